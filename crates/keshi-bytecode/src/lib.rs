@@ -1,0 +1,1 @@
+//! Keshi's instruction set, and the lowering of syntax trees to it.

@@ -1,0 +1,1 @@
+//! Compiles Keshi's hot bytecode to machine code.

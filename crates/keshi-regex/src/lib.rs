@@ -1,0 +1,1 @@
+//! Perl's pattern language: parser, optimiser and matcher.

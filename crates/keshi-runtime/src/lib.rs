@@ -1,0 +1,1 @@
+//! Perl's values, containers, symbol tables and I/O.

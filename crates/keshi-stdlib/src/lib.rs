@@ -1,0 +1,1 @@
+//! Keshi's native modules and embedded Perl library.

@@ -1,0 +1,1 @@
+//! Perl's lexer, parser, scopes and syntax tree.

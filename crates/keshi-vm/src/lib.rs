@@ -1,0 +1,1 @@
+//! Keshi's interpreter and Perl's built-in functions.

@@ -1,0 +1,1 @@
+//! A fast, drop-in Perl 5.
