@@ -1,1 +1,6 @@
-//! Perl's lexer, parser, scopes and syntax tree.
+//! Perl's lexer, parser, scopes and syntax tree. Nothing here knows about run-time values.
+
+pub mod builtins;
+pub mod pragmas;
+pub mod tree;
+pub mod warnings;

@@ -1,0 +1,34 @@
+//! The lexical state that pragmas set: `$^H`, `${^WARNING_BITS}` and `%^H`.
+
+use crate::tree::Opaque;
+use crate::warnings::Warnings;
+
+/// Bits of `$^H`, with perl's values, because modules set them directly.
+pub mod hint {
+    pub const INTEGER: u32 = 0x1;
+    pub const STRICT_REFS: u32 = 0x2;
+    pub const LOCALE: u32 = 0x4;
+    pub const BYTES: u32 = 0x8;
+    pub const STRICT_SUBS: u32 = 0x200;
+    pub const STRICT_VARS: u32 = 0x400;
+    pub const UNICODE_STRINGS: u32 = 0x800;
+    pub const RE_EVAL: u32 = 0x20_0000;
+    pub const UTF8: u32 = 0x80_0000;
+    pub const NO_OVERLOADING: u32 = 0x100_0000;
+    pub const RE_FLAGS: u32 = 0x200_0000;
+}
+
+#[derive(Clone, Default)]
+pub struct Pragmas {
+    /// `$^H`.
+    pub hints: u32,
+    pub warnings: Warnings,
+    /// The host's snapshot of `%^H`, if that has any entries.
+    pub hint_hash: Option<Opaque>,
+}
+
+impl Pragmas {
+    pub fn has(&self, hint: u32) -> bool {
+        self.hints & hint != 0
+    }
+}
