@@ -1,1 +1,5 @@
 //! Perl's values, containers, symbol tables and I/O.
+
+pub mod codepoint;
+pub mod encoding;
+pub mod io;

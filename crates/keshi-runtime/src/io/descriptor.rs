@@ -1,0 +1,98 @@
+//! A file descriptor that several streams may share.
+//!
+//! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
+//! makes more than one.
+
+use std::io;
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+/// Turns the -1 of a failed system call into its error.
+pub fn check<T: Copy + PartialEq + From<i8>>(result: T) -> io::Result<T> {
+    if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+/// Unlike `OwnedFd`, this tolerates a number that the program closed behind its back, as
+/// `POSIX::close` can.
+pub struct Descriptor(i32);
+
+impl Descriptor {
+    pub fn new(number: i32) -> Self {
+        Descriptor(number)
+    }
+
+    pub fn number(&self) -> i32 {
+        self.0
+    }
+
+    /// The read end and the write end of a new pipe. Both close on `exec`.
+    pub fn pipe() -> io::Result<(Descriptor, Descriptor)> {
+        let mut ends = [0; 2];
+        // SAFETY: `ends` has room for the two descriptors.
+        check(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) })?;
+        Ok((Descriptor(ends[0]), Descriptor(ends[1])))
+    }
+
+    /// A copy of descriptor `number` that closes on `exec`.
+    pub fn duplicate(number: i32) -> io::Result<Descriptor> {
+        // SAFETY: no memory is passed.
+        check(unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0) }).map(Descriptor)
+    }
+
+    /// Makes descriptor `target` refer to this file. The copy stays open across `exec`.
+    pub fn copy_to(&self, target: i32) -> io::Result<()> {
+        // SAFETY: no memory is passed.
+        check(unsafe { libc::dup2(self.0, target) }).map(drop)
+    }
+
+    pub fn set_close_on_exec(&self, close: bool) {
+        // SAFETY: no memory is passed.
+        unsafe { libc::fcntl(self.0, libc::F_SETFD, if close { libc::FD_CLOEXEC } else { 0 }) };
+    }
+
+    /// Appends at most `limit` bytes from one `read` call.
+    pub fn read(&self, buffer: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
+        buffer.try_reserve(limit).map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
+        // SAFETY: the buffer has `limit` spare bytes, and the kernel initialises `count` of them.
+        unsafe {
+            let count = check(libc::read(self.0, buffer.spare_capacity_mut().as_mut_ptr().cast(), limit))? as usize;
+            buffer.set_len(buffer.len() + count);
+            Ok(count)
+        }
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        // SAFETY: the pointer and length come from one slice.
+        check(unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) }).map(|count| count as usize)
+    }
+
+    pub fn seek(&self, offset: i64, whence: i32) -> io::Result<i64> {
+        // SAFETY: no memory is passed.
+        check(unsafe { libc::lseek(self.0, offset, whence) })
+    }
+
+    pub fn status(&self) -> io::Result<libc::stat> {
+        let mut status = MaybeUninit::uninit();
+        // SAFETY: `fstat` fills the structure when it succeeds.
+        unsafe { check(libc::fstat(self.0, status.as_mut_ptr())).map(|_| status.assume_init()) }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        // SAFETY: no memory is passed.
+        unsafe { libc::isatty(self.0) == 1 }
+    }
+
+    pub fn close(self) -> io::Result<()> {
+        // SAFETY: no memory is passed, and `Drop` will not close the number again.
+        check(unsafe { libc::close(ManuallyDrop::new(self).0) }).map(drop)
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        // The standard streams outlive their handles: messages at exit still need them.
+        if self.0 > 2 {
+            // SAFETY: no memory is passed.
+            unsafe { libc::close(self.0) };
+        }
+    }
+}

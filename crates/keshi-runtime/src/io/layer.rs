@@ -1,0 +1,228 @@
+//! PerlIO layers. See `perldoc PerlIO`.
+//!
+//! Invariant: a layer only translates; the stream owns the buffers. A layer can undo its
+//! translation of input that nobody has read yet, which keeps `tell` and `binmode` exact.
+
+use crate::encoding::{Encoding, Problem};
+use std::io::Write;
+
+/// One item of a layer list such as `:raw:encoding(UTF-8)`.
+#[derive(Clone)]
+pub enum LayerName {
+    Raw,
+    Bytes,
+    Utf8,
+    Pop,
+    Unix,
+    Perlio,
+    Stdio,
+    Scalar,
+    Crlf,
+    Encoding(Encoding),
+}
+
+/// A layer list that cannot be used. The message is a warning in the `layer` category.
+#[derive(Debug)]
+pub struct LayerError {
+    pub message: String,
+    pub errno: i32,
+}
+
+pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
+    let invalid = |message| LayerError { message, errno: libc::EINVAL };
+    let show = String::from_utf8_lossy;
+    let mut names = Vec::new();
+    loop {
+        text = &text[text.iter().take_while(|&&byte| byte == b':' || byte.is_ascii_whitespace()).count()..];
+        let Some(&first) = text.first() else { return Ok(names) };
+        if !first.is_ascii_alphabetic() && first != b'_' {
+            let quote = if first == b'\'' { '"' } else { '\'' };
+            let (first, rest) = (first as char, show(text));
+            return Err(invalid(format!(
+                "Invalid separator character {quote}{first}{quote} in PerlIO layer spec {rest}"
+            )));
+        }
+        let length = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let (name, mut rest) = text.split_at(length);
+        let mut argument: &[u8] = b"";
+        if rest.first() == Some(&b'(') {
+            let Some(end) = memchr::memchr(b')', rest) else {
+                return Err(invalid(format!("Argument list not closed for PerlIO layer \"{}\"", show(text))));
+            };
+            (argument, rest) = (&rest[1..end], &rest[end + 1..]);
+        }
+        names.push(match name {
+            b"raw" => LayerName::Raw,
+            b"bytes" => LayerName::Bytes,
+            b"utf8" => LayerName::Utf8,
+            b"pop" => LayerName::Pop,
+            b"unix" => LayerName::Unix,
+            b"perlio" => LayerName::Perlio,
+            b"stdio" => LayerName::Stdio,
+            b"scalar" => LayerName::Scalar,
+            b"crlf" => LayerName::Crlf,
+            b"encoding" => LayerName::Encoding(
+                Encoding::find(argument)
+                    .ok_or_else(|| invalid(format!("Cannot find encoding \"{}\"", show(argument))))?,
+            ),
+            _ => {
+                return Err(LayerError {
+                    message: format!("Unknown PerlIO layer \"{}\"", show(name)),
+                    errno: libc::ENOENT,
+                });
+            }
+        });
+        text = rest;
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    Unix,
+    Perlio,
+    Stdio,
+    Scalar,
+    /// Holds the input last translated: its output does not say which newlines had a return.
+    Crlf(Vec<u8>),
+    /// The encoding as named, and with its byte order settled once data has passed.
+    Encoding(Encoding, Option<Encoding>),
+}
+
+#[derive(Clone)]
+pub struct Layer {
+    pub(super) kind: Kind,
+    /// What this layer hands upwards is characters.
+    pub utf8: bool,
+    /// Input held back because it ends in the middle of a character or a line ending.
+    pub(super) pending: Vec<u8>,
+}
+
+impl Layer {
+    pub(super) fn new(kind: Kind, utf8: bool) -> Layer {
+        Layer { kind, utf8, pending: Vec::new() }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.kind {
+            Kind::Unix => "unix",
+            Kind::Perlio => "perlio",
+            Kind::Stdio => "stdio",
+            Kind::Scalar => "scalar",
+            Kind::Crlf(_) => "crlf",
+            Kind::Encoding(..) => "encoding",
+        }
+    }
+
+    pub fn argument(&self) -> Option<&'static str> {
+        match &self.kind {
+            Kind::Encoding(encoding, _) => Some(encoding.name()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn translates(&self) -> bool {
+        matches!(self.kind, Kind::Crlf(_) | Kind::Encoding(..))
+    }
+
+    /// Translates input on its way up. Malformed bytes become `\xHH`, with a warning.
+    pub(super) fn decode(&mut self, mut input: Vec<u8>, at_end: bool, warnings: &mut Vec<String>) -> Vec<u8> {
+        if !self.translates() {
+            return input;
+        }
+        input.splice(..0, self.pending.drain(..));
+        let mut output = Vec::with_capacity(input.len());
+        match &mut self.kind {
+            Kind::Crlf(last) => {
+                if !at_end && input.ends_with(b"\r") {
+                    self.pending.extend(input.pop());
+                }
+                let mut start = 0;
+                for at in memchr::memmem::find_iter(&input, b"\r\n") {
+                    output.extend_from_slice(&input[start..at]);
+                    start = at + 1;
+                }
+                output.extend_from_slice(&input[start..]);
+                *last = input;
+            }
+            Kind::Encoding(named, settled) => {
+                let mut rest = &input[..];
+                if settled.is_none()
+                    && (at_end && !rest.is_empty() || rest.len() >= named.byte_order_mark().len().max(1))
+                {
+                    let (encoding, mark) = named.settle_byte_order(rest);
+                    (*settled, rest) = (Some(encoding), &rest[mark..]);
+                }
+                while let Some(encoding) = settled {
+                    let (used, problem) = encoding.decode(rest, &mut output);
+                    rest = &rest[used..];
+                    let length = match problem {
+                        Some(Problem::Malformed(length)) => length,
+                        Some(Problem::Incomplete) if at_end => rest.len(),
+                        _ => break,
+                    };
+                    let escaped: String = rest[..length].iter().map(|byte| format!("\\x{byte:02X}")).collect();
+                    warnings.push(format!("{} \"{escaped}\" does not map to Unicode", encoding.name_in_messages()));
+                    output.extend_from_slice(escaped.as_bytes());
+                    rest = &rest[length..];
+                }
+                self.pending = rest.to_vec();
+            }
+            _ => {}
+        }
+        output
+    }
+
+    /// The input from which the unread tail `output` was made, with what is still held back.
+    pub(super) fn undo_decode(&self, output: Vec<u8>) -> Vec<u8> {
+        let mut input = Vec::new();
+        match &self.kind {
+            Kind::Crlf(last) => {
+                let (mut start, mut left) = (last.len(), output.len());
+                while left > 0 && start > 0 {
+                    start -= if last[..start].ends_with(b"\r\n") { 2 } else { 1 };
+                    left -= 1;
+                }
+                input.extend_from_slice(&output[..left]);
+                input.extend_from_slice(&last[start..]);
+            }
+            Kind::Encoding(_, Some(encoding)) => encode_escaping(encoding, &output, &mut input, &mut Vec::new()),
+            _ => input = output,
+        }
+        input.extend_from_slice(&self.pending);
+        input
+    }
+
+    /// Translates output on its way down.
+    pub(super) fn encode(&mut self, input: &[u8], output: &mut Vec<u8>, warnings: &mut Vec<String>) {
+        match &mut self.kind {
+            Kind::Crlf(_) => {
+                let mut start = 0;
+                for at in memchr::memchr_iter(b'\n', input) {
+                    output.extend_from_slice(&input[start..at]);
+                    output.push(b'\r');
+                    start = at;
+                }
+                output.extend_from_slice(&input[start..]);
+            }
+            Kind::Encoding(named, settled) => {
+                let encoding = settled.get_or_insert_with(|| {
+                    output.extend_from_slice(named.byte_order_mark());
+                    named.settle_byte_order(b"").0
+                });
+                encode_escaping(encoding, input, output, warnings);
+            }
+            _ => output.extend_from_slice(input),
+        }
+    }
+}
+
+/// Writes a character that the encoding lacks as `\x{HHHH}`, with a warning.
+fn encode_escaping(encoding: &Encoding, mut input: &[u8], output: &mut Vec<u8>, warnings: &mut Vec<String>) {
+    while let (used, Some((code, length))) = encoding.encode(input, output) {
+        warnings.push(format!("\"\\x{{{code:04x}}}\" does not map to {}", encoding.name_in_encode_messages()));
+        let mut escaped = Vec::new();
+        let _ = write!(escaped, "\\x{{{code:04X}}}");
+        encoding.encode(&escaped, output);
+        input = &input[used + length..];
+    }
+}

@@ -1,0 +1,57 @@
+//! Files, pipes, sockets and in-memory files, as Perl sees them.
+//!
+//! Nothing here runs Perl code. A system call that a signal interrupts comes back as
+//! `ErrorKind::Interrupted` with no data lost, so the caller can run handlers and call again.
+
+mod descriptor;
+mod directory;
+mod layer;
+mod read;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+pub use descriptor::{Descriptor, check};
+pub use directory::Directory;
+pub use layer::{Layer, LayerError, LayerName, parse_layers};
+pub use read::Separator;
+pub use stream::{Access, Memory, Stream};
+
+/// What the IO slot of a glob holds, apart from its tie and its class.
+#[derive(Default)]
+pub struct Handle {
+    /// One stream serves both directions: it keeps a buffer for each.
+    pub stream: Option<Stream>,
+    pub directory: Option<Directory>,
+    /// Tells a "closed" handle from an "unopened" one in warnings.
+    pub was_opened: bool,
+    /// `$.`
+    pub line_number: i64,
+    /// `$|`
+    pub autoflush: bool,
+    /// Slurping an empty file gives `""` once, before any other record.
+    pub has_read_record: bool,
+    /// `<>` has begun to work through `@ARGV`.
+    pub argv_started: bool,
+    pub page: Page,
+}
+
+/// The state of `write` on one handle.
+pub struct Page {
+    /// `$~`, when it is not the handle's own name.
+    pub format_name: Option<Vec<u8>>,
+    /// `$^`, when it is not the default.
+    pub top_name: Option<Vec<u8>>,
+    /// `$%`
+    pub number: i64,
+    /// `$=`
+    pub length: i64,
+    /// `$-`
+    pub lines_left: i64,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Page { format_name: None, top_name: None, number: 0, length: 60, lines_left: 0 }
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading from a stream.
+//!
+//! Invariant: every reader appends to the caller's buffer and judges its progress by what that
+//! buffer holds, so after `Interrupted` the same call with the same buffer carries on.
+
+use super::stream::{BUFFER_SIZE, Device, Stream, bad_descriptor};
+use memchr::memchr;
+use std::io;
+
+/// What `$/` says a record is.
+#[derive(Clone, Copy)]
+pub enum Separator<'a> {
+    /// Ends with these bytes, which are UTF-8 if the stream is.
+    Text(&'a [u8]),
+    Paragraph,
+    /// This many characters.
+    Length(usize),
+    Slurp,
+}
+
+/// How much a reader needs, so that unbuffered devices are not read further.
+#[derive(Clone, Copy)]
+enum Need {
+    Through(u8),
+    Bytes(usize),
+}
+
+impl Stream {
+    /// The next line, without a copy, if all of it is in the buffer.
+    #[inline]
+    pub fn buffered_line(&mut self, terminator: u8) -> Option<&[u8]> {
+        let rest = &self.input[self.consumed..];
+        let length = memchr(terminator, rest)? + 1;
+        self.consumed += length;
+        Some(&rest[..length])
+    }
+
+    /// Reads one record into `record`, which starts empty and stays so at the end of the file.
+    pub fn read_record(&mut self, separator: Separator, record: &mut Vec<u8>) -> io::Result<()> {
+        match separator {
+            Separator::Text([]) | Separator::Paragraph => {
+                if record.is_empty() {
+                    self.skip_newlines()?;
+                }
+                if !record.ends_with(b"\n\n") {
+                    self.read_through(b"\n\n", record)?;
+                }
+                self.skip_newlines()
+            }
+            Separator::Text(text) => self.read_through(text, record),
+            Separator::Length(count) => self.read(count, record),
+            Separator::Slurp => self.read_to_end(record),
+        }
+    }
+
+    fn read_through(&mut self, separator: &[u8], record: &mut Vec<u8>) -> io::Result<()> {
+        let last = separator[separator.len() - 1];
+        while self.fill(Need::Through(last))? {
+            let rest = &self.input[self.consumed..];
+            let length = memchr(last, rest).map_or(rest.len(), |at| at + 1);
+            record.extend_from_slice(&rest[..length]);
+            self.consumed += length;
+            if record.ends_with(separator) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn skip_newlines(&mut self) -> io::Result<()> {
+        while self.peek()? == Some(b'\n') {
+            self.take(1, &mut Vec::new());
+        }
+        Ok(())
+    }
+
+    fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {
+        self.take(usize::MAX, record);
+        if let (Some(file), false) = (self.descriptor().cloned(), self.translates) {
+            self.start_reading()?;
+            let mut step = file.status().map_or(0, |status| status.st_size as usize).clamp(BUFFER_SIZE, 1 << 30) + 1;
+            loop {
+                match file.read(record, step) {
+                    Ok(0) => return Ok(()),
+                    Ok(_) => step = (record.capacity() - record.len()).max(1),
+                    Err(error) => return Err(self.failed(error)),
+                }
+            }
+        }
+        while self.fill(Need::Bytes(usize::MAX))? {
+            self.take(usize::MAX, record);
+        }
+        Ok(())
+    }
+
+    /// Reads until `buffer` holds `count` characters or the file ends.
+    pub fn read(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
+        if !self.is_utf8() {
+            return self.read_bytes(count, buffer);
+        }
+        let (mut scanned, mut characters) = (0, 0);
+        loop {
+            while scanned < buffer.len() {
+                scanned += crate::codepoint::sequence_length(buffer[scanned]);
+                characters += 1;
+            }
+            // Each missing character takes a byte at least, and the last one may be unfinished.
+            let wanted = scanned.saturating_add(count.saturating_sub(characters));
+            if wanted == buffer.len() {
+                return Ok(());
+            }
+            self.read_bytes(wanted, buffer)?;
+            if buffer.len() < wanted {
+                return Ok(());
+            }
+        }
+    }
+
+    fn read_bytes(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
+        while buffer.len() < count && self.fill(Need::Bytes(count - buffer.len()))? {
+            self.take(count - buffer.len(), buffer);
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, limit: usize, buffer: &mut Vec<u8>) {
+        let rest = &self.input[self.consumed..];
+        let length = rest.len().min(limit);
+        buffer.extend_from_slice(&rest[..length]);
+        self.consumed += length;
+    }
+
+    /// The next byte, left unread; `None` at the end of the file.
+    pub fn peek(&mut self) -> io::Result<Option<u8>> {
+        Ok(if self.fill(Need::Bytes(1))? { Some(self.input[self.consumed]) } else { None })
+    }
+
+    /// `ungetc`: the next read starts with `bytes`.
+    pub fn unread(&mut self, bytes: &[u8]) {
+        self.input.splice(..self.consumed, bytes.iter().copied());
+        self.consumed = 0;
+    }
+
+    /// Makes sure that the buffer has something unread; false at the end of the file.
+    #[inline]
+    fn fill(&mut self, need: Need) -> io::Result<bool> {
+        if self.consumed < self.input.len() { Ok(true) } else { self.refill(need) }
+    }
+
+    fn refill(&mut self, need: Need) -> io::Result<bool> {
+        self.start_reading()?;
+        self.input.clear();
+        self.consumed = 0;
+        loop {
+            if let Err(error) = self.read_device(need) {
+                return Err(self.failed(error));
+            }
+            let at_end = self.input.is_empty();
+            if self.translates {
+                let bytes = std::mem::take(&mut self.input);
+                self.input = self.decode(bytes, at_end);
+            }
+            if at_end || !self.input.is_empty() {
+                return Ok(!self.input.is_empty());
+            }
+        }
+    }
+
+    fn read_device(&mut self, need: Need) -> io::Result<()> {
+        // A large request is met in large steps, but never so large that a wrong length in a
+        // file header costs memory.
+        let need = match need {
+            Need::Bytes(count) if count > BUFFER_SIZE => Need::Bytes(count.min(16 * BUFFER_SIZE)),
+            _ if self.is_unbuffered() => need,
+            _ => Need::Bytes(BUFFER_SIZE),
+        };
+        let input = &mut self.input;
+        match &mut self.device {
+            Device::File(file) => file.read(input, if let Need::Bytes(count) = need { count } else { 1 }).map(drop),
+            Device::Memory { scalar, position } => scalar.with_bytes(&mut |bytes| {
+                let rest = bytes.get(*position..).unwrap_or_default();
+                let length = match need {
+                    Need::Through(last) => memchr(last, rest).map_or(rest.len(), |at| at + 1),
+                    Need::Bytes(count) => count.min(rest.len()),
+                };
+                input.extend_from_slice(&rest[..length]);
+                *position += length;
+            }),
+            Device::Closed => Err(bad_descriptor()),
+        }
+    }
+}

@@ -1,0 +1,403 @@
+//! A buffered file, pipe, socket or in-memory file.
+//!
+//! Invariant: `input` holds data as the top layer hands it over, and `output` holds it as the
+//! device takes it. On a device that can seek, at most one of them has anything in it.
+
+use super::descriptor::{Descriptor, check};
+use super::layer::{Kind, Layer, LayerName};
+use std::io;
+use std::rc::Rc;
+
+/// The same size as perl's: programs can see it in how their output interleaves.
+pub(super) const BUFFER_SIZE: usize = 8192;
+
+/// The scalar behind an in-memory file. The program may change it between any two calls.
+pub trait Memory {
+    fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()>;
+    /// Overwrites from `offset` (the end, if `None`), padding with NULs. Returns where it stopped.
+    fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Access {
+    pub read: bool,
+    pub write: bool,
+    pub append: bool,
+}
+
+impl Access {
+    pub const READ: Access = Access { read: true, write: false, append: false };
+    pub const WRITE: Access = Access { read: false, write: true, append: false };
+    pub const APPEND: Access = Access { read: false, write: true, append: true };
+    pub const BOTH: Access = Access { read: true, write: true, append: false };
+}
+
+pub(super) enum Device {
+    File(Rc<Descriptor>),
+    Memory { scalar: Rc<dyn Memory>, position: usize },
+    Closed,
+}
+
+pub struct Stream {
+    pub(super) device: Device,
+    pub(super) input: Vec<u8>,
+    /// How much of `input` has been read.
+    pub(super) consumed: usize,
+    output: Vec<u8>,
+    /// `write` may simply append while the buffer stays below this; 0 when it must do more.
+    append_limit: usize,
+    pub(super) layers: Vec<Layer>,
+    pub(super) translates: bool,
+    utf8: bool,
+    access: Access,
+    /// Whether the device is a terminal, asked at the first write.
+    line_buffered: Option<bool>,
+    /// The `errno` of the first failure, which `close` reports.
+    pub(super) error: Option<i32>,
+    /// The process at the other end of a piped `open`.
+    pub child: Option<i32>,
+    /// Complaints of the encoding layers, for the caller to issue in the `utf8` category.
+    pub warnings: Vec<String>,
+}
+
+impl Stream {
+    pub fn on_descriptor(descriptor: Rc<Descriptor>, access: Access) -> Stream {
+        let layers = vec![Layer::new(Kind::Unix, false), Layer::new(Kind::Perlio, false)];
+        Stream::new(Device::File(descriptor), layers, access)
+    }
+
+    pub fn in_memory(scalar: Rc<dyn Memory>, access: Access) -> Stream {
+        let mut position = 0;
+        if access.append {
+            let _ = scalar.with_bytes(&mut |bytes| position = bytes.len());
+        }
+        Stream::new(Device::Memory { scalar, position }, vec![Layer::new(Kind::Scalar, false)], access)
+    }
+
+    fn new(device: Device, layers: Vec<Layer>, access: Access) -> Stream {
+        Stream {
+            device,
+            input: Vec::new(),
+            consumed: 0,
+            output: Vec::new(),
+            append_limit: 0,
+            layers,
+            translates: false,
+            utf8: false,
+            access,
+            line_buffered: None,
+            error: None,
+            child: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// A second stream at the same position with the same layers. With `share`, it uses the same
+    /// descriptor, as `>&=` asks.
+    pub fn duplicate(&mut self, access: Access, share: bool) -> io::Result<Stream> {
+        self.flush()?;
+        let device = match &self.device {
+            Device::File(file) if share => Device::File(file.clone()),
+            Device::File(file) => Device::File(Rc::new(Descriptor::duplicate(file.number())?)),
+            Device::Memory { scalar, position } => Device::Memory { scalar: scalar.clone(), position: *position },
+            Device::Closed => return Err(bad_descriptor()),
+        };
+        let mut copy = Stream::new(device, self.layers.clone(), access);
+        copy.layers_changed();
+        Ok(copy)
+    }
+
+    /// Moves the stream to the number of `target`, which is how a reopened `STDOUT` stays 1.
+    pub fn move_to(&mut self, target: Rc<Descriptor>) -> io::Result<()> {
+        if let Device::File(file) = &mut self.device {
+            if file.number() != target.number() {
+                file.copy_to(target.number())?;
+            }
+            *file = target;
+        }
+        Ok(())
+    }
+
+    pub fn descriptor(&self) -> Option<&Rc<Descriptor>> {
+        match &self.device {
+            Device::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    /// Whether reads give, and writes take, UTF-8 rather than bytes.
+    pub fn is_utf8(&self) -> bool {
+        self.utf8
+    }
+
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.error.is_some()
+    }
+
+    pub fn clear_error(&mut self) {
+        self.error = None;
+    }
+
+    /// The layers that `open` names: a bottom layer among them replaces the default stack.
+    pub fn open_layers(&mut self, names: &[LayerName]) {
+        if matches!(names.first(), Some(LayerName::Unix | LayerName::Stdio)) && self.descriptor().is_some() {
+            self.layers.clear();
+        } else if matches!(names.first(), Some(LayerName::Perlio)) {
+            self.layers.truncate(1);
+        }
+        self.push_layers(names);
+    }
+
+    /// `binmode`. Input that is buffered but unread goes through the new layers.
+    pub fn push_layers(&mut self, names: &[LayerName]) {
+        if names.is_empty() {
+            return;
+        }
+        let unread = self.unread_device_bytes();
+        for name in names {
+            let utf8 = self.layers.last().is_some_and(|top| top.utf8);
+            let on_top = |kind| Layer::new(kind, utf8);
+            match name {
+                LayerName::Raw => {
+                    self.layers.retain(|layer| !layer.translates());
+                    self.layers.iter_mut().for_each(|layer| layer.utf8 = false);
+                }
+                LayerName::Bytes | LayerName::Utf8 => {
+                    if let Some(top) = self.layers.last_mut() {
+                        top.utf8 = matches!(name, LayerName::Utf8);
+                    }
+                }
+                LayerName::Pop => self.layers.truncate(self.layers.len().max(2) - 1),
+                LayerName::Unix => self.layers.push(Layer::new(Kind::Unix, false)),
+                LayerName::Perlio => self.layers.push(Layer::new(Kind::Perlio, false)),
+                LayerName::Stdio => self.layers.push(Layer::new(Kind::Stdio, false)),
+                LayerName::Scalar => {}
+                LayerName::Crlf if matches!(self.layers.last(), Some(Layer { kind: Kind::Crlf(_), .. })) => {}
+                LayerName::Crlf => self.layers.push(on_top(Kind::Crlf(Vec::new()))),
+                LayerName::Encoding(encoding) => {
+                    self.layers.push(Layer::new(Kind::Encoding(encoding.clone(), None), true))
+                }
+            }
+        }
+        self.layers_changed();
+        self.discard_input();
+        self.input = self.decode(unread, false);
+    }
+
+    fn layers_changed(&mut self) {
+        self.translates = self.layers.iter().any(Layer::translates);
+        self.utf8 = self.layers.last().is_some_and(|top| top.utf8);
+        self.append_limit = 0;
+    }
+
+    pub(super) fn is_unbuffered(&self) -> bool {
+        matches!(self.layers.last(), Some(Layer { kind: Kind::Unix | Kind::Scalar, .. }))
+    }
+
+    pub(super) fn decode(&mut self, bytes: Vec<u8>, at_end: bool) -> Vec<u8> {
+        self.layers.iter_mut().fold(bytes, |bytes, layer| layer.decode(bytes, at_end, &mut self.warnings))
+    }
+
+    fn unread_device_bytes(&self) -> Vec<u8> {
+        self.layers.iter().rev().fold(self.input[self.consumed..].to_vec(), |bytes, layer| layer.undo_decode(bytes))
+    }
+
+    /// How far the device is ahead of the reader.
+    fn read_ahead(&self) -> i64 {
+        (if self.translates { self.unread_device_bytes().len() } else { self.input.len() - self.consumed }) as i64
+    }
+
+    fn discard_input(&mut self) {
+        self.input.clear();
+        self.consumed = 0;
+        self.layers.iter_mut().for_each(|layer| layer.pending.clear());
+    }
+
+    /// Gives unread input back to the device, if it can seek.
+    fn return_input(&mut self) {
+        let ahead = self.read_ahead();
+        if ahead > 0 && self.seek_device(-ahead, libc::SEEK_CUR).is_ok() {
+            self.discard_input();
+        }
+    }
+
+    /// Called before reading from the device.
+    pub(super) fn start_reading(&mut self) -> io::Result<()> {
+        self.append_limit = 0;
+        if !self.access.read {
+            return Err(self.failed(bad_descriptor()));
+        }
+        self.flush_output()
+    }
+
+    /// Takes bytes in the form that `is_utf8` calls for. After `Interrupted` they are all
+    /// buffered: call `flush_output`, not `write`, to go on.
+    #[inline]
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.output.len() + bytes.len() < self.append_limit {
+            self.output.extend_from_slice(bytes);
+            return Ok(());
+        }
+        self.write_slowly(bytes)
+    }
+
+    fn write_slowly(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if !self.access.write {
+            return Err(self.failed(bad_descriptor()));
+        }
+        if self.consumed < self.input.len() {
+            self.return_input();
+        }
+        if self.translates {
+            let mut layers = self.layers.iter_mut().rev().filter(|layer| layer.translates()).peekable();
+            let mut bytes = std::borrow::Cow::Borrowed(bytes);
+            while let Some(layer) = layers.next() {
+                if layers.peek().is_none() {
+                    layer.encode(&bytes, &mut self.output, &mut self.warnings);
+                } else {
+                    let mut lower = Vec::new();
+                    layer.encode(&bytes, &mut lower, &mut self.warnings);
+                    bytes = lower.into();
+                }
+            }
+        } else {
+            self.output.extend_from_slice(bytes);
+        }
+        if self.is_unbuffered() {
+            return self.flush_output();
+        }
+        let device = &self.device;
+        if *self.line_buffered.get_or_insert_with(|| matches!(device, Device::File(file) if file.is_terminal())) {
+            return if bytes.contains(&b'\n') { self.flush_output() } else { Ok(()) };
+        }
+        if !self.translates {
+            self.append_limit = BUFFER_SIZE;
+        }
+        self.write_out(self.output.len() - self.output.len() % BUFFER_SIZE)
+    }
+
+    /// Writes buffered output and gives back unread input, so that the device is where the
+    /// program thinks it is.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.return_input();
+        self.flush_output()
+    }
+
+    #[inline]
+    pub fn flush_output(&mut self) -> io::Result<()> {
+        if self.output.is_empty() { Ok(()) } else { self.write_out(self.output.len()) }
+    }
+
+    fn write_out(&mut self, length: usize) -> io::Result<()> {
+        let mut written = 0;
+        while written < length {
+            let bytes = &self.output[written..length];
+            let result = match &mut self.device {
+                Device::File(file) => file.write(bytes),
+                Device::Memory { scalar, position } => {
+                    scalar.write_at((!self.access.append).then_some(*position), bytes).map(|end| {
+                        *position = end;
+                        bytes.len()
+                    })
+                }
+                Device::Closed => Err(bad_descriptor()),
+            };
+            match result {
+                Ok(count) => written += count,
+                Err(error) => {
+                    let may_retry = matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock);
+                    self.output.drain(..if may_retry { written } else { self.output.len() });
+                    return Err(self.failed(error));
+                }
+            }
+        }
+        self.output.drain(..written);
+        Ok(())
+    }
+
+    pub(super) fn failed(&mut self, error: io::Error) -> io::Error {
+        if !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) {
+            self.error = self.error.or(error.raw_os_error());
+        }
+        error
+    }
+
+    pub fn seek(&mut self, offset: i64, whence: i32) -> io::Result<()> {
+        self.flush_output()?;
+        let ahead = if whence == libc::SEEK_CUR { self.read_ahead() } else { 0 };
+        self.seek_device(offset.saturating_sub(ahead), whence)?;
+        self.discard_input();
+        Ok(())
+    }
+
+    pub fn tell(&mut self) -> io::Result<i64> {
+        if self.access.append {
+            self.flush_output()?;
+        }
+        Ok(self.seek_device(0, libc::SEEK_CUR)? - self.read_ahead() + self.output.len() as i64)
+    }
+
+    fn seek_device(&mut self, offset: i64, whence: i32) -> io::Result<i64> {
+        let invalid = || io::Error::from_raw_os_error(libc::EINVAL);
+        match &mut self.device {
+            Device::File(file) => file.seek(offset, whence),
+            Device::Memory { scalar, position } => {
+                let mut base = 0;
+                match whence {
+                    libc::SEEK_SET => {}
+                    libc::SEEK_CUR => base = *position,
+                    libc::SEEK_END => scalar.with_bytes(&mut |bytes| base = bytes.len())?,
+                    _ => return Err(invalid()),
+                }
+                let target = (base as i64).checked_add(offset).filter(|&target| target >= 0).ok_or_else(invalid)?;
+                *position = target as usize;
+                Ok(target)
+            }
+            Device::Closed => Err(bad_descriptor()),
+        }
+    }
+
+    /// Flushes and closes, reporting any failure since the stream was opened. A caller that wants
+    /// the status of `child` takes it first and waits afterwards.
+    pub fn close(&mut self) -> io::Result<()> {
+        self.return_input_if_shared();
+        while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        let closed = match std::mem::replace(&mut self.device, Device::Closed) {
+            Device::File(file) => Rc::into_inner(file).map_or(Ok(()), Descriptor::close),
+            _ => Ok(()),
+        };
+        self.error.take().map_or(closed, |errno| Err(io::Error::from_raw_os_error(errno)))
+    }
+
+    /// Whoever reads an inherited or shared descriptor next must find the rest of the file.
+    fn return_input_if_shared(&mut self) {
+        if self.descriptor().is_some_and(|file| file.number() == 0 || Rc::strong_count(file) > 1) {
+            self.return_input();
+        }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.return_input_if_shared();
+        while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        if let Some(child) = self.child {
+            self.device = Device::Closed;
+            // SAFETY: a null status pointer is allowed.
+            let wait = || check(unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) });
+            while wait().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        }
+    }
+}
+
+pub(super) fn bad_descriptor() -> io::Error {
+    io::Error::from_raw_os_error(libc::EBADF)
+}
