@@ -1,5 +1,6 @@
 //! The lexical state that pragmas set: `$^H`, `${^WARNING_BITS}` and `%^H`.
 
+use crate::features::Features;
 use crate::tree::Opaque;
 use crate::warnings::Warnings;
 
@@ -9,9 +10,17 @@ pub mod hint {
     pub const STRICT_REFS: u32 = 0x2;
     pub const LOCALE: u32 = 0x4;
     pub const BYTES: u32 = 0x8;
+    pub const EXPLICIT_STRICT_REFS: u32 = 0x20;
+    pub const EXPLICIT_STRICT_SUBS: u32 = 0x40;
+    pub const EXPLICIT_STRICT_VARS: u32 = 0x80;
     pub const STRICT_SUBS: u32 = 0x200;
     pub const STRICT_VARS: u32 = 0x400;
     pub const UNICODE_STRINGS: u32 = 0x800;
+    pub const OVERLOAD_INTEGER: u32 = 0x1000;
+    pub const OVERLOAD_FLOAT: u32 = 0x2000;
+    pub const OVERLOAD_BINARY: u32 = 0x4000;
+    pub const OVERLOAD_STRING: u32 = 0x8000;
+    pub const OVERLOAD_PATTERN: u32 = 0x1_0000;
     pub const RE_EVAL: u32 = 0x20_0000;
     pub const UTF8: u32 = 0x80_0000;
     pub const NO_OVERLOADING: u32 = 0x100_0000;
@@ -23,6 +32,8 @@ pub struct Pragmas {
     /// `$^H`.
     pub hints: u32,
     pub warnings: Warnings,
+    /// Worked out from `$^H` and `%^H`.
+    pub features: Features,
     /// The host's snapshot of `%^H`, if that has any entries.
     pub hint_hash: Option<Opaque>,
 }

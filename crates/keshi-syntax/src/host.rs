@@ -1,0 +1,170 @@
+//! What the parser needs from the outside. Perl cannot be parsed without running `BEGIN` blocks and asking about subs.
+//!
+//! Names of globs always come with their package, as in [`crate::tree::Symbol::name`].
+
+use crate::pragmas::Pragmas;
+use crate::tree::{Name, NodeId, Opaque, Sigil, Site, Sub, Text};
+use std::rc::Rc;
+
+/// Parsing must stop. Whoever returns this has kept the reason.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop;
+
+/// Where the parser is, for code that the host runs on its behalf and for messages.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub site: &'a Rc<Site>,
+    pub line: u32,
+}
+
+/// What decides how a call of a sub is parsed.
+#[derive(Clone, Default)]
+pub struct SubInfo {
+    pub prototype: Option<Rc<str>>,
+    /// The scalar that replaces calls of a constant sub.
+    pub constant: Option<Opaque>,
+    /// Assigned to its glob from another package, which lets it override a built-in function.
+    pub is_imported: bool,
+    pub is_defined: bool,
+    pub is_lvalue: bool,
+    pub is_method: bool,
+}
+
+/// `sub name;`, with what may follow the name.
+pub struct Declaration<'a> {
+    pub name: &'a str,
+    pub prototype: Option<Rc<str>>,
+    pub attributes: &'a [Name],
+    pub is_lvalue: bool,
+    pub is_method: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Begin,
+    UnitCheck,
+    Check,
+    Init,
+    End,
+}
+
+/// The `use` or `no` that a `BEGIN` block stands for, for a host that does not run the block.
+pub struct Use {
+    pub module: Name,
+    pub is_no: bool,
+    /// Nodes of the block. `None` for `use Module ()`.
+    pub arguments: Option<Vec<NodeId>>,
+}
+
+/// A name that a `BEGIN` block added to the scope being compiled. It stands for that slot of a private glob.
+pub struct LexicalExport {
+    pub sigil: Sigil,
+    /// Without its sigil.
+    pub name: Name,
+    pub glob: Opaque,
+    pub info: SubInfo,
+}
+
+/// A literal's usual value, for a handler of `overload::constant`.
+pub enum Literal {
+    Integer(i64),
+    Unsigned(u64),
+    Float(f64),
+    String(Text),
+}
+
+/// A step in the definition of a `class`. Its subs are of kind `Named` and take the object as their argument.
+pub enum ClassEvent {
+    /// With the parent's name and least version.
+    Open {
+        parent: Option<(Name, Option<Name>)>,
+    },
+    /// Fields are numbered from zero within their own class, in this order.
+    Field(Field),
+    Adjust(Rc<Sub>),
+    Close,
+}
+
+pub struct Field {
+    /// With its sigil.
+    pub name: Name,
+    pub sigil: Sigil,
+    pub parameter: Option<Name>,
+    /// The operator is `None` for `=`. The sub returns the value.
+    pub default: Option<(Option<crate::tree::LogicalOp>, Rc<Sub>)>,
+}
+
+pub trait Host {
+    /// Finds or makes a glob. A glob that is asked for only once in a program, with `may_be_typo`, was "used only
+    /// once".
+    fn glob(&mut self, name: &str, sigil: Sigil, may_be_typo: bool, place: Place) -> Opaque;
+
+    /// The sub of that name, if it has been declared or defined.
+    fn find_sub(&mut self, name: &str) -> Option<SubInfo>;
+
+    /// Whether `use strict` lets the variable go without its package.
+    fn is_imported(&mut self, name: &str, sigil: Sigil) -> bool;
+
+    /// Whether the package variable exists; with [`Sigil::Glob`], whether its glob does.
+    fn has_variable(&mut self, name: &str, sigil: Sigil) -> bool;
+
+    fn has_handle(&mut self, name: &str) -> bool;
+
+    fn has_package(&mut self, name: &str) -> bool;
+
+    /// Makes the package, and sets its `$VERSION` if a version is given.
+    fn open_package(&mut self, name: &str, version: Option<&str>);
+
+    fn declare_sub(&mut self, declaration: Declaration, place: Place) -> Result<(), Stop>;
+
+    fn define_sub(&mut self, sub: Rc<Sub>) -> Result<(), Stop>;
+
+    fn define_format(&mut self, format: Rc<Sub>) -> Result<(), Stop>;
+
+    fn define_class(&mut self, class: &Name, event: ClassEvent, place: Place) -> Result<(), Stop>;
+
+    /// Runs a `BEGIN` block, or queues a block of a later phase.
+    fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Result<Vec<LexicalExport>, Stop>;
+
+    /// The pragmas now in force. The parser asks at the start and after each `BEGIN` block.
+    fn pragmas(&mut self) -> Rc<Pragmas>;
+
+    /// Sets `$^H` and `${^WARNING_BITS}`, for `use VERSION`.
+    fn set_pragmas(&mut self, pragmas: &Pragmas);
+
+    /// Called before a block first changes the pragmas, and matched by [`Host::restore_pragmas`] at its end.
+    fn save_pragmas(&mut self);
+
+    fn restore_pragmas(&mut self) -> Result<(), Stop>;
+
+    /// `$^W`.
+    fn warns_everywhere(&mut self) -> bool;
+
+    /// Reports a warning, which already ends with its place.
+    fn warn(&mut self, message: Text, place: Place) -> Result<(), Stop>;
+
+    /// The characters that `\N{name}` stands for.
+    fn character_name(&mut self, name: &str, place: Place) -> Result<Option<Vec<u32>>, Stop>;
+
+    /// Calls the handler that `overload::constant` put under `key` in `%^H`. `None` leaves the literal as it is.
+    fn overload_literal(
+        &mut self,
+        key: &str,
+        source: Text,
+        value: Literal,
+        usage: Option<&str>,
+        place: Place,
+    ) -> Result<Option<Opaque>, Stop>;
+
+    /// Sees each pattern that has no variables, so that a faulty one can be reported at once.
+    fn check_pattern(&mut self, pattern: &Text, modifiers: &str, place: Place) -> Result<(), Stop>;
+
+    /// Whether a `BEGIN` block has installed a source filter. If so, the parser hands back the text that it has not
+    /// reached with [`Host::start_filtering`], and reads the rest through [`Host::read_source`].
+    fn has_filter(&mut self) -> bool;
+
+    fn start_filtering(&mut self, unread: Vec<u8>);
+
+    /// Appends one or more whole lines, or returns false at the end.
+    fn read_source(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Stop>;
+}
