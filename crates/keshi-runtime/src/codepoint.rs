@@ -89,6 +89,11 @@ pub fn upgrade(bytes: &mut Vec<u8>) {
     }
 }
 
+/// The error for a code point above `i64::MAX`.
+pub fn too_large(code: u64) -> String {
+    format!("Use of code point 0x{code:X} is not allowed; the permissible max is 0x7FFFFFFFFFFFFFFF")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

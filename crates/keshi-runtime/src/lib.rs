@@ -3,3 +3,6 @@
 pub mod codepoint;
 pub mod encoding;
 pub mod io;
+pub mod operands;
+pub mod pack;
+pub mod sprintf;

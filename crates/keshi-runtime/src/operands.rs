@@ -1,0 +1,158 @@
+//! How `sprintf` and `pack` reach their arguments and report trouble.
+//!
+//! Reading an argument can run Perl code, and so can a warning, so each step may fail.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Numeric {
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+}
+
+impl Numeric {
+    /// The bits that both of perl's integer conversions give: a float saturates at `i64::MIN`
+    /// and `u64::MAX`.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        match self {
+            Numeric::Signed(value) => value as u64,
+            Numeric::Unsigned(value) => value,
+            Numeric::Float(value) if value < 0.0 => value as i64 as u64,
+            Numeric::Float(value) => value as u64,
+        }
+    }
+
+    #[inline]
+    pub fn float(self) -> f64 {
+        match self {
+            Numeric::Signed(value) => value as f64,
+            Numeric::Unsigned(value) => value as f64,
+            Numeric::Float(value) => value,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn non_finite_name(self) -> Option<&'static str> {
+        match self {
+            Numeric::Float(value) if value.is_nan() => Some("NaN"),
+            Numeric::Float(value) if value.is_infinite() => Some(if value < 0.0 { "-Inf" } else { "Inf" }),
+            _ => None,
+        }
+    }
+}
+
+/// The warning categories that these operators use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Complaint {
+    Printf,
+    Missing,
+    Redundant,
+    Pack,
+    Unpack,
+    Utf8,
+}
+
+/// Messages come without the closing " at FILE line N".
+pub trait Reporter {
+    type Error;
+    fn warn(&mut self, category: Complaint, message: String) -> Result<(), Self::Error>;
+    fn error(&mut self, message: String) -> Self::Error;
+}
+
+/// The arguments after the format or template. An index is always below `count`.
+pub trait Operands: Reporter {
+    fn count(&self) -> usize;
+    fn number(&mut self, index: usize) -> Result<Numeric, Self::Error>;
+    /// The bytes, and whether they are UTF-8.
+    fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
+    /// The string that `%vd` prints. A version object gives one character for each part.
+    fn vector(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error> {
+        self.text(index)
+    }
+    /// For `%p`: where the argument lives.
+    fn address(&mut self, index: usize) -> usize;
+    /// For `p` and `P` in `pack`: where the argument's bytes live, or 0 if it is undefined.
+    fn text_address(&mut self, index: usize) -> Result<usize, Self::Error>;
+}
+
+/// A string being built: bytes, until something wide makes it UTF-8.
+#[derive(Default, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub bytes: Vec<u8>,
+    pub utf8: bool,
+}
+
+impl Output {
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8], utf8: bool) {
+        if self.utf8 && !utf8 {
+            return crate::codepoint::append_upgraded(bytes, &mut self.bytes);
+        }
+        if utf8 {
+            self.upgrade();
+        }
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    pub fn upgrade(&mut self) {
+        if !std::mem::replace(&mut self.utf8, true) {
+            crate::codepoint::upgrade(&mut self.bytes);
+        }
+    }
+
+    /// Appends `count` copies of an ASCII byte.
+    #[inline]
+    pub fn fill(&mut self, byte: u8, count: usize) {
+        self.bytes.resize(self.bytes.len() + count, byte);
+    }
+
+    /// A width or count comes from the program, so it may ask for more than there is.
+    #[inline]
+    pub(crate) fn reserve<R: Reporter>(&mut self, extra: usize, reporter: &mut R) -> Result<(), R::Error> {
+        self.bytes.try_reserve(extra).map_err(|_| reporter.error("Out of memory in perl:util:safesysrealloc".into()))
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod fixture {
+    use super::*;
+
+    /// Arguments given as text; those outside ASCII count as UTF-8.
+    pub struct Words<'a>(pub &'a [&'a str], pub Vec<String>);
+
+    impl Reporter for Words<'_> {
+        type Error = String;
+
+        fn warn(&mut self, _: Complaint, message: String) -> Result<(), String> {
+            self.1.push(message);
+            Ok(())
+        }
+
+        fn error(&mut self, message: String) -> String {
+            message
+        }
+    }
+
+    impl Operands for Words<'_> {
+        fn count(&self) -> usize {
+            self.0.len()
+        }
+
+        fn number(&mut self, index: usize) -> Result<Numeric, String> {
+            let word = self.0[index];
+            Ok(word.parse().map_or_else(|_| Numeric::Float(word.parse().unwrap()), Numeric::Signed))
+        }
+
+        fn text(&mut self, index: usize) -> Result<(&[u8], bool), String> {
+            Ok((self.0[index].as_bytes(), !self.0[index].is_ascii()))
+        }
+
+        fn address(&mut self, index: usize) -> usize {
+            self.0[index].as_ptr() as usize
+        }
+
+        fn text_address(&mut self, index: usize) -> Result<usize, String> {
+            Ok(self.address(index))
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Reads a template one symbol at a time.
+
+use crate::operands::{Complaint, Reporter};
+
+const DEEPEST_GROUP: u8 = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Count {
+    Absent,
+    Star,
+    Given(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Symbol<'a> {
+    pub code: u8,
+    /// The `!` modifier.
+    pub native: bool,
+    /// `<`, `>` or 0.
+    pub order: u8,
+    pub count: Count,
+    /// The inside of a group.
+    pub group: &'a [u8],
+    /// A `/` follows, so this is the length of the next item.
+    pub is_length: bool,
+}
+
+/// How a fixed-size number is stored.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub size: usize,
+    pub signed: bool,
+    pub float: bool,
+    pub big_endian: bool,
+}
+
+impl Symbol<'_> {
+    #[inline]
+    pub fn layout(&self) -> Option<Layout> {
+        let size = match self.code {
+            b'c' | b'C' => 1,
+            b's' | b'S' | b'n' | b'v' => 2,
+            b'l' | b'L' if self.native => 8,
+            b'l' | b'L' | b'i' | b'I' | b'N' | b'V' | b'f' => 4,
+            b'q' | b'Q' | b'j' | b'J' | b'd' | b'F' | b'p' | b'P' => 8,
+            b'D' => 16,
+            _ => return None,
+        };
+        let portable = matches!(self.code, b'n' | b'N' | b'v' | b'V');
+        Some(Layout {
+            size,
+            signed: if portable { self.native } else { matches!(self.code, b'c' | b's' | b'l' | b'i' | b'q' | b'j') },
+            float: matches!(self.code, b'f' | b'd' | b'F' | b'D'),
+            big_endian: match self.order {
+                _ if portable => matches!(self.code, b'n' | b'N'),
+                0 => cfg!(target_endian = "big"),
+                order => order == b'>',
+            },
+        })
+    }
+
+    #[inline]
+    pub fn count_or(&self, star: usize) -> usize {
+        match self.count {
+            Count::Absent => 1,
+            Count::Star => star,
+            Count::Given(count) => count,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Template<'a> {
+    rest: &'a [u8],
+    /// "pack" or "unpack".
+    name: &'static str,
+    /// The byte order of the enclosing group.
+    order: u8,
+    depth: u8,
+    warned_of_comma: bool,
+}
+
+impl<'a> Template<'a> {
+    pub fn new(text: &'a [u8], name: &'static str) -> Self {
+        Template { rest: text, name, order: 0, depth: 0, warned_of_comma: false }
+    }
+
+    pub fn inside(&self, symbol: &Symbol<'a>) -> Self {
+        Template { rest: symbol.group, order: symbol.order, depth: self.depth + 1, ..*self }
+    }
+
+    #[cold]
+    pub fn error<R: Reporter>(&self, reporter: &mut R, problem: &str) -> R::Error {
+        reporter.error(format!("{problem} in {}", self.name))
+    }
+
+    #[cold]
+    pub fn invalid_type<R: Reporter>(&self, reporter: &mut R, code: u8) -> R::Error {
+        self.error(reporter, &format!("Invalid type '{}'", code as char))
+    }
+
+    fn warn<R: Reporter>(&self, reporter: &mut R, problem: &str) -> Result<(), R::Error> {
+        reporter.warn(Complaint::Unpack, format!("{problem} in {}", self.name))
+    }
+
+    /// The next byte that is not white space or comment.
+    #[inline]
+    pub fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.rest.first()? {
+                b'#' => self.rest = &self.rest[memchr::memchr(b'\n', self.rest).unwrap_or(self.rest.len())..],
+                b' ' | b'\t'..=b'\r' => self.rest = &self.rest[1..],
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn next<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
+        let code = loop {
+            let Some(code) = self.peek() else { return Ok(None) };
+            self.rest = &self.rest[1..];
+            if code != b',' {
+                break code;
+            }
+            if !std::mem::replace(&mut self.warned_of_comma, true) {
+                self.warn(reporter, "Invalid type ','")?;
+            }
+        };
+        let mut symbol = Symbol { code, native: false, order: 0, count: Count::Absent, group: b"", is_length: false };
+        if code == b'(' {
+            if matches!(self.rest.first(), Some(b'0'..=b'9' | b'*' | b'[')) {
+                return Err(self.error(reporter, "()-group starts with a count"));
+            }
+            symbol.group = self.bracketed(b')', reporter)?;
+        }
+        if self.order != 0 || matches!(self.rest.first(), Some(b'!' | b'<' | b'>')) {
+            self.modifiers(&mut symbol, reporter)?;
+        }
+        match self.rest.first() {
+            None => return Ok(Some(symbol)),
+            Some(b'0'..=b'9') => symbol.count = Count::Given(self.number(reporter)?),
+            Some(b'*') => (symbol.count, self.rest) = (Count::Star, &self.rest[1..]),
+            Some(b'[') => symbol.count = Count::Given(self.bracketed_count(reporter)?),
+            _ => {}
+        }
+        if self.peek() == Some(b'/') {
+            (symbol.is_length, self.rest) = (true, &self.rest[1..]);
+            if matches!(self.rest.first(), Some(b'0'..=b'9' | b'*' | b'[')) {
+                return Err(self.error(reporter, "'/' does not take a repeat count"));
+            }
+        }
+        Ok(Some(symbol))
+    }
+
+    fn modifiers<R: Reporter>(&mut self, symbol: &mut Symbol, reporter: &mut R) -> Result<(), R::Error> {
+        const ORDERED: &str = "sSiIlLqQjJfFdDpP(";
+        let code = symbol.code as char;
+        while let Some(&modifier @ (b'!' | b'<' | b'>')) = self.rest.first() {
+            self.rest = &self.rest[1..];
+            let (allowed, shown) = (if modifier == b'!' { "sSiIlLxXnNvV@." } else { ORDERED }, modifier as char);
+            if !allowed.contains(code) {
+                return Err(self.error(reporter, &format!("'{shown}' allowed only after types {allowed}")));
+            }
+            let repeated = match modifier {
+                b'!' => std::mem::replace(&mut symbol.native, true),
+                _ if symbol.order != 0 && symbol.order != modifier => {
+                    return Err(self.error(reporter, &format!("Can't use both '<' and '>' after type '{code}'")));
+                }
+                _ => std::mem::replace(&mut symbol.order, modifier) != 0,
+            };
+            if repeated {
+                self.warn(reporter, &format!("Duplicate modifier '{shown}' after '{code}'"))?;
+            }
+        }
+        if self.order != 0 && ORDERED.contains(code) {
+            if symbol.order != 0 && symbol.order != self.order {
+                let problem = format!("Can't use '{}' in a group with different byte-order", symbol.order as char);
+                return Err(self.error(reporter, &problem));
+            }
+            symbol.order = self.order;
+        }
+        Ok(())
+    }
+
+    fn number<R: Reporter>(&mut self, reporter: &mut R) -> Result<usize, R::Error> {
+        let mut count = 0;
+        while let Some((digit @ b'0'..=b'9', rest)) = self.rest.split_first() {
+            if count >= (isize::MAX as usize - 9) / 10 {
+                return Err(reporter.error("pack/unpack repeat count overflow".into()));
+            }
+            (count, self.rest) = (count * 10 + (digit - b'0') as usize, rest);
+        }
+        Ok(count)
+    }
+
+    /// The text up to the `close` that matches a bracket just read.
+    fn bracketed<R: Reporter>(&mut self, close: u8, reporter: &mut R) -> Result<&'a [u8], R::Error> {
+        let start = self.rest;
+        while let Some(byte) = self.peek() {
+            self.rest = &self.rest[1..];
+            match byte {
+                _ if byte == close => return Ok(&start[..start.len() - self.rest.len() - 1]),
+                b'(' | b'[' if self.depth >= DEEPEST_GROUP => {
+                    return Err(self.error(reporter, "Too deeply nested ()-groups"));
+                }
+                b'(' | b'[' => {
+                    self.depth += 1;
+                    self.bracketed(if byte == b'(' { b')' } else { b']' }, reporter)?;
+                    self.depth -= 1;
+                }
+                b')' | b']' => return Err(reporter.error("Mismatched brackets in template".into())),
+                _ => {}
+            }
+        }
+        Err(reporter.error(format!("No group ending character '{}' found in template", close as char)))
+    }
+
+    fn bracketed_count<R: Reporter>(&mut self, reporter: &mut R) -> Result<usize, R::Error> {
+        self.rest = &self.rest[1..];
+        let mut inner = Template { rest: self.bracketed(b']', reporter)?, ..*self };
+        if !inner.rest.first().is_some_and(u8::is_ascii_digit) {
+            return inner.measure(reporter);
+        }
+        let count = inner.number(reporter)?;
+        if inner.rest.is_empty() { Ok(count) } else { Err(reporter.error("Malformed integer in []".into())) }
+    }
+
+    /// How many bytes the template packs, for `x[TEMPLATE]`.
+    fn measure<R: Reporter>(mut self, reporter: &mut R) -> Result<usize, R::Error> {
+        let mut total = 0usize;
+        while let Some(symbol) = self.next(reporter)? {
+            let refused = if symbol.count == Count::Star { b'*' } else { symbol.code };
+            if b"*@./Uu".contains(&refused) {
+                return Err(self.error(reporter, &format!("Within []-length '{}' not allowed", refused as char)));
+            }
+            let count = symbol.count_or(0);
+            let length = match (symbol.code, symbol.layout()) {
+                (b'P', Some(layout)) => layout.size,
+                (_, Some(layout)) => count.saturating_mul(layout.size),
+                (b'(', _) => count.saturating_mul(self.inside(&symbol).measure(reporter)?),
+                (b'X', _) => {
+                    let back = if symbol.native { total.checked_rem(count).unwrap_or(0) } else { count };
+                    total = total.checked_sub(back).ok_or_else(|| self.error(reporter, "'X' outside of string"))?;
+                    0
+                }
+                (b'x', _) if symbol.native => total.checked_next_multiple_of(count).map_or(0, |end| end - total),
+                (b'x' | b'a' | b'A' | b'Z' | b'W' | b'w', _) => count,
+                (b'b' | b'B', _) => count.div_ceil(8),
+                (b'h' | b'H', _) => count.div_ceil(2),
+                (b'%', _) => 0,
+                (code, _) => return Err(self.invalid_type(reporter, code)),
+            };
+            total = total.saturating_add(length);
+            if total > isize::MAX as usize {
+                return Err(reporter.error("Pack template structure size is too large".into()));
+            }
+        }
+        Ok(total)
+    }
+}
