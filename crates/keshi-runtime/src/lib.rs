@@ -1,8 +1,37 @@
-//! Perl's values, containers, symbol tables and I/O.
+//! Perl's values, containers, symbol tables and I/O. Nothing here runs Perl code.
 
+pub mod array;
+mod code;
 pub mod codepoint;
 pub mod encoding;
+pub mod glob;
+mod hash;
 pub mod io;
+pub mod number;
+mod object;
 pub mod operands;
 pub mod pack;
+mod package;
+mod scalar;
 pub mod sprintf;
+pub mod string;
+pub mod utf8;
+pub mod value;
+
+pub use array::Array;
+pub use code::{Code, Description};
+pub use glob::{Glob, Io};
+pub use hash::Hash;
+pub use number::Number;
+pub use object::{Header, Kind, Object, Ptr, flag};
+pub use package::{ClassCache, Package, World};
+pub use scalar::{Position, Scalar};
+pub use string::Str;
+pub use value::{Detail, Rich, Value, tag};
+
+/// Ends the process as perl does when it cannot allocate.
+#[cold]
+pub fn out_of_memory() -> ! {
+    eprintln!("Out of memory!");
+    std::process::exit(1)
+}

@@ -1,0 +1,245 @@
+//! Arrays, which shift and unshift in constant time. These methods ignore ties, which the VM honours.
+//!
+//! A *slot* is what the array holds: a plain value, a cell or a hole.
+
+use crate::object::{Header, Kind, Reaper};
+use crate::{Ptr, Scalar, Value, out_of_memory};
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+/// The most elements in an array.
+pub const MAX_LENGTH: usize = 1 << 31;
+
+/// Invariant: the allocation has `front` unused slots, then `length` values from `first`, and `capacity` slots in all
+/// from `first` on.
+#[repr(C)]
+pub struct Array {
+    pub(crate) header: Header,
+    first: Cell<*mut Value>,
+    length: Cell<usize>,
+    capacity: Cell<u32>,
+    front: Cell<u32>,
+    /// Where `each` has got to.
+    pub cursor: Cell<u32>,
+}
+
+fn layout(slots: usize) -> Layout {
+    Layout::array::<Value>(slots).unwrap_or_else(|_| out_of_memory())
+}
+
+impl Array {
+    pub const FIRST_OFFSET: usize = std::mem::offset_of!(Array, first);
+    pub const LENGTH_OFFSET: usize = std::mem::offset_of!(Array, length);
+
+    #[inline]
+    pub fn new() -> Ptr<Array> {
+        Ptr::new(Array {
+            header: Header::new(Kind::Array),
+            first: Cell::new(NonNull::dangling().as_ptr()),
+            length: Cell::new(0),
+            capacity: Cell::new(0),
+            front: Cell::new(0),
+            cursor: Cell::new(0),
+        })
+    }
+
+    #[inline]
+    pub fn from_values(values: impl IntoIterator<Item = Value>) -> Ptr<Array> {
+        let array = Array::new();
+        array.extend(values);
+        array
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.length.get()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// For fast paths. The pointer is good until the array next changes size.
+    #[inline(always)]
+    pub fn slot_pointer(&self, index: usize) -> Option<*mut Value> {
+        // SAFETY: the index is within the allocation.
+        (index < self.len()).then(|| unsafe { self.first.get().add(index) })
+    }
+
+    /// A copy of the slot; a hole past the end.
+    #[inline]
+    pub fn slot(&self, index: usize) -> Value {
+        // SAFETY: the slot is initialised, and the borrow ends here.
+        self.slot_pointer(index).map_or(Value::Hole, |slot| unsafe { (*slot).clone() })
+    }
+
+    /// The element's value, or its cell if that has magic.
+    #[inline]
+    pub fn get(&self, index: usize) -> Value {
+        // SAFETY: as in `slot`.
+        self.slot_pointer(index).map_or(Value::Undef, |slot| unsafe { (*slot).read() })
+    }
+
+    /// Every element, as [`Array::get`] gives it.
+    pub fn to_vec(&self) -> Vec<Value> {
+        (0..self.len()).map(|index| self.get(index)).collect()
+    }
+
+    fn reach(&self, index: usize) -> *mut Value {
+        if index >= self.len() {
+            self.resize(index.saturating_add(1));
+        }
+        // SAFETY: the array is now long enough.
+        unsafe { self.first.get().add(index) }
+    }
+
+    /// Replaces the slot, even if it is a cell, and returns the old one.
+    pub fn replace(&self, index: usize, slot: Value) -> Value {
+        // SAFETY: `reach` returns an initialised slot.
+        unsafe { self.reach(index).replace(slot) }
+    }
+
+    /// The element's cell, made if need be.
+    pub fn cell(&self, index: usize) -> Ptr<Scalar> {
+        // SAFETY: as in `replace`; promoting touches no array.
+        unsafe { (*self.reach(index)).promote() }
+    }
+
+    #[inline]
+    pub fn reserve(&self, extra: usize) {
+        if extra > self.capacity.get() as usize - self.len() {
+            self.reallocate(0, extra.max(self.len()).max(if extra == 1 { 4 } else { 0 }));
+        }
+    }
+
+    #[inline(never)]
+    fn reallocate(&self, front: usize, spare: usize) {
+        let length = self.len();
+        let capacity = length.saturating_add(spare);
+        if length >= MAX_LENGTH || front.saturating_add(capacity) > u32::MAX as usize {
+            out_of_memory();
+        }
+        // SAFETY: callers ask for at least one slot. The values move to the new block before the old one is freed.
+        unsafe {
+            let block = alloc::alloc(layout(front + capacity)).cast::<Value>();
+            if block.is_null() {
+                out_of_memory();
+            }
+            if length != 0 {
+                ptr::copy_nonoverlapping(self.first.get(), block.add(front), length);
+            }
+            self.free_block();
+            self.first.set(block.add(front));
+        }
+        self.front.set(front as u32);
+        self.capacity.set(capacity as u32);
+    }
+
+    /// # Safety
+    /// The block holds no values, and is not used again.
+    #[inline]
+    unsafe fn free_block(&self) {
+        let slots = self.front.get() as usize + self.capacity.get() as usize;
+        if slots != 0 {
+            // SAFETY: this is the block's start and size, by the invariant.
+            unsafe { alloc::dealloc(self.first.get().sub(self.front.get() as usize).cast(), layout(slots)) };
+        }
+    }
+
+    #[inline]
+    pub fn push(&self, slot: Value) {
+        self.reserve(1);
+        // SAFETY: there is room for one more.
+        unsafe { self.first.get().add(self.len()).write(slot) };
+        self.length.set(self.len() + 1);
+    }
+
+    #[inline]
+    pub fn extend(&self, slots: impl IntoIterator<Item = Value>) {
+        let slots = slots.into_iter();
+        self.reserve(slots.size_hint().0);
+        slots.for_each(|slot| self.push(slot));
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<Value> {
+        self.length.set(self.len().checked_sub(1)?);
+        // SAFETY: the value has just left the initialised part.
+        Some(unsafe { self.first.get().add(self.len()).read() })
+    }
+
+    #[inline]
+    pub fn shift(&self) -> Option<Value> {
+        self.length.set(self.len().checked_sub(1)?);
+        self.capacity.set(self.capacity.get() - 1);
+        self.front.set(self.front.get() + 1);
+        // SAFETY: the first value leaves the initialised part as it is read.
+        Some(unsafe { self.first.replace(self.first.get().add(1)).read() })
+    }
+
+    pub fn unshift(&self, slot: Value) {
+        if self.front.get() == 0 {
+            self.reallocate(self.len() / 2 + 2, self.len() / 2);
+        }
+        // SAFETY: there is an unused slot in front.
+        unsafe {
+            self.first.set(self.first.get().sub(1));
+            self.first.get().write(slot);
+        }
+        self.front.set(self.front.get() - 1);
+        self.capacity.set(self.capacity.get() + 1);
+        self.length.set(self.len() + 1);
+    }
+
+    /// Cuts the array short, or pads it with holes.
+    pub fn resize(&self, length: usize) {
+        while self.len() > length {
+            self.pop().unwrap_or_default().discard();
+        }
+        self.extend((self.len()..length).map(|_| Value::Hole));
+    }
+
+    #[inline]
+    pub fn clear(&self) {
+        self.resize(0);
+        self.cursor.set(0);
+    }
+
+    /// Replaces `count` slots from `start`, and returns them.
+    pub fn splice(&self, start: usize, count: usize, slots: Vec<Value>) -> Vec<Value> {
+        if start == 0 {
+            let removed = (0..count).map_while(|_| self.shift()).collect();
+            slots.into_iter().rev().for_each(|slot| self.unshift(slot));
+            return removed;
+        }
+        assert!(count <= self.len() && start <= self.len() - count);
+        self.reserve(slots.len().saturating_sub(count));
+        let tail = self.len() - start - count;
+        self.length.set(start + slots.len() + tail);
+        // SAFETY: the range is inside the array and there is room; each value is moved exactly once.
+        unsafe {
+            let gap = self.first.get().add(start);
+            let removed = (0..count).map(|index| gap.add(index).read()).collect();
+            ptr::copy(gap.add(count), gap.add(slots.len()), tail);
+            slots.into_iter().enumerate().for_each(|(index, slot)| gap.add(index).write(slot));
+            removed
+        }
+    }
+
+    #[inline]
+    pub(crate) fn release_children(&self, reaper: &mut Reaper) {
+        while let Some(slot) = self.pop() {
+            reaper.release(slot);
+        }
+    }
+}
+
+impl Drop for Array {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: `release_children` has emptied the array.
+        unsafe { self.free_block() };
+    }
+}

@@ -1,0 +1,107 @@
+//! Subroutines as values. What a body is, only the VM knows.
+
+use crate::object::{Header, Kind, Reaper};
+use crate::{Ptr, Str, Value};
+use std::any::Any;
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::rc::Rc;
+
+/// Invariant: the body and captures do not change while `depth` is above zero.
+#[repr(C)]
+pub struct Code {
+    pub(crate) header: Header,
+    /// How many calls are running.
+    pub depth: Cell<u32>,
+    body: UnsafeCell<Option<Rc<dyn Any>>>,
+    captures: UnsafeCell<Box<[Value]>>,
+    /// Closures of one sub share this until one of them is renamed.
+    description: RefCell<Rc<Description>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Description {
+    pub package: Str,
+    /// `__ANON__` for an anonymous sub.
+    pub name: Str,
+    pub prototype: Option<Rc<str>>,
+    /// A lexical sub is reported without its package.
+    pub is_lexical: bool,
+    pub is_lvalue: bool,
+    pub is_method: bool,
+    /// `sub name;` has been seen, as opposed to a mere `\&name`.
+    pub is_declared: bool,
+}
+
+impl Code {
+    #[inline]
+    pub fn new(description: Rc<Description>, body: Option<Rc<dyn Any>>, captures: Box<[Value]>) -> Ptr<Code> {
+        Ptr::new(Code {
+            header: Header::new(Kind::Code),
+            depth: Cell::new(0),
+            body: body.into(),
+            captures: captures.into(),
+            description: description.into(),
+        })
+    }
+
+    pub fn description(&self) -> Rc<Description> {
+        self.description.borrow().clone()
+    }
+
+    pub fn describe(&self, change: impl FnOnce(&mut Description)) {
+        let mut description = Description::clone(&self.description());
+        change(&mut description);
+        self.description.replace(Rc::new(description));
+    }
+
+    pub fn full_name(&self) -> String {
+        let description = self.description();
+        let Description { package, name, .. } = &*description;
+        if description.is_lexical { name.to_string() } else { format!("{package}::{name}") }
+    }
+
+    #[inline]
+    pub fn is_defined(&self) -> bool {
+        !self.body_pointer().is_null()
+    }
+
+    pub fn body(&self) -> Option<Rc<dyn Any>> {
+        // SAFETY: no reference to the body outlives the method that made it.
+        unsafe { (*self.body.get()).clone() }
+    }
+
+    /// Null if the sub is not defined.
+    #[inline(always)]
+    pub fn body_pointer(&self) -> *const () {
+        // SAFETY: as in `body`.
+        unsafe { (*self.body.get()).as_ref().map_or(std::ptr::null(), |body| Rc::as_ptr(body).cast()) }
+    }
+
+    /// Cells for scalars, and references for arrays and hashes.
+    #[inline(always)]
+    pub fn captures_pointer(&self) -> *mut Value {
+        // SAFETY: as in `body`.
+        unsafe { (*self.captures.get()).as_mut_ptr() }
+    }
+
+    pub fn captures(&self) -> Vec<Value> {
+        // SAFETY: as in `body`.
+        unsafe { (*self.captures.get()).to_vec() }
+    }
+
+    /// Fails if the sub is running.
+    pub fn set_body(&self, body: Option<Rc<dyn Any>>, captures: Box<[Value]>) -> bool {
+        if self.depth.get() != 0 {
+            return false;
+        }
+        // SAFETY: as in `body`; no frame points into the old ones.
+        drop(unsafe { (self.body.get().replace(body), self.captures.get().replace(captures)) });
+        true
+    }
+
+    pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {
+        for capture in std::mem::take(self.captures.get_mut()) {
+            reaper.release(capture);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Numbers: reading them from strings, writing them, and arithmetic that stays in integers while it can.
+
+use crate::Str;
+use std::cmp::Ordering;
+use std::io::Write;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Int(i64),
+    /// Only above `i64::MAX`.
+    Unsigned(u64),
+    Float(f64),
+}
+
+/// Below this, a float holds every integer exactly.
+const EXACT: f64 = 9_007_199_254_740_992.0;
+
+impl From<u64> for Number {
+    #[inline]
+    fn from(number: u64) -> Number {
+        i64::try_from(number).map_or(Number::Unsigned(number), Number::Int)
+    }
+}
+
+impl Number {
+    fn from_wide(number: i128) -> Option<Number> {
+        i64::try_from(number).map(Number::Int).or(u64::try_from(number).map(Number::Unsigned)).ok()
+    }
+
+    /// An integer if the float is one and fits.
+    pub fn from_whole(number: f64) -> Number {
+        let fits = number > -9.3e18 && number < 1.9e19 && number.fract() == 0.0;
+        fits.then(|| Number::from_wide(number as i128)).flatten().unwrap_or(Number::Float(number))
+    }
+
+    #[inline]
+    pub fn to_float(self) -> f64 {
+        match self {
+            Number::Int(number) => number as f64,
+            Number::Unsigned(number) => number as f64,
+            Number::Float(number) => number,
+        }
+    }
+
+    /// As perl casts: what is above `i64::MAX` wraps.
+    #[inline]
+    pub fn to_int(self) -> i64 {
+        self.to_unsigned() as i64
+    }
+
+    /// As perl casts: negative numbers wrap.
+    #[inline]
+    pub fn to_unsigned(self) -> u64 {
+        match self {
+            Number::Int(number) => number as u64,
+            Number::Unsigned(number) => number,
+            Number::Float(number) if number < 0.0 => number as i64 as u64,
+            Number::Float(number) => number as u64,
+        }
+    }
+
+    /// The nearest `i64`, for counts and offsets.
+    pub fn clamped(self) -> i64 {
+        match self {
+            Number::Int(number) => number,
+            Number::Unsigned(_) => i64::MAX,
+            Number::Float(number) => number as i64,
+        }
+    }
+
+    #[inline]
+    fn wide(self) -> Option<i128> {
+        match self {
+            Number::Int(number) => Some(number.into()),
+            Number::Unsigned(number) => Some(number.into()),
+            Number::Float(number) => (number.abs() < EXACT && number as i64 as f64 == number).then_some(number as i128),
+        }
+    }
+
+    #[inline]
+    fn combine(self, other: Number, exact: fn(i128, i128) -> Option<i128>, rounded: f64) -> Number {
+        self.wide()
+            .zip(other.wide())
+            .and_then(|(left, right)| Number::from_wide(exact(left, right)?))
+            .unwrap_or(Number::Float(rounded))
+    }
+
+    pub fn plus(self, other: Number) -> Number {
+        self.combine(other, i128::checked_add, self.to_float() + other.to_float())
+    }
+
+    pub fn minus(self, other: Number) -> Number {
+        self.combine(other, i128::checked_sub, self.to_float() - other.to_float())
+    }
+
+    pub fn times(self, other: Number) -> Number {
+        self.combine(other, i128::checked_mul, self.to_float() * other.to_float())
+    }
+
+    /// `None` for division by zero.
+    pub fn divided_by(self, other: Number) -> Option<Number> {
+        let exact = |left: i128, right: i128| (left % right == 0 && left != 0).then(|| left / right);
+        (other.to_float() != 0.0).then(|| self.combine(other, exact, self.to_float() / other.to_float()))
+    }
+
+    /// The result has the sign of the right side. `None` if that is zero.
+    pub fn modulo(self, other: Number) -> Option<Number> {
+        let whole = |number| match number {
+            Number::Float(float) => (float.abs() < u64::MAX as f64).then_some(float as i128),
+            _ => Number::wide(number),
+        };
+        if let Some((left, right)) = whole(self).zip(whole(other)) {
+            let rest = left.checked_rem(right)?;
+            let rest = if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest };
+            return Some(Number::from_wide(rest).unwrap_or(Number::Float(rest as f64)));
+        }
+        let (left, right) = (self.to_float().trunc(), other.to_float().trunc());
+        let rest = left % right;
+        (right != 0.0).then_some(Number::Float(if rest != 0.0 && (rest < 0.0) != (right < 0.0) {
+            rest + right
+        } else {
+            rest
+        }))
+    }
+
+    pub fn power(self, other: Number) -> Number {
+        let rounded = self.to_float().powf(other.to_float());
+        let Some((base, exponent @ 0..)) = self.wide().zip(other.wide()) else { return Number::Float(rounded) };
+        // perl multiplies integers only when the size of the base promises that the result fits.
+        let bits = 128 - base.unsigned_abs().leading_zeros() as i128;
+        if !base.unsigned_abs().is_power_of_two() && base != 0 && bits * exponent <= 64 {
+            return Number::from_wide(base.pow(exponent as u32)).unwrap_or(Number::Float(rounded));
+        }
+        if rounded.abs() < EXACT { Number::from_whole(rounded) } else { Number::Float(rounded) }
+    }
+
+    pub fn negated(self) -> Number {
+        match self {
+            Number::Float(number) => Number::Float(-number),
+            _ => Number::Int(0).minus(self),
+        }
+    }
+
+    /// `None` if either is NaN.
+    pub fn compare(self, other: Number) -> Option<Ordering> {
+        match self.wide().zip(other.wide()) {
+            Some((left, right)) => Some(left.cmp(&right)),
+            None => self.to_float().partial_cmp(&other.to_float()),
+        }
+    }
+}
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+/// The number that `bytes` starts with, and whether that is all of it, apart from spaces.
+pub fn parse(bytes: &[u8]) -> (Number, bool) {
+    let skip = |from: usize, test: fn(u8) -> bool| from + bytes[from..].iter().take_while(|byte| test(**byte)).count();
+    let digits = |from: usize| skip(from, |byte| byte.is_ascii_digit());
+    let start = skip(0, is_space);
+    let negative = bytes.get(start) == Some(&b'-');
+    let first = start + matches!(bytes.get(start), Some(b'-' | b'+')) as usize;
+    let whole_end = digits(first);
+    let mut end = whole_end;
+    if bytes.get(end) == Some(&b'.') && (end > first || digits(end + 1) > end + 1) {
+        end = digits(end + 1);
+    }
+    if end == first {
+        let word = |word: &[u8]| bytes.get(first..first + word.len()).is_some_and(|at| at.eq_ignore_ascii_case(word));
+        let infinity = if negative { f64::NEG_INFINITY } else { f64::INFINITY };
+        let (number, length) = match () {
+            _ if word(b"infinity") => (infinity, 8),
+            _ if word(b"inf") => (infinity, 3),
+            _ if word(b"nan") => (f64::NAN, 3),
+            _ => return (Number::Int(0), false),
+        };
+        return (Number::Float(number), skip(first + length, is_space) == bytes.len());
+    }
+    if matches!(bytes.get(end), Some(b'e' | b'E')) {
+        let exponent = end + 1 + matches!(bytes.get(end + 1), Some(b'-' | b'+')) as usize;
+        if digits(exponent) > exponent {
+            end = digits(exponent);
+        }
+    }
+    let is_clean = end == bytes.len() || skip(end, is_space) == bytes.len() || bytes == b"0 but true";
+    if end == whole_end
+        && let Some(magnitude) = bytes[first..end]
+            .iter()
+            .try_fold(0u64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
+        && let Some(number) = Number::from_wide(if negative { -i128::from(magnitude) } else { magnitude.into() })
+    {
+        return (number, is_clean);
+    }
+    let float = std::str::from_utf8(&bytes[start..end]).ok().and_then(|text| text.parse().ok());
+    (Number::Float(float.unwrap_or(0.0)), is_clean)
+}
+
+/// Fifteen significant digits, as `%.15g` gives them.
+pub fn format_float(number: f64) -> Str {
+    if !number.is_finite() {
+        return Str::from(if number.is_nan() { "NaN" } else { ["-Inf", "Inf"][(number > 0.0) as usize] });
+    }
+    if number.abs() < 1e15 && number as i64 as f64 == number {
+        return Str::from(itoa::Buffer::new().format(number as i64));
+    }
+    let mut buffer = [0; 32];
+    let mut rest = &mut buffer[..];
+    // The longest result has 21 bytes, so this cannot fail.
+    let _ = write!(rest, "{:.14e}", number.abs());
+    let length = 32 - rest.len();
+    let exponent = parse(&buffer[17..length]).0.to_int();
+    buffer[1] = buffer[0];
+    let digits = &buffer[1..16];
+    let digits = &digits[..digits.iter().rposition(|digit| *digit != b'0').unwrap_or(0) + 1];
+    let mut text = Str::with_capacity(24, false);
+    if number < 0.0 {
+        text.push_bytes(b"-");
+    }
+    if (-4..0).contains(&exponent) {
+        text.push_bytes(&b"0.000"[..(1 - exponent) as usize]);
+        text.push_bytes(digits);
+        return text;
+    }
+    let is_fixed = (0..15).contains(&exponent);
+    let whole = if is_fixed { exponent as usize + 1 } else { 1 };
+    text.push_bytes(&buffer[1..=whole]);
+    if digits.len() > whole {
+        text.push_bytes(b".");
+        text.push_bytes(&digits[whole..]);
+    }
+    if !is_fixed {
+        text.push_bytes(format!("e{exponent:+03}").as_bytes());
+    }
+    text
+}

@@ -1,0 +1,345 @@
+//! What every heap object starts with, the counted pointer to one, and freeing.
+//!
+//! Invariant: dropping a value never runs Perl code. An object whose class may have a destructor is handed to its
+//! interpreter's queue instead, which the VM empties before the next instruction. So a container can be borrowed while
+//! a value in it is dropped.
+
+use crate::{Array, Code, Glob, Hash, Io, Package, Rich, Scalar, Value};
+use std::any::Any;
+use std::cell::{Cell, UnsafeCell};
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Kind {
+    Scalar,
+    Array,
+    Hash,
+    Code,
+    Glob,
+    Io,
+    Rich,
+}
+
+/// Bits of [`Header::flags`].
+pub mod flag {
+    /// Tied, or a special variable: reading and writing go through [`super::Header::magic`].
+    pub const MAGIC: u16 = 1;
+    /// For a hash, its keys are locked.
+    pub const READ_ONLY: u16 = 1 << 1;
+    /// A scalar whose reference is not counted.
+    pub const WEAK: u16 = 1 << 2;
+    /// A scalar with a `pos`, which assignment resets.
+    pub const POSITION: u16 = 1 << 3;
+    /// A stash or an `@ISA`: changing it makes method caches stale.
+    pub const WATCHED: u16 = 1 << 4;
+    /// Blessed into a class that overloads dereferencing, or an instance of a `class`.
+    pub const OPAQUE: u16 = 1 << 5;
+    /// An array that holds the fields of an instance of a `class`.
+    pub const INSTANCE: u16 = 1 << 6;
+    /// Listed for global destruction.
+    pub const LISTED: u16 = 1 << 7;
+    /// Its destructor has run.
+    pub const DESTROYED: u16 = 1 << 8;
+    /// Code that is a format.
+    pub const FORMAT: u16 = 1 << 9;
+    /// A scalar that stands for part of another, as `\substr` does.
+    pub const LVALUE: u16 = 1 << 10;
+
+    /// Any of these keeps a container off the fast paths that read it.
+    pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
+    /// Any of these keeps an object off the fast paths that change it.
+    pub const SLOW_WRITE: u16 = MAGIC | READ_ONLY | WEAK | POSITION | WATCHED | OPAQUE;
+}
+
+#[repr(C)]
+pub struct Header {
+    count: Cell<u32>,
+    flags: Cell<u16>,
+    kind: Kind,
+    class: UnsafeCell<Option<Rc<Package>>>,
+    extra: UnsafeCell<Option<Box<Extra>>>,
+}
+
+/// What few objects need.
+#[derive(Default)]
+pub(crate) struct Extra {
+    magic: Option<Rc<dyn Any>>,
+    /// For a stash.
+    package: Option<Rc<Package>>,
+    pub(crate) position: crate::scalar::Position,
+    /// The scalars that refer to this object weakly.
+    pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
+}
+
+impl Header {
+    pub const FLAGS_OFFSET: usize = std::mem::offset_of!(Header, flags);
+
+    #[inline]
+    pub(crate) fn new(kind: Kind) -> Header {
+        Header { count: Cell::new(1), flags: Cell::new(0), kind, class: None.into(), extra: None.into() }
+    }
+
+    #[inline]
+    pub fn count(&self) -> u32 {
+        self.count.get()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    #[inline]
+    pub fn address(&self) -> usize {
+        self as *const Header as usize
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(&self, flags: u16) -> bool {
+        self.flags.get() & flags != 0
+    }
+
+    /// Sets or clears any flags but `WEAK`, which only [`Scalar`] may change.
+    #[inline]
+    pub fn set_flag(&self, flags: u16, on: bool) {
+        self.set_any_flag(flags & !flag::WEAK, on);
+    }
+
+    #[inline]
+    pub(crate) fn set_any_flag(&self, flags: u16, on: bool) {
+        self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
+    }
+
+    /// Whether nothing but its contents sets this object apart.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        // SAFETY: no reference into `extra` outlives the method that made it.
+        self.flags.get() == 0 && !self.is_blessed() && unsafe { (*self.extra.get()).is_none() }
+    }
+
+    #[inline]
+    pub fn class(&self) -> Option<Rc<Package>> {
+        // SAFETY: no reference into `class` outlives the method that made it.
+        unsafe { (*self.class.get()).clone() }
+    }
+
+    /// Identifies the class without counting it; null if there is none.
+    #[inline]
+    pub fn class_address(&self) -> *const Package {
+        // SAFETY: as in `class`.
+        unsafe { (*self.class.get()).as_ref().map_or(std::ptr::null(), Rc::as_ptr) }
+    }
+
+    #[inline]
+    pub fn is_blessed(&self) -> bool {
+        !self.class_address().is_null()
+    }
+
+    #[inline]
+    pub fn set_class(&self, class: Rc<Package>) {
+        // SAFETY: as in `class`.
+        drop(unsafe { (*self.class.get()).replace(class) });
+    }
+
+    /// `work` must not reach this object's `extra` again, so it drops no values.
+    pub(crate) fn with_extra<T>(&self, work: impl FnOnce(&mut Extra) -> T) -> T {
+        // SAFETY: the callers in this crate only move fields in and out.
+        work(unsafe { (*self.extra.get()).get_or_insert_default() })
+    }
+
+    /// What the VM attached with [`Header::set_magic`].
+    pub fn magic(&self) -> Option<Rc<dyn Any>> {
+        if self.has(flag::MAGIC) { self.with_extra(|extra| extra.magic.clone()) } else { None }
+    }
+
+    pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
+        self.set_flag(flag::MAGIC, magic.is_some());
+        drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
+    }
+
+    /// The package whose stash this is.
+    pub fn stash_package(&self) -> Option<Rc<Package>> {
+        if self.has(flag::WATCHED) { self.with_extra(|extra| extra.package.clone()) } else { None }
+    }
+
+    pub(crate) fn set_stash_package(&self, package: Rc<Package>) {
+        self.set_flag(flag::WATCHED, true);
+        drop(self.with_extra(|extra| extra.package.replace(package)));
+    }
+
+    /// A new reference to this object.
+    pub fn reference(&self) -> Value {
+        self.count.set(self.count.get() + 1);
+        let header = NonNull::from(self);
+        match self.kind {
+            Kind::Scalar => Value::ScalarRef(Ptr(header.cast())),
+            Kind::Array => Value::ArrayRef(Ptr(header.cast())),
+            Kind::Hash => Value::HashRef(Ptr(header.cast())),
+            Kind::Code => Value::CodeRef(Ptr(header.cast())),
+            Kind::Glob => Value::GlobRef(Ptr(header.cast())),
+            Kind::Io => Value::IoRef(Ptr(header.cast())),
+            Kind::Rich => Value::Rich(Ptr(header.cast())),
+        }
+    }
+}
+
+/// # Safety
+/// The type is `repr(C)`, starts with a [`Header`] of its own [`Kind`], and only ever lives behind a [`Ptr`].
+pub unsafe trait Object: Deref<Target = Header> {}
+
+macro_rules! objects {
+    ($($name:ident),*) => {$(
+        // SAFETY: each is declared `repr(C)` with `header` first, and its constructor returns a `Ptr`.
+        unsafe impl Object for $name {}
+
+        impl Deref for $name {
+            type Target = Header;
+
+            #[inline]
+            fn deref(&self) -> &Header {
+                &self.header
+            }
+        }
+    )*};
+}
+objects!(Scalar, Array, Hash, Code, Glob, Io, Rich);
+
+/// A counted pointer to a heap object. Pointers are equal if they point to the same object.
+#[repr(transparent)]
+pub struct Ptr<T: Object>(NonNull<T>);
+
+impl<T: Object> Ptr<T> {
+    #[inline]
+    pub(crate) fn new(object: T) -> Ptr<T> {
+        Ptr(NonNull::from(Box::leak(Box::new(object))))
+    }
+
+    /// Another pointer to `object`.
+    #[inline]
+    pub fn to(object: &T) -> Ptr<T> {
+        object.count.set(object.count.get().wrapping_add(1));
+        Ptr(NonNull::from(object))
+    }
+}
+
+impl<T: Object> Deref for Ptr<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: this pointer's count keeps the object alive.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<T: Object> Clone for Ptr<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.count.set(self.count.get().wrapping_add(1));
+        Ptr(self.0)
+    }
+}
+
+impl<T: Object> PartialEq for Ptr<T> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T: Object> Drop for Ptr<T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.count.set(self.count.get().wrapping_sub(1));
+        if self.count.get() == 0 {
+            // SAFETY: this was the last pointer.
+            unsafe { free(self.0.cast()) };
+        }
+    }
+}
+
+/// Frees objects depth first, as perl does, but sets aside whatever lies too deep for the native stack.
+pub(crate) struct Reaper {
+    depth: u32,
+    later: Vec<NonNull<Header>>,
+}
+
+/// # Safety
+/// The object's count has reached zero.
+#[inline(never)]
+pub(crate) unsafe fn free(object: NonNull<Header>) {
+    let mut reaper = Reaper { depth: 0, later: Vec::new() };
+    let mut next = Some(object);
+    while let Some(object) = next {
+        // SAFETY: the caller vouches for the first, and `release` for the rest.
+        unsafe { reaper.free(object) };
+        next = reaper.later.pop();
+    }
+}
+
+impl Reaper {
+    #[inline]
+    pub(crate) fn release(&mut self, value: Value) {
+        let Some(header) = value.object().map(NonNull::from) else { return value.discard() };
+        std::mem::forget(value);
+        // SAFETY: the forgotten value's count keeps the object alive until it is given up here.
+        unsafe {
+            let count = &header.as_ref().count;
+            count.set(count.get() - 1);
+            if count.get() != 0 {
+            } else if self.depth < 200 {
+                self.depth += 1;
+                self.free(header);
+                self.depth -= 1;
+            } else {
+                // Nothing may revive it through a weak reference while it waits.
+                clear_weak_holders(header.as_ref());
+                self.later.push(header);
+            }
+        }
+    }
+
+    /// # Safety
+    /// The object's count has reached zero.
+    unsafe fn free(&mut self, object: NonNull<Header>) {
+        // SAFETY: nothing else points to the object, and its kind names the type that it was allocated as.
+        unsafe {
+            let header = object.as_ref();
+            if let Some(class) = &*header.class.get()
+                && class.claims(header)
+            {
+                return;
+            }
+            clear_weak_holders(header);
+            match header.kind {
+                Kind::Scalar => {
+                    let value = object.cast::<Scalar>().as_ref().replace(Value::Undef);
+                    drop(Box::from_raw(object.cast::<Scalar>().as_ptr()));
+                    self.release(value);
+                }
+                Kind::Array => Box::from_raw(object.cast::<Array>().as_ptr()).release_children(self),
+                Kind::Hash => Box::from_raw(object.cast::<Hash>().as_ptr()).release_children(self),
+                Kind::Code => Box::from_raw(object.cast::<Code>().as_ptr()).release_children(self),
+                Kind::Glob => Box::from_raw(object.cast::<Glob>().as_ptr()).release_children(self),
+                Kind::Io => drop(Box::from_raw(object.cast::<Io>().as_ptr())),
+                Kind::Rich => drop(Box::from_raw(object.cast::<Rich>().as_ptr())),
+            }
+        }
+    }
+}
+
+#[inline]
+fn clear_weak_holders(header: &Header) {
+    // SAFETY: a holder takes itself off the list before it is freed or changed.
+    unsafe {
+        if let Some(extra) = &mut *header.extra.get() {
+            for holder in std::mem::take(&mut extra.weak_holders) {
+                holder.as_ref().forget_weak_target();
+            }
+        }
+    }
+}

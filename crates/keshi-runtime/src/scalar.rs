@@ -1,0 +1,109 @@
+//! A scalar with an identity. These methods ignore magic and the read-only flag, which the VM honours.
+//!
+//! Invariant: the value is plain. With the `WEAK` flag it is an uncounted reference, and its target lists this scalar.
+
+use crate::object::{Header, Kind, flag};
+use crate::{Ptr, Value};
+use std::cell::UnsafeCell;
+use std::ptr::NonNull;
+
+#[repr(C)]
+pub struct Scalar {
+    pub(crate) header: Header,
+    value: UnsafeCell<Value>,
+}
+
+/// Where the next `//g` match starts.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    /// In bytes.
+    pub offset: usize,
+    /// The last match was empty, so the next may not be.
+    pub after_empty_match: bool,
+}
+
+impl Scalar {
+    pub const VALUE_OFFSET: usize = std::mem::offset_of!(Scalar, value);
+
+    #[inline]
+    pub fn new(value: Value) -> Ptr<Scalar> {
+        let value = if matches!(value, Value::Hole) { Value::Undef } else { value };
+        Ptr::new(Scalar { header: Header::new(Kind::Scalar), value: value.into() })
+    }
+
+    pub fn read_only(value: Value) -> Ptr<Scalar> {
+        let scalar = Scalar::new(value);
+        scalar.set_flag(flag::READ_ONLY, true);
+        scalar
+    }
+
+    /// For fast paths. It may be written only if none of [`flag::SLOW_WRITE`] is set.
+    #[inline(always)]
+    pub fn slot(&self) -> *mut Value {
+        self.value.get()
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Value {
+        // SAFETY: no reference to the value outlives the method that made it.
+        unsafe { (*self.slot()).clone() }
+    }
+
+    #[inline]
+    pub fn set(&self, value: Value) {
+        self.replace(value).discard();
+        self.set_flag(flag::POSITION, false);
+    }
+
+    /// Keeps `pos`. Taking a string out, changing it and putting it back avoids a copy.
+    #[inline]
+    pub fn replace(&self, value: Value) -> Value {
+        if self.has(flag::WEAK) {
+            self.unweaken();
+        }
+        // SAFETY: as in `get`.
+        unsafe { self.slot().replace(value) }
+    }
+
+    pub fn position(&self) -> Option<Position> {
+        self.has(flag::POSITION).then(|| self.with_extra(|extra| extra.position))
+    }
+
+    pub fn set_position(&self, position: Option<Position>) {
+        self.set_flag(flag::POSITION, position.is_some());
+        if let Some(position) = position {
+            self.with_extra(|extra| extra.position = position);
+        }
+    }
+
+    pub fn weaken(&self) {
+        let value = self.get();
+        if let Some(target) = value.referent()
+            && !self.has(flag::WEAK)
+        {
+            target.with_extra(|extra| extra.weak_holders.insert(NonNull::from(self)));
+            self.set_any_flag(flag::WEAK, true);
+            // SAFETY: this gives up the slot's count; the target now clears the slot before it goes away.
+            drop(unsafe { self.slot().read() });
+        }
+    }
+
+    #[inline(never)]
+    pub fn unweaken(&self) {
+        if self.has(flag::WEAK) {
+            let value = self.get();
+            if let Some(target) = value.referent() {
+                target.with_extra(|extra| extra.weak_holders.remove(&NonNull::from(self)));
+            }
+            self.set_any_flag(flag::WEAK, false);
+            // The slot owns this count from now on.
+            std::mem::forget(value);
+        }
+    }
+
+    pub(crate) fn forget_weak_target(&self) {
+        self.set_any_flag(flag::WEAK, false);
+        // SAFETY: as in `get`. The old value held no count, so it is not dropped.
+        unsafe { self.slot().write(Value::Undef) };
+    }
+}

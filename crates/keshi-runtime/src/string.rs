@@ -1,0 +1,496 @@
+//! Perl's strings: counted, copy-on-write bytes with a UTF-8 flag.
+//!
+//! Invariant: a buffer is changed only while its count is one, and every change forgets the cached hash and offsets.
+
+use crate::{out_of_memory, utf8};
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{BuildHasher, Hasher};
+use std::ptr::{self, NonNull};
+
+/// The longest string, in bytes.
+pub const MAX_LENGTH: usize = u32::MAX as usize - 64;
+
+#[repr(C)]
+struct Buffer {
+    count: Cell<u32>,
+    /// Zero until it is computed.
+    hash: Cell<u32>,
+    length: u32,
+    /// Bytes removed from the front.
+    skipped: u32,
+    /// A multiple of eight, plus one for UTF-8.
+    capacity_and_flag: u32,
+    /// The length in characters of UTF-8 text, or zero if it is not known.
+    characters: Cell<u32>,
+    /// A character offset and its byte offset, which keep a scan through UTF-8 text linear.
+    mark: Cell<(u32, u32)>,
+}
+
+const HEADER: usize = size_of::<Buffer>();
+
+#[repr(transparent)]
+pub struct Str(NonNull<Buffer>);
+
+#[inline]
+fn layout(capacity: usize) -> Layout {
+    // SAFETY: eight is a power of two, and capacities are below 2^32.
+    unsafe { Layout::from_size_align_unchecked(HEADER + capacity, 8) }
+}
+
+#[inline]
+fn rounded(capacity: usize) -> usize {
+    if capacity > MAX_LENGTH {
+        out_of_memory();
+    }
+    (capacity | 15) + 1
+}
+
+/// The keyed hash of a string's bytes. Never zero.
+#[inline]
+pub fn hash_bytes(bytes: &[u8]) -> u32 {
+    let mut hasher =
+        foldhash::fast::SeedableRandomState::with_seed(0, foldhash::SharedSeed::global_random()).build_hasher();
+    hasher.write(bytes);
+    let hash = hasher.finish();
+    (hash >> 32) as u32 ^ hash as u32 | 1 << 31
+}
+
+impl Str {
+    /// Offsets for machine code.
+    pub const LENGTH_OFFSET: usize = std::mem::offset_of!(Buffer, length);
+    pub const FLAG_OFFSET: usize = std::mem::offset_of!(Buffer, capacity_and_flag);
+
+    #[inline]
+    pub fn with_capacity(capacity: usize, utf8: bool) -> Str {
+        let capacity = rounded(capacity);
+        // SAFETY: the layout is not empty, and the header is written before anything reads it.
+        unsafe {
+            let Some(buffer) = NonNull::new(alloc::alloc(layout(capacity)).cast::<Buffer>()) else { out_of_memory() };
+            buffer.write(Buffer {
+                count: Cell::new(1),
+                hash: Cell::new(0),
+                length: 0,
+                skipped: 0,
+                capacity_and_flag: capacity as u32 | utf8 as u32,
+                characters: Cell::new(0),
+                mark: Cell::new((0, 0)),
+            });
+            Str(buffer)
+        }
+    }
+
+    #[inline]
+    pub fn new(bytes: &[u8], utf8: bool) -> Str {
+        let text = Str::with_capacity(bytes.len(), utf8);
+        // SAFETY: the buffer is new, and has room for the bytes.
+        unsafe {
+            ptr::copy_nonoverlapping(bytes.as_ptr(), text.start(), bytes.len());
+            (*text.0.as_ptr()).length = bytes.len() as u32;
+        }
+        text
+    }
+
+    /// A string of Latin-1 characters, one for each byte.
+    #[inline]
+    pub fn from_bytes(bytes: &[u8]) -> Str {
+        Str::new(bytes, false)
+    }
+
+    pub fn from_char(code: u32) -> Str {
+        let mut text = Str::default();
+        text.push_char(code);
+        text
+    }
+
+    #[inline]
+    fn buffer(&self) -> &Buffer {
+        // SAFETY: this handle's count keeps the buffer alive.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    fn start(&self) -> *mut u8 {
+        // SAFETY: the skipped bytes lie inside the allocation.
+        unsafe { self.0.as_ptr().cast::<u8>().add(HEADER + self.buffer().skipped as usize) }
+    }
+
+    #[inline]
+    fn capacity(&self) -> usize {
+        (self.buffer().capacity_and_flag & !1) as usize
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: `length` bytes are initialised, and cannot change while this handle is borrowed.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len()) }
+    }
+
+    /// The length in bytes.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.buffer().length as usize
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn is_utf8(&self) -> bool {
+        self.buffer().capacity_and_flag & 1 != 0
+    }
+
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.buffer().count.get() != 1
+    }
+
+    #[inline]
+    pub fn same(&self, other: &Str) -> bool {
+        self.0 == other.0
+    }
+
+    #[inline]
+    pub fn hash_code(&self) -> u32 {
+        match self.buffer().hash.get() {
+            0 => {
+                let hash = hash_bytes(self.bytes());
+                self.buffer().hash.set(hash);
+                hash
+            }
+            hash => hash,
+        }
+    }
+
+    /// Makes the buffer this handle's own, with room for `extra` more bytes.
+    #[inline]
+    fn edit(&mut self, extra: usize) -> &mut Buffer {
+        if self.is_shared() || self.buffer().skipped as usize + self.len() + extra > self.capacity() {
+            self.grow(extra);
+        }
+        // SAFETY: the count is one, and `self` is borrowed mutably.
+        let buffer = unsafe { self.0.as_mut() };
+        buffer.hash.set(0);
+        buffer.characters.set(0);
+        buffer
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, extra: usize) {
+        let needed = self.len().saturating_add(extra);
+        let roomy = if extra == 0 { needed } else { needed.max((needed.saturating_add(needed / 2)).min(MAX_LENGTH)) };
+        if self.is_shared() || self.buffer().skipped != 0 {
+            let copy = Str::with_capacity(roomy, self.is_utf8());
+            // SAFETY: the copy is new, and has room for the bytes.
+            unsafe {
+                ptr::copy_nonoverlapping(self.start(), copy.start(), self.len());
+                (*copy.0.as_ptr()).length = self.len() as u32;
+            }
+            *self = copy;
+            return;
+        }
+        let (capacity, flag) = (rounded(roomy), self.is_utf8() as u32);
+        // SAFETY: this is the only handle, and the old layout is the one that the buffer was allocated with.
+        unsafe {
+            let moved = alloc::realloc(self.0.as_ptr().cast(), layout(self.capacity()), HEADER + capacity);
+            self.0 = NonNull::new(moved.cast()).unwrap_or_else(|| out_of_memory());
+            self.0.as_mut().capacity_and_flag = capacity as u32 | flag;
+        }
+    }
+
+    pub fn reserve(&mut self, extra: usize) {
+        self.edit(extra);
+    }
+
+    /// Appends bytes that are already in this string's encoding.
+    #[inline]
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        let length = self.len();
+        self.edit(bytes.len()).length += bytes.len() as u32;
+        // SAFETY: `edit` made room. `bytes` cannot be in this buffer, which has no other handle.
+        unsafe {
+            match bytes {
+                [byte] => self.start().add(length).write(*byte),
+                _ => ptr::copy_nonoverlapping(bytes.as_ptr(), self.start().add(length), bytes.len()),
+            }
+        }
+    }
+
+    /// Appends characters, upgrading whichever side needs it.
+    #[inline]
+    pub fn push_text(&mut self, bytes: &[u8], utf8: bool) {
+        if utf8 == self.is_utf8() {
+            self.push_bytes(bytes);
+        } else {
+            self.push_mixed(bytes, utf8);
+        }
+    }
+
+    #[inline(never)]
+    fn push_mixed(&mut self, bytes: &[u8], utf8: bool) {
+        if utf8 {
+            self.upgrade();
+            self.push_bytes(bytes);
+        } else {
+            self.push_bytes(&utf8::upgrade(bytes));
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, other: &Str) {
+        self.push_text(other.bytes(), other.is_utf8());
+    }
+
+    pub fn push_char(&mut self, code: u32) {
+        if code < 0x80 || (code < 0x100 && !self.is_utf8()) {
+            self.push_bytes(&[code as u8]);
+        } else {
+            self.push_text(utf8::encode(code, &mut [0; 7]), true);
+        }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.edit(0).mark.set((0, 0));
+        // SAFETY: `edit` left this as the only handle.
+        unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) }
+    }
+
+    /// Cuts the string to `length` bytes, or pads it with NULs.
+    pub fn resize(&mut self, length: usize) {
+        let old = self.len();
+        if length < old && self.is_shared() {
+            *self = self.slice(0, length);
+            return;
+        }
+        let buffer = self.edit(length.saturating_sub(old));
+        buffer.length = length as u32;
+        buffer.mark.set((0, 0));
+        if length > old {
+            // SAFETY: `edit` made room for the padding.
+            unsafe { self.start().add(old).write_bytes(0, length - old) };
+        }
+    }
+
+    /// Replaces the bytes from `start` to `end`. Removing from the front takes constant time.
+    pub fn splice(&mut self, start: usize, end: usize, bytes: &[u8]) {
+        let length = self.len();
+        assert!(start <= end && end <= length);
+        if start == 0 && bytes.len() <= end {
+            let removed = (end - bytes.len()) as u32;
+            let buffer = self.edit(0);
+            buffer.skipped += removed;
+            buffer.length -= removed;
+            self.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
+            return;
+        }
+        let new_length = length - (end - start) + bytes.len();
+        self.resize(new_length.max(length));
+        let buffer = self.bytes_mut();
+        if bytes.len() != end - start {
+            buffer.copy_within(end..length, start + bytes.len());
+        }
+        buffer[start..start + bytes.len()].copy_from_slice(bytes);
+        self.resize(new_length);
+    }
+
+    /// A copy of the bytes from `start` to `end`, with the same flag.
+    #[inline]
+    pub fn slice(&self, start: usize, end: usize) -> Str {
+        Str::new(&self.bytes()[start..end], self.is_utf8())
+    }
+
+    /// Changes the flag and leaves the bytes alone.
+    pub fn set_utf8(&mut self, utf8: bool) {
+        if utf8 != self.is_utf8() {
+            self.edit(0).capacity_and_flag ^= 1;
+            self.buffer().mark.set((0, 0));
+        }
+    }
+
+    pub fn upgrade(&mut self) {
+        if self.is_utf8() {
+        } else if self.bytes().is_ascii() {
+            self.set_utf8(true);
+        } else {
+            *self = Str::new(&utf8::upgrade(self.bytes()), true);
+        }
+    }
+
+    /// Fails, and changes nothing, if a character is above 255.
+    pub fn downgrade(&mut self) -> bool {
+        if !self.is_utf8() {
+        } else if self.bytes().is_ascii() {
+            self.set_utf8(false);
+        } else {
+            let Some(bytes) = utf8::downgrade(self.bytes()) else { return false };
+            *self = Str::from_bytes(&bytes);
+        }
+        true
+    }
+
+    pub fn chars(&self) -> utf8::Chars<'_> {
+        utf8::Chars::new(self.bytes(), self.is_utf8())
+    }
+
+    /// The length in characters.
+    #[inline]
+    pub fn char_count(&self) -> usize {
+        if !self.is_utf8() {
+            return self.len();
+        }
+        let cache = &self.buffer().characters;
+        if cache.get() == 0 {
+            cache.set(utf8::count(self.bytes()) as u32);
+        }
+        cache.get() as usize
+    }
+
+    #[inline]
+    fn has_one_byte_characters(&self) -> bool {
+        !self.is_utf8() || self.buffer().characters.get() == self.buffer().length
+    }
+
+    /// Where the character at `index` starts, or the length if there is none.
+    #[inline]
+    pub fn byte_offset(&self, index: usize) -> usize {
+        if self.has_one_byte_characters() { index.min(self.len()) } else { self.seek(index) }
+    }
+
+    fn seek(&self, index: usize) -> usize {
+        let bytes = self.bytes();
+        let (character, offset) = self.buffer().mark.get();
+        let (mut character, mut offset) =
+            if index < character as usize / 2 { (0, 0) } else { (character as usize, offset as usize) };
+        while character > index && offset > 0 {
+            offset -= 1;
+            character -= !utf8::is_continuation(bytes[offset]) as usize;
+        }
+        while character < index && offset < bytes.len() {
+            offset += 1;
+            while offset < bytes.len() && utf8::is_continuation(bytes[offset]) {
+                offset += 1;
+            }
+            character += 1;
+        }
+        self.buffer().mark.set((character as u32, offset as u32));
+        offset
+    }
+
+    /// How many characters come before the byte at `offset`.
+    #[inline]
+    pub fn char_offset(&self, offset: usize) -> usize {
+        let offset = offset.min(self.len());
+        if self.has_one_byte_characters() {
+            return offset;
+        }
+        let (character, marked) = self.buffer().mark.get();
+        let (character, marked) = (character as usize, marked as usize);
+        let index = if offset >= marked {
+            character + utf8::count(&self.bytes()[marked..offset])
+        } else {
+            character.saturating_sub(utf8::count(&self.bytes()[offset..marked]))
+        };
+        self.buffer().mark.set((index as u32, offset as u32));
+        index
+    }
+}
+
+impl Default for Str {
+    fn default() -> Str {
+        Str::with_capacity(0, false)
+    }
+}
+
+impl Clone for Str {
+    #[inline]
+    fn clone(&self) -> Str {
+        let count = &self.buffer().count;
+        count.set(count.get().wrapping_add(1));
+        Str(self.0)
+    }
+}
+
+impl Drop for Str {
+    #[inline]
+    fn drop(&mut self) {
+        let count = &self.buffer().count;
+        count.set(count.get().wrapping_sub(1));
+        if count.get() == 0 {
+            // SAFETY: this was the last handle.
+            unsafe { free(self.0.as_ptr().cast()) };
+        }
+    }
+}
+
+/// # Safety
+/// `buffer` is a string whose count has reached zero.
+#[inline]
+pub(crate) unsafe fn free(buffer: *mut u8) {
+    // SAFETY: the layout is the one that the buffer was allocated with.
+    unsafe { alloc::dealloc(buffer, layout(((*buffer.cast::<Buffer>()).capacity_and_flag & !1) as usize)) }
+}
+
+/// Strings compare by characters, whatever their encodings.
+impl PartialEq for Str {
+    #[inline]
+    fn eq(&self, other: &Str) -> bool {
+        if self.is_utf8() == other.is_utf8() {
+            let (left, right) = (self.bytes(), other.bytes());
+            left.len() == right.len() && left.first() == right.first() && (left.len() < 2 || left == right)
+        } else {
+            self.cmp(other).is_eq()
+        }
+    }
+}
+
+impl Eq for Str {}
+
+impl Ord for Str {
+    fn cmp(&self, other: &Str) -> Ordering {
+        if self.is_utf8() == other.is_utf8() {
+            self.bytes().cmp(other.bytes())
+        } else {
+            self.chars().cmp(other.chars())
+        }
+    }
+}
+
+impl PartialOrd for Str {
+    fn partial_cmp(&self, other: &Str) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// The flag is set only if the text needs it.
+impl From<&str> for Str {
+    fn from(text: &str) -> Str {
+        Str::new(text.as_bytes(), !text.is_ascii())
+    }
+}
+
+impl From<String> for Str {
+    fn from(text: String) -> Str {
+        Str::from(text.as_str())
+    }
+}
+
+/// Writes the characters, so that `Str::from(text.to_string())` equals `text` for any Unicode text.
+impl fmt::Display for Str {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use fmt::Write;
+        match std::str::from_utf8(self.bytes()) {
+            Ok(text) if self.is_utf8() || text.is_ascii() => formatter.write_str(text),
+            _ => self.chars().try_for_each(|code| formatter.write_char(char::from_u32(code).unwrap_or('\u{fffd}'))),
+        }
+    }
+}
+
+impl fmt::Debug for Str {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_string().fmt(formatter)
+    }
+}

@@ -1,0 +1,335 @@
+//! The 16-byte value that registers, arrays and hashes hold inline.
+
+use crate::number::{self, Number};
+use crate::object::{self, Header, Kind, flag};
+use crate::{Array, Code, Glob, Hash, Io, Ptr, Scalar, Str, string};
+use std::any::Any;
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+/// A value is *plain* unless it is a `Hole`, `Alias`, `Literal` or `Cell`. Those four describe slots, and the VM
+/// resolves them before other code sees a value.
+#[derive(Default)]
+#[repr(u64)]
+pub enum Value {
+    #[default]
+    Undef = tag::UNDEF,
+    /// An array element that does not exist.
+    Hole = tag::HOLE,
+    False = tag::FALSE,
+    True = tag::TRUE,
+    Int(i64) = tag::INT,
+    /// Only above `i64::MAX`.
+    Unsigned(u64) = tag::UNSIGNED,
+    Float(f64) = tag::FLOAT,
+    /// An argument that stands for a slot of its caller. Only the VM follows the pointer.
+    Alias(*mut Value) = tag::ALIAS,
+    /// An argument that stands for a constant.
+    Literal(*const Value) = tag::LITERAL,
+    Str(Str) = tag::STR,
+    /// A string that has been used as a number, which the bitwise operators can tell.
+    Numified(Str) = tag::NUMIFIED,
+    Rich(Ptr<Rich>) = tag::RICH,
+    Glob(Ptr<Glob>) = tag::GLOB,
+    /// A slot whose value has moved to the heap, because something needs its identity.
+    Cell(Ptr<Scalar>) = tag::CELL,
+    ScalarRef(Ptr<Scalar>) = tag::SCALAR_REF,
+    ArrayRef(Ptr<Array>) = tag::ARRAY_REF,
+    HashRef(Ptr<Hash>) = tag::HASH_REF,
+    CodeRef(Ptr<Code>) = tag::CODE_REF,
+    GlobRef(Ptr<Glob>) = tag::GLOB_REF,
+    IoRef(Ptr<Io>) = tag::IO_REF,
+}
+
+/// The first word of a [`Value`]. From `STR` on, the second word points to a 32-bit count.
+pub mod tag {
+    pub const UNDEF: u64 = 0;
+    pub const HOLE: u64 = 1;
+    pub const FALSE: u64 = 2;
+    pub const TRUE: u64 = 3;
+    pub const INT: u64 = 4;
+    pub const UNSIGNED: u64 = 5;
+    pub const FLOAT: u64 = 6;
+    pub const ALIAS: u64 = 7;
+    pub const LITERAL: u64 = 8;
+    pub const STR: u64 = 9;
+    pub const NUMIFIED: u64 = 10;
+    pub const RICH: u64 = 11;
+    pub const GLOB: u64 = 12;
+    pub const CELL: u64 = 13;
+    pub const SCALAR_REF: u64 = 14;
+    pub const ARRAY_REF: u64 = 15;
+    pub const HASH_REF: u64 = 16;
+    pub const CODE_REF: u64 = 17;
+    pub const GLOB_REF: u64 = 18;
+    pub const IO_REF: u64 = 19;
+}
+
+/// A string that carries something more.
+#[repr(C)]
+pub struct Rich {
+    pub(crate) header: Header,
+    pub text: Str,
+    pub detail: Detail,
+}
+
+pub enum Detail {
+    /// A dualvar.
+    Number(Number),
+    /// A v-string, as it was written.
+    Version(Str),
+    /// A compiled pattern, which `qr` refers to.
+    Pattern(Rc<dyn Any>),
+}
+
+impl Value {
+    pub fn rich(text: Str, detail: Detail) -> Value {
+        Value::Rich(Ptr::new(Rich { header: Header::new(Kind::Rich), text, detail }))
+    }
+
+    #[inline(always)]
+    pub fn tag(&self) -> u64 {
+        // SAFETY: a `repr(u64)` enum starts with its discriminant.
+        unsafe { *(self as *const Value).cast::<u64>() }
+    }
+
+    #[inline(always)]
+    pub fn is_counted(&self) -> bool {
+        self.tag() >= tag::STR
+    }
+
+    /// # Safety
+    /// The value is counted.
+    #[inline(always)]
+    unsafe fn pointer(&self) -> NonNull<u8> {
+        // SAFETY: every counted variant holds one non-null pointer in its second word.
+        unsafe { *(self as *const Value).cast::<NonNull<u8>>().add(1) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn object(&self) -> Option<&Header> {
+        // SAFETY: these variants point to objects, which start with a header.
+        (self.tag() >= tag::RICH).then(|| unsafe { self.pointer().cast().as_ref() })
+    }
+
+    /// What a reference points to.
+    #[inline]
+    pub fn referent(&self) -> Option<&Header> {
+        if self.is_reference() { self.object() } else { None }
+    }
+
+    #[inline]
+    pub fn is_reference(&self) -> bool {
+        self.tag() >= tag::SCALAR_REF
+    }
+
+    #[inline]
+    pub fn is_blessed(&self) -> bool {
+        self.referent().is_some_and(Header::is_blessed)
+    }
+
+    #[inline]
+    pub fn is_defined(&self) -> bool {
+        self.tag() > tag::HOLE
+    }
+
+    /// Whether it began as a number.
+    pub fn is_number(&self) -> bool {
+        matches!(self, Value::Int(_) | Value::Unsigned(_) | Value::Float(_))
+    }
+
+    /// The string, if that needs no conversion.
+    #[inline]
+    pub fn as_str(&self) -> Option<&Str> {
+        match self {
+            Value::Str(text) | Value::Numified(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Drops the value with one test, where the compiler's own drop code would be a call.
+    #[inline(always)]
+    pub fn discard(self) {
+        let value = std::mem::ManuallyDrop::new(self);
+        if value.is_counted() {
+            // SAFETY: counted values point to their count, and this one is not used again.
+            unsafe {
+                let count = value.pointer().cast::<Cell<u32>>().as_ref();
+                count.set(count.get().wrapping_sub(1));
+                if count.get() == 0 {
+                    free(value.tag(), value.pointer());
+                }
+            }
+        }
+    }
+
+    /// Overwrites the slot, even if it is a cell.
+    #[inline(always)]
+    pub fn overwrite(&mut self, value: Value) {
+        std::mem::replace(self, value).discard();
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> Value {
+        std::mem::take(self)
+    }
+
+    /// Looks through a cell, unless it has magic.
+    #[inline(always)]
+    pub fn read(&self) -> Value {
+        match self {
+            Value::Cell(cell) if !cell.has(flag::MAGIC) => cell.get(),
+            Value::Hole => Value::Undef,
+            _ => self.clone(),
+        }
+    }
+
+    /// Gives this slot an identity, if it has none.
+    #[inline]
+    pub fn promote(&mut self) -> Ptr<Scalar> {
+        if let Value::Cell(cell) = self {
+            return cell.clone();
+        }
+        let cell = Scalar::new(self.take());
+        self.overwrite(Value::Cell(cell.clone()));
+        cell
+    }
+
+    /// `SCALAR`, `ARRAY` and so on, whatever the class.
+    pub fn reference_type(&self) -> Option<&'static str> {
+        Some(match self {
+            Value::ScalarRef(scalar) if scalar.has(flag::LVALUE) => "LVALUE",
+            Value::ScalarRef(scalar) => match &scalar.get() {
+                Value::Glob(_) => "GLOB",
+                Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_)) => "REGEXP",
+                Value::Rich(rich) if matches!(rich.detail, Detail::Version(_)) => "VSTRING",
+                value if value.is_reference() => "REF",
+                _ => "SCALAR",
+            },
+            Value::ArrayRef(array) if array.has(flag::INSTANCE) => "OBJECT",
+            Value::ArrayRef(_) => "ARRAY",
+            Value::HashRef(_) => "HASH",
+            Value::CodeRef(code) if code.has(flag::FORMAT) => "FORMAT",
+            Value::CodeRef(_) => "CODE",
+            Value::GlobRef(_) => "GLOB",
+            Value::IoRef(_) => "IO",
+            _ => return None,
+        })
+    }
+
+    /// The string form, without overloading, magic or warnings.
+    pub fn plain_str(&self) -> Str {
+        match self {
+            Value::Str(text) | Value::Numified(text) => text.clone(),
+            Value::True => Str::from("1"),
+            Value::Int(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+            Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+            Value::Float(number) => number::format_float(*number),
+            Value::Rich(rich) => rich.text.clone(),
+            Value::Glob(glob) => format!("*{}", glob.full_name()).into(),
+            Value::Cell(cell) => cell.get().plain_str(),
+            _ => match (self.referent(), self.reference_type()) {
+                (Some(object), Some(kind)) => match object.class() {
+                    Some(class) => format!("{}={kind}({:#x})", class.name, object.address()).into(),
+                    None => format!("{kind}({:#x})", object.address()).into(),
+                },
+                _ => Str::default(),
+            },
+        }
+    }
+
+    /// The numeric form, without overloading, magic or warnings.
+    pub fn plain_number(&self) -> Number {
+        match self {
+            Value::Int(number) => Number::Int(*number),
+            Value::Unsigned(number) => Number::Unsigned(*number),
+            Value::Float(number) => Number::Float(*number),
+            Value::True => Number::Int(1),
+            Value::Str(text) | Value::Numified(text) => number::parse(text.bytes()).0,
+            Value::Rich(rich) => match rich.detail {
+                Detail::Number(number) => number,
+                _ => number::parse(rich.text.bytes()).0,
+            },
+            Value::Cell(cell) => cell.get().plain_number(),
+            _ => Number::Int(self.referent().map_or(0, |object| object.address() as i64)),
+        }
+    }
+
+    /// Truth, without overloading or magic.
+    #[inline]
+    pub fn plain_truth(&self) -> bool {
+        match self {
+            Value::Undef | Value::Hole | Value::False => false,
+            Value::Int(number) => *number != 0,
+            Value::Float(number) => *number != 0.0,
+            Value::Str(text) | Value::Numified(text) => !matches!(text.bytes(), b"" | b"0"),
+            Value::Rich(rich) => !matches!(rich.text.bytes(), b"" | b"0"),
+            Value::Cell(cell) => cell.get().plain_truth(),
+            _ => true,
+        }
+    }
+}
+
+/// Frees what a counted value pointed to.
+///
+/// # Safety
+/// `tag` and `pointer` are the two words of a value whose count has reached zero.
+#[inline(never)]
+pub unsafe extern "C" fn free(tag: u64, pointer: NonNull<u8>) {
+    // SAFETY: the tag tells strings from objects.
+    unsafe { if tag < tag::RICH { string::free(pointer.as_ptr()) } else { object::free(pointer.cast()) } }
+}
+
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Value {
+        // SAFETY: the copy is paid for by the count that goes up.
+        unsafe {
+            if self.is_counted() {
+                let count = self.pointer().cast::<Cell<u32>>().as_ref();
+                count.set(count.get().wrapping_add(1));
+            }
+            std::ptr::read(self)
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($source:ty: |$name:ident| $value:expr;)*) => {$(
+        impl From<$source> for Value {
+            #[inline]
+            fn from($name: $source) -> Value {
+                $value
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool: |truth| if truth { Value::True } else { Value::False };
+    i64: |number| Value::Int(number);
+    i32: |number| Value::Int(number.into());
+    u32: |number| Value::Int(number.into());
+    u64: |number| Number::from(number).into();
+    usize: |number| Value::from(number as u64);
+    f64: |number| Value::Float(number);
+    Number: |number| match number {
+        Number::Int(number) => Value::Int(number),
+        Number::Unsigned(number) => Value::Unsigned(number),
+        Number::Float(number) => Value::Float(number),
+    };
+    Str: |text| Value::Str(text);
+    &str: |text| Value::Str(text.into());
+    String: |text| Value::Str(text.into());
+    &[u8]: |bytes| Value::Str(Str::from_bytes(bytes));
+    Ptr<Array>: |array| Value::ArrayRef(array);
+    Ptr<Hash>: |hash| Value::HashRef(hash);
+    Ptr<Code>: |code| Value::CodeRef(code);
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Value {
+        value.map_or(Value::Undef, Into::into)
+    }
+}
