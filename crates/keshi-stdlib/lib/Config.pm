@@ -1,0 +1,74 @@
+package Config;
+our $VERSION   = '5.044000';
+our @EXPORT    = '%Config';
+our @EXPORT_OK = qw(
+    myconfig config_sh config_vars config_re compile_date local_patches bincompat_options non_bincompat_options
+    header_files
+);
+our %Config;
+
+sub import {
+    shift;
+    my $package = caller;
+    for my $name (@_ ? @_ : @EXPORT) {
+        if ($name eq '%Config') { *{"${package}::Config"} = \%Config; next }
+        die "\"$name\" is not exported by the Config module\n" if !grep $_ eq $name, @EXPORT_OK;
+        *{"${package}::$name"} = \&$name;
+    }
+}
+
+# The values asked for most. Any other key loads the rest.
+my %value = (
+    archname => 'x86_64-linux', version => '5.44.0', osname => 'linux', path_sep => ':', perlpath => $^X,
+    useithreads => undef, usethreads => undef, d_fork => 'define', d_pseudofork => undef, useperlio => 'define',
+    usedl => 'define', dlext => 'so', so => 'so', exe_ext => '', _exe => '', ivsize => 8, uvsize => 8, nvsize => 8,
+    ptrsize => 8, intsize => 4, longsize => 8, byteorder => 12345678, inc_version_list => '', taint_support => '',
+);
+my $complete;
+
+sub _all {
+    return \%value if $complete++;
+    local ($@, $!, $_);
+    require Config::Platform;
+    %value = (Config::Platform::values(), %value);
+    \%value;
+}
+
+sub TIEHASH  { bless {} }
+sub FETCH    { exists $value{ $_[1] } ? $value{ $_[1] } : _all()->{ $_[1] } }
+sub EXISTS   { exists $value{ $_[1] } || exists _all()->{ $_[1] } }
+sub FIRSTKEY { $_[0]{pending} = [sort keys %{ _all() }]; &NEXTKEY }
+sub NEXTKEY  { shift @{ $_[0]{pending} } }
+sub STORE    { die "%Config::Config is read-only\n" }
+*DELETE = *CLEAR = \&STORE;
+sub DESTROY { }
+tie %Config, 'Config';
+
+sub _line     { "$_[0]='" . ($Config{ $_[0] } // 'undef') . "'" }
+sub config_sh { join '', map _line($_) . "\n", keys %Config }
+sub config_re { my $pattern = shift; map _line($_), grep /^(?:$pattern)\z/, keys %Config }
+
+sub config_vars {
+    for my $query (@_) {
+        my ($bare, $name, $inline) = $query =~ /^(:?)(.*?)(:?)\z/s;
+        my @lines = $name =~ /\W/ ? config_re($name) : exists $Config{$name} ? _line($name) : "$name='UNKNOWN'";
+        print $bare ? s/^\w+=//r : $_, $inline ? ' ' : ";\n" for @lines;
+    }
+}
+
+sub myconfig {
+    my @shown = qw(osname osvers archname useithreads usemultiplicity use64bitint use64bitall uselongdouble intsize
+        longsize ptrsize doublesize byteorder ivtype ivsize nvtype nvsize lseeksize alignbytes);
+    join '', "Summary of my perl5 (revision 5 version 44 subversion 0) configuration:\n   \n  Platform:\n",
+        map("    $_=" . ($Config{$_} // 'undef') . "\n", @shown), "\n";
+}
+
+sub bincompat_options     { qw(HAS_TIMES PERLIO_LAYERS USE_64_BIT_ALL USE_64_BIT_INT USE_LARGE_FILES USE_PERLIO) }
+sub non_bincompat_options { qw(PERL_COPY_ON_WRITE PERL_PRESERVE_IVUV) }
+
+# Keshi has no C headers or patches, and its builds carry no date.
+sub header_files  { }
+sub local_patches { }
+sub compile_date  { }
+
+1;

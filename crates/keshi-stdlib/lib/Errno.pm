@@ -1,0 +1,32 @@
+package Errno;
+our $VERSION = '1.39';
+require Exporter;
+our @ISA = 'Exporter';
+
+# The native half defines the constants and fills %number.
+our %number;
+require XSLoader;
+XSLoader::load('Errno');
+our @EXPORT_OK   = keys %number;
+our %EXPORT_TAGS = (
+    POSIX => [
+        qw(E2BIG EACCES EADDRINUSE EADDRNOTAVAIL EAFNOSUPPORT EAGAIN EALREADY EBADF EBUSY ECHILD ECONNABORTED
+        ECONNREFUSED ECONNRESET EDEADLK EDESTADDRREQ EDOM EDQUOT EEXIST EFAULT EFBIG EHOSTDOWN EHOSTUNREACH EINPROGRESS
+        EINTR EINVAL EIO EISCONN EISDIR ELOOP EMFILE EMLINK EMSGSIZE ENAMETOOLONG ENETDOWN ENETRESET ENETUNREACH ENFILE
+        ENOBUFS ENODEV ENOENT ENOEXEC ENOLCK ENOMEM ENOPROTOOPT ENOSPC ENOSYS ENOTBLK ENOTCONN ENOTDIR ENOTEMPTY
+        ENOTSOCK ENOTTY ENXIO EOPNOTSUPP EPERM EPFNOSUPPORT EPIPE EPROTONOSUPPORT EPROTOTYPE ERANGE EREMOTE ERESTART
+        EROFS ESHUTDOWN ESOCKTNOSUPPORT ESPIPE ESRCH ESTALE ETIMEDOUT ETOOMANYREFS ETXTBSY EUSERS EWOULDBLOCK EXDEV)
+    ],
+);
+
+sub TIEHASH  { bless \%number }
+sub FETCH    { my $number = $number{ $_[1] } // return ''; $! == $number ? $number : 0 }
+sub EXISTS   { exists $number{ $_[1] } }
+sub FIRSTKEY { keys %number; scalar each %number }
+sub NEXTKEY  { scalar each %number }
+sub STORE    { require Carp; Carp::confess('ERRNO hash is read only!') }
+*CLEAR = *DELETE = \&STORE;
+
+sub _tie_it { tie %{ $_[0] }, __PACKAGE__ }
+
+1;

@@ -1,0 +1,37 @@
+package POSIX;
+our $VERSION = '2.26';
+require XSLoader;
+XSLoader::load('POSIX');
+
+# Most programs want a few native functions, so the long lists and the Perl half load on demand.
+sub import {
+    if (@_ > 1 && $_[0] eq 'POSIX' && !grep tr/0-9A-Za-z_//c || !defined &$_, @_[1 .. $#_]) {
+        my $package = caller($Exporter::ExportLevel // 0);
+        *{"${package}::$_"} = \&$_ for @_[1 .. $#_];
+        return;
+    }
+    _load('POSIX/Exports.pm', 'Exporter.pm');
+    goto &Exporter::import;
+}
+
+sub AUTOLOAD {
+    my ($package, $name) = our $AUTOLOAD =~ /(.*)::(.*)/s;
+    return if $name eq 'DESTROY';
+    my $wanted = $AUTOLOAD;
+    _load($package ne 'POSIX' || $name =~ /^sig(?:action|pending|procmask|suspend)\z/ ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
+    goto &$wanted if defined &$wanted;
+    _load('POSIX/Exports.pm');
+    my (undef, $file, $line) = caller;
+    die "$name is not a valid POSIX macro at $file line $line\n" if !grep $_ eq $name, @EXPORT, @EXPORT_OK;
+    die "Your vendor has not defined POSIX macro $name, used at $file line $line\n" if $name !~ /[a-z]/;
+    croak("POSIX::$name not implemented on this architecture");
+}
+*{"POSIX::${_}::AUTOLOAD"} = \&AUTOLOAD for qw(SigSet SigAction SigRt Termios);
+
+sub POSIX::SigRt::TIEHASH { bless {}, shift }
+tie our %SIGRT, 'POSIX::SigRt';
+
+sub _load { local ($@, $!); require $_ for @_ }
+sub croak { require Carp; local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
+
+1;

@@ -1,0 +1,119 @@
+package POSIX;
+
+# Signal sets, signal actions and terminal settings. Loaded when one is first used.
+sub _signal_name {
+    require Config;
+    (split ' ', $Config::Config{sig_name})[$_[0]];
+}
+
+sub _mask_of { defined $_[0] ? $_[0]->isa('POSIX::SigSet') ? ${ $_[0] } : croak("$_[1] is not of type POSIX::SigSet") : undef }
+
+sub sigprocmask {
+    my ($how, $set, $old) = @_;
+    my $previous = _change_signal_mask($how, _mask_of($set, 'sigset')) // return undef;
+    $$old = $previous if defined _mask_of($old, 'oldsigset');
+    '0 but true';
+}
+
+sub sigpending { ${ $_[0] } = _pending_signals(); '0 but true' }
+sub sigsuspend { _suspend(_mask_of($_[0], 'sigset')) }
+
+my %installed;
+
+sub sigaction {
+    my ($signal, $action, $old) = @_;
+    croak('Negative signals are not allowed') if $signal < 0;
+    croak('action is not of type POSIX::SigAction') if $action && !UNIVERSAL::isa($action, 'POSIX::SigAction');
+    if ($signal < 1 || $signal > 64 || $action && ($signal == SIGKILL() || $signal == SIGSTOP())) {
+        $! = EINVAL();
+        return undef;
+    }
+    my $name = _signal_name($signal);
+    if ($old) {
+        my $known = $installed{$signal};
+        $known = undef if $known && $known->{HANDLER} ne ($SIG{$name} // '');
+        %$old = (MASK => POSIX::SigSet->new, FLAGS => 0, SAFE => ref $SIG{$name} ? 1 : 0, %{ $known || {} });
+        $old->{HANDLER} = $SIG{$name} || 'DEFAULT';
+    }
+    return '0 but true' if !$action;
+    croak("Can't supply an action without a HANDLER") if !exists $action->{HANDLER};
+    $SIG{$name} = $action->{HANDLER};
+    $installed{$signal} = { %$action, HANDLER => $SIG{$name} };
+    _adjust_signal_action($signal, $action->{MASK} ? ${ $action->{MASK} } : 0, $action->{FLAGS} // 0);
+}
+
+# A set is a reference to an integer whose bit N - 1 stands for signal N.
+package POSIX::SigSet;
+
+sub _bit {
+    POSIX::croak("Tried to $_[1] a negative signal $_[0]") if $_[0] < 0;
+    $_[0] >= 1 && $_[0] <= 64 ? 1 << $_[0] - 1 : do { $! = POSIX::EINVAL(); undef };
+}
+
+sub new {
+    my ($class, @signals) = @_;
+    my $mask = 0;
+    $mask |= ($_ > 0 && _bit($_)) || POSIX::croak("POSIX::Sigset->new : failed to add signal $_") for @signals;
+    bless \$mask, $class // __PACKAGE__;
+}
+
+sub addset   { ${ $_[0] } |= _bit($_[1], 'add') // return undef;        '0 but true' }
+sub delset   { ${ $_[0] } &= ~(_bit($_[1], 'remove') // return undef); '0 but true' }
+sub emptyset { ${ $_[0] } = 0;                                          '0 but true' }
+sub fillset  { ${ $_[0] } = ~0;                                         '0 but true' }
+sub ismember { ${ $_[0] } & (_bit($_[1], 'test') // return -1) ? 1 : 0 }
+
+package POSIX::SigAction;
+
+sub new { bless { HANDLER => $_[1], MASK => $_[2], FLAGS => $_[3] || 0, SAFE => 0 }, $_[0] }
+for my $field (qw(handler mask flags safe)) {
+    *$field = sub { $_[0]{ uc $field } = $_[1] if @_ > 1; $_[0]{ uc $field } };
+}
+
+package POSIX::SigRt;
+our $SIGACTION_FLAGS //= 0;
+
+sub _number {
+    my $key    = shift;
+    my $number = $key =~ /^SIGRT(MIN|MAX)([-+]\d+)?\z/ ? &{"POSIX::SIGRT$1"}() + ($2 // 0) : $key;
+    $number =~ /^\d+\z/ && $number >= POSIX::SIGRTMIN() && $number <= POSIX::SIGRTMAX() ? $number : undef;
+}
+
+sub _checked { _number($_[0]) // die "No POSIX::SigRt signal $_[0] (valid range SIGRTMIN..SIGRTMAX, or 34..64)" }
+
+sub new {
+    my ($signal, $handler, $flags) = @_;
+    POSIX::sigaction($signal, POSIX::SigAction->new($handler, POSIX::SigSet->new($signal), $flags));
+}
+
+sub EXISTS { defined _number($_[1]) }
+sub STORE  { new(_checked($_[1]), $_[2], $SIGACTION_FLAGS) }
+sub FETCH  { $SIG{ POSIX::_signal_name(_checked($_[1])) } || 'DEFAULT' }
+sub DELETE { delete $SIG{ POSIX::_signal_name(_checked($_[1])) } }
+sub CLEAR  { $_[0]->DELETE($_) for POSIX::SIGRTMIN() .. POSIX::SIGRTMAX() }
+sub SCALAR { POSIX::SIGRTMAX() - POSIX::SIGRTMIN() + 1 }
+
+# The object is the list of a terminal's four flag words, its two speeds and its control characters.
+package POSIX::Termios;
+
+sub new { bless [(0) x (6 + POSIX::NCCS())], $_[0] // __PACKAGE__ }
+
+my @fields = qw(iflag oflag cflag lflag ispeed ospeed);
+for my $index (0 .. $#fields) {
+    *{"get$fields[$index]"} = sub { $_[0][$index] };
+    *{"set$fields[$index]"} = sub { $_[0][$index] = $_[1]; $index > 3 ? '0 but true' : () };
+}
+
+sub _slot { $_[0] >= 0 && $_[0] < POSIX::NCCS() ? 6 + $_[0] : POSIX::croak("Bad $_[1] subscript") }
+sub getcc { $_[0][_slot($_[1], 'getcc')] }
+sub setcc { $_[0][_slot($_[1], 'setcc')] = $_[2]; return }
+
+sub getattr {
+    my @settings = POSIX::_terminal_settings($_[1] // 0) or return undef;
+    @{ $_[0] } = @settings;
+    '0 but true';
+}
+
+sub setattr { POSIX::_set_terminal_settings($_[1] // 0, $_[2] // POSIX::TCSANOW(), @{ $_[0] }) }
+
+1;
