@@ -13,6 +13,9 @@ $CarpInternal{$_}++ for qw(Carp warnings);
 
 BEGIN { ${^WARNING_BITS} = "\0" x 21 }
 
+# Whether a trace survives an override of `caller` that leaves @DB::args alone.
+sub CALLER_OVERRIDE_CHECK_OK () { 0 }
+
 sub export_fail {
     shift;
     $Verbose = shift if $_[0] eq 'verbose';
@@ -59,14 +62,13 @@ sub _caller {
 
 # Both of these count levels as the sub that calls them does, plus one.
 sub long_error_loc {
-    my ($level, $skip) = (1, $CarpLevel);
-    for (; my @frame = _caller($level); $level++) {
-        next if $CarpInternal{ $frame[0] } || $skip-- > 0 || $Internal{ $frame[0] };
-        return $level;
+    for my $hidden (\%Internal, {}) {
+        my $skip = $CarpLevel;
+        for (my $level = 1; my @frame = _caller($level); $level++) {
+            return $level if !($CarpInternal{ $frame[0] } || $skip-- > 0 || $hidden->{ $frame[0] });
+        }
     }
-    return 2 if !%Internal;
-    local %Internal;
-    long_error_loc() - 1;
+    2;
 }
 
 sub short_error_loc {

@@ -28,7 +28,7 @@ sub _define {
         *{"${package}::$name"} = sub () { $value };
     }
     else {
-        *{"${package}::$name"} = sub () { @values };
+        *{"${package}::$name"} = @values ? sub () { @values } : sub () { };
     }
 }
 

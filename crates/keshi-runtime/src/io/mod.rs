@@ -10,6 +10,7 @@ mod read;
 mod stream;
 #[cfg(test)]
 mod tests;
+pub mod wildcard;
 
 pub use descriptor::{Descriptor, check};
 pub use directory::Directory;

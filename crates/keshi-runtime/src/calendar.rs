@@ -1,0 +1,145 @@
+//! Seconds to dates and back, for `gmtime`, `localtime` and POSIX.
+
+use std::ffi::{CStr, CString};
+
+unsafe extern "C" {
+    fn tzset();
+}
+
+/// C's `struct tm`, with a year wide enough for any 64-bit time.
+#[derive(Clone, Default, Debug, PartialEq)]
+pub struct Date {
+    pub second: i32,
+    pub minute: i32,
+    pub hour: i32,
+    pub day: i32,
+    /// From 0.
+    pub month: i32,
+    /// From 1900.
+    pub year: i64,
+    pub weekday: i32,
+    pub day_of_year: i32,
+    /// Negative when it is not known.
+    pub daylight: i32,
+}
+
+/// Days from 1970 to the first of a month, which may lie outside 0 to 11.
+fn days_before(year: i64, month: i64) -> i64 {
+    // Counting from March puts the leap day last.
+    let (year, month) = (year + (month - 2).div_euclid(12), (month - 2).rem_euclid(12));
+    365 * year + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400) + (153 * month + 2) / 5 - 719_468
+}
+
+impl Date {
+    pub fn utc(time: i64) -> Date {
+        let (days, seconds) = (time.div_euclid(86_400), time.rem_euclid(86_400) as i32);
+        let guess = 1970 + (days * 400).div_euclid(146_097);
+        let year = (guess - 1..=guess + 1).rfind(|&year| days_before(year, 0) <= days).unwrap_or(guess);
+        let month = (0..12).rfind(|&month| days_before(year, month) <= days).unwrap_or(0);
+        Date {
+            second: seconds % 60,
+            minute: seconds / 60 % 60,
+            hour: seconds / 3600,
+            day: (days - days_before(year, month)) as i32 + 1,
+            month: month as i32,
+            year: year - 1900,
+            weekday: (days + 4).rem_euclid(7) as i32,
+            day_of_year: (days - days_before(year, 0)) as i32,
+            daylight: 0,
+        }
+    }
+
+    /// In the zone that `TZ` names now.
+    pub fn local(time: i64) -> Option<Date> {
+        // SAFETY: all zeros is a valid `tm`, and both pointers are to locals.
+        let parts = unsafe {
+            tzset();
+            let mut parts = std::mem::zeroed();
+            libc::localtime_r(&time, &mut parts).as_ref().copied()?
+        };
+        Some(Date { daylight: parts.tm_isdst, ..Date::utc(time.checked_add(parts.tm_gmtoff)?) })
+    }
+
+    /// The inverse of [`Date::utc`]. Fields may be out of range.
+    pub fn utc_time(&self) -> i64 {
+        let days = days_before(self.year + 1900, self.month.into()) + self.day as i64 - 1;
+        days * 86_400 + self.hour as i64 * 3600 + self.minute as i64 * 60 + self.second as i64
+    }
+
+    /// Brings the fields into range and works out the days of the week and year. A leap second stays.
+    pub fn normalized(&self) -> Date {
+        let leap = (self.second == 60) as i32;
+        let date = Date::utc(self.utc_time() - leap as i64);
+        Date { second: date.second + leap, daylight: self.daylight, ..date }
+    }
+
+    fn to_c(&self) -> libc::tm {
+        libc::tm {
+            tm_sec: self.second,
+            tm_min: self.minute,
+            tm_hour: self.hour,
+            tm_mday: self.day,
+            tm_mon: self.month,
+            tm_year: self.year as i32,
+            tm_wday: self.weekday,
+            tm_yday: self.day_of_year,
+            tm_isdst: self.daylight,
+            tm_gmtoff: 0,
+            tm_zone: std::ptr::null(),
+        }
+    }
+
+    /// `mktime`: the inverse of [`Date::local`].
+    pub fn local_time(&self) -> Option<i64> {
+        // SAFETY: the pointer is to a local.
+        Some(unsafe { libc::mktime(&mut self.to_c()) }).filter(|&time| time != -1)
+    }
+
+    /// `strftime`, with `%z` and `%Z` for the local zone.
+    pub fn format(&self, format: &CStr) -> Vec<u8> {
+        let (mut parts, mut zoned) = (self.to_c(), self.to_c());
+        // SAFETY: the pointer is to a local. The zone's name lives as long as the process.
+        unsafe { libc::mktime(&mut zoned) };
+        (parts.tm_gmtoff, parts.tm_zone) = (zoned.tm_gmtoff, zoned.tm_zone);
+        if parts.tm_isdst < 0 {
+            parts.tm_isdst = zoned.tm_isdst;
+        }
+        // With a byte in front, an empty result cannot be taken for a buffer that is too small.
+        let format = CString::new([b" ", format.to_bytes()].concat()).unwrap_or_default();
+        for size in (0..6).map(|attempt| (64 + format.count_bytes()) << (2 * attempt)) {
+            let mut buffer = vec![0; size];
+            // SAFETY: the buffer has `size` bytes and the format ends in a NUL.
+            let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), &parts) };
+            if length > 0 {
+                return buffer[1..length].to_vec();
+            }
+        }
+        Vec::new()
+    }
+}
+
+/// The form of `ctime`, without its newline.
+impl std::fmt::Display for Date {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let name = |names: &'static str, index: i32| names.split(' ').nth(index as usize).unwrap_or("???");
+        let weekday = name("Sun Mon Tue Wed Thu Fri Sat", self.weekday);
+        let month = name("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", self.month);
+        let Date { day, hour, minute, second, year, .. } = self;
+        write!(formatter, "{weekday} {month} {day:2} {hour:02}:{minute:02}:{second:02} {}", year + 1900)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Date;
+
+    #[test]
+    fn dates_round_trip() {
+        assert_eq!(Date::utc(951_782_400).to_string(), "Tue Feb 29 00:00:00 2000");
+        assert_eq!(Date::utc(-1).format(c"%F %T %j"), b"1969-12-31 23:59:59 365");
+        for time in (-5000..5000).map(|step| step * 1_234_567_891) {
+            let date = Date::utc(time);
+            assert!(date.utc_time() == time && (1..=31).contains(&date.day));
+        }
+    }
+}
