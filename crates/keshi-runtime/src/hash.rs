@@ -263,6 +263,24 @@ impl Hash {
         drop(self.change(std::mem::take));
     }
 
+    /// Lets a locked hash have `key` although it does not have it now.
+    pub fn reserve_key(&self, key: &Str) {
+        self.with_extra(|extra| extra.reserved_keys.insert(key.clone()));
+    }
+
+    pub fn is_reserved(&self, key: &Str) -> bool {
+        self.with_extra(|extra| extra.reserved_keys.contains(key))
+    }
+
+    pub fn take_reserved_keys(&self) -> Vec<Str> {
+        self.with_extra(|extra| std::mem::take(&mut extra.reserved_keys)).into_iter().collect()
+    }
+
+    /// Where `each` has got to in a tied hash.
+    pub fn replace_last_key(&self, key: Value) -> Value {
+        self.with_extra(|extra| std::mem::replace(&mut extra.last_key, key))
+    }
+
     /// The first key at or after `*position`, with its slot. Moves `*position` past it.
     #[inline]
     pub fn next(&self, position: &mut usize) -> Option<(Str, Value)> {

@@ -99,7 +99,7 @@ impl Number {
 
     /// `None` for division by zero.
     pub fn divided_by(self, other: Number) -> Option<Number> {
-        let exact = |left: i128, right: i128| (left % right == 0 && left != 0).then(|| left / right);
+        let exact = |left: i128, right: i128| (left.abs() > EXACT as i128 && left % right == 0).then(|| left / right);
         (other.to_float() != 0.0).then(|| self.combine(other, exact, self.to_float() / other.to_float()))
     }
 
@@ -131,7 +131,7 @@ impl Number {
         if !base.unsigned_abs().is_power_of_two() && base != 0 && bits * exponent <= 64 {
             return Number::from_wide(base.pow(exponent as u32)).unwrap_or(Number::Float(rounded));
         }
-        if rounded.abs() < EXACT { Number::from_whole(rounded) } else { Number::Float(rounded) }
+        if rounded.abs() < 1e15 { Number::from_whole(rounded) } else { Number::Float(rounded) }
     }
 
     pub fn negated(self) -> Number {

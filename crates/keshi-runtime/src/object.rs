@@ -71,6 +71,8 @@ pub(crate) struct Extra {
     /// For a stash.
     package: Option<Rc<Package>>,
     pub(crate) position: crate::scalar::Position,
+    pub(crate) reserved_keys: BTreeSet<crate::Str>,
+    pub(crate) last_key: Value,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
 }

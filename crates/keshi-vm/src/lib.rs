@@ -1,1 +1,28 @@
-//! Keshi's interpreter and Perl's built-in functions.
+//! The interpreter: frames, calls, magic and Perl's built-in functions.
+
+mod builtins;
+mod call;
+mod containers;
+mod convert;
+mod deref;
+mod destroy;
+mod error;
+mod frame;
+mod function;
+mod interpreter;
+mod local;
+mod magic;
+mod methods;
+mod overload;
+mod stack;
+mod symbols;
+mod uninitialized;
+mod vm;
+
+pub use error::{Result, Unwind};
+pub use frame::{CallKind, Caller, Frame};
+pub use function::{Body, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque};
+pub use keshi_bytecode::{Context, Place};
+pub use keshi_syntax::warnings::Category;
+pub use magic::{ScalarMagic, Tie};
+pub use vm::{LIST, Vm};

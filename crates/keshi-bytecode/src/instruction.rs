@@ -1,0 +1,253 @@
+//! The one table of instructions. The interpreter's dispatch, the JIT's helpers and the disassembler come from it.
+//!
+//! Lists live on a stack of their own. A *mark* is a register that holds the height at which a list starts. Where an
+//! instruction has `mark` and `items`, its list is whatever lies above the mark, if there is one, and then the items.
+
+use crate::operand::*;
+use keshi_syntax::tree::{BinaryOp, LoopOp, Sigil};
+use std::cell::Cell;
+
+/// Read, and left as it is.
+pub type In = Operand;
+/// Read; a temporary is used up.
+pub type Take = Operand;
+/// Written.
+pub type Out = Operand;
+/// Read, and perhaps changed or given a cell.
+pub type Mut = Operand;
+/// This register and the next, both changed.
+pub type Pair = Operand;
+/// Each operand is a [`Take`].
+pub type Items = List;
+/// Each operand is passed by alias, and so may be changed.
+pub type Aliases = List;
+/// Each operand is an [`Out`], or none.
+pub type Targets = List;
+
+/// Calls `$callback!` with every instruction, its handler's name and its fields.
+#[macro_export]
+macro_rules! for_each_instruction {
+    ($callback:ident) => {
+        $callback! {
+            /// `dst = src`.
+            Copy copy { dst: Out, src: Take };
+            /// Makes `dst` the same slot as `src`, cell and all.
+            Bind bind { dst: Out, src: Take };
+            /// Puts the cell of `variable` in `dst`. A constant gives a read-only one.
+            Promote promote { dst: Out, variable: Mut };
+            /// Empties `count` registers, last first.
+            Clear clear { first: u32, count: u32 };
+            NewContainer new_container { sigil: Sigil, dst: Out };
+            /// Declares a variable that a named sub may already hold.
+            Adopt adopt { sigil: Sigil, dst: Out, variable: u32 };
+            /// The cell of a package scalar.
+            GlobalScalar global_scalar { dst: Out, glob: In };
+            /// The cell, container, code or glob that `src` refers to or names.
+            Deref deref { sigil: Sigil, vivify: bool, dst: Out, src: In };
+            /// `\$variable`.
+            Reference reference { dst: Out, variable: Mut };
+            Closure closure { dst: Out, index: u32 };
+
+            Add add { mode: Mode, dst: Out, left: Take, right: Take };
+            Subtract subtract { mode: Mode, dst: Out, left: Take, right: Take };
+            Multiply multiply { mode: Mode, dst: Out, left: Take, right: Take };
+            Divide divide { mode: Mode, dst: Out, left: Take, right: Take };
+            Modulo modulo { mode: Mode, dst: Out, left: Take, right: Take };
+            /// Any other operator, and all of them under `use integer`.
+            Binary binary { op: BinaryOp, mode: Mode, dst: Out, left: Take, right: Take };
+            Unary unary { function: Function, dst: Out, src: Take };
+            /// `++` or `--`. The old value goes to `old`, if there is one.
+            Step step { delta: i8, old: Out, target: Mut };
+            Concat concat { dst: Out, parts: Items };
+            /// `target .= parts`.
+            Append append { target: Mut, parts: Items };
+            Substring substring { dst: Out, text: Take, offset: Take, length: Take };
+
+            Jump jump { target: Label };
+            JumpIf jump_if { when: bool, value: Take, target: Label };
+            JumpDefined jump_defined { when: bool, value: Take, target: Label };
+            /// Jumps if a numeric comparison gives `when`.
+            JumpCompare jump_compare { op: BinaryOp, when: bool, left: Take, right: Take, target: Label };
+            /// The same for `eq` and `ne`.
+            JumpEqual jump_equal { op: BinaryOp, when: bool, left: Take, right: Take, target: Label };
+            /// Each pass of a loop starts here, to see signals and to count towards compilation.
+            LoopHead loop_head {};
+            /// Sets up `NextInRange`.
+            StartRange start_range { state: Pair, from: Take, to: Take };
+            /// Sets `variable`, a register or a glob, to the next number, and jumps if there is one.
+            NextInRange next_in_range { state: Pair, variable: Mut, target: Label };
+            /// Aliases `variable` to the next element, and jumps if there is one. The state is an array and an index.
+            NextElement next_element { private: bool, state: Pair, variable: Mut, target: Label };
+            /// Leaves a loop that is not in this sub, or whose label is computed.
+            LoopControl loop_control { op: LoopOp, label: Take };
+            /// Goes to a label or a sub. Registers from `live` on hold nothing that is needed.
+            Goto goto { destination: Take, live: u32 };
+
+            ArrayGet array_get { vivify: Vivify, dst: Out, array: In, index: Take };
+            HashGet hash_get { vivify: Vivify, dst: Out, hash: In, key: Take };
+            /// `HashGet` with a constant string as its key.
+            FieldGet field_get { vivify: Vivify, dst: Out, hash: In, key: In };
+            ArraySet array_set { array: In, index: Take, value: Take };
+            HashSet hash_set { hash: In, key: Take, value: Take };
+            FieldSet field_set { hash: In, key: In, value: Take };
+            /// `element op= value`. If there is a `dst` it gets the result, or for a step the old value.
+            Update update { sigil: Sigil, op: BinaryOp, mode: Mode, dst: Out, container: In, key: Take, value: Take };
+            Element element { sigil: Sigil, access: Access, dst: Out, container: In, key: Take };
+            /// An element as an argument: its value if the sub in the glob `callee` only reads its arguments.
+            ElementArgument element_argument { sigil: Sigil, dst: Out, container: In, key: Take, callee: In };
+            /// Replaces the keys above `mark` by their elements.
+            Slice slice { sigil: Sigil, access: Access, pairs: bool, container: In, mark: In };
+            /// The length of an array, plus `offset`. Only `$#array` vivifies.
+            ArrayLength array_length { offset: i8, dst: Out, array: In };
+            /// `shift` or `pop`.
+            ArrayRemove array_remove { front: bool, dst: Out, array: In };
+            ArrayPush array_push { array: In, mark: In, items: Items };
+
+            Mark mark { dst: Out };
+            Push push { items: Items };
+            /// Pushes arguments that stand for their slots.
+            PushAliases push_aliases { items: Aliases };
+            /// Pushes values, or with `alias` cells, unless `callee` is as for `ElementArgument`.
+            PushArray push_array { alias: bool, array: In, callee: In };
+            PushHash push_hash { part: Part, alias: bool, hash: In };
+            /// Turns the aliases above `mark` into values.
+            Resolve resolve { mark: In };
+            /// Ends a list, keeping its last value.
+            PopLast pop_last { dst: Out, mark: In };
+            /// Ends a list, keeping its length.
+            PopCount pop_count { dst: Out, mark: In };
+            /// Keeps of the list at `mark` what the list at `indices` selects.
+            ListSlice list_slice { mark: In, indices: In };
+            MakeArray make_array { dst: Out, mark: In, items: Items };
+            MakeHash make_hash { dst: Out, mark: In, items: Items };
+            /// Assigns a list to scalars and containers; `count` gets its length.
+            Unpack unpack { count: Out, targets: Targets, mark: In, items: Items };
+            /// `my (targets) = @array`.
+            UnpackArray unpack_array { array: In, targets: Targets };
+            /// Assigns the list at `mark` to the cells and containers above `targets`. With `keep` those remain.
+            AssignList assign_list { keep: bool, count: Out, mark: In, targets: In };
+
+            /// `@_` as a real array.
+            Arguments arguments { dst: Out };
+            /// `$_[index]`.
+            Argument argument { vivify: Vivify, dst: Out, index: u32 };
+            ArgumentCount argument_count { dst: Out };
+            ShiftArgument shift_argument { dst: Out };
+            PushArguments push_arguments { alias: bool };
+            /// `my (targets) = @_[skip .. $#_]`.
+            UnpackArguments unpack_arguments { skip: u32, targets: Targets };
+            /// Dies unless the count of arguments suits the sub's signature.
+            CheckSignature check_signature { least: u32, most: u32, pairs_from: u32 };
+
+            /// Calls code or the sub in a glob. A list is pushed; any other result goes to `dst`.
+            Call call { context: Context, lvalue: bool, dst: Out, callee: In, mark: Mut, items: Aliases };
+            CallMethod call_method { context: Context, lvalue: bool, dst: Out, method: In, mark: Mut, items: Aliases };
+            /// `&callee;`
+            CallShared call_shared { context: Context, dst: Out, callee: In };
+            /// Calls the built-in function that [`crate::Chunk::natives`] names.
+            Native native { context: Context, dst: Out, function: u32, mark: In, items: Items };
+            EvalString eval_string { context: Context, dst: Out, code: Take, index: u32 };
+            /// Registers from `live` on are already empty.
+            Return return_value { value: Take, live: u32 };
+            ReturnList return_list { mark: In, items: Items, live: u32 };
+
+            /// Records the height of the undo log, and the last match.
+            EnterScope enter_scope { dst: Out };
+            LeaveScope leave_scope { saved: In };
+            /// `local` on one slot of a glob, or on all of them.
+            LocalGlobal local_global { sigil: Sigil, dst: Out, glob: In };
+            /// Arranges to put the glob's scalar back, for a loop that will alias it.
+            SaveScalar save_scalar { glob: In };
+            /// Sets `$@` to the empty string.
+            ClearError clear_error {};
+        }
+    };
+}
+
+/// A field of an instruction, by what the instruction does with it.
+pub enum Field<'a> {
+    In(Operand),
+    Take(Operand),
+    Out(Operand),
+    Mut(Operand),
+    Pair(Operand),
+    Items(List),
+    Aliases(List),
+    Targets(List),
+    Label(Label),
+    Other(&'a dyn std::fmt::Debug),
+}
+
+#[rustfmt::skip]
+macro_rules! field {
+    (In, $value:ident) => { Field::In(*$value) };
+    (Take, $value:ident) => { Field::Take(*$value) };
+    (Out, $value:ident) => { Field::Out(*$value) };
+    (Mut, $value:ident) => { Field::Mut(*$value) };
+    (Pair, $value:ident) => { Field::Pair(*$value) };
+    (Items, $value:ident) => { Field::Items(*$value) };
+    (Aliases, $value:ident) => { Field::Aliases(*$value) };
+    (Targets, $value:ident) => { Field::Targets(*$value) };
+    (Label, $value:ident) => { Field::Label(*$value) };
+    ($other:ident, $value:ident) => { Field::Other($value) };
+}
+
+#[rustfmt::skip]
+macro_rules! label {
+    (Label, $value:ident) => { Some($value) };
+    ($other:ident, $value:ident) => {{ let _ = $value; None }};
+}
+
+macro_rules! define {
+    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
+        #[derive(Clone, Copy, Debug)]
+        #[repr(u8)]
+        pub enum Instruction {
+            $($(#[$doc])* $name { $($field: $kind),* },)*
+        }
+
+        impl Instruction {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Instruction::$name { .. } => stringify!($name),)*
+                }
+            }
+
+            #[inline]
+            pub fn for_each_field(&self, mut visit: impl FnMut(Field<'_>)) {
+                match self {
+                    $(Instruction::$name { $($field),* } => { $(visit(field!($kind, $field));)* })*
+                }
+            }
+
+            pub fn target_mut(&mut self) -> Option<&mut Label> {
+                match self {
+                    $(Instruction::$name { $($field),* } => None$(.or(label!($kind, $field)))*,)*
+                }
+            }
+        }
+    };
+}
+for_each_instruction!(define);
+
+impl Instruction {
+    pub fn target(mut self) -> Option<Label> {
+        self.target_mut().copied()
+    }
+
+    /// Whether the next instruction can follow this one.
+    pub fn falls_through(&self) -> bool {
+        use Instruction::*;
+        !matches!(self, Jump { .. } | Return { .. } | ReturnList { .. } | LoopControl { .. } | Goto { .. })
+    }
+}
+
+/// An instruction as it is stored.
+#[repr(C)]
+pub struct Op {
+    pub instruction: Instruction,
+    /// What running it has taught: operand types, a hash entry's position, a cache's index or a loop's count.
+    pub note: Cell<u32>,
+}
+
+const _: () = assert!(size_of::<Op>() == 24);

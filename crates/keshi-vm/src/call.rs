@@ -1,0 +1,328 @@
+//! Calling subs.
+//!
+//! Arguments lie on the list stack for the whole call. A variable is passed as a pointer to its slot, and gets a cell
+//! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
+
+use crate::frame::Frame;
+use crate::function::PerlFunction;
+use crate::{Body, Category, Context, LIST, Result, Unwind, Vm};
+use keshi_runtime::{Array, Code, Ptr, Scalar, Value};
+use keshi_syntax::tree::SubKind;
+use std::ptr;
+
+/// The slot that an argument stands for.
+///
+/// # Safety
+/// `argument` is an argument of a call that is running or being prepared.
+#[inline(always)]
+pub(crate) unsafe fn follow(argument: *mut Value) -> *mut Value {
+    // SAFETY: an alias points into a frame or a list that outlives the call, and never to another alias.
+    match unsafe { &*argument } {
+        Value::Alias(slot) => *slot,
+        Value::Literal(slot) => slot.cast_mut(),
+        _ => argument,
+    }
+}
+
+/// The cell that an argument stands for.
+///
+/// # Safety
+/// As for [`follow`].
+pub(crate) unsafe fn argument_cell(argument: *mut Value) -> Ptr<Scalar> {
+    // SAFETY: the slot is live, and nothing else borrows it.
+    unsafe {
+        if let Value::Literal(constant) = *argument {
+            argument.write(Value::Cell(Scalar::read_only((*constant).read())));
+        }
+        (*follow(argument)).promote()
+    }
+}
+
+impl Vm {
+    /// Calls code with values, or cells to alias. In list context it returns as a [`crate::NativeFunction`] does, so
+    /// that such a function can pass the result on; otherwise it returns one plain value.
+    pub fn call(&mut self, code: &Code, arguments: &[Value], context: Context) -> Result<Value> {
+        let start = self.stack.top;
+        arguments.iter().for_each(|argument| self.stack.push(argument.clone()));
+        // SAFETY: the arguments were just pushed.
+        unsafe {
+            let end = self.stack.top;
+            let result = self.invoke(code, start, context);
+            self.finish(result, start, end, context)
+        }
+    }
+
+    pub fn call_list(&mut self, code: &Code, arguments: &[Value]) -> Result<Vec<Value>> {
+        self.list_result(|vm| vm.call(code, arguments, Context::List))
+    }
+
+    /// Like [`Vm::call`] for code that shares the current `@_`: a block, a `sort` routine, a file or an `eval` string.
+    #[inline]
+    pub fn call_block(&mut self, code: &Code, context: Context) -> Result<Value> {
+        let start = self.stack.top;
+        // SAFETY: there are no arguments.
+        unsafe {
+            let result = self.invoke(code, ptr::null_mut(), context);
+            self.finish(result, start, start, context)
+        }
+    }
+
+    /// Calls a built-in function for one value.
+    pub fn call_builtin(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+        let Some(function) = self.builtins.get(name).copied() else { return Err(self.not_implemented(name)) };
+        self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
+    }
+
+    pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
+        self.error(format!("{what} is not implemented in Keshi"))
+    }
+
+    /// Runs something that returns as a [`crate::NativeFunction`] does, for its last value.
+    pub fn scalar_result(&mut self, work: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Value> {
+        let start = self.stack.top;
+        let result = work(self);
+        // SAFETY: `work` can only have pushed.
+        unsafe { self.finish(result, start, start, Context::Scalar) }
+    }
+
+    /// The same, for all of its values.
+    pub fn list_result(&mut self, work: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Vec<Value>> {
+        let start = self.stack.top;
+        let result = work(self);
+        // SAFETY: `work` can only have pushed.
+        unsafe {
+            let values = result.and_then(|result| match result {
+                Value::Hole => self.stack.above(start).iter().map(|value| self.fetch(value)).collect(),
+                value => Ok(vec![value]),
+            });
+            self.stack.truncate(start);
+            values
+        }
+    }
+
+    /// Drops the arguments from `start` to `end`, and reduces the results to what the context wants.
+    ///
+    /// # Safety
+    /// Both are heights of the list stack, above anything that is still borrowed.
+    #[inline(always)]
+    pub(crate) unsafe fn finish(
+        &mut self,
+        result: Result<Value>,
+        start: *mut Value,
+        end: *mut Value,
+        context: Context,
+    ) -> Result<Value> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let result = match result {
+                Ok(Value::Hole) if context == Context::List => {
+                    self.stack.remove(start, end);
+                    return Ok(LIST);
+                }
+                Ok(Value::Hole) => self.last_value(end),
+                Ok(Value::Cell(cell)) => self.get_scalar(&cell),
+                other => other,
+            };
+            self.stack.truncate(start);
+            result
+        }
+    }
+
+    /// # Safety
+    /// `mark` is a height of the list stack.
+    pub(crate) unsafe fn last_value(&mut self, mark: *mut Value) -> Result<Value> {
+        // SAFETY: as the caller promises.
+        match unsafe { self.stack.above(mark) }.last() {
+            Some(value) => self.fetch(value),
+            None => Ok(Value::Undef),
+        }
+    }
+
+    /// Runs code on the arguments from `first` to the top of the list stack, and leaves them there. With a null
+    /// `first` the code shares the current `@_`. An lvalue sub returns cells.
+    ///
+    /// # Safety
+    /// `first` is null or a height of the list stack.
+    #[inline(always)]
+    pub(crate) unsafe fn invoke(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        // SAFETY: only the VM gives code a body, and that is always a `Body`.
+        unsafe {
+            match code.body_pointer().cast::<Body>().as_ref() {
+                Some(Body::Perl(function)) => self.run_function(code, function, first, context),
+                _ => self.invoke_other(code, first, context),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `invoke`.
+    #[inline(never)]
+    unsafe fn invoke_other(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        self.check_depth()?;
+        let Some(body) = Body::of(code) else {
+            let code = self.stand_in(code)?;
+            // SAFETY: as the caller promises.
+            return unsafe { self.invoke(&code, first, context) };
+        };
+        match &*body {
+            Body::Constant { values, is_list: false } => Ok(values.first().cloned().unwrap_or_default()),
+            Body::Constant { values, .. } if context == Context::Scalar && !values.is_empty() => {
+                Ok(values.len().into())
+            }
+            Body::Constant { values, .. } => self.list(values.iter().cloned()),
+            Body::Native { .. } if first.is_null() => {
+                let shared = self.globs.topic.array();
+                let arguments: Vec<_> = (0..shared.len()).map(|index| Value::Cell(shared.cell(index))).collect();
+                self.call(code, &arguments, context)
+            }
+            // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
+            Body::Native { function, aliases } => unsafe {
+                let arguments = self.stack.above(first);
+                for argument in arguments.iter_mut() {
+                    if *aliases {
+                        *argument = Value::Cell(argument_cell(argument));
+                    } else if matches!(argument, Value::Alias(_) | Value::Literal(_) | Value::Cell(_) | Value::Hole) {
+                        *argument = self.fetch(&(*follow(argument)).read())?;
+                    }
+                }
+                function(self, arguments, context)
+            },
+            Body::Perl(_) => unreachable!("`invoke` runs Perl functions itself"),
+        }
+    }
+
+    /// What runs in place of code without a body: a newer sub of its name, or its package's `AUTOLOAD`.
+    #[cold]
+    pub(crate) fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
+        let description = code.description();
+        if description.name.bytes() == b"__ANON__" {
+            return Err(self.error("Undefined subroutine called"));
+        }
+        let mut defined = |name: &str| self.find_glob(name)?.code().filter(|code| code.is_defined());
+        if let Some(newer) = defined(&code.full_name()) {
+            return Ok(newer);
+        }
+        match defined(&format!("{}::AUTOLOAD", description.package)) {
+            Some(autoloader) => self.set_autoload_name(&autoloader, code.full_name()).map(|()| autoloader),
+            None => Err(self.error(format!("Undefined subroutine &{} called", code.full_name()))),
+        }
+    }
+
+    /// # Safety
+    /// As for `invoke`, and `function` is the body of `code`.
+    #[inline(always)]
+    unsafe fn run_function(
+        &mut self,
+        code: &Code,
+        function: &PerlFunction,
+        first: *mut Value,
+        context: Context,
+    ) -> Result<Value> {
+        let code = Ptr::to(code);
+        let routine = match function.routines[context as usize].get() {
+            Some(routine) => ptr::from_ref(&**routine),
+            None => std::rc::Rc::as_ptr(&self.routine(function, context)?),
+        };
+        // SAFETY: the function owns its routines, and cannot be replaced while the code's depth is above zero.
+        let routine = unsafe { &*routine };
+        let registers = self.registers.top;
+        let top = registers.wrapping_add(routine.chunk.register_count as usize);
+        let mut frame = Frame {
+            tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
+            pc: routine.chunk.code.as_ptr(),
+            routine,
+            code: &*code,
+            parent: self.frame,
+            first_argument: first,
+            next_argument: first,
+            arguments_end: self.stack.top,
+            real_arguments: None,
+            label: ptr::null(),
+            context,
+        };
+        if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
+            return Err(self.too_deep());
+        }
+        let depth = code.depth.get();
+        code.depth.set(depth + 1);
+        let (height, last_match) = (self.undo.len(), self.last_match);
+        let mut result = if depth == 99 { self.warn_of_depth(&code).map(|()| LIST) } else { Ok(LIST) };
+        if result.is_ok() {
+            self.registers.top = top;
+            self.frame = &raw mut frame;
+            // SAFETY: the frame is complete, and its registers hold no counted values.
+            result = unsafe { self.execute(self.frame, routine) };
+            if self.undo.len() > height || frame.real_arguments.is_some() {
+                result = self.clean_up(height, result);
+            }
+            self.frame = frame.parent;
+            self.registers.top = registers;
+        }
+        self.last_match = last_match;
+        code.depth.set(depth);
+        std::mem::forget(frame);
+        match result {
+            Err(unwind) if matches!(*unwind, Unwind::TailCall(..)) && routine.sub.kind != SubKind::Block => {
+                self.tail_call(*unwind, context)
+            }
+            result => result,
+        }
+    }
+
+    #[cold]
+    fn warn_of_depth(&mut self, code: &Code) -> Result<()> {
+        let message = match code.description().name.bytes() {
+            b"__ANON__" => "Deep recursion on anonymous subroutine".into(),
+            _ => format!("Deep recursion on subroutine \"{}\"", code.full_name()),
+        };
+        self.warn(Category::Recursion, message)
+    }
+
+    /// Undoes what the ending call localised, and gives the caller its `@_` back.
+    #[inline(never)]
+    fn clean_up(&mut self, height: usize, result: Result<Value>) -> Result<Value> {
+        let outcome = self.unwind_to(height);
+        // SAFETY: the ending call's frame is still the innermost.
+        if let Some(real) = unsafe { (*self.frame).real_arguments.take() } {
+            self.globs.topic.replace_array(real.1);
+        }
+        outcome.and(result)
+    }
+
+    /// Finishes a `goto &sub`. A chain of them runs in this one loop, so that it needs no more stack.
+    #[cold]
+    fn tail_call(&mut self, mut request: Unwind, context: Context) -> Result<Value> {
+        if self.tail_calls.0 == self.frame as usize && self.tail_calls.1 == self.registers.top as usize {
+            return Err(Box::new(request));
+        }
+        let outer = std::mem::replace(&mut self.tail_calls, (self.frame as usize, self.registers.top as usize));
+        let result = loop {
+            let Unwind::TailCall(code, array) = request else { break Err(Box::new(request)) };
+            let arguments: Vec<_> = (0..array.len()).map(|index| array.slot(index)).collect();
+            drop(array);
+            match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
+                Err(unwind) => request = *unwind,
+                result => break result,
+            }
+        };
+        self.tail_calls = outer;
+        result
+    }
+
+    /// Makes the innermost call's `@_` a real array.
+    pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
+        // SAFETY: the frame is live, and its arguments are on the stack.
+        unsafe {
+            if let Some(frame) = self.frame.as_mut().filter(|frame| !frame.next_argument.is_null()) {
+                let count = frame.arguments_end.offset_from_unsigned(frame.next_argument);
+                let array = Array::from_values((0..count).map(|index| match frame.next_argument.add(index) {
+                    hole if matches!(*hole, Value::Hole) => Value::Hole,
+                    argument => Value::Cell(argument_cell(argument)),
+                }));
+                frame.next_argument = ptr::null_mut();
+                frame.real_arguments = Some(Box::new((array.clone(), self.globs.topic.replace_array(Some(array)))));
+            }
+        }
+        self.globs.topic.array()
+    }
+}

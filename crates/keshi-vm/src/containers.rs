@@ -1,0 +1,366 @@
+//! Arrays and hashes as a program sees them: tied, locked or watched. Values go in and come out plain.
+
+use crate::magic::ScalarMagic;
+use crate::{Category, Result, Vm};
+use keshi_runtime::{Array, Hash, Ptr, Scalar, Str, Value, array, flag};
+
+/// Stands for an element of a tied container, or for one that does not exist yet.
+struct ElementProxy {
+    container: Value,
+    key: Value,
+}
+
+impl ScalarMagic for ElementProxy {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        vm.element_fetch(&self.container, &self.key)
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        vm.element_store(&self.container, &self.key, value)
+    }
+}
+
+impl Vm {
+    pub fn array_len(&mut self, array: &Array) -> Result<usize> {
+        let Some(tie) = self.tie_of(array) else { return Ok(array.len()) };
+        let size = self.call_tie(&*tie, "FETCHSIZE", &[])?;
+        usize::try_from(self.to_int(&size)?).map_err(|_| self.error("FETCHSIZE returned a negative value"))
+    }
+
+    /// Counts a negative index from the end; `None` if that is before the start.
+    fn position(&mut self, array: &Array, index: i64) -> Result<Option<usize>> {
+        Ok(usize::try_from(if index < 0 { index + self.array_len(array)? as i64 } else { index }).ok())
+    }
+
+    fn position_to_change(&mut self, array: &Array, index: i64) -> Result<usize> {
+        match self.position(array, index)? {
+            Some(position) if position < array::MAX_LENGTH || array.has(flag::MAGIC) => Ok(position),
+            Some(_) => Err(self.error("Out of memory during array extend")),
+            None => Err(self.error(format!("Modification of non-creatable array value attempted, subscript {index}"))),
+        }
+    }
+
+    pub fn array_fetch(&mut self, array: &Array, index: i64) -> Result<Value> {
+        let Some(position) = self.position(array, index)? else { return Ok(Value::Undef) };
+        match self.tie_of(array) {
+            Some(tie) => self.call_tie(&*tie, "FETCH", &[position.into()]),
+            None => self.fetch(&array.get(position)),
+        }
+    }
+
+    pub fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
+        let position = self.position_to_change(array, index)?;
+        if let Some(tie) = self.tie_of(array) {
+            return self.call_tie(&*tie, "STORE", &[position.into(), value]).map(drop);
+        }
+        match array.slot(position) {
+            Value::Cell(cell) => self.set_scalar(&cell, value),
+            old => {
+                if matches!(old, Value::Hole) || array.has(flag::WATCHED) {
+                    self.check_writable(array)?;
+                }
+                array.replace(position, value);
+                Ok(())
+            }
+        }
+    }
+
+    /// The element's cell. If it does not exist, it is created now or, with `deferred`, when the cell is assigned to.
+    pub fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
+        if array.has(flag::MAGIC) || (deferred && !self.array_exists(array, index)?) {
+            let key = self.position(array, index)?.map_or(index.into(), Value::from);
+            return Ok(self.magic_scalar(ElementProxy { container: array.reference(), key }));
+        }
+        let position = self.position_to_change(array, index)?;
+        if position >= array.len() {
+            self.check_writable(array)?;
+        }
+        let cell = array.cell(position);
+        if array.has(flag::WATCHED) {
+            cell.set_flag(flag::WATCHED, true);
+        }
+        Ok(cell)
+    }
+
+    pub fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
+        let Some(position) = self.position(array, index)? else { return Ok(false) };
+        match self.tie_of(array) {
+            Some(tie) => Ok(self.call_tie(&*tie, "EXISTS", &[position.into()])?.plain_truth()),
+            None => Ok(!matches!(array.slot(position), Value::Hole)),
+        }
+    }
+
+    pub fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
+        let Some(position) = self.position(array, index)? else { return Ok(Value::Undef) };
+        if let Some(tie) = self.tie_of(array) {
+            return self.call_tie(&*tie, "DELETE", &[position.into()]);
+        }
+        self.check_writable(array)?;
+        if position >= array.len() {
+            return Ok(Value::Undef);
+        }
+        let old = array.replace(position, Value::Hole);
+        if position + 1 == array.len() {
+            while !array.is_empty() && matches!(array.slot(array.len() - 1), Value::Hole) {
+                array.pop();
+            }
+        }
+        self.fetch(&old)
+    }
+
+    pub fn array_values(&mut self, array: &Array) -> Result<Vec<Value>> {
+        (0..self.array_len(array)?).map(|index| self.array_fetch(array, index as i64)).collect()
+    }
+
+    pub fn array_push(&mut self, array: &Array, values: &[Value]) -> Result<()> {
+        if let Some(tie) = self.tie_of(array) {
+            return self.call_tie(&*tie, "PUSH", values).map(drop);
+        }
+        if !values.is_empty() {
+            self.check_writable(array)?;
+        }
+        array.extend(values.iter().cloned());
+        Ok(())
+    }
+
+    /// `shift`, or without `front` `pop`.
+    pub fn array_remove(&mut self, array: &Array, front: bool) -> Result<Value> {
+        if let Some(tie) = self.tie_of(array) {
+            return self.call_tie(&*tie, if front { "SHIFT" } else { "POP" }, &[]);
+        }
+        self.check_writable(array)?;
+        self.fetch(&if front { array.shift() } else { array.pop() }.unwrap_or_default())
+    }
+
+    pub fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
+        if let Some(tie) = self.tie_of(array) {
+            return self.call_tie(&*tie, "STORESIZE", &[length.max(0).into()]).map(drop);
+        }
+        self.check_writable(array)?;
+        array.resize(self.position_to_change(array, length.max(0))?);
+        Ok(())
+    }
+
+    /// `@array = values`. The values are moved out.
+    pub fn array_assign(&mut self, array: &Array, values: &mut [Value]) -> Result<()> {
+        if let Some(tie) = self.tie_of(array) {
+            self.call_tie(&*tie, "CLEAR", &[])?;
+            if !values.is_empty() {
+                self.call_tie(&*tie, "EXTEND", &[values.len().into()])?;
+            }
+            return values
+                .iter_mut()
+                .zip(0..)
+                .try_for_each(|(value, index)| self.array_store(array, index, value.take()));
+        }
+        self.check_writable(array)?;
+        array.clear();
+        array.extend(values.iter_mut().map(Value::take));
+        Ok(())
+    }
+
+    pub fn hash_fetch(&mut self, hash: &Hash, key: &Str) -> Result<Value> {
+        self.hash_fetch_any(hash, &key.clone().into())
+    }
+
+    fn hash_fetch_any(&mut self, hash: &Hash, key: &Value) -> Result<Value> {
+        if let Some(tie) = self.tie_of(hash) {
+            return self.call_tie(&*tie, "FETCH", std::slice::from_ref(key));
+        }
+        let key = self.to_str(key)?;
+        match hash.get(&key) {
+            Some(slot) => self.fetch(&slot),
+            None => self.check_key(hash, &key).map(|()| Value::Undef),
+        }
+    }
+
+    /// Dies if the hash is locked, and so may not be given `key`.
+    fn check_key(&mut self, hash: &Hash, key: &Str) -> Result<()> {
+        if hash.has(flag::READ_ONLY) && !hash.is_reserved(key) {
+            return Err(self.error(format!("Attempt to access disallowed key '{key}' in a restricted hash")));
+        }
+        Ok(())
+    }
+
+    pub fn hash_store(&mut self, hash: &Hash, key: &Str, value: Value) -> Result<()> {
+        if let Some(tie) = self.tie_of(hash) {
+            return self.call_tie(&*tie, "STORE", &[key.clone().into(), value]).map(drop);
+        }
+        if hash.has(flag::WATCHED) {
+            self.stash_changed(key);
+            if let Some(Value::Glob(glob)) = hash.get(key) {
+                return self.assign_glob(&glob, value);
+            }
+        }
+        match hash.slot(key) {
+            Some(Value::Cell(cell)) => return self.set_scalar(&cell, value),
+            Some(_) => {}
+            None => self.check_key(hash, key)?,
+        }
+        hash.insert(key, value);
+        Ok(())
+    }
+
+    /// As [`Vm::array_cell`].
+    pub fn hash_cell(&mut self, hash: &Hash, key: &Str, deferred: bool) -> Result<Ptr<Scalar>> {
+        if hash.has(flag::MAGIC) || (deferred && !hash.contains(key)) {
+            return Ok(self.magic_scalar(ElementProxy { container: hash.reference(), key: key.clone().into() }));
+        }
+        if hash.has(flag::READ_ONLY) && !hash.contains(key) {
+            self.check_key(hash, key)?;
+        }
+        let cell = hash.cell(key);
+        if hash.has(flag::WATCHED) {
+            cell.set_flag(flag::WATCHED, true);
+        }
+        Ok(cell)
+    }
+
+    pub fn hash_exists(&mut self, hash: &Hash, key: &Str) -> Result<bool> {
+        self.element_exists(&hash.reference(), &key.clone().into())
+    }
+
+    pub fn hash_delete(&mut self, hash: &Hash, key: &Str) -> Result<Value> {
+        if let Some(tie) = self.tie_of(hash) {
+            return self.call_tie(&*tie, "DELETE", &[key.clone().into()]);
+        }
+        if hash.has(flag::WATCHED) {
+            self.stash_changed(key);
+        }
+        if hash.has(flag::READ_ONLY) {
+            let problem = match hash.slot(key) {
+                Some(Value::Cell(cell)) if cell.has(flag::READ_ONLY) => Some("readonly"),
+                None if !hash.is_reserved(key) => Some("disallowed"),
+                _ => None,
+            };
+            if let Some(problem) = problem {
+                return Err(self.error(format!("Attempt to delete {problem} key '{key}' from a restricted hash")));
+            }
+            hash.reserve_key(key);
+        }
+        self.fetch(&hash.remove(key).unwrap_or_default())
+    }
+
+    pub fn hash_clear(&mut self, hash: &Hash) -> Result<()> {
+        if let Some(tie) = self.tie_of(hash) {
+            return self.call_tie(&*tie, "CLEAR", &[]).map(drop);
+        }
+        if hash.has(flag::READ_ONLY | flag::WATCHED) {
+            return hash.iter().try_for_each(|(key, _)| self.hash_delete(hash, &key).map(drop));
+        }
+        hash.clear();
+        Ok(())
+    }
+
+    /// `%hash = values`. The values are moved out.
+    pub fn hash_assign(&mut self, hash: &Hash, values: &mut [Value], is_anonymous: bool) -> Result<()> {
+        if values.len() % 2 == 1 {
+            let message = match values {
+                _ if is_anonymous => "Odd number of elements in anonymous hash",
+                [Value::ArrayRef(_) | Value::HashRef(_)] => "Reference found where even-sized list expected",
+                _ => "Odd number of elements in hash assignment",
+            };
+            self.warn(Category::Misc, message)?;
+        }
+        if !is_anonymous {
+            self.hash_clear(hash)?;
+        }
+        hash.reserve(values.len().div_ceil(2));
+        for pair in values.chunks_mut(2) {
+            let value = pair.get_mut(1).map(Value::take).unwrap_or_default();
+            match &pair[0] {
+                Value::Str(key) if !hash.has(flag::SLOW_WRITE) => hash.insert(key, value),
+                key => self.element_store(&hash.reference(), key, value)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The next key for `each`, or `None` at the end, which also starts again.
+    pub fn hash_next_key(&mut self, hash: &Hash) -> Result<Option<Value>> {
+        let Some(tie) = self.tie_of(hash) else {
+            let mut position = hash.cursor.get() as usize;
+            let entry = hash.next(&mut position);
+            hash.cursor.set(if entry.is_some() { position as u32 } else { 0 });
+            return Ok(entry.map(|(key, _)| key.into()));
+        };
+        let key = match hash.cursor.get() {
+            0 => self.call_tie(&*tie, "FIRSTKEY", &[])?,
+            _ => self.call_tie(&*tie, "NEXTKEY", &[hash.replace_last_key(Value::Undef)])?,
+        };
+        hash.cursor.set(key.is_defined().into());
+        hash.replace_last_key(key.clone());
+        Ok(key.is_defined().then_some(key))
+    }
+
+    /// Strings, unless the hash is tied.
+    pub fn hash_keys(&mut self, hash: &Hash) -> Result<Vec<Value>> {
+        hash.cursor.set(0);
+        std::iter::from_fn(|| self.hash_next_key(hash).transpose()).collect()
+    }
+
+    pub fn hash_entries(&mut self, hash: &Hash) -> Result<Vec<(Str, Value)>> {
+        let keys = self.hash_keys(hash)?;
+        keys.iter().map(|key| Ok((self.to_str(key)?, self.hash_fetch_any(hash, key)?))).collect()
+    }
+
+    /// An array index, which a reference should not be.
+    pub(crate) fn to_index(&mut self, index: &Value) -> Result<i64> {
+        if index.is_reference() && !self.is_overloaded(index) {
+            self.warn(Category::Misc, format!("Use of reference \"{}\" as array index", index.plain_str()))?;
+        }
+        self.to_int(index)
+    }
+
+    /// The `element_` functions take a reference to either kind of container. A tied hash gets its key unconverted.
+    pub fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
+        match container {
+            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_fetch(array, index)),
+            Value::HashRef(hash) => self.hash_fetch_any(hash, key),
+            _ => Ok(Value::Undef),
+        }
+    }
+
+    pub fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
+        match container {
+            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_store(array, index, value)),
+            Value::HashRef(hash) => match self.tie_of(hash) {
+                Some(tie) => self.call_tie(&*tie, "STORE", &[key.clone(), value]).map(drop),
+                None => self.to_str(key).and_then(|key| self.hash_store(hash, &key, value)),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    pub fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
+        match container {
+            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_cell(array, index, deferred)),
+            Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
+                self.to_str(key).and_then(|key| self.hash_cell(hash, &key, deferred))
+            }
+            _ => Ok(self.magic_scalar(ElementProxy { container: container.clone(), key: key.clone() })),
+        }
+    }
+
+    pub fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
+        match container {
+            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_exists(array, index)),
+            Value::HashRef(hash) => match self.tie_of(hash) {
+                Some(tie) => Ok(self.call_tie(&*tie, "EXISTS", std::slice::from_ref(key))?.plain_truth()),
+                None => Ok(hash.contains(&self.to_str(key)?)),
+            },
+            _ => Ok(false),
+        }
+    }
+
+    pub fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
+        match container {
+            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_delete(array, index)),
+            Value::HashRef(hash) => match self.tie_of(hash) {
+                Some(tie) => self.call_tie(&*tie, "DELETE", std::slice::from_ref(key)),
+                None => self.to_str(key).and_then(|key| self.hash_delete(hash, &key)),
+            },
+            _ => Ok(Value::Undef),
+        }
+    }
+}

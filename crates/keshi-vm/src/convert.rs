@@ -1,0 +1,146 @@
+//! Values as strings, numbers and truths, with magic, overloading and warnings. Each of these also accepts a cell.
+
+use crate::{Category, Result, Vm};
+use keshi_runtime::{Detail, Number, Str, Value, number};
+
+impl Vm {
+    /// The plain value of a slot.
+    #[inline]
+    pub fn fetch(&mut self, slot: &Value) -> Result<Value> {
+        match slot.read() {
+            Value::Cell(cell) => self.get_scalar(&cell),
+            value => Ok(value),
+        }
+    }
+
+    #[inline]
+    pub fn to_str(&mut self, value: &Value) -> Result<Str> {
+        if let Value::Str(text) = value { Ok(text.clone()) } else { self.convert_to_str(value) }
+    }
+
+    #[inline(never)]
+    fn convert_to_str(&mut self, value: &Value) -> Result<Str> {
+        match value {
+            Value::Cell(cell) => {
+                let value = self.get_scalar(cell)?;
+                self.to_str(&value)
+            }
+            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| self.empty.clone()),
+            Value::False => Ok(self.empty.clone()),
+            Value::Int(digit @ 0..10) => Ok(self.string(&[b'0' + *digit as u8], false)),
+            _ if value.is_reference() => match self.overloaded_conversion("\"\"", value)? {
+                Some(converted) => self.to_str(&converted),
+                None => Ok(self.pattern_text(value).unwrap_or_else(|| value.plain_str())),
+            },
+            _ => Ok(value.plain_str()),
+        }
+    }
+
+    /// A reference to a pattern reads as the pattern, whatever it is blessed into.
+    fn pattern_text(&self, value: &Value) -> Option<Str> {
+        let Value::ScalarRef(scalar) = value else { return None };
+        let Value::Rich(rich) = scalar.get() else { return None };
+        let is_pattern = matches!(rich.detail, Detail::Pattern(_));
+        (is_pattern && !self.has_hint(keshi_syntax::pragmas::hint::NO_OVERLOADING)).then(|| rich.text.clone())
+    }
+
+    /// The characters as Rust text, for names and messages.
+    pub fn to_text(&mut self, value: &Value) -> Result<String> {
+        Ok(self.to_str(value)?.to_string())
+    }
+
+    /// The string as bytes. Dies if a character does not fit one.
+    pub fn to_bytes(&mut self, value: &Value) -> Result<Str> {
+        let mut text = self.to_str(value)?;
+        if text.downgrade() { Ok(text) } else { Err(self.error(format!("Wide character in {}", self.operation()))) }
+    }
+
+    #[inline]
+    pub fn to_number(&mut self, value: &Value) -> Result<Number> {
+        match value {
+            Value::Int(number) => Ok(Number::Int(*number)),
+            Value::Float(number) => Ok(Number::Float(*number)),
+            _ => self.convert_to_number(value),
+        }
+    }
+
+    #[inline(never)]
+    fn convert_to_number(&mut self, value: &Value) -> Result<Number> {
+        match value {
+            Value::Cell(cell) => {
+                let value = self.get_scalar(cell)?;
+                self.to_number(&value)
+            }
+            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| Number::Int(0)),
+            Value::Str(text) => self.parse_number(text),
+            Value::Glob(_) => self.parse_number(&value.plain_str()),
+            _ if value.is_blessed() => match self.overloaded_conversion("0+", value)? {
+                Some(converted) => self.to_number(&converted),
+                None => Ok(value.plain_number()),
+            },
+            _ => Ok(value.plain_number()),
+        }
+    }
+
+    fn parse_number(&mut self, text: &Str) -> Result<Number> {
+        let (number, is_clean) = number::parse(text.bytes());
+        if !is_clean && self.warns(Category::Numeric) {
+            let message = format!("Argument \"{}\" isn't numeric in {}", excerpt(text), self.operation());
+            self.warn(Category::Numeric, message)?;
+        }
+        Ok(number)
+    }
+
+    /// The nearest `i64`.
+    #[inline]
+    pub fn to_int(&mut self, value: &Value) -> Result<i64> {
+        Ok(self.to_number(value)?.clamped())
+    }
+
+    #[inline]
+    pub fn to_float(&mut self, value: &Value) -> Result<f64> {
+        Ok(self.to_number(value)?.to_float())
+    }
+
+    #[inline]
+    pub fn is_true(&mut self, value: &Value) -> Result<bool> {
+        if value.tag() < keshi_runtime::tag::CELL { Ok(value.plain_truth()) } else { self.convert_to_truth(value) }
+    }
+
+    #[inline(never)]
+    fn convert_to_truth(&mut self, value: &Value) -> Result<bool> {
+        let converted = match value {
+            Value::Cell(cell) => Some(self.get_scalar(cell)?),
+            _ => self.overloaded_conversion("bool", value)?,
+        };
+        converted.map_or(Ok(true), |converted| self.is_true(&converted))
+    }
+}
+
+/// The start of a string, with what cannot be printed escaped.
+pub(crate) fn excerpt(text: &Str) -> String {
+    let mut shown = String::new();
+    for code in text.chars() {
+        if shown.len() >= 32 {
+            return shown + "...";
+        }
+        let code = if code > 127 && !text.is_utf8() {
+            shown += "M-";
+            code - 128
+        } else {
+            code
+        };
+        match code {
+            0 => shown += "\\0",
+            9 => shown += "\\t",
+            10 => shown += "\\n",
+            12 => shown += "\\f",
+            13 => shown += "\\r",
+            92 => shown += "\\\\",
+            32..127 => shown.push(code as u8 as char),
+            _ if text.is_utf8() => shown += &format!("\\x{{{code:x}}}"),
+            _ => shown.extend(['^', (code as u8 ^ 64) as char]),
+        }
+    }
+    shown
+}

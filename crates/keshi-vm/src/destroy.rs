@@ -1,0 +1,70 @@
+//! Running destructors.
+
+use crate::{Category, Context, Result, Vm};
+use keshi_runtime::{Code, Package, Ptr, Value, flag};
+
+impl Vm {
+    /// `DESTROY`, or the `AUTOLOAD` that would stand in for it.
+    pub(crate) fn destructor(&mut self, class: &Package) -> Result<Option<Ptr<Code>>> {
+        let destructor = match self.find_method(class, "DESTROY")? {
+            None => self.find_method(class, "AUTOLOAD")?,
+            found => found,
+        };
+        let destructor = destructor.filter(|code| code.is_defined());
+        if destructor.is_none() {
+            class.no_destructor_at.set(self.world.generation.get());
+        }
+        Ok(destructor)
+    }
+
+    /// Destroys the objects that are waiting. What an object owned goes before the next object does, as in perl.
+    pub(crate) fn run_destructors(&mut self) -> Result<()> {
+        let mut waiting = Vec::new();
+        loop {
+            waiting.extend(self.world.doomed.borrow_mut().drain(..).rev());
+            let Some(reference) = waiting.pop() else { return Ok(()) };
+            self.destroy(&reference)?;
+            // An object that its destructor stored somewhere lives on, and will be destroyed again.
+            if let Some(object) = reference.referent() {
+                object.set_flag(flag::DESTROYED, object.count() == 1);
+            }
+        }
+    }
+
+    fn destroy(&mut self, reference: &Value) -> Result<()> {
+        let Some(object) = reference.referent() else { return Ok(()) };
+        while let Some(class) = object.class() {
+            object.set_flag(flag::DESTROYED, true);
+            let Ok(Some(destructor)) = self.destructor(&class) else { break };
+            let outcome = self.catch(|vm| {
+                if vm.find_method(&class, "DESTROY")?.is_none() {
+                    vm.set_autoload_name(&destructor, format!("{}::DESTROY", class.name))?;
+                }
+                vm.call(&destructor, std::slice::from_ref(reference), Context::Void)
+            })?;
+            if let Err(exception) = outcome {
+                let warn = |vm: &mut Vm| {
+                    let text = vm.to_str(&exception)?;
+                    vm.warn(Category::Misc, format!("\t(in cleanup) {text}"))
+                };
+                drop(self.catch(warn)?);
+            }
+            // An object that its destructor blessed again has the new class's destructor run too.
+            if std::ptr::eq(object.class_address(), &*class) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Global destruction: runs the destructor of every object that is still alive.
+    pub fn destroy_survivors(&mut self) -> Result<()> {
+        self.run_destructors()?;
+        for reference in self.world.survivors() {
+            if reference.referent().is_some_and(|object| !object.has(flag::DESTROYED)) {
+                self.destroy(&reference)?;
+            }
+        }
+        self.run_destructors()
+    }
+}

@@ -1,0 +1,145 @@
+//! `die`, `warn`, and the other ways in which control leaves code early.
+
+use crate::{Category, Context, Vm};
+use keshi_runtime::{Code, Ptr, Str, Value};
+use keshi_syntax::tree::LoopOp;
+use std::fmt::Display;
+
+pub type Result<T> = std::result::Result<T, Box<Unwind>>;
+
+pub enum Unwind {
+    Die(Value),
+    /// `exit`, which no `eval` catches.
+    Exit(i32),
+    /// On its way to a loop that is known to exist.
+    Loop(LoopOp, Option<Str>),
+    /// On its way to a label that is known to exist.
+    Goto(Str),
+    /// `goto &sub`, with the arguments, on its way out of the current sub.
+    TailCall(Ptr<Code>, Ptr<keshi_runtime::Array>),
+}
+
+#[derive(Clone, Copy)]
+enum Hook {
+    Die,
+    Warn,
+}
+
+impl Vm {
+    /// `" at FILE line N.\n"`.
+    pub fn location(&mut self) -> String {
+        let place = self.place();
+        if place.line == 0 {
+            return ".\n".into();
+        }
+        format!(" at {} line {}.\n", Str::from_bytes(&place.site.file), place.line)
+    }
+
+    /// Dies with a message, to which the place is added unless it ends with a newline.
+    #[cold]
+    #[inline(never)]
+    pub fn error(&mut self, message: impl Display) -> Box<Unwind> {
+        let message = self.locate(message);
+        self.throw(message.into())
+    }
+
+    fn locate(&mut self, message: impl Display) -> Str {
+        let mut message = message.to_string();
+        if !message.ends_with('\n') {
+            message += &self.location();
+        }
+        let mut message = Str::from(message);
+        message.downgrade();
+        message
+    }
+
+    /// Dies with a value as it is, after `$SIG{__DIE__}` has seen it.
+    #[cold]
+    pub fn throw(&mut self, exception: Value) -> Box<Unwind> {
+        self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| Box::new(Unwind::Die(exception)))
+    }
+
+    /// Returns whether there was a hook.
+    fn run_hook(&mut self, hook: Hook, argument: &Value) -> Result<bool> {
+        if self.active_hooks[hook as usize] {
+            return Ok(false);
+        }
+        let signals = self.globs.signals.hash();
+        let handler = self.hash_fetch(&signals, &["__DIE__", "__WARN__"][hook as usize].into())?;
+        let code = match &handler {
+            Value::Undef => None,
+            Value::Str(name) => self.find_glob(&name.to_string()).and_then(|glob| glob.code()),
+            _ => Some(self.to_code(&handler)?),
+        };
+        let Some(code) = code.filter(|code| code.is_defined()) else { return Ok(false) };
+        self.active_hooks[hook as usize] = true;
+        let result = self.call(&code, std::slice::from_ref(argument), Context::Void);
+        self.active_hooks[hook as usize] = false;
+        result.map(|_| true)
+    }
+
+    /// Whether the running statement has asked for a category of warnings.
+    pub fn warns(&mut self, category: Category) -> bool {
+        self.warning_setting(category).unwrap_or_else(|| self.globs.warn_flag.scalar().get().plain_truth())
+    }
+
+    fn warning_setting(&self, category: Category) -> Option<bool> {
+        self.pragmas()?.warnings.enabled(category)
+    }
+
+    /// Warns if the category is on, and dies if it is fatal. The place is added as by [`Vm::error`].
+    #[cold]
+    #[inline(never)]
+    pub fn warn(&mut self, category: Category, message: impl Display) -> Result<()> {
+        if self.warns(category) { self.warn_by_default(category, message) } else { Ok(()) }
+    }
+
+    /// The same, for a warning that is on unless a pragma turns it off.
+    #[cold]
+    pub fn warn_by_default(&mut self, category: Category, message: impl Display) -> Result<()> {
+        if self.warning_setting(category) == Some(false) {
+            return Ok(());
+        }
+        let message = self.locate(message);
+        if self.pragmas().is_some_and(|pragmas| pragmas.warnings.is_fatal(category)) {
+            return Err(self.throw(message.into()));
+        }
+        self.emit_warning(message.into())
+    }
+
+    /// Hands a finished warning to `$SIG{__WARN__}`, or prints it.
+    pub fn emit_warning(&mut self, warning: Value) -> Result<()> {
+        if self.run_hook(Hook::Warn, &warning)? {
+            return Ok(());
+        }
+        let text = self.to_str(&warning)?;
+        self.write_error(&text)
+    }
+
+    /// Writes to `STDERR`.
+    pub fn write_error(&mut self, text: &Str) -> Result<()> {
+        eprint!("{text}");
+        Ok(())
+    }
+
+    /// Sets `$@`.
+    pub fn set_error(&mut self, exception: Value) {
+        let error = self.globs.error.scalar();
+        if error.has(keshi_runtime::flag::READ_ONLY | keshi_runtime::flag::MAGIC) {
+            self.globs.error.replace_scalar(Some(keshi_runtime::Scalar::new(exception)));
+        } else {
+            error.set(exception);
+        }
+    }
+
+    /// Runs `work` as an `eval` block would, but leaves `$@` alone. The inner error is what it died with.
+    pub fn catch<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<std::result::Result<T, Value>> {
+        match self.with_frame(self.place(), Some(crate::CallKind::EvalBlock), Context::Void, work) {
+            Ok(result) => Ok(Ok(result)),
+            Err(unwind) => match *unwind {
+                Unwind::Die(exception) => Ok(Err(exception)),
+                _ => Err(unwind),
+            },
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Call frames, and what a program can learn about them.
+//!
+//! A frame lives on the native stack and points to its caller. Nothing is recorded per statement: the place, the
+//! enclosing `eval` blocks and the loops are all found from the program counter.
+
+use crate::function::Routine;
+use crate::{Context, Place, Vm};
+use keshi_bytecode::{Op, RegionKind};
+use keshi_runtime::{Array, Code, Ptr, Str, Value};
+use keshi_syntax::pragmas::Pragmas;
+use keshi_syntax::tree::{Site, SubKind};
+use std::ptr;
+use std::rc::Rc;
+
+#[repr(C)]
+pub struct Frame {
+    /// The registers, constants and captures, as operands number them.
+    pub(crate) tables: [*mut Value; 3],
+    /// The instruction that is running, whenever other code might look.
+    pub(crate) pc: *const Op,
+    /// Null in a frame that only lends its place.
+    pub(crate) routine: *const Routine,
+    pub(crate) code: *const Code,
+    pub(crate) parent: *mut Frame,
+    /// The arguments as they were passed, on the list stack.
+    pub(crate) first_argument: *mut Value,
+    /// The first that has not been shifted; null once `@_` is a real array.
+    pub(crate) next_argument: *mut Value,
+    /// Also where this frame's own lists start.
+    pub(crate) arguments_end: *mut Value,
+    /// Once `@_` is real: this call's array, and the one that it displaced.
+    pub(crate) real_arguments: Option<Box<(Ptr<Array>, Option<Ptr<Array>>)>>,
+    pub(crate) label: *const Label,
+    pub(crate) context: Context,
+}
+
+/// What a frame without a routine stands for.
+pub(crate) struct Label {
+    place: Place,
+    kind: Option<CallKind>,
+}
+
+#[derive(Clone)]
+pub enum CallKind {
+    Sub(Ptr<Code>),
+    /// `eval BLOCK`, or a native caller that catches exceptions.
+    EvalBlock,
+    /// With its text.
+    EvalString(Str),
+    /// `require`, with the name that was asked for.
+    Require(Str),
+    /// `do FILE`, with the name.
+    Do(Str),
+}
+
+/// One level of `caller`.
+pub struct Caller {
+    pub kind: CallKind,
+    /// Where the call was made.
+    pub place: Place,
+    pub context: Context,
+    /// `None` if the call shares its caller's `@_`, or is not of a sub. Filled in only on request.
+    pub arguments: Option<Vec<Value>>,
+}
+
+impl Frame {
+    pub(crate) fn routine(&self) -> Option<&Routine> {
+        // SAFETY: a frame's code keeps its routines alive.
+        unsafe { self.routine.as_ref() }
+    }
+
+    pub(crate) fn code(&self) -> Option<&Code> {
+        // SAFETY: the call holds a count on its code.
+        unsafe { self.code.as_ref() }
+    }
+
+    fn label(&self) -> Option<&Label> {
+        // SAFETY: the label lives beside the frame, in `with_frame`.
+        unsafe { self.label.as_ref() }
+    }
+
+    /// The index of the running instruction.
+    pub(crate) fn index(&self) -> usize {
+        self.routine().map_or(0, |routine| (self.pc as usize - routine.chunk.code.as_ptr() as usize) / size_of::<Op>())
+    }
+
+    fn place(&self) -> Option<&Place> {
+        self.routine().map(|routine| routine.chunk.place(self.index())).or(self.label().map(|label| &label.place))
+    }
+
+    /// The `eval` and `try` blocks around the running instruction: where each starts, its context, and whether it is
+    /// an `eval`.
+    fn catchers(&self) -> impl Iterator<Item = (&Place, Context, bool)> {
+        self.routine().filter(|routine| routine.catches).into_iter().flat_map(|routine| {
+            routine.chunk.regions_at(self.index()).filter_map(|region| match region.kind {
+                RegionKind::Catch { variable, context, .. } => {
+                    Some((routine.chunk.place(region.start as usize), context, variable.is_none()))
+                }
+                _ => None,
+            })
+        })
+    }
+
+    pub(crate) fn label_kind(&self) -> Option<&CallKind> {
+        self.label()?.kind.as_ref()
+    }
+
+    /// The arguments as they were passed, for `@DB::args`.
+    fn arguments(&self) -> Option<Vec<Value>> {
+        if self.first_argument.is_null() {
+            return None;
+        }
+        // SAFETY: the arguments stay on the list stack, and their aliases stay good, until the call ends.
+        unsafe {
+            let count = self.arguments_end.offset_from_unsigned(self.first_argument);
+            let passed = (0..count).map(|index| (*crate::call::follow(self.first_argument.add(index))).clone());
+            let Some(real) = &self.real_arguments else { return Some(passed.collect()) };
+            let shifted = count.saturating_sub(real.0.len());
+            Some(passed.take(shifted).chain((0..real.0.len()).map(|index| real.0.slot(index))).collect())
+        }
+    }
+}
+
+impl Vm {
+    pub(crate) fn frames(&self) -> impl Iterator<Item = &Frame> {
+        // SAFETY: each frame unlinks itself before it ends, and the borrow of the VM keeps any from ending.
+        std::iter::successors(unsafe { self.frame.as_ref() }, |frame| unsafe { frame.parent.as_ref() })
+    }
+
+    /// The statement that is running.
+    pub fn place(&self) -> Place {
+        self.frames().next().and_then(Frame::place).cloned().unwrap_or_else(|| Place {
+            site: Rc::new(Site { file: Rc::from(&b"-"[..]), package: "main".into(), pragmas: Rc::default() }),
+            line: 0,
+        })
+    }
+
+    pub(crate) fn pragmas(&self) -> Option<&Pragmas> {
+        Some(&self.frames().next()?.place()?.site.pragmas)
+    }
+
+    /// Whether the running statement has a bit of `$^H`.
+    pub fn has_hint(&self, hint: u32) -> bool {
+        self.pragmas().is_some_and(|pragmas| pragmas.has(hint))
+    }
+
+    /// Runs `work` as if from `place`, which is how `BEGIN` blocks see the line being compiled. With a `kind`, `caller`
+    /// reports one more level, called from `place`; `$^S` takes any kind but `Sub` and `Require` as an `eval`.
+    pub fn with_frame<T>(
+        &mut self,
+        place: Place,
+        kind: Option<CallKind>,
+        context: Context,
+        work: impl FnOnce(&mut Vm) -> T,
+    ) -> T {
+        let label = Label { place, kind };
+        let mut frame = Frame {
+            tables: [ptr::null_mut(); 3],
+            pc: ptr::null(),
+            routine: ptr::null(),
+            code: ptr::null(),
+            parent: self.frame,
+            first_argument: ptr::null_mut(),
+            next_argument: ptr::null_mut(),
+            arguments_end: self.stack.top,
+            real_arguments: None,
+            label: &label,
+            context,
+        };
+        let parent = std::mem::replace(&mut self.frame, &mut frame);
+        let result = work(self);
+        self.frame = parent;
+        result
+    }
+
+    /// What `caller(level)` describes. Arguments are values or cells.
+    pub fn caller(&self, mut level: usize, with_arguments: bool) -> Option<Caller> {
+        let mut is_wanted = || level.checked_sub(1).map(|rest| level = rest).is_none();
+        for frame in self.frames() {
+            for (place, context, is_eval) in frame.catchers() {
+                if is_eval && is_wanted() {
+                    return Some(Caller { kind: CallKind::EvalBlock, place: place.clone(), context, arguments: None });
+                }
+            }
+            let is_call = match frame.routine() {
+                Some(routine) => matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous),
+                None => frame.label_kind().is_some(),
+            };
+            if !is_call || !is_wanted() {
+                continue;
+            }
+            let (kind, from) = match frame.code() {
+                // SAFETY: as in `frames`.
+                Some(code) => (CallKind::Sub(Ptr::to(code)), unsafe { frame.parent.as_ref() }.unwrap_or(frame)),
+                None => (frame.label_kind()?.clone(), frame),
+            };
+            let arguments =
+                if with_arguments { frame.arguments() } else { (!frame.first_argument.is_null()).then(Vec::new) };
+            return Some(Caller { kind, place: from.place()?.clone(), context: frame.context, arguments });
+        }
+        None
+    }
+
+    /// Whether a `die` here would be caught, for `$^S`.
+    pub fn is_in_eval(&self) -> bool {
+        self.frames().any(|frame| {
+            frame.catchers().next().is_some()
+                || matches!(frame.label_kind(), Some(CallKind::EvalBlock | CallKind::EvalString(_) | CallKind::Do(_)))
+        })
+    }
+
+    /// The running sub, looking through blocks and `eval` strings, for `__SUB__`.
+    pub fn current_sub(&self) -> Option<Ptr<Code>> {
+        let frame = self.frames().find(|frame| match frame.routine() {
+            Some(routine) => matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous),
+            None => !matches!(frame.label_kind(), Some(CallKind::EvalString(_))),
+        })?;
+        frame.code().map(Ptr::to)
+    }
+}

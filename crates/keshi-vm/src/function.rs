@@ -1,0 +1,276 @@
+//! What a sub's body is, how it is lowered on its first call, and how closures are made.
+
+use crate::{Context, Result, Vm};
+use foldhash::HashMap;
+use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
+use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Package, Ptr, Scalar, Str, Value};
+use keshi_syntax::tree::{NodeId, Opaque, Origin, Sigil, Sub, Text, Variable, VariableId};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+/// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns [`crate::LIST`].
+pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
+
+pub type NativeClosure = dyn Fn(&mut Vm, &[Value], Context) -> Result<Value>;
+
+pub enum Body {
+    Perl(PerlFunction),
+    /// With `aliases` the arguments are cells; otherwise they are plain values.
+    Native {
+        function: Box<NativeClosure>,
+        aliases: bool,
+    },
+    /// One value, which the parser may inline, or a list.
+    Constant {
+        values: Vec<Value>,
+        is_list: bool,
+    },
+}
+
+/// What the subs of one file or `eval` string share.
+#[derive(Default)]
+pub struct Unit {
+    /// Variables that exist before their declarations run, because a named sub captures them, and those that an `eval`
+    /// takes from outside. Each is a cell, an array reference or a hash reference.
+    pub statics: RefCell<HashMap<VariableId, Value>>,
+}
+
+impl Unit {
+    fn variable(&self, variable: &Variable) -> Value {
+        self.statics.borrow_mut().entry(variable.id).or_insert_with(|| new_variable(variable.sigil)).clone()
+    }
+}
+
+pub(crate) fn new_variable(sigil: Sigil) -> Value {
+    match sigil {
+        Sigil::Array => Array::new().into(),
+        Sigil::Hash => Hash::new().into(),
+        _ => Value::Cell(Scalar::new(Value::Undef)),
+    }
+}
+
+/// A variable that only an `eval` might need is held through a weak reference, in a scalar of its own.
+pub(crate) fn weak_capture(variable: Value) -> Value {
+    let holder = Scalar::new(match variable {
+        Value::ScalarRef(_) => return variable,
+        Value::Cell(cell) => Value::ScalarRef(cell),
+        container => container,
+    });
+    holder.weaken();
+    Value::ScalarRef(holder)
+}
+
+/// Undoes [`weak_capture`]; `None` if the variable is gone.
+pub(crate) fn strong_capture(capture: Value) -> Option<Value> {
+    let Value::ScalarRef(holder) = capture else { return Some(capture) };
+    match holder.get() {
+        Value::Undef => None,
+        Value::ScalarRef(cell) => Some(Value::Cell(cell)),
+        container => Some(container),
+    }
+}
+
+pub struct PerlFunction {
+    pub sub: Rc<Sub>,
+    pub unit: Rc<Unit>,
+    pub(crate) description: Rc<Description>,
+    pub(crate) has_state: bool,
+    /// One for each context that it has been called in.
+    pub(crate) routines: [OnceCell<Rc<Routine>>; 3],
+    inner: RefCell<HashMap<NodeId, Rc<Body>>>,
+}
+
+/// A chunk, linked to this interpreter.
+pub struct Routine {
+    pub chunk: Chunk,
+    pub sub: Rc<Sub>,
+    pub(crate) unit: Rc<Unit>,
+    pub constants: Box<[Value]>,
+    pub(crate) natives: Box<[Option<NativeFunction>]>,
+    pub(crate) closures: Box<[Rc<Body>]>,
+    pub(crate) methods: Box<[RefCell<MethodCache>]>,
+    /// It has an `eval` or `try` block.
+    pub(crate) catches: bool,
+    /// Calls and loop passes so far.
+    pub(crate) heat: Cell<u32>,
+}
+
+/// The classes that one call has met, and their methods.
+#[derive(Default)]
+pub(crate) struct MethodCache {
+    pub(crate) generation: u64,
+    pub(crate) entries: Vec<(Rc<Package>, Ptr<Code>)>,
+    /// The last class name that stood as the invocant.
+    pub(crate) named: Option<(Str, Ptr<Code>)>,
+}
+
+impl Body {
+    #[inline(always)]
+    pub fn of(code: &Code) -> Option<Rc<Body>> {
+        code.body()?.downcast().ok()
+    }
+
+    fn perl(sub: Rc<Sub>, unit: Rc<Unit>) -> Rc<Body> {
+        let description = Rc::new(Description {
+            package: Str::from(&*sub.package),
+            name: Str::from(sub.name.as_deref().unwrap_or("__ANON__")),
+            prototype: sub.prototype.clone(),
+            is_lexical: sub.name.is_some() && sub.kind == keshi_syntax::tree::SubKind::Anonymous,
+            is_lvalue: sub.is_lvalue,
+            is_method: sub.is_method,
+            is_declared: true,
+        });
+        let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
+        let (routines, inner) = Default::default();
+        Rc::new(Body::Perl(PerlFunction { sub, unit, description, has_state, routines, inner }))
+    }
+}
+
+impl PerlFunction {
+    /// After the captures come two slots for each `state` variable: itself, and whether it has been initialised.
+    pub(crate) fn add_state(&self, captures: &mut Vec<Value>) {
+        for variable in self.sub.variables.iter().filter(|variable| variable.origin == Origin::State) {
+            let early = variable.captured_early.then(|| self.unit.statics.borrow_mut().remove(&variable.id)).flatten();
+            captures.extend([early.unwrap_or_else(|| new_variable(variable.sigil)), Value::Undef]);
+        }
+    }
+}
+
+pub fn text_to_str(text: &Text) -> Str {
+    Str::new(&text.bytes, text.utf8)
+}
+
+/// How the parser holds a value or a glob. A glob is wrapped as `Value::Glob`.
+pub fn to_opaque(value: Value) -> Opaque {
+    Rc::new(value)
+}
+
+pub fn from_opaque(opaque: &Opaque) -> Value {
+    opaque.downcast_ref::<Value>().cloned().unwrap_or_default()
+}
+
+impl Vm {
+    /// Makes code of a named sub, a format, a phase block or a whole unit. It captures from [`Unit::statics`].
+    pub fn instantiate(&mut self, sub: Rc<Sub>, unit: &Rc<Unit>) -> Ptr<Code> {
+        let capture = |variable: &Variable| match variable.origin {
+            Origin::VisibleToEval => weak_capture(unit.variable(variable)),
+            _ => unit.variable(variable),
+        };
+        let mut captures = sub.captures().map(capture).collect();
+        let body = Body::perl(sub, unit.clone());
+        let Body::Perl(function) = &*body else { unreachable!("the body was just made") };
+        function.add_state(&mut captures);
+        Code::new(function.description.clone(), Some(body), captures.into())
+    }
+
+    pub fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
+        let (package, name) = name.rsplit_once("::").unwrap_or(("main", name));
+        let prototype = matches!(body, Body::Constant { .. }).then(|| "".into());
+        let description = Description {
+            package: package.into(),
+            name: name.into(),
+            prototype,
+            is_declared: true,
+            ..Default::default()
+        };
+        Code::new(Rc::new(description), Some(Rc::new(body)), Box::default())
+    }
+
+    /// Defines the sub `name`, which comes with its package. References taken to it while it had no body see this one.
+    pub fn define(&mut self, name: &str, prototype: Option<&str>, body: Body) -> Ptr<Code> {
+        let code = self.new_code(name, body);
+        if let Some(prototype) = prototype {
+            code.describe(|description| description.prototype = Some(prototype.into()));
+        }
+        let glob = self.glob(name);
+        self.install_code(&glob, code)
+    }
+
+    /// Puts new code in a glob, or into the undefined code that is already there. Returns whichever it now holds.
+    pub fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
+        self.world.invalidate_methods();
+        if let Some(stub) = glob.code().filter(|stub| !stub.is_defined())
+            && stub.set_body(code.body(), code.captures().into())
+        {
+            stub.describe(|description| *description = Description::clone(&code.description()));
+            return stub;
+        }
+        glob.replace_code(Some(code.clone()));
+        code
+    }
+
+    /// Defines subs of one package that take plain values. Each has a name, and a prototype after a space if it has one.
+    pub fn define_natives(&mut self, package: &str, functions: &[(&str, NativeFunction)]) {
+        self.define_each(package, functions, false);
+    }
+
+    /// The same for subs whose arguments are all cells, so that they can be changed.
+    pub fn define_aliasing_natives(&mut self, package: &str, functions: &[(&str, NativeFunction)]) {
+        self.define_each(package, functions, true);
+    }
+
+    fn define_each(&mut self, package: &str, functions: &[(&str, NativeFunction)], aliases: bool) {
+        for (heading, function) in functions {
+            let (name, prototype) = heading.split_once(' ').map_or((*heading, None), |(name, rest)| (name, Some(rest)));
+            self.define(
+                &format!("{package}::{name}"),
+                prototype,
+                Body::Native { function: Box::new(*function), aliases },
+            );
+        }
+    }
+
+    pub fn define_constant(&mut self, name: &str, value: Value) -> Ptr<Code> {
+        self.define(name, None, Body::Constant { values: vec![value], is_list: false })
+    }
+
+    /// The function's routine for a context, lowered now if need be.
+    #[cold]
+    pub fn routine(&mut self, function: &PerlFunction, context: Context) -> Result<Rc<Routine>> {
+        if let Some(routine) = function.routines[context as usize].get() {
+            return Ok(routine.clone());
+        }
+        let chunk = keshi_bytecode::lower(&function.sub, context).map_err(|message| self.error(message))?;
+        let routine = Rc::new(self.link(function, chunk));
+        for (index, slot) in function.routines.iter().enumerate() {
+            if index == context as usize || routine.chunk.ignores_context {
+                slot.get_or_init(|| routine.clone());
+            }
+        }
+        Ok(routine)
+    }
+
+    fn link(&mut self, function: &PerlFunction, chunk: Chunk) -> Routine {
+        let mut inner = function.inner.borrow_mut();
+        let closure = |site: &keshi_bytecode::ClosureSite| {
+            inner.entry(site.node).or_insert_with(|| Body::perl(site.sub.clone(), function.unit.clone())).clone()
+        };
+        let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
+        Routine {
+            constants: chunk.constants.iter().map(|constant| self.constant(constant)).collect(),
+            natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
+            closures: chunk.closures.iter().map(closure).collect(),
+            methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| RefCell::default()).collect(),
+            catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),
+            sub: function.sub.clone(),
+            unit: function.unit.clone(),
+            heat: Cell::new(0),
+            chunk,
+        }
+    }
+
+    fn constant(&mut self, constant: &Constant) -> Value {
+        match constant {
+            Constant::Undef => Value::Undef,
+            Constant::Boolean(truth) => (*truth).into(),
+            Constant::Integer(number) => Value::Int(*number),
+            Constant::Unsigned(number) => (*number).into(),
+            Constant::Float(number) => Value::Float(*number),
+            Constant::String(text) if !text.utf8 && text.bytes.len() <= 40 => self.intern(&text.bytes).into(),
+            Constant::String(text) => text_to_str(text).into(),
+            Constant::Version(text, literal) => Value::rich(text_to_str(text), Detail::Version(Str::from(&**literal))),
+            Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
+            Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The undo log behind `local` and `defer`.
+//!
+//! Invariant: every way out of a scope, `die` included, unwinds the log to its height at entry, newest first.
+//! Undoing can run Perl code, so an entry is popped before it is applied.
+
+use crate::symbols::is_structural;
+use crate::{Result, Vm};
+use keshi_runtime::glob::Slots;
+use keshi_runtime::{Array, Code, Glob, Hash, Ptr, Scalar, Value, flag};
+use keshi_syntax::tree::Sigil;
+use std::rc::Rc;
+
+pub(crate) enum Undo {
+    Scalar(Ptr<Glob>, Option<Ptr<Scalar>>),
+    Array(Ptr<Glob>, Option<Ptr<Array>>),
+    Hash(Ptr<Glob>, Option<Ptr<Hash>>),
+    Slots(Ptr<Glob>, Rc<Slots>),
+    /// A scalar with magic keeps its identity, and gets its value back.
+    Value(Ptr<Scalar>, Value),
+    /// A container, a key, and the slot that was there: a hole if there was none.
+    Element(Box<[Value; 3]>),
+    /// A special hash, and its keys and values.
+    Contents(Ptr<Hash>, Vec<Value>),
+    Block(Ptr<Code>),
+}
+
+impl Vm {
+    /// Runs `work`, and then undoes whatever it localised.
+    pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+        let (height, last_match) = (self.undo.len(), self.last_match);
+        let result = work(self);
+        self.last_match = last_match;
+        self.unwind_to(height).and(result)
+    }
+
+    #[inline(always)]
+    pub(crate) fn unwind_to(&mut self, height: usize) -> Result<()> {
+        if self.undo.len() > height { self.unwind(height) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn unwind(&mut self, height: usize) -> Result<()> {
+        let mut outcome = Ok(());
+        while self.undo.len() > height
+            && let Some(entry) = self.undo.pop()
+        {
+            outcome = self.apply(entry).and(outcome);
+        }
+        outcome.and(self.poll())
+    }
+
+    fn apply(&mut self, entry: Undo) -> Result<()> {
+        match entry {
+            Undo::Scalar(glob, scalar) => drop(glob.replace_scalar(scalar)),
+            Undo::Array(glob, array) => {
+                glob.replace_array(array);
+                self.note_structure(&glob);
+            }
+            Undo::Hash(glob, hash) => {
+                glob.replace_hash(hash);
+                self.note_structure(&glob);
+            }
+            Undo::Slots(glob, slots) => self.swap_slots(&glob, slots, |_| {}),
+            Undo::Value(scalar, value) => return self.set_scalar(&scalar, value),
+            Undo::Element(saved) => {
+                let [container, key, slot] = *saved;
+                return self.put_slot(&container, &key, slot);
+            }
+            Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents, false),
+            Undo::Block(code) => return self.call_block(&code, crate::Context::Void).map(drop),
+        }
+        Ok(())
+    }
+
+    fn note_structure(&mut self, glob: &Glob) {
+        if is_structural(glob) {
+            self.stash_changed(&glob.name);
+        }
+    }
+
+    pub(crate) fn swap_slots(&mut self, glob: &Glob, slots: Rc<Slots>, keep: impl FnOnce(Rc<Slots>)) {
+        let had_code = glob.code().is_some();
+        keep(glob.replace_slots(slots));
+        if had_code || glob.code().is_some() || is_structural(glob) {
+            self.stash_changed(&glob.name);
+        }
+    }
+
+    /// Makes `scalar` the glob's scalar until the scope ends.
+    pub fn local_alias(&mut self, glob: &Glob, scalar: Ptr<Scalar>) {
+        self.undo.push(Undo::Scalar(Ptr::to(glob), glob.replace_scalar(Some(scalar))));
+    }
+
+    /// `local $name`. With `will_assign`, a special variable is not first made undefined.
+    pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
+        let old = glob.scalar();
+        if old.has(flag::MAGIC) && !std::ptr::eq(glob, &*self.globs.topic) {
+            self.local_value(&old, will_assign)?;
+            return Ok(old);
+        }
+        let new = Scalar::new(Value::Undef);
+        self.local_alias(glob, new.clone());
+        Ok(new)
+    }
+
+    /// Localises a scalar that cannot be swapped for another.
+    pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, will_assign: bool) -> Result<()> {
+        let value = self.get_scalar(scalar)?;
+        self.undo.push(Undo::Value(scalar.clone(), value));
+        match self.scalar_magic(scalar).map_or(Some(Value::Undef), |magic| magic.localized()) {
+            Some(value) if !will_assign => self.set_scalar(scalar, value),
+            _ => Ok(()),
+        }
+    }
+
+    /// `local @name`, `local %name` or `local *name`. Returns a reference to the new container, or the glob.
+    pub fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
+        self.note_structure(glob);
+        let owner = Ptr::to(glob);
+        match sigil {
+            Sigil::Array => {
+                self.undo.push(Undo::Array(owner, glob.replace_array(None)));
+                Ok(self.glob_array(glob).into())
+            }
+            Sigil::Hash => {
+                let old = glob.hash();
+                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined()) {
+                    let contents = self.hash_entries(&old)?.into_iter().flat_map(|(key, value)| [key.into(), value]);
+                    self.undo.push(Undo::Contents(old.clone(), contents.collect()));
+                    self.hash_clear(&old)?;
+                } else {
+                    self.undo.push(Undo::Hash(owner, glob.replace_hash(None)));
+                }
+                Ok(glob.hash().into())
+            }
+            _ => {
+                let mut old = Rc::default();
+                self.swap_slots(glob, Rc::default(), |slots| old = slots);
+                self.undo.push(Undo::Slots(owner.clone(), old));
+                Ok(Value::Glob(owner))
+            }
+        }
+    }
+
+    /// Saves an element, and leaves a fresh undefined one in its place unless the container is tied.
+    pub fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
+        let is_tied = container.referent().is_some_and(|object| object.has(flag::MAGIC));
+        let (key, old) = match container {
+            _ if is_tied => {
+                let exists = self.element_exists(container, key)?;
+                (key.clone(), if exists { self.element_fetch(container, key)? } else { Value::Hole })
+            }
+            Value::HashRef(hash) => {
+                let key = self.to_str(key)?;
+                if !hash.contains(&key) {
+                    self.hash_fetch(hash, &key)?;
+                }
+                (key.clone().into(), hash.slot(&key).unwrap_or(Value::Hole))
+            }
+            Value::ArrayRef(array) => {
+                let index = self.to_index(key)?;
+                let existed = self.array_exists(array, index)?;
+                let cell = self.array_cell(array, index, false)?;
+                let index = if index < 0 { index + array.len() as i64 } else { index };
+                (index.into(), if existed { Value::Cell(cell) } else { Value::Hole })
+            }
+            _ => return Ok(()),
+        };
+        self.undo.push(Undo::Element(Box::new([container.clone(), key.clone(), old])));
+        if is_tied { Ok(()) } else { self.put_slot(container, &key, Value::Undef) }
+    }
+
+    /// Replaces an element's slot, cell and all. A hole deletes it.
+    pub(crate) fn put_slot(&mut self, container: &Value, key: &Value, slot: Value) -> Result<()> {
+        match container {
+            _ if matches!(slot, Value::Hole) => drop(self.element_delete(container, key)?),
+            Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
+                let key = self.to_str(key)?;
+                if hash.has(flag::WATCHED) {
+                    self.stash_changed(&key);
+                }
+                hash.insert(&key, slot);
+            }
+            Value::ArrayRef(array) if !array.has(flag::MAGIC) => {
+                let index = self.to_index(key)?;
+                self.array_cell(array, index, false)?;
+                self.check_writable(array)?;
+                array.replace(if index < 0 { index + array.len() as i64 } else { index } as usize, slot);
+            }
+            _ => {
+                let value = self.fetch(&slot)?;
+                self.element_store(container, key, value)?;
+            }
+        }
+        Ok(())
+    }
+}

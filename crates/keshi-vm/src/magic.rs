@@ -1,0 +1,139 @@
+//! Variables whose reads and writes run code: ties and special variables.
+
+use crate::{Context, Result, Vm};
+use keshi_runtime::{Header, Ptr, Scalar, Value, flag};
+use std::rc::Rc;
+
+pub trait ScalarMagic {
+    /// `scalar` has a plain slot of its own, which the magic may use as it likes.
+    fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value>;
+
+    fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()>;
+
+    /// What `local` without an assignment stores. `None` leaves the value as it is.
+    fn localized(&self) -> Option<Value> {
+        Some(Value::Undef)
+    }
+}
+
+/// A tied variable or handle, or a special array or hash. The methods are those of perltie.
+pub trait Tie {
+    /// Returns as a [`crate::NativeFunction`] does.
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value>;
+
+    /// What `tied` returns.
+    fn object(&self) -> Value {
+        Value::Undef
+    }
+}
+
+enum Magic {
+    Scalar(Rc<dyn ScalarMagic>),
+    Tie(Rc<dyn Tie>),
+}
+
+fn magic(object: &Header) -> Option<Rc<Magic>> {
+    object.magic()?.downcast().ok()
+}
+
+impl Vm {
+    pub fn add_scalar_magic(&self, scalar: &Scalar, magic: impl ScalarMagic + 'static) {
+        scalar.set_magic(Some(Rc::new(Magic::Scalar(Rc::new(magic)))));
+    }
+
+    pub fn magic_scalar(&self, magic: impl ScalarMagic + 'static) -> Ptr<Scalar> {
+        let scalar = Scalar::new(Value::Undef);
+        self.add_scalar_magic(&scalar, magic);
+        scalar
+    }
+
+    pub(crate) fn scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
+        if let Magic::Scalar(magic) = &*magic(scalar)? { Some(magic.clone()) } else { None }
+    }
+
+    pub fn add_tie(&self, object: &Header, tie: impl Tie + 'static) {
+        object.set_magic(Some(Rc::new(Magic::Tie(Rc::new(tie)))));
+    }
+
+    #[inline]
+    pub fn tie_of(&self, object: &Header) -> Option<Rc<dyn Tie>> {
+        if let Magic::Tie(tie) = &*magic(object)? { Some(tie.clone()) } else { None }
+    }
+
+    /// Calls a tie's method for one value.
+    pub fn call_tie(&mut self, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
+        self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar))
+    }
+
+    #[inline]
+    pub fn get_scalar(&mut self, scalar: &Scalar) -> Result<Value> {
+        if scalar.has(flag::MAGIC) { self.get_magic(scalar) } else { Ok(scalar.get()) }
+    }
+
+    #[inline(never)]
+    fn get_magic(&mut self, scalar: &Scalar) -> Result<Value> {
+        let scalar = Ptr::to(scalar);
+        match magic(&scalar).as_deref() {
+            Some(Magic::Scalar(magic)) => magic.get(self, &scalar),
+            Some(Magic::Tie(tie)) => self.call_scalar_tie(&scalar, &**tie, "FETCH", &[]),
+            None => Ok(scalar.get()),
+        }
+    }
+
+    /// While its own method runs, a tied scalar is an ordinary one.
+    fn call_scalar_tie(&mut self, scalar: &Scalar, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
+        scalar.set_flag(flag::MAGIC, false);
+        let result = self.call_tie(tie, method, arguments);
+        scalar.set_flag(flag::MAGIC, true);
+        scalar.set_flag(flag::MAGIC, scalar.magic().is_some());
+        if let Ok(value) = &result {
+            scalar.replace(arguments.first().unwrap_or(value).clone());
+        }
+        result
+    }
+
+    /// Assigns a plain value.
+    #[inline]
+    pub fn set_scalar(&mut self, scalar: &Scalar, value: Value) -> Result<()> {
+        if scalar.has(flag::MAGIC | flag::READ_ONLY | flag::WATCHED) {
+            return self.set_special(scalar, value);
+        }
+        scalar.set(value);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn set_special(&mut self, scalar: &Scalar, value: Value) -> Result<()> {
+        self.check_writable(scalar)?;
+        let scalar = Ptr::to(scalar);
+        scalar.set_position(None);
+        match magic(&scalar).as_deref() {
+            Some(Magic::Scalar(magic)) => magic.set(self, &scalar, value),
+            Some(Magic::Tie(tie)) => self.call_scalar_tie(&scalar, &**tie, "STORE", &[value]).map(drop),
+            None => {
+                scalar.set(value);
+                Ok(())
+            }
+        }
+    }
+
+    /// Assigns to an argument that was passed as a cell.
+    pub fn assign(&mut self, target: &Value, value: Value) -> Result<()> {
+        match target {
+            Value::Cell(cell) => self.set_scalar(cell, value),
+            _ => Err(self.read_only()),
+        }
+    }
+
+    /// Called before any change that the fast paths refused.
+    pub fn check_writable(&mut self, object: &Header) -> Result<()> {
+        if object.has(flag::WATCHED) {
+            self.world.invalidate_methods();
+        }
+        if object.has(flag::READ_ONLY) { Err(self.read_only()) } else { Ok(()) }
+    }
+
+    pub fn read_only(&mut self) -> Box<crate::Unwind> {
+        self.error("Modification of a read-only value attempted")
+    }
+}

@@ -1,0 +1,131 @@
+//! The one object from which all of an interpreter's state hangs.
+
+use crate::frame::Frame;
+use crate::function::NativeFunction;
+use crate::local::Undo;
+use crate::stack::Stack;
+use crate::symbols::{Globs, Symbols};
+use crate::{Result, builtins};
+use foldhash::HashMap;
+use keshi_runtime::{Str, Value, World};
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+
+/// What a function returns after pushing its results with [`Vm::push`]. In scalar context the last one counts.
+pub const LIST: Value = Value::Hole;
+
+pub struct Vm {
+    pub world: Rc<World>,
+    pub globs: Globs,
+    /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
+    pub last_match: u32,
+    pub(crate) stack: Stack,
+    pub(crate) registers: Stack,
+    /// The innermost frame, or null.
+    pub(crate) frame: *mut Frame,
+    /// Calls fail once the native stack has grown down to here.
+    pub(crate) native_limit: usize,
+    pub(crate) undo: Vec<Undo>,
+    pub(crate) symbols: Symbols,
+    pub(crate) builtins: HashMap<&'static str, NativeFunction>,
+    /// Short constants, so that equal hash keys are usually the same pointer.
+    interned: HashMap<Box<[u8]>, Str>,
+    characters: [Option<Str>; 256],
+    pub(crate) empty: Str,
+    /// Set while the `__DIE__` or `__WARN__` hook runs, which turns it off.
+    pub(crate) active_hooks: [bool; 2],
+    /// The instruction that last warned of an undefined value, and how often in a row.
+    pub(crate) last_uninitialized: (usize, usize),
+    /// The frame and register height at which a chain of `goto &sub` is running.
+    pub(crate) tail_calls: (usize, usize),
+}
+
+impl Vm {
+    pub fn new() -> Box<Vm> {
+        let world = Rc::new(World::default());
+        let symbols = Symbols::new(&world);
+        let mut vm = Box::new(Vm {
+            globs: Globs::new(&symbols),
+            world,
+            last_match: 0,
+            stack: Stack::new(),
+            registers: Stack::new(),
+            frame: std::ptr::null_mut(),
+            native_limit: 0,
+            undo: Vec::new(),
+            symbols,
+            builtins: HashMap::default(),
+            interned: HashMap::default(),
+            characters: [const { None }; 256],
+            empty: Str::default(),
+            active_hooks: [false; 2],
+            last_uninitialized: (0, 0),
+            tail_calls: (0, 0),
+        });
+        builtins::register(&mut vm);
+        vm
+    }
+
+    /// Provides built-in functions, under the names that lowering calls them by.
+    pub fn add_builtins(&mut self, functions: &[(&'static str, NativeFunction)]) {
+        self.builtins.extend(functions.iter().copied());
+    }
+
+    /// Adds one result of a function that will return [`LIST`].
+    #[inline(always)]
+    pub fn push(&mut self, value: impl Into<Value>) {
+        self.stack.push(value.into());
+    }
+
+    /// Pushes `values` and returns [`LIST`].
+    pub fn list(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Result<Value> {
+        values.into_iter().for_each(|value| self.push(value));
+        Ok(LIST)
+    }
+
+    pub fn intern(&mut self, text: &[u8]) -> Str {
+        if let Some(known) = self.interned.get(text) {
+            return known.clone();
+        }
+        // Strings that only this table holds belong to code that is gone.
+        if self.interned.len() == self.interned.capacity() {
+            self.interned.retain(|_, known| known.is_shared());
+            self.interned.reserve(self.interned.len());
+        }
+        let new = Str::from_bytes(text);
+        self.interned.insert(text.into(), new.clone());
+        new
+    }
+
+    /// Like [`Str::new`], but allocates nothing for an empty string or a single byte.
+    #[inline]
+    pub fn string(&mut self, bytes: &[u8], utf8: bool) -> Str {
+        match bytes {
+            [] if !utf8 => self.empty.clone(),
+            [byte] if !utf8 => match &self.characters[*byte as usize] {
+                Some(known) => known.clone(),
+                None => self.add_character(*byte),
+            },
+            _ => Str::new(bytes, utf8),
+        }
+    }
+
+    #[cold]
+    fn add_character(&mut self, byte: u8) -> Str {
+        let text = self.intern(&[byte]);
+        self.characters[byte as usize].insert(text).clone()
+    }
+
+    /// Runs the destructors and signal handlers that are due.
+    #[inline(always)]
+    pub fn poll(&mut self) -> Result<()> {
+        if self.world.attention.load(Ordering::Relaxed) { self.attend() } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn attend(&mut self) -> Result<()> {
+        self.world.attention.store(false, Ordering::Relaxed);
+        self.run_destructors()
+    }
+}
