@@ -1,1 +1,139 @@
 //! Perl's pattern language: parser, optimiser and matcher.
+//!
+//! [`Regex::new`] only parses, so that every syntax error is reported at once and an unused
+//! pattern costs little. The first search compiles a program for the subject's encoding:
+//!
+//! ```text
+//! parse ─ tree ─ lower ─ pieces ─ emit ─ program ─ matcher
+//!                           └──── start (where a match can begin)
+//! ```
+//!
+//! Patterns and subjects are bytes with a flag: Latin-1, or Perl's extended UTF-8. Every offset is
+//! in bytes. Whatever needs Perl values is asked of a [`Resolver`] or a [`Host`].
+#![forbid(unsafe_code)]
+
+mod byte_set;
+mod class;
+mod emit;
+mod flags;
+mod host;
+mod lower;
+mod matcher;
+mod parse;
+mod program;
+mod start;
+#[cfg(test)]
+mod tests;
+pub mod text;
+mod tree;
+pub mod unicode;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+pub use flags::{Charset, Flags};
+pub use host::{Diagnostic, Host, NoHost, Progress, Resolver, Stop, Warning, WarningKind};
+pub use matcher::{Captures, Input, Matcher, UNSET};
+use program::Program;
+use tree::Tree;
+
+/// A parsed pattern, with the programs compiled from it so far.
+pub struct Regex {
+    tree: Tree,
+    /// For Latin-1 subjects and for UTF-8 subjects.
+    programs: [OnceCell<Box<Program>>; 2],
+}
+
+/// A group name and the numbers of the groups that carry it, leftmost first.
+pub struct GroupName {
+    /// In UTF-8.
+    pub name: Box<[u8]>,
+    pub groups: Vec<u32>,
+}
+
+impl Regex {
+    /// Parses `pattern`. Warnings go to the resolver.
+    pub fn new(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn Resolver) -> Result<Self, Diagnostic> {
+        Ok(Self { tree: parse::parse(pattern, utf8, flags, resolver)?, programs: Default::default() })
+    }
+
+    /// The number of capture groups, not counting the whole match.
+    #[inline]
+    pub fn group_count(&self) -> usize {
+        self.tree.group_count as usize
+    }
+
+    /// The group names in order of first appearance.
+    pub fn names(&self) -> &[GroupName] {
+        &self.tree.names
+    }
+
+    /// Where the Perl text of each code block is in the pattern, without its braces.
+    pub fn code_blocks(&self) -> &[Range<usize>] {
+        &self.tree.code_blocks
+    }
+
+    /// Whether the pattern uses a property that may yet be defined by the program. Such a pattern
+    /// has to be parsed again before it is matched.
+    pub fn is_provisional(&self) -> bool {
+        self.tree.features.provisional
+    }
+
+    /// Whether something in the pattern, such as `\p`, turns `/d` into `/u`.
+    pub fn forces_unicode(&self) -> bool {
+        self.tree.features.unicode
+    }
+
+    /// Whether the pattern ends inside a `/x` comment, so that embedding it needs a newline.
+    pub fn ends_in_comment(&self) -> bool {
+        self.tree.features.ends_in_comment
+    }
+
+    /// Whether the pattern has `\G`.
+    #[inline]
+    pub fn uses_position(&self) -> bool {
+        self.tree.features.position
+    }
+
+    /// Whether the pattern has a backtracking verb, and so sets `$REGMARK` and `$REGERROR`.
+    #[inline]
+    pub fn has_verbs(&self) -> bool {
+        self.tree.features.verbs
+    }
+
+    /// Whether the pattern has `(?p)`.
+    pub fn preserves_subject(&self) -> bool {
+        self.tree.features.preserve
+    }
+
+    /// Whether anything in the pattern follows `/l` rules.
+    pub fn uses_locale(&self) -> bool {
+        self.tree.features.locale
+    }
+
+    /// The fewest characters that a match can have.
+    pub fn minimum_length(&self) -> usize {
+        self.tree.width(&self.tree.root).min
+    }
+
+    /// The bytes to look for, if the pattern is nothing but a literal.
+    #[inline]
+    pub fn literal(&self, utf8: bool) -> Option<&[u8]> {
+        self.program(utf8).start.whole_literal()
+    }
+
+    /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.
+    pub fn is_lone_caret(&self) -> bool {
+        matches!(self.tree.root, tree::Node::Assert(tree::Assertion::Caret))
+    }
+
+    /// Whether the pattern is empty, apart from comments and modifiers.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.tree.root, tree::Node::Empty)
+    }
+
+    #[inline]
+    fn program(&self, utf8: bool) -> &Program {
+        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8))
+    }
+}

@@ -1,0 +1,140 @@
+//! Character classes.
+//!
+//! A class is kept as it was written and asked about one character at a time, so no Unicode table
+//! is ever copied. The matcher uses a bitmap for the characters that are a single byte.
+
+use crate::byte_set::ByteSet;
+use crate::flags::{Charset, Rules};
+use crate::text::CodePoint;
+use crate::unicode::{self, Posix, Property};
+
+#[derive(Clone, Default)]
+pub(crate) struct Class {
+    /// Inclusive. Sorted and disjoint after [`Class::finish`].
+    pub ranges: Vec<(CodePoint, CodePoint)>,
+    /// Each with whether it is negated.
+    pub members: Vec<(Member, bool)>,
+    pub negated: bool,
+    /// Applies to `ranges` only.
+    pub ignore_case: bool,
+    pub charset: Charset,
+}
+
+#[derive(Clone)]
+pub(crate) enum Member {
+    Posix(Posix),
+    Property(Property),
+    /// Applies each operator in turn, starting from the empty set.
+    Combination(Vec<(Operator, Class)>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Union,
+    Intersection,
+    Difference,
+    SymmetricDifference,
+}
+
+/// How much a class matches past ASCII.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Nothing,
+    Some,
+    Everything,
+}
+
+impl Class {
+    pub fn of(member: Member, negated: bool, charset: Charset) -> Self {
+        Self { members: vec![(member, negated)], charset, ..Self::default() }
+    }
+
+    pub fn finish(mut self) -> Self {
+        self.ranges.sort_unstable();
+        self.ranges.dedup_by(|next, kept| {
+            let touches = next.0 <= kept.1.saturating_add(1);
+            if touches {
+                kept.1 = kept.1.max(next.1);
+            }
+            touches
+        });
+        self
+    }
+
+    /// `unicode` says what `/d` means.
+    pub fn contains(&self, code: CodePoint, unicode: bool) -> bool {
+        let rules = self.charset.rules(unicode);
+        let found = self.lists(code)
+            || self.members.iter().any(|(member, negated)| member.contains(code, rules, unicode) != *negated)
+            || self.ignore_case && unicode::any_other_case(code, rules, |other| self.lists(other));
+        found != self.negated
+    }
+
+    fn lists(&self, code: CodePoint) -> bool {
+        let index = self.ranges.partition_point(|range| range.1 < code);
+        self.ranges.get(index).is_some_and(|range| range.0 <= code)
+    }
+
+    fn lists_only_ascii(&self) -> bool {
+        self.ranges.last().is_none_or(|range| range.1 < 0x80)
+    }
+
+    /// The members up to `last`.
+    pub fn bitmap(&self, last: u8, unicode: bool) -> ByteSet {
+        let rules = self.charset.rules(unicode);
+        let mut set = ByteSet::EMPTY;
+        for &(low, high) in self.ranges.iter().take_while(|range| range.0 < 256) {
+            set = set.with_range(low as u8, high.min(255) as u8);
+        }
+        if self.ignore_case && self.lists_only_ascii() {
+            set = set.with_ascii_cases();
+        } else if self.ignore_case {
+            set |=
+                ByteSet::from_test(last, |byte| unicode::any_other_case(byte.into(), rules, |other| self.lists(other)));
+        }
+        for (member, negated) in &self.members {
+            let found = match member {
+                Member::Posix(posix) => posix.bitmap(rules),
+                _ => ByteSet::from_test(last, |byte| member.contains(byte.into(), rules, unicode)),
+            };
+            set |= if *negated { found.complement() } else { found };
+        }
+        (if self.negated { set.complement() } else { set }) & ByteSet::EMPTY.with_range(0, last)
+    }
+
+    /// The reach in a UTF-8 subject. `Some` is always a safe answer.
+    pub fn reach(&self) -> Reach {
+        let rules = self.charset.rules(true);
+        // The Kelvin sign and the long s are the only characters that fold to one ASCII letter.
+        let folds_out = self.ignore_case && b"kKsS".iter().any(|&letter| self.lists(letter.into()));
+        let mut reach = if self.lists_only_ascii() && !folds_out { Reach::Nothing } else { Reach::Some };
+        for (member, negated) in &self.members {
+            match member {
+                Member::Posix(posix) if posix.is_ascii_under(rules) && *negated => reach = Reach::Everything,
+                Member::Posix(posix) if posix.is_ascii_under(rules) => {}
+                _ if reach == Reach::Nothing => reach = Reach::Some,
+                _ => {}
+            }
+        }
+        match reach {
+            Reach::Nothing if self.negated => Reach::Everything,
+            Reach::Everything if self.negated => Reach::Nothing,
+            _ => reach,
+        }
+    }
+}
+
+impl Member {
+    fn contains(&self, code: CodePoint, rules: Rules, unicode: bool) -> bool {
+        match self {
+            Self::Posix(posix) => posix.contains_under(code, rules),
+            Self::Property(property) => property.contains(code),
+            Self::Combination(steps) => steps.iter().fold(false, |found, (operator, class)| match operator {
+                Operator::Union => found || class.contains(code, unicode),
+                Operator::Intersection => found && class.contains(code, unicode),
+                Operator::Difference => found && !class.contains(code, unicode),
+                Operator::SymmetricDifference => found != class.contains(code, unicode),
+            }),
+        }
+    }
+}

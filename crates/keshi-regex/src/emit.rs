@@ -1,0 +1,521 @@
+//! Turns pieces into a program.
+//!
+//! Each piece is emitted knowing what can follow it. That is what lets a repetition become
+//! possessive and a choice go unsaved. The knowledge stops at the end of an atomic group, a
+//! look-around or a called group, because a choice made there holds whatever follows.
+
+use std::ops::Range;
+
+use crate::byte_set::{ByteSet, Needle};
+use crate::flags::Rules;
+use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
+use crate::program::{Label, Op, Program, Rare, Register, Run, Test, start_of};
+use crate::start::Start;
+use crate::tree::{Assertion, Condition, Node, Tree, UNLIMITED, Verb, Width};
+use crate::unicode::Posix;
+
+/// From this many branches on, a table is quicker than a chain of forks.
+const DISPATCH_BRANCHES: usize = 4;
+
+pub(crate) fn compile(tree: &Tree, utf8: bool) -> Box<Program> {
+    let lowering = Lowering { tree, utf8 };
+    let root = lowering.lower(&tree.root);
+    let features = tree.features;
+    let observed = features.references || features.recursion || features.accept || !tree.code_blocks.is_empty();
+    let mut program = Box::<Program>::default();
+    program.register_count = start_of(tree.group_count + 1);
+    program.ops.reserve(16);
+    program.start = Start::new(&root, lowering, observed);
+    let mut emitter =
+        Emitter { program, lowering, observed, called: Vec::new(), open: Vec::new(), accepts: Vec::new() };
+    if features.recursion {
+        emitter.find_called_groups();
+    }
+    let memo = !(observed || features.verbs || features.script_run);
+    let place = Place { follow: ByteSet::ANYTHING, optional: false, repeated: false, memo, branch: None };
+    emitter.piece(&root, place);
+    emitter.land_accepts(0);
+    if features.recursion {
+        emitter.rare(Rare::Return(0));
+    }
+    emitter.op(Op::Match);
+    emitter.op(Op::Fail);
+    emitter.program
+}
+
+struct Emitter<'t> {
+    program: Box<Program>,
+    lowering: Lowering<'t>,
+    /// Whether anything can look at the captures before the match ends.
+    observed: bool,
+    /// For each group, whether a recursion calls it and it is yet to be emitted.
+    called: Vec<bool>,
+    /// The groups that an `(*ACCEPT)` here would close, each with its start and whether it is called.
+    open: Vec<(u32, Register, bool)>,
+    /// The jumps of `(*ACCEPT)` that have no target yet.
+    accepts: Vec<Label>,
+}
+
+/// The surroundings of a piece.
+#[derive(Clone, Copy)]
+struct Place {
+    follow: ByteSet,
+    /// Whether a match can go round the piece.
+    optional: bool,
+    repeated: bool,
+    /// Whether success from here depends on nothing but the position.
+    memo: bool,
+    /// See [`Rare::Verb`].
+    branch: Option<Register>,
+}
+
+impl<'t> Emitter<'t> {
+    fn find_called_groups(&mut self) {
+        let tree = self.lowering.tree;
+        self.called = vec![false; tree.group_count as usize + 1];
+        self.program.entries = vec![0; self.called.len()];
+        tree.root.find(&mut |node| {
+            if let Node::Recurse(target) = node {
+                self.called[tree.groups(target)[0] as usize] = true;
+            }
+            None::<()>
+        });
+    }
+
+    fn piece(&mut self, piece: &Piece<'t>, place: Place) {
+        match &piece.kind {
+            Kind::Sequence(pieces) => self.sequence(pieces, place),
+            Kind::Alternation(branches) => self.alternation(branches, place),
+            Kind::Group(index, body) => self.group(*index, body, place),
+            Kind::Repeat { body, min, max, greedy } => self.repeat(body, *min, *max, *greedy, place),
+            Kind::Atomic(body) => self.atomic(body, place),
+            Kind::ScriptRun(body) => {
+                let start = self.registers(1);
+                self.op(Op::Save(start));
+                self.piece(body, place);
+                self.rare(Rare::ScriptRun(start));
+            }
+            Kind::Look { behind, negated, body } => self.look(body, *behind, *negated, place),
+            Kind::Conditional { condition, look, branches } => {
+                self.conditional(condition, look.as_deref(), branches, place)
+            }
+            Kind::Literal(bytes) => self.literal(bytes),
+            Kind::Folded(codes, rules) => self.rare(Rare::Folded(codes.clone(), *rules)),
+            Kind::Single(single) => self.single(single),
+            Kind::Peek(set) => {
+                let set = self.set(*set);
+                self.op(Op::Peek(set));
+            }
+            Kind::Leaf(node) => self.leaf(node, place),
+        }
+    }
+
+    fn sequence(&mut self, pieces: &[Piece<'t>], place: Place) {
+        let mut follows = Vec::with_capacity(pieces.len());
+        pieces.iter().rev().fold(place.follow, |follow, piece| {
+            follows.push(follow);
+            piece.entry(follow)
+        });
+        for (piece, &follow) in pieces.iter().zip(follows.iter().rev()) {
+            self.piece(piece, Place { follow, ..place });
+        }
+    }
+
+    fn literal(&mut self, bytes: &[u8]) {
+        if bytes.len() <= 2 {
+            self.program.ops.extend(bytes.iter().map(|&byte| Op::Byte(byte)));
+        } else {
+            self.op(Op::Literal { start: self.program.literals.len() as u32, length: bytes.len() as u32 });
+            self.program.literals.extend(bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn single(&mut self, single: &Single) {
+        let op = match (&single.wide, Needle::new(single.bytes)) {
+            (Wide::None, Needle::One(byte)) => Op::Byte(byte),
+            (Wide::None, Needle::Two(a, b)) => Op::EitherByte(a, b),
+            (Wide::None, _) => Op::Set(self.set(single.bytes)),
+            _ => Op::Character(self.run(single.clone(), 1, 1, ByteSet::ANYTHING)),
+        };
+        self.op(op);
+    }
+
+    fn alternation(&mut self, branches: &[Piece<'t>], place: Place) {
+        let guards: Vec<ByteSet> = branches.iter().map(|branch| branch.entry(place.follow)).collect();
+        let dispatch = (branches.len() >= DISPATCH_BRANCHES).then(|| self.op(Op::Fail));
+        let branch = self.lowering.tree.features.then.then(|| self.registers(2));
+        let (mut labels, mut exits, mut earlier_groups) = (Vec::new(), Vec::new(), 0..0);
+        for (index, piece) in branches.iter().enumerate() {
+            let is_last = index + 1 == branches.len();
+            let fork = (dispatch.is_none() && !is_last).then(|| self.op(Op::Fail));
+            labels.push(self.here());
+            if place.repeated && !earlier_groups.is_empty() {
+                self.clear_failed_branches(&branches[..index], piece, earlier_groups.clone());
+            }
+            earlier_groups = cover(&earlier_groups, &piece.groups);
+            if let Some(branch) = branch {
+                self.enter(branch, true);
+            }
+            self.piece(piece, Place { optional: true, branch, ..place });
+            if !is_last {
+                exits.push(self.op(Op::Fail));
+            }
+            if let Some(fork) = fork {
+                let rest = guards[index + 1..].iter().fold(ByteSet::EMPTY, |rest, &guard| rest | guard);
+                self.program.ops[fork as usize] = self.fork((fork + 1, guards[index]), (self.here(), rest), 0);
+            }
+        }
+        exits.into_iter().for_each(|exit| self.land(exit));
+        if let Some(dispatch) = dispatch {
+            self.program.ops[dispatch as usize] = self.dispatch(&guards, &labels);
+        }
+    }
+
+    /// A branch that fails loses what its groups captured in earlier passes of a loop. Perl never
+    /// tries, and so does not clear, a literal branch that is ruled out by a literal neighbour.
+    fn clear_failed_branches(&mut self, earlier: &[Piece<'t>], current: &Piece<'t>, groups: Range<u32>) {
+        fn is_literal(piece: &Piece<'_>) -> bool {
+            match &piece.kind {
+                Kind::Sequence(pieces) => pieces.first().is_some_and(is_literal),
+                kind => matches!(kind, Kind::Literal(_)),
+            }
+        }
+        let is_skipped = |piece: &Piece<'_>| is_literal(piece) && piece.first != current.first;
+        if !(is_literal(current) && earlier.iter().all(|piece| piece.groups.is_empty() || is_skipped(piece))) {
+            self.op(Op::Clear { first: groups.start, end: groups.end });
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch(&mut self, guards: &[ByteSet], labels: &[Label]) -> Op {
+        let slots = |guard: &ByteSet| guard.bytes().map(usize::from).chain(guard.has_end().then_some(256));
+        // A counting sort: each entry first marks the end of its list, and moves down as that fills.
+        let mut table = Box::new([0; 258]);
+        guards.iter().flat_map(slots).for_each(|slot| table[slot] += 1);
+        let mut total = self.program.targets.len() as u32;
+        for entry in table.iter_mut() {
+            total += *entry;
+            *entry = total;
+        }
+        self.program.targets.resize(total as usize, 0);
+        for (guard, &label) in guards.iter().zip(labels).rev() {
+            for slot in slots(guard) {
+                table[slot] -= 1;
+                self.program.targets[table[slot] as usize] = label;
+            }
+        }
+        self.program.dispatches.push(table);
+        Op::Dispatch(self.program.dispatches.len() as u32 - 1)
+    }
+
+    fn group(&mut self, index: u32, body: &Piece<'t>, place: Place) {
+        if !self.observed {
+            self.op(if place.repeated { Op::Save(start_of(index)) } else { Op::Store(start_of(index)) });
+            self.piece(body, place);
+            self.op(if place.optional { Op::Close(index) } else { Op::CloseForGood(index) });
+            return;
+        }
+        let is_called = self.called.get_mut(index as usize).is_some_and(std::mem::take);
+        if is_called {
+            self.program.entries[index as usize] = self.here();
+        }
+        let start = self.registers(1);
+        self.op(Op::Save(start));
+        self.open.push((index, start, is_called));
+        self.piece(body, if is_called { Place { follow: ByteSet::ANYTHING, ..place } } else { place });
+        self.open.pop();
+        self.close(index, start, is_called);
+    }
+
+    fn close(&mut self, group: u32, start: Register, is_called: bool) {
+        self.op(Op::CloseFrom { group, start });
+        if is_called {
+            self.rare(Rare::Return(group));
+        }
+    }
+
+    fn repeat(&mut self, body: &Piece<'t>, min: u32, max: u32, greedy: bool, place: Place) {
+        if (min, max) == (1, 1) {
+            return self.piece(body, place);
+        } else if let Some(single) = body.as_single() {
+            let gives_back_in_vain = greedy && body.first.is_disjoint(place.follow);
+            let op = if min == max || gives_back_in_vain {
+                Op::Possessive
+            } else if greedy {
+                Op::Greedy
+            } else {
+                Op::Lazy
+            };
+            let run = self.run(single, min, max, place.follow);
+            self.op(op(run));
+            return;
+        }
+        // Perl unsets a simple group of fixed length that is repeated no times.
+        if let Kind::Group(index, inner) = &body.kind
+            && (min == 0 && place.repeated && inner.groups.is_empty())
+            && (inner.width.min > 0 && (inner.width.min == inner.width.max || inner.as_single().is_some()))
+        {
+            self.op(Op::Clear { first: *index, end: index + 1 });
+        }
+        if max > 1 {
+            return self.repeat_many(body, min, max, greedy, place);
+        }
+        let head = self.op(Op::Fail);
+        self.piece(body, Place { optional: true, ..place });
+        let (enter, skip) = ((head + 1, body.entry(place.follow)), (self.here(), place.follow));
+        self.program.ops[head as usize] = match (max, greedy) {
+            (0, _) => Op::Jump(skip.0),
+            (_, true) => self.fork(enter, skip, 0),
+            (_, false) => self.fork(skip, enter, 0),
+        };
+    }
+
+    fn repeat_many(&mut self, body: &Piece<'t>, min: u32, max: u32, greedy: bool, place: Place) {
+        let counter = (min > 1 || max != UNLIMITED).then(|| self.registers(1));
+        let pass_start = (body.width.min == 0).then(|| self.registers(1));
+        self.program.ops.extend(counter.map(Op::Reset));
+        let head = (min == 0).then(|| self.op(Op::Fail));
+        let top = self.here();
+        self.program.ops.extend(pass_start.map(Op::Save));
+        let follow = body.first | place.follow;
+        self.piece(
+            body,
+            Place { follow, optional: true, repeated: true, memo: place.memo && counter.is_none(), ..place },
+        );
+
+        let exit = self.here() + 2 * u32::from(counter.is_some()) + u32::from(pass_start.is_some()) + 1;
+        if let Some(counter) = counter {
+            self.op(Op::CountUpTo { counter, limit: min, to: top });
+            self.op(Op::JumpIfCounted { counter, limit: max, to: exit });
+        }
+        self.program.ops.extend(pass_start.map(|start| Op::JumpIfEmpty { start, to: exit }));
+        let remembers = place.memo && max == UNLIMITED && self.program.memo_count < u8::MAX.into();
+        self.program.memo_count += u16::from(remembers);
+        let memo = if remembers { self.program.memo_count } else { 0 };
+        let (again, leave) = ((top, body.entry(follow)), (exit, place.follow));
+        let fork = if greedy { self.fork(again, leave, memo) } else { self.fork(leave, again, memo) };
+        self.op(fork);
+        if let Some(head) = head {
+            self.program.ops[head as usize] = fork;
+        }
+    }
+
+    fn run(&mut self, mut single: Single, min: u32, max: u32, mut follow: ByteSet) -> u32 {
+        if self.lowering.utf8 {
+            follow = follow & ByteSet::BOUNDARIES;
+        }
+        // With no count to keep, a set that has every wide character can be scanned as bytes.
+        if matches!(single.wide, Wide::All) && min <= 1 && max == UNLIMITED {
+            single = Single { bytes: single.bytes | ByteSet::HIGH, wide: Wide::None };
+        }
+        self.program.runs.push(Run {
+            bytewise: matches!(single.wide, Wide::None),
+            stop: if max > 8 { Needle::new(single.bytes.complement()) } else { Needle::Many },
+            single,
+            min: min as usize,
+            max: if max == UNLIMITED { usize::MAX } else { max as usize },
+            follow,
+            follow_byte: follow.only_byte(),
+        });
+        self.program.runs.len() as u32 - 1
+    }
+
+    fn atomic(&mut self, body: &Piece<'t>, place: Place) {
+        if let Kind::Repeat { body, min, max, greedy: true } = &body.kind
+            && let Some(single) = body.as_single()
+        {
+            let run = self.run(single, *min, *max, ByteSet::ANYTHING);
+            self.op(Op::Possessive(run));
+            return;
+        }
+        let entered = self.registers(2);
+        self.enter(entered, false);
+        self.sealed(body, place);
+        self.op(Op::Cut { entered, rewind: false });
+    }
+
+    /// Emits a body that succeeds or fails by itself, and that `(*ACCEPT)` only leaves.
+    fn sealed(&mut self, body: &Piece<'t>, place: Place) {
+        let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
+        self.piece(body, Place { follow: ByteSet::ANYTHING, ..place });
+        self.land_accepts(accepts);
+        self.open = open;
+    }
+
+    fn enter(&mut self, entered: Register, reentrant: bool) {
+        // Otherwise the registers are dead by the time that anything writes them again.
+        if reentrant || self.lowering.tree.features.recursion {
+            self.op(Op::Save(entered));
+            self.op(Op::Save(entered + 1));
+        }
+        self.op(Op::Enter(entered));
+    }
+
+    fn look(&mut self, body: &Piece<'t>, behind: Option<Width>, negated: bool, place: Place) {
+        if let (Some(_), Some(Single { bytes, wide: Wide::None })) = (behind, body.as_single()) {
+            let set = self.set(if negated { bytes.complement() | ByteSet::END } else { bytes });
+            self.op(Op::PeekBehind(set));
+        } else if negated {
+            let (fork, guard) = self.try_look(body, behind, true, place);
+            self.op(Op::Fail);
+            self.land_fork(fork, guard);
+        } else {
+            self.try_look(body, behind, false, place);
+        }
+    }
+
+    /// Emits a look-around that falls through if its body matches. If `forks`, there is room for
+    /// [`Emitter::land_fork`] to say where to go if not.
+    fn try_look(&mut self, body: &Piece<'t>, behind: Option<Width>, forks: bool, place: Place) -> (Label, ByteSet) {
+        let entered = self.registers(2);
+        self.enter(entered, false);
+        let fork = if forks { self.op(Op::Fail) } else { 0 };
+        if let Some(Width { min, max }) = behind {
+            self.rare(Rare::StepBack { min, max });
+        }
+        let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
+        let memo = place.memo && behind.is_none();
+        self.piece(body, Place { follow: ByteSet::ANYTHING, optional: true, memo, branch: None, ..place });
+        if behind.is_some() {
+            self.rare(Rare::At(entered + 1));
+        }
+        self.land_accepts(accepts);
+        self.open = open;
+        self.op(Op::Cut { entered, rewind: true });
+        (fork, if behind.is_some() { ByteSet::ANYTHING } else { body.entry(ByteSet::ANYTHING) })
+    }
+
+    fn land_fork(&mut self, fork: Label, guard: ByteSet) {
+        self.program.ops[fork as usize] = self.fork((fork + 1, guard), (self.here(), ByteSet::ANYTHING), 0);
+    }
+
+    #[inline(never)]
+    fn conditional(
+        &mut self,
+        condition: &Condition,
+        look: Option<&Piece<'t>>,
+        branches: &[Piece<'t>; 2],
+        place: Place,
+    ) {
+        let tree = self.lowering.tree;
+        let (mut first, mut second, mut guard) = (&branches[0], &branches[1], None);
+        let other_way = if let Some(look) = look {
+            // A look at one character has already been turned into a positive test.
+            let (body, behind, negated) = match &look.kind {
+                Kind::Look { body, behind, negated } => (&**body, *behind, *negated),
+                _ => (look, None, false),
+            };
+            if negated {
+                (first, second) = (second, first);
+            }
+            let (fork, needs) = self.try_look(body, behind, true, place);
+            guard = Some(needs);
+            fork
+        } else {
+            match condition {
+                Condition::Captured(target) => self.rare(Rare::SkipIf(Test::Captured(tree.groups(target).into()))),
+                Condition::Recursing(target) => {
+                    self.rare(Rare::SkipIf(Test::Recursing(target.as_ref().map(|target| tree.groups(target)[0]))));
+                }
+                Condition::Code(block) => self.rare(Rare::SkipIf(Test::Code(*block))),
+                Condition::Define | Condition::Look(_) => {}
+            }
+            self.op(Op::Fail)
+        };
+        self.piece(first, Place { optional: true, ..place });
+        let exit = self.op(Op::Fail);
+        match guard {
+            Some(guard) => self.land_fork(other_way, guard),
+            None => self.land(other_way),
+        }
+        self.piece(second, Place { optional: true, ..place });
+        self.land(exit);
+    }
+
+    #[inline(never)]
+    fn leaf(&mut self, node: &Node, place: Place) {
+        let tree = self.lowering.tree;
+        match node {
+            Node::Assert(assertion) => self.assertion(*assertion),
+            Node::Keep => self.program.ops.push(Op::Save(start_of(0))),
+            Node::Grapheme => self.rare(Rare::Grapheme),
+            Node::Backreference { target, fold } => {
+                let fold = fold.map(|charset| self.lowering.rules(charset));
+                self.rare(Rare::Backreference { groups: tree.groups(target).into(), fold });
+            }
+            Node::Recurse(target) => self.rare(Rare::Call(tree.groups(target)[0])),
+            Node::Code(block) => self.rare(Rare::Code(*block)),
+            Node::Postponed(block) => self.rare(Rare::Postponed(*block)),
+            Node::Verb(verb, name) => {
+                self.rare(Rare::Verb { verb: *verb, name: name.clone(), branch: place.branch });
+                if *verb == Verb::Accept {
+                    for (group, start, is_called) in self.open.clone().into_iter().rev() {
+                        self.close(group, start, is_called);
+                    }
+                    let jump = self.op(Op::Fail);
+                    self.accepts.push(jump);
+                }
+            }
+            _ => unreachable!("every other node has a piece of its own"),
+        }
+    }
+
+    fn assertion(&mut self, assertion: Assertion) {
+        let op = match assertion {
+            Assertion::Start | Assertion::Caret => Op::Start,
+            Assertion::LineStart => Op::LineStart,
+            Assertion::End => Op::Peek(self.set(ByteSet::END)),
+            Assertion::LineEnd => Op::Peek(self.set(ByteSet::END.with(b'\n'))),
+            Assertion::EndOrFinalNewline => Op::EndOrFinalNewline,
+            Assertion::Position => Op::Position,
+            Assertion::Word { negated, charset } => match (self.lowering.rules(charset), self.lowering.utf8) {
+                (rules @ (Rules::Unicode | Rules::Locale), true) => {
+                    Op::WideWordBoundary { word: self.set(Posix::Word.bitmap(Rules::Native)), negated, rules }
+                }
+                (rules, _) => Op::WordBoundary { word: self.set(Posix::Word.bitmap(rules)), negated },
+            },
+            Assertion::Segment { negated, kind } => return self.rare(Rare::Segment { kind, negated }),
+        };
+        self.op(op);
+    }
+
+    fn fork(&mut self, first: (Label, ByteSet), second: (Label, ByteSet), memo: u16) -> Op {
+        let guards = self.set(first.1);
+        self.set(second.1);
+        Op::Fork { first: first.0, second: second.0, guards, memo }
+    }
+
+    fn here(&self) -> Label {
+        self.program.ops.len() as Label
+    }
+
+    fn op(&mut self, op: Op) -> Label {
+        self.program.ops.push(op);
+        self.here() - 1
+    }
+
+    /// Makes the placeholder at `from` a jump to here.
+    fn land(&mut self, from: Label) {
+        self.program.ops[from as usize] = Op::Jump(self.here());
+    }
+
+    fn land_accepts(&mut self, from: usize) {
+        self.accepts.split_off(from).into_iter().for_each(|jump| self.land(jump));
+    }
+
+    fn rare(&mut self, op: Rare) {
+        self.op(Op::Rare(self.program.rare.len() as u32));
+        self.program.rare.push(op);
+    }
+
+    fn set(&mut self, set: ByteSet) -> u32 {
+        self.program.sets.push(set);
+        self.program.sets.len() as u32 - 1
+    }
+
+    fn registers(&mut self, count: u32) -> Register {
+        self.program.register_count += count;
+        self.program.register_count - count
+    }
+}

@@ -1,0 +1,382 @@
+//! Turns the tree into pieces for one subject encoding.
+//!
+//! Character rules and case folding are settled here, and each piece learns what it can start with
+//! and how many bytes it can span. Those facts may be loose, but never exclude a real match.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::byte_set::ByteSet;
+use crate::class::{Class, Member, Reach};
+use crate::flags::{Charset, Rules};
+use crate::text::{self, CodePoint};
+use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
+use crate::unicode::{self, Posix};
+
+pub(crate) struct Piece<'t> {
+    pub kind: Kind<'t>,
+    /// What must come next for the piece to match, unless it `passes`.
+    pub first: ByteSet,
+    /// Whether it can match nothing, whatever comes next.
+    pub passes: bool,
+    /// In bytes.
+    pub width: Width,
+    /// Covers the numbers of the groups inside.
+    pub groups: Range<u32>,
+}
+
+pub(crate) enum Kind<'t> {
+    Literal(Vec<u8>),
+    /// Text whose fold is these characters.
+    Folded(Vec<CodePoint>, Rules),
+    Single(Single),
+    /// Requires a member next, and takes nothing.
+    Peek(ByteSet),
+    Sequence(Vec<Piece<'t>>),
+    Alternation(Vec<Piece<'t>>),
+    Group(u32, Box<Piece<'t>>),
+    Repeat {
+        body: Box<Piece<'t>>,
+        min: u32,
+        max: u32,
+        greedy: bool,
+    },
+    Atomic(Box<Piece<'t>>),
+    ScriptRun(Box<Piece<'t>>),
+    /// `behind` has the body's width in characters.
+    Look {
+        behind: Option<Width>,
+        negated: bool,
+        body: Box<Piece<'t>>,
+    },
+    /// `look` is the piece of a [`Condition::Look`].
+    Conditional {
+        condition: &'t Condition,
+        look: Option<Box<Piece<'t>>>,
+        branches: Box<[Piece<'t>; 2]>,
+    },
+    /// A leaf that needs no lowering.
+    Leaf(&'t Node),
+}
+
+/// One character out of a set.
+#[derive(Clone)]
+pub(crate) struct Single {
+    /// The members that are one byte long.
+    pub bytes: ByteSet,
+    pub wide: Wide,
+}
+
+/// The members of a [`Single`] that are several bytes long.
+#[derive(Clone)]
+pub(crate) enum Wide {
+    None,
+    All,
+    Class(Rc<Class>),
+}
+
+/// The length of Perl's longest UTF-8 sequence.
+const LONGEST_CHARACTER: usize = 13;
+
+impl Single {
+    pub fn first(&self) -> ByteSet {
+        if matches!(self.wide, Wide::None) { self.bytes } else { self.bytes | ByteSet::LEADS }
+    }
+
+    /// The offset after the character at `at`, if it is a member.
+    #[inline]
+    pub fn step(&self, subject: &[u8], at: usize) -> Option<usize> {
+        let byte = *subject.get(at)?;
+        match &self.wide {
+            Wide::All if byte >= 0x80 => Some(text::next_boundary(subject, at, true)),
+            Wide::Class(class) if byte >= 0x80 => {
+                let (code, next) = text::decode(subject, at, true);
+                class.contains(code, true).then_some(next)
+            }
+            _ => self.bytes.contains(byte).then_some(at + 1),
+        }
+    }
+}
+
+impl<'t> Piece<'t> {
+    /// What must come next for the piece, and then something that needs `follow`, to match.
+    pub fn entry(&self, follow: ByteSet) -> ByteSet {
+        if self.passes { self.first | follow } else { self.first }
+    }
+
+    fn new(kind: Kind<'t>, first: ByteSet, passes: bool, width: Width) -> Self {
+        Self { kind, first, passes, width, groups: 0..0 }
+    }
+
+    fn literal(bytes: Vec<u8>) -> Self {
+        let (first, width) = (ByteSet::single(bytes[0]), Width::exactly(bytes.len()));
+        Self::new(Kind::Literal(bytes), first, false, width)
+    }
+
+    fn single(bytes: ByteSet, wide: Wide) -> Self {
+        let width = Width { min: 1, max: if matches!(wide, Wide::None) { 1 } else { LONGEST_CHARACTER } };
+        let single = Single { bytes, wide };
+        let first = single.first();
+        Self::new(Kind::Single(single), first, false, width)
+    }
+
+    fn peek(set: ByteSet) -> Self {
+        Self::new(Kind::Peek(set), set, false, Width::ZERO)
+    }
+
+    /// The piece as one character out of a set, if it is that.
+    pub fn as_single(&self) -> Option<Single> {
+        match &self.kind {
+            Kind::Single(single) => Some(single.clone()),
+            Kind::Literal(bytes) if bytes.len() == 1 => Some(Single { bytes: self.first, wide: Wide::None }),
+            _ => None,
+        }
+    }
+
+    fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind<'t>) -> Self {
+        let (first, passes, width, groups) = (self.first, self.passes, self.width, self.groups.clone());
+        Self { kind: kind(Box::new(self)), first, passes, width, groups }
+    }
+
+    fn sequence(mut pieces: Vec<Self>) -> Self {
+        if pieces.len() == 1 {
+            return pieces.remove(0);
+        }
+        let (mut first, mut passes, mut width, mut groups) = (ByteSet::EMPTY, true, Width::ZERO, 0..0);
+        for piece in pieces.iter().rev() {
+            first = piece.entry(first);
+            passes &= piece.passes;
+            width = width.then(piece.width);
+            groups = cover(&groups, &piece.groups);
+        }
+        Self { kind: Kind::Sequence(pieces), first, passes, width, groups }
+    }
+
+    /// The facts about a choice of `pieces`, with the kind still to be filled in.
+    fn any_of(pieces: &[Self]) -> Self {
+        let mut either = Self::new(Kind::Sequence(Vec::new()), ByteSet::EMPTY, false, pieces[0].width);
+        for piece in pieces {
+            either.first |= piece.first;
+            either.passes |= piece.passes;
+            either.width = either.width.or(piece.width);
+            either.groups = cover(&either.groups, &piece.groups);
+        }
+        either
+    }
+
+    fn alternation(branches: Vec<Self>) -> Self {
+        let either = Self::any_of(&branches);
+        if branches.iter().all(|branch| branch.width.max == 1 && branch.as_single().is_some()) {
+            return Self::single(either.first, Wide::None);
+        }
+        Self { kind: Kind::Alternation(branches), ..either }
+    }
+}
+
+pub(crate) fn cover(a: &Range<u32>, b: &Range<u32>) -> Range<u32> {
+    match (a.is_empty(), b.is_empty()) {
+        (true, _) => b.clone(),
+        (_, true) => a.clone(),
+        _ => a.start.min(b.start)..a.end.max(b.end),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lowering<'t> {
+    pub tree: &'t Tree,
+    pub utf8: bool,
+}
+
+impl<'t> Lowering<'t> {
+    fn unicode(self) -> bool {
+        self.utf8 || self.tree.features.unicode
+    }
+
+    pub fn rules(self, charset: Charset) -> Rules {
+        charset.rules(self.unicode())
+    }
+
+    /// The characters that are one byte long.
+    fn narrow(self) -> ByteSet {
+        if self.utf8 { ByteSet::ASCII } else { ByteSet::BYTES }
+    }
+
+    pub fn lower(self, node: &'t Node) -> Piece<'t> {
+        match node {
+            Node::Sequence(nodes) => Piece::sequence(self.lower_all(nodes)),
+            Node::Alternation(nodes) => Piece::alternation(self.lower_all(nodes)),
+            Node::Group { index, body } => {
+                let mut piece = self.lower(body).wrap(|body| Kind::Group(*index, body));
+                piece.groups = cover(&piece.groups, &(*index..index + 1));
+                piece
+            }
+            Node::Repeat { body, min, max, greedy } => {
+                let mut piece =
+                    self.lower(body).wrap(|body| Kind::Repeat { body, min: *min, max: *max, greedy: *greedy });
+                piece.passes |= *min == 0;
+                piece.width = piece.width.times(*min, *max);
+                piece
+            }
+            Node::Atomic(body) => self.lower(body).wrap(Kind::Atomic),
+            Node::ScriptRun(body) => self.lower(body).wrap(Kind::ScriptRun),
+            Node::Look { behind, negated, body } => self.look(*behind, *negated, body),
+            Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
+            _ => self.leaf(node),
+        }
+    }
+
+    fn lower_all(self, nodes: &'t [Node]) -> Vec<Piece<'t>> {
+        nodes.iter().map(|node| self.lower(node)).collect()
+    }
+
+    /// Whether merely trying a part of the pattern might be seen from outside.
+    fn has_effects(self) -> bool {
+        self.tree.features.verbs || !self.tree.code_blocks.is_empty()
+    }
+
+    #[inline(never)]
+    fn look(self, behind: bool, negated: bool, body: &'t Node) -> Piece<'t> {
+        let behind = behind.then(|| self.tree.width(body));
+        let body = self.lower(body);
+        if behind.is_none()
+            && let Some(single @ Single { wide: Wide::None | Wide::All, .. }) = body.as_single()
+        {
+            return match negated {
+                true => Piece {
+                    passes: true,
+                    first: ByteSet::EMPTY,
+                    ..Piece::peek(single.first().complement() | ByteSet::END)
+                },
+                false => Piece::peek(single.first()),
+            };
+        }
+        let mut piece = body.wrap(|body| Kind::Look { behind, negated, body });
+        piece.width = Width::ZERO;
+        if behind.is_some() || negated || piece.passes {
+            piece.passes = true;
+            piece.first = if self.has_effects() { ByteSet::ANYTHING } else { ByteSet::EMPTY };
+        }
+        piece
+    }
+
+    #[inline(never)]
+    fn conditional(self, condition: &'t Condition, yes: &'t Node, no: &'t Node) -> Piece<'t> {
+        let look = if let Condition::Look(look) = condition { Some(Box::new(self.lower(look))) } else { None };
+        let branches = Box::new([self.lower(yes), self.lower(no)]);
+        let mut facts = Piece::any_of(&branches[usize::from(matches!(condition, Condition::Define))..]);
+        if self.has_effects() {
+            facts.first = ByteSet::ANYTHING;
+        }
+        if let Some(look) = &look {
+            facts.groups = cover(&facts.groups, &look.groups);
+        }
+        Piece { kind: Kind::Conditional { condition, look, branches }, ..facts }
+    }
+
+    #[inline(never)]
+    fn leaf(self, node: &'t Node) -> Piece<'t> {
+        let leaf = |first, passes, width| Piece::new(Kind::Leaf(node), first, passes, width);
+        let newline_or_end = ByteSet::END.with(b'\n');
+        match node {
+            Node::Empty => Piece::sequence(Vec::new()),
+            Node::Literal { characters, fold: None } => self.literal(self.tree.literal(characters)),
+            Node::Literal { characters, fold: Some(charset) } => {
+                self.folded(self.tree.literal(characters), self.rules(*charset))
+            }
+            Node::Any { newline } => {
+                let excluded = if *newline { ByteSet::EMPTY } else { ByteSet::single(b'\n') };
+                Piece::single(self.narrow() & excluded.complement(), if self.utf8 { Wide::All } else { Wide::None })
+            }
+            Node::Posix { class, negated, charset } if self.utf8 => {
+                self.class(&Rc::new(Class::of(Member::Posix(*class), *negated, *charset)))
+            }
+            Node::Posix { class, negated, charset } => {
+                let set = class.bitmap(self.rules(*charset));
+                Piece::single(if *negated { set.complement() } else { set }, Wide::None)
+            }
+            Node::Class(class) => self.class(class),
+            Node::Linebreak => {
+                let vertical = self.class(&Rc::new(Class::of(Member::Posix(Posix::Vertical), false, Charset::Unicode)));
+                Piece::alternation(vec![Piece::literal(b"\r\n".into()), vertical]).wrap(Kind::Atomic)
+            }
+            Node::Grapheme => leaf(ByteSet::BYTES, false, Width { min: 1, max: usize::MAX }),
+            Node::Assert(Assertion::End) => Piece::peek(ByteSet::END),
+            Node::Assert(Assertion::LineEnd) => Piece::peek(newline_or_end),
+            Node::Assert(Assertion::EndOrFinalNewline) => leaf(newline_or_end, false, Width::ZERO),
+            Node::Assert(_) | Node::Keep => leaf(ByteSet::EMPTY, true, Width::ZERO),
+            Node::Fail | Node::Verb(Verb::Fail, None) => Piece::peek(ByteSet::EMPTY),
+            Node::Verb(..) | Node::Code(_) => leaf(ByteSet::ANYTHING, true, Width::ZERO),
+            _ => leaf(ByteSet::ANYTHING, true, Width::UNKNOWN),
+        }
+    }
+
+    fn class(self, class: &Rc<Class>) -> Piece<'t> {
+        let wide = match if self.utf8 { class.reach() } else { Reach::Nothing } {
+            Reach::Nothing => Wide::None,
+            Reach::Everything => Wide::All,
+            Reach::Some => Wide::Class(class.clone()),
+        };
+        Piece::single(class.bitmap(if self.utf8 { 0x7F } else { 0xFF }, self.unicode()), wide)
+    }
+
+    fn literal(self, codes: &[CodePoint]) -> Piece<'t> {
+        let mut bytes = Vec::with_capacity(codes.len());
+        for &code in codes {
+            match u8::try_from(code) {
+                _ if self.utf8 => text::encode(code, &mut bytes),
+                Ok(byte) => bytes.push(byte),
+                Err(_) => return Piece::peek(ByteSet::EMPTY),
+            }
+        }
+        Piece::literal(bytes)
+    }
+
+    /// Lowers a literal under `/i`. Wherever no character of the subject could match several of the
+    /// pattern's, it becomes a row of sets, and its caseless stretches stay literals.
+    fn folded(self, codes: &[CodePoint], rules: Rules) -> Piece<'t> {
+        let mut folded = Vec::with_capacity(codes.len());
+        codes.iter().for_each(|&code| folded.extend(&*unicode::fold_under(code, rules)));
+        let joins = |&first: &CodePoint, &second: &CodePoint| match rules {
+            Rules::Native => false,
+            _ if self.utf8 => unicode::may_fold_from_one(first, second),
+            _ => first == second && matches!(first, 0x73 | 0x17F),
+        };
+        let mut pieces: Vec<Piece<'t>> = Vec::with_capacity(folded.len());
+        for part in folded.chunk_by(joins) {
+            let piece = match *part {
+                [code] => self.folded_character(code, rules),
+                _ => {
+                    let first = self.folded_character(part[0], rules).first | ByteSet::HIGH;
+                    let width = Width { min: part.len().div_ceil(3), max: part.len() * 4 };
+                    Piece::new(Kind::Folded(part.into(), rules), first, false, width)
+                }
+            };
+            match (pieces.last_mut(), &piece.kind) {
+                (Some(Piece { kind: Kind::Literal(bytes), width, .. }), Kind::Literal(more)) => {
+                    bytes.extend(more);
+                    *width = width.then(piece.width);
+                }
+                _ => pieces.push(piece),
+            }
+        }
+        Piece::sequence(pieces)
+    }
+
+    fn folded_character(self, code: CodePoint, rules: Rules) -> Piece<'t> {
+        if code < 0x80 && !(self.utf8 && matches!(code as u8, b'k' | b's')) {
+            return match code as u8 {
+                letter @ b'a'..=b'z' => Piece::single(ByteSet::single(letter).with_ascii_cases(), Wide::None),
+                other => Piece::literal(vec![other]),
+            };
+        }
+        let mut ranges = vec![(code, code)];
+        unicode::any_other_case(code, rules, |other| {
+            ranges.push((other, other));
+            false
+        });
+        if ranges.len() == 1 {
+            return self.literal(&[code]);
+        }
+        self.class(&Rc::new(Class { ranges, ..Class::default() }.finish()))
+    }
+}

@@ -1,0 +1,295 @@
+//! The backtracking matcher.
+//!
+//! One explicit stack holds both the choices still to try and the notes that undo what has been
+//! done since. Invariant: once the stack is empty, every capture that a match might go round is
+//! unset again, so a new attempt needs no clearing.
+
+mod execute;
+mod rare;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
+use crate::start::Sighting;
+use crate::{Host, Regex, Stop};
+
+/// The end offset of a group that has not captured.
+pub const UNSET: usize = usize::MAX;
+
+/// How many times the matcher backtracks between two calls of [`Host::poll`].
+const POLL_INTERVAL: u32 = 1 << 12;
+
+/// What to search. No offset may be past the end of the text.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub text: &'a [u8],
+    pub utf8: bool,
+    /// Where the search begins.
+    pub start: usize,
+    /// Where `\G` matches.
+    pub position: usize,
+    /// A match that ends before this does not count, which is how `/g` gets past an empty match.
+    pub min_end: usize,
+    /// Whether a pattern with something before its `\G` may match before `start`.
+    pub may_back_up: bool,
+}
+
+impl<'a> Input<'a> {
+    #[inline]
+    pub fn new(text: &'a [u8], utf8: bool) -> Self {
+        Self { text, utf8, start: 0, position: 0, min_end: 0, may_back_up: true }
+    }
+}
+
+/// The groups of a match. Group 0 is the whole match.
+#[derive(Clone, Copy)]
+pub struct Captures<'a> {
+    /// A start and an end for each group. The start means nothing if the end is [`UNSET`].
+    pub offsets: &'a [usize],
+    /// The group that closed last, or 0.
+    pub last_closed: usize,
+}
+
+impl Captures<'_> {
+    #[inline]
+    pub fn get(&self, group: usize) -> Option<Range<usize>> {
+        match *self.offsets.get(2 * group..2 * group + 2)? {
+            [start, end] if end != UNSET => Some(start..end),
+            _ => None,
+        }
+    }
+}
+
+/// Working memory, which any number of searches with any patterns can use in turn.
+#[derive(Default)]
+pub struct Matcher {
+    registers: Vec<usize>,
+    stack: Vec<Frame>,
+    /// The records of recursive calls: see `rare::CALL_HEADER`.
+    calls: Vec<usize>,
+    /// A bit for each loop and position that is known to fail. Empty until a search is slow.
+    failures: Vec<u64>,
+    /// The names passed on the current path, with the position if `(*SKIP:name)` can go there.
+    marks: Vec<(Rc<[u8]>, Option<usize>)>,
+    last_name: Option<Rc<[u8]>>,
+    /// The outermost pattern and those from `(??{ })`. Empty until there is one of the latter.
+    contexts: Vec<Context>,
+}
+
+#[derive(Clone, Copy)]
+enum Frame {
+    Choice {
+        to: Label,
+        at: usize,
+    },
+    /// A greedy run, which is the instruction before `to`, can end anywhere from `floor` to before `at`.
+    GiveBack {
+        to: Label,
+        floor: usize,
+        at: usize,
+    },
+    /// A lazy run, which is the instruction before `to`, can take `left` more characters.
+    TakeMore {
+        to: Label,
+        left: usize,
+        at: usize,
+    },
+    /// The untried branches of a dispatch.
+    Branches {
+        next: u32,
+        end: usize,
+        at: usize,
+    },
+    Restore {
+        register: Register,
+        value: usize,
+    },
+    Unclose {
+        group: u32,
+        end: usize,
+        last_closed: usize,
+    },
+    Rare(RareFrame),
+}
+
+#[derive(Clone, Copy)]
+enum RareFrame {
+    /// A lookbehind can still start at each character after `at`, `left` times.
+    StepForward {
+        to: Label,
+        left: u8,
+        at: usize,
+    },
+    /// Sets a bit of [`Matcher::failures`].
+    Failed(usize),
+    /// Ends the attempt; the next starts here or later.
+    Abandon(usize),
+    /// Drops the choices down to this height.
+    Unwind(usize),
+    Unmark,
+    Rewind(usize),
+    /// Drops the call records from this one on.
+    Release(usize),
+    /// Goes back to a context, dropping the current one if `discard`.
+    Switch {
+        to: usize,
+        discard: bool,
+    },
+}
+
+impl Frame {
+    /// Whether the frame undoes something, as opposed to offering another way to go on.
+    #[inline]
+    fn is_undo(&self) -> bool {
+        use RareFrame::{Release, Rewind, Switch, Unmark};
+        matches!(
+            self,
+            Self::Restore { .. } | Self::Unclose { .. } | Self::Rare(Unmark | Rewind(_) | Release(_) | Switch { .. })
+        )
+    }
+}
+
+/// A pattern that is being matched as part of another.
+struct Context {
+    /// `None` for the outermost.
+    regex: Option<Rc<Regex>>,
+    owner: usize,
+    /// Its registers, while it is not the current one.
+    registers: Vec<usize>,
+    parent: usize,
+    return_to: Label,
+    entered_at: usize,
+}
+
+/// A search in progress.
+struct Search<'a> {
+    matcher: &'a mut Matcher,
+    input: &'a Input<'a>,
+    host: &'a mut dyn Host,
+    outermost: &'a Regex,
+    /// Where the current attempt began.
+    attempt: usize,
+    /// The next attempt begins here or later.
+    resume: usize,
+    sighting: Sighting,
+    context: usize,
+    polls: usize,
+}
+
+/// What the matcher does next.
+#[derive(Clone, Copy)]
+enum Next {
+    Go(Label, usize),
+    Backtrack,
+}
+
+enum Outcome {
+    Done(bool),
+    /// Go on with the program of the current context.
+    Switched(Next),
+}
+
+impl Matcher {
+    /// Looks for the leftmost match. If there is one, [`Matcher::captures`] has it.
+    #[inline]
+    pub fn search(&mut self, regex: &Regex, input: &Input<'_>, host: &mut dyn Host) -> Result<bool, Stop> {
+        let program = regex.program(input.utf8);
+        let mut sighting = Sighting::default();
+        if regex.has_verbs() {
+            self.marks.clear();
+            self.last_name = None;
+        }
+        match program.start.first(input, &mut sighting) {
+            Some(attempt) => self.search_from(regex, program, input, host, attempt, sighting),
+            None => Ok(false),
+        }
+    }
+
+    fn search_from(
+        &mut self,
+        regex: &Regex,
+        program: &Program,
+        input: &Input<'_>,
+        host: &mut dyn Host,
+        attempt: usize,
+        sighting: Sighting,
+    ) -> Result<bool, Stop> {
+        self.clear_registers(program);
+        if let Some(literal) = program.start.whole_literal()
+            && attempt + literal.len() >= input.min_end
+        {
+            self.registers[start_of(0) as usize..][..2].copy_from_slice(&[attempt, attempt + literal.len()]);
+            return Ok(true);
+        }
+        self.stack.clear();
+        self.calls.clear();
+        self.failures.clear();
+        let mut search =
+            Search { matcher: self, input, host, outermost: regex, attempt, resume: 0, sighting, context: 0, polls: 0 };
+        match search.execute(program, Next::Go(0, attempt)) {
+            Ok(Outcome::Done(found)) if search.matcher.contexts.is_empty() => Ok(found),
+            outcome => search.follow_switches(outcome),
+        }
+    }
+
+    #[inline(always)]
+    fn clear_registers(&mut self, program: &Program) {
+        // Most patterns need no more than this, and a fill of fixed size is a few stores.
+        const USUAL: usize = 12;
+        let count = program.register_count as usize;
+        match self.registers.first_chunk_mut::<USUAL>() {
+            Some(registers) if count <= USUAL => *registers = [UNSET; USUAL],
+            _ => {
+                self.registers.clear();
+                self.registers.resize(count.max(USUAL), UNSET);
+            }
+        }
+        self.registers[LAST_CLOSED as usize] = 0;
+    }
+
+    /// The groups of the last search, which must have found a match of `regex`.
+    #[inline]
+    pub fn captures(&self, regex: &Regex) -> Captures<'_> {
+        let offsets = &self.registers[start_of(0) as usize..start_of(regex.tree.group_count + 1) as usize];
+        Captures { offsets, last_closed: self.registers[LAST_CLOSED as usize] }
+    }
+
+    /// The name for `$REGMARK`: the last one on the path of the match.
+    pub fn mark(&self) -> Option<&[u8]> {
+        self.marks.last().map(|mark| &*mark.0)
+    }
+
+    /// The name for `$REGERROR`: the last one that a failed search passed.
+    pub fn last_name(&self) -> Option<&[u8]> {
+        self.last_name.as_deref()
+    }
+}
+
+impl Search<'_> {
+    #[cold]
+    fn follow_switches(&mut self, mut outcome: Result<Outcome, Stop>) -> Result<bool, Stop> {
+        while let Ok(Outcome::Switched(next)) = outcome {
+            let inner = self.matcher.contexts[self.context].regex.clone();
+            outcome = self.execute(inner.as_deref().unwrap_or(self.outermost).program(self.input.utf8), next);
+        }
+        self.matcher.contexts.clear();
+        outcome.map(|outcome| matches!(outcome, Outcome::Done(true)))
+    }
+
+    /// Lets the host in, and starts to remember failures once the search has backtracked more than a
+    /// linear one would. By then the table costs less than the work already done.
+    #[cold]
+    fn poll(&mut self, program: &Program) -> Result<(), Stop> {
+        self.polls += 1;
+        let places = self.input.text.len() + 1;
+        let words = (places * usize::from(program.memo_count)).div_ceil(64);
+        if self.matcher.failures.is_empty()
+            && self.context == 0
+            && self.polls * POLL_INTERVAL as usize > 2 * places + words
+        {
+            self.matcher.failures.resize(words, 0);
+        }
+        self.host.poll()
+    }
+}

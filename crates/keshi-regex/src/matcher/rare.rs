@@ -1,0 +1,285 @@
+//! The instructions that few patterns use: references, recursion, verbs and code blocks.
+
+use std::rc::Rc;
+
+use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
+use crate::flags::Rules;
+use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Program, Rare, Register, Test, end_of, start_of};
+use crate::text::{self, CodePoint};
+use crate::tree::Verb;
+use crate::{Host, Progress, Regex, Stop, unicode};
+
+/// A call record is the group, the label to return to and the position, then the caller's registers.
+const CALL_HEADER: usize = 3;
+
+/// How deep `(??{ })` may nest without taking anything.
+const MAX_IDLE_NESTING: usize = 10;
+
+impl Search<'_> {
+    /// `next` is the label of the instruction after this one.
+    #[inline(never)]
+    pub(super) fn rare(&mut self, program: &Program, op: &Rare, next: Label, at: usize) -> Result<Next, Stop> {
+        let (subject, utf8) = (self.input.text, self.input.utf8);
+        let end = match op {
+            Rare::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
+            Rare::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
+            Rare::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
+            Rare::Backreference { groups, fold } => self.backreference(groups, *fold, at),
+            Rare::StepBack { min, max } => self.step_back(*min, *max, next, at),
+            Rare::At(register) => (*self.register(*register) == at).then_some(at),
+            Rare::ScriptRun(start) => subject
+                .get(*self.register(*start)..at)
+                .is_some_and(|run| unicode::is_script_run(run, utf8))
+                .then_some(at),
+            Rare::SkipIf(test) => return Ok(Next::Go(next + Label::from(self.test(test, at)?), at)),
+            Rare::Call(group) => {
+                self.call(program, *group, next, at)?;
+                return Ok(Next::Go(program.entries[*group as usize], at));
+            }
+            Rare::Return(group) => return Ok(Next::Go(self.return_from(program, *group).unwrap_or(next), at)),
+            Rare::Verb { verb, name, branch } => self.verb(*verb, name.as_ref(), *branch, at).then_some(at),
+            Rare::Code(block) => {
+                self.in_block(*block, at, |host, progress| host.run_block(progress))?;
+                Some(at)
+            }
+            Rare::Postponed(block) => {
+                let (regex, owner) = self.in_block(*block, at, |host, progress| host.postponed_pattern(progress))?;
+                return self.enter_context(regex, owner, next, at);
+            }
+        };
+        Ok(end.map_or(Next::Backtrack, |end| Next::Go(next, end)))
+    }
+
+    #[inline(never)]
+    pub(super) fn backtrack_rare(&mut self, frame: RareFrame) -> Result<Next, Stop> {
+        match frame {
+            RareFrame::StepForward { to, left, at } => {
+                let at = text::next_boundary(self.input.text, at, self.input.utf8);
+                if left > 1 {
+                    self.push(RareFrame::StepForward { to, left: left - 1, at });
+                }
+                return Ok(Next::Go(to, at));
+            }
+            RareFrame::Failed(bit) => self.matcher.failures[bit / 64] |= 1 << (bit % 64),
+            RareFrame::Abandon(resume) => {
+                self.resume = self.resume.max(resume);
+                self.drop_choices(0);
+            }
+            RareFrame::Unwind(height) => self.drop_choices(height),
+            RareFrame::Unmark => drop(self.matcher.marks.pop()),
+            RareFrame::Rewind(checkpoint) => self.host.rewind(checkpoint)?,
+            RareFrame::Release(record) => self.matcher.calls.truncate(record),
+            RareFrame::Switch { to, discard } => {
+                let left = self.switch(to);
+                if discard {
+                    self.matcher.contexts.truncate(left);
+                }
+            }
+        }
+        Ok(Next::Backtrack)
+    }
+
+    fn push(&mut self, frame: RareFrame) {
+        self.matcher.stack.push(Frame::Rare(frame));
+    }
+
+    /// What the first of `groups` to have captured has. A condition may name a group that is not there.
+    fn captured(&self, groups: &[u32]) -> Option<std::ops::Range<usize>> {
+        let captures = self.matcher.captures(self.regex());
+        groups.iter().find_map(|&group| captures.get(group as usize))
+    }
+
+    fn regex(&self) -> &Regex {
+        self.matcher.contexts.get(self.context).and_then(|context| context.regex.as_deref()).unwrap_or(self.outermost)
+    }
+
+    fn backreference(&self, groups: &[u32], fold: Option<Rules>, at: usize) -> Option<usize> {
+        let (subject, utf8) = (self.input.text, self.input.utf8);
+        let wanted = subject.get(self.captured(groups)?)?;
+        let Some(rules) = fold else { return subject[at..].starts_with(wanted).then_some(at + wanted.len()) };
+        let folds = text::characters(wanted, utf8).map(|code| unicode::fold_under(code, rules));
+        match_folded(subject, utf8, at, folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index])), rules)
+    }
+
+    fn step_back(&mut self, min: usize, max: usize, to: Label, mut at: usize) -> Option<usize> {
+        let mut steps = 0;
+        while steps < max && at > 0 {
+            at = text::previous_boundary(self.input.text, at, self.input.utf8);
+            steps += 1;
+        }
+        let left = u8::try_from(steps.checked_sub(min)?).ok()?;
+        if left > 0 {
+            self.push(RareFrame::StepForward { to, left, at });
+        }
+        Some(at)
+    }
+
+    fn test(&mut self, test: &Test, at: usize) -> Result<bool, Stop> {
+        Ok(match test {
+            Test::Captured(groups) => self.captured(groups).is_some(),
+            Test::Recursing(group) => {
+                let record = *self.register(CURRENT_CALL);
+                record != UNSET && group.is_none_or(|group| self.matcher.calls[record] == group as usize)
+            }
+            Test::Code(block) => self.in_block(*block, at, |host, progress| host.test_block(progress))?,
+        })
+    }
+
+    fn call(&mut self, program: &Program, group: u32, return_to: Label, at: usize) -> Result<(), Stop> {
+        let mut outer = *self.register(CURRENT_CALL);
+        let matcher = &mut *self.matcher;
+        while outer != UNSET && matcher.calls[outer + 2] == at {
+            if matcher.calls[outer] == group as usize {
+                return Err(Stop::Error("Infinite recursion in regex"));
+            }
+            outer = matcher.calls[outer + CALL_HEADER + CURRENT_CALL as usize];
+        }
+        let record = matcher.calls.len();
+        matcher.calls.extend([group as usize, return_to as usize, at]);
+        matcher.calls.extend_from_slice(&matcher.registers[..program.register_count as usize]);
+        self.push(RareFrame::Release(record));
+        self.save(CURRENT_CALL, record);
+        Ok(())
+    }
+
+    /// Gives the caller its registers back, if the innermost call is of `group`. Only `\K` outlasts it.
+    fn return_from(&mut self, program: &Program, group: u32) -> Option<Label> {
+        let record = *self.register(CURRENT_CALL);
+        if record == UNSET || self.matcher.calls[record] != group as usize {
+            return None;
+        }
+        for register in 0..program.register_count {
+            let value = self.matcher.calls[record + CALL_HEADER + register as usize];
+            if *self.register(register) != value && register != start_of(0) {
+                self.save(register, value);
+            }
+        }
+        Some(self.matcher.calls[record + 1] as Label)
+    }
+
+    /// Whether to go on. See perlre, "Special Backtracking Control Verbs".
+    fn verb(&mut self, verb: Verb, name: Option<&Rc<[u8]>>, branch: Option<Register>, at: usize) -> bool {
+        if let Some(name) = name
+            && verb != Verb::Skip
+        {
+            self.matcher.last_name = Some(name.clone());
+            self.matcher.marks.push((name.clone(), (verb == Verb::Mark).then_some(at)));
+            self.push(RareFrame::Unmark);
+        }
+        match (verb, name, branch) {
+            (Verb::Fail, ..) => return false,
+            (Verb::Accept | Verb::Mark, ..) => {}
+            (Verb::Commit, ..) => {
+                self.resume = usize::MAX;
+                self.push(RareFrame::Abandon(0));
+            }
+            (Verb::Then, _, Some(branch)) => {
+                let height = *self.register(branch);
+                self.push(RareFrame::Unwind(height));
+            }
+            (Verb::Prune | Verb::Then, ..) => self.push(RareFrame::Abandon(0)),
+            (Verb::Skip, None, _) => self.push(RareFrame::Abandon(at)),
+            (Verb::Skip, Some(name), _) => {
+                if let Some(mark) = self.matcher.marks.iter().rev().find_map(|mark| mark.1.filter(|_| mark.0 == *name))
+                {
+                    self.matcher.last_name = Some(name.clone());
+                    self.push(RareFrame::Abandon(mark));
+                }
+            }
+        }
+        true
+    }
+
+    fn in_block<T>(
+        &mut self,
+        block: u32,
+        at: usize,
+        run: impl FnOnce(&mut dyn Host, &Progress<'_>) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let checkpoint = self.host.checkpoint();
+        self.push(RareFrame::Rewind(checkpoint));
+        let context = self.matcher.contexts.get(self.context).filter(|_| self.context != 0);
+        let (owner, began) = context.map_or((0, self.attempt), |context| (context.owner, context.entered_at));
+        let kept = *self.register(start_of(0));
+        *self.register(start_of(0)) = at.min(if kept == UNSET { began } else { kept });
+        *self.register(end_of(0)) = at;
+        let end = start_of(self.regex().tree.group_count + 1);
+        let registers = &self.matcher.registers;
+        let captures = Captures {
+            offsets: &registers[start_of(0) as usize..end as usize],
+            last_closed: registers[LAST_CLOSED as usize],
+        };
+        let result = run(self.host, &Progress { block: block as usize, owner, captures, mark: self.matcher.mark() });
+        *self.register(start_of(0)) = kept;
+        result
+    }
+
+    fn enter_context(&mut self, regex: Rc<Regex>, owner: usize, return_to: Label, at: usize) -> Result<Next, Stop> {
+        let contexts = &mut self.matcher.contexts;
+        if contexts.is_empty() {
+            contexts.push(Context {
+                regex: None,
+                owner: 0,
+                registers: Vec::new(),
+                parent: 0,
+                return_to: 0,
+                entered_at: UNSET,
+            });
+        }
+        let enclosing = std::iter::successors(Some(&contexts[self.context]), |context| Some(&contexts[context.parent]));
+        if enclosing.take_while(|context| context.entered_at == at).count() >= MAX_IDLE_NESTING {
+            return Err(Stop::Error("EVAL without pos change exceeded limit in regex"));
+        }
+        let mut registers = vec![UNSET; regex.program(self.input.utf8).register_count as usize];
+        registers[LAST_CLOSED as usize] = 0;
+        let inner = contexts.len();
+        contexts.push(Context {
+            regex: Some(regex),
+            owner,
+            registers,
+            parent: self.context,
+            return_to,
+            entered_at: at,
+        });
+        let outer = self.switch(inner);
+        self.push(RareFrame::Switch { to: outer, discard: true });
+        Ok(Next::Go(0, at))
+    }
+
+    /// Goes on after a `(??{ })` that has matched, leaving its choices open.
+    #[cold]
+    pub(super) fn leave_context(&mut self, at: usize) -> Outcome {
+        let Context { parent, return_to, .. } = self.matcher.contexts[self.context];
+        let inner = self.switch(parent);
+        self.push(RareFrame::Switch { to: inner, discard: false });
+        Outcome::Switched(Next::Go(return_to, at))
+    }
+
+    /// Makes `to` the current context, and gives the one that was.
+    fn switch(&mut self, to: usize) -> usize {
+        let matcher = &mut *self.matcher;
+        let registers = std::mem::take(&mut matcher.contexts[to].registers);
+        matcher.contexts[self.context].registers = std::mem::replace(&mut matcher.registers, registers);
+        std::mem::replace(&mut self.context, to)
+    }
+}
+
+/// The end of the text at `at` whose fold is exactly `wanted`.
+fn match_folded(
+    subject: &[u8],
+    utf8: bool,
+    mut at: usize,
+    mut wanted: impl Iterator<Item = CodePoint>,
+    rules: Rules,
+) -> Option<usize> {
+    while let Some(first) = wanted.next() {
+        subject.get(at)?;
+        let code;
+        (code, at) = text::decode(subject, at, utf8);
+        let folded = unicode::fold_under(code, rules);
+        if folded[0] != first || !folded[1..].iter().all(|&part| wanted.next() == Some(part)) {
+            return None;
+        }
+    }
+    Some(at)
+}

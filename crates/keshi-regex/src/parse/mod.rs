@@ -1,0 +1,389 @@
+//! The pattern parser: alternations, sequences and quantifiers, and the checks that need the whole
+//! pattern. Diagnostics have perl's wording, and mark the place that perl marks.
+
+mod bracket;
+mod escape;
+mod group;
+mod property;
+mod set_expression;
+
+use crate::flags::{Charset, Flags};
+use crate::host::{Diagnostic, Resolver, Warning, WarningKind};
+use crate::text::{self, CodePoint};
+use crate::tree::{Assertion, Features, Node, Reference, Tree, UNLIMITED};
+use crate::unicode;
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+/// The limit on nested groups, which bounds every recursion over the tree.
+const MAX_DEPTH: u32 = 1000;
+const MAX_REPEAT: u32 = i32::MAX as u32 - 1;
+const MAX_LOOKBEHIND: usize = 255;
+
+struct Parser<'a> {
+    pattern: &'a [u8],
+    utf8: bool,
+    at: usize,
+    flags: Flags,
+    resolver: &'a mut dyn Resolver,
+    tree: Tree,
+    /// The number of the last group opened, which `(?|` winds back.
+    last_group: u32,
+    depth: u32,
+    in_lookaround: bool,
+    has_lookbehind: bool,
+    /// Each reference to a group, with the place to blame if there turns out to be no such group.
+    references: Vec<(Reference, usize)>,
+}
+
+pub(crate) fn parse(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn Resolver) -> Parsed<Tree> {
+    if pattern.len() > 1 << 28 {
+        return Err(Diagnostic(b"Regexp out of space".into()));
+    }
+    let tree = Tree {
+        root: Node::Empty,
+        characters: Vec::new(),
+        group_count: 0,
+        names: Vec::new(),
+        code_blocks: Vec::new(),
+        features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
+    };
+    let mut parser = Parser {
+        pattern,
+        utf8,
+        at: 0,
+        flags,
+        resolver,
+        tree,
+        last_group: 0,
+        depth: 0,
+        in_lookaround: false,
+        has_lookbehind: false,
+        references: Vec::new(),
+    };
+    parser.tree.root = parser.alternation(false)?;
+    if parser.eat(b')') {
+        return parser.fail("Unmatched )");
+    }
+    parser.check_references()?;
+    if parser.has_lookbehind {
+        parser.check_lookbehinds()?;
+    }
+    Ok(parser.tree)
+}
+
+/// The bounds of a `{n,m}` as ranges of digits, and the offset after it.
+struct Braces {
+    min: std::ops::Range<usize>,
+    max: std::ops::Range<usize>,
+    end: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn alternation(&mut self, reset_groups: bool) -> Parsed<Node> {
+        let (first_group, mut highest_group) = (self.last_group, 0);
+        let first = self.sequence()?;
+        if self.peek() != Some(b'|') {
+            return Ok(first);
+        }
+        let mut branches = vec![first];
+        while self.eat(b'|') {
+            if reset_groups {
+                highest_group = highest_group.max(self.last_group);
+                self.last_group = first_group;
+            }
+            branches.push(self.sequence()?);
+        }
+        self.last_group = self.last_group.max(highest_group);
+        Ok(Node::Alternation(branches))
+    }
+
+    fn sequence(&mut self) -> Parsed<Node> {
+        // The newest node is held apart, so that a sequence of one needs no vector.
+        let (mut nodes, mut last) = (Vec::new(), Node::Empty);
+        loop {
+            self.skip_ignored()?;
+            if matches!(self.peek(), None | Some(b'|' | b')')) {
+                break;
+            }
+            let start = self.at;
+            let Some(atom) = self.atom(matches!(last, Node::Literal { .. }))? else { continue };
+            match (&mut last, self.quantified(atom, start)?) {
+                (_, Node::Empty) => {}
+                (Node::Literal { characters, fold }, Node::Literal { characters: more, fold: same })
+                    if characters.end == more.start && *fold == same =>
+                {
+                    characters.end = more.end;
+                }
+                (Node::Empty, node) => last = node,
+                (_, node) => nodes.push(std::mem::replace(&mut last, node)),
+            }
+        }
+        if nodes.is_empty() {
+            return Ok(last);
+        }
+        nodes.push(last);
+        Ok(Node::Sequence(nodes))
+    }
+
+    /// Gives `None` for `(?i)` and the like, which nothing can quantify.
+    fn atom(&mut self, after_literal: bool) -> Parsed<Option<Node>> {
+        let code = self.next_character();
+        let multiline = self.flags.multiline;
+        Ok(Some(match u8::try_from(code) {
+            Ok(b'(') => return self.group(),
+            Ok(b'[') => self.bracketed()?,
+            Ok(b'\\') => self.escape()?,
+            Ok(b'.') => Node::Any { newline: self.flags.single_line },
+            Ok(b'^') => Node::Assert(if multiline { Assertion::LineStart } else { Assertion::Caret }),
+            Ok(b'$') => Node::Assert(if multiline { Assertion::LineEnd } else { Assertion::EndOrFinalNewline }),
+            Ok(b'*' | b'+' | b'?') => return self.fail("Quantifier follows nothing"),
+            Ok(b'{') => {
+                let after_escape = matches!(self.pattern[..self.at - 1], [.., b'\\', letter] if letter.is_ascii_alphabetic())
+                    && !self.pattern[..self.at - 2].ends_with(b"\\\\");
+                if after_escape || after_literal && self.flags.strict {
+                    return self.fail("Unescaped left brace in regex is illegal here");
+                } else if after_literal {
+                    self.warn("Unescaped left brace in regex is passed through");
+                }
+                self.literal(&[code])
+            }
+            Ok(byte @ (b']' | b'}')) if after_literal && self.flags.strict => {
+                self.warn(format!("Unescaped literal '{}'", char::from(byte)));
+                self.literal(&[code])
+            }
+            _ => self.literal(&[code]),
+        }))
+    }
+
+    fn literal(&mut self, codes: &[CodePoint]) -> Node {
+        let characters = &mut self.tree.characters;
+        if characters.is_empty() {
+            characters.reserve((self.pattern.len() - self.at + codes.len()).min(32));
+        }
+        let start = characters.len() as u32;
+        characters.extend_from_slice(codes);
+        self.tree.features.unicode |= codes.iter().any(|&code| code > 0xFF);
+        Node::Literal { characters: start..characters.len() as u32, fold: self.fold() }
+    }
+
+    fn fold(&self) -> Option<Charset> {
+        self.flags.ignore_case.then_some(self.flags.charset)
+    }
+
+    /// Applies the quantifier, if one follows the atom that began at `start`.
+    fn quantified(&mut self, atom: Node, start: usize) -> Parsed<Node> {
+        self.skip_ignored()?;
+        let (min, max) = match self.peek() {
+            Some(b'*') => (0, UNLIMITED),
+            Some(b'+') => (1, UNLIMITED),
+            Some(b'?') => (0, 1),
+            Some(b'{') if let Some(braces) = self.braces(self.at) => {
+                let bounds = (self.bound(braces.min)?.unwrap_or(0), self.bound(braces.max)?.unwrap_or(UNLIMITED));
+                self.at = braces.end - 1;
+                bounds
+            }
+            _ => return Ok(atom),
+        };
+        self.at += 1;
+        self.skip_ignored()?;
+        if min > max {
+            self.warn("Quantifier {n,m} with n > m can't match");
+        } else if max > MAX_REPEAT / 3 && matches!(atom, Node::Empty | Node::Assert(_) | Node::Look { .. } | Node::Keep)
+        {
+            self.warn([&self.pattern[start..self.at], b" matches null string many times"].concat());
+        }
+        let lazy = self.eat(b'?');
+        if lazy && min == max {
+            self.warn("Useless use of greediness modifier '?'");
+        }
+        let possessive = !lazy && self.eat(b'+');
+        self.skip_ignored()?;
+        if matches!(self.peek(), Some(b'*' | b'+' | b'?')) || self.braces(self.at).is_some() {
+            self.at += 1;
+            return self.fail("Nested quantifiers");
+        }
+        let body = Box::new(atom);
+        if min > max {
+            // The body stays, since a recursion may still call a group in it.
+            return Ok(Node::Sequence(vec![Node::Fail, Node::Repeat { body, min: 0, max: 0, greedy: true }]));
+        }
+        let repeat = Node::Repeat { body, min, max, greedy: !lazy };
+        Ok(if possessive { Node::Atomic(Box::new(repeat)) } else { repeat })
+    }
+
+    /// Recognises `{n}`, `{n,}`, `{,m}` or `{n,m}` at `at`.
+    fn braces(&self, at: usize) -> Option<Braces> {
+        let number = |at| {
+            let start = self.scan(at, is_blank);
+            let end = self.scan(start, |byte| byte.is_ascii_digit());
+            (start..end, self.scan(end, is_blank))
+        };
+        if self.pattern.get(at) != Some(&b'{') {
+            return None;
+        }
+        let (min, next) = number(at + 1);
+        let (max, next) = if self.pattern.get(next) == Some(&b',') { number(next + 1) } else { (min.clone(), next) };
+        let is_valid = self.pattern.get(next) == Some(&b'}') && !(min.is_empty() && max.is_empty());
+        is_valid.then_some(Braces { min, max, end: next + 1 })
+    }
+
+    fn bound(&mut self, digits: std::ops::Range<usize>) -> Parsed<Option<u32>> {
+        if digits.is_empty() {
+            return Ok(None);
+        }
+        self.at = digits.start;
+        match self.number() {
+            _ if digits.len() > 1 && self.pattern[digits.start] == b'0' => self.fail("Invalid quantifier in {,}"),
+            Some(number) if number <= MAX_REPEAT => Ok(Some(number)),
+            _ => self.fail(format!("Quantifier in {{,}} bigger than {MAX_REPEAT}")),
+        }
+    }
+
+    /// Skips `(?#...)`, and white space and comments under `/x`.
+    #[inline]
+    fn skip_ignored(&mut self) -> Parsed<()> {
+        if self.flags.extended || self.peek() == Some(b'(') { self.skip_comments() } else { Ok(()) }
+    }
+
+    fn skip_comments(&mut self) -> Parsed<()> {
+        while self.at < self.pattern.len() {
+            let (code, next) = text::decode(self.pattern, self.at, self.utf8);
+            if self.eat_all(b"(?#") {
+                self.at = self.scan(self.at, |byte| byte != b')');
+                if !self.eat(b')') {
+                    return self.fail_unmarked("Sequence (?#... not terminated");
+                }
+            } else if self.flags.extended && self.eat(b'#') {
+                self.at = self.scan(self.at, |byte| byte != b'\n');
+                self.tree.features.ends_in_comment |= !self.eat(b'\n');
+            } else if self.flags.extended && unicode::is_pattern_space(code) {
+                self.at = next;
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_references(&self) -> Parsed<()> {
+        for (reference, at) in &self.references {
+            match reference {
+                Reference::Number(number) if *number > self.tree.group_count => {
+                    return self.fail_at(*at, "Reference to nonexistent group");
+                }
+                Reference::Name(_) if self.tree.groups(reference).is_empty() => {
+                    return self.fail_at(*at, "Reference to nonexistent named group");
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_lookbehinds(&mut self) -> Parsed<()> {
+        let mut experimental = None;
+        let too_long = self.tree.root.find(&mut |node| {
+            let Node::Look { behind: true, negated, body } = node else { return None };
+            let width = self.tree.width(body);
+            if width.min != width.max && body.has(|node| matches!(node, Node::Group { .. })) {
+                experimental = Some(if *negated { "negative" } else { "positive" });
+            }
+            (width.max > MAX_LOOKBEHIND).then_some(())
+        });
+        if too_long.is_some() {
+            return self.fail_unmarked(format!("Lookbehind longer than {MAX_LOOKBEHIND} not implemented"));
+        }
+        if let Some(sign) = experimental {
+            let message = format!("Variable length {sign} lookbehind with capturing is experimental");
+            self.warn_as(WarningKind::VariableLookbehind, message);
+        }
+        Ok(())
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.pattern.get(self.at).copied()
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.pattern[self.at..]
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn eat_all(&mut self, bytes: &[u8]) -> bool {
+        let found = self.rest().starts_with(bytes);
+        self.at += if found { bytes.len() } else { 0 };
+        found
+    }
+
+    /// There must be one.
+    fn next_character(&mut self) -> CodePoint {
+        let code;
+        (code, self.at) = text::decode(self.pattern, self.at, self.utf8);
+        code
+    }
+
+    /// Steps over a character, if there is one, so that a diagnostic points after it.
+    fn pass_character(&mut self) {
+        if self.at < self.pattern.len() {
+            self.next_character();
+        }
+    }
+
+    /// The first offset from `at` whose byte fails `test`.
+    fn scan(&self, at: usize, test: impl Fn(u8) -> bool) -> usize {
+        at + self.pattern[at..].iter().take_while(|&&byte| test(byte)).count()
+    }
+
+    fn skip_blanks(&mut self) {
+        self.at = self.scan(self.at, is_blank);
+    }
+
+    /// Reads decimal digits, saturating.
+    fn number(&mut self) -> Option<u32> {
+        let digits = &self.pattern[self.at..self.scan(self.at, |byte| byte.is_ascii_digit())];
+        self.at += digits.len();
+        digits
+            .iter()
+            .map(|digit| u32::from(digit - b'0'))
+            .reduce(|sum, digit| sum.saturating_mul(10).saturating_add(digit))
+    }
+
+    fn marked(&self, at: usize, message: &[u8]) -> Diagnostic {
+        let (before, after) = self.pattern.split_at(at);
+        Diagnostic([message, b" in regex; marked by <-- HERE in m/", before, b" <-- HERE ", after, b"/"].concat())
+    }
+
+    fn fail<T>(&self, message: impl AsRef<[u8]>) -> Parsed<T> {
+        self.fail_at(self.at, message)
+    }
+
+    fn fail_at<T>(&self, at: usize, message: impl AsRef<[u8]>) -> Parsed<T> {
+        Err(self.marked(at, message.as_ref()))
+    }
+
+    fn fail_unmarked<T>(&self, message: impl AsRef<[u8]>) -> Parsed<T> {
+        let (shown, more) = if self.pattern.len() > 127 { (&self.pattern[..117], "...") } else { (self.pattern, "") };
+        Err(Diagnostic([message.as_ref(), b" in regex m/", shown, more.as_bytes(), b"/"].concat()))
+    }
+
+    fn warn(&mut self, message: impl AsRef<[u8]>) {
+        self.warn_as(WarningKind::Regexp, message);
+    }
+
+    fn warn_as(&mut self, kind: WarningKind, message: impl AsRef<[u8]>) {
+        if self.resolver.wants(kind) {
+            let text = self.marked(self.at, message.as_ref());
+            self.resolver.warn(Warning { kind, text });
+        }
+    }
+}
+
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}

@@ -1,0 +1,98 @@
+//! `\p{...}`, and the properties that a program defines for itself.
+
+use super::escape::{Escape, digits};
+use super::{Parsed, Parser};
+use crate::class::{Class, Member, Operator};
+use crate::unicode::{self, Property};
+
+impl Parser<'_> {
+    /// Parses from after `\p` or `\P`.
+    pub(super) fn property(&mut self, letter: u8) -> Parsed<Escape> {
+        let shown = char::from(letter);
+        let name = match self.peek() {
+            None => return self.fail(format!("Empty \\{shown}")),
+            Some(b'{') => self.braced(letter)?,
+            Some(byte) => {
+                self.pass_character();
+                if !byte.is_ascii_alphabetic() {
+                    return self.fail(format!(
+                        "Character following \\{shown} must be '{{' or a single-character Unicode property name"
+                    ));
+                }
+                &self.pattern[self.at - 1..self.at]
+            }
+        };
+        let negated = (letter == b'P') != name.starts_with(b"^");
+        let name = name.strip_prefix(b"^").unwrap_or(name).trim_ascii();
+        if name.is_empty() {
+            return self.fail_at(self.at - 1, format!("Empty \\{shown}{{}}"));
+        }
+        self.tree.features.unicode = true;
+        match self.resolve_property(&self.to_string(name), &mut Vec::new()) {
+            Ok(member) => Ok(Escape::Member(member, negated)),
+            Err(message) if self.utf8 => self.fail(message),
+            Err(message) => self.fail(message.chars().map(|character| character as u8).collect::<Vec<_>>()),
+        }
+    }
+
+    /// `expanding` has the user-defined properties that led here.
+    fn resolve_property(&mut self, name: &str, expanding: &mut Vec<String>) -> Result<Member, String> {
+        let base = name.rsplit("::").next().unwrap_or(name);
+        let is_sub_name = name.chars().all(|character| character == ':' || unicode::is_word(character.into()));
+        let may_be_user = is_sub_name && (base.starts_with("Is") || base.starts_with("In")) && !base.contains(':');
+        if may_be_user && let Some(definition) = self.resolver.user_property(name, self.flags.ignore_case) {
+            if expanding.len() > 100 || expanding.iter().any(|outer| outer == name) {
+                return Err(format!("Infinite recursion in user-defined property \"{name}\""));
+            }
+            expanding.push(name.into());
+            let member = definition.and_then(|definition| self.user_property(&definition, expanding));
+            expanding.pop();
+            return member.map_err(|message| format!("{message} in expansion of {name}"));
+        }
+        let official = name.strip_prefix("utf8::").unwrap_or(name);
+        if let Some(property) = Property::named(official, self.flags.ignore_case) {
+            Ok(Member::Property(property))
+        } else if may_be_user && self.resolver.may_defer_properties() {
+            self.tree.features.provisional = true;
+            Ok(Member::Combination(Vec::new()))
+        } else if may_be_user {
+            Err(format!("Unknown user-defined property name \"{name}\""))
+        } else if is_sub_name && official.contains("::") {
+            Err(format!("Illegal user-defined property name \"{name}\""))
+        } else {
+            Err(format!("Can't find Unicode property definition \"{name}\""))
+        }
+    }
+
+    fn user_property(&mut self, definition: &str, expanding: &mut Vec<String>) -> Result<Member, String> {
+        let mut steps: Vec<(Operator, Class)> = Vec::new();
+        for line in definition.lines() {
+            let line = line.split('#').next().unwrap_or(line).trim();
+            let operator = match line.bytes().next() {
+                None => continue,
+                Some(b'-') => Operator::Difference,
+                Some(b'&') => Operator::Intersection,
+                Some(_) => Operator::Union,
+            };
+            let (operand, negated) = (line.trim_start_matches(['+', '-', '&', '!']), line.starts_with('!'));
+            let hex = |word: &str| Some(digits(word.as_bytes(), 16)).filter(|read| read.1 == word.len())?.0;
+            let range = match operand.split_ascii_whitespace().map(hex).collect::<Option<Vec<_>>>().as_deref() {
+                Some(&[code]) => (code, code),
+                Some(&[low, high]) if low <= high => (low, high),
+                Some(&[_, _]) => return Err(format!("Illegal range in \"{line}\"")),
+                _ => {
+                    let member = self.resolve_property(operand, expanding)?;
+                    steps.push((operator, Class::of(member, negated, self.flags.charset)));
+                    continue;
+                }
+            };
+            match steps.last_mut() {
+                Some((Operator::Union, class)) if operator == Operator::Union && !negated && !class.negated => {
+                    class.ranges.push(range);
+                }
+                _ => steps.push((operator, Class { ranges: vec![range], negated, ..Class::default() })),
+            }
+        }
+        Ok(Member::Combination(steps.into_iter().map(|(operator, class)| (operator, class.finish())).collect()))
+    }
+}

@@ -1,0 +1,125 @@
+//! Extended bracketed character classes, `(?[ ])`. See perlrecharclass.
+
+use std::rc::Rc;
+
+use super::escape::Escape;
+use super::{Parsed, Parser};
+use crate::class::{Class, Member, Operator};
+use crate::flags::{Charset, Flags};
+use crate::tree::Node;
+
+const INCOMPLETE: &str = "Incomplete expression within '(?[ ])'";
+const SYNTAX_ERROR: &str = "Syntax error in (?[...])";
+
+impl Parser<'_> {
+    /// Parses from after the `(?[` to after the `])`.
+    pub(super) fn set_expression(&mut self) -> Parsed<Node> {
+        let outer = self.flags;
+        let charset = if outer.charset == Charset::Depends { Charset::Unicode } else { outer.charset };
+        self.flags = Flags { extended: true, extended_more: true, strict: true, charset, ..outer };
+        self.tree.features.unicode = true;
+        let class = self.set_operations(false)?;
+        if self.eat(b')') {
+            return self.fail("Unexpected ')'");
+        } else if !self.eat(b']') {
+            return self.fail(SYNTAX_ERROR);
+        } else if !self.eat(b')') {
+            return self.fail("Unexpected ']' with no following ')' in (?[...");
+        }
+        self.flags = outer;
+        Ok(Node::Class(Rc::new(class)))
+    }
+
+    /// Parses a chain of `&`, which binds tighter, or a chain of the other operators.
+    fn set_operations(&mut self, tight: bool) -> Parsed<Class> {
+        let mut steps = Vec::new();
+        let mut operator = Operator::Union;
+        loop {
+            steps.push((operator, if tight { self.set_operand()? } else { self.set_operations(true)? }));
+            self.skip_ignored()?;
+            operator = match self.peek() {
+                Some(b'&') => Operator::Intersection,
+                Some(b'+' | b'|') if !tight => Operator::Union,
+                Some(b'-') if !tight => Operator::Difference,
+                Some(b'^') if !tight => Operator::SymmetricDifference,
+                None | Some(b']' | b')' | b'+' | b'|' | b'-' | b'^') => break,
+                Some(b'(') => return self.fail_at(self.at + 1, "Unexpected '(' with no preceding operator"),
+                Some(_) => {
+                    self.set_operand()?;
+                    return self.fail("Operand with no preceding operator");
+                }
+            };
+            self.at += 1;
+        }
+        Ok(if steps.len() == 1 {
+            steps.remove(0).1
+        } else {
+            Class::of(Member::Combination(steps), false, self.flags.charset)
+        })
+    }
+
+    fn set_operand(&mut self) -> Parsed<Class> {
+        let mut negated = false;
+        self.skip_ignored()?;
+        while self.eat(b'!') {
+            negated = !negated;
+            self.skip_ignored()?;
+        }
+        let mut class = self.empty_class();
+        match self.rest() {
+            [] | [b'\\'] => return self.fail(SYNTAX_ERROR),
+            [b']', ..] => return self.fail(INCOMPLETE),
+            [b')', ..] => {
+                return self.fail_at(
+                    self.at + 1,
+                    if self.pattern[..self.at].trim_ascii_end().ends_with(b"[") {
+                        "Unexpected ')'"
+                    } else {
+                        INCOMPLETE
+                    },
+                );
+            }
+            [b'[', ..] if let Some(item) = self.posix_class()? => self.add_item(&mut class, item),
+            [b'[', ..] => {
+                self.at += 1;
+                class = self.class(None)?;
+            }
+            [b'\\', ..] => {
+                self.at += 1;
+                let item = self.common_escape(true)?;
+                if let Escape::String(codes) = &item {
+                    self.first_of_string(codes)?;
+                }
+                self.add_item(&mut class, item);
+            }
+            // An interpolated `qr/(?[ ])/`.
+            [b'(', b'?', b'^', ..] => {
+                self.at += 1;
+                match self.group()? {
+                    Some(Node::Class(inner)) => class = Rc::unwrap_or_clone(inner),
+                    _ => return self.fail("Expecting interpolated extended charclass"),
+                }
+            }
+            [b'(', ..] => {
+                self.at += 1;
+                self.descend()?;
+                class = self.set_operations(false)?;
+                self.depth -= 1;
+                if !self.eat(b')') {
+                    return self.fail("Unmatched (");
+                }
+            }
+            [operator @ (b'&' | b'+' | b'|' | b'-' | b'^'), ..] => {
+                let message =
+                    format!("Unexpected binary operator '{}' with no preceding operand", char::from(*operator));
+                return self.fail_at(self.at + 1, message);
+            }
+            _ => {
+                self.pass_character();
+                return self.fail("Unexpected character");
+            }
+        }
+        class.negated ^= negated;
+        Ok(class)
+    }
+}

@@ -1,0 +1,205 @@
+//! The matcher's instructions and their tables.
+//!
+//! All state that backtracking restores is in numbered registers: two fixed ones, then a start and
+//! an end for each group, then whatever loops and look-arounds need. A group has captured when its
+//! end is set.
+
+use std::rc::Rc;
+
+use crate::byte_set::{ByteSet, Needle};
+use crate::flags::Rules;
+use crate::lower::Single;
+use crate::start::Start;
+use crate::text::CodePoint;
+use crate::tree::Verb;
+use crate::unicode::Boundary;
+
+/// An index into [`Program::ops`].
+pub(crate) type Label = u32;
+pub(crate) type Register = u32;
+
+/// The number of the group that closed last.
+pub(crate) const LAST_CLOSED: Register = 0;
+/// Where the record of the innermost recursive call is.
+pub(crate) const CURRENT_CALL: Register = 1;
+
+pub(crate) const fn start_of(group: u32) -> Register {
+    2 + 2 * group
+}
+
+pub(crate) const fn end_of(group: u32) -> Register {
+    3 + 2 * group
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    /// The last is [`Op::Fail`], for the matcher to start at when it has to backtrack.
+    pub ops: Vec<Op>,
+    pub sets: Vec<ByteSet>,
+    pub literals: Vec<u8>,
+    pub runs: Vec<Run>,
+    pub dispatches: Vec<Dispatch>,
+    /// The branches that the dispatches choose from.
+    pub targets: Vec<Label>,
+    pub rare: Vec<Rare>,
+    /// The first instruction of each group that a recursion calls.
+    pub entries: Vec<Label>,
+    pub register_count: u32,
+    /// How many loops may remember where they have failed.
+    pub memo_count: u16,
+    pub start: Start,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Op {
+    Byte(u8),
+    EitherByte(u8, u8),
+    Literal {
+        start: u32,
+        length: u32,
+    },
+    Set(u32),
+    /// One character of a run's set.
+    Character(u32),
+    /// Requires a member of the set next.
+    Peek(u32),
+    /// Requires a member of the set before; the end stands for the start of the subject.
+    PeekBehind(u32),
+    /// Takes as much as it can of a run and never gives any back.
+    Possessive(u32),
+    Greedy(u32),
+    Lazy(u32),
+    /// Goes to `first`, and to `second` on failure. The sets `guards` and `guards + 1` say what each
+    /// needs next, so that a hopeless path is neither tried nor saved. `memo` numbers a loop from 1.
+    Fork {
+        first: Label,
+        second: Label,
+        guards: u32,
+        memo: u16,
+    },
+    /// Tries in turn the branches that can start with the next byte.
+    Dispatch(u32),
+    Jump(Label),
+    /// Puts the position in a register that no earlier choice reads.
+    Store(Register),
+    /// Puts the position in a register, until backtracked over.
+    Save(Register),
+    /// Closes a group that every match must pass through once.
+    CloseForGood(u32),
+    Close(u32),
+    /// Closes a group whose start was held back in a register.
+    CloseFrom {
+        group: u32,
+        start: Register,
+    },
+    /// Unsets groups.
+    Clear {
+        first: u32,
+        end: u32,
+    },
+    /// Zeroes a loop's counter.
+    Reset(Register),
+    /// Counts a pass, and goes to `to` if there have been fewer than `limit`.
+    CountUpTo {
+        counter: Register,
+        limit: u32,
+        to: Label,
+    },
+    JumpIfCounted {
+        counter: Register,
+        limit: u32,
+        to: Label,
+    },
+    /// Leaves a loop whose last pass, begun at `start`, took nothing.
+    JumpIfEmpty {
+        start: Register,
+        to: Label,
+    },
+    /// Puts the height of the stack in a register, and the position in the one after.
+    Enter(Register),
+    /// Drops the choices made since [`Op::Enter`], and if `rewind` goes back to its position.
+    Cut {
+        entered: Register,
+        rewind: bool,
+    },
+    Start,
+    LineStart,
+    EndOrFinalNewline,
+    Position,
+    /// `\b` or `\B`, where every word character is one byte in the set.
+    WordBoundary {
+        word: u32,
+        negated: bool,
+    },
+    /// The same, where a character of several bytes may be a word character.
+    WideWordBoundary {
+        word: u32,
+        negated: bool,
+        rules: Rules,
+    },
+    Fail,
+    Match,
+    Rare(u32),
+}
+
+/// The instructions that are kept out of the main loop.
+pub(crate) enum Rare {
+    Folded(Vec<CodePoint>, Rules),
+    Grapheme,
+    Segment {
+        kind: Boundary,
+        negated: bool,
+    },
+    /// Matches what the first of these groups to have captured has.
+    Backreference {
+        groups: Vec<u32>,
+        fold: Option<Rules>,
+    },
+    /// Steps back by each count of characters in turn, the largest first.
+    StepBack {
+        min: usize,
+        max: usize,
+    },
+    /// Requires the position to be the one in the register.
+    At(Register),
+    /// Requires a script run from the position in the register.
+    ScriptRun(Register),
+    /// Skips the next instruction if the test holds.
+    SkipIf(Test),
+    Call(u32),
+    /// Returns if the innermost call is of this group.
+    Return(u32),
+    /// `branch` has the height of the stack in the enclosing alternation, for `(*THEN)`.
+    Verb {
+        verb: Verb,
+        name: Option<Rc<[u8]>>,
+        branch: Option<Register>,
+    },
+    Code(u32),
+    Postponed(u32),
+}
+
+pub(crate) enum Test {
+    Captured(Vec<u32>),
+    Recursing(Option<u32>),
+    Code(u32),
+}
+
+/// A repetition of one character.
+pub(crate) struct Run {
+    pub single: Single,
+    /// Whether it can be scanned a byte at a time.
+    pub bytewise: bool,
+    /// Finds where a bytewise run stops.
+    pub stop: Needle,
+    pub min: usize,
+    pub max: usize,
+    /// What the rest of the pattern needs next. It never has a UTF-8 continuation byte, so that
+    /// stepping by bytes to a member ends at a whole character.
+    pub follow: ByteSet,
+    pub follow_byte: Option<u8>,
+}
+
+/// For each next byte, and for the end, where its branches start in [`Program::targets`]; the entry
+/// after says where they stop.
+pub(crate) type Dispatch = Box<[u32; 258]>;

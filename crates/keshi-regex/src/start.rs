@@ -1,0 +1,279 @@
+//! Finds the places where a match could begin, so that the matcher is tried nowhere else.
+
+use memchr::memmem::Finder;
+
+use crate::Input;
+use crate::byte_set::{ByteSet, Needle};
+use crate::flags::Rules;
+use crate::lower::{Kind, Lowering, Piece, Wide};
+use crate::text;
+use crate::tree::{Assertion, Node, UNLIMITED, Width};
+use crate::unicode::Posix;
+
+pub(crate) struct Start {
+    anchor: Anchor,
+    first: ByteSet,
+    needle: Needle,
+    min_length: usize,
+    required: Option<Box<Required>>,
+    /// After a failure at one of these bytes, no match starts before the next byte of another kind.
+    skip: Option<ByteSet>,
+    /// For a pattern that ends with the subject: the bytes it can take, and how many.
+    tail: Option<(ByteSet, usize)>,
+    /// How many bytes can come before a `\G` that is not at the front.
+    before_position: usize,
+    utf8: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Anchor {
+    None,
+    Start,
+    Line,
+    Position,
+}
+
+/// A literal that every match has.
+struct Required {
+    finder: Finder<'static>,
+    /// How far into the match it is.
+    offset: Width,
+    is_whole_pattern: bool,
+}
+
+/// Where the required literal was last found, plus one.
+#[derive(Default)]
+pub(crate) struct Sighting(usize);
+
+impl Default for Start {
+    fn default() -> Self {
+        Self {
+            anchor: Anchor::None,
+            first: ByteSet::ANYTHING,
+            needle: Needle::Many,
+            min_length: 0,
+            required: None,
+            skip: None,
+            tail: None,
+            before_position: 0,
+            utf8: false,
+        }
+    }
+}
+
+impl Start {
+    /// `observed` says that captures made so far can change how the rest matches.
+    pub fn new(root: &Piece<'_>, lowering: Lowering<'_>, observed: bool) -> Self {
+        let (features, utf8) = (lowering.tree.features, lowering.utf8);
+        let mut start = Self { anchor: anchor(root), utf8, ..Self::default() };
+        if !features.eager_code {
+            start.first = root.entry(ByteSet::ANYTHING);
+        }
+        if utf8 {
+            start.first = start.first & ByteSet::BOUNDARIES;
+        }
+        start.needle = Needle::new(start.first);
+        if features.position && start.anchor != Anchor::Position {
+            walk(root, Width::ZERO, &mut |piece, offset| {
+                if matches!(piece.kind, Kind::Leaf(Node::Assert(Assertion::Position))) {
+                    start.before_position = offset.max;
+                }
+            });
+        }
+        if features.eager_code || features.accept {
+            return start;
+        }
+        start.min_length = root.width.min;
+        if matches!(start.anchor, Anchor::Start | Anchor::Position) {
+            return start;
+        }
+        start.required = required(root);
+        if !features.verbs && lowering.tree.code_blocks.is_empty() {
+            start.skip = skip(root, !observed && !features.script_run);
+            if ends_with_subject(root) {
+                let alphabet = alphabet(root);
+                start.tail = (alphabet.len() < 200 || root.width.max < 1000).then_some((alphabet, root.width.max));
+            }
+        }
+        start
+    }
+
+    #[inline]
+    pub fn whole_literal(&self) -> Option<&[u8]> {
+        self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| required.finder.needle())
+    }
+
+    /// The first place to try.
+    #[inline(always)]
+    pub fn first(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
+        let at = match self.anchor {
+            Anchor::Start if input.start > 0 => return None,
+            Anchor::Start => 0,
+            Anchor::Position => input.position,
+            Anchor::None | Anchor::Line => return self.first_unanchored(input, sighting),
+        };
+        (self.first.admits(input.text, at) && at + self.min_length <= input.text.len()).then_some(at)
+    }
+
+    fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
+        let mut from = input.start;
+        if self.before_position > 0 && input.may_back_up {
+            from = from.min(input.position.saturating_sub(self.before_position));
+        }
+        if let Some((alphabet, max)) = &self.tail {
+            let body = input.text.strip_suffix(b"\n").unwrap_or(input.text);
+            let tail = body.get(from..).unwrap_or_default();
+            let length = tail.iter().rev().take(*max).take_while(|&&byte| alphabet.contains(byte)).count();
+            from += tail.len() - length;
+        }
+        self.search(input.text, from, sighting)
+    }
+
+    /// The next place to try after a failure at `failed`, which is `at_least` or more.
+    #[inline(always)]
+    pub fn next(&self, text: &[u8], failed: usize, at_least: usize, sighting: &mut Sighting) -> Option<usize> {
+        if matches!(self.anchor, Anchor::Start | Anchor::Position) {
+            return None;
+        }
+        let skipped = match &self.skip {
+            Some(skip) => text[failed..].iter().take_while(|&&byte| skip.contains(byte)).count(),
+            None => 0,
+        };
+        self.search(text, at_least.max(failed + skipped.max(1)), sighting)
+    }
+
+    #[inline]
+    fn search(&self, text: &[u8], mut at: usize, sighting: &mut Sighting) -> Option<usize> {
+        loop {
+            if text.len().checked_sub(at)? < self.min_length {
+                return None;
+            }
+            if let Some(required) = &self.required
+                && sighting.0 <= at + required.offset.min
+            {
+                let from = at + required.offset.min;
+                let found = from + required.find(text.get(from..)?)?;
+                sighting.0 = found + 1;
+                at = at.max(found.saturating_sub(required.offset.max));
+            }
+            if self.anchor == Anchor::Line {
+                if at > 0 && text[at - 1] != b'\n' {
+                    at += memchr::memchr(b'\n', &text[at..])? + 1;
+                    continue;
+                } else if !self.first.admits(text, at) {
+                    at = text::next_boundary(text, at, self.utf8);
+                    continue;
+                }
+            } else if !self.first.admits(text, at) {
+                match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
+                    Some(distance) => at += distance,
+                    None if self.first.has_end() => at = text.len(),
+                    None => return None,
+                }
+                if self.required.as_ref().is_some_and(|required| sighting.0 <= at + required.offset.min) {
+                    continue;
+                }
+            }
+            return Some(at);
+        }
+    }
+}
+
+impl Required {
+    #[inline]
+    fn find(&self, text: &[u8]) -> Option<usize> {
+        match *self.finder.needle() {
+            [byte] => memchr::memchr(byte, text),
+            _ => self.finder.find(text),
+        }
+    }
+}
+
+fn anchor(piece: &Piece<'_>) -> Anchor {
+    match &piece.kind {
+        Kind::Leaf(Node::Assert(Assertion::Start | Assertion::Caret)) => Anchor::Start,
+        Kind::Leaf(Node::Assert(Assertion::LineStart)) => Anchor::Line,
+        Kind::Leaf(Node::Assert(Assertion::Position)) => Anchor::Position,
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => anchor(body),
+        Kind::Sequence(pieces) => {
+            let leading = pieces.iter().take_while(|piece| piece.width.max == 0).count();
+            pieces.iter().take(leading + 1).map(anchor).find(|&anchor| anchor != Anchor::None).unwrap_or(Anchor::None)
+        }
+        Kind::Alternation(branches) => {
+            branches.iter().map(anchor).reduce(|a, b| if a == b { a } else { Anchor::None }).unwrap_or(Anchor::None)
+        }
+        _ => Anchor::None,
+    }
+}
+
+/// Visits the pieces that every match passes through, with how far into the match each first is.
+fn walk<'p, 't>(piece: &'p Piece<'t>, offset: Width, visit: &mut impl FnMut(&'p Piece<'t>, Width)) {
+    match &piece.kind {
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => walk(body, offset, visit),
+        Kind::Sequence(pieces) => {
+            pieces.iter().fold(offset, |offset, piece| {
+                walk(piece, offset, visit);
+                offset.then(piece.width)
+            });
+        }
+        _ => visit(piece, offset),
+    }
+}
+
+fn required(root: &Piece<'_>) -> Option<Box<Required>> {
+    let is_whole_pattern = matches!(root.kind, Kind::Literal(_));
+    let mut best: Option<(usize, &[u8], Width)> = None;
+    walk(root, Width::ZERO, &mut |piece, offset| {
+        let Kind::Literal(bytes) = &piece.kind else { return };
+        // One that also says where the match starts is worth more than a slightly longer one.
+        let worth = bytes.len() * if offset.max - offset.min < 16 { 3 } else { 1 };
+        if best.is_none_or(|best| worth > best.0) {
+            best = Some((worth, bytes, offset));
+        }
+    });
+    let (_, bytes, offset) = best?;
+    // The search for a first byte already finds a lone byte at the front.
+    let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
+    is_useful.then(|| Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
+}
+
+/// A leading unlimited run has tried every end that a later start inside it could reach. A leading
+/// `\b` cannot hold inside a word.
+fn skip(piece: &Piece<'_>, runs: bool) -> Option<ByteSet> {
+    match &piece.kind {
+        Kind::Group(_, body) => skip(body, runs),
+        Kind::Sequence(pieces) => skip(pieces.first()?, runs),
+        Kind::Repeat { body, max: UNLIMITED, .. } if runs => {
+            let single = body.as_single()?;
+            Some(if matches!(single.wide, Wide::All) { single.bytes | ByteSet::HIGH } else { single.bytes })
+        }
+        Kind::Leaf(Node::Assert(Assertion::Word { negated: false, .. })) => Some(Posix::Word.bitmap(Rules::Native)),
+        _ => None,
+    }
+}
+
+fn ends_with_subject(piece: &Piece<'_>) -> bool {
+    match &piece.kind {
+        Kind::Leaf(Node::Assert(Assertion::EndOrFinalNewline)) => true,
+        Kind::Peek(set) => *set == ByteSet::END,
+        Kind::Group(_, body) | Kind::Atomic(body) => ends_with_subject(body),
+        Kind::Sequence(pieces) => pieces.last().is_some_and(ends_with_subject),
+        Kind::Alternation(branches) => branches.iter().all(ends_with_subject),
+        _ => false,
+    }
+}
+
+/// Every byte that the piece might take.
+fn alphabet(piece: &Piece<'_>) -> ByteSet {
+    match &piece.kind {
+        _ if piece.width.max == 0 => ByteSet::EMPTY,
+        Kind::Literal(bytes) => bytes.iter().copied().fold(ByteSet::EMPTY, ByteSet::with),
+        Kind::Single(single) if matches!(single.wide, Wide::None) => single.bytes,
+        Kind::Single(single) => single.bytes | ByteSet::HIGH,
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, .. } => alphabet(body),
+        Kind::Sequence(pieces) | Kind::Alternation(pieces) => {
+            pieces.iter().fold(ByteSet::EMPTY, |all, piece| all | alphabet(piece))
+        }
+        _ => ByteSet::BYTES,
+    }
+}

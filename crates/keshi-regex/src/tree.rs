@@ -1,0 +1,266 @@
+//! A pattern as it was written, before the subject's encoding is known.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::GroupName;
+use crate::class::Class;
+use crate::flags::Charset;
+use crate::text::CodePoint;
+use crate::unicode::{self, Boundary, Posix};
+
+/// The maximum of a quantifier that has none.
+pub(crate) const UNLIMITED: u32 = u32::MAX;
+
+pub(crate) struct Tree {
+    pub root: Node,
+    /// The characters of every literal.
+    pub characters: Vec<CodePoint>,
+    pub group_count: u32,
+    pub names: Vec<GroupName>,
+    pub code_blocks: Vec<Range<usize>>,
+    pub features: Features,
+}
+
+/// What the pattern uses, anywhere in it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Features {
+    pub unicode: bool,
+    pub locale: bool,
+    pub provisional: bool,
+    pub ends_in_comment: bool,
+    pub preserve: bool,
+    /// `\G`
+    pub position: bool,
+    /// A backreference, or a condition on a group.
+    pub references: bool,
+    pub recursion: bool,
+    pub verbs: bool,
+    pub accept: bool,
+    pub then: bool,
+    /// A `(?{ })` block, which must run at every place that a naive search would try.
+    pub eager_code: bool,
+    pub script_run: bool,
+}
+
+pub(crate) enum Node {
+    Empty,
+    Fail,
+    /// `fold` is set under `/i`.
+    Literal {
+        characters: Range<u32>,
+        fold: Option<Charset>,
+    },
+    Any {
+        newline: bool,
+    },
+    Posix {
+        class: Posix,
+        negated: bool,
+        charset: Charset,
+    },
+    Class(Rc<Class>),
+    /// `\R`
+    Linebreak,
+    /// `\X`
+    Grapheme,
+    Assert(Assertion),
+    /// `\K`
+    Keep,
+    Sequence(Vec<Node>),
+    Alternation(Vec<Node>),
+    Group {
+        index: u32,
+        body: Box<Node>,
+    },
+    Repeat {
+        body: Box<Node>,
+        min: u32,
+        max: u32,
+        greedy: bool,
+    },
+    Atomic(Box<Node>),
+    ScriptRun(Box<Node>),
+    Look {
+        behind: bool,
+        negated: bool,
+        body: Box<Node>,
+    },
+    Backreference {
+        target: Reference,
+        fold: Option<Charset>,
+    },
+    Recurse(Reference),
+    Conditional(Box<(Condition, Node, Node)>),
+    Verb(Verb, Option<Rc<[u8]>>),
+    Code(u32),
+    Postponed(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Assertion {
+    /// `\A`
+    Start,
+    /// `^` without `/m`
+    Caret,
+    LineStart,
+    /// `\z`
+    End,
+    /// `\Z`
+    EndOrFinalNewline,
+    LineEnd,
+    /// `\G`
+    Position,
+    Word {
+        negated: bool,
+        charset: Charset,
+    },
+    Segment {
+        negated: bool,
+        kind: Boundary,
+    },
+}
+
+pub(crate) enum Reference {
+    Number(u32),
+    Name(Box<[u8]>),
+}
+
+pub(crate) enum Condition {
+    Captured(Reference),
+    /// In a call of that group, or of any.
+    Recursing(Option<Reference>),
+    Define,
+    Look(Node),
+    Code(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    Accept,
+    Commit,
+    Fail,
+    Mark,
+    Prune,
+    Skip,
+    Then,
+}
+
+/// Bounds on a length; `usize::MAX` stands for no bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Width {
+    pub min: usize,
+    pub max: usize,
+}
+
+impl Width {
+    pub const ZERO: Self = Self::exactly(0);
+    pub const UNKNOWN: Self = Self { min: 0, max: usize::MAX };
+
+    pub const fn exactly(length: usize) -> Self {
+        Self { min: length, max: length }
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        Self { min: self.min.saturating_add(next.min), max: self.max.saturating_add(next.max) }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn times(self, min: u32, max: u32) -> Self {
+        let max = if max == UNLIMITED { usize::MAX } else { max as usize };
+        Self { min: self.min.saturating_mul(min as usize), max: self.max.saturating_mul(max) }
+    }
+}
+
+impl Node {
+    /// The first node, in the order written, for which `test` gives something.
+    pub fn find<'a, T>(&'a self, test: &mut impl FnMut(&'a Self) -> Option<T>) -> Option<T> {
+        test(self).or_else(|| match self {
+            Self::Sequence(nodes) | Self::Alternation(nodes) => nodes.iter().find_map(|node| node.find(test)),
+            Self::Group { body, .. }
+            | Self::Repeat { body, .. }
+            | Self::Atomic(body)
+            | Self::ScriptRun(body)
+            | Self::Look { body, .. } => body.find(test),
+            Self::Conditional(parts) => {
+                let in_condition = if let Condition::Look(look) = &parts.0 { look.find(test) } else { None };
+                in_condition.or_else(|| parts.1.find(test)).or_else(|| parts.2.find(test))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn has(&self, test: impl Fn(&Self) -> bool) -> bool {
+        self.find(&mut |node| test(node).then_some(())).is_some()
+    }
+}
+
+impl Tree {
+    pub fn literal(&self, characters: &Range<u32>) -> &[CodePoint] {
+        &self.characters[characters.start as usize..characters.end as usize]
+    }
+
+    /// The groups that `reference` stands for; none if the name is unknown.
+    pub fn groups<'a>(&'a self, reference: &'a Reference) -> &'a [u32] {
+        match reference {
+            Reference::Number(number) => std::slice::from_ref(number),
+            Reference::Name(name) => {
+                self.names.iter().find(|entry| entry.name == *name).map_or(&[], |entry| &entry.groups)
+            }
+        }
+    }
+
+    /// How many characters `node` can match.
+    pub fn width(&self, node: &Node) -> Width {
+        // Enough for the calls in any real lookbehind, and an end to the ones that never return.
+        let width = self.width_within(node, &mut 8);
+        let accepts = self.features.accept && node.has(|node| matches!(node, Node::Verb(Verb::Accept, _)));
+        if accepts { Width { min: 0, ..width } } else { width }
+    }
+
+    fn width_within(&self, node: &Node, calls: &mut u32) -> Width {
+        match node {
+            Node::Literal { characters, fold: None } => Width::exactly(characters.len()),
+            Node::Literal { characters, fold: Some(charset) } => {
+                let rules = charset.rules(true);
+                let mut folded = Vec::new();
+                self.literal(characters).iter().for_each(|&code| folded.extend(&*unicode::fold_under(code, rules)));
+                let joins = folded.windows(2).filter(|pair| unicode::may_fold_from_one(pair[0], pair[1])).count();
+                Width { min: folded.len() - joins, max: folded.len() }
+            }
+            Node::Any { .. } | Node::Posix { .. } | Node::Class(_) => Width::exactly(1),
+            Node::Linebreak => Width { min: 1, max: 2 },
+            Node::Grapheme => Width { min: 1, max: usize::MAX },
+            Node::Sequence(nodes) => {
+                nodes.iter().map(|node| self.width_within(node, calls)).fold(Width::ZERO, Width::then)
+            }
+            Node::Alternation(nodes) => {
+                nodes.iter().map(|node| self.width_within(node, calls)).reduce(Width::or).unwrap_or(Width::ZERO)
+            }
+            Node::Group { body, .. } | Node::Atomic(body) | Node::ScriptRun(body) => self.width_within(body, calls),
+            Node::Repeat { body, min, max, .. } => self.width_within(body, calls).times(*min, *max),
+            Node::Conditional(parts) if matches!(parts.0, Condition::Define) => Width::ZERO,
+            Node::Conditional(parts) => self.width_within(&parts.1, calls).or(self.width_within(&parts.2, calls)),
+            Node::Recurse(target) if *calls > 0 => {
+                *calls -= 1;
+                let wanted = self.groups(target).first();
+                let group = self.root.find(&mut |node| match node {
+                    Node::Group { index, body } if Some(index) == wanted => Some(body),
+                    _ => None,
+                });
+                group.map_or(Width::UNKNOWN, |body| self.width_within(body, calls))
+            }
+            Node::Recurse(_) | Node::Backreference { .. } | Node::Postponed(_) => Width::UNKNOWN,
+            Node::Empty
+            | Node::Fail
+            | Node::Assert(_)
+            | Node::Keep
+            | Node::Look { .. }
+            | Node::Verb(..)
+            | Node::Code(_) => Width::ZERO,
+        }
+    }
+}
