@@ -33,6 +33,7 @@ const fn builtin(name: &'static str, parameters: &'static str) -> Builtin {
 /// - `class name` (object): the value of `__CLASS__`;
 /// - `class self` (invocant, class, method name): checks a method's invocant and returns it;
 /// - `do file`, `eof all` for `eof()`, `readline files` for `<<>>`, `require version` and `select bits`;
+/// - `formline repeat`: `formline` for a line with `~~`, which returns whether to run it again;
 /// - `signature check` (count, least, most or -1, where pairs start or -1): dies on a wrong number of arguments;
 /// - `signature named` (hash of arguments, whether others are allowed, then each name and whether it is required);
 /// - `sub constant` (code): calls it and returns a constant sub of the result.
@@ -88,6 +89,7 @@ pub static ALL: &[Builtin] = &[
     builtin("flock", "*$"),
     builtin("fork", ""),
     builtin("formline", "$M"),
+    builtin("formline repeat", "$M"),
     builtin("getc", ";*"),
     builtin("getgrent", ""),
     builtin("getgrgid", "$"),

@@ -61,7 +61,12 @@ impl Features {
     }
 
     pub fn has(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 != 0
+        self.has_index(feature as usize)
+    }
+
+    /// Tests a feature by its position in [`ALL`].
+    pub fn has_index(self, index: usize) -> bool {
+        self.0 >> index & 1 != 0
     }
 }
 

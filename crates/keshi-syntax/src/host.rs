@@ -79,7 +79,6 @@ pub enum ClassEvent {
     Open {
         parent: Option<(Name, Option<Name>)>,
     },
-    /// Fields are numbered from zero within their own class, in this order.
     Field(Field),
     Adjust(Rc<Sub>),
     Close,
@@ -121,7 +120,8 @@ pub trait Host {
 
     fn define_format(&mut self, format: Rc<Sub>) -> Result<(), Stop>;
 
-    fn define_class(&mut self, class: &Name, event: ClassEvent, place: Place) -> Result<(), Stop>;
+    /// Returns how many fields the class has so far, its parents' included.
+    fn define_class(&mut self, class: &Name, event: ClassEvent, place: Place) -> Result<u32, Stop>;
 
     /// Runs a `BEGIN` block, or queues a block of a later phase.
     fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Result<Vec<LexicalExport>, Stop>;

@@ -3,6 +3,12 @@
 pub mod builtins;
 pub mod features;
 pub mod host;
+pub mod inert;
+mod parser;
 pub mod pragmas;
+pub mod print;
+pub mod token;
 pub mod tree;
 pub mod warnings;
+
+pub use parser::{Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, parse};

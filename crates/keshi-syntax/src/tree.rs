@@ -22,6 +22,55 @@ pub struct Text {
     pub utf8: bool,
 }
 
+impl Text {
+    /// Appends a character, and changes to UTF-8 if it needs that.
+    pub fn push(&mut self, character: u64) {
+        if character > 0xff {
+            self.upgrade();
+        }
+        if !self.utf8 || character < 0x80 {
+            return self.bytes.push(character as u8);
+        }
+        let trailing = (1..=6).find(|count| character >> (5 * count + 6) == 0).unwrap_or(12);
+        let group = |index: u32| character.checked_shr(6 * index).unwrap_or(0) as u8;
+        self.bytes.push(if trailing == 12 { 0xff } else { 0xff << (7 - trailing) | group(trailing) });
+        self.bytes.extend((0..trailing).rev().map(|index| 0x80 | group(index) & 0x3f));
+    }
+
+    pub fn upgrade(&mut self) {
+        if !self.utf8 && !self.bytes.is_ascii() {
+            self.bytes = self.bytes.iter().map(|&byte| char::from(byte)).collect::<String>().into_bytes();
+        }
+        self.utf8 = true;
+    }
+
+    pub fn append(&mut self, other: &Text) {
+        if other.utf8 {
+            self.upgrade();
+        }
+        if self.utf8 == other.utf8 {
+            self.bytes.extend_from_slice(&other.bytes);
+        } else {
+            other.bytes.iter().for_each(|&byte| self.push(byte.into()));
+        }
+    }
+
+    /// The characters, with a replacement for any that Unicode lacks.
+    pub fn to_unicode(&self) -> String {
+        if self.utf8 {
+            String::from_utf8_lossy(&self.bytes).into_owned()
+        } else {
+            self.bytes.iter().map(|&byte| char::from(byte)).collect()
+        }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        Text { bytes: text.as_bytes().to_vec(), utf8: !text.is_ascii() }
+    }
+}
+
 /// An index into [`Sub::nodes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(pub u32);
@@ -52,6 +101,18 @@ pub enum Sigil {
     Hash,
     Code,
     Glob,
+}
+
+impl Sigil {
+    pub fn from_byte(byte: u8) -> Option<Sigil> {
+        [Sigil::Scalar, Sigil::Array, Sigil::Hash, Sigil::Code, Sigil::Glob]
+            .into_iter()
+            .find(|sigil| sigil.character() == char::from(byte))
+    }
+
+    pub fn character(self) -> char {
+        ['$', '@', '%', '&', '*'][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -413,6 +474,10 @@ pub struct EvalScope {
     pub lexicals: Vec<VariableIndex>,
     /// Each `our` name with its sigil, and its package.
     pub ours: Vec<(Name, Name)>,
+    /// Names that were exported into the scope, as `use builtin` does.
+    pub exports: Vec<Rc<crate::host::LexicalExport>>,
+    /// Each lexical sub that has a prototype, with its sigil, and the prototype.
+    pub prototypes: Vec<(Name, Rc<str>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,237 @@
+//! Terms that start with a word: which of keyword, sub, method, class or string it is.
+
+use super::declaration::Declarator;
+use super::words::Lookahead;
+use super::*;
+use crate::host::SubInfo;
+
+impl Parser<'_> {
+    pub(super) fn word_term(&mut self, next: Lookahead, mark: Mark) -> Parse {
+        use Keyword as K;
+        let start = self.input.position;
+        let is_quote =
+            matches!(next.keyword, K::Q | K::Qq | K::Qw | K::Qx | K::Qr | K::Match | K::Substitute | K::Transliterate);
+        // A comment cannot come straight after a quote operator, which takes `#` as its delimiter.
+        let has_delimiter = is_quote && self.byte(next.end) == b'#';
+        let is_plain = !next.is_core && !self.words[next.word].is_qualified;
+        if is_plain && !has_delimiter && self.is_arrow_after(next.end) {
+            self.take_to(TokenKind::Word, next.end);
+            self.settle_line();
+            return Ok(self.string(&self.name(next.word), mark));
+        }
+        if next.keyword == K::None || !next.is_core && self.binding(Sigil::Code, next.word).is_some() {
+            return self.bareword(next, mark);
+        }
+        if is_quote {
+            self.settle_line();
+            self.input.position = next.end;
+            return self.quote(next.keyword, start, mark);
+        }
+        if !next.is_core
+            && matches!(next.keyword, K::Function | K::File | K::Line | K::PackageName | K::EvalBytes | K::Break)
+            && let Some((word, info)) = self.override_of(next.word)
+        {
+            self.take_to(TokenKind::Word, next.end);
+            return self.call_by_name(word, Some(info), mark);
+        }
+        match next.keyword {
+            K::X | K::SpecialSub => return self.bareword(next, mark),
+            K::Use | K::No => {
+                self.take_to(TokenKind::Keyword, next.end);
+                self.error_with(&format!("\"{}\" not allowed in expression", self.name(next.word)), "at end of line");
+                return self.syntax_error();
+            }
+            K::Else | K::Elsif | K::Catch | K::Finally | K::Package | K::Format | K::Try | K::Defer | K::Given => {
+                return self.syntax_error();
+            }
+            K::Default | K::Class | K::Field | K::Adjust | K::End | K::Data => return self.syntax_error(),
+            keyword if keyword.is_infix() => return self.syntax_error(),
+            _ => self.take_to(TokenKind::Keyword, next.end),
+        }
+        if let Some(declarator) = Declarator::of(next.keyword) {
+            return self.declaration(declarator, mark);
+        }
+        match next.keyword {
+            K::Local => self.local(mark),
+            K::Sub | K::Method => self.anonymous_sub(next.keyword == K::Method, mark),
+            K::File => Ok(self.node(Kind::String(Text { bytes: self.site.file.to_vec(), utf8: false }), mark)),
+            K::Line => Ok(self.integer(mark.line.into(), mark)),
+            K::PackageName => Ok(self.string(&self.site.package.clone(), mark)),
+            K::ClassName => self.class_name(mark),
+            K::Break | K::Continue => Ok(self.leave_when(next.keyword == K::Break, mark)),
+            _ => self.keyword_operator(next, mark),
+        }
+        .and_then(|node| {
+            if matches!(next.keyword, K::File | K::Line | K::PackageName | K::ClassName | K::Break | K::Continue)
+                && self.eat(b'(')
+            {
+                self.expect(b')')?;
+            }
+            Ok(node)
+        })
+    }
+
+    /// The sub that stands in for a built-in function: one imported into this package, or one in `CORE::GLOBAL`.
+    pub(super) fn override_of(&mut self, word: Word) -> Option<(Word, SubInfo)> {
+        let entry = &self.words[word];
+        if entry.plain_epoch == self.epoch {
+            return None;
+        }
+        let name = entry.name.clone();
+        if !matches!(
+            &*name,
+            "defined" | "delete" | "exists" | "pos" | "print" | "printf" | "prototype" | "scalar" | "study" | "undef"
+        ) {
+            // A sub named `lock` wins even without being imported, since the function came late to Perl.
+            let own = self.find_sub(word).filter(|info| info.is_imported || &*name == "lock" && !info.is_method);
+            if let Some(info) = own {
+                return Some((word, info));
+            }
+            let global = ["CORE::GLOBAL::", &name].concat();
+            if let Some(info) = self.host.find_sub(&global).filter(|info| info.is_imported) {
+                return Some((self.words.intern(&global), info));
+            }
+        }
+        self.words[word].plain_epoch = self.epoch;
+        None
+    }
+
+    /// Calls a built-in function that syntax stands for, such as `readline` for `<$handle>`, or its override.
+    pub(super) fn overridable_call(&mut self, name: &str, argument: NodeId, mark: Mark) -> NodeId {
+        let word = self.words.intern(name);
+        match self.override_of(word) {
+            Some((word, _)) => {
+                let callee = self.global(Sigil::Code, word, mark);
+                self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
+            }
+            None => self.call_builtin(name, vec![argument], mark),
+        }
+    }
+
+    fn bareword(&mut self, next: Lookahead, mark: Mark) -> Parse {
+        self.settle_line();
+        let (word, name) = (next.word, self.name(next.word));
+        let is_version = name.strip_prefix('v').is_some_and(|digits| {
+            digits.starts_with(|first: char| first.is_ascii_digit())
+                && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_')
+        });
+        let is_dotted = self.byte(next.end) == b'.' && self.byte(next.end + 1).is_ascii_digit();
+        if is_version && (is_dotted || self.find_sub(word).is_none()) {
+            return Ok(self.version_string(mark));
+        }
+        self.take_to(TokenKind::Word, next.end);
+        if let Some(package) = name.strip_suffix("::").filter(|_| self.at(0) != b'(') {
+            if self.warns(Category::Bareword) && !self.host.has_package(package) {
+                self.warn(Category::Bareword, &format!("Bareword \"{name}\" refers to nonexistent package"));
+            }
+            return Ok(self.string(package, mark));
+        }
+        if name.strip_prefix("CORE::").is_some_and(|rest| !rest.contains(':')) {
+            return self.fatal(&format!("{name} is not a keyword"));
+        }
+        let info = self.find_sub(word);
+        let following = self.peek();
+        if following != b'(' && self.has(Feature::Indirect) {
+            if info.is_none() && matches!(following, b'$' | b'{') {
+                let invocant = if following == b'$' { self.plain_variable() } else { self.block_value() }?;
+                return self.indirect_call(word, invocant, mark);
+            }
+            if let Some(class) = self.indirect_class(word, info.as_ref(), self.input.position) {
+                let class_mark = self.mark();
+                self.take_to(TokenKind::Word, class.end);
+                let invocant = self.string(self.name(class.word).trim_end_matches("::"), class_mark);
+                return self.indirect_call(word, invocant, mark);
+            }
+        }
+        if following == b'(' || info.is_some() {
+            return self.call_by_name(word, info, mark);
+        }
+        let node = self.string(&name, mark);
+        let is_quoted = following == b'=' && self.at(1) == b'>';
+        if !is_quoted {
+            self.function.barewords.push((node, self.has_hint(hint::STRICT_SUBS)));
+        }
+        Ok(node)
+    }
+
+    /// The class in `new Class`, if the word at this position makes `method` a method.
+    pub(super) fn indirect_class(
+        &mut self,
+        method: Word,
+        info: Option<&SubInfo>,
+        position: usize,
+    ) -> Option<Lookahead> {
+        let class = self.word_at(position).filter(|class| class.keyword == Keyword::None)?;
+        let prototype = info.and_then(|info| info.prototype.as_deref());
+        let full = self.qualify(method);
+        if !self.has(Feature::Indirect)
+            || prototype.is_some_and(|prototype| prototype.trim_start_matches([';', ' ']).starts_with('*'))
+            || self.binding(Sigil::Code, method).is_some()
+            || self.host.has_handle(&self.words[full].name)
+        {
+            return None;
+        }
+        let name = self.name(class.word);
+        if name.ends_with("::") {
+            return Some(class);
+        }
+        let is_repetition = name.strip_prefix('x').is_some_and(|count| count.bytes().all(|byte| byte.is_ascii_digit()));
+        if is_repetition || self.find_sub(class.word).is_some() || self.is_arrow_after(class.end) {
+            return None;
+        }
+        Some(class).filter(|_| info.is_none() || self.host.has_package(&name))
+    }
+
+    fn indirect_call(&mut self, method: Word, invocant: NodeId, mark: Mark) -> Parse {
+        let method = self.string(&self.name(method), mark);
+        let arguments = if self.peek() == b'(' { self.optional_arguments() } else { self.list() }?;
+        Ok(self.node(Kind::MethodCall { invocant, method, arguments }, mark))
+    }
+
+    /// If the node is a bareword, gives its name and notes that it has found a meaning.
+    pub(super) fn take_bareword(&mut self, id: NodeId) -> Option<Word> {
+        let Kind::String(text) = &self.function.nodes[id.0 as usize].kind else { return None };
+        let position = self.function.barewords.binary_search_by_key(&id.0, |bareword| bareword.0.0).ok()?;
+        self.function.barewords.remove(position);
+        Some(self.words.intern(&text.to_unicode()))
+    }
+
+    /// Reports the barewords from `first` on, which have turned out to be strings.
+    pub(super) fn check_barewords(&mut self, first: usize) {
+        if self.function.barewords.len() <= first {
+            return;
+        }
+        for (id, is_forbidden) in self.function.barewords.split_off(first) {
+            let Kind::String(text) = self.kind(id) else { continue };
+            let (name, line) = (text.to_unicode(), self.mark_of(id).line);
+            if is_forbidden {
+                self.error_at(&format!("Bareword \"{name}\" not allowed while \"strict subs\" in use"), line);
+            } else if name.bytes().all(|byte| byte.is_ascii_lowercase()) && !self.host.has_package(&name) {
+                let message = format!("Unquoted string \"{name}\" may clash with future reserved word");
+                self.warn_at(Category::Reserved, &message, line);
+            }
+        }
+    }
+
+    /// Turns a bareword into the glob of that name, and leaves anything else alone.
+    pub(super) fn as_handle(&mut self, id: NodeId) -> NodeId {
+        match self.take_bareword(self.unwrapped(id)) {
+            Some(word) => self.handle_named(word, self.mark_of(id)),
+            None => id,
+        }
+    }
+
+    pub(super) fn handle_named(&mut self, word: Word, mark: Mark) -> NodeId {
+        let name = self.name(word);
+        let is_standard = matches!(
+            name.strip_prefix("main::").unwrap_or(&name),
+            "STDIN" | "STDOUT" | "STDERR" | "ARGV" | "ARGVOUT" | "DATA" | "_"
+        );
+        if !is_standard && !self.has(Feature::BarewordHandles) {
+            let message =
+                format!("Bareword filehandle \"{name}\" not allowed under 'no feature \"bareword_filehandles\"'");
+            self.error_at(&message, mark.line);
+        }
+        self.global(Sigil::Glob, word, mark)
+    }
+}

@@ -1,0 +1,469 @@
+//! Checks on constructs that have just been parsed: what cannot be modified, and what is probably a slip.
+
+use super::*;
+
+impl Parser<'_> {
+    /// Whether assigning to this is a list assignment.
+    pub(super) fn is_list_target(&self, id: NodeId) -> bool {
+        match *self.kind(id) {
+            Kind::List(_) | Kind::Slice { .. } => true,
+            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
+            _ => matches!(self.sigil_of(id), Some(Sigil::Array | Sigil::Hash)),
+        }
+    }
+
+    pub(super) fn is_modifiable(&self, id: NodeId) -> bool {
+        self.unmodifiable_part(id, false).is_none()
+    }
+
+    fn unmodifiable_part(&self, id: NodeId, is_list: bool) -> Option<NodeId> {
+        match *self.kind(id) {
+            Kind::List(ref items) => items.iter().find_map(|&item| self.unmodifiable_part(item, is_list)),
+            Kind::Conditional { then, otherwise, .. } => {
+                self.unmodifiable_part(then, is_list).or_else(|| self.unmodifiable_part(otherwise, is_list))
+            }
+            Kind::Local(inner) => self.unmodifiable_part(inner, is_list),
+            Kind::Binary(BinaryOp::Repeat, left, _) if is_list => self.unmodifiable_part(left, is_list),
+            Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Deref(..) | Kind::LastIndex(_) => None,
+            Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::Slice { pairs: false, .. } => None,
+            Kind::Assign { .. } | Kind::BinaryAssign(..) | Kind::LogicalAssign(..) => None,
+            Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => None,
+            Kind::Call { .. } | Kind::MethodCall { .. } => None,
+            Kind::Reference(_) if self.has(Feature::RefAliasing) => None,
+            Kind::Builtin(function, ref arguments) => match function.name {
+                "substr" | "vec" if arguments.len() < 4 => None,
+                "pos" | "keys" => None,
+                "undef" if is_list => None,
+                "scalar" => arguments.first().and_then(|&inner| self.unmodifiable_part(inner, is_list)),
+                _ => Some(id),
+            },
+            _ => Some(id),
+        }
+    }
+
+    fn check_target(&mut self, target: NodeId, operation: &str, is_list: bool) {
+        if let Some(part) = self.unmodifiable_part(target, is_list) {
+            self.error(&format!("Can't modify {} in {operation}", self.describe(part)));
+        }
+    }
+
+    pub(super) fn check_scalar_target(&mut self, target: NodeId, operation: &str, allows_array: bool) {
+        match self.sigil_of(self.unwrapped(target)) {
+            Some(Sigil::Array) if allows_array => {}
+            Some(Sigil::Array | Sigil::Hash) => {
+                self.error(&format!("Can't modify {} in {operation}", self.describe(target)))
+            }
+            // These yield one of their operands, which is modified in place.
+            _ if matches!(self.kind(self.unwrapped(target)), Kind::Logical(..) | Kind::Do(_)) => {}
+            _ => self.check_target(target, operation, false),
+        }
+    }
+
+    pub(super) fn check_aliasing(&mut self) -> Parse<()> {
+        if !self.has(Feature::RefAliasing) {
+            return self.fatal("Experimental aliasing via reference not enabled");
+        }
+        self.warn_by_default(Category::ExperimentalRefaliasing, "Aliasing via reference is experimental");
+        Ok(())
+    }
+
+    pub(super) fn check_assignment(&mut self, target: NodeId, value: NodeId) -> Parse<()> {
+        let single = [target];
+        let items = if let Kind::List(items) = self.kind(target) { &items[..] } else { &single };
+        let is_state = |&id: &NodeId| matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == Origin::State);
+        let is_list = self.is_list_target(target);
+        let has_state = items != single && items.iter().any(is_state);
+        let has_alias = items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_)));
+        // `split` need not look further than one field past the last scalar that it fills.
+        let limit = Some(items.len() as i64 + 1).filter(|_| is_list && !items.is_empty());
+        let limit = limit.filter(|_| items.iter().all(|&item| !self.is_list_target(item)));
+        if has_state {
+            self.error("Initialization of state variables in list currently forbidden");
+        }
+        if has_alias {
+            self.check_aliasing()?;
+        }
+        self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
+        if let (Some(count), Kind::Split { limit: None, .. }) = (limit, self.kind(value)) {
+            let count = self.integer(count, self.mark_of(value));
+            if let Kind::Split { limit, .. } = self.kind_mut(value) {
+                *limit = Some(count);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_localizable(&mut self, id: NodeId) -> Parse<()> {
+        match *self.kind(id) {
+            Kind::List(ref items) => items.clone().into_iter().try_for_each(|item| self.check_localizable(item)),
+            Kind::Lexical(index) | Kind::Declare(index) => self
+                .fatal(&format!("Can't localize lexical variable {}", self.function.variables[index.0 as usize].name)),
+            Kind::LastIndex(_) => self.fatal("Can't localize through a reference"),
+            Kind::Reference(inner) => self.check_localizable(inner),
+            _ => {
+                self.check_target(id, "local", true);
+                Ok(())
+            }
+        }
+    }
+
+    /// Warns of `my $a, $b = ...`.
+    pub(super) fn check_missing_parentheses(&mut self, node: NodeId, keyword: &str) {
+        if self.peek() != b',' || matches!(self.kind(node), Kind::List(_)) {
+            return;
+        }
+        let is_in_list = |byte: u8| input::is_word_byte(byte) || b"$@%*, \t\n".contains(&byte);
+        let end = self.run_end(self.input.position, is_in_list);
+        let mut items =
+            self.input.bytes[self.input.position + 1..end].split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+        let is_variable = |item: &[u8]| matches!(item, [b'$' | b'@' | b'%' | b'*', name @ ..] if name.iter().all(|&byte| input::is_word_byte(byte)));
+        if matches!(self.byte(end), b';' | b'=') && items.all(is_variable) && self.is_statement_start(node) {
+            self.warn(Category::Parenthesis, &format!("Parentheses missing around \"{keyword}\" list"));
+        }
+    }
+
+    /// Whether only a declarator stands between the node and the statement before.
+    fn is_statement_start(&self, node: NodeId) -> bool {
+        let before = &self.input.bytes
+            [..(self.mark_of(node).offset.saturating_sub(self.input.base) as usize).min(self.input.bytes.len())];
+        let before = before.trim_ascii_end();
+        before.strip_suffix(b"local").unwrap_or(before).trim_ascii_end().last().is_none_or(|last| b";{}".contains(last))
+    }
+
+    /// Checks the arguments of the built-in functions that want more than values.
+    pub(super) fn check_call(&mut self, function: &'static Builtin, arguments: &mut [NodeId]) -> Parse<()> {
+        let name = function.name;
+        let Some(first) = arguments.first().map(|&first| self.unwrapped(first)) else { return Ok(()) };
+        if function.parameters.contains('?') {
+            arguments[0] = first;
+        }
+        if matches!(name, "defined" | "exists" | "undef" | "lock") {
+            self.name_subs_in(first);
+        }
+        let sigil = self.sigil_of(first);
+        match name {
+            "push" | "pop" | "shift" | "unshift" | "splice" | "keys" | "values" | "each" => {
+                let takes_hash = matches!(name, "keys" | "values" | "each");
+                if sigil == Some(Sigil::Array) || takes_hash && sigil == Some(Sigil::Hash) {
+                    if arguments.len() == 1 && matches!(name, "push" | "unshift") {
+                        self.warn(Category::Syntax, &format!("Useless use of {name} with no values"));
+                    }
+                } else if sigil.is_some_and(|sigil| sigil != Sigil::Scalar) || self.describe(first) == "constant item" {
+                    self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
+                } else {
+                    self.error_after_call(&format!("Experimental {name} on scalar is now forbidden"));
+                }
+            }
+            "defined" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+                let what = if sigil == Some(Sigil::Array) { "@array" } else { "%hash" };
+                return self.fatal(&format!("Can't use 'defined({what})' (Maybe you should just omit the defined()?)"));
+            }
+            "exists" if matches!(self.kind(first), Kind::Call { .. }) => {
+                return self.fatal("exists argument is not a subroutine name");
+            }
+            "exists" if !self.is_element(first) && sigil != Some(Sigil::Code) => {
+                return self.fatal("exists argument is not a HASH or ARRAY element or a subroutine");
+            }
+            "delete" => {
+                let inner = if let Kind::Local(inner) = *self.kind(first) { self.unwrapped(inner) } else { first };
+                if !self.is_element(inner) && !matches!(self.kind(inner), Kind::Slice { .. }) {
+                    return self.fatal("delete argument is not a HASH or ARRAY element or slice");
+                }
+            }
+            "undef" => self.check_target(first, "undef operator", false),
+            "chomp" | "chop" => arguments.iter().for_each(|&argument| self.check_target(argument, name, false)),
+            "length" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+                let keys = if sigil == Some(Sigil::Hash) { "keys " } else { "" };
+                if let Some(variable) = self.variable_text(first) {
+                    self.warn(
+                        Category::Syntax,
+                        &format!("length() used on {variable} (did you mean \"scalar({keys}{variable})\"?)"),
+                    );
+                }
+            }
+            "open" if arguments.len() == 3 => drop(self.take_bareword(arguments[2])),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A named variable as perl's warnings show it.
+    fn variable_text(&self, id: NodeId) -> Option<String> {
+        match *self.kind(id) {
+            Kind::Lexical(index) => Some(self.function.variables[index.0 as usize].name.to_string()),
+            Kind::Global(sigil, symbol) => {
+                let name = &self.function.symbols[symbol.0 as usize].name;
+                Some(format!("{}{}", sigil.character(), name.rsplit("::").next()?))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn check_arrow_operand(&mut self, term: NodeId) -> Parse<()> {
+        match self.sigil_of(term) {
+            Some(Sigil::Array) if matches!(self.peek(), b'[' | b'{') => self.fatal("Can't use an array as a reference"),
+            Some(Sigil::Hash) if matches!(self.peek(), b'[' | b'{') => self.fatal("Can't use a hash as a reference"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Warns of `@array[0]`, unless it is being assigned to.
+    pub(super) fn check_slice(&mut self, id: NodeId) {
+        let Kind::Slice { container, keys, pairs: false } = *self.kind(id) else { return };
+        let key = match self.kind(keys) {
+            Kind::Integer(index) => index.to_string(),
+            Kind::String(text) => format!("\"{}\"", text.to_unicode()),
+            _ if self.sigil_of(keys) == Some(Sigil::Scalar) => "...".to_string(),
+            _ => return,
+        };
+        let Some(variable) = self.variable_text(container) else { return };
+        if self.byte(self.blanks_end(self.input.position)) != b'=' {
+            let subscript = if variable.starts_with('@') { format!("[{key}]") } else { format!("{{{key}}}") };
+            let element = format!("{}{subscript}", &variable[1..]);
+            self.warn(Category::Syntax, &format!("Scalar value @{element} better written as ${element}"));
+        }
+    }
+
+    pub(super) fn check_braced_name(&mut self, sigil: u8, word: Word) {
+        if self.outer_inputs.is_empty() && self.keyword_of(word) != Keyword::None && self.words[word].name.len() > 1 {
+            let (sigil, name) = (char::from(sigil), self.name(word));
+            self.warn(Category::Ambiguous, &format!("Ambiguous use of {sigil}{{{name}}} resolved to {sigil}{name}"));
+        }
+    }
+
+    /// Warns of `print (1 + 2) * 3`.
+    pub(super) fn check_looks_like_function(&mut self, name: &str) {
+        if !self.looking_at(" (") {
+            return;
+        }
+        let mut depth = 0;
+        let length = self.rest()[1..].iter().take_while(|&&byte| byte != b'\n').position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        });
+        let after = length.map(|length| self.byte(self.run_end(self.input.position + length + 2, input::is_space)));
+        if after.is_some_and(|after| after != 0 && !b";&/|})]oaiuwef!=".contains(&after)) {
+            self.warn(Category::Syntax, &format!("{name} (...) interpreted as function"));
+        }
+    }
+
+    pub(super) fn check_binary(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
+        use BinaryOp::*;
+        let is_comparison = |id| {
+            matches!(
+                self.kind(id),
+                Kind::Binary(Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare, ..)
+            )
+        };
+        let symbol = match op {
+            BitAnd | NumericAnd => "&",
+            BitOr | NumericOr => "|",
+            BitXor | NumericXor => "^",
+            Xor => return self.check_control_flow_operand(left),
+            _ => return,
+        };
+        if is_comparison(left) || is_comparison(right) {
+            self.warn(Category::Precedence, &format!("Possible precedence problem on bitwise {symbol} operator"));
+        }
+    }
+
+    pub(super) fn check_bound(&mut self, target: NodeId, operation: &str, negated: bool) {
+        if matches!(self.kind(target), Kind::Unary(UnaryOp::Not, inner) if !matches!(self.kind(*inner), Kind::Unary(UnaryOp::Not, _)))
+        {
+            let operation = if negated { "negated pattern match (!~)" } else { operation };
+            self.warn(Category::Precedence, &format!("Possible precedence problem between ! and {operation}"));
+        } else if let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(target) {
+            let variable = self
+                .variable_text(target)
+                .unwrap_or_else(|| if sigil == Sigil::Array { "@array" } else { "%hash" }.into());
+            self.warn(Category::Misc, &format!("Applying {operation} to {variable} will act on scalar({variable})"));
+        }
+    }
+
+    /// Warns of `return $a or $b`.
+    pub(super) fn check_control_flow_operand(&mut self, left: NodeId) {
+        if matches!(self.kind(left), Kind::Return(_) | Kind::LoopControl(..) | Kind::Goto(_)) {
+            let message = format!("Possible precedence issue with control flow operator ({})", self.describe(left));
+            self.warn(Category::Syntax, &message);
+        }
+    }
+
+    pub(super) fn check_condition(&mut self, condition: NodeId) {
+        self.check_assignment_as_condition(condition);
+        let inner = self.unwrapped(condition);
+        if let Kind::Assign { target, value } = *self.kind(inner)
+            && !self.is_list_target(target)
+            && self.is_call_of(value, &["readline", "glob", "readdir", "each"])
+        {
+            let what = match self.describe(value) {
+                name @ ("readdir" | "each") => format!("{name}() operator"),
+                name => format!("{name} construct"),
+            };
+            self.warn_at(
+                Category::Misc,
+                &format!("Value of {what} can be \"0\"; test with defined()"),
+                self.mark_of(inner).line,
+            );
+        }
+    }
+
+    pub(super) fn check_assignment_as_condition(&mut self, condition: NodeId) {
+        if let Kind::Assign { target, value } = *self.kind(self.unwrapped(condition))
+            && matches!(self.kind(value), Kind::Integer(_) | Kind::Float(_) | Kind::String(_))
+            && !self.is_list_target(target)
+        {
+            self.warn_at(Category::Syntax, "Found = in conditional, should be ==", self.mark_of(condition).line);
+        }
+    }
+
+    /// Checks the last statement so far, now that another follows it.
+    pub(super) fn check_statement_follows(&mut self, statements: &[Statement], next: Option<NodeId>) {
+        self.check_last_is_useful(statements);
+        if let (Some(last), Some(next)) = (statements.last().and_then(|last| last.node), next)
+            && matches!(self.kind(last), Kind::Indirect { builtin, .. } if builtin.name == "exec")
+            && !self.is_call_of(next, &["die", "warn", "exit"])
+        {
+            self.warn_at(Category::Exec, "Statement unlikely to be reached", self.mark_of(next).line);
+            self.warn_note(Category::Exec, "\t(Maybe you meant system() when you said exec()?)\n");
+        }
+    }
+
+    pub(super) fn check_last_is_useful(&mut self, statements: &[Statement]) {
+        if let Some(Statement { node: Some(node), site, .. }) = statements.last() {
+            self.check_useful_at(*node, site.clone());
+        }
+    }
+
+    fn check_useful_at(&mut self, id: NodeId, site: Rc<Site>) {
+        let outer = std::mem::replace(&mut self.site, site);
+        self.check_useful(id);
+        self.site = outer;
+    }
+
+    /// Warns if a node in void context does nothing.
+    pub(super) fn check_useful(&mut self, mut id: NodeId) {
+        const PURE: &[&str] = &[
+            "abs",
+            "atan2",
+            "caller",
+            "chr",
+            "cos",
+            "defined",
+            "exp",
+            "fc",
+            "fileno",
+            "getppid",
+            "gmtime",
+            "hex",
+            "index",
+            "int",
+            "join",
+            "lc",
+            "lcfirst",
+            "length",
+            "localtime",
+            "log",
+            "oct",
+            "ord",
+            "pack",
+            "prototype",
+            "readlink",
+            "ref",
+            "reverse",
+            "rindex",
+            "sin",
+            "sprintf",
+            "sqrt",
+            "tell",
+            "uc",
+            "ucfirst",
+            "unpack",
+            "values",
+            "vec",
+            "wantarray",
+        ];
+        let what = loop {
+            match *self.kind(id) {
+                Kind::Logical(_, _, inner) | Kind::Do(inner) => id = inner,
+                Kind::Loop(ref bare) if bare.kind == LoopKind::Bare => id = bare.body,
+                Kind::If { then, otherwise: None, .. } => id = then,
+                Kind::If { then, otherwise: Some(otherwise), .. } | Kind::Conditional { then, otherwise, .. } => {
+                    self.check_useful(then);
+                    id = otherwise;
+                }
+                Kind::Block(ref statements) => {
+                    if let Some(Statement { node: Some(node), site, .. }) = statements.last() {
+                        self.check_useful_at(*node, site.clone());
+                    }
+                    return;
+                }
+                Kind::List(ref items) => return items.clone().into_iter().for_each(|item| self.check_useful(item)),
+                Kind::Integer(2.. | ..0) | Kind::Unsigned(_) | Kind::Float(_) => {
+                    let span = self.function.nodes[id.0 as usize].span;
+                    let written = self.input.bytes.get(span.start as usize..span.end as usize).unwrap_or_default();
+                    match String::from_utf8_lossy(written).parse::<f64>() {
+                        Ok(value) if value != 0.0 && value != 1.0 => break format!("a constant ({value})"),
+                        _ => return,
+                    }
+                }
+                Kind::String(ref text) => {
+                    break format!(
+                        "a constant (\"{}\")",
+                        text.to_unicode().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+                    );
+                }
+                Kind::Global(..) if self.is_our_declaration(id) => return,
+                Kind::Global(..) | Kind::Deref(..) if self.sigil_of(id) != Some(Sigil::Code) => {
+                    if matches!(*self.kind(id), Kind::Deref(_, inner) if self.is_call_of(inner, &["attributes apply"]))
+                    {
+                        return;
+                    }
+                    break "a variable".to_string();
+                }
+                Kind::Unary(UnaryOp::Not, inner)
+                    if matches!(self.kind(inner), Kind::Match { .. } | Kind::Substitute { .. }) =>
+                {
+                    break "negative pattern binding (!~)".to_string();
+                }
+                Kind::Substitute { ref pattern, .. } if pattern.modifiers.contains('r') => {
+                    break "non-destructive substitution (s///r)".to_string();
+                }
+                Kind::Transliterate { ref table, .. } if table.returns_copy => {
+                    break "non-destructive transliteration (tr///r)".to_string();
+                }
+                Kind::Binary(BinaryOp::Xor | BinaryOp::Smartmatch, ..) => return,
+                Kind::Lexical(_)
+                | Kind::Binary(..)
+                | Kind::Interpolation(_)
+                | Kind::Reference(_)
+                | Kind::Closure(_)
+                | Kind::ArrayElement { .. }
+                | Kind::HashElement { .. }
+                | Kind::Slice { .. }
+                | Kind::ListSlice { .. }
+                | Kind::AnonymousArray(_)
+                | Kind::AnonymousHash(_)
+                | Kind::LastIndex(_)
+                | Kind::Sort { .. }
+                | Kind::Unary(UnaryOp::Not | UnaryOp::Negate | UnaryOp::Complement, _) => {
+                    break self.describe(id).to_string();
+                }
+                Kind::Builtin(function, ref arguments)
+                    if PURE.contains(&function.name) || function.name == "substr" && arguments.len() < 4 =>
+                {
+                    break self.describe(id).to_string();
+                }
+                _ => return,
+            }
+        };
+        let is_declaration =
+            matches!(*self.kind(id), Kind::Reference(inner) if matches!(self.kind(inner), Kind::Declare(_)));
+        if self.error_count == 0 && !is_declaration {
+            self.warn_at(Category::Void, &format!("Useless use of {what} in void context"), self.mark_of(id).line);
+        }
+    }
+
+    fn is_our_declaration(&self, id: NodeId) -> bool {
+        self.function.our_declarations.binary_search(&id.0).is_ok()
+    }
+}

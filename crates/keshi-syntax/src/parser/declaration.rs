@@ -1,0 +1,230 @@
+//! `my`, `our`, `state` and `local`, and attribute lists.
+
+use super::*;
+use crate::host::Phase;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Declarator {
+    My,
+    Our,
+    State,
+}
+
+impl Declarator {
+    pub fn of(keyword: Keyword) -> Option<Declarator> {
+        match keyword {
+            Keyword::My => Some(Declarator::My),
+            Keyword::Our => Some(Declarator::Our),
+            Keyword::State => Some(Declarator::State),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["my", "our", "state"][self as usize]
+    }
+
+    pub fn origin(self) -> Origin {
+        if self == Declarator::State { Origin::State } else { Origin::My }
+    }
+}
+
+impl Parser<'_> {
+    /// Parses what follows `my`, `our` or `state` in an expression.
+    pub(super) fn declaration(&mut self, declarator: Declarator, mark: Mark) -> Parse {
+        let node = self.declared_variables(declarator)?;
+        let declared = &mut self.function.nodes[node.0 as usize];
+        (declared.span.start, declared.line) = (mark.offset, mark.line);
+        self.check_missing_parentheses(node, declarator.name());
+        if self.peek() != b':' || !self.starts_attributes() {
+            return Ok(node);
+        }
+        let mut attributes = self.attributes()?;
+        attributes.retain(|attribute| &**attribute != "shared");
+        if attributes.is_empty() { Ok(node) } else { self.with_attributes(node, &attributes) }
+    }
+
+    /// Tells `my $x : Name` from the colon of `?:`, after which an expression follows.
+    fn starts_attributes(&mut self) -> bool {
+        let start = self.token_after(self.input.position + 1);
+        let Some(next) = self.word_at(start) else { return matches!(self.byte(start), b'=' | b';') };
+        next.keyword == Keyword::None
+    }
+
+    fn with_attributes(&mut self, node: NodeId, attributes: &[Name]) -> Parse {
+        let mark = self.mark_of(node);
+        match *self.kind(node) {
+            Kind::List(ref items) => {
+                let items: Parse<_> =
+                    items.clone().into_iter().map(|item| self.with_attributes(item, attributes)).collect();
+                Ok(self.node(Kind::List(items?), mark))
+            }
+            Kind::Global(sigil, symbol) => {
+                let name = self.function.symbols[symbol.0 as usize].name.clone();
+                self.open_phase_block(mark);
+                let variable = self.named_global(sigil, &name, mark);
+                let reference = self.reference(variable);
+                let call = self.apply_attributes(reference, attributes);
+                let body = self.implied_block(&[call], mark);
+                let block = self.close_function(body);
+                self.run_phase_block(Phase::Begin, block, None)?;
+                Ok(node)
+            }
+            _ => {
+                let Some(sigil) = self.sigil_of(node) else { return Ok(node) };
+                let reference = self.reference(node);
+                let call = self.apply_attributes(reference, attributes);
+                Ok(self.node(Kind::Deref(sigil, call), mark))
+            }
+        }
+    }
+
+    pub(super) fn apply_attributes(&mut self, reference: NodeId, attributes: &[Name]) -> NodeId {
+        let mark = self.mark_of(reference);
+        let mut arguments = vec![self.string(&self.site.package.clone(), mark), reference];
+        arguments.extend(attributes.iter().map(|attribute| self.string(attribute, mark)));
+        self.call_builtin("attributes apply", arguments, mark)
+    }
+
+    /// Parses `: name(argument) : name ...`, if that comes next.
+    pub(super) fn attributes(&mut self) -> Parse<Vec<Name>> {
+        let mut attributes = Vec::new();
+        if self.peek() != b':' {
+            return Ok(attributes);
+        }
+        if self.at(1) == b'=' {
+            return self.fatal("Use of := for an empty attribute list is not allowed");
+        }
+        loop {
+            self.eat(b':');
+            if self.next_word().is_none_or(|next| next.keyword.is_infix()) || self.at(0) == b':' {
+                break;
+            }
+            let start = self.input.position;
+            self.input.position = self.identifier_end(start);
+            if self.at(0) == b'(' && self.delimited(false).is_none() {
+                return self.fatal("Unterminated attribute parameter in attribute list");
+            }
+            self.finish_token(TokenKind::Word, start);
+            attributes
+                .push(self.source_text(self.input.bytes[start..self.input.position].to_vec()).to_unicode().into());
+        }
+        if !matches!(self.peek(), b';' | b'}' | b')' | b'=' | b'{' | b'(' | b'/' | b'|' | 0)
+            && self.next_word().is_none()
+        {
+            let separator = char::from(self.at(0));
+            let quote = if separator == '\'' { '"' } else { '\'' };
+            self.error(&format!("Invalid separator character {quote}{separator}{quote} in attribute list"));
+            return self.abort();
+        }
+        Ok(attributes)
+    }
+
+    /// Parses one variable or a list of them, with an optional class before it.
+    pub(super) fn declared_variables(&mut self, declarator: Declarator) -> Parse {
+        if let Some(class) = self.eat_name() {
+            let name = self.name(class);
+            if &*name != "__PACKAGE__"
+                && !self.host.has_package(name.trim_end_matches("::"))
+                && self.find_sub(class).is_none()
+            {
+                self.error_behind(&format!("No such class {name}"));
+            }
+        }
+        self.declared_item(declarator)
+    }
+
+    fn declared_item(&mut self, declarator: Declarator) -> Parse {
+        let mark = self.mark();
+        if self.eat(b'\\') {
+            if !self.has(Feature::DeclaredRefs) {
+                return self.fatal("The experimental declared_refs feature is not enabled");
+            }
+            self.warn_by_default(Category::ExperimentalDeclaredRefs, "Declaring references is experimental");
+            let inner = self.nested(|parser| parser.declared_item(declarator))?;
+            return Ok(self.node(Kind::Reference(inner), mark));
+        }
+        if self.eat(b'(') {
+            let mut items = Vec::new();
+            while !self.eat(b')') {
+                let item = match self.next_word() {
+                    Some(next) if &*self.words[next.word].name == "undef" => {
+                        self.take_to(TokenKind::Keyword, next.end);
+                        self.call_builtin("undef", Vec::new(), mark)
+                    }
+                    Some(_) => self.operand(Level::Assign)?,
+                    None => self.nested(|parser| parser.declared_item(declarator))?,
+                };
+                let whole = self.operators(item, Level::Assign)?;
+                if whole != item || matches!(self.kind(item), Kind::String(_) | Kind::Call { .. }) {
+                    let message = format!("Can't declare {} in \"{}\"", self.describe(whole), declarator.name());
+                    self.error(&message);
+                }
+                items.push(item);
+                while self.eat_comma() {}
+            }
+            return Ok(self.node(Kind::List(items), mark));
+        }
+        self.settle_line();
+        let (sigil, word) = self.variable_name(declarator.name())?;
+        if matches!(self.at(0), b'[' | b'{') && sigil != Sigil::Hash {
+            let shape = if self.at(0) == b'[' { "array" } else { "hash" };
+            let part = if sigil == Sigil::Scalar { "element" } else { "slice" };
+            self.slice_keys(self.at(0))?;
+            self.error(&format!("Can't declare {shape} {part} in \"{}\"", declarator.name()));
+        }
+        let kind = if declarator == Declarator::Our {
+            self.declare_our(sigil, word);
+            self.function.our_declarations.push(self.function.nodes.len() as u32);
+            let full = self.qualify(word);
+            Kind::Global(sigil, self.symbol(sigil, full, false, mark))
+        } else {
+            Kind::Declare(self.declare_lexical(sigil, word, declarator.origin()))
+        };
+        Ok(self.node(kind, mark))
+    }
+
+    /// Reads the variable that is being declared.
+    pub(super) fn variable_name(&mut self, declarator: &str) -> Parse<(Sigil, Word)> {
+        let Some(sigil @ (Sigil::Scalar | Sigil::Array | Sigil::Hash)) = Sigil::from_byte(self.peek()) else {
+            return self.syntax_error();
+        };
+        let mut start = self.token_after(self.input.position + 1);
+        let is_braced = self.byte(start) == b'{';
+        if is_braced {
+            start = self.blanks_end(start + 1);
+        }
+        let name = self.simple_name(start, is_braced)?.filter(|&(_, end)| {
+            let is_dereference = self.byte(start) == b'$' && self.starts_name(end);
+            !is_dereference && (!is_braced || self.byte(self.blanks_end(end)) == b'}')
+        });
+        let Some((word, end)) = name else {
+            let reference = self.plain_variable()?;
+            self.error(&format!("Can't declare {} in \"{declarator}\"", self.describe(reference)));
+            return Ok((sigil, Word::UNDERSCORE));
+        };
+        self.take_to(TokenKind::Variable, if is_braced { self.blanks_end(end) + 1 } else { end });
+        if self.words[word].is_qualified {
+            let name = self.spelled(sigil, word);
+            self.error_behind(&match declarator {
+                "our" => format!("No package name allowed for variable {name} in \"our\""),
+                _ => format!("\"{declarator}\" variable {name} can't be in a package"),
+            });
+        } else if declarator != "our" && (word == Word::UNDERSCORE || !self.starts_identifier(start)) {
+            let written = String::from_utf8_lossy(&self.input.bytes[self.last_token.0..self.last_token.1]);
+            self.error_behind(&format!("Can't use global {written} in \"{declarator}\""));
+        }
+        Ok((sigil, word))
+    }
+
+    pub(super) fn local(&mut self, mark: Mark) -> Parse {
+        let operand = self.operand(Level::Power)?;
+        self.check_localizable(operand)?;
+        self.check_missing_parentheses(operand, "local");
+        if let Kind::Reference(inner) = *self.kind(operand) {
+            let local = self.node(Kind::Local(inner), mark);
+            return Ok(self.node(Kind::Reference(local), mark));
+        }
+        Ok(self.node(Kind::Local(operand), mark))
+    }
+}

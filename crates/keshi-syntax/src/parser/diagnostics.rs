@@ -1,0 +1,236 @@
+//! Errors and warnings, worded and placed as perl's are.
+//!
+//! Most errors are queued and parsing goes on, so that several are reported at once. A syntax error ends it.
+
+use super::input::{is_space, is_word_byte};
+use super::*;
+
+const ERROR_LIMIT: u32 = 10;
+const NEAR_LIMIT: usize = 200;
+
+impl Parser<'_> {
+    pub(super) fn check_stopped(&self) -> Parse<()> {
+        if self.cause.is_some() { Err(Stop) } else { Ok(()) }
+    }
+
+    fn located(&self, message: &str, line: u32) -> Text {
+        let mut text = Text::from(message);
+        text.bytes.extend(b" at ");
+        text.append(&Text { bytes: self.site.file.to_vec(), utf8: false });
+        text.bytes.extend(format!(" line {line}").bytes());
+        text
+    }
+
+    fn sentence(&self, message: &str, line: u32) -> Text {
+        let mut text = self.located(message, line);
+        text.bytes.extend(b".\n");
+        text
+    }
+
+    fn queue(&mut self, message: &Text) {
+        if self.cause.is_some() {
+            return;
+        }
+        self.errors.append(message);
+        self.error_count += 1;
+        if self.error_count >= ERROR_LIMIT {
+            self.errors
+                .append(&Text { bytes: [&self.site.file[..], b" has too many errors.\n"].concat(), utf8: false });
+            self.cause = Some(Cause::Fatal);
+        }
+    }
+
+    pub(super) fn fatal<T>(&mut self, message: &str) -> Parse<T> {
+        let line = self.line();
+        self.fatal_at(message, line)
+    }
+
+    pub(super) fn fatal_at<T>(&mut self, message: &str, line: u32) -> Parse<T> {
+        if self.cause.is_none() {
+            self.errors.append(&self.sentence(message, line));
+            self.cause = Some(Cause::Fatal);
+        }
+        Err(Stop)
+    }
+
+    /// Queues an error that names only its line.
+    pub(super) fn error_at(&mut self, message: &str, line: u32) {
+        self.queue(&self.sentence(message, line));
+    }
+
+    /// Queues an error that ends with a phrase such as "at end of line".
+    pub(super) fn error_with(&mut self, message: &str, phrase: &str) {
+        let line = self.line();
+        let mut text = self.located(message, line);
+        text.bytes.extend(format!(", {phrase}\n").bytes());
+        self.queue(&text);
+    }
+
+    /// Queues an error that quotes the last token and the next.
+    pub(super) fn error(&mut self, message: &str) {
+        let next = self.peek();
+        if self.is_at_end() || next == b';' && self.kind == SourceKind::Eval {
+            return self.error_with(message, "at EOF");
+        }
+        let end = self.next_token_end();
+        self.error_near(message, self.last_token, self.input.position, end);
+    }
+
+    /// Queues an error that quotes the last two tokens.
+    pub(super) fn error_behind(&mut self, message: &str) {
+        let (start, end) = self.last_token;
+        let end = if self.byte(end.saturating_sub(1)) == b')' { self.run_end(end, is_space) } else { end };
+        self.error_near(message, (self.token_before, start), start, end);
+    }
+
+    fn error_near(&mut self, message: &str, previous: (usize, usize), current: usize, end: usize) {
+        // Perl reads a file a line at a time, and keeps the line before only if it looked past a name or a bracket.
+        let last_byte = self.byte(previous.1.saturating_sub(1));
+        let is_kept = self.kind == SourceKind::Eval
+            || is_word_byte(last_byte)
+            || last_byte == b')'
+            || !self.input.bytes.get(previous.0..current).unwrap_or_default().contains(&b'\n');
+        let start = if is_kept && end.saturating_sub(previous.0) < NEAR_LIMIT { previous.0 } else { current };
+        let near = self.input.bytes.get(start..end.min(start + NEAR_LIMIT)).unwrap_or_default();
+        let near = self.source_text(near.trim_ascii_start().to_vec());
+        let line = self.line();
+        let mut text = self.located(message, line);
+        text.bytes.extend(b", near \"");
+        text.append(&near);
+        text.bytes.extend(b"\"\n");
+        self.queue(&text);
+    }
+
+    /// Roughly where perl's lexer would stand after reading the next token.
+    fn next_token_end(&mut self) -> usize {
+        let start = self.input.position;
+        let first = self.at(0);
+        if let Some(next) = self.word_at(start) {
+            return if next.keyword == Keyword::None { self.run_end(next.end, is_space) } else { next.end };
+        }
+        match first {
+            b'$' | b'@' | b'%' if self.starts_name(start + 1) => {
+                let (_, end) = self.name_at(start + 1);
+                if first == b'%' { end } else { self.run_end(end, is_space) }
+            }
+            b'0'..=b'9' => self.run_end(start, |byte| is_word_byte(byte) || byte == b'.'),
+            b'"' | b'\'' => (self.run_end(start + 1, |byte| byte != first) + 1).min(self.input.bytes.len()),
+            b')' => self.run_end(start + 1, is_space),
+            b'(' | b'[' | b']' | b'{' | b'}' | b',' | b';' => start + 1,
+            _ => self.run_end(start + 1, |byte| b"=<>&|.~".contains(&byte) || byte == first),
+        }
+    }
+
+    #[cold]
+    pub(super) fn syntax_error<T>(&mut self) -> Parse<T> {
+        let next = self.peek();
+        if self.is_at_end() && self.open_brackets > 0 {
+            let phrase = if self.outer_inputs.is_empty() { "at end of line" } else { "within string" };
+            self.error_with("Missing right curly or square bracket", phrase);
+        } else if matches!(next, b'}' | b']') && self.open_brackets == 0 {
+            let shape = if next == b'}' { "curly" } else { "square" };
+            self.error_with(&format!("Unmatched right {shape} bracket"), "at end of line");
+        } else if !self.is_at_end() && !next.is_ascii_graphic() && !self.starts_identifier(self.input.position) {
+            return self.unrecognized_character();
+        }
+        self.error("syntax error");
+        self.abort()
+    }
+
+    pub(super) fn abort<T>(&mut self) -> Parse<T> {
+        self.cause.get_or_insert(Cause::Syntax);
+        Err(Stop)
+    }
+
+    /// A syntax error where a term has ended, with perl's hint if another term follows.
+    #[cold]
+    pub(super) fn operator_expected<T>(&mut self) -> Parse<T> {
+        let what = match self.peek() {
+            b'$' => "Scalar",
+            b'@' => "Array",
+            b'0'..=b'9' => "Number",
+            b'"' | b'\'' => "String",
+            b'`' => "Backticks",
+            b'\\' => "Backslash",
+            _ if self.next_word().is_some_and(|next| next.keyword == Keyword::None) => "Bareword",
+            _ => return self.syntax_error(),
+        };
+        if self.is_enabled(Category::Syntax, true) {
+            let (start, end) = (self.input.position, self.next_token_end());
+            let text = |from, to| String::from_utf8_lossy(self.input.bytes.get(from..to).unwrap_or_default());
+            let (previous, previous_end) = self.last_token;
+            let advice = if text(previous_end, start).ends_with('\n') {
+                "Missing semicolon on previous line?".to_string()
+            } else if self.starts_identifier(previous) && self.identifier_end(previous) == previous_end {
+                format!("Do you need to predeclare \"{}\"?", text(previous, previous_end))
+            } else {
+                format!("Missing operator before \"{}\"?", text(start, end).trim_end())
+            };
+            let near = format!(", near \"{}\"\n", text(previous, end).trim_end());
+            let line = self.line();
+            let mut message = self.located(&format!("{what} found where operator expected ({advice})"), line);
+            message.append(&Text::from(&*near));
+            self.emit(Category::Syntax, message, line);
+        }
+        self.syntax_error()
+    }
+
+    fn unrecognized_character<T>(&mut self) -> Parse<T> {
+        let position = self.input.position;
+        let code = match self.wide_character(position) {
+            Some(character) => format!("\\x{{{:x}}}", u32::from(character)),
+            None => format!("\\x{:02X}", self.at(0)),
+        };
+        let line_start = memchr::memrchr(b'\n', &self.input.bytes[..position]).map_or(0, |newline| newline + 1);
+        let before: Vec<char> =
+            self.source_text(self.input.bytes[line_start..position].to_vec()).to_unicode().chars().collect();
+        let shown: String = before[before.len().saturating_sub(10)..].iter().collect();
+        let column = before.len() + 1;
+        self.fatal(&format!(
+            "Unrecognized character {code}; marked by <-- HERE after {shown}<-- HERE near column {column}"
+        ))
+    }
+
+    fn is_enabled(&mut self, category: Category, by_default: bool) -> bool {
+        self.site.pragmas.warnings.enabled(category).unwrap_or_else(|| by_default || self.host.warns_everywhere())
+    }
+
+    pub(super) fn warns(&mut self, category: Category) -> bool {
+        self.is_enabled(category, false)
+    }
+
+    pub(super) fn warn(&mut self, category: Category, message: &str) {
+        let line = self.line();
+        self.warn_at(category, message, line);
+    }
+
+    pub(super) fn warn_at(&mut self, category: Category, message: &str, line: u32) {
+        if self.warns(category) {
+            self.emit(category, self.sentence(message, line), line);
+        }
+    }
+
+    /// A warning that is given unless a pragma turns it off.
+    pub(super) fn warn_by_default(&mut self, category: Category, message: &str) {
+        if self.is_enabled(category, true) {
+            let line = self.line();
+            self.emit(category, self.sentence(message, line), line);
+        }
+    }
+
+    /// A line that explains the warning before it.
+    pub(super) fn warn_note(&mut self, category: Category, note: &str) {
+        if self.warns(category) {
+            let line = self.line();
+            self.emit(category, Text::from(note), line);
+        }
+    }
+
+    fn emit(&mut self, category: Category, message: Text, line: u32) {
+        if self.site.pragmas.warnings.is_fatal(category) {
+            self.queue(&message);
+        } else if self.cause.is_none() && self.host.warn(message, Place { site: &self.site, line }).is_err() {
+            self.cause = Some(Cause::Host);
+        }
+    }
+}

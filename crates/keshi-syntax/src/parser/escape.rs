@@ -1,0 +1,166 @@
+//! Backslash escapes, in strings and in the lists of `tr`.
+
+use super::*;
+
+impl Parser<'_> {
+    /// Moves one character of the source into the text.
+    pub(super) fn copy_character(&mut self, text: &mut Text) {
+        let (start, first) = (self.input.position, self.at(0));
+        if first < 0x80 || !self.is_utf8() {
+            self.input.position += 1;
+            return text.push(first.into());
+        }
+        self.input.position = self.run_end(start + 1, |byte| byte & 0xc0 == 0x80);
+        text.upgrade();
+        text.bytes.extend_from_slice(&self.input.bytes[start..self.input.position]);
+    }
+
+    /// Reads an escape, with the cursor past its backslash, and appends what it stands for.
+    pub(super) fn escape(&mut self, text: &mut Text) -> Parse<()> {
+        if self.is_at_end() {
+            text.push(b'\\'.into());
+            return Ok(());
+        }
+        let letter = self.at(0);
+        self.input.position += 1;
+        let character = match letter {
+            b'n' => 10,
+            b't' => 9,
+            b'r' => 13,
+            b'f' => 12,
+            b'b' => 8,
+            b'a' => 7,
+            b'e' => 27,
+            b'0'..=b'7' => {
+                self.input.position -= 1;
+                self.short_number(8, 3)
+            }
+            b'x' if self.at(0) != b'{' => self.short_number(16, 2),
+            b'x' | b'o' => self.braced_number(letter)?,
+            b'c' => self.control_character()?,
+            b'N' => {
+                let characters = self.named_characters()?;
+                text.upgrade();
+                characters.into_iter().for_each(|character| text.push(character));
+                return Ok(());
+            }
+            _ => {
+                if letter.is_ascii_alphanumeric() {
+                    self.warn(Category::Misc, &format!("Unrecognized escape \\{} passed through", char::from(letter)));
+                }
+                self.input.position -= 1;
+                self.copy_character(text);
+                return Ok(());
+            }
+        };
+        text.push(character);
+        Ok(())
+    }
+
+    fn short_number(&mut self, radix: u32, most: usize) -> u64 {
+        let (start, mut value) = (self.input.position, 0);
+        while self.input.position < start + most
+            && let Some(digit) = char::from(self.at(0)).to_digit(radix)
+        {
+            value = value * radix + digit;
+            self.input.position += 1;
+        }
+        if radix == 16 && self.input.position < start + most && !self.is_at_end() {
+            let next = char::from(self.at(0));
+            let message = format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{value:02X}\"");
+            self.warn(Category::Digit, &message);
+        }
+        value.into()
+    }
+
+    pub(super) fn string_error<T>(&mut self, message: &str) -> Parse<T> {
+        self.error_with(message, "within string");
+        self.abort()
+    }
+
+    /// Reads `{...}` after an escape's letter.
+    fn braced_text(&mut self, letter: char) -> Parse<String> {
+        if self.at(0) != b'{' {
+            return self.string_error(&format!("Missing braces on \\{letter}{{}}"));
+        }
+        let Some(length) = memchr::memchr(b'}', self.rest()) else {
+            return self.string_error(&format!("Missing right brace on \\{letter}{{}}"));
+        };
+        let text = self.source_text(self.rest()[1..length].trim_ascii().to_vec()).to_unicode();
+        self.input.position += length + 1;
+        Ok(text)
+    }
+
+    fn braced_number(&mut self, letter: u8) -> Parse<u64> {
+        let (radix, base, letter) = if letter == b'x' { (16, "hex", 'x') } else { (8, "octal", 'o') };
+        let text = self.braced_text(letter)?;
+        if text.is_empty() && letter == 'o' {
+            return self.string_error("Empty \\o{}");
+        }
+        let digits = text.split(|digit: char| !digit.is_digit(radix) && digit != '_').next().unwrap_or_default();
+        if let Some(bad) = text[digits.len()..].chars().next() {
+            let width = if letter == 'x' { 2 } else { 3 };
+            let message = format!(
+                "Non-{base} character '{bad}' terminates \\{letter}{{}} early.  Resolved as \"\\{letter}{{{digits:0>width$}}}\""
+            );
+            self.warn(Category::Digit, &message);
+        }
+        self.code_point(digits, radix)
+    }
+
+    fn code_point(&mut self, digits: &str, radix: u32) -> Parse<u64> {
+        match i64::from_str_radix(&format!("0{}", digits.replace('_', "")), radix) {
+            Ok(value) => Ok(value as u64),
+            Err(_) => self.string_error(&match radix {
+                16 => format!(
+                    "Use of code point 0x{digits} is not allowed; the permissible max is 0x{:X} (0x{0:X})",
+                    i64::MAX
+                ),
+                _ => format!(
+                    "Use of code point 0{digits} is not allowed; the permissible max is 0{:o} (0x{0:X})",
+                    i64::MAX
+                ),
+            }),
+        }
+    }
+
+    fn control_character(&mut self) -> Parse<u64> {
+        let letter = self.at(0);
+        if self.is_at_end() {
+            return self.string_error("Missing control char name in string");
+        } else if !(b' '..=b'~').contains(&letter) {
+            return self.string_error("Character following \"\\c\" must be printable ASCII");
+        } else if letter == b'{' {
+            return self.string_error("Use \";\" instead of \"\\c{\"");
+        }
+        self.input.position += 1;
+        let control = letter.to_ascii_uppercase() ^ 64;
+        if (b' '..=b'~').contains(&control) {
+            let (written, plain) = (char::from(letter), char::from(control));
+            let escape = if input::is_word_byte(control) { "" } else { "\\" };
+            self.warn(
+                Category::Syntax,
+                &format!("\"\\c{written}\" is more clearly written simply as \"{escape}{plain}\""),
+            );
+        }
+        Ok(control.into())
+    }
+
+    /// Reads the braces of `\N{...}`.
+    pub(super) fn named_characters(&mut self) -> Parse<Vec<u64>> {
+        let name = self.braced_text('N')?;
+        if let Some(digits) = name.strip_prefix("U+") {
+            if !digits.starts_with(|first: char| first.is_ascii_hexdigit())
+                || !digits.chars().all(|digit| digit.is_ascii_hexdigit() || digit == '_')
+            {
+                return self.string_error("Invalid hexadecimal number in \\N{U+...}");
+            }
+            return Ok(vec![self.code_point(digits, 16)?]);
+        }
+        let line = self.line();
+        match self.host.character_name(&name, Place { site: &self.site, line })? {
+            Some(characters) => Ok(characters.into_iter().map(u64::from).collect()),
+            None => self.string_error(&format!("Unknown charname '{name}'")),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `format`, which becomes a sub that calls `formline` for each picture line. See perlform.
+
+use super::*;
+
+impl Parser<'_> {
+    pub(super) fn format(&mut self, mark: Mark) -> Parse<()> {
+        let word = self.eat_name().unwrap_or_else(|| self.words.intern("STDOUT"));
+        let full = self.qualify(word);
+        self.expect(b'=')?;
+        self.take_line();
+        self.open_function(SubKind::Named, mark);
+        let lines = self.scoped(Self::format_lines)?;
+        let body = self.implied_block(&lines, mark);
+        let (format, full) = (self.close_function(body), self.name(full));
+        let (package, name) = full.rsplit_once("::").unwrap_or_default();
+        if self.error_count > 0 {
+            return Ok(());
+        }
+        self.host.define_format(Rc::new(Sub { name: Some(name.into()), package: package.into(), ..format }))
+    }
+
+    /// Reads the rest of the line, without its ending.
+    fn take_line(&mut self) -> Option<Vec<u8>> {
+        if self.is_at_end() && !self.refill() {
+            return None;
+        }
+        let (start, end) = (self.input.position, self.input.line_end(self.input.position));
+        self.take_to(TokenKind::Quote, end);
+        self.input.position = self.input.after_newline(end);
+        let line = &self.input.bytes[start..end];
+        Some(line.strip_suffix(b"\r").unwrap_or(line).to_vec())
+    }
+
+    fn format_lines(&mut self) -> Parse<Vec<NodeId>> {
+        let mut nodes = Vec::new();
+        loop {
+            let mark = self.mark_here();
+            let Some(mut line) = self.take_line() else {
+                self.error_with("Format not terminated", "at end of line");
+                self.error_with("Missing right curly or square bracket", "at end of line");
+                return self.abort();
+            };
+            match line.trim_ascii_end() {
+                b"." => return Ok(nodes),
+                [b'#', ..] => continue,
+                _ => line.push(b'\n'),
+            }
+            let (has_fields, repeats) =
+                (line.contains(&b'@') || line.contains(&b'^'), line.windows(2).any(|pair| pair == b"~~"));
+            let mut arguments = vec![self.node(Kind::String(self.source_text(line)), mark)];
+            if has_fields {
+                arguments.extend(self.format_arguments()?);
+                self.introduce();
+            }
+            let call = self.call_builtin(if repeats { "formline repeat" } else { "formline" }, arguments, mark);
+            nodes.push(if repeats {
+                let (condition, body) = (Some(call), self.node(Kind::List(Vec::new()), mark));
+                self.node(
+                    Kind::Loop(Box::new(Loop { kind: LoopKind::Modifier, init: None, condition, body, step: None })),
+                    mark,
+                )
+            } else {
+                call
+            });
+        }
+    }
+
+    fn format_arguments(&mut self) -> Parse<Vec<NodeId>> {
+        if self.is_at_end() {
+            self.refill();
+        }
+        if self.byte(self.blanks_end(self.input.position)) == b'{' {
+            let block = self.block()?;
+            self.take_line();
+            return Ok(vec![self.wrap(Kind::Do(block), block)]);
+        }
+        let (mark, end) = (self.mark_here(), self.input.line_end(self.input.position));
+        let line = self.input.bytes[self.input.position..end].to_vec();
+        if line.trim_ascii_end() == b"." {
+            return Ok(Vec::new());
+        }
+        let items = self.within(Input::new(line, mark.offset, mark.line), |parser| {
+            let items = parser.list()?;
+            parser.end_statement().map(|()| items)
+        })?;
+        self.take_line();
+        Ok(items)
+    }
+}

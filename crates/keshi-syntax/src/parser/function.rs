@@ -1,0 +1,451 @@
+//! Calls of built-in functions, and the keywords that look like them. See perlfunc.
+
+use super::build::builtin;
+use super::words::Lookahead;
+use super::*;
+
+impl Parser<'_> {
+    /// Parses what follows a keyword that starts a term.
+    pub(super) fn keyword_operator(&mut self, next: Lookahead, mark: Mark) -> Parse {
+        let kind = match next.keyword {
+            Keyword::Not if self.peek() == b'(' => {
+                let items = self.optional_arguments()?;
+                Kind::Unary(UnaryOp::Not, self.one_node(items, mark))
+            }
+            Keyword::Not => {
+                let items = self.list()?;
+                Kind::Unary(UnaryOp::Not, self.one_node(items, mark))
+            }
+            Keyword::Return => {
+                let items = self.list()?;
+                Kind::Return((!items.is_empty()).then(|| self.one_node(items, mark)))
+            }
+            Keyword::Next => Kind::LoopControl(LoopOp::Next, self.label_operand()?),
+            Keyword::Last => Kind::LoopControl(LoopOp::Last, self.label_operand()?),
+            Keyword::Redo => Kind::LoopControl(LoopOp::Redo, self.label_operand()?),
+            Keyword::Goto => {
+                let target = self.label_operand()?.unwrap_or_else(|| self.string("", mark));
+                let inner = self.unwrapped(target);
+                self.name_subs_in(inner);
+                Kind::Goto(if self.sigil_of(inner) == Some(Sigil::Code) { self.reference(inner) } else { target })
+            }
+            Keyword::Do if self.peek() == b'{' => Kind::Do(self.block()?),
+            Keyword::Do => {
+                let Some(file) = self.unary_argument(false)? else { return self.syntax_error() };
+                return Ok(self.loader_call(next, "do file", file, mark));
+            }
+            Keyword::Eval if self.peek() == b'{' => Kind::EvalBlock(self.block()?),
+            Keyword::Eval | Keyword::EvalBytes => {
+                let mut arguments = self.unary_arguments(false)?;
+                let code = arguments.pop().unwrap_or_else(|| self.topic(mark));
+                Kind::EvalString { code, bytes: next.keyword == Keyword::EvalBytes, scope: self.eval_scope() }
+            }
+            Keyword::Require => return self.require(next, mark),
+            Keyword::Map => self.iterate(IterateOp::Map)?,
+            Keyword::Grep => self.iterate(IterateOp::Grep)?,
+            Keyword::Any => {
+                self.warn_by_default(Category::ExperimentalKeywordAny, "any is experimental");
+                self.iterate(IterateOp::Any)?
+            }
+            Keyword::All => {
+                self.warn_by_default(Category::ExperimentalKeywordAll, "all is experimental");
+                self.iterate(IterateOp::All)?
+            }
+            Keyword::Sort => self.sort()?,
+            Keyword::Split => self.split(mark)?,
+            _ => match self.words[next.word].builtin {
+                Some(function) => return self.builtin_call(function, mark),
+                None => return self.syntax_error(),
+            },
+        };
+        Ok(self.node(kind, mark))
+    }
+
+    fn one_node(&mut self, items: Vec<NodeId>, mark: Mark) -> NodeId {
+        if let [only] = items[..] { only } else { self.node(Kind::List(items), mark) }
+    }
+
+    fn label_operand(&mut self) -> Parse<Option<NodeId>> {
+        let mark = self.mark();
+        if let Some(next) =
+            self.next_word().filter(|next| next.keyword == Keyword::None || next.keyword == Keyword::SpecialSub)
+            && self.byte_after(next.end) != b'('
+            && !self.input.bytes[next.end..].starts_with(b"->")
+        {
+            self.take_to(TokenKind::Label, next.end);
+            return Ok(Some(self.string(&self.name(next.word), mark)));
+        }
+        if !self.starts_term() {
+            return Ok(None);
+        }
+        let operand = self.operand(Level::Assign)?;
+        Ok(Some(operand).filter(|_| !matches!(self.kind(operand), Kind::List(items) if items.is_empty())))
+    }
+
+    /// The operand of a named unary operator that has no parentheses.
+    pub(super) fn unary_argument(&mut self, yields_to_defined_or: bool) -> Parse<Option<NodeId>> {
+        if !self.starts_term() || yields_to_defined_or && self.looking_at("//") {
+            return Ok(None);
+        }
+        if self.at(0) == b'(' {
+            let mark = self.mark();
+            let items = self.optional_arguments()?;
+            return Ok((!items.is_empty()).then(|| self.one_node(items, mark)));
+        }
+        self.operand(Level::Shift).map(Some)
+    }
+
+    fn unary_arguments(&mut self, yields_to_defined_or: bool) -> Parse<Vec<NodeId>> {
+        if self.peek() == b'(' {
+            return self.optional_arguments();
+        }
+        Ok(self.unary_argument(yields_to_defined_or)?.into_iter().collect())
+    }
+
+    /// Parses a list operator's items, and the closing parenthesis if there was an opening one.
+    fn remaining_items(&mut self, has_parentheses: bool) -> Parse<Vec<NodeId>> {
+        if has_parentheses { self.items_until(b')') } else { self.list() }
+    }
+
+    fn open_list_operator(&mut self) -> bool {
+        self.settle_line();
+        self.eat(b'(')
+    }
+
+    fn require(&mut self, keyword: Lookahead, mark: Mark) -> Parse {
+        let has_parentheses = self.peek() == b'(';
+        let start = if has_parentheses { self.token_after(self.input.position + 1) } else { self.input.position };
+        let is_version = self.byte(start) == b'v' && self.byte(start + 1).is_ascii_digit();
+        let module = self.word_at(start).filter(|next| {
+            let after = self.token_after(next.end);
+            let is_call = self.byte(after) == b'(' || self.input.bytes[after..].starts_with(b"->");
+            next.keyword == Keyword::None
+                && !is_version
+                && !is_call
+                && (!has_parentheses || self.byte(after) == b')' && self.find_sub(next.word).is_none())
+        });
+        if let Some(module) = module {
+            self.eat(b'(');
+            self.peek();
+            self.take_to(TokenKind::Word, module.end);
+            self.settle_line();
+            if has_parentheses {
+                self.expect(b')')?;
+            }
+            let name = self.name(module.word);
+            let path = self.module_path(&name, mark)?;
+            self.host.open_package(name.trim_end_matches("::"), None);
+            return Ok(self.loader_call(keyword, "require", path, mark));
+        }
+        let argument = self.unary_argument(false)?.unwrap_or_else(|| self.topic(mark));
+        let is_number = matches!(self.kind(argument), Kind::Integer(_) | Kind::Float(_) | Kind::Version(..));
+        Ok(self.loader_call(keyword, if is_number { "require version" } else { "require" }, argument, mark))
+    }
+
+    /// Calls `require` or `do FILE`, whose overrides do not change how they are parsed.
+    fn loader_call(&mut self, keyword: Lookahead, name: &str, argument: NodeId, mark: Mark) -> NodeId {
+        match self.override_of(keyword.word).filter(|_| !keyword.is_core) {
+            Some((word, _)) => {
+                let (callee, argument) = (self.global(Sigil::Code, word, mark), self.in_scalar_context(argument));
+                self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
+            }
+            None => self.call_builtin(name, vec![argument], mark),
+        }
+    }
+
+    fn iterate(&mut self, op: IterateOp) -> Parse<Kind> {
+        let has_parentheses = self.open_list_operator();
+        let needs_block = matches!(op, IterateOp::Any | IterateOp::All);
+        if self.peek() == b'{' && (needs_block || !self.is_anonymous_hash()) {
+            let body = self.expression_block()?;
+            self.eat_comma();
+            return Ok(Kind::Iterate { op, body, items: self.remaining_items(has_parentheses)? });
+        }
+        if needs_block {
+            return self.syntax_error();
+        }
+        let mut items = self.remaining_items(has_parentheses)?;
+        // In `map((BODY, ITEMS))` the inner parentheses only group.
+        if let [only] = items[..]
+            && let Kind::List(inner) = self.kind(only)
+        {
+            items = inner.clone();
+        }
+        if items.is_empty() {
+            self.error_after_call(if op == IterateOp::Map {
+                "Not enough arguments for map"
+            } else {
+                "Not enough arguments for grep"
+            });
+            let mark = self.mark();
+            items.push(self.topic(mark));
+        }
+        Ok(Kind::Iterate { op, body: items.remove(0), items })
+    }
+
+    fn sort(&mut self) -> Parse<Kind> {
+        let has_parentheses = self.open_list_operator();
+        let mark = self.mark();
+        let comparison = match self.next_word() {
+            _ if self.at(0) == b'{' => Some(self.block_closure()?),
+            _ if self.is_at_indirect_scalar() => Some(self.plain_variable()?),
+            Some(next) if next.keyword == Keyword::None && self.is_sort_name(next) => {
+                self.take_to(TokenKind::Word, next.end);
+                Some(if self.binding(Sigil::Code, next.word).is_some() {
+                    let sub = self.resolve(Sigil::Code, next.word, mark)?;
+                    self.reference(sub)
+                } else {
+                    let full = self.qualify(next.word);
+                    let symbol = self.symbol(Sigil::Glob, full, false, mark);
+                    self.node(Kind::Global(Sigil::Glob, symbol), mark)
+                })
+            }
+            _ => None,
+        };
+        let items = self.remaining_items(has_parentheses)?;
+        if items.is_empty() && comparison.is_none() {
+            self.error_after_call("Not enough arguments for sort");
+        }
+        Ok(Kind::Sort { comparison, items })
+    }
+
+    fn is_sort_name(&mut self, next: Lookahead) -> bool {
+        let after = self.token_after(next.end);
+        let is_inner_call = self.byte(self.last_token.0) == b'(' && self.byte(next.end) == b'(';
+        !is_inner_call
+            && !matches!(self.byte(after), b',' | b';' | b')' | b'=')
+            && !self.input.bytes[after..].starts_with(b"->")
+    }
+
+    fn split(&mut self, mark: Mark) -> Parse<Kind> {
+        let has_parentheses = self.open_list_operator();
+        let arguments = self.remaining_items(has_parentheses)?;
+        if arguments.len() > 3 {
+            self.error_after_call("Too many arguments for split");
+        }
+        let first = arguments.first().copied().unwrap_or_else(|| self.string(" ", mark));
+        let text = arguments.get(1).copied().unwrap_or_else(|| self.topic(mark));
+        let pattern = self.take_pattern(self.unwrapped(first));
+        if pattern.modifiers.contains('g') {
+            self.warn(Category::Regexp, "Use of /g modifier is meaningless in split");
+        }
+        Ok(Kind::Split { pattern, text, limit: arguments.get(2).copied() })
+    }
+
+    /// Whether a scalar variable comes next and then, with no comma, a term: `print $handle LIST`.
+    fn is_at_indirect_scalar(&mut self) -> bool {
+        if self.peek() != b'$' {
+            return false;
+        }
+        let start = self.run_end(self.input.position, |byte| byte == b'$');
+        let end = match self.byte(start) {
+            b'{' => self.run_end(start + 1, |byte| byte != b'}' && byte != b'{' && byte != b'\n') + 1,
+            _ if self.starts_name(start) => self.name_at(start).1,
+            _ => return false,
+        };
+        if self.byte(start) == b'{' && self.byte(end - 1) != b'}' {
+            return false;
+        }
+        let next = self.token_after(end);
+        let (first, second) = (self.byte(next), self.byte(next + 1));
+        let is_tight = next > end && !input::is_space(second) && second != b'=';
+        match first {
+            b'$' | b'@' | b'"' | b'\'' | b'`' | b'\\' | b'(' | b'0'..=b'9' => true,
+            b'!' => second != b'=' && second != b'~',
+            b'~' => second != b'~',
+            b'&' | b'*' | b'%' => {
+                is_tight && (self.starts_identifier(next + 1) || first == b'&' && matches!(second, b'$' | b'{'))
+            }
+            b'<' if second == b'<' => {
+                next > end && !input::is_space(self.byte(next + 2)) && self.byte(next + 2) != b'='
+            }
+            b'<' => is_tight && self.starts_identifier(next + 1),
+            b'.' => next > end && second.is_ascii_digit(),
+            b'-' | b'+' => is_tight && second != b'>',
+            b'/' => is_tight && second != b'/',
+            b'x' if second.is_ascii_digit() => false,
+            _ => self.word_at(next).is_some_and(|word| !word.keyword.is_infix() && word.keyword != Keyword::X),
+        }
+    }
+
+    /// Parses `print`, `printf`, `say`, `system` or `exec`.
+    fn indirect_object_call(&mut self, function: &'static Builtin, mark: Mark) -> Parse {
+        let takes_handle = !matches!(function.name, "system" | "exec");
+        if takes_handle {
+            self.check_looks_like_function(function.name);
+        }
+        let has_parentheses = self.open_list_operator();
+        let object_mark = self.mark();
+        let object = match self.next_word() {
+            _ if self.at(0) == b'{' && !self.is_anonymous_hash() => Some(self.block_value_with_handle()?),
+            _ if self.is_at_indirect_scalar() => Some(self.plain_variable()?),
+            Some(next) if self.is_bareword_object(next) => {
+                self.take_to(TokenKind::Word, next.end);
+                if takes_handle && self.peek() == b',' {
+                    return self.fatal("No comma allowed after filehandle");
+                }
+                Some(match takes_handle {
+                    true => self.handle_named(next.word, object_mark),
+                    false => self.string(&self.name(next.word), object_mark),
+                })
+            }
+            _ => None,
+        };
+        let mut arguments = self.remaining_items(has_parentheses)?;
+        if arguments.is_empty() && takes_handle {
+            arguments.push(self.topic(mark));
+        }
+        Ok(self.node(Kind::Indirect { builtin: function, object, arguments }, mark))
+    }
+
+    fn block_value_with_handle(&mut self) -> Parse {
+        let start = self.token_after(self.input.position + 1);
+        match self.word_at(start) {
+            Some(next) if self.byte_after(next.end) == b'}' && self.is_bareword_object(next) => {
+                self.eat(b'{');
+                let mark = self.mark();
+                self.take_to(TokenKind::Word, next.end);
+                self.eat(b'}');
+                Ok(self.handle_named(next.word, mark))
+            }
+            _ => self.block_value(),
+        }
+    }
+
+    fn is_bareword_object(&mut self, next: Lookahead) -> bool {
+        let name = self.name(next.word);
+        let is_version =
+            name.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+        if next.keyword != Keyword::None || is_version || name.ends_with("::") || self.find_sub(next.word).is_some() {
+            return false;
+        }
+        let (after, full) = (self.token_after(next.end), self.qualify(next.word));
+        let rest = &self.input.bytes[after..];
+        if rest.starts_with(b"->") || rest.starts_with(b"=>") {
+            return false;
+        }
+        if self.byte(next.end) == b'(' {
+            return self.host.has_handle(&self.words[full].name);
+        }
+        // In `print new Class`, the word is a method only if the class is known.
+        let class = self.indirect_class(next.word, None, after);
+        !class.is_some_and(|class| self.host.has_package(&self.words[class.word].name))
+    }
+
+    pub(super) fn is_file_test(&mut self) -> bool {
+        let after = self.input.position + 2;
+        b"rwxoRWXOezsfdlpSbcugktTBAMC".contains(&self.at(1))
+            && self.identifier_end(after) == after
+            && !self.input.bytes[after..].starts_with(b"::")
+            && !self.is_arrow_after(after)
+    }
+
+    pub(super) fn file_test(&mut self, mark: Mark) -> Parse {
+        let letter = self.at(1);
+        self.take(TokenKind::Operator, 2);
+        let operand = match self.next_word() {
+            Some(next) if next.word == Word::UNDERSCORE && self.byte(next.end) != b'(' => {
+                self.take_to(TokenKind::Word, next.end);
+                self.handle_named(next.word, mark)
+            }
+            _ => match self.unary_argument(true)? {
+                Some(operand) => self.as_handle(operand),
+                None if letter == b't' => self.named_global(Sigil::Glob, "STDIN", mark),
+                None => self.topic(mark),
+            },
+        };
+        Ok(self.node(Kind::FileTest(letter, operand), mark))
+    }
+
+    fn builtin_call(&mut self, mut function: &'static Builtin, mark: Mark) -> Parse {
+        let name = function.name;
+        let is_unary = match name {
+            "print" | "printf" | "say" | "system" | "exec" => return self.indirect_object_call(function, mark),
+            "chomp" | "chop" => true,
+            "glob" | "select" | "getprotobynumber" => false,
+            _ => matches!(function.parameters.trim_start_matches(';'), "_" | "$" | "*" | "?" | "\\"),
+        };
+        let mut arguments = if function.parameters.is_empty() {
+            if self.eat(b'(') {
+                self.expect(b')')?;
+            }
+            Vec::new()
+        } else if is_unary {
+            let has_parentheses = self.peek() == b'(';
+            let yields = matches!(
+                name,
+                "shift" | "pop" | "getc" | "pos" | "readline" | "readlink" | "readpipe" | "undef" | "umask"
+            );
+            let arguments = self.unary_arguments(yields)?;
+            if name == "eof" && has_parentheses && arguments.is_empty() {
+                function = builtin("eof all");
+            }
+            arguments
+        } else {
+            let has_parentheses = self.open_list_operator();
+            self.remaining_items(has_parentheses)?
+        };
+        // Extra parentheses around all the arguments, or `qw`, only group them.
+        if let [only] = arguments[..]
+            && let Kind::List(items) = self.kind(only)
+            && !is_unary
+            && items.len() > 1
+            && !function.parameters.starts_with(['@', 'M'])
+        {
+            arguments = items.clone();
+        }
+        match (name, arguments.len()) {
+            ("select", 2..) => function = builtin("select bits"),
+            ("scalar", 2..) => arguments = vec![self.node(Kind::List(arguments), mark)],
+            ("bless", 1) => arguments.push(self.string(&self.site.package.clone(), mark)),
+            ("shift" | "pop", 0) => arguments.push(self.default_array(name, mark)),
+            ("readline", 0) => arguments.push(self.named_global(Sigil::Glob, "ARGV", mark)),
+            ("chomp" | "chop" | "defined" | "pos" | "stat" | "lstat" | "unlink", 0) => arguments.push(self.topic(mark)),
+            _ => {}
+        }
+        self.fit_arguments(function, &mut arguments, mark);
+        self.check_call(function, &mut arguments)?;
+        Ok(self.node(Kind::Builtin(function, arguments), mark))
+    }
+
+    fn default_array(&mut self, name: &str, mark: Mark) -> NodeId {
+        let sub = self.functions().find(|function| function.kind != SubKind::Block);
+        if sub.is_none_or(|sub| sub.kind == SubKind::Unit || sub.is_phase_block) {
+            return self.named_global(Sigil::Array, "ARGV", mark);
+        }
+        if sub.is_some_and(|sub| sub.has_signature) {
+            let message = format!("Implicit use of @_ in {name} with signatured subroutine is experimental");
+            self.warn_by_default(Category::ExperimentalArgsArrayWithSignatures, &message);
+        }
+        self.arguments_array(mark)
+    }
+
+    /// Checks the number of arguments, supplies `$_`, and turns barewords into handles.
+    fn fit_arguments(&mut self, function: &'static Builtin, arguments: &mut Vec<NodeId>, mark: Mark) {
+        let (mut position, mut is_optional) = (0, false);
+        for letter in function.parameters.bytes() {
+            match (letter, arguments.get(position).copied()) {
+                (b';', _) => {
+                    is_optional = true;
+                    continue;
+                }
+                (b'@' | b'M', _) => return,
+                (b'_', None) => arguments.push(self.topic(mark)),
+                (_, None) if is_optional => return,
+                (_, None) => {
+                    return self.error_after_call(&format!("Not enough arguments for {}", describe::builtin(function)));
+                }
+                (b'*' | b'H', Some(argument)) => arguments[position] = self.as_handle(argument),
+                (b'\\', Some(argument)) => arguments[position] = self.unwrapped(argument),
+                (b'L', Some(argument)) if function.name.ends_with("read") || function.name == "recv" => {
+                    self.check_scalar_target(argument, function.name, false);
+                }
+                _ => {}
+            }
+            position += 1;
+        }
+        if position < arguments.len() {
+            self.error_after_call(&format!("Too many arguments for {}", describe::builtin(function)));
+        }
+    }
+}

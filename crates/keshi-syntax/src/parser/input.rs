@@ -1,0 +1,322 @@
+//! The cursor: white space, comments, pod, `#line`, and the pulling of lines through source filters.
+//!
+//! Invariant: the buffer ends at the end of a line, so looking ahead within a line never needs more input.
+
+use super::*;
+
+const NOWHERE: usize = usize::MAX;
+
+pub(super) struct Input {
+    pub bytes: Vec<u8>,
+    pub position: usize,
+    /// Where these bytes start in the source, for spans.
+    pub base: u32,
+    /// `line` is the line of the byte at `counted`.
+    line: u32,
+    counted: usize,
+    /// The newline after which here-documents have been read, and where the code goes on.
+    pub skip: (usize, usize),
+    /// What follows the code, once a token such as `__END__` has ended it.
+    pub tail: Option<Vec<u8>>,
+}
+
+impl Input {
+    pub fn new(bytes: Vec<u8>, base: u32, line: u32) -> Input {
+        Input { bytes, position: 0, base, line, counted: 0, skip: (NOWHERE, 0), tail: None }
+    }
+
+    pub fn line_at(&mut self, position: usize) -> u32 {
+        let position = position.min(self.bytes.len());
+        let newlines = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count() as u32;
+        if position >= self.counted {
+            self.line = self.line.wrapping_add(newlines(&self.bytes[self.counted..position]));
+        } else {
+            self.line = self.line.wrapping_sub(newlines(&self.bytes[position..self.counted]));
+        }
+        self.counted = position;
+        self.line
+    }
+
+    pub fn stop_at(&mut self, position: usize) {
+        self.line_at(position);
+        self.tail = Some(self.bytes.split_off(position));
+    }
+
+    /// The position of the next newline, or the end.
+    pub fn line_end(&self, from: usize) -> usize {
+        memchr::memchr(b'\n', &self.bytes[from..]).map_or(self.bytes.len(), |offset| from + offset)
+    }
+
+    /// Where the code continues after this newline.
+    pub fn after_newline(&self, newline: usize) -> usize {
+        if newline == self.skip.0 { self.skip.1 } else { (newline + 1).min(self.bytes.len()) }
+    }
+}
+
+pub(super) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl Parser<'_> {
+    /// The byte at an absolute position, or zero past the end.
+    #[inline]
+    pub(super) fn byte(&self, position: usize) -> u8 {
+        self.input.bytes.get(position).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn at(&self, ahead: usize) -> u8 {
+        self.byte(self.input.position + ahead)
+    }
+
+    pub(super) fn rest(&self) -> &[u8] {
+        self.input.bytes.get(self.input.position..).unwrap_or_default()
+    }
+
+    pub(super) fn looking_at(&self, text: &str) -> bool {
+        self.rest().starts_with(text.as_bytes())
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.input.position >= self.input.bytes.len()
+    }
+
+    /// The first position at or after `from` whose byte fails the test.
+    #[inline]
+    pub(super) fn run_end(&self, from: usize, test: impl Fn(u8) -> bool) -> usize {
+        let rest = self.input.bytes.get(from..).unwrap_or_default();
+        from + rest.iter().position(|&byte| !test(byte)).unwrap_or(rest.len())
+    }
+
+    pub(super) fn blanks_end(&self, from: usize) -> usize {
+        self.run_end(from, |byte| byte == b' ' || byte == b'\t')
+    }
+
+    /// The line of the cursor. At the end of a file that is its last line.
+    pub(super) fn line(&mut self) -> u32 {
+        let is_past_last_line = self.is_at_end() && self.kind != SourceKind::Eval && self.outer_inputs.is_empty();
+        self.input.line_at(self.input.position.saturating_sub(usize::from(is_past_last_line)))
+    }
+
+    /// Skips white space and gives the first byte of the next token.
+    #[inline]
+    pub(super) fn peek(&mut self) -> u8 {
+        let byte = self.at(0);
+        if byte > b'#' { byte } else { self.skip_space() }
+    }
+
+    fn skip_space(&mut self) -> u8 {
+        loop {
+            match self.at(0) {
+                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => self.input.position += 1,
+                b'\n' => {
+                    self.input.position = self.input.after_newline(self.input.position);
+                    self.start_of_line();
+                }
+                b'#' => self.input.position = self.input.line_end(self.input.position),
+                0 if !self.is_at_end() => self.input.position += 1,
+                0 if self.refill() => self.start_of_line(),
+                byte => return byte,
+            }
+        }
+    }
+
+    /// Where the first token at or after `from` starts.
+    pub(super) fn token_after(&mut self, from: usize) -> usize {
+        if self.byte(from) > b'#' {
+            return from;
+        }
+        let (position, site) = (self.input.position, self.site.clone());
+        let counted = (self.input.line, self.input.counted);
+        self.input.position = from;
+        self.skip_space();
+        (self.input.line, self.input.counted) = counted;
+        self.site = site;
+        std::mem::replace(&mut self.input.position, position)
+    }
+
+    pub(super) fn byte_after(&mut self, from: usize) -> u8 {
+        let position = self.token_after(from);
+        self.byte(position)
+    }
+
+    pub(super) fn is_arrow_after(&mut self, from: usize) -> bool {
+        let position = self.token_after(from);
+        self.byte(position) == b'=' && self.byte(position + 1) == b'>'
+    }
+
+    pub(super) fn start_of_source(&mut self) {
+        if self.kind != SourceKind::Eval {
+            if self.looking_at("\u{feff}") {
+                self.input.position = 3;
+            } else if let [0xff, 0xfe, rest @ ..] | [0xfe, 0xff, rest @ ..] = &self.input.bytes[..] {
+                let unit = if self.at(0) == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+                let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+                self.input.bytes = String::from_utf16_lossy(&units).into_bytes();
+            }
+        }
+        self.start_of_line();
+    }
+
+    fn start_of_line(&mut self) {
+        const COMMANDS: [&str; 10] =
+            ["=head", "=pod", "=cut", "=item", "=over", "=back", "=begin", "=end", "=for", "=encoding"];
+        loop {
+            match self.at(0) {
+                b'#' => return self.line_directive(),
+                b'=' if COMMANDS
+                    .iter()
+                    .any(|command| self.looking_at(command) && !self.at(command.len()).is_ascii_alphabetic()) =>
+                {
+                    self.skip_pod();
+                }
+                _ => return,
+            }
+        }
+    }
+
+    pub(super) fn is_at_pod(&self) -> bool {
+        let position = self.input.position;
+        self.at(0) == b'=' && self.at(1).is_ascii_alphabetic() && (position == 0 || self.byte(position - 1) == b'\n')
+    }
+
+    pub(super) fn skip_pod(&mut self) {
+        let mut is_first = true;
+        while !self.is_at_end() || self.refill() {
+            let is_last = !is_first && self.looking_at("=cut") && !self.at(4).is_ascii_alphabetic();
+            self.input.position = self.input.after_newline(self.input.line_end(self.input.position));
+            if is_last {
+                return;
+            }
+            is_first = false;
+        }
+    }
+
+    /// Obeys `# line 12 "file"`, if that is what this comment is.
+    fn line_directive(&mut self) {
+        let word = self.blanks_end(self.input.position + 1);
+        if !self.input.bytes[word..].starts_with(b"line") {
+            return;
+        }
+        let digits = self.blanks_end(word + 4);
+        let digits_end = self.run_end(digits, |byte| byte.is_ascii_digit());
+        let end = self.input.line_end(digits_end);
+        let number = str::from_utf8(&self.input.bytes[digits..digits_end]).ok().and_then(|text| text.parse().ok());
+        let Some(number) = number.filter(|_| digits > word + 4 && is_space(self.byte(digits_end))) else { return };
+        let file = match self.input.bytes[digits_end..end].trim_ascii() {
+            [b'"', name @ .., b'"'] if !name.contains(&b'"') => name,
+            name if !name.iter().any(|&byte| is_space(byte)) => name,
+            _ => return,
+        };
+        if !file.is_empty() {
+            let Site { package, pragmas, .. } = &*self.site;
+            self.site = Rc::new(Site { file: file.into(), package: package.clone(), pragmas: pragmas.clone() });
+        }
+        (self.input.line, self.input.counted) = (number, (end + 1).min(self.input.bytes.len()));
+    }
+
+    /// Asks the source filters for more lines.
+    pub(super) fn refill(&mut self) -> bool {
+        let length = self.input.bytes.len();
+        while self.is_filtering && self.outer_inputs.is_empty() && self.input.tail.is_none() {
+            match self.host.read_source(&mut self.input.bytes) {
+                Ok(true) if self.input.bytes.len() > length && self.input.bytes.ends_with(b"\n") => break,
+                Ok(true) => {}
+                Ok(false) => self.is_filtering = false,
+                Err(Stop) => {
+                    self.is_filtering = false;
+                    self.cause.get_or_insert(Cause::Host);
+                }
+            }
+        }
+        self.input.bytes.len() > length
+    }
+
+    /// Sends everything after the current line through the filter that a `BEGIN` block may have installed.
+    pub(super) fn notice_filter(&mut self) {
+        if !self.is_filtering && self.outer_inputs.is_empty() && self.host.has_filter() {
+            let next_line = self.input.after_newline(self.input.line_end(self.input.position));
+            self.input.line_at(self.input.position);
+            self.host.start_filtering(self.input.bytes.split_off(next_line));
+            self.is_filtering = true;
+        }
+    }
+
+    /// Parses other bytes, such as the inside of a string, and then returns to the present ones.
+    pub(super) fn within<T>(&mut self, input: Input, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let saved = (self.last_token, self.token_before, self.open_brackets);
+        (self.last_token, self.token_before, self.open_brackets) = ((0, 0), 0, 0);
+        self.outer_inputs.push(std::mem::replace(&mut self.input, input));
+        let result = self.nested(rule);
+        if let Some(outer) = self.outer_inputs.pop() {
+            self.input = outer;
+        }
+        (self.last_token, self.token_before, self.open_brackets) = saved;
+        result
+    }
+
+    /// Notes that the bytes from `start` to the cursor were a token.
+    #[inline]
+    pub(super) fn finish_token(&mut self, kind: TokenKind, start: usize) {
+        self.token_before = self.last_token.0;
+        self.last_token = (start, self.input.position);
+        if self.tokens.is_some() {
+            self.record_token(kind);
+        }
+    }
+
+    #[cold]
+    fn record_token(&mut self, kind: TokenKind) {
+        let (start, end) = self.last_token;
+        let line = self.input.line_at(start);
+        if let Some(tokens) = self.tokens.as_mut().filter(|_| self.outer_inputs.is_empty()) {
+            tokens.push(Token { kind, span: Span { start: start as u32, end: end as u32 }, line });
+        }
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, kind: TokenKind, length: usize) {
+        self.take_to(kind, self.input.position + length);
+    }
+
+    #[inline]
+    pub(super) fn take_to(&mut self, kind: TokenKind, end: usize) {
+        let start = std::mem::replace(&mut self.input.position, end);
+        self.finish_token(kind, start);
+    }
+
+    /// Reads this punctuation if it comes next.
+    pub(super) fn eat(&mut self, byte: u8) -> bool {
+        if self.peek() != byte {
+            return false;
+        }
+        self.take(TokenKind::Punctuation, 1);
+        match byte {
+            b'{' | b'[' => self.open_brackets += 1,
+            b'}' => self.open_brackets = self.open_brackets.saturating_sub(1),
+            b']' => {
+                self.open_brackets = self.open_brackets.saturating_sub(1);
+                self.settle_line();
+            }
+            b'(' | b')' | b';' => self.settle_line(),
+            _ => {}
+        }
+        true
+    }
+
+    pub(super) fn expect(&mut self, byte: u8) -> Parse<()> {
+        if self.eat(byte) { Ok(()) } else { self.syntax_error() }
+    }
+
+    /// A statement reports the line of its first term or bracket since the last opening brace.
+    #[inline]
+    pub(super) fn settle_line(&mut self) {
+        if self.statement_line == u32::MAX {
+            self.statement_line = self.line();
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! The insides of double-quoted strings and patterns: variables, case changes and code blocks.
+
+use super::input::{is_space, is_word_byte};
+use super::quote::Quoted;
+use super::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quoting {
+    /// Not inside quotes, or inside a subscript or block there.
+    Code,
+    String,
+    /// The second part of `s///`.
+    Replacement,
+    Pattern {
+        is_extended: bool,
+        /// Delimited by apostrophes, so that only code blocks are special.
+        is_raw: bool,
+    },
+}
+
+/// The parts of a string so far.
+#[derive(Default)]
+pub(super) struct Pieces {
+    pub parts: Vec<NodeId>,
+    pub code_blocks: Vec<NodeId>,
+    text: Text,
+    text_start: usize,
+    /// The letter of each open `\U` or the like, and the first part that it applies to.
+    cases: Vec<(u8, usize)>,
+    in_class: bool,
+}
+
+impl Parser<'_> {
+    pub(super) fn interpolated(&mut self, quoted: Quoted, quoting: Quoting, mark: Mark) -> Parse {
+        if memchr::memchr3(b'\\', b'$', b'@', &quoted.bytes).is_none() {
+            let source = self.has_hint(hint::OVERLOAD_STRING).then(|| quoted.bytes.clone());
+            let usage = if quoting == Quoting::Replacement { "s" } else { "qq" };
+            return self.literal(self.source_text(quoted.bytes), source, "q", usage, mark);
+        }
+        let parts = self.pieces(quoted, quoting)?.parts;
+        Ok(self.joined(parts, mark))
+    }
+
+    fn joined(&mut self, parts: Vec<NodeId>, mark: Mark) -> NodeId {
+        match parts[..] {
+            [] => self.string("", mark),
+            [only] if matches!(self.kind(only), Kind::String(_) | Kind::Constant(_)) => {
+                let span = self.span_from(mark);
+                let node = &mut self.function.nodes[only.0 as usize];
+                (node.span, node.line) = (span, mark.line);
+                only
+            }
+            _ => self.node(Kind::Interpolation(parts), mark),
+        }
+    }
+
+    pub(super) fn pieces(&mut self, quoted: Quoted, quoting: Quoting) -> Parse<Pieces> {
+        let line = self.statement_line;
+        let pieces = self.within(quoted.into_input(), |parser| {
+            let mut pieces = Pieces::default();
+            while !parser.is_at_end() {
+                parser.piece(&mut pieces, quoting)?;
+            }
+            parser.flush_text(&mut pieces, quoting)?;
+            while !pieces.cases.is_empty() {
+                parser.close_case(&mut pieces);
+            }
+            Ok(pieces)
+        });
+        self.statement_line = line;
+        pieces
+    }
+
+    fn piece(&mut self, pieces: &mut Pieces, quoting: Quoting) -> Parse<()> {
+        let (is_pattern, is_extended, is_raw) = match quoting {
+            Quoting::Pattern { is_extended, is_raw } => (true, is_extended, is_raw),
+            _ => (false, false, false),
+        };
+        let (start, next) = (self.input.position, self.at(1));
+        let mut end = start + 1;
+        match self.at(0) {
+            b'\\' if !is_raw && b"LUQFEul".contains(&next) => {
+                self.flush_text(pieces, quoting)?;
+                self.change_case(pieces);
+                pieces.text_start = self.input.position;
+                return Ok(());
+            }
+            b'\\' if is_pattern => return self.pattern_escape(&mut pieces.text),
+            b'\\' if quoting == Quoting::Replacement && matches!(next, b'1'..=b'9') && !self.at(2).is_ascii_digit() => {
+                self.warn(Category::Syntax, &format!("\\{0} better written as ${0}", char::from(next)));
+                self.input.bytes[start] = b'$';
+                return Ok(());
+            }
+            b'\\' => {
+                self.input.position += 1;
+                return self.escape(&mut pieces.text);
+            }
+            b'$' | b'@' if !is_raw && self.starts_interpolation(is_pattern)? => {
+                self.flush_text(pieces, quoting)?;
+                let part = self.interpolated_term(quoting)?;
+                pieces.parts.push(part);
+                pieces.text_start = self.input.position;
+                return Ok(());
+            }
+            b'[' if is_pattern => pieces.in_class = true,
+            b']' => pieces.in_class = false,
+            b'#' if is_extended && !pieces.in_class => end = self.input.line_end(start),
+            b'(' if is_pattern && !pieces.in_class => {
+                if self.looking_at("(?#") {
+                    end = self.run_end(start, |byte| byte != b')');
+                } else if pieces.cases.is_empty()
+                    && let Some(opening) = ["(?{", "(??{", "(*{"].into_iter().find(|opening| self.looking_at(opening))
+                {
+                    self.input.position += opening.len() - 1;
+                    pieces.code_blocks.push(self.block_closure()?);
+                    end = std::mem::replace(&mut self.input.position, start);
+                }
+            }
+            _ => end = self.run_end(end, |byte| !matches!(byte, b'\\' | b'$' | b'@' | b'[' | b']' | b'#' | b'(')),
+        }
+        let bytes = &self.input.bytes[start..end];
+        if bytes.is_ascii() {
+            pieces.text.bytes.extend_from_slice(bytes);
+        } else {
+            pieces.text.append(&self.source_text(bytes.to_vec()));
+        }
+        self.input.position = end;
+        Ok(())
+    }
+
+    /// Escapes are left for the pattern's compiler, but names are looked up here, where `use charnames` is known.
+    fn pattern_escape(&mut self, text: &mut Text) -> Parse<()> {
+        let is_named =
+            self.looking_at("\\N{") && !self.looking_at("\\N{U+") && !self.is_quantifier(self.input.position + 2);
+        if is_named {
+            self.input.position += 2;
+            let codes: Vec<String> = self.named_characters()?.iter().map(|code| format!("{code:02X}")).collect();
+            text.bytes.extend(format!("\\N{{U+{}}}", codes.join(".")).bytes());
+            return Ok(());
+        }
+        let length = if self.at(1) == b'c' && self.at(2) != b'$' { 3 } else { 2 };
+        for _ in 0..length {
+            if !self.is_at_end() {
+                self.copy_character(text);
+            }
+        }
+        Ok(())
+    }
+
+    fn flush_text(&mut self, pieces: &mut Pieces, quoting: Quoting) -> Parse<()> {
+        if pieces.text.bytes.is_empty() {
+            return Ok(());
+        }
+        let (overload, key, usage) = match quoting {
+            Quoting::Pattern { is_raw, .. } => (hint::OVERLOAD_PATTERN, "qr", if is_raw { "q" } else { "qq" }),
+            Quoting::Replacement => (hint::OVERLOAD_STRING, "q", "s"),
+            _ => (hint::OVERLOAD_STRING, "q", "qq"),
+        };
+        let start = pieces.text_start;
+        let source = self.has_hint(overload).then(|| self.input.bytes[start..self.input.position].to_vec());
+        let mark = Mark { offset: self.input.base + start as u32, line: self.input.line_at(start) };
+        self.finish_token(TokenKind::Quote, start);
+        let part = self.literal(std::mem::take(&mut pieces.text), source, key, usage, mark)?;
+        pieces.parts.push(part);
+        Ok(())
+    }
+
+    fn change_case(&mut self, pieces: &mut Pieces) {
+        let start = self.input.position;
+        if self.looking_at("\\L\\u") || self.looking_at("\\U\\l") {
+            self.input.bytes.swap(start + 1, start + 3);
+        }
+        let letter = self.at(1);
+        self.input.position += 2;
+        if letter == b'E' {
+            if pieces.cases.is_empty() {
+                self.warn(Category::Misc, "Useless use of \\E");
+            }
+            while self.close_case(pieces).is_some_and(|closed| closed.is_ascii_lowercase()) {}
+        } else if self.looking_at("\\E") {
+            self.input.position += 2;
+        } else {
+            while b"LUF".contains(&letter) && pieces.cases.iter().any(|case| b"LUF".contains(&case.0)) {
+                self.close_case(pieces);
+            }
+            pieces.cases.push((letter, pieces.parts.len()));
+        }
+    }
+
+    fn close_case(&mut self, pieces: &mut Pieces) -> Option<u8> {
+        let (letter, first) = pieces.cases.pop()?;
+        let function = match letter {
+            b'L' => "lc",
+            b'U' => "uc",
+            b'F' => "fc",
+            b'l' => "lcfirst",
+            b'u' => "ucfirst",
+            _ => "quotemeta",
+        };
+        let parts = pieces.parts.split_off(first);
+        let mark = parts.first().map(|&part| self.mark_of(part)).unwrap_or_else(|| self.mark_here());
+        let operand = if let [only] = parts[..] { only } else { self.joined(parts, mark) };
+        pieces.parts.push(self.call_builtin(function, vec![operand], mark));
+        Some(letter)
+    }
+
+    fn starts_interpolation(&mut self, is_pattern: bool) -> Parse<bool> {
+        let (position, next) = (self.input.position + 1, self.at(1));
+        if self.at(0) == b'@' {
+            return Ok(self.starts_name(position)
+                || matches!(next, b'{' | b'$')
+                || !is_pattern && matches!(next, b'+' | b'-'));
+        }
+        if position >= self.input.bytes.len() && !is_pattern {
+            return self.string_error("Final $ should be \\$ or $name");
+        }
+        Ok(match next {
+            b'(' | b')' | b'|' => !is_pattern,
+            _ if is_space(next) => !is_pattern && self.starts_identifier(self.run_end(position, is_space)),
+            _ => next.is_ascii_graphic() || self.starts_identifier(position),
+        })
+    }
+
+    fn interpolated_term(&mut self, quoting: Quoting) -> Parse {
+        let mark = self.mark_here();
+        let term = self.variable(quoting)?;
+        if self.sigil_of(term) != Some(Sigil::Array) && !matches!(self.kind(term), Kind::Slice { .. }) {
+            return Ok(term);
+        }
+        let separator = self.named_global(Sigil::Scalar, "\"", mark);
+        Ok(self.call_builtin("join", vec![separator, term], mark))
+    }
+
+    /// Whether the text at the cursor is a subscript of the variable before it.
+    pub(super) fn continues_variable(&self, quoting: Quoting) -> bool {
+        let is_pattern = matches!(quoting, Quoting::Pattern { .. });
+        match self.rest() {
+            [b'-', b'>', b'[' | b'{', ..] => true,
+            [b'-', b'>', b'$', b'*', ..]
+            | [b'-', b'>', b'$', b'#', b'*', ..]
+            | [b'-', b'>', b'@', b'*' | b'[' | b'{', ..] => self.has(Feature::PostfixInStrings),
+            [b'{', ..] => !is_pattern || !self.is_quantifier(self.input.position),
+            [b'[', inside @ ..] => !is_pattern || is_index(inside),
+            _ => false,
+        }
+    }
+
+    fn is_quantifier(&self, open: usize) -> bool {
+        let end = self.run_end(open + 1, |byte| byte.is_ascii_digit() || matches!(byte, b',' | b' ' | b'\t'));
+        let inside = self.input.bytes.get(open + 1..end).unwrap_or_default();
+        self.byte(end) == b'}'
+            && inside.iter().any(u8::is_ascii_digit)
+            && inside.iter().filter(|&&byte| byte == b',').count() < 2
+    }
+}
+
+/// Guesses whether what follows `$name[` in a pattern is an index, and not a character class.
+fn is_index(text: &[u8]) -> bool {
+    let Some(inside) = memchr::memchr(b']', text).map(|end| &text[..end]) else { return false };
+    match inside.strip_prefix(b"-").unwrap_or(inside) {
+        [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] => true,
+        [b'$', name, rest @ ..] if is_word_byte(*name) || matches!(name, b'#' | b'$' | b'{') => {
+            !rest.contains(&b'\\') && !rest.windows(3).any(|range| matches!(range, b"a-z" | b"A-Z" | b"0-9"))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,264 @@
+//! A recursive-descent parser that reads bytes directly.
+//!
+//! What a byte means in Perl depends on whether a term or an operator comes next, and on code that has run since the
+//! last statement. Each grammar rule knows what it expects, so there is no token stream.
+//!
+//! Invariant: nothing past a `BEGIN` block or a `use` is read until that has run.
+
+mod bareword;
+mod build;
+mod checks;
+mod class;
+mod declaration;
+mod describe;
+mod diagnostics;
+mod escape;
+mod expression;
+mod format;
+mod function;
+mod heredoc;
+mod input;
+mod interpolate;
+mod module;
+mod number;
+mod pattern;
+mod prototype;
+mod quote;
+mod scope;
+mod signature;
+mod statement;
+mod subroutine;
+mod switch;
+mod term;
+mod transliterate;
+mod variable;
+mod words;
+
+use crate::builtins::Builtin;
+use crate::features::Feature;
+use crate::host::{Host, Place, Stop};
+use crate::pragmas::hint;
+use crate::token::{Token, TokenKind};
+use crate::tree::*;
+use crate::warnings::Category;
+use build::Mark;
+use expression::Level;
+use input::Input;
+use scope::{Binding, Function, Scope};
+use std::rc::Rc;
+use words::{Keyword, Word, Words};
+
+/// How deeply blocks and expressions may nest. Each level takes at most a few kilobytes of native stack.
+pub const NESTING_LIMIT: u32 = 20_000;
+
+type Parse<T = NodeId> = Result<T, Stop>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    /// The main program, whose last statement is in void context.
+    Program,
+    File,
+    Eval,
+}
+
+pub struct Source<'a> {
+    pub kind: SourceKind,
+    /// If the text is UTF-8 it is read as characters, with or without `use utf8`.
+    pub text: Text,
+    pub file: Rc<[u8]>,
+    pub first_line: u32,
+    pub package: Name,
+    /// The names, with sigils, of the lexicals around an `eval`. They get the first [`VariableId`]s, in this order.
+    pub outer_variables: &'a [Name],
+    /// The other names around an `eval`.
+    pub outer_scope: Option<&'a EvalScope>,
+    pub record_tokens: bool,
+}
+
+impl Source<'_> {
+    pub fn new(kind: SourceKind, file: &[u8], bytes: Vec<u8>) -> Self {
+        Source {
+            kind,
+            text: Text { bytes, utf8: false },
+            file: file.into(),
+            first_line: 1,
+            package: "main".into(),
+            outer_variables: &[],
+            outer_scope: None,
+            record_tokens: false,
+        }
+    }
+}
+
+pub struct Parsed {
+    pub unit: Rc<Sub>,
+    /// What spans refer to: the source, after any filters.
+    pub text: Vec<u8>,
+    pub tokens: Vec<Token>,
+    pub data: Option<DataSection>,
+    /// The `module_true` feature was on at the end.
+    pub is_always_true: bool,
+}
+
+/// What follows `__DATA__`, or `__END__` in the main program.
+pub struct DataSection {
+    pub package: Name,
+    /// Into [`Parsed::text`].
+    pub offset: usize,
+    pub utf8: bool,
+}
+
+pub struct Failure {
+    /// Every error so far, each ending in a newline.
+    pub messages: Text,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The end was reached, with errors on the way.
+    Errors,
+    /// A syntax error, after which perl says that execution was aborted.
+    Syntax,
+    /// The last message says it all.
+    Fatal,
+    /// The host returned [`Stop`].
+    Host,
+}
+
+/// Parses a file or `eval` string. After a failure, calls of [`Host::save_pragmas`] may be left unmatched.
+pub fn parse(source: Source, host: &mut dyn Host) -> Result<Parsed, Failure> {
+    let mut parser = Parser::new(source, host);
+    let result = parser.unit();
+    match (result, parser.cause) {
+        (Ok(parsed), None) if parser.error_count == 0 => Ok(parsed),
+        (Ok(_), cause) => Err(Failure { messages: parser.errors, cause: cause.unwrap_or(Cause::Errors) }),
+        (Err(Stop), cause) => Err(Failure { messages: parser.errors, cause: cause.unwrap_or(Cause::Host) }),
+    }
+}
+
+struct Parser<'a> {
+    host: &'a mut dyn Host,
+    kind: SourceKind,
+    is_characters: bool,
+    input: Input,
+    /// The inputs that a quoted construct has interrupted, outermost first.
+    outer_inputs: Vec<Input>,
+    is_filtering: bool,
+    tokens: Option<Vec<Token>>,
+    data: Option<DataSection>,
+    words: Words,
+    /// Counts the events after which a name may mean something else: `BEGIN` blocks and changes of package.
+    epoch: u32,
+    site: Rc<Site>,
+    scope: Scope,
+    function: Function,
+    outer_functions: Vec<Function>,
+    bindings: Vec<Binding>,
+    /// Declared, but not visible before the next statement.
+    pending: Vec<Binding>,
+    variable_count: u32,
+    label_count: u32,
+    /// The line that the current statement will report, or `u32::MAX` until a token settles it.
+    statement_line: u32,
+    /// The last token read, as a range of the input, for "near" in messages.
+    last_token: (usize, usize),
+    token_before: usize,
+    depth: u32,
+    open_brackets: u32,
+    errors: Text,
+    error_count: u32,
+    /// Set once parsing cannot go on, even by code that has no way to return [`Stop`].
+    cause: Option<Cause>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: Source, host: &'a mut dyn Host) -> Parser<'a> {
+        let mut words = Words::new();
+        let package = words.intern(&source.package);
+        let site = Rc::new(Site { file: source.file, package: source.package, pragmas: host.pragmas() });
+        let mut parser = Parser {
+            host,
+            kind: source.kind,
+            is_characters: source.text.utf8,
+            input: Input::new(source.text.bytes, 0, source.first_line),
+            outer_inputs: Vec::new(),
+            is_filtering: false,
+            tokens: source.record_tokens.then(Vec::new),
+            data: None,
+            words,
+            epoch: 1,
+            scope: Scope::outermost(package),
+            function: Function::new(SubKind::Unit, site.clone(), Mark { offset: 0, line: source.first_line }),
+            site,
+            outer_functions: Vec::new(),
+            bindings: Vec::new(),
+            pending: Vec::new(),
+            variable_count: 0,
+            label_count: 0,
+            statement_line: u32::MAX,
+            last_token: (0, 0),
+            token_before: 0,
+            depth: 0,
+            open_brackets: 0,
+            errors: Text::default(),
+            error_count: 0,
+            cause: None,
+        };
+        parser.bind_outer_names(source.outer_variables, source.outer_scope);
+        parser
+    }
+
+    fn unit(&mut self) -> Parse<Parsed> {
+        if self.input.bytes.len() > u32::MAX as usize / 2 {
+            return self.fatal("Source text is larger than 2 GiB");
+        }
+        self.start_of_source();
+        let mark = self.function.start;
+        let statements = self.statements()?;
+        if self.peek() == b'}' {
+            return self.syntax_error();
+        }
+        self.check_stopped()?;
+        if self.kind == SourceKind::Program {
+            self.check_last_is_useful(&statements);
+        }
+        self.close_class()?;
+        let body = self.node(Kind::Block(statements), mark);
+        let empty = Function::new(SubKind::Unit, self.site.clone(), mark);
+        let function = std::mem::replace(&mut self.function, empty);
+        let unit = Rc::new(self.seal(function, body));
+        let mut text = std::mem::take(&mut self.input.bytes);
+        text.extend(self.input.tail.take().unwrap_or_default());
+        Ok(Parsed {
+            unit,
+            text,
+            tokens: self.tokens.take().unwrap_or_default(),
+            data: self.data.take(),
+            is_always_true: self.has(Feature::ModuleTrue),
+        })
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        self.site.pragmas.features.has(feature)
+    }
+
+    fn has_hint(&self, hint: u32) -> bool {
+        self.site.pragmas.has(hint)
+    }
+
+    fn is_utf8(&self) -> bool {
+        self.is_characters || self.has_hint(hint::UTF8)
+    }
+
+    /// Runs one level of a recursive rule.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.depth >= NESTING_LIMIT {
+            return self.fatal(&format!("Code is nested more than {NESTING_LIMIT} levels deep"));
+        }
+        self.depth += 1;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+}

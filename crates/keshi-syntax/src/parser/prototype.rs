@@ -1,0 +1,185 @@
+//! Calls of subs by name, and what prototypes do to them. See perlsub, "Prototypes".
+
+use super::*;
+use crate::host::SubInfo;
+
+impl Parser<'_> {
+    /// Parses the arguments of a sub whose name has been read.
+    pub(super) fn call_by_name(&mut self, word: Word, info: Option<SubInfo>, mark: Mark) -> Parse {
+        self.settle_line();
+        let SubInfo { prototype, constant, .. } = info.unwrap_or_default();
+        let compact =
+            prototype.as_ref().map(|text| text.bytes().filter(|&byte| !input::is_space(byte)).collect::<Vec<u8>>());
+        let shape = compact.as_deref().map(|shape| &shape[shape.iter().take_while(|&&byte| byte == b';').count()..]);
+        let arguments = match shape {
+            _ if self.peek() == b'(' => self.optional_arguments()?,
+            _ if constant.is_some() || compact.as_ref().is_some_and(Vec::is_empty) => Vec::new(),
+            Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => self.unary_argument(false)?.into_iter().collect(),
+            Some([b'\\', b'[', set @ .., b']']) if !set.contains(&b']') => {
+                self.unary_argument(false)?.into_iter().collect()
+            }
+            Some([b'&', ..]) if self.at(0) == b'{' => {
+                let mut arguments = vec![self.block_argument()?];
+                self.eat_comma();
+                arguments.extend(self.list()?);
+                arguments
+            }
+            _ => self.list()?,
+        };
+        if let Some(constant) = constant.filter(|_| arguments.is_empty()) {
+            return Ok(self.node(Kind::Constant(constant), mark));
+        }
+        let arguments = match compact {
+            Some(prototype) => self.apply_prototype(word, &prototype, arguments, mark)?,
+            None => arguments,
+        };
+        let callee = self.resolve(Sigil::Code, word, mark)?;
+        Ok(self.node(Kind::Call { callee, arguments: Some(arguments) }, mark))
+    }
+
+    fn block_argument(&mut self) -> Parse {
+        let mark = self.mark();
+        self.open_function(SubKind::Anonymous, mark);
+        let body = self.block()?;
+        let sub = self.close_function(body);
+        Ok(self.node(Kind::Closure(Rc::new(sub)), mark))
+    }
+
+    fn called_name(&mut self, word: Word) -> Name {
+        let word = if self.binding(Sigil::Code, word).is_some() { word } else { self.qualify(word) };
+        self.name(word)
+    }
+
+    fn apply_prototype(
+        &mut self,
+        word: Word,
+        prototype: &[u8],
+        mut arguments: Vec<NodeId>,
+        mark: Mark,
+    ) -> Parse<Vec<NodeId>> {
+        let (mut rest, mut is_optional, mut position) = (prototype, false, 0);
+        while let [letter, after @ ..] = rest {
+            rest = after;
+            match letter {
+                b';' => {
+                    is_optional = true;
+                    continue;
+                }
+                b'@' | b'%' => return Ok(arguments),
+                b'_' if position == arguments.len() => arguments.push(self.topic(mark)),
+                _ => {}
+            }
+            let Some(&argument) = arguments.get(position) else {
+                if !is_optional {
+                    let name = self.called_name(word);
+                    self.error_after_call(&format!("Not enough arguments for {name}"));
+                }
+                return Ok(arguments);
+            };
+            let inner = self.unwrapped(argument);
+            let converted = match (letter, rest) {
+                (b'$' | b'_', _) => Ok(self.in_scalar_context(argument)),
+                (b'*', _) if self.sigil_of(inner) == Some(Sigil::Glob) => Ok(self.reference(inner)),
+                (b'*', _) => {
+                    self.take_bareword(inner);
+                    Ok(self.in_scalar_context(argument))
+                }
+                (b'+', _) if matches!(self.sigil_of(inner), Some(Sigil::Array | Sigil::Hash)) => {
+                    Ok(self.reference(inner))
+                }
+                (b'+', _) => Ok(self.in_scalar_context(argument)),
+                (b'&', _) => match self.kind(inner) {
+                    Kind::Closure(_) | Kind::Reference(_) => Ok(inner),
+                    _ if self.is_call_of(inner, &["undef", "attributes apply"]) => Ok(inner),
+                    _ => Err(if position == 0 { "block or sub {}" } else { "sub {}" }.to_string()),
+                },
+                (b'\\', [b'[', after @ ..]) if after.contains(&b']') => {
+                    let (set, after) = after.split_at(after.iter().take_while(|&&byte| byte != b']').count());
+                    rest = &after[1..];
+                    self.reference_argument(inner, set)
+                        .ok_or_else(|| format!("one of {}", String::from_utf8_lossy(set)))
+                }
+                (b'\\', [sigil @ (b'$' | b'@' | b'%' | b'&' | b'*'), after @ ..]) => {
+                    rest = after;
+                    let nouns = ["scalar", "array", "hash", "subroutine", "symbol"];
+                    let noun = nouns[Sigil::from_byte(*sigil).map_or(0, |sigil| sigil as usize)];
+                    self.reference_argument(inner, &[*sigil]).ok_or_else(|| noun.to_string())
+                }
+                _ => {
+                    let (name, text) = (self.called_name(word), String::from_utf8_lossy(prototype));
+                    return self.fatal(&format!("Malformed prototype for {name}: {text}"));
+                }
+            };
+            position += 1;
+            match converted {
+                Ok(converted) => arguments[position - 1] = converted,
+                Err(wanted) => {
+                    let name = self.called_name(word);
+                    self.wrong_type(position, &name, &wanted, inner);
+                }
+            }
+        }
+        if position < arguments.len() {
+            let name = self.called_name(word);
+            self.error_after_call(&format!("Too many arguments for {name}"));
+        }
+        Ok(arguments)
+    }
+
+    /// A reference to the argument, if it starts with one of these sigils.
+    fn reference_argument(&mut self, argument: NodeId, sigils: &[u8]) -> Option<NodeId> {
+        if sigils.contains(&b'&') {
+            self.name_subs_in(argument);
+        }
+        let sigil = self.sigil_of(argument).or_else(|| self.is_modifiable(argument).then_some(Sigil::Scalar))?;
+        sigils.contains(&(sigil.character() as u8)).then(|| self.reference(argument))
+    }
+
+    pub(super) fn wrong_type(&mut self, position: usize, name: &str, wanted: &str, argument: NodeId) {
+        let found = self.describe(argument);
+        self.error_after_call(&format!("Type of arg {position} to {name} must be {wanted} (not {found})"));
+    }
+
+    /// A call in parentheses is judged at its end; one without them, only when the next token has been seen.
+    pub(super) fn error_after_call(&mut self, message: &str) {
+        if self.byte(self.last_token.0) == b')' { self.error_behind(message) } else { self.error(message) }
+    }
+
+    pub(super) fn in_scalar_context(&mut self, id: NodeId) -> NodeId {
+        let is_scalar = match self.kind(id) {
+            Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Interpolation(_) | Kind::Constant(_) => true,
+            Kind::AnonymousArray(_) | Kind::AnonymousHash(_) | Kind::Closure(_) => true,
+            _ => self.is_element(id) || self.sigil_of(id) == Some(Sigil::Scalar),
+        };
+        if is_scalar { id } else { self.call_builtin("scalar", vec![id], self.mark_of(id)) }
+    }
+
+    pub(super) fn check_prototype(&mut self, name: &str, prototype: &str) {
+        if !self.warns(Category::Illegalproto) {
+            return;
+        }
+        let (mut greedy, mut after_greedy, mut in_brackets, mut previous) = (None, None, false, ' ');
+        let mut is_bad_after_underscore = false;
+        for letter in prototype.chars().filter(|letter| !letter.is_ascii_whitespace()) {
+            after_greedy = greedy;
+            is_bad_after_underscore |= previous == '_' && !";@%_".contains(letter);
+            match letter {
+                '[' | ']' => in_brackets = letter == '[',
+                '@' | '%' if previous != '\\' && !in_brackets => greedy = Some(letter),
+                _ => {}
+            }
+            previous = letter;
+        }
+        let is_illegal =
+            prototype.chars().any(|letter| !letter.is_ascii_whitespace() && !"$@%*;[]&\\_+".contains(letter));
+        let problems = [
+            after_greedy.map(|letter| format!("Prototype after '{letter}'")),
+            in_brackets.then(|| "Missing ']' in prototype".to_string()),
+            is_illegal.then(|| "Illegal character in prototype".to_string()),
+            is_bad_after_underscore.then(|| "Illegal character after '_' in prototype".to_string()),
+        ];
+        for problem in problems.into_iter().flatten() {
+            self.warn(Category::Illegalproto, &format!("{problem} for {name} : {prototype}"));
+        }
+    }
+}

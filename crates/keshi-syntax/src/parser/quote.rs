@@ -1,0 +1,245 @@
+//! Quote-like operators: finding their ends, and those that need no more than that. See perlop, "Gory details".
+
+use super::interpolate::Quoting;
+use super::*;
+use crate::host::Literal;
+
+/// The text between delimiters.
+pub(super) struct Quoted {
+    pub bytes: Vec<u8>,
+    pub mark: Mark,
+    /// The first byte of the opening delimiter.
+    pub open: u8,
+    pub is_bracketed: bool,
+}
+
+impl Quoted {
+    pub fn into_input(self) -> Input {
+        Input::new(self.bytes, self.mark.offset, self.mark.line)
+    }
+}
+
+pub(super) fn closer_of(open: u8) -> u8 {
+    match open {
+        b'(' => b')',
+        b'[' | b'{' | b'<' => open + 2,
+        _ => open,
+    }
+}
+
+/// The mirror image of a bracket beyond ASCII, under the `extra_paired_delimiters` feature.
+fn wide_closer_of(open: char) -> Option<char> {
+    let code = u32::from(open);
+    let next = char::from_u32(code + 1);
+    match code {
+        0xab => Some('»'),
+        0xbb => Some('«'),
+        0x2018 | 0x201c | 0x2039 | 0x2045 | 0x207d | 0x208d | 0x2329 | 0xff08 | 0xff5f | 0xff62 => next,
+        0x2019 | 0x201d | 0x203a => char::from_u32(code - 1),
+        0xff1c | 0xff3b | 0xff5b => char::from_u32(code + 2),
+        0x2308..=0x230b | 0x2768..=0x2775 | 0x27e6..=0x27ef | 0x2e22..=0x2e29 | 0x3008..=0x3011 | 0x3014..=0x301b => {
+            next.filter(|_| code % 2 == 0)
+        }
+        0x2983..=0x298c | 0x2991..=0x2998 => next.filter(|_| code % 2 == 1),
+        _ => None,
+    }
+}
+
+impl Parser<'_> {
+    /// Moves to the opening delimiter. Only after white space does `#` start a comment.
+    pub(super) fn find_delimiter(&mut self) {
+        if input::is_space(self.at(0)) || self.is_at_end() {
+            self.peek();
+        }
+    }
+
+    /// Reads from the opening delimiter at the cursor to past its partner. A backslash before a delimiter is
+    /// dropped, unless `is_pattern` and the delimiters are brackets.
+    pub(super) fn delimited(&mut self, is_pattern: bool) -> Option<Quoted> {
+        if self.is_at_end() {
+            return None;
+        }
+        let (mut open, mut close) = ([self.at(0); 4], [closer_of(self.at(0)); 4]);
+        let mut width = 1;
+        if let Some(character) = self.wide_character(self.input.position) {
+            width = character.encode_utf8(&mut open).len();
+            let partner = wide_closer_of(character).filter(|_| self.has(Feature::ExtraDelimiters));
+            partner.unwrap_or(character).encode_utf8(&mut close);
+            if partner.is_some() {
+                let message = format!("Use of '{character}' is experimental as a string delimiter");
+                self.warn_by_default(Category::ExperimentalExtraPairedDelimiters, &message);
+            }
+        }
+        let (open, close) = (&open[..width], &close[..width]);
+        let is_bracketed = open != close;
+        self.input.position += width;
+        let (mark, mut bytes, mut depth) = (self.mark_here(), Vec::new(), 1);
+        loop {
+            let start = self.input.position;
+            let end = self.run_end(start, |byte| byte != close[0] && byte != open[0] && byte != b'\\' && byte != b'\n');
+            bytes.extend_from_slice(&self.input.bytes[start..end]);
+            self.input.position = end;
+            let rest = self.rest();
+            let mut length = 1;
+            if rest.starts_with(close) {
+                depth -= 1;
+                if depth == 0 {
+                    self.input.position += width;
+                    return Some(Quoted { bytes, mark, open: open[0], is_bracketed });
+                }
+            } else if rest.starts_with(open) {
+                depth += 1;
+            } else if let [b'\\', escaped @ ..] = rest {
+                let is_delimiter = escaped.starts_with(open) || escaped.starts_with(close);
+                length += usize::from(is_delimiter || escaped.first() == Some(&b'\\'));
+                if is_delimiter && !(is_pattern && is_bracketed) {
+                    self.input.position += 1;
+                    length = 1;
+                }
+            } else if let [b'\n', ..] = rest {
+                if self.kind != SourceKind::Eval && bytes.ends_with(b"\r") {
+                    bytes.pop();
+                }
+                bytes.push(b'\n');
+                self.input.position = self.input.after_newline(end);
+                continue;
+            } else if rest.is_empty() {
+                if self.refill() {
+                    continue;
+                }
+                return None;
+            }
+            bytes.extend_from_slice(&self.rest()[..length]);
+            self.input.position += length;
+        }
+    }
+
+    pub(super) fn missing_terminator<T>(&mut self, terminator: &str, line: u32) -> Parse<T> {
+        let quote = if terminator.contains('"') { '\'' } else { '"' };
+        self.fatal_at(&format!("Can't find string terminator {quote}{terminator}{quote} anywhere before EOF"), line)
+    }
+
+    /// Parses a quote-like operator whose token began at `start`. The cursor is past any keyword.
+    pub(super) fn quote(&mut self, keyword: Keyword, start: usize, mark: Mark) -> Parse {
+        self.find_delimiter();
+        match keyword {
+            Keyword::Match | Keyword::Qr => return self.match_operator(keyword == Keyword::Qr, start, mark),
+            Keyword::Substitute => return self.substitution(start, mark),
+            Keyword::Transliterate => return self.transliteration(start, mark),
+            _ => {}
+        }
+        let closer = self.wide_character(self.input.position).unwrap_or(closer_of(self.at(0)).into());
+        let Some(quoted) = self.delimited(false) else {
+            return self.missing_terminator(&closer.to_string(), mark.line);
+        };
+        self.finish_token(TokenKind::Quote, start);
+        match keyword {
+            Keyword::Q => self.single_quoted(quoted, mark),
+            Keyword::Qq => self.interpolated(quoted, Quoting::String, mark),
+            Keyword::Qw => self.word_list(quoted, mark),
+            _ => {
+                let command = match quoted.open {
+                    b'\'' => self.single_quoted(quoted, mark),
+                    _ => self.interpolated(quoted, Quoting::String, mark),
+                }?;
+                Ok(self.overridable_call("readpipe", command, mark))
+            }
+        }
+    }
+
+    pub(super) fn single_quoted(&mut self, quoted: Quoted, mark: Mark) -> Parse {
+        let source = self.has_hint(hint::OVERLOAD_STRING).then(|| quoted.bytes.clone());
+        let text = self.source_text(without_doubled_backslashes(quoted.bytes));
+        self.literal(text, source, "q", "q", mark)
+    }
+
+    /// A string, or what `overload::constant` makes of it if there is `source` to show the handler.
+    pub(super) fn literal(&mut self, text: Text, source: Option<Vec<u8>>, key: &str, usage: &str, mark: Mark) -> Parse {
+        if text.utf8 && !self.is_characters && source.is_none() && is_malformed(&text.bytes) {
+            return self.fatal("Malformed UTF-8 character (fatal)");
+        }
+        if let Some(source) = source {
+            let (source, place) = (self.source_text(source), Place { site: &self.site, line: mark.line });
+            if let Some(value) =
+                self.host.overload_literal(key, source, Literal::String(text.clone()), Some(usage), place)?
+            {
+                return Ok(self.node(Kind::Constant(value), mark));
+            }
+        }
+        Ok(self.node(Kind::String(text), mark))
+    }
+
+    fn word_list(&mut self, quoted: Quoted, mark: Mark) -> Parse {
+        if quoted.bytes.contains(&b',') {
+            self.warn(Category::Qw, "Possible attempt to separate words with commas");
+        }
+        if quoted.bytes.contains(&b'#') {
+            self.warn(Category::Qw, "Possible attempt to put comments in qw() list");
+        }
+        let words = quoted.bytes.split(|&byte| input::is_space(byte)).filter(|word| !word.is_empty()).map(|word| {
+            let text = self.source_text(without_doubled_backslashes(word.to_vec()));
+            self.node(Kind::String(text), mark)
+        });
+        let words = words.collect();
+        Ok(self.node(Kind::List(words), mark))
+    }
+
+    /// Parses `<$handle>`, `<*.c>`, `<<>>` or a here-document.
+    pub(super) fn angle_term(&mut self, mark: Mark) -> Parse {
+        let start = self.input.position;
+        if self.looking_at("<<>>") {
+            self.take(TokenKind::Quote, 4);
+            return Ok(self.call_builtin("readline files", Vec::new(), mark));
+        }
+        if self.at(1) == b'<' {
+            return self.here_document(mark);
+        }
+        if !self.input.bytes[start..self.input.line_end(start)].contains(&b'>') {
+            return self.fatal("Unterminated <> operator");
+        }
+        let name_start = start + 1 + usize::from(self.at(1) == b'$');
+        let (word, end) = self.name_at(name_start);
+        if self.byte(end) == b'>' && (end > name_start || name_start == start + 1) {
+            self.take_to(TokenKind::Quote, end + 1);
+            let handle = match name_start - start {
+                2 => self.resolve(Sigil::Scalar, word, mark)?,
+                _ if end == name_start => self.named_global(Sigil::Glob, "ARGV", mark),
+                _ => self.handle_named(word, mark),
+            };
+            return Ok(self.overridable_call("readline", handle, mark));
+        }
+        let Some(quoted) = self.delimited(false) else { return self.fatal_at("Glob not terminated", mark.line) };
+        self.finish_token(TokenKind::Quote, start);
+        let pattern = self.interpolated(quoted, Quoting::String, mark)?;
+        Ok(self.overridable_call("glob", pattern, mark))
+    }
+}
+
+pub(super) fn without_doubled_backslashes(mut bytes: Vec<u8>) -> Vec<u8> {
+    if bytes.contains(&b'\\') {
+        let mut follows_backslash = false;
+        bytes.retain(|&byte| {
+            let is_second = follows_backslash && byte == b'\\';
+            follows_backslash = byte == b'\\' && !is_second;
+            !is_second
+        });
+    }
+    bytes
+}
+
+/// Whether the bytes are not even Perl's extended UTF-8.
+fn is_malformed(mut bytes: &[u8]) -> bool {
+    while let [first, rest @ ..] = bytes {
+        let trailing = match first.leading_ones() {
+            0 => 0,
+            1 => return true,
+            8 => 12,
+            ones => ones as usize - 1,
+        };
+        if rest.get(..trailing).is_none_or(|tail| tail.iter().any(|byte| byte & 0xc0 != 0x80)) {
+            return true;
+        }
+        bytes = &rest[trailing..];
+    }
+    false
+}

@@ -1,0 +1,254 @@
+//! Definitions of subs and methods, and phase blocks. See perlsub.
+
+use super::declaration::Declarator;
+use super::scope::Target;
+use super::statement::Outcome;
+use super::*;
+use crate::host::{Declaration, Phase, Use};
+
+/// What comes between a sub's name and its signature or body.
+#[derive(Default)]
+pub(super) struct Header {
+    prototype: Option<Rc<str>>,
+    attributes: Vec<Name>,
+    is_lvalue: bool,
+    is_method: bool,
+}
+
+impl Parser<'_> {
+    pub(super) fn named_sub(&mut self, declarator: Option<Declarator>, is_method: bool, mark: Mark) -> Parse<Outcome> {
+        let Some(word) = self.eat_name() else {
+            return self.fatal(&format!("Missing name in \"{} sub\"", declarator.map_or("my", Declarator::name)));
+        };
+        if is_method {
+            self.check_in_class("method")?;
+            if &*self.name(word) == "new" {
+                return self.fatal("Cannot create a method named new; classes provide their own");
+            }
+        }
+        if declarator == Some(Declarator::Our) {
+            self.declare_our(Sigil::Code, word);
+            self.introduce();
+        }
+        let package = match (declarator, self.binding(Sigil::Code, word).map(|binding| &binding.target)) {
+            (Some(Declarator::My | Declarator::State), _) | (None, Some(Target::Lexical { .. })) => {
+                return self.lexical_sub(declarator, word, is_method, mark);
+            }
+            (_, Some(Target::Our { package })) => *package,
+            _ => self.scope.package,
+        };
+        let full = self.qualify_in(package, word);
+        let full = self.name(full);
+        let (package, name) = full.rsplit_once("::").unwrap_or_default();
+        let header = self.header(&self.name(word), is_method)?;
+        if !matches!(self.peek(), b'{' | b'(') {
+            if !matches!(self.at(0), b';' | b'}') && !self.is_at_end() {
+                return self.fatal(&format!("Illegal declaration of subroutine {full}"));
+            }
+            let Header { prototype, attributes, is_lvalue, is_method } = header;
+            let declaration = Declaration { name: &full, prototype, attributes: &attributes, is_lvalue, is_method };
+            self.host.declare_sub(declaration, Place { site: &self.site, line: mark.line })?;
+            return Ok(Outcome::Nothing);
+        }
+        let phase = match name {
+            "BEGIN" => Some(Phase::Begin),
+            "UNITCHECK" => Some(Phase::UnitCheck),
+            "CHECK" => Some(Phase::Check),
+            "INIT" => Some(Phase::Init),
+            "END" => Some(Phase::End),
+            _ => None,
+        };
+        self.open_function(SubKind::Named, mark);
+        self.function.is_phase_block = phase.is_some();
+        let mut sub = self.sub_body(header, is_method.then_some(name))?;
+        if *sub.package != *package {
+            sub.package = package.into();
+        }
+        match phase {
+            Some(phase) => self.run_phase_block(phase, sub, None)?,
+            None => self.define_sub(sub, name)?,
+        }
+        Ok(Outcome::Nothing)
+    }
+
+    pub(super) fn define_sub(&mut self, mut sub: Sub, name: &str) -> Parse<()> {
+        if self.error_count > 0 {
+            // The body may be faulty, but later calls must still parse.
+            let name = &format!("{}::{name}", sub.package);
+            let declaration = Declaration {
+                name,
+                prototype: sub.prototype,
+                attributes: &[],
+                is_lvalue: sub.is_lvalue,
+                is_method: false,
+            };
+            return self.host.declare_sub(declaration, Place { site: &self.site, line: sub.line });
+        }
+        sub.name = Some(name.into());
+        self.host.define_sub(Rc::new(sub))
+    }
+
+    fn lexical_sub(
+        &mut self,
+        declarator: Option<Declarator>,
+        word: Word,
+        is_method: bool,
+        mark: Mark,
+    ) -> Parse<Outcome> {
+        let name = self.name(word);
+        if self.words[word].is_qualified {
+            let declarator = declarator.map_or("my", Declarator::name);
+            self.error_behind(&format!("\"{declarator}\" subroutine &{name} can't be in a package"));
+        }
+        let header = self.header(&name, is_method)?;
+        let prototype = header.prototype.clone();
+        let mut sub = None;
+        if matches!(self.peek(), b'{' | b'(') {
+            self.open_function(SubKind::Anonymous, mark);
+            sub = Some(Sub { name: Some(name.clone()), ..self.sub_body(header, is_method.then_some(&name))? });
+        }
+        let target = match declarator {
+            Some(declarator) => {
+                let index = self.declare_lexical(Sigil::Code, word, declarator.origin());
+                self.introduce();
+                self.node(Kind::Declare(index), mark)
+            }
+            None => self.resolve(Sigil::Code, word, mark)?,
+        };
+        if let Some(binding) = self.binding_mut(Sigil::Code, word) {
+            binding.prototype = prototype;
+        }
+        let Some(sub) = sub else { return Ok(Outcome::Hoisted(target)) };
+        // It cannot be made before the variables of this block that it captures.
+        let must_wait = sub.captures().any(|variable| variable.id.0 >= self.scope.first_variable);
+        let closure = self.closure(sub, mark);
+        let assignment = self.assign(target, closure);
+        Ok(if must_wait { Outcome::Compound(assignment) } else { Outcome::Hoisted(assignment) })
+    }
+
+    pub(super) fn anonymous_sub(&mut self, is_method: bool, mark: Mark) -> Parse {
+        if is_method {
+            self.check_in_class("method")?;
+        }
+        let header = self.header("?", is_method)?;
+        if !matches!(self.peek(), b'{' | b'(') {
+            return self.fatal("Illegal declaration of anonymous subroutine");
+        }
+        self.open_function(SubKind::Anonymous, mark);
+        let sub = self.sub_body(header, is_method.then_some("__ANON__"))?;
+        Ok(self.closure(sub, mark))
+    }
+
+    fn closure(&mut self, sub: Sub, mark: Mark) -> NodeId {
+        let (constant, attributes): (Vec<Name>, Vec<Name>) =
+            sub.attributes.iter().cloned().partition(|name| &**name == "const");
+        let mut node = self.node(Kind::Closure(Rc::new(sub)), mark);
+        if !attributes.is_empty() {
+            node = self.apply_attributes(node, &attributes);
+        }
+        if constant.is_empty() { node } else { self.call_builtin("sub constant", vec![node], mark) }
+    }
+
+    fn header(&mut self, name: &str, is_method: bool) -> Parse<Header> {
+        let mut header = Header::default();
+        if self.peek() == b'(' && !is_method && !self.has(Feature::Signatures) {
+            let start = self.input.position;
+            let Some(quoted) = self.delimited(false) else { return self.fatal("Prototype not terminated") };
+            self.finish_token(TokenKind::Quote, start);
+            header.prototype = Some(self.source_text(quoted.bytes).to_unicode().into());
+        }
+        for attribute in self.attributes()? {
+            match (&*attribute, attribute.strip_prefix("prototype(")) {
+                ("lvalue", _) => header.is_lvalue = true,
+                ("method", _) => header.is_method = true,
+                (_, Some(rest)) => header.prototype = rest.strip_suffix(')').map(Rc::from),
+                _ => header.attributes.push(attribute),
+            }
+        }
+        if let Some(prototype) = &header.prototype {
+            self.check_prototype(name, prototype);
+        }
+        Ok(header)
+    }
+
+    /// Parses the signature and block of the sub that has just been opened, and closes it.
+    pub(super) fn sub_body(&mut self, header: Header, method_name: Option<&str>) -> Parse<Sub> {
+        let mark = self.function.start;
+        let (signature, body) = self.scoped(|parser| {
+            if method_name.is_some() {
+                let word = parser.words.intern("self");
+                parser.function.invocant = Some(parser.declare_lexical(Sigil::Scalar, word, Origin::My));
+                parser.introduce();
+            }
+            let has_signature = parser.peek() == b'(' && (method_name.is_some() || parser.has(Feature::Signatures));
+            let signature = if has_signature { Some(parser.signature()?) } else { None };
+            if has_signature && parser.peek() == b':' {
+                return parser.fatal("Subroutine attributes must come before the signature");
+            }
+            Ok((signature, parser.block_in_scope()?))
+        })?;
+        let mut prologue = method_name.map(|name| self.method_prologue(name, mark)).unwrap_or_default();
+        let signature = match signature {
+            Some(parsed) if method_name.is_some() || !parsed.named.is_empty() => {
+                self.spell_out_signature(parsed, &mut prologue, mark);
+                None
+            }
+            parsed => parsed.map(|parsed| parsed.signature),
+        };
+        self.prepend(prologue, body);
+        let Header { prototype, attributes, is_lvalue, is_method } = header;
+        Ok(Sub { prototype, attributes, is_lvalue, is_method, signature, ..self.close_function(body) })
+    }
+
+    /// Puts statements at the start of a block without letting them become its value.
+    pub(super) fn prepend(&mut self, mut nodes: Vec<NodeId>, block: NodeId) {
+        if nodes.is_empty() {
+            return;
+        }
+        if matches!(self.kind(block), Kind::Block(statements) if statements.is_empty()) {
+            nodes.push(self.wrap(Kind::List(Vec::new()), block));
+        }
+        let added: Vec<Statement> = nodes.into_iter().map(|node| self.implied_statement(node)).collect();
+        if let Kind::Block(statements) = self.kind_mut(block) {
+            statements.splice(0..0, added);
+        }
+    }
+
+    pub(super) fn open_phase_block(&mut self, mark: Mark) {
+        self.open_function(SubKind::Named, mark);
+        self.function.is_phase_block = true;
+    }
+
+    pub(super) fn run_phase_block(&mut self, phase: Phase, mut block: Sub, origin: Option<Use>) -> Parse<()> {
+        self.check_stopped()?;
+        block.name = Some(["BEGIN", "UNITCHECK", "CHECK", "INIT", "END"][phase as usize].into());
+        match phase {
+            Phase::Begin if self.error_count > 0 => {
+                return self.fatal("BEGIN not safe after errors--compilation aborted");
+            }
+            Phase::Begin => self.save_pragmas(),
+            _ if self.error_count > 0 => return Ok(()),
+            _ => return self.host.phase_block(phase, Rc::new(block), None).map(drop),
+        }
+        for export in self.host.phase_block(phase, Rc::new(block), origin)? {
+            self.bind_export(Rc::new(export));
+        }
+        self.reload_pragmas();
+        self.notice_filter();
+        Ok(())
+    }
+
+    pub(super) fn save_pragmas(&mut self) {
+        if !std::mem::replace(&mut self.scope.has_saved_pragmas, true) {
+            self.host.save_pragmas();
+        }
+    }
+
+    pub(super) fn reload_pragmas(&mut self) {
+        let pragmas = self.host.pragmas();
+        if !Rc::ptr_eq(&pragmas, &self.site.pragmas) {
+            self.site = Rc::new(Site { file: self.site.file.clone(), package: self.site.package.clone(), pragmas });
+        }
+        self.epoch += 1;
+    }
+}

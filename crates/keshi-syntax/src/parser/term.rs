@@ -1,0 +1,216 @@
+//! Terms, and the subscripts and arrows that follow them.
+
+use super::interpolate::Quoting;
+use super::*;
+
+impl Parser<'_> {
+    pub(super) fn term(&mut self, mark: Mark) -> Parse {
+        let first = self.at(0);
+        let mut is_subscripted = false;
+        let term = if let Some(word) = self.word_at(self.input.position) {
+            is_subscripted = word.keyword == Keyword::Qw;
+            self.word_term(word, mark)?
+        } else {
+            self.settle_line();
+            match first {
+                b'$' | b'@' | b'%' | b'*' => self.variable(Quoting::Code)?,
+                b'&' => self.ampersand_call(mark)?,
+                b'(' => {
+                    is_subscripted = true;
+                    self.eat(b'(');
+                    let items = self.items_until(b')')?;
+                    self.node(Kind::List(items), mark)
+                }
+                b'[' => {
+                    self.eat(b'[');
+                    let items = self.items_until(b']')?;
+                    self.node(Kind::AnonymousArray(items), mark)
+                }
+                b'{' => {
+                    self.eat(b'{');
+                    let mut items = self.list()?;
+                    self.eat(b';');
+                    items = self.close_items(items, b'}')?;
+                    self.node(Kind::AnonymousHash(items), mark)
+                }
+                b'0'..=b'9' => self.number(mark)?,
+                b'.' if self.at(1).is_ascii_digit() => self.number(mark)?,
+                b'"' => self.quote(Keyword::Qq, self.input.position, mark)?,
+                b'\'' => self.quote(Keyword::Q, self.input.position, mark)?,
+                b'`' => self.quote(Keyword::Qx, self.input.position, mark)?,
+                b'/' => self.quote(Keyword::Match, self.input.position, mark)?,
+                b'<' => self.angle_term(mark)?,
+                _ => return self.syntax_error(),
+            }
+        };
+        if is_subscripted && self.peek() == b'[' && matches!(self.kind(term), Kind::List(_)) {
+            let indices = self.slice_keys(b'[')?;
+            let slice = self.node(Kind::ListSlice { list: term, indices }, mark);
+            return self.postfix(slice, true, Quoting::Code);
+        }
+        let is_element = first != b'(' && self.is_element(term);
+        self.postfix(term, is_element, Quoting::Code)
+    }
+
+    pub(super) fn is_element(&self, id: NodeId) -> bool {
+        matches!(self.kind(id), Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::GlobSlot { .. })
+    }
+
+    /// Parses arrows and subscripts. After a subscript, the arrow before another may be left out.
+    pub(super) fn postfix(&mut self, mut term: NodeId, mut is_subscripted: bool, quoting: Quoting) -> Parse {
+        loop {
+            let next = if quoting == Quoting::Code { self.peek() } else { self.at(0) };
+            let has_arrow = next == b'-' && self.at(1) == b'>';
+            if quoting != Quoting::Code && !self.continues_variable(quoting) {
+                return Ok(term);
+            }
+            if has_arrow {
+                self.take(TokenKind::Operator, 2);
+                self.check_arrow_operand(term)?;
+            } else if !is_subscripted || !matches!(next, b'[' | b'{' | b'(') {
+                return Ok(term);
+            }
+            is_subscripted = true;
+            let kind = match self.peek() {
+                b'[' => {
+                    let array = self.wrap(Kind::Deref(Sigil::Array, term), term);
+                    Kind::ArrayElement { array, index: self.index()? }
+                }
+                b'{' => {
+                    let hash = self.wrap(Kind::Deref(Sigil::Hash, term), term);
+                    Kind::HashElement { hash, key: self.key()? }
+                }
+                b'(' => {
+                    let callee = self.wrap(Kind::Deref(Sigil::Code, term), term);
+                    Kind::Call { callee, arguments: Some(self.optional_arguments()?) }
+                }
+                _ => {
+                    let kind = self.after_arrow(term)?;
+                    is_subscripted = matches!(kind, Kind::GlobSlot { .. });
+                    if quoting != Quoting::Code {
+                        return Ok(self.wrap(kind, term));
+                    }
+                    kind
+                }
+            };
+            term = self.wrap(kind, term);
+        }
+    }
+
+    /// Parses a method call or a postfix dereference.
+    fn after_arrow(&mut self, term: NodeId) -> Parse<Kind> {
+        let mark = self.mark();
+        if self.looking_at("$#*") {
+            self.take(TokenKind::Operator, 3);
+            return Ok(Kind::LastIndex(self.wrap(Kind::Deref(Sigil::Array, term), term)));
+        }
+        match (Sigil::from_byte(self.at(0)), self.at(1)) {
+            (Some(sigil), b'*') => {
+                self.take(TokenKind::Operator, 2);
+                if sigil != Sigil::Code {
+                    return Ok(Kind::Deref(sigil, term));
+                }
+                return Ok(Kind::Call { callee: self.wrap(Kind::Deref(sigil, term), term), arguments: None });
+            }
+            (Some(sigil @ (Sigil::Array | Sigil::Hash)), open @ (b'[' | b'{')) => {
+                self.take(TokenKind::Operator, 1);
+                let container =
+                    self.wrap(Kind::Deref(if open == b'[' { Sigil::Array } else { Sigil::Hash }, term), term);
+                return Ok(Kind::Slice { container, keys: self.slice_keys(open)?, pairs: sigil == Sigil::Hash });
+            }
+            (Some(Sigil::Glob), b'{') => {
+                self.take(TokenKind::Operator, 1);
+                let glob = self.wrap(Kind::Deref(Sigil::Glob, term), term);
+                return Ok(Kind::GlobSlot { glob, slot: self.key()? });
+            }
+            (Some(Sigil::Code), _) => {
+                self.take(TokenKind::Operator, 1);
+                let name = self.expect_name()?;
+                let callee = self.resolve(Sigil::Code, name, mark)?;
+                self.take_bareword(term);
+                let mut arguments = vec![self.in_scalar_context(term)];
+                arguments.extend(self.optional_arguments()?);
+                return Ok(Kind::Call { callee, arguments: Some(arguments) });
+            }
+            _ => {}
+        }
+        let method = if self.at(0) == b'$' {
+            self.plain_variable()?
+        } else {
+            let name = self.expect_name()?;
+            self.string(&self.name(name), mark)
+        };
+        self.take_bareword(term);
+        Ok(Kind::MethodCall { invocant: term, method, arguments: self.optional_arguments()? })
+    }
+
+    /// Parses `(LIST)` if it comes next.
+    pub(super) fn optional_arguments(&mut self) -> Parse<Vec<NodeId>> {
+        if self.eat(b'(') { self.items_until(b')') } else { Ok(Vec::new()) }
+    }
+
+    /// Parses `[EXPR]`.
+    pub(super) fn index(&mut self) -> Parse {
+        self.expect(b'[')?;
+        let index = self.expression()?;
+        self.close(b']')?;
+        Ok(index)
+    }
+
+    /// Parses `{EXPR}` for one element.
+    pub(super) fn key(&mut self) -> Parse {
+        let key = self.braced_keys()?;
+        let Kind::List(parts) = self.kind(key) else { return Ok(key) };
+        if parts.len() < 2 {
+            return Ok(key);
+        }
+        let (parts, mark) = (parts.clone(), self.mark_of(key));
+        if !self.has(Feature::Multidimensional) {
+            self.error_behind("Multi-dimensional hash lookup is disabled");
+        }
+        let mut arguments = vec![self.named_global(Sigil::Scalar, ";", mark)];
+        arguments.extend(parts);
+        Ok(self.call_builtin("join", arguments, mark))
+    }
+
+    fn braced_keys(&mut self) -> Parse {
+        self.expect(b'{')?;
+        if self.outer_inputs.is_empty() {
+            self.statement_line = u32::MAX;
+        }
+        let mark = self.mark();
+        let start = self.input.position;
+        let word = start + usize::from(self.at(0) == b'-');
+        if self.starts_identifier(word) {
+            let end = self.identifier_end(word);
+            if self.byte(self.run_end(end, input::is_space)) == b'}' {
+                self.take_to(TokenKind::Word, end);
+                let text = self.source_text(self.input.bytes[start..end].to_vec());
+                let key = self.node(Kind::String(text), mark);
+                self.eat(b'}');
+                return Ok(key);
+            }
+        }
+        let key = self.expression()?;
+        self.eat(b';');
+        self.close(b'}')?;
+        Ok(key)
+    }
+
+    pub(super) fn slice_keys(&mut self, open: u8) -> Parse {
+        if open == b'{' {
+            return self.braced_keys();
+        }
+        let mark = self.mark();
+        self.expect(b'[')?;
+        let items = self.items_until(b']')?;
+        Ok(if let [only] = items[..] { only } else { self.node(Kind::List(items), mark) })
+    }
+
+    /// Parses `&name` or `&$code`, with or without arguments. No prototype applies.
+    fn ampersand_call(&mut self, mark: Mark) -> Parse {
+        let callee = self.plain_variable()?;
+        let arguments = if self.peek() == b'(' { Some(self.optional_arguments()?) } else { None };
+        Ok(self.node(Kind::Call { callee, arguments }, mark))
+    }
+}

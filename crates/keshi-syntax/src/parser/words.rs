@@ -1,0 +1,261 @@
+//! Identifiers and keywords. Each spelling is hashed once per mention, and everything else about it is indexed.
+
+use super::input::is_word_byte;
+use super::*;
+use foldhash::HashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Word(u32);
+
+impl Word {
+    pub const MAIN: Word = Word(0);
+    pub const UNDERSCORE: Word = Word(1);
+}
+
+macro_rules! keywords {
+    ($($variant:ident $($name:literal)|+,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(super) enum Keyword { None, Function, $($variant,)* }
+
+        fn keyword(name: &str) -> Keyword {
+            match name {
+                $($($name)|+ => Keyword::$variant,)*
+                _ => Keyword::None,
+            }
+        }
+    };
+}
+
+keywords! {
+    Adjust "ADJUST", All "all", And "and", Any "any", Break "break", Catch "catch", Class "class",
+    ClassName "__CLASS__", Cmp "cmp", Continue "continue", Data "__DATA__", Default "default", Defer "defer", Do "do",
+    Else "else", Elsif "elsif", End "__END__", Eq "eq", Eval "eval", EvalBytes "evalbytes", Field "field",
+    File "__FILE__", Finally "finally", For "for" | "foreach", Format "format", Ge "ge", Given "given", Goto "goto",
+    Grep "grep", Gt "gt", If "if", Isa "isa", Last "last", Le "le", Line "__LINE__", Local "local", Lt "lt",
+    Map "map", Match "m", Method "method", My "my", Ne "ne", Next "next", No "no", Not "not", Or "or", Our "our",
+    Package "package", PackageName "__PACKAGE__", Q "q", Qq "qq", Qr "qr", Qw "qw", Qx "qx", Redo "redo",
+    Require "require", Return "return", Sort "sort", Split "split", State "state", Sub "sub", Substitute "s",
+    SpecialSub "AUTOLOAD" | "BEGIN" | "CHECK" | "DESTROY" | "END" | "INIT" | "UNITCHECK",
+    Transliterate "tr" | "y", Try "try", Unless "unless", Until "until", Use "use", When "when", While "while",
+    X "x", Xor "xor",
+}
+
+impl Keyword {
+    /// Whether the word can only follow a term.
+    pub fn is_infix(self) -> bool {
+        use Keyword::*;
+        matches!(
+            self,
+            And | Or | Xor | Cmp | Eq | Ne | Lt | Gt | Le | Ge | Isa | If | Unless | While | Until | For | When
+        )
+    }
+}
+
+pub(super) struct Entry {
+    pub name: Name,
+    pub keyword: Keyword,
+    pub builtin: Option<&'static Builtin>,
+    feature: Option<Feature>,
+    pub is_qualified: bool,
+    /// For each sigil, one more than the index of the innermost binding, or zero.
+    pub bindings: [u32; 5],
+    /// The last package that this name was joined to, and the result.
+    pub qualified: Option<(Word, Word)>,
+    /// The last epoch in which the built-in function of this name was found not to be overridden.
+    pub plain_epoch: u32,
+}
+
+pub(super) struct Words {
+    indices: HashMap<Name, Word>,
+    entries: Vec<Entry>,
+}
+
+impl Words {
+    pub fn new() -> Words {
+        let mut words = Words { indices: HashMap::default(), entries: Vec::new() };
+        words.intern("main");
+        words.intern("_");
+        words
+    }
+
+    pub fn intern(&mut self, name: &str) -> Word {
+        if let Some(&word) = self.indices.get(name) {
+            return word;
+        }
+        let word = Word(self.entries.len() as u32);
+        let is_qualified = name.len() > 1 && name.contains(':');
+        let builtin = if is_qualified { None } else { crate::builtins::find(name) };
+        let keyword = match keyword(name) {
+            Keyword::None if builtin.is_some() => Keyword::Function,
+            keyword => keyword,
+        };
+        let feature = match name {
+            "say" => Some(Feature::Say),
+            "fc" => Some(Feature::Fc),
+            "state" => Some(Feature::State),
+            "isa" => Some(Feature::Isa),
+            "any" => Some(Feature::KeywordAny),
+            "all" => Some(Feature::KeywordAll),
+            "defer" => Some(Feature::Defer),
+            "evalbytes" => Some(Feature::EvalBytes),
+            "__SUB__" => Some(Feature::CurrentSub),
+            "try" | "catch" | "finally" => Some(Feature::Try),
+            "given" | "when" | "default" | "break" => Some(Feature::Switch),
+            "class" | "field" | "method" | "ADJUST" | "__CLASS__" => Some(Feature::Class),
+            _ => None,
+        };
+        let name = Name::from(name);
+        self.indices.insert(name.clone(), word);
+        let bindings = [0; 5];
+        self.entries.push(Entry {
+            name,
+            keyword,
+            builtin,
+            feature,
+            is_qualified,
+            bindings,
+            qualified: None,
+            plain_epoch: 0,
+        });
+        word
+    }
+}
+
+impl std::ops::Index<Word> for Words {
+    type Output = Entry;
+
+    fn index(&self, word: Word) -> &Entry {
+        &self.entries[word.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<Word> for Words {
+    fn index_mut(&mut self, word: Word) -> &mut Entry {
+        &mut self.entries[word.0 as usize]
+    }
+}
+
+/// A word that comes next and has not been read yet.
+#[derive(Clone, Copy)]
+pub(super) struct Lookahead {
+    pub word: Word,
+    pub keyword: Keyword,
+    pub end: usize,
+    /// Written with `CORE::`, which `word` leaves out.
+    pub is_core: bool,
+}
+
+impl Parser<'_> {
+    pub(super) fn name(&self, word: Word) -> Name {
+        self.words[word].name.clone()
+    }
+
+    /// The character beyond ASCII at this position of UTF-8 source.
+    pub(super) fn wide_character(&self, position: usize) -> Option<char> {
+        let bytes = self.input.bytes.get(position..).filter(|_| self.byte(position) >= 0x80 && self.is_utf8())?;
+        bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+    }
+
+    #[inline]
+    pub(super) fn starts_identifier(&self, position: usize) -> bool {
+        let byte = self.byte(position);
+        byte.is_ascii_alphabetic()
+            || byte == b'_'
+            || byte >= 0x80 && self.wide_character(position).is_some_and(unicode_ident::is_xid_start)
+    }
+
+    /// Whether a name, perhaps with a leading `::`, starts here.
+    pub(super) fn starts_name(&self, position: usize) -> bool {
+        self.starts_identifier(position) || self.byte(position) == b':' && self.byte(position + 1) == b':'
+    }
+
+    pub(super) fn identifier_end(&self, mut position: usize) -> usize {
+        loop {
+            position = self.run_end(position, is_word_byte);
+            match self.wide_character(position) {
+                Some(character) if unicode_ident::is_xid_continue(character) => position += character.len_utf8(),
+                _ => return position,
+            }
+        }
+    }
+
+    pub(super) fn intern_range(&mut self, start: usize, end: usize) -> Word {
+        self.words.intern(str::from_utf8(&self.input.bytes[start..end]).unwrap_or_default())
+    }
+
+    /// The name that starts here, with any package, and its end.
+    pub(super) fn name_at(&mut self, start: usize) -> (Word, usize) {
+        let (mut end, mut has_apostrophe) = (start, false);
+        loop {
+            end = self.identifier_end(end);
+            match self.byte(end) {
+                b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || end == start) => end += 2,
+                b'\'' if self.starts_identifier(end + 1) && self.has(Feature::Apostrophe) => {
+                    has_apostrophe = true;
+                    end += 1;
+                }
+                _ if has_apostrophe => {
+                    let name = String::from_utf8_lossy(&self.input.bytes[start..end]).replace('\'', "::");
+                    return (self.words.intern(&name), end);
+                }
+                _ => return (self.intern_range(start, end), end),
+            }
+        }
+    }
+
+    /// The keyword that this word is under the present features.
+    pub(super) fn keyword_of(&self, word: Word) -> Keyword {
+        let entry = &self.words[word];
+        if entry.feature.is_none_or(|feature| self.has(feature)) { entry.keyword } else { Keyword::None }
+    }
+
+    pub(super) fn word_at(&mut self, start: usize) -> Option<Lookahead> {
+        if !self.starts_name(start) {
+            return None;
+        }
+        let end = self.identifier_end(start);
+        let next = self.byte(end);
+        if next != b':' || self.byte(end + 1) != b':' {
+            let word = self.intern_range(start, end);
+            let keyword = self.keyword_of(word);
+            if keyword != Keyword::None || next != b'\'' {
+                return Some(Lookahead { word, keyword, end, is_core: false });
+            }
+        } else if &self.input.bytes[start..end] == b"CORE" {
+            let core_end = self.identifier_end(end + 2);
+            let word = self.intern_range(end + 2, core_end);
+            let keyword = self.words[word].keyword;
+            if keyword != Keyword::None && !self.input.bytes[core_end..].starts_with(b"::") {
+                return Some(Lookahead { word, keyword, end: core_end, is_core: true });
+            }
+        }
+        let (word, end) = self.name_at(start);
+        Some(Lookahead { word, keyword: Keyword::None, end, is_core: false })
+    }
+
+    pub(super) fn next_word(&mut self) -> Option<Lookahead> {
+        self.peek();
+        self.word_at(self.input.position)
+    }
+
+    pub(super) fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        let Some(next) = self.next_word().filter(|next| next.keyword == keyword) else { return false };
+        self.take_to(TokenKind::Keyword, next.end);
+        true
+    }
+
+    /// Reads the name of a package, sub or method, which may be spelled like a keyword.
+    pub(super) fn eat_name(&mut self) -> Option<Word> {
+        let is_old_separator = self.peek() == b'\'' && self.starts_identifier(self.input.position + 1);
+        if !(self.starts_name(self.input.position) || is_old_separator && self.has(Feature::Apostrophe)) {
+            return None;
+        }
+        let (word, end) = self.name_at(self.input.position);
+        self.take_to(TokenKind::Word, end);
+        Some(word)
+    }
+
+    pub(super) fn expect_name(&mut self) -> Parse<Word> {
+        self.eat_name().map_or_else(|| self.syntax_error(), Ok)
+    }
+}
