@@ -1,5 +1,5 @@
 //! A host that runs nothing. It knows the subs that the source declares, and what `use strict`, `use warnings`,
-//! `use feature` and `use utf8` do, but nothing that a module would export.
+//! `use feature` and `use utf8` do, but of a module's exports only those that are named.
 
 use crate::features::{self, Features};
 use crate::host::*;
@@ -73,6 +73,10 @@ impl InertHost {
             _ => {
                 self.has_skipped_code = true;
                 self.packages.insert(module.to_string());
+// What an import list names is most likely a sub.
+for name in names {
+    self.subs.entry(format!("{}::{name}", block.package)).or_default();
+}
             }
         }
     }
