@@ -3,10 +3,12 @@
 mod chunk;
 mod instruction;
 mod operand;
+mod pattern;
 
 pub use chunk::*;
 pub use instruction::*;
 pub use operand::*;
+pub use pattern::{PatternSite, TemplatePart};
 
 pub fn lower(_: &keshi_syntax::tree::Sub, _: Context) -> Result<Chunk, String> {
     Err("Lowering is not implemented in Keshi".into())

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::text::CodePoint;
-use crate::{Captures, Regex};
+use crate::{Captures, Flags, Regex};
 
 /// The text of an error or warning, without the closing " at FILE line N.".
 ///
@@ -76,6 +76,8 @@ pub struct Progress<'a> {
     pub owner: usize,
     /// Group 0 runs from the start of the attempt to the current position.
     pub captures: Captures<'a>,
+    /// The modifiers in force at the block.
+    pub flags: Flags,
     /// The latest `(*MARK:name)`.
     pub mark: Option<&'a [u8]>,
 }

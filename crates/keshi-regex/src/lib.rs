@@ -40,6 +40,7 @@ use tree::Tree;
 /// A parsed pattern, with the programs compiled from it so far.
 pub struct Regex {
     tree: Tree,
+    is_self_contained: bool,
     /// For Latin-1 subjects and for UTF-8 subjects.
     programs: [OnceCell<Box<Program>>; 2],
 }
@@ -54,7 +55,9 @@ pub struct GroupName {
 impl Regex {
     /// Parses `pattern`. Warnings go to the resolver.
     pub fn new(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn Resolver) -> Result<Self, Diagnostic> {
-        Ok(Self { tree: parse::parse(pattern, utf8, flags, resolver)?, programs: Default::default() })
+        let tree = parse::parse(pattern, utf8, flags, resolver)?;
+        let is_self_contained = tree.code_blocks.is_empty() && !tree.features.verbs && !tree.features.provisional;
+        Ok(Self { tree, is_self_contained, programs: Default::default() })
     }
 
     /// The number of capture groups, not counting the whole match.
@@ -79,14 +82,20 @@ impl Regex {
         self.tree.features.provisional
     }
 
-    /// Whether something in the pattern, such as `\p`, turns `/d` into `/u`.
-    pub fn forces_unicode(&self) -> bool {
-        self.tree.features.unicode
+    /// Whether a literal has a character above 255, for which perl shows `/d` as `/u`.
+    pub fn has_wide_literal(&self) -> bool {
+        self.tree.characters.iter().any(|&code| code > 0xFF)
     }
 
     /// Whether the pattern ends inside a `/x` comment, so that embedding it needs a newline.
     pub fn ends_in_comment(&self) -> bool {
         self.tree.features.ends_in_comment
+    }
+
+    /// Whether a search needs nothing of its host but polling, and leaves nothing but captures.
+    #[inline]
+    pub fn is_self_contained(&self) -> bool {
+        self.is_self_contained
     }
 
     /// Whether the pattern has `\G`.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::GroupName;
 use crate::class::Class;
-use crate::flags::Charset;
+use crate::flags::{Charset, Flags};
 use crate::text::CodePoint;
 use crate::unicode::{self, Boundary, Posix};
 
@@ -19,6 +19,8 @@ pub(crate) struct Tree {
     pub group_count: u32,
     pub names: Vec<GroupName>,
     pub code_blocks: Vec<Range<usize>>,
+    /// The modifiers in force at each code block.
+    pub block_flags: Vec<Flags>,
     pub features: Features,
 }
 

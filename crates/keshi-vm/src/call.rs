@@ -281,7 +281,7 @@ impl Vm {
     /// Undoes what the ending call localised, and gives the caller its `@_` back.
     #[inline(never)]
     fn clean_up(&mut self, height: usize, result: Result<Value>) -> Result<Value> {
-        let outcome = self.unwind_to(height);
+        let outcome = if self.is_ending_pattern_block() { Ok(()) } else { self.unwind_to(height) };
         // SAFETY: the ending call's frame is still the innermost.
         if let Some(real) = unsafe { (*self.frame).real_arguments.take() } {
             self.globs.topic.replace_array(real.1);

@@ -14,6 +14,7 @@ mod local;
 mod magic;
 mod methods;
 mod overload;
+pub mod patterns;
 mod stack;
 mod symbols;
 mod uninitialized;

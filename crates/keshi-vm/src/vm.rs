@@ -25,6 +25,11 @@ pub struct Vm {
     pub(crate) frame: *mut Frame,
     /// Calls fail once the native stack has grown down to here.
     pub(crate) native_limit: usize,
+    pub(crate) patterns: crate::patterns::Patterns,
+    /// That of `rand`, once it has been seeded.
+    pub(crate) random_state: Option<u64>,
+    /// `*/`, once `chomp` has needed it.
+    pub(crate) chomp_separator: Option<keshi_runtime::Ptr<keshi_runtime::Glob>>,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
     pub(crate) builtins: HashMap<&'static str, NativeFunction>,
@@ -52,6 +57,9 @@ impl Vm {
             registers: Stack::new(),
             frame: std::ptr::null_mut(),
             native_limit: 0,
+            patterns: Default::default(),
+            random_state: None,
+            chomp_separator: None,
             undo: Vec::new(),
             symbols,
             builtins: HashMap::default(),

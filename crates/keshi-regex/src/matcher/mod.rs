@@ -196,7 +196,7 @@ impl Matcher {
     pub fn search(&mut self, regex: &Regex, input: &Input<'_>, host: &mut dyn Host) -> Result<bool, Stop> {
         let program = regex.program(input.utf8);
         let mut sighting = Sighting::default();
-        if regex.has_verbs() {
+        if !regex.is_self_contained {
             self.marks.clear();
             self.last_name = None;
         }

@@ -204,12 +204,14 @@ impl Search<'_> {
         *self.register(start_of(0)) = at.min(if kept == UNSET { began } else { kept });
         *self.register(end_of(0)) = at;
         let end = start_of(self.regex().tree.group_count + 1);
+        let flags = self.regex().tree.block_flags[block as usize];
         let registers = &self.matcher.registers;
         let captures = Captures {
             offsets: &registers[start_of(0) as usize..end as usize],
             last_closed: registers[LAST_CLOSED as usize],
         };
-        let result = run(self.host, &Progress { block: block as usize, owner, captures, mark: self.matcher.mark() });
+        let result =
+            run(self.host, &Progress { block: block as usize, owner, captures, flags, mark: self.matcher.mark() });
         *self.register(start_of(0)) = kept;
         result
     }

@@ -233,6 +233,7 @@ impl Parser<'_> {
         self.at = end + 2;
         self.tree.features.eager_code |= eager;
         self.tree.code_blocks.push(start..end);
+        self.tree.block_flags.push(self.flags);
         Ok(self.tree.code_blocks.len() as u32 - 1)
     }
 

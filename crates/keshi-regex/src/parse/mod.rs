@@ -46,6 +46,7 @@ pub(crate) fn parse(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn
         group_count: 0,
         names: Vec::new(),
         code_blocks: Vec::new(),
+        block_flags: Vec::new(),
         features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
     };
     let mut parser = Parser {

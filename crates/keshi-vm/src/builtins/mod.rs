@@ -1,7 +1,22 @@
 //! Perl's built-in functions, by family. Each is a [`crate::NativeFunction`], found by its name when a sub is linked.
 
+mod case;
+mod crypt;
+mod math;
+mod sort;
+mod strings;
+mod substring;
+mod utf8;
+
 use crate::Vm;
 
 pub(crate) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[]);
+    case::register(vm);
+    crypt::register(vm);
+    math::register(vm);
+    sort::register(vm);
+    strings::register(vm);
+    substring::register(vm);
+    utf8::register(vm);
+    crate::patterns::register(vm);
 }

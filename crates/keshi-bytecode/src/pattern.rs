@@ -1,0 +1,22 @@
+//! What lowering knows about one use of a pattern.
+
+use keshi_syntax::tree::{Name, Text};
+
+#[derive(Default)]
+pub struct PatternSite {
+    /// The whole pattern, if nothing has to be evaluated to get it.
+    pub constant: Option<Text>,
+    pub modifiers: Name,
+    /// For each part, whether it is text of the program, whose code blocks are already compiled.
+    pub literal_parts: Vec<bool>,
+    /// For `split`, a single space is special if it comes from an expression.
+    pub is_expression: bool,
+    pub is_split: bool,
+    /// A replacement that needs no evaluating. It is empty if there is none.
+    pub template: Vec<TemplatePart>,
+}
+
+pub enum TemplatePart {
+    Text(Text),
+    Group(u32),
+}

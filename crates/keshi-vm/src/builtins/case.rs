@@ -1,0 +1,64 @@
+//! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
+
+use crate::{Category, Result, Vm};
+use keshi_regex::text::{self, CodePoint};
+use keshi_regex::unicode::{self, Mapped};
+use keshi_runtime::{Str, Value};
+use keshi_syntax::pragmas::hint;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("lc", |vm, arguments, _| map_case(vm, &arguments[0], false, <[u8]>::make_ascii_lowercase, unicode::lowercase)),
+        ("uc", |vm, arguments, _| map_case(vm, &arguments[0], false, <[u8]>::make_ascii_uppercase, unicode::uppercase)),
+        ("fc", |vm, arguments, _| map_case(vm, &arguments[0], false, <[u8]>::make_ascii_lowercase, unicode::foldcase)),
+        ("lcfirst", |vm, arguments, _| {
+            map_case(vm, &arguments[0], true, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+        }),
+        ("ucfirst", |vm, arguments, _| {
+            map_case(vm, &arguments[0], true, <[u8]>::make_ascii_uppercase, unicode::titlecase)
+        }),
+    ]);
+}
+
+#[inline]
+fn map_case(
+    vm: &mut Vm,
+    value: &Value,
+    first_only: bool,
+    ascii: impl Fn(&mut [u8]),
+    full: fn(CodePoint) -> Mapped,
+) -> Result<Value> {
+    let text = vm.to_characters(value)?;
+    let end =
+        if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
+    let is_unicode =
+        |vm: &Vm| text.is_utf8() || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES | hint::LOCALE);
+    if !text.bytes()[..end].is_ascii() && is_unicode(vm) {
+        return map_unicode(vm, &text, end, full);
+    }
+    let mut mapped = text.slice(0, text.len());
+    ascii(&mut mapped.bytes_mut()[..end]);
+    Ok(mapped.into())
+}
+
+fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped) -> Result<Value> {
+    let mut bytes = Vec::with_capacity(text.len() + 8);
+    for code in text::characters(&text.bytes()[..end], text.is_utf8()) {
+        let complaint = match code {
+            0xD800..0xE000 => Some((Category::Surrogate, "UTF-16 surrogate U+")),
+            0x11_0000.. => Some((Category::NonUnicode, "non-Unicode code point 0x")),
+            _ => None,
+        };
+        if let Some((category, kind)) = complaint {
+            let message = format!("Operation \"{}\" returns its argument for {kind}{code:04X}", vm.operation());
+            vm.warn_by_default(category, message)?;
+        }
+        full(code).iter().for_each(|code| text::encode(*code, &mut bytes));
+    }
+    let mut mapped = Str::new(&bytes, true);
+    if !text.is_utf8() {
+        mapped.downgrade();
+    }
+    mapped.push_text(&text.bytes()[end..], text.is_utf8());
+    Ok(mapped.into())
+}

@@ -1,0 +1,130 @@
+//! Code in patterns: `(?{ })`, `(??{ })` and `(?(?{ })...)`.
+//!
+//! What a block localises, and the `$^R` that it sets, last until the matcher backtracks over it or the match ends.
+
+use super::{Lease, Modifiers, Pattern};
+use crate::{Context, Frame, Result, Unwind, Vm};
+use keshi_regex::{Host, Input, Matcher, Progress, Regex, Stop};
+use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
+use std::rc::Rc;
+
+pub(super) struct Runner<'a> {
+    vm: &'a mut Vm,
+    /// The outermost pattern, and then those from `(??{ })` that have blocks of their own.
+    patterns: Vec<Rc<Pattern>>,
+    subject: &'a Str,
+    /// `$_`, whose `pos` follows the matcher.
+    topic: Ptr<Scalar>,
+    /// `$^R`
+    result: Ptr<Scalar>,
+    /// The record that `$1` reads inside a block.
+    record: Lease,
+    /// The height of the undo log and the value of `$^R` before each block on the current path.
+    checkpoints: Vec<(usize, Value)>,
+    failure: Option<Box<Unwind>>,
+}
+
+impl Vm {
+    /// Whether the call that is ending is of a code block, and so must leave what it localised.
+    pub fn is_ending_pattern_block(&self) -> bool {
+        self.frames().next().and_then(Frame::code).is_some_and(|code| code.address() == self.patterns.running_block)
+    }
+}
+
+impl Runner<'_> {
+    pub(super) fn search(
+        vm: &mut Vm,
+        pattern: &Rc<Pattern>,
+        regex: &Regex,
+        subject: &Str,
+        input: &Input<'_>,
+        matcher: &mut Matcher,
+    ) -> Result<bool> {
+        vm.scoped(|vm| {
+            let (topic, result) = (Scalar::new(subject.clone().into()), vm.glob("\x12").scalar());
+            if !pattern.blocks.is_empty() {
+                vm.local_alias(&vm.globs.topic.clone(), topic.clone());
+            }
+            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease());
+            let mut runner =
+                Runner { vm, patterns, subject, topic, result, record, checkpoints: Vec::new(), failure: None };
+            matcher
+                .search(regex, input, &mut runner)
+                .map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
+        })
+    }
+
+    fn call(&mut self, progress: &Progress<'_>) -> Result<Value> {
+        let pattern = self.patterns[progress.owner].clone();
+        self.vm.patterns.records[self.record.index as usize].fill(&pattern, self.subject, progress.captures);
+        self.vm.last_match = self.record.index;
+        self.topic.set_position(Some(Position { offset: progress.captures.offsets[1], after_empty_match: false }));
+        if let Some(mark) = progress.mark {
+            self.vm.symbolic_glob("REGMARK").scalar().set(Str::new(mark, pattern.source.is_utf8()).into());
+        }
+        let block = &pattern.blocks[progress.block];
+        let outer = std::mem::replace(&mut self.vm.patterns.running_block, block.address());
+        let result = self.vm.call_block(block, Context::Scalar);
+        self.vm.patterns.running_block = outer;
+        result
+    }
+
+    fn postponed(&mut self, progress: &Progress<'_>) -> Result<(Rc<Regex>, usize)> {
+        let value = self.call(progress)?;
+        let pattern = match Pattern::of(&value) {
+            Some(pattern) => pattern,
+            None => {
+                let source = self.vm.to_str(&value)?;
+                self.vm.compile_pattern(source, Modifiers { flags: progress.flags, preserve: false })?
+            }
+        };
+        let Some(regex) = pattern.regex() else {
+            return Err(self.vm.not_implemented("Embedding another engine's pattern"));
+        };
+        let regex = self.vm.settled_regex(&pattern, regex)?;
+        if pattern.blocks.is_empty() {
+            return Ok((regex, 0));
+        }
+        let known = self.patterns.iter().rev().take(8).position(|known| Rc::ptr_eq(known, &pattern));
+        if known.is_none() {
+            self.patterns.push(pattern);
+        }
+        Ok((regex, self.patterns.len() - 1 - known.unwrap_or(0)))
+    }
+
+    fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> std::result::Result<T, Stop> {
+        work(self).map_err(|failure| {
+            self.failure = Some(failure);
+            Stop::Host
+        })
+    }
+}
+
+impl Host for Runner<'_> {
+    fn poll(&mut self) -> std::result::Result<(), Stop> {
+        self.guard(|runner| runner.vm.poll())
+    }
+
+    fn run_block(&mut self, progress: &Progress<'_>) -> std::result::Result<(), Stop> {
+        self.guard(|runner| runner.call(progress).map(|value| runner.result.set(value)))
+    }
+
+    fn test_block(&mut self, progress: &Progress<'_>) -> std::result::Result<bool, Stop> {
+        self.guard(|runner| runner.call(progress).and_then(|value| runner.vm.is_true(&value)))
+    }
+
+    fn postponed_pattern(&mut self, progress: &Progress<'_>) -> std::result::Result<(Rc<Regex>, usize), Stop> {
+        self.guard(|runner| runner.postponed(progress))
+    }
+
+    fn checkpoint(&mut self) -> usize {
+        self.checkpoints.push((self.vm.undo.len(), self.result.get()));
+        self.checkpoints.len() - 1
+    }
+
+    fn rewind(&mut self, checkpoint: usize) -> std::result::Result<(), Stop> {
+        let Some((height, result)) = self.checkpoints.drain(checkpoint..).next() else { return Ok(()) };
+        self.result.set(result);
+        self.guard(|runner| runner.vm.unwind_to(height))
+    }
+}

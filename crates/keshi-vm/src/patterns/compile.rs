@@ -1,0 +1,391 @@
+//! From the parts of a pattern to a compiled one, through two caches: the site's last pattern, and the recent ones.
+
+use super::engine::hint_number;
+use super::{Modifiers, Pattern, Program, RegexEngine, Site};
+use crate::{Category, Context, Place, Result, Unwind, Vm, text_to_str};
+use keshi_regex::{Diagnostic, Regex, Resolver, Warning, WarningKind};
+use keshi_runtime::{Code, Ptr, Str, Value};
+use keshi_syntax::pragmas::hint;
+use keshi_syntax::tree::Text;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// When the cache has this many sources it starts again, so that a stream of new patterns takes bounded memory.
+const CACHE_LIMIT: usize = 2048;
+
+/// A stretch of a joined pattern whose code blocks are already compiled.
+struct Trusted {
+    range: Range<usize>,
+    /// The `qr` object that it came from, or `None` for the program's own text.
+    object: Option<Rc<Pattern>>,
+}
+
+struct BuiltinEngine;
+
+impl RegexEngine for BuiltinEngine {
+    fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {
+        Ok(Program::Builtin(Lookup::new(vm).parse(source, modifiers)?))
+    }
+}
+
+impl Vm {
+    /// Reports the faults of a constant pattern while the program is being compiled.
+    pub fn check_pattern(&mut self, pattern: &Text, letters: &str, place: Place) -> Result<()> {
+        let (source, modifiers) = (text_to_str(pattern), Modifiers::new(letters, &place.site.pragmas));
+        self.with_frame(place, None, Context::Void, |vm| match vm.scope_engine() {
+            Some(engine) => {
+                let program = engine.compile(vm, &source, modifiers)?;
+                let scope = vm.scope_identity();
+                vm.patterns.compiled_early.push((scope, Rc::new(Pattern::new(source, modifiers, program))));
+                Ok(())
+            }
+            None => BuiltinEngine.compile(vm, &source, modifiers).map(drop),
+        })
+    }
+
+    /// The engine that the running statement has chosen, unless it is the built-in one.
+    fn scope_engine(&self) -> Option<Rc<dyn RegexEngine>> {
+        if self.patterns.engines.is_empty() {
+            return None;
+        }
+        let number = usize::try_from(hint_number(self.pragmas()?, "regcomp")?).ok()?;
+        self.patterns.engines.get(number.checked_sub(1)?).cloned()
+    }
+
+    fn scope_identity(&self) -> usize {
+        self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map_or(0, |hints| Rc::as_ptr(hints).addr())
+    }
+
+    fn site_modifiers(&self, site: &Site) -> Modifiers {
+        Modifiers::new(&site.info.modifiers, &self.place().site.pragmas)
+    }
+
+    /// The pattern that a site is about to use.
+    #[inline]
+    pub(super) fn site_pattern(&mut self, site: &Site) -> Result<Rc<Pattern>> {
+        match &*site.pattern.borrow() {
+            Some(pattern) if !site.is_empty.get() => return Ok(pattern.clone()),
+            _ => {}
+        }
+        self.unusual_site_pattern(site)
+    }
+
+    #[cold]
+    fn unusual_site_pattern(&mut self, site: &Site) -> Result<Rc<Pattern>> {
+        let own = self.own_pattern(site)?;
+        let last = self.patterns.records.get(self.last_match as usize).and_then(|record| record.source.as_ref());
+        Ok(last.filter(|_| site.is_empty.get()).map_or(own, |source| source.0.clone()))
+    }
+
+    /// The same, without the special meaning of an empty one.
+    pub(super) fn own_pattern(&mut self, site: &Site) -> Result<Rc<Pattern>> {
+        if let Some(pattern) = &*site.pattern.borrow() {
+            return Ok(pattern.clone());
+        }
+        let source = site.info.constant.as_ref().map(text_to_str).unwrap_or_default();
+        let (modifiers, scope) = (self.site_modifiers(site), self.scope_identity());
+        let is_this = |early: &&(usize, Rc<Pattern>)| {
+            early.0 == scope && early.1.source == source && early.1.modifiers == modifiers
+        };
+        let pattern = match self.patterns.compiled_early.iter().find(is_this) {
+            Some(early) => early.1.clone(),
+            // The parser has already given a literal's warnings.
+            None => self.compile_cached(source, modifiers, !site.info.is_expression)?,
+        };
+        site.set(pattern.clone(), false);
+        Ok(pattern)
+    }
+
+    /// Gives a site the pattern that `values` make. The closures of its literal code blocks follow the parts.
+    #[inline]
+    pub fn prepare_pattern(&mut self, site: &Site, values: &[Value]) -> Result<()> {
+        if let [only] = values {
+            if let Some(object) = Pattern::of(only).filter(|_| !self.is_overloaded(only)) {
+                site.set(object, true);
+                site.parts.borrow_mut().clear();
+                return Ok(());
+            }
+            if let (Some(text), [last]) = (only.as_str(), &site.parts.borrow()[..])
+                && is_identical(text, last)
+            {
+                return Ok(());
+            }
+        }
+        self.join_pattern(site, values)
+    }
+
+    #[inline(never)]
+    fn join_pattern(&mut self, site: &Site, values: &[Value]) -> Result<()> {
+        let (parts, closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
+        if closures.is_empty() && self.has_same_parts(site, parts) {
+            return Ok(());
+        }
+        let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
+        for part in parts {
+            let part = self.pattern_part(part)?;
+            let object = Pattern::of(&part);
+            if let (Some(object), [_]) = (&object, values) {
+                site.set(object.clone(), true);
+                site.parts.borrow_mut().clear();
+                return Ok(());
+            }
+            texts.push(if let Some(object) = &object { object.text().clone() } else { self.to_characters(&part)? });
+            objects.extend(object.filter(|object| !object.blocks.is_empty()).map(|object| (texts.len() - 1, object)));
+        }
+        let mut source = Str::with_capacity(texts.iter().map(Str::len).sum(), texts.iter().any(Str::is_utf8));
+        let mut trusted = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            let start = source.len();
+            source.push(text);
+            let object = objects.iter().find(|object| object.0 == index).map(|object| object.1.clone());
+            if object.is_some() || site.info.literal_parts[index] && !closures.is_empty() {
+                trusted.push(Trusted { range: start..source.len(), object });
+            }
+        }
+        let modifiers = self.site_modifiers(site);
+        let pattern = match trusted.is_empty() {
+            true => self.compile_cached(source, modifiers, false)?,
+            false => self.compile_builtin(source, modifiers, &trusted, closures, false)?.0,
+        };
+        *site.parts.borrow_mut() = if pattern.blocks.is_empty() { texts } else { Vec::new() };
+        site.set(pattern, false);
+        Ok(())
+    }
+
+    fn has_same_parts(&mut self, site: &Site, parts: &[Value]) -> bool {
+        let last = site.parts.borrow();
+        let mut is_same = |part: &Value, last: &Str| match part {
+            Value::Str(text) | Value::Numified(text) => is_identical(text, last),
+            Value::Int(_) => part.plain_str() == *last,
+            _ => Pattern::of(part).is_some_and(|object| is_identical(object.text(), last)) && !self.is_overloaded(part),
+        };
+        last.len() == parts.len()
+            && !last.is_empty()
+            && parts.iter().zip(&*last).all(|(part, last)| is_same(part, last))
+    }
+
+    /// Applies `qr` overloading, and string overloading, which may also give a pattern.
+    fn pattern_part(&mut self, part: &Value) -> Result<Value> {
+        let part = self.fetch(part)?;
+        if !self.is_overloaded(&part) {
+            return Ok(part);
+        }
+        if let Some(method) = self.overload_method(&part, "qr")? {
+            let pattern = self.call(&method, &[part, Value::Undef, Value::False], Context::Scalar)?;
+            return if Pattern::of(&pattern).is_some() {
+                Ok(pattern)
+            } else {
+                Err(self.error("Overloaded qr did not return a REGEXP"))
+            };
+        }
+        self.check_depth()?;
+        match self.overloaded_conversion("\"\"", &part)? {
+            Some(converted) => self.pattern_part(&converted),
+            None => Ok(part),
+        }
+    }
+
+    /// Compiles a string with the engine of the running statement.
+    pub fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
+        self.compile_cached(source, modifiers, false)
+    }
+
+    fn compile_cached(&mut self, source: Str, modifiers: Modifiers, quiet: bool) -> Result<Rc<Pattern>> {
+        if let Some(engine) = self.scope_engine() {
+            let program = engine.compile(self, &source, modifiers)?;
+            return Ok(Rc::new(Pattern::new(source, modifiers, program)));
+        }
+        let is_this = |known: &&Rc<Pattern>| known.modifiers == modifiers && known.source.is_utf8() == source.is_utf8();
+        if let Some(known) = self.patterns.cache.get(source.bytes()).and_then(|known| known.iter().find(is_this)) {
+            return Ok(known.clone());
+        }
+        let (pattern, is_reusable) = self.compile_builtin(source, modifiers, &[], &[], quiet)?;
+        if is_reusable {
+            if self.patterns.cache.len() >= CACHE_LIMIT {
+                self.patterns.cache.clear();
+            }
+            self.patterns.cache.entry(pattern.source.bytes().into()).or_default().push(pattern.clone());
+        }
+        Ok(pattern)
+    }
+
+    /// Also says whether the same source would give the same result, and no warning, anywhere else.
+    fn compile_builtin(
+        &mut self,
+        source: Str,
+        modifiers: Modifiers,
+        trusted: &[Trusted],
+        closures: &[Value],
+        quiet: bool,
+    ) -> Result<(Rc<Pattern>, bool)> {
+        let mut lookup = Lookup { trusted, closures, quiet, ..Lookup::new(self) };
+        let regex = lookup.parse(&source, modifiers)?;
+        let (known, is_reusable) = (lookup.blocks, lookup.is_reusable);
+        let mut pattern = Pattern::new(source, modifiers, Program::Builtin(regex.clone()));
+        for (block, range) in known.into_iter().zip(regex.code_blocks()) {
+            let block = block.map_or_else(|| self.compile_block(&pattern.source, range.clone()), Ok)?;
+            pattern.blocks.push(block);
+        }
+        if regex.is_provisional() {
+            pattern.provisional = Some((self.place().site.package.clone(), Default::default()));
+        }
+        Ok((Rc::new(pattern), is_reusable))
+    }
+
+    /// Compiles a code block that came from a string.
+    fn compile_block(&mut self, source: &Str, range: Range<usize>) -> Result<Ptr<Code>> {
+        if !self.has_hint(hint::RE_EVAL) {
+            return Err(self.error(format!("Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/")));
+        }
+        let mut text = Str::from("sub {");
+        text.push(&source.slice(range.start, range.end));
+        text.push_bytes(b"\n}");
+        let code = self.call_builtin("evaluate", &[text.into()])?;
+        self.to_code(&code)
+    }
+
+    /// The program of a pattern that was waiting for a property to be defined.
+    #[cold]
+    pub(super) fn settled_regex(&mut self, pattern: &Pattern, regex: &Rc<Regex>) -> Result<Rc<Regex>> {
+        let Some((package, settled)) = &pattern.provisional else { return Ok(regex.clone()) };
+        if let Some(regex) = settled.get() {
+            return Ok(regex.clone());
+        }
+        let mut lookup = Lookup { package: Some(package.clone()), quiet: true, ..Lookup::new(self) };
+        let regex = lookup.parse(&pattern.source, pattern.modifiers)?;
+        Ok(settled.get_or_init(|| regex).clone())
+    }
+}
+
+impl Site {
+    #[inline]
+    fn set(&self, pattern: Rc<Pattern>, is_object: bool) {
+        let source = pattern.source.bytes();
+        self.is_empty.set(!is_object && source.is_empty() && !self.info.is_split);
+        self.is_space.set(!is_object && source == b" " && self.info.is_expression);
+        self.pattern.replace(Some(pattern));
+    }
+}
+
+#[inline]
+fn is_identical(a: &Str, b: &Str) -> bool {
+    a.same(b) || a.is_utf8() == b.is_utf8() && a.bytes() == b.bytes()
+}
+
+/// Answers the parser's questions.
+struct Lookup<'a> {
+    vm: &'a mut Vm,
+    trusted: &'a [Trusted],
+    /// Those of the literal code blocks that have not been met yet.
+    closures: &'a [Value],
+    quiet: bool,
+    /// Where to look for properties, when that cannot be put off any longer.
+    package: Option<Rc<str>>,
+    /// For each code block so far, its closure if it has one.
+    blocks: Vec<Option<Ptr<Code>>>,
+    warnings: Vec<Warning>,
+    is_reusable: bool,
+    failure: Option<Box<Unwind>>,
+}
+
+impl<'a> Lookup<'a> {
+    fn new(vm: &'a mut Vm) -> Lookup<'a> {
+        let (blocks, warnings) = Default::default();
+        Lookup {
+            vm,
+            trusted: &[],
+            closures: &[],
+            quiet: false,
+            package: None,
+            blocks,
+            warnings,
+            is_reusable: true,
+            failure: None,
+        }
+    }
+
+    fn parse(&mut self, source: &Str, modifiers: Modifiers) -> Result<Rc<Regex>> {
+        let parsed = Regex::new(source.bytes(), source.is_utf8(), modifiers.flags, self);
+        self.failure.take().map_or(Ok(()), Err)?;
+        let text = |diagnostic: Diagnostic| Str::new(&diagnostic.0, source.is_utf8());
+        for Warning { kind, text: message } in self.warnings.drain(..).filter(|_| !self.quiet) {
+            match kind {
+                WarningKind::Regexp if modifiers.flags.strict => {
+                    self.vm.warn_by_default(Category::Regexp, text(message))
+                }
+                WarningKind::Regexp => self.vm.warn(Category::Regexp, text(message)),
+                WarningKind::Digit => self.vm.warn(Category::Digit, text(message)),
+                WarningKind::Syntax => self.vm.warn(Category::Syntax, text(message)),
+                WarningKind::VariableLookbehind => self.vm.warn_by_default(Category::ExperimentalVlb, text(message)),
+            }?;
+        }
+        parsed.map(Rc::new).map_err(|error| self.vm.error(text(error)))
+    }
+
+    fn call_property(&mut self, code: &Code, ignore_case: bool) -> Result<std::result::Result<String, String>> {
+        Ok(match self.vm.catch(|vm| vm.call(code, &[Value::Int(ignore_case.into())], Context::Scalar))? {
+            Ok(definition) => Ok(if definition.is_defined() { self.vm.to_text(&definition)? } else { String::new() }),
+            Err(error) => Err(format!("Failure of {}: {}", code.description().name, self.vm.to_text(&error)?)),
+        })
+    }
+}
+
+impl Resolver for Lookup<'_> {
+    fn wants(&self, _: WarningKind) -> bool {
+        // Each warning quotes the whole pattern, so without a limit their size would be quadratic.
+        self.warnings.len() < 100
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        self.is_reusable = false;
+        self.warnings.push(warning);
+    }
+
+    fn code_block_end(&mut self, start: usize) -> Option<usize> {
+        self.is_reusable = false;
+        let (mut block, mut end) = (None, None);
+        match self.trusted.iter().find(|trusted| trusted.range.contains(&start)) {
+            Some(Trusted { object: Some(object), range }) => {
+                let met = self
+                    .blocks
+                    .iter()
+                    .rev()
+                    .take_while(|met| object.blocks.iter().any(|own| Some(own) == met.as_ref()));
+                let index = met.count() % object.blocks.len();
+                block = Some(object.blocks[index].clone());
+                // Its length holds unless joining has changed the encoding.
+                end = object
+                    .regex()
+                    .filter(|_| range.len() == object.text().len())
+                    .map(|regex| start + regex.code_blocks()[index].len());
+            }
+            Some(_) if let [Value::CodeRef(code), rest @ ..] = self.closures => {
+                (block, self.closures) = (Some(code.clone()), rest)
+            }
+            _ => {}
+        }
+        self.blocks.push(block);
+        end
+    }
+
+    fn user_property(&mut self, name: &str, ignore_case: bool) -> Option<std::result::Result<String, String>> {
+        self.is_reusable = false;
+        let package = self.package.clone().unwrap_or_else(|| self.vm.place().site.package.clone());
+        let names = if name.contains("::") {
+            vec![name.into()]
+        } else {
+            vec![format!("{package}::{name}"), format!("main::{name}")]
+        };
+        let code = names.iter().find_map(|name| self.vm.find_glob(name)?.code().filter(|code| code.is_defined()))?;
+        let key = (code.full_name(), ignore_case);
+        if let Some(known) = self.vm.patterns.properties.get(&key) {
+            return Some(Ok(known.clone()));
+        }
+        let definition = self.call_property(&code, ignore_case).map_err(|failure| self.failure = Some(failure)).ok()?;
+        Some(definition.inspect(|definition| drop(self.vm.patterns.properties.insert(key, definition.clone()))))
+    }
+
+    fn may_defer_properties(&self) -> bool {
+        self.package.is_none()
+    }
+}

@@ -1,0 +1,175 @@
+//! Compiled patterns, and the interface that any regex engine has.
+
+use crate::{Result, Vm, from_opaque};
+use keshi_regex::{Charset, Flags, Input, Regex};
+use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, Value};
+use keshi_syntax::pragmas::{Pragmas, hint};
+use std::any::Any;
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+/// Turns source into a program. A scope chooses an engine by putting the number from [`Vm::add_regex_engine`] in
+/// `$^H{regcomp}`, and a pattern stays with the engine that compiled it.
+pub trait RegexEngine {
+    /// The place of the VM is the pattern's, so that its pragmas can be read.
+    fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program>;
+}
+
+pub enum Program {
+    /// The built-in engine's, which is called directly because most matches take a few nanoseconds.
+    Builtin(Rc<Regex>),
+    Custom(Rc<dyn CustomPattern>),
+}
+
+/// A pattern of an engine other than the built-in one.
+pub trait CustomPattern {
+    /// The offsets of a match, laid out as in [`keshi_regex::Captures`], with at least those of the whole match.
+    fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Vec<usize>>>;
+
+    /// The value of `$1` and its kin, or `None` to take it from the offsets.
+    fn capture(&self, _vm: &mut Vm, _group: usize) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    fn set_capture(&self, vm: &mut Vm, _group: usize, _value: Value) -> Result<()> {
+        Err(vm.read_only())
+    }
+
+    /// What `qr` blesses into.
+    fn class(&self) -> &str;
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Modifiers {
+    pub flags: Flags,
+    /// `/p`
+    pub preserve: bool,
+}
+
+impl Modifiers {
+    /// The letters as written, over the defaults that pragmas set.
+    pub(super) fn new(letters: &str, pragmas: &Pragmas) -> Modifiers {
+        let setting = |key| if pragmas.has(hint::RE_FLAGS) { hint_number(pragmas, key) } else { None };
+        let defaults = setting("reflags").unwrap_or(0);
+        let count = |letter| letters.bytes().filter(|byte| *byte == letter).count();
+        let has = |letter, bit: i64| count(letter) > 0 || defaults & bit != 0;
+        let charset = match setting("reflags_charset") {
+            _ if count(b'a') > 1 => Charset::StrictAscii,
+            _ if count(b'a') > 0 => Charset::Ascii,
+            _ if count(b'u') > 0 => Charset::Unicode,
+            _ if count(b'l') > 0 => Charset::Locale,
+            _ if count(b'd') > 0 => Charset::Depends,
+            Some(1) => Charset::Locale,
+            Some(2) => Charset::Unicode,
+            Some(3) => Charset::Ascii,
+            Some(4) => Charset::StrictAscii,
+            Some(_) => Charset::Depends,
+            None if pragmas.has(hint::LOCALE) => Charset::Locale,
+            None if pragmas.has(hint::UNICODE_STRINGS) && !pragmas.has(hint::BYTES) => Charset::Unicode,
+            None => Charset::Depends,
+        };
+        let flags = Flags {
+            multiline: has(b'm', 1),
+            single_line: has(b's', 2),
+            ignore_case: has(b'i', 4),
+            extended: has(b'x', 8),
+            extended_more: count(b'x') > 1 || defaults & 16 != 0,
+            no_capture: has(b'n', 32),
+            strict: defaults & 1024 != 0,
+            charset,
+        };
+        Modifiers { flags, preserve: has(b'p', 64) }
+    }
+}
+
+pub(super) fn hint_number(pragmas: &Pragmas, key: &str) -> Option<i64> {
+    let Value::HashRef(hints) = from_opaque(pragmas.hint_hash.as_ref()?) else { return None };
+    Some(hints.get_named(key).filter(Value::is_defined)?.plain_number().to_int())
+}
+
+pub struct Pattern {
+    pub source: Str,
+    pub modifiers: Modifiers,
+    pub program: Program,
+    /// The closure of each code block.
+    pub(super) blocks: Vec<Ptr<Code>>,
+    /// For a pattern that names a property which was not yet defined: the package to look in, and the real program.
+    pub(super) provisional: Option<(Rc<str>, OnceCell<Rc<Regex>>)>,
+    text: OnceCell<Str>,
+}
+
+impl Pattern {
+    pub(super) fn new(source: Str, modifiers: Modifiers, program: Program) -> Pattern {
+        Pattern { source, modifiers, program, blocks: Vec::new(), provisional: None, text: OnceCell::new() }
+    }
+
+    /// The pattern that a `qr` object refers to, or that a dereferenced one is.
+    #[inline]
+    pub fn of(value: &Value) -> Option<Rc<Pattern>> {
+        let held = if let Value::ScalarRef(scalar) = value { &scalar.get() } else { value };
+        let Value::Rich(rich) = held else { return None };
+        let Detail::Pattern(pattern) = &rich.detail else { return None };
+        pattern.clone().downcast().ok()
+    }
+
+    #[inline]
+    pub fn regex(&self) -> Option<&Rc<Regex>> {
+        if let Program::Builtin(regex) = &self.program { Some(regex) } else { None }
+    }
+
+    /// The modifiers as `re::regexp_pattern` gives them.
+    pub fn letters(&self) -> String {
+        let Modifiers { flags, preserve } = self.modifiers;
+        let charset = match flags.charset {
+            Charset::Depends
+                if !self.source.is_utf8() && !self.regex().is_some_and(|regex| regex.has_wide_literal()) =>
+            {
+                ""
+            }
+            Charset::Depends | Charset::Unicode => "u",
+            Charset::Ascii => "a",
+            Charset::StrictAscii => "aa",
+            Charset::Locale => "l",
+        };
+        let switches = [flags.multiline, flags.single_line, flags.ignore_case, flags.extended, flags.extended_more];
+        let switches = switches.into_iter().chain([flags.no_capture, preserve]);
+        charset.chars().chain("msixxnp".chars().zip(switches).filter(|pair| pair.1).map(|pair| pair.0)).collect()
+    }
+
+    /// The string form, which means the same wherever it is interpolated.
+    pub fn text(&self) -> &Str {
+        self.text.get_or_init(|| {
+            let mut letters = self.letters();
+            let charset_length = letters.bytes().take_while(|letter| b"alu".contains(letter)).count();
+            if self.modifiers.preserve {
+                letters.pop();
+                letters.insert(charset_length, 'p');
+            }
+            let sets_all = charset_length > 0 && letters.ends_with("msixxn");
+            let mut text = Str::with_capacity(self.source.len() + 12, self.source.is_utf8());
+            text.push_bytes(if sets_all { b"(?" } else { b"(?^" });
+            text.push_bytes(letters.as_bytes());
+            text.push_bytes(b":");
+            text.push(&self.source);
+            text.push_bytes(if self.regex().is_some_and(|regex| regex.ends_in_comment()) { b"\n)" } else { b")" });
+            text
+        })
+    }
+}
+
+impl Vm {
+    /// Returns the number that stands for the engine in `$^H{regcomp}`.
+    pub fn add_regex_engine(&mut self, engine: Rc<dyn RegexEngine>) -> usize {
+        self.patterns.engines.push(engine);
+        self.patterns.engines.len()
+    }
+
+    /// A new `qr` object.
+    pub fn quote_pattern(&mut self, pattern: Rc<Pattern>) -> Result<Value> {
+        let class =
+            self.package(if let Program::Custom(custom) = &pattern.program { custom.class() } else { "Regexp" });
+        let text = pattern.text().clone();
+        let object = Value::ScalarRef(Scalar::new(Value::rich(text, Detail::Pattern(pattern as Rc<dyn Any>))));
+        self.bless(&object, &class).map(|()| object)
+    }
+}

@@ -1,0 +1,247 @@
+//! Running a pattern, and `m//` in each of its contexts.
+
+use super::blocks::Runner;
+use super::{Pattern, Program, Record, Site};
+use crate::{LIST, Result, Vm};
+use keshi_regex::{Captures, Input, UNSET};
+use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A record shares a subject shorter than this without a second thought.
+const LONG_SUBJECT: usize = 512;
+
+impl Record {
+    #[inline(always)]
+    pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
+        match &mut self.source {
+            Some((known, text)) if Rc::ptr_eq(known, pattern) => *text = subject.clone(),
+            source => *source = Some((pattern.clone(), subject.clone())),
+        }
+        if self.offsets.len() != captures.offsets.len() {
+            self.offsets.resize(captures.offsets.len(), UNSET);
+        }
+        // A loop over pairs is quicker here than a call of `memcpy`.
+        for (to, from) in self.offsets.as_chunks_mut::<2>().0.iter_mut().zip(captures.offsets.as_chunks::<2>().0) {
+            *to = [from[0].min(from[1]), from[1]];
+        }
+        self.last_closed = captures.last_closed;
+    }
+}
+
+impl Vm {
+    /// Searches, and on success fills the record numbered `record`.
+    #[inline(always)]
+    pub(super) fn find(
+        &mut self,
+        pattern: &Rc<Pattern>,
+        subject: &Str,
+        input: &Input<'_>,
+        record: u32,
+    ) -> Result<Option<Range<usize>>> {
+        let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained()) else {
+            return self.find_slowly(pattern, subject, input, record);
+        };
+        let mut matcher = self.patterns.matcher.take().unwrap_or_default();
+        let mut poller = Poller { vm: self, failure: None };
+        let found = match matcher.search(regex, input, &mut poller) {
+            Ok(true) => {
+                let captures = matcher.captures(regex);
+                self.patterns.records[record as usize].fill(pattern, subject, captures);
+                Some(captures.offsets[0]..captures.offsets[1])
+            }
+            Ok(false) => None,
+            Err(stop) => return Err(poller.failure.unwrap_or_else(|| self.stopped(stop))),
+        };
+        self.patterns.matcher = Some(matcher);
+        Ok(found)
+    }
+
+    #[inline(never)]
+    fn find_slowly(
+        &mut self,
+        pattern: &Rc<Pattern>,
+        subject: &Str,
+        input: &Input<'_>,
+        record: u32,
+    ) -> Result<Option<Range<usize>>> {
+        let regex = match &pattern.program {
+            Program::Builtin(regex) => self.settled_regex(pattern, regex)?,
+            Program::Custom(custom) => {
+                let Some(offsets) = custom.search(self, subject, input)? else { return Ok(None) };
+                let record = &mut self.patterns.records[record as usize];
+                record.fill(pattern, subject, Captures { offsets: &offsets, last_closed: 0 });
+                return Ok(record.captures().get(0));
+            }
+        };
+        let mut matcher = self.patterns.matcher.take().unwrap_or_default();
+        let found = Runner::search(self, pattern, &regex, subject, input, &mut matcher)?;
+        if found {
+            self.patterns.records[record as usize].fill(pattern, subject, matcher.captures(&regex));
+        }
+        if regex.has_verbs() || matcher.last_name().is_some() {
+            let name =
+                |name: Option<&[u8]>| name.map_or(Value::True, |name| Str::new(name, pattern.source.is_utf8()).into());
+            let (mark, error) =
+                if found { (name(matcher.mark()), Value::False) } else { (Value::False, name(matcher.last_name())) };
+            for (variable, value) in [("REGMARK", mark), ("REGERROR", error)] {
+                let scalar = self.symbolic_glob(variable).scalar();
+                self.set_scalar(&scalar, value)?;
+            }
+        }
+        self.patterns.matcher = Some(matcher);
+        Ok(if found { self.patterns.records[record as usize].captures().get(0) } else { None })
+    }
+
+    #[cold]
+    pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::Unwind> {
+        self.error(if let keshi_regex::Stop::Error(message) = stop { message } else { "Pattern match interrupted" })
+    }
+
+    /// Makes a record keep only the start of a long subject, when that is all it needs. A buffer that is taken apart
+    /// from the front can then change in place, instead of being copied after every match.
+    #[inline]
+    pub(super) fn unshare_subject(&mut self, record: u32, length: usize) {
+        if length >= LONG_SUBJECT && !self.patterns.needs_postmatch {
+            let Record { source: Some((_, subject)), offsets, .. } = &mut self.patterns.records[record as usize] else {
+                return;
+            };
+            let needed = offsets.iter().skip(1).step_by(2).filter(|end| **end != UNSET).max().copied().unwrap_or(0);
+            if needed < LONG_SUBJECT / 2 {
+                *subject = subject.slice(0, needed.min(subject.len()));
+            }
+        }
+    }
+
+    /// Whether a `m?...?` has matched since the last `reset`.
+    #[cold]
+    fn is_spent(&mut self, site: &Site, matched: bool) -> bool {
+        let resets = Some(self.patterns.resets.get(&self.place().site.package).copied().unwrap_or(0));
+        if matched {
+            site.matched_at.set(resets);
+        }
+        site.matched_at.get() == resets
+    }
+
+    /// `reset` with no argument.
+    pub fn reset_searches(&mut self) {
+        let package = self.place().site.package.clone();
+        *self.patterns.resets.entry(package).or_default() += 1;
+    }
+
+    #[inline(always)]
+    fn succeed(&mut self, site: &Site, record: u32) {
+        self.last_match = record;
+        if site.matches_once {
+            self.is_spent(site, true);
+        }
+    }
+
+    /// `m//` without `/g`. `holder` is where `\G` finds its position.
+    #[inline]
+    pub fn test_pattern(&mut self, site: &Site, subject: &Str, holder: Option<&Scalar>) -> Result<bool> {
+        if site.matches_once && self.is_spent(site, false) {
+            return Ok(false);
+        }
+        let (pattern, record) = (self.site_pattern(site)?, site.record(self));
+        let position = holder.and_then(Scalar::position).map_or(0, |position| position.offset.min(subject.len()));
+        let input = Input { position, ..Input::new(subject.bytes(), subject.is_utf8()) };
+        let found = self.find(&pattern, subject, &input, record)?.is_some();
+        if found {
+            self.succeed(site, record);
+            self.unshare_subject(record, subject.len());
+        }
+        Ok(found)
+    }
+
+    /// The result in list context of the match that has just succeeded.
+    pub fn push_groups(&mut self) -> Result<Value> {
+        let record = self.last_match;
+        match self.patterns.records[record as usize].offsets.len() / 2 {
+            0 | 1 => self.push(Value::Int(1)),
+            count => self.push_range(record, 1..count),
+        }
+        Ok(LIST)
+    }
+
+    pub(super) fn push_range(&mut self, record: u32, groups: Range<usize>) {
+        for group in groups {
+            let value = self.group_value(record, group);
+            self.push(value);
+        }
+    }
+
+    /// The scalar that keeps `pos` for a subject which is a constant.
+    pub fn constant_subject(&mut self, site: &Site, value: &Value) -> Ptr<Scalar> {
+        site.constant_subject.get_or_init(|| Scalar::new(value.read())).clone()
+    }
+
+    /// `m//g` in scalar context.
+    #[inline]
+    pub fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
+        let value = self.get_scalar(target)?;
+        let subject = self.take_characters(value)?;
+        if site.matches_once && self.is_spent(site, false) {
+            return Ok(false);
+        }
+        let (pattern, record) = (self.site_pattern(site)?, site.record(self));
+        let input = resume(&subject, target.position().unwrap_or_default());
+        let Some(found) = self.find(&pattern, &subject, &input, record)? else {
+            if !site.keeps_position {
+                target.set_position(None);
+            }
+            return Ok(false);
+        };
+        target.set_position(Some(after(&found, input.start)));
+        self.succeed(site, record);
+        Ok(true)
+    }
+
+    /// `m//g` in list context.
+    pub fn all_matches(&mut self, site: &Site, target: &Scalar) -> Result<Value> {
+        let value = self.get_scalar(target)?;
+        let subject = self.take_characters(value)?;
+        let (pattern, record) = (self.site_pattern(site)?, site.record(self));
+        let mut position = target.position();
+        let mut input = resume(&subject, position.unwrap_or_default());
+        while let Some(found) = self.find(&pattern, &subject, &input, record)? {
+            let count = self.patterns.records[record as usize].offsets.len() / 2;
+            self.push_range(record, usize::from(count > 1)..count);
+            self.last_match = record;
+            input = Input { may_back_up: false, ..resume(&subject, *position.insert(after(&found, input.start))) };
+        }
+        target.set_position(position.filter(|_| site.keeps_position));
+        Ok(LIST)
+    }
+
+    pub fn quote_regex(&mut self, site: &Site) -> Result<Value> {
+        let pattern = self.own_pattern(site)?;
+        self.quote_pattern(pattern)
+    }
+}
+
+/// The position after a match that was looked for from `start`. One that has got no further must not be found again.
+#[inline]
+pub(super) fn after(found: &Range<usize>, start: usize) -> Position {
+    Position { offset: found.end, after_empty_match: found.is_empty() || found.end <= start }
+}
+
+#[inline]
+pub(super) fn resume(subject: &Str, position: Position) -> Input<'_> {
+    let start = position.offset.min(subject.len());
+    let min_end = start + usize::from(position.after_empty_match);
+    Input { start, position: start, min_end, ..Input::new(subject.bytes(), subject.is_utf8()) }
+}
+
+/// The host of a pattern that runs no code: it only lets signal handlers in.
+struct Poller<'a> {
+    vm: &'a mut Vm,
+    failure: Option<Box<crate::Unwind>>,
+}
+
+impl keshi_regex::Host for Poller<'_> {
+    fn poll(&mut self) -> std::result::Result<(), keshi_regex::Stop> {
+        self.failure = self.vm.poll().err();
+        if self.failure.is_some() { Err(keshi_regex::Stop::Host) } else { Ok(()) }
+    }
+}

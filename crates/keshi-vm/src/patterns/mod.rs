@@ -1,0 +1,153 @@
+//! Patterns as Perl sees them: `m//`, `s///`, `split`, `qr`, `tr` and the capture variables.
+//!
+//! Each use of a pattern in the code is a [`Site`], and owns a record of its last success. [`Vm::last_match`] is the
+//! number of the record that `$1` reads, so a scope restores the captures by restoring one integer.
+
+mod blocks;
+mod compile;
+mod engine;
+mod matching;
+mod natives;
+mod split;
+mod substitute;
+mod transliterate;
+mod variables;
+
+pub use engine::{CustomPattern, Modifiers, Pattern, Program, RegexEngine};
+pub use substitute::Step;
+pub use transliterate::Translation;
+
+use crate::Vm;
+use foldhash::HashMap;
+use keshi_bytecode::PatternSite;
+use keshi_regex::{Captures, Matcher};
+use keshi_runtime::{Ptr, Scalar, Str};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub(crate) struct Patterns {
+    /// The first stands for "no match yet". Empty until there is a second.
+    records: Vec<Record>,
+    free_records: Rc<RefCell<Vec<u32>>>,
+    /// Taken out during a search, because a code block may start another.
+    matcher: Option<Box<Matcher>>,
+    /// Recent patterns, by their source.
+    cache: HashMap<Box<[u8]>, Vec<Rc<Pattern>>>,
+    /// Patterns that another engine compiled along with the program, waiting for their sites.
+    compiled_early: Vec<(usize, Rc<Pattern>)>,
+    /// Those that `$^H{regcomp}` can name, from 1.
+    engines: Vec<Rc<dyn RegexEngine>>,
+    /// What each sub that defines a property returned, with and without `/i`.
+    properties: HashMap<(String, bool), String>,
+    /// The program has mentioned `$'`, so records need the whole of their subjects.
+    needs_postmatch: bool,
+    /// The address of the code block that is running.
+    running_block: usize,
+    /// How often each package has called `reset` for its `m?...?` patterns.
+    resets: HashMap<Rc<str>, u32>,
+}
+
+/// A successful match.
+#[derive(Default)]
+struct Record {
+    /// The pattern and its subject, or enough of the subject's start.
+    source: Option<(Rc<Pattern>, Str)>,
+    offsets: Vec<usize>,
+    last_closed: usize,
+}
+
+impl Record {
+    #[inline]
+    fn captures(&self) -> Captures<'_> {
+        Captures { offsets: &self.offsets, last_closed: self.last_closed }
+    }
+}
+
+/// The right to use a record.
+struct Lease {
+    index: u32,
+    free_records: Rc<RefCell<Vec<u32>>>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.free_records.borrow_mut().push(self.index);
+    }
+}
+
+impl Patterns {
+    #[cold]
+    fn lease(&mut self) -> Lease {
+        let free = self.free_records.borrow_mut().pop();
+        let index = free.unwrap_or_else(|| {
+            self.records.resize_with(self.records.len().max(1) + 1, Record::default);
+            self.records.len() as u32 - 1
+        });
+        Lease { index, free_records: self.free_records.clone() }
+    }
+}
+
+/// One use of a pattern in a routine.
+pub struct Site {
+    info: Rc<PatternSite>,
+    /// `/g`
+    global: bool,
+    /// `/c`
+    keeps_position: bool,
+    /// `/r`
+    returns_copy: bool,
+    /// `/o`
+    compiles_once: bool,
+    /// `m?...?`
+    matches_once: bool,
+    /// For `m?...?`, the package's count of `reset` calls when it matched.
+    matched_at: Cell<Option<u32>>,
+    /// The pattern that is about to be used.
+    pattern: RefCell<Option<Rc<Pattern>>>,
+    /// The strings that it was joined from.
+    parts: RefCell<Vec<Str>>,
+    /// It is an empty string, which stands for the last pattern to have matched.
+    is_empty: Cell<bool>,
+    /// It is `split`'s single space.
+    is_space: Cell<bool>,
+    lease: OnceCell<Lease>,
+    /// Holds the `pos` of a subject that is a constant.
+    constant_subject: OnceCell<Ptr<Scalar>>,
+}
+
+impl Site {
+    pub fn new(info: &Rc<PatternSite>) -> Site {
+        let has = |letter| info.modifiers.as_bytes().contains(&letter);
+        Site {
+            info: info.clone(),
+            global: has(b'g'),
+            keeps_position: has(b'c'),
+            returns_copy: has(b'r'),
+            compiles_once: has(b'o'),
+            matches_once: has(b'?'),
+            matched_at: Cell::new(None),
+            pattern: RefCell::new(None),
+            parts: RefCell::default(),
+            is_empty: Cell::new(false),
+            is_space: Cell::new(false),
+            lease: OnceCell::new(),
+            constant_subject: OnceCell::new(),
+        }
+    }
+
+    /// Whether `/o` has fixed the pattern.
+    pub fn is_fixed(&self) -> bool {
+        self.compiles_once && self.pattern.borrow().is_some()
+    }
+
+    #[inline]
+    fn record(&self, vm: &mut Vm) -> u32 {
+        self.lease.get_or_init(|| vm.patterns.lease()).index
+    }
+}
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_special_variables(variables::install);
+    natives::register(vm);
+}

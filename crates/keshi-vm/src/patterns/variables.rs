@@ -1,0 +1,191 @@
+//! `$1`, `$&`, `@-`, `%+` and the other variables that describe the last match.
+
+use super::{Pattern, Program, Record};
+use crate::{Context, LIST, Result, ScalarMagic, Tie, Vm};
+use keshi_regex::UNSET;
+use keshi_runtime::{Array, Glob, Scalar, Str, Value};
+use std::rc::Rc;
+
+pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
+    let scalar = match name {
+        "&" | "\rATCH" => Some(Part::Group(0)),
+        "`" | "\x10REMATCH" => Some(Part::Before),
+        "'" | "\x10OSTMATCH" => Some(Part::After),
+        "+" => Some(Part::HighestGroup),
+        "\x0e" | "\x0cAST_SUBMATCH_RESULT" => Some(Part::LastClosed),
+        "\x0cAST_SUCCESSFUL_PATTERN" => Some(Part::Pattern),
+        _ if name.starts_with(['0', '+']) => None,
+        _ => name.parse().ok().map(Part::Group),
+    };
+    vm.patterns.needs_postmatch |= matches!(scalar, Some(Part::After));
+    if let Some(part) = scalar {
+        vm.add_scalar_magic(&glob.scalar(), part);
+    }
+    let (array, all) = match name {
+        "+" => (Some(Groups::Ends), false),
+        "-" => (Some(Groups::Starts), true),
+        "\x03APTURE" => (Some(Groups::Texts), false),
+        "\x03APTURE_ALL" => (None, true),
+        _ => return,
+    };
+    if let Some(array) = array {
+        vm.add_tie(&glob.array(), array);
+    }
+    vm.add_tie(&glob.hash(), Names { all });
+}
+
+impl Vm {
+    fn last_record(&self) -> Option<(&Record, &Rc<Pattern>, &Str)> {
+        let record = self.patterns.records.get(self.last_match as usize)?;
+        record.source.as_ref().map(|(pattern, subject)| (record, pattern, subject))
+    }
+
+    #[inline]
+    pub(super) fn group_value(&mut self, record: u32, group: usize) -> Value {
+        let Some(record @ Record { source: Some((_, subject)), .. }) = self.patterns.records.get(record as usize)
+        else {
+            return Value::Undef;
+        };
+        match record.captures().get(group).and_then(|range| subject.bytes().get(range)) {
+            None => Value::Undef,
+            Some(&[byte]) if !subject.is_utf8() => self.string(&[byte], false).into(),
+            Some([]) if !subject.is_utf8() => self.empty.clone().into(),
+            Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
+            Some(bytes) => Str::new(bytes, subject.is_utf8()).into(),
+        }
+    }
+
+    /// `$1` and its kin; group 0 is `$&`.
+    #[inline]
+    pub fn capture(&mut self, group: usize) -> Result<Value> {
+        if !self.patterns.engines.is_empty()
+            && let Some(custom) = self.last_custom_pattern()
+            && let Some(value) = custom.capture(self, group)?
+        {
+            return Ok(value);
+        }
+        Ok(self.group_value(self.last_match, group))
+    }
+
+    fn last_custom_pattern(&self) -> Option<Rc<dyn super::CustomPattern>> {
+        if let Program::Custom(custom) = &self.last_record()?.1.program { Some(custom.clone()) } else { None }
+    }
+
+    /// The number of the last group that captured, or 0.
+    fn highest_group(&self) -> Option<usize> {
+        self.last_record()?.0.offsets.chunks(2).rposition(|pair| pair[1] != UNSET)
+    }
+
+    /// The group names of the last match: all of them, or those that captured.
+    pub(super) fn group_names(&self, all: bool) -> Vec<Str> {
+        let Some((record, pattern, _)) = self.last_record() else { return Vec::new() };
+        let names = pattern.regex().map_or(&[][..], |regex| regex.names()).iter();
+        let has_captured = |groups: &[u32]| groups.iter().any(|group| record.captures().get(*group as usize).is_some());
+        names
+            .filter(|name| all || has_captured(&name.groups))
+            .map(|name| Str::new(&name.name, !name.name.is_ascii()))
+            .collect()
+    }
+
+    /// `$+{name}`, or with `all` `$-{name}`.
+    pub(super) fn named_group(&mut self, name: &Str, all: bool) -> Value {
+        let mut name = name.clone();
+        if !name.bytes().is_ascii() {
+            name.upgrade();
+        }
+        let Some(regex) = self.last_record().and_then(|last| last.1.regex().cloned()) else { return Value::Undef };
+        let Some(known) = regex.names().iter().find(|known| *known.name == *name.bytes()) else { return Value::Undef };
+        let mut values = known.groups.iter().map(|group| self.group_value(self.last_match, *group as usize));
+        if all { Array::from_values(values).into() } else { values.find(Value::is_defined).unwrap_or_default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Group(usize),
+    Before,
+    After,
+    HighestGroup,
+    LastClosed,
+    Pattern,
+}
+
+impl ScalarMagic for Part {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        let Some((record, pattern, subject)) = vm.last_record() else { return Ok(Value::Undef) };
+        let part = |bytes: Option<&[u8]>| Ok(bytes.map(|bytes| Str::new(bytes, subject.is_utf8())).into());
+        let group = match self {
+            Part::Group(group) => return vm.capture(*group),
+            Part::Before => return part(subject.bytes().get(..record.offsets[0])),
+            Part::After => return part(subject.bytes().get(record.offsets[1]..)),
+            Part::Pattern => return vm.quote_pattern(pattern.clone()),
+            Part::HighestGroup => vm.highest_group().unwrap_or(0),
+            Part::LastClosed => record.last_closed,
+        };
+        if group == 0 { Ok(Value::Undef) } else { vm.capture(group) }
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        match (self, vm.last_custom_pattern()) {
+            (Part::Group(group), Some(custom)) => custom.set_capture(vm, *group, value),
+            _ => Err(vm.read_only()),
+        }
+    }
+}
+
+/// `@-`, `@+` and `@{^CAPTURE}`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Groups {
+    Starts,
+    Ends,
+    Texts,
+}
+
+impl Tie for Groups {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
+        let size = match self {
+            Groups::Starts => vm.highest_group().map_or(0, |group| group + 1),
+            Groups::Ends => vm.last_record().map_or(0, |last| last.0.offsets.len() / 2),
+            Groups::Texts => vm.highest_group().unwrap_or(0),
+        };
+        let index = arguments.first().map_or(0, |index| index.plain_number().to_unsigned() as usize);
+        match method {
+            "FETCHSIZE" => Ok(size.into()),
+            "EXISTS" => Ok((index < size).into()),
+            "FETCH" if index >= size => Ok(Value::Undef),
+            "FETCH" if *self == Groups::Texts => vm.capture(index + 1),
+            "FETCH" => {
+                let Some((record, _, subject)) = vm.last_record() else { return Ok(Value::Undef) };
+                let offset = record
+                    .captures()
+                    .get(index)
+                    .map(|range| if *self == Groups::Starts { range.start } else { range.end });
+                let in_bytes = subject.is_utf8() && vm.has_hint(keshi_syntax::pragmas::hint::BYTES);
+                Ok(offset.map(|offset| if in_bytes { offset } else { subject.char_offset(offset) }).into())
+            }
+            _ => Err(vm.read_only()),
+        }
+    }
+}
+
+/// `%+`, or with `all` `%-`.
+pub(super) struct Names {
+    pub(super) all: bool,
+}
+
+impl Tie for Names {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
+        let key = arguments.first().map(|key| vm.to_str(key)).transpose()?;
+        match (method, key) {
+            ("FETCH", Some(key)) => Ok(vm.named_group(&key, self.all)),
+            ("EXISTS", Some(key)) => Ok(vm.named_group(&key, self.all).is_defined().into()),
+            ("FIRSTKEY", _) => Ok(vm.group_names(self.all).into_iter().next().into()),
+            ("NEXTKEY", Some(key)) => {
+                Ok(vm.group_names(self.all).into_iter().skip_while(|name| *name != key).nth(1).into())
+            }
+            ("SCALAR", _) => Ok(vm.group_names(self.all).len().into()),
+            ("UNTIE", _) => Ok(LIST),
+            _ => Err(vm.read_only()),
+        }
+    }
+}
