@@ -22,6 +22,36 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
     ALL.binary_search_by(|builtin| builtin.name.cmp(name)).ok().map(|index| &ALL[index])
 }
 
+/// What `prototype "CORE::name"` gives.
+pub fn prototype(name: &str) -> Option<String> {
+    let written = match name {
+        "chomp" | "chop" | "defined" | "delete" | "exec" | "exists" | "print" | "printf" | "require" | "say"
+        | "select" | "system" => return None,
+        "__CLASS__" | "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
+        "chdir" => ";$",
+        "dbmclose" => r"\%",
+        "dbmopen" => r"\%$$",
+        "each" | "keys" | "values" => r"\[%@]",
+        "evalbytes" => "_",
+        "getprotobynumber" | "not" => "$;",
+        "glob" => "_;",
+        "lock" => r"\[$@%&*]",
+        "lstat" | "readline" | "stat" => ";*",
+        "pop" | "shift" => r";\@",
+        "pos" => r";\[$*]",
+        "push" | "unshift" => r"\@@",
+        "read" | "sysread" => r"*\$$;$",
+        "recv" => r"*\$$$",
+        "splice" => r"\@;$$@",
+        "tie" => r"\[$@%*]$@",
+        "tied" | "untie" => r"\[$@%*]",
+        "truncate" => "$$",
+        "undef" => r";\[$@%&*]",
+        _ => return Some(find(name)?.parameters.replace('H', "*").replace('L', "$").replace('M', "@")),
+    };
+    Some(written.into())
+}
+
 const fn builtin(name: &'static str, parameters: &'static str) -> Builtin {
     Builtin { name, parameters }
 }

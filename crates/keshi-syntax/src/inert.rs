@@ -73,10 +73,10 @@ impl InertHost {
             _ => {
                 self.has_skipped_code = true;
                 self.packages.insert(module.to_string());
-// What an import list names is most likely a sub.
-for name in names {
-    self.subs.entry(format!("{}::{name}", block.package)).or_default();
-}
+                // What an import list names is most likely a sub.
+                for name in names {
+                    self.subs.entry(format!("{}::{name}", block.package)).or_default();
+                }
             }
         }
     }

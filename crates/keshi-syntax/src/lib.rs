@@ -9,6 +9,7 @@ pub mod pragmas;
 pub mod print;
 pub mod token;
 pub mod tree;
+pub mod version;
 pub mod warnings;
 
-pub use parser::{Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, parse};
+pub use parser::{Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, is_keyword, parse};

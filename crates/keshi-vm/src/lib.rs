@@ -2,6 +2,8 @@
 
 mod builtins;
 mod call;
+mod class;
+mod compile;
 mod containers;
 mod convert;
 mod deref;
@@ -20,6 +22,7 @@ mod symbols;
 mod uninitialized;
 mod vm;
 
+pub use compile::{EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program};
 pub use error::{Result, Unwind};
 pub use frame::{CallKind, Caller, Frame};
 pub use function::{Body, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque};

@@ -19,6 +19,8 @@ pub struct Vm {
     pub globs: Globs,
     /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
     pub last_match: u32,
+    pub options: crate::Options,
+    pub(crate) compiler: crate::compile::Compiler,
     pub(crate) stack: Stack,
     pub(crate) registers: Stack,
     /// The innermost frame, or null.
@@ -53,6 +55,8 @@ impl Vm {
             globs: Globs::new(&symbols),
             world,
             last_match: 0,
+            options: Default::default(),
+            compiler: Default::default(),
             stack: Stack::new(),
             registers: Stack::new(),
             frame: std::ptr::null_mut(),

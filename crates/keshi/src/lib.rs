@@ -1,1 +1,17 @@
-//! A fast, drop-in Perl 5.
+//! Keshi, a Perl 5: the command, and an interpreter ready to embed.
+
+mod command;
+mod library;
+mod switches;
+
+pub use command::run_command;
+pub use keshi_vm::{JitMode, Mode, Program, Vm};
+
+/// An interpreter with the embedded library, and the machine's own Perl library after it in `@INC`.
+pub fn interpreter() -> Box<Vm> {
+    let mut vm = Vm::new();
+    vm.options.embedded_library = Some(keshi_stdlib::embedded);
+    let directories = library::directories();
+    vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
+    vm
+}

@@ -384,6 +384,8 @@ impl Parser<'_> {
         ];
         let what = loop {
             match *self.kind(id) {
+                // Perl drops the other side of a constant condition before it looks.
+                Kind::Logical(_, condition, _) if self.describe(condition) == "constant item" => return,
                 Kind::Logical(_, _, inner) | Kind::Do(inner) => id = inner,
                 Kind::Loop(ref bare) if bare.kind == LoopKind::Bare => id = bare.body,
                 Kind::If { then, otherwise: None, .. } => id = then,

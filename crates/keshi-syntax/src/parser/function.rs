@@ -343,7 +343,12 @@ impl Parser<'_> {
     pub(super) fn file_test(&mut self, mark: Mark) -> Parse {
         let letter = self.at(1);
         self.take(TokenKind::Operator, 2);
+        let is_spaced = self.at(0) != b'(';
         let operand = match self.next_word() {
+            _ if is_spaced && self.at(0) == b'(' => {
+                let operand = self.operand(Level::Shift)?;
+                self.as_handle(operand)
+            }
             Some(next) if next.word == Word::UNDERSCORE && self.byte(next.end) != b'(' => {
                 self.take_to(TokenKind::Word, next.end);
                 self.handle_named(next.word, mark)

@@ -119,7 +119,7 @@ impl Parser<'_> {
                 }
                 b'#' => self.input.position = self.input.line_end(self.input.position),
                 0 if !self.is_at_end() => self.input.position += 1,
-                0 if self.refill() => self.start_of_line(),
+                0 if self.refill() || self.add_epilogue() => self.start_of_line(),
                 byte => return byte,
             }
         }
@@ -217,6 +217,15 @@ impl Parser<'_> {
             self.site = Rc::new(Site { file: file.into(), package: package.clone(), pragmas: pragmas.clone() });
         }
         (self.input.line, self.input.counted) = (number, (end + 1).min(self.input.bytes.len()));
+    }
+
+    fn add_epilogue(&mut self) -> bool {
+        let is_due = !self.epilogue.is_empty() && self.outer_inputs.is_empty();
+        if is_due {
+            self.text_end = self.input.bytes.len();
+            self.input.bytes.extend(std::mem::take(&mut self.epilogue).bytes());
+        }
+        is_due
     }
 
     /// Asks the source filters for more lines.

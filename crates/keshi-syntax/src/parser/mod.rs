@@ -34,6 +34,8 @@ mod transliterate;
 mod variable;
 mod words;
 
+pub use words::is_keyword;
+
 use crate::builtins::Builtin;
 use crate::features::Feature;
 use crate::host::{Host, Place, Stop};
@@ -72,6 +74,8 @@ pub struct Source<'a> {
     pub outer_variables: &'a [Name],
     /// The other names around an `eval`.
     pub outer_scope: Option<&'a EvalScope>,
+    /// Code that follows the text, even after `__END__`, as the loop of `-n` needs.
+    pub epilogue: &'static str,
     pub record_tokens: bool,
 }
 
@@ -85,6 +89,7 @@ impl Source<'_> {
             package: "main".into(),
             outer_variables: &[],
             outer_scope: None,
+            epilogue: "",
             record_tokens: false,
         }
     }
@@ -145,6 +150,9 @@ struct Parser<'a> {
     /// The inputs that a quoted construct has interrupted, outermost first.
     outer_inputs: Vec<Input>,
     is_filtering: bool,
+    epilogue: &'static str,
+    /// Where the epilogue starts, once it has been reached.
+    text_end: usize,
     tokens: Option<Vec<Token>>,
     data: Option<DataSection>,
     words: Words,
@@ -184,6 +192,8 @@ impl<'a> Parser<'a> {
             input: Input::new(source.text.bytes, 0, source.first_line),
             outer_inputs: Vec::new(),
             is_filtering: false,
+            epilogue: source.epilogue,
+            text_end: usize::MAX,
             tokens: source.record_tokens.then(Vec::new),
             data: None,
             words,
@@ -229,6 +239,7 @@ impl<'a> Parser<'a> {
         let function = std::mem::replace(&mut self.function, empty);
         let unit = Rc::new(self.seal(function, body));
         let mut text = std::mem::take(&mut self.input.bytes);
+        text.truncate(self.text_end);
         text.extend(self.input.tail.take().unwrap_or_default());
         Ok(Parsed {
             unit,

@@ -6,9 +6,6 @@ use crate::features::{self, Features};
 use crate::host::{LexicalExport, Phase, Use};
 use crate::warnings::{self, Warnings};
 
-/// The minor version of the Perl 5 that this parser reads.
-const MINOR_VERSION: u32 = 44;
-
 /// The functions of `builtin` that `use v5.40` imports.
 const BUILTIN_BUNDLE: [&str; 16] = [
     "blessed",
@@ -28,19 +25,6 @@ const BUILTIN_BUNDLE: [&str; 16] = [
     "unweaken",
     "weaken",
 ];
-
-/// The three numbers of `v5.36.1`, `5.36.1` or `5.036001`.
-fn version_parts(text: &str) -> [u32; 3] {
-    let text = text.replace('_', "");
-    let number = |digits: &str| if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u32::MAX) };
-    if text.starts_with('v') || text.matches('.').count() > 1 {
-        let mut parts = text.trim_start_matches('v').split('.');
-        return [(); 3].map(|()| parts.next().map_or(0, number));
-    }
-    let (major, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let fraction = format!("{fraction:0<6}");
-    [number(major), number(&fraction[..3]), number(&fraction[3..6])]
-}
 
 impl Parser<'_> {
     pub(super) fn package(&mut self, is_class: bool, mark: Mark) -> Parse<Outcome> {
@@ -123,23 +107,8 @@ impl Parser<'_> {
     }
 
     fn use_version(&mut self, text: &str, is_no: bool) -> Parse<()> {
-        let wanted @ [major, minor, patch] = version_parts(text);
-        let (shown, ours) = (format!("v{major}.{minor}.{patch}"), format!("v5.{MINOR_VERSION}.0"));
-        if (wanted > [5, MINOR_VERSION, 0]) != is_no {
-            let is_slip = major == 5
-                && patch == 0
-                && minor <= 1000
-                && minor % 10 == 0
-                && !text.starts_with('v')
-                && text.len() < 5;
-            let message = match (is_no, is_slip) {
-                (true, _) => format!("Perls since {shown} too modern--this is {ours}, stopped"),
-                (_, true) => {
-                    let meant = if minor >= 600 { minor / 100 } else { minor / 10 };
-                    format!("Perl {shown} required (did you mean v5.{meant}.0?)--this is only {ours}, stopped")
-                }
-                _ => format!("Perl {shown} required--this is only {ours}, stopped"),
-            };
+        let wanted @ [major, minor, _] = crate::version::parts(text);
+        if let Some(message) = crate::version::refusal(text, is_no) {
             let line = self.line();
             self.error_at(&message, line);
             return self.fatal("BEGIN failed--compilation aborted");

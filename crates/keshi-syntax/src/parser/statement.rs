@@ -29,7 +29,7 @@ impl Parser<'_> {
                 0 if self.is_at_end() => break,
                 0x04 | 0x1a => {
                     self.finish_source(false);
-                    break;
+                    continue;
                 }
                 b'=' if self.is_at_pod() => {
                     self.skip_pod();

@@ -40,6 +40,11 @@ keywords! {
     X "x", Xor "xor",
 }
 
+/// Whether the word is one of Perl's own, under any feature.
+pub fn is_keyword(name: &str) -> bool {
+    keyword(name) != Keyword::None || !name.contains(' ') && crate::builtins::find(name).is_some()
+}
+
 impl Keyword {
     /// Whether the word can only follow a term.
     pub fn is_infix(self) -> bool {

@@ -1,7 +1,9 @@
 //! Perl's built-in functions, by family. Each is a [`crate::NativeFunction`], found by its name when a sub is linked.
 
 mod case;
+mod control;
 mod crypt;
+mod interpreter_variables;
 mod math;
 mod sort;
 mod strings;
@@ -12,11 +14,15 @@ use crate::Vm;
 
 pub(crate) fn register(vm: &mut Vm) {
     case::register(vm);
+    control::register(vm);
     crypt::register(vm);
+    interpreter_variables::register(vm);
     math::register(vm);
     sort::register(vm);
     strings::register(vm);
     substring::register(vm);
     utf8::register(vm);
+    crate::class::register(vm);
+    crate::compile::register(vm);
     crate::patterns::register(vm);
 }

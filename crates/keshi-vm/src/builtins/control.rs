@@ -1,0 +1,221 @@
+//! Built-in functions about the running program: `die`, `warn`, `exit`, `caller`, and the helpers of signatures.
+
+use crate::{Body, CallKind, Context, LIST, Result, Unwind, Vm};
+use keshi_runtime::{Str, Value};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("die", die),
+        ("warn", warn),
+        ("exit", exit),
+        ("caller", caller),
+        ("prototype", prototype),
+        ("reset", reset),
+        ("study", |vm, arguments, _| Ok((!vm.to_str(&arguments[0])?.is_empty()).into())),
+        ("dump", |vm, _, _| Err(vm.not_implemented("dump"))),
+        ("attributes apply", apply_attributes),
+        ("sub constant", constant_sub),
+        ("signature check", check_signature),
+        ("signature named", check_named_arguments),
+    ]);
+}
+
+impl Vm {
+    /// [`Vm::location`] as a Perl string.
+    pub(crate) fn location_text(&mut self) -> Str {
+        let mut text = Str::from(self.location());
+        text.downgrade();
+        text
+    }
+
+    /// The message of `die` or `warn`: one reference as it is, or everything joined. `None` if that is empty.
+    fn message_of(&mut self, arguments: &[Value]) -> Result<Option<Value>> {
+        if let [only] = arguments
+            && only.is_reference()
+        {
+            return Ok(Some(only.clone()));
+        }
+        let mut text = Str::default();
+        for argument in arguments {
+            text.push(&self.to_str(argument)?);
+        }
+        Ok((!text.is_empty()).then(|| self.with_location(text)))
+    }
+
+    fn with_location(&mut self, mut text: Str) -> Value {
+        if !text.bytes().ends_with(b"\n") {
+            text.push(&self.location_text());
+        }
+        text.into()
+    }
+
+    /// What stands in for an empty message: `$@` with a note, or a default.
+    fn pending_message(&mut self, note: &str, default: &str) -> Result<Value> {
+        let pending = self.get_scalar(&self.globs.error.scalar())?;
+        let mut text = pending.plain_str();
+        text.push(&if text.is_empty() { default } else { note }.into());
+        Ok(if pending.is_reference() { pending } else { self.with_location(text) })
+    }
+
+    /// Dies with a message about the running sub, placed at its call.
+    fn blame_caller(&mut self, before: &str, after: &str) -> Box<Unwind> {
+        let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
+        let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
+        self.with_frame(place, None, Context::Void, |vm| vm.error(format!("{before} subroutine '{name}'{after}")))
+    }
+}
+
+fn die(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if let Some(exception) = vm.message_of(arguments)? {
+        return Err(vm.throw(exception));
+    }
+    let mut exception = vm.pending_message("\t...propagated", "Died")?;
+    if let Some(class) = exception.referent().and_then(|object| object.class())
+        && let Some(method) = vm.find_method(&class, "PROPAGATE")?
+    {
+        let place = vm.place();
+        let arguments = [exception, Str::from_bytes(&place.site.file).into(), i64::from(place.line).into()];
+        exception = vm.call(&method, &arguments, Context::Scalar)?;
+    }
+    Err(vm.throw(exception))
+}
+
+fn warn(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let mut warning = match vm.message_of(arguments)? {
+        Some(warning) => warning,
+        None => vm.pending_message("\t...caught", "Warning: something's wrong")?,
+    };
+    let has_hook = vm.globs.signals.hash().get_named("__WARN__").is_some_and(|hook| hook.plain_truth());
+    if warning.is_reference() && !has_hook {
+        let text = vm.to_str(&warning)?;
+        warning = vm.with_location(text);
+    }
+    vm.emit_warning(warning).map(|()| Value::True)
+}
+
+fn exit(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let status = arguments.first().map_or(Ok(0), |status| vm.to_int(status))?;
+    Err(Box::new(Unwind::Exit(status as i32)))
+}
+
+fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let level = arguments.first().map_or(Ok(0), |level| vm.to_int(level))?;
+    let sets_arguments = context == Context::List && !arguments.is_empty() && &*vm.place().site.package == "DB";
+    let Some(caller) = usize::try_from(level).ok().and_then(|level| vm.caller(level, sets_arguments)) else {
+        return Ok(LIST);
+    };
+    let (site, pragmas) = (&caller.place.site, &caller.place.site.pragmas);
+    if context != Context::List {
+        return Ok((&*site.package).into());
+    }
+    vm.list([Value::from(&*site.package), Str::from_bytes(&site.file).into(), i64::from(caller.place.line).into()])?;
+    if arguments.is_empty() {
+        return Ok(LIST);
+    }
+    let (name, text, is_require) = match caller.kind {
+        CallKind::Sub(code) => (Some(code.full_name()), Value::Undef, Value::Undef),
+        CallKind::EvalBlock => (None, Value::Undef, Value::Undef),
+        CallKind::EvalString(text) => (None, text.into(), Value::False),
+        CallKind::Require(file) | CallKind::Do(file) => (None, file.into(), Value::True),
+    };
+    let has_arguments = if name.is_some() { caller.arguments.is_some().into() } else { Value::Int(0) };
+    if let Some(passed) = caller.arguments.filter(|_| sets_arguments) {
+        let array = vm.glob("DB::args").array();
+        array.clear();
+        array.extend(passed);
+    }
+    let all_warnings = || Str::from_bytes(&vec![0x55; keshi_syntax::warnings::NAMES.len().div_ceil(4)]);
+    let warnings = pragmas.warnings.0.as_deref().map(Str::from_bytes);
+    let warnings = warnings.or_else(|| vm.globs.warn_flag.scalar().get().plain_truth().then(all_warnings));
+    vm.list([
+        name.as_deref().unwrap_or("(eval)").into(),
+        has_arguments,
+        (caller.context != Context::Void).then_some(caller.context == Context::List).into(),
+        text,
+        is_require,
+        i64::from(pragmas.hints).into(),
+        warnings.into(),
+        Vm::frozen_hint_hash(pragmas),
+    ])
+}
+
+fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let code = match &arguments[0] {
+        value if value.is_reference() || matches!(value, Value::Glob(_)) => Some(vm.to_code(value)?),
+        name => {
+            let name = vm.to_text(name)?;
+            if let Some(keyword) = name.strip_prefix("CORE::").filter(|keyword| !keyword.contains(':')) {
+                if !keshi_syntax::is_keyword(keyword) {
+                    return Err(vm.error(format!("Can't find an opnumber for '{keyword}'")));
+                }
+                return Ok(keshi_syntax::builtins::prototype(keyword).into());
+            }
+            vm.find_glob(&vm.qualify(&name)).and_then(|glob| glob.code())
+        }
+    };
+    Ok(code.and_then(|code| code.description().prototype.as_deref().map(Str::from)).into())
+}
+
+fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some(letters) = arguments.first() else { return Err(vm.not_implemented("reset without an argument")) };
+    let letters = vm.to_str(letters)?;
+    let is_named = |first: &u8| {
+        let in_range = |range: &[u8]| range[1] == b'-' && (range[0]..=range[2]).contains(first);
+        letters.bytes().contains(first) || letters.bytes().windows(3).any(in_range)
+    };
+    let package = vm.package(&vm.place().site.package);
+    for (name, entry) in package.stash.iter().collect::<Vec<_>>() {
+        let Value::Glob(glob) = entry.read() else { continue };
+        if name.bytes().first().is_some_and(is_named) && !name.bytes().ends_with(b"::") {
+            glob.existing_scalar()
+                .filter(|scalar| !scalar.has(keshi_runtime::flag::READ_ONLY))
+                .map_or(Ok(()), |scalar| vm.set_scalar(&scalar, Value::Undef))?;
+            glob.existing_array().map_or(Ok(()), |array| vm.array_resize(&array, 0))?;
+            glob.existing_hash().map_or(Ok(()), |hash| vm.hash_clear(&hash))?;
+        }
+    }
+    Ok(Value::Int(1))
+}
+
+fn apply_attributes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    vm.apply_attributes(arguments[0].clone(), arguments[1].clone(), arguments[2..].iter().cloned())?;
+    Ok(arguments[1].clone())
+}
+
+fn constant_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let code = vm.to_code(&arguments[0])?;
+    let value = vm.call(&code, &[], Context::Scalar)?;
+    Ok(vm.new_code(&code.full_name(), Body::Constant { values: vec![value], is_list: false }).into())
+}
+
+fn check_signature(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let &[Value::Int(count), Value::Int(least), Value::Int(most), Value::Int(pairs)] = arguments else {
+        return Ok(Value::Undef);
+    };
+    let is_exact = least == most;
+    if count < least {
+        let bound = if is_exact { "" } else { "at least " };
+        return Err(vm.blame_caller("Too few arguments for", &format!(" (got {count}; expected {bound}{least})")));
+    } else if most >= 0 && count > most {
+        let bound = if is_exact { "" } else { "at most " };
+        return Err(vm.blame_caller("Too many arguments for", &format!(" (got {count}; expected {bound}{most})")));
+    } else if pairs >= 0 && count > pairs && (count - pairs) % 2 == 1 {
+        return Err(vm.blame_caller("Odd name/value argument for", ""));
+    }
+    Ok(Value::Undef)
+}
+
+fn check_named_arguments(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (given, parameters) = (vm.to_hash(&arguments[0])?, arguments[2..].chunks(2));
+    let is_unknown = |key: &Str| !parameters.clone().any(|parameter| parameter[0].as_str() == Some(key));
+    if let Some((key, _)) = given.iter().find(|(key, _)| !arguments[1].plain_truth() && is_unknown(key)) {
+        return Err(vm.blame_caller(&format!("Unrecognized named parameter '{key}' to"), ""));
+    }
+    match parameters.clone().find(|parameter| parameter[1].plain_truth() && !given.contains(&parameter[0].plain_str()))
+    {
+        Some(missing) => {
+            Err(vm.blame_caller(&format!("Missing required named parameter '{}' to", missing[0].plain_str()), ""))
+        }
+        None => Ok(Value::Undef),
+    }
+}

@@ -1,0 +1,82 @@
+//! The special variables that describe the interpreter and its process. See perlvar.
+
+use crate::{Result, ScalarMagic, Vm};
+use keshi_runtime::{Array, Detail, Glob, Hash, Number, Scalar, Str, Value, flag};
+use keshi_syntax::version;
+use std::os::unix::ffi::OsStrExt;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_special_variables(install);
+    let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
+    vm.glob("\x14").scalar().set(now.into());
+}
+
+/// A read-only variable whose value is worked out each time.
+struct Computed(fn(&mut Vm) -> Value);
+
+impl ScalarMagic for Computed {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        Ok(self.0(vm))
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, _: Value) -> Result<()> {
+        Err(vm.read_only())
+    }
+
+    fn localized(&self) -> Option<Value> {
+        None
+    }
+}
+
+/// `$$`, which keeps a value assigned to it until the next `fork`.
+struct ProcessId(std::cell::Cell<u32>);
+
+impl ScalarMagic for ProcessId {
+    fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        let id = std::process::id();
+        Ok(if self.0.get() == id { scalar.get() } else { i64::from(id).into() })
+    }
+
+    fn set(&self, _: &mut Vm, scalar: &Scalar, value: Value) -> Result<()> {
+        self.0.set(std::process::id());
+        scalar.replace(value);
+        Ok(())
+    }
+}
+
+fn install(vm: &mut Vm, glob: &Glob, name: &str) {
+    let computed = |vm: &mut Vm, compute| vm.add_scalar_magic(&glob.scalar(), Computed(compute));
+    let value = match name {
+        "$" => return vm.add_scalar_magic(&glob.scalar(), ProcessId(0.into())),
+        "\x13" => return computed(vm, |vm| (!vm.compiler.is_parsing).then(|| i64::from(vm.is_in_eval())).into()),
+        "\x07LOBAL_PHASE" => return computed(vm, |vm| format!("{:?}", vm.compiler.phase).to_uppercase().into()),
+        "]" => Value::rich(
+            format!("5.{:03}000", version::MINOR).into(),
+            Detail::Number(Number::Float(5.0 + f64::from(version::MINOR) / 1000.0)),
+        ),
+        "\x16" => vm.version_object(&format!("v5.{}.0", version::MINOR)),
+        "\x0f" => std::env::consts::OS.replace("macos", "darwin").into(),
+        "\x18" => std::env::current_exe().ok().map(|path| Str::from_bytes(path.as_os_str().as_bytes())).into(),
+        ";" => "\x1c".into(),
+        "\"" => " ".into(),
+        "[" | "\x03" | "\x04" | "\x10" | "\x14AINT" | "\x15NICODE" => Value::Int(0),
+        "\x15TF8CACHE" => Value::Int(1),
+        _ => return,
+    };
+    glob.scalar().set(value);
+    glob.scalar().set_flag(flag::READ_ONLY, matches!(name, "]" | "\x16" | "\x14AINT"));
+}
+
+impl Vm {
+    /// The `version` object for text like `v1.2.3`.
+    pub(crate) fn version_object(&mut self, text: &str) -> Value {
+        let mut parts: Vec<Value> = text[1..].split('.').map(|part| part.parse().unwrap_or(0i64).into()).collect();
+        parts.resize(parts.len().max(3), Value::Int(0));
+        let object = Hash::new();
+        object.insert(&"original".into(), text.into());
+        object.insert(&"qv".into(), Value::Int(1));
+        object.insert(&"version".into(), Array::from_values(parts).into());
+        object.set_class(self.package("version"));
+        object.into()
+    }
+}

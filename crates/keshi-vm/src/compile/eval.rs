@@ -1,0 +1,82 @@
+//! `eval STRING`.
+
+use super::Origin;
+use crate::{CallKind, Context, LIST, Result, Unit, Unwind, Vm};
+use keshi_runtime::{Str, Value};
+use keshi_syntax::features::Feature;
+use keshi_syntax::pragmas::{Pragmas, hint};
+use keshi_syntax::tree::{EvalScope, Name, Sigil, Text, VariableId};
+use keshi_syntax::{Source, SourceKind};
+use std::rc::Rc;
+
+pub struct EvalRequest<'a> {
+    pub code: Str,
+    /// `evalbytes`.
+    pub bytes: bool,
+    pub context: Context,
+    /// Each is a cell, an array reference or a hash reference, or `None` if the variable is gone.
+    pub lexicals: Vec<(Name, Sigil, Option<Value>)>,
+    pub scope: &'a EvalScope,
+}
+
+impl Vm {
+    /// Returns as a native function does. It catches `die`, and sets `$@`.
+    pub fn eval_string(&mut self, mut request: EvalRequest) -> Result<Value> {
+        if request.bytes && !request.code.downgrade() {
+            return Err(self.error("Wide character in evalbytes"));
+        }
+        let (place, context) = (self.place(), request.context);
+        let kind = CallKind::EvalString(request.code.clone());
+        let result = self.with_frame(place, Some(kind), context, |vm| {
+            vm.set_error(vm.empty.clone().into());
+            vm.run_string(request)
+        });
+        self.settle_eval(result)
+    }
+
+    /// Sets `$@` for the outcome of an `eval` or `do FILE`.
+    pub(super) fn settle_eval(&mut self, result: Result<Value>) -> Result<Value> {
+        // Destructors run first, so that they cannot change `$@`.
+        let result = self.poll().and(result);
+        let (result, error) = match result.map_err(|unwind| *unwind) {
+            Ok(value) => (value, self.empty.clone().into()),
+            Err(Unwind::Die(exception)) => (LIST, exception),
+            Err(other) => return Err(Box::new(other)),
+        };
+        self.set_error(error);
+        Ok(result)
+    }
+
+    fn run_string(&mut self, request: EvalRequest) -> Result<Value> {
+        let site = self.place().site;
+        let mut pragmas = site.pragmas.clone();
+        if pragmas.has(hint::UTF8) && (request.bytes || pragmas.features.has(Feature::UnicodeEval)) {
+            pragmas = Rc::new(Pragmas { hints: pragmas.hints & !hint::UTF8, ..Pragmas::clone(&pragmas) });
+        }
+        let unit = Rc::new(Unit::default());
+        let mut names = Vec::with_capacity(request.lexicals.len());
+        for (id, (name, _, value)) in (0..).zip(request.lexicals) {
+            names.push(name);
+            unit.statics.borrow_mut().extend(value.map(|value| (VariableId(id), value)));
+        }
+        self.compiler.eval_count += 1;
+        let source = Source {
+            kind: SourceKind::Eval,
+            text: Text {
+                bytes: request.code.bytes().to_vec(),
+                utf8: request.code.is_utf8() && !pragmas.has(hint::BYTES),
+            },
+            file: format!("(eval {})", self.compiler.eval_count).as_bytes().into(),
+            first_line: 1,
+            package: site.package.clone(),
+            outer_variables: &names,
+            outer_scope: Some(request.scope),
+            epilogue: "",
+            record_tokens: false,
+        };
+        let compiled = self.compile(source, &pragmas, &unit, Origin::default());
+        // The subs of the string have captured what they need, and must not keep the rest alive.
+        unit.statics.borrow_mut().retain(|id, _| id.0 as usize >= names.len());
+        self.run_unit(&compiled?.code, request.context)
+    }
+}

@@ -1,0 +1,159 @@
+//! `$^H`, `%^H` and `${^WARNING_BITS}`: plain variables that pragmas set and the parser takes snapshots of.
+
+use crate::{Result, ScalarMagic, Vm, from_opaque, to_opaque};
+use keshi_runtime::{Glob, Hash, Ptr, Scalar, Str, Value};
+use keshi_syntax::features::Features;
+use keshi_syntax::pragmas::Pragmas;
+use keshi_syntax::warnings::{self, Warnings};
+use std::rc::Rc;
+
+const HINTS: &str = "\x08";
+const WARNING_BITS: &str = "\x17ARNING_BITS";
+/// The bit of `$^H` that says that `%^H` is in use.
+const HAS_HINT_HASH: u32 = 0x2_0000;
+/// The bit of `$^H` that perl starts every file with.
+const BLOCK_SCOPE: u32 = 0x100;
+
+pub(super) struct SavedHints {
+    hints: Value,
+    warnings: Value,
+    hash: Option<Ptr<Hash>>,
+}
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_special_variables(|vm, glob: &Glob, name| {
+        if name == "\x0fPEN" {
+            vm.add_scalar_magic(&glob.scalar(), DefaultLayers);
+        }
+    });
+}
+
+/// `${^OPEN}`, which lives in `%^H` as the keys `open<` and `open>`.
+struct DefaultLayers;
+
+impl ScalarMagic for DefaultLayers {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        let hints = vm.glob(HINTS).hash();
+        Ok(match ["open<", "open>"].map(|key| hints.get_named(key).map(|layers| layers.plain_str())) {
+            [None, None] => Value::Undef,
+            [input, output] => format!("{}\0{}", input.unwrap_or_default(), output.unwrap_or_default()).into(),
+        })
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        let (hints, text) = (vm.glob(HINTS).hash(), value.plain_str().to_string());
+        let (input, output) = text.split_once('\0').unwrap_or((&text, ""));
+        for (key, layers) in [("open<", input), ("open>", output)] {
+            if value.is_defined() { hints.insert(&key.into(), layers.into()) } else { drop(hints.remove(&key.into())) }
+        }
+        Ok(())
+    }
+}
+
+fn copy_of(hash: &Hash, convert: impl Fn(Value) -> Value) -> Ptr<Hash> {
+    let copy = Hash::new();
+    hash.iter().for_each(|(key, slot)| copy.insert(&key, convert(slot.read())));
+    copy
+}
+
+fn hint_hash(pragmas: &Pragmas) -> Option<Ptr<Hash>> {
+    if let Value::HashRef(hash) = from_opaque(pragmas.hint_hash.as_ref()?) { Some(hash) } else { None }
+}
+
+impl Vm {
+    /// The pragmas with which a file starts.
+    pub(super) fn initial_pragmas(&self) -> Rc<Pragmas> {
+        Rc::new(Pragmas {
+            hints: BLOCK_SCOPE,
+            warnings: self.forced_warnings().unwrap_or_default(),
+            ..Pragmas::default()
+        })
+    }
+
+    fn forced_warnings(&self) -> Option<Warnings> {
+        let bits = if self.options.forced_warnings? { 0x55 } else { 0 };
+        Some(Warnings(Some(vec![bits; warnings::NAMES.len().div_ceil(4)].into())))
+    }
+
+    /// A value of `%^H` in the scope that is being compiled.
+    pub(super) fn compiling_hint(&mut self, key: &str) -> Option<Value> {
+        self.glob(HINTS).existing_hash()?.get_named(key)
+    }
+
+    /// Notes the three variables, and goes on with a copy of the hash.
+    pub(super) fn save_hints(&mut self) -> SavedHints {
+        let glob = self.glob(HINTS);
+        let copy = glob.existing_hash().map(|hash| copy_of(&hash, |value| value));
+        SavedHints {
+            hints: glob.scalar().get(),
+            warnings: self.glob(WARNING_BITS).scalar().get(),
+            hash: glob.replace_hash(copy),
+        }
+    }
+
+    pub(super) fn restore_hints(&mut self, saved: SavedHints) {
+        let glob = self.glob(HINTS);
+        glob.scalar().set(saved.hints);
+        glob.replace_hash(saved.hash);
+        self.glob(WARNING_BITS).scalar().set(saved.warnings);
+    }
+
+    pub(super) fn enter_pragmas(&mut self, pragmas: &Rc<Pragmas>) -> SavedHints {
+        let glob = self.glob(HINTS);
+        let hash = glob.replace_hash(hint_hash(pragmas).map(|hash| copy_of(&hash, |value| value)));
+        let saved = SavedHints { hints: glob.scalar().get(), warnings: self.glob(WARNING_BITS).scalar().get(), hash };
+        self.set_hints(pragmas);
+        self.compiler.snapshot = pragmas.clone();
+        saved
+    }
+
+    pub(super) fn set_hints(&mut self, pragmas: &Pragmas) {
+        self.glob(HINTS).scalar().set(i64::from(pragmas.hints).into());
+        self.glob(WARNING_BITS).scalar().set(pragmas.warnings.0.as_deref().map(Str::from_bytes).into());
+    }
+
+    pub(super) fn snapshot_pragmas(&mut self) -> Rc<Pragmas> {
+        let glob = self.glob(HINTS);
+        let live = glob.existing_hash().filter(|hash| !hash.is_empty());
+        let hints =
+            glob.scalar().get().plain_number().to_float() as u32 | if live.is_some() { HAS_HINT_HASH } else { 0 };
+        glob.scalar().set(i64::from(hints).into());
+        let bits = self.glob(WARNING_BITS).scalar().get();
+        let warnings =
+            self.forced_warnings().unwrap_or_else(|| Warnings(bits.as_str().map(|bits| bits.bytes().into())));
+        let last = &self.compiler.snapshot;
+        let is_same_hash = match (&live, hint_hash(last)) {
+            (Some(live), Some(last)) => {
+                let is_same = |(key, slot): (Str, Value)| {
+                    last.get(&key).is_some_and(|old| old.plain_str() == slot.read().plain_str())
+                };
+                live.len() == last.len() && live.iter().all(is_same)
+            }
+            (live, last) => live.is_none() && last.is_none(),
+        };
+        if !is_same_hash || last.hints != hints || last.warnings != warnings {
+            // Handlers must stay callable for `eval`. Other references must not outlive their scope, since modules
+            // use their destructors to learn when it ends.
+            let freeze = |value: Value| match value {
+                Value::CodeRef(_) if !value.is_blessed() => value,
+                _ if value.is_reference() => value.plain_str().into(),
+                _ => value,
+            };
+            let has_key =
+                |key: &str| live.as_ref().and_then(|live| live.get_named(key)).is_some_and(|value| value.plain_truth());
+            let features = Features::from_hints(hints, has_key);
+            let hint_hash = match is_same_hash {
+                true => last.hint_hash.clone(),
+                false => live.map(|live| to_opaque(copy_of(&live, freeze).into())),
+            };
+            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, hint_hash });
+        }
+        self.compiler.snapshot.clone()
+    }
+
+    /// `%^H` as `caller` reports it.
+    pub(crate) fn frozen_hint_hash(pragmas: &Pragmas) -> Value {
+        let flatten = |value: Value| if value.is_reference() { value.plain_str().into() } else { value };
+        hint_hash(pragmas).map(|hash| copy_of(&hash, flatten)).into()
+    }
+}

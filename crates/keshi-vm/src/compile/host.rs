@@ -1,0 +1,379 @@
+//! The interpreter as the parser's host.
+
+use super::hints::SavedHints;
+use super::program;
+use crate::{Body, Category, Context, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
+use keshi_runtime::glob::imported;
+use keshi_runtime::{Code, Glob, Ptr, Str, Value, flag};
+use keshi_syntax::host::{self, ClassEvent, Declaration, Host, LexicalExport, Literal, Phase, Stop, SubInfo, Use};
+use keshi_syntax::pragmas::Pragmas;
+use keshi_syntax::tree::{Kind, Name, Opaque, Sigil, Sub, Text};
+use keshi_syntax::{Source, SourceKind};
+use std::rc::Rc;
+
+type Outcome<T> = std::result::Result<T, Stop>;
+
+pub(super) struct VmHost<'a> {
+    vm: &'a mut Vm,
+    unit: Rc<Unit>,
+    saved_hints: Vec<SavedHints>,
+    keeps_definitions: bool,
+    /// Not in modules, most of whose patterns never run: there a faulty one is reported when it is first used.
+    checks_patterns: bool,
+    /// Why the host stopped the parser.
+    pub failure: Option<Box<Unwind>>,
+    pub unit_checks: Vec<Ptr<Code>>,
+    pub definitions: Vec<Rc<Sub>>,
+}
+
+fn owned(place: host::Place) -> Place {
+    Place { site: place.site.clone(), line: place.line }
+}
+
+fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
+    let description = code.description();
+    let constant = match Body::of(code).as_deref() {
+        Some(Body::Constant { values, is_list: false }) => values.first().cloned().map(to_opaque),
+        _ => None,
+    };
+    SubInfo {
+        prototype: description.prototype.clone(),
+        constant,
+        is_imported,
+        is_defined: code.is_defined(),
+        is_lvalue: description.is_lvalue,
+        is_method: description.is_method,
+    }
+}
+
+pub(super) fn lexical_export(vm: &mut Vm, name: &str, reference: Value) -> Result<LexicalExport> {
+    let written = name.bytes().next().and_then(Sigil::from_byte);
+    let (sigil, name) = written.map_or((Sigil::Code, name), |sigil| (sigil, &name[1..]));
+    let (glob, mut info) = (Glob::new("main".into(), name.into()), SubInfo::default());
+    match (sigil, reference) {
+        (Sigil::Scalar, Value::ScalarRef(scalar)) => drop(glob.replace_scalar(Some(scalar))),
+        (Sigil::Array, Value::ArrayRef(array)) => drop(glob.replace_array(Some(array))),
+        (Sigil::Hash, Value::HashRef(hash)) => drop(glob.replace_hash(Some(hash))),
+        (Sigil::Code, Value::CodeRef(code)) => {
+            info = sub_info(&code, true);
+            glob.replace_code(Some(code));
+        }
+        _ => {
+            let kind = ["a SCALAR", "an ARRAY", "a HASH", "a CODE", "a GLOB"][sigil as usize];
+            return Err(vm.error(format!("Lexical export requires {kind} reference")));
+        }
+    }
+    Ok(LexicalExport { sigil, name: name.into(), glob: to_opaque(Value::Glob(glob)), info })
+}
+
+/// The value of a sub like `sub PI () { 3.14 }`.
+fn constant_value(sub: &Sub) -> Option<Value> {
+    let Kind::Block(statements) = &sub.node(sub.body).kind else { return None };
+    let ([only], Some(""), [], false) = (&statements[..], sub.prototype.as_deref(), &sub.attributes[..], sub.is_lvalue)
+    else {
+        return None;
+    };
+    match &sub.node(only.node.filter(|_| sub.signature.is_none())?).kind {
+        Kind::Integer(number) => Some(Value::Int(*number)),
+        Kind::Unsigned(number) => Some((*number).into()),
+        Kind::Float(number) => Some(Value::Float(*number)),
+        Kind::String(text) => Some(text_to_str(text).into()),
+        Kind::Constant(value) => Some(crate::from_opaque(value)),
+        _ => None,
+    }
+}
+
+impl<'a> VmHost<'a> {
+    pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
+        let (keeps_definitions, checks_patterns) = (source.record_tokens, source.kind != SourceKind::File);
+        let (saved_hints, unit_checks, definitions) = Default::default();
+        VmHost { vm, unit, saved_hints, keeps_definitions, checks_patterns, failure: None, unit_checks, definitions }
+    }
+
+    fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
+        result.map_err(|unwind| {
+            self.failure = Some(unwind);
+            Stop
+        })
+    }
+
+    /// Runs `work` as if from the line that is being compiled.
+    fn at<T>(&mut self, place: Place, work: impl FnOnce(&mut Vm) -> Result<T>) -> Outcome<T> {
+        let result = self.vm.with_frame(place, None, Context::Void, work);
+        self.checked(result)
+    }
+
+    fn instantiate(&mut self, sub: &Rc<Sub>) -> Ptr<Code> {
+        if self.keeps_definitions {
+            self.definitions.push(sub.clone());
+        }
+        self.vm.instantiate(sub.clone(), &self.unit)
+    }
+}
+
+impl Vm {
+    /// Loads a module for the interpreter's own use.
+    pub(crate) fn load_module(&mut self, module: &str) -> Result<()> {
+        self.require_file((module.replace("::", "/") + ".pm").into()).map(drop)
+    }
+
+    pub(crate) fn apply_attributes(
+        &mut self,
+        package: Value,
+        target: Value,
+        names: impl Iterator<Item = Value>,
+    ) -> Result<()> {
+        self.load_module("attributes")?;
+        let arguments: Vec<Value> = ["attributes".into(), package, target].into_iter().chain(names).collect();
+        self.call_method("import", &arguments, Context::Void).map(drop)
+    }
+
+    fn apply_sub_attributes(&mut self, code: Ptr<Code>, attributes: &[Name]) -> Result<()> {
+        if attributes.is_empty() {
+            return Ok(());
+        }
+        let package = code.description().package.clone().into();
+        self.apply_attributes(package, code.into(), attributes.iter().map(|name| Value::from(&**name)))
+    }
+
+    fn characters_named(&mut self, name: &str) -> Result<Option<Vec<u32>>> {
+        if self.compiling_hint("charnames").is_none() {
+            if let Some(code) =
+                keshi_regex::unicode::character_named(name).filter(|_| !name.contains(char::is_lowercase))
+            {
+                return Ok(Some(vec![code as u32]));
+            }
+            self.load_module("_charnames")?;
+            self.call_method("import", &["_charnames".into(), ":full".into(), ":short".into()], Context::Void)?;
+        }
+        let Some(Value::CodeRef(translator)) = self.compiling_hint("charnames") else { return Ok(None) };
+        let characters = self.call(&translator, &[name.into()], Context::Scalar)?;
+        Ok(characters.is_defined().then(|| characters.plain_str().chars().collect()))
+    }
+}
+
+impl Host for VmHost<'_> {
+    fn glob(&mut self, name: &str, sigil: Sigil, may_be_typo: bool, place: host::Place) -> Opaque {
+        let vm = &mut *self.vm;
+        let glob = match vm.find_glob(name) {
+            Some(glob) => {
+                vm.compiler.lone_globs.remove(&glob.address());
+                glob
+            }
+            None => {
+                let glob = vm.glob(name);
+                let wants_warning = place.site.pragmas.warnings.enabled(Category::Once);
+                if may_be_typo
+                    && vm.compiler.phase == program::Phase::Start
+                    && wants_warning.unwrap_or_else(|| vm.globs.warn_flag.scalar().get().plain_truth())
+                {
+                    vm.compiler.lone_globs.insert(glob.address(), (glob.clone(), owned(place)));
+                }
+                glob
+            }
+        };
+        match sigil {
+            Sigil::Array => drop(vm.glob_array(&glob)),
+            Sigil::Hash => drop(glob.hash()),
+            _ => {}
+        }
+        to_opaque(Value::Glob(glob))
+    }
+
+    fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
+        let glob = self.vm.find_glob(name)?;
+        Some(sub_info(&*glob.code()?, glob.imported.get() & imported::CODE != 0))
+    }
+
+    fn is_imported(&mut self, name: &str, sigil: Sigil) -> bool {
+        let bit = [imported::SCALAR, imported::ARRAY, imported::HASH, imported::CODE, 0][sigil as usize];
+        self.vm.find_glob(name).is_some_and(|glob| glob.imported.get() & bit != 0)
+    }
+
+    fn has_variable(&mut self, name: &str, sigil: Sigil) -> bool {
+        self.vm.find_glob(name).is_some_and(|glob| match sigil {
+            Sigil::Array => glob.existing_array().is_some(),
+            Sigil::Hash => glob.existing_hash().is_some(),
+            _ => true,
+        })
+    }
+
+    fn has_handle(&mut self, name: &str) -> bool {
+        self.vm.find_glob(name).is_some_and(|glob| glob.io().is_some())
+    }
+
+    fn has_package(&mut self, name: &str) -> bool {
+        self.vm.find_package(name).is_some()
+    }
+
+    fn open_package(&mut self, name: &str, version: Option<&str>) {
+        let package = self.vm.package(name);
+        if let Some(version) = version {
+            let value = if version.starts_with('v') { self.vm.version_object(version) } else { version.into() };
+            self.vm.glob_in(&package, "VERSION").scalar().set(value);
+        }
+    }
+
+    fn declare_sub(&mut self, declaration: Declaration, place: host::Place) -> Outcome<()> {
+        self.at(owned(place), |vm| {
+            let glob = vm.glob(declaration.name);
+            let code = vm.glob_code(&glob);
+            if code.is_defined() && code.description().prototype != declaration.prototype {
+                let before = code.description().prototype.as_ref().map_or(": none".into(), |text| format!(" ({text})"));
+                let after = declaration.prototype.as_ref().map_or("none".into(), |text| format!("({text})"));
+                vm.warn_by_default(
+                    Category::Prototype,
+                    format!("Prototype mismatch: sub {}{before} vs {after}", declaration.name),
+                )?;
+            }
+            if !code.is_defined() {
+                vm.world.invalidate_methods();
+                code.describe(|description| {
+                    description.is_declared = true;
+                    description.prototype = declaration.prototype;
+                    description.is_lvalue |= declaration.is_lvalue;
+                    description.is_method |= declaration.is_method;
+                });
+            }
+            vm.apply_sub_attributes(code, declaration.attributes)
+        })
+    }
+
+    fn define_sub(&mut self, sub: Rc<Sub>) -> Outcome<()> {
+        let name = sub.name.as_deref().unwrap_or_default();
+        let code = match constant_value(&sub) {
+            Some(value) => self
+                .vm
+                .new_code(&format!("{}::{name}", sub.package), Body::Constant { values: vec![value], is_list: false }),
+            None => self.instantiate(&sub),
+        };
+        self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
+            let package = vm.package(&sub.package);
+            let glob = vm.glob_in(&package, name);
+            vm.compiler.lone_globs.remove(&glob.address());
+            if let Some(old) = glob.code() {
+                vm.warn_of_redefinition(name, &old, &code)?;
+            }
+            let code = vm.install_code(&glob, code);
+            vm.apply_sub_attributes(code, &sub.attributes)
+        })
+    }
+
+    fn define_format(&mut self, format: Rc<Sub>) -> Outcome<()> {
+        let code = self.instantiate(&format);
+        code.set_flag(flag::FORMAT, true);
+        self.at(Place { site: format.site.clone(), line: format.line }, |vm| {
+            let glob = vm.glob(&code.full_name());
+            vm.compiler.lone_globs.remove(&glob.address());
+            match glob.replace_format(Some(code)) {
+                Some(_) => vm.warn(Category::Redefine, format!("Format {} redefined", glob.name)),
+                None => Ok(()),
+            }
+        })
+    }
+
+    fn define_class(&mut self, class: &Name, event: ClassEvent, place: host::Place) -> Outcome<u32> {
+        let unit = self.unit.clone();
+        self.at(owned(place), |vm| vm.define_class(class, event, &unit))
+    }
+
+    fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, _: Option<Use>) -> Outcome<Vec<LexicalExport>> {
+        let code = self.instantiate(&block);
+        let compiler = &mut self.vm.compiler;
+        let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
+        match phase {
+            Phase::Begin => {
+                let result = self.vm.run_phase_block(&code);
+                drop(code);
+                let result = result.and_then(|()| self.vm.poll());
+                self.checked(result)?;
+            }
+            Phase::UnitCheck => self.unit_checks.push(code),
+            Phase::End => compiler.end_blocks.push(code),
+            _ if compiler.phase > last_chance => {
+                let message = format!("Too late to run {} block", code.description().name);
+                self.at(Place { site: block.site.clone(), line: block.last_line }, |vm| {
+                    vm.warn(Category::Void, message)
+                })?;
+            }
+            Phase::Check => compiler.check_blocks.push(code),
+            Phase::Init => compiler.init_blocks.push(code),
+        }
+        Ok(self.vm.compiler.open.last_mut().map(|open| std::mem::take(&mut open.exports)).unwrap_or_default())
+    }
+
+    fn pragmas(&mut self) -> Rc<Pragmas> {
+        self.vm.snapshot_pragmas()
+    }
+
+    fn set_pragmas(&mut self, pragmas: &Pragmas) {
+        self.vm.set_hints(pragmas);
+    }
+
+    fn save_pragmas(&mut self) {
+        self.saved_hints.push(self.vm.save_hints());
+    }
+
+    fn restore_pragmas(&mut self) -> Outcome<()> {
+        if let Some(saved) = self.saved_hints.pop() {
+            self.vm.restore_hints(saved);
+        }
+        let result = self.vm.poll();
+        self.checked(result)
+    }
+
+    fn warns_everywhere(&mut self) -> bool {
+        self.vm.globs.warn_flag.scalar().get().plain_truth()
+    }
+
+    fn warn(&mut self, message: Text, place: host::Place) -> Outcome<()> {
+        self.at(owned(place), |vm| vm.emit_warning(text_to_str(&message).into()))
+    }
+
+    fn character_name(&mut self, name: &str, place: host::Place) -> Outcome<Option<Vec<u32>>> {
+        self.at(owned(place), |vm| vm.characters_named(name))
+    }
+
+    fn overload_literal(
+        &mut self,
+        key: &str,
+        source: Text,
+        value: Literal,
+        usage: Option<&str>,
+        place: host::Place,
+    ) -> Outcome<Option<Opaque>> {
+        let value = match value {
+            Literal::Integer(number) => Value::Int(number),
+            Literal::Unsigned(number) => number.into(),
+            Literal::Float(number) => Value::Float(number),
+            Literal::String(text) => text_to_str(&text).into(),
+        };
+        self.at(owned(place), |vm| {
+            let Some(Value::CodeRef(handler)) = vm.compiling_hint(key) else { return Ok(None) };
+            let arguments = [text_to_str(&source).into(), value, usage.map(Str::from).into()];
+            Ok(Some(to_opaque(vm.call(&handler, &arguments, Context::Scalar)?)))
+        })
+    }
+
+    fn check_pattern(&mut self, pattern: &Text, modifiers: &str, place: host::Place) -> Outcome<()> {
+        if !self.checks_patterns {
+            return Ok(());
+        }
+        self.at(owned(place), |vm| vm.check_pattern(pattern, modifiers, owned(place)))
+    }
+
+    fn has_filter(&mut self) -> bool {
+        self.vm.compiler.open.last().is_some_and(|open| !open.filters.is_empty())
+    }
+
+    fn start_filtering(&mut self, unread: Vec<u8>) {
+        if let Some(open) = self.vm.compiler.open.last_mut() {
+            open.filters.start(unread);
+        }
+    }
+
+    fn read_source(&mut self, buffer: &mut Vec<u8>) -> Outcome<bool> {
+        let result = self.vm.read_filtered_line(buffer);
+        self.checked(result)
+    }
+}

@@ -1,0 +1,192 @@
+//! Compiling and running files and strings: the parser's host, `eval`, `require` and the phases of a program.
+//!
+//! Invariant: while something is being compiled, `$^H`, `%^H` and `${^WARNING_BITS}` are the pragmas of the innermost
+//! block that is being parsed. Each compilation, and each block that changes them, puts them back at its end.
+
+mod eval;
+mod filter;
+mod hints;
+mod host;
+mod program;
+mod require;
+
+pub use eval::EvalRequest;
+pub use program::{Mode, Program};
+pub use require::EMBEDDED_DIRECTORY;
+
+use crate::{Context, Place, Result, Unit, Vm, text_to_str};
+use foldhash::HashMap;
+use host::VmHost;
+use keshi_runtime::{Code, Glob, Ptr, Scalar, Str, Value};
+use keshi_syntax::host::LexicalExport;
+use keshi_syntax::pragmas::Pragmas;
+use keshi_syntax::tree::Sub;
+use keshi_syntax::{Cause, Parsed, Source, SourceKind};
+use std::os::unix::ffi::OsStrExt;
+use std::rc::Rc;
+
+/// When code is compiled to machine code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JitMode {
+    Off,
+    /// Once it is hot.
+    #[default]
+    On,
+    Always,
+}
+
+/// What the command line, or a program that embeds the interpreter, can choose.
+#[derive(Default)]
+pub struct Options {
+    pub jit_mode: JitMode,
+    /// Whether [`Vm::trace`] prints.
+    pub is_tracing: bool,
+    /// `-W` and `-X`: all warnings on or off, whatever the pragmas say.
+    pub forced_warnings: Option<bool>,
+    pub embedded_library: Option<EmbeddedLibrary>,
+}
+
+/// Finds a file of the embedded library, such as `strict.pm`.
+pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
+
+#[derive(Default)]
+pub(crate) struct Compiler {
+    /// The compilations that have begun and not ended, outermost first.
+    open: Vec<Compilation>,
+    /// Whether the innermost of them is being parsed, as opposed to running a file that one of its blocks asked for.
+    pub is_parsing: bool,
+    pub phase: program::Phase,
+    /// The blocks that wait for each later phase.
+    check_blocks: Vec<Ptr<Code>>,
+    init_blocks: Vec<Ptr<Code>>,
+    end_blocks: Vec<Ptr<Code>>,
+    eval_count: u32,
+    /// Globs that the program's text has named only once so far, by address.
+    lone_globs: HashMap<usize, (Ptr<Glob>, Place)>,
+    /// The last snapshot of the pragmas, which is shared for as long as they stay the same.
+    snapshot: Rc<Pragmas>,
+}
+
+#[derive(Default)]
+struct Compilation {
+    exports: Vec<LexicalExport>,
+    filters: filter::Filters,
+}
+
+/// A file or string that is ready to run.
+struct Compiled {
+    code: Ptr<Code>,
+    parsed: Parsed,
+    /// Its named subs and phase blocks, if its tokens were asked for.
+    definitions: Vec<Rc<Sub>>,
+}
+
+pub(crate) fn register(vm: &mut Vm) {
+    require::register(vm);
+    hints::register(vm);
+}
+
+impl Vm {
+    /// Prints a line about the interpreter's own work, under `--debug`.
+    pub fn trace(&self, message: std::fmt::Arguments) {
+        if self.options.is_tracing {
+            eprintln!("keshi: {message}");
+        }
+    }
+
+    /// Makes a name visible in the scope that is being compiled, as `builtin::export_lexically` does.
+    pub fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
+        if !self.compiler.is_parsing {
+            return Err(self.error("export_lexically can only be called at compile time"));
+        }
+        let export = host::lexical_export(self, name, reference)?;
+        if let Some(open) = self.compiler.open.last_mut() {
+            open.exports.push(export);
+        }
+        Ok(())
+    }
+
+    /// Parses a unit under these pragmas, running its `BEGIN` and `UNITCHECK` blocks.
+    fn compile(&mut self, source: Source, pragmas: &Rc<Pragmas>, unit: &Rc<Unit>, origin: Origin) -> Result<Compiled> {
+        self.check_depth()?;
+        let (file, kind) = (Str::from_bytes(&source.file), source.kind);
+        self.trace(format_args!("compiling {file}"));
+        let outer_hints = self.enter_pragmas(pragmas);
+        let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
+        self.compiler.open.push(Compilation::default());
+        let mut host = VmHost::new(self, unit.clone(), &source);
+        let outcome = keshi_syntax::parse(source, &mut host);
+        let VmHost { failure, unit_checks, definitions, .. } = host;
+        let compilation = self.compiler.open.pop().unwrap_or_default();
+        self.compiler.is_parsing = was_parsing;
+        self.restore_hints(outer_hints);
+        let parsed = match (outcome, failure) {
+            (Ok(parsed), _) => parsed,
+            (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),
+            (Err(errors), failure) => {
+                let mut message = text_to_str(&errors.messages);
+                match (errors.cause, failure.map(|unwind| *unwind)) {
+                    (_, Some(crate::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
+                    (_, Some(other)) => return Err(Box::new(other)),
+                    (Cause::Errors, _) if kind != SourceKind::Program => {}
+                    (Cause::Errors | Cause::Syntax, _) if origin.only_checks => {
+                        message.push(&format!("{file} had compilation errors.\n").into());
+                    }
+                    (Cause::Errors | Cause::Syntax, _) => {
+                        message.push(&format!("Execution of {file} aborted due to compilation errors.\n").into());
+                    }
+                    _ => {}
+                }
+                return Err(self.throw(message.into()));
+            }
+        };
+        self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
+        let code = self.instantiate(parsed.unit.clone(), unit);
+        self.poll()?;
+        for block in unit_checks.iter().rev() {
+            self.run_phase_block(block)?;
+        }
+        Ok(Compiled { code, parsed, definitions })
+    }
+
+    /// Runs a file or string that has been compiled.
+    fn run_unit(&mut self, code: &Code, context: Context) -> Result<Value> {
+        let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, false);
+        let result = self.call_block(code, context);
+        self.compiler.is_parsing = was_parsing;
+        result
+    }
+
+    fn open_data(&mut self, parsed: &Parsed, unfiltered: Option<Vec<u8>>, origin: Origin) -> Result<()> {
+        let Some(data) = &parsed.data else { return Ok(()) };
+        let handle = Value::Glob(self.glob(&format!("{}::DATA", data.package)));
+        let target = match (origin.path, unfiltered) {
+            (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),
+            (_, rest) => {
+                let text = [&parsed.text[origin.prologue_length..], &rest.unwrap_or_default()].concat();
+                Value::ScalarRef(Scalar::new(Str::from_bytes(&text).into()))
+            }
+        };
+        let skipped = if origin.path.is_some() { origin.skipped } else { 0 };
+        self.call_builtin("open", &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
+        // `seek` makes its handle the last one read, which would change `$.`.
+        let line_number = self.glob(".");
+        self.scoped(|vm| {
+            vm.local_scalar(&line_number, true)?;
+            vm.call_builtin("seek", &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
+        })
+        .map(drop)
+    }
+}
+
+/// Where a unit's text came from.
+#[derive(Clone, Copy, Default)]
+struct Origin<'a> {
+    /// The file, if `DATA` can be opened on it.
+    path: Option<&'a std::path::Path>,
+    /// How many bytes of the file come before the text.
+    skipped: usize,
+    /// How many bytes at the start of the text are not in the file.
+    prologue_length: usize,
+    only_checks: bool,
+}

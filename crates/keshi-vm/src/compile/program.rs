@@ -1,0 +1,194 @@
+//! The life of a main program: compiling, `CHECK`, `INIT`, running, `END` and global destruction.
+
+use super::{Compiled, Origin};
+use crate::{Body, CallKind, Category, Context, Place, Result, Unwind, Vm};
+use keshi_runtime::{Code, Str};
+use keshi_syntax::{Source, SourceKind, print};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// `${^GLOBAL_PHASE}`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    #[default]
+    Start,
+    Check,
+    Init,
+    Run,
+    End,
+    Destruct,
+}
+
+/// How far to take a program. All but `Run` stop once it is compiled, as `-c` does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Run,
+    Check,
+    Tokenize,
+    Parse,
+    Disassemble,
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// `$0`.
+    pub name: Vec<u8>,
+    pub text: Vec<u8>,
+    /// The file that holds the text, if `DATA` can be opened on it.
+    pub path: Option<PathBuf>,
+    /// How many bytes of that file come before the text.
+    pub skipped: usize,
+    /// Code that comes before the first line, on one line of its own.
+    pub prologue: Vec<u8>,
+    pub epilogue: &'static str,
+    pub mode: Mode,
+}
+
+impl Vm {
+    /// Runs a program to its very end, and returns its exit status.
+    pub fn run_program(&mut self, program: Program) -> i32 {
+        let runs = program.mode == Mode::Run;
+        let outcome = self.run_main(program);
+        self.set_exit_status(outcome.and(Err(Box::new(Unwind::Exit(0)))));
+        self.compiler.is_parsing = false;
+        self.compiler.phase = Phase::End;
+        while let Some(block) = self.compiler.end_blocks.pop().filter(|_| runs) {
+            let outcome = self.poll().and_then(|()| self.run_phase_block(&block));
+            self.set_exit_status(outcome);
+        }
+        let outcome = self.poll();
+        self.set_exit_status(outcome);
+        self.compiler.phase = Phase::Destruct;
+        let outcome = self.destroy_survivors();
+        self.set_exit_status(outcome);
+        self.special_number("?") as i32 & 0xff
+    }
+
+    /// Whether global destruction has begun.
+    pub fn is_destructing(&self) -> bool {
+        self.compiler.phase == Phase::Destruct
+    }
+
+    fn special_number(&mut self, name: &str) -> i64 {
+        let variable = self.glob(name).scalar();
+        self.get_scalar(&variable).map_or(0, |value| value.plain_number().to_float() as i64)
+    }
+
+    /// Reports what ended a phase early, and sets `$?` to match.
+    fn set_exit_status(&mut self, outcome: Result<()>) {
+        let status = match outcome.map_err(|unwind| *unwind) {
+            Ok(()) => return,
+            Err(Unwind::Exit(status)) => i64::from(status),
+            Err(unwind) => {
+                let causes = [self.special_number("!"), self.special_number("?") >> 8];
+                let message = match unwind {
+                    Unwind::Die(exception) => self.to_str(&exception).unwrap_or_else(|_| exception.plain_str()),
+                    _ => "Can't find the target of a jump out of the program.\n".into(),
+                };
+                // There is nowhere left to report a failure to write.
+                drop(self.write_error(&message));
+                causes.into_iter().find(|cause| cause & 0xff != 0).unwrap_or(255)
+            }
+        };
+        let variable = self.glob("?").scalar();
+        drop(self.set_scalar(&variable, if status == -1 { status } else { status & 0xffff }.into()));
+    }
+
+    fn run_main(&mut self, program: Program) -> Result<()> {
+        let Program { name, mut text, path, mut skipped, mut prologue, epilogue, mode } = program;
+        self.glob("0").scalar().set(Str::from_bytes(&name).into());
+        self.glob("\x03").scalar().set(i64::from(mode != Mode::Run).into());
+        let has_prologue = !prologue.is_empty();
+        if has_prologue {
+            if text.starts_with("\u{feff}".as_bytes()) {
+                skipped += text.drain(..3).len();
+            }
+            prologue.push(b'\n');
+        }
+        let origin =
+            Origin { path: path.as_deref(), skipped, prologue_length: prologue.len(), only_checks: mode != Mode::Run };
+        text.splice(0..0, prologue);
+        let source = Source {
+            first_line: u32::from(!has_prologue),
+            epilogue,
+            record_tokens: !matches!(mode, Mode::Run | Mode::Check),
+            ..Source::new(SourceKind::Program, &name, text)
+        };
+        let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin);
+        let compiled = compiled.and_then(|compiled| self.warn_of_lone_globs().map(|()| compiled));
+        self.compiler.phase = Phase::Check;
+        while let Some(block) = self.compiler.check_blocks.pop() {
+            self.run_phase_block(&block)?;
+        }
+        let compiled = compiled?;
+        if mode != Mode::Run {
+            return self.report(compiled, mode, &name);
+        }
+        let code = compiled.code;
+        drop(compiled.parsed);
+        self.compiler.phase = Phase::Init;
+        while !self.compiler.init_blocks.is_empty() {
+            let block = self.compiler.init_blocks.remove(0);
+            self.run_phase_block(&block)?;
+        }
+        self.compiler.phase = Phase::Run;
+        let result = self.run_unit(&code, Context::Void);
+        drop(code);
+        result.and_then(|_| self.poll())
+    }
+
+    fn report(&mut self, Compiled { parsed, definitions, .. }: Compiled, mode: Mode, name: &[u8]) -> Result<()> {
+        let subs = definitions.iter().chain([&parsed.unit]);
+        let text: String = match mode {
+            Mode::Tokenize => print::tokens(&parsed.tokens, &parsed.text),
+            Mode::Parse => subs.map(|sub| print::tree(sub)).collect(),
+            Mode::Disassemble => return Err(self.not_implemented("--disassemble")),
+            _ => return self.write_error(&Str::from_bytes(&[name, b" syntax OK\n"].concat())),
+        };
+        let output = keshi_runtime::Value::Glob(self.glob("STDOUT"));
+        self.call_builtin("printf", &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
+    }
+
+    fn warn_of_lone_globs(&mut self) -> Result<()> {
+        let mut lone: Vec<_> = std::mem::take(&mut self.compiler.lone_globs).into_values().collect();
+        lone.sort_by_key(|(glob, _)| glob.full_name());
+        for (glob, place) in lone {
+            let name = glob.name.to_string();
+            let is_special = matches!(
+                &*name,
+                "a" | "b" | "DATA" | "ISA" | "VERSION" | "ARGV" | "ARGVOUT" | "AUTOLOAD" | "ENV" | "INC"
+            ) || name.starts_with("EXPORT")
+                || name.ends_with("::")
+                || glob.package.bytes() == b"DB"
+                || !name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+            if !is_special && glob.imported.get() == 0 && glob.code().is_none() && glob.io().is_none() {
+                let message = format!("Name \"{}\" used only once: possible typo", glob.full_name());
+                self.with_frame(place, None, Context::Void, |vm| vm.warn_by_default(Category::Once, message))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a block as perl does, inside an `eval` at its last line, and passes on a `die` with one more line.
+    pub(super) fn run_phase_block(&mut self, block: &Code) -> Result<()> {
+        let body = Body::of(block);
+        let Some(Body::Perl(function)) = body.as_deref() else { return Ok(()) };
+        let place = Place { site: function.sub.site.clone(), line: function.sub.last_line };
+        let result = self.with_frame(place.clone(), Some(CallKind::EvalBlock), Context::Void, |vm| {
+            vm.call(block, &[], Context::Void)
+        });
+        match result.map_err(|unwind| *unwind) {
+            Ok(_) => Ok(()),
+            Err(Unwind::Die(exception)) => {
+                let line = match block.description().name.bytes() {
+                    b"BEGIN" => "BEGIN failed--compilation aborted".to_string(),
+                    name => format!("{} failed--call queue aborted", Str::from_bytes(name)),
+                };
+                let place = if self.compiler.open.is_empty() { Place { line: 0, ..place } } else { place };
+                Err(self.with_frame(place, None, Context::Void, |vm| vm.die_again(&exception, &line)))
+            }
+            Err(other) => Err(Box::new(other)),
+        }
+    }
+}

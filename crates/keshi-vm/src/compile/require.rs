@@ -1,0 +1,297 @@
+//! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
+
+use super::Origin;
+use crate::{CallKind, Category, Context, Result, Unwind, Vm};
+use keshi_runtime::{Detail, Scalar, Str, Value};
+use keshi_syntax::{Source, SourceKind};
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::rc::Rc;
+
+/// The entry of `@INC` that stands for the embedded library. No such directory is looked for.
+pub const EMBEDDED_DIRECTORY: &str = "/keshi/embedded";
+
+struct Found {
+    /// What `__FILE__` will be.
+    file: Str,
+    /// What `%INC` records: the path, or the hook.
+    entry: Value,
+    text: Vec<u8>,
+    is_on_disk: bool,
+}
+
+/// Why there is no file.
+struct Missing {
+    error: io::Error,
+    /// The file that exists but cannot be read.
+    path: Option<Str>,
+    checked: Vec<Str>,
+}
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("require", require), ("require version", require_version), ("do file", do_file)]);
+}
+
+fn require(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    match &arguments[0] {
+        Value::Rich(rich) if matches!(rich.detail, Detail::Version(_)) => require_version(vm, arguments, context),
+        number if number.is_number() => require_version(vm, arguments, context),
+        name => {
+            let name = file_name(vm, name, "require")?;
+            vm.require_file(name)
+        }
+    }
+}
+
+fn file_name(vm: &mut Vm, name: &Value, operation: &str) -> Result<Str> {
+    let name = if name.is_defined() { vm.to_str(name)? } else { Str::default() };
+    if name.is_empty() {
+        return Err(vm.error(format!("Missing or undefined argument to {operation}")));
+    }
+    Ok(Str::from_bytes(name.bytes()))
+}
+
+fn require_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let written = match &arguments[0] {
+        Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
+        number => vm.to_text(number)?,
+    };
+    keshi_syntax::version::refusal(&written, false).map_or(Ok(Value::True), |message| Err(vm.error(message)))
+}
+
+fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let name = file_name(vm, &arguments[0], "do FILE")?;
+    let found = match vm.search(&name)? {
+        Ok(found) => found,
+        Err(missing) => {
+            if missing.path.is_none() && path_of(&name).is_file() {
+                let message = format!("do \"{name}\" failed, '.' is no longer in @INC; did you mean do \"./{name}\"?");
+                vm.warn_by_default(Category::DeprecatedDotInInc, message)?;
+            }
+            vm.set_search_error(&missing.error)?;
+            return Ok(Value::Undef);
+        }
+    };
+    let loaded = vm.glob("INC").hash();
+    vm.hash_store(&loaded, &name, found.entry.clone())?;
+    let result = vm.with_frame(vm.place(), Some(CallKind::Do(name)), context, |vm| {
+        vm.set_error(vm.empty.clone().into());
+        vm.run_file(found, context).map(|(value, _)| value)
+    });
+    vm.settle_eval(result)
+}
+
+fn path_of(name: &Str) -> &Path {
+    Path::new(OsStr::from_bytes(name.bytes()))
+}
+
+impl Vm {
+    pub fn require_file(&mut self, name: Str) -> Result<Value> {
+        let loaded = self.glob("INC").hash();
+        if self.hash_exists(&loaded, &name)? {
+            if self.hash_fetch(&loaded, &name)?.is_defined() {
+                return Ok(Value::True);
+            }
+            return Err(self.error(format!("Attempt to reload {name} aborted.\nCompilation failed in require")));
+        }
+        let found = match self.search(&name)? {
+            Ok(found) => found,
+            Err(missing) => return Err(self.cannot_locate(&name, missing)?),
+        };
+        self.hash_store(&loaded, &name, found.entry.clone())?;
+        let kind = CallKind::Require(name.clone());
+        let result = self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| {
+            vm.set_error(vm.empty.clone().into());
+            vm.run_file(found, Context::Scalar)
+        });
+        match result.map_err(|unwind| *unwind) {
+            Ok((value, is_always_true)) => {
+                self.poll()?;
+                self.set_error(self.empty.clone().into());
+                if is_always_true {
+                    return Ok(Value::True);
+                } else if self.is_true(&value)? {
+                    return Ok(value);
+                }
+                self.hash_delete(&loaded, &name)?;
+                Err(self.error(format!("{name} did not return a true value")))
+            }
+            Err(Unwind::Die(exception)) => {
+                self.hash_store(&loaded, &name, Value::Undef)?;
+                Err(self.die_again(&exception, "Compilation failed in require"))
+            }
+            Err(other) => Err(Box::new(other)),
+        }
+    }
+
+    /// Dies with an exception's text and one more line.
+    pub(super) fn die_again(&mut self, exception: &Value, line: &str) -> Box<Unwind> {
+        match self.to_str(exception) {
+            Ok(mut message) => {
+                message.push(&line.into());
+                message.push(&self.location_text());
+                self.throw(message.into())
+            }
+            Err(unwind) => unwind,
+        }
+    }
+
+    /// Returns the file's value, and whether `module_true` makes that irrelevant.
+    fn run_file(&mut self, found: Found, context: Context) -> Result<(Value, bool)> {
+        let source = Source::new(SourceKind::File, found.file.bytes(), found.text);
+        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), ..Origin::default() };
+        let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
+        let (code, is_always_true) = (compiled.code, compiled.parsed.is_always_true);
+        drop(compiled.parsed);
+        Ok((self.run_unit(&code, context)?, is_always_true))
+    }
+
+    fn set_search_error(&mut self, error: &io::Error) -> Result<()> {
+        let variable = self.glob("!").scalar();
+        self.set_scalar(&variable, i64::from(error.raw_os_error().unwrap_or(libc::ENOENT)).into())
+    }
+
+    fn cannot_locate(&mut self, name: &Str, missing: Missing) -> Result<Box<Unwind>> {
+        self.set_search_error(&missing.error)?;
+        let text = name.to_string();
+        let is_module = |path: &&str| {
+            !path.starts_with(|first: char| first.is_ascii_digit())
+                && path.split('/').all(|part| {
+                    !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+                })
+        };
+        let advice = match text.strip_suffix(".pm").filter(is_module) {
+            Some(path) => format!(" (you may need to install the {} module)", path.replace('/', "::")),
+            None if text.ends_with(".h") => " (change .h to .ph maybe?) (did you run h2ph?)".into(),
+            None if text.ends_with(".ph") => " (did you run h2ph?)".into(),
+            None => String::new(),
+        };
+        let (reason, checked) = (self.glob("!").scalar(), missing.checked.iter().map(|entry| format!(" {entry}")));
+        let message = match missing.path {
+            _ if text.contains('\0') => {
+                format!("Can't locate {}:   {}", text.replace('\0', "\\0"), self.get_scalar(&reason)?.plain_str())
+            }
+            Some(path) => format!("Can't locate {name}:   {path}: {}", self.get_scalar(&reason)?.plain_str()),
+            None if !is_searchable(name) => format!("Can't locate {name}"),
+            None => {
+                format!("Can't locate {name} in @INC{advice} (@INC entries checked:{})", checked.collect::<String>())
+            }
+        };
+        Ok(self.error(message))
+    }
+
+    fn search(&mut self, name: &Str) -> Result<std::result::Result<Found, Missing>> {
+        let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
+        if !is_searchable(name) {
+            return Ok(self.read_file(name.clone(), &mut missing).ok_or(missing));
+        }
+        let directories = self.glob("INC");
+        // A hook may change `@INC`, so each entry is fetched afresh.
+        while missing.checked.len() < self.array_len(&directories.array())? && missing.path.is_none() {
+            let entry = self.array_fetch(&directories.array(), missing.checked.len() as i64)?;
+            let is_hook = match entry.referent().and_then(|object| object.class()) {
+                Some(class) => self.find_method(&class, "INC")?.is_some() || !self.is_overloaded(&entry),
+                None => entry.is_reference(),
+            };
+            let shown = if is_hook || !entry.is_defined() { entry.plain_str() } else { self.to_str(&entry)? };
+            missing.checked.push(shown.clone());
+            let found = if is_hook {
+                self.ask_hook(&entry, name)?
+            } else {
+                let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
+                let path = [shown.bytes(), separator, name.bytes()].concat();
+                self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), &mut missing)
+            };
+            if let Some(found) = found {
+                return Ok(Ok(found));
+            }
+        }
+        Ok(Err(missing))
+    }
+
+    fn read_file(&mut self, file: Str, missing: &mut Missing) -> Option<Found> {
+        let embedded =
+            file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
+        let text = match embedded {
+            Some(path) => self.options.embedded_library?(str::from_utf8(path).ok()?)?.to_vec(),
+            None => match std::fs::read(path_of(&file)) {
+                Ok(text) => text,
+                Err(error) => {
+                    missing.path = (error.kind() == ErrorKind::PermissionDenied).then(|| file.clone());
+                    missing.error = error;
+                    return None;
+                }
+            },
+        };
+        Some(Found { entry: file.clone().into(), is_on_disk: embedded.is_none(), file, text })
+    }
+
+    /// A hook may return a reference to leading text, a handle, a sub that makes or changes lines, and its state.
+    fn ask_hook(&mut self, hook: &Value, name: &Str) -> Result<Option<Found>> {
+        let arguments = [hook.clone(), name.clone().into()];
+        let results = self.list_result(|vm| {
+            let handler = match hook {
+                Value::ArrayRef(array) if !hook.is_blessed() => vm.array_fetch(array, 0)?,
+                _ => hook.clone(),
+            };
+            match handler.referent().and_then(|object| object.class()) {
+                Some(class) if !matches!(handler, Value::CodeRef(_)) || vm.find_method(&class, "INC")?.is_some() => {
+                    vm.call_method("INC", &[handler, name.clone().into()], Context::List)
+                }
+                _ => {
+                    let code = vm.to_code(&handler)?;
+                    vm.call(&code, &arguments, Context::List)
+                }
+            }
+        })?;
+        let mut results = results.into_iter().peekable();
+        let is_handle =
+            |value: &Value| crate::deref::as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
+        let prefix = results.next_if(|value| matches!(value, Value::ScalarRef(_)) && !is_handle(value));
+        let handle = results.next_if(is_handle);
+        let generator = if let Some(Value::CodeRef(code)) = results.next() { Some(code) } else { None };
+        if prefix.is_none() && handle.is_none() && generator.is_none() {
+            return Ok(None);
+        }
+        let mut text = match prefix {
+            Some(Value::ScalarRef(prefix)) => self.get_scalar(&prefix)?.plain_str().bytes().to_vec(),
+            _ => Vec::new(),
+        };
+        let state: Vec<Value> = [0.into()].into_iter().chain(results.next()).collect();
+        let (topic, separator) = (self.globs.topic.clone(), self.glob("/"));
+        self.scoped(|vm| {
+            let separator = vm.local_scalar(&separator, true)?;
+            vm.set_scalar(&separator, "\n".into())?;
+            let mut has_more = true;
+            while has_more {
+                let read = handle
+                    .as_ref()
+                    .map(|handle| vm.call_builtin("readline", std::slice::from_ref(handle)))
+                    .transpose()?;
+                has_more = read.as_ref().is_some_and(Value::is_defined);
+                let line = Scalar::new(read.filter(Value::is_defined).unwrap_or_else(|| "".into()));
+                if let Some(generator) = &generator {
+                    let status = vm.scoped(|vm| {
+                        vm.local_alias(&topic, line.clone());
+                        vm.call(generator, &state, Context::Scalar)
+                    })?;
+                    has_more = status.plain_truth() && (has_more || handle.is_none() || line.get().plain_truth());
+                }
+                text.extend_from_slice(line.get().plain_str().bytes());
+            }
+            Ok(())
+        })?;
+        let address = hook.referent().map_or(0, |object| object.address());
+        let loaded = self.glob("INC").hash();
+        // The hook may have recorded a path itself.
+        let recorded = Some(self.hash_fetch(&loaded, name)?).filter(Value::is_defined);
+        let file = recorded.as_ref().map_or_else(|| format!("/loader/{address:#x}/{name}").into(), Value::plain_str);
+        Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, is_on_disk: false }))
+    }
+}
+
+fn is_searchable(name: &Str) -> bool {
+    !["/", "./", "../"].iter().any(|prefix| name.bytes().starts_with(prefix.as_bytes()))
+}

@@ -1,0 +1,226 @@
+//! From a command line to a running program.
+
+use crate::library;
+use crate::switches::{self, Query, Switches};
+use keshi_runtime::{Str, Value};
+use keshi_vm::{Program, Vm};
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+/// Why nothing was run: a message and an exit status.
+struct Refusal(String, i32);
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Refusal {
+        Refusal(message + ".", 255)
+    }
+}
+
+/// Does what the `keshi` command does with these arguments, and returns its exit status.
+pub fn run_command(arguments: Vec<Vec<u8>>) -> i32 {
+    run(arguments.into()).unwrap_or_else(|Refusal(message, status)| {
+        eprintln!("{message}");
+        status
+    })
+}
+
+fn environment(name: &str) -> Option<Vec<u8>> {
+    std::env::var_os(name).map(OsStringExt::into_vec)
+}
+
+fn words(text: &[u8]) -> VecDeque<Vec<u8>> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(Vec::from).collect()
+}
+
+fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
+    let mut switches = Switches::default();
+    switches.read(&mut arguments)?;
+    for word in words(&environment("PERL5OPT").unwrap_or_default()) {
+        let word = if word.starts_with(b"-") { word } else { [b"-", &word[..]].concat() };
+        match word.get(1) {
+            Some(&letter) if !b"CDIMTUWdmtw".contains(&letter) => {
+                return Err(format!("Illegal switch in PERL5OPT: -{}", char::from(letter)).into());
+            }
+            _ => switches.read(&mut [word].into())?,
+        }
+    }
+    match switches.query.clone() {
+        Some(Query::Help) => return Ok(show(include_str!("usage.txt"))),
+        Some(Query::Version) => {
+            let (machine, version) = (std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
+            return Ok(show(&format!(
+                "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}-linux, as Keshi {version} implements it.\n\n"
+            )));
+        }
+        Some(Query::Configuration(name)) => {
+            let report = name
+                .map_or(b"print Config::myconfig(), \"  \\@INC:\\n\", map \"    $_\\n\", @INC".to_vec(), |name| {
+                    [b"Config::config_vars(q\0", &name[..], b"\0)"].concat()
+                });
+            switches.code = Some([b"use Config;", &report[..]].concat());
+        }
+        None => {}
+    }
+    let mut program = load_program(&mut switches, &mut arguments)?;
+    (program.prologue, program.epilogue) = switches.wrapping();
+    program.mode = switches.mode;
+    let mut vm = crate::interpreter();
+    configure(&mut vm, &switches, arguments, &mut program.prologue)?;
+    let status = vm.on_large_stack(|vm| vm.run_program(program));
+    // The process is about to end, and freeing everything would only delay that.
+    std::mem::forget(vm);
+    Ok(status)
+}
+
+fn show(text: &str) -> i32 {
+    i32::from(std::io::stdout().write_all(text.as_bytes()).is_err())
+}
+
+fn load_program(switches: &mut Switches, arguments: &mut VecDeque<Vec<u8>>) -> Result<Program, Refusal> {
+    let mut program = match switches.code.take() {
+        Some(text) => Program { name: b"-e".to_vec(), text, ..Program::default() },
+        None => read_program(arguments.pop_front().unwrap_or_else(|| b"-".to_vec()), switches.searches_path)?,
+    };
+    let is_perl_line =
+        |line: &[u8]| line.starts_with(b"#!") && line.windows(4).any(|word| word == b"perl" || word == b"kesh");
+    if let Some(directory) = &switches.extracts {
+        program.skipped = program
+            .text
+            .split_inclusive(|&byte| byte == b'\n')
+            .take_while(|line| !is_perl_line(line))
+            .map(<[u8]>::len)
+            .sum();
+        program.text.drain(..program.skipped);
+        if program.text.is_empty() {
+            return Err(Refusal("No Perl script found in input".into(), 2));
+        }
+        program.path = program.path.and_then(|path| std::path::absolute(path).ok());
+        if !directory.is_empty() && std::env::set_current_dir(OsStr::from_bytes(directory)).is_err() {
+            return Err(format!("Can't chdir to {}", String::from_utf8_lossy(directory)).into());
+        }
+    }
+    let first_line = program.text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    if is_perl_line(first_line) {
+        let mut line = words(first_line);
+        while line.pop_front().is_some_and(|word| !is_perl_line(&[b"#!", &word[..]].concat())) {}
+        // An editor's mode line is not a switch.
+        line.truncate(line.iter().position(|word| word.starts_with(b"-*") || word == b"--").unwrap_or(line.len()));
+        switches
+            .read(&mut line)
+            .map_err(|message| format!("{message} at {} line 1", String::from_utf8_lossy(&program.name)))?;
+    }
+    Ok(program)
+}
+
+fn read_program(mut name: Vec<u8>, searches_path: bool) -> Result<Program, Refusal> {
+    if searches_path && !name.contains(&b'/') {
+        let directories = library::from_environment("PATH").unwrap_or_default();
+        let mut paths = directories.into_iter().map(|directory| [directory, b"/".to_vec(), name.clone()].concat());
+        let found = paths.find(|path| Path::new(OsStr::from_bytes(path)).is_file());
+        name = found.ok_or_else(|| Refusal(format!("Can't find {} on PATH.", String::from_utf8_lossy(&name)), 2))?;
+    }
+    let (path, mut text) = (PathBuf::from(OsStr::from_bytes(&name)), Vec::new());
+    let outcome = match &name[..] {
+        b"-" => std::io::stdin().read_to_end(&mut text).map(|_| false),
+        _ => std::fs::File::open(&path)
+            .and_then(|mut file| file.read_to_end(&mut text).and_then(|_| Ok(file.metadata()?.is_file()))),
+    };
+    match outcome {
+        Ok(is_file) => Ok(Program { name, text, path: is_file.then_some(path), ..Program::default() }),
+        Err(error) => {
+            let reason = error.to_string();
+            let reason = reason.split(" (os error").next().unwrap_or_default();
+            Err(Refusal(
+                format!("Can't open perl script \"{}\": {reason}", path.display()),
+                error.raw_os_error().unwrap_or(2),
+            ))
+        }
+    }
+}
+
+fn set_variable(vm: &mut Vm, name: &str, value: Value) -> Result<(), String> {
+    let variable = vm.glob(name).scalar();
+    vm.set_scalar(&variable, value).map_err(|_| format!("Can't set ${name} from the command line"))
+}
+
+fn configure(
+    vm: &mut Vm,
+    switches: &Switches,
+    mut arguments: VecDeque<Vec<u8>>,
+    prologue: &mut Vec<u8>,
+) -> Result<(), String> {
+    let inherited =
+        || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
+    vm.options.jit_mode = switches.jit_mode.map(Ok).or_else(inherited).transpose()?.unwrap_or_default();
+    vm.options.is_tracing = switches.is_tracing;
+    vm.options.forced_warnings = switches.forced_warnings;
+    let added =
+        library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB")).unwrap_or_default();
+    let directories = vm.glob("INC").array();
+    for directory in switches.include_directories.iter().chain(&added).rev() {
+        directories.unshift(Str::from_bytes(directory).into());
+    }
+    if environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
+        directories.push(".".into());
+    }
+    let characters = |codes: &Vec<u32>| {
+        let mut text = Str::default();
+        codes.iter().for_each(|&code| text.push_char(code));
+        Value::from(text)
+    };
+    let settings = [
+        ("\x17", switches.warns.then_some(Value::Int(1))),
+        ("/", switches.input_separator.as_ref().map(|separator| separator.as_ref().map(characters).into())),
+        ("\\", switches.output_separator.as_ref().map(characters)),
+        ("\t", switches.backup_extension.as_ref().map(|extension| Str::from_bytes(extension).into())),
+    ];
+    for (name, value) in settings {
+        value.map_or(Ok(()), |value| set_variable(vm, name, value))?;
+    }
+    while let Some(switch) =
+        arguments.pop_front_if(|argument| switches.sets_variables && argument.len() > 1 && argument[0] == b'-')
+    {
+        let mut parts = switch[1..].splitn(2, |&byte| byte == b'=');
+        let (name, value) = (String::from_utf8_lossy(parts.next().unwrap_or_default()), parts.next());
+        if name == "-" {
+            break;
+        }
+        let name = name.char_indices().map(|(index, letter)| if letter == '-' && index > 0 { '_' } else { letter });
+        set_variable(
+            vm,
+            &name.collect::<String>(),
+            value.map_or(Value::Int(1), |value| Str::from_bytes(value).into()),
+        )?;
+    }
+    let unicode =
+        switches.unicode.map(Ok).or_else(|| environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)));
+    let unicode = unicode.transpose()?.map_or(Ok(0), |bits| apply_unicode(vm, bits, prologue))?;
+    let argument = |bytes: Vec<u8>| {
+        Str::new(&bytes, unicode & 32 != 0 && !bytes.is_ascii() && str::from_utf8(&bytes).is_ok()).into()
+    };
+    vm.glob("ARGV").array().extend(arguments.into_iter().map(argument));
+    Ok(())
+}
+
+/// Obeys `-C`, and returns the bits that took effect.
+fn apply_unicode(vm: &mut Vm, bits: u32, prologue: &mut Vec<u8>) -> Result<u32, String> {
+    set_variable(vm, "\x15NICODE", i64::from(bits).into())?;
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(environment).find(|locale| !locale.is_empty());
+    let is_utf8 = String::from_utf8_lossy(&locale.unwrap_or_default()).to_lowercase().replace('-', "").contains("utf8");
+    if bits & 64 != 0 && !is_utf8 {
+        return Ok(0);
+    }
+    let mut code = String::new();
+    for (_, handle) in [(1, "STDIN"), (2, "STDOUT"), (4, "STDERR")].into_iter().filter(|(bit, _)| bits & bit != 0) {
+        code += &format!("binmode {handle}, ':utf8';");
+    }
+    if bits & 24 != 0 {
+        let [input, output] = [8, 16].map(|bit| if bits & bit != 0 { ":utf8" } else { "" });
+        code += &format!("${{^OPEN}} = \"{input}\\0{output}\";");
+    }
+    prologue.splice(0..0, format!("BEGIN {{ {code} }}").into_bytes());
+    Ok(bits)
+}

@@ -1,0 +1,219 @@
+//! Command-line switches, from the arguments, `PERL5OPT` and the `#!` line. See perlrun.
+
+use keshi_vm::{JitMode, Mode};
+use std::collections::VecDeque;
+
+type Bytes = Vec<u8>;
+
+/// Something to print in place of running a program.
+#[derive(Clone)]
+pub enum Query {
+    Help,
+    Version,
+    /// `-V`, with the name after any colon.
+    Configuration(Option<Bytes>),
+}
+
+#[derive(Default)]
+pub struct Switches {
+    pub query: Option<Query>,
+    pub mode: Mode,
+    pub jit_mode: Option<JitMode>,
+    pub is_tracing: bool,
+    /// The lines of `-e` and `-E`.
+    pub code: Option<Bytes>,
+    pub has_all_features: bool,
+    pub include_directories: Vec<Bytes>,
+    /// A `use` statement for each `-M` and `-m`.
+    pub modules: Bytes,
+    pub warns: bool,
+    pub forced_warnings: Option<bool>,
+    pub loops: bool,
+    pub prints: bool,
+    pub splits: bool,
+    pub split_pattern: Option<Bytes>,
+    pub chomps: bool,
+    /// `$/`, if it is to change. The inner `None` reads whole files.
+    pub input_separator: Option<Option<Vec<u32>>>,
+    pub output_separator: Option<Vec<u32>>,
+    pub backup_extension: Option<Bytes>,
+    pub unicode: Option<u32>,
+    pub sets_variables: bool,
+    pub searches_path: bool,
+    /// `-x`, with its directory if it has one.
+    pub extracts: Option<Bytes>,
+}
+
+pub fn parse_jit_mode(text: &[u8]) -> Result<JitMode, String> {
+    match text {
+        b"off" => Ok(JitMode::Off),
+        b"on" => Ok(JitMode::On),
+        b"always" => Ok(JitMode::Always),
+        _ => Err(format!("Unknown JIT mode \"{}\": use off, on or always", String::from_utf8_lossy(text))),
+    }
+}
+
+/// The bits of `${^UNICODE}` for the argument of `-C` or `PERL_UNICODE`.
+pub fn parse_unicode(text: &[u8]) -> Result<u32, String> {
+    if let Ok(number) = String::from_utf8_lossy(text).parse() {
+        return Ok(number);
+    }
+    let letters = if text.is_empty() { b"SDL" } else { text };
+    letters.iter().try_fold(0, |bits, &letter| {
+        let position = b"IOESioDALa".iter().position(|&known| known == letter);
+        let position = position.ok_or_else(|| format!("Unknown Unicode option letter '{}'", char::from(letter)))?;
+        Ok(bits | [1, 2, 4, 7, 8, 16, 24, 32, 64, 256][position])
+    })
+}
+
+/// Takes up to `most` digits from the front.
+fn take_number(text: &mut &[u8], radix: u32, most: usize) -> Option<u32> {
+    let count = text.iter().take(most).take_while(|&&byte| char::from(byte).is_digit(radix)).count();
+    u32::from_str_radix(&String::from_utf8_lossy(text.split_off(..count)?), radix).ok()
+}
+
+/// Takes everything up to white space from the front.
+fn take_word(text: &mut &[u8]) -> Bytes {
+    let count = text.iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+    text.split_off(..count).unwrap_or_default().to_vec()
+}
+
+impl Switches {
+    /// Takes the switches from the front of the arguments.
+    pub fn read(&mut self, arguments: &mut VecDeque<Bytes>) -> Result<(), String> {
+        while let Some(argument) = arguments.pop_front_if(|argument| argument.len() > 1 && argument[0] == b'-') {
+            match &argument[1..] {
+                b"-" => break,
+                b"-help" => self.query = Some(Query::Help),
+                b"-version" => self.query = Some(Query::Version),
+                b"-tokenize" => self.mode = Mode::Tokenize,
+                b"-parse" => self.mode = Mode::Parse,
+                b"-disassemble" => self.mode = Mode::Disassemble,
+                b"-debug" => self.is_tracing = true,
+                long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
+                cluster => self.read_cluster(cluster, arguments)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn read_cluster(&mut self, mut rest: &[u8], arguments: &mut VecDeque<Bytes>) -> Result<(), String> {
+        while let Some(&letter) = rest.split_off_first() {
+            let name = char::from(letter);
+            let mut value = || {
+                Some(std::mem::take(&mut rest).to_vec())
+                    .filter(|text| !text.is_empty())
+                    .or_else(|| arguments.pop_front())
+            };
+            match letter {
+                b'e' | b'E' => {
+                    let line = value().ok_or(format!("No code specified for -{name}"))?;
+                    self.code.get_or_insert_default().extend(line.into_iter().chain([b'\n']));
+                    self.has_all_features |= letter == b'E';
+                }
+                b'I' => self.include_directories.push(value().ok_or("No directory specified for -I")?),
+                b'M' | b'm' => self.add_module(std::mem::take(&mut rest), name)?,
+                b'0' => {
+                    let is_hexadecimal = rest.len() > 1 && rest[0].eq_ignore_ascii_case(&b'x');
+                    rest = &rest[usize::from(is_hexadecimal)..];
+                    let code =
+                        if is_hexadecimal { take_number(&mut rest, 16, 8) } else { take_number(&mut rest, 8, 3) };
+                    self.input_separator = Some(match code {
+                        Some(0o400..) if !is_hexadecimal => None,
+                        Some(0) if !is_hexadecimal => Some(Vec::new()),
+                        code => Some(vec![code.unwrap_or(0)]),
+                    });
+                }
+                b'g' => self.input_separator = Some(None),
+                b'l' => {
+                    let most = 3 + usize::from(rest.first() == Some(&b'0'));
+                    self.chomps = true;
+                    self.output_separator = match (take_number(&mut rest, 8, most), &self.input_separator) {
+                        (Some(code), _) => Some(vec![code & 0xff]),
+                        (None, Some(Some(paragraph))) if paragraph.is_empty() => Some(vec![10, 10]),
+                        (None, Some(separator)) => separator.clone(),
+                        (None, None) => Some(vec![10]),
+                    };
+                }
+                b'F' | b'a' => {
+                    (self.splits, self.loops) = (true, true);
+                    if letter == b'F' {
+                        self.split_pattern = Some(take_word(&mut rest));
+                    }
+                }
+                b'n' => self.loops = true,
+                b'p' => (self.loops, self.prints) = (true, true),
+                b'i' => self.backup_extension = Some(take_word(&mut rest)),
+                b'C' => self.unicode = Some(parse_unicode(&take_word(&mut rest))?),
+                b'c' => self.mode = Mode::Check,
+                b's' => self.sets_variables = true,
+                b'S' => self.searches_path = true,
+                b'w' => self.warns = true,
+                b'W' | b'X' => (self.forced_warnings, self.warns) = (Some(letter == b'W'), letter == b'W'),
+                b'x' => self.extracts = Some(std::mem::take(&mut rest).to_vec()),
+                b'h' | b'?' => self.query = Some(Query::Help),
+                b'v' => self.query = Some(Query::Version),
+                b'V' => {
+                    self.query = Some(Query::Configuration(std::mem::take(&mut rest).strip_prefix(b":").map(Vec::from)))
+                }
+                // There is no site customisation to skip, and no operation that is refused as unsafe.
+                b'f' | b'U' => {}
+                b' ' | b'\t' | b'\r' => rest = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default(),
+                b'T' | b't' => return Err(format!("Taint checking (-{name}) is not implemented in Keshi")),
+                b'd' | b'D' => return Err(format!("The debugger (-{name}) is not implemented in Keshi")),
+                b'u' => return Err("Dumping core (-u) is not implemented in Keshi".into()),
+                _ => {
+                    return Err(format!(
+                        "Unrecognized switch: -{name}{}  (-h will show valid options)",
+                        String::from_utf8_lossy(rest)
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_module(&mut self, text: &[u8], switch: char) -> Result<(), String> {
+        let (keyword, text): (&[u8], _) = text.strip_prefix(b"-").map_or((b"use ", text), |rest| (b"no ", rest));
+        let length =
+            text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
+        let list = match (text.split_at(length), switch) {
+            (([], []), _) => return Err(format!("Missing argument to -{switch}")),
+            (([], _), _) => return Err(format!("Module name required with -{switch} option")),
+            ((_, [b'=', list @ ..]), _) => [b" split(/,/, q\0", list, b"\0)"].concat(),
+            ((_, []), 'm') => b" ()".to_vec(),
+            ((_, [extra, ..]), 'm') => return Err(format!("Can't use '{}' after -mname", char::from(*extra))),
+            ((_, rest), _) => rest.to_vec(),
+        };
+        self.modules.extend([keyword, &text[..length], &list, b";"].concat());
+        Ok(())
+    }
+
+    /// The code before and after the program.
+    pub fn wrapping(&self) -> (Bytes, &'static str) {
+        let mut prologue = self.modules.clone();
+        if self.has_all_features {
+            prologue.extend(b"use feature ':5.44'; use builtin ':5.44';");
+        }
+        if !self.loops {
+            return (prologue, "");
+        }
+        prologue.extend(b"LINE: while (defined($_ = readline ARGV)) {");
+        if self.chomps {
+            prologue.extend(b"chomp;");
+        }
+        if self.splits {
+            let pattern = match self.split_pattern.as_deref() {
+                None => b"' '".to_vec(),
+                Some(quoted @ [quote @ (b'/' | b'"' | b'\''), rest @ ..]) if rest.contains(quote) => quoted.to_vec(),
+                Some(bare) => {
+                    let doubled =
+                        bare.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'\\')));
+                    b"q\0".iter().copied().chain(doubled).chain([0]).collect()
+                }
+            };
+            prologue.extend([b"our @F = split(", &pattern[..], b");"].concat());
+        }
+        (prologue, if self.prints { "\n;} continue { print or die \"-p destination: $!\\n\" }" } else { "\n;}" })
+    }
+}
