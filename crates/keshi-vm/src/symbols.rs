@@ -135,6 +135,8 @@ impl Vm {
             glob.array().set_flag(flag::WATCHED, true);
         } else if let Some(inner) = name.strip_suffix("::") {
             self.stash_in(&glob, package, inner);
+        } else if package.name.bytes() == b"CORE" {
+            self.add_core_sub(&glob, name);
         } else if is_global(name) && std::ptr::eq(package, &*self.symbols.main) {
             for install in self.symbols.special.clone() {
                 install(self, &glob, name);

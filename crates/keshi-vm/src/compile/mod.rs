@@ -3,6 +3,7 @@
 //! Invariant: while something is being compiled, `$^H`, `%^H` and `${^WARNING_BITS}` are the pragmas of the innermost
 //! block that is being parsed. Each compilation, and each block that changes them, puts them back at its end.
 
+mod core_subs;
 mod eval;
 mod filter;
 mod hints;
