@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
         let closes = |end: usize| self.pattern.get(end..end + 2) == Some(&[kind, b']']);
         let end = if kind == b':' {
             let name = at + 1 + usize::from(self.pattern.get(at + 1) == Some(&b'^'));
-            let end = self.scan(name, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte >= 0x80);
+            let end = self.scan(name, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
             Some(end).filter(|end| end - name >= 3)?
         } else if closes(at + 2) {
             at + 2

@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
         };
         if matches!(self.flags.charset, crate::Charset::Ascii | crate::Charset::StrictAscii) {
             let start = memchr::memrchr(b'\\', &self.pattern[..self.at]).unwrap_or(0);
-            self.warn([b"Using /u for '", &self.pattern[start..self.at], b"' instead of /a modifier"].concat());
+            self.warn([b"Using /u for '", &self.pattern[start..self.at], b"' instead of /a"].concat());
         }
         self.tree.features.unicode = true;
         Ok(Assertion::Segment { negated, kind })

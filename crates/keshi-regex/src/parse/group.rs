@@ -43,7 +43,9 @@ impl Parser<'_> {
         if !self.eat(b')') {
             return match self.pattern.get(start) {
                 Some(b'*') => self.fail("Unterminated '(*...' argument"),
-                Some(b'?') if self.at == start + 2 => self.fail_unterminated_sequence(start),
+                Some(b'?') if matches!(self.pattern[start + 1..], [b'=' | b'!' | b'>'] | [b'<', b'=' | b'!']) => {
+                    self.fail([b"Sequence (", &self.pattern[start..], b"... not terminated"].concat())
+                }
                 _ => self.fail_at(start, "Unmatched ("),
             };
         }
@@ -60,13 +62,6 @@ impl Parser<'_> {
             Opening::ScriptRun { atomic: false } => Node::ScriptRun(Box::new(body)),
             _ => body,
         }))
-    }
-
-    fn fail_unterminated_sequence<T>(&self, start: usize) -> Parsed<T> {
-        match self.pattern[start + 1] {
-            b':' | b'|' => self.fail_at(start, "Unmatched ("),
-            kind => self.fail(format!("Sequence (?{}... not terminated", char::from(kind))),
-        }
     }
 
     pub(super) fn descend(&mut self) -> Parsed<()> {

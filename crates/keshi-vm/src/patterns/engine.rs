@@ -22,7 +22,7 @@ pub enum Program {
 }
 
 /// A pattern of an engine other than the built-in one.
-pub trait CustomPattern {
+pub trait CustomPattern: Any {
     /// The offsets of a match, laid out as in [`keshi_regex::Captures`], with at least those of the whole match.
     fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Vec<usize>>>;
 
