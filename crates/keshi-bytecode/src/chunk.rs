@@ -1,7 +1,7 @@
 //! A sub, lowered for one calling context.
 
 use crate::{Label, List, Op, Operand};
-use keshi_syntax::tree::{EvalScope, Name, NodeId, Opaque, Site, Sub, Text};
+use keshi_syntax::tree::{EvalScope, LoopOp, Name, NodeId, Opaque, Site, Sub, Text};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -70,6 +70,10 @@ pub enum Constant {
     Value(Opaque),
     /// A glob from the host, and its name.
     Glob(Opaque, Name),
+    /// Stands for an argument that is missing.
+    Hole,
+    /// The glob `*_`.
+    Topic,
     /// A scalar of its own, in which an operator keeps its state.
     Cell,
 }
@@ -83,6 +87,8 @@ pub struct ClosureSite {
 
 pub struct EvalSite {
     pub scope: Rc<EvalScope>,
+    /// Where each of the scope's lexicals lives.
+    pub variables: Vec<Operand>,
     pub bytes: bool,
 }
 
@@ -130,4 +136,14 @@ pub struct LoopRegion {
 pub struct GotoTarget {
     pub target: Label,
     pub live: u32,
+}
+
+impl LoopRegion {
+    pub fn target(&self, op: LoopOp) -> Label {
+        match op {
+            LoopOp::Next => self.next,
+            LoopOp::Last => self.last,
+            LoopOp::Redo => self.redo,
+        }
+    }
 }

@@ -70,8 +70,8 @@ macro_rules! for_each_instruction {
             JumpCompare jump_compare { op: BinaryOp, when: bool, left: Take, right: Take, target: Label };
             /// The same for `eq` and `ne`.
             JumpEqual jump_equal { op: BinaryOp, when: bool, left: Take, right: Take, target: Label };
-            /// Each pass of a loop starts here, to see signals and to count towards compilation.
-            LoopHead loop_head {};
+            /// The jump back to the start of a loop, which sees signals and counts towards compilation.
+            Repeat repeat { target: Label };
             /// Sets up `NextInRange`.
             StartRange start_range { state: Pair, from: Take, to: Take };
             /// Sets `variable`, a register or a glob, to the next number, and jumps if there is one.
@@ -90,7 +90,7 @@ macro_rules! for_each_instruction {
             ArraySet array_set { array: In, index: Take, value: Take };
             HashSet hash_set { hash: In, key: Take, value: Take };
             FieldSet field_set { hash: In, key: In, value: Take };
-            /// `element op= value`. If there is a `dst` it gets the result, or for a step the old value.
+            /// `element op= value`. If there is a `dst` it gets the result, or the old value without `ASSIGN`.
             Update update { sigil: Sigil, op: BinaryOp, mode: Mode, dst: Out, container: In, key: Take, value: Take };
             Element element { sigil: Sigil, access: Access, dst: Out, container: In, key: Take };
             /// An element as an argument: its value if the sub in the glob `callee` only reads its arguments.
@@ -99,6 +99,8 @@ macro_rules! for_each_instruction {
             Slice slice { sigil: Sigil, access: Access, pairs: bool, container: In, mark: In };
             /// The length of an array, plus `offset`. Only `$#array` vivifies.
             ArrayLength array_length { offset: i8, dst: Out, array: In };
+            /// A hash in scalar context.
+            HashSize hash_size { dst: Out, hash: In };
             /// `shift` or `pop`.
             ArrayRemove array_remove { front: bool, dst: Out, array: In };
             ArrayPush array_push { array: In, mark: In, items: Items };
@@ -110,12 +112,14 @@ macro_rules! for_each_instruction {
             /// Pushes values, or with `alias` cells, unless `callee` is as for `ElementArgument`.
             PushArray push_array { alias: bool, array: In, callee: In };
             PushHash push_hash { part: Part, alias: bool, hash: In };
-            /// Turns the aliases above `mark` into values.
+            /// Turns the aliases and cells above `mark` into values.
             Resolve resolve { mark: In };
             /// Ends a list, keeping its last value.
             PopLast pop_last { dst: Out, mark: In };
             /// Ends a list, keeping its length.
             PopCount pop_count { dst: Out, mark: In };
+            /// Drops the values from `mark` up to the mark `keep`, or all of them.
+            DropList drop_list { mark: In, keep: In };
             /// Keeps of the list at `mark` what the list at `indices` selects.
             ListSlice list_slice { mark: In, indices: In };
             MakeArray make_array { dst: Out, mark: In, items: Items };
@@ -131,6 +135,8 @@ macro_rules! for_each_instruction {
             Arguments arguments { dst: Out };
             /// `$_[index]`.
             Argument argument { vivify: Vivify, dst: Out, index: u32 };
+            /// `$_[index]`, only to be passed on as an argument.
+            ArgumentAlias argument_alias { dst: Out, index: u32 };
             ArgumentCount argument_count { dst: Out };
             ShiftArgument shift_argument { dst: Out };
             PushArguments push_arguments { alias: bool };
@@ -155,7 +161,7 @@ macro_rules! for_each_instruction {
             EnterScope enter_scope { dst: Out };
             LeaveScope leave_scope { saved: In };
             /// `local` on one slot of a glob, or on all of them.
-            LocalGlobal local_global { sigil: Sigil, dst: Out, glob: In };
+            LocalGlobal local_global { sigil: Sigil, will_assign: bool, dst: Out, glob: In };
             /// Arranges to put the glob's scalar back, for a loop that will alias it.
             SaveScalar save_scalar { glob: In };
             /// Sets `$@` to the empty string.
@@ -238,7 +244,10 @@ impl Instruction {
     /// Whether the next instruction can follow this one.
     pub fn falls_through(&self) -> bool {
         use Instruction::*;
-        !matches!(self, Jump { .. } | Return { .. } | ReturnList { .. } | LoopControl { .. } | Goto { .. })
+        !matches!(
+            self,
+            Jump { .. } | Repeat { .. } | Return { .. } | ReturnList { .. } | LoopControl { .. } | Goto { .. }
+        )
     }
 }
 
@@ -251,3 +260,12 @@ pub struct Op {
 }
 
 const _: () = assert!(size_of::<Op>() == 24);
+
+/// Bits in the note of an arithmetic instruction. With none of them, it has met only integers in registers.
+pub mod seen {
+    pub const FLOAT: u32 = 1;
+    /// An operand was behind a cell.
+    pub const CELL: u32 = 2;
+    /// Anything that took the general path, overflow included.
+    pub const OTHER: u32 = 4;
+}

@@ -270,6 +270,8 @@ impl Vm {
             Constant::String(text) => text_to_str(text).into(),
             Constant::Version(text, literal) => Value::rich(text_to_str(text), Detail::Version(Str::from(&**literal))),
             Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
+            Constant::Topic => Value::Glob(self.globs.topic.clone()),
+            Constant::Hole => Value::Hole,
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }

@@ -1,10 +1,69 @@
 //! The dispatch loop.
 
+use crate::ops::{self, Flow, IntoFlow};
+use crate::window::Window;
 use crate::{Frame, Result, Routine, Vm};
+use keshi_bytecode::{Instruction, Op, for_each_instruction};
 use keshi_runtime::Value;
 
+macro_rules! dispatch {
+    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
+        /// Runs from `op` until the routine returns, throws or comes round a hot loop.
+        #[inline(never)]
+        fn interpret(vm: &mut Vm, at: Window, mut op: &Op) -> Result<Flow> {
+            let code = at.routine().chunk.code.as_ptr();
+            loop {
+                at.frame().pc = op;
+                let flow = match op.instruction {
+                    $(Instruction::$name { $($field),* } => ops::$handler(vm, at, op, $($field),*)?.into_flow(),)*
+                };
+                let next = match flow {
+                    Flow::Next => std::ptr::from_ref(op).wrapping_add(1),
+                    Flow::Jump(target) => code.wrapping_add(target.0 as usize),
+                    Flow::Repeat(target) if op.note.get() < vm.hot_loop => {
+                        op.note.set(op.note.get() + 1);
+                        code.wrapping_add(target.0 as usize)
+                    }
+                    Flow::Repeat(_) | Flow::Return => return Ok(flow),
+                };
+                // SAFETY: every label is an instruction's index, and the last instruction never falls through.
+                op = unsafe { &*next };
+            }
+        }
+    };
+}
+for_each_instruction!(dispatch);
+
 impl Vm {
-    pub(crate) unsafe fn execute(&mut self, _: *mut Frame, _: &Routine) -> Result<Value> {
-        Err(self.not_implemented("Running bytecode"))
+    /// Runs a frame to its end, and leaves nothing counted in its registers.
+    ///
+    /// # Safety
+    /// The frame is the innermost, and is set up for `routine`.
+    #[inline(always)]
+    pub(crate) unsafe fn execute(&mut self, frame: *mut Frame, routine: &Routine) -> Result<Value> {
+        // SAFETY: as the caller promises.
+        let at = unsafe { Window::new(frame) };
+        let mut outcome = interpret(self, at, &routine.chunk.code[0]);
+        if !matches!(outcome, Ok(Flow::Return)) {
+            outcome = self.carry_on(at, outcome);
+        }
+        outcome.map(|_| at.frame().result.take())
+    }
+
+    #[inline(never)]
+    fn carry_on(&mut self, at: Window, mut outcome: Result<Flow>) -> Result<Flow> {
+        let code = &at.routine().chunk.code;
+        loop {
+            let target = match outcome {
+                Ok(Flow::Return | Flow::Next) => return outcome,
+                Ok(Flow::Jump(target)) => target,
+                Ok(Flow::Repeat(target)) => {
+                    code[at.frame().index()].note.set(0);
+                    target
+                }
+                Err(unwind) => self.recover(at, unwind)?,
+            };
+            outcome = interpret(self, at, &code[target.0 as usize]);
+        }
     }
 }

@@ -1,14 +1,240 @@
 //! Naming the operation and the variable in a warning.
+//!
+//! Nothing is recorded for this as a program runs. The running instruction leads to its node in the tree, and the
+//! operands that are plain variables or elements are looked at again, to see which of them are undefined.
 
-use crate::{Category, Result, Vm};
+use crate::operators::spelling;
+use crate::{Category, Frame, Result, Vm, from_opaque, text_to_str};
+use keshi_bytecode::Instruction;
+use keshi_runtime::{Value, flag};
+use keshi_syntax::pragmas::hint;
+use keshi_syntax::tree::{BinaryOp, Kind, NodeId, Sigil, Sub, UnaryOp};
+
+/// More undefined elements than this go unnamed, to keep a warning's cost bounded.
+const MOST_SUSPECTS: usize = 200;
+
+struct Inspector<'a> {
+    frame: &'a Frame,
+    sub: &'a Sub,
+    suspects: Vec<String>,
+}
+
+impl Inspector<'_> {
+    /// A variable's name without its sigil, and its value or container.
+    fn variable(&self, node: NodeId) -> Option<(String, Value)> {
+        match &self.sub.node(node).kind {
+            Kind::Lexical(index) | Kind::Declare(index) => {
+                let operand = Some(self.frame.routine()?.chunk.variables[index.0 as usize]).filter(|slot| !slot.is_none())?;
+                // SAFETY: the operand is inside one of the running frame's tables.
+                let value = unsafe { (*self.frame.tables[operand.table()].byte_add(operand.offset())).read() };
+                Some((self.sub.variable(*index).name[1..].into(), value))
+            }
+            Kind::Global(sigil, index) => {
+                let Value::Glob(glob) = from_opaque(&self.sub.symbol(*index).glob) else { return None };
+                let is_special = !glob.name.bytes().first()?.is_ascii_alphabetic() && glob.package.bytes() == b"main";
+                let is_special = is_special || matches!(glob.name.bytes(), b"ENV" | b"ARGV" | b"INC" | b"SIG");
+                let name = match glob.name.bytes() {
+                    [control @ ..32] => format!("^{}", (control + 64) as char),
+                    _ if is_special => glob.name.to_string(),
+                    _ => glob.full_name(),
+                };
+                match sigil {
+                    Sigil::Scalar => Some((name, Value::Cell(glob.scalar()).read())),
+                    Sigil::Array if name == "_" => Some((name, self.frame.unshifted_arguments().unwrap_or(glob.array()).into())),
+                    Sigil::Array => Some((name, glob.array().into())),
+                    Sigil::Hash => Some((name, glob.hash().into())),
+                    Sigil::Code | Sigil::Glob => None,
+                }
+            }
+            Kind::Deref(Sigil::Array | Sigil::Hash, inner) => match self.variable(*inner) {
+                Some((name, value)) => Some((format!("${name}"), value)),
+                None => self.element(*inner).map(|(name, value)| (name[1..].into(), value)),
+            },
+            _ => None,
+        }
+    }
+
+    fn element(&self, node: NodeId) -> Option<(String, Value)> {
+        let (Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key }) = self.sub.node(node).kind
+        else {
+            return None;
+        };
+        let key = match &self.sub.node(key).kind {
+            Kind::Integer(number) => Value::Int(*number),
+            Kind::String(text) => text_to_str(text).into(),
+            Kind::Unary(UnaryOp::Negate, inner) => match self.sub.node(*inner).kind {
+                Kind::Integer(number) => Value::Int(number.wrapping_neg()),
+                _ => return None,
+            },
+            _ => self.variable(key).map(|(_, value)| value).filter(|value| value.is_defined() && !value.is_reference())?,
+        };
+        match self.variable(container)? {
+            (name, Value::ArrayRef(array)) => {
+                let index = key.plain_number().clamped();
+                let position = if index < 0 { index + array.len() as i64 } else { index };
+                Some((format!("${name}[{index}]"), array.get(position as usize)))
+            }
+            (name, Value::HashRef(hash)) => {
+                let key = key.plain_str();
+                Some((format!("${name}{{{}}}", quoted(&key)), hash.get(&key).unwrap_or_default()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the names of whatever `node` yields that is undefined.
+    fn inspect(&mut self, vm: &mut Vm, node: NodeId) {
+        let kind = &self.sub.node(node).kind;
+        match kind {
+            Kind::List(items) | Kind::Interpolation(items) => items.iter().for_each(|item| self.inspect(vm, *item)),
+            Kind::Binary(BinaryOp::Concat, left, right) => [left, right].into_iter().for_each(|side| self.inspect(vm, *side)),
+            Kind::Assign { target: inner, .. } | Kind::Local(inner) => self.inspect(vm, *inner),
+            Kind::ArrayElement { .. } | Kind::HashElement { .. } => {
+                self.suspects.extend(self.element(node).filter(|(_, value)| !value.is_defined()).map(|(name, _)| name));
+            }
+            Kind::Deref(..) => {}
+            _ => match self.variable(node) {
+                Some((name, Value::ArrayRef(array))) if self.is_container(kind) && !array.has(flag::MAGIC) => {
+                    let undefined = (0..array.len()).filter(|index| !array.get(*index).is_defined());
+                    self.suspects.extend(undefined.take(MOST_SUSPECTS).map(|index| format!("${name}[{index}]")));
+                }
+                Some((name, Value::HashRef(hash))) if self.is_container(kind) => {
+                    let undefined = hash.iter().filter(|(_, slot)| !slot.read().is_defined());
+                    self.suspects.extend(undefined.take(MOST_SUSPECTS).map(|(key, _)| format!("${name}{{{}}}", quoted(&key))));
+                }
+                Some((name, Value::Cell(cell))) => {
+                    // A capture variable can be read again without harm; a tied one remembers its last value.
+                    let is_capture = name.starts_with(|first: char| first.is_ascii_digit());
+                    if !if is_capture { vm.get_scalar(&cell).unwrap_or_default() } else { cell.get() }.is_defined() {
+                        self.suspects.push(format!("${name}"));
+                    }
+                }
+                Some((name, Value::Undef)) => self.suspects.push(format!("${name}")),
+                _ => {}
+            },
+        }
+    }
+
+    fn is_container(&self, kind: &Kind) -> bool {
+        match kind {
+            Kind::Lexical(index) => self.sub.variable(*index).sigil != Sigil::Scalar,
+            _ => matches!(kind, Kind::Global(Sigil::Array | Sigil::Hash, _)),
+        }
+    }
+}
+
+fn quoted(key: &keshi_runtime::Str) -> String {
+    let text = key.to_string();
+    let shown: String = text.chars().take(32).collect();
+    format!("\"{}\"{}", shown.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"), if shown == text { "" } else { "..." })
+}
+
+/// The nodes whose values an operation uses.
+fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
+    use BinaryOp::*;
+    match &sub.node(node).kind {
+        Kind::BinaryAssign(Add | Subtract | Concat | BitOr | BitXor, _, value) => vec![*value],
+        Kind::Binary(_, left, right) | Kind::BinaryAssign(_, left, right) | Kind::Range { from: left, to: right, .. } => vec![*left, *right],
+        Kind::Unary(_, inner) | Kind::FileTest(_, inner) | Kind::Deref(_, inner) | Kind::EvalString { code: inner, .. } => vec![*inner],
+        Kind::ArrayElement { index: key, .. } | Kind::HashElement { key, .. } | Kind::Slice { keys: key, .. } => vec![*key],
+        Kind::Assign { target, .. } => operands(sub, *target),
+        Kind::Builtin(builtin, items) if matches!(builtin.name, "exists" | "delete") => operands(sub, items[0]),
+        Kind::AnonymousHash(items) => items.iter().step_by(2).copied().collect(),
+        Kind::Interpolation(items) | Kind::Builtin(_, items) | Kind::Indirect { arguments: items, .. } | Kind::Sort { items, .. } => items.clone(),
+        Kind::Match { target, pattern } | Kind::Split { text: target, pattern, .. } => [&pattern.parts[..], &[*target]].concat(),
+        Kind::Substitute { target, pattern, replacement } => [&pattern.parts[..], &[*target, *replacement]].concat(),
+        Kind::Transliterate { target, .. } => vec![*target],
+        Kind::QuoteRegex(pattern) => pattern.parts.clone(),
+        _ => Vec::new(),
+    }
+}
+
+fn describe(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) => spelling(*op).1,
+        Kind::Interpolation(parts) if parts.len() == 1 => "string",
+        Kind::Interpolation(_) => spelling(BinaryOp::Concat).1,
+        Kind::Unary(UnaryOp::Negate, _) => "negation (-)",
+        Kind::Unary(UnaryOp::Not, _) => "not",
+        Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, _) => "preincrement (++)",
+        Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, _) => "predecrement (--)",
+        Kind::Unary(..) => "1's complement (~)",
+        Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. } => match builtin.name {
+            "join" => "join or string",
+            "readline" | "readline files" => "<HANDLE>",
+            "readpipe" => "quoted execution (``, qx)",
+            "do file" => "do \"file\"",
+            "select bits" => "select system call",
+            name => name,
+        },
+        Kind::Slice { .. } => "slice",
+        Kind::ListSlice { .. } => "list slice",
+        Kind::Range { .. } => "range (or flop)",
+        Kind::AnonymousHash(_) => "anonymous hash ({})",
+        Kind::Assign { .. } => "list assignment",
+        Kind::Deref(Sigil::Array, _) => "array dereference",
+        Kind::Deref(Sigil::Hash, _) => "hash dereference",
+        Kind::Deref(Sigil::Scalar, _) => "scalar dereference",
+        Kind::Match { .. } => "pattern match (m//)",
+        Kind::Substitute { .. } => "substitution (s///)",
+        Kind::Transliterate { .. } => "transliteration (tr///)",
+        Kind::QuoteRegex(_) => "regexp compilation",
+        Kind::Split { .. } => "split",
+        Kind::Sort { .. } => "sort",
+        Kind::EvalString { .. } => "eval \"string\"",
+        Kind::MethodCall { .. } | Kind::Call { .. } => "subroutine entry",
+        _ => "null operation",
+    }
+}
 
 impl Vm {
     /// What perl calls the running operation, as in "addition (+)".
     pub fn operation(&self) -> String {
-        "subroutine entry".into()
+        let Some((frame, routine)) = self.frames().next().and_then(|frame| Some((frame, frame.routine()?))) else {
+            return "subroutine entry".into();
+        };
+        let kind = &routine.sub.node(routine.chunk.origins[frame.index()].node).kind;
+        let name = match (routine.chunk.code[frame.index()].instruction, kind) {
+            (Instruction::ArrayGet { .. } | Instruction::ArraySet { .. }, _) => "array element",
+            (Instruction::HashGet { .. } | Instruction::HashSet { .. }, _) => "hash element",
+            (Instruction::Slice { sigil: Sigil::Array, .. }, _) => "array slice",
+            (Instruction::Slice { .. }, _) => "hash slice",
+            (Instruction::StartRange { .. }, _) => "foreach loop entry",
+            (Instruction::Copy { .. }, _) => "scalar assignment",
+            (_, Kind::ArrayElement { .. }) => "array element",
+            (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => "hash element",
+            (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
+            _ => describe(kind),
+        };
+        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8);
+        if is_arithmetic && self.has_hint(hint::INTEGER) { format!("integer {name}") } else { name.into() }
     }
 
+    fn is_on_key(&self, frame: &Frame) -> bool {
+        frame.routine().is_some_and(|routine| !matches!(routine.chunk.code[frame.index()].instruction, Instruction::Step { .. }))
+    }
+
+    #[cold]
     pub fn warn_uninitialized(&mut self) -> Result<()> {
-        self.warn(Category::Uninitialized, format!("Use of uninitialized value in {}", self.operation()))
+        if !self.warns(Category::Uninitialized) {
+            return Ok(());
+        }
+        let name = self.undefined_operand().map_or(String::new(), |name| format!(" {name}"));
+        self.warn(Category::Uninitialized, format!("Use of uninitialized value{name} in {}", self.operation()))
+    }
+
+    /// An operation that warns several times gets its undefined operands in turn.
+    fn undefined_operand(&mut self) -> Option<String> {
+        // SAFETY: the innermost frame outlives this call, which runs no Perl code.
+        let frame = unsafe { self.frame.as_ref() }?;
+        let routine = frame.routine()?;
+        let mut inspector = Inspector { frame, sub: &routine.sub, suspects: Vec::new() };
+        for operand in operands(&routine.sub, routine.chunk.origins[frame.index()].node) {
+            inspector.inspect(self, operand);
+        }
+        let (last, count) = self.last_uninitialized;
+        let turn = if last == frame.pc as usize { count } else { 0 }.checked_rem(inspector.suspects.len())?;
+        self.last_uninitialized = (frame.pc as usize, turn + 1);
+        Some(inspector.suspects.swap_remove(turn))
     }
 }

@@ -1,0 +1,398 @@
+//! Assignment in all its forms.
+
+use super::places::Element;
+use super::*;
+use keshi_syntax::pragmas::hint;
+use keshi_syntax::tree::{BinaryOp, LogicalOp, VariableIndex};
+
+/// One scalar of a list whose length is known: a node, or a key of a slice.
+#[derive(Clone, Copy)]
+enum Single {
+    Node(NodeId),
+    Sliced { container: NodeId, key: NodeId },
+}
+
+impl<'a> Lowerer<'a> {
+    /// Returns the value that the assignment has in scalar context, if that is `needed`.
+    pub(super) fn assign(&mut self, target: NodeId, value: NodeId, needed: bool) -> Operand {
+        if let Kind::Declare(index) = self.kind(target)
+            && self.sub.variable(*index).origin == tree::Origin::State
+        {
+            return self.initialize_state(*index, target, value);
+        }
+        if self.is_list_target(target) {
+            let count = if needed { self.temporary() } else { NONE };
+            self.assign_list(target, value, count);
+            return count;
+        }
+        let dst = match self.kind(target) {
+            Kind::Declare(index) if self.is_fresh(*index) => self.variable(*index).temporary(),
+            Kind::Declare(index) => self.declare(*index),
+            Kind::Lexical(index) => self.variable(*index),
+            _ => {
+                let is_local = matches!(self.kind(target), Kind::Local(_));
+                let is_glob = self.sigil(target) == Some(Sigil::Glob);
+                let is_copied_glob = is_glob && !is_local && self.sigil(self.bare(value)) == Some(Sigil::Glob);
+                let mut value = if is_copied_glob { self.glob_itself(value) } else { self.scalar(value) };
+                if is_local || (needed && !is_glob) {
+                    value = self.snapshot(value);
+                }
+                return self.assign_to(target, if needed { value.shared() } else { value });
+            }
+        };
+        let src = self.value(value, dst);
+        self.copy(dst, src);
+        dst.shared()
+    }
+
+    fn initialize_state(&mut self, index: VariableIndex, target: NodeId, value: NodeId) -> Operand {
+        let (variable, done) = (self.variable(index), self.label());
+        self.emit(Ins::JumpIf { when: true, value: variable.following(), target: done });
+        self.emit(Ins::Bind { dst: variable.following(), src: boolean(true) });
+        if self.is_container(target) {
+            self.assign_list(target, value, NONE);
+        } else {
+            self.scalar_to(value, variable);
+        }
+        self.bind(done);
+        if self.is_container(target) { self.scalar(target) } else { variable }
+    }
+
+    /// Assigns to one scalar or glob. Returns where its value can then be read, if `value` was not used up.
+    fn assign_to(&mut self, target: NodeId, value: Operand) -> Operand {
+        if let Some(element) = self.element(target) {
+            self.store(element, value);
+            return value;
+        }
+        match self.kind(target) {
+            Kind::Declare(index) if self.is_fresh(*index) => {
+                let variable = self.variable(*index);
+                self.copy(variable.temporary(), value);
+            }
+            Kind::Reference(inner) => self.alias(*inner, value),
+            Kind::Builtin(builtin, _) if matches!(builtin.name, "undef" | "keys") => {}
+            _ if self.sigil(target) == Some(Sigil::Glob) => {
+                let glob = self.glob_itself(target).shared();
+                self.native("glob assign", &[glob, value], Want::Void);
+                return glob;
+            }
+            _ => {
+                let variable = self.lvalue(target);
+                self.emit(Ins::Copy { dst: variable, src: value });
+                return variable;
+            }
+        }
+        value
+    }
+
+    /// `\target = reference`.
+    pub(super) fn alias(&mut self, target: NodeId, reference: Operand) {
+        let sigil = self.sigil(target).unwrap_or(Sigil::Scalar);
+        let expected = self.string(["SCALAR", "ARRAY", "HASH", "CODE", "GLOB"][sigil as usize]);
+        let src = self.native_scalar("alias check", &[reference, expected], NONE);
+        match self.kind(target) {
+            Kind::Lexical(index) | Kind::Declare(index) => {
+                let variable = self.variable(*index);
+                let src = match sigil {
+                    Sigil::Scalar => self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify: false, dst, src }),
+                    Sigil::Code => return self.copy(variable, src),
+                    _ => src,
+                };
+                self.emit(Ins::Bind { dst: variable, src });
+            }
+            Kind::Local(inner) => {
+                self.localize(*inner, true);
+                self.alias(*inner, src);
+            }
+            Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
+                let arguments = [self.container_reference(*container), self.scalar(*key), src];
+                self.native("alias element", &arguments, Want::Void);
+            }
+            _ => {
+                let glob = self.glob_itself(target);
+                self.native("glob assign", &[glob, src], Want::Void);
+            }
+        }
+    }
+
+    /// Adds the scalars of a list to `singles`, or returns false if their number is not known.
+    fn singles(&self, node: NodeId, singles: &mut Vec<Single>) -> bool {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().all(|item| self.singles(*item, singles)),
+            Kind::Slice { container, keys, pairs: false } => {
+                let is_named = match self.kind(*container) {
+                    Kind::Deref(_, inner) => matches!(self.kind(*inner), Kind::Lexical(_)),
+                    kind => matches!(kind, Kind::Lexical(_)),
+                };
+                let start = singles.len();
+                is_named
+                    && self.singles(*keys, singles)
+                    && singles[start..].iter_mut().all(|single| match *single {
+                        Single::Node(key) => (*single = Single::Sliced { container: *container, key }, true).1,
+                        Single::Sliced { .. } => false,
+                    })
+            }
+            _ => (singles.push(Single::Node(node)), self.is_scalar(node)).1,
+        }
+    }
+
+    fn sliced(&mut self, container: NodeId, key: NodeId) -> Element {
+        Element {
+            sigil: self.container_sigil(container),
+            container: self.container(container, true),
+            key: self.scalar(key),
+        }
+    }
+
+    /// Assigns pair by pair through temporaries, if both sides have the same known length.
+    fn assign_pairs(&mut self, target: NodeId, value: NodeId) -> bool {
+        let (mut targets, mut values) = (Vec::new(), Vec::new());
+        if !self.singles(target, &mut targets) || !self.singles(value, &mut values) || targets.len() != values.len() {
+            return false;
+        }
+        let evaluate = |single| {
+            let dst = self.temporary();
+            match single {
+                Single::Node(node) => self.scalar_to(node, dst),
+                Single::Sliced { container, key } => {
+                    let element = self.sliced(container, key);
+                    self.load(element, Vivify::No, dst);
+                }
+            }
+            dst
+        };
+        let values: Vec<_> = values.into_iter().map(evaluate).collect();
+        // Every container and key is settled before the first store can change it.
+        let is_alone = targets.len() == 1;
+        let changes_variables =
+            targets.iter().any(|single| matches!(single, Single::Node(node) if self.sigil(*node).is_some()));
+        let settle = |single: &Single| {
+            let mut element = match *single {
+                Single::Sliced { container, key } => self.sliced(container, key),
+                Single::Node(node) => self.element(node)?,
+            };
+            if changes_variables && !is_alone {
+                let (sigil, src) = (element.sigil, element.container);
+                element.container = self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify: true, dst, src }).raw();
+                element.key = self.snapshot(element.key);
+            }
+            Some(element)
+        };
+        let elements: Vec<_> = targets.iter().map(settle).collect();
+        for ((single, element), value) in targets.into_iter().zip(elements).zip(values) {
+            match (element, single) {
+                (Some(element), _) => self.store(element, value),
+                (None, Single::Node(node)) => _ = self.assign_to(node, value),
+                (None, Single::Sliced { .. }) => {}
+            }
+        }
+        true
+    }
+
+    /// The targets of a list, each with whether it is localised.
+    fn flatten_targets(&self, node: NodeId, is_local: bool, targets: &mut Vec<(NodeId, bool)>) {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().for_each(|item| self.flatten_targets(*item, is_local, targets)),
+            Kind::Local(inner) => self.flatten_targets(*inner, true, targets),
+            _ => targets.push((node, is_local)),
+        }
+    }
+
+    /// One target as `Unpack` takes it.
+    fn unpack_target(&mut self, node: NodeId, is_local: bool) -> Operand {
+        match self.kind(node) {
+            Kind::Builtin(builtin, _) if builtin.name == "undef" => NONE,
+            _ if self.sigil(node) == Some(Sigil::Glob) => {
+                let glob = if is_local { self.localize(node, true) } else { self.glob_itself(node) };
+                self.native_cell("glob cell", &[glob]).shared()
+            }
+            _ if is_local && self.is_container(node) => self.localize(node, true).shared().raw(),
+            _ if is_local => self.localize(node, true).shared(),
+            _ if self.is_container(node) => self.container_reference(node).shared().raw(),
+            Kind::Declare(index) if self.is_fresh(*index) => self.variable(*index).temporary(),
+            _ => self.lvalue(node),
+        }
+    }
+
+    fn assign_list(&mut self, target: NodeId, value: NodeId, count: Operand) {
+        if count.is_none() && self.assign_pairs(target, value) {
+            return;
+        }
+        let mut nodes = Vec::new();
+        self.flatten_targets(target, false, &mut nodes);
+        let is_aliasing = |node: NodeId| matches!(self.kind(node), Kind::Reference(_));
+        if nodes.iter().any(|(node, _)| is_aliasing(*node)) {
+            return self.alias_list(&nodes, value);
+        }
+        let is_single = |(node, _): &(NodeId, bool)| self.is_scalar(*node) || self.is_container(*node);
+        if nodes.len() > List::MAX_LENGTH || !nodes.iter().all(is_single) {
+            return self.assign_cells(target, value, count, false);
+        }
+        let is_new =
+            nodes.iter().all(|(node, _)| matches!(self.kind(*node), Kind::Declare(index) if self.is_fresh(*index)));
+        let targets = |this: &mut Self| {
+            let operands: Vec<_> = nodes.iter().map(|(node, is_local)| this.unpack_target(*node, *is_local)).collect();
+            this.operands(&operands)
+        };
+        if is_new && count.is_none() {
+            if self.is_arguments(value) {
+                let targets = targets(self);
+                return self.emit(Ins::UnpackArguments { skip: 0, targets });
+            }
+            if self.sigil(self.bare(value)) == Some(Sigil::Array) {
+                let (array, targets) = (self.container(value, false), targets(self));
+                return self.emit(Ins::UnpackArray { array, targets });
+            }
+        }
+        let mut list = self.list(&[value], Passing::Values);
+        if let ([(node, _)], true, true) = (&nodes[..], is_new, count.is_none())
+            && let (Kind::Declare(index), Some(Sigil::Array)) = (self.kind(*node), self.sigil(*node))
+        {
+            let dst = self.variable(*index).temporary();
+            return self.consume(list, |this, mark, items| this.emit(Ins::MakeArray { dst, mark, items }));
+        }
+        if !is_new && !nodes.iter().all(|(node, is_local)| !is_local && self.is_inert(*node)) {
+            self.settle(&mut list);
+        }
+        let targets = targets(self);
+        self.consume(list, |this, mark, items| this.emit(Ins::Unpack { count, targets, mark, items }));
+    }
+
+    /// The general list assignment. With `keep`, the targets' cells are left on the list stack.
+    pub(super) fn assign_cells(&mut self, target: NodeId, value: NodeId, count: Operand, keep: bool) {
+        let mark = self.open_list();
+        self.push(value, Passing::Values);
+        let targets = self.emit_number(NONE, |dst| Ins::Mark { dst });
+        self.push_targets(target);
+        self.emit(Ins::AssignList { keep, count, mark, targets });
+        self.close();
+    }
+
+    fn push_targets(&mut self, target: NodeId) {
+        let mut nodes = Vec::new();
+        self.flatten_targets(target, false, &mut nodes);
+        for (node, is_local) in nodes {
+            match self.kind(node) {
+                Kind::Slice { .. } => self.push_slice(node, if is_local { Access::Local } else { Access::Cell }),
+                Kind::Conditional { condition, then, otherwise } => {
+                    let (skip, end) = (self.label(), self.label());
+                    self.branch(*condition, false, skip);
+                    self.push_targets(*then);
+                    self.jump(end);
+                    self.bind(skip);
+                    self.push_targets(*otherwise);
+                    self.bind(end);
+                }
+                _ if !self.is_scalar(node) && !self.is_container(node) => self.push(node, CELLS),
+                _ => {
+                    let item = match self.unpack_target(node, is_local) {
+                        NONE => undef(),
+                        container if container.is_raw() => container,
+                        variable if variable.is_temporary() => self.cell(node),
+                        variable => self.cell_of(variable).raw(),
+                    };
+                    self.deliver(item, Want::List(CELLS));
+                }
+            }
+        }
+    }
+
+    /// `\($a, @b) = LIST` and `(\$a, $b) = LIST`.
+    fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId) {
+        let list = self.list(&[value], Passing::Values);
+        let array =
+            self.consume(list, |this, mark, items| this.emit_to(NONE, |dst| Ins::MakeArray { dst, mark, items })).raw();
+        let next = |this: &mut Self| this.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
+        for (node, _) in nodes {
+            let Kind::Reference(inner) = self.kind(*node) else {
+                let value = next(self);
+                self.assign_to(*node, value);
+                continue;
+            };
+            if self.bare(*inner) != *inner && self.sigil(self.bare(*inner)) == Some(Sigil::Array) {
+                let arguments = [self.container_reference(*inner), array.shared()];
+                self.native("alias elements", &arguments, Want::Void);
+                continue;
+            }
+            let mut targets = Vec::new();
+            self.flatten_targets(*inner, false, &mut targets);
+            for (target, _) in targets {
+                let reference = next(self);
+                self.alias(target, reference);
+            }
+        }
+    }
+
+    pub(super) fn binary_assign(&mut self, op: BinaryOp, target: NodeId, value: NodeId, needed: bool) -> Operand {
+        if op == BinaryOp::Repeat && self.sigil(self.bare(target)) == Some(Sigil::Array) {
+            let arguments = [self.container_reference(target), self.scalar(value)];
+            return self.native_scalar("repeat array", &arguments, NONE);
+        }
+        let Some(Element { sigil, container, key }) = self.element(target) else {
+            let variable = self.lvalue(target);
+            return self.update_variable(op, variable, value);
+        };
+        let mode = if self.has_hint(hint::INTEGER) { Mode::ASSIGN.with(Mode::INTEGER) } else { Mode::ASSIGN };
+        let key =
+            if self.is_inert(value) || key.is_temporary() || op != BinaryOp::Concat { key } else { self.snapshot(key) };
+        let (value, dst) = (self.scalar(value), if needed { self.temporary() } else { NONE });
+        self.emit(Ins::Update { sigil, op, mode, dst, container, key, value });
+        dst
+    }
+
+    pub(super) fn update_variable(&mut self, op: BinaryOp, target: Operand, value: NodeId) -> Operand {
+        if op == BinaryOp::Concat {
+            let parts = self.concatenation_parts(value);
+            let parts = self.operands(&parts);
+            self.emit(Ins::Append { target, parts });
+            return target;
+        }
+        let right = self.scalar(value);
+        self.arithmetic(op, Mode::ASSIGN, target, target, right)
+    }
+
+    /// `++` or `--`. `wants_old` says which value is needed, if any.
+    pub(super) fn step(&mut self, target: NodeId, delta: i8, wants_old: Option<bool>) -> Operand {
+        let is_element = matches!(self.kind(self.bare(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
+        let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
+        let Some(Element { sigil, container, key }) = self.element(target) else {
+            let target = self.lvalue(target);
+            self.emit(Ins::Step { delta, old: dst, target });
+            return if dst.is_none() { target } else { dst };
+        };
+        let (op, value) = (if delta > 0 { BinaryOp::Add } else { BinaryOp::Subtract }, self.integer(1));
+        let mode = if wants_old == Some(true) { Mode::STEP } else { Mode::STEP.with(Mode::ASSIGN) };
+        self.emit(Ins::Update { sigil, op, mode, dst, container, key, value });
+        dst
+    }
+
+    pub(super) fn logical_assign(&mut self, op: LogicalOp, target: NodeId, value: NodeId) -> Operand {
+        let Some(mut element) = self.element(target) else {
+            let variable = self.lvalue(target);
+            return self.logical_assign_variable(op, variable, value);
+        };
+        element.key = element.key.shared();
+        let (result, end) = (self.load(element, Vivify::No, NONE), self.label());
+        self.short_circuit(op, result.shared(), end);
+        if self.is_inert(value) {
+            self.scalar_to(value, result);
+            self.store(element, result.shared());
+        } else {
+            // The element exists while the value is worked out.
+            let Element { sigil, container, key } = element;
+            let cell = self.emit_to(NONE, |dst| Ins::Element { sigil, access: Access::Cell, dst, container, key });
+            self.scalar_to(value, result);
+            self.copy(cell.shared(), result.shared());
+        }
+        self.bind(end);
+        result
+    }
+
+    pub(super) fn logical_assign_variable(&mut self, op: LogicalOp, variable: Operand, value: NodeId) -> Operand {
+        let end = self.label();
+        self.short_circuit(op, variable, end);
+        self.scalar_to(value, variable);
+        self.bind(end);
+        variable
+    }
+}

@@ -1,0 +1,243 @@
+//! Built-in functions. Most become a call by name, with arguments evaluated as their parameter letters say.
+
+use super::lists::Builder;
+use super::*;
+use keshi_syntax::builtins::Builtin;
+use keshi_syntax::tree::BinaryOp;
+
+impl<'a> Lowerer<'a> {
+    /// Only a function that can return a list is ever asked for one.
+    pub(super) fn builtin(&mut self, builtin: &'static Builtin, arguments: &[NodeId], want: Want) -> Operand {
+        let hint = if let Want::Scalar(hint) = want { hint } else { NONE };
+        let is_code = |node: &NodeId| self.sigil(self.bare(*node)) == Some(Sigil::Code);
+        match (builtin.name, arguments) {
+            ("scalar", [value]) => self.value(*value, hint),
+            ("defined" | "exists", [code]) if is_code(code) => {
+                let code = self.callee(self.bare(*code));
+                self.native_scalar(
+                    if builtin.name == "defined" { "code defined" } else { "code exists" },
+                    &[code],
+                    hint,
+                )
+            }
+            ("defined", [value]) => self.apply(Function::Defined, *value, hint),
+            ("length", [value]) => self.apply(Function::Length, *value, hint),
+            ("ord", [value]) => self.apply(Function::Ord, *value, hint),
+            ("ref", [value]) => self.apply(Function::Ref, *value, hint),
+            ("int", [value]) => self.apply(Function::Int, *value, hint),
+            ("abs", [value]) => self.apply(Function::Abs, *value, hint),
+            ("sqrt", [value]) => self.apply(Function::Sqrt, *value, hint),
+            ("exists", [element]) => self.access(*element, Access::Exists, hint),
+            ("delete", [target]) => self.delete(*target, want),
+            ("undef", []) => undef(),
+            ("undef", [target]) => self.undefine(self.bare(*target)),
+            ("wantarray", _) => match self.return_context() {
+                Context::Void => undef(),
+                context => self.integer((context == Context::List).into()),
+            },
+            ("bless", [object]) => {
+                let package = self.place().site.package.clone();
+                let arguments = [self.scalar(*object), self.string(&package)];
+                self.native("bless", &arguments, want)
+            }
+            ("shift", [array]) if self.is_arguments(*array) => self.emit_to(hint, |dst| Ins::ShiftArgument { dst }),
+            ("shift" | "pop", [array]) => {
+                let array = self.container(*array, true);
+                self.emit_to(hint, |dst| Ins::ArrayRemove { front: builtin.name == "shift", dst, array })
+            }
+            ("push", [array, items @ ..]) => {
+                let array = self.container(*array, true);
+                let list = self.list(items, Passing::Values);
+                self.consume(list, |this, mark, items| this.emit(Ins::ArrayPush { array, mark, items }));
+                if want == Want::Void {
+                    NONE
+                } else {
+                    self.emit_number(hint, |dst| Ins::ArrayLength { offset: 0, dst, array })
+                }
+            }
+            ("keys" | "values", [container]) if matches!(want, Want::List(_)) => {
+                self.push_contents(builtin.name == "keys", *container, want);
+                NONE
+            }
+            ("keys" | "values", [container]) => {
+                let container = self.container_reference(*container);
+                self.native("count keys", &[container], want)
+            }
+            ("substr", [text, offset, length @ ..]) if length.len() < 2 => {
+                let (text, offset) = (self.scalar(*text), self.scalar(*offset));
+                let length = length.first().map_or(NONE, |length| self.scalar(*length));
+                self.emit_to(hint, |dst| Ins::Substring { dst, text, offset, length })
+            }
+            ("substr", _) => self.by_letters("substr", "L$$$", arguments, want),
+            ("pos", _) => self.by_letters("pos", "L", arguments, want),
+            ("reverse", []) if !matches!(want, Want::List(_)) => {
+                let glob = self.constant(Constant::Topic);
+                let topic = self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
+                self.native("reverse", &[topic], want)
+            }
+            ("reverse", items) if want == Want::List(CELLS) => {
+                let list = self.list(items, CELLS);
+                self.native_list("reverse", list, want)
+            }
+            ("lock", [value]) => self.value(*value, hint),
+            (name, _) => self.by_letters(name, builtin.parameters, arguments, want),
+        }
+    }
+
+    fn by_letters(&mut self, name: &'static str, letters: &str, arguments: &[NodeId], want: Want) -> Operand {
+        let list = self.lettered_arguments(Vec::new(), letters, arguments);
+        self.native_list(name, list, want)
+    }
+
+    fn lettered_arguments(&mut self, mut operands: Vec<Operand>, letters: &str, arguments: &[NodeId]) -> Builder {
+        for (index, (letter, node)) in letters.bytes().filter(|letter| *letter != b';').zip(arguments).enumerate() {
+            let is_glob = self.sigil(self.bare(*node)) == Some(Sigil::Glob);
+            operands.push(match letter {
+                b'@' => return self.extend(Builder::new(Passing::Values, operands), &arguments[index..]),
+                b'M' => {
+                    return self.extend(Builder::new(CELLS, operands), &arguments[index..]);
+                }
+                b'L' => self.cell(*node),
+                b'*' | b'H' if is_glob => self.glob_itself(*node),
+                b'H' if self.is_place(*node) => {
+                    let name = self.handle_name(*node);
+                    let arguments = [self.cell(*node), self.string(&name)];
+                    self.native_scalar("vivify handle", &arguments, NONE)
+                }
+                b'\\' | b'?' => self.reference(*node, NONE),
+                _ => self.scalar(*node),
+            });
+        }
+        Builder::new(Passing::Values, operands)
+    }
+
+    /// What perl calls a handle that it makes for a variable.
+    fn handle_name(&self, node: NodeId) -> String {
+        match self.kind(self.bare(node)) {
+            Kind::Lexical(index) | Kind::Declare(index) => self.sub.variable(*index).name.to_string(),
+            Kind::Global(_, symbol) => format!("${}", self.sub.symbol(*symbol).name.rsplit("::").next().unwrap_or("")),
+            Kind::Deref(_, inner) => self.handle_name(*inner),
+            Kind::ArrayElement { array, .. } => format!("${}[...]", &self.handle_name(*array)[1..]),
+            Kind::HashElement { hash, .. } => format!("${}{{...}}", &self.handle_name(*hash)[1..]),
+            _ => "_GEN_".into(),
+        }
+    }
+
+    /// The cell of a function that can be assigned to.
+    pub(super) fn builtin_lvalue(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
+        let name = match (builtin.name, arguments) {
+            ("substr", [_, _] | [_, _, _]) => "substr cell",
+            ("vec", _) => "vec cell",
+            ("pos", _) => "pos cell",
+            ("scalar", [value]) => return Some(self.lvalue(*value)),
+            ("shift" | "pop", [array]) => {
+                let arguments = [self.container_reference(*array), boolean(builtin.name == "shift")];
+                return Some(self.native_cell("remove cell", &arguments));
+            }
+            _ => return None,
+        };
+        let src = self.by_letters(name, "L$$", arguments, Want::Scalar(NONE));
+        Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
+    }
+
+    fn push_contents(&mut self, keys: bool, container: NodeId, want: Want) {
+        let alias = matches!(want, Want::List(Passing::Cells { .. }));
+        if self.container_sigil(container) == Sigil::Hash {
+            // Unlike a hash in a list, these vivify.
+            let hash = self.container_reference(container).raw();
+            self.emit(Ins::PushHash { part: if keys { Part::Keys } else { Part::Values }, alias, hash });
+        } else if keys {
+            let array = self.container_reference(container);
+            self.native("array indices", &[array], want);
+        } else {
+            let array = self.container_reference(container).raw();
+            self.emit(Ins::PushArray { alias, array, callee: NONE });
+        }
+    }
+
+    fn delete(&mut self, target: NodeId, want: Want) -> Operand {
+        let (target, access) = match self.kind(self.bare(target)) {
+            Kind::Local(inner) => (self.bare(*inner), Access::DeleteLocal),
+            _ => (self.bare(target), Access::Delete),
+        };
+        let hint = if let Want::Scalar(hint) = want { hint } else { NONE };
+        if !matches!(self.kind(target), Kind::Slice { .. }) {
+            return self.access(target, access, hint);
+        }
+        if let Want::List(_) = want {
+            self.push_slice(target, access);
+            return NONE;
+        }
+        let mark = self.open_list();
+        self.push_slice(target, access);
+        let last = self.emit_to(hint, |dst| Ins::PopLast { dst, mark });
+        self.close();
+        last
+    }
+
+    fn undefine(&mut self, target: NodeId) -> Operand {
+        if let Some(element) = self.element(target) {
+            self.store(element, undef());
+        } else if self.sigil(target).is_some_and(|sigil| sigil != Sigil::Scalar) {
+            let reference = self.reference(target, NONE);
+            self.native("undef", &[reference], Want::Void);
+        } else {
+            let variable = self.lvalue(target);
+            self.copy(variable, undef());
+        }
+        undef()
+    }
+
+    /// `print` and its kin, whose first argument is their object or a hole.
+    pub(super) fn indirect(
+        &mut self,
+        builtin: &'static Builtin,
+        object: Option<NodeId>,
+        arguments: &[NodeId],
+        want: Want,
+    ) -> Operand {
+        let object = match object {
+            Some(object) if self.sigil(self.bare(object)) == Some(Sigil::Glob) => self.glob_itself(object),
+            Some(object) => self.scalar(object),
+            None => self.constant(Constant::Hole).raw(),
+        };
+        let list = self.extend(Builder::new(Passing::Values, vec![object]), arguments);
+        self.native_list(builtin.name, list, want)
+    }
+
+    pub(super) fn file_test(&mut self, letter: u8, operand: NodeId, hint: Operand) -> Operand {
+        let value = match self.kind(operand) {
+            Kind::Global(Sigil::Glob, symbol) => self.glob(*symbol),
+            _ => self.scalar(operand),
+        };
+        let arguments = [self.integer(letter.into()), value, boolean(matches!(self.kind(operand), Kind::FileTest(..)))];
+        self.native_scalar("file test", &arguments, hint)
+    }
+
+    pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId], passing: Passing) {
+        let comparison = match comparison.map(|node| (node, self.plain_order(node))) {
+            None => self.constant(Constant::Hole).raw(),
+            Some((_, Some(order))) => self.integer(order),
+            Some((node, None)) => self.callee(node),
+        };
+        let passing = if passing == CELLS { CELLS } else { Passing::Values };
+        let list = self.extend(Builder::new(passing, vec![comparison]), items);
+        self.native_list("sort", list, Want::List(passing));
+    }
+
+    /// Recognises `$a <=> $b`, `$b <=> $a`, `$a cmp $b` and `$b cmp $a`, which are numbered in that order.
+    fn plain_order(&self, comparison: NodeId) -> Option<i64> {
+        let Kind::Closure(block) = self.kind(comparison) else { return None };
+        let Kind::Block(statements) = &block.node(block.body).kind else { return None };
+        let [statement] = &statements[..] else { return None };
+        let Kind::Binary(op, left, right) = block.node(statement.node?).kind else { return None };
+        let name = |node: NodeId| match block.node(node).kind {
+            Kind::Global(Sigil::Scalar, symbol) => block.symbol(symbol).name.strip_prefix(&*self.place().site.package),
+            _ => None,
+        };
+        let is_descending =
+            [("::a", "::b"), ("::b", "::a")].iter().position(|names| Some(*names) == name(left).zip(name(right)))?;
+        let is_textual = [BinaryOp::Compare, BinaryOp::StringCompare].iter().position(|known| *known == op)?;
+        (!self.has_hint(keshi_syntax::pragmas::hint::INTEGER)).then_some((2 * is_textual + is_descending) as i64)
+    }
+}

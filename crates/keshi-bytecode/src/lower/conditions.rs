@@ -1,0 +1,94 @@
+//! Expressions whose truth only decides a jump.
+
+use super::*;
+use keshi_syntax::pragmas::hint;
+use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp};
+
+impl<'a> Lowerer<'a> {
+    /// Jumps to `target` if the node's truth is `when`.
+    pub(super) fn branch(&mut self, node: NodeId, when: bool, target: Label) {
+        let node = self.bare(node);
+        self.at(node, |this| match this.kind(node) {
+            Kind::Integer(number) if (*number != 0) == when => this.jump(target),
+            Kind::Integer(_) => {}
+            Kind::Unary(UnaryOp::Not, inner) => this.branch(*inner, !when, target),
+            Kind::Logical(op @ (LogicalOp::And | LogicalOp::Or), left, right) => {
+                let (settles_when, end) = (*op == LogicalOp::Or, this.label());
+                this.branch(*left, settles_when, if settles_when == when { target } else { end });
+                this.branch(*right, when, target);
+                this.bind(end);
+            }
+            Kind::Binary(op, left, right) if is_comparison(*op) && !this.has_hint(hint::INTEGER) => {
+                let (op, left, right) = (*op, this.scalar(*left), this.scalar(*right));
+                this.emit(match op {
+                    BinaryOp::StringEqual | BinaryOp::StringNotEqual => {
+                        Ins::JumpEqual { op, when, left, right, target }
+                    }
+                    _ => Ins::JumpCompare { op, when, left, right, target },
+                });
+            }
+            Kind::Builtin(builtin, arguments)
+                if builtin.name == "defined" && this.sigil(this.bare(arguments[0])) != Some(Sigil::Code) =>
+            {
+                let value = this.scalar(arguments[0]);
+                this.emit(Ins::JumpDefined { when, value, target });
+            }
+            _ => {
+                let value = this.scalar(node);
+                this.emit(Ins::JumpIf { when, value, target });
+            }
+        });
+    }
+
+    /// `a < b <= c`.
+    pub(super) fn chain(&mut self, first: NodeId, rest: &[(BinaryOp, NodeId)]) -> Operand {
+        let (result, end) = (self.temporary(), self.label());
+        let mut left = self.scalar(first);
+        for (op, right) in rest {
+            let right = self.scalar(*right).shared();
+            self.arithmetic(*op, Mode::PLAIN, result, left.shared(), right);
+            self.emit(Ins::JumpIf { when: false, value: result.shared(), target: end });
+            left = right;
+        }
+        self.bind(end);
+        result
+    }
+
+    /// `..` in scalar context.
+    pub(super) fn flip_flop(&mut self, from: NodeId, to: NodeId, deferred: bool) -> Operand {
+        let (count, result) = (self.constant(Constant::Cell), self.variable_register());
+        let [active, check, end] = [(); 3].map(|()| self.label());
+        let (one, empty, ending) = (self.integer(1), self.string(""), self.string("E0"));
+        self.emit(Ins::JumpIf { when: true, value: count, target: active });
+        self.copy(result.temporary(), empty);
+        self.range_condition(from, end);
+        self.copy(count, one);
+        self.copy(result, one);
+        self.jump(if deferred { end } else { check });
+        self.bind(active);
+        self.emit(Ins::Step { delta: 1, old: NONE, target: count });
+        self.copy(result.temporary(), count);
+        self.bind(check);
+        self.range_condition(to, end);
+        let parts = self.operands(&[ending]);
+        self.emit(Ins::Append { target: result, parts });
+        self.copy(count, undef());
+        self.bind(end);
+        result
+    }
+
+    /// Jumps if one end of a flip-flop is false. A constant is compared with `$.`.
+    fn range_condition(&mut self, node: NodeId, target: Label) {
+        if !matches!(self.kind(node), Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_)) {
+            return self.branch(node, false, target);
+        }
+        let line = self.scalar(node);
+        let value = self.native_scalar("line number is", &[line], NONE);
+        self.emit(Ins::JumpIf { when: false, value, target });
+    }
+}
+
+fn is_comparison(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | StringEqual | StringNotEqual)
+}

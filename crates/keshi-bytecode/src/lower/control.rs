@@ -1,0 +1,286 @@
+//! Expressions in any context, and those that choose or jump.
+
+use super::*;
+use keshi_syntax::tree::{LogicalOp, LoopOp, VariableIndex};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn produce(&mut self, node: NodeId, want: Want) {
+        self.at(node, |this| match (this.kind(node), want) {
+            (Kind::Block(statements), _) => this.block(statements, want),
+            (Kind::Do(block), _) => this.produce(*block, want),
+            (Kind::If { condition, negated, then, otherwise }, _) => {
+                this.choice(*condition, !negated, *then, *otherwise, want, true);
+            }
+            (Kind::Conditional { condition, then, otherwise }, _) => {
+                this.choice(*condition, true, *then, Some(*otherwise), want, false);
+            }
+            (Kind::Logical(op, left, right), _) => this.logical(*op, *left, *right, want),
+            (Kind::Loop(looping), _) => this.while_loop(looping, &[], want),
+            (Kind::Foreach(foreach), _) => this.foreach(foreach, &[], want),
+            (Kind::Try { body, catch, finally }, _) => this.try_block(*body, *catch, *finally, want),
+            (Kind::Return(value), _) => this.return_value(*value),
+            (Kind::LoopControl(op, label), _) => this.loop_control(*op, *label),
+            (Kind::Goto(destination), _) => this.goto(*destination),
+            (Kind::Defer(block), _) => {
+                this.defer(*block);
+                this.deliver_nothing(want);
+            }
+            (Kind::List(items), _) if items.is_empty() => this.deliver_nothing(want),
+            (Kind::List(items), _) if items.len() == 1 => this.produce(items[0], want),
+            (_, Want::Return) => this.tail(node),
+            (Kind::EvalBlock(block), _) => this.eval_block(*block, want),
+            (_, Want::Void) => this.void(node),
+            (_, Want::Scalar(dst)) => this.scalar_to(node, dst),
+            (_, Want::List(passing)) => this.push(node, passing),
+        });
+    }
+
+    /// Whether [`Self::produce`] has its own way to lower the node.
+    pub(super) fn is_control(&self, node: NodeId) -> bool {
+        use Kind::*;
+        let kind = self.kind(node);
+        matches!(
+            kind,
+            Block(_) | Do(_) | If { .. } | Conditional { .. } | Logical(..) | Loop(_) | Foreach(_) | Try { .. }
+        ) || matches!(kind, Return(_) | LoopControl(..) | Goto(_) | Defer(_) | EvalBlock(_))
+    }
+
+    pub(super) fn deliver(&mut self, value: Operand, want: Want) {
+        match want {
+            Want::Void => {}
+            Want::Scalar(dst) => self.copy(dst, value),
+            Want::List(_) => {
+                let items = self.operands(&[value]);
+                self.emit(Ins::Push { items });
+            }
+            Want::Return => self.emit(Ins::Return { value, live: self.live() }),
+        }
+    }
+
+    pub(super) fn deliver_nothing(&mut self, want: Want) {
+        match want {
+            Want::Scalar(dst) => self.copy(dst, undef()),
+            Want::Return => self.emit(Ins::ReturnList { mark: NONE, items: List::EMPTY, live: self.live() }),
+            Want::Void | Want::List(_) => {}
+        }
+    }
+
+    pub(super) fn context_of(&mut self, want: Want) -> Context {
+        match want {
+            Want::Void => Context::Void,
+            Want::Scalar(_) => Context::Scalar,
+            Want::List(_) => Context::List,
+            Want::Return => self.calling_context(),
+        }
+    }
+
+    /// Returns the node's value from the sub.
+    fn tail(&mut self, node: NodeId) {
+        let passing = if self.sub.is_lvalue { Passing::Cells { deferred: true } } else { Passing::Values };
+        let is_scalar = self.is_scalar(node);
+        let is_changed =
+            matches!(self.kind(node), Kind::Assign { .. } | Kind::BinaryAssign(..) | Kind::Substitute { .. });
+        if is_scalar && !self.sub.is_lvalue && !is_changed {
+            let value = self.scalar(node);
+            return self.deliver(value, Want::Return);
+        }
+        let is_call = matches!(self.kind(node), Kind::Call { .. } | Kind::MethodCall { .. });
+        match self.calling_context() {
+            Context::Void => {
+                self.produce(node, Want::Void);
+                self.deliver_nothing(Want::Return);
+            }
+            Context::Scalar if self.sub.is_lvalue && is_call => {
+                let cell = self.lvalue(node).raw();
+                let items = self.operands(&[cell]);
+                self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+            }
+            context if (is_scalar && self.sub.is_lvalue) || (context == Context::List && !is_scalar) => {
+                let list = self.list(&[node], passing);
+                self.consume(list, |this, mark, items| this.emit(Ins::ReturnList { mark, items, live: this.live() }));
+            }
+            _ => {
+                let value = self.scalar(node);
+                self.deliver(value, Want::Return);
+            }
+        }
+    }
+
+    /// Runs `then` if the condition's truth is `when`. Without an `otherwise`, the value is the condition's.
+    fn choice(
+        &mut self,
+        condition: NodeId,
+        when: bool,
+        then: NodeId,
+        otherwise: Option<NodeId>,
+        want: Want,
+        is_statement: bool,
+    ) {
+        let (skip, end, first) = (self.label(), self.label(), self.live());
+        let mut value = NONE;
+        if otherwise.is_none() && want != Want::Void {
+            value = self.temporary();
+            self.scalar_to(condition, value);
+            self.emit(Ins::JumpIf { when: !when, value: value.shared(), target: skip });
+        } else {
+            self.branch(condition, !when, skip);
+        }
+        if is_statement {
+            self.clear_from(first);
+        }
+        self.produce(then, want);
+        if otherwise.is_some() || want != Want::Void {
+            self.jump(end);
+        }
+        self.bind(skip);
+        match otherwise {
+            Some(otherwise) => {
+                if is_statement {
+                    self.clear_from(first);
+                }
+                self.produce(otherwise, want);
+            }
+            None => self.deliver(value.shared(), want),
+        }
+        if want != Want::Return {
+            self.bind(end);
+        }
+    }
+
+    /// Jumps if `value` settles the operator without its right side.
+    pub(super) fn short_circuit(&mut self, op: LogicalOp, value: Operand, target: Label) {
+        self.emit(match op {
+            LogicalOp::DefinedOr => Ins::JumpDefined { when: true, value, target },
+            _ => Ins::JumpIf { when: op == LogicalOp::Or, value, target },
+        });
+    }
+
+    fn logical(&mut self, op: LogicalOp, left: NodeId, right: NodeId, want: Want) {
+        let (settled, end) = (self.label(), self.label());
+        let mut value = NONE;
+        if want == Want::Void && op != LogicalOp::DefinedOr {
+            self.branch(left, op == LogicalOp::Or, settled);
+        } else {
+            value = match want {
+                // A variable's register may still be read by the right side.
+                Want::Scalar(dst) if dst.is_temporary() && dst.index() >= self.statement_start => dst,
+                _ => self.temporary(),
+            };
+            self.scalar_to(left, value);
+            self.short_circuit(op, value.shared(), settled);
+        }
+        self.produce(right, want);
+        if want != Want::Void && want != Want::Scalar(value) {
+            self.jump(end);
+        }
+        self.bind(settled);
+        self.deliver(value.shared(), want);
+        if want != Want::Return {
+            self.bind(end);
+        }
+    }
+
+    fn eval_block(&mut self, block: NodeId, want: Want) {
+        let (handler, finished, end) = (self.label(), self.label(), self.label());
+        let inner = match want {
+            Want::Scalar(_) => Want::Scalar(self.variable_register().temporary()),
+            Want::List(_) => Want::List(Passing::Values),
+            other => other,
+        };
+        let context = self.context_of(inner);
+        // The mark lets an exception drop the part of a list that has been pushed.
+        let mark = if context == Context::List { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
+        let kind = RegionKind::Catch { handler, live: self.live(), variable: None, context };
+        self.open.push(Open { start: self.here(), kind, exit: Some((inner, finished)) });
+        self.emit(Ins::ClearError {});
+        self.produce(block, inner);
+        self.close();
+        self.bind(finished);
+        self.emit(Ins::ClearError {});
+        if want != Want::Void {
+            self.jump(end);
+        }
+        self.bind(handler);
+        self.deliver_nothing(inner);
+        if !mark.is_none() {
+            self.emit(Ins::DropList { mark, keep: NONE });
+        }
+        self.bind(end);
+        if let Want::Scalar(value) = inner {
+            self.deliver(value, want);
+        }
+    }
+
+    fn try_block(&mut self, body: NodeId, catch: Option<(VariableIndex, NodeId)>, finally: Option<NodeId>, want: Want) {
+        let scope =
+            self.enter(std::iter::empty(), if finally.is_some() { Restores::Always } else { Restores::Nothing });
+        if let Some(finally) = finally {
+            self.with_temporaries(|this| this.defer(finally));
+        }
+        if let Some((variable, block)) = catch {
+            let (handler, end) = (self.label(), self.label());
+            let variable = Some(self.allocate(variable));
+            self.open(RegionKind::Catch { handler, live: self.live(), variable, context: Context::Void });
+            self.produce(body, want);
+            self.close();
+            self.jump(end);
+            self.bind(handler);
+            self.produce(block, want);
+            self.bind(end);
+        } else {
+            self.produce(body, want);
+        }
+        self.leave(scope);
+    }
+
+    fn defer(&mut self, block: NodeId) {
+        let code = self.scalar(block);
+        self.native("defer", &[code], Want::Void);
+    }
+
+    /// What `wantarray` reports: the context of the innermost `eval` block, or of the sub.
+    pub(super) fn return_context(&mut self) -> Context {
+        let want = self.open.iter().rev().find_map(|open| open.exit).map_or(Want::Return, |(want, _)| want);
+        self.context_of(want)
+    }
+
+    fn return_value(&mut self, value: Option<NodeId>) {
+        let depth = self.open.iter().rposition(|open| open.exit.is_some());
+        let exit = depth.and_then(|depth| self.open[depth].exit);
+        let want = exit.map_or(Want::Return, |(want, _)| want);
+        let keep = if let Want::List(_) = want { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
+        match value {
+            Some(value) => self.produce(value, want),
+            None => self.deliver_nothing(want),
+        }
+        if let Some((depth, (_, finished))) = depth.zip(exit)
+            && let RegionKind::Catch { live, .. } = self.open[depth].kind
+        {
+            self.unwind(depth + 1, live, keep);
+            self.jump(finished);
+        }
+    }
+
+    fn loop_control(&mut self, op: LoopOp, label: Option<NodeId>) {
+        let is_target = |targets: &LoopRegion| match label.map(|label| self.kind(label)) {
+            None => true,
+            Some(Kind::String(name)) => targets.labels.iter().any(|label| label.as_bytes() == name.bytes),
+            Some(_) => false,
+        };
+        let found = self.open.iter().enumerate().rev().find_map(|(depth, open)| match &open.kind {
+            RegionKind::Loop(targets) if is_target(targets) => Some((depth, targets.target(op), targets.live)),
+            _ => None,
+        });
+        let Some((depth, target, live)) = found else {
+            let label = label.map_or(NONE, |label| self.scalar(label));
+            return self.emit(Ins::LoopControl { op, label });
+        };
+        self.unwind(depth + 1, live, NONE);
+        self.emit(if op == LoopOp::Redo { Ins::Repeat { target } } else { Ins::Jump { target } });
+    }
+
+    fn goto(&mut self, destination: NodeId) {
+        let destination = self.scalar(destination);
+        self.emit(Ins::Goto { destination, live: self.statement_start });
+    }
+}

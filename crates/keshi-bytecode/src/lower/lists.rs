@@ -1,0 +1,248 @@
+//! Expressions in list context.
+
+use super::*;
+use keshi_syntax::tree::{BinaryOp, IterateOp};
+
+/// A list that is being built. Scalars wait as operands, and reach the list stack only if something must follow them
+/// there; so a variable is read as late as perl reads it.
+pub(super) struct Builder {
+    /// Set once anything has been pushed.
+    mark: Operand,
+    waiting: Vec<Operand>,
+    passing: Passing,
+    /// It continues a list that is already open, and needs no mark.
+    is_inner: bool,
+    /// A list of values has aliases in it, to be resolved at its end.
+    has_aliases: bool,
+}
+
+impl Builder {
+    pub(super) fn new(passing: Passing, waiting: Vec<Operand>) -> Builder {
+        Builder { mark: NONE, waiting, passing, is_inner: false, has_aliases: false }
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Starts a list on the stack. The caller closes the region after the instruction that ends the list.
+    pub(super) fn open_list(&mut self) -> Operand {
+        let mark = self.emit_number(NONE, |dst| Ins::Mark { dst });
+        self.open(RegionKind::List(mark));
+        mark
+    }
+
+    pub(super) fn list(&mut self, nodes: &[NodeId], passing: Passing) -> Builder {
+        self.extend(Builder::new(passing, Vec::new()), nodes)
+    }
+
+    pub(super) fn extend(&mut self, mut list: Builder, nodes: &[NodeId]) -> Builder {
+        nodes.iter().for_each(|node| self.add(&mut list, *node));
+        list
+    }
+
+    /// Hands the list's mark and items to the instruction that uses it.
+    pub(super) fn consume<T>(&mut self, mut list: Builder, emit: impl FnOnce(&mut Self, Operand, List) -> T) -> T {
+        if list.has_aliases {
+            self.settle(&mut list);
+        }
+        let items = self.operands(&list.waiting);
+        let result = emit(self, list.mark, items);
+        if !list.mark.is_none() {
+            self.close();
+        }
+        result
+    }
+
+    /// Puts the whole list on the stack as values, so that nothing evaluated later can change it.
+    pub(super) fn settle(&mut self, list: &mut Builder) {
+        self.flush(list, false);
+        if std::mem::take(&mut list.has_aliases) {
+            self.emit(Ins::Resolve { mark: list.mark });
+        }
+    }
+
+    /// Pushes the node's values.
+    pub(super) fn push(&mut self, node: NodeId, passing: Passing) {
+        // A block's variables end before the list does, so only their cells can stand for them.
+        let passing = if let Passing::Arguments(_) = passing { Passing::Values } else { passing };
+        let mut list = self.extend(Builder { is_inner: true, ..Builder::new(passing, Vec::new()) }, &[node]);
+        self.flush(&mut list, false);
+    }
+
+    /// With `before_code`, what follows may change the variables that are waiting.
+    fn flush(&mut self, list: &mut Builder, before_code: bool) {
+        if list.mark.is_none() && !list.is_inner {
+            list.mark = self.open_list();
+        }
+        if list.waiting.is_empty() {
+            return;
+        }
+        let is_variable = |operand: &Operand| !operand.is_temporary() && !operand.is_constant();
+        let is_late = before_code && list.passing == Passing::Values && !list.is_inner;
+        let is_late = is_late && list.waiting.iter().any(is_variable) && !list.waiting.iter().any(|item| item.is_raw());
+        list.has_aliases |= is_late;
+        let items = self.operands(&std::mem::take(&mut list.waiting));
+        let aliases = is_late || matches!(list.passing, Passing::Arguments(_));
+        self.emit(if aliases { Ins::PushAliases { items } } else { Ins::Push { items } });
+    }
+
+    fn add(&mut self, list: &mut Builder, node: NodeId) {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().for_each(|item| self.add(list, *item)),
+            Kind::Reference(inner)
+                if !self.is_scalar(node) && matches!(self.kind(*inner), Kind::List(items) if items.len() != 1) =>
+            {
+                let Kind::List(items) = self.kind(*inner) else { return };
+                for item in items {
+                    if self.sigil(*item).is_some() || self.is_scalar(*item) {
+                        let reference = self.reference(*item, NONE);
+                        self.wait(list, reference);
+                    } else {
+                        self.flush(list, true);
+                        self.push_references(*item);
+                    }
+                }
+            }
+            _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
+                let item = self.at(node, |this| this.item(node, list.passing));
+                self.wait(list, item);
+            }
+            _ => {
+                self.flush(list, !self.is_container(node));
+                self.at(node, |this| this.push_many(node, list.passing));
+            }
+        }
+    }
+
+    fn wait(&mut self, list: &mut Builder, item: Operand) {
+        if list.waiting.len() == List::MAX_LENGTH {
+            self.flush(list, false);
+        }
+        list.waiting.push(item);
+    }
+
+    fn chooses_place(&self, node: NodeId, passing: Passing) -> bool {
+        matches!((self.kind(node), passing), (Kind::Conditional { .. }, Passing::Cells { .. }))
+    }
+
+    pub(super) fn item(&mut self, node: NodeId, passing: Passing) -> Operand {
+        let is_element = matches!(self.kind(node), Kind::ArrayElement { .. } | Kind::HashElement { .. });
+        match passing {
+            Passing::Values => self.scalar(node),
+            Passing::Arguments(callee) if is_element => {
+                if let Some(index) = self.argument_index(node) {
+                    return self.emit_to(NONE, |dst| Ins::ArgumentAlias { dst, index });
+                }
+                let Some(places::Element { sigil, container, key }) = self.element(node) else { return undef() };
+                self.emit_to(NONE, |dst| Ins::ElementArgument { sigil, dst, container, key, callee })
+            }
+            Passing::Arguments(_) => match self.kind(node) {
+                Kind::Conditional { then, otherwise, .. }
+                    if [then, otherwise].iter().all(|side| self.sigil(**side) == Some(Sigil::Scalar)) =>
+                {
+                    self.lvalue(node)
+                }
+                Kind::Deref(Sigil::Scalar, _) => self.lvalue(node),
+                _ => self.scalar(node),
+            },
+            Passing::Cells { deferred: true } if is_element => self.access(node, Access::Deferred, NONE).raw(),
+            Passing::Cells { .. } => match self.kind(node) {
+                Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
+                Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
+                    self.cell(node)
+                }
+                _ if self.is_place(node) => self.cell(node),
+                _ => self.scalar(node),
+            },
+        }
+    }
+
+    /// Pushes a node that may have any number of values.
+    fn push_many(&mut self, node: NodeId, passing: Passing) {
+        let (alias, want) = (passing != Passing::Values, Want::List(passing));
+        let callee = if let Passing::Arguments(callee) = passing { callee } else { NONE };
+        match self.kind(node) {
+            _ if self.is_arguments(node) && !matches!(passing, Passing::Cells { .. }) => {
+                self.emit(Ins::PushArguments { alias })
+            }
+            _ if self.sigil(node) == Some(Sigil::Array) => {
+                let array = self.container(node, alias);
+                self.emit(Ins::PushArray { alias, array, callee });
+            }
+            _ if self.sigil(node) == Some(Sigil::Hash) => {
+                let hash = self.container(node, alias);
+                self.emit(Ins::PushHash { part: Part::Pairs, alias, hash });
+            }
+            Kind::Local(inner) => {
+                self.localize_all(*inner);
+                self.push(*inner, passing);
+            }
+            Kind::Slice { .. } => self.push_slice(
+                node,
+                match passing {
+                    Passing::Values => Access::Value,
+                    CELLS => Access::Cell,
+                    _ => Access::Deferred,
+                },
+            ),
+            Kind::ListSlice { list, indices } => {
+                let mark = self.open_list();
+                self.push(*list, Passing::Values);
+                let second = self.emit_number(NONE, |dst| Ins::Mark { dst });
+                self.push(*indices, Passing::Values);
+                self.emit(Ins::ListSlice { mark, indices: second });
+                self.close();
+            }
+            Kind::Reference(inner) => self.push_references(*inner),
+            Kind::Range { from, to, .. } => {
+                let ends = [self.scalar(*from), self.scalar(*to)];
+                self.native("range", &ends, want);
+            }
+            Kind::Binary(BinaryOp::Repeat, items, count) => {
+                let mut list = self.list(&[*items], Passing::Values);
+                let count = self.scalar(*count);
+                self.wait(&mut list, count);
+                self.native_list("repeat list", list, want);
+            }
+            Kind::Assign { target, value } => {
+                let mark = self.open_list();
+                self.assign_cells(*target, *value, NONE, true);
+                if !alias {
+                    self.emit(Ins::Resolve { mark });
+                }
+                self.close();
+            }
+            Kind::BinaryAssign(op, target, value) => {
+                self.binary_assign(*op, *target, *value, false);
+                self.push(*target, passing);
+            }
+            Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
+                self.call(node, want, matches!(passing, Passing::Cells { .. }));
+            }
+            Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, want),
+            Kind::Sort { comparison, items } => self.sort(*comparison, items, passing),
+            Kind::Iterate { op: op @ (IterateOp::Map | IterateOp::Grep), body, items } => {
+                self.push_iteration(*op, *body, items, passing)
+            }
+            Kind::Match { .. } | Kind::Split { .. } => _ = self.pattern(node, want),
+            _ if self.is_control(node) => self.produce(node, want),
+            _ => {
+                let value = self.scalar(node);
+                self.deliver(value, want);
+            }
+        }
+    }
+
+    fn push_references(&mut self, node: NodeId) {
+        let list = self.list(&[node], CELLS);
+        self.native_list("reference each", list, Want::List(Passing::Values));
+    }
+
+    pub(super) fn push_slice(&mut self, node: NodeId, access: Access) {
+        let Kind::Slice { container, keys, pairs } = self.kind(node) else { return };
+        let mark = self.open_list();
+        self.push(*keys, Passing::Values);
+        let (sigil, container) = (self.container_sigil(*container), self.container(*container, true));
+        self.emit(Ins::Slice { sigil, access, pairs: *pairs, container, mark });
+        self.close();
+    }
+}

@@ -1,0 +1,226 @@
+//! `while`, `foreach`, bare blocks, `map` and `grep`.
+
+use super::*;
+use keshi_syntax::tree::{Foreach, IterateOp, Loop, LoopKind};
+
+/// A loop over a list, which has been evaluated.
+struct Iteration {
+    state: Operand,
+    is_range: bool,
+    /// The array was made for this loop, so nothing else can see its elements.
+    private: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    fn open_loop(&mut self, labels: &[Name], is_foreach: bool) -> LoopRegion {
+        let [next, last, redo] = [(); 3].map(|()| self.label());
+        let targets = LoopRegion { labels: labels.to_vec(), next, last, redo, live: self.live(), is_foreach };
+        self.open(RegionKind::Loop(targets.clone()));
+        targets
+    }
+
+    fn statement_part(&mut self, node: Option<NodeId>) {
+        if let Some(node) = node {
+            self.with_temporaries(|this| this.produce(node, Want::Void));
+        }
+    }
+
+    /// Leaves the loop if the condition is false. Its temporaries are cleared on both paths.
+    fn loop_condition(&mut self, condition: Option<NodeId>, exit: Label) {
+        if let Some(condition) = condition {
+            let first = self.live();
+            self.branch(condition, false, exit);
+            self.clear_from(first);
+        }
+    }
+
+    pub(super) fn while_loop(&mut self, looping: &'a Loop, labels: &[Name], want: Want) {
+        let head = self.label();
+        match looping.kind {
+            LoopKind::Bare => return self.bare_block(looping, labels, want),
+            LoopKind::While => {
+                let header = [looping.init, looping.condition, looping.step].into_iter().flatten();
+                let scope = self.enter(header, self.loop_restores(looping.body));
+                self.statement_part(looping.init);
+                let targets = self.open_loop(labels, false);
+                self.bind(head);
+                self.loop_condition(looping.condition, targets.last);
+                self.bind(targets.redo);
+                self.loop_body(looping.body);
+                self.bind(targets.next);
+                self.statement_part(looping.step);
+                self.emit(Ins::Repeat { target: head });
+                self.close();
+                self.bind(targets.last);
+                self.leave(scope);
+            }
+            LoopKind::Modifier | LoopKind::DoModifier => {
+                let (end, tests_first) = (self.label(), looping.kind == LoopKind::Modifier);
+                self.bind(head);
+                self.loop_condition(looping.condition.filter(|_| tests_first), end);
+                self.statement_part(Some(looping.body));
+                self.loop_condition(looping.condition.filter(|_| !tests_first), end);
+                self.emit(Ins::Repeat { target: head });
+                self.bind(end);
+            }
+        }
+        self.deliver_nothing(want);
+    }
+
+    fn bare_block(&mut self, looping: &'a Loop, labels: &[Name], want: Want) {
+        let (end, inner) = (self.label(), if looping.step.is_some() { Want::Void } else { want });
+        let targets = self.open_loop(labels, false);
+        self.bind(targets.redo);
+        self.produce(looping.body, inner);
+        if inner != Want::Void {
+            self.jump(end);
+        }
+        self.bind(targets.next);
+        self.statement_part(looping.step);
+        self.close();
+        self.bind(targets.last);
+        self.deliver_nothing(want);
+        if want != Want::Return {
+            self.bind(end);
+        }
+    }
+
+    fn start_iteration(&mut self, items: &[NodeId]) -> Iteration {
+        let state = self.variable_register();
+        self.temporary();
+        let only = if let [only] = items { Some(self.bare(*only)) } else { None };
+        if let Some(range) = only
+            && let Kind::Range { from, to, .. } = self.kind(range)
+        {
+            let (from, to) = (self.scalar(*from), self.scalar(*to));
+            self.at(range, |this| this.emit(Ins::StartRange { state, from, to }));
+            return Iteration { state, is_range: true, private: true };
+        }
+        let array = only.filter(|only| self.sigil(*only) == Some(Sigil::Array));
+        if let Some(array) = array {
+            let array = self.container_reference(array);
+            self.copy(state.temporary(), array);
+        } else {
+            let list = self.list(items, CELLS);
+            self.consume(list, |this, mark, items| this.emit(Ins::MakeArray { dst: state.temporary(), mark, items }));
+        }
+        let zero = self.integer(0);
+        self.copy(state.following().temporary(), zero);
+        Iteration { state, is_range: false, private: array.is_none() }
+    }
+
+    fn advance(&mut self, iteration: &Iteration, variable: Operand, target: Label) {
+        let Iteration { state, is_range, private } = *iteration;
+        self.emit(match is_range {
+            true => Ins::NextInRange { state, variable, target },
+            false => Ins::NextElement { private, state, variable, target },
+        });
+    }
+
+    pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
+        let iteration = self.start_iteration(&[foreach.items]);
+        let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
+        let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
+        let has_global = named.iter().any(|node| matches!(self.kind(*node), Kind::Global(..)));
+        let restores = if has_global { Restores::Always } else { self.loop_restores(foreach.body) };
+        let scope = self.enter(std::iter::empty(), restores);
+        let mut shadowed = Vec::new();
+        let mut variables = Vec::new();
+        for (node, named) in foreach.variables.iter().zip(&named) {
+            let slot = match self.kind(*named) {
+                Kind::Declare(index) => self.allocate(*index),
+                Kind::Lexical(index) => {
+                    shadowed.push((*index, self.variable(*index)));
+                    self.allocate(*index)
+                }
+                Kind::Global(Sigil::Scalar, symbol) => {
+                    let glob = self.glob(*symbol);
+                    self.emit(Ins::SaveScalar { glob });
+                    glob
+                }
+                _ => self.localize(*named, true),
+            };
+            variables.push(if node == named { slot } else { self.variable_register() });
+        }
+        let (body, test) = (self.label(), self.label());
+        self.jump(test);
+        let targets = self.open_loop(labels, true);
+        self.bind(body);
+        for variable in &variables[1..] {
+            let assigned = self.label();
+            self.advance(&iteration, *variable, assigned);
+            self.copy(variable.temporary(), undef());
+            self.bind(assigned);
+        }
+        if foreach.variables[0] != named[0] {
+            self.with_temporaries(|this| this.alias(named[0], variables[0]));
+        }
+        self.bind(targets.redo);
+        self.loop_body(foreach.body);
+        self.bind(targets.next);
+        self.statement_part(foreach.step);
+        self.bind(test);
+        self.advance(&iteration, variables[0], body);
+        self.close();
+        self.bind(targets.last);
+        self.leave(scope);
+        for (index, slot) in shadowed {
+            self.chunk.variables[index.0 as usize] = slot;
+        }
+        self.deliver_nothing(want);
+    }
+
+    /// Runs `pass` with `$_` aliased to each item. It may jump to the label that it is given, to stop.
+    fn for_each_topic(&mut self, items: &[NodeId], pass: impl FnOnce(&mut Self, Operand, Label)) {
+        let iteration = self.start_iteration(items);
+        let scope = self.enter(std::iter::empty(), Restores::Always);
+        let glob = self.constant(Constant::Topic);
+        let [body, test, end] = [(); 3].map(|()| self.label());
+        self.emit(Ins::SaveScalar { glob });
+        self.jump(test);
+        self.bind(body);
+        let first = self.live();
+        pass(self, glob, end);
+        self.clear_from(first);
+        self.bind(test);
+        self.advance(&iteration, glob, body);
+        self.bind(end);
+        self.leave(scope);
+    }
+
+    /// Pushes what `map` or `grep` yields.
+    pub(super) fn push_iteration(&mut self, op: IterateOp, body: NodeId, items: &[NodeId], passing: Passing) {
+        self.for_each_topic(items, |this, glob, _| {
+            if op == IterateOp::Map {
+                return this.produce(body, Want::List(Passing::Values));
+            }
+            let skip = this.label();
+            this.branch(body, false, skip);
+            let topic = this.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
+            this.deliver(
+                if matches!(passing, Passing::Cells { .. }) { topic.raw() } else { topic },
+                Want::List(passing),
+            );
+            this.bind(skip);
+        });
+    }
+
+    /// `grep` for its count, `any` and `all`.
+    pub(super) fn test_items(&mut self, op: IterateOp, body: NodeId, items: &[NodeId]) -> Operand {
+        let result = self.temporary();
+        let initial = if op == IterateOp::Grep { self.integer(0) } else { boolean(op == IterateOp::All) };
+        self.copy(result, initial);
+        self.for_each_topic(items, |this, _, end| {
+            let skip = this.label();
+            this.branch(body, op == IterateOp::All, skip);
+            if op == IterateOp::Grep {
+                this.emit(Ins::Step { delta: 1, old: NONE, target: result.shared() });
+            } else {
+                this.copy(result, boolean(op == IterateOp::Any));
+                this.jump(end);
+            }
+            this.bind(skip);
+        });
+        result
+    }
+}

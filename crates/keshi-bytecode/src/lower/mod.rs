@@ -1,0 +1,351 @@
+//! Lowers a sub's tree to a chunk, for one calling context.
+//!
+//! Registers are handed out like a stack: a block's variables first, then each statement's temporaries, which are not
+//! reused within the statement. A temporary is *dirty* from when it is written until an instruction uses it up, and
+//! the end of the statement clears the dirty ones. So nothing above the live registers ever holds a count.
+
+mod assignments;
+mod builtins;
+mod calls;
+mod conditions;
+mod control;
+mod lists;
+mod loops;
+mod patterns;
+mod places;
+mod scalars;
+mod scopes;
+mod shape;
+
+use crate::*;
+use keshi_syntax::tree::{self, Kind, Name, NodeId, Sigil, Sub, SymbolIndex, Text};
+use scopes::Restores;
+use std::cell::Cell;
+
+type Ins = Instruction;
+const NONE: Operand = Operand::NONE;
+
+/// What is to become of an expression's value.
+#[derive(Clone, Copy, PartialEq)]
+enum Want {
+    Void,
+    Scalar(Operand),
+    /// Pushed on the list stack.
+    List(Passing),
+    Return,
+}
+
+/// What a list holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Passing {
+    Values,
+    /// Aliases, for the sub in this glob if it is known.
+    Arguments(Operand),
+    /// Cells wherever the item is a variable or an element, which is created unless `deferred`.
+    Cells {
+        deferred: bool,
+    },
+}
+
+const CELLS: Passing = Passing::Cells { deferred: false };
+
+/// A region that has not ended yet.
+struct Open {
+    start: u32,
+    kind: RegionKind,
+    /// For an `eval` block: what `return` does with its value, and where it then goes.
+    exit: Option<(Want, Label)>,
+}
+
+struct Lowerer<'a> {
+    sub: &'a Sub,
+    context: Context,
+    chunk: Chunk,
+    /// The instruction that each label stands before.
+    labels: Vec<u32>,
+    open: Vec<Open>,
+    /// One for each live register.
+    dirty: Vec<bool>,
+    /// The first temporary of the current statement.
+    statement_start: u32,
+    origin: Origin,
+    /// Where a label was last bound.
+    last_label: u32,
+    globs: Vec<Operand>,
+    /// Filled in for the first closure.
+    variable_indices: std::collections::HashMap<tree::VariableId, usize, foldhash::fast::RandomState>,
+    error: Option<String>,
+}
+
+/// Fails with perl's message for what the parser let through but cannot run.
+pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
+    let mut lowerer = Lowerer {
+        sub,
+        context,
+        chunk: Chunk { ignores_context: true, ..Chunk::default() },
+        labels: Vec::new(),
+        open: Vec::new(),
+        dirty: Vec::new(),
+        statement_start: 0,
+        last_label: 0,
+        origin: Origin { node: sub.body, place: 0 },
+        globs: vec![NONE; sub.symbols.len()],
+        variable_indices: Default::default(),
+        error: None,
+    };
+    lowerer.chunk.places.push(Place { site: sub.site.clone(), line: sub.line });
+    lowerer.chunk.constants.extend([Constant::Undef, Constant::Boolean(false), Constant::Boolean(true)]);
+    lowerer.function();
+    lowerer.finish()
+}
+
+fn undef() -> Operand {
+    Operand::new(Table::Constants, 0)
+}
+
+fn boolean(truth: bool) -> Operand {
+    Operand::new(Table::Constants, 1 + truth as u32)
+}
+
+impl<'a> Lowerer<'a> {
+    fn function(&mut self) {
+        let (mut capture, mut state) = (0.., (self.sub.captures().count() as u32..).step_by(2));
+        let slot = |variable: &tree::Variable| match variable.origin {
+            tree::Origin::My => None,
+            tree::Origin::State => state.next(),
+            _ => capture.next(),
+        };
+        let slots = self.sub.variables.iter().map(slot);
+        self.chunk.variables =
+            slots.map(|index| index.map_or(NONE, |index| Operand::new(Table::Captures, index))).collect();
+        if let Some(signature) = &self.sub.signature {
+            self.signature(signature);
+        }
+        self.produce(self.sub.body, Want::Return);
+        // Jumps past the last statement need somewhere to land.
+        self.deliver_nothing(Want::Return);
+    }
+
+    fn finish(mut self) -> Result<Chunk, String> {
+        if self.chunk.operands.len() > List::MAX_START || self.chunk.register_count >= 1 << 27 {
+            self.fail("Subroutine is too large to compile");
+        }
+        if let Some(message) = self.error {
+            return Err(message);
+        }
+        let resolve = |label: &mut Label| label.0 = self.labels[label.0 as usize];
+        self.chunk.code.iter_mut().filter_map(|op| op.instruction.target_mut()).for_each(resolve);
+        self.chunk.labels.values_mut().flatten().for_each(|goto| resolve(&mut goto.target));
+        for region in &mut self.chunk.regions {
+            match &mut region.kind {
+                RegionKind::Loop(targets) => {
+                    [&mut targets.next, &mut targets.last, &mut targets.redo].into_iter().for_each(resolve)
+                }
+                RegionKind::Catch { handler, .. } => resolve(handler),
+                RegionKind::Scope(_) | RegionKind::List(_) => {}
+            }
+        }
+        self.chunk.only_reads_arguments = !self.chunk.code.iter().any(|op| {
+            use Instruction::*;
+            matches!(
+                op.instruction,
+                Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
+            ) || matches!(op.instruction, EvalString { .. } | Goto { .. })
+        });
+        Ok(self.chunk)
+    }
+
+    fn fail(&mut self, message: impl Into<String>) -> Operand {
+        if self.error.is_none() {
+            let place = self.place();
+            let file = String::from_utf8_lossy(&place.site.file);
+            self.error = Some(format!("{} at {file} line {}.\n", message.into(), place.line));
+        }
+        self.temporary()
+    }
+
+    fn kind(&self, node: NodeId) -> &'a Kind {
+        &self.sub.node(node).kind
+    }
+
+    /// Looks through parentheses around a single item.
+    fn bare(&self, mut node: NodeId) -> NodeId {
+        while let Kind::List(items) = self.kind(node)
+            && let [only] = items[..]
+        {
+            node = only;
+        }
+        node
+    }
+
+    fn place(&self) -> &Place {
+        &self.chunk.places[self.origin.place as usize]
+    }
+
+    fn has_hint(&self, hint: u32) -> bool {
+        self.place().site.pragmas.has(hint)
+    }
+
+    /// The calling context. Asking for it makes the chunk particular to that context.
+    fn calling_context(&mut self) -> Context {
+        self.chunk.ignores_context = false;
+        self.context
+    }
+
+    /// Attributes to `node` the instructions that `work` emits itself.
+    fn at<T>(&mut self, node: NodeId, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.origin.node, node);
+        let result = work(self);
+        self.origin.node = outer;
+        result
+    }
+
+    fn emit(&mut self, instruction: Instruction) {
+        let (operands, dirty) = (&self.chunk.operands, &mut self.dirty);
+        let mut mark = |operand: Operand, state: bool| {
+            if let Some(register) = operand.as_register().filter(|_| operand.is_temporary()) {
+                dirty[register as usize] = state;
+            }
+        };
+        instruction.for_each_field(|field| match field {
+            Field::Take(operand) => mark(operand, false),
+            Field::Items(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, false)),
+            _ => {}
+        });
+        instruction.for_each_field(|field| {
+            if let Field::Out(operand) | Field::Mut(operand) = field {
+                mark(operand, true);
+            }
+        });
+        self.chunk.code.push(Op { instruction, note: Cell::new(0) });
+        self.chunk.origins.push(self.origin);
+    }
+
+    /// Emits an instruction that writes to `hint`, or else to a new temporary, and returns which.
+    fn emit_to(&mut self, hint: Operand, instruction: impl FnOnce(Operand) -> Instruction) -> Operand {
+        let dst = if hint.is_none() { self.temporary() } else { hint };
+        self.emit(instruction(dst));
+        dst
+    }
+
+    /// The same for a result that is never counted, which leaves its temporary clean.
+    fn emit_number(&mut self, hint: Operand, instruction: impl FnOnce(Operand) -> Instruction) -> Operand {
+        let dst = self.emit_to(hint, instruction);
+        if hint.is_none() {
+            self.dirty[dst.index() as usize] = false;
+        }
+        dst
+    }
+
+    fn live(&self) -> u32 {
+        self.dirty.len() as u32
+    }
+
+    fn temporary(&mut self) -> Operand {
+        self.dirty.push(false);
+        self.chunk.register_count = self.chunk.register_count.max(self.live());
+        Operand::register(self.live() - 1).temporary()
+    }
+
+    /// A register that is cleared when its block or statement ends, whatever instructions do with it.
+    fn variable_register(&mut self) -> Operand {
+        let register = self.temporary().shared();
+        self.dirty[register.index() as usize] = true;
+        register
+    }
+
+    /// Clears the dirty registers from `first` on, on this path only.
+    fn clear_from(&mut self, first: u32) {
+        let dirty = &self.dirty[first as usize..];
+        if let Some((low, high)) = dirty.iter().position(|dirty| *dirty).zip(dirty.iter().rposition(|dirty| *dirty)) {
+            self.emit(Ins::Clear { first: first + low as u32, count: (high - low + 1) as u32 });
+        }
+    }
+
+    /// Clears the registers from `first` on, and hands them back.
+    fn release_from(&mut self, first: u32) {
+        if self.is_reachable() {
+            self.clear_from(first);
+        }
+        self.dirty.truncate(first as usize);
+    }
+
+    fn here(&self) -> u32 {
+        self.chunk.code.len() as u32
+    }
+
+    fn is_reachable(&self) -> bool {
+        self.chunk.code.last().is_none_or(|op| op.instruction.falls_through()) || self.last_label == self.here()
+    }
+
+    fn label(&mut self) -> Label {
+        self.labels.push(0);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = self.here();
+        self.last_label = self.here();
+    }
+
+    fn jump(&mut self, target: Label) {
+        if self.is_reachable() {
+            self.emit(Ins::Jump { target });
+        }
+    }
+
+    fn open(&mut self, kind: RegionKind) {
+        self.open.push(Open { start: self.here(), kind, exit: None });
+    }
+
+    fn close(&mut self) {
+        if let Some(Open { start, kind, .. }) = self.open.pop() {
+            self.chunk.regions.push(Region { start, end: self.here(), kind });
+        }
+    }
+
+    fn operands(&mut self, operands: &[Operand]) -> List {
+        if operands.len() > List::MAX_LENGTH {
+            self.fail("Too many operands for one instruction");
+            return List::EMPTY;
+        }
+        self.chunk.operands.extend_from_slice(operands);
+        List::new(self.chunk.operands.len() - operands.len(), operands.len())
+    }
+
+    fn constant(&mut self, constant: Constant) -> Operand {
+        self.chunk.constants.push(constant);
+        Operand::new(Table::Constants, self.chunk.constants.len() as u32 - 1)
+    }
+
+    fn constant_at(&self, operand: Operand) -> Option<&Constant> {
+        operand.is_constant().then(|| &self.chunk.constants[operand.index() as usize])
+    }
+
+    fn integer(&mut self, number: i64) -> Operand {
+        self.constant(Constant::Integer(number))
+    }
+
+    fn string(&mut self, text: &str) -> Operand {
+        self.constant(Constant::String(Text { bytes: text.into(), utf8: !text.is_ascii() }))
+    }
+
+    fn glob(&mut self, index: SymbolIndex) -> Operand {
+        if self.globs[index.0 as usize].is_none() {
+            let symbol = self.sub.symbol(index);
+            self.globs[index.0 as usize] = self.constant(Constant::Glob(symbol.glob.clone(), symbol.name.clone()));
+        }
+        self.globs[index.0 as usize]
+    }
+
+    fn copy(&mut self, dst: Operand, src: Operand) {
+        if !dst.same_slot(src) {
+            self.emit(Ins::Copy { dst, src });
+        }
+    }
+
+    /// The operand's value as it is now, in a constant or in a temporary of its own.
+    fn snapshot(&mut self, src: Operand) -> Operand {
+        if src.is_constant() { src } else { self.emit_to(NONE, |dst| Ins::Copy { dst, src }) }
+    }
+}

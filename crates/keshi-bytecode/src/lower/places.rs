@@ -1,0 +1,302 @@
+//! Variables, containers and elements as things to change or refer to.
+
+use super::*;
+use keshi_syntax::tree::UnaryOp;
+
+/// An element whose container and key have been evaluated.
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    pub sigil: Sigil,
+    pub container: Operand,
+    pub key: Operand,
+}
+
+impl<'a> Lowerer<'a> {
+    /// A scalar variable, or a temporary that holds its cell.
+    pub(super) fn scalar_variable(&mut self, node: NodeId, vivify: bool) -> Operand {
+        match self.kind(node) {
+            Kind::Lexical(index) => self.variable(*index),
+            Kind::Declare(index) => self.declare(*index),
+            Kind::Global(_, symbol) => {
+                let glob = self.glob(*symbol);
+                self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob })
+            }
+            Kind::Local(inner) => self.localize(*inner, vivify),
+            Kind::Deref(_, inner) => {
+                let src = if vivify && self.is_place(*inner) { self.lvalue(*inner) } else { self.scalar(*inner) };
+                self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify, dst, src })
+            }
+            _ => self.lvalue(node),
+        }
+    }
+
+    /// Whether the node is a scalar that has an identity of its own.
+    pub(super) fn is_place(&self, node: NodeId) -> bool {
+        match self.kind(self.bare(node)) {
+            Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::LastIndex(_) => true,
+            Kind::BinaryAssign(..) | Kind::LogicalAssign(..) | Kind::Local(_) => self.is_scalar(node),
+            Kind::Assign { target, .. } => self.is_place(*target) && !self.is_list_target(*target),
+            Kind::Unary(op, _) => matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement),
+            _ => self.sigil(self.bare(node)) == Some(Sigil::Scalar),
+        }
+    }
+
+    /// A slot to assign through: a variable, or a register that holds a cell. Anything else gives a copy.
+    pub(super) fn lvalue(&mut self, node: NodeId) -> Operand {
+        let node = self.bare(node);
+        let slot = self.at(node, |this| match this.kind(node) {
+            _ if this.sigil(node) == Some(Sigil::Scalar) => this.scalar_variable(node, true),
+            Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, true),
+            Kind::ArrayElement { .. } | Kind::HashElement { .. } => this.access(node, Access::Cell, NONE),
+            Kind::LastIndex(array) => {
+                let array = this.container_reference(*array);
+                this.native_cell("last index cell", &[array])
+            }
+            Kind::Assign { target, value } if !this.is_list_target(*target) && this.is_place(*target) => {
+                if matches!(this.kind(*target), Kind::Declare(_)) {
+                    return this.assign(*target, *value, true);
+                }
+                let (value, target) = (this.scalar(*value), this.lvalue(*target));
+                this.copy(target, value);
+                target
+            }
+            Kind::BinaryAssign(op, target, value) => {
+                let target = this.lvalue(*target);
+                this.update_variable(*op, target, *value)
+            }
+            Kind::LogicalAssign(op, target, value) => {
+                let target = this.lvalue(*target);
+                this.logical_assign_variable(*op, target, *value)
+            }
+            Kind::Unary(op @ (UnaryOp::PreIncrement | UnaryOp::PreDecrement), target) => {
+                let target = this.lvalue(*target);
+                this.emit(Ins::Step { delta: if *op == UnaryOp::PreIncrement { 1 } else { -1 }, old: NONE, target });
+                target
+            }
+            Kind::Conditional { condition, then, otherwise } => {
+                let (dst, skip, end) = (this.temporary(), this.label(), this.label());
+                this.branch(*condition, false, skip);
+                let variable = this.lvalue(*then);
+                this.emit(Ins::Promote { dst, variable });
+                this.jump(end);
+                this.bind(skip);
+                let variable = this.lvalue(*otherwise);
+                this.emit(Ins::Promote { dst, variable });
+                this.bind(end);
+                dst
+            }
+            Kind::List(items) if !items.is_empty() => {
+                items[..items.len() - 1].iter().for_each(|item| this.produce(*item, Want::Void));
+                this.lvalue(items[items.len() - 1])
+            }
+            Kind::Call { .. } | Kind::MethodCall { .. } => this.call(node, Want::Scalar(NONE), true),
+            Kind::Builtin(builtin, arguments) => {
+                this.builtin_lvalue(builtin, arguments).unwrap_or_else(|| this.scalar(node))
+            }
+            _ => this.scalar(node),
+        });
+        if slot.is_constant() { self.cell_of(slot).shared() } else { slot.shared() }
+    }
+
+    /// A temporary that holds the slot's cell.
+    pub(super) fn cell_of(&mut self, variable: Operand) -> Operand {
+        self.emit_to(NONE, |dst| Ins::Promote { dst, variable })
+    }
+
+    /// The node's cell, as an item of a list.
+    pub(super) fn cell(&mut self, node: NodeId) -> Operand {
+        let variable = self.lvalue(node);
+        self.cell_of(variable).raw()
+    }
+
+    /// The array or hash that a node names, as instructions take it: a raw operand is the container or its glob, and any
+    /// other is a scalar for the instruction to dereference.
+    pub(super) fn container(&mut self, node: NodeId, vivify: bool) -> Operand {
+        let node = self.bare(node);
+        match self.kind(node) {
+            Kind::Lexical(index) => self.variable(*index).raw(),
+            Kind::Declare(index) => self.declare(*index).raw(),
+            Kind::Global(..) if self.is_arguments(node) => self.emit_to(NONE, |dst| Ins::Arguments { dst }).raw(),
+            Kind::Global(_, symbol) => self.glob(*symbol).raw(),
+            Kind::Local(inner) => self.localize(*inner, true).raw(),
+            Kind::Deref(sigil, inner) => {
+                let inner = self.unwrapped(*inner);
+                match self.kind(inner) {
+                    Kind::ArrayElement { .. } | Kind::HashElement { .. } if vivify => {
+                        let kind = if *sigil == Sigil::Array { Vivify::Array } else { Vivify::Hash };
+                        self.at(inner, |this| this.element_value(inner, kind, NONE))
+                    }
+                    Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, vivify),
+                    Kind::Conditional { then, .. } if vivify && self.is_place(*then) => self.lvalue(inner),
+                    _ => self.scalar(inner),
+                }
+            }
+            Kind::Assign { target, .. } if self.is_container(*target) => {
+                self.produce(node, Want::Void);
+                match self.kind(*target) {
+                    Kind::Declare(index) => self.variable(*index).raw(),
+                    Kind::Local(inner) => self.container(*inner, vivify),
+                    _ => self.container(*target, vivify),
+                }
+            }
+            _ => self.fail("Experimental operation on a scalar is now forbidden"),
+        }
+    }
+
+    /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
+    fn unwrapped(&self, node: NodeId) -> NodeId {
+        match self.kind(self.bare(node)) {
+            Kind::Do(block) => match self.kind(*block) {
+                Kind::Block(statements) if statements.len() == 1 => {
+                    statements[0].node.filter(|inner| matches!(self.kind(*inner), Kind::Lexical(_))).unwrap_or(node)
+                }
+                _ => node,
+            },
+            _ => self.bare(node),
+        }
+    }
+
+    /// A reference to the container, which is vivified.
+    pub(super) fn container_reference(&mut self, node: NodeId) -> Operand {
+        let sigil = self.container_sigil(node);
+        let src = self.container(node, true);
+        if src.is_raw() && !src.is_constant() {
+            return src.cooked();
+        }
+        self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify: true, dst, src })
+    }
+
+    pub(super) fn container_sigil(&self, node: NodeId) -> Sigil {
+        match self.kind(self.bare(node)) {
+            Kind::Assign { target, .. } => self.container_sigil(*target),
+            _ => self.sigil(self.bare(node)).unwrap_or(Sigil::Array),
+        }
+    }
+
+    /// The glob that a variable of any sigil lives in.
+    pub(super) fn glob_itself(&mut self, node: NodeId) -> Operand {
+        let node = self.bare(node);
+        match self.kind(node) {
+            Kind::Global(sigil, symbol) => {
+                if *sigil != Sigil::Scalar && &*self.sub.symbol(*symbol).name == "main::_" {
+                    self.emit_to(NONE, |dst| Ins::Arguments { dst });
+                }
+                self.glob(*symbol)
+            }
+            Kind::Local(inner) => self.localize(*inner, true),
+            Kind::Deref(_, inner) => {
+                let src = self.scalar(*inner);
+                self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Glob, vivify: false, dst, src })
+            }
+            _ => self.scalar(node),
+        }
+    }
+
+    pub(super) fn element(&mut self, node: NodeId) -> Option<Element> {
+        let (sigil, container, key) = match self.kind(self.bare(node)) {
+            Kind::ArrayElement { array, index } => (Sigil::Array, *array, *index),
+            Kind::HashElement { hash, key } => (Sigil::Hash, *hash, *key),
+            _ => return None,
+        };
+        let container = self.container(container, true);
+        Some(Element { sigil, container, key: self.scalar(key) })
+    }
+
+    pub(super) fn is_field(&self, element: Element) -> bool {
+        element.sigil == Sigil::Hash && matches!(self.constant_at(element.key), Some(Constant::String(_)))
+    }
+
+    pub(super) fn load(&mut self, element: Element, vivify: Vivify, hint: Operand) -> Operand {
+        let (Element { sigil, container, key }, is_field) = (element, self.is_field(element));
+        self.emit_to(hint, |dst| match sigil {
+            Sigil::Array => Ins::ArrayGet { vivify, dst, array: container, index: key },
+            _ if is_field => Ins::FieldGet { vivify, dst, hash: container, key },
+            _ => Ins::HashGet { vivify, dst, hash: container, key },
+        })
+    }
+
+    pub(super) fn store(&mut self, element: Element, value: Operand) {
+        let Element { sigil, container, key } = element;
+        self.emit(match sigil {
+            Sigil::Array => Ins::ArraySet { array: container, index: key, value },
+            _ if self.is_field(element) => Ins::FieldSet { hash: container, key, value },
+            _ => Ins::HashSet { hash: container, key, value },
+        });
+    }
+
+    pub(super) fn element_value(&mut self, node: NodeId, vivify: Vivify, hint: Operand) -> Operand {
+        if let Some(index) = self.argument_index(node) {
+            return self.emit_to(hint, |dst| Ins::Argument { vivify, dst, index });
+        }
+        self.element(node).map_or(undef(), |element| self.load(element, vivify, hint))
+    }
+
+    pub(super) fn access(&mut self, node: NodeId, access: Access, hint: Operand) -> Operand {
+        let Some(Element { sigil, container, key }) = self.element(node) else {
+            return self.fail("argument is not a HASH or ARRAY element or slice");
+        };
+        self.emit_to(hint, |dst| Ins::Element { sigil, access, dst, container, key })
+    }
+
+    /// `local` on one variable or element: its new cell, container or glob.
+    pub(super) fn localize(&mut self, node: NodeId, will_assign: bool) -> Operand {
+        let node = self.bare(node);
+        match (self.kind(node), self.sigil(node)) {
+            (Kind::Global(..), Some(sigil)) => {
+                let glob = self.glob_itself(node);
+                self.emit_to(NONE, |dst| Ins::LocalGlobal { sigil, will_assign, dst, glob })
+            }
+            (Kind::Deref(_, inner), Some(sigil)) => {
+                let glob = self.scalar(*inner);
+                self.emit_to(NONE, |dst| Ins::LocalGlobal { sigil, will_assign, dst, glob })
+            }
+            (Kind::ArrayElement { .. } | Kind::HashElement { .. }, _) => {
+                let cell = self.access(node, Access::Local, NONE);
+                if !will_assign {
+                    self.copy(cell.shared(), undef());
+                }
+                cell
+            }
+            (Kind::Lexical(index), _) => {
+                self.fail(format!("Can't localize lexical variable {}", self.sub.variable(*index).name))
+            }
+            _ => self.lvalue(node),
+        }
+    }
+
+    /// `local` without an assignment.
+    pub(super) fn localize_all(&mut self, node: NodeId) {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().for_each(|item| self.localize_all(*item)),
+            Kind::Slice { .. } => {
+                let values = self.open_list();
+                let targets = self.emit_number(NONE, |dst| Ins::Mark { dst });
+                self.push_slice(node, Access::Local);
+                self.emit(Ins::AssignList { keep: false, count: NONE, mark: values, targets });
+                self.close();
+            }
+            _ => _ = self.localize(node, false),
+        }
+    }
+
+    /// `\node`, for one thing.
+    pub(super) fn reference(&mut self, node: NodeId, hint: Operand) -> Operand {
+        let node = self.bare(node);
+        match (self.sigil(node), self.kind(node)) {
+            (Some(Sigil::Array | Sigil::Hash), _) => self.container_reference(node),
+            (Some(Sigil::Glob), _) => {
+                let glob = self.glob_itself(node);
+                self.native_scalar("glob reference", &[glob], hint)
+            }
+            (Some(Sigil::Code), Kind::Lexical(_) | Kind::Declare(_)) => self.scalar_variable(node, false),
+            (Some(Sigil::Code), _) => {
+                let src = self.callee(node);
+                self.emit_to(hint, |dst| Ins::Deref { sigil: Sigil::Code, vivify: false, dst, src })
+            }
+            _ => {
+                let variable = self.lvalue(node);
+                self.emit_to(hint, |dst| Ins::Reference { dst, variable })
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Blocks, statements and the lexical variables that they declare.
+
+use super::*;
+use keshi_syntax::tree::{Statement, VariableIndex};
+
+/// A scope that has been entered.
+pub(super) struct Scope {
+    first: u32,
+    /// Set if it saves the undo log's height and the last match.
+    saved: Operand,
+}
+
+/// What makes a scope save the undo log's height and the last match.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Restores {
+    Nothing,
+    Locals,
+    /// Matches, and `local`s too.
+    Matches,
+    Always,
+}
+
+fn is_match(kind: &Kind) -> bool {
+    matches!(kind, Kind::Match { .. } | Kind::Substitute { .. } | Kind::Binary(tree::BinaryOp::Smartmatch, ..))
+}
+
+impl<'a> Lowerer<'a> {
+    /// Gives registers to the variables that `nodes` declare, and arranges to undo what they do of `restores`.
+    pub(super) fn enter(&mut self, nodes: impl Iterator<Item = NodeId>, restores: Restores) -> Scope {
+        let (first, mut is_dynamic) = (self.live(), restores == Restores::Always);
+        for (node, is_conditional) in self.survey(nodes) {
+            match self.kind(node) {
+                Kind::Declare(index) if self.sub.variable(*index).origin == tree::Origin::My => {
+                    self.allocate(*index);
+                    // The variable is in scope even if its declaration is passed over.
+                    if is_conditional {
+                        self.declare(*index);
+                    }
+                }
+                Kind::Declare(_) => {}
+                Kind::Local(_) | Kind::Defer(_) => is_dynamic |= restores != Restores::Nothing,
+                _ => is_dynamic |= restores == Restores::Matches,
+            }
+        }
+        let mut saved = NONE;
+        if is_dynamic {
+            saved = self.emit_number(NONE, |dst| Ins::EnterScope { dst }).shared();
+            self.open(RegionKind::Scope(saved));
+        }
+        Scope { first, saved }
+    }
+
+    /// The declarations, `local`s and matches in the scope of `nodes`, each with whether it might not run.
+    fn survey(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, bool)> {
+        let (mut found, mut waiting) = (Vec::new(), Vec::new());
+        for node in nodes {
+            waiting.push((node, false));
+            while let Some((node, is_conditional)) = waiting.pop() {
+                let kind = self.kind(node);
+                if matches!(kind, Kind::Declare(_) | Kind::Local(_) | Kind::Defer(_)) || is_match(kind) {
+                    found.push((node, is_conditional));
+                }
+                let start = waiting.len();
+                self.for_each_part(node, |part, may_not_run| waiting.push((part, is_conditional || may_not_run)));
+                waiting[start..].reverse();
+            }
+        }
+        found
+    }
+
+    /// What a loop must restore. A match in its body lasts from one pass to the next, so it is the loop's to undo.
+    pub(super) fn loop_restores(&self, body: NodeId) -> Restores {
+        let Kind::Block(statements) = self.kind(body) else { return Restores::Always };
+        let found = self.survey(statements.iter().filter_map(|statement| statement.node));
+        if found.iter().any(|(node, _)| is_match(self.kind(*node))) { Restores::Always } else { Restores::Matches }
+    }
+
+    pub(super) fn loop_body(&mut self, body: NodeId) {
+        self.with_temporaries(|this| match this.kind(body) {
+            Kind::Block(statements) => this.statements(statements, Want::Void, Restores::Locals),
+            _ => this.produce(body, Want::Void),
+        });
+    }
+
+    pub(super) fn leave(&mut self, scope: Scope) {
+        if !scope.saved.is_none() {
+            self.close();
+            if self.is_reachable() {
+                self.emit(Ins::LeaveScope { saved: scope.saved });
+            }
+        }
+        self.release_from(scope.first);
+    }
+
+    pub(super) fn allocate(&mut self, index: VariableIndex) -> Operand {
+        let register = self.variable_register();
+        self.chunk.variables[index.0 as usize] = register;
+        register
+    }
+
+    pub(super) fn variable(&mut self, index: VariableIndex) -> Operand {
+        match self.chunk.variables[index.0 as usize] {
+            NONE => self.fail(format!("Variable \"{}\" is not available", self.sub.variable(index).name)),
+            operand => operand,
+        }
+    }
+
+    /// Whether a first value can simply be written over the variable's register.
+    pub(super) fn is_fresh(&self, index: VariableIndex) -> bool {
+        let variable = self.sub.variable(index);
+        variable.origin == tree::Origin::My && !variable.captured_early && variable.sigil != Sigil::Code
+    }
+
+    /// Runs a declaration.
+    pub(super) fn declare(&mut self, index: VariableIndex) -> Operand {
+        let (variable, slot) = (self.sub.variable(index), self.variable(index));
+        let (sigil, dst) = (variable.sigil, slot.temporary());
+        match sigil {
+            _ if variable.origin != tree::Origin::My => {}
+            _ if variable.captured_early => self.emit(Ins::Adopt { sigil, dst, variable: variable.id.0 }),
+            Sigil::Array | Sigil::Hash => self.emit(Ins::NewContainer { sigil, dst }),
+            _ => self.emit(Ins::Copy { dst, src: undef() }),
+        }
+        slot
+    }
+
+    pub(super) fn block(&mut self, statements: &'a [Statement], want: Want) {
+        // Returning undoes everything, so a block that ends the sub need not save anything, unless a jump leaves it.
+        let ends_sub = want == Want::Return && self.open.is_empty();
+        self.statements(statements, want, if ends_sub { Restores::Nothing } else { Restores::Matches });
+    }
+
+    fn statements(&mut self, statements: &'a [Statement], want: Want, restores: Restores) {
+        let place = self.origin.place;
+        let scope = self.enter(statements.iter().filter_map(|statement| statement.node), restores);
+        let last = statements.iter().rposition(|statement| statement.node.is_some());
+        for (index, statement) in statements.iter().enumerate() {
+            self.statement(statement, if Some(index) == last { want } else { Want::Void });
+        }
+        if last.is_none() {
+            self.deliver_nothing(want);
+        }
+        self.leave(scope);
+        self.origin.place = place;
+    }
+
+    fn statement(&mut self, statement: &'a Statement, want: Want) {
+        self.chunk.places.push(Place { site: statement.site.clone(), line: statement.line });
+        self.origin.place = self.chunk.places.len() as u32 - 1;
+        for name in &statement.labels {
+            let goto = GotoTarget { target: self.label(), live: self.live() };
+            self.bind(goto.target);
+            self.chunk.labels.entry(name.clone()).or_default().push(goto);
+        }
+        let Some(node) = statement.node else { return };
+        self.with_temporaries(|this| match this.kind(node) {
+            Kind::Loop(looping) => this.at(node, |this| this.while_loop(looping, &statement.labels, want)),
+            Kind::Foreach(foreach) => this.at(node, |this| this.foreach(foreach, &statement.labels, want)),
+            _ => this.produce(node, want),
+        });
+    }
+
+    /// Clears the temporaries that `work` leaves, as the end of a statement does.
+    pub(super) fn with_temporaries(&mut self, work: impl FnOnce(&mut Self)) {
+        let first = self.live();
+        let outer = std::mem::replace(&mut self.statement_start, first);
+        work(self);
+        self.release_from(first);
+        self.statement_start = outer;
+    }
+
+    /// Undoes the regions from `depth` inwards, for a jump out of them. Values above the mark `keep` stay.
+    pub(super) fn unwind(&mut self, depth: usize, live: u32, keep: Operand) {
+        let outermost =
+            |pick: fn(&RegionKind) -> Option<Operand>| self.open[depth..].iter().find_map(|open| pick(&open.kind));
+        let list = outermost(|kind| if let RegionKind::List(mark) = kind { Some(*mark) } else { None });
+        let scope = outermost(|kind| if let RegionKind::Scope(saved) = kind { Some(*saved) } else { None });
+        if let Some(mark) = list {
+            self.emit(Ins::DropList { mark, keep });
+        }
+        if let Some(saved) = scope {
+            self.emit(Ins::LeaveScope { saved });
+        }
+        self.clear_from(live);
+    }
+}

@@ -1,0 +1,183 @@
+//! Functions on whole arrays, hashes and lists. A container comes as a reference to it.
+
+use crate::operators::next_string;
+use crate::{Category, Context, LIST, Result, ScalarMagic, Vm};
+use keshi_runtime::{Array, Number, Ptr, Scalar, Value, array, flag, number};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("unshift", unshift),
+        ("splice", splice),
+        ("each", each),
+        ("count keys", count_keys),
+        ("array indices", array_indices),
+        ("last index cell", last_index_cell),
+        ("remove cell", remove_cell),
+        ("range", range),
+        ("repeat list", repeat_list),
+        ("repeat array", repeat_array),
+    ]);
+}
+
+pub(super) fn array_argument(vm: &mut Vm, argument: &Value) -> Result<Ptr<Array>> {
+    if let Value::ArrayRef(array) = argument { Ok(array.clone()) } else { Err(vm.error("Not an ARRAY reference")) }
+}
+
+fn unshift(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    if let Some(tie) = vm.tie_of(&array) {
+        vm.call_tie(&*tie, "UNSHIFT", &arguments[1..])?;
+    } else {
+        vm.check_writable(&array)?;
+        arguments[1..].iter().rev().for_each(|value| array.unshift(value.clone()));
+    }
+    Ok(if context == Context::Void { Value::Undef } else { vm.array_len(&array)?.into() })
+}
+
+fn splice(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    if let Some(tie) = vm.tie_of(&array) {
+        return tie.call(vm, "SPLICE", &arguments[1..], context);
+    }
+    let offset = arguments.get(1).map_or(Ok(0), |offset| vm.to_int(offset))?;
+    let count = arguments.get(2).filter(|count| count.is_defined()).map_or(Ok(i64::MAX), |count| vm.to_int(count))?;
+    if offset > array.len() as i64 && arguments.len() > 2 {
+        vm.warn(Category::Misc, "splice() offset past end of array")?;
+    }
+    let length = array.len() as i64;
+    let start = if offset < 0 { offset + length } else { offset.min(length) };
+    if start < 0 {
+        return Err(vm.error(format!("Modification of non-creatable array value attempted, subscript {offset}")));
+    }
+    let count = if count < 0 { (length - start + count).max(0) } else { count.min(length - start) };
+    vm.check_writable(&array)?;
+    for slot in array.splice(start as usize, count as usize, arguments.get(3..).unwrap_or_default().to_vec()) {
+        let value = vm.fetch(&slot)?;
+        vm.push(value);
+    }
+    Ok(LIST)
+}
+
+fn each(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let key = match &arguments[0] {
+        Value::HashRef(hash) => vm.hash_next_key(hash)?,
+        other => {
+            let array = array_argument(vm, other)?;
+            let index = ((array.cursor.get() as usize) < vm.array_len(&array)?).then(|| array.cursor.get());
+            array.cursor.set(index.map_or(0, |index| index + 1));
+            index.map(Value::from)
+        }
+    };
+    match key {
+        Some(key) if context == Context::List => {
+            let value = vm.element_fetch(&arguments[0], &key)?;
+            vm.list([key, value])
+        }
+        key => Ok(key.unwrap_or(LIST)),
+    }
+}
+
+fn count_keys(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let Value::HashRef(hash) = &arguments[0] else {
+        let array = array_argument(vm, &arguments[0])?;
+        array.cursor.set(0);
+        return vm.array_len(&array).map(Value::from);
+    };
+    hash.cursor.set(0);
+    Ok(if hash.has(flag::MAGIC) && context != Context::Void { vm.hash_keys(hash)?.len() } else { hash.len() }.into())
+}
+
+fn array_indices(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    array.cursor.set(0);
+    let length = vm.array_len(&array)?;
+    vm.list(0..length)
+}
+
+/// `$#array` as something to assign to.
+struct LastIndex(Ptr<Array>);
+
+impl ScalarMagic for LastIndex {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        Ok(Value::Int(vm.array_len(&self.0)? as i64 - 1))
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        let last = vm.to_int(&value)?;
+        vm.array_resize(&self.0, last.saturating_add(1))
+    }
+}
+
+fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(array))))
+}
+
+/// `shift` or `pop`, keeping the element's identity.
+fn remove_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (array, front) = (array_argument(vm, &arguments[0])?, arguments[1].plain_truth());
+    let mut slot = match array.has(flag::SLOW_WRITE) {
+        true => vm.array_remove(&array, front)?,
+        false => if front { array.shift() } else { array.pop() }.unwrap_or_default(),
+    };
+    Ok(Value::ScalarRef(slot.promote()))
+}
+
+impl Vm {
+    /// The ends of a range of numbers; `None` for a range of strings.
+    #[inline]
+    pub(crate) fn range_bounds(&mut self, from: &Value, to: &Value) -> Result<Option<(i64, i64)>> {
+        if let (Value::Int(from), Value::Int(to)) = (from, to) {
+            return Ok(Some((*from, *to)));
+        }
+        let is_text = |value: &Value| matches!(value, Value::Str(_) | Value::Undef);
+        let looks_numeric = |value: &Value| value.as_str().is_none_or(|text| number::parse(text.bytes()).1);
+        let is_padded = from.as_str().is_some_and(|text| text.len() > 1 && text.bytes()[0] == b'0');
+        let are_strings = !looks_numeric(from) || !looks_numeric(to) || is_padded || !(from.is_defined() || to.is_defined());
+        if is_text(from) && is_text(to) && are_strings {
+            return Ok(None);
+        }
+        match (self.to_number(from)?, self.to_number(to)?) {
+            (from, to) if [from, to].iter().all(|end| matches!(end, Number::Int(_)) || end.to_float().abs() < 9.2e18) => {
+                Ok(Some((from.clamped(), to.clamped())))
+            }
+            _ => Err(self.error("Range iterator outside integer range")),
+        }
+    }
+
+    pub(crate) fn string_range(&mut self, from: &Value, to: &Value) -> Result<Vec<Value>> {
+        let (first, last) = (self.to_str(from)?, self.to_str(to)?);
+        let next = |text: &keshi_runtime::Str| next_string(text).filter(|_| *text != last);
+        let texts = std::iter::successors(Some(first), next).take_while(|text| text.char_count() <= last.char_count());
+        Ok(texts.map(Value::from).collect())
+    }
+
+    fn check_list_length(&mut self, length: Option<usize>) -> Result<()> {
+        if length.is_some_and(|length| length < array::MAX_LENGTH / 4) { Ok(()) } else { Err(self.error("Out of memory during list extend")) }
+    }
+}
+
+fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some((from, to)) = vm.range_bounds(&arguments[0], &arguments[1])? else {
+        let values = vm.string_range(&arguments[0], &arguments[1])?;
+        return vm.list(values);
+    };
+    vm.check_list_length(to.checked_sub(from).map(|span| span.max(0) as usize))?;
+    vm.list(from..=to)
+}
+
+/// The count comes last.
+fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some((count, values)) = arguments.split_last() else { return Ok(LIST) };
+    let length = vm.repeat_count(count)?.checked_mul(values.len());
+    vm.check_list_length(length)?;
+    vm.list(values.iter().cloned().cycle().take(length.unwrap_or(0)))
+}
+
+fn repeat_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    let mut list = vm.array_values(&array)?;
+    list.push(arguments[1].clone());
+    let mut values = vm.list_result(|vm| repeat_list(vm, &list, Context::List))?;
+    vm.array_assign(&array, &mut values).map(|()| values.len().into())
+}

@@ -1,0 +1,193 @@
+//! Functions on references, globs and subs, most of which stand for syntax.
+
+use super::containers::array_argument;
+use crate::deref::as_glob;
+use crate::local::Undo;
+use crate::{Category, Context, Result, ScalarMagic, Unwind, Vm};
+use keshi_runtime::{Code, Glob, Ptr, Scalar, Value};
+use std::rc::Rc;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("bless", bless),
+        ("undef", undef),
+        ("defer", defer),
+        ("__SUB__", |vm, _, _| Ok(vm.current_sub().into())),
+        ("code defined", |vm, arguments, _| Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.is_defined()).into())),
+        ("code exists", |vm, arguments, _| Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.description().is_declared).into())),
+        ("glob copy", |vm, arguments, _| Ok(Value::Glob(vm.to_glob(&arguments[0])?.copy()))),
+        ("glob reference", |vm, arguments, _| Ok(Value::GlobRef(vm.to_glob(&arguments[0])?))),
+        ("glob assign", glob_assign),
+        ("glob cell", glob_cell),
+        ("glob slot", glob_slot),
+        ("vivify handle", vivify_handle),
+        ("reference each", |vm, arguments, _| vm.list(arguments.iter().map(|item| Value::ScalarRef(item.clone().promote())))),
+        ("alias check", alias_check),
+        ("alias element", alias_element),
+        ("alias elements", alias_elements),
+        ("line number is", line_number_is),
+        ("signature check", signature_check),
+    ]);
+}
+
+fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let class = match (&vm.last_blessing, &arguments[1]) {
+        (Some((generation, class)), Value::Str(name)) if *generation == vm.world.generation.get() && class.name == *name => class.clone(),
+        (_, name) => {
+            if name.is_reference() && !vm.is_overloaded(name) {
+                return Err(vm.error("Attempt to bless into a reference"));
+            }
+            let name = vm.to_text(name)?;
+            if name.is_empty() {
+                vm.warn(Category::Misc, "Explicit blessing to '' (assuming package main)")?;
+            }
+            let class = vm.package(&name);
+            if class.definition.borrow().is_some() {
+                return Err(vm.error("Attempt to bless into a class"));
+            }
+            vm.last_blessing = Some((vm.world.generation.get(), class.clone()));
+            class
+        }
+    };
+    if arguments[0].referent().is_some_and(|object| object.has(keshi_runtime::flag::INSTANCE)) {
+        return Err(vm.error("Can't bless an object reference"));
+    }
+    vm.bless(&arguments[0], &class).map(|()| arguments[0].clone())
+}
+
+fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    match &arguments[0] {
+        Value::ArrayRef(array) => vm.array_assign(array, &mut [])?,
+        Value::HashRef(hash) => vm.hash_clear(hash)?,
+        Value::CodeRef(code) => {
+            if !code.set_body(None, Box::default()) {
+                return Err(vm.error("Can't undef active subroutine"));
+            }
+            code.describe(|description| description.prototype = None);
+            vm.world.invalidate_methods();
+        }
+        Value::GlobRef(glob) => vm.swap_slots(glob, Rc::default(), drop),
+        _ => {}
+    }
+    Ok(Value::Undef)
+}
+
+fn defer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let block = vm.to_code(&arguments[0])?;
+    vm.undo.push(Undo::Block(block));
+    Ok(Value::Undef)
+}
+
+/// What `&{...}` names, without creating anything.
+fn named_code(vm: &mut Vm, name: &Value) -> Result<Option<Ptr<Code>>> {
+    match as_glob(name.clone()) {
+        Some(glob) => Ok(glob.code()),
+        None if name.is_reference() => vm.to_code(name).map(Some),
+        None => Ok(vm.find_glob(&vm.qualify(&name.plain_str().to_string())).and_then(|glob| glob.code())),
+    }
+}
+
+fn glob_assign(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(&arguments[0])?;
+    vm.assign_glob(&glob, arguments[1].clone()).map(|()| Value::Undef)
+}
+
+/// A glob as one target of a list assignment.
+struct GlobTarget(Ptr<Glob>);
+
+impl ScalarMagic for GlobTarget {
+    fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {
+        Ok(Value::Glob(self.0.copy()))
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        vm.assign_glob(&self.0, value)
+    }
+}
+
+fn glob_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(&arguments[0])?;
+    Ok(Value::ScalarRef(vm.magic_scalar(GlobTarget(glob))))
+}
+
+fn glob_slot(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(&arguments[0])?;
+    Ok(match vm.to_str(&arguments[1])?.bytes() {
+        b"SCALAR" => Value::ScalarRef(glob.scalar()),
+        b"ARRAY" => glob.existing_array().into(),
+        b"HASH" => glob.existing_hash().into(),
+        b"CODE" => glob.code().into(),
+        b"IO" | b"FILEHANDLE" => glob.io().map(Value::IoRef).into(),
+        b"FORMAT" => glob.format().into(),
+        b"GLOB" => Value::GlobRef(glob),
+        b"NAME" => glob.name.clone().into(),
+        b"PACKAGE" => glob.package.clone().into(),
+        _ => Value::Undef,
+    })
+}
+
+/// Gives an undefined variable a new glob with the given name, and returns the variable's value.
+fn vivify_handle(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let value = vm.fetch(&arguments[0])?;
+    if value.is_defined() {
+        return Ok(value);
+    }
+    let handle = Value::GlobRef(Glob::new((*vm.place().site.package).into(), arguments[1].plain_str()));
+    vm.assign(&arguments[0], handle.clone()).map(|()| handle)
+}
+
+/// Returns the reference if it is of the expected type.
+fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let expected = arguments[1].plain_str().to_string();
+    match arguments[0].reference_type() {
+        None => Err(vm.error("Assigned value is not a reference")),
+        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
+        Some(actual) if actual == expected => Ok(arguments[0].clone()),
+        Some(_) => Err(vm.error(format!("Assigned value is not a{} {expected} reference", if expected == "ARRAY" { "n" } else { "" }))),
+    }
+}
+
+fn alias_element(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let cell = vm.to_scalar(&arguments[2])?;
+    vm.put_slot(&arguments[0], &arguments[1], Value::Cell(cell)).map(|()| Value::Undef)
+}
+
+/// `\(@array) = REFERENCES`, which come in a second array and are taken out of it.
+fn alias_elements(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let (array, references) = (array_argument(vm, &arguments[0])?, array_argument(vm, &arguments[1])?);
+    vm.array_assign(&array, &mut [])?;
+    while let Some(reference) = references.shift() {
+        let reference = alias_check(vm, &[reference, "SCALAR".into()], context)?;
+        array.push(Value::Cell(vm.to_scalar(&reference)?));
+    }
+    Ok(Value::Undef)
+}
+
+fn line_number_is(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let line = Value::Cell(vm.glob(".").scalar());
+    Ok((vm.to_int(&line)? == vm.to_int(&arguments[0])?).into())
+}
+
+fn signature_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let [count, least, most, pairs_from] = [0, 1, 2, 3].map(|index| arguments[index].plain_number().to_int() as usize);
+    if (least..=most).contains(&count) && count.saturating_sub(pairs_from) % 2 == 0 {
+        return Ok(Value::Undef);
+    }
+    Err(vm.signature_error(count, least, most))
+}
+
+impl Vm {
+    /// The error is the caller's, and names the caller's line.
+    #[cold]
+    pub(crate) fn signature_error(&mut self, count: usize, least: usize, most: usize) -> Box<Unwind> {
+        let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
+        let bound = |word: &'static str| if least == most { "" } else { word };
+        let message = match count {
+            _ if count < least => format!("Too few arguments for subroutine '{name}' (got {count}; expected {}{least})", bound("at least ")),
+            _ if count > most => format!("Too many arguments for subroutine '{name}' (got {count}; expected {}{most})", bound("at most ")),
+            _ => format!("Odd name/value argument for subroutine '{name}'"),
+        };
+        let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
+        self.with_frame(place, None, Context::Void, |vm| vm.error(message))
+    }
+}

@@ -1,0 +1,68 @@
+//! `tie`, `tied` and `untie`.
+
+use crate::deref::as_glob;
+use crate::{Category, Context, Result, Tie, Vm};
+use keshi_runtime::{Scalar, Value};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("tie", tie), ("tied", tied), ("untie", untie)]);
+}
+
+/// The object is in a scalar of its own, which is weak if a variable is tied to itself.
+struct TiedObject(keshi_runtime::Ptr<Scalar>);
+
+impl Tie for TiedObject {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
+        vm.call_method(method, &[&[self.object()], arguments].concat(), context)
+    }
+
+    fn object(&self) -> Value {
+        self.0.get()
+    }
+}
+
+/// A reference to what holds the tie, and the constructor's name. A handle's tie is on its I/O object.
+fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
+    match variable {
+        Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
+        Value::HashRef(_) => (variable.clone(), "TIEHASH"),
+        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (Value::IoRef(vm.glob_io(&glob)), "TIEHANDLE"),
+        _ => (variable.clone(), "TIESCALAR"),
+    }
+}
+
+fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (variable, constructor) = target(vm, &arguments[0]);
+    let object = vm.call_method(constructor, &arguments[1..], Context::Scalar)?;
+    if let Some(variable) = variable.referent() {
+        vm.check_writable(variable)?;
+        let holder = Scalar::new(object.clone());
+        if object.referent().is_some_and(|object| object.address() == variable.address()) {
+            holder.weaken();
+        }
+        if object.is_blessed() { vm.add_tie(variable, TiedObject(holder)) } else { variable.set_magic(None) }
+    }
+    Ok(object)
+}
+
+fn tied(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (variable, _) = target(vm, &arguments[0]);
+    Ok(variable.referent().and_then(|variable| vm.tie_of(variable)).map(|tie| tie.object()).into())
+}
+
+fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let object = tied(vm, arguments, context)?;
+    let Some((class, count)) = object.referent().and_then(|object| Some((object.class()?, object.count()))) else {
+        return Ok(Value::True);
+    };
+    // The tie and this function hold one reference each.
+    let others = count.saturating_sub(2);
+    if let Some(method) = vm.find_method(&class, "UNTIE")? {
+        let arguments = [object, others.into()];
+        vm.call(&method, &arguments[..1 + usize::from(others > 0)], Context::Void)?;
+    } else if others > 0 {
+        vm.warn(Category::Untie, format!("untie attempted while {others} inner references still exist"))?;
+    }
+    target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
+    Ok(Value::True)
+}

@@ -1,0 +1,163 @@
+//! `@_`. Each instruction works on the arguments where the caller left them, until something needs a real array.
+
+use super::*;
+use crate::call::follow;
+use keshi_bytecode::Vivify;
+
+/// The arguments that have not been shifted, unless `@_` has become a real array.
+#[inline(always)]
+fn passed<'a>(at: Window) -> Option<&'a mut [Value]> {
+    let frame = at.frame();
+    // SAFETY: the arguments stay on the list stack until the call ends.
+    (!frame.next_argument.is_null()).then(|| unsafe {
+        std::slice::from_raw_parts_mut(frame.next_argument, frame.arguments_end.offset_from_unsigned(frame.next_argument))
+    })
+}
+
+#[inline(always)]
+fn slot_of(argument: &mut Value) -> Slot {
+    // SAFETY: this is an argument of the running call.
+    Slot::new(unsafe { follow(argument) })
+}
+
+#[inline(always)]
+fn value_of(vm: &mut Vm, argument: Option<&mut Value>) -> Result<Value> {
+    match argument.map(|argument| slot_of(argument).peek()) {
+        None | Some(Value::Hole) => Ok(Value::Undef),
+        Some(Value::Cell(cell)) => vm.get_scalar(cell),
+        Some(value) => Ok(value.clone()),
+    }
+}
+
+/// The argument, as one of another call.
+#[inline(always)]
+fn passed_on(argument: &mut Value) -> Value {
+    match argument {
+        Value::Alias(_) | Value::Literal(_) => argument.clone(),
+        _ => Value::Alias(argument),
+    }
+}
+
+#[inline(never)]
+pub(crate) fn arguments(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result<()> {
+    let array = vm.real_arguments();
+    at.set(vm, dst, array.into())
+}
+
+#[inline(always)]
+pub(crate) fn argument(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, index: u32) -> Result<()> {
+    let value = match passed(at).and_then(|passed| passed.get_mut(index as usize)).map(|argument| slot_of(argument).peek()) {
+        Some(value) if value.is_defined() && !matches!(value, Value::Cell(_)) => value.clone(),
+        _ => any_argument(vm, at, vivify, index)?,
+    };
+    at.set(vm, dst, value)
+}
+
+#[inline(never)]
+fn any_argument(vm: &mut Vm, at: Window, vivify: Vivify, index: u32) -> Result<Value> {
+    match passed(at) {
+        Some(passed) if vivify == Vivify::No => value_of(vm, passed.get_mut(index as usize)),
+        _ => {
+            let array = vm.real_arguments().into();
+            fetch_vivifying(vm, &array, &index.into(), vivify)
+        }
+    }
+}
+
+#[inline(never)]
+pub(crate) fn argument_alias(vm: &mut Vm, at: Window, _: &Op, dst: Operand, index: u32) -> Result<()> {
+    let alias = match passed(at).and_then(|passed| passed.get_mut(index as usize)) {
+        Some(argument) => passed_on(argument),
+        None => {
+            let array = vm.real_arguments();
+            Value::Cell(vm.array_cell(&array, index.into(), true)?)
+        }
+    };
+    at.set(vm, dst, alias)
+}
+
+#[inline(always)]
+fn count(vm: &mut Vm, at: Window) -> Result<usize> {
+    match passed(at) {
+        Some(passed) => Ok(passed.len()),
+        None => vm.array_len(&vm.globs.topic.array()),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn argument_count(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result<()> {
+    let count = count(vm, at)?;
+    at.set(vm, dst, Value::Int(count as i64))
+}
+
+#[inline(always)]
+pub(crate) fn shift_argument(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result<()> {
+    let value = match passed(at) {
+        Some([first, ..]) => {
+            at.frame().next_argument = at.frame().next_argument.wrapping_add(1);
+            value_of(vm, Some(first))?
+        }
+        Some([]) => Value::Undef,
+        None => shift_real(vm)?,
+    };
+    at.set(vm, dst, value)
+}
+
+#[inline(never)]
+fn shift_real(vm: &mut Vm) -> Result<Value> {
+    vm.array_remove(&vm.globs.topic.array(), true)
+}
+
+#[inline(never)]
+pub(crate) fn push_arguments(vm: &mut Vm, at: Window, _: &Op, alias: bool) -> Result<()> {
+    let Some(passed) = passed(at) else {
+        let array = vm.globs.topic.array();
+        for index in 0..vm.array_len(&array)? as i64 {
+            let item = if alias { Value::Cell(vm.array_cell(&array, index, true)?) } else { vm.array_fetch(&array, index)? };
+            vm.stack.push(item);
+        }
+        return Ok(());
+    };
+    for argument in passed {
+        let item = if alias { passed_on(argument) } else { value_of(vm, Some(argument))? };
+        vm.stack.push(item);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub(crate) fn unpack_arguments(vm: &mut Vm, at: Window, op: &Op, skip: u32, targets: List) -> Result<()> {
+    let targets = at.list(targets);
+    let Some(passed) = passed(at) else { return unpack_rest(vm, at, op, skip as usize, targets) };
+    for (done, target) in targets.iter().enumerate() {
+        if target.is_raw() {
+            return unpack_rest(vm, at, op, skip as usize + done, &targets[done..]);
+        }
+        if !target.is_none() {
+            let value = value_of(vm, passed.get_mut(skip as usize + done))?;
+            at.set(vm, *target, value)?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn unpack_rest(vm: &mut Vm, at: Window, op: &Op, skip: usize, targets: &[Operand]) -> Result<()> {
+    let mark = Mark(vm.stack.top);
+    let result = match passed(at) {
+        Some(passed) => passed.iter_mut().skip(skip).try_for_each(|argument| value_of(vm, Some(argument)).map(|value| vm.stack.push(value))),
+        None => push_arguments(vm, at, op, false).map(|()| mark.remove_to(Mark(mark.0.wrapping_add(skip).min(vm.stack.top)), vm)),
+    };
+    let result = result.and_then(|()| assign_targets(vm, at, targets, mark.values(vm)));
+    mark.truncate(vm);
+    result
+}
+
+#[inline(always)]
+pub(crate) fn check_signature(vm: &mut Vm, at: Window, _: &Op, least: u32, most: u32, pairs_from: u32) -> Result<()> {
+    let count = count(vm, at)?;
+    if (least as usize..=most as usize).contains(&count) && count.saturating_sub(pairs_from as usize) % 2 == 0 {
+        return Ok(());
+    }
+    Err(vm.signature_error(count, least as usize, most as usize))
+}

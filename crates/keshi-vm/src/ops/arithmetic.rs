@@ -1,0 +1,207 @@
+//! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
+
+use super::*;
+use crate::operators::{holds, integer_operation};
+use keshi_bytecode::{Function, Mode, seen};
+use keshi_runtime::number;
+use keshi_syntax::tree::BinaryOp;
+
+/// Below this a whole float prints as an integer does, so it does not matter which of the two a result is.
+const SAME_AS_INTEGER: f64 = 1e15;
+
+#[inline(always)]
+fn as_float(value: &Value) -> Option<f64> {
+    match value {
+        Value::Float(number) => Some(*number),
+        Value::Int(number) if number.unsigned_abs() < 1 << 53 => Some(*number as f64),
+        _ => None,
+    }
+}
+
+/// The result for two numbers, where that is quick to find and cannot warn or die.
+#[inline(always)]
+pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+    if let (Value::Int(left), Value::Int(right)) = (left, right)
+        && (op != BinaryOp::Divide || mode.has(Mode::INTEGER))
+    {
+        return integer_operation(op, mode, *left, *right);
+    }
+    let (left, right) = (as_float(left)?, as_float(right)?);
+    let result = match op {
+        _ if mode.has(Mode::INTEGER) => return None,
+        BinaryOp::Add => left + right,
+        BinaryOp::Subtract => left - right,
+        BinaryOp::Multiply => left * right,
+        BinaryOp::Divide => left / right,
+        _ => return None,
+    };
+    (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))
+}
+
+#[inline(always)]
+fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
+    let mut note = if is_quick { 0 } else { seen::OTHER };
+    for operand in operands {
+        note |= if matches!(at.raw(*operand), Value::Cell(_)) { seen::CELL } else { 0 };
+        note |= if matches!(at.peek(*operand), Value::Float(_)) { seen::FLOAT } else { 0 };
+    }
+    op.note.set(op.note.get() | note);
+}
+
+/// Marks a variable's string as having been used as a number.
+fn numify(at: Window, operand: Operand) {
+    if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
+        && let Value::Str(text) = slot.get()
+        && number::parse(text.bytes()).1
+    {
+        *slot.get() = Value::Numified(text.clone());
+    }
+}
+
+/// Any operator on any operands, which are used up.
+#[inline(never)]
+fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+    let values = (at.take(vm, left)?, at.take(vm, right)?);
+    let result = vm.operate(op, mode, &values.0, &values.1)?;
+    if op as u8 <= BinaryOp::Power as u8 || (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8)) {
+        numify(at, left);
+        numify(at, right);
+    }
+    Ok(result)
+}
+
+#[inline(always)]
+fn compute(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+    let quick = quick_operation(op, mode, at.peek(left), at.peek(right));
+    record(site, at, &[left, right], matches!(quick, Some(Value::Int(_) | Value::Float(_))));
+    let Some(result) = quick else { return general(vm, at, op, mode, left, right) };
+    at.release(left);
+    at.release(right);
+    Ok(result)
+}
+
+macro_rules! operators {
+    ($($handler:ident $op:ident,)*) => {$(
+        #[inline(always)]
+        pub(crate) fn $handler(vm: &mut Vm, at: Window, op: &Op, mode: Mode, dst: Operand, left: Operand, right: Operand) -> Result<()> {
+            #[inline(never)]
+            fn mixed(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
+                let keshi_bytecode::Instruction::$op { mode, dst, left, right } = op.instruction else { return Ok(()) };
+                let result = compute(vm, at, op, BinaryOp::$op, mode, left, right)?;
+                at.set(vm, dst, result)
+            }
+            let _ = mode;
+            match quick_operation(BinaryOp::$op, Mode::PLAIN, at.raw(left), at.raw(right)) {
+                Some(Value::Int(result)) => at.set(vm, dst, Value::Int(result)),
+                Some(Value::Float(result)) => {
+                    op.note.set(op.note.get() | seen::FLOAT);
+                    at.set(vm, dst, Value::Float(result))
+                }
+                other => {
+                    std::mem::forget(other);
+                    mixed(vm, at, op)
+                }
+            }
+        }
+    )*};
+}
+operators!(add Add, subtract Subtract, multiply Multiply, divide Divide, modulo Modulo,);
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn binary(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, mode: Mode, dst: Operand, left: Operand, right: Operand) -> Result<()> {
+    #[inline(never)]
+    fn run(vm: &mut Vm, at: Window, site: &Op, (op, mode): (BinaryOp, Mode), [dst, left, right]: [Operand; 3]) -> Result<()> {
+        let result = match (at.peek(left), at.peek(right)) {
+            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringCompare => Value::Int(first.cmp(second) as i64),
+            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
+            _ => compute(vm, at, site, op, mode, left, right)?,
+        };
+        at.release(left);
+        at.release(right);
+        at.set(vm, dst, result)
+    }
+    run(vm, at, site, (op, mode), [dst, left, right])
+}
+
+#[inline(never)]
+pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: Operand, src: Operand) -> Result<()> {
+    let value = at.peek(src);
+    let quick = match (function, value) {
+        (_, Value::Cell(_)) => None,
+        (Function::Defined, _) => Some(value.is_defined().into()),
+        (Function::Ref, _) => Some(vm.reference_name(value).into()),
+        (Function::Not, _) if !value.is_reference() => Some((!value.plain_truth()).into()),
+        (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
+        (Function::Ord, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into()))),
+        (Function::Stringify, Value::Str(_)) | (Function::Int, Value::Int(_)) => Some(value.clone()),
+        (Function::Negate, Value::Int(number)) => number.checked_neg().map(Value::Int),
+        (Function::Negate, Value::Float(number)) => Some(Value::Float(-number)),
+        (Function::Abs, Value::Int(number)) => number.checked_abs().map(Value::Int),
+        (Function::Abs, Value::Float(number)) => Some(Value::Float(number.abs())),
+        (Function::Int, Value::Float(number)) if number.abs() < SAME_AS_INTEGER => Some(Value::Int(*number as i64)),
+        (Function::Sqrt, _) => as_float(value).filter(|number| *number >= 0.0).map(|number| number.sqrt().into()),
+        _ => None,
+    };
+    record(op, at, &[src], quick.is_some());
+    let result = match quick {
+        Some(result) => result,
+        None => at.take(vm, src).and_then(|value| vm.apply_function(function, &value))?,
+    };
+    at.release(src);
+    at.set(vm, dst, result)
+}
+
+#[inline(always)]
+pub(crate) fn step(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+    if let Value::Int(number) = at.raw(target)
+        && let Some(next) = number.checked_add(delta.into())
+    {
+        let before = std::mem::replace(number, next);
+        return if old.is_none() { Ok(()) } else { at.set(vm, old, Value::Int(before)) };
+    }
+    step_other(vm, at, op, delta, old, target)
+}
+
+#[inline(never)]
+fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+    if let Some(Value::Int(number)) = at.slot(target).writable().map(Slot::get)
+        && let Some(next) = number.checked_add(delta.into())
+    {
+        op.note.set(op.note.get() | seen::CELL);
+        return at.set_if_any(vm, old, Value::Int(std::mem::replace(number, next)));
+    }
+    op.note.set(op.note.get() | seen::OTHER);
+    let value = at.take(vm, target)?;
+    // A second reference makes a mutator copy the object first, which keeps the old value apart.
+    let before = if old.is_none() { Value::Undef } else { value.clone() };
+    let next = vm.stepped(&value, delta > 0)?;
+    at.set(vm, target, next)?;
+    at.set_if_any(vm, old, if before.is_defined() || delta < 0 { before } else { Value::Int(0) })
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn jump_compare(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, when: bool, left: Operand, right: Operand, target: Label) -> Result<Flow> {
+    let truth = match (&*at.raw(left), &*at.raw(right)) {
+        (Value::Int(left), Value::Int(right)) => holds(op, Some(left.cmp(right))),
+        _ => compare_other(vm, at, site, op, left, right)?,
+    };
+    Ok(jump_when(truth == when, target))
+}
+
+#[inline(never)]
+fn compare_other(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
+    let numbers = as_float(at.peek(left)).zip(as_float(at.peek(right)));
+    record(site, at, &[left, right], numbers.is_some());
+    let Some((first, second)) = numbers else { return test(vm, at, op, left, right) };
+    at.release(left);
+    at.release(right);
+    Ok(holds(op, first.partial_cmp(&second)))
+}
+
+#[inline(never)]
+pub(super) fn test(vm: &mut Vm, at: Window, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
+    let result = general(vm, at, op, Mode::PLAIN, left, right)?;
+    vm.is_true(&result)
+}

@@ -1,0 +1,163 @@
+//! Calls of subs, methods and built-in functions.
+
+use super::*;
+use crate::call::follow;
+use crate::function::MethodCache;
+use keshi_bytecode::Instruction;
+use keshi_runtime::{Array, Code, Ptr};
+
+/// The most classes that one method call remembers.
+const MOST_CLASSES: usize = 8;
+
+#[inline(always)]
+fn callee_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
+    match at.peek(callee) {
+        Value::Glob(glob) if let Some(code) = glob.code() => Ok(code),
+        Value::CodeRef(code) if !code.has(flag::OPAQUE) => Ok(code.clone()),
+        _ => other_code(vm, at, callee),
+    }
+}
+
+#[inline(never)]
+fn other_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
+    match at.take(vm, callee.shared())? {
+        Value::Glob(glob) => Ok(glob.code().unwrap_or_else(|| vm.undeclared_code(&glob))),
+        Value::Str(name) if !vm.has_hint(keshi_syntax::pragmas::hint::STRICT_REFS) => {
+            let glob = vm.symbolic_glob(&name.to_string());
+            Ok(glob.code().unwrap_or_else(|| vm.undeclared_code(&glob)))
+        }
+        other => vm.code_to_call(&other, true),
+    }
+}
+
+/// Objects that only the argument list holds last until the end of the statement, in the list's mark.
+#[inline(never)]
+fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
+    let is_last = |argument: &&mut Value| argument.referent().is_some_and(|object| object.is_blessed() && object.count() == 1);
+    if arguments.iter_mut().any(|argument| is_last(&argument)) {
+        *at.raw(mark) = Array::from_values(arguments.iter_mut().filter(is_last).map(Value::take)).into();
+    }
+}
+
+/// Calls `code` on the arguments above `start`.
+#[inline(always)]
+fn enter(vm: &mut Vm, at: Window, code: &Code, start: Mark, (context, lvalue): (Context, bool), dst: Operand, mark: Operand) -> Result<()> {
+    let end = Mark(vm.stack.top);
+    // SAFETY: the mark is a height of the list stack, in this frame's part of it.
+    let result = unsafe { vm.invoke(code, start.0, context) };
+    if !mark.is_none() && result.is_ok() {
+        keep_temporaries(at, mark, start.values_below(end, vm));
+    }
+    if lvalue && context != Context::List && matches!(result, Ok(Value::Hole)) {
+        let cell = end.values(vm).last_mut().map(Value::take);
+        start.truncate(vm);
+        return at.set(vm, dst, cell.unwrap_or_default());
+    }
+    // SAFETY: as above.
+    let result = unsafe { vm.finish(result, start.0, end.0, context) }?;
+    deliver(vm, at, context, dst, result)
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn call(vm: &mut Vm, at: Window, op: &Op, _: Context, _: bool, _: Operand, _: Operand, _: Operand, _: List) -> Result<()> {
+    call_sub(vm, at, op)
+}
+
+#[inline(never)]
+fn call_sub(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
+    let Instruction::Call { context, lvalue, dst, callee, mark, items } = op.instruction else { return Ok(()) };
+    let code = callee_code(vm, at, callee)?;
+    let start = at.mark(vm, mark);
+    push_aliases(vm, at, op, items)?;
+    enter(vm, at, &code, start, (context, lvalue), dst, mark)
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn call_method(vm: &mut Vm, at: Window, op: &Op, _: Context, _: bool, _: Operand, _: Operand, _: Operand, _: List) -> Result<()> {
+    send(vm, at, op)
+}
+
+#[inline(never)]
+fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
+    let Instruction::CallMethod { context, lvalue, dst, method, mark, items } = op.instruction else { return Ok(()) };
+    let start = at.mark(vm, mark);
+    push_aliases(vm, at, op, items)?;
+    // SAFETY: lowering always passes the invocant, so the list is not empty.
+    let invocant = Slot::new(unsafe { follow(start.0) }).peek();
+    let code = match cached_method(vm, &at.routine().methods[op.note.get() as usize].borrow(), invocant) {
+        Some(code) => code,
+        None => look_up(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?,
+    };
+    enter(vm, at, &code, start, (context, lvalue), dst, mark)
+}
+
+#[inline(always)]
+fn cached_method(vm: &Vm, cache: &MethodCache, invocant: &Value) -> Option<Ptr<Code>> {
+    if cache.generation != vm.world.generation.get() {
+        return None;
+    }
+    if let Some(object) = invocant.referent() {
+        let class = object.class_address();
+        return cache.entries.iter().find(|(known, _)| std::ptr::eq(&**known, class)).map(|(_, code)| code.clone());
+    }
+    let (name, code) = cache.named.as_ref()?;
+    invocant.as_str().is_some_and(|given| given.same(name) || given == name).then(|| code.clone())
+}
+
+#[inline(never)]
+fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Result<Ptr<Code>> {
+    let name = match at.take(vm, method.shared())? {
+        Value::CodeRef(code) => return Ok(code),
+        name => vm.to_text(&name)?,
+    };
+    // SAFETY: as in `send`.
+    let mut invocant = vm.fetch(&Slot::new(unsafe { follow(start.0) }).get().read())?;
+    if let Some(handle) = vm.invocant_handle(&invocant) {
+        invocant = handle;
+        start.values(vm)[0] = invocant.clone();
+    }
+    let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
+    if is_settled && method.is_constant() {
+        let mut cache = at.routine().methods[op.note.get() as usize].borrow_mut();
+        if cache.generation != vm.world.generation.get() || cache.entries.len() == MOST_CLASSES {
+            *cache = MethodCache { generation: vm.world.generation.get(), ..MethodCache::default() };
+        }
+        match (invocant.referent().and_then(|object| object.class()), invocant.as_str()) {
+            (Some(class), _) => cache.entries.push((class, code.clone())),
+            (_, Some(class)) => cache.named = Some((class.clone(), code.clone())),
+            _ => {}
+        }
+    }
+    Ok(code)
+}
+
+#[inline(never)]
+pub(crate) fn call_shared(vm: &mut Vm, at: Window, _: &Op, context: Context, dst: Operand, callee: Operand) -> Result<()> {
+    let code = callee_code(vm, at, callee)?;
+    vm.real_arguments();
+    let result = vm.call_block(&code, context)?;
+    deliver(vm, at, context, dst, result)
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn native(vm: &mut Vm, at: Window, op: &Op, _: Context, _: Operand, _: u32, _: Operand, _: List) -> Result<()> {
+    call_native(vm, at, op)
+}
+
+#[inline(never)]
+fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
+    let Instruction::Native { context, dst, function, mark, items } = op.instruction else { return Ok(()) };
+    let Some(native) = at.routine().natives[function as usize] else {
+        return Err(vm.not_implemented(at.routine().chunk.natives[function as usize]));
+    };
+    let start = at.mark(vm, mark);
+    let pushed = at.push(vm, items);
+    let end = vm.stack.top;
+    let result = pushed.and_then(|()| native(vm, start.values(vm), context));
+    // SAFETY: both are heights of the list stack, in this frame's part of it.
+    let result = unsafe { vm.finish(result, start.0, end, context) }?;
+    deliver(vm, at, context, dst, result)
+}

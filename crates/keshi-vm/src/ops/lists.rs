@@ -1,0 +1,262 @@
+//! Building lists, and taking them apart.
+
+use super::*;
+use crate::call::follow;
+use keshi_bytecode::{Access, Part};
+use keshi_runtime::{Array, Hash};
+
+#[inline(always)]
+pub(crate) fn mark(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result<()> {
+    at.set(vm, dst, Value::Int(vm.stack.top as i64))
+}
+
+#[inline(never)]
+pub(crate) fn push(vm: &mut Vm, at: Window, _: &Op, items: List) -> Result<()> {
+    at.push(vm, items)
+}
+
+#[inline(always)]
+pub(crate) fn push_aliases(vm: &mut Vm, at: Window, _: &Op, items: List) -> Result<()> {
+    for item in at.list(items) {
+        let slot = at.slot(*item);
+        vm.stack.push(match slot.get() {
+            _ if item.is_constant() => Value::Literal(slot.pointer()),
+            Value::Alias(_) | Value::Literal(_) => slot.get().take(),
+            _ => Value::Alias(slot.pointer()),
+        });
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Operand, callee: Operand) -> Result<()> {
+    let absent = if alias { Absent::VivifyOrEmpty } else { Absent::Empty };
+    let array = match at.array(array, flag::SLOW_READ) {
+        Some(plain) => keshi_runtime::Ptr::to(plain),
+        None => match container(vm, at, array, Sigil::Array, absent)? {
+            Value::ArrayRef(array) => array,
+            _ => return Ok(()),
+        },
+    };
+    let copies = !alias || only_reads_arguments(at, callee);
+    for index in 0..vm.array_len(&array)? {
+        let slot = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED)).map(Slot::new);
+        let item = match slot.map(Slot::peek) {
+            Some(Value::Cell(_) | Value::Hole) | None if alias => Value::Cell(vm.array_cell(&array, index as i64, true)?),
+            Some(Value::Cell(_) | Value::Hole) | None => vm.array_fetch(&array, index as i64)?,
+            Some(value) if copies && (!alias || value.is_defined()) => value.clone(),
+            Some(_) => Value::Cell(array.cell(index)),
+        };
+        vm.stack.push(item);
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub(crate) fn push_hash(vm: &mut Vm, at: Window, _: &Op, part: Part, alias: bool, hash: Operand) -> Result<()> {
+    let holder = container(vm, at, hash, Sigil::Hash, if alias { Absent::VivifyOrEmpty } else { Absent::Empty })?;
+    let Value::HashRef(hash) = &holder else { return Ok(()) };
+    hash.cursor.set(0);
+    if hash.has(flag::MAGIC) {
+        for key in vm.hash_keys(hash)? {
+            if part != Part::Values {
+                vm.stack.push(key.clone());
+            }
+            if part != Part::Keys {
+                let value = access(vm, &holder, &key, if alias { Access::Cell } else { Access::Value })?;
+                vm.stack.push(value);
+            }
+        }
+        return Ok(());
+    }
+    for (key, slot) in hash.iter() {
+        let value = match slot {
+            _ if part == Part::Keys => None,
+            Value::Cell(_) if !alias => Some(vm.fetch(&slot)?),
+            Value::Cell(_) => Some(slot),
+            _ if alias => Some(Value::Cell(hash.cell(&key))),
+            _ => Some(slot),
+        };
+        if part != Part::Values {
+            vm.stack.push(key.into());
+        }
+        value.into_iter().for_each(|value| vm.stack.push(value));
+    }
+    Ok(())
+}
+
+pub(super) fn resolve_values(vm: &mut Vm, mark: Mark) -> Result<()> {
+    for item in mark.values(vm) {
+        if matches!(item, Value::Alias(_) | Value::Literal(_) | Value::Cell(_)) {
+            // SAFETY: the list's aliases point into the running frame.
+            *item = vm.fetch(&Slot::new(unsafe { follow(item) }).get().read())?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub(crate) fn resolve(vm: &mut Vm, at: Window, _: &Op, mark: Operand) -> Result<()> {
+    resolve_values(vm, at.mark(vm, mark))
+}
+
+#[inline(never)]
+pub(crate) fn pop_last(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand) -> Result<()> {
+    let last = at.with_list(vm, mark, List::EMPTY, |vm, values| vm.fetch(values.last().unwrap_or(&Value::Undef)))?;
+    at.set(vm, dst, last)
+}
+
+#[inline(never)]
+pub(crate) fn pop_count(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand) -> Result<()> {
+    let count = at.with_list(vm, mark, List::EMPTY, |_, values| Ok(values.len()))?;
+    at.set(vm, dst, count.into())?;
+    vm.poll()
+}
+
+#[inline(never)]
+pub(crate) fn drop_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, keep: Operand) -> Result<()> {
+    at.mark(vm, mark).remove_to(at.mark(vm, keep), vm);
+    vm.poll()
+}
+
+#[inline(never)]
+pub(crate) fn list_slice(vm: &mut Vm, at: Window, _: &Op, mark: Operand, indices: Operand) -> Result<()> {
+    let (mark, indices) = (at.mark(vm, mark), at.mark(vm, indices));
+    let values = mark.values_below(indices, vm);
+    if values.is_empty() {
+        mark.truncate(vm);
+        return Ok(());
+    }
+    for item in indices.values(vm) {
+        let index = vm.to_int(item)?;
+        let index = if index < 0 { index + values.len() as i64 } else { index };
+        *item = values.get(index as usize).cloned().unwrap_or_default();
+    }
+    mark.remove_to(indices, vm);
+    Ok(())
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn slice(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, how: Access, pairs: bool, operand: Operand, mark: Operand) -> Result<()> {
+    #[inline(never)]
+    fn run(vm: &mut Vm, at: Window, (sigil, how): (Sigil, Access), pairs: bool, operand: Operand, mark: Operand) -> Result<()> {
+        let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
+        let (mark, end) = (at.mark(vm, mark), Mark(vm.stack.top));
+        for key in mark.values(vm) {
+            let value = access(vm, &holder, key, how)?;
+            if pairs {
+                vm.stack.push(key.take());
+                vm.stack.push(value);
+            } else {
+                key.overwrite(value);
+            }
+        }
+        if pairs {
+            mark.remove_to(end, vm);
+        }
+        Ok(())
+    }
+    run(vm, at, (sigil, how), pairs, operand, mark)
+}
+
+#[inline(never)]
+pub(crate) fn make_array(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
+    let array = at.with_list(vm, mark, items, |_, values| Ok(Array::from_values(values.iter_mut().map(Value::take))))?;
+    at.set(vm, dst, array.into())
+}
+
+#[inline(never)]
+pub(crate) fn make_hash(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
+    let hash = Hash::new();
+    at.with_list(vm, mark, items, |vm, values| vm.hash_assign(&hash, values, true))?;
+    at.set(vm, dst, hash.into())
+}
+
+/// Gives a container the rest of a list.
+pub(super) fn assign_container(vm: &mut Vm, container: &Value, values: &mut [Value]) -> Result<()> {
+    match container {
+        Value::ArrayRef(array) => vm.array_assign(array, values),
+        Value::HashRef(hash) => vm.hash_assign(hash, values, false),
+        _ => Err(vm.error("Can't assign to a variable whose declaration was jumped over")),
+    }
+}
+
+#[inline(always)]
+pub(super) fn assign_targets(vm: &mut Vm, at: Window, targets: &[Operand], mut values: &mut [Value]) -> Result<()> {
+    for target in targets {
+        if target.is_raw() {
+            assign_container(vm, &at.raw(*target).clone(), std::mem::take(&mut values))?;
+            continue;
+        }
+        let value = values.split_off_first_mut().map(Value::take).unwrap_or_default();
+        if !target.is_none() {
+            at.set(vm, *target, value)?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub(crate) fn unpack(vm: &mut Vm, at: Window, _: &Op, count: Operand, targets: List, mark: Operand, items: List) -> Result<()> {
+    #[inline(never)]
+    fn run(vm: &mut Vm, at: Window, count: Operand, targets: List, mark: Operand, items: List) -> Result<()> {
+        let length = at.with_list(vm, mark, items, |vm, values| assign_targets(vm, at, at.list(targets), values).map(|()| values.len()))?;
+        at.set_if_any(vm, count, Value::Int(length as i64))
+    }
+    run(vm, at, count, targets, mark, items)
+}
+
+#[inline(never)]
+pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
+    let is_simple = |index: usize, target: &Operand, plain: &Array| {
+        !target.is_raw() && !matches!(plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()), Some(Value::Cell(_)))
+    };
+    if let Some(plain) = at.array(array, flag::SLOW_READ)
+        && at.list(targets).iter().enumerate().all(|(index, target)| is_simple(index, target, plain))
+    {
+        let plain = keshi_runtime::Ptr::to(plain);
+        at.list(targets).iter().enumerate().for_each(|(index, target)| at.raw(*target).overwrite(plain.get(index)));
+        return Ok(());
+    }
+    let mark = Mark(vm.stack.top);
+    let result = push_array(vm, at, op, false, array, Operand::NONE).and_then(|()| assign_targets(vm, at, at.list(targets), mark.values(vm)));
+    mark.truncate(vm);
+    result
+}
+
+#[inline(never)]
+pub(crate) fn assign_list(vm: &mut Vm, at: Window, _: &Op, keep: bool, count: Operand, mark: Operand, targets: Operand) -> Result<()> {
+    let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
+    let mut values = mark.values_below(targets, vm);
+    let length = values.len();
+    for target in targets.values(vm) {
+        if let Value::ArrayRef(_) | Value::HashRef(_) = target {
+            assign_container(vm, target, std::mem::take(&mut values))?;
+        } else {
+            let value = values.split_off_first_mut().map(Value::take).unwrap_or_default();
+            if let Value::Cell(cell) = target {
+                vm.set_scalar(cell, value)?;
+            }
+        }
+        match target {
+            _ if !keep => {}
+            Value::ArrayRef(array) => {
+                for index in 0..vm.array_len(array)? {
+                    let cell = vm.array_cell(array, index as i64, false)?;
+                    vm.stack.push(Value::Cell(cell));
+                }
+            }
+            Value::HashRef(hash) => {
+                for key in vm.hash_keys(hash)? {
+                    let cell = vm.element_cell(&hash.reference(), &key, false)?;
+                    vm.stack.push(key);
+                    vm.stack.push(Value::Cell(cell));
+                }
+            }
+            _ => vm.stack.push(target.take()),
+        }
+    }
+    mark.remove_to(end, vm);
+    at.set_if_any(vm, count, length.into())
+}

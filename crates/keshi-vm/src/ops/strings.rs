@@ -1,0 +1,150 @@
+//! Concatenation, string equality and `substr`.
+
+use super::*;
+use keshi_bytecode::Mode;
+use keshi_runtime::Str;
+use keshi_syntax::pragmas::hint;
+use keshi_syntax::tree::BinaryOp;
+
+/// An upper bound on the bytes that the parts add, if all can be appended without running code or warning.
+#[inline(always)]
+fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
+    let (mut length, mut has_utf8) = (0, false);
+    for part in parts {
+        length += match at.peek(*part) {
+            Value::Str(text) | Value::Numified(text) => {
+                has_utf8 |= text.is_utf8();
+                text.len()
+            }
+            Value::Int(_) | Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => 12,
+            _ => return None,
+        };
+    }
+    (!has_utf8 || !vm.has_hint(hint::BYTES)).then_some(length)
+}
+
+#[inline(always)]
+pub(super) fn push_plain(text: &mut Str, value: &Value) {
+    match value {
+        Value::Str(part) | Value::Numified(part) => text.push(part),
+        Value::Int(number) => text.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+        _ => text.push(&value.plain_str()),
+    }
+}
+
+/// Concatenates one pair at a time, as overloading and magic need.
+#[inline(never)]
+fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
+    let mut result = at.take(vm, parts[0])?;
+    for part in &parts[1..] {
+        result = match (result, at.take(vm, *part)?) {
+            (Value::Str(mut text), Value::Str(part)) if text.is_utf8() == part.is_utf8() => {
+                text.push(&part);
+                text.into()
+            }
+            (left, right) => vm.operate(BinaryOp::Concat, Mode::PLAIN, &left, &right)?,
+        };
+    }
+    Ok(result)
+}
+
+#[inline(never)]
+pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List) -> Result<()> {
+    let parts = at.list(parts);
+    if parts[0] == dst && !dst.is_temporary() && append_in_place(vm, at, dst, &parts[1..]) {
+        return Ok(());
+    }
+    let Some(length) = plain_length(vm, at, parts) else {
+        let result = concat_in_turn(vm, at, parts)?;
+        return at.set(vm, dst, result);
+    };
+    let mut text = Str::with_capacity(length, false);
+    for part in parts {
+        push_plain(&mut text, at.peek(*part));
+        at.release(*part);
+    }
+    at.set(vm, dst, text.into())
+}
+
+#[inline(always)]
+fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> bool {
+    // Appending keeps `pos`.
+    let slot = match at.raw(target) {
+        Value::Cell(cell) if cell.has(flag::SLOW_WRITE & !flag::POSITION) => return false,
+        Value::Cell(cell) => Slot::new(cell.slot()),
+        _ => at.slot(target),
+    };
+    let is_target = |part: &Operand| std::ptr::eq(at.peek(*part), slot.pointer());
+    if parts.iter().any(is_target) || plain_length(vm, at, parts).is_none() {
+        return false;
+    }
+    let Value::Str(text) = slot.get() else { return false };
+    for part in parts {
+        push_plain(text, at.peek(*part));
+        at.release(*part);
+    }
+    true
+}
+
+#[inline(never)]
+pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: List) -> Result<()> {
+    let parts = at.list(parts);
+    if append_in_place(vm, at, target, parts) {
+        return Ok(());
+    }
+    let mut right = concat_in_turn(vm, at, parts)?;
+    if matches!(at.peek(target), Value::Str(_)) && !vm.is_overloaded(&right) {
+        right = vm.string_operand(&right)?.into();
+        if let (Some(Value::Str(text)), Value::Str(right)) = (at.slot(target).writable().map(Slot::get), &right)
+            && (!text.is_utf8() || !vm.has_hint(hint::BYTES))
+        {
+            text.push(right);
+            return Ok(());
+        }
+    }
+    let position = if let Value::Cell(cell) = at.raw(target) { cell.position() } else { None };
+    let left = at.take(vm, target)?;
+    let result = vm.operate(BinaryOp::Concat, Mode::ASSIGN, &left, &right)?;
+    at.set(vm, target, result)?;
+    if let Value::Cell(cell) = at.raw(target) {
+        cell.set_position(position);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn jump_equal(vm: &mut Vm, at: Window, _: &Op, op: BinaryOp, when: bool, left: Operand, right: Operand, target: Label) -> Result<Flow> {
+    let truth = match (at.peek(left), at.peek(right)) {
+        (Value::Str(first), Value::Str(second)) => {
+            let is_equal = first.same(second) || first == second;
+            at.release(left);
+            at.release(right);
+            is_equal == (op == BinaryOp::StringEqual)
+        }
+        _ => test(vm, at, op, left, right)?,
+    };
+    Ok(jump_when(truth == when, target))
+}
+
+#[inline(never)]
+pub(crate) fn substring(vm: &mut Vm, at: Window, _: &Op, dst: Operand, text: Operand, offset: Operand, length: Operand) -> Result<()> {
+    let count = if length.is_none() { &Value::Int(i64::MAX) } else { at.peek(length) };
+    let result = match (at.peek(text), at.peek(offset), count) {
+        (Value::Str(whole), &Value::Int(start @ 0..), &Value::Int(count @ 0..))
+            if start as usize <= whole.char_count() && (!whole.is_utf8() || !vm.has_hint(hint::BYTES)) =>
+        {
+            let range = whole.byte_offset(start as usize)..whole.byte_offset(start.saturating_add(count) as usize);
+            vm.string(&whole.bytes()[range], whole.is_utf8()).into()
+        }
+        _ => {
+            let given = [text, offset, length].into_iter().filter(|operand| !operand.is_none());
+            let arguments = given.map(|operand| at.take(vm, operand)).collect::<Result<Vec<_>>>()?;
+            vm.call_builtin("substr", &arguments)?
+        }
+    };
+    at.release(text);
+    at.release(offset);
+    at.release(length);
+    at.set(vm, dst, result)
+}

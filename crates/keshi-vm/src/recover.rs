@@ -1,0 +1,136 @@
+//! Finding where an exception or a far jump lands, and undoing the regions on the way.
+
+use crate::window::Window;
+use crate::{CallKind, Category, Result, Unwind, Vm, ops};
+use keshi_bytecode::{Chunk, GotoTarget, Label, Region, RegionKind};
+use keshi_runtime::{Str, Value};
+use keshi_syntax::tree::{LoopOp, SubKind};
+
+fn is_loop(region: &Region, label: &Option<Str>) -> bool {
+    let RegionKind::Loop(targets) = &region.kind else { return false };
+    label.as_ref().is_none_or(|label| targets.labels.iter().any(|name| Str::from(&**name) == *label))
+}
+
+/// Of labels with one name, the one that shares the most regions with the jump, and then the nearest.
+fn find_label(chunk: &Chunk, name: &Str, from: usize) -> Option<GotoTarget> {
+    let distance = |goto: &&GotoTarget| {
+        let to = goto.target.0 as usize;
+        (chunk.regions_at(from).filter(|region| !region.contains(to)).count(), to.abs_diff(from))
+    };
+    chunk.labels.get(&*name.to_string())?.iter().min_by_key(distance).copied()
+}
+
+impl Vm {
+    /// Returns where the frame goes on, or empties its registers and passes the unwinding on.
+    #[cold]
+    pub(crate) fn recover(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
+        let (chunk, index) = (&at.routine().chunk, at.frame().index());
+        at.frame().result = Value::Undef;
+        loop {
+            let goto = if let Unwind::Goto(name) = &*unwind { find_label(chunk, name, index) } else { None };
+            let is_target = |region: &&Region| match &*unwind {
+                Unwind::Die(_) => matches!(region.kind, RegionKind::Catch { .. }),
+                Unwind::Loop(_, label) => is_loop(region, label),
+                _ => goto.is_some_and(|goto| region.contains(goto.target.0 as usize)),
+            };
+            let region = chunk.regions_at(index).find(is_target);
+            let (target, live) = match (goto, region.map(|region| &region.kind), &*unwind) {
+                (Some(goto), ..) => (goto.target, goto.live),
+                (_, Some(RegionKind::Loop(targets)), Unwind::Loop(op, _)) => (targets.target(*op), targets.live),
+                (_, Some(RegionKind::Catch { handler, live, .. }), _) => (*handler, *live),
+                _ => {
+                    at.clear(0, chunk.register_count);
+                    return Err(self.poll().err().unwrap_or(unwind));
+                }
+            };
+            if let Err(newer) = self.leave_regions(at, region, live) {
+                unwind = newer;
+                continue;
+            }
+            match (*unwind, region.map(|region| &region.kind)) {
+                (Unwind::Die(exception), Some(RegionKind::Catch { variable: Some(variable), .. })) => {
+                    *at.raw(*variable) = exception;
+                }
+                (Unwind::Die(exception), _) => self.set_error(exception),
+                (Unwind::Goto(_), _) => {
+                    if let Err(newer) = self.enter_regions(at, target) {
+                        unwind = newer;
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            return Ok(target);
+        }
+    }
+
+    /// Undoes the regions around the running instruction that lie inside `outer`.
+    fn leave_regions(&mut self, at: Window, outer: Option<&Region>, live: u32) -> Result<()> {
+        let chunk = &at.routine().chunk;
+        let mut outcome = Ok(());
+        let is_inner = |region: &&Region| outer.is_none_or(|outer| !std::ptr::eq(*region, outer));
+        for region in chunk.regions_at(at.frame().index()).take_while(is_inner) {
+            match region.kind {
+                RegionKind::List(mark) => at.mark(self, mark).truncate(self),
+                RegionKind::Scope(saved) => outcome = ops::restore_scope(self, at, saved).and(outcome),
+                RegionKind::Loop(_) | RegionKind::Catch { .. } => {}
+            }
+        }
+        at.clear(live, chunk.register_count);
+        self.poll().and(outcome)
+    }
+
+    /// Starts the scopes that a `goto` jumps into.
+    fn enter_regions(&mut self, at: Window, target: Label) -> Result<()> {
+        let from = at.frame().index();
+        for region in at.routine().chunk.regions_at(target.0 as usize).filter(|region| !region.contains(from)) {
+            match &region.kind {
+                RegionKind::Scope(saved) => *at.raw(*saved) = ops::scope_record(self),
+                RegionKind::Loop(targets) if targets.is_foreach => {
+                    return Err(self.error("Can't \"goto\" into the middle of a foreach loop"));
+                }
+                RegionKind::Loop(_) => {}
+                _ => return Err(self.error("Can't \"goto\" into a binary or list expression")),
+            }
+        }
+        Ok(())
+    }
+
+    /// What a jump would leave on its way to a frame that `has_target`, or `None` if there is no such frame.
+    fn path_to(&self, has_target: impl Fn(&Chunk, usize) -> bool) -> Option<Vec<&'static str>> {
+        let mut left = Vec::new();
+        for frame in self.frames() {
+            match frame.routine() {
+                Some(routine) if has_target(&routine.chunk, frame.index()) => return Some(left),
+                Some(routine) if routine.sub.kind == SubKind::Block => return None,
+                Some(routine) => left.push(if routine.sub.kind == SubKind::Unit { "eval" } else { "subroutine" }),
+                None if matches!(frame.label_kind(), Some(CallKind::EvalString(_) | CallKind::Do(_))) => {}
+                None => return None,
+            }
+        }
+        None
+    }
+
+    /// Starts a `next`, `last` or `redo` whose loop lowering could not find.
+    pub(crate) fn leave_for_loop(&mut self, op: LoopOp, label: Option<Str>) -> Result<Unwind> {
+        let name = ["next", "last", "redo"][op as usize];
+        let path = self.path_to(|chunk, index| chunk.regions_at(index).any(|region| is_loop(region, &label)));
+        let Some(path) = path else {
+            return Err(self.error(match label {
+                Some(label) => format!("Label not found for \"{name} {label}\""),
+                None => format!("Can't \"{name}\" outside a loop block"),
+            }));
+        };
+        path.into_iter().try_for_each(|kind| self.warn(Category::Exiting, format!("Exiting {kind} via {name}")))?;
+        Ok(Unwind::Loop(op, label))
+    }
+
+    pub(crate) fn leave_for_label(&mut self, label: Str) -> Result<Unwind> {
+        let name = label.to_string();
+        match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {
+            Some(_) => Ok(Unwind::Goto(label)),
+            None if name.is_empty() => Err(self.error("goto must have label")),
+            None => Err(self.error(format!("Can't find label {name}"))),
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! A running frame's slots, as instruction handlers see them.
+//!
+//! This is the fence around the interpreter's `unsafe` code. It rests on three things:
+//! - lowering gives every operand an index inside its table, and writes a mark before any instruction reads it;
+//! - the tables do not move or end while the frame runs;
+//! - a handler lets go of any `&Value` or slot that it gets here before it runs Perl code or changes the container.
+
+use crate::function::Routine;
+use crate::{Frame, Result, Vm};
+use keshi_bytecode::{List, Operand};
+use keshi_runtime::{Array, Hash, Ptr, Scalar, Value, flag};
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Window(*mut Frame);
+
+/// A register, an element or the inside of a cell, for a fast path to use at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot(*mut Value);
+
+impl Slot {
+    #[inline(always)]
+    pub(crate) fn new(pointer: *mut Value) -> Slot {
+        Slot(pointer)
+    }
+
+    #[inline(always)]
+    pub(crate) fn pointer(self) -> *mut Value {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<'a>(self) -> &'a mut Value {
+        // SAFETY: see the top of the file.
+        unsafe { &mut *self.0 }
+    }
+
+    /// The value, looking through a cell unless that has magic.
+    #[inline(always)]
+    pub(crate) fn peek<'a>(self) -> &'a Value {
+        match self.get() {
+            Value::Cell(cell) if !cell.has(flag::MAGIC) => Slot(cell.slot()).get(),
+            value => value,
+        }
+    }
+
+    /// Where an assignment goes, unless that needs more than a store.
+    #[inline(always)]
+    pub(crate) fn writable(self) -> Option<Slot> {
+        match self.get() {
+            Value::Cell(cell) => (!cell.has(flag::SLOW_WRITE)).then(|| Slot(cell.slot())),
+            _ => Some(self),
+        }
+    }
+
+    /// Stores without dropping, for a slot known to hold nothing counted.
+    #[inline(always)]
+    pub(crate) fn init(self, value: Value) {
+        std::mem::forget(std::mem::replace(self.get(), value));
+    }
+}
+
+impl Window {
+    /// # Safety
+    /// The frame is running a routine, and stays so for as long as the window is used.
+    #[inline(always)]
+    pub(crate) unsafe fn new(frame: *mut Frame) -> Window {
+        Window(frame)
+    }
+
+    #[inline(always)]
+    pub(crate) fn frame<'a>(self) -> &'a mut Frame {
+        // SAFETY: see `new`.
+        unsafe { &mut *self.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn routine<'a>(self) -> &'a Routine {
+        // SAFETY: see `new`.
+        unsafe { &*self.frame().routine }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(self, operand: Operand) -> Slot {
+        debug_assert!(!operand.is_none());
+        // SAFETY: see the top of the file.
+        unsafe { Slot(self.frame().tables.get_unchecked(operand.table()).byte_add(operand.offset())) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn list<'a>(self, list: List) -> &'a [Operand] {
+        // SAFETY: lowering made the list from this vector.
+        unsafe { self.routine().chunk.operands.get_unchecked(list.range()) }
+    }
+
+    /// The slot as it is, which may be a cell.
+    #[inline(always)]
+    pub(crate) fn raw<'a>(self, operand: Operand) -> &'a mut Value {
+        self.slot(operand).get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn peek<'a>(self, operand: Operand) -> &'a Value {
+        self.slot(operand).peek()
+    }
+
+    /// Empties the operand if it is a temporary.
+    #[inline(always)]
+    pub(crate) fn release(self, operand: Operand) {
+        if operand.is_temporary() && self.raw(operand).is_counted() {
+            self.raw(operand).overwrite(Value::Undef);
+        }
+    }
+
+    /// The slot as it is, moved if it is a temporary.
+    #[inline(always)]
+    pub(crate) fn take_raw(self, operand: Operand) -> Value {
+        let slot = self.raw(operand);
+        if slot.is_counted() && operand.is_temporary() { slot.take() } else { slot.clone() }
+    }
+
+    /// The operand's plain value, using up a temporary.
+    #[inline(always)]
+    pub(crate) fn take(self, vm: &mut Vm, operand: Operand) -> Result<Value> {
+        match self.raw(operand) {
+            Value::Cell(cell) if cell.has(flag::MAGIC) => self.take_magic(vm, operand),
+            Value::Cell(cell) => {
+                let value = cell.get();
+                self.release(operand);
+                Ok(value)
+            }
+            _ => Ok(self.take_raw(operand)),
+        }
+    }
+
+    #[inline(never)]
+    fn take_magic(self, vm: &mut Vm, operand: Operand) -> Result<Value> {
+        vm.fetch(&self.take_raw(operand))
+    }
+
+    /// Overwrites a temporary, or assigns to a variable.
+    #[inline(always)]
+    pub(crate) fn set(self, vm: &mut Vm, dst: Operand, value: Value) -> Result<()> {
+        let slot = self.slot(dst);
+        if slot.get().is_counted() {
+            return self.set_counted(vm, dst, value);
+        }
+        slot.init(value);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn set_counted(self, vm: &mut Vm, dst: Operand, value: Value) -> Result<()> {
+        let slot = self.slot(dst);
+        match (if dst.is_temporary() { Some(slot) } else { slot.writable() }, slot.get()) {
+            (Some(slot), _) => slot.get().overwrite(value),
+            (None, cell) => vm.assign(&cell.clone(), value)?,
+        }
+        vm.poll()
+    }
+
+    /// Like `set`, for an instruction whose result may be unwanted.
+    #[inline(always)]
+    pub(crate) fn set_if_any(self, vm: &mut Vm, dst: Operand, value: Value) -> Result<()> {
+        if dst.is_none() {
+            value.discard();
+            return vm.poll();
+        }
+        self.set(vm, dst, value)
+    }
+
+    pub(crate) fn cell(self, operand: Operand) -> Ptr<Scalar> {
+        match self.raw(operand) {
+            constant if operand.is_constant() && !matches!(constant, Value::Cell(_)) => Scalar::read_only(constant.clone()),
+            slot => slot.promote(),
+        }
+    }
+
+    /// Empties registers, last first.
+    #[inline(always)]
+    pub(crate) fn clear(self, first: u32, end: u32) {
+        let registers = self.frame().tables[0];
+        for index in (first..end).rev() {
+            let slot = Slot(registers.wrapping_add(index as usize)).get();
+            if slot.is_counted() {
+                slot.overwrite(Value::Undef);
+            }
+        }
+    }
+
+    /// The array that an operand stands for, if none of `flags` keeps it off the fast path.
+    #[inline(always)]
+    pub(crate) fn array<'a>(self, operand: Operand, flags: u16) -> Option<&'a Array> {
+        let array: *const Array = match self.peek(operand) {
+            Value::ArrayRef(array) => &**array,
+            Value::Glob(glob) if operand.is_raw() => &*glob.existing_array()?,
+            _ => return None,
+        };
+        // SAFETY: the operand or its glob holds a count on the array.
+        Some(unsafe { &*array }).filter(|array| !array.has(flags))
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash<'a>(self, operand: Operand, flags: u16) -> Option<&'a Hash> {
+        let hash: *const Hash = match self.peek(operand) {
+            Value::HashRef(hash) => &**hash,
+            Value::Glob(glob) if operand.is_raw() => &*glob.existing_hash()?,
+            _ => return None,
+        };
+        // SAFETY: as in `array`.
+        Some(unsafe { &*hash }).filter(|hash| !hash.has(flags))
+    }
+
+    /// The height that a mark holds, or the present one if there is no mark.
+    #[inline(always)]
+    pub(crate) fn mark(self, vm: &Vm, mark: Operand) -> Mark {
+        match (!mark.is_none()).then(|| self.raw(mark)) {
+            Some(Value::Int(height)) => Mark((*height as *mut Value).min(vm.stack.top)),
+            _ => Mark(vm.stack.top),
+        }
+    }
+
+    /// Pushes the operands' values, or for raw ones their slots.
+    #[inline(always)]
+    pub(crate) fn push(self, vm: &mut Vm, items: List) -> Result<()> {
+        for item in self.list(items) {
+            let value = if item.is_raw() { self.take_raw(*item) } else { self.take(vm, *item)? };
+            vm.stack.push(value);
+        }
+        Ok(())
+    }
+
+    /// Hands `work` an instruction's list, and drops the list afterwards.
+    #[inline(always)]
+    pub(crate) fn with_list<T>(
+        self,
+        vm: &mut Vm,
+        mark: Operand,
+        items: List,
+        work: impl FnOnce(&mut Vm, &mut [Value]) -> Result<T>,
+    ) -> Result<T> {
+        let mark = self.mark(vm, mark);
+        let result = self.push(vm, items).and_then(|()| work(vm, mark.values(vm)));
+        mark.truncate(vm);
+        result
+    }
+}
+
+/// A height of the list stack inside the running frame's own part of it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Mark(pub(crate) *mut Value);
+
+impl Mark {
+    #[inline(always)]
+    pub(crate) fn values<'a>(self, vm: &Vm) -> &'a mut [Value] {
+        // SAFETY: only this frame's instructions pop its lists.
+        unsafe { vm.stack.above(self.0) }
+    }
+
+    /// The values up to another mark.
+    pub(crate) fn values_below<'a>(self, end: Mark, vm: &Vm) -> &'a mut [Value] {
+        let values = self.values(vm);
+        let count = values.len().saturating_sub(end.values(vm).len());
+        &mut values[..count]
+    }
+
+    #[inline(always)]
+    pub(crate) fn truncate(self, vm: &mut Vm) {
+        // SAFETY: as in `values`.
+        unsafe { vm.stack.truncate(self.0) }
+    }
+
+    /// Drops the values up to `end`, and moves the rest down.
+    #[inline(always)]
+    pub(crate) fn remove_to(self, end: Mark, vm: &mut Vm) {
+        if self.0 < end.0 {
+            // SAFETY: as in `values`.
+            unsafe { vm.stack.remove(self.0, end.0) }
+        }
+    }
+}
