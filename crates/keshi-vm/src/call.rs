@@ -193,19 +193,24 @@ impl Vm {
 
     /// What runs in place of code without a body: a newer sub of its name, or its package's `AUTOLOAD`.
     #[cold]
-    pub(crate) fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
+    pub(crate) fn find_stand_in(&mut self, code: &Code) -> Result<Option<Ptr<Code>>> {
         let description = code.description();
-        if description.name.bytes() == b"__ANON__" {
-            return Err(self.error("Undefined subroutine called"));
+        if description.name.bytes() == b"__ANON__" || description.is_lexical {
+            return Ok(None);
         }
         let mut defined = |name: &str| self.find_glob(name)?.code().filter(|code| code.is_defined());
         if let Some(newer) = defined(&code.full_name()) {
-            return Ok(newer);
+            return Ok(Some(newer));
         }
-        match defined(&format!("{}::AUTOLOAD", description.package)) {
-            Some(autoloader) => self.set_autoload_name(&autoloader, code.full_name()).map(|()| autoloader),
-            None => Err(self.error(format!("Undefined subroutine &{} called", code.full_name()))),
-        }
+        let Some(autoloader) = defined(&format!("{}::AUTOLOAD", description.package)) else { return Ok(None) };
+        self.set_autoload_name(&autoloader, code.full_name()).map(|()| Some(autoloader))
+    }
+
+    pub(crate) fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
+        self.find_stand_in(code)?.ok_or_else(|| match code.description().name.bytes() {
+            b"__ANON__" => self.error("Undefined subroutine called"),
+            _ => self.error(format!("Undefined subroutine &{} called", code.full_name())),
+        })
     }
 
     /// # Safety
@@ -238,6 +243,7 @@ impl Vm {
             arguments_end: self.stack.top,
             real_arguments: None,
             label: ptr::null(),
+            result: Value::Undef,
             context,
         };
         if (&raw const frame as usize) < self.native_limit || top > self.registers.end {

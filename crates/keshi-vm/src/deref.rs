@@ -97,13 +97,17 @@ impl Vm {
     /// The sub in a glob, or a new one without a body, which a later definition will fill.
     pub fn glob_code(&mut self, glob: &Glob) -> Ptr<Code> {
         glob.code().unwrap_or_else(|| {
-            let description =
-                Description { package: glob.package.clone(), name: glob.name.clone(), ..Default::default() };
-            let stub = Code::new(Rc::new(description), None, Box::default());
+            let stub = self.undeclared_code(glob);
             glob.replace_code(Some(stub.clone()));
             self.world.invalidate_methods();
             stub
         })
+    }
+
+    /// Code with the glob's name and no body.
+    pub(crate) fn undeclared_code(&self, glob: &Glob) -> Ptr<Code> {
+        let description = Description { package: glob.package.clone(), name: glob.name.clone(), ..Default::default() };
+        Code::new(Rc::new(description), None, Box::default())
     }
 
     /// Accepts a name whatever `use strict` says. A reference to an I/O object gets a glob of its own.

@@ -32,6 +32,8 @@ pub struct Frame {
     pub(crate) real_arguments: Option<Box<(Ptr<Array>, Option<Ptr<Array>>)>>,
     pub(crate) label: *const Label,
     pub(crate) context: Context,
+    /// What the routine returns, once it does.
+    pub(crate) result: Value,
 }
 
 /// What a frame without a routine stands for.
@@ -72,6 +74,21 @@ impl Frame {
     pub(crate) fn code(&self) -> Option<&Code> {
         // SAFETY: the call holds a count on its code.
         unsafe { self.code.as_ref() }
+    }
+
+    pub(crate) fn parent(&self) -> Option<&Frame> {
+        // SAFETY: a caller's frame outlives its callee's.
+        unsafe { self.parent.as_ref() }
+    }
+
+    pub(crate) fn is_in_eval_block(&self) -> bool {
+        self.catchers().next().is_some()
+    }
+
+    /// A copy of `@_`, unless that is a real array.
+    pub(crate) fn unshifted_arguments(&self) -> Option<Ptr<Array>> {
+        let shifted = (self.next_argument as usize).checked_sub(self.first_argument as usize)? / size_of::<Value>();
+        Some(Array::from_values(self.arguments()?.into_iter().skip(shifted)))
     }
 
     fn label(&self) -> Option<&Label> {
@@ -165,6 +182,7 @@ impl Vm {
             arguments_end: self.stack.top,
             real_arguments: None,
             label: &label,
+            result: Value::Undef,
             context,
         };
         let parent = std::mem::replace(&mut self.frame, &mut frame);

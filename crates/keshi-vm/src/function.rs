@@ -75,6 +75,8 @@ pub struct PerlFunction {
     pub unit: Rc<Unit>,
     pub(crate) description: Rc<Description>,
     pub(crate) has_state: bool,
+    /// False until it has been lowered.
+    pub(crate) only_reads_arguments: Cell<bool>,
     /// One for each context that it has been called in.
     pub(crate) routines: [OnceCell<Rc<Routine>>; 3],
     inner: RefCell<HashMap<NodeId, Rc<Body>>>,
@@ -88,6 +90,8 @@ pub struct Routine {
     pub constants: Box<[Value]>,
     pub(crate) natives: Box<[Option<NativeFunction>]>,
     pub(crate) closures: Box<[Rc<Body>]>,
+    /// The code of each closure that captures nothing, once it has been made.
+    pub(crate) plain_closures: Box<[OnceCell<Ptr<Code>>]>,
     pub(crate) methods: Box<[RefCell<MethodCache>]>,
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
@@ -110,6 +114,13 @@ impl Body {
         code.body()?.downcast().ok()
     }
 
+    /// Asks `test`, which must not redefine any sub, about the code's body. False if it has none.
+    #[inline(always)]
+    pub(crate) fn with(code: &Code, test: impl FnOnce(&Body) -> bool) -> bool {
+        // SAFETY: only the VM gives code a body, and that is always a `Body`.
+        unsafe { code.body_pointer().cast::<Body>().as_ref() }.is_some_and(test)
+    }
+
     fn perl(sub: Rc<Sub>, unit: Rc<Unit>) -> Rc<Body> {
         let description = Rc::new(Description {
             package: Str::from(&*sub.package),
@@ -121,8 +132,8 @@ impl Body {
             is_declared: true,
         });
         let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
-        let (routines, inner) = Default::default();
-        Rc::new(Body::Perl(PerlFunction { sub, unit, description, has_state, routines, inner }))
+        let (routines, inner, only_reads_arguments) = Default::default();
+        Rc::new(Body::Perl(PerlFunction { sub, unit, description, has_state, only_reads_arguments, routines, inner }))
     }
 }
 
@@ -231,6 +242,8 @@ impl Vm {
             return Ok(routine.clone());
         }
         let chunk = keshi_bytecode::lower(&function.sub, context).map_err(|message| self.error(message))?;
+        // A sub that ends with a call passes its arguments on in every context, or in none.
+        function.only_reads_arguments.set(chunk.only_reads_arguments);
         let routine = Rc::new(self.link(function, chunk));
         for (index, slot) in function.routines.iter().enumerate() {
             if index == context as usize || routine.chunk.ignores_context {
@@ -249,6 +262,7 @@ impl Vm {
         Routine {
             constants: chunk.constants.iter().map(|constant| self.constant(constant)).collect(),
             natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
+            plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
             closures: chunk.closures.iter().map(closure).collect(),
             methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| RefCell::default()).collect(),
             catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),

@@ -15,12 +15,17 @@ mod interpreter;
 mod local;
 mod magic;
 mod methods;
+mod operators;
+mod ops;
 mod overload;
 pub mod patterns;
+mod recover;
+mod smartmatch;
 mod stack;
 mod symbols;
 mod uninitialized;
 mod vm;
+mod window;
 
 pub use compile::{EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program};
 pub use error::{Result, Unwind};

@@ -162,6 +162,18 @@ impl Vm {
         Err(self.error(format!("Can't call method \"{method}\" {problem}")))
     }
 
+    /// A reference to the handle that an invocant stands for, if it is a glob or a handle's name.
+    pub(crate) fn invocant_handle(&mut self, invocant: &Value) -> Option<Value> {
+        let glob = match invocant {
+            Value::Glob(glob) => glob.clone(),
+            Value::Str(name) if self.find_package(&name.to_string()).is_none() => {
+                self.find_glob(&self.qualify(&name.to_string()))?
+            }
+            _ => return None,
+        };
+        glob.io().map(|_| Value::GlobRef(glob))
+    }
+
     /// The code for `$invocant->name`, and whether the same class will give it again.
     pub(crate) fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
         let own_class = self.invocant_class(invocant, full_name)?;

@@ -53,7 +53,8 @@ pub(crate) fn spelling(op: BinaryOp) -> (&'static str, &'static str) {
 #[inline(always)]
 pub(crate) fn holds(op: BinaryOp, order: Option<Ordering>) -> bool {
     // For each operator, a bit for less, equal, greater and unordered.
-    const MASKS: [u8; 13] = [0b0001, 0b0100, 0b0011, 0b0110, 0b0010, 0b1101, 0, 0b0001, 0b0100, 0b0011, 0b0110, 0b0010, 0b1101];
+    const MASKS: [u8; 13] =
+        [0b0001, 0b0100, 0b0011, 0b0110, 0b0010, 0b1101, 0, 0b0001, 0b0100, 0b0011, 0b0110, 0b0010, 0b1101];
     let mask = MASKS.get((op as usize).wrapping_sub(Less as usize)).unwrap_or(&0);
     mask >> order.map_or(3, |order| order as i32 + 1) & 1 != 0
 }
@@ -143,7 +144,11 @@ impl Vm {
             _ if left.is_defined() || !mode.has(Mode::ASSIGN) => left,
             Add | Subtract => &Value::Int(0),
             Concat | BitOr | BitXor | NumericOr | NumericXor | StringOr | StringXor => {
-                blank = if is_numeric(right) || matches!(op, NumericOr | NumericXor) { Value::False } else { self.empty.clone().into() };
+                blank = if is_numeric(right) || matches!(op, NumericOr | NumericXor) {
+                    Value::False
+                } else {
+                    self.empty.clone().into()
+                };
                 &blank
             }
             _ => left,
@@ -155,7 +160,8 @@ impl Vm {
                 Ok(text.into())
             }
             Repeat => self.repeat(left, right),
-            StringLess | StringGreater | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual | StringCompare => {
+            StringLess | StringGreater | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual
+            | StringCompare => {
                 let order = self.string_operand(left)?.cmp(&self.string_operand(right)?);
                 Ok(if op == StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
             }
@@ -179,10 +185,12 @@ impl Vm {
 
     fn numeric_operation(&mut self, op: BinaryOp, mode: Mode, left: Number, right: Number) -> Result<Value> {
         let result = match op {
-            Power if mode.has(Mode::INTEGER) => Some(match Number::Int(left.to_int()).power(Number::Int(right.to_int())) {
-                Number::Float(power) => Number::from_whole(power).into(),
-                power => power.into(),
-            }),
+            Power if mode.has(Mode::INTEGER) => {
+                Some(match Number::Int(left.to_int()).power(Number::Int(right.to_int())) {
+                    Number::Float(power) => Number::from_whole(power).into(),
+                    power => power.into(),
+                })
+            }
             Power => Some(left.power(right).into()),
             ShiftLeft | ShiftRight => integer_operation(op, mode, left.to_int(), right.clamped()),
             _ if mode.has(Mode::INTEGER) => integer_operation(op, mode, left.to_int(), right.to_int()),
@@ -204,7 +212,9 @@ impl Vm {
             return Ok(text);
         }
         let operation = self.operation();
-        Err(self.error(format!("Use of strings with code points over 0xFF as arguments to {operation} operator is not allowed")))
+        Err(self.error(format!(
+            "Use of strings with code points over 0xFF as arguments to {operation} operator is not allowed"
+        )))
     }
 
     fn bitwise_strings(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
@@ -212,7 +222,13 @@ impl Vm {
         let is_and = matches!(op, BitAnd | StringAnd);
         left.resize(if is_and { left.len().min(right.len()) } else { left.len().max(right.len()) });
         for (byte, other) in left.bytes_mut().iter_mut().zip(right.bytes()) {
-            *byte = if is_and { *byte & other } else if matches!(op, BitOr | StringOr) { *byte | other } else { *byte ^ other };
+            *byte = if is_and {
+                *byte & other
+            } else if matches!(op, BitOr | StringOr) {
+                *byte | other
+            } else {
+                *byte ^ other
+            };
         }
         Ok(left.into())
     }
@@ -287,9 +303,13 @@ impl Vm {
             return Ok(result);
         }
         Ok(match function {
-            Function::Negate | Function::IntegerNegate => return self.negate(value, function == Function::IntegerNegate),
+            Function::Negate | Function::IntegerNegate => {
+                return self.negate(value, function == Function::IntegerNegate);
+            }
             Function::Not => (!self.is_true(value)?).into(),
-            Function::Complement | Function::IntegerComplement if !is_numeric(value) && !value.is_reference() && value.is_defined() => {
+            Function::Complement | Function::IntegerComplement
+                if !is_numeric(value) && !value.is_reference() && value.is_defined() =>
+            {
                 return self.apply_function(Function::StringComplement, value);
             }
             Function::Complement | Function::NumericComplement => (!self.to_number(value)?.to_unsigned()).into(),
@@ -314,7 +334,9 @@ impl Vm {
                 whole => if whole.to_float() < 0.0 { whole.negated() } else { whole }.into(),
             },
             Function::Sqrt => match self.to_float(value)? {
-                number if number < 0.0 => return Err(self.error(format!("Can't take sqrt of {}", number::format_float(number)))),
+                number if number < 0.0 => {
+                    return Err(self.error(format!("Can't take sqrt of {}", number::format_float(number))));
+                }
                 number => number.sqrt().into(),
             },
         })

@@ -51,16 +51,16 @@ impl Vm {
                 };
                 Ok(!self.any_of(members.as_deref().unwrap_or(alone), fails)?)
             }
-            (Value::HashRef(hash), Some(keys)) if matches!(left, Value::HashRef(_)) => {
-                Ok(keys.len() == self.hash_keys(hash)?.len() && !self.any_of(keys, |vm, key| Ok(!vm.element_exists(right, key)?))?)
-            }
+            (Value::HashRef(hash), Some(keys)) if matches!(left, Value::HashRef(_)) => Ok(keys.len()
+                == self.hash_keys(hash)?.len()
+                && !self.any_of(keys, |vm, key| Ok(!vm.element_exists(right, key)?))?),
             (Value::HashRef(hash), _) if is_pattern(left) => {
                 let keys = self.hash_keys(hash)?;
                 self.any_of(&keys, |vm, key| vm.matches_pattern(key, left))
             }
-            (Value::HashRef(_), _) => {
-                self.any_of(members.as_deref().unwrap_or(alone), |vm, key| Ok(key.is_defined() && vm.element_exists(right, key)?))
-            }
+            (Value::HashRef(_), _) => self.any_of(members.as_deref().unwrap_or(alone), |vm, key| {
+                Ok(key.is_defined() && vm.element_exists(right, key)?)
+            }),
             (Value::ArrayRef(array), _) if seen.contains(&array.address()) => {
                 Ok(left.referent().is_some_and(|object| object.address() == array.address()))
             }
@@ -69,16 +69,20 @@ impl Vm {
                 seen.push(array.address());
                 let result = match (left, &members) {
                     (Value::HashRef(_), Some(_)) => self.any_of(&values, |vm, key| vm.element_exists(left, key)),
-                    (_, Some(mine)) => mine.iter().zip(&values).try_fold(mine.len() == values.len(), |same, (left, right)| {
-                        Ok(same && self.fits(left, right, seen)?)
-                    }),
+                    (_, Some(mine)) => {
+                        mine.iter().zip(&values).try_fold(mine.len() == values.len(), |same, (left, right)| {
+                            Ok(same && self.fits(left, right, seen)?)
+                        })
+                    }
                     _ if is_pattern(left) => self.any_of(&values, |vm, value| vm.matches_pattern(value, left)),
                     _ => self.any_of(&values, |vm, value| vm.fits(left, value, seen)),
                 };
                 seen.pop();
                 result
             }
-            _ if is_pattern(right) => self.any_of(members.as_deref().unwrap_or(alone), |vm, text| vm.matches_pattern(text, right)),
+            _ if is_pattern(right) => {
+                self.any_of(members.as_deref().unwrap_or(alone), |vm, text| vm.matches_pattern(text, right))
+            }
             _ if !left.is_defined() => Ok(false),
             _ => {
                 if let Some(method) = self.overload_method(left, "~~")? {
@@ -87,7 +91,8 @@ impl Vm {
                 }
                 let is_number = |value: &Value| value.is_number() || matches!(value, Value::Numified(_));
                 let is_numeric = is_number(right) || (is_number(left) && number::parse(right.plain_str().bytes()).1);
-                let result = self.binary(if is_numeric { BinaryOp::Equal } else { BinaryOp::StringEqual }, left, right)?;
+                let result =
+                    self.binary(if is_numeric { BinaryOp::Equal } else { BinaryOp::StringEqual }, left, right)?;
                 self.is_true(&result)
             }
         }

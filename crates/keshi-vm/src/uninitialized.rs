@@ -24,7 +24,8 @@ impl Inspector<'_> {
     fn variable(&self, node: NodeId) -> Option<(String, Value)> {
         match &self.sub.node(node).kind {
             Kind::Lexical(index) | Kind::Declare(index) => {
-                let operand = Some(self.frame.routine()?.chunk.variables[index.0 as usize]).filter(|slot| !slot.is_none())?;
+                let operand =
+                    Some(self.frame.routine()?.chunk.variables[index.0 as usize]).filter(|slot| !slot.is_none())?;
                 // SAFETY: the operand is inside one of the running frame's tables.
                 let value = unsafe { (*self.frame.tables[operand.table()].byte_add(operand.offset())).read() };
                 Some((self.sub.variable(*index).name[1..].into(), value))
@@ -40,7 +41,9 @@ impl Inspector<'_> {
                 };
                 match sigil {
                     Sigil::Scalar => Some((name, Value::Cell(glob.scalar()).read())),
-                    Sigil::Array if name == "_" => Some((name, self.frame.unshifted_arguments().unwrap_or(glob.array()).into())),
+                    Sigil::Array if name == "_" => {
+                        Some((name, self.frame.unshifted_arguments().unwrap_or(glob.array()).into()))
+                    }
                     Sigil::Array => Some((name, glob.array().into())),
                     Sigil::Hash => Some((name, glob.hash().into())),
                     Sigil::Code | Sigil::Glob => None,
@@ -55,7 +58,8 @@ impl Inspector<'_> {
     }
 
     fn element(&self, node: NodeId) -> Option<(String, Value)> {
-        let (Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key }) = self.sub.node(node).kind
+        let (Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key }) =
+            self.sub.node(node).kind
         else {
             return None;
         };
@@ -66,7 +70,10 @@ impl Inspector<'_> {
                 Kind::Integer(number) => Value::Int(number.wrapping_neg()),
                 _ => return None,
             },
-            _ => self.variable(key).map(|(_, value)| value).filter(|value| value.is_defined() && !value.is_reference())?,
+            _ => self
+                .variable(key)
+                .map(|(_, value)| value)
+                .filter(|value| value.is_defined() && !value.is_reference())?,
         };
         match self.variable(container)? {
             (name, Value::ArrayRef(array)) => {
@@ -87,7 +94,9 @@ impl Inspector<'_> {
         let kind = &self.sub.node(node).kind;
         match kind {
             Kind::List(items) | Kind::Interpolation(items) => items.iter().for_each(|item| self.inspect(vm, *item)),
-            Kind::Binary(BinaryOp::Concat, left, right) => [left, right].into_iter().for_each(|side| self.inspect(vm, *side)),
+            Kind::Binary(BinaryOp::Concat, left, right) => {
+                [left, right].into_iter().for_each(|side| self.inspect(vm, *side))
+            }
             Kind::Assign { target: inner, .. } | Kind::Local(inner) => self.inspect(vm, *inner),
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => {
                 self.suspects.extend(self.element(node).filter(|(_, value)| !value.is_defined()).map(|(name, _)| name));
@@ -100,7 +109,8 @@ impl Inspector<'_> {
                 }
                 Some((name, Value::HashRef(hash))) if self.is_container(kind) => {
                     let undefined = hash.iter().filter(|(_, slot)| !slot.read().is_defined());
-                    self.suspects.extend(undefined.take(MOST_SUSPECTS).map(|(key, _)| format!("${name}{{{}}}", quoted(&key))));
+                    self.suspects
+                        .extend(undefined.take(MOST_SUSPECTS).map(|(key, _)| format!("${name}{{{}}}", quoted(&key))));
                 }
                 Some((name, Value::Cell(cell))) => {
                     // A capture variable can be read again without harm; a tied one remembers its last value.
@@ -126,7 +136,11 @@ impl Inspector<'_> {
 fn quoted(key: &keshi_runtime::Str) -> String {
     let text = key.to_string();
     let shown: String = text.chars().take(32).collect();
-    format!("\"{}\"{}", shown.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"), if shown == text { "" } else { "..." })
+    format!(
+        "\"{}\"{}",
+        shown.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"),
+        if shown == text { "" } else { "..." }
+    )
 }
 
 /// The nodes whose values an operation uses.
@@ -134,14 +148,26 @@ fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
     use BinaryOp::*;
     match &sub.node(node).kind {
         Kind::BinaryAssign(Add | Subtract | Concat | BitOr | BitXor, _, value) => vec![*value],
-        Kind::Binary(_, left, right) | Kind::BinaryAssign(_, left, right) | Kind::Range { from: left, to: right, .. } => vec![*left, *right],
-        Kind::Unary(_, inner) | Kind::FileTest(_, inner) | Kind::Deref(_, inner) | Kind::EvalString { code: inner, .. } => vec![*inner],
-        Kind::ArrayElement { index: key, .. } | Kind::HashElement { key, .. } | Kind::Slice { keys: key, .. } => vec![*key],
+        Kind::Binary(_, left, right)
+        | Kind::BinaryAssign(_, left, right)
+        | Kind::Range { from: left, to: right, .. } => vec![*left, *right],
+        Kind::Unary(_, inner)
+        | Kind::FileTest(_, inner)
+        | Kind::Deref(_, inner)
+        | Kind::EvalString { code: inner, .. } => vec![*inner],
+        Kind::ArrayElement { index: key, .. } | Kind::HashElement { key, .. } | Kind::Slice { keys: key, .. } => {
+            vec![*key]
+        }
         Kind::Assign { target, .. } => operands(sub, *target),
         Kind::Builtin(builtin, items) if matches!(builtin.name, "exists" | "delete") => operands(sub, items[0]),
         Kind::AnonymousHash(items) => items.iter().step_by(2).copied().collect(),
-        Kind::Interpolation(items) | Kind::Builtin(_, items) | Kind::Indirect { arguments: items, .. } | Kind::Sort { items, .. } => items.clone(),
-        Kind::Match { target, pattern } | Kind::Split { text: target, pattern, .. } => [&pattern.parts[..], &[*target]].concat(),
+        Kind::Interpolation(items)
+        | Kind::Builtin(_, items)
+        | Kind::Indirect { arguments: items, .. }
+        | Kind::Sort { items, .. } => items.clone(),
+        Kind::Match { target, pattern } | Kind::Split { text: target, pattern, .. } => {
+            [&pattern.parts[..], &[*target]].concat()
+        }
         Kind::Substitute { target, pattern, replacement } => [&pattern.parts[..], &[*target, *replacement]].concat(),
         Kind::Transliterate { target, .. } => vec![*target],
         Kind::QuoteRegex(pattern) => pattern.parts.clone(),
@@ -202,16 +228,21 @@ impl Vm {
             (Instruction::StartRange { .. }, _) => "foreach loop entry",
             (Instruction::Copy { .. }, _) => "scalar assignment",
             (_, Kind::ArrayElement { .. }) => "array element",
-            (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => "hash element",
+            (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => {
+                "hash element"
+            }
             (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
             _ => describe(kind),
         };
-        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8);
+        let is_arithmetic =
+            matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8);
         if is_arithmetic && self.has_hint(hint::INTEGER) { format!("integer {name}") } else { name.into() }
     }
 
     fn is_on_key(&self, frame: &Frame) -> bool {
-        frame.routine().is_some_and(|routine| !matches!(routine.chunk.code[frame.index()].instruction, Instruction::Step { .. }))
+        frame
+            .routine()
+            .is_some_and(|routine| !matches!(routine.chunk.code[frame.index()].instruction, Instruction::Step { .. }))
     }
 
     #[cold]

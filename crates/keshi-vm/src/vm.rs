@@ -39,6 +39,12 @@ pub struct Vm {
     interned: HashMap<Box<[u8]>, Str>,
     characters: [Option<Str>; 256],
     pub(crate) empty: Str,
+    /// `ARRAY` and `HASH`.
+    pub(crate) type_names: [Str; 2],
+    /// The class that `bless` last used, and the generation then.
+    pub(crate) last_blessing: Option<(u64, Rc<keshi_runtime::Package>)>,
+    /// How many passes make a loop hot.
+    pub(crate) hot_loop: u32,
     /// Set while the `__DIE__` or `__WARN__` hook runs, which turns it off.
     pub(crate) active_hooks: [bool; 2],
     /// The instruction that last warned of an undefined value, and how often in a row.
@@ -70,6 +76,9 @@ impl Vm {
             interned: HashMap::default(),
             characters: [const { None }; 256],
             empty: Str::default(),
+            type_names: ["ARRAY".into(), "HASH".into()],
+            last_blessing: None,
+            hot_loop: u32::MAX,
             active_hooks: [false; 2],
             last_uninitialized: (0, 0),
             tail_calls: (0, 0),

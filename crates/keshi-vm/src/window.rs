@@ -171,7 +171,9 @@ impl Window {
 
     pub(crate) fn cell(self, operand: Operand) -> Ptr<Scalar> {
         match self.raw(operand) {
-            constant if operand.is_constant() && !matches!(constant, Value::Cell(_)) => Scalar::read_only(constant.clone()),
+            constant if operand.is_constant() && !matches!(constant, Value::Cell(_)) => {
+                Scalar::read_only(constant.clone())
+            }
             slot => slot.promote(),
         }
     }

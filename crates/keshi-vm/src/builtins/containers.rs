@@ -133,12 +133,15 @@ impl Vm {
         let is_text = |value: &Value| matches!(value, Value::Str(_) | Value::Undef);
         let looks_numeric = |value: &Value| value.as_str().is_none_or(|text| number::parse(text.bytes()).1);
         let is_padded = from.as_str().is_some_and(|text| text.len() > 1 && text.bytes()[0] == b'0');
-        let are_strings = !looks_numeric(from) || !looks_numeric(to) || is_padded || !(from.is_defined() || to.is_defined());
+        let are_strings =
+            !looks_numeric(from) || !looks_numeric(to) || is_padded || !(from.is_defined() || to.is_defined());
         if is_text(from) && is_text(to) && are_strings {
             return Ok(None);
         }
         match (self.to_number(from)?, self.to_number(to)?) {
-            (from, to) if [from, to].iter().all(|end| matches!(end, Number::Int(_)) || end.to_float().abs() < 9.2e18) => {
+            (from, to)
+                if [from, to].iter().all(|end| matches!(end, Number::Int(_)) || end.to_float().abs() < 9.2e18) =>
+            {
                 Ok(Some((from.clamped(), to.clamped())))
             }
             _ => Err(self.error("Range iterator outside integer range")),
@@ -153,7 +156,11 @@ impl Vm {
     }
 
     fn check_list_length(&mut self, length: Option<usize>) -> Result<()> {
-        if length.is_some_and(|length| length < array::MAX_LENGTH / 4) { Ok(()) } else { Err(self.error("Out of memory during list extend")) }
+        if length.is_some_and(|length| length < array::MAX_LENGTH / 4) {
+            Ok(())
+        } else {
+            Err(self.error("Out of memory during list extend"))
+        }
     }
 }
 

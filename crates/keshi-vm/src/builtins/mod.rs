@@ -1,20 +1,26 @@
 //! Perl's built-in functions, by family. Each is a [`crate::NativeFunction`], found by its name when a sub is linked.
 
 mod case;
+mod containers;
 mod control;
 mod crypt;
 mod interpreter_variables;
 mod math;
+mod references;
 mod sort;
 mod strings;
 mod substring;
+mod tie;
 mod utf8;
 
 use crate::Vm;
 
 pub(crate) fn register(vm: &mut Vm) {
     case::register(vm);
+    containers::register(vm);
     control::register(vm);
+    references::register(vm);
+    tie::register(vm);
     crypt::register(vm);
     interpreter_variables::register(vm);
     math::register(vm);

@@ -13,15 +13,21 @@ pub(super) fn register(vm: &mut Vm) {
         ("undef", undef),
         ("defer", defer),
         ("__SUB__", |vm, _, _| Ok(vm.current_sub().into())),
-        ("code defined", |vm, arguments, _| Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.is_defined()).into())),
-        ("code exists", |vm, arguments, _| Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.description().is_declared).into())),
+        ("code defined", |vm, arguments, _| {
+            Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.is_defined()).into())
+        }),
+        ("code exists", |vm, arguments, _| {
+            Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.description().is_declared).into())
+        }),
         ("glob copy", |vm, arguments, _| Ok(Value::Glob(vm.to_glob(&arguments[0])?.copy()))),
         ("glob reference", |vm, arguments, _| Ok(Value::GlobRef(vm.to_glob(&arguments[0])?))),
         ("glob assign", glob_assign),
         ("glob cell", glob_cell),
         ("glob slot", glob_slot),
         ("vivify handle", vivify_handle),
-        ("reference each", |vm, arguments, _| vm.list(arguments.iter().map(|item| Value::ScalarRef(item.clone().promote())))),
+        ("reference each", |vm, arguments, _| {
+            vm.list(arguments.iter().map(|item| Value::ScalarRef(item.clone().promote())))
+        }),
         ("alias check", alias_check),
         ("alias element", alias_element),
         ("alias elements", alias_elements),
@@ -32,7 +38,11 @@ pub(super) fn register(vm: &mut Vm) {
 
 fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let class = match (&vm.last_blessing, &arguments[1]) {
-        (Some((generation, class)), Value::Str(name)) if *generation == vm.world.generation.get() && class.name == *name => class.clone(),
+        (Some((generation, class)), Value::Str(name))
+            if *generation == vm.world.generation.get() && class.name == *name =>
+        {
+            class.clone()
+        }
         (_, name) => {
             if name.is_reference() && !vm.is_overloaded(name) {
                 return Err(vm.error("Attempt to bless into a reference"));
@@ -143,7 +153,10 @@ fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         None => Err(vm.error("Assigned value is not a reference")),
         Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
         Some(actual) if actual == expected => Ok(arguments[0].clone()),
-        Some(_) => Err(vm.error(format!("Assigned value is not a{} {expected} reference", if expected == "ARRAY" { "n" } else { "" }))),
+        Some(_) => Err(vm.error(format!(
+            "Assigned value is not a{} {expected} reference",
+            if expected == "ARRAY" { "n" } else { "" }
+        ))),
     }
 }
 
@@ -183,8 +196,14 @@ impl Vm {
         let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
         let bound = |word: &'static str| if least == most { "" } else { word };
         let message = match count {
-            _ if count < least => format!("Too few arguments for subroutine '{name}' (got {count}; expected {}{least})", bound("at least ")),
-            _ if count > most => format!("Too many arguments for subroutine '{name}' (got {count}; expected {}{most})", bound("at most ")),
+            _ if count < least => format!(
+                "Too few arguments for subroutine '{name}' (got {count}; expected {}{least})",
+                bound("at least ")
+            ),
+            _ if count > most => format!(
+                "Too many arguments for subroutine '{name}' (got {count}; expected {}{most})",
+                bound("at most ")
+            ),
             _ => format!("Odd name/value argument for subroutine '{name}'"),
         };
         let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);

@@ -26,7 +26,9 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
     match variable {
         Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
         Value::HashRef(_) => (variable.clone(), "TIEHASH"),
-        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (Value::IoRef(vm.glob_io(&glob)), "TIEHANDLE"),
+        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => {
+            (Value::IoRef(vm.glob_io(&glob)), "TIEHANDLE")
+        }
         _ => (variable.clone(), "TIESCALAR"),
     }
 }

@@ -10,7 +10,10 @@ fn passed<'a>(at: Window) -> Option<&'a mut [Value]> {
     let frame = at.frame();
     // SAFETY: the arguments stay on the list stack until the call ends.
     (!frame.next_argument.is_null()).then(|| unsafe {
-        std::slice::from_raw_parts_mut(frame.next_argument, frame.arguments_end.offset_from_unsigned(frame.next_argument))
+        std::slice::from_raw_parts_mut(
+            frame.next_argument,
+            frame.arguments_end.offset_from_unsigned(frame.next_argument),
+        )
     })
 }
 
@@ -46,10 +49,11 @@ pub(crate) fn arguments(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result
 
 #[inline(always)]
 pub(crate) fn argument(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, index: u32) -> Result<()> {
-    let value = match passed(at).and_then(|passed| passed.get_mut(index as usize)).map(|argument| slot_of(argument).peek()) {
-        Some(value) if value.is_defined() && !matches!(value, Value::Cell(_)) => value.clone(),
-        _ => any_argument(vm, at, vivify, index)?,
-    };
+    let value =
+        match passed(at).and_then(|passed| passed.get_mut(index as usize)).map(|argument| slot_of(argument).peek()) {
+            Some(value) if value.is_defined() && !matches!(value, Value::Cell(_)) => value.clone(),
+            _ => any_argument(vm, at, vivify, index)?,
+        };
     at.set(vm, dst, value)
 }
 
@@ -113,7 +117,8 @@ pub(crate) fn push_arguments(vm: &mut Vm, at: Window, _: &Op, alias: bool) -> Re
     let Some(passed) = passed(at) else {
         let array = vm.globs.topic.array();
         for index in 0..vm.array_len(&array)? as i64 {
-            let item = if alias { Value::Cell(vm.array_cell(&array, index, true)?) } else { vm.array_fetch(&array, index)? };
+            let item =
+                if alias { Value::Cell(vm.array_cell(&array, index, true)?) } else { vm.array_fetch(&array, index)? };
             vm.stack.push(item);
         }
         return Ok(());
@@ -145,8 +150,12 @@ pub(crate) fn unpack_arguments(vm: &mut Vm, at: Window, op: &Op, skip: u32, targ
 fn unpack_rest(vm: &mut Vm, at: Window, op: &Op, skip: usize, targets: &[Operand]) -> Result<()> {
     let mark = Mark(vm.stack.top);
     let result = match passed(at) {
-        Some(passed) => passed.iter_mut().skip(skip).try_for_each(|argument| value_of(vm, Some(argument)).map(|value| vm.stack.push(value))),
-        None => push_arguments(vm, at, op, false).map(|()| mark.remove_to(Mark(mark.0.wrapping_add(skip).min(vm.stack.top)), vm)),
+        Some(passed) => passed
+            .iter_mut()
+            .skip(skip)
+            .try_for_each(|argument| value_of(vm, Some(argument)).map(|value| vm.stack.push(value))),
+        None => push_arguments(vm, at, op, false)
+            .map(|()| mark.remove_to(Mark(mark.0.wrapping_add(skip).min(vm.stack.top)), vm)),
     };
     let result = result.and_then(|()| assign_targets(vm, at, targets, mark.values(vm)));
     mark.truncate(vm);

@@ -71,7 +71,15 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
 }
 
 #[inline(always)]
-fn compute(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+fn compute(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    mode: Mode,
+    left: Operand,
+    right: Operand,
+) -> Result<Value> {
     let quick = quick_operation(op, mode, at.peek(left), at.peek(right));
     record(site, at, &[left, right], matches!(quick, Some(Value::Int(_) | Value::Float(_))));
     let Some(result) = quick else { return general(vm, at, op, mode, left, right) };
@@ -109,11 +117,28 @@ operators!(add Add, subtract Subtract, multiply Multiply, divide Divide, modulo 
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn binary(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, mode: Mode, dst: Operand, left: Operand, right: Operand) -> Result<()> {
+pub(crate) fn binary(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    mode: Mode,
+    dst: Operand,
+    left: Operand,
+    right: Operand,
+) -> Result<()> {
     #[inline(never)]
-    fn run(vm: &mut Vm, at: Window, site: &Op, (op, mode): (BinaryOp, Mode), [dst, left, right]: [Operand; 3]) -> Result<()> {
+    fn run(
+        vm: &mut Vm,
+        at: Window,
+        site: &Op,
+        (op, mode): (BinaryOp, Mode),
+        [dst, left, right]: [Operand; 3],
+    ) -> Result<()> {
         let result = match (at.peek(left), at.peek(right)) {
-            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringCompare => Value::Int(first.cmp(second) as i64),
+            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringCompare => {
+                Value::Int(first.cmp(second) as i64)
+            }
             (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
             _ => compute(vm, at, site, op, mode, left, right)?,
         };
@@ -133,7 +158,9 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
         (Function::Ref, _) => Some(vm.reference_name(value).into()),
         (Function::Not, _) if !value.is_reference() => Some((!value.plain_truth()).into()),
         (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
-        (Function::Ord, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into()))),
+        (Function::Ord, Value::Str(text)) if !text.is_utf8() => {
+            Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into())))
+        }
         (Function::Stringify, Value::Str(_)) | (Function::Int, Value::Int(_)) => Some(value.clone()),
         (Function::Negate, Value::Int(number)) => number.checked_neg().map(Value::Int),
         (Function::Negate, Value::Float(number)) => Some(Value::Float(-number)),
@@ -182,7 +209,16 @@ fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target:
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn jump_compare(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, when: bool, left: Operand, right: Operand, target: Label) -> Result<Flow> {
+pub(crate) fn jump_compare(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    when: bool,
+    left: Operand,
+    right: Operand,
+    target: Label,
+) -> Result<Flow> {
     let truth = match (&*at.raw(left), &*at.raw(right)) {
         (Value::Int(left), Value::Int(right)) => holds(op, Some(left.cmp(right))),
         _ => compare_other(vm, at, site, op, left, right)?,

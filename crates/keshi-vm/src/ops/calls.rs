@@ -33,7 +33,8 @@ fn other_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
 /// Objects that only the argument list holds last until the end of the statement, in the list's mark.
 #[inline(never)]
 fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
-    let is_last = |argument: &&mut Value| argument.referent().is_some_and(|object| object.is_blessed() && object.count() == 1);
+    let is_last =
+        |argument: &&mut Value| argument.referent().is_some_and(|object| object.is_blessed() && object.count() == 1);
     if arguments.iter_mut().any(|argument| is_last(&argument)) {
         *at.raw(mark) = Array::from_values(arguments.iter_mut().filter(is_last).map(Value::take)).into();
     }
@@ -41,7 +42,15 @@ fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
 
 /// Calls `code` on the arguments above `start`.
 #[inline(always)]
-fn enter(vm: &mut Vm, at: Window, code: &Code, start: Mark, (context, lvalue): (Context, bool), dst: Operand, mark: Operand) -> Result<()> {
+fn enter(
+    vm: &mut Vm,
+    at: Window,
+    code: &Code,
+    start: Mark,
+    (context, lvalue): (Context, bool),
+    dst: Operand,
+    mark: Operand,
+) -> Result<()> {
     let end = Mark(vm.stack.top);
     // SAFETY: the mark is a height of the list stack, in this frame's part of it.
     let result = unsafe { vm.invoke(code, start.0, context) };
@@ -60,7 +69,17 @@ fn enter(vm: &mut Vm, at: Window, code: &Code, start: Mark, (context, lvalue): (
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn call(vm: &mut Vm, at: Window, op: &Op, _: Context, _: bool, _: Operand, _: Operand, _: Operand, _: List) -> Result<()> {
+pub(crate) fn call(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    _: Context,
+    _: bool,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+    _: List,
+) -> Result<()> {
     call_sub(vm, at, op)
 }
 
@@ -75,7 +94,17 @@ fn call_sub(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn call_method(vm: &mut Vm, at: Window, op: &Op, _: Context, _: bool, _: Operand, _: Operand, _: Operand, _: List) -> Result<()> {
+pub(crate) fn call_method(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    _: Context,
+    _: bool,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+    _: List,
+) -> Result<()> {
     send(vm, at, op)
 }
 
@@ -134,7 +163,14 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
 }
 
 #[inline(never)]
-pub(crate) fn call_shared(vm: &mut Vm, at: Window, _: &Op, context: Context, dst: Operand, callee: Operand) -> Result<()> {
+pub(crate) fn call_shared(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    context: Context,
+    dst: Operand,
+    callee: Operand,
+) -> Result<()> {
     let code = callee_code(vm, at, callee)?;
     vm.real_arguments();
     let result = vm.call_block(&code, context)?;
@@ -143,7 +179,16 @@ pub(crate) fn call_shared(vm: &mut Vm, at: Window, _: &Op, context: Context, dst
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn native(vm: &mut Vm, at: Window, op: &Op, _: Context, _: Operand, _: u32, _: Operand, _: List) -> Result<()> {
+pub(crate) fn native(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    _: Context,
+    _: Operand,
+    _: u32,
+    _: Operand,
+    _: List,
+) -> Result<()> {
     call_native(vm, at, op)
 }
 

@@ -97,7 +97,14 @@ fn recycle(old: Option<Ptr<Scalar>>, value: Value) -> Ptr<Scalar> {
 }
 
 #[inline(always)]
-pub(crate) fn next_in_range(vm: &mut Vm, at: Window, op: &Op, state: Operand, variable: Operand, target: Label) -> Result<Flow> {
+pub(crate) fn next_in_range(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    state: Operand,
+    variable: Operand,
+    target: Label,
+) -> Result<Flow> {
     let (Value::Int(next), Value::Int(last)) = (at.raw(state), at.raw(state.following())) else {
         return next_element(vm, at, op, true, state, variable, target);
     };
@@ -106,7 +113,11 @@ pub(crate) fn next_in_range(vm: &mut Vm, at: Window, op: &Op, state: Operand, va
         return Ok(Flow::Next);
     }
     // At the very top of the integers, the end comes down instead.
-    if number == i64::MAX { *last -= 1 } else { *next += 1 }
+    if number == i64::MAX {
+        *last -= 1
+    } else {
+        *next += 1
+    }
     if variable.is_constant() {
         alias_number(at, variable, number);
     } else {
@@ -121,13 +132,23 @@ fn alias_number(at: Window, variable: Operand, number: i64) {
 }
 
 #[inline(always)]
-pub(crate) fn next_element(vm: &mut Vm, at: Window, _: &Op, private: bool, state: Operand, variable: Operand, target: Label) -> Result<Flow> {
+pub(crate) fn next_element(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    private: bool,
+    state: Operand,
+    variable: Operand,
+    target: Label,
+) -> Result<Flow> {
     Ok(if advance(vm, at, private, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
 }
 
 #[inline(never)]
 fn advance(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Operand) -> Result<bool> {
-    let (Value::ArrayRef(array), Value::Int(position)) = (at.raw(state), at.raw(state.following())) else { return Ok(false) };
+    let (Value::ArrayRef(array), Value::Int(position)) = (at.raw(state), at.raw(state.following())) else {
+        return Ok(false);
+    };
     let index = *position as usize;
     let old = take_cell(at, variable);
     // An element that only this loop aliased goes back inline.

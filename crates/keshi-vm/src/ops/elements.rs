@@ -78,7 +78,14 @@ fn readable(slot: Option<Slot>, vivify: Vivify) -> Option<Value> {
 }
 
 #[inline(never)]
-fn get_any(vm: &mut Vm, at: Window, (sigil, vivify): (Sigil, Vivify), dst: Operand, operand: Operand, key: Operand) -> Result<()> {
+fn get_any(
+    vm: &mut Vm,
+    at: Window,
+    (sigil, vivify): (Sigil, Vivify),
+    dst: Operand,
+    operand: Operand,
+    key: Operand,
+) -> Result<()> {
     let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
     let key = at.take(vm, key)?;
     let value = fetch_vivifying(vm, &holder, &key, vivify)?;
@@ -98,7 +105,15 @@ pub(super) fn fetch_vivifying(vm: &mut Vm, holder: &Value, key: &Value, vivify: 
 }
 
 #[inline(always)]
-pub(crate) fn array_get(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, array: Operand, index: Operand) -> Result<()> {
+pub(crate) fn array_get(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    vivify: Vivify,
+    dst: Operand,
+    array: Operand,
+    index: Operand,
+) -> Result<()> {
     if let (Some(plain), Value::Int(position)) = (at.array(array, flag::SLOW_READ), at.peek(index))
         && let Some(value) = readable(array_slot(plain, *position), vivify)
     {
@@ -109,7 +124,15 @@ pub(crate) fn array_get(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Op
 }
 
 #[inline(never)]
-pub(crate) fn hash_get(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, hash: Operand, key: Operand) -> Result<()> {
+pub(crate) fn hash_get(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    vivify: Vivify,
+    dst: Operand,
+    hash: Operand,
+    key: Operand,
+) -> Result<()> {
     if let Some(plain) = at.hash(hash, flag::SLOW_READ)
         && let Some(slot) = with_key(at.peek(key), |key| plain.slot_pointer(key))
         && let Some(value) = readable(slot.map(Slot::new), vivify)
@@ -121,7 +144,15 @@ pub(crate) fn hash_get(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Ope
 }
 
 #[inline(always)]
-pub(crate) fn field_get(vm: &mut Vm, at: Window, op: &Op, vivify: Vivify, dst: Operand, hash: Operand, key: Operand) -> Result<()> {
+pub(crate) fn field_get(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    vivify: Vivify,
+    dst: Operand,
+    hash: Operand,
+    key: Operand,
+) -> Result<()> {
     if let (Some(plain), Value::Str(name)) = (at.hash(hash, flag::SLOW_READ), at.raw(key))
         && let Some(value) = readable(plain.hinted_slot_pointer(name, &op.note).map(Slot::new), vivify)
     {
@@ -181,7 +212,8 @@ pub(crate) fn hash_set(vm: &mut Vm, at: Window, _: &Op, hash: Operand, key: Oper
 pub(crate) fn field_set(vm: &mut Vm, at: Window, op: &Op, hash: Operand, key: Operand, value: Operand) -> Result<()> {
     let value = at.take(vm, value)?;
     if let (Some(plain), Value::Str(name)) = (at.hash(hash, flag::SLOW_WRITE), at.raw(key))
-        && let Some(slot) = Slot::new(plain.hinted_slot_pointer(name, &op.note).unwrap_or_else(|| plain.reach(name))).writable()
+        && let Some(slot) =
+            Slot::new(plain.hinted_slot_pointer(name, &op.note).unwrap_or_else(|| plain.reach(name))).writable()
     {
         return store(vm, slot, value);
     }
@@ -196,7 +228,11 @@ fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Oper
         (Sigil::Array, _) => return None,
         (_, name) => {
             let hash = at.hash(operand, flag::SLOW_WRITE)?;
-            let hinted = if let (true, Value::Str(name)) = (key.is_constant(), name) { hash.hinted_slot_pointer(name, &op.note) } else { None };
+            let hinted = if let (true, Value::Str(name)) = (key.is_constant(), name) {
+                hash.hinted_slot_pointer(name, &op.note)
+            } else {
+                None
+            };
             Slot::new(hinted.or_else(|| with_key(name, |name| hash.reach(name)))?)
         }
     };
@@ -205,18 +241,31 @@ fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Oper
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn update(vm: &mut Vm, at: Window, site: &Op, _: Sigil, _: BinaryOp, _: Mode, _: Operand, _: Operand, _: Operand, _: Operand) -> Result<()> {
+pub(crate) fn update(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    _: Sigil,
+    _: BinaryOp,
+    _: Mode,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+) -> Result<()> {
     update_element(vm, at, site)
 }
 
 #[inline(never)]
 fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
-    let keshi_bytecode::Instruction::Update { sigil, op, mode, dst, container: operand, key, value } = site.instruction else {
+    let keshi_bytecode::Instruction::Update { sigil, op, mode, dst, container: operand, key, value } = site.instruction
+    else {
         return Ok(());
     };
     let right = at.take(vm, value)?;
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
-        let starts_at_zero = !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
+        let starts_at_zero =
+            !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
         let left = if starts_at_zero { &Value::Int(0) } else { &*slot.get() };
         if let Some(result) = quick_operation(op, mode, left, &right) {
             let wanted = if mode.has(Mode::ASSIGN) { result.clone() } else { left.clone() };
@@ -224,7 +273,9 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
             at.release(key);
             return if dst.is_none() { Ok(()) } else { at.set(vm, dst, wanted) };
         }
-        if let (BinaryOp::Concat, Value::Str(text), true) = (op, slot.get(), right.as_str().is_some() || right.is_number()) {
+        if let (BinaryOp::Concat, Value::Str(text), true) =
+            (op, slot.get(), right.as_str().is_some() || right.is_number())
+        {
             push_plain(text, &right);
             at.release(key);
             return if dst.is_none() { Ok(()) } else { at.set(vm, dst, slot.get().clone()) };
@@ -235,7 +286,8 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         key = vm.to_str(&key)?.into();
     }
     let left = vm.element_fetch(&holder, &key)?;
-    let old = (!mode.has(Mode::ASSIGN)).then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
+    let old = (!mode.has(Mode::ASSIGN))
+        .then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
     let result = vm.operate(op, mode, &left, &right)?;
     vm.element_store(&holder, &key, result.clone())?;
     at.set_if_any(vm, dst, old.unwrap_or(result))
@@ -245,7 +297,9 @@ pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -
     match access {
         Access::Value => vm.element_fetch(holder, key),
         Access::Cell | Access::Deferred => vm.element_cell(holder, key, access == Access::Deferred).map(Value::Cell),
-        Access::Local => vm.local_element(holder, key).and_then(|()| vm.element_cell(holder, key, false)).map(Value::Cell),
+        Access::Local => {
+            vm.local_element(holder, key).and_then(|()| vm.element_cell(holder, key, false)).map(Value::Cell)
+        }
         Access::Exists => vm.element_exists(holder, key).map(Value::from),
         Access::Delete => vm.element_delete(holder, key),
         Access::DeleteLocal => {
@@ -258,12 +312,28 @@ pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn element(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, how: Access, dst: Operand, operand: Operand, key: Operand) -> Result<()> {
+pub(crate) fn element(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    how: Access,
+    dst: Operand,
+    operand: Operand,
+    key: Operand,
+) -> Result<()> {
     reach_element(vm, at, (sigil, how), dst, operand, key)
 }
 
 #[inline(never)]
-fn reach_element(vm: &mut Vm, at: Window, (sigil, how): (Sigil, Access), dst: Operand, operand: Operand, key: Operand) -> Result<()> {
+fn reach_element(
+    vm: &mut Vm,
+    at: Window,
+    (sigil, how): (Sigil, Access),
+    dst: Operand,
+    operand: Operand,
+    key: Operand,
+) -> Result<()> {
     if let (Sigil::Hash, Access::Exists, Some(hash)) = (sigil, how, at.hash(operand, flag::SLOW_READ))
         && let Some(exists) = with_key(at.peek(key), |key| hash.contains(key))
     {
@@ -292,26 +362,41 @@ pub(super) fn only_reads_arguments(at: Window, callee: Operand) -> bool {
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn element_argument(vm: &mut Vm, at: Window, op: &Op, _: Sigil, _: Operand, _: Operand, _: Operand, _: Operand) -> Result<()> {
+pub(crate) fn element_argument(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    _: Sigil,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+    _: Operand,
+) -> Result<()> {
     pass_element(vm, at, op)
 }
 
 #[inline(never)]
 fn pass_element(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
-    let keshi_bytecode::Instruction::ElementArgument { sigil, dst, container: operand, key, callee } = op.instruction else {
+    let keshi_bytecode::Instruction::ElementArgument { sigil, dst, container: operand, key, callee } = op.instruction
+    else {
         return Ok(());
     };
     let slot = match (sigil, at.peek(key)) {
-        (Sigil::Array, Value::Int(index)) => at.array(operand, flag::SLOW_WRITE).and_then(|array| array_slot(array, *index)),
+        (Sigil::Array, Value::Int(index)) => {
+            at.array(operand, flag::SLOW_WRITE).and_then(|array| array_slot(array, *index))
+        }
         (Sigil::Hash, Value::Str(name)) => at.hash(operand, flag::SLOW_WRITE).and_then(|hash| {
-            if key.is_constant() { hash.hinted_slot_pointer(name, &op.note) } else { hash.slot_pointer(name) }.map(Slot::new)
+            if key.is_constant() { hash.hinted_slot_pointer(name, &op.note) } else { hash.slot_pointer(name) }
+                .map(Slot::new)
         }),
         _ => None,
     };
     let argument = match slot.map(Slot::get) {
         None | Some(Value::Hole) => return reach_element(vm, at, (sigil, Access::Deferred), dst, operand, key),
         // Even a sub that only reads may vivify an undefined argument.
-        Some(value) if matches!(value, Value::Cell(_)) || (value.is_defined() && only_reads_arguments(at, callee)) => value.clone(),
+        Some(value) if matches!(value, Value::Cell(_)) || (value.is_defined() && only_reads_arguments(at, callee)) => {
+            value.clone()
+        }
         Some(value) => Value::Cell(value.promote()),
     };
     at.release(key);

@@ -42,7 +42,9 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
     for index in 0..vm.array_len(&array)? {
         let slot = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED)).map(Slot::new);
         let item = match slot.map(Slot::peek) {
-            Some(Value::Cell(_) | Value::Hole) | None if alias => Value::Cell(vm.array_cell(&array, index as i64, true)?),
+            Some(Value::Cell(_) | Value::Hole) | None if alias => {
+                Value::Cell(vm.array_cell(&array, index as i64, true)?)
+            }
             Some(Value::Cell(_) | Value::Hole) | None => vm.array_fetch(&array, index as i64)?,
             Some(value) if copies && (!alias || value.is_defined()) => value.clone(),
             Some(_) => Value::Cell(array.cell(index)),
@@ -138,9 +140,25 @@ pub(crate) fn list_slice(vm: &mut Vm, at: Window, _: &Op, mark: Operand, indices
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn slice(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, how: Access, pairs: bool, operand: Operand, mark: Operand) -> Result<()> {
+pub(crate) fn slice(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    how: Access,
+    pairs: bool,
+    operand: Operand,
+    mark: Operand,
+) -> Result<()> {
     #[inline(never)]
-    fn run(vm: &mut Vm, at: Window, (sigil, how): (Sigil, Access), pairs: bool, operand: Operand, mark: Operand) -> Result<()> {
+    fn run(
+        vm: &mut Vm,
+        at: Window,
+        (sigil, how): (Sigil, Access),
+        pairs: bool,
+        operand: Operand,
+        mark: Operand,
+    ) -> Result<()> {
         let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
         let (mark, end) = (at.mark(vm, mark), Mark(vm.stack.top));
         for key in mark.values(vm) {
@@ -162,7 +180,8 @@ pub(crate) fn slice(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, how: Access, 
 
 #[inline(never)]
 pub(crate) fn make_array(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
-    let array = at.with_list(vm, mark, items, |_, values| Ok(Array::from_values(values.iter_mut().map(Value::take))))?;
+    let array =
+        at.with_list(vm, mark, items, |_, values| Ok(Array::from_values(values.iter_mut().map(Value::take))))?;
     at.set(vm, dst, array.into())
 }
 
@@ -198,10 +217,20 @@ pub(super) fn assign_targets(vm: &mut Vm, at: Window, targets: &[Operand], mut v
 }
 
 #[inline(always)]
-pub(crate) fn unpack(vm: &mut Vm, at: Window, _: &Op, count: Operand, targets: List, mark: Operand, items: List) -> Result<()> {
+pub(crate) fn unpack(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    count: Operand,
+    targets: List,
+    mark: Operand,
+    items: List,
+) -> Result<()> {
     #[inline(never)]
     fn run(vm: &mut Vm, at: Window, count: Operand, targets: List, mark: Operand, items: List) -> Result<()> {
-        let length = at.with_list(vm, mark, items, |vm, values| assign_targets(vm, at, at.list(targets), values).map(|()| values.len()))?;
+        let length = at.with_list(vm, mark, items, |vm, values| {
+            assign_targets(vm, at, at.list(targets), values).map(|()| values.len())
+        })?;
         at.set_if_any(vm, count, Value::Int(length as i64))
     }
     run(vm, at, count, targets, mark, items)
@@ -210,7 +239,8 @@ pub(crate) fn unpack(vm: &mut Vm, at: Window, _: &Op, count: Operand, targets: L
 #[inline(never)]
 pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
     let is_simple = |index: usize, target: &Operand, plain: &Array| {
-        !target.is_raw() && !matches!(plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()), Some(Value::Cell(_)))
+        !target.is_raw()
+            && !matches!(plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()), Some(Value::Cell(_)))
     };
     if let Some(plain) = at.array(array, flag::SLOW_READ)
         && at.list(targets).iter().enumerate().all(|(index, target)| is_simple(index, target, plain))
@@ -220,13 +250,22 @@ pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, tar
         return Ok(());
     }
     let mark = Mark(vm.stack.top);
-    let result = push_array(vm, at, op, false, array, Operand::NONE).and_then(|()| assign_targets(vm, at, at.list(targets), mark.values(vm)));
+    let result = push_array(vm, at, op, false, array, Operand::NONE)
+        .and_then(|()| assign_targets(vm, at, at.list(targets), mark.values(vm)));
     mark.truncate(vm);
     result
 }
 
 #[inline(never)]
-pub(crate) fn assign_list(vm: &mut Vm, at: Window, _: &Op, keep: bool, count: Operand, mark: Operand, targets: Operand) -> Result<()> {
+pub(crate) fn assign_list(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    keep: bool,
+    count: Operand,
+    mark: Operand,
+    targets: Operand,
+) -> Result<()> {
     let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
     let mut values = mark.values_below(targets, vm);
     let length = values.len();

@@ -12,7 +12,9 @@ mod lists;
 mod strings;
 mod variables;
 
-pub(crate) use {arguments::*, arithmetic::*, calls::*, control::*, elements::*, eval::*, lists::*, strings::*, variables::*};
+pub(crate) use {
+    arguments::*, arithmetic::*, calls::*, control::*, elements::*, eval::*, lists::*, strings::*, variables::*,
+};
 
 use crate::window::{Mark, Slot, Window};
 use crate::{Context, Result, Vm};

@@ -114,7 +114,16 @@ pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: Li
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
-pub(crate) fn jump_equal(vm: &mut Vm, at: Window, _: &Op, op: BinaryOp, when: bool, left: Operand, right: Operand, target: Label) -> Result<Flow> {
+pub(crate) fn jump_equal(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    op: BinaryOp,
+    when: bool,
+    left: Operand,
+    right: Operand,
+    target: Label,
+) -> Result<Flow> {
     let truth = match (at.peek(left), at.peek(right)) {
         (Value::Str(first), Value::Str(second)) => {
             let is_equal = first.same(second) || first == second;
@@ -128,7 +137,15 @@ pub(crate) fn jump_equal(vm: &mut Vm, at: Window, _: &Op, op: BinaryOp, when: bo
 }
 
 #[inline(never)]
-pub(crate) fn substring(vm: &mut Vm, at: Window, _: &Op, dst: Operand, text: Operand, offset: Operand, length: Operand) -> Result<()> {
+pub(crate) fn substring(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    dst: Operand,
+    text: Operand,
+    offset: Operand,
+    length: Operand,
+) -> Result<()> {
     let count = if length.is_none() { &Value::Int(i64::MAX) } else { at.peek(length) };
     let result = match (at.peek(text), at.peek(offset), count) {
         (Value::Str(whole), &Value::Int(start @ 0..), &Value::Int(count @ 0..))

@@ -1,9 +1,9 @@
 //! Moving values, declaring variables, references, closures and dynamic scopes.
 
 use super::*;
+use crate::Body;
 use crate::function::{new_variable, weak_capture};
 use crate::local::Undo;
-use crate::Body;
 use keshi_runtime::{Code, Scalar};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::{Origin, VariableId};
@@ -48,7 +48,15 @@ pub(crate) fn global_scalar(vm: &mut Vm, at: Window, _: &Op, dst: Operand, glob:
 }
 
 #[inline(never)]
-pub(crate) fn deref(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, vivify: bool, dst: Operand, src: Operand) -> Result<()> {
+pub(crate) fn deref(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    vivify: bool,
+    dst: Operand,
+    src: Operand,
+) -> Result<()> {
     let result = match (sigil, at.peek(src)) {
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
         (Sigil::Array | Sigil::Hash, _) => container(vm, at, src, sigil, Absent::Vivify)?,
@@ -58,7 +66,9 @@ pub(crate) fn deref(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, vivify: bool,
                 at.set(vm, src, Value::ScalarRef(scalar.clone()))?;
                 Value::Cell(scalar)
             }
-            (Sigil::Scalar, Value::Undef) if !vivify && !vm.has_hint(hint::STRICT_REFS) => vm.warn_uninitialized().map(|()| Value::Undef)?,
+            (Sigil::Scalar, Value::Undef) if !vivify && !vm.has_hint(hint::STRICT_REFS) => {
+                vm.warn_uninitialized().map(|()| Value::Undef)?
+            }
             (Sigil::Scalar, value) => Value::Cell(vm.to_scalar(&value)?),
             (Sigil::Code, Value::Undef) => vm.to_code(&"".into())?.into(),
             (Sigil::Code, value) => vm.to_code(&value)?.into(),
@@ -99,7 +109,9 @@ pub(crate) fn closure(vm: &mut Vm, at: Window, _: &Op, dst: Operand, index: u32)
         let captured = capture(at, *operand, variable.sigil);
         captures.push(match captured {
             _ if variable.origin == Origin::VisibleToEval => weak_capture(captured),
-            Value::ScalarRef(_) => crate::function::strong_capture(captured).unwrap_or_else(|| new_variable(variable.sigil)),
+            Value::ScalarRef(_) => {
+                crate::function::strong_capture(captured).unwrap_or_else(|| new_variable(variable.sigil))
+            }
             _ => captured,
         });
     }
@@ -136,7 +148,15 @@ pub(crate) fn leave_scope(vm: &mut Vm, at: Window, _: &Op, saved: Operand) -> Re
 }
 
 #[inline(never)]
-pub(crate) fn local_global(vm: &mut Vm, at: Window, _: &Op, sigil: Sigil, will_assign: bool, dst: Operand, glob: Operand) -> Result<()> {
+pub(crate) fn local_global(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    will_assign: bool,
+    dst: Operand,
+    glob: Operand,
+) -> Result<()> {
     let name = at.take(vm, glob.shared())?;
     if name.is_reference() && crate::deref::as_glob(name.clone()).is_none() {
         return Err(vm.error("Can't localize through a reference"));

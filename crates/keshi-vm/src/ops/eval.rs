@@ -1,0 +1,31 @@
+//! String `eval`.
+
+use super::*;
+use crate::EvalRequest;
+use crate::function::strong_capture;
+
+#[inline(never)]
+pub(crate) fn eval_string(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    context: Context,
+    dst: Operand,
+    code: Operand,
+    index: u32,
+) -> Result<()> {
+    let (sub, site) = (&at.routine().sub, &at.routine().chunk.evals[index as usize]);
+    let code = at.take(vm, code).and_then(|code| vm.to_str(&code))?;
+    let lexical = |(index, operand): (&keshi_syntax::tree::VariableIndex, &Operand)| {
+        let variable = sub.variable(*index);
+        (variable.name.clone(), variable.sigil, strong_capture(capture(at, *operand, variable.sigil)))
+    };
+    let lexicals = site.scope.lexicals.iter().zip(&site.variables).map(lexical).collect();
+    vm.real_arguments();
+    let request = EvalRequest { code, bytes: site.bytes, context, lexicals, scope: &site.scope };
+    let result = match context {
+        Context::List => vm.eval_string(request)?,
+        _ => vm.scalar_result(|vm| vm.eval_string(request))?,
+    };
+    deliver(vm, at, context, dst, result)
+}
