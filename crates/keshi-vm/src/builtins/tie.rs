@@ -26,9 +26,15 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
     match variable {
         Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
         Value::HashRef(_) => (variable.clone(), "TIEHASH"),
-        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => {
-            (Value::IoRef(vm.glob_io(&glob)), "TIEHANDLE")
-        }
+        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (
+            Value::IoRef(glob.io().unwrap_or_else(|| {
+                let io = keshi_runtime::Io::new();
+                io.set_class(vm.package("IO::File"));
+                glob.replace_io(Some(io.clone()));
+                io
+            })),
+            "TIEHANDLE",
+        ),
         _ => (variable.clone(), "TIESCALAR"),
     }
 }
