@@ -16,6 +16,8 @@ pub struct Chunk {
     pub natives: Vec<&'static str>,
     pub closures: Vec<ClosureSite>,
     pub evals: Vec<EvalSite>,
+    pub patterns: Vec<Rc<crate::PatternSite>>,
+    pub transliterations: Vec<Rc<keshi_syntax::tree::Transliteration>>,
     /// Inner regions come before those around them.
     pub regions: Vec<Region>,
     pub labels: HashMap<Name, Vec<GotoTarget>, foldhash::fast::RandomState>,

@@ -166,6 +166,29 @@ macro_rules! for_each_instruction {
             SaveScalar save_scalar { glob: In };
             /// Sets `$@` to the empty string.
             ClearError clear_error {};
+
+            /// Gives the site in [`crate::Chunk::patterns`] the parts of its pattern, and then its code blocks.
+            PreparePattern prepare_pattern { site: u32, mark: In, items: Items };
+            /// Jumps if `/o` has fixed the site's pattern.
+            JumpPrepared jump_prepared { site: u32, target: Label };
+            /// Without a `dst` this pushes a list, as do `MatchGlobal` and `Split`.
+            Match match_pattern { dst: Out, site: u32, subject: Take };
+            MatchGlobal match_global { dst: Out, site: u32, subject: Mut };
+            JumpMatch jump_match { when: bool, site: u32, subject: Take, target: Label };
+            JumpMatchGlobal jump_match_global { when: bool, site: u32, subject: Mut, target: Label };
+            /// `$1` and its kin.
+            Capture capture_group { dst: Out, group: u32 };
+            /// `s///` with the site's template.
+            Substitute substitute_template { dst: Out, site: u32, subject: Mut };
+            /// If there is no match, puts the operator's value in `state` and jumps.
+            StartSubstitution start_substitution { state: Out, site: u32, subject: Mut, target: Label };
+            /// Replaces the current match, and jumps if there is another.
+            ContinueSubstitution continue_substitution { state: Mut, site: u32, value: Take, target: Label };
+            /// Changes the subject, and puts the operator's value in `state`.
+            FinishSubstitution finish_substitution { state: Mut, site: u32, subject: Mut };
+            QuoteRegex quote_regex { dst: Out, site: u32 };
+            Split split { dst: Out, site: u32, text: Take, limit: Take };
+            Transliterate transliterate { dst: Out, table: u32, target: Mut };
         }
     };
 }

@@ -454,6 +454,8 @@ pub struct Pattern {
     pub modifiers: Name,
     /// Not a literal: the right side of `$text =~ $expression`, or a first argument of `split`.
     pub is_expression: bool,
+    /// Under `use re 'eval'`, what the code in an interpolated part can see.
+    pub scope: Option<Rc<EvalScope>>,
 }
 
 /// The two lists of `tr`, as inclusive ranges of code points.
@@ -465,6 +467,13 @@ pub struct Transliteration {
     pub delete: bool,
     pub squeeze: bool,
     pub returns_copy: bool,
+}
+
+impl Transliteration {
+    /// Whether it leaves every character as it is.
+    pub fn only_counts(&self) -> bool {
+        !self.delete && !self.squeeze && (self.to.is_empty() || self.to == self.from && !self.complement)
+    }
 }
 
 /// The names in scope at a string `eval`, innermost first and without shadowed ones.

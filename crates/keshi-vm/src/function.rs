@@ -89,6 +89,8 @@ pub struct Routine {
     pub(crate) unit: Rc<Unit>,
     pub constants: Box<[Value]>,
     pub(crate) natives: Box<[Option<NativeFunction>]>,
+    pub(crate) patterns: Box<[crate::patterns::Site]>,
+    pub(crate) translations: Box<[OnceCell<crate::patterns::Translation>]>,
     pub(crate) closures: Box<[Rc<Body>]>,
     /// The code of each closure that captures nothing, once it has been made.
     pub(crate) plain_closures: Box<[OnceCell<Ptr<Code>>]>,
@@ -263,6 +265,8 @@ impl Vm {
             constants: chunk.constants.iter().map(|constant| self.constant(constant)).collect(),
             natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
             plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
+            patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),
+            translations: chunk.transliterations.iter().map(|_| OnceCell::new()).collect(),
             closures: chunk.closures.iter().map(closure).collect(),
             methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| RefCell::default()).collect(),
             catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),

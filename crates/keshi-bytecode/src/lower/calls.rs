@@ -49,14 +49,18 @@ impl<'a> Lowerer<'a> {
                 });
             }
             Kind::EvalString { code, bytes, scope } => {
-                let (code, index) = (self.scalar(*code), self.chunk.evals.len() as u32);
-                let variables = scope.lexicals.iter().map(|index| self.chunk.variables[index.0 as usize]).collect();
-                self.chunk.evals.push(EvalSite { scope: scope.clone(), variables, bytes: *bytes });
+                let (code, index) = (self.scalar(*code), self.eval_site(scope, *bytes));
                 self.emit(Ins::EvalString { context, dst, code, index });
             }
             _ => {}
         }
         dst
+    }
+
+    pub(super) fn eval_site(&mut self, scope: &std::rc::Rc<tree::EvalScope>, bytes: bool) -> u32 {
+        let variables = scope.lexicals.iter().map(|index| self.chunk.variables[index.0 as usize]).collect();
+        self.chunk.evals.push(EvalSite { scope: scope.clone(), variables, bytes });
+        self.chunk.evals.len() as u32 - 1
     }
 
     pub(super) fn native(&mut self, name: &'static str, arguments: &[Operand], want: Want) -> Operand {

@@ -27,6 +27,7 @@ impl<'a> Lowerer<'a> {
                     _ => Ins::JumpCompare { op, when, left, right, target },
                 });
             }
+            Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
             Kind::Builtin(builtin, arguments)
                 if builtin.name == "defined" && this.sigil(this.bare(arguments[0])) != Some(Sigil::Code) =>
             {

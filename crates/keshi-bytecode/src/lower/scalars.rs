@@ -148,6 +148,7 @@ impl<'a> Lowerer<'a> {
                 self.native_scalar("glob copy", &[glob], hint)
             }
             Some(Sigil::Code) => self.reference(node, hint),
+            _ if let Some(group) = self.capture_group(node) => self.emit_to(hint, |dst| Ins::Capture { dst, group }),
             _ => match self.kind(node) {
                 Kind::Local(inner) if !self.is_scalar(*inner) => {
                     self.localize_all(*inner);

@@ -113,7 +113,14 @@ impl Parser<'_> {
         }
         let modifiers = self.words.intern(modifiers);
         let modifiers = self.name(modifiers);
-        Ok(Box::new(Pattern { parts: pieces.parts, code_blocks: pieces.code_blocks, modifiers, is_expression: false }))
+        let (parts, code_blocks) = (pieces.parts, pieces.code_blocks);
+        let is_constant = parts.iter().all(|part| matches!(self.kind(*part), Kind::String(_)));
+        let scope = if is_constant { None } else { self.pattern_scope() };
+        Ok(Box::new(Pattern { parts, code_blocks, modifiers, is_expression: false, scope }))
+    }
+
+    fn pattern_scope(&mut self) -> Option<Rc<EvalScope>> {
+        self.has_hint(crate::pragmas::hint::RE_EVAL).then(|| self.eval_scope())
     }
 
     /// `$_`, with an empty span by which `=~` knows that it may replace it.
@@ -141,7 +148,8 @@ impl Parser<'_> {
         {
             return pattern;
         }
-        Box::new(Pattern { parts: vec![id], code_blocks: Vec::new(), modifiers: "".into(), is_expression: true })
+        let scope = self.pattern_scope();
+        Box::new(Pattern { parts: vec![id], code_blocks: Vec::new(), modifiers: "".into(), is_expression: true, scope })
     }
 
     /// Parses the right side of `=~` or `!~`.

@@ -34,6 +34,18 @@ impl Vm {
         self.settle_eval(result)
     }
 
+    /// Evaluates code that a pattern brought, leaving `$@` alone and letting errors through.
+    pub(crate) fn run_code_block(&mut self, request: EvalRequest) -> Result<Value> {
+        let kind = CallKind::EvalString(request.code.clone());
+        self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| vm.scalar_result(|vm| vm.run_string(request)))
+    }
+
+    /// The same, where no lexical variable is in sight.
+    pub(crate) fn compile_unscoped_block(&mut self, code: Str) -> Result<Value> {
+        let scope = &EvalScope::default();
+        self.run_code_block(EvalRequest { code, bytes: false, context: Context::Scalar, lexicals: Vec::new(), scope })
+    }
+
     /// Sets `$@` for the outcome of an `eval` or `do FILE`.
     pub(super) fn settle_eval(&mut self, result: Result<Value>) -> Result<Value> {
         // Destructors run first, so that they cannot change `$@`.

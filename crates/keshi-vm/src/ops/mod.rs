@@ -9,11 +9,13 @@ mod control;
 mod elements;
 mod eval;
 mod lists;
+mod patterns;
 mod strings;
 mod variables;
 
 pub(crate) use {
-    arguments::*, arithmetic::*, calls::*, control::*, elements::*, eval::*, lists::*, strings::*, variables::*,
+    arguments::*, arithmetic::*, calls::*, control::*, elements::*, eval::*, lists::*, patterns::*, strings::*,
+    variables::*,
 };
 
 use crate::window::{Mark, Slot, Window};

@@ -20,6 +20,9 @@ struct Trusted {
     object: Option<Rc<Pattern>>,
 }
 
+/// Runs a string of Perl in the scope of a pattern.
+type Evaluate<'a> = &'a dyn Fn(&mut Vm, Str) -> Result<Value>;
+
 struct BuiltinEngine;
 
 impl RegexEngine for BuiltinEngine {
@@ -90,43 +93,43 @@ impl Vm {
         let pattern = match self.patterns.compiled_early.iter().find(is_this) {
             Some(early) => early.1.clone(),
             // The parser has already given a literal's warnings.
-            None => self.compile_cached(source, modifiers, !site.info.is_expression)?,
+            None => self.compile_cached(source, modifiers, !site.info.is_expression, &Vm::compile_unscoped_block)?,
         };
         site.set(pattern.clone(), false);
         Ok(pattern)
     }
 
-    /// Gives a site the pattern that `values` make. The closures of its literal code blocks follow the parts.
+    /// Whether the parts are a `qr` object, which the site then takes, or the same strings as last time.
     #[inline]
-    pub fn prepare_pattern(&mut self, site: &Site, values: &[Value]) -> Result<()> {
-        if let [only] = values {
-            if let Some(object) = Pattern::of(only).filter(|_| !self.is_overloaded(only)) {
-                site.set(object, true);
-                site.parts.borrow_mut().clear();
-                return Ok(());
-            }
-            if let (Some(text), [last]) = (only.as_str(), &site.parts.borrow()[..])
-                && is_identical(text, last)
-            {
-                return Ok(());
-            }
+    pub(crate) fn reuse_pattern<'a>(
+        &mut self,
+        site: &Site,
+        parts: impl ExactSizeIterator<Item = &'a Value> + Clone,
+    ) -> bool {
+        if parts.len() == 1
+            && let Some(only @ Value::ScalarRef(_)) = parts.clone().next()
+        {
+            let object = Pattern::of(only).filter(|_| !self.is_overloaded(only));
+            return object.map(|object| site.adopt(object)).is_some();
         }
-        self.join_pattern(site, values)
+        let last = site.parts.borrow();
+        let is_same = |(part, last): (&Value, &Str)| match part {
+            Value::Str(text) | Value::Numified(text) => is_identical(text, last),
+            Value::Int(_) => part.plain_str() == *last,
+            _ => Pattern::of(part).is_some_and(|object| is_identical(object.text(), last)) && !self.is_overloaded(part),
+        };
+        last.len() == parts.len() && parts.zip(&*last).all(is_same)
     }
 
-    #[inline(never)]
-    fn join_pattern(&mut self, site: &Site, values: &[Value]) -> Result<()> {
+    /// Gives a site the pattern that `values` make. The closures of its literal code blocks follow the parts.
+    pub(crate) fn prepare_pattern(&mut self, site: &Site, values: &[Value], evaluate: Evaluate) -> Result<()> {
         let (parts, closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
-        if closures.is_empty() && self.has_same_parts(site, parts) {
-            return Ok(());
-        }
         let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
         for part in parts {
             let part = self.pattern_part(part)?;
             let object = Pattern::of(&part);
             if let (Some(object), [_]) = (&object, values) {
-                site.set(object.clone(), true);
-                site.parts.borrow_mut().clear();
+                site.adopt(object.clone());
                 return Ok(());
             }
             texts.push(if let Some(object) = &object { object.text().clone() } else { self.to_characters(&part)? });
@@ -144,24 +147,14 @@ impl Vm {
         }
         let modifiers = self.site_modifiers(site);
         let pattern = match trusted.is_empty() {
-            true => self.compile_cached(source, modifiers, false)?,
-            false => self.compile_builtin(source, modifiers, &trusted, closures, false)?.0,
+            true => self.compile_cached(source, modifiers, false, evaluate)?,
+            false => {
+                Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.compile(source, modifiers, evaluate)?
+            }
         };
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() { texts } else { Vec::new() };
         site.set(pattern, false);
         Ok(())
-    }
-
-    fn has_same_parts(&mut self, site: &Site, parts: &[Value]) -> bool {
-        let last = site.parts.borrow();
-        let mut is_same = |part: &Value, last: &Str| match part {
-            Value::Str(text) | Value::Numified(text) => is_identical(text, last),
-            Value::Int(_) => part.plain_str() == *last,
-            _ => Pattern::of(part).is_some_and(|object| is_identical(object.text(), last)) && !self.is_overloaded(part),
-        };
-        last.len() == parts.len()
-            && !last.is_empty()
-            && parts.iter().zip(&*last).all(|(part, last)| is_same(part, last))
     }
 
     /// Applies `qr` overloading, and string overloading, which may also give a pattern.
@@ -187,10 +180,16 @@ impl Vm {
 
     /// Compiles a string with the engine of the running statement.
     pub fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
-        self.compile_cached(source, modifiers, false)
+        self.compile_cached(source, modifiers, false, &Vm::compile_unscoped_block)
     }
 
-    fn compile_cached(&mut self, source: Str, modifiers: Modifiers, quiet: bool) -> Result<Rc<Pattern>> {
+    fn compile_cached(
+        &mut self,
+        source: Str,
+        modifiers: Modifiers,
+        quiet: bool,
+        evaluate: Evaluate,
+    ) -> Result<Rc<Pattern>> {
         if let Some(engine) = self.scope_engine() {
             let program = engine.compile(self, &source, modifiers)?;
             return Ok(Rc::new(Pattern::new(source, modifiers, program)));
@@ -199,8 +198,9 @@ impl Vm {
         if let Some(known) = self.patterns.cache.get(source.bytes()).and_then(|known| known.iter().find(is_this)) {
             return Ok(known.clone());
         }
-        let (pattern, is_reusable) = self.compile_builtin(source, modifiers, &[], &[], quiet)?;
-        if is_reusable {
+        let mut lookup = Lookup { quiet, ..Lookup::new(self) };
+        let pattern = lookup.compile(source, modifiers, evaluate)?;
+        if lookup.is_reusable {
             if self.patterns.cache.len() >= CACHE_LIMIT {
                 self.patterns.cache.clear();
             }
@@ -209,38 +209,15 @@ impl Vm {
         Ok(pattern)
     }
 
-    /// Also says whether the same source would give the same result, and no warning, anywhere else.
-    fn compile_builtin(
-        &mut self,
-        source: Str,
-        modifiers: Modifiers,
-        trusted: &[Trusted],
-        closures: &[Value],
-        quiet: bool,
-    ) -> Result<(Rc<Pattern>, bool)> {
-        let mut lookup = Lookup { trusted, closures, quiet, ..Lookup::new(self) };
-        let regex = lookup.parse(&source, modifiers)?;
-        let (known, is_reusable) = (lookup.blocks, lookup.is_reusable);
-        let mut pattern = Pattern::new(source, modifiers, Program::Builtin(regex.clone()));
-        for (block, range) in known.into_iter().zip(regex.code_blocks()) {
-            let block = block.map_or_else(|| self.compile_block(&pattern.source, range.clone()), Ok)?;
-            pattern.blocks.push(block);
-        }
-        if regex.is_provisional() {
-            pattern.provisional = Some((self.place().site.package.clone(), Default::default()));
-        }
-        Ok((Rc::new(pattern), is_reusable))
-    }
-
     /// Compiles a code block that came from a string.
-    fn compile_block(&mut self, source: &Str, range: Range<usize>) -> Result<Ptr<Code>> {
+    fn compile_block(&mut self, source: &Str, range: Range<usize>, evaluate: Evaluate) -> Result<Ptr<Code>> {
         if !self.has_hint(hint::RE_EVAL) {
             return Err(self.error(format!("Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/")));
         }
         let mut text = Str::from("sub {");
         text.push(&source.slice(range.start, range.end));
         text.push_bytes(b"\n}");
-        let code = self.call_builtin("evaluate", &[text.into()])?;
+        let code = evaluate(self, text)?;
         self.to_code(&code)
     }
 
@@ -258,6 +235,12 @@ impl Vm {
 }
 
 impl Site {
+    #[inline]
+    fn adopt(&self, object: Rc<Pattern>) {
+        self.set(object, true);
+        self.parts.borrow_mut().clear();
+    }
+
     #[inline]
     fn set(&self, pattern: Rc<Pattern>, is_object: bool) {
         let source = pattern.source.bytes();
@@ -284,6 +267,7 @@ struct Lookup<'a> {
     /// For each code block so far, its closure if it has one.
     blocks: Vec<Option<Ptr<Code>>>,
     warnings: Vec<Warning>,
+    /// The same source would give the same result, and no warning, anywhere else.
     is_reusable: bool,
     failure: Option<Box<Unwind>>,
 }
@@ -302,6 +286,19 @@ impl<'a> Lookup<'a> {
             is_reusable: true,
             failure: None,
         }
+    }
+
+    fn compile(&mut self, source: Str, modifiers: Modifiers, evaluate: Evaluate) -> Result<Rc<Pattern>> {
+        let regex = self.parse(&source, modifiers)?;
+        let mut pattern = Pattern::new(source, modifiers, Program::Builtin(regex.clone()));
+        for (block, range) in self.blocks.drain(..).zip(regex.code_blocks()) {
+            let block = block.map_or_else(|| self.vm.compile_block(&pattern.source, range.clone(), evaluate), Ok)?;
+            pattern.blocks.push(block);
+        }
+        if regex.is_provisional() {
+            pattern.provisional = Some((self.vm.place().site.package.clone(), Default::default()));
+        }
+        Ok(Rc::new(pattern))
     }
 
     fn parse(&mut self, source: &Str, modifiers: Modifiers) -> Result<Rc<Regex>> {

@@ -2,14 +2,14 @@
 
 use super::blocks::Runner;
 use super::{Pattern, Program, Record, Site};
-use crate::{LIST, Result, Vm};
+use crate::{Result, Vm};
 use keshi_regex::{Captures, Input, UNSET};
-use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Position, Scalar, Str, Value};
 use std::ops::Range;
 use std::rc::Rc;
 
 /// A record shares a subject shorter than this without a second thought.
-const LONG_SUBJECT: usize = 512;
+pub(super) const LONG_SUBJECT: usize = 512;
 
 impl Record {
     #[inline(always)]
@@ -137,14 +137,13 @@ impl Vm {
         }
     }
 
-    /// `m//` without `/g`. `holder` is where `\G` finds its position.
+    /// `m//` without `/g`. `\G` matches at `position`.
     #[inline]
-    pub fn test_pattern(&mut self, site: &Site, subject: &Str, holder: Option<&Scalar>) -> Result<bool> {
+    pub(crate) fn test_pattern(&mut self, site: &Site, subject: &Str, position: usize) -> Result<bool> {
         if site.matches_once && self.is_spent(site, false) {
             return Ok(false);
         }
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
-        let position = holder.and_then(Scalar::position).map_or(0, |position| position.offset.min(subject.len()));
         let input = Input { position, ..Input::new(subject.bytes(), subject.is_utf8()) };
         let found = self.find(&pattern, subject, &input, record)?.is_some();
         if found {
@@ -155,13 +154,12 @@ impl Vm {
     }
 
     /// The result in list context of the match that has just succeeded.
-    pub fn push_groups(&mut self) -> Result<Value> {
+    pub(crate) fn push_groups(&mut self) {
         let record = self.last_match;
         match self.patterns.records[record as usize].offsets.len() / 2 {
             0 | 1 => self.push(Value::Int(1)),
             count => self.push_range(record, 1..count),
         }
-        Ok(LIST)
     }
 
     pub(super) fn push_range(&mut self, record: u32, groups: Range<usize>) {
@@ -171,14 +169,9 @@ impl Vm {
         }
     }
 
-    /// The scalar that keeps `pos` for a subject which is a constant.
-    pub fn constant_subject(&mut self, site: &Site, value: &Value) -> Ptr<Scalar> {
-        site.constant_subject.get_or_init(|| Scalar::new(value.read())).clone()
-    }
-
     /// `m//g` in scalar context.
     #[inline]
-    pub fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
+    pub(crate) fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
         let value = self.get_scalar(target)?;
         let subject = self.take_characters(value)?;
         if site.matches_once && self.is_spent(site, false) {
@@ -198,7 +191,7 @@ impl Vm {
     }
 
     /// `m//g` in list context.
-    pub fn all_matches(&mut self, site: &Site, target: &Scalar) -> Result<Value> {
+    pub(crate) fn all_matches(&mut self, site: &Site, target: &Scalar) -> Result<()> {
         let value = self.get_scalar(target)?;
         let subject = self.take_characters(value)?;
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
@@ -211,10 +204,10 @@ impl Vm {
             input = Input { may_back_up: false, ..resume(&subject, *position.insert(after(&found, input.start))) };
         }
         target.set_position(position.filter(|_| site.keeps_position));
-        Ok(LIST)
+        Ok(())
     }
 
-    pub fn quote_regex(&mut self, site: &Site) -> Result<Value> {
+    pub(crate) fn quote_regex(&mut self, site: &Site) -> Result<Value> {
         let pattern = self.own_pattern(site)?;
         self.quote_pattern(pattern)
     }

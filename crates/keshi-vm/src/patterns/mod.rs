@@ -14,14 +14,13 @@ mod transliterate;
 mod variables;
 
 pub use engine::{CustomPattern, Modifiers, Pattern, Program, RegexEngine};
-pub use substitute::Step;
-pub use transliterate::Translation;
+pub(crate) use transliterate::Translation;
 
 use crate::Vm;
 use foldhash::HashMap;
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, Matcher};
-use keshi_runtime::{Ptr, Scalar, Str};
+use keshi_runtime::{Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -89,7 +88,7 @@ impl Patterns {
 }
 
 /// One use of a pattern in a routine.
-pub struct Site {
+pub(crate) struct Site {
     info: Rc<PatternSite>,
     /// `/g`
     global: bool,
@@ -117,7 +116,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(info: &Rc<PatternSite>) -> Site {
+    pub(crate) fn new(info: &Rc<PatternSite>) -> Site {
         let has = |letter| info.modifiers.as_bytes().contains(&letter);
         Site {
             info: info.clone(),
@@ -137,8 +136,21 @@ impl Site {
     }
 
     /// Whether `/o` has fixed the pattern.
-    pub fn is_fixed(&self) -> bool {
+    pub(crate) fn is_fixed(&self) -> bool {
         self.compiles_once && self.pattern.borrow().is_some()
+    }
+
+    pub(crate) fn returns_copy(&self) -> bool {
+        self.returns_copy
+    }
+
+    pub(crate) fn eval_site(&self) -> Option<u32> {
+        self.info.eval_site
+    }
+
+    /// The scalar that keeps `pos` for a subject which is a constant.
+    pub(crate) fn constant_subject(&self, value: &Value) -> Ptr<Scalar> {
+        self.constant_subject.get_or_init(|| Scalar::new(value.read())).clone()
     }
 
     #[inline]

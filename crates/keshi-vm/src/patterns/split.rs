@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 impl Vm {
     /// Pushes the fields.
-    pub fn split(&mut self, site: &Site, subject: &Str, limit: i64) -> Result<()> {
+    pub(crate) fn split(&mut self, site: &Site, subject: &Str, limit: i64) -> Result<()> {
         let (pattern, mark) = (self.site_pattern(site)?, self.stack.top);
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
         let regex = pattern.regex().filter(|regex| regex.is_self_contained());

@@ -20,7 +20,7 @@ struct Rule {
     ascends: bool,
 }
 
-pub struct Translation {
+pub(crate) struct Translation {
     /// The first that covers a character applies.
     rules: Vec<Rule>,
     /// What the rules say about each character below 256.
@@ -33,7 +33,7 @@ pub struct Translation {
 }
 
 impl Translation {
-    pub fn new(table: &Transliteration) -> Translation {
+    pub(crate) fn new(table: &Transliteration) -> Translation {
         let from = if table.complement { complement(&table.from) } else { table.from.clone() };
         let to = if table.to.is_empty() && !table.delete { &from } else { &table.to };
         let (mut rules, mut targets) = (Vec::new(), to.iter().copied());
@@ -85,7 +85,7 @@ impl Translation {
     }
 
     /// How many characters are in the search list.
-    pub fn count(&self, text: &Str) -> usize {
+    pub(crate) fn count(&self, text: &Str) -> usize {
         match &self.plain {
             Some(plain) if self.is_ascii || !text.is_utf8() => {
                 text.bytes().iter().map(|byte| usize::from(plain[usize::from(*byte)][1])).sum()
@@ -95,7 +95,7 @@ impl Translation {
     }
 
     /// Returns the same count.
-    pub fn apply(&self, text: &mut Str) -> usize {
+    pub(crate) fn apply(&self, text: &mut Str) -> usize {
         let is_bytewise = self.is_ascii || !text.is_utf8();
         let mut count = 0;
         if let Some(plain) = self.plain.as_ref().filter(|_| is_bytewise) {

@@ -1,0 +1,252 @@
+//! Matching, substitution, `qr`, `split` and `tr`.
+
+use super::*;
+use crate::patterns::{Site, Translation};
+use keshi_runtime::{Ptr, Scalar, Str};
+
+#[inline(always)]
+fn site_at<'a>(at: Window, index: u32) -> &'a Site {
+    &at.routine().patterns[index as usize]
+}
+
+/// The operand's string, and its `pos` for `\G`.
+#[inline(always)]
+fn subject_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<(Str, usize)> {
+    let position = if let Value::Cell(cell) = at.raw(operand) { cell.position() } else { None };
+    let subject = at.take(vm, operand).and_then(|value| vm.take_characters(value))?;
+    let position = position.map_or(0, |position| position.offset.min(subject.len()));
+    Ok((subject, position))
+}
+
+#[inline(never)]
+pub(crate) fn prepare_pattern(vm: &mut Vm, at: Window, _: &Op, site: u32, mark: Operand, items: List) -> Result<()> {
+    let site = site_at(at, site);
+    if mark.is_none() && vm.reuse_pattern(site, at.list(items).iter().map(|item| at.peek(*item))) {
+        at.list(items).iter().for_each(|item| at.release(*item));
+        return Ok(());
+    }
+    let evaluate = |vm: &mut Vm, code| match site.eval_site() {
+        Some(index) => vm.run_code_block(eval_request(at, index, code, Context::Scalar)),
+        None => vm.compile_unscoped_block(code),
+    };
+    at.with_list(vm, mark, items, |vm, values| vm.prepare_pattern(site, values, &evaluate))
+}
+
+#[inline(always)]
+pub(crate) fn jump_prepared(_: &mut Vm, at: Window, _: &Op, site: u32, target: Label) -> Result<Flow> {
+    Ok(jump_when(site_at(at, site).is_fixed(), target))
+}
+
+#[inline(never)]
+fn test_pattern(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    let (subject, position) = subject_of(vm, at, subject)?;
+    vm.test_pattern(site_at(at, site), &subject, position)
+}
+
+#[inline(never)]
+pub(crate) fn match_pattern(vm: &mut Vm, at: Window, _: &Op, dst: Operand, site: u32, subject: Operand) -> Result<()> {
+    let found = test_pattern(vm, at, site, subject)?;
+    if !dst.is_none() {
+        return at.set(vm, dst, found.into());
+    } else if found {
+        vm.push_groups();
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub(crate) fn jump_match(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    when: bool,
+    site: u32,
+    subject: Operand,
+    target: Label,
+) -> Result<Flow> {
+    Ok(jump_when(test_pattern(vm, at, site, subject)? == when, target))
+}
+
+/// The scalar that keeps the `pos` of a subject.
+#[inline(always)]
+fn position_holder(at: Window, site: &Site, subject: Operand) -> Ptr<Scalar> {
+    match at.raw(subject) {
+        Value::Cell(cell) => cell.clone(),
+        value if subject.is_constant() => site.constant_subject(value),
+        slot => slot.promote(),
+    }
+}
+
+#[inline(never)]
+fn next_match(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    let site = site_at(at, site);
+    vm.next_match(site, &position_holder(at, site, subject))
+}
+
+#[inline(never)]
+pub(crate) fn match_global(vm: &mut Vm, at: Window, _: &Op, dst: Operand, site: u32, subject: Operand) -> Result<()> {
+    if dst.is_none() {
+        let site = site_at(at, site);
+        return vm.all_matches(site, &position_holder(at, site, subject));
+    }
+    let found = next_match(vm, at, site, subject)?;
+    at.set(vm, dst, found.into())
+}
+
+#[inline(always)]
+pub(crate) fn jump_match_global(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    when: bool,
+    site: u32,
+    subject: Operand,
+    target: Label,
+) -> Result<Flow> {
+    Ok(jump_when(next_match(vm, at, site, subject)? == when, target))
+}
+
+#[inline(never)]
+pub(crate) fn capture_group(vm: &mut Vm, at: Window, _: &Op, dst: Operand, group: u32) -> Result<()> {
+    let value = vm.capture(group as usize)?;
+    at.set(vm, dst, value)
+}
+
+/// Like [`subject_of`]. A constant is refused even if nothing in it would change.
+#[inline(always)]
+fn changing_subject(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> Result<(Str, usize)> {
+    match at.raw(subject) {
+        Value::Cell(cell) if cell.has(flag::READ_ONLY) && !site.returns_copy() => Err(vm.read_only()),
+        _ => subject_of(vm, at, subject),
+    }
+}
+
+/// The operator's value, after giving the subject its new one.
+#[inline(always)]
+fn conclude(vm: &mut Vm, at: Window, site: &Site, subject: Operand, (text, count): (Str, usize)) -> Result<Value> {
+    match count {
+        _ if site.returns_copy() => Ok(text.into()),
+        0 => Ok(Value::False),
+        _ => at.set(vm, subject, text.into()).map(|()| count.into()),
+    }
+}
+
+#[inline(never)]
+pub(crate) fn substitute_template(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    dst: Operand,
+    site: u32,
+    subject: Operand,
+) -> Result<()> {
+    let site = site_at(at, site);
+    let (text, position) = changing_subject(vm, at, site, subject)?;
+    let let_go = |text: &Str| match at.slot(subject).writable().map(Slot::get) {
+        Some(slot) if slot.as_str().is_some_and(|own| own.same(text)) => slot.overwrite(Value::Undef),
+        _ => {}
+    };
+    let outcome = vm.substitute(site, text, position, let_go)?;
+    let result = conclude(vm, at, site, subject, outcome)?;
+    at.set(vm, dst, result)
+}
+
+#[inline(never)]
+pub(crate) fn start_substitution(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    state: Operand,
+    site: u32,
+    subject: Operand,
+    target: Label,
+) -> Result<Flow> {
+    let site = site_at(at, site);
+    let (text, position) = changing_subject(vm, at, site, subject)?;
+    let (value, flow) = match vm.start_substitution(site, &text, position)? {
+        Some(started) => (started, Flow::Next),
+        None => (conclude(vm, at, site, subject, (text, 0))?, Flow::Jump(target)),
+    };
+    at.raw(state).overwrite(value);
+    Ok(flow)
+}
+
+#[inline(never)]
+pub(crate) fn continue_substitution(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    state: Operand,
+    site: u32,
+    value: Operand,
+    target: Label,
+) -> Result<Flow> {
+    let replacement = at.take(vm, value).and_then(|value| vm.take_characters(value))?;
+    Ok(jump_when(vm.continue_substitution(site_at(at, site), &at.raw(state).clone(), &replacement)?, target))
+}
+
+#[inline(never)]
+pub(crate) fn finish_substitution(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    state: Operand,
+    site: u32,
+    subject: Operand,
+) -> Result<()> {
+    let outcome = vm.finish_substitution(&at.raw(state).take())?;
+    let result = conclude(vm, at, site_at(at, site), subject, outcome)?;
+    at.raw(state).overwrite(result);
+    Ok(())
+}
+
+#[inline(never)]
+pub(crate) fn quote_regex(vm: &mut Vm, at: Window, _: &Op, dst: Operand, site: u32) -> Result<()> {
+    let object = vm.quote_regex(site_at(at, site))?;
+    at.set(vm, dst, object)
+}
+
+#[inline(never)]
+pub(crate) fn split(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    dst: Operand,
+    site: u32,
+    text: Operand,
+    limit: Operand,
+) -> Result<()> {
+    let limit = if limit.is_none() { 0 } else { at.take(vm, limit).and_then(|limit| vm.to_int(&limit))? };
+    let (text, mark) = (subject_of(vm, at, text)?.0, Mark(vm.stack.top));
+    let result = vm.split(site_at(at, site), &text, limit);
+    if dst.is_none() {
+        return result;
+    }
+    let count = mark.values(vm).len();
+    mark.truncate(vm);
+    result.and_then(|()| at.set(vm, dst, count.into()))
+}
+
+#[inline(never)]
+pub(crate) fn transliterate(vm: &mut Vm, at: Window, _: &Op, dst: Operand, table: u32, target: Operand) -> Result<()> {
+    let (source, compiled) =
+        (&at.routine().chunk.transliterations[table as usize], &at.routine().translations[table as usize]);
+    let translation = compiled.get_or_init(|| Translation::new(source));
+    let result = if source.returns_copy {
+        let mut text = subject_of(vm, at, target)?.0;
+        translation.apply(&mut text);
+        text.into()
+    } else if source.only_counts() {
+        translation.count(&subject_of(vm, at, target)?.0).into()
+    } else if let Some(Value::Str(text)) = at.slot(target).writable().map(Slot::get) {
+        translation.apply(text).into()
+    } else {
+        let mut text = at.take(vm, target).and_then(|value| vm.to_str(&value))?;
+        let count = translation.apply(&mut text);
+        if !text.is_empty() || count > 0 {
+            at.set(vm, target, text.into())?;
+        }
+        count.into()
+    };
+    at.set(vm, dst, result)
+}
