@@ -264,6 +264,13 @@ impl Instruction {
         self.target_mut().copied()
     }
 
+    /// Whether its note holds the bits of [`seen`].
+    pub fn records_types(&self) -> bool {
+        use Instruction::*;
+        matches!(self, Add { .. } | Subtract { .. } | Multiply { .. } | Divide { .. } | Modulo { .. } | Binary { .. })
+            || matches!(self, Unary { .. } | Step { .. } | JumpCompare { .. })
+    }
+
     /// Whether the next instruction can follow this one.
     pub fn falls_through(&self) -> bool {
         use Instruction::*;

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// A register, a constant or a captured variable. The high bits are its byte offset in that table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Operand(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -34,6 +35,10 @@ impl Operand {
     #[inline(always)]
     pub fn offset(self) -> usize {
         self.0 as usize & !15
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0
     }
 
     pub fn index(self) -> u32 {

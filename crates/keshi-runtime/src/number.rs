@@ -15,6 +15,9 @@ pub enum Number {
 /// Below this, a float holds every integer exactly.
 const EXACT: f64 = 9_007_199_254_740_992.0;
 
+/// Below this a whole float prints as an integer does, so it does not matter which of the two a result is.
+pub const SAME_AS_INTEGER: f64 = 1e15;
+
 impl From<u64> for Number {
     #[inline]
     fn from(number: u64) -> Number {
@@ -131,7 +134,7 @@ impl Number {
         if !base.unsigned_abs().is_power_of_two() && base != 0 && bits * exponent <= 64 {
             return Number::from_wide(base.pow(exponent as u32)).unwrap_or(Number::Float(rounded));
         }
-        if rounded.abs() < 1e15 { Number::from_whole(rounded) } else { Number::Float(rounded) }
+        if rounded.abs() < SAME_AS_INTEGER { Number::from_whole(rounded) } else { Number::Float(rounded) }
     }
 
     pub fn negated(self) -> Number {
@@ -201,7 +204,7 @@ pub fn format_float(number: f64) -> Str {
     if !number.is_finite() {
         return Str::from(if number.is_nan() { "NaN" } else { ["-Inf", "Inf"][(number > 0.0) as usize] });
     }
-    if number.abs() < 1e15 && number as i64 as f64 == number {
+    if number.abs() < SAME_AS_INTEGER && number as i64 as f64 == number {
         return Str::from(itoa::Buffer::new().format(number as i64));
     }
     let mut buffer = [0; 32];

@@ -149,6 +149,11 @@ impl Str {
         self.buffer().count.get() != 1
     }
 
+    /// What machine code compares, to tell that two strings are the same.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
     #[inline]
     pub fn same(&self, other: &Str) -> bool {
         self.0 == other.0

@@ -97,8 +97,7 @@ pub struct Routine {
     pub(crate) methods: Box<[RefCell<MethodCache>]>,
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
-    /// Calls and loop passes so far.
-    pub(crate) heat: Cell<u32>,
+    pub(crate) tiers: crate::machine::Tiers,
 }
 
 /// The classes that one call has met, and their methods.
@@ -272,7 +271,7 @@ impl Vm {
             catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),
             sub: function.sub.clone(),
             unit: function.unit.clone(),
-            heat: Cell::new(0),
+            tiers: Default::default(),
             chunk,
         }
     }

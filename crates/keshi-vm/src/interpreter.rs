@@ -20,7 +20,7 @@ macro_rules! dispatch {
                 let next = match flow {
                     Flow::Next => std::ptr::from_ref(op).wrapping_add(1),
                     Flow::Jump(target) => code.wrapping_add(target.0 as usize),
-                    Flow::Repeat(target) if op.note.get() < vm.hot_loop => {
+                    Flow::Repeat(target) if op.note.get() < vm.heat_step => {
                         op.note.set(op.note.get() + 1);
                         code.wrapping_add(target.0 as usize)
                     }
@@ -43,7 +43,15 @@ impl Vm {
     pub(crate) unsafe fn execute(&mut self, frame: *mut Frame, routine: &Routine) -> Result<Value> {
         // SAFETY: as the caller promises.
         let at = unsafe { Window::new(frame) };
-        let mut outcome = interpret(self, at, &routine.chunk.code[0]);
+        let tiers = &routine.tiers;
+        if tiers.whole.entry.get().is_none() && tiers.calls.replace(tiers.calls.get().wrapping_add(1)) >= self.heat_step
+        {
+            self.warm_routine(at);
+        }
+        let mut outcome = match tiers.whole.entry.get() {
+            Some(entry) => self.run_machine_code(at, &tiers.whole, entry),
+            None => interpret(self, at, &routine.chunk.code[0]),
+        };
         if !matches!(outcome, Ok(Flow::Return)) {
             outcome = self.carry_on(at, outcome);
         }
@@ -57,9 +65,9 @@ impl Vm {
             let target = match outcome {
                 Ok(Flow::Return | Flow::Next) => return outcome,
                 Ok(Flow::Jump(target)) => target,
-                Ok(Flow::Repeat(target)) => {
-                    code[at.frame().index()].note.set(0);
-                    target
+                Ok(Flow::Repeat(head)) => {
+                    outcome = self.enter_loop(at, head);
+                    continue;
                 }
                 Err(unwind) => self.recover(at, unwind)?,
             };

@@ -48,13 +48,13 @@ impl Drop for Mapping {
 pub(crate) struct Stack {
     pub(crate) top: *mut Value,
     pub(crate) end: *mut Value,
-    mapping: Mapping,
+    _mapping: Mapping,
 }
 
 impl Stack {
     pub(crate) fn new() -> Stack {
         let mapping = Mapping::new(VALUE_STACK_BYTES);
-        Stack { top: mapping.start.cast(), end: mapping.start.wrapping_add(mapping.size).cast(), mapping }
+        Stack { top: mapping.start.cast(), end: mapping.start.wrapping_add(mapping.size).cast(), _mapping: mapping }
     }
 
     #[inline(always)]
@@ -111,10 +111,6 @@ impl Stack {
             }
             self.top = start.add(kept);
         }
-    }
-
-    pub(crate) fn bottom(&self) -> *mut Value {
-        self.mapping.start.cast()
     }
 }
 

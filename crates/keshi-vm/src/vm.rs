@@ -43,8 +43,9 @@ pub struct Vm {
     pub(crate) type_names: [Str; 2],
     /// The class that `bless` last used, and the generation then.
     pub(crate) last_blessing: Option<(u64, Rc<keshi_runtime::Package>)>,
-    /// How many passes make a loop hot.
-    pub(crate) hot_loop: u32,
+    /// The JIT is consulted after this many calls of a sub or passes of a loop.
+    pub(crate) heat_step: u32,
+    pub(crate) machine_compiler: Option<Box<dyn crate::machine::Compiler>>,
     /// Set while the `__DIE__` or `__WARN__` hook runs, which turns it off.
     pub(crate) active_hooks: [bool; 2],
     /// The instruction that last warned of an undefined value, and how often in a row.
@@ -78,7 +79,8 @@ impl Vm {
             empty: Str::default(),
             type_names: ["ARRAY".into(), "HASH".into()],
             last_blessing: None,
-            hot_loop: u32::MAX,
+            heat_step: u32::MAX,
+            machine_compiler: None,
             active_hooks: [false; 2],
             last_uninitialized: (0, 0),
             tail_calls: (0, 0),

@@ -155,6 +155,8 @@ fn configure(
     let inherited =
         || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
     vm.options.jit_mode = switches.jit_mode.map(Ok).or_else(inherited).transpose()?.unwrap_or_default();
+    #[cfg(feature = "jit")]
+    keshi_jit::install(vm);
     vm.options.is_tracing = switches.is_tracing;
     vm.options.forced_warnings = switches.forced_warnings;
     let added =

@@ -212,10 +212,10 @@ impl<'a> Lowerer<'a> {
             Field::Items(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, false)),
             _ => {}
         });
-        instruction.for_each_field(|field| {
-            if let Field::Out(operand) | Field::Mut(operand) = field {
-                mark(operand, true);
-            }
+        instruction.for_each_field(|field| match field {
+            Field::Out(operand) | Field::Mut(operand) => mark(operand, true),
+            Field::Aliases(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, true)),
+            _ => {}
         });
         self.chunk.code.push(Op { instruction, note: Cell::new(0) });
         self.chunk.origins.push(self.origin);

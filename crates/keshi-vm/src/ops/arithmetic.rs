@@ -3,11 +3,8 @@
 use super::*;
 use crate::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
-use keshi_runtime::number;
+use keshi_runtime::number::{self, SAME_AS_INTEGER};
 use keshi_syntax::tree::BinaryOp;
-
-/// Below this a whole float prints as an integer does, so it does not matter which of the two a result is.
-const SAME_AS_INTEGER: f64 = 1e15;
 
 #[inline(always)]
 fn as_float(value: &Value) -> Option<f64> {

@@ -1,0 +1,281 @@
+//! What each register is known to hold, and which instructions are compiled on the strength of their feedback.
+
+use keshi_bytecode::{Chunk, Field, Function, Instruction, Mode, Op, Operand, seen};
+use keshi_runtime::{Value, tag};
+use keshi_vm::BinaryOp;
+use keshi_vm::machine::Request;
+
+/// Cranelift's time grows faster than the code does, and so does the size of the states here.
+const MOST_INSTRUCTIONS: usize = 2000;
+const MOST_REGISTERS: u32 = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Type {
+    Int,
+    Float,
+    /// Anything that holds no count, and so can be overwritten.
+    Plain,
+    Any,
+}
+
+impl Type {
+    fn join(self, other: Type) -> Type {
+        match (self, other) {
+            _ if self == other => self,
+            (Type::Any, _) | (_, Type::Any) => Type::Any,
+            _ => Type::Plain,
+        }
+    }
+
+    fn of_tag(tag: u64) -> Type {
+        match tag {
+            tag::INT => Type::Int,
+            tag::FLOAT => Type::Float,
+            ..tag::STR => Type::Plain,
+            _ => Type::Any,
+        }
+    }
+}
+
+pub type State = Vec<Type>;
+
+/// How a guarded instruction takes its operands, and what it yields.
+#[derive(Clone, Copy)]
+pub struct Speculation {
+    /// `Int`, or `Float` for either kind of number.
+    pub operands: Type,
+    pub result: Type,
+    /// The operands may be behind cells.
+    pub cells: bool,
+}
+
+pub struct Analysis<'a> {
+    pub request: &'a Request<'a>,
+    pub chunk: &'a Chunk,
+    /// What a loop's code checks when it is entered. A whole sub starts with plain registers.
+    pub entry: State,
+    /// For each instruction that starts a reachable block, the state there.
+    pub starts: Vec<Option<State>>,
+    is_start: Vec<bool>,
+    /// Registers that are pushed as arguments some time before their call.
+    escaped: Vec<Operand>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(request: &'a Request<'a>) -> Option<Analysis<'a>> {
+        let (chunk, range) = (&request.routine.chunk, request.range.start as usize..request.range.end as usize);
+        if range.len() > MOST_INSTRUCTIONS || chunk.register_count > MOST_REGISTERS {
+            return None;
+        }
+        let mut is_start = vec![false; chunk.code.len() + 1];
+        let (mut escaped, mut is_used) = (Vec::new(), vec![false; chunk.register_count as usize]);
+        for index in range.clone() {
+            let instruction = &chunk.code[index].instruction;
+            if let Some(target) = instruction.target() {
+                is_start[target.0 as usize] = true;
+                is_start[index + 1] = true;
+            }
+            if let Instruction::PushAliases { items } = instruction {
+                escaped.extend(chunk.list(*items));
+            }
+            for_each_operand(chunk, instruction, |_, operand| {
+                operand.as_register().into_iter().for_each(|register| is_used[register as usize] = true);
+            });
+        }
+        is_start[range.start] = true;
+        let at_entry = |(tag, is_used): (&u64, bool)| match Type::of_tag(*tag) {
+            _ if !is_used || request.attempt > 1 => Type::Any,
+            Type::Int | Type::Float if request.attempt > 0 => Type::Plain,
+            known => known,
+        };
+        let entry: State = match &request.tags {
+            Some(tags) => tags.iter().zip(is_used).map(at_entry).collect(),
+            None => vec![Type::Plain; chunk.register_count as usize],
+        };
+        let mut analysis = Analysis { request, chunk, entry, starts: vec![None; chunk.code.len()], is_start, escaped };
+        analysis.solve();
+        Some(analysis)
+    }
+
+    pub fn is_inside(&self, index: usize) -> bool {
+        self.request.range.contains(&(index as u32))
+    }
+
+    pub fn ends_block(&self, index: usize) -> bool {
+        self.is_start[index + 1] || !self.is_inside(index + 1) || !self.chunk.code[index].instruction.falls_through()
+    }
+
+    fn solve(&mut self) {
+        let first = self.request.range.start as usize;
+        self.starts[first] = Some(self.entry.clone());
+        let mut waiting = std::collections::BTreeSet::from([first]);
+        while let Some(mut index) = waiting.pop_first() {
+            let mut state = self.starts[index].clone().unwrap_or_default();
+            while !self.ends_block(index) {
+                self.transfer(&self.chunk.code[index], &mut state, false);
+                index += 1;
+            }
+            let op = &self.chunk.code[index];
+            let jump = op.instruction.target().map(|target| (target.0 as usize, true));
+            for (next, jumps) in jump.into_iter().chain(op.instruction.falls_through().then_some((index + 1, false))) {
+                let mut after = state.clone();
+                self.transfer(op, &mut after, jumps);
+                if let Some(known) = self.starts.get(next).and_then(Option::as_ref) {
+                    after.iter_mut().zip(known).for_each(|(new, old)| *new = new.join(*old));
+                }
+                if self.is_inside(next) && self.starts[next].as_ref() != Some(&after) {
+                    self.starts[next] = Some(after);
+                    waiting.insert(next);
+                }
+            }
+        }
+    }
+
+    pub fn constant(&self, operand: Operand) -> Option<&'a Value> {
+        operand.is_constant().then(|| &self.request.routine.constants[operand.index() as usize])
+    }
+
+    pub fn type_of(&self, operand: Operand, state: &State) -> Type {
+        match (operand.as_register(), self.constant(operand)) {
+            (Some(register), _) => state[register as usize],
+            (_, Some(constant)) => Type::of_tag(constant.tag()),
+            _ => Type::Any,
+        }
+    }
+
+    pub fn speculation(&self, op: &Op, state: &State) -> Option<Speculation> {
+        use {BinaryOp as B, Function as F, Instruction as I, Type::*};
+        let note = op.note.get();
+        if !op.instruction.records_types() || !self.request.speculates || note & seen::OTHER != 0 {
+            return None;
+        }
+        let (mut floats, mut cells, mut is_numeric) = (note & seen::FLOAT != 0, note & seen::CELL != 0, true);
+        op.instruction.for_each_field(|field| {
+            if let Field::Take(operand) | Field::Mut(operand) = field {
+                floats |= self.type_of(operand, state) == Float;
+                cells |= operand.as_register().is_none() && !operand.is_constant();
+                is_numeric &=
+                    self.constant(operand).is_none_or(|value| matches!(value, Value::Int(_) | Value::Float(_)));
+            }
+        });
+        let either = if floats { Float } else { Int };
+        let (operands, result) = match op.instruction {
+            _ if !is_numeric => return None,
+            I::Add { .. } | I::Subtract { .. } | I::Multiply { .. } => (either, either),
+            I::Divide { .. } | I::Unary { function: F::Sqrt, .. } => (Float, Float),
+            I::JumpCompare { .. } => (either, Plain),
+            I::Unary { function: F::Negate | F::Abs, .. } => (either, either),
+            I::Unary { function: F::Int, .. } => (either, Int),
+            _ if floats => return None,
+            I::Modulo { .. } | I::Step { .. } => (Int, Int),
+            I::Binary { op: B::Add | B::Subtract | B::Multiply | B::Divide | B::Modulo, mode, .. }
+                if mode.has(Mode::INTEGER) =>
+            {
+                (Int, Int)
+            }
+            I::Binary {
+                op: B::BitAnd | B::BitOr | B::BitXor | B::NumericAnd | B::NumericOr | B::NumericXor, ..
+            } => (Int, Int),
+            I::Binary { op: B::ShiftLeft | B::ShiftRight | B::Compare, .. } => (Int, Int),
+            _ => return None,
+        };
+        Some(Speculation { operands, result, cells })
+    }
+
+    /// Whether a range is compiled as a count through integers.
+    pub fn counts(&self, instruction: &Instruction) -> bool {
+        matches!(instruction, Instruction::NextInRange { variable, .. } if !variable.is_constant())
+            && self.request.attempt < 2
+    }
+
+    /// What a passed guard says of an operand.
+    pub fn refine(&self, operand: Operand, speculation: Speculation, state: &mut State) {
+        let Some(known) = operand.as_register().map(|register| &mut state[register as usize]) else { return };
+        *known = match *known {
+            _ if operand.is_temporary() => Type::Plain,
+            Type::Any if speculation.cells => Type::Any,
+            _ if speculation.operands == Type::Int => Type::Int,
+            Type::Any => Type::Plain,
+            other => other,
+        };
+    }
+
+    /// A variable that may have a cell keeps it, whatever is assigned.
+    pub fn write(&self, dst: Operand, value: Type, state: &mut State) {
+        if let Some(known) = dst.as_register().map(|register| &mut state[register as usize])
+            && (dst.is_temporary() || *known != Type::Any)
+        {
+            *known = value;
+        }
+    }
+
+    /// Changes `state` as the instruction does, on the path that `jumps` or the other.
+    pub fn transfer(&self, op: &Op, state: &mut State, jumps: bool) {
+        let speculation = self.speculation(op, state);
+        let result = match op.instruction {
+            Instruction::Clear { first, count } => return state[first as usize..][..count as usize].fill(Type::Plain),
+            Instruction::NextInRange { state: counter, variable, .. } if self.counts(&op.instruction) => {
+                state[counter.index() as usize..][..2].fill(Type::Int);
+                return if jumps {
+                    self.write(variable.temporary(), Type::Int, state)
+                };
+            }
+            Instruction::Copy { src, .. } => self.type_of(src, state),
+            Instruction::ArrayLength { .. } | Instruction::ArgumentCount { .. } => Type::Int,
+            Instruction::Mark { .. } | Instruction::EnterScope { .. } => Type::Plain,
+            Instruction::Unary { function: Function::Defined, .. } => Type::Plain,
+            _ => speculation.map_or(Type::Any, |speculation| speculation.result),
+        };
+        let forget = |operand: Operand, state: &mut State| self.write(operand.temporary(), Type::Any, state);
+        for_each_operand(self.chunk, &op.instruction, |role, operand| match (role, speculation) {
+            (Role::Take | Role::Change, Some(speculation)) => self.refine(operand, speculation, state),
+            (Role::Take, None) if operand.is_temporary() => self.write(operand, Type::Plain, state),
+            // An undefined variable may be vivified.
+            (Role::Read, _) if operand.is_raw() || self.type_of(operand, state) == Type::Plain => {
+                forget(operand, state)
+            }
+            (Role::Change, None) => forget(operand, state),
+            _ => {}
+        });
+        match op.instruction {
+            Instruction::Call { mark, .. } | Instruction::CallMethod { mark, .. } if !mark.is_none() => {
+                self.escaped.iter().for_each(|operand| forget(*operand, state));
+            }
+            Instruction::Closure { index, .. } => {
+                self.chunk.closures[index as usize].captures.iter().for_each(|operand| forget(*operand, state));
+            }
+            Instruction::EvalString { .. } => state.fill(Type::Any),
+            _ => {}
+        }
+        for_each_operand(self.chunk, &op.instruction, |role, operand| {
+            if role == Role::Write {
+                self.write(operand, result, state);
+            }
+        });
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Read,
+    Take,
+    Change,
+    Write,
+}
+
+fn for_each_operand(chunk: &Chunk, instruction: &Instruction, mut visit: impl FnMut(Role, Operand)) {
+    instruction.for_each_field(|field| {
+        let (role, operands) = match &field {
+            Field::In(operand) => (Role::Read, std::slice::from_ref(operand)),
+            Field::Take(operand) => (Role::Take, std::slice::from_ref(operand)),
+            Field::Mut(operand) => (Role::Change, std::slice::from_ref(operand)),
+            Field::Out(operand) => (Role::Write, std::slice::from_ref(operand)),
+            Field::Pair(operand) => (Role::Change, &[*operand, operand.following()][..]),
+            Field::Items(list) => (Role::Take, chunk.list(*list)),
+            Field::Aliases(list) => (Role::Change, chunk.list(*list)),
+            Field::Targets(list) => (Role::Write, chunk.list(*list)),
+            Field::Label(_) | Field::Other(_) => return,
+        };
+        operands.iter().filter(|operand| !operand.is_none()).for_each(|operand| visit(role, *operand));
+    });
+}

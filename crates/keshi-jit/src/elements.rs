@@ -1,0 +1,126 @@
+//! Inline paths for elements of plain arrays, and for the fields of plain hashes.
+
+use crate::slots::{Held, Slot};
+use crate::translate::{TRUSTED, Translator};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use keshi_bytecode::{Instruction, Mode, Operand, Vivify};
+use keshi_runtime::{Array, Hash, flag, tag};
+use keshi_vm::{BinaryOp, Sigil};
+
+impl Translator<'_> {
+    fn container(&mut self, operand: Operand, expected: u64, flags: u16, slow: Block) -> Value {
+        let (slot, found) = self.locate(operand, !operand.is_raw(), flag::MAGIC, slow);
+        self.require_tag(found, expected, slow);
+        let container = self.load_payload(slot);
+        self.require_no_flags(container, flags, slow);
+        container
+    }
+
+    fn nth(&mut self, first: Value, count: Value, index: Value, size: usize, slow: Block) -> Value {
+        let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, count);
+        self.divert(is_inside, false, slow);
+        let offset = self.builder.ins().ishl_imm_u(index, size.ilog2() as i64);
+        self.builder.ins().iadd(first, offset)
+    }
+
+    /// An existing element's slot, looking through its cell, and its tag.
+    fn element(
+        &mut self,
+        is_field: bool,
+        container: Operand,
+        key: Operand,
+        writes: bool,
+        slow: Block,
+    ) -> (Slot, Value) {
+        const { assert!(Hash::ENTRY_SIZE.is_power_of_two()) };
+        let flags = if writes { flag::SLOW_WRITE } else { flag::SLOW_READ };
+        let slot = if is_field {
+            let hash = self.container(container, tag::HASH_REF, flags, slow);
+            let note = self.integer(self.op().note.as_ptr() as i64);
+            let hint = self.builder.ins().uload32(TRUSTED, note, 0);
+            let (first, used) = (
+                self.load(hash, Hash::FIRST_OFFSET),
+                self.builder.ins().uload32(TRUSTED, hash, Hash::USED_OFFSET as i32),
+            );
+            let entry = self.nth(first, used, hint, Hash::ENTRY_SIZE, slow);
+            let (found, wanted) = (self.load(entry, 0), self.analysis.constant(key).and_then(|key| key.as_str()));
+            self.require(IntCC::Equal, found, wanted.map_or(-1, |key| key.address() as i64), slow);
+            Slot(entry, Hash::SLOT_OFFSET as i32)
+        } else {
+            let (array, mut index) = (
+                self.container(container, tag::ARRAY_REF, flags, slow),
+                self.int_operand(key, !key.is_temporary(), slow),
+            );
+            let (first, length) = (self.load(array, Array::FIRST_OFFSET), self.load(array, Array::LENGTH_OFFSET));
+            if matches!(self.analysis.constant(key), Some(keshi_runtime::Value::Int(..0))) {
+                index = self.builder.ins().iadd(index, length);
+            }
+            Slot(self.nth(first, length, index, size_of::<keshi_runtime::Value>(), slow), 0)
+        };
+        self.through_cell(slot, if writes { flag::SLOW_WRITE } else { flag::MAGIC }, slow)
+    }
+
+    pub fn array_length(&mut self, offset: i8, dst: Operand, array: Operand) {
+        if array.is_constant() {
+            return self.general();
+        }
+        self.with_fallback(|this, slow| {
+            let array = this.container(array, tag::ARRAY_REF, flag::SLOW_READ, slow);
+            let length = this.load(array, Array::LENGTH_OFFSET);
+            let length = this.builder.ins().iadd_imm_s(length, i64::from(offset));
+            this.write(dst, Held::Int(length));
+        });
+    }
+
+    pub fn get(&mut self, is_field: bool, vivify: Vivify, dst: Operand, container: Operand, key: Operand) {
+        if container.is_constant() {
+            return self.general();
+        }
+        self.with_fallback(|this, slow| {
+            let (slot, found) = this.element(is_field, container, key, false, slow);
+            let test = if vivify == Vivify::No { IntCC::NotEqual } else { IntCC::UnsignedGreaterThan };
+            this.require(test, found, tag::HOLE as i64, slow);
+            let payload = this.load_payload(slot);
+            this.retain(found, payload);
+            this.write(dst, Held::Words(found, payload));
+        });
+    }
+
+    pub fn set(&mut self, is_field: bool, container: Operand, key: Operand, value: Operand) {
+        if container.is_constant() {
+            return self.general();
+        }
+        self.with_fallback(|this, slow| {
+            let (slot, found) = this.element(is_field, container, key, true, slow);
+            this.require(IntCC::UnsignedLessThan, found, tag::STR as i64, slow);
+            let held = this.peek(value, slow);
+            this.claim(value, held);
+            this.store(slot, held);
+        });
+    }
+
+    pub fn update(&mut self, instruction: Instruction) {
+        let Instruction::Update { sigil, op, mode, dst, container, key, value } = instruction else { return };
+        let is_field = self.analysis.constant(key).is_some_and(|key| key.as_str().is_some());
+        let is_arithmetic =
+            matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply) && !mode.has(Mode::INTEGER);
+        if !is_arithmetic || !dst.is_none() || container.is_constant() || is_field != (sigil == Sigil::Hash) {
+            return self.general();
+        }
+        self.with_fallback(|this, slow| {
+            let (slot, found) = this.element(is_field, container, key, true, slow);
+            let (floats, join, cells) =
+                (this.builder.create_block(), this.builder.create_block(), !value.is_temporary());
+            this.require_tag(found, tag::INT, floats);
+            let (left, right) = (this.load_payload(slot), this.int_operand(value, cells, floats));
+            let result = this.int_operation(op, Mode::PLAIN, left, right, slow);
+            this.store_payload(slot, result);
+            this.pass_to(join, &[], floats);
+            let (left, right) = (this.float_in(slot, found, slow), this.float_operand(value, cells, slow));
+            let result = this.float_operation(op, left, right, slow);
+            this.store(slot, Held::Float(result));
+            this.pass_to(join, &[], join);
+        });
+    }
+}

@@ -1,0 +1,146 @@
+//! Inline paths for copying, clearing, testing, receiving arguments and returning.
+
+use crate::analysis::Type;
+use crate::slots::{Held, Slot};
+use crate::translate::{TRUSTED, Translator};
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use keshi_bytecode::Operand;
+use keshi_runtime::{Value, flag, tag};
+use keshi_vm::machine::{layout, status};
+use std::ops::Range;
+
+/// More registers than this are cheaper to compile, and hardly slower to run, as a loop in a handler.
+const MOST_INLINE: usize = 3;
+
+impl Translator<'_> {
+    pub fn copy(&mut self, dst: Operand, src: Operand) {
+        if let Some(number) = self.known(src) {
+            return self.write(dst, number);
+        }
+        self.with_fallback(|this, slow| {
+            let value = this.peek(src, slow);
+            this.claim(src, value);
+            this.write(dst, value);
+        });
+    }
+
+    /// The registers that may hold counts, last first, if they are few.
+    fn few_counted(&self, range: Range<u32>) -> Option<Vec<Operand>> {
+        let counted = range.rev().map(Operand::register).filter(|register| self.type_of(*register) == Type::Any);
+        Some(counted.collect::<Vec<_>>()).filter(|counted| counted.len() <= MOST_INLINE)
+    }
+
+    pub fn clear(&mut self, range: Range<u32>) {
+        match self.few_counted(range) {
+            Some(counted) => counted.into_iter().for_each(|register| self.release(register)),
+            None => self.general(),
+        }
+    }
+
+    pub fn return_value(&mut self, value: Operand, live: u32) {
+        let Some(counted) = self.few_counted(0..live) else { return self.general() };
+        let (slow, before) = (self.cold_block(), self.state.clone());
+        let result = self.peek(value, slow);
+        self.claim(value, result);
+        self.store(Slot(self.frame, layout::RESULT as i32), result);
+        counted.into_iter().for_each(|register| self.release(register));
+        let status = self.integer(status::RETURN as i64);
+        self.builder.ins().return_(&[status]);
+        self.builder.switch_to_block(slow);
+        self.state = before;
+        self.general();
+    }
+
+    pub fn mark(&mut self, dst: Operand) {
+        let height = self.load(self.vm, layout::LIST_TOP);
+        self.write(dst, Held::Int(height));
+    }
+
+    pub fn jump_if(&mut self, when: bool, value: Operand) {
+        let (yes, no) = self.outcomes(when);
+        if let Some(Held::Int(number)) = self.known(value) {
+            return self.branch(number, yes, no);
+        }
+        let (slot, other) = (self.slot(value), self.builder.create_block());
+        let found = self.load_tag(slot);
+        self.require(IntCC::UnsignedGreaterThan, found, tag::FALSE as i64, no);
+        self.require(IntCC::NotEqual, found, tag::TRUE as i64, yes);
+        self.require_tag(found, tag::INT, other);
+        let number = self.load_payload(slot);
+        self.branch(number, yes, no);
+        self.builder.switch_to_block(other);
+        self.general();
+    }
+
+    pub fn jump_defined(&mut self, when: bool, value: Operand) {
+        let ((yes, no), slot, other) = (self.outcomes(when), self.slot(value), self.builder.create_block());
+        let found = self.load_tag(slot);
+        self.require(IntCC::UnsignedGreaterThan, found, tag::HOLE as i64, no);
+        match value.is_temporary() {
+            true => self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, other),
+            false => self.require(IntCC::NotEqual, found, tag::CELL as i64, other),
+        }
+        self.pass_to(yes, &[], other);
+        self.general();
+    }
+
+    pub fn argument_count(&mut self, dst: Operand) {
+        self.with_fallback(|this, slow| {
+            let (first, end) =
+                (this.load(this.frame, layout::NEXT_ARGUMENT), this.load(this.frame, layout::ARGUMENTS_END));
+            this.divert(first, false, slow);
+            let bytes = this.builder.ins().isub(end, first);
+            let count = this.builder.ins().ushr_imm_u(bytes, size_of::<Value>().ilog2() as i64);
+            this.write(dst, Held::Int(count));
+        });
+    }
+
+    /// Copies arguments, from the one at `skip`, to registers that hold no counts.
+    pub fn take_arguments(&mut self, targets: &[Operand], skip: u32, shifts: bool) {
+        let is_simple = |target: &Operand| !target.is_none() && !target.is_raw() && self.type_of(*target) != Type::Any;
+        if targets.len() > MOST_INLINE + 1 || skip > u16::MAX.into() || !targets.iter().all(is_simple) {
+            return self.general();
+        }
+        let offset = |index: usize| (skip as usize + index) * size_of::<Value>();
+        let may_vivify = matches!(self.op().instruction, keshi_bytecode::Instruction::Argument { .. });
+        self.with_fallback(|this, slow| {
+            let (first, end) =
+                (this.load(this.frame, layout::NEXT_ARGUMENT), this.load(this.frame, layout::ARGUMENTS_END));
+            this.divert(first, false, slow);
+            let needed = this.builder.ins().iadd_imm_s(first, offset(targets.len()) as i64);
+            let is_short = this.builder.ins().icmp(IntCC::UnsignedGreaterThan, needed, end);
+            this.divert(is_short, true, slow);
+            let fetch = |index| {
+                let argument = Slot(first, offset(index) as i32);
+                let (found, payload) = (this.load_tag(argument), this.load_payload(argument));
+                let kind = this.builder.ins().iadd_imm_s(found, -(tag::ALIAS as i64));
+                let is_pointer = this.builder.ins().icmp_imm_s(
+                    IntCC::UnsignedLessThanOrEqual,
+                    kind,
+                    (tag::LITERAL - tag::ALIAS) as i64,
+                );
+                let own = this.builder.ins().iadd_imm_s(first, offset(index) as i64);
+                let address = this.builder.ins().select(is_pointer, payload, own);
+                let (slot, found) = this.through_cell(Slot(address, 0), flag::MAGIC, slow);
+                // An undefined `$_[N]` may have to be vivified.
+                this.require(
+                    if may_vivify { IntCC::UnsignedGreaterThan } else { IntCC::NotEqual },
+                    found,
+                    tag::HOLE as i64,
+                    slow,
+                );
+                (found, this.builder.ins().load(I64, TRUSTED, slot.0, slot.1 + 8))
+            };
+            let values: Vec<_> = (0..targets.len()).map(fetch).collect();
+            for (target, (found, payload)) in targets.iter().zip(values) {
+                this.retain(found, payload);
+                this.write(*target, Held::Words(found, payload));
+            }
+            if shifts {
+                this.builder.ins().store(TRUSTED, needed, this.frame, layout::NEXT_ARGUMENT as i32);
+            }
+        });
+    }
+}

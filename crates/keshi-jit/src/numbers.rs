@@ -1,0 +1,260 @@
+//! Guarded arithmetic on unboxed numbers, and counting through a range.
+
+use crate::analysis::{Speculation, Type};
+use crate::slots::{Held, Slot};
+use crate::translate::Translator;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use keshi_bytecode::{Function, Instruction, Label, Mode, Operand};
+use keshi_runtime::{flag, number, tag};
+use keshi_vm::BinaryOp;
+
+impl Translator<'_> {
+    pub fn int_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> Value {
+        if let Some(Held::Int(number)) = self.known(operand) {
+            return number;
+        }
+        let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
+        self.require_tag(found, tag::INT, fail);
+        self.load_payload(slot)
+    }
+
+    /// Only an integer that a float holds exactly may stand in for one.
+    fn widen(&mut self, number: Value, fail: Block) -> Value {
+        let shifted = self.builder.ins().iadd_imm_s(number, (1 << 53) - 1);
+        self.require(IntCC::UnsignedLessThan, shifted, (1 << 54) - 1, fail);
+        self.builder.ins().fcvt_from_sint(F64, number)
+    }
+
+    pub fn float_in(&mut self, slot: Slot, found: Value, fail: Block) -> Value {
+        let (other, join) = (self.builder.create_block(), self.builder.create_block());
+        let result = self.builder.append_block_param(join, F64);
+        self.require_tag(found, tag::FLOAT, other);
+        let number = self.load_float(slot);
+        self.pass_to(join, &[number], other);
+        self.require_tag(found, tag::INT, fail);
+        let number = self.load_payload(slot);
+        let number = self.widen(number, fail);
+        self.pass_to(join, &[number], join);
+        result
+    }
+
+    pub fn float_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> Value {
+        if let Some(&keshi_runtime::Value::Int(number)) = self.analysis.constant(operand)
+            && number.unsigned_abs() < 1 << 53
+        {
+            return self.builder.ins().f64const(number as f64);
+        }
+        match self.known(operand) {
+            Some(Held::Float(number)) => number,
+            Some(Held::Int(number)) => self.widen(number, fail),
+            _ => {
+                let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
+                self.float_in(slot, found, fail)
+            }
+        }
+    }
+
+    fn require_small(&mut self, number: Value, fail: Block) {
+        let (size, limit) = (self.builder.ins().fabs(number), self.builder.ins().f64const(number::SAME_AS_INTEGER));
+        let is_small = self.builder.ins().fcmp(FloatCC::LessThan, size, limit);
+        self.divert(is_small, false, fail);
+    }
+
+    /// Fails on a result that perl might keep as an integer, and so on division by zero.
+    pub fn float_operation(&mut self, op: BinaryOp, left: Value, right: Value, fail: Block) -> Value {
+        let result = match op {
+            BinaryOp::Add => self.builder.ins().fadd(left, right),
+            BinaryOp::Subtract => self.builder.ins().fsub(left, right),
+            BinaryOp::Multiply => self.builder.ins().fmul(left, right),
+            _ => self.builder.ins().fdiv(left, right),
+        };
+        self.require_small(result, fail);
+        result
+    }
+
+    pub fn int_operation(&mut self, op: BinaryOp, mode: Mode, left: Value, right: Value, fail: Block) -> Value {
+        use BinaryOp::*;
+        let wraps = mode.has(Mode::INTEGER);
+        match op {
+            Divide | Modulo => self.require(IntCC::SignedGreaterThan, right, 0, fail),
+            ShiftLeft | ShiftRight => self.require(IntCC::UnsignedLessThan, right, 64, fail),
+            _ => {}
+        }
+        let ins = self.builder.ins();
+        let bits = match op {
+            Add | Subtract | Multiply => {
+                let (result, overflowed) = match op {
+                    Add => ins.sadd_overflow(left, right),
+                    Subtract => ins.ssub_overflow(left, right),
+                    _ => ins.smul_overflow(left, right),
+                };
+                if !wraps {
+                    self.divert(overflowed, true, fail);
+                }
+                return result;
+            }
+            Divide => return ins.sdiv(left, right),
+            Modulo if wraps => return ins.srem(left, right),
+            Modulo => {
+                let rest = ins.srem(left, right);
+                let sign = self.builder.ins().sshr_imm_u(rest, 63);
+                let correction = self.builder.ins().band(sign, right);
+                return self.builder.ins().iadd(rest, correction);
+            }
+            Compare => {
+                let above = ins.icmp(IntCC::SignedGreaterThan, left, right);
+                let below = self.builder.ins().icmp(IntCC::SignedLessThan, left, right);
+                let order = self.builder.ins().isub(above, below);
+                return self.builder.ins().sextend(I64, order);
+            }
+            ShiftLeft => ins.ishl(left, right),
+            ShiftRight if wraps => ins.sshr(left, right),
+            ShiftRight => ins.ushr(left, right),
+            BitAnd | NumericAnd => ins.band(left, right),
+            BitOr | NumericOr => ins.bor(left, right),
+            _ => ins.bxor(left, right),
+        };
+        // Bits are unsigned, so one with the top bit set is no `i64`.
+        if !wraps {
+            self.require(IntCC::SignedGreaterThanOrEqual, bits, 0, fail);
+        }
+        bits
+    }
+
+    fn operand(&mut self, operand: Operand, speculation: Speculation, fail: Block) -> Value {
+        match speculation.operands {
+            Type::Int => self.int_operand(operand, speculation.cells, fail),
+            _ => self.float_operand(operand, speculation.cells, fail),
+        }
+    }
+
+    /// Once nothing can fail: uses up a temporary, or records what the guard has shown.
+    fn settle(&mut self, operand: Operand, number: Value, speculation: Speculation) {
+        if operand.is_temporary() && speculation.cells {
+            self.release(operand);
+        }
+        self.analysis.refine(operand, speculation, &mut self.state);
+        if speculation.operands == Type::Int {
+            self.remember(operand, Held::Int(number));
+        }
+    }
+
+    pub fn speculate(&mut self, instruction: Instruction, speculation: Speculation) {
+        use Instruction as I;
+        let fail = self.guard_exit();
+        let (op, mode, dst, left, right) = match instruction {
+            I::Add { mode, dst, left, right } => (BinaryOp::Add, mode, dst, left, right),
+            I::Subtract { mode, dst, left, right } => (BinaryOp::Subtract, mode, dst, left, right),
+            I::Multiply { mode, dst, left, right } => (BinaryOp::Multiply, mode, dst, left, right),
+            I::Divide { mode, dst, left, right } => (BinaryOp::Divide, mode, dst, left, right),
+            I::Modulo { mode, dst, left, right } => (BinaryOp::Modulo, mode, dst, left, right),
+            I::Binary { op, mode, dst, left, right } => (op, mode, dst, left, right),
+            I::JumpCompare { op, when, left, right, .. } => {
+                return self.compare(op, when, [left, right], speculation, fail);
+            }
+            I::Unary { function, dst, src } => return self.function(function, dst, src, speculation, fail),
+            I::Step { delta, old, target } => return self.step(delta, old, target, speculation, fail),
+            _ => unreachable!("no other instruction records types"),
+        };
+        let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
+        let result = match speculation.operands {
+            Type::Int => Held::Int(self.int_operation(op, mode, first, second, fail)),
+            _ => Held::Float(self.float_operation(op, first, second, fail)),
+        };
+        self.settle(left, first, speculation);
+        self.settle(right, second, speculation);
+        self.write(dst, result);
+    }
+
+    fn compare(
+        &mut self,
+        op: BinaryOp,
+        when: bool,
+        [left, right]: [Operand; 2],
+        speculation: Speculation,
+        fail: Block,
+    ) {
+        let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
+        self.settle(left, first, speculation);
+        self.settle(right, second, speculation);
+        let (for_ints, for_floats) = match op {
+            BinaryOp::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
+            BinaryOp::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+            BinaryOp::LessEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+            BinaryOp::GreaterEqual => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
+            BinaryOp::Equal => (IntCC::Equal, FloatCC::Equal),
+            _ => (IntCC::NotEqual, FloatCC::NotEqual),
+        };
+        let holds = match speculation.operands {
+            Type::Int => self.builder.ins().icmp(for_ints, first, second),
+            _ => self.builder.ins().fcmp(for_floats, first, second),
+        };
+        let (yes, no) = self.outcomes(when);
+        self.branch(holds, yes, no);
+    }
+
+    fn function(&mut self, function: Function, dst: Operand, src: Operand, speculation: Speculation, fail: Block) {
+        let number = self.operand(src, speculation, fail);
+        let result = match (function, speculation.operands) {
+            (Function::Int, Type::Int) => Held::Int(number),
+            (_, Type::Int) => {
+                self.require(IntCC::NotEqual, number, i64::MIN, fail);
+                let ins = self.builder.ins();
+                Held::Int(if function == Function::Abs { ins.iabs(number) } else { ins.ineg(number) })
+            }
+            _ => {
+                self.require_small(number, fail);
+                match function {
+                    Function::Int => Held::Int(self.builder.ins().fcvt_to_sint_sat(I64, number)),
+                    Function::Abs => Held::Float(self.builder.ins().fabs(number)),
+                    Function::Negate => Held::Float(self.builder.ins().fneg(number)),
+                    _ => {
+                        let root = self.builder.ins().sqrt(number);
+                        self.require_small(root, fail);
+                        Held::Float(root)
+                    }
+                }
+            }
+        };
+        self.settle(src, number, speculation);
+        self.write(dst, result);
+    }
+
+    fn step(&mut self, delta: i8, old: Operand, target: Operand, speculation: Speculation, fail: Block) {
+        let (slot, before) = match self.known(target) {
+            Some(Held::Int(number)) => (self.slot(target), number),
+            _ => {
+                let (slot, found) = self.locate(target, speculation.cells, flag::SLOW_WRITE, fail);
+                self.require_tag(found, tag::INT, fail);
+                (slot, self.load_payload(slot))
+            }
+        };
+        let delta = self.integer(delta.into());
+        let after = self.int_operation(BinaryOp::Add, Mode::PLAIN, before, delta, fail);
+        self.store_payload(slot, after);
+        self.remember(target, Held::Int(after));
+        if !old.is_none() {
+            self.write(old, Held::Int(before));
+        }
+    }
+
+    /// `NextInRange`, for integers and a lexical.
+    pub fn count(&mut self, state: Operand, variable: Operand, target: Label) {
+        let fail = self.guard_exit();
+        let (next, last) = (self.int_operand(state, false, fail), self.int_operand(state.following(), false, fail));
+        self.remember(state, Held::Int(next));
+        self.remember(state.following(), Held::Int(last));
+        let (is_done, exit) =
+            (self.builder.ins().icmp(IntCC::SignedGreaterThan, next, last), self.block_at(self.index + 1));
+        self.divert(is_done, true, exit);
+        let one = self.integer(1);
+        let (after, slot) = (self.int_operation(BinaryOp::Add, Mode::PLAIN, next, one, fail), self.slot(state));
+        self.store_payload(slot, after);
+        self.remember(state, Held::Int(after));
+        self.write(variable.temporary(), Held::Int(next));
+        self.poll();
+        self.jump_to(target.0 as usize);
+    }
+}

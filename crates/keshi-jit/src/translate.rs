@@ -1,0 +1,306 @@
+//! The shape of the compiled function: its blocks, its exits, and its calls of the interpreter's handlers.
+//!
+//! Invariant: between instructions every register is up to date in the frame, and one that the analysis knows to be an
+//! integer or a float is in its Cranelift variable too. So leaving for the interpreter takes only a return.
+
+use crate::analysis::{Analysis, State, Type};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, MemFlagsData, SigRef, Signature, Value};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use keshi_bytecode::{Instruction, Op, Operand};
+use keshi_runtime::tag;
+use keshi_vm::machine::{self, layout, status};
+
+pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+pub struct Translator<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub builder: FunctionBuilder<'a>,
+    pub vm: Value,
+    pub frame: Value,
+    pub registers: Value,
+    /// For each register, the variables that hold it as an integer and as a float.
+    pub variables: Vec<(Variable, Variable)>,
+    /// The instruction being translated, and the state as far as its code has got.
+    pub index: usize,
+    pub state: State,
+    blocks: Vec<Option<Block>>,
+    /// Blocks that only return a status, to be filled in at the end.
+    exits: Vec<(Block, usize)>,
+    /// Returns its parameter.
+    leave: Block,
+    /// By the number of parameters.
+    signatures: Vec<SigRef>,
+}
+
+pub fn translate(
+    analysis: &Analysis,
+    isa: &dyn TargetIsa,
+    function: &mut Function,
+    context: &mut FunctionBuilderContext,
+) {
+    let signature = |count: usize| Signature {
+        params: vec![AbiParam::new(I64); count],
+        returns: vec![AbiParam::new(I64)],
+        call_conv: isa.default_call_conv(),
+    };
+    function.signature = signature(2);
+    let mut builder = FunctionBuilder::new(function, context);
+    let (entry, leave) = (builder.create_block(), builder.create_block());
+    builder.append_block_params_for_function_params(entry);
+    let result = builder.append_block_param(leave, I64);
+    builder.set_cold_block(leave);
+    builder.switch_to_block(entry);
+    let (vm, frame) = (builder.block_params(entry)[0], builder.block_params(entry)[1]);
+    let mut translator = Translator {
+        analysis,
+        vm,
+        frame,
+        registers: builder.ins().load(I64, TRUSTED, frame, layout::REGISTERS as i32),
+        variables: analysis.entry.iter().map(|_| (builder.declare_var(I64), builder.declare_var(F64))).collect(),
+        index: analysis.request.range.start as usize,
+        state: analysis.entry.clone(),
+        blocks: analysis.starts.iter().map(|start| start.as_ref().map(|_| builder.create_block())).collect(),
+        exits: Vec::new(),
+        leave,
+        signatures: (0..=6).map(|count| builder.import_signature(signature(count))).collect(),
+        builder,
+    };
+    translator.check_entry();
+    translator.body();
+    let Translator { mut builder, exits, .. } = translator;
+    for (block, status) in exits {
+        builder.switch_to_block(block);
+        let status = builder.ins().iconst(I64, status as i64);
+        builder.ins().return_(&[status]);
+    }
+    builder.switch_to_block(leave);
+    builder.ins().return_(&[result]);
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
+}
+
+impl<'a> Translator<'a> {
+    fn check_entry(&mut self) {
+        if self.analysis.request.tags.is_some() {
+            let fail = self.guard_exit();
+            for (index, known) in (0..).zip(&self.analysis.entry).filter(|(_, known)| **known != Type::Any) {
+                let register = Operand::register(index);
+                let slot = self.slot(register);
+                let found = self.load_tag(slot);
+                match known {
+                    Type::Plain => self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, fail),
+                    _ => {
+                        self.require_tag(found, if *known == Type::Int { tag::INT } else { tag::FLOAT }, fail);
+                        self.reload(register, *known);
+                    }
+                }
+            }
+        }
+        self.jump_to(self.index);
+    }
+
+    fn body(&mut self) {
+        for (start, state) in self.analysis.starts.iter().enumerate() {
+            let (Some(state), Some(block)) = (state, self.blocks[start]) else { continue };
+            self.builder.switch_to_block(block);
+            let mut state = state.clone();
+            for index in start.. {
+                let op = &self.analysis.chunk.code[index];
+                self.index = index;
+                self.state.clone_from(&state);
+                self.instruction(op);
+                if self.analysis.ends_block(index) {
+                    if op.instruction.falls_through() && op.instruction.target().is_none() {
+                        self.jump_to(index + 1);
+                    }
+                    break;
+                }
+                self.analysis.transfer(op, &mut state, false);
+            }
+        }
+    }
+
+    /// An instruction with a target ends its block itself.
+    fn instruction(&mut self, op: &'a Op) {
+        use Instruction as I;
+        if let Some(speculation) = self.analysis.speculation(op, &self.state) {
+            return self.speculate(op.instruction, speculation);
+        }
+        match op.instruction {
+            I::Jump { target } => self.jump_to(target.0 as usize),
+            I::Repeat { target } => {
+                self.poll();
+                self.jump_to(target.0 as usize);
+            }
+            I::NextInRange { state, variable, target } if self.analysis.counts(&op.instruction) => {
+                self.count(state, variable, target);
+            }
+            I::JumpIf { when, value, .. } => self.jump_if(when, value),
+            I::JumpDefined { when, value, .. } => self.jump_defined(when, value),
+            I::Copy { dst, src } => self.copy(dst, src),
+            I::Clear { first, count } => self.clear(first..first + count),
+            I::Return { value, live } => self.return_value(value, live),
+            I::Mark { dst } => self.mark(dst),
+            I::ShiftArgument { dst } => self.take_arguments(&[dst], 0, true),
+            I::Argument { dst, index, .. } => self.take_arguments(&[dst], index, false),
+            I::UnpackArguments { skip, targets } => self.take_arguments(self.analysis.chunk.list(targets), skip, false),
+            I::ArgumentCount { dst } => self.argument_count(dst),
+            I::ArrayLength { offset, dst, array } => self.array_length(offset, dst, array),
+            I::ArrayGet { vivify, dst, array, index } => self.get(false, vivify, dst, array, index),
+            I::FieldGet { vivify, dst, hash, key } => self.get(true, vivify, dst, hash, key),
+            I::ArraySet { array, index, value } => self.set(false, array, index, value),
+            I::FieldSet { hash, key, value } => self.set(true, hash, key, value),
+            I::Update { .. } => self.update(op.instruction),
+            _ => self.general(),
+        }
+    }
+
+    pub fn op(&self) -> &'a Op {
+        &self.analysis.chunk.code[self.index]
+    }
+
+    pub fn integer(&mut self, number: i64) -> Value {
+        self.builder.ins().iconst(I64, number)
+    }
+
+    pub fn cold_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    fn exit(&mut self, status: usize) -> Block {
+        let block = self.cold_block();
+        self.exits.push((block, status));
+        block
+    }
+
+    /// Where a guard goes when it fails: the interpreter runs the whole instruction again.
+    pub fn guard_exit(&mut self) -> Block {
+        self.exit(status::resume(self.index as u32, true))
+    }
+
+    pub fn block_at(&mut self, index: usize) -> Block {
+        match self.blocks.get(index).copied().flatten() {
+            Some(block) => block,
+            None => self.exit(status::resume(index as u32, false)),
+        }
+    }
+
+    pub fn jump_to(&mut self, index: usize) {
+        let block = self.block_at(index);
+        self.builder.ins().jump(block, &[]);
+    }
+
+    /// Where the instruction goes if its test is true, and if it is false.
+    pub fn outcomes(&mut self, when: bool) -> (Block, Block) {
+        let target = self.op().instruction.target().map_or(self.index + 1, |target| target.0 as usize);
+        let (target, next) = (self.block_at(target), self.block_at(self.index + 1));
+        if when { (target, next) } else { (next, target) }
+    }
+
+    pub fn branch(&mut self, condition: Value, yes: Block, no: Block) {
+        self.builder.ins().brif(condition, yes, &[], no, &[]);
+    }
+
+    /// Goes to `block` if the condition is `when`, and otherwise on.
+    pub fn divert(&mut self, condition: Value, when: bool, block: Block) {
+        let next = self.builder.create_block();
+        if self.builder.current_block().is_some_and(|current| self.builder.func.layout.is_cold(current)) {
+            self.builder.set_cold_block(next);
+        }
+        if when {
+            self.branch(condition, block, next)
+        } else {
+            self.branch(condition, next, block)
+        }
+        self.builder.seal_block(next);
+        self.builder.switch_to_block(next);
+    }
+
+    pub fn require(&mut self, condition: IntCC, value: Value, constant: i64, fail: Block) {
+        let holds = self.builder.ins().icmp_imm_s(condition, value, constant);
+        self.divert(holds, false, fail);
+    }
+
+    pub fn require_tag(&mut self, found: Value, expected: u64, fail: Block) {
+        self.require(IntCC::Equal, found, expected as i64, fail);
+    }
+
+    /// Ends the present block with a jump to `join`, and starts `next`.
+    pub fn pass_to(&mut self, join: Block, values: &[Value], next: Block) {
+        let arguments: Vec<_> = values.iter().map(|value| (*value).into()).collect();
+        self.builder.ins().jump(join, &arguments);
+        self.builder.switch_to_block(next);
+    }
+
+    fn call(&mut self, function: usize, extra: &[Value]) -> Value {
+        let (op, function) = (self.integer(std::ptr::from_ref(self.op()) as i64), self.integer(function as i64));
+        let arguments = [&[self.vm, self.frame, op], extra].concat();
+        let call = self.builder.ins().call_indirect(self.signatures[arguments.len()], function, &arguments);
+        self.builder.inst_results(call)[0]
+    }
+
+    fn leave_if(&mut self, condition: Value, status: Value) {
+        let next = self.builder.create_block();
+        if self.builder.current_block().is_some_and(|current| self.builder.func.layout.is_cold(current)) {
+            self.builder.set_cold_block(next);
+        }
+        self.builder.ins().brif(condition, self.leave, &[status.into()], next, &[]);
+        self.builder.seal_block(next);
+        self.builder.switch_to_block(next);
+    }
+
+    /// Calls one of the VM's functions for machine code, and leaves if it throws.
+    pub fn call_checked(&mut self, function: usize, extra: &[Value]) {
+        let status = self.call(function, extra);
+        self.leave_if(status, status);
+    }
+
+    /// Has the interpreter's handler run the instruction.
+    pub fn general(&mut self) {
+        let instruction = self.op().instruction;
+        let status = self.call(machine::helper(&instruction) as usize, &[]);
+        if !instruction.falls_through() {
+            self.builder.ins().return_(&[status]);
+        } else if instruction.target().is_some() {
+            let threw = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, status, status::JUMP as i64);
+            self.leave_if(threw, status);
+            let (target, next) = self.outcomes(true);
+            self.branch(status, target, next);
+        } else {
+            self.leave_if(status, status);
+            let mut after = self.state.clone();
+            self.analysis.transfer(self.op(), &mut after, false);
+            instruction.for_each_field(|field| {
+                if let keshi_bytecode::Field::Out(dst) = field {
+                    self.reload(dst, self.analysis.type_of(dst, &after));
+                }
+            });
+        }
+    }
+
+    /// Emits a fast path, which goes to the block that it is given, before changing anything, if it does not apply.
+    pub fn with_fallback(&mut self, fast: impl FnOnce(&mut Self, Block)) {
+        let (slow, join, before) = (self.cold_block(), self.builder.create_block(), self.state.clone());
+        fast(self, slow);
+        self.pass_to(join, &[], slow);
+        self.state = before;
+        self.general();
+        self.pass_to(join, &[], join);
+    }
+
+    pub fn poll(&mut self) {
+        let (due, join) = (self.cold_block(), self.builder.create_block());
+        let flag = self.integer(self.analysis.request.attention as i64);
+        let flag = self.builder.ins().load(I8, TRUSTED, flag, 0);
+        self.branch(flag, due, join);
+        self.builder.switch_to_block(due);
+        let nothing = self.integer(0);
+        self.call_checked(machine::release as *const () as usize, &[nothing]);
+        self.pass_to(join, &[], join);
+    }
+}

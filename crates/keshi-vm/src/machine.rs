@@ -1,0 +1,269 @@
+//! The interpreter's side of the JIT: what is hot, what machine code may call, and how control passes between them.
+//!
+//! Machine code works on the same frame as the interpreter and keeps every register up to date in it, so either can
+//! take over from the other at any instruction.
+
+use crate::ops::{self, Flow, IntoFlow};
+use crate::window::Window;
+use crate::{Frame, JitMode, Result, Routine, Unwind, Vm};
+use keshi_bytecode::{Instruction, Label, Op, Operand, for_each_instruction, seen};
+use keshi_runtime::Value;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::mem::offset_of;
+use std::ops::Range;
+
+/// Heat is counted in steps of this many calls or passes.
+const STEP: u32 = 500;
+/// Compiling an instruction takes as long as interpreting it some thousands of times, and only part of a sub's
+/// instructions run in any one call. So longer code must be hotter: one more step for this many instructions.
+const INSTRUCTIONS_PER_STEP: usize = 4;
+/// Code whose guards have failed this often is thrown away, to be compiled again from newer feedback.
+const MOST_FAILURES: u32 = 40;
+/// After this many attempts, code is compiled without speculation.
+const MOST_ATTEMPTS: u32 = 5;
+
+/// What a helper or machine code returns. Any other even number is a `Box<Unwind>`.
+pub mod status {
+    pub const NEXT: usize = 0;
+    pub const JUMP: usize = 1;
+    pub const RETURN: usize = 2;
+
+    /// From machine code only: the interpreter is to go on at this instruction.
+    pub fn resume(index: u32, guard_failed: bool) -> usize {
+        (index as usize) << 2 | (guard_failed as usize) << 1 | 1
+    }
+}
+
+pub type Entry = unsafe extern "C" fn(*mut Vm, *mut Frame) -> usize;
+pub type Helper = unsafe extern "C" fn(*mut Vm, *mut Frame, *const Op) -> usize;
+
+/// Offsets of the fields that machine code reads and writes.
+pub mod layout {
+    use super::*;
+    pub const REGISTERS: usize = offset_of!(Frame, tables);
+    pub const CAPTURES: usize = REGISTERS + 2 * size_of::<usize>();
+    pub const NEXT_ARGUMENT: usize = offset_of!(Frame, next_argument);
+    pub const ARGUMENTS_END: usize = offset_of!(Frame, arguments_end);
+    pub const RESULT: usize = offset_of!(Frame, result);
+    pub const LIST_TOP: usize = offset_of!(Vm, stack.top);
+}
+
+pub struct Request<'a> {
+    pub routine: &'a Routine,
+    /// Entered at its start. A jump out of it goes back to the interpreter.
+    pub range: Range<u32>,
+    /// For a loop that is running, the tag that each register has now.
+    pub tags: Option<Vec<u64>>,
+    /// How often this code has been compiled before.
+    pub attempt: u32,
+    pub speculates: bool,
+    /// A byte that is set while destructors or signal handlers wait.
+    pub attention: *const bool,
+}
+
+pub trait Compiler {
+    /// The entry point, and what keeps it in memory. `None` if the code is not worth compiling.
+    ///
+    /// The code must do just what the interpreter would.
+    fn compile(&mut self, request: &Request) -> Option<(Entry, Box<dyn Any>)>;
+}
+
+/// A sub or a loop that may be compiled.
+#[derive(Default)]
+pub(crate) struct Target {
+    pub(crate) entry: Cell<Option<Entry>>,
+    steps: Cell<u32>,
+    failures: Cell<u32>,
+    attempts: Cell<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tiers {
+    pub(crate) whole: Target,
+    pub(crate) calls: Cell<u32>,
+    /// By the instruction that jumps back.
+    loops: RefCell<foldhash::HashMap<usize, std::rc::Rc<Target>>>,
+    /// Code that was thrown away may still be running further up the stack, so all of it lasts as long as the routine.
+    memory: RefCell<Vec<Box<dyn Any>>>,
+}
+
+#[inline(always)]
+fn encode(result: Result<Flow>) -> usize {
+    match result {
+        Ok(Flow::Next) => status::NEXT,
+        Ok(Flow::Jump(_) | Flow::Repeat(_)) => status::JUMP,
+        Ok(Flow::Return) => status::RETURN,
+        Err(unwind) => Box::into_raw(unwind) as usize,
+    }
+}
+
+/// # Safety
+/// The arguments are those that the machine code was entered with, and one of its routine's instructions.
+#[inline(always)]
+unsafe fn arrive<'a>(vm: *mut Vm, frame: *mut Frame, op: *const Op) -> (&'a mut Vm, Window, &'a Op) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        (*frame).pc = op;
+        (&mut *vm, Window::new(frame), &*op)
+    }
+}
+
+macro_rules! helpers {
+    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
+        /// The function that runs an instruction of this kind, with the interpreter's own handler.
+        pub fn helper(instruction: &Instruction) -> Helper {
+            match instruction {
+                $(Instruction::$name { .. } => {
+                    unsafe extern "C" fn run(vm: *mut Vm, frame: *mut Frame, site: *const Op) -> usize {
+                        // SAFETY: machine code calls this only with an instruction that it was chosen for.
+                        let (vm, at, site) = unsafe { arrive(vm, frame, site) };
+                        // SAFETY: as above.
+                        let Instruction::$name { $($field),* } = site.instruction else { unsafe { std::hint::unreachable_unchecked() } };
+                        encode(ops::$handler(vm, at, site, $($field),*).map(IntoFlow::into_flow))
+                    }
+                    run
+                })*
+            }
+        }
+    };
+}
+for_each_instruction!(helpers);
+
+/// Stores a value, given as its two words, in a slot that holds something counted.
+///
+/// # Safety
+/// As for a [`Helper`]; `dst` is an operand of the routine, and the words are a value that the caller gives up.
+pub unsafe extern "C" fn assign(
+    vm: *mut Vm,
+    frame: *mut Frame,
+    op: *const Op,
+    dst: Operand,
+    tag: u64,
+    payload: u64,
+) -> usize {
+    // SAFETY: as the caller promises.
+    let ((vm, at, _), value) =
+        unsafe { (arrive(vm, frame, op), std::mem::transmute::<[u64; 2], Value>([tag, payload])) };
+    encode(at.set(vm, dst, value).map(|()| Flow::Next))
+}
+
+/// Empties a slot, and runs whatever destructors and signal handlers are due.
+///
+/// # Safety
+/// As for a [`Helper`]; `slot` is null or one of the frame's.
+pub unsafe extern "C" fn release(vm: *mut Vm, frame: *mut Frame, op: *const Op, slot: *mut Value) -> usize {
+    // SAFETY: as the caller promises.
+    let ((vm, ..), slot) = unsafe { (arrive(vm, frame, op), slot.as_mut()) };
+    if let Some(slot) = slot {
+        slot.overwrite(Value::Undef);
+    }
+    encode(vm.poll().map(|()| Flow::Next))
+}
+
+impl Vm {
+    /// Turns the JIT on, as far as [`crate::Options::jit_mode`] asks for it.
+    pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>) {
+        self.machine_compiler = Some(compiler);
+        self.heat_step = match self.options.jit_mode {
+            JitMode::Off => u32::MAX,
+            JitMode::On => STEP,
+            JitMode::Always => 0,
+        };
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_machine_code(&mut self, at: Window, target: &Target, entry: Entry) -> Result<Flow> {
+        // SAFETY: the code was compiled for this frame's routine, and the routine keeps it in memory.
+        match unsafe { entry(self, at.frame()) } {
+            status::RETURN => Ok(Flow::Return),
+            other => self.leave_machine_code(at, target, other),
+        }
+    }
+
+    #[inline(never)]
+    fn leave_machine_code(&mut self, at: Window, target: &Target, status: usize) -> Result<Flow> {
+        if status & 1 == 0 {
+            // SAFETY: `encode` made this from a box.
+            return Err(unsafe { Box::from_raw(status as *mut Unwind) });
+        }
+        if status & 2 != 0 {
+            self.note_failure(at.routine(), target, status >> 2);
+        }
+        Ok(Flow::Jump(Label((status >> 2) as u32)))
+    }
+
+    #[cold]
+    fn note_failure(&mut self, routine: &Routine, target: &Target, index: usize) {
+        let op = &routine.chunk.code[index];
+        self.trace(format_args!("guard failed at {} in {}", op.instruction.name(), describe(routine, index)));
+        // A guard that fails although the feedback has had time to settle guards the wrong thing.
+        if target.attempts.get() > 2 && op.instruction.records_types() {
+            op.note.set(op.note.get() | seen::OTHER);
+        }
+        target.failures.set(target.failures.get() + 1);
+        if target.failures.get() >= MOST_FAILURES || (self.heat_step == 0 && target.failures.get() > 1) {
+            target.entry.set(None);
+            target.failures.set(0);
+            target.steps.set(0);
+        }
+    }
+
+    /// Counts a step of heat, and compiles the target if that is enough.
+    fn warm(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) {
+        let routine = at.routine();
+        target.steps.set(target.steps.get().saturating_add(1));
+        let needed = if self.heat_step == 0 { 1 } else { 2 + range.len() / INSTRUCTIONS_PER_STEP };
+        if target.steps.get() as usize != needed {
+            return;
+        }
+        let tags = (0..routine.chunk.register_count).map(|index| at.raw(Operand::register(index)).tag());
+        let attempt = target.attempts.replace(target.attempts.get() + 1);
+        let request = Request {
+            routine,
+            range: range.clone(),
+            tags: is_loop.then(|| tags.collect()),
+            attempt,
+            speculates: attempt < MOST_ATTEMPTS,
+            attention: self.world.attention.as_ptr(),
+        };
+        let Some((entry, memory)) = self.machine_compiler.as_mut().and_then(|compiler| compiler.compile(&request))
+        else {
+            return;
+        };
+        let (what, place) = (if is_loop { "a loop in " } else { "" }, describe(routine, range.start as usize));
+        self.trace(format_args!("JIT compiled {what}{place} ({} instructions)", range.len()));
+        routine.tiers.memory.borrow_mut().push(memory);
+        target.entry.set(Some(entry));
+    }
+
+    #[cold]
+    pub(crate) fn warm_routine(&mut self, at: Window) {
+        let routine = at.routine();
+        routine.tiers.calls.set(0);
+        self.warm(at, &routine.tiers.whole, 0..routine.chunk.code.len() as u32, false);
+    }
+
+    /// Called when a loop has made another step's worth of passes, and is about to go on at `head`.
+    pub(crate) fn enter_loop(&mut self, at: Window, head: Label) -> Result<Flow> {
+        let (routine, index) = (at.routine(), at.frame().index());
+        let target = routine.tiers.loops.borrow_mut().entry(index).or_default().clone();
+        if target.entry.get().is_none() {
+            self.warm(at, &target, head.0..index as u32 + 1, true);
+        }
+        let Some(entry) = target.entry.get() else {
+            routine.chunk.code[index].note.set(0);
+            return Ok(Flow::Jump(head));
+        };
+        self.run_machine_code(at, &target, entry)
+    }
+}
+
+fn describe(routine: &Routine, index: usize) -> String {
+    let (sub, place) = (&routine.sub, routine.chunk.place(index));
+    let name = match (sub.kind, &sub.name) {
+        (keshi_syntax::tree::SubKind::Unit, _) => "the top level".into(),
+        (_, name) => format!("{}::{}", sub.package, name.as_deref().unwrap_or("__ANON__")),
+    };
+    format!("{name} at {} line {}", String::from_utf8_lossy(&place.site.file), place.line)
+}
