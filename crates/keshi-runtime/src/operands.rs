@@ -2,40 +2,14 @@
 //!
 //! Reading an argument can run Perl code, and so can a warning, so each step may fail.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Numeric {
-    Signed(i64),
-    Unsigned(u64),
-    Float(f64),
-}
+use crate::Number;
 
-impl Numeric {
-    /// The bits that both of perl's integer conversions give: a float saturates at `i64::MIN`
-    /// and `u64::MAX`.
-    #[inline]
-    pub fn bits(self) -> u64 {
-        match self {
-            Numeric::Signed(value) => value as u64,
-            Numeric::Unsigned(value) => value,
-            Numeric::Float(value) if value < 0.0 => value as i64 as u64,
-            Numeric::Float(value) => value as u64,
-        }
-    }
-
-    #[inline]
-    pub fn float(self) -> f64 {
-        match self {
-            Numeric::Signed(value) => value as f64,
-            Numeric::Unsigned(value) => value as f64,
-            Numeric::Float(value) => value,
-        }
-    }
-
+impl Number {
     #[inline]
     pub(crate) fn non_finite_name(self) -> Option<&'static str> {
         match self {
-            Numeric::Float(value) if value.is_nan() => Some("NaN"),
-            Numeric::Float(value) if value.is_infinite() => Some(if value < 0.0 { "-Inf" } else { "Inf" }),
+            Number::Float(value) if value.is_nan() => Some("NaN"),
+            Number::Float(value) if value.is_infinite() => Some(if value < 0.0 { "-Inf" } else { "Inf" }),
             _ => None,
         }
     }
@@ -62,7 +36,7 @@ pub trait Reporter {
 /// The arguments after the format or template. An index is always below `count`.
 pub trait Operands: Reporter {
     fn count(&self) -> usize;
-    fn number(&mut self, index: usize) -> Result<Numeric, Self::Error>;
+    fn number(&mut self, index: usize) -> Result<Number, Self::Error>;
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
     /// The string that `%vd` prints. A version object gives one character for each part.
@@ -138,9 +112,9 @@ pub(crate) mod fixture {
             self.0.len()
         }
 
-        fn number(&mut self, index: usize) -> Result<Numeric, String> {
+        fn number(&mut self, index: usize) -> Result<Number, String> {
             let word = self.0[index];
-            Ok(word.parse().map_or_else(|_| Numeric::Float(word.parse().unwrap()), Numeric::Signed))
+            Ok(word.parse().map_or_else(|_| Number::Float(word.parse().unwrap()), Number::Int))
         }
 
         fn text(&mut self, index: usize) -> Result<(&[u8], bool), String> {

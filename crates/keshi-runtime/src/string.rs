@@ -337,6 +337,15 @@ impl Str {
         true
     }
 
+    /// The characters as Rust text, borrowed where the bytes already are that.
+    #[inline]
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        match str::from_utf8(self.bytes()) {
+            Ok(text) if self.is_utf8() || text.is_ascii() => text.into(),
+            _ => self.to_string().into(),
+        }
+    }
+
     pub fn chars(&self) -> utf8::Chars<'_> {
         utf8::Chars::new(self.bytes(), self.is_utf8())
     }

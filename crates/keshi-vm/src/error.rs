@@ -29,10 +29,9 @@ impl Vm {
     /// `" at FILE line N.\n"`.
     pub fn location(&mut self) -> String {
         let place = self.place();
-        if place.line == 0 {
-            return ".\n".into();
-        }
-        format!(" at {} line {}.\n", Str::from_bytes(&place.site.file), place.line)
+        let at = format!(" at {} line {}", Str::from_bytes(&place.site.file), place.line);
+        let phase = if self.is_destructing() { " during global destruction" } else { "" };
+        format!("{}{}{phase}.\n", if place.line == 0 { "" } else { &at }, self.input_position())
     }
 
     /// Dies with a message, to which the place is added unless it ends with a newline.
@@ -114,12 +113,6 @@ impl Vm {
         }
         let text = self.to_str(&warning)?;
         self.write_error(&text)
-    }
-
-    /// Writes to `STDERR`.
-    pub fn write_error(&mut self, text: &Str) -> Result<()> {
-        eprint!("{text}");
-        Ok(())
     }
 
     /// Sets `$@`.

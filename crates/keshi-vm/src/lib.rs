@@ -1,5 +1,6 @@
 //! The interpreter: frames, calls, magic and Perl's built-in functions.
 
+mod arguments;
 mod builtins;
 mod call;
 mod class;
@@ -12,10 +13,12 @@ mod error;
 mod frame;
 mod function;
 mod interpreter;
+pub mod io;
 mod local;
 pub mod machine;
 mod magic;
 mod methods;
+mod natives;
 mod operators;
 mod ops;
 mod overload;
@@ -24,10 +27,12 @@ mod recover;
 mod smartmatch;
 mod stack;
 mod symbols;
+pub mod system;
 mod uninitialized;
 mod vm;
 mod window;
 
+pub use arguments::Arguments;
 pub use compile::{EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program};
 pub use error::{Result, Unwind};
 pub use frame::{CallKind, Caller, Frame};

@@ -61,7 +61,12 @@ impl Vm {
                 self.note_structure(&glob);
             }
             Undo::Slots(glob, slots) => self.swap_slots(&glob, slots, |_| {}),
-            Undo::Value(scalar, value) => return self.set_scalar(&scalar, value),
+            Undo::Value(scalar, value) => {
+                return match self.scalar_magic(&scalar) {
+                    Some(magic) => magic.restore(self, &scalar, value),
+                    None => self.set_scalar(&scalar, value),
+                };
+            }
             Undo::Element(saved) => {
                 let [container, key, slot] = *saved;
                 return self.put_slot(&container, &key, slot);
@@ -105,7 +110,10 @@ impl Vm {
 
     /// Localises a scalar that cannot be swapped for another.
     pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, will_assign: bool) -> Result<()> {
-        let value = self.get_scalar(scalar)?;
+        let value = match self.scalar_magic(scalar) {
+            Some(magic) => magic.save(self, scalar)?,
+            None => self.get_scalar(scalar)?,
+        };
         self.undo.push(Undo::Value(scalar.clone(), value));
         match self.scalar_magic(scalar).map_or(Some(Value::Undef), |magic| magic.localized()) {
             Some(value) if !will_assign => self.set_scalar(scalar, value),

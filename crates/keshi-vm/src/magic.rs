@@ -14,6 +14,15 @@ pub trait ScalarMagic {
     fn localized(&self) -> Option<Value> {
         Some(Value::Undef)
     }
+
+    /// What `local` keeps, to hand to `restore` when the scope ends.
+    fn save(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        self.get(vm, scalar)
+    }
+
+    fn restore(&self, vm: &mut Vm, scalar: &Scalar, saved: Value) -> Result<()> {
+        vm.set_scalar(scalar, saved)
+    }
 }
 
 /// A tied variable or handle, or a special array or hash. The methods are those of perltie.

@@ -32,6 +32,7 @@ pub struct Vm {
     pub(crate) random_state: Option<u64>,
     /// `*/`, once `chomp` has needed it.
     pub(crate) chomp_separator: Option<keshi_runtime::Ptr<keshi_runtime::Glob>>,
+    pub(crate) files: crate::io::Files,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
     pub(crate) builtins: HashMap<&'static str, NativeFunction>,
@@ -58,8 +59,10 @@ impl Vm {
     pub fn new() -> Box<Vm> {
         let world = Rc::new(World::default());
         let symbols = Symbols::new(&world);
+        let globs = Globs::new(&symbols);
         let mut vm = Box::new(Vm {
-            globs: Globs::new(&symbols),
+            files: crate::io::Files::new(&globs.topic),
+            globs,
             world,
             last_match: 0,
             options: Default::default(),
@@ -149,6 +152,7 @@ impl Vm {
     #[inline(never)]
     fn attend(&mut self) -> Result<()> {
         self.world.attention.store(false, Ordering::Relaxed);
-        self.run_destructors()
+        self.run_destructors()?;
+        self.run_signal_handlers()
     }
 }

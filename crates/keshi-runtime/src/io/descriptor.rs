@@ -3,6 +3,7 @@
 //! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
 //! makes more than one.
 
+use std::ffi::CStr;
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
@@ -22,6 +23,27 @@ impl Descriptor {
 
     pub fn number(&self) -> i32 {
         self.0
+    }
+
+    /// Opens a file, to be closed on `exec`.
+    pub fn open(path: &CStr, flags: i32, permissions: u32) -> io::Result<Descriptor> {
+        // SAFETY: `path` ends in a NUL.
+        check(unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, permissions) }).map(Descriptor)
+    }
+
+    /// A new file without a name.
+    pub fn temporary(append: bool) -> io::Result<Descriptor> {
+        let create = |directory: &[u8]| {
+            let mut name = [directory, b"/PerlIO_XXXXXX\0"].concat();
+            let flags = libc::O_CLOEXEC | if append { libc::O_APPEND } else { 0 };
+            // SAFETY: `name` ends in a NUL.
+            unsafe {
+                let file = check(libc::mkostemp(name.as_mut_ptr().cast(), flags))?;
+                libc::unlink(name.as_ptr().cast());
+                Ok(Descriptor(file))
+            }
+        };
+        create(std::env::temp_dir().as_os_str().as_encoded_bytes()).or_else(|_: io::Error| create(b"/tmp"))
     }
 
     /// The read end and the write end of a new pipe. Both close on `exec`.

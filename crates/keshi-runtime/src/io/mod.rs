@@ -30,6 +30,10 @@ pub struct Handle {
     pub line_number: i64,
     /// `$|`
     pub autoflush: bool,
+    /// Flushed after every statement whatever `$|` says, as `STDERR` is.
+    pub is_unbuffered: bool,
+    /// The interpreter knows to flush it before a `fork`.
+    pub is_listed: bool,
     /// Slurping an empty file gives `""` once, before any other record.
     pub has_read_record: bool,
     /// `<>` has begun to work through `@ARGV`.
@@ -40,9 +44,9 @@ pub struct Handle {
 /// The state of `write` on one handle.
 pub struct Page {
     /// `$~`, when it is not the handle's own name.
-    pub format_name: Option<Vec<u8>>,
+    pub format_name: Option<String>,
     /// `$^`, when it is not the default.
-    pub top_name: Option<Vec<u8>>,
+    pub top_name: Option<String>,
     /// `$%`
     pub number: i64,
     /// `$=`

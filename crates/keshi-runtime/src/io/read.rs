@@ -135,6 +135,11 @@ impl Stream {
         Ok(if self.fill(Need::Bytes(1))? { Some(self.input[self.consumed]) } else { None })
     }
 
+    /// What can be read without asking the device.
+    pub fn buffered(&self) -> &[u8] {
+        &self.input[self.consumed..]
+    }
+
     /// `ungetc`: the next read starts with `bytes`.
     pub fn unread(&mut self, bytes: &[u8]) {
         self.input.splice(..self.consumed, bytes.iter().copied());

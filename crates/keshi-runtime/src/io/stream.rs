@@ -215,7 +215,7 @@ impl Stream {
         (if self.translates { self.unread_device_bytes().len() } else { self.input.len() - self.consumed }) as i64
     }
 
-    fn discard_input(&mut self) {
+    pub fn discard_input(&mut self) {
         self.input.clear();
         self.consumed = 0;
         self.layers.iter_mut().for_each(|layer| layer.pending.clear());

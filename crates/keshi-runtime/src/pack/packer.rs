@@ -4,8 +4,9 @@
 //! packed byte becomes a character; in byte mode (`U0`) it goes straight into the encoding.
 
 use super::template::{Count, Layout, Symbol, Template};
+use crate::Number;
 use crate::codepoint;
-use crate::operands::{Complaint, Numeric, Operands, Output};
+use crate::operands::{Complaint, Operands, Output};
 
 pub fn pack<O: Operands>(template: &[u8], operands: &mut O) -> Result<Output, O::Error> {
     let mut template = Template::new(template, "pack");
@@ -82,18 +83,18 @@ impl<O: Operands> Packer<'_, O> {
     }
 
     #[inline]
-    fn number(&mut self) -> Result<Numeric, O::Error> {
+    fn number(&mut self) -> Result<Number, O::Error> {
         if let Some(length) = self.length {
-            return Ok(Numeric::Unsigned(length as u64));
+            return Ok(Number::Unsigned(length as u64));
         }
-        self.take().map_or(Ok(Numeric::Signed(0)), |index| self.operands.number(index))
+        self.take().map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
     }
 
     #[inline]
     fn integer(&mut self, code: u8) -> Result<u64, O::Error> {
         let number = self.number()?;
         match number.non_finite_name() {
-            None => Ok(number.bits()),
+            None => Ok(number.to_unsigned()),
             Some(name) => Err(self.fail(&format!("Cannot pack {name} with '{}'", code as char))),
         }
     }
@@ -188,9 +189,9 @@ impl<O: Operands> Packer<'_, O> {
     #[inline]
     fn fixed(&mut self, code: u8, layout: Layout) -> Result<(), O::Error> {
         let bits = match code {
-            b'f' => (self.number()?.float() as f32).to_bits() as u128,
-            b'd' | b'F' => self.number()?.float().to_bits() as u128,
-            b'D' => super::to_extended(self.number()?.float()),
+            b'f' => (self.number()?.to_float() as f32).to_bits() as u128,
+            b'd' | b'F' => self.number()?.to_float().to_bits() as u128,
+            b'D' => super::to_extended(self.number()?.to_float()),
             b'p' | b'P' => self.take().map_or(Ok(0), |index| self.operands.text_address(index))? as u128,
             _ => self.integer(code)? as u128,
         };
@@ -277,16 +278,16 @@ impl<O: Operands> Packer<'_, O> {
         if let Some(name) = number.non_finite_name() {
             return Err(self.fail(&format!("Cannot compress {name} in pack")));
         }
-        if number.float() < 0.0 {
+        if number.to_float() < 0.0 {
             return Err(self.fail("Cannot compress negative numbers in pack"));
         }
         let mut decimal = match number {
-            Numeric::Float(value) if value >= u64::MAX as f64 => match self.operands.text(index)?.0.trim_ascii() {
+            Number::Float(value) if value >= u64::MAX as f64 => match self.operands.text(index)?.0.trim_ascii() {
                 digits if digits.iter().all(u8::is_ascii_digit) => digits.to_vec(),
                 digits if digits.contains(&b'e') => format!("{value:.0}").into(),
                 _ => return Err(self.fail("Can only compress unsigned integers in pack")),
             },
-            _ => number.bits().to_string().into(),
+            _ => number.to_unsigned().to_string().into(),
         };
         let mut bytes = Vec::new();
         while bytes.is_empty() || decimal.iter().any(|&digit| digit != b'0') {

@@ -1,11 +1,12 @@
 use super::*;
-use crate::operands::{Numeric, fixture::Words};
+use crate::Number;
+use crate::operands::fixture::Words;
 
 impl Receiver for Words<'_> {
     fn push(&mut self, item: Item) {
         self.1.push(match item {
-            Item::Number(Numeric::Unsigned(value)) => value.to_string(),
-            Item::Number(number) => number.float().to_string(),
+            Item::Number(Number::Unsigned(value)) => value.to_string(),
+            Item::Number(number) => number.to_float().to_string(),
             Item::Text(bytes, _) => String::from_utf8_lossy(bytes).into(),
             Item::Undefined => "undef".into(),
         });

@@ -4,13 +4,14 @@
 //! (`U0`), and for data that is not UTF-8, the bytes are read as they are.
 
 use super::template::{Count, Layout, Symbol, Template};
+use crate::Number;
 use crate::codepoint;
-use crate::operands::{Complaint, Numeric, Reporter};
+use crate::operands::{Complaint, Reporter};
 use std::os::unix::fs::FileExt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Item<'a> {
-    Number(Numeric),
+    Number(Number),
     /// The bytes, and whether they are UTF-8.
     Text(&'a [u8], bool),
     Undefined,
@@ -131,12 +132,12 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     }
 
     #[inline]
-    fn number(&mut self, number: Numeric) {
+    fn number(&mut self, number: Number) {
         match &mut self.checksum {
             None => self.push(Item::Number(number)),
             Some(sum) => {
-                sum.integer = sum.integer.wrapping_add(number.bits());
-                sum.float += number.float();
+                sum.integer = sum.integer.wrapping_add(number.to_unsigned());
+                sum.float += number.to_float();
             }
         }
     }
@@ -145,9 +146,9 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         let Some(Checksum { bits, integer, float }) = self.checksum.take() else { return };
         self.push(Item::Number(if bits > 64 || symbol.layout().is_some_and(|layout| layout.float) {
             let modulus = 2f64.powi(bits.min(1023) as i32);
-            Numeric::Float(float.rem_euclid(modulus) % modulus)
+            Number::Float(float.rem_euclid(modulus) % modulus)
         } else {
-            Numeric::Unsigned(integer & u64::MAX >> (64 - bits))
+            Number::Unsigned(integer & u64::MAX >> (64 - bits))
         }));
     }
 
@@ -209,7 +210,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'C' | b'W' | b'U' => {
                 for _ in 0..items {
                     let Some(value) = (if code == b'U' { self.encoded()? } else { self.unit()? }) else { break };
-                    self.number(Numeric::Signed(value as i64));
+                    self.number(Number::Int(value as i64));
                 }
             }
             b'a' | b'A' | b'Z' if self.checksum.is_some() => {
@@ -244,11 +245,11 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                             self.pointer(bits as u64, (code == b'P').then_some(count))?;
                             continue;
                         }
-                        b'f' => Numeric::Float(f32::from_bits(bits as u32) as f64),
-                        b'd' | b'F' => Numeric::Float(f64::from_bits(bits as u64)),
-                        b'D' => Numeric::Float(super::from_extended(bits)),
-                        _ if layout.signed => Numeric::Signed((bits as i64) << unused >> unused),
-                        _ => i64::try_from(bits).map_or(Numeric::Unsigned(bits as u64), Numeric::Signed),
+                        b'f' => Number::Float(f32::from_bits(bits as u32) as f64),
+                        b'd' | b'F' => Number::Float(f64::from_bits(bits as u64)),
+                        b'D' => Number::Float(super::from_extended(bits)),
+                        _ if layout.signed => Number::Int((bits as i64) << unused >> unused),
+                        _ => i64::try_from(bits).map_or(Number::Unsigned(bits as u64), Number::Int),
                     };
                     self.number(number);
                 }
@@ -328,7 +329,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         }
         match self.checksum {
             None => self.push(Item::Text(&digits, false)),
-            Some(_) if bits == 1 => self.number(Numeric::Signed(memchr::memchr_iter(b'1', &digits).count() as i64)),
+            Some(_) if bits == 1 => self.number(Number::Int(memchr::memchr_iter(b'1', &digits).count() as i64)),
             Some(_) => {}
         }
         Ok(())
@@ -360,7 +361,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         }
         decimal.reverse();
         if decimal.is_empty() {
-            self.number(Numeric::Unsigned(value));
+            self.number(Number::Unsigned(value));
         } else {
             self.push(Item::Text(&decimal, false));
         }
@@ -439,7 +440,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                     _ => groups.nth(count - 1).map_or(0, |group| group.start),
                 };
                 let offset = if origin <= at { distance(origin, at) as i64 } else { -(distance(at, origin) as i64) };
-                self.push(Item::Number(Numeric::Signed(offset)));
+                self.push(Item::Number(Number::Int(offset)));
                 return Ok(());
             }
             b'@' => forward(group.start, count),

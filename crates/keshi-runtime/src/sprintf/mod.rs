@@ -5,8 +5,9 @@
 
 pub mod float;
 
+use crate::Number;
 use crate::codepoint;
-use crate::operands::{Complaint, Numeric, Operands, Output};
+use crate::operands::{Complaint, Operands, Output};
 
 /// Appends the formatted text. `name` is the operator that messages blame.
 pub fn format<O: Operands>(
@@ -126,8 +127,8 @@ impl<O: Operands> Formatter<'_, O> {
         Ok(None)
     }
 
-    fn number(&mut self, index: Option<usize>) -> Result<Numeric, O::Error> {
-        index.map_or(Ok(Numeric::Signed(0)), |index| self.operands.number(index))
+    fn number(&mut self, index: Option<usize>) -> Result<Number, O::Error> {
+        index.map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
     }
 
     /// What may follow `*`: a position with its `$`. `None` if the `$` is lacking.
@@ -139,7 +140,11 @@ impl<O: Operands> Formatter<'_, O> {
     fn star_value(&mut self, position: usize) -> Result<i64, O::Error> {
         let index = self.argument(position)?;
         let number = self.number(index)?;
-        if number.float().abs() > (usize::MAX / 4) as f64 { Err(self.overflow()) } else { Ok(number.bits() as i64) }
+        if number.to_float().abs() > (usize::MAX / 4) as f64 {
+            Err(self.overflow())
+        } else {
+            Ok(number.to_unsigned() as i64)
+        }
     }
 
     /// Formats the directive after a `%`; false if it is not one.
@@ -174,8 +179,8 @@ impl<O: Operands> Formatter<'_, O> {
                 match joiner {
                     Some(joiner) => self.vector(field, index, &joiner)?,
                     None => match self.number(index)? {
-                        Numeric::Float(value) if !value.is_finite() => self.non_finite(field, value),
-                        number => self.integer(field, number.bits()),
+                        Number::Float(value) if !value.is_finite() => self.non_finite(field, value),
+                        number => self.integer(field, number.to_unsigned()),
                     },
                 }
             }
@@ -193,7 +198,7 @@ impl<O: Operands> Formatter<'_, O> {
             (b'c', _) => self.character(field, position)?,
             (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _) if !b"chztj".contains(&field.size) => {
                 let index = self.argument(position)?;
-                let value = self.number(index)?.float();
+                let value = self.number(index)?.to_float();
                 if field.precision.is_some_and(|precision| precision > i32::MAX as usize - 400) {
                     return Err(self.operands.error("Numeric format result too large".into()));
                 }
@@ -265,7 +270,7 @@ impl<O: Operands> Formatter<'_, O> {
         if let Some(name) = number.non_finite_name() {
             return Err(self.operands.error(format!("Cannot printf {name} with 'c'")));
         }
-        let code = number.bits();
+        let code = number.to_unsigned();
         if code > i64::MAX as u64 {
             return Err(self.operands.error(codepoint::too_large(code)));
         }
@@ -367,7 +372,7 @@ impl<O: Operands> Formatter<'_, O> {
     }
 
     fn non_finite(&mut self, field: Field, value: f64) {
-        let name = match Numeric::Float(value).non_finite_name() {
+        let name = match Number::Float(value).non_finite_name() {
             Some("Inf") if field.plus.is_some() => "+Inf",
             name => name.unwrap_or_default(),
         };

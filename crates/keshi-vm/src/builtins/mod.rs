@@ -4,6 +4,7 @@ mod case;
 mod containers;
 mod control;
 mod crypt;
+mod formatting;
 mod interpreter_variables;
 mod math;
 mod references;
@@ -22,6 +23,7 @@ pub(crate) fn register(vm: &mut Vm) {
     references::register(vm);
     tie::register(vm);
     crypt::register(vm);
+    formatting::register(vm);
     interpreter_variables::register(vm);
     math::register(vm);
     sort::register(vm);
@@ -30,5 +32,8 @@ pub(crate) fn register(vm: &mut Vm) {
     utf8::register(vm);
     crate::class::register(vm);
     crate::compile::register(vm);
+    crate::io::register(vm);
+    crate::natives::register(vm);
     crate::patterns::register(vm);
+    crate::system::register(vm);
 }

@@ -62,7 +62,8 @@ impl Vm {
         self.compiler.phase = Phase::Destruct;
         let outcome = self.destroy_survivors();
         self.set_exit_status(outcome);
-        self.special_number("?") as i32 & 0xff
+        let status = *self.child_status() & 0xff;
+        self.finish_io(status)
     }
 
     /// Whether global destruction has begun.

@@ -1,0 +1,131 @@
+//! `sprintf`, `pack` and `unpack` on Perl values.
+
+use crate::{Arguments, Category, Context, LIST, Result, Unwind, Vm};
+use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
+use keshi_runtime::pack::{self, Item, Receiver};
+use keshi_runtime::{Number, Str, Value, sprintf};
+use keshi_syntax::pragmas::hint;
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("sprintf", |vm, arguments, _| Ok(vm.sprintf(arguments, "sprintf")?.into())),
+        ("pack", pack),
+        ("unpack", unpack),
+    ]);
+}
+
+struct Values<'a> {
+    vm: &'a mut Vm,
+    values: &'a [Value],
+    /// Keeps the latest conversion alive while its bytes are borrowed.
+    held: Option<Str>,
+}
+
+impl Reporter for Values<'_> {
+    type Error = Box<Unwind>;
+
+    fn warn(&mut self, complaint: Complaint, message: String) -> Result<()> {
+        let category = match complaint {
+            Complaint::Printf => Category::Printf,
+            Complaint::Missing => Category::Missing,
+            Complaint::Redundant => Category::Redundant,
+            Complaint::Pack => Category::Pack,
+            Complaint::Unpack => Category::Unpack,
+            Complaint::Utf8 => Category::Utf8,
+        };
+        self.vm.warn(category, message)
+    }
+
+    fn error(&mut self, message: String) -> Box<Unwind> {
+        self.vm.error(message)
+    }
+}
+
+impl Operands for Values<'_> {
+    fn count(&self) -> usize {
+        self.values.len()
+    }
+
+    fn number(&mut self, index: usize) -> Result<Number> {
+        self.vm.to_number(&self.values[index])
+    }
+
+    fn text(&mut self, index: usize) -> Result<(&[u8], bool)> {
+        let text = match &self.values[index] {
+            Value::Str(text) => text,
+            other => self.held.insert(self.vm.to_str(other)?),
+        };
+        Ok((text.bytes(), text.is_utf8() && !self.vm.has_hint(hint::BYTES)))
+    }
+
+    fn vector(&mut self, index: usize) -> Result<(&[u8], bool)> {
+        let Some(parts) = self.vm.version_parts(&self.values[index])? else { return self.text(index) };
+        let text = self.held.insert(Str::default());
+        parts.into_iter().for_each(|part| text.push_char(part as u32));
+        Ok((text.bytes(), text.is_utf8()))
+    }
+
+    fn address(&mut self, index: usize) -> usize {
+        std::ptr::from_ref(&self.values[index]) as usize
+    }
+
+    /// The copy is never freed, since nothing tells when the program has finished with the pointer.
+    fn text_address(&mut self, index: usize) -> Result<usize> {
+        if !self.values[index].is_defined() {
+            return Ok(0);
+        }
+        Ok([self.text(index)?.0, b"\0"].concat().leak().as_ptr() as usize)
+    }
+}
+
+/// `held` is not used here: the items go to the list stack.
+impl Receiver for Values<'_> {
+    #[inline]
+    fn push(&mut self, item: Item) {
+        let value: Value = match item {
+            Item::Number(Number::Unsigned(number)) => number.into(),
+            Item::Number(number) => number.into(),
+            Item::Text(bytes, utf8) => self.vm.string(bytes, utf8).into(),
+            Item::Undefined => Value::Undef,
+        };
+        self.vm.push(value);
+    }
+
+    fn pop_integer(&mut self) -> Result<i64> {
+        // SAFETY: `unpack` asks only for an item that it has pushed, and nothing borrows it.
+        let count = unsafe {
+            let mark = self.vm.stack.top.sub(1);
+            let count = (*mark).take();
+            self.vm.stack.truncate(mark);
+            count
+        };
+        self.vm.to_int(&count)
+    }
+}
+
+impl Vm {
+    /// Formats the values after the first. `name` is the operator that messages blame.
+    pub fn sprintf(&mut self, arguments: &[Value], name: &str) -> Result<Str> {
+        let format = self.to_str(arguments.at(0))?;
+        let mut output = Output { bytes: std::mem::take(&mut self.files.scratch), utf8: false };
+        let mut values = Values { vm: self, values: arguments.rest(1), held: None };
+        sprintf::format(format.bytes(), format.is_utf8(), &mut values, name, &mut output)?;
+        let text = Str::new(&output.bytes, output.utf8);
+        self.files.recycle(output.bytes);
+        Ok(text)
+    }
+}
+
+fn pack(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let template = vm.to_str(arguments.at(0))?;
+    let output = pack::pack(template.bytes(), &mut Values { vm, values: arguments.rest(1), held: None })?;
+    Ok(vm.string(&output.bytes, output.utf8).into())
+}
+
+fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let (template, data) = (vm.to_str(arguments.at(0))?, vm.to_str(arguments.at(1))?);
+    let utf8 = data.is_utf8() && !vm.has_hint(hint::BYTES);
+    let mut receiver = Values { vm, values: &[], held: None };
+    pack::unpack(template.bytes(), data.bytes(), utf8, context != Context::List, &mut receiver)?;
+    Ok(LIST)
+}

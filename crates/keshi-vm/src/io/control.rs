@@ -1,0 +1,186 @@
+//! Positions, layers, locks and the other controls of an open handle.
+
+use super::{Target, delegate_to_tie, true_number};
+use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_runtime::io::{Stream, check};
+use keshi_runtime::{Str, Value};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("seek", |vm, arguments, _| seek(vm, arguments, "seek")),
+        ("sysseek", |vm, arguments, _| seek(vm, arguments, "sysseek")),
+        ("tell", tell),
+        ("binmode", binmode),
+        ("fileno", fileno),
+        ("select", select),
+        ("select bits", select_bits),
+        ("flock", flock),
+        ("fcntl", |vm, arguments, _| control(vm, arguments, "fcntl")),
+        ("ioctl", |vm, arguments, _| control(vm, arguments, "ioctl")),
+    ]);
+    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
+}
+
+impl Vm {
+    pub(super) fn handle_or_selected(&mut self, arguments: &[Value]) -> Result<Target> {
+        arguments.first().map_or(Ok(Target::of(self.files.selected.clone())), |handle| self.to_handle(handle))
+    }
+}
+
+fn seek(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    vm.note_read(target.glob.as_ref());
+    let (offset, whence) = (vm.to_int(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
+    delegate_to_tie!(vm, target, "SEEK", &[offset.into(), whence.into()], Context::Scalar);
+    let is_open = vm.check_open(&target, name)?;
+    if name == "seek" {
+        return Ok((is_open && vm.use_stream(&target, |stream| stream.seek(offset, whence))?.is_some()).into());
+    }
+    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
+    Ok(vm.outcome(file.seek(offset, whence)).map(true_number).into())
+}
+
+fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = match (arguments.first(), vm.last_read()) {
+        (Some(handle), _) => vm.to_handle(handle)?,
+        (None, Some(glob)) => Target::of(glob),
+        (None, None) => return Ok((-1).into()),
+    };
+    vm.note_read(target.glob.as_ref());
+    delegate_to_tie!(vm, target, "TELL", &[], Context::Scalar);
+    let position = if vm.check_open(&target, "tell")? { vm.use_stream(&target, Stream::tell)? } else { None };
+    Ok(position.unwrap_or(-1).into())
+}
+
+fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    delegate_to_tie!(vm, target, "BINMODE", arguments.rest(1), Context::Scalar);
+    if !vm.check_open(&target, "binmode")? {
+        return Ok(Value::Undef);
+    }
+    let text = arguments.get(1).map_or(Ok(":raw".into()), |layers| vm.to_str(layers))?;
+    let Some(layers) = vm.layers(text.bytes())? else { return Ok(Value::Undef) };
+    target.with_stream(|stream| stream.push_layers(&layers));
+    Ok(Value::True)
+}
+
+fn fileno(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    delegate_to_tie!(vm, target, "FILENO", &[], Context::Scalar);
+    Ok(target.any_descriptor().or(target.is_open().then_some(-1)).into())
+}
+
+fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let old = vm.files.selected.clone();
+    if let Some(handle) = arguments.first() {
+        let glob = vm.to_glob(handle)?;
+        vm.glob_io(&glob);
+        vm.files.selected = glob;
+    }
+    // A name would not lead back to a glob that is not in its stash.
+    let is_named = vm.find_glob(&old.full_name()).is_some_and(|named| named.io() == old.io());
+    Ok(if is_named { old.full_name().into() } else { Value::GlobRef(old) })
+}
+
+fn select_bits(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let mut sets = [None, None, None];
+    for (set, argument) in sets.iter_mut().zip(arguments) {
+        let value = vm.fetch(argument)?;
+        if value.is_defined() {
+            if value.as_str().is_none() {
+                vm.warn(Category::Misc, "Non-string passed as bitmask")?;
+            }
+            *set = Some(vm.to_bytes(&value)?.bytes().to_vec()).filter(|bytes| !bytes.is_empty());
+        }
+    }
+    let lengths = sets.each_ref().map(|set| set.as_ref().map_or(0, Vec::len));
+    let longest = lengths.into_iter().max().unwrap_or(0);
+    let [read, write, error] = sets.each_mut().map(|set| {
+        set.as_mut().map_or(std::ptr::null_mut(), |bytes| {
+            bytes.resize(longest.next_multiple_of(size_of::<libc::fd_set>()), 0);
+            bytes.as_mut_ptr().cast()
+        })
+    });
+    let mut timeout = arguments.defined(3).map(|seconds| vm.to_float(seconds)).transpose()?.map(|seconds| {
+        libc::timeval { tv_sec: seconds.max(0.0) as i64, tv_usec: (seconds.max(0.0).fract() * 1e6) as i64 }
+    });
+    let limit = timeout.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut);
+    // SAFETY: each set is null or has a bit for every descriptor counted; only the kernel reads them.
+    let found = vm.outcome(check(unsafe { libc::select((8 * longest) as i32, read, write, error, limit) }));
+    for ((set, length), argument) in sets.iter().zip(lengths).zip(arguments) {
+        set.as_ref().map_or(Ok(()), |bytes| vm.assign(argument, bytes[..length].into()))?;
+    }
+    vm.poll()?;
+    vm.push(found.unwrap_or(-1));
+    vm.list(timeout.filter(|_| context == Context::List).map(|left| left.tv_sec as f64 + left.tv_usec as f64 / 1e6))
+}
+
+fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (target, operation) = (vm.to_handle(arguments.at(0))?, vm.to_int(arguments.at(1))? as i32);
+    if !vm.check_open(&target, "flock")? {
+        return Ok(0.into());
+    }
+    target.with_stream(Stream::flush);
+    // SAFETY: no memory is passed.
+    let locked = vm.outcome(check(unsafe { libc::flock(target.any_descriptor().unwrap_or(-1), operation) }));
+    vm.poll().map(|()| (locked.is_some() as i64).into())
+}
+
+/// `fcntl` and `ioctl`, whose last argument is a number or a buffer for the kernel.
+fn control(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+    let (target, request) = (vm.to_handle(arguments.at(0))?, vm.to_int(arguments.at(1))?);
+    if !vm.check_open(&target, name)? {
+        return Ok(Value::Undef);
+    }
+    let operand = vm.fetch(arguments.at(2))?;
+    let mut buffer = Vec::new();
+    let word = if operand.is_number() {
+        vm.to_int(&operand)? as usize
+    } else {
+        buffer.extend_from_slice(operand.plain_str().bytes());
+        buffer.resize(buffer.len().max(256).max(if name == "ioctl" { request as usize >> 16 & 0x3fff } else { 0 }), 0);
+        buffer.as_mut_ptr() as usize
+    };
+    let file = target.any_descriptor().unwrap_or(-1);
+    // SAFETY: a buffer is as large as the request says it must be, and at least as large as any older request needs.
+    // A number that the kernel takes for an address is the program's own business, as `syscall` is.
+    let result = unsafe {
+        if name == "ioctl" { libc::ioctl(file, request as _, word) } else { libc::fcntl(file, request as i32, word) }
+    };
+    let result = vm.outcome(check(result));
+    if !buffer.is_empty() && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(keshi_runtime::flag::READ_ONLY)) {
+        vm.assign(arguments.at(2), buffer[..].into())?;
+    }
+    Ok(result.map(|number| true_number(number.into())).into())
+}
+
+fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len().is_multiple_of(2) {
+        return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
+    }
+    let mut has_details = false;
+    for pair in arguments[1..].chunks(2) {
+        match &*vm.to_text(&pair[0])? {
+            "details" => has_details = vm.is_true(&pair[1])?,
+            "input" | "output" => {}
+            other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
+        }
+    }
+    let target = if arguments[0].is_defined() { Some(vm.to_handle(&arguments[0])?) } else { None };
+    let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
+    let Some((layers, access)) = layers else { return Ok(crate::LIST) };
+    for layer in layers {
+        if has_details {
+            let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
+            vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
+        } else {
+            vm.push(
+                layer
+                    .argument()
+                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
+            );
+            vm.list(layer.utf8.then_some("utf8"))?;
+        }
+    }
+    Ok(crate::LIST)
+}

@@ -1,0 +1,92 @@
+//! `write`: running a handle's format, with page breaks. See perlform.
+
+use super::{Target, picture};
+use crate::{Category, Context, Result, Vm};
+use keshi_runtime::io::Page;
+use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("write", write),
+        ("formline", |vm, arguments, _| picture::formline(vm, arguments, false)),
+        ("formline repeat", |vm, arguments, _| picture::formline(vm, arguments, true)),
+    ]);
+}
+
+fn page<T>(io: &Io, work: impl FnOnce(&mut Page) -> T) -> T {
+    work(&mut io.handle.borrow_mut().page)
+}
+
+fn find_format(vm: &mut Vm, handle: &Glob, name: &str) -> Option<Ptr<Code>> {
+    [vm.qualify(name), format!("{}::{name}", handle.package)].iter().find_map(|name| vm.find_glob(name)?.format())
+}
+
+/// What `$^A` holds after the format has run. This leaves it empty.
+fn run(vm: &mut Vm, format: &Code) -> Result<Str> {
+    vm.call(format, &[], Context::Void)?;
+    Ok(vm.glob("\x01").scalar().replace("".into()).plain_str())
+}
+
+fn line_count(text: &Str) -> i64 {
+    memchr::memchr_iter(b'\n', text.bytes()).count() as i64
+}
+
+fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some(glob) = vm.handle_or_selected(arguments)?.glob else { return Ok(Value::False) };
+    let io = vm.glob_io(&glob);
+    let name = page(&io, |page| page.format_name.clone());
+    let format = name.as_ref().map_or_else(|| glob.format(), |name| find_format(vm, &glob, name));
+    let name = name.unwrap_or_else(|| glob.name.to_string());
+    let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
+    let selected = std::mem::replace(&mut vm.files.selected, glob.clone());
+    let result = run(vm, &format).and_then(|text| paginate(vm, &glob, &io, text));
+    vm.files.selected = selected;
+    result.map(Value::from)
+}
+
+fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {
+    let Some(name) = page(io, |page| page.top_name.clone()) else {
+        return Ok(find_format(vm, glob, &format!("{}_TOP", glob.name)).or_else(|| find_format(vm, glob, "top")));
+    };
+    match find_format(vm, glob, &name) {
+        None if name != format!("{}_TOP", glob.name) => {
+            Err(vm.error(format!("Undefined top format \"{name}\" called")))
+        }
+        format => Ok(format),
+    }
+}
+
+fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io, mut text: Str) -> Result<bool> {
+    let target = Target::of(glob.clone());
+    let mut is_fresh_page = false;
+    while target.is_open() && page(io, |page| page.lines_left) < line_count(&text) {
+        let Some(top) = top_format(vm, glob, io)? else {
+            page(io, |page| page.lines_left = page.length);
+            break;
+        };
+        // A record that is longer than a page is split.
+        if is_fresh_page {
+            let Some(last) = usize::try_from(page(io, |page| page.lines_left) - 1).ok() else { break };
+            let end = memchr::memchr_iter(b'\n', text.bytes()).nth(last).map_or(text.len(), |at| at + 1);
+            vm.write_text(&target, &text.slice(0, end), "write")?;
+            text = text.slice(end, text.len());
+        }
+        if page(io, |page| page.number > 0) {
+            let feed = vm.glob("\x0c").scalar().get().plain_str();
+            vm.write_text(&target, &feed, "write")?;
+        }
+        page(io, |page| (page.number, page.lines_left) = (page.number + 1, page.length));
+        let heading = run(vm, &top)?;
+        page(io, |page| page.lines_left -= line_count(&heading));
+        vm.write_text(&target, &heading, "write")?;
+        is_fresh_page = true;
+    }
+    if !vm.check_access(&target, "write", true)? {
+        return Ok(false);
+    }
+    page(io, |page| page.lines_left -= line_count(&text));
+    if is_fresh_page && page(io, |page| page.lines_left < 0) {
+        vm.warn(Category::Io, "page overflow")?;
+    }
+    Ok(vm.write_text(&target, &text, "write")? && vm.end_output(&target)?)
+}

@@ -1,0 +1,369 @@
+//! File handles: finding them, their shared state, and the built-in functions that use them.
+//!
+//! Invariant: a handle is never borrowed while Perl code may run. Converting a value, warning and polling all can.
+
+mod argv;
+mod control;
+mod format;
+mod input;
+mod open;
+mod output;
+mod picture;
+mod socket;
+mod variables;
+
+use crate::{Category, Context, Result, Vm};
+use foldhash::HashMap;
+use keshi_runtime::io::{Access, Descriptor, Stream};
+use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
+use keshi_syntax::pragmas::hint;
+use std::io;
+use std::rc::Rc;
+
+pub(crate) use variables::Accessor;
+
+pub(crate) struct Files {
+    /// `$!`
+    pub errno: i32,
+    /// `$?`
+    pub child_status: i32,
+    pub selected: Ptr<Glob>,
+    /// A weak reference to the glob that `$.` describes.
+    last_read: Ptr<Scalar>,
+    /// Weak references to the handles that have had a descriptor, so that `fork` and `exit` can flush them.
+    opened: Vec<Ptr<Scalar>>,
+    /// `*,`, `*\` and `*/`.
+    separators: [Ptr<Glob>; 3],
+    pub last_status: crate::system::LastStatus,
+    /// What each `glob` in scalar context has still to give, by its instruction, last first.
+    pub pending_names: HashMap<usize, Vec<Vec<u8>>>,
+    edit: Option<argv::Edit>,
+    /// An empty buffer, kept for its capacity.
+    pub scratch: Vec<u8>,
+}
+
+impl Files {
+    /// The globs are placeholders until [`register`] runs.
+    pub(crate) fn new(placeholder: &Ptr<Glob>) -> Files {
+        Files {
+            errno: 0,
+            child_status: 0,
+            selected: placeholder.clone(),
+            last_read: Scalar::new(Value::Undef),
+            opened: Vec::new(),
+            separators: [(); 3].map(|()| placeholder.clone()),
+            last_status: Default::default(),
+            pending_names: HashMap::default(),
+            edit: None,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub(crate) fn recycle(&mut self, mut buffer: Vec<u8>) {
+        if buffer.capacity() <= 1 << 16 {
+            buffer.clear();
+            self.scratch = buffer;
+        }
+    }
+}
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_special_variables(variables::install);
+    vm.files.separators = [",", "\\", "/"].map(|name| vm.glob(name));
+    for (number, name) in ["STDIN", "STDOUT", "STDERR"].into_iter().enumerate() {
+        let glob = vm.glob(name);
+        let io = vm.glob_io(&glob);
+        let access = if number == 0 { Access::READ } else { Access::WRITE };
+        vm.attach(&io, Stream::on_descriptor(Rc::new(Descriptor::new(number as i32)), access));
+        io.handle.borrow_mut().is_unbuffered = number == 2;
+        vm.glob(&name.to_lowercase()).replace_io(Some(io));
+    }
+    vm.files.selected = vm.glob("STDOUT");
+    for register in
+        [control::register, format::register, input::register, open::register, output::register, socket::register]
+    {
+        register(vm);
+    }
+}
+
+/// What a built-in's handle argument names.
+pub struct Target {
+    pub glob: Option<Ptr<Glob>>,
+    pub io: Option<Ptr<Io>>,
+}
+
+impl Target {
+    #[inline]
+    pub fn of(glob: Ptr<Glob>) -> Target {
+        Target { io: glob.io(), glob: Some(glob) }
+    }
+
+    pub fn name(&self) -> String {
+        self.glob.as_ref().map(|glob| glob.name.to_string()).unwrap_or_default()
+    }
+
+    /// The name with a space in front, if there is one.
+    pub(crate) fn spaced_name(&self) -> String {
+        self.glob.as_ref().map(|glob| format!(" {}", glob.name)).unwrap_or_default()
+    }
+
+    /// `work` must not run Perl code.
+    #[inline]
+    pub fn with_stream<T>(&self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
+        self.io.as_ref()?.handle.borrow_mut().stream.as_mut().map(work)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.with_stream(|_| ()).is_some()
+    }
+
+    pub fn descriptor(&self) -> Option<Rc<Descriptor>> {
+        self.with_stream(|stream| stream.descriptor().cloned())?
+    }
+
+    /// The descriptor of the file, or else of the directory.
+    pub(crate) fn any_descriptor(&self) -> Option<i32> {
+        let directory = || Some(self.io.as_ref()?.handle.borrow().directory.as_ref()?.descriptor());
+        self.descriptor().map(|file| file.number()).or_else(directory)
+    }
+}
+
+/// Returns from a built-in with the result of the tie's method, if the target is tied.
+macro_rules! delegate_to_tie {
+    ($vm:ident, $target:expr, $method:expr, $arguments:expr, $context:expr) => {
+        if let Some(tie) = $vm.handle_tie(&$target) {
+            return tie.call($vm, $method, $arguments, $context);
+        }
+    };
+}
+pub(crate) use delegate_to_tie;
+
+fn weak(reference: Value) -> Ptr<Scalar> {
+    let holder = Scalar::new(reference);
+    holder.weaken();
+    holder
+}
+
+impl Vm {
+    /// The glob's I/O object, made if need be.
+    pub fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
+        glob.io().unwrap_or_else(|| {
+            let io = Io::new();
+            io.set_class(self.package("IO::File"));
+            glob.replace_io(Some(io.clone()));
+            io
+        })
+    }
+
+    /// Accepts a glob, a reference to one or to an I/O object, or a name.
+    #[inline]
+    pub fn to_handle(&mut self, value: &Value) -> Result<Target> {
+        match value {
+            Value::Glob(glob) => Ok(Target::of(glob.clone())),
+            Value::GlobRef(glob) if !glob.has(flag::OPAQUE) => Ok(Target::of(glob.clone())),
+            _ => self.unusual_handle(value),
+        }
+    }
+
+    fn unusual_handle(&mut self, value: &Value) -> Result<Target> {
+        if value.is_reference() || !value.is_defined() && self.has_hint(hint::STRICT_REFS) {
+            return self.to_glob(value).map(Target::of);
+        }
+        let name = self.to_text(value)?;
+        Ok(self.find_glob(&self.qualify(&name)).map_or(Target { glob: None, io: None }, Target::of))
+    }
+
+    /// The handle, if the value is one without being a name. Nothing is overloaded.
+    pub fn as_handle(&mut self, value: &Value) -> Option<Target> {
+        match value {
+            Value::IoRef(io) => Some(Target { glob: None, io: Some(io.clone()) }),
+            _ => crate::deref::as_glob(value.clone()).map(Target::of),
+        }
+    }
+
+    #[inline]
+    pub fn handle_tie(&self, target: &Target) -> Option<Rc<dyn crate::Tie>> {
+        self.tie_of(target.io.as_ref().filter(|io| io.has(flag::MAGIC))?)
+    }
+
+    /// Opens the handle on `stream`.
+    pub fn attach(&mut self, io: &Ptr<Io>, stream: Stream) {
+        let mut handle = io.handle.borrow_mut();
+        if stream.descriptor().is_some() && !std::mem::replace(&mut handle.is_listed, true) {
+            let opened = &mut self.files.opened;
+            if opened.len() == opened.capacity() {
+                opened.retain(|holder| holder.get().is_defined());
+                opened.reserve(opened.len());
+            }
+            opened.push(weak(Value::IoRef(io.clone())));
+        }
+        (handle.stream, handle.was_opened, handle.has_read_record) = (Some(stream), true, false);
+    }
+
+    fn opened_handles(&self) -> impl Iterator<Item = Target> {
+        self.files.opened.iter().filter_map(|holder| match holder.get() {
+            Value::IoRef(io) => Some(Target { glob: None, io: Some(io) }),
+            _ => None,
+        })
+    }
+
+    /// Descriptor `number`, shared with any handle that is open on it.
+    pub(crate) fn shared_descriptor(&self, number: i32) -> Rc<Descriptor> {
+        let known = self.opened_handles().filter_map(|target| target.descriptor()).find(|file| file.number() == number);
+        known.unwrap_or_else(|| Rc::new(Descriptor::new(number)))
+    }
+
+    /// Done before another process can see the files.
+    pub fn flush_all(&mut self) {
+        self.opened_handles().for_each(|target| drop(target.with_stream(Stream::flush)));
+    }
+
+    /// Ends the program's I/O, after its destructors. Returns the exit status, which a failure to write changes.
+    pub fn finish_io(&mut self, status: i32) -> i32 {
+        drop(self.finish_edit(status == 0));
+        let output = Target::of(self.glob("STDOUT"));
+        let failure = output.with_stream(Stream::flush_output).and_then(io::Result::err);
+        self.flush_all();
+        // The other end of a pipe finishes before the program does.
+        for io in self.opened_handles().filter_map(|target| target.io) {
+            io.handle.borrow_mut().stream.take_if(|stream| stream.child.is_some());
+        }
+        let Some(error) = failure else { return status };
+        let message = format!("Unable to flush stdout: {}\n", error_text(error.raw_os_error().unwrap_or(0)));
+        drop(self.write_error(&message.into()));
+        if status == 0 { 1 } else { status }
+    }
+
+    /// `$!`
+    pub fn errno(&self) -> i32 {
+        self.files.errno
+    }
+
+    /// Sets `$!` and returns undef.
+    pub fn fail_with(&mut self, errno: i32) -> Value {
+        self.files.errno = errno;
+        Value::Undef
+    }
+
+    /// `$?`
+    pub fn child_status(&mut self) -> &mut i32 {
+        &mut self.files.child_status
+    }
+
+    /// Sets `$!` from a failure.
+    pub fn outcome<T>(&mut self, result: io::Result<T>) -> Option<T> {
+        result.map_err(|error| self.files.errno = error.raw_os_error().unwrap_or(libc::EINVAL)).ok()
+    }
+
+    /// Runs a call that may block, with signal handlers in between its attempts.
+    pub fn patiently<T>(&mut self, mut attempt: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
+        loop {
+            match attempt() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => self.poll()?,
+                result => return Ok(self.outcome(result)),
+            }
+        }
+    }
+
+    /// [`Vm::patiently`] on a stream, which a signal handler may close. Issues the warnings of its layers.
+    pub fn use_stream<T>(
+        &mut self,
+        target: &Target,
+        mut attempt: impl FnMut(&mut Stream) -> io::Result<T>,
+    ) -> Result<Option<T>> {
+        let closed = || Err(io::Error::from_raw_os_error(libc::EBADF));
+        let result = self.patiently(|| target.with_stream(&mut attempt).unwrap_or_else(closed))?;
+        for warning in target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default() {
+            self.warn(Category::Utf8, warning)?;
+        }
+        Ok(result)
+    }
+
+    /// Whether the handle is open. If not, this warns and sets `$!`.
+    pub(crate) fn check_open(&mut self, target: &Target, operation: &str) -> Result<bool> {
+        if !target.is_open() {
+            self.warn_of_closed(target, operation, "filehandle")?;
+        }
+        Ok(target.is_open())
+    }
+
+    #[cold]
+    pub(crate) fn warn_of_closed(&mut self, target: &Target, operation: &str, kind: &str) -> Result<()> {
+        let handle = target.io.as_ref().map(|io| io.handle.borrow());
+        let (was_opened, is_directory) = handle.map_or((false, false), |it| (it.was_opened, it.directory.is_some()));
+        let (category, state) =
+            if was_opened { (Category::Closed, "closed") } else { (Category::Unopened, "unopened") };
+        let (name, call) = (target.spaced_name(), if operation.starts_with('-') { "" } else { "()" });
+        self.warn(category, format!("{operation}{call} on {state} {kind}{name}"))?;
+        if is_directory {
+            self.warn(category, format!("\t(Are you trying to call {operation}{call} on dirhandle{name}?)\n"))?;
+        }
+        self.files.errno = libc::EBADF;
+        Ok(())
+    }
+
+    /// The same as [`Vm::check_open`], for one direction.
+    #[inline]
+    pub(crate) fn check_access(&mut self, target: &Target, operation: &str, writes: bool) -> Result<bool> {
+        match target.with_stream(|stream| if writes { stream.access().write } else { stream.access().read }) {
+            Some(true) => return Ok(true),
+            Some(false) => {
+                let direction = if writes { "input" } else { "output" };
+                self.warn(Category::Io, format!("Filehandle{} opened only for {direction}", target.spaced_name()))?;
+                self.files.errno = libc::EBADF;
+            }
+            None => self.warn_of_closed(target, operation, "filehandle")?,
+        }
+        Ok(false)
+    }
+
+    /// The glob that `$.` describes.
+    pub(crate) fn last_read(&self) -> Option<Ptr<Glob>> {
+        if let Value::GlobRef(glob) = self.files.last_read.get() { Some(glob) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn note_read(&mut self, glob: Option<&Ptr<Glob>>) {
+        if self.last_read().as_ref() != glob {
+            self.files.last_read =
+                glob.map_or_else(|| Scalar::new(Value::Undef), |glob| weak(Value::GlobRef(glob.clone())));
+        }
+    }
+
+    /// The `, <FH> line N` of a message, if there is one.
+    pub fn input_position(&self) -> String {
+        let Some((glob, io)) = self.last_read().and_then(|glob| Some((glob.clone(), glob.io()?))) else {
+            return String::new();
+        };
+        let line = io.handle.borrow().line_number;
+        if line == 0 {
+            return String::new();
+        }
+        let unit =
+            if self.record_separator().as_str().is_some_and(|text| text.bytes() == b"\n") { "line" } else { "chunk" };
+        format!(", <{}> {unit} {line}", if argv::is_argv(&glob) { Str::default() } else { glob.name.clone() })
+    }
+
+    /// `$/`. Its magic only checks assignments, so the plain slot is always right.
+    #[inline]
+    pub fn record_separator(&self) -> Value {
+        self.files.separators[2].scalar().get()
+    }
+
+    /// Calls a method of a handle's tie for one value.
+    pub(crate) fn ask_tie(&mut self, target: &Target, method: &str, arguments: &[Value]) -> Result<Option<Value>> {
+        let Some(tie) = self.handle_tie(target) else { return Ok(None) };
+        self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar)).map(Some)
+    }
+}
+
+/// The text of `$!`.
+pub fn error_text(errno: i32) -> String {
+    let text = io::Error::from_raw_os_error(errno).to_string();
+    text.rsplit_once(" (os error").filter(|_| errno != 0).map_or("", |parts| parts.0).into()
+}
+
+/// How many system calls report success: a number that is true even when it is zero.
+pub fn true_number(number: i64) -> Value {
+    if number == 0 { "0 but true".into() } else { number.into() }
+}

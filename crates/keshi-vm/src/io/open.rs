@@ -1,0 +1,402 @@
+//! `open` in all its forms, `sysopen`, `pipe` and `close`.
+
+use super::{Target, delegate_to_tie};
+use crate::system::Command;
+use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_runtime::io::{Access, Descriptor, LayerName, Memory, Stream, check, parse_layers};
+use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag, utf8};
+use std::io;
+use std::rc::Rc;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("open", open), ("sysopen", sysopen), ("pipe", pipe), ("close", close)]);
+}
+
+struct ScalarFile(Ptr<Scalar>);
+
+fn invalid() -> io::Error {
+    io::Error::from_raw_os_error(libc::EINVAL)
+}
+
+impl Memory for ScalarFile {
+    fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+        let text = self.0.get().plain_str();
+        if text.is_utf8() {
+            read(&utf8::downgrade(text.bytes()).ok_or_else(invalid)?)
+        } else {
+            read(text.bytes())
+        }
+        Ok(())
+    }
+
+    fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.has(flag::READ_ONLY) {
+            return Err(io::Error::from_raw_os_error(libc::EACCES));
+        }
+        let mut text = self.0.replace(Value::Undef).plain_str();
+        let start = offset.unwrap_or(text.len());
+        let fits = start.saturating_add(bytes.len()) <= keshi_runtime::string::MAX_LENGTH && text.downgrade();
+        if fits {
+            let start = offset.unwrap_or(text.len());
+            if start > text.len() {
+                text.resize(start);
+            }
+            if start == text.len() {
+                text.push_bytes(bytes);
+            } else {
+                text.splice(start, text.len().min(start + bytes.len()), bytes);
+            }
+        }
+        let end = offset.map_or(text.len(), |start| start.saturating_add(bytes.len()));
+        self.0.replace(text.into());
+        if fits { Ok(end) } else { Err(invalid()) }
+    }
+}
+
+#[derive(PartialEq)]
+enum Source {
+    File {
+        truncates: bool,
+    },
+    Pipe,
+    /// `&`, or with `shares` `&=`.
+    Handle {
+        shares: bool,
+    },
+}
+
+/// Reads the `<`, `+>>`, `>&=` or the like at the start of a mode, and returns the rest.
+fn parse_mode(mode: &[u8]) -> Option<(Access, Source, &[u8])> {
+    let (both, mode) = mode.strip_prefix(b"+").map_or((false, mode), |rest| (true, rest));
+    let (access, rest) = match mode {
+        [b'<', rest @ ..] => (Access::READ, rest),
+        [b'>', b'>', rest @ ..] => (Access::APPEND, rest),
+        [b'>', rest @ ..] => (Access::WRITE, rest),
+        _ => return None,
+    };
+    let (source, rest) = match rest {
+        [b'&', b'=', rest @ ..] => (Source::Handle { shares: true }, rest),
+        [b'&', rest @ ..] => (Source::Handle { shares: false }, rest),
+        _ => (Source::File { truncates: access == Access::WRITE }, rest),
+    };
+    Some((Access { read: access.read || both, write: access.write || both, ..access }, source, rest.trim_ascii()))
+}
+
+fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(arguments.at(0))?;
+    delegate_to_tie!(vm, Target::of(glob.clone()), "OPEN", arguments.rest(1), Context::Scalar);
+    if glob.io().is_some_and(|io| io.handle.borrow().directory.is_some()) {
+        return Err(vm.error(format!("Cannot open {} as a filehandle: it is already open as a dirhandle", glob.name)));
+    }
+    match arguments {
+        [_] => vm.get_scalar(&glob.scalar()).and_then(|name| vm.open_glob(&glob, &[name])),
+        _ => vm.open_glob(&glob, arguments.rest(1)),
+    }
+}
+
+impl Vm {
+    /// `open`, given the mode and what follows it.
+    pub fn open_glob(&mut self, glob: &Ptr<Glob>, arguments: &[Value]) -> Result<Value> {
+        let text = self.to_str(arguments.at(0))?;
+        let (mode, mut operands) = (text.bytes().trim_ascii(), arguments.rest(1).to_vec());
+        let has_operands = !operands.is_empty();
+        let (access, mut source, rest) = match (parse_mode(mode), mode) {
+            (Some(parsed), _) => parsed,
+            (_, [b'|', b'-', rest @ ..]) if has_operands => (Access::WRITE, Source::Pipe, rest.trim_ascii()),
+            (_, [b'-', b'|', rest @ ..]) if has_operands => (Access::READ, Source::Pipe, rest.trim_ascii()),
+            _ if has_operands => return Err(self.error(format!("Unknown open() mode '{text}'"))),
+            (_, [b'|', rest @ .., b'|']) => {
+                self.warn(Category::Pipe, "Can't open bidirectional pipe")?;
+                (Access::WRITE, Source::Pipe, rest.trim_ascii())
+            }
+            (_, [b'|', rest @ ..]) => (Access::WRITE, Source::Pipe, rest.trim_ascii()),
+            (_, [rest @ .., b'|']) => (Access::READ, Source::Pipe, rest.trim_ascii()),
+            _ => (Access::READ, Source::File { truncates: false }, mode),
+        };
+        if has_operands && !matches!(rest, [] | [b':', ..]) {
+            return Err(self.error(format!("Unknown open() mode '{text}'")));
+        } else if operands.len() > 1 && source != Source::Pipe {
+            return Err(self.error("More than one argument to open(,':perlio')"));
+        } else if !has_operands && rest == b"-" && matches!(source, Source::File { .. }) {
+            source = Source::Handle { shares: true };
+            operands.push(Value::Glob(self.glob(if access.write { "STDOUT" } else { "STDIN" })));
+        } else if !has_operands {
+            operands.push(Str::new(rest, text.is_utf8()).into());
+        }
+        let standard = self.prepare_to_open(glob)?;
+        let layers = match source {
+            _ if has_operands && !rest.is_empty() => self.layers(rest)?,
+            Source::Handle { .. } => Some(Vec::new()),
+            _ => Some(self.default_layers(!access.read)?),
+        };
+        let Some(layers) = layers else { return Ok(Value::Undef) };
+        let stream = match source {
+            Source::Handle { shares } => self.duplicate(&operands[0], access, shares)?,
+            Source::File { truncates } => {
+                self.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
+            }
+            Source::Pipe if operands.len() == 1 && operands[0].as_str().is_some_and(|it| it.bytes() == b"-") => {
+                match self.fork_with_pipe(access)? {
+                    Some(None) => return Ok(0.into()),
+                    stream => stream.flatten(),
+                }
+            }
+            Source::Pipe => self.open_pipe(&operands, access)?,
+        };
+        let Some(mut stream) = stream else { return Ok(Value::Undef) };
+        stream.open_layers(&layers);
+        let result = stream.child.unwrap_or(1);
+        Ok(self.finish_opening(glob, stream, standard)?.then_some(result).into())
+    }
+
+    /// Closes the handle, unless it is on a standard descriptor, which is returned for the new file to take over.
+    pub(super) fn prepare_to_open(&mut self, glob: &Ptr<Glob>) -> Result<Option<Rc<Descriptor>>> {
+        let (io, target) = (self.glob_io(glob), Target::of(glob.clone()));
+        let standard = target.descriptor().filter(|file| file.number() <= 2 && !super::argv::is_argv(glob));
+        if standard.is_some() {
+            target.with_stream(Stream::flush);
+            return Ok(standard);
+        }
+        let mut handle = io.handle.borrow_mut();
+        (handle.stream, handle.was_opened) = (None, true);
+        Ok(None)
+    }
+
+    pub(super) fn finish_opening(
+        &mut self,
+        glob: &Glob,
+        mut stream: Stream,
+        standard: Option<Rc<Descriptor>>,
+    ) -> Result<bool> {
+        if let Some(file) = stream.descriptor() {
+            let highest = self.find_glob("\x06").map_or(2, |glob| glob.scalar().get().plain_number().clamped());
+            if file.number() as i64 <= highest {
+                file.set_close_on_exec(false);
+            }
+            let problem = match (file.number(), stream.access()) {
+                (0, Access { read: false, .. }) => Some(("STDIN", "output")),
+                (1, Access::READ) => Some(("STDOUT", "input")),
+                (2, Access::READ) => Some(("STDERR", "input")),
+                _ => None,
+            };
+            if let Some((name, direction)) = problem {
+                self.warn(Category::Io, format!("Filehandle {name} reopened as {} only for {direction}", glob.name))?;
+            }
+        }
+        if let Some(standard) = standard {
+            let moved = match stream.descriptor() {
+                Some(_) => stream.move_to(standard),
+                None => Err(io::Error::from_raw_os_error(libc::EBADF)),
+            };
+            if self.outcome(moved).is_none() {
+                return Ok(false);
+            }
+        }
+        let io = self.glob_io(glob);
+        io.handle.borrow_mut().is_unbuffered = stream.descriptor().is_some_and(|file| file.number() == 2);
+        self.attach(&io, stream);
+        Ok(true)
+    }
+
+    /// `None`, after a warning, if the list is not valid.
+    pub(super) fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
+        match parse_layers(text) {
+            Ok(layers) => Ok(Some(layers)),
+            Err(error) => {
+                self.warn(Category::Layer, error.message)?;
+                self.files.errno = error.errno;
+                Ok(None)
+            }
+        }
+    }
+
+    /// What `use open` has asked for in the running statement.
+    pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
+        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
+        let Some(Value::HashRef(hints)) = hints else { return Ok(Vec::new()) };
+        let Some(layers) = hints.get_named(if for_output { "open>" } else { "open<" }) else { return Ok(Vec::new()) };
+        Ok(self.layers(layers.plain_str().bytes())?.unwrap_or_default())
+    }
+
+    fn open_file(
+        &mut self,
+        name: &Value,
+        access: Access,
+        truncates: bool,
+        had_newline: bool,
+    ) -> Result<Option<Stream>> {
+        let mut flags = match access {
+            Access::READ => libc::O_RDONLY,
+            Access { read: true, .. } => libc::O_RDWR,
+            _ => libc::O_WRONLY,
+        };
+        match name {
+            Value::ScalarRef(scalar) if !self.is_overloaded(name) => {
+                return self.open_scalar(scalar, access, truncates);
+            }
+            Value::Undef if access.write => {
+                let file = self.outcome(Descriptor::temporary(access.append));
+                return Ok(file.map(|file| Stream::on_descriptor(Rc::new(file), Access { read: true, ..access })));
+            }
+            _ if truncates => flags |= libc::O_CREAT | libc::O_TRUNC,
+            _ if access.append => flags |= libc::O_CREAT | libc::O_APPEND,
+            _ => {}
+        }
+        let Some(path) = self.to_path(name, "open")? else { return Ok(None) };
+        let Some(file) = self.patiently(|| Descriptor::open(&path, flags, 0o666))? else {
+            if !access.write && (had_newline || path.to_bytes().ends_with(b"\n")) {
+                self.warn_of_newline("open")?;
+            }
+            return Ok(None);
+        };
+        if access.append {
+            drop(file.seek(0, libc::SEEK_END));
+        }
+        Ok(Some(Stream::on_descriptor(Rc::new(file), access)))
+    }
+
+    fn open_scalar(&mut self, scalar: &Ptr<Scalar>, access: Access, truncates: bool) -> Result<Option<Stream>> {
+        if access.write && scalar.has(flag::READ_ONLY) {
+            self.warn(Category::Layer, "Modification of a read-only value attempted")?;
+            self.files.errno = libc::EACCES;
+            return Ok(None);
+        }
+        let value = self.get_scalar(scalar)?;
+        let mut text = if truncates || !value.is_defined() { Str::default() } else { self.to_str(&value)? };
+        let was_utf8 = text.is_utf8();
+        if !text.downgrade() {
+            self.warn(
+                Category::Utf8,
+                "Strings with code points over 0xFF may not be mapped into in-memory file handles\n",
+            )?;
+            self.files.errno = libc::EINVAL;
+            return Ok(None);
+        }
+        let mut scalar = scalar.clone();
+        if truncates && value.is_defined() {
+            self.set_scalar(&scalar, text.into())?;
+        } else if !access.write && (scalar.has(flag::MAGIC) || value.is_reference()) {
+            scalar = Scalar::new(text.into());
+        } else if was_utf8 {
+            scalar.replace(text.into());
+        }
+        Ok(Some(Stream::in_memory(Rc::new(ScalarFile(scalar)), access)))
+    }
+
+    fn duplicate(&mut self, source: &Value, access: Access, shares: bool) -> Result<Option<Stream>> {
+        let text = if source.is_reference() { Str::default() } else { source.plain_str() };
+        let copy = match text.to_string().parse::<i32>() {
+            Ok(number) if shares => Descriptor::duplicate(number).map(|_| self.shared_descriptor(number)),
+            Ok(number) => Descriptor::duplicate(number).map(Rc::new),
+            Err(_) => {
+                if !source.is_defined() {
+                    return Err(self.error("Can't use an undefined value as filehandle reference"));
+                }
+                let target = self.to_handle(source)?;
+                if target.io.is_none() && source.is_reference() {
+                    return Err(self.error(format!("Bad filehandle: {}", target.name())));
+                }
+                let copy = target.with_stream(|stream| stream.duplicate(access, shares));
+                let errno = if target.io.is_some() { libc::EBADF } else { libc::EINVAL };
+                return Ok(self.outcome(copy.unwrap_or_else(|| Err(io::Error::from_raw_os_error(errno)))));
+            }
+        };
+        Ok(self.outcome(copy).map(|file| Stream::on_descriptor(file, access)))
+    }
+
+    /// This process's end of a new pipe, the child's end, and the number that the child gives it.
+    fn pipe_ends(&mut self, access: Access) -> Option<(Stream, Descriptor, i32)> {
+        let (reader, writer) = self.outcome(Descriptor::pipe())?;
+        let (ours, theirs) = if access.read { (reader, writer) } else { (writer, reader) };
+        Some((Stream::on_descriptor(Rc::new(ours), access), theirs, access.read as i32))
+    }
+
+    pub(crate) fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
+        if matches!(words, [only] if only.plain_str().bytes().trim_ascii().is_empty()) {
+            self.warn(Category::Pipe, "Missing command in piped open")?;
+            self.files.errno = libc::EPIPE;
+            return Ok(None);
+        }
+        let command = Command::new(self, &Value::Hole, words)?;
+        let Some((mut stream, theirs, number)) = self.pipe_ends(access) else { return Ok(None) };
+        stream.child = command.spawn(self, Some((theirs.number(), number)))?;
+        drop(theirs.close());
+        Ok(stream.child.is_some().then_some(stream))
+    }
+
+    /// `None` on failure, and no stream in the child.
+    fn fork_with_pipe(&mut self, access: Access) -> Result<Option<Option<Stream>>> {
+        let Some((mut stream, theirs, number)) = self.pipe_ends(access) else { return Ok(None) };
+        let Some(child) = self.fork() else { return Ok(None) };
+        if child == 0 {
+            drop(stream.close());
+            theirs.set_close_on_exec(false);
+            drop(theirs.copy_to(number));
+            if number == 0 {
+                Target::of(self.glob("STDIN")).with_stream(Stream::discard_input);
+            }
+            return Ok(Some(None));
+        }
+        drop(theirs.close());
+        stream.child = Some(child);
+        Ok(Some(Some(stream)))
+    }
+
+    /// Opens a handle on a new descriptor, with the default layers.
+    pub fn open_descriptor(&mut self, handle: &Value, file: Descriptor, access: Access) -> Result<bool> {
+        let glob = self.to_glob(handle)?;
+        let standard = self.prepare_to_open(&glob)?;
+        let mut stream = Stream::on_descriptor(Rc::new(file), access);
+        stream.open_layers(&self.default_layers(!access.read)?);
+        self.finish_opening(&glob, stream, standard)
+    }
+}
+
+fn sysopen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let flags = vm.to_int(arguments.at(2))? as i32;
+    let permissions = arguments.get(3).map_or(Ok(0o666), |permissions| vm.to_int(permissions))? as u32;
+    let glob = vm.to_glob(arguments.at(0))?;
+    vm.prepare_to_open(&glob)?;
+    let Some(path) = vm.to_path(arguments.at(1), "sysopen")? else { return Ok(Value::Undef) };
+    let Some(file) = vm.patiently(|| Descriptor::open(&path, flags, permissions))? else { return Ok(Value::Undef) };
+    let direction = flags & libc::O_ACCMODE;
+    let (read, write) = (direction != libc::O_WRONLY, direction != libc::O_RDONLY);
+    let access = Access { read, write, append: flags & libc::O_APPEND != 0 };
+    Ok(vm.open_descriptor(arguments.at(0), file, access)?.then_some(true).into())
+}
+
+fn pipe(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some((reader, writer)) = vm.outcome(Descriptor::pipe()) else { return Ok(Value::Undef) };
+    vm.open_descriptor(arguments.at(0), reader, Access::READ)?;
+    vm.open_descriptor(arguments.at(1), writer, Access::WRITE).map(Value::from)
+}
+
+fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.handle_or_selected(arguments)?;
+    delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
+    if target.name() == "ARGVOUT" && vm.files.edit.is_some() {
+        return vm.finish_edit(true).map(|()| Value::True);
+    }
+    let stream = target.io.as_ref().and_then(|io| {
+        let mut handle = io.handle.borrow_mut();
+        (handle.line_number, handle.was_opened) = (0, true);
+        (handle.page.number, handle.page.lines_left) = (0, handle.page.length);
+        handle.stream.take()
+    });
+    let Some(mut stream) = stream else {
+        vm.files.errno = libc::EBADF;
+        return Ok(Value::False);
+    };
+    let child = stream.child.take();
+    let is_closed = vm.outcome(stream.close()).is_some();
+    let Some(child) = child else { return Ok(is_closed.into()) };
+    if vm.wait_for(child, 0)? > 0 && is_closed {
+        vm.files.errno = 0;
+    }
+    Ok((is_closed && vm.files.child_status == 0).into())
+}
+
+/// Gives a descriptor that a system call returned an owner.
+pub(super) fn owned(number: i32) -> io::Result<Descriptor> {
+    check(number).map(Descriptor::new)
+}

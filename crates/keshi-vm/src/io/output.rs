@@ -1,0 +1,198 @@
+//! `print`, `say`, `printf` and `syswrite`.
+
+use super::{Target, delegate_to_tie};
+use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_runtime::io::Stream;
+use keshi_runtime::{Scalar, Str, Value, utf8};
+use keshi_syntax::pragmas::hint;
+use std::io::{self, Write};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("print", |vm, arguments, _| print(vm, arguments, false)),
+        ("say", |vm, arguments, _| print(vm, arguments, true)),
+        ("printf", printf),
+        ("syswrite", syswrite),
+    ]);
+}
+
+#[inline]
+fn destination(vm: &mut Vm, object: &Value) -> Result<Target> {
+    match object {
+        Value::Hole => Ok(Target::of(vm.files.selected.clone())),
+        Value::Glob(_) | Value::GlobRef(_) => vm.to_handle(object),
+        _ => vm.dereference_glob(object, true).map(Target::of),
+    }
+}
+
+#[inline]
+fn separator(vm: &mut Vm, index: usize) -> Result<Value> {
+    vm.files.separators[index].existing_scalar().map_or(Ok(Value::Undef), |scalar| vm.get_scalar(&scalar))
+}
+
+fn print(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
+    let (target, items) = (destination(vm, arguments.at(0))?, arguments.rest(1));
+    if let Some(tie) = vm.handle_tie(&target) {
+        return vm.scoped(|vm| {
+            if is_say {
+                vm.local_alias(&vm.files.separators[1].clone(), Scalar::new("\n".into()));
+            }
+            vm.call_tie(&*tie, "PRINT", items)
+        });
+    }
+    let name = if is_say { "say" } else { "print" };
+    if !vm.check_access(&target, name, true)? {
+        return Ok(Value::Undef);
+    }
+    let between = if items.len() > 1 { separator(vm, 0)? } else { Value::Undef };
+    let mut is_written = true;
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 && between.is_defined() {
+            is_written &= vm.write_value(&target, &between, name)?;
+        }
+        is_written &= vm.write_value(&target, item, name)?;
+    }
+    if is_say {
+        is_written &= vm.write_bytes(&target, b"\n")?;
+    } else if let Some(ending) = Some(separator(vm, 1)?).filter(Value::is_defined) {
+        is_written &= vm.write_value(&target, &ending, name)?;
+    }
+    Ok(if vm.end_output(&target)? && is_written { Value::True } else { Value::Undef })
+}
+
+fn printf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = destination(vm, arguments.at(0))?;
+    delegate_to_tie!(vm, target, "PRINTF", arguments.rest(1), Context::Scalar);
+    if !vm.check_access(&target, "printf", true)? {
+        return Ok(Value::Undef);
+    }
+    let text = vm.sprintf(arguments.rest(1), "printf")?;
+    Ok((vm.write_text(&target, &text, "printf")? && vm.end_output(&target)?).then_some(true).into())
+}
+
+fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    if let Some(tie) = vm.handle_tie(&target) {
+        let mut arguments = arguments.rest(1).to_vec();
+        if arguments.len() == 1 {
+            arguments.push(vm.to_str(&arguments[0])?.char_count().into());
+        }
+        return vm.call_tie(&*tie, "WRITE", &arguments);
+    }
+    if !vm.check_access(&target, "syswrite", true)? {
+        return Ok(Value::Undef);
+    }
+    if target.with_stream(|stream| stream.is_utf8()) == Some(true) {
+        return Err(vm.error("syswrite() isn't allowed on :utf8 handles"));
+    }
+    let text = vm.to_bytes(arguments.at(1))?;
+    let length = arguments.get(2).map_or(Ok(i64::MAX), |length| vm.to_int(length))?;
+    let offset = arguments.get(3).map_or(Ok(0), |offset| vm.to_int(offset))?;
+    if length < 0 {
+        return Err(vm.error("Negative length"));
+    }
+    let start = if offset < 0 { text.len().checked_sub(offset.unsigned_abs() as usize) } else { Some(offset as usize) };
+    let bytes = start.and_then(|start| text.bytes().get(start..)).ok_or_else(|| vm.error("Offset outside string"))?;
+    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
+    let written = vm.outcome(file.write(&bytes[..bytes.len().min(length as usize)]));
+    vm.poll().map(|()| written.into())
+}
+
+impl Vm {
+    #[inline]
+    fn write_value(&mut self, target: &Target, value: &Value, operation: &str) -> Result<bool> {
+        match value {
+            Value::Str(text) => self.write_text(target, text, operation),
+            Value::Int(number) => self.write_bytes(target, itoa::Buffer::new().format(*number).as_bytes()),
+            _ => self.to_str(value).and_then(|text| self.write_text(target, &text, operation)),
+        }
+    }
+
+    /// Writes characters in the form that the handle takes.
+    #[inline]
+    pub fn write_text(&mut self, target: &Target, text: &Str, operation: &str) -> Result<bool> {
+        let takes_utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
+        if !takes_utf8 && !text.is_utf8() || text.bytes().is_ascii() {
+            return self.write_bytes(target, text.bytes());
+        }
+        self.write_recoded(target, text, takes_utf8, operation)
+    }
+
+    fn write_recoded(&mut self, target: &Target, text: &Str, takes_utf8: bool, operation: &str) -> Result<bool> {
+        if !text.is_utf8() {
+            return self.write_bytes(target, &utf8::upgrade(text.bytes()));
+        }
+        if takes_utf8 {
+            if text.bytes().iter().any(|&byte| byte >= 0xed) {
+                text.chars().try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
+            }
+        } else if !self.has_hint(hint::BYTES) {
+            match utf8::downgrade(text.bytes()) {
+                Some(bytes) => return self.write_bytes(target, &bytes),
+                None => self.warn_by_default(Category::Utf8, format!("Wide character in {operation}"))?,
+            }
+        }
+        self.write_bytes(target, text.bytes())
+    }
+
+    fn warn_of_unfit_character(&mut self, code: u32, operation: &str) -> Result<()> {
+        let (category, message) = match code {
+            0xd800..0xe000 => (Category::Surrogate, format!("Unicode surrogate U+{code:04X} is illegal in UTF-8")),
+            0x11_0000.. => (
+                Category::NonUnicode,
+                format!("Code point 0x{code:04X} is not Unicode, may not be portable in {operation}"),
+            ),
+            _ if code & 0xfffe == 0xfffe || (0xfdd0..0xfdf0).contains(&code) => (
+                Category::Nonchar,
+                format!("Unicode non-character U+{code:04X} is not recommended for open interchange in {operation}"),
+            ),
+            _ => return Ok(()),
+        };
+        self.warn(category, message)
+    }
+
+    #[inline]
+    fn write_bytes(&mut self, target: &Target, bytes: &[u8]) -> Result<bool> {
+        match target.with_stream(|stream| (stream.write(bytes), stream.warnings.is_empty())) {
+            Some((Ok(()), true)) => Ok(true),
+            Some((result, _)) => self.finish_write(target, result),
+            None => Ok(false),
+        }
+    }
+
+    #[cold]
+    fn finish_write(&mut self, target: &Target, result: io::Result<()>) -> Result<bool> {
+        let mut first = Some(result);
+        let is_written =
+            self.use_stream(target, |stream| first.take().unwrap_or_else(|| stream.flush_output()))?.is_some();
+        self.poll().map(|()| is_written)
+    }
+
+    /// Flushes if the handle asks for that after each statement.
+    #[inline]
+    pub(super) fn end_output(&mut self, target: &Target) -> Result<bool> {
+        let handle = target.io.as_ref().map(|io| io.handle.borrow());
+        if handle.is_some_and(|handle| handle.autoflush || handle.is_unbuffered) {
+            return Ok(self.use_stream(target, Stream::flush_output)?.is_some());
+        }
+        Ok(true)
+    }
+
+    /// Writes a message to `STDERR`.
+    pub fn write_error(&mut self, text: &Str) -> Result<()> {
+        let target = Target::of(self.glob("STDERR"));
+        if self.ask_tie(&target, "PRINT", &[text.clone().into()])?.is_some() {
+            return Ok(());
+        }
+        let errno = self.files.errno;
+        if target.is_open() {
+            let operation = if text.is_utf8() { self.operation() } else { String::new() };
+            self.write_text(&target, text, &operation)?;
+            self.use_stream(&target, Stream::flush_output)?;
+        } else if target.io.is_none() {
+            drop(io::stderr().write_all(text.bytes()));
+        }
+        self.files.errno = errno;
+        Ok(())
+    }
+}

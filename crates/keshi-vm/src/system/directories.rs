@@ -1,0 +1,111 @@
+//! Directory handles and `glob`.
+
+use crate::io::Target;
+use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_runtime::Value;
+use keshi_runtime::io::{Directory, wildcard};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("opendir", opendir),
+        ("readdir", readdir),
+        ("telldir", |vm, arguments, _| Ok(with_directory(vm, arguments, "telldir", Directory::tell)?.into())),
+        ("rewinddir", |vm, arguments, _| {
+            Ok(with_directory(vm, arguments, "rewinddir", Directory::rewind)?.map(|()| true).into())
+        }),
+        ("seekdir", |vm, arguments, _| {
+            let position = vm.to_int(arguments.at(1))?;
+            Ok(with_directory(vm, arguments, "seekdir", |directory| directory.seek(position))?.map(|()| true).into())
+        }),
+        ("closedir", |vm, arguments, _| {
+            let was_open = with_directory(vm, arguments, "closedir", |_| true)?;
+            vm.to_handle(arguments.at(0))?.io.inspect(|io| io.handle.borrow_mut().directory = None);
+            Ok(was_open.into())
+        }),
+        ("glob", glob),
+    ]);
+}
+
+fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(arguments.at(0))?;
+    if Target::of(glob.clone()).is_open() {
+        return Err(vm.error(format!("Cannot open {} as a dirhandle: it is already open as a filehandle", glob.name)));
+    }
+    let directory = vm.to_path(arguments.at(1), "opendir")?.and_then(|path| vm.outcome(Directory::open(&path)));
+    let result = directory.is_some().then_some(true).into();
+    vm.glob_io(&glob).handle.borrow_mut().directory = directory;
+    Ok(result)
+}
+
+fn with_directory<T>(
+    vm: &mut Vm,
+    arguments: &[Value],
+    name: &str,
+    work: impl FnOnce(&mut Directory) -> T,
+) -> Result<Option<T>> {
+    if !arguments.at(0).is_defined() {
+        return Err(vm.error("Bad symbol for dirhandle"));
+    }
+    let target = vm.to_handle(arguments.at(0))?;
+    let result = target.io.as_ref().and_then(|io| io.handle.borrow_mut().directory.as_mut().map(work));
+    if result.is_none() {
+        vm.warn(Category::Io, format!("{name}() attempted on invalid dirhandle {}", target.name()))?;
+        vm.files.errno = libc::EBADF;
+    }
+    Ok(result)
+}
+
+fn readdir(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let limit = if context == Context::List { usize::MAX } else { 1 };
+    let read = |directory: &mut Directory| {
+        std::iter::from_fn(|| directory.read().map(Value::from)).take(limit).collect::<Vec<_>>()
+    };
+    let names = with_directory(vm, arguments, "readdir", read)?;
+    vm.list(names.unwrap_or_default())
+}
+
+impl Vm {
+    /// The names that one pattern matches, given File::Glob's flags.
+    pub fn expand_pattern(&mut self, pattern: &[u8], flags: u32, names: &mut Vec<Vec<u8>>) -> bool {
+        self.outcome(wildcard::expand(pattern, flags, &super::databases::home_directory, names)).is_some()
+    }
+
+    /// `glob`. In scalar context, each place in the program works through its own list.
+    pub fn glob_names(&mut self, patterns: &Value, flags: u32, splits: bool, context: Context) -> Result<Value> {
+        let place = self.frames().next().map_or(0, |frame| frame.pc as usize);
+        let mut names = match self.files.pending_names.remove(&place) {
+            Some(names) => names,
+            None => {
+                let mut names = Vec::new();
+                let text = self.to_path(patterns, "glob")?.unwrap_or_default().into_bytes();
+                for pattern in if splits { wildcard::split_patterns(&text) } else { vec![text] } {
+                    self.expand_pattern(&pattern, flags, &mut names);
+                }
+                names.reverse();
+                names
+            }
+        };
+        if context == Context::List {
+            return self.list(names.iter().rev().map(|name| &name[..]));
+        }
+        let Some(name) = names.pop() else { return Ok(LIST) };
+        self.files.pending_names.insert(place, names);
+        Ok(name[..].into())
+    }
+}
+
+fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let patterns = arguments.at(0);
+    if vm.is_overloaded(patterns)
+        && let Some(method) = vm.overload_method(patterns, "<>")?
+    {
+        return vm.call(&method, &[patterns.clone(), Value::Undef, Value::False], context);
+    }
+    let chosen = vm.find_glob("File::Glob::DEFAULT_FLAGS").map(|glob| glob.scalar().get()).filter(Value::is_defined);
+    vm.glob_names(
+        patterns,
+        chosen.map_or(wildcard::flag::CSH, |flags| flags.plain_number().clamped() as u32),
+        true,
+        context,
+    )
+}

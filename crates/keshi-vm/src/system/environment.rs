@@ -1,0 +1,116 @@
+//! `%ENV`, and the process's user and group ids.
+
+use crate::io::Accessor;
+use crate::{Arguments, Category, Context, Result, Tie, Vm};
+use keshi_runtime::io::check;
+use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Str, Value};
+use std::ffi::CString;
+use std::os::unix::ffi::OsStrExt;
+
+/// A special hash that tells the system about each change.
+pub(super) struct Mirror {
+    pub contents: Ptr<Hash>,
+    /// Runs before anything reads a key, or without one the whole hash.
+    pub prepare: fn(&Hash, Option<&Str>),
+    /// Applies a store or, without a value, a deletion, and returns what to keep.
+    pub apply: fn(&mut Vm, &Str, Option<Value>) -> Result<Value>,
+}
+
+impl Tie for Mirror {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
+        let (contents, key) = (&self.contents, arguments.first().map(|key| vm.to_str(key)).transpose()?);
+        (self.prepare)(contents, key.as_ref());
+        Ok(match (method, key) {
+            ("FETCH", Some(key)) => contents.get(&key).into(),
+            ("EXISTS", Some(key)) => contents.contains(&key).into(),
+            ("STORE", Some(key)) => {
+                contents.insert(&key, (self.apply)(vm, &key, Some(arguments.at(1).clone()))?);
+                Value::Undef
+            }
+            ("DELETE", Some(key)) => (self.apply)(vm, &key, None).map(|_| contents.remove(&key).into())?,
+            ("CLEAR", _) => {
+                contents.iter().try_for_each(|(key, _)| (self.apply)(vm, &key, None).map(drop))?;
+                contents.clear();
+                Value::Undef
+            }
+            ("FIRSTKEY", _) => {
+                contents.cursor.set(0);
+                vm.hash_next_key(contents)?.into()
+            }
+            ("NEXTKEY", _) => vm.hash_next_key(contents)?.into(),
+            ("SCALAR", _) => contents.len().into(),
+            _ => Value::Undef,
+        })
+    }
+}
+
+pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
+    // SAFETY: these calls take no memory.
+    let accessor = unsafe {
+        match name {
+            "<" => Accessor(|_| libc::getuid().into(), |vm, id| set_id(vm, &id, |id| libc::setresuid(id, !0, !0))),
+            ">" => Accessor(|_| libc::geteuid().into(), |vm, id| set_id(vm, &id, |id| libc::setresuid(!0, id, !0))),
+            "(" => Accessor(|_| groups(libc::getgid()), |vm, id| set_id(vm, &id, |id| libc::setresgid(id, !0, !0))),
+            ")" => Accessor(|_| groups(libc::getegid()), set_groups),
+            "ENV" => {
+                let contents = Hash::new();
+                for (key, value) in std::env::vars_os() {
+                    contents.insert(&Str::from_bytes(key.as_bytes()), value.as_bytes().into());
+                }
+                return vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
+            }
+            _ => return,
+        }
+    };
+    vm.add_scalar_magic(&glob.scalar(), accessor);
+}
+
+fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
+    let c_string = |text: &Str| {
+        let mut text = text.clone();
+        text.downgrade();
+        CString::new(text.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
+    };
+    let Some(value) = value else {
+        // SAFETY: the name ends in a NUL, and the interpreter has no other thread to read the environment.
+        unsafe { libc::unsetenv(c_string(key).as_ptr()) };
+        return Ok(Value::Undef);
+    };
+    let mut text = if value.is_defined() { vm.to_str(&value)? } else { Str::default() };
+    if !text.downgrade() {
+        vm.warn_by_default(Category::Utf8, "Wide character in setenv")?;
+        text.set_utf8(false);
+    }
+    // SAFETY: as above.
+    unsafe { libc::setenv(c_string(key).as_ptr(), c_string(&text).as_ptr(), 1) };
+    Ok(value.is_defined().then_some(text).into())
+}
+
+fn set_id(vm: &mut Vm, id: &Value, call: fn(u32) -> i32) -> Result<()> {
+    if id.is_defined() {
+        vm.outcome(check(call(id.plain_number().clamped() as u32)));
+    }
+    Ok(())
+}
+
+/// As a number the first group; as a string, that and all the others.
+fn groups(first: u32) -> Value {
+    // SAFETY: the first call only counts, and the second is told the size of the vector.
+    let all = unsafe {
+        let mut all = vec![0; libc::getgroups(0, std::ptr::null_mut()).max(0) as usize];
+        libc::getgroups(all.len() as i32, all.as_mut_ptr());
+        all
+    };
+    let words: Vec<String> = [first].iter().chain(&all).map(u32::to_string).collect();
+    Value::rich(words.join(" ").into(), Detail::Number(Number::Int(first.into())))
+}
+
+fn set_groups(vm: &mut Vm, value: Value) -> Result<()> {
+    let others: Vec<u32> = value.plain_str().to_string().split_whitespace().skip(1).flat_map(str::parse).collect();
+    if !others.is_empty() {
+        // SAFETY: the pointer and length come from one vector.
+        vm.outcome(check(unsafe { libc::setgroups(others.len(), others.as_ptr()) }));
+    }
+    // SAFETY: no memory is passed.
+    set_id(vm, &value, |id| unsafe { libc::setresgid(!0, id, !0) })
+}

@@ -1,0 +1,186 @@
+//! Changing files by name.
+
+use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_runtime::Value;
+use keshi_runtime::io::check;
+use std::ffi::{CStr, CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::{fs, io};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("unlink", |vm, arguments, _| each_file(vm, arguments, "unlink", |path| fs::remove_file(path))),
+        ("rmdir", |vm, arguments, _| each_file(vm, arguments, "rmdir", |path| fs::remove_dir(path))),
+        ("chroot", |vm, arguments, _| each_file(vm, arguments, "chroot", |path| std::os::unix::fs::chroot(path))),
+        ("rename", |vm, arguments, _| two_names(vm, arguments, "rename", |old, new| fs::rename(old, new))),
+        ("link", |vm, arguments, _| two_names(vm, arguments, "link", |old, new| fs::hard_link(old, new))),
+        ("symlink", |vm, arguments, _| {
+            two_names(vm, arguments, "symlink", |old, new| std::os::unix::fs::symlink(old, new))
+        }),
+        ("readlink", readlink),
+        ("mkdir", mkdir),
+        ("chdir", chdir),
+        ("chmod", chmod),
+        ("chown", chown),
+        ("utime", |vm, arguments, _| vm.set_file_times(arguments, false)),
+        ("truncate", truncate),
+        ("umask", umask),
+    ]);
+}
+
+pub fn as_path(name: &CStr) -> &Path {
+    Path::new(OsStr::from_bytes(name.to_bytes()))
+}
+
+impl Vm {
+    /// A file name for the system. One with a NUL inside gives a warning, `ENOENT` and `None`.
+    pub fn to_path(&mut self, value: &Value, operation: &str) -> Result<Option<CString>> {
+        let text = self.to_str(value)?;
+        let bytes = text.bytes().strip_suffix(b"\0").unwrap_or(text.bytes());
+        if let Ok(path) = CString::new(bytes) {
+            return Ok(Some(path));
+        }
+        let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
+        self.warn(Category::Syscalls, format!("Invalid \\0 character in pathname for {operation}: {shown}"))?;
+        self.files.errno = libc::ENOENT;
+        Ok(None)
+    }
+
+    pub(crate) fn warn_of_newline(&mut self, operation: &str) -> Result<()> {
+        let errno = self.errno();
+        self.warn(Category::Newline, format!("Unsuccessful {operation} on filename containing newline"))?;
+        self.files.errno = errno;
+        Ok(())
+    }
+
+    /// `utime`. With `precisely`, fractions of a second are kept.
+    pub fn set_file_times(&mut self, arguments: &[Value], precisely: bool) -> Result<Value> {
+        let mut times = [libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW }; 2];
+        if arguments.defined(0).or(arguments.defined(1)).is_some() {
+            for (time, value) in times.iter_mut().zip(arguments) {
+                let seconds = self.to_float(value)?;
+                let nanoseconds =
+                    if precisely { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
+                *time = libc::timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
+            }
+        }
+        // SAFETY: the name ends in a NUL, and there are two times.
+        each_file_or_handle(self, arguments.rest(2), "utime", |file| unsafe {
+            match file {
+                File::Named(path) => libc::utimensat(libc::AT_FDCWD, path.as_ptr(), times.as_ptr(), 0),
+                File::Open(number) => libc::futimens(number, times.as_ptr()),
+            }
+        })
+    }
+}
+
+/// Returns how many calls succeeded.
+fn each_file(vm: &mut Vm, names: &[Value], operation: &str, call: impl Fn(&Path) -> io::Result<()>) -> Result<Value> {
+    let mut count = 0;
+    for name in names {
+        count += vm.to_path(name, operation)?.and_then(|path| vm.outcome(call(as_path(&path)))).is_some() as i64;
+    }
+    Ok(count.into())
+}
+
+enum File<'a> {
+    Named(&'a CStr),
+    Open(i32),
+}
+
+fn each_file_or_handle(vm: &mut Vm, files: &[Value], operation: &str, call: impl Fn(File) -> i32) -> Result<Value> {
+    let mut count = 0;
+    for file in files {
+        let result = match vm.as_handle(file) {
+            Some(target) => Some(check(call(File::Open(target.any_descriptor().unwrap_or(-1))))),
+            None => vm.to_path(file, operation)?.map(|path| check(call(File::Named(&path)))),
+        };
+        count += result.and_then(|result| vm.outcome(result)).is_some() as i64;
+    }
+    Ok(count.into())
+}
+
+fn two_names(
+    vm: &mut Vm,
+    arguments: &[Value],
+    operation: &str,
+    call: fn(&Path, &Path) -> io::Result<()>,
+) -> Result<Value> {
+    let Some(old) = vm.to_path(arguments.at(0), operation)? else { return Ok(0.into()) };
+    each_file(vm, arguments.rest(1), operation, |new| call(as_path(&old), new))
+}
+
+fn readlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_path(arguments.at(0), "readlink")?.and_then(|path| vm.outcome(fs::read_link(as_path(&path))));
+    Ok(target.map(|target| Value::from(target.as_os_str().as_bytes())).into())
+}
+
+fn mkdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let mode = arguments.get(1).map_or(Ok(0o777), |mode| vm.to_int(mode))? as u32;
+    each_file(vm, std::slice::from_ref(arguments.at(0)), "mkdir", |path| fs::DirBuilder::new().mode(mode).create(path))
+}
+
+fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let home = || ["HOME", "LOGDIR"].into_iter().find_map(std::env::var_os).map(|path| path.as_bytes().into());
+    let Some(directory) = arguments.first().cloned().or_else(home) else {
+        vm.files.errno = libc::EINVAL;
+        return Ok(0.into());
+    };
+    if let Some(target) = vm.as_handle(&directory).filter(|target| target.any_descriptor().is_none()) {
+        return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| 0.into());
+    }
+    // SAFETY: the name ends in a NUL.
+    each_file_or_handle(vm, &[directory], "chdir", |file| unsafe {
+        match file {
+            File::Named(path) => libc::chdir(path.as_ptr()),
+            File::Open(number) => libc::fchdir(number),
+        }
+    })
+}
+
+fn chmod(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let mode = vm.to_int(arguments.at(0))? as u32;
+    // SAFETY: the name ends in a NUL.
+    each_file_or_handle(vm, arguments.rest(1), "chmod", |file| unsafe {
+        match file {
+            File::Named(path) => libc::chmod(path.as_ptr(), mode),
+            File::Open(number) => libc::fchmod(number, mode),
+        }
+    })
+}
+
+fn chown(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (user, group) = (vm.to_int(arguments.at(0))? as u32, vm.to_int(arguments.at(1))? as u32);
+    // SAFETY: the name ends in a NUL.
+    each_file_or_handle(vm, arguments.rest(2), "chown", |file| unsafe {
+        match file {
+            File::Named(path) => libc::chown(path.as_ptr(), user, group),
+            File::Open(number) => libc::fchown(number, user, group),
+        }
+    })
+}
+
+fn truncate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let length = vm.to_int(arguments.at(1))?;
+    vm.as_handle(arguments.at(0)).map(|target| target.with_stream(|stream| stream.flush()));
+    // SAFETY: the name ends in a NUL.
+    let count = each_file_or_handle(vm, std::slice::from_ref(arguments.at(0)), "truncate", |file| unsafe {
+        match file {
+            File::Named(path) => libc::truncate(path.as_ptr(), length),
+            File::Open(number) => libc::ftruncate(number, length),
+        }
+    })?;
+    Ok(count.plain_truth().then_some(true).into())
+}
+
+fn umask(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let new = arguments.defined(0).map(|mask| vm.to_int(mask)).transpose()?;
+    // SAFETY: no memory is passed.
+    unsafe {
+        let old = libc::umask(0o022);
+        libc::umask(new.map_or(old, |mask| mask as u32));
+        Ok(old.into())
+    }
+}

@@ -1,0 +1,25 @@
+//! The operating system: files by name, processes, signals, the clock and the user databases.
+
+mod databases;
+mod directories;
+mod environment;
+mod files;
+mod process;
+mod signals;
+mod status;
+mod time;
+
+pub use files::as_path;
+pub(crate) use process::Command;
+pub use signals::signal_name;
+pub(crate) use status::LastStatus;
+
+use crate::Vm;
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_special_variables(environment::install);
+    let families = [databases::register, directories::register, files::register, process::register];
+    for register in families.into_iter().chain([signals::register, status::register, time::register]) {
+        register(vm);
+    }
+}

@@ -1,0 +1,80 @@
+//! The clock and the calendar.
+
+use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_runtime::Value;
+use keshi_runtime::calendar::Date;
+use std::time::{Instant, SystemTime};
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[
+        ("time", |_, _, _| Ok(now().into())),
+        ("times", times),
+        ("gmtime", |vm, arguments, context| date(vm, arguments, context, "gmtime", |time| Some(Date::utc(time)))),
+        ("localtime", |vm, arguments, context| date(vm, arguments, context, "localtime", Date::local)),
+        ("sleep", sleep),
+        ("alarm", alarm),
+    ]);
+}
+
+fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
+}
+
+fn times(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
+    let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
+    // SAFETY: the pointer is to a local.
+    let ticks_per_second = unsafe {
+        libc::times(&mut used);
+        libc::sysconf(libc::_SC_CLK_TCK) as f64
+    };
+    let all =
+        [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime].map(|ticks| ticks as f64 / ticks_per_second);
+    vm.list(all.into_iter().take(if context == Context::List { 4 } else { 1 }))
+}
+
+fn date(
+    vm: &mut Vm,
+    arguments: &[Value],
+    context: Context,
+    name: &str,
+    convert: fn(i64) -> Option<Date>,
+) -> Result<Value> {
+    let time = arguments.first().map_or(Ok(now() as f64), |time| vm.to_float(time))?.floor();
+    // Beyond these the year does not fit a C `int`.
+    let is_in_range = (-67_768_100_567_755_201.0..=67_768_036_191_673_199.0).contains(&time);
+    let Some(date) = is_in_range.then(|| convert(time as i64)).flatten() else {
+        let shown = if time.is_finite() { format!("{time:.0}") } else { Value::Float(time).plain_str().to_string() };
+        vm.warn(Category::Overflow, format!("{name}({shown}) too {}", if time < 0.0 { "small" } else { "large" }))?;
+        return vm.warn(Category::Overflow, format!("{name}({shown}) failed")).map(|()| LIST);
+    };
+    if context != Context::List {
+        return Ok(date.to_string().into());
+    }
+    vm.list([date.second, date.minute, date.hour, date.day, date.month])?;
+    vm.push(date.year);
+    vm.list([date.weekday, date.day_of_year, date.daylight])
+}
+
+/// `None`, after a warning, if the number is negative.
+fn seconds(vm: &mut Vm, value: &Value, name: &str) -> Result<Option<u32>> {
+    let seconds = vm.to_int(value)?;
+    if seconds < 0 {
+        vm.warn_by_default(Category::Misc, format!("{name}() with negative argument"))?;
+        vm.files.errno = libc::EINVAL;
+    }
+    Ok((seconds >= 0).then_some(seconds.min(u32::MAX.into()) as u32))
+}
+
+fn sleep(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (seconds, start) =
+        (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, "sleep"))?, Instant::now());
+    // SAFETY: no memory is passed. Unlike the standard library's, this sleep ends at a signal.
+    unsafe { libc::sleep(seconds.unwrap_or(0)) };
+    let slept = start.elapsed().as_secs_f64().round() as i64;
+    vm.poll().map(|()| slept.into())
+}
+
+fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    // SAFETY: no memory is passed.
+    Ok(seconds(vm, arguments.at(0), "alarm")?.map(|seconds| unsafe { libc::alarm(seconds) }).into())
+}
