@@ -55,7 +55,11 @@ impl Parser<'_> {
             }
             // These yield one of their operands, which is modified in place.
             _ if matches!(self.kind(self.unwrapped(target)), Kind::Logical(..) | Kind::Do(_)) => {}
-            _ => self.check_target(target, operation, false),
+            _ => match self.kind(target) {
+                // In scalar context a list yields only its last item.
+                Kind::List(items) if let Some(&last) = items.last() => self.check_target(last, operation, false),
+                _ => self.check_target(target, operation, false),
+            },
         }
     }
 
@@ -98,7 +102,7 @@ impl Parser<'_> {
             Kind::List(ref items) => items.clone().into_iter().try_for_each(|item| self.check_localizable(item)),
             Kind::Lexical(index) | Kind::Declare(index) => self
                 .fatal(&format!("Can't localize lexical variable {}", self.function.variables[index.0 as usize].name)),
-            Kind::LastIndex(_) => self.fatal("Can't localize through a reference"),
+
             Kind::Reference(inner) => self.check_localizable(inner),
             _ => {
                 self.check_target(id, "local", true);

@@ -97,7 +97,8 @@ impl Parser<'_> {
         }
         loop {
             self.eat(b':');
-            if self.next_word().is_none_or(|next| next.keyword.is_infix()) || self.at(0) == b':' {
+            let ends_list = |next: words::Lookahead| next.keyword.is_infix() && next.keyword != Keyword::Isa;
+            if self.next_word().is_none_or(ends_list) || self.at(0) == b':' {
                 break;
             }
             let start = self.input.position;

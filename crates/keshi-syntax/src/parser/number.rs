@@ -101,7 +101,7 @@ impl Parser<'_> {
         let whole = digits(self, start, end);
         if let Some(digit) = whole.iter().find(|&&digit| digit >= radix) {
             self.error_with(&format!("Illegal {base} digit '{digit}'"), "at end of line");
-        } else if whole.is_empty() && prefix == 2 {
+        } else if whole.is_empty() && prefix == 2 && self.at(0) != b'.' {
             self.error(&format!("No digits found for {base} literal"));
         }
         self.check_underscores(start - usize::from(prefix == 1), end, u8::is_ascii_hexdigit);
