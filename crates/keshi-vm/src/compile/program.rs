@@ -144,7 +144,7 @@ impl Vm {
         let text: String = match mode {
             Mode::Tokenize => print::tokens(&parsed.tokens, &parsed.text),
             Mode::Parse => subs.map(|sub| print::tree(sub)).collect(),
-            Mode::Disassemble => return Err(self.not_implemented("--disassemble")),
+            Mode::Disassemble => subs.map(|sub| keshi_bytecode::disassemble(sub) + "\n").collect(),
             _ => return self.write_error(&Str::from_bytes(&[name, b" syntax OK\n"].concat())),
         };
         let output = keshi_runtime::Value::Glob(self.glob("STDOUT"));
