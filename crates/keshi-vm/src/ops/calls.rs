@@ -115,7 +115,8 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     push_aliases(vm, at, op, items)?;
     // SAFETY: lowering always passes the invocant, so the list is not empty.
     let invocant = Slot::new(unsafe { follow(start.0) }).peek();
-    let code = match cached_method(vm, &at.routine().methods[op.note.get() as usize].borrow(), invocant) {
+    let cached = cached_method(vm, &at.routine().methods[op.note.get() as usize].borrow(), invocant);
+    let code = match cached {
         Some(code) => code,
         None => look_up(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?,
     };
