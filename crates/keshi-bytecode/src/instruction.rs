@@ -146,8 +146,8 @@ macro_rules! for_each_instruction {
             CheckSignature check_signature { least: u32, most: u32, pairs_from: u32 };
 
             /// Calls code or the sub in a glob. A list is pushed; any other result goes to `dst`.
-            Call call { context: Context, lvalue: bool, dst: Out, callee: In, mark: Mut, items: Aliases };
-            CallMethod call_method { context: Context, lvalue: bool, dst: Out, method: In, mark: Mut, items: Aliases };
+            Call call { context: Context, lvalue: Lvalue, dst: Out, callee: In, mark: Mut, items: Aliases };
+            CallMethod call_method { context: Context, lvalue: Lvalue, dst: Out, method: In, mark: Mut, items: Aliases };
             /// `&callee;`
             CallShared call_shared { context: Context, dst: Out, callee: In };
             /// Calls the built-in function that [`crate::Chunk::natives`] names.

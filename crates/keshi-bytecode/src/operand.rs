@@ -144,6 +144,16 @@ pub enum Context {
     List,
 }
 
+/// What a call wants of an lvalue sub.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Lvalue {
+    No,
+    /// Its cells, if it is one.
+    Alias,
+    /// It must be one, and a container stands for itself.
+    Assign,
+}
+
 /// What an undefined element becomes, because it is about to be dereferenced.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Vivify {

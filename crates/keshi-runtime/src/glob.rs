@@ -3,7 +3,7 @@
 use crate::io::Handle;
 use crate::object::{Header, Kind, Reaper};
 use crate::{Array, Code, Hash, Ptr, Scalar, Str, Value};
-use std::cell::{Cell, RefCell, UnsafeCell};
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
 #[repr(C)]
@@ -26,6 +26,8 @@ pub mod imported {
 
 #[derive(Default)]
 pub struct Slots {
+    /// The name of the glob that first shared these slots with another, by which both then print.
+    origin: OnceCell<String>,
     scalar: UnsafeCell<Option<Ptr<Scalar>>>,
     array: UnsafeCell<Option<Ptr<Array>>>,
     hash: UnsafeCell<Option<Ptr<Hash>>>,
@@ -66,6 +68,31 @@ impl Glob {
 
     pub fn full_name(&self) -> String {
         format!("{}::{}", self.package, self.name)
+    }
+
+    /// The name that the glob prints as.
+    pub fn effective_name(&self) -> String {
+        self.slots().origin.get().cloned().unwrap_or_else(|| self.full_name())
+    }
+
+    /// The slots, for another glob to share.
+    pub fn shared_slots(&self) -> Rc<Slots> {
+        let slots = self.slots();
+        slots.origin.get_or_init(|| self.full_name());
+        slots
+    }
+
+    /// New slots that hold the same things.
+    pub fn copied_slots(&self) -> Rc<Slots> {
+        Rc::new(Slots {
+            origin: self.slots().origin.clone(),
+            scalar: self.existing_scalar().into(),
+            array: self.existing_array().into(),
+            hash: self.existing_hash().into(),
+            code: self.code().into(),
+            io: self.io().into(),
+            format: self.format().into(),
+        })
     }
 
     slots! {

@@ -48,11 +48,13 @@ pub mod flag {
     pub const FORMAT: u16 = 1 << 9;
     /// A scalar that stands for part of another, as `\substr` does.
     pub const LVALUE: u16 = 1 << 10;
+    /// The cell of an array element that does not exist until it is assigned to.
+    pub const ABSENT: u16 = 1 << 11;
 
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
     /// Any of these keeps an object off the fast paths that change it.
-    pub const SLOW_WRITE: u16 = MAGIC | READ_ONLY | WEAK | POSITION | WATCHED | OPAQUE;
+    pub const SLOW_WRITE: u16 = MAGIC | READ_ONLY | WEAK | POSITION | WATCHED | OPAQUE | ABSENT;
 }
 
 #[repr(C)]

@@ -52,7 +52,7 @@ impl Scalar {
     #[inline]
     pub fn set(&self, value: Value) {
         self.replace(value).discard();
-        self.set_flag(flag::POSITION, false);
+        self.set_flag(flag::POSITION | flag::ABSENT, false);
     }
 
     /// Keeps `pos`. Taking a string out, changing it and putting it back avoids a copy.

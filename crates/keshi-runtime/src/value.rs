@@ -227,7 +227,7 @@ impl Value {
             Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Float(number) => number::format_float(*number),
             Value::Rich(rich) => rich.text.clone(),
-            Value::Glob(glob) => format!("*{}", glob.full_name()).into(),
+            Value::Glob(glob) => format!("*{}", glob.effective_name()).into(),
             Value::Cell(cell) => cell.get().plain_str(),
             _ => match (self.referent(), self.reference_type()) {
                 (Some(object), Some(kind)) => match object.class() {

@@ -67,7 +67,8 @@ impl Vm {
 
     /// The element's cell. If it does not exist, it is created now or, with `deferred`, when the cell is assigned to.
     pub fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
-        if array.has(flag::MAGIC) || (deferred && !self.array_exists(array, index)?) {
+        let is_absent = deferred && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
+        if array.has(flag::MAGIC) || (is_absent && !(0..array.len() as i64).contains(&index)) {
             let key = self.position(array, index)?.map_or(index.into(), Value::from);
             return Ok(self.magic_scalar(ElementProxy { container: array.reference(), key }));
         }
@@ -76,6 +77,7 @@ impl Vm {
             self.check_writable(array)?;
         }
         let cell = array.cell(position);
+        cell.set_flag(flag::ABSENT, is_absent);
         if array.has(flag::WATCHED) {
             cell.set_flag(flag::WATCHED, true);
         }
@@ -86,7 +88,10 @@ impl Vm {
         let Some(position) = self.position(array, index)? else { return Ok(false) };
         match self.tie_of(array) {
             Some(tie) => Ok(self.call_tie(&*tie, "EXISTS", &[position.into()])?.plain_truth()),
-            None => Ok(!matches!(array.slot(position), Value::Hole)),
+            None => Ok(match array.slot(position) {
+                Value::Cell(cell) => !cell.has(flag::ABSENT),
+                slot => !matches!(slot, Value::Hole),
+            }),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use crate::function::Routine;
 use crate::{Context, Place, Vm};
-use keshi_bytecode::{Op, RegionKind};
+use keshi_bytecode::{Instruction, Lvalue, Op, RegionKind};
 use keshi_runtime::{Array, Code, Ptr, Str, Value};
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::tree::{Site, SubKind};
@@ -76,7 +76,15 @@ impl Frame {
         unsafe { self.code.as_ref() }
     }
 
-    pub(crate) fn parent(&self) -> Option<&Frame> {
+    /// What the instruction that made this call wants of an lvalue sub.
+    pub(crate) fn lvalue(&self) -> Lvalue {
+        match self.parent().and_then(|parent| Some(parent.routine()?.chunk.code[parent.index()].instruction)) {
+            Some(Instruction::Call { lvalue, .. } | Instruction::CallMethod { lvalue, .. }) => lvalue,
+            _ => Lvalue::No,
+        }
+    }
+
+    fn parent(&self) -> Option<&Frame> {
         // SAFETY: a caller's frame outlives its callee's.
         unsafe { self.parent.as_ref() }
     }

@@ -323,7 +323,10 @@ impl Vm {
             Function::Stringify => self.to_str(value)?.into(),
             Function::Length if !value.is_defined() => Value::Undef,
             Function::Length => self.string_operand(value)?.char_count().into(),
-            Function::Ord => self.string_operand(value)?.chars().next().unwrap_or(0).into(),
+            Function::Ord => match self.string_operand(value)? {
+                text if text.is_utf8() => keshi_runtime::codepoint::characters(text.bytes()).next().unwrap_or(0).into(),
+                text => text.chars().next().unwrap_or(0).into(),
+            },
             Function::Ref => self.reference_name(value).into(),
             Function::Int => match self.to_number(value)? {
                 Number::Float(number) => Number::from_whole(number.trunc()).into(),

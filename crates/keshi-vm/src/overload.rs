@@ -191,7 +191,9 @@ impl Vm {
             return self.try_method(&written, &left, right, Value::Undef);
         }
         let swapped = || if assigns { Value::Undef } else { Value::False };
-        if let Some(result) = self.try_method(operator, left, right, swapped())? {
+        if (!assigns || self.fallback(left)? != Fallback::Never)
+            && let Some(result) = self.try_method(operator, left, right, swapped())?
+        {
             return Ok(Some(result));
         }
         if let Some(result) = self.try_method(operator, right, left, Value::True)? {
@@ -208,6 +210,12 @@ impl Vm {
             return Ok(Some(
                 [order < 0, order <= 0, order == 0, order != 0, order >= 0, order > 0][position % 6].into(),
             ));
+        }
+        if operator == "."
+            && may_derive
+            && self.overload_method(left, "\"\"")?.or(self.overload_method(right, "\"\"")?).is_some()
+        {
+            return Ok(None);
         }
         if let Some(result) = self.try_nomethod(&written, left, right, swapped())? {
             return Ok(Some(result));

@@ -229,7 +229,7 @@ impl Vm {
                 if glob.code().is_some() || other.code().is_some() || is_structural(glob) {
                     self.stash_changed(&glob.name);
                 }
-                glob.replace_slots(other.slots());
+                glob.replace_slots(other.shared_slots());
                 u8::MAX
             }
         };

@@ -17,6 +17,8 @@ struct Inspector<'a> {
     frame: &'a Frame,
     sub: &'a Sub,
     suspects: Vec<String>,
+    /// With one operand that is not a constant, even an element that does not exist must be the one.
+    is_certain: bool,
 }
 
 impl Inspector<'_> {
@@ -32,11 +34,9 @@ impl Inspector<'_> {
             }
             Kind::Global(sigil, index) => {
                 let Value::Glob(glob) = from_opaque(&self.sub.symbol(*index).glob) else { return None };
-                let is_special = !glob.name.bytes().first()?.is_ascii_alphabetic() && glob.package.bytes() == b"main";
-                let is_special = is_special || matches!(glob.name.bytes(), b"ENV" | b"ARGV" | b"INC" | b"SIG");
                 let name = match glob.name.bytes() {
                     [control @ ..32] => format!("^{}", (control + 64) as char),
-                    _ if is_special => glob.name.to_string(),
+                    _ if glob.package.bytes() == b"main" => glob.name.to_string(),
                     _ => glob.full_name(),
                 };
                 match sigil {
@@ -49,10 +49,6 @@ impl Inspector<'_> {
                     Sigil::Code | Sigil::Glob => None,
                 }
             }
-            Kind::Deref(Sigil::Array | Sigil::Hash, inner) => match self.variable(*inner) {
-                Some((name, value)) => Some((format!("${name}"), value)),
-                None => self.element(*inner).map(|(name, value)| (name[1..].into(), value)),
-            },
             _ => None,
         }
     }
@@ -79,11 +75,11 @@ impl Inspector<'_> {
             (name, Value::ArrayRef(array)) => {
                 let index = key.plain_number().clamped();
                 let position = if index < 0 { index + array.len() as i64 } else { index };
-                Some((format!("${name}[{index}]"), array.get(position as usize)))
+                Some((format!("${name}[{index}]"), array.slot(position as usize)))
             }
             (name, Value::HashRef(hash)) => {
                 let key = key.plain_str();
-                Some((format!("${name}{{{}}}", quoted(&key)), hash.get(&key).unwrap_or_default()))
+                Some((format!("${name}{{{}}}", quoted(&key)), hash.slot(&key).unwrap_or(Value::Hole)))
             }
             _ => None,
         }
@@ -99,7 +95,10 @@ impl Inspector<'_> {
             }
             Kind::Assign { target: inner, .. } | Kind::Local(inner) => self.inspect(vm, *inner),
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => {
-                self.suspects.extend(self.element(node).filter(|(_, value)| !value.is_defined()).map(|(name, _)| name));
+                let is_undefined =
+                    |slot: &Value| if let Value::Hole = slot { self.is_certain } else { !slot.read().is_defined() };
+                let name = self.element(node).filter(|(_, slot)| is_undefined(slot)).map(|(name, _)| name);
+                self.suspects.extend(name);
             }
             Kind::Deref(..) => {}
             _ => match self.variable(node) {
@@ -172,6 +171,15 @@ fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         Kind::Transliterate { target, .. } => vec![*target],
         Kind::QuoteRegex(pattern) => pattern.parts.clone(),
         _ => Vec::new(),
+    }
+}
+
+fn variable_parts(sub: &Sub, node: NodeId) -> usize {
+    match &sub.node(node).kind {
+        Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => 0,
+        Kind::List(items) | Kind::Interpolation(items) => items.iter().map(|item| variable_parts(sub, *item)).sum(),
+        Kind::Binary(BinaryOp::Concat, left, right) => variable_parts(sub, *left) + variable_parts(sub, *right),
+        _ => 1,
     }
 }
 
@@ -259,8 +267,10 @@ impl Vm {
         // SAFETY: the innermost frame outlives this call, which runs no Perl code.
         let frame = unsafe { self.frame.as_ref() }?;
         let routine = frame.routine()?;
-        let mut inspector = Inspector { frame, sub: &routine.sub, suspects: Vec::new() };
-        for operand in operands(&routine.sub, routine.chunk.origins[frame.index()].node) {
+        let operands = operands(&routine.sub, routine.chunk.origins[frame.index()].node);
+        let is_certain = operands.iter().map(|operand| variable_parts(&routine.sub, *operand)).sum::<usize>() == 1;
+        let mut inspector = Inspector { frame, sub: &routine.sub, suspects: Vec::new(), is_certain };
+        for operand in operands {
             inspector.inspect(self, operand);
         }
         let (last, count) = self.last_uninitialized;

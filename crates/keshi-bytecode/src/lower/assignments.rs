@@ -72,12 +72,17 @@ impl<'a> Lowerer<'a> {
             Kind::Reference(inner) => self.alias(*inner, value),
             Kind::Builtin(builtin, _) if matches!(builtin.name, "undef" | "keys") => {}
             _ if self.sigil(target) == Some(Sigil::Glob) => {
-                let glob = self.glob_itself(target).shared();
+                let glob = if let Kind::Local(inner) = self.kind(target) {
+                    self.localize(*inner, true)
+                } else {
+                    self.glob_itself(target)
+                }
+                .shared();
                 self.native("glob assign", &[glob, value], Want::Void);
                 return glob;
             }
             _ => {
-                let variable = self.lvalue(target);
+                let variable = self.target(target);
                 self.emit(Ins::Copy { dst: variable, src: value });
                 return variable;
             }
@@ -283,6 +288,7 @@ impl<'a> Lowerer<'a> {
                     self.push_targets(*otherwise);
                     self.bind(end);
                 }
+                Kind::Call { .. } | Kind::MethodCall { .. } => _ = self.call(node, Want::List(CELLS), Lvalue::Assign),
                 _ if !self.is_scalar(node) && !self.is_container(node) => self.push(node, CELLS),
                 _ => {
                     let item = match self.unpack_target(node, is_local) {
@@ -329,7 +335,7 @@ impl<'a> Lowerer<'a> {
             return self.native_scalar("repeat array", &arguments, NONE);
         }
         let Some(Element { sigil, container, key }) = self.element(target) else {
-            let variable = self.lvalue(target);
+            let variable = self.target(target);
             return self.update_variable(op, variable, value);
         };
         let mode = if self.has_hint(hint::INTEGER) { Mode::ASSIGN.with(Mode::INTEGER) } else { Mode::ASSIGN };
@@ -356,7 +362,7 @@ impl<'a> Lowerer<'a> {
         let is_element = matches!(self.kind(self.bare(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
         let Some(Element { sigil, container, key }) = self.element(target) else {
-            let target = self.lvalue(target);
+            let target = self.target(target);
             self.emit(Ins::Step { delta, old: dst, target });
             return if dst.is_none() { target } else { dst };
         };
@@ -368,7 +374,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn logical_assign(&mut self, op: LogicalOp, target: NodeId, value: NodeId) -> Operand {
         let Some(mut element) = self.element(target) else {
-            let variable = self.lvalue(target);
+            let variable = self.target(target);
             return self.logical_assign_variable(op, variable, value);
         };
         element.key = element.key.shared();

@@ -24,8 +24,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// A call of a sub or a method, or a string `eval`. With `lvalue`, an lvalue sub's cells are kept.
-    pub(super) fn call(&mut self, node: NodeId, want: Want, lvalue: bool) -> Operand {
+    /// A call of a sub or a method, or a string `eval`.
+    pub(super) fn call(&mut self, node: NodeId, want: Want, lvalue: Lvalue) -> Operand {
         let (context, dst) = self.destination(want);
         match self.kind(node) {
             Kind::Call { callee, arguments: None } => {

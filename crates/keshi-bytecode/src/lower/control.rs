@@ -3,6 +3,18 @@
 use super::*;
 use keshi_syntax::tree::{LogicalOp, LoopOp, VariableIndex};
 
+/// The name of a jump that would leave the block, if it has one.
+fn escaping_jump(block: &Sub) -> Option<&'static str> {
+    let chunk = lower(block, Context::Void).ok()?;
+    let is_return = |index: usize| matches!(block.node(chunk.origins[index].node).kind, Kind::Return(_));
+    chunk.code.iter().enumerate().find_map(|(index, op)| match op.instruction {
+        Ins::LoopControl { op, .. } => Some(["next", "last", "redo"][op as usize]),
+        Ins::Goto { .. } if chunk.labels.is_empty() => Some("goto"),
+        Ins::ReturnList { .. } if is_return(index) => Some("return"),
+        _ => None,
+    })
+}
+
 impl<'a> Lowerer<'a> {
     pub(super) fn produce(&mut self, node: NodeId, want: Want) {
         self.at(node, |this| match (this.kind(node), want) {
@@ -22,7 +34,7 @@ impl<'a> Lowerer<'a> {
             (Kind::LoopControl(op, label), _) => this.loop_control(*op, *label),
             (Kind::Goto(destination), _) => this.goto(*destination),
             (Kind::Defer(block), _) => {
-                this.defer(*block);
+                this.defer(*block, "defer");
                 this.deliver_nothing(want);
             }
             (Kind::List(items), _) if items.is_empty() => this.deliver_nothing(want),
@@ -78,6 +90,14 @@ impl<'a> Lowerer<'a> {
     fn tail(&mut self, node: NodeId) {
         let passing = if self.sub.is_lvalue { Passing::Cells { deferred: true } } else { Passing::Values };
         let is_scalar = self.is_scalar(node);
+        if self.sub.is_lvalue && self.is_container(node) {
+            let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
+            self.emit(Ins::JumpIf { when: false, value, target });
+            let container = self.container_reference(node).raw();
+            let items = self.operands(&[container]);
+            self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+            self.bind(target);
+        }
         let is_changed =
             matches!(self.kind(node), Kind::Assign { .. } | Kind::BinaryAssign(..) | Kind::Substitute { .. });
         if is_scalar && !self.sub.is_lvalue && !is_changed {
@@ -215,7 +235,7 @@ impl<'a> Lowerer<'a> {
         let scope =
             self.enter(std::iter::empty(), if finally.is_some() { Restores::Always } else { Restores::Nothing });
         if let Some(finally) = finally {
-            self.with_temporaries(|this| this.defer(finally));
+            self.with_temporaries(|this| this.defer(finally, "finally"));
         }
         if let Some((variable, block)) = catch {
             let (handler, end) = (self.label(), self.label());
@@ -233,7 +253,12 @@ impl<'a> Lowerer<'a> {
         self.leave(scope);
     }
 
-    fn defer(&mut self, block: NodeId) {
+    fn defer(&mut self, block: NodeId, keyword: &str) {
+        if let Kind::Closure(sub) = self.kind(block)
+            && let Some(jump) = escaping_jump(sub)
+        {
+            self.fail(format!("Can't \"{jump}\" out of a \"{keyword}\" block"));
+        }
         let code = self.scalar(block);
         self.native("defer", &[code], Want::Void);
     }

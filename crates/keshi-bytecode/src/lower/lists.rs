@@ -216,7 +216,11 @@ impl<'a> Lowerer<'a> {
                 self.push(*target, passing);
             }
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
-                self.call(node, want, matches!(passing, Passing::Cells { .. }));
+                self.call(
+                    node,
+                    want,
+                    if matches!(passing, Passing::Cells { .. }) { Lvalue::Alias } else { Lvalue::No },
+                );
             }
             Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, want),
             Kind::Sort { comparison, items } => self.sort(*comparison, items, passing),

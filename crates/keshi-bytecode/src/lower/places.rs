@@ -89,13 +89,23 @@ impl<'a> Lowerer<'a> {
                 items[..items.len() - 1].iter().for_each(|item| this.produce(*item, Want::Void));
                 this.lvalue(items[items.len() - 1])
             }
-            Kind::Call { .. } | Kind::MethodCall { .. } => this.call(node, Want::Scalar(NONE), true),
+            Kind::Call { .. } | Kind::MethodCall { .. } => this.call(node, Want::Scalar(NONE), Lvalue::Alias),
             Kind::Builtin(builtin, arguments) => {
                 this.builtin_lvalue(builtin, arguments).unwrap_or_else(|| this.scalar(node))
             }
             _ => this.scalar(node),
         });
         if slot.is_constant() { self.cell_of(slot).shared() } else { slot.shared() }
+    }
+
+    /// Like [`Self::lvalue`], for something that is certain to be assigned to.
+    pub(super) fn target(&mut self, node: NodeId) -> Operand {
+        match self.kind(self.bare(node)) {
+            Kind::Call { .. } | Kind::MethodCall { .. } => {
+                self.call(self.bare(node), Want::Scalar(NONE), Lvalue::Assign).shared()
+            }
+            _ => self.lvalue(node),
+        }
     }
 
     /// A temporary that holds the slot's cell.
@@ -127,6 +137,9 @@ impl<'a> Lowerer<'a> {
                         self.at(inner, |this| this.element_value(inner, kind, NONE))
                     }
                     Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, vivify),
+                    Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
+                        self.at(inner, |this| this.call(inner, Want::Scalar(NONE), Lvalue::Alias))
+                    }
                     Kind::Conditional { then, .. } if vivify && self.is_place(*then) => self.lvalue(inner),
                     _ => self.scalar(inner),
                 }
@@ -183,7 +196,7 @@ impl<'a> Lowerer<'a> {
                 }
                 self.glob(*symbol)
             }
-            Kind::Local(inner) => self.localize(*inner, true),
+            Kind::Local(inner) => self.localize(*inner, false),
             Kind::Deref(_, inner) => {
                 let src = self.scalar(*inner);
                 self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Glob, vivify: false, dst, src })

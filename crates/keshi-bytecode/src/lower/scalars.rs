@@ -26,7 +26,7 @@ impl<'a> Lowerer<'a> {
             Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, target) => _ = self.step(*target, 1, None),
             Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, target) => _ = self.step(*target, -1, None),
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
-                self.call(node, Want::Void, false);
+                self.call(node, Want::Void, Lvalue::No);
             }
             Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, Want::Void),
             Kind::Match { .. } | Kind::Substitute { .. } | Kind::Transliterate { .. } => {
@@ -92,7 +92,7 @@ impl<'a> Lowerer<'a> {
             Kind::Assign { target, value } => self.assign(*target, *value, true),
             Kind::BinaryAssign(op, target, value) => self.binary_assign(*op, *target, *value, true),
             Kind::LogicalAssign(op, target, value) => self.logical_assign(*op, *target, *value),
-            Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => self.call(node, want, false),
+            Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => self.call(node, want, Lvalue::No),
             Kind::Builtin(builtin, arguments) => self.builtin(builtin, arguments, want),
             Kind::Indirect { builtin, object, arguments } => self.indirect(builtin, *object, arguments, want),
             Kind::FileTest(letter, operand) => self.file_test(*letter, *operand, hint),

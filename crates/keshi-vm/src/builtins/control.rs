@@ -85,7 +85,7 @@ fn warn(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         Some(warning) => warning,
         None => vm.pending_message("\t...caught", "Warning: something's wrong")?,
     };
-    let has_hook = vm.globs.signals.hash().get_named("__WARN__").is_some_and(|hook| hook.plain_truth());
+    let has_hook = vm.hash_fetch(&vm.globs.signals.hash(), &"__WARN__".into())?.plain_truth();
     if warning.is_reference() && !has_hook {
         let text = vm.to_str(&warning)?;
         warning = vm.with_location(text);

@@ -12,6 +12,9 @@ pub(super) fn register(vm: &mut Vm) {
         ("bless", bless),
         ("undef", undef),
         ("defer", defer),
+        ("result is assigned", |vm, _, _| {
+            Ok(vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign).into())
+        }),
         ("__SUB__", |vm, _, _| Ok(vm.current_sub().into())),
         ("code defined", |vm, arguments, _| {
             Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.is_defined()).into())

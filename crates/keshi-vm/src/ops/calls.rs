@@ -3,7 +3,7 @@
 use super::*;
 use crate::call::follow;
 use crate::function::MethodCache;
-use keshi_bytecode::Instruction;
+use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
 
 /// The most classes that one method call remembers.
@@ -40,6 +40,14 @@ fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
     }
 }
 
+#[cold]
+fn check_lvalue(vm: &mut Vm, code: &Code) -> Result<()> {
+    if code.description().is_lvalue || !code.is_defined() {
+        return Ok(());
+    }
+    Err(vm.error(format!("Can't modify non-lvalue subroutine call of &{}", code.full_name())))
+}
+
 /// Calls `code` on the arguments above `start`.
 #[inline(always)]
 fn enter(
@@ -47,17 +55,20 @@ fn enter(
     at: Window,
     code: &Code,
     start: Mark,
-    (context, lvalue): (Context, bool),
+    (context, lvalue): (Context, Lvalue),
     dst: Operand,
     mark: Operand,
 ) -> Result<()> {
+    if lvalue == Lvalue::Assign {
+        check_lvalue(vm, code).inspect_err(|_| start.truncate(vm))?;
+    }
     let end = Mark(vm.stack.top);
     // SAFETY: the mark is a height of the list stack, in this frame's part of it.
     let result = unsafe { vm.invoke(code, start.0, context) };
     if !mark.is_none() && result.is_ok() {
         keep_temporaries(at, mark, start.values_below(end, vm));
     }
-    if lvalue && context != Context::List && matches!(result, Ok(Value::Hole)) {
+    if lvalue != Lvalue::No && context != Context::List && matches!(result, Ok(Value::Hole)) {
         let cell = end.values(vm).last_mut().map(Value::take);
         start.truncate(vm);
         return at.set(vm, dst, cell.unwrap_or_default());
@@ -74,7 +85,7 @@ pub(crate) fn call(
     at: Window,
     op: &Op,
     _: Context,
-    _: bool,
+    _: Lvalue,
     _: Operand,
     _: Operand,
     _: Operand,
@@ -99,7 +110,7 @@ pub(crate) fn call_method(
     at: Window,
     op: &Op,
     _: Context,
-    _: bool,
+    _: Lvalue,
     _: Operand,
     _: Operand,
     _: Operand,

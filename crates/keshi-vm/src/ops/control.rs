@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::Unwind;
-use keshi_bytecode::Instruction;
 use keshi_runtime::{Array, Ptr, Scalar};
 use keshi_syntax::tree::{LoopOp, SubKind};
 
@@ -229,7 +228,7 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         let (mark, base) = (at.mark(vm, mark), Mark(at.frame().arguments_end));
         at.push(vm, items)?;
         base.remove_to(mark, vm);
-        if at.routine().sub.is_lvalue && !wants_cells(at) {
+        if at.routine().sub.is_lvalue && at.frame().lvalue() == keshi_bytecode::Lvalue::No {
             resolve_values(vm, base)?;
         }
         Slot::new(&raw mut at.frame().result).init(crate::LIST);
@@ -237,10 +236,4 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         vm.poll()
     }
     run(vm, at, mark, items, live).map(|()| Flow::Return)
-}
-
-/// Whether the call of an lvalue sub is itself an lvalue.
-fn wants_cells(at: Window) -> bool {
-    let call = at.frame().parent().and_then(|parent| Some(parent.routine()?.chunk.code[parent.index()].instruction));
-    matches!(call, Some(Instruction::Call { lvalue: true, .. } | Instruction::CallMethod { lvalue: true, .. }))
 }

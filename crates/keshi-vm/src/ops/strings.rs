@@ -68,7 +68,6 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
 
 #[inline(always)]
 fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> bool {
-    // Appending keeps `pos`.
     let slot = match at.raw(target) {
         Value::Cell(cell) if cell.has(flag::SLOW_WRITE & !flag::POSITION) => return false,
         Value::Cell(cell) => Slot::new(cell.slot()),
@@ -82,6 +81,9 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
     for part in parts {
         push_plain(text, at.peek(*part));
         at.release(*part);
+    }
+    if let Value::Cell(cell) = at.raw(target) {
+        cell.set_position(None);
     }
     true
 }
@@ -102,14 +104,9 @@ pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: Li
             return Ok(());
         }
     }
-    let position = if let Value::Cell(cell) = at.raw(target) { cell.position() } else { None };
     let left = at.take(vm, target)?;
     let result = vm.operate(BinaryOp::Concat, Mode::ASSIGN, &left, &right)?;
-    at.set(vm, target, result)?;
-    if let Value::Cell(cell) = at.raw(target) {
-        cell.set_position(position);
-    }
-    Ok(())
+    at.set(vm, target, result)
 }
 
 #[inline(always)]

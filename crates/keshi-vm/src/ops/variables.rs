@@ -164,6 +164,11 @@ pub(crate) fn local_global(
     let glob = vm.dereference_glob(&name, true)?;
     let new = match sigil {
         Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, will_assign)?),
+        // Assigning a reference then replaces one slot, and the others keep what they hold.
+        Sigil::Glob if will_assign => {
+            vm.undo.push(Undo::Slots(glob.clone(), glob.replace_slots(glob.copied_slots())));
+            Value::Glob(glob)
+        }
         _ => vm.local_slot(&glob, sigil)?,
     };
     at.set(vm, dst, new)
