@@ -1,8 +1,113 @@
 //! Keshi's native modules and embedded Perl library.
+//!
+//! A module's native half is installed when its `.pm` file calls `XSLoader::load`, so an unused one costs nothing.
+
+/// Defines the C library's constants of these names in a package.
+macro_rules! system_constants {
+    ($vm:expr, $package:expr, $($name:ident)*) => {
+        $crate::define_constants($vm, $package, &[$((stringify!($name), libc::$name as i64)),*])
+    };
+}
+
+mod attributes;
+mod cwd;
+mod dumper;
+mod errno;
+mod fcntl;
+mod file_glob;
+mod handles;
+mod hash_util;
+mod introspection;
+mod list_util;
+mod mime;
+mod posix;
+mod scalar_util;
+mod time_hires;
+
+use keshi_runtime::Value;
+use keshi_vm::{Arguments, Context, Result, Vm};
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+
+type Installer = fn(&mut Vm) -> Result<()>;
+
+/// For modules whose native half is part of the interpreter.
+const BUILT_IN: Installer = |_| Ok(());
+
+const MODULES: &[(&str, Installer)] = &[
+    ("B", introspection::install),
+    ("Cwd", cwd::install),
+    ("Data::Dumper", dumper::install),
+    ("Errno", errno::install),
+    ("Fcntl", fcntl::install),
+    ("File::Glob", file_glob::install),
+    ("Filter::Util::Call", |vm| {
+        vm.install_source_filters();
+        Ok(())
+    }),
+    ("Hash::Util", hash_util::install),
+    ("IO", handles::install),
+    ("List::Util", list_util::install),
+    ("MIME::Base64", mime::install),
+    ("POSIX", posix::install),
+    ("PerlIO::scalar", BUILT_IN),
+    ("Tie::Hash::NamedCapture", BUILT_IN),
+    ("Time::HiRes", time_hires::install),
+    ("attributes", attributes::install),
+    ("mro", BUILT_IN),
+];
+
+/// Gives an interpreter the embedded library and the native modules.
+pub fn install(vm: &mut Vm) {
+    vm.options.embedded_library = Some(embedded);
+    vm.define_natives("XSLoader", &[("load", load)]);
+    vm.define_natives(
+        "DynaLoader",
+        &[
+            ("boot_DynaLoader", |_, _, _| Ok(Value::True)),
+            ("_native_modules", |vm, _, _| vm.list(MODULES.iter().map(|module| module.0))),
+        ],
+    );
+}
 
 /// The source of a file of the embedded library, such as `List/Util.pm`.
 pub fn embedded(path: &str) -> Option<&'static [u8]> {
     FILES.binary_search_by_key(&path, |file| file.0).ok().map(|index| FILES[index].1)
+}
+
+fn load(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let name = arguments.defined(0).map_or(Ok(vm.place().site.package.to_string()), |name| vm.to_text(name))?;
+    let Some((_, install)) = MODULES.iter().find(|module| module.0 == name) else {
+        let directories: Vec<_> =
+            vm.glob("INC").array().to_vec().iter().map(|entry| entry.plain_str().to_string()).collect();
+        let searched = directories.join(" ");
+        return Err(vm.error(format!(
+            "Can't locate loadable object for module {name} in @INC (@INC entries checked: {searched})"
+        )));
+    };
+    install(vm)?;
+    vm.glob("DynaLoader::dl_modules").array().push(name.into());
+    Ok(Value::True)
+}
+
+fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
+    for &(name, value) in constants {
+        vm.define_constant(&format!("{package}::{name}"), value.into());
+    }
+}
+
+/// Defines a sub that needs to capture something.
+fn define_closure(vm: &mut Vm, name: &str, function: impl Fn(&mut Vm, &[Value], Context) -> Result<Value> + 'static) {
+    let (name, prototype) = name.split_once(' ').map_or((name, None), |(name, prototype)| (name, Some(prototype)));
+    vm.define(name, prototype, keshi_vm::Body::Native { function: Box::new(function), aliases: false });
+}
+
+/// How the modules report a system call's result: undef with `$!` set, or a true number.
+fn system_result(vm: &mut Vm, result: impl Into<i64>) -> Result<Value> {
+    Ok(vm.outcome(keshi_runtime::io::check(result.into())).map(keshi_vm::io::true_number).into())
+}
+
+fn blessed(vm: &mut Vm, reference: Value, class: &str) -> Result<Value> {
+    let class = vm.package(class);
+    vm.bless(&reference, &class).map(|()| reference)
 }

@@ -10,7 +10,7 @@ pub use keshi_vm::{JitMode, Mode, Program, Vm};
 /// An interpreter with the embedded library, and the machine's own Perl library after it in `@INC`.
 pub fn interpreter() -> Box<Vm> {
     let mut vm = Vm::new();
-    vm.options.embedded_library = Some(keshi_stdlib::embedded);
+    keshi_stdlib::install(&mut vm);
     let directories = library::directories();
     vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
     vm

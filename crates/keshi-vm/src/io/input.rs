@@ -8,7 +8,7 @@ use keshi_runtime::{Str, Value};
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
-        ("readline", readline),
+        ("readline", |vm, arguments, context| vm.readline(arguments.at(0), context)),
         ("readline files", |vm, _, context| {
             let target = Target::of(vm.glob("ARGV"));
             read_records(vm, target, true, context)
@@ -19,21 +19,6 @@ pub(super) fn register(vm: &mut Vm) {
         ("eof", eof),
         ("eof all", eof_of_all),
     ]);
-}
-
-fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let handle = arguments.at(0);
-    if vm.is_overloaded(handle)
-        && let Some(method) = vm.overload_method(handle, "<>")?
-    {
-        return vm.call(&method, &[handle.clone(), Value::Undef, Value::False], context);
-    }
-    let target = if handle.is_defined() {
-        vm.to_handle(handle)?
-    } else {
-        vm.warn_uninitialized().map(|()| Target { glob: None, io: None })?
-    };
-    read_records(vm, target, false, context)
 }
 
 /// With `literally`, the words of `@ARGV` are only file names.
@@ -59,6 +44,21 @@ fn read_records(vm: &mut Vm, mut target: Target, literally: bool, context: Conte
 }
 
 impl Vm {
+    #[inline]
+    pub fn readline(&mut self, handle: &Value, context: Context) -> Result<Value> {
+        if self.is_overloaded(handle)
+            && let Some(method) = self.overload_method(handle, "<>")?
+        {
+            return self.call(&method, &[handle.clone(), Value::Undef, Value::False], context);
+        }
+        let target = if handle.is_defined() {
+            self.to_handle(handle)?
+        } else {
+            self.warn_uninitialized().map(|()| Target { glob: None, io: None })?
+        };
+        read_records(self, target, false, context)
+    }
+
     /// One record, as `separator` defines it. With `allows_empty`, slurping an empty file gives `""` once.
     #[inline]
     pub fn read_record(&mut self, target: &Target, separator: &Value, allows_empty: bool) -> Result<Option<Str>> {

@@ -1,0 +1,415 @@
+//! Data::Dumper. Its options and methods are in `Data/Dumper.pm`; this is the walk.
+//!
+//! Perl has two implementations that quote a little differently. One walk serves both, with `Useperl` as a switch.
+
+mod quote;
+
+use foldhash::HashMap;
+use keshi_runtime::{Array, Detail, Glob, Hash, Ptr, Str, Value, flag};
+use keshi_vm::{Arguments, Context, Result, Vm};
+use quote::Style;
+
+pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.define_natives(
+        "Data::Dumper",
+        &[("_dump", dump), ("qquote", |vm, arguments, _| Ok(quote::double(&vm.to_str(arguments.at(0))?).into()))],
+    );
+    Ok(())
+}
+
+/// Text is built from characters, so `String` serves; anything beyond Unicode is always escaped.
+struct Dumper<'a> {
+    vm: &'a mut Vm,
+    options: Ptr<Hash>,
+    style: Style,
+    indent: i64,
+    purity: bool,
+    deep_copy: bool,
+    max_depth: i64,
+    max_recursion: i64,
+    pair: String,
+    /// What ends a line and starts the next.
+    newline: String,
+    /// Indentation that lines a value up under the text before it.
+    alignment: usize,
+    level: i64,
+    /// The name of each reference that has been written, by address. The reference keeps the address in use.
+    seen: HashMap<usize, (String, Value)>,
+    /// Assignments that mend cycles, under `Purity`.
+    fixups: Vec<String>,
+    output: String,
+}
+
+fn option(options: &Hash, name: &str) -> Value {
+    options.get_named(name).unwrap_or_default()
+}
+
+fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let options = vm.to_hash(arguments.at(0))?;
+    let (text, truth) =
+        (|name| option(&options, name).plain_str().to_string(), |name| option(&options, name).plain_truth());
+    let number = |name| option(&options, name).plain_number().clamped();
+    let (values, names) = (vm.to_array(&option(&options, "todump"))?, vm.to_array(&option(&options, "names"))?);
+    let (known, indent) = (vm.to_hash(&option(&options, "seen"))?, number("indent"));
+    let (pad, line_end) = (text("pad"), if indent > 0 { "\n" } else { "" });
+    let mut dumper = Dumper {
+        vm,
+        options: options.clone(),
+        style: Style {
+            is_perl: arguments.at(1).plain_truth(),
+            uses_double_quotes: truth("useqq"),
+            quotes_keys: truth("quotekeys"),
+        },
+        indent,
+        purity: truth("purity"),
+        deep_copy: truth("deepcopy"),
+        max_depth: number("maxdepth"),
+        max_recursion: number("maxrecurse"),
+        pair: text("pair"),
+        newline: format!("{line_end}{pad}"),
+        alignment: 0,
+        level: 0,
+        seen: HashMap::default(),
+        fixups: Vec::new(),
+        output: String::new(),
+    };
+    for (_, entry) in known.iter() {
+        let entry = dumper.vm.to_array(&entry)?;
+        dumper.remember(entry.get(0).plain_str().to_string(), &entry.get(1));
+    }
+    let mut results = Vec::new();
+    for (index, value) in dumper.vm.array_values(&values)?.iter().enumerate() {
+        let name = match names.get(index).plain_str().to_string() {
+            name if name.is_empty() => format!("${}{}", text("varname"), index + 1),
+            name if name.starts_with('$') => name,
+            name => match (name.strip_prefix('*'), value) {
+                (Some(name), Value::ArrayRef(_)) if !value.is_blessed() => format!("@{name}"),
+                (Some(name), Value::HashRef(_)) if !value.is_blessed() => format!("%{name}"),
+                (Some(_), Value::CodeRef(_)) if !value.is_blessed() => name,
+                (bare, _) => format!("${}", bare.unwrap_or(&name)),
+            },
+        };
+        dumper.alignment = if indent >= 2 && !truth("terse") { name.chars().count() + 3 } else { 0 };
+        dumper.value(value, &name)?;
+        let (body, fixups) = (std::mem::take(&mut dumper.output), std::mem::take(&mut dumper.fixups));
+        let mut result = if truth("terse") && fixups.is_empty() {
+            format!("{pad}{body}{line_end}")
+        } else {
+            format!("{pad}{name} = {body};{line_end}")
+        };
+        result.extend(fixups.iter().map(|fixup| format!("{pad}{fixup};{line_end}")));
+        results.push(result);
+    }
+    // Only an object that the program holds can be used again.
+    if options.count() > 3 {
+        for (address, (name, value)) in dumper.seen.drain() {
+            known.insert(&address.to_string().into(), Array::from_values([name.into(), value]).into());
+        }
+    }
+    let finish = |text: String| {
+        let mut text = Str::from(text);
+        text.downgrade();
+        text
+    };
+    if context == Context::List {
+        vm.list(results.into_iter().map(finish))
+    } else {
+        Ok(finish(results.concat()).into())
+    }
+}
+
+/// The name of an element of the container called `name`, up to its opening bracket.
+fn element_prefix(name: &str, sigil: char) -> String {
+    match name.strip_prefix(sigil) {
+        Some(bare) => format!("${bare}"),
+        None if name.ends_with([']', '}']) && !is_braced(name) => name.into(),
+        None => format!("{name}->"),
+    }
+}
+
+/// Whether the name is all one dereference, such as `${$x}` or `*{$x}{HASH}`.
+fn is_braced(name: &str) -> bool {
+    let name = name.strip_prefix('\\').unwrap_or(name);
+    let Some(rest) = name.get(1..).and_then(|rest| rest.strip_prefix('{')) else {
+        return name.starts_with('*') && name.matches('{').count() == 1;
+    };
+    let mut depth = 1;
+    let end = rest.find(|character| {
+        depth += (character == '{') as i32 - (character == '}') as i32;
+        depth == 0
+    });
+    end.is_some_and(|end| {
+        end + 1 == rest.len() || name.starts_with('*') && rest[end + 1..].matches(['{', '[']).count() == 1
+    })
+}
+
+impl Dumper<'_> {
+    fn remember(&mut self, name: String, reference: &Value) {
+        if let Some(object) = reference.referent() {
+            self.seen.insert(object.address(), (name, reference.clone()));
+        }
+    }
+
+    fn break_line(&mut self, level: i64) {
+        self.output += &self.newline;
+        let width = self.alignment + if self.indent > 0 { 2 * level as usize } else { 0 };
+        self.output.extend(std::iter::repeat_n(' ', width));
+    }
+
+    fn aligned(&mut self, extra: usize, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let extra = if self.indent >= 2 { extra } else { 0 };
+        self.alignment += extra;
+        let result = work(self);
+        self.alignment -= extra;
+        result
+    }
+
+    fn value(&mut self, value: &Value, name: &str) -> Result<()> {
+        match value {
+            Value::Glob(glob) => return self.glob(glob),
+            Value::Cell(_) => return self.vm.fetch(value).and_then(|value| self.value(&value, name)),
+            _ if value.is_reference() => return self.reference(value, name),
+            _ => self.output += &self.style.scalar(value),
+        }
+        Ok(())
+    }
+
+    /// Writes an element, or the name under which a reference to it has been written already.
+    fn slot(&mut self, slot: &Value, name: impl Fn() -> String) -> Result<()> {
+        if let Value::Cell(cell) = slot
+            && cell.count() > 2
+            && !cell.get().is_reference()
+        {
+            if let Some((known, _)) = self.seen.get(&cell.address()) {
+                self.output += &format!("${{{known}}}");
+                return Ok(());
+            }
+            self.remember(format!("\\{}", name()), &Value::ScalarRef(cell.clone()));
+        }
+        let value = self.vm.fetch(slot)?;
+        self.value(&value, &if value.is_reference() { name() } else { String::new() })
+    }
+
+    fn reference(&mut self, value: &Value, name: &str) -> Result<()> {
+        self.vm.check_depth()?;
+        let Some(object) = value.referent() else { return Ok(()) };
+        let class = object.class();
+        if let Some(class) = &class {
+            let freezer = option(&self.options, "freezer").plain_str().to_string();
+            if !freezer.is_empty()
+                && let Some(method) = self.vm.find_method(class, &freezer)?
+                && let Err(error) = self.vm.catch(|vm| vm.call(&method, std::slice::from_ref(value), Context::Void))?
+            {
+                let message = format!("WARNING(Freezer method call failed): {}", self.vm.to_str(&error)?);
+                self.vm.emit_warning(message.into())?;
+            }
+        }
+        if let Some((known, _)) = self.seen.get(&object.address()) {
+            let known = known.clone();
+            self.mention(value, name, &known);
+            return Ok(());
+        }
+        let prefix = match value {
+            _ if name.starts_with(['@', '%']) => "\\",
+            Value::CodeRef(_) if name.starts_with('*') => "\\&",
+            _ => "",
+        };
+        self.remember(format!("{prefix}{}", &name[(prefix == "\\&") as usize..]), value);
+        let is_pattern = value.reference_type() == Some("REGEXP");
+        if !self.purity && self.max_depth > 0 && self.level >= self.max_depth {
+            self.output += &format!("'{}'", self.vm.to_str(value)?);
+            return Ok(());
+        } else if self.max_recursion > 0 && self.level >= self.max_recursion {
+            return Err(self.vm.error(format!("Recursion limit of {} exceeded\n", self.max_recursion)));
+        }
+        match class.filter(|class| !is_pattern || class.name.bytes() != b"Regexp") {
+            None => self.contents(value, name)?,
+            Some(class) => {
+                let bless = format!("{}( ", option(&self.options, "bless").plain_str());
+                self.output += &bless;
+                self.aligned(bless.len(), |dumper| dumper.contents(value, name))?;
+                self.output += &format!(", {} )", quote::single(&class.name));
+                let toaster = option(&self.options, "toaster").plain_str();
+                if !toaster.is_empty() {
+                    self.output += &format!("->{toaster}()");
+                }
+            }
+        }
+        if self.deep_copy {
+            self.seen.remove(&object.address());
+        }
+        Ok(())
+    }
+
+    /// Writes a reference that has been written before, as `known`.
+    fn mention(&mut self, value: &Value, name: &str, known: &str) {
+        self.output += &match (value, name.chars().next()) {
+            _ if self.purity && self.level > 0 => {
+                self.fixups.push(format!("{name} = {known}"));
+                match value {
+                    Value::HashRef(_) => "{}",
+                    Value::ArrayRef(_) => "[]",
+                    _ => "do{my $o}",
+                }
+                .into()
+            }
+            (_, Some(sigil @ ('@' | '%'))) => match known.strip_prefix('\\').filter(|rest| rest.starts_with(sigil)) {
+                Some(variable) => variable.into(),
+                None => format!("{sigil}{{{known}}}"),
+            },
+            _ => known.into(),
+        };
+    }
+
+    fn contents(&mut self, value: &Value, name: &str) -> Result<()> {
+        self.level += 1;
+        let result = match value {
+            Value::ArrayRef(array) if !array.has(flag::INSTANCE) => self.array(array, name),
+            Value::HashRef(hash) => self.hash(hash, name),
+            Value::CodeRef(code) if !code.has(flag::FORMAT) => self.code(value),
+            Value::ScalarRef(scalar)
+                if let Value::Rich(rich) = scalar.get()
+                    && matches!(rich.detail, Detail::Pattern(_)) =>
+            {
+                let describe = self.vm.to_code(&"re::regexp_pattern".into())?;
+                let parts = self.vm.call_list(&describe, std::slice::from_ref(value))?;
+                self.output += &quote::pattern(&parts.at(0).plain_str(), &parts.at(1).plain_str());
+                Ok(())
+            }
+            Value::ScalarRef(scalar) => {
+                self.vm.get_scalar(scalar).and_then(|target| self.target(&target, value.is_blessed(), name))
+            }
+            Value::GlobRef(glob) => self.target(&Value::Glob(glob.clone()), false, name),
+            _ => {
+                self.output += "do{\\(my $o = undef)}";
+                let message = format!(
+                    "cannot handle ref type: {}{}",
+                    value.reference_type().unwrap_or_default(),
+                    self.vm.location()
+                );
+                self.vm.emit_warning(message.into())
+            }
+        };
+        self.level -= 1;
+        result
+    }
+
+    fn target(&mut self, target: &Value, is_blessed: bool, name: &str) -> Result<()> {
+        self.output += if is_blessed { "do{\\(my $o = " } else { "\\" };
+        self.value(target, &format!("${{{name}}}"))?;
+        self.output += if is_blessed { ")}" } else { "" };
+        Ok(())
+    }
+
+    fn code(&mut self, code: &Value) -> Result<()> {
+        if !option(&self.options, "deparse").plain_truth() {
+            self.output += "sub { \"DUMMY\" }";
+            if self.purity {
+                let message = format!("Encountered CODE ref, using dummy placeholder{}", self.vm.location());
+                self.vm.emit_warning(message.into())?;
+            }
+            return Ok(());
+        }
+        let deparse = self.vm.to_code(&"Data::Dumper::_deparse".into())?;
+        let text = self.vm.call(&deparse, std::slice::from_ref(code), Context::Scalar)?.plain_str();
+        self.output += "sub ";
+        for (index, line) in text.text().split('\n').enumerate() {
+            if index > 0 {
+                self.output += if self.indent > 0 { "" } else { " " };
+                self.break_line(self.level - 1);
+            }
+            self.output += line;
+        }
+        Ok(())
+    }
+
+    /// Writes `count` items between brackets, one to a line.
+    fn items(
+        &mut self,
+        brackets: [char; 2],
+        count: usize,
+        mut item: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.output.push(brackets[0]);
+        for index in 0..count {
+            self.break_line(self.level);
+            item(self, index)?;
+            if index + 1 < count || self.indent > 0 && option(&self.options, "trailingcomma").plain_truth() {
+                self.output.push(',');
+            }
+        }
+        if count > 0 {
+            self.break_line(self.level - 1);
+        }
+        self.output.push(brackets[1]);
+        Ok(())
+    }
+
+    fn array(&mut self, array: &Array, name: &str) -> Result<()> {
+        let (prefix, count) = (element_prefix(name, '@'), self.vm.array_len(array)?);
+        self.items(if name.starts_with('@') { ['(', ')'] } else { ['[', ']'] }, count, |dumper, index| {
+            if dumper.indent >= 3 {
+                dumper.output += &format!("#{index}");
+                dumper.break_line(dumper.level);
+            }
+            let slot =
+                if array.has(flag::MAGIC) { dumper.vm.array_fetch(array, index as i64)? } else { array.slot(index) };
+            dumper.slot(&slot, || format!("{prefix}[{index}]"))
+        })
+    }
+
+    fn hash(&mut self, hash: &Ptr<Hash>, name: &str) -> Result<()> {
+        let keys = match option(&self.options, "sortkeys") {
+            Value::CodeRef(sorter) => match self.vm.call(&sorter, &[hash.clone().into()], Context::Scalar)? {
+                Value::ArrayRef(keys) => self.vm.array_values(&keys)?,
+                _ => {
+                    let message = format!("Sortkeys subroutine did not return ARRAYREF{}", self.vm.location());
+                    self.vm.emit_warning(message.into()).map(|()| Vec::new())?
+                }
+            },
+            is_sorted => {
+                let mut keys = self.vm.hash_keys(hash)?;
+                if is_sorted.plain_truth() {
+                    keys.sort_by_cached_key(Value::plain_str);
+                }
+                keys
+            }
+        };
+        let prefix = element_prefix(name, '%');
+        self.items(if name.starts_with('%') { ['(', ')'] } else { ['{', '}'] }, keys.len(), |dumper, index| {
+            let key = dumper.vm.to_str(&keys[index])?;
+            let slot = if hash.has(flag::MAGIC) {
+                dumper.vm.hash_fetch(hash, &key)?
+            } else {
+                hash.slot(&key).unwrap_or_default()
+            };
+            let shown = dumper.style.key(&key);
+            dumper.output += &shown;
+            dumper.output += &dumper.pair;
+            dumper.aligned(shown.chars().count() + 4, |dumper| dumper.slot(&slot, || format!("{prefix}{{{shown}}}")))
+        })
+    }
+
+    fn glob(&mut self, glob: &Glob) -> Result<()> {
+        let name = self.style.glob(glob);
+        self.output += &name;
+        if !self.purity {
+            return Ok(());
+        }
+        let scalar = glob.existing_scalar().filter(|scalar| scalar.get().is_defined()).map(Value::ScalarRef);
+        for (kind, slot) in [
+            ("SCALAR", scalar),
+            ("ARRAY", glob.existing_array().map(Value::from)),
+            ("HASH", glob.existing_hash().map(Value::from)),
+        ] {
+            let Some(slot) = slot else { continue };
+            let (at, outer) = (self.fixups.len(), (std::mem::take(&mut self.output), self.level, self.alignment));
+            self.fixups.push(String::new());
+            (self.level, self.alignment) = (0, if self.indent >= 2 { name.len() + 3 } else { 0 });
+            self.value(&slot, &format!("{name}{{{kind}}}"))?;
+            self.fixups[at] = format!("{name} = {}", self.output);
+            (self.output, self.level, self.alignment) = outer;
+        }
+        Ok(())
+    }
+}

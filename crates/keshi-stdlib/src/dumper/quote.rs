@@ -1,0 +1,117 @@
+//! How Data::Dumper spells scalars, keys, globs and patterns.
+
+use keshi_runtime::{Detail, Glob, Str, Value};
+use std::fmt::Write;
+
+pub(super) struct Style {
+    /// Follow the pure-Perl implementation.
+    pub is_perl: bool,
+    pub uses_double_quotes: bool,
+    pub quotes_keys: bool,
+}
+
+/// Whether Perl reads the text back as the same number, on any machine.
+fn is_safe_number(text: &[u8]) -> bool {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    text == b"0" || matches!(digits, [b'1'..=b'9', ..]) && digits.len() <= 9 && digits.iter().all(u8::is_ascii_digit)
+}
+
+fn is_name(text: &str) -> bool {
+    text.split("::").all(|part| {
+        part.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    })
+}
+
+fn is_wide(text: &Str) -> bool {
+    text.is_utf8() && !text.bytes().is_ascii()
+}
+
+pub(super) fn single(text: &Str) -> String {
+    format!("'{}'", text.text().replace('\\', "\\\\").replace('\'', "\\'"))
+}
+
+pub(super) fn double(text: &Str) -> String {
+    escaped(text, true)
+}
+
+fn escaped(text: &Str, escapes_controls: bool) -> String {
+    let (mut quoted, mut codes) = (String::from('"'), text.chars().peekable());
+    while let Some(code) = codes.next() {
+        let letter = char::from_u32(code).unwrap_or_default();
+        let _ = match code {
+            128.. if text.is_utf8() => write!(quoted, "\\x{{{code:x}}}"),
+            _ if "\\\"$@".contains(letter) => write!(quoted, "\\{letter}"),
+            _ if !escapes_controls || (32..127).contains(&code) => write!(quoted, "{letter}"),
+            7..=10 | 12 | 13 => write!(quoted, "\\{}", b"abtn.fr"[code as usize - 7] as char),
+            27 => write!(quoted, "\\e"),
+            _ if codes.peek().is_some_and(|next| (48..58).contains(next)) => write!(quoted, "\\{code:03o}"),
+            _ => write!(quoted, "\\{code:o}"),
+        };
+    }
+    quoted + "\""
+}
+
+pub(super) fn pattern(source: &Str, flags: &Str) -> String {
+    let (mut text, mut is_escaped) = (String::new(), false);
+    for code in source.chars() {
+        match char::from_u32(code) {
+            Some('/') if !is_escaped => text += "\\/",
+            Some(letter) if code < 128 || !source.is_utf8() => text.push(letter),
+            _ => text += &format!("{}x{{{code:x}}}", if is_escaped { "" } else { "\\" }),
+        }
+        is_escaped = code == b'\\' as u32 && !is_escaped;
+    }
+    format!("qr/{text}/{flags}")
+}
+
+impl Style {
+    fn string(&self, text: &Str) -> String {
+        if self.uses_double_quotes || is_wide(text) {
+            escaped(text, self.uses_double_quotes || self.is_perl)
+        } else {
+            single(text)
+        }
+    }
+
+    pub fn scalar(&self, value: &Value) -> String {
+        let text = value.plain_str();
+        match value {
+            Value::Undef | Value::Hole => "undef".into(),
+            Value::True => "!!1".into(),
+            Value::False => "!!0".into(),
+            Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
+            Value::Int(_) | Value::Unsigned(_) if !self.is_perl => {
+                if text.len() > 10 {
+                    format!("'{text}'")
+                } else {
+                    text.to_string()
+                }
+            }
+            _ if (self.is_perl || self.uses_double_quotes) && is_safe_number(text.bytes()) => text.to_string(),
+            _ => self.string(&text),
+        }
+    }
+
+    pub fn key(&self, key: &Str) -> String {
+        let may_be_bare = !self.quotes_keys || self.uses_double_quotes && is_safe_number(key.bytes());
+        if may_be_bare && (is_safe_number(key.bytes()) || is_name(&key.text()) && !key.bytes().contains(&b':')) {
+            key.to_string()
+        } else {
+            self.string(key)
+        }
+    }
+
+    pub fn glob(&self, glob: &Glob) -> String {
+        let full_name = glob.full_name();
+        let name = full_name
+            .strip_prefix("main")
+            .filter(|rest| rest.starts_with("::") && rest.len() > 2)
+            .unwrap_or(&full_name);
+        if is_name(name.trim_start_matches("::").trim_end_matches("::")) {
+            format!("*{name}")
+        } else {
+            format!("*{{{}}}", self.string(&name.into()))
+        }
+    }
+}

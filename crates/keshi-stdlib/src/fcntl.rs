@@ -1,0 +1,63 @@
+//! Fcntl.
+
+use keshi_vm::{Arguments, Result, Vm};
+
+pub fn install(vm: &mut Vm) -> Result<()> {
+    install_standard(vm, "Fcntl");
+    system_constants!(
+        vm, "Fcntl", F_GETOWN F_SETOWN F_ADD_SEALS F_GET_SEALS F_GETLEASE F_SETLEASE F_GETPIPE_SZ F_SETPIPE_SZ F_NOTIFY
+        F_SEAL_FUTURE_WRITE F_SEAL_GROW F_SEAL_SEAL F_SEAL_SHRINK F_SEAL_WRITE O_ASYNC O_DIRECT O_DIRECTORY O_DSYNC
+        O_LARGEFILE O_NDELAY O_NOATIME O_NOFOLLOW O_RSYNC O_SYNC O_TMPFILE LOCK_SH LOCK_EX LOCK_NB LOCK_UN S_ISVTX S_IFREG
+        S_IFDIR S_IFLNK S_IFSOCK S_IFBLK S_IFCHR S_IFIFO S_IREAD S_IWRITE S_IEXEC
+    );
+    let others = [
+        ("O_BINARY", 0),
+        ("O_TEXT", 0),
+        ("F_EXLCK", 4),
+        ("F_SHLCK", 8),
+        ("F_SETSIG", 10),
+        ("F_GETSIG", 11),
+        ("F_GETLK64", libc::F_GETLK),
+        ("F_SETLK64", libc::F_SETLK),
+        ("F_SETLKW64", libc::F_SETLKW),
+        ("FAPPEND", libc::O_APPEND),
+        ("FASYNC", libc::O_ASYNC),
+        ("FNDELAY", libc::O_NDELAY),
+        ("FNONBLOCK", libc::O_NONBLOCK),
+        ("_S_IFMT", libc::S_IFMT as i32),
+    ];
+    crate::define_constants(vm, "Fcntl", &others.map(|(name, value)| (name, value.into())));
+    vm.define_natives(
+        "Fcntl",
+        &[
+            ("S_IMODE", |vm, arguments, _| Ok((vm.to_int(arguments.at(0))? & 0o7777).into())),
+            ("S_IFMT", |vm, arguments, _| {
+                Ok((arguments.first().map_or(Ok(-1), |mode| vm.to_int(mode))? & libc::S_IFMT as i64).into())
+            }),
+        ],
+    );
+    Ok(())
+}
+
+/// The part that POSIX has too.
+pub fn install_standard(vm: &mut Vm, package: &str) {
+    system_constants!(
+        vm, package, FD_CLOEXEC F_DUPFD F_GETFD F_GETFL F_GETLK F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW F_UNLCK F_WRLCK
+        O_ACCMODE O_APPEND O_CREAT O_EXCL O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR O_TRUNC O_WRONLY SEEK_CUR SEEK_END SEEK_SET
+        S_IRGRP S_IROTH S_IRUSR S_IRWXG S_IRWXO S_IRWXU S_ISGID S_ISUID S_IWGRP S_IWOTH S_IWUSR S_IXGRP S_IXOTH S_IXUSR
+    );
+    let kinds = [
+        ("REG", libc::S_IFREG),
+        ("DIR", libc::S_IFDIR),
+        ("LNK", libc::S_IFLNK),
+        ("SOCK", libc::S_IFSOCK),
+        ("BLK", libc::S_IFBLK),
+        ("CHR", libc::S_IFCHR),
+        ("FIFO", libc::S_IFIFO),
+    ];
+    for (name, kind) in kinds {
+        crate::define_closure(vm, &format!("{package}::S_IS{name}"), move |vm, arguments, _| {
+            Ok((vm.to_int(arguments.at(0))? as u32 & libc::S_IFMT == kind).into())
+        });
+    }
+}

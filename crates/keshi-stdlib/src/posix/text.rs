@@ -1,0 +1,106 @@
+//! Locales, and reading numbers as C does.
+
+use keshi_runtime::{Hash, Str, Value};
+use keshi_vm::{Arguments, Context, Result, Vm};
+use libc::c_char;
+use std::ffi::{CStr, CString};
+use std::ptr;
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_natives(
+        "POSIX",
+        &[
+            // SAFETY: in each of these, `scan` gives a string that ends in a NUL, and room for a pointer.
+            ("strtod", |vm, arguments, context| {
+                scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
+            }),
+            // SAFETY: as above.
+            ("strtold", |vm, arguments, context| {
+                scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
+            }),
+            // SAFETY: as above.
+            ("strtol", |vm, arguments, context| {
+                scan(vm, arguments, context, |text, end, base| unsafe { libc::strtol(text, end, base) }.into())
+            }),
+            // SAFETY: as above.
+            ("strtoul", |vm, arguments, context| {
+                scan(vm, arguments, context, |text, end, base| unsafe { libc::strtoul(text, end, base) }.into())
+            }),
+            ("setlocale", setlocale),
+            ("localeconv", localeconv),
+            ("strcoll", |vm, arguments, _| {
+                let (left, right) = (c_string(vm, arguments.at(0))?, c_string(vm, arguments.at(1))?);
+                // SAFETY: both end in a NUL.
+                Ok(unsafe { libc::strcoll(left.as_ptr(), right.as_ptr()) }.into())
+            }),
+            ("strxfrm", |vm, arguments, _| {
+                let text = c_string(vm, arguments.at(0))?;
+                // SAFETY: the first call only measures, and the second is told the size of the buffer.
+                unsafe {
+                    let mut key = vec![0u8; libc::strxfrm(ptr::null_mut(), text.as_ptr(), 0) + 1];
+                    let length = libc::strxfrm(key.as_mut_ptr().cast(), text.as_ptr(), key.len());
+                    Ok(key[..length].into())
+                }
+            }),
+            ("toupper", |vm, arguments, _| vm.call_builtin("uc", std::slice::from_ref(arguments.at(0)))),
+            ("tolower", |vm, arguments, _| vm.call_builtin("lc", std::slice::from_ref(arguments.at(0)))),
+        ],
+    );
+}
+
+/// The string up to its first NUL.
+pub(crate) fn c_string(vm: &mut Vm, value: &Value) -> Result<CString> {
+    Ok(CString::new(vm.to_str(value)?.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default())
+}
+
+/// Gives the number, and in list context how many bytes were left over.
+fn scan(
+    vm: &mut Vm,
+    arguments: &[Value],
+    context: Context,
+    read: fn(*const c_char, *mut *mut c_char, i32) -> Value,
+) -> Result<Value> {
+    let (text, base) = (c_string(vm, arguments.at(0))?, arguments.defined(1).map_or(Ok(0), |base| vm.to_int(base))?);
+    if base == 1 || !(0..=36).contains(&base) {
+        vm.fail_with(libc::EINVAL);
+        return vm.list([Value::Undef, Value::Undef]);
+    }
+    let mut end = text.as_ptr().cast_mut();
+    // SAFETY: the location of this thread's `errno` is always valid.
+    unsafe { *libc::__errno_location() = vm.errno() };
+    let number = read(text.as_ptr(), &mut end, base as i32);
+    vm.outcome::<()>(Err(std::io::Error::last_os_error()));
+    let left = text.count_bytes() - (end as usize - text.as_ptr() as usize);
+    if context == Context::List { vm.list([number, left.into()]) } else { Ok(number) }
+}
+
+fn setlocale(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (category, name) =
+        (vm.to_int(arguments.at(0))? as i32, arguments.defined(1).map(|name| c_string(vm, name)).transpose()?);
+    // SAFETY: the name and the result are each null or end in a NUL.
+    let current = unsafe {
+        libc::setlocale(category, name.as_deref().map_or(ptr::null(), CStr::as_ptr))
+            .as_ref()
+            .map(|it| CStr::from_ptr(it))
+    };
+    Ok(current.map(CStr::to_bytes).into())
+}
+
+fn localeconv(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    // SAFETY: the result is never null.
+    let (it, fields) = (unsafe { &*libc::localeconv() }, Hash::new());
+    macro_rules! copy {
+        ($($text:ident)*; $($number:ident)*) => {
+            // SAFETY: each string ends in a NUL.
+            $(fields.insert(&stringify!($text).into(), Str::from_bytes(unsafe { CStr::from_ptr(it.$text) }.to_bytes()).into());)*
+            $(fields.insert(&stringify!($number).into(), if it.$number == c_char::MAX { -1 } else { it.$number as i64 }.into());)*
+        };
+    }
+    copy!(
+        decimal_point thousands_sep grouping int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep mon_grouping
+        positive_sign negative_sign;
+        int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn
+        int_p_cs_precedes int_p_sep_by_space int_n_cs_precedes int_n_sep_by_space int_p_sign_posn int_n_sign_posn
+    );
+    Ok(fields.into())
+}

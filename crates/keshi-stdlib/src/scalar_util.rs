@@ -1,0 +1,105 @@
+//! Scalar::Util and Sub::Util.
+
+use keshi_runtime::{Code, Detail, Ptr, Value, flag, number};
+use keshi_vm::{Arguments, Context, Result, Vm};
+
+pub fn install(vm: &mut Vm) {
+    let shared = [
+        ("blessed", "blessed"),
+        ("refaddr", "refaddr"),
+        ("reftype", "reftype"),
+        ("weaken", "weaken"),
+        ("unweaken", "unweaken"),
+        ("isweak", "is_weak"),
+        ("tainted", "is_tainted"),
+    ];
+    for (name, original) in shared {
+        let body = vm.glob(&format!("builtin::{original}")).code().and_then(|code| code.body());
+        let code = vm.define_constant(&format!("Scalar::Util::{name}"), Value::Undef);
+        code.set_body(body, Box::default());
+        code.describe(|description| description.prototype = Some("$".into()));
+    }
+    vm.define_natives(
+        "Scalar::Util",
+        &[
+            ("dualvar $$", |vm, arguments, _| {
+                let number = vm.to_number(arguments.at(0))?;
+                Ok(Value::rich(vm.to_str(arguments.at(1))?, Detail::Number(number)))
+            }),
+            ("isdual $", |_, arguments, _| Ok(is_dual(arguments.at(0)).into())),
+            ("isvstring $", |_, arguments, _| {
+                Ok(matches!(arguments.at(0), Value::Rich(it) if matches!(it.detail, Detail::Version(_))).into())
+            }),
+            ("looks_like_number $", |vm, arguments, _| looks_like_number(vm, arguments.at(0)).map(Value::from)),
+            ("openhandle $", openhandle),
+        ],
+    );
+    vm.define_aliasing_natives(
+        "Scalar::Util",
+        &[("readonly $", |_, arguments, _| {
+            Ok(if matches!(arguments.at(0), Value::Cell(it) if it.has(flag::READ_ONLY)) { 0x800_0000 } else { 0 }
+                .into())
+        })],
+    );
+    vm.define_natives(
+        "Sub::Util",
+        &[("subname", subname), ("set_subname", set_subname), ("set_prototype", set_prototype)],
+    );
+}
+
+fn is_dual(value: &Value) -> bool {
+    match value {
+        Value::Rich(rich) => matches!(rich.detail, Detail::Number(_)),
+        _ => matches!(value, Value::Numified(_) | Value::True | Value::False),
+    }
+}
+
+fn looks_like_number(vm: &mut Vm, value: &Value) -> Result<bool> {
+    Ok(match value {
+        Value::Str(text) | Value::Numified(text) => !text.is_empty() && number::parse(text.bytes()).1,
+        _ if vm.is_overloaded(value) => {
+            for operator in ["0+", "\"\"", "bool"] {
+                if let Some(method) = vm.overload_method(value, operator)? {
+                    let converted = vm.call(&method, &[value.clone(), Value::Undef, Value::False], Context::Scalar)?;
+                    return Ok(!converted.is_reference() && looks_like_number(vm, &converted)?);
+                }
+            }
+            false
+        }
+        _ => value.is_number() || is_dual(value),
+    })
+}
+
+fn openhandle(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let is_open =
+        vm.as_handle(arguments.at(0)).is_some_and(|target| target.is_open() || vm.handle_tie(&target).is_some());
+    Ok(is_open.then(|| arguments[0].clone()).into())
+}
+
+fn code(vm: &mut Vm, value: &Value) -> Result<Ptr<Code>> {
+    if let Value::CodeRef(code) = value { Ok(code.clone()) } else { Err(vm.error("Not a subroutine reference")) }
+}
+
+fn subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(code(vm, arguments.at(0))?.full_name().into())
+}
+
+fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let full_name = vm.to_text(arguments.at(0))?.replace('\'', "::");
+    let (package, name) = full_name.rsplit_once("::").unwrap_or(("main", &full_name));
+    let code = if arguments.at(1).is_reference() { code(vm, arguments.at(1))? } else { vm.to_code(arguments.at(1))? };
+    code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
+    Ok(code.into())
+}
+
+fn set_prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Value::CodeRef(code) = arguments.at(1) else {
+        return Err(vm.error(format!(
+            "set_prototype: not a {}reference",
+            if arguments.at(1).is_reference() { "subroutine " } else { "" }
+        )));
+    };
+    let prototype = arguments.defined(0).map(|prototype| vm.to_text(prototype)).transpose()?;
+    code.describe(|description| description.prototype = prototype.map(Into::into));
+    Ok(code.clone().into())
+}
