@@ -44,7 +44,8 @@ impl Translator<'_> {
         let (slow, before) = (self.cold_block(), self.state.clone());
         let result = self.peek(value, slow);
         self.claim(value, result);
-        self.store(Slot(self.frame, layout::RESULT as i32), result);
+        let destination = self.load(self.frame, layout::RESULT);
+        self.store(Slot(destination, 0), result);
         counted.into_iter().for_each(|register| self.release(register));
         let status = self.integer(status::RETURN as i64);
         self.builder.ins().return_(&[status]);

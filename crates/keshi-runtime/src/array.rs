@@ -152,7 +152,7 @@ impl Array {
     pub fn push(&self, slot: Value) {
         self.reserve(1);
         // SAFETY: there is room for one more.
-        unsafe { self.first.get().add(self.len()).write(slot) };
+        unsafe { slot.put(self.first.get().add(self.len())) };
         self.length.set(self.len() + 1);
     }
 
@@ -161,6 +161,17 @@ impl Array {
         let slots = slots.into_iter();
         self.reserve(slots.size_hint().0);
         slots.for_each(|slot| self.push(slot));
+    }
+
+    /// Moves the values in, and leaves undef in their places.
+    #[inline]
+    pub fn extend_from(&self, slots: &mut [Value]) {
+        self.reserve(slots.len());
+        for (index, slot) in (self.len()..).zip(slots.iter_mut()) {
+            // SAFETY: there is room for them all.
+            unsafe { slot.take().put(self.first.get().add(index)) };
+        }
+        self.length.set(self.len() + slots.len());
     }
 
     #[inline]

@@ -12,6 +12,8 @@ pub struct Code {
     pub(crate) header: Header,
     /// How many calls are running.
     pub depth: Cell<u32>,
+    /// For the VM: a short cut into the body for each calling context. Null whenever the body changes.
+    pub entries: [Cell<*const ()>; 3],
     body: UnsafeCell<Option<Rc<dyn Any>>>,
     captures: UnsafeCell<Box<[Value]>>,
     /// Closures of one sub share this until one of them is renamed.
@@ -38,6 +40,7 @@ impl Code {
         Ptr::new(Code {
             header: Header::new(Kind::Code),
             depth: Cell::new(0),
+            entries: [const { Cell::new(std::ptr::null()) }; 3],
             body: body.into(),
             captures: captures.into(),
             description: description.into(),
@@ -94,6 +97,7 @@ impl Code {
         if self.depth.get() != 0 {
             return false;
         }
+        self.entries.iter().for_each(|entry| entry.set(std::ptr::null()));
         // SAFETY: as in `body`; no frame points into the old ones.
         drop(unsafe { (self.body.get().replace(body), self.captures.get().replace(captures)) });
         true

@@ -238,7 +238,7 @@ impl Hash {
     #[inline]
     pub fn insert(&self, key: &Str, slot: Value) {
         // SAFETY: `reach` returns an initialised slot.
-        unsafe { self.reach(key).replace(slot) }.discard();
+        unsafe { (*self.reach(key)).overwrite(slot) };
     }
 
     /// The element's cell, made if need be.
@@ -260,7 +260,9 @@ impl Hash {
     pub fn clear(&self) {
         self.live.set(0);
         self.cursor.set(0);
-        drop(self.change(std::mem::take));
+        if self.used.get() != 0 {
+            drop(self.change(std::mem::take));
+        }
     }
 
     /// Lets a locked hash have `key` although it does not have it now.

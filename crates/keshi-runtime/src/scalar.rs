@@ -28,7 +28,10 @@ impl Scalar {
     #[inline]
     pub fn new(value: Value) -> Ptr<Scalar> {
         let value = if matches!(value, Value::Hole) { Value::Undef } else { value };
-        Ptr::new(Scalar { header: Header::new(Kind::Scalar), value: value.into() })
+        let scalar = Ptr::new(Scalar { header: Header::new(Kind::Scalar), value: Value::Undef.into() });
+        // SAFETY: the slot is new, and holds nothing to drop.
+        unsafe { value.put(scalar.slot()) };
+        scalar
     }
 
     pub fn read_only(value: Value) -> Ptr<Scalar> {

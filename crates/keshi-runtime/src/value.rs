@@ -5,6 +5,7 @@ use crate::object::{self, Header, Kind, flag};
 use crate::{Array, Code, Glob, Hash, Io, Ptr, Scalar, Str, string};
 use std::any::Any;
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
@@ -164,10 +165,30 @@ impl Value {
         }
     }
 
+    /// Writes the value a word at a time. Values are built from two separate stores, and the one 16-byte load of an
+    /// ordinary move would stall the processor until both had finished.
+    ///
+    /// # Safety
+    /// `slot` is valid for writing. What it held is not dropped.
+    #[inline(always)]
+    pub unsafe fn put(self, slot: *mut Value) {
+        // SAFETY: a value is two words, of which the second may be padding.
+        unsafe {
+            let [tag, payload] = std::mem::transmute::<Value, [MaybeUninit<u64>; 2]>(self);
+            slot.cast::<MaybeUninit<u64>>().write_volatile(tag);
+            slot.cast::<MaybeUninit<u64>>().add(1).write_volatile(payload);
+        }
+    }
+
     /// Overwrites the slot, even if it is a cell.
     #[inline(always)]
     pub fn overwrite(&mut self, value: Value) {
-        std::mem::replace(self, value).discard();
+        // SAFETY: the old value is moved out before the new one is written.
+        unsafe {
+            let old = std::ptr::read(self);
+            value.put(self);
+            old.discard();
+        }
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
 
 use crate::frame::Frame;
-use crate::function::PerlFunction;
+use crate::function::Routine;
 use crate::{Body, Category, Context, LIST, Result, Unwind, Vm};
 use keshi_runtime::{Array, Code, Ptr, Scalar, Value};
 use keshi_syntax::tree::SubKind;
@@ -143,13 +143,28 @@ impl Vm {
     ///
     /// # Safety
     /// `first` is null or a height of the list stack.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) unsafe fn invoke(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
-        // SAFETY: only the VM gives code a body, and that is always a `Body`.
+        let mut result = Value::Undef;
+        // SAFETY: as the caller promises.
+        unsafe { self.invoke_into(code, first, context, &mut result) }.map(|()| result)
+    }
+
+    /// # Safety
+    /// As for `invoke`. `result` holds nothing counted.
+    #[inline(always)]
+    pub(crate) unsafe fn invoke_into(
+        &mut self,
+        code: &Code,
+        first: *mut Value,
+        context: Context,
+        result: &mut Value,
+    ) -> Result<()> {
+        // SAFETY: an entry is one of the routines of the code's own body.
         unsafe {
-            match code.body_pointer().cast::<Body>().as_ref() {
-                Some(Body::Perl(function)) => self.run_function(code, function, first, context),
-                _ => self.invoke_other(code, first, context),
+            match code.entries[context as usize].get().cast::<Routine>().as_ref() {
+                Some(routine) => self.run_routine(code, routine, first, context, result),
+                None => self.invoke_other(code, first, context).map(|value| value.put(result)),
             }
         }
     }
@@ -187,7 +202,12 @@ impl Vm {
                 }
                 function(self, arguments, context)
             },
-            Body::Perl(_) => unreachable!("`invoke` runs Perl functions itself"),
+            Body::Perl(function) => {
+                code.entries[context as usize].set(std::rc::Rc::as_ptr(&self.routine(function, context)?).cast());
+                drop(body);
+                // SAFETY: as the caller promises.
+                unsafe { self.invoke(code, first, context) }
+            }
         }
     }
 
@@ -214,65 +234,63 @@ impl Vm {
     }
 
     /// # Safety
-    /// As for `invoke`, and `function` is the body of `code`.
+    /// As for `invoke`, and `routine` belongs to the body of `code`, which cannot change while its depth is above zero.
     #[inline(always)]
-    unsafe fn run_function(
+    unsafe fn run_routine(
         &mut self,
         code: &Code,
-        function: &PerlFunction,
+        routine: &Routine,
         first: *mut Value,
         context: Context,
-    ) -> Result<Value> {
-        let code = Ptr::to(code);
-        let routine = match function.routines[context as usize].get() {
-            Some(routine) => ptr::from_ref(&**routine),
-            None => std::rc::Rc::as_ptr(&self.routine(function, context)?),
-        };
-        // SAFETY: the function owns its routines, and cannot be replaced while the code's depth is above zero.
-        let routine = unsafe { &*routine };
+        result: &mut Value,
+    ) -> Result<()> {
         let registers = self.registers.top;
         let top = registers.wrapping_add(routine.chunk.register_count as usize);
         let mut frame = Frame {
             tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
             pc: routine.chunk.code.as_ptr(),
             routine,
-            code: &*code,
+            code,
             parent: self.frame,
             first_argument: first,
             next_argument: first,
             arguments_end: self.stack.top,
             real_arguments: None,
             label: ptr::null(),
-            result: Value::Undef,
+            result,
             context,
         };
         if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
             return Err(self.too_deep());
         }
         let depth = code.depth.get();
+        if depth == 99 {
+            self.warn_of_depth(code)?;
+        }
         code.depth.set(depth + 1);
         let (height, last_match) = (self.undo.len(), self.last_match);
-        let mut result = if depth == 99 { self.warn_of_depth(&code).map(|()| LIST) } else { Ok(LIST) };
-        if result.is_ok() {
-            self.registers.top = top;
-            self.frame = &raw mut frame;
-            // SAFETY: the frame is complete, and its registers hold no counted values.
-            result = unsafe { self.execute(self.frame, routine) };
-            if self.undo.len() > height || frame.real_arguments.is_some() {
-                result = self.clean_up(height, result);
-            }
-            self.frame = frame.parent;
-            self.registers.top = registers;
+        self.registers.top = top;
+        self.frame = &raw mut frame;
+        // SAFETY: the frame is complete, and its registers hold no counted values.
+        let mut outcome = unsafe { self.execute(self.frame, routine) };
+        if self.undo.len() > height || frame.real_arguments.is_some() {
+            outcome = self.clean_up(height, outcome);
         }
+        self.frame = frame.parent;
+        self.registers.top = frame.tables[0];
         self.last_match = last_match;
-        code.depth.set(depth);
+        code.depth.set(code.depth.get() - 1);
         std::mem::forget(frame);
-        match result {
-            Err(unwind) if matches!(*unwind, Unwind::TailCall(..)) && routine.sub.kind != SubKind::Block => {
-                self.tail_call(*unwind, context)
-            }
-            result => result,
+        outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, context, result))
+    }
+
+    #[cold]
+    fn leave_early(&mut self, unwind: Box<Unwind>, kind: SubKind, context: Context, result: &mut Value) -> Result<()> {
+        *result = Value::Undef;
+        if !matches!(*unwind, Unwind::TailCall(..)) || kind == SubKind::Block {
+            return Err(unwind);
         }
+        self.tail_call(*unwind, context).map(|value| *result = value)
     }
 
     #[cold]
@@ -286,7 +304,7 @@ impl Vm {
 
     /// Undoes what the ending call localised, and gives the caller its `@_` back.
     #[inline(never)]
-    fn clean_up(&mut self, height: usize, result: Result<Value>) -> Result<Value> {
+    fn clean_up(&mut self, height: usize, result: Result<()>) -> Result<()> {
         let outcome = if self.is_ending_pattern_block() { Ok(()) } else { self.unwind_to(height) };
         // SAFETY: the ending call's frame is still the innermost.
         if let Some(real) = unsafe { (*self.frame).real_arguments.take() } {

@@ -160,7 +160,7 @@ impl Vm {
         }
         self.check_writable(array)?;
         array.clear();
-        array.extend(values.iter_mut().map(Value::take));
+        array.extend_from(values);
         Ok(())
     }
 

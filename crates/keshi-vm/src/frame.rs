@@ -32,8 +32,8 @@ pub struct Frame {
     pub(crate) real_arguments: Option<Box<(Ptr<Array>, Option<Ptr<Array>>)>>,
     pub(crate) label: *const Label,
     pub(crate) context: Context,
-    /// What the routine returns, once it does.
-    pub(crate) result: Value,
+    /// Where the routine puts what it returns.
+    pub(crate) result: *mut Value,
 }
 
 /// What a frame without a routine stands for.
@@ -190,7 +190,7 @@ impl Vm {
             arguments_end: self.stack.top,
             real_arguments: None,
             label: &label,
-            result: Value::Undef,
+            result: ptr::null_mut(),
             context,
         };
         let parent = std::mem::replace(&mut self.frame, &mut frame);

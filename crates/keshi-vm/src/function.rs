@@ -237,7 +237,6 @@ impl Vm {
     }
 
     /// The function's routine for a context, lowered now if need be.
-    #[cold]
     pub fn routine(&mut self, function: &PerlFunction, context: Context) -> Result<Rc<Routine>> {
         if let Some(routine) = function.routines[context as usize].get() {
             return Ok(routine.clone());

@@ -4,7 +4,6 @@ use crate::ops::{self, Flow, IntoFlow};
 use crate::window::Window;
 use crate::{Frame, Result, Routine, Vm};
 use keshi_bytecode::{Instruction, Op, for_each_instruction};
-use keshi_runtime::Value;
 
 macro_rules! dispatch {
     ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
@@ -40,7 +39,7 @@ impl Vm {
     /// # Safety
     /// The frame is the innermost, and is set up for `routine`.
     #[inline(always)]
-    pub(crate) unsafe fn execute(&mut self, frame: *mut Frame, routine: &Routine) -> Result<Value> {
+    pub(crate) unsafe fn execute(&mut self, frame: *mut Frame, routine: &Routine) -> Result<()> {
         // SAFETY: as the caller promises.
         let at = unsafe { Window::new(frame) };
         let tiers = &routine.tiers;
@@ -55,7 +54,7 @@ impl Vm {
         if !matches!(outcome, Ok(Flow::Return)) {
             outcome = self.carry_on(at, outcome);
         }
-        outcome.map(|_| at.frame().result.take())
+        outcome.map(drop)
     }
 
     #[inline(never)]

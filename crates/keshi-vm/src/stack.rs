@@ -64,7 +64,7 @@ impl Stack {
         }
         // SAFETY: the slot is inside the mapping, and unused.
         unsafe {
-            self.top.write(value);
+            value.put(self.top);
             self.top = self.top.add(1);
         }
     }

@@ -9,6 +9,7 @@ use crate::function::Routine;
 use crate::{Frame, Result, Vm};
 use keshi_bytecode::{List, Operand};
 use keshi_runtime::{Array, Hash, Ptr, Scalar, Value, flag};
+use std::mem::MaybeUninit;
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -56,7 +57,8 @@ impl Slot {
     /// Stores without dropping, for a slot known to hold nothing counted.
     #[inline(always)]
     pub(crate) fn init(self, value: Value) {
-        std::mem::forget(std::mem::replace(self.get(), value));
+        // SAFETY: see the top of the file.
+        unsafe { value.put(self.0) }
     }
 }
 
@@ -123,7 +125,11 @@ impl Window {
     #[inline(always)]
     pub(crate) fn take(self, vm: &mut Vm, operand: Operand) -> Result<Value> {
         match self.raw(operand) {
-            Value::Cell(cell) if cell.has(flag::MAGIC) => self.take_magic(vm, operand),
+            Value::Cell(cell) if cell.has(flag::MAGIC) => {
+                let mut value = Value::Undef;
+                self.take_magic(vm, operand, &mut value)?;
+                Ok(value)
+            }
             Value::Cell(cell) => {
                 let value = cell.get();
                 self.release(operand);
@@ -134,8 +140,8 @@ impl Window {
     }
 
     #[inline(never)]
-    fn take_magic(self, vm: &mut Vm, operand: Operand) -> Result<Value> {
-        vm.fetch(&self.take_raw(operand))
+    fn take_magic(self, vm: &mut Vm, operand: Operand, value: &mut Value) -> Result<()> {
+        vm.fetch(&self.take_raw(operand)).map(|fetched| *value = fetched)
     }
 
     /// Overwrites a temporary, or assigns to a variable.
@@ -143,14 +149,19 @@ impl Window {
     pub(crate) fn set(self, vm: &mut Vm, dst: Operand, value: Value) -> Result<()> {
         let slot = self.slot(dst);
         if slot.get().is_counted() {
-            return self.set_counted(vm, dst, value);
+            // Two words travel in registers, where a value would go through memory.
+            // SAFETY: `set_counted` makes them the same value again.
+            let [tag, payload] = unsafe { std::mem::transmute::<Value, [MaybeUninit<u64>; 2]>(value) };
+            return self.set_counted(vm, dst, tag, payload);
         }
         slot.init(value);
         Ok(())
     }
 
     #[inline(never)]
-    fn set_counted(self, vm: &mut Vm, dst: Operand, value: Value) -> Result<()> {
+    fn set_counted(self, vm: &mut Vm, dst: Operand, tag: MaybeUninit<u64>, payload: MaybeUninit<u64>) -> Result<()> {
+        // SAFETY: `set` took a value apart into these.
+        let value = unsafe { std::mem::transmute::<[MaybeUninit<u64>; 2], Value>([tag, payload]) };
         let slot = self.slot(dst);
         match (if dst.is_temporary() { Some(slot) } else { slot.writable() }, slot.get()) {
             (Some(slot), _) => slot.get().overwrite(value),

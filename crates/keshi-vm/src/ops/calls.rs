@@ -31,7 +31,7 @@ fn other_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
 }
 
 /// Objects that only the argument list holds last until the end of the statement, in the list's mark.
-#[inline(never)]
+#[inline(always)]
 fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
     let is_last =
         |argument: &&mut Value| argument.referent().is_some_and(|object| object.is_blessed() && object.count() == 1);
@@ -63,19 +63,45 @@ fn enter(
         check_lvalue(vm, code).inspect_err(|_| start.truncate(vm))?;
     }
     let end = Mark(vm.stack.top);
+    let mut result = std::mem::ManuallyDrop::new(Value::Undef);
     // SAFETY: the mark is a height of the list stack, in this frame's part of it.
-    let result = unsafe { vm.invoke(code, start.0, context) };
-    if !mark.is_none() && result.is_ok() {
+    unsafe { vm.invoke_into(code, start.0, context, &mut result) }.inspect_err(|_| start.truncate(vm))?;
+    if !mark.is_none() {
         keep_temporaries(at, mark, start.values_below(end, vm));
     }
-    if lvalue != Lvalue::No && context != Context::List && matches!(result, Ok(Value::Hole)) {
-        let cell = end.values(vm).last_mut().map(Value::take);
-        start.truncate(vm);
-        return at.set(vm, dst, cell.unwrap_or_default());
+    if lvalue != Lvalue::No && context != Context::List && matches!(*result, Value::Hole) {
+        return keep_cell(vm, at, start, end, dst);
     }
-    // SAFETY: as above.
-    let result = unsafe { vm.finish(result, start.0, end.0, context) }?;
-    deliver(vm, at, context, dst, result)
+    conclude(vm, at, &mut result, (start, end), context, dst)
+}
+
+#[cold]
+fn keep_cell(vm: &mut Vm, at: Window, start: Mark, end: Mark, dst: Operand) -> Result<()> {
+    let cell = end.values(vm).last_mut().map(Value::take);
+    start.truncate(vm);
+    at.set(vm, dst, cell.unwrap_or_default())
+}
+
+/// Drops a call's arguments, and moves its result to where the context wants it.
+#[inline(always)]
+fn conclude(
+    vm: &mut Vm,
+    at: Window,
+    result: &mut Value,
+    (start, end): (Mark, Mark),
+    context: Context,
+    dst: Operand,
+) -> Result<()> {
+    #[inline(never)]
+    fn reduce(vm: &mut Vm, result: &mut Value, start: Mark, end: Mark, context: Context) -> Result<()> {
+        // SAFETY: both are heights of the list stack, in this frame's part of it.
+        unsafe { vm.finish(Ok(result.take()), start.0, end.0, context) }.map(|value| Slot::new(result).init(value))
+    }
+    match result {
+        Value::Hole | Value::Cell(_) => reduce(vm, result, start, end, context)?,
+        _ => start.truncate(vm),
+    }
+    deliver(vm, at, context, dst, result.take())
 }
 
 #[inline(always)]
@@ -211,10 +237,13 @@ fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
         return Err(vm.not_implemented(at.routine().chunk.natives[function as usize]));
     };
     let start = at.mark(vm, mark);
-    let pushed = at.push(vm, items);
-    let end = vm.stack.top;
-    let result = pushed.and_then(|()| native(vm, start.values(vm), context));
-    // SAFETY: both are heights of the list stack, in this frame's part of it.
-    let result = unsafe { vm.finish(result, start.0, end, context) }?;
-    deliver(vm, at, context, dst, result)
+    at.push(vm, items).inspect_err(|_| start.truncate(vm))?;
+    let end = Mark(vm.stack.top);
+    match &mut native(vm, start.values(vm), context) {
+        Ok(result) => conclude(vm, at, result, (start, end), context, dst),
+        error => {
+            start.truncate(vm);
+            std::mem::replace(error, Ok(Value::Undef)).map(drop)
+        }
+    }
 }

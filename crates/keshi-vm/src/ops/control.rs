@@ -216,7 +216,7 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
 #[inline(always)]
 pub(crate) fn return_value(vm: &mut Vm, at: Window, _: &Op, value: Operand, live: u32) -> Result<Flow> {
     let result = at.take(vm, value)?;
-    Slot::new(&raw mut at.frame().result).init(result);
+    Slot::new(at.frame().result).init(result);
     at.clear(0, live);
     vm.poll().map(|()| Flow::Return)
 }
@@ -231,7 +231,7 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         if at.routine().sub.is_lvalue && at.frame().lvalue() == keshi_bytecode::Lvalue::No {
             resolve_values(vm, base)?;
         }
-        Slot::new(&raw mut at.frame().result).init(crate::LIST);
+        Slot::new(at.frame().result).init(crate::LIST);
         at.clear(0, live);
         vm.poll()
     }

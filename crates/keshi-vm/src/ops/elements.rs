@@ -459,7 +459,7 @@ pub(crate) fn array_push(vm: &mut Vm, at: Window, _: &Op, array: Operand, mark: 
     }
     at.with_list(vm, mark, items, |vm, values| {
         if let Some(plain) = at.array(array, flag::SLOW_WRITE) {
-            plain.extend(values.iter_mut().map(Value::take));
+            plain.extend_from(values);
             return Ok(());
         }
         let Value::ArrayRef(array) = container(vm, at, array, Sigil::Array, Absent::Vivify)? else { return Ok(()) };

@@ -180,8 +180,11 @@ pub(crate) fn slice(
 
 #[inline(never)]
 pub(crate) fn make_array(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
-    let array =
-        at.with_list(vm, mark, items, |_, values| Ok(Array::from_values(values.iter_mut().map(Value::take))))?;
+    let array = Array::new();
+    at.with_list(vm, mark, items, |_, values| {
+        array.extend_from(values);
+        Ok(())
+    })?;
     at.set(vm, dst, array.into())
 }
 
@@ -238,16 +241,19 @@ pub(crate) fn unpack(
 
 #[inline(never)]
 pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
-    let is_simple = |index: usize, target: &Operand, plain: &Array| {
-        !target.is_raw()
-            && !matches!(plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()), Some(Value::Cell(_)))
-    };
-    if let Some(plain) = at.array(array, flag::SLOW_READ)
-        && at.list(targets).iter().enumerate().all(|(index, target)| is_simple(index, target, plain))
-    {
-        let plain = keshi_runtime::Ptr::to(plain);
-        at.list(targets).iter().enumerate().for_each(|(index, target)| at.raw(*target).overwrite(plain.get(index)));
-        return Ok(());
+    if let Some(plain) = at.array(array, flag::SLOW_READ).map(keshi_runtime::Ptr::to) {
+        // The targets are new variables, so the general way can start again over whatever this has done.
+        let copy =
+            |(index, target): (usize, &Operand)| match plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()) {
+                _ if target.is_raw() => None,
+                Some(Value::Cell(_)) => None,
+                None | Some(Value::Hole) => Some((*target, &Value::Undef)),
+                Some(value) => Some((*target, value)),
+            };
+        let mut pairs = at.list(targets).iter().enumerate().map(copy);
+        if pairs.all(|pair| pair.map(|(target, value)| at.raw(target).overwrite(value.clone())).is_some()) {
+            return Ok(());
+        }
     }
     let mark = Mark(vm.stack.top);
     let result = push_array(vm, at, op, false, array, Operand::NONE)
