@@ -6,7 +6,7 @@ sub show { print join('|', map defined() ? s/([^ -~])/sprintf '<%x>', ord $1/ger
 
 my $text = "ab\x{100}abc";
 show index($text, 'b', 2), index($text, '', 99), index('abc', "\x{100}"), rindex($text, 'ab'), rindex($text, 'ab', 2);
-show substr($text, -2), substr($text, 2, -3), substr($text, -9, 4), substr($text, 6), substr($text, 7);
+show substr($text, -2), substr($text, 2, -3), substr($text, -9, 4), substr($text, 6), my $outside = substr $text, 7;
 show substr($text, 0, 2, "\xe9"), $text, scalar reverse $text;
 my $part = \substr $text, -3, 2;
 $$part = $_, show $text, $$part for 'wxyz', '';

@@ -153,6 +153,20 @@ impl Vm {
         Ok(found)
     }
 
+    /// Matches a `qr` object, setting the captures as `m//` does.
+    pub(super) fn object_matches(&mut self, text: &Value, object: &Value) -> Result<Value> {
+        let (Some(pattern), subject) = (Pattern::of(object), self.to_characters(text)?) else {
+            return Ok(Value::False);
+        };
+        let lease = self.patterns.spare.take().unwrap_or_else(|| self.patterns.lease());
+        let record = self.patterns.spare.insert(lease).index;
+        let found = self.find(&pattern, &subject, &Input::new(subject.bytes(), subject.is_utf8()), record)?.is_some();
+        if found {
+            self.last_match = record;
+        }
+        Ok(found.into())
+    }
+
     /// The result in list context of the match that has just succeeded.
     pub(crate) fn push_groups(&mut self) {
         let record = self.last_match;

@@ -41,6 +41,8 @@ pub(crate) struct Patterns {
     properties: HashMap<(String, bool), String>,
     /// The program has mentioned `$'`, so records need the whole of their subjects.
     needs_postmatch: bool,
+    /// The record for matches that have no site, such as those of `~~`.
+    spare: Option<Lease>,
     /// The address of the code block that is running.
     running_block: usize,
     /// How often each package has called `reset` for its `m?...?` patterns.
@@ -161,5 +163,6 @@ impl Site {
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
+    vm.add_builtins(&[("pattern matches", |vm, arguments, _| vm.object_matches(&arguments[0], &arguments[1]))]);
     natives::register(vm);
 }

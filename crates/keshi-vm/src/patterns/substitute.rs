@@ -85,7 +85,7 @@ impl Vm {
 
     #[cold]
     fn warn_of_unset_group(&mut self, group: u32, is_joined: bool) -> Result<()> {
-        let operation = if is_joined { "concatenation (.) or string" } else { "substitution iterator" };
+        let operation = if is_joined { "concatenation (.) or string" } else { "substitution (s///)" };
         self.warn(crate::Category::Uninitialized, format!("Use of uninitialized value ${group} in {operation}"))
     }
 
