@@ -131,6 +131,12 @@ impl Regex {
         self.program(utf8).start.whole_literal()
     }
 
+    /// Whether a glance at one byte shows that an anchored pattern does not match. `\G` is at `position`.
+    #[inline(always)]
+    pub fn is_ruled_out(&self, text: &[u8], utf8: bool, position: usize) -> bool {
+        self.programs[usize::from(utf8)].get().is_some_and(|program| program.start.rules_out(text, position))
+    }
+
     /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.
     pub fn is_lone_caret(&self) -> bool {
         matches!(self.tree.root, tree::Node::Assert(tree::Assertion::Caret))

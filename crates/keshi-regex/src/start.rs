@@ -103,6 +103,15 @@ impl Start {
         self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| required.finder.needle())
     }
 
+    #[inline(always)]
+    pub fn rules_out(&self, text: &[u8], position: usize) -> bool {
+        match self.anchor {
+            Anchor::Start => !self.first.admits(text, 0),
+            Anchor::Position => !self.first.admits(text, position),
+            Anchor::None | Anchor::Line => false,
+        }
+    }
+
     /// The first place to try.
     #[inline(always)]
     pub fn first(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {

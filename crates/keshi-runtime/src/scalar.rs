@@ -68,10 +68,12 @@ impl Scalar {
         unsafe { self.slot().replace(value) }
     }
 
+    #[inline]
     pub fn position(&self) -> Option<Position> {
         self.has(flag::POSITION).then(|| self.with_extra(|extra| extra.position))
     }
 
+    #[inline]
     pub fn set_position(&self, position: Option<Position>) {
         self.set_flag(flag::POSITION, position.is_some());
         if let Some(position) = position {

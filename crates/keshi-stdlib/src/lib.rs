@@ -21,6 +21,7 @@ mod introspection;
 mod list_util;
 mod mime;
 mod posix;
+mod regex_plugin;
 mod scalar_util;
 mod time_hires;
 
@@ -55,6 +56,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Time::HiRes", time_hires::install),
     ("attributes", attributes::install),
     ("mro", BUILT_IN),
+    ("re::engine::Plugin", regex_plugin::install),
 ];
 
 /// Gives an interpreter the embedded library and the native modules.

@@ -192,7 +192,7 @@ enum Outcome {
 
 impl Matcher {
     /// Looks for the leftmost match. If there is one, [`Matcher::captures`] has it.
-    #[inline]
+    #[inline(always)]
     pub fn search(&mut self, regex: &Regex, input: &Input<'_>, host: &mut dyn Host) -> Result<bool, Stop> {
         let program = regex.program(input.utf8);
         let mut sighting = Sighting::default();

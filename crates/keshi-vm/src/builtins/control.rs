@@ -157,7 +157,10 @@ fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(letters) = arguments.first() else { return Err(vm.not_implemented("reset without an argument")) };
+    let Some(letters) = arguments.first() else {
+        vm.reset_searches();
+        return Ok(Value::Int(1));
+    };
     let letters = vm.to_str(letters)?;
     let is_named = |first: &u8| {
         let in_range = |range: &[u8]| range[1] == b'-' && (range[0]..=range[2]).contains(first);

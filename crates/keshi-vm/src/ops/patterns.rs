@@ -37,8 +37,24 @@ pub(crate) fn jump_prepared(_: &mut Vm, at: Window, _: &Op, site: u32, target: L
     Ok(jump_when(site_at(at, site).is_fixed(), target))
 }
 
+#[inline(always)]
+fn is_ruled_out(at: Window, site: u32, subject: Operand) -> bool {
+    let Value::Str(text) = at.peek(subject) else { return false };
+    let position = if let Value::Cell(cell) = at.raw(subject) { cell.position() } else { None };
+    site_at(at, site).rules_out(text, position.map_or(0, |position| position.offset.min(text.len())))
+}
+
 #[inline(never)]
 fn test_pattern(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    if is_ruled_out(at, site, subject) {
+        at.release(subject);
+        return Ok(false);
+    }
+    run_pattern(vm, at, site, subject)
+}
+
+#[inline(never)]
+fn run_pattern(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
     let (subject, position) = subject_of(vm, at, subject)?;
     vm.test_pattern(site_at(at, site), &subject, position)
 }
@@ -79,6 +95,11 @@ fn position_holder(at: Window, site: &Site, subject: Operand) -> Ptr<Scalar> {
 
 #[inline(never)]
 fn next_match(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    if is_ruled_out(at, site, subject) { Ok(false) } else { run_global(vm, at, site, subject) }
+}
+
+#[inline(never)]
+fn run_global(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
     let site = site_at(at, site);
     vm.next_match(site, &position_holder(at, site, subject))
 }

@@ -237,6 +237,10 @@ impl Vm {
 impl Site {
     #[inline]
     fn adopt(&self, object: Rc<Pattern>) {
+        if self.parts.borrow().is_empty() && self.pattern.borrow().as_ref().is_some_and(|own| Rc::ptr_eq(own, &object))
+        {
+            return;
+        }
         self.set(object, true);
         self.parts.borrow_mut().clear();
     }
@@ -246,6 +250,8 @@ impl Site {
         let source = pattern.source.bytes();
         self.is_empty.set(!is_object && source.is_empty() && !self.info.is_split);
         self.is_space.set(!is_object && source == b" " && self.info.is_expression);
+        let is_quiet = !self.is_empty.get() && (!self.global || self.keeps_position);
+        self.screen.replace(pattern.regex().filter(|regex| is_quiet && regex.is_self_contained()).cloned());
         self.pattern.replace(Some(pattern));
     }
 }

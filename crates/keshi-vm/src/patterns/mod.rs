@@ -106,6 +106,8 @@ pub(crate) struct Site {
     matched_at: Cell<Option<u32>>,
     /// The pattern that is about to be used.
     pattern: RefCell<Option<Rc<Pattern>>>,
+    /// Its program, if a failed match has no effect.
+    screen: RefCell<Option<Rc<keshi_regex::Regex>>>,
     /// The strings that it was joined from.
     parts: RefCell<Vec<Str>>,
     /// It is an empty string, which stands for the last pattern to have matched.
@@ -129,6 +131,7 @@ impl Site {
             matches_once: has(b'?'),
             matched_at: Cell::new(None),
             pattern: RefCell::new(None),
+            screen: RefCell::new(None),
             parts: RefCell::default(),
             is_empty: Cell::new(false),
             is_space: Cell::new(false),
@@ -140,6 +143,20 @@ impl Site {
     /// Whether `/o` has fixed the pattern.
     pub(crate) fn is_fixed(&self) -> bool {
         self.compiles_once && self.pattern.borrow().is_some()
+    }
+
+    /// Whether the match is sure to fail and to change nothing. Most tests in a lexer end here.
+    #[inline(always)]
+    pub(crate) fn rules_out(&self, subject: &Str, position: usize) -> bool {
+        // `use bytes` cannot matter to a string that is not UTF-8, or at an ASCII character.
+        let is_safe =
+            !subject.is_utf8() || [0, position].iter().all(|at| subject.bytes().get(*at).is_some_and(u8::is_ascii));
+        is_safe
+            && self
+                .screen
+                .borrow()
+                .as_ref()
+                .is_some_and(|regex| regex.is_ruled_out(subject.bytes(), subject.is_utf8(), position))
     }
 
     pub(crate) fn returns_copy(&self) -> bool {
