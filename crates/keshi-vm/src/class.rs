@@ -133,7 +133,7 @@ impl Vm {
         unknown.sort();
         if !unknown.is_empty() {
             return Err(
-                self.error(format!("Unrecognised parameters for \"{name}\" constructor: {}", unknown.join(", ")))
+                self.error(format!("Unrecognized parameters for \"{name}\" constructor: {}", unknown.join(", ")))
             );
         }
         Ok(fields.into())
@@ -170,10 +170,12 @@ fn check_invocant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     let (object, class, method) = (&arguments[0], arguments[1].plain_str(), &arguments[2]);
     let Some(actual) = object.referent().filter(|object| object.has(flag::INSTANCE)).and_then(|object| object.class())
     else {
-        return Err(vm.error(format!("Cannot invoke method \"{}\" on a non-instance", method.plain_str())));
+        return Err(vm.error_at_call(format!("Cannot invoke method \"{}\" on a non-instance", method.plain_str())));
     };
     if actual.name != class && !vm.inherits(&actual, &class)? {
-        return Err(vm.error(format!("Cannot invoke a method of \"{class}\" on an instance of \"{}\"", actual.name)));
+        return Err(
+            vm.error_at_call(format!("Cannot invoke a method of \"{class}\" on an instance of \"{}\"", actual.name))
+        );
     }
     Ok(object.clone())
 }

@@ -10,7 +10,7 @@ use crate::host::{ClassEvent, Field};
 /// An attribute's name, and its argument if it has one.
 fn split_attribute(attribute: &str) -> (&str, Option<&str>) {
     match attribute.strip_suffix(')').and_then(|inside| inside.split_once('(')) {
-        Some((name, argument)) => (name, Some(argument.trim())),
+        Some((name, argument)) => (name, Some(argument.trim()).filter(|argument| !argument.is_empty())),
         None => (attribute, None),
     }
 }

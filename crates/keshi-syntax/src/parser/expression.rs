@@ -134,7 +134,9 @@ impl Parser<'_> {
         let first = self.peek();
         let second = self.at(1);
         match first {
-            b'$' | b'@' | b'"' | b'\'' | b'`' | b'\\' | b'(' | b'[' | b'{' | b'0'..=b'9' | b'/' | b'~' | b'+' => true,
+            b'$' | b'@' | b'"' | b'\'' | b'`' | b'\\' | b'(' | b'[' | b'{' | b'0'..=b'9' | b'/' | b'+' => true,
+            // Only after `undef` is a smart match likelier than a double complement.
+            b'~' => second != b'~' || !self.input.bytes[self.last_token.0..].starts_with(b"undef"),
             b'-' => second != b'>',
             b'!' => second != b'=' && second != b'~',
             b'&' => second != b'&',

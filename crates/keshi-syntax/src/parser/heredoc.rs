@@ -71,7 +71,12 @@ impl Parser<'_> {
             bytes.extend_from_slice(line);
             bytes.push(b'\n');
         }
-        None
+        // The end of the source will do for an empty line.
+        if !terminator.is_empty() || bytes.is_empty() {
+            return None;
+        }
+        self.input.skip = (newline, position);
+        Some((Quoted { bytes, mark, open: b'"', is_bracketed: false }, Vec::new()))
     }
 
     fn without_indent(&mut self, body: &[u8], indent: &[u8], mark: Mark) -> Parse<Vec<u8>> {

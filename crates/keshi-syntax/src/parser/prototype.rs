@@ -66,7 +66,7 @@ impl Parser<'_> {
                     continue;
                 }
                 b'@' | b'%' => return Ok(arguments),
-                b'_' if position == arguments.len() => arguments.push(self.topic(mark)),
+                b'_' if position == arguments.len() && !is_optional => arguments.push(self.topic(mark)),
                 _ => {}
             }
             let Some(&argument) = arguments.get(position) else {

@@ -513,6 +513,7 @@ impl Parser<'_> {
             return index;
         }
         let name = self.name(full);
+        let may_be_typo = may_be_typo && self.kind == SourceKind::Program;
         let glob = self.host.glob(&name, sigil, may_be_typo, Place { site: &self.site, line: mark.line });
         let index = known.map(|known| known.0).unwrap_or_else(|| {
             self.function.symbols.push(Symbol { name, glob });

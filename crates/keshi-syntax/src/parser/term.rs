@@ -67,6 +67,9 @@ impl Parser<'_> {
             if has_arrow {
                 self.take(TokenKind::Operator, 2);
                 self.check_arrow_operand(term)?;
+                if self.at(0) != b'(' {
+                    self.take_bareword(term);
+                }
             } else if !is_subscripted || !matches!(next, b'[' | b'{' | b'(') {
                 return Ok(term);
             }
@@ -127,7 +130,6 @@ impl Parser<'_> {
                 self.take(TokenKind::Operator, 1);
                 let name = self.expect_name()?;
                 let callee = self.resolve(Sigil::Code, name, mark)?;
-                self.take_bareword(term);
                 let mut arguments = vec![self.in_scalar_context(term)];
                 arguments.extend(self.optional_arguments()?);
                 return Ok(Kind::Call { callee, arguments: Some(arguments) });
@@ -140,7 +142,6 @@ impl Parser<'_> {
             let name = self.expect_name()?;
             self.string(&self.name(name), mark)
         };
-        self.take_bareword(term);
         Ok(Kind::MethodCall { invocant: term, method, arguments: self.optional_arguments()? })
     }
 

@@ -191,10 +191,11 @@ impl Parser<'_> {
     /// The name that starts here, with any package, and its end.
     pub(super) fn name_at(&mut self, start: usize) -> (Word, usize) {
         let (mut end, mut has_apostrophe) = (start, false);
+        let is_bareword = self.starts_identifier(start) && Sigil::from_byte(self.byte(start.wrapping_sub(1))).is_none();
         loop {
             end = self.identifier_end(end);
             match self.byte(end) {
-                b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || end == start) => end += 2,
+                b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || !is_bareword) => end += 2,
                 b'\'' if self.starts_identifier(end + 1) && self.has(Feature::Apostrophe) => {
                     has_apostrophe = true;
                     end += 1;
@@ -220,7 +221,8 @@ impl Parser<'_> {
         }
         let end = self.identifier_end(start);
         let next = self.byte(end);
-        if next != b':' || self.byte(end + 1) != b':' {
+        let is_quote = |name: &[u8]| matches!(name, b"m" | b"q" | b"qq" | b"qr" | b"qw" | b"qx" | b"s" | b"tr" | b"y");
+        if next != b':' || self.byte(end + 1) != b':' || is_quote(&self.input.bytes[start..end]) {
             let word = self.intern_range(start, end);
             let keyword = self.keyword_of(word);
             if keyword != Keyword::None || next != b'\'' {

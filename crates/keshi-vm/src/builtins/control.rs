@@ -60,8 +60,13 @@ impl Vm {
     /// Dies with a message about the running sub, placed at its call.
     fn blame_caller(&mut self, before: &str, after: &str) -> Box<Unwind> {
         let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
+        self.error_at_call(format!("{before} subroutine '{name}'{after}"))
+    }
+
+    /// Dies at the place where the running sub was called.
+    pub(crate) fn error_at_call(&mut self, message: String) -> Box<Unwind> {
         let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
-        self.with_frame(place, None, Context::Void, |vm| vm.error(format!("{before} subroutine '{name}'{after}")))
+        self.with_frame(place, None, Context::Void, |vm| vm.error(message))
     }
 }
 

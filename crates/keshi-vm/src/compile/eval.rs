@@ -1,11 +1,11 @@
 //! `eval STRING`.
 
 use super::Origin;
-use crate::{CallKind, Context, LIST, Result, Unit, Unwind, Vm};
+use crate::{CallKind, Category, Context, LIST, Place, Result, Unit, Unwind, Vm};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::features::Feature;
 use keshi_syntax::pragmas::{Pragmas, hint};
-use keshi_syntax::tree::{EvalScope, Name, Sigil, Text, VariableId};
+use keshi_syntax::tree::{EvalScope, Kind, Name, Node, Sigil, Statement, Sub, Text, VariableId};
 use keshi_syntax::{Source, SourceKind};
 use std::rc::Rc;
 
@@ -66,9 +66,10 @@ impl Vm {
             pragmas = Rc::new(Pragmas { hints: pragmas.hints & !hint::UTF8, ..Pragmas::clone(&pragmas) });
         }
         let unit = Rc::new(Unit::default());
-        let mut names = Vec::with_capacity(request.lexicals.len());
+        let (mut names, mut gone) = (Vec::with_capacity(request.lexicals.len()), Vec::new());
         for (id, (name, _, value)) in (0..).zip(request.lexicals) {
             names.push(name);
+            gone.extend(value.is_none().then_some(VariableId(id)));
             unit.statics.borrow_mut().extend(value.map(|value| (VariableId(id), value)));
         }
         self.compiler.eval_count += 1;
@@ -89,6 +90,27 @@ impl Vm {
         let compiled = self.compile(source, &pragmas, &unit, Origin::default());
         // The subs of the string have captured what they need, and must not keep the rest alive.
         unit.statics.borrow_mut().retain(|id, _| id.0 as usize >= names.len());
-        self.run_unit(&compiled?.code, request.context)
+        let compiled = compiled?;
+        if !gone.is_empty() {
+            self.warn_of_unavailable(&compiled.parsed.unit, &gone)?;
+        }
+        self.run_unit(&compiled.code, request.context)
+    }
+
+    fn warn_of_unavailable(&mut self, unit: &Sub, gone: &[VariableId]) -> Result<()> {
+        let Kind::Block(statements) = &unit.node(unit.body).kind else { return Ok(()) };
+        for variable in unit.variables.iter().filter(|variable| gone.contains(&variable.id)) {
+            let is_use =
+                |node: &&Node| matches!(node.kind, Kind::Lexical(index) if unit.variable(index).id == variable.id);
+            let Some(node) = unit.nodes.iter().find(is_use) else { continue };
+            let holds_use =
+                |statement: &&Statement| statement.node.is_some_and(|id| unit.node(id).span.end >= node.span.end);
+            let site = statements.iter().find(holds_use).map_or(&unit.site, |statement| &statement.site).clone();
+            let message = format!("Variable \"{}\" is not available", variable.name);
+            self.with_frame(Place { site, line: node.line }, None, Context::Void, |vm| {
+                vm.warn(Category::Closure, message)
+            })?;
+        }
+        Ok(())
     }
 }

@@ -209,7 +209,8 @@ impl Host for VmHost<'_> {
     fn open_package(&mut self, name: &str, version: Option<&str>) {
         let package = self.vm.package(name);
         if let Some(version) = version {
-            let value = if version.starts_with('v') { self.vm.version_object(version) } else { version.into() };
+            let object = self.vm.call_method("new", &["version".into(), version.into()], Context::Scalar);
+            let value = object.unwrap_or_else(|_| version.into());
             self.vm.glob_in(&package, "VERSION").scalar().set(value);
         }
     }

@@ -140,7 +140,8 @@ impl Vm {
 
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
     fn run_file(&mut self, found: Found, context: Context) -> Result<(Value, bool)> {
-        let source = Source::new(SourceKind::File, found.file.bytes(), found.text);
+        let package = self.place().site.package.clone();
+        let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
         let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
         let (code, is_always_true) = (compiled.code, compiled.parsed.is_always_true);
