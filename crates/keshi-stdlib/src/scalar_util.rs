@@ -34,6 +34,9 @@ pub fn install(vm: &mut Vm) {
             ("openhandle $", openhandle),
         ],
     );
+    if let Some(isdual) = vm.glob("Scalar::Util::isdual").code() {
+        isdual.describe(|description| description.sees_conversions = true);
+    }
     vm.define_aliasing_natives(
         "Scalar::Util",
         &[("readonly $", |_, arguments, _| {

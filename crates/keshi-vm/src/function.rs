@@ -97,6 +97,8 @@ pub struct Routine {
     pub(crate) methods: Box<[RefCell<MethodCache>]>,
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
+    /// See [`Description::sees_conversions`].
+    pub(crate) records_conversions: bool,
     pub(crate) tiers: crate::machine::Tiers,
 }
 
@@ -131,6 +133,7 @@ impl Body {
             is_lvalue: sub.is_lvalue,
             is_method: sub.is_method,
             is_declared: true,
+            sees_conversions: false,
         });
         let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
         let (routines, inner, only_reads_arguments) = Default::default();
@@ -259,8 +262,11 @@ impl Vm {
             inner.entry(site.node).or_insert_with(|| Body::perl(site.sub.clone(), function.unit.clone())).clone()
         };
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
+        let constants: Box<[Value]> = chunk.constants.iter().map(|constant| self.constant(constant)).collect();
+        let sees_conversions = |constant: &Value| matches!(constant, Value::Glob(glob) if glob.code().is_some_and(|code| code.description().sees_conversions));
         Routine {
-            constants: chunk.constants.iter().map(|constant| self.constant(constant)).collect(),
+            records_conversions: constants.iter().any(sees_conversions),
+            constants,
             natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
             plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
             patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),

@@ -99,6 +99,10 @@ impl Vm {
     /// `local $name`. With `will_assign`, a special variable is not first made undefined.
     pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
         let old = glob.scalar();
+        if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
+            // Capture variables are scoped already, and cannot be set.
+            return Ok(old);
+        }
         if old.has(flag::MAGIC) && !std::ptr::eq(glob, &*self.globs.topic) {
             self.local_value(&old, will_assign)?;
             return Ok(old);

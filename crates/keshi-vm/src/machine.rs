@@ -214,7 +214,8 @@ impl Vm {
         let routine = at.routine();
         target.steps.set(target.steps.get().saturating_add(1));
         let needed = if self.heat_step == 0 { 1 } else { 2 + range.len() / INSTRUCTIONS_PER_STEP };
-        if target.steps.get() as usize != needed {
+        // Machine code takes it that reading a register leaves it as it is.
+        if target.steps.get() as usize != needed || routine.records_conversions {
             return;
         }
         let tags = (0..routine.chunk.register_count).map(|index| at.raw(Operand::register(index)).tag());

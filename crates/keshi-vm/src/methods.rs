@@ -209,6 +209,9 @@ impl Vm {
             None => {}
         }
         if let Some(autoloader) = self.autoloader(&start, name, skip)? {
+            if let Err(class) = &class {
+                self.set_autoload_name(&autoloader, format!("{class}::{name}"))?;
+            }
             return Ok((autoloader, false));
         }
         Err(self.error(match class {

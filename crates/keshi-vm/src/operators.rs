@@ -361,7 +361,7 @@ impl Vm {
         if let Value::Str(text) = value
             && let Some(first) = text.chars().next().and_then(char::from_u32)
         {
-            let is_word = first.is_ascii_alphabetic() || first == '_' || (text.is_utf8() && first.is_alphabetic());
+            let is_word = first.is_ascii_alphabetic() || first == '_';
             if is_word || first == '+' || (first == '-' && !number::parse(text.bytes()).1) {
                 let mut negated = text.clone();
                 negated.splice(0, !is_word as usize, if first == '-' { b"+" } else { b"-" });

@@ -43,6 +43,12 @@ impl Vm {
                     return Err(self.poll().err().unwrap_or(unwind));
                 }
             };
+            // Destructors that run on the way to an `eval` see the exception too.
+            if let (Unwind::Die(exception), Some(RegionKind::Catch { variable: None, .. })) =
+                (&*unwind, region.map(|region| &region.kind))
+            {
+                self.set_error(exception.clone());
+            }
             if let Err(newer) = self.leave_regions(at, region, live) {
                 unwind = newer;
                 continue;

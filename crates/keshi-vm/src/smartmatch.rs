@@ -1,7 +1,9 @@
 //! `~~`, by the table in perlop. The right operand chooses the test.
 
 use crate::{Context, Result, Vm};
+use keshi_bytecode::Mode;
 use keshi_runtime::{Value, number};
+use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
 fn is_pattern(value: &Value) -> bool {
@@ -91,8 +93,9 @@ impl Vm {
                 }
                 let is_number = |value: &Value| value.is_number() || matches!(value, Value::Numified(_));
                 let is_numeric = is_number(right) || (is_number(left) && number::parse(right.plain_str().bytes()).1);
+                let mode = if self.has_hint(hint::INTEGER) { Mode::INTEGER } else { Mode::PLAIN };
                 let result =
-                    self.binary(if is_numeric { BinaryOp::Equal } else { BinaryOp::StringEqual }, left, right)?;
+                    self.operate(if is_numeric { BinaryOp::Equal } else { BinaryOp::StringEqual }, mode, left, right)?;
                 self.is_true(&result)
             }
         }

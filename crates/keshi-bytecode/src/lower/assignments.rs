@@ -92,6 +92,7 @@ impl<'a> Lowerer<'a> {
 
     /// `\target = reference`.
     pub(super) fn alias(&mut self, target: NodeId, reference: Operand) {
+        let target = self.bare(target);
         let sigil = self.sigil(target).unwrap_or(Sigil::Scalar);
         let expected = self.string(["SCALAR", "ARRAY", "HASH", "CODE", "GLOB"][sigil as usize]);
         let src = self.native_scalar("alias check", &[reference, expected], NONE);
@@ -137,6 +138,7 @@ impl<'a> Lowerer<'a> {
                         Single::Sliced { .. } => false,
                     })
             }
+            Kind::Reference(inner) if self.is_list_target(node) && self.is_container(self.bare(*inner)) => false,
             _ => (singles.push(Single::Node(node)), self.is_scalar(node)).1,
         }
     }

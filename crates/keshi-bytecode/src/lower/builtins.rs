@@ -79,6 +79,9 @@ impl<'a> Lowerer<'a> {
                 let list = self.list(items, CELLS);
                 self.native_list("reverse", list, want)
             }
+            ("lock", [value]) if self.sigil(self.bare(*value)).is_some_and(|sigil| sigil != Sigil::Scalar) => {
+                self.reference(*value, hint)
+            }
             ("lock", [value]) => self.value(*value, hint),
             (name, _) => self.by_letters(name, builtin.parameters, arguments, want),
         }
@@ -151,6 +154,7 @@ impl<'a> Lowerer<'a> {
             self.native("array indices", &[array], want);
         } else {
             let array = self.container_reference(container).raw();
+            self.native("count keys", &[array.shared().cooked()], Want::Void);
             self.emit(Ins::PushArray { alias, array, callee: NONE });
         }
     }

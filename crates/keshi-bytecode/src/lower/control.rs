@@ -21,7 +21,12 @@ impl<'a> Lowerer<'a> {
             (Kind::Block(statements), _) => this.block(statements, want),
             (Kind::Do(block), _) => this.produce(*block, want),
             (Kind::If { condition, negated, then, otherwise }, _) => {
+                let scope = this.enter(
+                    std::iter::empty(),
+                    if this.localises(*condition) { Restores::Always } else { Restores::Nothing },
+                );
                 this.choice(*condition, !negated, *then, *otherwise, want, true);
+                this.leave(scope);
             }
             (Kind::Conditional { condition, then, otherwise }, _) => {
                 this.choice(*condition, true, *then, Some(*otherwise), want, false);

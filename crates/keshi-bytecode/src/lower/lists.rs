@@ -125,6 +125,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn item(&mut self, node: NodeId, passing: Passing) -> Operand {
+        // A `$` in a prototype puts its argument in `scalar`, which keeps a scalar's identity.
+        let node = match self.kind(node) {
+            Kind::Builtin(builtin, arguments) if builtin.name == "scalar" && self.is_scalar(arguments[0]) => {
+                self.bare(arguments[0])
+            }
+            _ => node,
+        };
         let is_element = matches!(self.kind(node), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         match passing {
             Passing::Values => self.scalar(node),
@@ -141,11 +148,17 @@ impl<'a> Lowerer<'a> {
                 {
                     self.lvalue(node)
                 }
-                Kind::Deref(Sigil::Scalar, _) => self.lvalue(node),
+                Kind::Lexical(_) | Kind::Global(..) => self.scalar(node),
+                _ if self.is_place(node) => self.lvalue(node),
                 _ => self.scalar(node),
             },
             Passing::Cells { deferred: true } if is_element => self.access(node, Access::Deferred, NONE).raw(),
             Passing::Cells { .. } => match self.kind(node) {
+                Kind::Logical(_, left, right)
+                    if [left, right].iter().all(|side| self.sigil(**side) == Some(Sigil::Scalar)) =>
+                {
+                    self.cell(node)
+                }
                 Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
                 Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
                     self.cell(node)
@@ -216,11 +229,7 @@ impl<'a> Lowerer<'a> {
                 self.push(*target, passing);
             }
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
-                self.call(
-                    node,
-                    want,
-                    if matches!(passing, Passing::Cells { .. }) { Lvalue::Alias } else { Lvalue::No },
-                );
+                self.call(node, want, if alias { Lvalue::Alias } else { Lvalue::No });
             }
             Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, want),
             Kind::Sort { comparison, items } => self.sort(*comparison, items, passing),

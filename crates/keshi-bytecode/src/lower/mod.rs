@@ -72,6 +72,10 @@ struct Lowerer<'a> {
     /// Where a label was last bound.
     last_label: u32,
     globs: Vec<Operand>,
+    /// Variables whose declaration a `goto` may skip or repeat. They are made when their block is entered.
+    is_hoisted: Vec<bool>,
+    has_goto: bool,
+    has_local: bool,
     /// Filled in for the first closure.
     variable_indices: std::collections::HashMap<tree::VariableId, usize, foldhash::fast::RandomState>,
     error: Option<String>,
@@ -91,6 +95,12 @@ pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
         origin: Origin { node: sub.body, place: 0 },
         globs: vec![NONE; sub.symbols.len()],
         variable_indices: Default::default(),
+        is_hoisted: vec![false; sub.variables.len()],
+        has_goto: sub
+            .nodes
+            .iter()
+            .any(|node| matches!(node.kind, Kind::Goto(to) if !matches!(sub.node(to).kind, Kind::Reference(_)))),
+        has_local: sub.nodes.iter().any(|node| matches!(node.kind, Kind::Local(_))),
         error: None,
     };
     lowerer.chunk.places.push(Place { site: sub.site.clone(), line: sub.line });

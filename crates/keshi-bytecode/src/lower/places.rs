@@ -85,6 +85,15 @@ impl<'a> Lowerer<'a> {
                 this.bind(end);
                 dst
             }
+            Kind::Logical(op, left, right) if this.is_place(*left) && this.is_place(*right) => {
+                let (variable, end) = (this.lvalue(*left), this.label());
+                let dst = this.cell_of(variable);
+                this.short_circuit(*op, dst.shared(), end);
+                let variable = this.lvalue(*right);
+                this.emit(Ins::Promote { dst, variable });
+                this.bind(end);
+                dst
+            }
             Kind::List(items) if !items.is_empty() => {
                 items[..items.len() - 1].iter().for_each(|item| this.produce(*item, Want::Void));
                 this.lvalue(items[items.len() - 1])
@@ -140,7 +149,11 @@ impl<'a> Lowerer<'a> {
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
                         self.at(inner, |this| this.call(inner, Want::Scalar(NONE), Lvalue::Alias))
                     }
-                    Kind::Conditional { then, .. } if vivify && self.is_place(*then) => self.lvalue(inner),
+                    Kind::Conditional { then, otherwise, .. }
+                        if vivify && (self.is_place(*then) || self.is_place(*otherwise)) =>
+                    {
+                        self.lvalue(inner)
+                    }
                     _ => self.scalar(inner),
                 }
             }

@@ -33,7 +33,9 @@ impl<'a> Lowerer<'a> {
                 Kind::Declare(index) if self.sub.variable(*index).origin == tree::Origin::My => {
                     self.allocate(*index);
                     // The variable is in scope even if its declaration is passed over.
-                    if is_conditional {
+                    if is_conditional && self.sub.variable(*index).captured_early {
+                        self.hoist(*index);
+                    } else if is_conditional {
                         self.declare(*index);
                     }
                 }
@@ -68,6 +70,11 @@ impl<'a> Lowerer<'a> {
         found
     }
 
+    pub(super) fn localises(&self, node: NodeId) -> bool {
+        self.has_local
+            && self.survey([node].into_iter()).iter().any(|(node, _)| matches!(self.kind(*node), Kind::Local(_)))
+    }
+
     /// What a loop must restore. A match in its body lasts from one pass to the next, so it is the loop's to undo.
     pub(super) fn loop_restores(&self, body: NodeId) -> Restores {
         let Kind::Block(statements) = self.kind(body) else { return Restores::Always };
@@ -95,6 +102,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn allocate(&mut self, index: VariableIndex) -> Operand {
         let register = self.variable_register();
         self.chunk.variables[index.0 as usize] = register;
+        self.is_hoisted[index.0 as usize] = false;
         register
     }
 
@@ -108,7 +116,15 @@ impl<'a> Lowerer<'a> {
     /// Whether a first value can simply be written over the variable's register.
     pub(super) fn is_fresh(&self, index: VariableIndex) -> bool {
         let variable = self.sub.variable(index);
-        variable.origin == tree::Origin::My && !variable.captured_early && variable.sigil != Sigil::Code
+        variable.origin == tree::Origin::My
+            && !variable.captured_early
+            && variable.sigil != Sigil::Code
+            && !self.is_hoisted[index.0 as usize]
+    }
+
+    fn hoist(&mut self, index: VariableIndex) {
+        self.declare(index);
+        self.is_hoisted[index.0 as usize] = true;
     }
 
     /// Runs a declaration.
@@ -116,7 +132,7 @@ impl<'a> Lowerer<'a> {
         let (variable, slot) = (self.sub.variable(index), self.variable(index));
         let (sigil, dst) = (variable.sigil, slot.temporary());
         match sigil {
-            _ if variable.origin != tree::Origin::My => {}
+            _ if variable.origin != tree::Origin::My || self.is_hoisted[index.0 as usize] => {}
             _ if variable.captured_early => self.emit(Ins::Adopt { sigil, dst, variable: variable.id.0 }),
             Sigil::Array | Sigil::Hash => self.emit(Ins::NewContainer { sigil, dst }),
             _ => self.emit(Ins::Copy { dst, src: undef() }),
@@ -133,6 +149,13 @@ impl<'a> Lowerer<'a> {
     fn statements(&mut self, statements: &'a [Statement], want: Want, restores: Restores) {
         let place = self.origin.place;
         let scope = self.enter(statements.iter().filter_map(|statement| statement.node), restores);
+        if self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty()) {
+            for (node, _) in self.survey(statements.iter().filter_map(|statement| statement.node)) {
+                if let Kind::Declare(index) = self.kind(node) {
+                    self.hoist(*index);
+                }
+            }
+        }
         let last = statements.iter().rposition(|statement| statement.node.is_some());
         for (index, statement) in statements.iter().enumerate() {
             self.statement(statement, if Some(index) == last { want } else { Want::Void });

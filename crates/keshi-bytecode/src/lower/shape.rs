@@ -50,7 +50,7 @@ impl<'a> Lowerer<'a> {
         match self.kind(node) {
             Kind::Lexical(index) | Kind::Declare(index) => Some(self.sub.variable(*index).sigil),
             Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(*sigil),
-            Kind::Local(inner) => self.sigil(*inner),
+            Kind::Local(inner) => self.sigil(self.bare(*inner)),
             _ => None,
         }
     }

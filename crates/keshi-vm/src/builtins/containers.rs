@@ -140,7 +140,10 @@ impl Vm {
         }
         match (self.to_number(from)?, self.to_number(to)?) {
             (from, to)
-                if [from, to].iter().all(|end| matches!(end, Number::Int(_)) || end.to_float().abs() < 9.2e18) =>
+                if [from, to].iter().all(|end| {
+                    matches!(end, Number::Int(_))
+                        || (-9.223372036854775e18..9.223372036854775e18).contains(&end.to_float())
+                }) =>
             {
                 Ok(Some((from.clamped(), to.clamped())))
             }

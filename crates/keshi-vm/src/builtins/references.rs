@@ -154,7 +154,9 @@ fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let expected = arguments[1].plain_str().to_string();
     match arguments[0].reference_type() {
         None => Err(vm.error("Assigned value is not a reference")),
-        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
+        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_) | Value::GlobRef(_)) => {
+            Ok(arguments[0].clone())
+        }
         Some(actual) if actual == expected => Ok(arguments[0].clone()),
         Some(_) => Err(vm.error(format!(
             "Assigned value is not a{} {expected} reference",

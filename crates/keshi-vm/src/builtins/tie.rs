@@ -41,7 +41,15 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
 
 fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (variable, constructor) = target(vm, &arguments[0]);
-    let object = vm.call_method(constructor, &arguments[1..], Context::Scalar)?;
+    let is_unnamed = !arguments[1].is_reference() && arguments[1].plain_str().is_empty();
+    let object = if is_unnamed {
+        let main = vm.package("main");
+        let missing = format!("Can't locate object method \"{constructor}\" via package \"main\"");
+        let method = vm.find_method(&main, constructor)?.ok_or_else(|| vm.error(missing))?;
+        vm.call(&method, &arguments[1..], Context::Scalar)?
+    } else {
+        vm.call_method(constructor, &arguments[1..], Context::Scalar)?
+    };
     if let Some(variable) = variable.referent() {
         vm.check_writable(variable)?;
         let holder = Scalar::new(object.clone());

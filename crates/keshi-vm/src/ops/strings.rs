@@ -48,9 +48,22 @@ fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
     Ok(result)
 }
 
+/// Marks a variable's integer as having been used as a string.
+#[cold]
+fn record_conversion(at: Window, part: Operand) {
+    if let Some(slot) = at.slot(part).writable().filter(|_| !part.is_constant() && !part.is_temporary())
+        && let number @ Value::Int(_) = slot.get()
+    {
+        *number = Value::rich(number.plain_str(), keshi_runtime::Detail::Number(number.plain_number()));
+    }
+}
+
 #[inline(never)]
 pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List) -> Result<()> {
     let parts = at.list(parts);
+    if at.routine().records_conversions {
+        parts.iter().for_each(|part| record_conversion(at, *part));
+    }
     if parts[0] == dst && !dst.is_temporary() && append_in_place(vm, at, dst, &parts[1..]) {
         return Ok(());
     }

@@ -158,7 +158,9 @@ pub(crate) fn local_global(
     glob: Operand,
 ) -> Result<()> {
     let name = at.take(vm, glob.shared())?;
-    if name.is_reference() && crate::deref::as_glob(name.clone()).is_none() {
+    if (name.is_reference() && crate::deref::as_glob(name.clone()).is_none())
+        || (!name.is_defined() && sigil != Sigil::Glob)
+    {
         return Err(vm.error("Can't localize through a reference"));
     }
     let glob = vm.dereference_glob(&name, true)?;
