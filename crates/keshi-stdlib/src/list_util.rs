@@ -166,7 +166,10 @@ fn accumulate(
     combine: impl Fn(Number, Number) -> Number,
 ) -> Result<Value> {
     let Some((first, rest)) = items.split_first() else { return Ok(Value::Undef) };
-    let mut total = if vm.is_overloaded(first) { first.clone() } else { vm.to_number(first)?.into() };
+    // The total stays an integer only while every item already is one.
+    let is_exact = items.iter().all(|item| matches!(item, Value::Int(_) | Value::Unsigned(_) | Value::Numified(_)));
+    let settle = |number: Number| if is_exact { number.into() } else { Value::Float(number.to_float()) };
+    let mut total = if vm.is_overloaded(first) { first.clone() } else { settle(vm.to_number(first)?) };
     for item in rest {
         let overloaded = if total.is_reference() || item.is_reference() {
             vm.overloaded_binary(operator, &total, item, false)?
@@ -175,7 +178,7 @@ fn accumulate(
         };
         total = match overloaded {
             Some(result) => result,
-            None => combine(vm.to_number(&total)?, vm.to_number(item)?).into(),
+            None => settle(combine(vm.to_number(&total)?, vm.to_number(item)?)),
         };
     }
     Ok(total)
