@@ -80,11 +80,11 @@ impl Start {
                 }
             });
         }
-        if features.eager_code || features.accept {
+        if features.accept {
             return start;
         }
         start.min_length = root.width.min;
-        if matches!(start.anchor, Anchor::Start | Anchor::Position) {
+        if features.eager_code || matches!(start.anchor, Anchor::Start | Anchor::Position) {
             return start;
         }
         start.required = required(root);

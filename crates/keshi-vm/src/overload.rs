@@ -26,9 +26,18 @@ impl Vm {
         let known = self.class_cache(&class).is_overloaded;
         let is_overloaded = known.unwrap_or_else(|| {
             let found = ["((", "()"].iter().any(|name| matches!(self.find_method(&class, name), Ok(Some(_))));
+            let found = found && self.overloads_something(&class);
             *self.class_cache(&class).is_overloaded.insert(found)
         });
         (is_overloaded && !self.has_hint(hint::NO_OVERLOADING)).then_some(class)
+    }
+
+    /// A bare `use overload` overloads nothing.
+    fn overloads_something(&mut self, class: &Package) -> bool {
+        let ancestors = self.linearization(class).unwrap_or_default();
+        ancestors.iter().filter_map(|name| self.find_package(&name.to_string())).any(|ancestor| {
+            ancestor.stash.iter().any(|(name, _)| name.bytes().starts_with(b"(") && name.bytes() != b"((")
+        })
     }
 
     /// The method for an operator, as `use overload` spells it.

@@ -71,7 +71,7 @@ impl<'a> Lowerer<'a> {
             Kind::ArrayElement { .. } | Kind::HashElement { .. } if needs_cell => {
                 self.at(target, |this| this.access(target, Access::Deferred, NONE))
             }
-            Kind::Conditional { .. } if needs_cell => self.lvalue(target),
+            Kind::Conditional { .. } | Kind::Call { .. } | Kind::MethodCall { .. } if needs_cell => self.lvalue(target),
             _ if needs_cell && self.is_place(target) => self.lvalue(target),
             _ => self.scalar(target),
         };
@@ -129,6 +129,9 @@ impl<'a> Lowerer<'a> {
         self.emit(Ins::StartSubstitution { state, site, subject, target: done });
         self.bind(again);
         self.with_temporaries(|this| this.scalar_to(replacement, value));
+        if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
+            site.sets_position = self.chunk.natives.contains(&"pos");
+        }
         self.emit(Ins::ContinueSubstitution { state, site, value, target: again });
         self.emit(Ins::FinishSubstitution { state, site, subject });
         self.bind(done);

@@ -93,7 +93,7 @@ impl Parser<'_> {
                 self.add_item(&mut class, item);
             }
             // An interpolated `qr/(?[ ])/`.
-            [b'(', b'?', b'^', ..] => {
+            [b'(', b'?', b'^' | b'a'..=b'z', ..] => {
                 self.at += 1;
                 match self.group()? {
                     Some(Node::Class(inner)) => class = Rc::unwrap_or_clone(inner),

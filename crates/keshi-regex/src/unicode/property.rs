@@ -43,7 +43,9 @@ impl Property {
         let Some((name, value)) = text.split_once(['=', ':']) else {
             let name = loosen(text);
             let test = single(&name, ignore_case).or_else(|| single(name.strip_prefix("is")?, ignore_case));
-            let test = test.or_else(|| block(name.strip_prefix("in")?))?;
+            let test = test
+                .or_else(|| block(name.strip_prefix("in").or(name.strip_prefix("is"))?))
+                .or_else(|| block(&name))?;
             return Some(Self { test, negated: false });
         };
         let (name, value) = (loosen(name), loosen(value.strip_prefix(':').unwrap_or(value)));
@@ -78,13 +80,12 @@ fn is_spelt(official: &[u8], loose: &str) -> bool {
     loose_bytes(official).eq(loose.bytes())
 }
 
-/// A name with no `=`.
+/// A name with no `=`, other than a block's.
 fn single(name: &str, ignore_case: bool) -> Option<Test> {
     perl_extension(name, ignore_case)
         .or_else(|| binary(name, ignore_case))
         .or_else(|| category(name, ignore_case))
         .or_else(|| PropertyParser::new().get_loose(name).map(Test::ScriptExtension))
-        .or_else(|| block(name))
 }
 
 fn perl_extension(name: &str, ignore_case: bool) -> Option<Test> {
@@ -172,26 +173,22 @@ fn block(name: &str) -> Option<Test> {
             .chain([("unifiedideographs", ""), ("compatibility", "compat")])
             .fold(loosen(long), |text, (word, short)| text.replace(word, short))
     };
-    let blocks = || {
-        let mut code = 0;
-        std::iter::from_fn(move || {
-            while code <= LAST as u32 {
-                if let Some(block) = char::from_u32(code).and_then(unicode_blocks::find_unicode_block) {
-                    code = block.end() + 1;
-                    return Some(block);
-                }
-                code += 16;
-            }
-            None
-        })
-        .chain([
-            unicode_blocks::HIGH_SURROGATES,
-            unicode_blocks::HIGH_PRIVATE_USE_SURROGATES,
-            unicode_blocks::LOW_SURROGATES,
-        ])
-    };
-    let found = blocks().find(|block| is_spelt(block.name().as_bytes(), name));
-    let found = found.or_else(|| blocks().find(|block| shorten(block.name()) == shorten(name)))?;
+    // The crate can only be asked about characters, and slowly, so the planes that have no blocks are passed over.
+    let mut blocks = vec![
+        unicode_blocks::HIGH_SURROGATES,
+        unicode_blocks::HIGH_PRIVATE_USE_SURROGATES,
+        unicode_blocks::LOW_SURROGATES,
+    ];
+    for mut codes in [0..0x3_4000, 0xE_0000..0xE_0200, 0xF_0000..0x11_0000] {
+        while !codes.is_empty() {
+            let block = char::from_u32(codes.start).and_then(unicode_blocks::find_unicode_block);
+            codes.start = block.map_or(codes.start + 16, |block| block.end() + 1);
+            blocks.extend(block);
+        }
+    }
+    let short = shorten(name);
+    let found = blocks.iter().find(|block| is_spelt(block.name().as_bytes(), name));
+    let found = found.or_else(|| blocks.iter().find(|block| shorten(block.name()) == short))?;
     Some(Test::Range(found.start().into(), found.end().into()))
 }
 

@@ -49,6 +49,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let value = match name {
         "$" => return vm.add_scalar_magic(&glob.scalar(), ProcessId(0.into())),
         "\x13" => return computed(vm, |vm| (!vm.compiler.is_parsing).then(|| i64::from(vm.is_in_eval())).into()),
+        "\x13AFE_LOCALES" => return computed(vm, |_| Value::Int(1)),
         "\x07LOBAL_PHASE" => return computed(vm, |vm| format!("{:?}", vm.compiler.phase).to_uppercase().into()),
         "]" => Value::rich(
             format!("5.{:03}000", version::MINOR).into(),

@@ -146,6 +146,7 @@ fn changing_subject(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> R
 #[inline(always)]
 fn conclude(vm: &mut Vm, at: Window, site: &Site, subject: Operand, (text, count): (Str, usize)) -> Result<Value> {
     match count {
+        0 if site.returns_copy() && !matches!(at.peek(subject), Value::Cell(_)) => Ok(at.peek(subject).clone()),
         _ if site.returns_copy() => Ok(text.into()),
         0 => Ok(Value::False),
         _ => at.set(vm, subject, text.into()).map(|()| count.into()),
@@ -184,7 +185,8 @@ pub(crate) fn start_substitution(
 ) -> Result<Flow> {
     let site = site_at(at, site);
     let (text, position) = changing_subject(vm, at, site, subject)?;
-    let (value, flow) = match vm.start_substitution(site, &text, position)? {
+    let holder = site.sets_position().then(|| at.cell(subject));
+    let (value, flow) = match vm.start_substitution(site, &text, position, holder)? {
         Some(started) => (started, Flow::Next),
         None => (conclude(vm, at, site, subject, (text, 0))?, Flow::Jump(target)),
     };

@@ -45,7 +45,7 @@ impl Runner<'_> {
             if !pattern.blocks.is_empty() {
                 vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             }
-            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease());
+            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
             let mut runner =
                 Runner { vm, patterns, subject, topic, result, record, checkpoints: Vec::new(), failure: None };
             matcher

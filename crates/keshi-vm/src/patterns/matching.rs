@@ -158,7 +158,7 @@ impl Vm {
         let (Some(pattern), subject) = (Pattern::of(object), self.to_characters(text)?) else {
             return Ok(Value::False);
         };
-        let lease = self.patterns.spare.take().unwrap_or_else(|| self.patterns.lease());
+        let lease = self.patterns.spare.take().unwrap_or_else(|| self.patterns.lease(false));
         let record = self.patterns.spare.insert(lease).index;
         let found = self.find(&pattern, &subject, &Input::new(subject.bytes(), subject.is_utf8()), record)?.is_some();
         if found {
@@ -189,6 +189,7 @@ impl Vm {
         let value = self.get_scalar(target)?;
         let subject = self.take_characters(value)?;
         if site.matches_once && self.is_spent(site, false) {
+            target.set_position(target.position().filter(|_| site.keeps_position));
             return Ok(false);
         }
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));

@@ -56,6 +56,8 @@ struct Record {
     source: Option<(Rc<Pattern>, Str)>,
     offsets: Vec<usize>,
     last_closed: usize,
+    /// Its site has `/p`.
+    preserves: bool,
 }
 
 impl Record {
@@ -79,12 +81,13 @@ impl Drop for Lease {
 
 impl Patterns {
     #[cold]
-    fn lease(&mut self) -> Lease {
+    fn lease(&mut self, preserves: bool) -> Lease {
         let free = self.free_records.borrow_mut().pop();
         let index = free.unwrap_or_else(|| {
             self.records.resize_with(self.records.len().max(1) + 1, Record::default);
             self.records.len() as u32 - 1
         });
+        self.records[index as usize].preserves = preserves;
         Lease { index, free_records: self.free_records.clone() }
     }
 }
@@ -163,6 +166,10 @@ impl Site {
         self.returns_copy
     }
 
+    pub(crate) fn sets_position(&self) -> bool {
+        self.info.sets_position
+    }
+
     pub(crate) fn eval_site(&self) -> Option<u32> {
         self.info.eval_site
     }
@@ -174,7 +181,7 @@ impl Site {
 
     #[inline]
     fn record(&self, vm: &mut Vm) -> u32 {
-        self.lease.get_or_init(|| vm.patterns.lease()).index
+        self.lease.get_or_init(|| vm.patterns.lease(self.info.modifiers.contains('p'))).index
     }
 }
 

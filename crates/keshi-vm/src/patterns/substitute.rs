@@ -9,7 +9,7 @@ use super::{Pattern, Site};
 use crate::{Result, Vm};
 use keshi_bytecode::TemplatePart;
 use keshi_regex::Input;
-use keshi_runtime::{Detail, Str, Value};
+use keshi_runtime::{Detail, Position, Ptr, Scalar, Str, Value};
 use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 use std::rc::Rc;
@@ -24,6 +24,8 @@ struct Substitution {
     copied: usize,
     output: Str,
     count: usize,
+    /// The target, if its `pos` is to follow the matches.
+    holder: Option<Ptr<Scalar>>,
 }
 
 impl Vm {
@@ -41,6 +43,7 @@ impl Vm {
             copied: 0,
             output: self.empty.clone(),
             count: 0,
+            holder: None,
         }))
     }
 
@@ -90,9 +93,17 @@ impl Vm {
     }
 
     /// The state for the bytecode to hold, if there is a match.
-    pub(crate) fn start_substitution(&mut self, site: &Site, subject: &Str, position: usize) -> Result<Option<Value>> {
+    pub(crate) fn start_substitution(
+        &mut self,
+        site: &Site,
+        subject: &Str,
+        position: usize,
+        holder: Option<Ptr<Scalar>>,
+    ) -> Result<Option<Value>> {
         let Some(mut state) = self.first_match(site, subject, position)? else { return Ok(None) };
         state.make_room();
+        state.holder = holder;
+        state.show_position();
         Ok(Some(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(RefCell::new(state))))))
     }
 
@@ -112,7 +123,7 @@ impl Vm {
         let mut state = self.substitution(held)?;
         state.copy_gap();
         state.output.push(replacement);
-        self.advance(site, &mut state)
+        self.advance(site, &mut state).inspect(|_| state.show_position())
     }
 
     pub(crate) fn finish_substitution(&mut self, held: &Value) -> Result<(Str, usize)> {
@@ -135,6 +146,13 @@ impl Vm {
 }
 
 impl Substitution {
+    #[inline]
+    fn show_position(&self) {
+        if let Some(holder) = &self.holder {
+            holder.set_position(Some(Position { offset: self.found.start, after_empty_match: false }));
+        }
+    }
+
     #[inline]
     fn make_room(&mut self) {
         self.output = Str::with_capacity(self.subject.len() + 8, self.subject.is_utf8());

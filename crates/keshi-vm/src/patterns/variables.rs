@@ -19,7 +19,10 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     };
     vm.patterns.needs_postmatch |= matches!(scalar, Some(Part::After));
     if let Some(part) = scalar {
-        vm.add_scalar_magic(&glob.scalar(), part);
+        match name {
+            "\rATCH" | "\x10REMATCH" | "\x10OSTMATCH" => vm.add_scalar_magic(&glob.scalar(), Preserved(part)),
+            _ => vm.add_scalar_magic(&glob.scalar(), part),
+        }
     }
     let (array, all) = match name {
         "+" => (Some(Groups::Ends), false),
@@ -130,6 +133,24 @@ impl ScalarMagic for Part {
             (Part::Group(group), Some(custom)) => custom.set_capture(vm, *group, value),
             _ => Err(vm.read_only()),
         }
+    }
+}
+
+/// A part that is undefined without `/p`.
+struct Preserved(Part);
+
+impl ScalarMagic for Preserved {
+    fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        let is_preserved = vm.last_record().is_some_and(|(record, pattern, _)| {
+            record.preserves
+                || pattern.modifiers.preserve
+                || pattern.regex().is_some_and(|regex| regex.preserves_subject())
+        });
+        if is_preserved { self.0.get(vm, scalar) } else { Ok(Value::Undef) }
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, _: Value) -> Result<()> {
+        Err(vm.read_only())
     }
 }
 
