@@ -128,6 +128,11 @@ impl Encoding {
         if self.scheme == (Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
     }
 
+    /// Whether it is UTF-16 or one of its relatives.
+    pub fn is_wide(&self) -> bool {
+        matches!(self.scheme, Scheme::Ucs2(_) | Scheme::Utf16(_) | Scheme::Utf32(_))
+    }
+
     /// What output in this encoding starts with.
     pub fn byte_order_mark(&self) -> &'static [u8] {
         match self.scheme {

@@ -11,18 +11,24 @@ macro_rules! system_constants {
 
 mod attributes;
 mod cwd;
+mod digest;
 mod dumper;
+mod encode;
 mod errno;
 mod fcntl;
+mod field_hash;
 mod file_glob;
 mod handles;
 mod hash_util;
 mod introspection;
 mod list_util;
 mod mime;
+mod normalize;
 mod posix;
 mod regex_plugin;
 mod scalar_util;
+mod socket;
+mod storable;
 mod time_hires;
 
 use keshi_runtime::Value;
@@ -39,6 +45,15 @@ const MODULES: &[(&str, Installer)] = &[
     ("B", introspection::install),
     ("Cwd", cwd::install),
     ("Data::Dumper", dumper::install),
+    ("Digest::MD5", digest::install_md5),
+    ("Digest::SHA", digest::install_sha),
+    ("Encode", encode::install),
+    ("Encode::Byte", encode::install_tables),
+    ("Encode::CN", encode::install_tables),
+    ("Encode::JP", encode::install_tables),
+    ("Encode::KR", encode::install_tables),
+    ("Encode::TW", encode::install_tables),
+    ("Encode::Unicode", encode::install_unicode),
     ("Errno", errno::install),
     ("Fcntl", fcntl::install),
     ("File::Glob", file_glob::install),
@@ -47,13 +62,18 @@ const MODULES: &[(&str, Installer)] = &[
         Ok(())
     }),
     ("Hash::Util", hash_util::install),
+    ("Hash::Util::FieldHash", field_hash::install),
     ("IO", handles::install),
     ("List::Util", list_util::install),
     ("MIME::Base64", mime::install),
     ("POSIX", posix::install),
+    ("PerlIO::encoding", BUILT_IN),
     ("PerlIO::scalar", BUILT_IN),
+    ("Socket", socket::install),
+    ("Storable", storable::install),
     ("Tie::Hash::NamedCapture", BUILT_IN),
     ("Time::HiRes", time_hires::install),
+    ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
     ("mro", BUILT_IN),
     ("re::engine::Plugin", regex_plugin::install),

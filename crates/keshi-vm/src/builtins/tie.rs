@@ -50,15 +50,25 @@ fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     } else {
         vm.call_method(constructor, &arguments[1..], Context::Scalar)?
     };
-    if let Some(variable) = variable.referent() {
-        vm.check_writable(variable)?;
+    vm.tie_to_object(&variable, object.clone()).map(|()| object)
+}
+
+impl Vm {
+    /// Ties what `variable` refers to, with no call of a constructor.
+    pub fn tie_to_object(&mut self, variable: &Value, object: Value) -> Result<()> {
+        let Some(variable) = variable.referent() else { return Ok(()) };
+        self.check_writable(variable)?;
         let holder = Scalar::new(object.clone());
         if object.referent().is_some_and(|object| object.address() == variable.address()) {
             holder.weaken();
         }
-        if object.is_blessed() { vm.add_tie(variable, TiedObject(holder)) } else { variable.set_magic(None) }
+        if object.is_blessed() {
+            self.add_tie(variable, TiedObject(holder))
+        } else {
+            variable.set_magic(None)
+        }
+        Ok(())
     }
-    Ok(object)
 }
 
 fn tied(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

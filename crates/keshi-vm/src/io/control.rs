@@ -19,6 +19,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("ioctl", |vm, arguments, _| control(vm, arguments, "ioctl")),
     ]);
     vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
+    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(crate::LIST))]);
 }
 
 impl Vm {
@@ -183,4 +184,16 @@ fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         }
     }
     Ok(crate::LIST)
+}
+
+fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len() < 2 {
+        return Err(vm.error("Usage class->find(name[,load])"));
+    }
+    let name = vm.to_str(&arguments[1])?;
+    if name.bytes() != b"encoding" && keshi_runtime::io::parse_layers(name.bytes()).is_err() {
+        return Ok(Value::Undef);
+    }
+    let (layer, class) = (Value::ScalarRef(keshi_runtime::Scalar::new(name.into())), vm.package("PerlIO::Layer"));
+    vm.bless(&layer, &class).map(|()| layer)
 }

@@ -1,0 +1,156 @@
+//! Storable, in perl's own binary format.
+//!
+//! Invariant: the reader and the writer number the same things in the same order, since a second mention of a thing is
+//! written as its number. Both handle a thing through a reference to it.
+
+mod read;
+mod write;
+
+use keshi_runtime::{Str, Value};
+use keshi_vm::{Arguments, Context, Result, Vm};
+
+const MAJOR: u8 = 2;
+const MINOR: u8 = 12;
+const FILE_MAGIC: &[u8] = b"pst0";
+/// The byte order, and the sizes of `int`, `long`, a pointer and a float.
+const PLATFORM: &[u8] = b"\x0812345678\x04\x08\x08\x08";
+
+/// What comes before each thing.
+mod mark {
+    pub const SEEN: u8 = 0;
+    pub const LONG_STRING: u8 = 1;
+    pub const ARRAY: u8 = 2;
+    pub const HASH: u8 = 3;
+    pub const REFERENCE: u8 = 4;
+    pub const UNDEFINED: u8 = 5;
+    pub const INTEGER: u8 = 6;
+    pub const FLOAT: u8 = 7;
+    pub const BYTE: u8 = 8;
+    pub const NETWORK_INTEGER: u8 = 9;
+    pub const STRING: u8 = 10;
+    pub const TIED_ARRAY: u8 = 11;
+    pub const TIED_HASH: u8 = 12;
+    pub const TIED_SCALAR: u8 = 13;
+    pub const NOTHING: u8 = 14;
+    pub const YES: u8 = 15;
+    pub const NO: u8 = 16;
+    pub const BLESSED: u8 = 17;
+    pub const BLESSED_AGAIN: u8 = 18;
+    pub const HOOK: u8 = 19;
+    pub const OVERLOADED: u8 = 20;
+    pub const UTF8: u8 = 23;
+    pub const LONG_UTF8: u8 = 24;
+    pub const FLAGGED_HASH: u8 = 25;
+    pub const CODE: u8 = 26;
+    pub const WEAK: u8 = 27;
+    pub const WEAK_OVERLOADED: u8 = 28;
+    pub const VERSION: u8 = 29;
+    pub const LONG_VERSION: u8 = 30;
+    pub const UNDEFINED_ELEMENT: u8 = 31;
+    pub const PATTERN: u8 = 32;
+    pub const TRUE: u8 = 35;
+    pub const FALSE: u8 = 36;
+}
+
+/// The flags of an object that `STORABLE_freeze` wrote. The low two bits are its kind.
+mod hook {
+    pub const LONG_CLASS: u8 = 4;
+    pub const LONG_DATA: u8 = 8;
+    pub const LONG_LIST: u8 = 0x10;
+    pub const KNOWN_CLASS: u8 = 0x20;
+    /// Another thing comes first, and then these flags again.
+    pub const MORE: u8 = 0x40;
+    pub const HAS_LIST: u8 = 0x80;
+}
+
+/// The flags of a key in a flagged hash.
+mod key {
+    pub const UTF8: u8 = 1;
+    pub const WAS_UTF8: u8 = 2;
+    pub const LOCKED: u8 = 4;
+    pub const IS_THING: u8 = 8;
+    pub const PLACEHOLDER: u8 = 16;
+}
+
+pub fn install(vm: &mut Vm) -> Result<()> {
+    let constants = [("BIN_MAJOR", MAJOR), ("BIN_MINOR", MINOR), ("BIN_WRITE_MINOR", MINOR), ("CAN_FLOCK", 1)];
+    crate::define_constants(vm, "Storable", &constants.map(|(name, value)| (name, value.into())));
+    vm.define_natives(
+        "Storable",
+        &[
+            ("mstore $", |vm, arguments, _| Ok(write::freeze(vm, arguments.at(0), false, false)?[..].into())),
+            ("net_mstore $", |vm, arguments, _| Ok(write::freeze(vm, arguments.at(0), true, false)?[..].into())),
+            ("pstore $$", |vm, arguments, _| store(vm, arguments, false)),
+            ("net_pstore $$", |vm, arguments, _| store(vm, arguments, true)),
+            ("mretrieve $;$", |vm, arguments, _| {
+                let mut frozen = vm.to_str(arguments.at(0))?;
+                if !frozen.downgrade() {
+                    return Err(vm.error("Frozen string corrupt - contains characters outside 0-255"));
+                }
+                read::thaw(vm, read::Source::Memory(frozen.bytes()), arguments.get(1), false)
+            }),
+            ("pretrieve $;$", |vm, arguments, _| {
+                let target = vm.to_handle(arguments.at(0))?;
+                read::thaw(vm, read::Source::File(target), arguments.get(1), false)
+            }),
+            ("dclone $", dclone),
+            ("init_perinterp ", |vm, _, _| Ok(Activity::default().swap(vm).is_network.into())),
+            ("is_storing ", |vm, _, _| Ok(Activity::current(vm).is_storing.into())),
+            ("is_retrieving ", |vm, _, _| Ok(Activity::current(vm).is_retrieving.into())),
+            ("last_op_in_netorder ", |vm, _, _| Ok(Activity::current(vm).is_network.into())),
+            ("stack_depth", |vm, arguments, _| limit(vm, arguments, "recursion_limit")),
+            ("stack_depth_hash", |vm, arguments, _| limit(vm, arguments, "recursion_limit_hash")),
+        ],
+    );
+    Ok(())
+}
+
+/// What hooks may ask about. It is kept in a package variable, as three bits.
+#[derive(Clone, Copy, Default)]
+struct Activity {
+    is_storing: bool,
+    is_retrieving: bool,
+    is_network: bool,
+}
+
+impl Activity {
+    fn current(vm: &mut Vm) -> Activity {
+        let bits = setting(vm, "_activity").plain_number().clamped();
+        Activity { is_storing: bits & 1 != 0, is_retrieving: bits & 2 != 0, is_network: bits & 4 != 0 }
+    }
+
+    fn swap(self, vm: &mut Vm) -> Activity {
+        let old = Activity::current(vm);
+        let bits = self.is_storing as i64 | (self.is_retrieving as i64) << 1 | (self.is_network as i64) << 2;
+        vm.glob("Storable::_activity").scalar().set(bits.into());
+        old
+    }
+
+    fn during<T>(self, vm: &mut Vm, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let outer = self.swap(vm);
+        let result = work(vm);
+        Activity { is_network: self.is_network, ..outer }.swap(vm);
+        result
+    }
+}
+
+fn setting(vm: &mut Vm, name: &str) -> Value {
+    vm.glob(&format!("Storable::{name}")).scalar().get()
+}
+
+fn limit(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+    if let Some(depth) = arguments.defined(0) {
+        vm.glob(&format!("Storable::{name}")).scalar().set(depth.clone());
+    }
+    Ok(setting(vm, name))
+}
+
+fn store(vm: &mut Vm, arguments: &[Value], is_network: bool) -> Result<Value> {
+    let (target, bytes) = (vm.to_handle(arguments.at(0))?, write::freeze(vm, arguments.at(1), is_network, false)?);
+    Ok(vm.write_text(&target, &Str::from_bytes(&[FILE_MAGIC, &bytes].concat()), "store")?.then_some(true).into())
+}
+
+fn dclone(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let frozen = write::freeze(vm, arguments.at(0), false, true)?;
+    read::thaw(vm, read::Source::Memory(&frozen), None, true)
+}

@@ -1,0 +1,399 @@
+//! Reading Storable's format. Data that is cut short gives undef, and data that is wrong dies.
+
+use super::{Activity, FILE_MAGIC, MAJOR, MINOR, PLATFORM, hook, key, mark, setting};
+use keshi_runtime::{Array, Detail, Hash, Ptr, Scalar, Str, Value, flag};
+use keshi_vm::io::Target;
+use keshi_vm::{Context, Result, Unwind, Vm};
+use std::borrow::Cow;
+
+const MAY_BLESS: i64 = 2;
+const MAY_TIE: i64 = 4;
+
+pub(super) enum Source<'a> {
+    Memory(&'a [u8]),
+    File(Target),
+}
+
+/// Where a thing that has been read is. A plain element has no cell until something refers to it.
+enum Seen {
+    Thing(Value),
+    Element(Ptr<Array>, usize),
+    Entry(Ptr<Hash>, Str),
+}
+
+enum Failure {
+    Truncated,
+    Unwind(Box<Unwind>),
+}
+
+impl From<Box<Unwind>> for Failure {
+    fn from(unwind: Box<Unwind>) -> Failure {
+        Failure::Unwind(unwind)
+    }
+}
+
+type Reading<T> = std::result::Result<T, Failure>;
+
+struct Reader<'a> {
+    vm: &'a mut Vm,
+    source: Source<'a>,
+    is_network: bool,
+    is_cloning: bool,
+    permissions: i64,
+    minor: u8,
+    seen: Vec<Seen>,
+    classes: Vec<Str>,
+    /// Weakened only at the end, when whatever else refers to their targets has been read.
+    weak: Vec<Ptr<Scalar>>,
+}
+
+pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: Option<&Value>, is_cloning: bool) -> Result<Value> {
+    let permissions = permissions.map_or(Ok(MAY_BLESS | MAY_TIE), |flags| vm.to_int(flags))?;
+    let (seen, classes, weak) = Default::default();
+    let mut reader = Reader { vm, source, is_network: false, is_cloning, permissions, minor: 0, seen, classes, weak };
+    let result = reader.header().and_then(|()| {
+        let outer = Activity { is_storing: false, is_retrieving: true, is_network: reader.is_network }.swap(reader.vm);
+        let result = reader.thing(None);
+        Activity { is_network: reader.is_network, ..outer }.swap(reader.vm);
+        result
+    });
+    reader.weak.iter().for_each(|scalar| scalar.weaken());
+    match result {
+        Ok(root) => Ok(root),
+        Err(Failure::Truncated) => Ok(Value::Undef),
+        Err(Failure::Unwind(unwind)) => Err(unwind),
+    }
+}
+
+fn scalar(value: Value) -> Value {
+    Value::ScalarRef(Scalar::new(value))
+}
+
+impl<'a> Reader<'a> {
+    fn fail<T>(&mut self, message: impl std::fmt::Display) -> Reading<T> {
+        Err(self.vm.error(message).into())
+    }
+
+    fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
+        let target = match &mut self.source {
+            Source::Memory(rest) => return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated),
+            Source::File(target) => target,
+        };
+        let mut bytes = Vec::new();
+        self.vm.use_stream(target, |stream| stream.read(length, &mut bytes))?;
+        if bytes.len() == length { Ok(bytes.into()) } else { Err(Failure::Truncated) }
+    }
+
+    fn array<const LENGTH: usize>(&mut self) -> Reading<[u8; LENGTH]> {
+        self.take(LENGTH)?[..].try_into().map_err(|_| Failure::Truncated)
+    }
+
+    fn byte(&mut self) -> Reading<u8> {
+        self.array().map(|[byte]| byte)
+    }
+
+    fn length(&mut self, is_long: bool) -> Reading<usize> {
+        if !is_long {
+            return self.byte().map(usize::from);
+        }
+        let bytes = self.array()?;
+        Ok(if self.is_network { u32::from_be_bytes(bytes) } else { u32::from_ne_bytes(bytes) } as usize)
+    }
+
+    fn string(&mut self, is_long: bool, utf8: bool) -> Reading<Str> {
+        let length = self.length(is_long)?;
+        Ok(Str::new(&self.take(length)?, utf8))
+    }
+
+    fn header(&mut self) -> Reading<()> {
+        let kind = if matches!(self.source, Source::File(_)) { "file" } else { "string" };
+        let start = (|| Ok((kind == "string" || *self.take(4)? == *FILE_MAGIC, self.array()?)))();
+        let [version, minor] = match start {
+            Ok((true, versions)) => versions,
+            Ok(_) => return self.fail("File is not a perl storable"),
+            Err(Failure::Truncated) => return self.fail(format!("Magic number checking on storable {kind} failed")),
+            Err(failure) => return Err(failure),
+        };
+        (self.is_network, self.minor) = (version & 1 == 1, minor);
+        let accepts_newer = setting(self.vm, "accept_future_minor").plain_truth();
+        if version >> 1 != MAJOR || minor > MINOR && !accepts_newer {
+            let age = if version >> 1 < MAJOR { "older" } else { "more recent" };
+            return self
+                .fail(format!("Storable binary image v{}.{minor} {age} than I am (v{MAJOR}.{MINOR})", version >> 1));
+        }
+        if self.is_network {
+            return Ok(());
+        } else if self.string(false, false)?.bytes() != &PLATFORM[1..9] {
+            return self.fail("Byte order is not compatible");
+        }
+        for (name, &size) in ["Integer", "Long integer", "Pointer", "Double"]
+            .into_iter()
+            .zip(&PLATFORM[9..])
+            .take(3 + (minor >= 2) as usize)
+        {
+            if self.byte()? != size {
+                return self.fail(format!("{name} size is not compatible"));
+            }
+        }
+        Ok(())
+    }
+
+    fn earlier(&mut self) -> Reading<Value> {
+        let number = u32::from_be_bytes(self.array()?);
+        match self.seen.get(number as usize) {
+            Some(Seen::Thing(reference)) => Ok(reference.clone()),
+            Some(Seen::Element(array, index)) => Ok(Value::ScalarRef(array.cell(*index))),
+            Some(Seen::Entry(hash, key)) => Ok(Value::ScalarRef(hash.cell(key))),
+            None => self.fail(format!("Object #{number} should have been retrieved already")),
+        }
+    }
+
+    fn bless(&mut self, reference: &Value, class: Option<&Str>) -> Reading<()> {
+        if let Some(class) = class.filter(|_| self.permissions & MAY_BLESS != 0) {
+            crate::blessed(self.vm, reference.clone(), &class.text())?;
+        }
+        Ok(())
+    }
+
+    /// Numbers a new thing, before its contents are read.
+    fn add(&mut self, reference: Value, class: Option<&Str>) -> Reading<Value> {
+        self.bless(&reference, class)?;
+        self.seen.push(Seen::Thing(reference.clone()));
+        Ok(reference)
+    }
+
+    fn class(&mut self, is_known: bool, number: usize) -> Reading<Str> {
+        if is_known {
+            let known = self.classes.get(number).cloned();
+            return known.map_or_else(|| self.fail(format!("Class name #{number} should have been seen already")), Ok);
+        }
+        let bytes = self.take(number)?;
+        let name = str::from_utf8(&bytes).map_or_else(|_| Str::from_bytes(&bytes), Str::from);
+        self.classes.push(name.clone());
+        Ok(name)
+    }
+
+    fn thing(&mut self, class: Option<&Str>) -> Reading<Value> {
+        let mark = self.byte()?;
+        self.thing_after(mark, class)
+    }
+
+    fn thing_after(&mut self, mark: u8, class: Option<&Str>) -> Reading<Value> {
+        self.vm.check_depth()?;
+        match mark {
+            mark::SEEN => self.earlier(),
+            mark::BLESSED | mark::BLESSED_AGAIN => {
+                let number = match self.byte()? {
+                    0x80.. => self.length(true)?,
+                    short => short.into(),
+                };
+                let class = self.class(mark == mark::BLESSED_AGAIN, number)?;
+                self.thing(Some(&class))
+            }
+            mark::ARRAY => self.elements(class),
+            mark::HASH | mark::FLAGGED_HASH => self.entries(mark == mark::FLAGGED_HASH, class),
+            mark::REFERENCE | mark::OVERLOADED | mark::WEAK | mark::WEAK_OVERLOADED => {
+                let cell = Scalar::new(Value::Undef);
+                let reference = self.add(Value::ScalarRef(cell.clone()), class)?;
+                let target = self.thing(None)?;
+                if let Some(class) = target.referent().and_then(|object| object.class())
+                    && matches!(mark, mark::OVERLOADED | mark::WEAK_OVERLOADED)
+                    && !self.vm.is_overloaded(&target)
+                {
+                    self.load(&class.name)?;
+                }
+                cell.set(target);
+                self.weak.extend(matches!(mark, mark::WEAK | mark::WEAK_OVERLOADED).then_some(cell));
+                Ok(reference)
+            }
+            mark::TIED_ARRAY => self.tied(Array::new().into(), class),
+            mark::TIED_HASH => self.tied(Hash::new().into(), class),
+            mark::TIED_SCALAR => self.tied(scalar(Value::Undef), class),
+            mark::HOOK => self.through_hook(),
+            mark::PATTERN => {
+                let is_long = self.byte()? & 1 == 1;
+                let parts = [self.string(is_long, false)?.into(), self.string(false, false)?.into()];
+                let compile = self.vm.to_code(&"Storable::_make_re".into())?;
+                let pattern = self.vm.call(&compile, &parts, Context::Scalar)?;
+                self.add(pattern, class)
+            }
+            mark::CODE => self.code(class),
+            _ => self.value(mark).and_then(|value| self.add(scalar(value), class)),
+        }
+    }
+
+    /// A scalar that refers to nothing.
+    fn value(&mut self, mark: u8) -> Reading<Value> {
+        Ok(match mark {
+            mark::UNDEFINED | mark::UNDEFINED_ELEMENT => Value::Undef,
+            mark::NOTHING => Value::Hole,
+            mark::YES | mark::TRUE => Value::True,
+            mark::NO | mark::FALSE => Value::False,
+            mark::BYTE => (i64::from(self.byte()?) - 128).into(),
+            mark::INTEGER => i64::from_ne_bytes(self.array()?).into(),
+            mark::NETWORK_INTEGER => i32::from_be_bytes(self.array()?).into(),
+            mark::FLOAT => f64::from_ne_bytes(self.array()?).into(),
+            mark::STRING | mark::LONG_STRING => self.string(mark == mark::LONG_STRING, false)?.into(),
+            mark::UTF8 | mark::LONG_UTF8 => self.string(mark == mark::LONG_UTF8, true)?.into(),
+            mark::VERSION | mark::LONG_VERSION => {
+                self.vm.check_depth()?;
+                let (written, mark) = (self.string(mark == mark::LONG_VERSION, false)?, self.byte()?);
+                Value::rich(self.value(mark)?.plain_str(), Detail::Version(written))
+            }
+            _ if self.minor > MINOR => {
+                let image = format!("Storable binary image v{MAJOR}.{} contains data of type {mark}", self.minor);
+                return self.fail(format!(
+                    "{image}. This Storable is v{MAJOR}.{MINOR} and can only handle data types up to 36"
+                ));
+            }
+            _ => {
+                return self.fail(format!(
+                    "Storable binary image v{MAJOR}.{} corrupt (current is v{MAJOR}.{MINOR}), data type {mark}",
+                    self.minor
+                ));
+            }
+        })
+    }
+
+    /// An element's slot, and its number if it is plain and so must be recorded by its place.
+    fn slot(&mut self) -> Reading<(Value, Option<usize>)> {
+        let (mark, number) = (self.byte()?, self.seen.len());
+        if matches!(
+            mark,
+            mark::LONG_STRING | mark::UNDEFINED..=mark::STRING | mark::NOTHING | mark::UTF8 | mark::LONG_UTF8
+        ) {
+            self.seen.push(Seen::Thing(Value::Undef));
+            return Ok((self.value(mark)?, Some(number)));
+        }
+        match self.thing_after(mark, None)? {
+            Value::ScalarRef(cell) if mark != mark::SEEN && cell.count() == 2 && cell.is_plain() => {
+                Ok((cell.get(), Some(number)))
+            }
+            Value::ScalarRef(cell) => Ok((Value::Cell(cell), None)),
+            _ => self.fail("Storable binary image corrupt: an element is not a scalar"),
+        }
+    }
+
+    fn elements(&mut self, class: Option<&Str>) -> Reading<Value> {
+        let array = Array::new();
+        let reference = self.add(array.clone().into(), class)?;
+        for index in 0..self.length(true)? {
+            let (slot, number) = self.slot()?;
+            array.push(slot);
+            number.into_iter().for_each(|number| self.seen[number] = Seen::Element(array.clone(), index));
+        }
+        Ok(reference)
+    }
+
+    fn entries(&mut self, has_flags: bool, class: Option<&Str>) -> Reading<Value> {
+        let (hash, is_locked) = (Hash::new(), has_flags && self.byte()? & 1 == 1);
+        let reference = self.add(hash.clone().into(), class)?;
+        for _ in 0..self.length(true)? {
+            let ((slot, number), flags) = (self.slot()?, if has_flags { self.byte()? } else { 0 });
+            let mut name = match flags & key::IS_THING {
+                0 => self.string(true, flags & key::UTF8 != 0)?,
+                _ => self.thing(None).and_then(|name| Ok(self.vm.to_scalar(&name)?.get().plain_str()))?,
+            };
+            if flags & key::WAS_UTF8 != 0 {
+                name.upgrade();
+            }
+            if flags & key::PLACEHOLDER != 0 {
+                hash.reserve_key(&name);
+                number.into_iter().for_each(|number| self.seen[number] = Seen::Thing(scalar(Value::Undef)));
+                continue;
+            }
+            hash.insert(&name, if matches!(slot, Value::Hole) { Value::Undef } else { slot });
+            if is_locked && flags & key::LOCKED != 0 {
+                hash.cell(&name).set_flag(flag::READ_ONLY, true);
+            }
+            number.into_iter().for_each(|number| self.seen[number] = Seen::Entry(hash.clone(), name.clone()));
+        }
+        hash.set_flag(flag::READ_ONLY, is_locked);
+        Ok(reference)
+    }
+
+    fn tied(&mut self, variable: Value, class: Option<&Str>) -> Reading<Value> {
+        if self.permissions & MAY_TIE == 0 {
+            return self.fail("Tying is disabled.");
+        }
+        let variable = self.add(variable, class)?;
+        let object = self.thing(None).and_then(|holder| Ok(self.vm.to_scalar(&holder)?.get()))?;
+        self.vm.tie_to_object(&variable, object)?;
+        Ok(variable)
+    }
+
+    fn code(&mut self, class: Option<&Str>) -> Reading<Value> {
+        let number = self.seen.len();
+        self.seen.push(Seen::Thing(Value::Undef));
+        let text =
+            self.thing(None).and_then(|text| Ok(format!("sub {}", self.vm.to_scalar(&text)?.get().plain_str())))?;
+        let code = match setting(self.vm, "Eval") {
+            Value::CodeRef(evaluate) => self.vm.call(&evaluate, &[text.as_str().into()], Context::Scalar)?,
+            allowed if allowed.plain_truth() => self.vm.call_builtin("evalbytes", &[text.as_str().into()])?,
+            _ if setting(self.vm, "forgive_me").plain_truth() => return Ok(scalar(text.into())),
+            _ => return self.fail("Can't eval, please set $Storable::Eval to a true value"),
+        };
+        if !matches!(code, Value::CodeRef(_)) {
+            return self.fail(format!("code {text} did not evaluate to a subroutine reference"));
+        }
+        self.seen[number] = Seen::Thing(code.clone());
+        self.bless(&code, class).map(|()| code)
+    }
+
+    fn load(&mut self, class: &Str) -> Reading<()> {
+        Ok(self.vm.require_file((class.text().replace("::", "/") + ".pm").into()).map(drop)?)
+    }
+
+    fn through_hook(&mut self) -> Reading<Value> {
+        let (mut flags, number) = (self.byte()?, self.seen.len());
+        let object = match flags & 3 {
+            0 => scalar(Value::Undef),
+            1 => Array::new().into(),
+            2 => Hash::new().into(),
+            _ => return Err(self.vm.not_implemented("Thawing a tied variable through a hook").into()),
+        };
+        self.add(object.clone(), None)?;
+        while flags & hook::MORE != 0 {
+            self.thing(None)?;
+            flags = self.byte()?;
+        }
+        let name =
+            self.length(flags & hook::LONG_CLASS != 0).and_then(|it| self.class(flags & hook::KNOWN_CLASS != 0, it))?;
+        let mut arguments =
+            vec![object.clone(), self.is_cloning.into(), self.string(flags & hook::LONG_DATA != 0, false)?.into()];
+        for _ in 0..if flags & hook::HAS_LIST == 0 { 0 } else { self.length(flags & hook::LONG_LIST != 0)? } {
+            arguments.push(self.earlier()?);
+        }
+        if self.permissions & MAY_BLESS == 0 {
+            return Ok(object);
+        }
+        let class = self.vm.package(&name.text());
+        if self.vm.find_method(&class, "STORABLE_attach")?.or(self.vm.find_method(&class, "STORABLE_thaw")?).is_none() {
+            self.load(&name)?;
+        }
+        if let Some(attach) = self.vm.find_method(&class, "STORABLE_attach")? {
+            if arguments.len() > 3 {
+                return self.fail("STORABLE_attach called with unexpected references");
+            }
+            arguments[0] = name.clone().into();
+            let attached = self.vm.call(&attach, &arguments, Context::Scalar)?;
+            if !attached
+                .referent()
+                .and_then(|it| it.class())
+                .map_or(Ok(false), |class| self.vm.inherits(&class, &name))?
+            {
+                return self.fail(format!("STORABLE_attach did not return a {name} object"));
+            }
+            self.seen[number] = Seen::Thing(attached.clone());
+            return Ok(attached);
+        }
+        let Some(thaw) = self.vm.find_method(&class, "STORABLE_thaw")? else {
+            return self.fail(format!(
+                "No STORABLE_thaw defined for objects of class {name} (even after a \"require {name};\")"
+            ));
+        };
+        self.bless(&object, Some(&name))?;
+        self.vm.call(&thaw, &arguments, Context::Void)?;
+        Ok(object)
+    }
+}

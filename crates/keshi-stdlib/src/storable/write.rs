@@ -1,0 +1,283 @@
+//! Writing Storable's format.
+
+use super::{Activity, MAJOR, MINOR, PLATFORM, hook, key, mark, setting};
+use foldhash::HashMap;
+use keshi_runtime::{Array, Detail, Hash, Number, Package, Ptr, Str, Value, flag};
+use keshi_vm::{Arguments, Context, Result, Vm};
+use std::rc::Rc;
+
+struct Writer<'a> {
+    vm: &'a mut Vm,
+    output: Vec<u8>,
+    is_network: bool,
+    is_cloning: bool,
+    is_canonical: bool,
+    /// The number of each thing that might be met again, by address. The reference keeps the address in use.
+    seen: HashMap<usize, (u32, Value)>,
+    count: u32,
+    classes: HashMap<*const Package, usize>,
+}
+
+pub(super) fn freeze(vm: &mut Vm, root: &Value, is_network: bool, is_cloning: bool) -> Result<Vec<u8>> {
+    if !root.is_reference() {
+        return Err(vm.error("Not a reference"));
+    }
+    let output = [&[MAJOR << 1 | is_network as u8, MINOR][..], if is_network { &[][..] } else { PLATFORM }].concat();
+    let is_canonical = setting(vm, "canonical").plain_truth();
+    Activity { is_storing: true, is_retrieving: false, is_network }.during(vm, |vm| {
+        let (seen, classes) = Default::default();
+        let mut writer = Writer { vm, output, is_network, is_cloning, is_canonical, seen, count: 0, classes };
+        writer.thing(root).map(|()| writer.output)
+    })
+}
+
+impl Writer<'_> {
+    fn length(&mut self, length: usize) {
+        self.output.extend(if self.is_network { (length as u32).to_be_bytes() } else { (length as u32).to_ne_bytes() });
+    }
+
+    /// Writes one of two marks, and the bytes after a length of the matching size.
+    fn bytes(&mut self, [short, long]: [u8; 2], bytes: &[u8]) {
+        match u8::try_from(bytes.len()) {
+            Ok(length) => self.output.extend([short, length]),
+            Err(_) => {
+                self.output.push(long);
+                self.length(bytes.len());
+            }
+        }
+        self.output.extend_from_slice(bytes);
+    }
+
+    fn string(&mut self, text: &Str) {
+        self.bytes(
+            if text.is_utf8() { [mark::UTF8, mark::LONG_UTF8] } else { [mark::STRING, mark::LONG_STRING] },
+            text.bytes(),
+        );
+    }
+
+    /// An element of a container, which has an identity only if it is a cell.
+    fn slot(&mut self, slot: Value) -> Result<()> {
+        if let Value::Cell(cell) = slot {
+            return self.thing(&Value::ScalarRef(cell));
+        }
+        self.count += 1;
+        self.scalar(&slot, false)
+    }
+
+    fn thing(&mut self, reference: &Value) -> Result<()> {
+        self.vm.check_depth()?;
+        let Some(object) = reference.referent() else { return Ok(()) };
+        if let Some((number, _)) = self.seen.get(&object.address()) {
+            self.output.push(mark::SEEN);
+            self.output.extend(number.to_be_bytes());
+            return Ok(());
+        }
+        self.seen.insert(object.address(), (self.count, reference.clone()));
+        self.count += 1;
+        if let Some(class) = object.class() {
+            if self.through_hook(reference, &class)? {
+                return Ok(());
+            }
+            let (is_known, number) = self.class_number(&class);
+            self.output.push(if is_known { mark::BLESSED_AGAIN } else { mark::BLESSED });
+            self.output.push(if number < 128 { number as u8 } else { 0x80 });
+            if number >= 128 {
+                self.length(number);
+            }
+            self.output.extend_from_slice(if is_known { b"" } else { class.name.bytes() });
+        }
+        let tie = self.vm.tie_of(object).map(|tie| tie.object()).filter(Value::is_defined);
+        match (reference, tie) {
+            (Value::ArrayRef(_), Some(tie)) => self.tied(mark::TIED_ARRAY, tie),
+            (Value::HashRef(_), Some(tie)) => self.tied(mark::TIED_HASH, tie),
+            (Value::ScalarRef(_), Some(tie)) => self.tied(mark::TIED_SCALAR, tie),
+            (Value::ArrayRef(array), _) if !array.has(flag::INSTANCE) => self.array(array),
+            (Value::HashRef(hash), _) => self.hash(hash),
+            (Value::ScalarRef(_), _) if reference.reference_type() == Some("REGEXP") => self.pattern(reference),
+            (Value::ScalarRef(scalar), _) => {
+                self.vm.get_scalar(scalar).and_then(|value| self.scalar(&value, scalar.has(flag::WEAK)))
+            }
+            (Value::CodeRef(_), _) if setting(self.vm, "Deparse").plain_truth() => self.code(reference),
+            _ => self.unstorable(reference),
+        }
+    }
+
+    /// Whether the class has been written, and then its number, or else the length of its name.
+    fn class_number(&mut self, class: &Rc<Package>) -> (bool, usize) {
+        let next = self.classes.len();
+        match *self.classes.entry(Rc::as_ptr(class)).or_insert(next) {
+            number if number < next => (true, number),
+            _ => (false, class.name.len()),
+        }
+    }
+
+    fn tied(&mut self, mark: u8, object: Value) -> Result<()> {
+        self.output.push(mark);
+        self.slot(object)
+    }
+
+    fn unstorable(&mut self, reference: &Value) -> Result<()> {
+        let kind = reference.reference_type().unwrap_or_default();
+        if !setting(self.vm, "forgive_me").plain_truth() {
+            return Err(self.vm.error(format!("Can't store {kind} items")));
+        }
+        let name = format!("{kind}({:#x})", reference.referent().map_or(0, |object| object.address()));
+        self.string(&format!("{name} unstorable").into());
+        let message = format!("Can't store item {name}{}", self.vm.location());
+        self.vm.emit_warning(message.into())
+    }
+
+    fn scalar(&mut self, value: &Value, is_weak: bool) -> Result<()> {
+        match value {
+            Value::Hole => self.output.push(mark::NOTHING),
+            Value::Undef => self.output.push(mark::UNDEFINED),
+            Value::True => self.output.push(mark::TRUE),
+            Value::False => self.output.push(mark::FALSE),
+            Value::Int(number) => self.integer(*number),
+            Value::Float(number) => match Number::from_whole(*number) {
+                Number::Int(whole) if whole != 0 || number.is_sign_positive() => self.integer(whole),
+                _ if self.is_network => self.string(&value.plain_str()),
+                _ => self.output.extend([mark::FLOAT].into_iter().chain(number.to_ne_bytes())),
+            },
+            Value::Glob(glob) => return self.unstorable(&Value::GlobRef(glob.clone())),
+            Value::Rich(rich) if let Detail::Version(written) = &rich.detail => {
+                self.bytes([mark::VERSION, mark::LONG_VERSION], written.bytes());
+                self.string(&rich.text);
+            }
+            _ if value.is_reference() => {
+                let marks =
+                    if is_weak { [mark::WEAK, mark::WEAK_OVERLOADED] } else { [mark::REFERENCE, mark::OVERLOADED] };
+                self.output.push(marks[self.vm.is_overloaded(value) as usize]);
+                return self.thing(value);
+            }
+            _ => self.string(&value.plain_str()),
+        }
+        Ok(())
+    }
+
+    fn integer(&mut self, number: i64) {
+        match (i8::try_from(number), i32::try_from(number)) {
+            (Ok(small), _) => self.output.extend([mark::BYTE, small as u8 ^ 0x80]),
+            _ if !self.is_network => self.output.extend([mark::INTEGER].into_iter().chain(number.to_ne_bytes())),
+            (_, Ok(word)) => self.output.extend([mark::NETWORK_INTEGER].into_iter().chain(word.to_be_bytes())),
+            _ => self.string(&number.to_string().into()),
+        }
+    }
+
+    fn array(&mut self, array: &Array) -> Result<()> {
+        let length = self.vm.array_len(array)?;
+        self.output.push(mark::ARRAY);
+        self.length(length);
+        (0..length).try_for_each(|index| {
+            let slot =
+                if array.has(flag::MAGIC) { self.vm.array_fetch(array, index as i64)? } else { array.slot(index) };
+            self.slot(slot)
+        })
+    }
+
+    fn hash(&mut self, hash: &Ptr<Hash>) -> Result<()> {
+        let is_locked = hash.has(flag::READ_ONLY);
+        let mut entries = if hash.has(flag::MAGIC) { self.vm.hash_entries(hash)? } else { hash.iter().collect() };
+        if is_locked {
+            entries.extend(crate::hash_util::hidden_keys(hash).into_iter().map(|key| (key, Value::Hole)));
+        }
+        if self.is_canonical {
+            entries.sort_by(|left, right| left.0.cmp(&right.0));
+        }
+        let has_flags = is_locked || entries.iter().any(|entry| entry.0.is_utf8());
+        self.output.extend_from_slice(
+            &[[mark::HASH, 0], [mark::FLAGGED_HASH, is_locked as u8]][has_flags as usize][..1 + has_flags as usize],
+        );
+        self.length(entries.len());
+        for (mut name, slot) in entries {
+            let mut flags = match &slot {
+                Value::Hole => key::PLACEHOLDER | key::LOCKED,
+                Value::Cell(cell) if is_locked && cell.has(flag::READ_ONLY) => key::LOCKED,
+                _ => 0,
+            };
+            if name.is_utf8() {
+                flags |= if name.downgrade() { key::WAS_UTF8 } else { key::UTF8 };
+            }
+            self.slot(slot)?;
+            self.output.extend(has_flags.then_some(flags));
+            self.length(name.len());
+            self.output.extend_from_slice(name.bytes());
+        }
+        Ok(())
+    }
+
+    fn pattern(&mut self, pattern: &Value) -> Result<()> {
+        let describe = self.vm.to_code(&"re::regexp_pattern".into())?;
+        let parts = self.vm.call_list(&describe, std::slice::from_ref(pattern))?;
+        let flags = parts.at(1).plain_str();
+        self.output.push(mark::PATTERN);
+        self.bytes([0, 1], parts.at(0).plain_str().bytes());
+        self.output.push(flags.len() as u8);
+        self.output.extend_from_slice(flags.bytes());
+        Ok(())
+    }
+
+    fn code(&mut self, code: &Value) -> Result<()> {
+        self.vm.require_file("B/Deparse.pm".into())?;
+        let deparser = self.vm.call_method("new", &["B::Deparse".into()], Context::Scalar)?;
+        let text = self.vm.call_method("coderef2text", &[deparser, code.clone()], Context::Scalar)?;
+        self.output.push(mark::CODE);
+        self.slot(text)
+    }
+
+    /// False if the class has no `STORABLE_freeze`, or that declines.
+    fn through_hook(&mut self, reference: &Value, class: &Rc<Package>) -> Result<bool> {
+        let Some(method) = self.vm.find_method(class, "STORABLE_freeze")? else { return Ok(false) };
+        let results = self.vm.call_list(&method, &[reference.clone(), self.is_cloning.into()])?;
+        let Some((data, extras)) = results.split_first() else { return Ok(false) };
+        if !extras.is_empty() && self.vm.find_method(class, "STORABLE_attach")?.is_some() {
+            return Err(self
+                .vm
+                .error(format!("Freeze cannot return references if {} class is using STORABLE_attach", class.name)));
+        }
+        let mut flags = match reference {
+            Value::ScalarRef(_) => 0,
+            Value::ArrayRef(_) => 1,
+            Value::HashRef(_) => 2,
+            _ => {
+                return Err(self.vm.error(format!(
+                    "Unexpected object type ({}) in store_hook",
+                    reference.reference_type().unwrap_or_default()
+                )));
+            }
+        };
+        self.output.push(mark::HOOK);
+        let mut numbers = Vec::new();
+        for (index, extra) in extras.iter().enumerate() {
+            let Some(object) = extra.referent() else {
+                return Err(self.vm.error(format!(
+                    "Item #{} returned by STORABLE_freeze for {} is not a reference",
+                    index + 1,
+                    class.name
+                )));
+            };
+            if !self.seen.contains_key(&object.address()) {
+                self.output.push(flags | hook::MORE);
+                self.thing(extra)?;
+            }
+            numbers.push(self.seen[&object.address()].0);
+        }
+        let (data, (is_known, number)) = (self.vm.to_str(data)?, self.class_number(class));
+        let sizes = [(number, hook::LONG_CLASS), (data.len(), hook::LONG_DATA), (numbers.len(), hook::LONG_LIST)];
+        flags |= sizes.iter().filter(|size| size.0 > 255).map(|size| size.1).sum::<u8>();
+        self.output.push(
+            flags | if is_known { hook::KNOWN_CLASS } else { 0 } | if numbers.is_empty() { 0 } else { hook::HAS_LIST },
+        );
+        let list: Vec<u8> = numbers.iter().flat_map(|number| number.to_be_bytes()).collect();
+        let contents = [if is_known { b"" } else { class.name.bytes() }, data.bytes(), &list];
+        for ((size, _), bytes) in sizes.into_iter().zip(contents).take(if numbers.is_empty() { 2 } else { 3 }) {
+            if size > 255 {
+                self.length(size)
+            } else {
+                self.output.push(size as u8)
+            }
+            self.output.extend_from_slice(bytes);
+        }
+        Ok(true)
+    }
+}
