@@ -33,6 +33,8 @@ pub struct SubInfo {
 /// `sub name;`, with what may follow the name.
 pub struct Declaration<'a> {
     pub name: &'a str,
+    /// Where it is in the source.
+    pub offset: u32,
     pub prototype: Option<Rc<str>>,
     pub attributes: &'a [Name],
     pub is_lvalue: bool,

@@ -147,6 +147,8 @@ pub struct Sub {
     pub variables: Vec<Variable>,
     /// Every glob that this sub names, bound when it was parsed.
     pub symbols: Vec<Symbol>,
+    /// The `Global` nodes that are declarations with `our`, in order.
+    pub our_declarations: Vec<u32>,
     /// Where the definition starts.
     pub site: Rc<Site>,
     pub line: u32,

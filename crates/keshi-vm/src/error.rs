@@ -55,7 +55,10 @@ impl Vm {
     /// Dies with a value as it is, after `$SIG{__DIE__}` has seen it.
     #[cold]
     pub fn throw(&mut self, exception: Value) -> Box<Unwind> {
-        self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| Box::new(Unwind::Die(exception)))
+        self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| {
+            self.note_throw();
+            Box::new(Unwind::Die(exception))
+        })
     }
 
     /// Returns whether there was a hook.
@@ -112,7 +115,8 @@ impl Vm {
             return Ok(());
         }
         let text = self.to_str(&warning)?;
-        self.write_error(&text)
+        self.write_error(&text)?;
+        self.explanation(false).map_or(Ok(()), |text| self.write_error(&Str::from_bytes(text.as_bytes())))
     }
 
     /// Sets `$@`.

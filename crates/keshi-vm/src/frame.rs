@@ -60,6 +60,8 @@ pub struct Caller {
     pub kind: CallKind,
     /// Where the call was made.
     pub place: Place,
+    /// The expression that made it.
+    pub excerpt: Option<crate::Excerpt>,
     pub context: Context,
     /// `None` if the call shares its caller's `@_`, or is not of a sub. Filled in only on request.
     pub arguments: Option<Vec<Value>>,
@@ -115,11 +117,11 @@ impl Frame {
 
     /// The `eval` and `try` blocks around the running instruction: where each starts, its context, and whether it is
     /// an `eval`.
-    fn catchers(&self) -> impl Iterator<Item = (&Place, Context, bool)> {
+    fn catchers(&self) -> impl Iterator<Item = (usize, Context, bool)> {
         self.routine().filter(|routine| routine.catches).into_iter().flat_map(|routine| {
             routine.chunk.regions_at(self.index()).filter_map(|region| match region.kind {
                 RegionKind::Catch { variable, context, .. } => {
-                    Some((routine.chunk.place(region.start as usize), context, variable.is_none()))
+                    Some((region.start as usize, context, variable.is_none()))
                 }
                 _ => None,
             })
@@ -203,9 +205,10 @@ impl Vm {
     pub fn caller(&self, mut level: usize, with_arguments: bool) -> Option<Caller> {
         let mut is_wanted = || level.checked_sub(1).map(|rest| level = rest).is_none();
         for frame in self.frames() {
-            for (place, context, is_eval) in frame.catchers() {
+            for (start, context, is_eval) in frame.catchers() {
                 if is_eval && is_wanted() {
-                    return Some(Caller { kind: CallKind::EvalBlock, place: place.clone(), context, arguments: None });
+                    let (place, excerpt) = (frame.routine()?.chunk.place(start).clone(), frame.excerpt_at(start));
+                    return Some(Caller { kind: CallKind::EvalBlock, place, excerpt, context, arguments: None });
                 }
             }
             let is_call = match frame.routine() {
@@ -222,7 +225,9 @@ impl Vm {
             };
             let arguments =
                 if with_arguments { frame.arguments() } else { (!frame.first_argument.is_null()).then(Vec::new) };
-            return Some(Caller { kind, place: from.place()?.clone(), context: frame.context, arguments });
+            // SAFETY: as in `frames`.
+            let excerpt = unsafe { frame.parent.as_ref() }.and_then(|parent| parent.excerpt_at(parent.index()));
+            return Some(Caller { kind, place: from.place()?.clone(), excerpt, context: frame.context, arguments });
         }
         None
     }

@@ -33,6 +33,7 @@ pub struct Unit {
     /// Variables that exist before their declarations run, because a named sub captures them, and those that an `eval`
     /// takes from outside. Each is a cell, an array reference or a hash reference.
     pub statics: RefCell<HashMap<VariableId, Value>>,
+    pub source: crate::SourceText,
 }
 
 impl Unit {

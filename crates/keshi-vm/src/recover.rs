@@ -49,6 +49,8 @@ impl Vm {
             {
                 self.set_error(exception.clone());
             }
+            // A destructor that runs on the way may throw and catch exceptions of its own.
+            let thrown = self.provenance.last_throw.clone();
             if let Err(newer) = self.leave_regions(at, region, live) {
                 unwind = newer;
                 continue;
@@ -57,7 +59,11 @@ impl Vm {
                 (Unwind::Die(exception), Some(RegionKind::Catch { variable: Some(variable), .. })) => {
                     *at.raw(*variable) = exception;
                 }
-                (Unwind::Die(exception), _) => self.set_error(exception),
+                (Unwind::Die(exception), _) => {
+                    let block = region.and_then(|region| at.frame().excerpt_at(region.start as usize));
+                    self.provenance.last_catch = block.map(|block| (block, thrown));
+                    self.set_error(exception);
+                }
                 (Unwind::Goto(_), _) => {
                     if let Err(newer) = self.enter_regions(at, target) {
                         unwind = newer;

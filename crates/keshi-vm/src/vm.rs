@@ -20,6 +20,7 @@ pub struct Vm {
     /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
     pub last_match: u32,
     pub options: crate::Options,
+    pub provenance: crate::Provenance,
     pub(crate) compiler: crate::compile::Compiler,
     pub(crate) stack: Stack,
     pub(crate) registers: Stack,
@@ -66,6 +67,7 @@ impl Vm {
             world,
             last_match: 0,
             options: Default::default(),
+            provenance: Default::default(),
             compiler: Default::default(),
             stack: Stack::new(),
             registers: Stack::new(),

@@ -229,6 +229,7 @@ impl Parser<'_> {
             nodes: function.nodes,
             variables: function.variables,
             symbols: function.symbols,
+            our_declarations: function.our_declarations,
             site: function.site,
             line: function.start.line,
             last_line: self.line(),

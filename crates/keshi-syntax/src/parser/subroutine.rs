@@ -46,7 +46,14 @@ impl Parser<'_> {
                 return self.fatal(&format!("Illegal declaration of subroutine {full}"));
             }
             let Header { prototype, attributes, is_lvalue, is_method } = header;
-            let declaration = Declaration { name: &full, prototype, attributes: &attributes, is_lvalue, is_method };
+            let declaration = Declaration {
+                name: &full,
+                offset: mark.offset,
+                prototype,
+                attributes: &attributes,
+                is_lvalue,
+                is_method,
+            };
             self.host.declare_sub(declaration, Place { site: &self.site, line: mark.line })?;
             return Ok(Outcome::Nothing);
         }
@@ -77,6 +84,7 @@ impl Parser<'_> {
             let name = &format!("{}::{name}", sub.package);
             let declaration = Declaration {
                 name,
+                offset: sub.span.start,
                 prototype: sub.prototype,
                 attributes: &[],
                 is_lvalue: sub.is_lvalue,

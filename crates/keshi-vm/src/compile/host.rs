@@ -2,7 +2,7 @@
 
 use super::hints::SavedHints;
 use super::program;
-use crate::{Body, Category, Context, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
+use crate::{Body, Category, Context, Definition, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
 use keshi_runtime::glob::imported;
 use keshi_runtime::{Code, Glob, Ptr, Str, Value, flag};
 use keshi_syntax::host::{self, ClassEvent, Declaration, Host, LexicalExport, Literal, Phase, Stop, SubInfo, Use};
@@ -17,13 +17,13 @@ pub(super) struct VmHost<'a> {
     vm: &'a mut Vm,
     unit: Rc<Unit>,
     saved_hints: Vec<SavedHints>,
-    keeps_definitions: bool,
+    is_program: bool,
     /// Not in modules, most of whose patterns never run: there a faulty one is reported when it is first used.
     checks_patterns: bool,
     /// Why the host stopped the parser.
     pub failure: Option<Box<Unwind>>,
     pub unit_checks: Vec<Ptr<Code>>,
-    pub definitions: Vec<Rc<Sub>>,
+    pub definitions: Vec<Definition>,
 }
 
 fn owned(place: host::Place) -> Place {
@@ -85,9 +85,9 @@ fn constant_value(sub: &Sub) -> Option<Value> {
 
 impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
-        let (keeps_definitions, checks_patterns) = (source.record_tokens, source.kind != SourceKind::File);
+        let (is_program, checks_patterns) = (source.kind == SourceKind::Program, source.kind != SourceKind::File);
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost { vm, unit, saved_hints, keeps_definitions, checks_patterns, failure: None, unit_checks, definitions }
+        VmHost { vm, unit, saved_hints, is_program, checks_patterns, failure: None, unit_checks, definitions }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
@@ -103,10 +103,13 @@ impl<'a> VmHost<'a> {
         self.checked(result)
     }
 
-    fn instantiate(&mut self, sub: &Rc<Sub>) -> Ptr<Code> {
-        if self.keeps_definitions {
-            self.definitions.push(sub.clone());
+    fn keep(&mut self, definition: impl FnOnce(&mut Vm) -> Definition) {
+        if self.is_program && self.vm.provenance.keeps_definitions {
+            self.definitions.push(definition(self.vm));
         }
+    }
+
+    fn instantiate(&mut self, sub: &Rc<Sub>) -> Ptr<Code> {
         self.vm.instantiate(sub.clone(), &self.unit)
     }
 }
@@ -216,6 +219,9 @@ impl Host for VmHost<'_> {
     }
 
     fn declare_sub(&mut self, declaration: Declaration, place: host::Place) -> Outcome<()> {
+        self.keep(|_| {
+            Definition::Declaration(declaration.name.into(), declaration.prototype.clone(), declaration.offset)
+        });
         self.at(owned(place), |vm| {
             let glob = vm.glob(declaration.name);
             let code = vm.glob_code(&glob);
@@ -241,6 +247,7 @@ impl Host for VmHost<'_> {
     }
 
     fn define_sub(&mut self, sub: Rc<Sub>) -> Outcome<()> {
+        self.keep(|_| Definition::Sub(sub.clone()));
         let name = sub.name.as_deref().unwrap_or_default();
         let code = match constant_value(&sub) {
             Some(value) => self
@@ -261,6 +268,7 @@ impl Host for VmHost<'_> {
     }
 
     fn define_format(&mut self, format: Rc<Sub>) -> Outcome<()> {
+        self.keep(|_| Definition::Format(format.clone()));
         let code = self.instantiate(&format);
         code.set_flag(flag::FORMAT, true);
         self.at(Place { site: format.site.clone(), line: format.line }, |vm| {
@@ -278,7 +286,7 @@ impl Host for VmHost<'_> {
         self.at(owned(place), |vm| vm.define_class(class, event, &unit))
     }
 
-    fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, _: Option<Use>) -> Outcome<Vec<LexicalExport>> {
+    fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Outcome<Vec<LexicalExport>> {
         let code = self.instantiate(&block);
         let compiler = &mut self.vm.compiler;
         let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
@@ -300,6 +308,7 @@ impl Host for VmHost<'_> {
             Phase::Check => compiler.check_blocks.push(code),
             Phase::Init => compiler.init_blocks.push(code),
         }
+        self.keep(|vm| Definition::Block(block, origin, vm.snapshot_pragmas()));
         Ok(self.vm.compiler.open.last_mut().map(|open| std::mem::take(&mut open.exports)).unwrap_or_default())
     }
 

@@ -15,13 +15,12 @@ pub use eval::EvalRequest;
 pub use program::{Mode, Program};
 pub use require::EMBEDDED_DIRECTORY;
 
-use crate::{Context, Place, Result, Unit, Vm, text_to_str};
+use crate::{Context, Definition, Place, Result, Unit, Vm, text_to_str};
 use foldhash::HashMap;
 use host::VmHost;
 use keshi_runtime::{Code, Glob, Ptr, Scalar, Str, Value};
 use keshi_syntax::host::LexicalExport;
 use keshi_syntax::pragmas::Pragmas;
-use keshi_syntax::tree::Sub;
 use keshi_syntax::{Cause, Parsed, Source, SourceKind};
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
@@ -78,8 +77,7 @@ struct Compilation {
 struct Compiled {
     code: Ptr<Code>,
     parsed: Parsed,
-    /// Its named subs and phase blocks, if its tokens were asked for.
-    definitions: Vec<Rc<Sub>>,
+    definitions: Vec<Definition>,
 }
 
 pub(crate) fn register(vm: &mut Vm) {
@@ -121,7 +119,7 @@ impl Vm {
         let compilation = self.compiler.open.pop().unwrap_or_default();
         self.compiler.is_parsing = was_parsing;
         self.restore_hints(outer_hints);
-        let parsed = match (outcome, failure) {
+        let mut parsed = match (outcome, failure) {
             (Ok(parsed), _) => parsed,
             (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),
             (Err(errors), failure) => {
@@ -142,6 +140,7 @@ impl Vm {
             }
         };
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
+        unit.source.get_or_init(|| std::mem::take(&mut parsed.text));
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
         for block in unit_checks.iter().rev() {

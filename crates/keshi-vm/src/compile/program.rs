@@ -1,9 +1,9 @@
 //! The life of a main program: compiling, `CHECK`, `INIT`, running, `END` and global destruction.
 
 use super::{Compiled, Origin};
-use crate::{Body, CallKind, Category, Context, Place, Result, Unwind, Vm};
+use crate::{Body, CallKind, Category, Context, Definition, MainProgram, Place, Result, Unit, Unwind, Vm};
 use keshi_runtime::{Code, Str};
-use keshi_syntax::{Source, SourceKind, print};
+use keshi_syntax::{Parsed, Source, SourceKind, print};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -48,8 +48,10 @@ pub struct Program {
 impl Vm {
     /// Runs a program to its very end, and returns its exit status.
     pub fn run_program(&mut self, program: Program) -> i32 {
-        let runs = program.mode == Mode::Run;
+        self.provenance.stops_after_checks = program.mode != Mode::Run;
         let outcome = self.run_main(program);
+        self.provenance.main = None;
+        let runs = !self.provenance.stops_after_checks;
         self.set_exit_status(outcome.and(Err(Box::new(Unwind::Exit(0)))));
         self.compiler.is_parsing = false;
         self.compiler.phase = Phase::End;
@@ -82,6 +84,7 @@ impl Vm {
             Ok(()) => return,
             Err(Unwind::Exit(status)) => i64::from(status),
             Err(unwind) => {
+                let explanation = self.provenance.explanation.take();
                 let causes = [self.special_number("!"), self.special_number("?") >> 8];
                 let message = match unwind {
                     Unwind::Die(exception) => self.to_str(&exception).unwrap_or_else(|_| exception.plain_str()),
@@ -89,6 +92,9 @@ impl Vm {
                 };
                 // There is nowhere left to report a failure to write.
                 drop(self.write_error(&message));
+                if let Some(explanation) = explanation {
+                    drop(self.write_error(&Str::from_bytes(explanation.as_bytes())));
+                }
                 causes.into_iter().find(|cause| cause & 0xff != 0).unwrap_or(255)
             }
         };
@@ -116,36 +122,42 @@ impl Vm {
             record_tokens: !matches!(mode, Mode::Run | Mode::Check),
             ..Source::new(SourceKind::Program, &name, text)
         };
-        let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin);
-        let compiled = compiled.and_then(|compiled| self.warn_of_lone_globs().map(|()| compiled));
+        self.provenance.keeps_definitions = source.record_tokens;
+        let unit = Rc::new(Unit::default());
+        let compiled = self.compile(source, &self.initial_pragmas(), &unit, origin);
+        let compiled = compiled.and_then(|Compiled { code, parsed, definitions }| {
+            let data_offset = parsed.data.as_ref().map(|data| data.offset);
+            let main = self.provenance.main.insert(Rc::new(MainProgram { code, definitions, data_offset })).clone();
+            self.warn_of_lone_globs().map(|()| (main, parsed))
+        });
         self.compiler.phase = Phase::Check;
         while let Some(block) = self.compiler.check_blocks.pop() {
             self.run_phase_block(&block)?;
         }
-        let compiled = compiled?;
-        if mode != Mode::Run {
-            return self.report(compiled, mode, &name);
+        let (main, parsed) = compiled?;
+        if self.provenance.stops_after_checks {
+            return self.report(&main, &parsed, unit.source.get().map_or(&[], |text| text), mode);
         }
-        let code = compiled.code;
-        drop(compiled.parsed);
+        drop((parsed, unit));
         self.compiler.phase = Phase::Init;
         while !self.compiler.init_blocks.is_empty() {
             let block = self.compiler.init_blocks.remove(0);
             self.run_phase_block(&block)?;
         }
         self.compiler.phase = Phase::Run;
-        let result = self.run_unit(&code, Context::Void);
-        drop(code);
+        let result = self.run_unit(&main.code, Context::Void);
+        self.provenance.main = None;
+        drop(main);
         result.and_then(|_| self.poll())
     }
 
-    fn report(&mut self, Compiled { parsed, definitions, .. }: Compiled, mode: Mode, name: &[u8]) -> Result<()> {
-        let subs = definitions.iter().chain([&parsed.unit]);
+    fn report(&mut self, main: &MainProgram, parsed: &Parsed, source: &[u8], mode: Mode) -> Result<()> {
+        let subs = main.definitions.iter().filter_map(Definition::sub).chain([&parsed.unit]);
         let text: String = match mode {
-            Mode::Tokenize => print::tokens(&parsed.tokens, &parsed.text),
+            Mode::Tokenize => print::tokens(&parsed.tokens, source),
             Mode::Parse => subs.map(|sub| print::tree(sub)).collect(),
             Mode::Disassemble => subs.map(|sub| keshi_bytecode::disassemble(sub) + "\n").collect(),
-            _ => return self.write_error(&Str::from_bytes(&[name, b" syntax OK\n"].concat())),
+            _ => return self.write_error(&Str::from_bytes(&[&parsed.unit.site.file[..], b" syntax OK\n"].concat())),
         };
         let output = keshi_runtime::Value::Glob(self.glob("STDOUT"));
         self.call_builtin("printf", &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
