@@ -10,6 +10,7 @@ macro_rules! system_constants {
 }
 
 mod attributes;
+mod compress;
 mod cwd;
 mod digest;
 mod dumper;
@@ -24,6 +25,7 @@ mod introspection;
 mod list_util;
 mod mime;
 mod normalize;
+mod object;
 mod posix;
 mod regex_plugin;
 mod scalar_util;
@@ -43,6 +45,8 @@ const BUILT_IN: Installer = |_| Ok(());
 
 const MODULES: &[(&str, Installer)] = &[
     ("B", introspection::install),
+    ("Compress::Raw::Bzip2", compress::bzip2::install),
+    ("Compress::Raw::Zlib", compress::zlib::install),
     ("Cwd", cwd::install),
     ("Data::Dumper", dumper::install),
     ("Digest::MD5", digest::install_md5),

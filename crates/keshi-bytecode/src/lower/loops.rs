@@ -34,37 +34,69 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// The same, but leaves a false condition in `kept`, unless that is `NONE`.
+    fn kept_condition(&mut self, condition: Option<NodeId>, exit: Label, kept: Operand) {
+        let Some(node) = condition.filter(|_| !kept.is_none()) else { return self.loop_condition(condition, exit) };
+        if matches!(
+            self.kind(self.bare(node)),
+            Kind::Assign { .. } | Kind::Lexical(_) | Kind::Call { .. } | Kind::MethodCall { .. }
+        ) {
+            self.with_temporaries(|this| this.scalar_to(node, kept));
+            self.emit(Ins::JumpIf { when: false, value: kept, target: exit });
+            return self.copy(kept, undef());
+        }
+        let (first, passed) = (self.live(), self.label());
+        self.branch(node, true, passed);
+        self.copy(kept, boolean(false));
+        self.jump(exit);
+        self.bind(passed);
+        self.clear_from(first);
+    }
+
+    /// A loop that ends because its condition is false has that condition as its value.
     pub(super) fn while_loop(&mut self, looping: &'a Loop, labels: &[Name], want: Want) {
-        let head = self.label();
-        match looping.kind {
-            LoopKind::Bare => return self.bare_block(looping, labels, want),
-            LoopKind::While => {
-                let header = [looping.init, looping.condition, looping.step].into_iter().flatten();
-                let scope = self.enter(header, self.loop_restores(looping.body));
-                self.statement_part(looping.init);
-                let targets = self.open_loop(labels, false);
-                self.bind(head);
-                self.loop_condition(looping.condition, targets.last);
-                self.bind(targets.redo);
-                self.loop_body(looping.body);
-                self.bind(targets.next);
-                self.statement_part(looping.step);
-                self.emit(Ins::Repeat { target: head });
-                self.close();
-                self.bind(targets.last);
-                self.leave(scope);
-            }
-            LoopKind::Modifier | LoopKind::DoModifier => {
-                let (end, tests_first) = (self.label(), looping.kind == LoopKind::Modifier);
-                self.bind(head);
-                self.loop_condition(looping.condition.filter(|_| tests_first), end);
-                self.statement_part(Some(looping.body));
-                self.loop_condition(looping.condition.filter(|_| !tests_first), end);
-                self.emit(Ins::Repeat { target: head });
+        if looping.kind == LoopKind::Bare {
+            return self.bare_block(looping, labels, want);
+        }
+        let (head, kept) = (self.label(), if want == Want::Void { NONE } else { self.variable_register() });
+        if !kept.is_none() {
+            self.copy(kept.temporary(), undef());
+        }
+        if looping.kind == LoopKind::While {
+            let header = [looping.init, looping.condition, looping.step].into_iter().flatten();
+            let scope = self.enter(header, self.loop_restores(looping.body));
+            self.statement_part(looping.init);
+            let targets = self.open_loop(labels, false);
+            self.bind(head);
+            self.kept_condition(looping.condition, targets.last, kept);
+            self.bind(targets.redo);
+            self.loop_body(looping.body);
+            self.bind(targets.next);
+            self.statement_part(looping.step);
+            self.emit(Ins::Repeat { target: head });
+            self.close();
+            self.bind(targets.last);
+            self.leave(scope);
+        } else {
+            let (end, tests_first) = (self.label(), looping.kind == LoopKind::Modifier);
+            self.bind(head);
+            self.kept_condition(looping.condition.filter(|_| tests_first), end, kept);
+            self.statement_part(Some(looping.body));
+            self.kept_condition(looping.condition.filter(|_| !tests_first), end, kept);
+            self.emit(Ins::Repeat { target: head });
+            self.bind(end);
+        }
+        if !kept.is_none() {
+            let (broken, end) = (self.label(), self.label());
+            self.emit(Ins::JumpDefined { when: false, value: kept, target: broken });
+            self.deliver(kept, want);
+            self.jump(end);
+            self.bind(broken);
+            self.deliver_nothing(want);
+            if want != Want::Return {
                 self.bind(end);
             }
         }
-        self.deliver_nothing(want);
     }
 
     fn bare_block(&mut self, looping: &'a Loop, labels: &[Name], want: Want) {

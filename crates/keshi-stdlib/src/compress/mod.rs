@@ -1,0 +1,103 @@
+//! Compress::Raw::Zlib and Compress::Raw::Bzip2, and the buffer arguments that they share.
+//!
+//! Invariant: a stream is borrowed only between reading its arguments and storing its results, as both can run Perl code.
+
+pub mod bzip2;
+mod engine;
+pub mod zlib;
+
+use keshi_runtime::{Detail, Number, Str, Value, flag};
+use keshi_vm::{Arguments, Context, Result, Vm};
+
+/// The most that one call of a library may take or give, since they count in 32 bits.
+const LARGEST_STEP: usize = 1 << 30;
+
+/// An argument that is a string, or a reference to one.
+struct Buffer {
+    variable: Value,
+    bytes: Str,
+    was_utf8: bool,
+}
+
+impl Buffer {
+    /// `name` is the method's, and `place` says in full where a wide character is.
+    fn input(vm: &mut Vm, argument: &Value, name: &str, place: &str) -> Result<Buffer> {
+        let (variable, value) = match vm.fetch(argument)? {
+            Value::ScalarRef(scalar) => (Value::Cell(scalar.clone()), vm.get_scalar(&scalar)?),
+            other if other.is_reference() => {
+                return Err(vm.error(format!("{name}: buffer parameter is not a SCALAR reference")));
+            }
+            value => (argument.clone(), value),
+        };
+        if value.is_reference() {
+            return Err(vm.error(format!("{name}: buffer parameter is a reference to a reference")));
+        }
+        let mut bytes = value.plain_str();
+        let was_utf8 = bytes.is_utf8();
+        if !bytes.downgrade() {
+            return Err(vm.error(format!("Wide character in {place}")));
+        }
+        Ok(Buffer { variable, bytes, was_utf8 })
+    }
+
+    fn output(vm: &mut Vm, argument: &Value, name: &str) -> Result<Buffer> {
+        let buffer = Buffer::input(vm, argument, name, "subroutine entry")?;
+        if buffer.is_read_only() {
+            return Err(vm.error(format!("{name}: buffer parameter is read-only")));
+        }
+        Ok(Buffer { was_utf8: false, ..buffer })
+    }
+
+    fn is_read_only(&self) -> bool {
+        !matches!(&self.variable, Value::Cell(cell) if !cell.has(flag::READ_ONLY))
+    }
+
+    fn store(mut self, vm: &mut Vm, produced: &[u8], appends: bool) -> Result<()> {
+        // With the variable's own copy gone, appending need not copy what is there.
+        if let Value::Cell(cell) = &self.variable
+            && !cell.has(flag::MAGIC | flag::READ_ONLY)
+        {
+            cell.replace(Value::Undef);
+        }
+        if appends {
+            self.bytes.push_bytes(produced)
+        } else {
+            self.bytes = Str::from_bytes(produced)
+        }
+        if self.was_utf8 {
+            self.bytes.upgrade();
+        }
+        vm.assign(&self.variable, self.bytes.into())
+    }
+
+    /// Leaves only the last `left` bytes in the variable.
+    fn keep_last(self, vm: &mut Vm, left: usize) -> Result<()> {
+        let length = self.bytes.len();
+        if self.is_read_only() {
+            Ok(())
+        } else {
+            vm.assign(&self.variable, self.bytes.slice(length - left, length).into())
+        }
+    }
+}
+
+fn status(code: i32, text: &str) -> Value {
+    Value::rich(text.into(), Detail::Number(Number::Int(code.into())))
+}
+
+/// What a constructor returns: the object, and in list context the status too.
+fn constructed(vm: &mut Vm, object: Option<Value>, status: Value, context: Context) -> Result<Value> {
+    vm.push(object);
+    vm.list((context == Context::List).then_some(status))
+}
+
+/// Defines the `constant` that the module's `AUTOLOAD` asks, which gives an error and a value.
+fn define_constant_table(vm: &mut Vm, package: &str, library: &'static str, constants: Vec<(&'static str, Value)>) {
+    crate::define_closure(vm, &format!("{package}::constant"), move |vm, arguments, _| {
+        let name = vm.to_text(arguments.at(0))?;
+        match constants.iter().find(|constant| constant.0 == name) {
+            Some((_, value)) => vm.list([Value::Undef, value.clone()]),
+            None => vm.list([format!("{name} is not a valid {library} macro\n")]),
+        }
+    });
+}
