@@ -89,7 +89,7 @@ pub fn install_unicode(vm: &mut Vm) -> Result<()> {
 pub fn install_tables(vm: &mut Vm) -> Result<()> {
     let (package, owners) = (vm.place().site.package.clone(), vm.glob("Encode::ExtModule").hash());
     let is_owned = |name: &&str| owners.get_named(name).is_some_and(|owner| owner.plain_str().text() == *package);
-    define_encodings(vm, Encoding::names().filter(is_owned))
+    define_encodings(vm, Encoding::table_names().filter(is_owned))
 }
 
 fn define_methods(vm: &mut Vm, class: &str) {
@@ -290,11 +290,12 @@ fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
             flags if flags & PERLQQ != 0 => format!("\\x{{{code:04x}}}"),
             flags if flags & HTMLCREF != 0 => format!("&#{code};"),
             flags if flags & XMLCREF != 0 => format!("&#x{code:x};"),
-            _ => "\u{fffd}".into(),
+            _ => {
+                encoding.write_substitute(&mut output);
+                continue;
+            }
         };
-        if encoding.encode(substitute.as_bytes(), &mut output).1.is_some() {
-            encoding.encode(b"?", &mut output);
-        }
+        encoding.encode(substitute.as_bytes(), &mut output);
     }
     Ok((Str::from_bytes(&output), Str::new(rest, true)))
 }

@@ -15,7 +15,14 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                 Context::List => read_lines(vm, arguments, "getlines", context),
                 _ => Err(vm.error("Can't call $io->getlines in a scalar context, use $io->getline")),
             }),
-            ("flush", |vm, arguments, _| attempt(vm, arguments, Stream::flush)),
+            ("flush", |vm, arguments, _| {
+                let target = vm.to_handle(arguments.at(0))?;
+                Ok(if target.is_open() {
+                    vm.flush(&target)?.then_some("0 but true").into()
+                } else {
+                    vm.fail_with(libc::EINVAL)
+                })
+            }),
             ("error", |vm, arguments, _| {
                 Ok((with_stream(vm, arguments, |stream| stream.has_error())?.unwrap_or(true) as i64).into())
             }),

@@ -3,6 +3,7 @@
 //! Invariant: a layer only translates; the stream owns the buffers. A layer can undo its
 //! translation of input that nobody has read yet, which keeps `tell` and `binmode` exact.
 
+use crate::Str;
 use crate::encoding::{Encoding, Problem};
 use std::io::Write;
 
@@ -19,6 +20,8 @@ pub enum LayerName {
     Scalar,
     Crlf,
     Encoding(Encoding),
+    /// A layer that runs Perl code, with its argument.
+    Relay(&'static str, Str),
 }
 
 /// A layer list that cannot be used. The message is a warning in the `layer` category.
@@ -61,10 +64,9 @@ pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
             b"stdio" => LayerName::Stdio,
             b"scalar" => LayerName::Scalar,
             b"crlf" => LayerName::Crlf,
-            b"encoding" => LayerName::Encoding(
-                Encoding::find(argument)
-                    .ok_or_else(|| invalid(format!("Cannot find encoding \"{}\"", show(argument))))?,
-            ),
+            b"encoding" => Encoding::find(argument)
+                .map_or_else(|| LayerName::Relay("encoding", Str::from_bytes(argument)), LayerName::Encoding),
+            b"via" => LayerName::Relay("via", Str::from_bytes(argument)),
             _ => {
                 return Err(LayerError {
                     message: format!("Unknown PerlIO layer \"{}\"", show(name)),
@@ -86,6 +88,8 @@ pub(super) enum Kind {
     Crlf(Vec<u8>),
     /// The encoding as named, and with its byte order settled once data has passed.
     Encoding(Encoding, Option<Encoding>),
+    /// Only the name and argument of a relay, or of a layer below one.
+    Named(&'static str, Option<Str>),
 }
 
 #[derive(Clone)]
@@ -110,12 +114,14 @@ impl Layer {
             Kind::Scalar => "scalar",
             Kind::Crlf(_) => "crlf",
             Kind::Encoding(..) => "encoding",
+            Kind::Named(name, _) => name,
         }
     }
 
-    pub fn argument(&self) -> Option<&'static str> {
+    pub fn argument(&self) -> Option<Str> {
         match &self.kind {
-            Kind::Encoding(encoding, _) => Some(encoding.name()),
+            Kind::Encoding(encoding, _) => Some(encoding.name().into()),
+            Kind::Named(_, argument) => argument.clone(),
             _ => None,
         }
     }

@@ -191,6 +191,11 @@ impl Stream {
                 input.extend_from_slice(&rest[..length]);
                 *position += length;
             }),
+            Device::Relay(relay) => {
+                relay.wanted =
+                    relay.incoming.is_none().then_some(if let Need::Bytes(count) = need { count } else { 1 });
+                relay.incoming.take().map(|bytes| *input = bytes).ok_or(io::ErrorKind::Interrupted.into())
+            }
             Device::Closed => Err(bad_descriptor()),
         }
     }

@@ -5,6 +5,7 @@
 
 use super::descriptor::{Descriptor, check};
 use super::layer::{Kind, Layer, LayerName};
+use crate::Value;
 use std::io;
 use std::rc::Rc;
 
@@ -35,7 +36,19 @@ impl Access {
 pub(super) enum Device {
     File(Rc<Descriptor>),
     Memory { scalar: Rc<dyn Memory>, position: usize },
+    Relay(Box<Relay>),
     Closed,
+}
+
+/// A device that Perl code drives. Its stream answers `Interrupted` whenever the driver has work to do.
+pub struct Relay {
+    pub driver: Value,
+    pub outgoing: Vec<u8>,
+    /// How much input the stream waits for.
+    pub wanted: Option<usize>,
+    /// The driver's answer, which is empty at the end of the file.
+    pub incoming: Option<Vec<u8>>,
+    file: Option<Rc<Descriptor>>,
 }
 
 pub struct Stream {
@@ -74,6 +87,34 @@ impl Stream {
         Stream::new(Device::Memory { scalar, position }, vec![Layer::new(Kind::Scalar, false)], access)
     }
 
+    pub fn relayed(driver: Value, access: Access) -> Stream {
+        let relay = Relay { driver, outgoing: Vec::new(), wanted: None, incoming: None, file: None };
+        Stream::new(Device::Relay(Box::new(relay)), Vec::new(), access)
+    }
+
+    /// Lets a relay show the descriptor and the layers of the stream below it.
+    pub fn stand_on(&mut self, lower: &Stream) {
+        let named = |layer: &Layer| Layer::new(Kind::Named(layer.name(), layer.argument()), layer.utf8);
+        self.layers = lower.layers.iter().map(named).collect();
+        self.relay().into_iter().for_each(|relay| relay.file = lower.descriptor().cloned());
+    }
+
+    pub fn name_relay(&mut self, layer: &LayerName, is_utf8: bool) {
+        if let LayerName::Relay(name, argument) = layer {
+            self.layers.push(Layer::new(Kind::Named(name, Some(argument.clone())), is_utf8));
+            self.layers_changed();
+        }
+    }
+
+    #[inline]
+    pub fn relay(&mut self) -> Option<&mut Relay> {
+        if let Device::Relay(relay) = &mut self.device { Some(relay) } else { None }
+    }
+
+    pub fn is_relay_on_top(&self) -> bool {
+        matches!(self.layers.last(), Some(Layer { kind: Kind::Named(..), .. }))
+    }
+
     fn new(device: Device, layers: Vec<Layer>, access: Access) -> Stream {
         Stream {
             device,
@@ -100,7 +141,7 @@ impl Stream {
             Device::File(file) if share => Device::File(file.clone()),
             Device::File(file) => Device::File(Rc::new(Descriptor::duplicate(file.number())?)),
             Device::Memory { scalar, position } => Device::Memory { scalar: scalar.clone(), position: *position },
-            Device::Closed => return Err(bad_descriptor()),
+            Device::Relay(_) | Device::Closed => return Err(bad_descriptor()),
         };
         let mut copy = Stream::new(device, self.layers.clone(), access);
         copy.layers_changed();
@@ -121,6 +162,7 @@ impl Stream {
     pub fn descriptor(&self) -> Option<&Rc<Descriptor>> {
         match &self.device {
             Device::File(file) => Some(file),
+            Device::Relay(relay) => relay.file.as_ref(),
             _ => None,
         }
     }
@@ -179,7 +221,7 @@ impl Stream {
                 LayerName::Unix => self.layers.push(Layer::new(Kind::Unix, false)),
                 LayerName::Perlio => self.layers.push(Layer::new(Kind::Perlio, false)),
                 LayerName::Stdio => self.layers.push(Layer::new(Kind::Stdio, false)),
-                LayerName::Scalar => {}
+                LayerName::Scalar | LayerName::Relay(..) => {}
                 LayerName::Crlf if matches!(self.layers.last(), Some(Layer { kind: Kind::Crlf(_), .. })) => {}
                 LayerName::Crlf => self.layers.push(on_top(Kind::Crlf(Vec::new()))),
                 LayerName::Encoding(encoding) => {
@@ -199,7 +241,7 @@ impl Stream {
     }
 
     pub(super) fn is_unbuffered(&self) -> bool {
-        matches!(self.layers.last(), Some(Layer { kind: Kind::Unix | Kind::Scalar, .. }))
+        matches!(self.layers.last(), Some(Layer { kind: Kind::Unix | Kind::Scalar | Kind::Named(..), .. }))
     }
 
     pub(super) fn decode(&mut self, bytes: Vec<u8>, at_end: bool) -> Vec<u8> {
@@ -271,7 +313,10 @@ impl Stream {
         } else {
             self.output.extend_from_slice(bytes);
         }
-        if self.is_unbuffered() {
+        if let Device::Relay(relay) = &mut self.device {
+            relay.outgoing.append(&mut self.output);
+            return Err(io::ErrorKind::Interrupted.into());
+        } else if self.is_unbuffered() {
             return self.flush_output();
         }
         let device = &self.device;
@@ -308,7 +353,7 @@ impl Stream {
                         bytes.len()
                     })
                 }
-                Device::Closed => Err(bad_descriptor()),
+                Device::Relay(_) | Device::Closed => Err(bad_descriptor()),
             };
             match result {
                 Ok(count) => written += count,
@@ -361,6 +406,7 @@ impl Stream {
                 *position = target as usize;
                 Ok(target)
             }
+            Device::Relay(_) => Err(io::Error::from_raw_os_error(libc::ESPIPE)),
             Device::Closed => Err(bad_descriptor()),
         }
     }

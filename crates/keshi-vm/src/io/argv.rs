@@ -87,8 +87,8 @@ impl Vm {
         drop(std::os::unix::fs::fchown(&file, Some(status.uid()), Some(status.gid())));
         drop(file.set_permissions(status.permissions()));
         let output = self.glob("ARGVOUT");
-        let mut stream = Stream::on_descriptor(Rc::new(Descriptor::new(file.into_raw_fd())), Access::WRITE);
-        stream.open_layers(&self.default_layers(true)?);
+        let stream = Stream::on_descriptor(Rc::new(Descriptor::new(file.into_raw_fd())), Access::WRITE);
+        let Some(stream) = self.with_default_layers(stream)? else { return Ok(false) };
         let io = self.glob_io(&output);
         self.attach(&io, stream);
         let selected = std::mem::replace(&mut self.files.selected, output);

@@ -2,15 +2,14 @@
 
 use super::{Target, delegate_to_tie, true_number};
 use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_runtime::Value;
 use keshi_runtime::io::{Stream, check};
-use keshi_runtime::{Str, Value};
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
         ("seek", |vm, arguments, _| seek(vm, arguments, "seek")),
         ("sysseek", |vm, arguments, _| seek(vm, arguments, "sysseek")),
         ("tell", tell),
-        ("binmode", binmode),
         ("fileno", fileno),
         ("select", select),
         ("select bits", select_bits),
@@ -18,8 +17,6 @@ pub(super) fn register(vm: &mut Vm) {
         ("fcntl", |vm, arguments, _| control(vm, arguments, "fcntl")),
         ("ioctl", |vm, arguments, _| control(vm, arguments, "ioctl")),
     ]);
-    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
-    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(crate::LIST))]);
 }
 
 impl Vm {
@@ -35,6 +32,10 @@ fn seek(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
     delegate_to_tie!(vm, target, "SEEK", &[offset.into(), whence.into()], Context::Scalar);
     let is_open = vm.check_open(&target, name)?;
     if name == "seek" {
+        if let Some(result) = vm.ask_driver(&target, "seek", &[offset.into(), whence.into()])? {
+            target.with_stream(Stream::discard_input);
+            return Ok(result.plain_truth().into());
+        }
         return Ok((is_open && vm.use_stream(&target, |stream| stream.seek(offset, whence))?.is_some()).into());
     }
     let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
@@ -49,25 +50,20 @@ fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     };
     vm.note_read(target.glob.as_ref());
     delegate_to_tie!(vm, target, "TELL", &[], Context::Scalar);
+    if let Some(position) = vm.ask_driver(&target, "tell", &[])? {
+        let ahead = target.with_stream(|stream| stream.buffered().len()).unwrap_or(0);
+        return Ok((position.plain_number().clamped() - ahead as i64).max(-1).into());
+    }
     let position = if vm.check_open(&target, "tell")? { vm.use_stream(&target, Stream::tell)? } else { None };
     Ok(position.unwrap_or(-1).into())
-}
-
-fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = vm.to_handle(arguments.at(0))?;
-    delegate_to_tie!(vm, target, "BINMODE", arguments.rest(1), Context::Scalar);
-    if !vm.check_open(&target, "binmode")? {
-        return Ok(Value::Undef);
-    }
-    let text = arguments.get(1).map_or(Ok(":raw".into()), |layers| vm.to_str(layers))?;
-    let Some(layers) = vm.layers(text.bytes())? else { return Ok(Value::Undef) };
-    target.with_stream(|stream| stream.push_layers(&layers));
-    Ok(Value::True)
 }
 
 fn fileno(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = vm.to_handle(arguments.at(0))?;
     delegate_to_tie!(vm, target, "FILENO", &[], Context::Scalar);
+    if let Some(number) = vm.ask_driver(&target, "fileno", &[])? {
+        return Ok(number);
+    }
     Ok(target.any_descriptor().or(target.is_open().then_some(-1)).into())
 }
 
@@ -153,47 +149,4 @@ fn control(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
         vm.assign(arguments.at(2), buffer[..].into())?;
     }
     Ok(result.map(|number| true_number(number.into())).into())
-}
-
-fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len().is_multiple_of(2) {
-        return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
-    }
-    let mut has_details = false;
-    for pair in arguments[1..].chunks(2) {
-        match &*vm.to_text(&pair[0])? {
-            "details" => has_details = vm.is_true(&pair[1])?,
-            "input" | "output" => {}
-            other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
-        }
-    }
-    let target = if arguments[0].is_defined() { Some(vm.to_handle(&arguments[0])?) } else { None };
-    let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
-    let Some((layers, access)) = layers else { return Ok(crate::LIST) };
-    for layer in layers {
-        if has_details {
-            let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
-            vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
-        } else {
-            vm.push(
-                layer
-                    .argument()
-                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
-            );
-            vm.list(layer.utf8.then_some("utf8"))?;
-        }
-    }
-    Ok(crate::LIST)
-}
-
-fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len() < 2 {
-        return Err(vm.error("Usage class->find(name[,load])"));
-    }
-    let name = vm.to_str(&arguments[1])?;
-    if name.bytes() != b"encoding" && keshi_runtime::io::parse_layers(name.bytes()).is_err() {
-        return Ok(Value::Undef);
-    }
-    let (layer, class) = (Value::ScalarRef(keshi_runtime::Scalar::new(name.into())), vm.package("PerlIO::Layer"));
-    vm.bless(&layer, &class).map(|()| layer)
 }

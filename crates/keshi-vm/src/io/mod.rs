@@ -6,6 +6,7 @@ mod argv;
 mod control;
 mod format;
 mod input;
+mod layers;
 mod open;
 mod output;
 mod picture;
@@ -79,9 +80,15 @@ pub(crate) fn register(vm: &mut Vm) {
         vm.glob(&name.to_lowercase()).replace_io(Some(io));
     }
     vm.files.selected = vm.glob("STDOUT");
-    for register in
-        [control::register, format::register, input::register, open::register, output::register, socket::register]
-    {
+    for register in [
+        control::register,
+        format::register,
+        input::register,
+        layers::register,
+        open::register,
+        output::register,
+        socket::register,
+    ] {
         register(vm);
     }
 }
@@ -119,6 +126,11 @@ impl Target {
 
     pub fn descriptor(&self) -> Option<Rc<Descriptor>> {
         self.with_stream(|stream| stream.descriptor().cloned())?
+    }
+
+    /// What runs the top layer, if that is written in Perl.
+    fn driver(&self) -> Option<Value> {
+        self.with_stream(|stream| stream.relay().map(|relay| relay.driver.clone()))?
     }
 
     /// The descriptor of the file, or else of the directory.
@@ -272,7 +284,15 @@ impl Vm {
         mut attempt: impl FnMut(&mut Stream) -> io::Result<T>,
     ) -> Result<Option<T>> {
         let closed = || Err(io::Error::from_raw_os_error(libc::EBADF));
-        let result = self.patiently(|| target.with_stream(&mut attempt).unwrap_or_else(closed))?;
+        let result = loop {
+            match target.with_stream(&mut attempt).unwrap_or_else(closed) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => self.poll()?,
+                result => break self.outcome(result),
+            }
+            if !self.serve_relay(target)? {
+                break None;
+            }
+        };
         for warning in target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default() {
             self.warn(Category::Utf8, warning)?;
         }

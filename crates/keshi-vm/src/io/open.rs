@@ -3,7 +3,7 @@
 use super::{Target, delegate_to_tie};
 use crate::system::Command;
 use crate::{Arguments, Category, Context, Result, Vm};
-use keshi_runtime::io::{Access, Descriptor, LayerName, Memory, Stream, check, parse_layers};
+use keshi_runtime::io::{Access, Descriptor, Memory, Stream, check};
 use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag, utf8};
 use std::io;
 use std::rc::Rc;
@@ -130,21 +130,24 @@ impl Vm {
             _ => Some(self.default_layers(!access.read)?),
         };
         let Some(layers) = layers else { return Ok(Value::Undef) };
-        let stream = match source {
-            Source::Handle { shares } => self.duplicate(&operands[0], access, shares)?,
-            Source::File { truncates } => {
-                self.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
-            }
-            Source::Pipe if operands.len() == 1 && operands[0].as_str().is_some_and(|it| it.bytes() == b"-") => {
-                match self.fork_with_pipe(access)? {
-                    Some(None) => return Ok(0.into()),
-                    stream => stream.flatten(),
+        let (mut is_child, mut standard) = (false, standard);
+        let path = if matches!(source, Source::File { .. }) { operands[0].clone() } else { Value::Undef };
+        let stream = self.open_layered(&layers, access, &path, &mut |vm| {
+            let stream = match source {
+                Source::Handle { shares } => vm.duplicate(&operands[0], access, shares)?,
+                Source::File { truncates } => {
+                    vm.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
                 }
-            }
-            Source::Pipe => self.open_pipe(&operands, access)?,
-        };
-        let Some(mut stream) = stream else { return Ok(Value::Undef) };
-        stream.open_layers(&layers);
+                Source::Pipe if operands.len() == 1 && operands[0].as_str().is_some_and(|it| it.bytes() == b"-") => {
+                    let stream = vm.fork_with_pipe(access)?;
+                    is_child = matches!(stream, Some(None));
+                    stream.flatten()
+                }
+                Source::Pipe => vm.open_pipe(&operands, access)?,
+            };
+            Ok(stream.and_then(|stream| vm.take_over(stream, standard.take())))
+        })?;
+        let Some(stream) = stream else { return Ok(is_child.then_some(0).into()) };
         let result = stream.child.unwrap_or(1);
         Ok(self.finish_opening(glob, stream, standard)?.then_some(result).into())
     }
@@ -162,10 +165,20 @@ impl Vm {
         Ok(None)
     }
 
+    /// Moves a new stream to the standard descriptor that its handle had.
+    fn take_over(&mut self, mut stream: Stream, standard: Option<Rc<Descriptor>>) -> Option<Stream> {
+        let Some(standard) = standard else { return Some(stream) };
+        let moved = match stream.descriptor() {
+            Some(_) => stream.move_to(standard),
+            None => Err(io::Error::from_raw_os_error(libc::EBADF)),
+        };
+        self.outcome(moved).map(|()| stream)
+    }
+
     pub(super) fn finish_opening(
         &mut self,
         glob: &Glob,
-        mut stream: Stream,
+        stream: Stream,
         standard: Option<Rc<Descriptor>>,
     ) -> Result<bool> {
         if let Some(file) = stream.descriptor() {
@@ -183,39 +196,11 @@ impl Vm {
                 self.warn(Category::Io, format!("Filehandle {name} reopened as {} only for {direction}", glob.name))?;
             }
         }
-        if let Some(standard) = standard {
-            let moved = match stream.descriptor() {
-                Some(_) => stream.move_to(standard),
-                None => Err(io::Error::from_raw_os_error(libc::EBADF)),
-            };
-            if self.outcome(moved).is_none() {
-                return Ok(false);
-            }
-        }
+        let Some(stream) = self.take_over(stream, standard) else { return Ok(false) };
         let io = self.glob_io(glob);
         io.handle.borrow_mut().is_unbuffered = stream.descriptor().is_some_and(|file| file.number() == 2);
         self.attach(&io, stream);
         Ok(true)
-    }
-
-    /// `None`, after a warning, if the list is not valid.
-    pub(super) fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
-        match parse_layers(text) {
-            Ok(layers) => Ok(Some(layers)),
-            Err(error) => {
-                self.warn(Category::Layer, error.message)?;
-                self.files.errno = error.errno;
-                Ok(None)
-            }
-        }
-    }
-
-    /// What `use open` has asked for in the running statement.
-    pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
-        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
-        let Some(Value::HashRef(hints)) = hints else { return Ok(Vec::new()) };
-        let Some(layers) = hints.get_named(if for_output { "open>" } else { "open<" }) else { return Ok(Vec::new()) };
-        Ok(self.layers(layers.plain_str().bytes())?.unwrap_or_default())
     }
 
     fn open_file(
@@ -296,6 +281,14 @@ impl Vm {
                 if target.io.is_none() && source.is_reference() {
                     return Err(self.error(format!("Bad filehandle: {}", target.name())));
                 }
+                if let (Some(Value::HashRef(driver)), Some(layer)) =
+                    (target.driver(), self.ask_driver(&target, "layer", &[])?)
+                {
+                    let lower = driver.get_named("lower").unwrap_or_default();
+                    let layers = self.layers(layer.plain_str().bytes())?.unwrap_or_default();
+                    return self
+                        .open_layered(&layers, access, &Value::Undef, &mut |vm| vm.duplicate(&lower, access, shares));
+                }
                 let copy = target.with_stream(|stream| stream.duplicate(access, shares));
                 let errno = if target.io.is_some() { libc::EBADF } else { libc::EINVAL };
                 return Ok(self.outcome(copy.unwrap_or_else(|| Err(io::Error::from_raw_os_error(errno)))));
@@ -346,8 +339,9 @@ impl Vm {
     pub fn open_descriptor(&mut self, handle: &Value, file: Descriptor, access: Access) -> Result<bool> {
         let glob = self.to_glob(handle)?;
         let standard = self.prepare_to_open(&glob)?;
-        let mut stream = Stream::on_descriptor(Rc::new(file), access);
-        stream.open_layers(&self.default_layers(!access.read)?);
+        let Some(stream) = self.with_default_layers(Stream::on_descriptor(Rc::new(file), access))? else {
+            return Ok(false);
+        };
         self.finish_opening(&glob, stream, standard)
     }
 }
@@ -387,6 +381,10 @@ fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         vm.files.errno = libc::EBADF;
         return Ok(Value::False);
     };
+    if let Some(driver) = stream.relay().map(|relay| relay.driver.clone()) {
+        drop(stream);
+        return Ok(vm.drive(&driver, "close", &[])?.plain_truth().into());
+    }
     let child = stream.child.take();
     let is_closed = vm.outcome(stream.close()).is_some();
     let Some(child) = child else { return Ok(is_closed.into()) };

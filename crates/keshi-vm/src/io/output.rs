@@ -173,7 +173,8 @@ impl Vm {
     pub(super) fn end_output(&mut self, target: &Target) -> Result<bool> {
         let handle = target.io.as_ref().map(|io| io.handle.borrow());
         if handle.is_some_and(|handle| handle.autoflush || handle.is_unbuffered) {
-            return Ok(self.use_stream(target, Stream::flush_output)?.is_some());
+            let is_flushed = self.use_stream(target, Stream::flush_output)?.is_some();
+            return Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed);
         }
         Ok(true)
     }
@@ -189,6 +190,7 @@ impl Vm {
             let operation = if text.is_utf8() { self.operation() } else { String::new() };
             self.write_text(&target, text, &operation)?;
             self.use_stream(&target, Stream::flush_output)?;
+            self.ask_driver(&target, "flush", &[])?;
         } else if target.io.is_none() {
             drop(io::stderr().write_all(text.bytes()));
         }

@@ -215,9 +215,9 @@ fn readpipe(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value>
         vm.files.child_status = -1;
         return Ok(LIST);
     };
-    stream.open_layers(&vm.default_layers(false)?);
     let (child, io) = (stream.child.take().unwrap_or(-1), Io::new());
-    io.handle.borrow_mut().stream = Some(stream);
+    let stream = vm.with_default_layers(stream)?;
+    io.handle.borrow_mut().stream = stream;
     let target = Target { glob: None, io: Some(io) };
     let separator = if context == Context::List { vm.record_separator() } else { Value::Undef };
     while let Some(record) = vm.read_record(&target, &separator, context != Context::List)? {

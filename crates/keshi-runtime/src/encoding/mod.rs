@@ -3,8 +3,10 @@
 //! Invariant: text on the Perl side is always UTF-8, and a conversion stops before the first
 //! thing that it cannot convert, so that the caller chooses the substitute.
 
+mod table;
+
 use crate::codepoint;
-use encoding_rs::{DecoderResult, EncoderResult};
+use table::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
@@ -14,7 +16,7 @@ enum Order {
     Marked,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Scheme {
     Utf8 {
         strict: bool,
@@ -24,11 +26,10 @@ enum Scheme {
     Ucs2(Order),
     Utf16(Order),
     Utf32(Order),
-    /// The label of the table in `encoding_rs`.
-    Table(&'static str),
+    Table(&'static Table),
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Encoding {
     name: &'static str,
     scheme: Scheme,
@@ -56,45 +57,6 @@ const ENCODINGS: &[(&str, Scheme, &str)] = &[
     ("UTF-32", Scheme::Utf32(Order::Marked), "ucs4"),
     ("UTF-32BE", Scheme::Utf32(Order::Big), "ucs4be"),
     ("UTF-32LE", Scheme::Utf32(Order::Little), "ucs4le"),
-    ("iso-8859-2", Scheme::Table("iso-8859-2"), "latin2"),
-    ("iso-8859-3", Scheme::Table("iso-8859-3"), "latin3"),
-    ("iso-8859-4", Scheme::Table("iso-8859-4"), "latin4"),
-    ("iso-8859-5", Scheme::Table("iso-8859-5"), "cyrillic"),
-    ("iso-8859-6", Scheme::Table("iso-8859-6"), "arabic"),
-    ("iso-8859-7", Scheme::Table("iso-8859-7"), "greek"),
-    ("iso-8859-8", Scheme::Table("iso-8859-8"), "hebrew"),
-    ("iso-8859-9", Scheme::Table("windows-1254"), "latin5"),
-    ("iso-8859-10", Scheme::Table("iso-8859-10"), "latin6"),
-    ("iso-8859-11", Scheme::Table("windows-874"), "thai tis620"),
-    ("iso-8859-13", Scheme::Table("iso-8859-13"), "latin7"),
-    ("iso-8859-14", Scheme::Table("iso-8859-14"), "latin8"),
-    ("iso-8859-15", Scheme::Table("iso-8859-15"), "latin9 latin0"),
-    ("iso-8859-16", Scheme::Table("iso-8859-16"), "latin10"),
-    ("cp866", Scheme::Table("ibm866"), "ibm866"),
-    ("cp874", Scheme::Table("windows-874"), "windows874"),
-    ("cp1250", Scheme::Table("windows-1250"), "windows1250 winlatin2"),
-    ("cp1251", Scheme::Table("windows-1251"), "windows1251 wincyrillic"),
-    ("cp1252", Scheme::Table("windows-1252"), "windows1252 winlatin1"),
-    ("cp1253", Scheme::Table("windows-1253"), "windows1253 wingreek"),
-    ("cp1254", Scheme::Table("windows-1254"), "windows1254 winturkish"),
-    ("cp1255", Scheme::Table("windows-1255"), "windows1255 winhebrew"),
-    ("cp1256", Scheme::Table("windows-1256"), "windows1256 winarabic"),
-    ("cp1257", Scheme::Table("windows-1257"), "windows1257 winbaltic"),
-    ("cp1258", Scheme::Table("windows-1258"), "windows1258 winvietnamese"),
-    ("koi8-r", Scheme::Table("koi8-r"), ""),
-    ("koi8-u", Scheme::Table("koi8-u"), ""),
-    ("MacRoman", Scheme::Table("macintosh"), "macintosh"),
-    ("MacCyrillic", Scheme::Table("x-mac-cyrillic"), ""),
-    ("shiftjis", Scheme::Table("shift_jis"), "sjis"),
-    ("cp932", Scheme::Table("shift_jis"), "windows31j"),
-    ("euc-jp", Scheme::Table("euc-jp"), "ujis"),
-    ("euc-kr", Scheme::Table("euc-kr"), ""),
-    ("cp949", Scheme::Table("euc-kr"), "uhc ksc56011987"),
-    ("euc-cn", Scheme::Table("gbk"), "gb2312"),
-    ("cp936", Scheme::Table("gbk"), "gbk"),
-    ("big5-eten", Scheme::Table("big5"), "big5"),
-    ("big5-hkscs", Scheme::Table("big5"), ""),
-    ("cp950", Scheme::Table("big5"), ""),
 ];
 
 impl Encoding {
@@ -109,11 +71,23 @@ impl Encoding {
         let matches = |known: &str| letters(known.as_bytes()).eq(letters(name));
         let found =
             ENCODINGS.iter().find(|(name, _, aliases)| matches(name) || aliases.split_whitespace().any(matches));
-        found.map(|&(name, scheme, _)| Encoding { name, scheme })
+        found.map(|&(name, scheme, _)| Encoding { name, scheme }).or_else(|| {
+            let table = Table::all().iter().find(|table| table.name.as_bytes().eq_ignore_ascii_case(name))?;
+            Some(Encoding { name: table.name, scheme: Scheme::Table(table) })
+        })
     }
 
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        ENCODINGS.iter().map(|entry| entry.0).chain(["utf8"])
+    pub fn table_names() -> impl Iterator<Item = &'static str> {
+        Table::all().iter().map(|table| table.name)
+    }
+
+    /// Appends what stands for a character that the encoding lacks.
+    pub fn write_substitute(&self, output: &mut Vec<u8>) {
+        match self.scheme {
+            Scheme::Table(table) => table.write_substitute(output),
+            Scheme::Direct(_) => output.push(b'?'),
+            _ => drop(self.encode("\u{fffd}".as_bytes(), output)),
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -125,7 +99,7 @@ impl Encoding {
     }
 
     pub fn name_in_encode_messages(&self) -> &'static str {
-        if self.scheme == (Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
+        if matches!(self.scheme, Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
     }
 
     /// Whether it is UTF-16 or one of its relatives.
@@ -183,7 +157,7 @@ impl Encoding {
             }
             Scheme::Ucs2(order) | Scheme::Utf16(order) => self.decode_units(2, order, input, output),
             Scheme::Utf32(order) => self.decode_units(4, order, input, output),
-            Scheme::Table(label) => self.decode_by_table(table(label), input, output),
+            Scheme::Table(table) => table.decode(input, output),
         }
     }
 
@@ -211,36 +185,6 @@ impl Encoding {
         (used, (used < input.len()).then_some(Problem::Incomplete))
     }
 
-    fn decode_by_table(&self, table: Table, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<Problem>) {
-        let mut used = 0;
-        'characters: while let Some(&first) = input.get(used) {
-            if first < 0x80 || first < 0xa0 && self.has_control_range() {
-                codepoint::encode(first as u64, output);
-                used += 1;
-                continue;
-            }
-            let (mut decoder, mut text) = (table.new_decoder_without_bom_handling(), [0; 16]);
-            for end in (used..).take(input.len() - used) {
-                match decoder.decode_to_utf8_without_replacement(&input[end..=end], &mut text, false) {
-                    (DecoderResult::InputEmpty, _, 0) => {}
-                    // The web's tables fill the holes of a code page with control characters.
-                    (DecoderResult::InputEmpty, _, length) if !matches!(text, [0xc2, ..0xa0, ..]) => {
-                        output.extend_from_slice(&text[..length]);
-                        used = end + 1;
-                        continue 'characters;
-                    }
-                    _ => return (used, Some(Problem::Malformed(1))),
-                }
-            }
-            return (used, Some(Problem::Incomplete));
-        }
-        (used, None)
-    }
-
-    fn has_control_range(&self) -> bool {
-        self.name.starts_with("iso-8859")
-    }
-
     /// Appends the encoded form of `input`. Returns how much was used, and the code and length of
     /// the character that stopped it.
     pub fn encode(&self, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<(u64, usize)>) {
@@ -248,6 +192,8 @@ impl Encoding {
         if let Scheme::Utf8 { strict } = self.scheme {
             used = if strict { valid_utf8_prefix(input, true) } else { input.len() };
             output.extend_from_slice(&input[..used]);
+        } else if let Scheme::Table(table) = self.scheme {
+            used = table.encode(input, output);
         }
         while let Some((code, length)) = codepoint::decode_lossily(&input[used..]) {
             if !self.encode_character(code, output) {
@@ -272,27 +218,10 @@ impl Encoding {
                 unit(0xdc00 | code & 0x3ff, 2, order);
             }
             Scheme::Utf32(order) => unit(code, 4, order),
-            Scheme::Table(_) if code < 0x80 || code < 0xa0 && self.has_control_range() => output.push(code as u8),
-            Scheme::Table(label) if code >= 0xa0 => {
-                let (mut text, mut bytes) = ([0; 4], [0; 16]);
-                let text = char::from_u32(code as u32).unwrap_or_default().encode_utf8(&mut text);
-                match table(label).new_encoder().encode_from_utf8_without_replacement(text, &mut bytes, true) {
-                    (EncoderResult::InputEmpty, _, length) if bytes[0] >= 0xa0 || !self.has_control_range() => {
-                        output.extend_from_slice(&bytes[..length]);
-                    }
-                    _ => return false,
-                }
-            }
             _ => return false,
         }
         true
     }
-}
-
-type Table = &'static encoding_rs::Encoding;
-
-fn table(label: &str) -> Table {
-    encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::WINDOWS_1252)
 }
 
 fn is_scalar_value(code: u64) -> bool {
@@ -303,7 +232,8 @@ fn is_scalar_value(code: u64) -> bool {
 fn valid_utf8_prefix(input: &[u8], strict: bool) -> usize {
     let mut used = 0;
     loop {
-        used += encoding_rs::Encoding::ascii_valid_up_to(&input[used..]);
+        used += 16 * input[used..].as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
+        used += input[used..].iter().take_while(|byte| byte.is_ascii()).count();
         match codepoint::decode(&input[used..]) {
             Some((code, length))
                 if !strict || is_scalar_value(code) && code & 0xfffe != 0xfffe && !(0xfdd0..0xfdf0).contains(&code) =>

@@ -1,0 +1,294 @@
+//! Layer lists, and the layers that are written in Perl: `:via`, and encodings that are not tables.
+//!
+//! Such a layer is the device of a stream of its own, a relay, and the stream below it moves to a hidden handle. The
+//! relay's driver is an object from `PerlIO/Relay.pm`, which is called only while no stream is borrowed.
+
+use super::Target;
+use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_runtime::encoding::Encoding;
+use keshi_runtime::io::{Access, LayerName, Stream, parse_layers};
+use keshi_runtime::{Glob, Scalar, Str, Value};
+
+/// Encode's `PERLQQ | WARN_ON_ERR | ONLY_PRAGMA_WARNINGS`, which is how the built-in layer treats bad data.
+const USUAL_FALLBACK: i64 = 0x112;
+const STOP_AT_PARTIAL: i64 = 0x800;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("binmode", binmode)]);
+    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
+    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(LIST))]);
+}
+
+impl Vm {
+    /// `None`, after a warning, if the list is not valid.
+    pub(super) fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
+        let mut layers = match parse_layers(text) {
+            Ok(layers) => layers,
+            Err(error) => return self.refuse_layer(error.message, error.errno),
+        };
+        for layer in &mut layers {
+            let resolved = match layer {
+                LayerName::Encoding(encoding) => self.encoding_layer(&encoding.name().into())?,
+                LayerName::Relay("encoding", name) => self.encoding_layer(name)?,
+                LayerName::Relay(_, class) => self.via_layer(class)?,
+                _ => continue,
+            };
+            let Some(resolved) = resolved else { return Ok(None) };
+            *layer = resolved;
+        }
+        Ok(Some(layers))
+    }
+
+    fn refuse_layer<T>(&mut self, message: String, errno: i32) -> Result<Option<T>> {
+        self.warn(Category::Layer, message)?;
+        self.files.errno = errno;
+        Ok(None)
+    }
+
+    /// Loads a file, if there is one, and leaves `$@` and `$!` alone.
+    fn load_quietly(&mut self, file: &str) -> Result<bool> {
+        if self.glob("INC").hash().get_named(file).is_some_and(|path| path.is_defined()) {
+            return Ok(true);
+        }
+        let (error, errno) = (self.globs.error.scalar().get(), self.files.errno);
+        let result = self.catch(|vm| vm.require_file(file.into()));
+        self.set_error(error);
+        self.files.errno = errno;
+        Ok(result?.is_ok())
+    }
+
+    /// Programs count on the layer to load Encode, but the built-in encodings also work without a library.
+    fn encoding_layer(&mut self, name: &Str) -> Result<Option<LayerName>> {
+        let (has_library, mut built_in) = (self.load_quietly("PerlIO/encoding.pm")?, Encoding::find(name.bytes()));
+        if has_library {
+            let fallback = self.glob("PerlIO::encoding::fallback").scalar().get();
+            let is_usual =
+                !fallback.is_defined() || fallback.plain_number().clamped() & !STOP_AT_PARTIAL == USUAL_FALLBACK;
+            if built_in.is_none() || !is_usual {
+                let object =
+                    self.call_method("getEncoding", &["Encode".into(), name.clone().into()], Context::Scalar)?;
+                if let Some(class) = object.referent().and_then(|object| object.class()) {
+                    let name = self.call_method("name", &[object], Context::Scalar)?.plain_str();
+                    let is_native = ["Encode::XS", "Encode::utf8", "Encode::Unicode"].contains(&&*class.name.text());
+                    built_in = Encoding::find(name.bytes()).filter(|_| is_native && is_usual);
+                    if built_in.is_none() {
+                        return Ok(Some(LayerName::Relay("encoding", name)));
+                    }
+                }
+            }
+        }
+        match built_in {
+            Some(encoding) => Ok(Some(LayerName::Encoding(encoding))),
+            None => self.refuse_layer(format!("Cannot find encoding \"{name}\""), libc::EINVAL),
+        }
+    }
+
+    fn via_layer(&mut self, class: &Str) -> Result<Option<LayerName>> {
+        if class.is_empty() {
+            return self.refuse_layer("No package specified".into(), libc::EINVAL);
+        }
+        for name in [format!("PerlIO::via::{class}"), class.to_string()] {
+            if let Some(package) = self.find_package(&name) {
+                let is_layer = self.find_method(&package, "PUSHED")?.is_some();
+                self.files.errno = if is_layer { self.files.errno } else { libc::ENOSYS };
+                return Ok(is_layer.then(|| LayerName::Relay("via", name.into())));
+            }
+        }
+        self.refuse_layer(format!("Cannot find package '{class}'"), libc::ENOSYS)
+    }
+
+    /// What `use open` has asked for in the running statement.
+    pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
+        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
+        let Some(Value::HashRef(hints)) = hints else { return Ok(Vec::new()) };
+        let Some(layers) = hints.get_named(if for_output { "open>" } else { "open<" }) else { return Ok(Vec::new()) };
+        Ok(self.layers(layers.plain_str().bytes())?.unwrap_or_default())
+    }
+
+    pub(crate) fn with_default_layers(&mut self, stream: Stream) -> Result<Option<Stream>> {
+        let (access, mut stream) = (stream.access(), Some(stream));
+        let layers = self.default_layers(!access.read)?;
+        self.open_layered(&layers, access, &Value::Undef, &mut |_| Ok(stream.take()))
+    }
+
+    /// Opens the stream that `bottom` gives, unless a `:via` class opens `path` by itself, with `layers` above it.
+    pub(super) fn open_layered(
+        &mut self,
+        layers: &[LayerName],
+        access: Access,
+        path: &Value,
+        bottom: &mut dyn FnMut(&mut Vm) -> Result<Option<Stream>>,
+    ) -> Result<Option<Stream>> {
+        let Some(index) = layers.iter().rposition(|layer| matches!(layer, LayerName::Relay(..))) else {
+            let mut stream = bottom(self)?;
+            stream.iter_mut().for_each(|stream| stream.open_layers(layers));
+            return Ok(stream);
+        };
+        let lower = Glob::new("main".into(), "_GEN_".into());
+        let Some(driver) = self.new_driver(&layers[index], &lower, access)? else { return Ok(None) };
+        match self.drive(&driver, "open", std::slice::from_ref(path))? {
+            Value::Undef => {
+                let Some(stream) = self.open_layered(&layers[..index], access, path, bottom)? else { return Ok(None) };
+                let io = self.glob_io(&lower);
+                self.attach(&io, stream);
+            }
+            is_open if !is_open.plain_truth() => return Ok(None),
+            _ => {}
+        }
+        let mut stream = self.relay_stream(&layers[index], driver, &lower, access)?;
+        stream.push_layers(&layers[index + 1..]);
+        Ok(Some(stream))
+    }
+
+    fn new_driver(&mut self, layer: &LayerName, lower: &Glob, access: Access) -> Result<Option<Value>> {
+        let LayerName::Relay(kind, argument) = layer else { return Ok(None) };
+        self.load_quietly("PerlIO/Relay.pm")?;
+        let mode = match access {
+            Access { append: true, read, .. } => ["a", "a+"][usize::from(read)],
+            Access { read: true, write, .. } => ["r", "r+"][usize::from(write)],
+            _ => "w",
+        };
+        let driver = self.drive(
+            &format!("PerlIO::Relay::{kind}").into(),
+            "new",
+            &[argument.clone().into(), mode.into(), lower.reference()],
+        )?;
+        Ok(Some(driver).filter(Value::is_defined))
+    }
+
+    fn relay_stream(&mut self, layer: &LayerName, driver: Value, lower: &Glob, access: Access) -> Result<Stream> {
+        let is_utf8 = self.drive(&driver, "is_utf8", &[])?.plain_truth();
+        let lower = Target { io: lower.io(), glob: None };
+        let mut stream = Stream::relayed(driver, access);
+        lower.with_stream(|lower| stream.stand_on(lower));
+        stream.name_relay(layer, is_utf8);
+        Ok(stream)
+    }
+
+    /// Calls a method of a driver. Its own reading does not change what `$.` describes.
+    pub(super) fn drive(&mut self, driver: &Value, method: &str, arguments: &[Value]) -> Result<Value> {
+        let last_read = self.files.last_read.clone();
+        let result = self.call_method(method, &[std::slice::from_ref(driver), arguments].concat(), Context::Scalar);
+        self.files.last_read = last_read;
+        result
+    }
+
+    /// Gives a relay's output to its driver, and fetches the input that it waits for. False if the driver failed.
+    pub(super) fn serve_relay(&mut self, target: &Target) -> Result<bool> {
+        let requests = |stream: &mut Stream| {
+            stream.relay().map(|it| (it.driver.clone(), std::mem::take(&mut it.outgoing), it.wanted.take()))
+        };
+        let Some((driver, outgoing, wanted)) = target.with_stream(requests).flatten() else { return Ok(true) };
+        if !outgoing.is_empty() && !self.drive(&driver, "write", &[outgoing[..].into()])?.plain_truth() {
+            return Ok(false);
+        }
+        if let Some(count) = wanted {
+            let bytes = self.drive(&driver, "fill", &[count.into()])?;
+            target.with_stream(|stream| {
+                stream.relay().map(|relay| relay.incoming = Some(bytes.plain_str().bytes().to_vec()))
+            });
+            return Ok(bytes.is_defined());
+        }
+        Ok(true)
+    }
+
+    /// Calls a method of the handle's driver, if it has one.
+    pub(super) fn ask_driver(&mut self, target: &Target, method: &str, arguments: &[Value]) -> Result<Option<Value>> {
+        target.driver().map(|driver| self.drive(&driver, method, arguments)).transpose()
+    }
+
+    /// Writes out what the handle holds, through every layer.
+    pub fn flush(&mut self, target: &Target) -> Result<bool> {
+        let is_flushed = self.use_stream(target, Stream::flush)?.is_some();
+        Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed)
+    }
+
+    /// Adds one layer to an open handle, or takes some off.
+    pub(super) fn push_layer(&mut self, target: &Target, layer: &LayerName) -> Result<bool> {
+        let (Some(io), Some(access)) = (&target.io, target.with_stream(|stream| stream.access())) else {
+            return Ok(false);
+        };
+        if let LayerName::Relay(..) = layer {
+            let (lower, stream) = (Glob::new("main".into(), "_GEN_".into()), io.handle.borrow_mut().stream.take());
+            let lower_io = self.glob_io(&lower);
+            stream.into_iter().for_each(|stream| self.attach(&lower_io, stream));
+            let driver = self.new_driver(layer, &lower, access);
+            let stream = match &driver {
+                Ok(Some(driver)) => Some(self.relay_stream(layer, driver.clone(), &lower, access)?),
+                _ => lower_io.handle.borrow_mut().stream.take(),
+            };
+            io.handle.borrow_mut().stream = stream;
+            return driver.map(|driver| driver.is_some());
+        }
+        let pops =
+            matches!(layer, LayerName::Pop) && target.with_stream(|stream| stream.is_relay_on_top()) == Some(true);
+        if pops || matches!(layer, LayerName::Raw) {
+            // The driver hands back the handle below it, unless it chooses to stay.
+            if let Some(Value::GlobRef(lower)) = self.ask_driver(target, if pops { "pop" } else { "binmode" }, &[])? {
+                let stream = lower.io().and_then(|io| io.handle.borrow_mut().stream.take());
+                io.handle.borrow_mut().stream = stream;
+                return if pops { Ok(true) } else { self.push_layer(target, layer) };
+            }
+        }
+        Ok(target.with_stream(|stream| stream.push_layers(std::slice::from_ref(layer))).is_some())
+    }
+}
+
+fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    super::delegate_to_tie!(vm, target, "BINMODE", arguments.rest(1), Context::Scalar);
+    if !vm.check_open(&target, "binmode")? {
+        return Ok(Value::Undef);
+    }
+    let text = arguments.get(1).map_or(Ok(":raw".into()), |layers| vm.to_str(layers))?;
+    let Some(layers) = vm.layers(text.bytes())? else { return Ok(Value::Undef) };
+    for layer in &layers {
+        if !vm.push_layer(&target, layer)? {
+            return Ok(Value::Undef);
+        }
+    }
+    Ok(Value::True)
+}
+
+fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len() < 2 {
+        return Err(vm.error("Usage class->find(name[,load])"));
+    }
+    let name = vm.to_str(&arguments[1])?;
+    if !parse_layers(name.bytes()).is_ok_and(|layers| layers.len() == 1) {
+        return Ok(Value::Undef);
+    }
+    let (layer, class) = (Value::ScalarRef(Scalar::new(name.into())), vm.package("PerlIO::Layer"));
+    vm.bless(&layer, &class).map(|()| layer)
+}
+
+fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len().is_multiple_of(2) {
+        return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
+    }
+    let mut has_details = false;
+    for pair in arguments[1..].chunks(2) {
+        match &*vm.to_text(&pair[0])? {
+            "details" => has_details = vm.is_true(&pair[1])?,
+            "input" | "output" => {}
+            other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
+        }
+    }
+    let target = if arguments[0].is_defined() { Some(vm.to_handle(&arguments[0])?) } else { None };
+    let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
+    let Some((layers, access)) = layers else { return Ok(LIST) };
+    for layer in layers {
+        if has_details {
+            let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
+            vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
+        } else {
+            vm.push(
+                layer
+                    .argument()
+                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
+            );
+            vm.list(layer.utf8.then_some("utf8"))?;
+        }
+    }
+    Ok(LIST)
+}
