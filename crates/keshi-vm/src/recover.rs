@@ -40,6 +40,12 @@ impl Vm {
                 (_, Some(RegionKind::Catch { handler, live, .. }), _) => (*handler, *live),
                 _ => {
                     at.clear(0, chunk.register_count);
+                    if let Unwind::Die(exception) = &*unwind
+                        && !self.world.doomed.borrow().is_empty()
+                        && self.will_set_error()
+                    {
+                        self.set_error(exception.clone());
+                    }
                     return Err(self.poll().err().unwrap_or(unwind));
                 }
             };
@@ -74,6 +80,19 @@ impl Vm {
             }
             return Ok(target);
         }
+    }
+
+    /// Whether the program's own `eval` is what catches an exception from here.
+    fn will_set_error(&self) -> bool {
+        let catcher = self.frames().find_map(|frame| match frame.routine() {
+            Some(routine) => routine
+                .chunk
+                .regions_at(frame.index())
+                .any(|it| matches!(it.kind, RegionKind::Catch { .. }))
+                .then_some(true),
+            None => frame.label_kind().map(|kind| !matches!(kind, CallKind::EvalBlock)),
+        });
+        catcher == Some(true)
     }
 
     /// Undoes the regions around the running instruction that lie inside `outer`.

@@ -20,8 +20,9 @@ impl Parser<'_> {
             }
             Some([b'&', ..]) if self.at(0) == b'{' => {
                 let mut arguments = vec![self.block_argument()?];
-                self.eat_comma();
-                arguments.extend(self.list()?);
+                if self.peek() != b',' {
+                    arguments.extend(self.list()?);
+                }
                 arguments
             }
             _ => self.list()?,
