@@ -21,7 +21,6 @@ mod field_hash;
 mod file_glob;
 mod handles;
 mod hash_util;
-mod introspection;
 mod list_util;
 mod mime;
 mod normalize;
@@ -44,7 +43,8 @@ type Installer = fn(&mut Vm) -> Result<()>;
 const BUILT_IN: Installer = |_| Ok(());
 
 const MODULES: &[(&str, Installer)] = &[
-    ("B", introspection::install),
+    ("B", keshi_inspect::install_b),
+    ("B::Deparse", keshi_inspect::install_deparse),
     ("Compress::Raw::Bzip2", compress::bzip2::install),
     ("Compress::Raw::Zlib", compress::zlib::install),
     ("Cwd", cwd::install),
@@ -70,6 +70,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Hash::Util", hash_util::install),
     ("Hash::Util::FieldHash", field_hash::install),
     ("IO", handles::install),
+    ("Keshi::Source", keshi_inspect::install_source),
     ("List::Util", list_util::install),
     ("MIME::Base64", mime::install),
     ("POSIX", posix::install),

@@ -122,6 +122,9 @@ pub trait Host {
 
     fn define_format(&mut self, format: Rc<Sub>) -> Result<(), Stop>;
 
+    /// Sees `class`, `field`, `ADJUST` and `package NAME VERSION`, which leave nothing in the tree.
+    fn note_declaration(&mut self, _: crate::tree::Span, _: Place) {}
+
     /// Returns how many fields the class has so far, its parents' included.
     fn define_class(&mut self, class: &Name, event: ClassEvent, place: Place) -> Result<u32, Stop>;
 

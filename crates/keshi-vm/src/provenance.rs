@@ -4,12 +4,12 @@ use crate::{CallKind, Frame, Vm};
 use keshi_runtime::{Code, Ptr};
 use keshi_syntax::host::Use;
 use keshi_syntax::pragmas::Pragmas;
-use keshi_syntax::tree::{Site, Span, Sub};
+use keshi_syntax::tree::{Name, Site, Span, Sub, Text};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 /// The text of a file or `eval` string, once all of it has been parsed.
-pub type SourceText = Rc<OnceCell<Vec<u8>>>;
+pub type SourceText = Rc<OnceCell<Text>>;
 
 /// A stretch of source.
 #[derive(Clone)]
@@ -29,13 +29,15 @@ pub enum Definition {
     Block(Rc<Sub>, Option<Use>, Rc<Pragmas>),
     /// A sub without a body: its full name, its prototype and where it is declared.
     Declaration(String, Option<Rc<str>>, u32),
+    /// A declaration that leaves no tree, such as `field`, and what is in force after it.
+    Text(Span, Rc<Site>),
 }
 
 impl Definition {
     pub fn sub(&self) -> Option<&Rc<Sub>> {
         match self {
             Definition::Sub(sub) | Definition::Format(sub) | Definition::Block(sub, ..) => Some(sub),
-            Definition::Declaration(..) => None,
+            Definition::Declaration(..) | Definition::Text(..) => None,
         }
     }
 }
@@ -44,8 +46,8 @@ pub struct MainProgram {
     pub code: Ptr<Code>,
     /// Empty unless [`Provenance::keeps_definitions`] was set while it was compiled.
     pub definitions: Vec<Definition>,
-    /// Where the text of `DATA` starts.
-    pub data_offset: Option<usize>,
+    /// The package of `DATA`, and where its text starts.
+    pub data: Option<(Name, usize)>,
 }
 
 /// Renders the expression that failed, and the calls that led to it, each with the name of what it called.

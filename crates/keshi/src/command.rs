@@ -158,6 +158,7 @@ fn configure(
     #[cfg(feature = "jit")]
     keshi_jit::install(vm);
     vm.options.is_tracing = switches.is_tracing;
+    vm.provenance.explainer = switches.explains.then_some(keshi_inspect::explain);
     vm.options.forced_warnings = switches.forced_warnings;
     let added =
         library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB")).unwrap_or_default();

@@ -20,6 +20,7 @@ pub struct Switches {
     pub mode: Mode,
     pub jit_mode: Option<JitMode>,
     pub is_tracing: bool,
+    pub explains: bool,
     /// The lines of `-e` and `-E`.
     pub code: Option<Bytes>,
     pub has_all_features: bool,
@@ -90,6 +91,7 @@ impl Switches {
                 b"-parse" => self.mode = Mode::Parse,
                 b"-disassemble" => self.mode = Mode::Disassemble,
                 b"-debug" => self.is_tracing = true,
+                b"-explain" => self.explains = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
                 cluster => self.read_cluster(cluster, arguments)?,
             }

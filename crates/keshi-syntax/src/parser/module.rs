@@ -34,6 +34,7 @@ impl Parser<'_> {
         let word = self.expect_name()?;
         let version = self.is_at_version().then(|| self.take_version());
         let attributes = if is_class { self.attributes()? } else { Vec::new() };
+        let heading = self.span_from(mark);
         let enter = |parser: &mut Self| {
             parser.close_class()?;
             let written = parser.name(word);
@@ -48,6 +49,9 @@ impl Parser<'_> {
             parser.site =
                 Rc::new(Site { file: parser.site.file.clone(), package, pragmas: parser.site.pragmas.clone() });
             parser.epoch += 1;
+            if is_class || version.is_some() {
+                parser.host.note_declaration(heading, Place { site: &parser.site, line: mark.line });
+            }
             if is_class { parser.open_class(&attributes) } else { Ok(()) }
         };
         if self.peek() != b'{' {

@@ -186,6 +186,9 @@ impl Parser<'_> {
                     K::Adjust => self.adjust_block(mark)?,
                     _ => self.finish_source(keyword == K::Data || self.kind == SourceKind::Program),
                 }
+                if matches!(keyword, K::Field | K::Adjust) {
+                    self.host.note_declaration(self.span_from(mark), Place { site: &self.site, line: mark.line });
+                }
                 return Ok(Some(Outcome::Nothing));
             }
         };

@@ -267,6 +267,10 @@ impl Host for VmHost<'_> {
         })
     }
 
+    fn note_declaration(&mut self, span: keshi_syntax::tree::Span, place: host::Place) {
+        self.keep(|_| Definition::Text(span, place.site.clone()));
+    }
+
     fn define_format(&mut self, format: Rc<Sub>) -> Outcome<()> {
         self.keep(|_| Definition::Format(format.clone()));
         let code = self.instantiate(&format);

@@ -110,6 +110,7 @@ impl Vm {
         self.check_depth()?;
         let (file, kind) = (Str::from_bytes(&source.file), source.kind);
         self.trace(format_args!("compiling {file}"));
+        let is_characters = source.text.utf8;
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         self.compiler.open.push(Compilation::default());
@@ -140,7 +141,8 @@ impl Vm {
             }
         };
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
-        unit.source.get_or_init(|| std::mem::take(&mut parsed.text));
+        unit.source
+            .get_or_init(|| keshi_syntax::tree::Text { bytes: std::mem::take(&mut parsed.text), utf8: is_characters });
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
         for block in unit_checks.iter().rev() {

@@ -126,8 +126,8 @@ impl Vm {
         let unit = Rc::new(Unit::default());
         let compiled = self.compile(source, &self.initial_pragmas(), &unit, origin);
         let compiled = compiled.and_then(|Compiled { code, parsed, definitions }| {
-            let data_offset = parsed.data.as_ref().map(|data| data.offset);
-            let main = self.provenance.main.insert(Rc::new(MainProgram { code, definitions, data_offset })).clone();
+            let data = parsed.data.as_ref().map(|data| (data.package.clone(), data.offset));
+            let main = self.provenance.main.insert(Rc::new(MainProgram { code, definitions, data })).clone();
             self.warn_of_lone_globs().map(|()| (main, parsed))
         });
         self.compiler.phase = Phase::Check;
@@ -136,7 +136,7 @@ impl Vm {
         }
         let (main, parsed) = compiled?;
         if self.provenance.stops_after_checks {
-            return self.report(&main, &parsed, unit.source.get().map_or(&[], |text| text), mode);
+            return self.report(&main, &parsed, unit.source.get().map_or(&[], |text| &text.bytes), mode);
         }
         drop((parsed, unit));
         self.compiler.phase = Phase::Init;

@@ -1,0 +1,168 @@
+//! Questions about a sub's tree. Where the parser has written a default out, spans tell that from what was typed.
+
+use keshi_runtime::{Glob, Ptr, Value};
+use keshi_syntax::tree::*;
+
+pub fn loop_word(op: LoopOp) -> &'static str {
+    ["next", "last", "redo"][op as usize]
+}
+
+pub trait Reading {
+    fn tree(&self) -> &Sub;
+
+    fn kind(&self, node: NodeId) -> &Kind {
+        &self.tree().node(node).kind
+    }
+
+    fn span(&self, node: NodeId) -> Span {
+        self.tree().node(node).span
+    }
+
+    fn glob(&self, symbol: SymbolIndex) -> Ptr<Glob> {
+        match keshi_vm::from_opaque(&self.tree().symbol(symbol).glob) {
+            Value::Glob(glob) => glob,
+            _ => Glob::new("main".into(), "__ANON__".into()),
+        }
+    }
+
+    /// The node inside any parentheses around a single item.
+    fn unwrapped(&self, mut node: NodeId) -> NodeId {
+        while let Kind::List(items) = self.kind(node)
+            && let [item] = items[..]
+        {
+            node = item;
+        }
+        node
+    }
+
+    /// The items of a list, or else the node alone.
+    fn spread(&self, node: NodeId) -> Vec<NodeId> {
+        match self.kind(self.unwrapped(node)) {
+            Kind::List(items) if !items.is_empty() => items.clone(),
+            _ => vec![node],
+        }
+    }
+
+    fn sigil_of(&self, node: NodeId) -> Option<Sigil> {
+        match *self.kind(node) {
+            Kind::Lexical(index) | Kind::Declare(index) => Some(self.tree().variable(index).sigil),
+            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(sigil),
+            Kind::Local(inner) => self.sigil_of(inner),
+            _ => None,
+        }
+    }
+
+    fn is_list_target(&self, node: NodeId) -> bool {
+        match *self.kind(node) {
+            Kind::List(_) | Kind::Slice { .. } => true,
+            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
+            _ => matches!(self.sigil_of(node), Some(Sigil::Array | Sigil::Hash)),
+        }
+    }
+
+    fn is_global(&self, node: NodeId, name: &str) -> bool {
+        matches!(*self.kind(node), Kind::Global(_, symbol) if *self.tree().symbol(symbol).name == *name)
+    }
+
+    fn is_our(&self, node: NodeId) -> bool {
+        self.tree().our_declarations.binary_search(&node.0).is_ok()
+    }
+
+    /// Whether the parser added one of these two nodes, of which the first is inside the second.
+    fn is_implied(&self, inner: NodeId, outer: NodeId) -> bool {
+        self.span(inner).start == self.span(outer).start
+    }
+
+    /// Whether this is the `$_` of a match that has no `=~`.
+    fn is_unbound(&self, target: NodeId) -> bool {
+        self.span(target).start == self.span(target).end && self.is_global(target, "main::_")
+    }
+
+    /// Whether a string or a glob was written without quotes or a sigil.
+    fn is_bareword(&self, node: NodeId) -> bool {
+        let length = (self.span(node).end - self.span(node).start) as usize;
+        match self.kind(node) {
+            Kind::String(text) => length == text.bytes.len() && text.bytes.first().is_some_and(u8::is_ascii_alphabetic),
+            &Kind::Global(Sigil::Glob, symbol) => {
+                let name = &self.tree().symbol(symbol).name;
+                length != 1 + name.len() && length != 1 + name.rsplit("::").next().map_or(0, str::len)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a dereference was written as `@{...}`.
+    fn has_braces(&self, node: NodeId) -> bool {
+        let Kind::Deref(_, inner) = *self.kind(node) else { return false };
+        !self.is_implied(inner, node)
+            && (self.span(inner).end < self.span(node).end || matches!(self.kind(inner), Kind::Do(_)))
+    }
+
+    /// Whether a call was written with `&`.
+    fn has_ampersand(&self, call: NodeId) -> bool {
+        match self.kind(call) {
+            Kind::Call { arguments: None, .. } => true,
+            Kind::Call { callee, arguments: Some(arguments) } => match *self.kind(*callee) {
+                Kind::Deref(_, inner) => !self.is_implied(inner, *callee),
+                _ => {
+                    self.span(*callee).end < self.span(call).end
+                        && arguments.iter().all(|it| it.0 > callee.0)
+                        && self.is_implied(*callee, call)
+                }
+            },
+            _ => false,
+        }
+    }
+
+    /// Whether a condition or a loop was written after its statement.
+    fn is_modifier(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::Logical(_, left, right) => self.span(*right).start < self.span(*left).start,
+            Kind::Loop(details) => matches!(details.kind, LoopKind::Modifier | LoopKind::DoModifier),
+            Kind::Foreach(details) => !matches!(self.kind(details.body), Kind::Block(_)),
+            _ => false,
+        }
+    }
+
+    /// The array or slice in a string that this call of `join` stands for.
+    fn joined_array(&self, node: NodeId) -> Option<NodeId> {
+        match self.kind(node) {
+            Kind::Builtin(function, arguments) if function.name == "join" => match arguments[..] {
+                [separator, array] if self.is_global(separator, "main::\"") && self.is_implied(separator, node) => {
+                    Some(array)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The only statement of a block.
+    fn sole_statement(&self, block: NodeId) -> Option<NodeId> {
+        match self.kind(block) {
+            Kind::Block(statements) if statements.len() == 1 && statements[0].labels.is_empty() => statements[0].node,
+            _ => None,
+        }
+    }
+
+    /// For a sort block that only compares `$a` and `$b`: whether as numbers, and whether downwards.
+    fn simple_order(&self, comparison: NodeId) -> Option<(bool, bool)> {
+        let Kind::Closure(block) = self.kind(comparison) else { return None };
+        let &Kind::Binary(op @ (BinaryOp::Compare | BinaryOp::StringCompare), left, right) =
+            block.kind(block.sole_statement(block.body)?)
+        else {
+            return None;
+        };
+        let is = |node, name| {
+            block.sigil_of(node) == Some(Sigil::Scalar) && block.is_global(node, &format!("{}::{name}", block.package))
+        };
+        let descends = is(left, "b") && is(right, "a");
+        (descends || is(left, "a") && is(right, "b")).then_some((op == BinaryOp::Compare, descends))
+    }
+}
+
+impl Reading for Sub {
+    fn tree(&self) -> &Sub {
+        self
+    }
+}
