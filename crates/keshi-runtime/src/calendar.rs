@@ -104,12 +104,28 @@ impl Date {
         if parts.tm_isdst < 0 {
             parts.tm_isdst = zoned.tm_isdst;
         }
+        Date::format_parts(&parts, format)
+    }
+
+    pub fn format_as_utc(&self, format: &CStr) -> Vec<u8> {
+        // The library works out `%s` in the local zone.
+        let text = format
+            .to_string_lossy()
+            .split("%%")
+            .map(|part| part.replace("%s", &self.utc_time().to_string()))
+            .collect::<Vec<_>>();
+        let format =
+            if format.to_str().is_ok() { CString::new(text.join("%%")).unwrap_or_default() } else { format.into() };
+        Date::format_parts(&libc::tm { tm_zone: c"UTC".as_ptr(), ..self.to_c() }, &format)
+    }
+
+    fn format_parts(parts: &libc::tm, format: &CStr) -> Vec<u8> {
         // With a byte in front, an empty result cannot be taken for a buffer that is too small.
         let format = CString::new([b" ", format.to_bytes()].concat()).unwrap_or_default();
         for size in (0..6).map(|attempt| (64 + format.count_bytes()) << (2 * attempt)) {
             let mut buffer = vec![0; size];
             // SAFETY: the buffer has `size` bytes and the format ends in a NUL.
-            let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), &parts) };
+            let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), parts) };
             if length > 0 {
                 return buffer[1..length].to_vec();
             }

@@ -75,6 +75,7 @@ pub(crate) struct Extra {
     pub(crate) position: crate::scalar::Position,
     pub(crate) reserved_keys: BTreeSet<crate::Str>,
     pub(crate) last_key: Value,
+    companions: Vec<Value>,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
 }
@@ -163,6 +164,11 @@ impl Header {
     pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
         self.set_flag(flag::MAGIC, magic.is_some());
         drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
+    }
+
+    /// Keeps `value` for as long as this object lives.
+    pub fn add_companion(&self, value: Value) {
+        self.with_extra(|extra| extra.companions.push(value));
     }
 
     /// The package whose stash this is.

@@ -52,11 +52,11 @@ sub longmess_heavy {
     ret_backtrace(long_error_loc(), @_);
 }
 
-# `caller` as seen from the calling sub, through any override. Fills @DB::args.
+# `caller` as seen from the calling sub, through any override. With a second argument it fills @DB::args.
 sub _caller {
-    package DB;
     my $override = $CORE::GLOBAL::{caller} && defined &{'CORE::GLOBAL::caller'} && \&{'CORE::GLOBAL::caller'};
-    my @frame    = $override ? $override->($_[0] + 1) : CORE::caller($_[0] + 1);
+    my @frame    = @_ > 1 ? do { package DB; $override ? $override->($_[0] + 1) : CORE::caller($_[0] + 1) }
+      : $override ? $override->($_[0] + 1) : CORE::caller($_[0] + 1);
     wantarray ? @frame : $frame[0];
 }
 
@@ -128,8 +128,8 @@ sub ret_backtrace {
 
 sub caller_info {
     my %frame;
-    @DB::args = ();
-    @frame{qw(pack file line sub has_args wantarray evaltext is_require)} = _caller($_[0] + 1);
+    local @DB::args;
+    @frame{qw(pack file line sub has_args wantarray evaltext is_require)} = _caller($_[0] + 1, 1);
     return if !defined $frame{file};
     my $name = get_subname(\%frame);
     if ($frame{has_args}) {

@@ -10,6 +10,7 @@ sub import {
         *{"${package}::$_"} = \&$_ for @_[1 .. $#_];
         return;
     }
+    @_ = map /^\w+_h\z/ ? ":$_" : $_, @_;
     _load('POSIX/Exports.pm', 'Exporter.pm');
     goto &Exporter::import;
 }

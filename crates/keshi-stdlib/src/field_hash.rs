@@ -1,25 +1,21 @@
 //! Hash::Util::FieldHash: hashes keyed by the identity of objects.
 //!
-//! An object is watched through a weak reference. Its entries go when the hash is next used after its death, which is
-//! before anything could see them, but may be after perl would have freed their values.
+//! A registered object carries a watcher, which is freed with it. The watcher's destructor removes the object's entries.
 
+use crate::object;
 use foldhash::HashMap;
 use keshi_runtime::{Hash, Ptr, Scalar, Str, Value};
-use keshi_vm::{Arguments, Context, Result, Tie, Vm};
-use std::cell::{Cell, RefCell};
+use keshi_vm::{Arguments, Context, LIST, Result, Tie, Vm};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-struct Watched {
-    object: Ptr<Scalar>,
-    /// Weak references to the hashes that have an entry for it.
-    hashes: Vec<Ptr<Scalar>>,
-}
+const WATCHER: &str = "Hash::Util::FieldHash::_Watcher";
 
-#[derive(Default)]
 struct Registry {
-    objects: RefCell<HashMap<usize, Watched>>,
-    /// The size at which to look for dead objects again.
-    next_sweep: Cell<usize>,
+    /// The module's own hash of weak references, by id.
+    objects: Ptr<Hash>,
+    /// By id, weak references to the hashes that have an entry for the object.
+    fields: RefCell<HashMap<usize, Vec<Ptr<Scalar>>>>,
 }
 
 fn weak(reference: Value) -> Ptr<Scalar> {
@@ -28,48 +24,42 @@ fn weak(reference: Value) -> Ptr<Scalar> {
     holder
 }
 
-fn address(key: &Value) -> Option<usize> {
-    key.referent().map(|object| object.address()).or_else(|| key.plain_str().text().parse().ok())
+fn key_of(subject: &Value) -> Str {
+    subject.referent().map_or_else(|| subject.plain_str(), |object| object.address().to_string().into())
 }
 
 impl Registry {
-    /// Removes the entries of the object at `address`, if it has died.
-    fn forget_if_dead(&self, address: usize) {
-        let mut objects = self.objects.borrow_mut();
-        if objects.get(&address).is_some_and(|watched| !watched.object.get().is_defined()) {
-            for holder in objects.remove(&address).into_iter().flat_map(|watched| watched.hashes) {
-                if let Value::HashRef(hash) = holder.get() {
-                    hash.remove(&address.to_string().into());
-                }
+    fn object(&self, id: &Value) -> Value {
+        self.objects.get(&key_of(id)).into()
+    }
+
+    /// Does nothing if the address already belongs to a newer object.
+    fn forget(&self, address: usize) {
+        let key = address.to_string().into();
+        if self.objects.get(&key).is_some_and(|object| object.is_defined()) {
+            return;
+        }
+        self.objects.remove(&key);
+        let holders = self.fields.borrow_mut().remove(&address);
+        for holder in holders.into_iter().flatten() {
+            if let Value::HashRef(hash) = holder.get() {
+                hash.remove(&key);
             }
         }
     }
 
-    fn sweep(&self) {
-        let addresses: Vec<usize> = self.objects.borrow().keys().copied().collect();
-        addresses.into_iter().for_each(|address| self.forget_if_dead(address));
-        self.next_sweep.set(2 * self.objects.borrow().len() + 8);
-    }
-
-    fn watch(&self, object: &Value, hash: Option<&Ptr<Hash>>) {
-        let Some(address) = object.referent().map(|object| object.address()) else { return };
-        self.forget_if_dead(address);
-        if self.objects.borrow().len() >= self.next_sweep.get() {
-            self.sweep();
+    fn watch(self: &Rc<Self>, vm: &mut Vm, subject: &Value, hash: Option<&Ptr<Hash>>) -> Result<()> {
+        let Some(object) = subject.referent() else { return Ok(()) };
+        if !self.object(subject).is_defined() {
+            self.forget(object.address());
+            self.objects.insert(&key_of(subject), Value::Cell(weak(subject.clone())));
+            object.add_companion(object::new(vm, (self.clone(), object.address()), WATCHER)?);
         }
-        let mut objects = self.objects.borrow_mut();
-        let watched =
-            objects.entry(address).or_insert_with(|| Watched { object: weak(object.clone()), hashes: Vec::new() });
-        let is_known = |hash: &&Ptr<Hash>| {
-            watched.hashes.iter().any(|holder| matches!(holder.get(), Value::HashRef(known) if known == **hash))
-        };
-        if let Some(hash) = hash.filter(|hash| !is_known(hash)) {
-            watched.hashes.push(weak(hash.clone().into()));
-        }
-    }
-
-    fn object(&self, id: &Value) -> Value {
-        address(id).and_then(|address| Some(self.objects.borrow().get(&address)?.object.get())).into()
+        let mut fields = self.fields.borrow_mut();
+        let holders = fields.entry(object.address()).or_default();
+        holders.retain(|holder| matches!(holder.get(), Value::HashRef(known) if Some(&known) != hash));
+        holders.extend(hash.map(|hash| weak(hash.clone().into())));
+        Ok(())
     }
 }
 
@@ -83,22 +73,15 @@ struct FieldHash {
 impl Tie for FieldHash {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let (contents, subject) = (&self.contents, arguments.at(0));
-        match arguments.first() {
-            Some(key) => address(key).into_iter().for_each(|address| self.registry.forget_if_dead(address)),
-            None => self.registry.sweep(),
-        }
-        let key: Str =
-            subject.referent().map_or_else(|| subject.plain_str(), |object| object.address().to_string().into());
+        let key = key_of(subject);
         Ok(match method {
             "FETCH" => vm.hash_fetch(contents, &key)?,
             "EXISTS" => contents.contains(&key).into(),
             "DELETE" => vm.hash_delete(contents, &key)?,
             "STORE" => {
                 if self.mode == 2 {
-                    self.registry.watch(
-                        &if subject.is_reference() { subject.clone() } else { self.registry.object(subject) },
-                        Some(contents),
-                    );
+                    let object = if subject.is_reference() { subject.clone() } else { self.registry.object(subject) };
+                    self.registry.watch(vm, &object, Some(contents))?;
                 }
                 vm.hash_store(contents, &key, arguments.at(1).clone()).map(|()| Value::Undef)?
             }
@@ -108,64 +91,79 @@ impl Tie for FieldHash {
                 vm.hash_next_key(contents)?.into()
             }
             "SCALAR" => contents.len().into(),
-            // These two are this module's own questions.
+            // This module's own question.
             "mode" => self.mode.into(),
-            "contents" => contents.clone().into(),
             _ => Value::Undef,
         })
     }
+
+    fn contents(&self) -> Option<Ptr<Hash>> {
+        Some(self.contents.clone())
+    }
 }
 
-/// Asks a hash's tie, unless that is a Perl object.
-fn ask(vm: &mut Vm, hash: &Hash, question: &str) -> Result<Value> {
-    vm.tie_of(hash)
-        .filter(|tie| !tie.object().is_defined())
-        .map_or(Ok(Value::Undef), |tie| vm.call_tie(&*tie, question, &[]))
+fn contents(vm: &Vm, hash: &Hash) -> Option<Ptr<Hash>> {
+    vm.tie_of(hash)?.contents()
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
+    let id: keshi_vm::NativeFunction = |_, arguments, _| {
+        Ok(arguments.at(0).referent().map_or_else(|| arguments.at(0).clone(), |it| it.address().into()))
+    };
+    vm.define_natives("Hash::Util::FieldHash", &[("id $", id)]);
     vm.define_natives(
-        "Hash::Util::FieldHash",
-        &[("id $", |_, arguments, _| {
-            Ok(arguments.at(0).referent().map_or_else(|| arguments.at(0).clone(), |it| it.address().into()))
+        WATCHER,
+        &[("DESTROY", |vm, arguments, _| {
+            let (registry, address) = &*object::state::<(Rc<Registry>, usize)>(vm, arguments.at(0), WATCHER)?;
+            registry.forget(*address);
+            Ok(LIST)
         })],
     );
-    let shared = Rc::new(Registry::default());
-    let registry = shared.clone();
-    crate::define_closure(vm, "Hash::Util::FieldHash::id_2obj $", move |_, arguments, _| {
-        Ok(registry.object(arguments.at(0)))
-    });
-    let registry = shared.clone();
-    crate::define_closure(vm, "Hash::Util::FieldHash::register $@", move |vm, arguments, _| {
-        if !arguments.at(0).is_reference() {
-            return Err(vm.error("Attempt to register a non-ref"));
-        }
-        registry.watch(&arguments[0], None);
-        for hash in arguments.rest(1) {
-            let hash = vm.to_hash(hash)?;
-            let contents = if let Value::HashRef(contents) = ask(vm, &hash, "contents")? {
-                contents
-            } else {
-                convert(vm, &hash, &registry, 0)
-            };
-            registry.watch(&arguments[0], Some(&contents));
-        }
-        Ok(arguments[0].clone())
-    });
-    crate::define_closure(vm, "Hash::Util::FieldHash::_fieldhash $$", move |vm, arguments, _| {
-        let (hash, mode) = (vm.to_hash(arguments.at(0))?, vm.to_int(arguments.at(1))?);
-        if mode != 0 {
-            convert(vm, &hash, &shared, mode);
-        }
-        Ok(ask(vm, &hash, "mode")?.plain_number().into())
-    });
+    let objects = vm.call_method("_ob_reg", &["Hash::Util::FieldHash".into()], Context::Scalar)?;
+    let registry = Rc::new(Registry { objects: vm.to_hash(&objects)?, fields: RefCell::default() });
+    type Function = fn(&mut Vm, &Rc<Registry>, &[Value]) -> Result<Value>;
+    let functions: [(&str, Function); 4] = [
+        ("id_2obj $", |_, registry, arguments| Ok(registry.object(arguments.at(0)))),
+        ("register $@", register),
+        ("_fieldhash $$", convert),
+        ("_active_fields $", active_fields),
+    ];
+    for (name, function) in functions {
+        let registry = registry.clone();
+        crate::define_closure(vm, &format!("Hash::Util::FieldHash::{name}"), move |vm, arguments, _| {
+            function(vm, &registry, arguments)
+        });
+    }
     Ok(())
 }
 
-fn convert(vm: &mut Vm, hash: &Hash, registry: &Rc<Registry>, mode: i64) -> Ptr<Hash> {
-    let contents = Hash::new();
-    hash.iter().for_each(|(key, slot)| contents.insert(&key, slot));
-    hash.clear();
-    vm.add_tie(hash, FieldHash { contents: contents.clone(), registry: registry.clone(), mode });
-    contents
+fn register(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
+    if !arguments.at(0).is_reference() {
+        return Err(vm.error("Attempt to register a non-ref"));
+    }
+    registry.watch(vm, &arguments[0], None)?;
+    for hash in arguments.rest(1) {
+        let hash = vm.to_hash(hash)?;
+        registry.watch(vm, &arguments[0], Some(&contents(vm, &hash).unwrap_or(hash)))?;
+    }
+    Ok(arguments[0].clone())
+}
+
+fn active_fields(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
+    let holders =
+        arguments.at(0).referent().and_then(|object| registry.fields.borrow().get(&object.address()).cloned());
+    let has_entry = |hash: &Value| matches!(hash, Value::HashRef(hash) if hash.contains(&key_of(&arguments[0])));
+    vm.list(holders.into_iter().flatten().map(|holder| holder.get()).filter(has_entry))
+}
+
+/// With a mode of zero it only asks.
+fn convert(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
+    let (hash, mode) = (vm.to_hash(arguments.at(0))?, vm.to_int(arguments.at(1))?);
+    if mode != 0 {
+        let contents = contents(vm, &hash).unwrap_or_else(Hash::new);
+        hash.iter().for_each(|(key, slot)| contents.insert(&key, slot));
+        hash.clear();
+        vm.add_tie(&hash, FieldHash { contents, registry: registry.clone(), mode });
+    }
+    vm.tie_of(&hash).filter(|tie| tie.contents().is_some()).map_or(Ok(0.into()), |tie| vm.call_tie(&*tie, "mode", &[]))
 }

@@ -9,7 +9,15 @@ macro_rules! system_constants {
     };
 }
 
+/// The C library's constants of these names, each with its name.
+macro_rules! system_values {
+    ($($name:ident)*) => {
+        vec![$((stringify!($name), keshi_runtime::Value::from(libc::$name as i64))),*]
+    };
+}
+
 mod attributes;
+mod collate;
 mod compress;
 mod cwd;
 mod digest;
@@ -21,6 +29,7 @@ mod field_hash;
 mod file_glob;
 mod handles;
 mod hash_util;
+mod langinfo;
 mod list_util;
 mod mime;
 mod normalize;
@@ -30,7 +39,10 @@ mod regex_plugin;
 mod scalar_util;
 mod socket;
 mod storable;
+mod syslog;
+mod sysv;
 mod time_hires;
+mod time_piece;
 
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Context, Result, Vm};
@@ -69,8 +81,10 @@ const MODULES: &[(&str, Installer)] = &[
     }),
     ("Hash::Util", hash_util::install),
     ("Hash::Util::FieldHash", field_hash::install),
+    ("I18N::Langinfo", langinfo::install),
     ("IO", handles::install),
     ("Keshi::Source", keshi_inspect::install_source),
+    ("IPC::SysV", sysv::install),
     ("List::Util", list_util::install),
     ("MIME::Base64", mime::install),
     ("POSIX", posix::install),
@@ -79,8 +93,15 @@ const MODULES: &[(&str, Installer)] = &[
     ("PerlIO::via", BUILT_IN),
     ("Socket", socket::install),
     ("Storable", storable::install),
+    ("Sys::Hostname", |vm| {
+        vm.define_natives("Sys::Hostname", &[("ghname", |_, _, _| Ok(posix::system_names()[1].clone()))]);
+        Ok(())
+    }),
+    ("Sys::Syslog", syslog::install),
     ("Tie::Hash::NamedCapture", BUILT_IN),
     ("Time::HiRes", time_hires::install),
+    ("Time::Piece", time_piece::install),
+    ("Unicode::Collate", collate::install),
     ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
     ("mro", BUILT_IN),
@@ -124,6 +145,17 @@ fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
     for &(name, value) in constants {
         vm.define_constant(&format!("{package}::{name}"), value.into());
     }
+}
+
+/// Defines the `constant` that a module's `AUTOLOAD` asks, which gives an error and a value.
+fn define_constant_table(vm: &mut Vm, function: &str, library: &'static str, constants: Vec<(&'static str, Value)>) {
+    crate::define_closure(vm, function, move |vm, arguments, _| {
+        let name = vm.to_text(arguments.at(0))?;
+        match constants.iter().find(|constant| constant.0 == name) {
+            Some((_, value)) => vm.list([Value::Undef, value.clone()]),
+            None => vm.list([format!("{name} is not a valid {library} macro\n")]),
+        }
+    });
 }
 
 /// Defines a sub that needs to capture something.

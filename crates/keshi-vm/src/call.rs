@@ -337,7 +337,12 @@ impl Vm {
     pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
         // SAFETY: the frame is live, and its arguments are on the stack.
         unsafe {
-            if let Some(frame) = self.frame.as_mut().filter(|frame| !frame.next_argument.is_null()) {
+            // A block that a native function runs shares the arguments of the sub around that call.
+            let mut owner = self.frame;
+            while !owner.is_null() && (*owner).first_argument.is_null() {
+                owner = (*owner).parent;
+            }
+            if let Some(frame) = owner.as_mut().filter(|frame| !frame.next_argument.is_null()) {
                 let count = frame.arguments_end.offset_from_unsigned(frame.next_argument);
                 let array = Array::from_values((0..count).map(|index| match frame.next_argument.add(index) {
                     hole if matches!(*hole, Value::Hole) => Value::Hole,

@@ -34,6 +34,11 @@ pub trait Tie {
     fn object(&self) -> Value {
         Value::Undef
     }
+
+    /// The plain hash that holds the entries, if this only changes how keys are read.
+    fn contents(&self) -> Option<Ptr<keshi_runtime::Hash>> {
+        None
+    }
 }
 
 enum Magic {

@@ -33,7 +33,7 @@ impl<'a> Lowerer<'a> {
             ("undef", [target]) => self.undefine(self.bare(*target)),
             ("wantarray", _) => match self.return_context() {
                 Context::Void => undef(),
-                context => self.integer((context == Context::List).into()),
+                context => boolean(context == Context::List),
             },
             ("bless", [object]) => {
                 let package = self.place().site.package.clone();

@@ -149,6 +149,12 @@ impl<'a> Lowerer<'a> {
                     self.lvalue(node)
                 }
                 Kind::Lexical(_) | Kind::Global(..) => self.scalar(node),
+                // An array's register holds a reference to it, which the callee must not be able to change.
+                Kind::Reference(_) => {
+                    let copy = self.temporary();
+                    self.scalar_to(node, copy);
+                    copy
+                }
                 _ if self.is_place(node) => self.lvalue(node),
                 _ => self.scalar(node),
             },

@@ -319,6 +319,17 @@ impl<'a> Lowerer<'a> {
                 let src = self.callee(node);
                 self.emit_to(hint, |dst| Ins::Deref { sigil: Sigil::Code, vivify: false, dst, src })
             }
+            (_, Kind::Conditional { condition, then, otherwise }) => {
+                let (result, other, end) = (self.temporary(), self.label(), self.label());
+                self.branch(*condition, false, other);
+                for (branch, next) in [(*then, other), (*otherwise, end)] {
+                    let reference = self.reference(branch, NONE);
+                    self.copy(result, reference);
+                    self.jump(end);
+                    self.bind(next);
+                }
+                result
+            }
             _ => {
                 let variable = self.lvalue(node);
                 self.emit_to(hint, |dst| Ins::Reference { dst, variable })

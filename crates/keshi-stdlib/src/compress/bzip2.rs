@@ -1,7 +1,7 @@
 //! Compress::Raw::Bzip2.
 
 use super::engine::{self, Bzip2};
-use super::{Buffer, constructed, define_constant_table};
+use super::{Buffer, constructed};
 use crate::object;
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Context, Result, Vm};
@@ -55,7 +55,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         BZ_RUN BZ_FLUSH BZ_FINISH BZ_OK BZ_RUN_OK BZ_FLUSH_OK BZ_FINISH_OK BZ_STREAM_END BZ_SEQUENCE_ERROR BZ_PARAM_ERROR
         BZ_MEM_ERROR BZ_DATA_ERROR BZ_DATA_ERROR_MAGIC BZ_IO_ERROR BZ_UNEXPECTED_EOF BZ_OUTBUFF_FULL BZ_CONFIG_ERROR
     );
-    define_constant_table(vm, COMPRESSOR, "Bzip2", constants);
+    crate::define_constant_table(vm, "Compress::Raw::Bzip2::constant", "Bzip2", constants);
     vm.define_aliasing_natives(
         COMPRESSOR,
         &[

@@ -7,7 +7,7 @@ mod engine;
 pub mod zlib;
 
 use keshi_runtime::{Detail, Number, Str, Value, flag};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Context, Result, Vm};
 
 /// The most that one call of a library may take or give, since they count in 32 bits.
 const LARGEST_STEP: usize = 1 << 30;
@@ -89,15 +89,4 @@ fn status(code: i32, text: &str) -> Value {
 fn constructed(vm: &mut Vm, object: Option<Value>, status: Value, context: Context) -> Result<Value> {
     vm.push(object);
     vm.list((context == Context::List).then_some(status))
-}
-
-/// Defines the `constant` that the module's `AUTOLOAD` asks, which gives an error and a value.
-fn define_constant_table(vm: &mut Vm, package: &str, library: &'static str, constants: Vec<(&'static str, Value)>) {
-    crate::define_closure(vm, &format!("{package}::constant"), move |vm, arguments, _| {
-        let name = vm.to_text(arguments.at(0))?;
-        match constants.iter().find(|constant| constant.0 == name) {
-            Some((_, value)) => vm.list([Value::Undef, value.clone()]),
-            None => vm.list([format!("{name} is not a valid {library} macro\n")]),
-        }
-    });
 }

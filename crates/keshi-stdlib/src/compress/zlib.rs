@@ -1,7 +1,7 @@
 //! Compress::Raw::Zlib. It uses zlib itself, so that it writes the same bytes as perl does.
 
 use super::engine::{self, Settings, Zlib};
-use super::{Buffer, constructed, define_constant_table};
+use super::{Buffer, constructed};
 use crate::object;
 use keshi_runtime::{Str, Value};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
@@ -112,7 +112,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     constants
         .extend(others.into_iter().chain(absent.map(|name| (name, 0))).map(|(name, number)| (name, number.into())));
     constants.extend([("ZLIB_VERSION", engine::zlib_version().into()), ("ZLIBNG_VERSION", "".into())]);
-    define_constant_table(vm, PACKAGE, "Zlib", constants);
+    crate::define_constant_table(vm, "Compress::Raw::Zlib::constant", "Zlib", constants);
     crate::define_closure(vm, "Compress::Raw::Zlib::ZLIB_VERNUM", move |_, _, _| Ok(version.into()));
     vm.glob("Compress::Raw::Zlib::gzip_os_code").scalar().set(3.into());
     vm.glob("Compress::Raw::Zlib::BUILD_ZLIB").scalar().set(1.into());
@@ -373,7 +373,9 @@ fn inflate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let flags = stream.borrow().flags;
     let input = Buffer::input(vm, arguments.at(1), "inflate", "Compress::Raw::Zlib::Inflate::inflate input parameter")?;
     if flags & CONSUMES != 0 && input.is_read_only() {
-        return Err(vm.error("input parameter cannot be read-only when ConsumeInput is true"));
+        return Err(vm.error(
+            "Compress::Raw::Zlib::Inflate::inflate input parameter cannot be read-only when ConsumeInput is specified",
+        ));
     }
     let (target, mut rest) = (Buffer::output(vm, arguments.at(2), "inflate")?, input.bytes.bytes());
     let output = stream.borrow_mut().decompress(&mut rest);

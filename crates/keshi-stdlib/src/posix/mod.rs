@@ -7,6 +7,10 @@ mod system;
 mod text;
 mod time;
 
+pub use system::system_names;
+pub(crate) use text::c_string;
+pub(crate) use time::date;
+
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Result, Vm};
 

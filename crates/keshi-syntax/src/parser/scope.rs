@@ -27,6 +27,8 @@ pub(super) struct Function {
     pub fields: Vec<(u32, VariableIndex)>,
     pub topicalizers: Vec<Topicalizer>,
     pub has_signature: bool,
+    /// How many names were bound when it began.
+    outer_bindings: usize,
     /// Runs once at most, so a variable that it captures does stay shared.
     pub is_phase_block: bool,
     statement_line: u32,
@@ -49,6 +51,7 @@ impl Function {
             fields: Vec::new(),
             topicalizers: Vec::new(),
             has_signature: false,
+            outer_bindings: 0,
             is_phase_block: false,
             statement_line: u32::MAX,
         }
@@ -202,7 +205,7 @@ impl Parser<'_> {
 
     pub(super) fn open_function(&mut self, kind: SubKind, start: Mark) {
         self.function.statement_line = self.statement_line;
-        let inner = Function::new(kind, self.site.clone(), start);
+        let inner = Function { outer_bindings: self.bindings.len(), ..Function::new(kind, self.site.clone(), start) };
         self.outer_functions.push(std::mem::replace(&mut self.function, inner));
     }
 
@@ -293,6 +296,9 @@ impl Parser<'_> {
         let noun = if sigil == Sigil::Code { "subroutine" } else { "variable" };
         match earlier.target {
             Target::Our { package } if declarator == "our" && package != self.scope.package => {}
+            Target::Our { .. }
+                if !is_pending
+                    && self.words[word].bindings[sigil as usize] as usize <= self.function.outer_bindings => {}
             Target::Our { .. } if declarator == "our" => {
                 self.warn(Category::Shadow, &format!("\"our\" {noun} {name} redeclared"));
                 if !is_same_scope {

@@ -1,7 +1,7 @@
 //! `$^H`, `%^H` and `${^WARNING_BITS}`: plain variables that pragmas set and the parser takes snapshots of.
 
 use crate::{Result, ScalarMagic, Vm, from_opaque, to_opaque};
-use keshi_runtime::{Glob, Hash, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::features::Features;
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::warnings::{self, Warnings};
@@ -56,6 +56,13 @@ fn copy_of(hash: &Hash, convert: impl Fn(Value) -> Value) -> Ptr<Hash> {
     copy
 }
 
+/// Marks the name of an object that a snapshot has let go of.
+const DEPARTED: Number = Number::Int(i64::MIN);
+
+fn is_departed(value: &Value) -> bool {
+    matches!(value, Value::Rich(rich) if matches!(rich.detail, Detail::Number(Number::Int(i64::MIN))))
+}
+
 fn hint_hash(pragmas: &Pragmas) -> Option<Ptr<Hash>> {
     if let Value::HashRef(hash) = from_opaque(pragmas.hint_hash.as_ref()?) { Some(hash) } else { None }
 }
@@ -100,7 +107,11 @@ impl Vm {
 
     pub(super) fn enter_pragmas(&mut self, pragmas: &Rc<Pragmas>) -> SavedHints {
         let glob = self.glob(HINTS);
-        let hash = glob.replace_hash(hint_hash(pragmas).map(|hash| copy_of(&hash, |value| value)));
+        let copy = hint_hash(pragmas).map(|hash| copy_of(&hash, |value| value));
+        if let Some(copy) = &copy {
+            copy.iter().filter(|(_, value)| is_departed(value)).for_each(|(key, _)| drop(copy.remove(&key)));
+        }
+        let hash = glob.replace_hash(copy);
         let saved = SavedHints { hints: glob.scalar().get(), warnings: self.glob(WARNING_BITS).scalar().get(), hash };
         self.set_hints(pragmas);
         self.compiler.snapshot = pragmas.clone();
@@ -132,11 +143,10 @@ impl Vm {
             (live, last) => live.is_none() && last.is_none(),
         };
         if !is_same_hash || last.hints != hints || last.warnings != warnings {
-            // Handlers must stay callable for `eval`. Other references must not outlive their scope, since modules
-            // use their destructors to learn when it ends.
-            let freeze = |value: Value| match value {
-                Value::CodeRef(_) if !value.is_blessed() => value,
-                _ if value.is_reference() => value.plain_str().into(),
+            // References stay usable for `eval`, but an object with a destructor must not outlive its scope, since
+            // modules use one to learn when that ends.
+            let freeze = |value: Value| match value.referent() {
+                Some(object) if object.has(flag::LISTED) => Value::rich(value.plain_str(), Detail::Number(DEPARTED)),
                 _ => value,
             };
             let has_key =
@@ -153,7 +163,8 @@ impl Vm {
 
     /// `%^H` as `caller` reports it.
     pub(crate) fn frozen_hint_hash(pragmas: &Pragmas) -> Value {
-        let flatten = |value: Value| if value.is_reference() { value.plain_str().into() } else { value };
+        let flatten =
+            |value: Value| if value.is_reference() || is_departed(&value) { value.plain_str().into() } else { value };
         hint_hash(pragmas).map(|hash| copy_of(&hash, flatten)).into()
     }
 }

@@ -4,12 +4,14 @@ mod databases;
 mod directories;
 mod environment;
 mod files;
+mod ipc;
 mod process;
 mod signals;
 mod status;
 mod time;
 
 pub use files::as_path;
+pub use ipc::attach_segment;
 pub(crate) use process::Command;
 pub use signals::signal_name;
 pub(crate) use status::LastStatus;
@@ -18,7 +20,7 @@ use crate::Vm;
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(environment::install);
-    let families = [databases::register, directories::register, files::register, process::register];
+    let families = [databases::register, directories::register, files::register, ipc::register, process::register];
     for register in families.into_iter().chain([signals::register, status::register, time::register]) {
         register(vm);
     }

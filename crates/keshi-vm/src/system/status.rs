@@ -137,8 +137,7 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         (|| unsafe { (libc::getuid(), libc::getgid()) }, || unsafe { (libc::geteuid(), libc::getegid()) });
     Ok(Value::from(match letter {
         b'z' => status.st_size == 0,
-        b's' if status.st_size > 0 => return Ok(status.st_size.into()),
-        b's' => false,
+        b's' => return Ok(status.st_size.into()),
         b'f' => is(libc::S_IFREG),
         b'd' => is(libc::S_IFDIR),
         b'l' => is(libc::S_IFLNK),
