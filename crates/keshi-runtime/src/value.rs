@@ -78,6 +78,8 @@ pub struct Rich {
 pub enum Detail {
     /// A dualvar.
     Number(Number),
+    /// From outside the program, under taint checks. With the number, if it is one.
+    Tainted(Option<Number>),
     /// A v-string, as it was written.
     Version(Str),
     /// A compiled pattern, which `qr` refers to.
@@ -133,6 +135,25 @@ impl Value {
     #[inline]
     pub fn is_defined(&self) -> bool {
         self.tag() > tag::HOLE
+    }
+
+    /// Looks through a cell, without its magic.
+    pub fn is_tainted(&self) -> bool {
+        match self {
+            Value::Rich(rich) => matches!(rich.detail, Detail::Tainted(_)),
+            Value::Cell(cell) => cell.get().is_tainted(),
+            _ => false,
+        }
+    }
+
+    /// The same value without its taint.
+    pub fn untainted(&self) -> Value {
+        match self {
+            Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => {
+                number.map_or_else(|| rich.text.clone().into(), Value::from)
+            }
+            _ => self.clone(),
+        }
     }
 
     /// Whether it began as a number.
@@ -269,7 +290,7 @@ impl Value {
             Value::True => Number::Int(1),
             Value::Str(text) | Value::Numified(text) => number::parse(text.bytes()).0,
             Value::Rich(rich) => match rich.detail {
-                Detail::Number(number) => number,
+                Detail::Number(number) | Detail::Tainted(Some(number)) => number,
                 _ => number::parse(rich.text.bytes()).0,
             },
             Value::Cell(cell) => cell.get().plain_number(),

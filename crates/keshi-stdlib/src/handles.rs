@@ -29,8 +29,10 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("clearerr", |vm, arguments, _| {
                 Ok(with_stream(vm, arguments, Stream::clear_error)?.map_or(-1, |()| 0).into())
             }),
-            // Nothing is ever tainted, so an open handle is all that this needs.
-            ("untaint", |vm, arguments, _| Ok(with_stream(vm, arguments, |_| 0)?.unwrap_or(-1).into())),
+            ("untaint", |vm, arguments, _| {
+                let io = vm.to_handle(arguments.at(0))?.io;
+                Ok(io.map(|io| io.handle.borrow_mut().is_trusted = true).map_or(-1, |()| 0).into())
+            }),
             ("ungetc", ungetc),
             ("blocking $;$", blocking),
             // SAFETY: no memory is passed.

@@ -32,3 +32,26 @@ pub fn refusal(text: &str, is_no: bool) -> Option<String> {
         format!("Perl {shown} required--this is only {ours}, stopped")
     })
 }
+
+/// Why the text is not a version in the strict form that `package` wants.
+pub fn strict_fault(text: &str) -> Option<&'static str> {
+    let (is_dotted, digits) = text.strip_prefix('v').map_or((false, text), |digits| (true, digits));
+    let parts: Vec<&str> = digits.split('.').collect();
+    let starts_with_digit = |part: &&str| part.starts_with(|first: char| first.is_ascii_digit());
+    let too_short = "dotted-decimal versions require at least three parts";
+    Some(match &parts[..] {
+        [first, ..] if is_dotted && !starts_with_digit(first) => too_short,
+        ["", _, ..] => "0 before decimal required",
+        [first, ..] if !starts_with_digit(first) => "non-numeric data",
+        [first, ..] if first.starts_with('0') && starts_with_digit(&&first[1..]) => "no leading zeros",
+        [first, second, ..] if !is_dotted && !first.contains('_') && !starts_with_digit(second) => {
+            "fractional part required"
+        }
+        _ if text.contains('_') => "no underscores",
+        _ if !digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => "non-numeric data",
+        [_, _, _, ..] if !is_dotted => "dotted-decimal versions must begin with 'v'",
+        [_, rest @ ..] if is_dotted && rest.iter().any(|part| part.len() > 3) => "maximum 3 digits between decimals",
+        [_] | [_, _] if is_dotted => too_short,
+        _ => return None,
+    })
+}

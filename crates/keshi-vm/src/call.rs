@@ -200,6 +200,9 @@ impl Vm {
                         *argument = self.fetch(&(*follow(argument)).read())?;
                     }
                 }
+                if self.is_tainting() && !*aliases && arguments.iter().any(Value::is_tainted) {
+                    return function(self, arguments, context).map(|result| self.tainted(result));
+                }
                 function(self, arguments, context)
             },
             Body::Perl(function) => {

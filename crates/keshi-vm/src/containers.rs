@@ -32,6 +32,13 @@ impl Vm {
         Ok(usize::try_from(if index < 0 { index + self.array_len(array)? as i64 } else { index }).ok())
     }
 
+    /// The array's tie, if that asks with `$NEGATIVE_INDICES` to see such an index as it is.
+    fn tie_for_negative(&mut self, array: &Array, index: i64) -> Option<std::rc::Rc<dyn crate::Tie>> {
+        let tie = self.tie_of(array).filter(|_| index < 0)?;
+        let class = tie.object().referent()?.class()?;
+        self.find_glob_in(&class, "NEGATIVE_INDICES")?.scalar().get().plain_truth().then_some(tie)
+    }
+
     fn position_to_change(&mut self, array: &Array, index: i64) -> Result<usize> {
         match self.position(array, index)? {
             Some(position) if position < array::MAX_LENGTH || array.has(flag::MAGIC) => Ok(position),
@@ -41,6 +48,9 @@ impl Vm {
     }
 
     pub fn array_fetch(&mut self, array: &Array, index: i64) -> Result<Value> {
+        if let Some(tie) = self.tie_for_negative(array, index) {
+            return self.call_tie(&*tie, "FETCH", &[index.into()]);
+        }
         let Some(position) = self.position(array, index)? else { return Ok(Value::Undef) };
         match self.tie_of(array) {
             Some(tie) => self.call_tie(&*tie, "FETCH", &[position.into()]),
@@ -49,6 +59,9 @@ impl Vm {
     }
 
     pub fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
+        if let Some(tie) = self.tie_for_negative(array, index) {
+            return self.call_tie(&*tie, "STORE", &[index.into(), value]).map(drop);
+        }
         let position = self.position_to_change(array, index)?;
         if let Some(tie) = self.tie_of(array) {
             return self.call_tie(&*tie, "STORE", &[position.into(), value]).map(drop);
@@ -85,6 +98,9 @@ impl Vm {
     }
 
     pub fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
+        if let Some(tie) = self.tie_for_negative(array, index) {
+            return self.call_tie(&*tie, "EXISTS", &[index.into()]).map(|exists| exists.plain_truth());
+        }
         let Some(position) = self.position(array, index)? else { return Ok(false) };
         match self.tie_of(array) {
             Some(tie) => Ok(self.call_tie(&*tie, "EXISTS", &[position.into()])?.plain_truth()),
@@ -96,6 +112,9 @@ impl Vm {
     }
 
     pub fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
+        if let Some(tie) = self.tie_for_negative(array, index) {
+            return self.call_tie(&*tie, "DELETE", &[index.into()]);
+        }
         let Some(position) = self.position(array, index)? else { return Ok(Value::Undef) };
         if let Some(tie) = self.tie_of(array) {
             return self.call_tie(&*tie, "DELETE", &[position.into()]);

@@ -27,6 +27,10 @@ impl Vm {
             }
             Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| self.empty.clone()),
             Value::False => Ok(self.empty.clone()),
+            Value::Rich(rich) => {
+                self.taint.is_seen |= value.is_tainted();
+                Ok(rich.text.clone())
+            }
             Value::Int(digit @ 0..10) => Ok(self.string(&[b'0' + *digit as u8], false)),
             _ if value.is_reference() => match self.overloaded_conversion("\"\"", value)? {
                 Some(converted) => self.to_str(&converted),
@@ -74,6 +78,10 @@ impl Vm {
             Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| Number::Int(0)),
             Value::Str(text) => self.parse_number(text),
             Value::Glob(_) => self.parse_number(&value.plain_str()),
+            Value::Rich(_) if value.is_tainted() => {
+                self.taint.is_seen = true;
+                self.to_number(&value.untainted())
+            }
             _ if value.is_blessed() => match self.overloaded_conversion("0+", value)? {
                 Some(converted) => self.to_number(&converted),
                 None => Ok(value.plain_number()),

@@ -1,6 +1,6 @@
 //! Running destructors.
 
-use crate::{Category, Context, Result, Vm};
+use crate::{Context, Result, Vm};
 use keshi_runtime::{Code, Package, Ptr, Value, flag};
 
 impl Vm {
@@ -10,7 +10,13 @@ impl Vm {
             None => self.find_method(class, "AUTOLOAD")?,
             found => found,
         };
-        let destructor = destructor.filter(|code| code.is_defined());
+        let does_nothing = |body: &crate::Body| match body {
+            crate::Body::Perl(function) => {
+                matches!(&function.sub.node(function.sub.body).kind, keshi_syntax::tree::Kind::Block(statements) if statements.is_empty())
+            }
+            body => matches!(body, crate::Body::Constant { .. }),
+        };
+        let destructor = destructor.filter(|code| code.is_defined() && !crate::Body::with(code, does_nothing));
         if destructor.is_none() {
             class.no_destructor_at.set(self.world.generation.get());
         }
@@ -42,10 +48,16 @@ impl Vm {
                 }
                 vm.call(&destructor, std::slice::from_ref(reference), Context::Void)
             })?;
-            if let Err(exception) = outcome {
+            if let Err(exception) = outcome
+                && self.reports_cleanup
+            {
                 let warn = |vm: &mut Vm| {
                     let text = vm.to_str(&exception)?;
-                    vm.warn(Category::Misc, format!("\t(in cleanup) {text}"))
+                    let mut message = format!("\t(in cleanup) {text}");
+                    if !message.ends_with('\n') {
+                        message += &vm.location();
+                    }
+                    vm.emit_warning(message.into())
                 };
                 drop(self.catch(warn)?);
             }

@@ -10,6 +10,9 @@ macro_rules! dispatch {
         /// Runs from `op` until the routine returns, throws or comes round a hot loop.
         #[inline(never)]
         fn interpret(vm: &mut Vm, at: Window, mut op: &Op) -> Result<Flow> {
+            if vm.is_tainting() {
+                return vm.interpret_with_taint(at, op);
+            }
             let code = at.routine().chunk.code.as_ptr();
             loop {
                 at.frame().pc = op;

@@ -130,6 +130,18 @@ macro_rules! helpers {
 }
 for_each_instruction!(helpers);
 
+/// Runs one instruction of the window's routine.
+pub(crate) fn run_instruction(vm: &mut Vm, at: Window, op: &Op) -> Result<Flow> {
+    // SAFETY: the window's frame is running the routine that `op` belongs to.
+    match unsafe { helper(&op.instruction)(vm, at.frame(), op) } {
+        status::NEXT => Ok(Flow::Next),
+        status::JUMP => Ok(op.instruction.target().map_or(Flow::Next, Flow::Jump)),
+        status::RETURN => Ok(Flow::Return),
+        // SAFETY: any other status is a box that `encode` gave up.
+        unwind => Err(unsafe { Box::from_raw(unwind as *mut Unwind) }),
+    }
+}
+
 /// Stores a value, given as its two words, in a slot that holds something counted.
 ///
 /// # Safety
@@ -166,6 +178,7 @@ impl Vm {
     pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>) {
         self.machine_compiler = Some(compiler);
         self.heat_step = match self.options.jit_mode {
+            _ if self.is_tainting() => u32::MAX,
             JitMode::Off => u32::MAX,
             JitMode::On => STEP,
             JitMode::Always => 0,

@@ -97,7 +97,7 @@ pub(crate) fn integer_operation(op: BinaryOp, mode: Mode, left: i64, right: i64)
 /// Whether the bitwise operators take the value as a number.
 fn is_numeric(value: &Value) -> bool {
     match value {
-        Value::Rich(rich) => matches!(rich.detail, Detail::Number(_)),
+        Value::Rich(rich) => matches!(rich.detail, Detail::Number(_) | Detail::Tainted(Some(_))),
         _ => value.is_number() || matches!(value, Value::Numified(_) | Value::True | Value::False),
     }
 }
@@ -281,7 +281,25 @@ impl Vm {
             return Ok(next.into());
         }
         let is_blank = !value.is_defined() || (is_increment && value.as_str().is_some_and(Str::is_empty));
-        let number = if is_blank { Number::Int(0) } else { self.to_number(value)? };
+        let number = match value.as_str().map(|text| number::parse(text.bytes())) {
+            _ if is_blank => Number::Int(0),
+            Some((Number::Int(0), false))
+                if is_increment && !value.plain_str().bytes().trim_ascii_start().starts_with(b"0") =>
+            {
+                let shown = crate::convert::excerpt(&value.plain_str());
+                self.warn(Category::Numeric, format!("Argument \"{shown}\" treated as 0 in increment (++)"))?;
+                Number::Int(0)
+            }
+            _ => self.to_number(value)?,
+        };
+        if let Number::Float(float) = number
+            && float.is_finite()
+            && float + if is_increment { 1.0 } else { -1.0 } == float
+            && float.abs() > 1.9e19
+        {
+            let action = if is_increment { "incrementing" } else { "decrementing" };
+            self.warn(Category::Imprecision, format!("Lost precision when {action} {float:.6} by 1"))?;
+        }
         Ok(number.plus(Number::Int(if is_increment { 1 } else { -1 })).into())
     }
 

@@ -20,6 +20,24 @@ fn find_label(chunk: &Chunk, name: &Str, from: usize) -> Option<GotoTarget> {
     chunk.labels.get(&*name.to_string())?.iter().min_by_key(distance).copied()
 }
 
+/// False if the frame is waiting for code that it did not call itself, such as a tie's method or a `sort` routine.
+fn lets_jumps_through(frame: &crate::frame::Frame) -> bool {
+    use keshi_bytecode::Instruction::*;
+    frame.routine().is_none_or(|routine| match routine.chunk.code[frame.index()].instruction {
+        Native { function, .. } => matches!(routine.chunk.natives[function as usize], "do file" | "require" | "write"),
+        other => matches!(other, Call { .. } | CallMethod { .. } | CallShared { .. } | EvalString { .. } | Goto { .. }),
+    })
+}
+
+fn is_sorting(frame: &crate::frame::Frame) -> bool {
+    frame.routine().is_some_and(|routine| {
+        matches!(
+            routine.sub.node(routine.chunk.origins[frame.index()].node).kind,
+            keshi_syntax::tree::Kind::Sort { .. }
+        )
+    })
+}
+
 impl Vm {
     /// Returns where the frame goes on, or empties its registers and passes the unwinding on.
     #[cold]
@@ -130,7 +148,10 @@ impl Vm {
     /// What a jump would leave on its way to a frame that `has_target`, or `None` if there is no such frame.
     fn path_to(&self, has_target: impl Fn(&Chunk, usize) -> bool) -> Option<Vec<&'static str>> {
         let mut left = Vec::new();
-        for frame in self.frames() {
+        for (level, frame) in self.frames().enumerate() {
+            if level > 0 && !lets_jumps_through(frame) {
+                return None;
+            }
             match frame.routine() {
                 Some(routine) if has_target(&routine.chunk, frame.index()) => return Some(left),
                 Some(routine) if routine.sub.kind == SubKind::Block => return None,
@@ -160,6 +181,7 @@ impl Vm {
         let name = label.to_string();
         match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {
             Some(_) => Ok(Unwind::Goto(label)),
+            None if self.frames().any(is_sorting) => Err(self.error("Can't \"goto\" out of a pseudo block")),
             None if name.is_empty() => Err(self.error("goto must have label")),
             None => Err(self.error(format!("Can't find label {name}"))),
         }

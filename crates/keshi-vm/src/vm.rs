@@ -54,6 +54,9 @@ pub struct Vm {
     pub(crate) last_uninitialized: (usize, usize),
     /// The frame and register height at which a chain of `goto &sub` is running.
     pub(crate) tail_calls: (usize, usize),
+    pub(crate) taint: crate::taint::Taint,
+    /// Whether the place of the last `die` wants to hear of it, should a destructor be what it leaves.
+    pub(crate) reports_cleanup: bool,
 }
 
 impl Vm {
@@ -89,6 +92,8 @@ impl Vm {
             active_hooks: [false; 2],
             last_uninitialized: (0, 0),
             tail_calls: (0, 0),
+            taint: Default::default(),
+            reports_cleanup: false,
         });
         builtins::register(&mut vm);
         vm

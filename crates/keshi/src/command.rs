@@ -39,6 +39,9 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     let mut switches = Switches::default();
     switches.read(&mut arguments)?;
     for word in words(&environment("PERL5OPT").unwrap_or_default()) {
+        if switches.taint_mode.is_some() {
+            break;
+        }
         let word = if word.starts_with(b"-") { word } else { [b"-", &word[..]].concat() };
         match word.get(1) {
             Some(&letter) if !b"CDIMTUWdmtw".contains(&letter) => {
@@ -67,7 +70,7 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     let mut program = load_program(&mut switches, &mut arguments)?;
     (program.prologue, program.epilogue) = switches.wrapping();
     program.mode = switches.mode;
-    let mut vm = crate::interpreter();
+    let mut vm = crate::interpreter_with(switches.taint_mode);
     configure(&mut vm, &switches, arguments, &mut program.prologue)?;
     let status = vm.on_large_stack(|vm| vm.run_program(program));
     // The process is about to end, and freeing everything would only delay that.
@@ -108,9 +111,15 @@ fn load_program(switches: &mut Switches, arguments: &mut VecDeque<Vec<u8>>) -> R
         while line.pop_front().is_some_and(|word| !is_perl_line(&[b"#!", &word[..]].concat())) {}
         // An editor's mode line is not a switch.
         line.truncate(line.iter().position(|word| word.starts_with(b"-*") || word == b"--").unwrap_or(line.len()));
-        switches
-            .read(&mut line)
-            .map_err(|message| format!("{message} at {} line 1", String::from_utf8_lossy(&program.name)))?;
+        let was_tainting = switches.taint_mode.is_some();
+        let outcome = switches.read(&mut line).and_then(|()| match switches.taint_mode {
+            Some(mode) if !was_tainting => {
+                let letter = if mode == keshi_vm::TaintMode::Die { 'T' } else { 't' };
+                Err(format!("\"-{letter}\" is on the #! line, it must also be used on the command line"))
+            }
+            _ => Ok(()),
+        });
+        outcome.map_err(|message| format!("{message} at {} line 1", String::from_utf8_lossy(&program.name)))?;
     }
     Ok(program)
 }
@@ -160,13 +169,13 @@ fn configure(
     vm.options.is_tracing = switches.is_tracing;
     vm.provenance.explainer = switches.explains.then_some(keshi_inspect::explain);
     vm.options.forced_warnings = switches.forced_warnings;
-    let added =
-        library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB")).unwrap_or_default();
+    let added = library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB"));
+    let added = added.filter(|_| !vm.is_tainting()).unwrap_or_default();
     let directories = vm.glob("INC").array();
     for directory in switches.include_directories.iter().chain(&added).rev() {
         directories.unshift(Str::from_bytes(directory).into());
     }
-    if environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
+    if !vm.is_tainting() && environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
         directories.push(".".into());
     }
     let characters = |codes: &Vec<u32>| {

@@ -13,9 +13,10 @@ pub fn from_environment(name: &str) -> Option<Vec<Vec<u8>>> {
 }
 
 /// `@INC`, before `-I` and `PERL5LIB` add to it.
-pub fn directories() -> Vec<Vec<u8>> {
-    let installed =
-        from_environment("KESHI_PERL_LIB").unwrap_or_else(|| installed().into_iter().map(String::into_bytes).collect());
+pub fn directories(ignores_environment: bool) -> Vec<Vec<u8>> {
+    let installed = from_environment("KESHI_PERL_LIB")
+        .filter(|_| !ignores_environment)
+        .unwrap_or_else(|| installed().into_iter().map(String::into_bytes).collect());
     [keshi_vm::EMBEDDED_DIRECTORY.into()].into_iter().chain(installed).collect()
 }
 

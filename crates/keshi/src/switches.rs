@@ -29,6 +29,7 @@ pub struct Switches {
     pub modules: Bytes,
     pub warns: bool,
     pub forced_warnings: Option<bool>,
+    pub taint_mode: Option<keshi_vm::TaintMode>,
     pub loops: bool,
     pub prints: bool,
     pub splits: bool,
@@ -161,7 +162,8 @@ impl Switches {
                 // There is no site customisation to skip, and no operation that is refused as unsafe.
                 b'f' | b'U' => {}
                 b' ' | b'\t' | b'\r' => rest = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default(),
-                b'T' | b't' => return Err(format!("Taint checking (-{name}) is not implemented in Keshi")),
+                b'T' => self.taint_mode = Some(keshi_vm::TaintMode::Die),
+                b't' => self.taint_mode = self.taint_mode.or(Some(keshi_vm::TaintMode::Warn)),
                 b'd' | b'D' => return Err(format!("The debugger (-{name}) is not implemented in Keshi")),
                 b'u' => return Err("Dumping core (-u) is not implemented in Keshi".into()),
                 _ => {

@@ -110,6 +110,15 @@ impl<'a> Lowerer<'a> {
                 self.localize(*inner, true);
                 self.alias(*inner, src);
             }
+            Kind::Conditional { condition, then, otherwise } => {
+                let (skip, end) = (self.label(), self.label());
+                self.branch(*condition, false, skip);
+                self.alias(*then, src.shared());
+                self.jump(end);
+                self.bind(skip);
+                self.alias(*otherwise, src.shared());
+                self.bind(end);
+            }
             Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
                 let arguments = [self.container_reference(*container), self.scalar(*key), src];
                 self.native("alias element", &arguments, Want::Void);
@@ -155,6 +164,11 @@ impl<'a> Lowerer<'a> {
     fn assign_pairs(&mut self, target: NodeId, value: NodeId) -> bool {
         let (mut targets, mut values) = (Vec::new(), Vec::new());
         if !self.singles(target, &mut targets) || !self.singles(value, &mut values) || targets.len() != values.len() {
+            return false;
+        }
+        // Such a target must be found before an earlier one is changed.
+        let is_indirect = |single: &Single| matches!(single, Single::Node(node) if matches!(self.kind(*node), Kind::Deref(..) | Kind::Conditional { .. }));
+        if targets.iter().skip(1).any(is_indirect) {
             return false;
         }
         let evaluate = |single| {
@@ -324,7 +338,19 @@ impl<'a> Lowerer<'a> {
             }
             let mut targets = Vec::new();
             self.flatten_targets(*inner, false, &mut targets);
-            for (target, _) in targets {
+            for (target, is_local) in targets {
+                if let Some((container, keys, _)) = self.slice_of(target) {
+                    if is_local {
+                        self.localize_all(target);
+                    }
+                    let known = vec![self.container_reference(container), array.shared()];
+                    let list = self.extend(super::lists::Builder::new(Passing::Values, known), &[keys]);
+                    self.native_list("alias slice", list, Want::Void);
+                    continue;
+                }
+                if is_local {
+                    self.localize(target, true);
+                }
                 let reference = next(self);
                 self.alias(target, reference);
             }

@@ -71,11 +71,20 @@ impl<'a> Lowerer<'a> {
         u32::try_from(*index).ok().filter(|_| self.is_arguments(*array))
     }
 
+    /// The container and keys of a slice, and whether it is localised.
+    pub(super) fn slice_of(&self, node: NodeId) -> Option<(NodeId, NodeId, bool)> {
+        match *self.kind(node) {
+            Kind::Slice { container, keys, .. } => Some((container, keys, false)),
+            Kind::Local(inner) => self.slice_of(self.bare(inner)).map(|(container, keys, _)| (container, keys, true)),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_list_target(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::List(_) | Kind::Slice { .. } => true,
             Kind::Local(inner) => self.is_list_target(*inner),
-            Kind::Reference(inner) => matches!(self.kind(*inner), Kind::List(_)),
+            Kind::Reference(inner) => matches!(self.kind(*inner), Kind::List(_)) || self.slice_of(*inner).is_some(),
             Kind::Conditional { then, .. } => self.is_list_target(self.bare(*then)),
             Kind::Assign { target, .. } => self.is_list_target(*target),
             _ => self.is_container(node),

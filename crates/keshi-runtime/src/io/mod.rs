@@ -26,6 +26,8 @@ pub struct Handle {
     pub directory: Option<Directory>,
     /// Tells a "closed" handle from an "unopened" one in warnings.
     pub was_opened: bool,
+    /// What is read from it is not tainted.
+    pub is_trusted: bool,
     /// `$.`
     pub line_number: i64,
     /// `$|`

@@ -42,7 +42,13 @@ impl Parser<'_> {
     }
 
     fn check_target(&mut self, target: NodeId, operation: &str, is_list: bool) {
-        if let Some(part) = self.unmodifiable_part(target, is_list) {
+        if let Kind::Call { callee, .. } = *self.kind(self.unwrapped(target))
+            && let Kind::Global(_, symbol) = *self.kind(callee)
+            && let name = self.function.symbols[symbol.0 as usize].name.clone()
+            && self.host.find_sub(&name).is_some_and(|info| info.is_defined && !info.is_lvalue)
+        {
+            self.error(&format!("Can't modify non-lvalue subroutine call of &{name} in {operation}"));
+        } else if let Some(part) = self.unmodifiable_part(target, is_list) {
             self.error(&format!("Can't modify {} in {operation}", self.describe(part)));
         }
     }
@@ -76,7 +82,11 @@ impl Parser<'_> {
         let items = if let Kind::List(items) = self.kind(target) { &items[..] } else { &single };
         let is_state = |&id: &NodeId| matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == Origin::State);
         let is_list = self.is_list_target(target);
-        let has_state = items != single && items.iter().any(is_state);
+        let has_state = items != single
+            && items.iter().any(|&item| {
+                is_state(&self.unwrapped(item))
+                    || matches!(self.kind(item), Kind::List(inner) if inner.iter().any(is_state))
+            });
         let has_alias = items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_)));
         // `split` need not look further than one field past the last scalar that it fills.
         let limit = Some(items.len() as i64 + 1).filter(|_| is_list && !items.is_empty());
@@ -152,10 +162,18 @@ impl Parser<'_> {
                     if arguments.len() == 1 && matches!(name, "push" | "unshift") {
                         self.warn(Category::Syntax, &format!("Useless use of {name} with no values"));
                     }
-                } else if sigil.is_some_and(|sigil| sigil != Sigil::Scalar) || self.describe(first) == "constant item" {
-                    self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
+                } else if !takes_hash
+                    && (sigil.is_some_and(|sigil| sigil != Sigil::Scalar) || self.describe(first) == "constant item")
+                {
+                    self.wrong_type(1, name, "array", first);
                 } else {
-                    self.error_after_call(&format!("Experimental {name} on scalar is now forbidden"));
+                    let line = self.line();
+                    if takes_hash {
+                        self.error_at(&format!("Experimental {name} on scalar is now forbidden"), line);
+                    } else {
+                        self.error_after_call(&format!("Experimental {name} on scalar is now forbidden"));
+                    }
+                    self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
                 }
             }
             "defined" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
@@ -175,6 +193,9 @@ impl Parser<'_> {
                 }
             }
             "undef" => self.check_target(first, "undef operator", false),
+            "tie" | "tied" | "untie" if self.describe(first) == "constant item" => {
+                self.check_target(first, name, false)
+            }
             "chomp" | "chop" => arguments.iter().for_each(|&argument| self.check_target(argument, name, false)),
             "length" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
                 let keys = if sigil == Some(Sigil::Hash) { "keys " } else { "" };
@@ -282,6 +303,17 @@ impl Parser<'_> {
                 .unwrap_or_else(|| if sigil == Sigil::Array { "@array" } else { "%hash" }.into());
             self.warn(Category::Misc, &format!("Applying {operation} to {variable} will act on scalar({variable})"));
         }
+    }
+
+    /// Refuses `my $x if 0`, which once made a variable that kept its value.
+    pub(super) fn check_dead_declaration(&mut self, op: LogicalOp, condition: NodeId, body: NodeId) -> Parse<()> {
+        let is_dead = matches!(*self.kind(condition), Kind::Integer(number) if (number == 0) == (op == LogicalOp::And));
+        let first = if let Kind::List(items) = self.kind(body) { items.first().copied() } else { Some(body) };
+        let declares = |id| matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == Origin::My);
+        if is_dead && first.is_some_and(declares) {
+            return self.fatal("This use of my() in false conditional is no longer allowed");
+        }
+        Ok(())
     }
 
     /// Warns of `return $a or $b`.

@@ -135,13 +135,18 @@ impl Parser<'_> {
         self.declared_item(declarator)
     }
 
+    fn check_declared_references(&mut self) -> Parse<()> {
+        if !self.has(Feature::DeclaredRefs) {
+            return self.fatal("The experimental declared_refs feature is not enabled");
+        }
+        self.warn_by_default(Category::ExperimentalDeclaredRefs, "Declaring references is experimental");
+        Ok(())
+    }
+
     fn declared_item(&mut self, declarator: Declarator) -> Parse {
         let mark = self.mark();
         if self.eat(b'\\') {
-            if !self.has(Feature::DeclaredRefs) {
-                return self.fatal("The experimental declared_refs feature is not enabled");
-            }
-            self.warn_by_default(Category::ExperimentalDeclaredRefs, "Declaring references is experimental");
+            self.check_declared_references()?;
             let inner = self.nested(|parser| parser.declared_item(declarator))?;
             return Ok(self.node(Kind::Reference(inner), mark));
         }
@@ -223,6 +228,7 @@ impl Parser<'_> {
         self.check_localizable(operand)?;
         self.check_missing_parentheses(operand, "local");
         if let Kind::Reference(inner) = *self.kind(operand) {
+            self.check_declared_references()?;
             let local = self.node(Kind::Local(inner), mark);
             return Ok(self.node(Kind::Reference(local), mark));
         }

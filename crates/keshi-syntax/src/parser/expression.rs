@@ -261,6 +261,9 @@ impl Parser<'_> {
                     let right = self.operand(level.tighter())?;
                     if op == BinaryOp::Isa {
                         self.take_bareword(right);
+                        if self.next_operator().is_some_and(|next| next.1 == Level::Isa) {
+                            return self.syntax_error();
+                        }
                     }
                     self.check_binary(op, left, right);
                     Kind::Binary(op, left, right)
@@ -270,11 +273,18 @@ impl Parser<'_> {
                     if op != LogicalOp::DefinedOr {
                         self.check_condition(left);
                     }
-                    Kind::Logical(op, left, self.operand(level.tighter())?)
+                    let right = self.operand(level.tighter())?;
+                    self.check_dead_declaration(op, left, right)?;
+                    Kind::Logical(op, left, right)
                 }
                 Operator::Assign => {
                     if b"+-*/%.^&|<".contains(&self.at(0)) && input::is_space(self.at(1)) {
                         self.warn(Category::Syntax, &format!("Reversed {}= operator", char::from(self.at(0))));
+                    }
+                    // Parentheses around a choice between scalars do not make a list of it.
+                    let inner = self.unwrapped(left);
+                    if matches!(self.kind(inner), Kind::Conditional { .. }) {
+                        left = inner;
                     }
                     let value = self.operand(Level::Assign)?;
                     self.check_assignment(left, value)?;

@@ -74,7 +74,16 @@ impl Parser<'_> {
             self.take_line();
             return Ok(vec![self.wrap(Kind::Do(block), block)]);
         }
-        let (mark, end) = (self.mark_here(), self.input.line_end(self.input.position));
+        let (mark, mut end) = (self.mark_here(), self.input.line_end(self.input.position));
+        // An open brace carries the arguments on to the next line.
+        let count = |bytes: &[u8], brace: u8| bytes.iter().filter(|&&byte| byte == brace).count();
+        while end < self.input.bytes.len()
+            && let text = &self.input.bytes[self.input.position..end]
+            && count(text, b'{') > count(text, b'}')
+            && !text.ends_with(b"\n.")
+        {
+            end = self.input.line_end(end + 1);
+        }
         let line = self.input.bytes[self.input.position..end].to_vec();
         if line.trim_ascii_end() == b"." {
             return Ok(Vec::new());
@@ -83,6 +92,7 @@ impl Parser<'_> {
             let items = parser.list()?;
             parser.end_statement().map(|()| items)
         })?;
+        self.input.position = end;
         self.take_line();
         Ok(items)
     }

@@ -72,7 +72,10 @@ impl Parser<'_> {
             bytes.push(b'\n');
         }
         // The end of the source will do for an empty line.
-        if !terminator.is_empty() || bytes.is_empty() {
+        if !terminator.is_empty()
+            || bytes.is_empty()
+            || (self.kind != SourceKind::Eval && !self.input.bytes.ends_with(b"\n"))
+        {
             return None;
         }
         self.input.skip = (newline, position);

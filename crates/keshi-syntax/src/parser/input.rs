@@ -163,8 +163,12 @@ impl Parser<'_> {
         if self.kind != SourceKind::Eval {
             if self.looking_at("\u{feff}") {
                 self.input.position = 3;
-            } else if let [0xff, 0xfe, rest @ ..] | [0xfe, 0xff, rest @ ..] = &self.input.bytes[..] {
-                let unit = if self.at(0) == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+            } else if let [0xff, 0xfe, rest @ ..]
+            | [0xfe, 0xff, rest @ ..]
+            | rest @ ([1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]) = &self.input.bytes[..]
+            {
+                let unit = if matches!(self.at(0), 0 | 0xfe) { u16::from_be_bytes } else { u16::from_le_bytes };
+                self.is_characters = true;
                 let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
                 self.input.bytes = String::from_utf16_lossy(&units).into_bytes();
             }

@@ -32,7 +32,7 @@ impl Parser<'_> {
             self.warn_by_default(Category::ExperimentalClass, "class is experimental");
         }
         let word = self.expect_name()?;
-        let version = self.is_at_version().then(|| self.take_version());
+        let version = self.package_version()?;
         let attributes = if is_class { self.attributes()? } else { Vec::new() };
         let heading = self.span_from(mark);
         let enter = |parser: &mut Self| {
@@ -60,6 +60,20 @@ impl Parser<'_> {
         }
         let body = self.scoped(|parser| enter(parser).and_then(|()| parser.block_in_scope()))?;
         Ok(Outcome::Compound(self.bare_loop(body, None, mark)))
+    }
+
+    fn package_version(&mut self) -> Parse<Option<String>> {
+        if matches!(self.peek(), b';' | b'{' | b'}' | b':' | 0) {
+            return Ok(None);
+        }
+        let end = self.run_end(self.input.position, |byte| super::input::is_word_byte(byte) || byte == b'.');
+        let text = String::from_utf8_lossy(&self.input.bytes[self.input.position..end]).into_owned();
+        if let Some(fault) = crate::version::strict_fault(&text) {
+            self.error_behind(&format!("Invalid version format ({fault})"));
+            return self.syntax_error();
+        }
+        self.take_to(crate::token::TokenKind::Word, end);
+        Ok(Some(text))
     }
 
     pub(super) fn module_path(&mut self, module: &str, mark: Mark) -> Parse {

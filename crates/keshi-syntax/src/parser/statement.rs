@@ -217,7 +217,9 @@ impl Parser<'_> {
         let kind = match next.keyword {
             Keyword::If | Keyword::Unless => {
                 self.check_condition(operand);
-                Kind::Logical(if next.keyword == Keyword::If { LogicalOp::And } else { LogicalOp::Or }, operand, body)
+                let op = if next.keyword == Keyword::If { LogicalOp::And } else { LogicalOp::Or };
+                self.check_dead_declaration(op, operand, body)?;
+                Kind::Logical(op, operand, body)
             }
             Keyword::For => {
                 self.check_useful(body);

@@ -5,6 +5,7 @@ use super::scope::Target;
 use super::statement::Outcome;
 use super::*;
 use crate::host::{Declaration, Phase, Use};
+use crate::warnings::Category;
 
 /// What comes between a sub's name and its signature or body.
 #[derive(Default)]
@@ -40,7 +41,10 @@ impl Parser<'_> {
         let full = self.qualify_in(package, word);
         let full = self.name(full);
         let (package, name) = full.rsplit_once("::").unwrap_or_default();
-        let header = self.header(&self.name(word), is_method)?;
+        let header = self.header(&full, is_method)?;
+        if header.attributes.iter().any(|attribute| &**attribute == "const") {
+            self.error(":const is not permitted on named subroutines");
+        }
         if !matches!(self.peek(), b'{' | b'(') {
             if !matches!(self.at(0), b';' | b'}') && !self.is_at_end() {
                 return self.fatal(&format!("Illegal declaration of subroutine {full}"));
@@ -65,6 +69,11 @@ impl Parser<'_> {
             "END" => Some(Phase::End),
             _ => None,
         };
+        let mut header = header;
+        if let Some(declared) = self.host.find_sub(&full).filter(|declared| !declared.is_defined) {
+            header.is_lvalue |= declared.is_lvalue;
+            header.is_method |= declared.is_method;
+        }
         self.open_function(SubKind::Named, mark);
         self.function.is_phase_block = phase.is_some();
         let mut sub = self.sub_body(header, is_method.then_some(name))?;
@@ -165,16 +174,34 @@ impl Parser<'_> {
             self.finish_token(TokenKind::Quote, start);
             header.prototype = Some(self.source_text(quoted.bytes).to_unicode().into());
         }
+        let written = header.prototype.clone();
+        let mut from_attribute = None;
+        if let Some(prototype) = &written {
+            self.check_prototype(name, prototype);
+        }
         for attribute in self.attributes()? {
-            match (&*attribute, attribute.strip_prefix("prototype(")) {
+            match (&*attribute, attribute.strip_prefix("prototype(").and_then(|rest| rest.strip_suffix(')'))) {
                 ("lvalue", _) => header.is_lvalue = true,
                 ("method", _) => header.is_method = true,
-                (_, Some(rest)) => header.prototype = rest.strip_suffix(')').map(Rc::from),
+                (_, Some(prototype)) => {
+                    if from_attribute.replace(Rc::<str>::from(prototype)).is_some() {
+                        self.warn(
+                            Category::Misc,
+                            &format!("Attribute {attribute} discards earlier prototype attribute in same sub"),
+                        );
+                    }
+                }
                 _ => header.attributes.push(attribute),
             }
         }
-        if let Some(prototype) = &header.prototype {
-            self.check_prototype(name, prototype);
+        if let Some(prototype) = from_attribute {
+            self.check_prototype(name, &prototype);
+            if let Some(written) = written {
+                let message =
+                    format!("Prototype '{written}' overridden by attribute 'prototype({prototype})' in {name}");
+                self.warn(Category::Prototype, &message);
+            }
+            header.prototype = Some(prototype);
         }
         Ok(header)
     }

@@ -2,6 +2,8 @@
 
 use super::*;
 
+const STRAY_CONTINUE: &str = "Can't \"continue\" outside a when block";
+
 /// A `given` or `foreach` that a `when` can be in.
 pub(super) struct Topicalizer {
     /// The label after a `given`.
@@ -95,7 +97,22 @@ impl Parser<'_> {
 
     pub(super) fn when_modifier(&mut self, body: NodeId, mark: Mark) -> Parse {
         let test = self.expression()?;
-        Ok(self.case(Some(test), body, mark))
+        let (case, label) = (self.case(Some(test), body, mark), self.new_label());
+        // A `continue` in the body was parsed before this `when` was known to be around it.
+        let mut continues = false;
+        for id in (0..=body.0).rev().map(NodeId) {
+            if self.mark_of(id).offset < mark.offset {
+                break;
+            }
+            if let Kind::Builtin(function, arguments) = self.kind(id)
+                && function.name == "die"
+                && matches!(arguments[..], [only] if matches!(self.kind(only), Kind::String(text) if text.bytes == STRAY_CONTINUE.as_bytes()))
+            {
+                let target = self.string(&label, mark);
+                (*self.kind_mut(id), continues) = (Kind::Goto(target), true);
+            }
+        }
+        Ok(if continues { self.with_label_at_end(&[case], Some(label), mark) } else { case })
     }
 
     fn case(&mut self, test: Option<NodeId>, body: NodeId, mark: Mark) -> NodeId {
@@ -141,7 +158,7 @@ impl Parser<'_> {
             None if is_break => Err("Can't \"break\" outside a given block"),
             _ => match self.function.topicalizers.iter_mut().rev().find_map(|open| open.continuations.last_mut()) {
                 Some(continuation) => Ok(continuation.get_or_insert(fresh).clone()),
-                None => Err("Can't \"continue\" outside a when block"),
+                None => Err(STRAY_CONTINUE),
             },
         };
         match label {

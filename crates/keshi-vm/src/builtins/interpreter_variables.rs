@@ -58,9 +58,10 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
         "\x16" => vm.version_object(&format!("v5.{}.0", version::MINOR)),
         "\x0f" => std::env::consts::OS.replace("macos", "darwin").into(),
         "\x18" => std::env::current_exe().ok().map(|path| Str::from_bytes(path.as_os_str().as_bytes())).into(),
+        "\x14AINT" => vm.options.taint_mode.map_or(0, |mode| if mode == crate::TaintMode::Die { 1 } else { -1 }).into(),
         ";" => "\x1c".into(),
         "\"" => " ".into(),
-        "[" | "\x03" | "\x04" | "\x10" | "\x14AINT" | "\x15NICODE" => Value::Int(0),
+        "[" | "\x03" | "\x04" | "\x10" | "\x15NICODE" => Value::Int(0),
         "\x15TF8CACHE" => Value::Int(1),
         _ => return,
     };

@@ -34,6 +34,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("alias check", alias_check),
         ("alias element", alias_element),
         ("alias elements", alias_elements),
+        ("alias slice", alias_slice),
         ("line number is", line_number_is),
         ("signature check", signature_check),
     ]);
@@ -177,6 +178,16 @@ fn alias_elements(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<
     while let Some(reference) = references.shift() {
         let reference = alias_check(vm, &[reference, "SCALAR".into()], context)?;
         array.push(Value::Cell(vm.to_scalar(&reference)?));
+    }
+    Ok(Value::Undef)
+}
+
+/// Takes a container, an array to take references out of, and then the keys.
+fn alias_slice(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let references = array_argument(vm, &arguments[1])?;
+    for key in &arguments[2..] {
+        let reference = alias_check(vm, &[references.shift().unwrap_or_default(), "SCALAR".into()], context)?;
+        alias_element(vm, &[arguments[0].clone(), key.clone(), reference], context)?;
     }
     Ok(Value::Undef)
 }

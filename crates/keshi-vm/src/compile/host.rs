@@ -233,13 +233,13 @@ impl Host for VmHost<'_> {
                     format!("Prototype mismatch: sub {}{before} vs {after}", declaration.name),
                 )?;
             }
+            code.describe(|description| description.is_method |= declaration.is_method);
             if !code.is_defined() {
                 vm.world.invalidate_methods();
                 code.describe(|description| {
                     description.is_declared = true;
                     description.prototype = declaration.prototype;
                     description.is_lvalue |= declaration.is_lvalue;
-                    description.is_method |= declaration.is_method;
                 });
             }
             vm.apply_sub_attributes(code, declaration.attributes)
@@ -296,6 +296,9 @@ impl Host for VmHost<'_> {
         let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
         match phase {
             Phase::Begin => {
+                // The block leaves its glob behind, and modules take a stash that is not empty for a package that exists.
+                let package = self.vm.package(&block.package);
+                self.vm.glob_in(&package, "BEGIN");
                 let result = self.vm.run_phase_block(&code);
                 drop(code);
                 let result = result.and_then(|()| self.vm.poll());

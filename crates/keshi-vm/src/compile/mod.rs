@@ -7,6 +7,7 @@ mod core_subs;
 mod eval;
 mod filter;
 mod hints;
+mod hooks;
 mod host;
 mod program;
 mod require;
@@ -43,6 +44,7 @@ pub struct Options {
     pub is_tracing: bool,
     /// `-W` and `-X`: all warnings on or off, whatever the pragmas say.
     pub forced_warnings: Option<bool>,
+    pub taint_mode: Option<crate::TaintMode>,
     pub embedded_library: Option<EmbeddedLibrary>,
 }
 
@@ -83,6 +85,7 @@ struct Compiled {
 pub(crate) fn register(vm: &mut Vm) {
     require::register(vm);
     hints::register(vm);
+    hooks::register(vm);
 }
 
 impl Vm {
@@ -111,6 +114,7 @@ impl Vm {
         let (file, kind) = (Str::from_bytes(&source.file), source.kind);
         self.trace(format_args!("compiling {file}"));
         let is_characters = source.text.utf8;
+        self.keep_lines(&file, &source.text.bytes, kind == SourceKind::Eval);
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         self.compiler.open.push(Compilation::default());
@@ -120,6 +124,9 @@ impl Vm {
         let compilation = self.compiler.open.pop().unwrap_or_default();
         self.compiler.is_parsing = was_parsing;
         self.restore_hints(outer_hints);
+        if outcome.is_err() && kind == SourceKind::Program {
+            self.compiler.check_blocks.extend(unit_checks.iter().cloned());
+        }
         let mut parsed = match (outcome, failure) {
             (Ok(parsed), _) => parsed,
             (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),

@@ -102,9 +102,18 @@ impl Vm {
         drop(self.set_scalar(&variable, if status == -1 { status } else { status & 0xffff }.into()));
     }
 
+    /// Reports a failure now, although more blocks are to run before the program ends with its status.
+    fn report_early(&mut self, unwind: Box<Unwind>) -> Box<Unwind> {
+        self.set_exit_status(Err(unwind));
+        Box::new(Unwind::Exit(self.special_number("?") as i32))
+    }
+
     fn run_main(&mut self, program: Program) -> Result<()> {
         let Program { name, mut text, path, mut skipped, mut prologue, epilogue, mode } = program;
         self.glob("0").scalar().set(Str::from_bytes(&name).into());
+        if self.is_tainting() {
+            self.taint_arguments();
+        }
         self.glob("\x03").scalar().set(i64::from(mode != Mode::Run).into());
         let has_prologue = !prologue.is_empty();
         if has_prologue {
@@ -130,9 +139,12 @@ impl Vm {
             let main = self.provenance.main.insert(Rc::new(MainProgram { code, definitions, data })).clone();
             self.warn_of_lone_globs().map(|()| (main, parsed))
         });
+        let mut compiled = compiled.map_err(|unwind| self.report_early(unwind));
         self.compiler.phase = Phase::Check;
         while let Some(block) = self.compiler.check_blocks.pop() {
-            self.run_phase_block(&block)?;
+            if let Err(unwind) = self.run_phase_block(&block) {
+                compiled = Err(self.report_early(unwind));
+            }
         }
         let (main, parsed) = compiled?;
         if self.provenance.stops_after_checks {

@@ -96,6 +96,11 @@ impl Vm {
             }
             return Err(self.error(format!("Attempt to reload {name} aborted.\nCompilation failed in require")));
         }
+        self.with_require_hooks(name, Vm::load_file)
+    }
+
+    fn load_file(&mut self, name: Str) -> Result<Value> {
+        let loaded = self.glob("INC").hash();
         let found = match self.search(&name)? {
             Ok(found) => found,
             Err(missing) => return Err(self.cannot_locate(&name, missing)?),
@@ -156,7 +161,7 @@ impl Vm {
 
     fn cannot_locate(&mut self, name: &Str, missing: Missing) -> Result<Box<Unwind>> {
         self.set_search_error(&missing.error)?;
-        let text = name.to_string();
+        let text = String::from_utf8_lossy(name.bytes());
         let is_module = |path: &&str| {
             !path.starts_with(|first: char| first.is_ascii_digit())
                 && path.split('/').all(|part| {
@@ -185,25 +190,53 @@ impl Vm {
 
     fn search(&mut self, name: &Str) -> Result<std::result::Result<Found, Missing>> {
         let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
-        if !is_searchable(name) {
-            return Ok(self.read_file(name.clone(), &mut missing).ok_or(missing));
+        if !is_searchable(name)
+            && let Some(found) = self.read_file(name.clone(), &mut missing)
+        {
+            return Ok(Ok(found));
         }
         let directories = self.glob("INC");
-        // A hook may change `@INC`, so each entry is fetched afresh.
-        while missing.checked.len() < self.array_len(&directories.array())? && missing.path.is_none() {
-            let entry = self.array_fetch(&directories.array(), missing.checked.len() as i64)?;
-            let is_hook = match entry.referent().and_then(|object| object.class()) {
-                Some(class) => self.find_method(&class, "INC")?.is_some() || !self.is_overloaded(&entry),
-                None => entry.is_reference(),
+        // A hook may change `@INC`, and say in `$INC` where the search is to go on, so each entry is fetched afresh.
+        let (mut index, mut offered) = (0, std::collections::VecDeque::new());
+        while missing.path.is_none() {
+            let entry = match offered.pop_front() {
+                Some(entry) => entry,
+                None if index < self.array_len(&directories.array())? as i64 => {
+                    index += 1;
+                    self.array_fetch(&directories.array(), index - 1)?
+                }
+                None => break,
             };
+            let class = entry.referent().and_then(|object| object.class());
+            let mut can = |method| {
+                class.as_ref().map_or(Ok(false), |class| self.find_method(class, method).map(|code| code.is_some()))
+            };
+            let (is_object_hook, offers) = (can("INC")?, can("INCDIR")?);
+            let is_hook = is_object_hook || offers || (entry.is_reference() && !self.is_overloaded(&entry));
             let shown = if is_hook || !entry.is_defined() { entry.plain_str() } else { self.to_str(&entry)? };
             missing.checked.push(shown.clone());
-            let found = if is_hook {
-                self.ask_hook(&entry, name)?
-            } else {
+            let found = if offers && !is_object_hook {
+                offered.extend(self.list_result(|vm| {
+                    vm.call_method("INCDIR", &[entry.clone(), name.clone().into()], Context::List)
+                })?);
+                None
+            } else if is_hook {
+                let position = Scalar::new((index - 1).into());
+                let found = self.scoped(|vm| {
+                    vm.local_alias(&directories, position.clone());
+                    vm.ask_hook(&entry, name)
+                })?;
+                index = if let Value::Int(last @ 0..) = position.get() { last + 1 } else { 0 };
+                found
+            } else if is_searchable(name) {
+                if entry.is_tainted() {
+                    self.refuse_taint("require")?;
+                }
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), &mut missing)
+            } else {
+                None
             };
             if let Some(found) = found {
                 return Ok(Ok(found));
@@ -215,6 +248,11 @@ impl Vm {
     fn read_file(&mut self, file: Str, missing: &mut Missing) -> Option<Found> {
         let embedded =
             file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
+        let compiled =
+            (embedded.is_none() && file.bytes().ends_with(b".pm")).then(|| path_of(&file).with_extension("pmc"));
+        if let Some(text) = compiled.and_then(|path| std::fs::read(path).ok()) {
+            return Some(Found { entry: file.clone().into(), is_on_disk: false, file, text });
+        }
         let text = match embedded {
             Some(path) => self.options.embedded_library?(str::from_utf8(path).ok()?)?.to_vec(),
             None => match std::fs::read(path_of(&file)) {
@@ -253,6 +291,7 @@ impl Vm {
         let prefix = results.next_if(|value| matches!(value, Value::ScalarRef(_)) && !is_handle(value));
         let handle = results.next_if(is_handle);
         let generator = if let Some(Value::CodeRef(code)) = results.next() { Some(code) } else { None };
+        let handle = handle.filter(|handle| self.as_handle(handle).is_some_and(|target| target.io.is_some()));
         if prefix.is_none() && handle.is_none() && generator.is_none() {
             return Ok(None);
         }

@@ -33,7 +33,7 @@ pub(super) fn register(vm: &mut Vm) {
             unary!("ceil", |vm, value| round(vm.to_number(value)?, f64::ceil)),
             unary!("floor", |vm, value| round(vm.to_number(value)?, f64::floor)),
             unary!("is_bool", |_, value| matches!(value, Value::True | Value::False)),
-            unary!("is_tainted", |_, _value| false),
+            unary!("is_tainted", |_, value| value.is_tainted()),
             unary!("stringify", |vm, value| vm.to_str(value)?),
             unary!("created_as_number", |_, value| value.is_number()),
             unary!("created_as_string", |_, value| value.as_str().is_some() || matches!(value, Value::Rich(_))),

@@ -5,6 +5,9 @@ use keshi_runtime::{Package, Value};
 use std::rc::Rc;
 
 pub(super) fn register(vm: &mut Vm) {
+    // With this, freeing a pattern never reaches an `AUTOLOAD`.
+    vm.define_constant("Regexp::DESTROY", Value::Undef);
+    vm.glob("IO::File::ISA").array().extend(["IO::Handle", "IO::Seekable", "Exporter"].map(Value::from));
     vm.define_natives(
         "UNIVERSAL",
         &[

@@ -289,6 +289,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     let old = (!mode.has(Mode::ASSIGN))
         .then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
     let result = vm.operate(op, mode, &left, &right)?;
+    let result = vm.taint_if_seen(result);
     vm.element_store(&holder, &key, result.clone())?;
     at.set_if_any(vm, dst, old.unwrap_or(result))
 }

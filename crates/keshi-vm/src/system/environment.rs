@@ -8,7 +8,7 @@ use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 
 /// A special hash that tells the system about each change.
-pub(super) struct Mirror {
+pub(crate) struct Mirror {
     pub contents: Ptr<Hash>,
     /// Runs before anything reads a key, or without one the whole hash.
     pub prepare: fn(&Hash, Option<&Str>),
@@ -55,7 +55,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             "ENV" => {
                 let contents = Hash::new();
                 for (key, value) in std::env::vars_os() {
-                    contents.insert(&Str::from_bytes(key.as_bytes()), value.as_bytes().into());
+                    contents.insert(&Str::from_bytes(key.as_bytes()), vm.tainted(value.as_bytes().into()));
                 }
                 return vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
             }
@@ -83,7 +83,7 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     }
     // SAFETY: as above.
     unsafe { libc::setenv(c_string(key).as_ptr(), c_string(&text).as_ptr(), 1) };
-    Ok(value.is_defined().then_some(text).into())
+    Ok(if value.is_tainted() { vm.tainted(text.into()) } else { value.is_defined().then_some(text).into() })
 }
 
 fn set_id(vm: &mut Vm, id: &Value, call: fn(u32) -> i32) -> Result<()> {

@@ -2,7 +2,7 @@
 
 mod databases;
 mod directories;
-mod environment;
+pub(crate) mod environment;
 mod files;
 mod ipc;
 mod process;
