@@ -216,7 +216,7 @@ fn classify(reference: &Value) -> (&'static str, i64) {
             },
             Value::Rich(rich) => match rich.detail {
                 Detail::Number(value) => ("PVNV", 6 | number(value) | string(&rich.text)),
-                Detail::Version(_) => ("PVMG", 7 | string(&rich.text)),
+                Detail::Version(_) | Detail::Tainted(_) => ("PVMG", 7 | string(&rich.text)),
                 Detail::Pattern(_) => ("REGEXP", 8),
             },
             Value::Glob(_) => ("GV", 9),

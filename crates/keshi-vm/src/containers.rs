@@ -329,7 +329,7 @@ impl Vm {
     }
 
     /// An array index, which a reference should not be.
-    pub(crate) fn to_index(&mut self, index: &Value) -> Result<i64> {
+    pub(crate) fn array_index(&mut self, index: &Value) -> Result<i64> {
         if index.is_reference() && !self.is_overloaded(index) {
             self.warn(Category::Misc, format!("Use of reference \"{}\" as array index", index.plain_str()))?;
         }
@@ -339,7 +339,7 @@ impl Vm {
     /// The `element_` functions take a reference to either kind of container. A tied hash gets its key unconverted.
     pub fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
-            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_fetch(array, index)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_fetch(array, index)),
             Value::HashRef(hash) => self.hash_fetch_any(hash, key),
             _ => Ok(Value::Undef),
         }
@@ -347,7 +347,7 @@ impl Vm {
 
     pub fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
         match container {
-            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_store(array, index, value)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_store(array, index, value)),
             Value::HashRef(hash) => match self.tie_of(hash) {
                 Some(tie) => self.call_tie(&*tie, "STORE", &[key.clone(), value]).map(drop),
                 None => self.to_str(key).and_then(|key| self.hash_store(hash, &key, value)),
@@ -358,7 +358,7 @@ impl Vm {
 
     pub fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
         match container {
-            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_cell(array, index, deferred)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_cell(array, index, deferred)),
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
                 self.to_str(key).and_then(|key| self.hash_cell(hash, &key, deferred))
             }
@@ -368,7 +368,7 @@ impl Vm {
 
     pub fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
         match container {
-            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_exists(array, index)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_exists(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {
                 Some(tie) => Ok(self.call_tie(&*tie, "EXISTS", std::slice::from_ref(key))?.plain_truth()),
                 None => Ok(hash.contains(&self.to_str(key)?)),
@@ -379,7 +379,7 @@ impl Vm {
 
     pub fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
-            Value::ArrayRef(array) => self.to_index(key).and_then(|index| self.array_delete(array, index)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_delete(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {
                 Some(tie) => self.call_tie(&*tie, "DELETE", std::slice::from_ref(key)),
                 None => self.to_str(key).and_then(|key| self.hash_delete(hash, &key)),

@@ -29,12 +29,14 @@ pub struct Frame {
     /// Also where this frame's own lists start.
     pub(crate) arguments_end: *mut Value,
     /// Once `@_` is real: this call's array, and the one that it displaced.
-    pub(crate) real_arguments: Option<Box<(Ptr<Array>, Option<Ptr<Array>>)>>,
+    pub(crate) real_arguments: Option<Box<RealArguments>>,
     pub(crate) label: *const Label,
     pub(crate) context: Context,
     /// Where the routine puts what it returns.
     pub(crate) result: *mut Value,
 }
+
+type RealArguments = (Ptr<Array>, Option<Ptr<Array>>);
 
 /// What a frame without a routine stands for.
 pub(crate) struct Label {

@@ -170,7 +170,7 @@ impl Vm {
                 (key.clone().into(), hash.slot(&key).unwrap_or(Value::Hole))
             }
             Value::ArrayRef(array) => {
-                let index = self.to_index(key)?;
+                let index = self.array_index(key)?;
                 let existed = self.array_exists(array, index)?;
                 let cell = self.array_cell(array, index, false)?;
                 let index = if index < 0 { index + array.len() as i64 } else { index };
@@ -194,7 +194,7 @@ impl Vm {
                 hash.insert(&key, slot);
             }
             Value::ArrayRef(array) if !array.has(flag::MAGIC) => {
-                let index = self.to_index(key)?;
+                let index = self.array_index(key)?;
                 self.array_cell(array, index, false)?;
                 self.check_writable(array)?;
                 array.replace(if index < 0 { index + array.len() as i64 } else { index } as usize, slot);
