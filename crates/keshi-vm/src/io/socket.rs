@@ -61,10 +61,8 @@ fn socket(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn socketpair(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let ([domain, kind, protocol], mut ends) = (integers(vm, arguments.rest(2))?, [0; 2]);
     // SAFETY: `ends` has room for both.
-    if vm
-        .outcome(check(unsafe { libc::socketpair(domain, kind | libc::SOCK_CLOEXEC, protocol, ends.as_mut_ptr()) }))
-        .is_none()
-    {
+    let status = unsafe { libc::socketpair(domain, kind | libc::SOCK_CLOEXEC, protocol, ends.as_mut_ptr()) };
+    if vm.outcome(check(status)).is_none() {
         return Ok(Value::Undef);
     }
     for (handle, file) in arguments.iter().zip(ends.map(Descriptor::new)) {
@@ -150,8 +148,8 @@ fn recv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     refuse_utf8(vm, arguments.at(0), "recv")?;
     let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), "recv"), integers(vm, arguments.rest(2))?);
     let mut data = vec![0u8; usize::try_from(length).map_err(|_| vm.error("Negative length"))?];
-    // SAFETY: `filled` gives a buffer and its size, and the other pair comes from one vector.
     let received = filled(|from, size| {
+        // SAFETY: `filled` gives a buffer and its size, and the other pair comes from one vector.
         check(unsafe { libc::recvfrom(file, data.as_mut_ptr().cast(), data.len(), flags, from, size) })
     });
     let Some((count, address)) = vm.outcome(received) else { return vm.poll().map(|()| Value::Undef) };

@@ -90,8 +90,8 @@ pub(super) fn register(vm: &mut Vm) {
         ("endprotoent", scan!(endprotoent())),
         ("setservent", scan!(libc::setservent(1))),
         ("endservent", scan!(libc::endservent())),
-        // SAFETY: the result is null or ends in a NUL.
         ("getlogin", |_, _, _| {
+            // SAFETY: the result is null or ends in a NUL.
             Ok(unsafe { Some(libc::getlogin()).filter(|name| !name.is_null()).map_or(LIST, |name| text(name)) })
         }),
     ]);
