@@ -51,7 +51,8 @@ sub config_re { my $pattern = shift; map _line($_), grep /^(?:$pattern)\z/, keys
 sub config_vars {
     for my $query (@_) {
         my ($bare, $name, $inline) = $query =~ /^(:?)(.*?)(:?)\z/s;
-        my @lines = $name =~ /\W/ ? config_re($name) : exists $Config{$name} ? _line($name) : "$name='UNKNOWN'";
+        my @lines = $name =~ /\W/ ? eval { config_re($name) } : exists $Config{$name} ? _line($name) : "$name='UNKNOWN'";
+        print "$name: not found\n" if !@lines;
         print $bare ? s/^\w+=//r : $_, $inline ? ' ' : ";\n" for @lines;
     }
 }

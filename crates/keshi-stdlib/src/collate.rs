@@ -143,11 +143,6 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("mk_SortKey", sort_key),
             ("varCE", weigh_variable),
             ("visualizeSortKey", show_key),
-            ("unpackUniWellFormed", |vm, arguments, _| {
-                vm.to_str(arguments.at(0)).and_then(|text| vm.list(text.chars()))
-            }),
-            ("unpack_U", |vm, arguments, _| vm.to_str(arguments.at(0)).and_then(|text| vm.list(text.chars()))),
-            ("unpackUniCode", |vm, arguments, _| vm.to_str(arguments.at(0)).and_then(|text| vm.list(text.chars()))),
         ],
     );
     Ok(())

@@ -5,7 +5,7 @@
 
 use base64::Engine;
 use keshi_runtime::{Scalar, Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
 
 /// Digest::SHA's numbers for its algorithms, with one more.
 const MD5: u32 = 5;
@@ -225,6 +225,7 @@ pub fn install_md5(vm: &mut Vm) -> Result<()> {
     install_common(vm, "Digest::MD5");
     for (suffix, _, spell) in SPELLINGS {
         crate::define_closure(vm, &format!("Digest::MD5::md5{suffix}"), move |vm, arguments, _| {
+            warn_of_method_call(vm, arguments, suffix)?;
             Ok(spell(&State::new(MD5).add_values(vm, arguments)?.finish()).into())
         });
     }
@@ -240,6 +241,20 @@ pub fn install_md5(vm: &mut Vm) -> Result<()> {
         ],
     );
     Ok(())
+}
+
+fn warn_of_method_call(vm: &mut Vm, arguments: &[Value], suffix: &str) -> Result<()> {
+    let is_ours = |name: &Str| name.bytes() == b"Digest::MD5";
+    let is_object =
+        arguments.at(0).referent().and_then(|object| object.class()).is_some_and(|class| is_ours(&class.name));
+    let problem = match arguments {
+        [_] if is_object => "called as method",
+        [only] if only.is_reference() => "called with reference argument",
+        [_, _, ..] if is_object => "probably called as method",
+        [Value::Str(class), _, ..] if is_ours(class) => "probably called as class method",
+        _ => return Ok(()),
+    };
+    vm.warn(Category::Syntax, format!("&Digest::MD5::md5{suffix} function {problem}"))
 }
 
 pub fn install_sha(vm: &mut Vm) -> Result<()> {

@@ -204,10 +204,8 @@ fn from_to(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn set_flag(vm: &mut Vm, variable: &Value, utf8: bool) -> Result<Value> {
     let Some(mut text) = vm.fetch(variable)?.as_str().cloned() else { return Ok(Value::Undef) };
     let was_utf8 = text.is_utf8();
-    if was_utf8 != utf8 {
-        text.set_utf8(utf8);
-        store_rest(vm, variable, text.into())?;
-    }
+    text.set_utf8(utf8);
+    store_rest(vm, variable, text.into())?;
     Ok(was_utf8.into())
 }
 
@@ -247,7 +245,7 @@ fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
         let message = || match problem {
             Some(Problem::Incomplete) if is_wide => format!("{}:Partial character", encoding.name()),
             _ if is_wide => format!("{}:Malformed surrogate or code point \"{}\"", encoding.name(), escaped()),
-            _ => format!("{} \"{}\" does not map to Unicode", encoding.name_in_messages(), escaped()),
+            _ => format!("{} \"{}\" does not map to Unicode", encoding.name_in_encode_messages(), escaped()),
         };
         if check.complain(vm, message)? {
             break;

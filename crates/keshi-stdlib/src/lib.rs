@@ -17,6 +17,7 @@ macro_rules! system_values {
 }
 
 mod attributes;
+mod clone;
 mod collate;
 mod compress;
 mod cwd;
@@ -46,6 +47,7 @@ mod time_piece;
 
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Context, Result, Vm};
+use std::path::PathBuf;
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
@@ -54,9 +56,13 @@ type Installer = fn(&mut Vm) -> Result<()>;
 /// For modules whose native half is part of the interpreter.
 const BUILT_IN: Installer = |_| Ok(());
 
+/// For modules that use their own Perl code wherever a native function is missing, but insist on loading.
+const OPTIONAL: Installer = |_| Ok(());
+
 const MODULES: &[(&str, Installer)] = &[
     ("B", keshi_inspect::install_b),
     ("B::Deparse", keshi_inspect::install_deparse),
+    ("Clone", clone::install),
     ("Compress::Raw::Bzip2", compress::bzip2::install),
     ("Compress::Raw::Zlib", compress::zlib::install),
     ("Cwd", cwd::install),
@@ -88,6 +94,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("List::Util", list_util::install),
     ("MIME::Base64", mime::install),
     ("POSIX", posix::install),
+    ("Params::Util", OPTIONAL),
     ("PerlIO::encoding", |vm| vm.require_file("Encode.pm".into()).map(drop)),
     ("PerlIO::scalar", BUILT_IN),
     ("PerlIO::via", BUILT_IN),
@@ -98,6 +105,7 @@ const MODULES: &[(&str, Installer)] = &[
         Ok(())
     }),
     ("Sys::Syslog", syslog::install),
+    ("Template::Stash::XS", OPTIONAL),
     ("Tie::Hash::NamedCapture", BUILT_IN),
     ("Time::HiRes", time_hires::install),
     ("Time::Piece", time_piece::install),
@@ -116,9 +124,19 @@ pub fn install(vm: &mut Vm) {
         "DynaLoader",
         &[
             ("boot_DynaLoader", |_, _, _| Ok(Value::True)),
+            ("_site_directory", |_, _, _| {
+                Ok(site_directory().map(|path| Value::from(path.as_os_str().as_encoded_bytes())).into())
+            }),
             ("_native_modules", |vm, _, _| vm.list(MODULES.iter().map(|module| module.0))),
         ],
     );
+}
+
+/// Where modules and their programs are installed, in `lib` and `bin`.
+pub fn site_directory() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let data = || variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
+    variable("KESHI_SITE").or_else(|| Some(data()?.join("keshi")))
 }
 
 /// The source of a file of the embedded library, such as `List/Util.pm`.

@@ -277,7 +277,8 @@ fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) ->
                     number => number,
                 };
                 let key = match number {
-                    Number::Float(number) => (number + 0.0).to_string().into(),
+                    Number::Float(number) if number.fract() == 0.0 => format!("{:.0}", number + 0.0).into(),
+                    Number::Float(number) => number.to_string().into(),
                     _ => Value::from(number).plain_str(),
                 };
                 (key, if sameness == Sameness::Number && item.is_defined() { item.clone() } else { number.into() })

@@ -190,7 +190,10 @@ fn is_version_6(vm: &mut Vm, family: &Value, name: &str) -> Result<bool> {
 }
 
 fn inet_ntop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (is_long, bytes) = (is_version_6(vm, arguments.at(0), "inet_ntop")?, vm.to_bytes(arguments.at(1))?);
+    let (is_long, mut bytes) = (is_version_6(vm, arguments.at(0), "inet_ntop")?, vm.to_str(arguments.at(1))?);
+    if !bytes.downgrade() {
+        return Err(vm.error("Wide character in Socket::inet_ntop"));
+    }
     let (text, version, length) = match is_long {
         true => (<[u8; 16]>::try_from(bytes.bytes()).map(|octets| Ipv6Addr::from(octets).to_string()), 6, 16),
         false => (<[u8; 4]>::try_from(bytes.bytes()).map(|octets| Ipv4Addr::from(octets).to_string()), 4, 4),

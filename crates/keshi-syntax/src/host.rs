@@ -142,6 +142,9 @@ pub trait Host {
 
     fn restore_pragmas(&mut self) -> Result<(), Stop>;
 
+    /// Called for each `eval STRING`, which keeps the objects in `%^H` alive.
+    fn keep_hints(&mut self) {}
+
     /// `$^W`.
     fn warns_everywhere(&mut self) -> bool;
 

@@ -45,7 +45,7 @@ impl Vm {
         let Value::ScalarRef(scalar) = value else { return None };
         let Value::Rich(rich) = scalar.get() else { return None };
         let is_pattern = matches!(rich.detail, Detail::Pattern(_));
-        (is_pattern && !self.has_hint(keshi_syntax::pragmas::hint::NO_OVERLOADING)).then(|| rich.text.clone())
+        (is_pattern && !self.ignores_overload(Some("\"\""))).then(|| rich.text.clone())
     }
 
     /// The characters as Rust text, for names and messages.

@@ -29,7 +29,17 @@ impl Vm {
             let found = found && self.overloads_something(&class);
             *self.class_cache(&class).is_overloaded.insert(found)
         });
-        (is_overloaded && !self.has_hint(hint::NO_OVERLOADING)).then_some(class)
+        (is_overloaded && !self.ignores_overload(None)).then_some(class)
+    }
+
+    /// Whether `no overloading` covers the operator or, without one, every operator.
+    #[inline]
+    pub(crate) fn ignores_overload(&self, operator: Option<&str>) -> bool {
+        self.has_hint(hint::NO_OVERLOADING) && {
+            let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
+            let listed = if let Some(Value::HashRef(hints)) = hints { hints.get_named("overloading") } else { None };
+            listed.is_none_or(|listed| listed.plain_str().text().split(' ').any(|name| Some(name) == operator))
+        }
     }
 
     /// A bare `use overload` overloads nothing.
@@ -42,7 +52,9 @@ impl Vm {
 
     /// The method for an operator, as `use overload` spells it.
     pub fn overload_method(&mut self, value: &Value, operator: &str) -> Result<Option<Ptr<Code>>> {
-        let Some(class) = self.overloading_class(value) else { return Ok(None) };
+        let Some(class) = self.overloading_class(value).filter(|_| !self.ignores_overload(Some(operator))) else {
+            return Ok(None);
+        };
         let mut buffer = [b'('; 16];
         let key = &mut buffer[..=operator.len().min(15)];
         key[1..].copy_from_slice(&operator.as_bytes()[..operator.len().min(15)]);

@@ -14,10 +14,16 @@ pub fn from_environment(name: &str) -> Option<Vec<Vec<u8>>> {
 
 /// `@INC`, before `-I` and `PERL5LIB` add to it.
 pub fn directories(ignores_environment: bool) -> Vec<Vec<u8>> {
-    let installed = from_environment("KESHI_PERL_LIB")
-        .filter(|_| !ignores_environment)
-        .unwrap_or_else(|| installed().into_iter().map(String::into_bytes).collect());
-    [keshi_vm::EMBEDDED_DIRECTORY.into()].into_iter().chain(installed).collect()
+    let named = from_environment("KESHI_PERL_LIB").filter(|_| !ignores_environment);
+    // An installer must find what it adds to a site directory that did not exist when it started.
+    let site = keshi_stdlib::site_directory().map(|site| site.join("lib"));
+    let site = site.filter(|site| !ignores_environment && (named.is_none() || site.is_dir()));
+    let installed = named.unwrap_or_else(|| installed().into_iter().map(String::into_bytes).collect());
+    [keshi_vm::EMBEDDED_DIRECTORY.into()]
+        .into_iter()
+        .chain(site.map(|site| site.into_os_string().into_vec()))
+        .chain(installed)
+        .collect()
 }
 
 /// The newest entry of a directory that is named like `5.36` or `5.36.0`: its minor version and its name.

@@ -58,10 +58,7 @@ impl<'a> Lowerer<'a> {
         if looping.kind == LoopKind::Bare {
             return self.bare_block(looping, labels, want);
         }
-        let (head, kept) = (self.label(), if want == Want::Void { NONE } else { self.variable_register() });
-        if !kept.is_none() {
-            self.copy(kept.temporary(), undef());
-        }
+        let (head, kept) = (self.label(), self.loop_value(want));
         if looping.kind == LoopKind::While {
             let header = [looping.init, looping.condition, looping.step].into_iter().flatten();
             let scope = self.enter(header, self.loop_restores(looping.body));
@@ -86,16 +83,30 @@ impl<'a> Lowerer<'a> {
             self.emit(Ins::Repeat { target: head });
             self.bind(end);
         }
+        self.deliver_kept(kept, want);
+    }
+
+    /// A register for the value of a loop, which stays undefined if the loop is left early.
+    fn loop_value(&mut self, want: Want) -> Operand {
+        let kept = if want == Want::Void { NONE } else { self.variable_register() };
         if !kept.is_none() {
-            let (broken, end) = (self.label(), self.label());
-            self.emit(Ins::JumpDefined { when: false, value: kept, target: broken });
-            self.deliver(kept, want);
-            self.jump(end);
-            self.bind(broken);
-            self.deliver_nothing(want);
-            if want != Want::Return {
-                self.bind(end);
-            }
+            self.copy(kept.temporary(), undef());
+        }
+        kept
+    }
+
+    fn deliver_kept(&mut self, kept: Operand, want: Want) {
+        if kept.is_none() {
+            return;
+        }
+        let (broken, end) = (self.label(), self.label());
+        self.emit(Ins::JumpDefined { when: false, value: kept, target: broken });
+        self.deliver(kept, want);
+        self.jump(end);
+        self.bind(broken);
+        self.deliver_nothing(want);
+        if want != Want::Return {
+            self.bind(end);
         }
     }
 
@@ -150,6 +161,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
+        let kept = self.loop_value(want);
         let iteration = self.start_iteration(&[foreach.items]);
         let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
         let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
@@ -194,12 +206,15 @@ impl<'a> Lowerer<'a> {
         self.bind(test);
         self.advance(&iteration, variables[0], body);
         self.close();
+        if !kept.is_none() {
+            self.copy(kept, boolean(false));
+        }
         self.bind(targets.last);
         self.leave(scope);
         for (index, slot) in shadowed {
             self.chunk.variables[index.0 as usize] = slot;
         }
-        self.deliver_nothing(want);
+        self.deliver_kept(kept, want);
     }
 
     /// Runs `pass` with `$_` aliased to each item. It may jump to the label that it is given, to stop.

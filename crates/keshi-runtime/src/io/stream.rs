@@ -100,10 +100,13 @@ impl Stream {
     }
 
     pub fn name_relay(&mut self, layer: &LayerName, is_utf8: bool) {
-        if let LayerName::Relay(name, argument) = layer {
-            self.layers.push(Layer::new(Kind::Named(name, Some(argument.clone())), is_utf8));
-            self.layers_changed();
-        }
+        let kind = if let LayerName::Relay(name, argument) = layer {
+            Kind::Named(name, Some(argument.clone()))
+        } else {
+            Kind::Scalar
+        };
+        self.layers.push(Layer::new(kind, is_utf8));
+        self.layers_changed();
     }
 
     #[inline]

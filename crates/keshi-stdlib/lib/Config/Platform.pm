@@ -6,24 +6,21 @@ sub values {
         qw(ZERO HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN
         TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS NUM32 NUM33 RTMIN), map("NUM$_", 35 .. 63), qw(RTMAX IOT CLD POLL)
     );
-    my ($library)  = grep !ref && -f "$_/File/Basename.pm", @INC;
-    my ($binary)   = grep !ref && -f "$_/IO/Handle.pm",     @INC;
-    my $directory  = $^X =~ s{/[^/]*\z}{}r;
-    my $extensions = join ' ', sort map s{::}{/}gr, DynaLoader::_native_modules();
+    require Config::Install;
+my $extensions = join ' ', sort map s{::}{/}gr, DynaLoader::_native_modules();
     my ($file, $release);
     sysread $file, $release, 256 if open $file, '<', '/proc/sys/kernel/osrelease';
     (
         sig_name => "@signals ", sig_num => join(' ', 0 .. 64, 6, 17, 29, ''), sig_count => 65, sig_size => 69,
         osvers => $release =~ s/\n//r, startperl => "#!$^X", sharpbang => '#!', startsh => '#!/bin/sh', sh => '/bin/sh',
         extensions => $extensions, known_extensions => $extensions, static_ext => $extensions, dynamic_ext => '',
-        map({ ($_, $library // '') } qw(privlib privlibexp installprivlib)),
-        map({ ($_, $binary  // '') } qw(archlib archlibexp installarchlib)),
-        map({ ($_, $directory) } qw(bin binexp scriptdir scriptdirexp installbin installscript)),
-        map({ ($_, $directory =~ s{/[^/]*\z}{}r) } qw(prefix prefixexp installprefix)),
-        map({ ($_, '', "${_}exp", '') } qw(sitelib sitearch vendorlib vendorarch man1dir man3dir)),
-        map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdirs config_args gccversion)),
-        map({ ($_, $_) } qw(ar awk cat cc chmod cp echo grep ln ls make mkdir mv rm sed sort test touch tr)),
-        map({ ($_, undef) } qw(usemultiplicity uselongdouble usequadmath usedevel usecrosscompile d_setlocale)),
+        Config::Install::values(),
+        sig_name_init => join(', ', map("\"$_\"", @signals), 0), sig_num_init => join(', ', 0 .. 64, 6, 17, 29, 0),
+        map({ ("${_}_nolargefiles", '') } qw(ccflags ldflags libs libswanted)),
+        PATCHLEVEL => 44, SUBVERSION => 0, CONFIG => 'true', PERL_CONFIG_SH => 'true', taint_disabled => '',
+map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdirs config_args gccversion)),
+        map({ ($_, $_) } qw(ar awk cat chmod cp echo grep ln ls make mkdir mv rm sed sort test touch tr)),
+        map({ ($_, undef) } qw(usemultiplicity uselongdouble usequadmath usedevel usecrosscompile)),
         map({ ($_, 'define') } qw(use64bitint use64bitall uselargefiles useposix default_inc_excludes_dot prototype)),
         map({ ("i_$_", 'define') } qw(dirent fcntl grp langinfo limits locale netdb poll pwd sysstat systime termios unistd)),
         map({ ("d_$_", 'define') }
@@ -36,7 +33,8 @@ sub values {
             mkfifo mktime nan nanosleep nearbyint nextafter nice pathconf pause pipe poll procselfexe quad readdir
             readlink remainder rename rewinddir rint rmdir round scalbn seekdir select setitimer setpgid setpgrp setprior
             setsid sigaction signbit sigprocmask socket sockpair strftime strtod strtol strtoul symlink syscall sysconf
-            system telldir tgamma time times trunc truncate tzname ualarm umask uname usleep wait4 waitpid)),
+            system mkstemp strtold difftime mblen mbtowc wctomb msg msgctl msgget msgrcv msgsnd sem semctl semget semop shm shmat shmctl
+            shmdt shmget setlocale nl_langinfo strcoll strxfrm locconv telldir tgamma time times trunc truncate tzname ualarm umask uname usleep wait4 waitpid)),
         qw(
             revision 5  patchlevel 44  subversion 0  baserev 5.0  package perl5  PERL_REVISION 5  PERL_VERSION 44
             PERL_SUBVERSION 0  PERL_API_REVISION 5  PERL_API_VERSION 44  PERL_API_SUBVERSION 0  api_revision 5
@@ -46,8 +44,8 @@ sub values {
             uidsize 4  gidsize 4  uidsign 1  gidsign 1  st_ino_size 8  st_ino_sign 1  ivtype long  nvtype double
             quadtype long  quadkind 2  lseektype off_t  nvmantbits 52  doublemantbits 52  nv_preserves_uv_bits 53
             ivdformat "ld"  uvuformat "lu"  nveformat "e"  nvfformat "f"  nvgformat "g"  randbits 48  selectminbits 64
-            _a .a  _o .o  lib_ext .a  obj_ext .o  ld cc  ldlibpthname LD_LIBRARY_PATH  useshrplib false  usemymalloc n
-            afs false  eagain EAGAIN  o_nonblock O_NONBLOCK  fflushNULL define  pager less  procselfexe "/proc/self/exe"
+            _a .a  _o .o  lib_ext .a  obj_ext .o  ldlibpthname LD_LIBRARY_PATH  useshrplib false  usemymalloc n
+            afs false  afsroot /afs  eagain EAGAIN  o_nonblock O_NONBLOCK  fflushNULL define  pager less  procselfexe "/proc/self/exe"
             sGMTIME_max 67768036191676799  sGMTIME_min -62167219200  sLOCALTIME_max 67768036191676799
             sLOCALTIME_min -62167219200
         ),

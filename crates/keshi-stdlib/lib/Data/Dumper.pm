@@ -74,6 +74,8 @@ sub _deparse { require B::Deparse; B::Deparse->new->coderef2text($_[0]) }
 sub _carp    { require Carp; Carp::carp(@_) }
 sub _croak   { require Carp; Carp::croak(@_) }
 
+sub SUPPORTS_CORE_BOOLS () { !0 }
+
 sub DESTROY { }
 
 1;

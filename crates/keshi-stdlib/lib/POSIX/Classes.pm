@@ -53,7 +53,7 @@ sub _bit {
 sub new {
     my ($class, @signals) = @_;
     my $mask = 0;
-    $mask |= ($_ > 0 && _bit($_)) || POSIX::croak("POSIX::Sigset->new : failed to add signal $_") for @signals;
+    $mask |= ($_ > 0 && _bit($_)) || POSIX::croak("POSIX::Sigset->new: failed to add signal $_") for @signals;
     bless \$mask, $class // __PACKAGE__;
 }
 

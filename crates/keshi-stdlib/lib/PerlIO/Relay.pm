@@ -1,5 +1,6 @@
 package PerlIO::Relay;
 use strict;
+no warnings;
 
 # The drivers of the layers that run Perl code, called by the interpreter. Each has the handle below it in `lower`.
 # `fill` gives bytes, '' at the end of the file and undef on failure; `write` and `flush` give whether they worked.
@@ -89,6 +90,47 @@ sub close {
     $is_closed;
 }
 
+package PerlIO::Relay::scalar;
+
+sub new {
+    my ($driver, $scalar, $truncates, $appends) = @_;
+    my $bytes = $$scalar // '';
+    $$scalar = $truncates ? '' : $bytes;
+    bless { scalar => $scalar, appends => $appends, position => $appends ? length $bytes : 0 }, $driver;
+}
+
+sub layer   { '' }
+sub fileno  { -1 }
+sub flush   { 1 }
+sub close   { 1 }
+sub binmode { undef }
+sub tell    { $_[0]{position} }
+
+sub seek {
+    my ($self, $offset, $whence) = @_;
+    $offset += $whence == 1 ? $self->{position} : $whence == 2 ? length ${ $self->{scalar} } : 0;
+    $self->{position} = $offset if $offset >= 0;
+    $offset >= 0;
+}
+
+sub fill {
+    my ($self, $wanted) = @_;
+    my $bytes = substr(${ $self->{scalar} } // '', $self->{position}, $wanted) // '';
+    $self->{position} += length $bytes;
+    $bytes;
+}
+
+sub write {
+    my ($self, $bytes) = @_;
+    my $all   = ${ $self->{scalar} } // '';
+    my $start = $self->{appends} ? length $all : $self->{position};
+    $all .= "\0" x ($start - length $all);
+    substr $all, $start, length $bytes, $bytes;
+    ${ $self->{scalar} } = $all;
+    $self->{position} = $start + length $bytes;
+    1;
+}
+
 package PerlIO::Relay::encoding;
 our @ISA = 'PerlIO::Relay';
 
@@ -131,8 +173,10 @@ sub fill {
     local $/ = $self->{encoding}->needs_lines || ref $self->{check} ? "\n" : \8192;
     my $text = '';
     while (!length $text) {
-        $self->{input} .= readline($self->{lower}) // return '';
-        $text = $self->_recode('decode', 'input');
+        my $bytes = readline $self->{lower};
+        $self->{input} .= $bytes // '';
+        $text = length $self->{input} ? $self->_recode('decode', 'input') : '';
+        last if !defined $bytes;
     }
     utf8::encode($text);
     $text;

@@ -5,7 +5,7 @@
 mod quote;
 
 use foldhash::HashMap;
-use keshi_runtime::{Array, Detail, Glob, Hash, Ptr, Str, Value, flag};
+use keshi_runtime::{Array, Detail, Glob, Hash, Ptr, Scalar, Str, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use quote::Style;
 
@@ -190,20 +190,25 @@ impl Dumper<'_> {
         self.value(&value, &if value.is_reference() { name() } else { String::new() })
     }
 
+    /// Calls the `Freezer` method. The pure-Perl implementation lets it replace the object.
+    fn frozen(&mut self, value: &Value) -> Result<Value> {
+        let Some(class) = value.referent().and_then(|object| object.class()) else { return Ok(value.clone()) };
+        let (freezer, holder) = (option(&self.options, "freezer").plain_str(), Value::Cell(Scalar::new(value.clone())));
+        if !freezer.is_empty()
+            && let Some(method) = self.vm.find_method(&class, &freezer.text())?
+            && let Err(error) = self.vm.catch(|vm| vm.call(&method, std::slice::from_ref(&holder), Context::Void))?
+        {
+            let message = format!("WARNING(Freezer method call failed): {}", self.vm.to_str(&error)?);
+            self.vm.emit_warning(message.into())?;
+        }
+        Ok(if self.style.is_perl { holder.read() } else { value.clone() })
+    }
+
     fn reference(&mut self, value: &Value, name: &str) -> Result<()> {
         self.vm.check_depth()?;
-        let Some(object) = value.referent() else { return Ok(()) };
+        let value = &self.frozen(value)?;
+        let Some(object) = value.referent() else { return self.value(value, name) };
         let class = object.class();
-        if let Some(class) = &class {
-            let freezer = option(&self.options, "freezer").plain_str().to_string();
-            if !freezer.is_empty()
-                && let Some(method) = self.vm.find_method(class, &freezer)?
-                && let Err(error) = self.vm.catch(|vm| vm.call(&method, std::slice::from_ref(value), Context::Void))?
-            {
-                let message = format!("WARNING(Freezer method call failed): {}", self.vm.to_str(&error)?);
-                self.vm.emit_warning(message.into())?;
-            }
-        }
         if let Some((known, _)) = self.seen.get(&object.address()) {
             let known = known.clone();
             self.mention(value, name, &known);
@@ -280,6 +285,9 @@ impl Dumper<'_> {
                 self.vm.get_scalar(scalar).and_then(|target| self.target(&target, value.is_blessed(), name))
             }
             Value::GlobRef(glob) => self.target(&Value::Glob(glob.clone()), false, name),
+            _ if self.style.is_perl => {
+                Err(self.vm.error(format!("Can't handle '{}' type", value.reference_type().unwrap_or_default())))
+            }
             _ => {
                 self.output += "do{\\(my $o = undef)}";
                 let message = format!(

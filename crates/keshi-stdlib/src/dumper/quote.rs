@@ -94,8 +94,7 @@ impl Style {
     }
 
     pub fn key(&self, key: &Str) -> String {
-        let may_be_bare = !self.quotes_keys || self.uses_double_quotes && is_safe_number(key.bytes());
-        if may_be_bare && (is_safe_number(key.bytes()) || is_name(&key.text()) && !key.bytes().contains(&b':')) {
+        if !self.quotes_keys && (is_safe_number(key.bytes()) || is_name(&key.text()) && !key.bytes().contains(&b':')) {
             key.to_string()
         } else {
             self.string(key)

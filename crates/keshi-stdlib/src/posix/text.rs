@@ -1,6 +1,6 @@
 //! Locales, and reading numbers as C does.
 
-use keshi_runtime::{Hash, Str, Value};
+use keshi_runtime::{Hash, Str, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use libc::c_char;
 use std::ffi::{CStr, CString};
@@ -42,10 +42,51 @@ pub(super) fn install(vm: &mut Vm) {
                     Ok(key[..length].into())
                 }
             }),
+            ("mblen", |vm, arguments, _| Ok(first_character(vm, arguments)?.0.into())),
             ("toupper", |vm, arguments, _| vm.call_builtin("uc", std::slice::from_ref(arguments.at(0)))),
             ("tolower", |vm, arguments, _| vm.call_builtin("lc", std::slice::from_ref(arguments.at(0)))),
         ],
     );
+    vm.define_aliasing_natives("POSIX", &[("mbtowc", mbtowc), ("wctomb", wctomb)]);
+}
+
+unsafe extern "C" {
+    fn mbrtowc(code: &mut i32, text: *const u8, length: usize, state: &mut [u64; 4]) -> isize;
+    fn wcrtomb(text: &mut [u8; 16], code: i32, state: &mut [u64; 4]) -> isize;
+}
+
+/// The length, or -1, and the code of the character that starts a string in the locale's encoding.
+fn first_character(vm: &mut Vm, arguments: &[Value]) -> Result<(i64, i32)> {
+    let (mut text, mut code) = (vm.fetch(arguments.at(0))?.plain_str(), 0);
+    if text.is_empty() || !text.downgrade() {
+        vm.fail_with(if text.is_empty() { vm.errno() } else { libc::EINVAL });
+        return Ok((if text.is_empty() { 0 } else { -1 }, 0));
+    }
+    let length = text.len().min(arguments.get(1).map_or(Ok(-1), |length| vm.to_int(length))? as usize);
+    // SAFETY: the text has `length` bytes, and all zeros is the initial state.
+    let used = unsafe { mbrtowc(&mut code, text.bytes().as_ptr(), length, &mut [0; 4]) };
+    Ok((used as i64, code))
+}
+
+fn mbtowc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (length, code) = first_character(vm, arguments.rest(1))?;
+    if length >= 0 && matches!(arguments.at(0), Value::Cell(cell) if !cell.has(flag::READ_ONLY)) {
+        vm.assign(arguments.at(0), code.into())?;
+    }
+    Ok(length.into())
+}
+
+fn wctomb(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if matches!(arguments.at(0), Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined()) {
+        return Ok(0.into());
+    }
+    let mut bytes = [0; 16];
+    // SAFETY: the buffer has `MB_LEN_MAX` bytes, and all zeros is the initial state.
+    let length = unsafe { wcrtomb(&mut bytes, vm.to_int(arguments.at(1))? as i32, &mut [0; 4]) };
+    bytes
+        .get(..length as usize)
+        .map_or(Ok(()), |bytes| vm.assign(arguments.at(0), bytes.into()))
+        .map(|()| (length as i64).into())
 }
 
 /// The string up to its first NUL.

@@ -375,7 +375,7 @@ impl<'a> Reader<'a> {
             if arguments.len() > 3 {
                 return self.fail("STORABLE_attach called with unexpected references");
             }
-            arguments[0] = name.clone().into();
+            (arguments[0], arguments[1]) = (name.clone().into(), i64::from(self.is_cloning).into());
             let attached = self.vm.call(&attach, &arguments, Context::Scalar)?;
             if !attached
                 .referent()

@@ -38,6 +38,7 @@ impl Parser<'_> {
             Keyword::Eval | Keyword::EvalBytes => {
                 let mut arguments = self.unary_arguments(false)?;
                 let code = arguments.pop().unwrap_or_else(|| self.topic(mark));
+                self.host.keep_hints();
                 Kind::EvalString { code, bytes: next.keyword == Keyword::EvalBytes, scope: self.eval_scope() }
             }
             Keyword::Require => return self.require(next, mark),

@@ -109,13 +109,27 @@ impl Vm {
         let glob = self.glob(HINTS);
         let copy = hint_hash(pragmas).map(|hash| copy_of(&hash, |value| value));
         if let Some(copy) = &copy {
-            copy.iter().filter(|(_, value)| is_departed(value)).for_each(|(key, _)| drop(copy.remove(&key)));
+            for (key, name) in copy.iter().filter(|(_, value)| is_departed(value)) {
+                match self.compiler.kept_hints.get(&*name.plain_str().text()) {
+                    Some(object) => copy.insert(&key, object.clone()),
+                    None => drop(copy.remove(&key)),
+                }
+            }
         }
         let hash = glob.replace_hash(copy);
         let saved = SavedHints { hints: glob.scalar().get(), warnings: self.glob(WARNING_BITS).scalar().get(), hash };
         self.set_hints(pragmas);
         self.compiler.snapshot = pragmas.clone();
         saved
+    }
+
+    pub(super) fn keep_hints(&mut self) {
+        let Some(hints) = self.glob(HINTS).existing_hash() else { return };
+        let objects = hints
+            .iter()
+            .map(|(_, slot)| slot.read())
+            .filter(|value| value.referent().is_some_and(|it| it.has(flag::LISTED)));
+        self.compiler.kept_hints.extend(objects.map(|object| (object.plain_str().to_string(), object)));
     }
 
     pub(super) fn set_hints(&mut self, pragmas: &Pragmas) {

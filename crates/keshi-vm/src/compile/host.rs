@@ -327,6 +327,10 @@ impl Host for VmHost<'_> {
         self.vm.set_hints(pragmas);
     }
 
+    fn keep_hints(&mut self) {
+        self.vm.keep_hints();
+    }
+
     fn save_pragmas(&mut self) {
         self.saved_hints.push(self.vm.save_hints());
     }

@@ -63,6 +63,8 @@ pub(crate) struct Compiler {
     init_blocks: Vec<Ptr<Code>>,
     end_blocks: Vec<Ptr<Code>>,
     eval_count: u32,
+    /// The objects that were in `%^H` where an `eval STRING` was compiled, by how each prints.
+    kept_hints: HashMap<String, Value>,
     /// Globs that the program's text has named only once so far, by address.
     lone_globs: HashMap<usize, (Ptr<Glob>, Place)>,
     /// The last snapshot of the pragmas, which is shared for as long as they stay the same.

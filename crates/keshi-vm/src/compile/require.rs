@@ -123,6 +123,15 @@ impl Vm {
                 self.hash_delete(&loaded, &name)?;
                 Err(self.error(format!("{name} did not return a true value")))
             }
+            // Programs take a module in their stride only if it seems not to be installed.
+            Err(Unwind::Die(Value::Str(problem))) if lacks_native_half(&name, &problem) => {
+                self.hash_delete(&loaded, &name)?;
+                let problem = problem.text();
+                let problem = problem.split(" in @INC").next().unwrap_or_default();
+                Err(self.error(format!(
+                    "Can't locate {name} in @INC (it needs XS, which Keshi does not support: {problem})"
+                )))
+            }
             Err(Unwind::Die(exception)) => {
                 self.hash_store(&loaded, &name, Value::Undef)?;
                 Err(self.die_again(&exception, "Compilation failed in require"))
@@ -334,4 +343,9 @@ impl Vm {
 
 fn is_searchable(name: &Str) -> bool {
     !["/", "./", "../"].iter().any(|prefix| name.bytes().starts_with(prefix.as_bytes()))
+}
+
+fn lacks_native_half(file: &Str, problem: &Str) -> bool {
+    let module = file.text().trim_end_matches(".pm").replace('/', "::");
+    problem.text().starts_with(&format!("Can't locate loadable object for module {module} in "))
 }

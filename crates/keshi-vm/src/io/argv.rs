@@ -3,7 +3,7 @@
 use super::{Target, error_text};
 use crate::{Category, Result, Vm};
 use keshi_runtime::io::{Access, Descriptor, Stream};
-use keshi_runtime::{Glob, Ptr, Str, Value};
+use keshi_runtime::{Glob, Io, Ptr, Str, Value};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::fd::IntoRawFd;
@@ -18,6 +18,9 @@ pub(super) struct Edit {
     work: PathBuf,
     backup: Option<PathBuf>,
     selected: Ptr<Glob>,
+    /// `ARGV` and `ARGVOUT`. After `local`, others can start an edit of their own.
+    input: Ptr<Io>,
+    output: Ptr<Io>,
     /// A forked child must leave the files alone.
     process: u32,
 }
@@ -33,7 +36,7 @@ impl Vm {
         let Some(glob) = target.glob.clone() else { return Ok(false) };
         let (io, names) = (self.glob_io(&glob), glob.array());
         target.io = Some(io.clone());
-        self.finish_edit(true)?;
+        self.finish_edits(&io, true)?;
         let suffix = self.glob("\t").scalar().get();
         let is_starting = !std::mem::replace(&mut io.handle.borrow_mut().argv_started, true) && !target.is_open();
         if is_starting {
@@ -51,9 +54,13 @@ impl Vm {
             let text = self.to_str(&name)?;
             self.set_scalar(&glob.scalar(), name)?;
             let arguments = ["<".into(), text.clone().into()];
-            if !self.open_glob(&glob, &arguments[!(literally || suffix.is_defined()) as usize..])?.plain_truth() {
+            let signs = text.bytes().iter().filter(|byte| !byte.is_ascii_whitespace());
+            if !literally && !suffix.is_defined() && [b"|-", b"-|"].iter().any(|fork| signs.clone().eq(*fork)) {
+                self.warn_by_default(Category::Inplace, format!("Forked open '{text}' not meaningful in <>"))?;
+            } else if !self.open_glob(&glob, &arguments[!(literally || suffix.is_defined()) as usize..])?.plain_truth()
+            {
                 self.warn_by_default(Category::Inplace, format!("Can't open {text}: {}", error_text(self.errno())))?;
-            } else if !suffix.is_defined() || self.start_edit(&text, &suffix.plain_str())? {
+            } else if !suffix.is_defined() || self.start_edit(&io, &text, &suffix.plain_str())? {
                 return Ok(true);
             }
         }
@@ -62,7 +69,7 @@ impl Vm {
         Ok(false)
     }
 
-    fn start_edit(&mut self, name: &Str, suffix: &Str) -> Result<bool> {
+    fn start_edit(&mut self, input: &Ptr<Io>, name: &Str, suffix: &Str) -> Result<bool> {
         let path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
         let Some(status) = fs::metadata(path(name.bytes())).ok().filter(fs::Metadata::is_file) else {
             let message = format!("Can't do inplace edit: {name} is not a regular file");
@@ -92,17 +99,33 @@ impl Vm {
         let io = self.glob_io(&output);
         self.attach(&io, stream);
         let selected = std::mem::replace(&mut self.files.selected, output);
-        self.files.edit = Some(Edit { original, work, backup: backup.map(|name| absolute(&name)), selected, process });
+        let (backup, input) = (backup.map(|name| absolute(&name)), input.clone());
+        self.files.edits.push(Edit { original, work, backup, selected, input, output: io, process });
         Ok(true)
     }
 
-    /// Replaces the file being edited or, without `keep`, throws the new contents away.
-    pub(super) fn finish_edit(&mut self, keep: bool) -> Result<()> {
-        let Some(edit) = self.files.edit.take().filter(|edit| edit.process == std::process::id()) else {
-            return Ok(());
+    /// Ends the edit that reads or writes `handle`, if there is one, and any that began inside it.
+    pub(super) fn finish_edits(&mut self, handle: &Ptr<Io>, keep: bool) -> Result<bool> {
+        let Some(first) = self.files.edits.iter().position(|edit| edit.input == *handle || edit.output == *handle)
+        else {
+            return Ok(false);
         };
+        self.files
+            .edits
+            .split_off(first)
+            .into_iter()
+            .rev()
+            .try_for_each(|edit| self.finish_edit(edit, keep))
+            .map(|()| true)
+    }
+
+    /// Replaces the file being edited or, without `keep`, throws the new contents away.
+    pub(super) fn finish_edit(&mut self, edit: Edit, keep: bool) -> Result<()> {
+        if edit.process != std::process::id() {
+            return Ok(());
+        }
         self.files.selected = edit.selected;
-        let stream = self.glob("ARGVOUT").io().and_then(|io| io.handle.borrow_mut().stream.take());
+        let stream = edit.output.handle.borrow_mut().stream.take();
         let mut result = stream.map_or(Ok(()), |mut stream| stream.close());
         if keep {
             result = result

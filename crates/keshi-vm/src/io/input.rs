@@ -2,9 +2,9 @@
 
 use super::argv::is_argv;
 use super::{Target, delegate_to_tie};
-use crate::{Arguments, Context, LIST, Result, Vm};
+use crate::{Arguments, Category, Context, LIST, Result, Vm};
 use keshi_runtime::io::{Separator, Stream};
-use keshi_runtime::{Str, Value};
+use keshi_runtime::{Str, Value, codepoint};
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
@@ -34,7 +34,11 @@ fn read_records(vm: &mut Vm, mut target: Target, literally: bool, context: Conte
     }
     let separator = vm.record_separator();
     loop {
-        match vm.read_record(&target, &separator, context != Context::List)? {
+        let record = vm.read_record(&target, &separator, context != Context::List)?;
+        if let Some(text) = record.as_ref().filter(|text| text.is_utf8() && !text.bytes().is_ascii()) {
+            vm.warn_of_bad_text(text)?;
+        }
+        match record {
             Some(record) if context == Context::List => vm.push(record),
             Some(record) => return Ok(record.into()),
             None if reads_files(&target) && vm.open_next_file(&mut target, literally)? => {}
@@ -74,6 +78,18 @@ impl Vm {
             return Ok(Some(Str::new(line, utf8)));
         }
         self.read_any_record(target, separator, allows_empty)
+    }
+
+    /// The `:utf8` layer checks nothing, so `readline` does.
+    #[inline(never)]
+    fn warn_of_bad_text(&mut self, record: &Str) -> Result<()> {
+        let mut rest =
+            &record.bytes()[str::from_utf8(record.bytes()).map_or_else(|error| error.valid_up_to(), str::len)..];
+        while let Some((_, length)) = codepoint::decode(rest) {
+            rest = &rest[length..];
+        }
+        rest.first()
+            .map_or(Ok(()), |byte| self.warn(Category::Utf8, format!("utf8 \"\\x{byte:02X}\" does not map to Unicode")))
     }
 
     fn read_any_record(&mut self, target: &Target, separator: &Value, allows_empty: bool) -> Result<Option<Str>> {

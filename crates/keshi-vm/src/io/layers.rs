@@ -140,6 +140,24 @@ impl Vm {
         Ok(Some(stream))
     }
 
+    /// An in-memory file whose scalar runs code when it is read or written.
+    pub(super) fn open_magic_scalar(
+        &mut self,
+        scalar: &Scalar,
+        access: Access,
+        truncates: bool,
+    ) -> Result<Option<Stream>> {
+        self.load_quietly("PerlIO/Relay.pm")?;
+        let driver = self.drive(
+            &"PerlIO::Relay::scalar".into(),
+            "new",
+            &[scalar.reference(), truncates.into(), access.append.into()],
+        )?;
+        let mut stream = Stream::relayed(driver, access);
+        stream.name_relay(&LayerName::Scalar, false);
+        Ok(Some(stream))
+    }
+
     fn new_driver(&mut self, layer: &LayerName, lower: &Glob, access: Access) -> Result<Option<Value>> {
         let LayerName::Relay(kind, argument) = layer else { return Ok(None) };
         self.load_quietly("PerlIO/Relay.pm")?;

@@ -38,7 +38,7 @@ pub(crate) struct Files {
     pub last_status: crate::system::LastStatus,
     /// What each `glob` in scalar context has still to give, by its instruction, last first.
     pub pending_names: HashMap<usize, Vec<Vec<u8>>>,
-    edit: Option<argv::Edit>,
+    edits: Vec<argv::Edit>,
     /// An empty buffer, kept for its capacity.
     pub scratch: Vec<u8>,
 }
@@ -55,7 +55,7 @@ impl Files {
             separators: [(); 3].map(|()| placeholder.clone()),
             last_status: Default::default(),
             pending_names: HashMap::default(),
-            edit: None,
+            edits: Vec::new(),
             scratch: Vec::new(),
         }
     }
@@ -233,7 +233,9 @@ impl Vm {
 
     /// Ends the program's I/O, after its destructors. Returns the exit status, which a failure to write changes.
     pub fn finish_io(&mut self, status: i32) -> i32 {
-        drop(self.finish_edit(status == 0));
+        while let Some(edit) = self.files.edits.pop() {
+            drop(self.finish_edit(edit, status == 0));
+        }
         let output = Target::of(self.glob("STDOUT"));
         let failure = output.with_stream(Stream::flush_output).and_then(io::Result::err);
         self.flush_all();

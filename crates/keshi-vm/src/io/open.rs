@@ -113,7 +113,7 @@ impl Vm {
             (_, [rest @ .., b'|']) => (Access::READ, Source::Pipe, rest.trim_ascii()),
             _ => (Access::READ, Source::File { truncates: false }, mode),
         };
-        if has_operands && !matches!(rest, [] | [b':', ..]) {
+        if has_operands && !matches!(rest, [] | [b':' | b'>' | b'a'..=b'z', ..]) {
             return Err(self.error(format!("Unknown open() mode '{text}'")));
         } else if operands.len() > 1 && source != Source::Pipe {
             return Err(self.error("More than one argument to open(,':perlio')"));
@@ -134,7 +134,7 @@ impl Vm {
         let path = if matches!(source, Source::File { .. }) { operands[0].clone() } else { Value::Undef };
         let stream = self.open_layered(&layers, access, &path, &mut |vm| {
             let stream = match source {
-                Source::Handle { shares } => vm.duplicate(&operands[0], access, shares)?,
+                Source::Handle { shares } => vm.duplicate(&operands[0], access, shares, has_operands)?,
                 Source::File { truncates } => {
                     vm.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
                 }
@@ -246,6 +246,9 @@ impl Vm {
             self.files.errno = libc::EACCES;
             return Ok(None);
         }
+        if access.write && scalar.has(flag::MAGIC) {
+            return self.open_magic_scalar(scalar, access, truncates);
+        }
         let value = self.get_scalar(scalar)?;
         let mut text = if truncates || !value.is_defined() { Str::default() } else { self.to_str(&value)? };
         let was_utf8 = text.is_utf8();
@@ -262,13 +265,13 @@ impl Vm {
             self.set_scalar(&scalar, text.into())?;
         } else if !access.write && (scalar.has(flag::MAGIC) || value.is_reference()) {
             scalar = Scalar::new(text.into());
-        } else if was_utf8 {
+        } else if was_utf8 || value.is_reference() {
             scalar.replace(text.into());
         }
         Ok(Some(Stream::in_memory(Rc::new(ScalarFile(scalar)), access)))
     }
 
-    fn duplicate(&mut self, source: &Value, access: Access, shares: bool) -> Result<Option<Stream>> {
+    fn duplicate(&mut self, source: &Value, access: Access, shares: bool, is_operand: bool) -> Result<Option<Stream>> {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
         let copy = match text.to_string().parse::<i32>() {
             Ok(number) if shares => Descriptor::duplicate(number).map(|_| self.shared_descriptor(number)),
@@ -278,16 +281,18 @@ impl Vm {
                     return Err(self.error("Can't use an undefined value as filehandle reference"));
                 }
                 let target = self.to_handle(source)?;
-                if target.io.is_none() && source.is_reference() {
-                    return Err(self.error(format!("Bad filehandle: {}", target.name())));
+                if target.io.is_none() && (source.is_reference() || is_operand) {
+                    let name = if target.glob.is_some() { target.name() } else { text.to_string() };
+                    return Err(self.error(format!("Bad filehandle: {name}")));
                 }
                 if let (Some(Value::HashRef(driver)), Some(layer)) =
                     (target.driver(), self.ask_driver(&target, "layer", &[])?)
                 {
                     let lower = driver.get_named("lower").unwrap_or_default();
                     let layers = self.layers(layer.plain_str().bytes())?.unwrap_or_default();
-                    return self
-                        .open_layered(&layers, access, &Value::Undef, &mut |vm| vm.duplicate(&lower, access, shares));
+                    return self.open_layered(&layers, access, &Value::Undef, &mut |vm| {
+                        vm.duplicate(&lower, access, shares, true)
+                    });
                 }
                 let copy = target.with_stream(|stream| stream.duplicate(access, shares));
                 let errno = if target.io.is_some() { libc::EBADF } else { libc::EINVAL };
@@ -368,8 +373,10 @@ fn pipe(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = vm.handle_or_selected(arguments)?;
     delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
-    if target.name() == "ARGVOUT" && vm.files.edit.is_some() {
-        return vm.finish_edit(true).map(|()| Value::True);
+    if let Some(io) = target.io.as_ref().filter(|_| target.name() == "ARGVOUT")
+        && vm.finish_edits(io, true)?
+    {
+        return Ok(Value::True);
     }
     let stream = target.io.as_ref().and_then(|io| {
         let mut handle = io.handle.borrow_mut();
@@ -386,6 +393,8 @@ fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Ok(vm.drive(&driver, "close", &[])?.plain_truth().into());
     }
     let child = stream.child.take();
+    // The child cannot end while another handle keeps the pipe open.
+    let child = child.filter(|_| stream.descriptor().is_none_or(|file| Rc::strong_count(file) == 1));
     let is_closed = vm.outcome(stream.close()).is_some();
     let Some(child) = child else { return Ok(is_closed.into()) };
     if vm.wait_for(child, 0)? > 0 && is_closed {

@@ -80,11 +80,17 @@ pub(crate) fn argument_alias(vm: &mut Vm, at: Window, _: &Op, dst: Operand, inde
     at.set(vm, dst, alias)
 }
 
+#[inline(never)]
+fn count_real(vm: &mut Vm) -> Result<usize> {
+    let array = vm.real_arguments();
+    vm.array_len(&array)
+}
+
 #[inline(always)]
 fn count(vm: &mut Vm, at: Window) -> Result<usize> {
     match passed(at) {
         Some(passed) => Ok(passed.len()),
-        None => vm.array_len(&vm.globs.topic.array()),
+        None => count_real(vm),
     }
 }
 
@@ -109,13 +115,14 @@ pub(crate) fn shift_argument(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> R
 
 #[inline(never)]
 fn shift_real(vm: &mut Vm) -> Result<Value> {
-    vm.array_remove(&vm.globs.topic.array(), true)
+    let array = vm.real_arguments();
+    vm.array_remove(&array, true)
 }
 
 #[inline(never)]
 pub(crate) fn push_arguments(vm: &mut Vm, at: Window, _: &Op, alias: bool) -> Result<()> {
     let Some(passed) = passed(at) else {
-        let array = vm.globs.topic.array();
+        let array = vm.real_arguments();
         for index in 0..vm.array_len(&array)? as i64 {
             let item =
                 if alias { Value::Cell(vm.array_cell(&array, index, true)?) } else { vm.array_fetch(&array, index)? };

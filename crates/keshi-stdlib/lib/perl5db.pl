@@ -1,0 +1,1 @@
+die "The debugger is not implemented in Keshi.\n";
