@@ -143,10 +143,8 @@ fn wrap(vm: &mut Vm, subject: Subject) -> Result<Value> {
 }
 
 pub fn stash(vm: &mut Vm, name: &str) -> Result<Value> {
-    match vm.find_package(name) {
-        Some(package) => object(vm, package.stash.clone().into()),
-        None => objects::make(vm, "SPECIAL", 0, None),
-    }
+    let stash = vm.package(name).stash.clone();
+    object(vm, stash.into())
 }
 
 fn glob_of_code(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

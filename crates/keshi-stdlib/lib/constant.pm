@@ -25,7 +25,7 @@ sub _define {
     $declared{"${package}::$name"}++;
     if (@values == 1) {
         my $value = $values[0];
-        *{"${package}::$name"} = sub () { $value };
+        *{"${package}::$name"} = sub () : const { $value };
     }
     else {
         *{"${package}::$name"} = @values ? sub () { @values } : sub () { };

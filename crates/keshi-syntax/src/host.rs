@@ -148,6 +148,12 @@ pub trait Host {
     /// `$^W`.
     fn warns_everywhere(&mut self) -> bool;
 
+    /// Sees each error, with the last token read. If this returns true, the error is left out of the failure, and if
+    /// the parser can go on it does so as though there had been none.
+    fn takes_error(&mut self, _: &Text, _: crate::tree::Span) -> bool {
+        false
+    }
+
     /// Reports a warning, which already ends with its place.
     fn warn(&mut self, message: Text, place: Place) -> Result<(), Stop>;
 

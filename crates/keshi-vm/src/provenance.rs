@@ -91,6 +91,15 @@ impl Vm {
         self.provenance.explanation = self.explanation(true);
     }
 
+    /// Explains the exception that has just been thrown by where in this text the parser stopped.
+    pub(crate) fn explain_compilation(&mut self, text: Text, file: &[u8], first_line: u32, span: Span) {
+        let line =
+            first_line + text.bytes.iter().take(span.start as usize).filter(|&&byte| byte == b'\n').count() as u32;
+        let site = Rc::new(Site { file: file.into(), package: "main".into(), pragmas: Rc::default() });
+        let excerpt = Excerpt { source: Rc::new(text.into()), site, span, line };
+        self.provenance.explanation = self.provenance.explainer.map(|explainer| explainer(&excerpt, &[]));
+    }
+
     /// What `--explain` adds to a message about the running expression.
     pub(crate) fn explanation(&self, with_calls: bool) -> Option<String> {
         /// Deep recursion would bury the message.

@@ -67,13 +67,28 @@ impl Writer<'_, '_> {
         match (prototype.as_deref().filter(|_| self.is_declared(callee)), &arguments[..]) {
             (Some(""), []) if level < level::ARROW => name,
             (Some("$"), &[only]) => self.unary_call(&name, level, |writer, level| writer.expression(only, level)),
+            (Some(prototype), [_, ..])
+                if prototype.trim_start_matches(';').len() > 1 && !prototype.starts_with(['\\', '*'])
+                    || prototype == "@" =>
+            {
+                let text = self.items(&arguments);
+                self.function(
+                    &name,
+                    &text,
+                    if text.starts_with(|first: char| first == '{' || first.is_alphabetic()) {
+                        level::ARROW
+                    } else {
+                        level
+                    },
+                )
+            }
             _ => format!("{name}({})", self.items(&arguments)),
         }
     }
 
     /// Whether the text so far has declared the sub, so that its prototype can stand in for parentheses.
     fn is_declared(&self, callee: NodeId) -> bool {
-        matches!(*self.at(callee), Kind::Global(_, symbol) if self.out.names.contains_key(&*self.sub.symbol(symbol).name))
+        matches!(*self.at(callee), Kind::Global(_, symbol) if self.out.defined.as_ref().is_none_or(|defined| defined.contains(&*self.sub.symbol(symbol).name)))
     }
 
     pub(super) fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> String {
@@ -82,7 +97,7 @@ impl Writer<'_, '_> {
             Kind::String(name) => name.to_unicode(),
             _ => format!("${}", self.after_sigil(method)),
         };
-        if arguments.is_empty() { text } else { format!("{text}({})", self.items(arguments)) }
+        if arguments.is_empty() { text } else { format!("{text}({})", self.flattened(arguments)) }
     }
 
     pub(super) fn handle(&mut self, node: NodeId, level: Level) -> String {
@@ -148,10 +163,13 @@ impl Writer<'_, '_> {
             }
             ("class name", _) => return "__CLASS__".into(),
             ("shift" | "pop", &[array]) if self.is_implied(array, node) && self.is_global(array, "main::_") => {
-                return self.keyword(word) + "()";
+                return if level > level::NAMED_UNARY {
+                    format!("({}())", self.keyword(word))
+                } else {
+                    self.keyword(word) + "()"
+                };
             }
             ("bless", &[_, class]) if self.is_implied(class, node) => arguments = &arguments[..1],
-            ("pos", &[topic]) if self.is_implied(topic, node) => arguments = &[],
             ("require", &[path]) if let Some(module) = self.module_name(path) => {
                 let text = format!("{} {module}", self.keyword(word));
                 return self.grouped(text, level, level::NAMED_UNARY);
@@ -244,7 +262,7 @@ impl Writer<'_, '_> {
             // A word that comes first would be taken for the comparison.
             let is_call =
                 items.first().is_some_and(|&first| matches!(self.at(self.unwrapped(first)), Kind::Call { .. }));
-            let text = self.items(items);
+            let text = self.flattened(items);
             let is_ambiguous = is_call && text.starts_with(|first: char| first.is_alphabetic() || first == '_');
             return self.function("sort", &if is_ambiguous { format!("+{text}") } else { text }, level);
         };
@@ -259,7 +277,7 @@ impl Writer<'_, '_> {
             (Kind::Global(Sigil::Glob, _), _) => self.after_sigil(comparison),
             _ => self.expression(comparison, level::ARROW),
         };
-        let text = format!("sort {order} {}", if items.is_empty() { "()".into() } else { self.items(items) });
+        let text = format!("sort {order} {}", if items.is_empty() { "()".into() } else { self.flattened(items) });
         self.grouped(text, level, level::LIST_OPERATOR)
     }
 
@@ -277,7 +295,7 @@ impl Writer<'_, '_> {
                 text => text + ", ",
             },
         };
-        let text = code + &if items.is_empty() { "()".into() } else { self.items(items) };
+        let text = code + &if items.is_empty() { "()".into() } else { self.flattened(items) };
         self.function(["map", "grep", "any", "all"][op as usize], &text, level)
     }
 

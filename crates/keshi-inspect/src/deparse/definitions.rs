@@ -80,7 +80,7 @@ impl Output<'_> {
         let full = format!("{}::{}", sub.package, sub.name.as_deref().unwrap_or_default());
         let name = self.global_name(Sigil::Code, &full);
         lines.push(format!("sub {name} {}", self.with_sub(sub, |writer| writer.after_name())));
-        self.names.entry(full).or_default();
+        self.defined.get_or_insert_default().insert(full);
     }
 }
 

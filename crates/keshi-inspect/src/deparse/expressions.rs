@@ -26,17 +26,27 @@ fn opposite(op: LogicalOp) -> LogicalOp {
 }
 
 impl Writer<'_, '_> {
+    /// The items of a list in list context, where parentheses around them all say nothing.
+    pub(super) fn flattened(&mut self, nodes: &[NodeId]) -> String {
+        match *nodes {
+            [only] if !self.declares(only) => self.items(&self.spread(only)),
+            _ => self.items(nodes),
+        }
+    }
+
     pub(super) fn items(&mut self, nodes: &[NodeId]) -> String {
         nodes.iter().map(|&node| self.expression(node, level::COMMA)).collect::<Vec<_>>().join(", ")
     }
 
     fn constant(&mut self, node: NodeId, level: Level) -> Option<String> {
         let (value, op) = (self.ops.constant_of(node)?, self.ops.op_of(node)?);
-        if op.is_null {
+        if op.is_null && self.is_void(node) {
             return Some(self.out.options.useless.clone());
         }
         // A copy of a reference would be another reference, so it keeps its name.
-        let written = value.is_reference().then(|| self.out.verbatim(self.span(op.node))).flatten();
+        let written = (value.is_reference() && matches!(self.at(op.node), Kind::Constant(_)))
+            .then(|| self.out.verbatim(self.span(op.node)))
+            .flatten();
         Some(written.unwrap_or_else(|| literals::value(value, level)))
     }
 
@@ -94,7 +104,7 @@ impl Writer<'_, '_> {
                 };
                 self.grouped(format!("\\{operand}"), level, level::PREFIX)
             }
-            Kind::AnonymousArray(items) => format!("[{}]", self.items(items)),
+            Kind::AnonymousArray(items) => format!("[{}]", self.flattened(items)),
             Kind::AnonymousHash(items) => format!("{{{}}}", self.items(items)),
             Kind::Closure(sub) => format!("{}\n", self.out.with_sub(sub, |writer| writer.anonymous_sub())),
             &Kind::Unary(op, operand) => self.unary(op, operand, self.is_void(node), level),
@@ -115,7 +125,7 @@ impl Writer<'_, '_> {
                 }
                 let (condition, then) =
                     (self.expression(condition, level::CONDITIONAL), self.expression(then, level::COMMA));
-                let text = format!("{condition} ? {then} : {}", self.expression(otherwise, level::ASSIGN));
+                let text = format!("{condition} ? {then} : {}", self.expression(otherwise, level::CONDITIONAL));
                 self.grouped(text, level, level::CONDITIONAL)
             }
             &Kind::Assign { target, value } => self.assignment(target, "", value, level),
@@ -184,6 +194,9 @@ impl Writer<'_, '_> {
         let value = match (self.at(target), self.at(self.unwrapped(value))) {
             (Kind::List(items), Kind::Split { .. }) if !items.iter().any(|&item| self.is_list_target(item)) => {
                 self.split(self.unwrapped(value), items.len() + 1)
+            }
+            (_, &Kind::Assign { target: inner, .. }) if self.is_list_target(inner) != self.is_list_target(target) => {
+                self.expression(value, level::ASSIGN)
             }
             _ => self.expression(value, level::ASSIGN - 1),
         };
@@ -306,9 +319,6 @@ impl Writer<'_, '_> {
             None => word.into(),
             Some((_, Kind::String(text))) if is_name(&statements::label(&text.to_unicode())) => {
                 format!("{word} {}", statements::label(&text.to_unicode()))
-            }
-            Some((label, &Kind::Reference(code))) if self.is_implied(code, label) => {
-                format!("{word} {}", self.expression(code, level::ASSIGN))
             }
             Some((label, _)) => format!("{word} {}", self.expression(label, level::ASSIGN)),
         };

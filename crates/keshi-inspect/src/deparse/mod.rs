@@ -99,6 +99,8 @@ struct Output<'v> {
     /// The definitions that have not been written yet, last first.
     pending: Vec<&'v Definition>,
     has_utf8: bool,
+    /// In a whole program, the subs that have been written so far.
+    defined: Option<foldhash::HashSet<String>>,
 }
 
 struct Writer<'a, 'v> {
@@ -170,6 +172,7 @@ fn program(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     out.pending = main.definitions.iter().collect();
     out.pending.sort_by_key(|definition| definitions::start_of(definition));
     out.pending.reverse();
+    out.defined = Some(Default::default());
     let mut lines = Writer { out: &mut out, sub: &function.sub, ops: &ops }.lines(function.sub.body, true);
     out.define_before(u32::MAX, &mut lines);
     if let Some((package, _)) = &main.data {
@@ -216,6 +219,7 @@ impl<'v> Output<'v> {
             declared: Vec::new(),
             pending: Vec::new(),
             has_utf8: false,
+            defined: None,
         }
     }
 

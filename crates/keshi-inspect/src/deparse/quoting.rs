@@ -50,7 +50,7 @@ impl Writer<'_, '_> {
             let (part, [piece, next]) = (parts[position - 1], &mut pieces[position - 1..=position]) else { continue };
             let subscripts =
                 next.starts_with(['[', '{']) || ["->[", "->{", "->@", "->$"].iter().any(|it| next.starts_with(it));
-            let extends_name = next.starts_with(|first| is_word(first) || first == '\'') || next.starts_with("::");
+            let extends_name = next.starts_with(|first| is_word(first) || first == '\'') || next.starts_with(':');
             let is_name = |node| matches!(self.at(node), Kind::Lexical(_) | Kind::Global(..));
             let array = self.joined_array(part);
             if !piece.starts_with(['$', '@']) || matches!(self.at(part), Kind::String(_)) {
@@ -60,7 +60,9 @@ impl Writer<'_, '_> {
                 if subscripts || extends_name || piece == "$$" {
                     *piece = format!("{}{{{}}}", &piece[..1], &piece[1..]);
                 }
-            } else if subscripts || extends_name && piece.ends_with(is_word) {
+            } else if subscripts
+                || extends_name && piece.ends_with(is_word) && (!next.starts_with(':') || next.starts_with("::"))
+            {
                 *piece = if array.is_some() { format!("@{{[{piece}]}}") } else { format!("${{\\{piece}}}") };
                 if subscripts && is_pattern {
                     piece.push_str("\\Q\\E");
@@ -99,7 +101,8 @@ impl Writer<'_, '_> {
 
     pub(super) fn interpolation(&mut self, parts: &[NodeId], level: Level) -> String {
         let is_function = matches!(parts, &[only] if matches!(self.at(only), Kind::Builtin(..)));
-        if !self.out.options.expands_strings || parts.len() == 1 && !is_function {
+        let is_plain_call = matches!(parts, &[only] if matches!(self.at(only), Kind::Builtin(_, arguments) if arguments.len() == 1 && self.is_simple_scalar(arguments[0])));
+        if !self.out.options.expands_strings && !is_plain_call || parts.len() == 1 && !is_function {
             return quoted("qq", '"', &[&self.pieces(parts, false)]);
         }
         let texts: Vec<String> =

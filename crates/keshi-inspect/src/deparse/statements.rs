@@ -103,7 +103,7 @@ impl Writer<'_, '_> {
         if self.is_void(node) { self.out.options.useless.clone() } else { self.expression(condition, level::STATEMENT) }
     }
 
-    fn declares(&self, node: NodeId) -> bool {
+    pub(super) fn declares(&self, node: NodeId) -> bool {
         matches!(self.at(node), Kind::Declare(_))
             || keshi_syntax::print::children(self.at(node)).into_iter().any(|child| self.declares(child))
     }

@@ -47,7 +47,7 @@ impl Writer<'_, '_> {
             Kind::Lexical(index) | Kind::Declare(index) => self.sub.variable(index).name[1..].into(),
             Kind::Global(sigil, symbol) => {
                 let full = self.full_name(sigil, symbol);
-                self.out.global_name(sigil, &full)
+                self.name_from_outer_our(node, sigil, symbol).unwrap_or_else(|| self.out.global_name(sigil, &full))
             }
             Kind::Deref(_, inner) if self.is_simple_scalar(inner) && !self.has_braces(node) => {
                 self.expression(inner, level::ARROW)
@@ -55,6 +55,18 @@ impl Writer<'_, '_> {
             Kind::Deref(_, inner) => self.inline_block(inner),
             _ => self.inline_block(node),
         }
+    }
+
+    /// A lone sub does not show the `our` that let it name a variable briefly, but it keeps the brief name.
+    fn name_from_outer_our(&self, node: NodeId, sigil: Sigil, symbol: SymbolIndex) -> Option<String> {
+        let (package, name) = self.sub.symbol(symbol).name.rsplit_once("::").filter(|_| self.out.defined.is_none())?;
+        let is_masked = self.out.names.get(&format!("{}{name}", sigil.character())).is_some_and(|it| !it.is_empty());
+        let is_brief = sigil != Sigil::Code
+            && *self.out.scope.package == *package
+            && !is_always_in_main(name)
+            && self.glob(symbol).imported.get() == 0
+            && !self.out.verbatim(self.span(node))?.contains([':', '\'']);
+        (is_brief && !is_masked).then(|| name.into())
     }
 
     /// A sub that was exported into a lexical scope, as `use builtin` does, goes by its own name.

@@ -118,7 +118,7 @@ impl Builder<'_> {
             }
             &Kind::Reference(inner) => {
                 let op = self.expression(inner);
-                self.reference(op)
+                self.fold_reference(op).unwrap_or_else(|| self.reference(op))
             }
             Kind::AnonymousArray(items) => self.constructor("anonlist", items),
             Kind::AnonymousHash(items) => self.constructor("anonhash", items),

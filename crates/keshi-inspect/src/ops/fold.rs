@@ -69,6 +69,11 @@ impl Builder<'_> {
         Some(self.folded(value))
     }
 
+    pub(super) fn fold_reference(&mut self, operand: OpId) -> Option<OpId> {
+        let value = self.plain_value(operand)?;
+        Some(self.folded(Value::ScalarRef(keshi_runtime::Scalar::read_only(value))))
+    }
+
     pub(super) fn fold_function(&mut self, name: &str, operands: &[OpId]) -> Option<OpId> {
         let values: Vec<Value> = operands.iter().map(|&op| self.plain_value(op)).collect::<Option<_>>()?;
         let first = values.first()?;

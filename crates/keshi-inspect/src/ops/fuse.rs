@@ -33,6 +33,7 @@ impl Builder<'_> {
                 self.fuse_search(op)
             }
             "reverse" => self.fuse_reversal(op),
+            "entersub" => self.fuse_builtin(op),
             "aassign" => self.fuse_in_place(op),
             _ => {}
         }
@@ -194,7 +195,10 @@ impl Builder<'_> {
         let is_lexical = target
             .is_some_and(|target| self.name(target) == "padsv" && self[target].private & !private::INTRODUCE == 0);
         let steps = parts.len() - 1 + usize::from(target.is_some()) + usize::from(is_string);
-        let is_worthwhile = steps > 1 || has_constant || is_lexical || is_format;
+        let stores_itself = self[op].entry.has('l')
+            && self[op].private & private::TARGET_IS_LEXICAL != 0
+            && self[parts[0]].target != self[op].target;
+        let is_worthwhile = steps > 1 || has_constant || is_lexical || is_format || stores_itself;
         if !is_worthwhile || parts.len() == 1 && !appends && !is_format {
             return;
         }
@@ -256,6 +260,16 @@ impl Builder<'_> {
         {
             self.nulled(op);
             self.nulled(limit);
+        }
+    }
+
+    /// A call of a function of `builtin` that has an op.
+    fn fuse_builtin(&mut self, op: OpId) {
+        if let [_, operand, code] = self[self.kid(op, 0)].kids[..]
+            && let Some(Payload::Glob(glob, _)) = self[code].kids.first().map(|&kid| &self[kid].payload)
+            && let Some(entry) = glob.code().and_then(|code| table::find(code.full_name().strip_prefix("builtin::")?))
+        {
+            (self[op].entry, self[op].kids, self[op].private) = (entry, vec![operand], 1);
         }
     }
 

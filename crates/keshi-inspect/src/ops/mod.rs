@@ -166,6 +166,7 @@ impl Tree {
             node: sub.body,
             site: sub.site.clone(),
             needs_scope: is_main,
+            is_elsif: false,
             sequence: 0,
         };
         let root = builder.root(is_main);
@@ -200,6 +201,7 @@ struct Builder<'a> {
     site: Rc<Site>,
     /// The block so far has done something for which perl gives it `enter` and `leave`.
     needs_scope: bool,
+    is_elsif: bool,
     sequence: u32,
 }
 

@@ -94,14 +94,8 @@ impl Builder<'_> {
         self.marked(op, if target.is_some() { flag::STACKED } else { 0 }, 0)
     }
 
-    /// Whether a match cannot change it.
     fn is_plain_variable(&self, op: OpId) -> bool {
-        match self.name(op) {
-            "padsv" => true,
-            "rv2sv" => matches!(&self[self.kid(op, 0)].payload,
-                Payload::Glob(glob, _) if !glob.name.bytes().first().is_some_and(|first| b"&`'0123456789+-\x0e".contains(first))),
-            _ => false,
-        }
+        self.name(op) == "padsv" || self.name(op) == "rv2sv" && self.name(self.kid(op, 0)) == "gv"
     }
 
     pub(super) fn transliteration(&mut self, target: NodeId, table: &Transliteration) -> OpId {

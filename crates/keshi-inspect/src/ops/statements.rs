@@ -98,12 +98,7 @@ impl Builder<'_> {
     fn in_block<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (T, bool) {
         let (outer, first) = (std::mem::take(&mut self.needs_scope), self.open_slots.len());
         let result = build(self);
-        let is_own = |slot: &usize| {
-            self.tree.pad[*slot]
-                .variable
-                .is_some_and(|it| self.sub.variable(it).origin == keshi_syntax::tree::Origin::My)
-        };
-        let needs_scope = self.needs_scope || self.open_slots[first..].iter().any(is_own);
+        let needs_scope = self.needs_scope;
         self.close_slots(first);
         self.needs_scope = needs_scope || outer;
         (result, needs_scope)
@@ -170,7 +165,15 @@ impl Builder<'_> {
     }
 
     fn if_statement(&mut self, condition: NodeId, negated: bool, then: NodeId, otherwise: Option<NodeId>) -> OpId {
-        let (condition, then) = (self.one(condition), self.expression(then));
+        let is_elsif = std::mem::take(&mut self.is_elsif);
+        let mut condition = self.one(condition);
+        if is_elsif && self.truth_of(condition).is_none() {
+            let statement = self.cop(self.sub.node(self.node).line, None);
+            let kids = vec![self.nulled(statement), condition];
+            condition = self.op("lineseq", kids);
+            self.scalar(condition);
+        }
+        let then = self.expression(then);
         let Some(otherwise) = otherwise else {
             return self.logical(if negated { "or" } else { "and" }, condition, then);
         };
@@ -178,6 +181,7 @@ impl Builder<'_> {
             Kind::Block(_) => self.scope(otherwise, true),
             _ => {
                 self.needs_scope = true;
+                self.is_elsif = true;
                 self.expression(otherwise)
             }
         };

@@ -68,6 +68,10 @@ impl Builder<'_> {
                 self[op].other = Some(self.thread(inside, next));
                 op
             }
+            ("regcmaybe", &[pattern]) => {
+                self[op].next = Some(self.thread(pattern, next));
+                op
+            }
             ("flop", &[flip]) => {
                 let range = self.kid(flip, 0);
                 self[flip].next = Some(next);
@@ -200,7 +204,7 @@ impl Builder<'_> {
         let ahead: Vec<OpId> = self.following(mark).take(3).collect();
         let copies_arguments = matches!(ahead[..], [glob, array, second]
             if matches!(&self[glob].payload, Payload::Glob(glob, _) if glob.name.bytes() == b"_")
-                && self.name(array) == "rv2av" && self[array].flags & (flag::REF | flag::MOD | flag::WANT) == flag::LIST
+                && self.name(glob) == "gv" && self.name(array) == "rv2av" && self[array].flags & (flag::REF | flag::MOD | flag::WANT) == flag::LIST
                 && self.name(second) == "pushmark");
         let before = if copies_arguments { ahead[2] } else { mark };
         let Some(first) = self[before].next else { return };

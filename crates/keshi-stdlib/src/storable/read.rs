@@ -329,7 +329,16 @@ impl<'a> Reader<'a> {
             self.thing(None).and_then(|text| Ok(format!("sub {}", self.vm.to_scalar(&text)?.get().plain_str())))?;
         let code = match setting(self.vm, "Eval") {
             Value::CodeRef(evaluate) => self.vm.call(&evaluate, &[text.as_str().into()], Context::Scalar)?,
-            allowed if allowed.plain_truth() => self.vm.call_builtin("evalbytes", &[text.as_str().into()])?,
+            allowed if allowed.plain_truth() => {
+                let (code, scope) = (text.as_str().into(), &Default::default());
+                self.vm.eval_string(keshi_vm::EvalRequest {
+                    code,
+                    bytes: false,
+                    context: Context::Scalar,
+                    lexicals: Vec::new(),
+                    scope,
+                })?
+            }
             _ if setting(self.vm, "forgive_me").plain_truth() => return Ok(scalar(text.into())),
             _ => return self.fail("Can't eval, please set $Storable::Eval to a true value"),
         };

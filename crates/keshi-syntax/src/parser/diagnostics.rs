@@ -27,8 +27,13 @@ impl Parser<'_> {
         text
     }
 
+    fn is_taken_by_host(&mut self, message: &Text) -> bool {
+        let [start, end] = [self.last_token.0, self.last_token.1].map(|position| self.input.base + position as u32);
+        self.host.takes_error(message, Span { start, end })
+    }
+
     fn queue(&mut self, message: &Text) {
-        if self.cause.is_some() {
+        if self.cause.is_some() || self.is_taken_by_host(message) {
             return;
         }
         self.errors.append(message);
@@ -47,7 +52,10 @@ impl Parser<'_> {
 
     pub(super) fn fatal_at<T>(&mut self, message: &str, line: u32) -> Parse<T> {
         if self.cause.is_none() {
-            self.errors.append(&self.sentence(message, line));
+            let message = self.sentence(message, line);
+            if !self.is_taken_by_host(&message) {
+                self.errors.append(&message);
+            }
             self.cause = Some(Cause::Fatal);
         }
         Err(Stop)

@@ -24,6 +24,8 @@ pub(super) struct VmHost<'a> {
     pub failure: Option<Box<Unwind>>,
     pub unit_checks: Vec<Ptr<Code>>,
     pub definitions: Vec<Definition>,
+    /// Where the first error was found.
+    pub error_span: Option<keshi_syntax::tree::Span>,
 }
 
 fn owned(place: host::Place) -> Place {
@@ -87,7 +89,17 @@ impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
         let (is_program, checks_patterns) = (source.kind == SourceKind::Program, source.kind != SourceKind::File);
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost { vm, unit, saved_hints, is_program, checks_patterns, failure: None, unit_checks, definitions }
+        VmHost {
+            vm,
+            unit,
+            saved_hints,
+            is_program,
+            checks_patterns,
+            failure: None,
+            error_span: None,
+            unit_checks,
+            definitions,
+        }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
@@ -265,6 +277,11 @@ impl Host for VmHost<'_> {
             let code = vm.install_code(&glob, code);
             vm.apply_sub_attributes(code, &sub.attributes)
         })
+    }
+
+    fn takes_error(&mut self, _: &Text, span: keshi_syntax::tree::Span) -> bool {
+        self.error_span.get_or_insert(span);
+        false
     }
 
     fn note_declaration(&mut self, span: keshi_syntax::tree::Span, place: host::Place) {

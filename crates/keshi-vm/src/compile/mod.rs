@@ -117,12 +117,13 @@ impl Vm {
         self.trace(format_args!("compiling {file}"));
         let is_characters = source.text.utf8;
         self.keep_lines(&file, &source.text.bytes, kind == SourceKind::Eval);
+        let explained = self.provenance.explainer.map(|_| (source.text.clone(), source.first_line));
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         self.compiler.open.push(Compilation::default());
         let mut host = VmHost::new(self, unit.clone(), &source);
         let outcome = keshi_syntax::parse(source, &mut host);
-        let VmHost { failure, unit_checks, definitions, .. } = host;
+        let VmHost { failure, error_span, unit_checks, definitions, .. } = host;
         let compilation = self.compiler.open.pop().unwrap_or_default();
         self.compiler.is_parsing = was_parsing;
         self.restore_hints(outer_hints);
@@ -146,7 +147,11 @@ impl Vm {
                     }
                     _ => {}
                 }
-                return Err(self.throw(message.into()));
+                let unwind = self.throw(message.into());
+                if let (Some((text, first_line)), Some(span)) = (explained, error_span) {
+                    self.explain_compilation(text, file.bytes(), first_line, span);
+                }
+                return Err(unwind);
             }
         };
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
