@@ -5,19 +5,22 @@
 //! look-around or a called group, because a choice made there holds whatever follows.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
+use crate::longest::Tokens;
 use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
-use crate::program::{Label, Op, Program, Rare, Register, Run, Test, start_of};
-use crate::start::Start;
-use crate::tree::{Assertion, Condition, Node, Tree, UNLIMITED, Verb, Width};
+use crate::program::{Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
+use crate::start::{Start, alphabet};
+use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Tree, UNLIMITED, Verb, Width};
 use crate::unicode::Posix;
 
 /// From this many branches on, a table is quicker than a chain of forks.
 const DISPATCH_BRANCHES: usize = 4;
 
-pub(crate) fn compile(tree: &Tree, utf8: bool) -> Box<Program> {
+/// `remembers` asks for the program that `matcher/memory.rs` describes.
+pub(crate) fn compile(tree: &Tree, utf8: bool, remembers: bool) -> Box<Program> {
     let lowering = Lowering { tree, utf8 };
     let root = lowering.lower(&tree.root);
     let features = tree.features;
@@ -26,13 +29,20 @@ pub(crate) fn compile(tree: &Tree, utf8: bool) -> Box<Program> {
     program.register_count = start_of(tree.group_count + 1);
     program.ops.reserve(16);
     program.start = Start::new(&root, lowering, observed);
-    let mut emitter =
-        Emitter { program, lowering, observed, called: Vec::new(), open: Vec::new(), accepts: Vec::new() };
+    let (called, open, accepts, passes) = Default::default();
+    let unrolls = remembers && tree.root.unrolled_size() <= MAX_UNROLLED;
+    let mut emitter = Emitter { program, lowering, observed, called, open, accepts, remembers, unrolls, passes };
     if features.recursion {
         emitter.find_called_groups();
     }
-    let memo = !(observed || features.verbs || features.script_run);
-    let place = Place { follow: ByteSet::ANYTHING, optional: false, repeated: false, memo, branch: None };
+    let place = Place {
+        follow: ByteSet::ANYTHING,
+        optional: false,
+        repeated: false,
+        memo: remembers,
+        exit: None,
+        branch: None,
+    };
     emitter.piece(&root, place);
     emitter.land_accepts(0);
     if features.recursion {
@@ -54,6 +64,11 @@ struct Emitter<'t> {
     open: Vec<(u32, Register, bool)>,
     /// The jumps of `(*ACCEPT)` that have no target yet.
     accepts: Vec<Label>,
+    remembers: bool,
+    /// Whether counted loops are written out.
+    unrolls: bool,
+    /// See [`Junction::passes`].
+    passes: Vec<Register>,
 }
 
 /// The surroundings of a piece.
@@ -63,8 +78,10 @@ struct Place {
     /// Whether a match can go round the piece.
     optional: bool,
     repeated: bool,
-    /// Whether success from here depends on nothing but the position.
+    /// Whether junctions are emitted here.
     memo: bool,
+    /// See [`Junction::exit`].
+    exit: Option<u32>,
     /// See [`Rare::Verb`].
     branch: Option<Register>,
 }
@@ -85,7 +102,11 @@ impl<'t> Emitter<'t> {
     fn piece(&mut self, piece: &Piece<'t>, place: Place) {
         match &piece.kind {
             Kind::Sequence(pieces) => self.sequence(pieces, place),
-            Kind::Alternation(branches) => self.alternation(branches, place),
+            Kind::Alternation(branches) => self.alternation(branches, None, place),
+            Kind::Longest(body, tokens) => match &body.kind {
+                Kind::Alternation(branches) => self.alternation(branches, Some(tokens), place),
+                _ => self.piece(body, place),
+            },
             Kind::Group(index, body) => self.group(*index, body, place),
             Kind::Repeat { body, min, max, greedy } => self.repeat(body, *min, *max, *greedy, place),
             Kind::Atomic(body) => self.atomic(body, place),
@@ -141,16 +162,20 @@ impl<'t> Emitter<'t> {
         self.op(op);
     }
 
-    fn alternation(&mut self, branches: &[Piece<'t>], place: Place) {
+    fn alternation(&mut self, branches: &[Piece<'t>], tokens: Option<&Rc<Tokens>>, place: Place) {
         let guards: Vec<ByteSet> = branches.iter().map(|branch| branch.entry(place.follow)).collect();
-        let dispatch = (branches.len() >= DISPATCH_BRANCHES).then(|| self.op(Op::Fail));
+        // Tokens have nothing to decide if the next byte leaves only one branch.
+        let overlap =
+            || guards.iter().try_fold(ByteSet::EMPTY, |all, &guard| all.is_disjoint(guard).then_some(all | guard));
+        let tokens = tokens.filter(|_| overlap().is_none());
+        let dispatch = (branches.len() >= DISPATCH_BRANCHES || tokens.is_some()).then(|| self.op(Op::Fail));
         let branch = self.lowering.tree.features.then.then(|| self.registers(2));
         let (mut labels, mut exits, mut earlier_groups) = (Vec::new(), Vec::new(), 0..0);
         for (index, piece) in branches.iter().enumerate() {
             let is_last = index + 1 == branches.len();
             let fork = (dispatch.is_none() && !is_last).then(|| self.op(Op::Fail));
             labels.push(self.here());
-            if place.repeated && !earlier_groups.is_empty() {
+            if place.repeated && !earlier_groups.is_empty() && !self.lowering.tree.features.keeps_captures {
                 self.clear_failed_branches(&branches[..index], piece, earlier_groups.clone());
             }
             earlier_groups = cover(&earlier_groups, &piece.groups);
@@ -163,13 +188,17 @@ impl<'t> Emitter<'t> {
             }
             if let Some(fork) = fork {
                 let rest = guards[index + 1..].iter().fold(ByteSet::EMPTY, |rest, &guard| rest | guard);
-                self.program.ops[fork as usize] = self.fork((fork + 1, guards[index]), (self.here(), rest), 0);
+                self.program.ops[fork as usize] = self.fork((fork + 1, guards[index]), (self.here(), rest));
             }
         }
         exits.into_iter().for_each(|exit| self.land(exit));
         if let Some(dispatch) = dispatch {
-            self.program.ops[dispatch as usize] = self.dispatch(&guards, &labels);
+            self.program.ops[dispatch as usize] = match tokens {
+                Some(tokens) => self.rare_op(Rare::Longest(tokens.clone(), labels)),
+                None => self.dispatch(&guards, &labels),
+            };
         }
+        self.junction(place);
     }
 
     /// A branch that fails loses what its groups captured in earlier passes of a loop. Perl never
@@ -211,7 +240,8 @@ impl<'t> Emitter<'t> {
 
     fn group(&mut self, index: u32, body: &Piece<'t>, place: Place) {
         if !self.observed {
-            self.op(if place.repeated { Op::Save(start_of(index)) } else { Op::Store(start_of(index)) });
+            let is_repeated = place.repeated || self.lowering.tree.features.keeps_captures;
+            self.op(if is_repeated { Op::Save(start_of(index)) } else { Op::Store(start_of(index)) });
             self.piece(body, place);
             self.op(if place.optional { Op::Close(index) } else { Op::CloseForGood(index) });
             return;
@@ -239,6 +269,11 @@ impl<'t> Emitter<'t> {
         if (min, max) == (1, 1) {
             return self.piece(body, place);
         } else if let Some(single) = body.as_single() {
+            if place.memo && max == UNLIMITED {
+                let run = self.run(single, min, min, ByteSet::ANYTHING);
+                self.op(Op::Possessive(run));
+                return self.repeat_many(body, 0, max, greedy, place);
+            }
             let gives_back_in_vain = greedy && body.first.is_disjoint(place.follow);
             let op = if min == max || gives_back_in_vain {
                 Op::Possessive
@@ -249,16 +284,18 @@ impl<'t> Emitter<'t> {
             };
             let run = self.run(single, min, max, place.follow);
             self.op(op(run));
-            return;
+            return self.junction(place);
         }
         // Perl unsets a simple group of fixed length that is repeated no times.
         if let Kind::Group(index, inner) = &body.kind
-            && (min == 0 && place.repeated && inner.groups.is_empty())
+            && (min == 0 && place.repeated && inner.groups.is_empty() && !self.lowering.tree.features.keeps_captures)
             && (inner.width.min > 0 && (inner.width.min == inner.width.max || inner.as_single().is_some()))
         {
             self.op(Op::Clear { first: *index, end: index + 1 });
         }
-        if max > 1 {
+        if max > 1 && place.memo && self.unrolls && (min > 1 || max != UNLIMITED) {
+            return self.unroll(body, min, max, greedy, place);
+        } else if max > 1 {
             return self.repeat_many(body, min, max, greedy, place);
         }
         let head = self.op(Op::Fail);
@@ -266,38 +303,76 @@ impl<'t> Emitter<'t> {
         let (enter, skip) = ((head + 1, body.entry(place.follow)), (self.here(), place.follow));
         self.program.ops[head as usize] = match (max, greedy) {
             (0, _) => Op::Jump(skip.0),
-            (_, true) => self.fork(enter, skip, 0),
-            (_, false) => self.fork(skip, enter, 0),
+            (_, true) => self.fork(enter, skip),
+            (_, false) => self.fork(skip, enter),
         };
+        self.junction(place);
     }
 
     fn repeat_many(&mut self, body: &Piece<'t>, min: u32, max: u32, greedy: bool, place: Place) {
         let counter = (min > 1 || max != UNLIMITED).then(|| self.registers(1));
-        let pass_start = (body.width.min == 0).then(|| self.registers(1));
         self.program.ops.extend(counter.map(Op::Reset));
         let head = (min == 0).then(|| self.op(Op::Fail));
-        let top = self.here();
-        self.program.ops.extend(pass_start.map(Op::Save));
-        let follow = body.first | place.follow;
-        self.piece(
-            body,
-            Place { follow, optional: true, repeated: true, memo: place.memo && counter.is_none(), ..place },
-        );
+        let (top, follow) = (self.here(), body.first | place.follow);
+        let pass_start = self.pass(body, Place { memo: place.memo && counter.is_none(), ..place });
 
-        let exit = self.here() + 2 * u32::from(counter.is_some()) + u32::from(pass_start.is_some()) + 1;
+        let remembers = place.memo && max == UNLIMITED;
+        let decision = self.here() + 2 * u32::from(counter.is_some()) + u32::from(pass_start.is_some());
+        let exit = decision + u32::from(remembers) + 1;
         if let Some(counter) = counter {
             self.op(Op::CountUpTo { counter, limit: min, to: top });
             self.op(Op::JumpIfCounted { counter, limit: max, to: exit });
         }
         self.program.ops.extend(pass_start.map(|start| Op::JumpIfEmpty { start, to: exit }));
-        let remembers = place.memo && max == UNLIMITED && self.program.memo_count < u8::MAX.into();
-        self.program.memo_count += u16::from(remembers);
-        let memo = if remembers { self.program.memo_count } else { 0 };
+        self.junction(Place { memo: remembers, ..place });
         let (again, leave) = ((top, body.entry(follow)), (exit, place.follow));
-        let fork = if greedy { self.fork(again, leave, memo) } else { self.fork(leave, again, memo) };
+        let fork = if greedy { self.fork(again, leave) } else { self.fork(leave, again) };
         self.op(fork);
         if let Some(head) = head {
-            self.program.ops[head as usize] = fork;
+            self.program.ops[head as usize] = if remembers { Op::Jump(decision) } else { fork };
+        }
+        if pass_start.is_some() || counter.is_some() {
+            self.junction(place);
+        }
+    }
+
+    /// Emits one pass of a loop. If that can take nothing, gives the register that has its start.
+    fn pass(&mut self, body: &Piece<'t>, place: Place) -> Option<Register> {
+        let (start, outer) = ((body.width.min == 0).then(|| self.registers(1)), self.passes.len());
+        self.program.ops.extend(start.map(Op::Save));
+        self.passes.extend(start.filter(|_| place.memo));
+        self.piece(body, Place { follow: body.first | place.follow, optional: true, repeated: true, ..place });
+        self.passes.truncate(outer);
+        start
+    }
+
+    /// Writes a counted loop out, so that no count is part of a state.
+    fn unroll(&mut self, body: &Piece<'t>, min: u32, max: u32, greedy: bool, place: Place) {
+        let (mut forks, mut breaks) = (Vec::new(), Vec::new());
+        for count in 1..=if max == UNLIMITED { min - 1 } else { max } {
+            forks.extend((count > min).then(|| self.op(Op::Fail)));
+            let start = self.pass(body, place).filter(|_| count >= min);
+            breaks.extend(start.map(|start| (start, self.op(Op::Fail))));
+        }
+        if max == UNLIMITED {
+            return self.repeat_many(body, 1, max, greedy, place);
+        }
+        let (needs, leave) = (body.entry(body.first | place.follow), (self.here(), place.follow));
+        for fork in forks {
+            let again = (fork + 1, needs);
+            self.program.ops[fork as usize] = if greedy { self.fork(again, leave) } else { self.fork(leave, again) };
+        }
+        for (start, label) in breaks {
+            self.program.ops[label as usize] = Op::JumpIfEmpty { start, to: leave.0 };
+        }
+        self.junction(place);
+    }
+
+    fn junction(&mut self, place: Place) {
+        if place.memo {
+            let slot = self.program.junction_slots;
+            self.program.junction_slots += self.passes.len() + 1;
+            self.rare(Rare::Remember(Junction { slot, passes: self.passes.clone(), exit: place.exit }));
         }
     }
 
@@ -324,6 +399,7 @@ impl<'t> Emitter<'t> {
     fn atomic(&mut self, body: &Piece<'t>, place: Place) {
         if let Kind::Repeat { body, min, max, greedy: true } = &body.kind
             && let Some(single) = body.as_single()
+            && !self.remembers
         {
             let run = self.run(single, *min, *max, ByteSet::ANYTHING);
             self.op(Op::Possessive(run));
@@ -331,16 +407,29 @@ impl<'t> Emitter<'t> {
         }
         let entered = self.registers(2);
         self.enter(entered, false);
-        self.sealed(body, place);
+        self.sealed(body, entered, false, place);
         self.op(Op::Cut { entered, rewind: false });
+        self.junction(place);
     }
 
     /// Emits a body that succeeds or fails by itself, and that `(*ACCEPT)` only leaves.
-    fn sealed(&mut self, body: &Piece<'t>, place: Place) {
+    fn sealed(&mut self, body: &Piece<'t>, entered: Register, is_behind: bool, place: Place) {
         let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
-        self.piece(body, Place { follow: ByteSet::ANYTHING, ..place });
+        let (passes, memo) = (std::mem::take(&mut self.passes), self.remembers && !is_behind);
+        // Skipping to the end would lose whatever the body records on the way.
+        let exit = (memo && body.groups.is_empty() && !body.has_keep()).then(|| {
+            self.program.targets.push(0);
+            self.program.targets.len() as u32 - 1
+        });
+        self.piece(body, Place { follow: ByteSet::ANYTHING, memo, exit, ..place });
+        if is_behind {
+            self.rare(Rare::At(entered + 1));
+        } else if let Some(exit) = exit {
+            self.program.targets[exit as usize] = self.here();
+            self.rare(Rare::Succeed(entered));
+        }
         self.land_accepts(accepts);
-        self.open = open;
+        (self.open, self.passes) = (open, passes);
     }
 
     fn enter(&mut self, entered: Register, reentrant: bool) {
@@ -372,22 +461,16 @@ impl<'t> Emitter<'t> {
         self.enter(entered, false);
         let fork = if forks { self.op(Op::Fail) } else { 0 };
         if let Some(Width { min, max }) = behind {
-            self.rare(Rare::StepBack { min, max });
+            let alphabet = if min == max { ByteSet::BYTES } else { alphabet(body) };
+            self.rare(Rare::StepBack { min, max, alphabet });
         }
-        let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
-        let memo = place.memo && behind.is_none();
-        self.piece(body, Place { follow: ByteSet::ANYTHING, optional: true, memo, branch: None, ..place });
-        if behind.is_some() {
-            self.rare(Rare::At(entered + 1));
-        }
-        self.land_accepts(accepts);
-        self.open = open;
+        self.sealed(body, entered, behind.is_some(), Place { optional: true, branch: None, ..place });
         self.op(Op::Cut { entered, rewind: true });
         (fork, if behind.is_some() { ByteSet::ANYTHING } else { body.entry(ByteSet::ANYTHING) })
     }
 
     fn land_fork(&mut self, fork: Label, guard: ByteSet) {
-        self.program.ops[fork as usize] = self.fork((fork + 1, guard), (self.here(), ByteSet::ANYTHING), 0);
+        self.program.ops[fork as usize] = self.fork((fork + 1, guard), (self.here(), ByteSet::ANYTHING));
     }
 
     #[inline(never)]
@@ -431,6 +514,7 @@ impl<'t> Emitter<'t> {
         }
         self.piece(second, Place { optional: true, ..place });
         self.land(exit);
+        self.junction(place);
     }
 
     #[inline(never)]
@@ -480,10 +564,10 @@ impl<'t> Emitter<'t> {
         self.op(op);
     }
 
-    fn fork(&mut self, first: (Label, ByteSet), second: (Label, ByteSet), memo: u16) -> Op {
+    fn fork(&mut self, first: (Label, ByteSet), second: (Label, ByteSet)) -> Op {
         let guards = self.set(first.1);
         self.set(second.1);
-        Op::Fork { first: first.0, second: second.0, guards, memo }
+        Op::Fork { first: first.0, second: second.0, guards }
     }
 
     fn here(&self) -> Label {
@@ -505,8 +589,13 @@ impl<'t> Emitter<'t> {
     }
 
     fn rare(&mut self, op: Rare) {
-        self.op(Op::Rare(self.program.rare.len() as u32));
+        let op = self.rare_op(op);
+        self.op(op);
+    }
+
+    fn rare_op(&mut self, op: Rare) -> Op {
         self.program.rare.push(op);
+        Op::Rare(self.program.rare.len() as u32 - 1)
     }
 
     fn set(&mut self, set: ByteSet) -> u32 {

@@ -17,6 +17,8 @@ mod class;
 mod emit;
 mod flags;
 mod host;
+mod listing;
+mod longest;
 mod lower;
 mod matcher;
 mod parse;
@@ -43,6 +45,24 @@ pub struct Regex {
     is_self_contained: bool,
     /// For Latin-1 subjects and for UTF-8 subjects.
     programs: [OnceCell<Box<Program>>; 2],
+    /// The same again, for searches that have backtracked heavily.
+    remembering: OnceCell<Box<[OnceCell<Box<Program>>; 2]>>,
+}
+
+/// The language that a pattern is written in.
+#[derive(Clone, Copy, Default)]
+pub enum Dialect<'a> {
+    #[default]
+    Perl5,
+    /// The part of Perl 5's that can be matched in linear time.
+    Linear,
+    /// With the declarations of the rules that are in scope, in the pattern's encoding.
+    Perl6(&'a [u8]),
+}
+
+/// Checks declarations of Perl 6 rules.
+pub fn check_rules(declarations: &[u8], utf8: bool) -> Result<(), Diagnostic> {
+    parse::check_rules(declarations, utf8)
 }
 
 /// A group name and the numbers of the groups that carry it, leftmost first.
@@ -55,9 +75,35 @@ pub struct GroupName {
 impl Regex {
     /// Parses `pattern`. Warnings go to the resolver.
     pub fn new(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn Resolver) -> Result<Self, Diagnostic> {
-        let tree = parse::parse(pattern, utf8, flags, resolver)?;
+        Self::in_dialect(pattern, utf8, flags, Dialect::Perl5, resolver)
+    }
+
+    pub fn in_dialect(
+        pattern: &[u8],
+        utf8: bool,
+        flags: Flags,
+        dialect: Dialect<'_>,
+        resolver: &mut dyn Resolver,
+    ) -> Result<Self, Diagnostic> {
+        let tree = parse::parse(pattern, utf8, flags, dialect, resolver)?;
         let is_self_contained = tree.code_blocks.is_empty() && !tree.features.verbs && !tree.features.provisional;
-        Ok(Self { tree, is_self_contained, programs: Default::default() })
+        Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
+    }
+
+    /// How many of the last groups have no number that Perl can see.
+    #[inline]
+    pub fn hidden_count(&self) -> usize {
+        self.tree.hidden_count as usize
+    }
+
+    /// For a Perl 6 pattern, the declarations that it needs in order to stand alone.
+    pub fn perl6_preamble(&self) -> Option<&[u8]> {
+        self.tree.features.perl6.then_some(&self.tree.preamble)
+    }
+
+    /// The program for subjects that are not in UTF-8, as text.
+    pub fn listing(&self) -> String {
+        self.program(false).listing()
     }
 
     /// The number of capture groups, not counting the whole match.
@@ -149,6 +195,11 @@ impl Regex {
 
     #[inline]
     fn program(&self, utf8: bool) -> &Program {
-        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8))
+        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, false))
+    }
+
+    fn remembering_program(&self, utf8: bool) -> &Program {
+        let programs = self.remembering.get_or_init(Box::default);
+        programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, true))
     }
 }

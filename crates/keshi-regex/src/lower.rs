@@ -9,6 +9,7 @@ use std::rc::Rc;
 use crate::byte_set::ByteSet;
 use crate::class::{Class, Member, Reach};
 use crate::flags::{Charset, Rules};
+use crate::longest::Tokens;
 use crate::text::{self, CodePoint};
 use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
 use crate::unicode::{self, Posix};
@@ -34,6 +35,8 @@ pub(crate) enum Kind<'t> {
     Peek(ByteSet),
     Sequence(Vec<Piece<'t>>),
     Alternation(Vec<Piece<'t>>),
+    /// The piece is an alternation, unless that came down to one character.
+    Longest(Box<Piece<'t>>, &'t Rc<Tokens>),
     Group(u32, Box<Piece<'t>>),
     Repeat {
         body: Box<Piece<'t>>,
@@ -133,6 +136,18 @@ impl<'t> Piece<'t> {
         }
     }
 
+    /// Whether a `\K` in it can move the start of the match.
+    pub fn has_keep(&self) -> bool {
+        match &self.kind {
+            Kind::Sequence(pieces) | Kind::Alternation(pieces) => pieces.iter().any(Self::has_keep),
+            Kind::Conditional { branches, .. } => branches.iter().any(Self::has_keep),
+            Kind::Longest(body, _) | Kind::Group(_, body) | Kind::Repeat { body, .. } | Kind::Atomic(body) => {
+                body.has_keep()
+            }
+            kind => matches!(kind, Kind::Leaf(Node::Keep)),
+        }
+    }
+
     fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind<'t>) -> Self {
         let (first, passes, width, groups) = (self.first, self.passes, self.width, self.groups.clone());
         Self { kind: kind(Box::new(self)), first, passes, width, groups }
@@ -217,6 +232,7 @@ impl<'t> Lowering<'t> {
                 piece.width = piece.width.times(*min, *max);
                 piece
             }
+            Node::Longest(body, tokens) => self.lower(body).wrap(|body| Kind::Longest(body, tokens)),
             Node::Atomic(body) => self.lower(body).wrap(Kind::Atomic),
             Node::ScriptRun(body) => self.lower(body).wrap(Kind::ScriptRun),
             Node::Look { behind, negated, body } => self.look(*behind, *negated, body),

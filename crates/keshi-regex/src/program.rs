@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
+use crate::longest::Tokens;
 use crate::lower::Single;
 use crate::start::Start;
 use crate::text::CodePoint;
@@ -39,14 +40,14 @@ pub(crate) struct Program {
     pub literals: Vec<u8>,
     pub runs: Vec<Run>,
     pub dispatches: Vec<Dispatch>,
-    /// The branches that the dispatches choose from.
+    /// The branches that the dispatches choose from, and the exits of junctions.
     pub targets: Vec<Label>,
     pub rare: Vec<Rare>,
     /// The first instruction of each group that a recursion calls.
     pub entries: Vec<Label>,
     pub register_count: u32,
-    /// How many loops may remember where they have failed.
-    pub memo_count: u16,
+    /// How many states the junctions have at each position.
+    pub junction_slots: usize,
     pub start: Start,
 }
 
@@ -70,12 +71,11 @@ pub(crate) enum Op {
     Greedy(u32),
     Lazy(u32),
     /// Goes to `first`, and to `second` on failure. The sets `guards` and `guards + 1` say what each
-    /// needs next, so that a hopeless path is neither tried nor saved. `memo` numbers a loop from 1.
+    /// needs next, so that a hopeless path is neither tried nor saved.
     Fork {
         first: Label,
         second: Label,
         guards: u32,
-        memo: u16,
     },
     /// Tries in turn the branches that can start with the next byte.
     Dispatch(u32),
@@ -155,10 +155,11 @@ pub(crate) enum Rare {
         groups: Vec<u32>,
         fold: Option<Rules>,
     },
-    /// Steps back by each count of characters in turn, the largest first.
+    /// Steps back by each count of characters in turn, the largest first, but only over `alphabet`.
     StepBack {
         min: usize,
         max: usize,
+        alphabet: ByteSet,
     },
     /// Requires the position to be the one in the register.
     At(Register),
@@ -177,6 +178,21 @@ pub(crate) enum Rare {
     },
     Code(u32),
     Postponed(u32),
+    /// Tries the branches at these labels, in the order of their tokens.
+    Longest(Rc<Tokens>, Vec<Label>),
+    Remember(Junction),
+    /// Comes before the [`Op::Cut`] that is the exit of some junctions.
+    Succeed(Register),
+}
+
+/// A place where paths meet, in a program that remembers failures.
+pub(crate) struct Junction {
+    /// The first of its slots, of which it has one more than `passes`.
+    pub slot: usize,
+    /// Where each loop around it that can take nothing began its pass.
+    pub passes: Vec<Register>,
+    /// The entry of [`Program::targets`] that ends the group it is in, if a match may skip to there.
+    pub exit: Option<u32>,
 }
 
 pub(crate) enum Test {

@@ -25,7 +25,7 @@ pub(crate) struct Start {
     utf8: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Anchor {
     None,
     Start,
@@ -96,6 +96,14 @@ impl Start {
             }
         }
         start
+    }
+
+    pub fn describe(&self) -> String {
+        let Self { anchor, first, min_length, required, .. } = self;
+        let required =
+            required.as_ref().map(|required| format!(", needs \"{}\"", required.finder.needle().escape_ascii()));
+        let first = crate::listing::show_set(*first);
+        format!("anchor {anchor:?}, starts with {first}, minlen {min_length}{}", required.unwrap_or_default())
     }
 
     #[inline]
@@ -273,13 +281,15 @@ fn ends_with_subject(piece: &Piece<'_>) -> bool {
 }
 
 /// Every byte that the piece might take.
-fn alphabet(piece: &Piece<'_>) -> ByteSet {
+pub(crate) fn alphabet(piece: &Piece<'_>) -> ByteSet {
     match &piece.kind {
         _ if piece.width.max == 0 => ByteSet::EMPTY,
         Kind::Literal(bytes) => bytes.iter().copied().fold(ByteSet::EMPTY, ByteSet::with),
         Kind::Single(single) if matches!(single.wide, Wide::None) => single.bytes,
         Kind::Single(single) => single.bytes | ByteSet::HIGH,
-        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, .. } => alphabet(body),
+        Kind::Group(_, body) | Kind::Longest(body, _) | Kind::Atomic(body) | Kind::Repeat { body, .. } => {
+            alphabet(body)
+        }
         Kind::Sequence(pieces) | Kind::Alternation(pieces) => {
             pieces.iter().fold(ByteSet::EMPTY, |all, piece| all | alphabet(piece))
         }

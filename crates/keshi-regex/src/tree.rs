@@ -6,17 +6,25 @@ use std::rc::Rc;
 use crate::GroupName;
 use crate::class::Class;
 use crate::flags::{Charset, Flags};
+use crate::longest::Tokens;
 use crate::text::CodePoint;
 use crate::unicode::{self, Boundary, Posix};
 
 /// The maximum of a quantifier that has none.
 pub(crate) const UNLIMITED: u32 = u32::MAX;
 
+/// The largest [`Node::unrolled_size`] at which counted loops are written out.
+pub(crate) const MAX_UNROLLED: usize = 20_000;
+
 pub(crate) struct Tree {
     pub root: Node,
     /// The characters of every literal.
     pub characters: Vec<CodePoint>,
     pub group_count: u32,
+    /// How many of those, at the end, have no number that Perl can see.
+    pub hidden_count: u32,
+    /// See [`crate::Regex::perl6_preamble`].
+    pub preamble: Vec<u8>,
     pub names: Vec<GroupName>,
     pub code_blocks: Vec<Range<usize>>,
     /// The modifiers in force at each code block.
@@ -43,8 +51,13 @@ pub(crate) struct Features {
     /// A `(?{ })` block, which must run at every place that a naive search would try.
     pub eager_code: bool,
     pub script_run: bool,
+    /// The pattern as a whole is in Perl 6 syntax.
+    pub perl6: bool,
+    /// A pass of a loop never unsets what an earlier one captured, and a group may stand twice.
+    pub keeps_captures: bool,
 }
 
+#[derive(Clone)]
 pub(crate) enum Node {
     Empty,
     Fail,
@@ -71,6 +84,8 @@ pub(crate) enum Node {
     Keep,
     Sequence(Vec<Node>),
     Alternation(Vec<Node>),
+    /// An alternation that tries the branch with the longest token first.
+    Longest(Box<Node>, Rc<Tokens>),
     Group {
         index: u32,
         body: Box<Node>,
@@ -123,11 +138,13 @@ pub(crate) enum Assertion {
     },
 }
 
+#[derive(Clone)]
 pub(crate) enum Reference {
     Number(u32),
     Name(Box<[u8]>),
 }
 
+#[derive(Clone)]
 pub(crate) enum Condition {
     Captured(Reference),
     /// In a call of that group, or of any.
@@ -184,6 +201,7 @@ impl Node {
             Self::Sequence(nodes) | Self::Alternation(nodes) => nodes.iter().find_map(|node| node.find(test)),
             Self::Group { body, .. }
             | Self::Repeat { body, .. }
+            | Self::Longest(body, _)
             | Self::Atomic(body)
             | Self::ScriptRun(body)
             | Self::Look { body, .. } => body.find(test),
@@ -198,9 +216,46 @@ impl Node {
     pub fn has(&self, test: impl Fn(&Self) -> bool) -> bool {
         self.find(&mut |node| test(node).then_some(())).is_some()
     }
+
+    /// The number of nodes.
+    pub fn size(&self) -> usize {
+        let mut count = 0;
+        self.find(&mut |_| {
+            count += 1;
+            None::<()>
+        });
+        count
+    }
+
+    /// The size if every counted repetition were written out.
+    pub fn unrolled_size(&self) -> usize {
+        let inside = match self {
+            Self::Sequence(nodes) | Self::Alternation(nodes) => {
+                nodes.iter().map(Self::unrolled_size).fold(0, usize::saturating_add)
+            }
+            Self::Repeat { body, min, max, .. } => {
+                body.unrolled_size().saturating_mul(if *max == UNLIMITED { *min } else { *max }.max(1) as usize)
+            }
+            Self::Group { body, .. } | Self::Longest(body, _) | Self::Atomic(body) | Self::Look { body, .. } => {
+                body.unrolled_size()
+            }
+            Self::Conditional(parts) => {
+                let look = if let Condition::Look(look) = &parts.0 { look.unrolled_size() } else { 0 };
+                look.saturating_add(parts.1.unrolled_size()).saturating_add(parts.2.unrolled_size())
+            }
+            _ => 0,
+        };
+        inside.saturating_add(1)
+    }
 }
 
 impl Tree {
+    /// Whether the way a match goes on from a place depends on nothing that happened before.
+    pub fn has_no_history(&self) -> bool {
+        let Features { references, recursion, verbs, script_run, .. } = self.features;
+        !(references || recursion || verbs || script_run) && self.code_blocks.is_empty()
+    }
+
     pub fn literal(&self, characters: &Range<u32>) -> &[CodePoint] {
         &self.characters[characters.start as usize..characters.end as usize]
     }
@@ -242,7 +297,9 @@ impl Tree {
             Node::Alternation(nodes) => {
                 nodes.iter().map(|node| self.width_within(node, calls)).reduce(Width::or).unwrap_or(Width::ZERO)
             }
-            Node::Group { body, .. } | Node::Atomic(body) | Node::ScriptRun(body) => self.width_within(body, calls),
+            Node::Group { body, .. } | Node::Longest(body, _) | Node::Atomic(body) | Node::ScriptRun(body) => {
+                self.width_within(body, calls)
+            }
             Node::Repeat { body, min, max, .. } => self.width_within(body, calls).times(*min, *max),
             Node::Conditional(parts) if matches!(parts.0, Condition::Define) => Width::ZERO,
             Node::Conditional(parts) => self.width_within(&parts.1, calls).or(self.width_within(&parts.2, calls)),

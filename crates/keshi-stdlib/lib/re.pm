@@ -4,7 +4,7 @@ our @ISA       = 'Exporter';
 our @EXPORT_OK = qw(is_regexp regexp_pattern regname regnames regnames_count);
 
 my %hint    = (taint => 0x100000, eval => 0x200000);
-my %flag    = (m => 1, s => 2, i => 4, x => 8, xx => 24, n => 32, p => 64, strict => 1024);
+my %flag    = (m => 1, s => 2, i => 4, x => 8, xx => 24, n => 32, p => 64, strict => 1024, debug => 1 << 20);
 my %charset = (d => 0, l => 1, u => 2, a => 3, aa => 4);
 
 sub import   { shift; $^H |= _change(1, @_) }
@@ -33,7 +33,7 @@ sub _change {
             _set_flags($enable, _parse_flags($1));
         }
         elsif ($word =~ /^(?:debug(?:color)?|Debug(?:color)?)\z/) {
-            _carp("\"use re '$word'\" is not implemented: patterns are not traced") if $enable;
+            _set_flags($enable, 'debug');
             last if $word =~ /^D/;
         }
         else {

@@ -36,7 +36,7 @@ mod mime;
 mod normalize;
 mod object;
 mod posix;
-mod regex_plugin;
+mod regex_engines;
 mod scalar_util;
 mod socket;
 mod storable;
@@ -113,7 +113,10 @@ const MODULES: &[(&str, Installer)] = &[
     ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
     ("mro", BUILT_IN),
-    ("re::engine::Plugin", regex_plugin::install),
+    ("re::engine::Custom", regex_engines::custom::install),
+    ("re::engine::Linear", regex_engines::install_linear),
+    ("re::engine::Plugin", regex_engines::plugin::install),
+    ("Regexp::Perl6", regex_engines::install_perl6),
 ];
 
 /// Gives an interpreter the embedded library and the native modules.

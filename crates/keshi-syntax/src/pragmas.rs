@@ -34,6 +34,8 @@ pub struct Pragmas {
     pub warnings: Warnings,
     /// Worked out from `$^H` and `%^H`.
     pub features: Features,
+    /// Whether the regex engine that `%^H` names has Perl 6 syntax.
+    pub has_perl6_patterns: bool,
     /// The host's snapshot of `%^H`, if that has any entries.
     pub hint_hash: Option<Opaque>,
 }

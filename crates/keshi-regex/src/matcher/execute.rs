@@ -1,6 +1,6 @@
 //! The main loop, with the instructions that ordinary patterns use.
 
-use super::{Frame, Next, Outcome, POLL_INTERVAL, RareFrame, Search, UNSET};
+use super::{Frame, Next, Outcome, POLL_INTERVAL, Search, UNSET};
 use crate::Stop;
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
@@ -13,7 +13,13 @@ impl Search<'_> {
     pub(super) fn execute(&mut self, program: &Program, next: Next) -> Result<Outcome, Stop> {
         let subject = self.input.text;
         let (ops, sets, runs) = (&program.ops[..], &program.sets[..], &program.runs[..]);
-        let mut until_poll = POLL_INTERVAL;
+        macro_rules! poll {
+            () => {
+                if self.work > POLL_INTERVAL && self.poll(program)? {
+                    return Ok(Outcome::Heavy);
+                }
+            };
+        }
         let (mut pc, mut at) = match next {
             Next::Go(pc, at) => (pc, at),
             Next::Backtrack => (ops.len() as Label - 1, 0),
@@ -56,11 +62,13 @@ impl Search<'_> {
                     Op::PeekBehind(set) => require!(sets[set as usize].admits(subject, at.wrapping_sub(1))),
                     Op::Possessive(run) => {
                         let Some((_, end)) = runs[run as usize].longest(subject, at) else { break };
+                        self.work += end - at;
                         at = end;
                     }
                     Op::Greedy(run) => {
                         let run = &runs[run as usize];
                         let Some((floor, end)) = run.longest(subject, at) else { break };
+                        self.work += end - at;
                         let Some(end) = run.last_end(subject, floor, end) else { break };
                         at = end;
                         if at > floor {
@@ -70,14 +78,14 @@ impl Search<'_> {
                     Op::Lazy(run) => {
                         let run = &runs[run as usize];
                         let Some(floor) = run.shortest(subject, at) else { break };
-                        let Some((end, left)) = run.next_end(subject, floor, run.max - run.min) else { break };
+                        let Some((end, left)) = run.next_end(subject, floor, run.max - run.min, &mut self.work) else {
+                            break;
+                        };
                         at = end;
                         self.matcher.stack.push(Frame::TakeMore { to: pc, left, at });
                     }
-                    Op::Fork { first, second, guards, memo } => {
-                        if !self.matcher.failures.is_empty() && memo != 0 {
-                            require!(self.is_worth_trying(program, memo, at));
-                        }
+                    Op::Fork { first, second, guards } => {
+                        self.work += 1;
                         let guards = &sets[guards as usize..][..2];
                         if !guards[0].admits(subject, at) {
                             pc = second;
@@ -113,6 +121,8 @@ impl Search<'_> {
                     Op::Clear { first, end } => self.clear(first, end),
                     Op::Reset(counter) => self.save(counter, 0),
                     Op::CountUpTo { counter, limit, to } => {
+                        self.work += 1;
+                        poll!();
                         let count = self.register(counter).wrapping_add(1);
                         self.save(counter, count);
                         if count < limit as usize {
@@ -134,6 +144,7 @@ impl Search<'_> {
                         *self.register(entered + 1) = at;
                     }
                     Op::Cut { entered, rewind } => {
+                        poll!();
                         self.cut(entered);
                         if rewind {
                             at = *self.register(entered + 1);
@@ -170,11 +181,8 @@ impl Search<'_> {
                     }
                 }
             }
-            until_poll -= 1;
-            if until_poll == 0 {
-                until_poll = POLL_INTERVAL;
-                self.poll(program)?;
-            }
+            self.work += 1;
+            poll!();
             (pc, at) = loop {
                 let stack = &mut self.matcher.stack;
                 let Some(frame) = stack.pop() else {
@@ -198,7 +206,7 @@ impl Search<'_> {
                         let (Op::Lazy(run), 1..) = (ops[to as usize - 1], left) else { continue };
                         let run = &runs[run as usize];
                         let Some(at) = run.single.step(subject, at) else { continue };
-                        let Some((at, left)) = run.next_end(subject, at, left - 1) else { continue };
+                        let Some((at, left)) = run.next_end(subject, at, left - 1, &mut self.work) else { continue };
                         stack.push(Frame::TakeMore { to, left, at });
                         break (to, at);
                     }
@@ -271,17 +279,6 @@ impl Search<'_> {
         }
         stack.truncate(kept);
     }
-
-    /// Whether a loop has not yet failed from here. If so, arranges to record it when it does.
-    #[inline(never)]
-    fn is_worth_trying(&mut self, program: &Program, memo: u16, at: usize) -> bool {
-        let bit = at * usize::from(program.memo_count) + usize::from(memo - 1);
-        let is_new = self.matcher.failures[bit / 64] >> (bit % 64) & 1 == 0;
-        if is_new {
-            self.matcher.stack.push(Frame::Rare(RareFrame::Failed(bit)));
-        }
-        is_new
-    }
 }
 
 /// Compares slices of one length. Most literals are too short to repay a call of `memcmp`.
@@ -350,7 +347,7 @@ impl Run {
     }
 
     /// The earliest such end from `at`, taking at most `left` characters, and what remains of `left`.
-    fn next_end(&self, subject: &[u8], mut at: usize, mut left: usize) -> Option<(usize, usize)> {
+    fn next_end(&self, subject: &[u8], mut at: usize, mut left: usize, work: &mut usize) -> Option<(usize, usize)> {
         if self.bytewise {
             let rest = &subject[at..];
             let rest = &rest[..rest.len().min(left)];
@@ -363,9 +360,11 @@ impl Run {
                 }
             };
             let length = length.unwrap_or(rest.len());
+            *work += length;
             return self.follow.admits(subject, at + length).then_some((at + length, left - length));
         }
         while !self.follow.admits(subject, at) {
+            *work += 1;
             left = left.checked_sub(1)?;
             at = self.single.step(subject, at)?;
         }

@@ -5,6 +5,7 @@
 //! unset again, so a new attempt needs no clearing.
 
 mod execute;
+mod memory;
 mod rare;
 
 use std::ops::Range;
@@ -17,8 +18,11 @@ use crate::{Host, Regex, Stop};
 /// The end offset of a group that has not captured.
 pub const UNSET: usize = usize::MAX;
 
-/// How many times the matcher backtracks between two calls of [`Host::poll`].
-const POLL_INTERVAL: u32 = 1 << 12;
+/// How much work is done between two calls of [`Host::poll`]. A choice, or a byte of a run, is one.
+const POLL_INTERVAL: usize = 1 << 14;
+
+/// As far back as a lookbehind can reach in ordinary text.
+const LOOKBEHIND_BYTES: usize = 1024;
 
 /// What to search. No offset may be past the end of the text.
 #[derive(Clone, Copy)]
@@ -68,8 +72,8 @@ pub struct Matcher {
     stack: Vec<Frame>,
     /// The records of recursive calls: see `rare::CALL_HEADER`.
     calls: Vec<usize>,
-    /// A bit for each loop and position that is known to fail. Empty until a search is slow.
-    failures: Vec<u64>,
+    /// Empty unless the search has backtracked heavily.
+    memory: memory::Memory,
     /// The names passed on the current path, with the position if `(*SKIP:name)` can go there.
     marks: Vec<(Rc<[u8]>, Option<usize>)>,
     last_name: Option<Rc<[u8]>>,
@@ -118,10 +122,10 @@ enum RareFrame {
     /// A lookbehind can still start at each character after `at`, `left` times.
     StepForward {
         to: Label,
-        left: u8,
+        left: u32,
         at: usize,
     },
-    /// Sets a bit of [`Matcher::failures`].
+    /// Notes that a state has failed.
     Failed(usize),
     /// Ends the attempt; the next starts here or later.
     Abandon(usize),
@@ -174,7 +178,10 @@ struct Search<'a> {
     resume: usize,
     sighting: Sighting,
     context: usize,
-    polls: usize,
+    /// The work since the last poll, and before it.
+    work: usize,
+    earlier_work: usize,
+    is_remembering: bool,
 }
 
 /// What the matcher does next.
@@ -188,6 +195,8 @@ enum Outcome {
     Done(bool),
     /// Go on with the program of the current context.
     Switched(Next),
+    /// Start the attempt again, remembering failures.
+    Heavy,
 }
 
 impl Matcher {
@@ -224,9 +233,19 @@ impl Matcher {
         }
         self.stack.clear();
         self.calls.clear();
-        self.failures.clear();
-        let mut search =
-            Search { matcher: self, input, host, outermost: regex, attempt, resume: 0, sighting, context: 0, polls: 0 };
+        let mut search = Search {
+            matcher: self,
+            input,
+            host,
+            outermost: regex,
+            attempt,
+            resume: 0,
+            sighting,
+            context: 0,
+            work: 0,
+            earlier_work: 0,
+            is_remembering: false,
+        };
         match search.execute(program, Next::Go(0, attempt)) {
             Ok(Outcome::Done(found)) if search.matcher.contexts.is_empty() => Ok(found),
             outcome => search.follow_switches(outcome),
@@ -269,6 +288,15 @@ impl Matcher {
 impl Search<'_> {
     #[cold]
     fn follow_switches(&mut self, mut outcome: Result<Outcome, Stop>) -> Result<bool, Stop> {
+        if let Ok(Outcome::Heavy) = outcome {
+            let program = self.outermost.remembering_program(self.input.utf8);
+            self.is_remembering = true;
+            self.matcher.stack.clear();
+            self.matcher.clear_registers(program);
+            self.matcher.memory.origin = self.attempt.saturating_sub(LOOKBEHIND_BYTES);
+            outcome = self.execute(program, Next::Go(0, self.attempt));
+            (self.matcher.memory, self.matcher.stack) = Default::default();
+        }
         while let Ok(Outcome::Switched(next)) = outcome {
             let inner = self.matcher.contexts[self.context].regex.clone();
             outcome = self.execute(inner.as_deref().unwrap_or(self.outermost).program(self.input.utf8), next);
@@ -277,19 +305,14 @@ impl Search<'_> {
         outcome.map(|outcome| matches!(outcome, Outcome::Done(true)))
     }
 
-    /// Lets the host in, and starts to remember failures once the search has backtracked more than a
-    /// linear one would. By then the table costs less than the work already done.
+    /// Lets the host in, and says whether the search should start to remember failures: it has done
+    /// more work than one that tried each instruction at each place would.
     #[cold]
-    fn poll(&mut self, program: &Program) -> Result<(), Stop> {
-        self.polls += 1;
-        let places = self.input.text.len() + 1;
-        let words = (places * usize::from(program.memo_count)).div_ceil(64);
-        if self.matcher.failures.is_empty()
-            && self.context == 0
-            && self.polls * POLL_INTERVAL as usize > 2 * places + words
-        {
-            self.matcher.failures.resize(words, 0);
-        }
-        self.host.poll()
+    fn poll(&mut self, program: &Program) -> Result<bool, Stop> {
+        self.earlier_work += std::mem::take(&mut self.work);
+        self.host.poll()?;
+        let places = (self.input.text.len() + 1).saturating_sub(self.input.start);
+        let is_heavy = self.earlier_work > places.saturating_mul(program.ops.len() + 8);
+        Ok(is_heavy && self.outermost.tree.has_no_history() && !self.is_remembering)
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
+use crate::byte_set::ByteSet;
 use crate::flags::Rules;
 use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Program, Rare, Register, Test, end_of, start_of};
 use crate::text::{self, CodePoint};
@@ -20,12 +21,13 @@ impl Search<'_> {
     #[inline(never)]
     pub(super) fn rare(&mut self, program: &Program, op: &Rare, next: Label, at: usize) -> Result<Next, Stop> {
         let (subject, utf8) = (self.input.text, self.input.utf8);
+        self.work += 4;
         let end = match op {
             Rare::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
             Rare::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
             Rare::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
             Rare::Backreference { groups, fold } => self.backreference(groups, *fold, at),
-            Rare::StepBack { min, max } => self.step_back(*min, *max, next, at),
+            Rare::StepBack { min, max, alphabet } => self.step_back(*min, *max, alphabet, next, at),
             Rare::At(register) => (*self.register(*register) == at).then_some(at),
             Rare::ScriptRun(start) => subject
                 .get(*self.register(*start)..at)
@@ -46,6 +48,16 @@ impl Search<'_> {
                 let (regex, owner) = self.in_block(*block, at, |host, progress| host.postponed_pattern(progress))?;
                 return self.enter_context(regex, owner, next, at);
             }
+            Rare::Longest(tokens, labels) => {
+                let order = tokens.order(subject, utf8, at);
+                self.matcher.stack.extend(order.iter().rev().map(|&branch| Frame::Choice { to: labels[branch], at }));
+                None
+            }
+            Rare::Remember(junction) => return Ok(self.remember(program, junction, next, at)),
+            Rare::Succeed(entered) => {
+                self.note_success(*entered, at);
+                Some(at)
+            }
         };
         Ok(end.map_or(Next::Backtrack, |end| Next::Go(next, end)))
     }
@@ -60,7 +72,7 @@ impl Search<'_> {
                 }
                 return Ok(Next::Go(to, at));
             }
-            RareFrame::Failed(bit) => self.matcher.failures[bit / 64] |= 1 << (bit % 64),
+            RareFrame::Failed(state) => self.matcher.memory.fail(state),
             RareFrame::Abandon(resume) => {
                 self.resume = self.resume.max(resume);
                 self.drop_choices(0);
@@ -101,13 +113,13 @@ impl Search<'_> {
         match_folded(subject, utf8, at, folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index])), rules)
     }
 
-    fn step_back(&mut self, min: usize, max: usize, to: Label, mut at: usize) -> Option<usize> {
+    fn step_back(&mut self, min: usize, max: usize, alphabet: &ByteSet, to: Label, mut at: usize) -> Option<usize> {
         let mut steps = 0;
-        while steps < max && at > 0 {
+        while steps < max && at > 0 && alphabet.contains(self.input.text[at - 1]) {
             at = text::previous_boundary(self.input.text, at, self.input.utf8);
             steps += 1;
         }
-        let left = u8::try_from(steps.checked_sub(min)?).ok()?;
+        let left = u32::try_from(steps.checked_sub(min)?).ok()?;
         if left > 0 {
             self.push(RareFrame::StepForward { to, left, at });
         }

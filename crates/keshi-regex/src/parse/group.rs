@@ -19,6 +19,7 @@ enum Opening {
         atomic: bool,
     },
     Conditional,
+    Perl6,
     /// A construct with no body, read to its end.
     Whole(Node),
     /// `(?i)`, which lasts to the end of the enclosing group.
@@ -38,6 +39,7 @@ impl Parser<'_> {
                 return Ok(if let Opening::Whole(node) = opening { Some(node) } else { None });
             }
             Opening::Conditional => self.conditional()?,
+            Opening::Perl6 => self.perl6(&[])?,
             _ => self.alternation(matches!(opening, Opening::BranchReset))?,
         };
         if !self.eat(b')') {
@@ -122,6 +124,10 @@ impl Parser<'_> {
             b'(' => Opening::Conditional,
             b'[' => Opening::Whole(self.set_expression()?),
             b'$' | b'@' => return self.fail(format!("Sequence (?{}...) not implemented", char::from(kind))),
+            b'^' if let Some(ignore_case) = self.perl6_opening(b"6") => {
+                self.flags.ignore_case = ignore_case;
+                if self.is_linear { self.refuse("A Perl 6 pattern")? } else { Opening::Perl6 }
+            }
             _ => {
                 self.at = start;
                 self.modifiers()?
@@ -134,7 +140,7 @@ impl Parser<'_> {
         self.fail([b"Sequence (?", &self.pattern[start..self.at], b"...) not recognized"].concat())
     }
 
-    fn new_group(&mut self) -> u32 {
+    pub(super) fn new_group(&mut self) -> u32 {
         self.last_group += 1;
         self.tree.group_count = self.tree.group_count.max(self.last_group);
         self.last_group
@@ -220,6 +226,9 @@ impl Parser<'_> {
 
     /// Parses from after the `{` to after the `)`.
     fn code_block(&mut self, eager: bool) -> Parsed<u32> {
+        if self.tree.features.perl6 {
+            return self.fail("Code in a Perl 6 pattern is not supported");
+        }
         let start = self.at;
         let end = self.resolver.code_block_end(start).or_else(|| closing_brace(self.pattern, start));
         let Some(end) = end.filter(|&end| end >= start && self.pattern.get(end..end + 2) == Some(b"})")) else {

@@ -4,6 +4,8 @@
 mod bracket;
 mod escape;
 mod group;
+mod linear;
+mod perl6;
 mod property;
 mod set_expression;
 
@@ -11,7 +13,7 @@ use crate::flags::{Charset, Flags};
 use crate::host::{Diagnostic, Resolver, Warning, WarningKind};
 use crate::text::{self, CodePoint};
 use crate::tree::{Assertion, Features, Node, Reference, Tree, UNLIMITED};
-use crate::unicode;
+use crate::{Dialect, NoHost, unicode};
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -34,43 +36,36 @@ struct Parser<'a> {
     has_lookbehind: bool,
     /// Each reference to a group, with the place to blame if there turns out to be no such group.
     references: Vec<(Reference, usize)>,
+    is_linear: bool,
+    perl6: perl6::State<'a>,
+    /// How many `<` are open since the last bracket of another kind.
+    open_angles: u32,
+    /// Hidden groups are numbered after this.
+    last_visible_group: u32,
 }
 
-pub(crate) fn parse(pattern: &[u8], utf8: bool, flags: Flags, resolver: &mut dyn Resolver) -> Parsed<Tree> {
+pub(crate) fn parse(
+    pattern: &[u8],
+    utf8: bool,
+    flags: Flags,
+    dialect: Dialect<'_>,
+    resolver: &mut dyn Resolver,
+) -> Parsed<Tree> {
     if pattern.len() > 1 << 28 {
         return Err(Diagnostic(b"Regexp out of space".into()));
     }
-    let tree = Tree {
-        root: Node::Empty,
-        characters: Vec::new(),
-        group_count: 0,
-        names: Vec::new(),
-        code_blocks: Vec::new(),
-        block_flags: Vec::new(),
-        features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
-    };
-    let mut parser = Parser {
-        pattern,
-        utf8,
-        at: 0,
-        flags,
-        resolver,
-        tree,
-        last_group: 0,
-        depth: 0,
-        in_lookaround: false,
-        has_lookbehind: false,
-        references: Vec::new(),
-    };
-    parser.tree.root = parser.alternation(false)?;
-    if parser.eat(b')') {
-        return parser.fail("Unmatched )");
+    let mut tree = Parser::new(pattern, utf8, flags, resolver).whole(dialect)?;
+    if tree.hidden_count > 0 {
+        // Their numbers come last, so they can be given only once the others have been counted.
+        tree = Parser { last_visible_group: tree.group_count, ..Parser::new(pattern, utf8, flags, resolver) }
+            .whole(dialect)?;
+        tree.group_count += tree.hidden_count;
     }
-    parser.check_references()?;
-    if parser.has_lookbehind {
-        parser.check_lookbehinds()?;
-    }
-    Ok(parser.tree)
+    Ok(tree)
+}
+
+pub(crate) fn check_rules(declarations: &[u8], utf8: bool) -> Parsed<()> {
+    Parser::new(b"", utf8, Flags::default(), &mut NoHost).check_rules(declarations)
 }
 
 /// The bounds of a `{n,m}` as ranges of digits, and the offset after it.
@@ -81,6 +76,53 @@ struct Braces {
 }
 
 impl<'a> Parser<'a> {
+    fn new(pattern: &'a [u8], utf8: bool, flags: Flags, resolver: &'a mut dyn Resolver) -> Self {
+        let tree = Tree {
+            root: Node::Empty,
+            characters: Vec::new(),
+            group_count: 0,
+            hidden_count: 0,
+            preamble: Vec::new(),
+            names: Vec::new(),
+            code_blocks: Vec::new(),
+            block_flags: Vec::new(),
+            features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
+        };
+        Parser {
+            pattern,
+            utf8,
+            at: 0,
+            flags,
+            resolver,
+            tree,
+            last_group: 0,
+            depth: 0,
+            in_lookaround: false,
+            has_lookbehind: false,
+            references: Vec::new(),
+            is_linear: false,
+            perl6: Default::default(),
+            open_angles: 0,
+            last_visible_group: 0,
+        }
+    }
+
+    fn whole(mut self, dialect: Dialect<'a>) -> Parsed<Tree> {
+        self.is_linear = matches!(dialect, Dialect::Linear);
+        self.tree.features.perl6 = matches!(dialect, Dialect::Perl6(_));
+        self.tree.root = if let Dialect::Perl6(rules) = dialect { self.perl6(rules) } else { self.alternation(false) }?;
+        if let Some(bracket) = self.peek() {
+            return self.fail_at(self.at + 1, format!("Unmatched {}", char::from(bracket)));
+        } else if self.is_linear {
+            self.check_linear(&self.tree.root)?;
+        }
+        self.check_references()?;
+        if self.has_lookbehind {
+            self.check_lookbehinds()?;
+        }
+        Ok(self.tree)
+    }
+
     fn alternation(&mut self, reset_groups: bool) -> Parsed<Node> {
         let (first_group, mut highest_group) = (self.last_group, 0);
         let first = self.sequence()?;
@@ -109,7 +151,13 @@ impl<'a> Parser<'a> {
             }
             let start = self.at;
             let Some(atom) = self.atom(matches!(last, Node::Literal { .. }))? else { continue };
-            match (&mut last, self.quantified(atom, start)?) {
+            let node = if self.is_linear {
+                self.check_linear(&atom)?;
+                self.quantified(atom, start).and_then(|node| self.check_linear(&node).map(|()| node))
+            } else {
+                self.quantified(atom, start)
+            };
+            match (&mut last, node?) {
                 (_, Node::Empty) => {}
                 (Node::Literal { characters, fold }, Node::Literal { characters: more, fold: same })
                     if characters.end == more.start && *fold == same =>

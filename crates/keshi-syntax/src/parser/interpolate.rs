@@ -28,6 +28,8 @@ pub(super) struct Pieces {
     /// The letter of each open `\U` or the like, and the first part that it applies to.
     cases: Vec<(u8, usize)>,
     in_class: bool,
+    /// Between double quotes in a Perl 6 pattern.
+    in_quotes: bool,
 }
 
 impl Parser<'_> {
@@ -85,6 +87,11 @@ impl Parser<'_> {
                 pieces.text_start = self.input.position;
                 return Ok(());
             }
+            _ if is_pattern && self.site.pragmas.has_perl6_patterns => match self.perl6_text_end(pieces) {
+                Some(text_end) => end = text_end.min(self.input.bytes.len()),
+                None if is_raw => {}
+                None => return self.variable_piece(pieces, quoting),
+            },
             b'\\' if is_pattern => return self.pattern_escape(&mut pieces.text),
             b'\\' if quoting == Quoting::Replacement && matches!(next, b'1'..=b'9') && !self.at(2).is_ascii_digit() => {
                 self.warn(Category::Syntax, &format!("\\{0} better written as ${0}", char::from(next)));
@@ -96,11 +103,7 @@ impl Parser<'_> {
                 return self.escape(&mut pieces.text);
             }
             b'$' | b'@' if !is_raw && self.starts_interpolation(is_pattern)? => {
-                self.flush_text(pieces, quoting)?;
-                let part = self.interpolated_term(quoting)?;
-                pieces.parts.push(part);
-                pieces.text_start = self.input.position;
-                return Ok(());
+                return self.variable_piece(pieces, quoting);
             }
             b'[' if is_pattern => pieces.in_class = true,
             b']' => pieces.in_class = false,
@@ -126,6 +129,47 @@ impl Parser<'_> {
         }
         self.input.position = end;
         Ok(())
+    }
+
+    fn variable_piece(&mut self, pieces: &mut Pieces, quoting: Quoting) -> Parse<()> {
+        self.flush_text(pieces, quoting)?;
+        let part = self.interpolated_term(quoting)?;
+        pieces.parts.push(part);
+        pieces.text_start = self.input.position;
+        Ok(())
+    }
+
+    /// Where the text at the cursor ends in a Perl 6 pattern, or `None` at a variable. Only one with a name is
+    /// interpolated, and none in single quotes or a comment.
+    fn perl6_text_end(&self, pieces: &mut Pieces) -> Option<usize> {
+        let (start, is_plain) = (self.input.position, !pieces.in_class && !pieces.in_quotes);
+        let starts_variable = |at: usize| self.starts_identifier(at) || self.byte(at) == b'{';
+        let wide_end = |from| self.run_end(from, |byte| !byte.is_ascii());
+        match self.rest() {
+            [b'$' | b'@', b'$', ..] if starts_variable(start + 2) => return None,
+            [b'$' | b'@', ..] if starts_variable(start + 1) => return None,
+            [b'\\', next, ..] if next.is_ascii() => return Some(start + 2),
+            [b'#', b'`', b'(', ..] if is_plain => return Some(self.run_end(start, |byte| byte != b')')),
+            [b'#', ..] if is_plain => return Some(self.input.line_end(start)),
+            [b'\'', ..] if is_plain => {
+                let mut end = start + 1;
+                while end < self.input.bytes.len() && self.byte(end) != b'\'' {
+                    end += 1 + usize::from(self.byte(end) == b'\\');
+                }
+                return Some(end + 1);
+            }
+            [b'"', ..] if !pieces.in_class => pieces.in_quotes ^= true,
+            [b'[', ..] if is_plain => {
+                // The bracket is a class's if the last `<` opened one and is still open.
+                let before = &self.input.bytes[..start];
+                let angle = memchr::memrchr2(b'<', b'>', before).map_or(&[][..], |at| &self.input.bytes[at..]);
+                let opening = angle.strip_prefix(b"<?").or(angle.strip_prefix(b"<!")).or(angle.strip_prefix(b"<"));
+                pieces.in_class = matches!(opening, Some([b'[' | b'+' | b'-' | b':', ..]));
+            }
+            [b']', ..] => pieces.in_class = false,
+            _ => {}
+        }
+        Some(wide_end(start + 1))
     }
 
     /// Escapes are left for the pattern's compiler, but names are looked up here, where `use charnames` is known.

@@ -166,11 +166,13 @@ impl Vm {
             let has_key =
                 |key: &str| live.as_ref().and_then(|live| live.get_named(key)).is_some_and(|value| value.plain_truth());
             let features = Features::from_hints(hints, has_key);
+            let engine = live.as_ref().and_then(|live| live.get_named("regcomp"));
+            let has_perl6_patterns = engine.is_some_and(|engine| self.is_perl6_engine(&engine));
             let hint_hash = match is_same_hash {
                 true => last.hint_hash.clone(),
                 false => live.map(|live| to_opaque(copy_of(&live, freeze).into())),
             };
-            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, hint_hash });
+            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, hint_hash });
         }
         self.compiler.snapshot.clone()
     }

@@ -18,8 +18,6 @@ pub(super) struct VmHost<'a> {
     unit: Rc<Unit>,
     saved_hints: Vec<SavedHints>,
     is_program: bool,
-    /// Not in modules, most of whose patterns never run: there a faulty one is reported when it is first used.
-    checks_patterns: bool,
     /// Why the host stopped the parser.
     pub failure: Option<Box<Unwind>>,
     pub unit_checks: Vec<Ptr<Code>>,
@@ -87,14 +85,13 @@ fn constant_value(sub: &Sub) -> Option<Value> {
 
 impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
-        let (is_program, checks_patterns) = (source.kind == SourceKind::Program, source.kind != SourceKind::File);
+        let is_program = source.kind == SourceKind::Program;
         let (saved_hints, unit_checks, definitions) = Default::default();
         VmHost {
             vm,
             unit,
             saved_hints,
             is_program,
-            checks_patterns,
             failure: None,
             error_span: None,
             unit_checks,
@@ -394,10 +391,8 @@ impl Host for VmHost<'_> {
     }
 
     fn check_pattern(&mut self, pattern: &Text, modifiers: &str, place: host::Place) -> Outcome<()> {
-        if !self.checks_patterns {
-            return Ok(());
-        }
-        self.at(owned(place), |vm| vm.check_pattern(pattern, modifiers, owned(place)))
+        let result = self.vm.check_pattern(pattern, modifiers, owned(place));
+        self.checked(result)
     }
 
     fn has_filter(&mut self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! What a block localises, and the `$^R` that it sets, last until the matcher backtracks over it or the match ends.
 
-use super::{Lease, Modifiers, Pattern};
+use super::{CustomPattern, Lease, Modifiers, Pattern, Program};
 use crate::{Context, Frame, Result, Unwind, Vm};
 use keshi_regex::{Host, Input, Matcher, Progress, Regex, Stop};
 use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
@@ -75,12 +75,14 @@ impl Runner<'_> {
             Some(pattern) => pattern,
             None => {
                 let source = self.vm.to_str(&value)?;
-                self.vm.compile_pattern(source, Modifiers { flags: progress.flags, preserve: false })?
+                self.vm.compile_pattern(source, Modifiers::of(progress.flags))?
             }
         };
-        let Some(regex) = pattern.regex() else {
-            return Err(self.vm.not_implemented("Embedding another engine's pattern"));
+        let pattern = match &pattern.program {
+            Program::Builtin(_) => pattern,
+            Program::Custom(custom) => self.stand_in(&**custom, progress.captures.offsets[1])?,
         };
+        let Some(regex) = pattern.regex() else { return Err(self.vm.stopped(Stop::Host)) };
         let regex = self.vm.settled_regex(&pattern, regex)?;
         if pattern.blocks.is_empty() {
             return Ok((regex, 0));
@@ -90,6 +92,18 @@ impl Runner<'_> {
             self.patterns.push(pattern);
         }
         Ok((regex, self.patterns.len() - 1 - known.unwrap_or(0)))
+    }
+
+    /// A built-in pattern that takes what another engine's does at `start`, if that matches there.
+    fn stand_in(&mut self, custom: &dyn CustomPattern, start: usize) -> Result<Rc<Pattern>> {
+        let input = Input { start, position: start, ..Input::new(self.subject.bytes(), self.subject.is_utf8()) };
+        let source = match custom.search(self.vm, self.subject, &input)? {
+            Some(found) if found.offsets[0] == start => {
+                format!("(?s:.{{{}}})", self.subject.char_offset(found.offsets[1]) - self.subject.char_offset(start))
+            }
+            _ => "(?!)".into(),
+        };
+        self.vm.compile_pattern(source.into(), Modifiers::default())
     }
 
     fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> std::result::Result<T, Stop> {

@@ -1,9 +1,9 @@
 //! From the parts of a pattern to a compiled one, through two caches: the site's last pattern, and the recent ones.
 
 use super::engine::hint_number;
-use super::{Modifiers, Pattern, Program, RegexEngine, Site};
-use crate::{Category, Context, Place, Result, Unwind, Vm, text_to_str};
-use keshi_regex::{Diagnostic, Regex, Resolver, Warning, WarningKind};
+use super::{Modifiers, Pattern, Program, Site};
+use crate::{Body, Category, Context, Place, Result, Unwind, Vm, text_to_str};
+use keshi_regex::{Diagnostic, Dialect, Regex, Resolver, Warning, WarningKind};
 use keshi_runtime::{Code, Ptr, Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Text;
@@ -23,36 +23,39 @@ struct Trusted {
 /// Runs a string of Perl in the scope of a pattern.
 type Evaluate<'a> = &'a dyn Fn(&mut Vm, Str) -> Result<Value>;
 
-struct BuiltinEngine;
-
-impl RegexEngine for BuiltinEngine {
-    fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {
-        Ok(Program::Builtin(Lookup::new(vm).parse(source, modifiers)?))
-    }
-}
-
 impl Vm {
     /// Reports the faults of a constant pattern while the program is being compiled.
     pub fn check_pattern(&mut self, pattern: &Text, letters: &str, place: Place) -> Result<()> {
         let (source, modifiers) = (text_to_str(pattern), Modifiers::new(letters, &place.site.pragmas));
         self.with_frame(place, None, Context::Void, |vm| match vm.scope_engine() {
-            Some(engine) => {
-                let program = engine.compile(vm, &source, modifiers)?;
+            0 => Lookup::new(vm).parse(&source, modifiers).map(drop),
+            engine => {
+                let pattern = vm.compile_cached(engine, source, modifiers, false, &Vm::compile_unscoped_block)?;
                 let scope = vm.scope_identity();
-                vm.patterns.compiled_early.push((scope, Rc::new(Pattern::new(source, modifiers, program))));
+                vm.patterns.compiled_early.entry(pattern.source.bytes().into()).or_default().push((scope, pattern));
                 Ok(())
             }
-            None => BuiltinEngine.compile(vm, &source, modifiers).map(drop),
         })
     }
 
-    /// The engine that the running statement has chosen, unless it is the built-in one.
-    fn scope_engine(&self) -> Option<Rc<dyn RegexEngine>> {
+    /// For an engine that is the built-in one with another language.
+    pub fn compile_dialect(&mut self, source: &Str, modifiers: Modifiers, dialect: Dialect<'_>) -> Result<Program> {
+        let package = Some(self.place().site.package.clone());
+        Lookup { package, dialect, ..Lookup::new(self) }.parse(source, modifiers).map(Program::Builtin)
+    }
+
+    /// The number of the engine that the running statement has chosen, or 0 for the built-in one.
+    fn scope_engine(&self) -> usize {
         if self.patterns.engines.is_empty() {
-            return None;
+            return 0;
         }
-        let number = usize::try_from(hint_number(self.pragmas()?, "regcomp")?).ok()?;
-        self.patterns.engines.get(number.checked_sub(1)?).cloned()
+        let number = self.pragmas().and_then(|pragmas| hint_number(pragmas, "regcomp"));
+        number.map(|number| number as usize).filter(|number| *number <= self.patterns.engines.len()).unwrap_or(0)
+    }
+
+    /// The same for a site. No other engine is asked about the single space that `split` treats specially.
+    fn site_engine(&self, site: &Site, source: &Str) -> usize {
+        if site.info.is_split && site.info.is_expression && source.bytes() == b" " { 0 } else { self.scope_engine() }
     }
 
     fn scope_identity(&self) -> usize {
@@ -90,10 +93,14 @@ impl Vm {
         let is_this = |early: &&(usize, Rc<Pattern>)| {
             early.0 == scope && early.1.source == source && early.1.modifiers == modifiers
         };
-        let pattern = match self.patterns.compiled_early.iter().find(is_this) {
+        let engine = self.site_engine(site, &source);
+        let early = self.patterns.compiled_early.get(source.bytes()).filter(|_| engine != 0);
+        let pattern = match early.and_then(|early| early.iter().rfind(is_this)) {
             Some(early) => early.1.clone(),
             // The parser has already given a literal's warnings.
-            None => self.compile_cached(source, modifiers, !site.info.is_expression, &Vm::compile_unscoped_block)?,
+            None => {
+                self.compile_cached(engine, source, modifiers, !site.info.is_expression, &Vm::compile_unscoped_block)?
+            }
         };
         site.set(pattern.clone(), false);
         Ok(pattern)
@@ -127,12 +134,15 @@ impl Vm {
         let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
         for part in parts {
             let part = self.pattern_part(part)?;
-            let object = Pattern::of(&part);
+            let mut object = Pattern::of(&part);
             if let (Some(object), [_]) = (&object, values) {
                 site.adopt(object.clone());
                 return Ok(());
             }
-            texts.push(if let Some(object) = &object { object.text().clone() } else { self.to_characters(&part)? });
+            texts.push(match &mut object {
+                Some(object) => self.embedded_text(object)?,
+                None => self.to_characters(&part)?,
+            });
             objects.extend(object.filter(|object| !object.blocks.is_empty()).map(|object| (texts.len() - 1, object)));
         }
         let mut source = Str::with_capacity(texts.iter().map(Str::len).sum(), texts.iter().any(Str::is_utf8));
@@ -145,9 +155,9 @@ impl Vm {
                 trusted.push(Trusted { range: start..source.len(), object });
             }
         }
-        let modifiers = self.site_modifiers(site);
-        let pattern = match trusted.is_empty() {
-            true => self.compile_cached(source, modifiers, false, evaluate)?,
+        let (modifiers, engine) = (self.site_modifiers(site), self.site_engine(site, &source));
+        let pattern = match trusted.is_empty() || engine != 0 {
+            true => self.compile_cached(engine, source, modifiers, false, evaluate)?,
             false => {
                 Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.compile(source, modifiers, evaluate)?
             }
@@ -155,6 +165,24 @@ impl Vm {
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() { texts } else { Vec::new() };
         site.set(pattern, false);
         Ok(())
+    }
+
+    /// What a `qr` object adds to a larger pattern. The built-in engine gets a block that calls another engine's
+    /// pattern, and the object becomes that block's.
+    fn embedded_text(&mut self, object: &mut Rc<Pattern>) -> Result<Str> {
+        if matches!(&object.program, Program::Custom(custom) if custom.can_be_embedded()) {
+            if object.engine == self.scope_engine() {
+                return Ok(object.source.clone());
+            }
+            let foreign = object.clone();
+            let function = Box::new(move |vm: &mut Vm, _: &[Value], _| vm.quote_pattern(foreign.clone()));
+            let source = Str::from("(??{ ... })");
+            let regex = Lookup { quiet: true, ..Lookup::new(self) }.parse(&source, Modifiers::default())?;
+            let mut caller = Pattern::new(source, Modifiers::default(), Program::Builtin(regex));
+            caller.blocks.push(self.new_code("main::__ANON__", Body::Native { function, aliases: false }));
+            *object = Rc::new(caller);
+        }
+        Ok(object.text().clone())
     }
 
     /// Applies `qr` overloading, and string overloading, which may also give a pattern.
@@ -178,29 +206,38 @@ impl Vm {
         }
     }
 
-    /// Compiles a string with the engine of the running statement.
+    /// Compiles a string with the built-in engine.
     pub fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
-        self.compile_cached(source, modifiers, false, &Vm::compile_unscoped_block)
+        self.compile_cached(0, source, modifiers, false, &Vm::compile_unscoped_block)
     }
 
     fn compile_cached(
         &mut self,
+        engine: usize,
         source: Str,
         modifiers: Modifiers,
         quiet: bool,
         evaluate: Evaluate,
     ) -> Result<Rc<Pattern>> {
-        if let Some(engine) = self.scope_engine() {
-            let program = engine.compile(self, &source, modifiers)?;
-            return Ok(Rc::new(Pattern::new(source, modifiers, program)));
-        }
-        let is_this = |known: &&Rc<Pattern>| known.modifiers == modifiers && known.source.is_utf8() == source.is_utf8();
+        let is_this = |known: &&Rc<Pattern>| {
+            known.modifiers == modifiers && known.engine == engine && known.source.is_utf8() == source.is_utf8()
+        };
         if let Some(known) = self.patterns.cache.get(source.bytes()).and_then(|known| known.iter().find(is_this)) {
             return Ok(known.clone());
         }
-        let mut lookup = Lookup { quiet, ..Lookup::new(self) };
-        let pattern = lookup.compile(source, modifiers, evaluate)?;
-        if lookup.is_reusable {
+        let (pattern, is_reusable) = match self.patterns.engines.get(engine.wrapping_sub(1)).cloned() {
+            Some(compiler) => {
+                let program = compiler.compile(self, &source, modifiers)?;
+                let mut pattern = Pattern::new(source, modifiers, program);
+                pattern.engine = engine;
+                (Rc::new(pattern), compiler.is_cacheable())
+            }
+            None => {
+                let mut lookup = Lookup { quiet, ..Lookup::new(self) };
+                (lookup.compile(source, modifiers, evaluate)?, lookup.is_reusable)
+            }
+        };
+        if is_reusable {
             if self.patterns.cache.len() >= CACHE_LIMIT {
                 self.patterns.cache.clear();
             }
@@ -268,6 +305,7 @@ struct Lookup<'a> {
     /// Those of the literal code blocks that have not been met yet.
     closures: &'a [Value],
     quiet: bool,
+    dialect: Dialect<'a>,
     /// Where to look for properties, when that cannot be put off any longer.
     package: Option<Rc<str>>,
     /// For each code block so far, its closure if it has one.
@@ -286,6 +324,7 @@ impl<'a> Lookup<'a> {
             trusted: &[],
             closures: &[],
             quiet: false,
+            dialect: Dialect::Perl5,
             package: None,
             blocks,
             warnings,
@@ -308,7 +347,7 @@ impl<'a> Lookup<'a> {
     }
 
     fn parse(&mut self, source: &Str, modifiers: Modifiers) -> Result<Rc<Regex>> {
-        let parsed = Regex::new(source.bytes(), source.is_utf8(), modifiers.flags, self);
+        let parsed = Regex::in_dialect(source.bytes(), source.is_utf8(), modifiers.flags, self.dialect, self);
         self.failure.take().map_or(Ok(()), Err)?;
         let text = |diagnostic: Diagnostic| Str::new(&diagnostic.0, source.is_utf8());
         for Warning { kind, text: message } in self.warnings.drain(..).filter(|_| !self.quiet) {
@@ -322,7 +361,11 @@ impl<'a> Lookup<'a> {
                 WarningKind::VariableLookbehind => self.vm.warn_by_default(Category::ExperimentalVlb, text(message)),
             }?;
         }
-        parsed.map(Rc::new).map_err(|error| self.vm.error(text(error)))
+        let regex = parsed.map_err(|error| self.vm.error(text(error)))?;
+        if modifiers.debug && !self.quiet {
+            self.vm.write_error(&format!("Compiling REx \"{source}\"\nFinal program:\n{}", regex.listing()).into())?;
+        }
+        Ok(Rc::new(regex))
     }
 
     fn call_property(&mut self, code: &Code, ignore_case: bool) -> Result<std::result::Result<String, String>> {

@@ -1,7 +1,7 @@
 //! Compiled patterns, and the interface that any regex engine has.
 
 use crate::{Result, Vm, from_opaque};
-use keshi_regex::{Charset, Flags, Input, Regex};
+use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
 use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::{Pragmas, hint};
 use std::any::Any;
@@ -13,6 +13,16 @@ use std::rc::Rc;
 pub trait RegexEngine {
     /// The place of the VM is the pattern's, so that its pragmas can be read.
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program>;
+
+    /// Whether one program may serve every use of the same source and modifiers.
+    fn is_cacheable(&self) -> bool {
+        true
+    }
+
+    /// Whether `$<`, `$$` and whatever is in quotes are to be left alone when variables are interpolated.
+    fn has_perl6_syntax(&self) -> bool {
+        false
+    }
 }
 
 pub enum Program {
@@ -23,8 +33,12 @@ pub enum Program {
 
 /// A pattern of an engine other than the built-in one.
 pub trait CustomPattern: Any {
-    /// The offsets of a match, laid out as in [`keshi_regex::Captures`], with at least those of the whole match.
-    fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Vec<usize>>>;
+    fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>>;
+
+    /// Whether its offsets are real, so that it can be a part of a larger pattern.
+    fn can_be_embedded(&self) -> bool {
+        true
+    }
 
     /// The value of `$1` and its kin, or `None` to take it from the offsets.
     fn capture(&self, _vm: &mut Vm, _group: usize) -> Result<Option<Value>> {
@@ -39,11 +53,22 @@ pub trait CustomPattern: Any {
     fn class(&self) -> &str;
 }
 
+/// A match of a [`CustomPattern`].
+pub struct Found {
+    /// Laid out as in [`keshi_regex::Captures`], with at least those of the whole match.
+    pub offsets: Vec<usize>,
+    pub names: Vec<GroupName>,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Modifiers {
     pub flags: Flags,
     /// `/p`
     pub preserve: bool,
+    /// Whether the character set is one of the letters, and not a pragma's default.
+    pub has_charset: bool,
+    /// `use re 'debug'`
+    pub debug: bool,
 }
 
 impl Modifiers {
@@ -78,7 +103,27 @@ impl Modifiers {
             strict: defaults & 1024 != 0,
             charset,
         };
-        Modifiers { flags, preserve: has(b'p', 64) }
+        let has_charset = letters.contains(['a', 'd', 'l', 'u']);
+        Modifiers { flags, preserve: has(b'p', 64), has_charset, debug: defaults & 1 << 20 != 0 }
+    }
+
+    pub(super) fn of(flags: Flags) -> Modifiers {
+        Modifiers { flags, ..Modifiers::default() }
+    }
+
+    /// The letters of the character set, and then the others.
+    pub fn letters(self) -> String {
+        let Modifiers { flags, preserve, .. } = self;
+        let charset = match flags.charset {
+            Charset::Depends => "",
+            Charset::Unicode => "u",
+            Charset::Ascii => "a",
+            Charset::StrictAscii => "aa",
+            Charset::Locale => "l",
+        };
+        let switches = [flags.multiline, flags.single_line, flags.ignore_case, flags.extended, flags.extended_more];
+        let switches = switches.into_iter().chain([flags.no_capture, preserve]);
+        charset.chars().chain("msixxnp".chars().zip(switches).filter(|pair| pair.1).map(|pair| pair.0)).collect()
     }
 }
 
@@ -91,6 +136,8 @@ pub struct Pattern {
     pub source: Str,
     pub modifiers: Modifiers,
     pub program: Program,
+    /// The number of its engine, or 0 for the built-in one.
+    pub(super) engine: usize,
     /// The closure of each code block.
     pub(super) blocks: Vec<Ptr<Code>>,
     /// For a pattern that names a property which was not yet defined: the package to look in, and the real program.
@@ -100,7 +147,7 @@ pub struct Pattern {
 
 impl Pattern {
     pub(super) fn new(source: Str, modifiers: Modifiers, program: Program) -> Pattern {
-        Pattern { source, modifiers, program, blocks: Vec::new(), provisional: None, text: OnceCell::new() }
+        Pattern { source, modifiers, program, engine: 0, blocks: Vec::new(), provisional: None, text: OnceCell::new() }
     }
 
     /// The pattern that a `qr` object refers to, or that a dereferenced one is.
@@ -119,29 +166,25 @@ impl Pattern {
 
     /// The modifiers as `re::regexp_pattern` gives them.
     pub fn letters(&self) -> String {
-        let Modifiers { flags, preserve } = self.modifiers;
-        let charset = match flags.charset {
-            Charset::Depends
-                if !self.source.is_utf8() && !self.regex().is_some_and(|regex| regex.has_wide_literal()) =>
-            {
-                ""
-            }
-            Charset::Depends | Charset::Unicode => "u",
-            Charset::Ascii => "a",
-            Charset::StrictAscii => "aa",
-            Charset::Locale => "l",
-        };
-        let switches = [flags.multiline, flags.single_line, flags.ignore_case, flags.extended, flags.extended_more];
-        let switches = switches.into_iter().chain([flags.no_capture, preserve]);
-        charset.chars().chain("msixxnp".chars().zip(switches).filter(|pair| pair.1).map(|pair| pair.0)).collect()
+        let mut modifiers = self.modifiers;
+        if modifiers.flags.charset == Charset::Depends
+            && (self.source.is_utf8() || self.regex().is_some_and(|regex| regex.has_wide_literal()))
+        {
+            modifiers.flags.charset = Charset::Unicode;
+        }
+        modifiers.letters()
     }
 
     /// The string form, which means the same wherever it is interpolated.
     pub fn text(&self) -> &Str {
         self.text.get_or_init(|| {
-            let mut letters = self.letters();
+            let preamble = self.regex().and_then(|regex| regex.perl6_preamble());
+            let mut letters = match preamble {
+                Some(_) => String::from(if self.modifiers.flags.ignore_case { "6i" } else { "6" }),
+                None => self.letters(),
+            };
             let charset_length = letters.bytes().take_while(|letter| b"alu".contains(letter)).count();
-            if self.modifiers.preserve {
+            if letters.ends_with('p') {
                 letters.pop();
                 letters.insert(charset_length, 'p');
             }
@@ -150,6 +193,7 @@ impl Pattern {
             text.push_bytes(if sets_all { b"(?" } else { b"(?^" });
             text.push_bytes(letters.as_bytes());
             text.push_bytes(b":");
+            text.push_text(preamble.unwrap_or_default(), preamble.is_some_and(|preamble| !preamble.is_ascii()));
             text.push(&self.source);
             text.push_bytes(if self.regex().is_some_and(|regex| regex.ends_in_comment()) { b"\n)" } else { b")" });
             text
@@ -162,6 +206,12 @@ impl Vm {
     pub fn add_regex_engine(&mut self, engine: Rc<dyn RegexEngine>) -> usize {
         self.patterns.engines.push(engine);
         self.patterns.engines.len()
+    }
+
+    /// Whether the engine that `$^H{regcomp}` names with `number` has Perl 6 syntax.
+    pub(crate) fn is_perl6_engine(&self, number: &Value) -> bool {
+        let index = (number.plain_number().to_int() as usize).wrapping_sub(1);
+        self.patterns.engines.get(index).is_some_and(|engine| engine.has_perl6_syntax())
     }
 
     /// A new `qr` object.

@@ -1,7 +1,7 @@
 //! Running a pattern, and `m//` in each of its contexts.
 
 use super::blocks::Runner;
-use super::{Pattern, Program, Record, Site};
+use super::{Found, Pattern, Program, Record, Site};
 use crate::{Result, Vm};
 use keshi_regex::{Captures, Input, UNSET};
 use keshi_runtime::{Position, Scalar, Str, Value};
@@ -16,7 +16,10 @@ impl Record {
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
         match &mut self.source {
             Some((known, text)) if Rc::ptr_eq(known, pattern) => *text = subject.clone(),
-            source => *source = Some((pattern.clone(), subject.clone())),
+            source => {
+                *source = Some((pattern.clone(), subject.clone()));
+                self.numbered = captures.offsets.len() / 2 - pattern.regex().map_or(0, |regex| regex.hidden_count());
+            }
         }
         if self.offsets.len() != captures.offsets.len() {
             self.offsets.resize(captures.offsets.len(), UNSET);
@@ -68,9 +71,11 @@ impl Vm {
         let regex = match &pattern.program {
             Program::Builtin(regex) => self.settled_regex(pattern, regex)?,
             Program::Custom(custom) => {
-                let Some(offsets) = custom.search(self, subject, input)? else { return Ok(None) };
+                let Some(Found { offsets, names }) = custom.search(self, subject, input)? else { return Ok(None) };
                 let record = &mut self.patterns.records[record as usize];
-                record.fill(pattern, subject, Captures { offsets: &offsets, last_closed: 0 });
+                let last_closed = offsets.chunks(2).rposition(|pair| pair[1] != UNSET).unwrap_or(0);
+                record.fill(pattern, subject, Captures { offsets: &offsets, last_closed });
+                (record.numbered, record.names) = (offsets.len() / 2, names);
                 return Ok(record.captures().get(0));
             }
         };
@@ -170,7 +175,7 @@ impl Vm {
     /// The result in list context of the match that has just succeeded.
     pub(crate) fn push_groups(&mut self) {
         let record = self.last_match;
-        match self.patterns.records[record as usize].offsets.len() / 2 {
+        match self.patterns.records[record as usize].numbered {
             0 | 1 => self.push(Value::Int(1)),
             count => self.push_range(record, 1..count),
         }
@@ -213,7 +218,7 @@ impl Vm {
         let mut position = target.position();
         let mut input = resume(&subject, position.unwrap_or_default());
         while let Some(found) = self.find(&pattern, &subject, &input, record)? {
-            let count = self.patterns.records[record as usize].offsets.len() / 2;
+            let count = self.patterns.records[record as usize].numbered;
             self.push_range(record, usize::from(count > 1)..count);
             self.last_match = record;
             input = Input { may_back_up: false, ..resume(&subject, *position.insert(after(&found, input.start))) };

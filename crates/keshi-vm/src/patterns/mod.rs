@@ -13,16 +13,18 @@ mod substitute;
 mod transliterate;
 mod variables;
 
-pub use engine::{CustomPattern, Modifiers, Pattern, Program, RegexEngine};
+pub use engine::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
 pub(crate) use transliterate::Translation;
 
 use crate::Vm;
 use foldhash::HashMap;
 use keshi_bytecode::PatternSite;
-use keshi_regex::{Captures, Matcher};
+use keshi_regex::{Captures, GroupName, Matcher};
 use keshi_runtime::{Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+
+type BySource<T> = HashMap<Box<[u8]>, Vec<T>>;
 
 #[derive(Default)]
 pub(crate) struct Patterns {
@@ -32,9 +34,9 @@ pub(crate) struct Patterns {
     /// Taken out during a search, because a code block may start another.
     matcher: Option<Box<Matcher>>,
     /// Recent patterns, by their source.
-    cache: HashMap<Box<[u8]>, Vec<Rc<Pattern>>>,
+    cache: BySource<Rc<Pattern>>,
     /// Patterns that another engine compiled along with the program, waiting for their sites.
-    compiled_early: Vec<(usize, Rc<Pattern>)>,
+    compiled_early: BySource<(usize, Rc<Pattern>)>,
     /// Those that `$^H{regcomp}` can name, from 1.
     engines: Vec<Rc<dyn RegexEngine>>,
     /// What each sub that defines a property returned, with and without `/i`.
@@ -55,7 +57,11 @@ struct Record {
     /// The pattern and its subject, or enough of the subject's start.
     source: Option<(Rc<Pattern>, Str)>,
     offsets: Vec<usize>,
+    /// How many groups have numbers, the whole match included. The rest have only names.
+    numbered: usize,
     last_closed: usize,
+    /// Those that an engine other than the built-in one gave with the match.
+    names: Vec<GroupName>,
     /// Its site has `/p`.
     preserves: bool,
 }
@@ -64,6 +70,15 @@ impl Record {
     #[inline]
     fn captures(&self) -> Captures<'_> {
         Captures { offsets: &self.offsets, last_closed: self.last_closed }
+    }
+
+    fn names(&self) -> &[GroupName] {
+        self.source.as_ref().and_then(|source| source.0.regex()).map_or(&self.names, |regex| regex.names())
+    }
+
+    #[inline]
+    fn numbered_group(&self, group: usize) -> Option<std::ops::Range<usize>> {
+        self.captures().get(group).filter(|_| group < self.numbered)
     }
 }
 

@@ -21,7 +21,7 @@ impl Vm {
         } else if let Some(&[byte]) = regex.and_then(|regex| regex.literal(utf8)) {
             self.fields(subject, 0, limit, |at| find_byte(byte, &bytes[at..]).map(|found| at + found..at + found + 1));
         } else if regex.is_some_and(|regex| regex.is_lone_caret()) {
-            let modifiers = Modifiers { flags: Flags { multiline: true, ..pattern.modifiers.flags }, preserve: false };
+            let modifiers = Modifiers::of(Flags { multiline: true, ..pattern.modifiers.flags });
             let lines = self.compile_pattern(pattern.source.clone(), modifiers)?;
             self.split_matches(site, &lines, subject, limit)?;
         } else {
@@ -101,7 +101,7 @@ impl Vm {
                 break;
             };
             self.push_field(subject, at..found.start.max(at));
-            self.push_range(record, 1..self.patterns.records[record as usize].offsets.len() / 2);
+            self.push_range(record, 1..self.patterns.records[record as usize].numbered);
             (at, room) = (found.end, room.saturating_sub(1));
         }
         if at < subject.len() || at > 0 && limit != 0 {

@@ -73,7 +73,7 @@ impl Vm {
                 match part {
                     TemplatePart::Text(text) => state.output.push_text(&text.bytes, text.utf8),
                     TemplatePart::Group(group) => {
-                        match self.patterns.records[state.record as usize].captures().get(*group as usize) {
+                        match self.patterns.records[state.record as usize].numbered_group(*group as usize) {
                             Some(range) => state.output.push_text(&subject.bytes()[range], subject.is_utf8()),
                             None => self.warn_of_unset_group(*group, site.info.template.len() > 1)?,
                         }

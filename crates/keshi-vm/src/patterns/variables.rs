@@ -67,7 +67,9 @@ impl Vm {
         {
             return Ok(value);
         }
-        Ok(self.group_value(self.last_match, group))
+        let is_numbered =
+            self.patterns.records.get(self.last_match as usize).is_some_and(|record| group < record.numbered);
+        Ok(if is_numbered { self.group_value(self.last_match, group) } else { Value::Undef })
     }
 
     fn last_custom_pattern(&self) -> Option<Rc<dyn super::CustomPattern>> {
@@ -76,13 +78,14 @@ impl Vm {
 
     /// The number of the last group that captured, or 0.
     fn highest_group(&self) -> Option<usize> {
-        self.last_record()?.0.offsets.chunks(2).rposition(|pair| pair[1] != UNSET)
+        let record = self.last_record()?.0;
+        record.offsets.chunks(2).take(record.numbered).rposition(|pair| pair[1] != UNSET)
     }
 
     /// The group names of the last match: all of them, or those that captured.
     pub(super) fn group_names(&self, all: bool) -> Vec<Str> {
-        let Some((record, pattern, _)) = self.last_record() else { return Vec::new() };
-        let names = pattern.regex().map_or(&[][..], |regex| regex.names()).iter();
+        let Some((record, ..)) = self.last_record() else { return Vec::new() };
+        let names = record.names().iter();
         let has_captured = |groups: &[u32]| groups.iter().any(|group| record.captures().get(*group as usize).is_some());
         names
             .filter(|name| all || has_captured(&name.groups))
@@ -96,10 +99,16 @@ impl Vm {
         if !name.bytes().is_ascii() {
             name.upgrade();
         }
-        let Some(regex) = self.last_record().and_then(|last| last.1.regex().cloned()) else { return Value::Undef };
-        let Some(known) = regex.names().iter().find(|known| *known.name == *name.bytes()) else { return Value::Undef };
-        let mut values = known.groups.iter().map(|group| self.group_value(self.last_match, *group as usize));
-        if all { Array::from_values(values).into() } else { values.find(Value::is_defined).unwrap_or_default() }
+        let Some((record, ..)) = self.last_record() else { return Value::Undef };
+        let Some(known) = record.names().iter().find(|known| *known.name == *name.bytes()) else { return Value::Undef };
+        if all {
+            let groups = known.groups.clone();
+            return Array::from_values(groups.iter().map(|group| self.group_value(self.last_match, *group as usize)))
+                .into();
+        }
+        let group =
+            known.groups.iter().map(|group| *group as usize).find(|group| record.captures().get(*group).is_some());
+        group.map_or(Value::Undef, |group| self.group_value(self.last_match, group))
     }
 }
 
@@ -123,6 +132,10 @@ impl ScalarMagic for Part {
             Part::After => return part(subject.bytes().get(record.offsets[1]..)),
             Part::Pattern => return vm.quote_pattern(pattern.clone()),
             Part::HighestGroup => vm.highest_group().unwrap_or(0),
+            Part::LastClosed if record.last_closed >= record.numbered => {
+                let group = record.last_closed;
+                return Ok(vm.group_value(vm.last_match, group));
+            }
             Part::LastClosed => record.last_closed,
         };
         if group == 0 { Ok(Value::Undef) } else { vm.capture(group) }
@@ -166,7 +179,7 @@ impl Tie for Groups {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let size = match self {
             Groups::Starts => vm.highest_group().map_or(0, |group| group + 1),
-            Groups::Ends => vm.last_record().map_or(0, |last| last.0.offsets.len() / 2),
+            Groups::Ends => vm.last_record().map_or(0, |last| last.0.numbered),
             Groups::Texts => vm.highest_group().unwrap_or(0),
         };
         let index = arguments.first().map_or(0, |index| index.plain_number().to_unsigned() as usize);

@@ -2,7 +2,7 @@
 
 use keshi_regex::Input;
 use keshi_runtime::{Str, Value};
-use keshi_vm::patterns::{CustomPattern, Modifiers, Pattern, Program, RegexEngine};
+use keshi_vm::patterns::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
 use keshi_vm::{Context, Result, Vm};
 use std::any::Any;
 use std::rc::Rc;
@@ -39,10 +39,15 @@ fn call(vm: &mut Vm, name: &str, arguments: &[Value]) -> Result<Value> {
 struct Engine;
 
 impl RegexEngine for Engine {
-    fn compile(&self, vm: &mut Vm, source: &Str, Modifiers { flags, preserve }: Modifiers) -> Result<Program> {
+    fn compile(&self, vm: &mut Vm, source: &Str, Modifiers { flags, preserve, .. }: Modifiers) -> Result<Program> {
         let switches = [flags.multiline, flags.single_line, flags.ignore_case, flags.extended, preserve];
         let letters: String = "msixp".chars().zip(switches).filter_map(|(letter, on)| on.then_some(letter)).collect();
         Ok(Program::Custom(Rc::new(Plugged(call(vm, "_compile", &[source.clone().into(), letters.into()])?))))
+    }
+
+    /// Each pattern has a stash and callbacks of its own.
+    fn is_cacheable(&self) -> bool {
+        false
     }
 }
 
@@ -50,12 +55,16 @@ struct Plugged(Value);
 
 impl CustomPattern for Plugged {
     /// A callback says only whether the string matches, so a match is taken to be all the rest of it.
-    fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Vec<usize>>> {
+    fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>> {
         if input.min_end > subject.len() || input.start > 0 && input.start == subject.len() {
             return Ok(None);
         }
         let matches = call(vm, "_execute", &[self.0.clone(), subject.clone().into()])?;
-        Ok(vm.is_true(&matches)?.then(|| vec![input.start, subject.len()]))
+        Ok(vm.is_true(&matches)?.then(|| Found { offsets: vec![input.start, subject.len()], names: Vec::new() }))
+    }
+
+    fn can_be_embedded(&self) -> bool {
+        false
     }
 
     fn capture(&self, vm: &mut Vm, group: usize) -> Result<Option<Value>> {
