@@ -18,7 +18,7 @@ my @rows = $table.lines.map: -> $line {
         # Rakudo finds a rule only if it is declared outside the pattern.
         $pattern.subst('␤', "\n", :g) ~~ / ^ ( ':my' .* '};' )? (.*) /;
         my ($rules, $body) = ~($0 // ''), ~$1;
-        my $regex = try EVAL "no worries; {$rules.subst(':my', 'my', :g)} rx/ $body /";
+        my $regex = try EVAL "no worries; {$rules.subst(':my', 'my', :g)} rx/$body/";
         my $result = 'error';
         with $regex {
             $result = 'none';
