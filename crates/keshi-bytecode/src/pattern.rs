@@ -6,6 +6,8 @@ use keshi_syntax::tree::{Name, Text};
 pub struct PatternSite {
     /// The whole pattern, if nothing has to be evaluated to get it.
     pub constant: Option<Text>,
+    /// Tells this pattern from any other in the program, however often it is lowered.
+    pub origin: usize,
     pub modifiers: Name,
     /// For each part, whether it is text of the program, whose code blocks are already compiled.
     pub literal_parts: Vec<bool>,

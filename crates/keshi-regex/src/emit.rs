@@ -212,7 +212,10 @@ impl<'t> Emitter<'t> {
         }
         let is_skipped = |piece: &Piece<'_>| is_literal(piece) && piece.first != current.first;
         if !(is_literal(current) && earlier.iter().all(|piece| piece.groups.is_empty() || is_skipped(piece))) {
-            self.op(Op::Clear { first: groups.start, end: groups.end });
+            // Hidden groups stretch a range over groups that are not in it.
+            if self.lowering.tree.hidden_count == 0 {
+                self.op(Op::Clear { first: groups.start, end: groups.end });
+            }
         }
     }
 

@@ -32,7 +32,18 @@ pub struct Flags {
     pub no_capture: bool,
     /// `use re 'strict'`
     pub strict: bool,
+    /// The locale is a UTF-8 one, in which `/l` means `/u`.
+    pub utf8_locale: bool,
     pub charset: Charset,
+}
+
+impl Flags {
+    pub(crate) fn with_charset(self, charset: Charset) -> Self {
+        Self {
+            charset: if charset == Charset::Locale && self.utf8_locale { Charset::Unicode } else { charset },
+            ..self
+        }
+    }
 }
 
 /// A [`Charset`] once the subject's encoding is known.

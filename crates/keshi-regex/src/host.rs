@@ -48,6 +48,11 @@ pub trait Resolver {
         None
     }
 
+    /// The ranges, in the same form, of a property of Unicode's that the engine has no table for.
+    fn library_property(&mut self, _name: &str) -> Option<String> {
+        None
+    }
+
     /// Whether an unknown `Is...` or `In...` property may be defined before the first match.
     fn may_defer_properties(&self) -> bool {
         false

@@ -86,7 +86,8 @@ impl Regex {
         resolver: &mut dyn Resolver,
     ) -> Result<Self, Diagnostic> {
         let tree = parse::parse(pattern, utf8, flags, dialect, resolver)?;
-        let is_self_contained = tree.code_blocks.is_empty() && !tree.features.verbs && !tree.features.provisional;
+        let is_self_contained =
+            tree.code_blocks.is_empty() && !(tree.features.verbs || tree.features.provisional || tree.features.locale);
         Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
     }
 

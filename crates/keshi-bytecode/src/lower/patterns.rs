@@ -90,7 +90,8 @@ impl<'a> Lowerer<'a> {
         let literal_parts = pattern.parts.iter().map(|part| !is_expression && text_of(part).is_some()).collect();
         let modifiers = pattern.modifiers.clone();
         let eval_site = pattern.scope.as_ref().map(|scope| self.eval_site(scope, false));
-        let site = PatternSite { constant, modifiers, literal_parts, is_expression, eval_site, ..site };
+        let origin = std::ptr::from_ref(pattern).addr();
+        let site = PatternSite { constant, origin, modifiers, literal_parts, is_expression, eval_site, ..site };
         self.chunk.patterns.push(Rc::new(site));
         let site = self.chunk.patterns.len() as u32 - 1;
         if is_constant {

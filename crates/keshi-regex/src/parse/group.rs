@@ -8,6 +8,8 @@ use crate::{GroupName, text, unicode};
 /// What the text after a `(` opens.
 enum Opening {
     Capture(u32),
+    /// In `(?|...)`, where its number is shared, a name has a hidden group of its own.
+    NamedInReset(u32, u32),
     Plain,
     BranchReset,
     Atomic,
@@ -40,7 +42,11 @@ impl Parser<'_> {
             }
             Opening::Conditional => self.conditional()?,
             Opening::Perl6 => self.perl6(&[])?,
-            _ => self.alternation(matches!(opening, Opening::BranchReset))?,
+            Opening::BranchReset => {
+                let outer = std::mem::replace(&mut self.in_branch_reset, true);
+                self.alternation(true).inspect(|_| self.in_branch_reset = outer)?
+            }
+            _ => self.alternation(false)?,
         };
         if !self.eat(b')') {
             return match self.pattern.get(start) {
@@ -55,6 +61,9 @@ impl Parser<'_> {
         self.depth -= 1;
         Ok(Some(match opening {
             Opening::Capture(index) => Node::Group { index, body: Box::new(body) },
+            Opening::NamedInReset(index, hidden) => {
+                Node::Group { index, body: Box::new(Node::Group { index: hidden, body: Box::new(body) }) }
+            }
             Opening::Atomic => Node::Atomic(Box::new(body)),
             Opening::Look { behind, negated } => {
                 self.has_lookbehind |= behind;
@@ -146,16 +155,22 @@ impl Parser<'_> {
         self.last_group
     }
 
+    pub(super) fn hidden_group(&mut self) -> u32 {
+        self.tree.hidden_count += 1;
+        self.last_visible_group + self.tree.hidden_count
+    }
+
     fn named_group(&mut self, close: u8, sequence: &str) -> Parsed<Opening> {
         let name = self.group_name()?;
         self.terminate(close, sequence)?;
-        let index = self.new_group();
+        let number = self.new_group();
+        let index = if self.in_branch_reset { self.hidden_group() } else { number };
         match self.tree.names.iter_mut().find(|entry| entry.name == name) {
             Some(entry) if entry.groups.contains(&index) => {}
             Some(entry) => entry.groups.push(index),
             None => self.tree.names.push(GroupName { name, groups: vec![index] }),
         }
-        Ok(Opening::Capture(index))
+        Ok(if self.in_branch_reset { Opening::NamedInReset(number, index) } else { Opening::Capture(index) })
     }
 
     fn terminate(&mut self, close: u8, sequence: &str) -> Parsed<()> {
@@ -246,7 +261,7 @@ impl Parser<'_> {
         let start = self.at;
         let caret = self.eat(b'^');
         if caret {
-            self.flags = Flags { strict: self.flags.strict, ..Flags::default() };
+            self.flags = Flags { strict: self.flags.strict, utf8_locale: self.flags.utf8_locale, ..Flags::default() };
         }
         let (mut on, mut charset, mut extended) = (true, None, 0);
         let mut warned = Vec::new();
@@ -303,6 +318,7 @@ impl Parser<'_> {
             }
         };
         self.tree.features.locale |= letter == 'l';
+        self.flags = self.flags.with_charset(self.flags.charset);
         Ok(())
     }
 

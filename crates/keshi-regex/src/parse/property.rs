@@ -56,6 +56,8 @@ impl Parser<'_> {
         } else if may_be_user && self.resolver.may_defer_properties() {
             self.tree.features.provisional = true;
             Ok(Member::Combination(Vec::new()))
+        } else if let Some(ranges) = (!self.is_linear).then(|| self.resolver.library_property(official)).flatten() {
+            self.user_property(&ranges, expanding)
         } else if may_be_user {
             Err(format!("Unknown user-defined property name \"{name}\""))
         } else if is_sub_name && official.contains("::") {

@@ -48,6 +48,10 @@ impl Property {
                 .or_else(|| block(&name))?;
             return Some(Self { test, negated: false });
         };
+        if matches!(&*loosen(name), "na" | "name") {
+            return super::character_named(value.trim())
+                .map(|code| Self { test: Test::Range(code, code), negated: false });
+        }
         let (name, value) = (loosen(name), loosen(value.strip_prefix(':').unwrap_or(value)));
         compound(&name, &value, ignore_case).or_else(|| compound(name.strip_prefix("is")?, &value, ignore_case))
     }
@@ -104,6 +108,15 @@ fn perl_extension(name: &str, ignore_case: bool) -> Option<Test> {
         "perlword" => Test::AsciiPosix(Posix::Word),
         "perlidstart" => Test::Binary(super::is_identifier_start),
         "perlidcont" => Test::Binary(super::is_identifier_continue),
+        "perlcharnamebegin" => Test::Binary(|code| Posix::Alpha.contains(code) && super::is_identifier_start(code)),
+        "perlcharnamecontinue" => {
+            Test::Binary(|code| super::is_identifier_continue(code) || b" ()-".iter().any(|&byte| code == byte.into()))
+        }
+        "perlfoldstomultichar" => Test::Binary(|code| super::foldcase(code).len() > 1),
+        "perlnchar" => Test::Binary(has::<props::NoncharacterCodePoint>),
+        "perlpatws" => Test::Binary(super::is_pattern_space),
+        "perlquotemeta" => Test::Binary(super::needs_quoting),
+        "perlsurrogate" => Test::Category(Group::Surrogate),
         _ => match name.strip_prefix("posix") {
             Some(rest) => Test::AsciiPosix(posix(rest)?),
             None => Test::Posix(posix(name.strip_prefix("xposix").unwrap_or(name))?),

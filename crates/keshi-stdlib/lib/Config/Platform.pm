@@ -24,7 +24,7 @@ map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdir
         map({ ($_, 'define') } qw(use64bitint use64bitall uselargefiles useposix default_inc_excludes_dot prototype)),
         map({ ("i_$_", 'define') } qw(dirent fcntl grp langinfo limits locale netdb poll pwd sysstat systime termios unistd)),
         map({ ("d_$_", 'define') }
-            qw(access acosh alarm asinh atanh cbrt chown chroot clock_gettime copysign crypt ctermid dirfd double_has_inf
+            qw(setlocale access acosh alarm asinh atanh cbrt chown chroot clock_gettime copysign crypt ctermid dirfd double_has_inf
             double_has_nan double_has_negative_zero double_has_subnormals double_style_ieee dup2 eaccess erf erfc exp2
             expm1 fchdir fchmod fchown fcntl fcntl_can_lock fdim flock fma fmax fmin fpathconf fpclassify fsync futimes
             getaddrinfo getcwd getgrent getgrps gethbyaddr gethbyname gethname getitimer getlogin getnameinfo getpbyname

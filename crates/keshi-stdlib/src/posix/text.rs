@@ -116,6 +116,7 @@ fn scan(
 }
 
 fn setlocale(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    vm.load_locale();
     let (category, name) =
         (vm.to_int(arguments.at(0))? as i32, arguments.defined(1).map(|name| c_string(vm, name)).transpose()?);
     // SAFETY: the name and the result are each null or end in a NUL.

@@ -1,5 +1,6 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
+use crate::patterns::uses_locale;
 use crate::{Category, Result, Vm};
 use keshi_regex::text::{self, CodePoint};
 use keshi_regex::unicode::{self, Mapped};
@@ -31,17 +32,24 @@ fn map_case(
     let text = vm.to_characters(value)?;
     let end =
         if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
-    let is_unicode =
-        |vm: &Vm| text.is_utf8() || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES | hint::LOCALE);
-    if !text.bytes()[..end].is_ascii() && is_unicode(vm) {
-        return map_unicode(vm, &text, end, full);
+    if !text.bytes()[..end].is_ascii() {
+        let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
+        let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
+        if in_locale && !vm.has_utf8_locale() {
+            if text.is_utf8() {
+                return map_unicode(vm, &text, end, full, true);
+            }
+        } else if text.is_utf8() || in_locale || is_unicode {
+            return map_unicode(vm, &text, end, full, false);
+        }
     }
     let mut mapped = text.slice(0, text.len());
     ascii(&mut mapped.bytes_mut()[..end]);
     Ok(mapped.into())
 }
 
-fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped) -> Result<Value> {
+/// In a narrow locale only ASCII has case below 256, and no mapping crosses that line.
+fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, is_narrow: bool) -> Result<Value> {
     let mut bytes = Vec::with_capacity(text.len() + 8);
     for code in text::characters(&text.bytes()[..end], text.is_utf8()) {
         let complaint = match code {
@@ -53,7 +61,25 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
             let message = format!("Operation \"{}\" returns its argument for {kind}{code:04X}", vm.operation());
             vm.warn_by_default(category, message)?;
         }
-        full(code).iter().for_each(|code| text::encode(*code, &mut bytes));
+        let mapped = full(code);
+        let codes: &[CodePoint] = match code {
+            0x80..0x100 if is_narrow => &[code],
+            0x100.. if is_narrow && mapped.iter().any(|code| *code < 0x100) => {
+                let operation = vm.operation();
+                let resolved: &[CodePoint] = match code {
+                    0x1E9E if operation == "fc" => &[0x17F, 0x17F],
+                    0xFB05 if operation == "fc" => &[0xFB06],
+                    _ => &[code],
+                };
+                let shown: String = resolved.iter().map(|code| format!("\\x{{{code:X}}}")).collect();
+                let message =
+                    format!("Can't do {operation}(\"\\x{{{code:X}}}\") on non-UTF-8 locale; resolved to \"{shown}\".");
+                vm.warn(Category::Locale, message)?;
+                &resolved.to_vec()
+            }
+            _ => &mapped,
+        };
+        codes.iter().for_each(|code| text::encode(*code, &mut bytes));
     }
     let mut mapped = Str::new(&bytes, true);
     if !text.is_utf8() {

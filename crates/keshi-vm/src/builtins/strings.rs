@@ -227,11 +227,12 @@ fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let text = vm.to_characters(&arguments[0])?;
     let (bytes, utf8) = (text.bytes(), text.is_utf8());
     let is_unicode = !bytes.is_ascii() && (utf8 || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES));
+    let in_locale = !bytes.is_ascii() && vm.pragmas().is_some_and(crate::patterns::uses_locale);
     let mut quoted = Str::with_capacity(bytes.len() + bytes.len() / 2, utf8);
     let mut at = 0;
     while at < bytes.len() {
         let (code, next) = keshi_regex::text::decode(bytes, at, utf8);
-        if code >= 0x80 && !is_unicode || unicode::needs_quoting(code) {
+        if code >= 0x80 && (!is_unicode || in_locale && code < 0x100) || unicode::needs_quoting(code) {
             quoted.push_bytes(b"\\");
         }
         quoted.push_bytes(&bytes[at..next]);

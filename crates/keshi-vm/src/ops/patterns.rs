@@ -33,8 +33,8 @@ pub(crate) fn prepare_pattern(vm: &mut Vm, at: Window, _: &Op, site: u32, mark: 
 }
 
 #[inline(always)]
-pub(crate) fn jump_prepared(_: &mut Vm, at: Window, _: &Op, site: u32, target: Label) -> Result<Flow> {
-    Ok(jump_when(site_at(at, site).is_fixed(), target))
+pub(crate) fn jump_prepared(vm: &mut Vm, at: Window, _: &Op, site: u32, target: Label) -> Result<Flow> {
+    Ok(jump_when(vm.is_fixed(site_at(at, site)), target))
 }
 
 #[inline(always)]

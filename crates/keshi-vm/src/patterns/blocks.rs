@@ -42,9 +42,7 @@ impl Runner<'_> {
     ) -> Result<bool> {
         vm.scoped(|vm| {
             let (topic, result) = (Scalar::new(subject.clone().into()), vm.glob("\x12").scalar());
-            if !pattern.blocks.is_empty() {
-                vm.local_alias(&vm.globs.topic.clone(), topic.clone());
-            }
+            vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
             let mut runner =
                 Runner { vm, patterns, subject, topic, result, record, checkpoints: Vec::new(), failure: None };

@@ -137,6 +137,7 @@ impl Vm {
             let mut object = Pattern::of(&part);
             if let (Some(object), [_]) = (&object, values) {
                 site.adopt(object.clone());
+                self.note_fixed_pattern(site, object, true);
                 return Ok(());
             }
             texts.push(match &mut object {
@@ -163,6 +164,7 @@ impl Vm {
             }
         };
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() { texts } else { Vec::new() };
+        self.note_fixed_pattern(site, &pattern, false);
         site.set(pattern, false);
         Ok(())
     }
@@ -258,16 +260,44 @@ impl Vm {
         self.to_code(&code)
     }
 
-    /// The program of a pattern that was waiting for a property to be defined.
-    #[cold]
+    /// The program of a pattern that depends on the locale, or that was waiting for a property to be defined.
     pub(super) fn settled_regex(&mut self, pattern: &Pattern, regex: &Rc<Regex>) -> Result<Rc<Regex>> {
-        let Some((package, settled)) = &pattern.provisional else { return Ok(regex.clone()) };
+        let mut modifiers = pattern.modifiers;
+        modifiers.flags.utf8_locale = regex.uses_locale() && regex.perl6_preamble().is_none() && self.has_utf8_locale();
+        let settled = match &pattern.provisional {
+            _ if modifiers.flags.utf8_locale => &pattern.in_utf8_locale,
+            Some((_, settled)) => settled,
+            None => return Ok(regex.clone()),
+        };
         if let Some(regex) = settled.get() {
             return Ok(regex.clone());
         }
-        let mut lookup = Lookup { package: Some(package.clone()), quiet: true, ..Lookup::new(self) };
-        let regex = lookup.parse(&pattern.source, pattern.modifiers)?;
+        let package =
+            Some(pattern.provisional.as_ref().map_or_else(|| self.place().site.package.clone(), |it| it.0.clone()));
+        let regex = Lookup { package, quiet: true, ..Lookup::new(self) }.parse(&pattern.source, modifiers)?;
         Ok(settled.get_or_init(|| regex).clone())
+    }
+
+    /// Whether `/o` has fixed a site's pattern. A sub has a site for each context, and they share it.
+    #[inline]
+    pub(crate) fn is_fixed(&self, site: &Site) -> bool {
+        site.compiles_once && (site.pattern.borrow().is_some() || self.share_fixed_pattern(site))
+    }
+
+    #[cold]
+    fn share_fixed_pattern(&self, site: &Site) -> bool {
+        let fixed = self.patterns.fixed.get(&site.info.origin).filter(|fixed| fixed.0.strong_count() > 0);
+        fixed.map(|fixed| site.set(fixed.1.clone(), fixed.2)).is_some()
+    }
+
+    fn note_fixed_pattern(&mut self, site: &Site, pattern: &Rc<Pattern>, is_object: bool) {
+        if site.compiles_once {
+            let fixed = &mut self.patterns.fixed;
+            if fixed.len() == fixed.capacity() {
+                fixed.retain(|_, fixed| fixed.0.strong_count() > 0);
+            }
+            fixed.insert(site.info.origin, (Rc::downgrade(&site.info), pattern.clone(), is_object));
+        }
     }
 }
 
@@ -363,7 +393,9 @@ impl<'a> Lookup<'a> {
         }
         let regex = parsed.map_err(|error| self.vm.error(text(error)))?;
         if modifiers.debug && !self.quiet {
-            self.vm.write_error(&format!("Compiling REx \"{source}\"\nFinal program:\n{}", regex.listing()).into())?;
+            let listing =
+                [b"Compiling REx \"", source.bytes(), b"\"\nFinal program:\n", regex.listing().as_bytes()].concat();
+            self.vm.write_error(&Str::from_bytes(&listing))?;
         }
         Ok(Rc::new(regex))
     }
@@ -429,6 +461,21 @@ impl Resolver for Lookup<'_> {
         }
         let definition = self.call_property(&code, ignore_case).map_err(|failure| self.failure = Some(failure)).ok()?;
         Some(definition.inspect(|definition| drop(self.vm.patterns.properties.insert(key, definition.clone()))))
+    }
+
+    fn library_property(&mut self, name: &str) -> Option<String> {
+        let key = (format!("={name}"), false);
+        if !self.vm.patterns.properties.contains_key(&key) {
+            let definition = self.vm.load_module("re::Properties").and_then(|()| {
+                let glob = self.vm.glob("re::Properties::_definition");
+                let code = self.vm.glob_code(&glob);
+                self.vm.call(&code, &[name.into()], Context::Scalar)
+            });
+            let definition =
+                definition.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
+            self.vm.patterns.properties.insert(key.clone(), definition.plain_str().to_string());
+        }
+        self.vm.patterns.properties.get(&key).cloned()
     }
 
     fn may_defer_properties(&self) -> bool {

@@ -89,7 +89,10 @@ impl Modifiers {
             Some(3) => Charset::Ascii,
             Some(4) => Charset::StrictAscii,
             Some(_) => Charset::Depends,
-            None if pragmas.has(hint::LOCALE) => Charset::Locale,
+            None if uses_locale(pragmas) => Charset::Locale,
+            None if pragmas.has(hint::LOCALE) && hint_number(pragmas, "locale").is_some_and(|bits| bits & 1 != 0) => {
+                Charset::Unicode
+            }
             None if pragmas.has(hint::UNICODE_STRINGS) && !pragmas.has(hint::BYTES) => Charset::Unicode,
             None => Charset::Depends,
         };
@@ -101,6 +104,7 @@ impl Modifiers {
             extended_more: count(b'x') > 1 || defaults & 16 != 0,
             no_capture: has(b'n', 32),
             strict: defaults & 1024 != 0,
+            utf8_locale: false,
             charset,
         };
         let has_charset = letters.contains(['a', 'd', 'l', 'u']);
@@ -127,6 +131,12 @@ impl Modifiers {
     }
 }
 
+/// Whether `use locale` covers the character type. With no list of categories it covers all.
+pub(crate) fn uses_locale(pragmas: &Pragmas) -> bool {
+    pragmas.has(hint::LOCALE)
+        && hint_number(pragmas, "locale").is_none_or(|bits| bits == 0 || bits & 2 << libc::LC_CTYPE != 0)
+}
+
 pub(super) fn hint_number(pragmas: &Pragmas, key: &str) -> Option<i64> {
     let Value::HashRef(hints) = from_opaque(pragmas.hint_hash.as_ref()?) else { return None };
     Some(hints.get_named(key).filter(Value::is_defined)?.plain_number().to_int())
@@ -142,12 +152,23 @@ pub struct Pattern {
     pub(super) blocks: Vec<Ptr<Code>>,
     /// For a pattern that names a property which was not yet defined: the package to look in, and the real program.
     pub(super) provisional: Option<(Rc<str>, OnceCell<Rc<Regex>>)>,
+    /// For a pattern with `/l`, its program in a UTF-8 locale.
+    pub(super) in_utf8_locale: OnceCell<Rc<Regex>>,
     text: OnceCell<Str>,
 }
 
 impl Pattern {
     pub(super) fn new(source: Str, modifiers: Modifiers, program: Program) -> Pattern {
-        Pattern { source, modifiers, program, engine: 0, blocks: Vec::new(), provisional: None, text: OnceCell::new() }
+        Pattern {
+            source,
+            modifiers,
+            program,
+            engine: 0,
+            blocks: Vec::new(),
+            provisional: None,
+            in_utf8_locale: OnceCell::new(),
+            text: OnceCell::new(),
+        }
     }
 
     /// The pattern that a `qr` object refers to, or that a dereferenced one is.

@@ -80,7 +80,14 @@ impl Vm {
             }
         };
         let mut matcher = self.patterns.matcher.take().unwrap_or_default();
-        let found = Runner::search(self, pattern, &regex, subject, input, &mut matcher)?;
+        let found = if pattern.blocks.is_empty() {
+            let mut poller = Poller { vm: self, failure: None };
+            matcher
+                .search(&regex, input, &mut poller)
+                .map_err(|stop| poller.failure.unwrap_or_else(|| poller.vm.stopped(stop)))
+        } else {
+            Runner::search(self, pattern, &regex, subject, input, &mut matcher)
+        }?;
         if found {
             self.patterns.records[record as usize].fill(pattern, subject, matcher.captures(&regex));
         }

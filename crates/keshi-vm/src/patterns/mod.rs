@@ -13,6 +13,7 @@ mod substitute;
 mod transliterate;
 mod variables;
 
+pub(crate) use engine::uses_locale;
 pub use engine::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
 pub(crate) use transliterate::Translation;
 
@@ -22,7 +23,7 @@ use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher};
 use keshi_runtime::{Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 type BySource<T> = HashMap<Box<[u8]>, Vec<T>>;
 
@@ -37,6 +38,8 @@ pub(crate) struct Patterns {
     cache: BySource<Rc<Pattern>>,
     /// Patterns that another engine compiled along with the program, waiting for their sites.
     compiled_early: BySource<(usize, Rc<Pattern>)>,
+    /// By its origin, a site with `/o`, its pattern, and whether that was an object.
+    fixed: HashMap<usize, (Weak<PatternSite>, Rc<Pattern>, bool)>,
     /// Those that `$^H{regcomp}` can name, from 1.
     engines: Vec<Rc<dyn RegexEngine>>,
     /// What each sub that defines a property returned, with and without `/i`.
@@ -156,11 +159,6 @@ impl Site {
             lease: OnceCell::new(),
             constant_subject: OnceCell::new(),
         }
-    }
-
-    /// Whether `/o` has fixed the pattern.
-    pub(crate) fn is_fixed(&self) -> bool {
-        self.compiles_once && self.pattern.borrow().is_some()
     }
 
     /// Whether the match is sure to fail and to change nothing. Most tests in a lexer end here.

@@ -28,9 +28,9 @@ pub(super) fn register(vm: &mut Vm) {
             ("FIRSTKEY", |vm, arguments, _| forward(vm, "FIRSTKEY", arguments)),
             ("NEXTKEY", |vm, arguments, _| forward(vm, "NEXTKEY", arguments)),
             ("SCALAR", |vm, arguments, _| forward(vm, "SCALAR", arguments)),
-            ("STORE", refuse),
-            ("DELETE", refuse),
-            ("CLEAR", refuse),
+            ("STORE", |vm, arguments, _| forward(vm, "STORE", arguments)),
+            ("DELETE", |vm, arguments, _| forward(vm, "DELETE", arguments)),
+            ("CLEAR", |vm, arguments, _| forward(vm, "CLEAR", arguments)),
         ],
     );
 }
@@ -65,10 +65,15 @@ fn tie_hash(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn forward(vm: &mut Vm, method: &str, arguments: &[Value]) -> Result<Value> {
+    let parameters: &[&str] = match method {
+        "STORE" => &["$key", "$value"],
+        "FETCH" | "EXISTS" | "DELETE" => &["$key"],
+        "NEXTKEY" => &["$lastkey"],
+        _ => &[],
+    };
+    if arguments.len() != parameters.len() + 1 {
+        return Err(vm.error(format!("Usage: Tie::Hash::NamedCapture::{method}({})", parameters.join(", "))));
+    }
     let [Value::ScalarRef(all), rest @ ..] = arguments else { return Ok(Value::Undef) };
-    Names { all: all.get().plain_truth() }.call(vm, method, rest, Context::Scalar)
-}
-
-fn refuse(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    Err(vm.read_only())
+    Names { all: all.get().plain_truth(), object: Value::Undef }.call(vm, method, rest, Context::Scalar)
 }

@@ -34,7 +34,9 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     if let Some(array) = array {
         vm.add_tie(&glob.array(), array);
     }
-    vm.add_tie(&glob.hash(), Names { all });
+    let (object, class) = (Value::ScalarRef(Scalar::new(all.into())), vm.package("Tie::Hash::NamedCapture"));
+    let object = vm.bless(&object, &class).map_or(Value::Undef, |()| object);
+    vm.add_tie(&glob.hash(), Names { all, object });
 }
 
 impl Vm {
@@ -205,9 +207,14 @@ impl Tie for Groups {
 /// `%+`, or with `all` `%-`.
 pub(super) struct Names {
     pub(super) all: bool,
+    pub(super) object: Value,
 }
 
 impl Tie for Names {
+    fn object(&self) -> Value {
+        self.object.clone()
+    }
+
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let key = arguments.first().map(|key| vm.to_str(key)).transpose()?;
         match (method, key) {

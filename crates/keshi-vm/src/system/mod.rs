@@ -5,6 +5,7 @@ mod directories;
 pub(crate) mod environment;
 mod files;
 mod ipc;
+mod locale;
 mod process;
 mod signals;
 mod status;

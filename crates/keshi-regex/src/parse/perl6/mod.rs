@@ -448,11 +448,6 @@ impl<'a> Parser<'a> {
         Some(group)
     }
 
-    fn hidden_group(&mut self) -> u32 {
-        self.tree.hidden_count += 1;
-        self.last_visible_group + self.tree.hidden_count
-    }
-
     /// Reads a name, which may have a `-` before a letter. It is empty if there is none.
     fn identifier(&mut self) -> &'a [u8] {
         let start = self.at;
