@@ -57,6 +57,10 @@ impl<'a> Parser<'a> {
             let mut item = self.class_item(start)?;
             if let Escape::String(codes) = &item {
                 match &mut strings {
+                    _ if codes.is_empty() && !self.flags.strict => {
+                        self.warn("Ignoring zero length \\N{} in character class");
+                        continue;
+                    }
                     Some(strings) if !self.is_range_next() => {
                         strings.push(codes.clone());
                         continue;
@@ -106,7 +110,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn first_of_string(&mut self, codes: &[CodePoint]) -> Parsed<CodePoint> {
-        if self.flags.strict {
+        if codes.is_empty() {
+            return self.fail("Zero length \\N{}");
+        } else if self.flags.strict {
             return self.fail_at(self.at - 1, "\\N{} here is restricted to one character");
         }
         self.warn("Using just the first character returned by \\N{} in character class");

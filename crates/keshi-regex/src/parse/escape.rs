@@ -55,7 +55,8 @@ impl<'a> Parser<'a> {
                 self.at -= 1;
                 match self.common_escape(false)? {
                     Escape::Character(code) => self.literal(&[code]),
-                    Escape::String(codes) => self.literal(&codes),
+                    Escape::String(codes) if codes.is_empty() => Node::Empty,
+Escape::String(codes) => self.literal(&codes),
                     Escape::Member(Member::Posix(class), negated) => {
                         Node::Posix { class, negated, charset: self.flags.charset }
                     }
@@ -313,6 +314,9 @@ impl<'a> Parser<'a> {
                     Some(_) => return self.fail_at(at, "Invalid hexadecimal number in \\N{U+...}"),
                 }
             }
+        } else if name == b"_" {
+            // What the compiler leaves for a name that stands for no characters.
+            return Ok(Escape::String(codes));
         } else {
             codes = self.resolver.named_character(&self.to_string(name)).unwrap_or_default();
         }

@@ -179,7 +179,8 @@ impl Parser<'_> {
         if is_named {
             self.input.position += 2;
             let codes: Vec<String> = self.named_characters()?.iter().map(|code| format!("{code:02X}")).collect();
-            text.bytes.extend(format!("\\N{{U+{}}}", codes.join(".")).bytes());
+            let name = if codes.is_empty() { "_".into() } else { format!("U+{}", codes.join(".")) };
+            text.bytes.extend(format!("\\N{{{name}}}").bytes());
             return Ok(());
         }
         let length = if self.at(1) == b'c' && self.at(2) != b'$' { 3 } else { 2 };
