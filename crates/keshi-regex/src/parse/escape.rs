@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
                 match self.common_escape(false)? {
                     Escape::Character(code) => self.literal(&[code]),
                     Escape::String(codes) if codes.is_empty() => Node::Empty,
-Escape::String(codes) => self.literal(&codes),
+                    Escape::String(codes) => self.literal(&codes),
                     Escape::Member(Member::Posix(class), negated) => {
                         Node::Posix { class, negated, charset: self.flags.charset }
                     }

@@ -75,8 +75,8 @@ fn forward(vm: &mut Vm, method: &str, arguments: &[Value]) -> Result<Value> {
         return Err(vm.error(format!("Usage: Tie::Hash::NamedCapture::{method}({})", parameters.join(", "))));
     }
     if matches!(method, "STORE" | "DELETE" | "CLEAR") {
-return Err(vm.read_only());
-}
+        return Err(vm.read_only());
+    }
     let [Value::ScalarRef(all), rest @ ..] = arguments else { return Ok(Value::Undef) };
     Names { all: all.get().plain_truth(), object: Value::Undef }.call(vm, method, rest, Context::Scalar)
 }

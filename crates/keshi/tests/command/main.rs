@@ -1,6 +1,7 @@
 //! Tests of the `keshi` command, in one binary so that they link once.
 
 mod cases;
+mod engines;
 mod switches;
 
 use std::process::{Command, Stdio};
