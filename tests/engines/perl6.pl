@@ -12,7 +12,7 @@ my ($native, $six) = qr/(?i)x+/;
     check('a@b.c $1' =~ s/'a@b.c' \s <[$#']> (\d)/<$1>/r, '<1>');
     check(join('|', split /\s* ',' \s*/, 'a , b,c'), 'a|b|c');
     check(join('|', split /<digit>/, 'a1b'), 'a|b');
-    check('size = 10, 20' =~ /:s $<key>=<.ident> '=' (\d+)+ % ','/ && "$+{key} $1", 'size 20');
+    check('size = 10, 20' =~ /:s $<key>=<.ident> '=' (\d+)+ % ',' / && "$+{key} $1", 'size 20');
     my ($text, $source) = ('a+ b', '\d ** 2');
     check(scalar('a+ b12' =~ /^ \Q$text\E $source $/), 1);
     check(scalar('1xX2' =~ /^ \d $native \d $/), 1);
