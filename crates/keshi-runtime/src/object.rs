@@ -50,6 +50,8 @@ pub mod flag {
     pub const LVALUE: u16 = 1 << 10;
     /// The cell of an array element that does not exist until it is assigned to.
     pub const ABSENT: u16 = 1 << 11;
+    /// The cell of a constant, made only because something needed one.
+    pub const LITERAL: u16 = 1 << 12;
 
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;

@@ -40,6 +40,12 @@ impl Scalar {
         scalar
     }
 
+    pub fn literal(value: Value) -> Ptr<Scalar> {
+        let scalar = Scalar::new(value);
+        scalar.set_flag(flag::READ_ONLY | flag::LITERAL, true);
+        scalar
+    }
+
     /// For fast paths. It may be written only if none of [`flag::SLOW_WRITE`] is set.
     #[inline(always)]
     pub fn slot(&self) -> *mut Value {

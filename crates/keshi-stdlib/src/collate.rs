@@ -124,7 +124,11 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("_getHexArray", |vm, arguments, _| {
                 vm.to_text(arguments.at(0)).and_then(|text| vm.list(hex_numbers(&text)))
             }),
-            ("_isIllegal", |_, arguments, _| Ok((!arguments.at(0).is_defined() || code(arguments) > 0x10_ffff).into())),
+            ("_isIllegal", |_, arguments, _| {
+                Ok((!arguments.at(0).is_defined()
+                    || !keshi_runtime::encoding::is_interchangeable(code(arguments).into()))
+                .into())
+            }),
             ("_isUIdeo", |vm, arguments, _| {
                 Ok(matches!(implicit_base(code(arguments), vm.to_int(arguments.at(1))?), HAN | MORE_HAN).into())
             }),

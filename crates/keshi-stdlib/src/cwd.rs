@@ -15,14 +15,15 @@ fn to_value(path: PathBuf) -> Str {
 }
 
 pub fn getcwd(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    Ok(vm.outcome(std::env::current_dir()).map(to_value).into())
+    let path = vm.outcome(std::env::current_dir()).map(to_value);
+    Ok(vm.tainted(path.into()))
 }
 
 fn abs_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let name = arguments.defined(0).filter(|name| !name.plain_str().is_empty()).cloned().unwrap_or(".".into());
     let resolved =
         vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(keshi_vm::system::as_path(&name))));
-    Ok(resolved.map(to_value).into())
+    Ok(vm.tainted(resolved.map(to_value).into()))
 }
 
 /// Unlike `realpath`, this lets the last part be missing. A loop of links fails with another error, so this ends.

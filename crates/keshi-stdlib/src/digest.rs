@@ -331,7 +331,10 @@ fn hmac(vm: &mut Vm, algorithm: u32, arguments: &[Value]) -> Result<Vec<u8>> {
 fn add_file(vm: &mut Vm, arguments: &[Value], universal_newlines: bool) -> Result<Value> {
     let (mut state, target) = (State::load(vm, arguments.at(0))?, vm.to_handle(arguments.at(1))?);
     if target.io.is_none() {
-        return Err(vm.error(format!("Bad filehandle: {}", arguments.at(1).plain_str())));
+        return Err(vm.error(format!(
+            "Bad filehandle: {}",
+            if target.glob.is_some() { target.name() } else { arguments.at(1).plain_str().to_string() }
+        )));
     } else if !target.is_open() {
         return Err(vm.error("No filehandle passed"));
     }

@@ -218,12 +218,12 @@ fn convert(vm: &mut Vm, arguments: &[Value], conversion: Conversion) -> Result<V
     if !source.is_defined() {
         return Ok(Value::Undef);
     }
-    let source = vm.to_str(&source)?;
+    let (is_tainted, source) = (source.is_tainted(), vm.to_str(&source)?);
     let (result, rest) = conversion(vm, &encoding, source, &check)?;
     if check.changes_source() {
         store_rest(vm, arguments.at(1), rest.into())?;
     }
-    Ok(result.into())
+    Ok(if is_tainted { vm.tainted(result.into()) } else { result.into() })
 }
 
 fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Result<(Str, Str)> {

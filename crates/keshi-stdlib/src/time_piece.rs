@@ -172,7 +172,7 @@ fn strptime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     scanner.scan(format.bytes()).ok_or_else(|| vm.error("Error parsing time"))?;
     if !scanner.rest.is_empty() {
         let garbage = format!("Garbage at end of string in strptime: {}", Str::from_bytes(scanner.rest));
-        for message in [garbage, "Perhaps a format flag did not match the actual input? Verify that all of the input string has been parsed by the format.".into()] {
+        for message in [garbage, "Perhaps a format flag did not match the actual input?".into()] {
             let message = message + &vm.location();
             vm.emit_warning(message.into())?;
         }

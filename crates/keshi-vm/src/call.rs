@@ -32,7 +32,7 @@ pub(crate) unsafe fn argument_cell(argument: *mut Value) -> Ptr<Scalar> {
     // SAFETY: the slot is live, and nothing else borrows it.
     unsafe {
         if let Value::Literal(constant) = *argument {
-            argument.write(Value::Cell(Scalar::read_only((*constant).read())));
+            argument.write(Value::Cell(Scalar::literal((*constant).read())));
         }
         (*follow(argument)).promote()
     }

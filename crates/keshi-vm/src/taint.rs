@@ -65,7 +65,7 @@ impl Vm {
     }
 
     /// Refuses, or warns of, tainted data in `operation`.
-    pub(crate) fn refuse_taint(&mut self, operation: &str) -> Result<()> {
+    pub fn refuse_taint(&mut self, operation: &str) -> Result<()> {
         self.insecure(&format!("dependency in {operation}"))
     }
 

@@ -41,6 +41,8 @@ pub struct Vm {
     interned: HashMap<Box<[u8]>, Str>,
     characters: [Option<Str>; 256],
     pub(crate) empty: Str,
+    /// What `\undef` refers to.
+    pub(crate) undefined: keshi_runtime::Ptr<keshi_runtime::Scalar>,
     /// `ARRAY` and `HASH`.
     pub(crate) type_names: [Str; 2],
     /// The class that `bless` last used, and the generation then.
@@ -85,6 +87,7 @@ impl Vm {
             interned: HashMap::default(),
             characters: [const { None }; 256],
             empty: Str::default(),
+            undefined: keshi_runtime::Scalar::literal(Value::Undef),
             type_names: ["ARRAY".into(), "HASH".into()],
             last_blessing: None,
             heat_step: u32::MAX,

@@ -183,7 +183,7 @@ impl Window {
     pub(crate) fn cell(self, operand: Operand) -> Ptr<Scalar> {
         match self.raw(operand) {
             constant if operand.is_constant() && !matches!(constant, Value::Cell(_)) => {
-                Scalar::read_only(constant.clone())
+                Scalar::literal(constant.clone())
             }
             slot => slot.promote(),
         }

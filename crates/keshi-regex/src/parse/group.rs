@@ -440,7 +440,9 @@ fn closing_brace(pattern: &[u8], start: usize) -> Option<usize> {
     let mut depth = 0;
     let ends = |at: &usize| pattern[*at..].starts_with(b"})");
     let balanced = (start..pattern.len()).find(|at| {
-        depth += i32::from(pattern[*at] == b'{') - i32::from(pattern[*at] == b'}');
+        if pattern[*at - 1] != b'\\' {
+            depth += i32::from(pattern[*at] == b'{') - i32::from(pattern[*at] == b'}');
+        }
         depth < 0 && ends(at)
     });
     balanced.or_else(|| (start..pattern.len()).find(ends))

@@ -228,16 +228,18 @@ fn is_scalar_value(code: u64) -> bool {
     u32::try_from(code).is_ok_and(|code| char::from_u32(code).is_some())
 }
 
-/// Strict UTF-8 has no surrogates, non-characters or code points beyond Unicode.
+/// False for surrogates, non-characters and code points beyond Unicode, which strict UTF-8 refuses.
+pub fn is_interchangeable(code: u64) -> bool {
+    is_scalar_value(code) && code & 0xfffe != 0xfffe && !(0xfdd0..0xfdf0).contains(&code)
+}
+
 fn valid_utf8_prefix(input: &[u8], strict: bool) -> usize {
     let mut used = 0;
     loop {
         used += 16 * input[used..].as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
         used += input[used..].iter().take_while(|byte| byte.is_ascii()).count();
         match codepoint::decode(&input[used..]) {
-            Some((code, length))
-                if !strict || is_scalar_value(code) && code & 0xfffe != 0xfffe && !(0xfdd0..0xfdf0).contains(&code) =>
-            {
+            Some((code, length)) if !strict || is_interchangeable(code) => {
                 used += length;
             }
             _ => return used,

@@ -5,7 +5,7 @@ sub values {
     my $site      = DynaLoader::_site_directory() // '';
     my $directory = $^X =~ s{/[^/]*\z}{}r;
     my @found     = grep !ref && $_ ne "$site/lib", @INC;
-    my ($library) = grep -f "$_/File/Basename.pm", @found;
+    my ($library) = (grep(-f "$_/ExtUtils/typemap", @found), grep -f "$_/File/Basename.pm", @found);
     my ($binary)  = (grep(-f "$_/CORE/config.h", @found), grep -f "$_/IO/Handle.pm", @found);
 
     # Every Makefile depends on this file in archlib, and warns unless it is the one that was loaded.
@@ -30,7 +30,7 @@ sub values {
         map({ ($_, 'XS-is-not-supported-by-Keshi') } qw(cc ld cpp cpprun)),
         map({ ($_, '') } qw(cccdlflags ccdlflags perllibs libc libpth plibpth loclibpth locincpth incpth usrinc)),
         map({ ($_, $_) } qw(bzip2 cmp cut date egrep expr find gzip less more nm nroff perl ranlib tar uname uniq zip)),
-        full_ar => 'ar', lns => 'ln -s', make_set_make => '#', cf_by => '', cf_email => '', perladmin => '',
+        eunicefix => ':', full_ar => 'ar', lns => 'ln -s', make_set_make => '#', cf_by => '', cf_email => '', perladmin => '',
     );
 }
 

@@ -131,7 +131,7 @@ fn element_prefix(name: &str, sigil: char) -> String {
 fn is_braced(name: &str) -> bool {
     let name = name.strip_prefix('\\').unwrap_or(name);
     let Some(rest) = name.get(1..).and_then(|rest| rest.strip_prefix('{')) else {
-        return name.starts_with('*') && name.matches('{').count() == 1;
+        return name.starts_with('*') && name.matches(['{', '[']).count() == 1;
     };
     let mut depth = 1;
     let end = rest.find(|character| {

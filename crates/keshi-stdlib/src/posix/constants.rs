@@ -61,6 +61,8 @@ pub(super) fn install(vm: &mut Vm) {
         ("HUGE_VAL", f64::INFINITY),
         ("INFINITY", f64::INFINITY),
         ("NAN", f64::NAN),
+        ("Inf", f64::INFINITY),
+        ("NaN", f64::NAN),
         ("M_1_PI", consts::FRAC_1_PI),
         ("M_2_PI", consts::FRAC_2_PI),
         ("M_2_SQRTPI", consts::FRAC_2_SQRT_PI),

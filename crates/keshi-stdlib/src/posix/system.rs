@@ -24,6 +24,9 @@ macro_rules! numeric_calls {
 macro_rules! named_calls {
     ($vm:ident, $($name:ident($($parameter:ident),*))*) => {
         $vm.define_natives("POSIX", &[$((stringify!($name), |vm, arguments, _| {
+            if stringify!($name) == "mkfifo" && arguments.iter().any(Value::is_tainted) {
+                vm.refuse_taint("mkfifo")?;
+            }
             let Some(path) = vm.to_path(arguments.at(0), stringify!($name))? else { return Ok(Value::Undef) };
             let [$($parameter),*] = integers(vm, arguments.rest(1))?;
             // SAFETY: the name ends in a NUL.
@@ -114,6 +117,11 @@ fn released(file: Descriptor) -> i64 {
 fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let Some(path) = vm.to_path(arguments.at(0), "open")? else { return Ok(Value::Undef) };
     let flags = arguments.get(1).map_or(Ok(0), |flags| vm.to_int(flags))?;
+    if flags as i32 & (libc::O_ACCMODE | libc::O_APPEND | libc::O_CREAT | libc::O_TRUNC | libc::O_EXCL) != 0
+        && arguments.iter().any(Value::is_tainted)
+    {
+        vm.refuse_taint("open")?;
+    }
     let permissions = arguments.get(2).map_or(Ok(0o666), |permissions| vm.to_int(permissions))?;
     Ok(vm
         .outcome(Descriptor::open(&path, flags as i32, permissions as u32))
@@ -125,7 +133,7 @@ fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (file, length, mut bytes) = (vm.to_int(arguments.at(0))?, vm.to_int(arguments.at(2))?, Vec::new());
     let Some(count) = vm.outcome(borrowed(file).read(&mut bytes, length as usize)) else { return Ok(Value::Undef) };
-    vm.assign(arguments.at(1), bytes[..].into())?;
+    vm.assign(arguments.at(1), vm.tainted(bytes[..].into()))?;
     system_result(vm, count as i64)
 }
 

@@ -414,7 +414,6 @@ impl Parser<'_> {
             "uc",
             "ucfirst",
             "unpack",
-            "values",
             "vec",
             "wantarray",
         ];

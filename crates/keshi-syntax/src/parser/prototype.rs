@@ -25,6 +25,11 @@ impl Parser<'_> {
                 }
                 arguments
             }
+            // After a sub that takes a list, `<` can only start a term.
+            _ if self.at(0) == b'<' && self.at(1) == b' ' => {
+                let mut arguments = vec![self.operand(Level::Assign)?];
+                self.more_items(&mut arguments).map(|()| arguments)?
+            }
             _ => self.list()?,
         };
         if let Some(constant) = constant.filter(|_| arguments.is_empty()) {

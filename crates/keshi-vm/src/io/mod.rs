@@ -80,6 +80,8 @@ pub(crate) fn register(vm: &mut Vm) {
         vm.glob(&name.to_lowercase()).replace_io(Some(io));
     }
     vm.files.selected = vm.glob("STDOUT");
+    let arguments = vm.glob("ARGV");
+    vm.glob_io(&arguments);
     vm.glob("IO::File::ISA").array().extend(["IO::Handle", "IO::Seekable", "Exporter"].map(Value::from));
     for register in [
         control::register,

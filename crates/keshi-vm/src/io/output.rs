@@ -148,7 +148,7 @@ impl Vm {
             ),
             _ => return Ok(()),
         };
-        self.warn(category, message)
+        self.warn_by_default(category, message)
     }
 
     #[inline]

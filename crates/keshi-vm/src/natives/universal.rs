@@ -103,7 +103,7 @@ fn missing_import(vm: &mut Vm, arguments: &[Value], method: &str) -> Result<Valu
             return Err(vm.error("UNIVERSAL does not export anything"));
         } else if class.bytes() != b"_charnames" {
             let message = format!(
-                "Attempt to call undefined {method} method with arguments (\"{first}\"{more}) via package \"{class}\" \
+                "Attempt to call missing {method} method with arguments (\"{first}\"{more}) via package \"{class}\" \
                  (Perhaps you forgot to load the package?)"
             );
             vm.warn_by_default(Category::MissingImport, message)?;

@@ -80,7 +80,12 @@ pub(crate) fn deref(
 
 #[inline(never)]
 pub(crate) fn reference(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable: Operand) -> Result<()> {
-    at.set(vm, dst, Value::ScalarRef(at.cell(variable)))
+    let mut cell = at.cell(variable);
+    // There is only one `undef`, and programs compare references with it.
+    if cell.has(keshi_runtime::flag::LITERAL) && !cell.get().is_defined() {
+        cell = vm.undefined.clone();
+    }
+    at.set(vm, dst, Value::ScalarRef(cell))
 }
 
 /// What a closure or an `eval` holds of a variable: its cell or its container, or a weak capture as it is.
