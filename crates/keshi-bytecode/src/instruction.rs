@@ -42,6 +42,8 @@ macro_rules! for_each_instruction {
             Adopt adopt { sigil: Sigil, dst: Out, variable: u32 };
             /// The cell of a package scalar.
             GlobalScalar global_scalar { dst: Out, glob: In };
+            /// Its value.
+            GlobalValue global_value { dst: Out, glob: In };
             /// The cell, container, code or glob that `src` refers to or names.
             Deref deref { sigil: Sigil, vivify: bool, dst: Out, src: In };
             /// `\$variable`.
@@ -130,6 +132,8 @@ macro_rules! for_each_instruction {
             UnpackArray unpack_array { array: In, targets: Targets };
             /// Assigns the list at `mark` to the cells and containers above `targets`. With `keep` those remain.
             AssignList assign_list { keep: bool, count: Out, mark: In, targets: In };
+            /// Assigns the list at `mark` to the elements that the list at `keys` names.
+            AssignSlice assign_slice { sigil: Sigil, container: In, mark: In, keys: In };
 
             /// `@_` as a real array.
             Arguments arguments { dst: Out };

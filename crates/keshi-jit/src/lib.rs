@@ -5,7 +5,9 @@
 //! inline, and calls the interpreter's own handler for everything else.
 
 mod analysis;
+mod calls;
 mod elements;
+mod globals;
 mod memory;
 mod moves;
 mod numbers;

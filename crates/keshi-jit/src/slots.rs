@@ -144,10 +144,15 @@ impl Translator<'_> {
     pub fn retain(&mut self, found: Value, payload: Value) {
         let join = self.builder.create_block();
         self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::STR as i64, join);
-        let count = self.builder.ins().load(I32, TRUSTED, payload, 0);
-        let count = self.builder.ins().iadd_imm_s(count, 1);
-        self.builder.ins().store(TRUSTED, count, payload, 0);
+        self.add_to(payload, 0, 1);
         self.pass_to(join, &[], join);
+    }
+
+    /// Changes a 32-bit counter.
+    pub fn add_to(&mut self, object: Value, offset: usize, change: i64) {
+        let count = self.builder.ins().load(I32, TRUSTED, object, offset as i32);
+        let count = self.builder.ins().iadd_imm_s(count, change);
+        self.builder.ins().store(TRUSTED, count, object, offset as i32);
     }
 
     /// The first half of taking an operand's value: everything that can still fail.

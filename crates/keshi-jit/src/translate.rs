@@ -26,6 +26,7 @@ pub struct Translator<'a> {
     /// The instruction being translated, and the state as far as its code has got.
     pub index: usize,
     pub state: State,
+    pub frame_slot: Option<cranelift_codegen::ir::StackSlot>,
     blocks: Vec<Option<Block>>,
     /// Blocks that only return a status, to be filled in at the end.
     exits: Vec<(Block, usize)>,
@@ -64,6 +65,7 @@ pub fn translate(
         state: analysis.entry.clone(),
         blocks: analysis.starts.iter().map(|start| start.as_ref().map(|_| builder.create_block())).collect(),
         exits: Vec::new(),
+        frame_slot: None,
         leave,
         signatures: (0..=6).map(|count| builder.import_signature(signature(count))).collect(),
         builder,
@@ -138,6 +140,12 @@ impl<'a> Translator<'a> {
             I::NextInRange { state, variable, target } if self.analysis.counts(&op.instruction) => {
                 self.count(state, variable, target);
             }
+            I::NextInRange { state, variable, target } if variable.is_constant() => {
+                self.count_global(state, variable, target)
+            }
+            I::GlobalScalar { dst, glob } => self.global_cell(dst, glob),
+            I::GlobalValue { dst, glob } => self.global_value(dst, glob),
+            I::Call { .. } | I::CallMethod { .. } => self.call_sub(op.instruction),
             I::JumpIf { when, value, .. } => self.jump_if(when, value),
             I::JumpDefined { when, value, .. } => self.jump_defined(when, value),
             I::Copy { dst, src } => self.copy(dst, src),
@@ -237,10 +245,13 @@ impl<'a> Translator<'a> {
         self.builder.switch_to_block(next);
     }
 
-    fn call(&mut self, function: usize, extra: &[Value]) -> Value {
+    pub fn call(&mut self, function: usize, extra: &[Value]) -> Value {
         let (op, function) = (self.integer(std::ptr::from_ref(self.op()) as i64), self.integer(function as i64));
-        let arguments = [&[self.vm, self.frame, op], extra].concat();
-        let call = self.builder.ins().call_indirect(self.signatures[arguments.len()], function, &arguments);
+        self.call_address(function, &[&[self.vm, self.frame, op], extra].concat())
+    }
+
+    pub fn call_address(&mut self, function: Value, arguments: &[Value]) -> Value {
+        let call = self.builder.ins().call_indirect(self.signatures[arguments.len()], function, arguments);
         self.builder.inst_results(call)[0]
     }
 

@@ -16,6 +16,8 @@ pub struct Code {
     pub entries: [Cell<*const ()>; 3],
     body: UnsafeCell<Option<Rc<dyn Any>>>,
     captures: UnsafeCell<Box<[Value]>>,
+    /// Where they start, at an offset that machine code can rely on.
+    first_capture: Cell<*mut Value>,
     /// Closures of one sub share this until one of them is renamed.
     description: RefCell<Rc<Description>>,
 }
@@ -37,16 +39,23 @@ pub struct Description {
 }
 
 impl Code {
+    pub const DEPTH_OFFSET: usize = std::mem::offset_of!(Code, depth);
+    pub const ENTRIES_OFFSET: usize = std::mem::offset_of!(Code, entries);
+    pub const CAPTURES_OFFSET: usize = std::mem::offset_of!(Code, first_capture);
+
     #[inline]
     pub fn new(description: Rc<Description>, body: Option<Rc<dyn Any>>, captures: Box<[Value]>) -> Ptr<Code> {
-        Ptr::new(Code {
+        let code = Ptr::new(Code {
+            first_capture: Cell::new(std::ptr::null_mut()),
             header: Header::new(Kind::Code),
             depth: Cell::new(0),
             entries: [const { Cell::new(std::ptr::null()) }; 3],
             body: body.into(),
             captures: captures.into(),
             description: description.into(),
-        })
+        });
+        code.first_capture.set(code.captures_pointer());
+        code
     }
 
     pub fn description(&self) -> Rc<Description> {
@@ -102,6 +111,7 @@ impl Code {
         self.entries.iter().for_each(|entry| entry.set(std::ptr::null()));
         // SAFETY: as in `body`; no frame points into the old ones.
         drop(unsafe { (self.body.get().replace(body), self.captures.get().replace(captures)) });
+        self.first_capture.set(self.captures_pointer());
         true
     }
 

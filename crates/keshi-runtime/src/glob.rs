@@ -11,6 +11,8 @@ pub struct Glob {
     pub(crate) header: Header,
     /// Shared after `*a = *b`, and by copies of the glob.
     slots: UnsafeCell<Rc<Slots>>,
+    /// Where they are, at an offset that machine code can rely on.
+    slots_address: Cell<*const Slots>,
     pub package: Str,
     pub name: Str,
     /// A bit for each kind of variable that another package has assigned here; see [`imported`].
@@ -53,12 +55,31 @@ macro_rules! slots {
 }
 
 impl Glob {
+    pub const SLOTS_OFFSET: usize = std::mem::offset_of!(Glob, slots_address);
+    /// Within the slots.
+    pub const SCALAR_OFFSET: usize = std::mem::offset_of!(Slots, scalar);
+    pub const CODE_OFFSET: usize = std::mem::offset_of!(Slots, code);
+
+    /// For fast paths: the scalar, or null. It lasts until the glob next changes.
+    #[inline(always)]
+    pub fn scalar_pointer(&self) -> *const Scalar {
+        // SAFETY: the borrows end here, before the slots can change.
+        unsafe { (*(&*self.slots.get()).scalar.get()).as_deref().map_or(std::ptr::null(), std::ptr::from_ref) }
+    }
+
     pub fn new(package: Str, name: Str) -> Ptr<Glob> {
         Glob::with_slots(package, name, Rc::default())
     }
 
     fn with_slots(package: Str, name: Str, slots: Rc<Slots>) -> Ptr<Glob> {
-        Ptr::new(Glob { header: Header::new(Kind::Glob), slots: slots.into(), package, name, imported: Cell::new(0) })
+        Ptr::new(Glob {
+            header: Header::new(Kind::Glob),
+            slots_address: Rc::as_ptr(&slots).into(),
+            slots: slots.into(),
+            package,
+            name,
+            imported: Cell::new(0),
+        })
     }
 
     /// What `my $copy = *glob` holds: it keeps these slots even after the original is given others.
@@ -140,6 +161,7 @@ impl Glob {
     }
 
     pub fn replace_slots(&self, slots: Rc<Slots>) -> Rc<Slots> {
+        self.slots_address.set(Rc::as_ptr(&slots));
         // SAFETY: as in `slots`.
         unsafe { self.slots.get().replace(slots) }
     }

@@ -84,6 +84,9 @@ pub(crate) struct Extra {
 
 impl Header {
     pub const FLAGS_OFFSET: usize = std::mem::offset_of!(Header, flags);
+    /// Each of these words is zero in a plain object.
+    pub const CLASS_OFFSET: usize = std::mem::offset_of!(Header, class);
+    pub const EXTRA_OFFSET: usize = std::mem::offset_of!(Header, extra);
 
     #[inline]
     pub(crate) fn new(kind: Kind) -> Header {
@@ -139,6 +142,13 @@ impl Header {
     pub fn class_address(&self) -> *const Package {
         // SAFETY: as in `class`.
         unsafe { (*self.class.get()).as_ref().map_or(std::ptr::null(), Rc::as_ptr) }
+    }
+
+    /// False if the object's class is known to overload nothing, or there is no class.
+    #[inline(always)]
+    pub fn may_overload(&self) -> bool {
+        // SAFETY: the borrow ends here, before the class can change.
+        unsafe { (*self.class.get()).as_ref().is_some_and(|class| class.may_overload()) }
     }
 
     #[inline]
@@ -284,6 +294,17 @@ pub(crate) struct Reaper {
 /// The object's count has reached zero.
 #[inline(never)]
 pub(crate) unsafe fn free(object: NonNull<Header>) {
+    // SAFETY: the object is still whole. A plain scalar that holds no object has nothing else to free but a string.
+    unsafe {
+        let header = object.as_ref();
+        if header.kind == Kind::Scalar
+            && header.is_plain()
+            && (*object.cast::<Scalar>().as_ref().slot()).object().is_none()
+        {
+            object.cast::<Scalar>().as_ref().slot().replace(Value::Undef).discard();
+            return std::alloc::dealloc(object.as_ptr().cast(), std::alloc::Layout::new::<Scalar>());
+        }
+    }
     let mut reaper = Reaper { depth: 0, later: Vec::new() };
     let mut next = Some(object);
     while let Some(object) = next {
@@ -294,7 +315,7 @@ pub(crate) unsafe fn free(object: NonNull<Header>) {
 }
 
 impl Reaper {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, value: Value) {
         let Some(header) = value.object().map(NonNull::from) else { return value.discard() };
         std::mem::forget(value);

@@ -42,6 +42,8 @@ pub struct Package {
     pub uses_c3: Cell<bool>,
     /// The generation at which the class was last seen to have no destructor.
     pub no_destructor_at: Cell<u64>,
+    /// Likewise, to overload nothing.
+    pub no_overloading_at: Cell<u64>,
     pub cache: RefCell<ClassCache>,
     /// What the `class` feature knows about it.
     pub definition: RefCell<Option<Rc<dyn Any>>>,
@@ -55,6 +57,8 @@ pub struct ClassCache {
     pub linearization: Option<Rc<[Str]>>,
     pub methods: HashMap<Box<str>, Option<Ptr<Code>>, foldhash::fast::RandomState>,
     pub is_overloaded: Option<bool>,
+    /// What `isa` has answered, by name.
+    pub kinds: Vec<(Str, bool)>,
     /// Whether objects need listing for global destruction, and whether they overload dereferencing.
     pub blessing: Option<(bool, bool)>,
 }
@@ -66,12 +70,18 @@ impl Package {
             stash,
             uses_c3: Cell::new(false),
             no_destructor_at: Cell::new(u64::MAX),
+            no_overloading_at: Cell::new(u64::MAX),
             cache: RefCell::default(),
             definition: RefCell::default(),
             world,
         });
         package.stash.set_stash_package(package.clone());
         package
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_overload(&self) -> bool {
+        self.no_overloading_at.get() != self.world.generation.get()
     }
 
     /// Lists an object of this class for global destruction.

@@ -19,7 +19,7 @@ pub struct Builtin {
 
 /// Looks a function up by its name.
 pub fn find(name: &str) -> Option<&'static Builtin> {
-    ALL.binary_search_by(|builtin| builtin.name.cmp(name)).ok().map(|index| &ALL[index])
+    ALL.binary_search_by(|builtin| builtin.name.bytes().cmp(name.bytes())).ok().map(|index| &ALL[index])
 }
 
 /// What `prototype "CORE::name"` gives.

@@ -267,7 +267,7 @@ impl Vm {
             return Err(self.too_deep());
         }
         let depth = code.depth.get();
-        if depth == 99 {
+        if depth == crate::machine::WARNED_DEPTH {
             self.warn_of_depth(code)?;
         }
         code.depth.set(depth + 1);
@@ -275,16 +275,37 @@ impl Vm {
         self.registers.top = top;
         self.frame = &raw mut frame;
         // SAFETY: the frame is complete, and its registers hold no counted values.
-        let mut outcome = unsafe { self.execute(self.frame, routine) };
-        if self.undo.len() > height || frame.real_arguments.is_some() {
-            outcome = self.clean_up(height, outcome);
-        }
-        self.frame = frame.parent;
-        self.registers.top = frame.tables[0];
-        self.last_match = last_match;
-        code.depth.set(code.depth.get() - 1);
+        let outcome = unsafe {
+            let outcome = self.execute(self.frame, routine);
+            self.leave_routine(&raw mut frame, height, last_match, outcome)
+        };
         std::mem::forget(frame);
-        outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, context, result))
+        outcome
+    }
+
+    /// # Safety
+    /// `frame` is the innermost, and its routine has ended with `outcome`.
+    #[inline(always)]
+    pub(crate) unsafe fn leave_routine(
+        &mut self,
+        frame: *mut Frame,
+        height: usize,
+        last_match: u32,
+        mut outcome: Result<()>,
+    ) -> Result<()> {
+        // SAFETY: the frame, its code and the place for its result last until its caller goes on.
+        unsafe {
+            if self.undo.len() > height || (*frame).real_arguments.is_some() {
+                outcome = self.clean_up(height, outcome);
+            }
+            let frame = &*frame;
+            let (depth, routine) = (&(*frame.code).depth, &*frame.routine);
+            self.frame = frame.parent;
+            self.registers.top = frame.tables[0];
+            self.last_match = last_match;
+            depth.set(depth.get() - 1);
+            outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, frame.context, &mut *frame.result))
+        }
     }
 
     #[cold]

@@ -108,8 +108,8 @@ pub struct Routine {
 pub(crate) struct MethodCache {
     pub(crate) generation: u64,
     pub(crate) entries: Vec<(Rc<Package>, Ptr<Code>)>,
-    /// The last class name that stood as the invocant.
-    pub(crate) named: Option<(Str, Ptr<Code>)>,
+    /// The same for class names that stood as the invocant.
+    pub(crate) named: Vec<(Str, Ptr<Code>)>,
 }
 
 impl Body {

@@ -61,7 +61,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn carry_on(&mut self, at: Window, mut outcome: Result<Flow>) -> Result<Flow> {
+    pub(crate) fn carry_on(&mut self, at: Window, mut outcome: Result<Flow>) -> Result<Flow> {
         let code = &at.routine().chunk.code;
         loop {
             let target = match outcome {

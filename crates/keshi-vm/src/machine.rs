@@ -23,6 +23,9 @@ const MOST_FAILURES: u32 = 40;
 /// After this many attempts, code is compiled without speculation.
 const MOST_ATTEMPTS: u32 = 5;
 
+/// A call of a sub that is already running this often may warn.
+pub const WARNED_DEPTH: u32 = 99;
+
 /// What a helper or machine code returns. Any other even number is a `Box<Unwind>`.
 pub mod status {
     pub const NEXT: usize = 0;
@@ -46,7 +49,27 @@ pub mod layout {
     pub const NEXT_ARGUMENT: usize = offset_of!(Frame, next_argument);
     pub const ARGUMENTS_END: usize = offset_of!(Frame, arguments_end);
     pub const RESULT: usize = offset_of!(Frame, result);
+    pub const CONSTANTS: usize = REGISTERS + size_of::<usize>();
+    pub const PC: usize = offset_of!(Frame, pc);
+    pub const ROUTINE: usize = offset_of!(Frame, routine);
+    pub const CODE: usize = offset_of!(Frame, code);
+    pub const PARENT: usize = offset_of!(Frame, parent);
+    pub const FIRST_ARGUMENT: usize = offset_of!(Frame, first_argument);
+    pub const REAL_ARGUMENTS: usize = offset_of!(Frame, real_arguments);
+    pub const LABEL: usize = offset_of!(Frame, label);
+    pub const CONTEXT: usize = offset_of!(Frame, context);
+    pub const FRAME_SIZE: usize = size_of::<Frame>();
     pub const LIST_TOP: usize = offset_of!(Vm, stack.top);
+    pub const LIST_END: usize = offset_of!(Vm, stack.end);
+    pub const REGISTERS_TOP: usize = offset_of!(Vm, registers.top);
+    pub const REGISTERS_END: usize = offset_of!(Vm, registers.end);
+    pub const NATIVE_LIMIT: usize = offset_of!(Vm, native_limit);
+    pub const FRAME: usize = offset_of!(Vm, frame);
+    pub const LAST_MATCH: usize = offset_of!(Vm, last_match);
+    pub const DIRECT_ENTRY: usize = offset_of!(Routine, tiers.direct.entry);
+    pub const REGISTER_BYTES: usize = offset_of!(Routine, tiers.direct.register_bytes);
+    pub const FIRST_CONSTANT: usize = offset_of!(Routine, tiers.direct.first_constant);
+    pub const FIRST_OP: usize = offset_of!(Routine, tiers.direct.first_op);
 }
 
 pub struct Request<'a> {
@@ -78,8 +101,19 @@ pub(crate) struct Target {
     attempts: Cell<u32>,
 }
 
+/// What machine code needs to call a routine itself.
+#[derive(Default)]
+pub(crate) struct Direct {
+    /// Set while the whole routine is compiled, if it never adds to the undo log.
+    entry: Cell<Option<Entry>>,
+    register_bytes: Cell<usize>,
+    first_constant: Cell<usize>,
+    first_op: Cell<usize>,
+}
+
 #[derive(Default)]
 pub(crate) struct Tiers {
+    direct: Direct,
     pub(crate) whole: Target,
     pub(crate) calls: Cell<u32>,
     /// By the instruction that jumps back.
@@ -160,6 +194,57 @@ pub unsafe extern "C" fn assign(
     encode(at.set(vm, dst, value).map(|()| Flow::Next))
 }
 
+/// Whether the glob's sub, if it has one by now, is written in Perl.
+pub fn is_perl_sub(glob: &keshi_runtime::Glob) -> bool {
+    glob.code().is_none_or(|code| crate::Body::with(&code, |body| matches!(body, crate::Body::Perl(_))))
+}
+
+/// The method that a call has found before for this kind of invocant, or null. The call's cache keeps it alive.
+///
+/// # Safety
+/// As for a [`Helper`] of `CallMethod`; `invocant` is one of the frame's slots.
+pub unsafe extern "C" fn cached_method(
+    vm: *mut Vm,
+    frame: *mut Frame,
+    op: *const Op,
+    invocant: *mut Value,
+) -> *const keshi_runtime::Code {
+    // SAFETY: the caller's.
+    let (vm, at, op) = unsafe { (&*vm, Window::new(frame), &*op) };
+    let cache = at.routine().methods[op.note.get() as usize].borrow();
+    cache.find(vm, crate::window::Slot::new(invocant).peek()).map_or(std::ptr::null(), |code| &**code)
+}
+
+/// Ends a call that machine code began itself, from the status that the callee's machine code returned.
+///
+/// # Safety
+/// As for a [`Helper`] of the call. `callee` is the innermost frame, set up as `run_routine` does, and the caller gives
+/// up one count of its code.
+pub unsafe extern "C" fn finish_call(
+    vm: *mut Vm,
+    frame: *mut Frame,
+    op: *const Op,
+    callee: *mut Frame,
+    ending: usize,
+    last_match: u32,
+) -> usize {
+    // SAFETY: the caller's.
+    unsafe {
+        let ((vm, at, op), inner) = (arrive(vm, frame, op), Window::new(callee));
+        let code =
+            std::mem::transmute::<*const keshi_runtime::Code, keshi_runtime::Ptr<keshi_runtime::Code>>((*callee).code);
+        let mut outcome = Ok(());
+        if ending != status::RETURN {
+            let flow = vm.leave_machine_code(inner, &inner.routine().tiers.whole, ending);
+            outcome = vm.carry_on(inner, flow).map(drop);
+        }
+        let outcome = vm.leave_routine(callee, vm.undo.len(), last_match, outcome);
+        let outcome = ops::end_direct_call(vm, at, op, &*callee, outcome);
+        drop(code);
+        encode(outcome.and_then(|()| vm.poll()).map(|()| Flow::Next))
+    }
+}
+
 /// Empties a slot, and runs whatever destructors and signal handlers are due.
 ///
 /// # Safety
@@ -217,6 +302,9 @@ impl Vm {
         target.failures.set(target.failures.get() + 1);
         if target.failures.get() >= MOST_FAILURES || (self.heat_step == 0 && target.failures.get() > 1) {
             target.entry.set(None);
+            if std::ptr::eq(target, &routine.tiers.whole) {
+                routine.tiers.direct.entry.set(None);
+            }
             target.failures.set(0);
             target.steps.set(0);
         }
@@ -256,6 +344,13 @@ impl Vm {
         let routine = at.routine();
         routine.tiers.calls.set(0);
         self.warm(at, &routine.tiers.whole, 0..routine.chunk.code.len() as u32, false);
+        let (direct, chunk) = (&routine.tiers.direct, &routine.chunk);
+        if routine.tiers.whole.entry.get().is_some() && !may_localise(routine) {
+            direct.entry.set(routine.tiers.whole.entry.get());
+            direct.register_bytes.set(chunk.register_count as usize * size_of::<Value>());
+            direct.first_constant.set(routine.constants.as_ptr() as usize);
+            direct.first_op.set(chunk.code.as_ptr() as usize);
+        }
     }
 
     /// Called when a loop has made another step's worth of passes, and is about to go on at `head`.
@@ -271,6 +366,19 @@ impl Vm {
         };
         self.run_machine_code(at, &target, entry)
     }
+}
+
+fn may_localise(routine: &Routine) -> bool {
+    use keshi_bytecode::Access::{DeleteLocal, Local};
+    routine.chunk.natives.contains(&"defer")
+        || routine.chunk.code.iter().any(|op| {
+            use Instruction::*;
+            matches!(op.instruction, LocalGlobal { .. } | SaveScalar { .. })
+                || matches!(
+                    op.instruction,
+                    Element { access: Local | DeleteLocal, .. } | Slice { access: Local | DeleteLocal, .. }
+                )
+        })
 }
 
 fn describe(routine: &Routine, index: usize) -> String {

@@ -8,6 +8,8 @@ use std::rc::Rc;
 /// perl's own limit, past which it takes inheritance to be circular.
 const MAX_INHERITANCE_DEPTH: usize = 100;
 
+const MOST_REMEMBERED_KINDS: usize = 48;
+
 impl Vm {
     pub(crate) fn class_cache<'a>(&self, class: &'a Package) -> RefMut<'a, ClassCache> {
         let (mut cache, generation) = (class.cache.borrow_mut(), self.world.generation.get());
@@ -92,9 +94,18 @@ impl Vm {
     }
 
     pub fn inherits(&mut self, class: &Package, ancestor: &Str) -> Result<bool> {
+        let is_asked = |(name, _): &&(Str, bool)| name.same(ancestor) || name == ancestor;
+        if let Some((_, answer)) = self.class_cache(class).kinds.iter().find(is_asked) {
+            return Ok(*answer);
+        }
         let order = self.linearization(class)?;
-        Ok(order.contains(ancestor)
-            || self.find_package(&ancestor.to_string()).is_some_and(|ancestor| order.contains(&ancestor.name)))
+        let answer = order.contains(ancestor)
+            || self.find_package(&ancestor.text()).is_some_and(|ancestor| order.contains(&ancestor.name));
+        let kinds = &mut self.class_cache(class).kinds;
+        if kinds.len() < MOST_REMEMBERED_KINDS {
+            kinds.push((ancestor.clone(), answer));
+        }
+        Ok(answer)
     }
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
@@ -154,9 +165,12 @@ impl Vm {
             }
             _ if invocant.plain_str().is_empty() => "without a package or object reference",
             _ => {
-                let name = invocant.plain_str().to_string();
+                let name = invocant.plain_str();
+                let name = name.text();
                 let package = self.find_package(&name);
-                return Ok(package.or_else(|| self.find_glob(&self.qualify(&name)).and_then(handle_class)).ok_or(name));
+                return Ok(package
+                    .or_else(|| self.find_glob(&self.qualify(&name)).and_then(handle_class))
+                    .ok_or_else(|| name.into()));
             }
         };
         Err(self.error(format!("Can't call method \"{method}\" {problem}")))
@@ -166,7 +180,7 @@ impl Vm {
     pub(crate) fn invocant_handle(&mut self, invocant: &Value) -> Option<Value> {
         let glob = match invocant {
             Value::Glob(glob) => glob.clone(),
-            Value::Str(name) if self.find_package(&name.to_string()).is_none() => {
+            Value::Str(name) if self.find_package(&name.text()).is_none() => {
                 self.find_glob(&self.qualify(&name.to_string()))?
             }
             _ => return None,
@@ -177,7 +191,7 @@ impl Vm {
     /// The code for `$invocant->name`, and whether the same class will give it again.
     pub(crate) fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
         let own_class = self.invocant_class(invocant, full_name)?;
-        let (class, name, skip) = match full_name.rsplit_once("::") {
+        let (class, name, skip) = match full_name.contains(':').then(|| full_name.rsplit_once("::")).flatten() {
             None => (own_class, full_name, 0),
             Some(("SUPER", name)) => (Ok(self.package(&self.place().site.package)), name, 1),
             Some((class, name)) => {

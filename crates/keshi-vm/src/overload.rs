@@ -18,7 +18,7 @@ enum Fallback {
 impl Vm {
     #[inline]
     pub fn is_overloaded(&mut self, value: &Value) -> bool {
-        value.is_blessed() && self.overloading_class(value).is_some()
+        value.referent().is_some_and(|object| object.may_overload()) && self.overloading_class(value).is_some()
     }
 
     fn overloading_class(&mut self, value: &Value) -> Option<Rc<Package>> {
@@ -29,6 +29,9 @@ impl Vm {
             let found = found && self.overloads_something(&class);
             *self.class_cache(&class).is_overloaded.insert(found)
         });
+        if !is_overloaded {
+            class.no_overloading_at.set(self.world.generation.get());
+        }
         (is_overloaded && !self.ignores_overload(None)).then_some(class)
     }
 

@@ -61,7 +61,7 @@ fn is_global(name: &str) -> bool {
 
 /// Splits off the last part of a name. The stash `A::B::` is the entry `B::` of `A`.
 fn split_name(name: &str) -> Option<(&str, &str)> {
-    let at = name.strip_suffix("::").unwrap_or(name).rfind("::")?;
+    let at = name.strip_suffix("::").unwrap_or(name).as_bytes().windows(2).rposition(|pair| pair == b"::")?;
     Some((&name[..at], &name[at + 2..]))
 }
 

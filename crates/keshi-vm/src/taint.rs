@@ -216,7 +216,9 @@ impl Vm {
         let (result, pushes) = match op.instruction {
             Match { dst, .. } | MatchGlobal { dst, .. } if dst.is_none() && self.has_tainted_captures() => (dst, true),
             Capture { dst, .. } if self.has_tainted_captures() => (dst, false),
-            GlobalScalar { dst, glob } if self.has_tainted_captures() && names_capture(at.raw(glob)) => {
+            GlobalScalar { dst, glob } | GlobalValue { dst, glob }
+                if self.has_tainted_captures() && names_capture(at.raw(glob)) =>
+            {
                 let value = at.take(self, dst)?;
                 at.set(self, dst, value)?;
                 (dst, false)

@@ -189,6 +189,17 @@ impl Window {
         }
     }
 
+    /// The cell that a register or a glob has now.
+    #[inline(always)]
+    pub(crate) fn existing_cell<'a>(self, variable: Operand) -> Option<&'a Scalar> {
+        match self.raw(variable) {
+            // SAFETY: the glob holds the scalar until Perl code next runs.
+            Value::Glob(glob) if variable.is_constant() => unsafe { glob.scalar_pointer().as_ref() },
+            Value::Cell(cell) => Some(cell),
+            _ => None,
+        }
+    }
+
     /// Empties registers, last first.
     #[inline(always)]
     pub(crate) fn clear(self, first: u32, end: u32) {

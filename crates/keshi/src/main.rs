@@ -1,9 +1,11 @@
 //! The `keshi` command.
 
+mod allocator;
+
 use std::os::unix::ffi::OsStringExt;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() {
     // SAFETY: no other thread is running. Rust ignores this signal, and Perl programs expect to die of it.

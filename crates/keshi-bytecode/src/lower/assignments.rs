@@ -239,6 +239,15 @@ impl<'a> Lowerer<'a> {
         if count.is_none() && self.assign_pairs(target, value) {
             return;
         }
+        if let (Kind::Slice { container, keys, .. }, true) = (self.kind(target), count.is_none()) {
+            let mark = self.open_list();
+            self.push(value, Passing::Values);
+            let second = self.emit_number(NONE, |dst| Ins::Mark { dst });
+            self.push(*keys, Passing::Values);
+            let (sigil, container) = (self.container_sigil(*container), self.container(*container, true));
+            self.at(target, |this| this.emit(Ins::AssignSlice { sigil, container, mark, keys: second }));
+            return self.close();
+        }
         let mut nodes = Vec::new();
         self.flatten_targets(target, false, &mut nodes);
         let is_aliasing = |node: NodeId| matches!(self.kind(node), Kind::Reference(_));

@@ -19,7 +19,7 @@ impl<'a> Lowerer<'a> {
                 this.bind(end);
             }
             Kind::Binary(op, left, right) if is_comparison(*op) && !this.has_hint(hint::INTEGER) => {
-                let (op, left, right) = (*op, this.scalar(*left), this.scalar(*right));
+                let (op, (left, right)) = (*op, this.both_operands(*left, *right));
                 this.emit(match op {
                     BinaryOp::StringEqual | BinaryOp::StringNotEqual => {
                         Ins::JumpEqual { op, when, left, right, target }
@@ -31,11 +31,11 @@ impl<'a> Lowerer<'a> {
             Kind::Builtin(builtin, arguments)
                 if builtin.name == "defined" && this.sigil(this.bare(arguments[0])) != Some(Sigil::Code) =>
             {
-                let value = this.scalar(arguments[0]);
+                let value = this.last_operand(arguments[0]);
                 this.emit(Ins::JumpDefined { when, value, target });
             }
             _ => {
-                let value = this.scalar(node);
+                let value = this.last_operand(node);
                 this.emit(Ins::JumpIf { when, value, target });
             }
         });

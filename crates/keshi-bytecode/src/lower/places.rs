@@ -218,12 +218,16 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn element_parts(&self, node: NodeId) -> Option<(Sigil, NodeId, NodeId)> {
+        match self.kind(self.bare(node)) {
+            Kind::ArrayElement { array, index } => Some((Sigil::Array, *array, *index)),
+            Kind::HashElement { hash, key } => Some((Sigil::Hash, *hash, *key)),
+            _ => None,
+        }
+    }
+
     pub(super) fn element(&mut self, node: NodeId) -> Option<Element> {
-        let (sigil, container, key) = match self.kind(self.bare(node)) {
-            Kind::ArrayElement { array, index } => (Sigil::Array, *array, *index),
-            Kind::HashElement { hash, key } => (Sigil::Hash, *hash, *key),
-            _ => return None,
-        };
+        let (sigil, container, key) = self.element_parts(node)?;
         let container = self.container(container, true);
         Some(Element { sigil, container, key: self.scalar(key) })
     }
@@ -254,7 +258,9 @@ impl<'a> Lowerer<'a> {
         if let Some(index) = self.argument_index(node) {
             return self.emit_to(hint, |dst| Ins::Argument { vivify, dst, index });
         }
-        self.element(node).map_or(undef(), |element| self.load(element, vivify, hint))
+        let Some((sigil, container, key)) = self.element_parts(node) else { return undef() };
+        let element = Element { sigil, container: self.container(container, true), key: self.last_operand(key) };
+        self.load(element, vivify, hint)
     }
 
     pub(super) fn access(&mut self, node: NodeId, access: Access, hint: Operand) -> Operand {

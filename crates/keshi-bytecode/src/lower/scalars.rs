@@ -11,6 +11,26 @@ impl<'a> Lowerer<'a> {
         self.value(node, NONE)
     }
 
+    /// Like [`Self::scalar`], for a value that is used before anything else can run.
+    pub(super) fn last_operand(&mut self, node: NodeId) -> Operand {
+        match self.kind(node) {
+            Kind::Global(Sigil::Scalar, symbol) if self.capture_group(node).is_none() => {
+                let glob = self.glob(*symbol);
+                self.emit_to(NONE, |dst| Ins::GlobalValue { dst, glob })
+            }
+            _ => self.scalar(node),
+        }
+    }
+
+    pub(super) fn both_operands(&mut self, left: NodeId, right: NodeId) -> (Operand, Operand) {
+        let is_harmless = self.is_inert(right) || matches!(self.kind(right), Kind::Global(Sigil::Scalar, _));
+        if is_harmless {
+            (self.last_operand(left), self.last_operand(right))
+        } else {
+            (self.scalar(left), self.scalar(right))
+        }
+    }
+
     pub(super) fn scalar_to(&mut self, node: NodeId, dst: Operand) {
         let src = self.value(node, dst);
         self.copy(dst, src);
@@ -84,7 +104,7 @@ impl<'a> Lowerer<'a> {
             Kind::Closure(sub) => self.closure(node, sub, hint),
             Kind::Unary(op, operand) => self.unary(*op, *operand, hint),
             Kind::Binary(op, left, right) => {
-                let (left, right) = (self.scalar(*left), self.scalar(*right));
+                let (left, right) = self.both_operands(*left, *right);
                 self.arithmetic(*op, Mode::PLAIN, hint, left, right)
             }
             Kind::Chain(first, rest) => self.chain(*first, rest),
@@ -199,7 +219,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn apply(&mut self, function: Function, operand: NodeId, hint: Operand) -> Operand {
-        let src = self.scalar(operand);
+        let src = self.last_operand(operand);
         self.emit_to(hint, |dst| Ins::Unary { function, dst, src })
     }
 

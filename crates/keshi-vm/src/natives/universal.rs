@@ -47,8 +47,11 @@ fn isa(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if class.is_none() && arguments[0].is_reference() {
         return Ok(Value::False);
     }
+    if class.map_or(Ok(false), |class| vm.inherits(&class, &kind))? {
+        return Ok(Value::True);
+    }
     let universal = vm.package("UNIVERSAL");
-    Ok((class.map_or(Ok(false), |class| vm.inherits(&class, &kind))? || vm.inherits(&universal, &kind)?).into())
+    vm.inherits(&universal, &kind).map(Value::from)
 }
 
 fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -35,6 +35,41 @@ pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Va
     (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))
 }
 
+/// The number that a value plainly is, if finding that cannot warn or run code.
+#[inline(always)]
+fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
+    Some(match value {
+        Value::Int(number) => Value::Int(*number),
+        Value::Float(number) if mode.has(Mode::INTEGER) => {
+            Value::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
+        }
+        Value::Float(number) => Value::Float(*number),
+        Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
+        Value::Str(text) | Value::Numified(text) if (1..=18).contains(&text.len()) => {
+            let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
+            Value::Int(text.bytes().iter().try_fold(0, add)?)
+        }
+        _ => return None,
+    })
+}
+
+/// Like [`quick_operation`], for strings of digits and booleans too.
+#[inline(never)]
+pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+    let is_comparison = (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8));
+    if (op as u8 > BinaryOp::Modulo as u8 && !is_comparison) || mode.has(Mode::STEP) {
+        return None;
+    }
+    let (left, right) = (plain_operand(left, mode)?, plain_operand(right, mode)?);
+    match quick_operation(op, mode, &left, &right) {
+        None if is_comparison => {
+            let order = as_float(&left)?.partial_cmp(&as_float(&right)?)?;
+            Some(if op == BinaryOp::Compare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
+        }
+        result => result,
+    }
+}
+
 #[inline(always)]
 fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
     let mut note = if is_quick { 0 } else { seen::OTHER };
@@ -46,6 +81,7 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
 }
 
 /// Marks a variable's string as having been used as a number.
+#[inline]
 fn numify(at: Window, operand: Operand) {
     if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
         && let Value::Str(text) = slot.get()
@@ -58,6 +94,13 @@ fn numify(at: Window, operand: Operand) {
 /// Any operator on any operands, which are used up.
 #[inline(never)]
 fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+    if let Some(result) = converted_operation(op, mode, at.peek(left), at.peek(right)) {
+        for operand in [left, right] {
+            numify(at, operand);
+            at.release(operand);
+        }
+        return Ok(result);
+    }
     let values = (at.take(vm, left)?, at.take(vm, right)?);
     let result = vm.operate(op, mode, &values.0, &values.1)?;
     if op as u8 <= BinaryOp::Power as u8 || (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8)) {
@@ -133,10 +176,14 @@ pub(crate) fn binary(
         [dst, left, right]: [Operand; 3],
     ) -> Result<()> {
         let result = match (at.peek(left), at.peek(right)) {
-            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringCompare => {
-                Value::Int(first.cmp(second) as i64)
-            }
             (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
+            (Value::Str(first), Value::Str(second))
+                if (BinaryOp::StringLess as u8..=BinaryOp::StringCompare as u8).contains(&(op as u8))
+                    && first.is_utf8() == second.is_utf8() =>
+            {
+                let order = first.cmp(second);
+                if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() }
+            }
             _ => compute(vm, at, site, op, mode, left, right)?,
         };
         at.release(left);
@@ -153,7 +200,9 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
         (_, Value::Cell(_)) => None,
         (Function::Defined, _) => Some(value.is_defined().into()),
         (Function::Ref, _) => Some(vm.reference_name(value).into()),
-        (Function::Not, _) if !value.is_reference() => Some((!value.plain_truth()).into()),
+        (Function::Not, _) if !value.referent().is_some_and(|object| object.may_overload()) => {
+            Some((!value.plain_truth()).into())
+        }
         (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
         (Function::Ord, Value::Str(text)) if !text.is_utf8() => {
             Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into())))

@@ -7,7 +7,7 @@ use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
 
 /// The most classes that one method call remembers.
-const MOST_CLASSES: usize = 8;
+const MOST_CLASSES: usize = 24;
 
 #[inline(always)]
 fn callee_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
@@ -152,7 +152,7 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     push_aliases(vm, at, op, items)?;
     // SAFETY: lowering always passes the invocant, so the list is not empty.
     let invocant = Slot::new(unsafe { follow(start.0) }).peek();
-    let cached = cached_method(vm, &at.routine().methods[op.note.get() as usize].borrow(), invocant);
+    let cached = at.routine().methods[op.note.get() as usize].borrow().find(vm, invocant).cloned();
     let code = match cached {
         Some(code) => code,
         None => look_up(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?,
@@ -160,25 +160,50 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     enter(vm, at, &code, start, (context, lvalue), dst, mark)
 }
 
-#[inline(always)]
-fn cached_method(vm: &Vm, cache: &MethodCache, invocant: &Value) -> Option<Ptr<Code>> {
-    if cache.generation != vm.world.generation.get() {
-        return None;
+impl MethodCache {
+    #[inline(always)]
+    pub(crate) fn find(&self, vm: &Vm, invocant: &Value) -> Option<&Ptr<Code>> {
+        if self.generation != vm.world.generation.get() {
+            return None;
+        }
+        if let Some(object) = invocant.referent() {
+            let class = object.class_address();
+            return self.entries.iter().find(|(known, _)| std::ptr::eq(&**known, class)).map(|(_, code)| code);
+        }
+        let given = invocant.as_str()?;
+        self.named.iter().find(|(name, _)| given.same(name) || given == name).map(|(_, code)| code)
     }
-    if let Some(object) = invocant.referent() {
-        let class = object.class_address();
-        return cache.entries.iter().find(|(known, _)| std::ptr::eq(&**known, class)).map(|(_, code)| code.clone());
+}
+
+/// Does for a call that machine code made what `enter` does once the callee has ended.
+pub(crate) fn end_direct_call(
+    vm: &mut Vm,
+    at: Window,
+    op: &Op,
+    callee: &crate::frame::Frame,
+    outcome: Result<()>,
+) -> Result<()> {
+    let (Instruction::Call { context, lvalue, dst, .. } | Instruction::CallMethod { context, lvalue, dst, .. }) =
+        op.instruction
+    else {
+        return outcome;
+    };
+    let (start, end, result) =
+        (Mark(callee.first_argument), Mark(callee.arguments_end), Slot::new(callee.result).get());
+    outcome.inspect_err(|_| start.truncate(vm))?;
+    if lvalue != Lvalue::No && context != Context::List && matches!(*result, Value::Hole) {
+        return keep_cell(vm, at, start, end, dst);
     }
-    let (name, code) = cache.named.as_ref()?;
-    invocant.as_str().is_some_and(|given| given.same(name) || given == name).then(|| code.clone())
+    conclude(vm, at, result, (start, end), context, dst)
 }
 
 #[inline(never)]
 fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Result<Ptr<Code>> {
     let name = match at.take(vm, method.shared())? {
         Value::CodeRef(code) => return Ok(code),
-        name => vm.to_text(&name)?,
+        name => vm.to_str(&name)?,
     };
+    let name = name.text();
     // SAFETY: as in `send`.
     let mut invocant = vm.fetch(&Slot::new(unsafe { follow(start.0) }).get().read())?;
     if let Some(handle) = vm.invocant_handle(&invocant) {
@@ -188,12 +213,13 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
     if is_settled && method.is_constant() {
         let mut cache = at.routine().methods[op.note.get() as usize].borrow_mut();
-        if cache.generation != vm.world.generation.get() || cache.entries.len() == MOST_CLASSES {
+        if cache.generation != vm.world.generation.get() {
             *cache = MethodCache { generation: vm.world.generation.get(), ..MethodCache::default() };
         }
         match (invocant.referent().and_then(|object| object.class()), invocant.as_str()) {
+            _ if cache.entries.len() + cache.named.len() == MOST_CLASSES => {}
             (Some(class), _) => cache.entries.push((class, code.clone())),
-            (_, Some(class)) => cache.named = Some((class.clone(), code.clone())),
+            (_, Some(class)) => cache.named.push((class.clone(), code.clone())),
             _ => {}
         }
     }

@@ -29,7 +29,7 @@ pub(crate) fn jump_if(vm: &mut Vm, at: Window, _: &Op, when: bool, value: Operan
 #[inline(never)]
 fn truth_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<bool> {
     let value = at.peek(operand);
-    if matches!(value, Value::Cell(_)) || value.is_blessed() {
+    if matches!(value, Value::Cell(_)) || value.referent().is_some_and(|object| object.may_overload()) {
         let value = at.take(vm, operand)?;
         return vm.is_true(&value);
     }
@@ -143,12 +143,48 @@ pub(crate) fn next_element(
     Ok(if advance(vm, at, private, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
 }
 
+/// The usual pass of a loop, in which the variable keeps its cell and no count of that changes.
+#[inline(always)]
+fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, private: bool, variable: Operand) -> bool {
+    let Some(next) = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC)).map(Slot::new) else { return false };
+    if matches!(next.get(), Value::Hole | Value::Cell(_)) {
+        return false;
+    }
+    if private && !variable.is_constant() {
+        at.raw(variable).overwrite(next.get().clone());
+        return true;
+    }
+    let Some(cell) =
+        at.existing_cell(variable).filter(|cell| cell.count() == 2 - u32::from(private) && cell.is_plain())
+    else {
+        return false;
+    };
+    let inside = Slot::new(cell.slot());
+    if private {
+        inside.get().overwrite(next.get().clone());
+        return true;
+    }
+    let Some(previous) = array.slot_pointer(index.wrapping_sub(1)).map(Slot::new) else { return false };
+    if !matches!(previous.get(), Value::Cell(held) if std::ptr::eq(&**held, cell)) {
+        return false;
+    }
+    let held = previous.get().take();
+    previous.init(inside.get().take());
+    inside.init(next.get().take());
+    next.init(held);
+    true
+}
+
 #[inline(never)]
 fn advance(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Operand) -> Result<bool> {
     let (Value::ArrayRef(array), Value::Int(position)) = (at.raw(state), at.raw(state.following())) else {
         return Ok(false);
     };
     let index = *position as usize;
+    if move_cell_along(at, array, index, private, variable) {
+        *position += 1;
+        return vm.poll().map(|()| true);
+    }
     let old = take_cell(at, variable);
     // An element that only this loop aliased goes back inline.
     if let Some(cell) = old.as_ref().filter(|cell| cell.count() == 2 && cell.is_plain())
@@ -228,6 +264,10 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         let (mark, base) = (at.mark(vm, mark), Mark(at.frame().arguments_end));
         at.push(vm, items)?;
         base.remove_to(mark, vm);
+        if base.0 == vm.stack.top && at.frame().context != keshi_bytecode::Context::List {
+            at.clear(0, live);
+            return vm.poll();
+        }
         if at.routine().sub.is_lvalue && at.frame().lvalue() == keshi_bytecode::Lvalue::No {
             resolve_values(vm, base)?;
         }

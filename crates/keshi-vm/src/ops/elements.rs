@@ -267,9 +267,11 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         let starts_at_zero =
             !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
         let left = if starts_at_zero { &Value::Int(0) } else { &*slot.get() };
-        if let Some(result) = quick_operation(op, mode, left, &right) {
+        if let Some(result) =
+            quick_operation(op, mode, left, &right).or_else(|| super::converted_operation(op, mode, left, &right))
+        {
             let wanted = if mode.has(Mode::ASSIGN) { result.clone() } else { left.clone() };
-            slot.init(result);
+            slot.get().overwrite(result);
             at.release(key);
             return if dst.is_none() { Ok(()) } else { at.set(vm, dst, wanted) };
         }

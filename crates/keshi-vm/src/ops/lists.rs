@@ -39,7 +39,18 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
         },
     };
     let copies = !alias || only_reads_arguments(at, callee);
-    for index in 0..vm.array_len(&array)? {
+    let mut done = 0;
+    while copies
+        && !array.has(flag::MAGIC | flag::WATCHED)
+        && let Some(slot) = array.slot_pointer(done)
+    {
+        match Slot::new(slot).peek() {
+            value if value.is_defined() && !matches!(value, Value::Cell(_)) => vm.stack.push(value.clone()),
+            _ => break,
+        }
+        done += 1;
+    }
+    for index in done..vm.array_len(&array)? {
         let slot = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED)).map(Slot::new);
         let item = match slot.map(Slot::peek) {
             Some(Value::Cell(_) | Value::Hole) | None if alias => {
@@ -304,4 +315,39 @@ pub(crate) fn assign_list(
     }
     mark.remove_to(end, vm);
     at.set_if_any(vm, count, length.into())
+}
+
+#[inline(never)]
+pub(crate) fn assign_slice(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    operand: Operand,
+    mark: Operand,
+    keys: Operand,
+) -> Result<()> {
+    let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
+    let (mark, keys) = (at.mark(vm, mark), at.mark(vm, keys));
+    let mut values = mark.values_below(keys, vm).iter_mut();
+    if let Value::HashRef(hash) = &holder
+        && hash.is_empty()
+    {
+        hash.reserve(keys.values(vm).len());
+    }
+    for key in keys.values(vm) {
+        let value = values.next().map(Value::take).unwrap_or_default();
+        let slot = match (&holder, &*key) {
+            (Value::HashRef(hash), Value::Str(key)) if !hash.has(flag::SLOW_WRITE) => {
+                Slot::new(hash.reach(key)).writable()
+            }
+            _ => None,
+        };
+        match slot {
+            Some(slot) => slot.get().overwrite(value),
+            None => vm.element_store(&holder, key, value)?,
+        }
+    }
+    mark.truncate(vm);
+    vm.poll()
 }

@@ -135,7 +135,7 @@ pub(crate) fn jump_equal(
     target: Label,
 ) -> Result<Flow> {
     let truth = match (at.peek(left), at.peek(right)) {
-        (Value::Str(first), Value::Str(second)) => {
+        (Value::Str(first) | Value::Numified(first), Value::Str(second) | Value::Numified(second)) => {
             let is_equal = first.same(second) || first == second;
             at.release(left);
             at.release(right);

@@ -194,3 +194,17 @@ pub(crate) fn clear_error(vm: &mut Vm, _: Window, _: &Op) -> Result<()> {
     vm.set_error(vm.empty.clone().into());
     vm.poll()
 }
+
+#[inline(always)]
+pub(crate) fn global_value(vm: &mut Vm, at: Window, _: &Op, dst: Operand, glob: Operand) -> Result<()> {
+    #[inline(never)]
+    fn with_magic(vm: &mut Vm, at: Window, dst: Operand, glob: Operand) -> Result<()> {
+        let Value::Glob(glob) = at.raw(glob) else { return Ok(()) };
+        let value = vm.get_scalar(&glob.scalar())?;
+        at.set(vm, dst, value)
+    }
+    match at.existing_cell(glob) {
+        Some(scalar) if !scalar.has(flag::MAGIC) => at.set(vm, dst, scalar.get()),
+        _ => with_magic(vm, at, dst, glob),
+    }
+}
