@@ -14,6 +14,8 @@ pub struct PatternSite {
     /// For `split`, a single space is special if it comes from an expression.
     pub is_expression: bool,
     pub is_split: bool,
+    /// `use bytes`
+    pub in_bytes: bool,
     /// The replacement may look at the subject's `pos`.
     pub sets_position: bool,
     /// Under `use re 'eval'`, the entry of [`crate::Chunk::evals`] for code that the parts bring.

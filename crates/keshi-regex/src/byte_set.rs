@@ -21,10 +21,12 @@ impl ByteSet {
     /// Everything but the bytes that continue a UTF-8 sequence.
     pub const BOUNDARIES: Self = Self { words: [!0, !0, 0, !0], end: true };
 
+    #[inline]
     pub const fn single(byte: u8) -> Self {
         Self::EMPTY.with(byte)
     }
 
+    #[inline]
     pub const fn with(mut self, byte: u8) -> Self {
         self.words[(byte >> 6) as usize] |= 1 << (byte & 63);
         self
@@ -58,11 +60,18 @@ impl ByteSet {
         }
     }
 
+    #[inline]
+    pub fn ascii_words(&self) -> [u64; 2] {
+        [self.words[0], self.words[1]]
+    }
+
+    #[inline]
     pub fn has_end(&self) -> bool {
         self.end
     }
 
     /// The bytes that are not in the set.
+    #[inline]
     pub fn complement(self) -> Self {
         Self { words: self.words.map(|word| !word), end: false }
     }
@@ -75,6 +84,7 @@ impl ByteSet {
         self
     }
 
+    #[inline]
     pub fn is_disjoint(self, other: Self) -> bool {
         self & other == Self::EMPTY
     }
@@ -105,12 +115,14 @@ impl ByteSet {
 impl BitOr for ByteSet {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         Self { words: std::array::from_fn(|index| self.words[index] | other.words[index]), end: self.end | other.end }
     }
 }
 
 impl BitOrAssign for ByteSet {
+    #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = *self | other;
     }
@@ -119,6 +131,7 @@ impl BitOrAssign for ByteSet {
 impl BitAnd for ByteSet {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         Self { words: std::array::from_fn(|index| self.words[index] & other.words[index]), end: self.end & other.end }
     }

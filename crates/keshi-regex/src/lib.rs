@@ -23,6 +23,7 @@ mod lower;
 mod matcher;
 mod parse;
 mod program;
+mod scan;
 mod start;
 #[cfg(test)]
 mod tests;
@@ -35,7 +36,7 @@ use std::ops::Range;
 
 pub use flags::{Charset, Flags};
 pub use host::{Diagnostic, Host, NoHost, Progress, Resolver, Stop, Warning, WarningKind};
-pub use matcher::{Captures, Input, Matcher, UNSET};
+pub use matcher::{Captures, Input, Matcher, UNSET, Verdict};
 use program::Program;
 use tree::Tree;
 
@@ -178,10 +179,33 @@ impl Regex {
         self.program(utf8).start.whole_literal()
     }
 
-    /// Whether a glance at one byte shows that an anchored pattern does not match. `\G` is at `position`.
+    /// For an anchored pattern that has been searched for: whether the anchor is `\G`, and a bit for each ASCII
+    /// character at which no match can start.
+    #[inline]
+    pub fn screen(&self, utf8: bool) -> Option<(bool, [u64; 2])> {
+        self.programs[usize::from(utf8)].get()?.start.screen()
+    }
+
+    /// Searches without a [`Matcher`], if that is easy. The pattern must be [self-contained](Self::is_self_contained).
+    /// A match goes to `offsets`, laid out as in [`Captures`].
     #[inline(always)]
-    pub fn is_ruled_out(&self, text: &[u8], utf8: bool, position: usize) -> bool {
-        self.programs[usize::from(utf8)].get().is_some_and(|program| program.start.rules_out(text, position))
+    pub fn search_quickly(&self, input: &Input<'_>, offsets: &mut Vec<usize>) -> Verdict {
+        let Some(program) = self.programs[usize::from(input.utf8)].get() else { return Verdict::Unknown };
+        match program.quick.get() {
+            Some(Some(quick)) => quick.search(program, input, offsets),
+            Some(None) => Verdict::Unknown,
+            None => self.warm(program),
+        }
+    }
+
+    #[cold]
+    fn warm(&self, program: &Program) -> Verdict {
+        // Making the tables costs about as much as this many searches save.
+        const HOT: u32 = 40;
+        if program.searches.replace(program.searches.get() + 1) >= HOT {
+            program.quick.get_or_init(|| matcher::Quick::new(program, self.tree.group_count));
+        }
+        Verdict::Unknown
     }
 
     /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.

@@ -4,12 +4,14 @@
 //! an end for each group, then whatever loops and look-arounds need. A group has captured when its
 //! end is set.
 
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::longest::Tokens;
 use crate::lower::Single;
+use crate::matcher::Quick;
 use crate::start::Start;
 use crate::text::CodePoint;
 use crate::tree::Verb;
@@ -24,10 +26,12 @@ pub(crate) const LAST_CLOSED: Register = 0;
 /// Where the record of the innermost recursive call is.
 pub(crate) const CURRENT_CALL: Register = 1;
 
+#[inline]
 pub(crate) const fn start_of(group: u32) -> Register {
     2 + 2 * group
 }
 
+#[inline]
 pub(crate) const fn end_of(group: u32) -> Register {
     3 + 2 * group
 }
@@ -49,6 +53,9 @@ pub(crate) struct Program {
     /// How many states the junctions have at each position.
     pub junction_slots: usize,
     pub start: Start,
+    /// Counted until there is a quick form, or it is known that there can be none.
+    pub searches: Cell<u32>,
+    pub quick: OnceCell<Option<Quick>>,
 }
 
 #[derive(Clone, Copy, Debug)]

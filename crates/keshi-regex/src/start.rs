@@ -11,7 +11,7 @@ use crate::tree::{Assertion, Node, UNLIMITED, Width};
 use crate::unicode::Posix;
 
 pub(crate) struct Start {
-    anchor: Anchor,
+    pub anchor: Anchor,
     first: ByteSet,
     needle: Needle,
     min_length: usize,
@@ -26,7 +26,7 @@ pub(crate) struct Start {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Anchor {
+pub(crate) enum Anchor {
     None,
     Start,
     Line,
@@ -111,13 +111,17 @@ impl Start {
         self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| required.finder.needle())
     }
 
-    #[inline(always)]
-    pub fn rules_out(&self, text: &[u8], position: usize) -> bool {
-        match self.anchor {
-            Anchor::Start => !self.first.admits(text, 0),
-            Anchor::Position => !self.first.admits(text, position),
-            Anchor::None | Anchor::Line => false,
-        }
+    /// See [`crate::Regex::screen`].
+    #[inline]
+    pub fn screen(&self) -> Option<(bool, [u64; 2])> {
+        let is_anchored = matches!(self.anchor, Anchor::Start | Anchor::Position);
+        is_anchored.then(|| (self.anchor == Anchor::Position, self.first.complement().ascii_words()))
+    }
+
+    /// What a match starts with, if nothing else narrows down the places to try.
+    pub fn only_first_bytes(&self) -> Option<ByteSet> {
+        let knows_more = self.required.is_some() || self.tail.is_some() || self.before_position > 0;
+        (self.anchor == Anchor::None && !knows_more && !self.first.has_end()).then_some(self.first)
     }
 
     /// The first place to try.
@@ -132,7 +136,7 @@ impl Start {
         (self.first.admits(input.text, at) && at + self.min_length <= input.text.len()).then_some(at)
     }
 
-    fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
+    pub fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
         let mut from = input.start;
         if self.before_position > 0 && input.may_back_up {
             from = from.min(input.position.saturating_sub(self.before_position));
@@ -152,11 +156,17 @@ impl Start {
         if matches!(self.anchor, Anchor::Start | Anchor::Position) {
             return None;
         }
+        self.search(text, at_least.max(self.skip_from(text, failed)), sighting)
+    }
+
+    /// The earliest place worth trying after a failure at `failed`.
+    #[inline(always)]
+    pub fn skip_from(&self, text: &[u8], failed: usize) -> usize {
         let skipped = match &self.skip {
             Some(skip) => text[failed..].iter().take_while(|&&byte| skip.contains(byte)).count(),
             None => 0,
         };
-        self.search(text, at_least.max(failed + skipped.max(1)), sighting)
+        failed + skipped.max(1)
     }
 
     #[inline]
@@ -200,6 +210,9 @@ impl Required {
     #[inline]
     fn find(&self, text: &[u8]) -> Option<usize> {
         match *self.finder.needle() {
+            // Setting up a vector search costs more than a short text does.
+            [first, ref rest @ ..] if text.len() < 24 => (0..text.len().checked_sub(rest.len())?)
+                .find(|&at| text[at] == first && text[at + 1..].iter().zip(rest).all(|(a, b)| a == b)),
             [byte] => memchr::memchr(byte, text),
             _ => self.finder.find(text),
         }

@@ -8,6 +8,7 @@ pub mod encoding;
 pub mod glob;
 mod hash;
 pub mod io;
+pub mod malformed;
 pub mod number;
 mod object;
 pub mod operands;

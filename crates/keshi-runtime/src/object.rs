@@ -163,6 +163,7 @@ impl Header {
     }
 
     /// `work` must not reach this object's `extra` again, so it drops no values.
+    #[inline(always)]
     pub(crate) fn with_extra<T>(&self, work: impl FnOnce(&mut Extra) -> T) -> T {
         // SAFETY: the callers in this crate only move fields in and out.
         work(unsafe { (*self.extra.get()).get_or_insert_default() })

@@ -218,6 +218,7 @@ impl Vm {
     }
 
     fn bitwise_strings(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
+        let is_utf8 = [left, right].iter().any(|value| value.as_str().is_some_and(Str::is_utf8));
         let (mut left, right) = (self.bitwise_operand(left)?, self.bitwise_operand(right)?);
         let is_and = matches!(op, BitAnd | StringAnd);
         left.resize(if is_and { left.len().min(right.len()) } else { left.len().max(right.len()) });
@@ -229,6 +230,9 @@ impl Vm {
             } else {
                 *byte ^ other
             };
+        }
+        if is_utf8 {
+            left.upgrade();
         }
         Ok(left.into())
     }

@@ -87,7 +87,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn by_letters(&mut self, name: &'static str, letters: &str, arguments: &[NodeId], want: Want) -> Operand {
+    pub(super) fn by_letters(
+        &mut self,
+        name: &'static str,
+        letters: &str,
+        arguments: &[NodeId],
+        want: Want,
+    ) -> Operand {
         let list = self.lettered_arguments(Vec::new(), letters, arguments);
         self.native_list(name, list, want)
     }

@@ -91,7 +91,9 @@ impl<'a> Lowerer<'a> {
         let modifiers = pattern.modifiers.clone();
         let eval_site = pattern.scope.as_ref().map(|scope| self.eval_site(scope, false));
         let origin = std::ptr::from_ref(pattern).addr();
-        let site = PatternSite { constant, origin, modifiers, literal_parts, is_expression, eval_site, ..site };
+        let in_bytes = self.place().site.pragmas.has(keshi_syntax::pragmas::hint::BYTES);
+        let site =
+            PatternSite { constant, origin, in_bytes, modifiers, literal_parts, is_expression, eval_site, ..site };
         self.chunk.patterns.push(Rc::new(site));
         let site = self.chunk.patterns.len() as u32 - 1;
         if is_constant {
@@ -103,7 +105,7 @@ impl<'a> Lowerer<'a> {
             self.emit(Ins::JumpPrepared { site, target });
             let mark = self.open_list();
             for node in nodes {
-                let item = self.scalar(*node);
+                let item = self.pattern_part(*node, is_expression);
                 let items = self.operands(&[item]);
                 self.emit(Ins::Push { items });
             }
@@ -112,10 +114,19 @@ impl<'a> Lowerer<'a> {
             self.bind(target);
             return (site, others(self));
         }
-        let parts: Vec<_> = nodes.map(|node| self.scalar(*node)).collect();
+        let parts: Vec<_> = nodes.map(|node| self.pattern_part(*node, is_expression)).collect();
         let (result, items) = (others(self), self.operands(&parts));
         self.emit(Ins::PreparePattern { site, mark: NONE, items });
         (site, result)
+    }
+
+    fn pattern_part(&mut self, node: NodeId, is_expression: bool) -> Operand {
+        match self.kind(node) {
+            Kind::Builtin(builtin, arguments) if builtin.name == "join" && !is_expression => {
+                self.by_letters("pattern list", builtin.parameters, arguments, Want::Scalar(NONE))
+            }
+            _ => self.scalar(node),
+        }
     }
 
     fn substitution(&mut self, target: NodeId, pattern: &'a Pattern, replacement: NodeId, hint: Operand) -> Operand {
@@ -151,6 +162,11 @@ impl<'a> Lowerer<'a> {
             _ => self.capture_group(*node).map(TemplatePart::Group),
         };
         parts.iter().map(part).collect()
+    }
+
+    /// Whether the node is `%+`.
+    pub(super) fn is_named_captures(&self, node: NodeId) -> bool {
+        matches!(self.kind(node), Kind::Global(Sigil::Hash, symbol) if &*self.sub.symbol(*symbol).name == "main::+")
     }
 
     /// `N` if the node is `$N`, and 0 if it is `$&`.

@@ -75,6 +75,12 @@ impl<'a> Lowerer<'a> {
             Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Deref(..) | Kind::Local(_) => {
                 self.variable_value(node, hint)
             }
+            Kind::HashElement { hash, key }
+                if self.is_named_captures(*hash) && matches!(self.kind(*key), Kind::String(_)) =>
+            {
+                let name = self.scalar(*key);
+                self.native_scalar("named capture", &[name], hint)
+            }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => self.element_value(node, Vivify::No, hint),
             Kind::LastIndex(array) => {
                 let array = self.container(*array, true);

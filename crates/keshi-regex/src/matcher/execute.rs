@@ -283,11 +283,11 @@ impl Search<'_> {
 
 /// Compares slices of one length. Most literals are too short to repay a call of `memcmp`.
 #[inline(always)]
-fn is_same(a: &[u8], b: &[u8]) -> bool {
+pub(super) fn is_same(a: &[u8], b: &[u8]) -> bool {
     if a.len() > 16 { a == b } else { a.iter().zip(b).all(|(a, b)| a == b) }
 }
 
-fn is_wide_word_boundary(subject: &[u8], at: usize, ascii: &ByteSet, rules: Rules) -> bool {
+pub(super) fn is_wide_word_boundary(subject: &[u8], at: usize, ascii: &ByteSet, rules: Rules) -> bool {
     let is_word = |at| Posix::Word.contains_under(text::decode(subject, at, true).0, rules);
     let before = match subject.get(at.wrapping_sub(1)) {
         Some(0x80..) => is_word(text::previous_boundary(subject, at, true)),
@@ -314,7 +314,7 @@ impl Run {
     }
 
     #[inline(never)]
-    fn longest_wide(&self, subject: &[u8], at: usize) -> Option<(usize, usize)> {
+    pub(super) fn longest_wide(&self, subject: &[u8], at: usize) -> Option<(usize, usize)> {
         let floor = self.shortest(subject, at)?;
         let mut end = floor;
         for _ in self.min..self.max {
@@ -328,13 +328,13 @@ impl Run {
     }
 
     #[inline]
-    fn shortest(&self, subject: &[u8], at: usize) -> Option<usize> {
+    pub(super) fn shortest(&self, subject: &[u8], at: usize) -> Option<usize> {
         (0..self.min).try_fold(at, |at, _| self.single.step(subject, at))
     }
 
     /// The latest end from `floor` to `end` at which the rest of the pattern could start.
     #[inline(always)]
-    fn last_end(&self, subject: &[u8], floor: usize, end: usize) -> Option<usize> {
+    pub(super) fn last_end(&self, subject: &[u8], floor: usize, end: usize) -> Option<usize> {
         if self.follow.admits(subject, end) {
             return Some(end);
         }
@@ -347,7 +347,13 @@ impl Run {
     }
 
     /// The earliest such end from `at`, taking at most `left` characters, and what remains of `left`.
-    fn next_end(&self, subject: &[u8], mut at: usize, mut left: usize, work: &mut usize) -> Option<(usize, usize)> {
+    pub(super) fn next_end(
+        &self,
+        subject: &[u8],
+        mut at: usize,
+        mut left: usize,
+        work: &mut usize,
+    ) -> Option<(usize, usize)> {
         if self.bytewise {
             let rest = &subject[at..];
             let rest = &rest[..rest.len().min(left)];

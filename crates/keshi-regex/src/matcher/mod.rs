@@ -6,10 +6,16 @@
 
 mod execute;
 mod memory;
+mod quick;
 mod rare;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::rc::Rc;
+
+pub(crate) use quick::Quick;
+pub use quick::Verdict;
 
 use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
 use crate::start::Sighting;
@@ -201,7 +207,6 @@ enum Outcome {
 
 impl Matcher {
     /// Looks for the leftmost match. If there is one, [`Matcher::captures`] has it.
-    #[inline(always)]
     pub fn search(&mut self, regex: &Regex, input: &Input<'_>, host: &mut dyn Host) -> Result<bool, Stop> {
         let program = regex.program(input.utf8);
         let mut sighting = Sighting::default();
@@ -233,19 +238,7 @@ impl Matcher {
         }
         self.stack.clear();
         self.calls.clear();
-        let mut search = Search {
-            matcher: self,
-            input,
-            host,
-            outermost: regex,
-            attempt,
-            resume: 0,
-            sighting,
-            context: 0,
-            work: 0,
-            earlier_work: 0,
-            is_remembering: false,
-        };
+        let mut search = Search::new(self, input, host, regex, attempt, sighting);
         match search.execute(program, Next::Go(0, attempt)) {
             Ok(Outcome::Done(found)) if search.matcher.contexts.is_empty() => Ok(found),
             outcome => search.follow_switches(outcome),
@@ -285,7 +278,32 @@ impl Matcher {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    #[inline(always)]
+    fn new(
+        matcher: &'a mut Matcher,
+        input: &'a Input<'a>,
+        host: &'a mut dyn Host,
+        outermost: &'a Regex,
+        attempt: usize,
+        sighting: Sighting,
+    ) -> Self {
+        let (resume, context, work, earlier_work, is_remembering) = Default::default();
+        Search {
+            matcher,
+            input,
+            host,
+            outermost,
+            attempt,
+            resume,
+            sighting,
+            context,
+            work,
+            earlier_work,
+            is_remembering,
+        }
+    }
+
     #[cold]
     fn follow_switches(&mut self, mut outcome: Result<Outcome, Stop>) -> Result<bool, Stop> {
         if let Ok(Outcome::Heavy) = outcome {

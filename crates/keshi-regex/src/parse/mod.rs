@@ -152,7 +152,13 @@ impl<'a> Parser<'a> {
                 break;
             }
             let start = self.at;
-            let Some(atom) = self.atom(matches!(last, Node::Literal { .. }))? else { continue };
+            let atom = match self.plain_text() {
+                Some(text) => text,
+                None => match self.atom(matches!(last, Node::Literal { .. }))? {
+                    Some(atom) => atom,
+                    None => continue,
+                },
+            };
             let node = if self.is_linear {
                 self.check_linear(&atom)?;
                 self.quantified(atom, start).and_then(|node| self.check_linear(&node).map(|()| node))
@@ -175,6 +181,19 @@ impl<'a> Parser<'a> {
         }
         nodes.push(last);
         Ok(Node::Sequence(nodes))
+    }
+
+    /// Reads at once a stretch of letters and the like, short of any that a quantifier may apply to.
+    #[inline]
+    fn plain_text(&mut self) -> Option<Node> {
+        let end = self.scan(self.at, |byte| byte.is_ascii_alphanumeric() || b"_:=,;<>/-\"'!@%&".contains(&byte));
+        let is_whole = matches!(self.pattern.get(end), None | Some(b'|' | b')' | b'\\' | b'[' | b'$' | b'.'));
+        let text =
+            self.pattern.get(self.at..end.checked_sub(usize::from(!is_whole))?).filter(|text| !text.is_empty())?;
+        let start = self.tree.characters.len() as u32;
+        self.tree.characters.extend(text.iter().map(|&byte| CodePoint::from(byte)));
+        self.at += text.len();
+        Some(Node::Literal { characters: start..start + text.len() as u32, fold: self.fold() })
     }
 
     /// Gives `None` for `(?i)` and the like, which nothing can quantify.
@@ -218,6 +237,7 @@ impl<'a> Parser<'a> {
         Node::Literal { characters: start..characters.len() as u32, fold: self.fold() }
     }
 
+    #[inline]
     fn fold(&self) -> Option<Charset> {
         self.flags.ignore_case.then_some(self.flags.charset)
     }
@@ -292,11 +312,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips `(?#...)`, and white space and comments under `/x`.
-    #[inline]
+    #[inline(always)]
     fn skip_ignored(&mut self) -> Parsed<()> {
-        if self.flags.extended || self.peek() == Some(b'(') { self.skip_comments() } else { Ok(()) }
+        if self.flags.extended || self.rest().starts_with(b"(?#") { self.skip_comments() } else { Ok(()) }
     }
 
+    #[inline(never)]
     fn skip_comments(&mut self) -> Parsed<()> {
         while self.at < self.pattern.len() {
             let (code, next) = text::decode(self.pattern, self.at, self.utf8);
@@ -352,14 +373,17 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    #[inline]
     fn peek(&self) -> Option<u8> {
         self.pattern.get(self.at).copied()
     }
 
+    #[inline]
     fn rest(&self) -> &'a [u8] {
         &self.pattern[self.at..]
     }
 
+    #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
@@ -373,6 +397,7 @@ impl<'a> Parser<'a> {
     }
 
     /// There must be one.
+    #[inline]
     fn next_character(&mut self) -> CodePoint {
         let code;
         (code, self.at) = text::decode(self.pattern, self.at, self.utf8);

@@ -80,8 +80,9 @@ struct Unpacker<'a, R> {
 impl<'a, R: Receiver> Unpacker<'a, R> {
     fn run(&mut self, mut template: Template, group: &Group) -> Result<(), R::Error> {
         let produced_before = self.produced;
-        while !(self.only_first && self.produced > produced_before) {
-            let Some(mut symbol) = template.next(self.receiver)? else { break };
+        while let Some(mut symbol) = template.next(self.receiver)?
+            && !(self.only_first && self.produced > produced_before)
+        {
             if symbol.code == b'%' {
                 let bits = if symbol.count == Count::Absent { 16 } else { symbol.count_or(self.rest().len()) };
                 self.checksum = (bits > 0).then_some(Checksum { bits, integer: 0, float: 0.0 });
@@ -278,7 +279,14 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     /// `U`: a character spelled in UTF-8 by the next units.
     fn encoded(&mut self) -> Result<Option<u64>, R::Error> {
         if !self.characters {
-            return self.character();
+            if self.rest().is_empty() || codepoint::decode(self.rest()).is_some_and(|(code, _)| code <= i64::MAX as u64)
+            {
+                return self.character();
+            }
+            let (length, faults) = crate::malformed::describe(self.rest());
+            self.at += length;
+            faults.into_iter().try_for_each(|fault| self.receiver.warn(Complaint::Utf8, fault + " in unpack"))?;
+            return Ok(Some(0xFFFD));
         }
         let Some(first) = self.byte(b'U')? else { return Ok(None) };
         let mut bytes = vec![first; codepoint::sequence_length(first)];

@@ -103,10 +103,10 @@ impl<O: Operands> Formatter<'_, O> {
     fn digits(&mut self) -> Result<usize, O::Error> {
         let mut value = 0usize;
         while self.peek().is_ascii_digit() && (value > 0 || self.peek() != b'0') {
-            if value > usize::MAX / 40 {
+            value = value.saturating_mul(10).saturating_add((self.bump() - b'0') as usize);
+            if value > usize::MAX / 4 {
                 return Err(self.overflow());
             }
-            value = value * 10 + (self.bump() - b'0') as usize;
         }
         Ok(value)
     }
@@ -140,7 +140,7 @@ impl<O: Operands> Formatter<'_, O> {
     fn star_value(&mut self, position: usize) -> Result<i64, O::Error> {
         let index = self.argument(position)?;
         let number = self.number(index)?;
-        if number.to_float().abs() > (usize::MAX / 4) as f64 {
+        if number.clamped().unsigned_abs() > u64::MAX / 4 {
             Err(self.overflow())
         } else {
             Ok(number.to_unsigned() as i64)

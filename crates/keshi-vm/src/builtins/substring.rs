@@ -167,10 +167,10 @@ impl Field {
 
     fn read(self, vm: &mut Vm, value: &Value) -> Result<Value> {
         let text = Field::bytes_of(vm, value)?;
-        let found = self.place().and_then(|(range, shift)| {
-            Some(
-                text.bytes().get(range)?.iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte)) >> shift & self.mask(),
-            )
+        // A field that is cut short by the end of the string goes on with zeros.
+        let found = self.place().map(|(range, shift)| {
+            let bytes = range.map(|at| text.bytes().get(at).copied().unwrap_or(0));
+            bytes.fold(0, |sum, byte| sum << 8 | u64::from(byte)) >> shift & self.mask()
         });
         Ok(found.unwrap_or(0).into())
     }

@@ -87,16 +87,7 @@ impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
         let is_program = source.kind == SourceKind::Program;
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost {
-            vm,
-            unit,
-            saved_hints,
-            is_program,
-            failure: None,
-            error_span: None,
-            unit_checks,
-            definitions,
-        }
+        VmHost { vm, unit, saved_hints, is_program, failure: None, error_span: None, unit_checks, definitions }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {

@@ -1,8 +1,9 @@
 //! Matching, substitution, `qr`, `split` and `tr`.
 
 use super::*;
-use crate::patterns::{Site, Translation};
-use keshi_runtime::{Ptr, Scalar, Str};
+use crate::patterns::{Site, Translation, resume};
+use keshi_regex::Input;
+use keshi_runtime::{Position, Ptr, Scalar, Str};
 
 #[inline(always)]
 fn site_at<'a>(at: Window, index: u32) -> &'a Site {
@@ -38,17 +39,35 @@ pub(crate) fn jump_prepared(vm: &mut Vm, at: Window, _: &Op, site: u32, target: 
 }
 
 #[inline(always)]
+fn position_of(at: Window, subject: Operand) -> Position {
+    if let Value::Cell(cell) = at.raw(subject) { cell.position() } else { None }.unwrap_or_default()
+}
+
+#[inline(always)]
 fn is_ruled_out(at: Window, site: u32, subject: Operand) -> bool {
-    let Value::Str(text) = at.peek(subject) else { return false };
-    let position = if let Value::Cell(cell) = at.raw(subject) { cell.position() } else { None };
-    site_at(at, site).rules_out(text, position.map_or(0, |position| position.offset.min(text.len())))
+    matches!(at.peek(subject), Value::Str(text) if site_at(at, site).rules_out(text, position_of(at, subject).offset))
 }
 
 #[inline(never)]
 fn test_pattern(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
-    if is_ruled_out(at, site, subject) {
-        at.release(subject);
-        return Ok(false);
+    if !subject.is_temporary() && is_ruled_out(at, site, subject) {
+        Ok(false)
+    } else {
+        test_quickly(vm, at, site, subject)
+    }
+}
+
+#[inline(never)]
+fn test_quickly(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    if let Value::Str(text) = at.peek(subject) {
+        let position = position_of(at, subject).offset.min(text.len());
+        let input = Input { position, ..Input::new(text.bytes(), text.is_utf8()) };
+        let site = site_at(at, site);
+        let found = if site.rules_out(text, position) { Some(None) } else { vm.find_quickly(site, text, &input) };
+        if let Some(found) = found {
+            at.release(subject);
+            return Ok(found.is_some());
+        }
     }
     run_pattern(vm, at, site, subject)
 }
@@ -95,7 +114,19 @@ fn position_holder(at: Window, site: &Site, subject: Operand) -> Ptr<Scalar> {
 
 #[inline(never)]
 fn next_match(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
-    if is_ruled_out(at, site, subject) { Ok(false) } else { run_global(vm, at, site, subject) }
+    if is_ruled_out(at, site, subject) { Ok(false) } else { advance_quickly(vm, at, site, subject) }
+}
+
+#[inline(never)]
+fn advance_quickly(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
+    if let (Value::Str(text), Value::Cell(cell)) = (at.peek(subject), at.raw(subject)) {
+        let (site, input) = (site_at(at, site), resume(text, cell.position().unwrap_or_default()));
+        if let Some(found) = vm.find_quickly(site, text, &input) {
+            site.move_position(cell, &found, input.start);
+            return Ok(found.is_some());
+        }
+    }
+    run_global(vm, at, site, subject)
 }
 
 #[inline(never)]
@@ -163,12 +194,22 @@ pub(crate) fn substitute_template(
     subject: Operand,
 ) -> Result<()> {
     let site = site_at(at, site);
+    // Most substitutions find nothing, and that needs no hold on the subject.
+    let mut found = None;
+    if let Some(Value::Str(text)) = at.slot(subject).writable().map(Slot::get).filter(|_| !site.returns_copy()) {
+        // A scalar with a `pos` is not writable in this way, so `\G` is at the start.
+        let input = Input::new(text.bytes(), text.is_utf8());
+        match if site.rules_out(text, 0) { Some(None) } else { vm.find_first_quickly(site, text, &input) } {
+            Some(None) => return at.set(vm, dst, Value::False),
+            first => found = first.flatten(),
+        }
+    }
     let (text, position) = changing_subject(vm, at, site, subject)?;
     let let_go = |text: &Str| match at.slot(subject).writable().map(Slot::get) {
         Some(slot) if slot.as_str().is_some_and(|own| own.same(text)) => slot.overwrite(Value::Undef),
         _ => {}
     };
-    let outcome = vm.substitute(site, text, position, let_go)?;
+    let outcome = vm.substitute(site, text, position, found, let_go)?;
     let result = conclude(vm, at, site, subject, outcome)?;
     at.set(vm, dst, result)
 }
@@ -264,6 +305,9 @@ pub(crate) fn transliterate(vm: &mut Vm, at: Window, _: &Op, dst: Operand, table
     } else if let Some(Value::Str(text)) = at.slot(target).writable().map(Slot::get) {
         translation.apply(text).into()
     } else {
+        if matches!(at.raw(target), Value::Cell(cell) if cell.has(flag::READ_ONLY)) {
+            return Err(vm.read_only());
+        }
         let mut text = at.take(vm, target).and_then(|value| vm.to_str(&value))?;
         let count = translation.apply(&mut text);
         if !text.is_empty() || count > 0 {

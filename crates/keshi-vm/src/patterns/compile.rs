@@ -1,10 +1,10 @@
 //! From the parts of a pattern to a compiled one, through two caches: the site's last pattern, and the recent ones.
 
-use super::engine::hint_number;
+use super::engine::{hint_number, hint_value};
 use super::{Modifiers, Pattern, Program, Site};
-use crate::{Body, Category, Context, Place, Result, Unwind, Vm, text_to_str};
-use keshi_regex::{Diagnostic, Dialect, Regex, Resolver, Warning, WarningKind};
-use keshi_runtime::{Code, Ptr, Str, Value};
+use crate::{Arguments, Body, Category, Context, Place, Result, Unwind, Vm, text_to_str};
+use keshi_regex::{Diagnostic, Dialect, Regex, Resolver, Warning, WarningKind, unicode};
+use keshi_runtime::{Code, Detail, Ptr, Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Text;
 use std::ops::Range;
@@ -132,10 +132,18 @@ impl Vm {
     pub(crate) fn prepare_pattern(&mut self, site: &Site, values: &[Value], evaluate: Evaluate) -> Result<()> {
         let (parts, closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
         let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
-        for part in parts {
+        let mut literal_parts = Vec::with_capacity(parts.len());
+        for (part, is_literal) in parts
+            .iter()
+            .zip(&site.info.literal_parts)
+            .flat_map(|(part, is_literal)| elements(part).iter().map(|part| (part, *is_literal)))
+        {
+            literal_parts.push(is_literal);
             let part = self.pattern_part(part)?;
             let mut object = Pattern::of(&part);
-            if let (Some(object), [_]) = (&object, values) {
+            if let (Some(object), [only]) = (&object, values)
+                && elements(only).len() == 1
+            {
                 site.adopt(object.clone());
                 self.note_fixed_pattern(site, object, true);
                 return Ok(());
@@ -152,7 +160,7 @@ impl Vm {
             let start = source.len();
             source.push(text);
             let object = objects.iter().find(|object| object.0 == index).map(|object| object.1.clone());
-            if object.is_some() || site.info.literal_parts[index] && !closures.is_empty() {
+            if object.is_some() || literal_parts[index] && !closures.is_empty() {
                 trusted.push(Trusted { range: start..source.len(), object });
             }
         }
@@ -248,6 +256,24 @@ impl Vm {
         Ok(pattern)
     }
 
+    fn library_function(&mut self, module: &str, name: &str) -> Result<Ptr<Code>> {
+        self.load_module(module)?;
+        let glob = self.glob(&format!("{module}::{name}"));
+        Ok(self.glob_code(&glob))
+    }
+
+    /// An array in a pattern. Its elements stay apart if one may be a pattern with code, or be overloaded.
+    pub(super) fn pattern_list(&mut self, arguments: &[Value]) -> Result<Value> {
+        let (separator, items @ [_, ..]) = (arguments.at(0), arguments.rest(1)) else {
+            return Ok(self.empty.clone().into());
+        };
+        if !items.iter().any(Value::is_reference) {
+            return self.call_builtin("join", arguments);
+        }
+        let parts: Vec<Value> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
+        Ok(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(parts))))
+    }
+
     /// Compiles a code block that came from a string.
     fn compile_block(&mut self, source: &Str, range: Range<usize>, evaluate: Evaluate) -> Result<Ptr<Code>> {
         if !self.has_hint(hint::RE_EVAL) {
@@ -317,9 +343,23 @@ impl Site {
         let source = pattern.source.bytes();
         self.is_empty.set(!is_object && source.is_empty() && !self.info.is_split);
         self.is_space.set(!is_object && source == b" " && self.info.is_expression);
-        let is_quiet = !self.is_empty.get() && (!self.global || self.keeps_position);
-        self.screen.replace(pattern.regex().filter(|regex| is_quiet && regex.is_self_contained()).cloned());
+        let is_special = self.is_empty.get() || self.matches_once;
+        self.is_simple.set(!is_special && pattern.regex().is_some_and(|regex| regex.is_self_contained()));
+        self.screens.as_flattened().iter().for_each(|word| word.set(0));
         self.pattern.replace(Some(pattern));
+    }
+}
+
+/// What [`Vm::pattern_list`] kept apart, or else the part itself.
+fn elements(part: &Value) -> &[Value] {
+    match part {
+        Value::Rich(rich)
+            if let Detail::Pattern(held) = &rich.detail
+                && let Some(list) = held.downcast_ref::<Vec<Value>>() =>
+        {
+            list
+        }
+        _ => std::slice::from_ref(part),
     }
 }
 
@@ -460,17 +500,36 @@ impl Resolver for Lookup<'_> {
             return Some(Ok(known.clone()));
         }
         let definition = self.call_property(&code, ignore_case).map_err(|failure| self.failure = Some(failure)).ok()?;
+        // A sub that has nothing to say yet is asked again when the pattern is first matched.
+        if self.package.is_none() && definition.as_ref().is_ok_and(String::is_empty) {
+            return None;
+        }
         Some(definition.inspect(|definition| drop(self.vm.patterns.properties.insert(key, definition.clone()))))
+    }
+
+    fn named_character(&mut self, name: &str) -> Option<Vec<u64>> {
+        let translator = self.vm.pragmas().and_then(|pragmas| hint_value(pragmas, "charnames"));
+        let own = match translator {
+            Some(Value::CodeRef(code)) if code.description().package.bytes() != b"_charnames" => Some(code),
+            _ => None,
+        };
+        if let Some(code) =
+            unicode::character_named(name).filter(|_| own.is_none() && !name.contains(char::is_lowercase))
+        {
+            return Some(vec![code]);
+        }
+        self.is_reusable = false;
+        let characters = own.map_or_else(|| self.vm.library_function("charnames", "string_vianame"), Ok);
+        let characters = characters.and_then(|code| self.vm.call(&code, &[name.into()], Context::Scalar));
+        let characters = characters.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
+        Some(characters.plain_str().chars().map(u64::from).collect())
     }
 
     fn library_property(&mut self, name: &str) -> Option<String> {
         let key = (format!("={name}"), false);
         if !self.vm.patterns.properties.contains_key(&key) {
-            let definition = self.vm.load_module("re::Properties").and_then(|()| {
-                let glob = self.vm.glob("re::Properties::_definition");
-                let code = self.vm.glob_code(&glob);
-                self.vm.call(&code, &[name.into()], Context::Scalar)
-            });
+            let code = self.vm.library_function("re::Properties", "_definition");
+            let definition = code.and_then(|code| self.vm.call(&code, &[name.into()], Context::Scalar));
             let definition =
                 definition.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
             self.vm.patterns.properties.insert(key.clone(), definition.plain_str().to_string());

@@ -137,9 +137,13 @@ pub(crate) fn uses_locale(pragmas: &Pragmas) -> bool {
         && hint_number(pragmas, "locale").is_none_or(|bits| bits == 0 || bits & 2 << libc::LC_CTYPE != 0)
 }
 
-pub(super) fn hint_number(pragmas: &Pragmas, key: &str) -> Option<i64> {
+pub(super) fn hint_value(pragmas: &Pragmas, key: &str) -> Option<Value> {
     let Value::HashRef(hints) = from_opaque(pragmas.hint_hash.as_ref()?) else { return None };
-    Some(hints.get_named(key).filter(Value::is_defined)?.plain_number().to_int())
+    hints.get_named(key).filter(Value::is_defined)
+}
+
+pub(super) fn hint_number(pragmas: &Pragmas, key: &str) -> Option<i64> {
+    Some(hint_value(pragmas, key)?.plain_number().to_int())
 }
 
 pub struct Pattern {

@@ -3,7 +3,7 @@
 use super::blocks::Runner;
 use super::{Found, Pattern, Program, Record, Site};
 use crate::{Result, Vm};
-use keshi_regex::{Captures, Input, UNSET};
+use keshi_regex::{Captures, Input, UNSET, Verdict};
 use keshi_runtime::{Position, Scalar, Str, Value};
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,29 +12,81 @@ use std::rc::Rc;
 pub(super) const LONG_SUBJECT: usize = 512;
 
 impl Record {
-    #[inline(always)]
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
+        self.offsets.clear();
+        self.offsets
+            .extend(captures.offsets.as_chunks().0.iter().flat_map(|&[start, end]: &[usize; 2]| [start.min(end), end]));
+        self.finish(pattern, subject, captures.last_closed);
+    }
+
+    /// Goes with offsets that have just been written, and gives those of the whole match.
+    #[inline(always)]
+    fn finish(&mut self, pattern: &Rc<Pattern>, subject: &Str, last_closed: usize) -> Range<usize> {
         match &mut self.source {
-            Some((known, text)) if Rc::ptr_eq(known, pattern) => *text = subject.clone(),
-            source => {
-                *source = Some((pattern.clone(), subject.clone()));
-                self.numbered = captures.offsets.len() / 2 - pattern.regex().map_or(0, |regex| regex.hidden_count());
+            Some((known, text)) if Rc::ptr_eq(known, pattern) => {
+                if !text.same(subject) {
+                    *text = subject.clone();
+                }
             }
+            _ => self.change_pattern(pattern, subject),
         }
-        if self.offsets.len() != captures.offsets.len() {
-            self.offsets.resize(captures.offsets.len(), UNSET);
-        }
-        // A loop over pairs is quicker here than a call of `memcpy`.
-        for (to, from) in self.offsets.as_chunks_mut::<2>().0.iter_mut().zip(captures.offsets.as_chunks::<2>().0) {
-            *to = [from[0].min(from[1]), from[1]];
-        }
-        self.last_closed = captures.last_closed;
+        self.last_closed = last_closed;
+        self.offsets[0]..self.offsets[1]
+    }
+
+    #[inline(never)]
+    fn change_pattern(&mut self, pattern: &Rc<Pattern>, subject: &Str) {
+        self.source = Some((pattern.clone(), subject.clone()));
+        self.numbered = self.offsets.len() / 2 - pattern.regex().map_or(0, |regex| regex.hidden_count());
     }
 }
 
 impl Vm {
-    /// Searches, and on success fills the record numbered `record`.
+    /// The whole of a scalar `m//`, short of setting `pos`, if that is easy. It runs no Perl code.
     #[inline(always)]
+    pub(crate) fn find_quickly(
+        &mut self,
+        site: &Site,
+        subject: &Str,
+        input: &Input<'_>,
+    ) -> Option<Option<Range<usize>>> {
+        let found = self.find_first_quickly(site, subject, input)?;
+        if found.is_some() && !site.global {
+            self.unshare_subject(self.last_match, subject.len());
+        }
+        Some(found)
+    }
+
+    /// The same, but the record keeps all of the subject.
+    #[inline(always)]
+    pub(crate) fn find_first_quickly(
+        &mut self,
+        site: &Site,
+        subject: &Str,
+        input: &Input<'_>,
+    ) -> Option<Option<Range<usize>>> {
+        if !site.is_simple.get() || site.in_bytes && input.utf8 {
+            return None;
+        }
+        let (pattern, index) = (site.pattern.borrow(), site.lease.get()?.index);
+        let (pattern, record) = (pattern.as_ref()?, self.patterns.records.get_mut(index as usize)?);
+        let regex = pattern.regex()?;
+        match regex.search_quickly(input, &mut record.offsets) {
+            Verdict::Found(last_closed) => {
+                let found = record.finish(pattern, subject, last_closed);
+                self.last_match = index;
+                Some(Some(found))
+            }
+            Verdict::NotFound => {
+                site.learn_screen(regex, input.utf8);
+                Some(None)
+            }
+            Verdict::Unknown => None,
+        }
+    }
+
+    /// Searches, and on success fills the record numbered `record`.
+    #[inline]
     pub(super) fn find(
         &mut self,
         pattern: &Rc<Pattern>,
@@ -42,22 +94,15 @@ impl Vm {
         input: &Input<'_>,
         record: u32,
     ) -> Result<Option<Range<usize>>> {
-        let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained()) else {
-            return self.find_slowly(pattern, subject, input, record);
-        };
-        let mut matcher = self.patterns.matcher.take().unwrap_or_default();
-        let mut poller = Poller { vm: self, failure: None };
-        let found = match matcher.search(regex, input, &mut poller) {
-            Ok(true) => {
-                let captures = matcher.captures(regex);
-                self.patterns.records[record as usize].fill(pattern, subject, captures);
-                Some(captures.offsets[0]..captures.offsets[1])
+        if let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained()) {
+            let record = &mut self.patterns.records[record as usize];
+            match regex.search_quickly(input, &mut record.offsets) {
+                Verdict::Found(last_closed) => return Ok(Some(record.finish(pattern, subject, last_closed))),
+                Verdict::NotFound => return Ok(None),
+                Verdict::Unknown => {}
             }
-            Ok(false) => None,
-            Err(stop) => return Err(poller.failure.unwrap_or_else(|| self.stopped(stop))),
-        };
-        self.patterns.matcher = Some(matcher);
-        Ok(found)
+        }
+        self.find_slowly(pattern, subject, input, record)
     }
 
     #[inline(never)]
@@ -69,6 +114,7 @@ impl Vm {
         record: u32,
     ) -> Result<Option<Range<usize>>> {
         let regex = match &pattern.program {
+            Program::Builtin(regex) if regex.is_self_contained() => regex.clone(),
             Program::Builtin(regex) => self.settled_regex(pattern, regex)?,
             Program::Custom(custom) => {
                 let Some(Found { offsets, names }) = custom.search(self, subject, input)? else { return Ok(None) };
@@ -91,7 +137,7 @@ impl Vm {
         if found {
             self.patterns.records[record as usize].fill(pattern, subject, matcher.captures(&regex));
         }
-        if regex.has_verbs() || matcher.last_name().is_some() {
+        if regex.has_verbs() || !regex.is_self_contained() && matcher.last_name().is_some() {
             let name =
                 |name: Option<&[u8]>| name.map_or(Value::True, |name| Str::new(name, pattern.source.is_utf8()).into());
             let (mark, error) =
@@ -112,9 +158,16 @@ impl Vm {
 
     /// Makes a record keep only the start of a long subject, when that is all it needs. A buffer that is taken apart
     /// from the front can then change in place, instead of being copied after every match.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unshare_subject(&mut self, record: u32, length: usize) {
-        if length >= LONG_SUBJECT && !self.patterns.needs_postmatch {
+        if length >= LONG_SUBJECT {
+            self.keep_start_of_subject(record);
+        }
+    }
+
+    #[inline(never)]
+    fn keep_start_of_subject(&mut self, record: u32) {
+        if !self.patterns.needs_postmatch {
             let Record { source: Some((_, subject)), offsets, .. } = &mut self.patterns.records[record as usize] else {
                 return;
             };
@@ -161,6 +214,8 @@ impl Vm {
         if found {
             self.succeed(site, record);
             self.unshare_subject(record, subject.len());
+        } else if let Some(regex) = pattern.regex() {
+            site.learn_screen(regex, subject.is_utf8());
         }
         Ok(found)
     }
@@ -206,15 +261,9 @@ impl Vm {
         }
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
         let input = resume(&subject, target.position().unwrap_or_default());
-        let Some(found) = self.find(&pattern, &subject, &input, record)? else {
-            if !site.keeps_position {
-                target.set_position(None);
-            }
-            return Ok(false);
-        };
-        target.set_position(Some(after(&found, input.start)));
-        self.succeed(site, record);
-        Ok(true)
+        let found = self.find(&pattern, &subject, &input, record)?;
+        site.move_position(target, &found, input.start);
+        Ok(found.map(|_| self.succeed(site, record)).is_some())
     }
 
     /// `m//g` in list context.
@@ -240,6 +289,32 @@ impl Vm {
     }
 }
 
+impl Site {
+    /// Notes what lets [`Site::rules_out`] foresee failures like the one that has just happened.
+    #[inline(always)]
+    fn learn_screen(&self, regex: &keshi_regex::Regex, utf8: bool) {
+        let is_own = || {
+            self.pattern.borrow().as_ref().and_then(|own| own.regex()).is_some_and(|own| std::ptr::eq(&**own, regex))
+        };
+        if let Some((at_position, words)) = regex.screen(utf8)
+            && (self.is_simple.get() && self.fails_quietly() && !self.in_bytes && is_own())
+        {
+            self.screens_position.set(at_position);
+            self.screens[usize::from(utf8)].iter().zip(words).for_each(|(screen, word)| screen.set(word));
+        }
+    }
+
+    /// Moves `pos` after a scalar `m//g` that looked from `start`.
+    #[inline(always)]
+    pub(crate) fn move_position(&self, target: &Scalar, found: &Option<Range<usize>>, start: usize) {
+        match found {
+            Some(found) => target.set_position(Some(after(found, start))),
+            None if self.keeps_position => {}
+            None => target.set_position(None),
+        }
+    }
+}
+
 /// The position after a match that was looked for from `start`. One that has got no further must not be found again.
 #[inline]
 pub(super) fn after(found: &Range<usize>, start: usize) -> Position {
@@ -247,7 +322,7 @@ pub(super) fn after(found: &Range<usize>, start: usize) -> Position {
 }
 
 #[inline]
-pub(super) fn resume(subject: &Str, position: Position) -> Input<'_> {
+pub(crate) fn resume(subject: &Str, position: Position) -> Input<'_> {
     let start = position.offset.min(subject.len());
     let min_end = start + usize::from(position.after_empty_match);
     Input { start, position: start, min_end, ..Input::new(subject.bytes(), subject.is_utf8()) }

@@ -15,6 +15,7 @@ mod variables;
 
 pub(crate) use engine::uses_locale;
 pub use engine::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
+pub(crate) use matching::resume;
 pub(crate) use transliterate::Translation;
 
 use crate::Vm;
@@ -127,8 +128,13 @@ pub(crate) struct Site {
     matched_at: Cell<Option<u32>>,
     /// The pattern that is about to be used.
     pattern: RefCell<Option<Rc<Pattern>>>,
-    /// Its program, if a failed match has no effect.
-    screen: RefCell<Option<Rc<keshi_regex::Regex>>>,
+    /// Whether a search for it needs no more than [`Vm::find_quickly`].
+    is_simple: Cell<bool>,
+    /// For each encoding, the ASCII characters at which it is known to fail and change nothing.
+    screens: [[Cell<u64>; 2]; 2],
+    /// Whether those are at `pos`, and not at the start.
+    screens_position: Cell<bool>,
+    in_bytes: bool,
     /// The strings that it was joined from.
     parts: RefCell<Vec<Str>>,
     /// It is an empty string, which stands for the last pattern to have matched.
@@ -152,7 +158,10 @@ impl Site {
             matches_once: has(b'?'),
             matched_at: Cell::new(None),
             pattern: RefCell::new(None),
-            screen: RefCell::new(None),
+            is_simple: Cell::new(false),
+            screens: Default::default(),
+            screens_position: Cell::new(false),
+            in_bytes: info.in_bytes,
             parts: RefCell::default(),
             is_empty: Cell::new(false),
             is_space: Cell::new(false),
@@ -164,17 +173,21 @@ impl Site {
     /// Whether the match is sure to fail and to change nothing. Most tests in a lexer end here.
     #[inline(always)]
     pub(crate) fn rules_out(&self, subject: &Str, position: usize) -> bool {
-        // `use bytes` cannot matter to a string that is not UTF-8, or at an ASCII character.
-        let is_safe =
-            !subject.is_utf8() || [0, position].iter().all(|at| subject.bytes().get(*at).is_some_and(u8::is_ascii));
-        is_safe
-            && self
-                .screen
-                .borrow()
-                .as_ref()
-                .is_some_and(|regex| regex.is_ruled_out(subject.bytes(), subject.is_utf8(), position))
+        match subject.bytes().get(if self.screens_position.get() { position } else { 0 }) {
+            Some(&byte @ ..0x80) => {
+                self.screens[usize::from(subject.is_utf8())][usize::from(byte >> 6)].get() >> (byte & 63) & 1 != 0
+            }
+            _ => false,
+        }
     }
 
+    /// Whether a failure leaves `pos` alone.
+    #[inline]
+    fn fails_quietly(&self) -> bool {
+        !self.global || self.keeps_position
+    }
+
+    #[inline]
     pub(crate) fn returns_copy(&self) -> bool {
         self.returns_copy
     }
@@ -200,6 +213,10 @@ impl Site {
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
-    vm.add_builtins(&[("pattern matches", |vm, arguments, _| vm.object_matches(&arguments[0], &arguments[1]))]);
+    vm.add_builtins(&[
+        ("pattern matches", |vm, arguments, _| vm.object_matches(&arguments[0], &arguments[1])),
+        ("pattern list", |vm, arguments, _| vm.pattern_list(arguments)),
+        ("named capture", |vm, arguments, _| Ok(vm.named_group(&arguments[0].plain_str(), false))),
+    ]);
     natives::register(vm);
 }

@@ -68,18 +68,16 @@ impl Vm {
 
     fn split_words(&mut self, subject: &Str, limit: i64) {
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
-        let is_unicode = utf8 || self.has_hint(hint::UNICODE_STRINGS);
+        let is_unicode = !bytes.is_ascii() && (utf8 || self.has_hint(hint::UNICODE_STRINGS));
         // The first offset from `at` that does, or does not, have white space.
         let seek = |mut at: usize, wanted: bool| {
-            while let Some(&byte) = bytes.get(at) {
-                let (is_space, next) = match byte {
-                    0x80.. if is_unicode => {
-                        let (code, next) = text::decode(bytes, at, utf8);
-                        (unicode::is_space(code), next)
-                    }
-                    _ => (matches!(byte, b' ' | b'\t'..=b'\r'), at + 1),
-                };
-                if is_space == wanted {
+            if !is_unicode {
+                let is_space = |byte: u8| byte <= b' ' && matches!(byte, b' ' | b'\t'..=b'\r');
+                return at + bytes[at..].iter().take_while(|&&byte| is_space(byte) != wanted).count();
+            }
+            while at < bytes.len() {
+                let (code, next) = text::decode(bytes, at, utf8);
+                if unicode::is_space(code) == wanted {
                     break;
                 }
                 at = next;

@@ -30,10 +30,17 @@ struct Substitution {
 
 impl Vm {
     #[inline(always)]
-    fn first_match(&mut self, site: &Site, subject: &Str, position: usize) -> Result<Option<Substitution>> {
+    fn first_match(
+        &mut self,
+        site: &Site,
+        subject: &Str,
+        position: usize,
+        found: Option<Range<usize>>,
+    ) -> Result<Option<Substitution>> {
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
         let input = Input { position, ..Input::new(subject.bytes(), subject.is_utf8()) };
-        let Some(found) = self.find(&pattern, subject, &input, record)? else { return Ok(None) };
+        let found = if found.is_some() { found } else { self.find(&pattern, subject, &input, record)? };
+        let Some(found) = found else { return Ok(None) };
         self.last_match = record;
         Ok(Some(Substitution {
             pattern,
@@ -48,16 +55,17 @@ impl Vm {
     }
 
     /// Substitutes with the site's template. `let_go` empties the target, when it is sure to be assigned to, so that
-    /// the start of a long string can be removed in place.
-    #[inline]
+    /// the start of a long string can be removed in place. `found` is the first match, if that has been made.
+    #[inline(never)]
     pub(crate) fn substitute(
         &mut self,
         site: &Site,
         mut subject: Str,
         position: usize,
+        found: Option<Range<usize>>,
         let_go: impl FnOnce(&Str),
     ) -> Result<(Str, usize)> {
-        let Some(mut state) = self.first_match(site, &subject, position)? else { return Ok((subject, 0)) };
+        let Some(mut state) = self.first_match(site, &subject, position, found)? else { return Ok((subject, 0)) };
         if subject.len() >= LONG_SUBJECT && site.info.template.is_empty() && !site.global && !site.returns_copy {
             let found = state.found;
             self.unshare_subject(state.record, subject.len());
@@ -100,7 +108,7 @@ impl Vm {
         position: usize,
         holder: Option<Ptr<Scalar>>,
     ) -> Result<Option<Value>> {
-        let Some(mut state) = self.first_match(site, subject, position)? else { return Ok(None) };
+        let Some(mut state) = self.first_match(site, subject, position, None)? else { return Ok(None) };
         state.make_room();
         state.holder = holder;
         state.show_position();

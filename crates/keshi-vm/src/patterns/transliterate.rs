@@ -29,6 +29,8 @@ pub(crate) struct Translation {
     plain: Option<Box<[[u8; 2]; 256]>>,
     /// It neither touches nor makes a character past ASCII, so UTF-8 can be treated as bytes.
     is_ascii: bool,
+    /// Some character below 256 becomes one that is not.
+    widens: bool,
     squeezes: bool,
 }
 
@@ -66,6 +68,7 @@ impl Translation {
         Translation {
             is_ascii: rules.iter().all(|rule| rule.high < 128 && !matches!(rule.apply(rule.high), Fate::Become(128..))),
             plain: is_plain.then(|| Box::new(std::array::from_fn(plain))),
+            widens: bytes.iter().any(|fate| matches!(fate, Fate::Become(256..))),
             squeezes: table.squeeze,
             rules,
             bytes,
@@ -87,6 +90,11 @@ impl Translation {
     /// How many characters are in the search list.
     pub(crate) fn count(&self, text: &Str) -> usize {
         match &self.plain {
+            _ if let ([Rule { low, high, .. }], true) = (&self.rules[..], self.is_ascii)
+                && low == high =>
+            {
+                memchr::memchr_iter(*low as u8, text.bytes()).count()
+            }
             Some(plain) if self.is_ascii || !text.is_utf8() => {
                 text.bytes().iter().map(|byte| usize::from(plain[usize::from(*byte)][1])).sum()
             }
@@ -103,9 +111,7 @@ impl Translation {
                 let [new, counts] = plain[usize::from(*byte)];
                 (*byte, count) = (new, count + usize::from(counts));
             }
-        } else if is_bytewise
-            && !text.bytes().iter().any(|byte| matches!(self.fate((*byte).into()), Fate::Become(256..)))
-        {
+        } else if is_bytewise && !self.widens {
             let (bytes, mut length, mut last) = (text.bytes_mut(), 0, Fate::Pass);
             for index in 0..bytes.len() {
                 if let Some(code) = self.step(bytes[index].into(), &mut last, &mut count) {

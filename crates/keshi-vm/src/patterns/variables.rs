@@ -98,7 +98,7 @@ impl Vm {
     /// `$+{name}`, or with `all` `$-{name}`.
     pub(super) fn named_group(&mut self, name: &Str, all: bool) -> Value {
         let mut name = name.clone();
-        if !name.bytes().is_ascii() {
+        if !name.is_utf8() && !name.bytes().is_ascii() {
             name.upgrade();
         }
         let Some((record, ..)) = self.last_record() else { return Value::Undef };

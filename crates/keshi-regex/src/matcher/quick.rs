@@ -1,0 +1,431 @@
+//! The tier that a pattern moves up to once it has been searched for a few times.
+//!
+//! Most searches end within a few instructions, so setting one up costs as much as running it. This
+//! matcher needs no host and no memory but the native stack, on which it backtracks by returning. It
+//! has a small budget of depth and work, and past that it gives up and leaves the search to the
+//! general one.
+
+use super::execute::{is_same, is_wide_word_boundary};
+use super::{Input, UNSET};
+use crate::byte_set::ByteSet;
+use crate::flags::Rules;
+use crate::program::{Op, Program, end_of, start_of};
+use crate::scan::{Scanner, Table};
+use crate::start::{Anchor, Sighting};
+
+const REGISTERS: usize = 32;
+const MAX_DEPTH: u32 = 200;
+const MAX_STEPS: usize = 2000;
+/// In place of an offset.
+const FAILED: usize = usize::MAX;
+
+/// How a quick search ended.
+pub enum Verdict {
+    /// With the group that closed last.
+    Found(usize),
+    NotFound,
+    /// It has to be made again by a [`super::Matcher`].
+    Unknown,
+}
+
+pub(crate) struct Quick {
+    /// One for each instruction of the program.
+    steps: Vec<Step>,
+    /// Finds the places to try, if their first bytes are all that is known about them.
+    entry: Option<Scanner>,
+    offset_count: usize,
+}
+
+enum Step {
+    Byte(u8),
+    Literal(Box<[u8]>),
+    Set(Table),
+    Character(u32),
+    Peek(Table),
+    PeekBehind(Table),
+    Possessive(Box<Stretch>),
+    Greedy(Box<Stretch>),
+    Lazy(u32),
+    Fork(Box<[(usize, Table); 2]>),
+    Dispatch(u32),
+    Jump(usize),
+    /// Puts the position in a register.
+    Store(u8),
+    Save(u8),
+    CloseForGood(u8),
+    Close(u8),
+    Clear(u8, u8),
+    Reset(u8),
+    CountUpTo(u8, u32, usize),
+    JumpIfCounted(u8, u32, usize),
+    JumpIfEmpty(u8, usize),
+    /// Runs from `body` to the [`Step::Cut`] before `after`.
+    Sealed {
+        body: u16,
+        after: u16,
+        otherwise: Option<u16>,
+        rewind: bool,
+    },
+    Cut,
+    Start,
+    LineStart,
+    EndOrFinalNewline,
+    Position,
+    WordBoundary(Table, bool),
+    WideWordBoundary(u32, bool, Rules),
+    Fail,
+    Match,
+}
+
+/// A run, and the quickest way to its end.
+struct Stretch {
+    stops: Scanner,
+    min: usize,
+    max: usize,
+    run: usize,
+    is_wide: bool,
+}
+
+struct Attempt<'a> {
+    program: &'a Program,
+    steps: &'a [Step],
+    input: &'a Input<'a>,
+    /// What work may still be done. Below zero, the search has given up.
+    fuel: isize,
+    registers: [u32; REGISTERS],
+}
+
+impl Quick {
+    pub fn new(program: &Program, group_count: u32) -> Option<Self> {
+        if program.register_count as usize > REGISTERS || program.ops.len() > MAX_STEPS {
+            return None;
+        }
+        Some(Self {
+            steps: (0..program.ops.len()).map(|label| step(program, label)).collect::<Option<_>>()?,
+            entry: program.start.only_first_bytes().map(Scanner::new),
+            offset_count: 2 * (group_count as usize + 1),
+        })
+    }
+
+    /// Writes `offsets`, as [`super::Captures`] has them, only if there is a match.
+    #[inline]
+    pub fn search(&self, program: &Program, input: &Input<'_>, offsets: &mut Vec<usize>) -> Verdict {
+        let (text, start) = (input.text, &program.start);
+        let mut sighting = Sighting::default();
+        let scan = |entry: &Scanner, from| Some(entry.find(text, from)).filter(|at| *at < text.len());
+        let first = match (start.anchor, &self.entry) {
+            (Anchor::Start, _) => (input.start == 0).then_some(0),
+            (Anchor::Position, _) => Some(input.position),
+            (_, Some(entry)) => scan(entry, input.start),
+            (_, None) => start.first_unanchored(input, &mut sighting),
+        };
+        let Some(mut from) = first else { return Verdict::NotFound };
+        if text.len() >= u32::MAX as usize {
+            return Verdict::Unknown;
+        }
+        let fuel = 256 + 8 * (text.len() - from).min(1 << 24) as isize;
+        let mut attempt = Attempt { program, steps: &self.steps, input, fuel, registers: [u32::MAX; REGISTERS] };
+        let end = loop {
+            let end = attempt.run(0, from, 0);
+            let next = match &self.entry {
+                _ if attempt.fuel < 0 => return Verdict::Unknown,
+                _ if end != FAILED => break end,
+                Some(entry) => scan(entry, start.skip_from(text, from)),
+                None => start.next(text, from, 0, &mut sighting),
+            };
+            let Some(next) = next else { return Verdict::NotFound };
+            (from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
+        };
+        if offsets.len() != self.offset_count {
+            offsets.resize(self.offset_count, UNSET);
+        }
+        let (pairs, registers) = (offsets.as_chunks_mut::<2>().0, attempt.registers.as_chunks::<2>().0);
+        pairs[0] = [from, end];
+        for index in 1..pairs.len() {
+            let [start, end] = registers[(index + 1) % registers.len()];
+            pairs[index] = if end == u32::MAX { [UNSET; 2] } else { [start as usize, end as usize] };
+        }
+        Verdict::Found(if attempt.registers[0] == u32::MAX { 0 } else { attempt.registers[0] as usize })
+    }
+}
+
+fn step(program: &Program, label: usize) -> Option<Step> {
+    let table = |set: u32| Table::new(program.sets[set as usize]);
+    let stretch = |index: u32| {
+        let run = &program.runs[index as usize];
+        let stops = Scanner::new(run.single.bytes.complement());
+        Box::new(Stretch { stops, min: run.min, max: run.max, run: index as usize, is_wide: !run.bytewise })
+    };
+    Some(match program.ops[label] {
+        Op::Byte(byte) => Step::Byte(byte),
+        Op::EitherByte(a, b) => Step::Set(Table::new(ByteSet::single(a).with(b))),
+        Op::Literal { start, length } => Step::Literal(program.literals[start as usize..][..length as usize].into()),
+        Op::Set(set) => Step::Set(table(set)),
+        Op::Character(run) => Step::Character(run),
+        Op::Peek(set) => Step::Peek(table(set)),
+        Op::PeekBehind(set) => Step::PeekBehind(table(set)),
+        Op::Possessive(run) => Step::Possessive(stretch(run)),
+        Op::Greedy(run) if leads_to_match(program, label + 1) => Step::Possessive(stretch(run)),
+        Op::Greedy(run) => Step::Greedy(stretch(run)),
+        Op::Lazy(run) => Step::Lazy(run),
+        Op::Fork { first, second, guards } => {
+            Step::Fork(Box::new([(first as usize, table(guards)), (second as usize, table(guards + 1))]))
+        }
+        Op::Dispatch(index) => Step::Dispatch(index),
+        Op::Jump(to) => Step::Jump(to as usize),
+        Op::Store(register) => Step::Store(register as u8),
+        Op::Save(register) if register != start_of(0) => Step::Save(register as u8),
+        Op::CloseForGood(group) => Step::CloseForGood(group as u8),
+        Op::Close(group) => Step::Close(group as u8),
+        Op::Clear { first, end } => Step::Clear(first as u8, end as u8),
+        Op::Reset(counter) => Step::Reset(counter as u8),
+        Op::CountUpTo { counter, limit, to } => Step::CountUpTo(counter as u8, limit, to as usize),
+        Op::JumpIfCounted { counter, limit, to } => Step::JumpIfCounted(counter as u8, limit, to as usize),
+        Op::JumpIfEmpty { start, to } => Step::JumpIfEmpty(start as u8, to as usize),
+        Op::Enter(register) => sealed(program, label, register)?,
+        Op::Cut { .. } => Step::Cut,
+        Op::Start => Step::Start,
+        Op::LineStart => Step::LineStart,
+        Op::EndOrFinalNewline => Step::EndOrFinalNewline,
+        Op::Position => Step::Position,
+        Op::WordBoundary { word, negated } => Step::WordBoundary(table(word), negated),
+        Op::WideWordBoundary { word, negated, rules } => Step::WideWordBoundary(word, negated, rules),
+        Op::Fail => Step::Fail,
+        Op::Match => Step::Match,
+        Op::Save(_) | Op::CloseFrom { .. } | Op::Rare(_) => return None,
+    })
+}
+
+/// Whether nothing from `label` on can fail.
+fn leads_to_match(program: &Program, label: usize) -> bool {
+    let mut next = label;
+    loop {
+        next = match program.ops[next] {
+            Op::Close(_) | Op::CloseForGood(_) => next + 1,
+            Op::Jump(to) if to as usize > next => to as usize,
+            op => return matches!(op, Op::Match),
+        }
+    }
+}
+
+/// A body that has returned cannot undo its captures, so it must have none.
+fn sealed(program: &Program, label: usize, register: u32) -> Option<Step> {
+    let (cut, rewind) = program.ops.iter().enumerate().skip(label).find_map(|(index, op)| match *op {
+        Op::Cut { entered, rewind } if entered == register => Some((index, rewind)),
+        _ => None,
+    })?;
+    let captures = program.ops[label..cut].iter().any(|op| matches!(op, Op::Close(_) | Op::CloseForGood(_)));
+    let otherwise = match program.ops[label + 1] {
+        Op::Fork { second, .. } if second as usize > cut => Some(second as u16),
+        _ => None,
+    };
+    let body = (label + 1 + usize::from(otherwise.is_some())) as u16;
+    (!captures).then_some(Step::Sealed { body, after: cut as u16 + 1, otherwise, rewind })
+}
+
+impl Attempt<'_> {
+    /// The end of a match from the step at `next`, or [`FAILED`]. `depth` counts the choices that are open.
+    fn run(&mut self, mut next: usize, mut at: usize, depth: u32) -> usize {
+        let (text, steps) = (self.input.text, self.steps);
+        macro_rules! require {
+            ($condition:expr) => {
+                if !$condition {
+                    return FAILED;
+                }
+            };
+        }
+        // Returns if there is a match that way.
+        macro_rules! explore {
+            ($next:expr, $at:expr) => {
+                let end = self.nested($next, $at, depth);
+                if end != FAILED || self.fuel < 0 {
+                    return end;
+                }
+            };
+        }
+        // Sets a register, which an open choice needs to find as it was.
+        macro_rules! change {
+            ($register:expr, $value:expr, $next:expr) => {{
+                let old = std::mem::replace(self.register($register), $value as u32);
+                if depth > 0 {
+                    explore!($next, at);
+                    *self.register($register) = old;
+                    return FAILED;
+                }
+                next = $next;
+            }};
+        }
+        loop {
+            let step = &steps[next];
+            next += 1;
+            match step {
+                Step::Byte(byte) => {
+                    require!(text.get(at) == Some(byte));
+                    at += 1;
+                }
+                Step::Literal(literal) => {
+                    require!(text.get(at..at + literal.len()).is_some_and(|part| is_same(part, literal)));
+                    at += literal.len();
+                }
+                Step::Set(set) => {
+                    require!(text.get(at).is_some_and(|&byte| set.contains(byte)));
+                    at += 1;
+                }
+                Step::Character(run) => {
+                    at = self.program.runs[*run as usize].single.step(text, at).unwrap_or(FAILED);
+                    require!(at != FAILED);
+                }
+                Step::Peek(set) => require!(set.admits(text, at)),
+                Step::PeekBehind(set) => require!(set.admits(text, at.wrapping_sub(1))),
+                Step::Possessive(stretch) => {
+                    let Some((_, end)) = self.longest(stretch, at) else { return FAILED };
+                    at = end;
+                }
+                Step::Greedy(stretch) => {
+                    let Some((floor, end)) = self.longest(stretch, at) else { return FAILED };
+                    let run = &self.program.runs[stretch.run];
+                    at = run.last_end(text, floor, end).unwrap_or(FAILED);
+                    while at != floor {
+                        require!(at != FAILED);
+                        explore!(next, at);
+                        at = run.last_end(text, floor, at - 1).unwrap_or(FAILED);
+                    }
+                }
+                Step::Lazy(run) => return self.lazy(*run, next, at, depth),
+                Step::Fork(ways) => {
+                    let [(first, opens_first), (second, opens_second)] = &**ways;
+                    self.fuel -= 1;
+                    next = *second;
+                    if !opens_first.admits(text, at) {
+                    } else if opens_second.admits(text, at) {
+                        explore!(*first, at);
+                    } else {
+                        next = *first;
+                    }
+                }
+                Step::Dispatch(index) => {
+                    let table = &self.program.dispatches[*index as usize];
+                    let slot = text.get(at).map_or(256, |&byte| usize::from(byte));
+                    let targets = &self.program.targets[table[slot] as usize..table[slot + 1] as usize];
+                    let [earlier @ .., last] = targets else { return FAILED };
+                    for target in earlier {
+                        explore!(*target as usize, at);
+                    }
+                    next = *last as usize;
+                }
+                Step::Jump(to) => next = *to,
+                Step::Store(register) => *self.register(*register) = at as u32,
+                Step::Save(register) => change!(*register, at, next),
+                Step::CloseForGood(group) => self.close(*group, at),
+                Step::Close(group) if depth == 0 => self.close(*group, at),
+                Step::Close(_) | Step::Clear(..) => return self.change_groups(step, next, at, depth),
+                Step::Reset(counter) => change!(*counter, 0, next),
+                Step::CountUpTo(counter, limit, to) => {
+                    let count = self.register(*counter).wrapping_add(1);
+                    self.fuel -= 1;
+                    require!(self.fuel >= 0);
+                    change!(*counter, count, if count < *limit { *to } else { next });
+                }
+                Step::JumpIfCounted(counter, limit, to) if *self.register(*counter) >= *limit => next = *to,
+                Step::JumpIfEmpty(start, to) if *self.register(*start) == at as u32 => next = *to,
+                Step::JumpIfCounted(..) | Step::JumpIfEmpty(..) => {}
+                Step::Sealed { body, after, otherwise, rewind } => {
+                    match (self.nested(usize::from(*body), at, depth), otherwise) {
+                        (FAILED, Some(otherwise)) if self.fuel >= 0 => next = usize::from(*otherwise),
+                        (FAILED, _) => return FAILED,
+                        (end, _) => (next, at) = (usize::from(*after), if *rewind { at } else { end }),
+                    }
+                }
+                Step::Cut => return at,
+                Step::Start => require!(at == 0),
+                Step::LineStart => require!(at == 0 || at < text.len() && text[at - 1] == b'\n'),
+                Step::EndOrFinalNewline => require!(matches!(text.get(at..), Some([] | [b'\n']))),
+                Step::Position => require!(at == self.input.position),
+                Step::WordBoundary(word, negated) => {
+                    require!((word.admits(text, at.wrapping_sub(1)) != word.admits(text, at)) != *negated);
+                }
+                Step::WideWordBoundary(word, negated, rules) => {
+                    require!(is_wide_word_boundary(text, at, &self.program.sets[*word as usize], *rules) != *negated);
+                }
+                Step::Fail => return FAILED,
+                Step::Match => return if at >= self.input.min_end { at } else { FAILED },
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn nested(&mut self, next: usize, at: usize, depth: u32) -> usize {
+        self.fuel = if depth < MAX_DEPTH { self.fuel - 1 } else { -1 };
+        if self.fuel < 0 { FAILED } else { self.run(next, at, depth + 1) }
+    }
+
+    #[inline(always)]
+    fn register(&mut self, register: u8) -> &mut u32 {
+        &mut self.registers[usize::from(register) % REGISTERS]
+    }
+
+    #[inline(always)]
+    fn close(&mut self, group: u8, at: usize) {
+        *self.register(end_of(group.into()) as u8) = at as u32;
+        self.registers[0] = group.into();
+    }
+
+    #[inline(never)]
+    fn change_groups(&mut self, step: &Step, next: usize, at: usize, depth: u32) -> usize {
+        let old = self.registers;
+        match *step {
+            Step::Clear(first, end) => {
+                (first..end).for_each(|group| *self.register(end_of(group.into()) as u8) = u32::MAX)
+            }
+            Step::Close(group) => self.close(group, at),
+            _ => {}
+        }
+        let end = self.nested(next, at, depth);
+        if end == FAILED {
+            self.registers = old;
+        }
+        end
+    }
+
+    /// The earliest and the latest end of a run from `at`.
+    #[inline(always)]
+    fn longest(&mut self, stretch: &Stretch, at: usize) -> Option<(usize, usize)> {
+        let (text, mut end) = (self.input.text, at);
+        let goes_on = |end: usize| text.get(end).is_some_and(|&byte| !stretch.stops.table.contains(byte));
+        if stretch.max <= 8 {
+            while end - at < stretch.max && goes_on(end) {
+                end += 1;
+            }
+        } else if goes_on(at) {
+            end += 1;
+            if goes_on(end) {
+                end = stretch.stops.find(&text[..text.len().min(at.saturating_add(stretch.max))], end + 1);
+            }
+        }
+        let mut ends = (end - at >= stretch.min).then_some((at + stretch.min, end));
+        if stretch.is_wide && text.get(end).is_some_and(|byte| !byte.is_ascii()) {
+            ends = self.program.runs[stretch.run].longest_wide(text, at);
+            end = ends.map_or(end, |ends| ends.1);
+        }
+        self.fuel -= (end - at) as isize;
+        ends
+    }
+
+    #[inline(never)]
+    fn lazy(&mut self, run: u32, next: usize, at: usize, depth: u32) -> usize {
+        let (run, text) = (&self.program.runs[run as usize], self.input.text);
+        let mut from = run.shortest(text, at).map(|floor| (floor, run.max - run.min));
+        while let Some((at, left)) = from {
+            let mut work = 0;
+            let found = run.next_end(text, at, left, &mut work);
+            self.fuel -= work as isize;
+            let Some((at, left)) = found else { break };
+            let end = self.nested(next, at, depth);
+            if end != FAILED || self.fuel < 0 {
+                return end;
+            }
+            from = run.single.step(text, at).zip(left.checked_sub(1));
+        }
+        FAILED
+    }
+}
