@@ -61,6 +61,17 @@ pub enum Dialect<'a> {
     Perl6(&'a [u8]),
 }
 
+/// Which character [`Regex::screen`] is about.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Screened {
+    #[default]
+    Start,
+    /// The one at `\G`.
+    Position,
+    /// One that is the whole subject.
+    Alone,
+}
+
 /// Checks declarations of Perl 6 rules.
 pub fn check_rules(declarations: &[u8], utf8: bool) -> Result<(), Diagnostic> {
     parse::check_rules(declarations, utf8)
@@ -179,10 +190,9 @@ impl Regex {
         self.program(utf8).start.whole_literal()
     }
 
-    /// For an anchored pattern that has been searched for: whether the anchor is `\G`, and a bit for each ASCII
-    /// character at which no match can start.
+    /// For a pattern that has been searched for, a bit for each ASCII character that shows that it cannot match.
     #[inline]
-    pub fn screen(&self, utf8: bool) -> Option<(bool, [u64; 2])> {
+    pub fn screen(&self, utf8: bool) -> Option<(Screened, [u64; 2])> {
         self.programs[usize::from(utf8)].get()?.start.screen()
     }
 

@@ -98,3 +98,13 @@ impl Scanner {
         at + left.min((members(block) >> (8 * (16 - left))).trailing_zeros() as usize / 8)
     }
 }
+
+/// Compares slices of one length. Most literals are too short to repay a call of `memcmp`.
+#[inline(always)]
+pub(crate) fn is_same(a: &[u8], b: &[u8]) -> bool {
+    match (a.first_chunk::<4>(), b.first_chunk::<4>()) {
+        (Some(start), Some(other)) if a.len() <= 8 => start == other && a.last_chunk::<4>() == b.last_chunk::<4>(),
+        (Some(_), _) => a == b,
+        _ => a.first() == b.first() && a.get(1) == b.get(1) && a.get(2) == b.get(2),
+    }
+}

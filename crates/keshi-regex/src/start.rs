@@ -2,13 +2,14 @@
 
 use memchr::memmem::Finder;
 
-use crate::Input;
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::lower::{Kind, Lowering, Piece, Wide};
+use crate::scan::is_same;
 use crate::text;
 use crate::tree::{Assertion, Node, UNLIMITED, Width};
 use crate::unicode::Posix;
+use crate::{Input, Screened};
 
 pub(crate) struct Start {
     pub anchor: Anchor,
@@ -113,9 +114,14 @@ impl Start {
 
     /// See [`crate::Regex::screen`].
     #[inline]
-    pub fn screen(&self) -> Option<(bool, [u64; 2])> {
-        let is_anchored = matches!(self.anchor, Anchor::Start | Anchor::Position);
-        is_anchored.then(|| (self.anchor == Anchor::Position, self.first.complement().ascii_words()))
+    pub fn screen(&self) -> Option<(Screened, [u64; 2])> {
+        let place = match self.anchor {
+            Anchor::Start => Screened::Start,
+            Anchor::Position => Screened::Position,
+            _ if self.first.has_end() => return None,
+            _ => Screened::Alone,
+        };
+        Some((place, self.first.complement().ascii_words()))
     }
 
     /// What a match starts with, if nothing else narrows down the places to try.
@@ -211,8 +217,16 @@ impl Required {
     fn find(&self, text: &[u8]) -> Option<usize> {
         match *self.finder.needle() {
             // Setting up a vector search costs more than a short text does.
-            [first, ref rest @ ..] if text.len() < 24 => (0..text.len().checked_sub(rest.len())?)
-                .find(|&at| text[at] == first && text[at + 1..].iter().zip(rest).all(|(a, b)| a == b)),
+            [first, second, ref rest @ ..] if text.len() < 32 => {
+                let mut from = 0;
+                loop {
+                    from += text.get(from..)?.array_windows().position(|pair| *pair == [first, second])? + 1;
+                    if text.get(from + 1..from + 1 + rest.len()).is_some_and(|part| is_same(part, rest)) {
+                        return Some(from - 1);
+                    }
+                }
+            }
+            [byte] if text.len() < 8 => text.iter().position(|other| *other == byte),
             [byte] => memchr::memchr(byte, text),
             _ => self.finder.find(text),
         }

@@ -82,6 +82,12 @@ pub(crate) struct Extra {
     pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
 }
 
+#[cold]
+#[inline(never)]
+fn new_extra() -> Box<Extra> {
+    Box::default()
+}
+
 impl Header {
     pub const FLAGS_OFFSET: usize = std::mem::offset_of!(Header, flags);
     /// Each of these words is zero in a plain object.
@@ -166,7 +172,13 @@ impl Header {
     #[inline(always)]
     pub(crate) fn with_extra<T>(&self, work: impl FnOnce(&mut Extra) -> T) -> T {
         // SAFETY: the callers in this crate only move fields in and out.
-        work(unsafe { (*self.extra.get()).get_or_insert_default() })
+        work(unsafe { (*self.extra.get()).get_or_insert_with(new_extra) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn stored_position(&self) -> Option<crate::scalar::Position> {
+        // SAFETY: no reference into `extra` outlives the method that made it.
+        unsafe { (*self.extra.get()).as_ref().map(|extra| extra.position) }
     }
 
     /// What the VM attached with [`Header::set_magic`].

@@ -76,7 +76,7 @@ impl Scalar {
 
     #[inline]
     pub fn position(&self) -> Option<Position> {
-        self.has(flag::POSITION).then(|| self.with_extra(|extra| extra.position))
+        if self.has(flag::POSITION) { self.stored_position() } else { None }
     }
 
     #[inline]

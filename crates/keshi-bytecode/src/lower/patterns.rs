@@ -140,6 +140,11 @@ impl<'a> Lowerer<'a> {
         let (again, done) = (self.label(), self.label());
         self.emit(Ins::StartSubstitution { state, site, subject, target: done });
         self.bind(again);
+        // The substitution makes a string of it anyway.
+        let replacement = match self.kind(replacement) {
+            Kind::Interpolation(parts) if let [only] = parts[..] => only,
+            _ => replacement,
+        };
         self.with_temporaries(|this| this.scalar_to(replacement, value));
         if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
             site.sets_position = self.chunk.natives.contains(&"pos");

@@ -5,6 +5,7 @@ use crate::Stop;
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::program::{LAST_CLOSED, Label, Op, Program, Register, Run, end_of, start_of};
+use crate::scan::is_same;
 use crate::text;
 use crate::unicode::Posix;
 
@@ -281,12 +282,7 @@ impl Search<'_> {
     }
 }
 
-/// Compares slices of one length. Most literals are too short to repay a call of `memcmp`.
-#[inline(always)]
-pub(super) fn is_same(a: &[u8], b: &[u8]) -> bool {
-    if a.len() > 16 { a == b } else { a.iter().zip(b).all(|(a, b)| a == b) }
-}
-
+#[inline(never)]
 pub(super) fn is_wide_word_boundary(subject: &[u8], at: usize, ascii: &ByteSet, rules: Rules) -> bool {
     let is_word = |at| Posix::Word.contains_under(text::decode(subject, at, true).0, rules);
     let before = match subject.get(at.wrapping_sub(1)) {

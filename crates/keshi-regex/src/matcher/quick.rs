@@ -5,12 +5,12 @@
 //! has a small budget of depth and work, and past that it gives up and leaves the search to the
 //! general one.
 
-use super::execute::{is_same, is_wide_word_boundary};
+use super::execute::is_wide_word_boundary;
 use super::{Input, UNSET};
 use crate::byte_set::ByteSet;
 use crate::flags::Rules;
 use crate::program::{Op, Program, end_of, start_of};
-use crate::scan::{Scanner, Table};
+use crate::scan::{Scanner, Table, is_same};
 use crate::start::{Anchor, Sighting};
 
 const REGISTERS: usize = 32;
@@ -34,6 +34,18 @@ pub(crate) struct Quick {
     /// Finds the places to try, if their first bytes are all that is known about them.
     entry: Option<Scanner>,
     offset_count: usize,
+    shape: Shape,
+    /// The first step to run, after any anchor that finding the place has checked.
+    first_step: usize,
+}
+
+/// Patterns that have matched as soon as a place to try is found. Any group holds all of the match.
+enum Shape {
+    /// It takes this many bytes.
+    Fixed(usize),
+    /// It goes on to one of these.
+    Run(Box<Scanner>),
+    Other,
 }
 
 enum Step {
@@ -90,6 +102,7 @@ struct Attempt<'a> {
     program: &'a Program,
     steps: &'a [Step],
     input: &'a Input<'a>,
+    text: &'a [u8],
     /// What work may still be done. Below zero, the search has given up.
     fuel: isize,
     registers: [u32; REGISTERS],
@@ -100,53 +113,124 @@ impl Quick {
         if program.register_count as usize > REGISTERS || program.ops.len() > MAX_STEPS {
             return None;
         }
-        Some(Self {
-            steps: (0..program.ops.len()).map(|label| step(program, label)).collect::<Option<_>>()?,
-            entry: program.start.only_first_bytes().map(Scanner::new),
-            offset_count: 2 * (group_count as usize + 1),
-        })
+        let steps: Vec<_> = (0..program.ops.len()).map(|label| step(program, label)).collect::<Option<_>>()?;
+        let entry = program.start.only_first_bytes().map(Scanner::new);
+        let shape = match (&steps[..], program.start.whole_literal()) {
+            (_, Some(literal)) => Shape::Fixed(literal.len()),
+            ([only, Step::Match, _] | [Step::Store(_), only, Step::CloseForGood(1), Step::Match, _], _)
+                if entry.is_some() =>
+            {
+                match only {
+                    Step::Byte(_) | Step::Set(_) => Shape::Fixed(1),
+                    Step::Possessive(run)
+                        if let Stretch { min: 1, max: usize::MAX, is_wide: false, run, .. } = **run =>
+                    {
+                        Shape::Run(Box::new(Scanner::new(program.runs[run].single.bytes.complement())))
+                    }
+                    _ => Shape::Other,
+                }
+            }
+            _ => Shape::Other,
+        };
+        let first_step = matches!(
+            (program.start.anchor, &steps[0]),
+            (Anchor::Start, Step::Start) | (Anchor::Position, Step::Position)
+        );
+        Some(Self { steps, entry, offset_count: 2 * (group_count as usize + 1), shape, first_step: first_step.into() })
     }
 
     /// Writes `offsets`, as [`super::Captures`] has them, only if there is a match.
-    #[inline]
+    #[inline(always)]
     pub fn search(&self, program: &Program, input: &Input<'_>, offsets: &mut Vec<usize>) -> Verdict {
-        let (text, start) = (input.text, &program.start);
-        let mut sighting = Sighting::default();
-        let scan = |entry: &Scanner, from| Some(entry.find(text, from)).filter(|at| *at < text.len());
-        let first = match (start.anchor, &self.entry) {
-            (Anchor::Start, _) => (input.start == 0).then_some(0),
-            (Anchor::Position, _) => Some(input.position),
-            (_, Some(entry)) => scan(entry, input.start),
-            (_, None) => start.first_unanchored(input, &mut sighting),
+        match program.start.anchor {
+            Anchor::Start if input.start > 0 => Verdict::NotFound,
+            Anchor::Start => self.attempts(program, input, offsets, 0, Sighting::default()),
+            Anchor::Position => self.attempts(program, input, offsets, input.position, Sighting::default()),
+            Anchor::None | Anchor::Line => self.search_unanchored(program, input, offsets),
+        }
+    }
+
+    #[inline(never)]
+    fn search_unanchored(&self, program: &Program, input: &Input<'_>, offsets: &mut Vec<usize>) -> Verdict {
+        let (text, mut sighting) = (input.text, Sighting::default());
+        let first = match &self.entry {
+            Some(entry) => Some(entry.find(text, input.start)).filter(|at| *at < text.len()),
+            None => program.start.first_unanchored(input, &mut sighting),
         };
-        let Some(mut from) = first else { return Verdict::NotFound };
+        let Some(from) = first else { return Verdict::NotFound };
+        let end = match &self.shape {
+            Shape::Fixed(length) => from + length,
+            Shape::Run(stops) if text.get(from + 1).is_none_or(|&byte| stops.table.contains(byte)) => from + 1,
+            Shape::Run(stops) => stops.find(text, from + 2),
+            Shape::Other => 0,
+        };
+        if end == 0 || end < input.min_end {
+            return self.attempts(program, input, offsets, from, sighting);
+        }
+        match self.sized(offsets) {
+            [whole] => *whole = [from, end],
+            groups => groups.fill([from, end]),
+        }
+        Verdict::Found(self.offset_count / 2 - 1)
+    }
+
+    #[inline(always)]
+    fn sized<'a>(&self, offsets: &'a mut Vec<usize>) -> &'a mut [[usize; 2]] {
+        if offsets.len() != self.offset_count {
+            resize(offsets, self.offset_count);
+        }
+        offsets.as_chunks_mut().0
+    }
+
+    #[inline(never)]
+    fn attempts(
+        &self,
+        program: &Program,
+        input: &Input<'_>,
+        offsets: &mut Vec<usize>,
+        mut from: usize,
+        mut sighting: Sighting,
+    ) -> Verdict {
+        let text = input.text;
         if text.len() >= u32::MAX as usize {
             return Verdict::Unknown;
         }
-        let fuel = 256 + 8 * (text.len() - from).min(1 << 24) as isize;
-        let mut attempt = Attempt { program, steps: &self.steps, input, fuel, registers: [u32::MAX; REGISTERS] };
+        let fuel = 256 + 8 * text.len().wrapping_sub(from).min(1 << 24) as isize;
+        let mut attempt = Attempt { program, steps: &self.steps, input, text, fuel, registers: [u32::MAX; REGISTERS] };
         let end = loop {
-            let end = attempt.run(0, from, 0);
-            let next = match &self.entry {
-                _ if attempt.fuel < 0 => return Verdict::Unknown,
-                _ if end != FAILED => break end,
-                Some(entry) => scan(entry, start.skip_from(text, from)),
-                None => start.next(text, from, 0, &mut sighting),
-            };
-            let Some(next) = next else { return Verdict::NotFound };
+            let end = attempt.run(self.first_step, from, 0);
+            if attempt.fuel < 0 {
+                return Verdict::Unknown;
+            } else if end != FAILED {
+                break end;
+            }
+            let Some(next) = self.next_place(program, text, from, &mut sighting) else { return Verdict::NotFound };
             (from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
         };
-        if offsets.len() != self.offset_count {
-            offsets.resize(self.offset_count, UNSET);
-        }
-        let (pairs, registers) = (offsets.as_chunks_mut::<2>().0, attempt.registers.as_chunks::<2>().0);
-        pairs[0] = [from, end];
-        for index in 1..pairs.len() {
-            let [start, end] = registers[(index + 1) % registers.len()];
-            pairs[index] = if end == u32::MAX { [UNSET; 2] } else { [start as usize, end as usize] };
+        let [whole, groups @ ..] = self.sized(offsets) else { return Verdict::Unknown };
+        *whole = [from, end];
+        let mut group = 0;
+        while let Some(pair) = groups.get_mut(group) {
+            group += 1;
+            let (start, end) =
+                (*attempt.register(start_of(group as u32) as u8), *attempt.register(end_of(group as u32) as u8));
+            *pair = if end == u32::MAX { [UNSET; 2] } else { [start as usize, end as usize] };
         }
         Verdict::Found(if attempt.registers[0] == u32::MAX { 0 } else { attempt.registers[0] as usize })
     }
+
+    #[inline(never)]
+    fn next_place(&self, program: &Program, text: &[u8], failed: usize, sighting: &mut Sighting) -> Option<usize> {
+        match &self.entry {
+            Some(entry) => Some(entry.find(text, program.start.skip_from(text, failed))).filter(|at| *at < text.len()),
+            None => program.start.next(text, failed, 0, sighting),
+        }
+    }
+}
+
+#[cold]
+fn resize(offsets: &mut Vec<usize>, length: usize) {
+    offsets.resize(length, UNSET);
 }
 
 fn step(program: &Program, label: usize) -> Option<Step> {
@@ -226,7 +310,7 @@ fn sealed(program: &Program, label: usize, register: u32) -> Option<Step> {
 impl Attempt<'_> {
     /// The end of a match from the step at `next`, or [`FAILED`]. `depth` counts the choices that are open.
     fn run(&mut self, mut next: usize, mut at: usize, depth: u32) -> usize {
-        let (text, steps) = (self.input.text, self.steps);
+        let (text, steps) = (self.text, self.steps);
         macro_rules! require {
             ($condition:expr) => {
                 if !$condition {
@@ -272,7 +356,7 @@ impl Attempt<'_> {
                     at += 1;
                 }
                 Step::Character(run) => {
-                    at = self.program.runs[*run as usize].single.step(text, at).unwrap_or(FAILED);
+                    at = self.character(*run, at);
                     require!(at != FAILED);
                 }
                 Step::Peek(set) => require!(set.admits(text, at)),
@@ -283,13 +367,10 @@ impl Attempt<'_> {
                 }
                 Step::Greedy(stretch) => {
                     let Some((floor, end)) = self.longest(stretch, at) else { return FAILED };
-                    let run = &self.program.runs[stretch.run];
-                    at = run.last_end(text, floor, end).unwrap_or(FAILED);
-                    while at != floor {
-                        require!(at != FAILED);
-                        explore!(next, at);
-                        at = run.last_end(text, floor, at - 1).unwrap_or(FAILED);
+                    if end != floor {
+                        return self.greedy(stretch, next, floor, end, depth);
                     }
+                    at = end;
                 }
                 Step::Lazy(run) => return self.lazy(*run, next, at, depth),
                 Step::Fork(ways) => {
@@ -371,6 +452,11 @@ impl Attempt<'_> {
     }
 
     #[inline(never)]
+    fn character(&self, run: u32, at: usize) -> usize {
+        self.program.runs[run as usize].single.step(self.text, at).unwrap_or(FAILED)
+    }
+
+    #[inline(never)]
     fn change_groups(&mut self, step: &Step, next: usize, at: usize, depth: u32) -> usize {
         let old = self.registers;
         match *step {
@@ -390,7 +476,7 @@ impl Attempt<'_> {
     /// The earliest and the latest end of a run from `at`.
     #[inline(always)]
     fn longest(&mut self, stretch: &Stretch, at: usize) -> Option<(usize, usize)> {
-        let (text, mut end) = (self.input.text, at);
+        let (text, mut end) = (self.text, at);
         let goes_on = |end: usize| text.get(end).is_some_and(|&byte| !stretch.stops.table.contains(byte));
         if stretch.max <= 8 {
             while end - at < stretch.max && goes_on(end) {
@@ -412,8 +498,20 @@ impl Attempt<'_> {
     }
 
     #[inline(never)]
+    fn greedy(&mut self, stretch: &Stretch, next: usize, floor: usize, mut limit: usize, depth: u32) -> usize {
+        while let Some(at) = self.program.runs[stretch.run].last_end(self.text, floor, limit) {
+            let end = self.nested(next, at, depth);
+            if end != FAILED || self.fuel < 0 || at == floor {
+                return end;
+            }
+            limit = at - 1;
+        }
+        FAILED
+    }
+
+    #[inline(never)]
     fn lazy(&mut self, run: u32, next: usize, at: usize, depth: u32) -> usize {
-        let (run, text) = (&self.program.runs[run as usize], self.input.text);
+        let (run, text) = (&self.program.runs[run as usize], self.text);
         let mut from = run.shortest(text, at).map(|floor| (floor, run.max - run.min));
         while let Some((at, left)) = from {
             let mut work = 0;

@@ -140,8 +140,9 @@ impl Search<'_> {
     fn call(&mut self, program: &Program, group: u32, return_to: Label, at: usize) -> Result<(), Stop> {
         let mut outer = *self.register(CURRENT_CALL);
         let matcher = &mut *self.matcher;
-        while outer != UNSET && matcher.calls[outer + 2] == at {
-            if matcher.calls[outer] == group as usize {
+        // A lookbehind can bring a call back to a place that is further out.
+        while outer != UNSET && matcher.calls[outer + 2] >= at {
+            if matcher.calls[outer] == group as usize && matcher.calls[outer + 2] == at {
                 return Err(Stop::Error("Infinite recursion in regex"));
             }
             outer = matcher.calls[outer + CALL_HEADER + CURRENT_CALL as usize];

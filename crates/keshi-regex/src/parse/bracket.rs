@@ -17,7 +17,6 @@ impl<'a> Parser<'a> {
         let class = self.class(Some(&mut strings))?;
         if let ([(low, high)], [], false, []) = (&class.ranges[..], &class.members[..], class.negated, &strings[..])
             && low == high
-            && !class.ignore_case
         {
             return Ok(self.literal(&[*low]));
         }

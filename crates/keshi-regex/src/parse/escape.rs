@@ -318,10 +318,12 @@ impl<'a> Parser<'a> {
             // What the compiler leaves for a name that stands for no characters.
             return Ok(Escape::String(codes));
         } else {
-            codes = self.resolver.named_character(&self.to_string(name)).unwrap_or_default();
+            match self.resolver.named_character(&self.to_string(name)) {
+                Some(named) => codes = named,
+                None => return self.fail_at(self.at - 1, [b"Unknown charname '", name, b"'"].concat()),
+            }
         }
         match codes[..] {
-            [] => self.fail_at(self.at - 1, [b"Unknown charname '", name, b"'"].concat()),
             [code] => Ok(Escape::Character(code)),
             _ => Ok(Escape::String(codes)),
         }

@@ -15,7 +15,8 @@ impl Parser<'_> {
     /// Parses from after the `(?[` to after the `])`.
     pub(super) fn set_expression(&mut self) -> Parsed<Node> {
         let outer = self.flags;
-        let charset = if outer.charset == Charset::Depends { Charset::Unicode } else { outer.charset };
+        let charset =
+            if matches!(outer.charset, Charset::Depends | Charset::Locale) { Charset::Unicode } else { outer.charset };
         self.flags = Flags { extended: true, extended_more: true, strict: true, charset, ..outer };
         self.tree.features.unicode = true;
         let class = self.set_operations(false)?;

@@ -7,6 +7,8 @@ use keshi_regex::unicode::{self, Mapped};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
 
+const IOTA_SUBSCRIPT: CodePoint = 0x345;
+
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
         ("lc", |vm, arguments, _| map_case(vm, &arguments[0], false, <[u8]>::make_ascii_lowercase, unicode::lowercase)),
@@ -51,7 +53,15 @@ fn map_case(
 /// In a narrow locale only ASCII has case below 256, and no mapping crosses that line.
 fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, is_narrow: bool) -> Result<Value> {
     let mut bytes = Vec::with_capacity(text.len() + 8);
-    for code in text::characters(&text.bytes()[..end], text.is_utf8()) {
+    let mut codes: Vec<CodePoint> = text::characters(&text.bytes()[..end], text.is_utf8()).collect();
+    if codes.contains(&IOTA_SUBSCRIPT) && vm.operation() == "uc" {
+        // It becomes a letter, and must not take the marks that follow it.
+        let is_mark = |code: CodePoint| unicode::Property::named("M", false).is_some_and(|marks| marks.contains(code));
+        codes
+            .chunk_by_mut(|_, next| is_mark(*next))
+            .for_each(|marked| marked.sort_by_key(|code| *code == IOTA_SUBSCRIPT));
+    }
+    for code in codes {
         let complaint = match code {
             0xD800..0xE000 => Some((Category::Surrogate, "UTF-16 surrogate U+")),
             0x11_0000.. => Some((Category::NonUnicode, "non-Unicode code point 0x")),

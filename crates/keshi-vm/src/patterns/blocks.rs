@@ -19,6 +19,8 @@ pub(super) struct Runner<'a> {
     result: Ptr<Scalar>,
     /// The record that `$1` reads inside a block.
     record: Lease,
+    /// The one that it read before the search.
+    outer_match: u32,
     /// The height of the undo log and the value of `$^R` before each block on the current path.
     checkpoints: Vec<(usize, Value)>,
     failure: Option<Box<Unwind>>,
@@ -44,8 +46,17 @@ impl Runner<'_> {
             let (topic, result) = (Scalar::new(subject.clone().into()), vm.glob("\x12").scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
-            let mut runner =
-                Runner { vm, patterns, subject, topic, result, record, checkpoints: Vec::new(), failure: None };
+            let mut runner = Runner {
+                outer_match: vm.last_match,
+                vm,
+                patterns,
+                subject,
+                topic,
+                result,
+                record,
+                checkpoints: Vec::new(),
+                failure: None,
+            };
             matcher
                 .search(regex, input, &mut runner)
                 .map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
@@ -62,7 +73,9 @@ impl Runner<'_> {
         }
         let block = &pattern.blocks[progress.block];
         let outer = std::mem::replace(&mut self.vm.patterns.running_block, block.address());
+        let records = self.vm.patterns.block_records.replace((self.record.index, self.outer_match));
         let result = self.vm.call_block(block, Context::Scalar);
+        self.vm.patterns.block_records = records;
         self.vm.patterns.running_block = outer;
         result
     }

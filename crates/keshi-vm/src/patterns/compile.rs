@@ -79,8 +79,21 @@ impl Vm {
     #[cold]
     fn unusual_site_pattern(&mut self, site: &Site) -> Result<Rc<Pattern>> {
         let own = self.own_pattern(site)?;
-        let last = self.patterns.records.get(self.last_match as usize).and_then(|record| record.source.as_ref());
-        Ok(last.filter(|_| site.is_empty.get()).map_or(own, |source| source.0.clone()))
+        if !site.is_empty.get() {
+            return Ok(own);
+        }
+        let pattern_of = |record: u32| Some(self.patterns.records.get(record as usize)?.source.as_ref()?.0.clone());
+        let last = pattern_of(self.last_match);
+        // A pattern that is still running has not succeeded yet.
+        let Some((_, outer)) = self.patterns.block_records.filter(|records| records.0 == self.last_match) else {
+            return Ok(last.unwrap_or(own));
+        };
+        match pattern_of(outer) {
+            Some(outer) if last.is_some_and(|running| Rc::ptr_eq(&running, &outer)) => {
+                Err(self.error("Infinite recursion via empty pattern"))
+            }
+            outer => Ok(outer.unwrap_or(own)),
+        }
     }
 
     /// The same, without the special meaning of an empty one.

@@ -86,7 +86,7 @@ impl Vm {
     }
 
     /// Searches, and on success fills the record numbered `record`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(
         &mut self,
         pattern: &Rc<Pattern>,
@@ -293,13 +293,20 @@ impl Site {
     /// Notes what lets [`Site::rules_out`] foresee failures like the one that has just happened.
     #[inline(always)]
     fn learn_screen(&self, regex: &keshi_regex::Regex, utf8: bool) {
-        let is_own = || {
-            self.pattern.borrow().as_ref().and_then(|own| own.regex()).is_some_and(|own| std::ptr::eq(&**own, regex))
-        };
-        if let Some((at_position, words)) = regex.screen(utf8)
-            && (self.is_simple.get() && self.fails_quietly() && !self.in_bytes && is_own())
+        if self.screens[usize::from(utf8)][0].get() == 0 && self.fails_quietly() {
+            self.copy_screen(regex, utf8);
+        }
+    }
+
+    #[inline(never)]
+    fn copy_screen(&self, regex: &keshi_regex::Regex, utf8: bool) {
+        let is_own =
+            self.pattern.borrow().as_ref().and_then(|own| own.regex()).is_some_and(|own| std::ptr::eq(&**own, regex));
+        if let Some((screened, words)) = regex.screen(utf8).filter(|_| self.is_simple.get() && !self.in_bytes && is_own)
         {
-            self.screens_position.set(at_position);
+            if self.screened.replace(screened) != screened {
+                self.screens.as_flattened().iter().for_each(|word| word.set(0));
+            }
             self.screens[usize::from(utf8)].iter().zip(words).for_each(|(screen, word)| screen.set(word));
         }
     }

@@ -21,7 +21,7 @@ pub(crate) use transliterate::Translation;
 use crate::Vm;
 use foldhash::HashMap;
 use keshi_bytecode::PatternSite;
-use keshi_regex::{Captures, GroupName, Matcher};
+use keshi_regex::{Captures, GroupName, Matcher, Screened};
 use keshi_runtime::{Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
@@ -51,6 +51,8 @@ pub(crate) struct Patterns {
     spare: Option<Lease>,
     /// The address of the code block that is running.
     running_block: usize,
+    /// The record that `$1` reads in that block, and the one that it read outside the pattern.
+    block_records: Option<(u32, u32)>,
     /// How often each package has called `reset` for its `m?...?` patterns.
     resets: HashMap<Rc<str>, u32>,
 }
@@ -132,8 +134,7 @@ pub(crate) struct Site {
     is_simple: Cell<bool>,
     /// For each encoding, the ASCII characters at which it is known to fail and change nothing.
     screens: [[Cell<u64>; 2]; 2],
-    /// Whether those are at `pos`, and not at the start.
-    screens_position: Cell<bool>,
+    screened: Cell<Screened>,
     in_bytes: bool,
     /// The strings that it was joined from.
     parts: RefCell<Vec<Str>>,
@@ -160,7 +161,7 @@ impl Site {
             pattern: RefCell::new(None),
             is_simple: Cell::new(false),
             screens: Default::default(),
-            screens_position: Cell::new(false),
+            screened: Cell::default(),
             in_bytes: info.in_bytes,
             parts: RefCell::default(),
             is_empty: Cell::new(false),
@@ -173,7 +174,12 @@ impl Site {
     /// Whether the match is sure to fail and to change nothing. Most tests in a lexer end here.
     #[inline(always)]
     pub(crate) fn rules_out(&self, subject: &Str, position: usize) -> bool {
-        match subject.bytes().get(if self.screens_position.get() { position } else { 0 }) {
+        let at = match self.screened.get() {
+            Screened::Position => position,
+            Screened::Alone if subject.len() > 1 => return false,
+            _ => 0,
+        };
+        match subject.bytes().get(at) {
             Some(&byte @ ..0x80) => {
                 self.screens[usize::from(subject.is_utf8())][usize::from(byte >> 6)].get() >> (byte & 63) & 1 != 0
             }

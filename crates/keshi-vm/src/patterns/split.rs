@@ -19,7 +19,7 @@ impl Vm {
         } else if regex.is_some_and(|regex| regex.is_empty()) {
             self.fields(subject, 0, limit, |at| Some(text::next_boundary(bytes, at, utf8)).map(|end| end..end));
         } else if let Some(&[byte]) = regex.and_then(|regex| regex.literal(utf8)) {
-            self.fields(subject, 0, limit, |at| find_byte(byte, &bytes[at..]).map(|found| at + found..at + found + 1));
+            self.fields(subject, 0, limit, |at| find_small(bytes, at, byte, 1).map(|found| found..found + 1));
         } else if regex.is_some_and(|regex| regex.is_lone_caret()) {
             let modifiers = Modifiers::of(Flags { multiline: true, ..pattern.modifiers.flags });
             let lines = self.compile_pattern(pattern.source.clone(), modifiers)?;
@@ -68,13 +68,11 @@ impl Vm {
 
     fn split_words(&mut self, subject: &Str, limit: i64) {
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
-        let is_unicode = !bytes.is_ascii() && (utf8 || self.has_hint(hint::UNICODE_STRINGS));
+        if bytes.is_ascii() || !utf8 && !self.has_hint(hint::UNICODE_STRINGS) {
+            return self.split_narrow_words(subject, limit);
+        }
         // The first offset from `at` that does, or does not, have white space.
         let seek = |mut at: usize, wanted: bool| {
-            if !is_unicode {
-                let is_space = |byte: u8| byte <= b' ' && matches!(byte, b' ' | b'\t'..=b'\r');
-                return at + bytes[at..].iter().take_while(|&&byte| is_space(byte) != wanted).count();
-            }
             while at < bytes.len() {
                 let (code, next) = text::decode(bytes, at, utf8);
                 if unicode::is_space(code) == wanted {
@@ -90,16 +88,41 @@ impl Vm {
         });
     }
 
+    /// Where only ASCII can be white space.
+    #[inline(never)]
+    fn split_narrow_words(&mut self, subject: &Str, limit: i64) {
+        let bytes = subject.bytes();
+        let is_space = |at: usize| matches!(bytes.get(at), Some(b' ' | b'\t'..=b'\r'));
+        let skip_space = |mut at: usize| {
+            while is_space(at) {
+                at += 1;
+            }
+            at
+        };
+        self.fields(subject, skip_space(0), limit, |mut at| {
+            loop {
+                at = find_small(bytes, at, 0, b' ' + 1)?;
+                if is_space(at) {
+                    return Some(at..skip_space(at + 1));
+                }
+                at += 1;
+            }
+        });
+    }
+
+    #[inline(never)]
     fn split_matches(&mut self, site: &Site, pattern: &Rc<Pattern>, subject: &Str, limit: i64) -> Result<()> {
         let (record, mut at, mut room) = (site.record(self), 0, limit);
-        let whole = Input { may_back_up: false, ..Input::new(subject.bytes(), subject.is_utf8()) };
+        let mut input = Input { may_back_up: false, ..Input::new(subject.bytes(), subject.is_utf8()) };
         while at < subject.len() && room != 1 {
-            let input = Input { start: at, position: at, min_end: at + 1, ..whole };
+            (input.start, input.position, input.min_end) = (at, at, at + 1);
             let Some(found) = self.find(pattern, subject, &input, record)?.filter(|found| found.end > at) else {
                 break;
             };
             self.push_field(subject, at..found.start.max(at));
-            self.push_range(record, 1..self.patterns.records[record as usize].numbered);
+            if let count @ 2.. = self.patterns.records[record as usize].numbered {
+                self.push_range(record, 1..count);
+            }
             (at, room) = (found.end, room.saturating_sub(1));
         }
         if at < subject.len() || at > 0 && limit != 0 {
@@ -110,9 +133,19 @@ impl Vm {
     }
 }
 
-/// Most fields are so short that setting up a vector search would cost more than it saves.
-#[inline]
-fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
-    let (near, far) = text.split_at(text.len().min(12));
-    near.iter().position(|other| *other == byte).or_else(|| Some(near.len() + memchr::memchr(byte, far)?))
+/// The first offset from `at` whose byte is below `limit`, which is at most 128, once it is xored with `mask`.
+///
+/// Most fields are so short that setting up a vector search would cost more than looking at a word at a time.
+#[inline(always)]
+fn find_small(text: &[u8], mut at: usize, mask: u8, limit: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    while let Some(word) = text.get(at..)?.first_chunk() {
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(mask));
+        // A borrow can mark a byte wrongly only above one that is marked rightly.
+        if let marks @ 1.. = word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7) {
+            return Some(at + marks.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+    Some(at + text[at..].iter().position(|byte| byte ^ mask < limit)?)
 }

@@ -107,6 +107,9 @@ impl Translation {
         let is_bytewise = self.is_ascii || !text.is_utf8();
         let mut count = 0;
         if let Some(plain) = self.plain.as_ref().filter(|_| is_bytewise) {
+            if let [Rule { low, high: high @ ..256, fate: Fate::Become(first), ascends: true }] = self.rules[..] {
+                return shift_range(text.bytes_mut(), low as u8, (high - low) as u8, first as u8);
+            }
             for byte in text.bytes_mut() {
                 let [new, counts] = plain[usize::from(*byte)];
                 (*byte, count) = (new, count + usize::from(counts));
@@ -153,6 +156,16 @@ impl Rule {
             fate => fate,
         }
     }
+}
+
+/// Moves one range of bytes, in a way that compiles to vector instructions, and counts them.
+fn shift_range(bytes: &mut [u8], low: u8, span: u8, first: u8) -> usize {
+    let shift = |byte: &mut u8| {
+        let offset = byte.wrapping_sub(low);
+        *byte = if offset <= span { first.wrapping_add(offset) } else { *byte };
+        u8::from(offset <= span)
+    };
+    bytes.chunks_mut(128).map(|chunk| usize::from(chunk.iter_mut().map(shift).sum::<u8>())).sum()
 }
 
 fn complement(ranges: &[(u32, u32)]) -> Vec<(u32, u32)> {
