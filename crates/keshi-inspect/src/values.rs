@@ -179,8 +179,7 @@ fn code_flags(code: &Code) -> i64 {
     let body = match Body::of(code).as_deref() {
         Some(Body::Perl(function)) => {
             let sub = &function.sub;
-            bit(sub.kind == SubKind::Anonymous && sub.name.is_none(), 0x80)
-                | bit(sub.kind == SubKind::Anonymous && sub.captures().next().is_some(), 0x40)
+            bit(sub.kind == SubKind::Anonymous && sub.captures().next().is_some(), 0x40)
                 | bit(sub.kind == SubKind::Unit, 0x100)
                 | bit(sub.signature.is_some(), 0x4_0000)
         }

@@ -87,7 +87,10 @@ impl Vm {
     }
 
     pub(crate) fn note_throw(&mut self) {
-        self.provenance.last_throw = self.excerpt();
+        // What Carp or another embedded module throws, it throws for its caller.
+        let is_own = |excerpt: &Excerpt| !excerpt.site.file.starts_with(crate::EMBEDDED_DIRECTORY.as_bytes());
+        let thrown = self.frames().filter_map(|frame| frame.excerpt_at(frame.index())).find(is_own);
+        self.provenance.last_throw = thrown;
         self.provenance.explanation = self.explanation(true);
     }
 

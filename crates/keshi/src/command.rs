@@ -36,6 +36,9 @@ fn words(text: &[u8]) -> VecDeque<Vec<u8>> {
 }
 
 fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
+    if arguments.pop_front_if(|first| first == b"--check").is_some() {
+        return crate::check::run(arguments).map_err(|message| Refusal(message, 2));
+    }
     let mut switches = Switches::default();
     switches.read(&mut arguments)?;
     for word in words(&environment("PERL5OPT").unwrap_or_default()) {

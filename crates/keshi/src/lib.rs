@@ -1,5 +1,6 @@
 //! Keshi, a Perl 5: the command, and an interpreter ready to embed.
 
+mod check;
 mod command;
 mod library;
 mod switches;

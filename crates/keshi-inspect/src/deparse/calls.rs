@@ -46,22 +46,26 @@ impl Writer<'_, '_> {
         let mut prototype = None;
         if let Kind::Global(_, symbol) = *self.at(callee) {
             prototype = self.glob(symbol).code().and_then(|code| code.description().prototype.clone());
-            if keshi_syntax::is_keyword(&name) && !self.has_ampersand(node) {
-                name = self.sub.symbol(symbol).name.to_string();
-            }
         }
         // After `&` no prototype applies, so what it did is written out.
         let is_converted = arguments
             .iter()
             .any(|&argument| matches!(self.at(argument), &Kind::Reference(inner) if self.is_implied(inner, argument)));
-        let takes_block = prototype.as_ref().is_some_and(|prototype| prototype.contains('&'));
+        let is_bypassed = prototype
+            .as_ref()
+            .is_some_and(|prototype| prototype.contains('&') || name.contains("::") && !prototype.is_empty());
         if self.has_ampersand(node)
             || matches!(self.at(callee), Kind::Deref(..))
             || is_converted
-            || takes_block
+            || is_bypassed
             || name.starts_with("CORE::")
         {
             return format!("&{name}({})", self.items(arguments));
+        }
+        if let Kind::Global(_, symbol) = *self.at(callee)
+            && keshi_syntax::is_keyword(&name)
+        {
+            name = self.sub.symbol(symbol).name.to_string();
         }
         let arguments: Vec<NodeId> = arguments.iter().map(|&argument| self.as_written(argument)).collect();
         match (prototype.as_deref().filter(|_| self.is_declared(callee)), &arguments[..]) {
@@ -237,7 +241,7 @@ impl Writer<'_, '_> {
         arguments: &[NodeId],
         level: Level,
     ) -> String {
-        let mut text = self.items(arguments);
+        let mut text = self.flattened(arguments);
         if text.starts_with('{') {
             text.insert(0, '+');
         }

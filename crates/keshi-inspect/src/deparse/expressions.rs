@@ -41,7 +41,7 @@ impl Writer<'_, '_> {
     fn constant(&mut self, node: NodeId, level: Level) -> Option<String> {
         let (value, op) = (self.ops.constant_of(node)?, self.ops.op_of(node)?);
         if op.is_null && self.is_void(node) {
-            return Some(self.out.options.useless.clone());
+            return Some(self.out.useless());
         }
         // A copy of a reference would be another reference, so it keeps its name.
         let written = (value.is_reference() && matches!(self.at(op.node), Kind::Constant(_)))
@@ -182,7 +182,12 @@ impl Writer<'_, '_> {
             && let Payload::Constant(Value::ArrayRef(items)) = &self.ops.ops[op.kids[0]].payload
         {
             let items: Vec<String> = items.to_vec().iter().map(|item| literals::value(item, level::COMMA)).collect();
-            return format!("({})", items.join(", "));
+            return match &items[..] {
+                [first, _, .., last] if !first.starts_with('\'') => {
+                    self.grouped(format!("{first}..{last}"), level, level::RANGE)
+                }
+                _ => format!("({})", items.join(", ")),
+            };
         }
         let (from, dots) = (self.expression(from, level::RANGE), if deferred { "..." } else { ".." });
         let text = format!("{from} {dots} {}", self.expression(to, level::RANGE));

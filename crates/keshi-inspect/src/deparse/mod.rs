@@ -20,7 +20,7 @@ use keshi_runtime::{Hash, Str, Value};
 use keshi_syntax::features::Features;
 use keshi_syntax::pragmas::{Pragmas, hint};
 use keshi_syntax::tree::*;
-use keshi_syntax::warnings::Warnings;
+use keshi_syntax::warnings::{Category, Warnings};
 use keshi_vm::{Arguments, Body, Context, Definition, Result, SourceText, Vm, to_opaque};
 use std::rc::Rc;
 
@@ -232,6 +232,11 @@ impl<'v> Output<'v> {
     fn declare(&mut self, name: &str, package: Option<Name>) {
         self.names.entry(name.into()).or_default().push(package);
         self.declared.push(name.into());
+    }
+
+    /// What stands for a constant in void context, which must not be one where its warning is fatal.
+    fn useless(&self) -> String {
+        if self.scope.pragmas.warnings.is_fatal(Category::Void) { "0".into() } else { self.options.useless.clone() }
     }
 
     /// A stretch of the source as it was written.

@@ -49,11 +49,12 @@ impl Output<'_> {
         for (word, bits) in [("use", new.hints & !old.hints), ("no", old.hints & !new.hints)] {
             let simple = [("integer", hint::INTEGER), ("bytes", hint::BYTES)].into_iter().filter(|it| bits & it.1 != 0);
             let changed: Vec<&str> = STRICTURES.iter().filter(|it| bits & it.1 != 0).map(|it| it.0).collect();
+            lines.extend(simple.map(|(name, _)| format!("{word} {name};")));
             lines.extend(quoted_list(changed.iter().copied()).map(|list| match changed.len() {
                 3 => format!("{word} strict;"),
                 _ => format!("{word} strict {list};"),
             }));
-            lines.extend(simple.map(|(name, _)| format!("{word} {name};")));
+
             if bits & OTHER_HINTS != 0 {
                 lines.push(format!(
                     "BEGIN {{ $^H {}{:#x}; }}",

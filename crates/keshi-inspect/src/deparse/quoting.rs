@@ -60,14 +60,14 @@ impl Writer<'_, '_> {
                 if subscripts || extends_name || piece == "$$" {
                     *piece = format!("{}{{{}}}", &piece[..1], &piece[1..]);
                 }
+            } else if subscripts && !is_pattern {
+                next.insert(0, '\\');
             } else if subscripts
                 || extends_name && piece.ends_with(is_word) && (!next.starts_with(':') || next.starts_with("::"))
             {
                 *piece = if array.is_some() { format!("@{{[{piece}]}}") } else { format!("${{\\{piece}}}") };
-                if subscripts && is_pattern {
+                if subscripts {
                     piece.push_str("\\Q\\E");
-                } else if subscripts {
-                    next.insert(0, '\\');
                 }
             }
         }

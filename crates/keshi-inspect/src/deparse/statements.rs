@@ -100,7 +100,7 @@ impl Writer<'_, '_> {
 
     /// An `if` that is never taken has the value of its condition.
     fn unreached(&mut self, node: NodeId, condition: NodeId) -> String {
-        if self.is_void(node) { self.out.options.useless.clone() } else { self.expression(condition, level::STATEMENT) }
+        if self.is_void(node) { self.out.useless() } else { self.expression(condition, level::STATEMENT) }
     }
 
     pub(super) fn declares(&self, node: NodeId) -> bool {

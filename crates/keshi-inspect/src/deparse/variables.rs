@@ -135,6 +135,11 @@ impl Writer<'_, '_> {
             let text = format!("{} {}", self.keyword(word), self.declared_name(node));
             return if level >= level::ARROW { format!("({text})") } else { text };
         }
+        if let Kind::Global(Sigil::Code, symbol) = *self.at(node)
+            && self.out.scope.pragmas.has(hint::STRICT_VARS)
+        {
+            return format!("&{}", self.full_name(Sigil::Code, symbol));
+        }
         let Kind::Deref(_, inner) = *self.at(node) else { return format!("{sigil}{}", self.after_sigil(node)) };
         if let Kind::Builtin(function, arguments) = self.at(inner)
             && function.name == "attributes apply"

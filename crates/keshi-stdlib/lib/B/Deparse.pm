@@ -40,7 +40,13 @@ sub coderef2text {
 }
 
 sub deparse_sub { _code($_[0], B::SV::object_2svref($_[1])) . "\n" }
-sub deparse     { _op($_[0], $_[1], $_[2] // 0) }
+
+sub deparse {
+    my ($self, $op, $precedence) = @_;
+    my $text = _op($self, $op, $precedence // 0);
+    $@ = '';    # Perl's deparser leaves it empty too.
+    $text;
+}
 
 my %HINT      = (integer => 0x1, bytes => 0x8, utf8 => 0x80_0000);
 my %STRICTURE = (refs => 0x2, subs => 0x200, vars => 0x400, all => 0x602, none => 0);

@@ -1,0 +1,367 @@
+//! What code says about packages, read from its shape alone: parents, exports, and subs that are made at run time.
+
+use crate::module::{Module, SubEntry, UnknownImports, split_name};
+use keshi_syntax::print::children;
+use keshi_syntax::tree::*;
+
+/// Strings longer than this are prose or data.
+const LONGEST_NAME_LIST: usize = 400;
+
+pub fn kind(sub: &Sub, node: NodeId) -> &Kind {
+    &sub.node(node).kind
+}
+
+/// The node inside any parentheses around a single item.
+pub fn unwrapped(sub: &Sub, mut node: NodeId) -> NodeId {
+    while let Kind::List(items) = kind(sub, node)
+        && let [item] = items[..]
+    {
+        node = item;
+    }
+    node
+}
+
+pub fn string(sub: &Sub, node: NodeId) -> Option<String> {
+    match kind(sub, unwrapped(sub, node)) {
+        Kind::String(text) => Some(text.to_unicode()),
+        Kind::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// The items of nested lists, in order.
+pub fn flattened(sub: &Sub, nodes: &[NodeId]) -> Vec<NodeId> {
+    nodes
+        .iter()
+        .flat_map(|&node| if let Kind::List(items) = kind(sub, node) { flattened(sub, items) } else { vec![node] })
+        .collect()
+}
+
+/// The literal strings of a list, and whether that is all of it.
+pub fn strings(sub: &Sub, nodes: &[NodeId]) -> (Vec<String>, bool) {
+    let items = flattened(sub, nodes);
+    let strings: Vec<String> = items.iter().filter_map(|&item| string(sub, item)).collect();
+    let is_complete = strings.len() == items.len();
+    (strings, is_complete)
+}
+
+/// The same for one item that is a string or an array of them.
+fn one_or_more(sub: &Sub, node: NodeId) -> (Vec<String>, bool) {
+    if let Kind::AnonymousArray(items) = kind(sub, node) { strings(sub, items) } else { strings(sub, &[node]) }
+}
+
+pub fn global(sub: &Sub, node: NodeId, wanted: Sigil) -> Option<&str> {
+    match *kind(sub, unwrapped(sub, node)) {
+        Kind::Global(sigil, symbol) if sigil == wanted => Some(&sub.symbol(symbol).name),
+        Kind::Local(inner) => global(sub, inner, wanted),
+        _ => None,
+    }
+}
+
+/// The literal parts of a string that is built up, with a NUL for each of the others.
+pub fn text_of(sub: &Sub, node: NodeId) -> String {
+    let (mut text, mut waiting) = (String::new(), vec![node]);
+    while let Some(node) = waiting.pop() {
+        match kind(sub, node) {
+            Kind::String(part) => text += &part.to_unicode(),
+            parts @ (Kind::Interpolation(_) | Kind::Binary(BinaryOp::Concat, ..) | Kind::List(_)) => {
+                waiting.extend(children(parts).into_iter().rev())
+            }
+            _ => text.push('\0'),
+        }
+    }
+    text
+}
+
+struct Scanner<'a> {
+    module: &'a mut Module,
+    sub: &'a Sub,
+    package: &'a str,
+    /// The code runs when the file is loaded.
+    is_setup: bool,
+}
+
+/// Notes the facts in a sub and the anonymous subs inside it.
+pub fn scan(module: &mut Module, sub: &Sub, is_setup: bool) {
+    let mut waiting = vec![(sub.body, &*sub.site.package)];
+    let mut scanner = Scanner { module, sub, package: &sub.site.package, is_setup };
+    while let Some((node, package)) = waiting.pop() {
+        if !std::ptr::eq(scanner.package, package) || node == sub.body {
+            scanner.module.package(package).is_declared |= package != "main";
+        }
+        scanner.package = package;
+        scanner.node(node);
+        match kind(sub, node) {
+            Kind::Block(statements) => {
+                waiting.extend(statements.iter().rev().filter_map(|it| Some((it.node?, &*it.site.package))))
+            }
+            Kind::Closure(inner) => scan(scanner.module, inner, false),
+            // A key is no sign that a sub of that name is made.
+            &Kind::HashElement { hash, key }
+                if matches!(kind(sub, key), Kind::String(_))
+                    && global(sub, hash, Sigil::Hash).is_none_or(|name| !name.ends_with("::")) =>
+            {
+                waiting.push((hash, package))
+            }
+            Kind::MethodCall { invocant, method, arguments } if matches!(kind(sub, *method), Kind::String(_)) => {
+                waiting.extend(arguments.iter().chain([invocant]).map(|&child| (child, package)));
+            }
+            other => waiting.extend(children(other).into_iter().map(|child| (child, package))),
+        }
+    }
+}
+
+/// The same for the arguments of a `use`, whose own calls say nothing.
+pub fn scan_closures(module: &mut Module, block: &Sub) {
+    for node in &block.nodes {
+        if let Kind::Closure(inner) = &node.kind {
+            scan(module, inner, false);
+        }
+    }
+}
+
+impl Scanner<'_> {
+    fn open(&mut self) {
+        self.module.package(self.package).is_open = true;
+    }
+
+    fn installs(&mut self) {
+        self.module.installs_subs = true;
+        self.open();
+    }
+
+    fn node(&mut self, node: NodeId) {
+        let sub = self.sub;
+        match kind(sub, node) {
+            Kind::String(text) if text.bytes.len() <= LONGEST_NAME_LIST => {
+                let text = text.to_unicode();
+                let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+                // A sentence, such as a message that names the sub it is in, makes nothing.
+                if !text.contains(' ') || !text.contains([':', '(', '.', ',', '\'']) {
+                    self.module.words.extend(
+                        words.filter(|word| word.starts_with(|first: char| !first.is_ascii_digit())).map(String::from),
+                    );
+                }
+            }
+            &Kind::Assign { target, value } | &Kind::LogicalAssign(_, target, value) => self.assignment(target, value),
+            &Kind::Local(target) if global(sub, target, Sigil::Glob).is_some() => self.assignment(target, target),
+            Kind::Builtin(function, arguments) => self.builtin(function.name, arguments),
+            Kind::Call { callee, arguments } if let Some(name) = global(sub, *callee, Sigil::Code) => {
+                self.call(name, arguments.as_deref().unwrap_or_default());
+            }
+            Kind::MethodCall { invocant, method, arguments } => self.method_call(*invocant, *method, arguments),
+            &Kind::EvalString { code, .. } => self.evaluation(code),
+            _ => {}
+        }
+    }
+
+    fn assignment(&mut self, target: NodeId, value: NodeId) {
+        let sub = self.sub;
+        let mut target = unwrapped(sub, target);
+        if let Kind::Local(inner) = *kind(sub, target) {
+            target = unwrapped(sub, inner);
+        }
+        match *kind(sub, target) {
+            Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, unwrapped(sub, value)),
+            Kind::Deref(Sigil::Glob, name) => match string(sub, name) {
+                Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), value),
+                _ => self.installs(),
+            },
+            Kind::Global(Sigil::Array, symbol) => self.array_addition(&sub.symbol(symbol).name, &[value]),
+            Kind::Global(Sigil::Hash, symbol)
+                if let (package, "EXPORT_TAGS") = split_name(&sub.symbol(symbol).name) =>
+            {
+                for pair in flattened(sub, &[value]).chunks_exact(2) {
+                    if let (Some(tag), (names, true)) = (string(sub, pair[0]), one_or_more(sub, pair[1])) {
+                        self.module.package(package).exports.insert(tag, names);
+                    }
+                }
+            }
+            Kind::ArrayElement { array, .. } => self.array_change(array, &[value]),
+            Kind::Deref(Sigil::Array, _) => self.array_change(target, &[value]),
+            Kind::HashElement { hash, .. }
+                if global(sub, hash, Sigil::Hash).is_some_and(|name| name.ends_with("::")) =>
+            {
+                self.installs()
+            }
+            Kind::List(ref items) => items.iter().for_each(|&item| self.assignment(item, item)),
+            _ => {}
+        }
+    }
+
+    fn glob_assignment(&mut self, full: &str, value: NodeId) {
+        let (sub, (package, name)) = (self.sub, split_name(full));
+        let prototype = match kind(sub, value) {
+            Kind::Closure(code) => code.prototype.as_deref().map(String::from),
+            Kind::Builtin(function, _) if function.name == "sub constant" => Some(String::new()),
+            &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| {
+                let (package, name) = split_name(original);
+                self.module.packages.get(package)?.subs.get(name)?.prototype.clone()
+            }),
+            _ => None,
+        };
+        let is_exporter = matches!(*kind(sub, value), Kind::Reference(code) if global(sub, code, Sigil::Code) == Some("Exporter::import"));
+        self.module.add_sub(
+            full,
+            SubEntry { prototype, original: is_exporter.then(|| "Exporter::import".into()), ..SubEntry::default() },
+        );
+        let package = self.module.package(package);
+        package.variables.extend(['$', '@', '%'].map(|sigil| format!("{sigil}{name}")));
+        package.has_unknown_parents |= name == "ISA";
+        package.has_unknown_exports |= name.starts_with("EXPORT");
+    }
+
+    fn array_change(&mut self, array: NodeId, values: &[NodeId]) {
+        match *kind(self.sub, array) {
+            Kind::Global(_, symbol) => self.array_addition(&self.sub.symbol(symbol).name, values),
+            Kind::Deref(_, name) if text_of(self.sub, name).contains("ISA") => {
+                self.module.installs_subs = true;
+                self.module.packages.values_mut().for_each(|package| package.has_unknown_parents = true);
+            }
+            _ => {}
+        }
+    }
+
+    fn array_addition(&mut self, full: &str, values: &[NodeId]) {
+        let (package, name @ ("ISA" | "EXPORT")) = split_name(full) else { return };
+        let ((names, is_complete), package) = (strings(self.sub, values), self.module.package(package));
+        if name == "ISA" {
+            package.parents.extend(names);
+            package.has_unknown_parents |= !is_complete;
+        } else {
+            package.exports.entry("DEFAULT".into()).or_default().extend(names);
+            package.has_unknown_exports |= !is_complete;
+        }
+    }
+
+    fn evaluation(&mut self, code: NodeId) {
+        let text = text_of(self.sub, code);
+        let has = |word| crate::files::word_in(text.as_bytes(), word).is_some();
+        if text.trim_start().starts_with('\0') || has("sub") || has("ISA") || text.contains('*') {
+            self.installs();
+        } else if has("use") || has("import") {
+            self.open();
+        }
+        self.module.loads_anything |= has("require") && text.contains('\0');
+    }
+
+    fn builtin(&mut self, name: &str, arguments: &[NodeId]) {
+        match (name, arguments) {
+            ("push" | "unshift" | "splice", [array, values @ ..]) => self.array_change(*array, values),
+            ("require" | "do file", &[path]) => match string(self.sub, path) {
+                Some(path) => self.module.required.push(path),
+                None => self.module.loads_anything = true,
+            },
+            ("bless", _) => self.module.package(self.package).is_class = true,
+            ("defined" | "exists", &[code]) if let Some(name) = global(self.sub, code, Sigil::Code) => {
+                self.module.words.insert(split_name(name).1.into());
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, full: &str, arguments: &[NodeId]) {
+        let (package, name) = split_name(full);
+        let original =
+            self.module.packages.get(package).and_then(|package| package.subs.get(name)?.original.as_deref());
+        let is_declaration = original.is_some_and(|original| original.starts_with(crate::imports::CLASS_BUILDER));
+        match name {
+            "load" | "bootstrap" | "bootstrap_inherit" if package.ends_with("Loader") => {
+                self.module.package(self.package).is_native = true
+            }
+            "export_tags" | "export_ok_tags" => self.module.package(self.package).has_unknown_exports = true,
+            "has" if is_declaration => self.attribute(arguments),
+            "extends" | "with" if is_declaration => {
+                let ((names, is_complete), package) = (strings(self.sub, arguments), self.module.package(self.package));
+                package.parents.splice(0..0, names);
+                package.has_unknown_parents |= !is_complete;
+            }
+            "around" | "before" | "after" | "override" | "augment" | "requires" if is_declaration => {
+                let names =
+                    flattened(self.sub, arguments).into_iter().map(|argument| one_or_more(self.sub, argument).0);
+                self.add_methods(names.flatten().collect());
+            }
+            _ if self.is_setup && !is_declaration => self.module.package(self.package).setup_calls.push(full.into()),
+            _ => {}
+        }
+        // As in `Readonly our @EXPORT => ...`.
+        for argument in flattened(self.sub, arguments) {
+            let array = if let Kind::Reference(inner) = *kind(self.sub, argument) { inner } else { argument };
+            if self.sub.our_declarations.contains(&array.0) {
+                self.array_change(array, &[array]);
+            }
+        }
+        if !is_declaration
+            && arguments.iter().any(|&argument| string(self.sub, argument).as_deref() == Some(self.package))
+            && self.is_setup
+        {
+            self.open();
+        }
+    }
+
+    fn add_methods(&mut self, names: Vec<String>) {
+        names.iter().for_each(|name| self.module.add_sub(&format!("{}::{name}", self.package), SubEntry::default()));
+    }
+
+    /// `has`, in Moo, Moose or Mojo::Base.
+    fn attribute(&mut self, arguments: &[NodeId]) {
+        let (sub, arguments) = (self.sub, flattened(self.sub, arguments));
+        let Some((names, true)) = arguments.first().map(|&first| one_or_more(sub, first)) else { return self.open() };
+        let mut methods = Vec::new();
+        for name in names.iter().map(|name| name.trim_start_matches('+')) {
+            methods.push(name.into());
+            for pair in arguments[1..].chunks(2) {
+                let (Some(option), Some(&value)) = (string(sub, pair[0]), pair.get(1)) else {
+                    // Mojo::Base takes a default alone. Anything else may hide options.
+                    if arguments.len() > 2 || matches!(kind(sub, pair[0]), Kind::Lexical(_) | Kind::Call { .. }) {
+                        self.open();
+                    }
+                    continue;
+                };
+                let derived = |prefix: &str| {
+                    [format!("{prefix}_{name}"), format!("_{prefix}_{name}"), format!("_{prefix}{name}")]
+                };
+                match (&*option, kind(sub, value)) {
+                    ("is", _) => methods.extend(
+                        derived("set")[1..2].iter().filter(|_| string(sub, value).as_deref() == Some("rwp")).cloned(),
+                    ),
+                    ("predicate", Kind::Integer(_)) => methods.extend(derived("has")),
+                    ("clearer", Kind::Integer(_)) => methods.extend(derived("clear")),
+                    ("builder", Kind::Closure(_)) => methods.extend(derived("build")),
+                    ("lazy_build", _) => methods.extend([derived("has"), derived("clear")].concat()),
+                    ("reader" | "writer" | "accessor" | "predicate" | "clearer", Kind::String(text)) => {
+                        methods.push(text.to_unicode())
+                    }
+                    ("handles", Kind::AnonymousArray(items) | Kind::AnonymousHash(items)) if strings(sub, items).1 => {
+                        methods.extend(strings(sub, items).0)
+                    }
+                    ("reader" | "writer" | "accessor" | "predicate" | "clearer" | "handles" | "traits", _) => {
+                        self.open()
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.add_methods(methods);
+    }
+
+    fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) {
+        let (class, method) = (string(self.sub, invocant), string(self.sub, method).unwrap_or_default());
+        let is_own = |name: Option<String>| name.as_deref() == Some(self.package);
+        match &*method {
+            "bootstrap" => self.module.package(self.package).is_native = true,
+            "import" | "export_to_level" | "export" if class.is_some() || self.is_setup => {
+                self.module.package(self.package).unknown_imports = UnknownImports::FromUnread
+            }
+            "meta" if is_own(class.clone()) => {}
+            "add_method" | "add_attribute" | "apply_roles_to_package" => self.installs(),
+            "apply_roles_to_object" | "with_roles" => self.module.installs_subs = true,
+            _ if !self.is_setup => {}
+            // As in `__PACKAGE__->mk_accessors(...)`, unless the method is a plain one of its own.
+            _ if is_own(class.clone()) || arguments.iter().any(|&argument| is_own(string(self.sub, argument))) => {
+                self.module.package(self.package).setup_calls.push(format!("{}::{method}", class.unwrap_or_default()));
+            }
+            _ => {}
+        }
+    }
+}

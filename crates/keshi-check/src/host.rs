@@ -1,0 +1,276 @@
+//! The parser's host. It runs nothing, and answers from what has been read so far.
+
+use crate::facts;
+use crate::library::Loader;
+use crate::module::{Module, SubEntry, UnknownImports, split_name};
+use crate::program::Program;
+use foldhash::{HashMap, HashSet};
+use keshi_syntax::host::*;
+use keshi_syntax::pragmas::Pragmas;
+use keshi_syntax::tree::{Name, Opaque, Sigil, Span, Sub, Text};
+use std::rc::Rc;
+
+/// A file with more errors than this is not Perl.
+const MOST_ERRORS: usize = 1000;
+
+/// Names that turned out to be subs, with the prototypes that let the code parse.
+pub type Guesses = HashMap<String, Option<String>>;
+
+pub struct ParseError {
+    pub message: String,
+    pub span: Span,
+    pub package: Name,
+}
+
+pub struct Reader<'a, 'l> {
+    pub loader: &'a mut Loader<'l>,
+    pub guesses: &'a Guesses,
+    pub program: Program,
+    pub pragmas: Rc<Pragmas>,
+    /// Named subs, formats, phase blocks and the code of fields.
+    pub definitions: Vec<Rc<Sub>>,
+    pub errors: Vec<ParseError>,
+    /// Packages, each with a module whose subs it may have imported without naming them.
+    pub suppliers: Vec<(String, String)>,
+    /// Imported subs whose prototypes are not known.
+    pub guessed: HashSet<String>,
+    /// The words that were not known to be subs, in order.
+    pub unresolved: Vec<String>,
+    saved: Vec<Rc<Pragmas>>,
+    package: Name,
+    field_count: u32,
+}
+
+impl<'a, 'l> Reader<'a, 'l> {
+    pub fn new(mut module: Module, loader: &'a mut Loader<'l>, guesses: &'a Guesses) -> Reader<'a, 'l> {
+        module.package("main").is_declared = !module.file.is_module();
+        if let Some(here) = module.file.path.parent().filter(|_| !module.file.is_module()) {
+            module.directories = vec![here.join("lib"), here.join("../lib"), here.into()];
+        }
+        let (pragmas, definitions, errors, suppliers, guessed, unresolved, saved) = Default::default();
+        let program = Program::new(module);
+        Reader {
+            loader,
+            guesses,
+            program,
+            pragmas,
+            definitions,
+            errors,
+            suppliers,
+            guessed,
+            unresolved,
+            saved,
+            package: "main".into(),
+            field_count: 0,
+        }
+    }
+
+    pub fn own(&mut self) -> &mut Module {
+        &mut self.program.own
+    }
+
+    fn keep(&mut self, sub: Rc<Sub>, is_setup: bool) {
+        facts::scan(self.own(), &sub, is_setup);
+        self.definitions.push(sub);
+    }
+}
+
+impl Host for Reader<'_, '_> {
+    fn glob(&mut self, _: &str, _: Sigil, _: bool, place: Place) -> Opaque {
+        self.package = place.site.package.clone();
+        place.site.pragmas.clone()
+    }
+
+    fn find_sub(&mut self, full: &str) -> Option<SubInfo> {
+        let info = |prototype: &Option<String>, is_imported| SubInfo {
+            prototype: prototype.as_deref().map(Rc::from),
+            is_imported,
+            is_defined: true,
+            ..SubInfo::default()
+        };
+        let (package, name) = split_name(full);
+        let entry = self
+            .program
+            .entry(full)
+            .map(|entry| info(&entry.prototype, entry.original.as_ref().is_some_and(|original| original != full)));
+        if keshi_syntax::is_keyword(name) || entry.is_some() && !self.guessed.contains(name) {
+            return entry;
+        }
+        self.unresolved.push(name.into());
+        if let Some(known) = self.guesses.get(name).map(|prototype| info(prototype, false)).or(entry) {
+            return Some(known);
+        }
+        let mut suppliers = self.suppliers.iter().filter(|supplier| supplier.0 == package && name != "new");
+        if let Some(supplied) = suppliers.find_map(|(_, module)| self.program.entry(&format!("{module}::{name}"))) {
+            self.guessed.insert(name.into());
+            return Some(info(&supplied.prototype, false));
+        }
+        // A name in a package that is partly native.
+        let is_native = package == "warnings"
+            || self.program.parts(package).any(|part| part.is_native)
+                && !self.program.own.packages.get(package).is_some_and(|own| own.is_declared);
+        (is_native
+            && name.starts_with(|first: char| first.is_lowercase() || first == '_')
+            && self.program.parts(full).next().is_none())
+        .then(|| info(&None, false))
+    }
+
+    fn is_imported(&mut self, full: &str, sigil: Sigil) -> bool {
+        let (package, name) = split_name(full);
+        self.package = package.into();
+        self.program.parts(package).any(|part| {
+            part.variables.contains(&format!("{}{name}", sigil.character()))
+                || part.unknown_imports == UnknownImports::FromUnread
+                || part.unknown_imports == UnknownImports::FromRead
+                    && (self.program.is_mentioned_elsewhere(name) || self.program.own.words.contains(name))
+        }) || self.suppliers.iter().any(|(_, module)| module == "Env")
+    }
+
+    fn has_variable(&mut self, _: &str, _: Sigil) -> bool {
+        true
+    }
+
+    fn has_handle(&mut self, name: &str) -> bool {
+        matches!(name, "main::STDIN" | "main::STDOUT" | "main::STDERR")
+    }
+
+    fn has_package(&mut self, name: &str) -> bool {
+        self.program.parts(name).next().is_some() || name.contains("::") && self.program.entry(name).is_none()
+    }
+
+    fn open_package(&mut self, name: &str, _: Option<&str>) {
+        // `require Name` comes here too, so it is the tree that says which packages are declared.
+        self.own().package(name);
+        let file = &self.program.own.file;
+        if file.path.ends_with(name.replace("::", "/") + ".pm") {
+            let root = file.path.ancestors().nth(name.split("::").count()).map(std::path::PathBuf::from);
+            self.own().directories.extend(root);
+        }
+    }
+
+    fn declare_sub(&mut self, declaration: Declaration, _: Place) -> Result<(), Stop> {
+        let (prototype, original) = (declaration.prototype.as_deref().map(String::from), Some(declaration.name.into()));
+        if self.program.entry(declaration.name).is_none() {
+            self.own().add_sub(declaration.name, SubEntry { prototype, original, ..SubEntry::default() });
+        }
+        Ok(())
+    }
+
+    fn define_sub(&mut self, sub: Rc<Sub>) -> Result<(), Stop> {
+        let name = format!("{}::{}", sub.package, sub.name.as_deref().unwrap_or_default());
+        // A handler of an attribute can put another sub in its place.
+        let entry = SubEntry {
+            prototype: sub.prototype.as_deref().map(String::from),
+            is_plain: sub.attributes.is_empty(),
+            ..SubEntry::default()
+        };
+        self.own().add_sub(&name, entry);
+        self.guessed.remove(split_name(&name).1);
+        self.keep(sub, false);
+        Ok(())
+    }
+
+    fn define_format(&mut self, format: Rc<Sub>) -> Result<(), Stop> {
+        self.keep(format, false);
+        Ok(())
+    }
+
+    fn define_class(&mut self, class: &Name, event: ClassEvent, _: Place) -> Result<u32, Stop> {
+        match event {
+            ClassEvent::Open { parent } => {
+                let summary = Some(crate::infer::constructor(&self.program.own.file, class));
+                self.own().add_sub(&format!("{class}::new"), SubEntry { summary, ..SubEntry::default() });
+                let package = self.own().package(class);
+                (package.is_class, package.is_declared) = (true, true);
+                self.inherit(class, &Vec::from_iter(parent.map(|parent| parent.0.to_string())));
+            }
+            ClassEvent::Field(field) => {
+                self.field_count += 1;
+                field.default.into_iter().for_each(|default| self.keep(default.1, false));
+            }
+            ClassEvent::Adjust(block) => self.keep(block, false),
+            ClassEvent::Close => {}
+        }
+        Ok(self.field_count)
+    }
+
+    fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Result<Vec<LexicalExport>, Stop> {
+        self.package = block.site.package.clone();
+        match origin {
+            Some(origin) => {
+                self.own().package(&block.site.package).is_declared |= &*block.site.package != "main";
+                self.use_module(&block, &origin);
+                facts::scan_closures(self.own(), &block);
+                self.definitions.push(block);
+            }
+            None => {
+                let known = self.program.own.required.len();
+                self.keep(block.clone(), true);
+                if phase == Phase::Begin {
+                    self.after_begin(&block, known);
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn pragmas(&mut self) -> Rc<Pragmas> {
+        self.pragmas.clone()
+    }
+
+    fn set_pragmas(&mut self, pragmas: &Pragmas) {
+        self.pragmas = Rc::new(pragmas.clone());
+    }
+
+    fn save_pragmas(&mut self) {
+        self.saved.push(self.pragmas.clone());
+    }
+
+    fn restore_pragmas(&mut self) -> Result<(), Stop> {
+        self.pragmas = self.saved.pop().unwrap_or_default();
+        Ok(())
+    }
+
+    fn warns_everywhere(&mut self) -> bool {
+        false
+    }
+
+    fn takes_error(&mut self, message: &Text, span: Span) -> bool {
+        self.errors.push(ParseError { message: message.to_unicode(), span, package: self.package.clone() });
+        self.errors.len() < MOST_ERRORS
+    }
+
+    fn warn(&mut self, _: Text, _: Place) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn character_name(&mut self, _: &str, _: Place) -> Result<Option<Vec<u32>>, Stop> {
+        // A digit, so that a string with an unknown character in it may still be a number.
+        Ok(Some(vec![b'0'.into()]))
+    }
+
+    fn overload_literal(
+        &mut self,
+        _: &str,
+        _: Text,
+        _: Literal,
+        _: Option<&str>,
+        _: Place,
+    ) -> Result<Option<Opaque>, Stop> {
+        Ok(None)
+    }
+
+    fn check_pattern(&mut self, _: &Text, _: &str, _: Place) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn has_filter(&mut self) -> bool {
+        false
+    }
+
+    fn start_filtering(&mut self, _: Vec<u8>) {}
+
+    fn read_source(&mut self, _: &mut Vec<u8>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+}

@@ -1,0 +1,329 @@
+//! Type inference over one file.
+//!
+//! Scalar variables are followed along the flow of control. Arrays and hashes are followed by where they are made,
+//! their *site*: a site holds everything that is ever stored in it, until it escapes to code that is not followed.
+//! What is learnt late in a pass can widen a type that was used early, so passes are repeated until nothing changes,
+//! and only the last one's findings count.
+
+mod assignments;
+mod builtins;
+mod calls;
+mod conditions;
+mod containers;
+mod expressions;
+mod flow;
+mod heap;
+mod needs;
+mod signatures;
+
+use crate::files::{File, Place};
+use crate::module::{Module, Shape, split_name};
+use crate::program::Program;
+use crate::reading::Reading;
+use crate::report::{Finding, Signature};
+use crate::types::*;
+use foldhash::{HashMap, HashSet};
+use heap::Heap;
+use keshi_syntax::tree::{self, Kind, NodeId, Origin, Sigil, Site, Sub, SubKind, VariableId, VariableIndex};
+use std::rc::Rc;
+use std::sync::Arc;
+
+const MOST_PASSES: usize = 12;
+/// Deeper expressions, such as a sum of this many terms, are not looked into.
+const DEEPEST: usize = 100_000;
+
+#[derive(Default)]
+pub struct Inferred {
+    pub findings: Vec<Finding>,
+    pub signatures: Vec<Signature>,
+    summaries: HashMap<String, Arc<Summary>>,
+    shapes: HashMap<String, Shape>,
+}
+
+/// A node of a sub.
+type NodeKey = (*const Sub, NodeId);
+
+/// What one pass leaves for the next. It only ever grows.
+#[derive(Default)]
+struct Knowledge {
+    heap: Heap,
+    /// All that each variable is ever given.
+    values: HashMap<VariableId, Type>,
+    /// Variables that can change at any time, through a closure or a reference.
+    volatile: HashSet<VariableId>,
+    /// Variables that are assigned to after their declarations.
+    rewritten: HashSet<VariableId>,
+    /// The variables that each loop or `eval` assigns to.
+    written_in: HashMap<NodeKey, HashSet<VariableIndex>>,
+    /// The loops that assign to `$_`.
+    topic_written_in: HashSet<NodeKey>,
+    /// All that is stored under each key of hashes that have no site.
+    stored: HashMap<String, Type>,
+    shapes: HashMap<String, Shape>,
+}
+
+/// The state of the sub that is being followed.
+struct Frame<'a> {
+    sub: &'a Sub,
+    site: &'a Site,
+    /// By variable index. No kinds means that it has not been given anything on this path.
+    variables: Vec<Type>,
+    /// What to put back in `variables` at the end of a branch.
+    trail: Vec<(VariableIndex, Type)>,
+    is_dead: bool,
+    /// How many branches and loops this point is inside.
+    branches: usize,
+    /// Some paths have returned.
+    has_left: bool,
+    regions: Vec<NodeId>,
+    topic: Type,
+    topic_loop: Option<NodeId>,
+    /// How many arguments have been shifted, if that is known.
+    shifted: Option<usize>,
+    parameters: Vec<Parameter>,
+    arity: Option<Arity>,
+    changes_arguments: bool,
+    value: Type,
+    is_single: bool,
+    /// It has a `goto` or a `redo`, so its flow is not followed.
+    jumps: bool,
+    blesses: bool,
+    /// How many times over the code at this point is being followed again.
+    repeats: usize,
+}
+
+struct Inference<'a> {
+    reading: &'a Reading,
+    program: &'a Program,
+    file: Arc<File>,
+    named: HashMap<String, &'a Sub>,
+    known: Knowledge,
+    /// Of this pass. `None` while the sub is being followed.
+    summaries: HashMap<*const Sub, Option<Arc<Summary>>>,
+    frame: Frame<'a>,
+    findings: Vec<Finding>,
+    is_reporting: bool,
+    /// Inside a short `eval`, which is how code asks whether something works.
+    is_probing: bool,
+    depth: usize,
+    is_too_deep: bool,
+    /// Some class in the program can pass for another kind of reference.
+    has_overloading: bool,
+    has_operators: bool,
+}
+
+fn full_name(sub: &Sub) -> String {
+    format!("{}::{}", sub.package, sub.name.as_deref().unwrap_or_default())
+}
+
+pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferred {
+    let (Some(unit), program) = (reading.subs.first(), &reading.program) else { return Inferred::default() };
+    let is_plain = |name: &String| {
+        program
+            .own
+            .packages
+            .get(split_name(name).0)
+            .and_then(|it| it.subs.get(split_name(name).1))
+            .is_some_and(|it| it.is_plain)
+    };
+    let mut inference = Inference {
+        reading,
+        program,
+        file: program.own.file.clone(),
+        named: reading
+            .subs
+            .iter()
+            .map(|sub| (full_name(sub), &**sub))
+            .filter(|(name, sub)| is_plain(name) && !is_format(&program.own.file, sub))
+            .collect(),
+        known: Knowledge::default(),
+        summaries: HashMap::default(),
+        frame: Frame::new(unit),
+        findings: Vec::new(),
+        is_reporting,
+        is_probing: false,
+        depth: 0,
+        is_too_deep: false,
+        has_overloading: program.may_overload(None),
+        has_operators: program.has_operators(),
+    };
+    let is_settled = (0..MOST_PASSES).any(|_| inference.pass());
+    if !is_settled || inference.is_too_deep || program.own.changes_language {
+        return Inferred::default();
+    }
+    let signatures = if shows_types { inference.signatures() } else { Vec::new() };
+    let Inference { named, summaries, known: Knowledge { mut heap, mut shapes, stored, .. }, findings, .. } = inference;
+    for (key, field) in shapes.values_mut().flat_map(|shape| &mut shape.fields) {
+        let joined = heap.join(field.clone(), stored.get(key).cloned().unwrap_or_default());
+        *field = heap.detached(joined);
+    }
+    let exported = |(name, sub): (String, &Sub)| {
+        let summary = summaries.get(&std::ptr::from_ref(sub))?.as_deref()?;
+        let (value, parameters, place) =
+            (heap.detached(summary.value.clone()), summary.parameters.clone(), summary.place.clone());
+        Some((name, Arc::new(Summary { value, parameters, place, ..*summary })))
+    };
+    Inferred { findings, signatures, summaries: named.into_iter().filter_map(exported).collect(), shapes }
+}
+
+/// A format can have the same name as a sub.
+fn is_format(file: &File, sub: &Sub) -> bool {
+    file.slice(sub.span).starts_with(b"format")
+}
+
+impl Inferred {
+    pub fn added_to(self, mut module: Module) -> Module {
+        for (full, summary) in self.summaries {
+            let (package, name) = split_name(&full);
+            module.package(package).subs.entry(name.into()).or_default().summary = Some(summary);
+        }
+        for (class, shape) in self.shapes {
+            let known = &mut module.package(&class).shape;
+            *known = Shape { kinds: known.kinds | shape.kinds, ..shape };
+        }
+        module
+    }
+}
+
+fn returning(place: Place, value: Type) -> Arc<Summary> {
+    Arc::new(Summary { place, parameters: Vec::new(), arity: None, changes_arguments: false, value, is_single: true })
+}
+
+/// The `new` that a class builder supplies.
+pub fn constructor(file: &Arc<File>, class: &str) -> Arc<Summary> {
+    let class = Some(Class { name: class.into(), binding: Binding::Invocant });
+    returning(
+        Place { file: file.clone(), span: Default::default() },
+        Type { kinds: kind::REFERENCE, blessed: Blessed::Yes, class, ..Type::default() },
+    )
+}
+
+/// A constant of `use constant`, if its value is a literal.
+pub fn constant(file: &Arc<File>, block: &Sub, value: NodeId) -> Option<Arc<Summary>> {
+    let place = Place { file: file.clone(), span: block.node(value).span };
+    let kinds = match &block.node(value).kind {
+        Kind::Integer(_) | Kind::Float(_) => kind::NUMBER,
+        Kind::String(text) if !expressions::is_bareword(&place, text) => expressions::kind_of_string(text),
+        Kind::AnonymousArray(_) => kind::ARRAY,
+        Kind::AnonymousHash(_) => kind::HASH,
+        Kind::Closure(_) => kind::CODE,
+        _ => return None,
+    };
+    Some(returning(place.clone(), Type { kinds, origin: Some(place), ..Type::default() }))
+}
+
+impl<'a> Frame<'a> {
+    fn new(sub: &'a Sub) -> Frame<'a> {
+        let jumps = |node: &tree::Node| match node.kind {
+            Kind::Goto(target) => !matches!(sub.node(target).kind, Kind::Reference(_)),
+            Kind::LoopControl(op, _) => op == tree::LoopOp::Redo,
+            _ => false,
+        };
+        Frame {
+            sub,
+            site: &sub.site,
+            variables: vec![Type::default(); sub.variables.len()],
+            trail: Vec::new(),
+            is_dead: false,
+            branches: 0,
+            has_left: false,
+            regions: Vec::new(),
+            topic: Type::unknown(),
+            topic_loop: None,
+            shifted: matches!(sub.kind, SubKind::Named | SubKind::Anonymous).then_some(0),
+            parameters: Vec::new(),
+            arity: None,
+            changes_arguments: false,
+            value: Type::default(),
+            is_single: true,
+            repeats: 0,
+            jumps: sub.nodes.iter().any(jumps),
+            blesses: sub
+                .nodes
+                .iter()
+                .any(|node| matches!(node.kind, Kind::Builtin(function, _) if function.name == "bless")),
+        }
+    }
+
+    /// Whether every call of the sub gets this far.
+    fn is_certain(&self) -> bool {
+        self.branches == 0 && !self.has_left && !self.is_dead && !self.jumps
+    }
+}
+
+impl<'a> Inference<'a> {
+    /// Follows all the code once, and returns whether nothing new was learnt.
+    fn pass(&mut self) -> bool {
+        self.known.heap.has_changed = false;
+        self.findings.clear();
+        self.summaries.clear();
+        let subs: &'a [Rc<Sub>] = &self.reading.subs;
+        subs.iter().for_each(|sub| _ = self.summary(sub));
+        !self.known.heap.has_changed
+    }
+
+    fn at(&self, node: NodeId) -> &'a Kind {
+        &self.frame.sub.node(node).kind
+    }
+
+    fn unwrapped(&self, node: NodeId) -> NodeId {
+        crate::facts::unwrapped(self.frame.sub, node)
+    }
+
+    fn key(&self, node: NodeId) -> NodeKey {
+        (self.frame.sub, node)
+    }
+
+    fn place(&self, node: NodeId) -> Place {
+        Place { file: self.file.clone(), span: self.frame.sub.node(node).span }
+    }
+
+    /// A value of these kinds that is made here.
+    fn made(&self, kinds: Kinds, node: NodeId) -> Type {
+        Type { kinds, origin: Some(self.place(node)), ..Type::default() }
+    }
+
+    fn sigil_of(&self, node: NodeId) -> Option<Sigil> {
+        match *self.at(node) {
+            Kind::Lexical(index) | Kind::Declare(index) => Some(self.frame.sub.variable(index).sigil),
+            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(sigil),
+            Kind::Local(inner) => self.sigil_of(inner),
+            _ => None,
+        }
+    }
+
+    fn is_global(&self, node: NodeId, sigil: Sigil, name: &str) -> bool {
+        crate::facts::global(self.frame.sub, node, sigil) == Some(name)
+    }
+
+    fn join(&mut self, left: Type, right: Type) -> Type {
+        self.known.heap.join(left, right)
+    }
+
+    /// Notes whether something was new.
+    fn learn(&mut self, is_new: bool) {
+        self.known.heap.has_changed |= is_new;
+    }
+
+    fn can_report(&self) -> bool {
+        self.is_reporting && !self.frame.is_dead && !self.is_probing
+    }
+
+    fn report(&mut self, finding: Finding) {
+        if self.can_report() {
+            self.findings.push(finding);
+        }
+    }
+
+    /// Follows one level further down, unless that is too deep.
+    fn deeper<T: Default>(&mut self, follow: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_too_deep |= self.depth >= DEEPEST;
+        if self.is_too_deep {
+            return T::default();
+        }
+        self.depth += 1;
+        let result = follow(self);
+        self.depth -= 1;
+        result
+    }
+}
