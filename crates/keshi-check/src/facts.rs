@@ -106,6 +106,9 @@ pub fn scan(module: &mut Module, sub: &Sub, is_setup: bool) {
             Kind::MethodCall { invocant, method, arguments } if matches!(kind(sub, *method), Kind::String(_)) => {
                 waiting.extend(arguments.iter().chain([invocant]).map(|&child| (child, package)));
             }
+            Kind::List(items) | Kind::AnonymousArray(items) | Kind::AnonymousHash(items) => {
+                waiting.extend(items.iter().map(|&item| (item, package)))
+            }
             other => waiting.extend(children(other).into_iter().map(|child| (child, package))),
         }
     }
@@ -134,13 +137,15 @@ impl Scanner<'_> {
         let sub = self.sub;
         match kind(sub, node) {
             Kind::String(text) if text.bytes.len() <= LONGEST_NAME_LIST => {
-                let text = text.to_unicode();
+                let text = String::from_utf8_lossy(&text.bytes);
                 let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
                 // A sentence, such as a message that names the sub it is in, makes nothing.
                 if !text.contains(' ') || !text.contains([':', '(', '.', ',', '\'']) {
-                    self.module.words.extend(
-                        words.filter(|word| word.starts_with(|first: char| !first.is_ascii_digit())).map(String::from),
-                    );
+                    for word in words.filter(|word| word.starts_with(|first: char| !first.is_ascii_digit())) {
+                        if !self.module.words.contains(word) {
+                            self.module.words.insert(word.into());
+                        }
+                    }
                 }
             }
             &Kind::Assign { target, value } | &Kind::LogicalAssign(_, target, value) => self.assignment(target, value),

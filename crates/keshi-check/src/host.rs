@@ -93,6 +93,9 @@ impl Host for Reader<'_, '_> {
             .program
             .entry(full)
             .map(|entry| info(&entry.prototype, entry.original.as_ref().is_some_and(|original| original != full)));
+        if let Some(prototype) = crate::imports::native_prototype(package, name) {
+            return Some(info(&Some(prototype.into()), false));
+        }
         if keshi_syntax::is_keyword(name) || entry.is_some() && !self.guessed.contains(name) {
             return entry;
         }
@@ -106,9 +109,8 @@ impl Host for Reader<'_, '_> {
             return Some(info(&supplied.prototype, false));
         }
         // A name in a package that is partly native.
-        let is_native = package == "warnings"
-            || self.program.parts(package).any(|part| part.is_native)
-                && !self.program.own.packages.get(package).is_some_and(|own| own.is_declared);
+        let is_native = self.program.parts(package).any(|part| part.is_native)
+            && !self.program.own.packages.get(package).is_some_and(|own| own.is_declared);
         (is_native
             && name.starts_with(|first: char| first.is_lowercase() || first == '_')
             && self.program.parts(full).next().is_none())

@@ -34,6 +34,16 @@ const EXPORTS: [(&str, &str); 3] = [
 
 const BLOCK_FUNCTIONS: &str = "first any all none notall reduce reductions pairmap pairgrep pairfirst";
 
+/// The prototype of a common function that has no source to read.
+pub fn native_prototype(module: &str, name: &str) -> Option<&'static str> {
+    match module {
+        "List::Util" if among(BLOCK_FUNCTIONS, name) => Some("&@"),
+        "Scalar::Util" if among("blessed reftype refaddr weaken looks_like_number openhandle", name) => Some("$"),
+        "warnings" if among("warn warnif", name) => Some("@"),
+        _ => None,
+    }
+}
+
 fn among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
@@ -301,15 +311,10 @@ impl Reader<'_, '_> {
         }
         let original = format!("{module}::{name}");
         let entry = self.program.entry(&original).map(|entry| entry.prototype.clone());
-        let is_guessed = entry.is_none() && prototype.is_none();
+        let is_guessed = entry.is_none() && prototype.is_none() && native_prototype(module, name).is_none();
         let prototype = match entry {
             _ if prototype.is_some() => prototype.map(String::from),
-            _ if module.starts_with("List::") && among(BLOCK_FUNCTIONS, name) => Some("&@".into()),
-            _ if module == "Scalar::Util"
-                && among("blessed reftype refaddr weaken looks_like_number openhandle", name) =>
-            {
-                Some("$".into())
-            }
+            _ if let Some(native) = native_prototype(module, name) => Some(native.into()),
             Some(known) => known,
             None => self.guesses.get(name).cloned().flatten(),
         };

@@ -15,6 +15,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 const MOST_ATTEMPTS: usize = 64;
+/// Leaving out a part of a statement makes more errors, so this is not tried for long.
+const MOST_LEFT_OUT: usize = 12;
 
 pub struct Reading {
     pub program: Program,
@@ -31,7 +33,7 @@ pub struct Reading {
 pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
     let (mut text, mut guesses, mut notes, mut skipped_words) =
         (file.text.clone(), Guesses::default(), Vec::new(), HashSet::default());
-    let mut attempts = 0;
+    let (mut attempts, mut left_out) = (0, 0);
     loop {
         let mut reader = Reader::new(Module::new(file.clone()), loader, &guesses);
         let outcome = keshi_syntax::parse(Source::new(SourceKind::Program, b"-", text.clone()), &mut reader);
@@ -67,12 +69,14 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                     (has_unknown_subs || guessed.contains(*word))
                         && stands_alone(&text, statement.start, before, word).is_some()
                 };
-                let suspects: Vec<&String> = unresolved.iter().rev().take(32).filter(is_suspect).collect();
+                let mut suspects: Vec<&String> = unresolved.iter().rev().take(32).filter(is_suspect).collect();
+                suspects.sort_by_key(|word| stands_alone(&text, statement.start, before, word) != Some(b'{'));
                 let is_blank = text[statement.clone()].iter().all(u8::is_ascii_whitespace);
                 attempts += 1;
                 if suspects.is_empty() && !program.own.changes_language && skipped_words.is_empty() {
                     errors.drain(..errors.len() - 1);
-                } else if attempts >= MOST_ATTEMPTS || is_blank {
+                } else if attempts >= MOST_ATTEMPTS || left_out == MOST_LEFT_OUT || is_blank {
+                    notes.truncate(1);
                     notes.push(format!(
                         "{place}: note: this can't be parsed without running code, so the file is not checked"
                     ));
@@ -90,6 +94,7 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                             notes.push(format!(
                                 "{place}: note: this statement can't be parsed without running code, and is left out"
                             ));
+                            left_out += 1;
                             let words = text[statement.clone()].split(|&byte| !is_word_byte(byte));
                             skipped_words.extend(words.map(|word| String::from_utf8_lossy(word).into_owned()));
                             text[statement].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
@@ -97,6 +102,15 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                     }
                     continue;
                 }
+            }
+        }
+        // A bareword is a string in the tree, but no sign that a sub of its name is made.
+        let barewords: Vec<&str> =
+            errors.iter().filter_map(|error| error.message.strip_prefix("Bareword \"")?.split('"').next()).collect();
+        for word in &barewords {
+            if memchr::memmem::find_iter(&text, word).count() == barewords.iter().filter(|other| *other == word).count()
+            {
+                program.own.words.remove(*word);
             }
         }
         program.own.finish(subs.is_empty(), &skipped_words);

@@ -211,7 +211,7 @@ impl<'a> Lowerer<'a> {
             Some(object) => self.scalar(object),
             None => self.constant(Constant::Hole).raw(),
         };
-        let list = self.extend(Builder::new(Passing::Values, vec![object]), arguments);
+        let list = self.extend_late(Builder::new(Passing::Values, vec![object]), arguments);
         self.native_list(builtin.name, list, want)
     }
 

@@ -39,6 +39,22 @@ impl<'a> Lowerer<'a> {
         list
     }
 
+    /// As `extend`, but a package variable before a call is read after it, as in `print $@, retry()`.
+    pub(super) fn extend_late(&mut self, mut list: Builder, nodes: &[NodeId]) -> Builder {
+        let last_call =
+            nodes.iter().rposition(|node| matches!(self.kind(*node), Kind::Call { .. } | Kind::MethodCall { .. }));
+        for (position, &node) in nodes.iter().enumerate() {
+            if Some(position) < last_call && matches!(self.kind(node), Kind::Global(Sigil::Scalar, _)) {
+                let cell = self.at(node, |this| this.item(node, CELLS));
+                self.wait(&mut list, cell);
+                list.has_aliases = true;
+            } else {
+                self.add(&mut list, node);
+            }
+        }
+        list
+    }
+
     /// Hands the list's mark and items to the instruction that uses it.
     pub(super) fn consume<T>(&mut self, mut list: Builder, emit: impl FnOnce(&mut Self, Operand, List) -> T) -> T {
         if list.has_aliases {
