@@ -16,6 +16,7 @@ for my $packed ($gzipped, $bzipped) {
     my $cut = substr $packed, 0, 1000;
     print anyuncompress(\$cut, \$plain, Strict => 1, Transparent => 0) ? "accepted\n" : "refused\n";
 }
+gzip \'a short start ', \$gzipped;
 gzip \'and more', \$gzipped, Merge => 1;
 anyuncompress \$gzipped, \my $merged;
 print substr($merged, -20), ' ', hmac_sha1_hex($merged, 'key'), "\n";

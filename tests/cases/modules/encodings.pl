@@ -21,6 +21,7 @@ package PerlIO::via::Upper {
     sub WRITE  { print { $_[2] } uc $_[1]; length $_[1] }
     sub FLUSH  { 0 }
 }
+close $in;
 open $in, '<:via(Upper)', \"one\ntwo\n" or die;
 print "$.: $_" while <$in>;
 binmode STDOUT, ':via(Upper)';

@@ -11,6 +11,8 @@ use keshi_vm::{Arguments, Context, Result, Vm};
 
 const MAJOR: u8 = 2;
 const MINOR: u8 = 12;
+/// What perl writes, so that versions from before booleans still read data that has none.
+const WRITTEN_MINOR: u8 = 11;
 const FILE_MAGIC: &[u8] = b"pst0";
 /// The byte order, and the sizes of `int`, `long`, a pointer and a float.
 const PLATFORM: &[u8] = b"\x0812345678\x04\x08\x08\x08";
@@ -48,8 +50,8 @@ mod mark {
     pub const LONG_VERSION: u8 = 30;
     pub const UNDEFINED_ELEMENT: u8 = 31;
     pub const PATTERN: u8 = 32;
-    pub const TRUE: u8 = 35;
-    pub const FALSE: u8 = 36;
+    pub const TRUE: u8 = 34;
+    pub const FALSE: u8 = 35;
 }
 
 /// The flags of an object that `STORABLE_freeze` wrote. The low two bits are its kind.
@@ -73,7 +75,7 @@ mod key {
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    let constants = [("BIN_MAJOR", MAJOR), ("BIN_MINOR", MINOR), ("BIN_WRITE_MINOR", MINOR), ("CAN_FLOCK", 1)];
+    let constants = [("BIN_MAJOR", MAJOR), ("BIN_MINOR", MINOR), ("BIN_WRITE_MINOR", WRITTEN_MINOR), ("CAN_FLOCK", 1)];
     crate::define_constants(vm, "Storable", &constants.map(|(name, value)| (name, value.into())));
     vm.define_natives(
         "Storable",

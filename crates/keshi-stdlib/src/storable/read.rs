@@ -243,7 +243,7 @@ impl<'a> Reader<'a> {
             _ if self.minor > MINOR => {
                 let image = format!("Storable binary image v{MAJOR}.{} contains data of type {mark}", self.minor);
                 return self.fail(format!(
-                    "{image}. This Storable is v{MAJOR}.{MINOR} and can only handle data types up to 36"
+                    "{image}. This Storable is v{MAJOR}.{MINOR} and can only handle data types up to 35"
                 ));
             }
             _ => {

@@ -1,6 +1,6 @@
 //! Writing Storable's format.
 
-use super::{Activity, MAJOR, MINOR, PLATFORM, hook, key, mark, setting};
+use super::{Activity, MAJOR, PLATFORM, WRITTEN_MINOR, hook, key, mark, setting};
 use foldhash::HashMap;
 use keshi_runtime::{Array, Detail, Hash, Number, Package, Ptr, Str, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
@@ -12,6 +12,8 @@ struct Writer<'a> {
     is_network: bool,
     is_cloning: bool,
     is_canonical: bool,
+    /// The perl that an older library belongs to could not read the marks of booleans.
+    marks_booleans: bool,
     /// The number of each thing that might be met again, by address. The reference keeps the address in use.
     seen: HashMap<usize, (u32, Value)>,
     count: u32,
@@ -22,11 +24,14 @@ pub(super) fn freeze(vm: &mut Vm, root: &Value, is_network: bool, is_cloning: bo
     if !root.is_reference() {
         return Err(vm.error("Not a reference"));
     }
-    let output = [&[MAJOR << 1 | is_network as u8, MINOR][..], if is_network { &[][..] } else { PLATFORM }].concat();
+    let output =
+        [&[MAJOR << 1 | is_network as u8, WRITTEN_MINOR][..], if is_network { &[][..] } else { PLATFORM }].concat();
     let is_canonical = setting(vm, "canonical").plain_truth();
+    let marks_booleans = setting(vm, "VERSION").plain_number().to_float() >= 3.27;
     Activity { is_storing: true, is_retrieving: false, is_network }.during(vm, |vm| {
         let (seen, classes) = Default::default();
-        let mut writer = Writer { vm, output, is_network, is_cloning, is_canonical, seen, count: 0, classes };
+        let mut writer =
+            Writer { vm, output, is_network, is_cloning, is_canonical, marks_booleans, seen, count: 0, classes };
         writer.thing(root).map(|()| writer.output)
     })
 }
@@ -131,8 +136,8 @@ impl Writer<'_> {
         match value {
             Value::Hole => self.output.push(mark::NOTHING),
             Value::Undef => self.output.push(mark::UNDEFINED),
-            Value::True => self.output.push(mark::TRUE),
-            Value::False => self.output.push(mark::FALSE),
+            Value::True if self.marks_booleans => self.output.push(mark::TRUE),
+            Value::False if self.marks_booleans => self.output.push(mark::FALSE),
             Value::Int(number) => self.integer(*number),
             Value::Float(number) => match Number::from_whole(*number) {
                 Number::Int(whole) if whole != 0 || number.is_sign_positive() => self.integer(whole),
