@@ -19,6 +19,7 @@ pub fn install(vm: &mut Vm) {
                 reference if reference.is_reference() => object(vm, reference.clone()),
                 _ => Err(vm.error("argument is not a reference")),
             }),
+            ("_has_scalar", |vm, arguments, _| Ok(glob(vm, arguments)?.existing_scalar().is_some().into())),
             ("sub_generation", |vm, _, _| Ok(vm.world.generation.get().into())),
             ("perlstring", |vm, arguments, _| quoted(vm, arguments, quote::for_perl)),
             ("cstring", |vm, arguments, _| quoted(vm, arguments, |text| quote::for_c(text.bytes(), '"'))),
@@ -38,6 +39,16 @@ pub fn install(vm: &mut Vm) {
                 Ok(subject(vm, arguments)?.reference.referent().map(|it| it.count() - 1).into())
             }),
         ],
+    );
+    vm.define_natives(
+        "B::IO",
+        &[("IoFLAGS", |vm, arguments, _| {
+            let Value::IoRef(io) = reference(vm, arguments)? else {
+                return Err(vm.error("Argument is not a B::IO object"));
+            };
+            let handle = io.handle.borrow();
+            Ok((i64::from(handle.autoflush) << 2 | i64::from(handle.is_trusted) << 4).into())
+        })],
     );
     vm.define_natives(
         "B::HV",

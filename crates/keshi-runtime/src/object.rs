@@ -52,6 +52,8 @@ pub mod flag {
     pub const ABSENT: u16 = 1 << 11;
     /// The cell of a constant, made only because something needed one.
     pub const LITERAL: u16 = 1 << 12;
+    /// A program has taken a reference to this cell and may remember its address, so it never goes back inline.
+    pub const REFERENCED: u16 = 1 << 13;
 
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;

@@ -81,7 +81,7 @@ sub B::GV::SAFENAME     { safename($_[0]->NAME) }
 sub B::GV::is_empty     { !1 }
 sub B::GV::isGV_with_GP { !0 }
 sub _slot               { _or_nothing(*{ builtin::reftype(&_subject) eq 'GLOB' ? &_subject : ${&_subject} }{ $_[1] }) }
-sub B::GV::SV           { _slot($_[0], 'SCALAR') }
+sub B::GV::SV           { _has_scalar($_[0]) ? _slot($_[0], 'SCALAR') : _special(0) }
 sub B::GV::AV           { _slot($_[0], 'ARRAY') }
 sub B::GV::HV           { _slot($_[0], 'HASH') }
 sub B::GV::CV           { _slot($_[0], 'CODE') }

@@ -60,15 +60,15 @@ sub _caller {
     wantarray ? @frame : $frame[0];
 }
 
-# Both of these count levels as the sub that calls them does, plus one.
+# Both of these give a level for `caller` in the sub that calls them.
 sub long_error_loc {
     for my $hidden (\%Internal, {}) {
         my $skip = $CarpLevel;
         for (my $level = 1; my @frame = _caller($level); $level++) {
-            return $level if !($CarpInternal{ $frame[0] } || $skip-- > 0 || $hidden->{ $frame[0] });
+            return $level - 1 if !($CarpInternal{ $frame[0] } || $skip-- > 0 || $hidden->{ $frame[0] });
         }
     }
-    2;
+    1;
 }
 
 sub short_error_loc {
@@ -76,8 +76,9 @@ sub short_error_loc {
     my $callee = _caller(1);
     for (my $level = 2; my @frame = _caller($level); $level++) {
         (my $called, $callee) = ($callee, $frame[0]);
-        next if $Internal{$callee} || $CarpInternal{$callee} || $CarpInternal{$called} || $skip-- > 0;
-        return $level if !trusts($called, $callee, \%trusted) && !trusts($callee, $called, \%trusted);
+        next if $Internal{$callee} || $CarpInternal{$callee} || $CarpInternal{$called};
+        next if trusts($called, $callee, \%trusted) || trusts($callee, $called, \%trusted);
+        return $level - 1 if $skip-- <= 0;
     }
     0;
 }
@@ -112,13 +113,13 @@ sub _input_position {
 
 sub ret_summary {
     my ($level, @message) = @_;
-    my (undef, $file, $line) = _caller($level);
+    my (undef, $file, $line) = _caller($level + 1);
     join('', @message) . " at $file line $line.\n";
 }
 
 sub ret_backtrace {
     my ($level, @message) = @_;
-    my (undef, $file, $line) = _caller($level);
+    my (undef, $file, $line) = _caller(++$level);
     my $text = join('', @message) . " at $file line $line" . _input_position() . ".\n";
     while (my %frame = caller_info(++$level)) {
         $text .= "\t$frame{sub_name} called at $frame{file} line $frame{line}\n";

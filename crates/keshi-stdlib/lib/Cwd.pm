@@ -8,7 +8,7 @@ require XSLoader;
 XSLoader::load('Cwd');
 
 *$_ = \&getcwd   for qw(cwd fastcwd fastgetcwd);
-*$_ = \&abs_path for qw(realpath fast_abs_path fast_realpath);
+*$_ = \&abs_path for qw(realpath bsd_realpath fast_abs_path fast_realpath);
 
 # Like the built-in, but keeps $ENV{PWD} up to date.
 sub chdir {

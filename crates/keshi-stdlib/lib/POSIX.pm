@@ -1,5 +1,9 @@
 package POSIX;
 our $VERSION = '2.26';
+
+# Programs count on these two coming with POSIX.
+require Carp;
+require Fcntl;
 require XSLoader;
 XSLoader::load('POSIX');
 
@@ -19,7 +23,7 @@ sub AUTOLOAD {
     my ($package, $name) = our $AUTOLOAD =~ /(.*)::(.*)/s;
     return if $name eq 'DESTROY';
     my $wanted = $AUTOLOAD;
-    _load($package ne 'POSIX' || $name =~ /^sig(?:action|pending|procmask|suspend)\z/ ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
+    _load($package ne 'POSIX' ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
     goto &$wanted if defined &$wanted;
     _load('POSIX/Exports.pm');
     my (undef, $file, $line) = caller;
@@ -29,10 +33,20 @@ sub AUTOLOAD {
 }
 *{"POSIX::${_}::AUTOLOAD"} = \&AUTOLOAD for qw(SigSet SigAction SigRt Termios);
 
+# Programs test whether these exist before they call them.
+for my $name (qw(sigaction sigpending sigprocmask sigsuspend)) {
+    *$name = sub { _load('POSIX/Classes.pm'); goto &{"_$name"} };
+}
+sub setuid;
+sub setgid;
+sub POSIX::SigSet::new;
+sub POSIX::SigAction::new;
+sub POSIX::Termios::new;
+
 sub POSIX::SigRt::TIEHASH { bless {}, shift }
 tie our %SIGRT, 'POSIX::SigRt';
 
 sub _load { local ($@, $!); require $_ for @_ }
-sub croak { require Carp; local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
+sub croak { local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
 
 1;

@@ -125,7 +125,7 @@ sub _state {
     else {
         local ($@, $!);
         require Carp;
-        $level = (_error_loc() || 1) - 1;
+        $level = _error_loc();
     }
     my @frame = caller $level;
     my $mask  = !@frame ? $NONE : $frame[9] // ($^W ? $Bits{all} : $DEFAULT);

@@ -7,9 +7,9 @@ use std::{fs, io};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.define_natives("Cwd", &[("getcwd", getcwd), ("abs_path", abs_path)]);
+    crate::file_spec::install(vm);
     Ok(())
 }
-
 fn to_value(path: PathBuf) -> Str {
     Str::from_bytes(path.as_os_str().as_encoded_bytes())
 }

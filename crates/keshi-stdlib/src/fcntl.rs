@@ -13,6 +13,16 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     let others = [
         ("O_BINARY", 0),
         ("O_TEXT", 0),
+        ("DN_ACCESS", 1),
+        ("DN_MODIFY", 2),
+        ("DN_CREATE", 4),
+        ("DN_DELETE", 8),
+        ("DN_RENAME", 16),
+        ("DN_ATTRIB", 32),
+        ("LOCK_MAND", 32),
+        ("LOCK_READ", 64),
+        ("LOCK_WRITE", 128),
+        ("LOCK_RW", 192),
         ("F_EXLCK", 4),
         ("F_SHLCK", 8),
         ("F_SETSIG", 10),
@@ -27,6 +37,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         ("_S_IFMT", libc::S_IFMT as i32),
     ];
     crate::define_constants(vm, "Fcntl", &others.map(|(name, value)| (name, value.into())));
+    vm.define_constant("Fcntl::DN_MULTISHOT", 0x8000_0000_i64.into());
     vm.define_natives(
         "Fcntl",
         &[

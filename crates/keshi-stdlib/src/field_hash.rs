@@ -34,24 +34,25 @@ impl Registry {
     }
 
     /// Does nothing if the address already belongs to a newer object.
-    fn forget(&self, address: usize) {
+    fn forget(&self, vm: &mut Vm, address: usize) -> Result<()> {
         let key = address.to_string().into();
         if self.objects.get(&key).is_some_and(|object| object.is_defined()) {
-            return;
+            return Ok(());
         }
         self.objects.remove(&key);
         let holders = self.fields.borrow_mut().remove(&address);
         for holder in holders.into_iter().flatten() {
             if let Value::HashRef(hash) = holder.get() {
-                hash.remove(&key);
+                vm.hash_delete(&hash, &key)?;
             }
         }
+        Ok(())
     }
 
     fn watch(self: &Rc<Self>, vm: &mut Vm, subject: &Value, hash: Option<&Ptr<Hash>>) -> Result<()> {
         let Some(object) = subject.referent() else { return Ok(()) };
         if !self.object(subject).is_defined() {
-            self.forget(object.address());
+            self.forget(vm, object.address())?;
             self.objects.insert(&key_of(subject), Value::Cell(weak(subject.clone())));
             object.add_companion(object::new(vm, (self.clone(), object.address()), WATCHER)?);
         }
@@ -76,7 +77,7 @@ impl Tie for FieldHash {
         let key = key_of(subject);
         Ok(match method {
             "FETCH" => vm.hash_fetch(contents, &key)?,
-            "EXISTS" => contents.contains(&key).into(),
+            "EXISTS" => vm.hash_exists(contents, &key)?.into(),
             "DELETE" => vm.hash_delete(contents, &key)?,
             "STORE" => {
                 if self.mode == 2 {
@@ -115,8 +116,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         WATCHER,
         &[("DESTROY", |vm, arguments, _| {
             let (registry, address) = &*object::state::<(Rc<Registry>, usize)>(vm, arguments.at(0), WATCHER)?;
-            registry.forget(*address);
-            Ok(LIST)
+            registry.forget(vm, *address).map(|()| LIST)
         })],
     );
     let objects = vm.call_method("_ob_reg", &["Hash::Util::FieldHash".into()], Context::Scalar)?;
@@ -158,11 +158,16 @@ fn active_fields(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> R
 
 /// With a mode of zero it only asks.
 fn convert(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
-    let (hash, mode) = (vm.to_hash(arguments.at(0))?, vm.to_int(arguments.at(1))?);
+    let (Value::HashRef(hash), mode) = (arguments.at(0).clone(), vm.to_int(arguments.at(1))?) else {
+        return Ok(0.into());
+    };
     if mode != 0 {
         let contents = contents(vm, &hash).unwrap_or_else(Hash::new);
         hash.iter().for_each(|(key, slot)| contents.insert(&key, slot));
         hash.clear();
+        if let Some(object) = vm.tie_of(&hash).map(|tie| tie.object()).filter(Value::is_defined) {
+            vm.tie_to_object(&contents.clone().into(), object)?;
+        }
         vm.add_tie(&hash, FieldHash { contents, registry: registry.clone(), mode });
     }
     vm.tie_of(&hash).filter(|tie| tie.contents().is_some()).map_or(Ok(0.into()), |tie| vm.call_tie(&*tie, "mode", &[]))

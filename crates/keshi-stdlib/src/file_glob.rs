@@ -34,7 +34,8 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         if let Some(pattern) = vm.to_path(arguments.at(0), "glob")? {
             error.set(if vm.expand_pattern(pattern.to_bytes(), flags, &mut names) { 0 } else { ABEND });
         }
-        vm.list(names.iter().map(|name| &name[..]))
+        let names: Vec<_> = names.iter().map(|name| vm.tainted(name[..].into())).collect();
+        vm.list(names)
     });
     for (name, splits) in [("File::Glob::csh_glob", true), ("File::Glob::bsd_glob_override", false)] {
         crate::define_closure(vm, name, move |vm, arguments, context| {
@@ -48,4 +49,16 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 fn flags_or_default(vm: &mut Vm, flags: Option<&Value>) -> Result<u32> {
     let default = vm.glob("File::Glob::DEFAULT_FLAGS").scalar().get();
     Ok(vm.to_int(flags.unwrap_or(&default))? as u32)
+}
+
+/// File::DosGlob keeps an iterator for each place that calls it.
+pub fn install_dos(vm: &mut Vm) -> Result<()> {
+    vm.define_natives(
+        "File::DosGlob",
+        &[("_callsite", |vm, _, _| {
+            let place = vm.caller(0, false).map_or_else(|| vm.place(), |caller| caller.place);
+            Ok(format!("{:p}:{}", place.site, place.line).into())
+        })],
+    );
+    Ok(())
 }

@@ -42,6 +42,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     for (name, number) in names.chain(extra_items()) {
         vm.define_constant(&format!("I18N::Langinfo::{}", name.replace('#', "")), number.into());
     }
+    vm.load_locale();
     vm.define_natives("I18N::Langinfo", &[("langinfo _", langinfo)]);
     Ok(())
 }

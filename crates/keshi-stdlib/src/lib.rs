@@ -28,6 +28,7 @@ mod errno;
 mod fcntl;
 mod field_hash;
 mod file_glob;
+mod file_spec;
 mod handles;
 mod hash_util;
 mod langinfo;
@@ -80,6 +81,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Encode::Unicode", encode::install_unicode),
     ("Errno", errno::install),
     ("Fcntl", fcntl::install),
+    ("File::DosGlob", file_glob::install_dos),
     ("File::Glob", file_glob::install),
     ("Filter::Util::Call", |vm| {
         vm.install_source_filters();
@@ -93,6 +95,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("IPC::SysV", sysv::install),
     ("List::Util", list_util::install),
     ("MIME::Base64", mime::install),
+    ("Math::BigInt::FastCalc", OPTIONAL),
     ("POSIX", posix::install),
     ("Params::Util", OPTIONAL),
     ("PerlIO::encoding", |vm| vm.require_file("Encode.pm".into()).map(drop)),

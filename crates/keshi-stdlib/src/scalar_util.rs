@@ -89,7 +89,8 @@ fn subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let full_name = vm.to_text(arguments.at(0))?.replace('\'', "::");
-    let (package, name) = full_name.rsplit_once("::").unwrap_or(("main", &full_name));
+    let current = vm.place().site.package.clone();
+    let (package, name) = full_name.rsplit_once("::").unwrap_or((&current, &full_name));
     let code = if arguments.at(1).is_reference() { code(vm, arguments.at(1))? } else { vm.to_code(arguments.at(1))? };
     code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
     Ok(code.into())

@@ -10,7 +10,10 @@ const PATH_LENGTH: usize = 108;
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     system_constants!(
-        vm, "Socket", AF_APPLETALK AF_INET AF_INET6 AF_KEY AF_LOCAL AF_ROUTE AF_SNA AF_UNIX AF_UNSPEC AF_X25 PF_APPLETALK
+        vm, "Socket", AF_DECnet PF_DECnet PF_LOCAL IPPROTO_AH IPPROTO_ESP IPPROTO_GRE IPV6_TCLASS IP_BIND_ADDRESS_NO_PORT
+        IP_MULTICAST_ALL IP_NODEFRAG SO_LOCK_FILTER SO_SECURITY_AUTHENTICATION SO_SECURITY_ENCRYPTION_NETWORK
+        SO_SECURITY_ENCRYPTION_TRANSPORT TCP_TIMESTAMP
+        AF_APPLETALK AF_INET AF_INET6 AF_KEY AF_LOCAL AF_ROUTE AF_SNA AF_UNIX AF_UNSPEC AF_X25 PF_APPLETALK
         PF_INET PF_INET6 PF_KEY PF_ROUTE PF_SNA PF_UNIX PF_UNSPEC PF_X25 SOCK_DGRAM SOCK_RAW SOCK_RDM SOCK_SEQPACKET
         SOCK_STREAM SOCK_NONBLOCK SOCK_CLOEXEC SOL_SOCKET SOMAXCONN SO_ACCEPTCONN SO_ATTACH_FILTER SO_BINDTODEVICE
         SO_BROADCAST SO_BSDCOMPAT SO_BUSY_POLL SO_DEBUG SO_DETACH_FILTER SO_DOMAIN SO_DONTROUTE SO_ERROR SO_KEEPALIVE
@@ -30,7 +33,19 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         AI_V4MAPPED NI_DGRAM NI_NAMEREQD NI_NOFQDN NI_NUMERICHOST NI_NUMERICSERV EAI_AGAIN EAI_BADFLAGS EAI_FAIL EAI_FAMILY
         EAI_NODATA EAI_NONAME EAI_SERVICE EAI_SOCKTYPE EAI_SYSTEM
     );
-    let others = [("IOV_MAX", 1024), ("EAI_ADDRFAMILY", -9), ("IPV6_JOIN_GROUP", 20), ("IPV6_LEAVE_GROUP", 21)];
+    let others = [
+        ("IOV_MAX", 1024),
+        ("EAI_ADDRFAMILY", -9),
+        ("IPV6_JOIN_GROUP", 20),
+        ("IPV6_LEAVE_GROUP", 21),
+        ("AF_MAX", 41),
+        ("PF_MAX", 41),
+        ("AI_IDN", 64),
+        ("AI_CANONIDN", 128),
+        ("NI_IDN", 32),
+        ("IP_RECVRETOPTS", 7),
+        ("MSG_PROXY", 16),
+    ];
     crate::define_constants(vm, "Socket", &others);
     let addresses: [(&str, &[u8]); 6] = [
         ("INADDR_ANY", &[0; 4]),
@@ -213,17 +228,20 @@ fn pack_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         );
         vm.warn_by_default(Category::Misc, message)?;
     }
-    path.resize(PATH_LENGTH, 0);
+    // Every byte of a name in the abstract namespace counts, so it gets no padding.
+    let is_abstract = path.len() > 1 && path[0] == 0;
+    path.resize(if is_abstract { path.len().min(PATH_LENGTH) } else { PATH_LENGTH }, 0);
     Ok(join(&[&family(libc::AF_UNIX), &path]))
 }
 
 fn unpack_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mut address = arguments.at(0).plain_str();
+    let length = address.len().saturating_sub(2).min(PATH_LENGTH);
     address.resize(2 + PATH_LENGTH);
     let address = arguments.defined(0).map(|_| address).into();
     let path = &of_family::<{ 2 + PATH_LENGTH }>(vm, &address, libc::AF_UNIX, "unpack_sockaddr_un")?[2..];
     // A name in the abstract namespace starts with a NUL, and may hold more.
-    Ok(path[..memchr::memchr(0, path).filter(|&at| at > 0).unwrap_or(PATH_LENGTH)].into())
+    Ok(path[..memchr::memchr(0, path).filter(|&at| at > 0).unwrap_or(length)].into())
 }
 
 /// The error as the look-up functions give it: a message that is zero as a number, and false, on success.

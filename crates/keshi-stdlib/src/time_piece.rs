@@ -7,6 +7,7 @@ use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use std::ffi::{CStr, CString};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.load_locale();
     vm.define_natives(
         "Time::Piece",
         &[

@@ -247,7 +247,7 @@ pub static ALL: &[Builtin] = &[
     builtin("syswrite", "*$;$$"),
     builtin("tell", ";*"),
     builtin("telldir", "*"),
-    builtin("tie", "\\$@"),
+    builtin("tie", "\\$M"),
     builtin("tied", "\\"),
     builtin("time", ""),
     builtin("times", ""),

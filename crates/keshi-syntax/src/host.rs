@@ -111,6 +111,11 @@ pub trait Host {
 
     fn has_handle(&mut self, name: &str) -> bool;
 
+    /// Whether the glob has been made another name for `*_`.
+    fn is_topic(&mut self, _name: &str) -> bool {
+        false
+    }
+
     fn has_package(&mut self, name: &str) -> bool;
 
     /// Makes the package, and sets its `$VERSION` if a version is given.

@@ -213,7 +213,12 @@ impl Vm {
         if hash.has(flag::WATCHED) {
             self.stash_changed(key);
             if let Some(Value::Glob(glob)) = hash.get(key) {
-                return self.assign_glob(&glob, value);
+                if value.is_defined() {
+                    return self.assign_glob(&glob, value);
+                }
+                // This is how `undef $stash->{name}` arrives.
+                self.swap_slots(&glob, Default::default(), drop);
+                return Ok(());
             }
         }
         match hash.slot(key) {

@@ -156,7 +156,10 @@ impl Vm {
                 Some(routine) if has_target(&routine.chunk, frame.index()) => return Some(left),
                 Some(routine) if routine.sub.kind == SubKind::Block => return None,
                 Some(routine) => left.push(if routine.sub.kind == SubKind::Unit { "eval" } else { "subroutine" }),
-                None if matches!(frame.label_kind(), Some(CallKind::EvalString(_) | CallKind::Do(_))) => {}
+                None if matches!(
+                    frame.label_kind(),
+                    Some(CallKind::EvalString(_) | CallKind::Do(_) | CallKind::Require(_))
+                ) => {}
                 None => return None,
             }
         }

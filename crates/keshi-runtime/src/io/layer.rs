@@ -227,7 +227,7 @@ fn encode_escaping(encoding: &Encoding, mut input: &[u8], output: &mut Vec<u8>, 
     while let (used, Some((code, length))) = encoding.encode(input, output) {
         warnings.push(format!("\"\\x{{{code:04x}}}\" does not map to {}", encoding.name_in_encode_messages()));
         let mut escaped = Vec::new();
-        let _ = write!(escaped, "\\x{{{code:04X}}}");
+        let _ = write!(escaped, "\\x{{{code:04x}}}");
         encoding.encode(&escaped, output);
         input = &input[used + length..];
     }

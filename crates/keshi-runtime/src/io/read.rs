@@ -76,7 +76,8 @@ impl Stream {
 
     fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {
         self.take(usize::MAX, record);
-        if let (Some(file), false) = (self.descriptor().cloned(), self.translates) {
+        if let (Device::File(file), false) = (&self.device, self.translates) {
+            let file = file.clone();
             self.start_reading()?;
             let mut step = file.status().map_or(0, |status| status.st_size as usize).clamp(BUFFER_SIZE, 1 << 30) + 1;
             loop {

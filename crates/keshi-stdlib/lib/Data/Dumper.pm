@@ -1,5 +1,6 @@
 package Data::Dumper;
 our $VERSION = '2.192';
+require Carp;
 require Exporter;
 our @ISA       = 'Exporter';
 our @EXPORT    = 'Dumper';
@@ -25,7 +26,7 @@ for my $option (keys %default) {
 
 sub new {
     my ($class, $values, $names) = @_;
-    _croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') if ref $values ne 'ARRAY';
+    Carp::croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') if ref $values ne 'ARRAY';
     my %options = map { $key{$_} => $$_ } keys %key;
     bless { %options, seen => {}, todump => $values, names => ref $names eq 'ARRAY' ? $names : [] }, $class;
 }
@@ -48,7 +49,7 @@ sub Seen {
     return map @$_[0, 1], values %{ $self->{seen} } if ref $named ne 'HASH';
     while (my ($name, $value) = each %$named) {
         if (!ref $value) {
-            _carp(defined $value ? "Only refs supported, ignoring non-ref item \$$name"
+            Carp::carp(defined $value ? "Only refs supported, ignoring non-ref item \$$name"
                 : 'Value of ref must be defined; ignoring undefined item $' . $name);
             next;
         }
@@ -65,14 +66,12 @@ sub Names  { _list('names',  'Names',  @_) }
 sub _list {
     my ($key, $method, $self, $list) = @_;
     return @{ $self->{$key} } if !defined $list;
-    _croak("Argument to $method, if provided, must be array ref") if ref $list ne 'ARRAY';
+    Carp::croak("Argument to $method, if provided, must be array ref") if ref $list ne 'ARRAY';
     $self->{$key} = [@$list];
     $self;
 }
 
 sub _deparse { require B::Deparse; B::Deparse->new->coderef2text($_[0]) }
-sub _carp    { require Carp; Carp::carp(@_) }
-sub _croak   { require Carp; Carp::croak(@_) }
 
 sub SUPPORTS_CORE_BOOLS () { !0 }
 

@@ -76,6 +76,9 @@ sub sprintf { @_ ? CORE::sprintf(shift, @_) : croak('Usage: POSIX::sprintf(patte
 sub setuid  { $< = $> = $_[0]; $> == $_[0] ? '0 but true' : undef }
 sub setgid  { $( = $) = $_[0]; $) == $_[0] ? '0 but true' : undef }
 
+sub setpayload    { $_[0] = _nan_with_payload($_[1], 0); return }
+sub setpayloadsig { $_[0] = _nan_with_payload($_[1], 1); return }
+
 # What perl refuses too, with its advice.
 my %method = qw(
     clearerr IO::Handle::clearerr  fclose IO::Handle::close  fdopen IO::Handle::new_from_fd  feof IO::Handle::eof
@@ -96,10 +99,10 @@ my %instead = (
 my %advice = (
     map({ ($_, "Use method $method{$_}() instead") } keys %method),
     map({ ($_, "C-specific: use $instead{$_} instead") } keys %instead),
-    map({ ($_, 'C-specific, stopped') } qw(atof atoi atol calloc execl execle execlp execv execve execvp free malloc
+    map({ ($_, 'C-specific, stopped') } qw(L_tmpnam atof atoi atol calloc execl execle execlp execv execve execvp free malloc
         offsetof realloc strpbrk strspn strtok vfprintf vprintf vsprintf)),
     bsearch => 'not supplied', tmpnam => 'use File::Temp instead',
-    rand    => "non-portable, use Perl's rand instead", srand => "not supplied, use Perl's srand instead",
+    rand    => "non-portable, use Perl's rand instead", srand => "not supplied; refer to Perl's srand documentation",
 );
 for my $name (keys %advice) {
     *$name = sub { croak("Unimplemented: POSIX::$name(): $advice{$name}") };

@@ -8,19 +8,19 @@ sub _signal_name {
 
 sub _mask_of { defined $_[0] ? $_[0]->isa('POSIX::SigSet') ? ${ $_[0] } : croak("$_[1] is not of type POSIX::SigSet") : undef }
 
-sub sigprocmask {
+sub _sigprocmask {
     my ($how, $set, $old) = @_;
     my $previous = _change_signal_mask($how, _mask_of($set, 'sigset')) // return undef;
     $$old = $previous if defined _mask_of($old, 'oldsigset');
     '0 but true';
 }
 
-sub sigpending { ${ $_[0] } = _pending_signals(); '0 but true' }
-sub sigsuspend { _suspend(_mask_of($_[0], 'sigset')) }
+sub _sigpending { ${ $_[0] } = _pending_signals(); '0 but true' }
+sub _sigsuspend { _suspend(_mask_of($_[0], 'sigset')) }
 
 my %installed;
 
-sub sigaction {
+sub _sigaction {
     my ($signal, $action, $old) = @_;
     croak('Negative signals are not allowed') if $signal < 0;
     croak('action is not of type POSIX::SigAction') if $action && !UNIVERSAL::isa($action, 'POSIX::SigAction');

@@ -95,7 +95,7 @@ my %optional = (
 );
 %EXPORT_TAGS = (%EXPORT_TAGS, %optional);
 our @EXPORT_OK = (
-    map(@$_, values %optional),
+    do { my %seen = map { $_ => 1 } @EXPORT; grep !$seen{$_}++, map @$_, values %optional },
     qw(L_tmpnam abs alarm atan2 chdir chmod chown close closedir cos exit exp fcntl fileno fork getc getgrgid
     getgrnam getlogin getpgrp getppid getpwnam getpwuid gmtime kill lchown link localtime log mkdir nice open opendir
     pipe printf rand read readdir rename rewinddir rmdir sin sleep sprintf sqrt srand stat system time times umask

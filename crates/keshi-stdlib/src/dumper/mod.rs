@@ -22,6 +22,8 @@ struct Dumper<'a> {
     vm: &'a mut Vm,
     options: Ptr<Hash>,
     style: Style,
+    /// The `qquote` that a program has put in place of the pure-Perl implementation's.
+    quoter: Option<Ptr<keshi_runtime::Code>>,
     indent: i64,
     purity: bool,
     deep_copy: bool,
@@ -52,8 +54,13 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let (values, names) = (vm.to_array(&option(&options, "todump"))?, vm.to_array(&option(&options, "names"))?);
     let (known, indent) = (vm.to_hash(&option(&options, "seen"))?, number("indent"));
     let (pad, line_end) = (text("pad"), if indent > 0 { "\n" } else { "" });
+    let is_replaced =
+        |code: &Ptr<keshi_runtime::Code>| matches!(keshi_vm::Body::of(code).as_deref(), Some(keshi_vm::Body::Perl(_)));
+    let quoter =
+        arguments.at(1).plain_truth().then(|| vm.glob("Data::Dumper::qquote").code()).flatten().filter(is_replaced);
     let mut dumper = Dumper {
         vm,
+        quoter,
         options: options.clone(),
         style: Style {
             is_perl: arguments.at(1).plain_truth(),
@@ -169,6 +176,12 @@ impl Dumper<'_> {
             Value::Glob(glob) => return self.glob(glob),
             Value::Cell(_) => return self.vm.fetch(value).and_then(|value| self.value(&value, name)),
             _ if value.is_reference() => return self.reference(value, name),
+            _ if let (Some(quoter), Some(text)) = (self.quoter.clone(), value.as_str())
+                && self.style.scalar(value).starts_with('"') =>
+            {
+                let quoted = self.vm.call(&quoter, &[text.clone().into()], Context::Scalar)?;
+                self.output += &quoted.plain_str().text();
+            }
             _ => self.output += &self.style.scalar(value),
         }
         Ok(())
@@ -391,7 +404,10 @@ impl Dumper<'_> {
             } else {
                 hash.slot(&key).unwrap_or_default()
             };
-            let shown = dumper.style.key(&key);
+            let mut shown = dumper.style.key(&key);
+            if let Some(quoter) = dumper.quoter.clone().filter(|_| shown.starts_with('"')) {
+                shown = dumper.vm.call(&quoter, &[key.clone().into()], Context::Scalar)?.plain_str().to_string();
+            }
             dumper.output += &shown;
             dumper.output += &dumper.pair;
             dumper.aligned(shown.chars().count() + 4, |dumper| dumper.slot(&slot, || format!("{prefix}{{{shown}}}")))

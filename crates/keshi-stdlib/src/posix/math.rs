@@ -75,6 +75,12 @@ pub(super) fn install(vm: &mut Vm) {
             ("nan", |_, arguments, _| {
                 Ok(f64::from_bits(f64::NAN.to_bits() | arguments.at(0).plain_number().to_unsigned() & PAYLOAD).into())
             }),
+            ("_nan_with_payload", |_, arguments, _| {
+                let quiet = if arguments.at(1).plain_truth() { 0 } else { 1 << 51 };
+                // With no bit set at all it would be infinity.
+                let bits = (quiet | arguments.at(0).plain_number().to_unsigned() & PAYLOAD).max(1);
+                Ok(f64::from_bits(f64::INFINITY.to_bits() | bits).into())
+            }),
             ("modf", |vm, arguments, _| {
                 let number = vm.to_float(arguments.at(0))?;
                 vm.list([if number.is_infinite() { 0.0 } else { number.fract() }, number.trunc()])

@@ -15,6 +15,7 @@ use keshi_runtime::Value;
 use keshi_vm::{Arguments, Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.load_locale();
     for install in [constants::install, math::install, signals::install, system::install, text::install, time::install]
     {
         install(vm);

@@ -42,6 +42,7 @@ pub(super) fn install(vm: &mut Vm) {
                     Ok(key[..length].into())
                 }
             }),
+            ("MB_CUR_MAX ", |_, _, _| Ok(__ctype_get_mb_cur_max().into())),
             ("mblen", |vm, arguments, _| Ok(first_character(vm, arguments)?.0.into())),
             ("toupper", |vm, arguments, _| vm.call_builtin("uc", std::slice::from_ref(arguments.at(0)))),
             ("tolower", |vm, arguments, _| vm.call_builtin("lc", std::slice::from_ref(arguments.at(0)))),
@@ -51,6 +52,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 unsafe extern "C" {
+    safe fn __ctype_get_mb_cur_max() -> usize;
     fn mbrtowc(code: &mut i32, text: *const u8, length: usize, state: &mut [u64; 4]) -> isize;
     fn wcrtomb(text: &mut [u8; 16], code: i32, state: &mut [u64; 4]) -> isize;
 }
@@ -116,7 +118,6 @@ fn scan(
 }
 
 fn setlocale(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.load_locale();
     let (category, name) =
         (vm.to_int(arguments.at(0))? as i32, arguments.defined(1).map(|name| c_string(vm, name)).transpose()?);
     // SAFETY: the name and the result are each null or end in a NUL.

@@ -67,5 +67,6 @@ fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     )?;
     let format = vm.to_str(&arguments[0])?;
     let text = date(vm, &arguments[1..])?.normalized().format(&super::text::c_string(vm, &format.clone().into())?);
-    Ok(Str::new(&text, format.is_utf8()).into())
+    let is_text = format.is_utf8() || !text.is_ascii() && vm.has_utf8_locale() && str::from_utf8(&text).is_ok();
+    Ok(Str::new(&text, is_text).into())
 }

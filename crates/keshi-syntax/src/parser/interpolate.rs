@@ -261,7 +261,10 @@ impl Parser<'_> {
         }
         Ok(match next {
             b'(' | b')' | b'|' => !is_pattern,
-            _ if is_space(next) => !is_pattern && self.starts_identifier(self.run_end(position, is_space)),
+            _ if is_space(next) => {
+                let name = self.run_end(position, is_space);
+                !is_pattern && (self.starts_identifier(name) || self.byte(name) == b'{')
+            }
             _ => next.is_ascii_graphic() || self.starts_identifier(position),
         })
     }

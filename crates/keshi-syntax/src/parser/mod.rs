@@ -169,6 +169,8 @@ struct Parser<'a> {
     label_count: u32,
     /// The line that the current statement will report, or `u32::MAX` until a token settles it.
     statement_line: u32,
+    /// Where the last token starts that perl would read to end a compound statement. It settles no line.
+    looked_ahead: u32,
     /// The last token read, as a range of the input, for "near" in messages.
     last_token: (usize, usize),
     token_before: usize,
@@ -207,6 +209,7 @@ impl<'a> Parser<'a> {
             variable_count: 0,
             label_count: 0,
             statement_line: u32::MAX,
+            looked_ahead: u32::MAX,
             last_token: (0, 0),
             token_before: 0,
             depth: 0,

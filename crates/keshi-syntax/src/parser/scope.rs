@@ -330,6 +330,10 @@ impl Parser<'_> {
         };
         let binding = self.binding(sigil, word).or_else(|| self.pending.iter().rev().take(64).find(is_new_our));
         let kind = match binding.map(|binding| binding.target.clone()) {
+            // `use English` makes `*ARG` another name for `*_`, whose array only a mention of `@_` fills.
+            None if sigil == Sigil::Array && &*self.words[word].name == "ARG" && self.is_topic(word) => {
+                return Ok(self.arguments_array(mark));
+            }
             None => {
                 self.check_strict_variable(sigil, word, mark);
                 return Ok(self.global(sigil, word, mark));
@@ -359,6 +363,11 @@ impl Parser<'_> {
             },
         };
         Ok(self.node(kind, mark))
+    }
+
+    fn is_topic(&mut self, word: Word) -> bool {
+        let full = self.qualify(word);
+        self.host.is_topic(&self.words[full].name)
     }
 
     /// This sub's index for a lexical or a field, captured through the subs in between as need be.

@@ -19,7 +19,7 @@ impl Parser<'_> {
     /// Parses up to a closing brace or the end.
     pub(super) fn statements(&mut self) -> Parse<Vec<Statement>> {
         let (mut statements, mut hoisted) = (Vec::<Statement>::new(), Vec::new());
-        let mut labels = Vec::new();
+        let (mut labels, mut may_continue) = (Vec::new(), false);
         let first_bareword = self.function.barewords.len();
         loop {
             self.check_stopped()?;
@@ -38,6 +38,9 @@ impl Parser<'_> {
                 _ => {}
             }
             let (mark, site) = (self.mark_here(), self.site.clone());
+            if std::mem::take(&mut may_continue) {
+                self.looked_ahead = mark.offset;
+            }
             let word = self.word_at(self.input.position);
             if let Some(label) = word.and_then(|word| self.label(word)) {
                 labels.push(label);
@@ -46,7 +49,10 @@ impl Parser<'_> {
             let (node, line) = match self.statement(word, mark)? {
                 Outcome::Nothing => (None, mark.line),
                 Outcome::Simple(node) => (Some(node), self.statement_line),
-                Outcome::Compound(node) => (Some(node), mark.line),
+                Outcome::Compound(node) => {
+                    may_continue = self.may_continue(node);
+                    (Some(node), mark.line)
+                }
                 Outcome::Hoisted(node) => {
                     hoisted.push(self.implied_statement(node));
                     (None, mark.line)
@@ -68,6 +74,19 @@ impl Parser<'_> {
             statements.splice(0..0, hoisted);
         }
         Ok(statements)
+    }
+
+    /// Whether an `else` or a `continue` could have followed the statement.
+    fn may_continue(&self, mut node: NodeId) -> bool {
+        while let Kind::If { otherwise: Some(next), .. } = self.kind(node) {
+            node = *next;
+        }
+        match self.kind(node) {
+            Kind::If { .. } => true,
+            Kind::Foreach(it) => it.step.is_none(),
+            Kind::Loop(it) => it.step.is_none() && it.init.is_none(),
+            _ => false,
+        }
     }
 
     fn label(&mut self, next: Lookahead) -> Option<Name> {

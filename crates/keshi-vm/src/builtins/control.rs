@@ -57,6 +57,16 @@ impl Vm {
         Ok(if pending.is_reference() { pending } else { self.with_location(text) })
     }
 
+    /// A sub's name for `caller`. `local *__ANON__ = 'name'` names the anonymous subs of a package.
+    fn reported_name(&mut self, code: &keshi_runtime::Code) -> String {
+        let name = code.full_name();
+        if name.ends_with("::__ANON__") {
+            self.find_glob(&name).map_or(name, |glob| glob.effective_name())
+        } else {
+            name
+        }
+    }
+
     /// Dies with a message about the running sub, placed at its call.
     fn blame_caller(&mut self, before: &str, after: &str) -> Box<Unwind> {
         let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
@@ -118,7 +128,7 @@ fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         return Ok(LIST);
     }
     let (name, text, is_require) = match caller.kind {
-        CallKind::Sub(code) => (Some(code.full_name()), Value::Undef, Value::Undef),
+        CallKind::Sub(code) => (Some(vm.reported_name(&code)), Value::Undef, Value::Undef),
         CallKind::EvalBlock => (None, Value::Undef, Value::Undef),
         CallKind::EvalString(text) => (None, text.into(), Value::False),
         CallKind::Require(file) | CallKind::Do(file) => (None, file.into(), Value::True),

@@ -29,7 +29,8 @@ pub(super) fn register(vm: &mut Vm) {
         ("glob slot", glob_slot),
         ("vivify handle", vivify_handle),
         ("reference each", |vm, arguments, _| {
-            vm.list(arguments.iter().map(|item| Value::ScalarRef(item.clone().promote())))
+            let cells = arguments.iter().map(|item| item.clone().promote());
+            vm.list(cells.inspect(|cell| cell.set_flag(keshi_runtime::flag::REFERENCED, true)).map(Value::ScalarRef))
         }),
         ("alias check", alias_check),
         ("alias element", alias_element),

@@ -25,7 +25,10 @@ impl Tie for TiedObject {
 fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
     match variable {
         Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
-        Value::HashRef(_) => (variable.clone(), "TIEHASH"),
+        // A field hash that is tied stays a field hash.
+        Value::HashRef(hash) => {
+            (vm.tie_of(hash).and_then(|tie| tie.contents()).unwrap_or(hash.clone()).into(), "TIEHASH")
+        }
         Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (
             Value::IoRef(glob.io().unwrap_or_else(|| {
                 let io = keshi_runtime::Io::new();

@@ -178,9 +178,14 @@ impl Host for VmHost<'_> {
         match sigil {
             Sigil::Array => drop(vm.glob_array(&glob)),
             Sigil::Hash => drop(glob.hash()),
+            Sigil::Scalar => drop(glob.scalar()),
             _ => {}
         }
         to_opaque(Value::Glob(glob))
+    }
+
+    fn is_topic(&mut self, name: &str) -> bool {
+        self.vm.find_glob(name).is_some_and(|glob| Rc::ptr_eq(&glob.slots(), &self.vm.globs.topic.slots()))
     }
 
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {

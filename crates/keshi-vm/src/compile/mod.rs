@@ -63,6 +63,8 @@ pub(crate) struct Compiler {
     init_blocks: Vec<Ptr<Code>>,
     end_blocks: Vec<Ptr<Code>>,
     eval_count: u32,
+    /// The files that failed for want of their native half, and why. They are not compiled again.
+    unloadable: HashMap<Vec<u8>, String>,
     /// The objects that were in `%^H` where an `eval STRING` was compiled, by how each prints.
     kept_hints: HashMap<String, Value>,
     /// Globs that the program's text has named only once so far, by address.
@@ -185,6 +187,7 @@ impl Vm {
         };
         let skipped = if origin.path.is_some() { origin.skipped } else { 0 };
         self.call_builtin("open", &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
+        self.to_handle(&handle)?.io.inspect(|io| io.handle.borrow_mut().is_trusted = true);
         // `seek` makes its handle the last one read, which would change `$.`.
         let line_number = self.glob(".");
         self.scoped(|vm| {

@@ -105,6 +105,10 @@ impl Vm {
             Ok(found) => found,
             Err(missing) => return Err(self.cannot_locate(&name, missing)?),
         };
+        let path = found.file.bytes().to_vec();
+        if let Some(message) = self.compiler.unloadable.get(&path).cloned() {
+            return Err(self.error(message));
+        }
         self.hash_store(&loaded, &name, found.entry.clone())?;
         let kind = CallKind::Require(name.clone());
         let result = self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| {
@@ -128,9 +132,11 @@ impl Vm {
                 self.hash_delete(&loaded, &name)?;
                 let problem = problem.text();
                 let problem = problem.split(" in @INC").next().unwrap_or_default();
-                Err(self.error(format!(
-                    "Can't locate {name} in @INC (it needs XS, which Keshi does not support: {problem})"
-                )))
+                let message =
+                    format!("Can't locate {name} in @INC (it needs XS, which Keshi does not support: {problem})");
+                self.compiler.unloadable.insert(path, message.clone());
+                self.forget_module(&name);
+                Err(self.error(message))
             }
             Err(Unwind::Die(exception)) => {
                 self.hash_store(&loaded, &name, Value::Undef)?;
@@ -138,6 +144,24 @@ impl Vm {
             }
             Err(other) => Err(Box::new(other)),
         }
+    }
+
+    /// Takes away the subs, version and parents by which a half-loaded module would pass for a loaded one.
+    fn forget_module(&mut self, file: &Str) {
+        let Some(package) = self.find_package(&file.text().trim_end_matches(".pm").replace('/', "::")) else { return };
+        for (name, entry) in package.stash.iter() {
+            let Value::Glob(glob) = entry.read() else { continue };
+            let is_from_file = |body: &crate::Body| matches!(body, crate::Body::Perl(function) if function.sub.site.file.ends_with(file.bytes()));
+            if glob.code().is_some_and(|code| crate::Body::with(&code, is_from_file)) {
+                glob.replace_code(None);
+            }
+            match name.bytes() {
+                b"VERSION" => drop(glob.replace_scalar(None)),
+                b"ISA" => glob.array().clear(),
+                _ => {}
+            }
+        }
+        self.world.invalidate_methods();
     }
 
     /// Dies with an exception's text and one more line.

@@ -85,6 +85,7 @@ pub(crate) fn reference(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable:
     if cell.has(keshi_runtime::flag::LITERAL) && !cell.get().is_defined() {
         cell = vm.undefined.clone();
     }
+    cell.set_flag(flag::REFERENCED, true);
     at.set(vm, dst, Value::ScalarRef(cell))
 }
 

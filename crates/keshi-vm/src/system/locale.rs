@@ -5,17 +5,20 @@ use std::ffi::CStr;
 use std::sync::Once;
 
 impl Vm {
-    /// Takes the character type from the environment, the first time that anything depends on it.
+    /// Takes the locale from the environment, the first time that anything depends on it.
     pub fn load_locale(&self) {
         // The C library has one locale for the whole process.
         static LOADED: Once = Once::new();
         LOADED.call_once(|| {
-            // SAFETY: the name ends in a NUL.
-            unsafe { libc::setlocale(libc::LC_CTYPE, c"".as_ptr()) };
+            // Messages stay English, as `$!` does in perl.
+            for category in [libc::LC_CTYPE, libc::LC_COLLATE, libc::LC_MONETARY, libc::LC_NUMERIC, libc::LC_TIME] {
+                // SAFETY: the name ends in a NUL.
+                unsafe { libc::setlocale(category, c"".as_ptr()) };
+            }
         });
     }
 
-    pub(crate) fn has_utf8_locale(&self) -> bool {
+    pub fn has_utf8_locale(&self) -> bool {
         self.load_locale();
         // SAFETY: the result is never null, ends in a NUL, and is read at once.
         unsafe { CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8" }
