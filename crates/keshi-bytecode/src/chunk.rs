@@ -20,7 +20,7 @@ pub struct Chunk {
     pub transliterations: Vec<Rc<keshi_syntax::tree::Transliteration>>,
     /// Inner regions come before those around them.
     pub regions: Vec<Region>,
-    pub labels: HashMap<Name, Vec<GotoTarget>, foldhash::fast::RandomState>,
+    pub labels: HashMap<Name, Vec<GotoTarget>, foldhash::fast::FixedState>,
     /// Where each of the sub's variables lives.
     pub variables: Vec<Operand>,
     pub register_count: u32,

@@ -3,7 +3,7 @@
 use crate::objects::{self, OpHandle, View, op_object};
 use crate::ops::{Cop, PatternOp, Payload, Tree, table};
 use crate::values;
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Code, Hash, Scalar, Str, Value};
 use keshi_syntax::tree::{Origin, Sigil, Sub, SubKind};
 use keshi_vm::{Arguments, Body, Result, Unit, Vm, from_opaque};

@@ -20,7 +20,9 @@ impl Translator<'_> {
     fn nth(&mut self, first: Value, count: Value, index: Value, size: usize, slow: Block) -> Value {
         let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, count);
         self.divert(is_inside, false, slow);
-        let offset = self.builder.ins().ishl_imm_u(index, size.ilog2() as i64);
+        let odd_part = size >> size.trailing_zeros();
+        let index = if odd_part == 1 { index } else { self.builder.ins().imul_imm_s(index, odd_part as i64) };
+        let offset = self.builder.ins().ishl_imm_u(index, i64::from(size.trailing_zeros()));
         self.builder.ins().iadd(first, offset)
     }
 
@@ -33,7 +35,6 @@ impl Translator<'_> {
         writes: bool,
         slow: Block,
     ) -> (Slot, Value) {
-        const { assert!(Hash::ENTRY_SIZE.is_power_of_two()) };
         let flags = if writes { flag::SLOW_WRITE } else { flag::SLOW_READ };
         let slot = if is_field {
             let hash = self.container(container, tag::HASH_REF, flags, slow);

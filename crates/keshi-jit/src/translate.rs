@@ -113,6 +113,12 @@ impl<'a> Translator<'a> {
                 let op = &self.analysis.chunk.code[index];
                 self.index = index;
                 self.state.clone_from(&state);
+                let place = |index: usize| self.analysis.chunk.origins.get(index).map(|origin| origin.place);
+                if self.analysis.request.is_sampled
+                    && (place(index) != place(index + 1) || !op.instruction.falls_through())
+                {
+                    self.poll();
+                }
                 self.instruction(op);
                 if self.analysis.ends_block(index) {
                     if op.instruction.falls_through() && op.instruction.target().is_none() {

@@ -3,94 +3,55 @@
 //!
 //! Invariant: deleting moves no entry, so it is safe during `each`. Keys are equal if their characters are.
 
-use crate::object::{Header, Kind, Reaper};
-use crate::string::hash_bytes;
-use crate::{Ptr, Scalar, Str, Value, utf8};
-use std::cell::{Cell, UnsafeCell};
+use crate::object::{Header, Kind, Ptr, Reaper};
+use crate::secret::{self, Secret};
+use crate::{Scalar, Str, Value, out_of_memory};
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
 
 const SCAN_LIMIT: usize = 8;
-const VACANT: u32 = u32::MAX;
+const MAX_CAPACITY: usize = 1 << 30;
 
 #[repr(C)]
 pub struct Entry {
     /// `None` once it has been deleted.
     key: Option<Str>,
-    hash: u32,
     slot: Value,
 }
 
-#[derive(Default)]
-struct Table {
-    entries: Vec<Entry>,
-    /// Open addressing, at most half full. Empty while the entries can be scanned.
-    index: Box<[u32]>,
+/// Open addressing, at most half full. The buckets follow. One that is not zero has an entry's position plus one under
+/// the mask, and the rest of its key's hash above that.
+#[repr(C)]
+struct Index {
+    /// Of the [`Secret`] that it was made with. In a frozen program that is another process's, until a key is added.
+    seed: u64,
+    mask: u32,
 }
 
+/// Invariant: one block has room for `capacity` entries, of which `used` are initialised, and then an [`Index`] if the
+/// capacity is above [`SCAN_LIMIT`].
 #[repr(C)]
 pub struct Hash {
     pub(crate) header: Header,
-    /// Copies of the entry vector's pointer and length, at offsets that machine code can rely on.
     first: Cell<*mut Entry>,
     used: Cell<u32>,
+    capacity: Cell<u32>,
     live: Cell<u32>,
     /// Where `each` has got to.
     pub cursor: Cell<u32>,
-    table: UnsafeCell<Table>,
 }
 
-/// The same for a string in either encoding.
 #[inline]
-fn hash_key(key: &Str) -> u32 {
-    if key.is_utf8()
-        && !key.bytes().is_ascii()
-        && let Some(bytes) = utf8::downgrade(key.bytes())
-    {
-        return hash_bytes(&bytes);
-    }
-    key.hash_code()
+fn bucket_count(capacity: usize) -> usize {
+    (capacity * 2).next_power_of_two()
 }
 
-impl Table {
-    #[inline]
-    fn find(&self, hash: u32, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
-        let matches = |entry: &Entry| entry.hash == hash && entry.key.as_ref().is_some_and(&is_key);
-        if self.index.is_empty() {
-            return self.entries.iter().position(matches);
-        }
-        let mask = self.index.len() - 1;
-        let mut bucket = hash as usize & mask;
-        loop {
-            let position = self.index[bucket] as usize;
-            if matches(self.entries.get(position)?) {
-                return Some(position);
-            }
-            bucket = (bucket + 1) & mask;
-        }
-    }
-
-    #[inline]
-    fn link(&mut self, hash: u32, position: usize) {
-        let mask = self.index.len() - 1;
-        let mut bucket = hash as usize & mask;
-        while self.index[bucket] != VACANT {
-            bucket = (bucket + 1) & mask;
-        }
-        self.index[bucket] = position as u32;
-    }
-
-    /// Drops deleted entries, and sizes the index for `room` live ones.
-    #[inline(never)]
-    fn rebuild(&mut self, room: usize) {
-        self.entries.retain(|entry| entry.key.is_some());
-        if room <= SCAN_LIMIT {
-            self.index = Box::default();
-            return;
-        }
-        self.index = vec![VACANT; (room * 3).next_power_of_two()].into();
-        for position in 0..self.entries.len() {
-            self.link(self.entries[position].hash, position);
-        }
-    }
+#[inline]
+fn layout(capacity: usize) -> Layout {
+    let index = if capacity > SCAN_LIMIT { size_of::<Index>() + bucket_count(capacity) * size_of::<u32>() } else { 0 };
+    // SAFETY: the alignment is a type's, and capacities are at most `MAX_CAPACITY`.
+    unsafe { Layout::from_size_align_unchecked(capacity * size_of::<Entry>() + index, align_of::<Entry>()) }
 }
 
 impl Hash {
@@ -103,28 +64,98 @@ impl Hash {
     pub fn new() -> Ptr<Hash> {
         Ptr::new(Hash {
             header: Header::new(Kind::Hash),
-            first: Cell::new(std::ptr::null_mut()),
+            first: Cell::new(NonNull::dangling().as_ptr()),
             used: Cell::new(0),
+            capacity: Cell::new(0),
             live: Cell::new(0),
             cursor: Cell::new(0),
-            table: UnsafeCell::default(),
+        })
+    }
+
+    /// Callers let go of this before they change the hash.
+    #[inline(always)]
+    fn entries(&self) -> &[Entry] {
+        // SAFETY: by the invariant.
+        unsafe { std::slice::from_raw_parts(self.first.get(), self.used.get() as usize) }
+    }
+
+    #[inline(always)]
+    fn index(&self) -> Option<(&Index, &[Cell<u32>])> {
+        let capacity = self.capacity.get() as usize;
+        // SAFETY: by the invariant; `rebuild` wrote the index and its buckets.
+        (capacity > SCAN_LIMIT).then(|| unsafe {
+            let index = self.first.get().add(capacity).cast::<Index>();
+            (&*index, std::slice::from_raw_parts(index.add(1).cast(), (*index).mask as usize + 1))
         })
     }
 
     #[inline(always)]
-    fn read<T>(&self, work: impl FnOnce(&Table) -> T) -> T {
-        // SAFETY: the closures in this file never come back to the hash.
-        work(unsafe { &*self.table.get() })
+    fn probe(&self, buckets: &[Cell<u32>], hash: u32, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
+        let mask = buckets.len() - 1;
+        let mut at = hash as usize & mask;
+        loop {
+            let bucket = buckets[at].get() as usize;
+            if bucket == 0 {
+                return None;
+            }
+            let position = (bucket & mask) - 1;
+            if bucket ^ hash as usize <= mask && self.entries()[position].key.as_ref().is_some_and(&is_key) {
+                return Some(position);
+            }
+            at = (at + 1) & mask;
+        }
     }
 
     #[inline(always)]
-    fn change<T>(&self, work: impl FnOnce(&mut Table) -> T) -> T {
-        // SAFETY: as in `read`.
-        let table = unsafe { &mut *self.table.get() };
-        let result = work(table);
-        self.first.set(table.entries.as_mut_ptr());
-        self.used.set(table.entries.len() as u32);
-        result
+    fn scan(&self, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
+        self.entries().iter().position(|entry| entry.key.as_ref().is_some_and(&is_key))
+    }
+
+    /// Drops deleted entries, and makes room for `capacity` in all, which is not below the number that are left.
+    #[inline(never)]
+    fn rebuild(&self, capacity: usize) {
+        if capacity > MAX_CAPACITY {
+            out_of_memory();
+        }
+        // SAFETY: live entries move down over deleted ones, which own nothing. The block keeps them as it changes size,
+        // and then gets its index.
+        unsafe {
+            let (first, mut kept) = (self.first.get(), 0);
+            if self.used.get() != self.live.get() {
+                for position in 0..self.used.replace(self.live.get()) as usize {
+                    if (*first.add(position)).key.is_some() {
+                        ptr::copy(first.add(position), first.add(kept), 1);
+                        kept += 1;
+                    }
+                }
+            }
+            let block = match self.capacity.replace(capacity as u32) as usize {
+                0 => alloc::alloc(layout(capacity)),
+                old => alloc::realloc(first.cast(), layout(old), layout(capacity).size()),
+            };
+            self.first.set(NonNull::new(block).unwrap_or_else(|| out_of_memory()).cast().as_ptr());
+            if capacity <= SCAN_LIMIT {
+                return;
+            }
+            let (index, count) = (self.first.get().add(capacity).cast::<Index>(), bucket_count(capacity));
+            index.write(Index { seed: secret::CURRENT.seed, mask: (count - 1) as u32 });
+            index.add(1).cast::<u32>().write_bytes(0, count);
+        }
+        for (position, entry) in self.entries().iter().enumerate() {
+            entry.key.iter().for_each(|key| self.link(key, position));
+        }
+    }
+
+    /// Enters a key that is not there yet in the index, if there is one.
+    #[inline(always)]
+    fn link(&self, key: &Str, position: usize) {
+        let Some((&Index { mask, .. }, buckets)) = self.index() else { return };
+        let hash = key.hash_code();
+        let mut at = hash & mask;
+        while buckets[at as usize].get() != 0 {
+            at = (at + 1) & mask;
+        }
+        buckets[at as usize].set(hash & !mask | (position as u32 + 1));
     }
 
     #[inline]
@@ -138,18 +169,28 @@ impl Hash {
 
     #[inline]
     pub fn reserve(&self, extra: usize) {
-        self.change(|table| table.entries.reserve_exact(extra));
+        match self.capacity.get() {
+            capacity if extra <= (capacity - self.used.get()) as usize => {}
+            0 if extra <= SCAN_LIMIT => {
+                // SAFETY: the layout is not empty, and the hash had no block.
+                let block = NonNull::new(unsafe { alloc::alloc(layout(extra)) }).unwrap_or_else(|| out_of_memory());
+                self.first.set(block.cast().as_ptr());
+                self.capacity.set(extra as u32);
+            }
+            _ => self.rebuild(self.len().saturating_add(extra.max(self.len() / 2))),
+        }
     }
 
     #[inline]
     pub fn position(&self, key: &Str) -> Option<usize> {
-        let hash = hash_key(key);
-        self.read(|table| table.find(hash, |known| known.same(key) || known == key))
+        let Some((index, buckets)) = self.index() else { return self.scan(|known| known == key) };
+        let hash = if index.seed == secret::CURRENT.seed { key.hash_code() } else { foreign_hash(index, key) };
+        self.probe(buckets, hash, |known| known == key)
     }
 
     #[inline(always)]
     fn entry(&self, position: usize) -> Option<*mut Entry> {
-        // SAFETY: `first` and `used` mirror the vector.
+        // SAFETY: by the invariant.
         (position < self.used.get() as usize).then(|| unsafe { self.first.get().add(position) })
     }
 
@@ -190,22 +231,26 @@ impl Hash {
     /// Like [`Hash::slot_pointer`], but adds the key, with undef, if it is missing.
     #[inline]
     pub fn reach(&self, key: &Str) -> *mut Value {
-        let hash = hash_key(key);
-        self.change(|table| {
-            let position = table.find(hash, |known| known.same(key) || known == key).unwrap_or_else(|| {
-                if table.entries.len() >= (table.index.len() / 2).max(SCAN_LIMIT) {
-                    table.rebuild(self.len() + 1);
-                }
-                let position = table.entries.len();
-                table.entries.push(Entry { key: Some(key.clone()), hash, slot: Value::Undef });
-                if !table.index.is_empty() {
-                    table.link(hash, position);
-                }
-                self.live.set(self.live.get() + 1);
-                position
-            });
-            &raw mut table.entries[position].slot
-        })
+        self.slot_pointer(key).unwrap_or_else(|| self.add(key.clone(), Value::Undef))
+    }
+
+    /// Adds a key that the hash is known not to have.
+    #[inline]
+    pub fn add(&self, key: Str, slot: Value) -> *mut Value {
+        let is_foreign = self.index().is_some_and(|(index, _)| index.seed != secret::CURRENT.seed);
+        if self.used.get() == self.capacity.get() || is_foreign {
+            self.rebuild((self.len() + 1 + self.len() / 3).next_power_of_two().max(4));
+        }
+        let position = self.used.replace(self.used.get() + 1) as usize;
+        self.live.set(self.live.get() + 1);
+        self.link(&key, position);
+        // SAFETY: there is room for this entry.
+        unsafe {
+            let entry = self.first.get().add(position);
+            (&raw mut (*entry).key).write(Some(key));
+            slot.put(&raw mut (*entry).slot);
+            &raw mut (*entry).slot
+        }
     }
 
     pub fn contains(&self, key: &Str) -> bool {
@@ -214,24 +259,27 @@ impl Hash {
 
     /// A copy of the slot: a plain value or a cell.
     pub fn slot(&self, key: &Str) -> Option<Value> {
-        // SAFETY: the slot is initialised, and the borrow ends here.
-        self.slot_pointer(key).map(|slot| unsafe { (*slot).clone() })
+        self.position(key).map(|position| self.entries()[position].slot.clone())
     }
 
     /// The element's value, or its cell if that has magic.
     #[inline]
     pub fn get(&self, key: &Str) -> Option<Value> {
-        // SAFETY: as in `slot`.
-        self.slot_pointer(key).map(|slot| unsafe { (*slot).read() })
+        self.position(key).map(|position| self.entries()[position].slot.read())
     }
 
     /// Like [`Hash::get`], without allocating a key.
     pub fn get_named(&self, name: &str) -> Option<Value> {
-        if !name.is_ascii() {
-            return self.get(&name.into());
-        }
-        let bytes = name.as_bytes();
-        self.read(|table| Some(table.entries[table.find(hash_bytes(bytes), |key| key.bytes() == bytes)?].slot.read()))
+        let is_key = |key: &Str| key.bytes() == name.as_bytes();
+        let position = match self.index() {
+            _ if !name.is_ascii() => self.position(&name.into()),
+            None => self.scan(is_key),
+            Some((index, buckets)) if index.seed == secret::CURRENT.seed => {
+                self.probe(buckets, secret::CURRENT.hash(name.as_bytes(), false), is_key)
+            }
+            Some(_) => self.position(&name.into()),
+        };
+        Some(self.entries()[position?].slot.read())
     }
 
     /// Replaces the slot, even if it is a cell.
@@ -250,18 +298,35 @@ impl Hash {
     /// Returns the slot.
     pub fn remove(&self, key: &Str) -> Option<Value> {
         let position = self.position(key)?;
+        // SAFETY: the entry exists, and nothing else borrows it.
+        let entry = unsafe { &mut *self.entry(position)? };
         self.live.set(self.live.get() - 1);
-        self.change(|table| {
-            table.entries[position].key = None;
-            Some(table.entries[position].slot.take())
-        })
+        if position + 1 == self.used.get() as usize && self.index().is_none() {
+            self.used.set(position as u32);
+        }
+        entry.key = None;
+        Some(entry.slot.take())
     }
 
     pub fn clear(&self) {
-        self.live.set(0);
         self.cursor.set(0);
-        if self.used.get() != 0 {
-            drop(self.change(std::mem::take));
+        self.empty(Value::discard);
+    }
+
+    /// Hands each slot to `release`, once the hash no longer has any.
+    #[inline(always)]
+    fn empty(&self, mut release: impl FnMut(Value)) {
+        let (first, capacity) = (self.first.replace(NonNull::dangling().as_ptr()), self.capacity.replace(0) as usize);
+        self.live.set(0);
+        // SAFETY: the block has left the hash, and each entry is moved out of it once.
+        unsafe {
+            for position in 0..self.used.replace(0) as usize {
+                drop((&raw const (*first.add(position)).key).read());
+                release((&raw const (*first.add(position)).slot).read());
+            }
+            if capacity != 0 {
+                alloc::dealloc(first.cast(), layout(capacity));
+            }
         }
     }
 
@@ -286,15 +351,13 @@ impl Hash {
     /// The first key at or after `*position`, with its slot. Moves `*position` past it.
     #[inline]
     pub fn next(&self, position: &mut usize) -> Option<(Str, Value)> {
-        self.read(|table| {
-            loop {
-                let entry = table.entries.get(*position)?;
-                *position += 1;
-                if let Some(key) = &entry.key {
-                    return Some((key.clone(), entry.slot.clone()));
-                }
+        loop {
+            let entry = self.entries().get(*position)?;
+            *position += 1;
+            if let Some(key) = &entry.key {
+                return Some((key.clone(), entry.slot.clone()));
             }
-        })
+        }
     }
 
     /// Each key and slot. The hash may change along the way.
@@ -304,9 +367,12 @@ impl Hash {
     }
 
     #[inline]
-    pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {
-        for entry in self.table.get_mut().entries.drain(..) {
-            reaper.release(entry.slot);
-        }
+    pub(crate) fn release_children(&self, reaper: &mut Reaper) {
+        self.empty(|slot| reaper.release(slot));
     }
+}
+
+#[cold]
+fn foreign_hash(index: &Index, key: &Str) -> u32 {
+    Secret::new(index.seed).hash(key.bytes(), key.is_utf8())
 }

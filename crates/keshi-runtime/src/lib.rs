@@ -15,6 +15,7 @@ pub mod operands;
 pub mod pack;
 mod package;
 mod scalar;
+mod secret;
 pub mod sprintf;
 pub mod string;
 pub mod utf8;
@@ -28,6 +29,7 @@ pub use number::Number;
 pub use object::{Header, Kind, Object, Ptr, flag};
 pub use package::{ClassCache, Package, World};
 pub use scalar::{Position, Scalar};
+pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;
 pub use value::{Detail, Rich, Value, tag};
 

@@ -1,10 +1,10 @@
 //! Packages as classes, and the little state that objects share with their interpreter.
 
+use crate::HashMap;
 use crate::object::{Header, flag};
 use crate::{Code, Hash, Ptr, Str, Value};
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +18,7 @@ pub struct World {
     /// References to objects that wait for their destructors.
     pub doomed: RefCell<Vec<Value>>,
     /// Live objects that have destructors, each with its place in the order of blessing.
-    listed: RefCell<HashMap<NonNull<Header>, u64, foldhash::fast::RandomState>>,
+    listed: RefCell<HashMap<NonNull<Header>, u64>>,
     blessings: Cell<u64>,
 }
 
@@ -55,7 +55,7 @@ pub struct Package {
 pub struct ClassCache {
     pub generation: u64,
     pub linearization: Option<Rc<[Str]>>,
-    pub methods: HashMap<Box<str>, Option<Ptr<Code>>, foldhash::fast::RandomState>,
+    pub methods: HashMap<Box<str>, Option<Ptr<Code>>>,
     pub is_overloaded: Option<bool>,
     /// What `isa` has answered, by name.
     pub kinds: Vec<(Str, bool)>,

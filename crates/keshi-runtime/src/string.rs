@@ -2,12 +2,12 @@
 //!
 //! Invariant: a buffer is changed only while its count is one, and every change forgets the cached hash and offsets.
 
+use crate::secret;
 use crate::{out_of_memory, utf8};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{BuildHasher, Hasher};
 use std::ptr::{self, NonNull};
 
 /// The longest string, in bytes.
@@ -21,41 +21,82 @@ struct Buffer {
     length: u32,
     /// Bytes removed from the front.
     skipped: u32,
-    /// A multiple of eight, plus one for UTF-8.
+    /// An even number, plus one for UTF-8.
     capacity_and_flag: u32,
-    /// The length in characters of UTF-8 text, or zero if it is not known.
+}
+
+/// What keeps a scan through UTF-8 text linear. It follows the bytes of a buffer that is larger than [`SHORT`], and is
+/// initialised while that has the UTF-8 flag.
+#[derive(Default)]
+struct Offsets {
+    /// The length in characters, or zero if it is not known.
     characters: Cell<u32>,
-    /// A character offset and its byte offset, which keep a scan through UTF-8 text linear.
+    /// A character offset and its byte offset.
     mark: Cell<(u32, u32)>,
 }
 
 const HEADER: usize = size_of::<Buffer>();
+const SHORT: usize = 44;
 
 #[repr(transparent)]
 pub struct Str(NonNull<Buffer>);
 
 #[inline]
 fn layout(capacity: usize) -> Layout {
-    // SAFETY: eight is a power of two, and capacities are below 2^32.
-    unsafe { Layout::from_size_align_unchecked(HEADER + capacity, 8) }
+    let offsets = if capacity > SHORT { size_of::<Offsets>() } else { 0 };
+    // SAFETY: four is a power of two, and capacities are below 2^32.
+    unsafe { Layout::from_size_align_unchecked(HEADER + capacity + offsets, 4) }
 }
 
+/// The capacity that fills an allocation of a multiple of sixteen bytes.
 #[inline]
 fn rounded(capacity: usize) -> usize {
-    if capacity > MAX_LENGTH {
-        out_of_memory();
+    match capacity {
+        ..=SHORT => (HEADER + capacity).next_multiple_of(16) - HEADER,
+        ..=MAX_LENGTH => capacity.next_multiple_of(16),
+        _ => out_of_memory(),
     }
-    (capacity | 15) + 1
 }
 
-/// The keyed hash of a string's bytes. Never zero.
-#[inline]
-pub fn hash_bytes(bytes: &[u8]) -> u32 {
-    let mut hasher =
-        foldhash::fast::SeedableRandomState::with_seed(0, foldhash::SharedSeed::global_random()).build_hasher();
-    hasher.write(bytes);
-    let hash = hasher.finish();
-    (hash >> 32) as u32 ^ hash as u32 | 1 << 31
+/// Most strings are short, and for those calling the C library costs more than the copy does.
+///
+/// # Safety
+/// `to` has room for the bytes, and does not overlap them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+    let (from, length) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: each pair of copies stays within `length` bytes.
+    unsafe {
+        let ends = |size: usize| {
+            ptr::copy_nonoverlapping(from, to, size);
+            ptr::copy_nonoverlapping(from.add(length - size), to.add(length - size), size);
+        };
+        match length {
+            0 => {}
+            1..4 => {
+                ends(1);
+                to.add(length / 2).write(*from.add(length / 2));
+            }
+            4..8 => ends(4),
+            8..=16 => ends(8),
+            _ => ptr::copy_nonoverlapping(from, to, length),
+        }
+    }
+}
+
+/// Compares bytes of equal length, for the same reason.
+#[inline(always)]
+fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const SIZE: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<SIZE>() == right.first_chunk() && left.last_chunk::<SIZE>() == right.last_chunk()
+    }
+    match left.len() {
+        0 => true,
+        length @ 1..4 => ends::<1>(left, right) && left.get(length / 2) == right.get(length / 2),
+        4..8 => ends::<4>(left, right),
+        8..=16 => ends::<8>(left, right),
+        _ => left == right,
+    }
 }
 
 impl Str {
@@ -75,10 +116,30 @@ impl Str {
                 length: 0,
                 skipped: 0,
                 capacity_and_flag: capacity as u32 | utf8 as u32,
-                characters: Cell::new(0),
-                mark: Cell::new((0, 0)),
             });
-            Str(buffer)
+            let text = Str(buffer);
+            text.reset_offsets();
+            text
+        }
+    }
+
+    #[inline(always)]
+    fn offsets_pointer(&self) -> Option<*mut Offsets> {
+        let end = self.0.as_ptr().cast::<u8>().wrapping_add(HEADER + self.capacity());
+        (self.is_utf8() && self.capacity() > SHORT).then_some(end.cast())
+    }
+
+    #[inline(always)]
+    fn offsets(&self) -> Option<&Offsets> {
+        // SAFETY: they are initialised in such a buffer.
+        self.offsets_pointer().map(|offsets| unsafe { &*offsets })
+    }
+
+    #[inline(always)]
+    fn reset_offsets(&self) {
+        if let Some(offsets) = self.offsets_pointer() {
+            // SAFETY: such a buffer has room for them.
+            unsafe { offsets.write(Offsets::default()) };
         }
     }
 
@@ -87,7 +148,7 @@ impl Str {
         let text = Str::with_capacity(bytes.len(), utf8);
         // SAFETY: the buffer is new, and has room for the bytes.
         unsafe {
-            ptr::copy_nonoverlapping(bytes.as_ptr(), text.start(), bytes.len());
+            copy_bytes(bytes, text.start());
             (*text.0.as_ptr()).length = bytes.len() as u32;
         }
         text
@@ -162,13 +223,18 @@ impl Str {
     #[inline]
     pub fn hash_code(&self) -> u32 {
         match self.buffer().hash.get() {
-            0 => {
-                let hash = hash_bytes(self.bytes());
-                self.buffer().hash.set(hash);
-                hash
-            }
+            0 => self.compute_hash(),
             hash => hash,
         }
+    }
+
+    #[inline(never)]
+    fn compute_hash(&self) -> u32 {
+        let hash = secret::CURRENT.hash(self.bytes(), self.is_utf8());
+        if secret::is_caching() {
+            self.buffer().hash.set(hash);
+        }
+        hash
     }
 
     /// Makes the buffer this handle's own, with room for `extra` more bytes.
@@ -177,10 +243,13 @@ impl Str {
         if self.is_shared() || self.buffer().skipped as usize + self.len() + extra > self.capacity() {
             self.grow(extra);
         }
+        if let Some(offsets) = self.offsets() {
+            offsets.characters.set(0);
+        }
         // SAFETY: the count is one, and `self` is borrowed mutably.
         let buffer = unsafe { self.0.as_mut() };
         buffer.hash.set(0);
-        buffer.characters.set(0);
+
         buffer
     }
 
@@ -201,10 +270,11 @@ impl Str {
         let (capacity, flag) = (rounded(roomy), self.is_utf8() as u32);
         // SAFETY: this is the only handle, and the old layout is the one that the buffer was allocated with.
         unsafe {
-            let moved = alloc::realloc(self.0.as_ptr().cast(), layout(self.capacity()), HEADER + capacity);
+            let moved = alloc::realloc(self.0.as_ptr().cast(), layout(self.capacity()), layout(capacity).size());
             self.0 = NonNull::new(moved.cast()).unwrap_or_else(|| out_of_memory());
             self.0.as_mut().capacity_and_flag = capacity as u32 | flag;
         }
+        self.reset_offsets();
     }
 
     pub fn reserve(&mut self, extra: usize) {
@@ -217,12 +287,7 @@ impl Str {
         let length = self.len();
         self.edit(bytes.len()).length += bytes.len() as u32;
         // SAFETY: `edit` made room. `bytes` cannot be in this buffer, which has no other handle.
-        unsafe {
-            match bytes {
-                [byte] => self.start().add(length).write(*byte),
-                _ => ptr::copy_nonoverlapping(bytes.as_ptr(), self.start().add(length), bytes.len()),
-            }
-        }
+        unsafe { copy_bytes(bytes, self.start().add(length)) }
     }
 
     /// Appends characters, upgrading whichever side needs it.
@@ -259,7 +324,8 @@ impl Str {
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        self.edit(0).mark.set((0, 0));
+        self.edit(0);
+        self.reset_offsets();
         // SAFETY: `edit` left this as the only handle.
         unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) }
     }
@@ -271,9 +337,8 @@ impl Str {
             *self = self.slice(0, length);
             return;
         }
-        let buffer = self.edit(length.saturating_sub(old));
-        buffer.length = length as u32;
-        buffer.mark.set((0, 0));
+        self.edit(length.saturating_sub(old)).length = length as u32;
+        self.reset_offsets();
         if length > old {
             // SAFETY: `edit` made room for the padding.
             unsafe { self.start().add(old).write_bytes(0, length - old) };
@@ -312,7 +377,7 @@ impl Str {
     pub fn set_utf8(&mut self, utf8: bool) {
         if utf8 != self.is_utf8() {
             self.edit(0).capacity_and_flag ^= 1;
-            self.buffer().mark.set((0, 0));
+            self.reset_offsets();
         }
     }
 
@@ -356,7 +421,7 @@ impl Str {
         if !self.is_utf8() {
             return self.len();
         }
-        let cache = &self.buffer().characters;
+        let Some(Offsets { characters: cache, .. }) = self.offsets() else { return utf8::count(self.bytes()) };
         if cache.get() == 0 {
             cache.set(utf8::count(self.bytes()) as u32);
         }
@@ -365,7 +430,18 @@ impl Str {
 
     #[inline]
     fn has_one_byte_characters(&self) -> bool {
-        !self.is_utf8() || self.buffer().characters.get() == self.buffer().length
+        !self.is_utf8()
+            || self
+                .offsets()
+                .map_or_else(|| self.bytes().is_ascii(), |offsets| offsets.characters.get() == self.buffer().length)
+    }
+
+    fn mark(&self) -> (u32, u32) {
+        self.offsets().map_or((0, 0), |offsets| offsets.mark.get())
+    }
+
+    fn set_mark(&self, character: usize, offset: usize) {
+        self.offsets().inspect(|offsets| offsets.mark.set((character as u32, offset as u32)));
     }
 
     /// Where the character at `index` starts, or the length if there is none.
@@ -376,7 +452,7 @@ impl Str {
 
     fn seek(&self, index: usize) -> usize {
         let bytes = self.bytes();
-        let (character, offset) = self.buffer().mark.get();
+        let (character, offset) = self.mark();
         let (mut character, mut offset) =
             if index < character as usize / 2 { (0, 0) } else { (character as usize, offset as usize) };
         while character > index && offset > 0 {
@@ -390,7 +466,7 @@ impl Str {
             }
             character += 1;
         }
-        self.buffer().mark.set((character as u32, offset as u32));
+        self.set_mark(character, offset);
         offset
     }
 
@@ -401,14 +477,14 @@ impl Str {
         if self.has_one_byte_characters() {
             return offset;
         }
-        let (character, marked) = self.buffer().mark.get();
+        let (character, marked) = self.mark();
         let (character, marked) = (character as usize, marked as usize);
         let index = if offset >= marked {
             character + utf8::count(&self.bytes()[marked..offset])
         } else {
             character.saturating_sub(utf8::count(&self.bytes()[offset..marked]))
         };
-        self.buffer().mark.set((index as u32, offset as u32));
+        self.set_mark(index, offset);
         index
     }
 }
@@ -450,13 +526,23 @@ pub(crate) unsafe fn free(buffer: *mut u8) {
 
 /// Strings compare by characters, whatever their encodings.
 impl PartialEq for Str {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Str) -> bool {
-        if self.is_utf8() == other.is_utf8() {
-            let (left, right) = (self.bytes(), other.bytes());
-            left.len() == right.len() && left.first() == right.first() && (left.len() < 2 || left == right)
+        #[inline(never)]
+        fn across_encodings(left: &Str, right: &Str) -> bool {
+            if left.len() == right.len() {
+                left.bytes() == right.bytes() && left.bytes().is_ascii()
+            } else {
+                left.chars().eq(right.chars())
+            }
+        }
+        if self.same(other) {
+            true
+        } else if self.is_utf8() == other.is_utf8() {
+            self.len() == other.len() && same_bytes(self.bytes(), other.bytes())
         } else {
-            self.cmp(other).is_eq()
+            let (narrow, wide) = if self.is_utf8() { (other, self) } else { (self, other) };
+            narrow.len() <= wide.len() && across_encodings(narrow, wide)
         }
     }
 }

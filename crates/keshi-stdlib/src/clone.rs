@@ -1,6 +1,6 @@
 //! Clone, which is not a standard module but which PPI, HTTP::Message and many others cannot do without.
 
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Hash, Ptr, Scalar, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 

@@ -3,7 +3,7 @@
 //! The default table is the `allkeys.txt` that is installed with the module. Perl holds a collation element as nine
 //! bytes: whether it is variable, and four weights.
 
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Hash, Ptr, Str, Value};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use std::cell::OnceCell;

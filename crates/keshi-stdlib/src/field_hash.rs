@@ -3,7 +3,7 @@
 //! A registered object carries a watcher, which is freed with it. The watcher's destructor removes the object's entries.
 
 use crate::object;
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Hash, Ptr, Scalar, Str, Value};
 use keshi_vm::{Arguments, Context, LIST, Result, Tie, Vm};
 use std::cell::RefCell;

@@ -3,7 +3,7 @@
 //! Keshi's hashes have no chains of buckets. The functions that describe those report how the keys' hash values spread
 //! over as many buckets as perl would have.
 
-use keshi_runtime::{Array, Hash, Ptr, Str, Value, string};
+use keshi_runtime::{Array, Hash, Ptr, Str, Value};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
@@ -65,12 +65,12 @@ fn all_keys(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 /// Stands for the process's key, which stays secret.
 fn seed() -> Vec<u8> {
-    [b"0", b"1"].into_iter().flat_map(|text| string::hash_bytes(text).to_le_bytes()).collect()
+    [b"0", b"1"].into_iter().flat_map(|text| Str::from_bytes(text).hash_code().to_le_bytes()).collect()
 }
 
 fn hash_value(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let salt = Some(arguments.at(1).plain_str()).filter(|salt| salt.bytes() != seed()).unwrap_or_default();
-    Ok(string::hash_bytes(&[salt.bytes(), vm.to_str(arguments.at(0))?.bytes()].concat()).into())
+    Ok(Str::from_bytes(&[salt.bytes(), vm.to_str(arguments.at(0))?.bytes()].concat()).hash_code().into())
 }
 
 fn buckets(vm: &mut Vm, arguments: &[Value]) -> Result<Vec<Vec<Str>>> {

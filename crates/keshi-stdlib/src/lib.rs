@@ -133,9 +133,13 @@ pub fn install(vm: &mut Vm) {
             ("_site_directory", |_, _, _| {
                 Ok(site_directory().map(|path| Value::from(path.as_os_str().as_encoded_bytes())).into())
             }),
-            ("_native_modules", |vm, _, _| vm.list(MODULES.iter().map(|module| module.0))),
+            ("_native_modules", |vm, _, _| vm.list(native_modules())),
         ],
     );
+}
+
+pub fn native_modules() -> impl Iterator<Item = &'static str> {
+    MODULES.iter().map(|module| module.0)
 }
 
 /// Where modules and their programs are installed, in `lib` and `bin`.

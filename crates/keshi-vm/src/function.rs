@@ -1,8 +1,8 @@
 //! What a sub's body is, how it is lowered on its first call, and how closures are made.
 
 use crate::{Context, Result, Vm};
-use foldhash::HashMap;
 use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
+use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Package, Ptr, Scalar, Str, Value};
 use keshi_syntax::tree::{NodeId, Opaque, Origin, Sigil, Sub, Text, Variable, VariableId};
 use std::cell::{Cell, OnceCell, RefCell};

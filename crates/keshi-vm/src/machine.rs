@@ -83,6 +83,8 @@ pub struct Request<'a> {
     pub speculates: bool,
     /// A byte that is set while destructors or signal handlers wait.
     pub attention: *const bool,
+    /// The profiler wants a poll in each statement, to know which line is running.
+    pub is_sampled: bool,
 }
 
 pub trait Compiler {
@@ -117,7 +119,7 @@ pub(crate) struct Tiers {
     pub(crate) whole: Target,
     pub(crate) calls: Cell<u32>,
     /// By the instruction that jumps back.
-    loops: RefCell<foldhash::HashMap<usize, std::rc::Rc<Target>>>,
+    loops: RefCell<keshi_runtime::HashMap<usize, std::rc::Rc<Target>>>,
     /// Code that was thrown away may still be running further up the stack, so all of it lasts as long as the routine.
     memory: RefCell<Vec<Box<dyn Any>>>,
 }
@@ -328,6 +330,7 @@ impl Vm {
             attempt,
             speculates: attempt < MOST_ATTEMPTS,
             attention: self.world.attention.as_ptr(),
+            is_sampled: self.samples.is_some(),
         };
         let Some((entry, memory)) = self.machine_compiler.as_mut().and_then(|compiler| compiler.compile(&request))
         else {

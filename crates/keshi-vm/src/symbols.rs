@@ -4,7 +4,7 @@
 //! constant or a sub; looking such a name up turns the entry into a glob.
 
 use crate::{Body, Category, Result, Vm};
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::glob::imported;
 use keshi_runtime::{Array, Code, Glob, Hash, Package, Ptr, Str, Value, World, flag};
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use crate::local::Undo;
 use crate::stack::Stack;
 use crate::symbols::{Globs, Symbols};
 use crate::{Result, builtins};
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Str, Value, World};
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
@@ -34,6 +34,11 @@ pub struct Vm {
     /// `*/`, once `chomp` has needed it.
     pub(crate) chomp_separator: Option<keshi_runtime::Ptr<keshi_runtime::Glob>>,
     pub(crate) files: crate::io::Files,
+    /// What `%ENV` holds, once a program has named it.
+    pub(crate) environment: Option<keshi_runtime::Ptr<keshi_runtime::Hash>>,
+    /// What the program has asked to happen on each signal.
+    pub(crate) dispositions: std::collections::BTreeMap<i32, usize>,
+    pub(crate) samples: Option<Box<crate::Samples>>,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
     pub(crate) builtins: HashMap<&'static str, NativeFunction>,
@@ -81,6 +86,9 @@ impl Vm {
             patterns: Default::default(),
             random_state: None,
             chomp_separator: None,
+            environment: None,
+            dispositions: Default::default(),
+            samples: None,
             undo: Vec::new(),
             symbols,
             builtins: HashMap::default(),
@@ -162,6 +170,7 @@ impl Vm {
     #[inline(never)]
     fn attend(&mut self) -> Result<()> {
         self.world.attention.store(false, Ordering::Relaxed);
+        self.take_sample();
         self.run_destructors()?;
         self.run_signal_handlers()
     }

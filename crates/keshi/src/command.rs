@@ -11,7 +11,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 /// Why nothing was run: a message and an exit status.
-struct Refusal(String, i32);
+pub(crate) struct Refusal(pub String, pub i32);
 
 impl From<String> for Refusal {
     fn from(message: String) -> Refusal {
@@ -36,11 +36,19 @@ fn words(text: &[u8]) -> VecDeque<Vec<u8>> {
 }
 
 fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
+    if let Some(vm) = keshi_image::load() {
+        return crate::frozen::resume(vm, arguments);
+    }
+    let as_given = arguments.clone();
     if arguments.pop_front_if(|first| first == b"--check").is_some() {
         return crate::check::run(arguments).map_err(|message| Refusal(message, 2));
     }
     let mut switches = Switches::default();
     switches.read(&mut arguments)?;
+    if switches.freezing.is_some() && keshi_image::start_building() {
+        // Starting again puts all that the interpreter is given inside the image.
+        return run(as_given.iter().cloned().collect());
+    }
     for word in words(&environment("PERL5OPT").unwrap_or_default()) {
         if switches.taint_mode.is_some() {
             break;
@@ -75,10 +83,25 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     program.mode = switches.mode;
     let mut vm = crate::interpreter_with(switches.taint_mode);
     configure(&mut vm, &switches, arguments, &mut program.prologue)?;
+    if let Some(request) = switches.freezing {
+        return crate::frozen::build(vm, program, request);
+    }
+    install_jit(&mut vm, switches.jit_mode)?;
+    let profiler = switches.profile.map(|path| crate::profile::start(&mut vm, &path)).transpose()?;
     let status = vm.on_large_stack(|vm| vm.run_program(program));
+    profiler.map_or(Ok(()), |profiler| profiler.finish(&mut vm))?;
     // The process is about to end, and freeing everything would only delay that.
     std::mem::forget(vm);
     Ok(status)
+}
+
+pub(crate) fn install_jit(vm: &mut Vm, chosen: Option<keshi_vm::JitMode>) -> Result<(), String> {
+    let inherited =
+        || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
+    vm.options.jit_mode = chosen.map(Ok).or_else(inherited).transpose()?.unwrap_or_default();
+    #[cfg(feature = "jit")]
+    keshi_jit::install(vm);
+    Ok(())
 }
 
 fn show(text: &str) -> i32 {
@@ -164,11 +187,6 @@ fn configure(
     mut arguments: VecDeque<Vec<u8>>,
     prologue: &mut Vec<u8>,
 ) -> Result<(), String> {
-    let inherited =
-        || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
-    vm.options.jit_mode = switches.jit_mode.map(Ok).or_else(inherited).transpose()?.unwrap_or_default();
-    #[cfg(feature = "jit")]
-    keshi_jit::install(vm);
     vm.options.is_tracing = switches.is_tracing;
     vm.provenance.explainer = switches.explains.then_some(keshi_inspect::explain);
     vm.options.forced_warnings = switches.forced_warnings;

@@ -2,7 +2,9 @@
 
 mod check;
 mod command;
+mod frozen;
 mod library;
+mod profile;
 mod switches;
 
 pub use command::run_command;

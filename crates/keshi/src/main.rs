@@ -1,11 +1,14 @@
 //! The `keshi` command.
 
-mod allocator;
+// The unwinder comes from the static library, so that a frozen program needs no library but the C library.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
+unsafe extern "C" {}
 
 use std::os::unix::ffi::OsStringExt;
 
 #[global_allocator]
-static ALLOCATOR: allocator::Allocator = allocator::Allocator;
+static ALLOCATOR: keshi_image::Allocator = keshi_image::Allocator;
 
 fn main() {
     // SAFETY: no other thread is running. Rust ignores this signal, and Perl programs expect to die of it.

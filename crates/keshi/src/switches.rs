@@ -21,6 +21,10 @@ pub struct Switches {
     pub jit_mode: Option<JitMode>,
     pub is_tracing: bool,
     pub explains: bool,
+    /// Set by `--compile`.
+    pub freezing: Option<keshi_image::Request>,
+    /// The file for the flame graph.
+    pub profile: Option<std::path::PathBuf>,
     /// The lines of `-e` and `-E`.
     pub code: Option<Bytes>,
     pub has_all_features: bool,
@@ -44,6 +48,10 @@ pub struct Switches {
     pub searches_path: bool,
     /// `-x`, with its directory if it has one.
     pub extracts: Option<Bytes>,
+}
+
+fn path(bytes: &[u8]) -> std::path::PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
 }
 
 pub fn parse_jit_mode(text: &[u8]) -> Result<JitMode, String> {
@@ -92,6 +100,19 @@ impl Switches {
                 b"-parse" => self.mode = Mode::Parse,
                 b"-disassemble" => self.mode = Mode::Disassemble,
                 b"-debug" => self.is_tracing = true,
+                b"-compile" => self.freezing = Some(keshi_image::Request::default()),
+                name @ (b"o" | b"-include" | b"-include-file") if let Some(request) = &mut self.freezing => {
+                    let value = arguments
+                        .pop_front()
+                        .ok_or(format!("Missing argument to {}", String::from_utf8_lossy(&argument)))?;
+                    match name {
+                        b"o" => request.output = path(&value),
+                        b"-include" => request.modules.push(String::from_utf8_lossy(&value).into()),
+                        _ => request.files.push(path(&value)),
+                    }
+                }
+                b"-profile" => self.profile = Some("keshi-profile.svg".into()),
+                long if let Some(file) = long.strip_prefix(b"-profile=") => self.profile = Some(path(file)),
                 b"-explain" => self.explains = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
                 cluster => self.read_cluster(cluster, arguments)?,

@@ -1,5 +1,6 @@
 //! The project's chores. Each task is a module with a `USAGE` and a `run`.
 
+mod bench;
 mod conformance;
 
 use anyhow::{Result, bail};
@@ -8,7 +9,7 @@ use std::path::Path;
 
 type Task = fn(Arguments) -> Result<()>;
 
-const TASKS: &[(&str, &str, Task)] = &[("conformance", conformance::USAGE, conformance::run)];
+const TASKS: &[(&str, &str, Task)] = &[("bench", bench::USAGE, bench::run), ("conformance", conformance::USAGE, conformance::run)];
 
 /// The top of the repository.
 fn root() -> &'static Path {

@@ -15,7 +15,7 @@ mod variables;
 use crate::objects::{self, OpHandle};
 use crate::ops::{Tree, flag};
 use crate::syntax::Reading;
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Hash, Str, Value};
 use keshi_syntax::features::Features;
 use keshi_syntax::pragmas::{Pragmas, hint};
@@ -100,7 +100,7 @@ struct Output<'v> {
     pending: Vec<&'v Definition>,
     has_utf8: bool,
     /// In a whole program, the subs that have been written so far.
-    defined: Option<foldhash::HashSet<String>>,
+    defined: Option<keshi_runtime::HashSet<String>>,
 }
 
 struct Writer<'a, 'v> {

@@ -14,7 +14,7 @@ mod statements;
 pub mod table;
 mod thread;
 
-use foldhash::HashSet;
+use keshi_runtime::HashSet;
 use keshi_runtime::{Glob, Ptr, Str, Value};
 use keshi_syntax::tree::{Kind, Name, NodeId, Site, Sub, VariableIndex};
 use keshi_vm::Vm;

@@ -1,6 +1,6 @@
 //! Perl 5.36's ops, in the order of their numbers.
 
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_syntax::tree::{BinaryOp, UnaryOp};
 use std::sync::LazyLock;
 

@@ -11,8 +11,8 @@
 //! | `= BYTES CODE...` | one sequence; with `<` it is only decoded, and with `>` only encoded |
 
 use super::Problem;
+use crate::HashMap;
 use crate::codepoint;
-use foldhash::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 static SOURCE: &str = include_str!("../../data/encodings.txt");

@@ -142,7 +142,9 @@ impl Stream {
         self.flush()?;
         let device = match &self.device {
             Device::File(file) if share => Device::File(file.clone()),
-            Device::File(file) => Device::File(Rc::new(Descriptor::duplicate(file.number())?)),
+            Device::File(file) => {
+                Device::File(Rc::new(Descriptor::duplicate(file.number()).inspect(|copy| copy.take_origin_from(file))?))
+            }
             Device::Memory { scalar, position } => Device::Memory { scalar: scalar.clone(), position: *position },
             Device::Relay(_) | Device::Closed => return Err(bad_descriptor()),
         };
@@ -157,6 +159,7 @@ impl Stream {
             if file.number() != target.number() {
                 file.copy_to(target.number())?;
             }
+            target.take_origin_from(file);
             *file = target;
         }
         Ok(())
@@ -264,6 +267,14 @@ impl Stream {
         self.input.clear();
         self.consumed = 0;
         self.layers.iter_mut().for_each(|layer| layer.pending.clear());
+    }
+
+    /// Drops what was read ahead from the device and learnt about it, because another process will go on with its own.
+    pub fn forget_device_state(&mut self) {
+        if self.descriptor().is_some() {
+            self.discard_input();
+            (self.input, self.output, self.append_limit, self.line_buffered, self.error) = Default::default();
+        }
     }
 
     /// Gives unread input back to the device, if it can seek.

@@ -22,14 +22,19 @@ pub struct Settings {
     pub strategy: i32,
 }
 
+/// zlib's memory comes from Rust's heap, where a frozen program finds it again. Each block starts with its length.
 unsafe extern "C" fn allocate(_: *mut c_void, count: u32, size: u32) -> *mut c_void {
-    // SAFETY: no memory is passed.
-    unsafe { libc::calloc(count as usize, size as usize) }
+    let mut block = vec![0u128; 1 + (count as usize * size as usize).div_ceil(size_of::<u128>())];
+    block[0] = block.len() as u128;
+    Box::into_raw(block.into_boxed_slice()).cast::<u128>().wrapping_add(1).cast()
 }
 
 unsafe extern "C" fn release(_: *mut c_void, block: *mut c_void) {
     // SAFETY: zlib frees only what `allocate` gave it.
-    unsafe { libc::free(block) }
+    unsafe {
+        let start = block.cast::<u128>().sub(1);
+        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, *start as usize)));
+    }
 }
 
 pub fn zlib_version() -> &'static str {

@@ -4,7 +4,7 @@
 
 mod quote;
 
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Detail, Glob, Hash, Ptr, Scalar, Str, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use quote::Style;

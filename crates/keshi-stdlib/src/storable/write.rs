@@ -1,7 +1,7 @@
 //! Writing Storable's format.
 
 use super::{Activity, MAJOR, PLATFORM, WRITTEN_MINOR, hook, key, mark, setting};
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Detail, Hash, Number, Package, Ptr, Str, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use std::rc::Rc;

@@ -7,8 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_special_variables(install);
-    let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
-    vm.glob("\x14").scalar().set(now.into());
+    vm.note_start_time();
 }
 
 /// A read-only variable whose value is worked out each time.
@@ -70,6 +69,12 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 }
 
 impl Vm {
+    /// Sets `$^T`.
+    pub(crate) fn note_start_time(&mut self) {
+        let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
+        self.glob("\x14").scalar().set(now.into());
+    }
+
     /// The `version` object for text like `v1.2.3`.
     pub(crate) fn version_object(&mut self, text: &str) -> Value {
         let mut parts: Vec<Value> = text[1..].split('.').map(|part| part.parse().unwrap_or(0i64).into()).collect();

@@ -6,6 +6,7 @@
 mod core_subs;
 mod eval;
 mod filter;
+mod freezing;
 mod hints;
 mod hooks;
 mod host;
@@ -17,8 +18,8 @@ pub use program::{Mode, Program};
 pub use require::EMBEDDED_DIRECTORY;
 
 use crate::{Context, Definition, Place, Result, Unit, Vm, text_to_str};
-use foldhash::HashMap;
 use host::VmHost;
+use keshi_runtime::HashMap;
 use keshi_runtime::{Code, Glob, Ptr, Scalar, Str, Value};
 use keshi_syntax::host::LexicalExport;
 use keshi_syntax::pragmas::Pragmas;
@@ -71,6 +72,9 @@ pub(crate) struct Compiler {
     lone_globs: HashMap<usize, (Ptr<Glob>, Place)>,
     /// The last snapshot of the pragmas, which is shared for as long as they stay the same.
     snapshot: Rc<Pragmas>,
+    freezing: Option<freezing::Freezing>,
+    /// Set in a frozen program.
+    pub pack: Option<crate::Pack>,
 }
 
 #[derive(Default)]
@@ -159,6 +163,7 @@ impl Vm {
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
         unit.source
             .get_or_init(|| keshi_syntax::tree::Text { bytes: std::mem::take(&mut parsed.text), utf8: is_characters });
+        self.compiler.freezing.iter_mut().for_each(|freezing| freezing.sources.push(unit.source.clone()));
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
         for block in unit_checks.iter().rev() {
@@ -177,6 +182,8 @@ impl Vm {
 
     fn open_data(&mut self, parsed: &Parsed, unfiltered: Option<Vec<u8>>, origin: Origin) -> Result<()> {
         let Some(data) = &parsed.data else { return Ok(()) };
+        // A frozen program no longer has the file.
+        let origin = Origin { path: origin.path.filter(|_| self.compiler.freezing.is_none()), ..origin };
         let handle = Value::Glob(self.glob(&format!("{}::DATA", data.package)));
         let target = match (origin.path, unfiltered) {
             (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),

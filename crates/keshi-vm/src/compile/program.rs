@@ -48,8 +48,17 @@ pub struct Program {
 impl Vm {
     /// Runs a program to its very end, and returns its exit status.
     pub fn run_program(&mut self, program: Program) -> i32 {
-        self.provenance.stops_after_checks = program.mode != Mode::Run;
-        let outcome = self.run_main(program);
+        let outcome = self.compile_main(program).and_then(|()| self.run_main());
+        self.end_program(outcome)
+    }
+
+    /// The same, for a frozen program that has been thawed.
+    pub fn resume_program(&mut self) -> i32 {
+        let outcome = self.run_main();
+        self.end_program(outcome)
+    }
+
+    pub(super) fn end_program(&mut self, outcome: Result<()>) -> i32 {
         self.provenance.main = None;
         let runs = !self.provenance.stops_after_checks;
         self.set_exit_status(outcome.and(Err(Box::new(Unwind::Exit(0)))));
@@ -108,7 +117,9 @@ impl Vm {
         Box::new(Unwind::Exit(self.special_number("?") as i32))
     }
 
-    fn run_main(&mut self, program: Program) -> Result<()> {
+    /// Everything before the `INIT` blocks.
+    pub(super) fn compile_main(&mut self, program: Program) -> Result<()> {
+        self.provenance.stops_after_checks = program.mode != Mode::Run;
         let Program { name, mut text, path, mut skipped, mut prologue, epilogue, mode } = program;
         self.glob("0").scalar().set(Str::from_bytes(&name).into());
         if self.is_tainting() {
@@ -150,7 +161,13 @@ impl Vm {
         if self.provenance.stops_after_checks {
             return self.report(&main, &parsed, unit.source.get().map_or(&[], |text| &text.bytes), mode);
         }
-        drop((parsed, unit));
+        Ok(())
+    }
+
+    fn run_main(&mut self) -> Result<()> {
+        let Some(main) = self.provenance.main.clone().filter(|_| !self.provenance.stops_after_checks) else {
+            return Ok(());
+        };
         self.compiler.phase = Phase::Init;
         while !self.compiler.init_blocks.is_empty() {
             let block = self.compiler.init_blocks.remove(0);

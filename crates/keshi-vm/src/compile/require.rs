@@ -215,7 +215,15 @@ impl Vm {
             Some(path) => format!("Can't locate {name}:   {path}: {}", self.get_scalar(&reason)?.plain_str()),
             None if !is_searchable(name) => format!("Can't locate {name}"),
             None => {
-                format!("Can't locate {name} in @INC{advice} (@INC entries checked:{})", checked.collect::<String>())
+                let wanted =
+                    text.strip_suffix(".pm").filter(is_module).map_or(text.to_string(), |path| path.replace('/', "::"));
+                let remedy = self
+                    .compiler
+                    .pack
+                    .as_ref()
+                    .map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
+                let (checked, remedy) = (checked.collect::<String>(), remedy.unwrap_or_default());
+                format!("Can't locate {name} in @INC{advice} (@INC entries checked:{checked}){remedy}")
             }
         };
         Ok(self.error(message))
@@ -224,7 +232,7 @@ impl Vm {
     fn search(&mut self, name: &Str) -> Result<std::result::Result<Found, Missing>> {
         let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
         if !is_searchable(name)
-            && let Some(found) = self.read_file(name.clone(), &mut missing)
+            && let Some(found) = self.read_file(name.clone(), false, &mut missing)
         {
             return Ok(Ok(found));
         }
@@ -267,7 +275,9 @@ impl Vm {
                 }
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
-                self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), &mut missing)
+                let is_sealed =
+                    self.compiler.pack.as_ref().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
+                self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing)
             } else {
                 None
             };
@@ -278,9 +288,19 @@ impl Vm {
         Ok(Err(missing))
     }
 
-    fn read_file(&mut self, file: Str, missing: &mut Missing) -> Option<Found> {
+    fn read_file(&mut self, file: Str, is_sealed: bool, missing: &mut Missing) -> Option<Found> {
         let embedded =
             file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
+        if let (Some(pack), None) = (&self.compiler.pack, embedded) {
+            let packed = if is_sealed {
+                Some(pack.module(file.bytes())?)
+            } else {
+                pack.find(file.bytes()).and_then(|packed| packed.bytes())
+            };
+            if let Some(text) = packed {
+                return Some(Found { entry: file.clone().into(), is_on_disk: false, text: text.to_vec(), file });
+            }
+        }
         let compiled =
             (embedded.is_none() && file.bytes().ends_with(b".pm")).then(|| path_of(&file).with_extension("pmc"));
         if let Some(text) = compiled.and_then(|path| std::fs::read(path).ok()) {

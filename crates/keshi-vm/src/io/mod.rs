@@ -14,7 +14,7 @@ mod socket;
 mod variables;
 
 use crate::{Category, Context, Result, Vm};
-use foldhash::HashMap;
+use keshi_runtime::HashMap;
 use keshi_runtime::io::{Access, Descriptor, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -215,7 +215,7 @@ impl Vm {
         (handle.stream, handle.was_opened, handle.has_read_record) = (Some(stream), true, false);
     }
 
-    fn opened_handles(&self) -> impl Iterator<Item = Target> {
+    pub(crate) fn opened_handles(&self) -> impl Iterator<Item = Target> {
         self.files.opened.iter().filter_map(|holder| match holder.get() {
             Value::IoRef(io) => Some(Target { glob: None, io: Some(io) }),
             _ => None,

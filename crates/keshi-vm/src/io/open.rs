@@ -200,6 +200,7 @@ impl Vm {
         let io = self.glob_io(glob);
         io.handle.borrow_mut().is_unbuffered = stream.descriptor().is_some_and(|file| file.number() == 2);
         self.attach(&io, stream);
+        self.note_opening(&io, &glob.name);
         Ok(true)
     }
 
@@ -228,7 +229,7 @@ impl Vm {
             _ => {}
         }
         let Some(path) = self.to_path(name, "open")? else { return Ok(None) };
-        let Some(file) = self.patiently(|| Descriptor::open(&path, flags, 0o666))? else {
+        let Some(file) = self.open_path(&path, flags, 0o666)? else {
             if !access.write && (had_newline || path.to_bytes().ends_with(b"\n")) {
                 self.warn_of_newline("open")?;
             }
@@ -238,6 +239,17 @@ impl Vm {
             drop(file.seek(0, libc::SEEK_END));
         }
         Ok(Some(Stream::on_descriptor(Rc::new(file), access)))
+    }
+
+    fn open_path(&mut self, path: &std::ffi::CStr, flags: i32, permissions: u32) -> Result<Option<Descriptor>> {
+        match self
+            .packed(path.to_bytes())
+            .filter(|_| flags & libc::O_ACCMODE == libc::O_RDONLY)
+            .map(|packed| packed.open())
+        {
+            Some(file) => Ok(self.outcome(file)),
+            None => self.patiently(|| Descriptor::open(path, flags, permissions)),
+        }
     }
 
     fn open_scalar(&mut self, scalar: &Ptr<Scalar>, access: Access, truncates: bool) -> Result<Option<Stream>> {
@@ -357,7 +369,7 @@ fn sysopen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let glob = vm.to_glob(arguments.at(0))?;
     vm.prepare_to_open(&glob)?;
     let Some(path) = vm.to_path(arguments.at(1), "sysopen")? else { return Ok(Value::Undef) };
-    let Some(file) = vm.patiently(|| Descriptor::open(&path, flags, permissions))? else { return Ok(Value::Undef) };
+    let Some(file) = vm.open_path(&path, flags, permissions)? else { return Ok(Value::Undef) };
     let direction = flags & libc::O_ACCMODE;
     let (read, write) = (direction != libc::O_WRONLY, direction != libc::O_RDONLY);
     let access = Access { read, write, append: flags & libc::O_APPEND != 0 };

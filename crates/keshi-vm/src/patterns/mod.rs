@@ -19,9 +19,9 @@ pub(crate) use matching::resume;
 pub(crate) use transliterate::Translation;
 
 use crate::Vm;
-use foldhash::HashMap;
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
+use keshi_runtime::HashMap;
 use keshi_runtime::{Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};

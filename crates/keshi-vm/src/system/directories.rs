@@ -31,9 +31,14 @@ fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if Target::of(glob.clone()).is_open() {
         return Err(vm.error(format!("Cannot open {} as a dirhandle: it is already open as a filehandle", glob.name)));
     }
-    let directory = vm.to_path(arguments.at(1), "opendir")?.and_then(|path| vm.outcome(Directory::open(&path)));
+    let directory = vm.to_path(arguments.at(1), "opendir")?.and_then(|path| {
+        let packed = vm.packed(path.to_bytes()).and_then(|packed| packed.names());
+        vm.outcome(packed.map_or_else(|| Directory::open(&path), |names| Ok(Directory::listing(names))))
+    });
     let result = directory.is_some().then_some(true).into();
-    vm.glob_io(&glob).handle.borrow_mut().directory = directory;
+    let io = vm.glob_io(&glob);
+    io.handle.borrow_mut().directory = directory;
+    vm.note_opening(&io, &glob.name);
     Ok(result)
 }
 

@@ -53,16 +53,25 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             "(" => Accessor(|_| groups(libc::getgid()), |vm, id| set_id(vm, &id, |id| libc::setresgid(id, !0, !0))),
             ")" => Accessor(|_| groups(libc::getegid()), set_groups),
             "ENV" => {
-                let contents = Hash::new();
-                for (key, value) in std::env::vars_os() {
-                    contents.insert(&Str::from_bytes(key.as_bytes()), vm.tainted(value.as_bytes().into()));
-                }
+                let contents = vm.environment.insert(Hash::new()).clone();
+                vm.load_environment(true);
                 return vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
             }
             _ => return,
         }
     };
     vm.add_scalar_magic(&glob.scalar(), accessor);
+}
+
+impl Vm {
+    /// Empties `%ENV`, if it exists yet, without telling the system, and with `fills` reads it from the system.
+    pub(crate) fn load_environment(&mut self, fills: bool) {
+        let Some(contents) = self.environment.clone() else { return };
+        contents.clear();
+        for (key, value) in std::env::vars_os().filter(|_| fills) {
+            contents.insert(&Str::from_bytes(key.as_bytes()), self.tainted(value.as_bytes().into()));
+        }
+    }
 }
 
 fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {

@@ -84,6 +84,12 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         }
         return Ok(handler);
     };
+    vm.dispositions.insert(number, disposition);
+    set_disposition(vm, number, disposition);
+    Ok(handler)
+}
+
+fn set_disposition(vm: &Vm, number: i32, disposition: usize) {
     let attention = ptr::from_ref(&vm.world.attention).cast_mut();
     if ATTENTION.swap(attention, Relaxed) != attention {
         std::mem::forget(vm.world.clone());
@@ -93,7 +99,6 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         let action = libc::sigaction { sa_sigaction: disposition, ..std::mem::zeroed() };
         libc::sigaction(number, &action, ptr::null_mut());
     }
-    Ok(handler)
 }
 
 /// Blocks or unblocks one signal, and says whether it was blocked.
@@ -148,6 +153,10 @@ impl Vm {
             break;
         }
         Ok(())
+    }
+
+    pub(crate) fn restore_signal_handlers(&self) {
+        self.dispositions.iter().for_each(|(number, disposition)| set_disposition(self, *number, *disposition));
     }
 
     /// A forked child must not handle its parent's signals.

@@ -43,9 +43,11 @@ impl Vm {
         let Some(target) = self.as_handle(subject) else {
             let path = self.to_path(subject, operation)?;
             let call = if is_lstat { libc::lstat } else { libc::stat };
-            // SAFETY: the name ends in a NUL, and `ask` gives room for the result.
-            let status =
-                path.as_ref().and_then(|path| self.outcome(ask(|status| unsafe { call(path.as_ptr(), status) })));
+            let status = path.as_ref().and_then(|path| match self.packed(path.to_bytes()) {
+                Some(packed) => Some(packed.status()),
+                // SAFETY: the name ends in a NUL, and `ask` gives room for the result.
+                None => self.outcome(ask(|status| unsafe { call(path.as_ptr(), status) })),
+            });
             if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
                 self.warn_of_newline(if is_lstat && operation != "lstat" { "lstat" } else { "stat" })?;
             }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod engines;
+mod freezing;
 mod switches;
 
 use std::process::{Command, Stdio};

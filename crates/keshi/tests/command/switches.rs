@@ -39,3 +39,14 @@ fn the_example_counts_words() {
     let (report, ..) = run(&[example, example]);
     assert_eq!(report.lines().next(), Some("    6  count"));
 }
+
+#[test]
+fn the_profiler_names_the_hot_sub_and_keeps_its_name_text() {
+    let picture = format!("{}/profile.svg", env!("CARGO_TARGET_TMPDIR"));
+    let program = "use Sub::Util 'set_subname';
+        set_subname('main::<hot&>', sub { select undef, undef, undef, 0.01 for 1 .. 10 })->(); exit 3";
+    let (_, report, status) = run(&[&format!("--profile={picture}"), "-e", program]);
+    assert!(report.contains("%  main::<hot&>\n") && report.contains("%  -e line 2\n"), "{report}");
+    assert!(std::fs::read_to_string(picture).unwrap().contains("main::&lt;hot&amp;&gt;"));
+    assert_eq!(status, Some(3));
+}

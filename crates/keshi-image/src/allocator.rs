@@ -1,12 +1,14 @@
 //! The command's allocator: mimalloc, behind a short list of recently freed blocks for each small size.
 //!
 //! Perl programs free and allocate small things in quick turns. mimalloc works through a whole page before it reuses a
-//! block, and these lists hand back the one that is still in the processor's cache.
+//! block, and these lists hand back the one that is still in the processor's cache. While a program is being frozen the
+//! lists are out of use, and blocks come from the [`arena`].
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ptr;
 
+use crate::arena;
 use mimalloc::MiMalloc;
 
 const GRAIN: usize = 16;
@@ -26,6 +28,34 @@ thread_local! {
 
 pub struct Allocator;
 
+/// Makes each list seem empty to an allocation and full to a release.
+pub(crate) fn bypass_lists() {
+    LISTS.with(|lists| {
+        for list in lists {
+            list.first.set(ptr::null_mut());
+            list.length.set(MOST_BLOCKS);
+        }
+    });
+}
+
+/// # Safety
+/// As for [`GlobalAlloc::alloc`].
+#[inline(never)]
+unsafe fn obtain(layout: Layout) -> *mut u8 {
+    // SAFETY: the caller's.
+    if arena::is_open() { arena::allocate(layout) } else { unsafe { MiMalloc.alloc(layout) } }
+}
+
+/// # Safety
+/// As for [`GlobalAlloc::dealloc`].
+#[inline(never)]
+unsafe fn give_back(block: *mut u8, layout: Layout) {
+    // SAFETY: the address tells where the block came from.
+    unsafe {
+        if arena::contains(block) { arena::release(block, layout.size()) } else { MiMalloc.dealloc(block, layout) }
+    }
+}
+
 /// The index of a small layout's list, and the layout of the blocks in it.
 #[inline(always)]
 fn class(layout: Layout) -> Option<(usize, Layout)> {
@@ -35,18 +65,18 @@ fn class(layout: Layout) -> Option<(usize, Layout)> {
         .then(|| (index, unsafe { Layout::from_size_align_unchecked((index + 1) * GRAIN, GRAIN) }))
 }
 
-// SAFETY: every block comes from mimalloc, and goes back to it with the layout that it came with. A listed block is
+// SAFETY: every block goes back to where it came from, with the layout that it came with. A listed block is
 // handed out once, for a layout that it can hold.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's layout is not empty, and a listed block starts with a pointer.
         unsafe {
-            let Some((index, rounded)) = class(layout) else { return MiMalloc.alloc(layout) };
+            let Some((index, rounded)) = class(layout) else { return obtain(layout) };
             LISTS.with(|lists| {
                 let (list, block) = (&lists[index], lists[index].first.get());
                 if block.is_null() {
-                    return MiMalloc.alloc(rounded);
+                    return obtain(rounded);
                 }
                 list.first.set(block.cast::<*mut u8>().read());
                 list.length.set(list.length.get() - 1);
@@ -59,11 +89,11 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller gives the block up, and a small one has room for a pointer.
         unsafe {
-            let Some((index, rounded)) = class(layout) else { return MiMalloc.dealloc(block, layout) };
+            let Some((index, rounded)) = class(layout) else { return give_back(block, layout) };
             LISTS.with(|lists| {
                 let list = &lists[index];
                 if list.length.get() == MOST_BLOCKS {
-                    return MiMalloc.dealloc(block, rounded);
+                    return give_back(block, rounded);
                 }
                 block.cast::<*mut u8>().write(list.first.replace(block));
                 list.length.set(list.length.get() + 1);
@@ -72,6 +102,9 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if arena::is_open() {
+            return arena::allocate(layout);
+        }
         // SAFETY: as for `alloc`.
         unsafe { MiMalloc.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }
     }
@@ -81,8 +114,8 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, layout.align());
             match (class(layout), class(new)) {
-                (None, None) => MiMalloc.realloc(block, layout, size),
-                (old, new) if old == new => block,
+                (None, None) if !arena::is_open() && !arena::contains(block) => MiMalloc.realloc(block, layout, size),
+                (Some(old), Some(new)) if old == new => block,
                 _ => {
                     let moved = self.alloc(new);
                     if !moved.is_null() {

@@ -1,0 +1,4 @@
+package B::CC;
+use parent 'B::C';
+
+1;
