@@ -67,7 +67,7 @@ pub enum Constant {
     Unsigned(u64),
     Float(f64),
     String(Text),
-    Version(Text, Name),
+    Version(Box<Text>, Name),
     /// A scalar from the host.
     Value(Opaque),
     /// A glob from the host, and its name.

@@ -44,6 +44,14 @@ pub unsafe fn close() -> &'static [u8] {
     }
 }
 
+/// Runs `work` on the ordinary heap, for results that will not be frozen.
+pub fn outside<T>(work: impl FnOnce() -> T) -> T {
+    let top = ARENA.with(|arena| arena.top.replace(0));
+    let result = work();
+    ARENA.with(|arena| arena.top.set(top));
+    result
+}
+
 /// Says that an image of this size is in place.
 pub fn adopt(size: usize) {
     MAPPED.store(size, Relaxed);

@@ -83,6 +83,10 @@ impl Packer {
         Ok(())
     }
 
+    fn note_mentions(&mut self, source: &[u8]) {
+        self.waiting.extend(crate::arena::outside(|| mentions::files(&String::from_utf8_lossy(source))));
+    }
+
     /// Packs what is waiting, and whatever that mentions.
     fn work(&mut self, vm: &Vm) -> Result<(), String> {
         while let Some(name) = self.waiting.pop() {
@@ -90,25 +94,24 @@ impl Packer {
                 continue;
             }
             let embedded = vm.options.embedded_library.and_then(|find| find(&name));
-            let text = if name.starts_with(['.', '/']) {
-                let Ok(text) = std::fs::read(&name) else { continue };
-                self.add_data(Path::new(&name))?;
-                text
-            } else {
-                let is_embedded = |root: &Path| root == Path::new(keshi_vm::EMBEDDED_DIRECTORY) && embedded.is_some();
-                let has_it = |root: &&PathBuf| is_embedded(root) || root.join(&name).is_file();
-                let Some(root) = self.directories.iter().find(has_it) else { continue };
-                match embedded.filter(|_| is_embedded(root)) {
-                    Some(text) => text.to_vec(),
-                    None => {
-                        let text = read(&root.join(&name))?;
-                        self.totals.modules = (self.totals.modules.0 + 1, self.totals.modules.1 + text.len());
-                        self.pack.add_module(root, Path::new(&name), text.clone());
-                        text
-                    }
+            if name.starts_with(['.', '/']) {
+                if let Ok(text) = std::fs::read(&name) {
+                    self.note_mentions(&text);
+                    self.add_data(Path::new(&name))?;
                 }
-            };
-            self.waiting.extend(mentions::files(&String::from_utf8_lossy(&text)));
+                continue;
+            }
+            let is_embedded = |root: &Path| root == Path::new(keshi_vm::EMBEDDED_DIRECTORY) && embedded.is_some();
+            let has_it = |root: &&PathBuf| is_embedded(root) || root.join(&name).is_file();
+            let Some(root) = self.directories.iter().find(has_it).cloned() else { continue };
+            if let Some(text) = embedded.filter(|_| is_embedded(&root)) {
+                self.note_mentions(text);
+                continue;
+            }
+            let text = read(&root.join(&name))?;
+            self.note_mentions(&text);
+            self.totals.modules = (self.totals.modules.0 + 1, self.totals.modules.1 + text.len());
+            self.pack.add_module(&root, Path::new(&name), text);
         }
         Ok(())
     }
@@ -127,7 +130,7 @@ pub fn pack(vm: &mut Vm, request: &Request, sources: &[keshi_vm::SourceText]) ->
         totals: Totals::default(),
     };
     for text in sources.iter().filter_map(|source| source.get()) {
-        packer.waiting.extend(mentions::files(&String::from_utf8_lossy(&text.bytes)));
+        packer.note_mentions(&text.bytes);
     }
     for pattern in IMPLICIT.iter().chain(&request.native_modules) {
         packer.include(pattern);

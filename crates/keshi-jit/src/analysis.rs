@@ -13,6 +13,8 @@ const MOST_REGISTERS: u32 = 1000;
 pub enum Type {
     Int,
     Float,
+    /// Either of those. Its float variable holds it too, or NaN if that cannot do so exactly.
+    Number,
     /// Anything that holds no count, and so can be overwritten.
     Plain,
     Any,
@@ -23,7 +25,8 @@ impl Type {
         match (self, other) {
             _ if self == other => self,
             (Type::Any, _) | (_, Type::Any) => Type::Any,
-            _ => Type::Plain,
+            (Type::Plain, _) | (_, Type::Plain) => Type::Plain,
+            _ => Type::Number,
         }
     }
 
@@ -94,7 +97,15 @@ impl<'a> Analysis<'a> {
         };
         let mut analysis = Analysis { request, chunk, entry, starts: vec![None; chunk.code.len()], is_start, escaped };
         analysis.solve();
+        // Checking more than the code goes on to assume would only make guards fail.
+        analysis.entry = analysis.starts[range.start].clone().unwrap_or_default();
         Some(analysis)
+    }
+
+    /// For each register, whether it is ever known only to be a number.
+    pub fn mixed_registers(&self) -> Vec<bool> {
+        let is_mixed = |register: usize| self.starts.iter().flatten().any(|state| state[register] == Type::Number);
+        (0..self.entry.len()).map(is_mixed).collect()
     }
 
     pub fn is_inside(&self, index: usize) -> bool {
@@ -220,7 +231,10 @@ impl<'a> Analysis<'a> {
                     self.write(variable.temporary(), Type::Int, state)
                 };
             }
-            Instruction::Copy { src, .. } => self.type_of(src, state),
+            Instruction::Copy { src, .. } => match self.type_of(src, state) {
+                Type::Number => Type::Plain,
+                known => known,
+            },
             Instruction::ArrayLength { .. } | Instruction::ArgumentCount { .. } => Type::Int,
             Instruction::Mark { .. } | Instruction::EnterScope { .. } => Type::Plain,
             Instruction::Unary { function: Function::Defined, .. } => Type::Plain,

@@ -31,15 +31,34 @@ impl Translator<'_> {
             || lvalue == Lvalue::Assign
             || is_native
             || (is_method && !callee.is_constant())
-            || self.analysis.request.range.len() > MOST_INSTRUCTIONS
             || chunk.code.iter().any(|op| matches!(op.instruction, Instruction::ArgumentAlias { .. }))
         {
+            return self.general();
+        }
+        let known = match self.analysis.constant(callee) {
+            _ if is_method => self.analysis.request.routine.methods[self.op().note.get() as usize].methods(),
+            Some(keshi_runtime::Value::Glob(glob)) => glob.code().into_iter().collect(),
+            _ => Vec::new(),
+        };
+        let routines = known.iter().filter(|_| known.len() <= 2).filter_map(|code| machine::routine_of(code, context));
+        let small: Vec<_> = routines.filter(|routine| crate::inline::is_inlinable(routine)).collect();
+        let is_short = self.analysis.request.range.len() <= MOST_INSTRUCTIONS;
+        if !is_short && small.is_empty() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
             let code = if is_method { this.method(items[0]) } else { this.callee(callee, slow) };
             this.divert(code, false, slow);
-            this.enter(code, context, dst, items, slow);
+            let after = this.builder.create_block();
+            for routine in &small {
+                this.inline(code, routine, (context, dst), items, after);
+            }
+            if is_short {
+                this.enter(code, context, dst, items, slow);
+                this.pass_to(after, &[], after);
+            } else {
+                this.pass_to(slow, &[], after);
+            }
         });
     }
 
@@ -56,8 +75,31 @@ impl Translator<'_> {
     }
 
     fn method(&mut self, invocant: Operand) -> Value {
+        let (search, join) = (self.builder.create_block(), self.builder.create_block());
+        let result = self.builder.append_block_param(join, I64);
+        if !invocant.is_constant() {
+            let cache = &self.analysis.request.routine.methods[self.op().note.get() as usize];
+            let (slot, found) = self.locate(invocant, true, flag::MAGIC, search);
+            self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, search);
+            let (object, cache) = (self.load_payload(slot), self.integer(std::ptr::from_ref(cache) as i64));
+            let generation = self.integer(self.analysis.request.generation as i64);
+            for (actual, known) in [
+                ((object, keshi_runtime::Header::CLASS_OFFSET), machine::MethodCache::CLASS_OFFSET),
+                ((generation, 0), machine::MethodCache::GENERATION_OFFSET),
+            ] {
+                let (actual, known) = (self.load(actual.0, actual.1), self.load(cache, known));
+                let is_same = self.builder.ins().icmp(IntCC::Equal, actual, known);
+                self.divert(is_same, false, search);
+            }
+            let code = self.load(cache, machine::MethodCache::CODE_OFFSET);
+            self.pass_to(join, &[code], search);
+        } else {
+            self.pass_to(search, &[], search);
+        }
         let invocant = self.address_of(invocant);
-        self.call(machine::cached_method as *const () as usize, &[invocant])
+        let code = self.call(machine::cached_method as *const () as usize, &[invocant]);
+        self.pass_to(join, &[code], join);
+        result
     }
 
     fn address_of(&mut self, operand: Operand) -> Value {

@@ -26,6 +26,33 @@ impl Translator<'_> {
         self.builder.ins().iadd(first, offset)
     }
 
+    /// The key's slot, if it is where the instruction last found it.
+    pub fn field_slot(
+        &mut self,
+        hash: Value,
+        op: &keshi_bytecode::Op,
+        key: Option<&keshi_runtime::Str>,
+        slow: Block,
+    ) -> Slot {
+        let note = self.integer(op.note.as_ptr() as i64);
+        let hint = self.builder.ins().uload32(TRUSTED, note, 0);
+        let (first, used) =
+            (self.load(hash, Hash::FIRST_OFFSET), self.builder.ins().uload32(TRUSTED, hash, Hash::USED_OFFSET as i32));
+        let entry = self.nth(first, used, hint, Hash::ENTRY_SIZE, slow);
+        let found = self.load(entry, 0);
+        self.require(IntCC::Equal, found, key.map_or(-1, |key| key.address() as i64), slow);
+        Slot(entry, Hash::SLOT_OFFSET as i32)
+    }
+
+    pub fn array_slot(&mut self, array: Value, index: Value, from_end: bool, slow: Block) -> Slot {
+        let (first, length) = (
+            self.load(array, Array::FIRST_OFFSET),
+            self.builder.ins().uload32(TRUSTED, array, Array::LENGTH_OFFSET as i32),
+        );
+        let index = if from_end { self.builder.ins().iadd(index, length) } else { index };
+        Slot(self.nth(first, length, index, size_of::<keshi_runtime::Value>(), slow), 0)
+    }
+
     /// An existing element's slot, looking through its cell, and its tag.
     fn element(
         &mut self,
@@ -38,26 +65,18 @@ impl Translator<'_> {
         let flags = if writes { flag::SLOW_WRITE } else { flag::SLOW_READ };
         let slot = if is_field {
             let hash = self.container(container, tag::HASH_REF, flags, slow);
-            let note = self.integer(self.op().note.as_ptr() as i64);
-            let hint = self.builder.ins().uload32(TRUSTED, note, 0);
-            let (first, used) = (
-                self.load(hash, Hash::FIRST_OFFSET),
-                self.builder.ins().uload32(TRUSTED, hash, Hash::USED_OFFSET as i32),
-            );
-            let entry = self.nth(first, used, hint, Hash::ENTRY_SIZE, slow);
-            let (found, wanted) = (self.load(entry, 0), self.analysis.constant(key).and_then(|key| key.as_str()));
-            self.require(IntCC::Equal, found, wanted.map_or(-1, |key| key.address() as i64), slow);
-            Slot(entry, Hash::SLOT_OFFSET as i32)
+            self.field_slot(hash, self.op(), self.analysis.constant(key).and_then(|key| key.as_str()), slow)
         } else {
-            let (array, mut index) = (
+            let (array, index) = (
                 self.container(container, tag::ARRAY_REF, flags, slow),
                 self.int_operand(key, !key.is_temporary(), slow),
             );
-            let (first, length) = (self.load(array, Array::FIRST_OFFSET), self.load(array, Array::LENGTH_OFFSET));
-            if matches!(self.analysis.constant(key), Some(keshi_runtime::Value::Int(..0))) {
-                index = self.builder.ins().iadd(index, length);
-            }
-            Slot(self.nth(first, length, index, size_of::<keshi_runtime::Value>(), slow), 0)
+            self.array_slot(
+                array,
+                index,
+                matches!(self.analysis.constant(key), Some(keshi_runtime::Value::Int(..0))),
+                slow,
+            )
         };
         self.through_cell(slot, if writes { flag::SLOW_WRITE } else { flag::MAGIC }, slow)
     }
@@ -68,7 +87,7 @@ impl Translator<'_> {
         }
         self.with_fallback(|this, slow| {
             let array = this.container(array, tag::ARRAY_REF, flag::SLOW_READ, slow);
-            let length = this.load(array, Array::LENGTH_OFFSET);
+            let length = this.builder.ins().uload32(TRUSTED, array, Array::LENGTH_OFFSET as i32);
             let length = this.builder.ins().iadd_imm_s(length, i64::from(offset));
             this.write(dst, Held::Int(length));
         });

@@ -8,6 +8,7 @@ mod analysis;
 mod calls;
 mod elements;
 mod globals;
+mod inline;
 mod memory;
 mod moves;
 mod numbers;
@@ -31,7 +32,6 @@ struct Jit(Option<Backend>);
 
 struct Backend {
     isa: OwnedTargetIsa,
-    context: Context,
     builder: FunctionBuilderContext,
 }
 
@@ -42,8 +42,11 @@ impl Backend {
         flags.set("opt_level", "none").ok()?;
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
+        if std::env::var_os("SP").is_some() {
+            flags.set("regalloc_algorithm", "single_pass").ok()?;
+        }
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new() })
+        Some(Backend { isa, builder: FunctionBuilderContext::new() })
     }
 }
 
@@ -53,14 +56,15 @@ impl Compiler for Jit {
         if self.0.is_none() {
             self.0 = Backend::new();
         }
-        let Backend { isa, context, builder } = self.0.as_mut()?;
-        context.clear();
-        translate::translate(&analysis, &**isa, &mut context.func, builder);
+        let Backend { isa, builder } = self.0.as_mut()?;
+        // Kept between uses, this would hold on to megabytes.
+        let mut context = Context::new();
+        let inlined = translate::translate(&analysis, &**isa, &mut context.func, builder);
         let compiled = context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner);
         debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
         // Every address is a constant in the code, so there is nothing to relocate.
         let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
         let memory = memory::Executable::new(compiled.code_buffer())?;
-        Some((memory.entry(), Box::new(memory)))
+        Some((memory.entry(), Box::new((memory, inlined))))
     }
 }

@@ -72,6 +72,15 @@ impl Translator<'_> {
         let number = self.load_payload(slot);
         self.branch(number, yes, no);
         self.builder.switch_to_block(other);
+        if !value.is_temporary() {
+            // A reference is true, unless its class says otherwise.
+            let unusual = self.builder.create_block();
+            self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, unusual);
+            let object = self.load_payload(slot);
+            let class = self.load(object, keshi_runtime::Header::CLASS_OFFSET);
+            self.branch(class, unusual, yes);
+            self.builder.switch_to_block(unusual);
+        }
         self.general();
     }
 

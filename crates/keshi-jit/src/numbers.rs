@@ -21,23 +21,39 @@ impl Translator<'_> {
     }
 
     /// Only an integer that a float holds exactly may stand in for one.
-    fn widen(&mut self, number: Value, fail: Block) -> Value {
+    pub fn is_exact(&mut self, number: Value) -> Value {
         let shifted = self.builder.ins().iadd_imm_s(number, (1 << 53) - 1);
-        self.require(IntCC::UnsignedLessThan, shifted, (1 << 54) - 1, fail);
+        self.builder.ins().icmp_imm_s(IntCC::UnsignedLessThan, shifted, (1 << 54) - 1)
+    }
+
+    pub fn widen(&mut self, number: Value, fail: Block) -> Value {
+        let is_exact = self.is_exact(number);
+        self.divert(is_exact, false, fail);
         self.builder.ins().fcvt_from_sint(F64, number)
     }
 
-    pub fn float_in(&mut self, slot: Slot, found: Value, fail: Block) -> Value {
+    /// A value with this tag as a float, given how to get its payload as each kind of number.
+    pub fn either_number(
+        &mut self,
+        found: Value,
+        float: impl FnOnce(&mut Self) -> Value,
+        int: impl FnOnce(&mut Self) -> Value,
+        fail: Block,
+    ) -> Value {
         let (other, join) = (self.builder.create_block(), self.builder.create_block());
         let result = self.builder.append_block_param(join, F64);
         self.require_tag(found, tag::FLOAT, other);
-        let number = self.load_float(slot);
+        let number = float(self);
         self.pass_to(join, &[number], other);
         self.require_tag(found, tag::INT, fail);
-        let number = self.load_payload(slot);
+        let number = int(self);
         let number = self.widen(number, fail);
         self.pass_to(join, &[number], join);
         result
+    }
+
+    pub fn float_in(&mut self, slot: Slot, found: Value, fail: Block) -> Value {
+        self.either_number(found, |this| this.load_float(slot), |this| this.load_payload(slot), fail)
     }
 
     pub fn float_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> Value {
@@ -49,6 +65,15 @@ impl Translator<'_> {
         match self.known(operand) {
             Some(Held::Float(number)) => number,
             Some(Held::Int(number)) => self.widen(number, fail),
+            _ if self.type_of(operand) == Type::Number => {
+                let number = self.builder.use_var(self.variables[operand.index() as usize].1);
+                // Arithmetic on NaN fails its own guard, but a comparison has none.
+                if matches!(self.op().instruction, Instruction::JumpCompare { .. }) {
+                    let is_known = self.builder.ins().fcmp(FloatCC::Ordered, number, number);
+                    self.divert(is_known, false, fail);
+                }
+                number
+            }
             _ => {
                 let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
                 self.float_in(slot, found, fail)
@@ -179,6 +204,12 @@ impl Translator<'_> {
         let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
         self.settle(left, first, speculation);
         self.settle(right, second, speculation);
+        let holds = self.comparison(op, first, second, speculation.operands != Type::Int);
+        let (yes, no) = self.outcomes(when);
+        self.branch(holds, yes, no);
+    }
+
+    pub fn comparison(&mut self, op: BinaryOp, first: Value, second: Value, floats: bool) -> Value {
         let (for_ints, for_floats) = match op {
             BinaryOp::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
             BinaryOp::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
@@ -187,12 +218,11 @@ impl Translator<'_> {
             BinaryOp::Equal => (IntCC::Equal, FloatCC::Equal),
             _ => (IntCC::NotEqual, FloatCC::NotEqual),
         };
-        let holds = match speculation.operands {
-            Type::Int => self.builder.ins().icmp(for_ints, first, second),
-            _ => self.builder.ins().fcmp(for_floats, first, second),
-        };
-        let (yes, no) = self.outcomes(when);
-        self.branch(holds, yes, no);
+        if floats {
+            self.builder.ins().fcmp(for_floats, first, second)
+        } else {
+            self.builder.ins().icmp(for_ints, first, second)
+        }
     }
 
     fn function(&mut self, function: Function, dst: Operand, src: Operand, speculation: Speculation, fail: Block) {
@@ -238,6 +268,14 @@ impl Translator<'_> {
         if !old.is_none() {
             self.write(old, Held::Int(before));
         }
+    }
+
+    pub fn start_range(&mut self, state: Operand, from: Operand, to: Operand) {
+        self.with_fallback(|this, slow| {
+            let ends = [from, to].map(|end| this.int_operand(end, !end.is_temporary(), slow));
+            this.write(state.temporary(), Held::Int(ends[0]));
+            this.write(state.following().temporary(), Held::Int(ends[1]));
+        });
     }
 
     /// `NextInRange`, for integers and a lexical.

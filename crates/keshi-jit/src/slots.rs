@@ -70,6 +70,16 @@ impl Translator<'_> {
         self.store_payload(slot, payload);
     }
 
+    pub fn words(&mut self, value: Held) -> (Value, Value) {
+        match value {
+            Held::Int(number) => (self.integer(tag::INT as i64), number),
+            Held::Float(number) => {
+                (self.integer(tag::FLOAT as i64), self.builder.ins().bitcast(I64, MemFlagsData::new(), number))
+            }
+            Held::Words(tag, payload) => (tag, payload),
+        }
+    }
+
     /// Brings a register's variable up to date, now that it is known to be of this type.
     pub fn reload(&mut self, register: Operand, known: Type) {
         if let (Some(_), Type::Int | Type::Float) = (register.as_register(), known) {
@@ -86,7 +96,15 @@ impl Translator<'_> {
     pub fn remember(&mut self, register: Operand, value: Held) {
         let Some(index) = register.as_register() else { return };
         match value {
-            Held::Int(number) => self.builder.def_var(self.variables[index as usize].0, number),
+            Held::Int(number) => {
+                self.builder.def_var(self.variables[index as usize].0, number);
+                if self.is_mixed[index as usize] {
+                    let (is_exact, float) = (self.is_exact(number), self.builder.ins().fcvt_from_sint(F64, number));
+                    let unknown = self.builder.ins().f64const(f64::NAN);
+                    let float = self.builder.ins().select(is_exact, float, unknown);
+                    self.builder.def_var(self.variables[index as usize].1, float);
+                }
+            }
             Held::Float(number) => self.builder.def_var(self.variables[index as usize].1, number),
             Held::Words(..) => {}
         }
@@ -211,13 +229,7 @@ impl Translator<'_> {
                 self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, counted);
                 self.store(target, value);
                 self.pass_to(join, &[], counted);
-                let (tag, payload) = match value {
-                    Held::Int(number) => (self.integer(tag::INT as i64), number),
-                    Held::Float(number) => {
-                        (self.integer(tag::FLOAT as i64), self.builder.ins().bitcast(I64, MemFlagsData::new(), number))
-                    }
-                    Held::Words(tag, payload) => (tag, payload),
-                };
+                let (tag, payload) = self.words(value);
                 let operand = self.integer(dst.bits().into());
                 self.call_checked(machine::assign as *const () as usize, &[operand, tag, payload]);
                 self.pass_to(join, &[], join);

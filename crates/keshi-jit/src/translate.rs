@@ -13,6 +13,9 @@ use keshi_bytecode::{Instruction, Op, Operand};
 use keshi_runtime::tag;
 use keshi_vm::machine::{self, layout, status};
 
+use keshi_vm::Routine;
+use std::rc::Weak;
+
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
 pub struct Translator<'a> {
@@ -27,6 +30,8 @@ pub struct Translator<'a> {
     pub index: usize,
     pub state: State,
     pub frame_slot: Option<cranelift_codegen::ir::StackSlot>,
+    pub inlined: Vec<Weak<Routine>>,
+    pub is_mixed: Vec<bool>,
     blocks: Vec<Option<Block>>,
     /// Blocks that only return a status, to be filled in at the end.
     exits: Vec<(Block, usize)>,
@@ -41,7 +46,7 @@ pub fn translate(
     isa: &dyn TargetIsa,
     function: &mut Function,
     context: &mut FunctionBuilderContext,
-) {
+) -> Vec<Weak<Routine>> {
     let signature = |count: usize| Signature {
         params: vec![AbiParam::new(I64); count],
         returns: vec![AbiParam::new(I64)],
@@ -66,13 +71,15 @@ pub fn translate(
         blocks: analysis.starts.iter().map(|start| start.as_ref().map(|_| builder.create_block())).collect(),
         exits: Vec::new(),
         frame_slot: None,
+        inlined: Vec::new(),
+        is_mixed: analysis.mixed_registers(),
         leave,
         signatures: (0..=6).map(|count| builder.import_signature(signature(count))).collect(),
         builder,
     };
     translator.check_entry();
     translator.body();
-    let Translator { mut builder, exits, .. } = translator;
+    let Translator { mut builder, exits, inlined, .. } = translator;
     for (block, status) in exits {
         builder.switch_to_block(block);
         let status = builder.ins().iconst(I64, status as i64);
@@ -82,6 +89,7 @@ pub fn translate(
     builder.ins().return_(&[result]);
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
+    inlined
 }
 
 impl<'a> Translator<'a> {
@@ -94,6 +102,10 @@ impl<'a> Translator<'a> {
                 let found = self.load_tag(slot);
                 match known {
                     Type::Plain => self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, fail),
+                    Type::Number => {
+                        let number = self.float_in(slot, found, fail);
+                        self.remember(register, crate::slots::Held::Float(number));
+                    }
                     _ => {
                         self.require_tag(found, if *known == Type::Int { tag::INT } else { tag::FLOAT }, fail);
                         self.reload(register, *known);
@@ -149,6 +161,7 @@ impl<'a> Translator<'a> {
             I::NextInRange { state, variable, target } if variable.is_constant() => {
                 self.count_global(state, variable, target)
             }
+            I::StartRange { state, from, to } => self.start_range(state, from, to),
             I::GlobalScalar { dst, glob } => self.global_cell(dst, glob),
             I::GlobalValue { dst, glob } => self.global_value(dst, glob),
             I::Call { .. } | I::CallMethod { .. } => self.call_sub(op.instruction),

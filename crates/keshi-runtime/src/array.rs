@@ -17,7 +17,7 @@ pub const MAX_LENGTH: usize = 1 << 31;
 pub struct Array {
     pub(crate) header: Header,
     first: Cell<*mut Value>,
-    length: Cell<usize>,
+    length: Cell<u32>,
     capacity: Cell<u32>,
     front: Cell<u32>,
     /// Where `each` has got to.
@@ -44,6 +44,19 @@ impl Array {
         })
     }
 
+    /// An empty array with room for exactly this many.
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Ptr<Array> {
+        let array = Array::new();
+        if (1..MAX_LENGTH).contains(&capacity) {
+            // SAFETY: the layout is not empty.
+            let block = NonNull::new(unsafe { alloc::alloc(layout(capacity)) }).unwrap_or_else(|| out_of_memory());
+            array.first.set(block.cast().as_ptr());
+            array.capacity.set(capacity as u32);
+        }
+        array
+    }
+
     #[inline]
     pub fn from_values(values: impl IntoIterator<Item = Value>) -> Ptr<Array> {
         let array = Array::new();
@@ -53,7 +66,7 @@ impl Array {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.length.get()
+        self.length.get() as usize
     }
 
     #[inline]
@@ -153,7 +166,7 @@ impl Array {
         self.reserve(1);
         // SAFETY: there is room for one more.
         unsafe { slot.put(self.first.get().add(self.len())) };
-        self.length.set(self.len() + 1);
+        self.length.set(self.length.get() + 1);
     }
 
     #[inline]
@@ -171,19 +184,19 @@ impl Array {
             // SAFETY: there is room for them all.
             unsafe { slot.take().put(self.first.get().add(index)) };
         }
-        self.length.set(self.len() + slots.len());
+        self.length.set((self.len() + slots.len()) as u32);
     }
 
     #[inline]
     pub fn pop(&self) -> Option<Value> {
-        self.length.set(self.len().checked_sub(1)?);
+        self.length.set(self.length.get().checked_sub(1)?);
         // SAFETY: the value has just left the initialised part.
         Some(unsafe { self.first.get().add(self.len()).read() })
     }
 
     #[inline]
     pub fn shift(&self) -> Option<Value> {
-        self.length.set(self.len().checked_sub(1)?);
+        self.length.set(self.length.get().checked_sub(1)?);
         self.capacity.set(self.capacity.get() - 1);
         self.front.set(self.front.get() + 1);
         // SAFETY: the first value leaves the initialised part as it is read.
@@ -201,7 +214,7 @@ impl Array {
         }
         self.front.set(self.front.get() - 1);
         self.capacity.set(self.capacity.get() + 1);
-        self.length.set(self.len() + 1);
+        self.length.set(self.length.get() + 1);
     }
 
     /// Cuts the array short, or pads it with holes.
@@ -228,7 +241,7 @@ impl Array {
         assert!(count <= self.len() && start <= self.len() - count);
         self.reserve(slots.len().saturating_sub(count));
         let tail = self.len() - start - count;
-        self.length.set(start + slots.len() + tail);
+        self.length.set((start + slots.len() + tail) as u32);
         // SAFETY: the range is inside the array and there is room; each value is moved exactly once.
         unsafe {
             let gap = self.first.get().add(start);
@@ -241,8 +254,9 @@ impl Array {
 
     #[inline]
     pub(crate) fn release_children(&self, reaper: &mut Reaper) {
-        while let Some(slot) = self.pop() {
-            reaper.release(slot);
+        for index in (0..self.length.replace(0) as usize).rev() {
+            // SAFETY: the array has given its values up, and each is read once.
+            reaper.release(unsafe { self.first.get().add(index).read() });
         }
     }
 }

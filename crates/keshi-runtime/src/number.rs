@@ -158,7 +158,26 @@ fn is_space(byte: u8) -> bool {
 }
 
 /// The number that `bytes` starts with, and whether that is all of it, apart from spaces.
+#[inline]
 pub fn parse(bytes: &[u8]) -> (Number, bool) {
+    short_decimal(bytes).map_or_else(|| parse_any(bytes), |number| (number, true))
+}
+
+/// Digits and perhaps a point, so few that dividing by a power of ten rounds as reading them exactly would.
+#[inline]
+fn short_decimal(bytes: &[u8]) -> Option<Number> {
+    let (mut digits, mut scale) = (0, 0);
+    for (index, byte) in Some(bytes).filter(|bytes| (1..=15).contains(&bytes.len()))?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * 10),
+            b'.' if scale == 0 && index > 0 => scale = 1i64,
+            _ => return None,
+        }
+    }
+    Some(if scale == 0 { Number::Int(digits) } else { Number::Float(digits as f64 / scale as f64) })
+}
+
+fn parse_any(bytes: &[u8]) -> (Number, bool) {
     let skip = |from: usize, test: fn(u8) -> bool| from + bytes[from..].iter().take_while(|byte| test(**byte)).count();
     let digits = |from: usize| skip(from, |byte| byte.is_ascii_digit());
     let start = skip(0, is_space);
@@ -199,6 +218,25 @@ pub fn parse(bytes: &[u8]) -> (Number, bool) {
     (Number::Float(float.unwrap_or(0.0)), is_clean)
 }
 
+/// The first fifteen, rounded, and the power of ten of the first.
+fn significant_digits(number: f64) -> ([u8; 15], i64) {
+    if (1e-4..1e14).contains(&number) {
+        let exponent = ((number * 1e4) as u64).max(1).ilog10() as i64 - 4;
+        // If the exponent is one out, or rounding carries, the count of digits shows it.
+        if let Some(scaled @ 100_000_000_000_001..) = crate::sprintf::float::scale(number, (14 - exponent) as usize)
+            && let Ok(digits) = itoa::Buffer::new().format(scaled).as_bytes().try_into()
+        {
+            return (digits, exponent);
+        }
+    }
+    let mut buffer = [0; 32];
+    let mut rest = &mut buffer[..];
+    // The longest result has 21 bytes, so this cannot fail.
+    let _ = write!(rest, "{number:.14e}");
+    let length = 32 - rest.len();
+    (std::array::from_fn(|index| buffer[index + usize::from(index > 0)]), parse(&buffer[17..length]).0.to_int())
+}
+
 /// Fifteen significant digits, as `%.15g` gives them.
 pub fn format_float(number: f64) -> Str {
     if !number.is_finite() {
@@ -207,14 +245,8 @@ pub fn format_float(number: f64) -> Str {
     if number.abs() < SAME_AS_INTEGER && number as i64 as f64 == number {
         return Str::from(itoa::Buffer::new().format(number as i64));
     }
-    let mut buffer = [0; 32];
-    let mut rest = &mut buffer[..];
-    // The longest result has 21 bytes, so this cannot fail.
-    let _ = write!(rest, "{:.14e}", number.abs());
-    let length = 32 - rest.len();
-    let exponent = parse(&buffer[17..length]).0.to_int();
-    buffer[1] = buffer[0];
-    let digits = &buffer[1..16];
+    let (all, exponent) = significant_digits(number.abs());
+    let digits = &all;
     let digits = &digits[..digits.iter().rposition(|digit| *digit != b'0').unwrap_or(0) + 1];
     let mut text = Str::with_capacity(24, false);
     if number < 0.0 {
@@ -227,7 +259,7 @@ pub fn format_float(number: f64) -> Str {
     }
     let is_fixed = (0..15).contains(&exponent);
     let whole = if is_fixed { exponent as usize + 1 } else { 1 };
-    text.push_bytes(&buffer[1..=whole]);
+    text.push_bytes(&all[..whole]);
     if digits.len() > whole {
         text.push_bytes(b".");
         text.push_bytes(&digits[whole..]);

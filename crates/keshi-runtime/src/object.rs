@@ -152,6 +152,13 @@ impl Header {
         unsafe { (*self.class.get()).as_ref().map_or(std::ptr::null(), Rc::as_ptr) }
     }
 
+    /// The word at [`Header::CLASS_OFFSET`], which also identifies the class.
+    #[inline(always)]
+    pub fn class_word(&self) -> usize {
+        // SAFETY: an optional `Rc` is one pointer.
+        unsafe { self.class.get().cast::<usize>().read() }
+    }
+
     /// False if the object's class is known to overload nothing, or there is no class.
     #[inline(always)]
     pub fn may_overload(&self) -> bool {

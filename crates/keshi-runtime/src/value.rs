@@ -214,7 +214,13 @@ impl Value {
 
     #[inline(always)]
     pub fn take(&mut self) -> Value {
-        std::mem::take(self)
+        let slot = std::ptr::from_mut(self).cast::<MaybeUninit<u64>>();
+        // SAFETY: the two words are moved out one by one, for the reason given at `put`, and undef takes their place.
+        unsafe {
+            let words = [slot.read_volatile(), slot.add(1).read_volatile()];
+            slot.write(MaybeUninit::new(tag::UNDEF));
+            std::mem::transmute::<[MaybeUninit<u64>; 2], Value>(words)
+        }
     }
 
     /// Looks through a cell, unless it has magic.

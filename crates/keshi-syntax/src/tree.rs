@@ -245,7 +245,7 @@ pub enum Kind {
     /// Also a bareword that stands for a string or a class name.
     String(Text),
     /// A v-string's value, and its text as written.
-    Version(Text, Name),
+    Version(Box<Text>, Name),
     /// A scalar from the host: an inlined constant sub or an overloaded literal.
     Constant(Opaque),
     /// The parts of a double-quoted string, each in scalar context. Arrays have become calls of `join`, and `\U` and

@@ -189,7 +189,7 @@ impl Vm {
 
     fn hash_fetch_any(&mut self, hash: &Hash, key: &Value) -> Result<Value> {
         if let Some(tie) = self.tie_of(hash) {
-            return self.call_tie(&*tie, "FETCH", std::slice::from_ref(key));
+            return tie.fetch(self, key);
         }
         let key = self.to_str(key)?;
         match hash.get(&key) {

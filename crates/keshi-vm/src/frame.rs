@@ -169,7 +169,14 @@ impl Vm {
     }
 
     /// Whether the running statement has a bit of `$^H`.
+    #[inline]
     pub fn has_hint(&self, hint: u32) -> bool {
+        self.frames().next().and_then(Frame::routine).is_none_or(|routine| routine.hints & hint != 0)
+            && self.statement_has_hint(hint)
+    }
+
+    #[inline(never)]
+    fn statement_has_hint(&self, hint: u32) -> bool {
         self.pragmas().is_some_and(|pragmas| pragmas.has(hint))
     }
 

@@ -3,7 +3,7 @@
 use crate::{Context, Result, Vm};
 use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
 use keshi_runtime::HashMap;
-use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Package, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Ptr, Scalar, Str, Value};
 use keshi_syntax::tree::{NodeId, Opaque, Origin, Sigil, Sub, Text, Variable, VariableId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -95,7 +95,12 @@ pub struct Routine {
     pub(crate) closures: Box<[Rc<Body>]>,
     /// The code of each closure that captures nothing, once it has been made.
     pub(crate) plain_closures: Box<[OnceCell<Ptr<Code>>]>,
-    pub(crate) methods: Box<[RefCell<MethodCache>]>,
+    /// A method call's note is its index here.
+    pub methods: Box<[crate::machine::MethodCache]>,
+    /// The bits of `$^H` that any of its statements has.
+    pub(crate) hints: u32,
+    /// All it does is return a field of its first argument, which its second instruction reads.
+    pub(crate) is_accessor: bool,
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
     /// See [`Description::sees_conversions`].
@@ -103,13 +108,13 @@ pub struct Routine {
     pub(crate) tiers: crate::machine::Tiers,
 }
 
-/// The classes that one call has met, and their methods.
-#[derive(Default)]
-pub(crate) struct MethodCache {
-    pub(crate) generation: u64,
-    pub(crate) entries: Vec<(Rc<Package>, Ptr<Code>)>,
-    /// The same for class names that stood as the invocant.
-    pub(crate) named: Vec<(Str, Ptr<Code>)>,
+impl Routine {
+    /// What a call of the code in this context runs, once there has been one. It lasts while the code keeps its body.
+    #[inline(always)]
+    pub(crate) fn of(code: &Code, context: Context) -> Option<&Routine> {
+        // SAFETY: an entry is one of the routines of the code's own body.
+        unsafe { code.entries[context as usize].get().cast::<Routine>().as_ref() }
+    }
 }
 
 impl Body {
@@ -257,13 +262,21 @@ impl Vm {
         Ok(routine)
     }
 
-    fn link(&mut self, function: &PerlFunction, chunk: Chunk) -> Routine {
+    fn link(&mut self, function: &PerlFunction, mut chunk: Chunk) -> Routine {
         let mut inner = function.inner.borrow_mut();
         let closure = |site: &keshi_bytecode::ClosureSite| {
             inner.entry(site.node).or_insert_with(|| Body::perl(site.sub.clone(), function.unit.clone())).clone()
         };
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
-        let constants: Box<[Value]> = chunk.constants.iter().map(|constant| self.constant(constant)).collect();
+        let constants: Box<[Value]> =
+            std::mem::take(&mut chunk.constants).iter().map(|constant| self.constant(constant)).collect();
+        for op in &chunk.code {
+            if let Instruction::MakeHash { mark, items, .. } = op.instruction
+                && mark.is_none()
+            {
+                op.note.set(has_distinct_keys(chunk.list(items), &constants).into());
+            }
+        }
         let sees_conversions = |constant: &Value| matches!(constant, Value::Glob(glob) if glob.code().is_some_and(|code| code.description().sees_conversions));
         Routine {
             records_conversions: constants.iter().any(sees_conversions),
@@ -273,11 +286,13 @@ impl Vm {
             patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),
             translations: chunk.transliterations.iter().map(|_| OnceCell::new()).collect(),
             closures: chunk.closures.iter().map(closure).collect(),
-            methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| RefCell::default()).collect(),
+            methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| Default::default()).collect(),
             catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),
             sub: function.sub.clone(),
             unit: function.unit.clone(),
             tiers: Default::default(),
+            hints: chunk.places.iter().fold(0, |hints, place| hints | place.site.pragmas.hints),
+            is_accessor: is_accessor(&chunk) && !function.sub.is_lvalue,
             chunk,
         }
     }
@@ -298,4 +313,28 @@ impl Vm {
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }
+}
+
+/// Whether the items are pairs whose keys are different constant strings.
+fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value]) -> bool {
+    let mut keys = std::collections::BTreeSet::new();
+    items.chunks(2).all(|pair| {
+matches!(pair, [key, value] if key.is_constant() && !value.is_raw() && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key)))
+})
+}
+
+fn is_accessor(chunk: &Chunk) -> bool {
+    let [first, second, third, ..] = &chunk.code[..] else { return false };
+    let object = match first.instruction {
+        Instruction::ShiftArgument { dst } | Instruction::Argument { dst, index: 0, .. } => dst,
+        Instruction::UnpackArguments { skip: 0, targets }
+            if let [only] = *chunk.list(targets)
+                && !only.is_raw() =>
+        {
+            only
+        }
+        _ => return false,
+    };
+    matches!((second.instruction, third.instruction), (Instruction::FieldGet { dst, hash, .. }, Instruction::Return { value, .. })
+if hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary())
 }

@@ -17,6 +17,7 @@ pub mod io;
 mod local;
 pub mod machine;
 mod magic;
+mod method_cache;
 mod methods;
 mod natives;
 mod operators;

@@ -13,6 +13,8 @@ use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ops::Range;
 
+pub use crate::method_cache::MethodCache;
+
 /// Heat is counted in steps of this many calls or passes.
 const STEP: u32 = 500;
 /// Compiling an instruction takes as long as interpreting it some thousands of times, and only part of a sub's
@@ -83,6 +85,8 @@ pub struct Request<'a> {
     pub speculates: bool,
     /// A byte that is set while destructors or signal handlers wait.
     pub attention: *const bool,
+    /// See [`keshi_runtime::World::generation`].
+    pub generation: *const u64,
     /// The profiler wants a poll in each statement, to know which line is running.
     pub is_sampled: bool,
 }
@@ -201,6 +205,12 @@ pub fn is_perl_sub(glob: &keshi_runtime::Glob) -> bool {
     glob.code().is_none_or(|code| crate::Body::with(&code, |body| matches!(body, crate::Body::Perl(_))))
 }
 
+/// What a call of the code in this context runs, if that is known by now.
+pub fn routine_of(code: &keshi_runtime::Code, context: crate::Context) -> Option<std::rc::Rc<Routine>> {
+    let crate::Body::Perl(function) = &*crate::Body::of(code)? else { return None };
+    function.routines[context as usize].get().cloned()
+}
+
 /// The method that a call has found before for this kind of invocant, or null. The call's cache keeps it alive.
 ///
 /// # Safety
@@ -213,8 +223,7 @@ pub unsafe extern "C" fn cached_method(
 ) -> *const keshi_runtime::Code {
     // SAFETY: the caller's.
     let (vm, at, op) = unsafe { (&*vm, Window::new(frame), &*op) };
-    let cache = at.routine().methods[op.note.get() as usize].borrow();
-    cache.find(vm, crate::window::Slot::new(invocant).peek()).map_or(std::ptr::null(), |code| &**code)
+    at.routine().methods[op.note.get() as usize].find(vm, crate::window::Slot::new(invocant).peek())
 }
 
 /// Ends a call that machine code began itself, from the status that the callee's machine code returned.
@@ -330,6 +339,7 @@ impl Vm {
             attempt,
             speculates: attempt < MOST_ATTEMPTS,
             attention: self.world.attention.as_ptr(),
+            generation: self.world.generation.as_ptr(),
             is_sampled: self.samples.is_some(),
         };
         let Some((entry, memory)) = self.machine_compiler.as_mut().and_then(|compiler| compiler.compile(&request))

@@ -30,6 +30,11 @@ pub trait Tie {
     /// Returns as a [`crate::NativeFunction`] does.
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value>;
 
+    /// `FETCH`, for a hash that can answer more quickly than through [`Tie::call`].
+    fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
+        vm.scalar_result(|vm| self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar))
+    }
+
     /// What `tied` returns.
     fn object(&self) -> Value {
         Value::Undef

@@ -94,11 +94,12 @@ impl Vm {
     }
 
     pub fn inherits(&mut self, class: &Package, ancestor: &Str) -> Result<bool> {
-        let is_asked = |(name, _): &&(Str, bool)| name.same(ancestor) || name == ancestor;
+        let is_asked = |(name, _): &&(Str, bool)| name == ancestor;
         if let Some((_, answer)) = self.class_cache(class).kinds.iter().find(is_asked) {
             return Ok(*answer);
         }
-        let order = self.linearization(class)?;
+        let universal = self.package("UNIVERSAL");
+        let order = [self.linearization(class)?, self.linearization(&universal)?].concat();
         let answer = order.contains(ancestor)
             || self.find_package(&ancestor.text()).is_some_and(|ancestor| order.contains(&ancestor.name));
         let kinds = &mut self.class_cache(class).kinds;

@@ -92,7 +92,8 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     for (group, repeats) in GROUPS {
         let entries = std::fs::read_dir(crate::root().join("benches").join(group))?;
         let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        paths.retain(|path| only.as_deref().is_none_or(|name| name == group || path.file_stem() == Some(name.as_ref())));
+        paths
+            .retain(|path| only.as_deref().is_none_or(|name| name == group || path.file_stem() == Some(name.as_ref())));
         paths.sort();
         let mut rows = Vec::new();
         for path in paths {
@@ -113,7 +114,8 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 /// A column of bars for each group, each on its own scale, with a line at perl's speed.
 fn draw(groups: &[(&str, Vec<Row>)]) -> Result<String> {
     const COLUMN: usize = 300;
-    let (width, height) = (COLUMN * groups.len(), 62 + 18 * groups.iter().map(|group| group.1.len()).max().unwrap_or(0));
+    let (width, height) =
+        (COLUMN * groups.len(), 62 + 18 * groups.iter().map(|group| group.1.len()).max().unwrap_or(0));
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="#fff"/>
@@ -130,7 +132,12 @@ fn draw(groups: &[(&str, Vec<Row>)]) -> Result<String> {
             writeln!(svg, r##"<rect x="{left}" y="{top}" width="{length:.0}" height="13" fill="#3b82b8"/>"##)?;
             writeln!(svg, r#"<text x="{:.0}" y="{base}">{:.1}</text>"#, left as f64 + length + 4.0, row.speed_up())?;
         }
-        writeln!(svg, r##"<path d="M{:.0} 48v{}" stroke="#222" stroke-dasharray="3 2"/>"##, left as f64 + scale, 18 * rows.len() + 4)?;
+        writeln!(
+            svg,
+            r##"<path d="M{:.0} 48v{}" stroke="#222" stroke-dasharray="3 2"/>"##,
+            left as f64 + scale,
+            18 * rows.len() + 4
+        )?;
     }
     Ok(svg + "</svg>\n")
 }

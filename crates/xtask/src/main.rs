@@ -9,7 +9,8 @@ use std::path::Path;
 
 type Task = fn(Arguments) -> Result<()>;
 
-const TASKS: &[(&str, &str, Task)] = &[("bench", bench::USAGE, bench::run), ("conformance", conformance::USAGE, conformance::run)];
+const TASKS: &[(&str, &str, Task)] =
+    &[("bench", bench::USAGE, bench::run), ("conformance", conformance::USAGE, conformance::run)];
 
 /// The top of the repository.
 fn root() -> &'static Path {

@@ -29,6 +29,15 @@ impl<'a> Lowerer<'a> {
             Kind::Declare(index) if self.is_fresh(*index) => self.variable(*index).temporary(),
             Kind::Declare(index) => self.declare(*index),
             Kind::Lexical(index) => self.variable(*index),
+            // These need no cell to stand for the part.
+            Kind::Builtin(builtin, arguments)
+                if !needed && matches!((builtin.name, arguments.len()), ("substr", 3) | ("pos", 1)) =>
+            {
+                let value = self.scalar(value);
+                let mut operands = vec![self.cell(arguments[0])];
+                operands.extend(arguments[1..].iter().map(|argument| self.scalar(*argument)).chain([value]));
+                return self.native(if builtin.name == "pos" { "set pos" } else { "substr" }, &operands, Want::Void);
+            }
             _ => {
                 let is_local = matches!(self.kind(target), Kind::Local(_));
                 let is_glob = self.sigil(target) == Some(Sigil::Glob);

@@ -162,6 +162,10 @@ impl<'a> Lowerer<'a> {
                 Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
             ) || matches!(op.instruction, EvalString { .. } | Goto { .. })
         });
+        self.chunk.code.shrink_to_fit();
+        self.chunk.origins.shrink_to_fit();
+        self.chunk.places.shrink_to_fit();
+        self.chunk.operands.shrink_to_fit();
         Ok(self.chunk)
     }
 

@@ -38,7 +38,7 @@ impl Descriptor {
         self.standard.get()
     }
 
-    pub(super) fn take_origin_from(&self, original: &Descriptor) {
+    pub fn take_origin_from(&self, original: &Descriptor) {
         self.standard.set(original.standard());
     }
 

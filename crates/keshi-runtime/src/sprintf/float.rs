@@ -25,7 +25,7 @@ pub fn fixed(value: f64, precision: usize, output: &mut Vec<u8>) {
 }
 
 /// `value * 10^precision`, rounded half to even, where integer arithmetic can do it exactly.
-fn scale(value: f64, precision: usize) -> Option<u64> {
+pub(crate) fn scale(value: f64, precision: usize) -> Option<u64> {
     let bits = value.to_bits();
     let shift = 1075 - (bits >> 52) as i32;
     if precision > 19 || !(1..128).contains(&shift) {

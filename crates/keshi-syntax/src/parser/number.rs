@@ -149,7 +149,7 @@ impl Parser<'_> {
             }
             text.push(character);
         }
-        self.node(Kind::Version(text, written), mark)
+        self.node(Kind::Version(Box::new(text), written), mark)
     }
 
     pub(super) fn take_version(&mut self) -> Name {

@@ -218,7 +218,17 @@ impl Parser<'_> {
     }
 
     pub(super) fn seal(&mut self, mut function: Function, body: NodeId) -> Sub {
+        // Most trees are kept until the program ends.
+        if function.kind != SubKind::Unit {
+            for node in &mut function.nodes {
+                if let Kind::Block(statements) = &mut node.kind {
+                    statements.shrink_to_fit();
+                }
+            }
+        }
         function.nodes.shrink_to_fit();
+        function.variables.shrink_to_fit();
+        function.symbols.shrink_to_fit();
         Sub {
             kind: function.kind,
             name: None,

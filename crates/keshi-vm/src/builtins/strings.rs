@@ -143,6 +143,19 @@ fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if !separator.is_defined() || separator.is_reference() {
         return Ok(Value::Int(0));
     }
+    if let ([Value::Cell(line)], Value::Str(ending)) = (arguments, &separator)
+        && let [last @ ..0x80] = *ending.bytes()
+        && let Some(Value::Str(text)) = crate::window::Slot::new(line.slot())
+            .writable()
+            .filter(|_| !line.has(flag::SLOW_WRITE))
+            .map(crate::window::Slot::get)
+    {
+        let has_ending = text.bytes().last() == Some(&last);
+        if has_ending {
+            text.resize(text.len() - 1);
+        }
+        return Ok(Value::Int(has_ending.into()));
+    }
     let separator = vm.to_str(&separator)?;
     let mut removed = 0;
     for argument in arguments {

@@ -22,6 +22,10 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(part(vm, VecMagic { target, field }))
         }),
         ("pos", |vm, arguments, _| if let Value::Cell(cell) = &arguments[0] { vm.pos(cell) } else { Ok(Value::Undef) }),
+        ("set pos", |vm, arguments, _| {
+            let target = vm.modifiable(&arguments[0])?;
+            vm.set_pos(target, &arguments[1]).map(|()| Value::Undef)
+        }),
         ("pos cell", |vm, arguments, _| {
             let target = vm.modifiable(&arguments[0])?.clone();
             Ok(part(vm, PosMagic(target)))

@@ -161,6 +161,14 @@ impl Vm {
             }
         };
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
+        if kind == SourceKind::File {
+            // A module's manual usually follows its code, and is often the larger part.
+            let end =
+                parsed.unit.nodes.iter().map(|node| node.span.end).chain([parsed.unit.span.end]).max().unwrap_or(0)
+                    as usize;
+            parsed.text.truncate(end + parsed.text.iter().skip(end).take_while(|byte| **byte != b'\n').count());
+            parsed.text.shrink_to_fit();
+        }
         unit.source
             .get_or_init(|| keshi_syntax::tree::Text { bytes: std::mem::take(&mut parsed.text), utf8: is_characters });
         self.compiler.freezing.iter_mut().for_each(|freezing| freezing.sources.push(unit.source.clone()));

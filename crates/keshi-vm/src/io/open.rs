@@ -287,7 +287,10 @@ impl Vm {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
         let copy = match text.to_string().parse::<i32>() {
             Ok(number) if shares => Descriptor::duplicate(number).map(|_| self.shared_descriptor(number)),
-            Ok(number) => Descriptor::duplicate(number).map(Rc::new),
+            Ok(number) => Descriptor::duplicate(number).map(Rc::new).inspect(|copy| {
+                let mut originals = self.opened_handles().filter_map(|target| target.descriptor());
+                originals.find(|file| file.number() == number).inspect(|original| copy.take_origin_from(original));
+            }),
             Err(_) => {
                 if !source.is_defined() {
                     return Err(self.error("Can't use an undefined value as filehandle reference"));

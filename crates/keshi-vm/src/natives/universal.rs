@@ -47,11 +47,8 @@ fn isa(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if class.is_none() && arguments[0].is_reference() {
         return Ok(Value::False);
     }
-    if class.map_or(Ok(false), |class| vm.inherits(&class, &kind))? {
-        return Ok(Value::True);
-    }
-    let universal = vm.package("UNIVERSAL");
-    vm.inherits(&universal, &kind).map(Value::from)
+    let class = class.unwrap_or_else(|| vm.package("UNIVERSAL"));
+    vm.inherits(&class, &kind).map(Value::from)
 }
 
 fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -176,6 +176,22 @@ pub(crate) fn binary(
         [dst, left, right]: [Operand; 3],
     ) -> Result<()> {
         let result = match (at.peek(left), at.peek(right)) {
+            // Once the instruction has met other types, there is nothing more to record.
+            (&Value::Int(first), &Value::Int(second))
+                if site.note.get() & seen::OTHER != 0
+                    && let Some(result) = quick_operation(op, mode, &Value::Int(first), &Value::Int(second)) =>
+            {
+                result
+            }
+            (&Value::Float(first), &Value::Int(second))
+                if mode.has(Mode::INTEGER)
+                    && op as u8 <= BinaryOp::Modulo as u8
+                    && first.abs() < SAME_AS_INTEGER
+                    && let Some(result) = integer_operation(op, mode, first as i64, second) =>
+            {
+                site.note.set(seen::OTHER);
+                result
+            }
             (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
             (Value::Str(first), Value::Str(second))
                 if (BinaryOp::StringLess as u8..=BinaryOp::StringCompare as u8).contains(&(op as u8))

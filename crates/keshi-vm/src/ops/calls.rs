@@ -2,12 +2,8 @@
 
 use super::*;
 use crate::call::follow;
-use crate::function::MethodCache;
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
-
-/// The most classes that one method call remembers.
-const MOST_CLASSES: usize = 24;
 
 #[inline(always)]
 fn callee_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
@@ -152,26 +148,32 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     push_aliases(vm, at, op, items)?;
     // SAFETY: lowering always passes the invocant, so the list is not empty.
     let invocant = Slot::new(unsafe { follow(start.0) }).peek();
-    let cached = at.routine().methods[op.note.get() as usize].borrow().find(vm, invocant).cloned();
-    let code = match cached {
-        Some(code) => code,
+    // SAFETY: the cache keeps the code alive until it is counted here.
+    let code = match unsafe { at.routine().methods[op.note.get() as usize].find(vm, invocant).as_ref() } {
+        Some(code)
+            if mark.is_none()
+                && let Some(field) = accessed_field(code, invocant, context)
+                && lvalue != Lvalue::Assign =>
+        {
+            start.truncate(vm);
+            return deliver(vm, at, context, dst, field);
+        }
+        Some(code) => Ptr::to(code),
         None => look_up(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?,
     };
     enter(vm, at, &code, start, (context, lvalue), dst, mark)
 }
 
-impl MethodCache {
-    #[inline(always)]
-    pub(crate) fn find(&self, vm: &Vm, invocant: &Value) -> Option<&Ptr<Code>> {
-        if self.generation != vm.world.generation.get() {
-            return None;
-        }
-        if let Some(object) = invocant.referent() {
-            let class = object.class_address();
-            return self.entries.iter().find(|(known, _)| std::ptr::eq(&**known, class)).map(|(_, code)| code);
-        }
-        let given = invocant.as_str()?;
-        self.named.iter().find(|(name, _)| given.same(name) || given == name).map(|(_, code)| code)
+/// What the method would return, if it only reads a field and that can run no code.
+#[inline(always)]
+fn accessed_field(code: &Code, invocant: &Value, context: Context) -> Option<Value> {
+    let routine = crate::Routine::of(code, context).filter(|routine| routine.is_accessor)?;
+    let read = &routine.chunk.code[1];
+    let (Instruction::FieldGet { key, .. }, Value::HashRef(object)) = (read.instruction, invocant) else { return None };
+    let key = routine.constants[key.index() as usize].as_str().filter(|_| !object.has(flag::SLOW_READ))?;
+    match object.hinted_slot_pointer(key, &read.note).map(|slot| Slot::new(slot).peek()) {
+        Some(Value::Cell(_)) => None,
+        field => Some(field.cloned().unwrap_or_default()),
     }
 }
 
@@ -212,16 +214,7 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     }
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
     if is_settled && method.is_constant() {
-        let mut cache = at.routine().methods[op.note.get() as usize].borrow_mut();
-        if cache.generation != vm.world.generation.get() {
-            *cache = MethodCache { generation: vm.world.generation.get(), ..MethodCache::default() };
-        }
-        match (invocant.referent().and_then(|object| object.class()), invocant.as_str()) {
-            _ if cache.entries.len() + cache.named.len() == MOST_CLASSES => {}
-            (Some(class), _) => cache.entries.push((class, code.clone())),
-            (_, Some(class)) => cache.named.push((class.clone(), code.clone())),
-            _ => {}
-        }
+        at.routine().methods[op.note.get() as usize].learn(vm, &invocant, &code);
     }
     Ok(code)
 }

@@ -50,6 +50,11 @@ pub(crate) fn jump_defined(vm: &mut Vm, at: Window, _: &Op, when: bool, value: O
 
 #[inline(never)]
 pub(crate) fn start_range(vm: &mut Vm, at: Window, _: &Op, state: Operand, from: Operand, to: Operand) -> Result<()> {
+    if let (&Value::Int(from), &Value::Int(to)) = (&*at.raw(from), &*at.raw(to)) {
+        at.raw(state).overwrite(Value::Int(from));
+        at.raw(state.following()).overwrite(Value::Int(to));
+        return Ok(());
+    }
     let (from, to) = (at.take(vm, from)?, at.take(vm, to)?);
     let (first, second) = match vm.range_bounds(&from, &to)? {
         Some((first, last)) => (first.into(), last),
@@ -265,6 +270,16 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         at.push(vm, items)?;
         base.remove_to(mark, vm);
         if base.0 == vm.stack.top && at.frame().context != keshi_bytecode::Context::List {
+            at.clear(0, live);
+            return vm.poll();
+        }
+        // One plain value is returned more cheaply as it would be in scalar context.
+        if let [only] = base.values(vm)
+            && !at.routine().sub.is_lvalue
+            && !matches!(only, Value::Hole | Value::Cell(_) | Value::Alias(_) | Value::Literal(_))
+        {
+            Slot::new(at.frame().result).init(only.take());
+            base.truncate(vm);
             at.clear(0, live);
             return vm.poll();
         }

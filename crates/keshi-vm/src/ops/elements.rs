@@ -22,6 +22,12 @@ pub(crate) enum Absent {
 /// A reference to the container that an operand stands for.
 #[inline(never)]
 pub(crate) fn container(vm: &mut Vm, at: Window, operand: Operand, sigil: Sigil, absent: Absent) -> Result<Value> {
+    match (at.peek(operand), sigil) {
+        (Value::ArrayRef(array), Sigil::Array) if !array.has(flag::OPAQUE) => return Ok(array.clone().into()),
+        (Value::HashRef(hash), Sigil::Hash) if !hash.has(flag::OPAQUE) => return Ok(hash.clone().into()),
+        (Value::Glob(glob), Sigil::Hash) if operand.is_raw() => return Ok(glob.hash().into()),
+        _ => {}
+    }
     let value = at.take(vm, operand.shared())?;
     let is_variable = !operand.is_constant() && (!operand.is_temporary() || matches!(at.raw(operand), Value::Cell(_)));
     match (&value, sigil) {
@@ -342,6 +348,13 @@ fn reach_element(
     {
         at.release(key);
         return at.set(vm, dst, exists.into());
+    }
+    if let (Sigil::Hash, Access::Delete, Some(hash)) = (sigil, how, at.hash(operand, flag::SLOW_WRITE))
+        && let Some(slot) = with_key(at.peek(key), |key| hash.remove(key))
+    {
+        let value = vm.fetch(&slot.unwrap_or_default())?;
+        at.release(key);
+        return at.set(vm, dst, value);
     }
     let is_reading = matches!(how, Access::Exists | Access::Deferred | Access::Delete);
     let holder = container(vm, at, operand, sigil, if is_reading { Absent::VivifyOrEmpty } else { Absent::Vivify })?;

@@ -50,6 +50,9 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
         }
         done += 1;
     }
+    if done == array.len() && !array.has(flag::MAGIC) {
+        return Ok(());
+    }
     for index in done..vm.array_len(&array)? {
         let slot = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED)).map(Slot::new);
         let item = match slot.map(Slot::peek) {
@@ -173,7 +176,19 @@ pub(crate) fn slice(
         let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
         let (mark, end) = (at.mark(vm, mark), Mark(vm.stack.top));
         for key in mark.values(vm) {
-            let value = access(vm, &holder, key, how)?;
+            let slot = match (&holder, &*key, how) {
+                (Value::ArrayRef(array), &Value::Int(index), Access::Value) if !array.has(flag::SLOW_READ) => {
+                    array.slot_pointer(index as usize)
+                }
+                (Value::HashRef(hash), Value::Str(key), Access::Value) if !hash.has(flag::SLOW_READ) => {
+                    hash.slot_pointer(key)
+                }
+                _ => None,
+            };
+            let value = match slot.map(|slot| Slot::new(slot).peek()) {
+                None | Some(Value::Hole | Value::Cell(_)) => access(vm, &holder, key, how)?,
+                Some(value) => value.clone(),
+            };
             if pairs {
                 vm.stack.push(key.take());
                 vm.stack.push(value);
@@ -191,18 +206,36 @@ pub(crate) fn slice(
 
 #[inline(never)]
 pub(crate) fn make_array(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
-    let array = Array::new();
-    at.with_list(vm, mark, items, |_, values| {
-        array.extend_from(values);
-        Ok(())
-    })?;
+    let array = if mark.is_none() {
+        let array = Array::with_capacity(at.list(items).len());
+        for item in at.list(items) {
+            array.push(if item.is_raw() { at.take_raw(*item) } else { at.take(vm, *item)? });
+        }
+        array
+    } else {
+        at.with_list(vm, mark, items, |_, values| {
+            let array = Array::with_capacity(values.len());
+            array.extend_from(values);
+            Ok(array)
+        })?
+    };
     at.set(vm, dst, array.into())
 }
 
+/// The note is set if the keys are different constants.
 #[inline(never)]
-pub(crate) fn make_hash(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
+pub(crate) fn make_hash(vm: &mut Vm, at: Window, op: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
     let hash = Hash::new();
-    at.with_list(vm, mark, items, |vm, values| vm.hash_assign(&hash, values, true))?;
+    if op.note.get() == 0 {
+        at.with_list(vm, mark, items, |vm, values| vm.hash_assign(&hash, values, true))?;
+    } else {
+        hash.reserve(at.list(items).len() / 2);
+        for [key, value] in at.list(items).as_chunks().0 {
+            if let (value, Value::Str(key)) = (at.take(vm, *value)?, at.raw(*key)) {
+                hash.add(key.clone(), value);
+            }
+        }
+    }
     at.set(vm, dst, hash.into())
 }
 

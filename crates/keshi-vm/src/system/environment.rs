@@ -17,6 +17,12 @@ pub(crate) struct Mirror {
 }
 
 impl Tie for Mirror {
+    fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
+        let key = vm.to_str(key)?;
+        (self.prepare)(&self.contents, Some(&key));
+        Ok(self.contents.get(&key).into())
+    }
+
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let (contents, key) = (&self.contents, arguments.first().map(|key| vm.to_str(key)).transpose()?);
         (self.prepare)(contents, key.as_ref());

@@ -141,7 +141,11 @@ fn an_executable_that_was_cut_short_says_so() {
     let (path, whole) = (project.0.join("app"), fs::metadata(project.0.join("app")).unwrap().len());
     for lost in [3, 70_000] {
         // A descriptor for writing here could leak into another test's child, and make the file busy.
-        let cut = crate::keshi().args(["-e", "truncate shift, shift or die"]).arg(&path).arg((whole - lost).to_string()).status();
+        let cut = crate::keshi()
+            .args(["-e", "truncate shift, shift or die"])
+            .arg(&path)
+            .arg((whole - lost).to_string())
+            .status();
         assert!(cut.unwrap().success());
         assert!(text(&command.output().unwrap().stderr).ends_with("has been cut short; copy it again.\n"));
     }
