@@ -6,6 +6,7 @@ mod constants;
 mod deparse;
 mod explain;
 mod objects;
+mod op_names;
 mod op_objects;
 mod ops;
 mod quote;
@@ -15,6 +16,7 @@ mod values;
 
 pub use deparse::install as install_deparse;
 pub use explain::explain;
+pub use op_names::{all_ops, ops_of};
 pub use source::install as install_source;
 
 /// Defines the native half of `B`.

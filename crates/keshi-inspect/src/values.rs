@@ -19,6 +19,17 @@ pub fn install(vm: &mut Vm) {
                 reference if reference.is_reference() => object(vm, reference.clone()),
                 _ => Err(vm.error("argument is not a reference")),
             }),
+            ("_written_version", |vm, arguments, _| {
+                Ok(match reference(vm, arguments)? {
+                    Value::ScalarRef(scalar)
+                        if let Value::Rich(rich) = scalar.get()
+                            && let Detail::Version(written) = &rich.detail =>
+                    {
+                        written.clone().into()
+                    }
+                    _ => Value::Undef,
+                })
+            }),
             ("_has_scalar", |vm, arguments, _| Ok(glob(vm, arguments)?.existing_scalar().is_some().into())),
             ("sub_generation", |vm, _, _| Ok(vm.world.generation.get().into())),
             ("perlstring", |vm, arguments, _| quoted(vm, arguments, quote::for_perl)),

@@ -68,6 +68,12 @@ sub B::SV::SvSTASH  { my $class = builtin::blessed(&_subject); _or_nothing(defin
 *B::NV::NVX    = \&B::NV::NV;
 *B::PV::RV     = \&B::IV::RV;
 
+# The only magic that programs look for is how a v-string was written.
+sub B::PVMG::MAGIC      { my $written = _written_version($_[0]) // return; bless \$written, 'B::MAGIC' }
+sub B::MAGIC::TYPE      { 'V' }
+sub B::MAGIC::PTR       { ${ $_[0] } }
+sub B::MAGIC::MOREMAGIC { undef }
+
 sub B::REGEXP::precomp { (re::regexp_pattern(&_subject))[0] }
 
 sub B::AV::FILL     { $#{&_subject} }

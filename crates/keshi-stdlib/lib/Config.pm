@@ -34,11 +34,13 @@ sub _all {
     \%value;
 }
 
-sub TIEHASH  { bless {} }
+my @pending;
+
+sub TIEHASH  { bless \%value }
 sub FETCH    { exists $value{ $_[1] } ? $value{ $_[1] } : _all()->{ $_[1] } }
 sub EXISTS   { exists $value{ $_[1] } || exists _all()->{ $_[1] } }
-sub FIRSTKEY { $_[0]{pending} = [sort keys %{ _all() }]; &NEXTKEY }
-sub NEXTKEY  { shift @{ $_[0]{pending} } }
+sub FIRSTKEY { @pending = sort keys %{ _all() }; &NEXTKEY }
+sub NEXTKEY  { shift @pending }
 sub STORE    { die "%Config::Config is read-only\n" }
 *DELETE = *CLEAR = \&STORE;
 sub DESTROY { }

@@ -7,8 +7,8 @@ our @EXPORT_OK = qw(chdir abs_path fast_abs_path realpath fast_realpath);
 require XSLoader;
 XSLoader::load('Cwd');
 
-*$_ = \&getcwd   for qw(cwd fastcwd fastgetcwd);
-*$_ = \&abs_path for qw(realpath bsd_realpath fast_abs_path fast_realpath);
+*$_ = \&getcwd       for qw(cwd fastcwd fastgetcwd);
+*$_ = \&bsd_realpath for qw(abs_path realpath fast_abs_path fast_realpath);
 
 # Like the built-in, but keeps $ENV{PWD} up to date.
 sub chdir {

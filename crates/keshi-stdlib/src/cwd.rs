@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives("Cwd", &[("getcwd", getcwd), ("abs_path", abs_path)]);
+    vm.define_natives("Cwd", &[("getcwd", getcwd), ("bsd_realpath", abs_path)]);
     crate::file_spec::install(vm);
     Ok(())
 }

@@ -106,7 +106,8 @@ impl State {
             } else {
                 self.block[filled..filled + taken].copy_from_slice(&bytes[..taken]);
                 if filled + taken == size {
-                    self.compress(&self.block.clone()[..size]);
+                    let block = self.block;
+                    self.compress(&block[..size]);
                 }
             }
             self.bit_count = self.bit_count.wrapping_add(8 * taken as u128);
@@ -120,7 +121,8 @@ impl State {
             self.block[at / 8] = self.block[at / 8] & !(0x80 >> (at % 8)) | bit >> (at % 8);
             self.bit_count = self.bit_count.wrapping_add(1);
             if self.pending_bits() == 0 {
-                self.compress(&self.block.clone()[..self.block_size()]);
+                let block = self.block;
+                self.compress(&block[..self.block_size()]);
             }
         }
     }

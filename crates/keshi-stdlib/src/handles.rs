@@ -35,8 +35,9 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             }),
             ("ungetc", ungetc),
             ("blocking $;$", blocking),
-            // SAFETY: no memory is passed.
             ("sync", |vm, arguments, _| {
+                // SAFETY: no memory is passed.
+
                 descriptor(vm, arguments).and_then(|file| system_result(vm, unsafe { libc::fsync(file) }))
             }),
             ("setbuf", |vm, _, _| Err(vm.error("IO::Handle::setbuf not implemented on this architecture"))),

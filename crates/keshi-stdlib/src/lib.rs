@@ -29,13 +29,17 @@ mod fcntl;
 mod field_hash;
 mod file_glob;
 mod file_spec;
+mod gettext;
 mod handles;
 mod hash_util;
+mod html;
 mod langinfo;
 mod list_util;
 mod mime;
+mod moose;
 mod normalize;
 mod object;
+mod opcode;
 mod posix;
 mod regex_engines;
 mod scalar_util;
@@ -67,6 +71,8 @@ const MODULES: &[(&str, Installer)] = &[
     ("Compress::Raw::Bzip2", compress::bzip2::install),
     ("Compress::Raw::Zlib", compress::zlib::install),
     ("Cwd", cwd::install),
+    // DBI comes with its own version of its native half in Perl.
+    ("DBI", |vm| vm.require_file("DBI/PurePerl.pm".into()).map(drop)),
     ("Data::Dumper", dumper::install),
     ("Digest::MD5", digest::install_md5),
     ("Digest::SHA", digest::install_sha),
@@ -87,6 +93,7 @@ const MODULES: &[(&str, Installer)] = &[
         vm.install_source_filters();
         Ok(())
     }),
+    ("HTML::Parser", html::install),
     ("Hash::Util", hash_util::install),
     ("Hash::Util::FieldHash", field_hash::install),
     ("I18N::Langinfo", langinfo::install),
@@ -94,15 +101,27 @@ const MODULES: &[(&str, Installer)] = &[
     ("Keshi::Source", keshi_inspect::install_source),
     ("IPC::SysV", sysv::install),
     ("List::Util", list_util::install),
+    ("Locale::gettext", gettext::install),
     ("MIME::Base64", mime::install),
-    ("Math::BigInt::FastCalc", OPTIONAL),
+    // It inherits every method from Math::BigInt::Calc, which keeps its own base.
+    ("Math::BigInt::FastCalc", |vm| {
+        vm.define_natives("Math::BigInt::FastCalc", &[("_set_XS_BASE", |_, _, _| Ok(Value::Undef))]);
+        Ok(())
+    }),
+    ("Moose", moose::install),
+    ("Opcode", opcode::install),
     ("POSIX", posix::install),
     ("Params::Util", OPTIONAL),
     ("PerlIO::encoding", |vm| vm.require_file("Encode.pm".into()).map(drop)),
     ("PerlIO::scalar", BUILT_IN),
     ("PerlIO::via", BUILT_IN),
+    ("SDBM_File", |vm| vm.require_file("Keshi/SDBM.pm".into()).map(drop)),
     ("Socket", socket::install),
     ("Storable", storable::install),
+    ("Sub::Name", |vm| {
+        vm.define_natives("Sub::Name", &[("subname", scalar_util::set_subname)]);
+        Ok(())
+    }),
     ("Sys::Hostname", |vm| {
         vm.define_natives("Sys::Hostname", &[("ghname", |_, _, _| Ok(posix::system_names()[1].clone()))]);
         Ok(())

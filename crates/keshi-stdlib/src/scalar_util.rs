@@ -87,7 +87,7 @@ fn subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(code(vm, arguments.at(0))?.full_name().into())
 }
 
-fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let full_name = vm.to_text(arguments.at(0))?.replace('\'', "::");
     let current = vm.place().site.package.clone();
     let (package, name) = full_name.rsplit_once("::").unwrap_or((&current, &full_name));

@@ -41,14 +41,20 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         &[
             ("LOG_MASK", |vm, arguments, _| Ok((1 << (vm.to_int(arguments.at(0))? & 7)).into())),
             ("LOG_UPTO", |vm, arguments, _| Ok(((2 << (vm.to_int(arguments.at(0))? & 7)) - 1).into())),
+            ("LOG_PRI", |vm, arguments, _| Ok((vm.to_int(arguments.at(0))? & 7).into())),
+            ("LOG_FAC", |vm, arguments, _| {
+                Ok(((vm.to_int(arguments.at(0))? & i64::from(libc::LOG_FACMASK)) >> 3).into())
+            }),
+            ("LOG_MAKEPRI", |vm, arguments, _| Ok((vm.to_int(arguments.at(0))? | vm.to_int(arguments.at(1))?).into())),
             ("syslog_xs", |vm, arguments, _| {
                 let (priority, message) = (vm.to_int(arguments.at(0))? as i32, c_string(vm, arguments.at(1))?);
                 // SAFETY: the format takes one string, and both end in a NUL.
                 unsafe { libc::syslog(priority, c"%s".as_ptr(), message.as_ptr()) };
                 Ok(LIST)
             }),
-            // SAFETY: no memory is passed.
             ("setlogmask_xs", |vm, arguments, _| {
+                // SAFETY: no memory is passed.
+
                 Ok(unsafe { libc::setlogmask(vm.to_int(arguments.at(0))? as i32) }.into())
             }),
             ("closelog_xs", |_, _, _| {

@@ -111,6 +111,11 @@ pub trait Host {
 
     fn has_handle(&mut self, name: &str) -> bool;
 
+    /// Whether a constant is true, if that is known.
+    fn truth(&self, _constant: &Opaque) -> Option<bool> {
+        None
+    }
+
     /// Whether the glob has been made another name for `*_`.
     fn is_topic(&mut self, _name: &str) -> bool {
         false

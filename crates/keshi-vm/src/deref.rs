@@ -58,7 +58,11 @@ impl Vm {
         match self.resolve_reference(value, Sigil::Scalar, true)? {
             Value::ScalarRef(scalar) => Ok(scalar),
             Value::Glob(glob) => Ok(glob.scalar()),
-            Value::GlobRef(glob) => Ok(Scalar::new(Value::Glob(glob))),
+            Value::GlobRef(glob) => {
+                let cell = Scalar::new(Value::Glob(glob));
+                cell.set_flag(flag::LITERAL, true);
+                Ok(cell)
+            }
             _ => Err(self.error("Not a SCALAR reference")),
         }
     }

@@ -11,6 +11,8 @@ use std::rc::Rc;
 
 pub(crate) struct Symbols {
     main: Rc<Package>,
+    /// The name that `main` has outside, while a compartment is the root.
+    root_name: Option<Box<str>>,
     /// Emptied whenever a stash might have moved.
     packages: HashMap<Box<str>, Rc<Package>>,
     /// Each sees every new glob of `main` whose name is special, to give it its magic.
@@ -20,7 +22,7 @@ pub(crate) struct Symbols {
 impl Symbols {
     pub(crate) fn new(world: &Rc<World>) -> Symbols {
         let main = Package::new("main".into(), Hash::new(), world.clone());
-        let symbols = Symbols { main, packages: HashMap::default(), special: Vec::new() };
+        let symbols = Symbols { main, root_name: None, packages: HashMap::default(), special: Vec::new() };
         symbols.add_to_main("main::").replace_hash(Some(symbols.main.stash.clone()));
         symbols
     }
@@ -61,6 +63,9 @@ fn is_global(name: &str) -> bool {
 
 /// Splits off the last part of a name. The stash `A::B::` is the entry `B::` of `A`.
 fn split_name(name: &str) -> Option<(&str, &str)> {
+    if let Some(package) = name.strip_suffix(":::") {
+        return Some((package, ":"));
+    }
     let at = name.strip_suffix("::").unwrap_or(name).as_bytes().windows(2).rposition(|pair| pair == b"::")?;
     Some((&name[..at], &name[at + 2..]))
 }
@@ -163,6 +168,29 @@ impl Vm {
         })
     }
 
+    /// Runs `work` with a package as `main`, so that no name reaches outside it.
+    pub fn with_root<T>(&mut self, name: &str, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let root = self.package(name);
+        let mut outer = (root.clone(), Some(name.into()));
+        let mut swap = |vm: &mut Vm| {
+            std::mem::swap(&mut vm.symbols.main, &mut outer.0);
+            std::mem::swap(&mut vm.symbols.root_name, &mut outer.1);
+            vm.stash_changed(&"main::".into());
+        };
+        swap(self);
+        self.glob_in(&root, "main::").replace_hash(Some(root.stash.clone()));
+        self.glob_in(&root, "@").replace_slots(self.globs.error.slots());
+        root.stash.insert(&"_".into(), Value::Glob(self.globs.topic.clone()));
+        let result = work(self);
+        swap(self);
+        result
+    }
+
+    /// What code calls the package: a compartment's root is `main` to the code inside.
+    pub(crate) fn inner_name(&self, package: &Rc<str>) -> Rc<str> {
+        if self.symbols.root_name.as_deref() == Some(package) { "main".into() } else { package.clone() }
+    }
+
     /// Finds or makes a package.
     pub fn package(&mut self, name: &str) -> Rc<Package> {
         self.walk_to_package(name, true).unwrap_or_else(|| self.symbols.main.clone())
@@ -177,7 +205,11 @@ impl Vm {
             return Some(package.clone());
         }
         let mut package = self.symbols.main.clone();
-        for part in modern_name(name).split("::").filter(|part| !part.is_empty()) {
+        let inside = self.symbols.root_name.as_deref().and_then(|root| name.strip_prefix(root));
+        for part in modern_name(inside.filter(|rest| rest.is_empty() || rest.starts_with("::")).unwrap_or(name))
+            .split("::")
+            .filter(|part| !part.is_empty())
+        {
             let key = format!("{part}::");
             let glob = if create { self.glob_in(&package, &key) } else { self.find_glob_in(&package, &key)? };
             package = self.stash_in(&glob, &package, part);
@@ -249,7 +281,10 @@ impl Vm {
         match constant(old) {
             Some(values) if Some(&values) == constant(new).as_ref() => self.warn(Category::Redefine, message)?,
             Some(_) => self.warn_by_default(Category::Redefine, message)?,
-            None if old.is_defined() => self.warn(Category::Redefine, format!("Subroutine {name} redefined"))?,
+            // `autouse` leaves subs that are meant to be replaced.
+            None if old.is_defined() && old.description().package.bytes() != b"autouse" => {
+                self.warn(Category::Redefine, format!("Subroutine {name} redefined"))?
+            }
             None => {}
         }
         let (old, new) = (old.description(), new.description());

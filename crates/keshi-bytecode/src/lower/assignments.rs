@@ -39,6 +39,16 @@ impl<'a> Lowerer<'a> {
                 return self.native(if builtin.name == "pos" { "set pos" } else { "substr" }, &operands, Want::Void);
             }
             _ => {
+                // In `local $/ = <$file>` the line is read straight into the new variable.
+                if let (Kind::Local(inner), Kind::Builtin(builtin, _)) = (self.kind(target), self.kind(value))
+                    && builtin.name == "readline"
+                    && self.sigil(target) == Some(Sigil::Scalar)
+                {
+                    let variable = self.localize(*inner, false).shared();
+                    let line = self.scalar(value);
+                    self.copy(variable, line);
+                    return variable;
+                }
                 let is_local = matches!(self.kind(target), Kind::Local(_));
                 let is_glob = self.sigil(target) == Some(Sigil::Glob);
                 let is_copied_glob = is_glob && !is_local && self.sigil(self.bare(value)) == Some(Sigil::Glob);

@@ -7,7 +7,7 @@ sub values {
         TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS NUM32 NUM33 RTMIN), map("NUM$_", 35 .. 63), qw(RTMAX IOT CLD POLL)
     );
     require Config::Install;
-my $extensions = join ' ', sort map s{::}{/}gr, DynaLoader::_native_modules();
+    my $extensions = join ' ', sort map s{::}{/}gr, DynaLoader::_native_modules();
     my ($file, $release);
     sysread $file, $release, 256 if open $file, '<', '/proc/sys/kernel/osrelease';
     (
@@ -18,7 +18,7 @@ my $extensions = join ' ', sort map s{::}{/}gr, DynaLoader::_native_modules();
         sig_name_init => join(', ', map("\"$_\"", @signals), 0), sig_num_init => join(', ', 0 .. 64, 6, 17, 29, 0),
         map({ ("${_}_nolargefiles", '') } qw(ccflags ldflags libs libswanted)),
         PATCHLEVEL => 44, SUBVERSION => 0, CONFIG => 'true', PERL_CONFIG_SH => 'true', taint_disabled => '',
-map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdirs config_args gccversion)),
+        map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdirs config_args gccversion)),
         map({ ($_, $_) } qw(ar awk cat chmod cp echo grep ln ls make mkdir mv rm sed sort test touch tr)),
         map({ ($_, undef) } qw(usemultiplicity uselongdouble usequadmath usedevel usecrosscompile)),
         map({ ($_, 'define') } qw(use64bitint use64bitall uselargefiles useposix default_inc_excludes_dot prototype)),

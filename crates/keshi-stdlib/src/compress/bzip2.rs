@@ -147,7 +147,9 @@ fn decompress(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let stream = stream(vm, arguments)?;
     let input = Buffer::input(vm, arguments.at(1), "bzinflate", "Compress::Raw::Bzip2::bzinflate input parameter")?;
     if stream.borrow().consumes && input.is_read_only() {
-        return Err(vm.error("input parameter cannot be read-only when ConsumeInput is true"));
+        return Err(vm.error(
+            "Compress::Raw::Bunzip2::bzinflate input parameter cannot be read-only when ConsumeInput is specified",
+        ));
     }
     let target = Buffer::output(vm, arguments.at(2), "bzinflate")?;
     let (mut it, mut rest, mut output) = (stream.borrow_mut(), input.bytes.bytes(), Vec::new());

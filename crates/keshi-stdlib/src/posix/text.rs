@@ -10,20 +10,20 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_natives(
         "POSIX",
         &[
-            // SAFETY: in each of these, `scan` gives a string that ends in a NUL, and room for a pointer.
             ("strtod", |vm, arguments, context| {
+                // SAFETY: in each of these, `scan` gives a string that ends in a NUL, and room for a pointer.
                 scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
             }),
-            // SAFETY: as above.
             ("strtold", |vm, arguments, context| {
+                // SAFETY: as above.
                 scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
             }),
-            // SAFETY: as above.
             ("strtol", |vm, arguments, context| {
+                // SAFETY: as above.
                 scan(vm, arguments, context, |text, end, base| unsafe { libc::strtol(text, end, base) }.into())
             }),
-            // SAFETY: as above.
             ("strtoul", |vm, arguments, context| {
+                // SAFETY: as above.
                 scan(vm, arguments, context, |text, end, base| unsafe { libc::strtoul(text, end, base) }.into())
             }),
             ("setlocale", setlocale),

@@ -149,7 +149,7 @@ impl Parser<'_> {
         let node = self.string(&name, mark);
         let is_quoted = following == b'=' && self.at(1) == b'>';
         if !is_quoted {
-            self.function.barewords.push((node, self.has_hint(hint::STRICT_SUBS)));
+            self.function.barewords.push((node, self.has_hint(hint::STRICT_SUBS) && !self.is_dead_code));
         }
         Ok(node)
     }
@@ -210,6 +210,46 @@ impl Parser<'_> {
                 let message = format!("Unquoted string \"{name}\" may clash with future reserved word");
                 self.warn_at(Category::Reserved, &message, line);
             }
+        }
+    }
+
+    /// The truth of a condition that is made of constants.
+    pub(super) fn known_truth(&self, condition: NodeId) -> Option<bool> {
+        match self.kind(self.unwrapped(condition)) {
+            Kind::Integer(number) => Some(*number != 0),
+            Kind::Constant(value) => self.host.truth(value),
+            Kind::Unary(crate::tree::UnaryOp::Not, operand) => self.known_truth(*operand).map(|truth| !truth),
+            Kind::Logical(op, left, right)
+                if *op != crate::tree::LogicalOp::DefinedOr && matches!(self.kind(*left), Kind::Constant(_)) =>
+            {
+                match self.known_truth(*left)? {
+                    truth if truth == (*op == crate::tree::LogicalOp::And) => self.known_truth(*right),
+                    truth => Some(truth),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Parses code that runs only if `condition` has the truth `wanted`. Perl drops code that cannot run before it looks for
+    /// barewords, so programs name there the constants of modules that may be missing.
+    pub(super) fn guarded(&mut self, condition: NodeId, wanted: bool, rule: impl FnOnce(&mut Self) -> Parse) -> Parse {
+        let outer = self.is_dead_code;
+        self.is_dead_code |= self.known_truth(condition) == Some(!wanted);
+        let node = rule(self);
+        self.is_dead_code = outer;
+        node
+    }
+
+    /// The same for the statement before a modifier.
+    pub(super) fn excuse_barewords(&mut self, body: NodeId, condition: NodeId, wanted: bool) {
+        if self.known_truth(condition) == Some(!wanted) {
+            let (start, nodes) = (self.mark_of(body).offset, &self.function.nodes);
+            self.function
+                .barewords
+                .iter_mut()
+                .filter(|(id, _)| nodes[id.0 as usize].span.start >= start)
+                .for_each(|bareword| bareword.1 = false);
         }
     }
 

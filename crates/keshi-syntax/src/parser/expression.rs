@@ -273,7 +273,12 @@ impl Parser<'_> {
                     if op != LogicalOp::DefinedOr {
                         self.check_condition(left);
                     }
-                    let right = self.operand(level.tighter())?;
+                    let rule = |parser: &mut Self| parser.operand(level.tighter());
+                    let right = if op == LogicalOp::DefinedOr {
+                        rule(self)
+                    } else {
+                        self.guarded(left, op == LogicalOp::And, rule)
+                    }?;
                     self.check_dead_declaration(op, left, right)?;
                     Kind::Logical(op, left, right)
                 }
@@ -302,9 +307,13 @@ impl Parser<'_> {
                 }
                 Operator::Conditional => {
                     self.check_condition(left);
-                    let then = self.operand(Level::Assign)?;
+                    let then = self.guarded(left, true, |parser| parser.operand(Level::Assign))?;
                     self.close(b':')?;
-                    Kind::Conditional { condition: left, then, otherwise: self.operand(Level::Conditional)? }
+                    Kind::Conditional {
+                        condition: left,
+                        then,
+                        otherwise: self.guarded(left, false, |parser| parser.operand(Level::Conditional))?,
+                    }
                 }
                 Operator::Range { deferred } => {
                     let to = self.operand(level.tighter())?;

@@ -338,7 +338,7 @@ impl Parser<'_> {
     /// A statement reports the line of its first term or bracket since the last opening brace.
     #[inline]
     pub(super) fn settle_line(&mut self) {
-        if self.statement_line == u32::MAX && self.input.base + self.last_token.0 as u32 != self.looked_ahead {
+        if self.statement_line == u32::MAX && self.input.base + self.last_token.1 as u32 >= self.looked_ahead {
             self.statement_line = self.line();
         }
     }

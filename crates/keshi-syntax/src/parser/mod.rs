@@ -169,8 +169,9 @@ struct Parser<'a> {
     label_count: u32,
     /// The line that the current statement will report, or `u32::MAX` until a token settles it.
     statement_line: u32,
-    /// Where the last token starts that perl would read to end a compound statement. It settles no line.
+    /// The end of what perl would have read to find the end of a compound statement. That settles no line.
     looked_ahead: u32,
+    is_dead_code: bool,
     /// The last token read, as a range of the input, for "near" in messages.
     last_token: (usize, usize),
     token_before: usize,
@@ -209,7 +210,8 @@ impl<'a> Parser<'a> {
             variable_count: 0,
             label_count: 0,
             statement_line: u32::MAX,
-            looked_ahead: u32::MAX,
+            looked_ahead: 0,
+            is_dead_code: false,
             last_token: (0, 0),
             token_before: 0,
             depth: 0,

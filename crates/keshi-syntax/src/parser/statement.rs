@@ -38,10 +38,11 @@ impl Parser<'_> {
                 _ => {}
             }
             let (mark, site) = (self.mark_here(), self.site.clone());
-            if std::mem::take(&mut may_continue) {
-                self.looked_ahead = mark.offset;
-            }
             let word = self.word_at(self.input.position);
+            if let Some(word) = word.filter(|_| may_continue) {
+                self.looked_ahead = self.input.base + word.end as u32 + 1 + u32::from(self.byte(word.end) == b'(');
+            }
+            may_continue = false;
             if let Some(label) = word.and_then(|word| self.label(word)) {
                 labels.push(label);
                 continue;
@@ -238,6 +239,7 @@ impl Parser<'_> {
                 self.check_condition(operand);
                 let op = if next.keyword == Keyword::If { LogicalOp::And } else { LogicalOp::Or };
                 self.check_dead_declaration(op, operand, body)?;
+                self.excuse_barewords(body, operand, op == LogicalOp::And);
                 Kind::Logical(op, operand, body)
             }
             Keyword::For => {
@@ -318,17 +320,20 @@ impl Parser<'_> {
     }
 
     fn conditional(&mut self, negated: bool, mut mark: Mark) -> Parse {
-        let mut branches = Vec::new();
+        let (mut branches, outer) = (Vec::new(), self.is_dead_code);
         loop {
             let condition = self.head()?;
             self.check_condition(condition);
-            branches.push((condition, self.block()?, mark));
+            let wanted = !(negated && branches.is_empty());
+            branches.push((condition, self.guarded(condition, wanted, Self::block)?, mark));
+            self.is_dead_code |= self.known_truth(condition) == Some(wanted);
             mark = self.mark();
             if !self.eat_keyword(Keyword::Elsif) {
                 break;
             }
         }
         let mut otherwise = if self.eat_keyword(Keyword::Else) { Some(self.block()?) } else { None };
+        self.is_dead_code = outer;
         let mut node = branches[0].1;
         for (position, (condition, then, mark)) in branches.into_iter().enumerate().rev() {
             node = self.node(Kind::If { condition, negated: negated && position == 0, then, otherwise }, mark);

@@ -11,6 +11,7 @@ impl Parser<'_> {
             is_subscripted = word.keyword == Keyword::Qw;
             self.word_term(word, mark)?
         } else {
+            self.looked_ahead = 0;
             self.settle_line();
             match first {
                 b'$' | b'@' | b'%' | b'*' => self.variable(Quoting::Code)?,

@@ -29,6 +29,13 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
         Value::HashRef(hash) => {
             (vm.tie_of(hash).and_then(|tie| tie.contents()).unwrap_or(hash.clone()).into(), "TIEHASH")
         }
+        // `$$handle` is the glob itself, not a variable that holds a copy of it.
+        Value::ScalarRef(cell)
+            if cell.has(keshi_runtime::flag::LITERAL)
+                && let glob @ Value::Glob(_) = cell.get() =>
+        {
+            target(vm, &glob)
+        }
         Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (
             Value::IoRef(glob.io().unwrap_or_else(|| {
                 let io = keshi_runtime::Io::new();

@@ -81,7 +81,7 @@ impl Vm {
             },
             file: format!("(eval {})", self.compiler.eval_count).as_bytes().into(),
             first_line: 1,
-            package: site.package.clone(),
+            package: self.inner_name(&site.package),
             outer_variables: &names,
             outer_scope: Some(request.scope),
             epilogue: "",

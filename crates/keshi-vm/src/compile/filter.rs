@@ -123,11 +123,10 @@ fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(status.into())
 }
 
-fn remove(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+fn remove(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let filters = vm.filters()?;
-    if let Some(index) = filters.running {
-        filters.chain[index].handler = None;
-    }
+    let Some(index) = filters.running else { return remove_last(vm, arguments, context) };
+    filters.chain[index].handler = None;
     Ok(Value::Undef)
 }
 

@@ -109,8 +109,9 @@ impl<'a> VmHost<'a> {
         }
     }
 
-    fn instantiate(&mut self, sub: &Rc<Sub>) -> Ptr<Code> {
-        self.vm.instantiate(sub.clone(), &self.unit)
+    fn instantiate(&mut self, sub: &Rc<Sub>) -> Outcome<Ptr<Code>> {
+        let verdict = self.vm.check_permitted(sub);
+        self.checked(verdict).map(|()| self.vm.instantiate(sub.clone(), &self.unit))
     }
 }
 
@@ -188,6 +189,10 @@ impl Host for VmHost<'_> {
         self.vm.find_glob(name).is_some_and(|glob| Rc::ptr_eq(&glob.slots(), &self.vm.globs.topic.slots()))
     }
 
+    fn truth(&self, constant: &Opaque) -> Option<bool> {
+        Some(crate::from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
+    }
+
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
         let glob = self.vm.find_glob(name)?;
         Some(sub_info(&*glob.code()?, glob.imported.get() & imported::CODE != 0))
@@ -258,7 +263,7 @@ impl Host for VmHost<'_> {
             Some(value) => self
                 .vm
                 .new_code(&format!("{}::{name}", sub.package), Body::Constant { values: vec![value], is_list: false }),
-            None => self.instantiate(&sub),
+            None => self.instantiate(&sub)?,
         };
         self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
             let package = vm.package(&sub.package);
@@ -283,7 +288,7 @@ impl Host for VmHost<'_> {
 
     fn define_format(&mut self, format: Rc<Sub>) -> Outcome<()> {
         self.keep(|_| Definition::Format(format.clone()));
-        let code = self.instantiate(&format);
+        let code = self.instantiate(&format)?;
         code.set_flag(flag::FORMAT, true);
         self.at(Place { site: format.site.clone(), line: format.line }, |vm| {
             let glob = vm.glob(&code.full_name());
@@ -297,11 +302,17 @@ impl Host for VmHost<'_> {
 
     fn define_class(&mut self, class: &Name, event: ClassEvent, place: host::Place) -> Outcome<u32> {
         let unit = self.unit.clone();
-        self.at(owned(place), |vm| vm.define_class(class, event, &unit))
+        self.at(owned(place), |vm| {
+            if vm.compiler.filter.is_some() {
+                Err(vm.error("'class' trapped by operation mask"))
+            } else {
+                vm.define_class(class, event, &unit)
+            }
+        })
     }
 
     fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Outcome<Vec<LexicalExport>> {
-        let code = self.instantiate(&block);
+        let code = self.instantiate(&block)?;
         let compiler = &mut self.vm.compiler;
         let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
         match phase {

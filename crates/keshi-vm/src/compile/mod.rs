@@ -49,6 +49,9 @@ pub struct Options {
     pub embedded_library: Option<EmbeddedLibrary>,
 }
 
+/// Sees each sub before it can run, and may refuse it with a line and a message.
+pub type CompileFilter = Rc<dyn Fn(&mut Vm, &keshi_syntax::tree::Sub) -> Option<(u32, String)>>;
+
 /// Finds a file of the embedded library, such as `strict.pm`.
 pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
 
@@ -64,6 +67,7 @@ pub(crate) struct Compiler {
     init_blocks: Vec<Ptr<Code>>,
     end_blocks: Vec<Ptr<Code>>,
     eval_count: u32,
+    filter: Option<CompileFilter>,
     /// The files that failed for want of their native half, and why. They are not compiled again.
     unloadable: HashMap<Vec<u8>, String>,
     /// The objects that were in `%^H` where an `eval STRING` was compiled, by how each prints.
@@ -116,11 +120,25 @@ impl Vm {
         Ok(())
     }
 
+    pub fn set_compile_filter(&mut self, filter: Option<CompileFilter>) {
+        self.compiler.filter = filter;
+    }
+
+    fn check_permitted(&mut self, sub: &keshi_syntax::tree::Sub) -> Result<()> {
+        let Some((line, message)) = self.compiler.filter.clone().and_then(|filter| filter(self, sub)) else {
+            return Ok(());
+        };
+        Err(self.with_frame(Place { site: sub.site.clone(), line }, None, Context::Void, |vm| vm.error(message)))
+    }
+
     /// Parses a unit under these pragmas, running its `BEGIN` and `UNITCHECK` blocks.
     fn compile(&mut self, source: Source, pragmas: &Rc<Pragmas>, unit: &Rc<Unit>, origin: Origin) -> Result<Compiled> {
         self.check_depth()?;
         let (file, kind) = (Str::from_bytes(&source.file), source.kind);
         self.trace(format_args!("compiling {file}"));
+        // A `BEGIN` block may change the directory before `DATA` is opened.
+        let path = origin.path.filter(|path| path.is_relative()).and_then(|path| std::path::absolute(path).ok());
+        let origin = Origin { path: path.as_deref().or(origin.path), ..origin };
         let is_characters = source.text.utf8;
         self.keep_lines(&file, &source.text.bytes, kind == SourceKind::Eval);
         let explained = self.provenance.explainer.map(|_| (source.text.clone(), source.first_line));
@@ -160,6 +178,7 @@ impl Vm {
                 return Err(unwind);
             }
         };
+        self.check_permitted(&parsed.unit)?;
         self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
         if kind == SourceKind::File {
             // A module's manual usually follows its code, and is often the larger part.
@@ -193,7 +212,7 @@ impl Vm {
         // A frozen program no longer has the file.
         let origin = Origin { path: origin.path.filter(|_| self.compiler.freezing.is_none()), ..origin };
         let handle = Value::Glob(self.glob(&format!("{}::DATA", data.package)));
-        let target = match (origin.path, unfiltered) {
+        let target = match (origin.path.filter(|path| path.exists()), unfiltered) {
             (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),
             (_, rest) => {
                 let text = [&parsed.text[origin.prologue_length..], &rest.unwrap_or_default()].concat();

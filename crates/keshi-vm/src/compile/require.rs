@@ -178,7 +178,8 @@ impl Vm {
 
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
     fn run_file(&mut self, found: Found, context: Context) -> Result<(Value, bool)> {
-        let package = self.place().site.package.clone();
+        self.files.errno = 0;
+        let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
         let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
@@ -277,7 +278,8 @@ impl Vm {
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 let is_sealed =
                     self.compiler.pack.as_ref().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
-                self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing)
+                let found = self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing);
+                found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
             } else {
                 None
             };
@@ -286,6 +288,14 @@ impl Vm {
             }
         }
         Ok(Err(missing))
+    }
+
+    /// Perl's own versions of the embedded modules work only with perl, even if `-I` puts its library first.
+    fn embedded_instead(&self, name: &Str, directory: &Str, found: &Found) -> Option<Found> {
+        let text = self.options.embedded_library.filter(|_| found.is_on_disk)?(&name.text())?.to_vec();
+        let file = Str::from(format!("{EMBEDDED_DIRECTORY}/{name}"));
+        let is_perls = ["strict.pm", "Config_heavy.pl"].iter().any(|sign| path_of(directory).join(sign).exists());
+        is_perls.then(|| Found { entry: file.clone().into(), file, text, is_on_disk: false })
     }
 
     fn read_file(&mut self, file: Str, is_sealed: bool, missing: &mut Missing) -> Option<Found> {

@@ -378,9 +378,16 @@ pub(crate) fn assign_slice(
         };
         match slot {
             Some(slot) => slot.get().overwrite(value),
+            // A list assignment skips a literal `undef`, such as an argument can be.
+            None if is_literal_undef(&holder, key) => {}
             None => vm.element_store(&holder, key, value)?,
         }
     }
     mark.truncate(vm);
     vm.poll()
+}
+
+fn is_literal_undef(container: &Value, key: &Value) -> bool {
+    let (Value::ArrayRef(array), Value::Int(index @ 0..)) = (container, key) else { return false };
+    matches!(array.slot(*index as usize), Value::Cell(cell) if cell.has(flag::LITERAL) && !cell.get().is_defined())
 }
