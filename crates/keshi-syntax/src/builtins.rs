@@ -66,7 +66,8 @@ const fn builtin(name: &'static str, parameters: &'static str) -> Builtin {
 /// - `formline repeat`: `formline` for a line with `~~`, which returns whether to run it again;
 /// - `signature check` (count, least, most or -1, where pairs start or -1): dies on a wrong number of arguments;
 /// - `signature named` (hash of arguments, whether others are allowed, then each name and whether it is required);
-/// - `sub constant` (code): calls it and returns a constant sub of the result.
+/// - `sub constant` (code): calls it and returns a constant sub of the result;
+/// - `sub declared` (name, prototype): a lexical sub that has no body.
 pub static ALL: &[Builtin] = &[
     builtin("__SUB__", ""),
     builtin("abs", "_"),
@@ -237,6 +238,7 @@ pub static ALL: &[Builtin] = &[
     builtin("stat", "*"),
     builtin("study", "_"),
     builtin("sub constant", "$"),
+    builtin("sub declared", "$;$"),
     builtin("substr", "$$;$$"),
     builtin("symlink", "$$"),
     builtin("syscall", "$M"),

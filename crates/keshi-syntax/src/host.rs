@@ -23,6 +23,8 @@ pub struct SubInfo {
     pub prototype: Option<Rc<str>>,
     /// The scalar that replaces calls of a constant sub.
     pub constant: Option<Opaque>,
+    /// The built-in function that it is, if it comes from the `CORE` package.
+    pub keyword: Option<Name>,
     /// Assigned to its glob from another package, which lets it override a built-in function.
     pub is_imported: bool,
     pub is_defined: bool,
@@ -120,6 +122,17 @@ pub trait Host {
     fn is_topic(&mut self, _name: &str) -> bool {
         false
     }
+
+    /// Gives the glob an I/O object, as naming it for a handle does.
+    fn add_handle(&mut self, _: &str) {}
+
+    /// Whether the class has a `%FIELDS` without this key.
+    fn lacks_field(&mut self, _class: &str, _key: &str) -> bool {
+        false
+    }
+
+    /// Puts a lexical sub in its variable before the declaration runs.
+    fn define_lexical_sub(&mut self, _: crate::tree::VariableId, _: Rc<Sub>) {}
 
     fn has_package(&mut self, name: &str) -> bool;
 

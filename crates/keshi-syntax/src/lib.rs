@@ -12,4 +12,6 @@ pub mod tree;
 pub mod version;
 pub mod warnings;
 
-pub use parser::{Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, is_keyword, parse};
+pub use parser::{
+    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, describe_function, is_keyword, parse,
+};

@@ -229,8 +229,14 @@ impl Vm {
             }
             return Ok((autoloader, false));
         }
-        Err(self.error(match class {
-            Ok(class) => format!("Can't locate object method \"{name}\" via package \"{}\"", class.name),
+        for ancestor in self.linearization(&start)?.iter().skip(1) {
+            if self.find_package(&ancestor.text()).is_none() {
+                let class = &start.name;
+                self.warn(crate::Category::Syntax, format!("While trying to resolve method call {class}->{name}() can not locate package \"{ancestor}\" yet it is mentioned in @{class}::ISA (perhaps you forgot to load \"{ancestor}\"?)"))?;
+            }
+        }
+        let name = name.replace('\0', "\\0");
+        Err(self.error(match class { Ok(class) => format!("Can't locate object method \"{name}\" via package \"{}\"", class.name),
             Err(class) => {
                 format!("Can't locate object method \"{name}\" via package \"{class}\" (perhaps you forgot to load \"{class}\"?)")
             }

@@ -180,6 +180,31 @@ impl Vm {
         Ok(Unwind::Loop(op, label))
     }
 
+    /// Starts a jump to the end of the innermost `given`, or else `when`, for `&CORE::break` and `&CORE::continue`.
+    pub(crate) fn leave_case(&mut self, is_break: bool) -> Box<Unwind> {
+        let label = self.frames().find_map(|frame| {
+            let routine = frame.routine()?;
+            let here = routine.sub.node(routine.chunk.origins[frame.index()].node).span;
+            // A block's node comes after those inside it.
+            routine.sub.nodes.iter().filter(|node| node.span.start <= here.start && here.end <= node.span.end).find_map(
+                |node| {
+                    let keshi_syntax::tree::Kind::Block(statements) = &node.kind else { return None };
+                    statements
+                        .last()?
+                        .labels
+                        .first()
+                        .filter(|name| name.starts_with("switch ") && name.ends_with("_given") == is_break)
+                        .cloned()
+                },
+            )
+        });
+        match label {
+            Some(label) => Box::new(Unwind::Goto((*label).into())),
+            None if is_break => self.error("Can't \"break\" outside a given block"),
+            None => self.error("Can't \"continue\" outside a when block"),
+        }
+    }
+
     pub(crate) fn leave_for_label(&mut self, label: Str) -> Result<Unwind> {
         let name = label.to_string();
         match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {

@@ -112,9 +112,13 @@ impl Vm {
     }
 
     pub fn find_glob_in(&mut self, package: &Package, name: &str) -> Option<Ptr<Glob>> {
-        match package.stash.get_named(name)? {
-            Value::Glob(glob) => Some(glob),
-            short_form => Some(self.add_glob(package, name, short_form)),
+        match package.stash.get_named(name) {
+            Some(Value::Glob(glob)) => Some(glob),
+            Some(short_form) => Some(self.add_glob(package, name, short_form)),
+            None if package.name.bytes() == b"CORE" && keshi_syntax::is_keyword(name) => {
+                Some(self.add_glob(package, name, Value::Undef))
+            }
+            None => None,
         }
     }
 
@@ -277,6 +281,17 @@ impl Vm {
             Some(Body::Constant { values, .. }) => Some(values.iter().map(Value::plain_str).collect::<Vec<_>>()),
             _ => None,
         };
+        let (before, after) = (old.description(), new.description());
+        let mut mismatch = (before.is_declared && before.prototype != after.prototype).then(|| {
+            let old = before.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
+            let new = after.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
+            let name = if name.contains("::") { name.into() } else { format!("{}::{name}", before.package) };
+            format!("Prototype mismatch: sub {name}{old} vs {new}")
+        });
+        // A definition has its prototype looked at first, and an assignment to a glob last.
+        if let Some(mismatch) = mismatch.take_if(|_| !name.contains("::")) {
+            self.warn_by_default(Category::Prototype, mismatch)?;
+        }
         let message = format!("Constant subroutine {name} redefined");
         match constant(old) {
             Some(values) if Some(&values) == constant(new).as_ref() => self.warn(Category::Redefine, message)?,
@@ -287,12 +302,8 @@ impl Vm {
             }
             None => {}
         }
-        let (old, new) = (old.description(), new.description());
-        if old.is_declared && old.prototype != new.prototype {
-            let before = old.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
-            let after = new.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
-            let name = if name.contains("::") { name.into() } else { format!("{}::{name}", old.package) };
-            self.warn_by_default(Category::Prototype, format!("Prototype mismatch: sub {name}{before} vs {after}"))?;
+        if let Some(mismatch) = mismatch {
+            self.warn_by_default(Category::Prototype, mismatch)?;
         }
         Ok(())
     }

@@ -101,6 +101,17 @@ impl Inspector<'_> {
                 self.suspects.extend(name);
             }
             Kind::Deref(..) => {}
+            Kind::Builtin(builtin, arguments)
+                if let (true, "length", &[text]) = (self.is_certain, builtin.name, &arguments[..]) =>
+            {
+                let known = self.suspects.len();
+                self.inspect(vm, text);
+                self.suspects[known..].iter_mut().for_each(|name| *name = format!("length({name})"));
+            }
+            Kind::Builtin(builtin, arguments) if self.is_certain && matches!(builtin.name, "shift" | "pop") => {
+                let array = arguments.first().and_then(|&array| self.variable(array));
+                self.suspects.extend(array.map(|(name, _)| format!("{}(@{name})", builtin.name)));
+            }
             _ => match self.variable(node) {
                 Some((name, Value::ArrayRef(array))) if self.is_container(kind) && !array.has(flag::MAGIC) => {
                     let undefined = (0..array.len()).filter(|index| !array.get(*index).is_defined());
@@ -157,7 +168,15 @@ fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         Kind::ArrayElement { index: key, .. } | Kind::HashElement { key, .. } | Kind::Slice { keys: key, .. } => {
             vec![*key]
         }
+        Kind::Assign { target, value }
+            if matches!(sub.node(*value).kind, Kind::Deref(Sigil::Array | Sigil::Hash, _)) =>
+        {
+            [operands(sub, *value), operands(sub, *target)].concat()
+        }
         Kind::Assign { target, .. } => operands(sub, *target),
+        Kind::ListSlice { indices: inner, .. }
+        | Kind::GlobSlot { slot: inner, .. }
+        | Kind::MethodCall { method: inner, .. } => vec![*inner],
         Kind::Builtin(builtin, items) if matches!(builtin.name, "exists" | "delete") => operands(sub, items[0]),
         Kind::AnonymousHash(items) => items.iter().step_by(2).copied().collect(),
         Kind::Interpolation(items)
@@ -194,15 +213,14 @@ fn describe(kind: &Kind) -> &'static str {
         Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, _) => "predecrement (--)",
         Kind::Unary(..) => "1's complement (~)",
         Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. } => match builtin.name {
-            "join" => "join or string",
-            "readline" | "readline files" => "<HANDLE>",
-            "readpipe" => "quoted execution (``, qx)",
-            "do file" => "do \"file\"",
-            "select bits" => "select system call",
-            name => name,
+            "chop" if matches!(kind, Kind::Builtin(_, items) if items.len() == 1) => "scalar chop",
+            "chomp" if matches!(kind, Kind::Builtin(_, items) if items.len() == 1) => "scalar chomp",
+            name => keshi_syntax::describe_function(name),
         },
         Kind::Slice { .. } => "slice",
         Kind::ListSlice { .. } => "list slice",
+        Kind::GlobSlot { .. } => "glob elem",
+        Kind::Deref(Sigil::Code, _) => "subroutine dereference",
         Kind::Range { .. } => "range (or flop)",
         Kind::AnonymousHash(_) => "anonymous hash ({})",
         Kind::Assign { .. } => "list assignment",
@@ -235,6 +253,8 @@ impl Vm {
             (Instruction::Slice { .. }, _) => "hash slice",
             (Instruction::StartRange { .. }, _) => "foreach loop entry",
             (Instruction::Copy { .. }, _) => "scalar assignment",
+            (Instruction::PreparePattern { .. }, _) => "regexp compilation",
+            (Instruction::UnpackArray { .. }, _) => "array dereference",
             (_, Kind::ArrayElement { .. }) => "array element",
             (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => {
                 "hash element"
@@ -267,7 +287,15 @@ impl Vm {
         // SAFETY: the innermost frame outlives this call, which runs no Perl code.
         let frame = unsafe { self.frame.as_ref() }?;
         let routine = frame.routine()?;
-        let operands = operands(&routine.sub, routine.chunk.origins[frame.index()].node);
+        let node = routine.chunk.origins[frame.index()].node;
+        let mut operands = operands(&routine.sub, node);
+        if let Kind::Match { pattern, .. } | Kind::Substitute { pattern, .. } | Kind::Split { pattern, .. } =
+            &routine.sub.node(node).kind
+        {
+            let is_preparing =
+                matches!(routine.chunk.code[frame.index()].instruction, Instruction::PreparePattern { .. });
+            operands.retain(|operand| pattern.parts.contains(operand) == is_preparing);
+        }
         let is_certain = operands.iter().map(|operand| variable_parts(&routine.sub, *operand)).sum::<usize>() == 1;
         let mut inspector = Inspector { frame, sub: &routine.sub, suspects: Vec::new(), is_certain };
         for operand in operands {

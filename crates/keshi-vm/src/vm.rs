@@ -31,6 +31,8 @@ pub struct Vm {
     pub(crate) patterns: crate::patterns::Patterns,
     /// That of `rand`, once it has been seeded.
     pub(crate) random_state: Option<u64>,
+    /// The next seed that `PERL_RAND_SEED` asks for, or zero, once that has been looked at.
+    pub(crate) seed_series: Option<u64>,
     /// `*/`, once `chomp` has needed it.
     pub(crate) chomp_separator: Option<keshi_runtime::Ptr<keshi_runtime::Glob>>,
     pub(crate) files: crate::io::Files,
@@ -85,6 +87,7 @@ impl Vm {
             native_limit: 0,
             patterns: Default::default(),
             random_state: None,
+            seed_series: None,
             chomp_separator: None,
             environment: None,
             dispositions: Default::default(),

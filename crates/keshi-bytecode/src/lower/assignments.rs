@@ -20,6 +20,18 @@ impl<'a> Lowerer<'a> {
         {
             return self.initialize_state(*index, target, value);
         }
+        if let Kind::Reference(inner) = self.kind(target)
+            && let Kind::Declare(index) = self.kind(*inner)
+            && self.sub.variable(*index).origin == tree::Origin::State
+        {
+            let (is_set, done) = (self.variable(*index).following(), self.label());
+            self.emit(Ins::JumpIf { when: true, value: is_set, target: done });
+            self.emit(Ins::Bind { dst: is_set, src: boolean(true) });
+            let reference = self.scalar(value);
+            self.alias(*inner, reference);
+            self.bind(done);
+            return self.reference(*inner, NONE);
+        }
         if self.is_list_target(target) {
             let count = if needed { self.temporary() } else { NONE };
             self.assign_list(target, value, count);
@@ -112,6 +124,15 @@ impl<'a> Lowerer<'a> {
     /// `\target = reference`.
     pub(super) fn alias(&mut self, target: NodeId, reference: Operand) {
         let target = self.bare(target);
+        if let Kind::Conditional { condition, then, otherwise } = self.kind(target) {
+            let (skip, end) = (self.label(), self.label());
+            self.branch(*condition, false, skip);
+            self.alias(*then, reference.shared());
+            self.jump(end);
+            self.bind(skip);
+            self.alias(*otherwise, reference.shared());
+            return self.bind(end);
+        }
         let sigil = self.sigil(target).unwrap_or(Sigil::Scalar);
         let expected = self.string(["SCALAR", "ARRAY", "HASH", "CODE", "GLOB"][sigil as usize]);
         let src = self.native_scalar("alias check", &[reference, expected], NONE);
@@ -129,15 +150,7 @@ impl<'a> Lowerer<'a> {
                 self.localize(*inner, true);
                 self.alias(*inner, src);
             }
-            Kind::Conditional { condition, then, otherwise } => {
-                let (skip, end) = (self.label(), self.label());
-                self.branch(*condition, false, skip);
-                self.alias(*then, src.shared());
-                self.jump(end);
-                self.bind(skip);
-                self.alias(*otherwise, src.shared());
-                self.bind(end);
-            }
+
             Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
                 let arguments = [self.container_reference(*container), self.scalar(*key), src];
                 self.native("alias element", &arguments, Want::Void);
@@ -254,7 +267,27 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether this is `@array = reverse @array`.
+    fn is_reversal(&self, target: NodeId, value: NodeId) -> bool {
+        let Kind::Builtin(builtin, arguments) = self.kind(value) else { return false };
+        let ("reverse", [source]) = (builtin.name, &arguments[..]) else { return false };
+        match (self.kind(target), self.kind(*source)) {
+            (Kind::Lexical(first), Kind::Lexical(second)) => {
+                first == second && self.sigil(target) == Some(Sigil::Array)
+            }
+            (Kind::Global(Sigil::Array, first), Kind::Global(Sigil::Array, second)) => {
+                first == second && !self.is_arguments(target)
+            }
+            _ => false,
+        }
+    }
+
     fn assign_list(&mut self, target: NodeId, value: NodeId, count: Operand) {
+        if count.is_none() && self.is_reversal(target, value) {
+            let array = self.container_reference(target);
+            self.native("reverse array", &[array], Want::Void);
+            return;
+        }
         if count.is_none() && self.assign_pairs(target, value) {
             return;
         }
@@ -271,7 +304,7 @@ impl<'a> Lowerer<'a> {
         self.flatten_targets(target, false, &mut nodes);
         let is_aliasing = |node: NodeId| matches!(self.kind(node), Kind::Reference(_));
         if nodes.iter().any(|(node, _)| is_aliasing(*node)) {
-            return self.alias_list(&nodes, value);
+            return self.alias_list(&nodes, value, count);
         }
         let is_single = |(node, _): &(NodeId, bool)| self.is_scalar(*node) || self.is_container(*node);
         if nodes.len() > List::MAX_LENGTH || !nodes.iter().all(is_single) {
@@ -348,38 +381,48 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `\($a, @b) = LIST` and `(\$a, $b) = LIST`.
-    fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId) {
+    fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId, count: Operand) {
         let list = self.list(&[value], Passing::Values);
         let array =
             self.consume(list, |this, mark, items| this.emit_to(NONE, |dst| Ins::MakeArray { dst, mark, items })).raw();
-        let next = |this: &mut Self| this.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
-        for (node, _) in nodes {
-            let Kind::Reference(inner) = self.kind(*node) else {
-                let value = next(self);
+        if !count.is_none() {
+            self.emit(Ins::ArrayLength { offset: 0, dst: count, array });
+        }
+        for (node, is_local) in nodes {
+            if let Kind::Reference(inner) = self.kind(*node) {
+                self.alias_next(*inner, *is_local, array);
+            } else {
+                let value = self.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
                 self.assign_to(*node, value);
-                continue;
-            };
-            if self.bare(*inner) != *inner && self.sigil(self.bare(*inner)) == Some(Sigil::Array) {
-                let arguments = [self.container_reference(*inner), array.shared()];
-                self.native("alias elements", &arguments, Want::Void);
-                continue;
             }
-            let mut targets = Vec::new();
-            self.flatten_targets(*inner, false, &mut targets);
-            for (target, is_local) in targets {
-                if let Some((container, keys, _)) = self.slice_of(target) {
-                    if is_local {
-                        self.localize_all(target);
-                    }
-                    let known = vec![self.container_reference(container), array.shared()];
-                    let list = self.extend(super::lists::Builder::new(Passing::Values, known), &[keys]);
-                    self.native_list("alias slice", list, Want::Void);
-                    continue;
-                }
+        }
+    }
+
+    /// Aliases `target` to as many references from the front of `array` as it needs.
+    fn alias_next(&mut self, target: NodeId, is_local: bool, array: Operand) {
+        match self.kind(target) {
+            Kind::List(_) if self.sigil(self.bare(target)) == Some(Sigil::Array) => {
                 if is_local {
                     self.localize(target, true);
                 }
-                let reference = next(self);
+                let arguments = [self.container_reference(target), array.shared()];
+                self.native("alias elements", &arguments, Want::Void);
+            }
+            Kind::List(items) => items.iter().for_each(|item| self.alias_next(*item, is_local, array)),
+            Kind::Local(inner) => self.alias_next(*inner, true, array),
+            Kind::Slice { container, keys, .. } => {
+                if is_local {
+                    self.localize_all(target);
+                }
+                let known = vec![self.container_reference(*container), array.shared()];
+                let list = self.extend(super::lists::Builder::new(Passing::Values, known), &[*keys]);
+                self.native_list("alias slice", list, Want::Void);
+            }
+            _ => {
+                if is_local {
+                    self.localize(target, true);
+                }
+                let reference = self.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
                 self.alias(target, reference);
             }
         }
@@ -418,7 +461,8 @@ impl<'a> Lowerer<'a> {
         let is_element = matches!(self.kind(self.bare(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
         let Some(Element { sigil, container, key }) = self.element(target) else {
-            let target = self.target(target);
+            let is_glob = matches!(self.kind(self.bare(target)), Kind::Global(Sigil::Glob, _));
+            let target = if is_glob { self.cell_of(undef()).shared() } else { self.target(target) };
             self.emit(Ins::Step { delta, old: dst, target });
             return if dst.is_none() { target } else { dst };
         };

@@ -20,6 +20,10 @@ impl<'a> Lowerer<'a> {
                     hint,
                 )
             }
+            ("defined", [glob]) if let Kind::Deref(Sigil::Glob, name) = self.kind(*glob) => {
+                let name = self.scalar(*name);
+                self.native_scalar("glob exists", &[name], hint)
+            }
             ("defined", [value]) => self.apply(Function::Defined, *value, hint),
             ("length", [value]) => self.apply(Function::Length, *value, hint),
             ("ord", [value]) => self.apply(Function::Ord, *value, hint),

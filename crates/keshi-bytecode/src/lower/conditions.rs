@@ -18,7 +18,7 @@ impl<'a> Lowerer<'a> {
                 this.branch(*right, when, target);
                 this.bind(end);
             }
-            Kind::Binary(op, left, right) if is_comparison(*op) && !this.has_hint(hint::INTEGER) => {
+            Kind::Binary(op, left, right) if is_comparison(*op) && !this.has_hint(hint::INTEGER | hint::BYTES) => {
                 let (op, (left, right)) = (*op, this.both_operands(*left, *right));
                 this.emit(match op {
                     BinaryOp::StringEqual | BinaryOp::StringNotEqual => {
@@ -29,7 +29,10 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
             Kind::Builtin(builtin, arguments)
-                if builtin.name == "defined" && this.sigil(this.bare(arguments[0])) != Some(Sigil::Code) =>
+                if builtin.name == "defined"
+                    && this
+                        .sigil(this.bare(arguments[0]))
+                        .is_none_or(|sigil| !matches!(sigil, Sigil::Code | Sigil::Glob)) =>
             {
                 let value = this.last_operand(arguments[0]);
                 this.emit(Ins::JumpDefined { when, value, target });

@@ -77,7 +77,12 @@ impl<'a> Lowerer<'a> {
     pub(super) fn deliver_nothing(&mut self, want: Want) {
         match want {
             Want::Scalar(dst) => self.copy(dst, undef()),
-            Want::Return => self.emit(Ins::ReturnList { mark: NONE, items: List::EMPTY, live: self.live() }),
+            Want::Return => {
+                if self.sub.is_lvalue && self.calling_context() == Context::Scalar {
+                    self.refuse_assignment("undef");
+                }
+                self.emit(Ins::ReturnList { mark: NONE, items: List::EMPTY, live: self.live() })
+            }
             Want::Void | Want::List(_) => {}
         }
     }
@@ -91,17 +96,48 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Dies if the caller of this lvalue sub means to assign to its result, which is `what`.
+    fn refuse_assignment(&mut self, what: &str) {
+        let what = self.string(what);
+        self.native("refuse assignment", &[what], Want::Void);
+    }
+
+    /// What an lvalue sub does in place of returning the node's value, if that is to be assigned to.
+    fn assigned_tail(&mut self, node: NodeId) {
+        let is_list = self.calling_context() == Context::List;
+        match self.kind(node) {
+            Kind::Builtin(builtin, _) if builtin.name == "undef" && !is_list => return self.refuse_assignment("undef"),
+            Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => {
+                return self.refuse_assignment("a readonly value");
+            }
+            Kind::Binary(..) | Kind::Interpolation(_) if self.is_scalar(node) => {
+                return self.refuse_assignment("a temporary");
+            }
+            Kind::Call { arguments: Some(_), .. } | Kind::MethodCall { .. } => {}
+            _ if self.is_container(node) => {}
+            _ => return,
+        }
+        let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
+        self.emit(Ins::JumpIf { when: false, value, target });
+        if is_list && !self.is_container(node) {
+            let mark = self.open_list();
+            self.call(node, Want::List(CELLS), Lvalue::Assign);
+            self.emit(Ins::ReturnList { mark, items: List::EMPTY, live: self.live() });
+            self.close();
+        } else {
+            let result = if self.is_container(node) { self.container_reference(node) } else { self.target(node) }.raw();
+            let items = self.operands(&[result]);
+            self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+        }
+        self.bind(target);
+    }
+
     /// Returns the node's value from the sub.
     fn tail(&mut self, node: NodeId) {
         let passing = if self.sub.is_lvalue { Passing::Cells { deferred: true } } else { Passing::Values };
         let is_scalar = self.is_scalar(node);
-        if self.sub.is_lvalue && self.is_container(node) {
-            let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
-            self.emit(Ins::JumpIf { when: false, value, target });
-            let container = self.container_reference(node).raw();
-            let items = self.operands(&[container]);
-            self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
-            self.bind(target);
+        if self.sub.is_lvalue {
+            self.assigned_tail(node);
         }
         let is_changed =
             matches!(self.kind(node), Kind::Assign { .. } | Kind::BinaryAssign(..) | Kind::Substitute { .. });
@@ -163,7 +199,17 @@ impl<'a> Lowerer<'a> {
                 if is_statement {
                     self.clear_from(first);
                 }
+                let outer = self.origin.place;
+                // An `elsif` has a line of its own.
+                if matches!(self.kind(otherwise), Kind::If { .. }) && is_statement {
+                    self.origin.place = self.chunk.places.len() as u32;
+                    self.chunk.places.push(Place {
+                        line: self.sub.node(otherwise).line,
+                        ..self.chunk.places[outer as usize].clone()
+                    });
+                }
                 self.produce(otherwise, want);
+                self.origin.place = outer;
             }
             None => self.deliver(value.shared(), want),
         }
@@ -182,6 +228,14 @@ impl<'a> Lowerer<'a> {
 
     fn logical(&mut self, op: LogicalOp, left: NodeId, right: NodeId, want: Want) {
         let (settled, end) = (self.label(), self.label());
+        if want == Want::Return && self.sub.is_lvalue && self.is_place(left) {
+            let cell = self.cell(left).shared();
+            self.short_circuit(op, cell.cooked(), settled);
+            self.produce(right, want);
+            self.bind(settled);
+            let items = self.operands(&[cell]);
+            return self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+        }
         let mut value = NONE;
         if want == Want::Void && op != LogicalOp::DefinedOr {
             self.branch(left, op == LogicalOp::Or, settled);

@@ -177,7 +177,10 @@ impl<'a> Lowerer<'a> {
             Passing::Cells { deferred: true } if is_element => self.access(node, Access::Deferred, NONE).raw(),
             Passing::Cells { .. } => match self.kind(node) {
                 Kind::Logical(_, left, right)
-                    if [left, right].iter().all(|side| self.sigil(**side) == Some(Sigil::Scalar)) =>
+                    if [left, right].iter().any(|side| self.sigil(**side) == Some(Sigil::Scalar))
+                        && [left, right]
+                            .iter()
+                            .all(|side| self.sigil(**side) == Some(Sigil::Scalar) || !self.is_place(**side)) =>
                 {
                     self.cell(node)
                 }

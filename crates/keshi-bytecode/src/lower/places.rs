@@ -23,7 +23,13 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Local(inner) => self.localize(*inner, vivify),
             Kind::Deref(_, inner) => {
-                let src = if vivify && self.is_place(*inner) { self.lvalue(*inner) } else { self.scalar(*inner) };
+                let src = match self.kind(*inner) {
+                    Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
+                        self.at(*inner, |this| this.call(*inner, Want::Scalar(NONE), Lvalue::Alias))
+                    }
+                    _ if vivify && self.is_place(*inner) => self.lvalue(*inner),
+                    _ => self.scalar(*inner),
+                };
                 self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify, dst, src })
             }
             _ => self.lvalue(node),
@@ -85,7 +91,7 @@ impl<'a> Lowerer<'a> {
                 this.bind(end);
                 dst
             }
-            Kind::Logical(op, left, right) if this.is_place(*left) && this.is_place(*right) => {
+            Kind::Logical(op, left, right) if this.is_place(*left) || this.is_place(*right) => {
                 let (variable, end) = (this.lvalue(*left), this.label());
                 let dst = this.cell_of(variable);
                 this.short_circuit(*op, dst.shared(), end);

@@ -107,10 +107,17 @@ impl<'a> Lowerer<'a> {
                     })
                 })
             }
+            Kind::Closure(sub) if self.returns_settled_variable(sub) => {
+                let code = self.closure(node, sub, NONE);
+                self.native_scalar("sub settled", &[code], hint)
+            }
             Kind::Closure(sub) => self.closure(node, sub, hint),
             Kind::Unary(op, operand) => self.unary(*op, *operand, hint),
             Kind::Binary(op, left, right) => {
-                let (left, right) = self.both_operands(*left, *right);
+                let (mut left, mut right) = self.both_operands(*left, *right);
+                if self.has_hint(hint::BYTES) && matches!(op, BinaryOp::StringEqual | BinaryOp::StringNotEqual) {
+                    [left, right] = [left, right].map(|text| self.native_scalar("as bytes", &[text], NONE));
+                }
                 self.arithmetic(*op, Mode::PLAIN, hint, left, right)
             }
             Kind::Chain(first, rest) => self.chain(*first, rest),

@@ -33,7 +33,7 @@ sub values {
             mkfifo mktime nan nanosleep nearbyint nextafter nice pathconf pause pipe poll procselfexe quad readdir
             readlink remainder rename rewinddir rint rmdir round scalbn seekdir select setitimer setpgid setpgrp setprior
             setsid sigaction signbit sigprocmask socket sockpair strftime strtod strtol strtoul symlink syscall sysconf
-            system lc_monetary_2008 mkstemp strtold difftime mblen mbtowc wctomb msg msgctl msgget msgrcv msgsnd sem semctl semget semop shm shmat shmctl
+            system lc_monetary_2008 mkstemp strtold difftime mblen mbtowc wctomb msg msgctl msgget msgrcv msgsnd sem semctl semctl_semid_ds semctl_semun semget semop shm shmat shmctl
             shmdt shmget setlocale nl_langinfo strcoll strxfrm locconv telldir tgamma time times trunc truncate tzname ualarm umask uname usleep wait4 waitpid)),
         qw(
             revision 5  patchlevel 44  subversion 0  baserev 5.0  package perl5  PERL_REVISION 5  PERL_VERSION 44

@@ -9,6 +9,7 @@ sub _definition {
     eval { require Unicode::UCD } or return undef;
     my @names = ($name);
     if (my ($property, undef, $wildcard) = $name =~ m{\A([^=:]+)[=:]\s*\\?([^\w\s+\-{}])(.*?)\\?(?:\2|[)\]>])\z}s) {
+        return _named_like($wildcard) if $property =~ /\A\s*na(?:me)?\s*\z/i;
         my $pattern = eval { qr/(?iaa:$wildcard)/ } // return undef;
         @names = map "$property=$_", grep {
             grep { /$pattern/ || lc(tr/_ //dr) =~ $pattern } $_, Unicode::UCD::prop_value_aliases($property, $_)
@@ -20,6 +21,41 @@ sub _definition {
         push @edges, ~0 >> 1 if @edges % 2;
         $ranges .= sprintf "%X\t%X\n", shift @edges, shift(@edges) - 1 while @edges;
     }
+    return $ranges;
+}
+
+# Every character's names, one to a line, and the character for the offset of each line.
+my ($names, %code_at);
+
+sub _list_names {
+    require charnames;
+    for my $property (qw(Name Name_Alias)) {
+        my ($starts, $values) = Unicode::UCD::prop_invmap($property);
+        for my $range (grep $values->[$_], 0 .. $#$starts - 1) {
+            my $value = $values->[$range];
+            for my $code ($starts->[$range] .. $starts->[ $range + 1 ] - 1) {
+                for my $name (ref $value ? @$value : $value eq '<hangul syllable>' ? charnames::viacode($code) : $value) {
+                    $code_at{ length($names //= '') } = $code;
+                    $names .= $name =~ s/: \w+\z//r =~ s/<code point>/sprintf '%04X', $code/er . "\n";
+                }
+            }
+        }
+    }
+}
+
+sub _named_like {
+    my ($wildcard) = @_;
+    my $pattern = eval { qr/$wildcard/aa } // return undef;
+    # One search through the whole list finds the lines that are worth trying.
+    my $anywhere = $wildcard =~ s/\\(.)/$1 eq 'A' ? '^' : lc $1 eq 'z' ? '$' : "\\$1"/ger;
+    _list_names() if !defined $names;
+    my $ranges;
+    while ($names =~ /$anywhere/aamg && $-[0] < length $names) {
+        my ($start, $end) = (rindex($names, "\n", $-[0] - 1) + 1, index $names, "\n", $-[0]);
+        $ranges .= sprintf "%X\n", $code_at{$start} if substr($names, $start, $end - $start) =~ $pattern;
+        pos $names = $end + 1;
+    }
+    pos $names = undef;
     return $ranges;
 }
 

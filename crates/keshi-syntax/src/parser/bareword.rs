@@ -34,6 +34,9 @@ impl Parser<'_> {
             self.take_to(TokenKind::Word, next.end);
             return self.call_by_name(word, Some(info), mark);
         }
+        if !next.is_core && &*self.words[next.word].name == "dump" {
+            return self.fatal("dump() must be written as CORE::dump() as of Perl 5.30");
+        }
         match next.keyword {
             K::X | K::SpecialSub => return self.bareword(next, mark),
             K::Use | K::No => {
@@ -48,6 +51,12 @@ impl Parser<'_> {
             keyword if keyword.is_infix() => return self.syntax_error(),
             _ => self.take_to(TokenKind::Keyword, next.end),
         }
+        self.keyword_term(next, mark)
+    }
+
+    /// Parses what follows a keyword that has been read, or the name of a sub that is one.
+    pub(super) fn keyword_term(&mut self, next: Lookahead, mark: Mark) -> Parse {
+        use Keyword as K;
         if let Some(declarator) = Declarator::of(next.keyword) {
             return self.declaration(declarator, mark);
         }
@@ -62,10 +71,8 @@ impl Parser<'_> {
             _ => self.keyword_operator(next, mark),
         }
         .and_then(|node| {
-            if matches!(next.keyword, K::File | K::Line | K::PackageName | K::ClassName | K::Break | K::Continue)
-                && self.eat(b'(')
-            {
-                self.expect(b')')?;
+            if matches!(next.keyword, K::File | K::Line | K::PackageName | K::ClassName | K::Break | K::Continue) {
+                self.no_arguments(&self.name(next.word))?;
             }
             Ok(node)
         })
@@ -83,13 +90,19 @@ impl Parser<'_> {
             "defined" | "delete" | "exists" | "pos" | "print" | "printf" | "prototype" | "scalar" | "study" | "undef"
         ) {
             // A sub named `lock` wins even without being imported, since the function came late to Perl.
-            let own = self.find_sub(word).filter(|info| info.is_imported || &*name == "lock" && !info.is_method);
-            if let Some(info) = own {
+            let own = self.find_sub(word);
+            if let Some(info) = own.clone().filter(|info| info.is_imported || &*name == "lock" && !info.is_method) {
                 return Some((word, info));
             }
             let global = ["CORE::GLOBAL::", &name].concat();
             if let Some(info) = self.host.find_sub(&global).filter(|info| info.is_imported) {
                 return Some((self.words.intern(&global), info));
+            }
+            if own.is_some_and(|info| !info.is_method)
+                && self.input.bytes[self.input.position..].starts_with(name.as_bytes())
+            {
+                self.check_ambiguous_call(&name);
+                return None;
             }
         }
         self.words[word].plain_epoch = self.epoch;
@@ -120,6 +133,14 @@ impl Parser<'_> {
             return Ok(self.version_string(mark));
         }
         self.take_to(TokenKind::Word, next.end);
+        if self.looking_at("::$")
+            || self.at(0) == b'\'' && self.has(Feature::Apostrophe) && self.find_sub(word).is_none()
+        {
+            return self.fatal(&format!("Bad name after {name}{}", if self.at(0) == b':' { "::" } else { "'" }));
+        }
+        if &*name == "elseif" {
+            self.warn_by_default(Category::Syntax, "elseif should be elsif");
+        }
         if let Some(package) = name.strip_suffix("::").filter(|_| self.at(0) != b'(') {
             if self.warns(Category::Bareword) && !self.host.has_package(package) {
                 self.warn(Category::Bareword, &format!("Bareword \"{name}\" refers to nonexistent package"));
@@ -143,12 +164,17 @@ impl Parser<'_> {
                 return self.indirect_call(word, invocant, mark);
             }
         }
+        if following == b'(' && info.is_none() && self.warns(Category::Prototype) {
+            let full = self.qualify(word);
+            self.function.early_calls.push((full, mark.line));
+        }
         if following == b'(' || info.is_some() {
             return self.call_by_name(word, info, mark);
         }
         let node = self.string(&name, mark);
         let is_quoted = following == b'=' && self.at(1) == b'>';
         if !is_quoted {
+            self.check_sigil_as_operator(&name);
             self.function.barewords.push((node, self.has_hint(hint::STRICT_SUBS) && !self.is_dead_code));
         }
         Ok(node)
@@ -184,7 +210,18 @@ impl Parser<'_> {
 
     fn indirect_call(&mut self, method: Word, invocant: NodeId, mark: Mark) -> Parse {
         let method = self.string(&self.name(method), mark);
-        let arguments = if self.peek() == b'(' { self.optional_arguments() } else { self.list() }?;
+        let mut arguments = if self.peek() == b'(' { self.optional_arguments() } else { self.list() }?;
+        let mut invocant = invocant;
+        // A block gives a list, whose first item is the invocant.
+        if let (Kind::Lexical(_) | Kind::Global(..), Some(Sigil::Array)) =
+            (self.kind(invocant), self.sigil_of(invocant))
+        {
+            let (index, from, to) =
+                (self.integer(0, mark), self.integer(1, mark), self.node(Kind::LastIndex(invocant), mark));
+            let keys = self.node(Kind::Range { from, to, deferred: false }, mark);
+            arguments.insert(0, self.node(Kind::Slice { container: invocant, keys, pairs: false }, mark));
+            invocant = self.node(Kind::ArrayElement { array: invocant, index }, mark);
+        }
         Ok(self.node(Kind::MethodCall { invocant, method, arguments }, mark))
     }
 
@@ -272,6 +309,10 @@ impl Parser<'_> {
                 format!("Bareword filehandle \"{name}\" not allowed under 'no feature \"bareword_filehandles\"'");
             self.error_at(&message, mark.line);
         }
-        self.global(Sigil::Glob, word, mark)
+        let (handle, full) = (self.global(Sigil::Glob, word, mark), self.qualify(word));
+        if !is_standard {
+            self.host.add_handle(&self.words[full].name);
+        }
+        handle
     }
 }

@@ -91,6 +91,20 @@ impl Parser<'_> {
         // `split` need not look further than one field past the last scalar that it fills.
         let limit = Some(items.len() as i64 + 1).filter(|_| is_list && !items.is_empty());
         let limit = limit.filter(|_| items.iter().all(|&item| !self.is_list_target(item)));
+        if !is_list {
+            self.check_scalar_use(value);
+        }
+        if let Kind::Conditional { then, otherwise, .. } = *self.kind(target)
+            && self.is_list_target(then) != self.is_list_target(otherwise)
+        {
+            self.error("Assignment to both a list and a scalar");
+        }
+        if let Kind::Builtin(function, arguments) = self.kind(self.unwrapped(target))
+            && let (name @ ("substr" | "vec"), Some(&text)) = (function.name, arguments.first())
+            && matches!(self.sigil_of(text), Some(Sigil::Array | Sigil::Hash))
+        {
+            self.check_scalar_target(text, name, false);
+        }
         if has_state {
             self.error("Initialization of state variables in list currently forbidden");
         }
@@ -114,6 +128,13 @@ impl Parser<'_> {
                 .fatal(&format!("Can't localize lexical variable {}", self.function.variables[index.0 as usize].name)),
 
             Kind::Reference(inner) => self.check_localizable(inner),
+            Kind::Assign { .. }
+            | Kind::BinaryAssign(..)
+            | Kind::LogicalAssign(..)
+            | Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => {
+                self.warn(Category::Syntax, &format!("Useless localization of {}", self.describe(id)));
+                Ok(())
+            }
             _ => {
                 self.check_target(id, "local", true);
                 Ok(())
@@ -154,8 +175,12 @@ impl Parser<'_> {
         if matches!(name, "defined" | "exists" | "undef" | "lock") {
             self.name_subs_in(first);
         }
+        self.check_first_argument(name, first);
         let sigil = self.sigil_of(first);
         match name {
+            "pos" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+                self.check_scalar_target(first, "match position", false)
+            }
             "push" | "pop" | "shift" | "unshift" | "splice" | "keys" | "values" | "each" => {
                 let takes_hash = matches!(name, "keys" | "values" | "each");
                 if sigil == Some(Sigil::Array) || takes_hash && sigil == Some(Sigil::Hash) {
@@ -213,7 +238,7 @@ impl Parser<'_> {
     }
 
     /// A named variable as perl's warnings show it.
-    fn variable_text(&self, id: NodeId) -> Option<String> {
+    pub(super) fn variable_text(&self, id: NodeId) -> Option<String> {
         match *self.kind(id) {
             Kind::Lexical(index) => Some(self.function.variables[index.0 as usize].name.to_string()),
             Kind::Global(sigil, symbol) => {
@@ -234,25 +259,11 @@ impl Parser<'_> {
 
     /// Warns of `@array[0]`, unless it is being assigned to.
     pub(super) fn check_slice(&mut self, id: NodeId) {
-        let Kind::Slice { container, keys, pairs: false } = *self.kind(id) else { return };
-        let key = match self.kind(keys) {
-            Kind::Integer(index) => index.to_string(),
-            Kind::String(text) => format!("\"{}\"", text.to_unicode()),
-            _ if self.sigil_of(keys) == Some(Sigil::Scalar) => "...".to_string(),
-            _ => return,
-        };
-        let Some(variable) = self.variable_text(container) else { return };
-        if self.byte(self.blanks_end(self.input.position)) != b'=' {
-            let subscript = if variable.starts_with('@') { format!("[{key}]") } else { format!("{{{key}}}") };
-            let element = format!("{}{subscript}", &variable[1..]);
+        if matches!(self.kind(id), Kind::Slice { pairs: false, .. })
+            && self.byte(self.blanks_end(self.input.position)) != b'='
+            && let Some(element) = self.lone_element(id)
+        {
             self.warn(Category::Syntax, &format!("Scalar value @{element} better written as ${element}"));
-        }
-    }
-
-    pub(super) fn check_braced_name(&mut self, sigil: u8, word: Word) {
-        if self.outer_inputs.is_empty() && self.keyword_of(word) != Keyword::None && self.words[word].name.len() > 1 {
-            let (sigil, name) = (char::from(sigil), self.name(word));
-            self.warn(Category::Ambiguous, &format!("Ambiguous use of {sigil}{{{name}}} resolved to {sigil}{name}"));
         }
     }
 
@@ -284,7 +295,14 @@ impl Parser<'_> {
             BitAnd | NumericAnd => "&",
             BitOr | NumericOr => "|",
             BitXor | NumericXor => "^",
+            StringAnd => "&.",
+            StringOr => "|.",
+            StringXor => "^.",
             Xor => return self.check_control_flow_operand(left),
+            Less | Greater | LessEqual | GreaterEqual => {
+                self.check_control_flow_operand(left);
+                return self.check_version_comparison(op, left, right);
+            }
             _ => return,
         };
         if is_comparison(left) || is_comparison(right) {
@@ -318,7 +336,9 @@ impl Parser<'_> {
 
     /// Warns of `return $a or $b`.
     pub(super) fn check_control_flow_operand(&mut self, left: NodeId) {
-        if matches!(self.kind(left), Kind::Return(_) | Kind::LoopControl(..) | Kind::Goto(_)) {
+        if matches!(self.kind(left), Kind::Return(_) | Kind::LoopControl(..) | Kind::Goto(_))
+            || self.is_call_of(left, &["die", "exit"])
+        {
             let message = format!("Possible precedence issue with control flow operator ({})", self.describe(left));
             self.warn(Category::Syntax, &message);
         }
@@ -327,6 +347,9 @@ impl Parser<'_> {
     pub(super) fn check_condition(&mut self, condition: NodeId) {
         self.check_assignment_as_condition(condition);
         let inner = self.unwrapped(condition);
+        if self.function.barewords.last().is_some_and(|&(bareword, _)| bareword == inner) {
+            self.warn(Category::Bareword, "Bareword found in conditional");
+        }
         if let Kind::Assign { target, value } = *self.kind(inner)
             && !self.is_list_target(target)
             && self.is_call_of(value, &["readline", "glob", "readdir", "each"])
@@ -378,45 +401,11 @@ impl Parser<'_> {
 
     /// Warns if a node in void context does nothing.
     pub(super) fn check_useful(&mut self, mut id: NodeId) {
-        const PURE: &[&str] = &[
-            "abs",
-            "atan2",
-            "caller",
-            "chr",
-            "cos",
-            "defined",
-            "exp",
-            "fc",
-            "fileno",
-            "getppid",
-            "gmtime",
-            "hex",
-            "index",
-            "int",
-            "join",
-            "lc",
-            "lcfirst",
-            "length",
-            "localtime",
-            "log",
-            "oct",
-            "ord",
-            "pack",
-            "prototype",
-            "readlink",
-            "ref",
-            "reverse",
-            "rindex",
-            "sin",
-            "sprintf",
-            "sqrt",
-            "tell",
-            "uc",
-            "ucfirst",
-            "unpack",
-            "vec",
-            "wantarray",
-        ];
+        const PURE: &str = "abs atan2 caller chr cos defined eof exp fc fileno getgrgid getgrnam gethostbyaddr gethostbyname gethostent \
+            getlogin getnetbyaddr getnetbyname getnetent getpeername getpgrp getppid getpriority getprotobyname getprotobynumber \
+            getprotoent getpwnam getpwuid getservbyname getservbyport getservent getsockname getsockopt gmtime hex index int join \
+            lc lcfirst length localtime log oct ord pack prototype readlink ref reverse rindex sin sprintf sqrt tell telldir time \
+            times uc ucfirst unpack vec wantarray __SUB__";
         let what = loop {
             match *self.kind(id) {
                 // Perl drops the other side of a constant condition before it looks.
@@ -446,7 +435,14 @@ impl Parser<'_> {
                 Kind::String(ref text) => {
                     break format!(
                         "a constant (\"{}\")",
-                        text.to_unicode().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+                        text.to_unicode()
+                            .chars()
+                            .map(|letter| match letter {
+                                '\\' | '"' | '\n' | '\t' | '\r' => letter.escape_default().to_string(),
+                                '\u{80}'.. => format!("\\x{{{:x}}}", u32::from(letter)),
+                                _ => letter.to_string(),
+                            })
+                            .collect::<String>()
                     );
                 }
                 Kind::Global(..) if self.is_our_declaration(id) => return,
@@ -482,11 +478,14 @@ impl Parser<'_> {
                 | Kind::AnonymousHash(_)
                 | Kind::LastIndex(_)
                 | Kind::Sort { .. }
+                | Kind::Split { .. }
+                | Kind::Range { .. }
                 | Kind::Unary(UnaryOp::Not | UnaryOp::Negate | UnaryOp::Complement, _) => {
                     break self.describe(id).to_string();
                 }
                 Kind::Builtin(function, ref arguments)
-                    if PURE.contains(&function.name) || function.name == "substr" && arguments.len() < 4 =>
+                    if PURE.split(' ').any(|name| name == function.name)
+                        || function.name == "substr" && arguments.len() < 4 =>
                 {
                     break self.describe(id).to_string();
                 }

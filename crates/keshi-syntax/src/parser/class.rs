@@ -97,6 +97,7 @@ impl Parser<'_> {
         }
         let (sigil, word) = self.variable_name("field")?;
         let (name, bare) = (self.spelled(sigil, word), self.name(word));
+        self.check_masking(sigil, word, "field");
         let attributes = self.attributes()?;
         let (mut parameter, mut accessors) = (None, Vec::new());
         for attribute in &attributes {

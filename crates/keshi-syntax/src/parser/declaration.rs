@@ -81,7 +81,10 @@ impl Parser<'_> {
 
     pub(super) fn apply_attributes(&mut self, reference: NodeId, attributes: &[Name]) -> NodeId {
         let mark = self.mark_of(reference);
-        let mut arguments = vec![self.string(&self.site.package.clone(), mark), reference];
+        let class =
+            if let Kind::Reference(variable) = *self.kind(reference) { self.declared_class(variable) } else { None };
+        let mut arguments =
+            vec![self.string(&class.map_or_else(|| self.site.package.clone(), |(_, class)| class), mark), reference];
         arguments.extend(attributes.iter().map(|attribute| self.string(attribute, mark)));
         self.call_builtin("attributes apply", arguments, mark)
     }
@@ -131,6 +134,11 @@ impl Parser<'_> {
             {
                 self.error_behind(&format!("No such class {name}"));
             }
+            let (first, node) = (self.variable_count, self.declared_item(declarator)?);
+            let class =
+                if &*name == "__PACKAGE__" { self.site.package.clone() } else { name.trim_end_matches("::").into() };
+            self.classes.push((first..self.variable_count, class));
+            return Ok(node);
         }
         self.declared_item(declarator)
     }
@@ -158,11 +166,15 @@ impl Parser<'_> {
                         self.take_to(TokenKind::Keyword, next.end);
                         self.call_builtin("undef", Vec::new(), mark)
                     }
+                    Some(next) if let Some(inner) = Declarator::of(next.keyword) => {
+                        self.error(&format!("Can't redeclare \"{}\" in \"{}\"", inner.name(), declarator.name()));
+                        self.operand(Level::Assign)?
+                    }
                     Some(_) => self.operand(Level::Assign)?,
                     None => self.nested(|parser| parser.declared_item(declarator))?,
                 };
                 let whole = self.operators(item, Level::Assign)?;
-                if whole != item || matches!(self.kind(item), Kind::String(_) | Kind::Call { .. }) {
+                if whole != item || matches!(self.kind(item), Kind::String(_) | Kind::Call { .. } | Kind::Do(_)) {
                     let message = format!("Can't declare {} in \"{}\"", self.describe(whole), declarator.name());
                     self.error(&message);
                 }
@@ -227,11 +239,31 @@ impl Parser<'_> {
         let operand = self.operand(Level::Power)?;
         self.check_localizable(operand)?;
         self.check_missing_parentheses(operand, "local");
-        if let Kind::Reference(inner) = *self.kind(operand) {
-            self.check_declared_references()?;
-            let local = self.node(Kind::Local(inner), mark);
-            return Ok(self.node(Kind::Reference(local), mark));
-        }
-        Ok(self.node(Kind::Local(operand), mark))
+        self.localized(operand, false, mark)
+    }
+
+    /// Moves `local` inside any backslashes, and with `is_referred` inside the lists under them too.
+    fn localized(&mut self, operand: NodeId, is_referred: bool, mark: Mark) -> Parse {
+        let kind = match self.kind(operand) {
+            &Kind::Reference(inner) => {
+                if !is_referred {
+                    self.check_declared_references()?;
+                }
+                Kind::Reference(self.localized(inner, true, mark)?)
+            }
+            Kind::List(items)
+                if is_referred || items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_))) =>
+            {
+                Kind::List(
+                    items
+                        .clone()
+                        .into_iter()
+                        .map(|item| self.localized(item, is_referred, mark))
+                        .collect::<Parse<_>>()?,
+                )
+            }
+            _ => Kind::Local(operand),
+        };
+        Ok(self.node(kind, mark))
     }
 }

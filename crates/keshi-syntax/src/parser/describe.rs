@@ -75,6 +75,7 @@ pub(super) fn builtin(function: &Builtin) -> &'static str {
         "select bits" => "select system call",
         "do file" => "do \"file\"",
         "reset" => "symbol reset",
+        "eof all" => "eof",
         name => name,
     }
 }

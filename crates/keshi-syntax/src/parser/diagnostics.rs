@@ -71,6 +71,16 @@ impl Parser<'_> {
         let line = self.line();
         let mut text = self.located(message, line);
         text.bytes.extend(format!(", {phrase}\n").bytes());
+        self.queue_with_hint(text, line);
+    }
+
+    /// An error just after a long string suggests that a quote is missing.
+    fn queue_with_hint(&mut self, mut text: Text, line: u32) {
+        if let Some((quotes, first, _)) = self.long_string.take().filter(|&(.., last)| line.wrapping_sub(last) <= 1) {
+            text.append(&Text::from(&*format!(
+                "  (Might be a runaway multi-line {quotes} string starting on line {first})\n"
+            )));
+        }
         self.queue(&text);
     }
 
@@ -82,6 +92,11 @@ impl Parser<'_> {
         }
         let end = self.next_token_end();
         self.error_near(message, self.last_token, self.input.position, end);
+    }
+
+    /// Queues an error in the token that begins at `start`, and quotes what leads up to that.
+    pub(super) fn error_before(&mut self, message: &str, start: usize) {
+        self.error_near(message, self.last_token, start, start);
     }
 
     /// Queues an error that quotes the last two tokens.
@@ -106,7 +121,7 @@ impl Parser<'_> {
         text.bytes.extend(b", near \"");
         text.append(&near);
         text.bytes.extend(b"\"\n");
-        self.queue(&text);
+        self.queue_with_hint(text, line);
     }
 
     /// Roughly where perl's lexer would stand after reading the next token.
@@ -121,6 +136,8 @@ impl Parser<'_> {
                 let (_, end) = self.name_at(start + 1);
                 if first == b'%' { end } else { self.run_end(end, is_space) }
             }
+            b'$' if self.looking_at("$#{") => start + 3,
+            b'$' | b'@' if self.at(1) == b'{' => start + 2,
             b'0'..=b'9' => self.run_end(start, |byte| is_word_byte(byte) || byte == b'.'),
             b'"' | b'\'' => (self.run_end(start + 1, |byte| byte != first) + 1).min(self.input.bytes.len()),
             b')' => self.run_end(start + 1, is_space),
@@ -131,7 +148,11 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn syntax_error<T>(&mut self) -> Parse<T> {
-        let next = self.peek();
+        let (next, position) = (self.peek(), self.input.position);
+        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| self.looking_at(marker)) {
+            self.error_near("Version control conflict marker", (position, position), position, position + 7);
+            return self.abort();
+        }
         if self.is_at_end() && self.open_brackets > 0 {
             let phrase = if self.outer_inputs.is_empty() { "at end of line" } else { "within string" };
             self.error_with("Missing right curly or square bracket", phrase);
@@ -154,6 +175,7 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn operator_expected<T>(&mut self) -> Parse<T> {
         let what = match self.peek() {
+            b'$' if self.at(1) == b'#' => "Array length",
             b'$' => "Scalar",
             b'@' => "Array",
             b'0'..=b'9' => "Number",

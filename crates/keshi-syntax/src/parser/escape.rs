@@ -101,7 +101,7 @@ impl Parser<'_> {
         if let Some(bad) = text[digits.len()..].chars().next() {
             let width = if letter == 'x' { 2 } else { 3 };
             let message = format!(
-                "Non-{base} character '{bad}' terminates \\{letter}{{}} early.  Resolved as \"\\{letter}{{{digits:0>width$}}}\""
+                "Non-{base} character '{bad}' terminates \\{letter} early.  Resolved as \"\\{letter}{{{digits:0>width$}}}\""
             );
             self.warn(Category::Digit, &message);
         }
@@ -156,6 +156,9 @@ impl Parser<'_> {
                 return self.string_error("Invalid hexadecimal number in \\N{U+...}");
             }
             return Ok(vec![self.code_point(digits, 16)?]);
+        }
+        if name.is_empty() {
+            return self.string_error("Unknown charname ''");
         }
         let line = self.line();
         match self.host.character_name(&name, Place { site: &self.site, line })? {

@@ -246,6 +246,7 @@ impl Parser<'_> {
         while let Some((operator, level, length)) = self.next_operator().filter(|next| next.1 >= least) {
             if length > 0 {
                 self.take(TokenKind::Operator, length);
+                self.check_operator_text();
             }
             let mark = self.mark_of(left);
             let kind = match operator {
@@ -261,7 +262,7 @@ impl Parser<'_> {
                     let right = self.operand(level.tighter())?;
                     if op == BinaryOp::Isa {
                         self.take_bareword(right);
-                        if self.next_operator().is_some_and(|next| next.1 == Level::Isa) {
+                        if self.next_operator().is_some_and(|next| matches!(next.1, Level::Isa | Level::Relation)) {
                             return self.syntax_error();
                         }
                     }
@@ -306,6 +307,7 @@ impl Parser<'_> {
                     Kind::LogicalAssign(op, left, value)
                 }
                 Operator::Conditional => {
+                    self.check_control_flow_operand(left);
                     self.check_condition(left);
                     let then = self.guarded(left, true, |parser| parser.operand(Level::Assign))?;
                     self.close(b':')?;
@@ -342,6 +344,10 @@ impl Parser<'_> {
             }
             self.take(TokenKind::Operator, length);
             links.push((next, self.operand(level.tighter())?));
+        }
+        let is_isa = |id: &NodeId| matches!(self.kind(*id), Kind::Binary(BinaryOp::Isa, ..));
+        if level == Level::Relation && links.iter().map(|link| &link.1).chain([&right]).any(is_isa) {
+            return self.syntax_error();
         }
         if op == BinaryOp::Smartmatch {
             return Ok(Kind::Binary(op, self.smartmatch_operand(left), self.smartmatch_operand(right)));

@@ -89,8 +89,15 @@ impl Parser<'_> {
             return Ok(Vec::new());
         }
         let items = self.within(Input::new(line, mark.offset, mark.line), |parser| {
-            let items = parser.list()?;
-            parser.end_statement().map(|()| items)
+            let (mark, statements) = (parser.mark(), parser.statements()?);
+            Ok(match statements[..] {
+                [] => Vec::new(),
+                [ref only] => only.node.into_iter().collect(),
+                _ => {
+                    let block = parser.node(Kind::Block(statements), mark);
+                    vec![parser.node(Kind::Do(block), mark)]
+                }
+            })
         })?;
         self.input.position = end;
         self.take_line();

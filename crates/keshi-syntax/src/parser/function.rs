@@ -31,6 +31,12 @@ impl Parser<'_> {
             }
             Keyword::Do if self.peek() == b'{' => Kind::Do(self.block()?),
             Keyword::Do => {
+                let start = self.input.position + usize::from(self.at(0) == b'$');
+                if let Some(next) = self.word_at(start).filter(|next| next.keyword == Keyword::None)
+                    && self.byte_after(next.end) == b'('
+                {
+                    return self.syntax_error();
+                }
                 let Some(file) = self.unary_argument(false)? else { return self.syntax_error() };
                 return Ok(self.loader_call(next, "do file", file, mark));
             }
@@ -96,7 +102,16 @@ impl Parser<'_> {
         self.operand(Level::Shift).map(Some)
     }
 
-    fn unary_arguments(&mut self, yields_to_defined_or: bool) -> Parse<Vec<NodeId>> {
+    /// Reads the parentheses that may follow a function without parameters.
+    pub(super) fn no_arguments(&mut self, name: &str) -> Parse<()> {
+        if !self.optional_arguments()?.is_empty() {
+            self.error_after_call(&format!("Too many arguments for {name}"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn unary_arguments(&mut self, yields_to_defined_or: bool) -> Parse<Vec<NodeId>> {
+        self.check_ambiguous_operand();
         if self.peek() == b'(' {
             return self.optional_arguments();
         }
@@ -137,6 +152,9 @@ impl Parser<'_> {
             let path = self.module_path(&name, mark)?;
             self.host.open_package(name.trim_end_matches("::"), None);
             return Ok(self.loader_call(keyword, "require", path, mark));
+        }
+        if self.peek() == b'<' {
+            self.error_with("<> at require-statement should be quotes", "at end of line");
         }
         let argument = self.unary_argument(false)?.unwrap_or_else(|| self.topic(mark));
         let is_number = matches!(self.kind(argument), Kind::Integer(_) | Kind::Float(_) | Kind::Version(..));
@@ -185,6 +203,7 @@ impl Parser<'_> {
     }
 
     fn sort(&mut self) -> Parse<Kind> {
+        self.check_looks_like_function("sort");
         let has_parentheses = self.open_list_operator();
         let mark = self.mark();
         let comparison = match self.next_word() {
@@ -203,6 +222,9 @@ impl Parser<'_> {
             }
             _ => None,
         };
+        if let Some(block) = comparison {
+            self.check_sort_block(block);
+        }
         let items = self.remaining_items(has_parentheses)?;
         if items.is_empty() && comparison.is_none() {
             self.error_after_call("Not enough arguments for sort");
@@ -322,7 +344,8 @@ impl Parser<'_> {
         }
         let (after, full) = (self.token_after(next.end), self.qualify(next.word));
         let rest = &self.input.bytes[after..];
-        if rest.starts_with(b"->") || rest.starts_with(b"=>") {
+        if matches!(rest, [b'-', b'>', ..] | [b'=' | b'|' | b'?', ..] | [b'&', b'&', ..] | [b'!', b'=' | b'~', ..] | [b'.', ..b'0' | b':'.., ..])
+        {
             return false;
         }
         if self.byte(next.end) == b'(' {
@@ -365,6 +388,9 @@ impl Parser<'_> {
 
     fn builtin_call(&mut self, mut function: &'static Builtin, mark: Mark) -> Parse {
         let name = function.name;
+        if name == "open" {
+            self.check_open_precedence();
+        }
         let is_unary = match name {
             "print" | "printf" | "say" | "system" | "exec" => return self.indirect_object_call(function, mark),
             "chomp" | "chop" => true,
@@ -402,6 +428,7 @@ impl Parser<'_> {
         }
         match (name, arguments.len()) {
             ("select", 2..) => function = builtin("select bits"),
+            ("scalar", 1) => self.check_scalar_use(arguments[0]),
             ("scalar", 2..) => arguments = vec![self.node(Kind::List(arguments), mark)],
             ("bless", 1) => arguments.push(self.string(&self.site.package.clone(), mark)),
             ("shift" | "pop", 0) => arguments.push(self.default_array(name, mark)),
@@ -409,8 +436,11 @@ impl Parser<'_> {
             ("chomp" | "chop" | "defined" | "pos" | "stat" | "lstat" | "unlink", 0) => arguments.push(self.topic(mark)),
             _ => {}
         }
+        let errors = self.error_count;
         self.fit_arguments(function, &mut arguments, mark);
-        self.check_call(function, &mut arguments)?;
+        if self.error_count == errors {
+            self.check_call(function, &mut arguments)?;
+        }
         Ok(self.node(Kind::Builtin(function, arguments), mark))
     }
 

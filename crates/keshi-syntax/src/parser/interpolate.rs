@@ -93,6 +93,10 @@ impl Parser<'_> {
                 None => return self.variable_piece(pieces, quoting),
             },
             b'\\' if is_pattern => return self.pattern_escape(&mut pieces.text),
+            b'$' if is_pattern && !is_raw && next == b'\\' => {
+                self.warn(Category::Ambiguous, "Possible unintended interpolation of $\\ in regex");
+                return self.variable_piece(pieces, quoting);
+            }
             b'\\' if quoting == Quoting::Replacement && matches!(next, b'1'..=b'9') && !self.at(2).is_ascii_digit() => {
                 self.warn(Category::Syntax, &format!("\\{0} better written as ${0}", char::from(next)));
                 self.input.bytes[start] = b'$';

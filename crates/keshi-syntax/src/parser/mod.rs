@@ -19,6 +19,7 @@ mod function;
 mod heredoc;
 mod input;
 mod interpolate;
+mod lexical_sub;
 mod module;
 mod number;
 mod pattern;
@@ -26,6 +27,7 @@ mod prototype;
 mod quote;
 mod scope;
 mod signature;
+mod slips;
 mod statement;
 mod subroutine;
 mod switch;
@@ -51,7 +53,7 @@ use std::rc::Rc;
 use words::{Keyword, Word, Words};
 
 /// How deeply blocks and expressions may nest. Each level takes at most a few kilobytes of native stack.
-pub const NESTING_LIMIT: u32 = 20_000;
+pub const NESTING_LIMIT: u32 = 50_000;
 
 type Parse<T = NodeId> = Result<T, Stop>;
 
@@ -167,6 +169,14 @@ struct Parser<'a> {
     pending: Vec<Binding>,
     variable_count: u32,
     label_count: u32,
+    /// The [`Function::early_calls`] of the sub that was closed last.
+    closed_early_calls: Vec<(Word, u32)>,
+    /// The body of each lexical sub that has one, until the host has been given it.
+    lexical_subs: foldhash::HashMap<crate::tree::VariableId, Option<Rc<Sub>>>,
+    /// The variables of each `my Class ...`, and the class.
+    classes: Vec<(std::ops::Range<u32>, Name)>,
+    /// The last string, if it took several lines: its delimiters, and its first and last lines.
+    long_string: Option<(String, u32, u32)>,
     /// The line that the current statement will report, or `u32::MAX` until a token settles it.
     statement_line: u32,
     /// The end of what perl would have read to find the end of a compound statement. That settles no line.
@@ -209,6 +219,10 @@ impl<'a> Parser<'a> {
             pending: Vec::new(),
             variable_count: 0,
             label_count: 0,
+            closed_early_calls: Vec::new(),
+            lexical_subs: Default::default(),
+            classes: Vec::new(),
+            long_string: None,
             statement_line: u32::MAX,
             looked_ahead: 0,
             is_dead_code: false,
@@ -238,6 +252,8 @@ impl<'a> Parser<'a> {
         if self.kind == SourceKind::Program {
             self.check_last_is_useful(&statements);
         }
+        let calls = std::mem::take(&mut self.function.early_calls);
+        self.check_early_calls(calls);
         self.close_class()?;
         let body = self.node(Kind::Block(statements), mark);
         let empty = Function::new(SubKind::Unit, self.site.clone(), mark);
@@ -277,4 +293,9 @@ impl<'a> Parser<'a> {
         self.depth -= 1;
         result
     }
+}
+
+/// What perl's messages call a built-in function.
+pub fn describe_function(name: &str) -> &str {
+    crate::builtins::find(name).map_or(name, |function| describe::builtin(function))
 }

@@ -108,12 +108,32 @@ impl Parser<'_> {
         let accumulate = |sum: f64, &digit: &u32| sum * f64::from(radix) + f64::from(digit);
         let fraction_end = if self.byte(end) == b'.' { self.run_end(end + 1, is_digit) } else { end };
         let exponent = fraction_end + 1 + usize::from(matches!(self.byte(fraction_end + 1), b'+' | b'-'));
-        if self.byte(fraction_end).eq_ignore_ascii_case(&b'p') && self.byte(exponent).is_ascii_digit() {
+        if self.byte(fraction_end).eq_ignore_ascii_case(&b'p')
+            && self.byte(exponent).is_ascii_digit()
+            && !whole.is_empty()
+            && digits(self, end, fraction_end).iter().all(|&digit| digit < radix)
+        {
             self.input.position = self.digits_end(exponent);
             let text =
                 String::from_utf8_lossy(&self.input.bytes[fraction_end + 1..self.input.position]).replace('_', "");
             let fraction = digits(self, end, fraction_end);
             let power = text.parse::<f64>().unwrap_or(0.0) - f64::from(bits) * fraction.len() as f64;
+            let significant: Vec<u32> =
+                whole.iter().chain(&fraction).copied().skip_while(|&digit| digit == 0).collect();
+            let width =
+                significant.first().map_or(0, |first| first.ilog2() + 1 + bits * (significant.len() as u32 - 1));
+            let zeros =
+                significant.iter().rev().position(|&digit| digit != 0).map_or(0, |count| {
+                    bits * count as u32 + significant[significant.len() - 1 - count].trailing_zeros()
+                });
+            if width - zeros > f64::MANTISSA_DIGITS {
+                self.warn(Category::Overflow, "Hexadecimal float: mantissa overflow");
+            }
+            match text.parse::<i64>() {
+                Ok(1024..) => self.warn(Category::Overflow, "Hexadecimal float: exponent overflow"),
+                Ok(..-1022) => self.warn(Category::Overflow, "Hexadecimal float: exponent underflow"),
+                _ => {}
+            }
             // Two steps, so that a subnormal result does not underflow on the way.
             let half = (power / 2.0).trunc();
             return Literal::Float(

@@ -9,7 +9,7 @@ impl Parser<'_> {
         let Some(quoted) = self.delimited(true) else {
             return self.fatal_at("Search pattern not terminated", mark.line);
         };
-        let mut modifiers = self.modifiers(if is_quote { "msixnpodlua" } else { "msixnpodluagc" });
+        let mut modifiers = self.modifiers(if is_quote { "msixnpodlua" } else { "msixnpodluagc" }, start);
         self.finish_token(TokenKind::Quote, start);
         if modifiers.contains('c') && !modifiers.contains('g') {
             self.warn(Category::Regexp, "Use of /c modifier is meaningless without /g");
@@ -45,7 +45,7 @@ impl Parser<'_> {
 
     pub(super) fn substitution(&mut self, start: usize, mark: Mark) -> Parse {
         let (first, second) = self.two_parts("Substitution", true, mark)?;
-        let modifiers = self.modifiers("msixnpodluagcer");
+        let modifiers = self.modifiers("msixnpodluagcer", start);
         self.finish_token(TokenKind::Quote, start);
         if modifiers.contains('c') {
             self.warn(Category::Regexp, "Use of /c modifier is meaningless in s///");
@@ -76,7 +76,7 @@ impl Parser<'_> {
         Ok(self.node(Kind::Do(block), mark))
     }
 
-    fn modifiers(&mut self, allowed: &str) -> String {
+    fn modifiers(&mut self, allowed: &str, start: usize) -> String {
         let mut modifiers = String::new();
         while self.at(0).is_ascii_alphanumeric() {
             let letter = char::from(self.at(0));
@@ -97,7 +97,7 @@ impl Parser<'_> {
                     continue;
                 }
             };
-            self.error_with(&problem, "at end of line");
+            self.error_before(&problem, start);
         }
         modifiers
     }

@@ -7,14 +7,26 @@ impl Parser<'_> {
     /// Parses the arguments of a sub whose name has been read.
     pub(super) fn call_by_name(&mut self, word: Word, info: Option<SubInfo>, mark: Mark) -> Parse {
         self.settle_line();
-        let SubInfo { prototype, constant, .. } = info.unwrap_or_default();
+        let SubInfo { prototype, constant, keyword, .. } = info.unwrap_or_default();
+        if let Some(keyword) = keyword {
+            let word = self.words.intern(&keyword);
+            return self.keyword_term(
+                super::words::Lookahead {
+                    word,
+                    keyword: self.words[word].keyword,
+                    end: self.input.position,
+                    is_core: true,
+                },
+                mark,
+            );
+        }
         let compact =
             prototype.as_ref().map(|text| text.bytes().filter(|&byte| !input::is_space(byte)).collect::<Vec<u8>>());
         let shape = compact.as_deref().map(|shape| &shape[shape.iter().take_while(|&&byte| byte == b';').count()..]);
         let arguments = match shape {
             _ if self.peek() == b'(' => self.optional_arguments()?,
             _ if constant.is_some() || compact.as_ref().is_some_and(Vec::is_empty) => Vec::new(),
-            Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => self.unary_argument(false)?.into_iter().collect(),
+            Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => self.unary_arguments(false)?,
             Some([b'\\', b'[', set @ .., b']']) if !set.contains(&b']') => {
                 self.unary_argument(false)?.into_iter().collect()
             }
@@ -152,6 +164,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn in_scalar_context(&mut self, id: NodeId) -> NodeId {
+        self.check_scalar_use(id);
         let is_scalar = match self.kind(id) {
             Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Interpolation(_) | Kind::Constant(_) => true,
             Kind::AnonymousArray(_) | Kind::AnonymousHash(_) | Kind::Closure(_) => true,
@@ -184,6 +197,12 @@ impl Parser<'_> {
             is_illegal.then(|| "Illegal character in prototype".to_string()),
             is_bad_after_underscore.then(|| "Illegal character after '_' in prototype".to_string()),
         ];
+        let escape = |letter: char| match letter {
+            '\0' => "\\0".into(),
+            '\u{80}'.. => format!("\\x{{{:x}}}", u32::from(letter)),
+            _ => letter.to_string(),
+        };
+        let prototype: String = prototype.chars().map(escape).collect();
         for problem in problems.into_iter().flatten() {
             self.warn(Category::Illegalproto, &format!("{problem} for {name} : {prototype}"));
         }

@@ -61,19 +61,20 @@ impl Parser<'_> {
         }
         let (mut open, mut close) = ([self.at(0); 4], [closer_of(self.at(0)); 4]);
         let mut width = 1;
-        if let Some(character) = self.wide_character(self.input.position) {
-            width = character.encode_utf8(&mut open).len();
-            let partner = wide_closer_of(character).filter(|_| self.has(Feature::ExtraDelimiters));
-            partner.unwrap_or(character).encode_utf8(&mut close);
-            if partner.is_some() {
-                let message = format!("Use of '{character}' is experimental as a string delimiter");
-                self.warn_by_default(Category::ExperimentalExtraPairedDelimiters, &message);
+        if let (0xab | 0xbb, false) = (open[0], self.is_utf8()) {
+            if self.pairs_delimiter(char::from(open[0])) {
+                close[0] ^= 0x10;
             }
+        } else if let Some(character) = self.wide_character(self.input.position) {
+            width = character.encode_utf8(&mut open).len();
+            let partner = wide_closer_of(character).filter(|_| self.pairs_delimiter(character));
+            partner.unwrap_or(character).encode_utf8(&mut close);
         }
         let (open, close) = (&open[..width], &close[..width]);
         let is_bracketed = open != close;
         self.input.position += width;
         let (mark, mut bytes, mut depth) = (self.mark_here(), Vec::new(), 1);
+        let mut is_long = false;
         loop {
             let start = self.input.position;
             let end = self.run_end(start, |byte| byte != close[0] && byte != open[0] && byte != b'\\' && byte != b'\n');
@@ -85,6 +86,8 @@ impl Parser<'_> {
                 depth -= 1;
                 if depth == 0 {
                     self.input.position += width;
+                    self.long_string = is_long
+                        .then(|| (String::from_utf8_lossy(&[open, close].concat()).into(), mark.line, self.line()));
                     return Some(Quoted { bytes, mark, open: open[0], is_bracketed });
                 }
             } else if rest.starts_with(open) {
@@ -100,6 +103,7 @@ impl Parser<'_> {
                 if self.kind != SourceKind::Eval && bytes.ends_with(b"\r") {
                     bytes.pop();
                 }
+                is_long = true;
                 bytes.push(b'\n');
                 self.input.position = self.input.after_newline(end);
                 continue;
@@ -112,6 +116,18 @@ impl Parser<'_> {
             bytes.extend_from_slice(&self.rest()[..length]);
             self.input.position += length;
         }
+    }
+
+    /// Whether a bracket beyond ASCII is closed by its mirror image. Either way it gets a warning.
+    fn pairs_delimiter(&mut self, open: char) -> bool {
+        let is_paired = self.has(Feature::ExtraDelimiters);
+        let (category, status) = if is_paired {
+            (Category::ExperimentalExtraPairedDelimiters, "experimental")
+        } else {
+            (Category::DeprecatedDelimiterWillBePaired, "deprecated")
+        };
+        self.warn_by_default(category, &format!("Use of '{open}' is {status} as a string delimiter"));
+        is_paired
     }
 
     pub(super) fn missing_terminator<T>(&mut self, terminator: &str, line: u32) -> Parse<T> {
@@ -128,7 +144,8 @@ impl Parser<'_> {
             Keyword::Transliterate => return self.transliteration(start, mark),
             _ => {}
         }
-        let closer = self.wide_character(self.input.position).unwrap_or(closer_of(self.at(0)).into());
+        let opener = self.wide_character(self.input.position).unwrap_or(closer_of(self.at(0)).into());
+        let closer = wide_closer_of(opener).filter(|_| self.has(Feature::ExtraDelimiters)).unwrap_or(opener);
         let Some(quoted) = self.delimited(false) else {
             return self.missing_terminator(&closer.to_string(), mark.line);
         };

@@ -22,6 +22,8 @@ pub(super) struct Function {
     pub barewords: Vec<(NodeId, bool)>,
     /// The nodes that `our` has made, in order.
     pub our_declarations: Vec<u32>,
+    /// Calls of subs that had not been declared: the full name, and the line.
+    pub early_calls: Vec<(Word, u32)>,
     /// In a method, `$self` and the fields in use, by number.
     pub invocant: Option<VariableIndex>,
     pub fields: Vec<(u32, VariableIndex)>,
@@ -47,6 +49,7 @@ impl Function {
             captures: HashMap::default(),
             barewords: Vec::new(),
             our_declarations: Vec::new(),
+            early_calls: Vec::new(),
             invocant: None,
             fields: Vec::new(),
             topicalizers: Vec::new(),
@@ -212,7 +215,8 @@ impl Parser<'_> {
     pub(super) fn close_function(&mut self, body: NodeId) -> Sub {
         self.check_barewords(0);
         let outer = self.outer_functions.pop().expect("each sub is opened before it is closed");
-        let function = std::mem::replace(&mut self.function, outer);
+        let mut function = std::mem::replace(&mut self.function, outer);
+        self.closed_early_calls = std::mem::take(&mut function.early_calls);
         self.statement_line = if function.kind == SubKind::Block { self.function.statement_line } else { u32::MAX };
         self.seal(function, body)
     }
@@ -295,7 +299,7 @@ impl Parser<'_> {
         self.bind(sigil, word, Target::Our { package: self.scope.package }, None);
     }
 
-    fn check_masking(&mut self, sigil: Sigil, word: Word, declarator: &str) {
+    pub(super) fn check_masking(&mut self, sigil: Sigil, word: Word, declarator: &str) {
         // Only the latest few are searched, which keeps a huge `my (...)` linear.
         let mut recent = self.pending[self.scope.first_pending..].iter().rev().take(64);
         let pending = recent.find(|binding| binding.word == word && binding.sigil == sigil);
@@ -315,7 +319,7 @@ impl Parser<'_> {
                     self.warn_note(Category::Shadow, "\t(Did you mean \"local\" instead of \"our\"?)\n");
                 }
             }
-            Target::Field { .. } => {}
+            Target::Field { .. } if declarator != "field" => {}
             _ if is_same_scope => {
                 let place = if is_pending { "statement" } else { "scope" };
                 let message = format!("\"{declarator}\" {noun} {name} masks earlier declaration in same {place}");
@@ -345,7 +349,14 @@ impl Parser<'_> {
                 return Ok(self.arguments_array(mark));
             }
             None => {
+                let errors = self.error_count;
                 self.check_strict_variable(sigil, word, mark);
+                // A refused name must not become a variable of its package.
+                let word = if self.error_count > errors {
+                    self.words.intern(&format!("<none>::{}", self.name(word)))
+                } else {
+                    word
+                };
                 return Ok(self.global(sigil, word, mark));
             }
             Some(Target::Our { package }) => {
@@ -423,6 +434,9 @@ impl Parser<'_> {
                 if depth > 0 {
                     self.capture_early(depth, index, is_quiet);
                 }
+                if sigil == Sigil::Code {
+                    self.define_early(id);
+                }
                 break;
             }
         }
@@ -485,7 +499,15 @@ impl Parser<'_> {
         }
         let full = self.qualify(word);
         if !self.host.is_imported(&self.words[full].name, sigil) {
-            let name = self.spelled(sigil, word);
+            let (name, full) = (self.spelled(sigil, word), self.name(full));
+            let has_sub = self.host.find_sub(&full).is_some();
+            // Outside `main`, a sub alone gets no glob from perl.
+            if self.host.has_variable(&full, Sigil::Glob) && (!has_sub || self.scope.package == Word::MAIN) {
+                self.warn_by_default(Category::Misc, &format!("Variable \"{name}\" is not imported"));
+                if has_sub {
+                    self.warn_note(Category::Misc, &format!("\t(Did you mean &{} instead?)\n", &name[1..]));
+                }
+            }
             let message = format!(
                 "Global symbol \"{name}\" requires explicit package name (did you forget to declare \"my {name}\"?)"
             );

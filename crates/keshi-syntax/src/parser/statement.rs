@@ -424,6 +424,10 @@ impl Parser<'_> {
             None if is_alias || self.at(0) == b'$' => self.plain_variable()?,
             None => return self.fatal("Missing $ on loop variable"),
         };
+        let is_list_of_others = matches!(self.kind(variable), Kind::List(items) if items.iter().any(|&item| matches!(self.kind(item), Kind::Global(..))));
+        if is_list_of_others && !is_alias {
+            return self.fatal("Missing $ on loop variable");
+        }
         let variables = match self.kind(variable) {
             _ if is_alias => vec![self.node(Kind::Reference(variable), mark)],
             Kind::List(variables) => variables.clone(),

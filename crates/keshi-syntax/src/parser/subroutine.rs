@@ -10,7 +10,7 @@ use crate::warnings::Category;
 /// What comes between a sub's name and its signature or body.
 #[derive(Default)]
 pub(super) struct Header {
-    prototype: Option<Rc<str>>,
+    pub prototype: Option<Rc<str>>,
     attributes: Vec<Name>,
     is_lvalue: bool,
     is_method: bool,
@@ -28,16 +28,20 @@ impl Parser<'_> {
             }
         }
         if declarator == Some(Declarator::Our) {
+            if self.words[word].is_qualified {
+                self.token_before = (mark.offset - self.input.base) as usize;
+                self.error_behind(&format!("No package name allowed for subroutine &{} in \"our\"", self.name(word)));
+            }
             self.declare_our(Sigil::Code, word);
-            self.introduce();
         }
         let package = match (declarator, self.binding(Sigil::Code, word).map(|binding| &binding.target)) {
             (Some(Declarator::My | Declarator::State), _) | (None, Some(Target::Lexical { .. })) => {
                 return self.lexical_sub(declarator, word, is_method, mark);
             }
-            (_, Some(Target::Our { package })) => *package,
+            (None, Some(Target::Our { package })) => *package,
             _ => self.scope.package,
         };
+        self.words[word].plain_epoch = 0;
         let full = self.qualify_in(package, word);
         let full = self.name(full);
         let (package, name) = full.rsplit_once("::").unwrap_or_default();
@@ -70,6 +74,16 @@ impl Parser<'_> {
             _ => None,
         };
         let mut header = header;
+        if phase == Some(Phase::Begin) {
+            if header.prototype.is_some() {
+                self.warn_by_default(Category::Syntax, "Prototype on BEGIN block ignored");
+            }
+            if header.is_lvalue || header.is_method || !header.attributes.is_empty() {
+                self.warn_by_default(Category::Syntax, "Attribute on BEGIN block ignored");
+            }
+        }
+        // A call of itself comes too early for a prototype that has not been declared.
+        let is_early = header.prototype.is_some() && self.host.find_sub(&full).is_none();
         if let Some(declared) = self.host.find_sub(&full).filter(|declared| !declared.is_defined) {
             header.is_lvalue |= declared.is_lvalue;
             header.is_method |= declared.is_method;
@@ -83,6 +97,11 @@ impl Parser<'_> {
         match phase {
             Some(phase) => self.run_phase_block(phase, sub, None)?,
             None => self.define_sub(sub, name)?,
+        }
+        self.words[word].plain_epoch = 0;
+        let calls = std::mem::take(&mut self.closed_early_calls);
+        if is_early {
+            self.check_early_calls(calls);
         }
         Ok(Outcome::Nothing)
     }
@@ -105,44 +124,6 @@ impl Parser<'_> {
         self.host.define_sub(Rc::new(sub))
     }
 
-    fn lexical_sub(
-        &mut self,
-        declarator: Option<Declarator>,
-        word: Word,
-        is_method: bool,
-        mark: Mark,
-    ) -> Parse<Outcome> {
-        let name = self.name(word);
-        if self.words[word].is_qualified {
-            let declarator = declarator.map_or("my", Declarator::name);
-            self.error_behind(&format!("\"{declarator}\" subroutine &{name} can't be in a package"));
-        }
-        let header = self.header(&name, is_method)?;
-        let prototype = header.prototype.clone();
-        let mut sub = None;
-        if matches!(self.peek(), b'{' | b'(') {
-            self.open_function(SubKind::Anonymous, mark);
-            sub = Some(Sub { name: Some(name.clone()), ..self.sub_body(header, is_method.then_some(&name))? });
-        }
-        let target = match declarator {
-            Some(declarator) => {
-                let index = self.declare_lexical(Sigil::Code, word, declarator.origin());
-                self.introduce();
-                self.node(Kind::Declare(index), mark)
-            }
-            None => self.resolve(Sigil::Code, word, mark)?,
-        };
-        if let Some(binding) = self.binding_mut(Sigil::Code, word) {
-            binding.prototype = prototype;
-        }
-        let Some(sub) = sub else { return Ok(Outcome::Hoisted(target)) };
-        // It cannot be made before the variables of this block that it captures.
-        let must_wait = sub.captures().any(|variable| variable.id.0 >= self.scope.first_variable);
-        let closure = self.closure(sub, mark);
-        let assignment = self.assign(target, closure);
-        Ok(if must_wait { Outcome::Compound(assignment) } else { Outcome::Hoisted(assignment) })
-    }
-
     pub(super) fn anonymous_sub(&mut self, is_method: bool, mark: Mark) -> Parse {
         if is_method {
             self.check_in_class("method")?;
@@ -153,10 +134,10 @@ impl Parser<'_> {
         }
         self.open_function(SubKind::Anonymous, mark);
         let sub = self.sub_body(header, is_method.then_some("__ANON__"))?;
-        Ok(self.closure(sub, mark))
+        Ok(self.closure(Rc::new(sub), mark))
     }
 
-    fn closure(&mut self, sub: Sub, mark: Mark) -> NodeId {
+    pub(super) fn closure(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
         let (constant, attributes): (Vec<Name>, Vec<Name>) =
             sub.attributes.iter().cloned().partition(|name| &**name == "const");
         let is_literal = |statement: &Statement| {
@@ -171,14 +152,14 @@ impl Parser<'_> {
                 && attributes.is_empty()
                 && sub.signature.is_none()
                 && matches!(&sub.node(sub.body).kind, Kind::Block(statements) if matches!(&statements[..], [only] if is_literal(only)));
-        let mut node = self.node(Kind::Closure(Rc::new(sub)), mark);
+        let mut node = self.node(Kind::Closure(sub), mark);
         if !attributes.is_empty() {
             node = self.apply_attributes(node, &attributes);
         }
         if is_constant { self.call_builtin("sub constant", vec![node], mark) } else { node }
     }
 
-    fn header(&mut self, name: &str, is_method: bool) -> Parse<Header> {
+    pub(super) fn header(&mut self, name: &str, is_method: bool) -> Parse<Header> {
         let mut header = Header::default();
         if self.peek() == b'(' && !is_method && !self.has(Feature::Signatures) {
             let start = self.input.position;

@@ -35,13 +35,19 @@ impl Parser<'_> {
         self.node(Kind::Do(block), mark)
     }
 
+    /// Whether a node from `first` on is `&name;`, which may be `&CORE::break` or `&CORE::continue` and so need a label.
+    fn may_call_core_sub(&self, first: usize) -> bool {
+        self.function.nodes[first..].iter().any(|node| matches!(node.kind, Kind::Call { arguments: None, .. }))
+    }
+
     pub(super) fn given(&mut self, mark: Mark) -> Parse {
         let value = self.head()?;
-        let end = self.new_label();
+        let (end, first) = (format!("{}_given", self.new_label()), self.function.nodes.len());
+        let end = Name::from(end);
         self.open_topicalizer(Some(end.clone()));
         let body = self.block()?;
         let is_left = self.function.topicalizers.pop().is_some_and(|given| given.is_left);
-        let needs_label = self.chain_cases(body, &end) || is_left;
+        let needs_label = self.chain_cases(body, &end) || is_left || self.may_call_core_sub(first);
         let (topic, value) = (self.topic(mark), self.smartmatch_operand(value));
         let target = self.node(Kind::Local(topic), mark);
         let nodes = [self.assign(target, value), self.node(Kind::Do(body), mark)];
@@ -84,12 +90,13 @@ impl Parser<'_> {
         if let Some(topicalizer) = self.function.topicalizers.last_mut() {
             topicalizer.continuations.push(None);
         }
-        let block = self.block()?;
+        let (first, block) = (self.function.nodes.len(), self.block()?);
         let continuation =
             self.function.topicalizers.last_mut().and_then(|topicalizer| topicalizer.continuations.pop());
+        let continuation = continuation.flatten().or_else(|| self.may_call_core_sub(first).then(|| self.new_label()));
         let body = self.node(Kind::Do(block), mark);
         let case = self.case(test, body, mark);
-        Ok(match continuation.flatten() {
+        Ok(match continuation {
             Some(label) => self.with_label_at_end(&[case], Some(label), mark),
             None => case,
         })

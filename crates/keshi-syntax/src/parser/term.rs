@@ -40,6 +40,7 @@ impl Parser<'_> {
                 b'\'' => self.quote(Keyword::Q, self.input.position, mark)?,
                 b'`' => self.quote(Keyword::Qx, self.input.position, mark)?,
                 b'/' => self.quote(Keyword::Match, self.input.position, mark)?,
+                b'<' if self.looking_at("<<<<<<<") => return self.syntax_error(),
                 b'<' => self.angle_term(mark)?,
                 _ => return self.syntax_error(),
             }
@@ -68,8 +69,14 @@ impl Parser<'_> {
             if has_arrow {
                 self.take(TokenKind::Operator, 2);
                 self.check_arrow_operand(term)?;
-                if self.at(0) != b'(' {
-                    self.take_bareword(term);
+                if self.at(0) != b'('
+                    && let Some(word) = self.take_bareword(term)
+                    && self.has_hint(crate::pragmas::hint::STRICT_REFS)
+                    && let open @ (b'[' | b'{') = self.peek()
+                {
+                    let (name, kind) = (self.name(word), if open == b'[' { "an ARRAY" } else { "a HASH" });
+                    return self
+                        .fatal(&format!("Can't use bareword (\"{name}\") as {kind} ref while \"strict refs\" in use"));
                 }
             } else if !is_subscripted || !matches!(next, b'[' | b'{' | b'(') {
                 return Ok(term);
@@ -98,6 +105,7 @@ impl Parser<'_> {
                 }
             };
             term = self.wrap(kind, term);
+            self.check_field(term)?;
         }
     }
 

@@ -39,6 +39,9 @@ impl Parser<'_> {
                 self.node(Kind::GlobSlot { glob, slot }, mark)
             }
             (Sigil::Scalar | Sigil::Array | Sigil::Hash, b'[' | b'{', _) => {
+                if sigil == Sigil::Scalar && matches!(head, Head::Name(_)) && quoting == Quoting::Code {
+                    self.check_subscript_text(start);
+                }
                 let container = self.variable_of(if next == b'[' { Sigil::Array } else { Sigil::Hash }, head, mark)?;
                 let kind = match (sigil, next) {
                     (Sigil::Scalar, b'[') => Kind::ArrayElement { array: container, index: self.index()? },
@@ -47,6 +50,7 @@ impl Parser<'_> {
                 };
                 let node = self.node(kind, mark);
                 self.check_slice(node);
+                self.check_field(node)?;
                 node
             }
             (_, _, Head::Name(word)) if quoting != Quoting::Code => self.interpolated_variable(sigil, word, mark)?,
@@ -109,7 +113,7 @@ impl Parser<'_> {
     fn head_after(&mut self, length: usize) -> Parse<Head> {
         let start = self.input.position;
         let mut position = start + length;
-        if input::is_space(self.byte(position)) {
+        if input::is_space(self.byte(position)) || self.input.bytes.get(position) == Some(&0) {
             position = self.token_after(position);
         }
         let is_reference = |parser: &Self| {
@@ -128,12 +132,13 @@ impl Parser<'_> {
                     match self.byte(after) {
                         b'}' => {
                             self.take_to(TokenKind::Variable, after + 1);
-                            self.check_braced_name(self.byte(start), word);
+                            self.check_braced_name(if length == 2 { b'@' } else { self.byte(start) }, word, None);
                             return Ok(Head::Braced(word));
                         }
                         b'[' | b'{' if is_word && self.words[word].keyword != Keyword::Sub => {
                             self.take_to(TokenKind::Variable, end);
                             self.open_brackets += 1;
+                            self.check_braced_name(self.byte(start), word, Some(self.byte(after)));
                             return Ok(Head::Open(word));
                         }
                         _ => {}

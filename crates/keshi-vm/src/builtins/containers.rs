@@ -16,6 +16,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("range", range),
         ("repeat list", repeat_list),
         ("repeat array", repeat_array),
+        ("reverse array", reverse_array),
     ]);
 }
 
@@ -190,4 +191,29 @@ fn repeat_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     list.push(arguments[1].clone());
     let mut values = vm.list_result(|vm| repeat_list(vm, &list, Context::List))?;
     vm.array_assign(&array, &mut values).map(|()| values.len().into())
+}
+
+/// `@array = reverse @array`, which moves the gaps too.
+fn reverse_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    vm.check_writable(&array)?;
+    let length = vm.array_len(&array)?;
+    for (low, high) in (0..length / 2).zip((0..length).rev()) {
+        if !array.has(flag::MAGIC) {
+            array.replace(low, array.replace(high, array.slot(low)));
+            continue;
+        }
+        let class = vm.tie_of(&array).and_then(|tie| tie.object().referent()?.class());
+        let has_gaps = match class {
+            Some(class) => vm.find_method(&class, "EXISTS")?.is_some() && vm.find_method(&class, "DELETE")?.is_some(),
+            None => false,
+        };
+        let mut take = |index| {
+            if has_gaps && !vm.array_exists(&array, index)? { Ok(Value::Hole) } else { vm.array_fetch(&array, index) }
+        };
+        for (index, slot) in [(high, take(low as i64)?), (low, take(high as i64)?)] {
+            vm.put_slot(&arguments[0], &index.into(), slot)?;
+        }
+    }
+    Ok(Value::Undef)
 }

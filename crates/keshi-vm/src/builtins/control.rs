@@ -15,7 +15,8 @@ pub(super) fn register(vm: &mut Vm) {
         ("dump", |vm, _, _| Err(vm.not_implemented("dump"))),
         ("attributes apply", apply_attributes),
         ("sub constant", constant_sub),
-        ("signature check", check_signature),
+        ("sub settled", settled_sub),
+        ("sub declared", declared_sub),
         ("signature named", check_named_arguments),
     ]);
 }
@@ -206,21 +207,18 @@ fn constant_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(vm.new_code(&code.full_name(), Body::Constant { values: vec![value], is_list: false }).into())
 }
 
-fn check_signature(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let &[Value::Int(count), Value::Int(least), Value::Int(most), Value::Int(pairs)] = arguments else {
-        return Ok(Value::Undef);
-    };
-    let is_exact = least == most;
-    if count < least {
-        let bound = if is_exact { "" } else { "at least " };
-        return Err(vm.blame_caller("Too few arguments for", &format!(" (got {count}; expected {bound}{least})")));
-    } else if most >= 0 && count > most {
-        let bound = if is_exact { "" } else { "at most " };
-        return Err(vm.blame_caller("Too many arguments for", &format!(" (got {count}; expected {bound}{most})")));
-    } else if pairs >= 0 && count > pairs && (count - pairs) % 2 == 1 {
-        return Err(vm.blame_caller("Odd name/value argument for", ""));
-    }
-    Ok(Value::Undef)
+/// Makes a constant of `sub () { $x }`, unless more than its scope and this closure know the variable.
+fn settled_sub(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    // The third count is that of the copy here.
+    let is_private = matches!(&vm.to_code(&arguments[0])?.captures()[..], [Value::Cell(cell)] if cell.count() == 3 && cell.is_plain());
+    if is_private { constant_sub(vm, arguments, context) } else { Ok(arguments[0].clone()) }
+}
+
+fn declared_sub(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (name, prototype) = (arguments[0].plain_str(), arguments.get(1).map(|text| text.plain_str().text().into()));
+    let description =
+        keshi_runtime::Description { name, prototype, is_lexical: true, is_declared: true, ..Default::default() };
+    Ok(keshi_runtime::Code::new(description.into(), None, Box::default()).into())
 }
 
 fn check_named_arguments(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -47,6 +47,30 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let computed = |vm: &mut Vm, compute| vm.add_scalar_magic(&glob.scalar(), Computed(compute));
     let value = match name {
         "$" => return vm.add_scalar_magic(&glob.scalar(), ProcessId(0.into())),
+        "[" => {
+            return vm.add_scalar_magic(
+                &glob.scalar(),
+                crate::io::Accessor(
+                    |_| 0.into(),
+                    |vm, base| match base.plain_number().to_int() {
+                        0 => Ok(()),
+                        _ => Err(vm.error("Assigning non-zero to $[ is no longer possible")),
+                    },
+                ),
+            );
+        }
+        "\x05NCODING" => {
+            return vm.add_scalar_magic(
+                &glob.scalar(),
+                crate::io::Accessor(
+                    |_| Value::Undef,
+                    |vm, encoding| match encoding {
+                        Value::Undef => Ok(()),
+                        _ => Err(vm.error("${^ENCODING} is no longer supported")),
+                    },
+                ),
+            );
+        }
         "\x13" => return computed(vm, |vm| (!vm.compiler.is_parsing).then(|| i64::from(vm.is_in_eval())).into()),
         "\x13AFE_LOCALES" => return computed(vm, |_| Value::Int(1)),
         "\x07LOBAL_PHASE" => return computed(vm, |vm| format!("{:?}", vm.compiler.phase).to_uppercase().into()),
@@ -60,7 +84,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
         "\x14AINT" => vm.options.taint_mode.map_or(0, |mode| if mode == crate::TaintMode::Die { 1 } else { -1 }).into(),
         ";" => "\x1c".into(),
         "\"" => " ".into(),
-        "[" | "\x03" | "\x04" | "\x10" | "\x15NICODE" => Value::Int(0),
+        "\x03" | "\x04" | "\x10" | "\x15NICODE" => Value::Int(0),
         "\x15TF8CACHE" => Value::Int(1),
         _ => return,
     };

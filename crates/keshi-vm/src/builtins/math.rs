@@ -40,8 +40,11 @@ fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(vm.to_float(&arguments[0])?.atan2(x).into())
 }
 
-fn fresh_seed() -> u64 {
-    std::hash::RandomState::new().hash_one(std::process::id()) >> 32
+/// A xorshift step, with these three shifts.
+fn scrambled(mut seed: u64, [first, second, third]: [u32; 3]) -> u64 {
+    seed ^= seed << first;
+    seed ^= seed >> second;
+    seed ^ seed << third
 }
 
 /// The state of `drand48`, whose sequence programs that call `srand` rely on.
@@ -50,9 +53,39 @@ fn seeded(seed: u64) -> u64 {
 }
 
 impl Vm {
+    /// The seed for a program that has not chosen one. `PERL_RAND_SEED` makes the series of them repeatable.
+    fn fresh_seed(&mut self) -> u64 {
+        match self.next_seed() {
+            0 => std::hash::RandomState::new().hash_one(std::process::id()) >> 32,
+            seed => {
+                self.seed_series = Some(scrambled(seed, [13, 7, 17]));
+                seed
+            }
+        }
+    }
+
+    fn next_seed(&mut self) -> u64 {
+        let chosen = || std::env::var("PERL_RAND_SEED").ok()?.trim().parse().ok();
+        let is_trusted = !self.is_tainting();
+        *self.seed_series.get_or_insert_with(|| chosen().filter(|_| is_trusted).unwrap_or(0))
+    }
+
+    /// Under `PERL_RAND_SEED`, gives each side of a `fork` seeds of its own.
+    pub(crate) fn split_seeds(&mut self, is_child: bool) {
+        let seed = scrambled(self.next_seed(), [13, 7, 17]);
+        self.seed_series = Some(if is_child { scrambled(seed, [5, 27, 46]) } else { seed });
+        if is_child && seed != 0 {
+            self.random_state = None;
+        }
+    }
+
     /// The next number of `rand`, from 0 up to 1.
     pub fn random(&mut self) -> f64 {
-        let state = self.random_state.get_or_insert_with(|| seeded(fresh_seed()));
+        let state = match self.random_state {
+            Some(state) => state,
+            None => seeded(self.fresh_seed()),
+        };
+        let state = self.random_state.insert(state);
         *state = state.wrapping_mul(0x5_deec_e66d).wrapping_add(11) & ((1 << 48) - 1);
         *state as f64 / (1u64 << 48) as f64
     }
@@ -65,7 +98,7 @@ fn rand(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 fn srand(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let seed = match arguments.first().filter(|seed| seed.is_defined()) {
-        None => fresh_seed(),
+        None => vm.fresh_seed(),
         Some(seed) => match vm.to_number(seed)? {
             Number::Int(seed) => seed.unsigned_abs(),
             Number::Unsigned(seed) => seed,

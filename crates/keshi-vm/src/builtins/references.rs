@@ -12,8 +12,18 @@ pub(super) fn register(vm: &mut Vm) {
         ("bless", bless),
         ("undef", undef),
         ("defer", defer),
-        ("result is assigned", |vm, _, _| {
-            Ok(vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign).into())
+        ("result is assigned", |vm, _, _| Ok(is_assigned(vm).into())),
+        ("refuse assignment", |vm, arguments, _| match is_assigned(vm) {
+            true => Err(vm.error(format!("Can't return {} from lvalue subroutine", arguments[0].plain_str()))),
+            false => Ok(Value::Undef),
+        }),
+        ("glob exists", |vm, arguments, _| {
+            Ok(match &arguments[0] {
+                Value::Undef => false,
+                name if name.is_reference() || matches!(name, Value::Glob(_)) => vm.to_glob(name).map(|_| true)?,
+                name => vm.find_glob(&vm.qualify(&name.plain_str().text())).is_some(),
+            }
+            .into())
         }),
         ("__SUB__", |vm, _, _| Ok(vm.current_sub().into())),
         ("code defined", |vm, arguments, _| {
@@ -39,6 +49,11 @@ pub(super) fn register(vm: &mut Vm) {
         ("line number is", line_number_is),
         ("signature check", signature_check),
     ]);
+}
+
+/// Whether the caller of the running sub means to assign to its result.
+fn is_assigned(vm: &Vm) -> bool {
+    vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign)
 }
 
 fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -73,8 +88,21 @@ fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     match &arguments[0] {
         Value::ArrayRef(array) => vm.array_assign(array, &mut [])?,
-        Value::HashRef(hash) => vm.hash_clear(hash)?,
+        Value::HashRef(hash) => {
+            // Each destructor sees the entries that are left, and may add more.
+            while !hash.has(keshi_runtime::flag::SLOW_WRITE) && hash.iter().any(|(_, value)| value.is_blessed()) {
+                for key in vm.hash_keys(hash)? {
+                    hash.remove(&key.plain_str());
+                    vm.poll()?;
+                }
+            }
+            vm.hash_clear(hash)?
+        }
         Value::CodeRef(code) => {
+            if crate::Body::with(code, |body| matches!(body, crate::Body::Constant { .. })) {
+                let name = code.description().name.to_string().replace("__ANON__", "(anonymous)");
+                vm.warn(Category::Misc, format!("Constant subroutine {name} undefined"))?;
+            }
             if !code.set_body(None, Box::default()) {
                 return Err(vm.error("Can't undef active subroutine"));
             }
@@ -195,7 +223,7 @@ fn alias_slice(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Val
 
 fn line_number_is(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let line = Value::Cell(vm.glob(".").scalar());
-    Ok((vm.to_int(&line)? == vm.to_int(&arguments[0])?).into())
+    Ok((vm.to_int(&arguments[0])? == vm.to_int(&line)?).into())
 }
 
 fn signature_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

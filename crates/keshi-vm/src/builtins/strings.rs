@@ -11,6 +11,9 @@ pub(super) fn register(vm: &mut Vm) {
         ("reverse", reverse),
         ("index", |vm, arguments, _| index(vm, arguments, false)),
         ("rindex", |vm, arguments, _| index(vm, arguments, true)),
+        ("as bytes", |vm, arguments, _| {
+            Ok(arguments[0].as_str().map_or_else(|| arguments[0].clone(), |text| vm.as_characters(text.clone()).into()))
+        }),
         ("chomp", chomp),
         ("chop", chop),
         ("chr", chr),

@@ -21,16 +21,22 @@ pub(super) fn register(vm: &mut Vm) {
             let (field, target) = (Field::new(vm, arguments)?, vm.modifiable(&arguments[0])?.clone());
             Ok(part(vm, VecMagic { target, field }))
         }),
-        ("pos", |vm, arguments, _| if let Value::Cell(cell) = &arguments[0] { vm.pos(cell) } else { Ok(Value::Undef) }),
+        ("pos", |vm, arguments, _| positioned(vm, &arguments[0]).and_then(|scalar| vm.pos(&scalar))),
         ("set pos", |vm, arguments, _| {
-            let target = vm.modifiable(&arguments[0])?;
-            vm.set_pos(target, &arguments[1]).map(|()| Value::Undef)
+            let target = positioned(vm, &arguments[0])?;
+            vm.set_pos(&target, &arguments[1]).map(|()| Value::Undef)
         }),
         ("pos cell", |vm, arguments, _| {
-            let target = vm.modifiable(&arguments[0])?.clone();
+            let target = positioned(vm, &arguments[0])?;
             Ok(part(vm, PosMagic(target)))
         }),
     ]);
+}
+
+/// The scalar whose position `pos` means. A glob stands for its scalar.
+fn positioned(vm: &mut Vm, argument: &Value) -> Result<Ptr<Scalar>> {
+    let cell = vm.modifiable(argument)?;
+    Ok(if let Value::Glob(glob) = cell.get() { glob.scalar() } else { cell.clone() })
 }
 
 fn part(vm: &mut Vm, magic: impl ScalarMagic + 'static) -> Value {

@@ -5,7 +5,7 @@ use crate::{Category, Context, Result, Tie, Vm};
 use keshi_runtime::{Scalar, Value};
 
 pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("tie", tie), ("tied", tied), ("untie", untie)]);
+    vm.add_builtins(&[("tie", tie), ("tied", tied), ("untie", untie), ("dbmopen", dbmopen), ("dbmclose", untie)]);
 }
 
 /// The object is in a scalar of its own, which is weak if a variable is tied to itself.
@@ -51,6 +51,9 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
 
 fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (variable, constructor) = target(vm, &arguments[0]);
+    if let Value::HashRef(hash) = &variable {
+        hash.cursor.set(0);
+    }
     let is_unnamed = !arguments[1].is_reference() && arguments[1].plain_str().is_empty();
     let object = if is_unnamed {
         let main = vm.package("main");
@@ -60,7 +63,24 @@ fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     } else {
         vm.call_method(constructor, &arguments[1..], Context::Scalar)?
     };
+    let address = |value: &Value| value.referent().map(|object| object.address());
+    if matches!(variable, Value::ArrayRef(_) | Value::HashRef(_)) && address(&variable) == address(&object) {
+        return Err(vm.error("Self-ties of arrays and hashes are not supported"));
+    }
     vm.tie_to_object(&variable, object.clone()).map(|()| object)
+}
+
+fn dbmopen(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let class = vm.package("AnyDBM_File");
+    if vm.find_method(&class, "TIEHASH")?.is_none() && vm.catch(|vm| vm.load_module("AnyDBM_File"))?.is_err() {
+        return Err(vm.error("No dbm on this machine"));
+    }
+    let (creates, mode) = (if arguments[2].is_defined() { libc::O_CREAT } else { 0 }, vm.to_int(&arguments[2])?);
+    let mut open = |flags: i32| {
+        tie(vm, &[arguments[0].clone(), "AnyDBM_File".into(), arguments[1].clone(), flags.into(), mode.into()], context)
+    };
+    let object = open(libc::O_RDWR | creates)?;
+    if object.is_blessed() { Ok(object) } else { open(libc::O_RDONLY) }
 }
 
 impl Vm {
@@ -98,6 +118,9 @@ fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         vm.call(&method, &arguments[..1 + usize::from(others > 0)], Context::Void)?;
     } else if others > 0 {
         vm.warn(Category::Untie, format!("untie attempted while {others} inner references still exist"))?;
+    }
+    if let Value::HashRef(hash) = &arguments[0] {
+        hash.cursor.set(0);
     }
     target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
     Ok(Value::True)

@@ -9,11 +9,33 @@ use keshi_syntax::tree::VariableId;
 use keshi_syntax::{Source, SourceKind, builtins};
 use std::rc::Rc;
 
+/// These can be aliased, but not called through a reference.
+const ONLY_INLINED: [&str; 14] = [
+    "__CLASS__",
+    "chomp",
+    "chop",
+    "defined",
+    "delete",
+    "eof",
+    "exec",
+    "exists",
+    "lstat",
+    "split",
+    "stat",
+    "system",
+    "truncate",
+    "unlink",
+];
+
 impl Vm {
     /// Gives a new glob of `CORE` its sub, if the name is that of a function with a prototype.
-    pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) {
-        let known = builtins::prototype(name).filter(|_| keshi_syntax::is_keyword(name));
-        let Some(prototype) = known.clone().or_else(|| (name == "select").then(|| ";$$$$".into())) else { return };
+    pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) -> Option<()> {
+        let known = builtins::prototype(name).filter(|_| keshi_syntax::is_keyword(name) && name != "dump");
+        let prototype = match name {
+            "select" => ";$$$$".into(),
+            _ if ONLY_INLINED.contains(&name) => String::new(),
+            _ => known.clone()?,
+        };
         let keyword = name.to_string();
         let function = Box::new(move |vm: &mut Vm, arguments: &[Value], context| {
             vm.call_core(&keyword, &prototype, arguments, context)
@@ -21,9 +43,17 @@ impl Vm {
         let code = self.new_code(&glob.full_name(), Body::Native { function, aliases: true });
         code.describe(|description| description.prototype = known.map(Rc::from));
         glob.replace_code(Some(code));
+        Some(())
     }
 
     fn call_core(&mut self, name: &str, prototype: &str, arguments: &[Value], context: Context) -> Result<Value> {
+        if ONLY_INLINED.contains(&name) {
+            return Err(self.error(format!("&CORE::{name} cannot be called directly")));
+        }
+        if matches!(name, "break" | "continue") && arguments.is_empty() {
+            return Err(self.leave_case(name == "break"));
+        }
+        let described = keshi_syntax::describe_function(name);
         let (mut rest, mut written, mut is_optional) = (prototype, Vec::new(), false);
         while let Some(letter) = rest.chars().next() {
             let length =
@@ -33,7 +63,7 @@ impl Vm {
             match (letter, arguments.get(position)) {
                 (';', _) => is_optional = true,
                 ('$' | '*' | '\\', None) if !is_optional => {
-                    return Err(self.error(format!("Not enough arguments for {name}")));
+                    return Err(self.error(format!("Not enough arguments for {described}")));
                 }
                 (_, None) => break,
                 ('@', _) => written.extend((position..arguments.len()).map(|index| format!("$given[{index}]"))),
@@ -45,7 +75,7 @@ impl Vm {
             }
         }
         if written.len() < arguments.len() {
-            return Err(self.error(format!("Too many arguments for {name}")));
+            return Err(self.error(format!("Too many arguments for {described}")));
         }
         let (place, unit, names) = (self.place(), Rc::new(Unit::default()), ["@given".into()]);
         unit.statics.borrow_mut().insert(VariableId(0), Array::from_values(arguments.iter().cloned()).into());

@@ -36,9 +36,12 @@ fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
         Some(Body::Constant { values, is_list: false }) => values.first().cloned().map(to_opaque),
         _ => None,
     };
+    let is_core =
+        description.package.bytes() == b"CORE" && Body::with(code, |body| matches!(body, Body::Native { .. }));
     SubInfo {
         prototype: description.prototype.clone(),
         constant,
+        keyword: is_core.then(|| description.name.text().into()),
         is_imported,
         is_defined: code.is_defined(),
         is_lvalue: description.is_lvalue,
@@ -213,6 +216,25 @@ impl Host for VmHost<'_> {
 
     fn has_handle(&mut self, name: &str) -> bool {
         self.vm.find_glob(name).is_some_and(|glob| glob.io().is_some())
+    }
+
+    fn add_handle(&mut self, name: &str) {
+        let glob = self.vm.glob(name);
+        self.vm.glob_io(&glob);
+    }
+
+    fn lacks_field(&mut self, class: &str, key: &str) -> bool {
+        let fields = self.vm.find_glob(&format!("{class}::FIELDS")).and_then(|glob| glob.existing_hash());
+        fields.is_some_and(|fields| !fields.contains(&key.into()))
+    }
+
+    fn define_lexical_sub(&mut self, variable: keshi_syntax::tree::VariableId, sub: Rc<Sub>) {
+        let code = self.instantiate(&sub);
+        let mut statics = self.unit.statics.borrow_mut();
+        if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| crate::function::new_variable(Sigil::Code))
+        {
+            cell.set(code.into());
+        }
     }
 
     fn has_package(&mut self, name: &str) -> bool {

@@ -193,8 +193,13 @@ impl Vm {
         self.compiler.freezing.iter_mut().for_each(|freezing| freezing.sources.push(unit.source.clone()));
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
-        for block in unit_checks.iter().rev() {
-            self.run_phase_block(block)?;
+        for (count, block) in unit_checks.iter().enumerate().rev() {
+            if let Err(unwind) = self.run_phase_block(block) {
+                if kind == SourceKind::Program {
+                    self.compiler.check_blocks.extend(unit_checks[..count].iter().cloned());
+                }
+                return Err(unwind);
+            }
         }
         Ok(Compiled { code, parsed, definitions })
     }

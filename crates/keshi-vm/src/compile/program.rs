@@ -151,6 +151,7 @@ impl Vm {
             self.warn_of_lone_globs().map(|()| (main, parsed))
         });
         let mut compiled = compiled.map_err(|unwind| self.report_early(unwind));
+        self.glob("\x08").scalar().set(i64::from(self.initial_pragmas().hints).into());
         self.compiler.phase = Phase::Check;
         while let Some(block) = self.compiler.check_blocks.pop() {
             if let Err(unwind) = self.run_phase_block(&block) {
@@ -204,7 +205,7 @@ impl Vm {
                 || name.ends_with("::")
                 || glob.package.bytes() == b"DB"
                 || !name.starts_with(|first: char| first.is_alphabetic() || first == '_');
-            if !is_special && glob.imported.get() == 0 && glob.code().is_none() && glob.io().is_none() {
+            if !is_special && glob.imported.get() == 0 && glob.code().is_none() {
                 let message = format!("Name \"{}\" used only once: possible typo", glob.full_name());
                 self.with_frame(place, None, Context::Void, |vm| vm.warn_by_default(Category::Once, message))?;
             }

@@ -20,6 +20,8 @@ struct Found {
     entry: Value,
     text: Vec<u8>,
     is_on_disk: bool,
+    /// What stopped a hook from giving the whole text.
+    failure: Option<Box<Unwind>>,
 }
 
 /// Why there is no file.
@@ -63,7 +65,13 @@ fn require_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 
 fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let name = file_name(vm, &arguments[0], "do FILE")?;
-    let found = match vm.search(&name)? {
+    let request = if arguments[0].is_reference() || matches!(arguments[0], Value::Glob(_)) {
+        arguments[0].clone()
+    } else {
+        name.clone().into()
+    };
+    vm.warn_of_nul(&name, "pathname for do")?;
+    let found = match vm.search(&name, &request)? {
         Ok(found) => found,
         Err(missing) => {
             if missing.path.is_none() && path_of(&name).is_file() {
@@ -71,6 +79,7 @@ fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
                 vm.warn_by_default(Category::DeprecatedDotInInc, message)?;
             }
             vm.set_search_error(&missing.error)?;
+            vm.set_error(vm.empty.clone().into());
             return Ok(Value::Undef);
         }
     };
@@ -101,7 +110,8 @@ impl Vm {
 
     fn load_file(&mut self, name: Str) -> Result<Value> {
         let loaded = self.glob("INC").hash();
-        let found = match self.search(&name)? {
+        self.warn_of_nul(&name, "pathname for require")?;
+        let found = match self.search(&name, &name.clone().into())? {
             Ok(found) => found,
             Err(missing) => return Err(self.cannot_locate(&name, missing)?),
         };
@@ -178,6 +188,7 @@ impl Vm {
 
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
     fn run_file(&mut self, found: Found, context: Context) -> Result<(Value, bool)> {
+        found.failure.map_or(Ok(()), Err)?;
         self.files.errno = 0;
         let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
@@ -230,7 +241,15 @@ impl Vm {
         Ok(self.error(message))
     }
 
-    fn search(&mut self, name: &Str) -> Result<std::result::Result<Found, Missing>> {
+    fn warn_of_nul(&mut self, path: &Str, what: &str) -> Result<()> {
+        if !path.bytes().contains(&0) {
+            return Ok(());
+        }
+        self.warn(Category::Syscalls, format!("Invalid \\0 character in {what}: {}", path.text().replace('\0', "\\0")))
+    }
+
+    /// Hooks are given the `request`, which for `do` may be a reference.
+    fn search(&mut self, name: &Str, request: &Value) -> Result<std::result::Result<Found, Missing>> {
         let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
         if !is_searchable(name)
             && let Some(found) = self.read_file(name.clone(), false, &mut missing)
@@ -266,7 +285,7 @@ impl Vm {
                 let position = Scalar::new((index - 1).into());
                 let found = self.scoped(|vm| {
                     vm.local_alias(&directories, position.clone());
-                    vm.ask_hook(&entry, name)
+                    vm.ask_hook(&entry, name, request)
                 })?;
                 index = if let Value::Int(last @ 0..) = position.get() { last + 1 } else { 0 };
                 found
@@ -274,6 +293,7 @@ impl Vm {
                 if entry.is_tainted() {
                     self.refuse_taint("require")?;
                 }
+                self.warn_of_nul(&shown, "@INC entry for require")?;
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 let is_sealed =
@@ -314,7 +334,7 @@ impl Vm {
         let compiled =
             (embedded.is_none() && file.bytes().ends_with(b".pm")).then(|| path_of(&file).with_extension("pmc"));
         if let Some(text) = compiled.and_then(|path| std::fs::read(path).ok()) {
-            return Some(Found { entry: file.clone().into(), is_on_disk: false, file, text });
+            return Some(Found { entry: file.clone().into(), is_on_disk: false, file, text, failure: None });
         }
         let text = match embedded {
             Some(path) => self.options.embedded_library?(str::from_utf8(path).ok()?)?.to_vec(),
@@ -327,27 +347,36 @@ impl Vm {
                 }
             },
         };
-        Some(Found { entry: file.clone().into(), is_on_disk: embedded.is_none(), file, text })
+        Some(Found { entry: file.clone().into(), is_on_disk: embedded.is_none(), file, text, failure: None })
     }
 
     /// A hook may return a reference to leading text, a handle, a sub that makes or changes lines, and its state.
-    fn ask_hook(&mut self, hook: &Value, name: &Str) -> Result<Option<Found>> {
-        let arguments = [hook.clone(), name.clone().into()];
-        let results = self.list_result(|vm| {
-            let handler = match hook {
-                Value::ArrayRef(array) if !hook.is_blessed() => vm.array_fetch(array, 0)?,
-                _ => hook.clone(),
-            };
-            match handler.referent().and_then(|object| object.class()) {
-                Some(class) if !matches!(handler, Value::CodeRef(_)) || vm.find_method(&class, "INC")?.is_some() => {
-                    vm.call_method("INC", &[handler, name.clone().into()], Context::List)
-                }
-                _ => {
-                    let code = vm.to_code(&handler)?;
-                    vm.call(&code, &arguments, Context::List)
-                }
+    fn ask_hook(&mut self, hook: &Value, name: &Str, request: &Value) -> Result<Option<Found>> {
+        let handler = match hook {
+            Value::ArrayRef(array) if !hook.is_blessed() => self.array_fetch(array, 0)?,
+            _ => hook.clone(),
+        };
+        let class = handler.referent().and_then(|object| object.class());
+        let method = class.as_ref().map(|class| self.find_method(class, "INC")).transpose()?.flatten();
+        let (code, mut arguments, kind) = match (method, class) {
+            (Some(method), _) => (method, vec![handler, request.clone()], "INC method hook"),
+            (None, Some(class)) if !matches!(handler, Value::CodeRef(_)) => {
+                let place = if hook.is_blessed() { "object hook" } else { "object in ARRAY hook" };
+
+                return Err(self.error(format!("Can't locate object method \"INC\", nor \"INCDIR\" nor string overload via package \"{}\" in {place} in @INC", class.name)));
             }
-        })?;
+            (None, _) => (self.to_code(&handler)?, vec![hook.clone(), request.clone()], "INC sub hook"),
+        };
+        if kind == "INC method hook" && !hook.is_blessed() {
+            arguments.push(hook.clone());
+        }
+        let results = match self.call_list(&code, &arguments).map_err(|unwind| *unwind) {
+            Err(Unwind::Die(Value::Str(mut message))) if message.bytes().ends_with(b".\n") => {
+                message.push(&format!("{kind} died--halting @INC search{}", self.location()).into());
+                return Err(Box::new(Unwind::Die(message.into())));
+            }
+            results => results?,
+        };
         let mut results = results.into_iter().peekable();
         let is_handle =
             |value: &Value| crate::deref::as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
@@ -364,7 +393,7 @@ impl Vm {
         };
         let state: Vec<Value> = [0.into()].into_iter().chain(results.next()).collect();
         let (topic, separator) = (self.globs.topic.clone(), self.glob("/"));
-        self.scoped(|vm| {
+        let outcome = self.scoped(|vm| {
             let separator = vm.local_scalar(&separator, true)?;
             vm.set_scalar(&separator, "\n".into())?;
             let mut has_more = true;
@@ -385,13 +414,15 @@ impl Vm {
                 text.extend_from_slice(line.get().plain_str().bytes());
             }
             Ok(())
-        })?;
+        });
+        // The lines count as read while the file is compiled, so this is that step's failure.
+        let failure = outcome.err();
         let address = hook.referent().map_or(0, |object| object.address());
         let loaded = self.glob("INC").hash();
         // The hook may have recorded a path itself.
         let recorded = Some(self.hash_fetch(&loaded, name)?).filter(Value::is_defined);
         let file = recorded.as_ref().map_or_else(|| format!("/loader/{address:#x}/{name}").into(), Value::plain_str);
-        Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, is_on_disk: false }))
+        Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, is_on_disk: false, failure }))
     }
 }
 

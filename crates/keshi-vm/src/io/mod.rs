@@ -114,7 +114,10 @@ impl Target {
 
     /// The name with a space in front, if there is one.
     pub(crate) fn spaced_name(&self) -> String {
-        self.glob.as_ref().map(|glob| format!(" {}", glob.name)).unwrap_or_default()
+        self.glob
+            .as_ref()
+            .map(|glob| format!(" {}", glob.name.text().replace("$__ANONIO__", "__ANONIO__")))
+            .unwrap_or_default()
     }
 
     /// `work` must not run Perl code.

@@ -88,7 +88,7 @@ fn set_weak(vm: &mut Vm, value: &Value, is_weak: bool) -> Result<Value> {
 }
 
 fn load_module(vm: &mut Vm, name: &Value) -> Result<Value> {
-    if !name.is_defined() {
+    if !name.is_defined() || name.is_reference() {
         return Err(vm.error("Usage: builtin::load_module(defined string)"));
     }
     let path = vm.to_text(name)?.replace("::", "/") + ".pm";
@@ -134,7 +134,7 @@ fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                     format!("Builtin version bundle \"{}\" is not supported by Perl 5.{newest}.0", &request[1..]);
                 return Err(vm.error(format!("{message} (maximum supported bundle is \"5.{newest}\")")));
             }
-            Some(_) => return Err(vm.error(format!("Invalid version bundle \"{}\"", &request[1..]))),
+            Some(_) => return Err(vm.error(format!("Invalid version bundle \"{request}\""))),
         };
         for name in names.split_whitespace() {
             let code =

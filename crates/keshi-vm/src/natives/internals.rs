@@ -9,9 +9,16 @@ pub(super) fn register(vm: &mut Vm) {
         &[
             ("SvREADONLY \\[$%@];$", read_only),
             // One count is the reference that carries the argument here.
-            ("SvREFCNT \\[$%@];$", |_, arguments, _| Ok(arguments.at(0).referent().map(|it| it.count() - 1).into())),
+            ("SvREFCNT \\[$%@];$", |vm, arguments, _| match arguments.at(0).referent() {
+                Some(object) => Ok((object.count() - 1).into()),
+                None => Err(vm.error("Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])")),
+            }),
             ("hv_clear_placeholders \\%", |vm, arguments, _| {
-                vm.to_hash(arguments.at(0)).map(|hash| (hash.take_reserved_keys(), LIST).1)
+                let [Value::HashRef(hash)] = arguments else {
+                    return Err(vm.error("Usage: Internals::hv_clear_placeholders(hv)"));
+                };
+                hash.take_reserved_keys();
+                Ok(LIST)
             }),
             ("stack_refcounted ", |_, _, _| Ok(1.into())),
         ],
@@ -23,7 +30,7 @@ fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Err(vm.error("Usage: Internals::SvREADONLY(SCALAR[, ON])"));
     };
     if let Some(setting) = arguments.get(1) {
-        object.set_flag(flag::READ_ONLY, vm.is_true(setting)?);
+        object.set_flag(flag::READ_ONLY, vm.is_true(setting)? || object.address() == vm.undefined.address());
     }
     Ok(object.has(flag::READ_ONLY).into())
 }

@@ -73,16 +73,19 @@ fn set_mro(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
 
 fn get_isarev(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (ancestor, heirs) = (vm.to_str(arguments.at(0))?, Array::new());
-    let (mut pending, mut seen) = (vec![vm.package("main")], std::collections::HashSet::new());
-    while let Some(class) = pending.pop() {
+    let (mut pending, mut seen) = (vec![(String::new(), vm.package("main"))], std::collections::HashSet::new());
+    while let Some((path, class)) = pending.pop() {
+        // A stash that has been moved goes by the name under which it is found.
+        let is_moved = vm.find_package(&class.name.text()).is_none_or(|home| !Rc::ptr_eq(&home, &class));
+        let name = if is_moved { path.trim_end_matches("::").into() } else { class.name.clone() };
         if !seen.insert(Rc::as_ptr(&class)) {
             continue;
         }
-        pending.extend(
-            class.stash.iter().filter_map(|(_, entry)| crate::deref::as_glob(entry)?.existing_hash()?.stash_package()),
-        );
+        pending.extend(class.stash.iter().filter_map(|(key, entry)| {
+            Some((format!("{path}{key}"), crate::deref::as_glob(entry)?.existing_hash()?.stash_package()?))
+        }));
         if class.stash.get_named("ISA").is_some() && vm.linearize(&class, false, 0)?[1..].contains(&ancestor) {
-            heirs.push(class.name.clone().into());
+            heirs.push(name.into());
         }
     }
     Ok(heirs.into())

@@ -234,6 +234,13 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
         at.clear(live, at.routine().chunk.register_count);
         return Err(Box::new(unwind));
     };
+    let code = match code.is_defined() {
+        true => code,
+        false => match vm.find_stand_in(&code)? {
+            Some(stand_in) => stand_in,
+            None => return Err(vm.error(format!("Goto undefined subroutine &{}", code.full_name()))),
+        },
+    };
     let problem = match at.routine().sub.kind {
         _ if at.frame().is_in_eval_block() => Some("Can't goto subroutine from an eval-block"),
         SubKind::Unit if vm.is_in_eval() => Some("Can't goto subroutine from an eval-string"),
@@ -244,13 +251,6 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
     if let Some(problem) = problem {
         return Err(vm.error(problem));
     }
-    let code = match code.is_defined() {
-        true => code,
-        false => match vm.find_stand_in(&code)? {
-            Some(stand_in) => stand_in,
-            None => return Err(vm.error(format!("Goto undefined subroutine &{}", code.full_name()))),
-        },
-    };
     Err(Box::new(Unwind::TailCall(code, vm.real_arguments())))
 }
 

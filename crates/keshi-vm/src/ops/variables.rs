@@ -61,9 +61,11 @@ pub(crate) fn deref(
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
         (Sigil::Array | Sigil::Hash, _) => container(vm, at, src, sigil, Absent::Vivify)?,
         _ => match (sigil, at.take(vm, src.shared())?) {
-            (Sigil::Scalar, Value::Undef) if vivify && !src.is_temporary() && !src.is_constant() => {
+            (Sigil::Scalar, Value::Undef)
+                if vivify && !src.is_constant() && (!src.is_temporary() || matches!(at.raw(src), Value::Cell(_))) =>
+            {
                 let scalar = Scalar::new(Value::Undef);
-                at.set(vm, src, Value::ScalarRef(scalar.clone()))?;
+                at.set(vm, src.shared(), Value::ScalarRef(scalar.clone()))?;
                 Value::Cell(scalar)
             }
             (Sigil::Scalar, Value::Undef) if !vivify && !vm.has_hint(hint::STRICT_REFS) => {

@@ -10,6 +10,7 @@ mod process;
 mod signals;
 mod status;
 mod time;
+mod title;
 
 pub use files::as_path;
 pub use ipc::attach_segment;

@@ -164,6 +164,7 @@ impl Vm {
         if child == Some(0) {
             self.forget_signals();
         }
+        self.split_seeds(child == Some(0));
         child
     }
 

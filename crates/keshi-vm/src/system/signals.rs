@@ -32,7 +32,25 @@ fn signal_number(name: &str) -> Option<i32> {
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[("kill", kill)]);
-    vm.add_tie(&vm.globs.signals.hash(), Mirror { contents: Hash::new(), prepare: list_signals, apply: set_handler });
+    vm.add_tie(
+        &vm.globs.signals.hash(),
+        Handlers(Mirror { contents: Hash::new(), prepare: list_signals, apply: set_handler }),
+    );
+}
+
+/// `%SIG`, in which the names of one signal share a handler.
+struct Handlers(Mirror);
+
+impl crate::Tie for Handlers {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
+        let name = arguments.at(0).as_str().filter(|_| matches!(method, "FETCH" | "STORE" | "DELETE"));
+        let Some((_, number)) =
+            name.and_then(|name| ALIASES.into_iter().find(|alias| alias.0.as_bytes() == name.bytes()))
+        else {
+            return self.0.call(vm, method, arguments, context);
+        };
+        self.0.call(vm, method, &[&[signal_name(number).into()], &arguments[1..]].concat(), context)
+    }
 }
 
 /// Every signal has a key, added only when the program looks at more than the hooks.
@@ -75,12 +93,14 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     };
     match key.bytes() {
         b"__DIE__" | b"__WARN__" => return Ok(handler),
-        [b'_', ..] if value.is_some() => return Err(vm.error(format!("No such hook: \"{key}\""))),
+        [b'_', ..] if value.is_some() => {
+            return Err(vm.error(format!("No such hook: {}", key.text().replace('\0', "\\0"))));
+        }
         _ => {}
     }
     let Some(number) = signal_number(&key.to_string()).filter(|&number| number > 0) else {
         if value.is_some() {
-            vm.warn(Category::Signal, format!("No such signal: SIG{key}"))?;
+            vm.warn(Category::Signal, format!("No such signal: SIG{}", key.text().replace('\0', "\\0")))?;
         }
         return Ok(handler);
     };
@@ -132,26 +152,21 @@ impl Vm {
     }
 
     fn run_signal_handler(&mut self, number: i32) -> Result<()> {
-        let aliases = ALIASES.iter().filter(|alias| alias.1 == number).map(|alias| alias.0.into());
-        for name in std::iter::once(signal_name(number)).chain(aliases) {
-            let handler = self.hash_fetch(&self.globs.signals.hash(), &name.as_str().into())?;
-            if !handler.is_defined()
-                || handler.as_str().is_some_and(|text| matches!(text.bytes(), b"" | b"DEFAULT" | b"IGNORE"))
-            {
-                continue;
-            }
-            let code = self.to_code(&handler)?;
-            if !code.is_defined() {
-                return self.warn(
-                    Category::Signal,
-                    format!("SIG{name} handler \"{}\" not defined.\n", code.description().name),
-                );
-            }
-            let error = self.globs.error.scalar().get();
-            self.call(&code, &[name.into()], Context::Void)?;
-            self.set_error(error);
-            break;
+        let name = signal_name(number);
+        let handler = self.hash_fetch(&self.globs.signals.hash(), &name.as_str().into())?;
+        if !handler.is_defined()
+            || handler.as_str().is_some_and(|text| matches!(text.bytes(), b"" | b"DEFAULT" | b"IGNORE"))
+        {
+            return Ok(());
         }
+        let code = self.to_code(&handler)?;
+        if !code.is_defined() {
+            return self
+                .warn(Category::Signal, format!("SIG{name} handler \"{}\" not defined.\n", code.description().name));
+        }
+        let error = self.globs.error.scalar().get();
+        self.call(&code, &[name.into()], Context::Void)?;
+        self.set_error(error);
         Ok(())
     }
 

@@ -1,0 +1,4 @@
+# Programs load this to have the whole of %Config at hand before they change @INC.
+require Config::Platform;
+require Config::Install;
+1;
