@@ -168,6 +168,15 @@ impl Glob {
 
     pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {
         if let Some(slots) = Rc::get_mut(self.slots.get_mut()) {
+            // A sub loses its name with the glob that gave it.
+            if let Some(code) = slots.code.get_mut()
+                && code.count() > 1
+                && let description = code.description()
+                && description.name == self.name
+                && description.package == self.package
+            {
+                code.describe(|description| description.name = "__ANON__".into());
+            }
             reaper.release(slots.scalar.get_mut().take().map(Value::ScalarRef).into());
             reaper.release(slots.array.get_mut().take().into());
             reaper.release(slots.hash.get_mut().take().into());

@@ -267,18 +267,7 @@ impl Vm {
             }
             hash.reserve_key(key);
         }
-        let removed = hash.remove(key).unwrap_or_default();
-        // A sub loses its name with the glob that gave it.
-        if let Value::Glob(glob) = &removed
-            && glob.count() == 1
-            && hash.has(flag::WATCHED)
-            && let Some(code) = glob.code()
-            && code.description().name == glob.name
-            && code.description().package == glob.package
-        {
-            code.describe(|description| description.name = "__ANON__".into());
-        }
-        self.fetch(&removed)
+        self.fetch(&hash.remove(key).unwrap_or_default())
     }
 
     pub fn hash_clear(&mut self, hash: &Hash) -> Result<()> {

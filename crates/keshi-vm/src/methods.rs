@@ -212,6 +212,9 @@ impl Vm {
         }
         match method {
             Some(method) if method.is_defined() => return Ok((method, true)),
+            Some(stub) if stub.description().is_lexical => {
+                return Ok((self.autoloader(&start, name, skip)?.unwrap_or(stub), false));
+            }
             Some(stub) => {
                 let description = stub.description();
                 let home = self.package(&description.package.to_string());

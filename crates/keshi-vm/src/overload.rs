@@ -173,8 +173,10 @@ impl Vm {
     }
 
     /// A mutator gets an object of its own, if the class says how to copy one. `value` is itself a second reference.
-    fn unshared(&mut self, value: &Value) -> Result<Value> {
-        if value.referent().is_some_and(|object| object.count() > 2) {
+    fn unshared(&mut self, value: &Value, other: &Value) -> Result<Value> {
+        let is_both =
+            |object: &keshi_runtime::Header| other.referent().is_some_and(|other| std::ptr::eq(other, object));
+        if value.referent().is_some_and(|object| object.count() > 2 + u32::from(is_both(object))) {
             if let Some(copy) = self.try_method("=", value, &Value::Undef, Value::False)? {
                 return Ok(copy);
             }
@@ -193,7 +195,7 @@ impl Vm {
         let Some(method) = self.overload_method(value, if is_increment { "++" } else { "--" })? else {
             return self.overloaded_binary(if is_increment { "+" } else { "-" }, value, &Value::Int(1), true);
         };
-        let variable = keshi_runtime::Scalar::new(self.unshared(value)?);
+        let variable = keshi_runtime::Scalar::new(self.unshared(value, &Value::Undef)?);
         self.call(&method, &[Value::Cell(variable.clone()), Value::Undef, Value::False], Context::Scalar)?;
         Ok(Some(variable.get()))
     }
@@ -211,7 +213,7 @@ impl Vm {
         }
         let written = if assigns { format!("{operator}=").into() } else { std::borrow::Cow::from(operator) };
         if assigns && self.overload_method(left, &written)?.is_some() {
-            let left = self.unshared(left)?;
+            let left = self.unshared(left, right)?;
             return self.try_method(&written, &left, right, Value::Undef);
         }
         let swapped = || if assigns { Value::Undef } else { Value::False };

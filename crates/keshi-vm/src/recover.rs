@@ -138,7 +138,9 @@ impl Vm {
                 RegionKind::Loop(targets) if targets.is_foreach => {
                     return Err(self.error("Can't \"goto\" into the middle of a foreach loop"));
                 }
-                RegionKind::Loop(_) => {}
+                RegionKind::Loop(_) => {
+                    return Err(self.error("Use of \"goto\" to jump into a construct is no longer permitted"));
+                }
                 _ => return Err(self.error("Can't \"goto\" into a binary or list expression")),
             }
         }

@@ -215,7 +215,11 @@ impl Vm {
             .filter(|part| !part.is_empty())
         {
             let key = format!("{part}::");
-            let glob = if create { self.glob_in(&package, &key) } else { self.find_glob_in(&package, &key)? };
+            let glob = if create || name == "CORE" {
+                self.glob_in(&package, &key)
+            } else {
+                self.find_glob_in(&package, &key)?
+            };
             package = self.stash_in(&glob, &package, part);
         }
         self.symbols.packages.insert(name.into(), package.clone());

@@ -42,6 +42,8 @@ pub enum TaintMode {
 pub(crate) struct Taint {
     /// The running instruction has converted a tainted value, perhaps one that a tie or an overload returned.
     pub is_seen: bool,
+    /// The statement in which `join` last met a tainted value, for the old test `join('', @_), kill 0`.
+    joined_in: usize,
     /// The pattern that was last prepared had a tainted part.
     has_tainted_pattern: bool,
     /// For each value of [`Vm::last_match`], whether its captures are tainted.
@@ -89,7 +91,7 @@ impl Vm {
             !directory.starts_with(b"/") || status.is_ok_and(|status| status.permissions().mode() & 0o002 != 0)
         };
         let directories = path.plain_str();
-        if !directories.is_empty() && directories.bytes().split(|&byte| byte == b':').any(is_open_to_all) {
+        if path.is_defined() && directories.bytes().split(|&byte| byte == b':').any(is_open_to_all) {
             self.insecure("directory in $ENV{PATH}")?;
         }
         let terminal = self.hash_fetch(&variables, &"TERM".into())?;
@@ -183,7 +185,11 @@ impl Vm {
         } else {
             ""
         };
+        let statement = std::ptr::from_ref(at.routine().chunk.place(at.frame().index())).addr();
         match op.instruction {
+            Native { .. } if function == "kill" && std::mem::take(&mut self.taint.joined_in) == statement => {
+                self.refuse_taint(function)?
+            }
             Native { .. } => self.check_function(function, &inputs)?,
             EvalString { .. } if is_tainted => self.refuse_taint("eval")?,
             PreparePattern { .. } => self.taint.has_tainted_pattern = is_tainted,
@@ -196,6 +202,9 @@ impl Vm {
         self.taint.is_seen = false;
         let flow = machine::run_instruction(self, at, op)?;
         is_tainted |= self.taint.is_seen;
+        if function == "join" {
+            self.taint.joined_in = if is_tainted { statement } else { 0 };
+        }
 
         let is_match = matches!(
             op.instruction,

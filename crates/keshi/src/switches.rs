@@ -65,6 +65,9 @@ pub fn parse_jit_mode(text: &[u8]) -> Result<JitMode, String> {
 
 /// The bits of `${^UNICODE}` for the argument of `-C` or `PERL_UNICODE`.
 pub fn parse_unicode(text: &[u8]) -> Result<u32, String> {
+    if let [b'0', b'0'..=b'9', ..] = text {
+        return Err(format!("Invalid number '{}' for -C option", String::from_utf8_lossy(text)));
+    }
     if let Ok(number) = String::from_utf8_lossy(text).parse() {
         return Ok(number);
     }
@@ -136,7 +139,11 @@ impl Switches {
                     self.has_all_features |= letter == b'E';
                 }
                 b'I' => self.include_directories.push(value().ok_or("No directory specified for -I")?),
-                b'M' | b'm' => self.add_module(std::mem::take(&mut rest), name)?,
+                b'M' => {
+                    let module = value().unwrap_or_default();
+                    self.add_module(module.trim_ascii_start(), name)?
+                }
+                b'm' => self.add_module(std::mem::take(&mut rest), name)?,
                 b'0' => {
                     let is_hexadecimal = rest.len() > 1 && rest[0].eq_ignore_ascii_case(&b'x');
                     rest = &rest[usize::from(is_hexadecimal)..];
@@ -203,7 +210,13 @@ impl Switches {
         let length =
             text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
         let list = match (text.split_at(length), switch) {
-            (([], []), _) => return Err(format!("Missing argument to -{switch}")),
+            (([], []), _) if keyword == b"use " => return Err(format!("Missing argument to -{switch}")),
+            ((name, _), _) if name.chunk_by(|a, b| a == b).any(|run| run[0] == b':' && run.len() % 2 == 1) => {
+                return Err(format!(
+                    "Invalid module name {} with -{switch} option: contains single ':'",
+                    String::from_utf8_lossy(name)
+                ));
+            }
             (([], _), _) => return Err(format!("Module name required with -{switch} option")),
             ((_, [b'=', list @ ..]), _) => [b" split(/,/, q\0", list, b"\0)"].concat(),
             ((_, []), 'm') => b" ()".to_vec(),

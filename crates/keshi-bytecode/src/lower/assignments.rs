@@ -461,8 +461,7 @@ impl<'a> Lowerer<'a> {
         let is_element = matches!(self.kind(self.bare(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
         let Some(Element { sigil, container, key }) = self.element(target) else {
-            let is_glob = matches!(self.kind(self.bare(target)), Kind::Global(Sigil::Glob, _));
-            let target = if is_glob { self.cell_of(undef()).shared() } else { self.target(target) };
+            let target = self.target(target);
             self.emit(Ins::Step { delta, old: dst, target });
             return if dst.is_none() { target } else { dst };
         };

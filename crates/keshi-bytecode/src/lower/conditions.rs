@@ -18,7 +18,9 @@ impl<'a> Lowerer<'a> {
                 this.branch(*right, when, target);
                 this.bind(end);
             }
-            Kind::Binary(op, left, right) if is_comparison(*op) && !this.has_hint(hint::INTEGER | hint::BYTES) => {
+            Kind::Binary(op, left, right)
+                if is_comparison(*op) && !this.has_hint(hint::INTEGER | hint::BYTES | hint::LOCALE) =>
+            {
                 let (op, (left, right)) = (*op, this.both_operands(*left, *right));
                 this.emit(match op {
                     BinaryOp::StringEqual | BinaryOp::StringNotEqual => {

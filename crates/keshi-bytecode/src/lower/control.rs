@@ -113,6 +113,15 @@ impl<'a> Lowerer<'a> {
             Kind::Binary(..) | Kind::Interpolation(_) if self.is_scalar(node) => {
                 return self.refuse_assignment("a temporary");
             }
+            Kind::Builtin(builtin, _)
+                if matches!(
+                    builtin.name,
+                    "index" | "rindex" | "length" | "join" | "sprintf" | "lc" | "uc" | "int" | "abs"
+                ) =>
+            {
+                return self.refuse_assignment("a temporary");
+            }
+
             Kind::Call { arguments: Some(_), .. } | Kind::MethodCall { .. } => {}
             _ if self.is_container(node) => {}
             _ => return,

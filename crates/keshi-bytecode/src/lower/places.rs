@@ -27,6 +27,7 @@ impl<'a> Lowerer<'a> {
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
                         self.at(*inner, |this| this.call(*inner, Want::Scalar(NONE), Lvalue::Alias))
                     }
+                    Kind::List(items) if vivify && items.len() > 1 => self.lvalue(*inner),
                     _ if vivify && self.is_place(*inner) => self.lvalue(*inner),
                     _ => self.scalar(*inner),
                 };
@@ -152,6 +153,7 @@ impl<'a> Lowerer<'a> {
                         self.at(inner, |this| this.element_value(inner, kind, NONE))
                     }
                     Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, vivify),
+                    Kind::List(items) if vivify && items.len() > 1 => self.lvalue(inner),
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
                         self.at(inner, |this| this.call(inner, Want::Scalar(NONE), Lvalue::Alias))
                     }

@@ -117,6 +117,18 @@ impl<'a> Lowerer<'a> {
                 let (mut left, mut right) = self.both_operands(*left, *right);
                 if self.has_hint(hint::BYTES) && matches!(op, BinaryOp::StringEqual | BinaryOp::StringNotEqual) {
                     [left, right] = [left, right].map(|text| self.native_scalar("as bytes", &[text], NONE));
+                } else if self.has_hint(hint::LOCALE)
+                    && matches!(
+                        op,
+                        BinaryOp::StringLess
+                            | BinaryOp::StringGreater
+                            | BinaryOp::StringLessEqual
+                            | BinaryOp::StringGreaterEqual
+                            | BinaryOp::StringCompare
+                    )
+                {
+                    let arguments = [self.integer(*op as i64 - BinaryOp::StringLess as i64), left, right];
+                    return self.native_scalar("collate", &arguments, hint);
                 }
                 self.arithmetic(*op, Mode::PLAIN, hint, left, right)
             }

@@ -156,7 +156,11 @@ impl<'a> Lowerer<'a> {
                 }
             }
         }
-        let last = statements.iter().rposition(|statement| statement.node.is_some());
+        // A label alone is an empty statement, unless the parser made it for the end of a `given` or `when`.
+        let is_written = |statement: &Statement| {
+            statement.node.is_some() || statement.labels.iter().any(|label| !label.contains(' '))
+        };
+        let last = statements.iter().rposition(is_written).filter(|&last| statements[last].node.is_some());
         for (index, statement) in statements.iter().enumerate() {
             self.statement(statement, if Some(index) == last { want } else { Want::Void });
         }

@@ -164,6 +164,7 @@ impl<'a> Lowerer<'a> {
         let own = self.sub.variables.iter().find(|own| own.id == variable.id);
         if variable.sigil != Sigil::Scalar
             || !closure.attributes.is_empty()
+            || closure.is_method
             || !own.is_some_and(|own| own.origin == tree::Origin::My && !own.captured_early)
         {
             return false;

@@ -24,13 +24,14 @@ sub _definition {
     return $ranges;
 }
 
-# Every character's names, one to a line, and the character for the offset of each line.
-my ($names, %code_at);
+# Every character's names, one to a line, and the character for the offset of each line; and the ranges without names.
+my ($names, %code_at, $unnamed);
 
 sub _list_names {
     require charnames;
     for my $property (qw(Name Name_Alias)) {
         my ($starts, $values) = Unicode::UCD::prop_invmap($property);
+        $unnamed //= join '', map sprintf("%X\t%X\n", $starts->[$_], ($starts->[ $_ + 1 ] // 0x110000) - 1), grep !$values->[$_], keys @$starts;
         for my $range (grep $values->[$_], 0 .. $#$starts - 1) {
             my $value = $values->[$range];
             for my $code ($starts->[$range] .. $starts->[ $range + 1 ] - 1) {
@@ -49,7 +50,7 @@ sub _named_like {
     # One search through the whole list finds the lines that are worth trying.
     my $anywhere = $wildcard =~ s/\\(.)/$1 eq 'A' ? '^' : lc $1 eq 'z' ? '$' : "\\$1"/ger;
     _list_names() if !defined $names;
-    my $ranges;
+    my $ranges = '' =~ $pattern ? $unnamed : undef;
     while ($names =~ /$anywhere/aamg && $-[0] < length $names) {
         my ($start, $end) = (rindex($names, "\n", $-[0] - 1) + 1, index $names, "\n", $-[0]);
         $ranges .= sprintf "%X\n", $code_at{$start} if substr($names, $start, $end - $start) =~ $pattern;

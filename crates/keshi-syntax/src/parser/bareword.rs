@@ -213,6 +213,10 @@ impl Parser<'_> {
         let mut arguments = if self.peek() == b'(' { self.optional_arguments() } else { self.list() }?;
         let mut invocant = invocant;
         // A block gives a list, whose first item is the invocant.
+        if matches!(*self.kind(invocant), Kind::Do(block) if matches!(self.kind(block), Kind::Block(statements) if statements.is_empty()))
+        {
+            invocant = if arguments.is_empty() { self.string("", mark) } else { arguments.remove(0) };
+        }
         if let (Kind::Lexical(_) | Kind::Global(..), Some(Sigil::Array)) =
             (self.kind(invocant), self.sigil_of(invocant))
         {

@@ -187,10 +187,10 @@ impl Parser<'_> {
                     if arguments.len() == 1 && matches!(name, "push" | "unshift") {
                         self.warn(Category::Syntax, &format!("Useless use of {name} with no values"));
                     }
-                } else if !takes_hash
-                    && (sigil.is_some_and(|sigil| sigil != Sigil::Scalar) || self.describe(first) == "constant item")
+                } else if !takes_hash && sigil.is_some_and(|sigil| sigil != Sigil::Scalar)
+                    || self.describe(first) == "constant item"
                 {
-                    self.wrong_type(1, name, "array", first);
+                    self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
                 } else {
                     let line = self.line();
                     if takes_hash {
@@ -347,7 +347,7 @@ impl Parser<'_> {
     pub(super) fn check_condition(&mut self, condition: NodeId) {
         self.check_assignment_as_condition(condition);
         let inner = self.unwrapped(condition);
-        if self.function.barewords.last().is_some_and(|&(bareword, _)| bareword == inner) {
+        if self.function.barewords.last().is_some_and(|&last| last == (inner, false)) {
             self.warn(Category::Bareword, "Bareword found in conditional");
         }
         if let Kind::Assign { target, value } = *self.kind(inner)

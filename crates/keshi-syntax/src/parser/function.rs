@@ -34,6 +34,7 @@ impl Parser<'_> {
                 let start = self.input.position + usize::from(self.at(0) == b'$');
                 if let Some(next) = self.word_at(start).filter(|next| next.keyword == Keyword::None)
                     && self.byte_after(next.end) == b'('
+                    && &*self.name(next.word) != "CORE"
                 {
                     return self.syntax_error();
                 }
@@ -398,9 +399,7 @@ impl Parser<'_> {
             _ => matches!(function.parameters.trim_start_matches(';'), "_" | "$" | "*" | "?" | "\\"),
         };
         let mut arguments = if function.parameters.is_empty() {
-            if self.eat(b'(') {
-                self.expect(b')')?;
-            }
+            self.no_arguments(name)?;
             Vec::new()
         } else if is_unary {
             let has_parentheses = self.peek() == b'(';

@@ -110,7 +110,6 @@ impl Parser<'_> {
         let exponent = fraction_end + 1 + usize::from(matches!(self.byte(fraction_end + 1), b'+' | b'-'));
         if self.byte(fraction_end).eq_ignore_ascii_case(&b'p')
             && self.byte(exponent).is_ascii_digit()
-            && !whole.is_empty()
             && digits(self, end, fraction_end).iter().all(|&digit| digit < radix)
         {
             self.input.position = self.digits_end(exponent);

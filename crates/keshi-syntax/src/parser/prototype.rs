@@ -64,7 +64,19 @@ impl Parser<'_> {
     }
 
     fn called_name(&mut self, word: Word) -> Name {
-        let word = if self.binding(Sigil::Code, word).is_some() { word } else { self.qualify(word) };
+        let word = match self
+            .binding(Sigil::Code, word)
+            .map(|binding| matches!(binding.target, super::scope::Target::Export(_)))
+        {
+            Some(true)
+                if let full = format!("builtin::{}", self.name(word))
+                    && self.host.find_sub(&full).is_some() =>
+            {
+                return full.into();
+            }
+            Some(_) => word,
+            None => self.qualify(word),
+        };
         self.name(word)
     }
 

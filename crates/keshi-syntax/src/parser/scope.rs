@@ -340,7 +340,10 @@ impl Parser<'_> {
     /// The node for a variable, or for a sub without calling it.
     pub(super) fn resolve(&mut self, sigil: Sigil, word: Word, mark: Mark) -> Parse {
         let is_new_our = |binding: &&Binding| {
-            binding.word == word && binding.sigil == sigil && matches!(binding.target, Target::Our { .. })
+            binding.word == word
+                && binding.sigil == sigil
+                && sigil != Sigil::Code
+                && matches!(binding.target, Target::Our { .. })
         };
         let binding = self.binding(sigil, word).or_else(|| self.pending.iter().rev().take(64).find(is_new_our));
         let kind = match binding.map(|binding| binding.target.clone()) {
@@ -501,8 +504,7 @@ impl Parser<'_> {
         if !self.host.is_imported(&self.words[full].name, sigil) {
             let (name, full) = (self.spelled(sigil, word), self.name(full));
             let has_sub = self.host.find_sub(&full).is_some();
-            // Outside `main`, a sub alone gets no glob from perl.
-            if self.host.has_variable(&full, Sigil::Glob) && (!has_sub || self.scope.package == Word::MAIN) {
+            if self.host.has_variable(&full, Sigil::Glob) {
                 self.warn_by_default(Category::Misc, &format!("Variable \"{name}\" is not imported"));
                 if has_sub {
                     self.warn_note(Category::Misc, &format!("\t(Did you mean &{} instead?)\n", &name[1..]));

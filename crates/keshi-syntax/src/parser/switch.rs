@@ -35,9 +35,12 @@ impl Parser<'_> {
         self.node(Kind::Do(block), mark)
     }
 
-    /// Whether a node from `first` on is `&name;`, which may be `&CORE::break` or `&CORE::continue` and so need a label.
+    /// Whether a node from `first` on is a call with `&`, which may be `&CORE::break` or `&CORE::continue` and so need a label.
     fn may_call_core_sub(&self, first: usize) -> bool {
-        self.function.nodes[first..].iter().any(|node| matches!(node.kind, Kind::Call { arguments: None, .. }))
+        self.function.nodes[first..].iter().any(|node| {
+            matches!(node.kind, Kind::Call { .. })
+                && self.byte(node.span.start.wrapping_sub(self.input.base) as usize) == b'&'
+        })
     }
 
     pub(super) fn given(&mut self, mark: Mark) -> Parse {

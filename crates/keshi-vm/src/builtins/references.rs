@@ -21,7 +21,11 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(match &arguments[0] {
                 Value::Undef => false,
                 name if name.is_reference() || matches!(name, Value::Glob(_)) => vm.to_glob(name).map(|_| true)?,
-                name => vm.find_glob(&vm.qualify(&name.plain_str().text())).is_some(),
+                name => {
+                    let name = name.plain_str().to_string();
+                    !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                        || vm.find_glob(&vm.qualify(&name)).is_some()
+                }
             }
             .into())
         }),

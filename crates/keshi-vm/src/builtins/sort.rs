@@ -8,7 +8,21 @@ use keshi_runtime::{Number, Ptr, Scalar, Str, Value};
 use std::cmp::Ordering;
 
 pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("sort", sort)]);
+    vm.add_builtins(&[("sort", sort), ("collate", collate)]);
+}
+
+/// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
+fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    use crate::BinaryOp::*;
+    let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
+        .get(arguments[0].plain_number().to_int() as usize)
+        .map_or(StringCompare, |op| *op);
+    if let Some(result) = vm.overloaded_binary(crate::operators::spelling(op).0, &arguments[1], &arguments[2], false)? {
+        return Ok(result);
+    }
+    let [left, right] =
+        [vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?].map(|text| vm.collation_key(&text).into());
+    vm.binary(op, &left, &right)
 }
 
 fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
@@ -45,7 +59,9 @@ fn simple_order(vm: &mut Vm, items: &[Value], numeric: bool, descending: bool) -
     }
     if !numeric {
         let mut texts = values.iter().map(|value| vm.to_characters(value)).collect::<Result<Vec<_>>>()?;
-        if texts.iter().any(Str::is_utf8) {
+        if vm.has_hint(keshi_syntax::pragmas::hint::LOCALE) {
+            texts.iter_mut().for_each(|text| *text = vm.collation_key(text));
+        } else if texts.iter().any(Str::is_utf8) {
             texts.iter_mut().filter(|text| !text.bytes().is_ascii()).for_each(Str::upgrade);
         }
         // Most comparisons are settled by the first eight bytes, without following a pointer.

@@ -60,6 +60,16 @@ fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         let missing = format!("Can't locate object method \"{constructor}\" via package \"main\"");
         let method = vm.find_method(&main, constructor)?.ok_or_else(|| vm.error(missing))?;
         vm.call(&method, &arguments[1..], Context::Scalar)?
+    } else if !arguments[1].is_reference()
+        && let name = arguments[1].plain_str()
+        && vm.find_package(&name.text()).is_none()
+    {
+        // A handle of that name must not be taken for the class.
+        let name = name.text();
+        let advice =
+            if name.starts_with('*') { String::new() } else { format!(" (perhaps you forgot to load \"{name}\"?)") };
+        let name = name.trim_start_matches("*main::");
+        return Err(vm.error(format!("Can't locate object method \"{constructor}\" via package \"{name}\"{advice}")));
     } else {
         vm.call_method(constructor, &arguments[1..], Context::Scalar)?
     };

@@ -51,11 +51,13 @@ fn recode<T>(vm: &mut Vm, target: &Value, change: impl FnOnce(&mut Str) -> T) ->
     if !value.is_defined() {
         return Ok(None);
     }
+    let is_pattern = matches!(&value, Value::Rich(rich) if matches!(rich.detail, keshi_runtime::Detail::Pattern(_)));
     let mut text = vm.to_str(&value)?;
     let (was_utf8, position) =
         (text.is_utf8(), scalar.position().map(|position| (text.char_offset(position.offset), position)));
     let result = change(&mut text);
     if text.is_utf8() != was_utf8
+        && !is_pattern
         && !scalar.has(flag::MAGIC)
         && (value.as_str().is_some() || !scalar.has(flag::READ_ONLY))
     {

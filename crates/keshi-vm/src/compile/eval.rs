@@ -106,7 +106,11 @@ impl Vm {
             let holds_use =
                 |statement: &&Statement| statement.node.is_some_and(|id| unit.node(id).span.end >= node.span.end);
             let site = statements.iter().find(holds_use).map_or(&unit.site, |statement| &statement.site).clone();
-            let message = format!("Variable \"{}\" is not available", variable.name);
+            let message = format!(
+                "{} \"{}\" is not available",
+                if variable.sigil == Sigil::Code { "Subroutine" } else { "Variable" },
+                variable.name
+            );
             self.with_frame(Place { site, line: node.line }, None, Context::Void, |vm| {
                 vm.warn(Category::Closure, message)
             })?;

@@ -358,6 +358,10 @@ impl Vm {
         };
         let class = handler.referent().and_then(|object| object.class());
         let method = class.as_ref().map(|class| self.find_method(class, "INC")).transpose()?.flatten();
+        let method = match (method, &class) {
+            (None, Some(class)) if !matches!(handler, Value::CodeRef(_)) => self.autoloader(class, "INC", 0)?,
+            (method, _) => method,
+        };
         let (code, mut arguments, kind) = match (method, class) {
             (Some(method), _) => (method, vec![handler, request.clone()], "INC method hook"),
             (None, Some(class)) if !matches!(handler, Value::CodeRef(_)) => {
@@ -409,7 +413,9 @@ impl Vm {
                         vm.local_alias(&topic, line.clone());
                         vm.call(generator, &state, Context::Scalar)
                     })?;
-                    has_more = status.plain_truth() && (has_more || handle.is_none() || line.get().plain_truth());
+                    if status.is_defined() {
+                        has_more = status.plain_truth() && (has_more || handle.is_none() || line.get().plain_truth());
+                    }
                 }
                 text.extend_from_slice(line.get().plain_str().bytes());
             }

@@ -8,11 +8,6 @@ pub(super) fn register(vm: &mut Vm) {
         "Internals",
         &[
             ("SvREADONLY \\[$%@];$", read_only),
-            // One count is the reference that carries the argument here.
-            ("SvREFCNT \\[$%@];$", |vm, arguments, _| match arguments.at(0).referent() {
-                Some(object) => Ok((object.count() - 1).into()),
-                None => Err(vm.error("Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])")),
-            }),
             ("hv_clear_placeholders \\%", |vm, arguments, _| {
                 let [Value::HashRef(hash)] = arguments else {
                     return Err(vm.error("Usage: Internals::hv_clear_placeholders(hv)"));
@@ -23,6 +18,15 @@ pub(super) fn register(vm: &mut Vm) {
             ("stack_refcounted ", |_, _, _| Ok(1.into())),
         ],
     );
+    vm.define_aliasing_natives("Internals", &[("SvREFCNT \\[$%@];$", reference_count)]);
+}
+
+fn reference_count(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    // One count is the argument, and one the copy of it here.
+    match vm.fetch(arguments.at(0))?.referent() {
+        Some(object) => Ok((i64::from(object.count()) - 2).into()),
+        None => Err(vm.error("Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])")),
+    }
 }
 
 fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

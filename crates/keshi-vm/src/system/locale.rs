@@ -1,6 +1,8 @@
-//! The locale's character type. Only whether it is UTF-8 matters: any other has the C locale's rules.
+//! The locale's collation and character type. Of the type, only whether it is UTF-8 matters: any other has the C
+//! locale's rules.
 
 use crate::Vm;
+use keshi_runtime::Str;
 use std::ffi::CStr;
 use std::sync::Once;
 
