@@ -73,6 +73,12 @@ pub fn text_of(sub: &Sub, node: NodeId) -> String {
     text
 }
 
+/// Whether a file ends with the true value that `require` wants.
+pub fn ends_as_library(unit: &Sub) -> bool {
+    let Kind::Block(statements) = kind(unit, unit.body) else { return false };
+    statements.iter().rev().find_map(|statement| statement.node).is_some_and(|last| string(unit, last).is_some())
+}
+
 struct Scanner<'a> {
     module: &'a mut Module,
     sub: &'a Sub,
@@ -133,6 +139,16 @@ impl Scanner<'_> {
         self.open();
     }
 
+    /// The same for a glob's name or code that is computed, whose literal parts may name other packages.
+    fn installs_by(&mut self, text: &str) {
+        self.installs();
+        let words: Vec<&str> = text.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter)).collect();
+        let declared = words.windows(2).filter(|pair| pair[0] == "package").map(|pair| pair[1]);
+        for package in words.iter().filter_map(|word| Some(word.rsplit_once("::")?.0)).chain(declared) {
+            self.module.package(package).is_open = true;
+        }
+    }
+
     fn node(&mut self, node: NodeId) {
         let sub = self.sub;
         match kind(sub, node) {
@@ -170,7 +186,7 @@ impl Scanner<'_> {
             Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, unwrapped(sub, value)),
             Kind::Deref(Sigil::Glob, name) => match string(sub, name) {
                 Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), value),
-                _ => self.installs(),
+                _ => self.installs_by(&text_of(sub, name)),
             },
             Kind::Global(Sigil::Array, symbol) => self.array_addition(&sub.symbol(symbol).name, &[value]),
             Kind::Global(Sigil::Hash, symbol)
@@ -243,11 +259,12 @@ impl Scanner<'_> {
         let text = text_of(self.sub, code);
         let has = |word| crate::files::word_in(text.as_bytes(), word).is_some();
         if text.trim_start().starts_with('\0') || has("sub") || has("ISA") || text.contains('*') {
-            self.installs();
+            self.installs_by(&text);
         } else if has("use") || has("import") {
             self.open();
         }
         self.module.loads_anything |= has("require") && text.contains('\0');
+        self.module.lacks_modules |= has("require") || has("use");
     }
 
     fn builtin(&mut self, name: &str, arguments: &[NodeId]) {
@@ -348,6 +365,26 @@ impl Scanner<'_> {
             }
         }
         self.add_methods(methods);
+        self.note_default(&names, &arguments[1..]);
+    }
+
+    /// A read-only attribute whose default is a container will be given the same kind by a constructor.
+    fn note_default(&mut self, names: &[String], options: &[NodeId]) {
+        let sub = self.sub;
+        let option = |name| {
+            options.chunks_exact(2).find(|pair| string(sub, pair[0]).as_deref() == Some(name)).map(|pair| pair[1])
+        };
+        if let (Some("ro" | "lazy"), None) = (option("is").and_then(|is| string(sub, is)).as_deref(), option("coerce"))
+            && let Some(Kind::Closure(default)) = option("default").map(|default| kind(sub, default))
+            && let Kind::Block(statements) = kind(default, default.body)
+            && let [Statement { node: Some(value), .. }] = statements[..]
+            && let Kind::AnonymousArray(_) | Kind::AnonymousHash(_) = kind(default, value)
+        {
+            let summary = crate::infer::constant(&self.module.file, default, value);
+            for name in names {
+                self.module.package(self.package).subs.entry(name.clone()).or_default().summary = summary.clone();
+            }
+        }
     }
 
     fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) {

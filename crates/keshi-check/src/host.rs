@@ -39,6 +39,8 @@ pub struct Reader<'a, 'l> {
     saved: Vec<Rc<Pragmas>>,
     package: Name,
     field_count: u32,
+    /// Those that have been named, any of which may be a handle.
+    globs: HashSet<String>,
 }
 
 impl<'a, 'l> Reader<'a, 'l> {
@@ -62,6 +64,7 @@ impl<'a, 'l> Reader<'a, 'l> {
             saved,
             package: "main".into(),
             field_count: 0,
+            globs: HashSet::default(),
         }
     }
 
@@ -76,7 +79,12 @@ impl<'a, 'l> Reader<'a, 'l> {
 }
 
 impl Host for Reader<'_, '_> {
-    fn glob(&mut self, _: &str, _: Sigil, _: bool, place: Place) -> Opaque {
+    fn glob(&mut self, name: &str, sigil: Sigil, _: bool, place: Place) -> Opaque {
+        if sigil == Sigil::Glob {
+            self.globs.insert(name.into());
+        }
+        // `use v5.40` imports these.
+        self.own().words.extend(name.strip_prefix("builtin::").map(String::from));
         self.package = place.site.package.clone();
         place.site.pragmas.clone()
     }
@@ -86,6 +94,8 @@ impl Host for Reader<'_, '_> {
             prototype: prototype.as_deref().map(Rc::from),
             is_imported,
             is_defined: true,
+            // Whether it is one is not kept, so assigning to its call is never reported.
+            is_lvalue: true,
             ..SubInfo::default()
         };
         let (package, name) = split_name(full);
@@ -96,7 +106,9 @@ impl Host for Reader<'_, '_> {
         if let Some(prototype) = crate::imports::native_prototype(package, name) {
             return Some(info(&Some(prototype.into()), false));
         }
-        if keshi_syntax::is_keyword(name) || entry.is_some() && !self.guessed.contains(name) {
+        // These two are keywords only where a feature makes them so.
+        let is_keyword = keshi_syntax::is_keyword(name) && !matches!(name, "any" | "all");
+        if (is_keyword || entry.is_some()) && !self.guessed.contains(name) {
             return entry;
         }
         self.unresolved.push(name.into());
@@ -133,7 +145,7 @@ impl Host for Reader<'_, '_> {
     }
 
     fn has_handle(&mut self, name: &str) -> bool {
-        matches!(name, "main::STDIN" | "main::STDOUT" | "main::STDERR")
+        matches!(name, "main::STDIN" | "main::STDOUT" | "main::STDERR") || self.globs.contains(name)
     }
 
     fn has_package(&mut self, name: &str) -> bool {

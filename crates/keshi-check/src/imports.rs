@@ -19,7 +19,7 @@ const MOOSE_METHODS: &str = "new does meta dump BUILDARGS BUILDALL DEMOLISHALL";
 
 /// Pragmas that neither import anything nor change how code is parsed.
 const QUIET_MODULES: &str = "integer bytes re locale open mro sort less filetest sigtrap diagnostics charnames overloading \
-    autodie Fatal warnings::register namespace::clean namespace::autoclean bigint bignum bigrat bigfloat deprecate vmsish encoding::warnings";
+    autodie Fatal warnings::register namespace::clean namespace::autoclean deprecate vmsish encoding::warnings";
 
 /// What modules export, for a machine that lacks them or has only their native half. Prototypes follow a colon.
 const EXPORTS: [(&str, &str); 3] = [
@@ -34,10 +34,20 @@ const EXPORTS: [(&str, &str); 3] = [
 
 const BLOCK_FUNCTIONS: &str = "first any all none notall reduce reductions pairmap pairgrep pairfirst";
 
+const MORE_BLOCK_FUNCTIONS: &str = "firstval first_value lastval last_value firstidx first_index lastidx last_index indexes apply part \
+    before after true false one";
+/// Modules with an `import` of their own that does no more than Exporter's.
+const PLAIN_EXPORTERS: &str = "List::Util POSIX Time::HiRes";
+
 /// The prototype of a common function that has no source to read.
 pub fn native_prototype(module: &str, name: &str) -> Option<&'static str> {
     match module {
         "List::Util" if among(BLOCK_FUNCTIONS, name) => Some("&@"),
+        "List::MoreUtils" | "List::SomeUtils" | "List::AllUtils"
+            if among(BLOCK_FUNCTIONS, name) || among(MORE_BLOCK_FUNCTIONS, name) =>
+        {
+            Some("&@")
+        }
         "Scalar::Util" if among("blessed reftype refaddr weaken looks_like_number openhandle", name) => Some("$"),
         "warnings" if among("warn warnif", name) => Some("@"),
         _ => None,
@@ -65,6 +75,7 @@ impl Reader<'_, '_> {
             }
             "feature" | "experimental" | "stable" => self.set_features(&names, is_on),
             "warnings" => {}
+            "bigint" | "bignum" | "bigrat" | "bigfloat" => self.own().lacks_modules = true,
             module if among(QUIET_MODULES, module) || !is_on => {}
             "vars" => {
                 self.own().package(package).variables.extend(names);
@@ -82,7 +93,9 @@ impl Reader<'_, '_> {
                     || arguments.iter().step_by(2).any(|&key| facts::string(block, key).is_none());
                 self.own().package(package).overloads_dereference |= overloads;
                 self.own().package(package).overloads_operators |= overloads
-                    || names.iter().any(|name| among("+ - * / % ** << >> < > <= >= == != <=> nomethod", name));
+                    || names
+                        .iter()
+                        .any(|name| among("+ - * / % ** . x neg abs ++ -- << >> < > <= >= == != <=> nomethod", name));
             }
             "parent" | "base" => {
                 self.own().package(package).has_unknown_parents |= !is_literal;
@@ -186,7 +199,9 @@ impl Reader<'_, '_> {
     }
 
     fn load(&mut self, module: &str) -> Option<Arc<Module>> {
-        let loaded = self.loader.load(&(module.replace("::", "/") + ".pm"), &self.program.own.directories)?;
+        let loaded = self.loader.load(&(module.replace("::", "/") + ".pm"), &self.program.own.directories);
+        self.own().lacks_modules |= loaded.is_none();
+        let loaded = loaded?;
         self.program.add(&loaded);
         self.own().used.push(loaded.clone());
         Some(loaded)
@@ -197,6 +212,11 @@ impl Reader<'_, '_> {
         for path in self.program.own.required[known..].to_vec() {
             path.strip_suffix(".pm").and_then(|path| self.load(&path.replace('/', "::")));
         }
+        // What it assigns to a glob may have any prototype.
+        let globs = (0..block.nodes.len() as u32)
+            .filter_map(|node| facts::global(block, NodeId(node), keshi_syntax::tree::Sigil::Glob));
+        let lacks_prototype = |name: &&str| self.program.entry(name).is_some_and(|entry| entry.prototype.is_none());
+        self.guessed.extend(globs.filter(lacks_prototype).map(|name| crate::module::split_name(name).1.into()));
         let package = self.own().package(&block.site.package);
         if package.is_open
             || block.nodes.iter().any(|node| matches!(node.kind, Kind::Call { .. } | Kind::MethodCall { .. }))
@@ -285,7 +305,10 @@ impl Reader<'_, '_> {
             return;
         }
         let parts: Vec<_> = self.program.parts(name).collect();
-        let (mut is_known, mut exports) = (is_exporter && is_literal, Vec::new());
+        let (mut is_known, mut exports) = (
+            (is_exporter || among(PLAIN_EXPORTERS, name) && (!names.is_empty() || name != "POSIX")) && is_literal,
+            Vec::new(),
+        );
         for wanted in names.iter().map(String::as_str).chain(names.is_empty().then_some(":DEFAULT")) {
             match wanted.strip_prefix(':') {
                 Some(tag) => {

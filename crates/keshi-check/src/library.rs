@@ -115,6 +115,7 @@ impl<'a> Loader<'a> {
         while !wanted.is_empty() {
             for name in wanted.drain(..).filter(|name| tried.insert(name.clone())) {
                 let module = self.load(&name, &program.own.directories);
+                program.own.lacks_modules |= module.is_none() && program.own.required.contains(&name);
                 program.own.loads_anything |= module.is_none() && !name.ends_with(".pm");
                 module.into_iter().for_each(|module| program.add(&module));
             }

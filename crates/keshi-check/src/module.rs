@@ -21,6 +21,10 @@ pub struct Module {
     pub loads_anything: bool,
     /// It is a source filter, or lets methods be called on plain values.
     pub changes_language: bool,
+    /// It is a whole program, so no other file calls its subs or inherits from its classes.
+    pub is_script: bool,
+    /// It loads a module that could not be read.
+    pub lacks_modules: bool,
     /// The words in its strings, any of which may name a sub that is made at run time.
     pub words: HashSet<String>,
 }
@@ -102,6 +106,8 @@ impl Module {
             installs_subs: false,
             loads_anything: false,
             changes_language: false,
+            is_script: false,
+            lacks_modules: false,
             words,
         }
     }

@@ -1,5 +1,6 @@
 //! A file together with the modules that it loads: what packages there are, and what a name means.
 
+use crate::files::word_in;
 use crate::module::{Module, Package, SubEntry, UnknownImports, split_name};
 use crate::report::nearest;
 use foldhash::{HashMap, HashSet};
@@ -25,6 +26,9 @@ const BUILT_IN: [&str; 12] = [
 /// What every class can do.
 const UNIVERSAL_METHODS: [&str; 7] = ["isa", "can", "DOES", "VERSION", "import", "unimport", "DESTROY"];
 
+/// Shorter names are often a letter apart by chance.
+const SHORTEST_SLIP: usize = 5;
+
 pub struct Program {
     pub own: Module,
     others: Vec<Arc<Module>>,
@@ -49,10 +53,17 @@ impl Program {
 
     pub fn add(&mut self, module: &Arc<Module>) {
         if self.paths.insert(module.file.path.clone()) {
-            module
-                .packages
-                .keys()
-                .for_each(|name| self.contributors.entry(name.clone()).or_default().push(self.others.len()));
+            for (name, part) in &module.packages {
+                // Every module starts in package main, but few add to it.
+                if name != "main"
+                    || !module.file.is_module()
+                    || part.is_open
+                    || !part.subs.is_empty()
+                    || !part.variables.is_empty()
+                {
+                    self.contributors.entry(name.clone()).or_default().push(self.others.len());
+                }
+            }
             self.others.push(module.clone());
             module.used.iter().for_each(|used| self.add(used));
         }
@@ -76,6 +87,42 @@ impl Program {
         self.parts(package).any(|part| part.is_declared)
     }
 
+    /// Whether this file is the one that declares a package.
+    pub fn is_own(&self, package: &str) -> bool {
+        self.own.packages.get(package).is_some_and(|part| part.is_declared)
+    }
+
+    /// Whether all the code that can run has been read.
+    fn is_whole(&self) -> bool {
+        self.own.is_script && !self.own.loads_anything && !self.own.lacks_modules
+    }
+
+    /// Whether nothing that runs can define a package.
+    fn is_absent(&self, package: &str) -> bool {
+        let is_handle = !package.contains(char::is_lowercase);
+        let root = package.split("::").next().unwrap_or_default();
+        let is_loader =
+            |module: &Arc<Module>| module.loads_anything && !module.file.is_embedded && module.file.has_word(root);
+        self.is_whole()
+            && !is_handle
+            && !self.own.installs_subs
+            && !BUILT_IN.contains(&root)
+            && root != "IO"
+            && self.parts(package).next().is_none()
+            && !self.parts(root).any(|part| part.is_native)
+            && self.own.packages.values().all(|part| {
+                !part.is_open && part.unknown_imports == UnknownImports::None && !part.subs.contains_key(package)
+            })
+            && self
+                .own
+                .packages
+                .values()
+                .flat_map(|part| &part.setup_calls)
+                .all(|call| split_name(call).0 == package || !self.installs(call))
+            && !self.is_mentioned_elsewhere(package)
+            && !self.others.iter().any(is_loader)
+    }
+
     pub fn entry(&self, full: &str) -> Option<&SubEntry> {
         let (package, name) = split_name(full);
         self.parts(package).find_map(|part| part.subs.get(name))
@@ -97,20 +144,24 @@ impl Program {
         Lookup::Unknown
     }
 
-    /// Whether the package may have subs that no source shows.
-    fn is_open(&self, package: &str) -> bool {
-        let installs = |call: &String| match self.resolve(call.clone()) {
+    /// Whether a call of this sub may define others.
+    fn installs(&self, call: &str) -> bool {
+        match self.resolve(call.into()) {
             Lookup::Found(full, _) => {
                 self.parts_with_modules(split_name(&full).0).any(|(module, _)| module.installs_subs)
             }
             _ => self.entry(call).is_none(),
-        };
+        }
+    }
+
+    /// Whether the package may have subs that no source shows.
+    fn is_open(&self, package: &str) -> bool {
         let is_open = |(module, part): (&Module, &Package)| {
             part.is_open
                 || module.file.is_embedded
                 || part.unknown_imports == UnknownImports::FromUnread
                 || part.subs.contains_key("AUTOLOAD")
-                || package != "main" && part.setup_calls.iter().any(installs)
+                || package != "main" && part.setup_calls.iter().any(|call| self.installs(call))
         };
         let mut namespaces = package.match_indices("::").map(|(end, _)| &package[..end]).chain([package]);
         namespaces.any(|name| self.parts(name).any(|part| part.is_native))
@@ -124,6 +175,7 @@ impl Program {
         let parts = || packages.iter().flat_map(|package| self.parts_with_modules(package));
         parts().any(|(module, _)| module.words.contains(name))
             || self.own.words.contains(name)
+            || self.is_composed(name)
             || self.own.words.contains(&name.to_lowercase()) && parts().any(|(_, part)| part.may_gain_methods)
             || parts().any(|(_, part)| part.unknown_imports != UnknownImports::None)
                 && self.is_mentioned_elsewhere(name)
@@ -133,9 +185,46 @@ impl Program {
         self.others.iter().any(|module| module.file.has_word(name))
     }
 
+    /// The sub that was meant, if a name is a slip of the pen: it is one letter from that of a sub, and stands nowhere else,
+    /// not even in a manual. Code that makes subs does not make such names.
+    fn meant(&self, packages: &[&str], name: &str) -> Option<&str> {
+        let parts = || packages.iter().flat_map(|package| self.parts(package));
+        let is_unread = |part: &Package| {
+            part.is_native
+                || part.subs.contains_key("AUTOLOAD")
+                || part.unknown_imports == UnknownImports::FromUnread && self.own.lacks_modules
+        };
+        let meant = nearest(name, parts().flat_map(|part| part.subs.keys().map(String::as_str)))?;
+        let is_sibling = meant.get(1..) == name.get(1..) || name.contains(|letter: char| letter.is_ascii_digit());
+        let is_lone = || {
+            let text = &self.own.file.text;
+            word_in(text, name).is_some_and(|first| word_in(&text[first + name.len()..], name).is_none())
+                && !self.is_mentioned_elsewhere(name)
+        };
+        let is_slip = name.len() >= SHORTEST_SLIP
+            && strsim::osa_distance(name, meant) == 1
+            && !is_sibling
+            && !parts().any(is_unread)
+            && packages.iter().all(|package| self.is_declared(package) && !BUILT_IN.contains(package))
+            && !self.is_composed(name)
+            && is_lone();
+        is_slip.then_some(meant)
+    }
+
+    /// Whether the file makes subs, and has strings that together spell this name.
+    fn is_composed(&self, name: &str) -> bool {
+        let has = |word: &str| self.own.words.contains(word);
+        self.own.installs_subs && name.char_indices().any(|(at, _)| has(&name[..at]) && has(&name[at..]))
+    }
+
+    /// What a name means where subs may exist that no source shows.
+    fn slip(&self, packages: &[&str], name: &str) -> Lookup<'_> {
+        self.meant(packages, name).map_or(Lookup::Unknown, |meant| Lookup::Missing(Some(meant)))
+    }
+
     fn missing(&self, packages: &[&str], name: &str, is_doubtful: bool) -> Lookup<'_> {
         if packages.iter().any(|package| self.is_open(package)) || self.may_appear(packages, name) {
-            return Lookup::Unknown;
+            return self.slip(packages, name);
         }
         let parts: Vec<&Package> = packages.iter().flat_map(|package| self.parts(package)).collect();
         let nearest = nearest(name, parts.iter().flat_map(|part| part.subs.keys().map(String::as_str)));
@@ -147,6 +236,9 @@ impl Program {
         let (package, name) = split_name(full);
         if self.entry(full).is_some() {
             return self.resolve(full.into());
+        }
+        if self.is_absent(package) {
+            return Lookup::Missing(None);
         }
         // A library in package main leans on the script that loads it, and a script on what it loads.
         let is_shared = package == "main" && self.own.file.is_module();
@@ -196,16 +288,30 @@ impl Program {
         let is_universal = UNIVERSAL_METHODS.contains(&name)
             || self.entry(&format!("UNIVERSAL::{name}")).is_some()
             || self.entry("UNIVERSAL::AUTOLOAD").is_some();
+        if !is_universal && self.is_absent(class) {
+            return Lookup::Missing(nearest(
+                class,
+                self.modules().flat_map(|module| module.packages.keys().map(String::as_str)),
+            ));
+        }
+        let is_doubtful = may_be_derived && !(self.is_whole() && self.is_own(class));
         let may_gain = classes.iter().flat_map(|class| self.parts(class)).any(|part| part.may_gain_methods);
         let is_role = self.parts(class).any(|part| part.is_role);
-        if !is_complete || is_universal || may_gain || is_role || may_be_derived && (!is_class || is_elsewhere()) {
+        if is_universal || is_role {
             return Lookup::Unknown;
         }
-        self.missing(&classes, name, may_be_derived)
+        if !is_complete || may_gain || may_be_derived && (!is_class || is_elsewhere()) {
+            return self.slip(&classes, name);
+        }
+        self.missing(&classes[skip..], name, is_doubtful)
     }
 
-    /// Whether any class overloads arithmetic.
-    pub fn has_operators(&self) -> bool {
+    /// Whether objects that overload operators may turn up.
+    pub fn may_have_operators(&self) -> bool {
+        !self.is_whole() || self.overloads_operators()
+    }
+
+    pub fn overloads_operators(&self) -> bool {
         self.modules().flat_map(|module| module.packages.values()).any(|package| package.overloads_operators)
     }
 

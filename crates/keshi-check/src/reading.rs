@@ -17,6 +17,8 @@ use std::sync::Arc;
 const MOST_ATTEMPTS: usize = 64;
 /// Leaving out a part of a statement makes more errors, so this is not tried for long.
 const MOST_LEFT_OUT: usize = 12;
+/// How many bytes before an error are searched for a sub that takes a block.
+const LONGEST_BLOCK: usize = 1000;
 
 pub struct Reading {
     pub program: Program,
@@ -52,6 +54,7 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
             }
             (Ok(parsed), _) => {
                 facts::scan(&mut program.own, &parsed.unit, true);
+                program.own.is_script = !file.is_module() && left_out == 0 && !facts::ends_as_library(&parsed.unit);
                 subs.extend([parsed.unit].into_iter().chain(definitions));
             }
             (Err(_), None) => {}
@@ -71,6 +74,17 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                 };
                 let mut suspects: Vec<&String> = unresolved.iter().rev().take(32).filter(is_suspect).collect();
                 suspects.sort_by_key(|word| stands_alone(&text, statement.start, before, word) != Some(b'{'));
+                // A block that is taken for a hash goes wrong some statements later.
+                let earlier = statement.start.saturating_sub(LONGEST_BLOCK);
+                let takes_block =
+                    |word: &str| stands_alone(&text, earlier, &text[earlier..statement.start], word) == Some(b'{');
+                suspects.extend(
+                    unresolved
+                        .iter()
+                        .rev()
+                        .take(32)
+                        .filter(|word| has_unknown_subs && !guesses.contains_key(*word) && takes_block(word)),
+                );
                 let is_blank = text[statement.clone()].iter().all(u8::is_ascii_whitespace);
                 attempts += 1;
                 if suspects.is_empty() && !program.own.changes_language && skipped_words.is_empty() {
@@ -87,7 +101,10 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                             notes.push(format!("{place}: note: what \"{word}\" is depends on code that would have to run; it is taken for a sub"));
                             guesses.insert(
                                 word.clone(),
-                                guess_prototype(word, stands_alone(&text, statement.start, before, word)),
+                                guess_prototype(
+                                    word,
+                                    stands_alone(&text, statement.start, before, word).or(Some(b'{')),
+                                ),
                             );
                         }
                         None => {

@@ -112,6 +112,10 @@ impl Type {
         Type { kinds: self.kinds | kind::NOTHING, ..self }
     }
 
+    pub fn undef_as_nothing(self) -> Type {
+        if self.kinds == kind::UNDEF { Type { kinds: kind::NOTHING, ..self } } else { self }
+    }
+
     pub fn describe(&self) -> String {
         match &self.class {
             Some(class) if self.may_be(kind::REFERENCE) => format!("an object of class {}", class.name),
@@ -165,14 +169,45 @@ pub struct Parameter {
     pub needs: Vec<(Need, Place)>,
 }
 
+/// The arguments from some position on go into a hash, as in `my ($self, %options) = @_`.
+#[derive(Clone)]
+pub struct Pairs {
+    pub from: usize,
+    pub variable: keshi_syntax::tree::VariableId,
+    pub place: Place,
+}
+
+/// What a call gives in each context.
+#[derive(Clone)]
+pub struct Returned {
+    pub scalar: Type,
+    pub list: List,
+}
+
+impl Returned {
+    pub fn unknown() -> Returned {
+        List::unknown().into()
+    }
+
+    pub fn values(&mut self) -> impl Iterator<Item = &mut Type> {
+        [&mut self.scalar].into_iter().chain(&mut self.list.items).chain(&mut self.list.rest)
+    }
+}
+
+impl From<List> for Returned {
+    fn from(list: List) -> Returned {
+        let scalar = if let ([only], None) = (&list.items[..], &list.rest) { only.clone() } else { Type::unknown() };
+        Returned { scalar, list }
+    }
+}
+
+#[derive(Clone)]
 pub struct Summary {
     pub place: Place,
     pub parameters: Vec<Parameter>,
     pub arity: Option<Arity>,
     /// It may assign to its arguments through `@_`.
     pub changes_arguments: bool,
-    /// What it gives in scalar context.
-    pub value: Type,
-    /// In list context it gives just that too.
-    pub is_single: bool,
+    pub pairs: Option<Pairs>,
+    pub result: Returned,
 }

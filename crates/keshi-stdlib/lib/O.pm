@@ -15,6 +15,8 @@ sub import {
         close STDOUT;
         open STDOUT, '>', \$BEGIN_output;
     }
+    # Its native half needs XSLoader, which the program that is compiled may replace.
+    require B::Deparse if $backend eq 'Deparse';
     B::minus_c();
     B::save_BEGINs();
     push @requests, [$quiet, $backend, @options];

@@ -21,6 +21,16 @@ impl Inference<'_> {
             return List::one(self.assign(target, value));
         }
         let targets = crate::facts::flattened(self.frame.sub, &[target]);
+        if let [scalars @ .., last] = &targets[..]
+            && let Kind::Declare(hash) = *self.at(*last)
+            && self.sigil_of(*last) == Some(Sigil::Hash)
+            && self.is_global(value, Sigil::Array, "main::_")
+            && !scalars.iter().any(|&scalar| self.is_list_target(scalar))
+            && self.take_pairs(scalars.len(), hash, self.place(target))
+        {
+            scalars.iter().enumerate().for_each(|(position, &scalar)| _ = self.assign(scalar, self.argument(position)));
+            return List::unknown();
+        }
         if let [only] = targets[..]
             && let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(only)
         {
@@ -94,6 +104,7 @@ impl Inference<'_> {
         let target = self.unwrapped(target);
         let slot = self.slot(target);
         let old = match &slot {
+            Some(slot) if self.is_vacant(slot) => self.made(kind::UNDEF, target),
             Some(slot) => self.element(slot, false),
             None => self.scalar(target),
         };

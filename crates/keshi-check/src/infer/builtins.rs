@@ -73,6 +73,22 @@ impl Inference<'_> {
             {
                 self.assign(target, self.made(kind::UNDEF, node))
             }
+            ("chomp" | "chop", &[target]) if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Scalar) => {
+                self.edit(target, true, node);
+                self.made(kind::NUMBER, node)
+            }
+            ("open", &[handle, ref rest @ ..]) if matches!(self.at(handle), Kind::Declare(_)) => {
+                rest.iter().for_each(|&argument| self.discard(argument));
+                self.assign(handle, self.made(kind::GLOB, node));
+                Type::unknown()
+            }
+            // Any other handle may be an iterator that overloads the operator.
+            ("readline", &[handle]) => {
+                let is_file =
+                    self.scalar(handle).kinds == kind::GLOB || matches!(self.at(handle), Kind::Global(Sigil::Glob, _));
+                let line = if is_file { self.made(kind::STRING, node).or_nothing() } else { Type::unknown() };
+                return if wants_list { List::any_of(line) } else { List::one(line) };
+            }
             ("scalar", &[operand]) => self.scalar(operand),
             ("ref", &[operand]) => {
                 let value = self.inspect(operand);
@@ -129,7 +145,8 @@ impl Inference<'_> {
             _ if only_reads => List::one(
                 self.made(if NUMERIC.contains(&name) { kind::NUMBER | kind::NOTHING } else { kind::STRING }, node),
             ),
-            _ if matches!(name, "substr" | "wantarray") => List::one(Type::unknown()),
+            _ if name == "substr" => List::one(self.made(kind::STRING, node).or_nothing()),
+            _ if name == "wantarray" => List::one(Type::unknown()),
             _ => List::unknown(),
         }
     }

@@ -1,4 +1,4 @@
-//! Subs: summing one up, and calling it.
+//! Calls of subs and methods.
 
 use super::*;
 use crate::program::Lookup;
@@ -14,88 +14,6 @@ const HARMLESS_PACKAGES: [&str; 5] = ["Carp", "Data::Dumper", "List::Util", "POS
 const CATCHERS: [&str; 7] = ["try", "dies", "dies_ok", "throws_ok", "exception", "lives", "warning"];
 
 impl<'a> Inference<'a> {
-    /// Follows a sub, once in each pass. One that calls itself learns nothing from that.
-    pub(super) fn summary(&mut self, sub: &'a Sub) -> Option<Arc<Summary>> {
-        if let Some(known) = self.summaries.get(&std::ptr::from_ref(sub)) {
-            return known.clone();
-        }
-        self.summaries.insert(sub, None);
-        let is_probing = self.is_probing && sub.kind != SubKind::Named;
-        let (was_probing, outer) =
-            (std::mem::replace(&mut self.is_probing, is_probing), std::mem::replace(&mut self.frame, Frame::new(sub)));
-        self.frame.is_dead = outer.is_dead && sub.kind != SubKind::Named;
-        sub.signature.iter().for_each(|signature| self.signature(signature));
-        self.last_statement(sub.body);
-        self.is_probing = was_probing;
-        let Frame { parameters, arity, changes_arguments, mut value, is_single, .. } =
-            std::mem::replace(&mut self.frame, outer);
-        // What outlives the call can be changed by any caller, and what an unnamed sub returns goes anywhere.
-        if sub.name.is_none() || sub.is_lvalue || self.known.heap.is_shared(&value) {
-            self.known.heap.escape(&value);
-        }
-        if sub.is_lvalue || !value.may_be(!kind::NOTHING) {
-            value = Type::unknown();
-        }
-        let place = Place { file: self.file.clone(), span: sub.span };
-        let summary = Some(Arc::new(Summary { place, parameters, arity, changes_arguments, value, is_single }));
-        self.summaries.insert(sub, summary.clone());
-        summary
-    }
-
-    fn signature(&mut self, signature: &tree::Signature) {
-        let count = signature.parameters.len();
-        let least = signature.parameters.iter().filter(|parameter| !parameter.optional).count();
-        let pairs_from = matches!(signature.slurpy, Some((Sigil::Hash, _))).then_some(count);
-        self.frame.arity = Some(Arity { least, most: signature.slurpy.is_none().then_some(count), pairs_from });
-        for (position, parameter) in signature.parameters.iter().enumerate() {
-            let mut value = self.argument(position);
-            if let Some((op, default)) = parameter.default {
-                self.branch(&[], |this| this.discard(default));
-                value.parameter = value.parameter.filter(|_| op.is_none());
-            }
-            parameter.variable.into_iter().for_each(|variable| _ = self.declare(variable, value.clone()));
-        }
-        signature.slurpy.and_then(|slurpy| slurpy.1).into_iter().for_each(|variable| self.pin(variable));
-    }
-
-    pub(super) fn return_value(&mut self, value: Option<NodeId>) {
-        let Some(value) = value else {
-            let nothing = Type { kinds: kind::NOTHING, ..Type::default() };
-            self.frame.is_single &= self.frame.is_dead;
-            return self.give(List::one(nothing));
-        };
-        // A call that is not followed in list context may still be in scalar context.
-        if let Kind::Call { .. } | Kind::MethodCall { .. } = self.at(self.unwrapped(value)) {
-            let (value, is_single) = self.call(self.unwrapped(value));
-            self.frame.is_single &= is_single || self.frame.is_dead;
-            return self.give(List::one(value));
-        }
-        let mut values = self.list(value);
-        // `return undef` means failure.
-        values
-            .items
-            .iter_mut()
-            .filter(|it| it.kinds == kind::UNDEF && matches!(self.at(self.unwrapped(value)), Kind::Builtin(..)))
-            .for_each(|it| it.kinds = kind::NOTHING);
-        self.give(values);
-    }
-
-    /// Adds to what the sub returns.
-    pub(super) fn give(&mut self, mut values: List) {
-        if self.frame.is_dead {
-            return self.escape_all(&values);
-        }
-        let value = match (values.items.len(), &values.rest) {
-            (1, None) => values.items.remove(0),
-            _ => {
-                self.escape_all(&values);
-                self.frame.is_single = false;
-                Type::unknown()
-            }
-        };
-        self.frame.value = self.join(self.frame.value.clone(), value);
-    }
-
     pub(super) fn summary_of(&mut self, lookup: Lookup) -> Option<Arc<Summary>> {
         let Lookup::Found(full, entry) = lookup else { return None };
         match self.named.get(&full) {
@@ -104,49 +22,60 @@ impl<'a> Inference<'a> {
         }
     }
 
-    pub(super) fn method<'c>(&'c self, class: &'c Class, name: &str) -> Lookup<'c> {
+    fn is_blessed_again(&self, class: &Class) -> bool {
         let classes = self.program.ancestry(&class.name).0;
-        if classes.iter().flat_map(|class| self.shapes_of(class)).any(|shape| shape.is_blessed_again) {
+        classes.iter().flat_map(|class| self.shapes_of(class)).any(|shape| shape.is_blessed_again)
+    }
+
+    pub(super) fn method<'c>(&'c self, class: &'c Class, name: &str) -> Lookup<'c> {
+        if self.is_blessed_again(class) {
             return Lookup::Unknown;
         }
         self.program.method(&class.name, name, 0, class.binding != Binding::Exact)
     }
 
-    /// A call's value in scalar context, and whether it is the same in list context.
-    pub(super) fn call(&mut self, node: NodeId) -> (Type, bool) {
+    pub(super) fn call(&mut self, node: NodeId) -> Returned {
         match self.at(node) {
             Kind::MethodCall { invocant, method, arguments } => self.method_call(node, *invocant, *method, arguments),
             Kind::Call { callee, arguments } => self.function_call(node, *callee, arguments.as_deref()),
-            _ => (Type::unknown(), false),
+            _ => Returned::unknown(),
         }
     }
 
-    fn function_call(&mut self, node: NodeId, callee: NodeId, arguments: Option<&[NodeId]>) -> (Type, bool) {
+    /// The sub of this file that a name means.
+    fn target(&self, lookup: &Lookup) -> Option<&'a Sub> {
+        if let Lookup::Found(full, _) = lookup { self.named.get(full).copied() } else { None }
+    }
+
+    fn function_call(&mut self, node: NodeId, callee: NodeId, arguments: Option<&[NodeId]>) -> Returned {
         let full = crate::facts::global(self.frame.sub, callee, Sigil::Code).unwrap_or_default();
         let original = self.program.entry(full).and_then(|entry| entry.original.as_deref()).unwrap_or(full);
         let (package, name) = split_name(original);
+        let lookup = if full.is_empty() { Lookup::Unknown } else { self.program.function(full) };
+        if let Lookup::Missing(nearest) = lookup {
+            let message = format!("there is no sub {}", full.strip_prefix("main::").unwrap_or(full));
+            self.report(Finding::missing(code::MISSING_SUB, self.place(node), message, nearest, full.into()));
+        }
         if let (Some(&[operand, ref rest @ ..]), "blessed" | "reftype" | "isa" | "can", false) =
             (arguments, name, self.named.contains_key(full))
         {
             self.inspect(operand);
             rest.iter().for_each(|&argument| self.discard(argument));
-            return (Type::unknown(), true);
+            return List::one(Type::unknown()).into();
         }
-        let summary = match *self.at(callee) {
+        if package == "List::Util"
+            && let Some(result) = self.list_utility(node, name, arguments.unwrap_or_default())
+        {
+            return result;
+        }
+        let code = match *self.at(callee) {
             Kind::Deref(_, code) => self.dereference(Sigil::Code, code, node, false).code,
             Kind::Lexical(variable) => self.read(variable).code,
-            _ => match self.program.function(full) {
-                Lookup::Missing(nearest) => {
-                    let message = format!("there is no sub {}", full.strip_prefix("main::").unwrap_or(full));
-                    self.report(Finding::missing(code::MISSING_SUB, self.place(node), message, nearest, full.into()));
-                    None
-                }
-                lookup => self.summary_of(lookup),
-            },
+            _ => None,
         };
         let Some(arguments) = arguments else {
             self.expose_arguments();
-            return (Type::unknown(), false);
+            return Returned::unknown();
         };
         let was_probing = self.is_probing;
         self.is_probing |= CATCHERS.contains(&name)
@@ -155,7 +84,9 @@ impl<'a> Inference<'a> {
             );
         let values = self.lists(arguments);
         self.is_probing = was_probing;
-        let result = self.apply(node, summary.as_deref(), values, 0);
+        let is_kept = self.pass_arguments(node, self.target(&lookup).as_slice(), arguments, &values);
+        let summary = code.or_else(|| self.summary_of(lookup));
+        let result = self.apply(node, summary.as_deref(), values, is_kept);
         if !HARMLESS_PACKAGES.contains(&package) {
             self.pass_by_alias(summary.as_deref(), arguments);
         }
@@ -163,73 +94,118 @@ impl<'a> Inference<'a> {
         result
     }
 
-    fn method_call(&mut self, node: NodeId, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> (Type, bool) {
-        let sub = self.frame.sub;
-        // `word $value` and `word {...}` are as likely to call a sub that was imported in some unknown way.
-        if sub.node(node).span.start < sub.node(invocant).span.start && !matches!(self.at(invocant), Kind::String(_)) {
-            self.expose_arguments();
-            self.frame.has_left = true;
-            self.attempt(invocant);
-            self.give(List::unknown());
-            arguments.iter().for_each(|&argument| self.discard(argument));
-            self.pass_by_alias(None, &[arguments, &[invocant]].concat());
-            return (Type::unknown(), false);
-        }
-        let mut object = match self.at(invocant) {
+    fn list_utility(&mut self, node: NodeId, name: &str, arguments: &[NodeId]) -> Option<Returned> {
+        let value = match (name, arguments) {
+            ("first" | "any" | "all" | "none" | "notall", [block, items @ ..])
+                if let Kind::Closure(block) = self.at(*block) =>
+            {
+                let items = self.lists(items);
+                let item = self.any_item(items);
+                self.summary_with(block, item.clone());
+                if name == "first" && item.may_be(kind::REFERENCE) { item } else { Type::unknown() }
+            }
+            ("sum" | "sum0" | "product", _) => {
+                let items = self.lists(arguments);
+                let item = self.any_item(items);
+                self.computed(kind::NUMBER, &[item], node)
+            }
+            _ => return None,
+        };
+        Some(List::one(value.or_nothing()).into())
+    }
+
+    fn invocant(&mut self, node: NodeId) -> Type {
+        match self.at(node) {
             Kind::String(name)
                 if self.program.entry(&name.to_unicode()).is_none_or(|_| !name.bytes.contains(&b':')) =>
             {
                 Type {
                     class: Some(Class { name: name.to_unicode().into(), binding: Binding::Exact }),
-                    ..self.made(kind::WORD, invocant)
+                    ..self.made(kind::WORD, node)
                 }
             }
-            _ => self.scalar(invocant),
-        };
-        let name = if let Kind::String(name) = self.at(method) { Some(name.to_unicode()) } else { None };
-        let (program, mut is_exact) =
-            (self.program, object.class.as_ref().is_some_and(|class| class.binding == Binding::Exact));
-        let summary = match name.as_deref().map(|name| (name, name.strip_prefix("SUPER::"))) {
-            None => {
+            _ => self.scalar(node),
+        }
+    }
+
+    fn method_call(&mut self, node: NodeId, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> Returned {
+        let (sub, program) = (self.frame.sub, self.program);
+        // `word $value` and `word {...}` are as likely to call a sub that was imported in some unknown way.
+        if sub.node(node).span.start < sub.node(invocant).span.start && !matches!(self.at(invocant), Kind::String(_)) {
+            self.expose_arguments();
+            self.frame.has_left = true;
+            self.attempt(invocant);
+            self.give(Returned::unknown());
+            arguments.iter().for_each(|&argument| self.discard(argument));
+            self.pass_by_alias(None, &[arguments, &[invocant]].concat());
+            return Returned::unknown();
+        }
+        let mut object = self.invocant(invocant);
+        let name = if let Kind::String(name) = self.at(method) { name.to_unicode() } else { String::new() };
+        let class = object.class.clone();
+        let mut is_exact =
+            name.starts_with("SUPER::") || class.as_ref().is_some_and(|class| class.binding == Binding::Exact);
+        let lookup = match name.strip_prefix("SUPER::") {
+            _ if name.is_empty() => {
                 self.statement(method);
-                None
+                Lookup::Unknown
             }
-            Some((_, Some(name))) => {
-                is_exact = true;
-                self.summary_of(program.method(&self.frame.site.package, name, 1, true))
-            }
-            Some((name, None)) => {
-                self.require(&object, Need::Method(name.into()), invocant, node);
-                let class = object.class.clone().filter(|class| !matches!(self.method(class, name), Lookup::Unknown));
-                class.and_then(|class| self.summary_of(program.method(&class.name, name, 0, !is_exact)))
+            Some(name) => self.inherited(node, name),
+            None => {
+                self.require(&object, Need::Method((*name).into()), invocant, node);
+                class
+                    .as_ref()
+                    .filter(|class| !self.is_blessed_again(class))
+                    .map_or(Lookup::Unknown, |class| program.method(&class.name, &name, 0, !is_exact))
             }
         };
-        if matches!(name.as_deref(), Some("can" | "isa" | "DOES" | "does"))
+        if matches!(&*name, "can" | "DOES" | "does")
             && let Kind::Lexical(variable) = *self.at(invocant)
-            && object.class.is_some()
-            && name.as_deref() != Some("isa")
+            && class.is_some()
         {
             self.refine(variable, Type { class: None, ..object.clone() });
         }
         let values = self.lists(arguments);
         object.origin = None;
-        let values = self.concatenated(vec![List::one(object.clone()), values]);
-        let (mut value, is_single) = self.apply(node, summary.as_deref(), values, 1);
+        let values = self.concatenated(vec![List::one(object), values]);
+        let (target, namesakes) =
+            (self.target(&lookup), self.by_name.get(split_name(&name).1).cloned().unwrap_or_default());
+        // A script shows all of its subclasses.
+        is_exact |= program.own.is_script && target.is_some() && namesakes.len() == 1;
+        let targets = if is_exact && !matches!(lookup, Lookup::Unknown) { target.as_slice() } else { &namesakes };
+        let is_kept = self.pass_arguments(node, targets, arguments, &values) && target.is_some();
+        let summary = self.summary_of(lookup);
+        let mut result = self.apply(node, summary.as_deref(), values, is_kept);
         self.pass_by_alias(summary.as_deref(), arguments);
-        if summary.is_some_and(|summary| summary.changes_arguments) && object.class.is_none() {
+        if summary.is_some_and(|summary| summary.changes_arguments) && class.is_none() {
             self.forget(invocant);
         }
-        if !is_exact {
-            // A subclass may override it, but will hardly give another kind of reference.
-            value
-                .class
-                .iter_mut()
-                .filter(|class| class.binding == Binding::Exact)
-                .for_each(|class| class.binding = Binding::Derived);
-            self.known.heap.escape(&value);
-            return (if value.is(kind::REFERENCE) || value.class.is_some() { value } else { Type::unknown() }, false);
+        if is_exact {
+            return result;
         }
-        (value, is_single)
+        // A subclass may override it, but will hardly give another kind of reference.
+        result.values().for_each(|value| self.known.heap.escape(value));
+        let mut scalar =
+            Some(result.scalar).filter(|it| it.is(kind::REFERENCE) || it.class.is_some()).unwrap_or_else(Type::unknown);
+        scalar
+            .class
+            .iter_mut()
+            .filter(|class| class.binding == Binding::Exact)
+            .for_each(|class| class.binding = Binding::Derived);
+        Returned { scalar, list: List::unknown() }
+    }
+
+    /// Looks up `SUPER::name`.
+    fn inherited(&mut self, node: NodeId, name: &str) -> Lookup<'a> {
+        let package = &self.frame.site.package;
+        let lookup = self.program.method(package, name, 1, true);
+        if let Lookup::Missing(nearest) = lookup
+            && self.program.ancestry(package).0.len() > 1
+        {
+            let message = format!("no parent of {package} has a method {name}");
+            self.report(Finding::missing(code::MISSING_METHOD, self.place(node), message, nearest, name.into()));
+        }
+        lookup
     }
 
     /// A sub can assign to the variables that it is passed.
@@ -259,17 +235,22 @@ impl<'a> Inference<'a> {
         matches!(*self.at(container), Kind::Deref(_, inner) if matches!(*self.at(inner), Kind::Lexical(variable) if self.read(variable).site.is_some()))
     }
 
-    /// Checks the arguments of a call, of which the first `implied` are not written in its list, and gives its value.
-    fn apply(&mut self, node: NodeId, summary: Option<&Summary>, values: List, implied: usize) -> (Type, bool) {
+    /// Checks the arguments of a call, and gives its value. `is_kept` says that they are followed in the sub.
+    fn apply(&mut self, node: NodeId, summary: Option<&Summary>, values: List, is_kept: bool) -> Returned {
+        let implied = usize::from(matches!(self.at(node), Kind::MethodCall { .. }));
         if summary.is_none_or(|summary| summary.changes_arguments) {
             values.items.iter().skip(implied).for_each(|value| self.known.heap.allow_blessing(value));
         }
         let Some(summary) = summary else {
             self.escape_all(&values);
-            return (Type::unknown(), false);
+            return Returned::unknown();
         };
         self.check_count(node, summary, &values, implied);
-        for (position, (value, parameter)) in values.items.iter().zip(&summary.parameters).enumerate().skip(implied) {
+        self.check_pairs(node, summary, &values);
+        let omitted =
+            (values.rest.is_none() && summary.arity.is_none()).then(|| Type { kinds: kind::UNDEF, ..Type::default() });
+        let passed = values.items.iter().chain(omitted.iter().cycle());
+        for (position, (value, parameter)) in passed.zip(&summary.parameters).enumerate().skip(implied) {
             for (need, place) in &parameter.needs {
                 let subject = format!("argument {}", position + 1 - implied);
                 if self.can_report()
@@ -281,29 +262,46 @@ impl<'a> Inference<'a> {
                 self.note_need(value, need.clone(), place.clone());
             }
         }
-        self.escape_all(&values);
-        let mut value = summary.value.clone();
-        if let Some(passed) = value.parameter.take().and_then(|position| values.items.get(position))
+        if !is_kept {
+            self.escape_all(&values);
+        }
+        let mut result = summary.result.clone();
+        result.values().for_each(|value| self.specialize(value, node, &values));
+        if result.scalar.kinds == kind::NOTHING {
+            result.scalar = Type { kinds: kind::UNDEF, origin: Some(summary.place.clone()), ..Type::default() };
+        }
+        result
+    }
+
+    /// Turns a value that a sub returns into what this call of it does.
+    fn specialize(&self, value: &mut Type, node: NodeId, arguments: &List) {
+        if let Some(passed) = value.parameter.take().and_then(|position| arguments.items.get(position))
             && passed.may_be(value.kinds)
             && value.blessed != Blessed::Yes
         {
-            return (
-                Type { kinds: passed.kinds & value.kinds | value.kinds & kind::NOTHING, ..passed.clone() },
-                summary.is_single,
-            );
-        }
-        if value.class.as_ref().is_some_and(|class| class.binding == Binding::Invocant) {
-            value.class = values.items.first().and_then(|invocant| invocant.class.clone());
+            *value = Type { kinds: passed.kinds & value.kinds | value.kinds & kind::NOTHING, ..passed.clone() };
+        } else if value.class.as_ref().is_some_and(|class| class.binding == Binding::Invocant) {
+            value.class = arguments.items.first().and_then(|invocant| invocant.class.clone());
             value.origin = Some(self.place(node));
         }
-        (value, summary.is_single)
+    }
+
+    fn check_pairs(&mut self, node: NodeId, summary: &Summary, values: &List) {
+        if let (Some(pairs), None, None) = (&summary.pairs, summary.arity, &values.rest)
+            && let Some([only]) = values.items.get(pairs.from..)
+            && only.is(kind::REFERENCE)
+        {
+            let message = format!("this passes {}, where the sub needs pairs of keys and values", only.describe());
+            let related = vec![(pairs.place.clone(), "the sub makes a hash of them here".into())];
+            self.report(Finding { related, ..Finding::new(code::REFERENCE_IN_HASH, self.place(node), message) });
+        }
     }
 
     fn check_count(&mut self, node: NodeId, summary: &Summary, values: &List, implied: usize) {
-        let (Some(Arity { least, most, pairs_from }), None, count) = (summary.arity, &values.rest, values.items.len())
-        else {
+        let (Some(Arity { least, most, pairs_from }), count) = (summary.arity, values.items.len()) else { return };
+        if values.rest.as_ref().is_some_and(|rest| rest.kinds == 0 || most.is_none_or(|most| count <= most)) {
             return;
-        };
+        }
         let needs = match most {
             _ if count < least => format!("{}{}", if most == Some(least) { "" } else { "at least " }, least - implied),
             Some(most) if count > most => {
@@ -315,8 +313,8 @@ impl<'a> Inference<'a> {
             _ => return,
         };
         let given = count - implied;
-        let message =
-            format!("this passes {given} argument{}, but the sub takes {needs}", if given == 1 { "" } else { "s" });
+        let (plural, more) = (if given == 1 { "" } else { "s" }, if values.rest.is_some() { " or more" } else { "" });
+        let message = format!("this passes {given} argument{plural}{more}, but the sub takes {needs}");
         let related = vec![(summary.place.clone(), "the sub is defined here".into())];
         self.report(Finding { related, ..Finding::new(code::ARGUMENT_COUNT, self.place(node), message) });
     }

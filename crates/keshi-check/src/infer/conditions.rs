@@ -203,6 +203,17 @@ impl Inference<'_> {
                 if self.known.heap.blessedness(&value) == Blessed::No { !kind::REFERENCE } else { kind::ANY };
             return Test { value, ..Test::new(only(variable, !kind::UNDEFINED), Some(only(variable, may_be_false))) };
         }
+        // A sub may be asked what kind of thing its argument is.
+        if let Kind::Call { arguments: Some(arguments), .. } | Kind::MethodCall { arguments, .. } = self.at(node) {
+            for &argument in arguments {
+                if let Some(variable) = self.subject(argument)
+                    && let old @ Type { class: None, .. } = self.read(variable)
+                {
+                    self.known.heap.escape(&old);
+                    self.refine(variable, Type { parameter: old.parameter, ..Type::unknown() });
+                }
+            }
+        }
         // A plain value that is compared or matched may be a stand-in for something else.
         if let other @ (Kind::Binary(..)
         | Kind::Match { .. }
@@ -236,8 +247,10 @@ impl Inference<'_> {
         let oriented =
             |test: Test| if is_and { test } else { Test { if_true: test.if_false, if_false: test.if_true, ..test } };
         let first = oriented(self.condition(left));
-        let ((second, one), ((), other)) =
-            (self.branch(&first.if_true, |this| oriented(this.condition(right))), self.branch(&first.if_false, |_| ()));
+        let ((second, one), ((), other)) = (
+            self.guarded(&first.if_true, |this| oriented(this.condition(right))),
+            self.branch(&first.if_false, |_| ()),
+        );
         let is_assigned = |fact: &Fact| {
             self.known.rewritten.contains(&self.frame.sub.variable(fact.variable).id)
                 && self.assigns(right, fact.variable)

@@ -55,6 +55,7 @@ impl Inference<'_> {
         let (wanted, inner) = (kind_of(sigil), self.unwrapped(inner));
         let slot = self.deeper(|this| this.slot(inner));
         let value = match &slot {
+            Some(slot) if creates && self.is_vacant(slot) => self.made(kind::UNDEF, inner),
             Some(slot) => self.element(slot, creates),
             None => self.scalar(inner),
         };
@@ -66,7 +67,10 @@ impl Inference<'_> {
         self.require(&value, Need::Reference(wanted, is_strict), inner, user);
         let is_filled = value.may_be(kind::UNDEF) && sigil != Sigil::Code;
         let is_vague = value.may_be(kind::GLOB);
-        let created = Type { blessed: if is_vague { Blessed::Maybe } else { Blessed::No }, ..self.made(wanted, user) };
+        let has_contents = is_filled && !is_vague && slot.is_some() && sigil != Sigil::Scalar;
+        let site = has_contents.then(|| self.known.heap.site(SiteKey::Node(self.key(inner))));
+        let created =
+            Type { site, blessed: if is_vague { Blessed::Maybe } else { Blessed::No }, ..self.made(wanted, user) };
         let result = if is_filled && !is_vague {
             self.join(Type { kinds: value.kinds & !kind::UNDEFINED, ..value.clone() }, created.clone())
         } else {
@@ -105,6 +109,12 @@ impl Inference<'_> {
         let value = self.scalar(subscript);
         let key = crate::facts::string(self.frame.sub, subscript)
             .filter(|_| value.kinds != kind::ANY || is_hash && self.is_brace_word(subscript));
+        // Keys that are built from parts keep different kinds of entry apart.
+        if let (Some(site), Kind::Interpolation(_) | Kind::Binary(..), true) =
+            (container.site, self.at(subscript), is_hash)
+        {
+            self.known.heap.set_flag(site, |contents| &mut contents.is_mixed);
+        }
         if !is_hash {
             self.require_number(&value, subscript, subscript);
         }
@@ -115,11 +125,26 @@ impl Inference<'_> {
         self.file.text[..self.frame.sub.node(node).span.start as usize].trim_ascii_end().ends_with(b"{")
     }
 
+    /// Whether nothing is ever stored that could be this element of a hash.
+    pub(super) fn is_vacant(&self, slot: &Slot) -> bool {
+        let contents = self.known.heap.followed(&slot.container).map(|site| self.known.heap.contents(site));
+        contents.is_some_and(|it| {
+            let has_entry = slot.key.as_ref().map_or(!it.entries.is_empty(), |key| it.entries.contains_key(key));
+            slot.is_hash && !slot.container.may_be(kind::GLOB) && !it.is_partial && it.rest.kinds == 0 && !has_entry
+        })
+    }
+
     /// An element's value. One that may be missing is undef if it is about to be filled in, and otherwise nothing.
     pub(super) fn element(&mut self, slot: &Slot, creates: bool) -> Type {
-        let missing = if creates { kind::UNDEF } else { kind::NOTHING };
         let Some(site) = self.known.heap.followed(&slot.container) else { return self.field(slot) };
-        let contents = self.known.heap.contents(site);
+        let (contents, is_unconditional) = (self.known.heap.contents(site), self.frame.is_unconditional());
+        if is_unconditional && slot.key.is_some() && self.is_vacant(slot) {
+            return Type { kinds: kind::UNDEF, origin: slot.container.origin.clone(), ..Type::default() };
+        }
+        // Code that depends on no test means the same elements as the code that stores them.
+        let is_uniform = !contents.is_mixed
+            && if slot.key.is_some() && slot.is_hash { contents.rest.kinds == 0 } else { contents.entries.is_empty() };
+        let missing = if creates && !(is_unconditional && is_uniform) { kind::UNDEF } else { kind::NOTHING };
         let value = match slot
             .key
             .as_ref()
@@ -152,18 +177,10 @@ impl Inference<'_> {
             }
         };
         // A test that is not followed may have ruled out a placeholder.
-        if value.kinds == 0
-            || !value.may_be(kind::REFERENCE)
-                && !self.frame.is_certain()
-                && self.frame.branches > self.frame.regions.len()
-        {
-            Type::unknown()
-        } else {
-            value
-        }
+        if value.kinds == 0 || !value.may_be(kind::REFERENCE) && !is_unconditional { Type::unknown() } else { value }
     }
 
-    /// A field that the constructor sets to a reference, unless something may store another kind there.
+    /// A field that the constructor sets, unless something may store another kind there.
     fn field(&mut self, slot: &Slot) -> Type {
         let (Some(class), Some(key), true) = (&slot.container.class, &slot.key, slot.is_hash) else {
             return Type::unknown();
@@ -177,7 +194,11 @@ impl Inference<'_> {
         let stored = self.known.stored.get(key).cloned().unwrap_or_default();
         let mut value = values.into_iter().fold(stored, |all, value| self.join(all, value));
         value.class.iter_mut().for_each(|class| class.binding = Binding::Derived);
-        if value.is(kind::REFERENCE) { value } else { Type::unknown() }
+        // Outside a script, a plain value may be a placeholder for what some other code stores.
+        let is_settled = self.program.own.is_script
+            && self.frame.is_unconditional()
+            && classes.iter().all(|class| self.program.is_own(class));
+        if value.is(kind::REFERENCE) || is_settled && value.is(kind::PLAIN) { value } else { Type::unknown() }
     }
 
     /// A value as it is kept where its contents are not followed.

@@ -4,7 +4,7 @@ use super::*;
 use tree::{BinaryOp, IterateOp, LogicalOp, Text, UnaryOp};
 
 /// How many of a sub's arguments are told apart.
-const MOST_PARAMETERS: usize = 12;
+pub(super) const MOST_PARAMETERS: usize = 12;
 
 pub(super) fn kind_of_string(text: &Text) -> Kinds {
     let text = text.to_unicode().trim_start().trim_start_matches(['+', '-']).to_lowercase();
@@ -57,14 +57,6 @@ impl Inference<'_> {
         self.concatenated(lists)
     }
 
-    /// The argument at this place in `@_` as it is now.
-    pub(super) fn argument(&self, position: usize) -> Type {
-        Type {
-            parameter: self.frame.shifted.map(|shifted| shifted + position).filter(|&it| it < MOST_PARAMETERS),
-            ..Type::unknown()
-        }
-    }
-
     pub(super) fn list(&mut self, node: NodeId) -> List {
         self.deeper(|this| this.list_of(node))
     }
@@ -87,6 +79,9 @@ impl Inference<'_> {
                 List::unknown()
             }
             &Kind::Slice { container, keys, .. } => {
+                if self.is_global(container, Sigil::Array, "main::_") {
+                    self.escape_arguments();
+                }
                 let container = self.container(container, true);
                 self.known.heap.escape(&container);
                 self.discard(keys);
@@ -131,19 +126,19 @@ impl Inference<'_> {
                 if is_single { List::one(value) } else { List::any_of(value) }
             }
             &Kind::Assign { target, value } => self.assignment(target, value),
-            Kind::Call { .. } | Kind::MethodCall { .. } => match self.call(node) {
-                (value, true) => List::one(value),
-                (value, false) => {
-                    self.known.heap.escape(&value);
-                    List::unknown()
-                }
-            },
+            Kind::Call { .. } | Kind::MethodCall { .. } => self.call(node).list,
             Kind::Builtin(function, arguments) => self.builtin(node, function, arguments, true),
             Kind::Sort { comparison, items } => {
                 let items = self.lists(items);
+                let item = self.any_item(items);
                 // The comparison sees them as globals, but has no reason to change them.
-                comparison.iter().for_each(|&comparison| self.statement(comparison));
-                List::any_of(self.any_item(items))
+                match comparison.map(|comparison| self.at(comparison)) {
+                    Some(Kind::Closure(block)) if block.kind != SubKind::Anonymous => {
+                        _ = self.summary_with(block, item.clone())
+                    }
+                    _ => comparison.iter().for_each(|&comparison| self.statement(comparison)),
+                }
+                List::any_of(item)
             }
             Kind::Iterate { op, body, items } => {
                 let list = self.lists(items);
@@ -175,8 +170,8 @@ impl Inference<'_> {
             | Kind::Constant(_)
             | Kind::Binary(BinaryOp::Repeat, ..) => {
                 self.scalar(node);
-                if matches!(self.at(node), Kind::Split { .. }) {
-                    List::any_of(self.made(kind::STRING, node))
+                if matches!(self.at(node), Kind::Split { .. } | Kind::Match { .. }) {
+                    List::any_of(self.made(kind::STRING, node).or_nothing())
                 } else {
                     List::unknown()
                 }
@@ -245,7 +240,7 @@ impl Inference<'_> {
             Kind::Version(..) => kind::STRING,
             Kind::Interpolation(parts) => {
                 let values: Vec<Type> = parts.iter().map(|&part| self.scalar(part)).collect();
-                return self.computed(kind::STRING, &values, node);
+                return self.computed(self.kind_of_start(node), &values, node);
             }
             &Kind::Lexical(variable) if matches!(sigil, Some(Sigil::Scalar | Sigil::Code)) => {
                 let value = self.read(variable);
@@ -261,6 +256,11 @@ impl Inference<'_> {
             _ if self.is_global(node, Sigil::Scalar, "main::_") && !matches!(self.at(node), Kind::Local(_)) => {
                 return self.frame.topic.clone();
             }
+            &Kind::Global(Sigil::Scalar, symbol) => match split_name(&self.frame.sub.symbol(symbol).name).1 {
+                "a" | "b" => return self.frame.compared.clone(),
+                name if name.parse::<u32>().is_ok() => kind::STRING | kind::NOTHING,
+                _ => return Type::unknown(),
+            },
             &Kind::Local(inner) => {
                 self.statement(inner);
                 self.forget(inner);
@@ -284,6 +284,7 @@ impl Inference<'_> {
                 return if let &Kind::Integer(position @ 0..) = self.at(index) {
                     self.argument(position as usize)
                 } else {
+                    self.escape_arguments();
                     Type::unknown()
                 };
             }
@@ -351,7 +352,13 @@ impl Inference<'_> {
             &Kind::Assign { target, value } => {
                 return self.assignment(target, value).items.pop().unwrap_or_else(Type::unknown);
             }
-            Kind::Call { .. } | Kind::MethodCall { .. } => return self.call(node).0,
+            Kind::Call { .. } | Kind::MethodCall { .. } => {
+                let result = self.call(node);
+                if result.scalar.kinds == kind::ANY {
+                    self.escape_all(&result.list);
+                }
+                return result.scalar;
+            }
             Kind::Builtin(function, arguments) => {
                 return self.builtin(node, function, arguments, false).items.pop().unwrap_or_else(Type::unknown);
             }
@@ -401,13 +408,13 @@ impl Inference<'_> {
             }
             &Kind::LoopControl(_, label) => {
                 label.into_iter().for_each(|label| self.statement(label));
-                self.frame.is_dead = true;
+                (self.frame.is_dead, self.frame.has_skipped) = (true, true);
                 return Type::unknown();
             }
             &Kind::Goto(target) => {
                 self.discard(target);
                 self.expose_arguments();
-                self.give(List::unknown());
+                self.give(Returned::unknown());
                 return if self.frame.jumps { Type::unknown() } else { self.leave() };
             }
             Kind::Slice { .. }
@@ -437,7 +444,7 @@ impl Inference<'_> {
         Type::unknown()
     }
 
-    fn edit(&mut self, target: NodeId, changes: bool, node: NodeId) {
+    pub(super) fn edit(&mut self, target: NodeId, changes: bool, node: NodeId) {
         if changes {
             // It is left as it was if nothing matches.
             self.update(target, |this, old| this.join(old.clone(), this.made(kind::STRING, node)));
@@ -459,9 +466,23 @@ impl Inference<'_> {
         self.expose_arguments();
     }
 
+    /// An interpolated string is a word if its literal start shows that.
+    fn kind_of_start(&self, node: NodeId) -> Kinds {
+        match self.at(node) {
+            Kind::Interpolation(parts)
+                if let Some(Kind::String(start)) = parts.first().map(|&part| self.at(part))
+                    && start.bytes.len() > 2 =>
+            {
+                kind_of_string(start)
+            }
+            _ => kind::STRING,
+        }
+    }
+
     /// The result of an operator, which overloading makes anything if an operand may be an object.
     pub(super) fn computed(&mut self, kinds: Kinds, operands: &[Type], node: NodeId) -> Type {
-        let may_be_object = |value: &Type| value.may_be(kind::REFERENCE) && value.blessed != Blessed::No;
+        let may_be_object =
+            |value: &Type| value.may_be(kind::REFERENCE) && value.blessed != Blessed::No && self.may_have_operators;
         if operands.iter().any(may_be_object) { Type::unknown() } else { self.made(kinds, node) }
     }
 

@@ -98,6 +98,14 @@ impl<'a> Inference<'a> {
         (result, Outcome { changes, is_dead: std::mem::replace(&mut self.frame.is_dead, was_dead) })
     }
 
+    /// The same for code that depends on a test.
+    pub(super) fn guarded<T>(&mut self, facts: &[Fact], follow: impl FnOnce(&mut Self) -> T) -> (T, Outcome) {
+        self.frame.guards += 1;
+        let result = self.branch(facts, follow);
+        self.frame.guards -= 1;
+        result
+    }
+
     /// Goes on from the ends of two branches, one of which ran.
     pub(super) fn meet(&mut self, one: Outcome, other: Outcome) {
         if one.is_dead != other.is_dead {
@@ -129,7 +137,7 @@ impl<'a> Inference<'a> {
     ) -> (T, T) {
         let test = self.condition(condition);
         let ((first, one), (second, other)) =
-            (self.branch(&test.if_true, then), self.branch(&test.if_false, otherwise));
+            (self.guarded(&test.if_true, then), self.guarded(&test.if_false, otherwise));
         self.meet(one, other);
         (first, second)
     }
@@ -152,7 +160,9 @@ impl<'a> Inference<'a> {
             }
         }
         self.frame.regions.push(node);
+        let had_skipped = self.frame.has_skipped;
         let (result, _) = self.branch(&[], follow);
+        self.frame.has_skipped &= had_skipped || !repeats;
         self.frame.regions.pop();
         self.widen_written(node);
         result
@@ -239,11 +249,11 @@ impl<'a> Inference<'a> {
             Kind::If { otherwise: Some(_), .. } => this.if_statement(node, Self::last_statement),
             Kind::If { .. } => {
                 this.if_statement(node, Self::last_statement);
-                this.give(List::unknown());
+                this.give(Returned::unknown());
             }
             Kind::Block(_) | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. } | Kind::Defer(_) => {
                 this.statement(node);
-                this.give(List::unknown());
+                this.give(Returned::unknown());
             }
             _ => this.return_value(Some(node)),
         });
@@ -257,7 +267,15 @@ impl<'a> Inference<'a> {
                 if is_bare { this.block(details.body, Self::discard) } else { this.statement(details.body) }
             };
             match details.condition {
-                Some(condition) if details.kind != LoopKind::DoModifier => _ = this.either(condition, body, |_| ()),
+                Some(condition) if details.kind != LoopKind::DoModifier => {
+                    let test = this.condition(condition);
+                    // Taking the next line or item rules nothing out.
+                    let is_guard = !matches!(this.at(condition), Kind::Assign { .. } | Kind::Builtin(..));
+                    let (_, one) =
+                        if is_guard { this.guarded(&test.if_true, body) } else { this.branch(&test.if_true, body) };
+                    let (_, other) = this.branch(&test.if_false, |_| ());
+                    this.meet(one, other);
+                }
                 condition => {
                     this.branch(&[], body);
                     this.widen_written(node);
@@ -330,7 +348,7 @@ impl<'a> Inference<'a> {
         let test = if op == LogicalOp::DefinedOr { self.definedness(left) } else { self.condition(left) };
         let (goes_on, stops) =
             if op == LogicalOp::And { (&test.if_true, &test.if_false) } else { (&test.if_false, &test.if_true) };
-        let ((value, one), ((), other)) = (self.branch(goes_on, right), self.branch(stops, |_| ()));
+        let ((value, one), ((), other)) = (self.guarded(goes_on, right), self.branch(stops, |_| ()));
         let value = if one.is_dead { Type::default() } else { value };
         self.meet(one, other);
         let kinds = match test.value.kinds {

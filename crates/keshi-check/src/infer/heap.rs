@@ -15,6 +15,8 @@ pub struct Contents {
     pub is_partial: bool,
     /// The elements of an array move.
     pub is_shuffled: bool,
+    /// Its keys are of several sorts.
+    pub is_mixed: bool,
     pub has_escaped: bool,
     pub may_be_blessed: bool,
     /// It can be there before a call that returns it, or after.
@@ -171,6 +173,7 @@ impl Heap {
         let contents = &mut self.sites[kept];
         contents.is_partial |= old.is_partial;
         contents.is_shuffled |= old.is_shuffled;
+        contents.is_mixed |= old.is_mixed;
         contents.may_be_blessed |= old.may_be_blessed;
         contents.is_shared |= old.is_shared;
         for (key, entry) in &mut contents.entries {

@@ -7,6 +7,7 @@
 
 mod assignments;
 mod builtins;
+mod callers;
 mod calls;
 mod conditions;
 mod containers;
@@ -14,6 +15,7 @@ mod expressions;
 mod flow;
 mod heap;
 mod needs;
+mod returns;
 mod signatures;
 
 use crate::files::{File, Place};
@@ -59,6 +61,8 @@ struct Knowledge {
     topic_written_in: HashSet<NodeKey>,
     /// All that is stored under each key of hashes that have no site.
     stored: HashMap<String, Type>,
+    /// For each class, where its methods dereference their invocant, and as what.
+    invocant_uses: HashMap<Arc<str>, HashMap<NodeKey, Kinds>>,
     shapes: HashMap<String, Shape>,
 }
 
@@ -75,6 +79,12 @@ struct Frame<'a> {
     branches: usize,
     /// Some paths have returned.
     has_left: bool,
+    /// How many tests this point depends on.
+    guards: usize,
+    /// Some paths have gone on to the next pass of the loop, or left it.
+    has_skipped: bool,
+    /// `$a` and `$b`.
+    compared: Type,
     regions: Vec<NodeId>,
     topic: Type,
     topic_loop: Option<NodeId>,
@@ -83,8 +93,8 @@ struct Frame<'a> {
     parameters: Vec<Parameter>,
     arity: Option<Arity>,
     changes_arguments: bool,
-    value: Type,
-    is_single: bool,
+    pairs: Option<Pairs>,
+    result: Option<Returned>,
     /// It has a `goto` or a `redo`, so its flow is not followed.
     jumps: bool,
     blesses: bool,
@@ -97,6 +107,12 @@ struct Inference<'a> {
     program: &'a Program,
     file: Arc<File>,
     named: HashMap<String, &'a Sub>,
+    /// The same, by their names without their packages.
+    by_name: HashMap<&'a str, Vec<&'a Sub>>,
+    /// Empty unless the file is a script.
+    mentions: callers::Mentions,
+    /// Empty in the first reading.
+    closed: HashMap<*const Sub, callers::Calls>,
     known: Knowledge,
     /// Of this pass. `None` while the sub is being followed.
     summaries: HashMap<*const Sub, Option<Arc<Summary>>>,
@@ -109,6 +125,9 @@ struct Inference<'a> {
     is_too_deep: bool,
     /// Some class in the program can pass for another kind of reference.
     has_overloading: bool,
+    /// Objects that overload operators may turn up.
+    may_have_operators: bool,
+    /// Some class in the program does overload them.
     has_operators: bool,
 }
 
@@ -136,6 +155,9 @@ pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferr
             .map(|sub| (full_name(sub), &**sub))
             .filter(|(name, sub)| is_plain(name) && !is_format(&program.own.file, sub))
             .collect(),
+        by_name: HashMap::default(),
+        mentions: Default::default(),
+        closed: HashMap::default(),
         known: Knowledge::default(),
         summaries: HashMap::default(),
         frame: Frame::new(unit),
@@ -145,13 +167,23 @@ pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferr
         depth: 0,
         is_too_deep: false,
         has_overloading: program.may_overload(None),
-        has_operators: program.has_operators(),
+        may_have_operators: program.may_have_operators(),
+        has_operators: program.overloads_operators(),
     };
-    let is_settled = (0..MOST_PASSES).any(|_| inference.pass());
-    if !is_settled || inference.is_too_deep || program.own.changes_language {
+    for &sub in inference.named.values() {
+        inference.by_name.entry(sub.name.as_deref().unwrap_or_default()).or_default().push(sub);
+    }
+    inference.by_name.values_mut().for_each(|subs| subs.sort_by_key(|sub| sub.span.start));
+    if program.own.is_script {
+        reading.subs.iter().for_each(|sub| inference.mentions.add(sub));
+    }
+    if !inference.settle() || program.own.changes_language {
         return Inferred::default();
     }
     let signatures = if shows_types { inference.signatures() } else { Vec::new() };
+    if is_reporting && program.own.is_script {
+        return Inferred { findings: inference.with_callers(), signatures, ..Inferred::default() };
+    }
     let Inference { named, summaries, known: Knowledge { mut heap, mut shapes, stored, .. }, findings, .. } = inference;
     for (key, field) in shapes.values_mut().flat_map(|shape| &mut shape.fields) {
         let joined = heap.join(field.clone(), stored.get(key).cloned().unwrap_or_default());
@@ -159,9 +191,13 @@ pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferr
     }
     let exported = |(name, sub): (String, &Sub)| {
         let summary = summaries.get(&std::ptr::from_ref(sub))?.as_deref()?;
-        let (value, parameters, place) =
-            (heap.detached(summary.value.clone()), summary.parameters.clone(), summary.place.clone());
-        Some((name, Arc::new(Summary { value, parameters, place, ..*summary })))
+        let mut summary = summary.clone();
+        summary.result.values().for_each(|value| *value = heap.detached(value.clone()));
+        // A sub that gives nothing is likely to be a stand-in for one that a user of the module supplies.
+        if summary.result.scalar.kinds == kind::NOTHING {
+            summary.result = Returned::unknown();
+        }
+        Some((name, Arc::new(summary)))
     };
     Inferred { findings, signatures, summaries: named.into_iter().filter_map(exported).collect(), shapes }
 }
@@ -186,7 +222,8 @@ impl Inferred {
 }
 
 fn returning(place: Place, value: Type) -> Arc<Summary> {
-    Arc::new(Summary { place, parameters: Vec::new(), arity: None, changes_arguments: false, value, is_single: true })
+    let result = List::one(value).into();
+    Arc::new(Summary { place, parameters: Vec::new(), arity: None, pairs: None, changes_arguments: false, result })
 }
 
 /// The `new` that a class builder supplies.
@@ -198,7 +235,7 @@ pub fn constructor(file: &Arc<File>, class: &str) -> Arc<Summary> {
     )
 }
 
-/// A constant of `use constant`, if its value is a literal.
+/// A sub that gives what a node does, such as a constant of `use constant`, if the node is a literal.
 pub fn constant(file: &Arc<File>, block: &Sub, value: NodeId) -> Option<Arc<Summary>> {
     let place = Place { file: file.clone(), span: block.node(value).span };
     let kinds = match &block.node(value).kind {
@@ -234,8 +271,11 @@ impl<'a> Frame<'a> {
             parameters: Vec::new(),
             arity: None,
             changes_arguments: false,
-            value: Type::default(),
-            is_single: true,
+            pairs: None,
+            result: None,
+            guards: 0,
+            has_skipped: false,
+            compared: Type::unknown(),
             repeats: 0,
             jumps: sub.nodes.iter().any(jumps),
             blesses: sub
@@ -245,6 +285,11 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// Whether no test stands between the start of the sub and this point.
+    fn is_unconditional(&self) -> bool {
+        self.guards == 0 && !self.has_left && !self.has_skipped && !self.jumps
+    }
+
     /// Whether every call of the sub gets this far.
     fn is_certain(&self) -> bool {
         self.branches == 0 && !self.has_left && !self.is_dead && !self.jumps
@@ -252,6 +297,23 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Inference<'a> {
+    /// Repeats passes until nothing changes, and returns whether it came to that.
+    fn settle(&mut self) -> bool {
+        (0..MOST_PASSES).any(|_| self.pass()) && !self.is_too_deep
+    }
+
+    /// The findings so far, and those of a second reading. See [`callers`].
+    fn with_callers(mut self) -> Vec<Finding> {
+        let mut findings = std::mem::take(&mut self.findings);
+        (self.closed, self.known) = (self.closed_subs(), Knowledge::default());
+        if !self.closed.is_empty() && self.settle() {
+            let places = findings.iter().flat_map(|it| it.related.iter().map(|related| &related.0).chain([&it.place]));
+            let known: HashSet<u32> = places.map(|place| place.span.start).collect();
+            findings.extend(self.findings.into_iter().filter(|finding| !known.contains(&finding.place.span.start)));
+        }
+        findings
+    }
+
     /// Follows all the code once, and returns whether nothing new was learnt.
     fn pass(&mut self) -> bool {
         self.known.heap.has_changed = false;
@@ -309,8 +371,9 @@ impl<'a> Inference<'a> {
         self.is_reporting && !self.frame.is_dead && !self.is_probing
     }
 
-    fn report(&mut self, finding: Finding) {
+    fn report(&mut self, mut finding: Finding) {
         if self.can_report() {
+            finding.related.extend(self.call_places());
             self.findings.push(finding);
         }
     }

@@ -7,13 +7,21 @@ use keshi_syntax::warnings::Category;
 
 /// A sub keeps no more than this many of the uses of each argument.
 const MOST_NEEDS: usize = 8;
+/// It takes this many uses of an object as one kind of reference to tell what it is.
+const FEWEST_AGREEING: usize = 4;
 
 impl Inference<'_> {
     /// What objects of a class are made of, if all its constructors agree.
     fn representation(&self, class: &str) -> Option<Kinds> {
         let classes = self.program.ancestry(class).0;
         let kinds = classes.iter().flat_map(|class| self.shapes_of(class)).fold(0, |kinds, shape| kinds | shape.kinds);
-        Some(kinds).filter(|kinds| kinds.is_power_of_two())
+        Some(kinds).filter(|kinds| kinds.is_power_of_two()).or_else(|| {
+            // Failing that, its methods may agree, but for one.
+            let uses = self.known.invocant_uses.get(class).filter(|uses| uses.len() > FEWEST_AGREEING)?;
+            [kind::HASH, kind::ARRAY]
+                .into_iter()
+                .find(|&kinds| uses.values().filter(|&&used| used != kinds).count() <= 1)
+        })
     }
 
     pub(super) fn shapes_of(&self, class: &str) -> impl Iterator<Item = &Shape> {
@@ -55,6 +63,9 @@ impl Inference<'_> {
             Need::Method(name) if value.is(kind::UNDEF) => {
                 (code::METHOD_ON_UNDEF, format!("the method {name} is called on {subject}, which is undef"))
             }
+            Need::Method(name) if value.is(kind::NUMBER) && !self.may_have_operators => {
+                (code::METHOD_ON_UNBLESSED, format!("the method {name} is called on {subject}, which is a number"))
+            }
             Need::Method(name)
                 if value.is(kind::SCALAR | kind::ARRAY | kind::HASH | kind::CODE)
                     && self.known.heap.blessedness(value) == Blessed::No =>
@@ -71,13 +82,14 @@ impl Inference<'_> {
             {
                 let defined_as =
                     if class.binding == Binding::Exact { format!("{}::{name}", class.name) } else { name.to_string() };
-                let finding = Finding::missing(
-                    code::MISSING_METHOD,
-                    place,
-                    format!("{} has no method {name}", class.name),
-                    nearest,
-                    defined_as,
-                );
+                let message = match self.program.is_declared(&class.name) {
+                    true => format!("{} has no method {name}", class.name),
+                    false => format!(
+                        "the method {name} is called on {}, but nothing defines or loads that class",
+                        class.name
+                    ),
+                };
+                let finding = Finding::missing(code::MISSING_METHOD, place, message, nearest, defined_as);
                 return Some(with_origin(finding, value, &format!("the class {} comes from here", class.name)));
             }
             _ => return None,
@@ -96,7 +108,19 @@ impl Inference<'_> {
 
     /// Checks a use of the value of `operand`, which `user` makes.
     pub(super) fn require(&mut self, value: &Type, need: Need, operand: NodeId, user: NodeId) {
-        let is_known = value.kinds != kind::ANY || value.class.is_some();
+        if let (
+            Some(Class { name, binding: Binding::Invocant }),
+            &Need::Reference(kinds @ (kind::HASH | kind::ARRAY), _),
+        ) = (&value.class, &need)
+        {
+            let key = self.key(user);
+            let is_new = self.known.invocant_uses.entry(name.clone()).or_default().insert(key, kinds).is_none();
+            self.learn(is_new && self.is_reporting);
+        }
+        // A caller may pass a placeholder that a test which is not followed rules out.
+        let is_placeholder =
+            !self.closed.is_empty() && !value.may_be(kind::REFERENCE) && !self.frame.is_unconditional();
+        let is_known = (value.kinds != kind::ANY || value.class.is_some()) && !is_placeholder;
         if is_known
             && self.can_report()
             && let Some(finding) = self.fault(value, &need, self.place(user), &self.subject_of(operand))

@@ -20,7 +20,7 @@ impl Inference<'_> {
                 .map(|(position, it)| parameter(position, it, position >= least))
                 .collect();
             parameters.extend(summary.arity.filter(|arity| arity.most.is_none()).map(|_| "...".into()));
-            let text = format!("({}) -> {}", parameters.join(", "), self.spelled(&summary.value, 0));
+            let text = format!("({}) -> {}", parameters.join(", "), self.spelled(&summary.result.scalar, 0));
             Some(Signature { place: summary.place.clone(), name: full_name(sub), text })
         };
         subs.into_iter().filter_map(signature).collect()

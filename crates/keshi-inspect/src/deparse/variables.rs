@@ -10,6 +10,9 @@ fn is_always_in_main(name: &str) -> bool {
 impl Output<'_> {
     /// The shortest name that reaches this package variable or sub from here, without its sigil.
     pub(super) fn global_name(&self, sigil: Sigil, full: &str) -> String {
+        if full == "main:::" {
+            return ":".into();
+        }
         let Some((package, name)) = full.rsplit_once("::").filter(|(_, name)| !name.is_empty()) else {
             return full.into();
         };
