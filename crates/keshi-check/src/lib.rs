@@ -60,6 +60,13 @@ pub fn run(options: &Options) -> i32 {
     status
 }
 
+/// Whether code stops inside a statement or a quotation, so that more lines could complete it.
+pub fn is_unfinished(code: &[u8]) -> bool {
+    let (options, text) = (Options::default(), [b"use feature ':all';\n", code].concat());
+    let file = files::File::new("-".into(), "-".into(), text, false);
+    reading::is_unfinished(&file, &mut Loader::new(&Library::new(&options), None))
+}
+
 /// One report for each path, in their order.
 fn check_all(paths: &[PathBuf], library: &Library, shows_types: bool) -> Vec<Report> {
     let next = AtomicUsize::new(0);

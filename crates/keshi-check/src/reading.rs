@@ -136,6 +136,19 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
     }
 }
 
+pub fn is_unfinished(file: &Arc<File>, loader: &mut Loader) -> bool {
+    let guesses = Guesses::default();
+    let mut reader = Reader::new(Module::new(file.clone()), loader, &guesses);
+    let has_failed =
+        keshi_syntax::parse(Source::new(SourceKind::Program, b"-", file.text.clone()), &mut reader).is_err();
+    let is_at_end = |error: &ParseError| {
+        ["at EOF", "before EOF", "not terminated", "Missing right curly"]
+            .iter()
+            .any(|sign| error.message.contains(sign))
+    };
+    has_failed && reader.errors.iter().any(is_at_end)
+}
+
 /// If the word stands in `part` as a sub without parentheses would, the byte after it. `part` starts at `start`.
 fn stands_alone(text: &[u8], start: usize, part: &[u8], word: &str) -> Option<u8> {
     let mut from = 0;

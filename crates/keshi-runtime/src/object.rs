@@ -215,6 +215,16 @@ impl Header {
         drop(self.with_extra(|extra| extra.package.replace(package)));
     }
 
+    /// Lets go of its magic, its companions and any package whose stash it is, which may all lead back to it.
+    pub fn detach(&self) {
+        if !self.is_plain() {
+            self.set_flag(flag::MAGIC | flag::WATCHED, false);
+            let (_magic, package, _companions) = self
+                .with_extra(|extra| (extra.magic.take(), extra.package.take(), std::mem::take(&mut extra.companions)));
+            drop(package.map(|package| (package.cache.take(), package.definition.take())));
+        }
+    }
+
     /// A new reference to this object.
     pub fn reference(&self) -> Value {
         self.count.set(self.count.get() + 1);

@@ -24,7 +24,7 @@ impl Vm {
     }
 
     /// Destroys the objects that are waiting. What an object owned goes before the next object does, as in perl.
-    pub(crate) fn run_destructors(&mut self) -> Result<()> {
+    pub fn run_destructors(&mut self) -> Result<()> {
         let mut waiting = Vec::new();
         loop {
             waiting.extend(self.world.doomed.borrow_mut().drain(..).rev());

@@ -37,7 +37,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    fn variable(&self, variable: &Variable) -> Value {
+    pub(crate) fn variable(&self, variable: &Variable) -> Value {
         self.statics.borrow_mut().entry(variable.id).or_insert_with(|| new_variable(variable.sigil)).clone()
     }
 }

@@ -33,12 +33,13 @@ mod stack;
 mod symbols;
 pub mod system;
 mod taint;
+mod teardown;
 mod uninitialized;
 mod vm;
 mod window;
 
 pub use arguments::Arguments;
-pub use compile::{CompileFilter, EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program};
+pub use compile::{CompileFilter, EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program, Session};
 pub use error::{Result, Unwind};
 pub use frame::{CallKind, Caller, Frame};
 pub use function::{Body, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque};

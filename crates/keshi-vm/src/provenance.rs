@@ -64,7 +64,7 @@ pub struct Provenance {
     pub last_catch: Option<(Excerpt, Option<Excerpt>)>,
     /// Set by `--explain`.
     pub explainer: Option<Explainer>,
-    pub(crate) last_throw: Option<Excerpt>,
+    pub last_throw: Option<Excerpt>,
     /// Of the last exception, made while its frames still existed.
     pub(crate) explanation: Option<String>,
 }

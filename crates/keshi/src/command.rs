@@ -70,13 +70,14 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
             )));
         }
         Some(Query::Configuration(name)) => {
-            let report = name
-                .map_or(b"print Config::myconfig(), \"  \\@INC:\\n\", map \"    $_\\n\", @INC".to_vec(), |name| {
-                    [b"Config::config_vars(q\0", &name[..], b"\0)"].concat()
-                });
+            let report =
+                name.map_or(library::REPORT.into(), |name| [b"Config::config_vars(q\0", &name[..], b"\0)"].concat());
             switches.code = Some([b"use Config;", &report[..]].concat());
         }
         None => {}
+    }
+    if switches.is_interactive {
+        switches.code.get_or_insert_default();
     }
     let mut program = load_program(&mut switches, &mut arguments)?;
     (program.prologue, program.epilogue) = switches.wrapping();
@@ -88,7 +89,10 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     }
     install_jit(&mut vm, switches.jit_mode)?;
     let profiler = switches.profile.map(|path| crate::profile::start(&mut vm, &path)).transpose()?;
-    let status = vm.on_large_stack(|vm| vm.run_program(program));
+    let status = vm.on_large_stack(|vm| match switches.is_interactive {
+        true => crate::repl::run(vm, &[program.prologue, program.text].concat()),
+        false => vm.run_program(program),
+    });
     profiler.map_or(Ok(()), |profiler| profiler.finish(&mut vm))?;
     // The process is about to end, and freeing everything would only delay that.
     std::mem::forget(vm);

@@ -18,7 +18,8 @@ pub fn directories(ignores_environment: bool) -> Vec<Vec<u8>> {
     // An installer must find what it adds to a site directory that did not exist when it started.
     let site = keshi_stdlib::site_directory().map(|site| site.join("lib"));
     let site = site.filter(|site| !ignores_environment && (named.is_none() || site.is_dir()));
-    let installed = named.unwrap_or_else(|| installed().into_iter().map(String::into_bytes).collect());
+    let installed =
+        named.unwrap_or_else(|| installed(ignores_environment).into_iter().map(String::into_bytes).collect());
     [keshi_vm::EMBEDDED_DIRECTORY.into()]
         .into_iter()
         .chain(site.map(|site| site.into_os_string().into_vec()))
@@ -33,10 +34,40 @@ fn newest_version(directory: &str) -> Option<(u32, String)> {
     versions.filter(|(minor, _)| *minor >= OLDEST_MINOR_VERSION).max()
 }
 
-fn installed() -> Vec<String> {
-    let mut directories = debian_layout().or_else(source_layout).unwrap_or_else(shared_layout);
+/// The first library that is there: that of a perl which the user has switched to, the system's, or one on the `PATH`.
+fn installed(ignores_environment: bool) -> Vec<String> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !ignores_environment && !value.is_empty());
+    let home = |name: &str, usual: &str| variable(name).or_else(|| Some(format!("{}/{usual}", variable("HOME")?)));
+    let perlbrew =
+        || Some(format!("{}/perls/{}", home("PERLBREW_ROOT", "perl5/perlbrew")?, variable("PERLBREW_PERL")?));
+    let plenv = || {
+        let root = home("PLENV_ROOT", ".plenv")?;
+        let is_active = variable("PATH")?.contains(&format!("{root}/shims"));
+        let chosen = || std::fs::read_to_string(format!("{root}/version")).ok();
+        Some(format!("{root}/versions/{}", variable("PLENV_VERSION").or_else(|| is_active.then(chosen)?)?.trim()))
+    };
+    let on_path = || {
+        variable("PATH")?
+            .split(':')
+            .filter(|bin| bin.starts_with('/'))
+            .find_map(|bin| prefix_layout(bin.strip_suffix("/bin")?))
+    };
+    let mut directories = [perlbrew(), plenv(), variable("CONDA_PREFIX")]
+        .into_iter()
+        .flatten()
+        .find_map(|prefix| prefix_layout(&prefix))
+        .or_else(debian_layout)
+        .or_else(|| prefix_layout("/usr/local"))
+        .or_else(shared_layout)
+        .or_else(on_path)
+        .unwrap_or_default();
     directories.retain(|directory| Path::new(directory).is_dir());
     directories
+}
+
+/// These directories, if they hold a Perl library.
+fn if_library(directories: Vec<String>) -> Option<Vec<String>> {
+    directories.iter().any(|directory| Path::new(directory).join("strict.pm").is_file()).then_some(directories)
 }
 
 /// Debian and its descendants.
@@ -56,25 +87,35 @@ fn debian_layout() -> Option<Vec<String>> {
     ])
 }
 
-/// A perl built from source with its default prefix.
-fn source_layout() -> Option<Vec<String>> {
-    let (_, full) = newest_version("/usr/local/lib/perl5")?;
+/// A perl that was built from source, as perlbrew and plenv do it, or that conda installed.
+fn prefix_layout(prefix: &str) -> Option<Vec<String>> {
+    let (root, full) = ["lib/perl5", "lib"].into_iter().find_map(|lib| {
+        let root = format!("{prefix}/{lib}");
+        newest_version(&root).map(|(_, full)| (root, full))
+    })?;
     let machine = format!("{}-linux", std::env::consts::ARCH);
-    let roots = ["/site_perl", "/vendor_perl", ""].map(|part| format!("/usr/local/lib/perl5{part}/{full}"));
-    let variants = |root: String| {
-        [format!("{root}/{machine}"), format!("{root}/{machine}-gnu"), format!("{root}/{machine}-thread-multi"), root]
-    };
-    Some(roots.into_iter().flat_map(variants).collect())
+    let mut directories = Vec::new();
+    for (part, source) in [("site_perl", "site_perl/"), ("vendor_perl", "vendor_perl/"), ("core_perl", "")] {
+        let versioned = format!("{root}/{source}{full}");
+        directories.extend(["", "-gnu", "-thread-multi"].map(|variant| format!("{versioned}/{machine}{variant}")));
+        directories.extend([format!("{root}/{full}/{part}"), format!("{root}/{part}"), versioned]);
+    }
+    if_library(directories)
 }
 
-/// Fedora, Arch and Alpine, whose directories mostly have no version in their names.
-fn shared_layout() -> Vec<String> {
-    let versioned = newest_version("/usr/lib/perl5").map(|(_, name)| format!("/usr/lib/perl5/{name}"));
-    let roots =
-        versioned.into_iter().chain(["/usr/lib64/perl5", "/usr/lib/perl5", "/usr/share/perl5"].map(String::from));
-    let roots: Vec<String> = roots.collect();
-    ["/site_perl", "/vendor_perl", "/core_perl", ""]
-        .iter()
-        .flat_map(|part| roots.iter().map(move |root| format!("{root}{part}")))
-        .collect()
+/// Fedora, Arch, Alpine and Debian's `perl-base` alone, whose directories mostly have no version in their names.
+fn shared_layout() -> Option<Vec<String>> {
+    let versioned = ["/usr/local/lib64/perl5", "/usr/local/share/perl5", "/usr/lib/perl5"]
+        .into_iter()
+        .filter_map(|root| newest_version(root).map(|(_, name)| format!("{root}/{name}")));
+    let plain =
+        ["/usr/local/lib/perl5", "/usr/local/share/perl5", "/usr/lib64/perl5", "/usr/lib/perl5", "/usr/share/perl5"];
+    let roots: Vec<String> = versioned.chain(plain.map(String::from)).collect();
+    let parts = ["/site_perl", "/vendor_perl", "/core_perl", ""].iter();
+    let directories = parts.flat_map(|part| roots.iter().map(move |root| format!("{root}{part}")));
+    if_library(directories.chain([format!("/usr/lib/{}-linux-gnu/perl-base", std::env::consts::ARCH)]).collect())
 }
+
+/// What `-V` runs.
+pub const REPORT: &str = r#"my @library = grep { -f "$_/strict.pm" || -f "$_/Test/More.pm" } @INC;
+    print Config::myconfig(), "  Perl library: ", "@library" || "none found", "\n  \@INC:\n", map "    $_\n", @INC"#;

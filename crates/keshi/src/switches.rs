@@ -25,6 +25,7 @@ pub struct Switches {
     pub freezing: Option<keshi_image::Request>,
     /// The file for the flame graph.
     pub profile: Option<std::path::PathBuf>,
+    pub is_interactive: bool,
     /// The lines of `-e` and `-E`.
     pub code: Option<Bytes>,
     pub has_all_features: bool,
@@ -117,6 +118,7 @@ impl Switches {
                 b"-profile" => self.profile = Some("keshi-profile.svg".into()),
                 long if let Some(file) = long.strip_prefix(b"-profile=") => self.profile = Some(path(file)),
                 b"-explain" => self.explains = true,
+                b"-repl" => self.is_interactive = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
                 cluster => self.read_cluster(cluster, arguments)?,
             }

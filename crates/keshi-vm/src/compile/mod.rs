@@ -12,10 +12,12 @@ mod hooks;
 mod host;
 mod program;
 mod require;
+mod session;
 
 pub use eval::EvalRequest;
 pub use program::{Mode, Program};
 pub use require::EMBEDDED_DIRECTORY;
+pub use session::Session;
 
 use crate::{Context, Definition, Place, Result, Unit, Vm, text_to_str};
 use host::VmHost;
@@ -47,6 +49,10 @@ pub struct Options {
     pub forced_warnings: Option<bool>,
     pub taint_mode: Option<crate::TaintMode>,
     pub embedded_library: Option<EmbeddedLibrary>,
+    /// `%ENV` is not the process's environment, which other threads may be reading.
+    pub has_own_environment: bool,
+    /// Set by another thread, along with the call for attention, to stop the running code.
+    pub interruption: Option<std::sync::Arc<std::sync::atomic::AtomicBool>>,
 }
 
 /// Sees each sub before it can run, and may refuse it with a line and a message.

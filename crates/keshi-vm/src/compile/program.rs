@@ -58,7 +58,8 @@ impl Vm {
         self.end_program(outcome)
     }
 
-    pub(super) fn end_program(&mut self, outcome: Result<()>) -> i32 {
+    /// Reports how the main program ended, runs `END` blocks and destructors, and returns the exit status.
+    pub fn end_program(&mut self, outcome: Result<()>) -> i32 {
         self.provenance.main = None;
         let runs = !self.provenance.stops_after_checks;
         self.set_exit_status(outcome.and(Err(Box::new(Unwind::Exit(0)))));

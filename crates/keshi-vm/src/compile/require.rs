@@ -234,6 +234,7 @@ impl Vm {
                     .pack
                     .as_ref()
                     .map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
+                let remedy = remedy.or_else(|| lacks_library(&text, &missing.checked).then(|| NO_LIBRARY.into()));
                 let (checked, remedy) = (checked.collect::<String>(), remedy.unwrap_or_default());
                 format!("Can't locate {name} in @INC{advice} (@INC entries checked:{checked}){remedy}")
             }
@@ -298,7 +299,8 @@ impl Vm {
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 let is_sealed =
                     self.compiler.pack.as_ref().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
-                let found = self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing);
+                let found =
+                    self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing);
                 found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
             } else {
                 None
@@ -430,6 +432,20 @@ impl Vm {
         let file = recorded.as_ref().map_or_else(|| format!("/loader/{address:#x}/{name}").into(), Value::plain_str);
         Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, is_on_disk: false, failure }))
     }
+}
+
+const NO_LIBRARY: &str = " (it is part of Perl's standard library, which was not found: install the package \"perl\", or set KESHI_PERL_LIB)";
+
+/// Whether a file is among the standard library's, judging by its name, and there is no such library.
+fn lacks_library(file: &str, directories: &[Str]) -> bool {
+    const STANDARD: &str = "Archive/ Attribute/ Benchmark. CPAN Class/Struct. Compress/ Digest Encode English. Env. ExtUtils/ File/ \
+    FileHandle. Filter/ FindBin. Getopt/ HTTP/Tiny. Hash/Util I18N/ IO IPC/ JSON/PP Locale/Maketext MIME/Base64. Math/ Memoize. \
+    Module/Load Net/ PerlIO Pod/ Socket. Storable. Symbol. Sys/ TAP/ Term/ Test/ Test2/ Text/ Tie/ Time/ Unicode/ autodie. base. \
+    big charnames. _charnames. diagnostics. experimental. fields. if. locale. open. sigtrap.";
+    let has_library = |directory: &Str| path_of(directory).join("Test/More.pm").is_file();
+    directories.iter().any(|directory| directory.bytes() == EMBEDDED_DIRECTORY.as_bytes())
+        && STANDARD.split(' ').any(|start| file.starts_with(start))
+        && !directories.iter().any(has_library)
 }
 
 fn is_searchable(name: &Str) -> bool {

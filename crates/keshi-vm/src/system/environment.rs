@@ -62,6 +62,9 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             "ENV" => {
                 let contents = vm.environment.insert(Hash::new()).clone();
                 vm.load_environment(true);
+                if vm.options.has_own_environment {
+                    return drop(glob.replace_hash(Some(contents)));
+                }
                 return vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
             }
             _ => return,

@@ -84,6 +84,15 @@ fn c_string(bytes: &[u8]) -> CString {
     CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
 
+/// `%ENV` as a child takes it, where that is not the process's environment.
+fn own_environment(vm: &mut Vm) -> Result<Vec<CString>> {
+    let variables = vm.glob("ENV").hash();
+    let entry = |(key, value): (keshi_runtime::Str, Value)| {
+        c_string(&[key.bytes(), b"=", value.read().plain_str().bytes()].concat())
+    };
+    Ok(vm.hash_entries(&variables)?.into_iter().map(entry).collect())
+}
+
 fn needs_shell(line: &[u8]) -> bool {
     let first = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
     let name_length = first.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
@@ -125,6 +134,9 @@ impl Command {
     /// Starts a child, in which the first descriptor of `redirection` takes the number of the second.
     pub(crate) fn spawn(mut self, vm: &mut Vm, redirection: Option<(i32, i32)>) -> Result<Option<i32>> {
         vm.flush_all();
+        let own = vm.options.has_own_environment.then(|| own_environment(vm)).transpose()?;
+        let own: Option<Vec<_>> =
+            own.as_ref().map(|own| own.iter().map(|it| it.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect());
         let mut child = 0;
         // SAFETY: the actions are initialised before use, and both lists end in null and outlive the call.
         let errno = unsafe {
@@ -137,7 +149,7 @@ impl Command {
                 &actions,
                 ptr::null(),
                 self.pointers().as_ptr(),
-                environ,
+                own.as_ref().map_or(environ, Vec::as_ptr),
             );
             libc::posix_spawn_file_actions_destroy(&mut actions);
             errno
