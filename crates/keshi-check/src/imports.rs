@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
 
     /// Loads what a `BEGIN` block requires, which the paths from `known` on are, and allows for what it may import.
     pub fn after_begin(&mut self, block: &Sub, known: usize) {
-        for path in self.program.own.required[known..].to_vec() {
+        for path in Vec::from(&self.program.own.required[known..]) {
             path.strip_suffix(".pm").and_then(|path| self.load(&path.replace('/', "::")));
         }
         // What it assigns to a glob may have any prototype.

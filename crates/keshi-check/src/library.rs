@@ -12,9 +12,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// do not depend on which thread got to it.
 pub struct Library<'a> {
     options: &'a Options,
-    /// With each, the other modules of its cycle.
-    modules: Mutex<HashMap<PathBuf, (Arc<Module>, Vec<PathBuf>)>>,
+    modules: Mutex<HashMap<PathBuf, Loaded>>,
 }
+
+/// A module, and the other modules of its cycle.
+type Loaded = (Arc<Module>, Vec<PathBuf>);
 
 /// Loads modules on behalf of one file that is being checked.
 pub struct Loader<'a> {

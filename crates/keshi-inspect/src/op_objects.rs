@@ -53,7 +53,9 @@ const METHODS: &[(&str, Method)] = &[
 
 /// Each sub's ops are made once, so that two objects for one op have one address.
 #[derive(Default)]
-struct Trees(RefCell<HashMap<*const Sub, (Weak<Sub>, Rc<Tree>)>>);
+struct Trees(RefCell<HashMap<*const Sub, Made>>);
+
+type Made = (Weak<Sub>, Rc<Tree>);
 
 impl Trees {
     fn view(&self, vm: &mut Vm, code: &Code) -> Option<View> {

@@ -53,7 +53,7 @@ fn layout(capacity: usize) -> Layout {
 fn rounded(capacity: usize) -> usize {
     match capacity {
         ..=SHORT => (HEADER + capacity).next_multiple_of(16) - HEADER,
-        ..=MAX_LENGTH => capacity.next_multiple_of(16),
+        _ if capacity <= MAX_LENGTH => capacity.next_multiple_of(16),
         _ => out_of_memory(),
     }
 }

@@ -4,8 +4,7 @@
 //! reached is emptied. A cycle that the program made and then let go of cannot be reached, and stays.
 
 use crate::{Body, Vm};
-use foldhash::HashMap;
-use keshi_runtime::{Value, flag};
+use keshi_runtime::{HashMap, Value, flag};
 
 impl Vm {
     /// Frees all that the program can reach, and `roots`. No destructor runs, and the interpreter is of no more use.

@@ -74,13 +74,13 @@ impl<'a> Inference<'a> {
             let has_own_parents =
                 is_complete && ancestors.iter().all(|class| own.packages.get(*class).is_some_and(|it| it.is_declared));
             let is_called_by_perl = !name.contains(char::is_lowercase) || name == "import";
-            let is_closed = !is_called_by_perl
-                && has_own_parents
-                && !mentions.evaluates
-                && !mentions.exposed.contains(name)
-                && !own.words.contains(name)
-                && !(mentions.computes_methods && mentions.methods.contains(name));
-            is_closed.then(|| (std::ptr::from_ref(sub), Calls { pairs: summary.pairs.clone(), ..Calls::default() }))
+            let is_open = is_called_by_perl
+                || !has_own_parents
+                || mentions.evaluates
+                || mentions.exposed.contains(name)
+                || own.words.contains(name)
+                || mentions.computes_methods && mentions.methods.contains(name);
+            (!is_open).then(|| (std::ptr::from_ref(sub), Calls { pairs: summary.pairs.clone(), ..Calls::default() }))
         };
         self.named.values().filter_map(closed).collect()
     }

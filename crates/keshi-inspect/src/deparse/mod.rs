@@ -257,12 +257,7 @@ impl<'v> Output<'v> {
                 None => " ".repeat(width) + rest,
             }
         };
-        text.split('\n')
-            .map(line)
-            .collect::<Vec<String>>()
-            .join("\n")
-            .replace(FLUSH_LEFT, "\n")
-            .replace(RAW_NEWLINE, "\n")
+        text.split('\n').map(line).collect::<Vec<String>>().join("\n").replace([FLUSH_LEFT, RAW_NEWLINE], "\n")
     }
 }
 

@@ -145,7 +145,7 @@ impl Builder<'_> {
     fn parts_of(&mut self, mut op: OpId) -> Option<Vec<OpId>> {
         if self.name(op) == "sprintf" {
             let format = self.value_of(self.kid(op, 1))?.as_str()?.text().replace("%%", "\0");
-            let mut operands = self[op].kids[2..].to_vec().into_iter();
+            let mut operands = self[op].kids.clone().into_iter().skip(2);
             let pieces: Vec<&str> = format.split("%s").collect();
             let is_simple = pieces.len() == operands.len() + 1 && !pieces.iter().any(|piece| piece.contains('%'));
             if !is_simple || operands.clone().any(|operand| self[operand].flags & flag::WANT != flag::SCALAR) {

@@ -33,15 +33,7 @@ pub(super) fn install(vm: &mut Vm) {
                 // SAFETY: both end in a NUL.
                 Ok(unsafe { libc::strcoll(left.as_ptr(), right.as_ptr()) }.into())
             }),
-            ("strxfrm", |vm, arguments, _| {
-                let text = c_string(vm, arguments.at(0))?;
-                // SAFETY: the first call only measures, and the second is told the size of the buffer.
-                unsafe {
-                    let mut key = vec![0u8; libc::strxfrm(ptr::null_mut(), text.as_ptr(), 0) + 1];
-                    let length = libc::strxfrm(key.as_mut_ptr().cast(), text.as_ptr(), key.len());
-                    Ok(key[..length].into())
-                }
-            }),
+            ("strxfrm", |vm, arguments, _| vm.to_str(arguments.at(0)).map(|text| vm.collation_key(&text).into())),
             ("MB_CUR_MAX ", |_, _, _| Ok(__ctype_get_mb_cur_max().into())),
             ("mblen", |vm, arguments, _| Ok(first_character(vm, arguments)?.0.into())),
             ("toupper", |vm, arguments, _| vm.call_builtin("uc", std::slice::from_ref(arguments.at(0)))),

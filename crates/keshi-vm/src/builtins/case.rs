@@ -79,13 +79,13 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
                 let resolved: &[CodePoint] = match code {
                     0x1E9E if operation == "fc" => &[0x17F, 0x17F],
                     0xFB05 if operation == "fc" => &[0xFB06],
-                    _ => &[code],
+                    _ => std::slice::from_ref(&code),
                 };
                 let shown: String = resolved.iter().map(|code| format!("\\x{{{code:X}}}")).collect();
                 let message =
                     format!("Can't do {operation}(\"\\x{{{code:X}}}\") on non-UTF-8 locale; resolved to \"{shown}\".");
                 vm.warn(Category::Locale, message)?;
-                &resolved.to_vec()
+                resolved
             }
             _ => &mapped,
         };

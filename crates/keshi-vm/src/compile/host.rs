@@ -229,7 +229,7 @@ impl Host for VmHost<'_> {
     }
 
     fn define_lexical_sub(&mut self, variable: keshi_syntax::tree::VariableId, sub: Rc<Sub>) {
-        let code = self.instantiate(&sub);
+        let code = self.vm.instantiate(sub, &self.unit);
         let mut statics = self.unit.statics.borrow_mut();
         if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| crate::function::new_variable(Sigil::Code))
         {

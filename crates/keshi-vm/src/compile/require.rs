@@ -317,7 +317,7 @@ impl Vm {
         let text = self.options.embedded_library.filter(|_| found.is_on_disk)?(&name.text())?.to_vec();
         let file = Str::from(format!("{EMBEDDED_DIRECTORY}/{name}"));
         let is_perls = ["strict.pm", "Config_heavy.pl"].iter().any(|sign| path_of(directory).join(sign).exists());
-        is_perls.then(|| Found { entry: file.clone().into(), file, text, is_on_disk: false })
+        is_perls.then(|| Found { entry: file.clone().into(), file, text, is_on_disk: false, failure: None })
     }
 
     fn read_file(&mut self, file: Str, is_sealed: bool, missing: &mut Missing) -> Option<Found> {
@@ -330,7 +330,13 @@ impl Vm {
                 pack.find(file.bytes()).and_then(|packed| packed.bytes())
             };
             if let Some(text) = packed {
-                return Some(Found { entry: file.clone().into(), is_on_disk: false, text: text.to_vec(), file });
+                return Some(Found {
+                    entry: file.clone().into(),
+                    is_on_disk: false,
+                    text: text.to_vec(),
+                    file,
+                    failure: None,
+                });
             }
         }
         let compiled =

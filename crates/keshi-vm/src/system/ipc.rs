@@ -8,16 +8,16 @@ use std::io;
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
-        // SAFETY: no memory is passed.
         ("msgget", |vm, arguments, _| {
+            // SAFETY: no memory is passed.
             get(vm, arguments, |[key, flags, _]| unsafe { libc::msgget(key as _, flags as _) })
         }),
-        // SAFETY: no memory is passed.
         ("semget", |vm, arguments, _| {
+            // SAFETY: no memory is passed.
             get(vm, arguments, |[key, count, flags]| unsafe { libc::semget(key as _, count as _, flags as _) })
         }),
-        // SAFETY: no memory is passed.
         ("shmget", |vm, arguments, _| {
+            // SAFETY: no memory is passed.
             get(vm, arguments, |[key, size, flags]| unsafe { libc::shmget(key as _, size as _, flags as _) })
         }),
         ("msgctl", |vm, arguments, _| control(vm, arguments, "msgctl")),

@@ -67,7 +67,7 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 /// An error on its way through `serde`. Reading a value can run Perl code, such as an overloaded conversion.
-pub(super) enum Failure {
+pub enum Failure {
     Perl(Box<Unwind>),
     Data(String),
 }
