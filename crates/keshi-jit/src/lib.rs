@@ -42,9 +42,7 @@ impl Backend {
         flags.set("opt_level", "none").ok()?;
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
-        if std::env::var_os("SP").is_some() {
-            flags.set("regalloc_algorithm", "single_pass").ok()?;
-        }
+
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         Some(Backend { isa, builder: FunctionBuilderContext::new() })
     }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub(crate) struct Symbols {
     main: Rc<Package>,
     /// The name that `main` has outside, while a compartment is the root.
-    root_name: Option<Box<str>>,
+    pub(crate) root_name: Option<Box<str>>,
     /// Emptied whenever a stash might have moved.
     packages: HashMap<Box<str>, Rc<Package>>,
     /// Each sees every new glob of `main` whose name is special, to give it its magic.

@@ -136,18 +136,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// The part of a variable that `substr`, `vec` or `pos` names, for a sub that may change its argument.
+    pub(super) fn part_argument(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
+        let name = part_cell(builtin, arguments).filter(|_| self.is_place(arguments[0]))?;
+        let whole = self.item(self.bare(arguments[0]), Passing::Cells { deferred: true });
+        let list = self.lettered_arguments(vec![whole], "$$", &arguments[1..]);
+        let src = self.native_list(name, list, Want::Scalar(NONE));
+        Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
+    }
+
     /// The cell of a function that can be assigned to.
     pub(super) fn builtin_lvalue(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
         let name = match (builtin.name, arguments) {
-            ("substr", [_, _] | [_, _, _]) => "substr cell",
-            ("vec", _) => "vec cell",
-            ("pos", _) => "pos cell",
             ("scalar", [value]) => return Some(self.lvalue(*value)),
             ("shift" | "pop", [array]) => {
                 let arguments = [self.container_reference(*array), boolean(builtin.name == "shift")];
                 return Some(self.native_cell("remove cell", &arguments));
             }
-            _ => return None,
+            _ => part_cell(builtin, arguments)?,
         };
         let src = self.by_letters(name, "L$$", arguments, Want::Scalar(NONE));
         Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
@@ -253,5 +259,15 @@ impl<'a> Lowerer<'a> {
             [("::a", "::b"), ("::b", "::a")].iter().position(|names| Some(*names) == name(left).zip(name(right)))?;
         let is_textual = [BinaryOp::Compare, BinaryOp::StringCompare].iter().position(|known| *known == op)?;
         (!self.has_hint(keshi_syntax::pragmas::hint::INTEGER)).then_some((2 * is_textual + is_descending) as i64)
+    }
+}
+
+/// The built-in that makes a cell for a part of a scalar.
+fn part_cell(builtin: &Builtin, arguments: &[NodeId]) -> Option<&'static str> {
+    match (builtin.name, arguments) {
+        ("substr", [_, _] | [_, _, _]) => Some("substr cell"),
+        ("vec", [_, ..]) => Some("vec cell"),
+        ("pos", [_]) => Some("pos cell"),
+        _ => None,
     }
 }

@@ -171,6 +171,7 @@ impl<'a> Lowerer<'a> {
                     self.scalar_to(node, copy);
                     copy
                 }
+                Kind::Builtin(builtin, arguments) if let Some(part) = self.part_argument(builtin, arguments) => part,
                 _ if self.is_place(node) => self.lvalue(node),
                 _ => self.scalar(node),
             },

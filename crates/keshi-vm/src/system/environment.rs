@@ -59,7 +59,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             "(" => Accessor(|_| groups(libc::getgid()), |vm, id| set_id(vm, &id, |id| libc::setresgid(id, !0, !0))),
             ")" => Accessor(|_| groups(libc::getegid()), set_groups),
             "0" => return vm.add_scalar_magic(&glob.scalar(), super::title::Title),
-            "ENV" => {
+            "ENV" if vm.symbols.root_name.is_none() => {
                 let contents = vm.environment.insert(Hash::new()).clone();
                 vm.load_environment(true);
                 if vm.options.has_own_environment {
