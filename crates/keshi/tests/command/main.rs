@@ -3,6 +3,7 @@
 mod cases;
 mod engines;
 mod freezing;
+mod generated;
 mod switches;
 
 use std::process::{Command, Stdio};

@@ -9,8 +9,7 @@ use execute::{Outcome, Workshop};
 use lists::Test;
 use pico_args::Arguments;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub const USAGE: &str = "\
@@ -39,7 +38,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         SUITES.into_iter().filter(|suite| named.is_empty() || named.iter().any(|name| name == suite)).collect();
     ensure!(library.is_some() || suites == ["cpan"], "core and modules need --library");
 
-    let mut workshop = Workshop::new(&candidate.map_or_else(build, Ok)?)?;
+    let mut workshop = Workshop::new(&candidate.map_or_else(crate::build, Ok)?)?;
     let (mut results, mut regressions) = (lists::results()?, 0);
     for suite in suites {
         let tests: Vec<Test> = lists::tests(suite)?.into_iter().filter(|test| test.name.contains(&only)).collect();
@@ -54,13 +53,6 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     }
     ensure!(regressions == 0, "{regressions} files got worse or crashed");
     Ok(())
-}
-
-fn build() -> Result<PathBuf> {
-    let status =
-        Command::new(env!("CARGO")).args(["build", "--profile", "fast"]).current_dir(crate::root()).status()?;
-    ensure!(status.success(), "Keshi did not build");
-    Ok(crate::root().join(Path::new("target/fast/keshi")))
 }
 
 fn run_all(workshop: &Workshop, tests: &[Test], jobs: usize) -> Result<Vec<Outcome>> {

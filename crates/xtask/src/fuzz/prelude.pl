@@ -1,0 +1,72 @@
+use v5.40;
+use feature 'defer';
+no warnings;
+binmode STDOUT, ':utf8';
+our ($G, $WARMING, @NOTES);
+
+sub note    { push @NOTES, @_; return }
+sub same    {@_}
+sub copy    { my @copies = @_; @copies }
+sub few     { my @copies = @_; splice @copies, 6; @copies }
+sub change  { $_[0] = $_[1] }
+sub context { wantarray ? ('list', 2) : 'scalar' }
+sub global  {$G}
+sub fail    { die "failed: $_[0]\n" }
+sub add ($left, $right) { $left + $right }
+sub smaller { my ($left, $right) = @_; $left < $right ? $left : $right }
+sub depth   { my $level = shift; $level ? 1 + depth($level - 1) : 0 }
+
+package Point {
+    sub new ($class, $x) { bless { x => $x }, $class }
+    sub get   { $_[0]{x} }
+    sub set   { my ($self, $x) = @_; $self->{x} = $x; return }
+    sub twice { my $self = shift; $self->get * 2 }
+}
+
+package Other {
+    use parent -norequire, 'Point';
+    sub get { shift->SUPER::get() + 1 }
+}
+
+package Guard {
+    sub new     { bless { name => $_[1] } }
+    sub DESTROY { main::note("gone $_[0]{name}") }
+}
+
+package Watched {
+    sub TIESCALAR { bless [$_[1]] }
+    sub FETCH     { main::note('fetch'); $_[0][0] }
+    sub STORE     { main::note('store'); $_[0][0] = $_[1] }
+}
+
+package Table {
+    sub TIEHASH { bless {} }
+    sub FETCH   { $_[0]{ $_[1] } }
+    sub STORE   { main::note("store $_[1]"); $_[0]{ $_[1] } = $_[2] }
+    sub EXISTS  { exists $_[0]{ $_[1] } }
+}
+
+package Money {
+    use overload
+        '+'      => sub { Money->new($_[0][0] + $_[1]) },
+        '-'      => sub { Money->new($_[2] ? $_[1] - $_[0][0] : $_[0][0] - $_[1]) },
+        '""'     => sub {"$_[0][0]"},
+        fallback => 1;
+    sub new { bless [$_[1]] }
+}
+
+# Calls `body` with the same types until it is hot, and then with values at the edges of each type.
+sub exercise ($at, $stride) {
+    my @edges = (
+        0, 1, -1, 7, 2147483648, -2147483649, 4611686018427387904, 9223372036854775807, -9223372036854775807 - 1,
+        18446744073709551615, 0.5, -1.5, 1e-7, 123456.789, 1e100, 9**9**9, '', '0', '3', '-2.5', '1e3', 'abc', 'Az', '12abc',
+        " 4\n", "\x{e9}a", "\x{263a}b", undef, !!1,
+    );
+    for my $pass (-$WARMING .. 11) {
+        my @arguments = (2, 'b', $pass % 9, 1.5, 'ab1');
+        if ($pass > 0) { $arguments[$_] = $edges[($at += $stride) % @edges] for $pass % 5, $pass % 2 }
+        ($G, @NOTES) = 4;
+        my @results = eval { body(@arguments) };
+        print join('|', map { $_ // 'undef' } @results, $@, @NOTES), "\n" if $pass >= 0;
+    }
+}

@@ -1,0 +1,46 @@
+//! The project's chores. Each task is a module with a `USAGE` and a `run`.
+
+mod bench;
+mod conformance;
+pub mod fuzz;
+
+use anyhow::{Result, bail, ensure};
+use pico_args::Arguments;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+type Task = fn(Arguments) -> Result<()>;
+
+const TASKS: &[(&str, &str, Task)] =
+    &[("bench", bench::USAGE, bench::run), ("conformance", conformance::USAGE, conformance::run), ("fuzz", fuzz::USAGE, fuzz::run)];
+
+/// The top of the repository.
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+fn cargo(arguments: &[&str]) -> Result<()> {
+    let status = Command::new(env!("CARGO")).args(arguments).current_dir(root()).status()?;
+    ensure!(status.success(), "cargo {} failed", arguments.join(" "));
+    Ok(())
+}
+
+/// Builds Keshi with the profile `fast`.
+fn build() -> Result<PathBuf> {
+    cargo(&["build", "--profile", "fast"]).map(|()| root().join("target/fast/keshi"))
+}
+
+/// Does the task that the command line names.
+pub fn run() -> Result<()> {
+    let mut arguments = Arguments::from_env();
+    let name = arguments.subcommand()?.unwrap_or_default();
+    let Some((_, usage, run)) = TASKS.iter().find(|task| task.0 == name) else {
+        let names: Vec<_> = TASKS.iter().map(|task| task.0).collect();
+        bail!("usage: cargo xtask TASK [--help], where TASK is one of: {}", names.join(", "));
+    };
+    if arguments.contains("--help") {
+        println!("{usage}");
+        return Ok(());
+    }
+    run(arguments)
+}
