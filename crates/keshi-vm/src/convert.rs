@@ -64,39 +64,42 @@ impl Vm {
         match value {
             Value::Int(number) => Ok(Number::Int(*number)),
             Value::Float(number) => Ok(Number::Float(*number)),
-            _ => self.convert_to_number(value),
+            _ => self.convert_to_number(value).map(|(number, _)| number),
         }
     }
 
+    /// Also tells whether the value was wholly a number.
     #[inline(never)]
-    fn convert_to_number(&mut self, value: &Value) -> Result<Number> {
+    pub(crate) fn convert_to_number(&mut self, value: &Value) -> Result<(Number, bool)> {
         match value {
             Value::Cell(cell) => {
                 let value = self.get_scalar(cell)?;
-                self.to_number(&value)
+                self.convert_to_number(&value)
             }
-            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| Number::Int(0)),
+            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| (Number::Int(0), false)),
             Value::Str(text) => self.parse_number(text),
             Value::Glob(_) => self.parse_number(&value.plain_str()),
             Value::Rich(_) if value.is_tainted() => {
                 self.taint.is_seen = true;
-                self.to_number(&value.untainted())
+                self.convert_to_number(&value.untainted())
             }
-            _ if value.is_blessed() => match self.overloaded_conversion("0+", value)? {
-                Some(converted) => self.to_number(&converted),
-                None => Ok(value.plain_number()),
-            },
-            _ => Ok(value.plain_number()),
+            _ if value.is_blessed()
+                && let Some(converted) = self.overloaded_conversion("0+", value)? =>
+            {
+                self.convert_to_number(&converted)
+            }
+            Value::Numified(text) => Ok(number::parse(text.bytes())),
+            _ => Ok((value.plain_number(), true)),
         }
     }
 
-    fn parse_number(&mut self, text: &Str) -> Result<Number> {
+    fn parse_number(&mut self, text: &Str) -> Result<(Number, bool)> {
         let (number, is_clean) = number::parse(text.bytes());
         if !is_clean && self.warns(Category::Numeric) {
             let message = format!("Argument \"{}\" isn't numeric in {}", excerpt(text), self.operation());
             self.warn(Category::Numeric, message)?;
         }
-        Ok(number)
+        Ok((number, is_clean))
     }
 
     /// The nearest `i64`.

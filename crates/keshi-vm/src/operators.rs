@@ -168,8 +168,22 @@ impl Vm {
             StringAnd | StringOr | StringXor => self.bitwise_strings(op, left, right),
             BitAnd | BitOr | BitXor if !is_numeric(left) && !is_numeric(right) => self.bitwise_strings(op, left, right),
             _ => {
-                let (left, right) = (self.to_number(left)?, self.to_number(right)?);
-                self.numeric_operation(op, mode, left, right)
+                let ((left, is_left_clean), (right, is_right_clean)) =
+                    (self.convert_to_number(left)?, self.convert_to_number(right)?);
+                if is_left_clean && is_right_clean || mode.has(Mode::INTEGER) {
+                    return self.numeric_operation(op, mode, left, right);
+                }
+                // What is not wholly a number is a float to perl, which shows in large results.
+                let (first, second) = (left.to_float(), right.to_float());
+                let rounded = match op {
+                    Add => first + second,
+                    Subtract => first - second,
+                    Multiply => first * second,
+                    Divide if second != 0.0 => first / second,
+                    _ => return self.numeric_operation(op, mode, left, right),
+                };
+                let is_small = rounded.abs() < number::SAME_AS_INTEGER && rounded != 0.0;
+                Ok(if is_small { Number::from_whole(rounded).into() } else { rounded.into() })
             }
         }
     }

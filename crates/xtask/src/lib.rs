@@ -11,8 +11,11 @@ use std::process::Command;
 
 type Task = fn(Arguments) -> Result<()>;
 
-const TASKS: &[(&str, &str, Task)] =
-    &[("bench", bench::USAGE, bench::run), ("conformance", conformance::USAGE, conformance::run), ("fuzz", fuzz::USAGE, fuzz::run)];
+const TASKS: &[(&str, &str, Task)] = &[
+    ("bench", bench::USAGE, bench::run),
+    ("conformance", conformance::USAGE, conformance::run),
+    ("fuzz", fuzz::USAGE, fuzz::run),
+];
 
 /// The top of the repository.
 fn root() -> &'static Path {

@@ -1,3 +1,5 @@
-fn main() -> anyhow::Result<()> {
-    xtask::run()
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    xtask::run().inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -219,7 +219,7 @@ impl<'a> Lowerer<'a> {
                 node,
                 match passing {
                     Passing::Values => Access::Value,
-                    CELLS => Access::Cell,
+                    CELLS | Passing::Arguments(_) => Access::Cell,
                     _ => Access::Deferred,
                 },
             ),

@@ -75,7 +75,8 @@ impl Contest {
             return Ok(None);
         }
         let program = grammar.shrink(program, |program| differs(program).is_ok_and(|it| it.is_some()));
-        let report = format!("{}\n{}", program.text(), differs(&program)?.unwrap_or("It differs only sometimes.".into()));
+        let report =
+            format!("{}\n{}", program.text(), differs(&program)?.unwrap_or("It differs only sometimes.".into()));
         Ok(Some((source(&program, seed), report)))
     }
 
@@ -84,7 +85,8 @@ impl Contest {
         let output = |command: &Path, switches: &[&str]| -> Result<String> {
             let mut run = Command::new(command);
             run.args(switches).arg("program.pl").current_dir(directory).env_clear().env("KESHI_PERL_LIB", "");
-            let output = run.stdin(Stdio::null()).output().with_context(|| format!("can't run {}", command.display()))?;
+            let output =
+                run.stdin(Stdio::null()).output().with_context(|| format!("can't run {}", command.display()))?;
             let [printed, complaints] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
             Ok(format!("{printed}{complaints}{}", output.status))
         };
