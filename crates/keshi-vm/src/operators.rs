@@ -199,12 +199,10 @@ impl Vm {
 
     fn numeric_operation(&mut self, op: BinaryOp, mode: Mode, left: Number, right: Number) -> Result<Value> {
         let result = match op {
-            Power if mode.has(Mode::INTEGER) => {
-                Some(match Number::Int(left.to_int()).power(Number::Int(right.to_int())) {
-                    Number::Float(power) => Number::from_whole(power).into(),
-                    power => power.into(),
-                })
-            }
+            Power if mode.has(Mode::INTEGER) => Some(match left.power(right) {
+                Number::Float(power) => Number::from_whole(power).into(),
+                power => power.into(),
+            }),
             Power => Some(left.power(right).into()),
             ShiftLeft | ShiftRight => integer_operation(op, mode, left.to_int(), right.clamped()),
             _ if mode.has(Mode::INTEGER) => integer_operation(op, mode, left.to_int(), right.to_int()),
@@ -404,7 +402,8 @@ impl Vm {
                 return Ok(negated.into());
             }
         }
-        let number = self.to_number(value)?;
+        let (number, is_clean) = self.convert_to_number(value)?;
+        let number = if is_clean { number } else { Number::Float(number.to_float()) };
         Ok(if is_integer { number.to_int().wrapping_neg().into() } else { number.negated().into() })
     }
 }

@@ -161,6 +161,7 @@ fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         Kind::Binary(_, left, right)
         | Kind::BinaryAssign(_, left, right)
         | Kind::Range { from: left, to: right, .. } => vec![*left, *right],
+        Kind::Chain(first, rest) => std::iter::once(*first).chain(rest.iter().map(|link| link.1)).collect(),
         Kind::Unary(_, inner)
         | Kind::FileTest(_, inner)
         | Kind::Deref(_, inner)
@@ -255,6 +256,10 @@ impl Vm {
             (Instruction::Copy { .. }, _) => "scalar assignment",
             (Instruction::PreparePattern { .. }, _) => "regexp compilation",
             (Instruction::UnpackArray { .. }, _) => "array dereference",
+            (Instruction::Binary { op, .. }, Kind::Chain(..)) => spelling(op).1,
+            (Instruction::Substring { .. }, Kind::Builtin(_, parts)) if matches!(parts[..], [_, offset, _] if matches!(routine.sub.node(offset).kind, Kind::Integer(0))) => {
+                "substr left"
+            }
             (_, Kind::ArrayElement { .. }) => "array element",
             (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => {
                 "hash element"
@@ -262,8 +267,8 @@ impl Vm {
             (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
             _ => describe(kind),
         };
-        let is_arithmetic =
-            matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8);
+        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8)
+            || matches!(kind, Kind::Unary(UnaryOp::Negate, _));
         if is_arithmetic && self.has_hint(hint::INTEGER) { format!("integer {name}") } else { name.into() }
     }
 

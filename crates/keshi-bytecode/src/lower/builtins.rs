@@ -234,15 +234,15 @@ impl<'a> Lowerer<'a> {
         self.native_scalar("file test", &arguments, hint)
     }
 
-    pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId], passing: Passing) {
+    pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId], want: Want) -> Operand {
         let comparison = match comparison.map(|node| (node, self.plain_order(node))) {
             None => self.constant(Constant::Hole).raw(),
             Some((_, Some(order))) => self.integer(order),
             Some((node, None)) => self.callee(node),
         };
-        let passing = if passing == CELLS { CELLS } else { Passing::Values };
+        let passing = if matches!(want, Want::List(CELLS)) { CELLS } else { Passing::Values };
         let list = self.extend(Builder::new(passing, vec![comparison]), items);
-        self.native_list("sort", list, Want::List(passing));
+        self.native_list("sort", list, if let Want::List(_) = want { Want::List(passing) } else { want })
     }
 
     /// Recognises `$a <=> $b`, `$b <=> $a`, `$a cmp $b` and `$b cmp $a`, which are numbered in that order.

@@ -258,7 +258,7 @@ impl<'a> Lowerer<'a> {
                 self.call(node, want, if alias { Lvalue::Alias } else { Lvalue::No });
             }
             Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, want),
-            Kind::Sort { comparison, items } => self.sort(*comparison, items, passing),
+            Kind::Sort { comparison, items } => _ = self.sort(*comparison, items, want),
             Kind::Iterate { op: op @ (IterateOp::Map | IterateOp::Grep), body, items } => {
                 self.push_iteration(*op, *body, items, passing)
             }

@@ -147,9 +147,8 @@ impl<'a> Lowerer<'a> {
             | Kind::Transliterate { .. }
             | Kind::QuoteRegex(_)
             | Kind::Split { .. } => self.pattern(node, want),
-            Kind::Iterate { .. } | Kind::Sort { .. } => {
-                self.reduce_list(node, hint, |dst, mark| Ins::PopCount { dst, mark })
-            }
+            Kind::Sort { comparison, items } => self.sort(*comparison, items, Want::Scalar(hint)),
+            Kind::Iterate { .. } => self.reduce_list(node, hint, |dst, mark| Ins::PopCount { dst, mark }),
             Kind::Slice { .. } | Kind::ListSlice { .. } | Kind::Reference(_) => {
                 self.reduce_list(node, hint, |dst, mark| Ins::PopLast { dst, mark })
             }

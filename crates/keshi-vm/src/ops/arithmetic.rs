@@ -85,7 +85,6 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
 fn numify(at: Window, operand: Operand) {
     if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
         && let Value::Str(text) = slot.get()
-        && (number::parse(text.bytes()).1 || at.routine().records_conversions)
     {
         *slot.get() = Value::Numified(text.clone());
     }

@@ -3,8 +3,8 @@
 #[test]
 fn generated_programs_print_the_same_in_every_tier() {
     let contest = xtask::fuzz::Contest { keshi: env!("CARGO_BIN_EXE_keshi").into(), perl: None };
-    for seed in 0..40 {
-        if let Some((_, report)) = contest.try_seed(seed).unwrap() {
+    for seeds in [0..10, 50..100, 100..150] {
+        if let Some(xtask::fuzz::Failure { seed, report, .. }) = contest.try_seeds(seeds).unwrap() {
             panic!("seed {seed}:\n{report}");
         }
     }

@@ -5,6 +5,7 @@ mod grammar;
 use anyhow::{Context, Result, ensure};
 use grammar::{Grammar, Node};
 use pico_args::Arguments;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,10 +22,12 @@ usage: cargo xtask fuzz [OPTIONS]
 
 A program that differs is shrunk and saved in target/fuzz.";
 
-/// One program in so many warms up until the JIT compiles it from feedback. The others are compiled at once.
-const HOT_EVERY: u64 = 8;
+/// This many programs share a process, because compiling the prelude takes longer than running any of them.
+const BATCH: u64 = 50;
+/// One batch in so many warms up until the JIT compiles it from feedback. The others are compiled at once.
+const HOT_EVERY: u64 = 40;
 const WARMING_PASSES: u32 = 20_000;
-const FROZEN_EVERY: u64 = 500;
+const FROZEN_EVERY: u64 = 25;
 
 /// The interpreters to compare.
 pub struct Contest {
@@ -44,11 +47,11 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 
     let (next, failures) = (AtomicU64::new(first), AtomicU64::new(0));
     let work = || loop {
-        let seed = next.fetch_add(1, Ordering::Relaxed);
-        if seed >= first + count || failures.load(Ordering::Relaxed) >= most_failures {
+        let start = next.fetch_add(BATCH, Ordering::Relaxed);
+        if start >= first + count || failures.load(Ordering::Relaxed) >= most_failures {
             return Ok(());
         }
-        if let Some((program, report)) = contest.try_seed(seed)? {
+        if let Some(Failure { seed, program, report }) = contest.try_seeds(start..(start + BATCH).min(first + count))? {
             failures.fetch_add(1, Ordering::Relaxed);
             let file = saved.join(format!("{seed}.pl"));
             std::fs::write(&file, program)?;
@@ -65,23 +68,30 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
+/// A program that differs, made as small as it can be.
+pub struct Failure {
+    pub seed: u64,
+    pub program: String,
+    pub report: String,
+}
+
 impl Contest {
-    /// If the seed's program differs: the smallest program that still does, and a report.
-    pub fn try_seed(&self, seed: u64) -> Result<Option<(String, String)>> {
-        let (grammar, scratch) = (Grammar::new(), tempfile::tempdir()?);
-        let differs = |program: &Node| self.difference(program, seed, scratch.path());
-        let program = grammar.program(seed);
-        if differs(&program)?.is_none() {
-            return Ok(None);
+    pub fn try_seeds(&self, seeds: Range<u64>) -> Result<Option<Failure>> {
+        let (grammar, scratch, batch) = (Grammar::new(), tempfile::tempdir()?, seeds.start / BATCH);
+        let differs = |text: &str| self.difference(text, batch, scratch.path());
+        let programs: Vec<_> = seeds.clone().map(|seed| grammar.program(seed)).collect();
+        let mut text = programs.iter().map(Node::text).collect::<Vec<_>>().join("\n");
+        let (Some(mut report), mut seed) = (differs(&text)?, seeds.start) else { return Ok(None) };
+        let fails = |program: &Node| differs(&program.text()).is_ok_and(|difference| difference.is_some());
+        if let Some(culprit) = seeds.zip(programs).find(|(_, program)| fails(program)) {
+            (seed, text) = (culprit.0, grammar.shrink(culprit.1, fails).text());
+            report = format!("{text}\n{}", differs(&text)?.unwrap_or(report));
         }
-        let program = grammar.shrink(program, |program| differs(program).is_ok_and(|it| it.is_some()));
-        let report =
-            format!("{}\n{}", program.text(), differs(&program)?.unwrap_or("It differs only sometimes.".into()));
-        Ok(Some((source(&program, seed), report)))
+        Ok(Some(Failure { seed, program: source(&text, batch), report }))
     }
 
-    fn difference(&self, program: &Node, seed: u64, directory: &Path) -> Result<Option<String>> {
-        std::fs::write(directory.join("program.pl"), source(program, seed))?;
+    fn difference(&self, text: &str, batch: u64, directory: &Path) -> Result<Option<String>> {
+        std::fs::write(directory.join("program.pl"), source(text, batch))?;
         let output = |command: &Path, switches: &[&str]| -> Result<String> {
             let mut run = Command::new(command);
             run.args(switches).arg("program.pl").current_dir(directory).env_clear().env("KESHI_PERL_LIB", "");
@@ -91,24 +101,27 @@ impl Contest {
             Ok(format!("{printed}{complaints}{}", output.status))
         };
         let interpreted = output(&self.keshi, &["--jit=off"])?;
-        let jit = if seed.is_multiple_of(HOT_EVERY) { "--jit=on" } else { "--jit=always" };
+        let jit = if batch.is_multiple_of(HOT_EVERY) { "--jit=on" } else { "--jit=always" };
         let mut others = vec![(jit, output(&self.keshi, &[jit])?)];
         if let Some(perl) = &self.perl {
             others.push(("perl", output(perl, &[])?));
         }
-        if seed.is_multiple_of(FROZEN_EVERY) {
+        if batch.is_multiple_of(FROZEN_EVERY) {
             output(&self.keshi, &["--compile", "-o", "frozen"])?;
             others.push(("frozen", output(&directory.join("frozen"), &[])?));
         }
         let difference = others.iter().find_map(|(name, other)| {
-            let (ours, theirs) = interpreted.lines().zip(other.lines()).find(|(ours, theirs)| ours != theirs)?;
+            // Warnings are compared only among the tiers: docs/compatibility.md says how perl's differ.
+            let counts = |line: &&str| *name != "perl" || !line.starts_with("warning: ");
+            let mut pairs = interpreted.lines().filter(counts).zip(other.lines().filter(counts));
+            let (ours, theirs) = pairs.find(|(ours, theirs)| ours != theirs)?;
             Some(format!("{:>13}: {ours}\n{name:>13}: {theirs}", "--jit=off"))
         });
         Ok(difference.or_else(|| (!interpreted.ends_with("exit status: 0")).then_some(interpreted)))
     }
 }
 
-fn source(program: &Node, seed: u64) -> String {
-    let passes = if seed.is_multiple_of(HOT_EVERY) { WARMING_PASSES } else { 0 };
-    format!("{}$WARMING = {passes};\n{}\n", include_str!("prelude.pl"), program.text())
+fn source(text: &str, batch: u64) -> String {
+    let passes = if batch.is_multiple_of(HOT_EVERY) { WARMING_PASSES } else { 0 };
+    format!("{}$WARMING = {passes};\n{text}\n", include_str!("prelude.pl"))
 }

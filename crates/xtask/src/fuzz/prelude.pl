@@ -1,8 +1,10 @@
 use v5.40;
 use feature 'defer';
-no warnings;
+use warnings;
+no warnings qw(experimental::defer void);
 binmode STDOUT, ':utf8';
 our ($G, $WARMING, @NOTES);
+$SIG{__WARN__} = sub { print 'warning: ', $_[0] =~ tr/\n//dr, "\n" };
 
 sub note    { push @NOTES, @_; return }
 sub same    {@_}
@@ -55,8 +57,8 @@ package Money {
     sub new { bless [$_[1]] }
 }
 
-# Calls `body` with the same types until it is hot, and then with values at the edges of each type.
-sub exercise ($at, $stride) {
+# Calls a sub with the same types until it is hot, and then with values at the edges of each type.
+sub exercise ($at, $stride, $body) {
     my @edges = (
         0, 1, -1, 7, 2147483648, -2147483649, 4611686018427387904, 9223372036854775807, -9223372036854775807 - 1,
         18446744073709551615, 0.5, -1.5, 1e-7, 123456.789, 1e100, 9**9**9, '', '0', '3', '-2.5', '1e3', 'abc', 'Az', '12abc',
@@ -66,7 +68,8 @@ sub exercise ($at, $stride) {
         my @arguments = (2, 'b', $pass % 9, 1.5, 'ab1');
         if ($pass > 0) { $arguments[$_] = $edges[($at += $stride) % @edges] for $pass % 5, $pass % 2 }
         ($G, @NOTES) = 4;
-        my @results = eval { body(@arguments) };
+        local $SIG{__WARN__} = sub { } if $pass < 0;
+        my @results = eval { $body->(@arguments) };
         print join('|', map { $_ // 'undef' } @results, $@, @NOTES), "\n" if $pass >= 0;
     }
 }
