@@ -3,7 +3,7 @@
 use super::*;
 use crate::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
-use keshi_runtime::number::{self, SAME_AS_INTEGER};
+use keshi_runtime::number::SAME_AS_INTEGER;
 use keshi_syntax::tree::BinaryOp;
 
 #[inline(always)]
