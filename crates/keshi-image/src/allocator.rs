@@ -43,7 +43,12 @@ pub(crate) fn bypass_lists() {
 #[inline(never)]
 unsafe fn obtain(layout: Layout) -> *mut u8 {
     // SAFETY: the caller's.
-    if arena::is_open() { arena::allocate(layout) } else { unsafe { MiMalloc.alloc(layout) } }
+    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { MiMalloc.alloc(layout) } }, layout.size())
+}
+
+/// A failure ends the program as in perl, where Rust would abort. Only an absurd size is left for the caller to refuse.
+fn checked(block: *mut u8, size: usize) -> *mut u8 {
+    if block.is_null() && size <= u32::MAX as usize { keshi_runtime::out_of_memory() } else { block }
 }
 
 /// # Safety
@@ -106,7 +111,7 @@ unsafe impl GlobalAlloc for Allocator {
             return arena::allocate(layout);
         }
         // SAFETY: as for `alloc`.
-        unsafe { MiMalloc.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }
+        checked(unsafe { MiMalloc.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -114,7 +119,9 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, layout.align());
             match (class(layout), class(new)) {
-                (None, None) if !arena::is_open() && !arena::contains(block) => MiMalloc.realloc(block, layout, size),
+                (None, None) if !arena::is_open() && !arena::contains(block) => {
+                    checked(MiMalloc.realloc(block, layout, size), size)
+                }
                 (Some(old), Some(new)) if old == new => block,
                 _ => {
                     let moved = self.alloc(new);

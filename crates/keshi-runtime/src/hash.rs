@@ -351,6 +351,9 @@ impl Hash {
     /// The first key at or after `*position`, with its slot. Moves `*position` past it.
     #[inline]
     pub fn next(&self, position: &mut usize) -> Option<(Str, Value)> {
+        if *position == 0 && self.live.get() != self.used.get() {
+            *position = self.first_live();
+        }
         loop {
             let entry = self.entries().get(*position)?;
             *position += 1;
@@ -358,6 +361,17 @@ impl Hash {
                 return Some((key.clone(), entry.slot.clone()));
             }
         }
+    }
+
+    /// A deleted first entry remembers the answer, so that taking the first key again and again stays linear.
+    #[cold]
+    fn first_live(&self) -> usize {
+        let (Some(Entry { key: None, slot }), Some(_)) = (self.entries().first(), self.index()) else { return 0 };
+        let known = if let Value::Int(known) = slot { *known as usize } else { 0 };
+        let found = known + self.entries()[known..].iter().take_while(|entry| entry.key.is_none()).count();
+        // SAFETY: the entry exists, its slot owns nothing, and the borrows above have ended.
+        unsafe { (&raw mut (*self.first.get()).slot).write(Value::Int(found as i64)) };
+        found
     }
 
     /// Each key and slot. The hash may change along the way.

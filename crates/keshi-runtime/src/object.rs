@@ -210,9 +210,9 @@ impl Header {
         if self.has(flag::WATCHED) { self.with_extra(|extra| extra.package.clone()) } else { None }
     }
 
-    pub(crate) fn set_stash_package(&self, package: Rc<Package>) {
+    pub fn set_stash_package(&self, package: Option<Rc<Package>>) {
         self.set_flag(flag::WATCHED, true);
-        drop(self.with_extra(|extra| extra.package.replace(package)));
+        drop(self.with_extra(|extra| std::mem::replace(&mut extra.package, package)));
     }
 
     /// Lets go of its magic, its companions and any package whose stash it is, which may all lead back to it.

@@ -75,7 +75,7 @@ impl Package {
             definition: RefCell::default(),
             world,
         });
-        package.stash.set_stash_package(package.clone());
+        package.stash.set_stash_package(Some(package.clone()));
         package
     }
 

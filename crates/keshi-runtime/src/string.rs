@@ -284,8 +284,11 @@ impl Str {
     /// Appends bytes that are already in this string's encoding.
     #[inline]
     pub fn push_bytes(&mut self, bytes: &[u8]) {
-        let length = self.len();
+        let (length, known) = (self.len(), self.known_count());
         self.edit(bytes.len()).length += bytes.len() as u32;
+        if let Some(known) = known {
+            self.remember_count(known + utf8::count(bytes));
+        }
         // SAFETY: `edit` made room. `bytes` cannot be in this buffer, which has no other handle.
         unsafe { copy_bytes(bytes, self.start().add(length)) }
     }
@@ -337,8 +340,10 @@ impl Str {
             *self = self.slice(0, length);
             return;
         }
+        let kept = self.known_count().and_then(|known| known.checked_sub(utf8::count(self.bytes().get(length..)?)));
         self.edit(length.saturating_sub(old)).length = length as u32;
         self.reset_offsets();
+        self.remember_count(kept.unwrap_or(0));
         if length > old {
             // SAFETY: `edit` made room for the padding.
             unsafe { self.start().add(old).write_bytes(0, length - old) };
@@ -347,6 +352,16 @@ impl Str {
 
     /// Replaces the bytes from `start` to `end`. Removing from the front takes constant time.
     pub fn splice(&mut self, start: usize, end: usize, bytes: &[u8]) {
+        let (kept, mark) =
+            (self.known_count().map(|known| known - utf8::count(&self.bytes()[start..end])), self.mark());
+        self.replace_bytes(start, end, bytes);
+        self.remember_count(kept.map_or(0, |kept| kept + utf8::count(bytes)));
+        if mark.1 as usize <= start {
+            self.set_mark(mark.0 as usize, mark.1 as usize);
+        }
+    }
+
+    fn replace_bytes(&mut self, start: usize, end: usize, bytes: &[u8]) {
         let length = self.len();
         assert!(start <= end && end <= length);
         if start == 0 && bytes.len() <= end {
@@ -426,6 +441,16 @@ impl Str {
             cache.set(utf8::count(self.bytes()) as u32);
         }
         cache.get() as usize
+    }
+
+    /// The length in characters, if it is cached. An edit carries it over, so that asking after each one stays linear.
+    #[inline(always)]
+    fn known_count(&self) -> Option<usize> {
+        self.offsets().map(|offsets| offsets.characters.get() as usize).filter(|&count| count != 0)
+    }
+
+    fn remember_count(&self, count: usize) {
+        self.offsets().inspect(|offsets| offsets.characters.set(count as u32));
     }
 
     #[inline]

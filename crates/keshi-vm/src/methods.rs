@@ -131,7 +131,11 @@ impl Vm {
             return Ok(known.clone());
         }
         let method = self.find_method_glob(class, name, 0)?.and_then(|glob| glob.code());
-        self.class_cache(class).methods.insert(name.into(), method.clone());
+        let mut cache = self.class_cache(class);
+        // Names that come from data must not fill memory.
+        if method.is_some() || cache.methods.len() < 1000 {
+            cache.methods.insert(name.into(), method.clone());
+        }
         Ok(method)
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Symbols {
     pub(crate) root_name: Option<Box<str>>,
     /// Emptied whenever a stash might have moved.
     packages: HashMap<Box<str>, Rc<Package>>,
+    /// Every package but `main`, and how many there were after the last sweep.
+    all: (Vec<Rc<Package>>, usize),
     /// Each sees every new glob of `main` whose name is special, to give it its magic.
     special: Vec<fn(&mut Vm, &Glob, &str)>,
 }
@@ -22,9 +24,27 @@ pub(crate) struct Symbols {
 impl Symbols {
     pub(crate) fn new(world: &Rc<World>) -> Symbols {
         let main = Package::new("main".into(), Hash::new(), world.clone());
-        let symbols = Symbols { main, root_name: None, packages: HashMap::default(), special: Vec::new() };
+        let symbols = Symbols {
+            main,
+            root_name: None,
+            packages: HashMap::default(),
+            all: Default::default(),
+            special: Vec::new(),
+        };
         symbols.add_to_main("main::").replace_hash(Some(symbols.main.stash.clone()));
         symbols
+    }
+
+    /// A package and its stash hold each other. Those that nothing else holds are freed here, as new ones are made.
+    fn keep(&mut self, package: Rc<Package>) -> Rc<Package> {
+        let (all, survivors) = &mut self.all;
+        if all.len() > *survivors * 2 {
+            let is_abandoned = |package: &mut Rc<Package>| Rc::strong_count(package) == 2 && package.stash.count() == 1;
+            all.extract_if(.., is_abandoned).for_each(|package| package.stash.set_stash_package(None));
+            *survivors = all.len();
+        }
+        all.push(package.clone());
+        package
     }
 
     fn add_to_main(&self, name: &str) -> Ptr<Glob> {
@@ -168,7 +188,7 @@ impl Vm {
             let is_top = std::ptr::eq(outer, &*self.symbols.main);
             let name = if is_top { name.into() } else { format!("{}::{name}", outer.name).into() };
             self.world.invalidate_methods();
-            Package::new(name, stash, self.world.clone())
+            self.symbols.keep(Package::new(name, stash, self.world.clone()))
         })
     }
 

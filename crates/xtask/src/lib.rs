@@ -2,6 +2,7 @@
 
 mod bench;
 mod conformance;
+mod dist;
 pub mod fuzz;
 
 use anyhow::{Result, bail, ensure};
@@ -14,6 +15,7 @@ type Task = fn(Arguments) -> Result<()>;
 const TASKS: &[(&str, &str, Task)] = &[
     ("bench", bench::USAGE, bench::run),
     ("conformance", conformance::USAGE, conformance::run),
+    ("dist", dist::USAGE, dist::run),
     ("fuzz", fuzz::USAGE, fuzz::run),
 ];
 

@@ -32,3 +32,28 @@ sub unimport {
 sub _croak { require Carp; Carp::croak(@_) }
 
 1;
+
+__END__
+
+=head1 NAME
+
+Regexp::Perl6 - patterns in Perl 6 (Raku) syntax
+
+=head1 SYNOPSIS
+
+    use Regexp::Perl6 number => q{\d+ [ '.' \d+ ]?};
+    print $+{number} if 'pi is 3.14' =~ / is \s+ <number> /;
+
+=head1 DESCRIPTION
+
+In the scope, C<m//>, C<s///>, C<split> and C<qr//> take Perl 6 syntax, and run on the built-in matcher. Numbered
+captures fill C<$1> onward, and named ones C<%+>.
+
+The arguments declare rules for the scope: pairs of a name and a pattern, or strings of C<token>, C<rule> and C<regex>
+declarations.
+
+=head1 SEE ALSO
+
+F<docs/regex-engines.md> in Keshi's manual.
+
+=cut

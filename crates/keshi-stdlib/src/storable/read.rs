@@ -266,7 +266,7 @@ impl<'a> Reader<'a> {
             return Ok((self.value(mark)?, Some(number)));
         }
         match self.thing_after(mark, None)? {
-            Value::ScalarRef(cell) if mark != mark::SEEN && cell.count() == 2 && cell.is_plain() => {
+            Value::ScalarRef(cell) if self.seen.len() > number && cell.count() == 2 && cell.is_plain() => {
                 Ok((cell.get(), Some(number)))
             }
             Value::ScalarRef(cell) => Ok((Value::Cell(cell), None)),

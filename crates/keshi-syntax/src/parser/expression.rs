@@ -248,6 +248,7 @@ impl Parser<'_> {
                 self.take(TokenKind::Operator, length);
                 self.check_operator_text();
             }
+            self.deepen()?;
             let mark = self.mark_of(left);
             let kind = match operator {
                 Operator::Comma => {

@@ -186,6 +186,8 @@ struct Parser<'a> {
     last_token: (usize, usize),
     token_before: usize,
     depth: u32,
+    /// The depth of the deepest node that the innermost rule has parsed.
+    reach: u32,
     open_brackets: u32,
     errors: Text,
     error_count: u32,
@@ -229,6 +231,7 @@ impl<'a> Parser<'a> {
             last_token: (0, 0),
             token_before: 0,
             depth: 0,
+            reach: 0,
             open_brackets: 0,
             errors: Text::default(),
             error_count: 0,
@@ -285,13 +288,23 @@ impl<'a> Parser<'a> {
 
     /// Runs one level of a recursive rule.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        if self.depth >= NESTING_LIMIT {
-            return self.fatal(&format!("Code is nested more than {NESTING_LIMIT} levels deep"));
-        }
+        let outer = std::mem::replace(&mut self.reach, self.depth);
+        self.deepen()?;
         self.depth += 1;
         let result = rule(self);
         self.depth -= 1;
+        self.reach = self.reach.max(outer);
         result
+    }
+
+    /// Counts one more level above what the innermost rule has parsed. A chain of operators nests without recursion.
+    fn deepen(&mut self) -> Parse<()> {
+        self.reach += 1;
+        if self.reach > NESTING_LIMIT {
+            self.fatal(&format!("Code is nested more than {NESTING_LIMIT} levels deep"))
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -81,6 +81,7 @@ impl Parser<'_> {
             } else if !is_subscripted || !matches!(next, b'[' | b'{' | b'(') {
                 return Ok(term);
             }
+            self.deepen()?;
             is_subscripted = true;
             let kind = match self.peek() {
                 b'[' => {

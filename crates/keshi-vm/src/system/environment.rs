@@ -4,8 +4,10 @@ use crate::io::Accessor;
 use crate::{Arguments, Category, Context, Result, Tie, Vm};
 use keshi_runtime::io::check;
 use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Str, Value};
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A special hash that tells the system about each change.
 pub(crate) struct Mirror {
@@ -84,6 +86,12 @@ impl Vm {
     }
 }
 
+/// The entries that have been put in the process's environment, by name. `setenv` would never free an old one.
+fn entries() -> MutexGuard<'static, BTreeMap<CString, CString>> {
+    static ENTRIES: Mutex<BTreeMap<CString, CString>> = Mutex::new(BTreeMap::new());
+    ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     let c_string = |text: &Str| {
         let mut text = text.clone();
@@ -92,7 +100,9 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     };
     let Some(value) = value else {
         // SAFETY: the name ends in a NUL, and the interpreter has no other thread to read the environment.
-        unsafe { libc::unsetenv(c_string(key).as_ptr()) };
+        if unsafe { libc::unsetenv(c_string(key).as_ptr()) } == 0 {
+            entries().remove(&c_string(key));
+        }
         return Ok(Value::Undef);
     };
     let mut text = if value.is_defined() { vm.to_str(&value)? } else { Str::default() };
@@ -100,8 +110,12 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         vm.warn_by_default(Category::Utf8, "Wide character in setenv")?;
         text.set_utf8(false);
     }
-    // SAFETY: as above.
-    unsafe { libc::setenv(c_string(key).as_ptr(), c_string(&text).as_ptr(), 1) };
+    let name = c_string(key);
+    let entry = CString::new([name.as_bytes(), c_string(&text).as_bytes()].join(&b'=')).unwrap_or_default();
+    // SAFETY: as above, and the entry is kept for as long as it is in the environment.
+    if !name.is_empty() && !name.as_bytes().contains(&b'=') && unsafe { libc::putenv(entry.as_ptr().cast_mut()) } == 0 {
+        entries().insert(name, entry);
+    }
     Ok(if value.is_tainted() { vm.tainted(text.into()) } else { value.is_defined().then_some(text).into() })
 }
 

@@ -34,7 +34,7 @@ fn needs_library(case: &Path) -> bool {
 }
 
 fn run_cases(with_library: bool) {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases");
+    let root = crate::root().join("tests/cases");
     let wanted = std::env::var("CASE").unwrap_or_default();
     let mut cases: Vec<PathBuf> = entries(&root).flat_map(|group| entries(&group)).collect();
     cases.retain(|case| {

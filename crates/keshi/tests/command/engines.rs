@@ -1,11 +1,8 @@
 //! The regex engines that perl does not have, and so cannot record cases for.
 
+use crate::root;
 use std::fs;
-use std::path::{Path, PathBuf};
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use std::path::Path;
 
 fn output(directory: &Path, arguments: &[&str]) -> String {
     let output = crate::keshi().args(arguments).current_dir(directory).env("KESHI_PERL_LIB", "").output().unwrap();

@@ -1,16 +1,29 @@
 //! Tests of the `keshi` command, in one binary so that they link once.
 
 mod cases;
+mod checking;
+mod embedding;
 mod engines;
 mod freezing;
 mod generated;
+mod manual;
 mod switches;
 
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-/// The command, in an environment that cannot change what it prints.
+/// The top of the repository.
+fn root() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
 fn keshi() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_keshi"));
+    command(env!("CARGO_BIN_EXE_keshi"))
+}
+
+/// A command, in an environment that cannot change what Keshi prints.
+fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
     for name in ["PERL5OPT", "PERL5LIB", "PERL_UNICODE", "PERLIO", "PERL_USE_UNSAFE_INC", "KESHI_JIT"] {
         command.env_remove(name);
     }

@@ -91,3 +91,25 @@ sub DESTROY {
 }
 
 1;
+
+__END__
+
+=head1 NAME
+
+re::engine::Plugin - a regex engine made of callbacks
+
+=head1 SYNOPSIS
+
+    use re::engine::Plugin exec => sub ($regex, $subject) { $subject eq $regex->pattern };
+
+=head1 DESCRIPTION
+
+This has the interface of the CPAN module of the same name: the callbacks C<comp>, C<exec> and C<free>, and the methods
+C<pattern>, C<str>, C<mod>, C<stash>, C<minlen>, C<gofs>, C<callbacks> and C<num_captures>. C<exec> says only whether a
+string matches, so a match is always the whole string. L<re::engine::Custom> can give positions.
+
+=head1 SEE ALSO
+
+F<docs/regex-engines.md> in Keshi's manual.
+
+=cut
