@@ -7,9 +7,13 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ptr;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use crate::arena;
-use mimalloc::MiMalloc;
+#[cfg(not(feature = "memcheck"))]
+use mimalloc::MiMalloc as Heap;
+#[cfg(feature = "memcheck")]
+use std::alloc::System as Heap;
 
 const GRAIN: usize = 16;
 const CLASSES: usize = 20;
@@ -28,6 +32,20 @@ thread_local! {
 
 pub struct Allocator;
 
+static LIVE_BLOCKS: AtomicIsize = AtomicIsize::new(0);
+
+/// Only a debug build counts them, for the tests of leaks.
+pub fn live_blocks() -> Option<isize> {
+    cfg!(debug_assertions).then(|| LIVE_BLOCKS.load(Relaxed))
+}
+
+#[inline(always)]
+fn count(change: isize) {
+    if cfg!(debug_assertions) {
+        LIVE_BLOCKS.fetch_add(change, Relaxed);
+    }
+}
+
 /// Makes each list seem empty to an allocation and full to a release.
 pub(crate) fn bypass_lists() {
     LISTS.with(|lists| {
@@ -43,7 +61,7 @@ pub(crate) fn bypass_lists() {
 #[inline(never)]
 unsafe fn obtain(layout: Layout) -> *mut u8 {
     // SAFETY: the caller's.
-    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { MiMalloc.alloc(layout) } }, layout.size())
+    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { Heap.alloc(layout) } }, layout.size())
 }
 
 /// A failure ends the program as in perl, where Rust would abort. Only an absurd size is left for the caller to refuse.
@@ -56,9 +74,7 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
 #[inline(never)]
 unsafe fn give_back(block: *mut u8, layout: Layout) {
     // SAFETY: the address tells where the block came from.
-    unsafe {
-        if arena::contains(block) { arena::release(block, layout.size()) } else { MiMalloc.dealloc(block, layout) }
-    }
+    unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { Heap.dealloc(block, layout) } }
 }
 
 /// The index of a small layout's list, and the layout of the blocks in it.
@@ -66,7 +82,7 @@ unsafe fn give_back(block: *mut u8, layout: Layout) {
 fn class(layout: Layout) -> Option<(usize, Layout)> {
     let index = layout.size().wrapping_sub(1) / GRAIN;
     // SAFETY: the alignment is a power of two, and the size is small.
-    (index < CLASSES && layout.align() <= GRAIN)
+    (index < CLASSES && !cfg!(feature = "memcheck") && layout.align() <= GRAIN)
         .then(|| (index, unsafe { Layout::from_size_align_unchecked((index + 1) * GRAIN, GRAIN) }))
 }
 
@@ -75,6 +91,7 @@ fn class(layout: Layout) -> Option<(usize, Layout)> {
 unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(1);
         // SAFETY: the caller's layout is not empty, and a listed block starts with a pointer.
         unsafe {
             let Some((index, rounded)) = class(layout) else { return obtain(layout) };
@@ -92,6 +109,7 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(-1);
         // SAFETY: the caller gives the block up, and a small one has room for a pointer.
         unsafe {
             let Some((index, rounded)) = class(layout) else { return give_back(block, layout) };
@@ -107,11 +125,12 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(1);
         if arena::is_open() {
             return arena::allocate(layout);
         }
         // SAFETY: as for `alloc`.
-        checked(unsafe { MiMalloc.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }, layout.size())
+        checked(unsafe { Heap.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -120,7 +139,7 @@ unsafe impl GlobalAlloc for Allocator {
             let new = Layout::from_size_align_unchecked(size, layout.align());
             match (class(layout), class(new)) {
                 (None, None) if !arena::is_open() && !arena::contains(block) => {
-                    checked(MiMalloc.realloc(block, layout, size), size)
+                    checked(Heap.realloc(block, layout, size), size)
                 }
                 (Some(old), Some(new)) if old == new => block,
                 _ => {

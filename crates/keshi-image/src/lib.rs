@@ -10,7 +10,7 @@ mod executable;
 mod mentions;
 mod packing;
 
-pub use allocator::Allocator;
+pub use allocator::{Allocator, live_blocks};
 
 use keshi_vm::{Program, Vm};
 use std::path::PathBuf;

@@ -229,9 +229,11 @@ fn classify(reference: &Value) -> (&'static str, i64) {
             Value::True | Value::False => ("PVNV", 6 | INTEGER | FLOAT | STRING),
             Value::Float(_) => ("NV", 2 | FLOAT),
             Value::Str(text) => ("PV", 3 | string(&text)),
-            Value::Numified(text) => match keshi_runtime::number::parse(text.bytes()).0 {
-                Number::Float(_) => ("PVNV", 6 | FLOAT | string(&text)),
-                whole => ("PVIV", 5 | number(whole) | string(&text)),
+            Value::Numified(text) => match keshi_runtime::number::parse(text.bytes()) {
+                // A word has only the private flags of a number.
+                (_, false) => ("PVNV", 6 | (INTEGER | FLOAT) & 0xF000 | string(&text)),
+                (Number::Float(_), _) => ("PVNV", 6 | FLOAT | string(&text)),
+                (whole, _) => ("PVIV", 5 | number(whole) | string(&text)),
             },
             Value::Rich(rich) => match rich.detail {
                 Detail::Number(value) => ("PVNV", 6 | number(value) | string(&rich.text)),

@@ -269,6 +269,8 @@ impl<'t> Emitter<'t> {
     }
 
     fn repeat(&mut self, body: &Piece<'t>, min: u32, max: u32, greedy: bool, place: Place) {
+        // As in perl, what can only be empty is tried once.
+        let (min, max) = if body.width.max == 0 { (min.min(1), max.min(1)) } else { (min, max) };
         if (min, max) == (1, 1) {
             return self.piece(body, place);
         } else if let Some(single) = body.as_single() {

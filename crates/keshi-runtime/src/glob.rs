@@ -2,7 +2,7 @@
 
 use crate::io::Handle;
 use crate::object::{Header, Kind, Reaper};
-use crate::{Array, Code, Hash, Ptr, Scalar, Str, Value};
+use crate::{Array, Code, Hash, Ptr, Scalar, Str, Value, World};
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -190,10 +190,24 @@ pub struct Io {
     pub(crate) header: Header,
     /// Never borrowed while Perl code runs.
     pub handle: RefCell<Handle>,
+    /// Whom to tell, and under what name, if output is lost when the handle closes by itself.
+    pub owner: OnceCell<(Rc<World>, Str)>,
+}
+
+impl Drop for Io {
+    fn drop(&mut self) {
+        if let (Some(stream), Some((world, name))) = (&mut self.handle.get_mut().stream, self.owner.take())
+            && let Err(error) = stream.flush_output()
+            && error.kind() != std::io::ErrorKind::Interrupted
+        {
+            world.lost_output.borrow_mut().push((name, error));
+            world.attention.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
+    }
 }
 
 impl Io {
     pub fn new() -> Ptr<Io> {
-        Ptr::new(Io { header: Header::new(Kind::Io), handle: RefCell::default() })
+        Ptr::new(Io { header: Header::new(Kind::Io), handle: RefCell::default(), owner: OnceCell::new() })
     }
 }

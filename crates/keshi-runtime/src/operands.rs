@@ -83,7 +83,9 @@ impl Output {
     /// A width or count comes from the program, so it may ask for more than there is.
     #[inline]
     pub(crate) fn reserve<R: Reporter>(&mut self, extra: usize, reporter: &mut R) -> Result<(), R::Error> {
-        self.bytes.try_reserve(extra).map_err(|_| reporter.error("Out of memory in perl:util:safesysrealloc".into()))
+        let fits = self.bytes.len().saturating_add(extra) <= crate::string::MAX_LENGTH
+            && self.bytes.try_reserve(extra).is_ok();
+        if fits { Ok(()) } else { Err(reporter.error("Out of memory in perl:util:safesysrealloc".into())) }
     }
 }
 

@@ -17,6 +17,8 @@ pub struct World {
     pub generation: Cell<u64>,
     /// References to objects that wait for their destructors.
     pub doomed: RefCell<Vec<Value>>,
+    /// The names of handles that could not write their output as they were freed, and why.
+    pub lost_output: RefCell<Vec<(Str, std::io::Error)>>,
     /// Live objects that have destructors, each with its place in the order of blessing.
     listed: RefCell<HashMap<NonNull<Header>, u64>>,
     blessings: Cell<u64>,

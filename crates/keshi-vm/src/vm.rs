@@ -175,6 +175,7 @@ impl Vm {
         self.world.attention.store(false, Ordering::Relaxed);
         self.take_sample();
         self.run_destructors()?;
+        self.warn_of_lost_output()?;
         self.obey_interruption()?;
         self.run_signal_handlers()
     }

@@ -84,6 +84,12 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     program.mode = switches.mode;
     let mut vm = crate::interpreter_with(switches.taint_mode);
     configure(&mut vm, &switches, arguments, &mut program.prologue)?;
+    if keshi_image::live_blocks().is_some() {
+        vm.define_natives(
+            "Internals",
+            &[("live_blocks", |_, _, _| Ok(keshi_image::live_blocks().map(|count| count as i64).into()))],
+        );
+    }
     if let Some(request) = switches.freezing {
         return crate::frozen::build(vm, program, request);
     }

@@ -53,6 +53,8 @@ pub fn unpack<R: Receiver>(
     unpacker.run(template, &Group { start: 0, outer: None })
 }
 
+const MOST_EMPTY_PASSES: usize = 1 << 20;
+
 struct Group<'a> {
     start: usize,
     outer: Option<&'a Group<'a>>,
@@ -228,8 +230,19 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                     if symbol.count == Count::Star && self.rest().is_empty() || only_first && self.produced > produced {
                         break;
                     }
-                    self.run(template.inside(symbol), &Group { start: self.at, outer: Some(group) })?;
+                    let (start, before) = (self.at, self.produced);
+                    self.run(template.inside(symbol), &Group { start, outer: Some(group) })?;
                     self.characters = characters;
+                    // A pass that reads nothing would only be repeated, and the count may have come from the data.
+                    if self.at == start && self.produced == before {
+                        break;
+                    } else if self.at == start
+                        && count > MOST_EMPTY_PASSES
+                        && symbol.count != Count::Star
+                        && !only_first
+                    {
+                        return Err(self.fail("Out of memory for a group that reads nothing"));
+                    }
                 }
                 self.checksum = checksum;
             }

@@ -125,7 +125,7 @@ impl Parser<'_> {
                 significant.iter().rev().position(|&digit| digit != 0).map_or(0, |count| {
                     bits * count as u32 + significant[significant.len() - 1 - count].trailing_zeros()
                 });
-            if width - zeros > f64::MANTISSA_DIGITS {
+            if width.saturating_sub(zeros) > f64::MANTISSA_DIGITS {
                 self.warn(Category::Overflow, "Hexadecimal float: mantissa overflow");
             }
             match text.parse::<i64>() {

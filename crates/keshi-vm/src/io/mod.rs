@@ -168,9 +168,21 @@ impl Vm {
         glob.io().unwrap_or_else(|| {
             let io = Io::new();
             io.set_class(self.package("IO::File"));
+            io.owner.get_or_init(|| (self.world.clone(), glob.name.clone()));
             glob.replace_io(Some(io.clone()));
             io
         })
+    }
+
+    pub(crate) fn warn_of_lost_output(&mut self) -> Result<()> {
+        for (name, error) in self.world.lost_output.take() {
+            let reason = error_text(error.raw_os_error().unwrap_or(0));
+            self.warn_by_default(
+                Category::Io,
+                format!("Warning: unable to close filehandle {name} properly: {reason}"),
+            )?;
+        }
+        Ok(())
     }
 
     /// Accepts a glob, a reference to one or to an I/O object, or a name.

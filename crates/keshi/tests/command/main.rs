@@ -7,6 +7,7 @@ mod engines;
 mod freezing;
 mod generated;
 mod manual;
+mod reliability;
 mod switches;
 
 use std::path::PathBuf;
