@@ -4,7 +4,7 @@ use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use keshi_bytecode::{Instruction, Mode, Operand, Vivify};
+use keshi_bytecode::{Instruction, Label, Mode, Operand, Vivify};
 use keshi_runtime::{Array, Hash, flag, tag};
 use keshi_vm::{BinaryOp, Sigil};
 
@@ -81,6 +81,40 @@ impl Translator<'_> {
         self.through_cell(slot, if writes { flag::SLOW_WRITE } else { flag::MAGIC }, slow)
     }
 
+    /// `NextElement`, for a lexical that needs only a copy of each element.
+    pub fn next_element(&mut self, state: Operand, variable: Operand, target: Label) {
+        let slow = self.builder.create_block();
+        let array = self.container(state.raw(), tag::ARRAY_REF, flag::MAGIC, slow);
+        let position = self.slot(state.following());
+        let (found, index) = (self.load_tag(position), self.load_payload(position));
+        self.require_tag(found, tag::INT, slow);
+        let element = self.array_slot(array, index, false, slow);
+        let (found, payload) = (self.load_tag(element), self.load_payload(element));
+        self.require(IntCC::NotEqual, found, tag::HOLE as i64, slow);
+        self.require(IntCC::NotEqual, found, tag::CELL as i64, slow);
+        let slot = self.slot(variable);
+        self.vacate(slot, slow);
+        self.retain(found, payload);
+        self.store(slot, Held::Words(found, payload));
+        let next = self.builder.ins().iadd_imm_s(index, 1);
+        self.store_payload(position, next);
+        self.poll();
+        self.jump_to(target.0 as usize);
+        self.builder.switch_to_block(slow);
+        self.general();
+    }
+
+    /// Gives up the count of a value that is about to be overwritten, unless that is its last.
+    fn vacate(&mut self, slot: Slot, slow: Block) {
+        let (found, join) = (self.load_tag(slot), self.builder.create_block());
+        self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::STR as i64, join);
+        let payload = self.load_payload(slot);
+        let count = self.builder.ins().uload32(TRUSTED, payload, 0);
+        self.require(IntCC::NotEqual, count, 1, slow);
+        self.add_to(payload, 0, -1);
+        self.pass_to(join, &[], join);
+    }
+
     pub fn array_length(&mut self, offset: i8, dst: Operand, array: Operand) {
         if array.is_constant() {
             return self.general();
@@ -112,9 +146,9 @@ impl Translator<'_> {
             return self.general();
         }
         self.with_fallback(|this, slow| {
-            let (slot, found) = this.element(is_field, container, key, true, slow);
-            this.require(IntCC::UnsignedLessThan, found, tag::STR as i64, slow);
+            let (slot, _) = this.element(is_field, container, key, true, slow);
             let held = this.peek(value, slow);
+            this.vacate(slot, slow);
             this.claim(value, held);
             this.store(slot, held);
         });

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod calls;
+mod conditions;
 mod elements;
 mod globals;
 mod inline;
@@ -14,14 +15,19 @@ mod moves;
 mod numbers;
 mod slots;
 mod translate;
+mod worker;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
-use keshi_vm::Vm;
-use keshi_vm::machine::{Compiler, Entry, Request};
-use std::any::Any;
+use keshi_vm::machine::{Compiler, Entry, Job, Request};
+use keshi_vm::{Routine, Vm};
+use std::cell::OnceCell;
+use std::rc::Weak;
+use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::task::Poll;
+use worker::Worker;
 
 /// Gives the interpreter its JIT. Cranelift is not set up until something is hot.
 pub fn install(vm: &mut Vm) {
@@ -33,6 +39,7 @@ struct Jit(Option<Backend>);
 struct Backend {
     isa: OwnedTargetIsa,
     builder: FunctionBuilderContext,
+    worker: OnceCell<Option<Worker>>,
 }
 
 impl Backend {
@@ -44,25 +51,56 @@ impl Backend {
         flags.set("unwind_info", "false").ok()?;
 
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Backend { isa, builder: FunctionBuilderContext::new() })
+        Some(Backend { isa, builder: FunctionBuilderContext::new(), worker: OnceCell::new() })
     }
 }
 
 impl Compiler for Jit {
-    fn compile(&mut self, request: &Request) -> Option<(Entry, Box<dyn Any>)> {
+    fn compile(&mut self, request: &Request) -> Option<Box<dyn Job>> {
         let analysis = analysis::Analysis::new(request)?;
         if self.0.is_none() {
             self.0 = Backend::new();
         }
-        let Backend { isa, builder } = self.0.as_mut()?;
+        let Backend { isa, builder, worker } = self.0.as_mut()?;
         // Kept between uses, this would hold on to megabytes.
-        let mut context = Context::new();
+        let mut context = Box::new(Context::new());
         let inlined = translate::translate(&analysis, &**isa, &mut context.func, builder);
-        let compiled = context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner);
-        debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
-        // Every address is a constant in the code, so there is nothing to relocate.
-        let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
-        let memory = memory::Executable::new(compiled.code_buffer())?;
-        Some((memory.entry(), Box::new((memory, inlined))))
+        let (isa, (sender, code)) = (isa.clone(), channel());
+        let mut task = move || {
+            let compiled = context.compile(&*isa, &mut Default::default()).map_err(|error| error.inner);
+            debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
+            // Every address is a constant in the code, so there is nothing to relocate.
+            let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty());
+            // The routine may have been freed meanwhile.
+            drop(compiled.map(|compiled| sender.send(compiled.code_buffer().to_vec())));
+        };
+        match (!request.is_urgent).then(|| worker.get_or_init(Worker::start).as_ref()).flatten() {
+            Some(worker) => worker.add(Box::new(task)),
+            None => task(),
+        }
+        Some(Box::new(Compilation { code, _inlined: inlined, memory: None }))
+    }
+
+    fn stop_threads(&mut self) {
+        self.0.iter_mut().for_each(|backend| drop(backend.worker.take()));
+    }
+}
+
+struct Compilation {
+    code: Receiver<Vec<u8>>,
+    /// Keeps the addresses of the routines that the code compares with from being used again.
+    _inlined: Vec<Weak<Routine>>,
+    memory: Option<memory::Executable>,
+}
+
+impl Job for Compilation {
+    fn poll(&mut self) -> Poll<Option<Entry>> {
+        match self.code.try_recv() {
+            Err(TryRecvError::Empty) => Poll::Pending,
+            code => {
+                self.memory = code.ok().and_then(|code| memory::Executable::new(&code));
+                Poll::Ready(self.memory.as_ref().map(memory::Executable::entry))
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Inline paths for copying, clearing, testing, receiving arguments and returning.
+//! Inline paths for copying, clearing, pushing, receiving arguments and returning.
 
 use crate::analysis::Type;
 use crate::slots::{Held, Slot};
@@ -59,41 +59,22 @@ impl Translator<'_> {
         self.write(dst, Held::Int(height));
     }
 
-    pub fn jump_if(&mut self, when: bool, value: Operand) {
-        let (yes, no) = self.outcomes(when);
-        if let Some(Held::Int(number)) = self.known(value) {
-            return self.branch(number, yes, no);
+    pub fn push(&mut self, items: &[Operand]) {
+        if items.len() > MOST_INLINE + 1 || items.iter().any(|item| item.is_raw()) {
+            return self.general();
         }
-        let (slot, other) = (self.slot(value), self.builder.create_block());
-        let found = self.load_tag(slot);
-        self.require(IntCC::UnsignedGreaterThan, found, tag::FALSE as i64, no);
-        self.require(IntCC::NotEqual, found, tag::TRUE as i64, yes);
-        self.require_tag(found, tag::INT, other);
-        let number = self.load_payload(slot);
-        self.branch(number, yes, no);
-        self.builder.switch_to_block(other);
-        if !value.is_temporary() {
-            // A reference is true, unless its class says otherwise.
-            let unusual = self.builder.create_block();
-            self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, unusual);
-            let object = self.load_payload(slot);
-            let class = self.load(object, keshi_runtime::Header::CLASS_OFFSET);
-            self.branch(class, unusual, yes);
-            self.builder.switch_to_block(unusual);
-        }
-        self.general();
-    }
-
-    pub fn jump_defined(&mut self, when: bool, value: Operand) {
-        let ((yes, no), slot, other) = (self.outcomes(when), self.slot(value), self.builder.create_block());
-        let found = self.load_tag(slot);
-        self.require(IntCC::UnsignedGreaterThan, found, tag::HOLE as i64, no);
-        match value.is_temporary() {
-            true => self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, other),
-            false => self.require(IntCC::NotEqual, found, tag::CELL as i64, other),
-        }
-        self.pass_to(yes, &[], other);
-        self.general();
+        self.with_fallback(|this, slow| {
+            let (top, limit) = (this.load(this.vm, layout::LIST_TOP), this.load(this.vm, layout::LIST_END));
+            let end = this.builder.ins().iadd_imm_s(top, (items.len() * size_of::<Value>()) as i64);
+            let is_full = this.builder.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+            this.divert(is_full, true, slow);
+            let values: Vec<_> = items.iter().map(|item| this.peek(*item, slow)).collect();
+            for ((item, value), offset) in items.iter().zip(values).zip((0..).step_by(size_of::<Value>())) {
+                this.claim(*item, value);
+                this.store(Slot(top, offset), value);
+            }
+            this.builder.ins().store(TRUSTED, end, this.vm, layout::LIST_TOP as i32);
+        });
     }
 
     pub fn argument_count(&mut self, dst: Operand) {

@@ -5,7 +5,7 @@ use crate::slots::{Held, Slot};
 use crate::translate::Translator;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use keshi_bytecode::{Function, Instruction, Label, Mode, Operand};
 use keshi_runtime::{flag, number, tag};
 use keshi_vm::BinaryOp;
@@ -268,6 +268,27 @@ impl Translator<'_> {
         if !old.is_none() {
             self.write(old, Held::Int(before));
         }
+    }
+
+    /// Arithmetic under `use integer`, on integers and small floats.
+    pub fn truncating(&mut self, op: BinaryOp, mode: Mode, dst: Operand, operands: [Operand; 2]) {
+        self.with_fallback(|this, slow| {
+            let [left, right] = operands.map(|operand| {
+                let held = this.peek(operand, slow);
+                let ((found, payload), join) = (this.words(held), this.builder.create_block());
+                let (whole, other) = (this.builder.append_block_param(join, I64), this.builder.create_block());
+                this.require_tag(found, tag::INT, other);
+                this.pass_to(join, &[payload], other);
+                this.require_tag(found, tag::FLOAT, slow);
+                let float = this.builder.ins().bitcast(F64, MemFlagsData::new(), payload);
+                this.require_small(float, slow);
+                let truncated = this.builder.ins().fcvt_to_sint_sat(I64, float);
+                this.pass_to(join, &[truncated], join);
+                whole
+            });
+            let result = this.int_operation(op, mode, left, right, slow);
+            this.write(dst, Held::Int(result));
+        });
     }
 
     pub fn start_range(&mut self, state: Operand, from: Operand, to: Operand) {

@@ -1,7 +1,7 @@
 //! The shape of the compiled function: its blocks, its exits, and its calls of the interpreter's handlers.
 //!
 //! Invariant: between instructions every register is up to date in the frame, and one that the analysis knows to be an
-//! integer or a float is in its Cranelift variable too. So leaving for the interpreter takes only a return.
+//! integer or a float is in its Cranelift variable too (see [`Type`]). So leaving for the interpreter takes only a return.
 
 use crate::analysis::{Analysis, State, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -9,11 +9,11 @@ use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, MemFlagsData, SigRef, Signature, Value};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use keshi_bytecode::{Instruction, Op, Operand};
+use keshi_bytecode::{Instruction, Mode, Op, Operand};
 use keshi_runtime::tag;
 use keshi_vm::machine::{self, layout, status};
 
-use keshi_vm::Routine;
+use keshi_vm::{BinaryOp, Routine};
 use std::rc::Weak;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -145,7 +145,7 @@ impl<'a> Translator<'a> {
 
     /// An instruction with a target ends its block itself.
     fn instruction(&mut self, op: &'a Op) {
-        use Instruction as I;
+        use {Instruction as I, keshi_bytecode::Function as F};
         if let Some(speculation) = self.analysis.speculation(op, &self.state) {
             return self.speculate(op.instruction, speculation);
         }
@@ -167,6 +167,18 @@ impl<'a> Translator<'a> {
             I::Call { .. } | I::CallMethod { .. } => self.call_sub(op.instruction),
             I::JumpIf { when, value, .. } => self.jump_if(when, value),
             I::JumpDefined { when, value, .. } => self.jump_defined(when, value),
+            I::JumpEqual { op, when, left, right, .. } => self.jump_equal(op, when, left, right),
+            I::Unary { function: function @ (F::Not | F::Defined), dst, src } => self.boolean(function, dst, src),
+            I::Unary { function: function @ (F::Length | F::Ord), dst, src } => self.measure(function, dst, src),
+            I::Binary { op, mode, dst, left, right }
+                if mode.has(Mode::INTEGER) && (op as u8) < BinaryOp::Power as u8 =>
+            {
+                self.truncating(op, mode, dst, [left, right])
+            }
+            I::NextElement { private: true, state, variable, target } if !variable.is_constant() => {
+                self.next_element(state, variable, target)
+            }
+            I::Push { items } => self.push(self.analysis.chunk.list(items)),
             I::Copy { dst, src } => self.copy(dst, src),
             I::Clear { first, count } => self.clear(first..first + count),
             I::Return { value, live } => self.return_value(value, live),

@@ -103,6 +103,8 @@ impl Str {
     /// Offsets for machine code.
     pub const LENGTH_OFFSET: usize = std::mem::offset_of!(Buffer, length);
     pub const FLAG_OFFSET: usize = std::mem::offset_of!(Buffer, capacity_and_flag);
+    pub const SKIPPED_OFFSET: usize = std::mem::offset_of!(Buffer, skipped);
+    pub const BYTES_OFFSET: usize = HEADER;
 
     #[inline]
     pub fn with_capacity(capacity: usize, utf8: bool) -> Str {

@@ -19,7 +19,20 @@ pub struct Builtin {
 
 /// Looks a function up by its name.
 pub fn find(name: &str) -> Option<&'static Builtin> {
-    ALL.binary_search_by(|builtin| builtin.name.bytes().cmp(name.bytes())).ok().map(|index| &ALL[index])
+    /// Where the names that begin with each byte start.
+    const STARTS: [u16; 257] = {
+        let (mut starts, mut byte, mut index) = ([0; 257], 0, 0);
+        while byte < starts.len() {
+            while index < ALL.len() && (ALL[index].name.as_bytes()[0] as usize) < byte {
+                index += 1;
+            }
+            starts[byte] = index as u16;
+            byte += 1;
+        }
+        starts
+    };
+    let first = usize::from(*name.as_bytes().first()?);
+    ALL[STARTS[first].into()..STARTS[first + 1].into()].iter().find(|builtin| builtin.name == name)
 }
 
 /// What `prototype "CORE::name"` gives.

@@ -8,10 +8,10 @@ use crate::window::Window;
 use crate::{Frame, JitMode, Result, Routine, Unwind, Vm};
 use keshi_bytecode::{Instruction, Label, Op, Operand, for_each_instruction, seen};
 use keshi_runtime::Value;
-use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ops::Range;
+use std::task::Poll;
 
 pub use crate::method_cache::MethodCache;
 
@@ -89,19 +89,29 @@ pub struct Request<'a> {
     pub generation: *const u64,
     /// The profiler wants a poll in each statement, to know which line is running.
     pub is_sampled: bool,
+    /// The job must be done by the time that it is returned.
+    pub is_urgent: bool,
 }
 
 pub trait Compiler {
-    /// The entry point, and what keeps it in memory. `None` if the code is not worth compiling.
-    ///
-    /// The code must do just what the interpreter would.
-    fn compile(&mut self, request: &Request) -> Option<(Entry, Box<dyn Any>)>;
+    /// `None` if the code is not worth compiling. The code must do just what the interpreter would.
+    fn compile(&mut self, request: &Request) -> Option<Box<dyn Job>>;
+
+    /// Leaves the process with no thread of the compiler's, until the next job.
+    fn stop_threads(&mut self);
+}
+
+/// Code that is being compiled, perhaps on another thread. Afterwards this keeps it in memory.
+pub trait Job {
+    /// The entry point, if compiling succeeded. It is not asked again once it is ready.
+    fn poll(&mut self) -> Poll<Option<Entry>>;
 }
 
 /// A sub or a loop that may be compiled.
 #[derive(Default)]
 pub(crate) struct Target {
     pub(crate) entry: Cell<Option<Entry>>,
+    job: Cell<Option<Box<dyn Job>>>,
     steps: Cell<u32>,
     failures: Cell<u32>,
     attempts: Cell<u32>,
@@ -125,7 +135,7 @@ pub(crate) struct Tiers {
     /// By the instruction that jumps back.
     loops: RefCell<keshi_runtime::HashMap<usize, std::rc::Rc<Target>>>,
     /// Code that was thrown away may still be running further up the stack, so all of it lasts as long as the routine.
-    memory: RefCell<Vec<Box<dyn Any>>>,
+    memory: RefCell<Vec<Box<dyn Job>>>,
 }
 
 #[inline(always)]
@@ -321,35 +331,52 @@ impl Vm {
         }
     }
 
-    /// Counts a step of heat, and compiles the target if that is enough.
+    /// Counts a step of heat, and gives the target its machine code once that is ready.
     fn warm(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) {
+        let Some(mut job) = target.job.take().or_else(|| self.start_job(at, target, range.clone(), is_loop)) else {
+            return;
+        };
+        match job.poll() {
+            Poll::Pending => target.job.set(Some(job)),
+            Poll::Ready(None) => {}
+            Poll::Ready(entry) => {
+                let (what, place) =
+                    (if is_loop { "a loop in " } else { "" }, describe(at.routine(), range.start as usize));
+                self.trace(format_args!("JIT compiled {what}{place} ({} instructions)", range.len()));
+                at.routine().tiers.memory.borrow_mut().push(job);
+                target.entry.set(entry);
+            }
+        }
+    }
+
+    /// Starts to compile the target, if it has just become hot enough.
+    fn start_job(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) -> Option<Box<dyn Job>> {
         let routine = at.routine();
         target.steps.set(target.steps.get().saturating_add(1));
         let needed = if self.heat_step == 0 { 1 } else { 2 + range.len() / INSTRUCTIONS_PER_STEP };
         // Machine code takes it that reading a register leaves it as it is.
         if target.steps.get() as usize != needed || routine.records_conversions {
-            return;
+            return None;
         }
         let tags = (0..routine.chunk.register_count).map(|index| at.raw(Operand::register(index)).tag());
         let attempt = target.attempts.replace(target.attempts.get() + 1);
         let request = Request {
             routine,
-            range: range.clone(),
+            range,
             tags: is_loop.then(|| tags.collect()),
             attempt,
             speculates: attempt < MOST_ATTEMPTS,
             attention: self.world.attention.as_ptr(),
             generation: self.world.generation.as_ptr(),
             is_sampled: self.samples.is_some(),
+            is_urgent: self.heat_step == 0 || self.options.is_tracing,
         };
-        let Some((entry, memory)) = self.machine_compiler.as_mut().and_then(|compiler| compiler.compile(&request))
-        else {
-            return;
-        };
-        let (what, place) = (if is_loop { "a loop in " } else { "" }, describe(routine, range.start as usize));
-        self.trace(format_args!("JIT compiled {what}{place} ({} instructions)", range.len()));
-        routine.tiers.memory.borrow_mut().push(memory);
-        target.entry.set(Some(entry));
+        self.machine_compiler.as_mut()?.compile(&request)
+    }
+
+    /// For what is safe only in a process with one thread.
+    pub(crate) fn stop_threads(&mut self) {
+        self.machine_compiler.iter_mut().for_each(|compiler| compiler.stop_threads());
     }
 
     #[cold]

@@ -3,6 +3,8 @@
 use icu_properties::props::{self, EnumeratedProperty, GeneralCategoryGroup as Group, ParseableEnumeratedProperty};
 use icu_properties::script::ScriptWithExtensions;
 use icu_properties::{CodePointMapData, PropertyParser};
+use std::sync::LazyLock;
+use unicode_blocks::UnicodeBlock;
 
 use super::{Posix, has};
 use crate::text::CodePoint;
@@ -186,7 +188,16 @@ fn block(name: &str) -> Option<Test> {
             .chain([("unifiedideographs", ""), ("compatibility", "compat")])
             .fold(loosen(long), |text, (word, short)| text.replace(word, short))
     };
-    // The crate can only be asked about characters, and slowly, so the planes that have no blocks are passed over.
+    static BLOCKS: LazyLock<Vec<UnicodeBlock>> = LazyLock::new(all_blocks);
+    let blocks = &*BLOCKS;
+    let short = shorten(name);
+    let found = blocks.iter().find(|block| is_spelt(block.name().as_bytes(), name));
+    let found = found.or_else(|| blocks.iter().find(|block| shorten(block.name()) == short))?;
+    Some(Test::Range(found.start().into(), found.end().into()))
+}
+
+/// The crate can only be asked about characters, and slowly, so the planes that have no blocks are passed over.
+fn all_blocks() -> Vec<UnicodeBlock> {
     let mut blocks = vec![
         unicode_blocks::HIGH_SURROGATES,
         unicode_blocks::HIGH_PRIVATE_USE_SURROGATES,
@@ -199,10 +210,7 @@ fn block(name: &str) -> Option<Test> {
             blocks.extend(block);
         }
     }
-    let short = shorten(name);
-    let found = blocks.iter().find(|block| is_spelt(block.name().as_bytes(), name));
-    let found = found.or_else(|| blocks.iter().find(|block| shorten(block.name()) == short))?;
-    Some(Test::Range(found.start().into(), found.end().into()))
+    blocks
 }
 
 fn enumerated<P: EnumeratedProperty + ParseableEnumeratedProperty>(name: &str, value: &str) -> Option<Test> {

@@ -52,6 +52,7 @@ fn syscall(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if arguments.len() > 7 {
         return Err(vm.error("Too many args to syscall"));
     }
+    vm.stop_threads();
     let (mut words, mut buffers) = ([0i64; 7], Vec::new());
     for (index, argument) in arguments.iter().enumerate() {
         words[index] = match vm.fetch(argument)? {
@@ -171,6 +172,7 @@ impl Command {
 impl Vm {
     pub(crate) fn fork(&mut self) -> Option<i32> {
         self.flush_all();
+        self.stop_threads();
         // SAFETY: the interpreter has no other threads, so the child's memory is consistent.
         let child = self.outcome(check(unsafe { libc::fork() }));
         if child == Some(0) {

@@ -1,0 +1,48 @@
+//! The thread on which Cranelift works while the interpreter carries on.
+//!
+//! It is given only Cranelift's own form of a function, so it shares nothing with the program.
+
+use std::sync::mpsc::{Sender, channel};
+use std::thread::{Builder, JoinHandle};
+
+pub type Task = Box<dyn FnOnce() + Send>;
+
+/// Dropping it waits for the tasks that it has.
+pub struct Worker(Option<(Sender<Task>, JoinHandle<()>)>);
+
+impl Worker {
+    /// `None` if there is no second processor, or no thread to be had.
+    pub fn start() -> Option<Worker> {
+        std::thread::available_parallelism().ok().filter(|count| count.get() > 1)?;
+        let (sender, tasks) = channel::<Task>();
+        let spawn = || Builder::new().name("keshi-jit".into()).spawn(|| tasks.into_iter().for_each(|task| task()));
+        Some(Worker(Some((sender, without_signals(spawn).ok()?))))
+    }
+
+    pub fn add(&self, task: Task) {
+        // A worker that has gone drops the task, whose owner then hears that it failed.
+        self.0.iter().zip([task]).for_each(|((sender, _), task)| drop(sender.send(task)));
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.0.take() {
+            drop(sender);
+            drop(thread.join());
+        }
+    }
+}
+
+/// A new thread inherits the mask, and signals must reach the program's own thread.
+fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: all zeros is a valid set, and every pointer is to a local.
+    unsafe {
+        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        result
+    }
+}
