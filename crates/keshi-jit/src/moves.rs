@@ -3,12 +3,12 @@
 use crate::analysis::Type;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
-use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder};
 use keshi_bytecode::Operand;
 use keshi_runtime::{Value, flag, tag};
-use keshi_vm::machine::{layout, status};
+use keshi_vm::machine::{self, layout, status};
 use std::ops::Range;
 
 /// More registers than this are cheaper to compile, and hardly slower to run, as a loop in a handler.
@@ -60,21 +60,43 @@ impl Translator<'_> {
     }
 
     pub fn push(&mut self, items: &[Operand]) {
-        if items.len() > MOST_INLINE + 1 || items.iter().any(|item| item.is_raw()) {
+        if items.len() > MOST_INLINE + 1 {
             return self.general();
         }
+        self.with_fallback(|this, slow| _ = this.push_items(items, slow));
+    }
+
+    pub fn native(&mut self, function: u32, mark: Operand, items: &[Operand]) {
+        let native = machine::native_of(self.analysis.request.routine, function);
+        let Some(native) = native.filter(|_| mark.is_none() && items.len() <= MOST_INLINE + 1) else {
+            return self.general();
+        };
         self.with_fallback(|this, slow| {
-            let (top, limit) = (this.load(this.vm, layout::LIST_TOP), this.load(this.vm, layout::LIST_END));
-            let end = this.builder.ins().iadd_imm_s(top, (items.len() * size_of::<Value>()) as i64);
-            let is_full = this.builder.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
-            this.divert(is_full, true, slow);
-            let values: Vec<_> = items.iter().map(|item| this.peek(*item, slow)).collect();
-            for ((item, value), offset) in items.iter().zip(values).zip((0..).step_by(size_of::<Value>())) {
-                this.claim(*item, value);
-                this.store(Slot(top, offset), value);
-            }
-            this.builder.ins().store(TRUSTED, end, this.vm, layout::LIST_TOP as i32);
+            let arguments = [this.integer(native as i64), this.push_items(items, slow)];
+            this.call_checked(machine::call_native as *const () as usize, &arguments);
         });
+    }
+
+    /// Returns where the first of them went.
+    fn push_items(&mut self, items: &[Operand], slow: Block) -> cranelift_codegen::ir::Value {
+        let (top, limit) = (self.load(self.vm, layout::LIST_TOP), self.load(self.vm, layout::LIST_END));
+        let end = self.builder.ins().iadd_imm_s(top, (items.len() * size_of::<Value>()) as i64);
+        let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+        self.divert(is_full, true, slow);
+        let look = |item: &Operand| match item.is_raw() {
+            true => {
+                let slot = self.slot(*item);
+                Held::Words(self.load_tag(slot), self.load_payload(slot))
+            }
+            false => self.peek(*item, slow),
+        };
+        let values: Vec<_> = items.iter().map(look).collect();
+        for ((item, value), offset) in items.iter().zip(values).zip((0..).step_by(size_of::<Value>())) {
+            self.claim(*item, value);
+            self.store(Slot(top, offset), value);
+        }
+        self.builder.ins().store(TRUSTED, end, self.vm, layout::LIST_TOP as i32);
+        top
     }
 
     pub fn argument_count(&mut self, dst: Operand) {

@@ -178,6 +178,7 @@ impl<'a> Translator<'a> {
             I::NextElement { private: true, state, variable, target } if !variable.is_constant() => {
                 self.next_element(state, variable, target)
             }
+            I::Native { function, mark, items, .. } => self.native(function, mark, self.analysis.chunk.list(items)),
             I::Push { items } => self.push(self.analysis.chunk.list(items)),
             I::Copy { dst, src } => self.copy(dst, src),
             I::Clear { first, count } => self.clear(first..first + count),

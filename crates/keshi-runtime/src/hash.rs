@@ -183,7 +183,11 @@ impl Hash {
 
     #[inline]
     pub fn position(&self, key: &Str) -> Option<usize> {
-        let Some((index, buckets)) = self.index() else { return self.scan(|known| known == key) };
+        let Some((index, buckets)) = self.index() else {
+            // Only a key beyond ASCII can equal one of another length.
+            let (length, is_plain) = (key.len(), key.is_short_ascii());
+            return self.scan(|known| (known.len() == length || !is_plain) && known == key);
+        };
         let hash = if index.seed == secret::CURRENT.seed { key.hash_code() } else { foreign_hash(index, key) };
         self.probe(buckets, hash, |known| known == key)
     }

@@ -106,7 +106,7 @@ impl Str {
     pub const SKIPPED_OFFSET: usize = std::mem::offset_of!(Buffer, skipped);
     pub const BYTES_OFFSET: usize = HEADER;
 
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(capacity: usize, utf8: bool) -> Str {
         let capacity = rounded(capacity);
         // SAFETY: the layout is not empty, and the header is written before anything reads it.
@@ -147,7 +147,13 @@ impl Str {
 
     #[inline]
     pub fn new(bytes: &[u8], utf8: bool) -> Str {
-        let text = Str::with_capacity(bytes.len(), utf8);
+        // With a constant capacity, the commonest size takes no working out.
+        const SMALLEST: usize = 32 - HEADER;
+        let text = if bytes.len() <= SMALLEST {
+            Str::with_capacity(SMALLEST, utf8)
+        } else {
+            Str::with_capacity(bytes.len(), utf8)
+        };
         // SAFETY: the buffer is new, and has room for the bytes.
         unsafe {
             copy_bytes(bytes, text.start());
@@ -205,6 +211,22 @@ impl Str {
     #[inline]
     pub fn is_utf8(&self) -> bool {
         self.buffer().capacity_and_flag & 1 != 0
+    }
+
+    /// Whether it is ASCII of at most 16 bytes, which is quick to tell.
+    #[inline(always)]
+    pub(crate) fn is_short_ascii(&self) -> bool {
+        fn ends<const SIZE: usize>(bytes: &[u8]) -> bool {
+            let both = bytes.first_chunk::<SIZE>().zip(bytes.last_chunk::<SIZE>());
+            both.is_some_and(|(first, last)| (0..SIZE).fold(0, |bits, at| bits | first[at] | last[at]) < 0x80)
+        }
+        match self.bytes() {
+            [] => true,
+            bytes @ [first, .., last] if bytes.len() < 4 => first | bytes[1] | last < 0x80,
+            [only] => only.is_ascii(),
+            bytes if bytes.len() < 8 => ends::<4>(bytes),
+            bytes => bytes.len() <= 16 && ends::<8>(bytes),
+        }
     }
 
     #[inline]
@@ -286,6 +308,21 @@ impl Str {
     /// Appends bytes that are already in this string's encoding.
     #[inline]
     pub fn push_bytes(&mut self, bytes: &[u8]) {
+        let (buffer, length) = (self.buffer(), self.len());
+        let has_room = buffer.skipped as usize + length + bytes.len() <= self.capacity();
+        if self.is_shared() || !has_room || self.known_count().is_some() {
+            return self.push_with_care(bytes);
+        }
+        // SAFETY: this is the only handle, so `bytes` is not in the buffer, and there is room.
+        unsafe {
+            buffer.hash.set(0);
+            self.0.as_mut().length += bytes.len() as u32;
+            copy_bytes(bytes, self.start().add(length));
+        }
+    }
+
+    #[inline(never)]
+    fn push_with_care(&mut self, bytes: &[u8]) {
         let (length, known) = (self.len(), self.known_count());
         self.edit(bytes.len()).length += bytes.len() as u32;
         if let Some(known) = known {

@@ -236,6 +236,28 @@ pub unsafe extern "C" fn cached_method(
     at.routine().methods[op.note.get() as usize].find(vm, crate::window::Slot::new(invocant).peek())
 }
 
+/// The address of the built-in that a `Native` instruction calls, if it is implemented.
+pub fn native_of(routine: &Routine, function: u32) -> Option<usize> {
+    routine.natives[function as usize].map(|native| native as usize)
+}
+
+/// Calls a built-in whose arguments machine code has pushed.
+///
+/// # Safety
+/// As for a [`Helper`] of `Native`. `native` is from [`native_of`], and `start` is where the arguments begin.
+pub unsafe extern "C" fn call_native(
+    vm: *mut Vm,
+    frame: *mut Frame,
+    op: *const Op,
+    native: usize,
+    start: *mut Value,
+) -> usize {
+    // SAFETY: the caller's.
+    let ((vm, at, op), native) =
+        unsafe { (arrive(vm, frame, op), std::mem::transmute::<usize, crate::NativeFunction>(native)) };
+    encode(ops::apply_native(vm, at, op, native, crate::window::Mark(start)).map(|()| Flow::Next))
+}
+
 /// Ends a call that machine code began itself, from the status that the callee's machine code returned.
 ///
 /// # Safety

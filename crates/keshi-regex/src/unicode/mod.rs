@@ -63,7 +63,8 @@ pub fn needs_quoting(code: CodePoint) -> bool {
 
 /// The character with this name or alias.
 pub fn character_named(name: &str) -> Option<CodePoint> {
-    unicode_names2::character(name).map(CodePoint::from)
+    // The crate cannot take a hyphen at the start.
+    name.starts_with(|first| first != '-').then(|| unicode_names2::character(name))?.map(CodePoint::from)
 }
 
 pub fn character_name(code: CodePoint) -> Option<String> {

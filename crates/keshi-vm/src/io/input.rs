@@ -2,9 +2,10 @@
 
 use super::argv::is_argv;
 use super::{Target, delegate_to_tie};
+use crate::window::Slot;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
 use keshi_runtime::io::{Separator, Stream};
-use keshi_runtime::{Str, Value, codepoint};
+use keshi_runtime::{Str, Value, codepoint, flag};
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
@@ -50,6 +51,30 @@ fn read_records(vm: &mut Vm, mut target: Target, literally: bool, context: Conte
 impl Vm {
     #[inline]
     pub fn readline(&mut self, handle: &Value, context: Context) -> Result<Value> {
+        match (context != Context::List).then(|| self.buffered_line(handle)).flatten() {
+            Some(line) => Ok(line.into()),
+            None => self.read_any(handle, context),
+        }
+    }
+
+    /// The next line of the handle that was last read, if it is plain bytes and in the buffer already.
+    #[inline(always)]
+    fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
+        let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
+        let (last, separator) = (Slot::new(self.files.last_read.slot()), self.files.separators[2].existing_scalar()?);
+        let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &*Slot::new(separator.slot()).get()) else {
+            return None;
+        };
+        let io = glob.io().filter(|io| last == glob && !handle.is_blessed() && !io.has(flag::MAGIC))?;
+        let (&[terminator @ ..0x80], handle) = (separator.bytes(), &mut *io.handle.borrow_mut()) else { return None };
+        let line =
+            Str::from_bytes(handle.stream.as_mut().filter(|stream| !stream.is_utf8())?.buffered_line(terminator)?);
+        handle.line_number += 1;
+        Some(line)
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, handle: &Value, context: Context) -> Result<Value> {
         if self.is_overloaded(handle)
             && let Some(method) = self.overload_method(handle, "<>")?
         {

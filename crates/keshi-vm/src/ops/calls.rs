@@ -251,12 +251,19 @@ pub(crate) fn native(
 
 #[inline(never)]
 fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
-    let Instruction::Native { context, dst, function, mark, items } = op.instruction else { return Ok(()) };
+    let Instruction::Native { function, mark, items, .. } = op.instruction else { return Ok(()) };
     let Some(native) = at.routine().natives[function as usize] else {
         return Err(vm.not_implemented(at.routine().chunk.natives[function as usize]));
     };
     let start = at.mark(vm, mark);
     at.push(vm, items).inspect_err(|_| start.truncate(vm))?;
+    apply_native(vm, at, op, native, start)
+}
+
+/// Calls a built-in on the arguments above `start`.
+#[inline(always)]
+pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, native: crate::NativeFunction, start: Mark) -> Result<()> {
+    let Instruction::Native { context, dst, .. } = op.instruction else { return Ok(()) };
     let end = Mark(vm.stack.top);
     match &mut native(vm, start.values(vm), context) {
         Ok(result) => conclude(vm, at, result, (start, end), context, dst),

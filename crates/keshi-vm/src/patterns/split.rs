@@ -91,23 +91,34 @@ impl Vm {
     /// Where only ASCII can be white space.
     #[inline(never)]
     fn split_narrow_words(&mut self, subject: &Str, limit: i64) {
-        let bytes = subject.bytes();
-        let is_space = |at: usize| matches!(bytes.get(at), Some(b' ' | b'\t'..=b'\r'));
-        let skip_space = |mut at: usize| {
-            while is_space(at) {
-                at += 1;
-            }
-            at
-        };
-        self.fields(subject, skip_space(0), limit, |mut at| {
-            loop {
-                at = find_small(bytes, at, 0, b' ' + 1)?;
-                if is_space(at) {
-                    return Some(at..skip_space(at + 1));
+        let (bytes, mut room) = (subject.bytes(), limit);
+        // The start of the word that is being read, and whether the last byte was in a word.
+        let (mut start, mut carry) = (0, 0);
+        let (words, rest) = bytes.as_chunks::<8>();
+        let mut last = [b'x'; 8];
+        last[..rest.len()].copy_from_slice(rest);
+        'words: for (base, word) in (0..).step_by(8).zip(words.iter().chain([&last])) {
+            let inside = !spaces(u64::from_le_bytes(*word)) & 0xFF;
+            let mut edges = (inside ^ (inside << 1 | carry)) & 0xFF;
+            carry = inside >> 7;
+            while edges != 0 {
+                let bit = edges.trailing_zeros();
+                edges &= edges - 1;
+                if inside >> bit & 1 == 0 {
+                    self.push_field(subject, start..base + bit as usize);
+                    room = room.saturating_sub(1);
+                    continue;
                 }
-                at += 1;
+                start = base + bit as usize;
+                if room == 1 {
+                    break 'words;
+                }
             }
-        });
+        }
+        // The padding is a word, so the last field has begun even if it is empty.
+        if start < bytes.len() || room != limit && limit != 0 {
+            self.push_field(subject, start..bytes.len());
+        }
     }
 
     #[inline(never)]
@@ -131,6 +142,16 @@ impl Vm {
         self.patterns.records[record as usize].source = None;
         Ok(())
     }
+}
+
+/// A bit for each of eight bytes that is ASCII white space.
+#[inline(always)]
+fn spaces(word: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let low = word & (ONES * 0x7F);
+    let at_least = |byte: u8| low + ONES * u64::from(0x80 - byte);
+    let found = (at_least(b'\t') & !at_least(b'\r' + 1) | at_least(b' ') & !at_least(b' ' + 1)) & !word;
+    (found >> 7 & ONES).wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
 /// The first offset from `at` whose byte is below `limit`, which is at most 128, once it is xored with `mask`.
