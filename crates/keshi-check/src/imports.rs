@@ -74,6 +74,7 @@ impl Reader<'_, '_> {
                 self.set_warnings(is_on)
             }
             "feature" | "experimental" | "stable" => self.set_features(&names, is_on),
+            "Feature::Compat::Try" => self.set_features(&["try"], is_on),
             "warnings" => {}
             "bigint" | "bignum" | "bigrat" | "bigfloat" => self.own().lacks_modules = true,
             module if among(QUIET_MODULES, module) || !is_on => {}
@@ -364,8 +365,10 @@ impl Reader<'_, '_> {
             mentions("ISA") && module.is_some_and(|module| module.installs_subs);
         self.own().package(package).may_gain_methods |=
             module.is_none_or(|module| module.installs_subs || module.used.iter().any(|used| used.installs_subs));
-        self.own().changes_language |=
-            name.starts_with("autobox") || mentions("filter_add") || mentions("FILTER") && mentions("Filter");
+        self.own().changes_language |= name.starts_with("autobox")
+            || name.starts_with("Syntax::")
+            || mentions("filter_add")
+            || mentions("FILTER") && mentions("Filter");
         if module.is_none() || mentions("feature") {
             self.set_features(&["say", "state", "fc", "current_sub", "postderef_qq"], true);
             let has_signature = |rest: &[u8]| {

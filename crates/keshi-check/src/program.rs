@@ -195,7 +195,9 @@ impl Program {
                 || part.unknown_imports == UnknownImports::FromUnread && self.own.lacks_modules
         };
         let meant = nearest(name, parts().flat_map(|part| part.subs.keys().map(String::as_str)))?;
-        let is_sibling = meant.get(1..) == name.get(1..) || name.contains(|letter: char| letter.is_ascii_digit());
+        let is_sibling = meant.get(1..) == name.get(1..)
+            || name.strip_prefix('_') == Some(meant)
+            || name.contains(|letter: char| letter.is_ascii_digit());
         let is_lone = || {
             let text = &self.own.file.text;
             word_in(text, name).is_some_and(|first| word_in(&text[first + name.len()..], name).is_none())

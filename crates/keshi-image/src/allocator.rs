@@ -4,13 +4,16 @@
 //! block, and these lists hand back the one that is still in the processor's cache. While a program is being frozen the
 //! lists are out of use, and blocks come from the [`arena`].
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use crate::arena;
-use mimalloc::MiMalloc;
+#[cfg(not(feature = "memcheck"))]
+use mimalloc::MiMalloc as Heap;
+#[cfg(feature = "memcheck")]
+use std::alloc::System as Heap;
 
 const GRAIN: usize = 16;
 const CLASSES: usize = 20;
@@ -43,16 +46,6 @@ fn count(change: isize) {
     }
 }
 
-/// The C library grows a large block by moving its pages, where mimalloc would hold two copies.
-fn is_large(size: usize) -> bool {
-    size >= 1 << 20 || cfg!(feature = "memcheck")
-}
-
-#[inline(always)]
-fn heap(size: usize) -> &'static dyn GlobalAlloc {
-    if is_large(size) { &System } else { &MiMalloc }
-}
-
 /// Makes each list seem empty to an allocation and full to a release.
 pub(crate) fn bypass_lists() {
     LISTS.with(|lists| {
@@ -68,10 +61,7 @@ pub(crate) fn bypass_lists() {
 #[inline(never)]
 unsafe fn obtain(layout: Layout) -> *mut u8 {
     // SAFETY: the caller's.
-    checked(
-        if arena::is_open() { arena::allocate(layout) } else { unsafe { heap(layout.size()).alloc(layout) } },
-        layout.size(),
-    )
+    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { Heap.alloc(layout) } }, layout.size())
 }
 
 /// A failure ends the program as in perl, where Rust would abort. Only an absurd size is left for the caller to refuse.
@@ -84,13 +74,7 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
 #[inline(never)]
 unsafe fn give_back(block: *mut u8, layout: Layout) {
     // SAFETY: the address tells where the block came from.
-    unsafe {
-        if arena::contains(block) {
-            arena::release(block, layout.size())
-        } else {
-            heap(layout.size()).dealloc(block, layout)
-        }
-    }
+    unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { Heap.dealloc(block, layout) } }
 }
 
 /// The index of a small layout's list, and the layout of the blocks in it.
@@ -146,10 +130,7 @@ unsafe impl GlobalAlloc for Allocator {
             return arena::allocate(layout);
         }
         // SAFETY: as for `alloc`.
-        checked(
-            unsafe { heap(layout.size()).alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) },
-            layout.size(),
-        )
+        checked(unsafe { Heap.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -157,10 +138,8 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, layout.align());
             match (class(layout), class(new)) {
-                (None, None)
-                    if !arena::is_open() && !arena::contains(block) && is_large(size) == is_large(layout.size()) =>
-                {
-                    checked(heap(size).realloc(block, layout, size), size)
+                (None, None) if !arena::is_open() && !arena::contains(block) => {
+                    checked(Heap.realloc(block, layout, size), size)
                 }
                 (Some(old), Some(new)) if old == new => block,
                 _ => {

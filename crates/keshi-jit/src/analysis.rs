@@ -177,6 +177,7 @@ impl<'a> Analysis<'a> {
             I::JumpCompare { .. } => (either, Plain),
             I::Unary { function: F::Negate | F::Abs, .. } => (either, either),
             I::Unary { function: F::Int, .. } => (either, Int),
+            I::Binary { op: B::Compare, mode, .. } if !mode.has(Mode::INTEGER) => (either, Int),
             _ if floats => return None,
             I::Modulo { .. } | I::Step { .. } => (Int, Int),
             I::Binary { op: B::Add | B::Subtract | B::Multiply | B::Divide | B::Modulo, mode, .. }

@@ -81,7 +81,7 @@ impl Translator<'_> {
         self.through_cell(slot, if writes { flag::SLOW_WRITE } else { flag::MAGIC }, slow)
     }
 
-    /// `NextElement`, for a lexical that needs only a copy of each element.
+    /// `NextElement`, for a variable that needs only a copy of each element.
     pub fn next_element(&mut self, state: Operand, variable: Operand, target: Label) {
         let slow = self.builder.create_block();
         let array = self.container(state.raw(), tag::ARRAY_REF, flag::MAGIC, slow);
@@ -92,7 +92,7 @@ impl Translator<'_> {
         let (found, payload) = (self.load_tag(element), self.load_payload(element));
         self.require(IntCC::NotEqual, found, tag::HOLE as i64, slow);
         self.require(IntCC::NotEqual, found, tag::CELL as i64, slow);
-        let slot = self.slot(variable);
+        let slot = if variable.is_constant() { self.unshared_scalar(variable, slow) } else { self.slot(variable) };
         self.vacate(slot, slow);
         self.retain(found, payload);
         self.store(slot, Held::Words(found, payload));

@@ -45,13 +45,8 @@ impl Translator<'_> {
         });
     }
 
-    /// `NextInRange` for a package variable, whose cell is used again if nothing else knows it.
-    pub fn count_global(&mut self, state: Operand, glob: Operand, target: Label) {
-        let (slow, exit, before) = (self.cold_block(), self.block_at(self.index + 1), self.state.clone());
-        let (next, last) = (self.int_operand(state, false, slow), self.int_operand(state.following(), false, slow));
-        let is_done = self.builder.ins().icmp(IntCC::SignedGreaterThan, next, last);
-        self.divert(is_done, true, exit);
-        self.require(IntCC::NotEqual, next, i64::MAX, slow);
+    /// The slot inside a package scalar that is plain, and that only its glob holds.
+    pub fn unshared_scalar(&mut self, glob: Operand, slow: Block) -> Slot {
         let scalar = self.scalar_of(glob, slow);
         let count = self.builder.ins().load(I32, TRUSTED, scalar, 0);
         self.require(IntCC::Equal, count, 1, slow);
@@ -59,7 +54,17 @@ impl Translator<'_> {
         let [class, extra] = [Header::CLASS_OFFSET, Header::EXTRA_OFFSET].map(|offset| self.load(scalar, offset));
         let is_special = self.builder.ins().bor(class, extra);
         self.divert(is_special, true, slow);
-        let slot = Slot(scalar, Scalar::VALUE_OFFSET as i32);
+        Slot(scalar, Scalar::VALUE_OFFSET as i32)
+    }
+
+    /// `NextInRange` for a package variable, whose cell is used again if nothing else knows it.
+    pub fn count_global(&mut self, state: Operand, glob: Operand, target: Label) {
+        let (slow, exit, before) = (self.cold_block(), self.block_at(self.index + 1), self.state.clone());
+        let (next, last) = (self.int_operand(state, false, slow), self.int_operand(state.following(), false, slow));
+        let is_done = self.builder.ins().icmp(IntCC::SignedGreaterThan, next, last);
+        self.divert(is_done, true, exit);
+        self.require(IntCC::NotEqual, next, i64::MAX, slow);
+        let slot = self.unshared_scalar(glob, slow);
         let found = self.load_tag(slot);
         self.require_tag(found, tag::INT, slow);
         self.store_payload(slot, next);

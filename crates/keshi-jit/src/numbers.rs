@@ -99,6 +99,14 @@ impl Translator<'_> {
         result
     }
 
+    fn float_order(&mut self, left: Value, right: Value, fail: Block) -> Value {
+        let [is_ordered, above, below] = [FloatCC::Ordered, FloatCC::GreaterThan, FloatCC::LessThan]
+            .map(|test| self.builder.ins().fcmp(test, left, right));
+        self.divert(is_ordered, false, fail);
+        let order = self.builder.ins().isub(above, below);
+        self.builder.ins().sextend(I64, order)
+    }
+
     pub fn int_operation(&mut self, op: BinaryOp, mode: Mode, left: Value, right: Value, fail: Block) -> Value {
         use BinaryOp::*;
         let wraps = mode.has(Mode::INTEGER);
@@ -186,6 +194,7 @@ impl Translator<'_> {
         let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
         let result = match speculation.operands {
             Type::Int => Held::Int(self.int_operation(op, mode, first, second, fail)),
+            _ if op == BinaryOp::Compare => Held::Int(self.float_order(first, second, fail)),
             _ => Held::Float(self.float_operation(op, first, second, fail)),
         };
         self.settle(left, first, speculation);

@@ -175,9 +175,7 @@ impl<'a> Translator<'a> {
             {
                 self.truncating(op, mode, dst, [left, right])
             }
-            I::NextElement { private: true, state, variable, target } if !variable.is_constant() => {
-                self.next_element(state, variable, target)
-            }
+            I::NextElement { private: true, state, variable, target } => self.next_element(state, variable, target),
             I::Native { function, mark, items, .. } => self.native(function, mark, self.analysis.chunk.list(items)),
             I::Push { items } => self.push(self.analysis.chunk.list(items)),
             I::Copy { dst, src } => self.copy(dst, src),

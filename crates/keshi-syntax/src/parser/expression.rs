@@ -140,9 +140,7 @@ impl Parser<'_> {
             b'-' => second != b'>',
             b'!' => second != b'=' && second != b'~',
             b'&' => second != b'&',
-            b'%' | b'*' => {
-                !(input::is_space(second) || second == b'=') || self.starts_identifier(self.input.position + 2)
-            }
+            b'%' | b'*' => second != b'=' || self.starts_identifier(self.input.position + 2),
             b'<' => second != b'=' && (second != b' ' || self.at(2) == b'*'),
             b'.' => second.is_ascii_digit(),
             _ => self.word_at(self.input.position).is_some_and(|next| {

@@ -30,6 +30,7 @@ pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Va
         BinaryOp::Subtract => left - right,
         BinaryOp::Multiply => left * right,
         BinaryOp::Divide => left / right,
+        BinaryOp::Compare => return Some(Value::Int(left.partial_cmp(&right)? as i64)),
         _ => return None,
     };
     (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))

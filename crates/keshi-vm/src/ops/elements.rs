@@ -270,6 +270,15 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     };
     let right = at.take(vm, value)?;
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
+        // Counting is by far the commonest update.
+        if let (BinaryOp::Add, true, Value::Int(count), Value::Int(step)) = (op, dst.is_none(), slot.get(), &right)
+            && let Some(sum) = count.checked_add(*step)
+        {
+            *count = sum;
+            std::mem::forget(right);
+            at.release(key);
+            return Ok(());
+        }
         let starts_at_zero =
             !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
         let left = if starts_at_zero { &Value::Int(0) } else { &*slot.get() };

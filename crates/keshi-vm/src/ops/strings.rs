@@ -6,7 +6,7 @@ use keshi_runtime::Str;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
-/// An upper bound on the bytes that the parts add, if all can be appended without running code or warning.
+/// About how many bytes the parts add, if all can be appended without running code or warning.
 #[inline(always)]
 fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
     let (mut length, mut has_utf8) = (0, false);
@@ -16,7 +16,11 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
                 has_utf8 |= text.is_utf8();
                 text.len()
             }
-            Value::Int(_) | Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => 12,
+            // A little more than the logarithm, and the sign.
+            Value::Int(number) => {
+                (64 - number.unsigned_abs().leading_zeros() as usize) * 39 / 128 + 1 + usize::from(*number < 0)
+            }
+            Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => 12,
             _ => return None,
         };
     }
