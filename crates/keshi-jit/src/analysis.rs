@@ -260,6 +260,10 @@ impl<'a> Analysis<'a> {
                 self.chunk.closures[index as usize].captures.iter().for_each(|operand| forget(*operand, state));
             }
             Instruction::EvalString { .. } => state.fill(Type::Any),
+            // Under `use re 'eval'`, a block in the pattern's text may capture any variable.
+            Instruction::PreparePattern { site, .. } if self.chunk.patterns[site as usize].eval_site.is_some() => {
+                state.fill(Type::Any)
+            }
             _ => {}
         }
         for_each_operand(self.chunk, &op.instruction, |role, operand| {
