@@ -63,10 +63,6 @@ pub fn characters(mut bytes: &[u8]) -> impl Iterator<Item = u64> {
     })
 }
 
-pub fn count(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
-}
-
 /// Where character number `index` starts, or the length if there are too few.
 pub fn offset(bytes: &[u8], index: usize) -> usize {
     if index >= bytes.len() {
@@ -77,10 +73,7 @@ pub fn offset(bytes: &[u8], index: usize) -> usize {
 
 /// Appends Latin-1 text as UTF-8.
 pub fn append_upgraded(bytes: &[u8], output: &mut Vec<u8>) {
-    if bytes.is_ascii() {
-        return output.extend_from_slice(bytes);
-    }
-    bytes.iter().for_each(|&byte| encode(byte as u64, output));
+    output.extend_from_slice(&crate::utf8::upgrade(bytes));
 }
 
 pub fn upgrade(bytes: &mut Vec<u8>) {

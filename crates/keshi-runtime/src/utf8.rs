@@ -1,4 +1,4 @@
-//! Perl's extended UTF-8, which also encodes surrogates and code points past Unicode's range.
+//! Text in Perl's extended UTF-8, as characters of up to 32 bits. [`crate::codepoint`] has the rare longer ones.
 
 use std::borrow::Cow;
 

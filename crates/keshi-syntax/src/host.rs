@@ -186,22 +186,30 @@ pub trait Host {
     /// Calls the handler that `overload::constant` put under `key` in `%^H`. `None` leaves the literal as it is.
     fn overload_literal(
         &mut self,
-        key: &str,
-        source: Text,
-        value: Literal,
-        usage: Option<&str>,
-        place: Place,
-    ) -> Result<Option<Opaque>, Stop>;
+        _key: &str,
+        _source: Text,
+        _value: Literal,
+        _usage: Option<&str>,
+        _: Place,
+    ) -> Result<Option<Opaque>, Stop> {
+        Ok(None)
+    }
 
     /// Sees each pattern that has no variables, so that a faulty one can be reported at once.
-    fn check_pattern(&mut self, pattern: &Text, modifiers: &str, place: Place) -> Result<(), Stop>;
+    fn check_pattern(&mut self, _pattern: &Text, _modifiers: &str, _: Place) -> Result<(), Stop> {
+        Ok(())
+    }
 
     /// Whether a `BEGIN` block has installed a source filter. If so, the parser hands back the text that it has not
     /// reached with [`Host::start_filtering`], and reads the rest through [`Host::read_source`].
-    fn has_filter(&mut self) -> bool;
+    fn has_filter(&mut self) -> bool {
+        false
+    }
 
-    fn start_filtering(&mut self, unread: Vec<u8>);
+    fn start_filtering(&mut self, _unread: Vec<u8>) {}
 
     /// Appends one or more whole lines, or returns false at the end.
-    fn read_source(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Stop>;
+    fn read_source(&mut self, _buffer: &mut Vec<u8>) -> Result<bool, Stop> {
+        Ok(false)
+    }
 }

@@ -189,29 +189,4 @@ impl Host for InertHost {
     fn character_name(&mut self, _: &str, _: Place) -> Result<Option<Vec<u32>>, Stop> {
         Ok(Some(vec![char::REPLACEMENT_CHARACTER.into()]))
     }
-
-    fn overload_literal(
-        &mut self,
-        _: &str,
-        _: Text,
-        _: Literal,
-        _: Option<&str>,
-        _: Place,
-    ) -> Result<Option<Opaque>, Stop> {
-        Ok(None)
-    }
-
-    fn check_pattern(&mut self, _: &Text, _: &str, _: Place) -> Result<(), Stop> {
-        Ok(())
-    }
-
-    fn has_filter(&mut self) -> bool {
-        false
-    }
-
-    fn start_filtering(&mut self, _: Vec<u8>) {}
-
-    fn read_source(&mut self, _: &mut Vec<u8>) -> Result<bool, Stop> {
-        Ok(false)
-    }
 }

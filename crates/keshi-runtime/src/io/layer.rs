@@ -163,7 +163,13 @@ impl Layer {
                     rest = &rest[used..];
                     let length = match problem {
                         Some(Problem::Malformed(length)) => length,
-                        Some(Problem::Incomplete) if at_end => rest.len(),
+                        // As in perl, a character that the end of the file cuts short is dropped.
+                        Some(Problem::Incomplete) if at_end => {
+                            warnings
+                                .extend(encoding.is_wide().then(|| format!("{}:Partial character", encoding.name())));
+                            rest = &[];
+                            break;
+                        }
                         _ => break,
                     };
                     let escaped: String = rest[..length].iter().map(|byte| format!("\\x{byte:02X}")).collect();

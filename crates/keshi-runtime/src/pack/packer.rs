@@ -53,7 +53,7 @@ impl<O: Operands> Packer<'_, O> {
             (b'a' | b'A' | b'Z', Count::Given(count)) => count,
             (b'a' | b'A' | b'Z', _) => {
                 let (bytes, utf8) = if self.left() > 0 { self.operands.text(self.next)? } else { (&b""[..], false) };
-                (if utf8 { codepoint::count(bytes) } else { bytes.len() }) + (symbol.code == b'Z') as usize
+                (if utf8 { crate::utf8::count(bytes) } else { bytes.len() }) + (symbol.code == b'Z') as usize
             }
             (_, Count::Given(count)) => count.min(self.left()),
             _ => self.left(),
@@ -234,7 +234,7 @@ impl<O: Operands> Packer<'_, O> {
 
     fn string(&mut self, symbol: &Symbol) -> Result<(), O::Error> {
         let text = self.text()?;
-        let length = if text.utf8 { codepoint::count(&text.bytes) } else { text.bytes.len() };
+        let length = if text.utf8 { crate::utf8::count(&text.bytes) } else { text.bytes.len() };
         let terminator = (symbol.code == b'Z') as usize;
         let width = symbol.count_or(length + terminator);
         let kept = length.min(width.saturating_sub(terminator));
@@ -337,7 +337,7 @@ impl<O: Operands> Packer<'_, O> {
             _ if symbol.native => 0,
             _ => end,
         };
-        let here = if characters { codepoint::count(&self.output.bytes[origin..]) } else { end - origin };
+        let here = if characters { crate::utf8::count(&self.output.bytes[origin..]) } else { end - origin };
         let target = match symbol.code {
             b'.' => self.integer(b'.')? as i64,
             b'x' if symbol.native => here.checked_next_multiple_of(count).unwrap_or(here) as i64,

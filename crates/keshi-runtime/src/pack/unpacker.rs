@@ -441,7 +441,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     fn position(&mut self, symbol: &Symbol, group: &Group) -> Result<(), R::Error> {
         let (data, at) = (self.data, self.at);
         let characters = self.characters && !(symbol.native && matches!(symbol.code, b'@' | b'.'));
-        let distance = |from: usize, to: usize| if characters { codepoint::count(&data[from..to]) } else { to - from };
+        let distance =
+            |from: usize, to: usize| if characters { crate::utf8::count(&data[from..to]) } else { to - from };
         let is_start = |&at: &usize| data.get(at).is_none_or(|byte| byte & 0xc0 != 0x80);
         let forward = |from: usize, count: usize| match characters {
             true => (from..=data.len()).filter(is_start).nth(count),

@@ -385,7 +385,7 @@ fn string(output: &mut Output, field: Field, mut bytes: &[u8], utf8: bool) {
     if let Some(precision) = field.precision {
         bytes = &bytes[..if utf8 { codepoint::offset(bytes, precision) } else { precision.min(bytes.len()) }];
     }
-    let gap = field.width.saturating_sub(if utf8 && field.width > 0 { codepoint::count(bytes) } else { bytes.len() });
+    let gap = field.width.saturating_sub(if utf8 && field.width > 0 { crate::utf8::count(bytes) } else { bytes.len() });
     if !field.left {
         output.fill(if field.zeros { b'0' } else { b' ' }, gap);
     }
