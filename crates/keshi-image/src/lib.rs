@@ -1,6 +1,6 @@
 //! Freezes a compiled program, with the runtime, into one executable, and takes it up again there.
 //!
-//! Nothing is serialised. The interpreter is built in an [`arena`] at a fixed address, and the frozen program maps
+//! Nothing is serialised. The interpreter is built in an arena at a fixed address, and the frozen program maps
 //! those bytes at the same address, so it pays only for the pages that it touches. That holds for any state that hangs
 //! from the `Vm` and points to nothing but the Rust heap and the executable's own code and constants.
 

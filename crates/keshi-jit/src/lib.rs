@@ -1,6 +1,6 @@
 //! Compiles hot bytecode to machine code, with Cranelift.
 //!
-//! [`analysis`] works out what each register holds at each instruction, trusting the interpreter's feedback. The
+//! `analysis` works out what each register holds at each instruction, trusting the interpreter's feedback. The
 //! translation then keeps known numbers unboxed, guards what it trusted, puts the common cases of a few instructions
 //! inline, and calls the interpreter's own handler for everything else.
 

@@ -29,8 +29,8 @@ struct Index {
     mask: u32,
 }
 
-/// Invariant: one block has room for `capacity` entries, of which `used` are initialised, and then an [`Index`] if the
-/// capacity is above [`SCAN_LIMIT`].
+/// Invariant: one block has room for `capacity` entries, of which `used` are initialised, and then an `Index` if the
+/// capacity is above `SCAN_LIMIT`.
 #[repr(C)]
 pub struct Hash {
     pub(crate) header: Header,

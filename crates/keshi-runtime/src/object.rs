@@ -24,7 +24,7 @@ pub enum Kind {
     Rich,
 }
 
-/// Bits of [`Header::flags`].
+/// Bits of the flags in a [`Header`].
 pub mod flag {
     /// Tied, or a special variable: reading and writing go through [`super::Header::magic`].
     pub const MAGIC: u16 = 1;

@@ -1,6 +1,6 @@
 //! Patterns as Perl sees them: `m//`, `s///`, `split`, `qr`, `tr` and the capture variables.
 //!
-//! Each use of a pattern in the code is a [`Site`], and owns a record of its last success. [`Vm::last_match`] is the
+//! Each use of a pattern in the code is a `Site`, and owns a record of its last success. [`Vm::last_match`] is the
 //! number of the record that `$1` reads, so a scope restores the captures by restoring one integer.
 
 mod blocks;
