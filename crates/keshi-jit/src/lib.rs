@@ -25,7 +25,7 @@ use keshi_vm::machine::{Compiler, Entry, Job, Request};
 use keshi_vm::{Routine, Vm};
 use std::cell::OnceCell;
 use std::rc::Weak;
-use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use worker::Worker;
 
@@ -65,14 +65,16 @@ impl Compiler for Jit {
         // Kept between uses, this would hold on to megabytes.
         let mut context = Box::new(Context::new());
         let inlined = translate::translate(&analysis, &**isa, &mut context.func, builder);
-        let (isa, (sender, code)) = (isa.clone(), channel());
+        let (isa, code) = (isa.clone(), Arc::new(OnceLock::new()));
+        let outcome = Arc::downgrade(&code);
         let mut task = move || {
+            // The routine may have been freed while this waited.
+            let Some(outcome) = outcome.upgrade() else { return };
             let compiled = context.compile(&*isa, &mut Default::default()).map_err(|error| error.inner);
             debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
             // Every address is a constant in the code, so there is nothing to relocate.
             let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty());
-            // The routine may have been freed meanwhile.
-            drop(compiled.map(|compiled| sender.send(compiled.code_buffer().to_vec())));
+            outcome.get_or_init(|| compiled.map(|compiled| compiled.code_buffer().to_vec()));
         };
         match (!request.is_urgent).then(|| worker.get_or_init(Worker::start).as_ref()).flatten() {
             Some(worker) => worker.add(Box::new(task)),
@@ -87,7 +89,7 @@ impl Compiler for Jit {
 }
 
 struct Compilation {
-    code: Receiver<Vec<u8>>,
+    code: Arc<OnceLock<Option<Vec<u8>>>>,
     /// Keeps the addresses of the routines that the code compares with from being used again.
     _inlined: Vec<Weak<Routine>>,
     memory: Option<memory::Executable>,
@@ -95,12 +97,9 @@ struct Compilation {
 
 impl Job for Compilation {
     fn poll(&mut self) -> Poll<Option<Entry>> {
-        match self.code.try_recv() {
-            Err(TryRecvError::Empty) => Poll::Pending,
-            code => {
-                self.memory = code.ok().and_then(|code| memory::Executable::new(&code));
-                Poll::Ready(self.memory.as_ref().map(memory::Executable::entry))
-            }
-        }
+        let Some(code) = self.code.get() else { return Poll::Pending };
+        self.memory = code.as_deref().and_then(memory::Executable::new);
+        self.code = Arc::default();
+        Poll::Ready(self.memory.as_ref().map(memory::Executable::entry))
     }
 }

@@ -20,8 +20,10 @@ impl Worker {
     }
 
     pub fn add(&self, task: Task) {
-        // A worker that has gone drops the task, whose owner then hears that it failed.
-        self.0.iter().zip([task]).for_each(|((sender, _), task)| drop(sender.send(task)));
+        if let Some((sender, _)) = &self.0 {
+            // If the thread has gone, the code just stays interpreted.
+            drop(sender.send(task));
+        }
     }
 }
 

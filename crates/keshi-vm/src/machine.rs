@@ -397,7 +397,7 @@ impl Vm {
     }
 
     /// For what is safe only in a process with one thread.
-    pub(crate) fn stop_threads(&mut self) {
+    pub fn stop_threads(&mut self) {
         self.machine_compiler.iter_mut().for_each(|compiler| compiler.stop_threads());
     }
 

@@ -87,7 +87,10 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if keshi_image::live_blocks().is_some() {
         vm.define_natives(
             "Internals",
-            &[("live_blocks", |_, _, _| Ok(keshi_image::live_blocks().map(|count| count as i64).into()))],
+            &[("live_blocks", |vm, _, _| {
+                vm.stop_threads();
+                Ok(keshi_image::live_blocks().map(|count| count as i64).into())
+            })],
         );
     }
     if let Some(request) = switches.freezing {

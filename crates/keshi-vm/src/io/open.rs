@@ -134,7 +134,13 @@ impl Vm {
         let path = if matches!(source, Source::File { .. }) { operands[0].clone() } else { Value::Undef };
         let stream = self.open_layered(&layers, access, &path, &mut |vm| {
             let stream = match source {
-                Source::Handle { shares } => vm.duplicate(&operands[0], access, shares, has_operands)?,
+                Source::Handle { shares } => {
+                    // A standard descriptor will keep the pipe open, so closing the original must not wait for its child.
+                    if let Some(original) = vm.as_handle(&operands[0]).filter(|_| shares && standard.is_some()) {
+                        original.with_stream(|stream| stream.child = None);
+                    }
+                    vm.duplicate(&operands[0], access, shares, has_operands)?
+                }
                 Source::File { truncates } => {
                     vm.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
                 }
