@@ -24,3 +24,11 @@ my %queue = map { $_ => 1 } 1 .. 50;
 my $sum;
 while (%queue) { keys %queue; my $key = each %queue; $sum += $key; delete $queue{$key}; $queue{100} = 1 if keys %queue == 25 and $key != 100 and !our $added++ }
 print "$sum\n";
+
+my (@slots, %flags);
+$slots[2] &&= 1;
+$flags{off} &&= 1;
+($flags{on} = 1) and $flags{on} &&= 'again';
+my $word = 'Az';
+$ignored = $word >> 1;
+print join(' ', scalar @slots, sort(keys %flags), $flags{on}, ++$word), "\n";

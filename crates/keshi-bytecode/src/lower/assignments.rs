@@ -472,7 +472,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn logical_assign(&mut self, op: LogicalOp, target: NodeId, value: NodeId) -> Operand {
-        let Some(mut element) = self.element(target) else {
+        // `&&=` makes the element even though it assigns nothing.
+        let Some(mut element) = (op != LogicalOp::And).then(|| self.element(target)).flatten() else {
             let variable = self.target(target);
             return self.logical_assign_variable(op, variable, value);
         };

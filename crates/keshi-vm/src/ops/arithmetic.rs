@@ -103,7 +103,10 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
     }
     let values = (at.take(vm, left)?, at.take(vm, right)?);
     let result = vm.operate(op, mode, &values.0, &values.1)?;
-    if op as u8 <= BinaryOp::Power as u8 || (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8)) {
+    if op as u8 <= BinaryOp::Power as u8
+        || matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight)
+        || (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8))
+    {
         numify(at, left);
         numify(at, right);
     }
