@@ -168,6 +168,20 @@ impl Str {
         Str::new(bytes, false)
     }
 
+    /// The bytes that `fill` writes to room for `limit` of them. It returns their number.
+    ///
+    /// # Safety
+    /// `fill` initialises that many bytes, and no more than `limit`.
+    pub(crate) unsafe fn filled<E>(limit: usize, fill: impl FnOnce(*mut u8) -> Result<usize, E>) -> Result<Str, E> {
+        let mut text = Str::with_capacity(limit, false);
+        let length = fill(text.start())?;
+        text.edit(0).length = length as u32;
+        if length < limit / 2 {
+            text.grow(0);
+        }
+        Ok(text)
+    }
+
     pub fn from_char(code: u32) -> Str {
         let mut text = Str::default();
         text.push_char(code);

@@ -3,10 +3,14 @@
 //! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
 //! makes more than one.
 
+use crate::Str;
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
+
+/// Linux transfers no more in one call.
+const MOST_AT_ONCE: usize = 0x7fff_f000;
 
 /// Turns the -1 of a failed system call into its error.
 pub fn check<T: Copy + PartialEq + From<i8>>(result: T) -> io::Result<T> {
@@ -121,6 +125,15 @@ impl Descriptor {
                 check(libc::read(self.number(), buffer.spare_capacity_mut().as_mut_ptr().cast(), limit))? as usize;
             buffer.set_len(buffer.len() + count);
             Ok(count)
+        }
+    }
+
+    /// The same into a new string, which saves holding a large text twice.
+    pub fn read_text(&self, limit: usize) -> io::Result<Str> {
+        let limit = limit.min(MOST_AT_ONCE);
+        // SAFETY: there is room for `limit` bytes, and the kernel initialises as many as it says.
+        unsafe {
+            Str::filled(limit, |room| check(libc::read(self.number(), room.cast(), limit)).map(|count| count as usize))
         }
     }
 

@@ -4,6 +4,7 @@
 //! buffer holds, so after `Interrupted` the same call with the same buffer carries on.
 
 use super::stream::{BUFFER_SIZE, Device, Stream, bad_descriptor};
+use crate::Str;
 use memchr::memchr;
 use std::io;
 
@@ -72,6 +73,19 @@ impl Stream {
             self.take(1, &mut Vec::new());
         }
         Ok(())
+    }
+
+    /// The rest of a large plain file, as far as one call gets. Anything else, errors too, is left to the other readers.
+    pub fn read_in_bulk(&mut self) -> Option<Str> {
+        let Device::File(file) = &self.device else { return None };
+        let (file, is_plain) = (file.clone(), !self.translates && self.buffered().is_empty());
+        let size = file
+            .status()
+            .ok()
+            .map(|status| status.st_size as usize)
+            .filter(|size| is_plain && *size > 16 * BUFFER_SIZE)?;
+        self.start_reading().ok()?;
+        file.read_text(size).ok()
     }
 
     fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {

@@ -134,11 +134,20 @@ impl Vm {
                 Separator::Text(text.bytes())
             }
         };
+        let bulk =
+            target.with_stream(|stream| matches!(kind, Separator::Slurp).then(|| stream.read_in_bulk())?).flatten();
         let mut record = std::mem::take(&mut self.files.scratch);
         let is_read = self.use_stream(target, |stream| stream.read_record(kind, &mut record))?.is_some();
         let mut handle = io.handle.borrow_mut();
         let is_empty_file = is_read && allows_empty && !separator.is_defined() && !handle.has_read_record;
-        let result = (!record.is_empty() || is_empty_file).then(|| Str::new(&record, utf8));
+        let result = match bulk.filter(|bulk| !bulk.is_empty()) {
+            Some(mut bulk) => {
+                bulk.push_bytes(&record);
+                bulk.set_utf8(utf8);
+                Some(bulk)
+            }
+            None => (!record.is_empty() || is_empty_file).then(|| Str::new(&record, utf8)),
+        };
         handle.line_number += result.is_some() as i64;
         handle.has_read_record |= result.is_some();
         if is_read && result.is_none() {
@@ -184,22 +193,23 @@ fn read(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
         return Ok(Value::Undef);
     }
     let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
-    let mut bytes = std::mem::take(&mut vm.files.scratch);
-    let is_read = if name == "read" {
-        vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty()
+    let data = if name == "read" {
+        let mut bytes = std::mem::take(&mut vm.files.scratch);
+        let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
+        let data = is_read.then(|| Str::new(&bytes, utf8));
+        vm.files.recycle(bytes);
+        data
     } else if utf8 {
         return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
     } else {
         let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
-        vm.outcome(file.read(&mut bytes, length)).is_some()
+        vm.outcome(file.read_text(length))
     };
-    let data = Str::new(&bytes, utf8);
-    vm.files.recycle(bytes);
-    let count = data.char_count();
-    if is_read {
+    let count = data.as_ref().map(Str::char_count);
+    if let Some(data) = data {
         vm.store_at(buffer, old, offset, data)?;
     }
-    vm.poll().map(|()| is_read.then_some(count).into())
+    vm.poll().map(|()| count.into())
 }
 
 fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
