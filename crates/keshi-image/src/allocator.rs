@@ -1,33 +1,38 @@
-//! The command's allocator: mimalloc, behind a short list of recently freed blocks for each small size.
+//! The command's allocator. Each thread has a short list of free blocks for each small size, which it fills from the
+//! [`slabs`]. Larger blocks are the C library's, which joins them when they are freed.
 //!
-//! Perl programs free and allocate small things in quick turns. mimalloc works through a whole page before it reuses a
-//! block, and these lists hand back the one that is still in the processor's cache. While a program is being frozen the
-//! lists are out of use, and blocks come from the [`arena`].
+//! Perl programs free and allocate small things in quick turns, and a list hands back the one that is still in the
+//! processor's cache. While a program is being frozen the lists are out of use, and blocks come from the [`arena`].
 
-use std::alloc::{GlobalAlloc, Layout};
+use crate::slabs::{self, Block, CLASSES, GRAIN, size_of_class};
+use crate::{arena, pages};
+use keshi_runtime::out_of_memory;
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use crate::arena;
-#[cfg(not(feature = "memcheck"))]
-use mimalloc::MiMalloc as Heap;
-#[cfg(feature = "memcheck")]
-use std::alloc::System as Heap;
-
-const GRAIN: usize = 16;
-const CLASSES: usize = 20;
 /// Longer lists would keep memory from the other sizes.
-const MOST_BLOCKS: usize = 128;
+const MOST_BYTES: usize = 16 << 10;
 
-/// Invariant: each listed block is free, has its class's layout, and starts with a pointer to the next.
+/// Invariant: each listed block is free, and of the list's class.
 struct List {
-    first: Cell<*mut u8>,
-    length: Cell<usize>,
+    first: Cell<*mut Block>,
+    bytes: Cell<usize>,
+}
+
+/// Empties the lists of a thread that ends.
+struct Farewell;
+
+impl Drop for Farewell {
+    fn drop(&mut self) {
+        close_lists();
+    }
 }
 
 thread_local! {
-    static LISTS: [List; CLASSES] = const { [const { List { first: Cell::new(ptr::null_mut()), length: Cell::new(0) } }; CLASSES] };
+    static LISTS: [List; CLASSES] = const { [const { List { first: Cell::new(ptr::null_mut()), bytes: Cell::new(0) } }; CLASSES] };
+    static FAREWELL: Farewell = const { Farewell };
 }
 
 pub struct Allocator;
@@ -46,44 +51,85 @@ fn count(change: isize) {
     }
 }
 
-/// Makes each list seem empty to an allocation and full to a release.
-pub(crate) fn bypass_lists() {
-    LISTS.with(|lists| {
-        for list in lists {
-            list.first.set(ptr::null_mut());
-            list.length.set(MOST_BLOCKS);
-        }
+/// Makes each list seem empty to an allocation and full to a release. While the arena is open they stay so.
+pub(crate) fn close_lists() {
+    (0..CLASSES).for_each(|class| empty_list(class, MOST_BYTES));
+}
+
+fn empty_list(class: usize, bytes: usize) {
+    let mut block = LISTS.with(|lists| {
+        lists[class].bytes.set(bytes);
+        lists[class].first.replace(ptr::null_mut())
     });
+    let mut slabs = slabs::lock();
+    while !block.is_null() {
+        // SAFETY: the block is free and of this class, and its address tells where it came from.
+        unsafe {
+            let next = (*block).next;
+            match arena::contains(block.cast()) {
+                true => arena::release(block.cast(), size_of_class(class)),
+                false => slabs.take_back(block, class),
+            }
+            block = next;
+        }
+    }
+}
+
+#[inline(never)]
+fn refill(class: usize) -> *mut u8 {
+    if arena::is_open() {
+        // SAFETY: the alignment is a power of two, and the size is small.
+        let layout = unsafe { Layout::from_size_align_unchecked(size_of_class(class), GRAIN) };
+        return checked(arena::allocate(layout), 0);
+    }
+    _ = FAREWELL.try_with(|_| ());
+    let lent = slabs::lock().lend(class);
+    let (block, count) = lent.unwrap_or_else(|| out_of_memory());
+    LISTS.with(|lists| {
+        // SAFETY: the block is the first of a list.
+        lists[class].first.set(unsafe { (*block).next });
+        lists[class].bytes.set((count - 1) * size_of_class(class));
+    });
+    block.cast()
+}
+
+#[inline(never)]
+fn overflow(class: usize) {
+    empty_list(class, if arena::is_open() { MOST_BYTES } else { 0 });
 }
 
 /// # Safety
 /// As for [`GlobalAlloc::alloc`].
 #[inline(never)]
-unsafe fn obtain(layout: Layout) -> *mut u8 {
+unsafe fn obtain_large(layout: Layout) -> *mut u8 {
     // SAFETY: the caller's.
-    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { Heap.alloc(layout) } }, layout.size())
+    checked(if arena::is_open() { arena::allocate(layout) } else { unsafe { System.alloc(layout) } }, layout.size())
 }
 
 /// A failure ends the program as in perl, where Rust would abort. Only an absurd size is left for the caller to refuse.
 fn checked(block: *mut u8, size: usize) -> *mut u8 {
-    if block.is_null() && size <= u32::MAX as usize { keshi_runtime::out_of_memory() } else { block }
+    if block.is_null() && size <= u32::MAX as usize {
+        out_of_memory();
+    }
+    if size <= pages::RUN {
+        pages::follow_heap(block.addr() + size);
+    }
+    block
 }
 
 /// # Safety
 /// As for [`GlobalAlloc::dealloc`].
 #[inline(never)]
-unsafe fn give_back(block: *mut u8, layout: Layout) {
+unsafe fn release_large(block: *mut u8, layout: Layout) {
     // SAFETY: the address tells where the block came from.
-    unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { Heap.dealloc(block, layout) } }
+    unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { System.dealloc(block, layout) } }
 }
 
-/// The index of a small layout's list, and the layout of the blocks in it.
+/// The index of a small layout's list. valgrind sees only the C library's blocks.
 #[inline(always)]
-fn class(layout: Layout) -> Option<(usize, Layout)> {
-    let index = layout.size().wrapping_sub(1) / GRAIN;
-    // SAFETY: the alignment is a power of two, and the size is small.
-    (index < CLASSES && !cfg!(feature = "memcheck") && layout.align() <= GRAIN)
-        .then(|| (index, unsafe { Layout::from_size_align_unchecked((index + 1) * GRAIN, GRAIN) }))
+fn class(layout: Layout) -> Option<usize> {
+    let class = layout.size().wrapping_sub(1) / GRAIN;
+    (class < CLASSES && !cfg!(feature = "memcheck") && layout.align() <= GRAIN).then_some(class)
 }
 
 // SAFETY: every block goes back to where it came from, with the layout that it came with. A listed block is
@@ -92,17 +138,17 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(1);
-        // SAFETY: the caller's layout is not empty, and a listed block starts with a pointer.
+        // SAFETY: the caller's layout is not empty, and a listed block points to the next.
         unsafe {
-            let Some((index, rounded)) = class(layout) else { return obtain(layout) };
+            let Some(class) = class(layout) else { return obtain_large(layout) };
             LISTS.with(|lists| {
-                let (list, block) = (&lists[index], lists[index].first.get());
+                let (list, block) = (&lists[class], lists[class].first.get());
                 if block.is_null() {
-                    return obtain(rounded);
+                    return refill(class);
                 }
-                list.first.set(block.cast::<*mut u8>().read());
-                list.length.set(list.length.get() - 1);
-                block
+                list.first.set((*block).next);
+                list.bytes.set(list.bytes.get() - size_of_class(class));
+                block.cast()
             })
         }
     }
@@ -112,25 +158,31 @@ unsafe impl GlobalAlloc for Allocator {
         count(-1);
         // SAFETY: the caller gives the block up, and a small one has room for a pointer.
         unsafe {
-            let Some((index, rounded)) = class(layout) else { return give_back(block, layout) };
+            let Some(class) = class(layout) else { return release_large(block, layout) };
             LISTS.with(|lists| {
-                let list = &lists[index];
-                if list.length.get() == MOST_BLOCKS {
-                    return give_back(block, rounded);
+                let list = &lists[class];
+                (*block.cast::<Block>()).next = list.first.replace(block.cast());
+                list.bytes.set(list.bytes.get() + size_of_class(class));
+                if list.bytes.get() > MOST_BYTES {
+                    overflow(class);
                 }
-                block.cast::<*mut u8>().write(list.first.replace(block));
-                list.length.set(list.length.get() + 1);
             })
         }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(1);
-        if arena::is_open() {
-            return arena::allocate(layout);
+        // SAFETY: as for `alloc`. The arena's blocks are zeroed already.
+        unsafe {
+            if class(layout).is_none() && !arena::is_open() {
+                count(1);
+                return checked(System.alloc_zeroed(layout), layout.size());
+            }
+            let block = self.alloc(layout);
+            if !arena::is_open() {
+                block.write_bytes(0, layout.size());
+            }
+            block
         }
-        // SAFETY: as for `alloc`.
-        checked(unsafe { Heap.alloc_zeroed(class(layout).map_or(layout, |(_, rounded)| rounded)) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -139,7 +191,7 @@ unsafe impl GlobalAlloc for Allocator {
             let new = Layout::from_size_align_unchecked(size, layout.align());
             match (class(layout), class(new)) {
                 (None, None) if !arena::is_open() && !arena::contains(block) => {
-                    checked(Heap.realloc(block, layout, size), size)
+                    checked(System.realloc(block, layout, size), size)
                 }
                 (Some(old), Some(new)) if old == new => block,
                 _ => {

@@ -49,6 +49,7 @@ pub fn outside<T>(work: impl FnOnce() -> T) -> T {
     let top = ARENA.with(|arena| arena.top.replace(0));
     let result = work();
     ARENA.with(|arena| arena.top.set(top));
+    crate::allocator::close_lists();
     result
 }
 

@@ -9,6 +9,8 @@ mod arena;
 mod executable;
 mod mentions;
 mod packing;
+mod pages;
+mod slabs;
 
 pub use allocator::{Allocator, live_blocks};
 
@@ -47,7 +49,7 @@ pub fn start_building() -> bool {
     let is_new = !arena::is_open();
     if is_new {
         keshi_runtime::stop_caching_hashes();
-        allocator::bypass_lists();
+        allocator::close_lists();
         arena::open();
     }
     is_new

@@ -42,7 +42,11 @@ impl Vm {
         // SAFETY: this count is never given up.
         let world: &'static World = unsafe { &*Rc::into_raw(self.world.clone()) };
         let (clock, attention) = (samples.clock.clone(), &world.attention);
+        // A thread that is starting may hold the allocator's lock, which a child of `fork` would then never get.
+        let started = Arc::new(std::sync::Barrier::new(2));
+        let waiting = started.clone();
         let tick = move || {
+            started.wait();
             while !clock.is_stopped.load(Relaxed) {
                 std::thread::sleep(interval);
                 clock.ticks.fetch_add(1, Relaxed);
@@ -56,7 +60,7 @@ impl Vm {
             libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut old);
             let thread = std::thread::Builder::new().spawn(tick);
             libc::pthread_sigmask(libc::SIG_SETMASK, &old, std::ptr::null_mut());
-            thread.map(drop)
+            thread.map(|_| _ = waiting.wait())
         }
     }
 

@@ -1,0 +1,32 @@
+//! Asking the kernel for memory. In a virtual machine a page that faults in alone costs three times one of a run.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// A multiple of every page size.
+pub const RUN: usize = 64 << 10;
+
+/// The address of new, zeroed memory that is never unmapped.
+pub fn map(size: usize) -> Option<usize> {
+    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a mapping at an address of the kernel's choosing touches no existing memory.
+    let start = unsafe { libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then(|| start.expose_provenance())
+}
+
+/// Has these pages supplied now. Before Linux 5.14 this does nothing.
+pub fn populate(range: Range<usize>) {
+    // SAFETY: it changes no contents, and fails for what is not mapped.
+    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_POPULATE_WRITE) };
+}
+
+/// Populates the run in which a block from the C library ends, if its heap has just grown to there.
+#[inline]
+pub fn follow_heap(end: usize) {
+    static REACHED: AtomicUsize = AtomicUsize::new(0);
+    // SAFETY: with zero it only reports where that heap ends.
+    if end > REACHED.load(Relaxed) && end < unsafe { libc::sbrk(0) }.addr() {
+        REACHED.store(end.next_multiple_of(RUN), Relaxed);
+        populate(end.next_multiple_of(RUN) - RUN..end.next_multiple_of(RUN));
+    }
+}
