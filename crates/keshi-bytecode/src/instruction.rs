@@ -275,6 +275,14 @@ impl Instruction {
             || matches!(self, Unary { .. } | Step { .. } | JumpCompare { .. })
     }
 
+    /// Whether its note holds [`seen::JUMP`] and [`seen::NO_JUMP`].
+    #[inline(always)]
+    pub fn records_jumps(&self) -> bool {
+        use Instruction::*;
+        matches!(self, JumpIf { .. } | JumpDefined { .. } | JumpCompare { .. } | JumpEqual { .. })
+            || matches!(self, JumpMatch { .. } | JumpMatchGlobal { .. })
+    }
+
     /// Whether the next instruction can follow this one.
     pub fn falls_through(&self) -> bool {
         use Instruction::*;
@@ -302,4 +310,7 @@ pub mod seen {
     pub const CELL: u32 = 2;
     /// Anything that took the general path, overflow included.
     pub const OTHER: u32 = 4;
+    /// In a conditional jump, the ways that it has gone.
+    pub const JUMP: u32 = 8;
+    pub const NO_JUMP: u32 = 16;
 }

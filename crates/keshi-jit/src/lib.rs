@@ -7,6 +7,7 @@
 mod analysis;
 mod calls;
 mod conditions;
+mod coverage;
 mod elements;
 mod globals;
 mod inline;

@@ -32,6 +32,7 @@ pub struct Translator<'a> {
     pub frame_slot: Option<cranelift_codegen::ir::StackSlot>,
     pub inlined: Vec<Weak<Routine>>,
     pub is_mixed: Vec<bool>,
+    is_reached: Vec<bool>,
     blocks: Vec<Option<Block>>,
     /// Blocks that only return a status, to be filled in at the end.
     exits: Vec<(Block, usize)>,
@@ -73,6 +74,7 @@ pub fn translate(
         frame_slot: None,
         inlined: Vec::new(),
         is_mixed: analysis.mixed_registers(),
+        is_reached: crate::coverage::reached(analysis.request),
         leave,
         signatures: (0..=6).map(|count| builder.import_signature(signature(count))).collect(),
         builder,
@@ -120,6 +122,9 @@ impl<'a> Translator<'a> {
         for (start, state) in self.analysis.starts.iter().enumerate() {
             let (Some(state), Some(block)) = (state, self.blocks[start]) else { continue };
             self.builder.switch_to_block(block);
+            if !self.is_reached[start] {
+                self.builder.set_cold_block(block);
+            }
             let mut state = state.clone();
             for index in start.. {
                 let op = &self.analysis.chunk.code[index];
@@ -162,6 +167,7 @@ impl<'a> Translator<'a> {
                 self.count_global(state, variable, target)
             }
             I::StartRange { state, from, to } => self.start_range(state, from, to),
+            _ if !self.is_reached[self.index] => self.general(),
             I::GlobalScalar { dst, glob } => self.global_cell(dst, glob),
             I::GlobalValue { dst, glob } => self.global_value(dst, glob),
             I::Call { .. } | I::CallMethod { .. } => self.call_sub(op.instruction),

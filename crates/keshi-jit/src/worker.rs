@@ -2,7 +2,7 @@
 //!
 //! It is given only Cranelift's own form of a function, so it shares nothing with the program.
 
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Builder, JoinHandle};
 
 pub type Task = Box<dyn FnOnce() + Send>;
@@ -15,7 +15,7 @@ impl Worker {
     pub fn start() -> Option<Worker> {
         std::thread::available_parallelism().ok().filter(|count| count.get() > 1)?;
         let (sender, tasks) = channel::<Task>();
-        let spawn = || Builder::new().name("keshi-jit".into()).spawn(|| tasks.into_iter().for_each(|task| task()));
+        let spawn = || Builder::new().name("keshi-jit".into()).spawn(|| work(tasks));
         Some(Worker(Some((sender, without_signals(spawn).ok()?))))
     }
 
@@ -33,6 +33,18 @@ impl Drop for Worker {
             drop(sender);
             drop(thread.join());
         }
+    }
+}
+
+fn work(tasks: Receiver<Task>) {
+    while let Ok(first) = tasks.recv() {
+        std::iter::once(first).chain(tasks.try_iter()).for_each(|task| task());
+        // The C library would keep Cranelift's megabytes for this thread alone.
+        #[cfg(target_env = "gnu")]
+        // SAFETY: it touches only free memory.
+        unsafe {
+            libc::malloc_trim(0)
+        };
     }
 }
 

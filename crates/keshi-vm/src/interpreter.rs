@@ -3,7 +3,7 @@
 use crate::ops::{self, Flow, IntoFlow};
 use crate::window::Window;
 use crate::{Frame, Result, Routine, Vm};
-use keshi_bytecode::{Instruction, Op, for_each_instruction};
+use keshi_bytecode::{Instruction, Op, for_each_instruction, seen};
 
 macro_rules! dispatch {
     ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
@@ -17,7 +17,13 @@ macro_rules! dispatch {
             loop {
                 at.frame().pc = op;
                 let flow = match op.instruction {
-                    $(Instruction::$name { $($field),* } => ops::$handler(vm, at, op, $($field),*)?.into_flow(),)*
+                    $(Instruction::$name { $($field),* } => {
+                        let flow = ops::$handler(vm, at, op, $($field),*)?.into_flow();
+                        if (Instruction::$name { $($field),* }).records_jumps() {
+                            op.note.set(op.note.get() | if matches!(flow, Flow::Next) { seen::NO_JUMP } else { seen::JUMP });
+                        }
+                        flow
+                    })*
                 };
                 let next = match flow {
                     Flow::Next => std::ptr::from_ref(op).wrapping_add(1),

@@ -91,6 +91,8 @@ pub struct Request<'a> {
     pub is_sampled: bool,
     /// The job must be done by the time that it is returned.
     pub is_urgent: bool,
+    /// The code may never have been interpreted, so a lack of feedback says nothing.
+    pub is_untried: bool,
 }
 
 pub trait Compiler {
@@ -392,6 +394,7 @@ impl Vm {
             generation: self.world.generation.as_ptr(),
             is_sampled: self.samples.is_some(),
             is_urgent: self.heat_step == 0 || self.options.is_tracing,
+            is_untried: self.heat_step == 0,
         };
         self.machine_compiler.as_mut()?.compile(&request)
     }

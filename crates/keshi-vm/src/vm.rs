@@ -45,7 +45,7 @@ pub struct Vm {
     pub(crate) symbols: Symbols,
     pub(crate) builtins: HashMap<&'static str, NativeFunction>,
     /// Short constants, so that equal hash keys are usually the same pointer.
-    interned: HashMap<Box<[u8]>, Str>,
+    interned: keshi_runtime::Interner,
     characters: [Option<Str>; 256],
     pub(crate) empty: Str,
     /// What `\undef` refers to.
@@ -95,7 +95,7 @@ impl Vm {
             undo: Vec::new(),
             symbols,
             builtins: HashMap::default(),
-            interned: HashMap::default(),
+            interned: Default::default(),
             characters: [const { None }; 256],
             empty: Str::default(),
             undefined: keshi_runtime::Scalar::literal(Value::Undef),
@@ -131,17 +131,7 @@ impl Vm {
     }
 
     pub fn intern(&mut self, text: &[u8]) -> Str {
-        if let Some(known) = self.interned.get(text) {
-            return known.clone();
-        }
-        // Strings that only this table holds belong to code that is gone.
-        if self.interned.len() == self.interned.capacity() {
-            self.interned.retain(|_, known| known.is_shared());
-            self.interned.reserve(self.interned.len());
-        }
-        let new = Str::from_bytes(text);
-        self.interned.insert(text.into(), new.clone());
-        new
+        self.interned.intern(text)
     }
 
     /// Like [`Str::new`], but allocates nothing for an empty string or a single byte.
