@@ -1,8 +1,31 @@
-//! Links the command so that `--compile` can copy it: for a fixed address, and with no library but the C library.
+//! Links the command for a fixed address, which `--compile` needs, and with its most used functions side by side.
 
-fn main() {
+use std::env;
+use std::path::Path;
+
+fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    println!("cargo::rerun-if-changed=link-order.txt");
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system != "linux") {
+        return Ok(());
     }
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+    // gold and mold do not take such a script.
+    let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("-ld"));
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release") && !has_own_linker {
+        let script = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("order.ld");
+        std::fs::write(&script, ordering_script(&std::fs::read_to_string("link-order.txt")?))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    }
+    Ok(())
+}
+
+/// `cargo xtask link-order` writes the names. A function's jump tables are in a section of `.rodata` with its name.
+fn ordering_script(names: &str) -> String {
+    let section = |kind: &str, prefixes: &[&str]| {
+        let patterns = |name| prefixes.iter().map(|prefix| format!("{kind}{prefix}.{name} ")).collect::<String>();
+        let inputs: String = names.lines().map(|name| format!("*({})\n", patterns(name))).collect();
+        format!("SECTIONS {{ {kind}.used : {{\n{inputs}}} }} INSERT BEFORE {kind};\n")
+    };
+    section(".text", &["", ".unlikely"]) + &section(".rodata", &[""])
 }

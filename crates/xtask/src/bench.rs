@@ -13,7 +13,7 @@ Prints a Markdown table of median times and peak memory. Keshi, by default targe
 library. The programs need the Debian packages in benches/packages.txt, and memory is measured by GNU time.";
 
 /// Each with how many times more often its workloads are run.
-const GROUPS: [(&str, usize); 3] = [("programs", 1), ("kernels", 1), ("startup", 10)];
+pub const GROUPS: [(&str, usize); 3] = [("programs", 1), ("kernels", 1), ("startup", 10)];
 
 struct Row {
     name: String,
@@ -50,9 +50,8 @@ impl Bench {
     }
 
     fn measure(&self, workload: &Path, runs: usize) -> Result<Row> {
-        let (path, text) = (workload.to_string_lossy(), std::fs::read_to_string(workload)?);
-        let arguments: Vec<&str> =
-            if path.ends_with(".args") { text.split_whitespace().collect() } else { vec!["-I/usr/share/perl5", &path] };
+        let (path, arguments) = (workload.display(), arguments_of(workload)?);
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         let names = self.interpreters.each_ref().map(|path| path.to_string_lossy());
         let (mut printed, mut peaks, mut times) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
         for name in &names {
@@ -70,6 +69,14 @@ impl Bench {
         let name = workload.file_stem().unwrap_or_default().to_string_lossy().into();
         Ok(Row { name, times: times.map(median), memory: peaks[1] / peaks[0] })
     }
+}
+
+/// A workload is a script, or a file of arguments.
+pub fn arguments_of(workload: &Path) -> Result<Vec<String>> {
+    if workload.extension().is_some_and(|extension| extension == "args") {
+        return Ok(std::fs::read_to_string(workload)?.split_whitespace().map(String::from).collect());
+    }
+    Ok(vec!["-I/usr/share/perl5".into(), workload.to_string_lossy().into()])
 }
 
 fn geometric_mean(rows: &[Row], figure: fn(&Row) -> f64) -> f64 {
@@ -90,11 +97,10 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     println!("| Workload | perl, ms | Keshi, ms | Speed-up | Memory over perl's |\n|---|--:|--:|--:|--:|");
     let mut groups = Vec::new();
     for (group, repeats) in GROUPS {
-        let entries = std::fs::read_dir(crate::root().join("benches").join(group))?;
-        let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        let mut paths = crate::entries(format!("benches/{group}"))?;
         paths
             .retain(|path| only.as_deref().is_none_or(|name| name == group || path.file_stem() == Some(name.as_ref())));
-        paths.sort();
+
         let mut rows = Vec::new();
         for path in paths {
             let row = bench.measure(&path, runs * repeats)?;

@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod dist;
 pub mod fuzz;
+mod link_order;
 
 use anyhow::{Result, bail, ensure};
 use pico_args::Arguments;
@@ -17,6 +18,7 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("conformance", conformance::USAGE, conformance::run),
     ("dist", dist::USAGE, dist::run),
     ("fuzz", fuzz::USAGE, fuzz::run),
+    ("link-order", link_order::USAGE, link_order::run),
 ];
 
 /// The top of the repository.
@@ -33,6 +35,14 @@ fn cargo(arguments: &[&str]) -> Result<()> {
 /// Builds Keshi with the profile `fast`.
 fn build() -> Result<PathBuf> {
     cargo(&["build", "--profile", "fast"]).map(|()| root().join("target/fast/keshi"))
+}
+
+/// What is in a folder of the repository, in order.
+fn entries(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+    let mut paths =
+        std::fs::read_dir(root().join(folder))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
 }
 
 /// Does the task that the command line names.

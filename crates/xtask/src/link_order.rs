@@ -1,0 +1,77 @@
+//! Lists the functions that programs really run, so that the linker can put them side by side.
+//!
+//! The kernel maps an executable in runs of 64 KB. Left scattered, a fifth of the code makes nearly all of it resident.
+
+use crate::bench::{GROUPS, arguments_of};
+use anyhow::{Context, Result, ensure};
+use pico_args::Arguments;
+use regex_lite::Regex;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+pub const USAGE: &str = "cargo xtask link-order
+
+Runs the workloads and the cases with target/release/keshi under valgrind, and rewrites crates/keshi/link-order.txt.
+A list that is out of date costs memory, and nothing else.";
+
+/// A case gives each function that it runs one vote, and a workload this many.
+const WORKLOAD_VOTES: usize = 10;
+const FEWEST_VOTES: usize = 4;
+
+/// The symbols that a run enters.
+fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>> {
+    let scratch = tempfile::tempdir()?;
+    let log = scratch.path().join("blocks");
+    // These make valgrind name the function of each block that it translates.
+    let tracing = ["--demangle=no", "--vex-guest-chase=no", "--trace-flags=10000000", "--trace-notbelow=999999999"];
+    let mut command = Command::new("valgrind");
+    command.args(["--tool=none", "--fair-sched=yes", "--child-silent-after-fork=yes"]).args(tracing);
+    command.arg(format!("--log-file={}", log.display())).arg(keshi).args(arguments);
+    command.current_dir(&scratch).env("TMPDIR", scratch.path()).stdin(Stdio::null());
+    command.output().context("can't run valgrind")?;
+    let (log, file) = (std::fs::read_to_string(log)?, format!(" {}+", keshi.display()));
+    let places = log.lines().filter_map(|line| line.split_once(&file)?.0.rsplit(' ').next());
+    Ok(places.filter_map(|place| place.split('+').next()).map(String::from).collect())
+}
+
+/// A pattern for each symbol. It has a wildcard for a hash that another compiler would change, unless only the hash
+/// tells the instances of a generic function apart.
+fn patterns(keshi: &Path, symbols: impl Iterator<Item = String>) -> Result<String> {
+    let hash = Regex::new(r"(17h)[0-9a-f]{16}E.*|(Cs)[0-9A-Za-z]{9,11}_")?;
+    let loosely = |symbol: &str| hash.replace_all(symbol, "$1$2*").into_owned();
+    let table = Command::new("nm").arg("--just-symbols").arg(keshi).output().context("can't run nm")?;
+    let mut instances = BTreeMap::<String, usize>::new();
+    String::from_utf8(table.stdout)?.lines().for_each(|symbol| *instances.entry(loosely(symbol)).or_default() += 1);
+    let pattern = |symbol: String| match instances.get(&loosely(&symbol)) {
+        None => String::new(),
+        Some(1) => loosely(&symbol) + "\n",
+        Some(_) => symbol + "\n",
+    };
+    Ok(symbols.map(pattern).collect())
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    ensure!(arguments.finish().is_empty(), "usage: {USAGE}");
+    let keshi = crate::root().join("target/release/keshi").canonicalize()?;
+    let mut programs = Vec::new();
+    for (group, _) in GROUPS {
+        programs.extend(crate::entries(format!("benches/{group}"))?.into_iter().map(|path| (path, WORKLOAD_VOTES)));
+    }
+    for group in crate::entries("tests/cases")?.iter().filter(|path| path.is_dir()) {
+        let cases = crate::entries(group)?.into_iter().filter(|path| path.extension().is_some_and(|it| it == "pl"));
+        programs.extend(cases.map(|path| (path, 1)));
+    }
+    let mut votes = BTreeMap::<String, usize>::new();
+    for (path, weight) in programs {
+        functions_run(&keshi, &arguments_of(&path)?)?
+            .into_iter()
+            .for_each(|name| *votes.entry(name).or_default() += weight);
+    }
+    let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| *votes >= FEWEST_VOTES).collect();
+    // A short program never reaches the JIT, so that stays together.
+    let is_jit = |name: &str| ["cranelift", "regalloc", "keshi_jit"].iter().any(|part| name.contains(part));
+    ranked.sort_by_key(|(name, votes)| (is_jit(name), std::cmp::Reverse(*votes)));
+    let list = patterns(&keshi, ranked.into_iter().map(|(name, _)| name))?;
+    Ok(std::fs::write(crate::root().join("crates/keshi/link-order.txt"), list)?)
+}
