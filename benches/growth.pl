@@ -27,6 +27,7 @@ my %WORK = (
     destructors => sub ($n) { my @a = map { bless [], 'Counted' } 1 .. $n; shift @a while @a },
     'weak refs' => sub ($n) { my @a = ([]) x $n; my $kept = $a[0]; builtin::weaken($_) for @a; shift @a while @a },
     local       => sub ($n) { sub ($left) { local $x = 1; $left and __SUB__->($left - 1) }->($n) },
+    smartmatch  => sub ($n) { my $deep; $deep = [$deep] for 1 .. $n; compile 'use feature "smartmatch"; sub deep { 1 ~~ $_[0] }'; deep($deep) },
 
     append           => sub ($n) { my $s; $s .= "\x{100}", $s = $s . 'abc' for 1 .. $n },
     'append, length' => sub ($n) { my $s = "\x{100}"; $s .= 'a', $x = length $s for 1 .. $n },

@@ -13,6 +13,7 @@ pub const START: usize = 0x40_0000_0000;
 const MOST_BYTES: usize = 16 << 30;
 /// The mapping grows in steps of this size.
 const STEP: usize = 16 << 20;
+const PAGE: usize = 4 << 10;
 const CLASSES: usize = 64 + 8 * 26;
 
 /// How many bytes from `START` are mapped, in the builder or in the frozen program.
@@ -92,11 +93,17 @@ pub fn allocate(layout: Layout) -> *mut u8 {
             arena.free[index].set(unsafe { block.cast::<*mut u8>().replace(ptr::null_mut()) });
             return block;
         }
+        // With one size to a page, the counts that a run changes lie together, and it copies fewer pages.
+        let count = if layout.align() <= 16 { (PAGE / size).max(1) } else { 1 };
         let start = arena.top.get().next_multiple_of(layout.align());
-        if !map_up_to(start + size - START) {
+        if !map_up_to(start + count * size - START) {
             return ptr::null_mut();
         }
-        arena.top.set(start + size);
+        arena.top.set(start + count * size);
+        for spare in (1..count).rev().map(|number| (start + number * size) as *mut u8) {
+            // SAFETY: the block is mapped and unused.
+            unsafe { spare.cast::<*mut u8>().write(arena.free[index].replace(spare)) };
+        }
         start as *mut u8
     })
 }

@@ -16,6 +16,7 @@ const SLAB: usize = 8 << 10;
 /// Address space is mapped in steps of this size.
 const CHUNK: usize = 4 << 20;
 
+#[inline(always)]
 pub const fn size_of_class(class: usize) -> usize {
     (class + 1) * GRAIN
 }

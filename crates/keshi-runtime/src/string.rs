@@ -8,6 +8,7 @@ use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 /// The longest string, in bytes.
@@ -37,6 +38,7 @@ struct Offsets {
 
 const HEADER: usize = size_of::<Buffer>();
 const SHORT: usize = 44;
+const SMALLEST: usize = 32 - HEADER;
 
 #[repr(transparent)]
 pub struct Str(NonNull<Buffer>);
@@ -148,7 +150,6 @@ impl Str {
     #[inline]
     pub fn new(bytes: &[u8], utf8: bool) -> Str {
         // With a constant capacity, the commonest size takes no working out.
-        const SMALLEST: usize = 32 - HEADER;
         let text = if bytes.len() <= SMALLEST {
             Str::with_capacity(SMALLEST, utf8)
         } else {
@@ -160,6 +161,28 @@ impl Str {
             (*text.0.as_ptr()).length = bytes.len() as u32;
         }
         text
+    }
+
+    /// A copy of some of the bytes. A short one is copied with what follows it, which saves branching on its length.
+    #[inline(always)]
+    pub fn part(&self, range: Range<usize>) -> Str {
+        let (bytes, utf8) = (&self.bytes()[range.clone()], self.is_utf8());
+        let padded = |capacity: usize| {
+            let padded = self.bytes()[range.start..].get(..capacity)?;
+            let text = Str::with_capacity(capacity, utf8);
+            // SAFETY: the buffer is new, and has room for these bytes, which start with the wanted ones.
+            unsafe {
+                ptr::copy_nonoverlapping(padded.as_ptr(), text.start(), capacity);
+                (*text.0.as_ptr()).length = bytes.len().min(capacity) as u32;
+            }
+            Some(text)
+        };
+        let short = match bytes.len() {
+            ..=SMALLEST => padded(SMALLEST),
+            length if length <= SMALLEST + 16 => padded(SMALLEST + 16),
+            _ => None,
+        };
+        short.unwrap_or_else(|| Str::new(bytes, utf8))
     }
 
     /// A string of Latin-1 characters, one for each byte.

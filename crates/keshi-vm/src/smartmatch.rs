@@ -2,7 +2,7 @@
 
 use crate::{Context, Result, Vm};
 use keshi_bytecode::Mode;
-use keshi_runtime::{Value, number};
+use keshi_runtime::{HashSet, Value, number};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -15,7 +15,7 @@ impl Vm {
         if let Some(method) = self.overload_method(right, "~~")? {
             return self.call(&method, &[right.clone(), left.clone(), Value::True], Context::Scalar);
         }
-        self.fits(left, right, &mut Vec::new()).map(Value::from)
+        self.fits(left, right, &mut HashSet::default()).map(Value::from)
     }
 
     fn any_of(&mut self, values: &[Value], mut test: impl FnMut(&mut Vm, &Value) -> Result<bool>) -> Result<bool> {
@@ -27,7 +27,7 @@ impl Vm {
     }
 
     /// `seen` holds the arrays on the right that are being compared, so that a cycle ends.
-    fn fits(&mut self, left: &Value, right: &Value, seen: &mut Vec<usize>) -> Result<bool> {
+    fn fits(&mut self, left: &Value, right: &Value, seen: &mut HashSet<usize>) -> Result<bool> {
         self.check_depth()?;
         if !right.is_defined() {
             return Ok(!left.is_defined());
@@ -68,7 +68,7 @@ impl Vm {
             }
             (Value::ArrayRef(array), _) => {
                 let values = self.array_values(array)?;
-                seen.push(array.address());
+                seen.insert(array.address());
                 let result = match (left, &members) {
                     (Value::HashRef(_), Some(_)) => self.any_of(&values, |vm, key| vm.element_exists(left, key)),
                     (_, Some(mine)) => {
@@ -79,7 +79,7 @@ impl Vm {
                     _ if is_pattern(left) => self.any_of(&values, |vm, value| vm.matches_pattern(value, left)),
                     _ => self.any_of(&values, |vm, value| vm.fits(left, value, seen)),
                 };
-                seen.pop();
+                seen.remove(&array.address());
                 result
             }
             _ if is_pattern(right) => {

@@ -147,6 +147,12 @@ impl Vm {
         }
     }
 
+    /// The same for a range of bytes of another string.
+    #[inline(always)]
+    pub fn substring(&mut self, text: &Str, range: std::ops::Range<usize>) -> Str {
+        if range.len() > 1 { text.part(range) } else { self.string(&text.bytes()[range], text.is_utf8()) }
+    }
+
     #[cold]
     fn add_character(&mut self, byte: u8) -> Str {
         let text = self.intern(&[byte]);

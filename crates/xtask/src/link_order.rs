@@ -30,9 +30,9 @@ fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>>
     command.arg(format!("--log-file={}", log.display())).arg(keshi).args(arguments);
     command.current_dir(&scratch).env("TMPDIR", scratch.path()).stdin(Stdio::null());
     command.output().context("can't run valgrind")?;
-    let (log, file) = (std::fs::read_to_string(log)?, format!(" {}+", keshi.display()));
-    let places = log.lines().filter_map(|line| line.split_once(&file)?.0.rsplit(' ').next());
-    Ok(places.filter_map(|place| place.split('+').next()).map(String::from).collect())
+    let log = std::fs::read_to_string(log)?;
+    let places = log.lines().filter_map(|line| line.split_once("] 0x")?.1.split([' ', '+']).nth(1));
+    Ok(places.map(String::from).collect())
 }
 
 /// A pattern for each symbol. It has a wildcard for a hash that another compiler would change, unless only the hash
@@ -40,7 +40,7 @@ fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>>
 fn patterns(keshi: &Path, symbols: impl Iterator<Item = String>) -> Result<String> {
     let hash = Regex::new(r"(17h)[0-9a-f]{16}E.*|(Cs)[0-9A-Za-z]{9,11}_")?;
     let loosely = |symbol: &str| hash.replace_all(symbol, "$1$2*").into_owned();
-    let table = Command::new("nm").arg("--just-symbols").arg(keshi).output().context("can't run nm")?;
+    let table = Command::new("nm").args(["--just-symbols", "--defined-only"]).arg(keshi).output().context("can't run nm")?;
     let mut instances = BTreeMap::<String, usize>::new();
     String::from_utf8(table.stdout)?.lines().for_each(|symbol| *instances.entry(loosely(symbol)).or_default() += 1);
     let pattern = |symbol: String| match instances.get(&loosely(&symbol)) {

@@ -2,6 +2,18 @@
 
 use super::*;
 
+/// Functions that do nothing but give a value.
+#[rustfmt::skip]
+const PURE: &[&str] = &[
+    "abs", "atan2", "caller", "chr", "cos", "defined", "eof", "exp", "fc", "fileno", "getgrgid", "getgrnam",
+    "gethostbyaddr", "gethostbyname", "gethostent", "getlogin", "getnetbyaddr", "getnetbyname", "getnetent",
+    "getpeername", "getpgrp", "getppid", "getpriority", "getprotobyname", "getprotobynumber", "getprotoent",
+    "getpwnam", "getpwuid", "getservbyname", "getservbyport", "getservent", "getsockname", "getsockopt", "gmtime",
+    "hex", "index", "int", "join", "lc", "lcfirst", "length", "localtime", "log", "oct", "ord", "pack",
+    "prototype", "readlink", "ref", "reverse", "rindex", "sin", "sprintf", "sqrt", "tell", "telldir", "time",
+    "times", "uc", "ucfirst", "unpack", "vec", "wantarray", "__SUB__",
+];
+
 impl Parser<'_> {
     /// Whether assigning to this is a list assignment.
     pub(super) fn is_list_target(&self, id: NodeId) -> bool {
@@ -401,11 +413,6 @@ impl Parser<'_> {
 
     /// Warns if a node in void context does nothing.
     pub(super) fn check_useful(&mut self, mut id: NodeId) {
-        const PURE: &str = "abs atan2 caller chr cos defined eof exp fc fileno getgrgid getgrnam gethostbyaddr gethostbyname gethostent \
-            getlogin getnetbyaddr getnetbyname getnetent getpeername getpgrp getppid getpriority getprotobyname getprotobynumber \
-            getprotoent getpwnam getpwuid getservbyname getservbyport getservent getsockname getsockopt gmtime hex index int join \
-            lc lcfirst length localtime log oct ord pack prototype readlink ref reverse rindex sin sprintf sqrt tell telldir time \
-            times uc ucfirst unpack vec wantarray __SUB__";
         let what = loop {
             match *self.kind(id) {
                 // Perl drops the other side of a constant condition before it looks.
@@ -484,8 +491,7 @@ impl Parser<'_> {
                     break self.describe(id).to_string();
                 }
                 Kind::Builtin(function, ref arguments)
-                    if PURE.split(' ').any(|name| name == function.name)
-                        || function.name == "substr" && arguments.len() < 4 =>
+                    if PURE.contains(&function.name) || function.name == "substr" && arguments.len() < 4 =>
                 {
                     break self.describe(id).to_string();
                 }

@@ -27,7 +27,7 @@ impl Input {
 
     pub fn line_at(&mut self, position: usize) -> u32 {
         let position = position.min(self.bytes.len());
-        let newlines = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count() as u32;
+        let newlines = |bytes: &[u8]| bytes.iter().fold(0u32, |count, &byte| count + u32::from(byte == b'\n'));
         if position >= self.counted {
             self.line = self.line.wrapping_add(newlines(&self.bytes[self.counted..position]));
         } else {
@@ -122,7 +122,7 @@ impl Parser<'_> {
     fn skip_space(&mut self) -> u8 {
         loop {
             match self.at(0) {
-                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => self.input.position += 1,
+                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => self.input.position = self.blanks_end(self.input.position + 1),
                 b'\n' => {
                     self.input.position = self.input.after_newline(self.input.position);
                     self.start_of_line();

@@ -71,7 +71,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Words {
-    indices: HashMap<Name, Word>,
+    indices: HashMap<Rc<[u8]>, Word>,
     entries: Vec<Entry>,
 }
 
@@ -84,9 +84,16 @@ impl Words {
     }
 
     pub fn intern(&mut self, name: &str) -> Word {
-        if let Some(&word) = self.indices.get(name) {
-            return word;
-        }
+        self.intern_bytes(name.as_bytes())
+    }
+
+    #[inline]
+    fn intern_bytes(&mut self, name: &[u8]) -> Word {
+        self.indices.get(name).copied().unwrap_or_else(|| self.add(name))
+    }
+
+    fn add(&mut self, name: &[u8]) -> Word {
+        let Ok(name) = str::from_utf8(name) else { return self.intern("") };
         let word = Word(self.entries.len() as u32);
         let is_qualified = name.len() > 1 && name.contains(':');
         let builtin = if is_qualified { None } else { crate::builtins::find(name) };
@@ -110,7 +117,7 @@ impl Words {
             _ => None,
         };
         let name = Name::from(name);
-        self.indices.insert(name.clone(), word);
+        self.indices.insert(name.clone().into(), word);
         let bindings = [0; 5];
         self.entries.push(Entry {
             name,
@@ -185,7 +192,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn intern_range(&mut self, start: usize, end: usize) -> Word {
-        self.words.intern(str::from_utf8(&self.input.bytes[start..end]).unwrap_or_default())
+        self.words.intern_bytes(&self.input.bytes[start..end])
     }
 
     /// The name that starts here, with any package, and its end.

@@ -77,7 +77,7 @@ impl Span {
     fn read(self, vm: &mut Vm, value: &Value) -> Result<Value> {
         let text = vm.to_characters(value)?;
         match self.within(&text) {
-            Some((start, end)) => Ok(vm.string(&text.bytes()[start..end], text.is_utf8()).into()),
+            Some((start, end)) => Ok(vm.substring(&text, start..end).into()),
             None => vm.warn(Category::Substr, OUTSIDE).map(|()| Value::Undef),
         }
     }
@@ -98,7 +98,7 @@ impl Span {
             new.upgrade();
         }
         let Some((start, end)) = self.within(&text) else { return Err(vm.error(OUTSIDE)) };
-        let old = if wanted { vm.string(&text.bytes()[start..end], text.is_utf8()).into() } else { Value::Undef };
+        let old = if wanted { vm.substring(&text, start..end).into() } else { Value::Undef };
         release(target);
         text.splice(start, end, new.bytes());
         if was_utf8 {

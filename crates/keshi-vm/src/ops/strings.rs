@@ -166,7 +166,7 @@ pub(crate) fn substring(
             if start as usize <= whole.char_count() && (!whole.is_utf8() || !vm.has_hint(hint::BYTES)) =>
         {
             let range = whole.byte_offset(start as usize)..whole.byte_offset(start.saturating_add(count) as usize);
-            vm.string(&whole.bytes()[range], whole.is_utf8()).into()
+            vm.substring(whole, range).into()
         }
         _ => {
             let given = [text, offset, length].into_iter().filter(|operand| !operand.is_none());

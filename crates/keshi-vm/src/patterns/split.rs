@@ -62,13 +62,13 @@ impl Vm {
 
     #[inline(always)]
     fn push_field(&mut self, subject: &Str, range: Range<usize>) {
-        let field = self.string(&subject.bytes()[range], subject.is_utf8());
+        let field = self.substring(subject, range);
         self.push(field);
     }
 
     fn split_words(&mut self, subject: &Str, limit: i64) {
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
-        if bytes.is_ascii() || !utf8 && !self.has_hint(hint::UNICODE_STRINGS) {
+        if !utf8 && !self.has_hint(hint::UNICODE_STRINGS) || bytes.is_ascii() {
             return self.split_narrow_words(subject, limit);
         }
         // The first offset from `at` that does, or does not, have white space.
@@ -94,13 +94,10 @@ impl Vm {
         let (bytes, mut room) = (subject.bytes(), limit);
         // The start of the word that is being read, and whether the last byte was in a word.
         let (mut start, mut carry) = (0, 0);
-        let (words, rest) = bytes.as_chunks::<8>();
-        let mut last = [b'x'; 8];
-        last[..rest.len()].copy_from_slice(rest);
-        'words: for (base, word) in (0..).step_by(8).zip(words.iter().chain([&last])) {
-            let inside = !spaces(u64::from_le_bytes(*word)) & 0xFF;
-            let mut edges = (inside ^ (inside << 1 | carry)) & 0xFF;
-            carry = inside >> 7;
+        'words: for base in (0..=bytes.len()).step_by(64) {
+            let inside = !spaces_from(bytes, base);
+            let mut edges = inside ^ (inside << 1 | carry);
+            carry = inside >> 63;
             while edges != 0 {
                 let bit = edges.trailing_zeros();
                 edges &= edges - 1;
@@ -115,7 +112,7 @@ impl Vm {
                 }
             }
         }
-        // The padding is a word, so the last field has begun even if it is empty.
+        // What lies past the end counts as a word, so the last field has begun even if it is empty.
         if start < bytes.len() || room != limit && limit != 0 {
             self.push_field(subject, start..bytes.len());
         }
@@ -142,6 +139,17 @@ impl Vm {
         self.patterns.records[record as usize].source = None;
         Ok(())
     }
+}
+
+/// A bit for each of up to 64 bytes that is ASCII white space. Fewer at a time would mean more mispredicted loops.
+#[inline(always)]
+fn spaces_from(bytes: &[u8], start: usize) -> u64 {
+    let (words, rest) = bytes[start..bytes.len().min(start + 64)].as_chunks::<8>();
+    let last = match bytes.last_chunk() {
+        Some(last) => spaces(u64::from_le_bytes(*last)) >> (8 - rest.len()),
+        None => spaces(rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))),
+    };
+    words.iter().rev().fold(last, |bits, word| bits << 8 | spaces(u64::from_le_bytes(*word)))
 }
 
 /// A bit for each of eight bytes that is ASCII white space.

@@ -51,12 +51,13 @@ impl Vm {
         else {
             return Value::Undef;
         };
-        match record.captures().get(group).and_then(|range| subject.bytes().get(range)) {
+        let Some(range) = record.captures().get(group) else { return Value::Undef };
+        match subject.bytes().get(range.clone()) {
             None => Value::Undef,
             Some(&[byte]) if !subject.is_utf8() => self.string(&[byte], false).into(),
             Some([]) if !subject.is_utf8() => self.empty.clone().into(),
             Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
-            Some(bytes) => Str::new(bytes, subject.is_utf8()).into(),
+            Some(_) => subject.part(range).into(),
         }
     }
 

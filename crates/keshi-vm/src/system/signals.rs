@@ -15,19 +15,22 @@ static PENDING: AtomicU64 = AtomicU64::new(0);
 /// The flag of the interpreter that last set a handler. It is never freed.
 static ATTENTION: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
 
-const NAMES: &str = "ZERO HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP \
-                     TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS NUM32 NUM33 RTMIN";
+const NAMES: [&str; 35] = [
+    "ZERO", "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
+    "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH",
+    "IO", "PWR", "SYS", "NUM32", "NUM33", "RTMIN",
+];
 const ALIASES: [(&str, i32); 4] = [("RTMAX", 64), ("IOT", 6), ("CLD", 17), ("POLL", 29)];
 
 pub fn signal_name(number: i32) -> String {
-    let known = if number == 64 { Some("RTMAX") } else { NAMES.split(' ').nth(number as usize) };
+    let known = if number == 64 { Some("RTMAX") } else { NAMES.get(number as usize).copied() };
     known.map_or_else(|| format!("NUM{number}"), String::from)
 }
 
 fn signal_number(name: &str) -> Option<i32> {
     let alias = || ALIASES.iter().find(|alias| alias.0 == name).map(|alias| alias.1);
     let numbered = || name.strip_prefix("NUM")?.parse().ok().filter(|number| (35..64).contains(number));
-    NAMES.split(' ').position(|known| known == name).map(|at| at as i32).or_else(alias).or_else(numbered)
+    NAMES.iter().position(|known| *known == name).map(|at| at as i32).or_else(alias).or_else(numbered)
 }
 
 pub(super) fn register(vm: &mut Vm) {
