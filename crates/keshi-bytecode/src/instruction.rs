@@ -64,6 +64,8 @@ macro_rules! for_each_instruction {
             /// `target .= parts`.
             Append append { target: Mut, parts: Items };
             Substring substring { dst: Out, text: Take, offset: Take, length: Take };
+            /// `readline` in scalar context.
+            ReadLine read_line { dst: Out, handle: Take };
 
             Jump jump { target: Label };
             JumpIf jump_if { when: bool, value: Take, target: Label };

@@ -18,7 +18,8 @@ const MOST_BYTES: usize = 16 << 10;
 /// Invariant: each listed block is free, and of the list's class.
 struct List {
     first: Cell<*mut Block>,
-    bytes: Cell<usize>,
+    /// How many more blocks it may take. None, until it is first filled or emptied.
+    room: Cell<isize>,
 }
 
 /// Empties the lists of a thread that ends.
@@ -31,7 +32,7 @@ impl Drop for Farewell {
 }
 
 thread_local! {
-    static LISTS: [List; CLASSES] = const { [const { List { first: Cell::new(ptr::null_mut()), bytes: Cell::new(0) } }; CLASSES] };
+    static LISTS: [List; CLASSES] = const { [const { List { first: Cell::new(ptr::null_mut()), room: Cell::new(0) } }; CLASSES] };
     static FAREWELL: Farewell = const { Farewell };
 }
 
@@ -53,12 +54,16 @@ fn count(change: isize) {
 
 /// Makes each list seem empty to an allocation and full to a release. While the arena is open they stay so.
 pub(crate) fn close_lists() {
-    (0..CLASSES).for_each(|class| empty_list(class, MOST_BYTES));
+    (0..CLASSES).for_each(|class| empty_list(class, 0));
 }
 
-fn empty_list(class: usize, bytes: usize) {
+fn most_blocks(class: usize) -> usize {
+    MOST_BYTES / size_of_class(class)
+}
+
+fn empty_list(class: usize, room: usize) {
     let mut block = LISTS.with(|lists| {
-        lists[class].bytes.set(bytes);
+        lists[class].room.set(room as isize);
         lists[class].first.replace(ptr::null_mut())
     });
     let mut slabs = slabs::lock();
@@ -88,14 +93,14 @@ fn refill(class: usize) -> *mut u8 {
     LISTS.with(|lists| {
         // SAFETY: the block is the first of a list.
         lists[class].first.set(unsafe { (*block).next });
-        lists[class].bytes.set((count - 1) * size_of_class(class));
+        lists[class].room.set((most_blocks(class) - count) as isize);
     });
     block.cast()
 }
 
 #[inline(never)]
 fn overflow(class: usize) {
-    empty_list(class, if arena::is_open() { MOST_BYTES } else { 0 });
+    empty_list(class, if arena::is_open() { 0 } else { most_blocks(class) });
 }
 
 /// # Safety
@@ -147,7 +152,7 @@ unsafe impl GlobalAlloc for Allocator {
                     return refill(class);
                 }
                 list.first.set((*block).next);
-                list.bytes.set(list.bytes.get() - size_of_class(class));
+                list.room.set(list.room.get() + 1);
                 block.cast()
             })
         }
@@ -162,8 +167,8 @@ unsafe impl GlobalAlloc for Allocator {
             LISTS.with(|lists| {
                 let list = &lists[class];
                 (*block.cast::<Block>()).next = list.first.replace(block.cast());
-                list.bytes.set(list.bytes.get() + size_of_class(class));
-                if list.bytes.get() > MOST_BYTES {
+                list.room.set(list.room.get() - 1);
+                if list.room.get() < 0 {
                     overflow(class);
                 }
             })

@@ -142,7 +142,16 @@ impl Start {
         (self.first.admits(input.text, at) && at + self.min_length <= input.text.len()).then_some(at)
     }
 
+    #[inline]
     pub fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
+        match &self.required {
+            Some(literal) if literal.is_whole_pattern => Some(input.start + literal.find(input.text.get(input.start..)?)?),
+            _ => self.first_likely(input, sighting),
+        }
+    }
+
+    #[inline(never)]
+    fn first_likely(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
         let mut from = input.start;
         if self.before_position > 0 && input.may_back_up {
             from = from.min(input.position.saturating_sub(self.before_position));

@@ -219,15 +219,20 @@ impl Array {
 
     /// Cuts the array short, or pads it with holes.
     pub fn resize(&self, length: usize) {
-        while self.len() > length {
-            self.pop().unwrap_or_default().discard();
-        }
+        self.truncate(length);
         self.extend((self.len()..length).map(|_| Value::Hole));
     }
 
     #[inline]
+    fn truncate(&self, length: usize) {
+        while self.len() > length {
+            self.pop().unwrap_or_default().discard();
+        }
+    }
+
+    #[inline]
     pub fn clear(&self) {
-        self.resize(0);
+        self.truncate(0);
         self.cursor.set(0);
     }
 

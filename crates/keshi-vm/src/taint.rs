@@ -180,10 +180,10 @@ impl Vm {
         };
         let inputs = inputs(self, at, op, list_start);
         let mut is_tainted = inputs.iter().any(Value::is_tainted);
-        let function = if let Native { function, .. } = op.instruction {
-            at.routine().chunk.natives[function as usize]
-        } else {
-            ""
+        let function = match op.instruction {
+            Native { function, .. } => at.routine().chunk.natives[function as usize],
+            ReadLine { .. } => "readline",
+            _ => "",
         };
         let statement = std::ptr::from_ref(at.routine().chunk.place(at.frame().index())).addr();
         match op.instruction {
@@ -232,6 +232,7 @@ impl Vm {
                 at.set(self, dst, value)?;
                 (dst, false)
             }
+            ReadLine { dst, .. } if is_source => (dst, false),
             Native { dst, context, .. } if is_source => {
                 buffer.into_iter().for_each(|mut buffer| self.taint_slot(Slot::new(&mut buffer)));
                 (dst, context == Context::List)

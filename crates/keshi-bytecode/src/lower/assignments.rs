@@ -41,6 +41,16 @@ impl<'a> Lowerer<'a> {
             Kind::Declare(index) if self.is_fresh(*index) => self.variable(*index).temporary(),
             Kind::Declare(index) => self.declare(*index),
             Kind::Lexical(index) => self.variable(*index),
+            // The variable is found first, which shows in `local $/ = <$file>`.
+            Kind::Global(..) | Kind::Local(_)
+                if self.sigil(target) == Some(Sigil::Scalar)
+                    && matches!(self.kind(value), Kind::Builtin(builtin, _) if builtin.name == "readline") =>
+            {
+                match self.kind(target) {
+                    Kind::Local(inner) => self.localize(*inner, false).shared(),
+                    _ => self.target(target),
+                }
+            }
             // These need no cell to stand for the part.
             Kind::Builtin(builtin, arguments)
                 if !needed && matches!((builtin.name, arguments.len()), ("substr", 3) | ("pos", 1)) =>
@@ -51,16 +61,6 @@ impl<'a> Lowerer<'a> {
                 return self.native(if builtin.name == "pos" { "set pos" } else { "substr" }, &operands, Want::Void);
             }
             _ => {
-                // In `local $/ = <$file>` the line is read straight into the new variable.
-                if let (Kind::Local(inner), Kind::Builtin(builtin, _)) = (self.kind(target), self.kind(value))
-                    && builtin.name == "readline"
-                    && self.sigil(target) == Some(Sigil::Scalar)
-                {
-                    let variable = self.localize(*inner, false).shared();
-                    let line = self.scalar(value);
-                    self.copy(variable, line);
-                    return variable;
-                }
                 let is_local = matches!(self.kind(target), Kind::Local(_));
                 let is_glob = self.sigil(target) == Some(Sigil::Glob);
                 let is_copied_glob = is_glob && !is_local && self.sigil(self.bare(value)) == Some(Sigil::Glob);

@@ -73,6 +73,11 @@ impl<'a> Lowerer<'a> {
                 self.emit_to(hint, |dst| Ins::Substring { dst, text, offset, length })
             }
             ("substr", _) => self.by_letters("substr", "L$$$", arguments, want),
+            ("readline", [handle]) if matches!(want, Want::Scalar(_)) => {
+                let is_glob = self.sigil(self.bare(*handle)) == Some(Sigil::Glob);
+                let handle = if is_glob { self.glob_itself(*handle) } else { self.scalar(*handle) };
+                self.emit_to(hint, |dst| Ins::ReadLine { dst, handle })
+            }
             ("pos", _) => self.by_letters("pos", "L", arguments, want),
             ("reverse", []) if !matches!(want, Want::List(_)) => {
                 let glob = self.constant(Constant::Topic);

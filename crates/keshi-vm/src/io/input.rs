@@ -49,17 +49,9 @@ fn read_records(vm: &mut Vm, mut target: Target, literally: bool, context: Conte
 }
 
 impl Vm {
-    #[inline]
-    pub fn readline(&mut self, handle: &Value, context: Context) -> Result<Value> {
-        match (context != Context::List).then(|| self.buffered_line(handle)).flatten() {
-            Some(line) => Ok(line.into()),
-            None => self.read_any(handle, context),
-        }
-    }
-
     /// The next line of the handle that was last read, if it is plain bytes and in the buffer already.
     #[inline(always)]
-    fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
+    pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
         let (last, separator) = (Slot::new(self.files.last_read.slot()), self.files.separators[2].existing_scalar()?);
         let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &*Slot::new(separator.slot()).get()) else {
@@ -74,7 +66,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn read_any(&mut self, handle: &Value, context: Context) -> Result<Value> {
+    pub fn readline(&mut self, handle: &Value, context: Context) -> Result<Value> {
         if self.is_overloaded(handle)
             && let Some(method) = self.overload_method(handle, "<>")?
         {

@@ -273,3 +273,14 @@ pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, native: crate::Nati
         }
     }
 }
+
+#[inline(never)]
+pub(crate) fn read_line(vm: &mut Vm, at: Window, _: &Op, dst: Operand, handle: Operand) -> Result<()> {
+    if let Some(line) = vm.buffered_line(at.peek(handle)) {
+        at.release(handle);
+        return at.set(vm, dst, line.into());
+    }
+    let line = at.take(vm, handle).and_then(|handle| vm.readline(&handle, Context::Scalar))?;
+    let line = vm.fetch(&line.read())?;
+    deliver(vm, at, Context::Scalar, dst, line)
+}

@@ -26,6 +26,7 @@ pub(crate) fn container(vm: &mut Vm, at: Window, operand: Operand, sigil: Sigil,
         (Value::ArrayRef(array), Sigil::Array) if !array.has(flag::OPAQUE) => return Ok(array.clone().into()),
         (Value::HashRef(hash), Sigil::Hash) if !hash.has(flag::OPAQUE) => return Ok(hash.clone().into()),
         (Value::Glob(glob), Sigil::Hash) if operand.is_raw() => return Ok(glob.hash().into()),
+        (Value::Glob(glob), Sigil::Array) if operand.is_raw() => return Ok(vm.glob_array(&glob.clone()).into()),
         _ => {}
     }
     let value = at.take(vm, operand.shared())?;
