@@ -5,14 +5,24 @@ use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use keshi_bytecode::{Instruction, Label, Mode, Operand, Vivify};
-use keshi_runtime::{Array, Hash, flag, tag};
+use keshi_runtime::{Array, Glob, Hash, flag, tag};
 use keshi_vm::{BinaryOp, Sigil};
 
 impl Translator<'_> {
     fn container(&mut self, operand: Operand, expected: u64, flags: u16, slow: Block) -> Value {
-        let (slot, found) = self.locate(operand, !operand.is_raw(), flag::MAGIC, slow);
-        self.require_tag(found, expected, slow);
-        let container = self.load_payload(slot);
+        let container = match self.analysis.constant(operand) {
+            Some(keshi_runtime::Value::Glob(glob)) if operand.is_raw() => {
+                let offset = if expected == tag::ARRAY_REF { Glob::ARRAY_OFFSET } else { Glob::HASH_OFFSET };
+                let container = self.glob_slot(glob, offset);
+                self.divert(container, false, slow);
+                container
+            }
+            _ => {
+                let (slot, found) = self.locate(operand, !operand.is_raw(), flag::MAGIC, slow);
+                self.require_tag(found, expected, slow);
+                self.load_payload(slot)
+            }
+        };
         self.require_no_flags(container, flags, slow);
         container
     }
@@ -116,7 +126,7 @@ impl Translator<'_> {
     }
 
     pub fn array_length(&mut self, offset: i8, dst: Operand, array: Operand) {
-        if array.is_constant() {
+        if array.is_constant() && !array.is_raw() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
@@ -128,7 +138,7 @@ impl Translator<'_> {
     }
 
     pub fn get(&mut self, is_field: bool, vivify: Vivify, dst: Operand, container: Operand, key: Operand) {
-        if container.is_constant() {
+        if container.is_constant() && !container.is_raw() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
@@ -142,7 +152,7 @@ impl Translator<'_> {
     }
 
     pub fn set(&mut self, is_field: bool, container: Operand, key: Operand, value: Operand) {
-        if container.is_constant() {
+        if container.is_constant() && !container.is_raw() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
@@ -159,7 +169,7 @@ impl Translator<'_> {
         let is_field = self.analysis.constant(key).is_some_and(|key| key.as_str().is_some());
         let is_arithmetic =
             matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply) && !mode.has(Mode::INTEGER);
-        if !is_arithmetic || !dst.is_none() || container.is_constant() || is_field != (sigil == Sigil::Hash) {
+        if !is_arithmetic || !dst.is_none() || container.is_constant() && !container.is_raw() || is_field != (sigil == Sigil::Hash) {
             return self.general();
         }
         self.with_fallback(|this, slow| {

@@ -58,6 +58,8 @@ impl Glob {
     pub const SLOTS_OFFSET: usize = std::mem::offset_of!(Glob, slots_address);
     /// Within the slots.
     pub const SCALAR_OFFSET: usize = std::mem::offset_of!(Slots, scalar);
+    pub const ARRAY_OFFSET: usize = std::mem::offset_of!(Slots, array);
+    pub const HASH_OFFSET: usize = std::mem::offset_of!(Slots, hash);
     pub const CODE_OFFSET: usize = std::mem::offset_of!(Slots, code);
 
     /// For fast paths: the scalar, or null. It lasts until the glob next changes.

@@ -54,8 +54,8 @@ fn layout(capacity: usize) -> Layout {
 #[inline]
 fn rounded(capacity: usize) -> usize {
     match capacity {
-        ..=SHORT => (HEADER + capacity).next_multiple_of(16) - HEADER,
-        _ if capacity <= MAX_LENGTH => capacity.next_multiple_of(16),
+        ..=SHORT => ((HEADER + capacity + 15) & !15) - HEADER,
+        _ if capacity <= MAX_LENGTH => (capacity + 15) & !15,
         _ => out_of_memory(),
     }
 }
@@ -149,6 +149,12 @@ impl Str {
 
     #[inline]
     pub fn new(bytes: &[u8], utf8: bool) -> Str {
+        Str::new_inline(bytes, utf8)
+    }
+
+    /// For the few places where a call would cost as much as the work.
+    #[inline(always)]
+    pub fn new_inline(bytes: &[u8], utf8: bool) -> Str {
         // With a constant capacity, the commonest size takes no working out.
         let text = if bytes.len() <= SMALLEST {
             Str::with_capacity(SMALLEST, utf8)
@@ -424,6 +430,15 @@ impl Str {
             // SAFETY: `edit` made room for the padding.
             unsafe { self.start().add(old).write_bytes(0, length - old) };
         }
+    }
+
+    /// Removes a last character that is one byte.
+    #[inline]
+    pub fn drop_last_byte(&mut self) {
+        if self.is_shared() || self.is_utf8() {
+            return self.resize(self.len().saturating_sub(1));
+        }
+        self.edit(0).length = self.len().saturating_sub(1) as u32;
     }
 
     /// Replaces the bytes from `start` to `end`. Removing from the front takes constant time.

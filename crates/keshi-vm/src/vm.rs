@@ -34,7 +34,6 @@ pub struct Vm {
     /// The next seed that `PERL_RAND_SEED` asks for, or zero, once that has been looked at.
     pub(crate) seed_series: Option<u64>,
     /// `*/`, once `chomp` has needed it.
-    pub(crate) chomp_separator: Option<keshi_runtime::Ptr<keshi_runtime::Glob>>,
     pub(crate) files: crate::io::Files,
     /// What `%ENV` holds, once a program has named it.
     pub(crate) environment: Option<keshi_runtime::Ptr<keshi_runtime::Hash>>,
@@ -88,7 +87,6 @@ impl Vm {
             patterns: Default::default(),
             random_state: None,
             seed_series: None,
-            chomp_separator: None,
             environment: None,
             dispositions: Default::default(),
             samples: None,

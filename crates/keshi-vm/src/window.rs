@@ -294,6 +294,14 @@ impl Mark {
         unsafe { vm.stack.truncate(self.0) }
     }
 
+    /// Ends the list by appending it to an array.
+    #[inline(always)]
+    pub(crate) fn move_to(self, array: &Array, vm: &mut Vm) {
+        // Only undef is left behind, which needs no dropping.
+        array.extend_from(self.values(vm));
+        vm.stack.top = self.0;
+    }
+
     /// Drops the values up to `end`, and moves the rest down.
     #[inline(always)]
     pub(crate) fn remove_to(self, end: Mark, vm: &mut Vm) {

@@ -28,7 +28,7 @@ enum Need {
 
 impl Stream {
     /// The next line, without a copy, if all of it is in the buffer.
-    #[inline]
+    #[inline(always)]
     pub fn buffered_line(&mut self, terminator: u8) -> Option<&[u8]> {
         let rest = &self.input[self.consumed..];
         let length = memchr(terminator, rest)? + 1;

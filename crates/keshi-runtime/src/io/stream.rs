@@ -298,11 +298,22 @@ impl Stream {
     /// buffered: call `flush_output`, not `write`, to go on.
     #[inline]
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.output.len() + bytes.len() < self.append_limit {
-            self.output.extend_from_slice(bytes);
-            return Ok(());
-        }
-        self.write_slowly(bytes)
+        self.append([bytes]).map_or_else(|| self.write_slowly(bytes), Ok)
+    }
+
+    /// Writes all the parts if that takes no more than copying them to the buffer, and otherwise none.
+    #[inline(always)]
+    pub fn append<const COUNT: usize>(&mut self, parts: [&[u8]; COUNT]) -> Option<()> {
+        let length = parts.iter().fold(self.output.len(), |length, part| length + part.len());
+        (length < self.append_limit).then(|| {
+            for part in parts {
+                match *part {
+                    [] => {}
+                    [byte] => self.output.push(byte),
+                    _ => self.output.extend_from_slice(part),
+                }
+            }
+        })
     }
 
     fn write_slowly(&mut self, bytes: &[u8]) -> io::Result<()> {

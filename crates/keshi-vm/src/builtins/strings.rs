@@ -137,12 +137,7 @@ fn index(vm: &mut Vm, arguments: &[Value], backwards: bool) -> Result<Value> {
 }
 
 fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let glob = match &vm.chomp_separator {
-        Some(glob) => glob.clone(),
-        None => vm.glob("/"),
-    };
-    let separator = vm.get_scalar(&glob.scalar())?;
-    vm.chomp_separator = Some(glob);
+    let separator = vm.record_separator();
     if !separator.is_defined() || separator.is_reference() {
         return Ok(Value::Int(0));
     }
@@ -155,7 +150,7 @@ fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     {
         let has_ending = text.bytes().last() == Some(&last);
         if has_ending {
-            text.resize(text.len() - 1);
+            text.drop_last_byte();
         }
         return Ok(Value::Int(has_ending.into()));
     }

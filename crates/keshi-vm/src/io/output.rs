@@ -1,9 +1,10 @@
 //! `print`, `say`, `printf` and `syswrite`.
 
 use super::{Target, delegate_to_tie};
+use crate::window::Slot;
 use crate::{Arguments, Category, Context, Result, Vm};
 use keshi_runtime::io::Stream;
-use keshi_runtime::{Scalar, Str, Value, utf8};
+use keshi_runtime::{Scalar, Str, Value, flag, utf8};
 use keshi_syntax::pragmas::hint;
 use std::io::{self, Write};
 
@@ -31,6 +32,34 @@ fn separator(vm: &mut Vm, index: usize) -> Result<Value> {
 }
 
 fn print(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
+    if print_to_buffer(vm, arguments, is_say).is_some() { Ok(Value::True) } else { print_any(vm, arguments, is_say) }
+}
+
+/// The whole of a `print` of one plain string, if the buffer has room for it.
+#[inline(always)]
+fn print_to_buffer(vm: &Vm, arguments: &[Value], is_say: bool) -> Option<()> {
+    let (glob, text) = match arguments {
+        [Value::Hole, Value::Str(text)] => (&vm.files.selected, text),
+        [Value::Glob(glob) | Value::GlobRef(glob), Value::Str(text)] if !glob.has(flag::OPAQUE) => (glob, text),
+        _ => return None,
+    };
+    let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
+    let handle = &mut *io.handle.borrow_mut();
+    let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
+    let separator = vm.files.separators[1].existing_scalar();
+    let ending = match separator.as_ref().map_or(&Value::Undef, |scalar| Slot::new(scalar.slot()).get()) {
+        _ if handle.autoflush || handle.is_unbuffered => return None,
+        _ if separator.as_ref().is_some_and(|scalar| scalar.has(flag::MAGIC)) => return None,
+        _ if is_say => b"\n",
+        Value::Str(ending) if !ending.is_utf8() => ending.bytes(),
+        Value::Undef => b"",
+        _ => return None,
+    };
+    stream.append([text.bytes(), ending])
+}
+
+#[inline(never)]
+fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
     let (target, items) = (destination(vm, arguments.at(0))?, arguments.rest(1));
     if let Some(tie) = vm.handle_tie(&target) {
         return vm.scoped(|vm| {

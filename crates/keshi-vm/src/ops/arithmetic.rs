@@ -40,18 +40,26 @@ pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Va
 #[inline(always)]
 fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
     Some(match value {
-        Value::Int(number) => Value::Int(*number),
         Value::Float(number) if mode.has(Mode::INTEGER) => {
             Value::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
         }
         Value::Float(number) => Value::Float(*number),
         Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
+        _ => Value::Int(plain_integer(value)?),
+    })
+}
+
+/// An integer, or a string of a few digits.
+#[inline(always)]
+pub(super) fn plain_integer(value: &Value) -> Option<i64> {
+    match value {
+        Value::Int(number) => Some(*number),
         Value::Str(text) | Value::Numified(text) if (1..=18).contains(&text.len()) => {
             let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
-            Value::Int(text.bytes().iter().try_fold(0, add)?)
+            text.bytes().iter().try_fold(0, add)
         }
-        _ => return None,
-    })
+        _ => None,
+    }
 }
 
 /// Like [`quick_operation`], for strings of digits and booleans too.

@@ -278,6 +278,11 @@ pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, native: crate::Nati
 pub(crate) fn read_line(vm: &mut Vm, at: Window, _: &Op, dst: Operand, handle: Operand) -> Result<()> {
     if let Some(line) = vm.buffered_line(at.peek(handle)) {
         at.release(handle);
+        // The variable usually holds the last line.
+        if let Some(Value::Str(last)) = at.slot(dst).writable().filter(|_| !dst.is_temporary()).map(Slot::get) {
+            *last = line;
+            return vm.poll();
+        }
         return at.set(vm, dst, line.into());
     }
     let line = at.take(vm, handle).and_then(|handle| vm.readline(&handle, Context::Scalar))?;

@@ -272,11 +272,12 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     let right = at.take(vm, value)?;
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
         // Counting is by far the commonest update.
-        if let (BinaryOp::Add, true, Value::Int(count), Value::Int(step)) = (op, dst.is_none(), slot.get(), &right)
-            && let Some(sum) = count.checked_add(*step)
+        if let (BinaryOp::Add, true, Value::Int(count)) = (op, dst.is_none(), slot.get())
+            && let Some(step) = plain_integer(&right)
+            && let Some(sum) = count.checked_add(step)
         {
             *count = sum;
-            std::mem::forget(right);
+            right.discard();
             at.release(key);
             return Ok(());
         }

@@ -275,6 +275,14 @@ pub(crate) fn unpack(
 ) -> Result<()> {
     #[inline(never)]
     fn run(vm: &mut Vm, at: Window, count: Operand, targets: List, mark: Operand, items: List) -> Result<()> {
+        if let (&[target], true, []) = (at.list(targets), count.is_none(), at.list(items))
+            && target.is_raw()
+            && let Some(array) = at.array(target, flag::SLOW_WRITE)
+        {
+            array.clear();
+            at.mark(vm, mark).move_to(array, vm);
+            return vm.poll();
+        }
         let length = at.with_list(vm, mark, items, |vm, values| {
             assign_targets(vm, at, at.list(targets), values).map(|()| values.len())
         })?;

@@ -7,6 +7,7 @@ use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
 use std::ops::Range;
 use std::rc::Rc;
+use wide::u8x16;
 
 impl Vm {
     /// Pushes the fields.
@@ -91,26 +92,33 @@ impl Vm {
     /// Where only ASCII can be white space.
     #[inline(never)]
     fn split_narrow_words(&mut self, subject: &Str, limit: i64) {
-        let (bytes, mut room) = (subject.bytes(), limit);
+        let (bytes, limit) = (subject.bytes(), limit.max(-1));
+        let mut room = limit;
         // The start of the word that is being read, and whether the last byte was in a word.
-        let (mut start, mut carry) = (0, 0);
-        'words: for base in (0..=bytes.len()).step_by(64) {
+        let (mut start, mut carry, mut base) = (0, 0, 0);
+        'words: while base <= bytes.len() {
             let inside = !spaces_from(bytes, base);
-            let mut edges = inside ^ (inside << 1 | carry);
-            carry = inside >> 63;
-            while edges != 0 {
-                let bit = edges.trailing_zeros();
-                edges &= edges - 1;
-                if inside >> bit & 1 == 0 {
-                    self.push_field(subject, start..base + bit as usize);
-                    room = room.saturating_sub(1);
-                    continue;
+            let after_word = inside << 1 | carry;
+            let (mut starts, mut ends) = (inside & !after_word, !inside & after_word);
+            let mut is_open = carry != 0;
+            loop {
+                if !is_open {
+                    if starts == 0 {
+                        break;
+                    }
+                    start = base + starts.trailing_zeros() as usize;
+                    starts &= starts - 1;
+                    if room == 1 {
+                        break 'words;
+                    }
                 }
-                start = base + bit as usize;
-                if room == 1 {
-                    break 'words;
+                if ends == 0 {
+                    break;
                 }
+                self.push_field(subject, start..base + ends.trailing_zeros() as usize);
+                (ends, room, is_open) = (ends & (ends - 1), room.wrapping_sub(1), false);
             }
+            (carry, base) = (inside >> 63, base + 64);
         }
         // What lies past the end counts as a word, so the last field has begun even if it is empty.
         if start < bytes.len() || room != limit && limit != 0 {
@@ -144,22 +152,29 @@ impl Vm {
 /// A bit for each of up to 64 bytes that is ASCII white space. Fewer at a time would mean more mispredicted loops.
 #[inline(always)]
 fn spaces_from(bytes: &[u8], start: usize) -> u64 {
-    let (words, rest) = bytes[start..bytes.len().min(start + 64)].as_chunks::<8>();
+    let rest = &bytes[start..];
+    if let Some(block) = rest.first_chunk::<64>() {
+        return block.as_chunks().0.iter().rev().fold(0, |bits, part| bits << 16 | spaces(part));
+    }
+    let (parts, tail) = rest.as_chunks();
     let last = match bytes.last_chunk() {
-        Some(last) => spaces(u64::from_le_bytes(*last)) >> (8 - rest.len()),
-        None => spaces(rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))),
+        Some(last) => spaces(last) >> (16 - tail.len()),
+        None => tail.iter().rev().fold(0, |bits, byte| bits << 1 | u64::from(is_space(*byte))),
     };
-    words.iter().rev().fold(last, |bits, word| bits << 8 | spaces(u64::from_le_bytes(*word)))
+    parts.iter().rev().fold(last, |bits, part| bits << 16 | spaces(part))
 }
 
-/// A bit for each of eight bytes that is ASCII white space.
 #[inline(always)]
-fn spaces(word: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 255;
-    let low = word & (ONES * 0x7F);
-    let at_least = |byte: u8| low + ONES * u64::from(0x80 - byte);
-    let found = (at_least(b'\t') & !at_least(b'\r' + 1) | at_least(b' ') & !at_least(b' ' + 1)) & !word;
-    (found >> 7 & ONES).wrapping_mul(0x0102_0408_1020_4080) >> 56
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b'\t'..=b'\r' | b' ')
+}
+
+#[inline(always)]
+fn spaces(part: &[u8; 16]) -> u64 {
+    let part = u8x16::from_array(*part);
+    let control = part - u8x16::splat(b'\t');
+    let is_control = control.min(u8x16::splat(b'\r' - b'\t')).simd_eq(control);
+    (is_control | part.simd_eq(u8x16::splat(b' '))).to_bitmask().into()
 }
 
 /// The first offset from `at` whose byte is below `limit`, which is at most 128, once it is xored with `mask`.
