@@ -169,7 +169,11 @@ impl Translator<'_> {
         let is_field = self.analysis.constant(key).is_some_and(|key| key.as_str().is_some());
         let is_arithmetic =
             matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply) && !mode.has(Mode::INTEGER);
-        if !is_arithmetic || !dst.is_none() || container.is_constant() && !container.is_raw() || is_field != (sigil == Sigil::Hash) {
+        if !is_arithmetic
+            || !dst.is_none()
+            || container.is_constant() && !container.is_raw()
+            || is_field != (sigil == Sigil::Hash)
+        {
             return self.general();
         }
         self.with_fallback(|this, slow| {

@@ -145,7 +145,9 @@ impl Start {
     #[inline]
     pub fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
         match &self.required {
-            Some(literal) if literal.is_whole_pattern => Some(input.start + literal.find(input.text.get(input.start..)?)?),
+            Some(literal) if literal.is_whole_pattern => {
+                Some(input.start + literal.find(input.text.get(input.start..)?)?)
+            }
             _ => self.first_likely(input, sighting),
         }
     }

@@ -40,7 +40,8 @@ fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>>
 fn patterns(keshi: &Path, symbols: impl Iterator<Item = String>) -> Result<String> {
     let hash = Regex::new(r"(17h)[0-9a-f]{16}E.*|(Cs)[0-9A-Za-z]{9,11}_")?;
     let loosely = |symbol: &str| hash.replace_all(symbol, "$1$2*").into_owned();
-    let table = Command::new("nm").args(["--just-symbols", "--defined-only"]).arg(keshi).output().context("can't run nm")?;
+    let table =
+        Command::new("nm").args(["--just-symbols", "--defined-only"]).arg(keshi).output().context("can't run nm")?;
     let mut instances = BTreeMap::<String, usize>::new();
     String::from_utf8(table.stdout)?.lines().for_each(|symbol| *instances.entry(loosely(symbol)).or_default() += 1);
     let pattern = |symbol: String| match instances.get(&loosely(&symbol)) {

@@ -59,8 +59,10 @@ impl Vm {
         };
         let io = glob.io().filter(|io| last == glob && !handle.is_blessed() && !io.has(flag::MAGIC))?;
         let (&[terminator @ ..0x80], handle) = (separator.bytes(), &mut *io.handle.borrow_mut()) else { return None };
-        let line =
-            Str::new_inline(handle.stream.as_mut().filter(|stream| !stream.is_utf8())?.buffered_line(terminator)?, false);
+        let line = Str::new_inline(
+            handle.stream.as_mut().filter(|stream| !stream.is_utf8())?.buffered_line(terminator)?,
+            false,
+        );
         handle.line_number += 1;
         Some(line)
     }
