@@ -17,9 +17,8 @@ pub use crate::method_cache::MethodCache;
 
 /// Heat is counted in steps of this many calls or passes.
 const STEP: u32 = 500;
-/// Compiling an instruction takes as long as interpreting it some thousands of times, and only part of a sub's
-/// instructions run in any one call. So longer code must be hotter: one more step for this many instructions.
-const INSTRUCTIONS_PER_STEP: usize = 4;
+/// The heat of code that has been given to the compiler.
+const STARTED: u32 = u32::MAX;
 /// Code whose guards have failed this often is thrown away, to be compiled again from newer feedback.
 const MOST_FAILURES: u32 = 40;
 /// After this many attempts, code is compiled without speculation.
@@ -377,11 +376,13 @@ impl Vm {
     fn start_job(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) -> Option<Box<dyn Job>> {
         let routine = at.routine();
         target.steps.set(target.steps.get().saturating_add(1));
-        let needed = if self.heat_step == 0 { 1 } else { 2 + range.len() / INSTRUCTIONS_PER_STEP };
+        let code = &routine.chunk.code[range.start as usize..range.end as usize];
+        let is_hot = |steps| self.heat_step == 0 || steps as usize >= steps_needed(code);
         // Machine code takes it that reading a register leaves it as it is.
-        if target.steps.get() as usize != needed || routine.records_conversions {
+        if target.steps.get() == STARTED || routine.records_conversions || !is_hot(target.steps.get()) {
             return None;
         }
+        target.steps.set(STARTED);
         let tags = (0..routine.chunk.register_count).map(|index| at.raw(Operand::register(index)).tag());
         let attempt = target.attempts.replace(target.attempts.get() + 1);
         let request = Request {
@@ -431,6 +432,19 @@ impl Vm {
         };
         self.run_machine_code(at, &target, entry)
     }
+}
+
+/// Compiling an instruction takes as long as interpreting it some thousands of times, and about 15 KB while it lasts. Only
+/// part of a long sub runs in any one call, and little but its arithmetic gets much faster. So that must be far hotter.
+fn steps_needed(code: &[Op]) -> usize {
+    let is_arithmetic = |op: &&Op| {
+        op.instruction.records_types()
+            && op.note.get() & seen::OTHER == 0
+            && !matches!(op.instruction, Instruction::Unary { .. })
+    };
+    let (length, arithmetic) = (code.len(), code.iter().filter(is_arithmetic).count());
+    let dilution = (length / (1 + arithmetic)).saturating_sub(3);
+    2 + (1 + dilution) * length / 4
 }
 
 fn may_localise(routine: &Routine) -> bool {
