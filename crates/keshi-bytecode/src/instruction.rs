@@ -255,7 +255,7 @@ macro_rules! define {
                 }
             }
 
-            pub fn target_mut(&mut self) -> Option<&mut Label> {
+            pub(crate) fn target_mut(&mut self) -> Option<&mut Label> {
                 match self {
                     $(Instruction::$name { $($field),* } => None$(.or(label!($kind, $field)))*,)*
                 }

@@ -86,7 +86,7 @@ impl Operand {
     }
 
     /// The same slot, as a scalar that may hold a reference.
-    pub fn cooked(self) -> Operand {
+    pub(crate) fn cooked(self) -> Operand {
         Operand(self.0 & !Operand::RAW)
     }
 
@@ -123,7 +123,7 @@ pub struct List(u32);
 impl List {
     pub const EMPTY: List = List(0);
     pub const MAX_LENGTH: usize = 255;
-    pub const MAX_START: usize = (1 << 24) - 1;
+    pub(crate) const MAX_START: usize = (1 << 24) - 1;
 
     pub(crate) fn new(start: usize, length: usize) -> List {
         List((start as u32) << 8 | length as u32)

@@ -58,7 +58,7 @@ pub fn write(path: &Path, image: &[u8], root: usize) -> io::Result<usize> {
 }
 
 /// The size of the image that the kernel has mapped, if this is a frozen program.
-pub fn image_size() -> Option<usize> {
+pub(crate) fn image_size() -> Option<usize> {
     // SAFETY: the kernel says where it has mapped the executable's table of segments.
     let segments = unsafe {
         std::slice::from_raw_parts(

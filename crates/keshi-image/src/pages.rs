@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A multiple of every page size.
-pub const RUN: usize = 64 << 10;
+pub(crate) const RUN: usize = 64 << 10;
 
 /// The address of new, zeroed memory that is never unmapped.
 pub fn map(size: usize) -> Option<usize> {
@@ -15,14 +15,14 @@ pub fn map(size: usize) -> Option<usize> {
 }
 
 /// Has these pages supplied now. Before Linux 5.14 this does nothing.
-pub fn populate(range: Range<usize>) {
+pub(crate) fn populate(range: Range<usize>) {
     // SAFETY: it changes no contents, and fails for what is not mapped.
     unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_POPULATE_WRITE) };
 }
 
 /// Populates the run in which a block from the C library ends, if its heap has just grown to there.
 #[inline]
-pub fn follow_heap(end: usize) {
+pub(crate) fn follow_heap(end: usize) {
     static REACHED: AtomicUsize = AtomicUsize::new(0);
     // SAFETY: with zero it only reports where that heap ends.
     if end > REACHED.load(Relaxed) && end < unsafe { libc::sbrk(0) }.addr() {

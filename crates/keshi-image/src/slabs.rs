@@ -10,14 +10,14 @@ use crate::pages;
 use std::ptr::{self, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub const GRAIN: usize = 16;
-pub const CLASSES: usize = 32;
+pub(crate) const GRAIN: usize = 16;
+pub(crate) const CLASSES: usize = 32;
 const SLAB: usize = 8 << 10;
 /// Address space is mapped in steps of this size.
 const CHUNK: usize = 4 << 20;
 
 #[inline(always)]
-pub const fn size_of_class(class: usize) -> usize {
+pub(crate) const fn size_of_class(class: usize) -> usize {
     (class + 1) * GRAIN
 }
 
@@ -54,7 +54,7 @@ pub fn lock() -> MutexGuard<'static, Slabs> {
 
 impl Slabs {
     /// A list of free blocks and its length, or `None` if memory has run out.
-    pub fn lend(&mut self, class: usize) -> Option<(*mut Block, usize)> {
+    pub(crate) fn lend(&mut self, class: usize) -> Option<(*mut Block, usize)> {
         let capacity = (SLAB - size_of::<Slab>()) / size_of_class(class);
         let mut slab = self.partly_lent[class];
         // SAFETY: the slab is listed or unused, and `capacity` blocks fit after its start.
@@ -76,7 +76,7 @@ impl Slabs {
     /// # Safety
     /// The block was lent for this class, and is not used again.
     #[inline]
-    pub unsafe fn take_back(&mut self, block: *mut Block, class: usize) {
+    pub(crate) unsafe fn take_back(&mut self, block: *mut Block, class: usize) {
         let slab = block.map_addr(|address| address & !(SLAB - 1)).cast::<Slab>();
         // SAFETY: the block lies in that slab, whose neighbours on a list are slabs too.
         unsafe {

@@ -13,13 +13,13 @@ impl ByteSet {
     pub const END: Self = Self { words: [0; 4], end: true };
     pub const BYTES: Self = Self { words: [!0; 4], end: false };
     /// Every byte, and the end.
-    pub const ANYTHING: Self = Self { words: [!0; 4], end: true };
+    pub(crate) const ANYTHING: Self = Self { words: [!0; 4], end: true };
     pub const ASCII: Self = Self::EMPTY.with_range(0, 0x7F);
-    pub const HIGH: Self = Self::EMPTY.with_range(0x80, 0xFF);
+    pub(crate) const HIGH: Self = Self::EMPTY.with_range(0x80, 0xFF);
     /// The bytes that start a UTF-8 sequence.
-    pub const LEADS: Self = Self::EMPTY.with_range(0xC0, 0xFF);
+    pub(crate) const LEADS: Self = Self::EMPTY.with_range(0xC0, 0xFF);
     /// Everything but the bytes that continue a UTF-8 sequence.
-    pub const BOUNDARIES: Self = Self { words: [!0, !0, 0, !0], end: true };
+    pub(crate) const BOUNDARIES: Self = Self { words: [!0, !0, 0, !0], end: true };
 
     #[inline]
     pub const fn single(byte: u8) -> Self {
@@ -32,7 +32,7 @@ impl ByteSet {
         self
     }
 
-    pub const fn with_range(mut self, low: u8, high: u8) -> Self {
+    pub(crate) const fn with_range(mut self, low: u8, high: u8) -> Self {
         let mut byte = low as usize;
         while byte <= high as usize {
             let last = if byte | 63 < high as usize { byte | 63 } else { high as usize };
@@ -42,7 +42,7 @@ impl ByteSet {
         self
     }
 
-    pub fn from_test(last: u8, mut test: impl FnMut(u8) -> bool) -> Self {
+    pub(crate) fn from_test(last: u8, mut test: impl FnMut(u8) -> bool) -> Self {
         (0..=last).filter(|&byte| test(byte)).fold(Self::EMPTY, Self::with)
     }
 
@@ -61,12 +61,12 @@ impl ByteSet {
     }
 
     #[inline]
-    pub fn ascii_words(&self) -> [u64; 2] {
+    pub(crate) fn ascii_words(&self) -> [u64; 2] {
         [self.words[0], self.words[1]]
     }
 
     #[inline]
-    pub fn has_end(&self) -> bool {
+    pub(crate) fn has_end(&self) -> bool {
         self.end
     }
 
@@ -77,7 +77,7 @@ impl ByteSet {
     }
 
     /// Adds the other case of each ASCII letter.
-    pub fn with_ascii_cases(mut self) -> Self {
+    pub(crate) fn with_ascii_cases(mut self) -> Self {
         const UPPER: u64 = 0x7FF_FFFE;
         let letters = (self.words[1] | self.words[1] >> 32) & UPPER;
         self.words[1] |= letters | letters << 32;
@@ -85,7 +85,7 @@ impl ByteSet {
     }
 
     #[inline]
-    pub fn is_disjoint(self, other: Self) -> bool {
+    pub(crate) fn is_disjoint(self, other: Self) -> bool {
         self & other == Self::EMPTY
     }
 
@@ -95,7 +95,7 @@ impl ByteSet {
     }
 
     /// The only member, if that is a byte.
-    pub fn only_byte(&self) -> Option<u8> {
+    pub(crate) fn only_byte(&self) -> Option<u8> {
         if self.len() == 1 && !self.end { self.bytes().next() } else { None }
     }
 

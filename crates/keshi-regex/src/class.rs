@@ -80,7 +80,7 @@ impl Class {
     }
 
     /// The members up to `last`.
-    pub fn bitmap(&self, last: u8, unicode: bool) -> ByteSet {
+    pub(crate) fn bitmap(&self, last: u8, unicode: bool) -> ByteSet {
         let rules = self.charset.rules(unicode);
         let mut set = ByteSet::EMPTY;
         for &(low, high) in self.ranges.iter().take_while(|range| range.0 < 256) {

@@ -119,12 +119,6 @@ impl Regex {
         self.program(false).listing()
     }
 
-    /// The number of capture groups, not counting the whole match.
-    #[inline]
-    pub fn group_count(&self) -> usize {
-        self.tree.group_count as usize
-    }
-
     /// The group names in order of first appearance.
     pub fn names(&self) -> &[GroupName] {
         &self.tree.names
@@ -157,12 +151,6 @@ impl Regex {
         self.is_self_contained
     }
 
-    /// Whether the pattern has `\G`.
-    #[inline]
-    pub fn uses_position(&self) -> bool {
-        self.tree.features.position
-    }
-
     /// Whether the pattern has a backtracking verb, and so sets `$REGMARK` and `$REGERROR`.
     #[inline]
     pub fn has_verbs(&self) -> bool {
@@ -177,11 +165,6 @@ impl Regex {
     /// Whether anything in the pattern follows `/l` rules.
     pub fn uses_locale(&self) -> bool {
         self.tree.features.locale
-    }
-
-    /// The fewest characters that a match can have.
-    pub fn minimum_length(&self) -> usize {
-        self.tree.width(&self.tree.root).min
     }
 
     /// The bytes to look for, if the pattern is nothing but a literal.

@@ -128,7 +128,7 @@ impl<'t> Piece<'t> {
     }
 
     /// The piece as one character out of a set, if it is that.
-    pub fn as_single(&self) -> Option<Single> {
+    pub(crate) fn as_single(&self) -> Option<Single> {
         match &self.kind {
             Kind::Single(single) => Some(single.clone()),
             Kind::Literal(bytes) if bytes.len() == 1 => Some(Single { bytes: self.first, wide: Wide::None }),
@@ -137,7 +137,7 @@ impl<'t> Piece<'t> {
     }
 
     /// Whether a `\K` in it can move the start of the match.
-    pub fn has_keep(&self) -> bool {
+    pub(crate) fn has_keep(&self) -> bool {
         match &self.kind {
             Kind::Sequence(pieces) | Kind::Alternation(pieces) => pieces.iter().any(Self::has_keep),
             Kind::Conditional { branches, .. } => branches.iter().any(Self::has_keep),

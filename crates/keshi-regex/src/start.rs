@@ -108,7 +108,7 @@ impl Start {
     }
 
     #[inline]
-    pub fn whole_literal(&self) -> Option<&[u8]> {
+    pub(crate) fn whole_literal(&self) -> Option<&[u8]> {
         self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| required.finder.needle())
     }
 
@@ -125,7 +125,7 @@ impl Start {
     }
 
     /// What a match starts with, if nothing else narrows down the places to try.
-    pub fn only_first_bytes(&self) -> Option<ByteSet> {
+    pub(crate) fn only_first_bytes(&self) -> Option<ByteSet> {
         let knows_more = self.required.is_some() || self.tail.is_some() || self.before_position > 0;
         (self.anchor == Anchor::None && !knows_more && !self.first.has_end()).then_some(self.first)
     }
@@ -143,7 +143,7 @@ impl Start {
     }
 
     #[inline]
-    pub fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
+    pub(crate) fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
         match &self.required {
             Some(literal) if literal.is_whole_pattern => {
                 Some(input.start + literal.find(input.text.get(input.start..)?)?)
@@ -178,7 +178,7 @@ impl Start {
 
     /// The earliest place worth trying after a failure at `failed`.
     #[inline(always)]
-    pub fn skip_from(&self, text: &[u8], failed: usize) -> usize {
+    pub(crate) fn skip_from(&self, text: &[u8], failed: usize) -> usize {
         let skipped = match &self.skip {
             Some(skip) => text[failed..].iter().take_while(|&&byte| skip.contains(byte)).count(),
             None => 0,

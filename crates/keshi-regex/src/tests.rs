@@ -25,7 +25,7 @@ fn outcome(pattern: &str, subject: &str, host: &mut (impl Host + Resolver)) -> S
         Ok(true) => {
             let group =
                 |index| matcher.captures(&regex).get(index).map_or("-".into(), |range| show(&subject[range], utf8));
-            (0..=regex.group_count()).map(group).collect::<Vec<_>>().join("|")
+            (0..=regex.tree.group_count as usize).map(group).collect::<Vec<_>>().join("|")
         }
         Ok(false) => "no match".into(),
         Err(Stop::Error(message)) => message.into(),

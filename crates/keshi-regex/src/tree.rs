@@ -174,7 +174,7 @@ pub(crate) struct Width {
 
 impl Width {
     pub const ZERO: Self = Self::exactly(0);
-    pub const UNKNOWN: Self = Self { min: 0, max: usize::MAX };
+    pub(crate) const UNKNOWN: Self = Self { min: 0, max: usize::MAX };
 
     pub const fn exactly(length: usize) -> Self {
         Self { min: length, max: length }
@@ -228,7 +228,7 @@ impl Node {
     }
 
     /// The size if every counted repetition were written out.
-    pub fn unrolled_size(&self) -> usize {
+    pub(crate) fn unrolled_size(&self) -> usize {
         let inside = match self {
             Self::Sequence(nodes) | Self::Alternation(nodes) => {
                 nodes.iter().map(Self::unrolled_size).fold(0, usize::saturating_add)
@@ -251,7 +251,7 @@ impl Node {
 
 impl Tree {
     /// Whether the way a match goes on from a place depends on nothing that happened before.
-    pub fn has_no_history(&self) -> bool {
+    pub(crate) fn has_no_history(&self) -> bool {
         let Features { references, recursion, verbs, script_run, .. } = self.features;
         !(references || recursion || verbs || script_run) && self.code_blocks.is_empty()
     }

@@ -2,7 +2,7 @@
 
 /// How many bytes the character that starts with `first` takes; 1 for a stray continuation byte.
 #[inline]
-pub fn sequence_length(first: u8) -> usize {
+pub(crate) fn sequence_length(first: u8) -> usize {
     match first {
         0..0xc0 => 1,
         0xff => 13,
@@ -51,7 +51,7 @@ pub fn decode(bytes: &[u8]) -> Option<(u64, usize)> {
 
 /// Like `decode`, but a malformed byte stands for itself.
 #[inline]
-pub fn decode_lossily(bytes: &[u8]) -> Option<(u64, usize)> {
+pub(crate) fn decode_lossily(bytes: &[u8]) -> Option<(u64, usize)> {
     decode(bytes).or_else(|| bytes.first().map(|&byte| (byte as u64, 1)))
 }
 
@@ -72,7 +72,7 @@ pub fn offset(bytes: &[u8], index: usize) -> usize {
 }
 
 /// Appends Latin-1 text as UTF-8.
-pub fn append_upgraded(bytes: &[u8], output: &mut Vec<u8>) {
+pub(crate) fn append_upgraded(bytes: &[u8], output: &mut Vec<u8>) {
     output.extend_from_slice(&crate::utf8::upgrade(bytes));
 }
 

@@ -50,21 +50,21 @@ pub mod tag {
     pub const FALSE: u64 = 2;
     pub const TRUE: u64 = 3;
     pub const INT: u64 = 4;
-    pub const UNSIGNED: u64 = 5;
+    pub(crate) const UNSIGNED: u64 = 5;
     pub const FLOAT: u64 = 6;
     pub const ALIAS: u64 = 7;
     pub const LITERAL: u64 = 8;
     pub const STR: u64 = 9;
-    pub const NUMIFIED: u64 = 10;
-    pub const RICH: u64 = 11;
+    pub(crate) const NUMIFIED: u64 = 10;
+    pub(crate) const RICH: u64 = 11;
     pub const GLOB: u64 = 12;
     pub const CELL: u64 = 13;
     pub const SCALAR_REF: u64 = 14;
     pub const ARRAY_REF: u64 = 15;
     pub const HASH_REF: u64 = 16;
     pub const CODE_REF: u64 = 17;
-    pub const GLOB_REF: u64 = 18;
-    pub const IO_REF: u64 = 19;
+    pub(crate) const GLOB_REF: u64 = 18;
+    pub(crate) const IO_REF: u64 = 19;
 }
 
 /// A string that carries something more.

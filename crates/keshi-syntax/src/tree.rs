@@ -161,13 +161,6 @@ impl Sub {
         &self.nodes[id.0 as usize]
     }
 
-    pub fn first_statement_line(&self) -> u32 {
-        match &self.node(self.body).kind {
-            Kind::Block(statements) => statements.first().map_or(self.line, |statement| statement.line),
-            _ => self.line,
-        }
-    }
-
     pub fn variable(&self, index: VariableIndex) -> &Variable {
         &self.variables[index.0 as usize]
     }

@@ -34,7 +34,7 @@ pub fn refusal(text: &str, is_no: bool) -> Option<String> {
 }
 
 /// Why the text is not a version in the strict form that `package` wants.
-pub fn strict_fault(text: &str) -> Option<&'static str> {
+pub(crate) fn strict_fault(text: &str) -> Option<&'static str> {
     let (is_dotted, digits) = text.strip_prefix('v').map_or((false, text), |digits| (true, digits));
     let parts: Vec<&str> = digits.split('.').collect();
     let starts_with_digit = |part: &&str| part.starts_with(|first: char| first.is_ascii_digit());

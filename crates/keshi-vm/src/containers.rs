@@ -58,7 +58,7 @@ impl Vm {
         }
     }
 
-    pub fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
+    pub(crate) fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "STORE", &[index.into(), value]).map(drop);
         }
@@ -79,7 +79,7 @@ impl Vm {
     }
 
     /// The element's cell. If it does not exist, it is created now or, with `deferred`, when the cell is assigned to.
-    pub fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
+    pub(crate) fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
         let is_absent = deferred && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
         if array.has(flag::MAGIC) || (is_absent && !(0..array.len() as i64).contains(&index)) {
             let key = self.position(array, index)?.map_or(index.into(), Value::from);
@@ -97,7 +97,7 @@ impl Vm {
         Ok(cell)
     }
 
-    pub fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
+    pub(crate) fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "EXISTS", &[index.into()]).map(|exists| exists.plain_truth());
         }
@@ -111,7 +111,7 @@ impl Vm {
         }
     }
 
-    pub fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
+    pub(crate) fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "DELETE", &[index.into()]);
         }
@@ -156,7 +156,7 @@ impl Vm {
         self.fetch(&if front { array.shift() } else { array.pop() }.unwrap_or_default())
     }
 
-    pub fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
+    pub(crate) fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
         if let Some(tie) = self.tie_of(array) {
             return self.call_tie(&*tie, "STORESIZE", &[length.max(0).into()]).map(drop);
         }
@@ -231,7 +231,7 @@ impl Vm {
     }
 
     /// As [`Vm::array_cell`].
-    pub fn hash_cell(&mut self, hash: &Hash, key: &Str, deferred: bool) -> Result<Ptr<Scalar>> {
+    pub(crate) fn hash_cell(&mut self, hash: &Hash, key: &Str, deferred: bool) -> Result<Ptr<Scalar>> {
         if hash.has(flag::MAGIC) || (deferred && !hash.contains(key)) {
             return Ok(self.magic_scalar(ElementProxy { container: hash.reference(), key: key.clone().into() }));
         }
@@ -282,7 +282,7 @@ impl Vm {
     }
 
     /// `%hash = values`. The values are moved out.
-    pub fn hash_assign(&mut self, hash: &Hash, values: &mut [Value], is_anonymous: bool) -> Result<()> {
+    pub(crate) fn hash_assign(&mut self, hash: &Hash, values: &mut [Value], is_anonymous: bool) -> Result<()> {
         if values.len() % 2 == 1 {
             let message = match values {
                 _ if is_anonymous => "Odd number of elements in anonymous hash",
@@ -342,7 +342,7 @@ impl Vm {
     }
 
     /// The `element_` functions take a reference to either kind of container. A tied hash gets its key unconverted.
-    pub fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
+    pub(crate) fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_fetch(array, index)),
             Value::HashRef(hash) => self.hash_fetch_any(hash, key),
@@ -350,7 +350,7 @@ impl Vm {
         }
     }
 
-    pub fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
+    pub(crate) fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_store(array, index, value)),
             Value::HashRef(hash) => match self.tie_of(hash) {
@@ -361,7 +361,7 @@ impl Vm {
         }
     }
 
-    pub fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
+    pub(crate) fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_cell(array, index, deferred)),
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
@@ -371,7 +371,7 @@ impl Vm {
         }
     }
 
-    pub fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
+    pub(crate) fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_exists(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {
@@ -382,7 +382,7 @@ impl Vm {
         }
     }
 
-    pub fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
+    pub(crate) fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_delete(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {

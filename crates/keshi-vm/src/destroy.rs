@@ -70,7 +70,7 @@ impl Vm {
     }
 
     /// Global destruction: runs the destructor of every object that is still alive.
-    pub fn destroy_survivors(&mut self) -> Result<()> {
+    pub(crate) fn destroy_survivors(&mut self) -> Result<()> {
         self.run_destructors()?;
         for reference in self.world.survivors() {
             if reference.referent().is_some_and(|object| !object.has(flag::DESTROYED)) {

@@ -54,7 +54,7 @@ impl Vm {
 
     /// Dies with a value as it is, after `$SIG{__DIE__}` has seen it.
     #[cold]
-    pub fn throw(&mut self, exception: Value) -> Box<Unwind> {
+    pub(crate) fn throw(&mut self, exception: Value) -> Box<Unwind> {
         self.reports_cleanup = self.warns(Category::Misc);
         self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| {
             self.note_throw();

@@ -184,7 +184,7 @@ impl Vm {
         Code::new(function.description.clone(), Some(body), captures.into())
     }
 
-    pub fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
+    pub(crate) fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
         let (package, name) = name.rsplit_once("::").unwrap_or(("main", name));
         let prototype = matches!(body, Body::Constant { .. }).then(|| "".into());
         let description = Description {
@@ -208,7 +208,7 @@ impl Vm {
     }
 
     /// Puts new code in a glob, or into the undefined code that is already there. Returns whichever it now holds.
-    pub fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
+    pub(crate) fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
         self.world.invalidate_methods();
         if let Some(stub) = glob.code().filter(|stub| !stub.is_defined())
             && stub.set_body(code.body(), code.captures().into())

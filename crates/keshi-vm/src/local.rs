@@ -97,7 +97,7 @@ impl Vm {
     }
 
     /// `local $name`. With `will_assign`, a special variable is not first made undefined.
-    pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
+    pub(crate) fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
         let old = glob.scalar();
         if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
             // Capture variables are scoped already, and cannot be set.
@@ -126,7 +126,7 @@ impl Vm {
     }
 
     /// `local @name`, `local %name` or `local *name`. Returns a reference to the new container, or the glob.
-    pub fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
+    pub(crate) fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
         self.note_structure(glob);
         let owner = Ptr::to(glob);
         match sigil {
@@ -155,7 +155,7 @@ impl Vm {
     }
 
     /// Saves an element, and leaves a fresh undefined one in its place unless the container is tied.
-    pub fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
+    pub(crate) fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
         let is_tied = container.referent().is_some_and(|object| object.has(flag::MAGIC));
         let (key, old) = match container {
             _ if is_tied => {

@@ -56,11 +56,11 @@ fn magic(object: &Header) -> Option<Rc<Magic>> {
 }
 
 impl Vm {
-    pub fn add_scalar_magic(&self, scalar: &Scalar, magic: impl ScalarMagic + 'static) {
+    pub(crate) fn add_scalar_magic(&self, scalar: &Scalar, magic: impl ScalarMagic + 'static) {
         scalar.set_magic(Some(Rc::new(Magic::Scalar(Rc::new(magic)))));
     }
 
-    pub fn magic_scalar(&self, magic: impl ScalarMagic + 'static) -> Ptr<Scalar> {
+    pub(crate) fn magic_scalar(&self, magic: impl ScalarMagic + 'static) -> Ptr<Scalar> {
         let scalar = Scalar::new(Value::Undef);
         self.add_scalar_magic(&scalar, magic);
         scalar
@@ -145,7 +145,7 @@ impl Vm {
     }
 
     /// Called before any change that the fast paths refused.
-    pub fn check_writable(&mut self, object: &Header) -> Result<()> {
+    pub(crate) fn check_writable(&mut self, object: &Header) -> Result<()> {
         if object.has(flag::WATCHED) {
             self.world.invalidate_methods();
         }

@@ -54,7 +54,7 @@ impl Vm {
     }
 
     /// Works out either order afresh. `depth` starts at zero.
-    pub fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Vec<Str>> {
+    pub(crate) fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Vec<Str>> {
         if depth > MAX_INHERITANCE_DEPTH {
             return Err(self.error(format!("Recursive inheritance detected in package '{}'", class.name)));
         }
@@ -110,7 +110,7 @@ impl Vm {
     }
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
-    pub fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
+    pub(crate) fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
         let has_code = |glob: &Ptr<Glob>| glob.code().is_some();
         if skip == 0
             && let Some(glob) = self.find_glob_in(class, name).filter(has_code)

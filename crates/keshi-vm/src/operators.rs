@@ -381,7 +381,7 @@ impl Vm {
 
     /// What `ref` returns.
     #[inline]
-    pub fn reference_name(&mut self, value: &Value) -> Str {
+    pub(crate) fn reference_name(&mut self, value: &Value) -> Str {
         match (value, value.referent().map(|object| object.class())) {
             (_, None) => self.empty.clone(),
             (_, Some(Some(class))) => class.name.clone(),

@@ -101,7 +101,7 @@ fn modern_name(name: &str) -> std::borrow::Cow<'_, str> {
 
 impl Vm {
     /// Has `install` called with each glob of `main`, and its name, as it is made, if the name can only be in `main`.
-    pub fn add_special_variables(&mut self, install: fn(&mut Vm, &Glob, &str)) {
+    pub(crate) fn add_special_variables(&mut self, install: fn(&mut Vm, &Glob, &str)) {
         self.symbols.special.push(install);
     }
 
@@ -127,7 +127,7 @@ impl Vm {
         format!("{}::{name}", self.place().site.package)
     }
 
-    pub fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
+    pub(crate) fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
         self.glob(&self.qualify(name))
     }
 
@@ -255,7 +255,7 @@ impl Vm {
     }
 
     /// `*glob = value`.
-    pub fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
+    pub(crate) fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
         let slots = match value {
             Value::ScalarRef(scalar) => match scalar.get() {
                 other @ Value::Glob(_) => return self.assign_glob(glob, other),
@@ -300,7 +300,7 @@ impl Vm {
     }
 
     /// Gives the warnings that are due when the sub `name` changes from `old` to `new`.
-    pub fn warn_of_redefinition(&mut self, name: &str, old: &Code, new: &Code) -> Result<()> {
+    pub(crate) fn warn_of_redefinition(&mut self, name: &str, old: &Code, new: &Code) -> Result<()> {
         let constant = |code: &Code| match Body::of(code).as_deref() {
             Some(Body::Constant { values, .. }) => Some(values.iter().map(Value::plain_str).collect::<Vec<_>>()),
             _ => None,

@@ -288,7 +288,7 @@ impl Vm {
     }
 
     /// Marks what a program is given at its start.
-    pub fn taint_arguments(&mut self) {
+    pub(crate) fn taint_arguments(&mut self) {
         let arguments = self.glob("ARGV").array();
         (0..arguments.len()).for_each(|index| drop(arguments.replace(index, self.tainted(arguments.get(index)))));
         for name in ["0", "\x18"] {

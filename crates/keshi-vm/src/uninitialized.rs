@@ -279,7 +279,7 @@ impl Vm {
     }
 
     #[cold]
-    pub fn warn_uninitialized(&mut self) -> Result<()> {
+    pub(crate) fn warn_uninitialized(&mut self) -> Result<()> {
         if !self.warns(Category::Uninitialized) {
             return Ok(());
         }

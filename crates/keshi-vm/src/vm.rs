@@ -112,7 +112,7 @@ impl Vm {
     }
 
     /// Provides built-in functions, under the names that lowering calls them by.
-    pub fn add_builtins(&mut self, functions: &[(&'static str, NativeFunction)]) {
+    pub(crate) fn add_builtins(&mut self, functions: &[(&'static str, NativeFunction)]) {
         self.builtins.extend(functions.iter().copied());
     }
 

@@ -30,7 +30,7 @@ fn window(subject: &[u8], utf8: bool, at: usize, before: usize, after: usize) ->
 }
 
 impl Boundary {
-    pub fn is_at(self, subject: &[u8], utf8: bool, at: usize) -> bool {
+    pub(crate) fn is_at(self, subject: &[u8], utf8: bool, at: usize) -> bool {
         if at == 0 || at >= subject.len() {
             return !subject.is_empty() && (at > 0 || self != Self::Line);
         }

@@ -36,11 +36,11 @@ pub fn is_space(code: CodePoint) -> bool {
     Posix::Space.contains(code)
 }
 
-pub fn is_identifier_start(code: CodePoint) -> bool {
+pub(crate) fn is_identifier_start(code: CodePoint) -> bool {
     code == CodePoint::from(b'_') || has::<XidStart>(code) && is_word(code)
 }
 
-pub fn is_identifier_continue(code: CodePoint) -> bool {
+pub(crate) fn is_identifier_continue(code: CodePoint) -> bool {
     has::<XidContinue>(code) && is_word(code)
 }
 

@@ -94,7 +94,7 @@ impl Encoding {
         self.name
     }
 
-    pub fn name_in_messages(&self) -> &'static str {
+    pub(crate) fn name_in_messages(&self) -> &'static str {
         if matches!(self.scheme, Scheme::Utf8 { .. }) { "utf8" } else { self.name }
     }
 

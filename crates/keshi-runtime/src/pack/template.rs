@@ -60,7 +60,7 @@ impl Symbol<'_> {
     }
 
     #[inline]
-    pub fn count_or(&self, star: usize) -> usize {
+    pub(crate) fn count_or(&self, star: usize) -> usize {
         match self.count {
             Count::Absent => 1,
             Count::Star => star,

@@ -47,7 +47,7 @@ fn significand(value: f64, precision: usize, output: &mut Vec<u8>) -> i32 {
     power
 }
 
-pub fn scientific(value: f64, precision: usize, keep_point: bool, output: &mut Vec<u8>) {
+pub(crate) fn scientific(value: f64, precision: usize, keep_point: bool, output: &mut Vec<u8>) {
     let power = significand(value, precision, output);
     if keep_point && precision == 0 {
         output.push(b'.');

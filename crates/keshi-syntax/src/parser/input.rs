@@ -25,7 +25,7 @@ impl Input {
         Input { bytes, position: 0, base, line, counted: 0, skip: (NOWHERE, 0), tail: None }
     }
 
-    pub fn line_at(&mut self, position: usize) -> u32 {
+    pub(crate) fn line_at(&mut self, position: usize) -> u32 {
         let position = position.min(self.bytes.len());
         let newlines = |bytes: &[u8]| bytes.iter().fold(0u32, |count, &byte| count + u32::from(byte == b'\n'));
         if position >= self.counted {
@@ -37,7 +37,7 @@ impl Input {
         self.line
     }
 
-    pub fn stop_at(&mut self, position: usize) {
+    pub(crate) fn stop_at(&mut self, position: usize) {
         self.line_at(position);
         self.tail = Some(self.bytes.split_off(position));
     }
@@ -48,7 +48,7 @@ impl Input {
     }
 
     /// Where the code continues after this newline.
-    pub fn after_newline(&self, newline: usize) -> usize {
+    pub(crate) fn after_newline(&self, newline: usize) -> usize {
         if newline == self.skip.0 { self.skip.1 } else { (newline + 1).min(self.bytes.len()) }
     }
 }

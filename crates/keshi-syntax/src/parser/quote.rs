@@ -14,7 +14,7 @@ pub(super) struct Quoted {
 }
 
 impl Quoted {
-    pub fn into_input(self) -> Input {
+    pub(crate) fn into_input(self) -> Input {
         Input::new(self.bytes, self.mark.offset, self.mark.line)
     }
 }

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 pub(super) struct Word(u32);
 
 impl Word {
-    pub const MAIN: Word = Word(0);
-    pub const UNDERSCORE: Word = Word(1);
+    pub(crate) const MAIN: Word = Word(0);
+    pub(crate) const UNDERSCORE: Word = Word(1);
 }
 
 macro_rules! keywords {
@@ -47,7 +47,7 @@ pub fn is_keyword(name: &str) -> bool {
 
 impl Keyword {
     /// Whether the word can only follow a term.
-    pub fn is_infix(self) -> bool {
+    pub(crate) fn is_infix(self) -> bool {
         use Keyword::*;
         matches!(
             self,

@@ -29,7 +29,7 @@ impl Filters {
         self.unread = Some(unread.into());
     }
 
-    pub fn into_unread(self) -> Option<Vec<u8>> {
+    pub(crate) fn into_unread(self) -> Option<Vec<u8>> {
         self.unread.map(Vec::from)
     }
 }

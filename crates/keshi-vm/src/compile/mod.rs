@@ -115,7 +115,7 @@ impl Vm {
     }
 
     /// Makes a name visible in the scope that is being compiled, as `builtin::export_lexically` does.
-    pub fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
+    pub(crate) fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
         if !self.compiler.is_parsing {
             return Err(self.error("export_lexically can only be called at compile time"));
         }

@@ -79,7 +79,7 @@ impl Vm {
     }
 
     /// Whether global destruction has begun.
-    pub fn is_destructing(&self) -> bool {
+    pub(crate) fn is_destructing(&self) -> bool {
         self.compiler.phase == Phase::Destruct
     }
 

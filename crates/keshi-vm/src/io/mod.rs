@@ -164,7 +164,7 @@ fn weak(reference: Value) -> Ptr<Scalar> {
 
 impl Vm {
     /// The glob's I/O object, made if need be.
-    pub fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
+    pub(crate) fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
         glob.io().unwrap_or_else(|| {
             let io = Io::new();
             io.set_class(self.package("IO::File"));
@@ -249,7 +249,7 @@ impl Vm {
     }
 
     /// Ends the program's I/O, after its destructors. Returns the exit status, which a failure to write changes.
-    pub fn finish_io(&mut self, status: i32) -> i32 {
+    pub(crate) fn finish_io(&mut self, status: i32) -> i32 {
         while let Some(edit) = self.files.edits.pop() {
             drop(self.finish_edit(edit, status == 0));
         }
@@ -278,7 +278,7 @@ impl Vm {
     }
 
     /// `$?`
-    pub fn child_status(&mut self) -> &mut i32 {
+    pub(crate) fn child_status(&mut self) -> &mut i32 {
         &mut self.files.child_status
     }
 
@@ -288,7 +288,7 @@ impl Vm {
     }
 
     /// Runs a call that may block, with signal handlers in between its attempts.
-    pub fn patiently<T>(&mut self, mut attempt: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
+    pub(crate) fn patiently<T>(&mut self, mut attempt: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
         loop {
             match attempt() {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => self.poll()?,
@@ -371,7 +371,7 @@ impl Vm {
     }
 
     /// The `, <FH> line N` of a message, if there is one.
-    pub fn input_position(&self) -> String {
+    pub(crate) fn input_position(&self) -> String {
         let Some((glob, io)) = self.last_read().and_then(|glob| Some((glob.clone(), glob.io()?))) else {
             return String::new();
         };
@@ -386,7 +386,7 @@ impl Vm {
 
     /// `$/`. Its magic only checks assignments, so the plain slot is always right.
     #[inline]
-    pub fn record_separator(&self) -> Value {
+    pub(crate) fn record_separator(&self) -> Value {
         self.files.separators[2].scalar().get()
     }
 
@@ -398,7 +398,7 @@ impl Vm {
 }
 
 /// The text of `$!`.
-pub fn error_text(errno: i32) -> String {
+pub(crate) fn error_text(errno: i32) -> String {
     let text = io::Error::from_raw_os_error(errno).to_string();
     text.rsplit_once(" (os error").filter(|_| errno != 0).map_or("", |parts| parts.0).into()
 }

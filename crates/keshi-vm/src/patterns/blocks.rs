@@ -28,7 +28,7 @@ pub(super) struct Runner<'a> {
 
 impl Vm {
     /// Whether the call that is ending is of a code block, and so must leave what it localised.
-    pub fn is_ending_pattern_block(&self) -> bool {
+    pub(crate) fn is_ending_pattern_block(&self) -> bool {
         self.frames().next().and_then(Frame::code).is_some_and(|code| code.address() == self.patterns.running_block)
     }
 }

@@ -230,7 +230,7 @@ impl Vm {
     }
 
     /// Compiles a string with the built-in engine.
-    pub fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
+    pub(crate) fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
         self.compile_cached(0, source, modifiers, false, &Vm::compile_unscoped_block)
     }
 

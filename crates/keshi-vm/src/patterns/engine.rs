@@ -240,7 +240,7 @@ impl Vm {
     }
 
     /// A new `qr` object.
-    pub fn quote_pattern(&mut self, pattern: Rc<Pattern>) -> Result<Value> {
+    pub(crate) fn quote_pattern(&mut self, pattern: Rc<Pattern>) -> Result<Value> {
         let class =
             self.package(if let Program::Custom(custom) = &pattern.program { custom.class() } else { "Regexp" });
         let text = pattern.text().clone();

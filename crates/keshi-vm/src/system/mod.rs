@@ -15,7 +15,6 @@ mod title;
 pub use files::as_path;
 pub use ipc::attach_segment;
 pub(crate) use process::Command;
-pub use signals::signal_name;
 pub(crate) use status::LastStatus;
 
 use crate::Vm;

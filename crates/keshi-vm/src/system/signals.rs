@@ -22,7 +22,7 @@ const NAMES: [&str; 35] = [
 ];
 const ALIASES: [(&str, i32); 4] = [("RTMAX", 64), ("IOT", 6), ("CLD", 17), ("POLL", 29)];
 
-pub fn signal_name(number: i32) -> String {
+pub(crate) fn signal_name(number: i32) -> String {
     let known = if number == 64 { Some("RTMAX") } else { NAMES.get(number as usize).copied() };
     known.map_or_else(|| format!("NUM{number}"), String::from)
 }
