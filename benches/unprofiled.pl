@@ -45,10 +45,11 @@ my %arguments = (
 $ENV{TEXINFO_XS} = 'omit';
 my @ratios;
 for my $name (sort keys %arguments) {
+    my ($program) = grep { -f } "/usr/bin/$name", "/usr/sbin/$name" or die "$name is not installed\n";
     my (%times, %printed);
     for my $interpreter ((@ARGV) x 3) {
         my $start = time;
-        open my $run, '-|', $interpreter, '-I/usr/share/perl5', "/usr/bin/$name", $arguments{$name}->@* or die "$!\n";
+        open my $run, '-|', $interpreter, '-I/usr/share/perl5', $program, $arguments{$name}->@* or die "$!\n";
         $printed{ join '', <$run> } = 1;
         close $run;
         push $times{$interpreter}->@*, time - $start;
