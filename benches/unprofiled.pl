@@ -1,6 +1,6 @@
 # Times programs that Keshi is never tuned for, to show whether its speed is general. Do not profile them.
 # Usage: keshi benches/unprofiled.pl PERL KESHI
-# Needs Debian's cloc, latexdiff, pflogsumm, pgformatter and texinfo.
+# Needs Debian's cloc, latexdiff, pflogsumm and texinfo.
 use v5.36;
 use File::Temp 'tempdir';
 use List::Util 'min', 'product';
@@ -31,13 +31,11 @@ sub delivery ($number) {
 }
 
 my @sections = map { "\\section{@{[ words(3) ]}}\n@{[ words(60) ]} \$x^{$_}\$ \\emph{@{[ words(4) ]}}.\n\n" } 1 .. 300;
-my @queries = map { "select a.id, sum(b.n) from t$_ a join u b on a.id = b.id where b.n > $_ group by a.id;\n" } 1 .. 400;
 my @nodes = map { "\@node N$_\n\@chapter @{[ words(3) ]}\n\n@{[ words(80) ]} \@code{f$_}, \@pxref{N1}.\n\n" } 1 .. 400;
 my %arguments = (
     cloc      => ['--quiet', '--hide-rate', '/usr/share/perl5/Image'],
     latexdiff => ['--no-label', article('old.tex', @sections), article('new.tex', map { s/lamp/torch/r } @sections)],
     pflogsumm => [saved('mail.log', map { delivery($_) } 1 .. 30_000)],
-    pg_format => [saved('queries.sql', @queries)],
     texi2any  => ['--plaintext', saved('manual.texi', "\\input texinfo\n\@node Top\n\@top Manual\n", @nodes, "\@bye\n")],
 );
 
