@@ -6,6 +6,24 @@ package re::Properties;
 sub _definition {
     my ($name) = @_;
     local ($@, $!, $_, $., $SIG{__DIE__}, $SIG{__WARN__});
+    return _of_age($name) // _from_database($name);
+}
+
+# Programs ask for a character's age to find out which Unicode they have. Its map is far smaller than the database.
+sub _of_age {
+    my ($name) = @_;
+    my ($property, $version) = $name =~ /\A(?:is)?(age|in|present_in)[=:]\s*(\d+\.\d)\z/aai or return undef;
+    my $map = do('unicore/To/Age.pl') // return undef;
+    return undef if index($map, "\t$version\n") < 0;
+    my ($oldest, $ranges) = lc $property eq 'age' ? $version : 0;
+    while ($map =~ /^(\w+\t\w*)\t([\d.]+)$/mg) {
+        $ranges .= "$1\n" if $oldest <= $2 <= $version;
+    }
+    return $ranges;
+}
+
+sub _from_database {
+    my ($name) = @_;
     eval { require Unicode::UCD } or return undef;
     my @names = ($name);
     if (my ($property, undef, $wildcard) = $name =~ m{\A([^=:]+)[=:]\s*\\?([^\w\s+\-{}])(.*?)\\?(?:\2|[)\]>])\z}s) {
