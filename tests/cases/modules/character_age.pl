@@ -1,4 +1,4 @@
-# Age is the version of Unicode that added a character, and Present_In is that version or any later one.
+# Age is the version of Unicode that added a character, and Present_In takes in the earlier versions too.
 use Unicode::UCD ();
 
 for my $property (qw(Age=1.1 IsAge=3.2 Age=V3_0 In=3.2 Present_In:10.0 Age=1.5)) {
