@@ -423,7 +423,8 @@ impl Vm {
     pub(crate) fn enter_loop(&mut self, at: Window, head: Label) -> Result<Flow> {
         let (routine, index) = (at.routine(), at.frame().index());
         let target = routine.tiers.loops.borrow_mut().entry(index).or_default().clone();
-        if target.entry.get().is_none() {
+        // A `foreach` steps forward to each of its variables but the last, and so does a `redo` in a condition.
+        if target.entry.get().is_none() && head.0 as usize <= index {
             self.warm(at, &target, head.0..index as u32 + 1, true);
         }
         let Some(entry) = target.entry.get() else {
