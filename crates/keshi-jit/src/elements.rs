@@ -137,6 +137,31 @@ impl Translator<'_> {
         });
     }
 
+    /// `my (...) = @array`, where each variable has an element.
+    pub fn unpack_array(&mut self, array: Operand, targets: &[Operand]) {
+        if array.is_constant() && !array.is_raw() || !self.are_few_and_empty(targets) {
+            return self.general();
+        }
+        self.with_fallback(|this, slow| {
+            let array = this.container(array, tag::ARRAY_REF, flag::SLOW_READ, slow);
+            let length = this.builder.ins().uload32(TRUSTED, array, Array::LENGTH_OFFSET as i32);
+            this.require(IntCC::UnsignedGreaterThanOrEqual, length, targets.len() as i64, slow);
+            let first = this.load(array, Array::FIRST_OFFSET);
+            let fetch = |index: usize| {
+                let element = Slot(first, (index * size_of::<keshi_runtime::Value>()) as i32);
+                let found = this.load_tag(element);
+                this.require(IntCC::NotEqual, found, tag::HOLE as i64, slow);
+                this.require(IntCC::NotEqual, found, tag::CELL as i64, slow);
+                (found, this.load_payload(element))
+            };
+            let values: Vec<_> = (0..targets.len()).map(fetch).collect();
+            for (target, (found, payload)) in targets.iter().zip(values) {
+                this.retain(found, payload);
+                this.write(*target, Held::Words(found, payload));
+            }
+        });
+    }
+
     pub fn get(&mut self, is_field: bool, vivify: Vivify, dst: Operand, container: Operand, key: Operand) {
         if container.is_constant() && !container.is_raw() {
             return self.general();

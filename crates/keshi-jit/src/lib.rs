@@ -8,6 +8,7 @@ mod analysis;
 mod calls;
 mod conditions;
 mod coverage;
+mod division;
 mod elements;
 mod globals;
 mod inline;

@@ -110,10 +110,14 @@ impl Translator<'_> {
         });
     }
 
+    pub fn are_few_and_empty(&self, targets: &[Operand]) -> bool {
+        let is_empty = |target: &Operand| !target.is_none() && !target.is_raw() && self.type_of(*target) != Type::Any;
+        targets.len() <= MOST_INLINE + 1 && targets.iter().all(is_empty)
+    }
+
     /// Copies arguments, from the one at `skip`, to registers that hold no counts.
     pub fn take_arguments(&mut self, targets: &[Operand], skip: u32, shifts: bool) {
-        let is_simple = |target: &Operand| !target.is_none() && !target.is_raw() && self.type_of(*target) != Type::Any;
-        if targets.len() > MOST_INLINE + 1 || skip > u16::MAX.into() || !targets.iter().all(is_simple) {
+        if !self.are_few_and_empty(targets) || skip > u16::MAX.into() {
             return self.general();
         }
         let offset = |index: usize| (skip as usize + index) * size_of::<Value>();

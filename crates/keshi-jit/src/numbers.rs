@@ -1,6 +1,7 @@
 //! Guarded arithmetic on unboxed numbers, and counting through a range.
 
 use crate::analysis::{Speculation, Type};
+use crate::division::Part;
 use crate::slots::{Held, Slot};
 use crate::translate::Translator;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
@@ -128,14 +129,8 @@ impl Translator<'_> {
                 }
                 return result;
             }
-            Divide => return ins.sdiv(left, right),
-            Modulo if wraps => return ins.srem(left, right),
-            Modulo => {
-                let rest = ins.srem(left, right);
-                let sign = self.builder.ins().sshr_imm_u(rest, 63);
-                let correction = self.builder.ins().band(sign, right);
-                return self.builder.ins().iadd(rest, correction);
-            }
+            Divide => return self.divide(Part::Quotient, left, right),
+            Modulo => return self.divide(if wraps { Part::Remainder } else { Part::Modulus }, left, right),
             Compare => {
                 let above = ins.icmp(IntCC::SignedGreaterThan, left, right);
                 let below = self.builder.ins().icmp(IntCC::SignedLessThan, left, right);

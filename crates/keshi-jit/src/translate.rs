@@ -191,6 +191,7 @@ impl<'a> Translator<'a> {
             I::ShiftArgument { dst } => self.take_arguments(&[dst], 0, true),
             I::Argument { dst, index, .. } => self.take_arguments(&[dst], index, false),
             I::UnpackArguments { skip, targets } => self.take_arguments(self.analysis.chunk.list(targets), skip, false),
+            I::UnpackArray { array, targets } => self.unpack_array(array, self.analysis.chunk.list(targets)),
             I::ArgumentCount { dst } => self.argument_count(dst),
             I::ArrayLength { offset, dst, array } => self.array_length(offset, dst, array),
             I::ArrayGet { vivify, dst, array, index } => self.get(false, vivify, dst, array, index),

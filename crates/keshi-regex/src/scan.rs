@@ -70,22 +70,25 @@ impl Scanner {
         at
     }
 
+    /// A byte of ones for each member in the block.
+    #[inline(always)]
+    fn members<const RANGES: usize>(&self, block: &Block) -> u128 {
+        let mut marks = [0; 16];
+        for (index, mark) in marks.iter_mut().enumerate() {
+            let mut is_inside = false;
+            for (low, span) in &self.ranges[..RANGES] {
+                is_inside |= block[index].wrapping_sub(low[index]) <= span[index];
+            }
+            *mark = u8::from(is_inside).wrapping_neg() ^ self.flip[index];
+        }
+        u128::from_le_bytes(marks)
+    }
+
     #[inline(never)]
     fn by_blocks<const RANGES: usize>(&self, text: &[u8], mut at: usize) -> usize {
-        let members = |block: &Block| {
-            let mut marks = [0; 16];
-            for (index, mark) in marks.iter_mut().enumerate() {
-                let mut is_inside = false;
-                for (low, span) in &self.ranges[..RANGES] {
-                    is_inside |= block[index].wrapping_sub(low[index]) <= span[index];
-                }
-                *mark = u8::from(is_inside).wrapping_neg() ^ self.flip[index];
-            }
-            u128::from_le_bytes(marks)
-        };
         let far = if matches!(self.needle, Needle::Many) { usize::MAX } else { at + 64 };
         while let Some(block) = text.get(at..).and_then(<[u8]>::first_chunk) {
-            if let marks @ 1.. = members(block) {
+            if let marks @ 1.. = self.members::<RANGES>(block) {
                 return at + marks.trailing_zeros() as usize / 8;
             }
             at += 16;
@@ -95,7 +98,7 @@ impl Scanner {
         }
         // The last block overlaps bytes that are not to be looked at.
         let (Some(block), left @ 1..16) = (text.last_chunk(), text.len().saturating_sub(at)) else { return text.len() };
-        at + left.min((members(block) >> (8 * (16 - left))).trailing_zeros() as usize / 8)
+        at + left.min((self.members::<RANGES>(block) >> (8 * (16 - left))).trailing_zeros() as usize / 8)
     }
 }
 

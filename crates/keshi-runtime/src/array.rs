@@ -134,17 +134,21 @@ impl Array {
         if length >= MAX_LENGTH || front.saturating_add(capacity) > u32::MAX as usize {
             out_of_memory();
         }
-        // SAFETY: callers ask for at least one slot. The values move to the new block before the old one is freed.
+        // SAFETY: callers ask for at least one slot. A block with nothing in front keeps its values as it grows; otherwise
+        // they move to the new block before the old one is freed.
         unsafe {
-            let block = alloc::alloc(layout(front + capacity)).cast::<Value>();
-            if block.is_null() {
-                out_of_memory();
+            let grows = front == 0 && self.front.get() == 0 && length != 0;
+            let (old, new) = (layout(self.capacity.get() as usize), layout(front + capacity));
+            let block =
+                if grows { alloc::realloc(self.first.get().cast(), old, new.size()) } else { alloc::alloc(new) };
+            let first = NonNull::new(block).unwrap_or_else(|| out_of_memory()).cast::<Value>().add(front).as_ptr();
+            if !grows {
+                if length != 0 {
+                    ptr::copy_nonoverlapping(self.first.get(), first, length);
+                }
+                self.free_block();
             }
-            if length != 0 {
-                ptr::copy_nonoverlapping(self.first.get(), block.add(front), length);
-            }
-            self.free_block();
-            self.first.set(block.add(front));
+            self.first.set(first);
         }
         self.front.set(front as u32);
         self.capacity.set(capacity as u32);

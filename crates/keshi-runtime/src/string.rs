@@ -666,11 +666,20 @@ impl PartialEq for Str {
 impl Eq for Str {}
 
 impl Ord for Str {
+    #[inline]
     fn cmp(&self, other: &Str) -> Ordering {
-        if self.is_utf8() == other.is_utf8() {
-            self.bytes().cmp(other.bytes())
-        } else {
-            self.chars().cmp(other.chars())
+        #[inline(never)]
+        fn in_full(left: &Str, right: &Str) -> Ordering {
+            if left.is_utf8() == right.is_utf8() {
+                left.bytes().cmp(right.bytes())
+            } else {
+                left.chars().cmp(right.chars())
+            }
+        }
+        match (self.bytes(), other.bytes()) {
+            _ if self.same(other) => Ordering::Equal,
+            ([left, ..], [right, ..]) if left != right && (left | right).is_ascii() => left.cmp(right),
+            _ => in_full(self, other),
         }
     }
 }

@@ -326,13 +326,14 @@ impl<'a> Lowerer<'a> {
                 return self.emit(Ins::UnpackArray { array, targets });
             }
         }
-        let mut list = self.list(&[value], Passing::Values);
         if let ([(node, _)], true, true) = (&nodes[..], is_new, count.is_none())
             && let (Kind::Declare(index), Some(Sigil::Array)) = (self.kind(*node), self.sigil(*node))
         {
             let dst = self.variable(*index).temporary();
-            return self.consume(list, |this, mark, items| this.emit(Ins::MakeArray { dst, mark, items }));
+            self.make_array(&[value], dst);
+            return;
         }
+        let mut list = self.list(&[value], Passing::Values);
         if !is_new && !nodes.iter().all(|(node, is_local)| !is_local && self.is_inert(*node)) {
             self.settle(&mut list);
         }
@@ -382,9 +383,7 @@ impl<'a> Lowerer<'a> {
 
     /// `\($a, @b) = LIST` and `(\$a, $b) = LIST`.
     fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId, count: Operand) {
-        let list = self.list(&[value], Passing::Values);
-        let array =
-            self.consume(list, |this, mark, items| this.emit_to(NONE, |dst| Ins::MakeArray { dst, mark, items })).raw();
+        let array = self.make_array(&[value], NONE).raw();
         if !count.is_none() {
             self.emit(Ins::ArrayLength { offset: 0, dst: count, array });
         }

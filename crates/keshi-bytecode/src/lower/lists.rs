@@ -195,6 +195,26 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn repeat_list(&mut self, native: &'static str, items: NodeId, count: NodeId, want: Want) -> Operand {
+        let mut list = self.list(&[items], Passing::Values);
+        let count = self.scalar(count);
+        self.wait(&mut list, count);
+        self.native_list(native, list, want)
+    }
+
+    /// A new array of these items.
+    pub(super) fn make_array(&mut self, items: &[NodeId], hint: Operand) -> Operand {
+        if let [only] = *items
+            && let node = self.bare(only)
+            && let Kind::Binary(BinaryOp::Repeat, items, count) = self.kind(node)
+            && !self.is_scalar(node)
+        {
+            return self.at(node, |this| this.repeat_list("repeat into array", *items, *count, Want::Scalar(hint)));
+        }
+        let list = self.list(items, Passing::Values);
+        self.consume(list, |this, mark, items| this.emit_to(hint, |dst| Ins::MakeArray { dst, mark, items }))
+    }
+
     /// Pushes a node that may have any number of values.
     fn push_many(&mut self, node: NodeId, passing: Passing) {
         let (alias, want) = (passing != Passing::Values, Want::List(passing));
@@ -237,10 +257,7 @@ impl<'a> Lowerer<'a> {
                 self.native("range", &ends, want);
             }
             Kind::Binary(BinaryOp::Repeat, items, count) => {
-                let mut list = self.list(&[*items], Passing::Values);
-                let count = self.scalar(*count);
-                self.wait(&mut list, count);
-                self.native_list("repeat list", list, want);
+                self.repeat_list("repeat list", *items, *count, want);
             }
             Kind::Assign { target, value } => {
                 let mark = self.open_list();

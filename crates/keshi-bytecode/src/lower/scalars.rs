@@ -98,14 +98,10 @@ impl<'a> Lowerer<'a> {
                 }
             },
             Kind::Reference(inner) if self.is_scalar(node) => self.reference(*inner, hint),
-            Kind::AnonymousArray(items) | Kind::AnonymousHash(items) => {
-                let is_array = matches!(self.kind(node), Kind::AnonymousArray(_));
+            Kind::AnonymousArray(items) => self.make_array(items, hint),
+            Kind::AnonymousHash(items) => {
                 let list = self.list(items, Passing::Values);
-                self.consume(list, |this, mark, items| {
-                    this.emit_to(hint, |dst| {
-                        if is_array { Ins::MakeArray { dst, mark, items } } else { Ins::MakeHash { dst, mark, items } }
-                    })
-                })
+                self.consume(list, |this, mark, items| this.emit_to(hint, |dst| Ins::MakeHash { dst, mark, items }))
             }
             Kind::Closure(sub) if self.returns_settled_variable(sub) => {
                 let code = self.closure(node, sub, NONE);

@@ -251,6 +251,10 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'P' if symbol.count == Count::Star => return Err(self.fail("'P' must have an explicit size")),
             _ => {
                 let layout = symbol.layout().ok_or_else(|| template.invalid_type(self.receiver, code))?;
+                if matches!(layout.size, 2 | 4) && !layout.float && !self.characters && self.checksum.is_none() {
+                    (if layout.size == 2 { Self::integers::<2> } else { Self::integers::<4> })(self, layout, items);
+                    return Ok(());
+                }
                 for _ in 0..if code == b'P' { 1 } else { items } {
                     let Some(bits) = self.fixed(code, layout)? else { break };
                     let unused = 64usize.saturating_sub(8 * layout.size);
@@ -287,6 +291,20 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         };
         let join = |bits: u128, &byte: &u8| bits << 8 | byte as u128;
         Ok(Some(if layout.big_endian { bytes.iter().fold(0, join) } else { bytes.iter().rev().fold(0, join) }))
+    }
+
+    /// The usual run of short integers, straight from the bytes.
+    fn integers<const SIZE: usize>(&mut self, layout: Layout, most: usize) {
+        for mut bytes in self.rest().as_chunks::<SIZE>().0.iter().copied().take(most) {
+            if layout.big_endian {
+                bytes.reverse();
+            }
+            let mut word = [0; 8];
+            word[..SIZE].copy_from_slice(&bytes);
+            let unused = if layout.signed { 64 - 8 * SIZE } else { 0 };
+            self.at += SIZE;
+            self.push(Item::Number(Number::Int(i64::from_le_bytes(word) << unused >> unused)));
+        }
     }
 
     /// `U`: a character spelled in UTF-8 by the next units.

@@ -15,6 +15,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("remove cell", remove_cell),
         ("range", range),
         ("repeat list", repeat_list),
+        ("repeat into array", repeat_into_array),
         ("repeat array", repeat_array),
         ("reverse array", reverse_array),
     ]);
@@ -178,11 +179,22 @@ fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 /// The count comes last.
-fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some((count, values)) = arguments.split_last() else { return Ok(LIST) };
+/// The arguments but the last, as often as that says.
+fn repeated<'a>(vm: &mut Vm, arguments: &'a [Value]) -> Result<impl Iterator<Item = Value> + use<'a>> {
+    let (count, values) = arguments.split_last().unwrap_or((&Value::Undef, &[]));
     let length = vm.repeat_count(count)?.checked_mul(values.len());
     vm.check_list_length(length)?;
-    vm.list(values.iter().cloned().cycle().take(length.unwrap_or(0)))
+    Ok(values.iter().cloned().cycle().take(length.unwrap_or(0)))
+}
+
+fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let values = repeated(vm, arguments)?;
+    vm.list(values)
+}
+
+/// `[(LIST) x COUNT]`, with no list between.
+fn repeat_into_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(Array::from_values(repeated(vm, arguments)?).into())
 }
 
 fn repeat_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
