@@ -118,6 +118,8 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
     }
     if size <= pages::RUN {
         pages::follow_heap(block.addr() + size);
+    } else if size >= pages::VAST && !block.is_null() {
+        pages::prefer_huge(block.addr()..block.addr() + size);
     }
     block
 }

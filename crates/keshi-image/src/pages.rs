@@ -20,6 +20,19 @@ pub(crate) fn populate(range: Range<usize>) {
     unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_POPULATE_WRITE) };
 }
 
+/// A block this large wastes little by being supplied in huge pages, and then faults once for each 2 MB.
+pub(crate) const VAST: usize = 4 << 20;
+
+#[cold]
+pub(crate) fn prefer_huge(block: Range<usize>) {
+    // SAFETY: it only reads a number.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    // Advice for only a part of a mapping would split it, and it could no longer grow by being moved.
+    let start = block.start - block.start % page;
+    // SAFETY: it changes no contents.
+    unsafe { libc::madvise(start as *mut _, block.end - start, libc::MADV_HUGEPAGE) };
+}
+
 /// Populates the run in which a block from the C library ends, if its heap has just grown to there.
 #[inline]
 pub(crate) fn follow_heap(end: usize) {
