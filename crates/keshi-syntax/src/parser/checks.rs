@@ -124,6 +124,7 @@ impl Parser<'_> {
             self.check_aliasing()?;
         }
         self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
+        let value = self.unwrapped(value);
         if let (Some(count), Kind::Split { limit: None, .. }) = (limit, self.kind(value)) {
             let count = self.integer(count, self.mark_of(value));
             if let Kind::Split { limit, .. } = self.kind_mut(value) {

@@ -91,7 +91,7 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
 
 /// Marks a variable's string as having been used as a number.
 #[inline]
-fn numify(at: Window, operand: Operand) {
+pub(super) fn numify(at: Window, operand: Operand) {
     if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
         && let Value::Str(text) = slot.get()
     {

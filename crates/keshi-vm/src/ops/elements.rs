@@ -270,6 +270,9 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         return Ok(());
     };
     let right = at.take(vm, value)?;
+    if matches!(right, Value::Str(_)) && op as u8 <= BinaryOp::Power as u8 {
+        super::arithmetic::numify(at, value);
+    }
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
         // Counting is by far the commonest update.
         if let (BinaryOp::Add, true, Value::Int(count)) = (op, dst.is_none(), slot.get())
