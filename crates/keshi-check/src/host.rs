@@ -99,10 +99,7 @@ impl Host for Reader<'_, '_> {
             ..SubInfo::default()
         };
         let (package, name) = split_name(full);
-        let entry = self
-            .program
-            .entry(full)
-            .map(|entry| info(&entry.prototype, entry.original.as_ref().is_some_and(|original| original != full)));
+        let entry = self.program.entry(full).map(|entry| info(&entry.prototype, entry.was_imported));
         if let Some(prototype) = crate::imports::native_prototype(package, name) {
             return Some(info(&Some(prototype.into()), false));
         }

@@ -85,6 +85,8 @@ pub struct SubEntry {
     pub prototype: Option<String>,
     /// The full name of the sub that was imported.
     pub original: Option<String>,
+    /// It was imported at some time, so it overrides a built-in of its name, whatever is defined later.
+    pub was_imported: bool,
     /// It has just one definition, and that is a named sub.
     pub is_plain: bool,
     pub summary: Option<Arc<Summary>>,
@@ -122,13 +124,15 @@ impl Module {
         let subs = &mut self.package(package).subs;
         let is_first =
             subs.get(name).is_none_or(|earlier| !earlier.is_plain && earlier.original.as_deref() == Some(full));
+        let was_imported = subs.get(name).is_some_and(|earlier| earlier.was_imported)
+            || entry.original.as_ref().is_some_and(|original| original != full);
         let entry = match subs.get(name) {
             Some(earlier) if !is_first && (earlier.original.is_none() || earlier.original != entry.original) => {
                 SubEntry { prototype: entry.prototype.or_else(|| earlier.prototype.clone()), ..SubEntry::default() }
             }
             _ => entry,
         };
-        subs.insert(name.into(), entry);
+        subs.insert(name.into(), SubEntry { was_imported, ..entry });
     }
 
     /// Settles what could not be until the whole file had been read, or had failed to parse.

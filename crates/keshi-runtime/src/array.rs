@@ -230,7 +230,11 @@ impl Array {
     #[inline]
     fn truncate(&self, length: usize) {
         while self.len() > length {
-            self.pop().unwrap_or_default().discard();
+            match self.pop() {
+                // A long array is most often of strings, which are freed here without a call.
+                Some(Value::Str(text)) => drop(text),
+                other => other.unwrap_or_default().discard(),
+            }
         }
     }
 

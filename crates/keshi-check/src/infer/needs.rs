@@ -16,6 +16,11 @@ impl Inference<'_> {
         let classes = self.program.ancestry(class).0;
         let kinds = classes.iter().flat_map(|class| self.shapes_of(class)).fold(0, |kinds, shape| kinds | shape.kinds);
         Some(kinds).filter(|kinds| kinds.is_power_of_two()).or_else(|| {
+            // A tied variable and the object behind it often share a class.
+            let constructors = ["TIESCALAR", "TIEARRAY", "TIEHASH", "TIEHANDLE"];
+            if constructors.iter().any(|name| self.program.entry(&format!("{class}::{name}")).is_some()) {
+                return None;
+            }
             // Failing that, its methods may agree, but for one.
             let uses = self.known.invocant_uses.get(class).filter(|uses| uses.len() > FEWEST_AGREEING)?;
             [kind::HASH, kind::ARRAY]

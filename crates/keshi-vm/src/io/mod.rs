@@ -297,7 +297,7 @@ impl Vm {
         }
     }
 
-    /// [`Vm::patiently`] on a stream, which a signal handler may close. Issues the warnings of its layers.
+    /// `patiently` on a stream, which a signal handler may close. Issues the warnings of its layers.
     pub fn use_stream<T>(
         &mut self,
         target: &Target,

@@ -1,0 +1,4 @@
+use v5.36;
+use subs 'dump';
+sub dump ($value) { "<$value>" }
+say dump(1);
