@@ -8,6 +8,7 @@ use keshi_vm::machine::Request;
 /// Cranelift's time grows faster than the code does, and so does the size of the states here.
 const MOST_INSTRUCTIONS: usize = 2000;
 const MOST_REGISTERS: u32 = 1000;
+const TINY: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Type {
@@ -106,6 +107,35 @@ impl<'a> Analysis<'a> {
     pub fn mixed_registers(&self) -> Vec<bool> {
         let is_mixed = |register: usize| self.starts.iter().flatten().any(|state| state[register] == Type::Number);
         (0..self.entry.len()).map(is_mixed).collect()
+    }
+
+    /// For each register, whether it is likely to hold a cell. Only the layout of the code depends on this.
+    pub fn registers_with_cells(&self) -> Vec<bool> {
+        let tags = self.request.tags.as_deref().unwrap_or_default();
+        let mut gets_cell: Vec<_> = (0..self.entry.len()).map(|index| tags.get(index) == Some(&tag::CELL)).collect();
+        for op in &self.chunk.code[self.request.range.start as usize..self.request.range.end as usize] {
+            let operands: &[Operand] = match &op.instruction {
+                Instruction::NextElement { private: false, variable: dst, .. }
+                | Instruction::GlobalScalar { dst, .. } => std::slice::from_ref(dst),
+                Instruction::Closure { index, .. } => &self.chunk.closures[*index as usize].captures,
+                _ => &[],
+            };
+            operands
+                .iter()
+                .filter_map(|operand| operand.as_register())
+                .for_each(|index| gets_cell[index as usize] = true);
+        }
+        gets_cell
+    }
+
+    /// Short code repays more inline paths than long code does.
+    pub fn is_tiny(&self) -> bool {
+        self.request.range.len() <= TINY
+    }
+
+    /// Changes `state` for the registers that a call may give cells through its marked list.
+    pub fn forget_escaped(&self, state: &mut State) {
+        self.escaped.iter().for_each(|operand| self.write(operand.temporary(), Type::Any, state));
     }
 
     pub fn is_inside(&self, index: usize) -> bool {
@@ -254,7 +284,7 @@ impl<'a> Analysis<'a> {
         });
         match op.instruction {
             Instruction::Call { mark, .. } | Instruction::CallMethod { mark, .. } if !mark.is_none() => {
-                self.escaped.iter().for_each(|operand| forget(*operand, state));
+                self.forget_escaped(state);
             }
             Instruction::Closure { index, .. } => {
                 self.chunk.closures[index as usize].captures.iter().for_each(|operand| forget(*operand, state));

@@ -27,7 +27,7 @@ impl Translator<'_> {
         let (chunk, is_method) = (self.analysis.chunk, matches!(instruction, Instruction::CallMethod { .. }));
         let items = chunk.list(items);
         let is_native = matches!(self.analysis.constant(callee), Some(keshi_runtime::Value::Glob(glob)) if !machine::is_perl_sub(glob));
-        if !mark.is_none()
+        if !mark.is_none() && (is_method || !self.analysis.is_tiny())
             || lvalue == Lvalue::Assign
             || is_native
             || (is_method && !callee.is_constant())
@@ -36,6 +36,7 @@ impl Translator<'_> {
             return self.general();
         }
         let known = match self.analysis.constant(callee) {
+            _ if !mark.is_none() => Vec::new(),
             _ if is_method => self.analysis.request.routine.methods[self.op().note.get() as usize].methods(),
             Some(keshi_runtime::Value::Glob(glob)) => glob.code().into_iter().collect(),
             _ => Vec::new(),
@@ -54,7 +55,7 @@ impl Translator<'_> {
                 this.inline(code, routine, (context, dst), items, after);
             }
             if is_short {
-                this.enter(code, context, dst, items, slow);
+                this.enter(code, (context, dst), mark, items, slow);
                 this.pass_to(after, &[], after);
             } else {
                 this.pass_to(slow, &[], after);
@@ -67,9 +68,7 @@ impl Translator<'_> {
         if let Some(keshi_runtime::Value::Glob(glob)) = self.analysis.constant(callee) {
             return self.glob_slot(glob, Glob::CODE_OFFSET);
         }
-        let (slot, found) = self.locate(callee, true, flag::MAGIC, slow);
-        self.require_tag(found, tag::CODE_REF, slow);
-        let code = self.load_payload(slot);
+        let code = self.payload_as(callee, tag::CODE_REF, true, slow);
         self.require_no_flags(code, flag::OPAQUE, slow);
         code
     }
@@ -123,7 +122,28 @@ impl Translator<'_> {
         self.builder.ins().stack_addr(I64, slot, 0)
     }
 
-    fn enter(&mut self, code: Value, context: Context, dst: Operand, items: &[Operand], slow: Block) {
+    /// A marked list can hold values of its own, and then dropping it takes more than lowering the stack.
+    fn require_uncounted_arguments(&mut self, frame: Value, fail: Block) {
+        let (head, done) = (self.builder.create_block(), self.builder.create_block());
+        let next = self.builder.append_block_param(head, I64);
+        let (first, end) = (self.load(frame, layout::FIRST_ARGUMENT), self.load(frame, layout::ARGUMENTS_END));
+        self.pass_to(head, &[first], head);
+        let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, next, end);
+        self.divert(is_inside, false, done);
+        let found = self.load_tag(Slot(next, 0));
+        self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, fail);
+        let after = self.builder.ins().iadd_imm_s(next, VALUE_SIZE as i64);
+        self.pass_to(head, &[after], done);
+    }
+
+    fn enter(
+        &mut self,
+        code: Value,
+        (context, dst): (Context, Operand),
+        mark: Operand,
+        items: &[Operand],
+        slow: Block,
+    ) {
         let (vm, frame) = (self.vm, self.callee_frame());
         let routine = self.load(code, Code::ENTRIES_OFFSET + context as usize * size_of::<usize>());
         self.divert(routine, false, slow);
@@ -136,16 +156,20 @@ impl Translator<'_> {
         self.require_at_most(top, limit, slow);
         let limit = self.load(vm, layout::NATIVE_LIMIT);
         self.require_at_most(limit, frame, slow);
-        let (first, limit) = (self.load(vm, layout::LIST_TOP), self.load(vm, layout::LIST_END));
-        let end = self.builder.ins().iadd_imm_s(first, (items.len() * VALUE_SIZE) as i64);
+        let (height, limit) = (self.load(vm, layout::LIST_TOP), self.load(vm, layout::LIST_END));
+        let first = if mark.is_none() { height } else { self.int_operand(mark, false, slow) };
+        if !mark.is_none() {
+            self.require_at_most(first, height, slow);
+        }
+        let end = self.builder.ins().iadd_imm_s(height, (items.len() * VALUE_SIZE) as i64);
         // A result in list context needs a slot too.
         let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, end, limit);
         self.divert(is_full, true, slow);
 
         for (item, offset) in items.iter().zip((0..).step_by(VALUE_SIZE)) {
             let address = self.address_of(*item);
-            self.store_tag(Slot(first, offset), if item.is_constant() { tag::LITERAL } else { tag::ALIAS });
-            self.store_payload(Slot(first, offset), address);
+            self.store_tag(Slot(height, offset), if item.is_constant() { tag::LITERAL } else { tag::ALIAS });
+            self.store_payload(Slot(height, offset), address);
         }
         let result = Slot(frame, layout::FRAME_SIZE as i32);
         self.store_tag(result, tag::UNDEF);
@@ -182,6 +206,9 @@ impl Translator<'_> {
         let (real_arguments, found) = (self.load(frame, layout::REAL_ARGUMENTS), self.load_tag(result));
         self.divert(real_arguments, true, unusual);
         self.require(IntCC::NotEqual, found, tag::HOLE as i64, unusual);
+        if !mark.is_none() {
+            self.require_uncounted_arguments(frame, unusual);
+        }
         let code = self.load(frame, layout::CODE);
         let count = self.builder.ins().load(I32, TRUSTED, code, 0);
         self.require(IntCC::NotEqual, count, 1, unusual);
@@ -202,6 +229,9 @@ impl Translator<'_> {
             items
                 .iter()
                 .for_each(|item| self.analysis.write(item.temporary(), crate::analysis::Type::Any, &mut self.state));
+            if !mark.is_none() {
+                self.analysis.forget_escaped(&mut self.state);
+            }
             self.write(dst, value);
         }
         self.poll();

@@ -17,11 +17,7 @@ impl Translator<'_> {
                 self.divert(container, false, slow);
                 container
             }
-            _ => {
-                let (slot, found) = self.locate(operand, !operand.is_raw(), flag::MAGIC, slow);
-                self.require_tag(found, expected, slow);
-                self.load_payload(slot)
-            }
+            _ => self.payload_as(operand, expected, !operand.is_raw(), slow),
         };
         self.require_no_flags(container, flags, slow);
         container

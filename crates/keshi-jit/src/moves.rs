@@ -4,9 +4,9 @@ use crate::analysis::Type;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder};
-use keshi_bytecode::Operand;
+use keshi_bytecode::{Context, Operand};
 use keshi_runtime::{Value, flag, tag};
 use keshi_vm::machine::{self, layout, status};
 use std::ops::Range;
@@ -26,26 +26,81 @@ impl Translator<'_> {
         });
     }
 
-    /// The registers that may hold counts, last first, if they are few.
-    fn few_counted(&self, range: Range<u32>) -> Option<Vec<Operand>> {
-        let counted = range.rev().map(Operand::register).filter(|register| self.type_of(*register) == Type::Any);
-        Some(counted.collect::<Vec<_>>()).filter(|counted| counted.len() <= MOST_INLINE)
+    /// The registers that may hold counts, last first.
+    fn counted(&self, range: Range<u32>) -> Vec<Operand> {
+        range.rev().map(Operand::register).filter(|register| self.type_of(*register) == Type::Any).collect()
+    }
+
+    /// Goes to `slow` if one of the registers does hold a count.
+    fn require_plain(&mut self, registers: &[Operand], slow: Block) {
+        const { assert!(tag::STR >= 8) };
+        let mut tags = self.integer(0);
+        for register in registers {
+            let slot = self.slot(*register);
+            let found = self.load_tag(slot);
+            tags = self.builder.ins().bor(tags, found);
+        }
+        self.require(IntCC::UnsignedLessThan, tags, 8, slow);
     }
 
     pub fn clear(&mut self, range: Range<u32>) {
-        match self.few_counted(range) {
-            Some(counted) => counted.into_iter().for_each(|register| self.release(register)),
-            None => self.general(),
+        let counted = self.counted(range);
+        if counted.len() > MOST_INLINE {
+            return self.general();
         }
+        counted.into_iter().for_each(|register| self.release(register));
     }
 
     pub fn return_value(&mut self, value: Operand, live: u32) {
-        let Some(counted) = self.few_counted(0..live) else { return self.general() };
+        let mut counted = self.counted(0..live);
+        counted.retain(|register| !value.is_temporary() || register.as_register() != value.as_register());
+        self.leave_sub(counted, |this, slow| {
+            let result = this.peek(value, slow);
+            this.claim(value, result);
+            Some(result)
+        });
+    }
+
+    /// `ReturnList` of nothing outside list context, or of a marked list that is one plain value.
+    pub fn return_list(&mut self, mark: Operand, live: u32) {
+        if !self.analysis.is_tiny() || self.analysis.request.routine.sub.is_lvalue {
+            return self.general();
+        }
+        self.leave_sub(self.counted(0..live), |this, slow| {
+            let (base, top) = (this.load(this.frame, layout::ARGUMENTS_END), this.load(this.vm, layout::LIST_TOP));
+            let size = this.builder.ins().isub(top, base);
+            if mark.is_none() {
+                let context = this.builder.ins().load(I8, TRUSTED, this.frame, layout::CONTEXT as i32);
+                this.require(IntCC::Equal, size, 0, slow);
+                this.require(IntCC::NotEqual, context, Context::List as i64, slow);
+                return None;
+            }
+            this.require(IntCC::Equal, size, size_of::<Value>() as i64, slow);
+            let height = this.int_operand(mark, false, slow);
+            let is_at_base = this.builder.ins().icmp(IntCC::Equal, height, base);
+            this.divert(is_at_base, false, slow);
+            let (found, payload) = (this.load_tag(Slot(base, 0)), this.load_payload(Slot(base, 0)));
+            for special in [tag::HOLE, tag::CELL, tag::ALIAS, tag::LITERAL] {
+                this.require(IntCC::NotEqual, found, special as i64, slow);
+            }
+            this.builder.ins().store(TRUSTED, base, this.vm, layout::LIST_TOP as i32);
+            Some(Held::Words(found, payload))
+        });
+    }
+
+    /// Returns what `result` takes, and empties the registers.
+    fn leave_sub(&mut self, mut counted: Vec<Operand>, result: impl FnOnce(&mut Self, Block) -> Option<Held>) {
+        if counted.len() > MOST_INLINE && !self.analysis.is_tiny() {
+            return self.general();
+        }
         let (slow, before) = (self.cold_block(), self.state.clone());
-        let result = self.peek(value, slow);
-        self.claim(value, result);
-        let destination = self.load(self.frame, layout::RESULT);
-        self.store(Slot(destination, 0), result);
+        if counted.len() > MOST_INLINE {
+            self.require_plain(&std::mem::take(&mut counted), slow);
+        }
+        if let Some(result) = result(self, slow) {
+            let destination = self.load(self.frame, layout::RESULT);
+            self.store(Slot(destination, 0), result);
+        }
         counted.into_iter().for_each(|register| self.release(register));
         let status = self.integer(status::RETURN as i64);
         self.builder.ins().return_(&[status]);

@@ -16,9 +16,7 @@ impl Translator<'_> {
         if let Some(Held::Int(number)) = self.known(operand) {
             return number;
         }
-        let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
-        self.require_tag(found, tag::INT, fail);
-        self.load_payload(slot)
+        self.payload_as(operand, tag::INT, cells, fail)
     }
 
     /// Only an integer that a float holds exactly may stand in for one.
@@ -83,9 +81,10 @@ impl Translator<'_> {
     }
 
     fn require_small(&mut self, number: Value, fail: Block) {
-        let (size, limit) = (self.builder.ins().fabs(number), self.builder.ins().f64const(number::SAME_AS_INTEGER));
-        let is_small = self.builder.ins().fcmp(FloatCC::LessThan, size, limit);
-        self.divert(is_small, false, fail);
+        // Without its sign, a float's bits are in the order of its size, and NaN's come last.
+        let bits = self.builder.ins().bitcast(I64, MemFlagsData::new(), number);
+        let size = self.builder.ins().iadd(bits, bits);
+        self.require(IntCC::UnsignedLessThan, size, (number::SAME_AS_INTEGER.to_bits() << 1) as i64, fail);
     }
 
     /// Fails on a result that perl might keep as an integer, and so on division by zero.

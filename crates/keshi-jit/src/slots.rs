@@ -5,7 +5,7 @@ use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I16, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
-use keshi_bytecode::Operand;
+use keshi_bytecode::{Operand, seen};
 use keshi_runtime::{Header, Scalar, flag, tag};
 use keshi_vm::machine::{self, layout};
 
@@ -130,7 +130,13 @@ impl Translator<'_> {
 
     /// The slot or, if it is a cell without any of `flags`, the cell's own; and that one's tag.
     pub fn through_cell(&mut self, slot: Slot, flags: u16, fail: Block) -> (Slot, Value) {
-        let (cell, join) = (self.builder.create_block(), self.builder.create_block());
+        let cell = self.cold_block();
+        self.through_cell_in(cell, slot, flags, fail)
+    }
+
+    /// The same, with the block for the case of a cell.
+    fn through_cell_in(&mut self, cell: Block, slot: Slot, flags: u16, fail: Block) -> (Slot, Value) {
+        let join = self.builder.create_block();
         let (address, found) = (self.builder.append_block_param(join, I64), self.builder.append_block_param(join, I64));
         let (outer, outer_tag) = (self.builder.ins().iadd_imm_s(slot.0, i64::from(slot.1)), self.load_tag(slot));
         let is_cell = self.builder.ins().icmp_imm_s(IntCC::Equal, outer_tag, tag::CELL as i64);
@@ -153,9 +159,36 @@ impl Translator<'_> {
     pub fn locate(&mut self, operand: Operand, cells: bool, flags: u16, fail: Block) -> (Slot, Value) {
         let slot = self.slot(operand);
         if cells && self.type_of(operand) == Type::Any {
-            return self.through_cell(slot, flags, fail);
+            let cell = if self.expects_cell(operand) { self.builder.create_block() } else { self.cold_block() };
+            return self.through_cell_in(cell, slot, flags, fail);
         }
         (slot, self.load_tag(slot))
+    }
+
+    fn expects_cell(&self, operand: Operand) -> bool {
+        let op = self.op();
+        operand.as_register().is_none_or(|register| self.gets_cell[register as usize])
+            || op.instruction.records_types() && op.note.get() & seen::CELL != 0
+    }
+
+    /// The payload of an operand that has this tag, perhaps inside a cell.
+    pub fn payload_as(&mut self, operand: Operand, expected: u64, cells: bool, fail: Block) -> Value {
+        if !cells || self.type_of(operand) != Type::Any || self.expects_cell(operand) {
+            let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
+            self.require_tag(found, expected, fail);
+            return self.load_payload(slot);
+        }
+        let (slot, other, join) = (self.slot(operand), self.cold_block(), self.builder.create_block());
+        let (result, found) = (self.builder.append_block_param(join, I64), self.load_tag(slot));
+        self.require_tag(found, expected, other);
+        let payload = self.load_payload(slot);
+        self.pass_to(join, &[payload], other);
+        self.require_tag(found, tag::CELL, fail);
+        let (inner, found) = self.inside_cell(slot, flag::MAGIC, fail);
+        self.require_tag(found, expected, fail);
+        let payload = self.load_payload(inner);
+        self.pass_to(join, &[payload], join);
+        result
     }
 
     /// Adds one to the value's count, if it has one.

@@ -32,6 +32,7 @@ pub struct Translator<'a> {
     pub frame_slot: Option<cranelift_codegen::ir::StackSlot>,
     pub inlined: Vec<Weak<Routine>>,
     pub is_mixed: Vec<bool>,
+    pub gets_cell: Vec<bool>,
     is_reached: Vec<bool>,
     blocks: Vec<Option<Block>>,
     /// Blocks that only return a status, to be filled in at the end.
@@ -74,6 +75,7 @@ pub fn translate(
         frame_slot: None,
         inlined: Vec::new(),
         is_mixed: analysis.mixed_registers(),
+        gets_cell: analysis.registers_with_cells(),
         is_reached: crate::coverage::reached(analysis.request),
         leave,
         signatures: (0..=6).map(|count| builder.import_signature(signature(count))).collect(),
@@ -187,6 +189,9 @@ impl<'a> Translator<'a> {
             I::Copy { dst, src } => self.copy(dst, src),
             I::Clear { first, count } => self.clear(first..first + count),
             I::Return { value, live } => self.return_value(value, live),
+            I::ReturnList { mark, items, live } if self.analysis.chunk.list(items).is_empty() => {
+                self.return_list(mark, live)
+            }
             I::Mark { dst } => self.mark(dst),
             I::ShiftArgument { dst } => self.take_arguments(&[dst], 0, true),
             I::Argument { dst, index, .. } => self.take_arguments(&[dst], index, false),

@@ -26,7 +26,6 @@ pub struct Entry {
 struct Index {
     /// Of the [`Secret`] that it was made with. In a frozen program that is another process's, until a key is added.
     seed: u64,
-    mask: u32,
 }
 
 /// Invariant: one block has room for `capacity` entries, of which `used` are initialised, and then an `Index` if the
@@ -44,7 +43,7 @@ pub struct Hash {
 
 #[inline]
 fn bucket_count(capacity: usize) -> usize {
-    (capacity * 2).next_power_of_two()
+    2 << (capacity * 2 - 1).ilog2()
 }
 
 #[inline]
@@ -85,7 +84,7 @@ impl Hash {
         // SAFETY: by the invariant; `rebuild` wrote the index and its buckets.
         (capacity > SCAN_LIMIT).then(|| unsafe {
             let index = self.first.get().add(capacity).cast::<Index>();
-            (&*index, std::slice::from_raw_parts(index.add(1).cast(), (*index).mask as usize + 1))
+            (&*index, std::slice::from_raw_parts(index.add(1).cast(), bucket_count(capacity)))
         })
     }
 
@@ -138,7 +137,7 @@ impl Hash {
                 return;
             }
             let (index, count) = (self.first.get().add(capacity).cast::<Index>(), bucket_count(capacity));
-            index.write(Index { seed: secret::CURRENT.seed, mask: (count - 1) as u32 });
+            index.write(Index { seed: secret::CURRENT.seed });
             index.add(1).cast::<u32>().write_bytes(0, count);
         }
         for (position, entry) in self.entries().iter().enumerate() {
@@ -149,8 +148,8 @@ impl Hash {
     /// Enters a key that is not there yet in the index, if there is one.
     #[inline(always)]
     fn link(&self, key: &Str, position: usize) {
-        let Some((&Index { mask, .. }, buckets)) = self.index() else { return };
-        let hash = key.hash_code();
+        let Some((_, buckets)) = self.index() else { return };
+        let (hash, mask) = (key.hash_code(), (buckets.len() - 1) as u32);
         let mut at = hash & mask;
         while buckets[at as usize].get() != 0 {
             at = (at + 1) & mask;

@@ -185,14 +185,17 @@ pub(crate) fn end_direct_call(
     callee: &crate::frame::Frame,
     outcome: Result<()>,
 ) -> Result<()> {
-    let (Instruction::Call { context, lvalue, dst, .. } | Instruction::CallMethod { context, lvalue, dst, .. }) =
-        op.instruction
+    let (Instruction::Call { context, lvalue, dst, mark, .. }
+    | Instruction::CallMethod { context, lvalue, dst, mark, .. }) = op.instruction
     else {
         return outcome;
     };
     let (start, end, result) =
         (Mark(callee.first_argument), Mark(callee.arguments_end), Slot::new(callee.result).get());
     outcome.inspect_err(|_| start.truncate(vm))?;
+    if !mark.is_none() {
+        keep_temporaries(at, mark, start.values_below(end, vm));
+    }
     if lvalue != Lvalue::No && context != Context::List && matches!(*result, Value::Hole) {
         return keep_cell(vm, at, start, end, dst);
     }
