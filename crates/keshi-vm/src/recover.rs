@@ -2,7 +2,7 @@
 
 use crate::window::Window;
 use crate::{CallKind, Category, Result, Unwind, Vm, ops};
-use keshi_bytecode::{Chunk, GotoTarget, Label, Region, RegionKind};
+use keshi_bytecode::{Chunk, GotoTarget, Instruction, Label, Region, RegionKind};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::tree::{LoopOp, SubKind};
 
@@ -18,6 +18,13 @@ fn find_label(chunk: &Chunk, name: &Str, from: usize) -> Option<GotoTarget> {
         (chunk.regions_at(from).filter(|region| !region.contains(to)).count(), to.abs_diff(from))
     };
     chunk.labels.get(&*name.to_string())?.iter().min_by_key(distance).copied()
+}
+
+/// How many of the regions around an instruction a jump has already left, when undoing a scope on its way throws.
+fn regions_left(chunk: &Chunk, index: usize) -> usize {
+    let Instruction::LeaveScope { saved } = chunk.code[index].instruction else { return 0 };
+    let is_that_scope = |region: &Region| matches!(region.kind, RegionKind::Scope(it) if it == saved);
+    chunk.regions_at(index).position(is_that_scope).map_or(0, |position| position + 1)
 }
 
 /// False if the frame is waiting for code that it did not call itself, such as a tie's method or a `sort` routine.
@@ -51,21 +58,12 @@ impl Vm {
                 Unwind::Loop(_, label) => is_loop(region, label),
                 _ => goto.is_some_and(|goto| region.contains(goto.target.0 as usize)),
             };
-            let region = chunk.regions_at(index).find(is_target);
+            let region = chunk.regions_at(index).skip(regions_left(chunk, index)).find(is_target);
             let (target, live) = match (goto, region.map(|region| &region.kind), &*unwind) {
                 (Some(goto), ..) => (goto.target, goto.live),
                 (_, Some(RegionKind::Loop(targets)), Unwind::Loop(op, _)) => (targets.target(*op), targets.live),
                 (_, Some(RegionKind::Catch { handler, live, .. }), _) => (*handler, *live),
-                _ => {
-                    at.clear(0, chunk.register_count);
-                    if let Unwind::Die(exception) = &*unwind
-                        && !self.world.doomed.borrow().is_empty()
-                        && self.will_set_error()
-                    {
-                        self.set_error(exception.clone());
-                    }
-                    return Err(self.poll().err().unwrap_or(unwind));
-                }
+                _ => return Err(self.leave_frame(at, unwind)),
             };
             // Destructors that run on the way to an `eval` see the exception too.
             if let (Unwind::Die(exception), Some(RegionKind::Catch { variable: None, .. })) =
@@ -100,6 +98,30 @@ impl Vm {
         }
     }
 
+    /// Frees the frame's variables and undoes its scopes, newest first. Returns the unwinding that is to go on.
+    fn leave_frame(&mut self, at: Window, mut unwind: Box<Unwind>) -> Box<Unwind> {
+        let chunk = &at.routine().chunk;
+        let scopes = chunk.regions_at(at.frame().index()).filter_map(|region| match region.kind {
+            RegionKind::Scope(saved) => Some(saved),
+            _ => None,
+        });
+        let mut end = chunk.register_count;
+        for saved in scopes.map(Some).chain([None]) {
+            let first = saved.map_or(0, |saved| saved.index());
+            at.clear(first, std::mem::replace(&mut end, first));
+            if let Unwind::Die(exception) = &*unwind
+                && !self.world.doomed.borrow().is_empty()
+                && self.will_set_error()
+            {
+                self.set_error(exception.clone());
+            }
+            let freed = self.poll();
+            let undone = saved.map_or(Ok(()), |saved| ops::restore_scope(self, at, saved));
+            unwind = undone.and(freed).err().unwrap_or(unwind);
+        }
+        unwind
+    }
+
     /// Whether the program's own `eval` is what catches an exception from here.
     fn will_set_error(&self) -> bool {
         let catcher = self.frames().find_map(|frame| match frame.routine() {
@@ -116,16 +138,20 @@ impl Vm {
     /// Undoes the regions around the running instruction that lie inside `outer`.
     fn leave_regions(&mut self, at: Window, outer: Option<&Region>, live: u32) -> Result<()> {
         let chunk = &at.routine().chunk;
-        let mut outcome = Ok(());
+        let (mut outcome, mut end) = (Ok(()), chunk.register_count);
         let is_inner = |region: &&Region| outer.is_none_or(|outer| !std::ptr::eq(*region, outer));
         for region in chunk.regions_at(at.frame().index()).take_while(is_inner) {
             match region.kind {
                 RegionKind::List(mark) => at.mark(self, mark).truncate(self),
-                RegionKind::Scope(saved) => outcome = ops::restore_scope(self, at, saved).and(outcome),
+                RegionKind::Scope(saved) => {
+                    at.clear(saved.index(), std::mem::replace(&mut end, saved.index()));
+                    outcome = self.poll().and(outcome);
+                    outcome = ops::restore_scope(self, at, saved).and(outcome);
+                }
                 RegionKind::Loop(_) | RegionKind::Catch { .. } => {}
             }
         }
-        at.clear(live, chunk.register_count);
+        at.clear(live, end);
         self.poll().and(outcome)
     }
 

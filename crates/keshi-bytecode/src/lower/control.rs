@@ -70,7 +70,7 @@ impl<'a> Lowerer<'a> {
                 let items = self.operands(&[value]);
                 self.emit(Ins::Push { items });
             }
-            Want::Return => self.emit(Ins::Return { value, live: self.live() }),
+            Want::Return => self.return_scalar(value),
         }
     }
 
@@ -81,7 +81,7 @@ impl<'a> Lowerer<'a> {
                 if self.sub.is_lvalue && self.calling_context() == Context::Scalar {
                     self.refuse_assignment("undef");
                 }
-                self.emit(Ins::ReturnList { mark: NONE, items: List::EMPTY, live: self.live() })
+                self.return_list(NONE, List::EMPTY)
             }
             Want::Void | Want::List(_) => {}
         }
@@ -131,12 +131,12 @@ impl<'a> Lowerer<'a> {
         if is_list && !self.is_container(node) {
             let mark = self.open_list();
             self.call(node, Want::List(CELLS), Lvalue::Assign);
-            self.emit(Ins::ReturnList { mark, items: List::EMPTY, live: self.live() });
+            self.return_list(mark, List::EMPTY);
             self.close();
         } else {
             let result = if self.is_container(node) { self.container_reference(node) } else { self.target(node) }.raw();
             let items = self.operands(&[result]);
-            self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+            self.return_list(NONE, items);
         }
         self.bind(target);
     }
@@ -163,11 +163,11 @@ impl<'a> Lowerer<'a> {
             Context::Scalar if self.sub.is_lvalue && is_call => {
                 let cell = self.lvalue(node).raw();
                 let items = self.operands(&[cell]);
-                self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+                self.return_list(NONE, items);
             }
             context if (is_scalar && self.sub.is_lvalue) || (context == Context::List && !is_scalar) => {
                 let list = self.list(&[node], passing);
-                self.consume(list, |this, mark, items| this.emit(Ins::ReturnList { mark, items, live: this.live() }));
+                self.consume(list, Self::return_list);
             }
             _ => {
                 let value = self.scalar(node);
@@ -243,7 +243,7 @@ impl<'a> Lowerer<'a> {
             self.produce(right, want);
             self.bind(settled);
             let items = self.operands(&[cell]);
-            return self.emit(Ins::ReturnList { mark: NONE, items, live: self.live() });
+            return self.return_list(NONE, items);
         }
         let mut value = NONE;
         if want == Want::Void && op != LogicalOp::DefinedOr {
@@ -279,7 +279,7 @@ impl<'a> Lowerer<'a> {
         // The mark lets an exception drop the part of a list that has been pushed.
         let mark = if context == Context::List { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
         let kind = RegionKind::Catch { handler, live: self.live(), variable: None, context };
-        self.open.push(Open { start: self.here(), kind, exit: Some((inner, finished)) });
+        self.open.push(Open { start: self.here(), kind, exit: Some((inner, finished)), undoes: false });
         self.emit(Ins::ClearError {});
         self.produce(block, inner);
         self.close();

@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod conditions;
 mod control;
+mod leaving;
 mod lists;
 mod loops;
 mod patterns;
@@ -55,6 +56,8 @@ struct Open {
     kind: RegionKind,
     /// For an `eval` block: what `return` does with its value, and where it then goes.
     exit: Option<(Want, Label)>,
+    /// For a scope: leaving it may undo a `local` or run a `defer`, which a destructor can notice.
+    undoes: bool,
 }
 
 struct Lowerer<'a> {
@@ -75,7 +78,10 @@ struct Lowerer<'a> {
     /// Variables whose declaration a `goto` may skip or repeat. They are made when their block is entered.
     is_hoisted: Vec<bool>,
     has_goto: bool,
-    has_local: bool,
+    /// The sub has a `local`, a `defer` or a `finally`.
+    has_undo: bool,
+    /// Holds the sub's result while a `return` leaves scopes. It lies below them all.
+    returned: Operand,
     /// Filled in for the first closure.
     variable_indices: std::collections::HashMap<tree::VariableId, usize, foldhash::fast::RandomState>,
     error: Option<String>,
@@ -100,7 +106,11 @@ pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
             .nodes
             .iter()
             .any(|node| matches!(node.kind, Kind::Goto(to) if !matches!(sub.node(to).kind, Kind::Reference(_)))),
-        has_local: sub.nodes.iter().any(|node| matches!(node.kind, Kind::Local(_))),
+        has_undo: sub
+            .nodes
+            .iter()
+            .any(|node| matches!(node.kind, Kind::Local(_) | Kind::Defer(_) | Kind::Try { finally: Some(_), .. })),
+        returned: NONE,
         error: None,
     };
     lowerer.chunk.places.push(Place { site: sub.site.clone(), line: sub.line });
@@ -128,6 +138,9 @@ impl<'a> Lowerer<'a> {
         let slots = self.sub.variables.iter().map(slot);
         self.chunk.variables =
             slots.map(|index| index.map_or(NONE, |index| Operand::new(Table::Captures, index))).collect();
+        if self.has_undo {
+            self.returned = self.temporary();
+        }
         if let Some(signature) = &self.sub.signature {
             self.signature(signature);
         }
@@ -270,7 +283,11 @@ impl<'a> Lowerer<'a> {
 
     /// Clears the dirty registers from `first` on, on this path only.
     fn clear_from(&mut self, first: u32) {
-        let dirty = &self.dirty[first as usize..];
+        self.clear_between(first, self.live());
+    }
+
+    fn clear_between(&mut self, first: u32, end: u32) {
+        let dirty = &self.dirty[first as usize..end as usize];
         if let Some((low, high)) = dirty.iter().position(|dirty| *dirty).zip(dirty.iter().rposition(|dirty| *dirty)) {
             self.emit(Ins::Clear { first: first + low as u32, count: (high - low + 1) as u32 });
         }
@@ -309,7 +326,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn open(&mut self, kind: RegionKind) {
-        self.open.push(Open { start: self.here(), kind, exit: None });
+        self.open.push(Open { start: self.here(), kind, exit: None, undoes: false });
     }
 
     fn close(&mut self) {

@@ -24,30 +24,37 @@ fn is_match(kind: &Kind) -> bool {
     matches!(kind, Kind::Match { .. } | Kind::Substitute { .. } | Kind::Binary(tree::BinaryOp::Smartmatch, ..))
 }
 
+fn is_undone(kind: &Kind) -> bool {
+    matches!(kind, Kind::Local(_) | Kind::Defer(_))
+}
+
 impl<'a> Lowerer<'a> {
     /// Gives registers to the variables that `nodes` declare, and arranges to undo what they do of `restores`.
     pub(super) fn enter(&mut self, nodes: impl Iterator<Item = NodeId>, restores: Restores) -> Scope {
-        let (first, mut is_dynamic) = (self.live(), restores == Restores::Always);
-        for (node, is_conditional) in self.survey(nodes) {
-            match self.kind(node) {
-                Kind::Declare(index) if self.sub.variable(*index).origin == tree::Origin::My => {
-                    self.allocate(*index);
-                    // The variable is in scope even if its declaration is passed over.
-                    if is_conditional && self.sub.variable(*index).captured_early {
-                        self.hoist(*index);
-                    } else if is_conditional {
-                        self.declare(*index);
-                    }
-                }
-                Kind::Declare(_) => {}
-                Kind::Local(_) | Kind::Defer(_) => is_dynamic |= restores != Restores::Nothing,
-                _ => is_dynamic |= restores == Restores::Matches,
-            }
-        }
+        let (first, found) = (self.live(), self.survey(nodes));
+        let has = |test: fn(&Kind) -> bool| found.iter().any(|(node, _)| test(self.kind(*node)));
+        let undoes = match restores {
+            Restores::Nothing => false,
+            Restores::Locals | Restores::Matches => has(is_undone),
+            Restores::Always => self.has_undo,
+        };
         let mut saved = NONE;
-        if is_dynamic {
+        if undoes || restores == Restores::Always || (restores == Restores::Matches && has(is_match)) {
             saved = self.emit_number(NONE, |dst| Ins::EnterScope { dst }).shared();
-            self.open(RegionKind::Scope(saved));
+            self.open.push(Open { start: self.here(), kind: RegionKind::Scope(saved), exit: None, undoes });
+        }
+        for (node, is_conditional) in found {
+            if let Kind::Declare(index) = self.kind(node)
+                && self.sub.variable(*index).origin == tree::Origin::My
+            {
+                self.allocate(*index);
+                // The variable is in scope even if its declaration is passed over.
+                if is_conditional && self.sub.variable(*index).captured_early {
+                    self.hoist(*index);
+                } else if is_conditional {
+                    self.declare(*index);
+                }
+            }
         }
         Scope { first, saved }
     }
@@ -59,7 +66,7 @@ impl<'a> Lowerer<'a> {
             waiting.push((node, false));
             while let Some((node, is_conditional)) = waiting.pop() {
                 let kind = self.kind(node);
-                if matches!(kind, Kind::Declare(_) | Kind::Local(_) | Kind::Defer(_)) || is_match(kind) {
+                if matches!(kind, Kind::Declare(_)) || is_undone(kind) || is_match(kind) {
                     found.push((node, is_conditional));
                 }
                 let start = waiting.len();
@@ -71,7 +78,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn localises(&self, node: NodeId) -> bool {
-        self.has_local
+        self.has_undo
             && self.survey([node].into_iter()).iter().any(|(node, _)| matches!(self.kind(*node), Kind::Local(_)))
     }
 
@@ -90,13 +97,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn leave(&mut self, scope: Scope) {
+        self.release_from(scope.first);
         if !scope.saved.is_none() {
             self.close();
             if self.is_reachable() {
                 self.emit(Ins::LeaveScope { saved: scope.saved });
             }
         }
-        self.release_from(scope.first);
     }
 
     pub(super) fn allocate(&mut self, index: VariableIndex) -> Operand {
@@ -143,13 +150,35 @@ impl<'a> Lowerer<'a> {
     pub(super) fn block(&mut self, statements: &'a [Statement], want: Want) {
         // Returning undoes everything, so a block that ends the sub need not save anything, unless a jump leaves it.
         let ends_sub = want == Want::Return && self.open.is_empty();
-        self.statements(statements, want, if ends_sub { Restores::Nothing } else { Restores::Matches });
+        let restores = match ends_sub {
+            // What the signature declared must outlast the block's `local`s.
+            true if self.has_undo && self.dirty.contains(&true) => Restores::Locals,
+            true => Restores::Nothing,
+            false => Restores::Matches,
+        };
+        self.statements(statements, want, restores);
+    }
+
+    /// How many of the statements can share a scope. Perl frees variables and undoes `local`s in one reversed order,
+    /// and a scope frees all its variables first. So a `local` after a declaration starts a scope of its own.
+    fn shared_length(&self, statements: &[Statement]) -> usize {
+        let mut has_declared = false;
+        let starts_scope = |statement: &Statement| {
+            let found = self.survey(statement.node.into_iter());
+            let starts = has_declared && found.iter().any(|(node, _)| is_undone(self.kind(*node)));
+            has_declared |= found.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Declare(_)));
+            starts
+        };
+        self.has_undo.then(|| statements.iter().position(starts_scope)).flatten().unwrap_or(statements.len())
     }
 
     fn statements(&mut self, statements: &'a [Statement], want: Want, restores: Restores) {
         let place = self.origin.place;
-        let scope = self.enter(statements.iter().filter_map(|statement| statement.node), restores);
-        if self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty()) {
+        // A `goto` from one statement to another must leave no scope.
+        let has_targets = self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty());
+        let mut end = if has_targets { statements.len() } else { self.shared_length(statements) };
+        let mut scopes = vec![self.enter(statements[..end].iter().filter_map(|statement| statement.node), restores)];
+        if has_targets {
             for (node, _) in self.survey(statements.iter().filter_map(|statement| statement.node)) {
                 if let Kind::Declare(index) = self.kind(node) {
                     self.hoist(*index);
@@ -162,12 +191,17 @@ impl<'a> Lowerer<'a> {
         };
         let last = statements.iter().rposition(is_written).filter(|&last| statements[last].node.is_some());
         for (index, statement) in statements.iter().enumerate() {
+            if index == end {
+                end += self.shared_length(&statements[index..]);
+                let nodes = statements[index..end].iter().filter_map(|statement| statement.node);
+                scopes.push(self.enter(nodes, if restores == Restores::Nothing { Restores::Locals } else { restores }));
+            }
             self.statement(statement, if Some(index) == last { want } else { Want::Void });
         }
         if last.is_none() {
             self.deliver_nothing(want);
         }
-        self.leave(scope);
+        scopes.into_iter().rev().for_each(|scope| self.leave(scope));
         self.origin.place = place;
     }
 
@@ -194,20 +228,5 @@ impl<'a> Lowerer<'a> {
         work(self);
         self.release_from(first);
         self.statement_start = outer;
-    }
-
-    /// Undoes the regions from `depth` inwards, for a jump out of them. Values above the mark `keep` stay.
-    pub(super) fn unwind(&mut self, depth: usize, live: u32, keep: Operand) {
-        let outermost =
-            |pick: fn(&RegionKind) -> Option<Operand>| self.open[depth..].iter().find_map(|open| pick(&open.kind));
-        let list = outermost(|kind| if let RegionKind::List(mark) = kind { Some(*mark) } else { None });
-        let scope = outermost(|kind| if let RegionKind::Scope(saved) = kind { Some(*saved) } else { None });
-        if let Some(mark) = list {
-            self.emit(Ins::DropList { mark, keep });
-        }
-        if let Some(saved) = scope {
-            self.emit(Ins::LeaveScope { saved });
-        }
-        self.clear_from(live);
     }
 }

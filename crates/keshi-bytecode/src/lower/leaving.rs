@@ -1,0 +1,80 @@
+//! Jumping and returning out of scopes.
+//!
+//! A scope's variables lie above its saved register, and are freed before its `local`s are undone. Those of the scopes
+//! around it are freed afterwards.
+
+use super::*;
+use keshi_syntax::tree::SubKind;
+
+/// A jump leaves this many scopes one by one and the rest together, so that code grows no faster than its source.
+const MOST_STEPS: usize = 32;
+
+impl Lowerer<'_> {
+    /// Undoes the regions from `depth` inwards, for a jump out of them. Values above the mark `keep` stay.
+    pub(super) fn unwind(&mut self, depth: usize, live: u32, keep: Operand) {
+        let list = |open: &Open| if let RegionKind::List(mark) = open.kind { Some(mark) } else { None };
+        if let Some(mark) = self.open[depth..].iter().find_map(list) {
+            self.emit(Ins::DropList { mark, keep });
+        }
+        let outermost = self.scopes(depth).next().map(|(saved, _)| saved);
+        let mut steps = self.undoing_scopes(depth);
+        steps.extend(outermost.filter(|saved| steps.last() != Some(saved)));
+        let end = self.leave_each(steps);
+        self.clear_between(live, end);
+    }
+
+    pub(super) fn return_scalar(&mut self, mut value: Operand) {
+        let steps = self.scopes_to_leave_first();
+        if !steps.is_empty() {
+            self.copy(self.returned, value);
+            value = self.returned;
+        }
+        let live = self.leave_each(steps);
+        self.emit(Ins::Return { value, live });
+    }
+
+    pub(super) fn return_list(&mut self, mut mark: Operand, mut items: List) {
+        let steps = self.scopes_to_leave_first();
+        if !steps.is_empty() && !items.range().is_empty() {
+            if mark.is_none() {
+                mark = self.emit_number(NONE, |dst| Ins::Mark { dst });
+            }
+            self.emit(Ins::Push { items: std::mem::replace(&mut items, List::EMPTY) });
+        }
+        let live = self.leave_each(steps);
+        self.emit(Ins::ReturnList { mark, items, live });
+    }
+
+    /// The saved register of each open scope from `depth` inwards, and whether it undoes anything.
+    fn scopes(&self, depth: usize) -> impl DoubleEndedIterator<Item = (Operand, bool)> {
+        let scope =
+            |open: &Open| if let RegionKind::Scope(saved) = open.kind { Some((saved, open.undoes)) } else { None };
+        self.open[depth..].iter().filter_map(scope)
+    }
+
+    /// Innermost first.
+    fn undoing_scopes(&self, depth: usize) -> Vec<Operand> {
+        self.scopes(depth).rev().filter_map(|(saved, undoes)| undoes.then_some(saved)).take(MOST_STEPS).collect()
+    }
+
+    /// A return frees every variable and then undoes what is left, which is right unless a variable is the older.
+    fn scopes_to_leave_first(&self) -> Vec<Operand> {
+        // What a block in a pattern localises lasts until the match ends.
+        if !self.has_undo || self.sub.kind == SubKind::Block {
+            return Vec::new();
+        }
+        let oldest = self.dirty.iter().position(|dirty| *dirty).unwrap_or(usize::MAX);
+        let mut steps = self.undoing_scopes(0);
+        steps.retain(|saved| saved.index() as usize > oldest);
+        steps
+    }
+
+    /// Returns the end of the registers that may still hold something.
+    fn leave_each(&mut self, scopes: Vec<Operand>) -> u32 {
+        scopes.into_iter().fold(self.live(), |end, saved| {
+            self.clear_between(saved.index(), end);
+            self.emit(Ins::LeaveScope { saved });
+            saved.index()
+        })
+    }
+}
