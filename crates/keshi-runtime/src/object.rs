@@ -225,10 +225,17 @@ impl Header {
         }
     }
 
+    /// A pointer that may reach and free the whole object. One made from `self` could only read the header, so this
+    /// takes up the provenance that [`Ptr::new`] exposed.
+    #[inline(always)]
+    fn whole(&self) -> NonNull<Header> {
+        NonNull::with_exposed_provenance(NonNull::from(self).addr())
+    }
+
     /// A new reference to this object.
     pub fn reference(&self) -> Value {
         self.count.set(self.count.get() + 1);
-        let header = NonNull::from(self);
+        let header = self.whole();
         match self.kind {
             Kind::Scalar => Value::ScalarRef(Ptr(header.cast())),
             Kind::Array => Value::ArrayRef(Ptr(header.cast())),
@@ -269,14 +276,16 @@ pub struct Ptr<T: Object>(NonNull<T>);
 impl<T: Object> Ptr<T> {
     #[inline]
     pub(crate) fn new(object: T) -> Ptr<T> {
-        Ptr(NonNull::from(Box::leak(Box::new(object))))
+        let pointer = NonNull::from(Box::leak(Box::new(object)));
+        pointer.expose_provenance();
+        Ptr(pointer)
     }
 
     /// Another pointer to `object`.
     #[inline]
     pub fn to(object: &T) -> Ptr<T> {
         object.count.set(object.count.get().wrapping_add(1));
-        Ptr(NonNull::from(object))
+        Ptr(object.whole().cast())
     }
 }
 
@@ -349,7 +358,7 @@ pub(crate) unsafe fn free(object: NonNull<Header>) {
 impl Reaper {
     #[inline(always)]
     pub(crate) fn release(&mut self, value: Value) {
-        let Some(header) = value.object().map(NonNull::from) else { return value.discard() };
+        let Some(header) = value.object_pointer() else { return value.discard() };
         std::mem::forget(value);
         // SAFETY: the forgotten value's count keeps the object alive until it is given up here.
         unsafe {

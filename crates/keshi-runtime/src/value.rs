@@ -111,9 +111,15 @@ impl Value {
     }
 
     #[inline(always)]
+    pub(crate) fn object_pointer(&self) -> Option<NonNull<Header>> {
+        // SAFETY: these variants are counted.
+        (self.tag() >= tag::RICH).then(|| unsafe { self.pointer().cast() })
+    }
+
+    #[inline(always)]
     pub(crate) fn object(&self) -> Option<&Header> {
-        // SAFETY: these variants point to objects, which start with a header.
-        (self.tag() >= tag::RICH).then(|| unsafe { self.pointer().cast().as_ref() })
+        // SAFETY: objects start with a header, and this value's count keeps it alive.
+        self.object_pointer().map(|object| unsafe { object.as_ref() })
     }
 
     /// What a reference points to.
