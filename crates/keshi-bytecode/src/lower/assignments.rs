@@ -432,7 +432,9 @@ impl<'a> Lowerer<'a> {
             let arguments = [self.container_reference(target), self.scalar(value)];
             return self.native_scalar("repeat array", &arguments, NONE);
         }
-        let Some(Element { sigil, container, key }) = self.element(target) else {
+        // The element is made first if the value could tell.
+        let is_late = self.element_parts(target).is_some_and(|(_, container, _)| !self.may_count(value, container));
+        let Some(Element { sigil, container, key }) = is_late.then(|| self.element(target)).flatten() else {
             let variable = self.target(target);
             return self.update_variable(op, variable, value);
         };

@@ -196,7 +196,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn repeat_list(&mut self, native: &'static str, items: NodeId, count: NodeId, want: Want) -> Operand {
-        let mut list = self.list(&[items], Passing::Values);
+        let is_aliased = matches!(want, Want::List(Passing::Cells { .. }));
+        let mut list = self.list(&[items], if is_aliased { CELLS } else { Passing::Values });
         let count = self.scalar(count);
         self.wait(&mut list, count);
         self.native_list(native, list, want)

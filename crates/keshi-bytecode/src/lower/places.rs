@@ -226,7 +226,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn element_parts(&self, node: NodeId) -> Option<(Sigil, NodeId, NodeId)> {
+    pub(super) fn element_parts(&self, node: NodeId) -> Option<(Sigil, NodeId, NodeId)> {
         match self.kind(self.bare(node)) {
             Kind::ArrayElement { array, index } => Some((Sigil::Array, *array, *index)),
             Kind::HashElement { hash, key } => Some((Sigil::Hash, *hash, *key)),

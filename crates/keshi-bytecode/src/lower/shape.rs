@@ -151,6 +151,38 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether the node plainly may depend on which elements the container has, and not only on their values.
+    pub(super) fn may_count(&self, node: NodeId, container: NodeId) -> bool {
+        const MOST_NODES: usize = 100;
+        let may_be_it = |other: NodeId| match (self.kind(container), self.kind(other)) {
+            (Kind::Lexical(one), Kind::Lexical(other)) => one == other,
+            _ => self.is_container(other) && self.sigil(other) == self.sigil(container),
+        };
+        let mut waiting = vec![node];
+        for _ in 0..MOST_NODES {
+            let Some(node) = waiting.pop() else { break };
+            match (self.kind(node), self.element_parts(node)) {
+                (_, Some((sigil, other, key))) => {
+                    let is_from_end = sigil == Sigil::Array && self.is_negative(key);
+                    if is_from_end && may_be_it(other) {
+                        return true;
+                    }
+                    waiting.push(key);
+                }
+                (Kind::Builtin(builtin, arguments), _) if builtin.name == "exists" => {
+                    waiting.extend(self.element_parts(arguments[0]).map(|(_, other, _)| other))
+                }
+                _ if may_be_it(node) => return true,
+                _ => self.for_each_part(node, |part, _| waiting.push(part)),
+            }
+        }
+        false
+    }
+
+    fn is_negative(&self, node: NodeId) -> bool {
+        matches!(self.kind(node), Kind::Integer(..0) | Kind::Unary(tree::UnaryOp::Negate, _))
+    }
+
     /// Whether the closure is `sub () { $x }`, with a variable that nothing changes after its declaration.
     pub(super) fn returns_settled_variable(&self, closure: &Sub) -> bool {
         let (Some(""), None, false, Kind::Block(statements)) =

@@ -254,6 +254,21 @@ impl Parser<'_> {
         }
     }
 
+    /// The value of a short sum or product of constants.
+    pub(super) fn known_integer(&self, node: NodeId, depth: u32) -> Option<i64> {
+        use crate::tree::{BinaryOp, UnaryOp};
+        let part = |part: NodeId| (depth < 10).then(|| self.known_integer(part, depth + 1)).flatten();
+        match *self.kind(self.unwrapped(node)) {
+            Kind::Integer(number) => Some(number),
+            Kind::Constant(ref value) => (!self.host.truth(value)?).then_some(0),
+            Kind::Unary(UnaryOp::Negate, operand) => part(operand)?.checked_neg(),
+            Kind::Binary(BinaryOp::Add, left, right) => part(left)?.checked_add(part(right)?),
+            Kind::Binary(BinaryOp::Subtract, left, right) => part(left)?.checked_sub(part(right)?),
+            Kind::Binary(BinaryOp::Multiply, left, right) => part(left)?.checked_mul(part(right)?),
+            _ => None,
+        }
+    }
+
     /// The truth of a condition that is made of constants.
     pub(super) fn known_truth(&self, condition: NodeId) -> Option<bool> {
         match self.kind(self.unwrapped(condition)) {

@@ -101,7 +101,7 @@ impl Parser<'_> {
             });
         let has_alias = items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_)));
         // `split` need not look further than one field past the last scalar that it fills.
-        let limit = Some(items.len() as i64 + 1).filter(|_| is_list && !items.is_empty());
+        let limit = Some(items.len() as i64 + 1).filter(|_| is_list);
         let limit = limit.filter(|_| items.iter().all(|&item| !self.is_list_target(item)));
         if !is_list {
             self.check_scalar_use(value);
@@ -125,7 +125,9 @@ impl Parser<'_> {
         }
         self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
         let value = self.unwrapped(value);
-        if let (Some(count), Kind::Split { limit: None, .. }) = (limit, self.kind(value)) {
+        if let (Some(count), Kind::Split { limit: given, .. }) = (limit, self.kind(value))
+            && given.is_none_or(|given| self.known_integer(given, 0) == Some(0))
+        {
             let count = self.integer(count, self.mark_of(value));
             if let Kind::Split { limit, .. } = self.kind_mut(value) {
                 *limit = Some(count);

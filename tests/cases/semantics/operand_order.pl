@@ -1,0 +1,28 @@
+# When an operand is made, aliased or folded.
+use v5.40;
+no warnings;
+sub show { say join ' ', map { $_ // 'undef' } @_ }
+
+# An element exists before the right side of its update is worked out.
+my (@list, %seen, $deep);
+$list[2] += @list;
+$list[4] -= $list[-1];
+$list[5] .= $#list;
+$seen{$_} += keys %seen for qw(a b);
+$seen{c} .= exists $seen{c};
+$deep->{list}[1] += $deep->{list}->@*;
+show @list, @seen{qw(a b c)}, $deep->{list}->@*;
+
+# A repeated list is made of aliases.
+my ($number, @pair) = (1, 1, 2);
+my @sparse;
+$_++ for ($number) x 2;
+$_ *= 2 for (@pair) x 2;
+show $number, @pair, scalar(grep { $_ } ($sparse[3]) x 2), scalar @sparse;
+show map { "$_;" } ('a', $number + 1) x 2;
+
+# A list of scalars limits a `split` that has no limit, or a constant one of zero.
+use constant NONE => 0;
+my ($first, $second, $none) = (undef, undef, 0);
+show scalar(() = split /:/, 'a:b:c'), scalar((undef) = split /:/, 'a:b:c');
+show scalar(eval "(\$first, \$second) = split /:/, 'a::::', $_"), $second for '0', '2 - 2', 'NONE', '$none', '-1';
