@@ -21,6 +21,9 @@ sub depth   { my $level = shift; $level ? 1 + depth($level - 1) : 0 }
 # Once perl's `chop` has returned a wide character, the same op marks a byte as UTF-8, and the string is malformed.
 sub chopped { utf8::is_utf8($_[0]) ? chop $_[0] : chop $_[0] }
 
+# Keeps a string that is appended to itself in a loop from doubling without end.
+sub brief :prototype($) { length($_[0] // '') > 100 ? '' : $_[0] }
+
 package Point {
     sub new ($class, $x) { bless { x => $x }, $class }
     sub get   { $_[0]{x} }
