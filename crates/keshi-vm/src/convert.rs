@@ -77,7 +77,10 @@ impl Vm {
                 self.convert_to_number(&value)
             }
             Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| (Number::Int(0), false)),
-            Value::Str(text) => self.parse_number(text),
+            Value::Str(text) => {
+                self.numify_argument(value);
+                self.parse_number(text)
+            }
             Value::Glob(_) => self.parse_number(&value.plain_str()),
             Value::Rich(_) if value.is_tainted() => {
                 self.taint.is_seen = true;
@@ -95,6 +98,9 @@ impl Vm {
 
     fn parse_number(&mut self, text: &Str) -> Result<(Number, bool)> {
         let (number, is_clean) = number::parse(text.bytes());
+        if !is_clean {
+            self.numify_word(text);
+        }
         if !is_clean && self.warns(Category::Numeric) {
             let message = format!("Argument \"{}\" isn't numeric in {}", excerpt(text), self.operation());
             self.warn(Category::Numeric, message)?;

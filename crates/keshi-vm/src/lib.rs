@@ -20,6 +20,7 @@ mod magic;
 mod method_cache;
 mod methods;
 mod natives;
+mod numeric_use;
 mod operators;
 mod ops;
 mod overload;

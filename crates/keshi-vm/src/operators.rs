@@ -167,25 +167,31 @@ impl Vm {
             }
             StringAnd | StringOr | StringXor => self.bitwise_strings(op, left, right),
             BitAnd | BitOr | BitXor if !is_numeric(left) && !is_numeric(right) => self.bitwise_strings(op, left, right),
-            _ => {
-                let ((left, is_left_clean), (right, is_right_clean)) =
-                    (self.convert_to_number(left)?, self.convert_to_number(right)?);
-                if is_left_clean && is_right_clean || mode.has(Mode::INTEGER) {
-                    return self.numeric_operation(op, mode, left, right);
-                }
-                // What is not wholly a number is a float to perl, which shows in large results.
-                let (first, second) = (left.to_float(), right.to_float());
-                let rounded = match op {
-                    Add => first + second,
-                    Subtract => first - second,
-                    Multiply => first * second,
-                    Divide if second != 0.0 => first / second,
-                    _ => return self.numeric_operation(op, mode, left, right),
-                };
-                let is_small = rounded.abs() < number::SAME_AS_INTEGER && rounded != 0.0;
-                Ok(if is_small { Number::from_whole(rounded).into() } else { rounded.into() })
-            }
+            _ => self.operate_on_numbers(op, mode, left, right),
         }
+    }
+
+    fn operate_on_numbers(&mut self, op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Result<Value> {
+        let (first, second) = (self.convert_to_number(left)?, self.convert_to_number(right)?);
+        // Perl never takes these for integers, which shows in large results.
+        let is_rounded = |value: &Value, (number, is_clean): (Number, bool), other: &Value| {
+            !is_clean
+                || matches!((value, number), (Value::Str(_) | Value::Numified(_), Number::Float(_)))
+                || matches!((value, other, op), (Value::Floated(_), Value::Float(_), Add | Subtract | Multiply))
+        };
+        let is_exact = mode.has(Mode::INTEGER) || !(is_rounded(left, first, right) || is_rounded(right, second, left));
+        let rounded = match (op, first.0.to_float(), second.0.to_float()) {
+            _ if is_exact => return self.numeric_operation(op, mode, first.0, second.0),
+            (Add, first, second) => first + second,
+            (Subtract, first, second) => first - second,
+            (Multiply, first, second) => first * second,
+            (Divide, first, second) if second != 0.0 => first / second,
+            (Power, first, second) => first.powf(second),
+            _ => return self.numeric_operation(op, mode, first.0, second.0),
+        };
+        // A sum that starts from undef is likely to go on in integers, which are faster.
+        let is_count = !(left.is_defined() && right.is_defined()) && rounded.abs() < number::SAME_AS_INTEGER;
+        Ok(if is_count && rounded != 0.0 { Number::from_whole(rounded).into() } else { rounded.into() })
     }
 
     /// Under `use bytes`, text is the bytes that encode it.
@@ -289,9 +295,10 @@ impl Vm {
         if let Some(result) = self.overloaded_step(is_increment, value)? {
             return Ok(result);
         }
+        // Perl steps all digits as text, until they have been used as a number. An element keeps no mark of that.
         if let Value::Str(text) = value
             && is_increment
-            && text.bytes().first().is_some_and(|first| !matches!(first, b'1'..=b'9'))
+            && (text.len() > 18 || text.bytes().first().is_some_and(|first| !matches!(first, b'1'..=b'9')))
             && let Some(next) = next_string(text)
         {
             return Ok(next.into());
@@ -392,7 +399,8 @@ impl Vm {
     }
 
     fn negate(&mut self, value: &Value, is_integer: bool) -> Result<Value> {
-        if let Value::Str(text) = value
+        if let Some(text) = value.as_str()
+            && (matches!(value, Value::Str(_)) || !number::parse(text.bytes()).1)
             && let Some(first) = text.chars().next().and_then(char::from_u32)
         {
             let is_word = first.is_ascii_alphabetic() || first == '_';

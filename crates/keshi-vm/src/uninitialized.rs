@@ -154,7 +154,7 @@ fn quoted(key: &keshi_runtime::Str) -> String {
 }
 
 /// The nodes whose values an operation uses.
-fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
+pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
     use BinaryOp::*;
     match &sub.node(node).kind {
         Kind::BinaryAssign(Add | Subtract | Concat | BitOr | BitXor, _, value) => vec![*value],

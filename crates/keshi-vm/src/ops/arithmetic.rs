@@ -1,6 +1,7 @@
 //! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
 
 use super::*;
+use crate::numeric_use::{self, mark_operands, numify};
 use crate::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
 use keshi_runtime::number::SAME_AS_INTEGER;
@@ -89,16 +90,6 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
     op.note.set(op.note.get() | note);
 }
 
-/// Marks a variable's string as having been used as a number.
-#[inline]
-pub(super) fn numify(at: Window, operand: Operand) {
-    if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
-        && let Value::Str(text) = slot.get()
-    {
-        *slot.get() = Value::Numified(text.clone());
-    }
-}
-
 /// Any operator on any operands, which are used up.
 #[inline(never)]
 fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
@@ -111,13 +102,7 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
     }
     let values = (at.take(vm, left)?, at.take(vm, right)?);
     let result = vm.operate(op, mode, &values.0, &values.1)?;
-    if op as u8 <= BinaryOp::Power as u8
-        || matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight)
-        || (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8))
-    {
-        numify(at, left);
-        numify(at, right);
-    }
+    mark_operands(at, op, mode, [(left, &values.0), (right, &values.1)], &result);
     Ok(result)
 }
 
@@ -246,7 +231,16 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
     record(op, at, &[src], quick.is_some());
     let result = match quick {
         Some(result) => result,
-        None => at.take(vm, src).and_then(|value| vm.apply_function(function, &value))?,
+        None => {
+            let result = at.take(vm, src).and_then(|value| vm.apply_function(function, &value))?;
+            if result.is_number() && !matches!(function, Function::Length | Function::Ord) {
+                numify(at, src);
+            }
+            if function == Function::Sqrt {
+                numeric_use::float(at, src);
+            }
+            result
+        }
     };
     at.release(src);
     at.set(vm, dst, result)

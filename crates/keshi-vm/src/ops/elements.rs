@@ -3,6 +3,7 @@
 use super::*;
 use crate::Body;
 use crate::function::new_variable;
+use crate::numeric_use::{mark_operands, numify};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::{Array, Str};
 use keshi_syntax::pragmas::hint;
@@ -271,7 +272,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     };
     let right = at.take(vm, value)?;
     if matches!(right, Value::Str(_)) && op as u8 <= BinaryOp::Power as u8 {
-        super::arithmetic::numify(at, value);
+        numify(at, value);
     }
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
         // Counting is by far the commonest update.
@@ -311,6 +312,8 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     let old = (!mode.has(Mode::ASSIGN))
         .then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
     let result = vm.operate(op, mode, &left, &right)?;
+    // The element is about to be replaced, so only the right side keeps a mark.
+    mark_operands(at, op, mode, [(value, &left), (value, &right)], &result);
     let result = vm.taint_if_seen(result);
     vm.element_store(&holder, &key, result.clone())?;
     at.set_if_any(vm, dst, old.unwrap_or(result))

@@ -1,0 +1,179 @@
+//! What using a variable as a number leaves in it.
+//!
+//! Perl keeps a conversion in the scalar, and some operators then act differently: see [`Value::Numified`] and
+//! [`Value::Floated`]. Only slow paths convert strings and large integers, so only they leave these marks. An element
+//! is copied before it is used, and is found again only for a string that is not a number.
+
+use crate::window::{Slot, Window};
+use crate::{Vm, from_opaque, text_to_str, uninitialized};
+use keshi_bytecode::{Instruction, Mode, Operand};
+use keshi_runtime::{Number, Str, Value, flag, number};
+use keshi_syntax::tree::BinaryOp::{self, *};
+use keshi_syntax::tree::{Kind, NodeId, Sigil};
+
+/// Keeps the search for a string's source short.
+const DEEPEST: u32 = 6;
+
+fn variable<'a>(at: Window, operand: Operand) -> Option<&'a mut Value> {
+    let slot = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())?;
+    Some(slot.get())
+}
+
+/// Marks a variable's string as having been used as a number.
+#[inline]
+pub(crate) fn numify(at: Window, operand: Operand) {
+    if let Some(value) = variable(at, operand)
+        && let Value::Str(text) = value
+    {
+        *value = Value::Numified(text.clone());
+    }
+}
+
+/// Marks a variable's large integer as having been used as a float, if that lost nothing.
+pub(crate) fn float(at: Window, operand: Operand) {
+    if let Some(value) = variable(at, operand)
+        && let Value::Int(whole) = *value
+        && is_large(value)
+        && whole as f64 as i128 == whole.into()
+    {
+        *value = Value::Floated(whole);
+    }
+}
+
+#[inline]
+pub(crate) fn is_large(value: &Value) -> bool {
+    matches!(value, Value::Int(whole) if whole.unsigned_abs() >= number::EXACT as u64)
+}
+
+fn is_integer(value: &Value) -> bool {
+    match value {
+        Value::Str(text) | Value::Numified(text) => {
+            matches!(number::parse(text.bytes()), (Number::Int(_) | Number::Unsigned(_), true))
+        }
+        _ => value.is_defined() && value.plain_number().wide().is_some(),
+    }
+}
+
+/// Marks the operands of an operator that has just given `result`.
+pub(crate) fn mark_operands(at: Window, op: BinaryOp, mode: Mode, operands: [(Operand, &Value); 2], result: &Value) {
+    let used_floats = match op {
+        Repeat => return numify(at, operands[1].0),
+        Add | Subtract | Multiply | Divide | Power => matches!(result, Value::Float(_)),
+        Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare => {
+            operands.iter().any(|(_, value)| is_large(value)) && !operands.iter().all(|(_, value)| is_integer(value))
+        }
+        Modulo | ShiftLeft | ShiftRight | NumericAnd | NumericOr | NumericXor => false,
+        BitAnd | BitOr | BitXor if result.is_number() => false,
+        _ => return,
+    };
+    for (operand, _) in operands {
+        numify(at, operand);
+        if used_floats && !mode.has(Mode::INTEGER) {
+            float(at, operand);
+        }
+    }
+}
+
+/// What a variable, a constant or a chain of elements holds, where finding that runs no code.
+fn value_at(at: Window, node: NodeId, depth: u32) -> Option<Value> {
+    let sub = &at.routine().sub;
+    Some(match &sub.node(node).kind {
+        Kind::Integer(number) => Value::Int(*number),
+        Kind::String(text) => text_to_str(text).into(),
+        Kind::Deref(Sigil::Array | Sigil::Hash, inner) => value_at(at, *inner, depth.checked_sub(1)?)?,
+        Kind::Global(sigil, index) => match (from_opaque(&sub.symbol(*index).glob), sigil) {
+            (Value::Glob(glob), Sigil::Array) => glob.existing_array()?.into(),
+            (Value::Glob(glob), Sigil::Hash) => glob.existing_hash()?.into(),
+            _ => slot_at(at, node, depth)?.peek().clone(),
+        },
+        _ => slot_at(at, node, depth)?.peek().clone(),
+    })
+}
+
+fn slot_at(at: Window, node: NodeId, depth: u32) -> Option<Slot> {
+    let (routine, depth) = (at.routine(), depth.checked_sub(1)?);
+    match routine.sub.node(node).kind {
+        Kind::Lexical(index) => {
+            Some(routine.chunk.variables[index.0 as usize]).filter(|slot| !slot.is_none()).map(|slot| at.slot(slot))
+        }
+        Kind::Global(Sigil::Scalar, index) => {
+            let Value::Glob(glob) = from_opaque(&routine.sub.symbol(index).glob) else { return None };
+            glob.existing_scalar().filter(|scalar| !scalar.has(flag::SLOW_WRITE)).map(|scalar| Slot::new(scalar.slot()))
+        }
+        Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
+            let slot = match (value_at(at, container, depth)?, value_at(at, key, depth)?) {
+                (Value::ArrayRef(array), Value::Int(index)) => {
+                    array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize)
+                }
+                (Value::HashRef(hash), key) => hash.slot_pointer(&key.plain_str()),
+                _ => None,
+            };
+            slot.map(Slot::new)
+        }
+        _ => None,
+    }
+}
+
+/// Marks the element, or the arm of a choice, that holds this very string. Returns whether there was one.
+fn numify_source(at: Window, node: NodeId, text: &Str, depth: u32) -> bool {
+    let search = |nodes: &[NodeId]| depth > 0 && nodes.iter().any(|node| numify_source(at, *node, text, depth - 1));
+    match &at.routine().sub.node(node).kind {
+        Kind::List(items) if items.len() == 1 => search(items),
+        Kind::Conditional { then, otherwise, .. } => search(&[*then, *otherwise]),
+        Kind::Logical(_, left, right) => search(&[*left, *right]),
+        // An instruction marks its own operands.
+        Kind::Lexical(_) if depth == DEEPEST => false,
+        _ => slot_at(at, node, DEEPEST).and_then(Slot::writable).is_some_and(|slot| {
+            let is_source = matches!(slot.peek(), Value::Str(held) if held.same(text) && !std::ptr::eq(held, text));
+            if is_source {
+                *slot.get() = Value::Numified(text.clone());
+            }
+            is_source
+        }),
+    }
+}
+
+impl Vm {
+    fn window(&self) -> Option<Window> {
+        self.frames().next()?.routine()?;
+        // SAFETY: the frame is running a routine, which waits for whatever has called this.
+        Some(unsafe { Window::new(self.frame) })
+    }
+
+    /// Marks the source of a string that the running operation has found not to be a number.
+    pub(crate) fn numify_word(&self, text: &Str) {
+        if let Some(at) = self.window().filter(|_| text.is_shared()) {
+            let node = at.routine().chunk.origins[at.frame().index()].node;
+            let operands = uninitialized::operands(&at.routine().sub, node);
+            operands.into_iter().take(DEEPEST as usize).any(|operand| numify_source(at, operand, text, DEEPEST));
+        }
+    }
+
+    /// The variable that this argument of the running built-in was copied from, if it is one.
+    fn source_of(&self, argument: &Value) -> Option<(Window, Operand)> {
+        let depth = self.stack.top.addr().checked_sub(std::ptr::from_ref(argument).addr())? / size_of::<Value>();
+        let at = self.window()?;
+        let Instruction::Native { items, .. } = at.routine().chunk.code[at.frame().index()].instruction else {
+            return None;
+        };
+        Some((at, *at.list(items).iter().rev().nth(depth.checked_sub(1)?)?))
+    }
+
+    /// Marks the variable behind a built-in's argument as [`numify`] does.
+    pub(crate) fn numify_argument(&self, argument: &Value) {
+        // A built-in that has pushed results finds some other operand.
+        if let Some((at, operand)) = self.source_of(argument)
+            && at.peek(operand).as_str().zip(argument.as_str()).is_some_and(|(held, used)| held.same(used))
+        {
+            numify(at, operand);
+        }
+    }
+
+    /// Marks the variable behind an argument of `sprintf` as [`float`] does.
+    #[cold]
+    pub(crate) fn float_argument(&self, argument: &Value) {
+        if let Some((at, operand)) = self.source_of(argument) {
+            float(at, operand);
+        }
+    }
+}
