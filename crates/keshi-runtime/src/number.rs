@@ -83,10 +83,13 @@ impl Number {
 
     #[inline]
     fn combine(self, other: Number, exact: fn(i128, i128) -> Option<i128>, rounded: f64) -> Number {
-        self.wide()
-            .zip(other.wide())
-            .and_then(|(left, right)| Number::from_wide(exact(left, right)?))
-            .unwrap_or(Number::Float(rounded))
+        match self.wide().zip(other.wide()).and_then(|(left, right)| exact(left, right)) {
+            // One that is too negative for an integer is still rounded only once.
+            Some(result) if result.unsigned_abs() <= u64::MAX.into() => {
+                Number::from_wide(result).unwrap_or_else(|| Number::Float(result as f64))
+            }
+            _ => Number::Float(rounded),
+        }
     }
 
     pub fn plus(self, other: Number) -> Number {
@@ -118,7 +121,8 @@ impl Number {
             let rest = if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest };
             return Some(Number::from_wide(rest).unwrap_or(Number::Float(rest as f64)));
         }
-        let (left, right) = (self.to_float().trunc(), other.to_float().trunc());
+        // Under a left side that is too large, perl rounds the right. A right side that is too large leaves both alone.
+        let (left, right) = (self.to_float(), other.to_float().round());
         let rest = left % right;
         (right != 0.0).then_some(Number::Float(if rest != 0.0 && (rest < 0.0) != (right < 0.0) {
             rest + right
@@ -215,6 +219,8 @@ fn parse_any(bytes: &[u8]) -> (Number, bool) {
             .iter()
             .try_fold(0u64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
         && let Some(number) = Number::from_wide(if negative { -i128::from(magnitude) } else { magnitude.into() })
+        // With anything after them, digits are read as a float.
+        && (is_clean || magnitude < EXACT as u64)
     {
         return (number, is_clean);
     }

@@ -58,6 +58,10 @@ fn is_integer(value: &Value) -> bool {
 pub(crate) fn mark_operands(at: Window, op: BinaryOp, mode: Mode, operands: [(Operand, &Value); 2], result: &Value) {
     let used_floats = match op {
         Repeat => return numify(at, operands[1].0),
+        // Perl raises a power of two without converting the operands.
+        Power if let [(_, Value::Int(base)), (_, Value::Int(0..))] = operands => {
+            matches!(result, Value::Float(_)) && !base.unsigned_abs().is_power_of_two()
+        }
         Add | Subtract | Multiply | Divide | Power => matches!(result, Value::Float(_)),
         Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare => {
             operands.iter().any(|(_, value)| is_large(value)) && !operands.iter().all(|(_, value)| is_integer(value))

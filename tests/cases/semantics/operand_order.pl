@@ -26,3 +26,10 @@ use constant NONE => 0;
 my ($first, $second, $none) = (undef, undef, 0);
 show scalar(() = split /:/, 'a:b:c'), scalar((undef) = split /:/, 'a:b:c');
 show scalar(eval "(\$first, \$second) = split /:/, 'a::::', $_"), $second for '0', '2 - 2', 'NONE', '$none', '-1';
+
+# In a returned list, the empty arm of a choice adds nothing even in scalar context.
+for my $list ('"a", $_[0] ? 1 : ()', '"a", "b", $_[0] ? () : 1, $_[0] > 1 ? 2 : ()', '"a", $_[0] ? 1 : $_[0] ? 2 : ()', '"a", ()') {
+    for my $code (map { eval "sub { $_ }" } "($list)", "return $list", "eval { return $list }", "my \$copy = ($list)") {
+        show map { scalar $code->($_) } 0 .. 2;
+    }
+}

@@ -170,7 +170,8 @@ impl<'a> Lowerer<'a> {
                 self.consume(list, Self::return_list);
             }
             _ => {
-                let value = self.scalar(node);
+                let last = if self.sub.kind == tree::SubKind::Unit { None } else { self.last_present(node) };
+                let value = last.unwrap_or_else(|| self.scalar(node));
                 self.deliver(value, Want::Return);
             }
         }
@@ -343,6 +344,12 @@ impl<'a> Lowerer<'a> {
         let want = exit.map_or(Want::Return, |(want, _)| want);
         let keep = if let Want::List(_) = want { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
         match value {
+            Some(value)
+                if matches!(want, Want::Scalar(_))
+                    && let Some(last) = self.last_present(value) =>
+            {
+                self.deliver(last, want)
+            }
             Some(value) => self.produce(value, want),
             None => self.deliver_nothing(want),
         }

@@ -45,6 +45,48 @@ impl Lowerer<'_> {
         self.emit(Ins::ReturnList { mark, items, live });
     }
 
+    /// The scalar value of a returned list that ends like `$x, $test ? $y : ()`, where the empty arm leaves `$x` last.
+    pub(super) fn last_present(&mut self, node: NodeId) -> Option<Operand> {
+        let Kind::List(items) = self.kind(self.bare(node)) else { return None };
+        let first = items.iter().rposition(|item| !self.may_vanish(*item)).unwrap_or(0);
+        if first + 1 >= items.len() {
+            return None;
+        }
+        let dst = self.temporary();
+        items[..first].iter().for_each(|item| self.produce(*item, Want::Void));
+        self.scalar_to(items[first], dst);
+        items[first + 1..].iter().for_each(|item| self.replace_if_present(*item, dst));
+        Some(dst)
+    }
+
+    fn is_empty_list(&self, node: NodeId) -> bool {
+        matches!(self.kind(self.bare(node)), Kind::List(items) if items.is_empty())
+    }
+
+    fn may_vanish(&self, node: NodeId) -> bool {
+        let Kind::Conditional { condition, then, otherwise } = *self.kind(self.bare(node)) else { return false };
+        if matches!(self.kind(self.bare(condition)), Kind::Integer(_) | Kind::Constant(_)) {
+            return false;
+        }
+        self.is_empty_list(then) != self.is_empty_list(otherwise) || self.may_vanish(then) || self.may_vanish(otherwise)
+    }
+
+    fn replace_if_present(&mut self, node: NodeId, dst: Operand) {
+        self.at(node, |this| match *this.kind(this.bare(node)) {
+            Kind::Conditional { condition, then, otherwise } => {
+                let (skip, end) = (this.label(), this.label());
+                this.branch(condition, false, skip);
+                this.replace_if_present(then, dst);
+                this.jump(end);
+                this.bind(skip);
+                this.replace_if_present(otherwise, dst);
+                this.bind(end);
+            }
+            _ if this.is_empty_list(node) => {}
+            _ => this.scalar_to(node, dst),
+        })
+    }
+
     /// The saved register of each open scope from `depth` inwards, and whether it undoes anything.
     fn scopes(&self, depth: usize) -> impl DoubleEndedIterator<Item = (Operand, bool)> {
         let scope =
