@@ -60,5 +60,10 @@ fn refusals() {
         unpacked("(s>)<", b"", false).unwrap_err(),
         "Can't use '>' in a group with different byte-order in unpack"
     );
+    // The data gives the count, and then the place to go on from.
+    for (template, data) in [("N/(a0)", &b"\xff\xff\xff\xff"[..]), ("N/(@0 C/x X3)", b"\xff\xff\xff\xff\x03\x01ab")] {
+        let refusal = unpacked(template, data, false).unwrap_err();
+        assert_eq!(refusal, "Out of memory for a group that does not advance in unpack");
+    }
     assert_eq!(unpacked(&"(".repeat(5000), b"", false).unwrap_err(), "Too deeply nested ()-groups in unpack");
 }

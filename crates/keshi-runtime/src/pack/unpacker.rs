@@ -48,12 +48,13 @@ pub fn unpack<R: Receiver>(
         characters: (utf8 || upgrade) && !byte_mode,
         only_first,
         produced: 0,
+        stalls: 0,
         checksum: None,
     };
     unpacker.run(template, &Group { start: 0, outer: None })
 }
 
-const MOST_EMPTY_PASSES: usize = 1 << 20;
+const MOST_STALLS: usize = 1 << 21;
 
 struct Group<'a> {
     start: usize,
@@ -76,6 +77,8 @@ struct Unpacker<'a, R> {
     characters: bool,
     only_first: bool,
     produced: usize,
+    /// The repeats of groups that got no further, and their items. Data could ask for any number of them.
+    stalls: usize,
     checksum: Option<Checksum>,
 }
 
@@ -226,7 +229,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'(' => {
                 let (characters, only_first, produced) = (self.characters, self.only_first, self.produced);
                 let checksum = self.checksum.take();
-                for _ in 0..count {
+                for pass in 0..count {
                     if symbol.count == Count::Star && self.rest().is_empty() || only_first && self.produced > produced {
                         break;
                     }
@@ -236,12 +239,11 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                     // A pass that reads nothing would only be repeated, and the count may have come from the data.
                     if self.at == start && self.produced == before {
                         break;
-                    } else if self.at == start
-                        && count > MOST_EMPTY_PASSES
-                        && symbol.count != Count::Star
-                        && !only_first
-                    {
-                        return Err(self.fail("Out of memory for a group that reads nothing"));
+                    } else if self.at <= start && pass > 0 {
+                        self.stalls += 1 + self.produced - before;
+                        if self.stalls > MOST_STALLS + 4 * self.data.len() {
+                            return Err(self.fail("Out of memory for a group that does not advance"));
+                        }
                     }
                 }
                 self.checksum = checksum;
