@@ -370,7 +370,7 @@ impl Vm {
             },
             Function::Ref => self.reference_name(value).into(),
             Function::Int => match self.to_number(value)? {
-                Number::Float(number) => Number::from_whole(number.trunc()).into(),
+                Number::Float(number) if number > i64::MIN as f64 => Number::from_whole(number.trunc()).into(),
                 whole => whole.into(),
             },
             Function::Abs => match self.to_number(value)? {

@@ -52,6 +52,7 @@ for my $use ('0', '$n + 0.5', '$n < 0.5', '$n < 5', 'sqrt abs $n', 'sprintf "%g"
 # Past the integers, a difference is rounded once, and `%` rounds in its own way.
 my ($lowest, $large) = (-9223372036854775807 - 1, 7085774586302733229);
 printf "%.0f %.0f\n", $lowest - $large, -3 * ($large - 2000000000000000001);
+show int($lowest + 0.5), int($lowest), int(-9e18);
 for my $left (1e100, -1e100, 2**64, 1.5, -7.5, 9**9**9) {
     show map { eval { $left % $_ } // 'refused' } 0.4, 0.5, 6.5, -6.5, 7, 1e30, -1e30, 9**9**9;
 }

@@ -7,7 +7,7 @@ sub show { say join ' ', map { $_ // 'undef' } @_ }
 my (@list, %seen, $deep);
 $list[2] += @list;
 $list[4] -= $list[-1];
-$list[5] .= $#list;
+$list[5] .= do { $#list };
 $seen{$_} += keys %seen for qw(a b);
 $seen{c} .= exists $seen{c};
 $deep->{list}[1] += $deep->{list}->@*;

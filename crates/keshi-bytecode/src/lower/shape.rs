@@ -172,6 +172,10 @@ impl<'a> Lowerer<'a> {
                 (Kind::Builtin(builtin, arguments), _) if builtin.name == "exists" => {
                     waiting.extend(self.element_parts(arguments[0]).map(|(_, other, _)| other))
                 }
+                (Kind::Do(block), _) => waiting.push(*block),
+                (Kind::Block(statements), _) => {
+                    waiting.extend(statements.iter().take(MOST_NODES).filter_map(|statement| statement.node))
+                }
                 _ if may_be_it(node) => return true,
                 _ => self.for_each_part(node, |part, _| waiting.push(part)),
             }
