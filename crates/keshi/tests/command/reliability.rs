@@ -25,6 +25,7 @@ fn past_a_limit_the_program_dies_with_a_message() {
         ("eval q($x) . q(->[0]) x 1e6; die $@", NESTED),
         ("my $pattern = qq(\\x28) x 1e5; /$pattern/", "Too many nested open parens"),
         ("unpack qq(\\x28) x 1e5 . qq(\\x29) x 1e5", "Too deeply nested ()-groups"),
+        ("my @items = unpack q(N/(a0)), pack q(N), 2**32 - 1", "Out of memory for a group that does not advance"),
     ] {
         let output = shell(&format!("ulimit -v 2000000; keshi -e '{program}'"));
         assert!(output.starts_with(message), "{program}: {output:.200}");
