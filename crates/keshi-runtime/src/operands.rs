@@ -37,9 +37,6 @@ pub trait Reporter {
 pub trait Operands: Reporter {
     fn count(&self) -> usize;
     fn number(&mut self, index: usize) -> Result<Number, Self::Error>;
-    fn float(&mut self, index: usize) -> Result<f64, Self::Error> {
-        self.number(index).map(Number::to_float)
-    }
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
     /// The string that `%vd` prints. A version object gives one character for each part.
