@@ -85,7 +85,7 @@ impl Number {
         match self.wide().zip(other.wide()).and_then(|(left, right)| exact(left, right)) {
             // One that is too negative for an integer is still rounded only once.
             Some(result) if result.unsigned_abs() <= u64::MAX.into() => {
-                Number::from_wide(result).unwrap_or_else(|| Number::Float(result as f64))
+                Number::from_wide(result).unwrap_or(Number::Float(-(result.unsigned_abs() as u64 as f64)))
             }
             _ => Number::Float(rounded),
         }
