@@ -181,6 +181,21 @@ fn short_decimal(bytes: &[u8]) -> Option<Number> {
     Some(if scale == 0 { Number::Int(digits) } else { Number::Float(digits as f64 / scale as f64) })
 }
 
+/// The infinity or NaN whose name begins the text, and the length of that. Windows writes `1.#INF00` and `1.#IND`.
+fn non_finite(text: &[u8], is_windows: bool) -> Option<(f64, usize)> {
+    let has =
+        |at: usize, word: &[u8]| text.get(at..at + word.len()).is_some_and(|part| part.eq_ignore_ascii_case(word));
+    let kind = |at: usize| usize::from(has(at, b"q") || has(at, b"s"));
+    let padded = 3 + text.iter().skip(3).take_while(|byte| is_windows && **byte == b'0').count();
+    match () {
+        _ if has(0, b"infinity") => Some((f64::INFINITY, 8)),
+        _ if has(0, b"inf") => Some((f64::INFINITY, padded)),
+        _ if has(0, b"ind") && is_windows => Some((f64::NAN, padded)),
+        _ if has(kind(0), b"nan") => Some((f64::NAN, kind(0) + 3 + kind(kind(0) + 3))),
+        _ => None,
+    }
+}
+
 fn parse_any(bytes: &[u8]) -> (Number, bool) {
     let skip = |from: usize, test: fn(u8) -> bool| from + bytes[from..].iter().take_while(|byte| test(**byte)).count();
     let digits = |from: usize| skip(from, |byte| byte.is_ascii_digit());
@@ -192,16 +207,27 @@ fn parse_any(bytes: &[u8]) -> (Number, bool) {
     if bytes.get(end) == Some(&b'.') && (end > first || digits(end + 1) > end + 1) {
         end = digits(end + 1);
     }
-    if end == first {
-        let word = |word: &[u8]| bytes.get(first..first + word.len()).is_some_and(|at| at.eq_ignore_ascii_case(word));
-        let infinity = if negative { f64::NEG_INFINITY } else { f64::INFINITY };
-        let (number, length) = match () {
-            _ if word(b"infinity") => (infinity, 8),
-            _ if word(b"inf") => (infinity, 3),
-            _ if word(b"nan") => (f64::NAN, 3),
-            _ => return (Number::Int(0), false),
-        };
-        return (Number::Float(number), skip(first + length, is_space) == bytes.len());
+    let is_windows = bytes.get(end) == Some(&b'#') && matches!(&bytes[first..end], b"1" | b"1.");
+    if end == first || is_windows {
+        let name = end + usize::from(is_windows);
+        match non_finite(&bytes[name..], is_windows) {
+            Some((number, length)) => {
+                let number = if negative && number.is_infinite() { -number } else { number };
+                return (Number::Float(number), skip(name + length, is_space) == bytes.len());
+            }
+            None => {
+                return (
+                    Number::Int(if !is_windows {
+                        0
+                    } else if negative {
+                        -1
+                    } else {
+                        1
+                    }),
+                    false,
+                );
+            }
+        }
     }
     let mantissa_end = end;
     if matches!(bytes.get(end), Some(b'e' | b'E')) {

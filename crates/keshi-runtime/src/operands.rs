@@ -37,6 +37,10 @@ pub trait Reporter {
 pub trait Operands: Reporter {
     fn count(&self) -> usize;
     fn number(&mut self, index: usize) -> Result<Number, Self::Error>;
+    /// The number for a conversion to an integer, which refuses what is not finite.
+    fn integer(&mut self, index: usize) -> Result<Number, Self::Error> {
+        self.number(index)
+    }
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
     /// The string that `%vd` prints. A version object gives one character for each part.

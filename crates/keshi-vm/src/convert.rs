@@ -68,6 +68,21 @@ impl Vm {
         }
     }
 
+    /// Where infinity is refused, perl lets a string pass that does not begin by naming it, such as `1e999`, until the
+    /// string has been used as a number.
+    #[inline]
+    pub(crate) fn to_number_for_integer(&mut self, value: &Value) -> Result<Number> {
+        let is_name = |text: &[u8]| {
+            text.contains(&b'#') || text.iter().find(|byte| !b"+-".contains(byte)).is_some_and(u8::is_ascii_alphabetic)
+        };
+        Ok(match (self.to_number(value)?, value) {
+            (Number::Float(number), Value::Str(text)) if number.is_infinite() && !is_name(text.bytes()) => {
+                Number::Float(f64::MAX.copysign(number))
+            }
+            (number, _) => number,
+        })
+    }
+
     /// Also tells whether the value was wholly a number.
     #[inline(never)]
     pub(crate) fn convert_to_number(&mut self, value: &Value) -> Result<(Number, bool)> {

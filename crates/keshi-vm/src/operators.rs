@@ -202,10 +202,6 @@ impl Vm {
 
     fn numeric_operation(&mut self, op: BinaryOp, mode: Mode, left: Number, right: Number) -> Result<Value> {
         let result = match op {
-            Power if mode.has(Mode::INTEGER) => Some(match left.power(right) {
-                Number::Float(power) => Number::from_whole(power).into(),
-                power => power.into(),
-            }),
             Power => Some(left.power(right).into()),
             ShiftLeft | ShiftRight => integer_operation(op, mode, left.to_int(), right.clamped()),
             _ if mode.has(Mode::INTEGER) => integer_operation(op, mode, left.to_int(), right.to_int()),

@@ -1,6 +1,7 @@
 # What a scalar remembers of having been used as a number, and which strings count as integers.
 use v5.40;
 no warnings;
+use Scalar::Util ();
 sub show { say join ' ', @_ }
 
 # After any numeric use, `++` no longer steps a word.
@@ -48,4 +49,18 @@ printf "%.0f %.0f\n", $lowest - $large, -3 * ($large - 2000000000000000001);
 show int($lowest + 0.5), int($lowest), int(-9e18);
 for my $left (1e100, -1e100, 2**64, 1.5, -7.5, 9**9**9) {
     show map { eval { $left % $_ } // 'refused' } 0.4, 0.5, 6.5, -6.5, 7, 1e30, -1e30, 9**9**9;
+}
+
+# Digits that overflow are the largest integer, until they have been used as a number.
+for my $text ('1e1001', '-1e1001', ' inf', '-inf', '1.#INF', 'nan1') {
+    my ($printed, $packed) = ($text, $text);
+    show sprintf('%x', $printed), sprintf('%x', $printed), eval { unpack 'H*', pack 'N', $packed } // 'refused';
+}
+
+# `use integer` leaves `**` alone.
+show map { use integer; $_->[0]**$_->[1] } [2, 50], [3, 35], [-7, 21], [10, 15], [2, -1];
+
+# Other systems' names for infinity and NaN.
+for my $name (qw(1.#INF -1#inf00 1.#INFINITY 1.#QNAN -1.#IND00 1.#INFx -1.#x 2.#INF 1.0#INF qnan snanq nanqq ind inf0)) {
+    show $name, "$name" + 0, Scalar::Util::looks_like_number("$name") ? 'clean' : 'unclean';
 }

@@ -33,3 +33,14 @@ for my $list ('"a", $_[0] ? 1 : ()', '"a", "b", $_[0] ? () : 1, $_[0] > 1 ? 2 : 
         show map { scalar $code->($_) } 0 .. 2;
     }
 }
+
+# Arguments are aliases in a repeated list, and behind a literal that decides nothing.
+sub bump { $_++ for @_ }
+my ($counted, @counted) = (0, 0, 10);
+bump(($counted) x 2, (@counted) x 3, 1 && $counted, '' || @counted);
+show $counted, @counted;
+for my $list ('1 && $made[4]', '0 || $made[2]', '"a" && @made[1, 3]', '0 && $made[4]', '$counted && $made[4]') {
+    my @made;
+    eval "grep 1, ($list); 1" or die $@;
+    show scalar @made;
+}

@@ -1,7 +1,7 @@
 //! Expressions in list context.
 
 use super::*;
-use keshi_syntax::tree::{BinaryOp, IterateOp};
+use keshi_syntax::tree::{BinaryOp, IterateOp, LogicalOp};
 
 /// A list that is being built. Scalars wait as operands, and reach the list stack only if something must follow them
 /// there; so a variable is read as late as perl reads it.
@@ -118,6 +118,9 @@ impl<'a> Lowerer<'a> {
                     }
                 }
             }
+            Kind::Logical(op, left, right) if list.passing != Passing::Values && self.goes_on(*op, *left) => {
+                self.add(list, *right)
+            }
             _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
                 let item = self.at(node, |this| this.item(node, list.passing));
                 self.wait(list, item);
@@ -134,6 +137,17 @@ impl<'a> Lowerer<'a> {
             self.flush(list, false);
         }
         list.waiting.push(item);
+    }
+
+    /// Whether a literal always leads to the right side, of which perl then makes an alias as if it stood alone.
+    fn goes_on(&self, op: LogicalOp, left: NodeId) -> bool {
+        let truth = match self.kind(self.bare(left)) {
+            Kind::Integer(number) => *number != 0,
+            Kind::Float(number) => *number != 0.0,
+            Kind::String(text) => !matches!(text.bytes[..], [] | [b'0']),
+            _ => return false,
+        };
+        op == if truth { LogicalOp::And } else { LogicalOp::Or }
     }
 
     fn chooses_place(&self, node: NodeId, passing: Passing) -> bool {
@@ -196,7 +210,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn repeat_list(&mut self, native: &'static str, items: NodeId, count: NodeId, want: Want) -> Operand {
-        let is_aliased = matches!(want, Want::List(Passing::Cells { .. }));
+        let is_aliased = match want {
+            Want::List(Passing::Cells { .. }) => true,
+            // A cell for an element would make it exist.
+            Want::List(Passing::Arguments(_)) => self.sigil(self.bare(items)).is_some(),
+            _ => false,
+        };
         let mut list = self.list(&[items], if is_aliased { CELLS } else { Passing::Values });
         let count = self.scalar(count);
         self.wait(&mut list, count);

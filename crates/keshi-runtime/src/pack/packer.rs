@@ -92,7 +92,10 @@ impl<O: Operands> Packer<'_, O> {
 
     #[inline]
     fn integer(&mut self, code: u8) -> Result<u64, O::Error> {
-        let number = self.number()?;
+        let number = match self.length {
+            Some(length) => Number::Unsigned(length as u64),
+            None => self.take().map_or(Ok(Number::Int(0)), |index| self.operands.integer(index))?,
+        };
         match number.non_finite_name() {
             None => Ok(number.to_unsigned()),
             Some(name) => Err(self.fail(&format!("Cannot pack {name} with '{}'", code as char))),

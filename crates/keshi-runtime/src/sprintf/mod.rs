@@ -131,6 +131,10 @@ impl<O: Operands> Formatter<'_, O> {
         index.map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
     }
 
+    fn whole(&mut self, index: Option<usize>) -> Result<Number, O::Error> {
+        index.map_or(Ok(Number::Int(0)), |index| self.operands.integer(index))
+    }
+
     /// What may follow `*`: a position with its `$`. `None` if the `$` is lacking.
     fn star_position(&mut self) -> Result<Option<usize>, O::Error> {
         let position = self.digits()?;
@@ -178,7 +182,7 @@ impl<O: Operands> Formatter<'_, O> {
                 self.reserve(&field)?;
                 match joiner {
                     Some(joiner) => self.vector(field, index, &joiner)?,
-                    None => match self.number(index)? {
+                    None => match self.whole(index)? {
                         Number::Float(value) if !value.is_finite() => self.non_finite(field, value),
                         number => self.integer(field, number.to_unsigned()),
                     },
@@ -266,7 +270,7 @@ impl<O: Operands> Formatter<'_, O> {
 
     fn character(&mut self, field: Field, position: usize) -> Result<(), O::Error> {
         let index = self.argument(position)?;
-        let number = self.number(index)?;
+        let number = self.whole(index)?;
         if let Some(name) = number.non_finite_name() {
             return Err(self.operands.error(format!("Cannot printf {name} with 'c'")));
         }

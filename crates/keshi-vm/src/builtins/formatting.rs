@@ -50,6 +50,10 @@ impl Operands for Values<'_> {
         self.vm.to_number(&self.values[index])
     }
 
+    fn integer(&mut self, index: usize) -> Result<Number> {
+        self.vm.to_number_for_integer(&self.values[index])
+    }
+
     fn text(&mut self, index: usize) -> Result<(&[u8], bool)> {
         let text = match &self.values[index] {
             Value::Str(text) => text,
