@@ -190,22 +190,28 @@ impl<'a> Analysis<'a> {
         if !op.instruction.records_types() || !self.request.speculates || note & seen::OTHER != 0 {
             return None;
         }
-        let (mut floats, mut cells, mut is_numeric) = (note & seen::FLOAT != 0, note & seen::CELL != 0, true);
+        let (mut has_float, mut cells, mut is_numeric) = (false, note & seen::CELL != 0, true);
+        let mut is_known = true;
         op.instruction.for_each_field(|field| {
             if let Field::Take(operand) | Field::Mut(operand) = field {
-                floats |= self.type_of(operand, state) == Float;
+                is_known &= matches!(self.type_of(operand, state), Int | Number);
+                has_float |= self.type_of(operand, state) == Float;
                 cells |= operand.as_register().is_none() && !operand.is_constant();
                 is_numeric &=
                     self.constant(operand).is_none_or(|value| matches!(value, Value::Int(_) | Value::Float(_)));
             }
         });
+        let floats = has_float || note & seen::FLOAT != 0;
         let either = if floats { Float } else { Int };
+        // Integers give an integer even where the work is done in floats. That costs a test in every operation that
+        // follows, so a first attempt expects a float among operands of which it knows nothing.
+        let kept = if floats && !has_float && (is_known || self.request.attempt > 0) { Number } else { either };
         let (operands, result) = match op.instruction {
             _ if !is_numeric => return None,
-            I::Add { .. } | I::Subtract { .. } | I::Multiply { .. } => (either, either),
+            I::Add { .. } | I::Subtract { .. } | I::Multiply { .. } => (either, kept),
             I::Divide { .. } | I::Unary { function: F::Sqrt, .. } => (Float, Float),
             I::JumpCompare { .. } => (either, Plain),
-            I::Unary { function: F::Negate | F::Abs, .. } => (either, either),
+            I::Unary { function: F::Negate | F::Abs, .. } => (either, kept),
             I::Unary { function: F::Int, .. } => (either, Int),
             I::Binary { op: B::Compare, mode, .. } if !mode.has(Mode::INTEGER) => (either, Int),
             _ if floats => return None,
@@ -262,10 +268,7 @@ impl<'a> Analysis<'a> {
                     self.write(variable.temporary(), Type::Int, state)
                 };
             }
-            Instruction::Copy { src, .. } => match self.type_of(src, state) {
-                Type::Number => Type::Plain,
-                known => known,
-            },
+            Instruction::Copy { src, .. } => self.type_of(src, state),
             Instruction::ArrayLength { .. } | Instruction::ArgumentCount { .. } => Type::Int,
             Instruction::Mark { .. } | Instruction::EnterScope { .. } => Type::Plain,
             Instruction::Unary { function: Function::Defined, .. } => Type::Plain,

@@ -206,7 +206,7 @@ impl Translator<'_> {
             let result = this.int_operation(op, Mode::PLAIN, left, right, slow);
             this.store_payload(slot, result);
             this.pass_to(join, &[], floats);
-            let (left, right) = (this.float_in(slot, found, slow), this.float_operand(value, cells, slow));
+            let (left, right) = (this.float_in(slot, found, slow), this.float_operand(value, cells, slow).0);
             let result = this.float_operation(op, left, right, slow);
             this.store(slot, Held::Float(result));
             this.pass_to(join, &[], join);

@@ -254,20 +254,13 @@ impl Translator<'_> {
     }
 
     /// Both operands as integers, or as floats if the instruction has met any.
-    fn numbers(
-        &mut self,
-        path: &Path,
-        op: &keshi_bytecode::Op,
-        operands: [Operand; 2],
-        floats: bool,
-    ) -> Option<([Value; 2], bool)> {
-        let values = [self.read(path, operands[0])?, self.read(path, operands[1])?];
+    fn numbers(&mut self, path: &Path, op: &keshi_bytecode::Op, values: [Held; 2], floats: bool) -> ([Value; 2], bool) {
         let floats =
             floats || op.note.get() & seen::FLOAT != 0 || values.iter().any(|value| matches!(value, Held::Float(_)));
-        Some((
+        (
             values.map(|value| if floats { self.as_float(value, path.call) } else { self.as_int(value, path.call) }),
             floats,
-        ))
+        )
     }
 
     fn inline_arithmetic(
@@ -277,17 +270,26 @@ impl Translator<'_> {
         op: BinaryOp,
         operands: [Operand; 2],
     ) -> Option<Held> {
-        match self.numbers(path, site, operands, op == BinaryOp::Divide)? {
+        let values = [self.read(path, operands[0])?, self.read(path, operands[1])?];
+        match self.numbers(path, site, values, op == BinaryOp::Divide) {
             ([left, right], false) => Some(Held::Int(self.int_operation(op, Mode::PLAIN, left, right, path.call))),
             _ if op == BinaryOp::Modulo => None,
-            ([left, right], true) => Some(Held::Float(self.float_operation(op, left, right, path.call))),
+            ([left, right], true) => {
+                let result = self.float_operation(op, left, right, path.call);
+                if op == BinaryOp::Divide || values.iter().any(|value| matches!(value, Held::Float(_))) {
+                    return Some(Held::Float(result));
+                }
+                let tags = values.map(|value| self.words(value).0);
+                Some(self.keep_integer(result, tags).0)
+            }
         }
     }
 
     fn inline_test(&mut self, path: &Path, site: &keshi_bytecode::Op) -> Option<Value> {
         match site.instruction {
             I::JumpCompare { op, left, right, .. } => {
-                let ([left, right], floats) = self.numbers(path, site, [left, right], false)?;
+                let values = [self.read(path, left)?, self.read(path, right)?];
+                let ([left, right], floats) = self.numbers(path, site, values, false);
                 Some(self.comparison(op, left, right, floats))
             }
             I::JumpDefined { value, .. } => {

@@ -19,6 +19,12 @@ impl Translator<'_> {
         if let Some(number) = self.known(src) {
             return self.write(dst, number);
         }
+        if self.type_of(src) == Type::Number {
+            let (slot, float) = (self.slot(src), self.builder.use_var(self.variables[src.index() as usize].1));
+            let value = Held::Words(self.load_tag(slot), self.load_payload(slot));
+            self.write(dst, value);
+            return self.remember(dst, Held::Float(float));
+        }
         self.with_fallback(|this, slow| {
             let value = this.peek(src, slow);
             this.claim(src, value);

@@ -55,15 +55,16 @@ impl Translator<'_> {
         self.either_number(found, |this| this.load_float(slot), |this| this.load_payload(slot), fail)
     }
 
-    pub fn float_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> Value {
+    /// The operand as a float, and its tag.
+    pub fn float_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> (Value, Value) {
         if let Some(&keshi_runtime::Value::Int(number)) = self.analysis.constant(operand)
             && number.unsigned_abs() < 1 << 53
         {
-            return self.builder.ins().f64const(number as f64);
+            return (self.builder.ins().f64const(number as f64), self.integer(tag::INT as i64));
         }
         match self.known(operand) {
-            Some(Held::Float(number)) => number,
-            Some(Held::Int(number)) => self.widen(number, fail),
+            Some(Held::Float(number)) => (number, self.integer(tag::FLOAT as i64)),
+            Some(Held::Int(number)) => (self.widen(number, fail), self.integer(tag::INT as i64)),
             _ if self.type_of(operand) == Type::Number => {
                 let number = self.builder.use_var(self.variables[operand.index() as usize].1);
                 // Arithmetic on NaN fails its own guard, but a comparison has none.
@@ -71,12 +72,55 @@ impl Translator<'_> {
                     let is_known = self.builder.ins().fcmp(FloatCC::Ordered, number, number);
                     self.divert(is_known, false, fail);
                 }
-                number
+                let slot = self.slot(operand);
+                (number, self.load_tag(slot))
             }
             _ => {
                 let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
-                self.float_in(slot, found, fail)
+                (self.float_in(slot, found, fail), found)
             }
+        }
+    }
+
+    /// A small result that was worked out in floats: an integer if these tags are both an integer's. It is also given as
+    /// a float.
+    pub fn keep_integer(&mut self, result: Value, [left, right]: [Value; 2]) -> (Held, Value) {
+        const { assert!(tag::INT | tag::FLOAT != tag::INT) };
+        let (whole, join) = (self.cold_block(), self.builder.create_block());
+        let [found, payload, float] = [I64, I64, F64].map(|kind| self.builder.append_block_param(join, kind));
+        let both = self.builder.ins().bor(left, right);
+        self.require(IntCC::NotEqual, both, tag::INT as i64, whole);
+        let words = self.words(Held::Float(result));
+        self.pass_to(join, &[words.0, words.1, result], whole);
+        let number = self.builder.ins().fcvt_to_sint_sat(I64, result);
+        // This drops the sign of a zero.
+        let result = self.builder.ins().fcvt_from_sint(F64, number);
+        self.pass_to(join, &[both, number, result], join);
+        (Held::Words(found, payload), float)
+    }
+
+    /// Where a float is promised and no operand is known to be one, fails if all are integers.
+    fn require_a_float(
+        &mut self,
+        operands: [Operand; 2],
+        [left, right]: [Value; 2],
+        speculation: Speculation,
+        fail: Block,
+    ) {
+        if speculation.result == Type::Float && operands.iter().all(|operand| self.type_of(*operand) != Type::Float) {
+            let both = self.builder.ins().bor(left, right);
+            self.require(IntCC::NotEqual, both, tag::INT as i64, fail);
+        }
+    }
+
+    fn write_result(&mut self, dst: Operand, result: Held, tags: [Value; 2], speculation: Speculation) {
+        match (result, speculation.result) {
+            (Held::Float(result), Type::Number) => {
+                let (value, float) = self.keep_integer(result, tags);
+                self.write(dst, value);
+                self.remember(dst, Held::Float(float));
+            }
+            _ => self.write(dst, result),
         }
     }
 
@@ -150,9 +194,10 @@ impl Translator<'_> {
         bits
     }
 
-    fn operand(&mut self, operand: Operand, speculation: Speculation, fail: Block) -> Value {
+    /// The number and its tag.
+    fn operand(&mut self, operand: Operand, speculation: Speculation, fail: Block) -> (Value, Value) {
         match speculation.operands {
-            Type::Int => self.int_operand(operand, speculation.cells, fail),
+            Type::Int => (self.int_operand(operand, speculation.cells, fail), self.integer(tag::INT as i64)),
             _ => self.float_operand(operand, speculation.cells, fail),
         }
     }
@@ -185,7 +230,11 @@ impl Translator<'_> {
             I::Step { delta, old, target } => return self.step(delta, old, target, speculation, fail),
             _ => unreachable!("no other instruction records types"),
         };
-        let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
+        let [(first, first_tag), (second, second_tag)] =
+            [left, right].map(|side| self.operand(side, speculation, fail));
+        if op != BinaryOp::Divide {
+            self.require_a_float([left, right], [first_tag, second_tag], speculation, fail);
+        }
         let result = match speculation.operands {
             Type::Int => Held::Int(self.int_operation(op, mode, first, second, fail)),
             _ if op == BinaryOp::Compare => Held::Int(self.float_order(first, second, fail)),
@@ -193,7 +242,7 @@ impl Translator<'_> {
         };
         self.settle(left, first, speculation);
         self.settle(right, second, speculation);
-        self.write(dst, result);
+        self.write_result(dst, result, [first_tag, second_tag], speculation);
     }
 
     fn compare(
@@ -204,7 +253,7 @@ impl Translator<'_> {
         speculation: Speculation,
         fail: Block,
     ) {
-        let (first, second) = (self.operand(left, speculation, fail), self.operand(right, speculation, fail));
+        let [first, second] = [left, right].map(|side| self.operand(side, speculation, fail).0);
         self.settle(left, first, speculation);
         self.settle(right, second, speculation);
         let holds = self.comparison(op, first, second, speculation.operands != Type::Int);
@@ -229,7 +278,10 @@ impl Translator<'_> {
     }
 
     fn function(&mut self, function: Function, dst: Operand, src: Operand, speculation: Speculation, fail: Block) {
-        let number = self.operand(src, speculation, fail);
+        let (number, found) = self.operand(src, speculation, fail);
+        if function != Function::Sqrt {
+            self.require_a_float([src; 2], [found; 2], speculation, fail);
+        }
         let result = match (function, speculation.operands) {
             (Function::Int, Type::Int) => Held::Int(number),
             (_, Type::Int) => {
@@ -252,7 +304,7 @@ impl Translator<'_> {
             }
         };
         self.settle(src, number, speculation);
-        self.write(dst, result);
+        self.write_result(dst, result, [found; 2], speculation);
     }
 
     fn step(&mut self, delta: i8, old: Operand, target: Operand, speculation: Speculation, fail: Block) {
