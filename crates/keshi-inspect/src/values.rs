@@ -228,6 +228,7 @@ fn classify(reference: &Value) -> (&'static str, i64) {
             Value::Undef => ("NULL", 0),
             Value::True | Value::False => ("PVNV", 6 | INTEGER | FLOAT | STRING),
             Value::Float(_) => ("NV", 2 | FLOAT),
+            Value::Floated(_) => ("PVNV", 6 | INTEGER | FLOAT),
             Value::Str(text) => ("PV", 3 | string(&text)),
             Value::Numified(text) => match keshi_runtime::number::parse(text.bytes()) {
                 // A word has only the private flags of a number.

@@ -257,6 +257,21 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// Whether the instruction's handler may turn an integer operand into a [`Value::Floated`].
+    fn may_float(&self, op: &Op) -> bool {
+        use {BinaryOp as B, Instruction as I};
+        match op.instruction {
+            I::Add { .. } | I::Subtract { .. } | I::Multiply { .. } | I::Divide { .. } | I::JumpCompare { .. } => true,
+            I::Binary { op, mode, .. } | I::Update { op, mode, .. } => {
+                let is_comparison = (B::Less as u8..=B::Compare as u8).contains(&(op as u8));
+                !mode.has(Mode::INTEGER) && (op as u8 <= B::Power as u8 || is_comparison)
+            }
+            I::Unary { function, .. } => function == Function::Sqrt,
+            I::Native { function, .. } => self.chunk.natives[function as usize].ends_with("printf"),
+            _ => false,
+        }
+    }
+
     /// Changes `state` as the instruction does, on the path that `jumps` or the other.
     pub fn transfer(&self, op: &Op, state: &mut State, jumps: bool) {
         let speculation = self.speculation(op, state);
@@ -278,6 +293,11 @@ impl<'a> Analysis<'a> {
         for_each_operand(self.chunk, &op.instruction, |role, operand| match (role, speculation) {
             (Role::Take | Role::Change, Some(speculation)) => self.refine(operand, speculation, state),
             (Role::Take, None) if operand.is_temporary() => self.write(operand, Type::Plain, state),
+            (Role::Take, None)
+                if matches!(self.type_of(operand, state), Type::Int | Type::Number) && self.may_float(op) =>
+            {
+                self.write(operand, Type::Plain, state)
+            }
             // An undefined variable may be vivified.
             (Role::Read, _) if operand.is_raw() || self.type_of(operand, state) == Type::Plain => {
                 forget(operand, state)

@@ -13,7 +13,7 @@ pub enum Number {
 }
 
 /// Below this, a float holds every integer exactly.
-const EXACT: f64 = 9_007_199_254_740_992.0;
+pub const EXACT: f64 = 9_007_199_254_740_992.0;
 
 /// Below this a whole float prints as an integer does, so it does not matter which of the two a result is.
 pub const SAME_AS_INTEGER: f64 = 1e15;
@@ -71,8 +71,9 @@ impl Number {
         }
     }
 
+    /// The number as an integer, if arithmetic takes it for one.
     #[inline]
-    fn wide(self) -> Option<i128> {
+    pub fn wide(self) -> Option<i128> {
         match self {
             Number::Int(number) => Some(number.into()),
             Number::Unsigned(number) => Some(number.into()),
@@ -138,7 +139,9 @@ impl Number {
         if !base.unsigned_abs().is_power_of_two() && base != 0 && bits * exponent <= 64 {
             return Number::from_wide(base.pow(exponent as u32)).unwrap_or(Number::Float(rounded));
         }
-        if rounded.abs() < SAME_AS_INTEGER { Number::from_whole(rounded) } else { Number::Float(rounded) }
+        // Perl has a float here. An integer is faster, and the same as long as only small numbers meet it.
+        let is_small = rounded.abs().max(self.to_float().abs()) < SAME_AS_INTEGER;
+        if is_small { Number::from_whole(rounded) } else { Number::Float(rounded) }
     }
 
     pub fn negated(self) -> Number {

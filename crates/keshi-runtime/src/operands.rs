@@ -41,6 +41,9 @@ pub trait Operands: Reporter {
     fn integer(&mut self, index: usize) -> Result<Number, Self::Error> {
         self.number(index)
     }
+    fn float(&mut self, index: usize) -> Result<f64, Self::Error> {
+        self.number(index).map(Number::to_float)
+    }
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
     /// The string that `%vd` prints. A version object gives one character for each part.

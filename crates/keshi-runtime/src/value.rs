@@ -24,6 +24,9 @@ pub enum Value {
     /// Only above `i64::MAX`.
     Unsigned(u64) = tag::UNSIGNED,
     Float(f64) = tag::FLOAT,
+    /// An integer of 2⁵³ or more in size that has been used as a float. With a float, even a whole one, `+`, `-` and `*`
+    /// then give a rounded result.
+    Floated(i64) = tag::FLOATED,
     /// An argument that stands for a slot of its caller. Only the VM follows the pointer.
     Alias(*mut Value) = tag::ALIAS,
     /// An argument that stands for a constant.
@@ -52,19 +55,20 @@ pub mod tag {
     pub const INT: u64 = 4;
     pub(crate) const UNSIGNED: u64 = 5;
     pub const FLOAT: u64 = 6;
-    pub const ALIAS: u64 = 7;
-    pub const LITERAL: u64 = 8;
-    pub const STR: u64 = 9;
-    pub(crate) const NUMIFIED: u64 = 10;
-    pub(crate) const RICH: u64 = 11;
-    pub const GLOB: u64 = 12;
-    pub const CELL: u64 = 13;
-    pub const SCALAR_REF: u64 = 14;
-    pub const ARRAY_REF: u64 = 15;
-    pub const HASH_REF: u64 = 16;
-    pub const CODE_REF: u64 = 17;
-    pub(crate) const GLOB_REF: u64 = 18;
-    pub(crate) const IO_REF: u64 = 19;
+    pub(crate) const FLOATED: u64 = 7;
+    pub const ALIAS: u64 = 8;
+    pub const LITERAL: u64 = 9;
+    pub const STR: u64 = 10;
+    pub(crate) const NUMIFIED: u64 = 11;
+    pub(crate) const RICH: u64 = 12;
+    pub const GLOB: u64 = 13;
+    pub const CELL: u64 = 14;
+    pub const SCALAR_REF: u64 = 15;
+    pub const ARRAY_REF: u64 = 16;
+    pub const HASH_REF: u64 = 17;
+    pub const CODE_REF: u64 = 18;
+    pub(crate) const GLOB_REF: u64 = 19;
+    pub(crate) const IO_REF: u64 = 20;
 }
 
 /// A string that carries something more.
@@ -164,7 +168,7 @@ impl Value {
 
     /// Whether it began as a number.
     pub fn is_number(&self) -> bool {
-        matches!(self, Value::Int(_) | Value::Unsigned(_) | Value::Float(_))
+        matches!(self, Value::Int(_) | Value::Unsigned(_) | Value::Float(_) | Value::Floated(_))
     }
 
     /// The string, if that needs no conversion.
@@ -277,7 +281,9 @@ impl Value {
         match self {
             Value::Str(text) | Value::Numified(text) => text.clone(),
             Value::True => Str::from("1"),
-            Value::Int(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+            Value::Int(number) | Value::Floated(number) => {
+                Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes())
+            }
             Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Float(number) => number::format_float(*number),
             Value::Rich(rich) => rich.text.clone(),
@@ -296,7 +302,7 @@ impl Value {
     /// The numeric form, without overloading, magic or warnings.
     pub fn plain_number(&self) -> Number {
         match self {
-            Value::Int(number) => Number::Int(*number),
+            Value::Int(number) | Value::Floated(number) => Number::Int(*number),
             Value::Unsigned(number) => Number::Unsigned(*number),
             Value::Float(number) => Number::Float(*number),
             Value::True => Number::Int(1),

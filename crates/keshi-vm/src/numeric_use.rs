@@ -1,36 +1,80 @@
-//! Marking a string that has been used as a number, which `++`, the bitwise operators and warnings can tell.
+//! What using a variable as a number leaves in it.
 //!
-//! An instruction marks the variables among its operands. An element is copied before it is used, so it is found again
-//! from the tree, and only for a string that is not a number.
+//! Perl keeps a conversion in the scalar, and some operators then act differently: see [`Value::Numified`] and
+//! [`Value::Floated`]. Only slow paths convert strings and large integers, so only they leave these marks. An element
+//! is copied before it is used, and is found again only for a string that is not a number.
 
 use crate::window::{Slot, Window};
 use crate::{Vm, from_opaque, text_to_str, uninitialized};
-use keshi_bytecode::{Instruction, Operand};
-use keshi_runtime::{Str, Value, flag};
+use keshi_bytecode::{Instruction, Mode, Operand};
+use keshi_runtime::{Number, Str, Value, flag, number};
 use keshi_syntax::tree::BinaryOp::{self, *};
 use keshi_syntax::tree::{Kind, NodeId, Sigil};
 
 /// Keeps the search for a string's source short.
 const DEEPEST: u32 = 6;
 
-/// Marks the operand if it is a variable.
+fn variable<'a>(at: Window, operand: Operand) -> Option<&'a mut Value> {
+    let slot = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())?;
+    Some(slot.get())
+}
+
+/// Marks a variable's string as having been used as a number.
 #[inline]
 pub(crate) fn numify(at: Window, operand: Operand) {
-    if let Some(slot) = at.slot(operand).writable().filter(|_| !operand.is_constant() && !operand.is_temporary())
-        && let Value::Str(text) = slot.get()
+    if let Some(value) = variable(at, operand)
+        && let Value::Str(text) = value
     {
-        *slot.get() = Value::Numified(text.clone());
+        *value = Value::Numified(text.clone());
     }
 }
 
-/// Whether an operator that has given `result` took its left and its right operand as numbers.
-pub(crate) fn numeric_sides(op: BinaryOp, result: &Value) -> [bool; 2] {
-    match op {
-        Repeat => [false, true],
-        BitAnd | BitOr | BitXor => [result.is_number(); 2],
-        Add | Subtract | Multiply | Divide | Modulo | Power | ShiftLeft | ShiftRight => [true; 2],
-        Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare => [true; 2],
-        _ => [matches!(op, NumericAnd | NumericOr | NumericXor); 2],
+/// Marks a variable's large integer as having been used as a float, if that lost nothing.
+pub(crate) fn float(at: Window, operand: Operand) {
+    if let Some(value) = variable(at, operand)
+        && let Value::Int(whole) = *value
+        && is_large(value)
+        && whole as f64 as i128 == whole.into()
+    {
+        *value = Value::Floated(whole);
+    }
+}
+
+#[inline]
+pub(crate) fn is_large(value: &Value) -> bool {
+    matches!(value, Value::Int(whole) if whole.unsigned_abs() >= number::EXACT as u64)
+}
+
+fn is_integer(value: &Value) -> bool {
+    match value {
+        Value::Str(text) | Value::Numified(text) => {
+            matches!(number::parse(text.bytes()), (Number::Int(_) | Number::Unsigned(_), true))
+        }
+        _ => value.is_defined() && value.plain_number().wide().is_some(),
+    }
+}
+
+/// Marks the operands of an operator that has just given `result`.
+pub(crate) fn mark_operands(at: Window, op: BinaryOp, mode: Mode, operands: [(Operand, &Value); 2], result: &Value) {
+    let used_floats = match op {
+        Repeat => return numify(at, operands[1].0),
+        // Perl raises a power of two without converting the operands.
+        Power if let [(_, Value::Int(base)), (_, Value::Int(0..))] = operands => {
+            matches!(result, Value::Float(_)) && !base.unsigned_abs().is_power_of_two()
+        }
+        Add | Subtract | Multiply | Divide | Power => matches!(result, Value::Float(_)),
+        Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare => {
+            operands.iter().any(|(_, value)| is_large(value)) && !operands.iter().all(|(_, value)| is_integer(value))
+        }
+        Modulo | ShiftLeft | ShiftRight | NumericAnd | NumericOr | NumericXor => false,
+        BitAnd | BitOr | BitXor if result.is_number() => false,
+        _ => return,
+    };
+    for (operand, _) in operands {
+        numify(at, operand);
+        if used_floats && !mode.has(Mode::INTEGER) {
+            float(at, operand);
+        }
     }
 }
 
@@ -126,6 +170,14 @@ impl Vm {
             && at.peek(operand).as_str().zip(argument.as_str()).is_some_and(|(held, used)| held.same(used))
         {
             numify(at, operand);
+        }
+    }
+
+    /// Marks the variable behind an argument of `sprintf` as [`float`] does.
+    #[cold]
+    pub(crate) fn float_argument(&self, argument: &Value) {
+        if let Some((at, operand)) = self.source_of(argument) {
+            float(at, operand);
         }
     }
 }

@@ -174,10 +174,12 @@ impl Vm {
     fn operate_on_numbers(&mut self, op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Result<Value> {
         let (first, second) = (self.convert_to_number(left)?, self.convert_to_number(right)?);
         // Perl never takes these for integers, which shows in large results.
-        let is_rounded = |value: &Value, (number, is_clean): (Number, bool)| {
-            !is_clean || (value.as_str().is_some() && matches!(number, Number::Float(_)))
+        let is_rounded = |value: &Value, (number, is_clean): (Number, bool), other: &Value| {
+            !is_clean
+                || matches!((value, number), (Value::Str(_) | Value::Numified(_), Number::Float(_)))
+                || matches!((value, other, op), (Value::Floated(_), Value::Float(_), Add | Subtract | Multiply))
         };
-        let is_exact = mode.has(Mode::INTEGER) || !(is_rounded(left, first) || is_rounded(right, second));
+        let is_exact = mode.has(Mode::INTEGER) || !(is_rounded(left, first, right) || is_rounded(right, second, left));
         let rounded = match (op, first.0.to_float(), second.0.to_float()) {
             _ if is_exact => return self.numeric_operation(op, mode, first.0, second.0),
             (Add, first, second) => first + second,
@@ -187,8 +189,9 @@ impl Vm {
             (Power, first, second) => first.powf(second),
             _ => return self.numeric_operation(op, mode, first.0, second.0),
         };
-        let is_small = rounded.abs() < number::SAME_AS_INTEGER && rounded != 0.0;
-        Ok(if is_small { Number::from_whole(rounded).into() } else { rounded.into() })
+        // A sum that starts from undef is likely to go on in integers, which are faster.
+        let is_count = !(left.is_defined() && right.is_defined()) && rounded.abs() < number::SAME_AS_INTEGER;
+        Ok(if is_count && rounded != 0.0 { Number::from_whole(rounded).into() } else { rounded.into() })
     }
 
     /// Under `use bytes`, text is the bytes that encode it.

@@ -60,7 +60,7 @@ impl Vm {
         let detail = match &value {
             _ if !self.is_tainting() => return value,
             Value::Str(_) | Value::Numified(_) => None,
-            Value::Int(_) | Value::Unsigned(_) | Value::Float(_) => Some(value.plain_number()),
+            _ if value.is_number() => Some(value.plain_number()),
             _ => return value,
         };
         Value::rich(value.plain_str(), Detail::Tainted(detail))

@@ -43,6 +43,13 @@ for my $text ('4.6e+18', '1e15', '1e19', '1e20', '-4.6e18', '1000000000000000.0'
 my ($zero, $three) = ('0.', '3.0');
 show $zero + 9223372036854775807, $three**35, map { my $copy = $_; $copy % 1000 } '9223372036854775807', '9223372036854775807 apples';
 
+# A large integer that has been used as a float is added to a whole float in floating point.
+for my $use ('0', '$n + 0.5', '$n < 0.5', '$n < 5', 'sqrt abs $n', 'sprintf "%g", $n', 'sprintf "%d", $n', '$n * $n', '$n**0') {
+    my $run = eval "sub (\$n) { my \$r = $use; my \$copy = \$n; \$n + sqrt(\$::one), \$copy * sqrt(\$::one), \$n + 1, \$n }";
+    our $one = 1;
+    show $use, map { $run->($_) } 4611686018427387904, 4611686018427387905, 9223372036854775807;
+}
+
 # Past the integers, a difference is rounded once, and `%` rounds in its own way.
 my ($lowest, $large) = (-9223372036854775807 - 1, 7085774586302733229);
 printf "%.0f %.0f\n", $lowest - $large, -3 * ($large - 2000000000000000001);

@@ -202,7 +202,7 @@ impl<O: Operands> Formatter<'_, O> {
             (b'c', _) => self.character(field, position)?,
             (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _) if !b"chztj".contains(&field.size) => {
                 let index = self.argument(position)?;
-                let value = self.number(index)?.to_float();
+                let value = index.map_or(Ok(0.0), |index| self.operands.float(index))?;
                 if field.precision.is_some_and(|precision| precision > i32::MAX as usize - 400) {
                     return Err(self.operands.error("Numeric format result too large".into()));
                 }

@@ -81,7 +81,7 @@ impl Style {
             Value::True => "!!1".into(),
             Value::False => "!!0".into(),
             Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
-            Value::Int(_) | Value::Unsigned(_) if !self.is_perl => {
+            Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) if !self.is_perl => {
                 if text.len() > 10 {
                     format!("'{text}'")
                 } else {

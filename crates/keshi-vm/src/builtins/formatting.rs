@@ -1,6 +1,6 @@
 //! `sprintf`, `pack` and `unpack` on Perl values.
 
-use crate::{Arguments, Category, Context, LIST, Result, Unwind, Vm};
+use crate::{Arguments, Category, Context, LIST, Result, Unwind, Vm, numeric_use};
 use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
 use keshi_runtime::pack::{self, Item, Receiver};
 use keshi_runtime::{Number, Str, Value, sprintf};
@@ -52,6 +52,12 @@ impl Operands for Values<'_> {
 
     fn integer(&mut self, index: usize) -> Result<Number> {
         self.vm.to_number_for_integer(&self.values[index])
+    }
+    fn float(&mut self, index: usize) -> Result<f64> {
+        if numeric_use::is_large(&self.values[index]) {
+            self.vm.float_argument(&self.values[index]);
+        }
+        self.vm.to_float(&self.values[index])
     }
 
     fn text(&mut self, index: usize) -> Result<(&[u8], bool)> {

@@ -1,7 +1,7 @@
 //! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
 
 use super::*;
-use crate::numeric_use::{numeric_sides, numify};
+use crate::numeric_use::{self, mark_operands, numify};
 use crate::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
 use keshi_runtime::number::SAME_AS_INTEGER;
@@ -102,11 +102,7 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
     }
     let values = (at.take(vm, left)?, at.take(vm, right)?);
     let result = vm.operate(op, mode, &values.0, &values.1)?;
-    for (operand, is_numeric) in [left, right].into_iter().zip(numeric_sides(op, &result)) {
-        if is_numeric {
-            numify(at, operand);
-        }
-    }
+    mark_operands(at, op, mode, [(left, &values.0), (right, &values.1)], &result);
     Ok(result)
 }
 
@@ -239,6 +235,9 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
             let result = at.take(vm, src).and_then(|value| vm.apply_function(function, &value))?;
             if result.is_number() && !matches!(function, Function::Length | Function::Ord) {
                 numify(at, src);
+            }
+            if function == Function::Sqrt {
+                numeric_use::float(at, src);
             }
             result
         }

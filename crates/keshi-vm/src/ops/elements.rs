@@ -3,7 +3,7 @@
 use super::*;
 use crate::Body;
 use crate::function::new_variable;
-use crate::numeric_use::{numeric_sides, numify};
+use crate::numeric_use::{mark_operands, numify};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::{Array, Str};
 use keshi_syntax::pragmas::hint;
@@ -312,9 +312,8 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     let old = (!mode.has(Mode::ASSIGN))
         .then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
     let result = vm.operate(op, mode, &left, &right)?;
-    if numeric_sides(op, &result)[1] {
-        numify(at, value);
-    }
+    // The element is about to be replaced, so only the right side keeps a mark.
+    mark_operands(at, op, mode, [(value, &left), (value, &right)], &result);
     let result = vm.taint_if_seen(result);
     vm.element_store(&holder, &key, result.clone())?;
     at.set_if_any(vm, dst, old.unwrap_or(result))
