@@ -85,7 +85,7 @@ impl Translator<'_> {
     /// A small result that was worked out in floats: an integer if these tags are both an integer's. It is also given as
     /// a float.
     pub fn keep_integer(&mut self, result: Value, [left, right]: [Value; 2]) -> (Held, Value) {
-        const { assert!(tag::INT | tag::FLOAT != tag::INT) };
+        const { assert!(tag::FLOAT & !tag::INT != 0) };
         let (whole, join) = (self.cold_block(), self.builder.create_block());
         let [found, payload, float] = [I64, I64, F64].map(|kind| self.builder.append_block_param(join, kind));
         let both = self.builder.ins().bor(left, right);

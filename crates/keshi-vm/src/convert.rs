@@ -71,7 +71,7 @@ impl Vm {
     /// Where infinity is refused, perl lets a string pass that does not begin by naming it, such as `1e999`, until the
     /// string has been used as a number.
     #[inline]
-    pub(crate) fn to_number_for_integer(&mut self, value: &Value) -> Result<Number> {
+    pub(crate) fn number_for_integer(&mut self, value: &Value) -> Result<Number> {
         let is_name = |text: &[u8]| {
             text.contains(&b'#') || text.iter().find(|byte| !b"+-".contains(byte)).is_some_and(u8::is_ascii_alphabetic)
         };

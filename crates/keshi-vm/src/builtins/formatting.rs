@@ -51,7 +51,7 @@ impl Operands for Values<'_> {
     }
 
     fn integer(&mut self, index: usize) -> Result<Number> {
-        self.vm.to_number_for_integer(&self.values[index])
+        self.vm.number_for_integer(&self.values[index])
     }
     fn float(&mut self, index: usize) -> Result<f64> {
         if numeric_use::is_large(&self.values[index]) {

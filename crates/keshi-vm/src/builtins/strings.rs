@@ -211,7 +211,7 @@ fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let number = vm.to_number_for_integer(&arguments[0])?;
+    let number = vm.number_for_integer(&arguments[0])?;
     let code = match number {
         Number::Int(code @ 0..256) => code as u64,
         Number::Float(float) if !float.is_finite() => {
