@@ -28,6 +28,8 @@ pub struct Flags {
     pub extended: bool,
     /// `/xx`
     pub extended_more: bool,
+    /// The feature `enhanced_xx`: under `/xx`, brackets may hold comments and span lines.
+    pub enhanced: bool,
     /// `/n`
     pub no_capture: bool,
     /// `use re 'strict'`

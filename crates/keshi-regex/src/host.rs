@@ -25,6 +25,10 @@ pub enum WarningKind {
     Syntax,
     /// `experimental::vlb`, on by default.
     VariableLookbehind,
+    /// `experimental::enhanced_xx`, on by default.
+    EnhancedExtended,
+    /// On by default.
+    Deprecated,
 }
 
 /// Answers questions that come up while a pattern is parsed.
@@ -48,6 +52,10 @@ pub trait Resolver {
         None
     }
 
+    /// Whether the pattern is tainted, and so may not have the sub of that property called.
+    fn refuses_property(&mut self, _name: &str) -> bool {
+        false
+    }
     /// The ranges, in the same form, of a property of Unicode's that the engine has no table for.
     fn library_property(&mut self, _name: &str) -> Option<String> {
         None

@@ -103,6 +103,10 @@ impl Regex {
         Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
     }
 
+    /// Makes it not [self-contained](Self::is_self_contained), for a host that must see every search.
+    pub fn supervise(&mut self) {
+        self.is_self_contained = false;
+    }
     /// How many of the last groups have no number that Perl can see.
     #[inline]
     pub fn hidden_count(&self) -> usize {
@@ -167,6 +171,10 @@ impl Regex {
         self.tree.features.locale
     }
 
+    /// Whether the locale decides what some part of it matches.
+    pub fn depends_on_locale(&self) -> bool {
+        self.uses_locale() && self.tree.root.has(|node| self.tree.asks_locale(node))
+    }
     /// The bytes to look for, if the pattern is nothing but a literal.
     #[inline]
     pub fn literal(&self, utf8: bool) -> Option<&[u8]> {

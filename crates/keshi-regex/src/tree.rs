@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::GroupName;
-use crate::class::Class;
+use crate::class::{Class, Member};
 use crate::flags::{Charset, Flags};
 use crate::longest::Tokens;
 use crate::text::CodePoint;
@@ -256,6 +256,23 @@ impl Tree {
         !(references || recursion || verbs || script_run) && self.code_blocks.is_empty()
     }
 
+    /// Whether the node itself has a class or a case that is the locale's to decide.
+    pub(crate) fn asks_locale(&self, node: &Node) -> bool {
+        let varies = |class: &Posix| !matches!(class, Posix::Horizontal | Posix::Vertical);
+        match node {
+            Node::Posix { class, charset: Charset::Locale, .. } => varies(class),
+            Node::Assert(Assertion::Word { charset: Charset::Locale, .. })
+            | Node::Backreference { fold: Some(Charset::Locale), .. } => true,
+            Node::Literal { characters, fold: Some(Charset::Locale) } => {
+                self.literal(characters).iter().any(|&code| code < 0x100 || unicode::foldcase(code)[0] < 0x100)
+            }
+            Node::Class(class) if class.charset == Charset::Locale => {
+                class.ignore_case && class.ranges.first().is_some_and(|range| range.0 < 0x100)
+                    || class.members.iter().any(|member| matches!(&member.0, Member::Posix(class) if varies(class)))
+            }
+            _ => false,
+        }
+    }
     pub fn literal(&self, characters: &Range<u32>) -> &[CodePoint] {
         &self.characters[characters.start as usize..characters.end as usize]
     }

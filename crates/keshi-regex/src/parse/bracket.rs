@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::escape::Escape;
 use super::{Parsed, Parser};
 use crate::class::{Class, Member};
-use crate::text::CodePoint;
+use crate::host::WarningKind;
+use crate::text::{self, CodePoint};
 use crate::tree::Node;
 use crate::unicode::{self, Posix};
 
@@ -119,17 +120,28 @@ impl<'a> Parser<'a> {
     }
 
     fn skip_class_blanks(&mut self) {
-        if self.flags.extended_more {
-            self.skip_blanks();
+        let end = self.after_class_blanks(self.at);
+        while self.at < end {
+            if self.peek() == Some(b'#') { self.skip_line_comment(true) } else { self.pass_character() }
         }
     }
 
+    /// The offset after whatever brackets ignore at `at`.
+    fn after_class_blanks(&self, mut at: usize) -> usize {
+        while self.flags.extended_more && at < self.pattern.len() {
+            at = match text::decode(self.pattern, at, self.utf8) {
+                (0x09 | 0x20, next) => next,
+                (0x23, _) if self.flags.enhanced => self.scan(at, |byte| byte != b'\n'),
+                (code, next) if self.flags.enhanced && Posix::Vertical.contains(code) => next,
+                _ => break,
+            };
+        }
+        at
+    }
+
     fn is_range_next(&self) -> bool {
-        let [b'-', after @ ..] = self.rest() else { return false };
-        after
-            .iter()
-            .find(|&&byte| !(self.flags.extended_more && super::is_blank(byte)))
-            .is_some_and(|&byte| byte != b']')
+        self.peek() == Some(b'-')
+            && self.pattern.get(self.after_class_blanks(self.at + 1)).is_some_and(|&byte| byte != b']')
     }
 
     /// Parses from after the `-`.
@@ -169,7 +181,14 @@ impl<'a> Parser<'a> {
                 self.common_escape(true)
             }
             [b'[', ..] if let Some(item) = self.posix_class()? => Ok(item),
-            _ => Ok(Escape::Character(self.next_character())),
+            _ => {
+                let code = self.next_character();
+                if self.flags.extended_more && (code == b'#'.into() || Posix::Vertical.contains(code)) {
+                    let what = if code == b'#'.into() { "unescaped '#'" } else { "literal vertical space" };
+                    self.warn_as(WarningKind::Deprecated, format!("Use of {what} in [] is deprecated under /xx"));
+                }
+                Ok(Escape::Character(code))
+            }
         }
     }
 

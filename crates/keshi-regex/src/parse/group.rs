@@ -184,7 +184,7 @@ impl Parser<'_> {
             let is_readable = self.utf8 || code < 0x80;
             if self.at == start && !(is_readable && unicode::is_identifier_start(code)) {
                 return self.fail_at(next, "Group name must start with a non-digit word character");
-            } else if !(is_readable && unicode::is_word(code)) {
+            } else if !(is_readable && unicode::is_identifier_continue(code)) {
                 break;
             }
             self.at = next;
@@ -261,7 +261,8 @@ impl Parser<'_> {
         let start = self.at;
         let caret = self.eat(b'^');
         if caret {
-            self.flags = Flags { strict: self.flags.strict, utf8_locale: self.flags.utf8_locale, ..Flags::default() };
+            let Flags { strict, utf8_locale, enhanced, .. } = self.flags;
+            self.flags = Flags { strict, utf8_locale, enhanced, ..Flags::default() };
         }
         let (mut on, mut charset, mut extended) = (true, None, 0);
         let mut warned = Vec::new();

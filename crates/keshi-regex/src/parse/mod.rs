@@ -111,6 +111,10 @@ impl<'a> Parser<'a> {
 
     fn whole(mut self, dialect: Dialect<'a>) -> Parsed<Tree> {
         self.is_linear = matches!(dialect, Dialect::Linear);
+        if self.flags.enhanced && self.flags.extended_more {
+            let text = Diagnostic(b"enhanced_xx is experimental".into());
+            self.resolver.warn(Warning { kind: WarningKind::EnhancedExtended, text });
+        }
         self.tree.features.perl6 = matches!(dialect, Dialect::Perl6(_));
         self.tree.root = if let Dialect::Perl6(rules) = dialect { self.perl6(rules) } else { self.alternation(false) }?;
         if let Some(bracket) = self.peek() {
@@ -326,9 +330,8 @@ impl<'a> Parser<'a> {
                 if !self.eat(b')') {
                     return self.fail_unmarked("Sequence (?#... not terminated");
                 }
-            } else if self.flags.extended && self.eat(b'#') {
-                self.at = self.scan(self.at, |byte| byte != b'\n');
-                self.tree.features.ends_in_comment |= !self.eat(b'\n');
+            } else if self.flags.extended && self.peek() == Some(b'#') {
+                self.skip_line_comment(false);
             } else if self.flags.extended && unicode::is_pattern_space(code) {
                 self.at = next;
             } else {
@@ -338,6 +341,41 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Skips from a `#` to after the end of its line.
+    fn skip_line_comment(&mut self, in_brackets: bool) {
+        let end = self.scan(self.at, |byte| byte != b'\n');
+        if self.flags.enhanced {
+            self.warn_of_doubtful_comment(end, in_brackets);
+        }
+        self.at = end;
+        self.tree.features.ends_in_comment |= !self.eat(b'\n');
+    }
+
+    /// Looks for a sign that the `#` was meant literally.
+    fn warn_of_doubtful_comment(&mut self, end: usize, in_brackets: bool) {
+        let (pattern, start) = (self.pattern, self.at);
+        let text = self.scan(start, |byte| byte == b'#');
+        let stands_apart =
+            (start == 0 || is_blank(pattern[start - 1])) && pattern.get(text).is_none_or(u8::is_ascii_whitespace);
+        if text == start + 1 && !stands_apart {
+            self.at = text;
+            return self.warn(
+                "Did you mean this to be a comment?\nIf so, to silence this message add blanks like so: \" # \"\n",
+            );
+        }
+        let is_quoted = |at: usize| match pattern[at - 1] {
+            quote @ (b'"' | b'\'') => pattern.get(at + 1) == Some(&quote),
+            before => before == b'\\',
+        };
+        let is_suspect = |at: &usize| (pattern[*at] == b'#' || in_brackets && pattern[*at] == b']') && !is_quoted(*at);
+        if let Some(suspect) = (text..end).find(is_suspect) {
+            self.at = suspect + 1;
+            let what = if pattern[suspect] == b'#' { "second '#'" } else { "']'" };
+            self.warn(format!(
+                "Did you mean to have a {what} in your comment?\nIf so, escape with '\\' or quote with \" or ' to silence this message\n"
+            ));
+        }
+    }
     fn check_references(&self) -> Parsed<()> {
         for (reference, at) in &self.references {
             match reference {

@@ -41,6 +41,9 @@ impl Parser<'_> {
         let is_sub_name = name.chars().all(|character| character == ':' || unicode::is_word(character.into()));
         let may_be_user =
             is_sub_name && !self.is_linear && (base.starts_with("Is") || base.starts_with("In")) && !base.contains(':');
+        if may_be_user && self.resolver.refuses_property(name) {
+            return Err(format!("Insecure user-defined property \"{name}\""));
+        }
         if may_be_user && let Some(definition) = self.resolver.user_property(name, self.flags.ignore_case) {
             if expanding.len() > 100 || expanding.iter().any(|outer| outer == name) {
                 return Err(format!("Infinite recursion in user-defined property \"{name}\""));

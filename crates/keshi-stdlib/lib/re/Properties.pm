@@ -49,7 +49,7 @@ sub _list_names {
     require charnames;
     for my $property (qw(Name Name_Alias)) {
         my ($starts, $values) = Unicode::UCD::prop_invmap($property);
-        $unnamed //= join '', map sprintf("%X\t%X\n", $starts->[$_], ($starts->[ $_ + 1 ] // 0x110000) - 1), grep !$values->[$_], keys @$starts;
+        $unnamed //= join '', map sprintf("%X\t%X\n", $starts->[$_], ($starts->[ $_ + 1 ] // 0x110000) - 1), grep !$values->[$_] && $starts->[$_] < 0x110000, keys @$starts;
         for my $range (grep $values->[$_], 0 .. $#$starts - 1) {
             my $value = $values->[$range];
             for my $code ($starts->[$range] .. $starts->[ $range + 1 ] - 1) {

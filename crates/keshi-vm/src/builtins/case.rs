@@ -32,6 +32,10 @@ fn map_case(
     full: fn(CodePoint) -> Mapped,
 ) -> Result<Value> {
     let text = vm.to_characters(value)?;
+    if vm.is_tainting() && vm.pragmas().is_some_and(uses_locale) {
+        // The locale comes from outside the program.
+        vm.taint.is_seen = true;
+    }
     let end =
         if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
     if !text.bytes()[..end].is_ascii() {

@@ -175,11 +175,23 @@ fn changing_subject(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> R
 
 /// The operator's value, after giving the subject its new one.
 #[inline(always)]
-fn conclude(vm: &mut Vm, at: Window, site: &Site, subject: Operand, (text, count): (Str, usize)) -> Result<Value> {
+fn conclude(
+    vm: &mut Vm,
+    at: Window,
+    site: &Site,
+    subject: Operand,
+    (text, count): (Str, usize),
+    has_tainted_replacement: bool,
+) -> Result<Value> {
     match count {
         0 if site.returns_copy() && !matches!(at.peek(subject), Value::Cell(_)) => Ok(at.peek(subject).clone()),
-        _ if site.returns_copy() => Ok(text.into()),
+        0 if site.returns_copy() => Ok(vm.taint_if_seen(text.into())),
         0 => Ok(Value::False),
+        _ if vm.is_tainting() => {
+            let [text, count] = vm.taint_substitution(site, (text, count), has_tainted_replacement);
+            if site.returns_copy() { Ok(text) } else { at.set(vm, subject, text).map(|()| count) }
+        }
+        _ if site.returns_copy() => Ok(text.into()),
         _ => at.set(vm, subject, text.into()).map(|()| count.into()),
     }
 }
@@ -210,7 +222,7 @@ pub(crate) fn substitute_template(
         _ => {}
     };
     let outcome = vm.substitute(site, text, position, found, let_go)?;
-    let result = conclude(vm, at, site, subject, outcome)?;
+    let result = conclude(vm, at, site, subject, outcome, false)?;
     at.set(vm, dst, result)
 }
 
@@ -229,7 +241,7 @@ pub(crate) fn start_substitution(
     let holder = site.sets_position().then(|| at.cell(subject));
     let (value, flow) = match vm.start_substitution(site, &text, position, holder)? {
         Some(started) => (started, Flow::Next),
-        None => (conclude(vm, at, site, subject, (text, 0))?, Flow::Jump(target)),
+        None => (conclude(vm, at, site, subject, (text, 0), false)?, Flow::Jump(target)),
     };
     at.raw(state).overwrite(value);
     Ok(flow)
@@ -258,8 +270,8 @@ pub(crate) fn finish_substitution(
     site: u32,
     subject: Operand,
 ) -> Result<()> {
-    let outcome = vm.finish_substitution(&at.raw(state).take())?;
-    let result = conclude(vm, at, site_at(at, site), subject, outcome)?;
+    let (outcome, has_tainted_replacement) = vm.finish_substitution(&at.raw(state).take())?;
+    let result = conclude(vm, at, site_at(at, site), subject, outcome, has_tainted_replacement)?;
     at.raw(state).overwrite(result);
     Ok(())
 }
@@ -288,7 +300,7 @@ pub(crate) fn split(
     }
     let count = mark.values(vm).len();
     mark.truncate(vm);
-    result.and_then(|()| at.set(vm, dst, count.into()))
+    result.and_then(|()| at.set(vm, dst, vm.taint_if_seen(count.into())))
 }
 
 #[inline(never)]
@@ -311,9 +323,9 @@ pub(crate) fn transliterate(vm: &mut Vm, at: Window, _: &Op, dst: Operand, table
         let mut text = at.take(vm, target).and_then(|value| vm.to_str(&value))?;
         let count = translation.apply(&mut text);
         if !text.is_empty() || count > 0 {
-            at.set(vm, target, text.into())?;
+            at.set(vm, target, vm.taint_if_seen(text.into()))?;
         }
         count.into()
     };
-    at.set(vm, dst, result)
+    at.set(vm, dst, vm.taint_if_seen(result))
 }

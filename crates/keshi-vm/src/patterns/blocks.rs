@@ -43,9 +43,10 @@ impl Runner<'_> {
         matcher: &mut Matcher,
     ) -> Result<bool> {
         vm.scoped(|vm| {
-            let (topic, result) = (Scalar::new(subject.clone().into()), vm.glob("\x12").scalar());
+            let (topic, result) = (Scalar::new(vm.taint_if_seen(subject.clone().into())), vm.glob("\x12").scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
+            vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
                 vm,
@@ -85,8 +86,10 @@ impl Runner<'_> {
         let pattern = match Pattern::of(&value) {
             Some(pattern) => pattern,
             None => {
+                let was_seen = std::mem::take(&mut self.vm.taint.is_seen);
                 let source = self.vm.to_str(&value)?;
-                self.vm.compile_pattern(source, Modifiers::of(progress.flags))?
+                let is_tainted = std::mem::replace(&mut self.vm.taint.is_seen, was_seen);
+                self.vm.compile_pattern(source, Modifiers { is_tainted, ..Modifiers::of(progress.flags) })?
             }
         };
         let pattern = match &pattern.program {

@@ -136,7 +136,11 @@ impl Vm {
         let is_same = |(part, last): (&Value, &Str)| match part {
             Value::Str(text) | Value::Numified(text) => is_identical(text, last),
             Value::Int(_) => part.plain_str() == *last,
-            _ => Pattern::of(part).is_some_and(|object| is_identical(object.text(), last)) && !self.is_overloaded(part),
+            _ => {
+                Pattern::of(part)
+                    .is_some_and(|object| is_identical(object.text(), last) && !object.modifiers.is_tainted)
+                    && !self.is_overloaded(part)
+            }
         };
         last.len() == parts.len() && parts.zip(&*last).all(is_same)
     }
@@ -146,6 +150,7 @@ impl Vm {
         let (parts, closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
         let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
         let mut literal_parts = Vec::with_capacity(parts.len());
+        let mut is_tainted = false;
         for (part, is_literal) in parts
             .iter()
             .zip(&site.info.literal_parts)
@@ -161,6 +166,7 @@ impl Vm {
                 self.note_fixed_pattern(site, object, true);
                 return Ok(());
             }
+            is_tainted |= object.as_ref().is_some_and(|object| object.modifiers.is_tainted);
             texts.push(match &mut object {
                 Some(object) => self.embedded_text(object)?,
                 None => self.to_characters(&part)?,
@@ -177,14 +183,16 @@ impl Vm {
                 trusted.push(Trusted { range: start..source.len(), object });
             }
         }
-        let (modifiers, engine) = (self.site_modifiers(site), self.site_engine(site, &source));
+        is_tainted |= self.taint.is_seen;
+        let modifiers = Modifiers { is_tainted, ..self.site_modifiers(site) };
+        let engine = self.site_engine(site, &source);
         let pattern = match trusted.is_empty() || engine != 0 {
             true => self.compile_cached(engine, source, modifiers, false, evaluate)?,
             false => {
                 Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.compile(source, modifiers, evaluate)?
             }
         };
-        *site.parts.borrow_mut() = if pattern.blocks.is_empty() { texts } else { Vec::new() };
+        *site.parts.borrow_mut() = if pattern.blocks.is_empty() && !is_tainted { texts } else { Vec::new() };
         self.note_fixed_pattern(site, &pattern, false);
         site.set(pattern, false);
         Ok(())
@@ -288,8 +296,11 @@ impl Vm {
     }
 
     /// Compiles a code block that came from a string.
-    fn compile_block(&mut self, source: &Str, range: Range<usize>, evaluate: Evaluate) -> Result<Ptr<Code>> {
-        if !self.has_hint(hint::RE_EVAL) {
+    fn compile_block(&mut self, pattern: &Pattern, range: Range<usize>, evaluate: Evaluate) -> Result<Ptr<Code>> {
+        let source = &pattern.source;
+        if pattern.modifiers.is_tainted {
+            return Err(self.error("Eval-group in insecure regular expression"));
+        } else if !self.has_hint(hint::RE_EVAL) {
             return Err(self.error(format!("Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/")));
         }
         let mut text = Str::from("sub {");
@@ -389,6 +400,7 @@ struct Lookup<'a> {
     closures: &'a [Value],
     quiet: bool,
     dialect: Dialect<'a>,
+    is_tainted: bool,
     /// Where to look for properties, when that cannot be put off any longer.
     package: Option<Rc<str>>,
     /// For each code block so far, its closure if it has one.
@@ -407,6 +419,7 @@ impl<'a> Lookup<'a> {
             trusted: &[],
             closures: &[],
             quiet: false,
+            is_tainted: false,
             dialect: Dialect::Perl5,
             package: None,
             blocks,
@@ -420,7 +433,7 @@ impl<'a> Lookup<'a> {
         let regex = self.parse(&source, modifiers)?;
         let mut pattern = Pattern::new(source, modifiers, Program::Builtin(regex.clone()));
         for (block, range) in self.blocks.drain(..).zip(regex.code_blocks()) {
-            let block = block.map_or_else(|| self.vm.compile_block(&pattern.source, range.clone(), evaluate), Ok)?;
+            let block = block.map_or_else(|| self.vm.compile_block(&pattern, range.clone(), evaluate), Ok)?;
             pattern.blocks.push(block);
         }
         if regex.is_provisional() {
@@ -430,6 +443,7 @@ impl<'a> Lookup<'a> {
     }
 
     fn parse(&mut self, source: &Str, modifiers: Modifiers) -> Result<Rc<Regex>> {
+        self.is_tainted = modifiers.is_tainted;
         let parsed = Regex::in_dialect(source.bytes(), source.is_utf8(), modifiers.flags, self.dialect, self);
         self.failure.take().map_or(Ok(()), Err)?;
         let text = |diagnostic: Diagnostic| Str::new(&diagnostic.0, source.is_utf8());
@@ -442,9 +456,16 @@ impl<'a> Lookup<'a> {
                 WarningKind::Digit => self.vm.warn(Category::Digit, text(message)),
                 WarningKind::Syntax => self.vm.warn(Category::Syntax, text(message)),
                 WarningKind::VariableLookbehind => self.vm.warn_by_default(Category::ExperimentalVlb, text(message)),
+                WarningKind::EnhancedExtended => {
+                    self.vm.warn_by_default(Category::ExperimentalEnhancedXx, text(message))
+                }
+                WarningKind::Deprecated => self.vm.warn_by_default(Category::Deprecated, text(message)),
             }?;
         }
-        let regex = parsed.map_err(|error| self.vm.error(text(error)))?;
+        let mut regex = parsed.map_err(|error| self.vm.error(text(error)))?;
+        if self.vm.is_tainting() {
+            regex.supervise();
+        }
         if modifiers.debug && !self.quiet {
             let listing =
                 [b"Compiling REx \"", source.bytes(), b"\"\nFinal program:\n", regex.listing().as_bytes()].concat();
@@ -453,6 +474,15 @@ impl<'a> Lookup<'a> {
         Ok(Rc::new(regex))
     }
 
+    fn property_sub(&mut self, name: &str) -> Option<Ptr<Code>> {
+        let package = self.package.clone().unwrap_or_else(|| self.vm.place().site.package.clone());
+        let names = if name.contains("::") {
+            vec![name.into()]
+        } else {
+            vec![format!("{package}::{name}"), format!("main::{name}")]
+        };
+        names.iter().find_map(|name| self.vm.find_glob(name)?.code().filter(|code| code.is_defined()))
+    }
     fn call_property(&mut self, code: &Code, ignore_case: bool) -> Result<std::result::Result<String, String>> {
         Ok(match self.vm.catch(|vm| vm.call(code, &[Value::Int(ignore_case.into())], Context::Scalar))? {
             Ok(definition) => Ok(if definition.is_defined() { self.vm.to_text(&definition)? } else { String::new() }),
@@ -501,13 +531,7 @@ impl Resolver for Lookup<'_> {
 
     fn user_property(&mut self, name: &str, ignore_case: bool) -> Option<std::result::Result<String, String>> {
         self.is_reusable = false;
-        let package = self.package.clone().unwrap_or_else(|| self.vm.place().site.package.clone());
-        let names = if name.contains("::") {
-            vec![name.into()]
-        } else {
-            vec![format!("{package}::{name}"), format!("main::{name}")]
-        };
-        let code = names.iter().find_map(|name| self.vm.find_glob(name)?.code().filter(|code| code.is_defined()))?;
+        let code = self.property_sub(name)?;
         let key = (code.full_name(), ignore_case);
         if let Some(known) = self.vm.patterns.properties.get(&key) {
             return Some(Ok(known.clone()));
@@ -520,6 +544,9 @@ impl Resolver for Lookup<'_> {
         Some(definition.inspect(|definition| drop(self.vm.patterns.properties.insert(key, definition.clone()))))
     }
 
+    fn refuses_property(&mut self, name: &str) -> bool {
+        self.is_tainted && self.property_sub(name).is_some()
+    }
     fn named_character(&mut self, name: &str) -> Option<Vec<u64>> {
         let translator = self.vm.pragmas().and_then(|pragmas| hint_value(pragmas, "charnames"));
         let own = match translator {

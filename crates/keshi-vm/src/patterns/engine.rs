@@ -69,6 +69,8 @@ pub struct Modifiers {
     pub has_charset: bool,
     /// `use re 'debug'`
     pub debug: bool,
+    /// Some of the source is tainted.
+    pub is_tainted: bool,
 }
 
 impl Modifiers {
@@ -103,12 +105,13 @@ impl Modifiers {
             extended: has(b'x', 8),
             extended_more: count(b'x') > 1 || defaults & 16 != 0,
             no_capture: has(b'n', 32),
+            enhanced: pragmas.features.has(keshi_syntax::features::Feature::EnhancedXx),
             strict: defaults & 1024 != 0,
             utf8_locale: false,
             charset,
         };
         let has_charset = letters.contains(['a', 'd', 'l', 'u']);
-        Modifiers { flags, preserve: has(b'p', 64), has_charset, debug: defaults & 1 << 20 != 0 }
+        Modifiers { flags, preserve: has(b'p', 64), has_charset, debug: defaults & 1 << 20 != 0, is_tainted: false }
     }
 
     pub(super) fn of(flags: Flags) -> Modifiers {
@@ -189,6 +192,10 @@ impl Pattern {
         if let Program::Builtin(regex) = &self.program { Some(regex) } else { None }
     }
 
+    /// Whether, under taint checks, it taints what it captures.
+    pub(super) fn spreads_taint(&self) -> bool {
+        self.modifiers.is_tainted || self.regex().is_some_and(|regex| regex.depends_on_locale())
+    }
     /// The modifiers as `re::regexp_pattern` gives them.
     pub fn letters(&self) -> String {
         let mut modifiers = self.modifiers;

@@ -11,6 +11,8 @@ use std::rc::Rc;
 /// A record shares a subject shorter than this without a second thought.
 pub(super) const LONG_SUBJECT: usize = 512;
 
+/// The bit of `$^H` that `use re 'taint'` sets.
+const CAPTURES_KEEP_TAINT: u32 = 0x10_0000;
 impl Record {
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
         self.offsets.clear();
@@ -113,6 +115,7 @@ impl Vm {
         input: &Input<'_>,
         record: u32,
     ) -> Result<Option<Range<usize>>> {
+        let is_tainted = self.is_tainting() && self.taints_captures(pattern);
         let regex = match &pattern.program {
             Program::Builtin(regex) if regex.is_self_contained() => regex.clone(),
             Program::Builtin(regex) => self.settled_regex(pattern, regex)?,
@@ -121,7 +124,7 @@ impl Vm {
                 let record = &mut self.patterns.records[record as usize];
                 let last_closed = offsets.chunks(2).rposition(|pair| pair[1] != UNSET).unwrap_or(0);
                 record.fill(pattern, subject, Captures { offsets: &offsets, last_closed });
-                (record.numbered, record.names) = (offsets.len() / 2, names);
+                (record.numbered, record.names, record.is_tainted) = (offsets.len() / 2, names, is_tainted);
                 return Ok(record.captures().get(0));
             }
         };
@@ -135,7 +138,9 @@ impl Vm {
             Runner::search(self, pattern, &regex, subject, input, &mut matcher)
         }?;
         if found {
-            self.patterns.records[record as usize].fill(pattern, subject, matcher.captures(&regex));
+            let record = &mut self.patterns.records[record as usize];
+            record.fill(pattern, subject, matcher.captures(&regex));
+            record.is_tainted = is_tainted;
         }
         if regex.has_verbs() || !regex.is_self_contained() && matcher.last_name().is_some() {
             let name =
@@ -151,6 +156,10 @@ impl Vm {
         Ok(if found { self.patterns.records[record as usize].captures().get(0) } else { None })
     }
 
+    /// Under taint checks, for a search whose subject has just been read.
+    pub(super) fn taints_captures(&self, pattern: &Pattern) -> bool {
+        pattern.spreads_taint() || self.taint.is_seen && self.has_hint(CAPTURES_KEEP_TAINT)
+    }
     #[cold]
     pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::Unwind> {
         self.error(if let keshi_regex::Stop::Error(message) = stop { message } else { "Pattern match interrupted" })

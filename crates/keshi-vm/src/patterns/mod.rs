@@ -70,6 +70,8 @@ struct Record {
     names: Vec<GroupName>,
     /// Its site has `/p`.
     preserves: bool,
+    /// What is read from it is tainted.
+    is_tainted: bool,
 }
 
 impl Record {

@@ -14,12 +14,14 @@ impl Vm {
     pub(crate) fn split(&mut self, site: &Site, subject: &Str, limit: i64) -> Result<()> {
         let (pattern, mark) = (self.site_pattern(site)?, self.stack.top);
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
-        let regex = pattern.regex().filter(|regex| regex.is_self_contained());
+        let regex = pattern.regex().filter(|regex| regex.code_blocks().is_empty() && !regex.is_provisional());
         if site.is_space.get() {
             self.split_words(subject, limit);
         } else if regex.is_some_and(|regex| regex.is_empty()) {
             self.fields(subject, 0, limit, |at| Some(text::next_boundary(bytes, at, utf8)).map(|end| end..end));
-        } else if let Some(&[byte]) = regex.and_then(|regex| regex.literal(utf8)) {
+        } else if let Some(&[byte]) =
+            regex.filter(|regex| regex.is_self_contained()).and_then(|regex| regex.literal(utf8))
+        {
             self.fields(subject, 0, limit, |at| find_small(bytes, at, byte, 1).map(|found| found..found + 1));
         } else if regex.is_some_and(|regex| regex.is_lone_caret()) {
             let modifiers = Modifiers::of(Flags { multiline: true, ..pattern.modifiers.flags });
@@ -34,6 +36,12 @@ impl Vm {
                 let is_kept = |field: &Value| field.as_str().is_some_and(|text| !text.is_empty());
                 let kept = self.stack.above(mark).iter().rposition(is_kept).map_or(0, |last| last + 1);
                 self.stack.truncate(mark.add(kept));
+            }
+        }
+        if self.is_tainting() {
+            self.taint.is_seen |= pattern.modifiers.is_tainted;
+            for field in crate::window::Mark(mark).values(self) {
+                *field = self.taint_if_seen(field.take());
             }
         }
         Ok(())

@@ -26,6 +26,8 @@ struct Substitution {
     count: usize,
     /// The target, if its `pos` is to follow the matches.
     holder: Option<Ptr<Scalar>>,
+    has_tainted_subject: bool,
+    has_tainted_replacement: bool,
 }
 
 impl Vm {
@@ -51,6 +53,8 @@ impl Vm {
             output: self.empty.clone(),
             count: 0,
             holder: None,
+            has_tainted_subject: self.taint.is_seen,
+            has_tainted_replacement: false,
         }))
     }
 
@@ -131,11 +135,28 @@ impl Vm {
         let mut state = self.substitution(held)?;
         state.copy_gap();
         state.output.push(replacement);
+        state.has_tainted_replacement |= std::mem::replace(&mut self.taint.is_seen, state.has_tainted_subject);
         self.advance(site, &mut state).inspect(|_| state.show_position())
     }
 
-    pub(crate) fn finish_substitution(&mut self, held: &Value) -> Result<(Str, usize)> {
-        Ok(self.substitution(held)?.finish())
+    /// Also says whether a replacement was tainted.
+    pub(crate) fn finish_substitution(&mut self, held: &Value) -> Result<((Str, usize), bool)> {
+        let mut state = self.substitution(held)?;
+        self.taint.is_seen = state.has_tainted_subject;
+        Ok((state.finish(), state.has_tainted_replacement))
+    }
+
+    /// The new string and the count of a substitution that has just matched, with the taint that each takes.
+    #[cold]
+    pub(crate) fn taint_substitution(
+        &mut self,
+        site: &Site,
+        (text, count): (Str, usize),
+        by_replacement: bool,
+    ) -> [Value; 2] {
+        self.taint.is_seen |= self.patterns.records[self.last_match as usize].is_tainted;
+        let count = if site.global { self.taint_if_seen(count.into()) } else { count.into() };
+        [if by_replacement { self.tainted(text.into()) } else { self.taint_if_seen(text.into()) }, count]
     }
 
     #[inline]

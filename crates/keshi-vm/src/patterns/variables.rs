@@ -54,6 +54,7 @@ impl Vm {
         let Some(range) = record.captures().get(group) else { return Value::Undef };
         match subject.bytes().get(range.clone()) {
             None => Value::Undef,
+            Some(_) if record.is_tainted => self.tainted(subject.part(range).into()),
             Some(&[byte]) if !subject.is_utf8() => self.string(&[byte], false).into(),
             Some([]) if !subject.is_utf8() => self.empty.clone().into(),
             Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
@@ -128,7 +129,10 @@ enum Part {
 impl ScalarMagic for Part {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
         let Some((record, pattern, subject)) = vm.last_record() else { return Ok(Value::Undef) };
-        let part = |bytes: Option<&[u8]>| Ok(bytes.map(|bytes| Str::new(bytes, subject.is_utf8())).into());
+        let part = |bytes: Option<&[u8]>| {
+            let value = bytes.map(|bytes| Str::new(bytes, subject.is_utf8())).into();
+            Ok(if record.is_tainted { vm.tainted(value) } else { value })
+        };
         let group = match self {
             Part::Group(group) => return vm.capture(*group),
             Part::Before => return part(subject.bytes().get(..record.offsets[0])),
