@@ -33,7 +33,7 @@ pub use package::{ClassCache, Package, World};
 pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;
-pub use value::{Detail, Rich, Value, tag};
+pub use value::{Detail, Rich, TaintedPattern, Value, tag};
 
 /// Ends the process as perl does when it cannot allocate.
 #[cold]

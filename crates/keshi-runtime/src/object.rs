@@ -46,7 +46,8 @@ pub mod flag {
     pub const DESTROYED: u16 = 1 << 8;
     /// Code that is a format.
     pub const FORMAT: u16 = 1 << 9;
-    /// A scalar that stands for part of another, as `\substr` does.
+    /// A scalar that stands for part of another, as `\substr` does. Also a native sub that returns some of its
+    /// arguments, which gets their cells where its results are to be aliased.
     pub const LVALUE: u16 = 1 << 10;
     /// The cell of an array element that does not exist until it is assigned to.
     pub const ABSENT: u16 = 1 << 11;

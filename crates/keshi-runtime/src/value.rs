@@ -90,6 +90,8 @@ pub enum Detail {
     Pattern(Rc<dyn Any>),
 }
 
+/// Around the pattern of a [`Detail::Pattern`] that was made of tainted text.
+pub struct TaintedPattern(pub Rc<dyn Any>);
 impl Value {
     pub fn rich(text: Str, detail: Detail) -> Value {
         Value::Rich(Ptr::new(Rich { header: Header::new(Kind::Rich), text, detail }))
@@ -150,8 +152,12 @@ impl Value {
     /// Looks through a cell, without its magic.
     pub fn is_tainted(&self) -> bool {
         match self {
+            Value::Rich(rich) if let Detail::Pattern(pattern) = &rich.detail => pattern.is::<TaintedPattern>(),
             Value::Rich(rich) => matches!(rich.detail, Detail::Tainted(_)),
             Value::Cell(cell) => cell.get().is_tainted(),
+            Value::ScalarRef(scalar) => {
+                matches!(&scalar.get(), held @ Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_)) && held.is_tainted())
+            }
             _ => false,
         }
     }
@@ -159,9 +165,11 @@ impl Value {
     /// The same value without its taint.
     pub fn untainted(&self) -> Value {
         match self {
-            Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => {
-                number.map_or_else(|| rich.text.clone().into(), Value::from)
-            }
+            Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => match number.map(Value::from) {
+                Some(plain) if plain.plain_str() == rich.text => plain,
+                Some(plain) => Value::rich(rich.text.clone(), Detail::Number(plain.plain_number())),
+                None => rich.text.clone().into(),
+            },
             _ => self.clone(),
         }
     }

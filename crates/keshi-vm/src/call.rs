@@ -6,7 +6,7 @@
 use crate::frame::Frame;
 use crate::function::Routine;
 use crate::{Body, Category, Context, LIST, Result, Unwind, Vm};
-use keshi_runtime::{Array, Code, Ptr, Scalar, Value};
+use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::SubKind;
 use std::ptr;
 
@@ -193,15 +193,17 @@ impl Vm {
             // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
             Body::Native { function, aliases } => unsafe {
                 let arguments = self.stack.above(first);
+                let aliases =
+                    *aliases || (code.has(flag::LVALUE) && self.frames().next().is_some_and(Frame::wants_cells));
                 for argument in arguments.iter_mut() {
-                    if *aliases {
+                    if aliases {
                         *argument = Value::Cell(argument_cell(argument));
                     } else if matches!(argument, Value::Alias(_) | Value::Literal(_) | Value::Cell(_) | Value::Hole) {
                         *argument = self.fetch(&(*follow(argument)).read())?;
                     }
                 }
-                if self.is_tainting() && !*aliases && arguments.iter().any(Value::is_tainted) {
-                    return function(self, arguments, context).map(|result| self.tainted(result));
+                if self.is_tainting() {
+                    return self.call_with_taint(&**function, arguments, context);
                 }
                 function(self, arguments, context)
             },

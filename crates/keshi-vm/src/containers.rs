@@ -18,9 +18,18 @@ impl ScalarMagic for ElementProxy {
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
         vm.element_store(&self.container, &self.key, value)
     }
+
+    fn element(&self) -> Option<(Value, Value)> {
+        Some((self.container.clone(), self.key.clone()))
+    }
 }
 
 impl Vm {
+    /// The container and key that a scalar stands for, if it is an element of a tied container.
+    pub fn tied_element(&self, scalar: &Scalar) -> Option<(Value, Value)> {
+        let is_tied = |container: &Value| container.referent().is_some_and(|object| object.has(flag::MAGIC));
+        self.scalar_magic(scalar)?.element().filter(|(container, _)| is_tied(container))
+    }
     pub fn array_len(&mut self, array: &Array) -> Result<usize> {
         let Some(tie) = self.tie_of(array) else { return Ok(array.len()) };
         let size = self.call_tie(&*tie, "FETCHSIZE", &[])?;
@@ -361,7 +370,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
+    pub fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_cell(array, index, deferred)),
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {

@@ -34,7 +34,10 @@ impl Vm {
             Value::Int(digit @ 0..10) => Ok(self.string(&[b'0' + *digit as u8], false)),
             _ if value.is_reference() => match self.overloaded_conversion("\"\"", value)? {
                 Some(converted) => self.to_str(&converted),
-                None => Ok(self.pattern_text(value).unwrap_or_else(|| value.plain_str())),
+                None => {
+                    self.taint.is_seen |= value.is_tainted();
+                    Ok(self.pattern_text(value).unwrap_or_else(|| value.plain_str()))
+                }
             },
             _ => Ok(value.plain_str()),
         }
@@ -97,7 +100,7 @@ impl Vm {
                 self.parse_number(text)
             }
             Value::Glob(_) => self.parse_number(&value.plain_str()),
-            Value::Rich(_) if value.is_tainted() => {
+            Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => {
                 self.taint.is_seen = true;
                 self.convert_to_number(&value.untainted())
             }

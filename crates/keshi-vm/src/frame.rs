@@ -88,6 +88,19 @@ impl Frame {
         }
     }
 
+    /// Whether the running instruction is a call whose results are to be aliased, as by `foreach` or `\`.
+    pub(crate) fn wants_cells(&self) -> bool {
+        let instruction = self.routine().map(|routine| routine.chunk.code[self.index()].instruction);
+        matches!(instruction, Some(Instruction::Call { callee, .. }) if callee.is_raw())
+    }
+
+    /// Whether a native function runs this sub as its block, as `first` does.
+    pub(crate) fn is_callback(&self) -> bool {
+        let call = self.parent().and_then(|parent| Some(parent.routine()?.chunk.code[parent.index()].instruction));
+        self.first_argument.is_null()
+            && self.routine().is_some_and(|routine| matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous))
+            && matches!(call, Some(Instruction::Call { .. } | Instruction::CallMethod { .. }))
+    }
     fn parent(&self) -> Option<&Frame> {
         // SAFETY: a caller's frame outlives its callee's.
         unsafe { self.parent.as_ref() }

@@ -43,7 +43,9 @@ pub use arguments::Arguments;
 pub use compile::{CompileFilter, EMBEDDED_DIRECTORY, EvalRequest, JitMode, Mode, Options, Program, Session};
 pub use error::{Result, Unwind};
 pub use frame::{CallKind, Caller, Frame};
-pub use function::{Body, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque};
+pub use function::{
+    Body, NativeClosure, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque,
+};
 pub use keshi_bytecode::{Context, Place};
 pub use keshi_syntax::tree::{BinaryOp, Sigil};
 pub use keshi_syntax::warnings::Category;

@@ -15,6 +15,10 @@ pub trait ScalarMagic {
         Some(Value::Undef)
     }
 
+    /// The container and key, if this stands for an element.
+    fn element(&self) -> Option<(Value, Value)> {
+        None
+    }
     /// What `local` keeps, to hand to `restore` when the scope ends.
     fn save(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
         self.get(vm, scalar)

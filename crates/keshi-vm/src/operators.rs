@@ -288,6 +288,9 @@ impl Vm {
 
     /// What `++` or `--` makes of a value.
     pub(crate) fn stepped(&mut self, value: &Value, is_increment: bool) -> Result<Value> {
+        if let Some(plain) = self.lift_taint(value) {
+            return self.stepped(&plain, is_increment);
+        }
         if let Some(result) = self.overloaded_step(is_increment, value)? {
             return Ok(result);
         }
@@ -395,6 +398,9 @@ impl Vm {
     }
 
     fn negate(&mut self, value: &Value, is_integer: bool) -> Result<Value> {
+        if let Some(plain) = self.lift_taint(value) {
+            return self.negate(&plain, is_integer);
+        }
         if let Some(text) = value.as_str()
             && (matches!(value, Value::Str(_)) || !number::parse(text.bytes()).1)
             && let Some(first) = text.chars().next().and_then(char::from_u32)

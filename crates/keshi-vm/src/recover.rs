@@ -36,7 +36,7 @@ fn lets_jumps_through(frame: &crate::frame::Frame) -> bool {
     })
 }
 
-fn is_sorting(frame: &crate::frame::Frame) -> bool {
+pub(crate) fn is_sorting(frame: &crate::frame::Frame) -> bool {
     frame.routine().is_some_and(|routine| {
         matches!(
             routine.sub.node(routine.chunk.origins[frame.index()].node).kind,
@@ -182,7 +182,7 @@ impl Vm {
             }
             match frame.routine() {
                 Some(routine) if has_target(&routine.chunk, frame.index()) => return Some(left),
-                Some(routine) if routine.sub.kind == SubKind::Block => return None,
+                Some(routine) if routine.sub.kind == SubKind::Block || frame.is_callback() => return None,
                 Some(routine) => left.push(if routine.sub.kind == SubKind::Unit { "eval" } else { "subroutine" }),
                 None if matches!(
                     frame.label_kind(),
@@ -237,7 +237,9 @@ impl Vm {
         let name = label.to_string();
         match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {
             Some(_) => Ok(Unwind::Goto(label)),
-            None if self.frames().any(is_sorting) => Err(self.error("Can't \"goto\" out of a pseudo block")),
+            None if self.frames().any(|frame| is_sorting(frame) || frame.is_callback()) => {
+                Err(self.error("Can't \"goto\" out of a pseudo block"))
+            }
             None if name.is_empty() => Err(self.error("goto must have label")),
             None => Err(self.error(format!("Can't find label {name}"))),
         }

@@ -49,6 +49,8 @@ pub struct Vm {
     pub(crate) empty: Str,
     /// What `\undef` refers to.
     pub(crate) undefined: keshi_runtime::Ptr<keshi_runtime::Scalar>,
+    /// What `\!1` and `\!0` refer to.
+    truths: [keshi_runtime::Ptr<keshi_runtime::Scalar>; 2],
     /// `ARRAY` and `HASH`.
     pub(crate) type_names: [Str; 2],
     /// The class that `bless` last used, and the generation then.
@@ -97,6 +99,7 @@ impl Vm {
             characters: [const { None }; 256],
             empty: Str::default(),
             undefined: keshi_runtime::Scalar::literal(Value::Undef),
+            truths: [Value::False, Value::True].map(keshi_runtime::Scalar::literal),
             type_names: ["ARRAY".into(), "HASH".into()],
             last_blessing: None,
             heat_step: u32::MAX,
@@ -128,6 +131,14 @@ impl Vm {
         Ok(LIST)
     }
 
+    /// The one scalar that is undef, true or false, wherever an operator gives that.
+    pub fn immortal(&self, value: &Value) -> Option<keshi_runtime::Ptr<keshi_runtime::Scalar>> {
+        match value {
+            Value::Undef => Some(self.undefined.clone()),
+            Value::False | Value::True => Some(self.truths[usize::from(value.plain_truth())].clone()),
+            _ => None,
+        }
+    }
     pub fn intern(&mut self, text: &[u8]) -> Str {
         self.interned.intern(text)
     }

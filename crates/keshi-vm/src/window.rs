@@ -165,7 +165,7 @@ impl Window {
         let slot = self.slot(dst);
         match (if dst.is_temporary() { Some(slot) } else { slot.writable() }, slot.get()) {
             (Some(slot), _) => slot.get().overwrite(value),
-            (None, cell) => vm.assign(&cell.clone(), value)?,
+            (None, cell) => vm.assign(&cell.clone(), vm.taint_if_seen(value))?,
         }
         vm.poll()
     }

@@ -34,8 +34,11 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Call { callee, arguments: Some(arguments) } => {
                 let known = if let Kind::Global(..) = self.kind(*callee) { self.callee(*callee) } else { NONE };
+                // A raw callee says that the results are to be aliased.
+                let wants_cells = matches!(want, Want::List(Passing::Cells { .. })) && !known.is_none();
+                let known = if wants_cells { known.raw() } else { known };
                 let list = self.list(arguments, Passing::Arguments(known));
-                let callee = self.callee(*callee);
+                let callee = if wants_cells { known } else { self.callee(*callee) };
                 self.consume(list, |this, mark, items| {
                     this.emit(Ins::Call { context, lvalue, dst, callee, mark, items })
                 });

@@ -132,6 +132,8 @@ impl Vm {
         if let (Value::Int(from), Value::Int(to)) = (from, to) {
             return Ok(Some((*from, *to)));
         }
+        let plain = (self.lift_taint(from), self.lift_taint(to));
+        let (from, to) = (plain.0.as_ref().unwrap_or(from), plain.1.as_ref().unwrap_or(to));
         let is_text = |value: &Value| matches!(value, Value::Str(_) | Value::Undef);
         let looks_numeric = |value: &Value| value.as_str().is_none_or(|text| number::parse(text.bytes()).1);
         let is_padded = from.as_str().is_some_and(|text| text.len() > 1 && text.bytes()[0] == b'0');

@@ -58,9 +58,14 @@ impl Vm {
         let value = self.get_scalar(scalar)?;
         let mut text = self.to_str(&value)?;
         let result = edit(&mut text);
-        self.set_scalar(scalar, text.into()).map(|()| result)
+        self.set_scalar(scalar, self.taint_if_seen(text.into())).map(|()| result)
     }
 
+    /// The string in one of several scalars that are to be changed, each of which keeps its own taint.
+    fn own_string(&mut self, argument: &Value) -> Result<Str> {
+        self.taint.in_statement |= std::mem::take(&mut self.taint.is_seen);
+        self.to_str(argument)
+    }
     /// The cell of an argument that is passed for changing.
     pub(crate) fn modifiable<'a>(&mut self, argument: &'a Value) -> Result<&'a keshi_runtime::Ptr<Scalar>> {
         if let Value::Cell(cell) = argument { Ok(cell) } else { Err(self.read_only()) }
@@ -159,7 +164,7 @@ fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for argument in arguments {
         let scalar = vm.modifiable(argument)?;
         vm.check_writable(scalar)?;
-        let mut text = vm.to_str(argument)?;
+        let mut text = vm.own_string(argument)?;
         let mut ending = separator.clone();
         if ending.is_utf8() != text.is_utf8() && !ending.bytes().is_ascii() {
             if text.is_utf8() {
@@ -177,7 +182,7 @@ fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             removed += if ending.is_empty() { length } else { ending.char_count() };
             release(scalar);
             text.resize(text.len() - length);
-            vm.set_scalar(scalar, text.into())?;
+            vm.set_scalar(scalar, vm.taint_if_seen(text.into()))?;
         }
     }
     Ok(removed.into())
@@ -196,7 +201,7 @@ fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for argument in arguments {
         let scalar = vm.modifiable(argument)?;
         vm.check_writable(scalar)?;
-        let mut text = vm.to_str(argument)?;
+        let mut text = vm.own_string(argument)?;
         last = vm.empty.clone();
         if !text.is_empty() {
             let utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
@@ -204,7 +209,7 @@ fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             last = vm.string(&text.bytes()[start..], utf8);
             release(scalar);
             text.resize(start);
-            vm.set_scalar(scalar, text.into())?;
+            vm.set_scalar(scalar, vm.taint_if_seen(text.into()))?;
         }
     }
     Ok(last.into())

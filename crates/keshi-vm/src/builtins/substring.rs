@@ -77,7 +77,10 @@ impl Span {
     fn read(self, vm: &mut Vm, value: &Value) -> Result<Value> {
         let text = vm.to_characters(value)?;
         match self.within(&text) {
-            Some((start, end)) => Ok(vm.substring(&text, start..end).into()),
+            Some((start, end)) => {
+                let part = vm.substring(&text, start..end);
+                Ok(vm.taint_if_seen(part.into()))
+            }
             None => vm.warn(Category::Substr, OUTSIDE).map(|()| Value::Undef),
         }
     }
@@ -90,7 +93,7 @@ impl Span {
             vm.warn(Category::Substr, "Attempt to use reference as lvalue in substr")?;
         }
         let mut text = vm.to_characters(&value)?;
-        let was_utf8 = value.as_str().is_some_and(Str::is_utf8);
+        let was_utf8 = value.untainted().as_str().is_some_and(Str::is_utf8);
         drop(value);
         if new.is_utf8() && !text.is_utf8() {
             text.upgrade();
@@ -104,7 +107,7 @@ impl Span {
         if was_utf8 {
             text.set_utf8(true);
         }
-        vm.set_scalar(target, text.into()).map(|()| old)
+        vm.set_scalar(target, vm.taint_if_seen(text.into())).map(|()| old)
     }
 }
 
@@ -182,7 +185,7 @@ impl Field {
             let bytes = range.map(|at| text.bytes().get(at).copied().unwrap_or(0));
             bytes.fold(0, |sum, byte| sum << 8 | u64::from(byte)) >> shift & self.mask()
         });
-        Ok(found.unwrap_or(0).into())
+        Ok(vm.taint_if_seen(found.unwrap_or(0).into()))
     }
 }
 
@@ -222,7 +225,7 @@ impl ScalarMagic for VecMagic {
             [byte] => *byte = *byte & !(self.field.mask() << shift) as u8 | (number << shift) as u8,
             bytes => bytes.copy_from_slice(&number.to_be_bytes()[8 - self.field.bits / 8..]),
         }
-        vm.set_scalar(&self.target, text.into())
+        vm.set_scalar(&self.target, vm.taint_if_seen(text.into()))
     }
 }
 

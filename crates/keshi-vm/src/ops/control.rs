@@ -246,6 +246,11 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
         SubKind::Unit if vm.is_in_eval() => Some("Can't goto subroutine from an eval-string"),
         SubKind::Unit => Some("Can't goto subroutine outside a subroutine"),
         SubKind::Block => Some("Can't goto subroutine outside a subroutine"),
+        _ if at.frame().is_callback()
+            || (at.frame().first_argument.is_null() && vm.frames().nth(1).is_some_and(crate::recover::is_sorting)) =>
+        {
+            Some("Can't goto subroutine from a sort sub (or similar callback)")
+        }
         SubKind::Named | SubKind::Anonymous => None,
     };
     if let Some(problem) = problem {

@@ -387,7 +387,7 @@ pub(super) fn only_reads_arguments(at: Window, callee: Operand) -> bool {
     glob.code().is_some_and(|code| {
         Body::with(&code, |body| match body {
             Body::Perl(function) => function.only_reads_arguments.get(),
-            Body::Native { aliases, .. } => !aliases,
+            Body::Native { aliases, .. } => !(*aliases || (callee.is_raw() && code.has(flag::LVALUE))),
             Body::Constant { .. } => true,
         })
     })

@@ -1,0 +1,120 @@
+//! The operations that refuse tainted data.
+
+use super::TaintMode;
+use crate::{Category, Result, Vm};
+use keshi_runtime::Value;
+
+/// Whether the function does something outside the program, with some arguments or with all.
+pub(super) fn is_checked(function: &str) -> bool {
+    const CHECKED: &str = "bind,chdir,chmod,chown,chroot,connect,dbmopen,do file,exec,fcntl,ioctl,kill,link,mkdir,open,\
+        printf,readpipe,rename,require,rmdir,setpgrp,setpriority,socket,socketpair,sprintf,symlink,syscall,sysopen,system,\
+        truncate,umask,unlink,utime";
+    super::lists(CHECKED, function)
+}
+
+impl Vm {
+    /// Refuses, or warns of, tainted data in `operation`.
+    pub fn refuse_taint(&mut self, operation: &str) -> Result<()> {
+        self.report_taint(&format!("Insecure dependency in {operation}"))
+    }
+
+    fn report_taint(&mut self, problem: &str) -> Result<()> {
+        match self.options.taint_mode {
+            Some(TaintMode::Die) => Err(self.error(format!("{problem} while running with -T switch"))),
+            _ => self.warn_by_default(Category::Taint, format!("{problem} while running with -t switch")),
+        }
+    }
+
+    /// The variables that decide which program runs, and how a shell behaves, must be the program's own.
+    fn check_environment(&mut self) -> Result<()> {
+        use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
+        let glob = self.glob("ENV");
+        let variables = glob.hash();
+        if self.tie_of(&variables).is_none() {
+            let name = glob.effective_name().to_string();
+            let name = name.strip_prefix("main::").filter(|name| *name != "ENV");
+            let alias = name.map_or("another variable".into(), |name| format!("%{name}"));
+            self.report_taint(&format!("%ENV is aliased to {alias}"))?;
+        }
+        let path = self.hash_fetch(&variables, &"PATH".into())?;
+        if path.is_tainted() {
+            self.report_taint("Insecure $ENV{PATH}")?;
+        }
+        let is_open_to_all = |directory: &[u8]| {
+            let status = std::fs::metadata(std::ffi::OsStr::from_bytes(directory));
+            !directory.starts_with(b"/") || status.is_ok_and(|status| status.permissions().mode() & 0o002 != 0)
+        };
+        let directories = path.plain_str();
+        if path.is_defined() && directories.bytes().split(|&byte| byte == b':').any(is_open_to_all) {
+            self.report_taint("Insecure directory in $ENV{PATH}")?;
+        }
+        let terminal = self.hash_fetch(&variables, &"TERM".into())?;
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.+".contains(byte);
+        if terminal.is_tainted() && !terminal.plain_str().bytes().iter().all(is_plain) {
+            self.report_taint("Insecure $ENV{TERM}")?;
+        }
+        for name in ["IFS", "CDPATH", "ENV", "BASH_ENV"] {
+            if self.hash_fetch(&variables, &name.into())?.is_tainted() {
+                self.report_taint(&format!("Insecure $ENV{{{name}}}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the argument is tainted. An object is replaced by its string, so that what is checked is what is used.
+    fn settle_argument(&mut self, argument: &mut Value) -> Result<bool> {
+        if !self.is_overloaded(argument) {
+            return Ok(argument.is_tainted());
+        }
+        let was_seen = std::mem::take(&mut self.taint.is_seen);
+        let text = self.to_str(argument)?;
+        let is_tainted = self.taint.is_seen;
+        self.taint.is_seen |= was_seen;
+        if matches!(argument, Value::ArrayRef(_) | Value::HashRef(_)) && self.as_handle(argument).is_none() {
+            *argument = if is_tainted { self.tainted(text.into()) } else { text.into() };
+        }
+        Ok(is_tainted)
+    }
+
+    /// Refuses a call of a function that [`is_checked`], if its arguments or its statement are tainted.
+    pub(super) fn check_function(&mut self, name: &str, arguments: &mut [Value]) -> Result<()> {
+        if let Some(position) = ["sprintf", "printf"].iter().position(|formats| *formats == name) {
+            let is_tainted = arguments.get(position).is_some_and(Value::is_tainted);
+            return if is_tainted { self.refuse_taint(name) } else { Ok(()) };
+        }
+        let mut has_taint = self.taint.in_statement;
+        let has_handle = super::lists("bind,connect,dbmopen,fcntl,ioctl,open,socket,socketpair,sysopen", name);
+        for argument in arguments.iter_mut().skip(has_handle.into()) {
+            has_taint |= self.settle_argument(argument)?;
+        }
+        let mode = arguments.get(1).map(Value::plain_str).unwrap_or_default();
+        let mode = mode.bytes().trim_ascii();
+        let opens_pipe = name == "open" && (mode.starts_with(b"|") || mode.starts_with(b"-|") || mode.ends_with(b"|"));
+        let is_fork = arguments.len() == 2 && matches!(mode, b"|-" | b"-|");
+        let is_harmless = match name {
+            "open" => !(opens_pipe || mode.starts_with(b">") || mode.starts_with(b"+")),
+            "sysopen" => {
+                let writes = libc::O_WRONLY | libc::O_RDWR | libc::O_APPEND | libc::O_CREAT | libc::O_TRUNC;
+                arguments[2].plain_number().to_int() as i32 & writes == 0
+            }
+            "umask" => arguments.is_empty(),
+            "require" if has_taint => {
+                let loaded = self.glob("INC").hash();
+                self.hash_fetch(&loaded, &arguments[0].plain_str())?.is_defined()
+            }
+            _ => false,
+        };
+        let runs_program = (opens_pipe && !is_fork) || matches!(name, "system" | "exec");
+        if runs_program {
+            self.check_environment()?;
+        }
+        match name {
+            _ if is_harmless || !has_taint => {}
+            "open" if opens_pipe => self.refuse_taint("piped open")?,
+            "readpipe" => self.refuse_taint("``")?,
+            "do file" => self.refuse_taint("do")?,
+            _ => self.refuse_taint(name)?,
+        }
+        if name == "readpipe" { self.check_environment() } else { Ok(()) }
+    }
+}

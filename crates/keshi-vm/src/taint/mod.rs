@@ -1,0 +1,143 @@
+//! Taint checking: `-T` and `-t`. See perlsec.
+//!
+//! A tainted value is a [`Detail::Tainted`] string, which no fast path accepts and which copying keeps as it is. All
+//! the rest happens around each instruction, in a dispatch loop of its own, so other programs pay nothing for it.
+
+mod checks;
+mod spread;
+
+use crate::window::{Mark, Slot, Window};
+use crate::{Context, NativeClosure, Result, Vm};
+use keshi_bytecode::Operand;
+use keshi_runtime::{Detail, Value, flag};
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split(',').any(|listed| listed == name)
+}
+
+/// What happens when tainted data reaches an operation that refuses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaintMode {
+    /// `-t`
+    Warn,
+    /// `-T`
+    Die,
+}
+
+#[derive(Default)]
+pub(crate) struct Taint {
+    /// What the running instruction computes is tainted: it has a tainted input, or has converted a tainted value,
+    /// perhaps one that a tie or an overload returned.
+    pub is_seen: bool,
+    /// The running statement has read a tainted value.
+    pub in_statement: bool,
+}
+
+impl Vm {
+    pub fn is_tainting(&self) -> bool {
+        self.options.taint_mode.is_some()
+    }
+
+    /// The value, marked as coming from outside if taint checks are on. Only strings and numbers can be.
+    pub fn tainted(&self, value: Value) -> Value {
+        let number = match &value {
+            _ if !self.is_tainting() => return value,
+            Value::Str(_) | Value::Numified(_) => None,
+            Value::Rich(rich) if let Detail::Number(number) = rich.detail => Some(number),
+            _ if value.is_number() => Some(value.plain_number()),
+            _ => return value,
+        };
+        Value::rich(value.plain_str(), Detail::Tainted(number))
+    }
+
+    /// For a result that is not left in a register, where the loop would find it.
+    #[inline]
+    pub(crate) fn taint_if_seen(&self, value: Value) -> Value {
+        if self.taint.is_seen { self.tainted(value) } else { value }
+    }
+
+    /// The plain value, for an operator that goes by its kind. The operator's result is tainted in its place.
+    #[inline]
+    pub(crate) fn lift_taint(&mut self, value: &Value) -> Option<Value> {
+        let is_tainted = matches!(value, Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)));
+        self.taint.is_seen |= is_tainted;
+        is_tainted.then(|| value.untainted())
+    }
+
+    fn taint_slot(&self, slot: &mut Value) {
+        match slot {
+            Value::Cell(cell) if cell.has(flag::MAGIC | flag::READ_ONLY | flag::WEAK) => {}
+            Value::Cell(cell) => drop(cell.replace(self.tainted(cell.get()))),
+            value => *value = self.tainted(value.take()),
+        }
+    }
+
+    fn taint_result(&self, at: Window, result: Operand) {
+        if !result.is_none() && !result.is_constant() {
+            self.taint_slot(at.raw(result));
+        }
+    }
+
+    fn taint_list(&self, list: Mark) {
+        Mark(list.0.min(self.stack.top)).values(self).iter_mut().for_each(|value| self.taint_slot(value));
+    }
+
+    /// Calls a native sub. What it makes of tainted data is tainted; a clean argument that it hands back stays clean.
+    #[cold]
+    pub(crate) fn call_with_taint(
+        &mut self,
+        function: &NativeClosure,
+        arguments: &[Value],
+        context: Context,
+    ) -> Result<Value> {
+        let before: Vec<_> = arguments.iter().map(Value::read).collect();
+        let has_cells = matches!(arguments.first(), Some(Value::Cell(_)));
+        let is_given = !has_cells && before.iter().any(Value::is_tainted);
+        let (was_seen, list) = (std::mem::replace(&mut self.taint.is_seen, is_given), Mark(self.stack.top));
+        let result = function(self, arguments, context);
+        if !std::mem::replace(&mut self.taint.is_seen, was_seen) {
+            return result;
+        }
+        for (argument, old) in arguments.iter().zip(&before).filter(|_| has_cells) {
+            if old.is_tainted() || !is_same(Slot::new(&mut argument.clone()).peek(), old) {
+                self.taint_slot(&mut argument.clone());
+            }
+        }
+        let mut result = result?;
+        if let Value::Hole = result {
+            let clean: std::collections::HashSet<_> = before.iter().filter_map(identity).collect();
+            let is_made = |value: &&mut Value| {
+                !matches!(value, Value::Cell(_)) && identity(value).is_none_or(|identity| !clean.contains(&identity))
+            };
+            list.values(self).iter_mut().filter(is_made).for_each(|value| self.taint_slot(value));
+        } else if !matches!(result, Value::Cell(_)) {
+            self.taint_slot(&mut result);
+        }
+        Ok(result)
+    }
+
+    /// Marks what a program is given at its start.
+    pub(crate) fn taint_arguments(&mut self) {
+        let arguments = self.glob("ARGV").array();
+        (0..arguments.len()).for_each(|index| drop(arguments.replace(index, self.tainted(arguments.get(index)))));
+        for name in ["0", "\x18"] {
+            let variable = self.glob(name).scalar();
+            variable.replace(self.tainted(variable.get()));
+        }
+    }
+}
+
+/// What a copy of a clean string or number shares with it.
+fn identity(value: &Value) -> Option<(u64, u64)> {
+    let bits = match value {
+        Value::Str(text) | Value::Numified(text) => text.bytes().as_ptr().addr() as u64,
+        Value::Int(number) => *number as u64,
+        Value::Float(number) => number.to_bits(),
+        _ => return None,
+    };
+    Some((value.tag(), bits))
+}
+
+fn is_same(new: &Value, old: &Value) -> bool {
+    identity(new) == identity(old)
+}
