@@ -7,6 +7,8 @@ use crate::byte_set::ByteSet;
 use crate::flags::{Charset, Rules};
 use crate::text::CodePoint;
 use crate::unicode::{self, Posix, Property};
+use std::cell::Cell;
+use std::rc::Rc;
 
 #[derive(Clone, Default)]
 pub(crate) struct Class {
@@ -24,6 +26,8 @@ pub(crate) struct Class {
 pub(crate) enum Member {
     Posix(Posix),
     Property(Property),
+    /// A property that holds past Unicode, with where to note such a character when it is asked about one.
+    Boundless(Property, Rc<Cell<Option<CodePoint>>>),
     /// Applies each operator in turn, starting from the empty set.
     Combination(Vec<(Operator, Class)>),
 }
@@ -129,6 +133,12 @@ impl Member {
         match self {
             Self::Posix(posix) => posix.contains_under(code, rules),
             Self::Property(property) => property.contains(code),
+            Self::Boundless(property, noted) => {
+                if code > 0x10_FFFF {
+                    noted.set(Some(code));
+                }
+                property.contains(code)
+            }
             Self::Combination(steps) => steps.iter().fold(false, |found, (operator, class)| match operator {
                 Operator::Union => found || class.contains(code, unicode),
                 Operator::Intersection => found && class.contains(code, unicode),

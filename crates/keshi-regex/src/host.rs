@@ -29,6 +29,7 @@ pub enum WarningKind {
     EnhancedExtended,
     /// On by default.
     Deprecated,
+    Portable,
 }
 
 /// Answers questions that come up while a pattern is parsed.
@@ -61,6 +62,20 @@ pub trait Resolver {
         None
     }
 
+    /// The name of a property's sub with its package.
+    fn full_property_name(&self, name: &str) -> String {
+        name.into()
+    }
+
+    /// Whether the pattern is being parsed again for its first match, when errors no longer quote it.
+    fn is_settling(&self) -> bool {
+        false
+    }
+
+    /// How deep groups may nest, if the program has chosen.
+    fn nesting_limit(&mut self) -> Option<u32> {
+        None
+    }
     /// Whether an unknown `Is...` or `In...` property may be defined before the first match.
     fn may_defer_properties(&self) -> bool {
         false

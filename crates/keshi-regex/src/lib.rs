@@ -98,8 +98,9 @@ impl Regex {
         resolver: &mut dyn Resolver,
     ) -> Result<Self, Diagnostic> {
         let tree = parse::parse(pattern, utf8, flags, dialect, resolver)?;
-        let is_self_contained =
-            tree.code_blocks.is_empty() && !(tree.features.verbs || tree.features.provisional || tree.features.locale);
+        let is_self_contained = tree.code_blocks.is_empty()
+            && tree.non_unicode.is_none()
+            && !(tree.features.verbs || tree.features.provisional || tree.features.locale);
         Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
     }
 
@@ -171,6 +172,10 @@ impl Regex {
         self.tree.features.locale
     }
 
+    /// A character past Unicode that a search has tested for one of Unicode's properties since this was last asked.
+    pub fn take_non_unicode(&self) -> Option<text::CodePoint> {
+        self.tree.non_unicode.as_ref()?.take()
+    }
     /// Whether the locale decides what some part of it matches.
     pub fn depends_on_locale(&self) -> bool {
         self.uses_locale() && self.tree.root.has(|node| self.tree.asks_locale(node))

@@ -23,7 +23,15 @@ pub(crate) struct Start {
     tail: Option<(ByteSet, usize)>,
     /// How many bytes can come before a `\G` that is not at the front.
     before_position: usize,
+    before_code: Option<Box<Precheck>>,
     utf8: bool,
+}
+
+/// What perl makes sure of before it runs any of a pattern's code. Programs can see how often that runs.
+struct Precheck {
+    min_length: usize,
+    /// The longest text that every match has, how far into the match it is, and whether the subject ends with it.
+    literal: Option<(Finder<'static>, Width, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +65,7 @@ impl Default for Start {
             skip: None,
             tail: None,
             before_position: 0,
+            before_code: None,
             utf8: false,
         }
     }
@@ -67,9 +76,7 @@ impl Start {
     pub fn new(root: &Piece<'_>, lowering: Lowering<'_>, observed: bool) -> Self {
         let (features, utf8) = (lowering.tree.features, lowering.utf8);
         let mut start = Self { anchor: anchor(root), utf8, ..Self::default() };
-        if !features.eager_code {
-            start.first = root.entry(ByteSet::ANYTHING);
-        }
+        start.first = root.entry(ByteSet::ANYTHING);
         if utf8 {
             start.first = start.first & ByteSet::BOUNDARIES;
         }
@@ -85,11 +92,20 @@ impl Start {
             return start;
         }
         start.min_length = root.width.min;
+        let has_code = !lowering.tree.code_blocks.is_empty();
+        if has_code {
+            start.before_code = Some(Box::new(Precheck { min_length: root.width.min, literal: joined_literal(root) }));
+            // With no class to look for, perl tries one place too many.
+            let takes_any = ByteSet::ASCII.is_disjoint(start.first.with(b'\n').complement());
+            start.min_length = root.width.min.saturating_sub(usize::from(features.eager_code && takes_any));
+        }
         if features.eager_code || matches!(start.anchor, Anchor::Start | Anchor::Position) {
             return start;
         }
         start.required = required(root);
-        if !features.verbs && lowering.tree.code_blocks.is_empty() {
+        if has_code && !features.verbs && !lowering.tree.root.has(|node| matches!(node, Node::Postponed(_))) {
+            start.skip = skip(root, !(features.references || features.recursion || features.script_run));
+        } else if !features.verbs && !has_code {
             start.skip = skip(root, !observed && !features.script_run);
             if ends_with_subject(root) {
                 let alphabet = alphabet(root);
@@ -104,7 +120,34 @@ impl Start {
         let required =
             required.as_ref().map(|required| format!(", needs \"{}\"", required.finder.needle().escape_ascii()));
         let first = crate::listing::show_set(*first);
-        format!("anchor {anchor:?}, starts with {first}, minlen {min_length}{}", required.unwrap_or_default())
+        // Skipping a leading `.*` anchors the pattern, as perl puts it, to the start of a line or of the subject.
+        let implicit = match self.skip.map(ByteSet::complement) {
+            Some(stops) if stops.is_disjoint(ByteSet::BYTES) => ", anchored(SBOL) implicit",
+            Some(stops) if stops.only_byte() == Some(b'\n') => ", anchored(MBOL) implicit",
+            _ => "",
+        };
+        format!("anchor {anchor:?}{implicit}, starts with {first}, minlen {min_length}{}", required.unwrap_or_default())
+    }
+
+    /// Whether a pattern with code is sure to fail, in a way that perl sees before it runs any.
+    pub(crate) fn spares_code(&self, input: &Input<'_>) -> bool {
+        let Some(Precheck { min_length, literal }) = self.before_code.as_deref() else { return false };
+        let start = match self.anchor {
+            _ if self.before_position > 0 => 0,
+            Anchor::Position => input.position,
+            _ => input.start,
+        };
+        let text = input.text.get(start..).unwrap_or_default();
+        let Some((finder, offset, is_last)) = literal.as_ref().filter(|_| text.len() >= *min_length) else {
+            return text.len() < *min_length;
+        };
+        let needle = finder.needle();
+        if *is_last {
+            return !text.ends_with(needle) && !text.strip_suffix(b"\n").is_some_and(|text| text.ends_with(needle));
+        }
+        let is_anchored = matches!(self.anchor, Anchor::Start | Anchor::Position);
+        let end = if is_anchored { offset.max.saturating_add(needle.len()).min(text.len()) } else { text.len() };
+        text.get(offset.min..end).is_none_or(|text| finder.find(text).is_none())
     }
 
     #[inline]
@@ -292,6 +335,28 @@ fn required(root: &Piece<'_>) -> Option<Box<Required>> {
     is_useful.then(|| Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
 }
 
+/// See [`Precheck::literal`]. Code takes nothing, so the literals on both sides of it are one.
+fn joined_literal(root: &Piece<'_>) -> Option<(Finder<'static>, Width, bool)> {
+    fn visit(piece: &Piece<'_>, offset: Width, runs: &mut Vec<(Vec<u8>, Width, bool)>) {
+        match (&piece.kind, runs.last_mut()) {
+            (Kind::Group(_, body), _) => visit(body, offset, runs),
+            (Kind::Sequence(pieces), _) => {
+                pieces.iter().fold(offset, |offset, piece| {
+                    visit(piece, offset, runs);
+                    offset.then(piece.width)
+                });
+            }
+            (Kind::Leaf(Node::Code(_)), _) => {}
+            (Kind::Literal(bytes), Some((run, _, false))) => run.extend(bytes),
+            (_, Some((_, _, is_last))) if piece.width.max == 0 && ends_with_subject(piece) => *is_last = true,
+            _ => runs.push((Vec::new(), offset.then(piece.width), false)),
+        }
+    }
+    let mut runs = vec![(Vec::new(), Width::ZERO, false)];
+    visit(root, Width::ZERO, &mut runs);
+    let (bytes, offset, is_last) = runs.into_iter().filter(|run| !run.0.is_empty()).max_by_key(|run| run.0.len())?;
+    Some((Finder::new(&bytes).into_owned(), offset, is_last))
+}
 /// A leading unlimited run has tried every end that a later start inside it could reach. A leading
 /// `\b` cannot hold inside a word.
 fn skip(piece: &Piece<'_>, runs: bool) -> Option<ByteSet> {

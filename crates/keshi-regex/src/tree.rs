@@ -30,6 +30,8 @@ pub(crate) struct Tree {
     /// The modifiers in force at each code block.
     pub block_flags: Vec<Flags>,
     pub features: Features,
+    /// See [`crate::Regex::take_non_unicode`].
+    pub non_unicode: Option<Rc<std::cell::Cell<Option<CodePoint>>>>,
 }
 
 /// What the pattern uses, anywhere in it.
@@ -48,9 +50,12 @@ pub(crate) struct Features {
     pub verbs: bool,
     pub accept: bool,
     pub then: bool,
-    /// A `(?{ })` block, which must run at every place that a naive search would try.
+    /// A `(?{ })` block, which runs even where an earlier attempt has shown that the rest must fail.
     pub eager_code: bool,
     pub script_run: bool,
+    /// A call such as `(?-1)`, which means one of the groups that share a number in `(?|...)`.
+    pub relative_call: bool,
+    pub branch_reset: bool,
     /// The pattern as a whole is in Perl 6 syntax.
     pub perl6: bool,
     /// A pass of a loop never unsets what an earlier one captured, and a group may stand twice.

@@ -24,6 +24,8 @@ pub enum Complaint {
     Pack,
     Unpack,
     Utf8,
+    /// Of the category `utf8`, and on by default.
+    Malformed,
 }
 
 /// Messages come without the closing " at FILE line N".
@@ -49,6 +51,15 @@ pub trait Operands: Reporter {
     /// The string that `%vd` prints. A version object gives one character for each part.
     fn vector(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error> {
         self.text(index)
+    }
+    /// For `%n`: assigns to the argument.
+    fn store(&mut self, _index: usize, _count: usize) -> Result<(), Self::Error> {
+        Err(self.error("Use of \"%n\" in printf format not supported".into()))
+    }
+
+    /// Whether the argument is held as text, and not as a number.
+    fn is_text(&mut self, _index: usize) -> bool {
+        true
     }
     /// For `%p`: where the argument lives.
     fn address(&mut self, index: usize) -> usize;

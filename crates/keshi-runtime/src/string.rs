@@ -287,6 +287,12 @@ impl Str {
         self.0 == other.0
     }
 
+    /// Where the bytes are, once they are unshared and followed by a NUL. It holds until the string next changes.
+    pub fn terminated_address(&mut self) -> usize {
+        self.push_bytes(b"\0");
+        self.drop_last_byte();
+        self.bytes_mut().as_mut_ptr().expose_provenance()
+    }
     #[inline]
     pub fn hash_code(&self) -> u32 {
         match self.buffer().hash.get() {

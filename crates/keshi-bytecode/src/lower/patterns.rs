@@ -65,7 +65,8 @@ impl<'a> Lowerer<'a> {
             _ => false,
         };
         let is_global = pattern.modifiers.contains('g');
-        let needs_cell = is_global || pattern.parts.iter().any(mentions_position);
+        let keeps_cell = is_global || !pattern.code_blocks.is_empty();
+        let needs_cell = keeps_cell || pattern.parts.iter().any(mentions_position);
         let target = self.bare(target);
         let subject = match self.kind(target) {
             Kind::ArrayElement { .. } | Kind::HashElement { .. } if needs_cell => {
@@ -75,7 +76,7 @@ impl<'a> Lowerer<'a> {
             _ if needs_cell && self.is_place(target) => self.lvalue(target),
             _ => self.scalar(target),
         };
-        (if is_global { subject.shared() } else { subject }, self.site(pattern, PatternSite::default(), |_| ()).0)
+        (if keeps_cell { subject.shared() } else { subject }, self.site(pattern, PatternSite::default(), |_| ()).0)
     }
 
     /// Adds a site. What `others` evaluates comes after the pattern's parts, and before the site takes them.
@@ -169,6 +170,16 @@ impl<'a> Lowerer<'a> {
         parts.iter().map(part).collect()
     }
 
+    /// Whether a literal format needs its variables themselves: for `%n` in `sprintf`, or a pointer in `pack`.
+    pub(super) fn takes_variables(&self, function: &str, format: NodeId) -> bool {
+        let Kind::String(format) = self.kind(format) else { return false };
+        let conversion =
+            |directive: &[u8]| directive.iter().copied().find(|byte| !b"0123456789$hlqLVztj".contains(byte));
+        match function {
+            "pack" => format.bytes.iter().any(|byte| matches!(byte, b'p' | b'P')),
+            _ => format.bytes.split(|byte| *byte == b'%').skip(1).any(|directive| conversion(directive) == Some(b'n')),
+        }
+    }
     /// Whether the node is `%+`.
     pub(super) fn is_named_captures(&self, node: NodeId) -> bool {
         matches!(self.kind(node), Kind::Global(Sigil::Hash, symbol) if &*self.sub.symbol(*symbol).name == "main::+")

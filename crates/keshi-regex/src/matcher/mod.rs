@@ -213,6 +213,9 @@ impl Matcher {
         if !regex.is_self_contained {
             self.marks.clear();
             self.last_name = None;
+            if program.start.spares_code(input) {
+                return Ok(false);
+            }
         }
         match program.start.first(input, &mut sighting) {
             Some(attempt) => self.search_from(regex, program, input, host, attempt, sighting),

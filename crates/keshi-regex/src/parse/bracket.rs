@@ -81,7 +81,11 @@ impl<'a> Parser<'a> {
             }
             if let (Escape::Character(code @ 0x80..), Some(strings), true) = (&item, &mut strings, class.ignore_case) {
                 let folded = unicode::fold_under(*code, class.charset.rules(true));
-                if folded.len() > 1 {
+                if folded.len() > 1 && self.rest() == b"-" {
+                    // Perl puts such a class inside a group, whose bracket then ends the range.
+                    self.at += 1;
+                    return self.fail([b"Invalid [] range \"", &self.pattern[item_start..], b")\""].concat());
+                } else if folded.len() > 1 {
                     // The character stands for its fold, which it may not have under /d.
                     let at = if folded.len() < 3 { strings.len() } else { 0 };
                     strings.insert(at, vec![*code]);
@@ -175,7 +179,8 @@ impl<'a> Parser<'a> {
 
     fn class_item(&mut self, class_start: usize) -> Parsed<Escape> {
         match self.rest() {
-            [] | [b'\\'] => self.fail_at(class_start, "Unmatched ["),
+            [] => self.fail_at(class_start, "Unmatched ["),
+            [b'\\'] => self.fail_at(self.at + 1, "Unmatched ["),
             [b'\\', ..] => {
                 self.at += 1;
                 self.common_escape(true)

@@ -285,7 +285,15 @@ impl<'a> Parser<'a> {
             );
             self.warn_as(WarningKind::Digit, message);
         }
+        self.warn_if_unportable(code);
         Ok(code)
+    }
+
+    fn warn_if_unportable(&mut self, code: CodePoint) {
+        if code > i32::MAX as CodePoint {
+            let problem = "is not Unicode, requires a Perl extension, and so is not portable";
+            self.warn_as(WarningKind::Portable, format!("Code point 0x{code:X} {problem}"));
+        }
     }
 
     fn shown_character(&self, text: &[u8]) -> String {
@@ -306,14 +314,18 @@ impl<'a> Parser<'a> {
         if let Some(numbers) = name.strip_prefix(b"U+") {
             let mut at = start + 2;
             for number in numbers.split(|&byte| byte == b'.') {
-                let (code, length) = digits(number, 16);
+                let (code, length) = if number.starts_with(b"_") { (Some(0), 0) } else { digits(number, 16) };
                 at += length + 1;
                 match code {
                     None => return self.fail_at(at - 1, too_large(&number[..length], 16)),
                     Some(code) if length > 0 && length == number.len() => codes.push(code),
-                    Some(_) => return self.fail_at(at, "Invalid hexadecimal number in \\N{U+...}"),
+                    Some(_) => {
+                        let at = at - usize::from(number.is_empty() && !codes.is_empty());
+                        return self.fail_at(at, "Invalid hexadecimal number in \\N{U+...}");
+                    }
                 }
             }
+            codes.iter().for_each(|code| self.warn_if_unportable(*code));
         } else if name == b"_" {
             // What the compiler leaves for a name that stands for no characters.
             return Ok(Escape::String(codes));
@@ -350,7 +362,7 @@ pub(super) fn digits(text: &[u8], radix: u32) -> (Option<CodePoint>, usize) {
 fn too_large(digits: &[u8], radix: u32) -> String {
     let (digits, max) = (digits.escape_ascii(), i64::MAX);
     if radix == 16 {
-        format!("Use of code point 0x{digits} is not allowed; the permissible max is 0x{max:X} (0x{max:X})")
+        format!("Use of code point 0x{digits} is not allowed; the permissible max is 0x{max:X}")
     } else {
         format!("Use of code point 0{digits} is not allowed; the permissible max is 0{max:o} (0x{max:X})")
     }

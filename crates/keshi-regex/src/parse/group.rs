@@ -8,8 +8,8 @@ use crate::{GroupName, text, unicode};
 /// What the text after a `(` opens.
 enum Opening {
     Capture(u32),
-    /// In `(?|...)`, where its number is shared, a name has a hidden group of its own.
-    NamedInReset(u32, u32),
+    /// In `(?|...)`, where its number is shared, a group that a name or a call picks out has a hidden one of its own.
+    Twin(u32, u32),
     Plain,
     BranchReset,
     Atomic,
@@ -33,7 +33,15 @@ impl Parser<'_> {
     pub(super) fn group(&mut self) -> Parsed<Option<Node>> {
         let (start, flags, in_lookaround) = (self.at, self.flags, self.in_lookaround);
         self.descend()?;
-        let opening = self.opening()?;
+        let opening = match self.opening()? {
+            Opening::Capture(index) if self.hides_all && self.in_branch_reset => {
+                Opening::Twin(index, self.hidden_group())
+            }
+            opening => opening,
+        };
+        if let Opening::Twin(index, hidden) = opening {
+            self.twins.push((index, hidden));
+        }
         self.in_lookaround |= matches!(opening, Opening::Look { .. });
         let body = match opening {
             Opening::Whole(_) | Opening::Modifiers => {
@@ -43,6 +51,7 @@ impl Parser<'_> {
             Opening::Conditional => self.conditional()?,
             Opening::Perl6 => self.perl6(&[])?,
             Opening::BranchReset => {
+                self.tree.features.branch_reset = true;
                 let outer = std::mem::replace(&mut self.in_branch_reset, true);
                 self.alternation(true).inspect(|_| self.in_branch_reset = outer)?
             }
@@ -61,7 +70,7 @@ impl Parser<'_> {
         self.depth -= 1;
         Ok(Some(match opening {
             Opening::Capture(index) => Node::Group { index, body: Box::new(body) },
-            Opening::NamedInReset(index, hidden) => {
+            Opening::Twin(index, hidden) => {
                 Node::Group { index, body: Box::new(Node::Group { index: hidden, body: Box::new(body) }) }
             }
             Opening::Atomic => Node::Atomic(Box::new(body)),
@@ -77,7 +86,11 @@ impl Parser<'_> {
 
     pub(super) fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth >= MAX_DEPTH { self.fail("Too many nested open parens") } else { Ok(()) }
+        let limit = match self.depth {
+            1 => MAX_DEPTH,
+            _ => *self.nesting_limit.get_or_insert_with(|| self.resolver.nesting_limit().unwrap_or(MAX_DEPTH)),
+        };
+        if self.depth >= limit.min(MAX_DEPTH) { self.fail("Too many nested open parens") } else { Ok(()) }
     }
 
     // Kept out of `group` so that the frames of nested groups stay small.
@@ -170,7 +183,7 @@ impl Parser<'_> {
             Some(entry) => entry.groups.push(index),
             None => self.tree.names.push(GroupName { name, groups: vec![index] }),
         }
-        Ok(if self.in_branch_reset { Opening::NamedInReset(number, index) } else { Opening::Capture(index) })
+        Ok(if self.in_branch_reset { Opening::Twin(number, index) } else { Opening::Capture(index) })
     }
 
     fn terminate(&mut self, close: u8, sequence: &str) -> Parsed<()> {
@@ -225,13 +238,16 @@ impl Parser<'_> {
             return self.fail("Expecting close bracket");
         }
         let number = match sign {
+            b'+' if self.last_group + number > i32::MAX as u32 => return self.fail("Invalid reference to group"),
             b'+' => self.last_group + number,
             b'-' if number > self.last_group => return self.fail("Reference to nonexistent group"),
             b'-' => self.last_group + 1 - number,
             _ => number,
         };
         self.references.push((Reference::Number(number), self.at));
-        Ok(self.call(Reference::Number(number)))
+        self.tree.features.relative_call |= sign == b'-';
+        let twin = self.twins.iter().rfind(|twin| twin.0 == number && sign == b'-');
+        Ok(self.call(Reference::Number(twin.map_or(number, |twin| twin.1))))
     }
 
     fn call(&mut self, target: Reference) -> Opening {

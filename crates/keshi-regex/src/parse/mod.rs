@@ -34,6 +34,14 @@ struct Parser<'a> {
     depth: u32,
     in_lookaround: bool,
     in_branch_reset: bool,
+    in_set_expression: bool,
+    /// This is the second reading, which gives no warnings.
+    is_rereading: bool,
+    /// Every group in `(?|...)` has a hidden one too, for relative calls.
+    hides_all: bool,
+    /// The number and the hidden number of each such group so far.
+    twins: Vec<(u32, u32)>,
+    nesting_limit: Option<u32>,
     has_lookbehind: bool,
     /// Each reference to a group, with the place to blame if there turns out to be no such group.
     references: Vec<(Reference, usize)>,
@@ -56,10 +64,16 @@ pub(crate) fn parse(
         return Err(Diagnostic(b"Regexp out of space".into()));
     }
     let mut tree = Parser::new(pattern, utf8, flags, resolver).whole(dialect)?;
-    if tree.hidden_count > 0 {
+    let hides_all = tree.features.relative_call && tree.features.branch_reset;
+    if tree.hidden_count > 0 || hides_all {
         // Their numbers come last, so they can be given only once the others have been counted.
-        tree = Parser { last_visible_group: tree.group_count, ..Parser::new(pattern, utf8, flags, resolver) }
-            .whole(dialect)?;
+        tree = Parser {
+            last_visible_group: tree.group_count,
+            is_rereading: true,
+            hides_all,
+            ..Parser::new(pattern, utf8, flags, resolver)
+        }
+        .whole(dialect)?;
         tree.group_count += tree.hidden_count;
     }
     Ok(tree)
@@ -87,6 +101,7 @@ impl<'a> Parser<'a> {
             names: Vec::new(),
             code_blocks: Vec::new(),
             block_flags: Vec::new(),
+            non_unicode: None,
             features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
         };
         Parser {
@@ -100,6 +115,11 @@ impl<'a> Parser<'a> {
             depth: 0,
             in_lookaround: false,
             in_branch_reset: false,
+            in_set_expression: false,
+            is_rereading: false,
+            hides_all: false,
+            twins: Vec::new(),
+            nesting_limit: None,
             has_lookbehind: false,
             references: Vec::new(),
             is_linear: false,
@@ -111,7 +131,7 @@ impl<'a> Parser<'a> {
 
     fn whole(mut self, dialect: Dialect<'a>) -> Parsed<Tree> {
         self.is_linear = matches!(dialect, Dialect::Linear);
-        if self.flags.enhanced && self.flags.extended_more {
+        if self.flags.enhanced && self.flags.extended_more && !self.is_rereading {
             let text = Diagnostic(b"enhanced_xx is experimental".into());
             self.resolver.warn(Warning { kind: WarningKind::EnhancedExtended, text });
         }
@@ -491,7 +511,7 @@ impl<'a> Parser<'a> {
     }
 
     fn warn_as(&mut self, kind: WarningKind, message: impl AsRef<[u8]>) {
-        if self.resolver.wants(kind) {
+        if !self.is_rereading && self.resolver.wants(kind) {
             let text = self.marked(self.at, message.as_ref());
             self.resolver.warn(Warning { kind, text });
         }

@@ -3,6 +3,7 @@
 use super::escape::{Escape, digits};
 use super::{Parsed, Parser};
 use crate::class::{Class, Member, Operator};
+use crate::host::Diagnostic;
 use crate::unicode::{self, Property};
 
 impl Parser<'_> {
@@ -28,11 +29,16 @@ impl Parser<'_> {
             return self.fail_at(self.at - 1, format!("Empty \\{shown}{{}}"));
         }
         self.tree.features.unicode = true;
-        match self.resolve_property(&self.to_string(name), &mut Vec::new()) {
-            Ok(member) => Ok(Escape::Member(member, negated)),
-            Err(message) if self.utf8 => self.fail(message),
-            Err(message) => self.fail(message.chars().map(|character| character as u8).collect::<Vec<_>>()),
-        }
+        let message = match self.resolve_property(&self.to_string(name), &mut Vec::new()) {
+            Ok(Member::Property(property)) if property.holds_past_unicode() => {
+                let noted = self.tree.non_unicode.get_or_insert_default().clone();
+                return Ok(Escape::Member(Member::Boundless(property, noted), negated));
+            }
+            Ok(member) => return Ok(Escape::Member(member, negated)),
+            Err(message) if self.utf8 => message.into_bytes(),
+            Err(message) => message.chars().map(|character| character as u8).collect(),
+        };
+        if self.resolver.is_settling() { Err(Diagnostic(message)) } else { self.fail(message) }
     }
 
     /// `expanding` has the user-defined properties that led here.
@@ -41,29 +47,36 @@ impl Parser<'_> {
         let is_sub_name = name.chars().all(|character| character == ':' || unicode::is_word(character.into()));
         let may_be_user =
             is_sub_name && !self.is_linear && (base.starts_with("Is") || base.starts_with("In")) && !base.contains(':');
+        let full_name = if may_be_user { self.resolver.full_property_name(name) } else { String::new() };
+        let is_late = self.resolver.is_settling() && expanding.is_empty();
+        let shown = if is_late { format!("\\p{{{full_name}}}") } else { format!("\"{name}\"") };
         if may_be_user && self.resolver.refuses_property(name) {
-            return Err(format!("Insecure user-defined property \"{name}\""));
+            return Err(format!("Insecure user-defined property {shown}"));
         }
         if may_be_user && let Some(definition) = self.resolver.user_property(name, self.flags.ignore_case) {
-            if expanding.len() > 100 || expanding.iter().any(|outer| outer == name) {
+            if expanding.len() > 100 || expanding.contains(&full_name) {
                 return Err(format!("Infinite recursion in user-defined property \"{name}\""));
             }
-            expanding.push(name.into());
+            expanding.push(full_name.clone());
             let member = definition.and_then(|definition| self.user_property(&definition, expanding));
             expanding.pop();
+            let name = if is_late { &full_name } else { name };
             return member.map_err(|message| format!("{message} in expansion of {name}"));
         }
         let official = name.strip_prefix("utf8::").unwrap_or(name);
+        let may_wait = may_be_user && !self.in_set_expression && self.resolver.may_defer_properties();
         if let Some(property) = Property::named(official, self.flags.ignore_case) {
+            // A sub that is defined before the first match takes the place of Unicode's property.
+            self.tree.features.provisional |= may_wait && official == name;
             Ok(Member::Property(property))
-        } else if may_be_user && self.resolver.may_defer_properties() {
+        } else if may_wait {
             self.tree.features.provisional = true;
             Ok(Member::Combination(Vec::new()))
         } else if let Some(ranges) = (!self.is_linear).then(|| self.resolver.library_property(official)).flatten() {
             self.user_property(&ranges, expanding)
         } else if may_be_user {
-            Err(format!("Unknown user-defined property name \"{name}\""))
-        } else if is_sub_name && official.contains("::") {
+            Err(format!("Unknown user-defined property name {shown}"))
+        } else if name.contains("::") && !name.contains('=') {
             Err(format!("Illegal user-defined property name \"{name}\""))
         } else {
             Err(format!("Can't find Unicode property definition \"{name}\""))
@@ -72,8 +85,8 @@ impl Parser<'_> {
 
     fn user_property(&mut self, definition: &str, expanding: &mut Vec<String>) -> Result<Member, String> {
         let mut steps: Vec<(Operator, Class)> = Vec::new();
-        for line in definition.lines() {
-            let line = line.split('#').next().unwrap_or(line).trim();
+        for written in definition.lines() {
+            let line = written.split('#').next().unwrap_or(written).trim();
             let operator = match line.bytes().next() {
                 None => continue,
                 Some(b'-') => Operator::Difference,
@@ -81,11 +94,13 @@ impl Parser<'_> {
                 Some(_) => Operator::Union,
             };
             let (operand, negated) = (line.trim_start_matches(['+', '-', '&', '!']), line.starts_with('!'));
-            let hex = |word: &str| Some(digits(word.as_bytes(), 16)).filter(|read| read.1 == word.len())?.0;
+            let hex =
+                |word: &str| Some(digits(word.as_bytes(), 16)).filter(|read| read.1 == word.len()).map(|read| read.0);
             let range = match operand.split_ascii_whitespace().map(hex).collect::<Option<Vec<_>>>().as_deref() {
-                Some(&[code]) => (code, code),
-                Some(&[low, high]) if low <= high => (low, high),
-                Some(&[_, _]) => return Err(format!("Illegal range in \"{line}\"")),
+                Some(&[Some(code)]) => (code, code),
+                Some(&[Some(low), Some(high)]) if low <= high => (low, high),
+                Some(&[Some(_), Some(_)]) => return Err(format!("Illegal range in \"{written}\"")),
+                Some(&[_] | &[_, _]) => return Err(format!("Code point too large in \"{written}\"")),
                 _ => {
                     let member = self.resolve_property(operand, expanding)?;
                     steps.push((operator, Class::of(member, negated, self.flags.charset)));

@@ -19,7 +19,9 @@ impl Parser<'_> {
             if matches!(outer.charset, Charset::Depends | Charset::Locale) { Charset::Unicode } else { outer.charset };
         self.flags = Flags { extended: true, extended_more: true, strict: true, charset, ..outer };
         self.tree.features.unicode = true;
+        let was_inside = std::mem::replace(&mut self.in_set_expression, true);
         let class = self.set_operations(false)?;
+        self.in_set_expression = was_inside;
         if self.eat(b')') {
             return self.fail("Unexpected ')'");
         } else if !self.eat(b']') {
@@ -117,7 +119,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.pass_character();
-                return self.fail("Unexpected character");
+                return self.fail(if self.rest().is_empty() { SYNTAX_ERROR } else { "Unexpected character" });
             }
         }
         class.negated ^= negated;

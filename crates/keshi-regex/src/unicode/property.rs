@@ -58,6 +58,10 @@ impl Property {
         compound(&name, &value, ignore_case).or_else(|| compound(name.strip_prefix("is")?, &value, ignore_case))
     }
 
+    /// Whether it is one of Unicode's own, and holds for characters that Unicode does not have.
+    pub(crate) fn holds_past_unicode(&self) -> bool {
+        !matches!(self.test, Test::Range(..) | Test::Posix(_) | Test::AsciiPosix(_)) && self.contains(LAST + 1)
+    }
     pub fn contains(&self, code: CodePoint) -> bool {
         let found = match self.test {
             Test::Category(group) => in_category(code, group),

@@ -18,7 +18,13 @@ pub fn pack<O: Operands>(template: &[u8], operands: &mut O) -> Result<Output, O:
     while let Some((_, length)) = codepoint::decode(rest) {
         rest = &rest[length..];
     }
-    if rest.is_empty() { Ok(output) } else { Err(operands.error("Malformed UTF-8 character (fatal)".into())) }
+    if rest.is_empty() {
+        return Ok(output);
+    }
+    for fault in crate::malformed::describe(rest).1 {
+        operands.warn(Complaint::Malformed, fault + " in pack")?;
+    }
+    Err(operands.error("Malformed UTF-8 character (fatal)".into()))
 }
 
 struct Packer<'a, O> {
@@ -285,9 +291,11 @@ impl<O: Operands> Packer<'_, O> {
             return Err(self.fail("Cannot compress negative numbers in pack"));
         }
         let mut decimal = match number {
+            Number::Float(value) if value >= u64::MAX as f64 && !self.operands.is_text(index) => {
+                format!("{value:.0}").into()
+            }
             Number::Float(value) if value >= u64::MAX as f64 => match self.operands.text(index)?.0.trim_ascii() {
                 digits if digits.iter().all(u8::is_ascii_digit) => digits.to_vec(),
-                digits if digits.contains(&b'e') => format!("{value:.0}").into(),
                 _ => return Err(self.fail("Can only compress unsigned integers in pack")),
             },
             _ => number.to_unsigned().to_string().into(),

@@ -2,7 +2,7 @@
 
 use crate::operands::{Complaint, Reporter};
 
-const DEEPEST_GROUP: u8 = 100;
+const DEEPEST_GROUP: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Count {
@@ -86,7 +86,8 @@ impl<'a> Template<'a> {
     }
 
     pub fn inside(&self, symbol: &Symbol<'a>) -> Self {
-        Template { rest: symbol.group, order: symbol.order, depth: self.depth + 1, ..*self }
+        // The comma was warned of when the group's end was looked for.
+        Template { rest: symbol.group, order: symbol.order, depth: self.depth + 1, warned_of_comma: true, ..*self }
     }
 
     #[cold]
@@ -133,6 +134,8 @@ impl<'a> Template<'a> {
                 return Err(self.error(reporter, "()-group starts with a count"));
             }
             symbol.group = self.bracketed(b')', reporter)?;
+        } else if code == b'[' {
+            self.bracketed(b']', reporter)?;
         }
         if self.order != 0 || matches!(self.rest.first(), Some(b'!' | b'<' | b'>')) {
             self.modifiers(&mut symbol, reporter)?;
@@ -196,20 +199,25 @@ impl<'a> Template<'a> {
 
     /// The text up to the `close` that matches a bracket just read.
     fn bracketed<R: Reporter>(&mut self, close: u8, reporter: &mut R) -> Result<&'a [u8], R::Error> {
-        let start = self.rest;
+        let (start, mut close, mut outer, mut deepest) = (self.rest, close, Vec::new(), 0);
         while let Some(byte) = self.peek() {
             self.rest = &self.rest[1..];
             match byte {
-                _ if byte == close => return Ok(&start[..start.len() - self.rest.len() - 1]),
-                b'(' | b'[' if self.depth >= DEEPEST_GROUP => {
-                    return Err(self.error(reporter, "Too deeply nested ()-groups"));
-                }
+                _ if byte == close => match outer.pop() {
+                    Some(next) => close = next,
+                    None if deepest + usize::from(self.depth) >= DEEPEST_GROUP => {
+                        return Err(self.error(reporter, "Too deeply nested ()-groups"));
+                    }
+                    None => return Ok(&start[..start.len() - self.rest.len() - 1]),
+                },
                 b'(' | b'[' => {
-                    self.depth += 1;
-                    self.bracketed(if byte == b'(' { b')' } else { b']' }, reporter)?;
-                    self.depth -= 1;
+                    outer.push(std::mem::replace(&mut close, if byte == b'(' { b')' } else { b']' }));
+                    deepest = deepest.max(outer.len());
                 }
                 b')' | b']' => return Err(reporter.error("Mismatched brackets in template".into())),
+                b',' if !std::mem::replace(&mut self.warned_of_comma, true) => {
+                    self.warn(reporter, "Invalid type ','")?
+                }
                 _ => {}
             }
         }

@@ -318,7 +318,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             }
             let (length, faults) = crate::malformed::describe(self.rest());
             self.at += length;
-            faults.into_iter().try_for_each(|fault| self.receiver.warn(Complaint::Utf8, fault + " in unpack"))?;
+            faults.into_iter().try_for_each(|fault| self.receiver.warn(Complaint::Malformed, fault + " in unpack"))?;
             return Ok(Some(0xFFFD));
         }
         let Some(first) = self.byte(b'U')? else { return Ok(None) };

@@ -47,7 +47,7 @@ struct Formatter<'a, O> {
     check_redundant: bool,
 }
 
-impl<O: Operands> Formatter<'_, O> {
+impl<'a, O: Operands> Formatter<'a, O> {
     fn run(&mut self) -> Result<(), O::Error> {
         while !self.rest.is_empty() {
             let length = self.rest.iter().position(|&byte| byte == b'%').unwrap_or(self.rest.len());
@@ -57,7 +57,7 @@ impl<O: Operands> Formatter<'_, O> {
             self.rest = rest;
             let next = self.next;
             if !self.directive()? {
-                self.reject(&directive[..directive.len() - self.rest.len()])?;
+                self.reject(directive)?;
                 self.next = next;
             }
         }
@@ -68,14 +68,18 @@ impl<O: Operands> Formatter<'_, O> {
     }
 
     #[cold]
-    fn reject(&mut self, directive: &[u8]) -> Result<(), O::Error> {
+    fn reject(&mut self, from: &'a [u8]) -> Result<(), O::Error> {
+        let directive = &from[..from.len() - self.rest.len()];
         let show = |&byte: &u8| if (32..127).contains(&byte) { (byte as char).into() } else { format!("\\{byte:03o}") };
         let what = match directive {
             b"%" => "end of string".into(),
             _ => format!("\"{}\"", directive.iter().map(show).collect::<String>()),
         };
         self.check_redundant = false;
-        self.output.append(directive, self.utf8);
+        // A `%` that spoils one directive starts the next.
+        let length = directive.len() - usize::from(matches!(directive, [_, .., b'%']));
+        self.rest = &from[length..];
+        self.output.append(&directive[..length], self.utf8);
         self.operands.warn(Complaint::Printf, format!("Invalid conversion in {}: {what}", self.name))
     }
 
@@ -203,26 +207,32 @@ impl<O: Operands> Formatter<'_, O> {
             (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _) if !b"chztj".contains(&field.size) => {
                 let index = self.argument(position)?;
                 let value = index.map_or(Ok(0.0), |index| self.operands.float(index))?;
-                if field.precision.is_some_and(|precision| precision > i32::MAX as usize - 400) {
+                if field.width.max(field.precision.unwrap_or(0)) > i32::MAX as usize - 400 {
                     return Err(self.operands.error("Numeric format result too large".into()));
                 }
                 self.reserve(&field)?;
                 if value.is_finite() { self.float(field, value) } else { self.non_finite(field, value) }
             }
-            (b'p', _) if !field.alternate => {
+            (b'p', _) => {
                 let address = self.argument(position)?.map_or(0, |index| self.operands.address(index));
                 self.reserve(&field)?;
                 self.integer(Field { conversion: b'x', ..field }, address as u64);
             }
-            (b'n', _) if self.next >= self.operands.count() => {
-                return Err(self.operands.error(format!("Missing argument for %n in {}", self.name)));
-            }
-            (b'n', _) => return Err(self.operands.error("Use of \"%n\" in printf format not supported".into())),
+            (b'n', _) => self.store_count(position)?,
             _ => return Ok(false),
         }
         Ok(true)
     }
 
+    #[cold]
+    fn store_count(&mut self, position: usize) -> Result<(), O::Error> {
+        let is_there = position.checked_sub(1).unwrap_or(self.next) < self.operands.count();
+        let Some(index) = (if is_there { self.argument(position)? } else { None }) else {
+            return Err(self.operands.error(format!("Missing argument for %n in {}", self.name)));
+        };
+        let Output { bytes, utf8 } = &*self.output;
+        self.operands.store(index, if *utf8 { crate::utf8::count(bytes) } else { bytes.len() })
+    }
     fn flags_and_width(&mut self, field: &mut Field, joiner: &mut Option<Output>) -> Result<bool, O::Error> {
         loop {
             match self.peek() {

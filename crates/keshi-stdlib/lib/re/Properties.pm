@@ -25,7 +25,7 @@ sub _of_age {
 sub _from_database {
     my ($name) = @_;
     eval { require Unicode::UCD } or return undef;
-    my @names = ($name);
+    my @names = ($name =~ s/([=:]\s*)-(0+)\z/$1$2/r);
     if (my ($property, undef, $wildcard) = $name =~ m{\A([^=:]+)[=:]\s*\\?([^\w\s+\-{}])(.*?)\\?(?:\2|[)\]>])\z}s) {
         return _named_like($wildcard) if $property =~ /\A\s*na(?:me)?\s*\z/i;
         my $pattern = eval { qr/(?iaa:$wildcard)/ } // return undef;

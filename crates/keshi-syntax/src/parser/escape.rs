@@ -39,7 +39,7 @@ impl Parser<'_> {
             b'x' | b'o' => self.braced_number(letter)?,
             b'c' => self.control_character()?,
             b'N' => {
-                let characters = self.named_characters()?;
+                let characters = self.characters_by_name(false)?;
                 text.upgrade();
                 characters.into_iter().for_each(|character| text.push(character));
                 return Ok(());
@@ -97,7 +97,7 @@ impl Parser<'_> {
         if text.is_empty() && letter == 'o' {
             return self.string_error("Empty \\o{}");
         }
-        let digits = text.split(|digit: char| !digit.is_digit(radix) && digit != '_').next().unwrap_or_default();
+        let digits = leading_digits(&text, radix);
         if let Some(bad) = text[digits.len()..].chars().next() {
             let width = if letter == 'x' { 2 } else { 3 };
             let message = format!(
@@ -110,12 +110,15 @@ impl Parser<'_> {
 
     fn code_point(&mut self, digits: &str, radix: u32) -> Parse<u64> {
         match i64::from_str_radix(&format!("0{}", digits.replace('_', "")), radix) {
-            Ok(value) => Ok(value as u64),
+            Ok(value) => {
+                if value > i32::MAX.into() {
+                    let problem = "is not Unicode, requires a Perl extension, and so is not portable";
+                    self.warn(Category::Portable, &format!("Code point 0x{value:X} {problem}"));
+                }
+                Ok(value as u64)
+            }
             Err(_) => self.string_error(&match radix {
-                16 => format!(
-                    "Use of code point 0x{digits} is not allowed; the permissible max is 0x{:X} (0x{0:X})",
-                    i64::MAX
-                ),
+                16 => format!("Use of code point 0x{digits} is not allowed; the permissible max is 0x{:X}", i64::MAX),
                 _ => format!(
                     "Use of code point 0{digits} is not allowed; the permissible max is 0{:o} (0x{0:X})",
                     i64::MAX
@@ -146,24 +149,40 @@ impl Parser<'_> {
         Ok(control.into())
     }
 
-    /// Reads the braces of `\N{...}`.
+    /// Reads the braces of `\N{...}` in a pattern.
     pub(super) fn named_characters(&mut self) -> Parse<Vec<u64>> {
+        if !self.rest().contains(&b'}') {
+            return self.name_error("Missing right brace on \\N{} or unescaped left brace after \\N", true);
+        }
+        self.characters_by_name(true)
+    }
+
+    fn name_error<T>(&mut self, message: &str, in_pattern: bool) -> Parse<T> {
+        self.error_with(message, if in_pattern { "within pattern" } else { "within string" });
+        self.abort()
+    }
+
+    fn characters_by_name(&mut self, in_pattern: bool) -> Parse<Vec<u64>> {
         let name = self.braced_text('N')?;
         if let Some(digits) = name.strip_prefix("U+") {
-            if !digits.starts_with(|first: char| first.is_ascii_hexdigit())
-                || !digits.chars().all(|digit| digit.is_ascii_hexdigit() || digit == '_')
-            {
+            if digits.is_empty() || leading_digits(digits, 16) != digits {
                 return self.string_error("Invalid hexadecimal number in \\N{U+...}");
             }
             return Ok(vec![self.code_point(digits, 16)?]);
         }
         if name.is_empty() {
-            return self.string_error("Unknown charname ''");
+            return self.name_error("Unknown charname ''", in_pattern);
         }
         let line = self.line();
         match self.host.character_name(&name, Place { site: &self.site, line })? {
             Some(characters) => Ok(characters.into_iter().map(u64::from).collect()),
-            None => self.string_error(&format!("Unknown charname '{name}'")),
+            None => self.name_error(&format!("Unknown charname '{name}'"), in_pattern),
         }
     }
+}
+
+/// The digits that `text` starts with. An underscore counts if a digit follows it.
+fn leading_digits(text: &str, radix: u32) -> &str {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(|byte| char::from(*byte).is_digit(radix));
+    &text[..(0..text.len()).take_while(|&at| is_digit(at) || text.as_bytes()[at] == b'_' && is_digit(at + 1)).count()]
 }

@@ -101,8 +101,6 @@ impl Parser<'_> {
         let whole = digits(self, start, end);
         if let Some(digit) = whole.iter().find(|&&digit| digit >= radix) {
             self.error_with(&format!("Illegal {base} digit '{digit}'"), "at end of line");
-        } else if whole.is_empty() && prefix == 2 && self.at(0) != b'.' {
-            self.error(&format!("No digits found for {base} literal"));
         }
         self.check_underscores(start - usize::from(prefix == 1), end, u8::is_ascii_hexdigit);
         let accumulate = |sum: f64, &digit: &u32| sum * f64::from(radix) + f64::from(digit);
@@ -110,6 +108,7 @@ impl Parser<'_> {
         let exponent = fraction_end + 1 + usize::from(matches!(self.byte(fraction_end + 1), b'+' | b'-'));
         if self.byte(fraction_end).eq_ignore_ascii_case(&b'p')
             && self.byte(exponent).is_ascii_digit()
+            && !(whole.is_empty() && prefix == 2 && fraction_end <= end + 1)
             && digits(self, end, fraction_end).iter().all(|&digit| digit < radix)
         {
             self.input.position = self.digits_end(exponent);
@@ -117,15 +116,7 @@ impl Parser<'_> {
                 String::from_utf8_lossy(&self.input.bytes[fraction_end + 1..self.input.position]).replace('_', "");
             let fraction = digits(self, end, fraction_end);
             let power = text.parse::<f64>().unwrap_or(0.0) - f64::from(bits) * fraction.len() as f64;
-            let significant: Vec<u32> =
-                whole.iter().chain(&fraction).copied().skip_while(|&digit| digit == 0).collect();
-            let width =
-                significant.first().map_or(0, |first| first.ilog2() + 1 + bits * (significant.len() as u32 - 1));
-            let zeros =
-                significant.iter().rev().position(|&digit| digit != 0).map_or(0, |count| {
-                    bits * count as u32 + significant[significant.len() - 1 - count].trailing_zeros()
-                });
-            if width.saturating_sub(zeros) > f64::MANTISSA_DIGITS {
+            if mantissa_bits(&whole, &fraction, bits) > f64::MANTISSA_DIGITS {
                 self.warn(Category::Overflow, "Hexadecimal float: mantissa overflow");
             }
             match text.parse::<i64>() {
@@ -138,6 +129,10 @@ impl Parser<'_> {
             return Literal::Float(
                 whole.iter().chain(&fraction).fold(0.0, accumulate) * half.exp2() * (power - half).exp2(),
             );
+        }
+        if whole.is_empty() && prefix == 2 {
+            let shown = (end + 1).min(self.input.bytes.len());
+            self.error_before(&format!("No digits found for {base} literal"), shown);
         }
         let exact = whole.iter().try_fold(0u64, |sum, &digit| sum.checked_mul(radix.into())?.checked_add(digit.into()));
         if exact.is_none() {
@@ -183,6 +178,16 @@ impl Parser<'_> {
     }
 }
 
+/// How many bits a float is written with. Zeros count, but for those in front and those that end the digit in which a
+/// double runs out.
+fn mantissa_bits(whole: &[u32], fraction: &[u32], bits: u32) -> u32 {
+    let significant = &whole[whole.iter().take_while(|digit| **digit == 0).count()..];
+    let leading = significant.first().map_or(0, |first| first.ilog2() + 1 + bits * (significant.len() as u32 - 1));
+    fraction.iter().fold(leading, |width, &digit| match width < f64::MANTISSA_DIGITS && digit != 0 {
+        true if width + bits >= f64::MANTISSA_DIGITS => width + bits - digit.trailing_zeros(),
+        _ => width + bits,
+    })
+}
 fn unsigned(value: u64) -> Literal {
     i64::try_from(value).map_or(Literal::Unsigned(value), Literal::Integer)
 }

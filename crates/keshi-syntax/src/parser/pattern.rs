@@ -18,6 +18,16 @@ impl Parser<'_> {
             modifiers.push('?');
         }
         let pattern = self.pattern(quoted, &modifiers)?;
+        if is_quote {
+            // The code of a `qr` object shows to `caller` as an anonymous sub.
+            for block in &pattern.code_blocks {
+                if let Kind::Closure(sub) = self.kind_mut(*block)
+                    && let Some(sub) = Rc::get_mut(sub)
+                {
+                    sub.kind = SubKind::Anonymous;
+                }
+            }
+        }
         let kind = if is_quote {
             Kind::QuoteRegex(pattern)
         } else {
@@ -69,9 +79,16 @@ impl Parser<'_> {
         let (mark, line) = (quoted.mark, self.statement_line);
         let statements = self.within(quoted.into_input(), |parser| {
             let statements = parser.scoped(Self::statements)?;
-            if parser.is_at_end() { Ok(statements) } else { parser.syntax_error() }
+            match parser.peek() {
+                _ if parser.is_at_end() => Ok(statements),
+                b'}' => parser.fatal("Bad evalled substitution pattern"),
+                _ => parser.syntax_error(),
+            }
         })?;
         self.statement_line = line;
+        if statements.is_empty() {
+            return Ok(self.string("", mark));
+        }
         let block = self.node(Kind::Block(statements), mark);
         Ok(self.node(Kind::Do(block), mark))
     }

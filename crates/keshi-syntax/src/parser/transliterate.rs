@@ -55,7 +55,7 @@ impl Parser<'_> {
     }
 
     fn list_character(&mut self, is_raw: bool) -> Parse<u32> {
-        let mut text = Text::default();
+        let (mut text, start) = (Text::default(), self.input.position);
         if self.at(0) == b'\\' && !is_raw {
             self.input.position += 1;
             self.escape(&mut text)?;
@@ -69,7 +69,10 @@ impl Parser<'_> {
                 let code = rest.iter().fold(lead, |code, byte| code << 6 | u64::from(byte & 0x3f));
                 Ok(code.try_into().unwrap_or(u32::MAX))
             }
-            _ => self.string_error("\\N{} must not be a named sequence in transliteration operator"),
+            _ => {
+                let written = String::from_utf8_lossy(&self.input.bytes[start..self.input.position]);
+                self.string_error(&format!("{written} must not be a named sequence in transliteration operator"))
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::{Arguments, Category, Context, LIST, Result, Unwind, Vm, numeric_use};
 use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
 use keshi_runtime::pack::{self, Item, Receiver};
-use keshi_runtime::{Number, Str, Value, sprintf};
+use keshi_runtime::{Number, Str, Value, flag, sprintf};
 use keshi_syntax::pragmas::hint;
 
 pub(crate) fn register(vm: &mut Vm) {
@@ -32,6 +32,7 @@ impl Reporter for Values<'_> {
             Complaint::Pack => Category::Pack,
             Complaint::Unpack => Category::Unpack,
             Complaint::Utf8 => Category::Utf8,
+            Complaint::Malformed => return self.vm.warn_by_default(Category::Utf8, message),
         };
         self.vm.warn(category, message)
     }
@@ -79,10 +80,31 @@ impl Operands for Values<'_> {
         std::ptr::from_ref(&self.values[index]) as usize
     }
 
-    /// The copy is never freed, since nothing tells when the program has finished with the pointer.
+    fn store(&mut self, index: usize, count: usize) -> Result<()> {
+        match &self.values[index] {
+            Value::Cell(cell) => self.vm.set_scalar(cell, count.into()),
+            _ => Err(self.vm.error("Use of \"%n\" in printf format not supported")),
+        }
+    }
+
+    fn is_text(&mut self, index: usize) -> bool {
+        !self.values[index].read().is_number()
+    }
+
+    /// A variable gives its own bytes, which the system may write to. Anything else gives a copy that is never freed,
+    /// since nothing tells when the program has finished with the pointer.
     fn text_address(&mut self, index: usize) -> Result<usize> {
-        if !self.values[index].is_defined() {
+        if !self.values[index].read().is_defined() {
             return Ok(0);
+        }
+        if let Value::Cell(cell) = &self.values[index]
+            && !cell.has(flag::MAGIC | flag::READ_ONLY)
+        {
+            if cell.count() == 1 {
+                self.vm.warn(Category::Pack, "Attempt to pack pointer to temporary value")?;
+            } else if cell.get().as_str().is_some() {
+                return self.vm.edit_string(cell, Str::terminated_address);
+            }
         }
         Ok([self.text(index)?.0, b"\0"].concat().leak().as_ptr() as usize)
     }
@@ -136,6 +158,6 @@ fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let (template, data) = (vm.to_str(arguments.at(0))?, vm.to_str(arguments.at(1))?);
     let utf8 = data.is_utf8() && !vm.has_hint(hint::BYTES);
     let mut receiver = Values { vm, values: &[], held: None };
-    pack::unpack(template.bytes(), data.bytes(), utf8, context != Context::List, &mut receiver)?;
+    pack::unpack(template.bytes(), data.bytes(), utf8, context == Context::Scalar, &mut receiver)?;
     Ok(LIST)
 }

@@ -77,7 +77,7 @@ fn upgrade(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         text.upgrade();
         text.len()
     });
-    Ok(length?.unwrap_or(0).into())
+    Ok(length?.into())
 }
 
 fn downgrade(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -2,6 +2,7 @@
 //!
 //! What a block localises, and the `$^R` that it sets, last until the matcher backtracks over it or the match ends.
 
+use super::matching::set_position_in;
 use super::{CustomPattern, Lease, Modifiers, Pattern, Program};
 use crate::{Context, Frame, Result, Unwind, Vm};
 use keshi_regex::{Host, Input, Matcher, Progress, Regex, Stop};
@@ -17,6 +18,7 @@ pub(super) struct Runner<'a> {
     topic: Ptr<Scalar>,
     /// `$^R`
     result: Ptr<Scalar>,
+    result_glob: Ptr<keshi_runtime::Glob>,
     /// The record that `$1` reads inside a block.
     record: Lease,
     /// The one that it read before the search.
@@ -27,6 +29,27 @@ pub(super) struct Runner<'a> {
 }
 
 impl Vm {
+    pub(crate) fn is_in_pattern_block(&self) -> bool {
+        self.patterns.running_block != 0
+    }
+
+    /// The variable that the running instruction matches against, which a block sees as `$_`.
+    fn matched_scalar(&mut self) -> Option<Ptr<Scalar>> {
+        use keshi_bytecode::Instruction::*;
+        let frame = self.frames().next()?;
+        let (Match { subject, .. }
+        | MatchGlobal { subject, .. }
+        | JumpMatch { subject, .. }
+        | JumpMatchGlobal { subject, .. }) = frame.routine()?.chunk.code[frame.index()].instruction
+        else {
+            return None;
+        };
+        // SAFETY: the innermost frame is running its routine, and outlives this call.
+        let Value::Cell(cell) = unsafe { crate::window::Window::new(self.frame) }.raw(subject).clone() else {
+            return None;
+        };
+        Some(cell).filter(|cell| !cell.has(keshi_runtime::flag::MAGIC))
+    }
     /// Whether the call that is ending is of a code block, and so must leave what it localised.
     pub(crate) fn is_ending_pattern_block(&self) -> bool {
         self.frames().next().and_then(Frame::code).is_some_and(|code| code.address() == self.patterns.running_block)
@@ -43,12 +66,14 @@ impl Runner<'_> {
         matcher: &mut Matcher,
     ) -> Result<bool> {
         vm.scoped(|vm| {
-            let (topic, result) = (Scalar::new(vm.taint_if_seen(subject.clone().into())), vm.glob("\x12").scalar());
+            let topic = vm.matched_scalar().unwrap_or_else(|| Scalar::new(vm.taint_if_seen(subject.clone().into())));
+            let (position, result) = (topic.position(), vm.glob("\x12").scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
             vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
+                result_glob: vm.glob("\x12"),
                 vm,
                 patterns,
                 subject,
@@ -58,9 +83,9 @@ impl Runner<'_> {
                 checkpoints: Vec::new(),
                 failure: None,
             };
-            matcher
-                .search(regex, input, &mut runner)
-                .map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
+            let found = matcher.search(regex, input, &mut runner);
+            runner.topic.set_position(position);
+            found.map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
         })
     }
 
@@ -68,7 +93,8 @@ impl Runner<'_> {
         let pattern = self.patterns[progress.owner].clone();
         self.vm.patterns.records[self.record.index as usize].fill(&pattern, self.subject, progress.captures);
         self.vm.last_match = self.record.index;
-        self.topic.set_position(Some(Position { offset: progress.captures.offsets[1], after_empty_match: false }));
+        let position = Position { offset: progress.captures.offsets[1], after_empty_match: false };
+        set_position_in(&self.topic, self.subject, position);
         if let Some(mark) = progress.mark {
             self.vm.symbolic_glob("REGMARK").scalar().set(Str::new(mark, pattern.source.is_utf8()).into());
         }
@@ -85,6 +111,10 @@ impl Runner<'_> {
         let value = self.call(progress)?;
         let pattern = match Pattern::of(&value) {
             Some(pattern) => pattern,
+            None if !value.is_defined() => {
+                self.vm.warn(crate::Category::Uninitialized, "Use of uninitialized value")?;
+                self.vm.compile_pattern(Str::default(), Modifiers::default())?
+            }
             None => {
                 let was_seen = std::mem::take(&mut self.vm.taint.is_seen);
                 let source = self.vm.to_str(&value)?;
@@ -134,7 +164,13 @@ impl Host for Runner<'_> {
     }
 
     fn run_block(&mut self, progress: &Progress<'_>) -> std::result::Result<(), Stop> {
-        self.guard(|runner| runner.call(progress).map(|value| runner.result.set(value)))
+        self.guard(|runner| {
+            let value = runner.call(progress)?;
+            // The block may have given the name another variable.
+            runner.result = runner.result_glob.scalar();
+            runner.result.set(value);
+            Ok(())
+        })
     }
 
     fn test_block(&mut self, progress: &Progress<'_>) -> std::result::Result<bool, Stop> {

@@ -130,7 +130,7 @@ impl Vm {
             && let Some(only @ Value::ScalarRef(_)) = parts.clone().next()
         {
             let object = Pattern::of(only).filter(|_| !self.is_overloaded(only));
-            return object.map(|object| site.adopt(object)).is_some();
+            return object.map(|object| self.adopt_pattern(site, object)).is_some();
         }
         let last = site.parts.borrow();
         let is_same = |(part, last): (&Value, &Str)| match part {
@@ -145,24 +145,40 @@ impl Vm {
         last.len() == parts.len() && parts.zip(&*last).all(is_same)
     }
 
+    #[inline]
+    fn adopt_pattern(&mut self, site: &Site, object: Rc<Pattern>) {
+        self.forget_captures(site);
+        site.adopt(object);
+    }
+
+    /// A site that takes another pattern, or any `qr` object, no longer has what it last captured.
+    #[inline]
+    fn forget_captures(&mut self, site: &Site) {
+        if site.lease.get().is_some_and(|lease| lease.index == self.last_match) {
+            self.last_match = 0;
+        }
+    }
+
     /// Gives a site the pattern that `values` make. The closures of its literal code blocks follow the parts.
     pub(crate) fn prepare_pattern(&mut self, site: &Site, values: &[Value], evaluate: Evaluate) -> Result<()> {
-        let (parts, closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
-        let (mut texts, mut objects) = (Vec::with_capacity(parts.len()), Vec::new());
-        let mut literal_parts = Vec::with_capacity(parts.len());
-        let mut is_tainted = false;
-        for (part, is_literal) in parts
-            .iter()
-            .zip(&site.info.literal_parts)
-            .flat_map(|(part, is_literal)| elements(part).iter().map(|part| (part, *is_literal)))
-        {
-            literal_parts.push(is_literal);
+        let (written, mut closures) = values.split_at(site.info.literal_parts.len().min(values.len()));
+        let mut parts = Vec::with_capacity(written.len());
+        for (part, is_literal) in written.iter().zip(&site.info.literal_parts) {
+            for part in elements(part) {
+                let part = self.fetch(part).and_then(|part| self.overloaded_pattern(part))?;
+                if self.concatenate_overloaded(&mut parts, &part, written.len() > 1, &mut closures)?.is_none() {
+                    parts.push((part, *is_literal));
+                }
+            }
+        }
+        let (mut texts, mut objects, mut is_tainted) = (Vec::with_capacity(parts.len()), Vec::new(), false);
+        for (part, _) in &parts {
             let part = self.pattern_part(part)?;
             let mut object = Pattern::of(&part);
             if let (Some(object), [only]) = (&object, values)
                 && elements(only).len() == 1
             {
-                site.adopt(object.clone());
+                self.adopt_pattern(site, object.clone());
                 self.note_fixed_pattern(site, object, true);
                 return Ok(());
             }
@@ -179,7 +195,7 @@ impl Vm {
             let start = source.len();
             source.push(text);
             let object = objects.iter().find(|object| object.0 == index).map(|object| object.1.clone());
-            if object.is_some() || literal_parts[index] && !closures.is_empty() {
+            if object.is_some() || parts[index].1 && !closures.is_empty() {
                 trusted.push(Trusted { range: start..source.len(), object });
             }
         }
@@ -194,6 +210,9 @@ impl Vm {
         };
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() && !is_tainted { texts } else { Vec::new() };
         self.note_fixed_pattern(site, &pattern, false);
+        if site.pattern.borrow().as_ref().is_some_and(|last| last.source != pattern.source) {
+            self.forget_captures(site);
+        }
         site.set(pattern, false);
         Ok(())
     }
@@ -216,19 +235,55 @@ impl Vm {
         Ok(object.text().clone())
     }
 
-    /// Applies `qr` overloading, and string overloading, which may also give a pattern.
+    /// Applies `qr` overloading.
+    fn overloaded_pattern(&mut self, part: Value) -> Result<Value> {
+        if !self.is_overloaded(&part) {
+            return Ok(part);
+        }
+        let Some(method) = self.overload_method(&part, "qr")? else { return Ok(part) };
+        let pattern = self.call(&method, &[part, Value::Undef, Value::False], Context::Scalar)?;
+        let pattern = Pattern::of(&pattern).ok_or_else(|| self.error("Overloaded qr did not return a REGEXP"))?;
+        self.quote_pattern(pattern)
+    }
+
+    /// If `.` is overloaded for `next` or for what came before, replaces all the parts so far with its result. Code in
+    /// that is only text, so literal blocks lose their closures.
+    fn concatenate_overloaded(
+        &mut self,
+        parts: &mut Vec<(Value, bool)>,
+        next: &Value,
+        is_joined: bool,
+        closures: &mut &[Value],
+    ) -> Result<Option<()>> {
+        let mut concatenates = |value: &Value| -> Result<bool> {
+            Ok(self.is_overloaded(value)
+                && self.overload_method(value, ".")?.or(self.overload_method(value, ".=")?).is_some())
+        };
+        let left = match &parts[..] {
+            [(only, _)] if concatenates(only)? => only.clone(),
+            _ if (is_joined || !parts.is_empty()) && concatenates(next)? => {
+                let mut text = Str::default();
+                for (part, _) in &*parts {
+                    text.push(&self.to_str(part)?);
+                }
+                text.into()
+            }
+            _ => return Ok(None),
+        };
+        let Some(result) = self.overloaded_binary(".", &left, next, true)? else { return Ok(None) };
+        if self.is_overloaded(&result) || parts.iter().any(|part| part.1 && part.0.plain_str().bytes().contains(&b'{'))
+        {
+            *closures = &[];
+        }
+        *parts = vec![(result, false)];
+        Ok(Some(()))
+    }
+
+    /// Applies string overloading, which may give a pattern.
     fn pattern_part(&mut self, part: &Value) -> Result<Value> {
         let part = self.fetch(part)?;
         if !self.is_overloaded(&part) {
             return Ok(part);
-        }
-        if let Some(method) = self.overload_method(&part, "qr")? {
-            let pattern = self.call(&method, &[part, Value::Undef, Value::False], Context::Scalar)?;
-            return if Pattern::of(&pattern).is_some() {
-                Ok(pattern)
-            } else {
-                Err(self.error("Overloaded qr did not return a REGEXP"))
-            };
         }
         self.check_depth()?;
         match self.overloaded_conversion("\"\"", &part)? {
@@ -289,7 +344,7 @@ impl Vm {
             return Ok(self.empty.clone().into());
         };
         if !items.iter().any(Value::is_reference) {
-            return self.call_builtin("join", arguments);
+            return self.call_builtin("join", arguments).map(|text| self.taint_if_seen(text));
         }
         let parts: Vec<Value> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
         Ok(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(parts))))
@@ -455,6 +510,7 @@ impl<'a> Lookup<'a> {
                 WarningKind::Regexp => self.vm.warn(Category::Regexp, text(message)),
                 WarningKind::Digit => self.vm.warn(Category::Digit, text(message)),
                 WarningKind::Syntax => self.vm.warn(Category::Syntax, text(message)),
+                WarningKind::Portable => self.vm.warn(Category::Portable, text(message)),
                 WarningKind::VariableLookbehind => self.vm.warn_by_default(Category::ExperimentalVlb, text(message)),
                 WarningKind::EnhancedExtended => {
                     self.vm.warn_by_default(Category::ExperimentalEnhancedXx, text(message))
@@ -475,18 +531,12 @@ impl<'a> Lookup<'a> {
     }
 
     fn property_sub(&mut self, name: &str) -> Option<Ptr<Code>> {
-        let package = self.package.clone().unwrap_or_else(|| self.vm.place().site.package.clone());
-        let names = if name.contains("::") {
-            vec![name.into()]
-        } else {
-            vec![format!("{package}::{name}"), format!("main::{name}")]
-        };
-        names.iter().find_map(|name| self.vm.find_glob(name)?.code().filter(|code| code.is_defined()))
+        self.vm.find_glob(&self.full_property_name(name))?.code().filter(|code| code.is_defined())
     }
     fn call_property(&mut self, code: &Code, ignore_case: bool) -> Result<std::result::Result<String, String>> {
         Ok(match self.vm.catch(|vm| vm.call(code, &[Value::Int(ignore_case.into())], Context::Scalar))? {
             Ok(definition) => Ok(if definition.is_defined() { self.vm.to_text(&definition)? } else { String::new() }),
-            Err(error) => Err(format!("Failure of {}: {}", code.description().name, self.vm.to_text(&error)?)),
+            Err(error) => Err(format!("Error \"{}\"", self.vm.to_text(&error)?)),
         })
     }
 }
@@ -577,6 +627,19 @@ impl Resolver for Lookup<'_> {
         self.vm.patterns.properties.get(&key).cloned()
     }
 
+    fn full_property_name(&self, name: &str) -> String {
+        let package = self.package.clone().unwrap_or_else(|| self.vm.place().site.package.clone());
+        if name.contains("::") { name.into() } else { format!("{package}::{name}") }
+    }
+
+    fn is_settling(&self) -> bool {
+        self.package.is_some() && self.quiet
+    }
+
+    fn nesting_limit(&mut self) -> Option<u32> {
+        let limit = self.vm.find_glob("\x12E_COMPILE_RECURSION_LIMIT")?.scalar().get();
+        limit.is_defined().then(|| limit.plain_number().to_int().clamp(0, u32::MAX.into()) as u32)
+    }
     fn may_defer_properties(&self) -> bool {
         self.package.is_none()
     }

@@ -118,7 +118,15 @@ impl Vm {
         let is_tainted = self.is_tainting() && self.taints_captures(pattern);
         let regex = match &pattern.program {
             Program::Builtin(regex) if regex.is_self_contained() => regex.clone(),
-            Program::Builtin(regex) => self.settled_regex(pattern, regex)?,
+            Program::Builtin(regex) => {
+                let regex = self.settled_regex(pattern, regex)?;
+                let record = &mut self.patterns.records[record as usize];
+                match regex.is_self_contained().then(|| regex.search_quickly(input, &mut record.offsets)) {
+                    Some(Verdict::Found(last_closed)) => return Ok(Some(record.finish(pattern, subject, last_closed))),
+                    Some(Verdict::NotFound) => return Ok(None),
+                    _ => regex,
+                }
+            }
             Program::Custom(custom) => {
                 let Some(Found { offsets, names }) = custom.search(self, subject, input)? else { return Ok(None) };
                 let record = &mut self.patterns.records[record as usize];
@@ -141,6 +149,11 @@ impl Vm {
             let record = &mut self.patterns.records[record as usize];
             record.fill(pattern, subject, matcher.captures(&regex));
             record.is_tainted = is_tainted;
+        }
+        if let Some(code) = regex.take_non_unicode() {
+            let message =
+                format!("Matched non-Unicode code point 0x{code:04X} against Unicode property; may not be portable");
+            self.warn(crate::Category::NonUnicode, message)?;
         }
         if regex.has_verbs() || !regex.is_self_contained() && matcher.last_name().is_some() {
             let name =
@@ -190,11 +203,11 @@ impl Vm {
     /// Whether a `m?...?` has matched since the last `reset`.
     #[cold]
     fn is_spent(&mut self, site: &Site, matched: bool) -> bool {
-        let resets = Some(self.patterns.resets.get(&self.place().site.package).copied().unwrap_or(0));
+        let resets = self.patterns.resets.get(&self.place().site.package).copied().unwrap_or(0);
         if matched {
-            site.matched_at.set(resets);
+            self.patterns.spent.insert(site.info.origin, (Rc::downgrade(&site.info), resets));
         }
-        site.matched_at.get() == resets
+        self.patterns.spent.get(&site.info.origin).is_some_and(|spent| spent.0.strong_count() > 0 && spent.1 == resets)
     }
 
     /// `reset` with no argument.
@@ -269,9 +282,12 @@ impl Vm {
             return Ok(false);
         }
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
-        let input = resume(&subject, target.position().unwrap_or_default());
+        let input = resume(&subject, position_in(target, &subject).unwrap_or_default());
         let found = self.find(&pattern, &subject, &input, record)?;
-        site.move_position(target, &found, input.start);
+        match &found {
+            Some(found) => set_position_in(target, &subject, after(found, input.start)),
+            None => site.move_position(target, &None, input.start),
+        }
         Ok(found.map(|_| self.succeed(site, record)).is_some())
     }
 
@@ -280,7 +296,7 @@ impl Vm {
         let value = self.get_scalar(target)?;
         let subject = self.take_characters(value)?;
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
-        let mut position = target.position();
+        let mut position = position_in(target, &subject);
         let mut input = resume(&subject, position.unwrap_or_default());
         while let Some(found) = self.find(&pattern, &subject, &input, record)? {
             let count = self.patterns.records[record as usize].numbered;
@@ -288,7 +304,10 @@ impl Vm {
             self.last_match = record;
             input = Input { may_back_up: false, ..resume(&subject, *position.insert(after(&found, input.start))) };
         }
-        target.set_position(position.filter(|_| site.keeps_position));
+        match position.filter(|_| site.keeps_position) {
+            Some(position) => set_position_in(target, &subject, position),
+            None => target.set_position(None),
+        }
         Ok(())
     }
 
@@ -331,6 +350,21 @@ impl Site {
     }
 }
 
+/// A scalar's `pos` in the bytes of its text. A reference keeps it in characters, because its text may change.
+#[inline]
+pub(crate) fn position_in(scalar: &Scalar, text: &Str) -> Option<Position> {
+    let position = scalar.position()?;
+    let in_characters = text.is_utf8() && scalar.get().is_reference();
+    Some(if in_characters { Position { offset: text.byte_offset(position.offset), ..position } } else { position })
+}
+
+#[inline]
+pub(super) fn set_position_in(scalar: &Scalar, text: &Str, mut position: Position) {
+    if text.is_utf8() && scalar.get().is_reference() {
+        position.offset = text.char_offset(position.offset);
+    }
+    scalar.set_position(Some(position));
+}
 /// The position after a match that was looked for from `start`. One that has got no further must not be found again.
 #[inline]
 pub(super) fn after(found: &Range<usize>, start: usize) -> Position {

@@ -55,6 +55,8 @@ pub(crate) struct Patterns {
     block_records: Option<(u32, u32)>,
     /// How often each package has called `reset` for its `m?...?` patterns.
     resets: HashMap<Rc<str>, u32>,
+    /// By its origin, each such pattern that has matched, and its package's count then.
+    spent: HashMap<usize, (Weak<PatternSite>, u32)>,
 }
 
 /// A successful match.
@@ -128,8 +130,7 @@ pub(crate) struct Site {
     compiles_once: bool,
     /// `m?...?`
     matches_once: bool,
-    /// For `m?...?`, the package's count of `reset` calls when it matched.
-    matched_at: Cell<Option<u32>>,
+
     /// The pattern that is about to be used.
     pattern: RefCell<Option<Rc<Pattern>>>,
     /// Whether a search for it needs no more than [`Vm::find_quickly`].
@@ -159,7 +160,7 @@ impl Site {
             returns_copy: has(b'r'),
             compiles_once: has(b'o'),
             matches_once: has(b'?'),
-            matched_at: Cell::new(None),
+
             pattern: RefCell::new(None),
             is_simple: Cell::new(false),
             screens: Default::default(),

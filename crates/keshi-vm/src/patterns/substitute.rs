@@ -4,7 +4,7 @@
 //! the [`Substitution`] in a register meanwhile, so that it is freed however the loop is left. Either way the outcome
 //! is the new string and the number of replacements.
 
-use super::matching::{LONG_SUBJECT, after, resume};
+use super::matching::{LONG_SUBJECT, after, resume, set_position_in};
 use super::{Pattern, Site};
 use crate::{Result, Vm};
 use keshi_bytecode::TemplatePart;
@@ -178,7 +178,7 @@ impl Substitution {
     #[inline]
     fn show_position(&self) {
         if let Some(holder) = &self.holder {
-            holder.set_position(Some(Position { offset: self.found.start, after_empty_match: false }));
+            set_position_in(holder, &self.subject, Position { offset: self.found.start, after_empty_match: false });
         }
     }
 
