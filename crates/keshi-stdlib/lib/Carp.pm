@@ -13,8 +13,8 @@ $CarpInternal{$_}++ for qw(Carp warnings);
 
 BEGIN { ${^WARNING_BITS} = "\0" x 21 }
 
-# Whether a trace survives an override of `caller` that leaves @DB::args alone.
-sub CALLER_OVERRIDE_CHECK_OK () { 0 }
+# Whether a trace notices an override of `caller` that leaves @DB::args alone.
+sub CALLER_OVERRIDE_CHECK_OK () { 1 }
 
 sub export_fail {
     shift;
@@ -29,13 +29,15 @@ sub cluck   { warn longmess(@_) }
 
 sub shortmess {
     local ($!, $^E);
-    local @CARP_NOT = scalar _caller(0);
+    my $override = _override();
+    local @CARP_NOT = scalar($override ? $override->() : CORE::caller);
     shortmess_heavy(@_);
 }
 
 sub longmess {
     local ($!, $^E);
-    my $package = _caller(0);
+    my $override = _override();
+    my $package  = $override ? $override->() : CORE::caller;
     local $CarpLevel = $CarpLevel + !($Internal{$package} || $CarpInternal{$package});
     longmess_heavy(@_);
 }
@@ -52,9 +54,11 @@ sub longmess_heavy {
     ret_backtrace(long_error_loc(), @_);
 }
 
+sub _override { $CORE::GLOBAL::{caller} && defined &{'CORE::GLOBAL::caller'} && \&{'CORE::GLOBAL::caller'} }
+
 # `caller` as seen from the calling sub, through any override. With a second argument it fills @DB::args.
 sub _caller {
-    my $override = $CORE::GLOBAL::{caller} && defined &{'CORE::GLOBAL::caller'} && \&{'CORE::GLOBAL::caller'};
+    my $override = _override();
     my @frame    = @_ > 1 ? do { package DB; $override ? $override->($_[0] + 1) : CORE::caller($_[0] + 1) }
       : $override ? $override->($_[0] + 1) : CORE::caller($_[0] + 1);
     wantarray ? @frame : $frame[0];
@@ -108,7 +112,7 @@ sub trusts_directly {
 sub _input_position {
     my $handle = ${^LAST_FH};
     return '' if !$handle || !*$handle{IO} || !$.;
-    sprintf ', <%s> %s %d', *$handle{NAME} eq 'ARGV' ? '' : *$handle{NAME}, $/ eq "\n" ? 'line' : 'chunk', $.;
+    sprintf ', <%s> %s %d', *$handle{NAME}, $/ eq "\n" ? 'line' : 'chunk', $.;
 }
 
 sub ret_summary {
@@ -129,18 +133,32 @@ sub ret_backtrace {
 
 sub caller_info {
     my %frame;
-    local @DB::args;
+
+    # Nothing else has a reference to %frame, so finding this one afterwards shows that `caller` left the array alone.
+    local @DB::args = \%frame;
     @frame{qw(pack file line sub has_args wantarray evaltext is_require)} = _caller($_[0] + 1, 1);
     return if !defined $frame{file};
     my $name = get_subname(\%frame);
-    if ($frame{has_args}) {
+    if ($frame{has_args} && @DB::args == 1 && builtin::refaddr($DB::args[0]) == \%frame) {
+        $name .= '(** Incomplete caller override detected' . _override_name() . '; @DB::args were not set **)';
+    }
+    elsif ($frame{has_args}) {
         my $shown = $MaxArgNums && @DB::args > $MaxArgNums ? $MaxArgNums : @DB::args;
         my $more  = @DB::args > $shown;
-        my @copy  = @DB::args[0 .. $shown - 1];
+        my @copy  = map { local $@; my $copy; eval { $copy = $_; 1 } ? $copy : '** argument not available anymore **' }
+          @DB::args[0 .. $shown - 1];
         $name .= '(' . join(', ', map(format_arg($_), @copy), $more ? '...' : ()) . ')';
     }
     $frame{sub_name} = $name;
     wantarray ? %frame : \%frame;
+}
+
+# The override is named only in a program that has loaded B.
+sub _override_name {
+    my $override = $::{'B::'} && defined &{'B::svref_2object'} && _override() or return '';
+    my $glob     = &{'B::svref_2object'}($override)->GV;
+    my $name     = $glob->STASH->NAME . '::' . $glob->NAME;
+    $name eq 'CORE::GLOBAL::caller' ? '' : " in &$name";
 }
 
 sub get_subname {
@@ -166,7 +184,7 @@ sub format_arg {
             local $in_formatter = 1;
             local ($@, $SIG{__DIE__});
             return $value->CARP_TRACE if builtin::blessed($value) && eval { $value->can('CARP_TRACE') };
-            return $RefArgFormatter->($value) if $RefArgFormatter;
+            return $value if $RefArgFormatter && eval { $value = $RefArgFormatter->($value); 1 };
         }
         BEGIN { $^H |= 0x1000000 }
         return "$value";

@@ -1,36 +1,39 @@
 //! List::Util.
 
-use keshi_runtime::{Array, Code, Glob, Hash, Number, Ptr, Scalar, Value};
-use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_runtime::{Array, Code, Glob, Hash, Number, Ptr, Scalar, Value, flag, number};
+use keshi_vm::{Arguments, Category, Context, LIST, NativeFunction, Result, Vm};
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
+/// These return some of their arguments. Where the caller may alias the results, the arguments are cells.
+const SELECTORS: &[(&str, NativeFunction)] = &[
+    ("min @", |vm, items, _| extreme(vm, items, false)),
+    ("max @", |vm, items, _| extreme(vm, items, true)),
+    ("minstr @", |vm, items, _| extreme_string(vm, items, Ordering::Less)),
+    ("maxstr @", |vm, items, _| extreme_string(vm, items, Ordering::Greater)),
+    ("shuffle @", shuffle),
+    ("sample $@", sample),
+    ("uniq @", |vm, items, context| unique(vm, items, context, Sameness::StringOrUndefined)),
+    ("uniqstr @", |vm, items, context| unique(vm, items, context, Sameness::String)),
+    ("uniqnum @", |vm, items, context| unique(vm, items, context, Sameness::Number)),
+    ("uniqint @", |vm, items, context| unique(vm, items, context, Sameness::Integer)),
+];
+
 pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.define_natives("List::Util", SELECTORS);
+
+    for (name, _) in SELECTORS {
+        let glob = vm.glob(&format!("List::Util::{}", name.trim_end_matches([' ', '$', '@'])));
+        glob.code().inspect(|code| code.set_flag(flag::LVALUE, true));
+    }
     vm.define_natives(
         "List::Util",
         &[
-            ("sum @", |vm, items, _| accumulate(vm, items, "+", Number::plus)),
-            (
-                "sum0 @",
-                |vm, items, _| if items.is_empty() { Ok(0.into()) } else { accumulate(vm, items, "+", Number::plus) },
-            ),
-            (
-                "product @",
-                |vm, items, _| if items.is_empty() { Ok(1.into()) } else { accumulate(vm, items, "*", Number::times) },
-            ),
-            ("min @", |vm, items, _| extreme(vm, items, Ordering::Less)),
-            ("max @", |vm, items, _| extreme(vm, items, Ordering::Greater)),
-            ("minstr @", |vm, items, _| extreme_string(vm, items, Ordering::Less)),
-            ("maxstr @", |vm, items, _| extreme_string(vm, items, Ordering::Greater)),
-            ("shuffle @", |vm, items, _| sample(vm, items, items.len())),
-            ("sample $@", |vm, arguments, _| {
-                vm.to_int(arguments.at(0)).and_then(|count| sample(vm, arguments.rest(1), count as usize))
-            }),
+            ("sum @", |vm, items, _| if items.is_empty() { Ok(Value::Undef) } else { sum(vm, items) }),
+            ("sum0 @", |vm, items, _| if items.is_empty() { Ok(0.into()) } else { sum(vm, items) }),
+            ("product @", |vm, items, _| if items.is_empty() { Ok(1.into()) } else { product(vm, items) }),
             ("head $@", |vm, arguments, _| take(vm, arguments, true)),
             ("tail $@", |vm, arguments, _| take(vm, arguments, false)),
-            ("uniq @", |vm, items, context| unique(vm, items, context, Sameness::StringOrUndefined)),
-            ("uniqstr @", |vm, items, context| unique(vm, items, context, Sameness::String)),
-            ("uniqnum @", |vm, items, context| unique(vm, items, context, Sameness::Number)),
-            ("uniqint @", |vm, items, context| unique(vm, items, context, Sameness::Integer)),
             ("pairs @", pairs),
             ("unpairs @", unpairs),
             ("pairkeys @", |vm, items, _| halves(vm, items, "pairkeys", 0)),
@@ -47,7 +50,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         "List::Util",
         &[
             ("first &@", |vm, arguments, _| {
-                find(vm, arguments, "first", true)?.map_or(Ok(Value::Undef), |item| vm.fetch(item))
+                find(vm, arguments, "first", true)?.map_or(Ok(Value::Undef), |item| chosen(vm, item))
             }),
             ("any &@", |vm, arguments, _| Ok(find(vm, arguments, "any", true)?.is_some().into())),
             ("none &@", |vm, arguments, _| Ok(find(vm, arguments, "none", true)?.is_none().into())),
@@ -61,6 +64,8 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         ],
     );
     crate::scalar_util::install(vm);
+
+    vm.glob("List::Util::REAL_MULTICALL").scalar().set(Value::True);
     Ok(())
 }
 
@@ -154,89 +159,138 @@ fn each_pair(vm: &mut Vm, arguments: &[Value], name: &str, context: Context) -> 
         _ if context == Context::List => vm.list(results),
         "pairmap" => Ok(results.len().into()),
         "pairgrep" => Ok((results.len() / 2).into()),
-        _ => Ok((!results.is_empty()).into()),
+        _ => Ok((!results.is_empty()).then_some(true).into()),
     }
 }
 
+fn sum(vm: &mut Vm, items: &[Value]) -> Result<Value> {
+    accumulate(vm, items, "+", i64::checked_add, |left, right| left + right)
+}
+
+fn product(vm: &mut Vm, items: &[Value]) -> Result<Value> {
+    accumulate(vm, items, "*", i64::checked_mul, |left, right| left * right)
+}
+
+/// The value as a signed integer, if it is held as one. A string is not, until it has been used as a number.
+#[inline]
+fn held_integer(value: &Value) -> Option<i64> {
+    match value {
+        Value::Int(whole) => Some(*whole),
+        Value::Numified(text) if let (Number::Int(whole), true) = number::parse(text.bytes()) => Some(whole),
+        _ => None,
+    }
+}
+
+/// The total stays an integer while it fits and every item is one.
 #[inline]
 fn accumulate(
     vm: &mut Vm,
     items: &[Value],
     operator: &str,
-    combine: impl Fn(Number, Number) -> Number,
+    exactly: impl Fn(i64, i64) -> Option<i64>,
+    roughly: impl Fn(f64, f64) -> f64,
 ) -> Result<Value> {
-    let Some((first, rest)) = items.split_first() else { return Ok(Value::Undef) };
-    // The total stays an integer only while every item already is one.
-    let is_exact = items.iter().all(|item| matches!(item, Value::Int(_) | Value::Unsigned(_) | Value::Numified(_)));
-    let settle = |number: Number| if is_exact { number.into() } else { Value::Float(number.to_float()) };
-    let mut total = if vm.is_overloaded(first) { first.clone() } else { settle(vm.to_number(first)?) };
-    for item in rest {
-        let overloaded = if total.is_reference() || item.is_reference() {
-            vm.overloaded_binary(operator, &total, item, false)?
+    let settle = |vm: &mut Vm, value: Value| match held_integer(&value) {
+        Some(whole) => Ok(whole.into()),
+        None if vm.is_overloaded(&value) => Ok(value),
+        None => vm.to_float(&value).map(Value::Float),
+    };
+    let mut total = settle(vm, items.at(0).clone())?;
+    for item in items.rest(1) {
+        if let Value::Int(whole) = &mut total
+            && let Some(next) = held_integer(item).and_then(|other| exactly(*whole, other))
+        {
+            *whole = next;
+        } else if (total.is_reference() || item.is_reference())
+            && let Some(result) = vm.overloaded_binary(operator, &total, item, total.is_reference())?
+        {
+            total = settle(vm, result)?;
         } else {
-            None
-        };
-        total = match overloaded {
-            Some(result) => result,
-            None => settle(combine(vm.to_number(&total)?, vm.to_number(item)?)),
-        };
+            total = Value::Float(roughly(vm.to_float(&total)?, vm.to_float(item)?));
+        }
     }
     Ok(total)
 }
 
-fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
-    let Some((mut best, rest)) = items.split_first() else { return Ok(Value::Undef) };
-    let number =
-        |vm: &mut Vm, item: &Value| if vm.is_overloaded(item) { Ok(None) } else { vm.to_number(item).map(Some) };
-    let mut best_number = number(vm, best)?;
-    for item in rest {
+/// What the arguments hold, each read once.
+fn contents<'a>(vm: &mut Vm, items: &'a [Value]) -> Result<Cow<'a, [Value]>> {
+    match items.first() {
+        Some(Value::Cell(_)) => items.iter().map(|item| vm.fetch(item)).collect(),
+        _ => Ok(items.into()),
+    }
+}
+
+/// Returns one of the arguments. A cell stays one only as part of a list.
+fn chosen(vm: &mut Vm, item: &Value) -> Result<Value> {
+    if matches!(item, Value::Cell(_)) { vm.list([item.clone()]) } else { Ok(item.clone()) }
+}
+
+/// Of equal items, or any beside NaN, `max` takes the later and `min` the earlier.
+fn extreme(vm: &mut Vm, items: &[Value], is_max: bool) -> Result<Value> {
+    let values = contents(vm, items)?;
+    let Some(first) = values.first() else { return Ok(Value::Undef) };
+    let number = |vm: &mut Vm, item: &Value| match item {
+        Value::Int(whole) => Ok(Some(*whole as f64)),
+        _ if vm.is_overloaded(item) => Ok(None),
+        _ => vm.to_float(item).map(Some),
+    };
+    let (mut best, mut best_number) = (0, number(vm, first)?);
+    for (index, item) in values.iter().enumerate().skip(1) {
         let item_number = number(vm, item)?;
-        let is_better = match (item_number, best_number) {
-            (Some(new), Some(old)) => new.compare(old).map_or(old.to_float().is_nan(), |order| order == wanted),
-            _ => match vm.overloaded_binary(">", best, item, false)? {
-                Some(is_greater) => vm.is_true(&is_greater)? == (wanted == Ordering::Less),
-                None => vm.to_number(item)?.compare(vm.to_number(best)?) == Some(wanted),
+        let is_less = match (item_number, best_number) {
+            (Some(new), Some(old)) => new < old,
+            _ => match vm.overloaded_binary(">", &values[best], item, false)? {
+                Some(is_greater) => vm.is_true(&is_greater)?,
+                None => vm.to_float(item)? < vm.to_float(&values[best])?,
             },
         };
-        if is_better {
-            (best, best_number) = (item, item_number);
+        if is_less != is_max {
+            (best, best_number) = (index, item_number);
         }
     }
-    Ok(best.clone())
+    match &items[best] {
+        Value::Str(text) => Ok(Value::Numified(text.clone())),
+        item => chosen(vm, item),
+    }
 }
 
 fn extreme_string(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
     let mut best = items.at(0);
     for item in items.rest(1) {
-        if vm.to_str(item)?.cmp(&vm.to_str(best)?) == wanted {
+        if vm.to_str(best)?.cmp(&vm.to_str(item)?) == wanted.reverse() {
             best = item;
         }
     }
-    Ok(best.clone())
+    chosen(vm, best)
 }
 
-/// Draws as perl's module does, so that a seeded program gets the same order.
-fn sample(vm: &mut Vm, items: &[Value], count: usize) -> Result<Value> {
-    let source = vm.glob("List::Util::RAND").scalar().get();
-    let below = |vm: &mut Vm, limit: usize| -> Result<usize> {
-        let fraction = match &source {
-            Value::CodeRef(code) => {
-                vm.call(code, &[], Context::Scalar).and_then(|it| vm.to_float(&it))?.rem_euclid(1.0)
-            }
-            _ => vm.random(),
-        };
-        Ok(((fraction * limit as f64) as usize).min(limit - 1))
+/// A random index, from `$List::Util::RAND` if that holds a sub.
+fn below(vm: &mut Vm, source: &Value, limit: usize) -> Result<usize> {
+    let fraction = match source {
+        Value::CodeRef(code) => vm.call(code, &[], Context::Scalar).and_then(|it| vm.to_float(&it))?.rem_euclid(1.0),
+        _ => vm.random(),
     };
-    let mut items = items.to_vec();
-    if count == items.len() {
-        for end in (1..items.len()).rev() {
-            items.swap(below(vm, end + 1)?, end);
-        }
-    } else {
-        for start in 0..count.min(items.len()) {
-            let chosen = start + below(vm, items.len() - start)?;
-            items.swap(start, chosen);
-        }
+    Ok(((fraction * limit as f64) as usize).min(limit - 1))
+}
+
+/// This and `sample` draw as perl's module does, so that a seeded program gets the same items.
+fn shuffle(vm: &mut Vm, items: &[Value], _: Context) -> Result<Value> {
+    let (source, mut items) = (vm.glob("List::Util::RAND").scalar().get(), items.to_vec());
+    for end in (1..items.len()).rev() {
+        items.swap(below(vm, &source, end + 1)?, end);
+    }
+    vm.list(items)
+}
+
+fn sample(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some((count, items)) = arguments.split_first() else { return Ok(LIST) };
+    let (source, mut items) = (vm.glob("List::Util::RAND").scalar().get(), items.to_vec());
+    let count = vm.to_int(count)?.clamp(0, items.len() as i64) as usize;
+    // The last item takes the place of the count.
+    items.rotate_right(count.min(1));
+    for start in 0..count {
+        let drawn = start + below(vm, &source, items.len() - start)?;
+        items.swap(start, drawn);
     }
     vm.list(items.into_iter().take(count))
 }
@@ -261,14 +315,14 @@ enum Sameness {
 
 fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) -> Result<Value> {
     let (seen, mut has_seen_undefined, mut kept) = (Hash::new(), false, Vec::new());
-    for item in items {
+    for (item, argument) in contents(vm, items)?.iter().zip(items) {
         let (key, item) = match sameness {
             Sameness::StringOrUndefined if !item.is_defined() => {
                 kept.extend((!std::mem::replace(&mut has_seen_undefined, true)).then_some(Value::Undef));
                 continue;
             }
             Sameness::String | Sameness::StringOrUndefined => {
-                (vm.to_str(item)?, if item.is_defined() { item.clone() } else { "".into() })
+                (vm.to_str(item)?, if item.is_defined() { argument.clone() } else { "".into() })
             }
             Sameness::Integer if let Some(whole) = vm.overloaded_unary("int", item)? => (vm.to_str(&whole)?, whole),
             Sameness::Number | Sameness::Integer => {
@@ -281,7 +335,13 @@ fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) ->
                     Number::Float(number) => number.to_string().into(),
                     _ => Value::from(number).plain_str(),
                 };
-                (key, if sameness == Sameness::Number && item.is_defined() { item.clone() } else { number.into() })
+                match argument {
+                    Value::Str(text) if sameness == Sameness::Number => (key, Value::Numified(text.clone())),
+                    _ if sameness == Sameness::Number && item.is_defined() || matches!(item, Value::Int(_)) => {
+                        (key, argument.clone())
+                    }
+                    _ => (key, number.into()),
+                }
             }
         };
         if !seen.contains(&key) {

@@ -69,7 +69,11 @@ fn looks_like_number(vm: &mut Vm, value: &Value) -> Result<bool> {
             }
             false
         }
-        _ => value.is_number() || is_dual(value),
+        Value::False => false,
+        Value::Rich(rich) if !is_dual(value) || !rich.text.is_empty() => {
+            looks_like_number(vm, &rich.text.clone().into())?
+        }
+        _ => value.is_number() || matches!(value, Value::True),
     })
 }
 
@@ -91,6 +95,7 @@ pub fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     let full_name = vm.to_text(arguments.at(0))?.replace('\'', "::");
     let current = vm.place().site.package.clone();
     let (package, name) = full_name.rsplit_once("::").unwrap_or((&current, &full_name));
+    let package = if package.is_empty() { "main" } else { package };
     let code = if arguments.at(1).is_reference() { code(vm, arguments.at(1))? } else { vm.to_code(arguments.at(1))? };
     code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
     Ok(code.into())
@@ -103,7 +108,11 @@ fn set_prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> 
             if arguments.at(1).is_reference() { "subroutine " } else { "" }
         )));
     };
-    let prototype = arguments.defined(0).map(|prototype| vm.to_text(prototype)).transpose()?;
+    let prototype = arguments
+        .defined(0)
+        .filter(|it| !it.is_number() && !it.is_reference())
+        .map(|prototype| vm.to_text(prototype))
+        .transpose()?;
     code.describe(|description| description.prototype = prototype.map(Into::into));
     Ok(code.clone().into())
 }

@@ -20,27 +20,36 @@ for my $option (keys %default) {
     *$option = sub {
         return $_[0]{ $key{$option} } if @_ < 2;
         $_[0]{ $key{$option} } = $_[1];
-        $_[0];
+        $option eq 'Indent' ? _lay_out($_[0]) : $_[0];
     };
+}
+
+# Programs set `xpad` and `sep` themselves, to indent with tabs or join lines.
+sub _lay_out {
+    my $self = shift;
+    @$self{qw(xpad sep)} = $self->{indent} ? ('  ', "\n") : ('', '');
+    $self;
 }
 
 sub new {
     my ($class, $values, $names) = @_;
     Carp::croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') if ref $values ne 'ARRAY';
     my %options = map { $key{$_} => $$_ } keys %key;
-    bless { %options, seen => {}, todump => $values, names => ref $names eq 'ARRAY' ? $names : [] }, $class;
+    %options = (%options, seen => {}, apad => '', level => 0, todump => $values);
+    _lay_out(bless { %options, names => ref $names eq 'ARRAY' ? $names : [] }, $class);
 }
 
 sub Dumper { Data::Dumper->Dump([@_]) }
 sub DumperX { Data::Dumper->Dumpxs([@_], []) }
 
+# The last argument says whether the program holds the object, and so may dump with it again.
 sub Dump {
-    my $self = ref $_[0] ? shift : &new;
-    _dump($self, $Useperl || $self->{useperl});
+    my $self = ref $_[0] ? $_[0] : &new;
+    _dump($self, $Useperl || $self->{useperl}, ref $_[0]);
 }
 
-sub Dumpxs   { _dump(ref $_[0] ? shift : &new, 0) }
-sub Dumpperl { _dump(ref $_[0] ? shift : &new, 1) }
+sub Dumpxs   { _dump(ref $_[0] ? $_[0] : &new, 0, ref $_[0]) }
+sub Dumpperl { _dump(ref $_[0] ? $_[0] : &new, 1, ref $_[0]) }
 
 sub Reset { $_[0]{seen} = {}; $_[0] }
 

@@ -12,7 +12,13 @@ use quote::Style;
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.define_natives(
         "Data::Dumper",
-        &[("_dump", dump), ("qquote", |vm, arguments, _| Ok(quote::double(&vm.to_str(arguments.at(0))?).into()))],
+        &[
+            ("_dump", dump),
+            ("qquote", |vm, arguments, _| {
+                let text = arguments.defined(0).map_or(Ok(Str::default()), |text| vm.to_str(text))?;
+                Ok(finish(quote::double(&text, quote::escaped_bytes(arguments.at(1)))).into())
+            }),
+        ],
     );
     Ok(())
 }
@@ -32,16 +38,32 @@ struct Dumper<'a> {
     pair: String,
     /// What ends a line and starts the next.
     newline: String,
+
+    /// One level of indentation.
+    step: String,
     /// Indentation that lines a value up under the text before it.
     alignment: usize,
     level: i64,
-    /// The name of each reference that has been written, by address. The reference keeps the address in use.
-    seen: HashMap<usize, (String, Value)>,
+    /// What has a name, by address.
+    seen: HashMap<usize, Named>,
     /// Assignments that mend cycles, under `Purity`.
     fixups: Vec<String>,
     output: String,
 }
 
+struct Named {
+    name: String,
+    /// Keeps the address in use.
+    reference: Value,
+    /// A plain scalar is mentioned by name only once its value has been written.
+    is_written: bool,
+}
+
+fn finish(text: String) -> Str {
+    let mut text = Str::from(text);
+    text.downgrade();
+    text
+}
 fn option(options: &Hash, name: &str) -> Value {
     options.get_named(name).unwrap_or_default()
 }
@@ -53,7 +75,9 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let number = |name| option(&options, name).plain_number().clamped();
     let (values, names) = (vm.to_array(&option(&options, "todump"))?, vm.to_array(&option(&options, "names"))?);
     let (known, indent) = (vm.to_hash(&option(&options, "seen"))?, number("indent"));
-    let (pad, line_end) = (text("pad"), if indent > 0 { "\n" } else { "" });
+    let (pad, line_end) = (text("pad"), text("sep"));
+    let is_kept = arguments.at(2).plain_truth();
+    let names_scalars = is_kept && (!truth("noseen") || arguments.at(1).plain_truth());
     let is_replaced =
         |code: &Ptr<keshi_runtime::Code>| matches!(keshi_vm::Body::of(code).as_deref(), Some(keshi_vm::Body::Perl(_)));
     let quoter =
@@ -66,6 +90,12 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
             is_perl: arguments.at(1).plain_truth(),
             uses_double_quotes: truth("useqq"),
             quotes_keys: truth("quotekeys"),
+
+            escaped_bytes: if arguments.at(1).plain_truth() {
+                quote::escaped_bytes(&option(&options, "useqq"))
+            } else {
+                0..256
+            },
         },
         indent,
         purity: truth("purity"),
@@ -73,7 +103,8 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         max_depth: number("maxdepth"),
         max_recursion: number("maxrecurse"),
         pair: text("pair"),
-        newline: format!("{line_end}{pad}"),
+        newline: format!("{line_end}{pad}{}", text("apad")),
+        step: text("xpad"),
         alignment: 0,
         level: 0,
         seen: HashMap::default(),
@@ -82,22 +113,31 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     };
     for (_, entry) in known.iter() {
         let entry = dumper.vm.to_array(&entry)?;
-        dumper.remember(entry.get(0).plain_str().to_string(), &entry.get(1));
+        dumper.remember(entry.get(0).plain_str().to_string(), &entry.get(1), entry.get(2).plain_truth());
     }
     let mut results = Vec::new();
-    for (index, value) in dumper.vm.array_values(&values)?.iter().enumerate() {
-        let name = match names.get(index).plain_str().to_string() {
+
+    let sees_through = |value: &Value| !value.is_blessed() || !arguments.at(1).plain_truth();
+    for index in 0..dumper.vm.array_len(&values)? {
+        let slot = match values.has(flag::MAGIC) {
+            true => dumper.vm.array_fetch(&values, index as i64)?,
+            false if names_scalars && !matches!(values.slot(index), Value::Hole) => Value::Cell(values.cell(index)),
+            false => values.slot(index),
+        };
+        let value = &slot.read();
+        let name = dumper.vm.array_fetch(&names, index as i64)?;
+        let name = match if name.is_defined() { dumper.vm.to_text(&name)? } else { String::new() } {
             name if name.is_empty() => format!("${}{}", text("varname"), index + 1),
             name if name.starts_with('$') => name,
             name => match (name.strip_prefix('*'), value) {
-                (Some(name), Value::ArrayRef(_)) if !value.is_blessed() => format!("@{name}"),
-                (Some(name), Value::HashRef(_)) if !value.is_blessed() => format!("%{name}"),
-                (Some(_), Value::CodeRef(_)) if !value.is_blessed() => name,
+                (Some(name), Value::ArrayRef(_)) if sees_through(value) => format!("@{name}"),
+                (Some(name), Value::HashRef(_)) if sees_through(value) => format!("%{name}"),
+                (Some(_), Value::CodeRef(_)) if sees_through(value) => name,
                 (bare, _) => format!("${}", bare.unwrap_or(&name)),
             },
         };
         dumper.alignment = if indent >= 2 && !truth("terse") { name.chars().count() + 3 } else { 0 };
-        dumper.value(value, &name)?;
+        dumper.slot(&slot, names_scalars, || name.clone())?;
         let (body, fixups) = (std::mem::take(&mut dumper.output), std::mem::take(&mut dumper.fixups));
         let mut result = if truth("terse") && fixups.is_empty() {
             format!("{pad}{body}{line_end}")
@@ -107,17 +147,14 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         result.extend(fixups.iter().map(|fixup| format!("{pad}{fixup};{line_end}")));
         results.push(result);
     }
-    // Only an object that the program holds can be used again.
-    if options.count() > 3 {
-        for (address, (name, value)) in dumper.seen.drain() {
-            known.insert(&address.to_string().into(), Array::from_values([name.into(), value]).into());
+    if is_kept {
+        for (address, Named { name, reference, is_written }) in dumper.seen.drain() {
+            known.insert(
+                &address.to_string().into(),
+                Array::from_values([name.into(), reference, is_written.into()]).into(),
+            );
         }
     }
-    let finish = |text: String| {
-        let mut text = Str::from(text);
-        text.downgrade();
-        text
-    };
     if context == Context::List {
         vm.list(results.into_iter().map(finish))
     } else {
@@ -129,38 +166,28 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
 fn element_prefix(name: &str, sigil: char) -> String {
     match name.strip_prefix(sigil) {
         Some(bare) => format!("${bare}"),
-        None if name.ends_with([']', '}']) && !is_braced(name) => name.into(),
+        None if name.ends_with([']', '}']) && !needs_arrow(name) => name.into(),
         None => format!("{name}->"),
     }
 }
 
-/// Whether the name is all one dereference, such as `${$x}` or `*{$x}{HASH}`.
-fn is_braced(name: &str) -> bool {
-    let name = name.strip_prefix('\\').unwrap_or(name);
-    let Some(rest) = name.get(1..).and_then(|rest| rest.strip_prefix('{')) else {
-        return name.starts_with('*') && name.matches(['{', '[']).count() == 1;
-    };
-    let mut depth = 1;
-    let end = rest.find(|character| {
-        depth += (character == '{') as i32 - (character == '}') as i32;
-        depth == 0
-    });
-    end.is_some_and(|end| {
-        end + 1 == rest.len() || name.starts_with('*') && rest[end + 1..].matches(['{', '[']).count() == 1
-    })
+/// Whether the name starts with a dereference, as `${$x}` does, or is a slot of a glob.
+fn needs_arrow(name: &str) -> bool {
+    let is_slot = name.starts_with('*') && ["{SCALAR}", "{ARRAY}", "{HASH}"].iter().any(|slot| name.ends_with(slot));
+    is_slot || name.strip_prefix('\\').unwrap_or(name).as_bytes().get(1) == Some(&b'{')
 }
 
 impl Dumper<'_> {
-    fn remember(&mut self, name: String, reference: &Value) {
+    fn remember(&mut self, name: String, reference: &Value, is_written: bool) {
         if let Some(object) = reference.referent() {
-            self.seen.insert(object.address(), (name, reference.clone()));
+            self.seen.insert(object.address(), Named { name, reference: reference.clone(), is_written });
         }
     }
 
     fn break_line(&mut self, level: i64) {
         self.output += &self.newline;
-        let width = self.alignment + if self.indent > 0 { 2 * level as usize } else { 0 };
-        self.output.extend(std::iter::repeat_n(' ', width));
+        self.output.extend(std::iter::repeat_n(' ', self.alignment));
+        self.output.extend(std::iter::repeat_n(&*self.step, level as usize));
     }
 
     fn aligned(&mut self, extra: usize, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
@@ -176,6 +203,11 @@ impl Dumper<'_> {
             Value::Glob(glob) => return self.glob(glob),
             Value::Cell(_) => return self.vm.fetch(value).and_then(|value| self.value(&value, name)),
             _ if value.is_reference() => return self.reference(value, name),
+
+            _ if value.is_tainted() => {
+                self.vm.to_str(value)?;
+                return self.value(&value.untainted(), name);
+            }
             _ if let (Some(quoter), Some(text)) = (self.quoter.clone(), value.as_str())
                 && self.style.scalar(value).starts_with('"') =>
             {
@@ -188,16 +220,20 @@ impl Dumper<'_> {
     }
 
     /// Writes an element, or the name under which a reference to it has been written already.
-    fn slot(&mut self, slot: &Value, name: impl Fn() -> String) -> Result<()> {
+    fn slot(&mut self, slot: &Value, may_recur: bool, name: impl Fn() -> String) -> Result<()> {
         if let Value::Cell(cell) = slot
-            && cell.count() > 2
+            && (may_recur || cell.count() > 2 || cell.has(flag::REFERENCED))
             && !cell.get().is_reference()
         {
-            if let Some((known, _)) = self.seen.get(&cell.address()) {
-                self.output += &format!("${{{known}}}");
-                return Ok(());
+            match self.seen.get_mut(&cell.address()) {
+                Some(Named { name, is_written: true, .. }) => {
+                    self.output += &format!("${{{name}}}");
+                    return Ok(());
+                }
+                _ if self.deep_copy => drop(self.seen.remove(&cell.address())),
+                Some(known) => known.is_written = true,
+                None => self.remember(format!("\\{}", name()), &Value::ScalarRef(cell.clone()), true),
             }
-            self.remember(format!("\\{}", name()), &Value::ScalarRef(cell.clone()));
         }
         let value = self.vm.fetch(slot)?;
         self.value(&value, &if value.is_reference() { name() } else { String::new() })
@@ -222,8 +258,8 @@ impl Dumper<'_> {
         let value = &self.frozen(value)?;
         let Some(object) = value.referent() else { return self.value(value, name) };
         let class = object.class();
-        if let Some((known, _)) = self.seen.get(&object.address()) {
-            let known = known.clone();
+        if let Some(known) = self.seen.get(&object.address()) {
+            let known = known.name.clone();
             self.mention(value, name, &known);
             return Ok(());
         }
@@ -232,21 +268,26 @@ impl Dumper<'_> {
             Value::CodeRef(_) if name.starts_with('*') => "\\&",
             _ => "",
         };
-        self.remember(format!("{prefix}{}", &name[(prefix == "\\&") as usize..]), value);
+        self.remember(format!("{prefix}{}", &name[(prefix == "\\&") as usize..]), value, false);
         let is_pattern = value.reference_type() == Some("REGEXP");
         if !self.purity && self.max_depth > 0 && self.level >= self.max_depth {
             self.output += &format!("'{}'", self.vm.to_str(value)?);
             return Ok(());
         } else if self.max_recursion > 0 && self.level >= self.max_recursion {
-            return Err(self.vm.error(format!("Recursion limit of {} exceeded\n", self.max_recursion)));
+            return Err(self.vm.error(format!(
+                "Recursion limit of {} exceeded{}",
+                self.max_recursion,
+                if self.style.is_perl { "\n" } else { "" }
+            )));
         }
         match class.filter(|class| !is_pattern || class.name.bytes() != b"Regexp") {
             None => self.contents(value, name)?,
             Some(class) => {
                 let bless = format!("{}( ", option(&self.options, "bless").plain_str());
                 self.output += &bless;
-                self.aligned(bless.len(), |dumper| dumper.contents(value, name))?;
-                self.output += &format!(", {} )", quote::single(&class.name));
+                self.aligned(if self.style.is_perl { 7 } else { bless.len() }, |dumper| dumper.contents(value, name))?;
+                let class = if self.style.is_perl { class.name.clone() } else { Str::from_bytes(class.name.bytes()) };
+                self.output += &format!(", {} )", quote::single(&class));
                 let toaster = option(&self.options, "toaster").plain_str();
                 if !toaster.is_empty() {
                     self.output += &format!("->{toaster}()");
@@ -255,6 +296,8 @@ impl Dumper<'_> {
         }
         if self.deep_copy {
             self.seen.remove(&object.address());
+        } else if let (Value::ScalarRef(_), Some(known)) = (value, self.seen.get_mut(&object.address())) {
+            known.is_written = true;
         }
         Ok(())
     }
@@ -291,10 +334,10 @@ impl Dumper<'_> {
             {
                 let describe = self.vm.to_code(&"re::regexp_pattern".into())?;
                 let parts = self.vm.call_list(&describe, std::slice::from_ref(value))?;
-                self.output += &quote::pattern(&parts.at(0).plain_str(), &parts.at(1).plain_str());
+                self.output += &self.style.pattern(&parts.at(0).plain_str(), &parts.at(1).plain_str());
                 Ok(())
             }
-            Value::ScalarRef(scalar) => {
+            Value::ScalarRef(scalar) if !scalar.has(flag::LVALUE) => {
                 self.vm.get_scalar(scalar).and_then(|target| self.target(&target, value.is_blessed(), name))
             }
             Value::GlobRef(glob) => self.target(&Value::Glob(glob.clone()), false, name),
@@ -302,12 +345,14 @@ impl Dumper<'_> {
                 Err(self.vm.error(format!("Can't handle '{}' type", value.reference_type().unwrap_or_default())))
             }
             _ => {
-                self.output += "do{\\(my $o = undef)}";
-                let message = format!(
-                    "cannot handle ref type: {}{}",
-                    value.reference_type().unwrap_or_default(),
-                    self.vm.location()
-                );
+                // These are perl's numbers for its kinds of value.
+                let kind = match value {
+                    Value::ScalarRef(_) => 10,
+                    Value::CodeRef(_) => 14,
+                    Value::IoRef(_) => 15,
+                    _ => 16,
+                };
+                let message = format!("cannot handle ref type {kind}{}", self.vm.location());
                 self.vm.emit_warning(message.into())
             }
         };
@@ -336,7 +381,6 @@ impl Dumper<'_> {
         self.output += "sub ";
         for (index, line) in text.text().split('\n').enumerate() {
             if index > 0 {
-                self.output += if self.indent > 0 { "" } else { " " };
                 self.break_line(self.level - 1);
             }
             self.output += line;
@@ -375,7 +419,7 @@ impl Dumper<'_> {
             }
             let slot =
                 if array.has(flag::MAGIC) { dumper.vm.array_fetch(array, index as i64)? } else { array.slot(index) };
-            dumper.slot(&slot, || format!("{prefix}[{index}]"))
+            dumper.slot(&slot, false, || format!("{prefix}[{index}]"))
         })
     }
 
@@ -410,7 +454,9 @@ impl Dumper<'_> {
             }
             dumper.output += &shown;
             dumper.output += &dumper.pair;
-            dumper.aligned(shown.chars().count() + 4, |dumper| dumper.slot(&slot, || format!("{prefix}{{{shown}}}")))
+            dumper.aligned(shown.chars().count() + 4, |dumper| {
+                dumper.slot(&slot, false, || format!("{prefix}{{{shown}}}"))
+            })
         })
     }
 

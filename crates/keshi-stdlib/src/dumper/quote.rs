@@ -1,13 +1,18 @@
 //! How Data::Dumper spells scalars, keys, globs and patterns.
 
-use keshi_runtime::{Detail, Glob, Str, Value};
+use keshi_runtime::{Detail, Glob, Number, Str, Value};
 use std::fmt::Write;
+
+use std::ops::Range;
 
 pub(super) struct Style {
     /// Follow the pure-Perl implementation.
     pub is_perl: bool,
     pub uses_double_quotes: bool,
     pub quotes_keys: bool,
+
+    /// The bytes past ASCII that double quotes escape.
+    pub escaped_bytes: Range<u32>,
 }
 
 /// Whether Perl reads the text back as the same number, on any machine.
@@ -31,18 +36,29 @@ pub(super) fn single(text: &Str) -> String {
     format!("'{}'", text.text().replace('\\', "\\\\").replace('\'', "\\'"))
 }
 
-pub(super) fn double(text: &Str) -> String {
-    escaped(text, true)
+/// The bytes past ASCII that this value of `Useqq` has the pure-Perl implementation escape.
+pub(super) fn escaped_bytes(mode: &Value) -> Range<u32> {
+    match mode.plain_str().bytes() {
+        b"iso8859" => 128..161,
+        b"utf8" | b"8bit" => 0..0,
+        _ => 128..256,
+    }
 }
 
-fn escaped(text: &Str, escapes_controls: bool) -> String {
+pub(super) fn double(text: &Str, high: Range<u32>) -> String {
+    escaped(text, true, high)
+}
+
+fn escaped(text: &Str, escapes_controls: bool, high: Range<u32>) -> String {
     let (mut quoted, mut codes) = (String::from('"'), text.chars().peekable());
     while let Some(code) = codes.next() {
         let letter = char::from_u32(code).unwrap_or_default();
         let _ = match code {
             128.. if text.is_utf8() => write!(quoted, "\\x{{{code:x}}}"),
             _ if "\\\"$@".contains(letter) => write!(quoted, "\\{letter}"),
-            _ if !escapes_controls || (32..127).contains(&code) => write!(quoted, "{letter}"),
+            _ if !escapes_controls || (32..127).contains(&code) || code > 127 && !high.contains(&code) => {
+                write!(quoted, "{letter}")
+            }
             7..=10 | 12 | 13 => write!(quoted, "\\{}", b"abtn.fr"[code as usize - 7] as char),
             27 => write!(quoted, "\\e"),
             _ if codes.peek().is_some_and(|next| (48..58).contains(next)) => write!(quoted, "\\{code:03o}"),
@@ -52,23 +68,35 @@ fn escaped(text: &Str, escapes_controls: bool) -> String {
     quoted + "\""
 }
 
-pub(super) fn pattern(source: &Str, flags: &Str) -> String {
-    let (mut text, mut is_escaped) = (String::new(), false);
-    for code in source.chars() {
-        match char::from_u32(code) {
-            Some('/') if !is_escaped => text += "\\/",
-            Some(letter) if code < 128 || !source.is_utf8() => text.push(letter),
-            _ => text += &format!("{}x{{{code:x}}}", if is_escaped { "" } else { "\\" }),
-        }
-        is_escaped = code == b'\\' as u32 && !is_escaped;
-    }
-    format!("qr/{text}/{flags}")
+/// Whether the text has been used as an integer, and is that integer's usual spelling.
+fn spells_its_integer(value: &Value, text: &Str) -> bool {
+    let number = match value {
+        Value::Numified(text) => keshi_runtime::number::parse(text.bytes()).0,
+        Value::Rich(rich) if let Detail::Number(number) = rich.detail => number,
+        _ => return false,
+    };
+    number.wide().is_some() && !matches!(number, Number::Float(_)) && Value::from(number).plain_str() == *text
 }
 
 impl Style {
+    pub fn pattern(&self, source: &Str, flags: &Str) -> String {
+        let (mut text, mut is_escaped, mut codes) = (String::new(), false, source.chars().peekable());
+        while let Some(code) = codes.next() {
+            let is_anchor = codes.peek().is_none_or(|&next| next == '|'.into() || next == ')'.into());
+            match char::from_u32(code) {
+                Some('/') if !is_escaped => text += "\\/",
+                Some('$') if !is_escaped && !is_anchor => text += "${\\q($)}",
+                Some(letter) if code < 128 || !source.is_utf8() || self.is_perl => text.push(letter),
+                _ => text += &format!("\\x{{{code:x}}}"),
+            }
+            is_escaped = code == b'\\' as u32 && !is_escaped;
+        }
+        format!("qr/{text}/{flags}")
+    }
+
     fn string(&self, text: &Str) -> String {
-        if self.uses_double_quotes || is_wide(text) {
-            escaped(text, self.uses_double_quotes || self.is_perl)
+        if self.uses_double_quotes || is_wide(text) && (!self.is_perl || text.chars().any(|code| code > 255)) {
+            escaped(text, self.uses_double_quotes || self.is_perl, self.escaped_bytes.clone())
         } else {
             single(text)
         }
@@ -81,7 +109,10 @@ impl Style {
             Value::True => "!!1".into(),
             Value::False => "!!0".into(),
             Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
-            Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) if !self.is_perl => {
+            _ if !self.is_perl
+                && (matches!(value, Value::Int(_) | Value::Unsigned(_) | Value::Floated(_))
+                    || spells_its_integer(value, &text)) =>
+            {
                 if text.len() > 10 {
                     format!("'{text}'")
                 } else {
@@ -107,10 +138,12 @@ impl Style {
             .strip_prefix("main")
             .filter(|rest| rest.starts_with("::") && rest.len() > 2)
             .unwrap_or(&full_name);
-        if is_name(name.trim_start_matches("::").trim_end_matches("::")) {
-            format!("*{name}")
-        } else {
-            format!("*{{{}}}", self.string(&name.into()))
+        let bare = name.strip_prefix("::").unwrap_or(name);
+        let is_word = |part: &str| part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        match name {
+            "main::" => format!("*{{{}}}", self.string(&"".into())),
+            _ if is_name(bare) || self.is_perl && bare.split("::").all(is_word) => format!("*{name}"),
+            _ => format!("*{{{}}}", self.string(&super::finish(name.into()))),
         }
     }
 }

@@ -4,6 +4,8 @@
 //! written as its number. Both handle a thing through a reference to it.
 
 mod read;
+
+mod read_old;
 mod write;
 
 use keshi_runtime::{Str, Value};
@@ -14,6 +16,9 @@ const MINOR: u8 = 12;
 /// What perl writes, so that versions from before booleans still read data that has none.
 const WRITTEN_MINOR: u8 = 11;
 const FILE_MAGIC: &[u8] = b"pst0";
+
+/// What files began with before version 0.6.
+const OLD_FILE_MAGIC: &[u8] = b"perl-store";
 /// The byte order, and the sizes of `int`, `long`, a pointer and a float.
 const PLATFORM: &[u8] = b"\x0812345678\x04\x08\x08\x08";
 
@@ -40,6 +45,8 @@ mod mark {
     pub const BLESSED_AGAIN: u8 = 18;
     pub const HOOK: u8 = 19;
     pub const OVERLOADED: u8 = 20;
+    pub const TIED_KEY: u8 = 21;
+    pub const TIED_INDEX: u8 = 22;
     pub const UTF8: u8 = 23;
     pub const LONG_UTF8: u8 = 24;
     pub const FLAGGED_HASH: u8 = 25;
@@ -50,12 +57,17 @@ mod mark {
     pub const LONG_VERSION: u8 = 30;
     pub const UNDEFINED_ELEMENT: u8 = 31;
     pub const PATTERN: u8 = 32;
+    /// The next thing's length has 64 bits.
+    pub const LARGE: u8 = 33;
     pub const TRUE: u8 = 34;
     pub const FALSE: u8 = 35;
 }
 
 /// The flags of an object that `STORABLE_freeze` wrote. The low two bits are its kind.
 mod hook {
+    /// The kind of a tied variable. Another byte follows, which is `TIED_KINDS` plus the variable's kind.
+    pub const TIED: u8 = 3;
+    pub const TIED_KINDS: u8 = 4;
     pub const LONG_CLASS: u8 = 4;
     pub const LONG_DATA: u8 = 8;
     pub const LONG_LIST: u8 = 0x10;

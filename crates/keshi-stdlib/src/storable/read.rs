@@ -1,7 +1,7 @@
 //! Reading Storable's format. Data that is cut short gives undef, and data that is wrong dies.
 
-use super::{Activity, FILE_MAGIC, MAJOR, MINOR, PLATFORM, hook, key, mark, setting};
-use keshi_runtime::{Array, Detail, Hash, Ptr, Scalar, Str, Value, flag};
+use super::{Activity, FILE_MAGIC, MAJOR, MINOR, OLD_FILE_MAGIC, PLATFORM, hook, key, mark, setting};
+use keshi_runtime::{Array, Detail, Hash, HashMap, Ptr, Scalar, Str, Value, flag};
 use keshi_vm::io::Target;
 use keshi_vm::{Context, Result, Unwind, Vm};
 use std::borrow::Cow;
@@ -15,13 +15,13 @@ pub(super) enum Source<'a> {
 }
 
 /// Where a thing that has been read is. A plain element has no cell until something refers to it.
-enum Seen {
+pub(super) enum Seen {
     Thing(Value),
     Element(Ptr<Array>, usize),
     Entry(Ptr<Hash>, Str),
 }
 
-enum Failure {
+pub(super) enum Failure {
     Truncated,
     Unwind(Box<Unwind>),
 }
@@ -32,16 +32,20 @@ impl From<Box<Unwind>> for Failure {
     }
 }
 
-type Reading<T> = std::result::Result<T, Failure>;
+pub(super) type Reading<T> = std::result::Result<T, Failure>;
 
-struct Reader<'a> {
-    vm: &'a mut Vm,
+pub(super) struct Reader<'a> {
+    pub vm: &'a mut Vm,
     source: Source<'a>,
-    is_network: bool,
+    pub is_network: bool,
     is_cloning: bool,
     permissions: i64,
+    /// Below 2, a thing's class follows it. Below 1, a tag of its own comes before it.
+    pub major: i8,
     minor: u8,
-    seen: Vec<Seen>,
+    /// The number of the thing that each of those tags stands for.
+    pub tags: HashMap<u64, usize>,
+    pub seen: Vec<Seen>,
     classes: Vec<Str>,
     /// Weakened only at the end, when whatever else refers to their targets has been read.
     weak: Vec<Ptr<Scalar>>,
@@ -49,8 +53,20 @@ struct Reader<'a> {
 
 pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: Option<&Value>, is_cloning: bool) -> Result<Value> {
     let permissions = permissions.map_or(Ok(MAY_BLESS | MAY_TIE), |flags| vm.to_int(flags))?;
-    let (seen, classes, weak) = Default::default();
-    let mut reader = Reader { vm, source, is_network: false, is_cloning, permissions, minor: 0, seen, classes, weak };
+    let (seen, classes, weak, tags) = Default::default();
+    let mut reader = Reader {
+        vm,
+        source,
+        is_network: false,
+        is_cloning,
+        permissions,
+        major: 0,
+        minor: 0,
+        tags,
+        seen,
+        classes,
+        weak,
+    };
     let result = reader.header().and_then(|()| {
         let outer = Activity { is_storing: false, is_retrieving: true, is_network: reader.is_network }.swap(reader.vm);
         let result = reader.thing(None);
@@ -59,6 +75,8 @@ pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: Option<&Value>, is_
     });
     reader.weak.iter().for_each(|scalar| scalar.weaken());
     match result {
+        // The first format stored an object through a reference to it.
+        Ok(Value::ScalarRef(root)) if reader.major < 1 && root.get().is_blessed() => Ok(root.get()),
         Ok(root) => Ok(root),
         Err(Failure::Truncated) => Ok(Value::Undef),
         Err(Failure::Unwind(unwind)) => Err(unwind),
@@ -70,11 +88,11 @@ fn scalar(value: Value) -> Value {
 }
 
 impl<'a> Reader<'a> {
-    fn fail<T>(&mut self, message: impl std::fmt::Display) -> Reading<T> {
+    pub fn fail<T>(&mut self, message: impl std::fmt::Display) -> Reading<T> {
         Err(self.vm.error(message).into())
     }
 
-    fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
+    pub fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
         let target = match &mut self.source {
             Source::Memory(rest) => return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated),
             Source::File(target) => target,
@@ -84,15 +102,15 @@ impl<'a> Reader<'a> {
         if bytes.len() == length { Ok(bytes.into()) } else { Err(Failure::Truncated) }
     }
 
-    fn array<const LENGTH: usize>(&mut self) -> Reading<[u8; LENGTH]> {
+    pub fn array<const LENGTH: usize>(&mut self) -> Reading<[u8; LENGTH]> {
         self.take(LENGTH)?[..].try_into().map_err(|_| Failure::Truncated)
     }
 
-    fn byte(&mut self) -> Reading<u8> {
+    pub fn byte(&mut self) -> Reading<u8> {
         self.array().map(|[byte]| byte)
     }
 
-    fn length(&mut self, is_long: bool) -> Reading<usize> {
+    pub fn length(&mut self, is_long: bool) -> Reading<usize> {
         if !is_long {
             return self.byte().map(usize::from);
         }
@@ -100,47 +118,81 @@ impl<'a> Reader<'a> {
         Ok(if self.is_network { u32::from_be_bytes(bytes) } else { u32::from_ne_bytes(bytes) } as usize)
     }
 
-    fn string(&mut self, is_long: bool, utf8: bool) -> Reading<Str> {
+    pub fn string(&mut self, is_long: bool, utf8: bool) -> Reading<Str> {
         let length = self.length(is_long)?;
+        self.text(length, utf8)
+    }
+
+    fn text(&mut self, length: usize, utf8: bool) -> Reading<Str> {
         Ok(Str::new(&self.take(length)?, utf8))
     }
 
+    fn source_kind(&self) -> &'static str {
+        if matches!(self.source, Source::File(_)) { "file" } else { "string" }
+    }
+
+    pub fn corrupt<T>(&mut self) -> Reading<T> {
+        let current = if self.major == MAJOR as i8 { String::new() } else { format!(", current is v{MAJOR}.{MINOR}") };
+        self.fail(format!("Corrupted storable {} (binary v{}.{}){current}", self.source_kind(), self.major, self.minor))
+    }
+
     fn header(&mut self) -> Reading<()> {
-        let kind = if matches!(self.source, Source::File(_)) { "file" } else { "string" };
-        let start = (|| Ok((kind == "string" || *self.take(4)? == *FILE_MAGIC, self.array()?)))();
-        let [version, minor] = match start {
-            Ok((true, versions)) => versions,
-            Ok(_) => return self.fail("File is not a perl storable"),
-            Err(Failure::Truncated) => return self.fail(format!("Magic number checking on storable {kind} failed")),
-            Err(failure) => return Err(failure),
-        };
-        (self.is_network, self.minor) = (version & 1 == 1, minor);
-        let accepts_newer = setting(self.vm, "accept_future_minor").plain_truth();
-        if version >> 1 != MAJOR || minor > MINOR && !accepts_newer {
-            let age = if version >> 1 < MAJOR { "older" } else { "more recent" };
-            return self
-                .fail(format!("Storable binary image v{}.{minor} {age} than I am (v{MAJOR}.{MINOR})", version >> 1));
+        match self.versions().and_then(|first| self.platform(first)) {
+            Err(Failure::Truncated) => {
+                self.fail(format!("Magic number checking on storable {} failed", self.source_kind()))
+            }
+            result => result,
         }
-        if self.is_network {
-            return Ok(());
-        } else if self.string(false, false)?.bytes() != &PLATFORM[1..9] {
-            return self.fail("Byte order is not compatible");
-        }
-        for (name, &size) in ["Integer", "Long integer", "Pointer", "Double"]
-            .into_iter()
-            .zip(&PLATFORM[9..])
-            .take(3 + (minor >= 2) as usize)
-        {
-            if self.byte()? != size {
-                return self.fail(format!("{name} size is not compatible"));
+    }
+
+    /// Returns the first byte after the magic, which in the very first format already belongs to the platform.
+    fn versions(&mut self) -> Reading<u8> {
+        let mut start =
+            self.take(if let Source::File(_) = self.source { FILE_MAGIC.len() + 1 } else { 1 })?.into_owned();
+        let is_old = start.len() > 1 && !start.starts_with(FILE_MAGIC);
+        if is_old {
+            start.extend_from_slice(&self.take(OLD_FILE_MAGIC.len() - FILE_MAGIC.len())?);
+            if !start.starts_with(OLD_FILE_MAGIC) {
+                return self.fail("File is not a perl storable");
             }
         }
-        Ok(())
+        let first = start[start.len() - 1];
+        (self.is_network, self.major) = (first & 1 == 1, if is_old && first > 1 { -1 } else { (first >> 1) as i8 });
+        self.minor = if self.major > 1 { self.byte()? } else { 0 };
+        let accepts_newer = self.major == MAJOR as i8 && setting(self.vm, "accept_future_minor").plain_truth();
+        if (self.major, self.minor) > (MAJOR as i8, MINOR) && !accepts_newer {
+            let (major, minor) = (self.major, self.minor);
+            return self
+                .fail(format!("Storable binary image v{major}.{minor} more recent than I am (v{MAJOR}.{MINOR})"));
+        }
+        Ok(first)
+    }
+
+    fn platform(&mut self, first: u8) -> Reading<()> {
+        if self.is_network {
+            return Ok(());
+        }
+        let length = usize::from(if self.major < 0 { first } else { self.byte()? });
+        let platform = self.take(length + 3 + (self.minor >= 2) as usize)?;
+        let (order, sizes) = platform.split_at(length);
+        if order != &PLATFORM[1..9] {
+            return self.fail("Byte order is not compatible");
+        }
+        match sizes.iter().zip(&PLATFORM[9..]).position(|(found, own)| found != own) {
+            Some(at) => {
+                self.fail(format!("{} size is not compatible", ["Integer", "Long integer", "Pointer", "Double"][at]))
+            }
+            None => Ok(()),
+        }
     }
 
     fn earlier(&mut self) -> Reading<Value> {
         let number = u32::from_be_bytes(self.array()?);
-        match self.seen.get(number as usize) {
+        self.numbered(number as usize)
+    }
+
+    pub fn numbered(&mut self, number: usize) -> Reading<Value> {
+        match self.seen.get(number) {
             Some(Seen::Thing(reference)) => Ok(reference.clone()),
             Some(Seen::Element(array, index)) => Ok(Value::ScalarRef(array.cell(*index))),
             Some(Seen::Entry(hash, key)) => Ok(Value::ScalarRef(hash.cell(key))),
@@ -148,7 +200,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn bless(&mut self, reference: &Value, class: Option<&Str>) -> Reading<()> {
+    pub fn bless(&mut self, reference: &Value, class: Option<&Str>) -> Reading<()> {
         if let Some(class) = class.filter(|_| self.permissions & MAY_BLESS != 0) {
             crate::blessed(self.vm, reference.clone(), &class.text())?;
         }
@@ -156,7 +208,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Numbers a new thing, before its contents are read.
-    fn add(&mut self, reference: Value, class: Option<&Str>) -> Reading<Value> {
+    pub fn add(&mut self, reference: Value, class: Option<&Str>) -> Reading<Value> {
         self.bless(&reference, class)?;
         self.seen.push(Seen::Thing(reference.clone()));
         Ok(reference)
@@ -167,18 +219,24 @@ impl<'a> Reader<'a> {
             let known = self.classes.get(number).cloned();
             return known.map_or_else(|| self.fail(format!("Class name #{number} should have been seen already")), Ok);
         }
+        if number > i32::MAX as usize {
+            return self.fail(format!("Corrupted classname length {number}"));
+        }
         let bytes = self.take(number)?;
         let name = str::from_utf8(&bytes).map_or_else(|_| Str::from_bytes(&bytes), Str::from);
         self.classes.push(name.clone());
         Ok(name)
     }
 
-    fn thing(&mut self, class: Option<&Str>) -> Reading<Value> {
+    pub fn thing(&mut self, class: Option<&Str>) -> Reading<Value> {
+        if self.major < 2 {
+            return self.old_thing();
+        }
         let mark = self.byte()?;
         self.thing_after(mark, class)
     }
 
-    fn thing_after(&mut self, mark: u8, class: Option<&Str>) -> Reading<Value> {
+    pub fn thing_after(&mut self, mark: u8, class: Option<&Str>) -> Reading<Value> {
         self.vm.check_depth()?;
         match mark {
             mark::SEEN => self.earlier(),
@@ -190,8 +248,15 @@ impl<'a> Reader<'a> {
                 let class = self.class(mark == mark::BLESSED_AGAIN, number)?;
                 self.thing(Some(&class))
             }
-            mark::ARRAY => self.elements(class),
-            mark::HASH | mark::FLAGGED_HASH => self.entries(mark == mark::FLAGGED_HASH, class),
+            mark::ARRAY => self.length(true).and_then(|count| self.elements(count, class)),
+            mark::HASH | mark::FLAGGED_HASH => self.entries(mark == mark::FLAGGED_HASH, false, class),
+            mark::LARGE => self.large(class),
+            mark::NOTHING | mark::UNDEFINED_ELEMENT | mark::YES | mark::NO if class.is_none() => {
+                let value = self.value(mark)?;
+                let cell = self.vm.immortal(if value.is_defined() { &value } else { &Value::Undef });
+                self.add(cell.map_or_else(|| scalar(value), Value::ScalarRef), None)
+            }
+            mark::TIED_KEY | mark::TIED_INDEX => self.tied_element(mark == mark::TIED_KEY, class),
             mark::REFERENCE | mark::OVERLOADED | mark::WEAK | mark::WEAK_OVERLOADED => {
                 let cell = Scalar::new(Value::Undef);
                 let reference = self.add(Value::ScalarRef(cell.clone()), class)?;
@@ -201,6 +266,13 @@ impl<'a> Reader<'a> {
                     && !self.vm.is_overloaded(&target)
                 {
                     self.load(&class.name)?;
+                    if !self.vm.is_overloaded(&target) {
+                        let (name, address) = (&class.name, target.referent().map_or(0, |object| object.address()));
+                        let object = format!("{}({address:#x})", target.reference_type().unwrap_or_default());
+                        return self.fail(format!(
+                            "Cannot restore overloading on {object} (package {name}) (even after a \"require {name};\")"
+                        ));
+                    }
                 }
                 cell.set(target);
                 self.weak.extend(matches!(mark, mark::WEAK | mark::WEAK_OVERLOADED).then_some(cell));
@@ -209,7 +281,7 @@ impl<'a> Reader<'a> {
             mark::TIED_ARRAY => self.tied(Array::new().into(), class),
             mark::TIED_HASH => self.tied(Hash::new().into(), class),
             mark::TIED_SCALAR => self.tied(scalar(Value::Undef), class),
-            mark::HOOK => self.through_hook(),
+            mark::HOOK => self.through_hook(false),
             mark::PATTERN => {
                 let is_long = self.byte()? & 1 == 1;
                 let parts = [self.string(is_long, false)?.into(), self.string(false, false)?.into()];
@@ -218,7 +290,39 @@ impl<'a> Reader<'a> {
                 self.add(pattern, class)
             }
             mark::CODE => self.code(class),
-            _ => self.value(mark).and_then(|value| self.add(scalar(value), class)),
+            _ => {
+                let value = self.value(mark)?;
+                // Perl's module warns of this one well-known attack, whose object deletes the file that it names.
+                if class.is_some_and(|class| class.bytes() == b"CGITempFile")
+                    && value.plain_str().bytes() == b"mt-config.cgi"
+                {
+                    let message = format!(
+                        "SECURITY: Movable-Type CVE-2015-1592 Storable metasploit attack{}",
+                        self.vm.location()
+                    );
+                    self.vm.emit_warning(message.into())?;
+                }
+                self.add(scalar(if let Value::Hole = value { Value::Undef } else { value }), class)
+            }
+        }
+    }
+
+    fn large_length(&mut self) -> Reading<usize> {
+        let bytes = self.array()?;
+        Ok(if self.is_network { u64::from_be_bytes(bytes) } else { u64::from_ne_bytes(bytes) } as usize)
+    }
+
+    fn large(&mut self, class: Option<&Str>) -> Reading<Value> {
+        match self.byte()? {
+            mark::SEEN => self.large_length().and_then(|number| self.numbered(number)),
+            mark::ARRAY => self.large_length().and_then(|count| self.elements(count, class)),
+            mark @ (mark::HASH | mark::FLAGGED_HASH) => self.entries(mark == mark::FLAGGED_HASH, true, class),
+            mark @ (mark::LONG_STRING | mark::LONG_UTF8) => {
+                let text = self.large_length().and_then(|length| self.text(length, mark == mark::LONG_UTF8))?;
+                self.add(scalar(text.into()), class)
+            }
+            mark::HOOK => self.through_hook(true),
+            mark => self.fail(format!("Unexpected type {mark} in retrieve_lobject\n")),
         }
     }
 
@@ -246,26 +350,22 @@ impl<'a> Reader<'a> {
                     "{image}. This Storable is v{MAJOR}.{MINOR} and can only handle data types up to 35"
                 ));
             }
-            _ => {
-                return self.fail(format!(
-                    "Storable binary image v{MAJOR}.{} corrupt (current is v{MAJOR}.{MINOR}), data type {mark}",
-                    self.minor
-                ));
-            }
+            _ => return self.corrupt(),
         })
     }
 
     /// An element's slot, and its number if it is plain and so must be recorded by its place.
     fn slot(&mut self) -> Reading<(Value, Option<usize>)> {
+        if self.major < 2 {
+            return self.old_slot().map(|slot| (slot, None));
+        }
         let (mark, number) = (self.byte()?, self.seen.len());
-        if matches!(
-            mark,
-            mark::LONG_STRING | mark::UNDEFINED..=mark::STRING | mark::NOTHING | mark::UTF8 | mark::LONG_UTF8
-        ) {
+        if matches!(mark, mark::LONG_STRING | mark::UNDEFINED..=mark::STRING | mark::UTF8 | mark::LONG_UTF8) {
             self.seen.push(Seen::Thing(Value::Undef));
             return Ok((self.value(mark)?, Some(number)));
         }
         match self.thing_after(mark, None)? {
+            _ if mark == mark::NOTHING => Ok((Value::Hole, None)),
             Value::ScalarRef(cell) if self.seen.len() > number && cell.count() == 2 && cell.is_plain() => {
                 Ok((cell.get(), Some(number)))
             }
@@ -274,10 +374,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn elements(&mut self, class: Option<&Str>) -> Reading<Value> {
+    fn elements(&mut self, count: usize, class: Option<&Str>) -> Reading<Value> {
         let array = Array::new();
         let reference = self.add(array.clone().into(), class)?;
-        for index in 0..self.length(true)? {
+        for index in 0..count {
             let (slot, number) = self.slot()?;
             array.push(slot);
             number.into_iter().for_each(|number| self.seen[number] = Seen::Element(array.clone(), index));
@@ -285,10 +385,10 @@ impl<'a> Reader<'a> {
         Ok(reference)
     }
 
-    fn entries(&mut self, has_flags: bool, class: Option<&Str>) -> Reading<Value> {
+    fn entries(&mut self, has_flags: bool, is_large: bool, class: Option<&Str>) -> Reading<Value> {
         let (hash, is_locked) = (Hash::new(), has_flags && self.byte()? & 1 == 1);
         let reference = self.add(hash.clone().into(), class)?;
-        for _ in 0..self.length(true)? {
+        for _ in 0..if is_large { self.large_length()? } else { self.length(true)? } {
             let ((slot, number), flags) = (self.slot()?, if has_flags { self.byte()? } else { 0 });
             let mut name = match flags & key::IS_THING {
                 0 => self.string(true, flags & key::UTF8 != 0)?,
@@ -312,21 +412,40 @@ impl<'a> Reader<'a> {
         Ok(reference)
     }
 
-    fn tied(&mut self, variable: Value, class: Option<&Str>) -> Reading<Value> {
+    /// The value of the scalar that comes next.
+    fn held(&mut self) -> Reading<Value> {
+        self.thing(None).and_then(|holder| Ok(self.vm.to_scalar(&holder)?.get()))
+    }
+
+    /// Ties the variable to the object that comes next.
+    fn tie(&mut self, variable: Value) -> Reading<Value> {
         if self.permissions & MAY_TIE == 0 {
             return self.fail("Tying is disabled.");
         }
-        let variable = self.add(variable, class)?;
-        let object = self.thing(None).and_then(|holder| Ok(self.vm.to_scalar(&holder)?.get()))?;
+        let object = self.held()?;
         self.vm.tie_to_object(&variable, object)?;
         Ok(variable)
+    }
+
+    fn tied(&mut self, variable: Value, class: Option<&Str>) -> Reading<Value> {
+        self.add(variable, class).and_then(|variable| self.tie(variable))
+    }
+
+    fn tied_element(&mut self, is_of_hash: bool, class: Option<&Str>) -> Reading<Value> {
+        let number = self.seen.len();
+        self.seen.push(Seen::Thing(scalar(Value::Undef)));
+        let container = self.tie(if is_of_hash { Hash::new().into() } else { Array::new().into() })?;
+        let key = if is_of_hash { self.held()? } else { (self.length(true)? as i32).into() };
+        let element = Value::ScalarRef(self.vm.element_cell(&container, &key, false)?);
+        self.seen[number] = Seen::Thing(element.clone());
+        self.bless(&element, class).map(|()| element)
     }
 
     fn code(&mut self, class: Option<&Str>) -> Reading<Value> {
         let number = self.seen.len();
         self.seen.push(Seen::Thing(Value::Undef));
-        let text =
-            self.thing(None).and_then(|text| Ok(format!("sub {}", self.vm.to_scalar(&text)?.get().plain_str())))?;
+        let text = format!("sub {}", self.held()?.plain_str());
+        self.vm.set_error("".into());
         let code = match setting(self.vm, "Eval") {
             Value::CodeRef(evaluate) => self.vm.call(&evaluate, &[text.as_str().into()], Context::Scalar)?,
             allowed if allowed.plain_truth() => {
@@ -342,8 +461,12 @@ impl<'a> Reader<'a> {
             _ if setting(self.vm, "forgive_me").plain_truth() => return Ok(scalar(text.into())),
             _ => return self.fail("Can't eval, please set $Storable::Eval to a true value"),
         };
-        if !matches!(code, Value::CodeRef(_)) {
-            return self.fail(format!("code {text} did not evaluate to a subroutine reference"));
+        let error = self.vm.glob("@").scalar().get();
+        if self.vm.is_true(&error)? {
+            let error = self.vm.to_str(&error)?;
+            return self.fail(format!("code {text} caused an error: {error}"));
+        } else if !matches!(code, Value::CodeRef(_)) {
+            return self.fail(format!("code {text} did not evaluate to a subroutine reference\n"));
         }
         self.seen[number] = Seen::Thing(code.clone());
         self.bless(&code, class).map(|()| code)
@@ -353,13 +476,14 @@ impl<'a> Reader<'a> {
         Ok(self.vm.require_file((class.text().replace("::", "/") + ".pm").into()).map(drop)?)
     }
 
-    fn through_hook(&mut self) -> Reading<Value> {
+    fn through_hook(&mut self, is_large: bool) -> Reading<Value> {
         let (mut flags, number) = (self.byte()?, self.seen.len());
-        let object = match flags & 3 {
+        let is_tied = flags & hook::TIED == hook::TIED;
+        let object = match if is_tied { self.byte()?.wrapping_sub(hook::TIED_KINDS) } else { flags & 3 } {
             0 => scalar(Value::Undef),
             1 => Array::new().into(),
             2 => Hash::new().into(),
-            _ => return Err(self.vm.not_implemented("Thawing a tied variable through a hook").into()),
+            _ => return self.corrupt(),
         };
         self.add(object.clone(), None)?;
         while flags & hook::MORE != 0 {
@@ -368,8 +492,8 @@ impl<'a> Reader<'a> {
         }
         let name =
             self.length(flags & hook::LONG_CLASS != 0).and_then(|it| self.class(flags & hook::KNOWN_CLASS != 0, it))?;
-        let mut arguments =
-            vec![object.clone(), self.is_cloning.into(), self.string(flags & hook::LONG_DATA != 0, false)?.into()];
+        let length = if is_large { self.large_length()? } else { self.length(flags & hook::LONG_DATA != 0)? };
+        let mut arguments = vec![object.clone(), self.is_cloning.into(), self.text(length, false)?.into()];
         for _ in 0..if flags & hook::HAS_LIST == 0 { 0 } else { self.length(flags & hook::LONG_LIST != 0)? } {
             arguments.push(self.earlier()?);
         }
@@ -403,6 +527,6 @@ impl<'a> Reader<'a> {
         };
         self.bless(&object, Some(&name))?;
         self.vm.call(&thaw, &arguments, Context::Void)?;
-        Ok(object)
+        if is_tied { self.tie(object) } else { Ok(object) }
     }
 }

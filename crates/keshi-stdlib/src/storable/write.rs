@@ -18,6 +18,12 @@ struct Writer<'a> {
     seen: HashMap<usize, (u32, Value)>,
     count: u32,
     classes: HashMap<*const Package, usize>,
+
+    /// The classes whose `STORABLE_freeze` has declined, and is not asked again.
+    unhooked: Vec<Rc<Package>>,
+    depth: i64,
+    /// The deepest that anything, and that a hash, may lie.
+    limits: [i64; 2],
 }
 
 pub(super) fn freeze(vm: &mut Vm, root: &Value, is_network: bool, is_cloning: bool) -> Result<Vec<u8>> {
@@ -26,13 +32,29 @@ pub(super) fn freeze(vm: &mut Vm, root: &Value, is_network: bool, is_cloning: bo
     }
     let output =
         [&[MAJOR << 1 | is_network as u8, WRITTEN_MINOR][..], if is_network { &[][..] } else { PLATFORM }].concat();
-    let is_canonical = setting(vm, "canonical").plain_truth();
+    let is_canonical = !is_cloning && setting(vm, "canonical").plain_truth();
+    let limits = ["recursion_limit", "recursion_limit_hash"].map(|name| match setting(vm, name) {
+        Value::Undef => -1,
+        limit => limit.plain_number().clamped(),
+    });
     let marks_booleans = setting(vm, "VERSION").plain_number().to_float() >= 3.27;
     Activity { is_storing: true, is_retrieving: false, is_network }.during(vm, |vm| {
-        let (seen, classes) = Default::default();
-        let mut writer =
-            Writer { vm, output, is_network, is_cloning, is_canonical, marks_booleans, seen, count: 0, classes };
-        writer.thing(root).map(|()| writer.output)
+        let (seen, classes, unhooked) = Default::default();
+        let mut writer = Writer {
+            vm,
+            output,
+            is_network,
+            is_cloning,
+            is_canonical,
+            marks_booleans,
+            seen,
+            count: 0,
+            classes,
+            unhooked,
+            depth: 0,
+            limits,
+        };
+        writer.root(root).map(|()| writer.output)
     })
 }
 
@@ -69,16 +91,55 @@ impl Writer<'_> {
         self.scalar(&slot, false)
     }
 
+    /// Goes one level down. Without a limit, levels are not counted.
+    fn nested(&mut self, limit: i64, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let step = (limit != -1) as i64;
+        self.depth += step;
+        let result = self.check_nesting(limit).and_then(|()| work(self));
+        self.depth -= step;
+        result
+    }
+
+    fn check_nesting(&mut self, limit: i64) -> Result<()> {
+        match limit != -1 && self.depth > limit {
+            true => Err(self.vm.error("Max. recursion depth with nested structures exceeded")),
+            false => Ok(()),
+        }
+    }
+
+    /// A thing that no stored reference leads to, and which therefore counts its own level.
+    fn root(&mut self, reference: &Value) -> Result<()> {
+        let limit = match reference {
+            Value::ArrayRef(_) => self.limits[0],
+            Value::HashRef(_) => self.limits[1],
+            _ => -1,
+        };
+        self.nested(limit, |writer| writer.thing(reference))
+    }
+
+    /// The mark of the interpreter's own undef, true or false, if that is what this refers to.
+    fn immortal_mark(&mut self, reference: &Value) -> Option<u8> {
+        let Value::ScalarRef(cell) = reference else { return None };
+        let value = cell.has(flag::READ_ONLY).then(|| cell.get())?;
+        self.vm.immortal(&value).filter(|it| it.address() == cell.address())?;
+        Some(if value.is_defined() { [mark::NO, mark::YES][value.plain_truth() as usize] } else { mark::NOTHING })
+    }
+
     fn thing(&mut self, reference: &Value) -> Result<()> {
         self.vm.check_depth()?;
         let Some(object) = reference.referent() else { return Ok(()) };
-        if let Some((number, _)) = self.seen.get(&object.address()) {
+        let immortal = self.immortal_mark(reference);
+        if let Some((number, _)) = self.seen.get(&object.address()).filter(|_| immortal != Some(mark::NOTHING)) {
             self.output.push(mark::SEEN);
             self.output.extend(number.to_be_bytes());
             return Ok(());
         }
-        self.seen.insert(object.address(), (self.count, reference.clone()));
+        self.seen.entry(object.address()).or_insert((self.count, reference.clone()));
         self.count += 1;
+        if let Some(mark) = immortal {
+            self.output.push(mark);
+            return Ok(());
+        }
         if let Some(class) = object.class() {
             if self.through_hook(reference, &class)? {
                 return Ok(());
@@ -91,14 +152,23 @@ impl Writer<'_> {
             }
             self.output.extend_from_slice(if is_known { b"" } else { class.name.bytes() });
         }
-        let tie = self.vm.tie_of(object).map(|tie| tie.object()).filter(Value::is_defined);
-        match (reference, tie) {
+        match (reference, self.tied_object(reference)) {
             (Value::ArrayRef(_), Some(tie)) => self.tied(mark::TIED_ARRAY, tie),
             (Value::HashRef(_), Some(tie)) => self.tied(mark::TIED_HASH, tie),
             (Value::ScalarRef(_), Some(tie)) => self.tied(mark::TIED_SCALAR, tie),
             (Value::ArrayRef(array), _) if !array.has(flag::INSTANCE) => self.array(array),
             (Value::HashRef(hash), _) => self.hash(hash),
             (Value::ScalarRef(_), _) if reference.reference_type() == Some("REGEXP") => self.pattern(reference),
+            (Value::ScalarRef(scalar), _)
+                if let Some((container, key)) = self.vm.tied_element(scalar)
+                    && let Some(tie) = self.tied_object(&container) =>
+            {
+                if let Value::ArrayRef(_) = container {
+                    self.tied(mark::TIED_INDEX, tie).map(|()| self.length(key.plain_number().clamped() as usize))
+                } else {
+                    self.tied(mark::TIED_KEY, tie).and_then(|()| self.slot(key))
+                }
+            }
             (Value::ScalarRef(scalar), _) => {
                 self.vm.get_scalar(scalar).and_then(|value| self.scalar(&value, scalar.has(flag::WEAK)))
             }
@@ -116,6 +186,9 @@ impl Writer<'_> {
         }
     }
 
+    fn tied_object(&self, variable: &Value) -> Option<Value> {
+        Some(self.vm.tie_of(variable.referent()?)?.object()).filter(Value::is_defined)
+    }
     fn tied(&mut self, mark: u8, object: Value) -> Result<()> {
         self.output.push(mark);
         self.slot(object)
@@ -127,7 +200,7 @@ impl Writer<'_> {
             return Err(self.vm.error(format!("Can't store {kind} items")));
         }
         let name = format!("{kind}({:#x})", reference.referent().map_or(0, |object| object.address()));
-        self.string(&format!("{name} unstorable").into());
+        self.string(&format!("You lost {name}").into());
         let message = format!("Can't store item {name}{}", self.vm.location());
         self.vm.emit_warning(message.into())
     }
@@ -153,7 +226,10 @@ impl Writer<'_> {
                 let marks =
                     if is_weak { [mark::WEAK, mark::WEAK_OVERLOADED] } else { [mark::REFERENCE, mark::OVERLOADED] };
                 self.output.push(marks[self.vm.is_overloaded(value) as usize]);
-                return self.thing(value);
+                return self.nested(self.limits[0], |writer| writer.thing(value));
+            }
+            Value::Rich(_) if value.is_tainted() => {
+                return self.vm.to_str(value).and_then(|_| self.scalar(&value.untainted(), false));
             }
             _ => self.string(&value.plain_str()),
         }
@@ -181,6 +257,7 @@ impl Writer<'_> {
     }
 
     fn hash(&mut self, hash: &Ptr<Hash>) -> Result<()> {
+        self.check_nesting(self.limits[1])?;
         let is_locked = hash.has(flag::READ_ONLY);
         let mut entries = if hash.has(flag::MAGIC) { self.vm.hash_entries(hash)? } else { hash.iter().collect() };
         if is_locked {
@@ -226,6 +303,11 @@ impl Writer<'_> {
         self.vm.require_file("B/Deparse.pm".into())?;
         let deparser = self.vm.call_method("new", &["B::Deparse".into()], Context::Scalar)?;
         let text = self.vm.call_method("coderef2text", &[deparser, code.clone()], Context::Scalar)?;
+        if matches!(text.plain_str().bytes(), [] | [.., b';']) {
+            return Err(self.vm.error(
+                "The result of B::Deparse::coderef2text was empty - maybe you're trying to serialize an XS function?\n",
+            ));
+        }
         self.output.push(mark::CODE);
         self.slot(text)
     }
@@ -233,24 +315,38 @@ impl Writer<'_> {
     /// False if the class has no `STORABLE_freeze`, or that declines.
     fn through_hook(&mut self, reference: &Value, class: &Rc<Package>) -> Result<bool> {
         let Some(method) = self.vm.find_method(class, "STORABLE_freeze")? else { return Ok(false) };
+        if self.unhooked.iter().any(|other| Rc::ptr_eq(other, class)) {
+            return Ok(false);
+        }
+        let kind = match reference {
+            Value::ScalarRef(_) => 0,
+            Value::ArrayRef(_) => 1,
+            Value::HashRef(_) => 2,
+            _ => {
+                let object = format!("({}) of class '{}'", reference.reference_type().unwrap_or_default(), class.name);
+                return Err(self
+                    .vm
+                    .error(format!("Unexpected object type {object} in store_hook() calling {}", method.full_name())));
+            }
+        };
         let results = self.vm.call_list(&method, &[reference.clone(), self.is_cloning.into()])?;
-        let Some((data, extras)) = results.split_first() else { return Ok(false) };
+        let Some((data, extras)) = results.split_first() else {
+            if self.classes.contains_key(&Rc::as_ptr(class)) {
+                let activity = if self.is_cloning { "cloning" } else { "storing" };
+                return Err(self.vm.error(format!("Too late to ignore hooks for {activity} class \"{}\"", class.name)));
+            }
+            self.unhooked.push(class.clone());
+            return Ok(false);
+        };
         if !extras.is_empty() && self.vm.find_method(class, "STORABLE_attach")?.is_some() {
             return Err(self
                 .vm
                 .error(format!("Freeze cannot return references if {} class is using STORABLE_attach", class.name)));
         }
-        let mut flags = match reference {
-            Value::ScalarRef(_) => 0,
-            Value::ArrayRef(_) => 1,
-            Value::HashRef(_) => 2,
-            _ => {
-                return Err(self.vm.error(format!(
-                    "Unexpected object type ({}) in store_hook",
-                    reference.reference_type().unwrap_or_default()
-                )));
-            }
-        };
+        let tie = self.tied_object(reference);
+        // The second byte of a tied variable's kind follows the first flags that are written.
+        let (mut flags, mut tied_kind) =
+            if tie.is_some() { (hook::TIED, Some(hook::TIED_KINDS + kind)) } else { (kind, None) };
         self.output.push(mark::HOOK);
         let mut numbers = Vec::new();
         for (index, extra) in extras.iter().enumerate() {
@@ -263,7 +359,8 @@ impl Writer<'_> {
             };
             if !self.seen.contains_key(&object.address()) {
                 self.output.push(flags | hook::MORE);
-                self.thing(extra)?;
+                self.output.extend(tied_kind.take());
+                self.root(extra)?;
             }
             numbers.push(self.seen[&object.address()].0);
         }
@@ -273,6 +370,7 @@ impl Writer<'_> {
         self.output.push(
             flags | if is_known { hook::KNOWN_CLASS } else { 0 } | if numbers.is_empty() { 0 } else { hook::HAS_LIST },
         );
+        self.output.extend(tied_kind);
         let list: Vec<u8> = numbers.iter().flat_map(|number| number.to_be_bytes()).collect();
         let contents = [if is_known { b"" } else { class.name.bytes() }, data.bytes(), &list];
         for ((size, _), bytes) in sizes.into_iter().zip(contents).take(if numbers.is_empty() { 2 } else { 3 }) {
@@ -283,6 +381,6 @@ impl Writer<'_> {
             }
             self.output.extend_from_slice(bytes);
         }
-        Ok(true)
+        tie.map_or(Ok(()), |object| self.slot(object)).map(|()| true)
     }
 }
