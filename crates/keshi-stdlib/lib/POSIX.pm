@@ -37,8 +37,6 @@ sub AUTOLOAD {
 for my $name (qw(sigaction sigpending sigprocmask sigsuspend)) {
     *$name = sub { _load('POSIX/Classes.pm'); goto &{"_$name"} };
 }
-sub setuid;
-sub setgid;
 sub POSIX::SigSet::new;
 sub POSIX::SigAction::new;
 sub POSIX::Termios::new;

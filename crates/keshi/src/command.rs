@@ -49,6 +49,9 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
         // Starting again puts all that the interpreter is given inside the image.
         return run(as_given.iter().cloned().collect());
     }
+    if runs_for_another_user() {
+        switches.taint_mode = Some(keshi_vm::TaintMode::Die);
+    }
     for word in words(&environment("PERL5OPT").unwrap_or_default()) {
         if switches.taint_mode.is_some() {
             break;
@@ -79,11 +82,17 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if switches.is_interactive {
         switches.code.get_or_insert_default();
     }
-    let mut program = load_program(&mut switches, &mut arguments)?;
+    if switches.unicode.is_none() {
+        switches.unicode = environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)).transpose()?;
+    }
+    let mut program = load_program(&mut switches, &mut arguments, &as_given)?;
     (program.prologue, program.epilogue) = switches.wrapping();
     program.mode = switches.mode;
     let mut vm = crate::interpreter_with(switches.taint_mode);
     configure(&mut vm, &switches, arguments, &mut program.prologue)?;
+    if vm.adopt_process() && switches.warns {
+        eprintln!("Can't ignore signal CHLD, forcing to default.");
+    }
     if keshi_image::live_blocks().is_some() {
         vm.define_natives(
             "Internals",
@@ -108,6 +117,15 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     Ok(status)
 }
 
+/// A set-id program always checks taint.
+fn runs_for_another_user() -> bool {
+    // SAFETY: these calls take no memory.
+    unsafe {
+        libc::getauxval(libc::AT_SECURE) != 0
+            && libc::getuid() != 0
+            && (libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid())
+    }
+}
 pub(crate) fn install_jit(vm: &mut Vm, chosen: Option<keshi_vm::JitMode>) -> Result<(), String> {
     let inherited =
         || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
@@ -121,8 +139,13 @@ fn show(text: &str) -> i32 {
     i32::from(std::io::stdout().write_all(text.as_bytes()).is_err())
 }
 
-fn load_program(switches: &mut Switches, arguments: &mut VecDeque<Vec<u8>>) -> Result<Program, Refusal> {
+fn load_program(
+    switches: &mut Switches,
+    arguments: &mut VecDeque<Vec<u8>>,
+    as_given: &VecDeque<Vec<u8>>,
+) -> Result<Program, Refusal> {
     let mut program = match switches.code.take() {
+        Some(_) if switches.extracts.is_some() => Program::default(),
         Some(text) => Program { name: b"-e".to_vec(), text, ..Program::default() },
         None => read_program(arguments.pop_front().unwrap_or_else(|| b"-".to_vec()), switches.searches_path)?,
     };
@@ -145,22 +168,34 @@ fn load_program(switches: &mut Switches, arguments: &mut VecDeque<Vec<u8>>) -> R
         }
     }
     let first_line = program.text.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    if is_perl_line(first_line) {
-        let mut line = words(first_line);
-        while line.pop_front().is_some_and(|word| !is_perl_line(&[b"#!", &word[..]].concat())) {}
-        // An editor's mode line is not a switch.
-        line.truncate(line.iter().position(|word| word.starts_with(b"-*") || word == b"--").unwrap_or(line.len()));
-        let was_tainting = switches.taint_mode.is_some();
-        let outcome = switches.read(&mut line).and_then(|()| match switches.taint_mode {
-            Some(mode) if !was_tainting => {
-                let letter = if mode == keshi_vm::TaintMode::Die { 'T' } else { 't' };
-                Err(format!("\"-{letter}\" is on the #! line, it must also be used on the command line"))
-            }
-            _ => Ok(()),
-        });
-        outcome.map_err(|message| format!("{message} at {} line 1", String::from_utf8_lossy(&program.name)))?;
-    }
+    let first_line = first_line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(first_line).trim_ascii_start();
+    let first_line = first_line.strip_prefix(b":").unwrap_or(first_line);
+    let outcome = if is_perl_line(first_line) {
+        switches.read_first_line(first_line)
+    } else if switches.mode == keshi_vm::Mode::Run && switches.freezing.is_none() {
+        first_line.strip_prefix(b"#!").map_or(Ok(()), |line| hand_over(line, as_given))
+    } else {
+        Ok(())
+    };
+    outcome.map_err(|message| format!("{message} at {} line 1", String::from_utf8_lossy(&program.name)))?;
     Ok(program)
+}
+
+/// Becomes the other interpreter that a `#!` line names. Under a name that says neither "perl" nor "keshi", that could
+/// be this program itself.
+fn hand_over(line: &[u8], arguments: &VecDeque<Vec<u8>>) -> Result<(), String> {
+    let has = |text: &[u8], name: &str| text.windows(name.len()).any(|word| word == name.as_bytes());
+    let (own_name, mut line_words) = (std::env::args_os().next().unwrap_or_default().into_vec(), words(line));
+    let is_wanted = (has(&own_name, "perl") || has(&own_name, "keshi")) && !has(line, "indir");
+    let Some(interpreter) = line_words.pop_front().filter(|_| is_wanted) else { return Ok(()) };
+    let list = [&interpreter].into_iter().chain(line_words.front()).chain(arguments);
+    let list: Vec<_> = list.filter_map(|word| std::ffi::CString::new(word.clone()).ok()).collect();
+    let pointers: Vec<_> = list.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
+    if !interpreter.contains(&0) {
+        // SAFETY: the list starts with the name, ends in null, and outlives the call.
+        unsafe { libc::execv(pointers[0], pointers.as_ptr()) };
+    }
+    Err(format!("Can't exec {}", String::from_utf8_lossy(&interpreter)))
 }
 
 fn read_program(mut name: Vec<u8>, searches_path: bool) -> Result<Program, Refusal> {
@@ -241,9 +276,7 @@ fn configure(
             value.map_or(Value::Int(1), |value| Str::from_bytes(value).into()),
         )?;
     }
-    let unicode =
-        switches.unicode.map(Ok).or_else(|| environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)));
-    let unicode = unicode.transpose()?.map_or(Ok(0), |bits| apply_unicode(vm, bits, prologue))?;
+    let unicode = switches.unicode.map_or(Ok(0), |bits| apply_unicode(vm, bits, prologue))?;
     let argument = |bytes: Vec<u8>| {
         Str::new(&bytes, unicode & 32 != 0 && !bytes.is_ascii() && str::from_utf8(&bytes).is_ok()).into()
     };

@@ -120,14 +120,62 @@ impl Switches {
                 b"-explain" => self.explains = true,
                 b"-repl" => self.is_interactive = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
-                cluster => self.read_cluster(cluster, arguments)?,
+                cluster => self.read_cluster(cluster, arguments, false)?,
             }
         }
         Ok(())
     }
 
-    fn read_cluster(&mut self, mut rest: &[u8], arguments: &mut VecDeque<Bytes>) -> Result<(), String> {
+    /// Takes the switches from a `#!` line, where it is too late for some.
+    pub fn read_first_line(&mut self, line: &[u8]) -> Result<(), String> {
+        let find = |name: &[u8]| line.windows(name.len()).position(|word| word == name);
+        let Some(start) = [&b"perl -"[..], b"keshi -", b"perl", b"keshi"].into_iter().find_map(find) else {
+            return Ok(());
+        };
+        let mut rest = &line[start..];
+        take_word(&mut rest);
+        while line[start] == b'k' && matches!(rest.trim_ascii_start(), [b'-', b'-', b'a'..=b'z', ..]) {
+            rest = rest.trim_ascii_start();
+            self.read(&mut [take_word(&mut rest)].into())?;
+        }
+        let cluster = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default();
+        self.read_cluster(cluster, &mut VecDeque::new(), true)
+    }
+
+    /// Deals with a switch that means something else on the `#!` line, and returns whether this is one.
+    fn read_late_switch(&mut self, letter: u8, rest: &mut &[u8]) -> Result<bool, String> {
+        let name = char::from(letter);
+        match letter {
+            b'C' | b'M' | b'm' => {
+                let word = take_word(rest);
+                if letter != b'C' || Some(parse_unicode(&word)?) != self.unicode.or(Some(0)) {
+                    return Err(format!("Too late for \"-{name}{}\" option", String::from_utf8_lossy(&word)));
+                }
+            }
+            b'T' | b't' if self.taint_mode.is_none() => {
+                return Err(format!("\"-{name}\" is on the #! line, it must also be used on the command line"));
+            }
+            b'T' | b't' => {}
+            b'I' => {
+                let end = rest.windows(2).position(|pair| pair[0].is_ascii_whitespace() && pair[1] == b'-');
+                match rest.split_off(..end.unwrap_or(rest.len())).unwrap_or_default().trim_ascii() {
+                    [] => return Err("No directory specified for -I".into()),
+                    directory => self.include_directories.insert(0, directory.to_vec()),
+                }
+            }
+            b'e' | b'E' | b'f' | b'x' | b'S' | b'V' => return Err(format!("Can't emulate -{name} on #! line")),
+            // An editor's mode line is not a switch.
+            b'-' | b'*' | b'\t' => *rest = b"",
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn read_cluster(&mut self, mut rest: &[u8], arguments: &mut VecDeque<Bytes>, is_late: bool) -> Result<(), String> {
         while let Some(&letter) = rest.split_off_first() {
+            if is_late && self.read_late_switch(letter, &mut rest)? {
+                continue;
+            }
             let name = char::from(letter);
             let mut value = || {
                 Some(std::mem::take(&mut rest).to_vec())
@@ -194,12 +242,18 @@ impl Switches {
                 b' ' | b'\t' | b'\r' => rest = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default(),
                 b'T' => self.taint_mode = Some(keshi_vm::TaintMode::Die),
                 b't' => self.taint_mode = self.taint_mode.or(Some(keshi_vm::TaintMode::Warn)),
-                b'd' | b'D' => return Err(format!("The debugger (-{name}) is not implemented in Keshi")),
+                b'D' => {
+                    rest = &rest[rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()..];
+                    if self.forced_warnings != Some(false) {
+                        eprintln!("Recompile perl with -DDEBUGGING to use -D switch (did you mean -d ?)");
+                    }
+                }
+                b'd' => return Err(format!("The debugger (-{name}) is not implemented in Keshi")),
                 b'u' => return Err("Dumping core (-u) is not implemented in Keshi".into()),
                 _ => {
                     return Err(format!(
                         "Unrecognized switch: -{name}{}  (-h will show valid options)",
-                        String::from_utf8_lossy(rest)
+                        String::from_utf8_lossy(if is_late { b"" } else { rest })
                     ));
                 }
             }

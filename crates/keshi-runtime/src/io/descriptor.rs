@@ -5,9 +5,11 @@
 
 use crate::Str;
 use std::cell::Cell;
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 /// Linux transfers no more in one call.
 const MOST_AT_ONCE: usize = 0x7fff_f000;
@@ -76,17 +78,18 @@ impl Descriptor {
 
     /// A new file without a name.
     pub fn temporary(append: bool) -> io::Result<Descriptor> {
-        let create = |directory: &[u8]| {
-            let mut name = [directory, b"/PerlIO_XXXXXX\0"].concat();
-            let flags = libc::O_CLOEXEC | if append { libc::O_APPEND } else { 0 };
-            // SAFETY: `name` ends in a NUL.
-            unsafe {
-                let file = check(libc::mkostemp(name.as_mut_ptr().cast(), flags))?;
-                libc::unlink(name.as_ptr().cast());
-                Ok(Descriptor::of_file(file))
-            }
-        };
-        create(std::env::temp_dir().as_os_str().as_encoded_bytes()).or_else(|_: io::Error| create(b"/tmp"))
+        let create =
+            |directory: &Path| Descriptor::unique(&directory.join("PerlIO_"), if append { libc::O_APPEND } else { 0 });
+        let (file, name) = create(&std::env::temp_dir()).or_else(|_| create(Path::new("/tmp")))?;
+        std::fs::remove_file(name).map(|()| file)
+    }
+
+    /// A new file that only its owner can read, and its name, which starts with `prefix`.
+    pub(super) fn unique(prefix: &Path, flags: i32) -> io::Result<(Descriptor, PathBuf)> {
+        let mut name = [prefix.as_os_str().as_bytes(), b"XXXXXX\0"].concat();
+        // SAFETY: `name` ends in a NUL.
+        let file = check(unsafe { libc::mkostemp(name.as_mut_ptr().cast(), libc::O_CLOEXEC | flags) })?;
+        Ok((Descriptor::of_file(file), OsStr::from_bytes(&name[..name.len() - 1]).into()))
     }
 
     /// The read end and the write end of a new pipe. Both close on `exec`.
@@ -153,6 +156,9 @@ impl Descriptor {
         unsafe { check(libc::fstat(self.number(), status.as_mut_ptr())).map(|_| status.assume_init()) }
     }
 
+    pub(super) fn is_of_kind(&self, kind: u32) -> bool {
+        self.status().is_ok_and(|status| status.st_mode & libc::S_IFMT == kind)
+    }
     pub fn is_terminal(&self) -> bool {
         // SAFETY: no memory is passed.
         unsafe { libc::isatty(self.number()) == 1 }

@@ -173,7 +173,8 @@ impl Layer {
                         _ => break,
                     };
                     let escaped: String = rest[..length].iter().map(|byte| format!("\\x{byte:02X}")).collect();
-                    warnings.push(format!("{} \"{escaped}\" does not map to Unicode", encoding.name_in_messages()));
+                    warnings
+                        .push(format!("{} \"{escaped}\" does not map to Unicode", encoding.name_in_encode_messages()));
                     output.extend_from_slice(escaped.as_bytes());
                     rest = &rest[length..];
                 }

@@ -7,6 +7,7 @@ mod descriptor;
 mod directory;
 mod layer;
 mod read;
+mod replacement;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use descriptor::{Descriptor, check};
 pub use directory::Directory;
 pub use layer::{Layer, LayerError, LayerName, parse_layers};
 pub use read::Separator;
+pub use replacement::Replacement;
 pub use stream::{Access, Memory, Stream};
 
 /// What the IO slot of a glob holds, apart from its tie and its class.
@@ -40,9 +42,18 @@ pub struct Handle {
     pub has_read_record: bool,
     /// `<>` has begun to work through `@ARGV`.
     pub argv_started: bool,
+    /// The file whose new contents this is writing, under `-i`.
+    pub edit: Option<Box<Replacement>>,
     pub page: Page,
 }
 
+impl Handle {
+    /// Whether each statement's output is written at once. A layer that translates has a buffer even on `STDERR`.
+    #[inline]
+    pub fn flushes_always(&self) -> bool {
+        self.autoflush || self.is_unbuffered && self.stream.as_ref().is_some_and(|stream| !stream.translates)
+    }
+}
 /// The state of `write` on one handle.
 pub struct Page {
     /// `$~`, when it is not the handle's own name.

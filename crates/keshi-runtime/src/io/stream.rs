@@ -65,8 +65,9 @@ pub struct Stream {
     access: Access,
     /// Whether the device is a terminal, asked at the first write.
     line_buffered: Option<bool>,
-    /// The `errno` of the first failure, which `close` reports.
-    pub(super) error: Option<i32>,
+    /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does `close`.
+    read_error: Option<i32>,
+    write_error: Option<i32>,
     /// The process at the other end of a piped `open`.
     pub child: Option<i32>,
     /// Complaints of the encoding layers, for the caller to issue in the `utf8` category.
@@ -130,7 +131,8 @@ impl Stream {
             utf8: false,
             access,
             line_buffered: None,
-            error: None,
+            read_error: None,
+            write_error: None,
             child: None,
             warnings: Vec::new(),
         }
@@ -187,11 +189,16 @@ impl Stream {
     }
 
     pub fn has_error(&self) -> bool {
-        self.error.is_some()
+        self.read_error.or(self.write_error).is_some()
     }
 
     pub fn clear_error(&mut self) {
-        self.error = None;
+        (self.read_error, self.write_error) = (None, None);
+    }
+
+    /// Notes an attempt to read what is open only for writing.
+    pub fn refuse_reading(&mut self) -> io::Error {
+        self.failed(bad_descriptor())
     }
 
     /// The layers that `open` names: a bottom layer among them replaces the default stack.
@@ -273,7 +280,8 @@ impl Stream {
     pub fn forget_device_state(&mut self) {
         if self.descriptor().is_some() {
             self.discard_input();
-            (self.input, self.output, self.append_limit, self.line_buffered, self.error) = Default::default();
+            (self.input, self.output, self.append_limit, self.line_buffered) = Default::default();
+            self.clear_error();
         }
     }
 
@@ -289,7 +297,7 @@ impl Stream {
     pub(super) fn start_reading(&mut self) -> io::Result<()> {
         self.append_limit = 0;
         if !self.access.read {
-            return Err(self.failed(bad_descriptor()));
+            return Err(self.refuse_reading());
         }
         self.flush_output()
     }
@@ -317,8 +325,17 @@ impl Stream {
     }
 
     fn write_slowly(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.buffer(bytes)?;
+        let Some(errno) = self.write_error.filter(|_| !matches!(self.device, Device::Memory { .. })) else {
+            return Ok(());
+        };
+        self.append_limit = 0;
+        Err(io::Error::from_raw_os_error(errno))
+    }
+
+    fn buffer(&mut self, bytes: &[u8]) -> io::Result<()> {
         if !self.access.write {
-            return Err(self.failed(bad_descriptor()));
+            return Err(bad_descriptor());
         }
         if self.consumed < self.input.len() {
             self.return_input();
@@ -361,6 +378,23 @@ impl Stream {
         self.flush_output()
     }
 
+    /// The same for a program that is told the result. A layer that translates does not remember that the device was full.
+    pub fn flush_openly(&mut self, returns_input: bool) -> io::Result<()> {
+        let earlier = self.write_error;
+        let result = if returns_input { self.flush() } else { self.flush_output() };
+        if self.translates && self.write_error == Some(libc::EAGAIN) {
+            self.write_error = earlier;
+        }
+        result
+    }
+
+    /// Flushes a file that is being closed without the program's asking, and tells of any output that it has lost.
+    pub fn deliver(&mut self) -> io::Result<()> {
+        while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        let is_file = |file: &Rc<Descriptor>| self.child.is_none() && !file.is_of_kind(libc::S_IFSOCK);
+        let lost = self.write_error.filter(|_| self.descriptor().is_some_and(is_file));
+        lost.map_or(Ok(()), |errno| Err(io::Error::from_raw_os_error(errno)))
+    }
     #[inline]
     pub fn flush_output(&mut self) -> io::Result<()> {
         if self.output.is_empty() { Ok(()) } else { self.write_out(self.output.len()) }
@@ -382,10 +416,16 @@ impl Stream {
             };
             match result {
                 Ok(count) => written += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                    self.output.drain(..written);
+                    return Err(error);
+                }
                 Err(error) => {
-                    let may_retry = matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock);
-                    self.output.drain(..if may_retry { written } else { self.output.len() });
-                    return Err(self.failed(error));
+                    if error.kind() != io::ErrorKind::WouldBlock || !self.is_unbuffered() {
+                        self.write_error = self.write_error.or(error.raw_os_error());
+                    }
+                    (self.output, self.append_limit) = Default::default();
+                    return Err(error);
                 }
             }
         }
@@ -395,7 +435,7 @@ impl Stream {
 
     pub(super) fn failed(&mut self, error: io::Error) -> io::Error {
         if !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) {
-            self.error = self.error.or(error.raw_os_error());
+            self.read_error = self.read_error.or(error.raw_os_error());
         }
         error
     }
@@ -441,13 +481,24 @@ impl Stream {
     pub fn close(&mut self) -> io::Result<()> {
         self.return_input_if_shared();
         while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+        // For a socket, a pipe or a device that it writes to, perl asks only about the writing.
+        let is_apart = |file: &Rc<Descriptor>| self.access.write && !file.is_of_kind(libc::S_IFREG);
+        let error = self.write_error.or(self.read_error.filter(|_| !self.descriptor().is_some_and(is_apart)));
         let closed = match std::mem::replace(&mut self.device, Device::Closed) {
             Device::File(file) => Rc::into_inner(file).map_or(Ok(()), Descriptor::close),
             _ => Ok(()),
         };
-        self.error.take().map_or(closed, |errno| Err(io::Error::from_raw_os_error(errno)))
+        error.map_or(closed, |errno| Err(io::Error::from_raw_os_error(errno)))
     }
 
+    /// Closes the device without waiting for it or for `child`.
+    pub fn abandon(&mut self) {
+        (self.output, self.child, self.device) = (Vec::new(), None, Device::Closed);
+    }
+
+    pub fn is_memory_unreadable(&self) -> bool {
+        matches!(&self.device, Device::Memory { scalar, .. } if scalar.with_bytes(&mut |_| {}).is_err())
+    }
     /// Whoever reads an inherited or shared descriptor next must find the rest of the file.
     fn return_input_if_shared(&mut self) {
         if self.descriptor().is_some_and(|file| file.number() == 0 || Rc::strong_count(file) > 1) {

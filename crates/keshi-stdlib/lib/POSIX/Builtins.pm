@@ -73,8 +73,6 @@ while (my ($name, $entry) = each %wrapper) {
 sub perror  { print STDERR @_ ? "@_: " : '', "$!\n" }
 sub printf  { @_ ? CORE::printf STDOUT @_ : croak('Usage: POSIX::printf(pattern, args...)') }
 sub sprintf { @_ ? CORE::sprintf(shift, @_) : croak('Usage: POSIX::sprintf(pattern, args...)') }
-sub setuid  { $< = $> = $_[0]; $> == $_[0] ? '0 but true' : undef }
-sub setgid  { $( = $) = $_[0]; $) == $_[0] ? '0 but true' : undef }
 
 sub setpayload    { $_[0] = _nan_with_payload($_[1], 0); return }
 sub setpayloadsig { $_[0] = _nan_with_payload($_[1], 1); return }

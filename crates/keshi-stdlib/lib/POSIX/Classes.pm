@@ -18,28 +18,23 @@ sub _sigprocmask {
 sub _sigpending { ${ $_[0] } = _pending_signals(); '0 but true' }
 sub _sigsuspend { _suspend(_mask_of($_[0], 'sigset')) }
 
-my %installed;
-
 sub _sigaction {
+    croak('Usage: POSIX::sigaction(sig, optaction, oldaction = 0)') if @_ < 2 || @_ > 3;
     my ($signal, $action, $old) = @_;
+    croak('POSIX::sigaction: oldaction is not a HASH reference') if @_ > 2 && !UNIVERSAL::isa($old, 'HASH');
     croak('Negative signals are not allowed') if $signal < 0;
-    croak('action is not of type POSIX::SigAction') if $action && !UNIVERSAL::isa($action, 'POSIX::SigAction');
-    if ($signal < 1 || $signal > 64 || $action && ($signal == SIGKILL() || $signal == SIGSTOP())) {
-        $! = EINVAL();
-        return undef;
-    }
-    my $name = _signal_name($signal);
+    $signal = _signal_number($signal =~ s/^SIG//r) // return undef if $signal == 0 && $signal =~ /^\D/;
+    return undef if $signal > 65;
+    croak('action is not of type POSIX::SigAction') if $action && ref $action ne 'POSIX::SigAction';
     if ($old) {
-        my $known = $installed{$signal};
-        $known = undef if $known && $known->{HANDLER} ne ($SIG{$name} // '');
-        %$old = (MASK => POSIX::SigSet->new, FLAGS => 0, SAFE => ref $SIG{$name} ? 1 : 0, %{ $known || {} });
-        $old->{HANDLER} = $SIG{$name} || 'DEFAULT';
+        my ($handler, $mask, $flags, $safe) = _signal_action($signal) or return undef;
+        $old->{MASK} = POSIX::SigSet->new if ref $old->{MASK} ne 'POSIX::SigSet';
+        (@$old{qw(HANDLER FLAGS SAFE)}, ${ $old->{MASK} }) = ($handler || 'DEFAULT', $flags, $safe, $mask);
     }
-    return '0 but true' if !$action;
+    return $old ? '0 but true' : undef if !$action;
     croak("Can't supply an action without a HANDLER") if !exists $action->{HANDLER};
-    $SIG{$name} = $action->{HANDLER};
-    $installed{$signal} = { %$action, HANDLER => $SIG{$name} };
-    _adjust_signal_action($signal, $action->{MASK} ? ${ $action->{MASK} } : 0, $action->{FLAGS} // 0);
+    my $mask = ref $action->{MASK} eq 'POSIX::SigSet' ? ${ $action->{MASK} } : 0;
+    _set_signal_action($signal, $action->{FLAGS} // 0, $mask, $action->{SAFE}, $action->{HANDLER});
 }
 
 # A set is a reference to an integer whose bit N - 1 stands for signal N.

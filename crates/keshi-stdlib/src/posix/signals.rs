@@ -6,70 +6,49 @@ use super::integers;
 use crate::system_result;
 use keshi_runtime::Value;
 use keshi_runtime::io::check;
+use keshi_vm::system::{SignalAction, change_signal_mask, signal_number, to_signal_mask, to_signal_set};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
-use libc::sigset_t;
 use std::mem::zeroed;
-use std::ptr;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_natives(
         "POSIX",
         &[
             ("_change_signal_mask", |vm, arguments, _| {
-                let (how, new, mut old) =
-                    (vm.to_int(arguments.at(0))? as i32, arguments.defined(1).map(to_set), to_set(&0.into()));
-                // SAFETY: the pointers are null or to locals.
-                let result = vm.outcome(check(unsafe {
-                    libc::sigprocmask(how, new.as_ref().map_or(ptr::null(), ptr::from_ref), &mut old)
-                }));
-                vm.poll().map(|()| result.map(|_| to_mask(&old)).into())
+                let how =
+                    if arguments.at(1).is_defined() { vm.to_int(arguments.at(0))? as i32 } else { libc::SIG_BLOCK };
+                let old = vm.outcome(change_signal_mask(how, arguments.at(1).plain_number().to_unsigned()));
+                vm.poll().map(|()| old.into())
             }),
             ("_pending_signals", |_, _, _| {
-                let mut set = to_set(&0.into());
+                let mut set = to_signal_set(0);
                 // SAFETY: the pointer is to a local.
                 unsafe { libc::sigpending(&mut set) };
-                Ok(to_mask(&set).into())
+                Ok(to_signal_mask(&set).into())
             }),
             ("_suspend", |vm, arguments, _| {
+                let set = to_signal_set(arguments.at(0).plain_number().to_unsigned());
                 // SAFETY: the pointer is to a local.
-                let result = system_result(vm, unsafe { libc::sigsuspend(&to_set(arguments.at(0))) });
+                let result = system_result(vm, unsafe { libc::sigsuspend(&set) });
                 vm.poll().and(result)
             }),
-            ("_adjust_signal_action", adjust_action),
+            ("_signal_number", |vm, arguments, _| Ok(signal_number(&vm.to_text(arguments.at(0))?).into())),
+            ("_signal_action", |vm, arguments, _| {
+                let [signal] = integers(vm, arguments)?;
+                let Some((handler, action)) = vm.signal_action(signal as i32)? else { return Ok(LIST) };
+                vm.list([handler, action.mask.into(), action.flags.into(), i64::from(!action.is_immediate).into()])
+            }),
+            ("_set_signal_action", |vm, arguments, _| {
+                let [signal, flags] = integers(vm, arguments)?.map(|number| number as i32);
+                let (mask, is_immediate) =
+                    (arguments.at(2).plain_number().to_unsigned(), !vm.is_true(arguments.at(3))?);
+                let action = SignalAction { mask, flags, is_immediate };
+                Ok(vm.set_signal_action(signal, arguments.at(4).clone(), action)?.then_some("0 but true").into())
+            }),
             ("_terminal_settings", terminal_settings),
             ("_set_terminal_settings", set_terminal_settings),
         ],
     );
-}
-
-fn to_set(mask: &Value) -> sigset_t {
-    let mask = mask.plain_number().to_unsigned();
-    // SAFETY: all zeros is the empty set, and the pointer is to a local.
-    unsafe {
-        let mut set = zeroed();
-        (1..=64)
-            .filter(|signal| mask >> (signal - 1) & 1 == 1)
-            .for_each(|signal| _ = libc::sigaddset(&mut set, signal));
-        set
-    }
-}
-
-fn to_mask(set: &sigset_t) -> u64 {
-    // SAFETY: the pointer comes from a reference.
-    (1..=64).filter(|&signal| unsafe { libc::sigismember(set, signal) } == 1).map(|signal| 1 << (signal - 1)).sum()
-}
-
-/// Adds a mask and flags to the action that `%SIG` has just set.
-fn adjust_action(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let [signal, _, flags] = integers(vm, arguments)?.map(|number| number as i32);
-    // SAFETY: all zeros is a valid action, and the pointers are null or to a local. The handler takes one argument, so
-    // `SA_SIGINFO` stays off.
-    system_result(vm, unsafe {
-        let mut action: libc::sigaction = zeroed();
-        libc::sigaction(signal, ptr::null(), &mut action);
-        (action.sa_mask, action.sa_flags) = (to_set(arguments.at(1)), flags & !libc::SA_SIGINFO);
-        libc::sigaction(signal, &action, ptr::null_mut())
-    })
 }
 
 fn terminal_settings(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

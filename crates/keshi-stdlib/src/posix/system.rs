@@ -3,7 +3,7 @@
 use super::integers;
 use crate::system_result;
 use keshi_runtime::Value;
-use keshi_runtime::io::{Descriptor, check};
+use keshi_runtime::io::Descriptor;
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
@@ -47,7 +47,7 @@ macro_rules! status_macros {
 pub(super) fn install(vm: &mut Vm) {
     numeric_calls!(vm,
         close(file) dup(file) dup2(file, copy) fpathconf(file, name) nice(step) pause() setpgid(process, group) setsid()
-        sysconf(name) tcdrain(file) tcflow(file, action) tcflush(file, queue) tcgetpgrp(file) tcsendbreak(file, duration)
+        setgid(group) setuid(user) sysconf(name) tcdrain(file) tcflow(file, action) tcflush(file, queue) tcgetpgrp(file) tcsendbreak(file, duration)
         tcsetpgrp(file, group)
     );
     named_calls!(vm, access(mode) mkfifo(mode) pathconf(name));
@@ -132,7 +132,9 @@ fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (file, length, mut bytes) = (vm.to_int(arguments.at(0))?, vm.to_int(arguments.at(2))?, Vec::new());
-    let Some(count) = vm.outcome(borrowed(file).read(&mut bytes, length as usize)) else { return Ok(Value::Undef) };
+    let Some(count) = vm.interruptibly(|| borrowed(file).read(&mut bytes, length as usize))? else {
+        return Ok(Value::Undef);
+    };
     vm.assign(arguments.at(1), vm.tainted(bytes[..].into()))?;
     system_result(vm, count as i64)
 }
@@ -140,6 +142,6 @@ fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (file, text) = (vm.to_int(arguments.at(0))?, vm.to_str(arguments.at(1))?);
     let length = arguments.get(2).map_or(Ok(-1), |length| vm.to_int(length))? as usize;
-    let written = borrowed(file).write(&text.bytes()[..length.min(text.len())]).and_then(|count| check(count as i64));
-    Ok(vm.outcome(written).map(keshi_vm::io::true_number).into())
+    let written = vm.interruptibly(|| borrowed(file).write(&text.bytes()[..length.min(text.len())]))?;
+    Ok(written.map(|count| keshi_vm::io::true_number(count as i64)).into())
 }

@@ -43,6 +43,22 @@ impl ScalarMagic for ProcessId {
     }
 }
 
+/// `$^O`, which modules trust to choose what they load.
+struct SystemName;
+
+impl ScalarMagic for SystemName {
+    fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        Ok(scalar.get())
+    }
+
+    fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()> {
+        if value.is_tainted() {
+            vm.refuse_taint("assigning to $^O")?;
+        }
+        scalar.replace(value.is_defined().then(|| vm.to_str(&value)).transpose()?.into());
+        Ok(())
+    }
+}
 fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let computed = |vm: &mut Vm, compute| vm.add_scalar_magic(&glob.scalar(), Computed(compute));
     let value = match name {
@@ -79,7 +95,10 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             Detail::Number(Number::Float(5.0 + f64::from(version::MINOR) / 1000.0)),
         ),
         "\x16" => vm.version_object(&format!("v5.{}.0", version::MINOR)),
-        "\x0f" => std::env::consts::OS.replace("macos", "darwin").into(),
+        "\x0f" => {
+            vm.add_scalar_magic(&glob.scalar(), SystemName);
+            std::env::consts::OS.into()
+        }
         "\x18" => std::env::current_exe().ok().map(|path| Str::from_bytes(path.as_os_str().as_bytes())).into(),
         "\x14AINT" => vm.options.taint_mode.map_or(0, |mode| if mode == crate::TaintMode::Die { 1 } else { -1 }).into(),
         ";" => "\x1c".into(),

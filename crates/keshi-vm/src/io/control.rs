@@ -119,7 +119,8 @@ fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     }
     target.with_stream(Stream::flush);
     // SAFETY: no memory is passed.
-    let locked = vm.outcome(check(unsafe { libc::flock(target.any_descriptor().unwrap_or(-1), operation) }));
+    let locked =
+        vm.interruptibly(|| check(unsafe { libc::flock(target.any_descriptor().unwrap_or(-1), operation) }))?;
     vm.poll().map(|()| (locked.is_some() as i64).into())
 }
 
@@ -141,12 +142,12 @@ fn control(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
     let file = target.any_descriptor().unwrap_or(-1);
     // SAFETY: a buffer is as large as the request says it must be, and at least as large as any older request needs.
     // A number that the kernel takes for an address is the program's own business, as `syscall` is.
-    let result = unsafe {
+    let call = || unsafe {
         if name == "ioctl" { libc::ioctl(file, request as _, word) } else { libc::fcntl(file, request as i32, word) }
     };
-    let result = vm.outcome(check(result));
+    let result = vm.interruptibly(|| check(call()))?;
     if !buffer.is_empty() && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(keshi_runtime::flag::READ_ONLY)) {
         vm.assign(arguments.at(2), buffer[..].into())?;
     }
-    Ok(result.map(|number| true_number(number.into())).into())
+    vm.poll().map(|()| result.map(|number| true_number(number.into())).into())
 }

@@ -53,8 +53,8 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
-        let (last, separator) = (Slot::new(self.files.last_read.slot()), self.files.separators[2].existing_scalar()?);
-        let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &*Slot::new(separator.slot()).get()) else {
+        let last = Slot::new(self.files.last_read.slot());
+        let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &self.files.input_separator) else {
             return None;
         };
         let io = glob.io().filter(|io| last == glob && !handle.is_blessed() && !io.has(flag::MAGIC))?;
@@ -197,7 +197,7 @@ fn read(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
         return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
     } else {
         let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
-        vm.outcome(file.read_text(length))
+        vm.interruptibly(|| file.read_text(length))?
     };
     let count = data.as_ref().map(Str::char_count);
     if let Some(data) = data {

@@ -50,11 +50,18 @@ impl Vm {
         if self.glob("INC").hash().get_named(file).is_some_and(|path| path.is_defined()) {
             return Ok(true);
         }
+        if self.files.layer_loading.replace(false).is_some() {
+            self.files.layer_loading = Some(true);
+            return Err(self.error("Recursive call to Perl_load_module in PerlIO_find_layer"));
+        }
         let (error, errno) = (self.globs.error.scalar().get(), self.files.errno);
         let result = self.catch(|vm| vm.require_file(file.into()));
         self.set_error(error);
         self.files.errno = errno;
-        Ok(result?.is_ok())
+        match (self.files.layer_loading.take(), result?) {
+            (Some(true), Err(exception)) => Err(Box::new(crate::Unwind::Die(exception))),
+            (_, result) => Ok(result.is_ok()),
+        }
     }
 
     /// Programs count on the layer to load Encode, but the built-in encodings also work without a library.
@@ -203,7 +210,9 @@ impl Vm {
         if let Some(count) = wanted {
             let bytes = self.drive(&driver, "fill", &[count.into()])?;
             target.with_stream(|stream| {
-                stream.relay().map(|relay| relay.incoming = Some(bytes.plain_str().bytes().to_vec()))
+                stream
+                    .relay()
+                    .map(|relay| relay.incoming = bytes.is_defined().then(|| bytes.plain_str().bytes().to_vec()))
             });
             return Ok(bytes.is_defined());
         }
@@ -217,7 +226,7 @@ impl Vm {
 
     /// Writes out what the handle holds, through every layer.
     pub fn flush(&mut self, target: &Target) -> Result<bool> {
-        let is_flushed = self.use_stream(target, Stream::flush)?.is_some();
+        let is_flushed = self.use_stream(target, |stream| stream.flush_openly(true))?.is_some();
         Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed)
     }
 
@@ -292,7 +301,11 @@ fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
         }
     }
-    let target = if arguments[0].is_defined() { Some(vm.to_handle(&arguments[0])?) } else { None };
+    let handle = match &arguments[0] {
+        Value::ScalarRef(scalar) => vm.get_scalar(scalar)?,
+        handle => handle.clone(),
+    };
+    let target = if handle.is_defined() { Some(vm.to_handle(&handle)?) } else { None };
     let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
     let Some((layers, access)) = layers else { return Ok(LIST) };
     for layer in layers {

@@ -33,12 +33,19 @@ pub(crate) struct Files {
     last_read: Ptr<Scalar>,
     /// Weak references to the handles that have had a descriptor, so that `fork` and `exit` can flush them.
     opened: Vec<Ptr<Scalar>>,
-    /// `*,`, `*\` and `*/`.
-    separators: [Ptr<Glob>; 3],
+    /// `*,`
+    field_separator: Ptr<Glob>,
+    /// What was last assigned to `$\` and `$/`. Making those names aliases of other scalars changes nothing.
+    output_separator: Option<Str>,
+    input_separator: Value,
+    pub signals: crate::system::Signals,
+    /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
+    layer_loading: Option<bool>,
     pub last_status: crate::system::LastStatus,
     /// What each `glob` in scalar context has still to give, by its instruction, last first.
     pub pending_names: HashMap<usize, Vec<Vec<u8>>>,
-    edits: Vec<argv::Edit>,
+    /// The handle to select again when each `<>` that edits in place has ended.
+    selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
     pub scratch: Vec<u8>,
 }
@@ -52,10 +59,14 @@ impl Files {
             selected: placeholder.clone(),
             last_read: Scalar::new(Value::Undef),
             opened: Vec::new(),
-            separators: [(); 3].map(|()| placeholder.clone()),
+            field_separator: placeholder.clone(),
+            output_separator: None,
+            input_separator: "\n".into(),
+            signals: Default::default(),
+            layer_loading: None,
             last_status: Default::default(),
             pending_names: HashMap::default(),
-            edits: Vec::new(),
+            selected_before_edits: Vec::new(),
             scratch: Vec::new(),
         }
     }
@@ -70,7 +81,7 @@ impl Files {
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
-    vm.files.separators = [",", "\\", "/"].map(|name| vm.glob(name));
+    vm.files.field_separator = vm.glob(",");
     for (number, name) in ["STDIN", "STDOUT", "STDERR"].into_iter().enumerate() {
         let glob = vm.glob(name);
         let io = vm.glob_io(&glob);
@@ -156,7 +167,7 @@ macro_rules! delegate_to_tie {
 }
 pub(crate) use delegate_to_tie;
 
-fn weak(reference: Value) -> Ptr<Scalar> {
+pub(crate) fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
     holder.weaken();
     holder
@@ -250,20 +261,35 @@ impl Vm {
 
     /// Ends the program's I/O, after its destructors. Returns the exit status, which a failure to write changes.
     pub(crate) fn finish_io(&mut self, status: i32) -> i32 {
-        while let Some(edit) = self.files.edits.pop() {
-            drop(self.finish_edit(edit, status == 0));
+        let (output, mut status) = (Target::of(self.glob("STDOUT")), status);
+        let keeps_edits = status == 0;
+        if let Some(Err(error)) = output.with_stream(Stream::flush_output) {
+            let message = format!("Unable to flush stdout: {}\n", error_text(error.raw_os_error().unwrap_or(0)));
+            drop(self.write_error(&message.into()));
+            status = status.max(1);
         }
-        let output = Target::of(self.glob("STDOUT"));
-        let failure = output.with_stream(Stream::flush_output).and_then(io::Result::err);
+        for io in self.opened_handles().filter_map(|target| target.io).collect::<Vec<_>>() {
+            io.handle.borrow_mut().edit.take_if(|_| !keeps_edits);
+            if let Ok(Some(Err(problem))) = self.finish_edit(&io) {
+                drop(self.write_error(&format!("{problem} during global destruction.\n").into()));
+                status = status.max(self.errno()).max(1);
+            }
+            let is_standard = |stream: &Stream| stream.descriptor().is_some_and(|file| file.number() <= 2);
+            let lost =
+                io.handle.borrow_mut().stream.as_mut().filter(|stream| !is_standard(stream)).map(Stream::deliver);
+            if let Some(Err(error)) = lost {
+                let reason = error_text(error.raw_os_error().unwrap_or(0));
+                let message =
+                    format!("Warning: unable to close filehandle properly: {reason} during global destruction.\n");
+                drop(self.write_error(&message.into()));
+            }
+        }
         self.flush_all();
         // The other end of a pipe finishes before the program does.
         for io in self.opened_handles().filter_map(|target| target.io) {
             io.handle.borrow_mut().stream.take_if(|stream| stream.child.is_some());
         }
-        let Some(error) = failure else { return status };
-        let message = format!("Unable to flush stdout: {}\n", error_text(error.raw_os_error().unwrap_or(0)));
-        drop(self.write_error(&message.into()));
-        if status == 0 { 1 } else { status }
+        status
     }
 
     /// `$!`
@@ -313,6 +339,9 @@ impl Vm {
                 break None;
             }
         };
+        if result.is_none() && self.errno() == libc::EINVAL && target.is_open() && target.descriptor().is_none() {
+            self.explain_memory_failure(target)?;
+        }
         for warning in target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default() {
             self.warn(Category::Utf8, warning)?;
         }
@@ -334,6 +363,7 @@ impl Vm {
         let (category, state) =
             if was_opened { (Category::Closed, "closed") } else { (Category::Unopened, "unopened") };
         let (name, call) = (target.spaced_name(), if operation.starts_with('-') { "" } else { "()" });
+        self.files.errno = libc::EBADF;
         self.warn(category, format!("{operation}{call} on {state} {kind}{name}"))?;
         if is_directory {
             self.warn(category, format!("\t(Are you trying to call {operation}{call} on dirhandle{name}?)\n"))?;
@@ -349,6 +379,9 @@ impl Vm {
             Some(true) => return Ok(true),
             Some(false) => {
                 let direction = if writes { "input" } else { "output" };
+                if !writes && operation != "sysread" {
+                    target.with_stream(Stream::refuse_reading);
+                }
                 self.warn(Category::Io, format!("Filehandle{} opened only for {direction}", target.spaced_name()))?;
                 self.files.errno = libc::EBADF;
             }
@@ -384,10 +417,10 @@ impl Vm {
         format!(", <{}> {unit} {line}", if argv::is_argv(&glob) { Str::default() } else { glob.name.clone() })
     }
 
-    /// `$/`. Its magic only checks assignments, so the plain slot is always right.
+    /// `$/`
     #[inline]
     pub(crate) fn record_separator(&self) -> Value {
-        self.files.separators[2].scalar().get()
+        self.files.input_separator.clone()
     }
 
     /// Calls a method of a handle's tie for one value.

@@ -12,6 +12,8 @@ pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[("open", open), ("sysopen", sysopen), ("pipe", pipe), ("close", close)]);
 }
 
+const WIDE_IN_MEMORY: &str = "Strings with code points over 0xFF may not be mapped into in-memory file handles\n";
+
 struct ScalarFile(Ptr<Scalar>);
 
 fn invalid() -> io::Error {
@@ -88,10 +90,20 @@ fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if glob.io().is_some_and(|io| io.handle.borrow().directory.is_some()) {
         return Err(vm.error(format!("Cannot open {} as a filehandle: it is already open as a dirhandle", glob.name)));
     }
-    match arguments {
-        [_] => vm.get_scalar(&glob.scalar()).and_then(|name| vm.open_glob(&glob, &[name])),
-        _ => vm.open_glob(&glob, arguments.rest(1)),
+    if arguments.len() == 1 {
+        return vm.get_scalar(&glob.scalar()).and_then(|name| vm.open_glob(&glob, &[name]));
     }
+    // Only `undef` itself, which becomes a hole, asks for a temporary file. An undefined variable is an empty name.
+    // A hole at the end says that the program wrote `undef`.
+    let (arguments, wrote_undef) =
+        if let [rest @ .., Value::Hole] = arguments { (rest, true) } else { (arguments, false) };
+    let operand = |argument: &Value| match argument {
+        Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined() => Ok(Value::Hole),
+        Value::Undef if wrote_undef || arguments.len() == 3 => Ok(Value::Hole),
+        _ => vm.fetch(argument),
+    };
+    let operands = arguments.rest(1).iter().map(operand).collect::<Result<Vec<_>>>()?;
+    vm.open_glob(&glob, &operands)
 }
 
 impl Vm {
@@ -113,7 +125,8 @@ impl Vm {
             (_, [rest @ .., b'|']) => (Access::READ, Source::Pipe, rest.trim_ascii()),
             _ => (Access::READ, Source::File { truncates: false }, mode),
         };
-        if has_operands && !matches!(rest, [] | [b':' | b'>' | b'a'..=b'z', ..]) {
+        if has_operands && !matches!(rest, [] | [b':' | b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]) {
+            self.layers(rest)?;
             return Err(self.error(format!("Unknown open() mode '{text}'")));
         } else if operands.len() > 1 && source != Source::Pipe {
             return Err(self.error("More than one argument to open(,':perlio')"));
@@ -166,8 +179,11 @@ impl Vm {
             target.with_stream(Stream::flush);
             return Ok(standard);
         }
-        let mut handle = io.handle.borrow_mut();
-        (handle.stream, handle.was_opened) = (None, true);
+        io.handle.borrow_mut().was_opened = true;
+        let Some(mut stream) = io.handle.borrow_mut().stream.take() else { return Ok(None) };
+        if self.outcome(stream.flush_output()).is_none() && self.errno() != libc::EINTR {
+            self.write_error(&format!("Warning: unable to close filehandle {} properly.\n", glob.name).into())?;
+        }
         Ok(None)
     }
 
@@ -226,9 +242,9 @@ impl Vm {
             Value::ScalarRef(scalar) if !self.is_overloaded(name) => {
                 return self.open_scalar(scalar, access, truncates);
             }
-            Value::Undef if access.write => {
+            Value::Hole => {
                 let file = self.outcome(Descriptor::temporary(access.append));
-                return Ok(file.map(|file| Stream::on_descriptor(Rc::new(file), Access { read: true, ..access })));
+                return Ok(file.map(|file| Stream::on_descriptor(Rc::new(file), access)));
             }
             _ if truncates => flags |= libc::O_CREAT | libc::O_TRUNC,
             _ if access.append => flags |= libc::O_CREAT | libc::O_APPEND,
@@ -247,7 +263,12 @@ impl Vm {
         Ok(Some(Stream::on_descriptor(Rc::new(file), access)))
     }
 
-    fn open_path(&mut self, path: &std::ffi::CStr, flags: i32, permissions: u32) -> Result<Option<Descriptor>> {
+    pub(crate) fn open_path(
+        &mut self,
+        path: &std::ffi::CStr,
+        flags: i32,
+        permissions: u32,
+    ) -> Result<Option<Descriptor>> {
         match self
             .packed(path.to_bytes())
             .filter(|_| flags & libc::O_ACCMODE == libc::O_RDONLY)
@@ -271,10 +292,7 @@ impl Vm {
         let mut text = if truncates || !value.is_defined() { Str::default() } else { self.to_str(&value)? };
         let was_utf8 = text.is_utf8();
         if !text.downgrade() {
-            self.warn(
-                Category::Utf8,
-                "Strings with code points over 0xFF may not be mapped into in-memory file handles\n",
-            )?;
+            self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
             self.files.errno = libc::EINVAL;
             return Ok(None);
         }
@@ -283,12 +301,21 @@ impl Vm {
             self.set_scalar(&scalar, text.into())?;
         } else if !access.write && (scalar.has(flag::MAGIC) || value.is_reference()) {
             scalar = Scalar::new(text.into());
-        } else if was_utf8 || value.is_reference() {
+        } else if was_utf8 {
             scalar.replace(text.into());
         }
         Ok(Some(Stream::in_memory(Rc::new(ScalarFile(scalar)), access)))
     }
 
+    /// Warns if a read or write failed because the scalar of an in-memory file has been given wide characters.
+    #[cold]
+    pub(super) fn explain_memory_failure(&mut self, target: &Target) -> Result<()> {
+        if target.with_stream(|stream| stream.is_memory_unreadable()) == Some(true) {
+            self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
+            self.files.errno = libc::EINVAL;
+        }
+        Ok(())
+    }
     fn duplicate(&mut self, source: &Value, access: Access, shares: bool, is_operand: bool) -> Result<Option<Stream>> {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
         let copy = match text.to_string().parse::<i32>() {
@@ -394,34 +421,50 @@ fn pipe(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = vm.handle_or_selected(arguments)?;
     delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
-    if let Some(io) = target.io.as_ref().filter(|_| target.name() == "ARGVOUT")
-        && vm.finish_edits(io, true)?
-    {
-        return Ok(Value::True);
-    }
-    let stream = target.io.as_ref().and_then(|io| {
-        let mut handle = io.handle.borrow_mut();
-        (handle.line_number, handle.was_opened) = (0, true);
-        (handle.page.number, handle.page.lines_left) = (0, handle.page.length);
-        handle.stream.take()
-    });
-    let Some(mut stream) = stream else {
+    let Some(io) = &target.io else {
         vm.files.errno = libc::EBADF;
         return Ok(Value::False);
     };
-    if let Some(driver) = stream.relay().map(|relay| relay.driver.clone()) {
-        drop(stream);
-        return Ok(vm.drive(&driver, "close", &[])?.plain_truth().into());
+    {
+        let mut handle = io.handle.borrow_mut();
+        (handle.line_number, handle.was_opened) = (0, true);
+        (handle.page.number, handle.page.lines_left) = (0, handle.page.length);
     }
-    let child = stream.child.take();
-    // The child cannot end while another handle keeps the pipe open.
-    let child = child.filter(|_| stream.descriptor().is_none_or(|file| Rc::strong_count(file) == 1));
-    let is_closed = vm.outcome(stream.close()).is_some();
-    let Some(child) = child else { return Ok(is_closed.into()) };
-    if vm.wait_for(child, 0)? > 0 && is_closed {
-        vm.files.errno = 0;
+    match vm.finish_edit(io)? {
+        Some(outcome) => Ok(outcome.is_ok().into()),
+        None => vm.close_handle(io).map(Value::from),
     }
-    Ok((is_closed && vm.files.child_status == 0).into())
+}
+
+impl Vm {
+    pub(super) fn close_handle(&mut self, io: &keshi_runtime::Io) -> Result<bool> {
+        let Some(mut stream) = io.handle.borrow_mut().stream.take() else {
+            self.files.errno = libc::EBADF;
+            return Ok(false);
+        };
+        if let Some(driver) = stream.relay().map(|relay| relay.driver.clone()) {
+            drop(stream);
+            return Ok(self.drive(&driver, "close", &[])?.plain_truth());
+        }
+        // A handler may end the wait for a reader that never comes.
+        if let Err(unwind) = self.patiently(|| stream.flush_output()) {
+            stream.abandon();
+            return Err(unwind);
+        }
+        let child = stream.child.take();
+        // The child cannot end while another handle keeps the pipe open.
+        let child = child.filter(|_| stream.descriptor().is_none_or(|file| Rc::strong_count(file) == 1));
+        let is_closed = self.outcome(stream.close()).is_some();
+        let Some(child) = child else { return Ok(is_closed) };
+        let errno = self.errno();
+        if self.wait_for(child, 0)? > 0 {
+            self.files.errno = if is_closed { 0 } else { errno };
+        }
+        if !is_closed {
+            self.files.child_status = -1;
+        }
+        Ok(self.files.child_status == 0)
+    }
 }
 
 /// Gives a descriptor that a system call returned an owner.

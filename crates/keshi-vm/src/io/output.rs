@@ -1,10 +1,10 @@
 //! `print`, `say`, `printf` and `syswrite`.
 
 use super::{Target, delegate_to_tie};
-use crate::window::Slot;
+
 use crate::{Arguments, Category, Context, Result, Vm};
 use keshi_runtime::io::Stream;
-use keshi_runtime::{Scalar, Str, Value, flag, utf8};
+use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_syntax::pragmas::hint;
 use std::io::{self, Write};
 
@@ -26,11 +26,6 @@ fn destination(vm: &mut Vm, object: &Value) -> Result<Target> {
     }
 }
 
-#[inline]
-fn separator(vm: &mut Vm, index: usize) -> Result<Value> {
-    vm.files.separators[index].existing_scalar().map_or(Ok(Value::Undef), |scalar| vm.get_scalar(&scalar))
-}
-
 fn print(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
     if print_to_buffer(vm, arguments, is_say).is_some() { Ok(Value::True) } else { print_any(vm, arguments, is_say) }
 }
@@ -46,13 +41,11 @@ fn print_to_buffer(vm: &Vm, arguments: &[Value], is_say: bool) -> Option<()> {
     let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
     let handle = &mut *io.handle.borrow_mut();
     let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
-    let separator = vm.files.separators[1].existing_scalar();
-    let ending = match separator.as_ref().map_or(&Value::Undef, |scalar| Slot::new(scalar.slot()).get()) {
+    let ending = match &vm.files.output_separator {
         _ if handle.autoflush || handle.is_unbuffered => return None,
-        _ if separator.as_ref().is_some_and(|scalar| scalar.has(flag::MAGIC)) => return None,
         _ if is_say => b"\n",
-        Value::Str(ending) if !ending.is_utf8() => ending.bytes(),
-        Value::Undef => b"",
+        Some(ending) if !ending.is_utf8() => ending.bytes(),
+        None => b"",
         _ => return None,
     };
     stream.append([text.bytes(), ending])
@@ -64,7 +57,9 @@ fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
     if let Some(tie) = vm.handle_tie(&target) {
         return vm.scoped(|vm| {
             if is_say {
-                vm.local_alias(&vm.files.separators[1].clone(), Scalar::new("\n".into()));
+                let ending = vm.glob("\\");
+                let ending = vm.local_scalar(&ending, true)?;
+                vm.set_scalar(&ending, "\n".into())?;
             }
             vm.call_tie(&*tie, "PRINT", items)
         });
@@ -73,20 +68,25 @@ fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
     if !vm.check_access(&target, name, true)? {
         return Ok(Value::Undef);
     }
-    let between = if items.len() > 1 { separator(vm, 0)? } else { Value::Undef };
-    let mut is_written = true;
+    let between = vm.files.field_separator.existing_scalar().filter(|_| items.len() > 1);
     for (index, item) in items.iter().enumerate() {
-        if index > 0 && between.is_defined() {
-            is_written &= vm.write_value(&target, &between, name)?;
+        if let Some(between) = between.as_ref().filter(|_| index > 0)
+            && let between = vm.get_scalar(between)?
+            && between.is_defined()
+            && !vm.write_value(&target, &between, name)?
+        {
+            return Ok(Value::Undef);
         }
-        is_written &= vm.write_value(&target, item, name)?;
+        if !vm.write_value(&target, item, name)? {
+            return Ok(Value::Undef);
+        }
     }
-    if is_say {
-        is_written &= vm.write_bytes(&target, b"\n")?;
-    } else if let Some(ending) = Some(separator(vm, 1)?).filter(Value::is_defined) {
-        is_written &= vm.write_value(&target, &ending, name)?;
-    }
-    Ok(if vm.end_output(&target)? && is_written { Value::True } else { Value::Undef })
+    let is_written = match vm.files.output_separator.clone() {
+        _ if is_say => vm.write_bytes(&target, b"\n")?,
+        Some(ending) => vm.write_text(&target, &ending, name)?,
+        None => true,
+    };
+    Ok(if is_written && vm.end_output(&target)? { Value::True } else { Value::Undef })
 }
 
 fn printf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -123,7 +123,7 @@ fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let start = if offset < 0 { text.len().checked_sub(offset.unsigned_abs() as usize) } else { Some(offset as usize) };
     let bytes = start.and_then(|start| text.bytes().get(start..)).ok_or_else(|| vm.error("Offset outside string"))?;
     let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
-    let written = vm.outcome(file.write(&bytes[..bytes.len().min(length as usize)]));
+    let written = vm.interruptibly(|| file.write(&bytes[..bytes.len().min(length as usize)]))?;
     vm.poll().map(|()| written.into())
 }
 
@@ -156,7 +156,7 @@ impl Vm {
                 text.chars().try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
             }
         } else if !self.has_hint(hint::BYTES) {
-            match utf8::downgrade(text.bytes()) {
+            match utf8::downgrade(text.bytes()).filter(|_| !text.bytes().iter().any(|byte| byte & 0xfe == 0xc0)) {
                 Some(bytes) => return self.write_bytes(target, &bytes),
                 None => self.warn_by_default(Category::Utf8, format!("Wide character in {operation}"))?,
             }
@@ -201,8 +201,8 @@ impl Vm {
     #[inline]
     pub(super) fn end_output(&mut self, target: &Target) -> Result<bool> {
         let handle = target.io.as_ref().map(|io| io.handle.borrow());
-        if handle.is_some_and(|handle| handle.autoflush || handle.is_unbuffered) {
-            let is_flushed = self.use_stream(target, Stream::flush_output)?.is_some();
+        if handle.is_some_and(|handle| handle.flushes_always()) {
+            let is_flushed = self.use_stream(target, |stream| stream.flush_openly(false))?.is_some();
             return Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed);
         }
         Ok(true)

@@ -77,7 +77,8 @@ type AddressWriter = unsafe extern "C" fn(i32, *mut sockaddr, *mut socklen_t) ->
 fn give_address(vm: &mut Vm, arguments: &[Value], name: &str, call: AddressReader) -> Result<Value> {
     let (file, address) = (descriptor!(vm, arguments.at(0), name), vm.to_bytes(arguments.at(1))?);
     // SAFETY: the pointer and length come from one string.
-    let result = vm.outcome(check(unsafe { call(file, address.bytes().as_ptr().cast(), address.len() as socklen_t) }));
+    let attempt = || check(unsafe { call(file, address.bytes().as_ptr().cast(), address.len() as socklen_t) });
+    let result = vm.interruptibly(attempt)?;
     vm.poll().map(|()| result.map(|_| true).into())
 }
 
@@ -101,8 +102,8 @@ fn ask_address(vm: &mut Vm, arguments: &[Value], name: &str, call: AddressWriter
 fn accept(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let file = descriptor!(vm, arguments.at(1), "accept");
     // SAFETY: `filled` gives a buffer and its size.
-    let accepted = filled(|buffer, length| owned(unsafe { libc::accept4(file, buffer, length, libc::SOCK_CLOEXEC) }));
-    let Some((file, address)) = vm.outcome(accepted) else { return vm.poll().map(|()| Value::Undef) };
+    let attempt = || filled(|buffer, length| owned(unsafe { libc::accept4(file, buffer, length, libc::SOCK_CLOEXEC) }));
+    let Some((file, address)) = vm.interruptibly(attempt)? else { return vm.poll().map(|()| Value::Undef) };
     vm.open_descriptor(arguments.at(0), file, Access::BOTH).map(|_| address)
 }
 
@@ -139,19 +140,22 @@ fn send(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (to, size) =
         address.as_ref().map_or((std::ptr::null(), 0), |address| (address.bytes().as_ptr(), address.len()));
     // SAFETY: each pointer and length come from one string, or are null and zero.
-    let sent =
-        unsafe { libc::sendto(file, data.bytes().as_ptr().cast(), data.len(), flags, to.cast(), size as socklen_t) };
-    Ok(vm.outcome(check(sent)).map(|count| count as i64).into())
+    let attempt =
+        || unsafe { libc::sendto(file, data.bytes().as_ptr().cast(), data.len(), flags, to.cast(), size as socklen_t) };
+    let sent = vm.interruptibly(|| check(attempt()))?;
+    vm.poll().map(|()| sent.map(|count| count as i64).into())
 }
 
 fn recv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     refuse_utf8(vm, arguments.at(0), "recv")?;
     let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), "recv"), integers(vm, arguments.rest(2))?);
     let mut data = vec![0u8; usize::try_from(length).map_err(|_| vm.error("Negative length"))?];
-    let received = filled(|from, size| {
-        // SAFETY: `filled` gives a buffer and its size, and the other pair comes from one vector.
-        check(unsafe { libc::recvfrom(file, data.as_mut_ptr().cast(), data.len(), flags, from, size) })
-    });
-    let Some((count, address)) = vm.outcome(received) else { return vm.poll().map(|()| Value::Undef) };
+    let attempt = || {
+        filled(|from, size| {
+            // SAFETY: `filled` gives a buffer and its size, and the other pair comes from one vector.
+            check(unsafe { libc::recvfrom(file, data.as_mut_ptr().cast(), data.len(), flags, from, size) })
+        })
+    };
+    let Some((count, address)) = vm.interruptibly(attempt)? else { return vm.poll().map(|()| Value::Undef) };
     vm.assign(arguments.at(1), data[..data.len().min(count as usize)].into()).map(|()| address)
 }

@@ -76,6 +76,13 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             },
         ),
         "\x0cAST_FH" => Accessor(|vm| vm.last_read().map(Value::GlobRef).into(), |vm, _| Err(vm.read_only())),
+        "\\" => Accessor(
+            |vm| vm.files.output_separator.clone().into(),
+            |vm, value| {
+                vm.files.output_separator = value.is_defined().then(|| vm.to_str(&value)).transpose()?;
+                Ok(())
+            },
+        ),
         "%" => page_number!(number),
         "=" => page_number!(length),
         "-" => page_number!(lines_left),
@@ -150,6 +157,7 @@ impl ScalarMagic for RecordSeparator {
         if let Some(problem) = problem {
             return Err(vm.error(format!("Setting $/ to {problem} is forbidden")));
         }
+        vm.files.input_separator = value.clone();
         scalar.replace(value);
         Ok(())
     }
@@ -161,8 +169,9 @@ struct ErrorNames;
 impl Tie for ErrorNames {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         if vm.find_glob("Errno::TIEHASH").and_then(|glob| glob.code()).is_none() {
-            let errno = vm.errno();
+            let (errno, error) = (vm.errno(), vm.globs.error.scalar().get());
             vm.call_builtin("require", &["Errno.pm".into()])?;
+            vm.set_error(error);
             vm.files.errno = errno;
         }
         vm.call_method(method, &[&[Str::from("Errno").into()], arguments].concat(), context)

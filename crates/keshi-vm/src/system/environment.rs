@@ -121,7 +121,8 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
 
 fn set_id(vm: &mut Vm, id: &Value, call: fn(u32) -> i32) -> Result<()> {
     if id.is_defined() {
-        vm.outcome(check(call(id.plain_number().clamped() as u32)));
+        let id = if id.is_reference() { vm.to_int(id)? } else { id.plain_number().clamped() };
+        vm.outcome(check(call(id as u32)));
     }
     Ok(())
 }
@@ -139,6 +140,7 @@ fn groups(first: u32) -> Value {
 }
 
 fn set_groups(vm: &mut Vm, value: Value) -> Result<()> {
+    let value = if value.is_reference() { vm.to_str(&value)?.into() } else { value };
     let others: Vec<u32> = value.plain_str().to_string().split_whitespace().skip(1).flat_map(str::parse).collect();
     if !others.is_empty() {
         // SAFETY: the pointer and length come from one vector.

@@ -43,7 +43,9 @@ impl Vm {
             return Ok(Some(path));
         }
         let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
-        self.warn(Category::Syscalls, format!("Invalid \\0 character in pathname for {operation}: {shown}"))?;
+        let what = if operation == "glob" { "pattern" } else { "pathname" };
+        self.files.errno = libc::ENOENT;
+        self.warn(Category::Syscalls, format!("Invalid \\0 character in {what} for {operation}: {shown}"))?;
         self.files.errno = libc::ENOENT;
         Ok(None)
     }
@@ -123,13 +125,24 @@ fn mkdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let home = || ["HOME", "LOGDIR"].into_iter().find_map(std::env::var_os).map(|path| path.as_bytes().into());
-    let Some(directory) = arguments.first().cloned().or_else(home) else {
+    let mut directory = arguments.first().cloned();
+    for name in ["HOME", "LOGDIR"].map(keshi_runtime::Str::from) {
+        if directory.is_none()
+            && let variables = vm.glob("ENV").hash()
+            && vm.hash_exists(&variables, &name)?
+        {
+            directory = Some(vm.hash_fetch(&variables, &name)?);
+        }
+    }
+    if directory.as_ref().is_some_and(Value::is_tainted) && arguments.is_empty() {
+        vm.refuse_taint("chdir")?;
+    }
+    let Some(directory) = directory else {
         vm.files.errno = libc::EINVAL;
-        return Ok(0.into());
+        return Ok(Value::False);
     };
     if let Some(target) = vm.as_handle(&directory).filter(|target| target.any_descriptor().is_none()) {
-        return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| 0.into());
+        return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| Value::False);
     }
     // SAFETY: the name ends in a NUL.
     each_file_or_handle(vm, &[directory], "chdir", |file| unsafe {
@@ -138,6 +151,7 @@ fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             File::Open(number) => libc::fchdir(number),
         }
     })
+    .map(|count| count.plain_truth().into())
 }
 
 fn chmod(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! The operating system: files by name, processes, signals, the clock and the user databases.
 
 mod databases;
+mod delivery;
 mod directories;
 pub(crate) mod environment;
 mod files;
@@ -12,9 +13,12 @@ mod status;
 mod time;
 mod title;
 
+pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
 pub use files::as_path;
 pub use ipc::attach_segment;
 pub(crate) use process::Command;
+pub(crate) use signals::Signals;
+pub use signals::{SignalAction, signal_number};
 pub(crate) use status::LastStatus;
 
 use crate::Vm;

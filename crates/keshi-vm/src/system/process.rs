@@ -79,6 +79,8 @@ fn syscall(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 pub(crate) struct Command {
     program: CString,
     words: Vec<CString>,
+    /// The command line ended in `2>&1`.
+    merges_errors: bool,
 }
 
 fn c_string(bytes: &[u8]) -> CString {
@@ -107,19 +109,22 @@ impl Command {
     pub(crate) fn new(vm: &mut Vm, program: &Value, words: &[Value]) -> Result<Command> {
         let mut words = words.iter().map(|word| Ok(c_string(vm.to_str(word)?.bytes()))).collect::<Result<Vec<_>>>()?;
         if !matches!(program, Value::Hole) {
-            return Ok(Command { program: c_string(vm.to_str(program)?.bytes()), words });
+            return Ok(Command { program: c_string(vm.to_str(program)?.bytes()), words, merges_errors: false });
         }
+        let mut merges_errors = false;
         if let [line] = &words[..] {
-            let text = line.to_bytes().trim_ascii();
+            let whole = line.to_bytes().trim_ascii_start();
+            let head = whole.trim_ascii_end().strip_suffix(b"2>&1");
+            let head = head.filter(|head| head.last().is_some_and(u8::is_ascii_whitespace));
+            let text = head.unwrap_or(whole.strip_suffix(b"\n").unwrap_or(whole));
             if needs_shell(text) {
-                return Ok(Command {
-                    program: c"/bin/sh".into(),
-                    words: vec![c"sh".into(), c"-c".into(), line.clone()],
-                });
+                let words = vec![c"sh".into(), c"-c".into(), c_string(whole)];
+                return Ok(Command { program: c"/bin/sh".into(), words, merges_errors });
             }
+            merges_errors = head.is_some();
             words = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(c_string).collect();
         }
-        Ok(Command { program: words.first().cloned().unwrap_or_default(), words })
+        Ok(Command { program: words.first().cloned().unwrap_or_default(), words, merges_errors })
     }
 
     fn pointers(&self) -> Vec<*mut libc::c_char> {
@@ -144,6 +149,9 @@ impl Command {
             let mut actions = std::mem::zeroed();
             libc::posix_spawn_file_actions_init(&mut actions);
             redirection.map(|(from, to)| libc::posix_spawn_file_actions_adddup2(&mut actions, from, to));
+            if self.merges_errors {
+                libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 2);
+            }
             let errno = libc::posix_spawnp(
                 &mut child,
                 self.program.as_ptr(),
@@ -220,7 +228,12 @@ fn exec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let command = Command::new(vm, arguments.at(0), arguments.rest(1))?;
     vm.flush_all();
     // SAFETY: the list ends in null and outlives the call.
-    unsafe { libc::execvp(command.program.as_ptr(), command.pointers().as_ptr().cast()) };
+    unsafe {
+        if command.merges_errors {
+            libc::dup2(1, 2);
+        }
+        libc::execvp(command.program.as_ptr(), command.pointers().as_ptr().cast())
+    };
     command.report(vm, io::Error::last_os_error().raw_os_error().unwrap_or(0)).map(|()| 0.into())
 }
 

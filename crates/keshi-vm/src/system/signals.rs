@@ -1,33 +1,51 @@
-//! `%SIG` and `kill`.
+//! `%SIG`, `sigaction` and `kill`.
 //!
-//! The real handler only notes the signal and asks for the interpreter's attention; Perl's handler runs at the next
-//! poll. Signals belong to the process, so these two statics cannot be part of an interpreter.
+//! Perl's handlers run at the next poll, never inside a real one. A handler that is to run at once, as those of
+//! `sigaction` are, gets the same effect: its signal always interrupts a system call, which is made again after the
+//! handler if `SA_RESTART` asks for that, and its mask holds for as long as it runs.
 
+use super::delivery::{self, Arrival, Disposition, bit, change_signal_mask};
 use super::environment::Mirror;
 use crate::{Arguments, Category, Context, Result, Vm};
 use keshi_runtime::io::check;
 use keshi_runtime::{Hash, Str, Value};
-use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::Relaxed};
+use std::collections::{BTreeMap, VecDeque};
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Bit N - 1 stands for signal N.
-static PENDING: AtomicU64 = AtomicU64::new(0);
-/// The flag of the interpreter that last set a handler. It is never freed.
-static ATTENTION: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
+/// What `sigaction` says about a signal, apart from its handler.
+#[derive(Clone, Copy, Default)]
+pub struct SignalAction {
+    /// Bit N - 1 stands for signal N.
+    pub mask: u64,
+    pub flags: i32,
+    /// The handler does not wait for the operation that is running.
+    pub is_immediate: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Signals {
+    /// What the program has asked to happen on each signal.
+    actions: BTreeMap<i32, (Disposition, SignalAction)>,
+    /// Signals that came while their handlers could not yet run.
+    waiting: VecDeque<Arrival>,
+    /// What the running immediate handlers have masked.
+    held: u64,
+}
 
 const NAMES: [&str; 35] = [
     "ZERO", "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
     "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH",
     "IO", "PWR", "SYS", "NUM32", "NUM33", "RTMIN",
 ];
-const ALIASES: [(&str, i32); 4] = [("RTMAX", 64), ("IOT", 6), ("CLD", 17), ("POLL", 29)];
+const ALIASES: [(&str, i32); 5] = [("RTMAX", 64), ("IOT", 6), ("CLD", 17), ("POLL", 29), ("UNUSED", 31)];
 
 pub(crate) fn signal_name(number: i32) -> String {
     let known = if number == 64 { Some("RTMAX") } else { NAMES.get(number as usize).copied() };
     known.map_or_else(|| format!("NUM{number}"), String::from)
 }
 
-fn signal_number(name: &str) -> Option<i32> {
+pub fn signal_number(name: &str) -> Option<i32> {
     let alias = || ALIASES.iter().find(|alias| alias.0 == name).map(|alias| alias.1);
     let numbered = || name.strip_prefix("NUM")?.parse().ok().filter(|number| (35..64).contains(number));
     NAMES.iter().position(|known| *known == name).map(|at| at as i32).or_else(alias).or_else(numbered)
@@ -63,98 +81,162 @@ fn list_signals(contents: &Hash, key: Option<&Str>) {
     }
     let aliases = ALIASES.into_iter().map(|(name, number)| (name.into(), number));
     for (name, number) in (1..64).map(|number| (signal_name(number), number)).chain(aliases) {
-        // SAFETY: all zeros is a valid action, and the call only fills it in.
-        let is_ignored = unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(number, ptr::null(), &mut action);
-            action.sa_sigaction == libc::SIG_IGN
-        };
+        let is_ignored =
+            matches!(delivery::action(number), Ok((Some(Disposition::Ignore | Disposition::IgnoreHere), ..)));
         contents.insert(&name.into(), is_ignored.then_some("IGNORE").into());
-    }
-}
-
-extern "C" fn note_signal(number: i32) {
-    PENDING.fetch_or(1 << (number - 1), Relaxed);
-    // SAFETY: the pointer is null or to a flag that is never freed.
-    if let Some(attention) = unsafe { ATTENTION.load(Relaxed).as_ref() } {
-        attention.store(true, Relaxed);
     }
 }
 
 fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     let mut handler = value.clone().unwrap_or_default();
+    let number = signal_number(&key.text()).filter(|&number| number > 0);
+    match key.bytes() {
+        b"__DIE__" | b"__WARN__" => {}
+        _ if number.is_some() => {}
+        _ if value.is_none() => return Ok(handler),
+        [b'_', ..] => return Err(vm.error(format!("No such hook: {}", key.text().replace('\0', "\\0")))),
+        _ => {
+            let message = format!("No such signal: SIG{}", key.text().replace('\0', "\\0"));
+            return vm.warn(Category::Signal, message).map(|()| handler);
+        }
+    }
     let is_code = handler.is_reference() || matches!(handler, Value::Glob(_));
     let disposition = match if is_code { Str::from("&") } else { handler.plain_str() }.bytes() {
-        b"IGNORE" => libc::SIG_IGN,
-        b"" | b"DEFAULT" => libc::SIG_DFL,
+        b"IGNORE" => Disposition::Ignore,
+        b"" | b"DEFAULT" => Disposition::Default,
         name => {
             if !is_code && !name.contains(&b':') && !name.contains(&b'\'') {
                 handler = format!("main::{}", handler.plain_str()).into();
             }
-            note_signal as extern "C" fn(i32) as usize
+            Disposition::Note
         }
     };
-    match key.bytes() {
-        b"__DIE__" | b"__WARN__" => return Ok(handler),
-        [b'_', ..] if value.is_some() => {
-            return Err(vm.error(format!("No such hook: {}", key.text().replace('\0', "\\0"))));
-        }
-        _ => {}
+    if let Some(number) = number {
+        // A signal that has come already is for the old handler.
+        vm.run_signal_handlers()?;
+        let is_immediate = vm.options.has_immediate_signals();
+        let flags = if is_immediate { libc::SA_RESTART } else { 0 };
+        drop(vm.install_action(number, disposition, SignalAction { mask: 0, flags, is_immediate }));
     }
-    let Some(number) = signal_number(&key.to_string()).filter(|&number| number > 0) else {
-        if value.is_some() {
-            vm.warn(Category::Signal, format!("No such signal: SIG{}", key.text().replace('\0', "\\0")))?;
-        }
-        return Ok(handler);
-    };
-    vm.dispositions.insert(number, disposition);
-    set_disposition(vm, number, disposition);
     Ok(handler)
 }
 
-fn set_disposition(vm: &Vm, number: i32, disposition: usize) {
-    let attention = ptr::from_ref(&vm.world.attention).cast_mut();
-    if ATTENTION.swap(attention, Relaxed) != attention {
-        std::mem::forget(vm.world.clone());
-    }
-    // SAFETY: all zeros is a valid action. Without `SA_RESTART`, a call that blocks returns so that the handler can run.
-    unsafe {
-        let action = libc::sigaction { sa_sigaction: disposition, ..std::mem::zeroed() };
-        libc::sigaction(number, &action, ptr::null_mut());
-    }
-}
-
-/// Blocks or unblocks one signal, and says whether it was blocked.
-fn change_mask(how: i32, number: i32) -> bool {
-    // SAFETY: all zeros is an empty set, and both sets are locals.
-    unsafe {
-        let (mut set, mut old) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigaddset(&mut set, number);
-        libc::sigprocmask(how, &set, &mut old);
-        libc::sigismember(&old, number) == 1
+impl crate::Options {
+    fn has_immediate_signals(&self) -> bool {
+        !self.has_own_environment && std::env::var_os("PERL_SIGNALS").is_some_and(|kind| kind == "unsafe")
     }
 }
 
 impl Vm {
-    pub(crate) fn run_signal_handlers(&mut self) -> Result<()> {
-        while let pending @ 1.. = PENDING.load(Relaxed) {
-            let number = pending.trailing_zeros() as i32 + 1;
-            if PENDING.fetch_and(!(1 << (number - 1)), Relaxed).count_ones() > 1 {
-                // If this handler dies, the others must still run.
-                self.world.attention.store(true, Relaxed);
-            }
-            let (errno, was_blocked) = (self.errno(), change_mask(libc::SIG_BLOCK, number));
-            let result = self.run_signal_handler(number);
-            if !was_blocked {
-                change_mask(libc::SIG_UNBLOCK, number);
-            }
-            self.files.errno = errno;
-            result?;
+    /// Does to a new process what perl does: it ignores `SIGFPE`, and needs the statuses of its children. Returns
+    /// whether `SIGCHLD` was ignored.
+    pub fn adopt_process(&mut self) -> bool {
+        let is_ignored = |number| matches!(delivery::action(number), Ok((Some(Disposition::Ignore), ..)));
+        if !is_ignored(libc::SIGFPE) {
+            drop(delivery::set_action(libc::SIGFPE, Disposition::IgnoreHere, 0, libc::SA_RESTART));
         }
+        is_ignored(libc::SIGCHLD) && delivery::set_action(libc::SIGCHLD, Disposition::Default, 0, 0).is_ok()
+    }
+
+    fn install_action(&mut self, number: i32, disposition: Disposition, action: SignalAction) -> io::Result<()> {
+        delivery::listen(&self.world);
+        match disposition {
+            Disposition::Note if action.is_immediate => {
+                delivery::set_action(number, Disposition::Queue, action.mask, action.flags & !libc::SA_RESTART)?
+            }
+            _ => delivery::set_action(number, disposition, action.mask, action.flags)?,
+        }
+        self.files.signals.actions.insert(number, (disposition, action));
         Ok(())
     }
 
-    fn run_signal_handler(&mut self, number: i32) -> Result<()> {
+    /// The entry of `%SIG` for a signal, and the rest of its action. `None`, with `$!` set, if there is no such signal.
+    pub fn signal_action(&mut self, number: i32) -> Result<Option<(Value, SignalAction)>> {
+        let Some((disposition, mask, mut flags)) = self.outcome(delivery::action(number)) else { return Ok(None) };
+        let own = libc::SA_SIGINFO | libc::SA_RESTART;
+        flags = flags & !own | self.files.signals.actions.get(&number).map_or(0, |(_, asked)| asked.flags & own);
+        let handler = self.hash_fetch(&self.globs.signals.hash(), &signal_name(number).as_str().into())?;
+        Ok(Some((handler, SignalAction { mask, flags, is_immediate: disposition != Some(Disposition::Note) })))
+    }
+
+    /// `sigaction`. No signal finds the new handler with the old action.
+    pub fn set_signal_action(&mut self, number: i32, handler: Value, action: SignalAction) -> Result<bool> {
+        let before = change_signal_mask(libc::SIG_BLOCK, u64::MAX).unwrap_or(0);
+        let stored = self.hash_store(&self.globs.signals.hash(), &signal_name(number).as_str().into(), handler);
+        let disposition = self.files.signals.actions.get(&number).map_or(Disposition::Default, |known| known.0);
+        let installed = stored.map(|()| self.install_action(number, disposition, action));
+        drop(change_signal_mask(libc::SIG_SETMASK, before));
+        Ok(self.outcome(installed?).is_some())
+    }
+
+    /// Makes a system call that a signal ends with `EINTR`, unless the signal's action has `SA_RESTART`.
+    #[inline]
+    pub fn interruptibly<T>(&mut self, mut attempt: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
+        loop {
+            match attempt() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted && self.is_restarting() => self.poll()?,
+                result => return Ok(self.outcome(result)),
+            }
+        }
+    }
+
+    #[cold]
+    fn is_restarting(&mut self) -> bool {
+        let Signals { actions, waiting, .. } = &mut self.files.signals;
+        let old = waiting.len();
+        waiting.extend(std::iter::from_fn(delivery::next_arrival));
+        let restarts =
+            |arrival: &Arrival| actions.get(&arrival.signal()).is_some_and(|it| it.1.flags & libc::SA_RESTART != 0);
+        delivery::pending() == 0 && waiting.len() > old && waiting.range(old..).all(restarts)
+    }
+
+    pub(crate) fn run_signal_handlers(&mut self) -> Result<()> {
+        loop {
+            let Signals { waiting, held, .. } = &mut self.files.signals;
+            waiting.extend(std::iter::from_fn(delivery::next_arrival));
+            let next = waiting.iter().position(|arrival| bit(arrival.signal()) & *held == 0);
+            let (number, arrival) = match (next.and_then(|index| waiting.remove(index)), delivery::pending() & !*held) {
+                (Some(arrival), _) => (arrival.signal(), Some(arrival)),
+                (None, 0) => return Ok(()),
+                (None, pending) => (pending.trailing_zeros() as i32 + 1, None),
+            };
+            delivery::forget(if arrival.is_none() { bit(number) } else { 0 });
+            let errno = self.errno();
+            let result = match arrival {
+                Some(arrival) => self.run_immediate_handler(arrival),
+                None => self.run_deferred_handler(number),
+            };
+            self.files.errno = errno;
+            // If this handler dies, the others must still run.
+            result.inspect_err(|_| self.world.attention.store(true, Relaxed))?;
+        }
+    }
+
+    fn run_deferred_handler(&mut self, number: i32) -> Result<()> {
+        let before = change_signal_mask(libc::SIG_BLOCK, bit(number)).unwrap_or(0);
+        let result = self.run_signal_handler(number, Vec::new());
+        drop(change_signal_mask(libc::SIG_UNBLOCK, bit(number) & !before));
+        result
+    }
+
+    fn run_immediate_handler(&mut self, arrival: Arrival) -> Result<()> {
+        let number = arrival.signal();
+        let action = self.files.signals.actions.get(&number).map(|known| known.1).unwrap_or_default();
+        let mask = action.mask | if action.flags & libc::SA_NODEFER == 0 { bit(number) } else { 0 };
+        let (before, held) = (change_signal_mask(libc::SIG_BLOCK, mask).unwrap_or(0), self.files.signals.held);
+        self.files.signals.held |= mask;
+        let details = if action.flags & libc::SA_SIGINFO != 0 { describe(arrival) } else { Vec::new() };
+        let result = self.run_signal_handler(number, details);
+        self.files.signals.held = held;
+        // As in perl, a handler that dies leaves the rest of its mask in place.
+        drop(match result {
+            Ok(()) => change_signal_mask(libc::SIG_SETMASK, before),
+            Err(_) => change_signal_mask(libc::SIG_UNBLOCK, bit(number)),
+        });
+        result
+    }
+
+    fn run_signal_handler(&mut self, number: i32, mut arguments: Vec<Value>) -> Result<()> {
         let name = signal_name(number);
         let handler = self.hash_fetch(&self.globs.signals.hash(), &name.as_str().into())?;
         if !handler.is_defined()
@@ -168,19 +250,41 @@ impl Vm {
                 .warn(Category::Signal, format!("SIG{name} handler \"{}\" not defined.\n", code.description().name));
         }
         let error = self.globs.error.scalar().get();
-        self.call(&code, &[name.into()], Context::Void)?;
-        self.set_error(error);
+        arguments.insert(0, name.into());
+        // Perl calls a handler inside an `eval`, and dies again with what that catches.
+        match self.catch(|vm| vm.call(&code, &arguments, Context::Scalar))? {
+            Ok(_) => self.set_error(error),
+            Err(exception) => return Err(self.throw(exception)),
+        }
         Ok(())
     }
 
-    pub(crate) fn restore_signal_handlers(&self) {
-        self.dispositions.iter().for_each(|(number, disposition)| set_disposition(self, *number, *disposition));
+    pub(crate) fn restore_signal_handlers(&mut self) {
+        self.adopt_process();
+        for (number, (disposition, action)) in self.files.signals.actions.clone() {
+            drop(self.install_action(number, disposition, action));
+        }
     }
 
     /// A forked child must not handle its parent's signals.
     pub(super) fn forget_signals(&mut self) {
-        PENDING.store(0, Relaxed);
+        delivery::forget(u64::MAX);
+        while delivery::next_arrival().is_some() {}
+        self.files.signals.waiting.clear();
     }
+}
+
+/// What `SA_SIGINFO` adds to a handler's arguments: a hash of the fields, and the structure itself.
+fn describe(arrival: Arrival) -> Vec<Value> {
+    let (it, hash) = (arrival.details(), Hash::new());
+    // SAFETY: every member of the union is plain data, and all of it is initialised.
+    let (status, user, process, address) = unsafe { (it.si_status(), it.si_uid(), it.si_pid(), it.si_addr() as u64) };
+    let fields =
+        [("signo", it.si_signo), ("code", it.si_code), ("errno", it.si_errno), ("status", status), ("pid", process)];
+    fields.into_iter().for_each(|(name, number)| hash.insert(&name.into(), number.into()));
+    let others = [("uid", user.into()), ("addr", address.into()), ("band", Value::Int(address as i64))];
+    others.into_iter().for_each(|(name, value)| hash.insert(&name.into(), value));
+    vec![hash.into(), arrival.bytes()[..].into()]
 }
 
 fn kill(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

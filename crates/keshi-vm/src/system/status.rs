@@ -2,8 +2,8 @@
 
 use crate::io::Target;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
-use keshi_runtime::io::{Descriptor, check};
-use keshi_runtime::{Value, utf8};
+use keshi_runtime::io::check;
+use keshi_runtime::{Ptr, Scalar, Value, utf8};
 use std::ffi::CString;
 use std::io;
 
@@ -12,9 +12,9 @@ use std::io;
 pub(crate) struct LastStatus {
     status: Option<libc::stat>,
     was_lstat: bool,
-    /// The name or handle that was examined.
+    /// The name that was examined, or a weak reference to the handle.
     path: Option<CString>,
-    descriptor: Option<i32>,
+    handle: Option<Ptr<Scalar>>,
     /// The object whose overloaded test came last, for a stacked one.
     object: Value,
 }
@@ -40,7 +40,19 @@ fn is_underscore(target: &Target) -> bool {
 impl Vm {
     /// Examines a name or handle, and remembers the result. `operation` is as messages spell it.
     fn examine(&mut self, subject: &Value, is_lstat: bool, operation: &str) -> Result<Option<libc::stat>> {
-        let Some(target) = self.as_handle(subject) else {
+        let mut handle = self.as_handle(subject);
+        if let Some(target) =
+            handle.as_ref().filter(|it| operation == "-l" && (subject.is_reference() || !is_underscore(it)))
+        {
+            self.warn(Category::Io, format!("Use of -l on filehandle{}", target.spaced_name()))?;
+            if !subject.is_reference() {
+                self.files.last_status.status = None;
+                self.files.errno = libc::EBADF;
+                return Ok(None);
+            }
+            handle = None;
+        }
+        let Some(target) = handle else {
             let path = self.to_path(subject, operation)?;
             let call = if is_lstat { libc::lstat } else { libc::stat };
             let status = path.as_ref().and_then(|path| match self.packed(path.to_bytes()) {
@@ -65,16 +77,18 @@ impl Vm {
             return Ok(self.files.last_status.status);
         }
         if is_lstat {
-            let what = if operation == "lstat" { "lstat() on" } else { "Use of -l on" };
-            self.warn(Category::Io, format!("{what} filehandle{}", target.spaced_name()))?;
+            self.warn(Category::Io, format!("lstat() on filehandle{}", target.spaced_name()))?;
         }
+        let handle =
+            target.glob.clone().map(Value::GlobRef).or(target.io.clone().map(Value::IoRef)).map(crate::io::weak);
+        self.files.last_status = LastStatus { handle, ..LastStatus::default() };
         let descriptor = target.any_descriptor();
         if descriptor.is_none() {
             self.check_open(&target, operation)?;
         }
         // SAFETY: `ask` gives room for the result.
         let status = self.outcome(ask(|status| unsafe { libc::fstat(descriptor.unwrap_or(-1), status) }));
-        self.files.last_status = LastStatus { status, descriptor, ..LastStatus::default() };
+        self.files.last_status.status = status;
         Ok(status)
     }
 
@@ -122,15 +136,22 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         vm.files.last_status.object = subject;
         return result;
     }
-    if letter == b't' {
-        let number = match vm.as_handle(&subject) {
-            None if subject.plain_str().bytes().iter().all(u8::is_ascii_digit) => Some(vm.to_int(&subject)? as i32),
-            _ => vm.to_handle(&subject)?.any_descriptor(),
+    if matches!(letter, b'T' | b'B') {
+        let block = first_block(vm, subject, &operation)?;
+        return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
+    } else if letter == b't' {
+        let number = match crate::deref::as_glob(subject.clone()) {
+            Some(glob) => Target::of(glob).descriptor().map(|file| file.number()),
+            None => {
+                let name = vm.to_text(&subject)?;
+                let file = vm.find_glob(&vm.qualify(&name)).and_then(|glob| Target::of(glob).descriptor());
+                file.map(|file| file.number()).or(name.parse().ok().filter(|_| name.starts_with(char::is_numeric)))
+            }
         };
+        let Some(number) = number else { return Ok(vm.fail_with(libc::EBADF)) };
         // SAFETY: no memory is passed.
-        return Ok(
-            number.map_or_else(|| vm.fail_with(libc::EBADF), |number| (unsafe { libc::isatty(number) } == 1).into())
-        );
+        let is_terminal = unsafe { libc::isatty(number) } == 1;
+        return Ok(vm.outcome(is_terminal.then_some(()).ok_or_else(io::Error::last_os_error)).is_some().into());
     }
     let Some(status) = vm.examine(&subject, letter == b'l', &operation)? else { return Ok(Value::Undef) };
     let is = |kind| status.st_mode & libc::S_IFMT == kind;
@@ -154,11 +175,7 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         b'O' => status.st_uid == real().0,
         b'r' | b'w' | b'x' => permits(vm, &status, letter, effective()),
         b'R' | b'W' | b'X' => permits(vm, &status, letter.to_ascii_lowercase(), real()),
-        b'T' | b'B' if is(libc::S_IFDIR) => letter == b'B',
-        b'T' | b'B' => match first_block(vm, &subject)? {
-            Some(block) => block.is_empty() || is_text(&block) == (letter == b'T'),
-            None => return Ok(Value::Undef),
-        },
+
         b'A' | b'C' | b'M' => {
             let time = [status.st_atime, status.st_ctime, status.st_mtime]
                 [(letter > b'A') as usize + (letter > b'C') as usize];
@@ -182,18 +199,33 @@ fn permits(vm: &mut Vm, status: &libc::stat, letter: u8, (user, group): (u32, u3
     status.st_mode >> shift & bit != 0
 }
 
-fn first_block(vm: &mut Vm, subject: &Value) -> Result<Option<Vec<u8>>> {
-    let mut block = Vec::new();
-    if let Some(target) = vm.as_handle(subject).filter(|target| !is_underscore(target)) {
-        return vm.use_stream(&target, |stream| {
-            stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
-        });
+/// What `-T` judges. A directory counts as binary.
+fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Option<Vec<u8>>> {
+    let is_directory = |status: &libc::stat| status.st_mode & libc::S_IFMT == libc::S_IFDIR;
+    let is_again = vm.as_handle(&subject).is_some_and(|target| is_underscore(&target));
+    if is_again {
+        let LastStatus { path, handle, .. } = &vm.files.last_status;
+        let handle = handle.as_ref().map(|holder| holder.get()).filter(Value::is_defined);
+        subject = handle.unwrap_or_else(|| path.as_deref().unwrap_or_default().to_bytes().into());
     }
-    let file = match &vm.files.last_status {
-        LastStatus { path: Some(path), .. } => Descriptor::open(path, libc::O_RDONLY, 0),
-        LastStatus { descriptor, .. } => Descriptor::duplicate(descriptor.unwrap_or(-1)),
-    };
-    Ok(vm.outcome(file.and_then(|file| file.read(&mut block, 512))).map(|_| block))
+    if let Some(target) = vm.as_handle(&subject).filter(|target| is_again || target.glob.is_some()) {
+        let Some(status) = vm.examine(&subject, false, operation)? else { return Ok(None) };
+        let start = |stream: &mut keshi_runtime::io::Stream| {
+            stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
+        };
+        return if is_directory(&status) { Ok(Some(vec![0])) } else { vm.use_stream(&target, start) };
+    }
+    let path = vm.to_path(&subject, operation)?;
+    let file = path.as_ref().map(|path| vm.open_path(path, libc::O_RDONLY, 0)).transpose()?.flatten();
+    let status = file.as_ref().and_then(|file| vm.outcome(file.status()));
+    if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
+        vm.warn_of_newline("open")?;
+    }
+    if status.is_some() || !is_again {
+        vm.files.last_status = LastStatus { status, path, ..LastStatus::default() };
+    }
+    let (Some(file), Some(status), mut block) = (file, status, Vec::new()) else { return Ok(None) };
+    Ok(if is_directory(&status) { Some(vec![0]) } else { vm.outcome(file.read(&mut block, 512)).map(|_| block) })
 }
 
 /// Valid UTF-8, or no NUL and at most a third of odd bytes.

@@ -41,7 +41,7 @@ fn date(
 ) -> Result<Value> {
     let time = arguments.first().map_or(Ok(now() as f64), |time| vm.to_float(time))?.floor();
     // Beyond these the year does not fit a C `int`.
-    let is_in_range = (-67_768_100_567_755_201.0..=67_768_036_191_673_199.0).contains(&time);
+    let is_in_range = (-67_768_100_567_755_200.0..=67_767_976_233_316_800.0).contains(&time);
     let Some(date) = is_in_range.then(|| convert(time as i64)).flatten() else {
         let shown = if time.is_finite() { format!("{time:.0}") } else { Value::Float(time).plain_str().to_string() };
         vm.warn(Category::Overflow, format!("{name}({shown}) too {}", if time < 0.0 { "small" } else { "large" }))?;
