@@ -23,11 +23,15 @@ pub struct Chunk {
     pub labels: HashMap<Name, Vec<GotoTarget>, foldhash::fast::FixedState>,
     /// Where each of the sub's variables lives.
     pub variables: Vec<Operand>,
+    /// The operators whose results are not used, in order. Only an overloaded one can tell.
+    pub void_operators: Vec<u32>,
     pub register_count: u32,
     /// It behaves alike in every context, so the other contexts can share it.
     pub ignores_context: bool,
     /// It can neither change its arguments nor keep aliases to them.
     pub only_reads_arguments: bool,
+    /// It assigns to `$_[0]`, so an element must be passed as itself even where it is the invocant.
+    pub changes_invocant: bool,
 }
 
 impl Chunk {

@@ -115,7 +115,7 @@ macro_rules! for_each_instruction {
             PushAliases push_aliases { items: Aliases };
             /// Pushes values, or with `alias` cells, unless `callee` is as for `ElementArgument`.
             PushArray push_array { alias: bool, array: In, callee: In };
-            PushHash push_hash { part: Part, alias: bool, hash: In };
+            PushHash push_hash { part: Part, alias: bool, hash: In, callee: In };
             /// Turns the aliases and cells above `mark` into values.
             Resolve resolve { mark: In };
             /// Ends a list, keeping its last value.
@@ -125,7 +125,7 @@ macro_rules! for_each_instruction {
             /// Drops the values from `mark` up to the mark `keep`, or all of them.
             DropList drop_list { mark: In, keep: In };
             /// Keeps of the list at `mark` what the list at `indices` selects.
-            ListSlice list_slice { mark: In, indices: In };
+            ListSlice list_slice { alias: bool, mark: In, indices: In };
             MakeArray make_array { dst: Out, mark: In, items: Items };
             MakeHash make_hash { dst: Out, mark: In, items: Items };
             /// Assigns a list to scalars and containers; `count` gets its length.
@@ -170,6 +170,10 @@ macro_rules! for_each_instruction {
             LocalGlobal local_global { sigil: Sigil, will_assign: bool, dst: Out, glob: In };
             /// Arranges to put the glob's scalar back, for a loop that will alias it.
             SaveScalar save_scalar { glob: In };
+            /// The same, for a `map` or `grep` whose body may change the array in `state`.
+            StartWalk start_walk { glob: In, state: In };
+            /// Pushes the cell of the glob's scalar, or its value if `callee` is as for `ElementArgument`.
+            PushTopic push_topic { glob: In, callee: In };
             /// Sets `$@` to the empty string.
             ClearError clear_error {};
 

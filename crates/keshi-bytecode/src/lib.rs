@@ -10,6 +10,6 @@ mod pattern;
 pub use chunk::*;
 pub use disassemble::disassemble;
 pub use instruction::*;
-pub use lower::lower;
+pub use lower::{lower, lower_noting_strings};
 pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};

@@ -194,9 +194,24 @@ fn non_finite(text: &[u8], is_windows: bool) -> Option<(f64, usize)> {
         _ if has(0, b"infinity") => Some((f64::INFINITY, 8)),
         _ if has(0, b"inf") => Some((f64::INFINITY, padded)),
         _ if has(0, b"ind") && is_windows => Some((f64::NAN, padded)),
-        _ if has(kind(0), b"nan") => Some((f64::NAN, kind(0) + 3 + kind(kind(0) + 3))),
+        _ if has(kind(0), b"nan") => {
+            let end = kind(0) + 3 + kind(kind(0) + 3);
+            Some((f64::NAN, end + payload_length(&text[end..]).unwrap_or(0)))
+        }
         _ => None,
     }
+}
+
+/// The length of what may follow `nan`: a whole number in parentheses.
+fn payload_length(text: &[u8]) -> Option<usize> {
+    let inside = text.strip_prefix(b"(")?;
+    let inside = &inside[..inside.iter().position(|byte| *byte == b')')?];
+    let (digits, radix) = match inside.trim_ascii_end() {
+        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+        [b'0', b'b' | b'B', digits @ ..] => (digits, 2),
+        digits => (digits, 10),
+    };
+    u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok().map(|_| inside.len() + 2)
 }
 
 fn parse_any(bytes: &[u8]) -> (Number, bool) {

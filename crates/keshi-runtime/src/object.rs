@@ -56,10 +56,12 @@ pub mod flag {
     /// A program has taken a reference to this cell and may remember its address, so it never goes back inline.
     pub const REFERENCED: u16 = 1 << 13;
 
+    /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes.
+    pub const WALKED: u16 = 1 << 14;
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
     /// Any of these keeps an object off the fast paths that change it.
-    pub const SLOW_WRITE: u16 = MAGIC | READ_ONLY | WEAK | POSITION | WATCHED | OPAQUE | ABSENT;
+    pub const SLOW_WRITE: u16 = MAGIC | READ_ONLY | WEAK | POSITION | WATCHED | OPAQUE | ABSENT | WALKED;
 }
 
 #[repr(C)]
@@ -81,6 +83,8 @@ pub(crate) struct Extra {
     pub(crate) reserved_keys: BTreeSet<crate::Str>,
     pub(crate) last_key: Value,
     companions: Vec<Value>,
+    /// For code: what its operators remember from one call to the next.
+    states: Vec<(u32, Ptr<Scalar>)>,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
 }
@@ -206,6 +210,13 @@ impl Header {
         self.with_extra(|extra| extra.companions.push(value));
     }
 
+    /// A scalar that only this object has, for each key.
+    pub fn own_scalar(&self, key: u32) -> Ptr<Scalar> {
+        self.with_extra(|extra| {
+            let known = extra.states.iter().find(|state| state.0 == key).map(|state| state.1.clone());
+            known.unwrap_or_else(|| extra.states.push_mut((key, Scalar::new(Value::Undef))).1.clone())
+        })
+    }
     /// The package whose stash this is.
     pub fn stash_package(&self) -> Option<Rc<Package>> {
         if self.has(flag::WATCHED) { self.with_extra(|extra| extra.package.clone()) } else { None }

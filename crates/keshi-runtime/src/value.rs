@@ -27,6 +27,8 @@ pub enum Value {
     /// An integer of 2⁵³ or more in size that has been used as a float. With a float, even a whole one, `+`, `-` and `*`
     /// then give a rounded result.
     Floated(i64) = tag::FLOATED,
+    /// An integer that has been used as a string, in a program that can tell.
+    Stringified(i64) = tag::STRINGIFIED,
     /// An argument that stands for a slot of its caller. Only the VM follows the pointer.
     Alias(*mut Value) = tag::ALIAS,
     /// An argument that stands for a constant.
@@ -56,19 +58,20 @@ pub mod tag {
     pub(crate) const UNSIGNED: u64 = 5;
     pub const FLOAT: u64 = 6;
     pub(crate) const FLOATED: u64 = 7;
-    pub const ALIAS: u64 = 8;
-    pub const LITERAL: u64 = 9;
-    pub const STR: u64 = 10;
-    pub(crate) const NUMIFIED: u64 = 11;
-    pub(crate) const RICH: u64 = 12;
-    pub const GLOB: u64 = 13;
-    pub const CELL: u64 = 14;
-    pub const SCALAR_REF: u64 = 15;
-    pub const ARRAY_REF: u64 = 16;
-    pub const HASH_REF: u64 = 17;
-    pub const CODE_REF: u64 = 18;
-    pub(crate) const GLOB_REF: u64 = 19;
-    pub(crate) const IO_REF: u64 = 20;
+    pub(crate) const STRINGIFIED: u64 = 8;
+    pub const ALIAS: u64 = 9;
+    pub const LITERAL: u64 = 10;
+    pub const STR: u64 = 11;
+    pub(crate) const NUMIFIED: u64 = 12;
+    pub(crate) const RICH: u64 = 13;
+    pub const GLOB: u64 = 14;
+    pub const CELL: u64 = 15;
+    pub const SCALAR_REF: u64 = 16;
+    pub const ARRAY_REF: u64 = 17;
+    pub const HASH_REF: u64 = 18;
+    pub const CODE_REF: u64 = 19;
+    pub(crate) const GLOB_REF: u64 = 20;
+    pub(crate) const IO_REF: u64 = 21;
 }
 
 /// A string that carries something more.
@@ -176,7 +179,7 @@ impl Value {
 
     /// Whether it began as a number.
     pub fn is_number(&self) -> bool {
-        matches!(self, Value::Int(_) | Value::Unsigned(_) | Value::Float(_) | Value::Floated(_))
+        matches!(self, Value::Int(_) | Value::Unsigned(_) | Value::Float(_) | Value::Floated(_) | Value::Stringified(_))
     }
 
     /// The string, if that needs no conversion.
@@ -289,7 +292,7 @@ impl Value {
         match self {
             Value::Str(text) | Value::Numified(text) => text.clone(),
             Value::True => Str::from("1"),
-            Value::Int(number) | Value::Floated(number) => {
+            Value::Int(number) | Value::Floated(number) | Value::Stringified(number) => {
                 Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes())
             }
             Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
@@ -310,7 +313,7 @@ impl Value {
     /// The numeric form, without overloading, magic or warnings.
     pub fn plain_number(&self) -> Number {
         match self {
-            Value::Int(number) | Value::Floated(number) => Number::Int(*number),
+            Value::Int(number) | Value::Floated(number) | Value::Stringified(number) => Number::Int(*number),
             Value::Unsigned(number) => Number::Unsigned(*number),
             Value::Float(number) => Number::Float(*number),
             Value::True => Number::Int(1),
@@ -329,7 +332,7 @@ impl Value {
     pub fn plain_truth(&self) -> bool {
         match self {
             Value::Undef | Value::Hole | Value::False => false,
-            Value::Int(number) => *number != 0,
+            Value::Int(number) | Value::Stringified(number) => *number != 0,
             Value::Float(number) => *number != 0.0,
             Value::Str(text) | Value::Numified(text) => !matches!(text.bytes(), b"" | b"0"),
             Value::Rich(rich) => !matches!(rich.text.bytes(), b"" | b"0"),

@@ -8,14 +8,38 @@ use keshi_runtime::{Array, Hash, Ptr, Scalar, Str, Value, array, flag};
 struct ElementProxy {
     container: Value,
     key: Value,
+    /// A tie is asked once, until the element is assigned to. The scalar's own slot has the answer.
+    is_fetched: std::cell::Cell<bool>,
+}
+
+impl ElementProxy {
+    fn new(container: Value, key: Value) -> ElementProxy {
+        ElementProxy { container, key, is_fetched: false.into() }
+    }
 }
 
 impl ScalarMagic for ElementProxy {
-    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        vm.element_fetch(&self.container, &self.key)
+    fn get(&self, vm: &mut Vm, own: &Scalar) -> Result<Value> {
+        if self.is_fetched.get() {
+            return Ok(own.get());
+        }
+        let value = vm.element_fetch(&self.container, &self.key)?;
+        if self.container.referent().and_then(|object| vm.tie_of(object)).is_some_and(|tie| tie.object().is_defined()) {
+            self.is_fetched.set(true);
+            own.replace(value.clone());
+        }
+        Ok(value)
     }
 
-    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+    fn target(&self, vm: &mut Vm) -> Option<Ptr<Scalar>> {
+        let is_plain = !self.container.referent()?.has(flag::MAGIC);
+        is_plain.then(|| vm.element_cell(&self.container, &self.key, true).ok())?
+    }
+
+    fn set(&self, vm: &mut Vm, own: &Scalar, value: Value) -> Result<()> {
+        self.is_fetched.set(false);
+        // `ref` looks at the scalar itself to tell a pattern or a v-string.
+        own.replace(if let Value::Rich(_) = value { value.clone() } else { Value::Undef });
         vm.element_store(&self.container, &self.key, value)
     }
 
@@ -90,9 +114,11 @@ impl Vm {
     /// The element's cell. If it does not exist, it is created now or, with `deferred`, when the cell is assigned to.
     pub(crate) fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
         let is_absent = deferred && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
-        if array.has(flag::MAGIC) || (is_absent && !(0..array.len() as i64).contains(&index)) {
-            let key = self.position(array, index)?.map_or(index.into(), Value::from);
-            return Ok(self.magic_scalar(ElementProxy { container: array.reference(), key }));
+        if array.has(flag::MAGIC) || (is_absent && !(-(array.len() as i64)..array.len() as i64).contains(&index)) {
+            let position =
+                if self.tie_for_negative(array, index).is_some() { None } else { self.position(array, index)? };
+            let key = position.map_or(index.into(), Value::from);
+            return Ok(self.magic_scalar(ElementProxy::new(array.reference(), key)));
         }
         let position = self.position_to_change(array, index)?;
         if position >= array.len() {
@@ -242,7 +268,7 @@ impl Vm {
     /// As [`Vm::array_cell`].
     pub(crate) fn hash_cell(&mut self, hash: &Hash, key: &Str, deferred: bool) -> Result<Ptr<Scalar>> {
         if hash.has(flag::MAGIC) || (deferred && !hash.contains(key)) {
-            return Ok(self.magic_scalar(ElementProxy { container: hash.reference(), key: key.clone().into() }));
+            return Ok(self.magic_scalar(ElementProxy::new(hash.reference(), key.clone().into())));
         }
         if hash.has(flag::READ_ONLY) && !hash.contains(key) {
             self.check_key(hash, key)?;
@@ -376,7 +402,7 @@ impl Vm {
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
                 self.to_str(key).and_then(|key| self.hash_cell(hash, &key, deferred))
             }
-            _ => Ok(self.magic_scalar(ElementProxy { container: container.clone(), key: key.clone() })),
+            _ => Ok(self.magic_scalar(ElementProxy::new(container.clone(), key.clone()))),
         }
     }
 

@@ -100,6 +100,7 @@ impl Vm {
                 self.parse_number(text)
             }
             Value::Glob(_) => self.parse_number(&value.plain_str()),
+            Value::Rich(rich) if let Detail::Pattern(_) = rich.detail => self.parse_number(&rich.text),
             Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => {
                 self.taint.is_seen = true;
                 self.convert_to_number(&value.untainted())

@@ -116,6 +116,18 @@ impl Frame {
         Some(Array::from_values(self.arguments()?.into_iter().skip(shifted)))
     }
 
+    /// The slot that `$_[index]` stands for, unless it is a constant.
+    pub(crate) fn argument_slot(&self, index: usize) -> Option<*mut Value> {
+        if let Some(real) = &self.real_arguments {
+            return real.0.slot_pointer(index);
+        }
+        let argument = self.next_argument.wrapping_add(index);
+        // SAFETY: the arguments that have not been shifted lie on the list stack until the call ends.
+        unsafe {
+            let is_passed = !self.next_argument.is_null() && argument < self.arguments_end;
+            (is_passed && !matches!(*argument, Value::Literal(_))).then(|| crate::call::follow(argument))
+        }
+    }
     fn label(&self) -> Option<&Label> {
         // SAFETY: the label lives beside the frame, in `with_frame`.
         unsafe { self.label.as_ref() }

@@ -23,6 +23,7 @@ mod natives;
 mod numeric_use;
 mod operators;
 mod ops;
+mod origin;
 mod overload;
 mod pack;
 pub mod patterns;

@@ -22,6 +22,10 @@ pub(crate) enum Undo {
     /// A special hash, and its keys and values.
     Contents(Ptr<Hash>, Vec<Value>),
     Block(Ptr<Code>),
+    /// A variable that is freed at this point.
+    Keep(Value),
+    /// An array that `map` or `grep` goes through, the register that holds it, and whether an outer one does too.
+    Walk(Ptr<Array>, crate::window::Slot, bool),
 }
 
 impl Vm {
@@ -45,8 +49,9 @@ impl Vm {
             && let Some(entry) = self.undo.pop()
         {
             outcome = self.apply(entry).and(outcome);
+            outcome = outcome.and(self.poll());
         }
-        outcome.and(self.poll())
+        outcome
     }
 
     fn apply(&mut self, entry: Undo) -> Result<()> {
@@ -71,12 +76,31 @@ impl Vm {
                 let [container, key, slot] = *saved;
                 return self.put_slot(&container, &key, slot);
             }
+            Undo::Keep(variable) => drop(variable),
+            Undo::Walk(array, _, was_walked) => array.set_flag(flag::WALKED, was_walked && array.has(flag::WALKED)),
             Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents, false),
             Undo::Block(code) => return self.call_block(&code, crate::Context::Void).map(drop),
         }
         Ok(())
     }
 
+    /// Gives each `map` or `grep` over an array that is about to change the elements as they are now.
+    #[cold]
+    pub(crate) fn set_walks_aside(&mut self, changing: &keshi_runtime::Header) {
+        changing.set_flag(flag::WALKED, false);
+        for entry in &self.undo {
+            if let Undo::Walk(array, state, _) = entry
+                && array.address() == changing.address()
+                && !array.has(flag::MAGIC)
+                && matches!(state.get(), Value::ArrayRef(held) if held == array)
+            {
+                let element = |index| {
+                    if let Value::Hole = array.slot(index) { Value::Hole } else { Value::Cell(array.cell(index)) }
+                };
+                state.get().overwrite(Array::from_values((0..array.len()).map(element)).into());
+            }
+        }
+    }
     fn note_structure(&mut self, glob: &Glob) {
         if is_structural(glob) {
             self.stash_changed(&glob.name);

@@ -379,7 +379,7 @@ impl Vm {
         let code = &routine.chunk.code[range.start as usize..range.end as usize];
         let is_hot = |steps| self.heat_step == 0 || steps as usize >= steps_needed(code);
         // Machine code takes it that reading a register leaves it as it is.
-        if target.steps.get() == STARTED || routine.records_conversions || !is_hot(target.steps.get()) {
+        if target.steps.get() == STARTED || !is_hot(target.steps.get()) {
             return None;
         }
         target.steps.set(STARTED);
@@ -453,7 +453,7 @@ fn may_localise(routine: &Routine) -> bool {
     routine.chunk.natives.contains(&"defer")
         || routine.chunk.code.iter().any(|op| {
             use Instruction::*;
-            matches!(op.instruction, LocalGlobal { .. } | SaveScalar { .. })
+            matches!(op.instruction, LocalGlobal { .. } | SaveScalar { .. } | StartWalk { .. })
                 || matches!(
                     op.instruction,
                     Element { access: Local | DeleteLocal, .. } | Slice { access: Local | DeleteLocal, .. }

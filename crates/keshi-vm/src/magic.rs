@@ -10,6 +10,10 @@ pub trait ScalarMagic {
 
     fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()>;
 
+    /// The scalar that this one stands for, if there is one yet.
+    fn target(&self, _vm: &mut Vm) -> Option<Ptr<Scalar>> {
+        None
+    }
     /// What `local` without an assignment stores. `None` leaves the value as it is.
     fn localized(&self) -> Option<Value> {
         Some(Value::Undef)
@@ -93,6 +97,11 @@ impl Vm {
         if scalar.has(flag::MAGIC) { self.get_magic(scalar) } else { Ok(scalar.get()) }
     }
 
+    /// The scalar that keeps this one's `pos`.
+    pub(crate) fn position_holder(&mut self, scalar: &Scalar) -> Ptr<Scalar> {
+        let magic = if scalar.has(flag::MAGIC) { self.scalar_magic(scalar) } else { None };
+        magic.and_then(|magic| magic.target(self)).unwrap_or_else(|| Ptr::to(scalar))
+    }
     #[inline(never)]
     fn get_magic(&mut self, scalar: &Scalar) -> Result<Value> {
         let scalar = Ptr::to(scalar);
@@ -152,6 +161,9 @@ impl Vm {
     pub(crate) fn check_writable(&mut self, object: &Header) -> Result<()> {
         if object.has(flag::WATCHED) {
             self.world.invalidate_methods();
+        }
+        if object.has(flag::WALKED) {
+            self.set_walks_aside(object);
         }
         if object.has(flag::READ_ONLY) { Err(self.read_only()) } else { Ok(()) }
     }

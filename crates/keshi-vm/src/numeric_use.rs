@@ -2,7 +2,10 @@
 //!
 //! Perl keeps a conversion in the scalar, and some operators then act differently: see [`Value::Numified`] and
 //! [`Value::Floated`]. Only slow paths convert strings and large integers, so only they leave these marks. An element
-//! is copied before it is used, and is found again only for a string that is not a number.
+//! is copied before it is used, and has to be found again.
+//!
+//! The opposite mark, [`Value::Stringified`], would slow the arithmetic on every integer that is ever printed. So it
+//! is left only once the program names a function that can see it.
 
 use crate::window::{Slot, Window};
 use crate::{Vm, from_opaque, text_to_str, uninitialized};
@@ -29,6 +32,63 @@ pub(crate) fn numify(at: Window, operand: Operand) {
     }
 }
 
+/// The same for any operand, whose value is `used`.
+#[inline]
+pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
+    match used {
+        Value::Str(text) if operand.is_temporary() => {
+            if text.is_shared() {
+                numify_behind(at, operand, text);
+            }
+        }
+        Value::Str(_) => numify(at, operand),
+        _ => {}
+    }
+}
+
+#[inline(never)]
+fn numify_behind(at: Window, temporary: Operand, text: &Str) {
+    if let Some(slot) = crate::origin::slot_behind(at, temporary).and_then(Slot::writable)
+        && matches!(slot.peek(), Value::Str(held) if held.same(text))
+        && let Value::Str(held) = slot.get().take()
+    {
+        slot.init(Value::Numified(held));
+    }
+}
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("used as string", |_, path, _| {
+        let mut start = path[0].clone();
+        stringify(Slot::new(&mut start), &path[1..]);
+        Ok(Value::Undef)
+    })]);
+}
+
+/// Marks the integer that the keys lead to. True as a key stands for every element.
+fn stringify(slot: Slot, keys: &[Value]) {
+    let Some((key, rest)) = keys.split_first() else {
+        if let Some(value) = slot.writable().map(Slot::get)
+            && let Value::Int(number) = *value
+        {
+            *value = Value::Stringified(number);
+        }
+        return;
+    };
+    let element = match (slot.peek(), key) {
+        (Value::ArrayRef(array), Value::True) => {
+            return (0..array.len())
+                .filter_map(|index| array.slot_pointer(index))
+                .for_each(|slot| stringify(Slot::new(slot), rest));
+        }
+        (Value::ArrayRef(array), _) => {
+            let index = key.plain_number().clamped();
+            array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize)
+        }
+        (Value::HashRef(hash), _) => hash.slot_pointer(&key.plain_str()),
+        _ => None,
+    };
+    element.into_iter().for_each(|slot| stringify(Slot::new(slot), rest));
+}
 /// Marks a variable's large integer as having been used as a float, if that lost nothing.
 pub(crate) fn float(at: Window, operand: Operand) {
     if let Some(value) = variable(at, operand)
@@ -57,7 +117,7 @@ fn is_integer(value: &Value) -> bool {
 /// Marks the operands of an operator that has just given `result`.
 pub(crate) fn mark_operands(at: Window, op: BinaryOp, mode: Mode, operands: [(Operand, &Value); 2], result: &Value) {
     let used_floats = match op {
-        Repeat => return numify(at, operands[1].0),
+        Repeat => return numify_origin(at, operands[1].0, operands[1].1),
         // Perl raises a power of two without converting the operands.
         Power if let [(_, Value::Int(base)), (_, Value::Int(0..))] = operands => {
             matches!(result, Value::Float(_)) && !base.unsigned_abs().is_power_of_two()
@@ -70,8 +130,8 @@ pub(crate) fn mark_operands(at: Window, op: BinaryOp, mode: Mode, operands: [(Op
         BitAnd | BitOr | BitXor if result.is_number() => false,
         _ => return,
     };
-    for (operand, _) in operands {
-        numify(at, operand);
+    for (operand, value) in operands {
+        numify_origin(at, operand, value);
         if used_floats && !mode.has(Mode::INTEGER) {
             float(at, operand);
         }
@@ -138,7 +198,18 @@ fn numify_source(at: Window, node: NodeId, text: &Str, depth: u32) -> bool {
 }
 
 impl Vm {
-    fn window(&self) -> Option<Window> {
+    /// Declares a sub that can tell whether an integer has been used as a string.
+    pub fn add_string_observer(&mut self, name: &str) {
+        let glob = self.glob(name);
+        self.string_observers.push(glob);
+    }
+
+    /// Whether the program has imported such a sub, or has code that names it.
+    pub(crate) fn notes_strings(&self) -> bool {
+        // The stash and the list hold the glob; the glob and this test hold the code.
+        self.string_observers.iter().any(|glob| glob.count() > 2 || glob.code().is_some_and(|code| code.count() > 2))
+    }
+    pub(crate) fn window(&self) -> Option<Window> {
         self.frames().next()?.routine()?;
         // SAFETY: the frame is running a routine, which waits for whatever has called this.
         Some(unsafe { Window::new(self.frame) })

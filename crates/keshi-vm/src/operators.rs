@@ -294,10 +294,9 @@ impl Vm {
         if let Some(result) = self.overloaded_step(is_increment, value)? {
             return Ok(result);
         }
-        // Perl steps all digits as text, until they have been used as a number. An element keeps no mark of that.
+        // Perl steps all digits as text, until they have been used as a number.
         if let Value::Str(text) = value
             && is_increment
-            && (text.len() > 18 || text.bytes().first().is_some_and(|first| !matches!(first, b'1'..=b'9')))
             && let Some(next) = next_string(text)
         {
             return Ok(next.into());
@@ -305,6 +304,7 @@ impl Vm {
         let is_blank = !value.is_defined() || (is_increment && value.as_str().is_some_and(Str::is_empty));
         let number = match value.as_str().map(|text| number::parse(text.bytes())) {
             _ if is_blank => Number::Int(0),
+            _ if value.is_reference() => value.plain_number(),
             Some((Number::Int(0), false))
                 if is_increment && !value.plain_str().bytes().trim_ascii_start().starts_with(b"0") =>
             {

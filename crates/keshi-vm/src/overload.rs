@@ -1,7 +1,8 @@
 //! Operator overloading, with the rules of the `overload` manual for deriving one operator from another.
 
-use crate::{Context, Result, Vm};
-use keshi_runtime::{Code, Package, Ptr, Value, flag};
+use crate::{BinaryOp, Context, Result, Vm};
+use keshi_bytecode::{Function, Instruction, Op};
+use keshi_runtime::{Code, Package, Ptr, Scalar, Value, flag};
 use keshi_syntax::pragmas::hint;
 use std::rc::Rc;
 
@@ -13,6 +14,18 @@ enum Fallback {
     Unset,
     /// Derive, and otherwise use the plain operator.
     Always,
+}
+
+/// What a method is told besides its operands.
+#[derive(Clone, Copy)]
+struct Use {
+    context: Context,
+    /// It is a bitwise operator under the `bitwise` feature.
+    is_numeric: bool,
+}
+
+impl Use {
+    const PLAIN: Use = Use { context: Context::Scalar, is_numeric: false };
 }
 
 impl Vm {
@@ -88,27 +101,57 @@ impl Vm {
         })
     }
 
-    /// Calls the method for `operator` of `object`, if it has one.
-    fn try_method(&mut self, operator: &str, object: &Value, other: &Value, swapped: Value) -> Result<Option<Value>> {
-        let Some(method) = self.overload_method(object, operator)? else { return Ok(None) };
-        self.call(&method, &[object.clone(), other.clone(), swapped], Context::Scalar).map(Some)
+    /// Whether one of the value's methods may stand in for another.
+    fn may_derive(&mut self, value: &Value) -> Result<bool> {
+        Ok(self.is_overloaded(value) && self.fallback(value)? != Fallback::Never)
     }
 
-    fn try_either(&mut self, operator: &str, left: &Value, right: &Value) -> Result<Option<Value>> {
-        match self.try_method(operator, left, right, Value::False)? {
-            None => self.try_method(operator, right, left, Value::True),
-            found => Ok(found),
-        }
+    /// The first of these operators that the value has a method for.
+    fn first_method(&mut self, value: &Value, operators: &[&str]) -> Result<Option<Ptr<Code>>> {
+        operators.iter().find_map(|operator| self.overload_method(value, operator).transpose()).transpose()
     }
 
-    fn try_nomethod(&mut self, operator: &str, left: &Value, right: &Value, swapped: Value) -> Result<Option<Value>> {
-        for (object, other, swapped) in [(left, right, swapped), (right, left, Value::True)] {
-            if let Some(method) = self.overload_method(object, "nomethod")? {
-                let arguments = [object.clone(), other.clone(), swapped, operator.into()];
-                return self.call(&method, &arguments, Context::Scalar).map(Some);
-            }
+    /// Calls a method of `object`. `name` is the operator's, for `nomethod`.
+    fn apply_method(
+        &mut self,
+        method: &Code,
+        [object, other, swapped]: [Value; 3],
+        name: Option<&str>,
+        how: Use,
+    ) -> Result<Value> {
+        let arguments = [object, other, swapped, name.into(), Value::True];
+        let count = if how.is_numeric { 5 } else { 3 + usize::from(name.is_some()) };
+        self.call(method, &arguments[..count], how.context)
+    }
+
+    fn try_unary(&mut self, operators: &[&str], value: &Value, how: Use) -> Result<Option<Value>> {
+        let Some(method) = self.first_method(value, operators)? else { return Ok(None) };
+        self.apply_method(&method, [value.clone(), Value::Undef, Value::False], None, how).map(Some)
+    }
+
+    /// The last resort for an operator of one operand, which is a value or its variable.
+    fn unary_without_method(
+        &mut self,
+        operator: &str,
+        value: &Value,
+        operand: Value,
+        how: Use,
+    ) -> Result<Option<Value>> {
+        if let Some(method) = self.overload_method(value, "nomethod")? {
+            return self.apply_method(&method, [operand, Value::Undef, Value::False], Some(operator), how).map(Some);
         }
-        Ok(None)
+        if self.fallback(value)? == Fallback::Always {
+            return Ok(None);
+        }
+        let argument = self.describe_operand(value);
+        Err(self.error(format!("Operation \"{operator}\": no method found, argument {argument}")))
+    }
+
+    fn describe_operand(&mut self, value: &Value) -> String {
+        match self.overloading_class(value) {
+            Some(class) => format!("in overloaded package {}", class.name),
+            None => "has no overloaded magic".into(),
+        }
     }
 
     /// `""`, `0+` or `bool`, each of which stands in for the others. `None` if the reference stands for itself.
@@ -119,84 +162,114 @@ impl Vm {
         self.check_depth()?;
         let others =
             if operator == "0+" { ["\"\"", "bool"] } else { ["0+", if operator == "bool" { "\"\"" } else { "bool" }] };
-        let mut result = self.try_method(operator, value, &Value::Undef, Value::False)?;
-        for other in others {
-            if result.is_none() && self.fallback(value)? != Fallback::Never {
-                result = self.try_method(other, value, &Value::Undef, Value::False)?;
-            }
+        let mut result = self.try_unary(&[operator], value, Use::PLAIN)?;
+        if result.is_none() && self.may_derive(value)? {
+            result = self.try_unary(&others, value, Use::PLAIN)?;
         }
         if result.is_none() {
-            result = self.try_nomethod(operator, value, &Value::Undef, Value::False)?;
+            result = self.unary_without_method(operator, value, value.clone(), Use::PLAIN)?;
         }
-        let address = |value: &Value| value.referent().map(|object| object.address());
         Ok(result.filter(|result| address(result) != address(value)))
     }
 
     pub(crate) fn overloaded_dereference(&mut self, operator: &str, value: &Value) -> Result<Option<Value>> {
-        if value.is_blessed() { self.try_method(operator, value, &Value::Undef, Value::False) } else { Ok(None) }
+        if value.is_blessed() { self.try_unary(&[operator], value, Use::PLAIN) } else { Ok(None) }
     }
 
-    /// An operator of one operand, such as `neg`, `abs`, `sqrt` or `<>`. `None` means that the plain one applies.
+    /// An operator of one operand, such as `neg`, `abs` or `sqrt`. `None` means that the plain one applies.
     pub fn overloaded_unary(&mut self, operator: &str, value: &Value) -> Result<Option<Value>> {
-        if !self.is_overloaded(value) {
+        if !self.is_overloaded(value) || self.ignores_overload(Some(operator)) {
             return Ok(None);
         }
-        if let Some(result) = self.try_method(operator, value, &Value::Undef, Value::False)? {
+        let how = self.operator_use();
+        if let Some(result) = self.try_unary(&[operator], value, how)? {
             return Ok(Some(result));
         }
-        let (fallback, zero) = (self.fallback(value)?, Value::Int(0));
-        let can = |vm: &mut Vm, operators: [&str; 2]| -> Result<bool> {
-            Ok(vm.overload_method(value, operators[0])?.is_some() || vm.overload_method(value, operators[1])?.is_some())
-        };
-        let derived = match operator {
-            _ if fallback == Fallback::Never => None,
-            "neg" => self.try_method("-", value, &zero, Value::True)?,
-            "abs" if can(self, ["<", "<=>"])? && can(self, ["neg", "-"])? => {
-                let is_negative = self.overloaded_binary("<", value, &zero, false)?.unwrap_or_default();
-                if self.is_true(&is_negative)? { self.overloaded_unary("neg", value)? } else { Some(value.clone()) }
+        let zero = Value::Int(0);
+        match operator {
+            _ if !self.may_derive(value)? => {}
+            "int" => return Ok(None),
+            "!" if let Some(truth) = self.try_unary(&["bool", "0+", "\"\""], value, Use::PLAIN)? => {
+                return Ok(Some((!self.is_true(&truth)?).into()));
             }
-            "!" if can(self, ["bool", "0+"])? || can(self, ["\"\"", "bool"])? => return Ok(None),
-            _ => None,
-        };
-        if derived.is_some() || matches!(operator, "int" | "<>" | "qr" | "-X") {
-            return Ok(derived);
+
+            "neg" if let Some(method) = self.overload_method(value, "-")? => {
+                return self.apply_method(&method, [value.clone(), zero, Value::True], None, how).map(Some);
+            }
+            "abs"
+                if self.first_method(value, &["<", "<=>"])?.is_some()
+                    && self.first_method(value, &["neg", "-"])?.is_some() =>
+            {
+                let is_negative = self.binary_for("<", value, &zero, false, Use::PLAIN)?.unwrap_or_default();
+                return if self.is_true(&is_negative)? {
+                    self.overloaded_unary("neg", value)
+                } else {
+                    Ok(Some(value.clone()))
+                };
+            }
+            _ => {}
         }
-        match self.try_nomethod(operator, value, &Value::Undef, Value::False)? {
-            None if fallback != Fallback::Always && operator != "!" => {
-                let class = self.overloading_class(value).map(|class| class.name.clone()).unwrap_or_default();
-                Err(self.error(format!(
-                    "Operation \"{operator}\": no method found, argument in overloaded package {class}"
-                )))
-            }
-            result => Ok(result),
+        self.unary_without_method(operator, value, value.clone(), how)
+    }
+
+    /// A mutator gets an object of its own. `value` is itself a second reference, and `other` may be a third.
+    fn unshared(&mut self, value: &Value, other: &Value) -> Result<Value> {
+        let expected = 2 + u32::from(address(other) == address(value)) + self.holds_by_loops(value);
+        if value.referent().is_none_or(|object| object.count() <= expected) {
+            return Ok(value.clone());
+        }
+        let mut copy = self.try_unary(&["="], value, Use::PLAIN)?;
+        if copy.is_none()
+            && let Value::ScalarRef(scalar) = value
+            && let Some(class) = scalar.class().filter(|_| !scalar.get().is_reference() && !scalar.has(flag::MAGIC))
+            && self.may_derive(value)?
+        {
+            let copy = Value::ScalarRef(Scalar::new(scalar.get()));
+            return self.bless(&copy, &class).map(|()| copy);
+        }
+        if copy.is_none() {
+            copy = self.unary_without_method("=", value, value.clone(), Use::PLAIN)?;
+        }
+        match copy {
+            Some(copy) if !copy.is_reference() => Err(self.error("Copy method did not return a reference")),
+            copy => Ok(copy.unwrap_or_else(|| value.clone())),
         }
     }
 
-    /// A mutator gets an object of its own, if the class says how to copy one. `value` is itself a second reference.
-    fn unshared(&mut self, value: &Value, other: &Value) -> Result<Value> {
-        let is_both =
-            |object: &keshi_runtime::Header| other.referent().is_some_and(|other| std::ptr::eq(other, object));
-        if value.referent().is_some_and(|object| object.count() > 2 + u32::from(is_both(object))) {
-            if let Some(copy) = self.try_method("=", value, &Value::Undef, Value::False)? {
-                return Ok(copy);
-            }
-            if let Value::ScalarRef(scalar) = value
-                && let Some(class) = scalar.class().filter(|_| !scalar.get().is_reference() && !scalar.has(flag::MAGIC))
-            {
-                let copy = Value::ScalarRef(keshi_runtime::Scalar::new(scalar.get()));
-                return self.bless(&copy, &class).map(|()| copy);
-            }
-        }
-        Ok(value.clone())
+    /// How often a loop's own list holds the object beside the loop's variable, where perl has only one scalar.
+    fn holds_by_loops(&self, value: &Value) -> u32 {
+        let Some(at) = self.window() else { return 0 };
+        let holds = |op: &&Op| {
+            let Instruction::NextElement { private: true, state, .. } = op.instruction else { return false };
+            let (Value::ArrayRef(list), Value::Int(next)) = (&*at.raw(state), &*at.raw(state.following())) else {
+                return false;
+            };
+            address(&list.slot((*next as usize).wrapping_sub(1))) == address(value)
+        };
+        at.routine().chunk.code[at.frame().index()..].iter().find(holds).is_some().into()
     }
 
     /// `++` or `--`: the variable's new value.
     pub(crate) fn overloaded_step(&mut self, is_increment: bool, value: &Value) -> Result<Option<Value>> {
-        let Some(method) = self.overload_method(value, if is_increment { "++" } else { "--" })? else {
-            return self.overloaded_binary(if is_increment { "+" } else { "-" }, value, &Value::Int(1), true);
+        let [step, assigning, plain] = if is_increment { ["++", "+=", "+"] } else { ["--", "-=", "-"] };
+        if !self.is_overloaded(value) || self.ignores_overload(Some(step)) {
+            return Ok(None);
+        }
+        let (may_derive, how) = (self.may_derive(value)?, Use { is_numeric: false, ..self.operator_use() });
+        let (method, [other, swapped], name) = if let Some(method) = self.overload_method(value, step)? {
+            (method, [Value::Undef, Value::False], None)
+        } else if may_derive && let Some(method) = self.overload_method(value, assigning)? {
+            (method, [Value::True, Value::Undef], None)
+        } else if may_derive && let Some(method) = self.overload_method(value, plain)? {
+            return self.apply_method(&method, [value.clone(), Value::True, Value::Undef], None, Use::PLAIN).map(Some);
+        } else if let Some(method) = self.overload_method(value, "nomethod")? {
+            (method, [Value::Undef, Value::False], Some(step))
+        } else {
+            return self.unary_without_method(step, value, Value::Undef, how);
         };
-        let variable = keshi_runtime::Scalar::new(self.unshared(value, &Value::Undef)?);
-        self.call(&method, &[Value::Cell(variable.clone()), Value::Undef, Value::False], Context::Scalar)?;
+        let how = if name.is_some() && may_derive { Use::PLAIN } else { how };
+        let variable = Scalar::new(self.unshared(value, &Value::Undef)?);
+        self.apply_method(&method, [Value::Cell(variable.clone()), other, swapped], name, how)?;
         Ok(Some(variable.get()))
     }
 
@@ -208,53 +281,94 @@ impl Vm {
         right: &Value,
         assigns: bool,
     ) -> Result<Option<Value>> {
-        if !self.is_overloaded(left) && !self.is_overloaded(right) {
+        if !self.is_overloaded(left) && !self.is_overloaded(right) || self.ignores_overload(Some(operator)) {
             return Ok(None);
         }
+        let how = self.operator_use();
+        self.binary_for(
+            operator,
+            left,
+            right,
+            assigns,
+            if assigns { Use { context: Context::Scalar, ..how } } else { how },
+        )
+    }
+
+    fn binary_for(
+        &mut self,
+        operator: &str,
+        left: &Value,
+        right: &Value,
+        assigns: bool,
+        how: Use,
+    ) -> Result<Option<Value>> {
         let written = if assigns { format!("{operator}=").into() } else { std::borrow::Cow::from(operator) };
-        if assigns && self.overload_method(left, &written)?.is_some() {
-            let left = self.unshared(left, right)?;
-            return self.try_method(&written, &left, right, Value::Undef);
+        let straight = |left: Value| [left, right.clone(), if assigns { Value::Undef } else { Value::False }];
+        let swapped = || [right.clone(), left.clone(), Value::True];
+        if let Some(method) = self.overload_method(left, &written)? {
+            let left = if assigns { self.unshared(left, right)? } else { left.clone() };
+            return self.apply_method(&method, straight(left), None, how).map(Some);
         }
-        let swapped = || if assigns { Value::Undef } else { Value::False };
-        if (!assigns || self.fallback(left)? != Fallback::Never)
-            && let Some(result) = self.try_method(operator, left, right, swapped())?
+        let may_derive = [self.may_derive(left)?, self.may_derive(right)?];
+        if assigns
+            && may_derive[0]
+            && let Some(method) = self.overload_method(left, operator)?
         {
-            return Ok(Some(result));
+            return self.apply_method(&method, straight(left.clone()), None, how).map(Some);
         }
-        if let Some(result) = self.try_method(operator, right, left, Value::True)? {
-            return Ok(Some(result));
+        if let Some(method) = self.overload_method(right, operator)? {
+            return self.apply_method(&method, swapped(), None, how).map(Some);
         }
-        let fallbacks = [self.fallback(left)?, self.fallback(right)?];
-        let may_derive = !fallbacks.contains(&Fallback::Never);
+        if matches!(operator, "." | "x") && may_derive.contains(&true) {
+            return Ok(None);
+        }
         let comparisons = ["<", "<=", "==", "!=", ">=", ">", "lt", "le", "eq", "ne", "ge", "gt"];
-        if let Some(position) = comparisons.iter().position(|comparison| *comparison == operator)
-            && may_derive
-            && let Some(order) = self.try_either(if position < 6 { "<=>" } else { "cmp" }, left, right)?
-        {
-            let order = self.to_int(&order)?;
-            return Ok(Some(
-                [order < 0, order <= 0, order == 0, order != 0, order >= 0, order > 0][position % 6].into(),
-            ));
+        if let Some(position) = comparisons.iter().position(|comparison| *comparison == operator) {
+            for (may_derive, arguments) in may_derive.into_iter().zip([straight(left.clone()), swapped()]) {
+                if may_derive
+                    && let Some(method) =
+                        self.overload_method(&arguments[0], if position < 6 { "<=>" } else { "cmp" })?
+                {
+                    let order = self.apply_method(&method, arguments, None, Use::PLAIN)?;
+                    let order = self.to_int(&order)?;
+                    return Ok(Some(
+                        [order < 0, order <= 0, order == 0, order != 0, order >= 0, order > 0][position % 6].into(),
+                    ));
+                }
+            }
         }
-        if operator == "."
-            && may_derive
-            && self.overload_method(left, "\"\"")?.or(self.overload_method(right, "\"\"")?).is_some()
-        {
+        if let Some(method) = self.overload_method(left, "nomethod")? {
+            let left = if assigns { self.unshared(left, right)? } else { left.clone() };
+            return self.apply_method(&method, straight(left), Some(&written), how).map(Some);
+        }
+        if let Some(method) = self.overload_method(right, "nomethod")? {
+            return self.apply_method(&method, swapped(), Some(&written), how).map(Some);
+        }
+        if [self.fallback(left)?, self.fallback(right)?] == [Fallback::Always; 2] {
             return Ok(None);
         }
-        if let Some(result) = self.try_nomethod(&written, left, right, swapped())? {
-            return Ok(Some(result));
-        }
-        if fallbacks == [Fallback::Always; 2] || (may_derive && matches!(operator, "." | "x")) || operator == "~~" {
-            return Ok(None);
-        }
-        let [left, right] = [left, right].map(|value| match self.overloading_class(value) {
-            Some(class) => format!("in overloaded package {}", class.name),
-            None => "has no overloaded magic".into(),
-        });
+        let [left, right] = [left, right].map(|value| self.describe_operand(value));
         Err(self.error(format!(
             "Operation \"{written}\": no method found,\n\tleft argument {left},\n\tright argument {right}"
         )))
     }
+
+    /// How the running instruction uses its operator.
+    fn operator_use(&self) -> Use {
+        let Some(at) = self.window() else { return Use::PLAIN };
+        let (chunk, index) = (&at.routine().chunk, at.frame().index());
+        let is_numeric = match chunk.code[index].instruction {
+            Instruction::Binary { op, .. } | Instruction::Update { op, .. } => {
+                matches!(op, BinaryOp::NumericAnd | BinaryOp::NumericOr | BinaryOp::NumericXor)
+            }
+            Instruction::Unary { function, .. } => function == Function::NumericComplement,
+            _ => false,
+        };
+        let is_void = chunk.void_operators.binary_search(&(index as u32)).is_ok();
+        Use { context: if is_void { Context::Void } else { Context::Scalar }, is_numeric }
+    }
+}
+
+fn address(value: &Value) -> Option<usize> {
+    value.referent().map(|object| object.address())
 }

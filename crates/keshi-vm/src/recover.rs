@@ -36,6 +36,15 @@ fn lets_jumps_through(frame: &crate::frame::Frame) -> bool {
     })
 }
 
+/// Whether the label is in a `defer` block of the frame's sub.
+fn defers_label(frame: &crate::frame::Frame, name: &str) -> bool {
+    use keshi_syntax::tree::{Kind, Node};
+    let Some(sub) = frame.routine().map(|routine| &routine.sub) else { return false };
+    let has_label = |node: &Node| matches!(&node.kind, Kind::Block(statements) if statements.iter().any(|statement| statement.labels.iter().any(|label| &**label == name)));
+    sub.nodes.iter().any(|node| {
+matches!(node.kind, Kind::Defer(block) if matches!(&sub.node(block).kind, Kind::Closure(block) if block.nodes.iter().any(has_label)))
+})
+}
 pub(crate) fn is_sorting(frame: &crate::frame::Frame) -> bool {
     frame.routine().is_some_and(|routine| {
         matches!(
@@ -237,6 +246,9 @@ impl Vm {
         let name = label.to_string();
         match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {
             Some(_) => Ok(Unwind::Goto(label)),
+            None if self.frames().any(|frame| defers_label(frame, &name)) => {
+                Err(self.error("Can't \"goto\" into a \"defer\" block"))
+            }
             None if self.frames().any(|frame| is_sorting(frame) || frame.is_callback()) => {
                 Err(self.error("Can't \"goto\" out of a pseudo block"))
             }

@@ -61,7 +61,7 @@ impl Vm {
                 self.any_of(&keys, |vm, key| vm.matches_pattern(key, left))
             }
             (Value::HashRef(_), _) => self.any_of(members.as_deref().unwrap_or(alone), |vm, key| {
-                Ok(key.is_defined() && vm.element_exists(right, key)?)
+                Ok((key.is_defined() || members.is_some()) && vm.element_exists(right, key)?)
             }),
             (Value::ArrayRef(array), _) if seen.contains(&array.address()) => {
                 Ok(left.referent().is_some_and(|object| object.address() == array.address()))
@@ -77,6 +77,7 @@ impl Vm {
                         })
                     }
                     _ if is_pattern(left) => self.any_of(&values, |vm, value| vm.matches_pattern(value, left)),
+                    _ if !left.is_defined() => Ok(values.iter().any(|value| !value.is_defined())),
                     _ => self.any_of(&values, |vm, value| vm.fits(left, value, seen)),
                 };
                 seen.remove(&array.address());

@@ -65,6 +65,8 @@ pub struct Vm {
     /// The frame and register height at which a chain of `goto &sub` is running.
     pub(crate) tail_calls: (usize, usize),
     pub(crate) taint: crate::taint::Taint,
+    /// See [`Vm::add_string_observer`].
+    pub(crate) string_observers: Vec<keshi_runtime::Ptr<keshi_runtime::Glob>>,
     /// Whether the place of the last `die` wants to hear of it, should a destructor be what it leaves.
     pub(crate) reports_cleanup: bool,
 }
@@ -108,6 +110,7 @@ impl Vm {
             last_uninitialized: (0, 0),
             tail_calls: (0, 0),
             taint: Default::default(),
+            string_observers: Vec::new(),
             reports_cleanup: false,
         });
         builtins::register(&mut vm);

@@ -333,7 +333,19 @@ impl<'a> Lowerer<'a> {
             self.make_array(&[value], dst);
             return;
         }
-        let mut list = self.list(&[value], Passing::Values);
+        let mut list = match self.kind(self.bare(value)) {
+            // Results that are not stored still last until the end of the statement.
+            _ if self.origin.node != self.outermost
+                && !nodes.iter().any(|(node, _)| self.is_container(*node))
+                && self.has_call(value) =>
+            {
+                let array = self.make_array(&[value], NONE).raw();
+                self.list_of_array(array)
+            }
+            // Nothing is read that is not assigned.
+            Kind::Binary(BinaryOp::Repeat, ..) | Kind::List(_) if nodes.is_empty() => self.list(&[value], DEFERRED),
+            _ => self.list(&[value], Passing::Values),
+        };
         if !is_new && !nodes.iter().all(|(node, is_local)| !is_local && self.is_inert(*node)) {
             self.settle(&mut list);
         }
@@ -341,10 +353,23 @@ impl<'a> Lowerer<'a> {
         self.consume(list, |this, mark, items| this.emit(Ins::Unpack { count, targets, mark, items }));
     }
 
+    fn has_call(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().any(|item| self.has_call(*item)),
+            kind => matches!(kind, Kind::Call { .. } | Kind::MethodCall { .. }),
+        }
+    }
     /// The general list assignment. With `keep`, the targets' cells are left on the list stack.
     pub(super) fn assign_cells(&mut self, target: NodeId, value: NodeId, count: Operand, keep: bool) {
+        // Where the target is `undef`, the result has the scalar that was on the right.
+        let mut nodes = Vec::new();
+        self.flatten_targets(target, false, &mut nodes);
+        let skips = keep
+            && nodes
+                .iter()
+                .any(|(node, _)| matches!(self.kind(*node), Kind::Builtin(builtin, _) if builtin.name == "undef"));
         let mark = self.open_list();
-        self.push(value, Passing::Values);
+        self.push(value, if skips { DEFERRED } else { Passing::Values });
         let targets = self.emit_number(NONE, |dst| Ins::Mark { dst });
         self.push_targets(target);
         self.emit(Ins::AssignList { keep, count, mark, targets });

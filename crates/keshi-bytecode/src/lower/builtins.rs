@@ -84,8 +84,11 @@ impl<'a> Lowerer<'a> {
                 let topic = self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
                 self.native("reverse", &[topic], want)
             }
-            ("reverse", items) if want == Want::List(CELLS) => {
-                let list = self.list(items, CELLS);
+            ("join", [separator, only]) if self.is_inert(*separator) && matches!(self.kind(*only), Kind::String(_)) => {
+                self.apply(Function::Stringify, *only, hint)
+            }
+            ("reverse", items) if let Want::List(passing) = want => {
+                let list = self.list(items, passing.by_cell());
                 self.native_list("reverse", list, want)
             }
             ("lock", [value]) if self.sigil(self.bare(*value)).is_some_and(|sigil| sigil != Sigil::Scalar) => {
@@ -144,7 +147,7 @@ impl<'a> Lowerer<'a> {
     /// The part of a variable that `substr`, `vec` or `pos` names, for a sub that may change its argument.
     pub(super) fn part_argument(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
         let name = part_cell(builtin, arguments).filter(|_| self.is_place(arguments[0]))?;
-        let whole = self.item(self.bare(arguments[0]), Passing::Cells { deferred: true });
+        let whole = self.item(self.bare(arguments[0]), DEFERRED);
         let list = self.lettered_arguments(vec![whole], "$$", &arguments[1..]);
         let src = self.native_list(name, list, Want::Scalar(NONE));
         Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
@@ -158,6 +161,10 @@ impl<'a> Lowerer<'a> {
                 let arguments = [self.container_reference(*array), boolean(builtin.name == "shift")];
                 return Some(self.native_cell("remove cell", &arguments));
             }
+            ("delete", [element]) if let Some((_, container, key)) = self.element_parts(*element) => {
+                let arguments = [self.container_reference(container), self.scalar(key)];
+                return Some(self.native_cell("delete cell", &arguments));
+            }
             _ => part_cell(builtin, arguments)?,
         };
         let src = self.by_letters(name, "L$$", arguments, Want::Scalar(NONE));
@@ -165,18 +172,19 @@ impl<'a> Lowerer<'a> {
     }
 
     fn push_contents(&mut self, keys: bool, container: NodeId, want: Want) {
-        let alias = matches!(want, Want::List(Passing::Cells { .. }));
+        let passing = if let Want::List(passing) = want { passing } else { Passing::Values };
+        let (alias, callee) = (passing != Passing::Values, passing.callee());
         if self.container_sigil(container) == Sigil::Hash {
             // Unlike a hash in a list, these vivify.
             let hash = self.container_reference(container).raw();
-            self.emit(Ins::PushHash { part: if keys { Part::Keys } else { Part::Values }, alias, hash });
+            self.emit(Ins::PushHash { part: if keys { Part::Keys } else { Part::Values }, alias, hash, callee });
         } else if keys {
             let array = self.container_reference(container);
             self.native("array indices", &[array], want);
         } else {
             let array = self.container_reference(container).raw();
             self.native("count keys", &[array.shared().cooked()], Want::Void);
-            self.emit(Ins::PushArray { alias, array, callee: NONE });
+            self.emit(Ins::PushArray { alias, array, callee });
         }
     }
 
@@ -240,14 +248,36 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId], want: Want) -> Operand {
+        let changes_items = comparison.is_some_and(|block| self.changes_sorted(block));
         let comparison = match comparison.map(|node| (node, self.plain_order(node))) {
             None => self.constant(Constant::Hole).raw(),
             Some((_, Some(order))) => self.integer(order),
             Some((node, None)) => self.callee(node),
         };
-        let passing = if matches!(want, Want::List(CELLS)) { CELLS } else { Passing::Values };
-        let list = self.extend(Builder::new(passing, vec![comparison]), items);
-        self.native_list("sort", list, if let Want::List(_) = want { Want::List(passing) } else { want })
+        let wanted = if let Want::List(passing) = want { passing.by_cell() } else { Passing::Values };
+        let mark = if changes_items && want == Want::List(Passing::Values) { self.open_list() } else { NONE };
+        let list = self.extend(Builder::new(if changes_items { DEFERRED } else { wanted }, vec![comparison]), items);
+        let result = self.native_list("sort", list, want);
+        if !mark.is_none() {
+            self.emit(Ins::Resolve { mark });
+            self.close();
+        }
+        result
+    }
+
+    /// Whether a `sort` block assigns to `$a` or `$b`, which stand for the items themselves.
+    fn changes_sorted(&self, comparison: NodeId) -> bool {
+        let Kind::Closure(block) = self.kind(comparison) else { return false };
+        block.nodes.iter().any(|node| match node.kind {
+            Kind::Assign { target, .. }
+            | Kind::BinaryAssign(_, target, _)
+            | Kind::LogicalAssign(_, target, _)
+            | Kind::Substitute { target, .. } => {
+                matches!(block.node(target).kind, Kind::Global(Sigil::Scalar, symbol)
+if matches!(block.symbol(symbol).name.rsplit("::").next(), Some("a" | "b")))
+            }
+            _ => false,
+        })
     }
 
     /// Recognises `$a <=> $b`, `$b <=> $a`, `$a cmp $b` and `$b cmp $a`, which are numbered in that order.

@@ -24,6 +24,10 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Asking for a cell slows a call a little, so that is not done for each link of a chain of methods.
+    fn may_be_lvalue_call(&self, node: NodeId) -> bool {
+        matches!(self.kind(node), Kind::Call { .. })
+    }
     /// A call of a sub or a method, or a string `eval`.
     pub(super) fn call(&mut self, node: NodeId, want: Want, lvalue: Lvalue) -> Operand {
         let (context, dst) = self.destination(want);
@@ -35,7 +39,7 @@ impl<'a> Lowerer<'a> {
             Kind::Call { callee, arguments: Some(arguments) } => {
                 let known = if let Kind::Global(..) = self.kind(*callee) { self.callee(*callee) } else { NONE };
                 // A raw callee says that the results are to be aliased.
-                let wants_cells = matches!(want, Want::List(Passing::Cells { .. })) && !known.is_none();
+                let wants_cells = want == Want::List(CELLS) && !known.is_none();
                 let known = if wants_cells { known.raw() } else { known };
                 let list = self.list(arguments, Passing::Arguments(known));
                 let callee = if wants_cells { known } else { self.callee(*callee) };
@@ -44,7 +48,12 @@ impl<'a> Lowerer<'a> {
                 });
             }
             Kind::MethodCall { invocant, method, arguments } => {
-                let invocant = self.scalar(*invocant);
+                let invocant = match self.kind(self.bare(*invocant)) {
+                    Kind::Call { .. } | Kind::MethodCall { .. } if self.may_be_lvalue_call(self.bare(*invocant)) => {
+                        self.lvalue(*invocant)
+                    }
+                    _ => self.scalar(*invocant),
+                };
                 let list = self.extend(Builder::new(Passing::Arguments(NONE), vec![invocant]), arguments);
                 let method = self.scalar(*method);
                 self.consume(list, |this, mark, items| {

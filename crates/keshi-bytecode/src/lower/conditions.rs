@@ -62,7 +62,15 @@ impl<'a> Lowerer<'a> {
 
     /// `..` in scalar context.
     pub(super) fn flip_flop(&mut self, from: NodeId, to: NodeId, deferred: bool) -> Operand {
-        let (count, result) = (self.constant(Constant::Cell), self.variable_register());
+        // The state belongs to the closure, whatever the context or the depth of its call.
+        let count = match self.sub.kind {
+            tree::SubKind::Named | tree::SubKind::Anonymous => {
+                let key = self.integer(from.0.into());
+                self.native_cell("own state", &[key]).shared()
+            }
+            _ => self.constant(Constant::Cell),
+        };
+        let result = self.variable_register();
         let [active, check, end] = [(); 3].map(|()| self.label());
         let (one, empty, ending) = (self.integer(1), self.string(""), self.string("E0"));
         self.emit(Ins::JumpIf { when: true, value: count, target: active });

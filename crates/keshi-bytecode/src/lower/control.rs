@@ -18,6 +18,14 @@ fn escaping_jump(block: &Sub) -> Option<&'static str> {
 impl<'a> Lowerer<'a> {
     pub(super) fn produce(&mut self, node: NodeId, want: Want) {
         self.at(node, |this| match (this.kind(node), want) {
+            // A block's variables end before the list does, so no pointer can stand for them.
+            (Kind::Block(statements), Want::List(Passing::Arguments(_))) => {
+                this.block(statements, Want::List(Passing::Values))
+            }
+            (
+                Kind::Loop(_) | Kind::Foreach(_) | Kind::If { .. } | Kind::Try { .. },
+                Want::List(Passing::Arguments(_)),
+            ) => this.produce(node, Want::List(Passing::Values)),
             (Kind::Block(statements), _) => this.block(statements, want),
             (Kind::Do(block), _) => this.produce(*block, want),
             (Kind::If { condition, negated, then, otherwise }, _) => {
@@ -102,6 +110,10 @@ impl<'a> Lowerer<'a> {
         self.native("refuse assignment", &[what], Want::Void);
     }
 
+    fn refuse_modification(&mut self, what: &str) {
+        let what = self.string(what);
+        self.native("refuse modification", &[what], Want::Void);
+    }
     /// What an lvalue sub does in place of returning the node's value, if that is to be assigned to.
     fn assigned_tail(&mut self, node: NodeId) {
         let is_list = self.calling_context() == Context::List;
@@ -122,6 +134,18 @@ impl<'a> Lowerer<'a> {
                 return self.refuse_assignment("a temporary");
             }
 
+            Kind::Slice { container, pairs: true, .. } => {
+                let is_hash = self.container_sigil(*container) == Sigil::Hash;
+                return self.refuse_modification(if is_hash {
+                    "key/value hash slice"
+                } else {
+                    "index/value array slice"
+                });
+            }
+            Kind::Builtin(builtin, arguments) if builtin.name == "keys" && is_list => {
+                let is_hash = self.container_sigil(arguments[0]) == Sigil::Hash;
+                return self.refuse_modification(if is_hash { "keys" } else { "keys on array" });
+            }
             Kind::Call { arguments: Some(_), .. } | Kind::MethodCall { .. } => {}
             _ if self.is_container(node) => {}
             _ => return,
@@ -143,7 +167,7 @@ impl<'a> Lowerer<'a> {
 
     /// Returns the node's value from the sub.
     fn tail(&mut self, node: NodeId) {
-        let passing = if self.sub.is_lvalue { Passing::Cells { deferred: true } } else { Passing::Values };
+        let passing = if self.sub.is_lvalue { DEFERRED } else { Passing::Values };
         let is_scalar = self.is_scalar(node);
         if self.sub.is_lvalue {
             self.assigned_tail(node);
@@ -188,6 +212,9 @@ impl<'a> Lowerer<'a> {
         is_statement: bool,
     ) {
         let (skip, end, first) = (self.label(), self.label(), self.live());
+        if is_statement {
+            self.outermost = self.bare(condition);
+        }
         let mut value = NONE;
         if otherwise.is_none() && want != Want::Void {
             value = self.temporary();
@@ -245,6 +272,14 @@ impl<'a> Lowerer<'a> {
             self.bind(settled);
             let items = self.operands(&[cell]);
             return self.return_list(NONE, items);
+        }
+        if let Want::List(passing) = want
+            && passing != Passing::Values
+        {
+            self.push_if_settling(op, left, passing, end);
+            // Perl creates no element on either side.
+            self.produce(right, Want::List(if passing == CELLS { DEFERRED } else { passing }));
+            return self.bind(end);
         }
         let mut value = NONE;
         if want == Want::Void && op != LogicalOp::DefinedOr {

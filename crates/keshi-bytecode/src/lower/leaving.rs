@@ -102,7 +102,7 @@ impl Lowerer<'_> {
     /// A return frees every variable and then undoes what is left, which is right unless a variable is the older.
     fn scopes_to_leave_first(&self) -> Vec<Operand> {
         // What a block in a pattern localises lasts until the match ends.
-        if !self.has_undo || self.sub.kind == SubKind::Block {
+        if self.returned.is_none() || self.sub.kind == SubKind::Block {
             return Vec::new();
         }
         let oldest = self.dirty.iter().position(|dirty| *dirty).unwrap_or(usize::MAX);

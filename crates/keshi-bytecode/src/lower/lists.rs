@@ -34,6 +34,11 @@ impl<'a> Lowerer<'a> {
         self.extend(Builder::new(passing, Vec::new()), nodes)
     }
 
+    pub(super) fn list_of_array(&mut self, array: Operand) -> Builder {
+        let mark = self.open_list();
+        self.emit(Ins::PushArray { alias: false, array, callee: NONE });
+        Builder { mark, ..Builder::new(Passing::Values, Vec::new()) }
+    }
     pub(super) fn extend(&mut self, mut list: Builder, nodes: &[NodeId]) -> Builder {
         nodes.iter().for_each(|node| self.add(&mut list, *node));
         list
@@ -78,8 +83,6 @@ impl<'a> Lowerer<'a> {
 
     /// Pushes the node's values.
     pub(super) fn push(&mut self, node: NodeId, passing: Passing) {
-        // A block's variables end before the list does, so only their cells can stand for them.
-        let passing = if let Passing::Arguments(_) = passing { Passing::Values } else { passing };
         let mut list = self.extend(Builder { is_inner: true, ..Builder::new(passing, Vec::new()) }, &[node]);
         self.flush(&mut list, false);
     }
@@ -121,6 +124,20 @@ impl<'a> Lowerer<'a> {
             Kind::Logical(op, left, right) if list.passing != Passing::Values && self.goes_on(*op, *left) => {
                 self.add(list, *right)
             }
+            // A `$` in a prototype puts its argument in `scalar`.
+            Kind::Builtin(builtin, arguments)
+                if builtin.name == "scalar"
+                    && self.is_scalar(arguments[0])
+                    && self.chooses_place(arguments[0], list.passing) =>
+            {
+                self.add(list, arguments[0])
+            }
+            Kind::Do(block)
+                if list.passing != Passing::Values
+                    && let Some(only) = self.sole_place(*block) =>
+            {
+                self.add(list, only)
+            }
             _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
                 let item = self.at(node, |this| this.item(node, list.passing));
                 self.wait(list, item);
@@ -150,10 +167,6 @@ impl<'a> Lowerer<'a> {
         op == if truth { LogicalOp::And } else { LogicalOp::Or }
     }
 
-    fn chooses_place(&self, node: NodeId, passing: Passing) -> bool {
-        matches!((self.kind(node), passing), (Kind::Conditional { .. }, Passing::Cells { .. }))
-    }
-
     pub(super) fn item(&mut self, node: NodeId, passing: Passing) -> Operand {
         // A `$` in a prototype puts its argument in `scalar`, which keeps a scalar's identity.
         let node = match self.kind(node) {
@@ -173,11 +186,7 @@ impl<'a> Lowerer<'a> {
                 self.emit_to(NONE, |dst| Ins::ElementArgument { sigil, dst, container, key, callee })
             }
             Passing::Arguments(_) => match self.kind(node) {
-                Kind::Conditional { then, otherwise, .. }
-                    if [then, otherwise].iter().all(|side| self.sigil(**side) == Some(Sigil::Scalar)) =>
-                {
-                    self.lvalue(node)
-                }
+                Kind::Global(Sigil::Scalar, _) => self.scalar_variable(node, false),
                 Kind::Lexical(_) | Kind::Global(..) => self.scalar(node),
                 // An array's register holds a reference to it, which the callee must not be able to change.
                 Kind::Reference(_) => {
@@ -189,17 +198,11 @@ impl<'a> Lowerer<'a> {
                 _ if self.is_place(node) => self.lvalue(node),
                 _ => self.scalar(node),
             },
-            Passing::Cells { deferred: true } if is_element => self.access(node, Access::Deferred, NONE).raw(),
+            Passing::Cells { deferred: true, .. } if is_element => self.access(node, Access::Deferred, NONE).raw(),
             Passing::Cells { .. } => match self.kind(node) {
-                Kind::Logical(_, left, right)
-                    if [left, right].iter().any(|side| self.sigil(**side) == Some(Sigil::Scalar))
-                        && [left, right]
-                            .iter()
-                            .all(|side| self.sigil(**side) == Some(Sigil::Scalar) || !self.is_place(**side)) =>
-                {
-                    self.cell(node)
-                }
                 Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
+                Kind::Builtin(builtin, arguments) if builtin.name == "undef" && arguments.is_empty() => self.cell(node),
+                _ if passing == CELLS && self.is_truth(node) => self.cell(node),
                 Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
                     self.cell(node)
                 }
@@ -210,13 +213,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn repeat_list(&mut self, native: &'static str, items: NodeId, count: NodeId, want: Want) -> Operand {
-        let is_aliased = match want {
-            Want::List(Passing::Cells { .. }) => true,
-            // A cell for an element would make it exist.
-            Want::List(Passing::Arguments(_)) => self.sigil(self.bare(items)).is_some(),
-            _ => false,
-        };
-        let mut list = self.list(&[items], if is_aliased { CELLS } else { Passing::Values });
+        let passing = if let Want::List(passing) = want { passing.by_cell() } else { Passing::Values };
+        let native = if passing == Passing::Values { native } else { "repeat cells" };
+        let mut list = self.list(&[items], passing);
         let count = self.scalar(count);
         self.wait(&mut list, count);
         self.native_list(native, list, want)
@@ -238,7 +237,8 @@ impl<'a> Lowerer<'a> {
     /// Pushes a node that may have any number of values.
     fn push_many(&mut self, node: NodeId, passing: Passing) {
         let (alias, want) = (passing != Passing::Values, Want::List(passing));
-        let callee = if let Passing::Arguments(callee) = passing { callee } else { NONE };
+        let callee = passing.callee();
+        self.note_string_use(node);
         match self.kind(node) {
             _ if self.is_arguments(node) && !matches!(passing, Passing::Cells { .. }) => {
                 self.emit(Ins::PushArguments { alias })
@@ -249,7 +249,7 @@ impl<'a> Lowerer<'a> {
             }
             _ if self.sigil(node) == Some(Sigil::Hash) => {
                 let hash = self.container(node, alias);
-                self.emit(Ins::PushHash { part: Part::Pairs, alias, hash });
+                self.emit(Ins::PushHash { part: Part::Pairs, alias, hash, callee });
             }
             Kind::Local(inner) => {
                 self.localize_all(*inner);
@@ -265,10 +265,10 @@ impl<'a> Lowerer<'a> {
             ),
             Kind::ListSlice { list, indices } => {
                 let mark = self.open_list();
-                self.push(*list, Passing::Values);
+                self.push(*list, if alias { Passing::Cells { deferred: true, callee } } else { passing });
                 let second = self.emit_number(NONE, |dst| Ins::Mark { dst });
                 self.push(*indices, Passing::Values);
-                self.emit(Ins::ListSlice { mark, indices: second });
+                self.emit(Ins::ListSlice { alias, mark, indices: second });
                 self.close();
             }
             Kind::Reference(inner) => self.push_references(*inner),

@@ -28,6 +28,7 @@ impl<'a> Lowerer<'a> {
     /// Leaves the loop if the condition is false. Its temporaries are cleared on both paths.
     fn loop_condition(&mut self, condition: Option<NodeId>, exit: Label) {
         if let Some(condition) = condition {
+            self.outermost = self.bare(condition);
             let first = self.live();
             self.branch(condition, false, exit);
             self.clear_from(first);
@@ -37,17 +38,22 @@ impl<'a> Lowerer<'a> {
     /// The same, but leaves a false condition in `kept`, unless that is `NONE`.
     fn kept_condition(&mut self, condition: Option<NodeId>, exit: Label, kept: Operand) {
         let Some(node) = condition.filter(|_| !kept.is_none()) else { return self.loop_condition(condition, exit) };
-        if matches!(
-            self.kind(self.bare(node)),
-            Kind::Assign { .. } | Kind::Lexical(_) | Kind::Call { .. } | Kind::MethodCall { .. }
-        ) {
-            self.with_temporaries(|this| this.scalar_to(node, kept));
-            self.emit(Ins::JumpIf { when: false, value: kept, target: exit });
+        self.outermost = self.bare(node);
+        // The value of `until` is that of its own condition, which is then true.
+        let (tested, when) = match self.kind(self.bare(node)) {
+            Kind::Unary(tree::UnaryOp::Not, inner) => (self.bare(*inner), true),
+            _ => (self.bare(node), false),
+        };
+        if !self.is_truth(tested)
+            && !matches!(self.kind(tested), Kind::Logical(..) | Kind::Match { .. } | Kind::Integer(1..))
+        {
+            self.with_temporaries(|this| this.scalar_to(tested, kept));
+            self.emit(Ins::JumpIf { when, value: kept, target: exit });
             return self.copy(kept, undef());
         }
         let (first, passed) = (self.live(), self.label());
         self.branch(node, true, passed);
-        self.copy(kept, boolean(false));
+        self.copy(kept, boolean(when));
         self.jump(exit);
         self.bind(passed);
         self.clear_from(first);
@@ -128,7 +134,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn start_iteration(&mut self, items: &[NodeId]) -> Iteration {
+    fn start_iteration(&mut self, items: &[NodeId], passing: Passing) -> Iteration {
         let state = self.variable_register();
         self.temporary();
         let only = if let [only] = items { Some(self.bare(*only)) } else { None };
@@ -144,7 +150,7 @@ impl<'a> Lowerer<'a> {
             let array = self.container_reference(array);
             self.copy(state.temporary(), array);
         } else {
-            let list = self.list(items, CELLS);
+            let list = self.list(items, passing);
             self.consume(list, |this, mark, items| this.emit(Ins::MakeArray { dst: state.temporary(), mark, items }));
         }
         let zero = self.integer(0);
@@ -162,12 +168,15 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
         let kept = self.loop_value(want);
-        let iteration = self.start_iteration(&[foreach.items]);
+        let iteration = self.start_iteration(&[foreach.items], CELLS);
         let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
         let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
         let has_global = named.iter().any(|node| matches!(self.kind(*node), Kind::Global(..)));
         let restores = if has_global { Restores::Always } else { self.loop_restores(foreach.body) };
         let scope = self.enter(std::iter::empty(), restores);
+        if let Some(open) = self.open.last_mut().filter(|_| has_global) {
+            open.undoes = true;
+        }
         let mut shadowed = Vec::new();
         let mut variables = Vec::new();
         for (node, named) in foreach.variables.iter().zip(&named) {
@@ -193,11 +202,13 @@ impl<'a> Lowerer<'a> {
         for variable in &variables[1..] {
             let assigned = self.label();
             self.advance(&iteration, *variable, assigned);
-            self.copy(variable.temporary(), undef());
+            self.emit(Ins::Promote { dst: variable.temporary(), variable: undef() });
             self.bind(assigned);
         }
-        if foreach.variables[0] != named[0] {
-            self.with_temporaries(|this| this.alias(named[0], variables[0]));
+        for ((node, named), variable) in foreach.variables.iter().zip(&named).zip(&variables) {
+            if node != named {
+                self.with_temporaries(|this| this.alias(*named, *variable));
+            }
         }
         self.bind(targets.redo);
         self.loop_body(foreach.body);
@@ -219,15 +230,19 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `pass` with `$_` aliased to each item. It may jump to the label that it is given, to stop.
     fn for_each_topic(&mut self, items: &[NodeId], pass: impl FnOnce(&mut Self, Operand, Label)) {
-        let iteration = self.start_iteration(items);
+        let iteration = self.start_iteration(items, CELLS);
         let scope = self.enter(std::iter::empty(), Restores::Always);
         let glob = self.constant(Constant::Topic);
         let [body, test, end] = [(); 3].map(|()| self.label());
+        let start = self.here() as usize;
         self.emit(Ins::SaveScalar { glob });
         self.jump(test);
         self.bind(body);
         let first = self.live();
         pass(self, glob, end);
+        if !iteration.private && self.chunk.code[start..].iter().any(|op| self.may_change_arrays(op.instruction)) {
+            self.chunk.code[start].instruction = Ins::StartWalk { glob, state: iteration.state };
+        }
         self.clear_from(first);
         self.bind(test);
         self.advance(&iteration, glob, body);
@@ -235,6 +250,28 @@ impl<'a> Lowerer<'a> {
         self.leave(scope);
     }
 
+    fn may_change_arrays(&self, instruction: Instruction) -> bool {
+        match instruction {
+            Ins::Native { function, .. } => matches!(
+                self.chunk.natives[function as usize],
+                "splice" | "unshift" | "undef" | "remove cell" | "last index cell" | "reverse array" | "repeat array"
+            ),
+            Ins::Call { .. } | Ins::CallMethod { .. } | Ins::CallShared { .. } | Ins::EvalString { .. } => true,
+            Ins::ArrayPush { .. } | Ins::ArrayRemove { .. } | Ins::ShiftArgument { .. } | Ins::ArraySet { .. } => true,
+            Ins::Unpack { targets, .. } => self.chunk.list(targets).iter().any(|target| target.is_raw()),
+            other => matches!(other, Ins::AssignList { .. } | Ins::AssignSlice { .. }),
+        }
+    }
+
+    /// `map` in void context, which drops the results of each pass before the next.
+    pub(super) fn map_for_effect(&mut self, body: NodeId, items: &[NodeId]) {
+        self.for_each_topic(items, |this, _, _| {
+            let mark = this.open_list();
+            this.produce(body, Want::List(Passing::Values));
+            this.emit(Ins::DropList { mark, keep: NONE });
+            this.close();
+        });
+    }
     /// Pushes what `map` or `grep` yields.
     pub(super) fn push_iteration(&mut self, op: IterateOp, body: NodeId, items: &[NodeId], passing: Passing) {
         self.for_each_topic(items, |this, glob, _| {
@@ -243,11 +280,12 @@ impl<'a> Lowerer<'a> {
             }
             let skip = this.label();
             this.branch(body, false, skip);
-            let topic = this.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
-            this.deliver(
-                if matches!(passing, Passing::Cells { .. }) { topic.raw() } else { topic },
-                Want::List(passing),
-            );
+            if passing == Passing::Values {
+                let topic = this.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
+                this.deliver(topic, Want::List(passing));
+            } else {
+                this.emit(Ins::PushTopic { glob, callee: passing.callee() });
+            }
             this.bind(skip);
         });
     }

@@ -4,6 +4,7 @@
 //! reused within the statement. A temporary is *dirty* from when it is written until an instruction uses it up, and
 //! the end of the statement clears the dirty ones. So nothing above the live registers ever holds a count.
 
+mod aliases;
 mod assignments;
 mod builtins;
 mod calls;
@@ -17,6 +18,7 @@ mod places;
 mod scalars;
 mod scopes;
 mod shape;
+mod string_use;
 
 use crate::*;
 use keshi_syntax::tree::{self, Kind, Name, NodeId, Sigil, Sub, SymbolIndex, Text};
@@ -42,13 +44,27 @@ enum Passing {
     Values,
     /// Aliases, for the sub in this glob if it is known.
     Arguments(Operand),
-    /// Cells wherever the item is a variable or an element, which is created unless `deferred`.
+    /// Cells wherever the item is a variable or an element, which is created unless `deferred`. If they are on their
+    /// way to a known `callee`, a whole container's elements get cells only if that may change them.
     Cells {
         deferred: bool,
+        callee: Operand,
     },
 }
 
-const CELLS: Passing = Passing::Cells { deferred: false };
+const CELLS: Passing = Passing::Cells { deferred: false, callee: NONE };
+const DEFERRED: Passing = Passing::Cells { deferred: true, callee: NONE };
+
+impl Passing {
+    /// For a list that is rearranged or outlives its variables, where a pointer cannot stand for a scalar.
+    fn by_cell(self) -> Passing {
+        if let Passing::Arguments(callee) = self { Passing::Cells { deferred: true, callee } } else { self }
+    }
+
+    fn callee(self) -> Operand {
+        if let Passing::Arguments(callee) | Passing::Cells { callee, .. } = self { callee } else { NONE }
+    }
+}
 
 /// A region that has not ended yet.
 struct Open {
@@ -77,6 +93,12 @@ struct Lowerer<'a> {
     globs: Vec<Operand>,
     /// Variables whose declaration a `goto` may skip or repeat. They are made when their block is entered.
     is_hoisted: Vec<bool>,
+    /// Variables that the undo log keeps alive, because they must be freed between two of its entries.
+    is_kept: Vec<bool>,
+    /// For each node, whether it is yet to be marked as used as a string. Usually empty.
+    is_string: Vec<bool>,
+    /// The node whose temporaries end as soon as it has been evaluated: a whole statement or condition.
+    outermost: NodeId,
     has_goto: bool,
     /// The sub has a `local`, a `defer` or a `finally`.
     has_undo: bool,
@@ -89,6 +111,11 @@ struct Lowerer<'a> {
 
 /// Fails with perl's message for what the parser let through but cannot run.
 pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
+    lower_noting_strings(sub, context, false)
+}
+
+/// With `notes_strings`, the code leaves a mark on each integer that it uses as a string.
+pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) -> Result<Chunk, String> {
     let mut lowerer = Lowerer {
         sub,
         context,
@@ -102,6 +129,9 @@ pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
         globs: vec![NONE; sub.symbols.len()],
         variable_indices: Default::default(),
         is_hoisted: vec![false; sub.variables.len()],
+        is_kept: vec![false; sub.variables.len()],
+        is_string: if notes_strings { string_use::strings(sub) } else { Vec::new() },
+        outermost: sub.body,
         has_goto: sub
             .nodes
             .iter()
@@ -138,7 +168,8 @@ impl<'a> Lowerer<'a> {
         let slots = self.sub.variables.iter().map(slot);
         self.chunk.variables =
             slots.map(|index| index.map_or(NONE, |index| Operand::new(Table::Captures, index))).collect();
-        if self.has_undo {
+        let aliases_global = |node: &tree::Node| matches!(&node.kind, Kind::Foreach(foreach) if matches!(self.kind(foreach.variables[0]), Kind::Global(..)));
+        if self.has_undo || self.sub.nodes.iter().any(aliases_global) {
             self.returned = self.temporary();
         }
         if let Some(signature) = &self.sub.signature {
@@ -175,6 +206,7 @@ impl<'a> Lowerer<'a> {
                 Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
             ) || matches!(op.instruction, EvalString { .. } | Goto { .. })
         });
+        self.chunk.changes_invocant = !self.chunk.only_reads_arguments && aliases::changes_first_argument(self.sub);
         self.chunk.code.shrink_to_fit();
         self.chunk.origins.shrink_to_fit();
         self.chunk.places.shrink_to_fit();

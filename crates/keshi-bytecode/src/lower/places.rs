@@ -106,6 +106,16 @@ impl<'a> Lowerer<'a> {
                 this.lvalue(items[items.len() - 1])
             }
             Kind::Call { .. } | Kind::MethodCall { .. } => this.call(node, Want::Scalar(NONE), Lvalue::Alias),
+            _ if this.is_truth(node) => {
+                let truth = this.scalar(node);
+                this.native_cell("truth cell", &[truth])
+            }
+            Kind::Do(block)
+                if let Some(only) = this.sole_place(*block)
+                    && this.is_scalar(only) =>
+            {
+                this.lvalue(only)
+            }
             Kind::Builtin(builtin, arguments) => {
                 this.builtin_lvalue(builtin, arguments).unwrap_or_else(|| this.scalar(node))
             }
@@ -153,6 +163,11 @@ impl<'a> Lowerer<'a> {
                         self.at(inner, |this| this.element_value(inner, kind, NONE))
                     }
                     Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, vivify),
+                    // Perl does not vivify an element that it is localising.
+                    Kind::Local(_) | Kind::List(_) if self.ends_with_local_element(inner) => {
+                        let cell = self.scalar(inner);
+                        self.snapshot(cell)
+                    }
                     Kind::List(items) if vivify && items.len() > 1 => self.lvalue(inner),
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
                         self.at(inner, |this| this.call(inner, Want::Scalar(NONE), Lvalue::Alias))
@@ -177,6 +192,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn ends_with_local_element(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::Local(element) => self.element_parts(*element).is_some(),
+            Kind::List(items) => items.last().is_some_and(|last| self.ends_with_local_element(*last)),
+            _ => false,
+        }
+    }
     /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
     fn unwrapped(&self, node: NodeId) -> NodeId {
         match self.kind(self.bare(node)) {

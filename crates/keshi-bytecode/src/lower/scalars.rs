@@ -13,6 +13,7 @@ impl<'a> Lowerer<'a> {
 
     /// Like [`Self::scalar`], for a value that is used before anything else can run.
     pub(super) fn last_operand(&mut self, node: NodeId) -> Operand {
+        self.note_string_use(node);
         match self.kind(node) {
             Kind::Global(Sigil::Scalar, symbol) if self.capture_group(node).is_none() => {
                 let glob = self.glob(*symbol);
@@ -43,22 +44,45 @@ impl<'a> Lowerer<'a> {
             Kind::Local(inner) => self.localize_all(*inner),
             Kind::Assign { target, value } => _ = self.assign(*target, *value, false),
             Kind::BinaryAssign(op, target, value) => _ = self.binary_assign(*op, *target, *value, false),
-            Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, target) => _ = self.step(*target, 1, None),
-            Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, target) => _ = self.step(*target, -1, None),
+            Kind::Unary(
+                op @ (UnaryOp::PreIncrement | UnaryOp::PostIncrement | UnaryOp::PreDecrement | UnaryOp::PostDecrement),
+                target,
+            ) => {
+                self.step(
+                    *target,
+                    if matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement) { 1 } else { -1 },
+                    None,
+                );
+                self.note_void();
+            }
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
                 self.call(node, Want::Void, Lvalue::No);
             }
-            Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, Want::Void),
+            Kind::Builtin(builtin, arguments) => {
+                self.builtin(builtin, arguments, Want::Void);
+                if matches!(builtin.name, "abs" | "atan2" | "cos" | "exp" | "int" | "log" | "sin" | "sqrt") {
+                    self.note_void();
+                }
+            }
+            Kind::Iterate { op: IterateOp::Map, body, items } => self.map_for_effect(*body, items),
             Kind::Match { .. } | Kind::Substitute { .. } | Kind::Transliterate { .. } => {
                 self.pattern(node, Want::Void);
             }
             Kind::Lexical(_) | Kind::Global(..) | Kind::Integer(_) | Kind::String(_) | Kind::Constant(_) => {}
+            Kind::Binary(..) | Kind::Unary(..) => {
+                self.scalar(node);
+                self.note_void();
+            }
             _ => _ = self.scalar(node),
         }
     }
 
+    fn note_void(&mut self) {
+        self.chunk.void_operators.extend(self.here().checked_sub(1));
+    }
     /// Like [`Self::scalar`], but the last instruction may write a plain value straight to `hint`.
     pub(super) fn value(&mut self, node: NodeId, hint: Operand) -> Operand {
+        self.note_string_use(node);
         self.at(node, |this| this.value_of_kind(node, hint))
     }
 

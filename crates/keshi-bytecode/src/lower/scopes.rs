@@ -60,7 +60,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The declarations, `local`s and matches in the scope of `nodes`, each with whether it might not run.
-    fn survey(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, bool)> {
+    pub(super) fn survey(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, bool)> {
         let (mut found, mut waiting) = (Vec::new(), Vec::new());
         for node in nodes {
             waiting.push((node, false));
@@ -110,6 +110,7 @@ impl<'a> Lowerer<'a> {
         let register = self.variable_register();
         self.chunk.variables[index.0 as usize] = register;
         self.is_hoisted[index.0 as usize] = false;
+        self.is_kept[index.0 as usize] = false;
         register
     }
 
@@ -127,6 +128,7 @@ impl<'a> Lowerer<'a> {
             && !variable.captured_early
             && variable.sigil != Sigil::Code
             && !self.is_hoisted[index.0 as usize]
+            && !self.is_kept[index.0 as usize]
     }
 
     fn hoist(&mut self, index: VariableIndex) {
@@ -143,6 +145,10 @@ impl<'a> Lowerer<'a> {
             _ if variable.captured_early => self.emit(Ins::Adopt { sigil, dst, variable: variable.id.0 }),
             Sigil::Array | Sigil::Hash => self.emit(Ins::NewContainer { sigil, dst }),
             _ => self.emit(Ins::Copy { dst, src: undef() }),
+        }
+        if self.is_kept[index.0 as usize] {
+            let variable = if matches!(sigil, Sigil::Array | Sigil::Hash) { slot } else { self.cell_of(slot).raw() };
+            self.native("keep until undone", &[variable], Want::Void);
         }
         slot
     }
@@ -172,11 +178,25 @@ impl<'a> Lowerer<'a> {
         self.has_undo.then(|| statements.iter().position(starts_scope)).flatten().unwrap_or(statements.len())
     }
 
+    /// Where a `local` cannot start a scope of its own, the variables beside it take their places in the undo log.
+    fn keep_variables(&mut self, statements: &[Statement]) {
+        let found = self.survey(statements.iter().filter_map(|statement| statement.node));
+        if found.iter().any(|(node, _)| is_undone(self.kind(*node))) {
+            for (node, _) in found {
+                if let Kind::Declare(index) = self.kind(node)
+                    && self.sub.variable(*index).origin == tree::Origin::My
+                {
+                    self.is_kept[index.0 as usize] = true;
+                }
+            }
+        }
+    }
     fn statements(&mut self, statements: &'a [Statement], want: Want, restores: Restores) {
         let place = self.origin.place;
         // A `goto` from one statement to another must leave no scope.
         let has_targets = self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty());
-        let mut end = if has_targets { statements.len() } else { self.shared_length(statements) };
+        let is_one_scope = has_targets || self.sub.kind == tree::SubKind::Block;
+        let mut end = if is_one_scope { statements.len() } else { self.shared_length(statements) };
         let mut scopes = vec![self.enter(statements[..end].iter().filter_map(|statement| statement.node), restores)];
         if has_targets {
             for (node, _) in self.survey(statements.iter().filter_map(|statement| statement.node)) {
@@ -184,6 +204,9 @@ impl<'a> Lowerer<'a> {
                     self.hoist(*index);
                 }
             }
+        }
+        if is_one_scope && self.has_undo {
+            self.keep_variables(statements);
         }
         // A label alone is an empty statement, unless the parser made it for the end of a `given` or `when`.
         let is_written = |statement: &Statement| {
@@ -195,6 +218,9 @@ impl<'a> Lowerer<'a> {
                 end += self.shared_length(&statements[index..]);
                 let nodes = statements[index..end].iter().filter_map(|statement| statement.node);
                 scopes.push(self.enter(nodes, if restores == Restores::Nothing { Restores::Locals } else { restores }));
+            }
+            if self.has_undo && !is_one_scope {
+                self.keep_variables(std::slice::from_ref(statement));
             }
             self.statement(statement, if Some(index) == last { want } else { Want::Void });
         }
@@ -214,6 +240,7 @@ impl<'a> Lowerer<'a> {
             self.chunk.labels.entry(name.clone()).or_default().push(goto);
         }
         let Some(node) = statement.node else { return };
+        self.outermost = node;
         self.with_temporaries(|this| match this.kind(node) {
             Kind::Loop(looping) => this.at(node, |this| this.while_loop(looping, &statement.labels, want)),
             Kind::Foreach(foreach) => this.at(node, |this| this.foreach(foreach, &statement.labels, want)),

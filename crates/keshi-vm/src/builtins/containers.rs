@@ -15,6 +15,11 @@ pub(super) fn register(vm: &mut Vm) {
         ("remove cell", remove_cell),
         ("range", range),
         ("repeat list", repeat_list),
+        ("repeat cells", |vm, arguments, context| {
+            // Each repetition of a value is the same scalar.
+            let cells: Vec<_> = arguments.iter().map(|item| Value::Cell(item.clone().promote())).collect();
+            repeat_list(vm, &cells, context)
+        }),
         ("repeat into array", repeat_into_array),
         ("repeat array", repeat_array),
         ("reverse array", reverse_array),
@@ -96,23 +101,28 @@ fn array_indices(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> 
     vm.list(0..length)
 }
 
-/// `$#array` as something to assign to.
-struct LastIndex(Ptr<Array>);
+/// `$#array` as something to assign to. It holds a weak reference, and so does not keep the array alive.
+struct LastIndex(Ptr<Scalar>);
 
 impl ScalarMagic for LastIndex {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        Ok(Value::Int(vm.array_len(&self.0)? as i64 - 1))
+        let Value::ArrayRef(array) = self.0.get() else { return Ok(Value::Undef) };
+        Ok(Value::Int(vm.array_len(&array)? as i64 - 1))
     }
 
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
         let last = vm.to_int(&value)?;
-        vm.array_resize(&self.0, last.saturating_add(1))
+        match self.0.get() {
+            Value::ArrayRef(array) => vm.array_resize(&array, last.saturating_add(1)),
+            _ => vm.warn(Category::Misc, "Attempt to set length of freed array"),
+        }
     }
 }
 
 fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let array = array_argument(vm, &arguments[0])?;
-    Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(array))))
+    let holder = Scalar::new(array_argument(vm, &arguments[0])?.into());
+    holder.weaken();
+    Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(holder))))
 }
 
 /// `shift` or `pop`, keeping the element's identity.

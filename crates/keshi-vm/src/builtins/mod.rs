@@ -6,6 +6,7 @@ mod control;
 mod crypt;
 mod formatting;
 mod interpreter_variables;
+mod lvalues;
 mod math;
 mod references;
 mod sort;
@@ -15,6 +16,7 @@ mod tie;
 mod utf8;
 
 use crate::Vm;
+pub(crate) use substring::is_cut_short;
 
 pub(crate) fn register(vm: &mut Vm) {
     case::register(vm);
@@ -25,6 +27,7 @@ pub(crate) fn register(vm: &mut Vm) {
     crypt::register(vm);
     formatting::register(vm);
     interpreter_variables::register(vm);
+    lvalues::register(vm);
     math::register(vm);
     sort::register(vm);
     strings::register(vm);
@@ -34,6 +37,7 @@ pub(crate) fn register(vm: &mut Vm) {
     crate::compile::register(vm);
     crate::io::register(vm);
     crate::natives::register(vm);
+    crate::numeric_use::register(vm);
     crate::patterns::register(vm);
     crate::system::register(vm);
 }

@@ -19,6 +19,9 @@ pub(super) fn register(vm: &mut Vm) {
         ("vec", |vm, arguments, _| Field::new(vm, arguments)?.read(vm, &arguments[0])),
         ("vec cell", |vm, arguments, _| {
             let (field, target) = (Field::new(vm, arguments)?, vm.modifiable(&arguments[0])?.clone());
+            if vm.tie_of(&target).is_some() {
+                vm.get_scalar(&target)?;
+            }
             Ok(part(vm, VecMagic { target, field }))
         }),
         ("pos", |vm, arguments, _| positioned(vm, &arguments[0]).and_then(|scalar| vm.pos(&scalar))),
@@ -36,7 +39,7 @@ pub(super) fn register(vm: &mut Vm) {
 /// The scalar whose position `pos` means. A glob stands for its scalar.
 fn positioned(vm: &mut Vm, argument: &Value) -> Result<Ptr<Scalar>> {
     let cell = vm.modifiable(argument)?;
-    Ok(if let Value::Glob(glob) = cell.get() { glob.scalar() } else { cell.clone() })
+    Ok(if let Value::Glob(glob) = cell.get() { glob.scalar() } else { vm.position_holder(cell) })
 }
 
 fn part(vm: &mut Vm, magic: impl ScalarMagic + 'static) -> Value {
@@ -76,6 +79,7 @@ impl Span {
 
     fn read(self, vm: &mut Vm, value: &Value) -> Result<Value> {
         let text = vm.to_characters(value)?;
+        vm.check_last_character(&text)?;
         match self.within(&text) {
             Some((start, end)) => {
                 let part = vm.substring(&text, start..end);
@@ -242,6 +246,16 @@ impl ScalarMagic for PosMagic {
 }
 
 impl Vm {
+    /// Warns if the last character of a string is cut short.
+    fn check_last_character(&mut self, text: &Str) -> Result<()> {
+        if !is_cut_short(text) {
+            return Ok(());
+        }
+        self.warn_by_default(
+            Category::Utf8,
+            format!("Malformed UTF-8 character (unexpected end of string) in {}", self.operation()),
+        )
+    }
     /// The string whose characters `pos` counts.
     fn position_text(&mut self, scalar: &Scalar) -> Result<Str> {
         let value = self.get_scalar(scalar)?;
@@ -250,6 +264,10 @@ impl Vm {
 
     pub(crate) fn pos(&mut self, scalar: &Scalar) -> Result<Value> {
         let Some(Position { offset, .. }) = scalar.position() else { return Ok(Value::Undef) };
+        // A reference's text can change, so its position is kept in characters.
+        if scalar.get().is_reference() {
+            return Ok(offset.into());
+        }
         let text = self.position_text(scalar)?;
         Ok(if text.is_utf8() && !self.has_hint(hint::BYTES) { text.char_offset(offset) } else { offset }.into())
     }
@@ -264,8 +282,18 @@ impl Vm {
             text.set_utf8(false);
         }
         let index = if index < 0 { index + text.char_count() as i64 } else { index };
-        scalar
-            .set_position(Some(Position { offset: text.byte_offset(index.max(0) as usize), after_empty_match: false }));
+        let index = (index.max(0) as usize).min(text.char_count());
+        let offset = if scalar.get().is_reference() { index } else { text.byte_offset(index) };
+        scalar.set_position(Some(Position { offset, after_empty_match: false }));
         Ok(())
+    }
+}
+
+#[inline(always)]
+pub(crate) fn is_cut_short(text: &Str) -> bool {
+    let bytes = text.bytes();
+    text.is_utf8() && bytes.last().is_some_and(|last| *last >= 0x80) && {
+        let trailing = bytes.iter().rev().take_while(|byte| keshi_runtime::utf8::is_continuation(**byte)).count();
+        bytes.len() > trailing && bytes[bytes.len() - trailing - 1].leading_ones() as usize > trailing + 1
     }
 }

@@ -1,7 +1,7 @@
 //! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
 
 use super::*;
-use crate::numeric_use::{self, mark_operands, numify};
+use crate::numeric_use::{self, mark_operands, numify_origin};
 use crate::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
 use keshi_runtime::number::SAME_AS_INTEGER;
@@ -95,7 +95,7 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
 fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
     if let Some(result) = converted_operation(op, mode, at.peek(left), at.peek(right)) {
         for operand in [left, right] {
-            numify(at, operand);
+            numify_origin(at, operand, at.peek(operand));
             at.release(operand);
         }
         return Ok(result);
@@ -232,9 +232,10 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
     let result = match quick {
         Some(result) => result,
         None => {
-            let result = at.take(vm, src).and_then(|value| vm.apply_function(function, &value))?;
+            let value = at.take(vm, src)?;
+            let result = vm.apply_function(function, &value)?;
             if result.is_number() && !matches!(function, Function::Length | Function::Ord) {
-                numify(at, src);
+                numify_origin(at, src, &value);
             }
             if function == Function::Sqrt {
                 numeric_use::float(at, src);

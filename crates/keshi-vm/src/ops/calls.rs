@@ -216,12 +216,28 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
         start.values(vm)[0] = invocant.clone();
     }
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
+    if changes_invocant(vm, &code, op)? {
+        if let Some(cell) = crate::origin::invocant_cell(at, &invocant) {
+            start.values(vm)[0] = cell;
+            return Ok(code);
+        }
+    }
     if is_settled && method.is_constant() {
         at.routine().methods[op.note.get() as usize].learn(vm, &invocant, &code);
     }
     Ok(code)
 }
 
+fn changes_invocant(vm: &mut Vm, code: &Code, op: &Op) -> Result<bool> {
+    let Instruction::CallMethod { context, .. } = op.instruction else { return Ok(false) };
+    if let Some(routine) = crate::Routine::of(code, context) {
+        return Ok(routine.chunk.changes_invocant);
+    }
+    match crate::Body::of(code).as_deref() {
+        Some(crate::Body::Perl(function)) => Ok(vm.routine(function, context)?.chunk.changes_invocant),
+        _ => Ok(false),
+    }
+}
 #[inline(never)]
 pub(crate) fn call_shared(
     vm: &mut Vm,

@@ -65,6 +65,14 @@ pub(crate) fn start_range(vm: &mut Vm, at: Window, _: &Op, state: Operand, from:
     Ok(())
 }
 
+#[inline(never)]
+pub(crate) fn start_walk(vm: &mut Vm, at: Window, op: &Op, glob: Operand, state: Operand) -> Result<()> {
+    if let Value::ArrayRef(array) = at.raw(state) {
+        vm.undo.push(crate::local::Undo::Walk(array.clone(), at.slot(state), array.has(flag::WALKED)));
+        array.set_flag(flag::WALKED, true);
+    }
+    save_scalar(vm, at, op, glob)
+}
 /// Takes the cell out of a loop's variable, which is a register or a glob's scalar.
 #[inline(always)]
 fn take_cell(at: Window, variable: Operand) -> Option<Ptr<Scalar>> {

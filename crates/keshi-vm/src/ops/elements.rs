@@ -42,7 +42,14 @@ pub(crate) fn container(vm: &mut Vm, at: Window, operand: Operand, sigil: Sigil,
         }
         (Value::Undef, _) if is_variable && absent != Absent::Empty => {
             let new = new_variable(sigil);
-            at.set(vm, operand.shared(), new.clone()).map(|()| new)
+            at.set(vm, operand.shared(), new.clone())?;
+            // A tie may have stored something else.
+            match at.raw(operand) {
+                Value::Cell(cell) if vm.tie_of(cell).is_some() => {
+                    at.take(vm, operand.shared()).and_then(|stored| dereference(vm, &stored, sigil))
+                }
+                _ => Ok(new),
+            }
         }
         (Value::Undef, _) if absent == Absent::VivifyOrEmpty => Ok(new_variable(sigil)),
         (Value::Undef, _) if absent == Absent::Empty && !vm.has_hint(hint::STRICT_REFS) => {
@@ -108,7 +115,13 @@ pub(super) fn fetch_vivifying(vm: &mut Vm, holder: &Value, key: &Value, vivify: 
     let new = new_variable(if vivify == Vivify::Array { Sigil::Array } else { Sigil::Hash });
     vm.element_store(holder, key, new.clone())?;
     // A tie may have stored something else.
-    let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC));
+    let slot = match (holder, key) {
+        (Value::ArrayRef(array), Value::Int(index)) => array_slot(array, *index),
+        (Value::HashRef(hash), Value::Str(key)) => hash.slot_pointer(key).map(Slot::new),
+        _ => None,
+    };
+    let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC))
+        || slot.is_some_and(|slot| matches!(slot.peek(), Value::Cell(_)));
     if is_tied { vm.element_fetch(holder, key) } else { Ok(new) }
 }
 

@@ -69,7 +69,15 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
 }
 
 #[inline(never)]
-pub(crate) fn push_hash(vm: &mut Vm, at: Window, _: &Op, part: Part, alias: bool, hash: Operand) -> Result<()> {
+pub(crate) fn push_hash(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    part: Part,
+    alias: bool,
+    hash: Operand,
+    callee: Operand,
+) -> Result<()> {
     let holder = container(vm, at, hash, Sigil::Hash, if alias { Absent::VivifyOrEmpty } else { Absent::Empty })?;
     let Value::HashRef(hash) = &holder else { return Ok(()) };
     hash.cursor.set(0);
@@ -85,12 +93,13 @@ pub(crate) fn push_hash(vm: &mut Vm, at: Window, _: &Op, part: Part, alias: bool
         }
         return Ok(());
     }
+    let copies = !alias || only_reads_arguments(at, callee);
     for (key, slot) in hash.iter() {
         let value = match slot {
             _ if part == Part::Keys => None,
             Value::Cell(_) if !alias => Some(vm.fetch(&slot)?),
             Value::Cell(_) => Some(slot),
-            _ if alias => Some(Value::Cell(hash.cell(&key))),
+            _ if !copies || (alias && !slot.is_defined()) => Some(Value::Cell(hash.cell(&key))),
             _ => Some(slot),
         };
         if part != Part::Values {
@@ -111,6 +120,15 @@ pub(super) fn resolve_values(vm: &mut Vm, mark: Mark) -> Result<()> {
     Ok(())
 }
 
+#[inline(never)]
+pub(crate) fn push_topic(vm: &mut Vm, at: Window, _: &Op, glob: Operand, callee: Operand) -> Result<()> {
+    if let Value::Glob(glob) = at.raw(glob) {
+        let cell = Value::Cell(glob.scalar());
+        let copy = only_reads_arguments(at, callee).then(|| cell.read()).filter(Value::is_defined);
+        vm.stack.push(copy.unwrap_or(cell));
+    }
+    Ok(())
+}
 #[inline(never)]
 pub(crate) fn resolve(vm: &mut Vm, at: Window, _: &Op, mark: Operand) -> Result<()> {
     resolve_values(vm, at.mark(vm, mark))
@@ -136,17 +154,22 @@ pub(crate) fn drop_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, keep: Op
 }
 
 #[inline(never)]
-pub(crate) fn list_slice(vm: &mut Vm, at: Window, _: &Op, mark: Operand, indices: Operand) -> Result<()> {
+pub(crate) fn list_slice(vm: &mut Vm, at: Window, _: &Op, alias: bool, mark: Operand, indices: Operand) -> Result<()> {
     let (mark, indices) = (at.mark(vm, mark), at.mark(vm, indices));
     let values = mark.values_below(indices, vm);
     if values.is_empty() {
         mark.truncate(vm);
         return Ok(());
     }
+    // A value that is selected twice is the same scalar both times.
+    let may_repeat = alias && indices.values(vm).len() > 1;
     for item in indices.values(vm) {
         let index = vm.to_int(item)?;
         let index = if index < 0 { index + values.len() as i64 } else { index };
-        *item = values.get(index as usize).cloned().unwrap_or_default();
+        *item = match values.get_mut(index as usize) {
+            Some(value) if may_repeat => Value::Cell(value.promote()),
+            value => value.cloned().unwrap_or_default(),
+        };
     }
     mark.remove_to(indices, vm);
     Ok(())
@@ -327,13 +350,20 @@ pub(crate) fn assign_list(
     let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
     let mut values = mark.values_below(targets, vm);
     let length = values.len();
-    for target in targets.values(vm) {
+    let originals =
+        if keep && values.iter().any(|value| matches!(value, Value::Cell(_))) { values.to_vec() } else { Vec::new() };
+    if !originals.is_empty() {
+        values.iter_mut().try_for_each(|value| vm.fetch(value).map(|plain| *value = plain))?;
+    }
+    for (position, target) in targets.values(vm).iter_mut().enumerate() {
         if let Value::ArrayRef(_) | Value::HashRef(_) = target {
             assign_container(vm, target, std::mem::take(&mut values))?;
         } else {
             let value = values.split_off_first_mut().map(Value::take).unwrap_or_default();
-            if let Value::Cell(cell) = target {
-                vm.set_scalar(cell, value)?;
+            match target {
+                Value::Cell(cell) if cell.has(flag::LITERAL) && !cell.get().is_defined() => {}
+                Value::Cell(cell) => vm.set_scalar(cell, value)?,
+                _ => *target = originals.get(position).cloned().unwrap_or(value),
             }
         }
         match target {

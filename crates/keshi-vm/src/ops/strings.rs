@@ -39,8 +39,17 @@ pub(super) fn push_plain(text: &mut Str, value: &Value) {
 /// Concatenates one pair at a time, as overloading and magic need.
 #[inline(never)]
 fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
-    let mut result = at.take(vm, parts[0])?;
-    for part in &parts[1..] {
+    let (mut result, rest) = match *parts {
+        // Both sides' magic runs before either is read.
+        [first, second, ref rest @ ..]
+            if !matches!(at.peek(first), Value::Cell(_)) && matches!(at.peek(second), Value::Cell(_)) =>
+        {
+            let (second, first) = (at.take(vm, second)?, at.take(vm, first)?);
+            (vm.operate(BinaryOp::Concat, Mode::PLAIN, &first, &second)?, rest)
+        }
+        _ => (at.take(vm, parts[0])?, &parts[1..]),
+    };
+    for part in rest {
         result = match (result, at.take(vm, *part)?) {
             (Value::Str(mut text), Value::Str(part)) if text.is_utf8() == part.is_utf8() => {
                 text.push(&part);
@@ -52,22 +61,9 @@ fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
     Ok(result)
 }
 
-/// Marks a variable's integer as having been used as a string.
-#[cold]
-fn record_conversion(at: Window, part: Operand) {
-    if let Some(slot) = at.slot(part).writable().filter(|_| !part.is_constant() && !part.is_temporary())
-        && let number @ Value::Int(_) = slot.get()
-    {
-        *number = Value::rich(number.plain_str(), keshi_runtime::Detail::Number(number.plain_number()));
-    }
-}
-
 #[inline(never)]
 pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List) -> Result<()> {
     let parts = at.list(parts);
-    if at.routine().records_conversions {
-        parts.iter().for_each(|part| record_conversion(at, *part));
-    }
     if parts[0] == dst && !dst.is_temporary() && append_in_place(vm, at, dst, &parts[1..]) {
         return Ok(());
     }
@@ -111,6 +107,8 @@ pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: Li
     if append_in_place(vm, at, target, parts) {
         return Ok(());
     }
+    let is_magic = parts.len() == 1 && matches!(at.peek(target), Value::Cell(_));
+    let fetched = is_magic.then(|| at.take(vm, target)).transpose()?;
     let mut right = concat_in_turn(vm, at, parts)?;
     if matches!(at.peek(target), Value::Str(_)) && !vm.is_overloaded(&right) {
         right = vm.string_operand(&right)?.into();
@@ -121,7 +119,7 @@ pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: Li
             return Ok(());
         }
     }
-    let left = at.take(vm, target)?;
+    let left = fetched.map_or_else(|| at.take(vm, target), Ok)?;
     let result = vm.operate(BinaryOp::Concat, Mode::ASSIGN, &left, &right)?;
     at.set(vm, target, result)
 }
@@ -163,7 +161,8 @@ pub(crate) fn substring(
     let count = if length.is_none() { &Value::Int(i64::MAX) } else { at.peek(length) };
     let result = match (at.peek(text), at.peek(offset), count) {
         (Value::Str(whole), &Value::Int(start @ 0..), &Value::Int(count @ 0..))
-            if start as usize <= whole.char_count() && (!whole.is_utf8() || !vm.has_hint(hint::BYTES)) =>
+            if start as usize <= whole.char_count()
+                && (!whole.is_utf8() || !(vm.has_hint(hint::BYTES) || crate::builtins::is_cut_short(whole))) =>
         {
             let range = whole.byte_offset(start as usize)..whole.byte_offset(start.saturating_add(count) as usize);
             vm.substring(whole, range).into()

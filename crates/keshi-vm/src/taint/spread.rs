@@ -15,7 +15,7 @@ const SOURCES: &str = "getc,glob,msgrcv,read,readdir,readline,readline files,rea
 /// Those of them that read a handle, which can be trusted.
 const READERS: &str = "getc,read,readdir,readline,recv,sysread";
 /// Functions whose results are values that they were given or that other code returned, each with its own mark.
-const HANDING_ON: &str = "do file,each,named capture,repeat list,require,sort,splice,tie,tied,used as string";
+const HANDING_ON: &str = "do file,each,named capture,repeat cells,repeat list,require,sort,splice,tie,tied";
 
 impl Vm {
     /// The interpreter's loop, with the checks and the spread of taint around each instruction.
@@ -61,6 +61,7 @@ impl Vm {
             Append { target, .. } => target,
             _ => Operand::NONE,
         };
+
         let only_moves =
             matches!(
                 op.instruction,
