@@ -30,6 +30,10 @@ pub enum WarningKind {
     /// On by default.
     Deprecated,
     Portable,
+    /// `experimental::uniprop_wildcards`, on by default.
+    Wildcard,
+    /// `deprecated::unicode_property_name`, on by default.
+    PropertyName,
 }
 
 /// Answers questions that come up while a pattern is parsed.
@@ -67,6 +71,10 @@ pub trait Resolver {
         name.into()
     }
 
+    /// What to call a property whose definition has failed. It keeps the name that it first failed under.
+    fn blamed_property(&mut self, name: &str) -> String {
+        name.into()
+    }
     /// Whether the pattern is being parsed again for its first match, when errors no longer quote it.
     fn is_settling(&self) -> bool {
         false

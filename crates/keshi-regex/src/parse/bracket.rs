@@ -37,9 +37,17 @@ impl<'a> Parser<'a> {
                 ':' => " (but this one isn't fully valid)",
                 _ => " (but this one isn't implemented)",
             };
-            self.at = end;
-            self.warn(format!("POSIX syntax [{kind} {kind}] belongs inside character classes{note}"));
-            self.at = start;
+            self.warn_at(end, format!("POSIX syntax [{kind} {kind}] belongs inside character classes{note}"));
+            self.advised_to = end;
+        } else if matches!(self.peek(), Some(b':' | b';' | b'^'))
+            && let Some(miss) =
+                self.near_posix(start).filter(|_| self.peek() != Some(b'^') || self.rest().starts_with(b"^:"))
+        {
+            self.warn_at(
+                miss.end,
+                "POSIX syntax [: :] belongs inside character classes (but this one isn't fully valid)",
+            );
+            self.advised_to = miss.end;
         }
     }
 
@@ -78,6 +86,8 @@ impl<'a> Parser<'a> {
                 }
                 self.false_range(&mut class, item_start)?;
                 self.skip_class_blanks();
+            } else if let (Escape::Character(code), true) = (&item, self.flags.strict) {
+                self.warn_of_doubtful_range((*code, item_start), (*code, item_start));
             }
             if let (Escape::Character(code @ 0x80..), Some(strings), true) = (&item, &mut strings, class.ignore_case) {
                 let folded = unicode::fold_under(*code, class.charset.rules(true));
@@ -151,6 +161,7 @@ impl<'a> Parser<'a> {
     /// Parses from after the `-`.
     fn range(&mut self, class: &mut Class, low: CodePoint, range_start: usize, class_start: usize) -> Parsed<()> {
         self.skip_class_blanks();
+        let high_start = self.at;
         let high = match self.class_item(class_start)? {
             Escape::Character(high) => high,
             Escape::String(codes) => self.first_of_string(&codes)?,
@@ -160,8 +171,12 @@ impl<'a> Parser<'a> {
                 return self.false_range(class, range_start);
             }
         };
+        self.skip_class_blanks();
         if low > high {
             return self.fail([b"Invalid [] range \"", &self.pattern[range_start..self.at], b"\""].concat());
+        }
+        if self.flags.strict {
+            self.warn_of_doubtful_range((low, range_start), (high, high_start));
         }
         self.add_range(class, low, high);
         Ok(())
@@ -188,6 +203,14 @@ impl<'a> Parser<'a> {
             [b'[', ..] if let Some(item) = self.posix_class()? => Ok(item),
             _ => {
                 let code = self.next_character();
+                match u8::try_from(code) {
+                    Ok(b'[') => self.warn_of_near_posix(self.at),
+                    Ok(b':' | b';' | b'^') if self.at > class_start + 1 => self.warn_of_near_posix(self.at - 1),
+                    _ if self.flags.strict && !self.flags.extended_more && Posix::Vertical.contains(code) => {
+                        return self.fail("Literal vertical space in [] is illegal except under /x");
+                    }
+                    _ => {}
+                }
                 if self.flags.extended_more && (code == b'#'.into() || Posix::Vertical.contains(code)) {
                     let what = if code == b'#'.into() { "unescaped '#'" } else { "literal vertical space" };
                     self.warn_as(WarningKind::Deprecated, format!("Use of {what} in [] is deprecated under /xx"));

@@ -27,6 +27,7 @@ impl<'a> Parser<'a> {
             b'A' => Node::Assert(Assertion::Start),
             b'z' => Node::Assert(Assertion::End),
             b'Z' => Node::Assert(Assertion::EndOrFinalNewline),
+            b'G' if self.is_wildcard => return self.refuse_in_wildcard(self.at, b"'\\G'"),
             b'G' => {
                 self.tree.features.position = true;
                 Node::Assert(Assertion::Position)
@@ -249,9 +250,7 @@ impl<'a> Parser<'a> {
         let code = digits(&self.rest()[..length], 8).0.unwrap_or(0);
         self.at += length;
         if strict && length != 3 {
-            if length < 3 {
-                self.pass_character();
-            }
+            self.pass_character();
             return self.fail("Need exactly 3 octal digits");
         }
         if let (..3, Some(bad @ (b'8' | b'9'))) = (length, self.peek()) {

@@ -285,7 +285,14 @@ impl Parser<'_> {
         loop {
             let Some(letter) = self.peek() else { return self.fail("Sequence (?... not terminated") };
             self.at += 1;
+            if self.is_wildcard {
+                self.check_wildcard_modifier(letter, on, charset)?;
+            }
             match letter {
+                b')' if self.flags.strict && self.at == start + 1 => {
+                    self.warn("Empty (?) without any modifiers");
+                    return Ok(Opening::Modifiers);
+                }
                 b':' => return Ok(Opening::Plain),
                 b')' => return Ok(Opening::Modifiers),
                 b'-' if on && !caret => on = false,
@@ -318,6 +325,16 @@ impl Parser<'_> {
         }
     }
 
+    /// Names are matched one to a line and in ASCII, and a wildcard may not change that.
+    fn check_wildcard_modifier(&self, letter: u8, on: bool, charset: Option<char>) -> Parsed<()> {
+        let refused = match (letter, charset) {
+            (b'm', _) if !on => "-m".into(),
+            (b'g' | b'c' | b'o' | b'p' | b's', _) if on => char::from(letter).to_string(),
+            (b')' | b':', Some(charset)) if self.flags.charset != Charset::StrictAscii => charset.to_string(),
+            _ => return Ok(()),
+        };
+        self.refuse_in_wildcard(self.at, format!("modifier '{refused}'").as_bytes())
+    }
     fn charset_modifier(&mut self, letter: char, on: bool, earlier: Option<char>) -> Parsed<()> {
         self.flags.charset = match (earlier, letter) {
             _ if !on => return self.fail(format!("Regexp modifier \"{letter}\" may not appear after the \"-\"")),

@@ -1,6 +1,7 @@
 //! The pattern parser: alternations, sequences and quantifiers, and the checks that need the whole
 //! pattern. Diagnostics have perl's wording, and mark the place that perl marks.
 
+mod advice;
 mod bracket;
 mod escape;
 mod group;
@@ -35,6 +36,8 @@ struct Parser<'a> {
     in_lookaround: bool,
     in_branch_reset: bool,
     in_set_expression: bool,
+    /// How many `(` are open inside it.
+    set_brackets: u32,
     /// This is the second reading, which gives no warnings.
     is_rereading: bool,
     /// Every group in `(?|...)` has a hidden one too, for relative calls.
@@ -42,6 +45,11 @@ struct Parser<'a> {
     /// The number and the hidden number of each such group so far.
     twins: Vec<(u32, u32)>,
     nesting_limit: Option<u32>,
+    /// The text before this has been warned of as a near miss at a POSIX class.
+    advised_to: usize,
+    has_idle_repeat: bool,
+    /// This is the pattern in `\p{name=/pattern/}`.
+    is_wildcard: bool,
     has_lookbehind: bool,
     /// Each reference to a group, with the place to blame if there turns out to be no such group.
     references: Vec<(Reference, usize)>,
@@ -116,10 +124,14 @@ impl<'a> Parser<'a> {
             in_lookaround: false,
             in_branch_reset: false,
             in_set_expression: false,
+            set_brackets: 0,
             is_rereading: false,
             hides_all: false,
             twins: Vec::new(),
             nesting_limit: None,
+            advised_to: 0,
+            has_idle_repeat: false,
+            is_wildcard: false,
             has_lookbehind: false,
             references: Vec::new(),
             is_linear: false,
@@ -131,9 +143,8 @@ impl<'a> Parser<'a> {
 
     fn whole(mut self, dialect: Dialect<'a>) -> Parsed<Tree> {
         self.is_linear = matches!(dialect, Dialect::Linear);
-        if self.flags.enhanced && self.flags.extended_more && !self.is_rereading {
-            let text = Diagnostic(b"enhanced_xx is experimental".into());
-            self.resolver.warn(Warning { kind: WarningKind::EnhancedExtended, text });
+        if self.flags.enhanced && self.flags.extended_more {
+            self.warn_plainly(WarningKind::EnhancedExtended, "enhanced_xx is experimental");
         }
         self.tree.features.perl6 = matches!(dialect, Dialect::Perl6(_));
         self.tree.root = if let Dialect::Perl6(rules) = dialect { self.perl6(rules) } else { self.alternation(false) }?;
@@ -145,6 +156,9 @@ impl<'a> Parser<'a> {
         self.check_references()?;
         if self.has_lookbehind {
             self.check_lookbehinds()?;
+        }
+        if self.has_idle_repeat {
+            self.warn_of_idle_quantifier();
         }
         Ok(self.tree)
     }
@@ -169,7 +183,7 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self) -> Parsed<Node> {
         // The newest node is held apart, so that a sequence of one needs no vector.
-        let (mut nodes, mut last) = (Vec::new(), Node::Empty);
+        let (mut nodes, mut last, mut after_atom) = (Vec::new(), Node::Empty, false);
         loop {
             self.skip_ignored()?;
             if matches!(self.peek(), None | Some(b'|' | b')')) {
@@ -178,17 +192,19 @@ impl<'a> Parser<'a> {
             let start = self.at;
             let atom = match self.plain_text() {
                 Some(text) => text,
-                None => match self.atom(matches!(last, Node::Literal { .. }))? {
+                None => match self.atom(std::mem::take(&mut after_atom), matches!(last, Node::Literal { .. }))? {
                     Some(atom) => atom,
                     None => continue,
                 },
             };
+            let end = self.at;
             let node = if self.is_linear {
                 self.check_linear(&atom)?;
                 self.quantified(atom, start).and_then(|node| self.check_linear(&node).map(|()| node))
             } else {
                 self.quantified(atom, start)
             };
+            after_atom = self.at == end && self.pattern[start] != b'^';
             match (&mut last, node?) {
                 (_, Node::Empty) => {}
                 (Node::Literal { characters, fold }, Node::Literal { characters: more, fold: same })
@@ -221,7 +237,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives `None` for `(?i)` and the like, which nothing can quantify.
-    fn atom(&mut self, after_literal: bool) -> Parsed<Option<Node>> {
+    fn atom(&mut self, after_atom: bool, after_literal: bool) -> Parsed<Option<Node>> {
         let code = self.next_character();
         let multiline = self.flags.multiline;
         Ok(Some(match u8::try_from(code) {
@@ -235,9 +251,9 @@ impl<'a> Parser<'a> {
             Ok(b'{') => {
                 let after_escape = matches!(self.pattern[..self.at - 1], [.., b'\\', letter] if letter.is_ascii_alphabetic())
                     && !self.pattern[..self.at - 2].ends_with(b"\\\\");
-                if after_escape || after_literal && self.flags.strict {
+                if after_escape || (after_atom || after_literal) && self.flags.strict {
                     return self.fail("Unescaped left brace in regex is illegal here");
-                } else if after_literal {
+                } else if after_atom || after_literal {
                     self.warn("Unescaped left brace in regex is passed through");
                 }
                 self.literal(&[code])
@@ -270,6 +286,7 @@ impl<'a> Parser<'a> {
     fn quantified(&mut self, atom: Node, start: usize) -> Parsed<Node> {
         self.skip_ignored()?;
         let (min, max) = match self.peek() {
+            Some(b'*') if self.is_wildcard => return self.refuse_in_wildcard(self.at + 1, b"quantifier '*'"),
             Some(b'*') => (0, UNLIMITED),
             Some(b'+') => (1, UNLIMITED),
             Some(b'?') => (0, 1),
@@ -282,10 +299,11 @@ impl<'a> Parser<'a> {
         };
         self.at += 1;
         self.skip_ignored()?;
+        let is_idle = advice::takes_nothing(&atom);
+        self.has_idle_repeat |= (is_idle || matches!(atom, Node::Recurse(_))) && min <= max;
         if min > max {
             self.warn("Quantifier {n,m} with n > m can't match");
-        } else if max > MAX_REPEAT / 3 && matches!(atom, Node::Empty | Node::Assert(_) | Node::Look { .. } | Node::Keep)
-        {
+        } else if max > MAX_REPEAT / 3 && is_idle {
             self.warn([&self.pattern[start..self.at], b" matches null string many times"].concat());
         }
         let lazy = self.eat(b'?');
@@ -501,9 +519,26 @@ impl<'a> Parser<'a> {
         Err(self.marked(at, message.as_ref()))
     }
 
-    fn fail_unmarked<T>(&self, message: impl AsRef<[u8]>) -> Parsed<T> {
+    fn unmarked(&self, message: &[u8]) -> Diagnostic {
         let (shown, more) = if self.pattern.len() > 127 { (&self.pattern[..117], "...") } else { (self.pattern, "") };
-        Err(Diagnostic([message.as_ref(), b" in regex m/", shown, more.as_bytes(), b"/"].concat()))
+        Diagnostic([message, b" in regex m/", shown, more.as_bytes(), b"/"].concat())
+    }
+
+    fn fail_unmarked<T>(&self, message: impl AsRef<[u8]>) -> Parsed<T> {
+        Err(self.unmarked(message.as_ref()))
+    }
+
+    fn warn_at(&mut self, at: usize, message: impl AsRef<[u8]>) {
+        let here = std::mem::replace(&mut self.at, at);
+        self.warn(message);
+        self.at = here;
+    }
+
+    /// A warning that does not quote the pattern.
+    fn warn_plainly(&mut self, kind: WarningKind, message: impl Into<Vec<u8>>) {
+        if !self.is_rereading {
+            self.resolver.warn(Warning { kind, text: Diagnostic(message.into()) });
+        }
     }
 
     fn warn(&mut self, message: impl AsRef<[u8]>) {

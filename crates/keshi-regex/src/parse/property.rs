@@ -3,8 +3,9 @@
 use super::escape::{Escape, digits};
 use super::{Parsed, Parser};
 use crate::class::{Class, Member, Operator};
-use crate::host::Diagnostic;
+use crate::host::{Diagnostic, WarningKind};
 use crate::unicode::{self, Property};
+use crate::{Dialect, Flags, NoHost};
 
 impl Parser<'_> {
     /// Parses from after `\p` or `\P`.
@@ -29,6 +30,15 @@ impl Parser<'_> {
             return self.fail_at(self.at - 1, format!("Empty \\{shown}{{}}"));
         }
         self.tree.features.unicode = true;
+        if self.is_wildcard {
+            let start = memchr::memrchr(b'\\', &self.pattern[..self.at]).unwrap_or(0);
+            return self.refuse_in_wildcard(self.at, &[b"'", &self.pattern[start..self.at], b"'"].concat());
+        } else if let Some(member) = self.wildcard(name)? {
+            return Ok(Escape::Member(member, negated));
+        } else if let Some(codes) = self.named_sequence(name).filter(|_| !negated) {
+            let refusal = "Unicode string properties are not implemented in (?[...])";
+            return if self.in_set_expression { self.fail(refusal) } else { Ok(Escape::String(codes)) };
+        }
         let message = match self.resolve_property(&self.to_string(name), &mut Vec::new()) {
             Ok(Member::Property(property)) if property.holds_past_unicode() => {
                 let noted = self.tree.non_unicode.get_or_insert_default().clone();
@@ -41,6 +51,60 @@ impl Parser<'_> {
         if self.resolver.is_settling() { Err(Diagnostic(message)) } else { self.fail(message) }
     }
 
+    /// The characters of `\p{name=...}`, if it names several.
+    fn named_sequence(&mut self, text: &[u8]) -> Option<Vec<u64>> {
+        let text = self.to_string(text);
+        let name = text.split_once(['=', ':']).filter(|parts| is_name_property(parts.0))?.1.trim();
+        unicode::character_named(name)
+            .is_none()
+            .then(|| self.resolver.named_character(name))?
+            .filter(|codes| codes.len() > 1)
+    }
+
+    /// The members of `\p{property=/pattern/}`, if that is what `text` is. See perlunicode, "Wildcards in Property
+    /// Values".
+    fn wildcard(&mut self, text: &[u8]) -> Parsed<Option<Member>> {
+        let Some(sign) = text.iter().position(|byte| b"=:".contains(byte)).filter(|at| !text[*at..].starts_with(b"::"))
+        else {
+            return Ok(None);
+        };
+        let value = text[sign + 1..].trim_ascii_start();
+        let escapes = usize::from(matches!(value, [b'\\', next, ..] if next.is_ascii_punctuation()));
+        let close = match value.get(escapes) {
+            Some(b'(') => b')',
+            Some(b'[') => b']',
+            Some(b'<') => b'>',
+            Some(&open) if open.is_ascii_punctuation() && !b"-+_{}\\".contains(&open) => open,
+            _ => return Ok(None),
+        };
+        let Some(inside) = value[escapes + 1..].strip_suffix(&[b'\\', close][1 - escapes..]) else {
+            return self.fail([b"Unicode property wildcard not terminated \"", text, b"\""].concat());
+        };
+        let checked = Parser { is_wildcard: true, ..Parser::new(inside, self.utf8, Flags::default(), &mut NoHost) }
+            .whole(Dialect::Perl5)
+            .map(drop);
+        let name = self.to_string(text);
+        let ranges = if checked.is_ok() && !self.is_linear { self.resolver.library_property(&name) } else { None };
+        if checked.is_err() || ranges.is_some() {
+            self.warn_plainly(WarningKind::Wildcard, "The Unicode property wildcards feature is experimental");
+        }
+        match checked.map(|()| ranges)? {
+            None => Ok(None),
+            Some(ranges) if ranges.is_empty() => {
+                self.fail([b"No Unicode property value wildcard matches: \"", text, b"\""].concat())
+            }
+            Some(ranges) => {
+                if self.in_set_expression && ranges.starts_with('#') {
+                    self.warn("Using just the single character results returned by \\p{} in (?[...])");
+                }
+                self.user_property(&ranges, &mut Vec::new()).map(Some).or_else(|message| self.fail(message))
+            }
+        }
+    }
+
+    pub(super) fn refuse_in_wildcard<T>(&self, at: usize, what: &[u8]) -> Parsed<T> {
+        self.fail_at(at, [b"Use of ", what, b" is not allowed in Unicode property wildcard subpatterns"].concat())
+    }
     /// `expanding` has the user-defined properties that led here.
     fn resolve_property(&mut self, name: &str, expanding: &mut Vec<String>) -> Result<Member, String> {
         let base = name.rsplit("::").next().unwrap_or(name);
@@ -61,11 +125,16 @@ impl Parser<'_> {
             let member = definition.and_then(|definition| self.user_property(&definition, expanding));
             expanding.pop();
             let name = if is_late { &full_name } else { name };
-            return member.map_err(|message| format!("{message} in expansion of {name}"));
+            return member
+                .map_err(|message| format!("{message} in expansion of {}", self.resolver.blamed_property(name)));
         }
         let official = name.strip_prefix("utf8::").unwrap_or(name);
         let may_wait = may_be_user && !self.in_set_expression && self.resolver.may_defer_properties();
         if let Some(property) = Property::named(official, self.flags.ignore_case) {
+            if let Some(reason) = Property::deprecation(official) {
+                let message = format!("Use of '{name}' in \\p{{}} or \\P{{}} is deprecated because: {reason}");
+                self.warn_plainly(WarningKind::PropertyName, message);
+            }
             // A sub that is defined before the first match takes the place of Unicode's property.
             self.tree.features.provisional |= may_wait && official == name;
             Ok(Member::Property(property))
@@ -116,4 +185,8 @@ impl Parser<'_> {
         }
         Ok(Member::Combination(steps.into_iter().map(|(operator, class)| (operator, class.finish())).collect()))
     }
+}
+
+fn is_name_property(name: &str) -> bool {
+    ["na", "name"].iter().any(|known| name.trim().eq_ignore_ascii_case(known))
 }

@@ -22,7 +22,9 @@ impl Parser<'_> {
         let was_inside = std::mem::replace(&mut self.in_set_expression, true);
         let class = self.set_operations(false)?;
         self.in_set_expression = was_inside;
-        if self.eat(b')') {
+        if self.peek() == Some(b')') && self.pattern[self.at - 1] == b']' {
+            return self.fail_at(self.pattern.len(), SYNTAX_ERROR);
+        } else if self.eat(b')') {
             return self.fail("Unexpected ')'");
         } else if !self.eat(b']') {
             return self.fail(SYNTAX_ERROR);
@@ -47,9 +49,9 @@ impl Parser<'_> {
                 Some(b'^') if !tight => Operator::SymmetricDifference,
                 None | Some(b']' | b')' | b'+' | b'|' | b'-' | b'^') => break,
                 Some(b'(') => return self.fail_at(self.at + 1, "Unexpected '(' with no preceding operator"),
-                Some(_) => {
+                Some(first) => {
                     self.set_operand()?;
-                    return self.fail("Operand with no preceding operator");
+                    return self.fail_at(self.at - usize::from(first == b'['), "Operand with no preceding operator");
                 }
             };
             self.at += 1;
@@ -73,23 +75,21 @@ impl Parser<'_> {
             [] | [b'\\'] => return self.fail(SYNTAX_ERROR),
             [b']', ..] => return self.fail(INCOMPLETE),
             [b')', ..] => {
-                return self.fail_at(
-                    self.at + 1,
-                    if self.pattern[..self.at].trim_ascii_end().ends_with(b"[") {
-                        "Unexpected ')'"
-                    } else {
-                        INCOMPLETE
-                    },
-                );
+                return self.fail_at(self.at + 1, if self.set_brackets == 0 { "Unexpected ')'" } else { INCOMPLETE });
             }
             [b'[', ..] if let Some(item) = self.posix_class()? => self.add_item(&mut class, item),
             [b'[', ..] => {
                 self.at += 1;
+                self.warn_of_near_posix(self.at);
                 class = self.class(None)?;
             }
             [b'\\', ..] => {
+                let start = self.at;
                 self.at += 1;
                 let item = self.common_escape(true)?;
+                if let Escape::Character(code) = item {
+                    self.warn_of_doubtful_range((code, start), (code, start));
+                }
                 if let Escape::String(codes) = &item {
                     self.first_of_string(codes)?;
                 }
@@ -102,11 +102,17 @@ impl Parser<'_> {
                     Some(Node::Class(inner)) => class = Rc::unwrap_or_clone(inner),
                     _ => return self.fail("Expecting interpolated extended charclass"),
                 }
+                // Perl passes over a stray character here.
+                if self.peek().is_some_and(|byte| byte.is_ascii_graphic() && !b"&+|-^])#(".contains(&byte)) {
+                    self.at += 1;
+                }
             }
             [b'(', ..] => {
                 self.at += 1;
                 self.descend()?;
+                self.set_brackets += 1;
                 class = self.set_operations(false)?;
+                self.set_brackets -= 1;
                 self.depth -= 1;
                 if !self.eat(b')') {
                     return self.fail("Unmatched (");

@@ -58,6 +58,17 @@ impl Property {
         compound(&name, &value, ignore_case).or_else(|| compound(name.strip_prefix("is")?, &value, ignore_case))
     }
 
+    /// Why Unicode no longer wants a property used.
+    pub(crate) fn deprecation(text: &str) -> Option<&'static str> {
+        let name = loosen(text);
+        match name.split_once(['=', ':']).unwrap_or((&name, "")) {
+            ("hyphen", _) => Some("Supplanted by Line_Break property values; see www.unicode.org/reports/tr14"),
+            ("lb" | "linebreak", "sg" | "surrogate") => Some(
+                "Surrogates should never appear in well-formed text, and therefore shouldn't be the basis for line breaking",
+            ),
+            _ => None,
+        }
+    }
     /// Whether it is one of Unicode's own, and holds for characters that Unicode does not have.
     pub(crate) fn holds_past_unicode(&self) -> bool {
         !matches!(self.test, Test::Range(..) | Test::Posix(_) | Test::AsciiPosix(_)) && self.contains(LAST + 1)

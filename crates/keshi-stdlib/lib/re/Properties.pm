@@ -24,16 +24,18 @@ sub _of_age {
 
 sub _from_database {
     my ($name) = @_;
+    return undef if $name =~ /\Ais_is_/i;
     eval { require Unicode::UCD } or return undef;
+    my $ranges;
     my @names = ($name =~ s/([=:]\s*)-(0+)\z/$1$2/r);
     if (my ($property, undef, $wildcard) = $name =~ m{\A([^=:]+)[=:]\s*\\?([^\w\s+\-{}])(.*?)\\?(?:\2|[)\]>])\z}s) {
         return _named_like($wildcard) if $property =~ /\A\s*na(?:me)?\s*\z/i;
         my $pattern = eval { qr/(?iaa:$wildcard)/ } // return undef;
+        $ranges = '' if Unicode::UCD::prop_aliases($property);
         @names = map "$property=$_", grep {
             grep { /$pattern/ || lc(tr/_ //dr) =~ $pattern } $_, Unicode::UCD::prop_value_aliases($property, $_)
         } grep defined, Unicode::UCD::prop_values($property);
     }
-    my $ranges;
     for my $name (@names) {
         my @edges = Unicode::UCD::prop_invlist($name);
         push @edges, ~0 >> 1 if @edges % 2;
@@ -68,13 +70,15 @@ sub _named_like {
     # One search through the whole list finds the lines that are worth trying.
     my $anywhere = $wildcard =~ s/\\(.)/$1 eq 'A' ? '^' : lc $1 eq 'z' ? '$' : "\\$1"/ger;
     _list_names() if !defined $names;
-    my $ranges = '' =~ $pattern ? $unnamed : undef;
+    my $ranges = '' =~ $pattern ? $unnamed : '';
     while ($names =~ /$anywhere/aamg && $-[0] < length $names) {
         my ($start, $end) = (rindex($names, "\n", $-[0] - 1) + 1, index $names, "\n", $-[0]);
         $ranges .= sprintf "%X\n", $code_at{$start} if substr($names, $start, $end - $start) =~ $pattern;
         pos $names = $end + 1;
     }
     pos $names = undef;
+    my %sequences = Unicode::UCD::namedseq();
+    $ranges = "# and sequences\n$ranges" if grep /$pattern/, keys %sequences;
     return $ranges;
 }
 

@@ -173,6 +173,13 @@ fn changing_subject(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> R
     }
 }
 
+/// Whether the operand is a package's own glob, and not a copy of one, which can become a string.
+#[cold]
+fn is_stash_entry(vm: &mut Vm, at: Window, operand: Operand) -> bool {
+    let (Value::Cell(cell), Value::Glob(glob)) = (at.raw(operand), at.peek(operand)) else { return false };
+    let stash = &vm.package(&glob.package.text()).stash;
+    stash.iter().any(|(_, entry)| matches!(entry, Value::Cell(own) if own.address() == cell.address()))
+}
 /// The operator's value, after giving the subject its new one.
 #[inline(always)]
 fn conclude(
@@ -271,6 +278,12 @@ pub(crate) fn finish_substitution(
     subject: Operand,
 ) -> Result<()> {
     let (outcome, has_tainted_replacement) = vm.finish_substitution(&at.raw(state).take())?;
+    if matches!(at.peek(subject), Value::Glob(_))
+        && !site_at(at, site).returns_copy()
+        && is_stash_entry(vm, at, subject)
+    {
+        return Err(vm.read_only());
+    }
     let result = conclude(vm, at, site_at(at, site), subject, outcome, has_tainted_replacement)?;
     at.raw(state).overwrite(result);
     Ok(())

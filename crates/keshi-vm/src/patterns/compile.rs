@@ -456,6 +456,7 @@ struct Lookup<'a> {
     quiet: bool,
     dialect: Dialect<'a>,
     is_tainted: bool,
+    has_wide_definition: bool,
     /// Where to look for properties, when that cannot be put off any longer.
     package: Option<Rc<str>>,
     /// For each code block so far, its closure if it has one.
@@ -475,6 +476,7 @@ impl<'a> Lookup<'a> {
             closures: &[],
             quiet: false,
             is_tainted: false,
+            has_wide_definition: false,
             dialect: Dialect::Perl5,
             package: None,
             blocks,
@@ -501,6 +503,13 @@ impl<'a> Lookup<'a> {
         self.is_tainted = modifiers.is_tainted;
         let parsed = Regex::in_dialect(source.bytes(), source.is_utf8(), modifiers.flags, self.dialect, self);
         self.failure.take().map_or(Ok(()), Err)?;
+        if parsed.is_err() && self.has_wide_definition && !source.is_utf8() {
+            // An error is in the pattern's encoding, and this one may quote the definition.
+            let mut source = source.clone();
+            source.upgrade();
+            self.warnings.clear();
+            return self.parse(&source, modifiers);
+        }
         let text = |diagnostic: Diagnostic| Str::new(&diagnostic.0, source.is_utf8());
         for Warning { kind, text: message } in self.warnings.drain(..).filter(|_| !self.quiet) {
             match kind {
@@ -511,6 +520,10 @@ impl<'a> Lookup<'a> {
                 WarningKind::Digit => self.vm.warn(Category::Digit, text(message)),
                 WarningKind::Syntax => self.vm.warn(Category::Syntax, text(message)),
                 WarningKind::Portable => self.vm.warn(Category::Portable, text(message)),
+                WarningKind::Wildcard => self.vm.warn_by_default(Category::ExperimentalUnipropWildcards, text(message)),
+                WarningKind::PropertyName => {
+                    self.vm.warn_by_default(Category::DeprecatedUnicodePropertyName, text(message))
+                }
                 WarningKind::VariableLookbehind => self.vm.warn_by_default(Category::ExperimentalVlb, text(message)),
                 WarningKind::EnhancedExtended => {
                     self.vm.warn_by_default(Category::ExperimentalEnhancedXx, text(message))
@@ -584,6 +597,7 @@ impl Resolver for Lookup<'_> {
         let code = self.property_sub(name)?;
         let key = (code.full_name(), ignore_case);
         if let Some(known) = self.vm.patterns.properties.get(&key) {
+            self.has_wide_definition |= !known.is_ascii();
             return Some(Ok(known.clone()));
         }
         let definition = self.call_property(&code, ignore_case).map_err(|failure| self.failure = Some(failure)).ok()?;
@@ -591,6 +605,7 @@ impl Resolver for Lookup<'_> {
         if self.package.is_none() && definition.as_ref().is_ok_and(String::is_empty) {
             return None;
         }
+        self.has_wide_definition |= !definition.as_ref().unwrap_or_else(|error| error).is_ascii();
         Some(definition.inspect(|definition| drop(self.vm.patterns.properties.insert(key, definition.clone()))))
     }
 
@@ -632,6 +647,10 @@ impl Resolver for Lookup<'_> {
         if name.contains("::") { name.into() } else { format!("{package}::{name}") }
     }
 
+    fn blamed_property(&mut self, name: &str) -> String {
+        let key = (format!("!{}", self.full_property_name(name)), false);
+        self.vm.patterns.properties.entry(key).or_insert_with(|| name.into()).clone()
+    }
     fn is_settling(&self) -> bool {
         self.package.is_some() && self.quiet
     }
