@@ -8,6 +8,11 @@ XSLoader::load('attributes');
 sub reftype ($) { builtin::reftype($_[0]) }
 sub _croak      { require Carp; goto &Carp::croak }
 
+my %warning_for = (
+    lvalue    => 'lvalue attribute applied to already-defined subroutine',
+    '-lvalue' => 'lvalue attribute removed from already-defined subroutine',
+    const     => 'Useless use of attribute "const"',
+);
 sub import {
     if (@_ < 3 || !ref $_[2]) {
         require Exporter;
@@ -16,6 +21,11 @@ sub import {
     my (undef, $package, $target, @attributes) = @_;
     my $type    = uc reftype($target);
     my @custom  = _modify_attrs($target, @attributes);
+    if ($type eq 'CODE' and my @warnings = grep $_, @warning_for{@custom}) {
+        require warnings;
+        warnings::warnif(misc => $_) for @warnings;
+        @custom = grep !$warning_for{$_}, @custom;
+    }
     my $handler = length $package && UNIVERSAL::can($package, "MODIFY_${type}_ATTRIBUTES");
     if (my @unknown = $handler && @custom ? $handler->($package, $target, @custom) : @custom) {
         _croak("Invalid $type attribute" . (@unknown > 1 ? 's' : '') . ': ' . join ' : ', @unknown);

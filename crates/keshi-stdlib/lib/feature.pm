@@ -59,8 +59,8 @@ sub _change {
 
 sub _bundle {
     my $name = shift;
-    $name =~ s/^(\d+\.\d+)\.\d+\z/$1/ if !$feature_bundle{$name};
-    @{ $feature_bundle{$name} || croak("Feature bundle \"$name\" is not supported by Perl 5.44.0") };
+    @{ $feature_bundle{$name} || $feature_bundle{ $name =~ s/^(\d+\.\d+)\.\d+\z/$1/r }
+            || croak("Feature bundle \"$name\" is not supported by Perl 5.44.0") };
 }
 
 sub croak { require Carp; Carp::croak(@_) }

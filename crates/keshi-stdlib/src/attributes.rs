@@ -1,7 +1,7 @@
 //! The attributes that the interpreter itself understands.
 
 use keshi_runtime::Value;
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.define_natives(
@@ -32,23 +32,42 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
-/// Applies the built-in attributes, and returns the others.
+/// Applies the built-in attributes. Returns the others, and those that deserve a warning.
 fn modify(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for attribute in arguments.rest(1) {
         let text = vm.to_text(attribute)?;
         let (is_on, name) = text.strip_prefix('-').map_or((true, &*text), |name| (false, name));
         match (arguments.at(0), name) {
-            (Value::CodeRef(code), "lvalue") => code.describe(|description| description.is_lvalue = is_on),
+            (Value::CodeRef(code), "lvalue") => {
+                let is_changed = code.is_defined() && code.description().is_lvalue != is_on;
+                code.describe(|description| description.is_lvalue = is_on);
+                if is_changed {
+                    vm.push(attribute.clone());
+                }
+            }
             (Value::CodeRef(code), "method") => code.describe(|description| description.is_method = is_on),
-            (Value::CodeRef(code), _)
-                if let Some(prototype) = name.strip_prefix("prototype(").and_then(|it| it.strip_suffix(')')) =>
-            {
+            (Value::CodeRef(code), _) if let Some(argument) = name.strip_prefix("prototype(") => {
+                let Some(prototype) = argument.strip_suffix(')') else {
+                    return Err(vm.error("Unterminated attribute parameter in attribute list"));
+                };
+                if let Some(before) = code.description().prototype.as_deref().filter(|before| *before != prototype) {
+                    let name = code.full_name();
+                    vm.warn_by_default(
+                        Category::Prototype,
+                        format!("Prototype mismatch: sub {name} ({before}) vs ({prototype})"),
+                    )?;
+                }
                 code.describe(|description| description.prototype = Some(prototype.into()));
             }
-            (Value::CodeRef(_), "const") => {}
+            (Value::CodeRef(code), "const") => {
+                if vm.mark_const(code, is_on) {
+                    vm.push(attribute.clone());
+                }
+            }
+            (Value::CodeRef(_), _) => vm.push(attribute.clone()),
             // Without threads, every variable is as shared as it can be.
-            (Value::ScalarRef(_) | Value::ArrayRef(_) | Value::HashRef(_), "shared") if is_on => {}
-            (_, "shared") if !is_on => return Err(vm.error("A variable may not be unshared")),
+            (_, "shared") if is_on => {}
+            (_, "shared") => return Err(vm.error("A variable may not be unshared")),
             _ => vm.push(attribute.clone()),
         }
     }

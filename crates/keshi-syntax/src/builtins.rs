@@ -77,8 +77,9 @@ const fn builtin(name: &'static str, parameters: &'static str) -> Builtin {
 /// - `class self` (invocant, class, method name): checks a method's invocant and returns it;
 /// - `do file`, `eof all` for `eof()`, `readline files` for `<<>>`, `require version` and `select bits`;
 /// - `formline repeat`: `formline` for a line with `~~`, which returns whether to run it again;
-/// - `signature check` (count, least, most or -1, where pairs start or -1): dies on a wrong number of arguments;
-/// - `signature named` (hash of arguments, whether others are allowed, then each name and whether it is required);
+/// - `signature check` (count, least, most or -1, where pairs start or -1, invocants): dies on a wrong number of arguments;
+/// - `signature named` (hash, the slurpy's sigil, how many names, each name and whether it is required, the arguments):
+///   puts the named arguments in the hash and returns an array of the others;
 /// - `sub constant` (code): calls it and returns a constant sub of the result;
 /// - `sub declared` (name, prototype): a lexical sub that has no body.
 pub static ALL: &[Builtin] = &[
@@ -238,8 +239,8 @@ pub static ALL: &[Builtin] = &[
     builtin("shmread", "$L$$"),
     builtin("shmwrite", "$$$$"),
     builtin("shutdown", "*$"),
-    builtin("signature check", "$$$$"),
-    builtin("signature named", "$$@"),
+    builtin("signature check", "$$$$$"),
+    builtin("signature named", "$$$@"),
     builtin("sin", "_"),
     builtin("sleep", ";$"),
     builtin("socket", "H$$$"),

@@ -97,6 +97,19 @@ pub struct Field {
     pub default: Option<(Option<crate::tree::LogicalOp>, Rc<Sub>)>,
 }
 
+/// An anonymous sub after its attributes have been applied.
+#[derive(Default)]
+pub struct Attributed {
+    /// A reference to the code that the handlers saw, if it is no closure and so is the only one.
+    pub code: Option<Opaque>,
+    /// A handler has given it `:const`.
+    pub is_const: bool,
+}
+
+pub enum MissingHandler {
+    NoHash,
+    NoKey,
+}
 pub trait Host {
     /// Finds or makes a glob. A glob that is asked for only once in a program, with `may_be_typo`, was "used only
     /// once".
@@ -118,6 +131,38 @@ pub trait Host {
         None
     }
 
+    /// A constant's value, if it is known and is no reference. The inner `None` is `undef`.
+    fn literal_of(&self, _constant: &Opaque) -> Option<Option<Literal>> {
+        None
+    }
+    /// A constant that is this string, and as a number the version that it spells.
+    fn version_constant(&mut self, _: &Text, _number: f64) -> Option<Opaque> {
+        None
+    }
+    /// The name that the sub in this glob was defined with.
+    fn original_name(&mut self, _name: &str) -> Option<Name> {
+        None
+    }
+    /// What is wrong with the UTF-8 character that starts these bytes.
+    fn describe_malformed(&mut self, _: &[u8]) -> Vec<String> {
+        Vec::new()
+    }
+    /// Whether the source is a file that `require` has asked for.
+    fn is_required(&self) -> bool {
+        false
+    }
+    /// Sees each anonymous sub, and may give it a [`Sub::placed_name`].
+    fn name_anonymous_sub(&mut self, _: &Sub) -> Option<Name> {
+        None
+    }
+    /// Calls the handlers of an anonymous sub's attributes, which perl does once, as it compiles.
+    fn apply_attributes(&mut self, _: &Rc<Sub>, _attributes: &[Name]) -> Result<Attributed, Stop> {
+        Ok(Attributed::default())
+    }
+    /// Why `overload::constant` has no handler under this key of `%^H`, if it has none.
+    fn missing_handler(&mut self, _key: &str) -> Option<MissingHandler> {
+        None
+    }
     /// Whether the glob has been made another name for `*_`.
     fn is_topic(&mut self, _name: &str) -> bool {
         false

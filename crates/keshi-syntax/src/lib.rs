@@ -13,5 +13,6 @@ pub mod version;
 pub mod warnings;
 
 pub use parser::{
-    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, describe_function, is_keyword, parse,
+    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, continues_name, describe_function,
+    is_keyword, line_directive, parse,
 };

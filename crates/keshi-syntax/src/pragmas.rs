@@ -10,6 +10,7 @@ pub mod hint {
     pub const STRICT_REFS: u32 = 0x2;
     pub const LOCALE: u32 = 0x4;
     pub const BYTES: u32 = 0x8;
+    pub(crate) const ASCII_SOURCE: u32 = 0x10;
     pub(crate) const EXPLICIT_STRICT_REFS: u32 = 0x20;
     pub(crate) const EXPLICIT_STRICT_SUBS: u32 = 0x40;
     pub(crate) const EXPLICIT_STRICT_VARS: u32 = 0x80;

@@ -72,7 +72,7 @@ impl From<&str> for Text {
 }
 
 /// An index into [`Sub::nodes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub u32);
 
 /// An index into [`Sub::variables`].
@@ -132,6 +132,8 @@ pub struct Sub {
     pub kind: SubKind,
     /// Without its package. `None` for units, blocks and anonymous subs.
     pub name: Option<Name>,
+    /// What an anonymous sub is called when `$^P` asks for its place in its name.
+    pub placed_name: Option<Name>,
     /// The package that the name belongs to; for a sub without a name, the package it was compiled in.
     pub package: Name,
     pub prototype: Option<Rc<str>>,
@@ -489,6 +491,10 @@ pub struct EvalScope {
     pub exports: Vec<Rc<crate::host::LexicalExport>>,
     /// Each lexical sub that has a prototype, with its sigil, and the prototype.
     pub prototypes: Vec<(Name, Rc<str>)>,
+    /// The minor version of the `use VERSION` in force.
+    pub version: Option<u32>,
+    /// The `eval` is in a sub that has a signature.
+    pub has_signature: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

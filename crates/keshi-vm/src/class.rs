@@ -39,6 +39,9 @@ impl Vm {
                 if definition(&package).is_some() {
                     return Err(self.error(format!("Cannot reopen existing class \"{name}\"")));
                 }
+                if !self.glob_in(&package, "ISA").array().is_empty() {
+                    return Err(self.error(format!("Cannot create class {name} as it already has a non-empty @ISA")));
+                }
                 if let Some((parent, version)) = parent {
                     self.inherit_class(&package, &class, &parent, version.as_deref())?;
                 }
@@ -49,20 +52,11 @@ impl Vm {
             }
             ClassEvent::Field(field) => {
                 let parameter = field.parameter.as_deref().map(Str::from);
-                let owner = class
-                    .fields
-                    .borrow()
-                    .iter()
-                    .find(|other| parameter.is_some() && other.parameter == parameter)
-                    .cloned();
-                if let (Some(owner), Some(parameter)) = (owner, &parameter) {
-                    let user = if owner.class == package.name {
-                        "another field".into()
-                    } else {
-                        format!("class {}", owner.class)
-                    };
+                if let Some(parameter) = &parameter
+                    && class.fields.borrow().iter().any(|other| other.parameter.as_ref() == Some(parameter))
+                {
                     return Err(self.error(format!(
-                        "Cannot assign a :param({parameter}) to field {} because that name is already in use by {user}",
+                        "Cannot assign :param({parameter}) to field {} because that name is already in use",
                         field.name
                     )));
                 }
@@ -87,7 +81,7 @@ impl Vm {
         parent: &str,
         version: Option<&str>,
     ) -> Result<()> {
-        if self.find_package(parent).is_none_or(|known| definition(&known).is_none() && known.stash.is_empty()) {
+        if self.find_package(parent).is_none_or(|known| definition(&known).is_none()) {
             self.load_module(parent)?;
         }
         let Some(inherited) = definition(&self.package(parent)) else {
@@ -147,6 +141,16 @@ impl Vm {
                 return Ok(Array::from_values(values).into());
             }
             let hash = Hash::new();
+            if values.len() % 2 == 1
+                && let Some((_, code)) = &field.default
+                && let Some(Body::Perl(function)) = Body::of(code).as_deref()
+            {
+                let place = crate::Place { site: function.sub.site.clone(), line: function.sub.line };
+                self.with_frame(place, None, Context::Void, |vm| {
+                    vm.warn(Category::Misc, "Odd number of elements in hash field initialization")
+                })?;
+                values.push(Value::Undef);
+            }
             return self.hash_assign(&hash, &mut values, false).map(|()| hash.into());
         }
         let value = match (given, &field.default, &field.parameter) {

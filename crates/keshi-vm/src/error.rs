@@ -2,7 +2,7 @@
 
 use crate::{Category, Context, Vm};
 use keshi_runtime::{Code, Ptr, Str, Value};
-use keshi_syntax::tree::LoopOp;
+use keshi_syntax::tree::{Kind, LoopOp};
 use std::fmt::Display;
 
 pub type Result<T> = std::result::Result<T, Box<Unwind>>;
@@ -120,6 +120,19 @@ impl Vm {
         self.explanation(false).map_or(Ok(()), |text| self.write_error(&Str::from_bytes(text.as_bytes())))
     }
 
+    /// Dies of calling a sub that has no body. A label just before the call may be a mistyped package.
+    #[cold]
+    pub fn undefined_sub_error(&mut self, name: &str) -> Box<Unwind> {
+        let label = self.frames().next().and_then(|frame| {
+let routine = frame.routine()?;
+let call = routine.chunk.origins[frame.index()].node;
+let blocks = routine.sub.nodes.iter().filter_map(|node| if let Kind::Block(statements) = &node.kind { Some(statements) } else { None });
+let has_no_arguments = matches!(&routine.sub.node(call).kind, Kind::Call { arguments, .. } if arguments.as_ref().is_none_or(Vec::is_empty));
+blocks.flatten().find(|statement| has_no_arguments && statement.node == Some(call))?.labels.last().cloned()
+});
+        let hint = label.map(|label| format!(", close to label '{label}'")).unwrap_or_default();
+        self.error(format!("Undefined subroutine &{name} called{hint}"))
+    }
     /// Sets `$@`.
     pub fn set_error(&mut self, exception: Value) {
         let error = self.globs.error.scalar();

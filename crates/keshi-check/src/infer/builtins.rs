@@ -104,7 +104,7 @@ impl Inference<'_> {
                 let class = Some(Class { name: (*self.frame.site.package).into(), binding: Binding::Invocant });
                 Type { class, ..self.scalar(first) }
             }
-            ("signature check", &[_, least, most, pairs_from]) => {
+            ("signature check", &[_, least, most, pairs_from, _]) => {
                 let shifted = self.frame.shifted.unwrap_or(0);
                 let [least, most, pairs_from] = [least, most, pairs_from].map(|limit| {
                     if let &Kind::Integer(count @ 0..) = self.at(limit) { Some(count as usize + shifted) } else { None }

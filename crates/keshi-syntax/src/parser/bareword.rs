@@ -38,7 +38,7 @@ impl Parser<'_> {
             return self.fatal("dump() must be written as CORE::dump() as of Perl 5.30");
         }
         match next.keyword {
-            K::X | K::SpecialSub => return self.bareword(next, mark),
+            K::X => return self.bareword(next, mark),
             K::Use | K::No => {
                 self.take_to(TokenKind::Keyword, next.end);
                 self.error_with(&format!("\"{}\" not allowed in expression", self.name(next.word)), "at end of line");
@@ -113,7 +113,11 @@ impl Parser<'_> {
     pub(super) fn overridable_call(&mut self, name: &str, argument: NodeId, mark: Mark) -> NodeId {
         let word = self.words.intern(name);
         match self.override_of(word) {
-            Some((word, _)) => {
+            Some((word, info)) => {
+                if info.prototype.as_deref() == Some("") {
+                    let name = self.called_name(word);
+                    self.error_after_call(&format!("Too many arguments for {name}"));
+                }
                 let callee = self.global(Sigil::Code, word, mark);
                 self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
             }
@@ -166,7 +170,7 @@ impl Parser<'_> {
         }
         if following == b'(' && info.is_none() && self.warns(Category::Prototype) {
             let full = self.qualify(word);
-            self.function.early_calls.push((full, mark.line));
+            self.function.early_calls.push((full, mark.offset));
         }
         if following == b'(' || info.is_some() {
             return self.call_by_name(word, info, mark);
@@ -175,6 +179,9 @@ impl Parser<'_> {
         let is_quoted = following == b'=' && self.at(1) == b'>';
         if !is_quoted {
             self.check_sigil_as_operator(&name);
+            if !self.has_hint(hint::STRICT_SUBS) && self.byte(self.token_before) != b'-' {
+                self.check_reserved(&name);
+            }
             self.function.barewords.push((node, self.has_hint(hint::STRICT_SUBS) && !self.is_dead_code));
         }
         Ok(node)
@@ -205,7 +212,10 @@ impl Parser<'_> {
         if is_repetition || self.find_sub(class.word).is_some() || self.is_arrow_after(class.end) {
             return None;
         }
-        Some(class).filter(|_| info.is_none() || self.host.has_package(&name))
+        let handle = self.qualify(class.word);
+        Some(class).filter(|_| {
+            info.is_none() || self.host.has_package(&name) || self.host.has_handle(&self.words[handle].name)
+        })
     }
 
     fn indirect_call(&mut self, method: Word, invocant: NodeId, mark: Mark) -> Parse {
@@ -237,21 +247,22 @@ impl Parser<'_> {
         Some(self.words.intern(&text.to_unicode()))
     }
 
-    /// Reports the barewords from `first` on, which have turned out to be strings.
-    pub(super) fn check_barewords(&mut self, first: usize) {
-        if self.function.barewords.len() <= first {
-            return;
+    pub(super) fn check_reserved(&mut self, name: &str) {
+        if name.bytes().all(|byte| byte.is_ascii_lowercase())
+            && self.warns(Category::Reserved)
+            && !self.host.has_package(name)
+        {
+            self.warn(Category::Reserved, &format!("Unquoted string \"{name}\" may clash with future reserved word"));
         }
-        for (id, is_forbidden) in self.function.barewords.split_off(first) {
-            let Kind::String(text) = self.kind(id) else { continue };
-            let (name, line) = (text.to_unicode(), self.mark_of(id).line);
-            if is_forbidden {
-                self.error_at(&format!("Bareword \"{name}\" not allowed while \"strict subs\" in use"), line);
-            } else if name.bytes().all(|byte| byte.is_ascii_lowercase()) && !self.host.has_package(&name) {
-                let message = format!("Unquoted string \"{name}\" may clash with future reserved word");
-                self.warn_at(Category::Reserved, &message, line);
-            }
+    }
+
+    /// The same as [`Parser::as_handle`], for the word just after a function, which gets its warning even under `use strict`.
+    pub(super) fn as_first_handle(&mut self, id: NodeId) -> NodeId {
+        let Some(word) = self.take_bareword(self.unwrapped(id)) else { return id };
+        if self.has_hint(hint::STRICT_SUBS) {
+            self.check_reserved(&self.name(word));
         }
+        self.handle_named(word, self.mark_of(id))
     }
 
     /// The value of a short sum or product of constants.
@@ -304,7 +315,8 @@ impl Parser<'_> {
             self.function
                 .barewords
                 .iter_mut()
-                .filter(|(id, _)| nodes[id.0 as usize].span.start >= start)
+                .rev()
+                .take_while(|(id, _)| nodes[id.0 as usize].span.start >= start)
                 .for_each(|bareword| bareword.1 = false);
         }
     }
@@ -317,7 +329,8 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn handle_named(&mut self, word: Word, mark: Mark) -> NodeId {
+    /// Refuses a bareword handle where the feature is off. Returns whether it is one of perl's own.
+    pub(super) fn check_bareword_handle(&mut self, word: Word, mark: Mark) -> bool {
         let name = self.name(word);
         let is_standard = matches!(
             name.strip_prefix("main::").unwrap_or(&name),
@@ -328,6 +341,11 @@ impl Parser<'_> {
                 format!("Bareword filehandle \"{name}\" not allowed under 'no feature \"bareword_filehandles\"'");
             self.error_at(&message, mark.line);
         }
+        is_standard
+    }
+
+    pub(super) fn handle_named(&mut self, word: Word, mark: Mark) -> NodeId {
+        let is_standard = self.check_bareword_handle(word, mark);
         let (handle, full) = (self.global(Sigil::Glob, word, mark), self.qualify(word));
         if !is_standard {
             self.host.add_handle(&self.words[full].name);

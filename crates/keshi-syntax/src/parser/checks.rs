@@ -2,18 +2,6 @@
 
 use super::*;
 
-/// Functions that do nothing but give a value.
-#[rustfmt::skip]
-const PURE: &[&str] = &[
-    "abs", "atan2", "caller", "chr", "cos", "defined", "eof", "exp", "fc", "fileno", "getgrgid", "getgrnam",
-    "gethostbyaddr", "gethostbyname", "gethostent", "getlogin", "getnetbyaddr", "getnetbyname", "getnetent",
-    "getpeername", "getpgrp", "getppid", "getpriority", "getprotobyname", "getprotobynumber", "getprotoent",
-    "getpwnam", "getpwuid", "getservbyname", "getservbyport", "getservent", "getsockname", "getsockopt", "gmtime",
-    "hex", "index", "int", "join", "lc", "lcfirst", "length", "localtime", "log", "oct", "ord", "pack",
-    "prototype", "readlink", "ref", "reverse", "rindex", "sin", "sprintf", "sqrt", "tell", "telldir", "time",
-    "times", "uc", "ucfirst", "unpack", "vec", "wantarray", "__SUB__",
-];
-
 impl Parser<'_> {
     /// Whether assigning to this is a list assignment.
     pub(super) fn is_list_target(&self, id: NodeId) -> bool {
@@ -117,6 +105,13 @@ impl Parser<'_> {
         {
             self.check_scalar_target(text, name, false);
         }
+        if is_list {
+            let span = self.function.nodes[target.0 as usize].span;
+            let is_excused = |warning: &mut late::LateWarning| {
+                (span.start..span.end).contains(&warning.offset) && warning.category == Category::Syntax
+            };
+            while self.function.late_warnings.pop_if(is_excused).is_some() {}
+        }
         if has_state {
             self.error("Initialization of state variables in list currently forbidden");
         }
@@ -162,7 +157,8 @@ impl Parser<'_> {
         if self.peek() != b',' || matches!(self.kind(node), Kind::List(_)) {
             return;
         }
-        let is_in_list = |byte: u8| input::is_word_byte(byte) || b"$@%*, \t\n".contains(&byte);
+        let is_in_list =
+            |byte: u8| input::is_word_byte(byte) || b"$@%, \t\n".contains(&byte) || byte == b'*' && keyword == "local";
         let end = self.run_end(self.input.position, is_in_list);
         let mut items =
             self.input.bytes[self.input.position + 1..end].split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
@@ -239,14 +235,22 @@ impl Parser<'_> {
             "chomp" | "chop" => arguments.iter().for_each(|&argument| self.check_target(argument, name, false)),
             "length" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
                 let keys = if sigil == Some(Sigil::Hash) { "keys " } else { "" };
-                if let Some(variable) = self.variable_text(first) {
-                    self.warn(
-                        Category::Syntax,
-                        &format!("length() used on {variable} (did you mean \"scalar({keys}{variable})\"?)"),
-                    );
+                let variable = self
+                    .variable_text(first)
+                    .unwrap_or_else(|| if keys.is_empty() { "@array" } else { "%hash" }.into());
+                self.warn(
+                    Category::Syntax,
+                    &format!("length() used on {variable} (did you mean \"scalar({keys}{variable})\"?)"),
+                );
+            }
+            "open"
+                if arguments.len() == 3
+                    && matches!(self.kind(arguments[1]), Kind::String(mode) if mode.bytes.ends_with(b"&") || mode.bytes.ends_with(b"&=")) =>
+            {
+                if let Some(word) = self.take_bareword(arguments[2]) {
+                    self.check_bareword_handle(word, self.mark_of(arguments[2]));
                 }
             }
-            "open" if arguments.len() == 3 => drop(self.take_bareword(arguments[2])),
             _ => {}
         }
         Ok(())
@@ -255,7 +259,9 @@ impl Parser<'_> {
     /// A named variable as perl's warnings show it.
     pub(super) fn variable_text(&self, id: NodeId) -> Option<String> {
         match *self.kind(id) {
-            Kind::Lexical(index) => Some(self.function.variables[index.0 as usize].name.to_string()),
+            Kind::Lexical(index) | Kind::Declare(index) => {
+                Some(self.function.variables[index.0 as usize].name.to_string())
+            }
             Kind::Global(sigil, symbol) => {
                 let name = &self.function.symbols[symbol.0 as usize].name;
                 Some(format!("{}{}", sigil.character(), name.rsplit("::").next()?))
@@ -273,12 +279,20 @@ impl Parser<'_> {
     }
 
     /// Warns of `@array[0]`, unless it is being assigned to.
-    pub(super) fn check_slice(&mut self, id: NodeId) {
+    pub(super) fn check_slice(&mut self, id: NodeId, open: usize) {
         if matches!(self.kind(id), Kind::Slice { pairs: false, .. })
-            && self.byte(self.blanks_end(self.input.position)) != b'='
+            && !matches!(self.input.bytes[self.blanks_end(self.input.position)..], [b'=', next, ..] if next != b'=' && next != b'~')
+            && self.warns(Category::Syntax)
+            && self.input.bytes[open + 1..self.last_token.0.max(open + 1)]
+                .iter()
+                .all(|&byte| input::is_word_byte(byte) || byte >= 0x80 || b" \t$#+-'\"".contains(&byte))
             && let Some(element) = self.lone_element(id)
         {
-            self.warn(Category::Syntax, &format!("Scalar value @{element} better written as ${element}"));
+            self.warn_late(
+                Category::Syntax,
+                format!("Scalar value @{element} better written as ${element}"),
+                self.mark_of(id).offset,
+            );
         }
     }
 
@@ -304,7 +318,7 @@ impl Parser<'_> {
             matches!(
                 self.kind(id),
                 Kind::Binary(Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare, ..)
-            )
+            ) && !self.is_constant(id, 0)
         };
         let symbol = match op {
             BitAnd | NumericAnd => "&",
@@ -314,8 +328,10 @@ impl Parser<'_> {
             StringOr => "|.",
             StringXor => "^.",
             Xor => return self.check_control_flow_operand(left),
-            Less | Greater | LessEqual | GreaterEqual => {
+            Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | StringLess | StringGreater
+            | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual | Isa => {
                 self.check_control_flow_operand(left);
+                self.check_negated_operand(op, left, right);
                 return self.check_version_comparison(op, left, right);
             }
             _ => return,
@@ -325,10 +341,21 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn check_bound(&mut self, target: NodeId, operation: &str, negated: bool) {
-        if matches!(self.kind(target), Kind::Unary(UnaryOp::Not, inner) if !matches!(self.kind(*inner), Kind::Unary(UnaryOp::Not, _)))
-        {
-            let operation = if negated { "negated pattern match (!~)" } else { operation };
+    /// Whether the node is `!` of something that varies, with no parentheses around it and no second `!`.
+    fn is_bare_negation(&self, id: NodeId) -> bool {
+        matches!(*self.kind(id), Kind::Unary(UnaryOp::Not, inner) if !matches!(self.kind(inner), Kind::Unary(UnaryOp::Not, _)) && !self.is_constant(inner, 0))
+    }
+
+    /// Warns of `!$x == $y`.
+    pub(super) fn check_negated_operand(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
+        if self.is_bare_negation(left) && !matches!(self.kind(self.unwrapped(right)), Kind::Unary(UnaryOp::Not, _)) {
+            let operation = if op == BinaryOp::Isa { "derived class test" } else { describe::binary(op) };
+            self.warn(Category::Precedence, &format!("Possible precedence problem between ! and {operation}"));
+        }
+    }
+
+    pub(super) fn check_bound(&mut self, target: NodeId, operation: &str, _negated: bool) {
+        if self.is_bare_negation(target) {
             self.warn(Category::Precedence, &format!("Possible precedence problem between ! and {operation}"));
         } else if let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(target) {
             let variable = self
@@ -388,127 +415,5 @@ impl Parser<'_> {
         {
             self.warn_at(Category::Syntax, "Found = in conditional, should be ==", self.mark_of(condition).line);
         }
-    }
-
-    /// Checks the last statement so far, now that another follows it.
-    pub(super) fn check_statement_follows(&mut self, statements: &[Statement], next: Option<NodeId>) {
-        self.check_last_is_useful(statements);
-        if let (Some(last), Some(next)) = (statements.last().and_then(|last| last.node), next)
-            && matches!(self.kind(last), Kind::Indirect { builtin, .. } if builtin.name == "exec")
-            && !self.is_call_of(next, &["die", "warn", "exit"])
-        {
-            self.warn_at(Category::Exec, "Statement unlikely to be reached", self.mark_of(next).line);
-            self.warn_note(Category::Exec, "\t(Maybe you meant system() when you said exec()?)\n");
-        }
-    }
-
-    pub(super) fn check_last_is_useful(&mut self, statements: &[Statement]) {
-        if let Some(Statement { node: Some(node), site, .. }) = statements.last() {
-            self.check_useful_at(*node, site.clone());
-        }
-    }
-
-    fn check_useful_at(&mut self, id: NodeId, site: Rc<Site>) {
-        let outer = std::mem::replace(&mut self.site, site);
-        self.check_useful(id);
-        self.site = outer;
-    }
-
-    /// Warns if a node in void context does nothing.
-    pub(super) fn check_useful(&mut self, mut id: NodeId) {
-        let what = loop {
-            match *self.kind(id) {
-                // Perl drops the other side of a constant condition before it looks.
-                Kind::Logical(_, condition, _) if self.describe(condition) == "constant item" => return,
-                Kind::Logical(_, _, inner) | Kind::Do(inner) => id = inner,
-                Kind::Loop(ref bare) if bare.kind == LoopKind::Bare => id = bare.body,
-                Kind::If { then, otherwise: None, .. } => id = then,
-                Kind::If { then, otherwise: Some(otherwise), .. } | Kind::Conditional { then, otherwise, .. } => {
-                    self.check_useful(then);
-                    id = otherwise;
-                }
-                Kind::Block(ref statements) => {
-                    if let Some(Statement { node: Some(node), site, .. }) = statements.last() {
-                        self.check_useful_at(*node, site.clone());
-                    }
-                    return;
-                }
-                Kind::List(ref items) => return items.clone().into_iter().for_each(|item| self.check_useful(item)),
-                Kind::Integer(2.. | ..0) | Kind::Unsigned(_) | Kind::Float(_) => {
-                    let span = self.function.nodes[id.0 as usize].span;
-                    let written = self.input.bytes.get(span.start as usize..span.end as usize).unwrap_or_default();
-                    match String::from_utf8_lossy(written).parse::<f64>() {
-                        Ok(value) if value != 0.0 && value != 1.0 => break format!("a constant ({value})"),
-                        _ => return,
-                    }
-                }
-                Kind::String(ref text) => {
-                    break format!(
-                        "a constant (\"{}\")",
-                        text.to_unicode()
-                            .chars()
-                            .map(|letter| match letter {
-                                '\\' | '"' | '\n' | '\t' | '\r' => letter.escape_default().to_string(),
-                                '\u{80}'.. => format!("\\x{{{:x}}}", u32::from(letter)),
-                                _ => letter.to_string(),
-                            })
-                            .collect::<String>()
-                    );
-                }
-                Kind::Global(..) if self.is_our_declaration(id) => return,
-                Kind::Global(..) | Kind::Deref(..) if self.sigil_of(id) != Some(Sigil::Code) => {
-                    if matches!(*self.kind(id), Kind::Deref(_, inner) if self.is_call_of(inner, &["attributes apply"]))
-                    {
-                        return;
-                    }
-                    break "a variable".to_string();
-                }
-                Kind::Unary(UnaryOp::Not, inner)
-                    if matches!(self.kind(inner), Kind::Match { .. } | Kind::Substitute { .. }) =>
-                {
-                    break "negative pattern binding (!~)".to_string();
-                }
-                Kind::Substitute { ref pattern, .. } if pattern.modifiers.contains('r') => {
-                    break "non-destructive substitution (s///r)".to_string();
-                }
-                Kind::Transliterate { ref table, .. } if table.returns_copy => {
-                    break "non-destructive transliteration (tr///r)".to_string();
-                }
-                Kind::Binary(BinaryOp::Xor | BinaryOp::Smartmatch, ..) => return,
-                Kind::Lexical(_)
-                | Kind::Binary(..)
-                | Kind::Interpolation(_)
-                | Kind::Reference(_)
-                | Kind::Closure(_)
-                | Kind::ArrayElement { .. }
-                | Kind::HashElement { .. }
-                | Kind::Slice { .. }
-                | Kind::ListSlice { .. }
-                | Kind::AnonymousArray(_)
-                | Kind::AnonymousHash(_)
-                | Kind::LastIndex(_)
-                | Kind::Sort { .. }
-                | Kind::Split { .. }
-                | Kind::Range { .. }
-                | Kind::Unary(UnaryOp::Not | UnaryOp::Negate | UnaryOp::Complement, _) => {
-                    break self.describe(id).to_string();
-                }
-                Kind::Builtin(function, ref arguments)
-                    if PURE.contains(&function.name) || function.name == "substr" && arguments.len() < 4 =>
-                {
-                    break self.describe(id).to_string();
-                }
-                _ => return,
-            }
-        };
-        let is_declaration =
-            matches!(*self.kind(id), Kind::Reference(inner) if matches!(self.kind(inner), Kind::Declare(_)));
-        if self.error_count == 0 && !is_declaration {
-            self.warn_at(Category::Void, &format!("Useless use of {what} in void context"), self.mark_of(id).line);
-        }
-    }
-
-    fn is_our_declaration(&self, id: NodeId) -> bool {
-        self.function.our_declarations.binary_search(&id.0).is_ok()
     }
 }

@@ -32,6 +32,10 @@ impl Parser<'_> {
                 ("isa", Some(argument)) => {
                     let mut words = argument.split_whitespace().map(Name::from);
                     parent = words.next().map(|name| (name, words.next()));
+                    if let Some(rest) = words.next() {
+                        return self
+                            .fatal(&format!("Unexpected characters while parsing class :isa attribute: {rest}"));
+                    }
                 }
                 ("isa", None) => return self.fatal("Class attribute isa requires a value"),
                 (name, _) => return self.fatal(&format!("Unrecognized class attribute {name}")),
@@ -122,6 +126,18 @@ impl Parser<'_> {
         let mut default = None;
         if let Some(operator) = self.default_operator() {
             let value = self.implied_method("__FIELDINIT__", mark, |parser| Ok(vec![parser.expression()?]))?;
+            let has_loop = value.nodes.iter().any(|node| matches!(node.kind, Kind::Loop(_) | Kind::Foreach(_)));
+            let is_exit = |node: &&Node| {
+                matches!(node.kind, Kind::Return(_)) || !has_loop && matches!(node.kind, Kind::LoopControl(..))
+            };
+            if let Some(exit) = value.nodes.iter().find(is_exit) {
+                let name = if let Kind::LoopControl(op, _) = exit.kind {
+                    ["next", "last", "redo"][op as usize]
+                } else {
+                    "return"
+                };
+                return self.fatal(&format!("Can't \"{name}\" out of field initialiser expression"));
+            }
             default = Some((operator, Rc::new(value)));
         }
         self.end_statement()?;
@@ -134,11 +150,12 @@ impl Parser<'_> {
     }
 
     fn accessor(&mut self, name: &str, writes: bool, sigil: Sigil, word: Word, mark: Mark) -> Parse<()> {
+        if name.starts_with(|first: char| first.is_ascii_digit()) || !name.chars().all(words::continues_name) {
+            return self.fatal(&format!("\"{name}\" is not a valid name for a generated method"));
+        }
         let method = self.implied_method(name, mark, |parser| {
-            let mut arguments = vec![parser.arguments_array(mark)];
-            arguments.extend([writes.into(), writes.into(), -1].map(|limit| parser.integer(limit, mark)));
             let (check, field) =
-                (parser.call_builtin("signature check", arguments, mark), parser.resolve(sigil, word, mark)?);
+                (parser.count_check([writes.into(), writes.into(), -1, 1], mark), parser.resolve(sigil, word, mark)?);
             let Some(invocant) = parser.function.invocant.filter(|_| writes) else { return Ok(vec![check, field]) };
             let array = parser.arguments_array(mark);
             let value = parser.call_builtin("shift", vec![array], mark);
@@ -159,6 +176,7 @@ impl Parser<'_> {
         let Some(invocant) = self.reach_invocant() else {
             return self.fatal("Cannot use __CLASS__ outside of a method or field initializer expression");
         };
+        self.warn_by_default(Category::ExperimentalClass, "__CLASS__ is experimental");
         let object = self.node(Kind::Lexical(invocant), mark);
         Ok(self.call_builtin("class name", vec![object], mark))
     }

@@ -59,6 +59,10 @@ impl Parser<'_> {
                     items.clone().into_iter().map(|item| self.with_attributes(item, attributes)).collect();
                 Ok(self.node(Kind::List(items?), mark))
             }
+            Kind::Reference(inner) => {
+                let inner = self.with_attributes(inner, attributes)?;
+                Ok(self.node(Kind::Reference(inner), mark))
+            }
             Kind::Global(sigil, symbol) => {
                 let name = self.function.symbols[symbol.0 as usize].name.clone();
                 self.open_phase_block(mark);
@@ -79,6 +83,22 @@ impl Parser<'_> {
         }
     }
 
+    /// An assignment. A `state` variable gets its attributes only the once that it gets its value.
+    pub(super) fn assignment_of(&mut self, target: NodeId, value: NodeId) -> Kind {
+        if let Kind::Deref(_, call) = *self.kind(target)
+            && let Kind::Builtin(function, arguments) = self.kind(call)
+            && function.name == "attributes apply"
+            && let Kind::Reference(variable) = *self.kind(arguments[1])
+            && let Kind::Declare(index) = *self.kind(variable)
+            && self.function.variables[index.0 as usize].origin == Origin::State
+        {
+            *self.kind_mut(variable) = Kind::Lexical(index);
+            *self.kind_mut(target) = Kind::Declare(index);
+            let block = self.implied_block(&[call, value], self.mark_of(value));
+            return Kind::Assign { target, value: self.wrap(Kind::Do(block), block) };
+        }
+        Kind::Assign { target, value }
+    }
     pub(super) fn apply_attributes(&mut self, reference: NodeId, attributes: &[Name]) -> NodeId {
         let mark = self.mark_of(reference);
         let class =
@@ -104,10 +124,10 @@ impl Parser<'_> {
             if self.next_word().is_none_or(ends_list) || self.at(0) == b':' {
                 break;
             }
-            let start = self.input.position;
+            let (start, line) = (self.input.position, self.line());
             self.input.position = self.identifier_end(start);
             if self.at(0) == b'(' && self.delimited(false).is_none() {
-                return self.fatal("Unterminated attribute parameter in attribute list");
+                return self.fatal_at("Unterminated attribute parameter in attribute list", line);
             }
             self.finish_token(TokenKind::Word, start);
             attributes
@@ -127,12 +147,16 @@ impl Parser<'_> {
     /// Parses one variable or a list of them, with an optional class before it.
     pub(super) fn declared_variables(&mut self, declarator: Declarator) -> Parse {
         if let Some(class) = self.eat_name() {
-            let name = self.name(class);
+            let constant = self.find_sub(class).and_then(|info| info.constant);
+            let name = match constant.as_ref().and_then(|constant| self.host.literal_of(constant)) {
+                Some(Some(crate::host::Literal::String(text))) => text.to_unicode().into(),
+                _ => self.name(class),
+            };
             if &*name != "__PACKAGE__"
+                && constant.as_ref().is_none_or(|constant| self.host.literal_of(constant).is_some())
                 && !self.host.has_package(name.trim_end_matches("::"))
-                && self.find_sub(class).is_none()
             {
-                self.error_behind(&format!("No such class {name}"));
+                self.error_behind(&format!("No such class {}", self.name(class)));
             }
             let (first, node) = (self.variable_count, self.declared_item(declarator)?);
             let class =
@@ -143,7 +167,7 @@ impl Parser<'_> {
         self.declared_item(declarator)
     }
 
-    fn check_declared_references(&mut self) -> Parse<()> {
+    pub(super) fn check_declared_references(&mut self) -> Parse<()> {
         if !self.has(Feature::DeclaredRefs) {
             return self.fatal("The experimental declared_refs feature is not enabled");
         }
@@ -156,6 +180,10 @@ impl Parser<'_> {
         if self.eat(b'\\') {
             self.check_declared_references()?;
             let inner = self.nested(|parser| parser.declared_item(declarator))?;
+            if self.peek() == b'*' && self.at(1) == b'*' {
+                let whole = self.operators(inner, Level::Power)?;
+                self.error(&format!("Can't declare {} in \"{}\"", self.describe(whole), declarator.name()));
+            }
             return Ok(self.node(Kind::Reference(inner), mark));
         }
         if self.eat(b'(') {
@@ -229,8 +257,14 @@ impl Parser<'_> {
                 _ => format!("\"{declarator}\" variable {name} can't be in a package"),
             });
         } else if declarator != "our" && (word == Word::UNDERSCORE || !self.starts_identifier(start)) {
-            let written = String::from_utf8_lossy(&self.input.bytes[self.last_token.0..self.last_token.1]);
-            self.error_behind(&format!("Can't use global {written} in \"{declarator}\""));
+            let name = self.name(word);
+            let shown = match name.as_bytes() {
+                [control @ ..b' '] => format!("^{}", char::from(control ^ 64)),
+                [control @ ..b' ', ..] => format!("{{^{}{}}}", char::from(control ^ 64), &name[1..]),
+                _ => name.to_string(),
+            };
+            let declarator = if declarator == "field" { "my" } else { declarator };
+            self.error_behind(&format!("Can't use global {}{shown} in \"{declarator}\"", sigil.character()));
         }
         Ok((sigil, word))
     }

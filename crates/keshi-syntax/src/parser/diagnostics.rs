@@ -33,6 +33,7 @@ impl Parser<'_> {
     }
 
     fn queue(&mut self, message: &Text) {
+        self.check_encoding();
         if self.cause.is_some() || self.is_taken_by_host(message) {
             return;
         }
@@ -51,6 +52,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn fatal_at<T>(&mut self, message: &str, line: u32) -> Parse<T> {
+        self.give_up(message, line);
+        Err(Stop)
+    }
+
+    /// A fatal error, for code that cannot return one. Parsing stops at the next statement.
+    pub(super) fn give_up(&mut self, message: &str, line: u32) {
+        self.check_encoding();
         if self.cause.is_none() {
             let message = self.sentence(message, line);
             if !self.is_taken_by_host(&message) {
@@ -58,7 +66,6 @@ impl Parser<'_> {
             }
             self.cause = Some(Cause::Fatal);
         }
-        Err(Stop)
     }
 
     /// Queues an error that names only its line.
@@ -69,6 +76,19 @@ impl Parser<'_> {
     /// Queues an error that ends with a phrase such as "at end of line".
     pub(super) fn error_with(&mut self, message: &str, phrase: &str) {
         let line = self.line();
+        self.error_on_line(message, line, phrase);
+    }
+
+    /// Where an error in a string or pattern is said to be.
+    pub(super) fn quoted_place(&self) -> &'static str {
+        match (self.outer_inputs.is_empty(), self.is_in_pattern) {
+            (true, _) => "at end of line",
+            (_, true) => "within pattern",
+            _ => "within string",
+        }
+    }
+
+    pub(super) fn error_on_line(&mut self, message: &str, line: u32, phrase: &str) {
         let mut text = self.located(message, line);
         text.bytes.extend(format!(", {phrase}\n").bytes());
         self.queue_with_hint(text, line);
@@ -106,7 +126,7 @@ impl Parser<'_> {
         self.error_near(message, (self.token_before, start), start, end);
     }
 
-    fn error_near(&mut self, message: &str, previous: (usize, usize), current: usize, end: usize) {
+    pub(super) fn error_near(&mut self, message: &str, previous: (usize, usize), current: usize, end: usize) {
         // Perl reads a file a line at a time, and keeps the line before only if it looked past a name or a bracket.
         let last_byte = self.byte(previous.1.saturating_sub(1));
         let is_kept = self.kind == SourceKind::Eval
@@ -136,8 +156,13 @@ impl Parser<'_> {
                 let (_, end) = self.name_at(start + 1);
                 if first == b'%' { end } else { self.run_end(end, is_space) }
             }
-            b'$' if self.looking_at("$#{") => start + 3,
-            b'$' | b'@' if self.at(1) == b'{' => start + 2,
+            b'$' if self.looking_at("$#{") => start + 2,
+            b'$' | b'@' if self.at(1) == b'{' => start + 1,
+            b'{' if self.word_at(self.last_token.0).is_some_and(|last| last.keyword == Keyword::None) => {
+                self.run_end(start + 1, is_space)
+            }
+            b'~' if !self.has(Feature::Smartmatch) => start + 1,
+            _ if let Some(character) = self.wide_character(start) => start + character.len_utf8(),
             b'0'..=b'9' => self.run_end(start, |byte| is_word_byte(byte) || byte == b'.'),
             b'"' | b'\'' => (self.run_end(start + 1, |byte| byte != first) + 1).min(self.input.bytes.len()),
             b')' => self.run_end(start + 1, is_space),
@@ -148,14 +173,9 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn syntax_error<T>(&mut self) -> Parse<T> {
-        let (next, position) = (self.peek(), self.input.position);
-        if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| self.looking_at(marker)) {
-            self.error_near("Version control conflict marker", (position, position), position, position + 7);
-            return self.abort();
-        }
+        let next = self.peek();
         if self.is_at_end() && self.open_brackets > 0 {
-            let phrase = if self.outer_inputs.is_empty() { "at end of line" } else { "within string" };
-            self.error_with("Missing right curly or square bracket", phrase);
+            self.error_with("Missing right curly or square bracket", self.quoted_place());
         } else if matches!(next, b'}' | b']') && self.open_brackets == 0 {
             let shape = if next == b'}' { "curly" } else { "square" };
             self.error_with(&format!("Unmatched right {shape} bracket"), "at end of line");
@@ -179,7 +199,20 @@ impl Parser<'_> {
             b'$' => "Scalar",
             b'@' => "Array",
             b'0'..=b'9' => "Number",
+            quote @ (b'"' | b'\'') if !self.rest()[1..].contains(&quote) => {
+                let line = self.line();
+                return self.missing_terminator(&char::from(quote).to_string(), line);
+            }
             b'"' | b'\'' => "String",
+            _ if let Some(next) =
+                self.next_word().filter(|next| matches!(next.keyword, Keyword::My | Keyword::Our | Keyword::State))
+                && let after = self.token_after(next.end)
+                && let Some(sub) = self.word_at(after).filter(|sub| sub.keyword == Keyword::Sub)
+                && let name = self.token_after(sub.end)
+                && !self.starts_name(name) =>
+            {
+                return self.fatal(&format!("Missing name in \"{} sub\"", self.name(next.word)));
+            }
             b'`' => "Backticks",
             b'\\' => "Backslash",
             _ if self.next_word().is_some_and(|next| next.keyword == Keyword::None) => "Bareword",
@@ -187,6 +220,7 @@ impl Parser<'_> {
         };
         if self.is_enabled(Category::Syntax, true) {
             let (start, end) = (self.input.position, self.next_token_end());
+            let end = end + usize::from(self.byte(end) == b'{' && matches!(self.byte(end - 1), b'$' | b'@' | b'#'));
             let text = |from, to| String::from_utf8_lossy(self.input.bytes.get(from..to).unwrap_or_default());
             let (previous, previous_end) = self.last_token;
             let advice = if text(previous_end, start).ends_with('\n') {
@@ -207,8 +241,8 @@ impl Parser<'_> {
 
     fn unrecognized_character<T>(&mut self) -> Parse<T> {
         let position = self.input.position;
-        let code = match self.wide_character(position) {
-            Some(character) => format!("\\x{{{:x}}}", u32::from(character)),
+        let code = match encoding::decode(self.rest()).filter(|_| self.is_utf8()) {
+            Some((code, _)) => format!("\\x{{{code:x}}}"),
             None => format!("\\x{:02X}", self.at(0)),
         };
         let line_start = memchr::memrchr(b'\n', &self.input.bytes[..position]).map_or(0, |newline| newline + 1);
@@ -235,9 +269,18 @@ impl Parser<'_> {
     }
 
     pub(super) fn warn_at(&mut self, category: Category, message: &str, line: u32) {
-        if self.warns(category) {
+        self.warn_on_line(category, message, line, false);
+    }
+
+    pub(super) fn warn_on_line(&mut self, category: Category, message: &str, line: u32, by_default: bool) {
+        if self.is_enabled(category, by_default) {
             self.emit(category, self.sentence(message, line), line);
         }
+    }
+
+    /// A warning that no pragma turns off.
+    pub(super) fn warn_always(&mut self, message: &str, line: u32) {
+        self.hand_over(self.sentence(message, line), line);
     }
 
     /// A warning that is given unless a pragma turns it off.
@@ -257,9 +300,19 @@ impl Parser<'_> {
     }
 
     fn emit(&mut self, category: Category, message: Text, line: u32) {
-        if self.site.pragmas.warnings.is_fatal(category) {
-            self.queue(&message);
-        } else if self.cause.is_none() && self.host.warn(message, Place { site: &self.site, line }).is_err() {
+        if !self.site.pragmas.warnings.is_fatal(category) {
+            return self.hand_over(message, line);
+        }
+        // After an error it only joins the others.
+        let before = self.error_count;
+        self.queue(&message);
+        if before == 0 && self.error_count == 1 {
+            self.cause.get_or_insert(Cause::Fatal);
+        }
+    }
+
+    fn hand_over(&mut self, message: Text, line: u32) {
+        if self.cause.is_none() && self.host.warn(message, Place { site: &self.site, line }).is_err() {
             self.cause = Some(Cause::Host);
         }
     }

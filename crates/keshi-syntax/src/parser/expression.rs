@@ -293,7 +293,7 @@ impl Parser<'_> {
                     }
                     let value = self.operand(Level::Assign)?;
                     self.check_assignment(left, value)?;
-                    Kind::Assign { target: left, value }
+                    self.assignment_of(left, value)
                 }
                 Operator::BinaryAssign(op) => {
                     let value = self.operand(Level::Assign)?;
@@ -355,6 +355,7 @@ impl Parser<'_> {
             self.check_binary(op, left, right);
             return Ok(Kind::Binary(op, left, right));
         }
+        self.check_negated_operand(op, left, right);
         links.insert(0, (op, right));
         Ok(Kind::Chain(left, links))
     }
@@ -422,6 +423,7 @@ impl Parser<'_> {
     pub(super) fn name_subs_in(&mut self, id: NodeId) {
         match *self.kind(id) {
             Kind::Call { callee, arguments: None } => {
+                self.function.argument_uses.pop_if(|last| *last == id);
                 *self.kind_mut(id) = match *self.kind(callee) {
                     Kind::Global(sigil, symbol) => Kind::Global(sigil, symbol),
                     Kind::Lexical(index) => Kind::Lexical(index),

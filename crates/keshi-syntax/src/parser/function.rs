@@ -17,7 +17,18 @@ impl Parser<'_> {
                 Kind::Unary(UnaryOp::Not, self.one_node(items, mark))
             }
             Keyword::Return => {
-                let items = self.list()?;
+                let lacks_comma = self.skip_stray_word();
+                let mut items = self.list()?;
+                if lacks_comma {
+                    self.error("Missing comma after first argument to return");
+                }
+                if self.function.kind == SubKind::Unit
+                    && self.function.eval_depth == 0
+                    && self.has(Feature::ModuleTrue)
+                    && self.host.is_required()
+                {
+                    items.push(self.integer(1, mark));
+                }
                 Kind::Return((!items.is_empty()).then(|| self.one_node(items, mark)))
             }
             Keyword::Next => Kind::LoopControl(LoopOp::Next, self.label_operand()?),
@@ -27,7 +38,12 @@ impl Parser<'_> {
                 let target = self.label_operand()?.unwrap_or_else(|| self.string("", mark));
                 let inner = self.unwrapped(target);
                 self.name_subs_in(inner);
-                Kind::Goto(if self.sigil_of(inner) == Some(Sigil::Code) { self.reference(inner) } else { target })
+                if self.sigil_of(inner) == Some(Sigil::Code) {
+                    let code = self.reference(inner);
+                    let jump = self.node(Kind::Goto(code), mark);
+                    return Ok(self.note_argument_use(jump));
+                }
+                Kind::Goto(target)
             }
             Keyword::Do if self.peek() == b'{' => Kind::Do(self.block()?),
             Keyword::Do => {
@@ -41,7 +57,12 @@ impl Parser<'_> {
                 let Some(file) = self.unary_argument(false)? else { return self.syntax_error() };
                 return Ok(self.loader_call(next, "do file", file, mark));
             }
-            Keyword::Eval if self.peek() == b'{' => Kind::EvalBlock(self.block()?),
+            Keyword::Eval if self.peek() == b'{' => {
+                self.function.eval_depth += 1;
+                let block = self.block()?;
+                self.function.eval_depth -= 1;
+                Kind::EvalBlock(block)
+            }
             Keyword::Eval | Keyword::EvalBytes => {
                 let mut arguments = self.unary_arguments(false)?;
                 let code = arguments.pop().unwrap_or_else(|| self.topic(mark));
@@ -75,8 +96,7 @@ impl Parser<'_> {
 
     fn label_operand(&mut self) -> Parse<Option<NodeId>> {
         let mark = self.mark();
-        if let Some(next) =
-            self.next_word().filter(|next| next.keyword == Keyword::None || next.keyword == Keyword::SpecialSub)
+        if let Some(next) = self.next_word().filter(|next| next.keyword == Keyword::None)
             && self.byte_after(next.end) != b'('
             && !self.input.bytes[next.end..].starts_with(b"->")
         {
@@ -87,9 +107,24 @@ impl Parser<'_> {
             return Ok(None);
         }
         let operand = self.operand(Level::Assign)?;
+        self.take_bareword(self.unwrapped(operand));
         Ok(Some(operand).filter(|_| !matches!(self.kind(operand), Kind::List(items) if items.is_empty())))
     }
 
+    /// Reads a bareword that stands before a term as a handle would, where the function takes none.
+    fn skip_stray_word(&mut self) -> bool {
+        let Some(next) = self.next_word().filter(|next| next.keyword == Keyword::None) else { return false };
+        let after = self.token_after(next.end);
+        let starts_term = matches!(self.byte(after), b'0'..=b'9' | b'"' | b'\'' | b'@')
+            || self.word_at(after).is_some_and(|word| {
+                matches!(word.keyword, Keyword::Function | Keyword::Map | Keyword::Grep | Keyword::Sort)
+            });
+        let is_stray = starts_term && self.find_sub(next.word).is_none();
+        if is_stray {
+            self.take_to(TokenKind::Word, next.end);
+        }
+        is_stray
+    }
     /// The operand of a named unary operator that has no parentheses.
     pub(super) fn unary_argument(&mut self, yields_to_defined_or: bool) -> Parse<Option<NodeId>> {
         if !self.starts_term() || yields_to_defined_or && self.looking_at("//") {
@@ -157,7 +192,11 @@ impl Parser<'_> {
         if self.peek() == b'<' {
             self.error_with("<> at require-statement should be quotes", "at end of line");
         }
-        let argument = self.unary_argument(false)?.unwrap_or_else(|| self.topic(mark));
+        let is_bare_version = is_version
+            && !has_parentheses
+            && self.identifier_end(start) == self.run_end(start + 1, |byte| byte.is_ascii_digit());
+        let argument = if is_bare_version { Some(self.version_string(mark)) } else { self.unary_argument(false)? };
+        let argument = argument.unwrap_or_else(|| self.topic(mark));
         let is_number = matches!(self.kind(argument), Kind::Integer(_) | Kind::Float(_) | Kind::Version(..));
         Ok(self.loader_call(keyword, if is_number { "require version" } else { "require" }, argument, mark))
     }
@@ -166,6 +205,7 @@ impl Parser<'_> {
     fn loader_call(&mut self, keyword: Lookahead, name: &str, argument: NodeId, mark: Mark) -> NodeId {
         match self.override_of(keyword.word).filter(|_| !keyword.is_core) {
             Some((word, _)) => {
+                self.give_version_a_number(argument);
                 let (callee, argument) = (self.global(Sigil::Code, word, mark), self.in_scalar_context(argument));
                 self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
             }
@@ -173,12 +213,23 @@ impl Parser<'_> {
         }
     }
 
+    /// An override of `require` can compare a v-string with `$]`.
+    pub(super) fn give_version_a_number(&mut self, id: NodeId) {
+        let Kind::Version(text, written) = &self.function.nodes[id.0 as usize].kind else { return };
+        let number =
+            crate::version::parts(written).iter().rev().fold(0.0, |rest, &part| f64::from(part) + rest / 1000.0);
+        if let Some(constant) = self.host.version_constant(text, number) {
+            *self.kind_mut(id) = Kind::Constant(constant);
+        }
+    }
     fn iterate(&mut self, op: IterateOp) -> Parse<Kind> {
         let has_parentheses = self.open_list_operator();
         let needs_block = matches!(op, IterateOp::Any | IterateOp::All);
         if self.peek() == b'{' && (needs_block || !self.is_anonymous_hash()) {
             let body = self.expression_block()?;
-            self.eat_comma();
+            if self.peek() == b',' {
+                return self.syntax_error();
+            }
             return Ok(Kind::Iterate { op, body, items: self.remaining_items(has_parentheses)? });
         }
         if needs_block {
@@ -308,6 +359,7 @@ impl Parser<'_> {
                 if takes_handle && self.peek() == b',' {
                     return self.fatal("No comma allowed after filehandle");
                 }
+                self.check_reserved(&self.name(next.word));
                 Some(match takes_handle {
                     true => self.handle_named(next.word, object_mark),
                     false => self.string(&self.name(next.word), object_mark),
@@ -369,6 +421,7 @@ impl Parser<'_> {
         let letter = self.at(1);
         self.take(TokenKind::Operator, 2);
         let is_spaced = self.at(0) != b'(';
+        self.check_ambiguous_operand();
         let operand = match self.next_word() {
             _ if is_spaced && self.at(0) == b'(' => {
                 let operand = self.operand(Level::Shift)?;
@@ -379,7 +432,7 @@ impl Parser<'_> {
                 self.handle_named(next.word, mark)
             }
             _ => match self.unary_argument(true)? {
-                Some(operand) => self.as_handle(operand),
+                Some(operand) => self.as_first_handle(operand),
                 None if letter == b't' => self.named_global(Sigil::Glob, "STDIN", mark),
                 None => self.topic(mark),
             },
@@ -398,7 +451,10 @@ impl Parser<'_> {
             "glob" | "select" | "getprotobynumber" => false,
             _ => matches!(function.parameters.trim_start_matches(';'), "_" | "$" | "*" | "?" | "\\"),
         };
-        let mut arguments = if function.parameters.is_empty() {
+        let mut arguments = if name == "dump" {
+            self.label_operand()?;
+            Vec::new()
+        } else if function.parameters.is_empty() {
             self.no_arguments(name)?;
             Vec::new()
         } else if is_unary {
@@ -414,17 +470,37 @@ impl Parser<'_> {
             arguments
         } else {
             let has_parentheses = self.open_list_operator();
-            self.remaining_items(has_parentheses)?
+            let lacks_comma = self.skip_stray_word();
+            let arguments = self.remaining_items(has_parentheses)?;
+            if lacks_comma {
+                self.error_after_call(&format!(
+                    "Missing comma after first argument to {} function",
+                    describe::builtin(function)
+                ));
+                return Ok(self.node(Kind::List(arguments), mark));
+            }
+            arguments
         };
         // Extra parentheses around all the arguments, or `qw`, only group them.
         if let [only] = arguments[..]
             && let Kind::List(items) = self.kind(only)
-            && !is_unary
+            && (!is_unary || function.parameters == "_")
             && items.len() > 1
             && !function.parameters.starts_with(['@', 'M'])
         {
             arguments = items.clone();
         }
+        self.finish_builtin_call(function, arguments, mark)
+    }
+
+    /// Supplies the arguments that have been left out, and checks them all.
+    pub(super) fn finish_builtin_call(
+        &mut self,
+        mut function: &'static Builtin,
+        mut arguments: Vec<NodeId>,
+        mark: Mark,
+    ) -> Parse {
+        let name = function.name;
         match (name, arguments.len()) {
             ("select", 2..) => function = builtin("select bits"),
             ("scalar", 1) => self.check_scalar_use(arguments[0]),
@@ -448,9 +524,9 @@ impl Parser<'_> {
         if sub.is_none_or(|sub| sub.kind == SubKind::Unit || sub.is_phase_block) {
             return self.named_global(Sigil::Array, "ARGV", mark);
         }
-        if sub.is_some_and(|sub| sub.has_signature) {
+        if self.is_in_signatured_sub() {
             let message = format!("Implicit use of @_ in {name} with signatured subroutine is experimental");
-            self.warn_by_default(Category::ExperimentalArgsArrayWithSignatures, &message);
+            self.warn_late(Category::ExperimentalArgsArrayWithSignatures, message, mark.offset);
         }
         self.arguments_array(mark)
     }
@@ -470,6 +546,7 @@ impl Parser<'_> {
                 (_, None) => {
                     return self.error_after_call(&format!("Not enough arguments for {}", describe::builtin(function)));
                 }
+                (b'*' | b'H', Some(argument)) if position == 0 => arguments[0] = self.as_first_handle(argument),
                 (b'*' | b'H', Some(argument)) => arguments[position] = self.as_handle(argument),
                 (b'\\', Some(argument)) => arguments[position] = self.unwrapped(argument),
                 (b'L', Some(argument)) if function.name.ends_with("read") || function.name == "recv" => {

@@ -18,11 +18,13 @@ pub(super) struct Input {
     pub skip: (usize, usize),
     /// What follows the code, once a token such as `__END__` has ended it.
     pub tail: Option<Vec<u8>>,
+    /// A `#line` in it has changed the numbering.
+    is_renumbered: bool,
 }
 
 impl Input {
     pub fn new(bytes: Vec<u8>, base: u32, line: u32) -> Input {
-        Input { bytes, position: 0, base, line, counted: 0, skip: (NOWHERE, 0), tail: None }
+        Input { bytes, position: 0, base, line, counted: 0, skip: (NOWHERE, 0), tail: None, is_renumbered: false }
     }
 
     pub(crate) fn line_at(&mut self, position: usize) -> u32 {
@@ -71,6 +73,21 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     TABLE[byte as usize]
 }
 
+/// The number and file of the `# line 12 "file"` that starts this text. The file may be empty.
+pub fn line_directive(text: &[u8]) -> Option<(u32, &[u8])> {
+    fn after_blanks(text: &[u8]) -> &[u8] {
+        &text[text.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()..]
+    }
+    let spaced = after_blanks(text.strip_prefix(b"#")?).strip_prefix(b"line")?;
+    let rest = Some(after_blanks(spaced)).filter(|rest| rest.len() < spaced.len())?;
+    let (digits, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let number =
+        str::from_utf8(digits).ok()?.parse().ok().filter(|_| rest.first().is_some_and(|&byte| is_space(byte)))?;
+    match rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())].trim_ascii() {
+        [b'"', name @ .., b'"'] if !name.contains(&b'"') => Some((number, name)),
+        name => Some((number, name)).filter(|_| !name.iter().any(|&byte| is_space(byte))),
+    }
+}
 impl Parser<'_> {
     /// The byte at an absolute position, or zero past the end.
     #[inline]
@@ -173,6 +190,9 @@ impl Parser<'_> {
                 self.input.bytes = String::from_utf16_lossy(&units).into_bytes();
             }
         }
+        if self.kind == SourceKind::Eval {
+            self.check_encoding();
+        }
         self.start_of_line();
     }
 
@@ -181,7 +201,10 @@ impl Parser<'_> {
             ["=head", "=pod", "=cut", "=item", "=over", "=back", "=begin", "=end", "=for", "=encoding"];
         loop {
             match self.at(0) {
-                b'#' => return self.line_directive(),
+                b'#' => return self.obey_line_directive(),
+                byte @ (b'<' | b'=' | b'>') if self.rest().starts_with(&[byte; 7]) && self.outer_inputs.is_empty() => {
+                    self.skip_conflict_marker()
+                }
                 b'=' if COMMANDS
                     .iter()
                     .any(|command| self.looking_at(command) && !self.at(command.len()).is_ascii_alphabetic()) =>
@@ -193,6 +216,16 @@ impl Parser<'_> {
         }
     }
 
+    #[cold]
+    fn skip_conflict_marker(&mut self) {
+        let start = self.input.position;
+        // Looking ahead passes over the same line more than once.
+        if start >= self.conflicts_seen {
+            self.conflicts_seen = start + 7;
+            self.error_near("Version control conflict marker", (start, start), start, start + 7);
+        }
+        self.input.position = self.input.after_newline(self.input.line_end(start));
+    }
     pub(super) fn is_at_pod(&self) -> bool {
         let position = self.input.position;
         self.at(0) == b'=' && self.at(1).is_ascii_alphabetic() && (position == 0 || self.byte(position - 1) == b'\n')
@@ -201,7 +234,7 @@ impl Parser<'_> {
     pub(super) fn skip_pod(&mut self) {
         let mut is_first = true;
         while !self.is_at_end() || self.refill() {
-            let is_last = !is_first && self.looking_at("=cut") && !self.at(4).is_ascii_alphabetic();
+            let is_last = !is_first && self.looking_at("=cut") && !is_word_byte(self.at(4));
             self.input.position = self.input.after_newline(self.input.line_end(self.input.position));
             if is_last {
                 return;
@@ -211,25 +244,14 @@ impl Parser<'_> {
     }
 
     /// Obeys `# line 12 "file"`, if that is what this comment is.
-    fn line_directive(&mut self) {
-        let word = self.blanks_end(self.input.position + 1);
-        if !self.input.bytes[word..].starts_with(b"line") {
-            return;
-        }
-        let digits = self.blanks_end(word + 4);
-        let digits_end = self.run_end(digits, |byte| byte.is_ascii_digit());
-        let end = self.input.line_end(digits_end);
-        let number = str::from_utf8(&self.input.bytes[digits..digits_end]).ok().and_then(|text| text.parse().ok());
-        let Some(number) = number.filter(|_| digits > word + 4 && is_space(self.byte(digits_end))) else { return };
-        let file = match self.input.bytes[digits_end..end].trim_ascii() {
-            [b'"', name @ .., b'"'] if !name.contains(&b'"') => name,
-            name if !name.iter().any(|&byte| is_space(byte)) => name,
-            _ => return,
-        };
+    fn obey_line_directive(&mut self) {
+        let Some((number, file)) = line_directive(&self.input.bytes[self.input.position..]) else { return };
+        let end = self.input.line_end(self.input.position);
         if !file.is_empty() {
             let Site { package, pragmas, .. } = &*self.site;
             self.site = Rc::new(Site { file: file.into(), package: package.clone(), pragmas: pragmas.clone() });
         }
+        self.input.is_renumbered = true;
         (self.input.line, self.input.counted) = (number, (end + 1).min(self.input.bytes.len()));
     }
 
@@ -276,7 +298,14 @@ impl Parser<'_> {
         self.outer_inputs.push(std::mem::replace(&mut self.input, input));
         let result = self.nested(rule);
         if let Some(outer) = self.outer_inputs.pop() {
-            self.input = outer;
+            let mut inner = std::mem::replace(&mut self.input, outer);
+            if inner.is_renumbered {
+                // The numbering goes on after a string, or after the terminator of a here-document.
+                let (line, is_below) =
+                    (inner.line_at(inner.bytes.len()), inner.base > self.input.base + self.input.position as u32);
+                (self.input.line, self.input.counted) =
+                    if is_below { (line.wrapping_add(1), self.input.skip.1) } else { (line, self.input.position) };
+            }
         }
         (self.last_token, self.token_before, self.open_brackets) = saved;
         result

@@ -58,6 +58,7 @@ impl Parser<'_> {
 
     pub(super) fn pieces(&mut self, quoted: Quoted, quoting: Quoting) -> Parse<Pieces> {
         let line = self.statement_line;
+        let was_in_pattern = std::mem::replace(&mut self.is_in_pattern, matches!(quoting, Quoting::Pattern { .. }));
         let pieces = self.within(quoted.into_input(), |parser| {
             let mut pieces = Pieces::default();
             while !parser.is_at_end() {
@@ -69,7 +70,7 @@ impl Parser<'_> {
             }
             Ok(pieces)
         });
-        self.statement_line = line;
+        (self.statement_line, self.is_in_pattern) = (line, was_in_pattern);
         pieces
     }
 
@@ -83,7 +84,7 @@ impl Parser<'_> {
         match self.at(0) {
             b'\\' if !is_raw && b"LUQFEul".contains(&next) => {
                 self.flush_text(pieces, quoting)?;
-                self.change_case(pieces);
+                self.change_case(pieces)?;
                 pieces.text_start = self.input.position;
                 return Ok(());
             }
@@ -92,7 +93,7 @@ impl Parser<'_> {
                 None if is_raw => {}
                 None => return self.variable_piece(pieces, quoting),
             },
-            b'\\' if is_pattern => return self.pattern_escape(&mut pieces.text),
+            b'\\' if is_pattern => return self.pattern_escape(&mut pieces.text, is_raw),
             b'$' if is_pattern && !is_raw && next == b'\\' => {
                 self.warn(Category::Ambiguous, "Possible unintended interpolation of $\\ in regex");
                 return self.variable_piece(pieces, quoting);
@@ -118,20 +119,38 @@ impl Parser<'_> {
                 } else if pieces.cases.is_empty()
                     && let Some(opening) = ["(?{", "(??{", "(*{"].into_iter().find(|opening| self.looking_at(opening))
                 {
+                    // The text of code is no constant for `overload::constant` to see.
+                    let stands_apart = self.has_hint(hint::OVERLOAD_PATTERN);
+                    if stands_apart {
+                        self.flush_text(pieces, quoting)?;
+                    }
                     self.input.position += opening.len() - 1;
                     pieces.code_blocks.push(self.block_closure()?);
+                    if self.at(0) != b')' {
+                        return self.fatal("Sequence (?{...}) not terminated with ')'");
+                    } else if stands_apart {
+                        self.input.position += 1;
+                        let text = self.source_text(self.input.bytes[start..self.input.position].to_vec());
+                        let mark = self.mark_here();
+                        pieces.parts.push(self.node(Kind::String(text), mark));
+                        pieces.text_start = self.input.position;
+                        return Ok(());
+                    }
                     end = std::mem::replace(&mut self.input.position, start);
                 }
             }
             _ => end = self.run_end(end, |byte| !matches!(byte, b'\\' | b'$' | b'@' | b'[' | b']' | b'#' | b'(')),
         }
-        let bytes = &self.input.bytes[start..end];
+        // The body of a here-document that began in this string is no part of it.
+        let (newline, resumption) = self.input.skip;
+        let is_cut = (start..end).contains(&newline);
+        let bytes = &self.input.bytes[start..if is_cut { newline + 1 } else { end }];
         if bytes.is_ascii() {
             pieces.text.bytes.extend_from_slice(bytes);
         } else {
             pieces.text.append(&self.source_text(bytes.to_vec()));
         }
-        self.input.position = end;
+        self.input.position = if is_cut { resumption } else { end };
         Ok(())
     }
 
@@ -177,9 +196,11 @@ impl Parser<'_> {
     }
 
     /// Escapes are left for the pattern's compiler, but names are looked up here, where `use charnames` is known.
-    fn pattern_escape(&mut self, text: &mut Text) -> Parse<()> {
-        let is_named =
-            self.looking_at("\\N{") && !self.looking_at("\\N{U+") && !self.is_quantifier(self.input.position + 2);
+    fn pattern_escape(&mut self, text: &mut Text, is_raw: bool) -> Parse<()> {
+        let is_named = !is_raw
+            && self.looking_at("\\N{")
+            && !self.looking_at("\\N{U+")
+            && !self.is_quantifier(self.input.position + 2);
         if is_named {
             self.input.position += 2;
             let codes: Vec<String> = self.named_characters()?.iter().map(|code| format!("{code:02X}")).collect();
@@ -214,7 +235,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn change_case(&mut self, pieces: &mut Pieces) {
+    fn change_case(&mut self, pieces: &mut Pieces) -> Parse<()> {
         let start = self.input.position;
         if self.looking_at("\\L\\u") || self.looking_at("\\U\\l") {
             self.input.bytes.swap(start + 1, start + 3);
@@ -230,10 +251,15 @@ impl Parser<'_> {
             self.input.position += 2;
         } else {
             while b"LUF".contains(&letter) && pieces.cases.iter().any(|case| b"LUF".contains(&case.0)) {
+                if pieces.cases.last().is_some_and(|case| case.1 == pieces.parts.len()) {
+                    self.error_near("syntax error", (start.saturating_sub(2), start), start, start + 2);
+                    return self.abort();
+                }
                 self.close_case(pieces);
             }
             pieces.cases.push((letter, pieces.parts.len()));
         }
+        Ok(())
     }
 
     fn close_case(&mut self, pieces: &mut Pieces) -> Option<u8> {
@@ -257,19 +283,16 @@ impl Parser<'_> {
         let (position, next) = (self.input.position + 1, self.at(1));
         if self.at(0) == b'@' {
             return Ok(self.starts_name(position)
-                || matches!(next, b'{' | b'$')
+                || matches!(next, b'{' | b'$' | b'0'..=b'9')
                 || !is_pattern && matches!(next, b'+' | b'-'));
         }
-        if position >= self.input.bytes.len() && !is_pattern {
+        if !is_pattern && self.run_end(position, is_space) >= self.input.bytes.len() {
             return self.string_error("Final $ should be \\$ or $name");
         }
         Ok(match next {
             b'(' | b')' | b'|' => !is_pattern,
-            _ if is_space(next) => {
-                let name = self.run_end(position, is_space);
-                !is_pattern && (self.starts_identifier(name) || self.byte(name) == b'{')
-            }
-            _ => next.is_ascii_graphic() || self.starts_identifier(position),
+            _ if is_space(next) => !is_pattern,
+            _ => next.is_ascii_graphic() || next > 0xa0 && next != 0xad,
         })
     }
 
@@ -291,6 +314,8 @@ impl Parser<'_> {
             [b'-', b'>', b'$', b'*', ..]
             | [b'-', b'>', b'$', b'#', b'*', ..]
             | [b'-', b'>', b'@', b'*' | b'[' | b'{', ..] => self.has(Feature::PostfixInStrings),
+            // Only the first subscript of a name can be mistaken for a quantifier or a class.
+            [b'{' | b'[', ..] if matches!(self.byte(self.input.position.wrapping_sub(1)), b']' | b'}') => true,
             [b'{', ..] => !is_pattern || !self.is_quantifier(self.input.position),
             [b'[', inside @ ..] => !is_pattern || is_index(inside),
             _ => false,
@@ -308,11 +333,13 @@ impl Parser<'_> {
 
 /// Guesses whether what follows `$name[` in a pattern is an index, and not a character class.
 fn is_index(text: &[u8]) -> bool {
-    let Some(inside) = memchr::memchr(b']', text).map(|end| &text[..end]) else { return false };
+    let Some(inside) = memchr::memchr(b']', text).map(|end| &text[..end]) else { return !text.starts_with(b"^") };
     match inside.strip_prefix(b"-").unwrap_or(inside) {
         [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] => true,
         [b'$', name, rest @ ..] if is_word_byte(*name) || matches!(name, b'#' | b'$' | b'{') => {
-            !rest.contains(&b'\\') && !rest.windows(3).any(|range| matches!(range, b"a-z" | b"A-Z" | b"0-9"))
+            !rest.contains(&b'\\')
+                && !rest.windows(3).any(|range| matches!(range, b"a-z" | b"A-Z" | b"0-9"))
+                && !matches!((name, rest), (b'a' | b'A', b"-z" | b"-Z"))
         }
         _ => false,
     }

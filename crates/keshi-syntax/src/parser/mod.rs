@@ -12,6 +12,7 @@ mod class;
 mod declaration;
 mod describe;
 mod diagnostics;
+mod encoding;
 mod escape;
 mod expression;
 mod format;
@@ -19,6 +20,7 @@ mod function;
 mod heredoc;
 mod input;
 mod interpolate;
+mod late;
 mod lexical_sub;
 mod module;
 mod number;
@@ -33,10 +35,12 @@ mod subroutine;
 mod switch;
 mod term;
 mod transliterate;
+mod useless;
 mod variable;
 mod words;
 
-pub use words::is_keyword;
+pub use input::line_directive;
+pub use words::{continues_name, is_keyword};
 
 use crate::builtins::Builtin;
 use crate::features::Feature;
@@ -118,6 +122,8 @@ pub struct DataSection {
 pub struct Failure {
     /// Every error so far, each ending in a newline.
     pub messages: Text,
+    /// The file that the parser had reached, which `#line` may have changed.
+    pub file: Rc<[u8]>,
     pub cause: Cause,
 }
 
@@ -137,11 +143,12 @@ pub enum Cause {
 pub fn parse(source: Source, host: &mut dyn Host) -> Result<Parsed, Failure> {
     let mut parser = Parser::new(source, host);
     let result = parser.unit();
-    match (result, parser.cause) {
-        (Ok(parsed), None) if parser.error_count == 0 => Ok(parsed),
-        (Ok(_), cause) => Err(Failure { messages: parser.errors, cause: cause.unwrap_or(Cause::Errors) }),
-        (Err(Stop), cause) => Err(Failure { messages: parser.errors, cause: cause.unwrap_or(Cause::Host) }),
-    }
+    let cause = match (result, parser.cause) {
+        (Ok(parsed), None) if parser.error_count == 0 => return Ok(parsed),
+        (Ok(_), cause) => cause.unwrap_or(Cause::Errors),
+        (Err(Stop), cause) => cause.unwrap_or(Cause::Host),
+    };
+    Err(Failure { messages: parser.errors, file: parser.site.file.clone(), cause })
 }
 
 struct Parser<'a> {
@@ -169,8 +176,12 @@ struct Parser<'a> {
     pending: Vec<Binding>,
     variable_count: u32,
     label_count: u32,
-    /// The [`Function::early_calls`] of the sub that was closed last.
-    closed_early_calls: Vec<(Word, u32)>,
+    /// How much of the source has been held to its declared encoding.
+    encoding_checked: usize,
+    /// The end of the last conflict marker that has been reported.
+    conflicts_seen: usize,
+    /// Whether the innermost quoted construct is a pattern.
+    is_in_pattern: bool,
     /// The body of each lexical sub that has one, until the host has been given it.
     lexical_subs: foldhash::HashMap<crate::tree::VariableId, Option<Rc<Sub>>>,
     /// The variables of each `my Class ...`, and the class.
@@ -221,7 +232,9 @@ impl<'a> Parser<'a> {
             pending: Vec::new(),
             variable_count: 0,
             label_count: 0,
-            closed_early_calls: Vec::new(),
+            encoding_checked: 0,
+            conflicts_seen: 0,
+            is_in_pattern: false,
             lexical_subs: Default::default(),
             classes: Vec::new(),
             long_string: None,
@@ -251,14 +264,14 @@ impl<'a> Parser<'a> {
         if self.peek() == b'}' {
             return self.syntax_error();
         }
+        self.check_encoding();
         self.check_stopped()?;
         if self.kind == SourceKind::Program {
             self.check_last_is_useful(&statements);
         }
-        let calls = std::mem::take(&mut self.function.early_calls);
-        self.check_early_calls(calls);
         self.close_class()?;
         let body = self.node(Kind::Block(statements), mark);
+        self.report_late();
         let empty = Function::new(SubKind::Unit, self.site.clone(), mark);
         let function = std::mem::replace(&mut self.function, empty);
         let unit = Rc::new(self.seal(function, body));

@@ -85,9 +85,15 @@ impl Parser<'_> {
 
     pub(super) fn use_statement(&mut self, is_no: bool, mark: Mark) -> Parse<()> {
         if self.is_at_version() {
+            let (start, require) = (self.input.position, self.words.intern("require"));
+            let is_overridden = self.override_of(require).is_some();
+            if is_overridden {
+                self.require_through_override(mark)?;
+                self.input.position = start;
+            }
             let version = self.take_version();
             self.end_statement()?;
-            return self.use_version(&version, is_no);
+            return self.use_version(&version, is_no, !is_overridden);
         }
         let word = self.expect_name()?;
         let module = self.name(word);
@@ -120,13 +126,28 @@ impl Parser<'_> {
         // This puts the import in void context.
         nodes.push(self.node(Kind::List(Vec::new()), mark));
         let body = self.implied_block(&nodes, mark);
-        let block = self.close_function(body);
+        let (was_sound, block) = (self.error_count == 0, self.close_function(body));
+        // A bareword among the arguments is found too late for the complaint about `BEGIN`.
+        if was_sound && self.error_count > 0 {
+            return Ok(());
+        }
         self.run_phase_block(Phase::Begin, block, Some(Use { module, is_no, arguments }))
     }
 
-    fn use_version(&mut self, text: &str, is_no: bool) -> Parse<()> {
+    /// Hands the version that comes next to the override of `require`.
+    fn require_through_override(&mut self, mark: Mark) -> Parse<()> {
+        self.open_phase_block(mark);
+        let version = if self.at(0) == b'v' { self.version_string(mark) } else { self.number(mark)? };
+        self.give_version_a_number(version);
+        let call = self.overridable_call("require", version, mark);
+        let body = self.implied_block(&[call], mark);
+        let block = self.close_function(body);
+        self.run_phase_block(Phase::Begin, block, None)
+    }
+
+    fn use_version(&mut self, text: &str, is_no: bool, is_checked: bool) -> Parse<()> {
         let wanted @ [major, minor, _] = crate::version::parts(text);
-        if let Some(message) = crate::version::refusal(text, is_no) {
+        if let Some(message) = crate::version::refusal(text, is_no).filter(|_| is_checked) {
             let line = self.line();
             self.error_at(&message, line);
             return self.fatal("BEGIN failed--compilation aborted");
@@ -139,7 +160,7 @@ impl Parser<'_> {
         let mut pragmas = (*self.site.pragmas).clone();
         let bundle =
             features::BUNDLES.iter().rposition(|&first| wanted >= [5, 9, 5] && minor.max(10) >= first).unwrap_or(0);
-        pragmas.hints = pragmas.hints & !(features::BUNDLE_MASK | hint::UNICODE_STRINGS)
+        pragmas.hints = pragmas.hints & !(features::BUNDLE_MASK | hint::UNICODE_STRINGS | hint::ASCII_SOURCE)
             | (bundle as u32) << features::BUNDLE_SHIFT;
         pragmas.features = Features::from_hints(pragmas.hints, |_| false);
         for (strict, explicit) in [
@@ -148,7 +169,7 @@ impl Parser<'_> {
             (hint::STRICT_VARS, hint::EXPLICIT_STRICT_VARS),
         ] {
             match minor {
-                35.. => pragmas.hints |= strict | explicit,
+                35.. => pragmas.hints |= strict,
                 _ if pragmas.has(explicit) => {}
                 11.. => pragmas.hints |= strict,
                 _ => pragmas.hints &= !strict,
@@ -157,9 +178,13 @@ impl Parser<'_> {
         if minor >= 11 {
             pragmas.hints |= hint::UNICODE_STRINGS;
         }
+        if minor >= 41 {
+            pragmas.hints |= hint::ASCII_SOURCE;
+        }
         if minor >= 35 {
             pragmas.warnings = Warnings(Some(vec![0x55; warnings::NAMES.len().div_ceil(4)].into()));
         }
+        self.check_encoding();
         self.save_pragmas();
         self.host.set_pragmas(&pragmas);
         self.reload_pragmas();
@@ -179,8 +204,9 @@ impl Parser<'_> {
                 self.fatal("use VERSION is not permitted while another use VERSION of 5.39 or above is in scope")
             }
             Some(11..) if minor < 11 => {
-                self.fatal("Downgrading a use VERSION declaration to below v5.11 is no longer supported")
+                self.fatal("Downgrading a use VERSION declaration to below v5.11 is not permitted")
             }
+            Some(..=9) => Ok(()),
             Some(_) => {
                 let message = "Changing use VERSION while another use VERSION is in scope is deprecated, and will become fatal in Perl 5.46";
                 self.warn_by_default(Category::DeprecatedSubsequentUseVersion, message);

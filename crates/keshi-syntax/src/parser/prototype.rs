@@ -10,6 +10,14 @@ impl Parser<'_> {
         let SubInfo { prototype, constant, keyword, .. } = info.unwrap_or_default();
         if let Some(keyword) = keyword {
             let word = self.words.intern(&keyword);
+            if matches!(&*keyword, "scalar" | "pos") && self.peek() == b'(' {
+                let mut arguments = self.optional_arguments()?;
+                if arguments.len() > 1 {
+                    self.error_after_call(&format!("Too many arguments for {keyword}"));
+                }
+                arguments.truncate(1);
+                return self.finish_builtin_call(build::builtin(&keyword), arguments, mark);
+            }
             return self.keyword_term(
                 super::words::Lookahead {
                     word,
@@ -26,7 +34,12 @@ impl Parser<'_> {
         let arguments = match shape {
             _ if self.peek() == b'(' => self.optional_arguments()?,
             _ if constant.is_some() || compact.as_ref().is_some_and(Vec::is_empty) => Vec::new(),
-            Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => self.unary_arguments(false)?,
+            Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => {
+                if compact.as_ref().is_some_and(|compact| compact[0] == b';') {
+                    self.check_ambiguous_operand();
+                }
+                self.unary_argument(false)?.into_iter().collect()
+            }
             Some([b'\\', b'[', set @ .., b']']) if !set.contains(&b']') => {
                 self.unary_argument(false)?.into_iter().collect()
             }
@@ -60,10 +73,11 @@ impl Parser<'_> {
         self.open_function(SubKind::Anonymous, mark);
         let body = self.block()?;
         let sub = self.close_function(body);
-        Ok(self.node(Kind::Closure(Rc::new(sub)), mark))
+        let placed_name = self.host.name_anonymous_sub(&sub);
+        Ok(self.node(Kind::Closure(Rc::new(Sub { placed_name, ..sub })), mark))
     }
 
-    fn called_name(&mut self, word: Word) -> Name {
+    pub(super) fn called_name(&mut self, word: Word) -> Name {
         let word = match self
             .binding(Sigil::Code, word)
             .map(|binding| matches!(binding.target, super::scope::Target::Export(_)))
@@ -75,7 +89,10 @@ impl Parser<'_> {
                 return full.into();
             }
             Some(_) => word,
-            None => self.qualify(word),
+            None => {
+                let full = self.qualify(word);
+                return self.host.original_name(&self.words[full].name).unwrap_or_else(|| self.name(full));
+            }
         };
         self.name(word)
     }
@@ -108,7 +125,7 @@ impl Parser<'_> {
             };
             let inner = self.unwrapped(argument);
             let converted = match (letter, rest) {
-                (b'$' | b'_', _) => Ok(self.in_scalar_context(argument)),
+                (b'$', _) | (b'_', [] | [b';' | b'@' | b'%', ..]) => Ok(self.in_scalar_context(argument)),
                 (b'*', _) if self.sigil_of(inner) == Some(Sigil::Glob) => Ok(self.reference(inner)),
                 (b'*', _) => {
                     self.take_bareword(inner);
@@ -127,7 +144,7 @@ impl Parser<'_> {
                     let (set, after) = after.split_at(after.iter().take_while(|&&byte| byte != b']').count());
                     rest = &after[1..];
                     self.reference_argument(inner, set)
-                        .ok_or_else(|| format!("one of {}", String::from_utf8_lossy(set)))
+                        .ok_or_else(|| format!("one of [{}]", String::from_utf8_lossy(set)))
                 }
                 (b'\\', [sigil @ (b'$' | b'@' | b'%' | b'&' | b'*'), after @ ..]) => {
                     rest = after;
@@ -136,7 +153,10 @@ impl Parser<'_> {
                     self.reference_argument(inner, &[*sigil]).ok_or_else(|| noun.to_string())
                 }
                 _ => {
-                    let (name, text) = (self.called_name(word), String::from_utf8_lossy(prototype));
+                    let (name, text) = (
+                        self.called_name(word),
+                        self.find_sub(word).and_then(|info| info.prototype).unwrap_or_default(),
+                    );
                     return self.fatal(&format!("Malformed prototype for {name}: {text}"));
                 }
             };

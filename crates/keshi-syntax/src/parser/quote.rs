@@ -2,7 +2,7 @@
 
 use super::interpolate::Quoting;
 use super::*;
-use crate::host::Literal;
+use crate::host::{Literal, MissingHandler};
 
 /// The text between delimiters.
 pub(super) struct Quoted {
@@ -59,16 +59,21 @@ impl Parser<'_> {
         if self.is_at_end() {
             return None;
         }
-        let (mut open, mut close) = ([self.at(0); 4], [closer_of(self.at(0)); 4]);
+        let (mut open, mut close) = ([self.at(0); 13], [closer_of(self.at(0)); 13]);
         let mut width = 1;
         if let (0xab | 0xbb, false) = (open[0], self.is_utf8()) {
             if self.pairs_delimiter(char::from(open[0])) {
                 close[0] ^= 0x10;
             }
-        } else if let Some(character) = self.wide_character(self.input.position) {
-            width = character.encode_utf8(&mut open).len();
-            let partner = wide_closer_of(character).filter(|_| self.pairs_delimiter(character));
-            partner.unwrap_or(character).encode_utf8(&mut close);
+        } else if let Some((_, length @ 2..)) = encoding::decode(self.rest()).filter(|_| self.is_utf8()) {
+            width = length;
+            open[..width].copy_from_slice(&self.rest()[..width]);
+            close = open;
+            if let Some(character) = self.wide_character(self.input.position)
+                && let Some(partner) = wide_closer_of(character).filter(|_| self.pairs_delimiter(character))
+            {
+                partner.encode_utf8(&mut close);
+            }
         }
         let (open, close) = (&open[..width], &close[..width]);
         let is_bracketed = open != close;
@@ -111,7 +116,12 @@ impl Parser<'_> {
                 if self.refill() {
                     continue;
                 }
-                return None;
+                // Perl ends every file with a semicolon of its own.
+                let is_closed = close == b";"
+                    && self.kind != SourceKind::Eval
+                    && self.outer_inputs.is_empty()
+                    && bytes.ends_with(b"\n");
+                return is_closed.then_some(Quoted { bytes, mark, open: open[0], is_bracketed });
             }
             bytes.extend_from_slice(&self.rest()[..length]);
             self.input.position += length;
@@ -172,21 +182,62 @@ impl Parser<'_> {
 
     /// A string, or what `overload::constant` makes of it if there is `source` to show the handler.
     pub(super) fn literal(&mut self, text: Text, source: Option<Vec<u8>>, key: &str, usage: &str, mark: Mark) -> Parse {
-        if text.utf8 && !self.is_characters && source.is_none() && is_malformed(&text.bytes) {
-            return self.fatal("Malformed UTF-8 character (fatal)");
+        if text.utf8 {
+            self.check_encoding();
+            self.check_stopped()?;
         }
-        if let Some(source) = source {
-            let (source, place) = (self.source_text(source), Place { site: &self.site, line: mark.line });
-            if let Some(value) =
-                self.host.overload_literal(key, source, Literal::String(text.clone()), Some(usage), place)?
-            {
-                return Ok(self.node(Kind::Constant(value), mark));
-            }
+        if let Some(source) = source
+            && let Some(value) = self.overloaded(key, source, Literal::String(text.clone()), Some(usage), mark)?
+        {
+            return Ok(self.node(Kind::Constant(value), mark));
         }
         Ok(self.node(Kind::String(text), mark))
     }
 
+    /// What the handler that `overload::constant` put under `key` makes of a literal.
+    pub(super) fn overloaded(
+        &mut self,
+        key: &str,
+        source: Vec<u8>,
+        value: Literal,
+        usage: Option<&str>,
+        mark: Mark,
+    ) -> Parse<Option<Opaque>> {
+        let source = self.source_text(source);
+        let shown = usage.map_or_else(|| source.to_unicode(), String::from);
+        let problem = match self.host.missing_handler(key) {
+            Some(MissingHandler::NoHash) => " unknown".into(),
+            Some(MissingHandler::NoKey) => format!(": $^H{{{key}}} is not defined"),
+            None => match self.host.overload_literal(
+                key,
+                source,
+                value,
+                usage,
+                Place { site: &self.site, line: mark.line },
+            )? {
+                Some(value) if matches!(self.host.literal_of(&value), Some(None)) => {
+                    format!(": Call to &{{$^H{{{key}}}}} did not return a defined value")
+                }
+                value => return Ok(value),
+            },
+        };
+        let (message, (start, end)) = (format!("Constant({shown}){problem}"), self.last_token);
+        match usage {
+            Some("q" | "qq") if self.outer_inputs.is_empty() => self.error_near(&message, (start, start), start, end),
+            Some(_) if self.outer_inputs.is_empty() => self.error_with(&message, "within string"),
+            _ => self.error_with(&message, self.quoted_place()),
+        }
+        Ok(None)
+    }
+
     fn word_list(&mut self, quoted: Quoted, mark: Mark) -> Parse {
+        if quoted.bytes.windows(2).any(|pair| pair[0] == b'\\' && input::is_space(pair[1])) && self.warns(Category::Qw)
+        {
+            let is_odd = |word: &[u8]| word.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+            if quoted.bytes.split(|&byte| input::is_space(byte)).rev().skip(1).any(is_odd) {
+                self.warn(Category::Qw, "Possible attempt to escape whitespace in qw() list");
+            }
+        }
         if quoted.bytes.contains(&b',') {
             self.warn(Category::Qw, "Possible attempt to separate words with commas");
         }
@@ -242,21 +293,4 @@ pub(super) fn without_doubled_backslashes(mut bytes: Vec<u8>) -> Vec<u8> {
         });
     }
     bytes
-}
-
-/// Whether the bytes are not even Perl's extended UTF-8.
-fn is_malformed(mut bytes: &[u8]) -> bool {
-    while let [first, rest @ ..] = bytes {
-        let trailing = match first.leading_ones() {
-            0 => 0,
-            1 => return true,
-            8 => 12,
-            ones => ones as usize - 1,
-        };
-        if rest.get(..trailing).is_none_or(|tail| tail.iter().any(|byte| byte & 0xc0 != 0x80)) {
-            return true;
-        }
-        bytes = &rest[trailing..];
-    }
-    false
 }

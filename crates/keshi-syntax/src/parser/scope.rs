@@ -22,8 +22,15 @@ pub(super) struct Function {
     pub barewords: Vec<(NodeId, bool)>,
     /// The nodes that `our` has made, in order.
     pub our_declarations: Vec<u32>,
-    /// Calls of subs that had not been declared: the full name, and the line.
+    /// Calls of subs that had not been declared: the full name, and the offset.
     pub early_calls: Vec<(Word, u32)>,
+    /// Its own full name, if it has a prototype.
+    pub prototyped_name: Option<Word>,
+    pub late_warnings: Vec<super::late::LateWarning>,
+    /// Where it uses `@_` although it has a signature.
+    pub argument_uses: Vec<NodeId>,
+    /// How many `eval` blocks are open.
+    pub eval_depth: u32,
     /// In a method, `$self` and the fields in use, by number.
     pub invocant: Option<VariableIndex>,
     pub fields: Vec<(u32, VariableIndex)>,
@@ -50,6 +57,10 @@ impl Function {
             barewords: Vec::new(),
             our_declarations: Vec::new(),
             early_calls: Vec::new(),
+            prototyped_name: None,
+            late_warnings: Vec::new(),
+            argument_uses: Vec::new(),
+            eval_depth: 0,
             invocant: None,
             fields: Vec::new(),
             topicalizers: Vec::new(),
@@ -152,6 +163,9 @@ impl Parser<'_> {
         }
         self.introduce();
         self.scope.first_binding = self.bindings.len();
+        if let Some(scope) = scope {
+            (self.scope.version, self.function.has_signature) = (scope.version, scope.has_signature);
+        }
     }
 
     pub(super) fn bind_export(&mut self, export: Rc<LexicalExport>) {
@@ -187,6 +201,9 @@ impl Parser<'_> {
         };
         let (outer, site) = (std::mem::replace(&mut self.scope, inner), self.site.clone());
         let result = self.nested(rule)?;
+        if self.scope.has_saved_pragmas {
+            self.check_encoding();
+        }
         self.close_class()?;
         let inner = std::mem::replace(&mut self.scope, outer);
         self.pending.truncate(inner.first_pending);
@@ -213,10 +230,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn close_function(&mut self, body: NodeId) -> Sub {
-        self.check_barewords(0);
+        self.report_late();
         let outer = self.outer_functions.pop().expect("each sub is opened before it is closed");
-        let mut function = std::mem::replace(&mut self.function, outer);
-        self.closed_early_calls = std::mem::take(&mut function.early_calls);
+        let function = std::mem::replace(&mut self.function, outer);
         self.statement_line = if function.kind == SubKind::Block { self.function.statement_line } else { u32::MAX };
         self.seal(function, body)
     }
@@ -236,6 +252,7 @@ impl Parser<'_> {
         Sub {
             kind: function.kind,
             name: None,
+            placed_name: None,
             package: function.site.package.clone(),
             prototype: None,
             attributes: Vec::new(),
@@ -320,6 +337,7 @@ impl Parser<'_> {
                 }
             }
             Target::Field { .. } if declarator != "field" => {}
+            Target::Lexical { index, .. } if Some(index) == self.function.invocant && &*name == "$self" => {}
             _ if is_same_scope => {
                 let place = if is_pending { "statement" } else { "scope" };
                 let message = format!("\"{declarator}\" {noun} {name} masks earlier declaration in same {place}");
@@ -350,6 +368,10 @@ impl Parser<'_> {
             // `use English` makes `*ARG` another name for `*_`, whose array only a mention of `@_` fills.
             None if sigil == Sigil::Array && &*self.words[word].name == "ARG" && self.is_topic(word) => {
                 return Ok(self.arguments_array(mark));
+            }
+            None if sigil == Sigil::Array && word == Word::UNDERSCORE => {
+                let array = self.arguments_array(mark);
+                return Ok(self.note_argument_use(array));
             }
             None => {
                 let errors = self.error_count;
@@ -472,7 +494,11 @@ impl Parser<'_> {
 
     /// Everything that a string `eval` here could name.
     pub(super) fn eval_scope(&mut self) -> Rc<EvalScope> {
-        let mut scope = EvalScope::default();
+        let mut scope = EvalScope {
+            version: self.scope.version,
+            has_signature: self.is_in_signatured_sub(),
+            ..EvalScope::default()
+        };
         for position in (0..self.bindings.len()).rev() {
             let Binding { word, sigil, target, prototype, .. } = self.bindings[position].clone();
             if self.words[word].bindings[sigil as usize] as usize != position + 1 {
@@ -496,6 +522,7 @@ impl Parser<'_> {
             || matches!(sigil, Sigil::Code | Sigil::Glob)
             || entry.is_qualified
             || is_always_in_main(&entry.name)
+            || !self.is_utf8() && !entry.name.is_ascii()
             || sigil == Sigil::Scalar && matches!(&*entry.name, "a" | "b")
         {
             return;

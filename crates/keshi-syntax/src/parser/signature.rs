@@ -10,6 +10,7 @@ pub(super) struct ParsedSignature {
 impl Parser<'_> {
     pub(super) fn signature(&mut self) -> Parse<ParsedSignature> {
         self.expect(b'(')?;
+
         self.function.has_signature = true;
         let mut parsed =
             ParsedSignature { signature: Signature { parameters: Vec::new(), slurpy: None }, named: Vec::new() };
@@ -25,17 +26,37 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self, parsed: &mut ParsedSignature) -> Parse<()> {
-        let is_named = self.eat(b':');
-        if is_named {
+        let before = self.last_token;
+        let (begin, is_named) = (self.token_after(self.input.position), self.eat(b':'));
+        if is_named && parsed.named.is_empty() {
             let message = "Named parameters in signatures are experimental";
             self.warn_by_default(Category::ExperimentalSignatureNamedParameters, message);
         }
-        let Some(sigil @ (Sigil::Scalar | Sigil::Array | Sigil::Hash)) = Sigil::from_byte(self.peek()) else {
-            self.error("A signature parameter must start with '$', '@' or '%'");
-            return self.syntax_error();
+        let (first, here) = (self.peek(), self.input.position);
+        let Some(sigil @ (Sigil::Scalar | Sigil::Array | Sigil::Hash)) =
+            Sigil::from_byte(first).filter(|_| first == b'$' || !is_named)
+        else {
+            if first == b',' {
+                return self.syntax_error();
+            }
+            let problem = if is_named {
+                "A named signature parameter must start with '$'"
+            } else {
+                "A signature parameter must start with '$', '@' or '%'"
+            };
+            self.error_near(problem, before, begin, here + 1);
+            return self.syntax_error_through(self.last_token, here + 1);
         };
-        if self.at(1) == b'#' {
-            self.error("'#' not allowed immediately following a sigil in a subroutine signature");
+        if b"$:@%&*;\\[]#".contains(&self.at(1)) {
+            let problem = if self.at(1) == b'#' {
+                "'#' not allowed immediately following a sigil in a subroutine signature"
+            } else {
+                "Illegal character following sigil in a subroutine signature"
+            };
+            self.error_near(problem, before, here, here + 1);
+            self.take(TokenKind::Sigil, 1);
+            let end = self.run_end(here + 1, |byte| byte != b')' && byte != b'\n');
+            self.error_near("syntax error", self.last_token, here + 1, self.run_end(end + 1, input::is_space));
             return self.abort();
         }
         let start = self.token_after(self.input.position + 1);
@@ -53,11 +74,12 @@ impl Parser<'_> {
         }
         let operator = self.default_operator();
         if operator.is_none() && !matches!(self.peek(), b',' | b')') {
-            self.error("Illegal operator following parameter in a subroutine signature");
-            return self.syntax_error();
+            let end = self.next_parameter(self.input.position + 1);
+            self.error_near("Illegal operator following parameter in a subroutine signature", before, here, end);
+            return self.syntax_error_through(before, self.input.position + 1);
         }
         let default = match operator {
-            Some(operator) if !matches!(self.peek(), b',' | b')') => Some((operator, self.operand(Level::Assign)?)),
+            Some(operator) if !matches!(self.peek(), b',' | b')') => Some((operator, self.default_value()?)),
             _ => None,
         };
         let (optional, signature) = (operator.is_some(), &mut parsed.signature);
@@ -84,14 +106,53 @@ impl Parser<'_> {
         let parameter = Parameter { variable, optional, default };
         match (sigil, name) {
             (Sigil::Scalar, Some(name)) if is_named => parsed.named.push((name, parameter)),
-            _ if is_named => return self.syntax_error(),
+            _ if is_named => self.error_near("Named parameters must actually have a name", before, begin, here + 1),
             (Sigil::Scalar, _) => signature.parameters.push(parameter),
             _ => signature.slurpy = Some((sigil, variable)),
         }
         if let Some(problem) = problem {
+            if default.is_none() && !optional {
+                self.last_token.0 = begin;
+            }
             self.error(&problem);
         }
         Ok(())
+    }
+
+    /// Where perl's lexer takes up a faulty signature again.
+    fn next_parameter(&self, from: usize) -> usize {
+        self.run_end(from, |byte| !b"$@%)".contains(&byte))
+    }
+
+    fn syntax_error_through<T>(&mut self, before: (usize, usize), from: usize) -> Parse<T> {
+        self.error_near("syntax error", before, self.input.position, self.next_parameter(from));
+        self.abort()
+    }
+
+    /// A default on a later line is a statement, so that messages name that line.
+    fn default_value(&mut self) -> Parse {
+        let (mark, value) = (self.mark(), self.operand(Level::Assign)?);
+        if mark.line == self.function.start.line
+            || !matches!(
+                self.kind(value),
+                Kind::Binary(..)
+                    | Kind::Interpolation(_)
+                    | Kind::Builtin(..)
+                    | Kind::Call { .. }
+                    | Kind::MethodCall { .. }
+            )
+        {
+            return Ok(value);
+        }
+        let block = self.implied_block(&[value], mark);
+        Ok(self.node(Kind::Do(block), mark))
+    }
+
+    /// Calls `signature check` on `@_`.
+    pub(super) fn count_check(&mut self, limits: [i64; 4], mark: Mark) -> NodeId {
+        let mut arguments = vec![self.arguments_array(mark)];
+        arguments.extend(limits.map(|limit| self.integer(limit, mark)));
+        self.call_builtin("signature check", arguments, mark)
     }
 
     /// Reads `=`, `//=` or `||=`.
@@ -108,16 +169,19 @@ impl Parser<'_> {
         Some(operator)
     }
 
-    pub(super) fn spell_out_signature(&mut self, parsed: ParsedSignature, out: &mut Vec<NodeId>, mark: Mark) {
+    pub(super) fn spell_out_signature(
+        &mut self,
+        parsed: ParsedSignature,
+        is_method: bool,
+        out: &mut Vec<NodeId>,
+        mark: Mark,
+    ) {
         let ParsedSignature { signature: Signature { parameters, slurpy }, named } = parsed;
         let count = parameters.len() as i64;
         let least = parameters.iter().filter(|parameter| !parameter.optional).count() as i64;
-        let takes_pairs = !named.is_empty() || matches!(slurpy, Some((Sigil::Hash, _)));
-        let limits =
-            [least, if slurpy.is_some() || takes_pairs { -1 } else { count }, if takes_pairs { count } else { -1 }];
-        let mut arguments = vec![self.arguments_array(mark)];
-        arguments.extend(limits.map(|limit| self.integer(limit, mark)));
-        out.push(self.call_builtin("signature check", arguments, mark));
+        let takes_pairs = slurpy.map_or(!named.is_empty(), |(sigil, _)| sigil == Sigil::Hash);
+        let most = if slurpy.is_some() || takes_pairs { -1 } else { count };
+        out.push(self.count_check([least, most, if takes_pairs { count } else { -1 }, is_method.into()], mark));
         for (position, parameter) in (0..).zip(parameters) {
             let element = |parser: &mut Self| {
                 let (array, index) = (parser.arguments_array(mark), parser.integer(position, mark));
@@ -132,32 +196,44 @@ impl Parser<'_> {
         let (container, keys) =
             (self.arguments_array(mark), self.node(Kind::Range { from, to, deferred: false }, mark));
         let mut rest = self.node(Kind::Slice { container, keys, pairs: false }, mark);
-        if !named.is_empty() {
-            rest = self.bind_named_parameters(named, rest, slurpy.is_some(), out);
+        let given = (!named.is_empty()).then(|| self.hidden_variable(Sigil::Hash));
+        if let Some(given) = given {
+            let hash = self.node(Kind::Declare(given), mark);
+            out.push(hash);
+            let (hash, sigil) =
+                (self.node(Kind::Lexical(given), mark), slurpy.map(|(sigil, _)| sigil.character().to_string()));
+            let mut arguments = vec![
+                self.reference(hash),
+                self.string(&sigil.unwrap_or_default(), mark),
+                self.integer(named.len() as i64, mark),
+            ];
+            for (name, parameter) in &named {
+                arguments.extend([self.string(name, mark), self.integer((!parameter.optional).into(), mark)]);
+            }
+            arguments.push(rest);
+            rest = self.call_builtin("signature named", arguments, mark);
+            if matches!(slurpy, Some((_, Some(_)))) {
+                rest = self.node(Kind::Deref(Sigil::Array, rest), mark);
+            }
         }
         if let Some((_, Some(variable))) = slurpy {
             let target = self.node(Kind::Declare(variable), mark);
             out.push(self.assign(target, rest));
+        } else if given.is_some() {
+            out.push(rest);
+        }
+        if let Some(given) = given {
+            self.bind_named_parameters(named, given, out, mark);
         }
     }
 
-    /// Returns the pairs that are left over.
     fn bind_named_parameters(
         &mut self,
         named: Vec<(Name, Parameter)>,
-        pairs: NodeId,
-        allows_others: bool,
+        given: VariableIndex,
         out: &mut Vec<NodeId>,
-    ) -> NodeId {
-        let (mark, given) = (self.mark_of(pairs), self.hidden_variable(Sigil::Hash));
-        let target = self.node(Kind::Declare(given), mark);
-        out.push(self.assign(target, pairs));
-        let hash = self.node(Kind::Lexical(given), mark);
-        let mut arguments = vec![self.reference(hash), self.integer(allows_others.into(), mark)];
-        for (name, parameter) in &named {
-            arguments.extend([self.string(name, mark), self.integer((!parameter.optional).into(), mark)]);
-        }
-        out.push(self.call_builtin("signature named", arguments, mark));
+        mark: Mark,
+    ) {
         for (name, parameter) in named {
             let [is_given, value] = ["exists", "delete"].map(|function| {
                 let (hash, key) = (self.node(Kind::Lexical(given), mark), self.string(&name, mark));
@@ -166,7 +242,6 @@ impl Parser<'_> {
             });
             out.push(self.bind_parameter(parameter, is_given, value));
         }
-        self.node(Kind::Lexical(given), mark)
     }
 
     fn bind_parameter(&mut self, parameter: Parameter, is_given: NodeId, given: NodeId) -> NodeId {

@@ -28,7 +28,8 @@ impl Parser<'_> {
             }
             _ => false,
         };
-        if is_ambiguous && self.starts_identifier(start) && !(sign == b'-' && self.is_file_test()) {
+        if is_ambiguous && !(sign == b'-' && self.is_file_test()) {
+            let end = self.run_end(end, |byte| input::is_word_byte(byte) || byte == b'-');
             let name = self.source_text(self.input.bytes[start..end].to_vec()).to_unicode();
             self.warn_by_default(
                 Category::Ambiguous,
@@ -87,7 +88,8 @@ impl Parser<'_> {
         let open = self.input.position;
         if self.at(0) == b'[' {
             let comma = self.run_end(open + 1, |byte| input::is_word_byte(byte) || matches!(byte, b' ' | b'$'));
-            if self.byte(comma) == b',' {
+            let is_call = self.word_at(self.blanks_end(open + 1)).is_some_and(|first| first.keyword != Keyword::None);
+            if self.byte(comma) == b',' && !is_call {
                 let end = (self.run_end(comma, |byte| byte != b']') + 1).min(self.input.bytes.len());
                 let text = self.source_text(self.input.bytes[start..end].to_vec()).to_unicode();
                 self.warn(Category::Syntax, &format!("Multidimensional syntax {text} not supported"));
@@ -148,7 +150,9 @@ impl Parser<'_> {
     /// Warns of `$[ < 5`, which should be about `$]`.
     pub(super) fn check_version_comparison(&mut self, op: crate::tree::BinaryOp, left: NodeId, right: NodeId) {
         let is_base = |id| matches!(*self.kind(id), Kind::Global(Sigil::Scalar, symbol) if &*self.function.symbols[symbol.0 as usize].name == "main::[");
-        if matches!(op, Less | Greater | LessEqual | GreaterEqual) && (is_base(left) || is_base(right)) {
+        if matches!(op, Less | Greater | LessEqual | GreaterEqual)
+            && (is_base(left) && self.is_constant(right, 0) || is_base(right) && self.is_constant(left, 0))
+        {
             self.warn(Category::Syntax, &format!("$[ used in {} (did you mean $] ?)", describe::binary(op)));
         }
     }
@@ -192,17 +196,17 @@ impl Parser<'_> {
             if let Kind::Lexical(index) = sub.node(operand).kind
                 && let name @ ("$a" | "$b") = &*sub.variable(index).name
             {
-                self.warn(Category::Syntax, &format!("\"my {name}\" used in sort comparison"));
-            }
-        }
-    }
-
-    /// Warns of the calls in the sub that has just ended, of subs that have got a prototype since.
-    pub(super) fn check_early_calls(&mut self, calls: Vec<(Word, u32)>) {
-        for (word, line) in calls {
-            let name = self.name(word);
-            if self.host.find_sub(&name).is_some_and(|info| info.prototype.is_some()) {
-                self.warn_at(Category::Prototype, &format!("{name}() called too early to check prototype"), line);
+                let id = sub.variable(index).id;
+                let is_state = self
+                    .functions()
+                    .flat_map(|function| &function.variables)
+                    .any(|own| own.id == id && own.origin == Origin::State);
+                let declarator = if is_state { "state" } else { "my" };
+                self.warn_late(
+                    Category::Syntax,
+                    format!("\"{declarator} {name}\" used in sort comparison"),
+                    sub.span.start,
+                );
             }
         }
     }

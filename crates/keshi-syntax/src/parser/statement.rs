@@ -20,10 +20,10 @@ impl Parser<'_> {
     pub(super) fn statements(&mut self) -> Parse<Vec<Statement>> {
         let (mut statements, mut hoisted) = (Vec::<Statement>::new(), Vec::new());
         let (mut labels, mut may_continue) = (Vec::new(), false);
-        let first_bareword = self.function.barewords.len();
+        let mut label_line = u32::MAX;
         loop {
             self.check_stopped()?;
-            self.statement_line = u32::MAX;
+            self.statement_line = if labels.is_empty() { u32::MAX } else { label_line };
             match self.peek() {
                 b'}' => break,
                 0 if self.is_at_end() => break,
@@ -44,6 +44,7 @@ impl Parser<'_> {
             }
             may_continue = false;
             if let Some(label) = word.and_then(|word| self.label(word)) {
+                label_line = if labels.is_empty() { mark.line } else { label_line };
                 labels.push(label);
                 continue;
             }
@@ -60,14 +61,12 @@ impl Parser<'_> {
                 }
             };
             self.introduce();
-            self.check_barewords(first_bareword);
+
             if node.is_some() || !labels.is_empty() {
-                if node.is_some() {
-                    self.check_statement_follows(&statements, node);
-                }
                 statements.push(Statement { labels: std::mem::take(&mut labels), node, line, site });
             }
         }
+        self.check_statements(&statements);
         if !labels.is_empty() {
             statements.push(Statement { labels, node: None, line: self.line(), site: self.site.clone() });
         }
@@ -145,7 +144,7 @@ impl Parser<'_> {
 
     fn keyword_statement(&mut self, next: Lookahead, mark: Mark) -> Parse<Option<Outcome>> {
         use Keyword as K;
-        let keyword = next.keyword;
+        let keyword = if self.words[next.word].keyword == K::SpecialSub { K::SpecialSub } else { next.keyword };
         let is_statement = match keyword {
             K::If | K::Unless | K::While | K::Until | K::For | K::Use | K::No | K::Package | K::Format => true,
             K::Try
@@ -158,7 +157,7 @@ impl Parser<'_> {
             | K::Adjust
             | K::End
             | K::Data => true,
-            K::SpecialSub => matches!(self.byte_after(next.end), b'{' | b'(' | b':' | b';'),
+            K::SpecialSub => matches!(self.byte_after(next.end), b'{' | b'(' | b':' | b';' | b'<'),
             K::Sub | K::Method => {
                 let name = self.token_after(next.end);
                 self.starts_name(name) || self.byte(name) == b'\''
@@ -187,7 +186,7 @@ impl Parser<'_> {
             K::Try => self.try_statement(mark)?,
             K::Defer => {
                 self.warn_by_default(Category::ExperimentalDefer, "defer is experimental");
-                let block = self.block_closure()?;
+                let block = self.deferred_block("defer")?;
                 self.node(Kind::Defer(block), mark)
             }
             K::Given => self.scoped(|parser| parser.given(mark))?,
@@ -217,6 +216,7 @@ impl Parser<'_> {
 
     /// Ends the code at `__END__` or its kin.
     fn finish_source(&mut self, has_data: bool) {
+        self.check_encoding();
         let offset = self.input.after_newline(self.input.line_end(self.input.position));
         if has_data && self.kind != SourceKind::Eval && self.outer_inputs.is_empty() {
             let is_end = self.input.bytes[..self.input.position].ends_with(b"__END__");
@@ -284,6 +284,14 @@ impl Parser<'_> {
         Ok(self.node(Kind::Closure(Rc::new(sub)), mark))
     }
 
+    fn deferred_block(&mut self, keyword: &str) -> Parse {
+        let block = self.block_closure()?;
+        if matches!(self.kind(block), Kind::Closure(sub) if sub.nodes.iter().any(|node| matches!(node.kind, Kind::Return(_))))
+        {
+            return self.fatal(&format!("Can't \"return\" out of a \"{keyword}\" block"));
+        }
+        Ok(block)
+    }
     fn loop_body(&mut self) -> Parse {
         let body = self.block()?;
         self.check_useful(body);
@@ -392,6 +400,7 @@ impl Parser<'_> {
             self.introduce();
             let condition = self.optional_condition(false, b';')?;
             let step = self.optional_expression(b')')?;
+            [step, first].into_iter().flatten().for_each(|part| self.check_useful(part));
             self.introduce();
             let body = self.loop_body()?;
             let kind = Kind::Loop(Box::new(Loop { kind: LoopKind::While, init: first, condition, body, step }));
@@ -419,28 +428,49 @@ impl Parser<'_> {
         let variable = match self.next_word().and_then(|next| Some((Declarator::of(next.keyword)?, next.end))) {
             Some((declarator, end)) => {
                 self.take_to(TokenKind::Keyword, end);
+                match self.peek() {
+                    b'(' if declarator == Declarator::My && !is_alias => return self.several_loop_variables(),
+                    b'(' | b'*' | b'&' if !is_alias => return self.fatal("Missing $ on loop variable"),
+                    _ => {}
+                }
                 self.declared_variables(declarator)?
             }
             None if is_alias || self.at(0) == b'$' => self.plain_variable()?,
             None => return self.fatal("Missing $ on loop variable"),
         };
-        let is_list_of_others = matches!(self.kind(variable), Kind::List(items) if items.iter().any(|&item| matches!(self.kind(item), Kind::Global(..))));
-        if is_list_of_others && !is_alias {
+        let variable = if is_alias { self.node(Kind::Reference(variable), mark) } else { variable };
+        if matches!(self.kind(variable), Kind::Reference(_)) {
+            self.check_aliasing()?;
+        } else if self.sigil_of(variable) != Some(Sigil::Scalar) {
             return self.fatal("Missing $ on loop variable");
         }
-        let variables = match self.kind(variable) {
-            _ if is_alias => vec![self.node(Kind::Reference(variable), mark)],
-            Kind::List(variables) => variables.clone(),
-            _ => vec![variable],
-        };
-        for &variable in &variables {
-            if matches!(self.kind(variable), Kind::Reference(_)) {
-                self.check_aliasing()?;
-            } else if self.sigil_of(variable) != Some(Sigil::Scalar) {
-                return self.fatal("Missing $ on loop variable");
+        Ok(vec![variable])
+    }
+
+    /// Parses the `($key, \@items)` of `for my`.
+    fn several_loop_variables(&mut self) -> Parse<Vec<NodeId>> {
+        self.expect(b'(')?;
+        let (mut variables, mut has_alias) = (Vec::new(), false);
+        while variables.is_empty() || !self.eat(b')') {
+            let (mark, is_alias) = (self.mark(), self.eat(b'\\'));
+            if !is_alias && self.peek() != b'$' {
+                return self.syntax_error();
             }
+            has_alias |= is_alias;
+            let (sigil, word) = self.variable_name("my")?;
+            let index = self.declare_lexical(sigil, word, Origin::My);
+            let variable = self.node(Kind::Declare(index), mark);
+            variables.push(if is_alias { self.reference(variable) } else { variable });
+            if self.peek() != b')' && !self.eat_comma() {
+                return self.syntax_error();
+            }
+            while self.eat_comma() {}
         }
-        if variables.is_empty() { self.syntax_error() } else { Ok(variables) }
+        if has_alias {
+            self.check_declared_references()?;
+            self.check_aliasing()?;
+        }
+        Ok(variables)
     }
 
     fn try_statement(&mut self, mark: Mark) -> Parse {
@@ -449,8 +479,22 @@ impl Parser<'_> {
             return self.syntax_error();
         }
         let catch = self.scoped(|parser| {
+            if parser.peek() == b'{' {
+                parser.error("catch block requires a (VAR)");
+                return parser.abort();
+            }
             parser.expect(b'(')?;
-            let (Sigil::Scalar, word) = parser.variable_name("my")? else { return parser.syntax_error() };
+            if let Some(next) = parser.next_word()
+                && let Some(declarator) = Declarator::of(next.keyword)
+            {
+                parser.error(&format!("Can't redeclare catch variable as \"{}\"", declarator.name()));
+                let end = parser.run_end(next.end, input::is_space);
+                parser.error_near("syntax error", parser.last_token, parser.input.position, end);
+                return parser.abort();
+            } else if parser.peek() != b'$' {
+                return parser.syntax_error();
+            }
+            let (_, word) = parser.variable_name("my")?;
             let variable = parser.declare_lexical(Sigil::Scalar, word, Origin::My);
             parser.expect(b')')?;
             parser.introduce();
@@ -459,7 +503,7 @@ impl Parser<'_> {
         let mut finally = None;
         if self.eat_keyword(Keyword::Finally) {
             self.warn_by_default(Category::ExperimentalTry, "try/catch/finally is experimental");
-            finally = Some(self.block_closure()?);
+            finally = Some(self.deferred_block("finally")?);
         }
         Ok(self.node(Kind::Try { body, catch: Some(catch), finally }, mark))
     }

@@ -4,7 +4,7 @@ use super::declaration::Declarator;
 use super::scope::Target;
 use super::statement::Outcome;
 use super::*;
-use crate::host::{Declaration, Phase, Use};
+use crate::host::{Attributed, Declaration, Phase, Use};
 use crate::warnings::Category;
 
 /// What comes between a sub's name and its signature or body.
@@ -23,9 +23,6 @@ impl Parser<'_> {
         };
         if is_method {
             self.check_in_class("method")?;
-            if &*self.name(word) == "new" {
-                return self.fatal("Cannot create a method named new; classes provide their own");
-            }
         }
         if declarator == Some(Declarator::Our) {
             if self.words[word].is_qualified {
@@ -42,16 +39,21 @@ impl Parser<'_> {
             _ => self.scope.package,
         };
         self.words[word].plain_epoch = 0;
-        let full = self.qualify_in(package, word);
-        let full = self.name(full);
+        let full_word = self.qualify_in(package, word);
+        let full = self.name(full_word);
         let (package, name) = full.rsplit_once("::").unwrap_or_default();
-        let header = self.header(&full, is_method)?;
+        let is_our = declarator.is_some() || self.binding(Sigil::Code, word).is_some();
+        let header = self.header(if is_our { name } else { &full }, is_method)?;
         if header.attributes.iter().any(|attribute| &**attribute == "const") {
             self.error(":const is not permitted on named subroutines");
         }
         if !matches!(self.peek(), b'{' | b'(') {
             if !matches!(self.at(0), b';' | b'}') && !self.is_at_end() {
-                return self.fatal(&format!("Illegal declaration of subroutine {full}"));
+                let is_special = self.words[word].keyword == Keyword::SpecialSub;
+                return self
+                    .fatal(&format!("Illegal declaration of subroutine {}", if is_special { name } else { &full }));
+            } else if self.error_count > 0 {
+                return Ok(Outcome::Nothing);
             }
             let Header { prototype, attributes, is_lvalue, is_method } = header;
             let declaration = Declaration {
@@ -69,6 +71,11 @@ impl Parser<'_> {
             "BEGIN" => Some(Phase::Begin),
             "UNITCHECK" => Some(Phase::UnitCheck),
             "CHECK" => Some(Phase::Check),
+            // Perl makes this exception for an old installer that came to rely on it.
+            "INIT" if package == "Module::Install::DSL" => {
+                self.warn_always(&format!("Treating {package}::INIT block as BEGIN block as workaround"), mark.line);
+                Some(Phase::Begin)
+            }
             "INIT" => Some(Phase::Init),
             "END" => Some(Phase::End),
             _ => None,
@@ -90,6 +97,7 @@ impl Parser<'_> {
         }
         self.open_function(SubKind::Named, mark);
         self.function.is_phase_block = phase.is_some();
+        self.function.prototyped_name = is_early.then_some(full_word);
         let mut sub = self.sub_body(header, is_method.then_some(name))?;
         if *sub.package != *package {
             sub.package = package.into();
@@ -99,26 +107,13 @@ impl Parser<'_> {
             None => self.define_sub(sub, name)?,
         }
         self.words[word].plain_epoch = 0;
-        let calls = std::mem::take(&mut self.closed_early_calls);
-        if is_early {
-            self.check_early_calls(calls);
-        }
+
         Ok(Outcome::Nothing)
     }
 
     pub(super) fn define_sub(&mut self, mut sub: Sub, name: &str) -> Parse<()> {
         if self.error_count > 0 {
-            // The body may be faulty, but later calls must still parse.
-            let name = &format!("{}::{name}", sub.package);
-            let declaration = Declaration {
-                name,
-                offset: sub.span.start,
-                prototype: sub.prototype,
-                attributes: &[],
-                is_lvalue: sub.is_lvalue,
-                is_method: false,
-            };
-            return self.host.declare_sub(declaration, Place { site: &self.site, line: sub.line });
+            return Ok(());
         }
         sub.name = Some(name.into());
         self.host.define_sub(Rc::new(sub))
@@ -134,7 +129,28 @@ impl Parser<'_> {
         }
         self.open_function(SubKind::Anonymous, mark);
         let sub = self.sub_body(header, is_method.then_some("__ANON__"))?;
-        Ok(self.closure(Rc::new(sub), mark))
+        self.anonymous(sub, mark)
+    }
+
+    /// The node for an anonymous sub that has just been closed.
+    pub(super) fn anonymous(&mut self, mut sub: Sub, mark: Mark) -> Parse {
+        sub.placed_name = self.host.name_anonymous_sub(&sub);
+        let (sub, is_sound) = (Rc::new(sub), self.error_count == 0);
+        let attributes: Vec<Name> = sub.attributes.iter().filter(|name| &***name != "const").cloned().collect();
+        if attributes.is_empty() || !is_sound {
+            return Ok(self.closure(sub, mark));
+        }
+        let Attributed { code, is_const } = self.host.apply_attributes(&sub, &attributes)?;
+        let is_const = is_const || attributes.len() < sub.attributes.len();
+        let node = match code {
+            Some(code) => {
+                let code = self.node(Kind::Constant(code), mark);
+                let code = self.wrap(Kind::Deref(Sigil::Code, code), code);
+                self.reference(code)
+            }
+            None => self.node(Kind::Closure(sub), mark),
+        };
+        Ok(if is_const { self.call_builtin("sub constant", vec![node], mark) } else { node })
     }
 
     pub(super) fn closure(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
@@ -188,6 +204,7 @@ impl Parser<'_> {
             }
         }
         if let Some(prototype) = from_attribute {
+            let name = &if name == "?" { format!("{}::__ANON__", self.site.package) } else { name.into() };
             self.check_prototype(name, &prototype);
             if let Some(written) = written {
                 let message =
@@ -218,7 +235,7 @@ impl Parser<'_> {
         let mut prologue = method_name.map(|name| self.method_prologue(name, mark)).unwrap_or_default();
         let signature = match signature {
             Some(parsed) if method_name.is_some() || !parsed.named.is_empty() => {
-                self.spell_out_signature(parsed, &mut prologue, mark);
+                self.spell_out_signature(parsed, method_name.is_some(), &mut prologue, mark);
                 None
             }
             parsed => parsed.map(|parsed| parsed.signature),
@@ -248,6 +265,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn run_phase_block(&mut self, phase: Phase, mut block: Sub, origin: Option<Use>) -> Parse<()> {
+        self.check_encoding();
         self.check_stopped()?;
         block.name = Some(["BEGIN", "UNITCHECK", "CHECK", "INIT", "END"][phase as usize].into());
         match phase {
@@ -275,7 +293,9 @@ impl Parser<'_> {
     pub(super) fn reload_pragmas(&mut self) {
         let pragmas = self.host.pragmas();
         if !Rc::ptr_eq(&pragmas, &self.site.pragmas) {
+            let before = self.site.pragmas.hints;
             self.site = Rc::new(Site { file: self.site.file.clone(), package: self.site.package.clone(), pragmas });
+            self.recheck_encoding(before);
         }
         self.epoch += 1;
     }

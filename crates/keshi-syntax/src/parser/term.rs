@@ -15,7 +15,7 @@ impl Parser<'_> {
             self.settle_line();
             match first {
                 b'$' | b'@' | b'%' | b'*' => self.variable(Quoting::Code)?,
-                b'&' => self.ampersand_call(mark)?,
+                b'&' if self.at(1) != b'&' => self.ampersand_call(mark)?,
                 b'(' => {
                     is_subscripted = true;
                     self.eat(b'(');
@@ -40,7 +40,7 @@ impl Parser<'_> {
                 b'\'' => self.quote(Keyword::Q, self.input.position, mark)?,
                 b'`' => self.quote(Keyword::Qx, self.input.position, mark)?,
                 b'/' => self.quote(Keyword::Match, self.input.position, mark)?,
-                b'<' if self.looking_at("<<<<<<<") => return self.syntax_error(),
+
                 b'<' => self.angle_term(mark)?,
                 _ => return self.syntax_error(),
             }
@@ -177,7 +177,7 @@ impl Parser<'_> {
         }
         let (parts, mark) = (parts.clone(), self.mark_of(key));
         if !self.has(Feature::Multidimensional) {
-            self.error_behind("Multi-dimensional hash lookup is disabled");
+            self.error_behind("Multidimensional hash lookup is disabled");
         }
         let mut arguments = vec![self.named_global(Sigil::Scalar, ";", mark)];
         arguments.extend(parts);
@@ -222,6 +222,8 @@ impl Parser<'_> {
     fn ampersand_call(&mut self, mark: Mark) -> Parse {
         let callee = self.plain_variable()?;
         let arguments = if self.peek() == b'(' { Some(self.optional_arguments()?) } else { None };
-        Ok(self.node(Kind::Call { callee, arguments }, mark))
+        let shares_arguments = arguments.is_none();
+        let call = self.node(Kind::Call { callee, arguments }, mark);
+        Ok(if shares_arguments { self.note_argument_use(call) } else { call })
     }
 }

@@ -42,6 +42,7 @@ impl Parser<'_> {
                 if sigil == Sigil::Scalar && matches!(head, Head::Name(_)) && quoting == Quoting::Code {
                     self.check_subscript_text(start);
                 }
+                let open = self.input.position;
                 let container = self.variable_of(if next == b'[' { Sigil::Array } else { Sigil::Hash }, head, mark)?;
                 let kind = match (sigil, next) {
                     (Sigil::Scalar, b'[') => Kind::ArrayElement { array: container, index: self.index()? },
@@ -49,7 +50,7 @@ impl Parser<'_> {
                     _ => Kind::Slice { container, keys: self.slice_keys(next)?, pairs: sigil == Sigil::Hash },
                 };
                 let node = self.node(kind, mark);
-                self.check_slice(node);
+                self.check_slice(node, open);
                 self.check_field(node)?;
                 node
             }
@@ -128,6 +129,14 @@ impl Parser<'_> {
                 let inside = self.run_end(position + 1, input::is_space);
                 if let Some((word, end)) = self.simple_name(inside, true)? {
                     let after = self.run_end(end, input::is_space);
+                    if self.starts_name(inside)
+                        && self.byte(after) == b'#'
+                        && self.token_after(after) >= self.input.bytes.len()
+                    {
+                        self.input.position = self.input.bytes.len();
+                        self.open_brackets += 1;
+                        return self.syntax_error();
+                    }
                     let is_word = self.starts_name(inside) || self.byte(inside) == b'^' && end > inside + 1;
                     match self.byte(after) {
                         b'}' => {
@@ -145,6 +154,10 @@ impl Parser<'_> {
                     }
                 }
                 self.take_to(TokenKind::Sigil, position);
+                if self.byte(inside) == b'}' && !self.outer_inputs.is_empty() {
+                    self.eat(b'{');
+                    return self.syntax_error();
+                }
                 self.block_value().map(Head::Reference)
             }
             _ => match self.simple_name(position, false)? {
@@ -154,6 +167,10 @@ impl Parser<'_> {
                 }
                 None => {
                     self.take(TokenKind::Sigil, length);
+                    if !self.outer_inputs.is_empty() && !self.is_at_end() {
+                        self.error("syntax error");
+                        return self.abort();
+                    }
                     self.syntax_error()
                 }
             },
@@ -182,7 +199,7 @@ impl Parser<'_> {
                 let name = format!("{}{rest}", char::from(second ^ 64));
                 return Ok(Some((self.words.intern(&name), end)));
             }
-            0xa1.. if !self.is_utf8() => {
+            0xa1..=0xac | 0xae.. if !self.is_utf8() => {
                 return Ok(Some((self.words.intern(&char::from(first).to_string()), start + 1)));
             }
             b'{' if is_braced => return Ok(None),
@@ -201,7 +218,9 @@ impl Parser<'_> {
         }
         let declares = self.function.variables[variables..].iter().any(|variable| variable.origin == Origin::My);
         if let Kind::Block(statements) = self.kind(block)
-            && let [Statement { node: Some(node), labels, .. }] = &statements[..]
+&& let [Statement { node: Some(node), labels, line: own_line, .. }] = &statements[..]
+// In a string of several lines, `caller` tells the line of the block.
+&& (self.outer_inputs.is_empty() || *own_line <= line || !matches!(self.kind(*node), Kind::Call { .. } | Kind::MethodCall { .. }))
             && labels.is_empty()
             && !declares
             && !matches!(self.kind(*node), Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. })

@@ -147,6 +147,21 @@ impl std::ops::IndexMut<Word> for Words {
     }
 }
 
+/// The most bytes that a name may have.
+const NAME_LIMIT: usize = 1020;
+
+/// A name's characters must match `\w` as well as `\p{XID_Continue}`.
+pub fn continues_name(character: char) -> bool {
+    unicode_ident::is_xid_continue(character)
+        && !matches!(u32::from(character), 0xb7 | 0x387 | 0x1369..=0x1371 | 0x19da | 0x2118 | 0x212e | 0x30fb | 0xff65)
+}
+
+/// Whether the character matches `\w`, but not `\p{XID_Continue}`.
+fn is_only_word(character: char) -> bool {
+    let code = u32::from(character);
+    matches!(code, 0x488 | 0x489 | 0x1abe | 0x20dd..=0x20e0 | 0x20e2..=0x20e4 | 0xa670..=0xa672)
+        || character.is_alphabetic() && !unicode_ident::is_xid_continue(character)
+}
 /// A word that comes next and has not been read yet.
 #[derive(Clone, Copy)]
 pub(super) struct Lookahead {
@@ -173,7 +188,10 @@ impl Parser<'_> {
         let byte = self.byte(position);
         byte.is_ascii_alphabetic()
             || byte == b'_'
-            || byte >= 0x80 && self.wide_character(position).is_some_and(unicode_ident::is_xid_start)
+            || byte >= 0x80
+                && self
+                    .wide_character(position)
+                    .is_some_and(|first| unicode_ident::is_xid_start(first) && continues_name(first))
     }
 
     /// Whether a name, perhaps with a leading `::`, starts here.
@@ -185,7 +203,7 @@ impl Parser<'_> {
         loop {
             position = self.run_end(position, is_word_byte);
             match self.wide_character(position) {
-                Some(character) if unicode_ident::is_xid_continue(character) => position += character.len_utf8(),
+                Some(character) if continues_name(character) => position += character.len_utf8(),
                 _ => return position,
             }
         }
@@ -195,12 +213,39 @@ impl Parser<'_> {
         self.words.intern_bytes(&self.input.bytes[start..end])
     }
 
+    #[inline]
+    fn check_name(&mut self, start: usize, end: usize) {
+        if end - start >= NAME_LIMIT || self.byte(end) >= 0x80 {
+            self.refuse_name(start, end);
+        }
+    }
+
+    #[cold]
+    fn refuse_name(&mut self, start: usize, end: usize) {
+        let has_sigil = Sigil::from_byte(self.byte(start.wrapping_sub(1))).is_some();
+        let message = match self.wide_character(end) {
+            _ if end - start + usize::from(has_sigil) > NAME_LIMIT => "Identifier too long".into(),
+            Some(character) if end > start && is_only_word(character) => {
+                let after = end + character.len_utf8();
+                let [before, after] = [start..after, after..self.identifier_end(after)]
+                    .map(|range| String::from_utf8_lossy(&self.input.bytes[range]));
+                let code = u32::from(character);
+                format!(
+                    "\\x{{{code:X}}} is a \\w char that isn't valid in a name; marked by <-- HERE after {before}<-- HERE {after}"
+                )
+            }
+            _ => return,
+        };
+        let line = self.line();
+        self.give_up(&message, line);
+    }
     /// The name that starts here, with any package, and its end.
     pub(super) fn name_at(&mut self, start: usize) -> (Word, usize) {
         let (mut end, mut has_apostrophe) = (start, false);
         let is_bareword = self.starts_identifier(start) && Sigil::from_byte(self.byte(start.wrapping_sub(1))).is_none();
         loop {
             end = self.identifier_end(end);
+            self.check_name(start, end);
             match self.byte(end) {
                 b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || !is_bareword) => end += 2,
                 b'\'' if self.starts_identifier(end + 1) && self.has(Feature::Apostrophe) => {
@@ -219,7 +264,12 @@ impl Parser<'_> {
     /// The keyword that this word is under the present features.
     pub(super) fn keyword_of(&self, word: Word) -> Keyword {
         let entry = &self.words[word];
-        if entry.feature.is_none_or(|feature| self.has(feature)) { entry.keyword } else { Keyword::None }
+        // The name of a special block is an ordinary word, except at the start of a statement.
+        if entry.keyword != Keyword::SpecialSub && entry.feature.is_none_or(|feature| self.has(feature)) {
+            entry.keyword
+        } else {
+            Keyword::None
+        }
     }
 
     pub(super) fn word_at(&mut self, start: usize) -> Option<Lookahead> {
@@ -227,6 +277,7 @@ impl Parser<'_> {
             return None;
         }
         let end = self.identifier_end(start);
+        self.check_name(start, end);
         let next = self.byte(end);
         let is_quote = |name: &[u8]| matches!(name, b"m" | b"q" | b"qq" | b"qr" | b"qw" | b"qx" | b"s" | b"tr" | b"y");
         if next != b':' || self.byte(end + 1) != b':' || is_quote(&self.input.bytes[start..end]) {

@@ -3,8 +3,9 @@
 //! A call compiles the built-in function with the caller's pragmas and place, so it behaves exactly as if written there.
 
 use super::Origin;
+use crate::frame::Frame;
 use crate::{Body, Context, Result, Unit, Vm};
-use keshi_runtime::{Array, Glob, Value};
+use keshi_runtime::{Array, Glob, Value, flag};
 use keshi_syntax::tree::VariableId;
 use keshi_syntax::{Source, SourceKind, builtins};
 use std::rc::Rc;
@@ -27,12 +28,34 @@ const ONLY_INLINED: [&str; 14] = [
     "unlink",
 ];
 
+/// These can be assigned to.
+const LVALUES: [&str; 6] = ["keys", "lock", "pos", "substr", "undef", "vec"];
+
+/// The parameters in a prototype, and how many of them are required.
+fn parameters_of(mut prototype: &str) -> (Vec<&str>, usize) {
+    let (mut parameters, mut required) = (Vec::new(), None);
+    while let Some(letter) = prototype.chars().next() {
+        let length = match letter {
+            '\\' if prototype.starts_with("\\[") => prototype.find(']').unwrap_or(1) + 1,
+            '\\' => 2,
+            _ => 1,
+        };
+        let parameter;
+        (parameter, prototype) = prototype.split_at(length);
+        if matches!(letter, ';' | '_' | '@') {
+            required.get_or_insert(parameters.len());
+        }
+        parameters.extend(Some(parameter).filter(|_| letter != ';'));
+    }
+    let required = required.unwrap_or(parameters.len());
+    (parameters, required)
+}
 impl Vm {
     /// Gives a new glob of `CORE` its sub, if the name is that of a function with a prototype.
     pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) -> Option<()> {
         let known = builtins::prototype(name).filter(|_| keshi_syntax::is_keyword(name) && name != "dump");
         let prototype = match name {
-            "select" => ";$$$$".into(),
+            "select" => ";*$$$".into(),
             _ if ONLY_INLINED.contains(&name) => String::new(),
             _ => known.clone()?,
         };
@@ -41,7 +64,9 @@ impl Vm {
             vm.call_core(&keyword, &prototype, arguments, context)
         });
         let code = self.new_code(&glob.full_name(), Body::Native { function, aliases: true });
-        code.describe(|description| description.prototype = known.map(Rc::from));
+        let is_lvalue = LVALUES.contains(&name);
+        code.describe(|description| (description.prototype, description.is_lvalue) = (known.map(Rc::from), is_lvalue));
+        code.set_flag(flag::LVALUE, is_lvalue);
         glob.replace_code(Some(code));
         Some(())
     }
@@ -53,44 +78,65 @@ impl Vm {
         if matches!(name, "break" | "continue") && arguments.is_empty() {
             return Err(self.leave_case(name == "break"));
         }
-        let described = keshi_syntax::describe_function(name);
-        let (mut rest, mut written, mut is_optional) = (prototype, Vec::new(), false);
-        while let Some(letter) = rest.chars().next() {
-            let length =
-                if rest.starts_with("\\[") { rest.find(']').unwrap_or(1) + 1 } else { 1 + usize::from(letter == '\\') };
-            let (position, parameter) = (written.len(), &rest[..length]);
-            rest = &rest[length..];
-            match (letter, arguments.get(position)) {
-                (';', _) => is_optional = true,
-                ('$' | '*' | '\\', None) if !is_optional => {
-                    return Err(self.error(format!("Not enough arguments for {described}")));
-                }
-                (_, None) => break,
-                ('@', _) => written.extend((position..arguments.len()).map(|index| format!("$given[{index}]"))),
-                ('\\', Some(argument)) => {
-                    let sigil = self.reference_sigil(argument, parameter, position + 1, name)?;
-                    written.push(format!("{sigil}{{$given[{position}]}}"));
-                }
-                _ => written.push(format!("$given[{position}]")),
-            }
-        }
-        if written.len() < arguments.len() {
+        let (parameters, required) = parameters_of(prototype);
+        let is_select_call = name == "select" && arguments.len() > 1;
+        let described = match name {
+            "evalbytes" => "eval \"string\"",
+            _ => keshi_syntax::describe_function(if is_select_call { "select bits" } else { name }),
+        };
+        if arguments.len() < if is_select_call { 4 } else { required } {
+            return Err(self.error(format!("Not enough arguments for {described}")));
+        } else if arguments.len() > parameters.len() && parameters.last() != Some(&"@") {
             return Err(self.error(format!("Too many arguments for {described}")));
         }
+        let mut written = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            written.push(match parameters.get(position) {
+                Some(parameter) if parameter.starts_with('\\') => {
+                    let sigil = self.reference_sigil(argument, parameter, position + 1, name)?;
+                    format!("{sigil}{{$given[{position}]}}")
+                }
+
+                _ => format!("$given[{position}]"),
+            });
+        }
+        if matches!(name, "shift" | "pop") && written.is_empty() && self.current_sub().is_some() {
+            written.push("@_".into());
+        }
+        let is_aliased = self.frames().next().is_some_and(Frame::wants_cells) && LVALUES.contains(&name);
+        let code = match (name, &written[..]) {
+            ("keys", [hash]) if self.is_assigned_to() && hash.starts_with('%') => {
+                format!("\\sub :lvalue {{ CORE::keys({hash}) }}->()")
+            }
+            ("lock", [variable]) if !variable.starts_with(['$', '*']) => return self.fetch(&arguments[0]),
+            ("lock", [variable]) if is_aliased => format!("\\{variable}"),
+            ("keys", _) => format!("CORE::keys({})", written[0]),
+            _ => format!("{}CORE::{name}({})", if is_aliased { "\\" } else { "" }, written.join(", ")),
+        };
+        let gives_reference = code.starts_with('\\');
         let (place, unit, names) = (self.place(), Rc::new(Unit::default()), ["@given".into()]);
         unit.statics.borrow_mut().insert(VariableId(0), Array::from_values(arguments.iter().cloned()).into());
         let source = Source {
             first_line: place.line,
             package: place.site.package.clone(),
             outer_variables: &names,
-            ..Source::new(
-                SourceKind::Eval,
-                &place.site.file,
-                format!("CORE::{name}({})", written.join(", ")).into_bytes(),
-            )
+            ..Source::new(SourceKind::Eval, &place.site.file, code.into_bytes())
         };
         let compiled = self.compile(source, &place.site.pragmas, &unit, Origin::default())?;
-        self.run_unit(&compiled.code, context)
+        if !gives_reference {
+            self.real_arguments();
+            return self.run_unit(&compiled.code, context);
+        }
+        Ok(match self.scalar_result(|vm| vm.run_unit(&compiled.code, Context::Scalar))? {
+            Value::ScalarRef(cell) => Value::Cell(cell),
+            other => other,
+        })
+    }
+
+    fn is_assigned_to(&self) -> bool {
+        let instruction =
+            self.frames().next().and_then(|frame| Some(frame.routine()?.chunk.code[frame.index()].instruction));
+        matches!(instruction, Some(keshi_bytecode::Instruction::Call { lvalue: keshi_bytecode::Lvalue::Assign, .. }))
     }
 
     /// The sigil that dereferences an argument, which must be one that its `parameter` allows.
@@ -105,7 +151,7 @@ impl Vm {
         };
         let wanted = match &parameter[1..] {
             allowed if allowed.contains(sigil) => return Ok(sigil),
-            "$" => "scalar reference".into(),
+            "$" | "[$*]" => "scalar reference".into(),
             "@" => "array reference".into(),
             "%" => "hash reference".into(),
             "[%@]" => "hash or array reference".into(),

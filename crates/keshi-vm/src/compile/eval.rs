@@ -72,14 +72,14 @@ impl Vm {
             gone.extend(value.is_none().then_some(VariableId(id)));
             unit.statics.borrow_mut().extend(value.map(|value| (VariableId(id), value)));
         }
-        self.compiler.eval_count += 1;
+        let (file, subs) = (self.next_eval_name(), self.compiler.sub_count);
         let source = Source {
             kind: SourceKind::Eval,
             text: Text {
                 bytes: request.code.bytes().to_vec(),
                 utf8: request.code.is_utf8() && !pragmas.has(hint::BYTES),
             },
-            file: format!("(eval {})", self.compiler.eval_count).as_bytes().into(),
+            file: file.clone(),
             first_line: 1,
             package: self.inner_name(&site.package),
             outer_variables: &names,
@@ -90,11 +90,22 @@ impl Vm {
         let compiled = self.compile(source, &pragmas, &unit, Origin::default());
         // The subs of the string have captured what they need, and must not keep the rest alive.
         unit.statics.borrow_mut().retain(|id, _| id.0 as usize >= names.len());
-        let compiled = compiled?;
-        if !gone.is_empty() {
-            self.warn_of_unavailable(&compiled.parsed.unit, &gone)?;
+        let (has_compiled, has_subs) = (compiled.is_ok(), self.compiler.sub_count != subs);
+        let result = compiled.and_then(|compiled| {
+            if !gone.is_empty() {
+                self.warn_of_unavailable(&compiled.parsed.unit, &gone)?;
+            }
+            self.run_unit(&compiled.code, request.context)
+        });
+        if !has_subs {
+            self.release_lines(&file, has_compiled);
         }
-        self.run_unit(&compiled.code, request.context)
+        // A value that nobody wants is destroyed before `$@` is set.
+        result.map(
+            |value| {
+                if request.context == Context::Void && !matches!(value, Value::Hole) { Value::Undef } else { value }
+            },
+        )
     }
 
     fn warn_of_unavailable(&mut self, unit: &Sub, gone: &[VariableId]) -> Result<()> {

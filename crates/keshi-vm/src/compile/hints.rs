@@ -90,7 +90,17 @@ impl Vm {
     /// Notes the three variables, and goes on with a copy of the hash.
     pub(super) fn save_hints(&mut self) -> SavedHints {
         let glob = self.glob(HINTS);
-        let copy = glob.existing_hash().map(|hash| copy_of(&hash, |value| value));
+        let copy = glob.existing_hash().map(|hash| {
+            let copy = copy_of(&hash, |value| value);
+            if hash.has(flag::MAGIC) {
+                // A tied hash that cannot be read has nothing to pass on.
+                self.hash_entries(&hash)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .for_each(|(key, value)| copy.insert(&key, value));
+            }
+            copy
+        });
         SavedHints {
             hints: glob.scalar().get(),
             warnings: self.glob(WARNING_BITS).scalar().get(),

@@ -1,18 +1,32 @@
 //! What a program can arrange to happen as code is loaded: `%{^HOOK}`, and the lines that `$^P` keeps.
 
-use keshi_runtime::{Glob, Hash, Scalar, Str, Value};
+use keshi_runtime::{Array, Glob, Hash, Ptr, Scalar, Str, Value};
+use std::rc::Rc;
 
 use crate::system::environment::Mirror;
 use crate::{Context, Result, Vm};
+use keshi_syntax::tree::{Name, Sub};
 
 const HOOKS: &str = "\x08OOK";
-/// The bits of `$^P` that ask for source lines to be kept.
-const KEEPS_LINES: i64 = 0x402;
+const NESTING_LIMIT: &str = "\rAX_NESTED_EVAL_BEGIN_BLOCKS";
+const USUAL_NESTING_LIMIT: i64 = 1000;
+
+/// Bits of `$^P`. See perlvar.
+mod wish {
+    pub const LINES: i64 = 0x402;
+    pub const SUB_PLACES: i64 = 0x10;
+    pub const EVAL_NAMES: i64 = 0x100;
+    pub const ANONYMOUS_NAMES: i64 = 0x200;
+    pub const PLAIN_EVALS: i64 = 0x800;
+    pub const FAILED_EVALS: i64 = 0x1000;
+}
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_special_variables(|vm, glob: &Glob, name| {
         if name == HOOKS {
             vm.add_tie(&glob.hash(), Mirror { contents: Hash::new(), prepare: |_, _| {}, apply: check_hook });
+        } else if name == NESTING_LIMIT {
+            glob.scalar().set(USUAL_NESTING_LIMIT.into());
         }
     });
 }
@@ -46,18 +60,72 @@ impl Vm {
         result
     }
 
-    /// Fills `@{"_<FILE"}` if `$^P` asks for that.
-    pub(super) fn keep_lines(&mut self, file: &Str, text: &[u8], is_eval: bool) {
-        if self.find_glob("\x10").is_none_or(|flags| flags.scalar().get().plain_number().to_int() & KEEPS_LINES == 0) {
-            return;
+    pub(super) fn nesting_limit(&mut self) -> i64 {
+        let limit = self.find_glob(NESTING_LIMIT).map(|glob| glob.scalar().get()).filter(Value::is_defined);
+        limit.map_or(USUAL_NESTING_LIMIT, |limit| limit.plain_number().to_int())
+    }
+
+    fn wishes(&mut self, bits: i64) -> bool {
+        self.find_glob("\x10").is_some_and(|flags| flags.scalar().get().plain_number().to_int() & bits != 0)
+    }
+
+    /// The name of the file that the next `eval` string counts as.
+    pub(super) fn next_eval_name(&mut self) -> Rc<[u8]> {
+        self.compiler.eval_count += 1;
+        let mut name = format!("(eval {})", self.compiler.eval_count).into_bytes();
+        if self.wishes(wish::EVAL_NAMES) {
+            let place = self.place();
+            name.extend([b"[", &*place.site.file, format!(":{}]", place.line).as_bytes()].concat());
         }
+        name.into()
+    }
+
+    pub(super) fn placed_name(&mut self, sub: &Sub) -> Option<Name> {
+        self.wishes(wish::ANONYMOUS_NAMES)
+            .then(|| format!("__ANON__[{}:{}]", Str::from_bytes(&sub.site.file), sub.last_line).into())
+    }
+
+    /// Notes in `%DB::sub` where a sub is.
+    pub(super) fn record_sub(&mut self, sub: &Sub, name: &str) {
+        if self.wishes(wish::SUB_PLACES) {
+            let place = format!("{}:{}-{}", Str::from_bytes(&sub.site.file), sub.line, sub.last_line);
+            self.glob("DB::sub").hash().insert(&format!("{}::{name}", sub.package).into(), place.into());
+        }
+    }
+
+    fn kept_lines(&mut self, file: &Str) -> Ptr<Array> {
         let main = self.package("main");
         let glob = self.glob_in(&main, &format!("_<{file}"));
         glob.scalar().set(file.clone().into());
+        glob.array()
+    }
+
+    /// Fills `@{"_<FILE"}` if `$^P` asks for that, and the same for each file that a `#line` in an `eval` names.
+    pub(super) fn keep_lines(&mut self, file: &Str, text: &[u8], is_eval: bool) {
+        if !self.wishes(wish::LINES) {
+            return;
+        }
         let text = [text, if is_eval { b"\n;" } else { b"" }].concat();
-        let lines = glob.array();
+        let (lines, mut renamed) = (self.kept_lines(file), None);
         lines.clear();
         lines.push(Value::Hole);
-        lines.extend(text.split_inclusive(|&byte| byte == b'\n').map(Value::from));
+        for line in text.split_inclusive(|&byte| byte == b'\n') {
+            lines.push(line.into());
+            if let Some((number, name)) =
+                keshi_syntax::line_directive(line).filter(|(_, name)| is_eval && !name.is_empty())
+            {
+                renamed = Some((self.kept_lines(&Str::from_bytes(name)), number as usize)).filter(|_| number < 1 << 24);
+            } else if let Some((lines, number)) = &mut renamed {
+                lines.cell(*number).set(line.into());
+                *number += 1;
+            }
+        }
+    }
+
+    /// Forgets the lines of an `eval` that has left no sub for them to describe.
+    pub(super) fn release_lines(&mut self, file: &[u8], has_compiled: bool) {
+        if self.wishes(wish::LINES) && !self.wishes(if has_compiled { wish::PLAIN_EVALS } else { wish::FAILED_EVALS }) {
+            self.package("main").stash.remove(&format!("_<{}", Str::from_bytes(file)).into());
+        }
     }
 }

@@ -4,8 +4,10 @@ use super::hints::SavedHints;
 use super::program;
 use crate::{Body, Category, Context, Definition, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
 use keshi_runtime::glob::imported;
-use keshi_runtime::{Code, Glob, Ptr, Str, Value, flag};
-use keshi_syntax::host::{self, ClassEvent, Declaration, Host, LexicalExport, Literal, Phase, Stop, SubInfo, Use};
+use keshi_runtime::{Code, Detail, Glob, Number, Ptr, Str, Value, flag};
+use keshi_syntax::host::{
+    self, Attributed, ClassEvent, Declaration, Host, LexicalExport, Literal, MissingHandler, Phase, Stop, SubInfo, Use,
+};
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::tree::{Kind, Name, Opaque, Sigil, Sub, Text};
 use keshi_syntax::{Source, SourceKind};
@@ -18,6 +20,7 @@ pub(super) struct VmHost<'a> {
     unit: Rc<Unit>,
     saved_hints: Vec<SavedHints>,
     is_program: bool,
+    is_required: bool,
     /// Why the host stopped the parser.
     pub failure: Option<Box<Unwind>>,
     pub unit_checks: Vec<Ptr<Code>>,
@@ -87,10 +90,20 @@ fn constant_value(sub: &Sub) -> Option<Value> {
 }
 
 impl<'a> VmHost<'a> {
-    pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source) -> VmHost<'a> {
+    pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source, is_required: bool) -> VmHost<'a> {
         let is_program = source.kind == SourceKind::Program;
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost { vm, unit, saved_hints, is_program, failure: None, error_span: None, unit_checks, definitions }
+        VmHost {
+            vm,
+            unit,
+            saved_hints,
+            is_program,
+            is_required,
+            failure: None,
+            error_span: None,
+            unit_checks,
+            definitions,
+        }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
@@ -113,6 +126,7 @@ impl<'a> VmHost<'a> {
     }
 
     fn instantiate(&mut self, sub: &Rc<Sub>) -> Outcome<Ptr<Code>> {
+        self.vm.compiler.sub_count += 1;
         let verdict = self.vm.check_permitted(sub);
         self.checked(verdict).map(|()| self.vm.instantiate(sub.clone(), &self.unit))
     }
@@ -143,6 +157,13 @@ impl Vm {
         self.apply_attributes(package, code.into(), attributes.iter().map(|name| Value::from(&**name)))
     }
 
+    /// Gives or takes `:const`. Returns whether that has newly been given to a sub on which it can have no effect.
+    pub fn mark_const(&mut self, code: &Ptr<Code>, is_const: bool) -> bool {
+        let (marked, address) = (&mut self.compiler.const_subs, code.address());
+        let was_const = marked.extract_if(.., |other| *other == address).count() > 0;
+        marked.extend(is_const.then_some(address));
+        is_const && !was_const && address != self.compiler.attributed_sub
+    }
     fn characters_named(&mut self, name: &str) -> Result<Option<Vec<u32>>> {
         if self.compiling_hint("charnames").is_none() {
             if let Some(code) =
@@ -153,7 +174,8 @@ impl Vm {
             self.load_module("_charnames")?;
             self.call_method("import", &["_charnames".into(), ":full".into(), ":short".into()], Context::Void)?;
         }
-        let Some(Value::CodeRef(translator)) = self.compiling_hint("charnames") else { return Ok(None) };
+        let Some(translator) = self.compiling_hint("charnames") else { return Ok(None) };
+        let translator = self.to_code(&translator)?;
         let characters = self.call(&translator, &[name.into()], Context::Scalar)?;
         Ok(characters.is_defined().then(|| characters.plain_str().chars().collect()))
     }
@@ -196,6 +218,67 @@ impl Host for VmHost<'_> {
         Some(crate::from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
     }
 
+    fn literal_of(&self, constant: &Opaque) -> Option<Option<Literal>> {
+        Some(Some(match crate::from_opaque(constant).read() {
+            Value::Undef => return Some(None),
+            Value::Int(number) => Literal::Integer(number),
+            Value::Float(number) => Literal::Float(number),
+            Value::Str(text) => Literal::String(Text { bytes: text.bytes().to_vec(), utf8: text.is_utf8() }),
+            _ => return None,
+        }))
+    }
+
+    fn version_constant(&mut self, text: &Text, number: f64) -> Option<Opaque> {
+        Some(to_opaque(Value::rich(text_to_str(text), Detail::Number(Number::Float(number)))))
+    }
+
+    fn original_name(&mut self, name: &str) -> Option<Name> {
+        let code = self.vm.find_glob(name)?.code()?;
+        (code.description().name.bytes() != b"__ANON__").then(|| code.full_name().into())
+    }
+
+    fn describe_malformed(&mut self, bytes: &[u8]) -> Vec<String> {
+        keshi_runtime::malformed::describe(bytes).1
+    }
+
+    fn is_required(&self) -> bool {
+        self.is_required
+    }
+
+    fn name_anonymous_sub(&mut self, sub: &Sub) -> Option<Name> {
+        self.vm.compiler.sub_count += 1;
+        let (package, name) = (self.vm.package(&sub.package), self.vm.placed_name(sub));
+        self.vm.glob_in(&package, name.as_deref().unwrap_or("__ANON__"));
+        self.vm.record_sub(sub, name.as_deref().unwrap_or("__ANON__"));
+        name
+    }
+
+    fn apply_attributes(&mut self, sub: &Rc<Sub>, attributes: &[Name]) -> Outcome<Attributed> {
+        let is_closure = sub.variables.iter().any(|variable| variable.origin != keshi_syntax::tree::Origin::My);
+        let code = if is_closure {
+            let function = Box::new(|vm: &mut Vm, _: &[Value], _| Err(vm.error("Closure prototype called")));
+            let code =
+                self.vm.new_code(&format!("{}::__ANON__", sub.package), Body::Native { function, aliases: false });
+            code.describe(|description| description.prototype = sub.prototype.clone());
+            code
+        } else {
+            self.instantiate(sub)?
+        };
+        let outer = std::mem::replace(&mut self.vm.compiler.attributed_sub, code.address());
+        let place = Place { site: sub.site.clone(), line: sub.last_line };
+        let outcome = self.at(place, |vm| vm.apply_sub_attributes(code.clone(), attributes));
+        self.vm.compiler.attributed_sub = outer;
+        let is_const = self.vm.compiler.const_subs.contains(&code.address());
+        self.vm.mark_const(&code, false);
+        outcome.map(|()| Attributed { code: (!is_closure).then(|| to_opaque(code.into())), is_const })
+    }
+
+    fn missing_handler(&mut self, key: &str) -> Option<MissingHandler> {
+        let Some(hints) = self.vm.glob("\x08").existing_hash().filter(|hints| !hints.is_empty()) else {
+            return Some(MissingHandler::NoHash);
+        };
+        hints.get_named(key).is_none_or(|handler| !handler.is_defined()).then_some(MissingHandler::NoKey)
+    }
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
         let glob = self.vm.find_glob(name)?;
         Some(sub_info(&*glob.code()?, glob.imported.get() & imported::CODE != 0))
@@ -257,7 +340,13 @@ impl Host for VmHost<'_> {
         self.at(owned(place), |vm| {
             let glob = vm.glob(declaration.name);
             let code = vm.glob_code(&glob);
-            if code.is_defined() && code.description().prototype != declaration.prototype {
+            let compact =
+                |text: &Option<Rc<str>>| text.as_ref().map(|text| text.split_whitespace().collect::<String>());
+            if code.is_defined() && declaration.is_lvalue && !code.description().is_lvalue {
+                vm.warn(Category::Misc, "lvalue attribute ignored after the subroutine has been defined")?;
+            }
+            let is_known = code.is_defined() || code.description().prototype.is_some();
+            if is_known && compact(&code.description().prototype) != compact(&declaration.prototype) {
                 let before = code.description().prototype.as_ref().map_or(": none".into(), |text| format!(" ({text})"));
                 let after = declaration.prototype.as_ref().map_or("none".into(), |text| format!("({text})"));
                 vm.warn_by_default(
@@ -287,11 +376,18 @@ impl Host for VmHost<'_> {
                 .new_code(&format!("{}::{name}", sub.package), Body::Constant { values: vec![value], is_list: false }),
             None => self.instantiate(&sub)?,
         };
+        code.describe(|description| description.is_method |= sub.is_method);
+        self.vm.record_sub(&sub, name);
         self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
             let package = vm.package(&sub.package);
             let glob = vm.glob_in(&package, name);
+            if glob.name != code.description().name || glob.package != code.description().package {
+                code.describe(|description| {
+                    (description.package, description.name) = (glob.package.clone(), glob.name.clone())
+                });
+            }
             vm.compiler.lone_globs.remove(&glob.address());
-            if let Some(old) = glob.code() {
+            if let Some(old) = glob.code().filter(|old| old.is_defined() || old.description().prototype.is_some()) {
                 vm.warn_of_redefinition(name, &old, &code)?;
             }
             let code = vm.install_code(&glob, code);
@@ -342,7 +438,16 @@ impl Host for VmHost<'_> {
                 // The block leaves its glob behind, and modules take a stash that is not empty for a package that exists.
                 let package = self.vm.package(&block.package);
                 self.vm.glob_in(&package, "BEGIN");
+                let limit = self.vm.nesting_limit();
+                if self.vm.compiler.begin_depth >= limit {
+                    let place = Place { site: block.site.clone(), line: block.last_line };
+                    return self.at(place, |vm| {
+                        Err(vm.error(format!("Too many nested BEGIN blocks, maximum of {limit} allowed")))
+                    });
+                }
+                self.vm.compiler.begin_depth += 1;
                 let result = self.vm.run_phase_block(&code);
+                self.vm.compiler.begin_depth -= 1;
                 drop(code);
                 let result = result.and_then(|()| self.vm.poll());
                 self.checked(result)?;

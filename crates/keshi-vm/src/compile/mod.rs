@@ -13,6 +13,7 @@ mod host;
 mod program;
 mod require;
 mod session;
+mod signatures;
 
 pub use eval::EvalRequest;
 pub use program::{Mode, Program};
@@ -73,6 +74,13 @@ pub(crate) struct Compiler {
     init_blocks: Vec<Ptr<Code>>,
     end_blocks: Vec<Ptr<Code>>,
     eval_count: u32,
+    /// How many subs and blocks have been compiled.
+    sub_count: u32,
+    /// How many `BEGIN` blocks are running.
+    begin_depth: i64,
+    /// The addresses of the subs that `attributes` has given `:const`, and of the one whose handlers are running.
+    const_subs: Vec<usize>,
+    attributed_sub: usize,
     filter: Option<CompileFilter>,
     /// The files that failed for want of their native half, and why. They are not compiled again.
     unloadable: HashMap<Vec<u8>, String>,
@@ -104,6 +112,7 @@ pub(crate) fn register(vm: &mut Vm) {
     require::register(vm);
     hints::register(vm);
     hooks::register(vm);
+    signatures::register(vm);
 }
 
 impl Vm {
@@ -151,7 +160,7 @@ impl Vm {
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         self.compiler.open.push(Compilation::default());
-        let mut host = VmHost::new(self, unit.clone(), &source);
+        let mut host = VmHost::new(self, unit.clone(), &source, origin.is_required);
         let outcome = keshi_syntax::parse(source, &mut host);
         let VmHost { failure, error_span, unit_checks, definitions, .. } = host;
         let compilation = self.compiler.open.pop().unwrap_or_default();
@@ -164,16 +173,16 @@ impl Vm {
             (Ok(parsed), _) => parsed,
             (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),
             (Err(errors), failure) => {
-                let mut message = text_to_str(&errors.messages);
+                let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.file));
                 match (errors.cause, failure.map(|unwind| *unwind)) {
                     (_, Some(crate::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
                     (_, Some(other)) => return Err(Box::new(other)),
                     (Cause::Errors, _) if kind != SourceKind::Program => {}
                     (Cause::Errors | Cause::Syntax, _) if origin.only_checks => {
-                        message.push(&format!("{file} had compilation errors.\n").into());
+                        message.push(&format!("{last_file} had compilation errors.\n").into());
                     }
                     (Cause::Errors | Cause::Syntax, _) => {
-                        message.push(&format!("Execution of {file} aborted due to compilation errors.\n").into());
+                        message.push(&format!("Execution of {last_file} aborted due to compilation errors.\n").into());
                     }
                     _ => {}
                 }
@@ -253,4 +262,5 @@ struct Origin<'a> {
     /// How many bytes at the start of the text are not in the file.
     prologue_length: usize,
     only_checks: bool,
+    is_required: bool,
 }

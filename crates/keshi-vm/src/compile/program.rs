@@ -134,8 +134,13 @@ impl Vm {
             }
             prologue.push(b'\n');
         }
-        let origin =
-            Origin { path: path.as_deref(), skipped, prologue_length: prologue.len(), only_checks: mode != Mode::Run };
+        let origin = Origin {
+            path: path.as_deref(),
+            skipped,
+            prologue_length: prologue.len(),
+            only_checks: mode != Mode::Run,
+            is_required: false,
+        };
         text.splice(0..0, prologue);
         let source = Source {
             first_line: u32::from(!has_prologue),
@@ -205,7 +210,7 @@ impl Vm {
             ) || name.starts_with("EXPORT")
                 || name.ends_with("::")
                 || glob.package.bytes() == b"DB"
-                || !name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+                || !name.starts_with(|first: char| first.is_alphabetic());
             if !is_special && glob.imported.get() == 0 && glob.code().is_none() {
                 let message = format!("Name \"{}\" used only once: possible typo", glob.full_name());
                 self.with_frame(place, None, Context::Void, |vm| vm.warn_by_default(Category::Once, message))?;

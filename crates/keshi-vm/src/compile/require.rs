@@ -87,7 +87,7 @@ fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
     vm.hash_store(&loaded, &name, found.entry.clone())?;
     let result = vm.with_frame(vm.place(), Some(CallKind::Do(name)), context, |vm| {
         vm.set_error(vm.empty.clone().into());
-        vm.run_file(found, context).map(|(value, _)| value)
+        vm.run_file(found, context, false).map(|(value, _)| value)
     });
     vm.settle_eval(result)
 }
@@ -98,6 +98,10 @@ fn path_of(name: &Str) -> &Path {
 
 impl Vm {
     pub fn require_file(&mut self, name: Str) -> Result<Value> {
+        self.with_require_hooks(name, Vm::load_once)
+    }
+
+    fn load_once(&mut self, name: Str) -> Result<Value> {
         let loaded = self.glob("INC").hash();
         if self.hash_exists(&loaded, &name)? {
             if self.hash_fetch(&loaded, &name)?.is_defined() {
@@ -105,7 +109,7 @@ impl Vm {
             }
             return Err(self.error(format!("Attempt to reload {name} aborted.\nCompilation failed in require")));
         }
-        self.with_require_hooks(name, Vm::load_file)
+        self.load_file(name)
     }
 
     fn load_file(&mut self, name: Str) -> Result<Value> {
@@ -123,7 +127,7 @@ impl Vm {
         let kind = CallKind::Require(name.clone());
         let result = self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| {
             vm.set_error(vm.empty.clone().into());
-            vm.run_file(found, Context::Scalar)
+            vm.run_file(found, Context::Scalar, true)
         });
         match result.map_err(|unwind| *unwind) {
             Ok((value, is_always_true)) => {
@@ -187,12 +191,12 @@ impl Vm {
     }
 
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
-    fn run_file(&mut self, found: Found, context: Context) -> Result<(Value, bool)> {
+    fn run_file(&mut self, found: Found, context: Context, is_required: bool) -> Result<(Value, bool)> {
         found.failure.map_or(Ok(()), Err)?;
         self.files.errno = 0;
         let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
-        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), ..Origin::default() };
+        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), is_required, ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
         let (code, is_always_true) = (compiled.code, compiled.parsed.is_always_true);
         drop(compiled.parsed);
@@ -209,12 +213,12 @@ impl Vm {
         let text = String::from_utf8_lossy(name.bytes());
         let is_module = |path: &&str| {
             !path.starts_with(|first: char| first.is_ascii_digit())
-                && path.split('/').all(|part| {
-                    !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-                })
+                && path.split('/').all(|part| !part.is_empty() && part.chars().all(keshi_syntax::continues_name))
         };
         let advice = match text.strip_suffix(".pm").filter(is_module) {
-            Some(path) => format!(" (you may need to install the {} module)", path.replace('/', "::")),
+            Some(path) => {
+                format!(" (you may need to install the {} module)", Str::from_bytes(path.replace('/', "::").as_bytes()))
+            }
             None if text.ends_with(".h") => " (change .h to .ph maybe?) (did you run h2ph?)".into(),
             None if text.ends_with(".ph") => " (did you run h2ph?)".into(),
             None => String::new(),
@@ -269,7 +273,11 @@ impl Vm {
                 }
                 None => break,
             };
-            let class = entry.referent().and_then(|object| object.class());
+            let object = match &entry {
+                Value::ArrayRef(array) if !entry.is_blessed() => self.array_fetch(array, 0)?,
+                _ => entry.clone(),
+            };
+            let class = object.referent().and_then(|object| object.class());
             let mut can = |method| {
                 class.as_ref().map_or(Ok(false), |class| self.find_method(class, method).map(|code| code.is_some()))
             };
@@ -278,9 +286,12 @@ impl Vm {
             let shown = if is_hook || !entry.is_defined() { entry.plain_str() } else { self.to_str(&entry)? };
             missing.checked.push(shown.clone());
             let found = if offers && !is_object_hook {
-                offered.extend(self.list_result(|vm| {
-                    vm.call_method("INCDIR", &[entry.clone(), name.clone().into()], Context::List)
-                })?);
+                let mut arguments = vec![object.clone(), name.clone().into()];
+                if !entry.is_blessed() {
+                    missing.checked.push(object.plain_str());
+                    arguments.push(entry.clone());
+                }
+                offered.extend(self.list_result(|vm| vm.call_method("INCDIR", &arguments, Context::List))?);
                 None
             } else if is_hook {
                 let position = Scalar::new((index - 1).into());
@@ -421,11 +432,12 @@ impl Vm {
                         vm.local_alias(&topic, line.clone());
                         vm.call(generator, &state, Context::Scalar)
                     })?;
+                    let status = vm.fetch(&status)?;
                     if status.is_defined() {
                         has_more = status.plain_truth() && (has_more || handle.is_none() || line.get().plain_truth());
                     }
                 }
-                text.extend_from_slice(line.get().plain_str().bytes());
+                text.extend_from_slice(vm.get_scalar(&line)?.plain_str().bytes());
             }
             Ok(())
         });

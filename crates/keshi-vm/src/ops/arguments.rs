@@ -175,5 +175,5 @@ pub(crate) fn check_signature(vm: &mut Vm, at: Window, _: &Op, least: u32, most:
     if (least as usize..=most as usize).contains(&count) && count.saturating_sub(pairs_from as usize) % 2 == 0 {
         return Ok(());
     }
-    Err(vm.signature_error(count, least as usize, most as usize))
+    Err(vm.wrong_argument_count(count, least as usize, most as usize))
 }

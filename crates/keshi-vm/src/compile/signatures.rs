@@ -1,0 +1,83 @@
+//! The checks that a signature makes of its arguments.
+
+use crate::{Category, Context, Result, Unwind, Vm};
+use keshi_runtime::{Array, Str, Value};
+
+/// How many names a message lists.
+const NAMES_SHOWN: usize = 5;
+
+pub(super) fn register(vm: &mut Vm) {
+    vm.add_builtins(&[("signature check", check_count), ("signature named", take_named)]);
+}
+
+impl Vm {
+    /// The running sub's name, with a package even if the sub is lexical.
+    fn signatured_name(&mut self) -> String {
+        let Some(code) = self.current_sub() else { return String::new() };
+        let description = code.description();
+        if description.is_lexical { format!("{}::{}", description.package, description.name) } else { code.full_name() }
+    }
+
+    /// If the count is within the limits, the fault is a name without a value.
+    #[cold]
+    pub(crate) fn wrong_argument_count(&mut self, count: usize, least: usize, most: usize) -> Box<Unwind> {
+        let name = self.signatured_name();
+        let (amount, bound, limit) = match count {
+            _ if count < least => ("few", "at least ", least),
+            _ if count > most => ("many", "at most ", most),
+            _ => return self.error_at_call(format!("Odd name/value argument for subroutine '{name}'")),
+        };
+        let bound = if least == most { "" } else { bound };
+        self.error_at_call(format!(
+            "Too {amount} arguments for subroutine '{name}' (got {count}; expected {bound}{limit})"
+        ))
+    }
+
+    fn refuse_names(&mut self, problem: &str, names: &[Str]) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let mut shown: Vec<String> = names.iter().take(NAMES_SHOWN).map(|name| format!("'{name}'")).collect();
+        shown.extend((names.len() > NAMES_SHOWN).then(|| "...".into()));
+        let (plural, name) = (if names.len() > 1 { "s" } else { "" }, self.signatured_name());
+        Err(self
+            .error_at_call(format!("{problem} named parameter{plural} {} to subroutine '{name}'", shown.join(", "))))
+    }
+}
+
+fn check_count(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    // A limit of -1 becomes one that no count reaches.
+    let [count, least, most, pairs_from, invocants] =
+        [0, 1, 2, 3, 4].map(|index| if let Value::Int(number) = arguments[index] { number as usize } else { 0 });
+    if (least..=most).contains(&count) && count.saturating_sub(pairs_from) % 2 == 0 {
+        return Ok(Value::Undef);
+    }
+    Err(vm.wrong_argument_count(count + invocants, least + invocants, most.saturating_add(invocants)))
+}
+
+fn take_named(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (given, has_slurpy) = (vm.to_hash(&arguments[0])?, arguments[1].plain_truth());
+    let (parameters, pairs) = arguments[3..].split_at(2 * vm.to_int(&arguments[2])? as usize);
+    let (mut others, mut unknown) = (Vec::new(), Vec::new());
+    for pair in pairs.chunks(2) {
+        let name = if pair[0].is_defined() {
+            vm.to_str(&pair[0])?
+        } else {
+            vm.warn(Category::Uninitialized, "Use of uninitialized value in signature processing")?;
+            Str::default()
+        };
+        if parameters.chunks(2).any(|parameter| parameter[0].as_str() == Some(&name)) {
+            given.insert(&name, pair.get(1).cloned().unwrap_or_default());
+        } else if has_slurpy {
+            others.extend_from_slice(pair);
+        } else {
+            unknown.push(name);
+        }
+    }
+    vm.refuse_names("Unrecognized", &unknown)?;
+    let required = parameters.chunks(2).filter(|parameter| parameter[1].plain_truth());
+    let missing: Vec<Str> =
+        required.map(|parameter| parameter[0].plain_str()).filter(|name| !given.contains(name)).collect();
+    vm.refuse_names("Missing required", &missing)?;
+    Ok(Array::from_values(others).into())
+}
