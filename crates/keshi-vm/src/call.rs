@@ -187,7 +187,7 @@ impl Vm {
             Body::Constant { values, .. } => self.list(values.iter().cloned()),
             Body::Native { .. } if first.is_null() => {
                 let shared = self.globs.topic.array();
-                let arguments: Vec<_> = (0..shared.len()).map(|index| Value::Cell(shared.cell(index))).collect();
+                let arguments: Vec<_> = self.array_cells(&shared)?;
                 self.call(code, &arguments, context)
             }
             // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
@@ -348,7 +348,10 @@ impl Vm {
         let outer = std::mem::replace(&mut self.tail_calls, (self.frame as usize, self.registers.top as usize));
         let result = loop {
             let Unwind::TailCall(code, array) = request else { break Err(Box::new(request)) };
-            let arguments: Vec<_> = (0..array.len()).map(|index| array.slot(index)).collect();
+            let arguments = match array.has(flag::MAGIC) {
+true => match self.array_cells(&array) { Ok(cells) => cells, Err(unwind) => break Err(unwind) },
+false => (0..array.len()).map(|index| array.slot(index)).collect(),
+};
             drop(array);
             match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
                 Err(unwind) => request = *unwind,
@@ -359,7 +362,10 @@ impl Vm {
         result
     }
 
-    /// Makes the innermost call's `@_` a real array.
+    fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
+(0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
+}
+/// Makes the innermost call's `@_` a real array.
     pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
         // SAFETY: the frame is live, and its arguments are on the stack.
         unsafe {

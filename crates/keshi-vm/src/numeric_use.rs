@@ -234,7 +234,12 @@ impl Vm {
         Some((at, *at.list(items).iter().rev().nth(depth.checked_sub(1)?)?))
     }
 
-    /// Marks the variable behind a built-in's argument as [`numify`] does.
+    /// What the variable behind a built-in's argument holds now, unless it has magic.
+pub(crate) fn present_value(&self, argument: &Value) -> Option<Value> {
+let (at, operand) = self.source_of(argument)?;
+variable(at, operand).map(|value| value.clone())
+}
+/// Marks the variable behind a built-in's argument as [`numify`] does.
     pub(crate) fn numify_argument(&self, argument: &Value) {
         // A built-in that has pushed results finds some other operand.
         if let Some((at, operand)) = self.source_of(argument)

@@ -316,13 +316,16 @@ impl Vm {
         };
         if let Number::Float(float) = number
             && float.is_finite()
-            && float + if is_increment { 1.0 } else { -1.0 } == float
-            && float.abs() > 1.9e19
+            && !(-number::EXACT..number::EXACT).contains(&if is_increment { float } else { -float })
         {
             let action = if is_increment { "incrementing" } else { "decrementing" };
             self.warn(Category::Imprecision, format!("Lost precision when {action} {float:.6} by 1"))?;
         }
-        Ok(number.plus(Number::Int(if is_increment { 1 } else { -1 })).into())
+        let step = if is_increment { 1 } else { -1 };
+Ok(match number {
+Number::Float(float) if float.abs() >= number::EXACT => (float + step as f64).into(),
+_ => number.plus(Number::Int(step)).into(),
+})
     }
 
     pub(crate) fn apply_function(&mut self, function: Function, value: &Value) -> Result<Value> {

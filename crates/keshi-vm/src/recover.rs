@@ -208,6 +208,9 @@ impl Vm {
         let name = ["next", "last", "redo"][op as usize];
         let path = self.path_to(|chunk, index| chunk.regions_at(index).any(|region| is_loop(region, &label)));
         let Some(path) = path else {
+if self.frames().any(is_sorting) {
+self.warn(Category::Exiting, format!("Exiting pseudo-block via {name}"))?;
+}
             return Err(self.error(match label {
                 Some(label) => format!("Label not found for \"{name} {label}\""),
                 None => format!("Can't \"{name}\" outside a loop block"),
@@ -249,7 +252,9 @@ impl Vm {
             None if self.frames().any(|frame| defers_label(frame, &name)) => {
                 Err(self.error("Can't \"goto\" into a \"defer\" block"))
             }
-            None if self.frames().any(|frame| is_sorting(frame) || frame.is_callback()) => {
+            None if self.is_in_pattern_block()
+                || self.frames().any(|frame| is_sorting(frame) || frame.is_callback()) =>
+            {
                 Err(self.error("Can't \"goto\" out of a pseudo block"))
             }
             None if name.is_empty() => Err(self.error("goto must have label")),

@@ -37,8 +37,7 @@ pub struct Vm {
     pub(crate) files: crate::io::Files,
     /// What `%ENV` holds, once a program has named it.
     pub(crate) environment: Option<keshi_runtime::Ptr<keshi_runtime::Hash>>,
-    /// What the program has asked to happen on each signal.
-    pub(crate) dispositions: std::collections::BTreeMap<i32, usize>,
+
     pub(crate) samples: Option<Box<crate::Samples>>,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
@@ -92,7 +91,7 @@ impl Vm {
             random_state: None,
             seed_series: None,
             environment: None,
-            dispositions: Default::default(),
+
             samples: None,
             undo: Vec::new(),
             symbols,

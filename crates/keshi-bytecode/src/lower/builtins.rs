@@ -79,6 +79,17 @@ impl<'a> Lowerer<'a> {
                 self.emit_to(hint, |dst| Ins::ReadLine { dst, handle })
             }
             ("pos", _) => self.by_letters("pos", "L", arguments, want),
+            // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_` passes on.
+            ("open", [_, _, name]) if self.gives_literal_undef(*name) => {
+                let mut list = self.lettered_arguments(Vec::new(), "H$@", arguments);
+                let hole = self.constant(Constant::Hole).raw();
+                self.wait(&mut list, hole);
+                self.native_list("open", list, want)
+            }
+            ("open", [_, _, name]) if self.is_from_arguments(*name) => self.by_letters("open", "H$M", arguments, want),
+            ("sprintf" | "pack", [format, ..]) if self.takes_variables(builtin.name, *format) => {
+                self.by_letters(builtin.name, "$M", arguments, want)
+            }
             ("reverse", []) if !matches!(want, Want::List(_)) => {
                 let glob = self.constant(Constant::Topic);
                 let topic = self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
@@ -99,6 +110,23 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn gives_literal_undef(&self, node: NodeId) -> bool {
+        match self.kind(self.bare(node)) {
+            Kind::Builtin(builtin, arguments) => builtin.name == "undef" && arguments.is_empty(),
+            Kind::Conditional { then, otherwise, .. } => {
+                self.gives_literal_undef(*then) || self.gives_literal_undef(*otherwise)
+            }
+            Kind::Logical(_, _, right) => self.gives_literal_undef(*right),
+            _ => false,
+        }
+    }
+
+    fn is_from_arguments(&self, node: NodeId) -> bool {
+        match self.kind(self.bare(node)) {
+            Kind::ArrayElement { array, .. } | Kind::Slice { container: array, .. } => self.is_arguments(*array),
+            _ => self.is_arguments(node),
+        }
+    }
     pub(super) fn by_letters(
         &mut self,
         name: &'static str,
@@ -137,7 +165,7 @@ impl<'a> Lowerer<'a> {
         match self.kind(self.bare(node)) {
             Kind::Lexical(index) | Kind::Declare(index) => self.sub.variable(*index).name.to_string(),
             Kind::Global(_, symbol) => format!("${}", self.sub.symbol(*symbol).name.rsplit("::").next().unwrap_or("")),
-            Kind::Deref(_, inner) => self.handle_name(*inner),
+            Kind::Deref(_, inner) | Kind::Local(inner) => self.handle_name(*inner),
             Kind::ArrayElement { array, .. } => format!("${}[...]", &self.handle_name(*array)[1..]),
             Kind::HashElement { hash, .. } => format!("${}{{...}}", &self.handle_name(*hash)[1..]),
             _ => "_GEN_".into(),
@@ -234,7 +262,10 @@ impl<'a> Lowerer<'a> {
             Some(object) => self.scalar(object),
             None => self.constant(Constant::Hole).raw(),
         };
-        let list = self.extend_late(Builder::new(Passing::Values, vec![object]), arguments);
+        let stores = builtin.name == "printf"
+            && arguments.first().is_some_and(|format| self.takes_variables("sprintf", *format));
+        let list =
+            self.extend_late(Builder::new(if stores { DEFERRED } else { Passing::Values }, vec![object]), arguments);
         self.native_list(builtin.name, list, want)
     }
 

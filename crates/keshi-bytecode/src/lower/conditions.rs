@@ -29,7 +29,11 @@ impl<'a> Lowerer<'a> {
                     _ => Ins::JumpCompare { op, when, left, right, target },
                 });
             }
-            Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
+            Kind::Builtin(..) if let Some(hash) = this.counted_hash(node) => {
+let value = this.has_keys(hash);
+this.emit(Ins::JumpIf { when, value, target });
+}
+Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
             Kind::Builtin(builtin, arguments)
                 if builtin.name == "defined"
                     && this
@@ -46,7 +50,18 @@ impl<'a> Lowerer<'a> {
         });
     }
 
-    /// `a < b <= c`.
+    /// The hash, if the node is `keys` of one.
+pub(super) fn counted_hash(&self, node: NodeId) -> Option<NodeId> {
+let Kind::Builtin(builtin, arguments) = self.kind(self.bare(node)) else { return None };
+arguments.first().copied().filter(|hash| builtin.name == "keys" && self.container_sigil(*hash) == Sigil::Hash)
+}
+
+/// `keys` for its truth, for which a tied hash need not be gone through.
+pub(super) fn has_keys(&mut self, hash: NodeId) -> Operand {
+let hash = self.container_reference(hash);
+self.native_scalar("has keys", &[hash], NONE)
+}
+/// `a < b <= c`.
     pub(super) fn chain(&mut self, first: NodeId, rest: &[(BinaryOp, NodeId)]) -> Operand {
         let (result, end) = (self.temporary(), self.label());
         let mut left = self.scalar(first);

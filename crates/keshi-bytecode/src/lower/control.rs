@@ -110,8 +110,8 @@ impl<'a> Lowerer<'a> {
         self.native("refuse assignment", &[what], Want::Void);
     }
 
-    fn refuse_modification(&mut self, what: &str) {
-        let what = self.string(what);
+    fn refuse_modification(&mut self, what: &str, is_list: bool) {
+        let what = self.string(&format!("{what} in {} assignment", if is_list { "list" } else { "scalar" }));
         self.native("refuse modification", &[what], Want::Void);
     }
     /// What an lvalue sub does in place of returning the node's value, if that is to be assigned to.
@@ -136,15 +136,14 @@ impl<'a> Lowerer<'a> {
 
             Kind::Slice { container, pairs: true, .. } => {
                 let is_hash = self.container_sigil(*container) == Sigil::Hash;
-                return self.refuse_modification(if is_hash {
-                    "key/value hash slice"
-                } else {
-                    "index/value array slice"
-                });
+                return self.refuse_modification(
+                    if is_hash { "key/value hash slice" } else { "index/value array slice" },
+                    is_list || !is_hash,
+                );
             }
             Kind::Builtin(builtin, arguments) if builtin.name == "keys" && is_list => {
                 let is_hash = self.container_sigil(arguments[0]) == Sigil::Hash;
-                return self.refuse_modification(if is_hash { "keys" } else { "keys on array" });
+                return self.refuse_modification(if is_hash { "keys" } else { "keys on array" }, true);
             }
             Kind::Call { arguments: Some(_), .. } | Kind::MethodCall { .. } => {}
             _ if self.is_container(node) => {}

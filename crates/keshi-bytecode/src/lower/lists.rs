@@ -138,7 +138,12 @@ impl<'a> Lowerer<'a> {
             {
                 self.add(list, only)
             }
-            _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
+            // Any other block returns copies, unless it ends an lvalue sub.
+Kind::Do(_) if !self.sub.is_lvalue => {
+self.flush(list, true);
+self.produce(node, Want::List(Passing::Values));
+}
+_ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
                 let item = self.at(node, |this| this.item(node, list.passing));
                 self.wait(list, item);
             }
@@ -149,7 +154,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn wait(&mut self, list: &mut Builder, item: Operand) {
+    pub(super) fn wait(&mut self, list: &mut Builder, item: Operand) {
         if list.waiting.len() == List::MAX_LENGTH {
             self.flush(list, false);
         }
@@ -203,6 +208,10 @@ impl<'a> Lowerer<'a> {
                 Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
                 Kind::Builtin(builtin, arguments) if builtin.name == "undef" && arguments.is_empty() => self.cell(node),
                 _ if passing == CELLS && self.is_truth(node) => self.cell(node),
+Kind::Global(Sigil::Glob, _) if passing == CELLS => {
+let src = self.reference(node, NONE);
+self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }).raw()
+}
                 Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
                     self.cell(node)
                 }

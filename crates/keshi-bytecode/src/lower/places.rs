@@ -314,9 +314,7 @@ impl<'a> Lowerer<'a> {
             }
             (Kind::ArrayElement { .. } | Kind::HashElement { .. }, _) => {
                 let cell = self.access(node, Access::Local, NONE);
-                if !will_assign {
-                    self.copy(cell.shared(), undef());
-                }
+                if !will_assign { self.native("clear localised", &[cell.shared().raw()], Want::Void); }
                 cell
             }
             (Kind::Lexical(index), _) => {

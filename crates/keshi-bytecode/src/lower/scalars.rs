@@ -253,7 +253,11 @@ impl<'a> Lowerer<'a> {
             (UnaryOp::PostDecrement, _) => return self.step(operand, -1, Some(true)),
             (UnaryOp::Negate, _) if is_integer => Function::IntegerNegate,
             (UnaryOp::Negate, _) => Function::Negate,
-            (UnaryOp::Not, _) => Function::Not,
+            (UnaryOp::Not, _) if let Some(hash) = self.counted_hash(operand) => {
+let src = self.has_keys(hash);
+return self.emit_to(hint, |dst| Ins::Unary { function: Function::Not, dst, src });
+}
+(UnaryOp::Not, _) => Function::Not,
             (UnaryOp::StringComplement, _) => Function::StringComplement,
             (UnaryOp::Complement | UnaryOp::NumericComplement, _) if is_integer => Function::IntegerComplement,
             (UnaryOp::Complement, _) => Function::Complement,

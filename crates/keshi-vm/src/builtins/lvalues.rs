@@ -10,6 +10,14 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(Value::ScalarRef(vm.immortal(&arguments[0]).unwrap_or_else(|| Scalar::new(arguments[0].clone()))))
         }),
         ("delete cell", delete_cell),
+// Any element but a tied one is new already, and a tie hears nothing of one that it did not have.
+("clear localised", |vm, arguments, _| {
+let is_new = matches!(vm.undo.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole));
+let is_tied = matches!(&arguments[0], Value::Cell(cell) if vm.tied_element(cell).is_some_and(|(container, _)| {
+container.referent().and_then(|object| vm.tie_of(object)).is_some_and(|tie| tie.object().is_defined())
+}));
+if is_new && is_tied { Ok(Value::Undef) } else { vm.assign(&arguments[0], Value::Undef).map(|()| Value::Undef) }
+}),
         ("own state", |vm, arguments, _| {
             let code = vm.frames().next().and_then(|frame| frame.code());
             let key = arguments[0].plain_number().to_int() as u32;
@@ -20,12 +28,11 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(Value::Undef)
         }),
         ("refuse modification", |vm, arguments, _| {
-            let Some(frame) = vm.frames().next().filter(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign)
-            else {
-                return Ok(Value::Undef);
-            };
-            let kind = if frame.context == Context::List { "list" } else { "scalar" };
-            Err(vm.error(format!("Can't modify {} in {kind} assignment", arguments[0].plain_str())))
+            let is_assigned = vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign);
+match is_assigned {
+                true => Err(vm.error(format!("Can't modify {}", arguments[0].plain_str()))),
+                false => Ok(Value::Undef),
+            }
         }),
     ]);
 }

@@ -342,8 +342,10 @@ pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -
         Access::Exists => vm.element_exists(holder, key).map(Value::from),
         Access::Delete => vm.element_delete(holder, key),
         Access::DeleteLocal => {
-            let value = vm.element_fetch(holder, key)?;
-            vm.local_element(holder, key)?;
+            if holder.referent().is_some_and(|object| object.has(flag::MAGIC)) && !vm.element_exists(holder, key)? {
+return vm.local_element(holder, key).map(|()| Value::Undef);
+}
+let value = vm.element_fetch(holder, key)?; vm.local_element(holder, key)?;
             vm.element_delete(holder, key).map(|_| value)
         }
     }
@@ -467,15 +469,8 @@ fn any_length(vm: &mut Vm, at: Window, array: Operand, absent: Absent) -> Result
 #[inline(never)]
 pub(crate) fn hash_size(vm: &mut Vm, at: Window, _: &Op, dst: Operand, hash: Operand) -> Result<()> {
     let Value::HashRef(hash) = container(vm, at, hash, Sigil::Hash, Absent::Empty)? else { return Ok(()) };
-    let size = match vm.tie_of(&hash) {
-        None => hash.len().into(),
-        Some(tie) => match tie.object().referent().and_then(|object| object.class()) {
-            Some(class) if vm.find_method(&class, "SCALAR")?.is_some() => vm.call_tie(&*tie, "SCALAR", &[])?,
-            Some(_) => i64::from(hash.cursor.get() != 0 || vm.call_tie(&*tie, "FIRSTKEY", &[])?.is_defined()).into(),
-            None => vm.hash_keys(&hash)?.len().into(),
-        },
-    };
-    at.set(vm, dst, size)
+    let size = vm.hash_size(&hash)?;
+at.set(vm, dst, size)
 }
 
 #[inline(never)]

@@ -350,9 +350,13 @@ pub(crate) fn assign_list(
     let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
     let mut values = mark.values_below(targets, vm);
     let length = values.len();
-    let originals =
-        if keep && values.iter().any(|value| matches!(value, Value::Cell(_))) { values.to_vec() } else { Vec::new() };
-    if !originals.is_empty() {
+    let mut originals = if keep && values.iter().any(|value| matches!(value, Value::Cell(_))) { values.to_vec() } else { Vec::new() };
+if !originals.is_empty() {
+// A scalar that is on both sides is copied first.
+let assigned: keshi_runtime::HashSet<_> = targets.values(vm).iter().filter_map(cell_address).collect();
+for original in originals.iter_mut().filter(|it| cell_address(it).is_some_and(|it| assigned.contains(&it))) {
+*original = original.read();
+}
         values.iter_mut().try_for_each(|value| vm.fetch(value).map(|plain| *value = plain))?;
     }
     for (position, target) in targets.values(vm).iter_mut().enumerate() {
@@ -425,6 +429,9 @@ pub(crate) fn assign_slice(
     vm.poll()
 }
 
+fn cell_address(slot: &Value) -> Option<usize> {
+if let Value::Cell(cell) = slot { Some(cell.address()) } else { None }
+}
 fn is_literal_undef(container: &Value, key: &Value) -> bool {
     let (Value::ArrayRef(array), Value::Int(index @ 0..)) = (container, key) else { return false };
     matches!(array.slot(*index as usize), Value::Cell(cell) if cell.has(flag::LITERAL) && !cell.get().is_defined())

@@ -91,6 +91,9 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
         return false;
     }
     let Value::Str(text) = slot.get() else { return false };
+if text.is_utf8() && vm.has_hint(hint::BYTES) {
+return false;
+}
     for part in parts {
         push_plain(text, at.peek(*part));
         at.release(*part);

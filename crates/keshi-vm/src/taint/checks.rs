@@ -63,6 +63,11 @@ impl Vm {
 
     /// Whether the argument is tainted. An object is replaced by its string, so that what is checked is what is used.
     fn settle_argument(&mut self, argument: &mut Value) -> Result<bool> {
+        if let Value::Cell(cell) = argument
+            && !cell.has(keshi_runtime::flag::LITERAL)
+        {
+            *argument = self.fetch(argument)?;
+        }
         if !self.is_overloaded(argument) {
             return Ok(argument.is_tainted());
         }
