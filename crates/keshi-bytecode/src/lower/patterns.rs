@@ -148,7 +148,7 @@ impl<'a> Lowerer<'a> {
         };
         self.with_temporaries(|this| this.scalar_to(replacement, value));
         if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
-            site.sets_position = self.chunk.natives.contains(&"pos");
+            site.sets_position = self.chunk.natives.iter().any(|name| matches!(*name, "pos" | "pos cell"));
         }
         self.emit(Ins::ContinueSubstitution { state, site, value, target: again });
         self.emit(Ins::FinishSubstitution { state, site, subject });

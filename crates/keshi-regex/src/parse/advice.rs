@@ -95,6 +95,13 @@ impl Parser<'_> {
         Some(NearMiss { faults, end: ending.end })
     }
 
+    /// The end of `:name:]` at `at`, where marks in the name are all that is wrong with it.
+    pub(super) fn misspelt_posix_end(&self, at: usize) -> Option<usize> {
+        let start = at + 1 + usize::from(self.pattern.get(at + 1) == Some(&b'^'));
+        let Ending { name, colon, has_bracket, has_blank, end } = self.posix_endings(start).into_iter().next()?;
+        let is_plain = name.len() >= 3 && !has_blank && !name.iter().any(u8::is_ascii_uppercase);
+        (has_bracket && colon == Some(b':') && is_plain).then_some(end)
+    }
     /// Where a name that starts at `at` may end: at a `]`, or else at the first mark that could close it.
     fn posix_endings(&self, mut at: usize) -> Vec<Ending> {
         let (mut name, mut has_blank, mut marks, mut early) = (Vec::new(), false, 0, None);
@@ -107,9 +114,9 @@ impl Parser<'_> {
             let is_colon = matches!(byte, b':' | b';');
             if byte.is_ascii_punctuation() {
                 let next = self.scan(at + 1, is_blank);
-                if byte != b']' && self.pattern.get(next) == Some(&b']') {
+                if is_colon && self.pattern.get(next) == Some(&b']') {
                     has_blank |= next > at + 1;
-                    (colon, has_bracket, at) = (is_colon.then_some(byte), true, next + 1);
+                    (colon, has_bracket, at) = (Some(byte), true, next + 1);
                     break;
                 } else if b"][:;\\".contains(&byte) {
                     if early.is_some() {

@@ -222,7 +222,12 @@ impl<'a> Parser<'a> {
 
     /// Parses `[:name:]`, if that is next.
     pub(super) fn posix_class(&mut self) -> Parsed<Option<Escape>> {
-        let Some((kind, name, end)) = self.posix_syntax(self.at + 1) else { return Ok(None) };
+        let start = self.at + 1;
+        let misspelt = || {
+            let end = (self.pattern.get(start) == Some(&b':')).then(|| self.misspelt_posix_end(start))??;
+            Some((':', &self.pattern[start + 1..end - 2], end))
+        };
+        let Some((kind, name, end)) = self.posix_syntax(start).or_else(misspelt) else { return Ok(None) };
         self.at = end;
         if kind != ':' {
             return self.fail(format!("POSIX syntax [{kind} {kind}] is reserved for future extensions"));

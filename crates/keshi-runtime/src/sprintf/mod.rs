@@ -302,8 +302,20 @@ impl<'a, O: Operands> Formatter<'a, O> {
     fn vector(&mut self, mut field: Field, index: Option<usize>, joiner: &Output) -> Result<(), O::Error> {
         let Some(index) = index else { return Ok(()) };
         let (bytes, utf8) = self.operands.vector(index)?;
-        let parts: Vec<u64> =
-            if utf8 { codepoint::characters(bytes).collect() } else { bytes.iter().map(|&byte| byte as u64).collect() };
+        let (mut rest, mut parts, mut faults) = (bytes, Vec::with_capacity(bytes.len()), Vec::new());
+        while let Some(&first) = rest.first() {
+            let (part, length) =
+                if utf8 { codepoint::decode(rest) } else { Some((first.into(), 1)) }.unwrap_or_else(|| {
+                    let (length, found) = crate::malformed::describe(rest);
+                    faults.extend(found);
+                    (0xFFFD, length)
+                });
+            parts.push(part);
+            rest = &rest[length..];
+        }
+        for fault in faults {
+            self.operands.warn(Complaint::Malformed, format!("{fault} in {}", self.name))?;
+        }
         field.size = 0;
         for (at, part) in parts.into_iter().enumerate() {
             if at > 0 {

@@ -86,9 +86,7 @@ impl Parser<'_> {
             }
         })?;
         self.statement_line = line;
-        if statements.is_empty() {
-            return Ok(self.string("", mark));
-        }
+
         let block = self.node(Kind::Block(statements), mark);
         Ok(self.node(Kind::Do(block), mark))
     }

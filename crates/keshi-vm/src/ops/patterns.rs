@@ -13,7 +13,11 @@ fn site_at<'a>(at: Window, index: u32) -> &'a Site {
 /// The operand's string, and its `pos` for `\G`.
 #[inline(always)]
 fn subject_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<(Str, usize)> {
-    let position = if let Value::Cell(cell) = at.raw(operand) { cell.position() } else { None };
+    let position = match at.raw(operand) {
+        Value::Cell(cell) if cell.has(flag::MAGIC) => vm.position_holder(cell).position(),
+        Value::Cell(cell) => cell.position(),
+        _ => None,
+    };
     let subject = at.take(vm, operand).and_then(|value| vm.take_characters(value))?;
     let position = position.map_or(0, |position| position.offset.min(subject.len()));
     Ok((subject, position))
@@ -104,8 +108,9 @@ pub(crate) fn jump_match(
 
 /// The scalar that keeps the `pos` of a subject.
 #[inline(always)]
-fn position_holder(at: Window, site: &Site, subject: Operand) -> Ptr<Scalar> {
+fn position_holder(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> Ptr<Scalar> {
     match at.raw(subject) {
+        Value::Cell(cell) if cell.has(flag::MAGIC) => vm.position_holder(cell),
         Value::Cell(cell) => cell.clone(),
         value if subject.is_constant() => site.constant_subject(value),
         slot => slot.promote(),
@@ -132,14 +137,16 @@ fn advance_quickly(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Resu
 #[inline(never)]
 fn run_global(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
     let site = site_at(at, site);
-    vm.next_match(site, &position_holder(at, site, subject))
+    let holder = position_holder(vm, at, site, subject);
+    vm.next_match(site, &holder)
 }
 
 #[inline(never)]
 pub(crate) fn match_global(vm: &mut Vm, at: Window, _: &Op, dst: Operand, site: u32, subject: Operand) -> Result<()> {
     if dst.is_none() {
         let site = site_at(at, site);
-        return vm.all_matches(site, &position_holder(at, site, subject));
+        let holder = position_holder(vm, at, site, subject);
+        return vm.all_matches(site, &holder);
     }
     let found = next_match(vm, at, site, subject)?;
     at.set(vm, dst, found.into())
@@ -245,7 +252,8 @@ pub(crate) fn start_substitution(
 ) -> Result<Flow> {
     let site = site_at(at, site);
     let (text, position) = changing_subject(vm, at, site, subject)?;
-    let holder = site.sets_position().then(|| at.cell(subject));
+    let is_watched = site.sets_position() || vm.is_tainting() && !site.returns_copy();
+    let holder = is_watched.then(|| vm.position_holder(&at.cell(subject)));
     let (value, flow) = match vm.start_substitution(site, &text, position, holder)? {
         Some(started) => (started, Flow::Next),
         None => (conclude(vm, at, site, subject, (text, 0), false)?, Flow::Jump(target)),

@@ -48,7 +48,7 @@ impl Vm {
         let Value::Cell(cell) = unsafe { crate::window::Window::new(self.frame) }.raw(subject).clone() else {
             return None;
         };
-        Some(cell).filter(|cell| !cell.has(keshi_runtime::flag::MAGIC))
+        Some(self.position_holder(&cell)).filter(|cell| !cell.has(keshi_runtime::flag::MAGIC))
     }
     pub(crate) fn is_pattern_block(&self, frame: &Frame) -> bool {
         frame.code().is_some_and(|code| code.address() == self.patterns.running_block)

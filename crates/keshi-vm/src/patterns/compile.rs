@@ -137,8 +137,7 @@ impl Vm {
             Value::Str(text) | Value::Numified(text) => is_identical(text, last),
             Value::Int(_) => part.plain_str() == *last,
             _ => {
-                Pattern::of(part)
-                    .is_some_and(|object| is_identical(object.text(), last) && !object.modifiers.is_tainted)
+                Pattern::of(part).is_some_and(|object| is_identical(object.text(), last) && !part.is_tainted())
                     && !self.is_overloaded(part)
             }
         };
@@ -652,7 +651,8 @@ impl Resolver for Lookup<'_> {
         self.vm.patterns.properties.entry(key).or_insert_with(|| name.into()).clone()
     }
     fn is_settling(&self) -> bool {
-        self.package.is_some() && self.quiet
+        // A literal was parsed without fault along with the program.
+        self.quiet
     }
 
     fn nesting_limit(&mut self) -> Option<u32> {

@@ -2,7 +2,7 @@
 
 use crate::{Result, Vm, from_opaque};
 use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
-use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, TaintedPattern, Value};
 use keshi_syntax::pragmas::{Pragmas, hint};
 use std::any::Any;
 use std::cell::OnceCell;
@@ -184,7 +184,11 @@ impl Pattern {
         let held = if let Value::ScalarRef(scalar) = value { &scalar.get() } else { value };
         let Value::Rich(rich) = held else { return None };
         let Detail::Pattern(pattern) = &rich.detail else { return None };
-        pattern.clone().downcast().ok()
+        pattern
+            .clone()
+            .downcast()
+            .or_else(|other| other.downcast_ref::<TaintedPattern>().ok_or(other.clone())?.0.clone().downcast())
+            .ok()
     }
 
     #[inline]
@@ -251,7 +255,9 @@ impl Vm {
         let class =
             self.package(if let Program::Custom(custom) = &pattern.program { custom.class() } else { "Regexp" });
         let text = pattern.text().clone();
-        let object = Value::ScalarRef(Scalar::new(Value::rich(text, Detail::Pattern(pattern as Rc<dyn Any>))));
+        let held: Rc<dyn Any> =
+            if self.is_tainting() && pattern.spreads_taint() { Rc::new(TaintedPattern(pattern)) } else { pattern };
+        let object = Value::ScalarRef(Scalar::new(Value::rich(text, Detail::Pattern(held))));
         self.bless(&object, &class).map(|()| object)
     }
 }

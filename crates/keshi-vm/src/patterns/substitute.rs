@@ -9,7 +9,7 @@ use super::{Pattern, Site};
 use crate::{Result, Vm};
 use keshi_bytecode::TemplatePart;
 use keshi_regex::Input;
-use keshi_runtime::{Detail, Position, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Detail, Position, Ptr, Scalar, Str, Value, flag};
 use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 use std::rc::Rc;
@@ -136,6 +136,13 @@ impl Vm {
         state.copy_gap();
         state.output.push(replacement);
         state.has_tainted_replacement |= std::mem::replace(&mut self.taint.is_seen, state.has_tainted_subject);
+        if let Some(holder) = state.holder.as_ref().filter(|holder| self.is_tainting() && !holder.has(flag::MAGIC))
+            && !site.returns_copy
+            && (state.has_tainted_replacement || self.patterns.records[state.record as usize].is_tainted)
+        {
+            // The code of later replacements can look at the target.
+            holder.replace(self.tainted(holder.get()));
+        }
         self.advance(site, &mut state).inspect(|_| state.show_position())
     }
 
