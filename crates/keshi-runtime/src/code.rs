@@ -1,7 +1,7 @@
 //! Subroutines as values. What a body is, only the VM knows.
 
 use crate::object::{Header, Kind, Reaper};
-use crate::{Ptr, Str, Value};
+use crate::{Ptr, Stash, Str, Value};
 use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
@@ -36,6 +36,25 @@ pub struct Description {
     pub is_declared: bool,
     /// It can tell whether a number has been used as a string, which is recorded only in subs that name such a sub.
     pub sees_conversions: bool,
+
+    /// The stash that `package` named when the sub was made.
+    pub home: Option<Rc<Stash>>,
+    /// It is called `__ANON__` because the glob that named it has been freed.
+    pub has_lost_glob: bool,
+    /// For a sub that has never had a body, the package and file that first mentioned it.
+    pub mention: Option<Rc<(Str, Str)>>,
+}
+
+impl Description {
+    /// Its package's stash, unless the sub has been given another package since.
+    pub fn stash(&self) -> Option<&Rc<Stash>> {
+        self.home.as_ref().filter(|home| home.given_name == self.package)
+    }
+
+    /// `package`, or `__ANON__` if that has been undefined or freed.
+    pub fn package_name(&self) -> &Str {
+        self.stash().map_or(&self.package, |stash| stash.name())
+    }
 }
 
 impl Code {
@@ -70,7 +89,7 @@ impl Code {
 
     pub fn full_name(&self) -> String {
         let description = self.description();
-        let Description { package, name, .. } = &*description;
+        let (package, name) = (description.package_name(), &description.name);
         if description.is_lexical { name.to_string() } else { format!("{package}::{name}") }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::io::Handle;
 use crate::object::{Header, Kind, Reaper};
-use crate::{Array, Code, Hash, Ptr, Scalar, Str, Value, World};
+use crate::{Array, Code, Hash, PackageName, Ptr, Scalar, Str, Value, World};
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -13,10 +13,14 @@ pub struct Glob {
     slots: UnsafeCell<Rc<Slots>>,
     /// Where they are, at an offset that machine code can rely on.
     slots_address: Cell<*const Slots>,
-    pub package: Str,
+    pub package: PackageName,
     pub name: Str,
     /// A bit for each kind of variable that another package has assigned here; see [`imported`].
     pub imported: Cell<u8>,
+
+    /// `local` has just been applied to it for an assignment, and a reference then replaces only its own slot.
+    pub is_introduced: Cell<bool>,
+    is_copy: bool,
 }
 
 pub mod imported {
@@ -29,7 +33,7 @@ pub mod imported {
 #[derive(Default)]
 pub struct Slots {
     /// The name of the glob that first shared these slots with another, by which both then print.
-    origin: OnceCell<String>,
+    origin: OnceCell<Box<(PackageName, Str)>>,
     scalar: UnsafeCell<Option<Ptr<Scalar>>>,
     array: UnsafeCell<Option<Ptr<Array>>>,
     hash: UnsafeCell<Option<Ptr<Hash>>>,
@@ -38,6 +42,33 @@ pub struct Slots {
     format: UnsafeCell<Option<Ptr<Code>>>,
 }
 
+/// What one of a glob's slots holds, or may be given.
+pub enum Slot {
+    Scalar(Option<Ptr<Scalar>>),
+    Array(Option<Ptr<Array>>),
+    Hash(Option<Ptr<Hash>>),
+    Code(Option<Ptr<Code>>),
+    Io(Option<Ptr<Io>>),
+    Format(Option<Ptr<Code>>),
+}
+
+impl Slots {
+    /// Returns what was in the slot of the same kind.
+    #[inline]
+    pub fn replace(&self, new: Slot) -> Slot {
+        // SAFETY: no reference into the slots outlives the method that made it.
+        unsafe {
+            match new {
+                Slot::Scalar(new) => Slot::Scalar(self.scalar.get().replace(new)),
+                Slot::Array(new) => Slot::Array(self.array.get().replace(new)),
+                Slot::Hash(new) => Slot::Hash(self.hash.get().replace(new)),
+                Slot::Code(new) => Slot::Code(self.code.get().replace(new)),
+                Slot::Io(new) => Slot::Io(self.io.get().replace(new)),
+                Slot::Format(new) => Slot::Format(self.format.get().replace(new)),
+            }
+        }
+    }
+}
 macro_rules! slots {
     ($($field:ident: $kind:ident, $existing:ident, $replace:ident;)*) => {$(
         #[inline(always)]
@@ -69,12 +100,19 @@ impl Glob {
         unsafe { (*(&*self.slots.get()).scalar.get()).as_deref().map_or(std::ptr::null(), std::ptr::from_ref) }
     }
 
+    /// A glob that no stash holds.
     pub fn new(package: Str, name: Str) -> Ptr<Glob> {
-        Glob::with_slots(package, name, Rc::default())
+        Glob::of(PackageName::Plain(package), name)
     }
 
-    fn with_slots(package: Str, name: Str, slots: Rc<Slots>) -> Ptr<Glob> {
+    pub fn of(package: PackageName, name: Str) -> Ptr<Glob> {
+        Glob::with_slots(package, name, Rc::default(), false)
+    }
+
+    fn with_slots(package: PackageName, name: Str, slots: Rc<Slots>, is_copy: bool) -> Ptr<Glob> {
         Ptr::new(Glob {
+            is_copy,
+            is_introduced: Cell::new(false),
             header: Header::new(Kind::Glob),
             slots_address: Rc::as_ptr(&slots).into(),
             slots: slots.into(),
@@ -86,7 +124,11 @@ impl Glob {
 
     /// What `my $copy = *glob` holds: it keeps these slots even after the original is given others.
     pub fn copy(&self) -> Ptr<Glob> {
-        Glob::with_slots(self.package.clone(), self.name.clone(), self.slots())
+        Glob::with_slots(self.package.share(), self.name.clone(), self.slots(), true)
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.is_copy
     }
 
     pub fn full_name(&self) -> String {
@@ -95,36 +137,85 @@ impl Glob {
 
     /// The name that the glob prints as.
     pub fn effective_name(&self) -> String {
-        self.slots().origin.get().cloned().unwrap_or_else(|| self.full_name())
+        let (package, name) = self.origin();
+        format!("{package}::{name}")
+    }
+
+    /// Whether its slots have been shared by an assignment of one glob to another.
+    pub fn is_alias(&self) -> bool {
+        self.slots().origin.get().is_some()
+    }
+    /// The package and name of the glob whose slots these are.
+    pub fn origin(&self) -> (PackageName, Str) {
+        match self.slots().origin.get().map(Box::as_ref) {
+            Some((package, name)) => (package.share(), name.clone()),
+            None => (self.package.share(), self.name.clone()),
+        }
     }
 
     /// The slots, for another glob to share.
     pub fn shared_slots(&self) -> Rc<Slots> {
         let slots = self.slots();
-        slots.origin.get_or_init(|| self.full_name());
+        slots.origin.get_or_init(|| Box::new((self.package.share(), self.name.clone())));
         slots
     }
 
-    /// New slots that hold the same things.
-    pub fn copied_slots(&self) -> Rc<Slots> {
-        Rc::new(Slots {
-            origin: self.slots().origin.clone(),
-            scalar: self.existing_scalar().into(),
-            array: self.existing_array().into(),
-            hash: self.existing_hash().into(),
-            code: self.code().into(),
-            io: self.io().into(),
-            format: self.format().into(),
-        })
+    slots! {
+            scalar: Scalar, existing_scalar, replace_scalar;
+            array: Array, existing_array, replace_array;
+            hash: Hash, existing_hash, replace_hash;
+            code: Code, code, replace_code;
+            io: Io, io, swap_io;
+    format: Code, format, replace_format;
     }
 
-    slots! {
-        scalar: Scalar, existing_scalar, replace_scalar;
-        array: Array, existing_array, replace_array;
-        hash: Hash, existing_hash, replace_hash;
-        code: Code, code, replace_code;
-        io: Io, io, replace_io;
-        format: Code, format, replace_format;
+    pub fn replace_io(&self, new: Option<Ptr<Io>>) -> Option<Ptr<Io>> {
+        let old = self.swap_io(new);
+        self.note_handle();
+        old
+    }
+
+    /// Called after the glob may have gained a handle.
+    pub fn note_handle(&self) {
+        if let Some(stash) = self.package.stash().filter(|_| self.io().is_some()) {
+            stash.note_handle(self);
+        }
+    }
+
+    /// Whether the sub has its name from this glob.
+    fn names(&self, code: &Code) -> bool {
+        let description = code.description();
+        let stashes = description.stash().zip(self.package.stash());
+        !self.is_copy && description.name == self.name && stashes.is_some_and(|(its, own)| Rc::ptr_eq(its, own))
+    }
+
+    /// Remembers a sub that leaves the glob, if it keeps its name for only as long as the glob lasts.
+    pub fn note_departure(&self, code: Ptr<Code>) {
+        if code.count() > 1 && self.names(&code) {
+            let holder = Scalar::new(code.into());
+            holder.weaken();
+            let mut departed = self.with_extra(|extra| std::mem::take(&mut extra.companions));
+            if departed.len() == departed.capacity() {
+                let mut seen = crate::HashSet::default();
+                departed.retain(|holder| holder.read().referent().is_some_and(|code| seen.insert(code.address())));
+                departed.reserve(departed.len());
+            }
+            departed.push(Value::Cell(holder));
+            self.with_extra(|extra| extra.companions = departed);
+        }
+    }
+
+    /// A sub loses its name with the glob that gave it.
+    fn take_names_away(&self) {
+        let departed =
+            if self.has_extra() { self.with_extra(|extra| std::mem::take(&mut extra.companions)) } else { Vec::new() };
+        for sub in departed.iter().map(Value::read).chain(self.code().map(Value::from)) {
+            if let Value::CodeRef(code) = sub
+                && self.names(&code)
+            {
+                code.describe(|description| (description.name, description.has_lost_glob) = ("__ANON__".into(), true));
+            }
+        }
     }
 
     #[inline(always)]
@@ -169,16 +260,10 @@ impl Glob {
     }
 
     pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {
+        if !self.is_copy && self.package.stash().is_some() {
+            self.take_names_away();
+        }
         if let Some(slots) = Rc::get_mut(self.slots.get_mut()) {
-            // A sub loses its name with the glob that gave it.
-            if let Some(code) = slots.code.get_mut()
-                && code.count() > 1
-                && let description = code.description()
-                && description.name == self.name
-                && description.package == self.package
-            {
-                code.describe(|description| description.name = "__ANON__".into());
-            }
             reaper.release(slots.scalar.get_mut().take().map(Value::ScalarRef).into());
             reaper.release(slots.array.get_mut().take().into());
             reaper.release(slots.hash.get_mut().take().into());
@@ -199,8 +284,7 @@ pub struct Io {
 impl Drop for Io {
     fn drop(&mut self) {
         if let (Some(stream), Some((world, name))) = (&mut self.handle.get_mut().stream, self.owner.take())
-            && let Err(error) = stream.flush_output()
-            && error.kind() != std::io::ErrorKind::Interrupted
+            && let Err(error) = stream.deliver()
         {
             world.lost_output.borrow_mut().push((name, error));
             world.attention.store(true, std::sync::atomic::Ordering::Relaxed);

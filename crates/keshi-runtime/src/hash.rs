@@ -3,7 +3,7 @@
 //!
 //! Invariant: deleting moves no entry, so it is safe during `each`. Keys are equal if their characters are.
 
-use crate::object::{Header, Kind, Ptr, Reaper};
+use crate::object::{Header, Kind, Ptr, Reaper, flag};
 use crate::secret::{self, Secret};
 use crate::{Scalar, Str, Value, out_of_memory};
 use std::alloc::{self, Layout};
@@ -13,6 +13,20 @@ use std::ptr::{self, NonNull};
 const SCAN_LIMIT: usize = 8;
 const MAX_CAPACITY: usize = 1 << 30;
 
+/// Set in the cursor once a key has been added since `each` began.
+const DISTURBED: u32 = 1 << 31;
+
+/// What the few hashes that need to remember of their past.
+#[derive(Default)]
+pub(crate) struct History {
+    /// Where the keys start that were added since `each` began. It does not visit those, so it always ends.
+    end_of_walk: usize,
+    /// A key has been added since the last `each`.
+    is_newly_disturbed: bool,
+    has_lost_wide_key: bool,
+    /// See [`Hash::claim_buckets`].
+    buckets: usize,
+}
 #[repr(C)]
 pub struct Entry {
     /// `None` once it has been deleted.
@@ -116,6 +130,10 @@ impl Hash {
         if capacity > MAX_CAPACITY {
             out_of_memory();
         }
+
+        if self.cursor.get() != 0 && !self.has(flag::MAGIC) {
+            self.move_cursor_over_gaps();
+        }
         // SAFETY: live entries move down over deleted ones, which own nothing. The block keeps them as it changes size,
         // and then gets its index.
         unsafe {
@@ -145,6 +163,72 @@ impl Hash {
         }
     }
 
+    /// Keeps `each` at the same key as deleted entries are dropped.
+    #[cold]
+    fn move_cursor_over_gaps(&self) {
+        let live_before = |position| self.entries().iter().take(position).filter(|entry| entry.key.is_some()).count();
+        let cursor = self.cursor.get();
+        self.cursor.set(live_before((cursor & !DISTURBED) as usize) as u32 | cursor & DISTURBED);
+        if cursor & DISTURBED != 0 {
+            self.with_extra(|extra| extra.history.end_of_walk = live_before(extra.history.end_of_walk));
+        }
+    }
+
+    #[cold]
+    fn disturb_walk(&self) {
+        if !self.has(flag::MAGIC) {
+            let is_first = self.cursor.replace(self.cursor.get() | DISTURBED) & DISTURBED == 0;
+            self.with_extra(|extra| {
+                extra.history.is_newly_disturbed = true;
+                if is_first {
+                    extra.history.end_of_walk = self.used.get() as usize;
+                }
+            });
+        }
+    }
+
+    /// The next key for `each`, and whether a key has been added since the last one. After `None` it starts again.
+    #[inline]
+    pub fn advance(&self) -> (Option<Str>, bool) {
+        let cursor = self.cursor.get();
+        let (end, is_disturbed) = match cursor & DISTURBED {
+            0 => (usize::MAX, false),
+            _ => self
+                .with_extra(|extra| (extra.history.end_of_walk, std::mem::take(&mut extra.history.is_newly_disturbed))),
+        };
+        let mut position = (cursor & !DISTURBED) as usize;
+        let key = self.next(&mut position).filter(|_| position <= end).map(|(key, _)| key);
+        self.cursor.set(if key.is_some() { position as u32 | cursor & DISTURBED } else { 0 });
+        (key, is_disturbed)
+    }
+
+    /// How many buckets perl would have, with room for at least `least`. As in perl, the answer never goes down.
+    pub fn claim_buckets(&self, least: usize) -> usize {
+        let needed = (self.len() + self.len() / 2).max(least).clamp(8, MAX_CAPACITY).next_power_of_two();
+        self.with_extra(|extra| {
+            extra.history.buckets = extra.history.buckets.max(needed);
+            extra.history.buckets
+        })
+    }
+
+    /// For `undef`, after which the answer of [`Hash::claim_buckets`] starts afresh.
+    pub fn forget_buckets(&self) {
+        if self.has_extra() {
+            self.with_extra(|extra| extra.history.buckets = 0);
+        }
+    }
+
+    /// Whether a UTF-8 key has been deleted since the hash was last empty.
+    pub fn has_lost_wide_key(&self) -> bool {
+        self.has_extra() && self.with_extra(|extra| extra.history.has_lost_wide_key)
+    }
+
+    #[cold]
+    fn set_lost_wide_key(&self, has_lost: bool) {
+        if has_lost || self.has_extra() {
+            self.with_extra(|extra| extra.history.has_lost_wide_key = has_lost);
+        }
+    }
     /// Enters a key that is not there yet in the index, if there is one.
     #[inline(always)]
     fn link(&self, key: &Str, position: usize) {
@@ -234,12 +318,24 @@ impl Hash {
     /// Like [`Hash::slot_pointer`], but adds the key, with undef, if it is missing.
     #[inline]
     pub fn reach(&self, key: &Str) -> *mut Value {
-        self.slot_pointer(key).unwrap_or_else(|| self.add(key.clone(), Value::Undef))
+        let Some(entry) = self.position(key).and_then(|position| self.entry(position)) else {
+            return self.add(key.clone(), Value::Undef);
+        };
+        // SAFETY: the entry exists, and nothing else borrows it.
+        let entry = unsafe { &mut *entry };
+        // A key beyond ASCII has the encoding in which it was last stored.
+        if let Some(known) = entry.key.as_mut().filter(|known| known.len() != key.len()) {
+            *known = key.clone();
+        }
+        &raw mut entry.slot
     }
 
     /// Adds a key that the hash is known not to have.
     #[inline]
     pub fn add(&self, key: Str, slot: Value) -> *mut Value {
+        if self.cursor.get() != 0 {
+            self.disturb_walk();
+        }
         let is_foreign = self.index().is_some_and(|(index, _)| index.seed != secret::CURRENT.seed);
         if self.used.get() == self.capacity.get() || is_foreign {
             self.rebuild((self.len() + 1 + self.len() / 3).next_power_of_two().max(4));
@@ -307,12 +403,17 @@ impl Hash {
         if position + 1 == self.used.get() as usize && self.index().is_none() {
             self.used.set(position as u32);
         }
-        entry.key = None;
+        if entry.key.take().is_some_and(|key| key.is_utf8()) || self.is_empty() && self.has_extra() {
+            self.set_lost_wide_key(!self.is_empty());
+        }
         Some(entry.slot.take())
     }
 
     pub fn clear(&self) {
         self.cursor.set(0);
+        if self.has_extra() {
+            self.set_lost_wide_key(false);
+        }
         self.empty(Value::discard);
     }
 

@@ -29,7 +29,7 @@ pub use hash::Hash;
 pub use interner::Interner;
 pub use number::Number;
 pub use object::{Header, Kind, Object, Ptr, flag};
-pub use package::{ClassCache, Package, World};
+pub use package::{ClassCache, Package, PackageName, Stash, World};
 pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;

@@ -78,13 +78,14 @@ pub struct Header {
 pub(crate) struct Extra {
     magic: Option<Rc<dyn Any>>,
     /// For a stash.
-    package: Option<Rc<Package>>,
+    stash: Option<crate::package::Link>,
+    pub(crate) history: crate::hash::History,
     pub(crate) position: crate::scalar::Position,
     pub(crate) reserved_keys: BTreeSet<crate::Str>,
     pub(crate) last_key: Value,
-    companions: Vec<Value>,
     /// For code: what its operators remember from one call to the next.
     states: Vec<(u32, Ptr<Scalar>)>,
+    pub(crate) companions: Vec<Value>,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
 }
@@ -190,6 +191,11 @@ impl Header {
     }
 
     #[inline(always)]
+    pub(crate) fn has_extra(&self) -> bool {
+        // SAFETY: no reference into `extra` outlives the method that made it.
+        unsafe { (*self.extra.get()).is_some() }
+    }
+    #[inline(always)]
     pub(crate) fn stored_position(&self) -> Option<crate::scalar::Position> {
         // SAFETY: no reference into `extra` outlives the method that made it.
         unsafe { (*self.extra.get()).as_ref().map(|extra| extra.position) }
@@ -223,21 +229,24 @@ pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
     }
     /// The package whose stash this is.
     pub fn stash_package(&self) -> Option<Rc<Package>> {
-        if self.has(flag::WATCHED) { self.with_extra(|extra| extra.package.clone()) } else { None }
+        let home = || self.with_extra(|extra| extra.stash.as_ref().map(|link| link.0.clone()));
+        if self.has(flag::WATCHED) { home()?.package() } else { None }
     }
 
-    pub fn set_stash_package(&self, package: Option<Rc<Package>>) {
+    pub(crate) fn set_stash_link(&self, link: crate::package::Link) {
         self.set_flag(flag::WATCHED, true);
-        drop(self.with_extra(|extra| std::mem::replace(&mut extra.package, package)));
+        drop(self.with_extra(|extra| extra.stash.replace(link)));
     }
 
     /// Lets go of its magic, its companions and any package whose stash it is, which may all lead back to it.
     pub fn detach(&self) {
         if !self.is_plain() {
             self.set_flag(flag::MAGIC | flag::WATCHED, false);
-            let (_magic, package, _companions) = self
-                .with_extra(|extra| (extra.magic.take(), extra.package.take(), std::mem::take(&mut extra.companions)));
-            drop(package.map(|package| (package.cache.take(), package.definition.take())));
+            drop(
+                self.with_extra(|extra| {
+                    (extra.magic.take(), extra.stash.take(), std::mem::take(&mut extra.companions))
+                }),
+            );
         }
     }
 

@@ -1,12 +1,13 @@
 //! Packages as classes, and the little state that objects share with their interpreter.
 
-use crate::HashMap;
 use crate::object::{Header, flag};
-use crate::{Code, Hash, Ptr, Str, Value};
+use crate::{Code, Glob, Hash, HashMap, HashSet, Ptr, Scalar, Str, Value};
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt;
+use std::ops::Deref;
 use std::ptr::NonNull;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 #[derive(Default)]
@@ -22,9 +23,17 @@ pub struct World {
     /// Live objects that have destructors, each with its place in the order of blessing.
     listed: RefCell<HashMap<NonNull<Header>, u64>>,
     blessings: Cell<u64>,
+    /// The names, without their packages, under which stashes have had handles.
+    pub handle_names: RefCell<HashSet<Box<str>>>,
+    anonymous: OnceCell<Str>,
 }
 
 impl World {
+    #[cold]
+    fn anonymous(&self) -> &Str {
+        self.anonymous.get_or_init(|| "__ANON__".into())
+    }
+
     pub fn invalidate_methods(&self) {
         self.generation.set(self.generation.get() + 1);
     }
@@ -38,25 +47,146 @@ impl World {
     }
 }
 
-pub struct Package {
-    pub name: Str,
-    pub stash: Ptr<Hash>,
+/// What makes a hash a stash. The globs and subs that were made in it share this, and may outlive the hash.
+pub struct Stash {
+    /// As it was spelled when the stash was made. Moving the stash does not change it.
+    pub given_name: Str,
+    /// False once the hash is freed, and from an `undef` of it until it is next looked up.
+    pub is_named: Cell<bool>,
     pub uses_c3: Cell<bool>,
+    /// A destructor of this class has stored its object somewhere.
+    pub revives: Cell<bool>,
+    /// What the `class` feature knows about it.
+    pub definition: RefCell<Option<Rc<dyn Any>>>,
+    /// A weak reference.
+    hash: Ptr<Scalar>,
+    package: RefCell<Weak<Package>>,
+    world: Rc<World>,
+}
+
+impl Stash {
+    /// `None` once it has been freed.
+    pub fn hash(&self) -> Option<Ptr<Hash>> {
+        if let Value::HashRef(hash) = self.hash.get() { Some(hash) } else { None }
+    }
+
+    /// The one [`Package`] for this stash, made again if nothing held it.
+    pub fn package(self: &Rc<Stash>) -> Option<Rc<Package>> {
+        if let Some(package) = self.package.borrow().upgrade() {
+            return Some(package);
+        }
+        Some(Package::around(self.clone(), self.hash()?))
+    }
+
+    #[inline]
+    pub fn name(&self) -> &Str {
+        if self.is_named.get() { &self.given_name } else { self.world.anonymous() }
+    }
+
+    /// Called when one of its globs gets a handle, which hides any class of the same name from method calls.
+    pub(crate) fn note_handle(&self, glob: &Glob) {
+        let is_listed = matches!(self.hash().and_then(|hash| hash.get(&glob.name)), Some(Value::Glob(entry)) if std::ptr::eq(&*entry, glob));
+        if is_listed && self.world.handle_names.borrow_mut().insert(glob.name.text().into()) {
+            self.world.invalidate_methods();
+        }
+    }
+}
+
+/// The hash's own hold on its [`Stash`].
+pub(crate) struct Link(pub(crate) Rc<Stash>);
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.0.is_named.set(false);
+        // Both hold subs, which lead back here.
+        let package = self.0.package.take().upgrade();
+        drop((self.0.definition.take(), package.map(|package| package.cache.take())));
+    }
+}
+
+/// A package's name, which becomes `__ANON__` when its stash is undefined or freed.
+pub enum PackageName {
+    Plain(Str),
+    Of(Rc<Stash>),
+}
+
+impl PackageName {
+    pub fn stash(&self) -> Option<&Rc<Stash>> {
+        if let PackageName::Of(stash) = self { Some(stash) } else { None }
+    }
+
+    /// A name that goes on changing with this one, where `clone` gives the present text.
+    pub fn share(&self) -> PackageName {
+        match self {
+            PackageName::Plain(name) => PackageName::Plain(name.clone()),
+            PackageName::Of(stash) => PackageName::Of(stash.clone()),
+        }
+    }
+}
+
+impl Deref for PackageName {
+    type Target = Str;
+
+    #[inline]
+    fn deref(&self) -> &Str {
+        match self {
+            PackageName::Plain(name) => name,
+            PackageName::Of(stash) => stash.name(),
+        }
+    }
+}
+
+impl fmt::Display for PackageName {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(formatter)
+    }
+}
+
+impl PartialEq<Str> for PackageName {
+    #[inline]
+    fn eq(&self, other: &Str) -> bool {
+        **self == *other
+    }
+}
+
+impl PartialEq<PackageName> for Str {
+    #[inline]
+    fn eq(&self, other: &PackageName) -> bool {
+        *self == **other
+    }
+}
+
+/// A stash as a class. It keeps the hash alive, as each object does in perl, and the hash does not keep it.
+pub struct Package {
+    pub name: PackageName,
+    pub stash: Ptr<Hash>,
     /// The generation at which the class was last seen to have no destructor.
     pub no_destructor_at: Cell<u64>,
     /// Likewise, to overload nothing.
     pub no_overloading_at: Cell<u64>,
+    /// Some object was blessed into it while it had no destructor.
+    pub has_unlisted_objects: Cell<bool>,
     pub cache: RefCell<ClassCache>,
-    /// What the `class` feature knows about it.
-    pub definition: RefCell<Option<Rc<dyn Any>>>,
+    pub home: Rc<Stash>,
     world: Rc<World>,
+}
+
+impl Deref for Package {
+    type Target = Stash;
+
+    fn deref(&self) -> &Stash {
+        &self.home
+    }
 }
 
 /// What the VM has worked out about a class, good for one generation.
 #[derive(Default)]
 pub struct ClassCache {
     pub generation: u64,
-    pub linearization: Option<Rc<[Str]>>,
+    /// The VM knows to empty this when a sub may have to be freed.
+    pub is_registered: bool,
+    /// Depth first, and C3.
+    pub linearizations: [Option<Rc<[Str]>>; 2],
     pub methods: HashMap<Box<str>, Option<Ptr<Code>>>,
     pub is_overloaded: Option<bool>,
     /// What `isa` has answered, by name.
@@ -66,19 +196,40 @@ pub struct ClassCache {
 }
 
 impl Package {
-    pub fn new(name: Str, stash: Ptr<Hash>, world: Rc<World>) -> Rc<Package> {
-        let package = Rc::new(Package {
-            name,
-            stash,
+    /// Makes a stash of the hash.
+    pub fn new(name: Str, hash: Ptr<Hash>, world: Rc<World>) -> Rc<Package> {
+        let home = Rc::new(Stash {
+            given_name: name,
+            is_named: Cell::new(true),
             uses_c3: Cell::new(false),
-            no_destructor_at: Cell::new(u64::MAX),
-            no_overloading_at: Cell::new(u64::MAX),
-            cache: RefCell::default(),
+            revives: Cell::new(false),
             definition: RefCell::default(),
+            hash: Scalar::new(hash.clone().into()),
+            package: RefCell::default(),
             world,
         });
-        package.stash.set_stash_package(Some(package.clone()));
+        home.hash.weaken();
+        hash.set_stash_link(Link(home.clone()));
+        Package::around(home, hash)
+    }
+
+    fn around(home: Rc<Stash>, stash: Ptr<Hash>) -> Rc<Package> {
+        let package = Rc::new(Package {
+            name: PackageName::Of(home.clone()),
+            stash,
+            no_destructor_at: Cell::new(u64::MAX),
+            no_overloading_at: Cell::new(u64::MAX),
+            has_unlisted_objects: Cell::new(false),
+            cache: RefCell::default(),
+            world: home.world.clone(),
+            home,
+        });
+        package.package.replace(Rc::downgrade(&package));
         package
+    }
+
+    pub fn downgrade(&self) -> Weak<Package> {
+        self.package.borrow().clone()
     }
 
     #[inline(always)]

@@ -23,12 +23,19 @@ sub _define {
         _check_name($package, $name);
     }
     $declared{"${package}::$name"}++;
-    if (@values == 1) {
-        my $value = $values[0];
-        *{"${package}::$name"} = sub () : const { $value };
+    if (!@values) {
+        *{"${package}::$name"} = sub () { };
+        return;
+    }
+    my $value = $values[0];
+    Internals::SvREADONLY($value, 1);
+    my ($stash, $short_form) = (\%{"${package}::"}, @values == 1 ? \$value : \@values);
+    if (exists $stash->{$name}) {
+        local $constant::{_constant} = $short_form;
+        *{"${package}::$name"} = \&{'_constant'};
     }
     else {
-        *{"${package}::$name"} = @values ? sub () { @values } : sub () { };
+        $stash->{$name} = $short_form;
     }
 }
 
@@ -37,7 +44,6 @@ sub _check_name {
     _croak("Constant name '$name' is invalid")             if $name =~ /^[01]?\z/;
     _croak("Constant name '$name' begins with '__'")       if $name =~ /^__/;
     _croak("Constant name '$name' has invalid characters") if $name !~ /^[^\W0-9]\w*\z/;
-    _croak("Constant name '$name' is a Perl keyword")      if $name eq 'BEGIN';
     _croak("Constant name '$name' is forced into main::")  if $in_main{$name} && $package ne 'main';
     warnings::warnif("Constant name '$name' is a Perl keyword")             if $keyword{$name};
     warnings::warnif("Constant name '$name' is forced into package main::") if $in_main{$name};

@@ -232,7 +232,11 @@ impl Vm {
     }
 
     pub(crate) fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
-        self.find_stand_in(code)?.ok_or_else(|| match code.description().name.bytes() {
+        if let Some(found) = self.find_stand_in(code)? {
+            return Ok(found);
+        }
+        self.refuse_inherited_autoloader(code)?;
+        Err(match code.description().name.bytes() {
             b"__ANON__" => self.error("Undefined subroutine called"),
             _ => self.error(format!("Undefined subroutine &{} called", code.full_name())),
         })

@@ -106,7 +106,7 @@ impl Vm {
                     self.check_writable(array)?;
                 }
                 array.replace(position, value);
-                Ok(())
+                self.check_if_ancestry(array)
             }
         }
     }
@@ -183,7 +183,12 @@ if position >= array.len() {
             self.check_writable(array)?;
         }
         array.extend(values.iter().cloned());
-        Ok(())
+        self.check_if_ancestry(array)
+    }
+
+    #[inline]
+    pub(crate) fn check_if_ancestry(&mut self, array: &Array) -> Result<()> {
+        if array.has(flag::WATCHED) { self.check_ancestry(array) } else { Ok(()) }
     }
 
     /// `shift`, or without `front` `pop`.
@@ -219,7 +224,7 @@ if position >= array.len() {
         self.check_writable(array)?;
         array.clear();
         array.extend_from(values);
-        Ok(())
+        self.check_if_ancestry(array)
     }
 
     pub fn hash_fetch(&mut self, hash: &Hash, key: &Str) -> Result<Value> {
@@ -252,12 +257,7 @@ if position >= array.len() {
         if hash.has(flag::WATCHED) {
             self.stash_changed(key);
             if let Some(Value::Glob(glob)) = hash.get(key) {
-                if value.is_defined() {
-                    return self.assign_glob(&glob, value);
-                }
-                // This is how `undef $stash->{name}` arrives.
-                self.swap_slots(&glob, Default::default(), drop);
-                return Ok(());
+                return self.assign_entry(&glob, value);
             }
         }
         match hash.slot(key) {
@@ -306,7 +306,11 @@ if position >= array.len() {
             }
             hash.reserve_key(key);
         }
-        self.fetch(&hash.remove(key).unwrap_or_default())
+        match self.fetch(&hash.remove(key).unwrap_or_default())? {
+            // The glob itself is freed, unless compiled code has it.
+            Value::Glob(glob) if hash.has(flag::WATCHED) => Ok(Value::Glob(glob.copy())),
+            value => Ok(value),
+        }
     }
 
     pub fn hash_clear(&mut self, hash: &Hash) -> Result<()> {
@@ -348,10 +352,11 @@ hash.cursor.set(0);
     /// The next key for `each`, or `None` at the end, which also starts again.
     pub fn hash_next_key(&mut self, hash: &Hash) -> Result<Option<Value>> {
         let Some(tie) = self.tie_of(hash) else {
-            let mut position = hash.cursor.get() as usize;
-            let entry = hash.next(&mut position);
-            hash.cursor.set(if entry.is_some() { position as u32 } else { 0 });
-            return Ok(entry.map(|(key, _)| key.into()));
+            let (key, is_disturbed) = hash.advance();
+            if is_disturbed {
+                self.warn_by_default(Category::Internal, "Use of each() on hash after insertion without resetting hash iterator results in undefined behavior")?;
+            }
+            return Ok(key.map(Value::from));
         };
         let key = match hash.cursor.get() {
             0 => self.call_tie(&*tie, "FIRSTKEY", &[])?,

@@ -2,7 +2,7 @@
 
 use crate::convert::excerpt;
 use crate::{Result, Unwind, Vm};
-use keshi_runtime::{Array, Code, Description, Glob, Hash, Ptr, Scalar, Value, flag};
+use keshi_runtime::{Array, Code, Description, Glob, Hash, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Sigil;
 use std::rc::Rc;
@@ -90,7 +90,7 @@ impl Vm {
 
     pub(crate) fn code_to_call(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Code>> {
         match self.resolve_reference(value, Sigil::Code, is_strict)? {
-            Value::CodeRef(code) => Ok(code),
+            Value::CodeRef(code) if !code.has(flag::FORMAT) => Ok(code),
             other => match as_glob(other) {
                 Some(glob) => Ok(self.glob_code(&glob)),
                 None => Err(self.error("Not a CODE reference")),
@@ -101,7 +101,9 @@ impl Vm {
     /// The sub in a glob, or a new one without a body, which a later definition will fill.
     pub fn glob_code(&mut self, glob: &Glob) -> Ptr<Code> {
         glob.code().unwrap_or_else(|| {
-            let stub = self.undeclared_code(glob);
+            let site = self.place().site;
+            let mention = Some(Rc::new((Str::from(&*site.package), Str::from_bytes(&site.file))));
+            let stub = Code::new(Rc::new(Description { mention, ..name_after(glob) }), None, Box::default());
             glob.replace_code(Some(stub.clone()));
             self.world.invalidate_methods();
             stub
@@ -110,8 +112,7 @@ impl Vm {
 
     /// Code with the glob's name and no body.
     pub(crate) fn undeclared_code(&self, glob: &Glob) -> Ptr<Code> {
-        let description = Description { package: glob.package.clone(), name: glob.name.clone(), ..Default::default() };
-        Code::new(Rc::new(description), None, Box::default())
+        Code::new(Rc::new(name_after(glob)), None, Box::default())
     }
 
     /// Accepts a name whatever `use strict` says. A reference to an I/O object gets a glob of its own.
@@ -122,7 +123,7 @@ impl Vm {
     pub(crate) fn dereference_glob(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Glob>> {
         match self.resolve_reference(value, Sigil::Glob, is_strict)? {
             Value::IoRef(io) => {
-                let glob = Glob::new("main".into(), "$__ANONIO__".into());
+                let glob = Glob::new("__ANON__".into(), "__ANONIO__".into());
                 glob.replace_io(Some(io));
                 Ok(glob)
             }
@@ -131,6 +132,13 @@ impl Vm {
     }
 }
 
+/// The description of a sub that has nothing yet but the glob's name.
+pub(crate) fn name_after(glob: &Glob) -> Description {
+    let (package, name) = glob.origin();
+    let home = package.stash().cloned();
+    let package = home.as_ref().map_or(&*package, |home| &home.given_name).clone();
+    Description { package, name, home, ..Default::default() }
+}
 /// A glob, or what a reference to one points to.
 pub(crate) fn as_glob(value: Value) -> Option<Ptr<Glob>> {
     match value {

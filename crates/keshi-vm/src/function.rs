@@ -103,8 +103,7 @@ pub struct Routine {
     pub(crate) is_accessor: bool,
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
-    /// See [`Description::sees_conversions`].
-    pub(crate) records_conversions: bool,
+
     pub(crate) tiers: crate::machine::Tiers,
 }
 
@@ -130,16 +129,18 @@ impl Body {
         unsafe { code.body_pointer().cast::<Body>().as_ref() }.is_some_and(test)
     }
 
-    fn perl(sub: Rc<Sub>, unit: Rc<Unit>) -> Rc<Body> {
+    fn perl(vm: &mut Vm, sub: Rc<Sub>, unit: Rc<Unit>) -> Rc<Body> {
+        let (package, home) = vm.home_named(&sub.package);
         let description = Rc::new(Description {
-            package: Str::from(&*sub.package),
+            package,
+            home,
             name: Str::from(sub.name.as_deref().unwrap_or("__ANON__")),
             prototype: sub.prototype.clone(),
             is_lexical: sub.name.is_some() && sub.kind == keshi_syntax::tree::SubKind::Anonymous,
             is_lvalue: sub.is_lvalue,
             is_method: sub.is_method,
             is_declared: true,
-            sees_conversions: false,
+            ..Default::default()
         });
         let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
         let (routines, inner, only_reads_arguments) = Default::default();
@@ -178,45 +179,55 @@ impl Vm {
             _ => unit.variable(variable),
         };
         let mut captures = sub.captures().map(capture).collect();
-        let body = Body::perl(sub, unit.clone());
+        let body = Body::perl(self, sub, unit.clone());
         let Body::Perl(function) = &*body else { unreachable!("the body was just made") };
         function.add_state(&mut captures);
         Code::new(function.description.clone(), Some(body), captures.into())
     }
 
+    /// The package and the stash for the description of a sub.
+    fn home_named(&mut self, package: &str) -> (Str, Option<Rc<keshi_runtime::Stash>>) {
+        match self.find_package(package).filter(|found| found.given_name.text() == package) {
+            Some(found) => (found.given_name.clone(), Some(found.home.clone())),
+            None => (package.into(), None),
+        }
+    }
     pub(crate) fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
         let (package, name) = name.rsplit_once("::").unwrap_or(("main", name));
         let prototype = matches!(body, Body::Constant { .. }).then(|| "".into());
-        let description = Description {
-            package: package.into(),
-            name: name.into(),
-            prototype,
-            is_declared: true,
-            ..Default::default()
-        };
+        let (package, home) = self.home_named(package);
+        let description =
+            Description { package, home, name: name.into(), prototype, is_declared: true, ..Default::default() };
         Code::new(Rc::new(description), Some(Rc::new(body)), Box::default())
     }
 
     /// Defines the sub `name`, which comes with its package. References taken to it while it had no body see this one.
     pub fn define(&mut self, name: &str, prototype: Option<&str>, body: Body) -> Ptr<Code> {
+        let glob = self.glob(name);
         let code = self.new_code(name, body);
         if let Some(prototype) = prototype {
             code.describe(|description| description.prototype = Some(prototype.into()));
         }
-        let glob = self.glob(name);
         self.install_code(&glob, code)
     }
 
     /// Puts new code in a glob, or into the undefined code that is already there. Returns whichever it now holds.
     pub(crate) fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
         self.world.invalidate_methods();
+        if glob.is_alias() {
+            let Description { package, name, home, .. } = crate::deref::name_after(glob);
+            code.describe(|it| (it.package, it.name, it.home) = (package, name, home));
+        }
         if let Some(stub) = glob.code().filter(|stub| !stub.is_defined())
             && stub.set_body(code.body(), code.captures().into())
         {
             stub.describe(|description| *description = Description::clone(&code.description()));
             return stub;
         }
-        glob.replace_code(Some(code.clone()));
+        if let Some(old) = glob.replace_code(Some(code.clone())) {
+            self.forget_methods();
+            glob.note_departure(old);
+        }
         code
     }
 
@@ -250,7 +261,8 @@ impl Vm {
         if let Some(routine) = function.routines[context as usize].get() {
             return Ok(routine.clone());
         }
-        let chunk = keshi_bytecode::lower(&function.sub, context).map_err(|message| self.error(message))?;
+        let chunk = keshi_bytecode::lower_noting_strings(&function.sub, context, self.notes_strings())
+            .map_err(|message| self.error(message))?;
         // A sub that ends with a call passes its arguments on in every context, or in none.
         function.only_reads_arguments.set(chunk.only_reads_arguments);
         let routine = Rc::new(self.link(function, chunk));
@@ -265,8 +277,9 @@ impl Vm {
     fn link(&mut self, function: &PerlFunction, mut chunk: Chunk) -> Routine {
         let mut inner = function.inner.borrow_mut();
         let closure = |site: &keshi_bytecode::ClosureSite| {
-            inner.entry(site.node).or_insert_with(|| Body::perl(site.sub.clone(), function.unit.clone())).clone()
+            inner.entry(site.node).or_insert_with(|| Body::perl(self, site.sub.clone(), function.unit.clone())).clone()
         };
+        let closures = chunk.closures.iter().map(closure).collect();
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
         let constants: Box<[Value]> =
             std::mem::take(&mut chunk.constants).iter().map(|constant| self.constant(constant)).collect();
@@ -277,15 +290,13 @@ impl Vm {
                 op.note.set(has_distinct_keys(chunk.list(items), &constants).into());
             }
         }
-        let sees_conversions = |constant: &Value| matches!(constant, Value::Glob(glob) if glob.code().is_some_and(|code| code.description().sees_conversions));
         Routine {
-            records_conversions: constants.iter().any(sees_conversions),
             constants,
             natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
             plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
             patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),
             translations: chunk.transliterations.iter().map(|_| OnceCell::new()).collect(),
-            closures: chunk.closures.iter().map(closure).collect(),
+            closures,
             methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| Default::default()).collect(),
             catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),
             sub: function.sub.clone(),

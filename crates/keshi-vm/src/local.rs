@@ -15,6 +15,8 @@ pub(crate) enum Undo {
     Array(Ptr<Glob>, Option<Ptr<Array>>),
     Hash(Ptr<Glob>, Option<Ptr<Hash>>),
     Slots(Ptr<Glob>, Rc<Slots>),
+
+    Slot(crate::symbols::SavedSlot),
     /// A scalar with magic keeps its identity, and gets its value back.
     Value(Ptr<Scalar>, Value),
     /// A container, a key, and the slot that was there: a hole if there was none.
@@ -65,7 +67,11 @@ impl Vm {
                 glob.replace_hash(hash);
                 self.note_structure(&glob);
             }
-            Undo::Slots(glob, slots) => self.swap_slots(&glob, slots, |_| {}),
+            Undo::Slots(glob, slots) => {
+                glob.is_introduced.set(false);
+                self.swap_slots(&glob, slots, drop);
+            }
+            Undo::Slot(saved) => self.restore_slot(saved),
             Undo::Value(scalar, value) => {
                 return match self.scalar_magic(&scalar) {
                     Some(magic) => magic.restore(self, &scalar, value),
@@ -108,10 +114,11 @@ impl Vm {
     }
 
     pub(crate) fn swap_slots(&mut self, glob: &Glob, slots: Rc<Slots>, keep: impl FnOnce(Rc<Slots>)) {
-        let had_code = glob.code().is_some();
+        let code = glob.code();
         keep(glob.replace_slots(slots));
-        if had_code || glob.code().is_some() || is_structural(glob) {
+        if code != glob.code() || is_structural(glob) {
             self.stash_changed(&glob.name);
+            code.into_iter().for_each(|code| glob.note_departure(code));
         }
     }
 
@@ -188,6 +195,11 @@ impl Vm {
             }
             Value::HashRef(hash) => {
                 let key = self.to_str(key)?;
+                if hash.has(flag::WATCHED)
+                    && let Some(Value::Glob(glob)) = hash.get(&key)
+                {
+                    return self.local_slot(&glob, Sigil::Glob).map(drop);
+                }
                 if !hash.contains(&key) {
                     self.hash_fetch(hash, &key)?;
                 }

@@ -146,6 +146,11 @@ if let Magic::Tie(tie) = &*object.dormant_magic()?.downcast().ok()? { Some(tie.c
         match magic(&scalar).as_deref() {
             Some(Magic::Scalar(magic)) => magic.set(self, &scalar, value),
             Some(Magic::Tie(tie)) => self.call_scalar_tie(&scalar, &**tie, "STORE", &[value]).map(drop),
+            None if scalar.has(flag::WATCHED)
+                && let Value::Glob(glob) = scalar.get() =>
+            {
+                self.assign_entry(&glob, value)
+            }
             None => {
                 scalar.set(value);
                 Ok(())

@@ -2,8 +2,8 @@
 
 use crate::Vm;
 use keshi_runtime::{Code, Package, Ptr, Str, Value};
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
 
 const MOST_CLASSES: usize = 24;
 
@@ -14,7 +14,41 @@ pub struct MethodCache {
     generation: Cell<u64>,
     latest_class: Cell<usize>,
     latest_code: Cell<usize>,
-    entries: RefCell<Vec<(Invocant, Ptr<Code>)>>,
+    entries: OnceCell<Rc<Entries>>,
+}
+
+/// It is listed in [`FilledCaches`] unless it is empty.
+type Entries = RefCell<Vec<(Invocant, Ptr<Code>)>>;
+
+/// The caches that hold subs and classes, which they must not keep alive once the program has let go of them.
+#[derive(Default)]
+pub(crate) struct FilledCaches {
+    calls: RefCell<Vec<Weak<Entries>>>,
+    pub(crate) classes: RefCell<Vec<Weak<Package>>>,
+}
+
+/// Adds to a list from which the dead are dropped before it grows.
+pub(crate) fn enlist<T>(list: &mut Vec<Weak<T>>, item: Weak<T>) {
+    if list.len() == list.capacity() {
+        list.retain(|item| item.strong_count() > 0);
+        list.reserve(list.len());
+    }
+    list.push(item);
+}
+
+impl Vm {
+    /// Called when a sub or a class is being taken away, and may have to be freed.
+    pub(crate) fn forget_methods(&mut self) {
+        self.world.invalidate_methods();
+        self.last_blessing = None;
+        let caches = &mut self.symbols.caches;
+        for entries in caches.calls.get_mut().drain(..).filter_map(|entries| entries.upgrade()) {
+            entries.borrow_mut().clear();
+        }
+        for class in caches.classes.get_mut().drain(..).filter_map(|class| class.upgrade()) {
+            drop(class.cache.take());
+        }
+    }
 }
 
 enum Invocant {
@@ -31,7 +65,7 @@ impl MethodCache {
     pub const CLASS_OFFSET: usize = std::mem::offset_of!(MethodCache, latest_class);
     pub const CODE_OFFSET: usize = std::mem::offset_of!(MethodCache, latest_code);
 
-    /// The method, which lasts until this cache next learns one, or null.
+    /// The method, which lasts until Perl code next runs, or null.
     #[inline(always)]
     pub(crate) fn find(&self, vm: &Vm, invocant: &Value) -> *const Code {
         match invocant.referent() {
@@ -43,7 +77,7 @@ impl MethodCache {
 
     #[inline(never)]
     fn search(&self, invocant: &Value) -> *const Code {
-        let entries = self.entries.borrow();
+        let Some(entries) = self.entries.get().map(|entries| entries.borrow()) else { return std::ptr::null() };
         let found = match (invocant.referent().map(|object| object.class_word()), invocant.as_str()) {
             (Some(class), _) => {
                 let found = entries
@@ -60,18 +94,21 @@ impl MethodCache {
     }
 
     pub(crate) fn learn(&self, vm: &Vm, invocant: &Value, code: &Ptr<Code>) {
-        let mut entries = self.entries.borrow_mut();
+        let object = invocant
+            .referent()
+            .and_then(|object| Some(Invocant::Object { class: object.class_word(), _held: object.class()? }));
+        let Some(key) = object.or_else(|| invocant.as_str().cloned().map(Invocant::Class)) else { return };
+        let shared = self.entries.get_or_init(Rc::default);
+        let mut entries = shared.borrow_mut();
+        if entries.is_empty() {
+            enlist(&mut vm.symbols.caches.calls.borrow_mut(), Rc::downgrade(shared));
+        }
         if self.generation.replace(vm.world.generation.get()) != self.generation.get() {
             self.latest_class.set(0);
             self.latest_code.set(0);
             entries.clear();
         }
-        let object = invocant
-            .referent()
-            .and_then(|object| Some(Invocant::Object { class: object.class_word(), _held: object.class()? }));
-        if let Some(key) = object.or_else(|| invocant.as_str().cloned().map(Invocant::Class))
-            && entries.len() < MOST_CLASSES
-        {
+        if entries.len() < MOST_CLASSES {
             entries.reserve_exact(1);
             entries.push((key, code.clone()));
         }
@@ -79,7 +116,8 @@ impl MethodCache {
 
     /// Each different method that the call has found.
     pub fn methods(&self) -> Vec<Ptr<Code>> {
-        let mut methods: Vec<_> = self.entries.borrow().iter().map(|entry| entry.1.clone()).collect();
+        let Some(entries) = self.entries.get() else { return Vec::new() };
+        let mut methods: Vec<_> = entries.borrow().iter().map(|entry| entry.1.clone()).collect();
         methods.sort_by_key(|code| code.address());
         methods.dedup();
         methods

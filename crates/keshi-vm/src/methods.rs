@@ -1,20 +1,21 @@
 //! Classes: blessing, inheritance and finding methods.
 
-use crate::{Context, Result, Vm};
-use keshi_runtime::{ClassCache, Code, Glob, Package, Ptr, Str, Value, flag};
+mod order;
+
+use crate::method_cache::enlist;
+use crate::{Category, Context, Result, Vm};
+use keshi_runtime::{ClassCache, Code, Glob, Package, Ptr, Value, flag};
 use std::cell::RefMut;
 use std::rc::Rc;
-
-/// perl's own limit, past which it takes inheritance to be circular.
-const MAX_INHERITANCE_DEPTH: usize = 100;
-
-const MOST_REMEMBERED_KINDS: usize = 48;
 
 impl Vm {
     pub(crate) fn class_cache<'a>(&self, class: &'a Package) -> RefMut<'a, ClassCache> {
         let (mut cache, generation) = (class.cache.borrow_mut(), self.world.generation.get());
         if cache.generation != generation {
-            *cache = ClassCache { generation, ..ClassCache::default() };
+            if !cache.is_registered {
+                enlist(&mut self.symbols.caches.classes.borrow_mut(), class.downgrade());
+            }
+            *cache = ClassCache { generation, is_registered: true, ..ClassCache::default() };
         }
         cache
     }
@@ -33,6 +34,9 @@ impl Vm {
                     is_opaque |= self.find_method(class, name)?.is_some();
                 }
                 let blessing = (self.destructor(class)?.is_some(), is_opaque);
+                if !blessing.0 && !class.has_unlisted_objects.replace(true) {
+                    enlist(&mut self.symbols.unlisted_classes, class.downgrade());
+                }
                 *self.class_cache(class).blessing.insert(blessing)
             }
         };
@@ -42,71 +46,6 @@ impl Vm {
             class.list(object);
         }
         Ok(())
-    }
-
-    /// The class and its ancestors, in the order in which methods are looked for.
-    pub fn linearization(&mut self, class: &Package) -> Result<Rc<[Str]>> {
-        if let Some(known) = &self.class_cache(class).linearization {
-            return Ok(known.clone());
-        }
-        let order: Rc<[Str]> = self.linearize(class, class.uses_c3.get(), 0)?.into();
-        Ok(self.class_cache(class).linearization.insert(order).clone())
-    }
-
-    /// Works out either order afresh. `depth` starts at zero.
-    pub(crate) fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Vec<Str>> {
-        if depth > MAX_INHERITANCE_DEPTH {
-            return Err(self.error(format!("Recursive inheritance detected in package '{}'", class.name)));
-        }
-        let parents = self.find_glob_in(class, "ISA").map_or(Vec::new(), |glob| self.glob_array(&glob).to_vec());
-        let mut lines = Vec::new();
-        for parent in parents.iter().map(Value::plain_str) {
-            lines.push(match self.find_package(&parent.to_string()) {
-                Some(parent) => self.linearize(&parent, uses_c3, depth + 1)?,
-                None => vec![parent],
-            });
-        }
-        let mut order = vec![class.name.clone()];
-        if !uses_c3 {
-            for name in lines.into_iter().flatten() {
-                if !order.contains(&name) {
-                    order.push(name);
-                }
-            }
-            return Ok(order);
-        }
-        lines.push(lines.iter().map(|line| line[0].clone()).collect());
-        loop {
-            lines.retain(|line| !line.is_empty());
-            let mut heads = lines.iter().map(|line| &line[0]);
-            let Some(last) = heads.clone().next_back() else { return Ok(order) };
-            let Some(next) = heads.find(|head| lines.iter().all(|line| !line[1..].contains(head))).cloned() else {
-                let merged: String = order.iter().map(|name| format!("\t\t{name},\n")).collect();
-                return Err(self.error(format!(
-                    "Inconsistent hierarchy during C3 merge of class '{}'\n\tcurrent merge results [\n{merged}\t]\n\t\
-                     merging failed on '{last}'",
-                    class.name
-                )));
-            };
-            lines.iter_mut().for_each(|line| line.retain(|name| *name != next));
-            order.push(next);
-        }
-    }
-
-    pub fn inherits(&mut self, class: &Package, ancestor: &Str) -> Result<bool> {
-        let is_asked = |(name, _): &&(Str, bool)| name == ancestor;
-        if let Some((_, answer)) = self.class_cache(class).kinds.iter().find(is_asked) {
-            return Ok(*answer);
-        }
-        let universal = self.package("UNIVERSAL");
-        let order = [self.linearization(class)?, self.linearization(&universal)?].concat();
-        let answer = order.contains(ancestor)
-            || self.find_package(&ancestor.text()).is_some_and(|ancestor| order.contains(&ancestor.name));
-        let kinds = &mut self.class_cache(class).kinds;
-        if kinds.len() < MOST_REMEMBERED_KINDS {
-            kinds.push((ancestor.clone(), answer));
-        }
-        Ok(answer)
     }
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
@@ -120,7 +59,7 @@ impl Vm {
         let universal = self.package("UNIVERSAL");
         let orders = [self.linearization(class)?, self.linearization(&universal)?];
         Ok(orders[0].iter().skip(skip.max(1)).chain(orders[1].iter()).find_map(|ancestor| {
-            let ancestor = self.find_package(&ancestor.to_string())?;
+            let ancestor = self.find_package(&ancestor.text())?;
             self.find_glob_in(&ancestor, name).filter(has_code)
         }))
     }
@@ -139,6 +78,60 @@ impl Vm {
         Ok(method)
     }
 
+    /// The same for a search that the program asked for, which warns of the missing classes that it passes.
+    pub(crate) fn search_for_method(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
+        if skip == 0
+            && let Some(known) = self.class_cache(class).methods.get(name)
+        {
+            return Ok(known.clone());
+        }
+        if !class.is_named.get() {
+            return Err(self.error("Can't use anonymous symbol table for method lookup"));
+        }
+        if name != "AUTOLOAD" && self.warns(Category::Syntax) {
+            self.warn_of_missing_ancestors(class, name, skip)?;
+        }
+        match skip {
+            0 => self.find_method(class, name),
+            _ => Ok(self.find_method_glob(class, name, skip)?.and_then(|glob| glob.code())),
+        }
+    }
+
+    fn warn_of_missing_ancestors(&mut self, class: &Package, name: &str, skip: usize) -> Result<()> {
+        if skip == 0 && self.find_glob_in(class, name).is_some_and(|glob| glob.code().is_some()) {
+            return Ok(());
+        }
+        for ancestor in self.linearization(class)?.iter().skip(1) {
+            let class = &class.name;
+            let message = match self.find_package(&ancestor.text()) {
+                Some(found) if self.find_glob_in(&found, name).is_some_and(|glob| glob.code().is_some()) => break,
+                Some(_) => continue,
+                None if name == "DESTROY" || name.starts_with('(') => {
+                    format!("Can't locate package {ancestor} for @{class}::ISA")
+                }
+                None => format!(
+                    "While trying to resolve method call {class}->{name}() can not locate package \"{ancestor}\" yet \
+                     it is mentioned in @{class}::ISA (perhaps you forgot to load \"{ancestor}\"?)"
+                ),
+            };
+            self.warn(Category::Syntax, message)?;
+        }
+        Ok(())
+    }
+
+    /// Dies if an inherited `AUTOLOAD` is all that could stand in for a sub that was called as a function.
+    pub(crate) fn refuse_inherited_autoloader(&mut self, code: &Code) -> Result<()> {
+        let description = code.description();
+        if let Some(class) = description.stash().and_then(|stash| stash.package())
+            && !description.is_lexical
+            && description.name.bytes() != b"__ANON__"
+            && self.find_method(&class, "AUTOLOAD")?.is_some_and(|autoloader| autoloader.is_defined())
+        {
+            let name = code.full_name();
+            return Err(self.error(format!("Use of inherited AUTOLOAD for non-method {name}() is no longer allowed")));
+        }
+        Ok(())
+    }
     /// The `AUTOLOAD` that stands in for a missing method, with `$AUTOLOAD` set.
     pub(crate) fn autoloader(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
         let glob = self.find_method_glob(class, "AUTOLOAD", skip)?;
@@ -149,8 +142,11 @@ impl Vm {
     }
 
     pub(crate) fn set_autoload_name(&mut self, autoloader: &Code, name: String) -> Result<()> {
-        let variable = self.glob(&format!("{}::AUTOLOAD", autoloader.description().package)).scalar();
-        self.set_scalar(&variable, name.into())
+        let description = autoloader.description();
+        let home = description.stash().and_then(|stash| stash.package());
+        let home = home.unwrap_or_else(|| self.package(&description.package.text()));
+        let variable = self.glob_in(&home, "AUTOLOAD").scalar();
+        self.set_scalar(&variable, self.taint_if_seen(name.into()))
     }
 
     /// The class in which a method call on `invocant` starts; for a class that does not exist, its name.
@@ -158,7 +154,7 @@ impl Vm {
         if let Some(class) = invocant.referent().and_then(|object| object.class()) {
             return Ok(Ok(class));
         }
-        let handle_class = |glob: Ptr<Glob>| glob.io()?.class();
+
         let problem = match invocant {
             Value::Undef => "on an undefined value",
             _ if invocant.is_reference() || matches!(invocant, Value::Glob(_)) => {
@@ -172,25 +168,41 @@ impl Vm {
             _ => {
                 let name = invocant.plain_str();
                 let name = name.text();
-                let package = self.find_package(&name);
-                return Ok(package
-                    .or_else(|| self.find_glob(&self.qualify(&name)).and_then(handle_class))
-                    .ok_or_else(|| name.into()));
+                let handle = self.handle_named(&name).and_then(|glob| glob.io()?.class());
+                return Ok(handle.or_else(|| self.find_package(&name)).ok_or_else(|| name.into()));
             }
         };
         Err(self.error(format!("Can't call method \"{method}\" {problem}")))
     }
 
+    /// Whether a handle of this name, in any package, has ever been seen.
+    fn may_name_handle(&self, name: &str) -> bool {
+        let start = name.bytes().rposition(|byte| byte == b':' || byte == b'\'').map_or(0, |at| at + 1);
+        self.world.handle_names.borrow().contains(&name[start..])
+    }
+
+    /// The handle that a string stands for as an invocant, where it comes before a class.
+    fn handle_named(&mut self, name: &str) -> Option<Ptr<Glob>> {
+        if !self.may_name_handle(name) && self.find_package(name).is_some() {
+            return None;
+        }
+        self.find_glob(&self.qualify(name)).filter(|glob| glob.io().is_some())
+    }
+
     /// A reference to the handle that an invocant stands for, if it is a glob or a handle's name.
     pub(crate) fn invocant_handle(&mut self, invocant: &Value) -> Option<Value> {
-        let glob = match invocant {
-            Value::Glob(glob) => glob.clone(),
-            Value::Str(name) if self.find_package(&name.text()).is_none() => {
-                self.find_glob(&self.qualify(&name.to_string()))?
-            }
-            _ => return None,
-        };
-        glob.io().map(|_| Value::GlobRef(glob))
+        match invocant {
+            Value::Glob(glob) if glob.io().is_some() => Some(Value::GlobRef(self.original_glob(glob))),
+            Value::Str(name) => self.handle_named(&name.text()).map(Value::GlobRef),
+            _ => None,
+        }
+    }
+
+    /// The glob of which this is a copy, if a stash still has it with the same slots.
+    fn original_glob(&mut self, glob: &Ptr<Glob>) -> Ptr<Glob> {
+        let package = glob.package.stash().filter(|_| glob.is_copy()).and_then(|stash| stash.package());
+        let original = package.and_then(|package| self.find_glob_in(&package, &glob.name.text()));
+        original.filter(|original| Rc::ptr_eq(&original.slots(), &glob.slots())).unwrap_or_else(|| glob.clone())
     }
 
     /// The code for `$invocant->name`, and whether the same class will give it again.
@@ -205,17 +217,15 @@ impl Vm {
             }
         };
         let start = class.clone().unwrap_or_else(|_| self.package("UNIVERSAL"));
-        let find = |vm: &mut Vm| match skip {
-            0 => vm.find_method(&start, name),
-            _ => Ok(vm.find_method_glob(&start, name, skip)?.and_then(|glob| glob.code())),
-        };
-        let mut method = find(self)?;
+        let mut method = self.search_for_method(&start, name, skip)?;
         if method.is_none() && start.name.bytes() == b"IO::File" {
             self.call_builtin("require", &["IO/File.pm".into()])?;
-            method = find(self)?;
+            method = self.search_for_method(&start, name, skip)?;
         }
         match method {
-            Some(method) if method.is_defined() => return Ok((method, true)),
+            Some(method) if method.is_defined() => {
+                return Ok((method, !invocant.as_str().is_some_and(|name| self.may_name_handle(&name.text()))));
+            }
             Some(stub) if stub.description().is_lexical => {
                 return Ok((self.autoloader(&start, name, skip)?.unwrap_or(stub), false));
             }
@@ -236,18 +246,11 @@ impl Vm {
             }
             return Ok((autoloader, false));
         }
-        for ancestor in self.linearization(&start)?.iter().skip(1) {
-            if self.find_package(&ancestor.text()).is_none() {
-                let class = &start.name;
-                self.warn(crate::Category::Syntax, format!("While trying to resolve method call {class}->{name}() can not locate package \"{ancestor}\" yet it is mentioned in @{class}::ISA (perhaps you forgot to load \"{ancestor}\"?)"))?;
-            }
-        }
-        let name = name.replace('\0', "\\0");
-        Err(self.error(match class { Ok(class) => format!("Can't locate object method \"{name}\" via package \"{}\"", class.name),
-            Err(class) => {
-                format!("Can't locate object method \"{name}\" via package \"{class}\" (perhaps you forgot to load \"{class}\"?)")
-            }
-        }))
+        let (class, advice) = match class {
+            Ok(class) => (quoted(&class.name.text()), String::new()),
+            Err(class) => (quoted(&class), format!(" (perhaps you forgot to load {}?)", quoted(&class))),
+        };
+        Err(self.error(format!("Can't locate object method {} via package {class}{advice}", quoted(name))))
     }
 
     /// `$arguments[0]->name(rest)`, returning as [`Vm::call`] does.
@@ -255,5 +258,32 @@ impl Vm {
         let invocant = self.fetch(arguments.first().unwrap_or(&Value::Undef))?;
         let (method, _) = self.resolve_method(&invocant, name)?;
         self.call(&method, arguments, context)
+    }
+}
+
+/// A name from data as perl shows it in a message: in quotes, with escapes, and without its middle if it is long.
+fn quoted(name: &str) -> String {
+    const LONGEST: usize = 256;
+    let quote = |characters: &[char]| {
+        let mut text = String::from('"');
+        for (index, character) in characters.iter().enumerate() {
+            let code = u32::from(*character);
+            match character {
+                '"' | '\\' => text.extend(['\\', *character]),
+                '\t'..='\r' => text.extend(['\\', char::from(b"tnvfr"[code as usize - 9])]),
+                ' '..='~' => text.push(*character),
+                _ if code < 128 && characters.get(index + 1).is_some_and(char::is_ascii_digit) => {
+                    text += &format!("\\{code:03o}")
+                }
+                _ if code < 128 => text += &format!("\\{code:o}"),
+                _ if keshi_regex::unicode::is_word(code.into()) => text.push(*character),
+                _ => text += &format!("\\x{{{code:x}}}"),
+            }
+        }
+        text + "\""
+    };
+    match &name.chars().collect::<Vec<_>>()[..] {
+        all if all.len() <= LONGEST => quote(all),
+        all => format!("{}...{}", quote(&all[..LONGEST / 2]), quote(&all[all.len() - (LONGEST / 2 - 1)..])),
     }
 }

@@ -3,11 +3,14 @@
 //! A stash is an ordinary hash that the program may change. Besides globs it may hold the short forms that stand for a
 //! constant or a sub; looking such a name up turns the entry into a glob.
 
-use crate::{Body, Category, Result, Vm};
-use keshi_runtime::HashMap;
-use keshi_runtime::glob::imported;
-use keshi_runtime::{Array, Code, Glob, Hash, Package, Ptr, Str, Value, World, flag};
-use std::rc::Rc;
+mod assignment;
+mod names;
+
+pub(crate) use assignment::SavedSlot;
+
+use crate::{Body, Vm};
+use keshi_runtime::{Array, Code, Glob, Hash, HashMap, Package, Ptr, Str, Value, World, flag};
+use std::rc::{Rc, Weak};
 
 pub(crate) struct Symbols {
     main: Rc<Package>,
@@ -15,8 +18,11 @@ pub(crate) struct Symbols {
     pub(crate) root_name: Option<Box<str>>,
     /// Emptied whenever a stash might have moved.
     packages: HashMap<Box<str>, Rc<Package>>,
-    /// Every package but `main`, and how many there were after the last sweep.
-    all: (Vec<Rc<Package>>, usize),
+    /// A name for each stash, by address, once one has been looked for that is not where its own name leads.
+    paths: Option<HashMap<usize, Str>>,
+    pub(crate) caches: crate::method_cache::FilledCaches,
+    /// The classes that had no destructor when something was blessed into them.
+    pub(crate) unlisted_classes: Vec<Weak<Package>>,
     /// Each sees every new glob of `main` whose name is special, to give it its magic.
     special: Vec<fn(&mut Vm, &Glob, &str)>,
 }
@@ -28,27 +34,17 @@ impl Symbols {
             main,
             root_name: None,
             packages: HashMap::default(),
-            all: Default::default(),
+            paths: None,
+            caches: Default::default(),
+            unlisted_classes: Vec::new(),
             special: Vec::new(),
         };
         symbols.add_to_main("main::").replace_hash(Some(symbols.main.stash.clone()));
         symbols
     }
 
-    /// A package and its stash hold each other. Those that nothing else holds are freed here, as new ones are made.
-    fn keep(&mut self, package: Rc<Package>) -> Rc<Package> {
-        let (all, survivors) = &mut self.all;
-        if all.len() > *survivors * 2 {
-            let is_abandoned = |package: &mut Rc<Package>| Rc::strong_count(package) == 2 && package.stash.count() == 1;
-            all.extract_if(.., is_abandoned).for_each(|package| package.stash.set_stash_package(None));
-            *survivors = all.len();
-        }
-        all.push(package.clone());
-        package
-    }
-
     fn add_to_main(&self, name: &str) -> Ptr<Glob> {
-        let glob = Glob::new(self.main.name.clone(), name.into());
+        let glob = Glob::of(self.main.name.share(), name.into());
         self.main.stash.insert(&glob.name, Value::Glob(glob.clone()));
         glob
     }
@@ -81,13 +77,33 @@ fn is_global(name: &str) -> bool {
         || matches!(name, "_" | "ENV" | "INC" | "ARGV" | "ARGVOUT" | "SIG" | "STDIN" | "STDOUT" | "STDERR")
 }
 
+/// Where each `::` of a name starts. They are read from the left, so the last part of `A:::` is `:`.
+fn separators(name: &str) -> impl Iterator<Item = usize> {
+    let (bytes, mut at) = (name.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        at += bytes[at..].windows(2).position(|pair| pair == b"::")? + 2;
+        Some(at - 2)
+    })
+}
+
 /// Splits off the last part of a name. The stash `A::B::` is the entry `B::` of `A`.
-fn split_name(name: &str) -> Option<(&str, &str)> {
-    if let Some(package) = name.strip_suffix(":::") {
-        return Some((package, ":"));
+fn split_name(name: &str) -> (&str, &str) {
+    match separators(name).filter(|at| at + 2 < name.len()).last() {
+        Some(at) => (&name[..at], &name[at + 2..]),
+        None => ("", if name == "::" { "main::" } else { name }),
     }
-    let at = name.strip_suffix("::").unwrap_or(name).as_bytes().windows(2).rposition(|pair| pair == b"::")?;
-    Some((&name[..at], &name[at + 2..]))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Walk {
+    /// Changes no name.
+    Look,
+    /// Gives an undefined stash its name back.
+    Find,
+    /// Also makes what is missing, and names it by its place.
+    Make,
+    /// The same, but names it as it is spelled.
+    MakeAsSpelled,
 }
 
 /// Reads the old separator `'` as `::`.
@@ -107,13 +123,13 @@ impl Vm {
 
     /// Finds or makes a glob. A name without a package is in `main`.
     pub fn glob(&mut self, name: &str) -> Ptr<Glob> {
-        let (package, name) = split_name(name).unwrap_or(("", if name == "::" { "main::" } else { name }));
-        let package = self.package(package);
+        let (package, name) = split_name(name);
+        let package = self.reach_package(package, Walk::Make).unwrap_or_else(|| self.symbols.main.clone());
         self.glob_in(&package, name)
     }
 
     pub fn find_glob(&mut self, name: &str) -> Option<Ptr<Glob>> {
-        let (package, name) = split_name(name).unwrap_or(("", name));
+        let (package, name) = split_name(name);
         let package = self.find_package(package)?;
         self.find_glob_in(&package, name)
     }
@@ -127,6 +143,16 @@ impl Vm {
         format!("{}::{name}", self.place().site.package)
     }
 
+    /// Whether a string names a glob that exists, as those of special variables always do.
+    pub(crate) fn has_glob(&mut self, name: &str) -> bool {
+        let is_special = match name.as_bytes() {
+            [first, ..] if first.is_ascii_digit() => name.bytes().all(|byte| byte.is_ascii_digit()),
+            [first] => first.is_ascii_punctuation() || first.is_ascii_control(),
+            [first, ..] => first.is_ascii_control(),
+            [] => false,
+        };
+        is_special || self.find_glob(&self.qualify(name)).is_some()
+    }
     pub(crate) fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
         self.glob(&self.qualify(name))
     }
@@ -147,23 +173,20 @@ impl Vm {
     }
 
     fn add_glob(&mut self, package: &Package, name: &str, short_form: Value) -> Ptr<Glob> {
-        let glob = Glob::new(package.name.clone(), name.into());
-        package.stash.insert(&glob.name, Value::Glob(glob.clone()));
-        let mut constant = |values, is_list| self.new_code(&glob.full_name(), Body::Constant { values, is_list });
-        match short_form {
-            Value::Undef => {}
-            Value::CodeRef(code) => drop(glob.replace_code(Some(code))),
-            Value::ScalarRef(value) => drop(glob.replace_code(Some(constant(vec![value.get()], false)))),
-            Value::ArrayRef(values) => drop(glob.replace_code(Some(constant(values.to_vec(), true)))),
-            prototype => self.glob_code(&glob).describe(|description| {
-                description.is_declared = true;
-                description.prototype = prototype.as_str().map(|text| text.to_string().into());
-            }),
+        let glob = Glob::of(package.name.share(), name.into());
+        match package.stash.slot(&glob.name) {
+            // Whatever refers to the entry now refers to the glob.
+            Some(Value::Cell(entry)) => entry.set(Value::Glob(glob.clone())),
+            _ => package.stash.insert(&glob.name, Value::Glob(glob.clone())),
+        }
+        if short_form.is_defined() {
+            glob.replace_code(Some(self.expand(&glob, short_form)));
+            self.world.invalidate_methods();
         }
         if name == "ISA" {
             glob.array().set_flag(flag::WATCHED, true);
         } else if let Some(inner) = name.strip_suffix("::") {
-            self.stash_in(&glob, package, inner);
+            self.stash_in(&glob, package, inner, None);
         } else if package.name.bytes() == b"CORE" {
             self.add_core_sub(&glob, name);
         } else if is_global(name) && std::ptr::eq(package, &*self.symbols.main) {
@@ -174,6 +197,48 @@ impl Vm {
         glob
     }
 
+    /// The sub of this full name, and whether it was imported. An entry in a short form stays so.
+    pub(crate) fn find_sub(&mut self, name: &str) -> Option<(Ptr<Code>, bool)> {
+        let (package, name) = split_name(name);
+        let package = self.find_package(package)?;
+        let glob = match package.stash.get_named(name) {
+            Some(Value::Glob(glob)) => glob,
+            Some(short_form) if short_form.is_defined() => {
+                return Some((self.expand(&Glob::of(package.name.share(), name.into()), short_form), false));
+            }
+            _ => self.find_glob_in(&package, name)?,
+        };
+        Some((glob.code()?, glob.imported.get() & keshi_runtime::glob::imported::CODE != 0))
+    }
+
+    /// Enters a sub, or the prototype of one that is only declared, in the short form in which perl keeps it until
+    /// something needs its glob. False if it does not.
+    pub(crate) fn add_short_form(&mut self, name: &str, short_form: Value) -> bool {
+        let (package, name) = split_name(name);
+        let package = self.package(package);
+        let is_short = (!short_form.is_reference() || Rc::ptr_eq(&package, &self.symbols.main))
+            && package.stash.get_named(name).is_none();
+        if is_short {
+            package.stash.insert(&name.into(), short_form);
+            self.world.invalidate_methods();
+        }
+        is_short
+    }
+    /// The sub that a short form stands for.
+    fn expand(&mut self, glob: &Glob, short_form: Value) -> Ptr<Code> {
+        let (body, prototype) = match short_form {
+            Value::CodeRef(code) => return code,
+            Value::ScalarRef(value) => {
+                (Some(Body::Constant { values: vec![value.get()], is_list: false }), Some("".into()))
+            }
+            Value::ArrayRef(values) => {
+                (Some(Body::Constant { values: values.to_vec(), is_list: true }), Some("".into()))
+            }
+            prototype => (None, prototype.as_str().map(|text| text.text().into())),
+        };
+        let description = keshi_runtime::Description { prototype, is_declared: true, ..crate::deref::name_after(glob) };
+        Code::new(Rc::new(description), body.map(|body| Rc::new(body) as _), Box::default())
+    }
     pub(crate) fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {
         let array = glob.array();
         if glob.name.bytes() == b"ISA" {
@@ -182,13 +247,18 @@ impl Vm {
         array
     }
 
-    fn stash_in(&mut self, glob: &Glob, outer: &Package, name: &str) -> Rc<Package> {
+    /// The package in a glob of `outer`, whose own name is `part`.
+    fn stash_in(&mut self, glob: &Glob, outer: &Package, part: &str, spelling: Option<&str>) -> Rc<Package> {
         let stash = glob.hash();
         stash.stash_package().unwrap_or_else(|| {
-            let is_top = std::ptr::eq(outer, &*self.symbols.main);
-            let name = if is_top { name.into() } else { format!("{}::{name}", outer.name).into() };
+            let name = match spelling {
+                Some(spelling) => spelling.into(),
+                None if std::ptr::eq(outer, &*self.symbols.main) => part.into(),
+                None => format!("{}::{part}", outer.given_name).into(),
+            };
             self.world.invalidate_methods();
-            self.symbols.keep(Package::new(name, stash, self.world.clone()))
+            self.symbols.paths = None;
+            Package::new(name, stash, self.world.clone())
         })
     }
 
@@ -217,123 +287,73 @@ impl Vm {
 
     /// Finds or makes a package.
     pub fn package(&mut self, name: &str) -> Rc<Package> {
-        self.walk_to_package(name, true).unwrap_or_else(|| self.symbols.main.clone())
+        self.reach_package(name, Walk::MakeAsSpelled).unwrap_or_else(|| self.symbols.main.clone())
     }
 
     pub fn find_package(&mut self, name: &str) -> Option<Rc<Package>> {
-        self.walk_to_package(name, false)
+        self.reach_package(name, if name == "CORE" { Walk::Make } else { Walk::Find })
     }
 
-    fn walk_to_package(&mut self, name: &str, create: bool) -> Option<Rc<Package>> {
+    fn reach_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
         if let Some(package) = self.symbols.packages.get(name) {
             return Some(package.clone());
         }
-        let mut package = self.symbols.main.clone();
-        let inside = self.symbols.root_name.as_deref().and_then(|root| name.strip_prefix(root));
-        for part in modern_name(inside.filter(|rest| rest.is_empty() || rest.starts_with("::")).unwrap_or(name))
-            .split("::")
-            .filter(|part| !part.is_empty())
-        {
-            let key = format!("{part}::");
-            let glob = if create || name == "CORE" {
-                self.glob_in(&package, &key)
-            } else {
-                self.find_glob_in(&package, &key)?
-            };
-            package = self.stash_in(&glob, &package, part);
-        }
+        let package = self.walk_to_package(name, walk)?;
+        package.is_named.set(true);
         self.symbols.packages.insert(name.into(), package.clone());
+        Some(package)
+    }
+
+    fn walk_to_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
+        let inside = self.symbols.root_name.as_deref().and_then(|root| name.strip_prefix(root));
+        let inside = inside.filter(|rest| rest.is_empty() || rest.starts_with("::"));
+        let path = format!("{}::", modern_name(inside.unwrap_or(name)));
+        let (mut package, mut start) = (self.symbols.main.clone(), 0);
+        let mut ends = separators(&path).map(|at| at + 2).chain([path.len()]);
+        while start < path.len() {
+            let end = ends.next()?;
+            let key = &path[std::mem::replace(&mut start, end)..end];
+            if end == 2 && key == "::" {
+                continue;
+            }
+            let spelling = match walk {
+                Walk::MakeAsSpelled if end == path.len() && inside.is_none() => Some(name),
+                _ if key == ":" => Some(&path[..end - 2]),
+                _ => None,
+            };
+            let glob = match self.find_glob_in(&package, key) {
+                Some(glob) => glob,
+                None if matches!(walk, Walk::Look | Walk::Find) => return None,
+                None => {
+                    let glob = Glob::of(package.name.share(), key.into());
+                    package.stash.insert(&glob.name, Value::Glob(glob.clone()));
+                    glob
+                }
+            };
+            if glob.existing_hash().is_none() && matches!(walk, Walk::Look | Walk::Find) {
+                return None;
+            }
+            package = self.stash_in(&glob, &package, key.strip_suffix("::").unwrap_or(key), spelling);
+        }
         Some(package)
     }
 
     /// Called before the entry `key` of any stash changes.
     pub(crate) fn stash_changed(&mut self, key: &Str) {
-        self.world.invalidate_methods();
-        if key.bytes().ends_with(b"::") {
+        self.forget_methods();
+        if names_stash(key) {
             self.symbols.packages.clear();
+            self.symbols.paths = None;
         }
     }
+}
 
-    /// `*glob = value`.
-    pub(crate) fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
-        let slots = match value {
-            Value::ScalarRef(scalar) => match scalar.get() {
-                other @ Value::Glob(_) => return self.assign_glob(glob, other),
-                _ => (glob.replace_scalar(Some(scalar)), imported::SCALAR).1,
-            },
-            Value::ArrayRef(array) => {
-                glob.replace_array(Some(array));
-                if self.glob_array(glob).has(flag::WATCHED) {
-                    self.world.invalidate_methods();
-                }
-                imported::ARRAY
-            }
-            Value::HashRef(hash) => {
-                if glob.name.bytes().ends_with(b"::") {
-                    self.stash_changed(&glob.name);
-                }
-                (glob.replace_hash(Some(hash)), imported::HASH).1
-            }
-            Value::CodeRef(format) if format.has(flag::FORMAT) => (glob.replace_format(Some(format)), 0).1,
-            Value::CodeRef(code) => {
-                if let Some(old) = glob.code().filter(|old| *old != code) {
-                    self.warn_of_redefinition(&glob.full_name(), &old, &code)?;
-                }
-                self.world.invalidate_methods();
-                (glob.replace_code(Some(code)), imported::CODE).1
-            }
-            Value::IoRef(io) => (glob.replace_io(Some(io)), 0).1,
-            Value::Undef => return self.warn(Category::Misc, "Undefined value assigned to typeglob"),
-            other => {
-                let other = self.to_glob(&other)?;
-                if glob.code().is_some() || other.code().is_some() || is_structural(glob) {
-                    self.stash_changed(&glob.name);
-                }
-                glob.replace_slots(other.shared_slots());
-                u8::MAX
-            }
-        };
-        if glob.package.to_string() != *self.place().site.package {
-            glob.imported.set(glob.imported.get() | slots);
-        }
-        Ok(())
-    }
-
-    /// Gives the warnings that are due when the sub `name` changes from `old` to `new`.
-    pub(crate) fn warn_of_redefinition(&mut self, name: &str, old: &Code, new: &Code) -> Result<()> {
-        let constant = |code: &Code| match Body::of(code).as_deref() {
-            Some(Body::Constant { values, .. }) => Some(values.iter().map(Value::plain_str).collect::<Vec<_>>()),
-            _ => None,
-        };
-        let (before, after) = (old.description(), new.description());
-        let mut mismatch = (before.is_declared && before.prototype != after.prototype).then(|| {
-            let old = before.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
-            let new = after.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
-            let name = if name.contains("::") { name.into() } else { format!("{}::{name}", before.package) };
-            format!("Prototype mismatch: sub {name}{old} vs {new}")
-        });
-        // A definition has its prototype looked at first, and an assignment to a glob last.
-        if let Some(mismatch) = mismatch.take_if(|_| !name.contains("::")) {
-            self.warn_by_default(Category::Prototype, mismatch)?;
-        }
-        let message = format!("Constant subroutine {name} redefined");
-        match constant(old) {
-            Some(values) if Some(&values) == constant(new).as_ref() => self.warn(Category::Redefine, message)?,
-            Some(_) => self.warn_by_default(Category::Redefine, message)?,
-            // `autouse` leaves subs that are meant to be replaced.
-            None if old.is_defined() && old.description().package.bytes() != b"autouse" => {
-                self.warn(Category::Redefine, format!("Subroutine {name} redefined"))?
-            }
-            None => {}
-        }
-        if let Some(mismatch) = mismatch {
-            self.warn_by_default(Category::Prototype, mismatch)?;
-        }
-        Ok(())
-    }
+/// Whether the entry of a stash can hold another. That of the package `A:` is the entry `:` of `A`.
+fn names_stash(key: &Str) -> bool {
+    key.bytes().ends_with(b":")
 }
 
 /// Whether changing the glob can change which classes there are, or how they inherit.
 pub(crate) fn is_structural(glob: &Glob) -> bool {
-    glob.name.bytes() == b"ISA" || glob.name.bytes().ends_with(b"::")
+    glob.name.bytes() == b"ISA" || names_stash(&glob.name)
 }

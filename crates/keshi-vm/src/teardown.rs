@@ -15,11 +15,7 @@ impl Vm {
         // Holding each object keeps its address from being used again.
         let mut emptied = HashMap::default();
         while let Some(value) = waiting.pop() {
-            let value = match value {
-                Value::Cell(cell) => Value::ScalarRef(cell),
-                Value::Glob(glob) => Value::GlobRef(glob),
-                other => other,
-            };
+            let value = as_reference(value);
             if let Some(object) = value.referent()
                 && emptied.insert(object.address(), value.clone()).is_none()
             {
@@ -38,6 +34,14 @@ impl Vm {
     }
 }
 
+/// A reference to a cell or a glob, or any other value as it is.
+pub(crate) fn as_reference(slot: Value) -> Value {
+    match slot {
+        Value::Cell(cell) => Value::ScalarRef(cell),
+        Value::Glob(glob) => Value::GlobRef(glob),
+        other => other,
+    }
+}
 /// Moves what an object holds to `children`.
 fn empty(reference: &Value, children: &mut Vec<Value>) {
     match reference {

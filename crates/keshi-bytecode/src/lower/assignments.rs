@@ -101,6 +101,14 @@ impl<'a> Lowerer<'a> {
                 self.copy(variable.temporary(), value);
             }
             Kind::Reference(inner) => self.alias(*inner, value),
+            Kind::Builtin(builtin, arguments)
+                if builtin.name == "keys"
+                    && let [hash] = arguments[..]
+                    && self.is_container(hash) =>
+            {
+                let hash = self.container_reference(hash);
+                self.native("presize", &[hash, value.shared()], Want::Void);
+            }
             Kind::Builtin(builtin, _) if matches!(builtin.name, "undef" | "keys") => {}
             _ if self.sigil(target) == Some(Sigil::Glob) => {
                 let glob = if let Kind::Local(inner) = self.kind(target) {

@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a> {
             },
             ("bless", [object]) => {
                 let package = self.place().site.package.clone();
-                let arguments = [self.scalar(*object), self.string(&package)];
+                let arguments = [self.scalar(*object), self.string(&package), boolean(true)];
                 self.native("bless", &arguments, want)
             }
             ("shift", [array]) if self.is_arguments(*array) => self.emit_to(hint, |dst| Ins::ShiftArgument { dst }),

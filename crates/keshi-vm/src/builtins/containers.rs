@@ -42,6 +42,8 @@ fn unshift(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
     } else {
         vm.check_writable(&array)?;
         arguments[1..].iter().rev().for_each(|value| array.unshift(value.clone()));
+
+        vm.check_if_ancestry(&array)?;
     }
     Ok(if context == Context::Void { Value::Undef } else { vm.array_len(&array)?.into() })
 }

@@ -1,7 +1,7 @@
 //! Built-in functions about the running program: `die`, `warn`, `exit`, `caller`, and the helpers of signatures.
 
-use crate::{Body, CallKind, Context, LIST, Result, Unwind, Vm};
-use keshi_runtime::{Str, Value};
+use crate::{Body, CallKind, Context, LIST, Result, ScalarMagic, Unwind, Vm};
+use keshi_runtime::{Ptr, Scalar, Str, Value, flag};
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
@@ -60,12 +60,12 @@ impl Vm {
 
     /// A sub's name for `caller`. `local *__ANON__ = 'name'` names the anonymous subs of a package.
     fn reported_name(&mut self, code: &keshi_runtime::Code) -> String {
-        let name = code.full_name();
-        if name.ends_with("::__ANON__") {
-            self.find_glob(&name).map_or(name, |glob| glob.effective_name())
-        } else {
-            name
+        let description = code.description();
+        if description.name.bytes() != b"__ANON__" || description.is_lexical {
+            return code.full_name();
         }
+        let name = format!("{}::__ANON__", self.package_of_code(code));
+        self.find_glob(&name).map_or(name, |glob| glob.effective_name())
     }
 
     /// Dies with a message about the running sub, placed at its call.
@@ -137,8 +137,11 @@ fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let has_arguments = if name.is_some() { caller.arguments.is_some().into() } else { Value::Int(0) };
     if let Some(passed) = caller.arguments.filter(|_| sets_arguments) {
         let array = vm.glob("DB::args").array();
+        if array.has(flag::MAGIC) {
+            return Err(vm.error("Cannot set tied @DB::args"));
+        }
         array.clear();
-        array.extend(passed);
+        array.extend(passed.into_iter().map(|argument| uncounted(vm, argument)));
     }
     let all_warnings = || Str::from_bytes(&vec![0x55; keshi_syntax::warnings::NAMES.len().div_ceil(4)]);
     let warnings = pragmas.warnings.0.as_deref().map(Str::from_bytes);
@@ -155,6 +158,34 @@ fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     ])
 }
 
+/// An argument in `@DB::args` that is a variable.
+struct UncountedAlias(Ptr<Scalar>);
+
+impl ScalarMagic for UncountedAlias {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        if let Value::ScalarRef(variable) = self.0.get() { vm.get_scalar(&variable) } else { Ok(Value::Undef) }
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        if let Value::ScalarRef(variable) = self.0.get() { vm.set_scalar(&variable, value) } else { Ok(()) }
+    }
+}
+
+/// `@DB::args` outlasts the call, and must not keep its objects alive.
+fn uncounted(vm: &Vm, argument: Value) -> Value {
+    let weak = |reference| {
+        let holder = Scalar::new(reference);
+        holder.weaken();
+        holder
+    };
+    match argument {
+        Value::Cell(cell) if cell.get().is_reference() => {
+            Value::Cell(vm.magic_scalar(UncountedAlias(weak(Value::ScalarRef(cell)))))
+        }
+        reference if reference.is_reference() => Value::Cell(weak(reference)),
+        other => other,
+    }
+}
 fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let code = match &arguments[0] {
         value if value.is_reference() || matches!(value, Value::Glob(_)) => Some(vm.to_code(value)?),
@@ -187,7 +218,7 @@ fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         let Value::Glob(glob) = entry.read() else { continue };
         if name.bytes().first().is_some_and(is_named) && !name.bytes().ends_with(b"::") {
             glob.existing_scalar()
-                .filter(|scalar| !scalar.has(keshi_runtime::flag::READ_ONLY))
+                .filter(|scalar| !scalar.has(flag::READ_ONLY))
                 .map_or(Ok(()), |scalar| vm.set_scalar(&scalar, Value::Undef))?;
             glob.existing_array().map_or(Ok(()), |array| vm.array_resize(&array, 0))?;
             glob.existing_hash().map_or(Ok(()), |hash| vm.hash_clear(&hash))?;

@@ -4,13 +4,14 @@ use super::containers::array_argument;
 use crate::deref::as_glob;
 use crate::local::Undo;
 use crate::{Category, Context, Result, ScalarMagic, Unwind, Vm};
-use keshi_runtime::{Code, Glob, Ptr, Scalar, Value};
+use keshi_runtime::{Code, Glob, Package, Ptr, Scalar, Str, Value};
 use std::rc::Rc;
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
         ("bless", bless),
         ("undef", undef),
+        ("presize", presize),
         ("defer", defer),
         ("result is assigned", |vm, _, _| Ok(is_assigned(vm).into())),
         ("refuse assignment", |vm, arguments, _| match is_assigned(vm) {
@@ -21,11 +22,7 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(match &arguments[0] {
                 Value::Undef => false,
                 name if name.is_reference() || matches!(name, Value::Glob(_)) => vm.to_glob(name).map(|_| true)?,
-                name => {
-                    let name = name.plain_str().to_string();
-                    !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                        || vm.find_glob(&vm.qualify(&name)).is_some()
-                }
+                name => vm.has_glob(&name.plain_str().text()),
             }
             .into())
         }),
@@ -67,6 +64,8 @@ fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         {
             class.clone()
         }
+        // A third argument says that the name is that of the present package.
+        (_, name) if arguments.len() > 2 => own_class(vm, &name.plain_str())?,
         (_, name) => {
             if name.is_reference() && !vm.is_overloaded(name) {
                 return Err(vm.error("Attempt to bless into a reference"));
@@ -76,11 +75,7 @@ fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                 vm.warn(Category::Misc, "Explicit blessing to '' (assuming package main)")?;
             }
             let class = vm.package(&name);
-            if class.definition.borrow().is_some() {
-                return Err(vm.error("Attempt to bless into a class"));
-            }
-            vm.last_blessing = Some((vm.world.generation.get(), class.clone()));
-            class
+            checked_class(vm, class)?
         }
     };
     if arguments[0].referent().is_some_and(|object| object.has(keshi_runtime::flag::INSTANCE)) {
@@ -89,10 +84,29 @@ fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.bless(&arguments[0], &class).map(|()| arguments[0].clone())
 }
 
+fn checked_class(vm: &mut Vm, class: Rc<Package>) -> Result<Rc<Package>> {
+    if class.definition.borrow().is_some() {
+        return Err(vm.error("Attempt to bless into a class"));
+    }
+    vm.last_blessing = Some((vm.world.generation.get(), class.clone()));
+    Ok(class)
+}
+
+/// The package of the running statement, which may have been deleted since it was compiled.
+fn own_class(vm: &mut Vm, name: &Str) -> Result<Rc<Package>> {
+    if let Some(class) = vm.find_package(&name.text()) {
+        return checked_class(vm, class);
+    }
+    let home = vm.frames().find_map(|frame| frame.code()).and_then(|code| code.description().stash().cloned());
+    let class = home.filter(|home| home.given_name == *name).and_then(|home| home.package());
+    class.ok_or_else(|| vm.error("Attempt to bless into a freed package"))
+}
 fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     match &arguments[0] {
         Value::ArrayRef(array) => vm.array_assign(array, &mut [])?,
+        Value::HashRef(hash) if hash.has(keshi_runtime::flag::WATCHED) => vm.undefine_stash(hash)?,
         Value::HashRef(hash) => {
+            hash.forget_buckets();
             // Each destructor sees the entries that are left, and may add more.
             while !hash.has(keshi_runtime::flag::SLOW_WRITE) && hash.iter().any(|(_, value)| value.is_blessed()) {
                 for key in vm.hash_keys(hash)? {
@@ -111,7 +125,7 @@ fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                 return Err(vm.error("Can't undef active subroutine"));
             }
             code.describe(|description| description.prototype = None);
-            vm.world.invalidate_methods();
+            vm.forget_methods();
         }
         Value::GlobRef(glob) => vm.swap_slots(glob, Rc::default(), drop),
         _ => {}
@@ -119,6 +133,18 @@ fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(Value::Undef)
 }
 
+/// `keys %hash = COUNT`.
+fn presize(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    const MOST_RESERVED: usize = 1 << 20;
+    let count = usize::try_from(vm.to_int(&arguments[1])?).unwrap_or(0);
+    if let Value::HashRef(hash) = &arguments[0]
+        && !hash.has(keshi_runtime::flag::MAGIC)
+    {
+        hash.claim_buckets(count);
+        hash.reserve(count.min(MOST_RESERVED).saturating_sub(hash.len()));
+    }
+    Ok(Value::Undef)
+}
 fn defer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let block = vm.to_code(&arguments[0])?;
     vm.undo.push(Undo::Block(block));

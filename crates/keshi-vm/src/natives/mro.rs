@@ -1,34 +1,51 @@
 //! Method resolution orders and `next::method`. See `perldoc mro`.
 
-use crate::{Arguments, CallKind, Context, LIST, Result, Vm};
+use crate::{Arguments, CallKind, Context, LIST, NativeFunction, Result, Vm};
 use keshi_runtime::{Array, Code, Package, Ptr, Value};
 use std::rc::Rc;
 
+const FUNCTIONS: &[(&str, NativeFunction)] = &[
+    ("get_linear_isa $;$", get_linear_isa),
+    ("set_mro $$", set_mro),
+    ("get_mro $", |vm, arguments, _| {
+        Ok(if find(vm, arguments)?.is_some_and(|class| class.uses_c3.get()) { "c3" } else { "dfs" }.into())
+    }),
+    ("get_isarev $", get_isarev),
+    ("is_universal $", |vm, arguments, _| {
+        let (universal, name) = (vm.package("UNIVERSAL"), vm.to_str(arguments.at(0))?);
+        vm.inherits(&universal, &name).map(Value::from)
+    }),
+    // One generation serves all classes, so the number changes at least as often as perl's.
+    ("get_pkg_gen $", |vm, arguments, _| {
+        let class = find(vm, arguments)?;
+        Ok(class.map_or(0, |class| if class.stash.is_empty() { 1 } else { vm.world.generation.get() }).into())
+    }),
+    ("invalidate_all_method_caches ", invalidate),
+    ("method_changed_in $", |vm, arguments, context| match find(vm, arguments)? {
+        Some(_) => invalidate(vm, arguments, context),
+        None => Err(vm.error(format!("No such class: '{}'!", arguments.at(0).plain_str()))),
+    }),
+];
+
+impl Vm {
+    /// Loads the module's native half, which replaces whatever a program has put in place of its functions.
+    pub fn load_mro(&mut self) -> Result<()> {
+        for function in FUNCTIONS {
+            let name = format!("mro::{}", function.0.split(' ').next().unwrap_or_default());
+            let old = self.glob(&name).code().filter(|old| old.is_defined());
+            if old.as_ref().is_none_or(|old| old.full_name() != name) {
+                if old.is_some() {
+                    self.warn(crate::Category::Redefine, format!("Subroutine {name} redefined"))?;
+                }
+                self.define_natives("mro", &[*function]);
+            }
+        }
+        Ok(())
+    }
+}
+
 pub(super) fn register(vm: &mut Vm) {
-    vm.define_natives(
-        "mro",
-        &[
-            ("get_linear_isa $;$", get_linear_isa),
-            ("set_mro $$", set_mro),
-            ("get_mro $", |vm, arguments, _| {
-                Ok(if find(vm, arguments)?.is_some_and(|class| class.uses_c3.get()) { "c3" } else { "dfs" }.into())
-            }),
-            ("get_isarev $", get_isarev),
-            ("is_universal $", |vm, arguments, _| {
-                let (universal, name) = (vm.package("UNIVERSAL"), vm.to_str(arguments.at(0))?);
-                vm.inherits(&universal, &name).map(Value::from)
-            }),
-            // One generation serves all classes, so the number changes at least as often as perl's.
-            ("get_pkg_gen $", |vm, arguments, _| {
-                Ok(find(vm, arguments)?.map_or(0, |_| vm.world.generation.get()).into())
-            }),
-            ("invalidate_all_method_caches ", invalidate),
-            ("method_changed_in $", |vm, arguments, context| match find(vm, arguments)? {
-                Some(_) => invalidate(vm, arguments, context),
-                None => Err(vm.error(format!("No such class: '{}'!", arguments.at(0).plain_str()))),
-            }),
-        ],
-    );
+    vm.define_natives("mro", FUNCTIONS);
     vm.define_natives("next", &[("can", |vm, arguments, _| Ok(next_method(vm, arguments, false)?.into()))]);
     vm.define_aliasing_natives("next", &[("method", |vm, arguments, context| call_next(vm, arguments, true, context))]);
     vm.define_aliasing_natives(
@@ -59,7 +76,7 @@ fn get_linear_isa(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     let order = match (find(vm, arguments)?, arguments.get(1)) {
         (None, _) => vec![arguments[0].plain_str()],
         (Some(class), None) => vm.linearization(&class)?.to_vec(),
-        (Some(class), Some(order)) => is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, uses_c3, 0))?,
+        (Some(class), Some(order)) => is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, uses_c3, 0))?.to_vec(),
     };
     Ok(Array::from_values(order.into_iter().map(Value::from)).into())
 }
@@ -73,19 +90,12 @@ fn set_mro(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
 
 fn get_isarev(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (ancestor, heirs) = (vm.to_str(arguments.at(0))?, Array::new());
-    let (mut pending, mut seen) = (vec![(String::new(), vm.package("main"))], std::collections::HashSet::new());
-    while let Some((path, class)) = pending.pop() {
-        // A stash that has been moved goes by the name under which it is found.
-        let is_moved = vm.find_package(&class.name.text()).is_none_or(|home| !Rc::ptr_eq(&home, &class));
-        let name = if is_moved { path.trim_end_matches("::").into() } else { class.name.clone() };
-        if !seen.insert(Rc::as_ptr(&class)) {
-            continue;
-        }
-        pending.extend(class.stash.iter().filter_map(|(key, entry)| {
-            Some((format!("{path}{key}"), crate::deref::as_glob(entry)?.existing_hash()?.stash_package()?))
-        }));
-        if class.stash.get_named("ISA").is_some() && vm.linearize(&class, false, 0)?[1..].contains(&ancestor) {
-            heirs.push(name.into());
+    for (_, class) in vm.reachable_packages() {
+        if class.stash.get_named("ISA").is_some()
+            && let [name, ancestors @ ..] = &vm.linearize(&class, false, 0)?[..]
+            && ancestors.contains(&ancestor)
+        {
+            heirs.push(name.clone().into());
         }
     }
     Ok(heirs.into())
@@ -102,7 +112,7 @@ fn next_method(vm: &mut Vm, arguments: &[Value], is_required: bool) -> Result<Op
     let Some(running) = running else {
         return Err(vm.error("next::method/next::can/maybe::next::method must be used in method context"));
     };
-    let order = if class.uses_c3.get() { vm.linearization(&class)? } else { vm.linearize(&class, true, 0)?.into() };
+    let order = vm.linearize(&class, true, 0)?;
     let name = running.name.text();
     let method = order.iter().skip_while(|class| **class != running.package).skip(1).find_map(|class| {
         let class = vm.find_package(&class.text())?;

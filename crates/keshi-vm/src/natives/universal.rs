@@ -68,7 +68,7 @@ fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let name = vm.to_str(&arguments[1])?;
     let name = name.text();
     let method = match name.contains(':').then(|| name.rsplit_once("::")).flatten() {
-        None => vm.find_method(&class, &name)?,
+        None => vm.search_for_method(&class, &name, 0)?,
         Some((start, name)) => {
             let (start, skip) = match start.strip_suffix("::SUPER") {
                 _ if start == "SUPER" => (vm.place().site.package.to_string(), 1),
@@ -76,7 +76,7 @@ fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                 None => (start.into(), 0),
             };
             let Some(start) = vm.find_package(&start) else { return Ok(Value::Undef) };
-            vm.find_method_glob(&start, name, skip)?.and_then(|glob| glob.code())
+            vm.search_for_method(&start, name, skip)?
         }
     };
     Ok(method.into())
@@ -85,8 +85,11 @@ fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn does(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.check_usage(arguments, 2..=2, "invocant->DOES(kind)")?;
     let (invocant, role) = (&arguments[0], vm.to_str(&arguments[1])?);
-    if !invocant.is_defined() || invocant.is_reference() && !invocant.is_blessed() {
-        return Err(vm.error("Can't invoke DOES() on non-instance"));
+    if !is_invocant(invocant) {
+        return Ok(Value::False);
+    }
+    if invocant.is_reference() && !invocant.is_blessed() && vm.as_handle(invocant).is_none() {
+        return Err(vm.error("Can't call method \"DOES\" on unblessed reference"));
     }
     if class_of(vm, invocant).map_or_else(|| invocant.plain_str(), |class| class.name.clone()) == role {
         return Ok(Value::True);

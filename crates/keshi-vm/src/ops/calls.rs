@@ -9,7 +9,7 @@ use keshi_runtime::{Array, Code, Ptr};
 fn callee_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
     match at.peek(callee) {
         Value::Glob(glob) if let Some(code) = glob.code() => Ok(code),
-        Value::CodeRef(code) if !code.has(flag::OPAQUE) => Ok(code.clone()),
+        Value::CodeRef(code) if !code.has(flag::OPAQUE | flag::FORMAT) => Ok(code.clone()),
         _ => other_code(vm, at, callee),
     }
 }

@@ -4,6 +4,7 @@ use super::*;
 use crate::Body;
 use crate::function::{new_variable, weak_capture};
 use crate::local::Undo;
+use keshi_bytecode::{Function, Instruction};
 use keshi_runtime::{Code, Scalar};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::{Origin, VariableId};
@@ -51,7 +52,7 @@ pub(crate) fn global_scalar(vm: &mut Vm, at: Window, _: &Op, dst: Operand, glob:
 pub(crate) fn deref(
     vm: &mut Vm,
     at: Window,
-    _: &Op,
+    op: &Op,
     sigil: Sigil,
     vivify: bool,
     dst: Operand,
@@ -71,6 +72,14 @@ pub(crate) fn deref(
             (Sigil::Scalar, Value::Undef) if !vivify && !vm.has_hint(hint::STRICT_REFS) => {
                 vm.warn_uninitialized().map(|()| Value::Undef)?
             }
+            (Sigil::Scalar, Value::Str(name))
+                if !vivify
+                    && is_only_tested(at, op)
+                    && !vm.has_hint(hint::STRICT_REFS)
+                    && !vm.has_glob(&name.text()) =>
+            {
+                Value::Undef
+            }
             (Sigil::Scalar, value) => Value::Cell(vm.to_scalar(&value)?),
             (Sigil::Code, Value::Undef) => vm.to_code(&"".into())?.into(),
             (Sigil::Code, value) => vm.to_code(&value)?.into(),
@@ -80,12 +89,27 @@ pub(crate) fn deref(
     at.set(vm, dst, result)
 }
 
+/// Whether all that happens to the instruction's result is `defined`, which makes no variable.
+fn is_only_tested(at: Window, op: &Op) -> bool {
+    let code = &at.routine().chunk.code;
+    matches!(
+        code.element_offset(op).and_then(|index| code.get(index + 1)).map(|next| next.instruction),
+        Some(Instruction::JumpDefined { .. } | Instruction::Unary { function: Function::Defined, .. })
+    )
+}
 #[inline(never)]
 pub(crate) fn reference(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable: Operand) -> Result<()> {
     let mut cell = at.cell(variable);
-    // There is only one `undef`, and programs compare references with it.
-    if cell.has(keshi_runtime::flag::LITERAL) && !cell.get().is_defined() {
-        cell = vm.undefined.clone();
+    if cell.has(flag::LITERAL | flag::WATCHED) {
+        match cell.get() {
+            // An entry of a stash is the glob itself.
+            Value::Glob(glob) if !glob.is_copy() || cell.has(flag::WATCHED) => {
+                return at.set(vm, dst, Value::GlobRef(glob));
+            }
+            // There is only one each of undef, true and false, and programs compare references with them.
+            value if cell.has(flag::LITERAL) => cell = vm.immortal(&value).unwrap_or(cell),
+            _ => {}
+        }
     }
     cell.set_flag(flag::REFERENCED, true);
     at.set(vm, dst, Value::ScalarRef(cell))
@@ -174,9 +198,8 @@ pub(crate) fn local_global(
     let glob = vm.dereference_glob(&name, true)?;
     let new = match sigil {
         Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, will_assign)?),
-        // Assigning a reference then replaces one slot, and the others keep what they hold.
         Sigil::Glob if will_assign => {
-            vm.undo.push(Undo::Slots(glob.clone(), glob.replace_slots(glob.copied_slots())));
+            vm.introduce_glob(&glob);
             Value::Glob(glob)
         }
         _ => vm.local_slot(&glob, sigil)?,
