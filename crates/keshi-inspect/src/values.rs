@@ -10,6 +10,7 @@ use std::rc::Rc;
 const INTEGER: i64 = 0x1100;
 const FLOAT: i64 = 0x2200;
 const STRING: i64 = 0x4400;
+const PRIVATE: i64 = 0x7000;
 
 pub fn install(vm: &mut Vm) {
     vm.define_natives(
@@ -229,6 +230,7 @@ fn classify(reference: &Value) -> (&'static str, i64) {
             Value::True | Value::False => ("PVNV", 6 | INTEGER | FLOAT | STRING),
             Value::Float(_) => ("NV", 2 | FLOAT),
             Value::Floated(_) => ("PVNV", 6 | INTEGER | FLOAT),
+            Value::Stringified(_) => ("PVIV", 5 | INTEGER | STRING & PRIVATE),
             Value::Str(text) => ("PV", 3 | string(&text)),
             Value::Numified(text) => match keshi_runtime::number::parse(text.bytes()) {
                 // A word has only the private flags of a number.

@@ -135,6 +135,14 @@ pub trait Host {
     fn literal_of(&self, _constant: &Opaque) -> Option<Option<Literal>> {
         None
     }
+    /// Asks an object whether it is true, as perl does when it folds a constant. `None` if it is none, or dies.
+    fn overloaded_truth(&mut self, _constant: &Opaque) -> Option<bool> {
+        None
+    }
+    /// Whether the source is an `eval` string that is to give a scalar.
+    fn wants_scalar(&self) -> bool {
+        false
+    }
     /// A constant that is this string, and as a number the version that it spells.
     fn version_constant(&mut self, _: &Text, _number: f64) -> Option<Opaque> {
         None

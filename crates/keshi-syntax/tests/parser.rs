@@ -130,7 +130,7 @@ fn pod_a_byte_order_mark_and_crlf_keep_line_numbers() {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     let deep = || tree(&"(".repeat(NESTING_LIMIT as usize + 1));
-    let message = std::thread::Builder::new().stack_size(1 << 28).spawn(deep).unwrap().join().unwrap();
+    let message = std::thread::Builder::new().stack_size(1 << 30).spawn(deep).unwrap().join().unwrap();
     assert_eq!(message, format!("Code is nested more than {NESTING_LIMIT} levels deep at t line 1.\n"));
 }
 

@@ -19,7 +19,9 @@ fn nested_value(constant: &Value, depth: usize) -> String {
         Value::True => "!0".into(),
         Value::False => "!1".into(),
         &Value::Float(number) => float(number),
-        Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) => constant.plain_str().to_string(),
+        Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) | Value::Stringified(_) => {
+            constant.plain_str().to_string()
+        }
         Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
         Value::ArrayRef(array) => format!("[{}]", array.to_vec().iter().map(inner).collect::<Vec<_>>().join(", ")),
         Value::HashRef(hash) => {

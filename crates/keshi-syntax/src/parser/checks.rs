@@ -77,6 +77,51 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn is_parenthesized(&self, id: NodeId) -> bool {
+        match *self.kind(id) {
+            Kind::Local(inner) => self.is_parenthesized(inner),
+            ref kind => matches!(kind, Kind::List(_) | Kind::Slice { .. }),
+        }
+    }
+
+    /// Checks each `\` in the target of an assignment.
+    fn check_aliases(&mut self, id: NodeId, assignment: &str) -> Parse<()> {
+        match *self.kind(id) {
+            Kind::List(ref items) => {
+                items.clone().into_iter().try_for_each(|item| self.check_aliases(item, assignment))
+            }
+            Kind::Conditional { then, otherwise, .. } => {
+                [then, otherwise].into_iter().try_for_each(|arm| self.check_aliases(arm, assignment))
+            }
+            Kind::Reference(inner) => {
+                if let Some(what) = self.unaliasable_part(inner, false, false) {
+                    self.error(&format!("Can't modify reference to {what} in {assignment} assignment"));
+                    return Ok(());
+                }
+                self.check_aliasing()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn unaliasable_part(&self, id: NodeId, in_parentheses: bool, is_local: bool) -> Option<&'static str> {
+        let part = |part: NodeId| self.unaliasable_part(part, in_parentheses, is_local);
+        match (self.kind(id), self.sigil_of(id)) {
+            (Kind::List(items), _) => items.iter().find_map(|&item| self.unaliasable_part(item, true, is_local)),
+            (&Kind::Local(inner), _) => self.unaliasable_part(inner, in_parentheses, true),
+            (&Kind::Conditional { then, otherwise, .. }, _) => {
+                [then, otherwise].into_iter().find_map(|arm| self.unaliasable_part(arm, false, is_local))
+            }
+            (&Kind::Reference(inner), _) => part(inner),
+            (Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::Slice { pairs: false, .. }, _) => None,
+            (&Kind::Deref(_, inner), _) if self.is_call_of(inner, &["attributes apply"]) => None,
+            (Kind::Deref(..), Some(Sigil::Code)) => Some("&$x"),
+            (Kind::Deref(..), _) | (_, None | Some(Sigil::Glob)) => Some(self.describe(id)),
+            (_, Some(Sigil::Hash)) if in_parentheses => Some("parenthesized hash"),
+            (_, Some(Sigil::Array)) if in_parentheses && is_local => Some("localized parenthesized array"),
+            _ => None,
+        }
+    }
     pub(super) fn check_assignment(&mut self, target: NodeId, value: NodeId) -> Parse<()> {
         let single = [target];
         let items = if let Kind::List(items) = self.kind(target) { &items[..] } else { &single };
@@ -87,7 +132,8 @@ impl Parser<'_> {
                 is_state(&self.unwrapped(item))
                     || matches!(self.kind(item), Kind::List(inner) if inner.iter().any(is_state))
             });
-        let has_alias = items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_)));
+        let has_alias =
+            items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_) | Kind::Conditional { .. }));
         // `split` need not look further than one field past the last scalar that it fills.
         let limit = Some(items.len() as i64 + 1).filter(|_| is_list);
         let limit = limit.filter(|_| items.iter().all(|&item| !self.is_list_target(item)));
@@ -116,7 +162,9 @@ impl Parser<'_> {
             self.error("Initialization of state variables in list currently forbidden");
         }
         if has_alias {
-            self.check_aliasing()?;
+            let is_list =
+                is_list || matches!(*self.kind(target), Kind::Reference(inner) if self.is_parenthesized(inner));
+            self.check_aliases(target, if is_list { "list" } else { "scalar" })?;
         }
         self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
         let value = self.unwrapped(value);
@@ -286,7 +334,7 @@ impl Parser<'_> {
             && self.input.bytes[open + 1..self.last_token.0.max(open + 1)]
                 .iter()
                 .all(|&byte| input::is_word_byte(byte) || byte >= 0x80 || b" \t$#+-'\"".contains(&byte))
-            && let Some(element) = self.lone_element(id)
+            && let Some(element) = self.lone_element(id, false)
         {
             self.warn_late(
                 Category::Syntax,

@@ -259,8 +259,7 @@ impl Parser<'_> {
         } else if declarator != "our" && (word == Word::UNDERSCORE || !self.starts_identifier(start)) {
             let name = self.name(word);
             let shown = match name.as_bytes() {
-                [control @ ..b' '] => format!("^{}", char::from(control ^ 64)),
-                [control @ ..b' ', ..] => format!("{{^{}{}}}", char::from(control ^ 64), &name[1..]),
+                [control @ ..b' ', ..] => format!("^{}{}", char::from(control ^ 64), &name[1..]),
                 _ => name.to_string(),
             };
             let declarator = if declarator == "field" { "my" } else { declarator };

@@ -195,6 +195,12 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn operator_expected<T>(&mut self) -> Parse<T> {
         let what = match self.peek() {
+            // After a semicolon, perl's lexer expects a statement.
+            _ if self.byte(self.last_token.0) == b';' => {
+                let start = self.input.position;
+                self.error_near("syntax error", self.last_token, start, self.identifier_end(start).max(start + 1));
+                return self.abort();
+            }
             b'$' if self.at(1) == b'#' => "Array length",
             b'$' => "Scalar",
             b'@' => "Array",

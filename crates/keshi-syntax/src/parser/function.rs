@@ -235,6 +235,14 @@ impl Parser<'_> {
         if needs_block {
             return self.syntax_error();
         }
+        let end = self.identifier_end(self.input.position + 1);
+        if self.at(0) == b'$' && end > self.input.position + 1 && self.byte(self.blanks_end(end)) == b'(' {
+            let body = self.plain_variable()?;
+            let (items, name) =
+                (self.remaining_items(has_parentheses)?, if op == IterateOp::Map { "map" } else { "grep" });
+            self.error_after_call(&format!("Missing comma after first argument to {name} function"));
+            return Ok(Kind::Iterate { op, body, items });
+        }
         let mut items = self.remaining_items(has_parentheses)?;
         // In `map((BODY, ITEMS))` the inner parentheses only group.
         if let [only] = items[..]

@@ -143,7 +143,7 @@ impl Parser<'_> {
         }
         // The body of a here-document that began in this string is no part of it.
         let (newline, resumption) = self.input.skip;
-        let is_cut = (start..end).contains(&newline);
+        let is_cut = (start..end).contains(&newline) && self.byte(start) != b'(';
         let bytes = &self.input.bytes[start..if is_cut { newline + 1 } else { end }];
         if bytes.is_ascii() {
             pieces.text.bytes.extend_from_slice(bytes);

@@ -100,7 +100,15 @@ impl Parser<'_> {
             let holds = |node: &Node| {
                 node.span.start <= span.start
                     && node.span.end >= span.end
-                    && !matches!(node.kind, Kind::List(_) | Kind::Logical(..) | Kind::Block(_))
+                    && !matches!(
+                        node.kind,
+                        Kind::List(_)
+                            | Kind::Logical(..)
+                            | Kind::Block(_)
+                            | Kind::Global(..)
+                            | Kind::Lexical(_)
+                            | Kind::String(_)
+                    )
             };
             let user = (id.0 + 1..nodes.len() as u32).find(|&user| holds(&nodes[user as usize])).map(NodeId);
             let (opening, user) = match kind {

@@ -57,7 +57,7 @@ use std::rc::Rc;
 use words::{Keyword, Word, Words};
 
 /// How deeply blocks and expressions may nest. Each level takes at most a few kilobytes of native stack.
-pub const NESTING_LIMIT: u32 = 50_000;
+pub const NESTING_LIMIT: u32 = 120_000;
 
 type Parse<T = NodeId> = Result<T, Stop>;
 
@@ -268,6 +268,8 @@ impl<'a> Parser<'a> {
         self.check_stopped()?;
         if self.kind == SourceKind::Program {
             self.check_last_is_useful(&statements);
+        } else if let Some(last) = statements.last().and_then(|last| last.node).filter(|_| self.host.wants_scalar()) {
+            self.check_scalar_use(last);
         }
         self.close_class()?;
         let body = self.node(Kind::Block(statements), mark);

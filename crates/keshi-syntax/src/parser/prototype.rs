@@ -33,6 +33,11 @@ impl Parser<'_> {
         let shape = compact.as_deref().map(|shape| &shape[shape.iter().take_while(|&&byte| byte == b';').count()..]);
         let arguments = match shape {
             _ if self.peek() == b'(' => self.optional_arguments()?,
+            _ if self.at(0) == b'$' && constant.is_none() && self.is_at_object_before_pattern() => {
+                self.plain_variable()?;
+                self.operand(Level::Assign)?;
+                return self.syntax_error();
+            }
             _ if constant.is_some() || compact.as_ref().is_some_and(Vec::is_empty) => Vec::new(),
             Some([b'$' | b'_' | b'*' | b'+'] | [b'\\', _]) => {
                 if compact.as_ref().is_some_and(|compact| compact[0] == b';') {
@@ -68,6 +73,11 @@ impl Parser<'_> {
         Ok(self.node(Kind::Call { callee, arguments: Some(arguments) }, mark))
     }
 
+    /// In `name $x /2`, perl takes the variable for a handle and the slash for the start of a pattern.
+    fn is_at_object_before_pattern(&mut self) -> bool {
+        let end = self.identifier_end(self.input.position + 1);
+        matches!(self.input.bytes[end..], [b' ', b'/', next, ..] if !input::is_space(next) && next != b'=' && next != b'/')
+    }
     fn block_argument(&mut self) -> Parse {
         let mark = self.mark();
         self.open_function(SubKind::Anonymous, mark);
@@ -104,7 +114,7 @@ impl Parser<'_> {
         mut arguments: Vec<NodeId>,
         mark: Mark,
     ) -> Parse<Vec<NodeId>> {
-        let (mut rest, mut is_optional, mut position) = (prototype, false, 0);
+        let (mut rest, mut is_optional, mut position, given) = (prototype, false, 0, arguments.len());
         while let [letter, after @ ..] = rest {
             rest = after;
             match letter {
@@ -125,6 +135,7 @@ impl Parser<'_> {
             };
             let inner = self.unwrapped(argument);
             let converted = match (letter, rest) {
+                (b'_', _) if position >= given => Ok(argument),
                 (b'$', _) | (b'_', [] | [b';' | b'@' | b'%', ..]) => Ok(self.in_scalar_context(argument)),
                 (b'*', _) if self.sigil_of(inner) == Some(Sigil::Glob) => Ok(self.reference(inner)),
                 (b'*', _) => {
@@ -136,8 +147,14 @@ impl Parser<'_> {
                 }
                 (b'+', _) => Ok(self.in_scalar_context(argument)),
                 (b'&', _) => match self.kind(inner) {
-                    Kind::Closure(_) | Kind::Reference(_) => Ok(inner),
-                    _ if self.is_call_of(inner, &["undef", "attributes apply"]) => Ok(inner),
+                    Kind::Closure(_) => Ok(inner),
+                    &Kind::Reference(code)
+                        if self.sigil_of(self.unwrapped(code)) == Some(Sigil::Code)
+                            || matches!(self.kind(code), Kind::Closure(_)) =>
+                    {
+                        Ok(inner)
+                    }
+                    _ if self.is_call_of(inner, &["undef", "sub constant"]) => Ok(inner),
                     _ => Err(if position == 0 { "block or sub {}" } else { "sub {}" }.to_string()),
                 },
                 (b'\\', [b'[', after @ ..]) if after.contains(&b']') => {

@@ -40,6 +40,8 @@ pub(super) struct Function {
     outer_bindings: usize,
     /// Runs once at most, so a variable that it captures does stay shared.
     pub is_phase_block: bool,
+    /// Sees the variables of the running sub around it, so they stay shared too.
+    pub is_format: bool,
     statement_line: u32,
 }
 
@@ -67,6 +69,7 @@ impl Function {
             has_signature: false,
             outer_bindings: 0,
             is_phase_block: false,
+            is_format: false,
             statement_line: u32::MAX,
         }
     }
@@ -455,7 +458,7 @@ impl Parser<'_> {
             }
             let function = self.function_at(level);
             if function.kind == SubKind::Named {
-                let is_quiet = function.is_phase_block || origin != Origin::Captured;
+                let is_quiet = function.is_phase_block || function.is_format || origin != Origin::Captured;
                 if depth > 0 {
                     self.capture_early(depth, index, is_quiet);
                 }

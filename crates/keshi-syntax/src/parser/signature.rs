@@ -83,7 +83,7 @@ impl Parser<'_> {
             _ => None,
         };
         let (optional, signature) = (operator.is_some(), &mut parsed.signature);
-        let follows_optional = signature.parameters.last().is_some_and(|last| last.optional);
+        let follows_optional = signature.parameters.iter().any(|earlier| earlier.optional);
         let problem = match sigil {
             Sigil::Scalar if signature.slurpy.is_some() => Some("Slurpy parameter not last".to_string()),
             Sigil::Scalar if optional && default.is_none() && variable.is_some() => {

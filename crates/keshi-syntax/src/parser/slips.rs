@@ -124,7 +124,7 @@ impl Parser<'_> {
         let id = self.unwrapped(id);
         match self.kind(id) {
             Kind::Sort { .. } => self.warn(Category::Scalar, "Useless use of sort in scalar context"),
-            Kind::Slice { pairs: true, .. } if let Some(element) = self.lone_element(id) => {
+            Kind::Slice { pairs: true, .. } if let Some(element) = self.lone_element(id, true) => {
                 self.warn(Category::Syntax, &format!("%{element} in scalar context better written as ${element}"));
             }
             _ => {}
@@ -132,11 +132,12 @@ impl Parser<'_> {
     }
 
     /// The one element that a slice of a named variable has, without its sigil.
-    pub(super) fn lone_element(&self, slice: NodeId) -> Option<String> {
+    pub(super) fn lone_element(&self, slice: NodeId, is_scalar: bool) -> Option<String> {
         let Kind::Slice { container, keys, .. } = *self.kind(slice) else { return None };
         let key = match self.kind(keys) {
             Kind::Integer(index) => index.to_string(),
             Kind::String(text) => format!("\"{}\"", text.to_unicode()),
+            Kind::List(keys) if is_scalar && keys.len() > 1 => "...".into(),
             Kind::Binary(Repeat, ..) => return None,
             Kind::Unary(..) | Kind::Binary(..) | Kind::Interpolation(_) | Kind::LastIndex(_) => "...".into(),
             _ if self.is_element(keys) || self.sigil_of(keys) == Some(Sigil::Scalar) => "...".into(),

@@ -375,6 +375,11 @@ impl Parser<'_> {
         const ITERATORS: &[&str] = &["readline", "readline files", "readdir", "glob", "each"];
         self.check_assignment_as_condition(condition);
         if is_until {
+            if let Kind::Constant(value) = &self.function.nodes[condition.0 as usize].kind
+                && let Some(truth) = self.host.overloaded_truth(value)
+            {
+                return self.integer((!truth).into(), self.mark_of(condition));
+            }
             return self.negated(condition);
         }
         let (inner, mark) = (self.unwrapped(condition), self.mark_of(condition));
@@ -425,10 +430,15 @@ impl Parser<'_> {
             return Ok(Vec::new());
         }
         let is_alias = self.eat(b'\\');
-        let variable = match self.next_word().and_then(|next| Some((Declarator::of(next.keyword)?, next.end))) {
-            Some((declarator, end)) => {
-                self.take_to(TokenKind::Keyword, end);
+        let variable = match self.next_word().and_then(|next| Some((Declarator::of(next.keyword)?, next))) {
+            Some((declarator, keyword)) => {
+                self.take_to(TokenKind::Keyword, keyword.end);
                 match self.peek() {
+                    _ if (keyword.is_core || declarator == Declarator::State)
+                        && self.starts_name(self.input.position) =>
+                    {
+                        return self.fatal("Missing $ on loop variable");
+                    }
                     b'(' if declarator == Declarator::My && !is_alias => return self.several_loop_variables(),
                     b'(' | b'*' | b'&' if !is_alias => return self.fatal("Missing $ on loop variable"),
                     _ => {}

@@ -23,7 +23,7 @@ impl Parser<'_> {
         format!("switch {}", self.label_count).into()
     }
 
-    fn with_label_at_end(&mut self, nodes: &[NodeId], label: Option<Name>, mark: Mark) -> NodeId {
+    fn block_with_label_at_end(&mut self, nodes: &[NodeId], label: Option<Name>, mark: Mark) -> NodeId {
         let mut statements: Vec<Statement> = nodes.iter().map(|&node| self.implied_statement(node)).collect();
         statements.extend(label.map(|label| Statement {
             labels: vec![label],
@@ -31,8 +31,7 @@ impl Parser<'_> {
             line: mark.line,
             site: self.site.clone(),
         }));
-        let block = self.node(Kind::Block(statements), mark);
-        self.node(Kind::Do(block), mark)
+        self.node(Kind::Block(statements), mark)
     }
 
     /// Whether a node from `first` on is a call with `&`, which may be `&CORE::break` or `&CORE::continue` and so need a label.
@@ -52,9 +51,11 @@ impl Parser<'_> {
         let is_left = self.function.topicalizers.pop().is_some_and(|given| given.is_left);
         let needs_label = self.chain_cases(body, &end) || is_left || self.may_call_core_sub(first);
         let (topic, value) = (self.topic(mark), self.smartmatch_operand(value));
-        let target = self.node(Kind::Local(topic), mark);
+        let (target, value) = (self.node(Kind::Local(topic), mark), self.in_scalar_context(self.unwrapped(value)));
+        let (target, value) = (self.reference(target), self.reference(value));
         let nodes = [self.assign(target, value), self.node(Kind::Do(body), mark)];
-        Ok(self.with_label_at_end(&nodes, needs_label.then_some(end), mark))
+        let block = self.block_with_label_at_end(&nodes, needs_label.then_some(end), mark);
+        Ok(self.node(Kind::Do(block), mark))
     }
 
     /// Turns each `when` at the top of a block into an `if` with the rest as its `else`, so that the block has the value
@@ -65,7 +66,12 @@ impl Parser<'_> {
         let mut statements = std::mem::take(statements);
         for position in (0..statements.len()).rev() {
             let Some(case) = statements[position].node else { continue };
-            let &Kind::If { condition, negated: false, then, otherwise: None } = self.kind(case) else { continue };
+            let &Kind::If { condition, negated: false, then, otherwise: Some(nothing) } = self.kind(case) else {
+                continue;
+            };
+            if !matches!(self.kind(nothing), Kind::Block(none) if none.is_empty()) {
+                continue;
+            }
             let Kind::Block(inner) = self.kind(then) else { continue };
             let Some(jump) = inner.last().and_then(|last| last.node).filter(|&last| is_jump(self, last)) else {
                 continue;
@@ -98,16 +104,12 @@ impl Parser<'_> {
             self.function.topicalizers.last_mut().and_then(|topicalizer| topicalizer.continuations.pop());
         let continuation = continuation.flatten().or_else(|| self.may_call_core_sub(first).then(|| self.new_label()));
         let body = self.node(Kind::Do(block), mark);
-        let case = self.case(test, body, mark);
-        Ok(match continuation {
-            Some(label) => self.with_label_at_end(&[case], Some(label), mark),
-            None => case,
-        })
+        Ok(self.case(test, body, continuation, mark))
     }
 
     pub(super) fn when_modifier(&mut self, body: NodeId, mark: Mark) -> Parse {
         let test = self.expression()?;
-        let (case, label) = (self.case(Some(test), body, mark), self.new_label());
+        let label = self.new_label();
         // A `continue` in the body was parsed before this `when` was known to be around it.
         let mut continues = false;
         for id in (0..=body.0).rev().map(NodeId) {
@@ -122,10 +124,11 @@ impl Parser<'_> {
                 (*self.kind_mut(id), continues) = (Kind::Goto(target), true);
             }
         }
-        Ok(if continues { self.with_label_at_end(&[case], Some(label), mark) } else { case })
+        Ok(self.case(Some(test), body, continues.then_some(label), mark))
     }
 
-    fn case(&mut self, test: Option<NodeId>, body: NodeId, mark: Mark) -> NodeId {
+    /// A `continue` in the body jumps to the `continuation`.
+    fn case(&mut self, test: Option<NodeId>, body: NodeId, continuation: Option<Name>, mark: Mark) -> NodeId {
         let condition = match test {
             Some(test) if self.is_boolean(test) => test,
             Some(test) => {
@@ -142,8 +145,9 @@ impl Parser<'_> {
                 mark,
             ),
         };
-        let then = self.implied_block(&[body, leave], mark);
-        self.node(Kind::If { condition, negated: false, then, otherwise: None }, mark)
+        let then = self.block_with_label_at_end(&[body, leave], continuation, mark);
+        let otherwise = Some(self.implied_block(&[], mark));
+        self.node(Kind::If { condition, negated: false, then, otherwise }, mark)
     }
 
     fn jump(&mut self, label: &str, mark: Mark) -> NodeId {

@@ -93,7 +93,16 @@ impl Parser<'_> {
                     Kind::HashElement { hash, key: self.key()? }
                 }
                 b'(' => {
-                    let callee = self.wrap(Kind::Deref(Sigil::Code, term), term);
+                    // `use strict` lets a constant name a sub.
+                    let callee = match self.kind(term) {
+                        Kind::String(name)
+                            if self.has_hint(hint::STRICT_REFS)
+                                && name.bytes.first().is_some_and(u8::is_ascii_alphabetic) =>
+                        {
+                            self.named_global(Sigil::Code, &name.to_unicode(), self.mark_of(term))
+                        }
+                        _ => self.wrap(Kind::Deref(Sigil::Code, term), term),
+                    };
                     Kind::Call { callee, arguments: Some(self.optional_arguments()?) }
                 }
                 _ => {

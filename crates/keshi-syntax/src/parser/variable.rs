@@ -155,8 +155,8 @@ impl Parser<'_> {
                 }
                 self.take_to(TokenKind::Sigil, position);
                 if self.byte(inside) == b'}' && !self.outer_inputs.is_empty() {
-                    self.eat(b'{');
-                    return self.syntax_error();
+                    self.error_near("syntax error", self.last_token, inside, inside + 1);
+                    return self.abort();
                 }
                 self.block_value().map(Head::Reference)
             }
@@ -164,6 +164,14 @@ impl Parser<'_> {
                 Some((word, end)) => {
                     self.take_to(TokenKind::Variable, end);
                     Ok(Head::Name(word))
+                }
+                // Perl ends every file with a semicolon of its own.
+                None if position >= self.input.bytes.len()
+                    && self.outer_inputs.is_empty()
+                    && self.kind != SourceKind::Eval =>
+                {
+                    self.take_to(TokenKind::Variable, position);
+                    Ok(Head::Name(self.words.intern(";")))
                 }
                 None => {
                     self.take(TokenKind::Sigil, length);

@@ -5,6 +5,7 @@
 use super::Origin;
 use crate::frame::Frame;
 use crate::{Body, Context, Result, Unit, Vm};
+use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Glob, Value, flag};
 use keshi_syntax::tree::VariableId;
 use keshi_syntax::{Source, SourceKind, builtins};
@@ -103,9 +104,16 @@ impl Vm {
         if matches!(name, "shift" | "pop") && written.is_empty() && self.current_sub().is_some() {
             written.push("@_".into());
         }
-        let is_aliased = self.frames().next().is_some_and(Frame::wants_cells) && LVALUES.contains(&name);
+        if let ("select", [Value::Cell(handle)]) = (name, arguments)
+            && !self.get_scalar(handle)?.is_defined()
+        {
+            self.set_scalar(handle, Value::GlobRef(Glob::new("main".into(), "_GEN_0".into())))?;
+        }
+        let wanted = self.wanted_lvalue();
+        let is_aliased =
+            LVALUES.contains(&name) && (wanted != Lvalue::No || self.frames().next().is_some_and(Frame::wants_cells));
         let code = match (name, &written[..]) {
-            ("keys", [hash]) if self.is_assigned_to() && hash.starts_with('%') => {
+            ("keys", [hash]) if wanted == Lvalue::Assign && hash.starts_with('%') => {
                 format!("\\sub :lvalue {{ CORE::keys({hash}) }}->()")
             }
             ("lock", [variable]) if !variable.starts_with(['$', '*']) => return self.fetch(&arguments[0]),
@@ -133,10 +141,10 @@ impl Vm {
         })
     }
 
-    fn is_assigned_to(&self) -> bool {
+    fn wanted_lvalue(&self) -> Lvalue {
         let instruction =
             self.frames().next().and_then(|frame| Some(frame.routine()?.chunk.code[frame.index()].instruction));
-        matches!(instruction, Some(keshi_bytecode::Instruction::Call { lvalue: keshi_bytecode::Lvalue::Assign, .. }))
+        if let Some(Instruction::Call { lvalue, .. }) = instruction { lvalue } else { Lvalue::No }
     }
 
     /// The sigil that dereferences an argument, which must be one that its `parameter` allows.

@@ -1,6 +1,6 @@
 //! `eval STRING`.
 
-use super::Origin;
+use super::{Origin, Purpose};
 use crate::{CallKind, Category, Context, LIST, Place, Result, Unit, Unwind, Vm};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::features::Feature;
@@ -87,7 +87,8 @@ impl Vm {
             epilogue: "",
             record_tokens: false,
         };
-        let compiled = self.compile(source, &pragmas, &unit, Origin::default());
+        let purpose = if request.context == Context::Scalar { Purpose::ScalarEval } else { Purpose::Other };
+        let compiled = self.compile(source, &pragmas, &unit, Origin { purpose, ..Origin::default() });
         // The subs of the string have captured what they need, and must not keep the rest alive.
         unit.statics.borrow_mut().retain(|id, _| id.0 as usize >= names.len());
         let (has_compiled, has_subs) = (compiled.is_ok(), self.compiler.sub_count != subs);

@@ -150,8 +150,7 @@ impl Vm {
     pub(super) fn snapshot_pragmas(&mut self) -> Rc<Pragmas> {
         let glob = self.glob(HINTS);
         let live = glob.existing_hash().filter(|hash| !hash.is_empty());
-        let hints =
-            glob.scalar().get().plain_number().to_float() as u32 | if live.is_some() { HAS_HINT_HASH } else { 0 };
+        let hints = glob.scalar().get().plain_number().to_int() as u32 | if live.is_some() { HAS_HINT_HASH } else { 0 };
         glob.scalar().set(i64::from(hints).into());
         let bits = self.glob(WARNING_BITS).scalar().get();
         let warnings =

@@ -1,7 +1,7 @@
 //! The interpreter as the parser's host.
 
 use super::hints::SavedHints;
-use super::program;
+use super::{Purpose, program};
 use crate::{Body, Category, Context, Definition, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
 use keshi_runtime::glob::imported;
 use keshi_runtime::{Code, Detail, Glob, Number, Ptr, Str, Value, flag};
@@ -20,7 +20,7 @@ pub(super) struct VmHost<'a> {
     unit: Rc<Unit>,
     saved_hints: Vec<SavedHints>,
     is_program: bool,
-    is_required: bool,
+    purpose: Purpose,
     /// Why the host stopped the parser.
     pub failure: Option<Box<Unwind>>,
     pub unit_checks: Vec<Ptr<Code>>,
@@ -90,20 +90,10 @@ fn constant_value(sub: &Sub) -> Option<Value> {
 }
 
 impl<'a> VmHost<'a> {
-    pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source, is_required: bool) -> VmHost<'a> {
+    pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source, purpose: Purpose) -> VmHost<'a> {
         let is_program = source.kind == SourceKind::Program;
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost {
-            vm,
-            unit,
-            saved_hints,
-            is_program,
-            is_required,
-            failure: None,
-            error_span: None,
-            unit_checks,
-            definitions,
-        }
+        VmHost { vm, unit, saved_hints, is_program, purpose, failure: None, error_span: None, unit_checks, definitions }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
@@ -242,7 +232,16 @@ impl Host for VmHost<'_> {
     }
 
     fn is_required(&self) -> bool {
-        self.is_required
+        self.purpose == Purpose::Require
+    }
+
+    fn wants_scalar(&self) -> bool {
+        self.purpose == Purpose::ScalarEval
+    }
+
+    fn overloaded_truth(&mut self, constant: &Opaque) -> Option<bool> {
+        let object = Some(crate::from_opaque(constant)).filter(Value::is_blessed)?;
+        self.vm.catch(|vm| vm.is_true(&object)).ok()?.ok()
     }
 
     fn name_anonymous_sub(&mut self, sub: &Sub) -> Option<Name> {
@@ -342,7 +341,9 @@ impl Host for VmHost<'_> {
             let code = vm.glob_code(&glob);
             let compact =
                 |text: &Option<Rc<str>>| text.as_ref().map(|text| text.split_whitespace().collect::<String>());
-            if code.is_defined() && declaration.is_lvalue && !code.description().is_lvalue {
+            if declaration.is_lvalue && Body::with(&code, |body| matches!(body, Body::Native { .. })) {
+                code.describe(|description| description.is_lvalue = true);
+            } else if code.is_defined() && declaration.is_lvalue && !code.description().is_lvalue {
                 vm.warn(Category::Misc, "lvalue attribute ignored after the subroutine has been defined")?;
             }
             let is_known = code.is_defined() || code.description().prototype.is_some();
@@ -500,7 +501,15 @@ impl Host for VmHost<'_> {
     }
 
     fn character_name(&mut self, name: &str, place: host::Place) -> Outcome<Option<Vec<u32>>> {
-        self.at(owned(place), |vm| vm.characters_named(name))
+        self.at(owned(place), |vm| match vm.catch(|vm| vm.characters_named(name))? {
+            Ok(characters) => Ok(characters),
+            Err(exception) => {
+                let (mut message, file) = (vm.to_str(&exception)?, Str::from_bytes(&place.site.file));
+                message.push(&format!("Propagated at {file} line {}, within string\n", place.line).into());
+                message.push(&format!("Execution of {file} aborted due to compilation errors.\n").into());
+                Err(vm.throw(message.into()))
+            }
+        })
     }
 
     fn overload_literal(

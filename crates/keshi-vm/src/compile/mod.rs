@@ -160,7 +160,7 @@ impl Vm {
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         self.compiler.open.push(Compilation::default());
-        let mut host = VmHost::new(self, unit.clone(), &source, origin.is_required);
+        let mut host = VmHost::new(self, unit.clone(), &source, origin.purpose);
         let outcome = keshi_syntax::parse(source, &mut host);
         let VmHost { failure, error_span, unit_checks, definitions, .. } = host;
         let compilation = self.compiler.open.pop().unwrap_or_default();
@@ -262,5 +262,14 @@ struct Origin<'a> {
     /// How many bytes at the start of the text are not in the file.
     prologue_length: usize,
     only_checks: bool,
-    is_required: bool,
+    purpose: Purpose,
+}
+
+/// What a unit is compiled for, where the parser needs to know.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Purpose {
+    #[default]
+    Other,
+    Require,
+    ScalarEval,
 }

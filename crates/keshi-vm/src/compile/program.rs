@@ -139,7 +139,7 @@ impl Vm {
             skipped,
             prologue_length: prologue.len(),
             only_checks: mode != Mode::Run,
-            is_required: false,
+            ..Origin::default()
         };
         text.splice(0..0, prologue);
         let source = Source {

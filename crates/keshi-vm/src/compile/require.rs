@@ -1,6 +1,6 @@
 //! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
 
-use super::Origin;
+use super::{Origin, Purpose};
 use crate::{CallKind, Category, Context, Result, Unwind, Vm};
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
@@ -87,7 +87,7 @@ fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> 
     vm.hash_store(&loaded, &name, found.entry.clone())?;
     let result = vm.with_frame(vm.place(), Some(CallKind::Do(name)), context, |vm| {
         vm.set_error(vm.empty.clone().into());
-        vm.run_file(found, context, false).map(|(value, _)| value)
+        vm.run_file(found, context, Purpose::Other).map(|(value, _)| value)
     });
     vm.settle_eval(result)
 }
@@ -127,7 +127,7 @@ impl Vm {
         let kind = CallKind::Require(name.clone());
         let result = self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| {
             vm.set_error(vm.empty.clone().into());
-            vm.run_file(found, Context::Scalar, true)
+            vm.run_file(found, Context::Scalar, Purpose::Require)
         });
         match result.map_err(|unwind| *unwind) {
             Ok((value, is_always_true)) => {
@@ -191,12 +191,12 @@ impl Vm {
     }
 
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
-    fn run_file(&mut self, found: Found, context: Context, is_required: bool) -> Result<(Value, bool)> {
+    fn run_file(&mut self, found: Found, context: Context, purpose: Purpose) -> Result<(Value, bool)> {
         found.failure.map_or(Ok(()), Err)?;
         self.files.errno = 0;
         let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
-        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), is_required, ..Origin::default() };
+        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), purpose, ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
         let (code, is_always_true) = (compiled.code, compiled.parsed.is_always_true);
         drop(compiled.parsed);
@@ -287,11 +287,10 @@ impl Vm {
             missing.checked.push(shown.clone());
             let found = if offers && !is_object_hook {
                 let mut arguments = vec![object.clone(), name.clone().into()];
-                if !entry.is_blessed() {
-                    missing.checked.push(object.plain_str());
-                    arguments.push(entry.clone());
+                arguments.extend((!entry.is_blessed()).then(|| entry.clone()));
+                for directory in self.list_result(|vm| vm.call_method("INCDIR", &arguments, Context::List))? {
+                    offered.push_back(Value::from(self.to_str(&directory)?));
                 }
-                offered.extend(self.list_result(|vm| vm.call_method("INCDIR", &arguments, Context::List))?);
                 None
             } else if is_hook {
                 let position = Scalar::new((index - 1).into());
