@@ -60,10 +60,25 @@ sub config_vars {
 }
 
 sub myconfig {
-    my @shown = qw(osname osvers archname useithreads usemultiplicity use64bitint use64bitall uselongdouble intsize
-        longsize ptrsize doublesize byteorder ivtype ivsize nvtype nvsize lseeksize alignbytes);
-    join '', "Summary of my perl5 (revision 5 version 44 subversion 0) configuration:\n   \n  Platform:\n",
-        map("    $_=" . ($Config{$_} // 'undef') . "\n", @shown), "\n";
+    my @sections = (
+        Platform => 'osname osvers archname uname config_args hint useposix d_sigaction useithreads usemultiplicity
+            use64bitint use64bitall uselongdouble usemymalloc default_inc_excludes_dot',
+        Compiler => 'cc ccflags optimize cppflags ccversion gccversion gccosandvers intsize longsize ptrsize doublesize
+            byteorder doublekind d_longlong longlongsize d_longdbl longdblsize longdblkind ivtype ivsize nvtype nvsize
+            Off_t lseeksize alignbytes prototype',
+        'Linker and Libraries' => 'ld ldflags libpth libs perllibs libc so useshrplib libperl gnulibc_version',
+        'Dynamic Linking'      => 'dlsrc dlext d_dlsymun ccdlflags cccdlflags lddlflags',
+    );
+    my %key  = (uname => 'myuname', Off_t => 'lseektype');
+    my $text = "Summary of my perl5 (revision 5 version 44 subversion 0) configuration:\n   \n";
+    while (my ($title, $names) = splice @sections, 0, 2) {
+        $text .= "  $title:\n";
+        for (split ' ', $names) {
+            my $quote = /^(?:cc|ld|uname|optimize|Off_t)\z|(?:flags|args|version|andvers|type)\z/ ? "'" : '';
+            $text .= "    $_" . (/^(?:cc|ld)flags/ ? ' ' : '') . "=$quote" . ($Config{ $key{$_} // $_ } // 'undef') . "$quote\n";
+        }
+    }
+    "$text\n";
 }
 
 sub bincompat_options     { qw(HAS_TIMES PERLIO_LAYERS USE_64_BIT_ALL USE_64_BIT_INT USE_LARGE_FILES USE_PERLIO) }

@@ -7,6 +7,8 @@ require Fcntl;
 require XSLoader;
 XSLoader::load('POSIX');
 
+my sub load { local ($@, $!); require $_ for @_ }
+
 # Most programs want a few native functions, so the long lists and the Perl half load on demand.
 sub import {
     if (@_ > 1 && $_[0] eq 'POSIX' && !grep tr/0-9A-Za-z_//c || !defined &$_, @_[1 .. $#_]) {
@@ -15,7 +17,7 @@ sub import {
         return;
     }
     @_ = map /^\w+_h\z/ ? ":$_" : $_, @_;
-    _load('POSIX/Exports.pm', 'Exporter.pm');
+    load('POSIX/Exports.pm', 'Exporter.pm');
     goto &Exporter::import;
 }
 
@@ -23,9 +25,9 @@ sub AUTOLOAD {
     my ($package, $name) = our $AUTOLOAD =~ /(.*)::(.*)/s;
     return if $name eq 'DESTROY';
     my $wanted = $AUTOLOAD;
-    _load($package ne 'POSIX' ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
+    load($package ne 'POSIX' ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
     goto &$wanted if defined &$wanted;
-    _load('POSIX/Exports.pm');
+    load('POSIX/Exports.pm');
     my (undef, $file, $line) = caller;
     die "$name is not a valid POSIX macro at $file line $line\n" if !grep $_ eq $name, @EXPORT, @EXPORT_OK;
     die "Your vendor has not defined POSIX macro $name, used at $file line $line\n" if $name !~ /[a-z]/;
@@ -35,7 +37,7 @@ sub AUTOLOAD {
 
 # Programs test whether these exist before they call them.
 for my $name (qw(sigaction sigpending sigprocmask sigsuspend)) {
-    *$name = sub { _load('POSIX/Classes.pm'); goto &{"_$name"} };
+    *$name = sub { load('POSIX/Classes.pm'); goto &{"_$name"} };
 }
 sub POSIX::SigSet::new;
 sub POSIX::SigAction::new;
@@ -44,7 +46,6 @@ sub POSIX::Termios::new;
 sub POSIX::SigRt::TIEHASH { bless {}, shift }
 tie our %SIGRT, 'POSIX::SigRt';
 
-sub _load { local ($@, $!); require $_ for @_ }
 sub croak { local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
 
 1;

@@ -237,22 +237,32 @@ fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
         rest = &rest[used..];
         let bad = match problem {
             Some(Problem::Malformed(length)) => &rest[..length],
-            Some(Problem::Incomplete) if check.flags & STOP_AT_PARTIAL == 0 => rest,
+            // Encodings that work from a table drop an incomplete last character without a word.
+Some(Problem::Incomplete) if check.flags & STOP_AT_PARTIAL == 0 && encoding.is_unicode() => rest,
+Some(Problem::Incomplete) if encoding.is_wide() => &rest[..1],
             _ => break,
         };
-        let escaped = || bad.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>();
-        let is_wide = encoding.is_wide();
-        let message = || match problem {
-            Some(Problem::Incomplete) if is_wide => format!("{}:Partial character", encoding.name()),
-            _ if is_wide => format!("{}:Malformed surrogate or code point \"{}\"", encoding.name(), escaped()),
-            _ => format!("{} \"{}\" does not map to Unicode", encoding.name_in_encode_messages(), escaped()),
-        };
-        if check.complain(vm, message)? {
-            break;
-        }
+        if encoding.is_wide() {
+    // These go on whatever the check says, and leave only a last incomplete unit.
+let width = encoding.unit_width();
+let is_unpaired = bad.len() == 2 && rest.len() >= 4;
+check.complain(vm, || encoding.decoding_complaint(if is_unpaired { &rest[..4] } else { bad }))?;
+if bad.len() < width {
+    break;
+}
+output.extend_from_slice("\u{fffd}".as_bytes());
+rest = &rest[bad.len() / width * width..];
+continue;
+}
+let spelled = |spell: fn(&u8) -> String| Str::from(bad.iter().map(spell).collect::<String>());
+if check.complain(vm, || encoding.decoding_complaint(bad))? {
+break;
+}
         let mut substitute = match check.ask(vm, &bad.iter().map(|&byte| i64::from(byte).into()).collect::<Vec<_>>())? {
             Some(text) => text,
-            None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 && !is_wide => escaped().into(),
+            None if check.flags & HTMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#{byte};")),
+None if check.flags & XMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#x{byte:02X};")),
+None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 => spelled(|byte| format!("\\x{byte:02X}")),
             None => "\u{fffd}".into(),
         };
         substitute.upgrade();
@@ -263,21 +273,23 @@ fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
 }
 
 fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Result<(Str, Str)> {
-    source.upgrade();
-    let (encoding, mut rest) = (named.settle_byte_order(b"").0, source.bytes());
+    let leaves_bytes = !source.is_utf8() && named.is_unicode() && !named.is_wide();
+source.upgrade();
+let (encoding, mut rest) = (named.settle_byte_order(b"").0, source.bytes());
     let mut output = Vec::with_capacity(rest.len());
     output.extend_from_slice(named.byte_order_mark());
     loop {
         let (used, problem) = encoding.encode(rest, &mut output);
         rest = &rest[used..];
         let Some((code, length)) = problem else { break };
-        if check
-            .complain(vm, || format!("\"\\x{{{code:04x}}}\" does not map to {}", encoding.name_in_encode_messages()))?
-        {
-            break;
-        }
-        rest = &rest[length..];
-        if let Some(mut substitute) = check.ask(vm, &[code.into()])? {
+        if check.complain(vm, || encoding.encoding_complaint(code))? && !encoding.is_wide() {
+break;
+}
+rest = &rest[length..];
+if encoding.is_wide() {
+    encoding.write_substitute(&mut output);
+    continue;
+} else if let Some(mut substitute) = check.ask(vm, &[code.into()])? {
             if !substitute.downgrade() {
                 return Err(vm.error("Wide character"));
             }
@@ -285,7 +297,8 @@ fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
             continue;
         }
         let substitute = match check.flags {
-            flags if flags & PERLQQ != 0 => format!("\\x{{{code:04x}}}"),
+            flags if flags & PERLQQ != 0 && encoding.is_unicode() => format!("\\x{{{code:04X}}}"),
+flags if flags & PERLQQ != 0 => format!("\\x{{{code:04x}}}"),
             flags if flags & HTMLCREF != 0 => format!("&#{code};"),
             flags if flags & XMLCREF != 0 => format!("&#x{code:x};"),
             _ => {
@@ -295,5 +308,5 @@ fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
         };
         encoding.encode(substitute.as_bytes(), &mut output);
     }
-    Ok((Str::from_bytes(&output), Str::new(rest, true)))
+    Ok((Str::from_bytes(&output), Str::new(rest, !leaves_bytes || !rest.is_empty())))
 }

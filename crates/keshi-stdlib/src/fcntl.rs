@@ -44,10 +44,10 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("S_IMODE", |vm, arguments, _| Ok((vm.to_int(arguments.at(0))? & 0o7777).into())),
             ("S_IFMT", |vm, arguments, _| {
                 Ok((arguments.first().map_or(Ok(-1), |mode| vm.to_int(mode))? & libc::S_IFMT as i64).into())
-            }),
-        ],
-    );
-    Ok(())
+            })],
+);
+crate::declare_missing_exports(vm, "Fcntl");
+Ok(())
 }
 
 /// The part that POSIX has too.

@@ -90,7 +90,7 @@ fn bucket_info(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let buckets = buckets(vm, arguments)?;
     let lengths = || buckets.iter().map(Vec::len);
     vm.list([lengths().sum(), buckets.len(), used(&buckets)])?;
-    vm.list((0..=lengths().max().unwrap_or(0)).map(|length| lengths().filter(|&it| it == length).count()))
+    vm.list((0..lengths().max().filter(|&longest| longest > 0).map_or(0, |longest| longest + 1)).map(|length| lengths().filter(|&it| it == length).count()))
 }
 
 /// The keys of each bucket, with a count in place of each run of empty ones.

@@ -52,6 +52,7 @@ mod time_piece;
 
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Context, Result, Vm};
+use std::ffi::CStr;
 use std::path::PathBuf;
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
@@ -153,6 +154,10 @@ pub fn install(vm: &mut Vm) {
                 Ok(site_directory().map(|path| Value::from(path.as_os_str().as_encoded_bytes())).into())
             }),
             ("_native_modules", |vm, _, _| vm.list(native_modules())),
+
+("_system_names", |vm, _, _| vm.list(posix::system_names())),
+// SAFETY: the C library returns a constant string.
+("_libc_version", |_, _, _| Ok(unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes().into())),
         ],
     );
 }
@@ -194,6 +199,23 @@ fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
     }
 }
 
+/// Declares constants that this system lacks, so that naming one compiles and only its use dies.
+fn declare_missing<'a>(vm: &mut Vm, package: &str, names: impl IntoIterator<Item = &'a str>) {
+    for name in names {
+        let glob = vm.glob(&format!("{package}::{name}"));
+        if glob.code().is_none_or(|code| !code.is_defined()) {
+            vm.glob_code(&glob).describe(|description| description.prototype = Some("".into()));
+        }
+    }
+}
+
+/// The same for every name in capitals that the package exports.
+fn declare_missing_exports(vm: &mut Vm, package: &str) {
+    let lists = ["EXPORT", "EXPORT_OK"].map(|list| vm.glob(&format!("{package}::{list}")).array().to_vec());
+    let names: Vec<_> = lists.iter().flatten().map(Value::plain_str).collect();
+    let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase));
+    declare_missing(vm, package, names.filter_map(|name| str::from_utf8(name.bytes()).ok()));
+}
 /// Defines the `constant` that a module's `AUTOLOAD` asks, which gives an error and a value.
 fn define_constant_table(vm: &mut Vm, function: &str, library: &'static str, constants: Vec<(&'static str, Value)>) {
     crate::define_closure(vm, function, move |vm, arguments, _| {

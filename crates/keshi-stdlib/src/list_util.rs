@@ -175,7 +175,7 @@ fn product(vm: &mut Vm, items: &[Value]) -> Result<Value> {
 #[inline]
 fn held_integer(value: &Value) -> Option<i64> {
     match value {
-        Value::Int(whole) => Some(*whole),
+        Value::Int(whole) | Value::Stringified(whole) => Some(*whole),
         Value::Numified(text) if let (Number::Int(whole), true) = number::parse(text.bytes()) => Some(whole),
         _ => None,
     }

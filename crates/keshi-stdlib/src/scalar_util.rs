@@ -34,9 +34,7 @@ pub fn install(vm: &mut Vm) {
             ("openhandle $", openhandle),
         ],
     );
-    if let Some(isdual) = vm.glob("Scalar::Util::isdual").code() {
-        isdual.describe(|description| description.sees_conversions = true);
-    }
+    
     vm.define_aliasing_natives(
         "Scalar::Util",
         &[("readonly $", |_, arguments, _| {
@@ -44,7 +42,8 @@ pub fn install(vm: &mut Vm) {
                 .into())
         })],
     );
-    vm.define_natives(
+    vm.add_string_observer("Scalar::Util::isdual");
+vm.define_natives(
         "Sub::Util",
         &[("subname", subname), ("set_subname", set_subname), ("set_prototype", set_prototype)],
     );
@@ -53,7 +52,7 @@ pub fn install(vm: &mut Vm) {
 fn is_dual(value: &Value) -> bool {
     match value {
         Value::Rich(rich) => matches!(rich.detail, Detail::Number(_)),
-        _ => matches!(value, Value::Numified(_) | Value::True | Value::False),
+        _ => matches!(value, Value::Numified(_) | Value::Stringified(_) | Value::True | Value::False),
     }
 }
 

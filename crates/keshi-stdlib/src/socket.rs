@@ -147,6 +147,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("getnameinfo", getnameinfo),
         ],
     );
+    crate::declare_missing_exports(vm, "Socket");
     Ok(())
 }
 

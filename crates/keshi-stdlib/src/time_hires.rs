@@ -22,7 +22,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         &[
             ("time ", |vm, _, _| gettimeofday(vm, &[], Context::Scalar)),
             ("gettimeofday ", gettimeofday),
-            ("sleep ;@", |vm, arguments, _| sleep(vm, arguments, "sleep", 1.0)),
+            ("sleep ;$", |vm, arguments, _| sleep(vm, arguments, "sleep", 1.0)),
             ("usleep $", |vm, arguments, _| sleep(vm, arguments, "usleep", 1e6)),
             ("nanosleep $", |vm, arguments, _| sleep(vm, arguments, "nanosleep", 1e9)),
             ("clock_nanosleep $$;$", clock_nanosleep),
@@ -69,7 +69,8 @@ fn gettimeofday(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
 
 fn refuse_negative(vm: &mut Vm, times: &[Value], name: &str) -> Result<()> {
     if times.iter().any(|time| time.plain_number().to_float() < 0.0) {
-        let shown: Vec<_> = times.iter().map(|time| time.plain_str().to_string()).collect();
+        let show = |time: &Value| Ok(vm.sprintf(&["%g".into(), time.clone()], name)?.to_string());
+let shown = times.iter().map(show).collect::<Result<Vec<_>>>()?;
         return Err(vm.error(format!("Time::HiRes::{name}({}): negative time not invented yet", shown.join(", "))));
     }
     Ok(())

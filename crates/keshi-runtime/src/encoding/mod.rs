@@ -94,20 +94,56 @@ impl Encoding {
         self.name
     }
 
-    pub(crate) fn name_in_messages(&self) -> &'static str {
-        if matches!(self.scheme, Scheme::Utf8 { .. }) { "utf8" } else { self.name }
-    }
+    /// What Encode says of bytes that `decode` has refused. After half a surrogate pair, the next unit may be included.
+pub fn decoding_complaint(&self, bytes: &[u8]) -> String {
+    let (width, order) = match self.scheme {
+        Scheme::Ucs2(order) | Scheme::Utf16(order) => (2, order),
+        Scheme::Utf32(order) => (4, order),
+        _ => {
+            let escaped: String = bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect();
+            return format!("{} \"{escaped}\" does not map to Unicode", self.name_in_encode_messages());
+        }
+    };
+    let Some(first) = unit(bytes, width, order) else { return format!("{}:Partial character", self.name) };
+    let second = unit(&bytes[width..], width, order);
+let second = second.filter(|_| matches!((self.scheme, first), (Scheme::Utf16(_), 0xd800..0xdc00)));
+let code = second.filter(|low| (0xdc00..0xe000).contains(low)).map_or(first, |low| from_surrogates(first, low));
+    let problem = match code {
+        0xd800..0xe000 if !matches!(self.scheme, Scheme::Utf16(_)) => format!("no surrogates allowed {code:x}"),
+        0xd800..0xe000 if second.is_some() => format!("Malformed LO surrogate {code:x}"),
+0xd800..0xe000 => format!("Malformed HI surrogate {code:x}"),
+        _ if is_noncharacter(code) => format!("Unicode character {code:x} is illegal"),
+        _ => return not_interchangeable(code),
+    };
+    format!("{}:{problem}", self.name)
+}
 
-    pub fn name_in_encode_messages(&self) -> &'static str {
+/// What Encode says of a character that `encode` has refused.
+pub fn encoding_complaint(&self, code: u64) -> String {
+    match self.is_wide() {
+        true if is_interchangeable(code) => format!("{}:code point \"\\x{{{code:x}}}\" too high", self.name),
+        true => not_interchangeable(code),
+        false => format!("\"\\x{{{code:04x}}}\" does not map to {}", self.name_in_encode_messages()),
+    }
+}
+
+pub fn name_in_encode_messages(&self) -> &'static str {
         if matches!(self.scheme, Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
     }
 
-    /// Whether it is UTF-16 or one of its relatives.
+    pub fn is_unicode(&self) -> bool {
+    self.is_wide() || matches!(self.scheme, Scheme::Utf8 { .. })
+}
+/// Whether it is UTF-16 or one of its relatives.
     pub fn is_wide(&self) -> bool {
         matches!(self.scheme, Scheme::Ucs2(_) | Scheme::Utf16(_) | Scheme::Utf32(_))
     }
 
-    /// What output in this encoding starts with.
+    /// How many bytes the shortest character takes.
+pub fn unit_width(&self) -> usize {
+    if matches!(self.scheme, Scheme::Utf32(_)) { 4 } else { 1 + self.is_wide() as usize }
+}
+/// What output in this encoding starts with.
     pub fn byte_order_mark(&self) -> &'static [u8] {
         match self.scheme {
             Scheme::Utf16(Order::Marked) => b"\xfe\xff",
@@ -162,21 +198,17 @@ impl Encoding {
     }
 
     fn decode_units(&self, width: usize, order: Order, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<Problem>) {
-        let unit = |at: usize| {
-            let bytes = input.get(at..at + width)?.iter();
-            let join = |code: u64, &byte: &u8| code << 8 | byte as u64;
-            Some(if order == Order::Little { bytes.rev().fold(0, join) } else { bytes.fold(0, join) })
-        };
-        let mut used = 0;
+        let unit = |at: usize| unit(&input[at..], width, order);
+let mut used = 0;
         while let Some(mut code) = unit(used) {
             let mut length = width;
             if matches!(self.scheme, Scheme::Utf16(_)) && (0xd800..0xdc00).contains(&code) {
                 let Some(low) = unit(used + 2) else { break };
                 if (0xdc00..0xe000).contains(&low) {
-                    (code, length) = (0x10000 + ((code & 0x3ff) << 10 | low & 0x3ff), 4);
-                }
-            }
-            if !is_scalar_value(code) {
+                    (code, length) = (from_surrogates(code, low), 4);
+}
+}
+if !is_interchangeable(code) {
                 return (used, Some(Problem::Malformed(length)));
             }
             codepoint::encode(code, output);
@@ -210,7 +242,7 @@ impl Encoding {
             _ => output.extend_from_slice(&code.to_be_bytes()[8 - width..]),
         };
         match self.scheme {
-            _ if !is_scalar_value(code) => return false,
+            _ if !is_interchangeable(code) => return false,
             Scheme::Direct(last) if code <= last as u64 => output.push(code as u8),
             Scheme::Ucs2(order) | Scheme::Utf16(order) if code < 0x10000 => unit(code, 2, order),
             Scheme::Utf16(order) => {
@@ -224,13 +256,34 @@ impl Encoding {
     }
 }
 
+fn unit(bytes: &[u8], width: usize, order: Order) -> Option<u64> {
+    let (bytes, join) = (bytes.get(..width)?.iter(), |code: u64, &byte: &u8| code << 8 | byte as u64);
+    Some(if order == Order::Little { bytes.rev().fold(0, join) } else { bytes.fold(0, join) })
+}
+
+fn from_surrogates(high: u64, low: u64) -> u64 {
+    0x10000 + ((high & 0x3ff) << 10 | low & 0x3ff)
+}
+
+fn not_interchangeable(code: u64) -> String {
+    match code {
+        0xd800..0xe000 => format!("UTF-16 surrogate U+{code:04X}"),
+        ..0x11_0000 => format!("Unicode non-character U+{code:04X} is not recommended for open interchange"),
+        0x11_0000..0x8000_0000 => format!("Code point 0x{code:04X} is not Unicode, may not be portable"),
+        _ => format!("Code point 0x{code:04X} is not Unicode, requires a Perl extension, and so is not portable"),
+    }
+}
+
+fn is_noncharacter(code: u64) -> bool {
+    code & 0xfffe == 0xfffe || (0xfdd0..0xfdf0).contains(&code)
+}
 fn is_scalar_value(code: u64) -> bool {
     u32::try_from(code).is_ok_and(|code| char::from_u32(code).is_some())
 }
 
 /// False for surrogates, non-characters and code points beyond Unicode, which strict UTF-8 refuses.
 pub fn is_interchangeable(code: u64) -> bool {
-    is_scalar_value(code) && code & 0xfffe != 0xfffe && !(0xfdd0..0xfdf0).contains(&code)
+    is_scalar_value(code) && !is_noncharacter(code)
 }
 
 fn valid_utf8_prefix(input: &[u8], strict: bool) -> usize {

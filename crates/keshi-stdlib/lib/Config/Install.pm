@@ -23,7 +23,7 @@ sub values {
         map({ ("install$_", "$site/bin") } qw(bin script sitebin sitescript)),
         map({ ("install$_", '', "installsite$_", '', "installvendor$_", '') } qw(man1dir man3dir html1dir html3dir)),
         map({ ("installvendor$_", '') } qw(lib arch bin script)),
-        installstyle => 'lib', usevendorprefix => undef, userelocatableinc => undef, man1ext => 1, man3ext => '3pm',
+        sitelib_stem => "$site/lib", installstyle => 'lib', usevendorprefix => undef, userelocatableinc => undef, man1ext => 1, man3ext => '3pm',
         installusrbinperl => undef, versiononly => undef, libperl => 'libperl.a', dlsrc => 'dl_dlopen.xs',
 
         # No such program exists, so a build that looks for a compiler finds none, and one that insists says why.

@@ -74,9 +74,6 @@ sub perror  { print STDERR @_ ? "@_: " : '', "$!\n" }
 sub printf  { @_ ? CORE::printf STDOUT @_ : croak('Usage: POSIX::printf(pattern, args...)') }
 sub sprintf { @_ ? CORE::sprintf(shift, @_) : croak('Usage: POSIX::sprintf(pattern, args...)') }
 
-sub setpayload    { $_[0] = _nan_with_payload($_[1], 0); return }
-sub setpayloadsig { $_[0] = _nan_with_payload($_[1], 1); return }
-
 # What perl refuses too, with its advice.
 my %method = qw(
     clearerr IO::Handle::clearerr  fclose IO::Handle::close  fdopen IO::Handle::new_from_fd  feof IO::Handle::eof

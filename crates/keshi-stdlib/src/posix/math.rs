@@ -1,7 +1,7 @@
 //! The functions of C's `math.h`.
 
 use keshi_runtime::{Number, Value};
-use keshi_vm::{Arguments, Vm};
+use keshi_vm::{Arguments, LIST, Result, Vm};
 use std::num::FpCategory;
 
 unsafe extern "C" {
@@ -24,7 +24,12 @@ unsafe extern "C" {
     safe fn fdim(x: f64, y: f64) -> f64;
     safe fn nextafter(x: f64, y: f64) -> f64;
     safe fn remainder(x: f64, y: f64) -> f64;
-    safe fn frexp(x: f64, power: &mut i32) -> f64;
+    safe fn rint(x: f64) -> f64;
+safe fn lrint(x: f64) -> i64;
+safe fn lround(x: f64) -> i64;
+safe fn fegetround() -> i32;
+safe fn fesetround(mode: i32) -> i32;
+safe fn frexp(x: f64, power: &mut i32) -> f64;
     safe fn remquo(x: f64, y: f64, quotient: &mut i32) -> f64;
 }
 
@@ -40,14 +45,15 @@ macro_rules! functions {
     };
 }
 
-const PAYLOAD: u64 = (1 << 51) - 1;
+const QUIET: u64 = 1 << 51;
+const PAYLOAD: u64 = QUIET - 1;
 
 pub(super) fn install(vm: &mut Vm) {
     functions!(vm,
         acos(x) x.acos(); asin(x) x.asin(); atan(x) x.atan(); tan(x) x.tan(); cosh(x) x.cosh(); sinh(x) x.sinh();
         tanh(x) x.tanh(); acosh(x) acosh(x); asinh(x) asinh(x); atanh(x) atanh(x); cbrt(x) x.cbrt(); ceil(x) x.ceil();
-        floor(x) x.floor(); trunc(x) x.trunc(); round(x) x.round(); rint(x) x.round_ties_even();
-        nearbyint(x) x.round_ties_even(); lrint(x) x.round_ties_even() as i64; lround(x) x.round() as i64; fabs(x) x.abs();
+        floor(x) x.floor(); trunc(x) x.trunc(); round(x) x.round(); rint(x) rint(x);
+        nearbyint(x) rint(x); lrint(x) lrint(x); lround(x) lround(x); fabs(x) x.abs();
         erf(x) erf(x); erfc(x) erfc(x); exp2(x) x.exp2(); expm1(x) x.exp_m1(); log10(x) x.log10(); log1p(x) x.ln_1p();
         log2(x) x.log2(); logb(x) logb(x); ilogb(x) ilogb(x); lgamma(x) lgamma(x); tgamma(x) tgamma(x); j0(x) j0(x);
         j1(x) j1(x); y0(x) y0(x); y1(x) y1(x); jn(x, y) jn(x as i32, y); yn(x, y) yn(x as i32, y); fmod(x, y) x % y;
@@ -75,12 +81,6 @@ pub(super) fn install(vm: &mut Vm) {
             ("nan", |_, arguments, _| {
                 Ok(f64::from_bits(f64::NAN.to_bits() | arguments.at(0).plain_number().to_unsigned() & PAYLOAD).into())
             }),
-            ("_nan_with_payload", |_, arguments, _| {
-                let quiet = if arguments.at(1).plain_truth() { 0 } else { 1 << 51 };
-                // With no bit set at all it would be infinity.
-                let bits = (quiet | arguments.at(0).plain_number().to_unsigned() & PAYLOAD).max(1);
-                Ok(f64::from_bits(f64::INFINITY.to_bits() | bits).into())
-            }),
             ("modf", |vm, arguments, _| {
                 let number = vm.to_float(arguments.at(0))?;
                 vm.list([if number.is_infinite() { 0.0 } else { number.fract() }, number.trunc()])
@@ -95,9 +95,24 @@ pub(super) fn install(vm: &mut Vm) {
                 let rest = remquo(vm.to_float(arguments.at(0))?, vm.to_float(arguments.at(1))?, &mut quotient);
                 vm.list([Value::from(rest), quotient.into()])
             }),
-            // Compiled code assumes rounding to nearest, so that is the only mode.
-            ("fegetround ", |_, _, _| Ok(0.into())),
-            ("fesetround", |vm, arguments, _| Ok(((vm.to_int(arguments.at(0))? != 0) as i64).into())),
-        ],
-    );
+            // The mode changes the last bit of results, and nothing in Keshi relies on that bit for safety.
+("fegetround", |_, _, _| Ok(fegetround().into())),
+("fesetround", |vm, arguments, _| Ok(fesetround(vm.to_int(arguments.at(0))? as i32).into())),
+// C numbers the modes in one order here, and in another in `FE_DOWNWARD` and the rest.
+("FLT_ROUNDS ", |_, _, _| Ok([1, 3, 2, 0][(fegetround() >> 10 & 3) as usize].into())),
+],
+);
+vm.define_aliasing_natives(
+    "POSIX",
+    &[
+        ("setpayload", |vm, arguments, _| set_payload(vm, arguments, QUIET)),
+        ("setpayloadsig", |vm, arguments, _| set_payload(vm, arguments, 0)),
+    ],
+);
+}
+
+fn set_payload(vm: &mut Vm, arguments: &[Value], quiet: u64) -> Result<Value> {
+// With no bit set at all it would be infinity.
+let bits = (quiet | vm.to_number(arguments.at(1))?.to_unsigned() & PAYLOAD).max(1);
+vm.assign(arguments.at(0), f64::from_bits(f64::INFINITY.to_bits() | bits).into()).map(|()| LIST)
 }

@@ -65,8 +65,13 @@ fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         7..=10,
         "POSIX::strftime(fmt, sec, min, hour, mday, mon, year, wday = -1, yday = -1, isdst = -1)",
     )?;
-    let format = vm.to_str(&arguments[0])?;
-    let text = date(vm, &arguments[1..])?.normalized().format(&super::text::c_string(vm, &format.clone().into())?);
-    let is_text = format.is_utf8() || !text.is_ascii() && vm.has_utf8_locale() && str::from_utf8(&text).is_ok();
-    Ok(Str::new(&text, is_text).into())
+    let (mut format, date) = (vm.to_str(&arguments[0])?, date(vm, &arguments[1..])?);
+// Only a UTF-8 locale can take wide characters.
+let is_utf8_locale = vm.has_utf8_locale();
+if !is_utf8_locale && !format.downgrade() {
+    vm.files.errno = libc::EINVAL;
+    return Ok("".into());
+}
+let text = date.normalized().format(&super::text::c_string(vm, &format.into())?);
+Ok(Str::new(&text, is_utf8_locale && !text.is_ascii() && str::from_utf8(&text).is_ok()).into())
 }

@@ -211,7 +211,7 @@ impl Writer<'_> {
             Value::Undef => self.output.push(mark::UNDEFINED),
             Value::True if self.marks_booleans => self.output.push(mark::TRUE),
             Value::False if self.marks_booleans => self.output.push(mark::FALSE),
-            Value::Int(number) | Value::Floated(number) => self.integer(*number),
+            Value::Int(number) | Value::Floated(number) | Value::Stringified(number) => self.integer(*number),
             Value::Float(number) => match Number::from_whole(*number) {
                 Number::Int(whole) if whole != 0 || number.is_sign_positive() => self.integer(whole),
                 _ if self.is_network => self.string(&value.plain_str()),

@@ -117,26 +117,25 @@ fn export_lexically(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok(LIST)
 }
 
+/// The functions of a version such as `5.40`.
+fn bundle(vm: &mut Vm, version: &str) -> Result<&'static str> {
+    let number = |part: &str| part.parse::<u8>().ok().filter(|_| !part.starts_with('+'));
+    let parts: Option<Vec<_>> = version.split('.').map(number).collect();
+    let Some(&[major, minor] | &[major, minor, _]) = parts.as_deref() else {
+        return Err(vm.error(format!("Invalid version bundle \":{}\"", version.replace('\0', "\\0"))));
+    };
+    let newest = keshi_syntax::version::MINOR;
+    if (major, minor.into()) > (5, newest) {
+        let message = format!("Builtin version bundle \"{version}\" is not supported by Perl 5.{newest}.0");
+        return Err(vm.error(format!("{message} (maximum supported bundle is \"5.{newest}\")")));
+    }
+    Ok(if (major, minor) < (5, 39) { "" } else { STABLE })
+}
 fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for request in arguments.rest(1) {
         let request = vm.to_text(request)?;
-        let names = match request
-            .strip_prefix(':')
-            .map(|version| version.split('.').map(str::parse).collect::<Vec<_>>())
-            .as_deref()
-        {
-            None => &*request,
-            Some([Ok(5u32), Ok(..39), ..]) => "",
-            Some([Ok(5), Ok(minor), ..]) if *minor <= keshi_syntax::version::MINOR => STABLE,
-            Some([Ok(_), Ok(_), ..]) => {
-                let newest = keshi_syntax::version::MINOR;
-                let message =
-                    format!("Builtin version bundle \"{}\" is not supported by Perl 5.{newest}.0", &request[1..]);
-                return Err(vm.error(format!("{message} (maximum supported bundle is \"5.{newest}\")")));
-            }
-            Some(_) => return Err(vm.error(format!("Invalid version bundle \"{request}\""))),
-        };
-        for name in names.split_whitespace() {
+        let names = if let Some(version) = request.strip_prefix(':') { bundle(vm, version)? } else { &request };
+for name in names.split_whitespace() {
             let code =
                 vm.find_glob(&format!("builtin::{name}")).and_then(|glob| glob.code()).filter(|_| name != "import");
             let code = code.ok_or_else(|| vm.error(format!("'{name}' is not recognised as a builtin function")))?;

@@ -34,7 +34,8 @@ fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Err(vm.error("Usage: Internals::SvREADONLY(SCALAR[, ON])"));
     };
     if let Some(setting) = arguments.get(1) {
-        object.set_flag(flag::READ_ONLY, vm.is_true(setting)? || object.address() == vm.undefined.address());
+        let shared = if let Value::ScalarRef(cell) = &arguments[0] { vm.immortal(&cell.get()) } else { None };
+object.set_flag(flag::READ_ONLY, vm.is_true(setting)? || shared.is_some_and(|it| it.address() == object.address()));
     }
     Ok(object.has(flag::READ_ONLY).into())
 }

@@ -77,7 +77,9 @@ impl Version {
             _ if body.is_empty() || body.starts_with('_') => "non-numeric data",
             Some(at) if body[at + 1..].contains('_') => "multiple underscores",
             Some(at) if body[at..].contains('.') => "underscores before decimal",
-            Some(_) if dots == 0 => "alpha without decimal",
+            Some(at) if dots == 0 && at + 1 == body.len() && !is_dotted => "misplaced underscore",
+Some(_) if dots == 0 && !is_dotted => "alpha without decimal",
+Some(_) if dots == 0 => "non-numeric data",
             Some(at) if body[..at].ends_with('.') => "fractional part required",
             Some(at) if at + 1 == body.len() && !is_dotted => "misplaced underscore",
             _ if body.ends_with('.') && !rest.is_empty() && !is_dotted => "fractional part required",
@@ -164,10 +166,15 @@ fn from_value(vm: &mut Vm, value: &Value, mut is_dotted: bool) -> Result<Version
     }
     let text = match value {
         Value::Undef => "undef".into(),
+
+_ if value.is_number() && !matches!(value, Value::Float(_)) && value.plain_number().clamped() > i32::MAX.into() => {
+    vm.warn(Category::Overflow, format!("Integer overflow in version {}", i32::MAX))?;
+    i32::MAX.to_string()
+}
         Value::Float(number) => format!("{number:.9}").trim_end_matches('0').trim_end_matches('.').into(),
         Value::Rich(rich) if let Detail::Version(written) = &rich.detail => {
             is_dotted = true;
-            format!("v{}", written.text().trim_start_matches('v'))
+            format!("v{}", written.text().trim_start_matches('v').replacen('_', "", 1))
         }
         _ if value.is_reference() && !vm.is_overloaded(value) => {
             return Err(vm.error("Invalid version format (non-numeric data)"));
@@ -180,10 +187,7 @@ fn from_value(vm: &mut Vm, value: &Value, mut is_dotted: bool) -> Result<Version
         vm.warn(Category::Misc, format!("Version string '{text}' contains invalid data; ignoring: '{rest}'"))?;
     }
     if let Some(at) = version.parts.iter().position(|&part| part > i32::MAX.into()) {
-        vm.warn(
-            Category::Overflow,
-            format!("Integer overflow in {}version", if version.is_dotted { "" } else { "decimal " }),
-        )?;
+        vm.warn(Category::Overflow, "Integer overflow in version")?;
         version.parts.splice(at.., [i32::MAX.into()]);
         version.original = Some("v.Inf".into());
     }
@@ -247,24 +251,24 @@ pub(super) fn check_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Res
     let (name, class) = (class_name(&arguments[0]), super::universal::class_of(vm, &arguments[0]));
     let variable = class.as_ref().and_then(|class| vm.find_glob_in(class, "VERSION"));
     let declared = variable.map_or(Ok(Value::Undef), |glob| vm.get_scalar(&glob.scalar()))?;
-    if let Some(wanted) = arguments.get(1) {
-        if !declared.is_defined() {
-            return Err(vm.error(match class {
+    let present = declared.is_defined().then(|| from_value(vm, &declared, false)).transpose()?;
+if let Some(wanted) = arguments.get(1) {
+        let Some(present) = &present else {
+return Err(vm.error(match class {
                 Some(_) => format!("{name} does not define ${name}::VERSION--version check failed"),
-                None => format!("{name} defines neither package nor VERSION--version check failed"),
-            }));
-        }
-        let (present, wanted) = (from_value(vm, &declared, false)?, from_value(vm, wanted, false)?);
-        if wanted.compare(&present).is_gt() {
+                None => format!("{name} defines neither package nor VERSION--version check failed")}));
+};
+let wanted = from_value(vm, wanted, false)?;
+if wanted.compare(present).is_gt() {
             let spell = if wanted.is_dotted { Version::dotted } else { Version::text };
             return Err(vm.error(format!(
                 "{name} version {} required--this is only version {}",
                 spell(&wanted),
-                spell(&present)
+                spell(present)
             )));
         }
     }
-    Ok(from_object(vm, &declared)?.map_or(declared, |version| version.text().into()))
+    Ok(present.map(|version| version.text()).into())
 }
 
 impl Vm {
