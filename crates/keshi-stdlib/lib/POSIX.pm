@@ -17,9 +17,11 @@ sub import {
         return;
     }
     @_ = map /^\w+_h\z/ ? ":$_" : $_, @_;
-    load('POSIX/Exports.pm', 'Exporter.pm');
+    load_imports();
     goto &Exporter::import;
 }
+
+sub load_imports { load('POSIX/Exports.pm', 'Exporter.pm') }
 
 sub AUTOLOAD {
     my ($package, $name) = our $AUTOLOAD =~ /(.*)::(.*)/s;
@@ -27,7 +29,14 @@ sub AUTOLOAD {
     my $wanted = $AUTOLOAD;
     load($package ne 'POSIX' ? 'POSIX/Classes.pm' : 'POSIX/Builtins.pm');
     goto &$wanted if defined &$wanted;
-    load('POSIX/Exports.pm');
+    @_ = $name;
+    goto &constant;
+}
+
+# Says why there is no such constant or function.
+sub constant {
+    my $name = shift;
+    load_imports();
     my (undef, $file, $line) = caller;
     die "$name is not a valid POSIX macro at $file line $line\n" if !grep $_ eq $name, @EXPORT, @EXPORT_OK;
     die "Your vendor has not defined POSIX macro $name, used at $file line $line\n" if $name !~ /[a-z]/;
@@ -46,6 +55,7 @@ sub POSIX::Termios::new;
 sub POSIX::SigRt::TIEHASH { bless {}, shift }
 tie our %SIGRT, 'POSIX::SigRt';
 
+sub usage { croak("Usage: POSIX::$_[0]") }
 sub croak { local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
 
 1;

@@ -3,7 +3,7 @@
 use keshi_vm::{Arguments, Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    install_standard(vm, "Fcntl");
+    install_standard(vm);
     system_constants!(
         vm, "Fcntl", F_GETOWN F_SETOWN F_ADD_SEALS F_GET_SEALS F_GETLEASE F_SETLEASE F_GETPIPE_SZ F_SETPIPE_SZ F_NOTIFY
         F_SEAL_FUTURE_WRITE F_SEAL_GROW F_SEAL_SEAL F_SEAL_SHRINK F_SEAL_WRITE O_ASYNC O_DIRECT O_DIRECTORY O_DSYNC
@@ -47,13 +47,30 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             })],
 );
 crate::declare_missing_exports(vm, "Fcntl");
+
+// This one is a function.
+vm.glob("Fcntl::S_ISWHT").replace_code(None);
 Ok(())
 }
 
-/// The part that POSIX has too.
-pub fn install_standard(vm: &mut Vm, package: &str) {
-    system_constants!(
-        vm, package, FD_CLOEXEC F_DUPFD F_GETFD F_GETFL F_GETLK F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW F_UNLCK F_WRLCK
+/// The part that POSIX has too. They are the same subs, so that importing from both modules redefines nothing.
+const STANDARD: &str = "
+    FD_CLOEXEC F_DUPFD F_GETFD F_GETFL F_GETLK F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW F_UNLCK F_WRLCK O_ACCMODE O_APPEND
+    O_CREAT O_EXCL O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR O_TRUNC O_WRONLY SEEK_CUR SEEK_END SEEK_SET S_IRGRP S_IROTH S_IRUSR
+    S_IRWXG S_IRWXO S_IRWXU S_ISGID S_ISUID S_IWGRP S_IWOTH S_IWUSR S_IXGRP S_IXOTH S_IXUSR S_ISREG S_ISDIR S_ISLNK
+    S_ISSOCK S_ISBLK S_ISCHR S_ISFIFO";
+
+pub fn share_standard(vm: &mut Vm, package: &str) {
+    let (source, target) = (vm.package("Fcntl"), vm.package(package));
+    for name in STANDARD.split_whitespace() {
+        let code = vm.glob_in(&source, name).code();
+        vm.glob_in(&target, name).replace_code(code);
+    }
+}
+
+fn install_standard(vm: &mut Vm) {
+system_constants!(
+        vm, "Fcntl", FD_CLOEXEC F_DUPFD F_GETFD F_GETFL F_GETLK F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW F_UNLCK F_WRLCK
         O_ACCMODE O_APPEND O_CREAT O_EXCL O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR O_TRUNC O_WRONLY SEEK_CUR SEEK_END SEEK_SET
         S_IRGRP S_IROTH S_IRUSR S_IRWXG S_IRWXO S_IRWXU S_ISGID S_ISUID S_IWGRP S_IWOTH S_IWUSR S_IXGRP S_IXOTH S_IXUSR
     );
@@ -67,7 +84,7 @@ pub fn install_standard(vm: &mut Vm, package: &str) {
         ("FIFO", libc::S_IFIFO),
     ];
     for (name, kind) in kinds {
-        crate::define_closure(vm, &format!("{package}::S_IS{name}"), move |vm, arguments, _| {
+        crate::define_closure(vm, &format!("Fcntl::S_IS{name}"), move |vm, arguments, _| {
             Ok((vm.to_int(arguments.at(0))? as u32 & libc::S_IFMT == kind).into())
         });
     }

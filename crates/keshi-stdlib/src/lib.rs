@@ -40,6 +40,7 @@ mod moose;
 mod normalize;
 mod object;
 mod opcode;
+mod peek;
 mod posix;
 mod regex_engines;
 mod scalar_util;
@@ -75,7 +76,8 @@ const MODULES: &[(&str, Installer)] = &[
     // DBI comes with its own version of its native half in Perl.
     ("DBI", |vm| vm.require_file("DBI/PurePerl.pm".into()).map(drop)),
     ("Data::Dumper", dumper::install),
-    ("Digest::MD5", digest::install_md5),
+    ("Devel::Peek", peek::install),
+("Digest::MD5", digest::install_md5),
     ("Digest::SHA", digest::install_sha),
     ("Encode", encode::install),
     ("Encode::Byte", encode::install_tables),
@@ -189,6 +191,8 @@ fn load(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         )));
     };
     install(vm)?;
+
+vm.define_natives(&name, &[("bootstrap", load)]);
     vm.glob("DynaLoader::dl_modules").array().push(name.into());
     Ok(Value::True)
 }
@@ -213,7 +217,7 @@ fn declare_missing<'a>(vm: &mut Vm, package: &str, names: impl IntoIterator<Item
 fn declare_missing_exports(vm: &mut Vm, package: &str) {
     let lists = ["EXPORT", "EXPORT_OK"].map(|list| vm.glob(&format!("{package}::{list}")).array().to_vec());
     let names: Vec<_> = lists.iter().flatten().map(Value::plain_str).collect();
-    let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase));
+    let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase) );
     declare_missing(vm, package, names.filter_map(|name| str::from_utf8(name.bytes()).ok()));
 }
 /// Defines the `constant` that a module's `AUTOLOAD` asks, which gives an error and a value.

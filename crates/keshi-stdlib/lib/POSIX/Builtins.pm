@@ -67,12 +67,12 @@ my %wrapper = (
 while (my ($name, $entry) = each %wrapper) {
     my ($parameters, $body) = @$entry;
     my $count = $parameters ? 1 + $parameters =~ tr/,// : 0;
-    *$name = sub { @_ == $count ? goto &$body : croak("Usage: POSIX::$name($parameters)") };
+    *$name = sub { @_ == $count ? goto &$body : usage("$name($parameters)") };
 }
 
 sub perror  { print STDERR @_ ? "@_: " : '', "$!\n" }
-sub printf  { @_ ? CORE::printf STDOUT @_ : croak('Usage: POSIX::printf(pattern, args...)') }
-sub sprintf { @_ ? CORE::sprintf(shift, @_) : croak('Usage: POSIX::sprintf(pattern, args...)') }
+sub printf  { @_ ? CORE::printf STDOUT @_ : usage('printf(pattern, args...)') }
+sub sprintf { @_ ? CORE::sprintf(shift, @_) : usage('sprintf(pattern, args...)') }
 
 # What perl refuses too, with its advice.
 my %method = qw(
@@ -99,6 +99,8 @@ my %advice = (
     bsearch => 'not supplied', tmpnam => 'use File::Temp instead',
     rand    => "non-portable, use Perl's rand instead", srand => "not supplied; refer to Perl's srand documentation",
 );
+sub unimplemented_message { $advice{ $_[0] } }
+
 for my $name (keys %advice) {
     *$name = sub { croak("Unimplemented: POSIX::$name(): $advice{$name}") };
 }

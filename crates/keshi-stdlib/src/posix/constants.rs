@@ -27,7 +27,7 @@ const MISSING: &str = "ARG_MAX CHILD_MAX CLK_TCK EOTHER EPROCLIM LINK_MAX OPEN_M
 pub(super) fn install(vm: &mut Vm) {
     crate::define_constants(vm, "POSIX", crate::errno::STANDARD);
 crate::declare_missing(vm, "POSIX", MISSING.split(' '));
-    crate::fcntl::install_standard(vm, "POSIX");
+    crate::fcntl::share_standard(vm, "POSIX");
     system_constants!(
         vm, "POSIX", PATH_MAX PIPE_BUF LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
         LC_IDENTIFICATION LC_MEASUREMENT LC_PAPER LC_TELEPHONE LC_ADDRESS LC_NAME EAI_AGAIN EAI_BADFLAGS EAI_FAIL EAI_FAMILY

@@ -69,7 +69,7 @@ fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 // Only a UTF-8 locale can take wide characters.
 let is_utf8_locale = vm.has_utf8_locale();
 if !is_utf8_locale && !format.downgrade() {
-    vm.files.errno = libc::EINVAL;
+    vm.outcome::<()>(Err(std::io::Error::from_raw_os_error(libc::EINVAL)));
     return Ok("".into());
 }
 let text = date.normalized().format(&super::text::c_string(vm, &format.into())?);

@@ -83,7 +83,7 @@ Some(_) if dots == 0 => "non-numeric data",
             Some(at) if body[..at].ends_with('.') => "fractional part required",
             Some(at) if at + 1 == body.len() && !is_dotted => "misplaced underscore",
             _ if body.ends_with('.') && !rest.is_empty() && !is_dotted => "fractional part required",
-            _ if !rest.trim_start().is_empty() && !rest.trim_start().starts_with([';', '{', '}']) => "non-numeric data",
+            _ if !rest.trim_start().is_empty() && !rest.trim_start().starts_with(|next: char| next.is_ascii_digit() || ";:{}".contains(next)) => "non-numeric data",
             _ if body.ends_with('.') && dots > 1 => "trailing decimal",
             _ => "",
         };
@@ -160,6 +160,13 @@ fn own(vm: &mut Vm, arguments: &[Value]) -> Result<Version> {
     from_object(vm, arguments.at(0))?.ok_or_else(|| vm.error("lobj is not of type version"))
 }
 
+/// A power of two does not count: `**` gives perl a float for one, where `Number::power` gives an integer.
+fn is_large_integer(value: &Value) -> bool {
+    match *value {
+        Value::Int(whole) | Value::Stringified(whole) => whole > i32::MAX.into() && whole.count_ones() > 1,
+        _ => matches!(value, Value::Unsigned(_) | Value::Floated(0..)),
+    }
+}
 fn from_value(vm: &mut Vm, value: &Value, mut is_dotted: bool) -> Result<Version> {
     if let Some(version) = from_object(vm, value)? {
         return Ok(version);
@@ -167,7 +174,7 @@ fn from_value(vm: &mut Vm, value: &Value, mut is_dotted: bool) -> Result<Version
     let text = match value {
         Value::Undef => "undef".into(),
 
-_ if value.is_number() && !matches!(value, Value::Float(_)) && value.plain_number().clamped() > i32::MAX.into() => {
+_ if is_large_integer(value) => {
     vm.warn(Category::Overflow, format!("Integer overflow in version {}", i32::MAX))?;
     i32::MAX.to_string()
 }
@@ -183,8 +190,8 @@ _ if value.is_number() && !matches!(value, Value::Float(_)) && value.plain_numbe
     };
     let (mut version, rest) =
         Version::parse(&text, is_dotted).map_err(|reason| vm.error(format!("Invalid version format ({reason})")))?;
-    if !rest.trim().is_empty() {
-        vm.warn(Category::Misc, format!("Version string '{text}' contains invalid data; ignoring: '{rest}'"))?;
+    if !rest.is_empty() {
+vm.warn(Category::Misc, format!("Version string '{text}' contains invalid data; ignoring: '{rest}'"))?;
     }
     if let Some(at) = version.parts.iter().position(|&part| part > i32::MAX.into()) {
         vm.warn(Category::Overflow, "Integer overflow in version")?;

@@ -1,0 +1,207 @@
+//! Devel::Peek.
+//!
+//! A dump says what Keshi knows of a value, in perl's words: its kind, flags and contents. The lines about perl's own
+//! layout in memory, such as buckets and buffer sizes, have no counterpart and are left out.
+
+use keshi_runtime::{Array, Detail, Hash, Header, Number, Ptr, Str, Value, flag, number};
+use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use std::fmt::Write;
+
+/// How many levels, and how many elements of each container, a dump shows unless it is told.
+const USUAL_LIMIT: usize = 4;
+
+pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.define_aliasing_natives(
+        "Devel::Peek",
+        &[
+            ("Dump +;$", |vm, arguments, _| {
+                let limit = arguments.get(1).map_or(Ok(USUAL_LIMIT as i64), |limit| vm.to_int(limit))?;
+                dump(vm, arguments.at(0), limit.max(0) as usize)
+            }),
+            ("DumpArray", dump_each),
+            ("SvREFCNT \\[$@%&*]", |vm, arguments, _| {
+                // One count is the argument, and one the copy of it here.
+                Ok(vm.fetch(arguments.at(0))?.referent().map(|object| i64::from(object.count()) - 2).into())
+            }),
+            ("CvGV", |vm, arguments, _| {
+                let name = vm.fetch(arguments.at(0)).and_then(|code| vm.to_code(&code))?.full_name();
+                Ok(Value::Glob(vm.glob(&name)))
+            }),
+        ],
+    );
+    for name in ["DeadCode", "DumpProg", "fill_mstats", "mstat", "mstats2hash", "mstats_fillhash", "runops_debug"] {
+        let name = format!("Devel::Peek::{name}");
+        crate::define_closure(vm, &name.clone(), move |vm, _, _| Err(vm.not_implemented(&name)));
+    }
+    Ok(())
+}
+
+fn report(vm: &mut Vm, text: String) -> Result<Value> {
+    let target = vm.to_handle(&"main::STDERR".into())?;
+    vm.write_text(&target, &text.into(), "Dump").map(|_| LIST)
+}
+
+fn dump(vm: &mut Vm, slot: &Value, limit: usize) -> Result<Value> {
+    let mut dump = Dump { vm, text: String::new(), level: 0, limit };
+    dump.slot(slot)?;
+    report(dump.vm, dump.text)
+}
+
+fn dump_each(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    report(vm, format!("Dumping {} things at {:p}\n", arguments.len(), arguments.as_ptr()))?;
+    for (index, slot) in arguments.iter().enumerate() {
+        report(vm, format!("Elt No. {index}\n"))?;
+        dump(vm, slot, USUAL_LIMIT)?;
+    }
+    Ok(LIST)
+}
+
+/// In double quotes, with escapes for bytes or, if `is_text`, for characters.
+fn quoted(text: &Str, is_text: bool) -> String {
+    let codes: Vec<u32> = if is_text { text.chars().collect() } else { text.bytes().iter().map(|&it| it.into()).collect() };
+    let spell = |code: u32| match code {
+        9..=13 => format!("\\{}", b"tnvfr"[code as usize - 9] as char),
+        0x22 | 0x5c => format!("\\{}", code as u8 as char),
+        0x20..0x7f => (code as u8 as char).into(),
+        _ if is_text => format!("\\x{{{code:x}}}"),
+        _ => format!("\\x{code:02X}"),
+    };
+    format!("\"{}\"", codes.into_iter().map(spell).collect::<String>())
+}
+
+fn characters(text: &Str) -> String {
+    if text.is_utf8() { format!(" [UTF8 {}]", quoted(text, true)) } else { String::new() }
+}
+
+/// The forms in which a plain value is held.
+fn forms(value: &Value) -> (Option<Number>, Option<Str>) {
+    match value {
+        Value::Str(text) => (None, Some(text.clone())),
+        Value::Numified(text) => (Some(number::parse(text.bytes())).filter(|it| it.1).map(|it| it.0), Some(text.clone())),
+        Value::Rich(rich) => match rich.detail {
+            Detail::Number(number) => (Some(number), Some(rich.text.clone())),
+            Detail::Tainted(Some(number)) => (Some(number), None),
+            _ => (None, Some(rich.text.clone())),
+        },
+        Value::True | Value::False | Value::Stringified(_) => (Some(value.plain_number()), Some(value.plain_str())),
+        _ => (value.is_number().then(|| value.plain_number()), None),
+    }
+}
+
+struct Dump<'a> {
+    vm: &'a mut Vm,
+    text: String,
+    level: usize,
+    limit: usize,
+}
+
+impl Dump<'_> {
+    fn field(&mut self, line: std::fmt::Arguments) {
+        let _ = writeln!(self.text, "{:1$}  {line}", "", 2 * self.level);
+    }
+
+    /// `object` is counted once by the dump itself. A value that lives inside a container has none.
+    fn heading(&mut self, kind: &str, object: Option<&Header>, flags: &[(&str, bool)]) {
+        let (address, count) = object.map_or((0, 1), |object| (object.address(), object.count().max(2) - 1));
+        let _ = writeln!(self.text, "{:1$}SV = {kind}({address:#x}) at {address:#x}", "", 2 * self.level);
+        self.field(format_args!("REFCNT = {count}"));
+        let has = |flag| object.is_some_and(|object| object.has(flag));
+        let common = [("OBJECT", object.is_some_and(Header::is_blessed)), ("READONLY", has(flag::READ_ONLY))];
+        let all = common.iter().chain(flags).chain([&("WEAKREF", has(flag::WEAK))]).copied().collect::<Vec<_>>();
+        let names: Vec<_> = all.into_iter().filter(|flag| flag.1).map(|flag| flag.0).collect();
+        self.field(format_args!("FLAGS = ({})", names.join(",")));
+        if let Some(class) = object.and_then(Header::class) {
+            self.field(format_args!("STASH = {:#x}\t\"{}\"", class.stash.address(), class.name));
+        }
+    }
+
+    fn nested(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.vm.check_depth()?;
+        self.level += 1;
+        let result = if self.level <= self.limit { work(self) } else { Ok(()) };
+        self.level -= 1;
+        result
+    }
+
+    fn slot(&mut self, slot: &Value) -> Result<()> {
+        self.scalar(&slot.read(), if let Value::Cell(cell) = slot { Some(cell) } else { None })
+    }
+
+    fn scalar(&mut self, value: &Value, cell: Option<&Header>) -> Result<()> {
+        if let Some(target) = value.referent() {
+            self.heading("IV", cell, &[("ROK", true)]);
+            self.field(format_args!("RV = {:#x}", target.address()));
+            return self.nested(|dump| dump.referent(value));
+        } else if let Value::Glob(glob) = value {
+            return self.referent(&Value::GlobRef(glob.clone()));
+        }
+        let (number, text) = forms(value);
+        let is_float = matches!(number, Some(Number::Float(_)));
+        let (is_integer, is_string) = (number.is_some() && !is_float, text.is_some());
+        let kind = [["NULL", "IV", "NV"], ["PV", "PVIV", "PVNV"]][is_string as usize][is_integer as usize + 2 * is_float as usize];
+        let flags = [
+            ("IOK", is_integer),
+            ("NOK", is_float),
+            ("POK", is_string),
+            ("pIOK", is_integer),
+            ("pNOK", is_float),
+            ("pPOK", is_string),
+            ("IsUV", matches!(number, Some(Number::Unsigned(_)))),
+            ("UTF8", text.as_ref().is_some_and(Str::is_utf8)),
+        ];
+        self.heading(kind, cell, &flags);
+        if let Some(number) = number {
+            let name = if is_float { "NV" } else if let Number::Int(_) = number { "IV" } else { "UV" };
+            self.field(format_args!("{name} = {}", Value::from(number).plain_str()));
+        }
+        if let Some(text) = text {
+            self.field(format_args!("PV = {:p} {}\\0{}", text.bytes().as_ptr(), quoted(&text, false), characters(&text)));
+            self.field(format_args!("CUR = {}", text.len()));
+        }
+        Ok(())
+    }
+
+    fn referent(&mut self, reference: &Value) -> Result<()> {
+        match reference {
+            Value::ScalarRef(cell) => return self.scalar(&cell.get(), Some(cell)),
+            Value::ArrayRef(array) => return self.array(array),
+            Value::HashRef(hash) => return self.hash(hash),
+            Value::CodeRef(code) => {
+                self.heading("PVCV", Some(code), &[]);
+                let description = code.description();
+                self.field(format_args!("GVGV::GV = \"{}\" :: \"{}\"", description.package, description.name));
+            }
+            Value::GlobRef(glob) => {
+                self.heading("PVGV", Some(glob), &[]);
+                self.field(format_args!("NAME = \"{}\"", glob.full_name().rsplit("::").next().unwrap_or_default()));
+            }
+            _ => self.heading("PVIO", reference.referent(), &[]),
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, array: &Array) -> Result<()> {
+        self.heading("PVAV", Some(array), &[]);
+        self.field(format_args!("FILL = {}", array.len() as i64 - 1));
+        (0..array.len().min(self.limit)).try_for_each(|index| {
+            self.field(format_args!("Elt No. {index}"));
+            self.nested(|dump| dump.slot(&array.slot(index)))
+        })
+    }
+
+    fn hash(&mut self, hash: &Ptr<Hash>) -> Result<()> {
+        self.heading("PVHV", Some(hash), &[("HASKFLAGS", hash.iter().any(|entry| entry.0.is_utf8()))]);
+        if hash.has(flag::READ_ONLY) {
+            self.field(format_args!("MG_TYPE = PERL_MAGIC_rhash(%)"));
+            match crate::hash_util::hidden_keys(hash).len() {
+                0 => {}
+                count => self.field(format_args!("MG_LEN = {count}")),
+            }
+        }
+        self.field(format_args!("KEYS = {}", hash.len()));
+        hash.iter().take(self.limit).try_for_each(|(key, slot)| {
+            self.field(format_args!("Elt {}{}", quoted(&key, false), characters(&key)));
+            self.nested(|dump| dump.slot(&slot))
+        })
+    }
+}
