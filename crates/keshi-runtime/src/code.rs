@@ -37,6 +37,8 @@ pub struct Description {
     /// It can tell whether a number has been used as a string, which is recorded only in subs that name such a sub.
     pub sees_conversions: bool,
 
+    /// A constant whose value is one read-only scalar, where another constant gives copies.
+    pub has_shared_value: bool,
     /// The stash that `package` named when the sub was made.
     pub home: Option<Rc<Stash>>,
     /// It is called `__ANON__` because the glob that named it has been freed.

@@ -54,8 +54,7 @@ pub struct Stash {
     /// False once the hash is freed, and from an `undef` of it until it is next looked up.
     pub is_named: Cell<bool>,
     pub uses_c3: Cell<bool>,
-    /// A destructor of this class has stored its object somewhere.
-    pub revives: Cell<bool>,
+
     /// What the `class` feature knows about it.
     pub definition: RefCell<Option<Rc<dyn Any>>>,
     /// A weak reference.
@@ -202,7 +201,7 @@ impl Package {
             given_name: name,
             is_named: Cell::new(true),
             uses_c3: Cell::new(false),
-            revives: Cell::new(false),
+
             definition: RefCell::default(),
             hash: Scalar::new(hash.clone().into()),
             package: RefCell::default(),

@@ -47,7 +47,10 @@ impl Vm {
                 self.error(format!("Can't use string (\"{shown}\"{more}) as {kind} ref while \"strict refs\" in use"))
             );
         }
-        Ok(Value::Glob(self.symbolic_glob(&name.to_string())))
+        if sigil == Sigil::Scalar && matches!(name.bytes(), b"#" | b"*") {
+            return Err(self.error(format!("${name} is no longer supported as of Perl 5.30")));
+        }
+        Ok(Value::Glob(self.symbolic_glob(&name.text())))
     }
 
     pub(crate) fn undefined_reference(&mut self, sigil: Sigil) -> Box<Unwind> {

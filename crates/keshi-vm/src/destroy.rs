@@ -1,7 +1,8 @@
 //! Running destructors.
 
+mod global;
 use crate::{Context, Result, Vm};
-use keshi_runtime::{Code, HashSet, Header, Package, Ptr, Value, flag};
+use keshi_runtime::{Code, Package, Ptr, Value, flag};
 
 impl Vm {
     /// `DESTROY`, or the `AUTOLOAD` that would stand in for it.
@@ -33,9 +34,6 @@ impl Vm {
             // An object that its destructor stored somewhere lives on, and will be destroyed again.
             if let Some(object) = reference.referent() {
                 object.set_flag(flag::DESTROYED, object.count() == 1);
-                if object.count() > 1 {
-                    object.class().inspect(|class| class.revives.set(true));
-                }
             }
         }
     }
@@ -71,72 +69,5 @@ impl Vm {
             }
         }
         Ok(())
-    }
-
-    /// Global destruction: runs the destructor of every object that is still alive.
-    pub(crate) fn destroy_survivors(&mut self) -> Result<()> {
-        self.run_destructors()?;
-        self.list_late_objects();
-        let survivors = self.world.survivors();
-        let revives = |object: &Header| object.class().is_some_and(|class| class.revives.get());
-        if survivors.iter().filter_map(Value::referent).any(revives) {
-            // As in perl, the references to an object go first, so that its destructor cannot just store it again.
-            for holder in self.reachable() {
-                if let Value::ScalarRef(holder) = holder
-                    && holder.get().referent().is_some_and(revives)
-                {
-                    holder.set(Value::Undef);
-                }
-            }
-        }
-        for reference in survivors {
-            let Some(object) = reference.referent().filter(|object| !object.has(flag::DESTROYED)) else { continue };
-            let count = object.count();
-            self.destroy(&reference)?;
-            if let Some(class) = object.class().filter(|class| class.revives.get() && object.count() > count) {
-                return Err(self.error(format!("DESTROY created new reference to dead object '{}'", class.name)));
-            }
-        }
-        self.run_destructors()
-    }
-
-    /// Lists the objects whose classes had no destructor when they were blessed, and have one now.
-    fn list_late_objects(&mut self) {
-        let classes = std::mem::take(&mut self.symbols.unlisted_classes);
-        let classes = classes.iter().filter_map(|class| class.upgrade()).chain(self.find_package("IO::File"));
-        let late: Vec<_> = classes.filter(|class| matches!(self.destructor(class), Ok(Some(_)))).collect();
-        if !late.is_empty() {
-            for object in self.reachable().iter().filter_map(Value::referent) {
-                late.iter().for_each(|class| class.list(object));
-            }
-        }
-    }
-
-    /// A reference to everything that the stashes and the listed objects lead to.
-    fn reachable(&mut self) -> Vec<Value> {
-        let (mut waiting, mut found, mut seen) = (self.world.survivors(), Vec::new(), HashSet::default());
-        waiting.push(self.package("main").stash.clone().into());
-        while let Some(value) = waiting.pop() {
-            let value = crate::teardown::as_reference(value);
-            if !value.referent().is_some_and(|object| seen.insert(object.address())) {
-                continue;
-            }
-            match &value {
-                Value::ScalarRef(scalar) => waiting.push(scalar.get()),
-                Value::ArrayRef(array) => waiting.extend((0..array.len()).map(|index| array.slot(index))),
-                Value::HashRef(hash) => waiting.extend(hash.iter().map(|(_, slot)| slot)),
-                Value::CodeRef(code) => waiting.extend(code.captures()),
-                Value::GlobRef(glob) => waiting.extend([
-                    glob.existing_scalar().map(Value::ScalarRef).into(),
-                    glob.existing_array().into(),
-                    glob.existing_hash().into(),
-                    glob.code().into(),
-                    glob.io().map(Value::IoRef).into(),
-                ]),
-                _ => {}
-            }
-            found.push(value);
-        }
-        found
     }
 }

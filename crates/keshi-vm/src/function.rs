@@ -134,7 +134,7 @@ impl Body {
         let description = Rc::new(Description {
             package,
             home,
-            name: Str::from(sub.name.as_deref().unwrap_or("__ANON__")),
+            name: Str::from(sub.name.as_deref().or(sub.placed_name.as_deref()).unwrap_or("__ANON__")),
             prototype: sub.prototype.clone(),
             is_lexical: sub.name.is_some() && sub.kind == keshi_syntax::tree::SubKind::Anonymous,
             is_lvalue: sub.is_lvalue,

@@ -8,7 +8,7 @@ mod names;
 
 pub(crate) use assignment::SavedSlot;
 
-use crate::{Body, Vm};
+use crate::{Body, Result, Vm};
 use keshi_runtime::{Array, Code, Glob, Hash, HashMap, Package, Ptr, Str, Value, World, flag};
 use std::rc::{Rc, Weak};
 
@@ -134,6 +134,11 @@ impl Vm {
         self.find_glob_in(&package, name)
     }
 
+    /// Like [`Vm::find_glob`], but makes no glob of an entry in a short form.
+    pub(crate) fn existing_glob(&mut self, name: &str) -> Option<Ptr<Glob>> {
+        let (package, name) = split_name(name);
+        if let Value::Glob(glob) = self.find_package(package)?.stash.get_named(name)? { Some(glob) } else { None }
+    }
     /// The full name of what a string names in the running statement's package.
     pub fn qualify(&self, name: &str) -> String {
         let name = modern_name(name.strip_prefix('*').filter(|rest| !rest.is_empty()).unwrap_or(name));
@@ -152,6 +157,15 @@ impl Vm {
             [] => false,
         };
         is_special || self.find_glob(&self.qualify(name)).is_some()
+    }
+    /// Dies if the entry is a reference of a kind that stands for no sub.
+    pub(crate) fn check_short_form(&mut self, name: &str) -> Result<()> {
+        match self.short_form(name).and_then(|entry| entry.reference_type()) {
+            Some(kind @ ("HASH" | "IO" | "FORMAT")) => {
+                Err(self.error(format!("Cannot convert a reference to {kind} to typeglob")))
+            }
+            _ => Ok(()),
+        }
     }
     pub(crate) fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
         self.glob(&self.qualify(name))
@@ -211,13 +225,18 @@ impl Vm {
         Some((glob.code()?, glob.imported.get() & keshi_runtime::glob::imported::CODE != 0))
     }
 
-    /// Enters a sub, or the prototype of one that is only declared, in the short form in which perl keeps it until
-    /// something needs its glob. False if it does not.
+    /// The entry of this full name, unless that is a glob.
+    pub(crate) fn short_form(&mut self, name: &str) -> Option<Value> {
+        let (package, name) = split_name(name);
+        self.find_package(package)?.stash.get_named(name).filter(|entry| !matches!(entry, Value::Glob(_)))
+    }
+
+    /// Enters a sub, a constant or a prototype in the short form in which perl keeps it until something needs its
+    /// glob. False if the name is taken, or is a keyword, which only an imported glob can override.
     pub(crate) fn add_short_form(&mut self, name: &str, short_form: Value) -> bool {
         let (package, name) = split_name(name);
         let package = self.package(package);
-        let is_short = (!short_form.is_reference() || Rc::ptr_eq(&package, &self.symbols.main))
-            && package.stash.get_named(name).is_none();
+        let is_short = package.stash.get_named(name).is_none() && !keshi_syntax::is_keyword(name);
         if is_short {
             package.stash.insert(&name.into(), short_form);
             self.world.invalidate_methods();
@@ -236,7 +255,12 @@ impl Vm {
             }
             prototype => (None, prototype.as_str().map(|text| text.text().into())),
         };
-        let description = keshi_runtime::Description { prototype, is_declared: true, ..crate::deref::name_after(glob) };
+        let description = keshi_runtime::Description {
+            prototype,
+            is_declared: true,
+            has_shared_value: true,
+            ..crate::deref::name_after(glob)
+        };
         Code::new(Rc::new(description), body.map(|body| Rc::new(body) as _), Box::default())
     }
     pub(crate) fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {

@@ -1,4 +1,4 @@
-//! Built-in functions about the running program: `die`, `warn`, `exit`, `caller`, and the helpers of signatures.
+//! Built-in functions about the running program: `die`, `warn`, `exit`, `caller` and `prototype`.
 
 use crate::{Body, CallKind, Context, LIST, Result, ScalarMagic, Unwind, Vm};
 use keshi_runtime::{Ptr, Scalar, Str, Value, flag};
@@ -17,7 +17,6 @@ pub(super) fn register(vm: &mut Vm) {
         ("sub constant", constant_sub),
         ("sub settled", settled_sub),
         ("sub declared", declared_sub),
-        ("signature named", check_named_arguments),
     ]);
 }
 
@@ -66,12 +65,6 @@ impl Vm {
         }
         let name = format!("{}::__ANON__", self.package_of_code(code));
         self.find_glob(&name).map_or(name, |glob| glob.effective_name())
-    }
-
-    /// Dies with a message about the running sub, placed at its call.
-    fn blame_caller(&mut self, before: &str, after: &str) -> Box<Unwind> {
-        let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
-        self.error_at_call(format!("{before} subroutine '{name}'{after}"))
     }
 
     /// Dies at the place where the running sub was called.
@@ -193,7 +186,7 @@ fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             let name = vm.to_text(name)?;
             if let Some(keyword) = name.strip_prefix("CORE::").filter(|keyword| !keyword.contains(':')) {
                 if !keshi_syntax::is_keyword(keyword) {
-                    return Err(vm.error(format!("Can't find an opnumber for '{keyword}'")));
+                    return Err(vm.error(format!("Can't find an opnumber for {}", crate::methods::quoted(keyword))));
                 }
                 return Ok(keshi_syntax::builtins::prototype(keyword).into());
             }
@@ -250,19 +243,4 @@ fn declared_sub(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let description =
         keshi_runtime::Description { name, prototype, is_lexical: true, is_declared: true, ..Default::default() };
     Ok(keshi_runtime::Code::new(description.into(), None, Box::default()).into())
-}
-
-fn check_named_arguments(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (given, parameters) = (vm.to_hash(&arguments[0])?, arguments[2..].chunks(2));
-    let is_unknown = |key: &Str| !parameters.clone().any(|parameter| parameter[0].as_str() == Some(key));
-    if let Some((key, _)) = given.iter().find(|(key, _)| !arguments[1].plain_truth() && is_unknown(key)) {
-        return Err(vm.blame_caller(&format!("Unrecognized named parameter '{key}' to"), ""));
-    }
-    match parameters.clone().find(|parameter| parameter[1].plain_truth() && !given.contains(&parameter[0].plain_str()))
-    {
-        Some(missing) => {
-            Err(vm.blame_caller(&format!("Missing required named parameter '{}' to", missing[0].plain_str()), ""))
-        }
-        None => Ok(Value::Undef),
-    }
 }

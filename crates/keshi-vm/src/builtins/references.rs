@@ -3,8 +3,9 @@
 use super::containers::array_argument;
 use crate::deref::as_glob;
 use crate::local::Undo;
-use crate::{Category, Context, Result, ScalarMagic, Unwind, Vm};
+use crate::{Category, Context, Result, ScalarMagic, Vm};
 use keshi_runtime::{Code, Glob, Package, Ptr, Scalar, Str, Value};
+use keshi_syntax::pragmas::hint;
 use std::rc::Rc;
 
 pub(super) fn register(vm: &mut Vm) {
@@ -36,6 +37,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("glob copy", |vm, arguments, _| Ok(Value::Glob(vm.to_glob(&arguments[0])?.copy()))),
         ("glob reference", |vm, arguments, _| Ok(Value::GlobRef(vm.to_glob(&arguments[0])?))),
         ("glob assign", glob_assign),
+        ("glob export", glob_export),
         ("glob cell", glob_cell),
         ("glob slot", glob_slot),
         ("vivify handle", vivify_handle),
@@ -48,7 +50,6 @@ pub(super) fn register(vm: &mut Vm) {
         ("alias elements", alias_elements),
         ("alias slice", alias_slice),
         ("line number is", line_number_is),
-        ("signature check", signature_check),
     ]);
 }
 
@@ -165,6 +166,27 @@ fn glob_assign(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.assign_glob(&glob, arguments[1].clone()).map(|()| Value::Undef)
 }
 
+/// `*{TARGET} = \&{SOURCE};`, which leaves a constant in its short form.
+fn glob_export(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let [target, source] = arguments else { return Ok(Value::Undef) };
+    let code = match source.as_str().map(|name| vm.qualify(&name.text())) {
+        Some(name) if let Some(constant @ Value::ScalarRef(_)) = vm.short_form(&name) => {
+            if let Some(target) = target.as_str().filter(|_| !vm.has_hint(hint::STRICT_REFS))
+                && vm.add_short_form(&vm.qualify(&target.text()), constant)
+            {
+                return Ok(Value::Undef);
+            }
+            vm.find_sub(&name).map(|found| found.0)
+        }
+        _ => None,
+    };
+    let code = match code {
+        Some(code) => code,
+        None => vm.to_code(if source.is_defined() { source } else { &Value::False })?,
+    };
+    let glob = vm.dereference_glob(target, true)?;
+    vm.assign_glob(&glob, code.into()).map(|()| Value::Undef)
+}
 /// A glob as one target of a list assignment.
 struct GlobTarget(Ptr<Glob>);
 
@@ -254,34 +276,4 @@ fn alias_slice(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Val
 fn line_number_is(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let line = Value::Cell(vm.glob(".").scalar());
     Ok((vm.to_int(&arguments[0])? == vm.to_int(&line)?).into())
-}
-
-fn signature_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let [count, least, most, pairs_from] = [0, 1, 2, 3].map(|index| arguments[index].plain_number().to_int() as usize);
-    if (least..=most).contains(&count) && count.saturating_sub(pairs_from) % 2 == 0 {
-        return Ok(Value::Undef);
-    }
-    Err(vm.signature_error(count, least, most))
-}
-
-impl Vm {
-    /// The error is the caller's, and names the caller's line.
-    #[cold]
-    pub(crate) fn signature_error(&mut self, count: usize, least: usize, most: usize) -> Box<Unwind> {
-        let name = self.current_sub().map(|code| code.full_name()).unwrap_or_default();
-        let bound = |word: &'static str| if least == most { "" } else { word };
-        let message = match count {
-            _ if count < least => format!(
-                "Too few arguments for subroutine '{name}' (got {count}; expected {}{least})",
-                bound("at least ")
-            ),
-            _ if count > most => format!(
-                "Too many arguments for subroutine '{name}' (got {count}; expected {}{most})",
-                bound("at most ")
-            ),
-            _ => format!("Odd name/value argument for subroutine '{name}'"),
-        };
-        let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
-        self.with_frame(place, None, Context::Void, |vm| vm.error(message))
-    }
 }

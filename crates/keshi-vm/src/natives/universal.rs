@@ -7,7 +7,8 @@ use std::rc::Rc;
 pub(super) fn register(vm: &mut Vm) {
     // With this, freeing a pattern never reaches an `AUTOLOAD`.
     vm.define_constant("Regexp::DESTROY", Value::Undef);
-    vm.glob("IO::File::ISA").array().extend(["IO::Handle", "IO::Seekable", "Exporter"].map(Value::from));
+    let parents = ["IO::Handle", "IO::Seekable", "Exporter"].map(|name| Value::from(vm.package(name).name.clone()));
+    vm.glob("IO::File::ISA").array().extend(parents);
     vm.define_natives(
         "UNIVERSAL",
         &[

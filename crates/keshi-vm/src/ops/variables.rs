@@ -60,7 +60,9 @@ pub(crate) fn deref(
 ) -> Result<()> {
     let result = match (sigil, at.peek(src)) {
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
-        (Sigil::Array | Sigil::Hash, _) => container(vm, at, src, sigil, Absent::Vivify)?,
+        (Sigil::Array | Sigil::Hash, _) => {
+            container(vm, at, src, sigil, if vivify { Absent::Vivify } else { Absent::VivifyOrEmpty })?
+        }
         _ => match (sigil, at.take(vm, src.shared())?) {
             (Sigil::Scalar, Value::Undef)
                 if vivify && !src.is_constant() && (!src.is_temporary() || matches!(at.raw(src), Value::Cell(_))) =>

@@ -112,7 +112,12 @@ impl Vm {
 
     fn warn_of_mismatch(&mut self, name: &dyn Fn() -> String, old: &Code, new: &Code) -> Result<()> {
         let (before, after) = (old.description(), new.description());
-        if !before.is_declared || before.prototype == after.prototype {
+        let compact =
+            |prototype: &Option<Rc<str>>| prototype.as_ref().map(|text| text.replace(char::is_whitespace, ""));
+        if !before.is_declared
+            || before.prototype == after.prototype
+            || compact(&before.prototype) == compact(&after.prototype)
+        {
             return Ok(());
         }
         let old = before.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
@@ -126,7 +131,10 @@ impl Vm {
             _ => None,
         };
         let message = || format!("Constant subroutine {} redefined", name());
+        let is_shared = old.description().has_shared_value && new.description().has_shared_value;
         match constant(old) {
+            // The same constant has been exported again.
+            Some(values) if is_shared && Some(&values) == constant(new).as_ref() => Ok(()),
             Some(values) if Some(&values) == constant(new).as_ref() => self.warn(Category::Redefine, message()),
             Some(_) => self.warn_by_default(Category::Redefine, message()),
             // `autouse` leaves subs that are meant to be replaced.

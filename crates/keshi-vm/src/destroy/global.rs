@@ -1,0 +1,150 @@
+//! Global destruction: the destructors of the objects that are alive when a program ends.
+//!
+//! Perl undefines every reference to an object, and so a destructor finds none to its own object or to one that has
+//! been destroyed. Its order is that of memory, which mostly puts an object before those that it holds. Here that is
+//! always so, except in a cycle, and otherwise the oldest goes first.
+
+use crate::teardown::as_reference;
+use crate::{Result, Vm};
+use keshi_runtime::{HashMap, HashSet, Value, flag};
+use std::collections::VecDeque;
+
+impl Vm {
+    pub(crate) fn destroy_survivors(&mut self) -> Result<()> {
+        self.run_destructors()?;
+        self.list_late_objects();
+        let survivors = self.world.survivors();
+        if survivors.is_empty() {
+            return Ok(());
+        }
+        let mut holders = self.holders_of(&survivors);
+        for reference in holders_first(survivors) {
+            let Some(object) = reference.referent().filter(|object| !object.has(flag::DESTROYED)) else { continue };
+            for holder in holders.remove(&object.address()).unwrap_or_default() {
+                if let Value::ScalarRef(holder) = holder
+                    && address(&holder.get()) == Some(object.address())
+                {
+                    holder.set(Value::Undef);
+                }
+            }
+            let count = object.count();
+            self.destroy(&reference)?;
+            if let Some(class) = object.class().filter(|_| object.count() > count && count == 1) {
+                return Err(self.error(format!("DESTROY created new reference to dead object '{}'", class.name)));
+            }
+        }
+        self.run_destructors()
+    }
+
+    /// Lists the objects whose classes had no destructor when they were blessed, and have one now.
+    fn list_late_objects(&mut self) {
+        let classes = std::mem::take(&mut self.symbols.unlisted_classes);
+        let classes = classes.iter().filter_map(|class| class.upgrade()).chain(self.find_package("IO::File"));
+        let late: Vec<_> = classes.filter(|class| matches!(self.destructor(class), Ok(Some(_)))).collect();
+        if !late.is_empty() {
+            self.visit_all(&self.world.survivors(), |reference| {
+                reference.referent().inspect(|object| late.iter().for_each(|class| class.list(object)));
+                true
+            });
+        }
+    }
+
+    /// References to the scalars that refer to each object, by the object's address.
+    fn holders_of(&mut self, objects: &[Value]) -> HashMap<usize, Vec<Value>> {
+        let mut holders: HashMap<_, _> = objects.iter().filter_map(address).map(|it| (it, Vec::new())).collect();
+        let mut missing: usize = objects.iter().filter_map(Value::referent).map(|it| it.count() as usize - 1).sum();
+        self.visit_all(objects, |container| {
+            let mut note = |slot: &Value, cell: &dyn Fn() -> Value| {
+                if let Some(list) = address(slot).and_then(|it| holders.get_mut(&it)) {
+                    let holder = cell();
+                    missing = missing.saturating_sub(holder.referent().is_some_and(|it| !it.has(flag::WEAK)).into());
+                    list.push(holder);
+                }
+            };
+            match container {
+                Value::ScalarRef(scalar) => note(&scalar.get(), &|| container.clone()),
+                Value::ArrayRef(array) => {
+                    (0..array.len()).for_each(|index| note(&array.slot(index), &|| Value::ScalarRef(array.cell(index))))
+                }
+                Value::HashRef(hash) => {
+                    hash.iter().for_each(|(key, slot)| note(&slot, &|| Value::ScalarRef(hash.cell(&key))))
+                }
+                _ => {}
+            }
+            missing > 0
+        });
+        holders
+    }
+
+    /// Shows `visit` a reference to each thing that `roots` or the stashes lead to, until it returns false.
+    fn visit_all(&mut self, roots: &[Value], mut visit: impl FnMut(&Value) -> bool) {
+        let mut waiting: VecDeque<Value> =
+            roots.iter().cloned().chain([self.package("main").stash.clone().into()]).collect();
+        let mut seen: HashSet<usize> = waiting.iter().filter_map(address).collect();
+        while let Some(reference) = waiting.pop_front() {
+            // The visit may give slots cells, which are not to be seen as well.
+            each_child(&reference, |child| {
+                if is_new(&child, &mut seen) {
+                    waiting.push_back(child);
+                }
+            });
+            if !visit(&reference) {
+                return;
+            }
+        }
+    }
+}
+
+fn address(reference: &Value) -> Option<usize> {
+    reference.referent().map(|object| object.address())
+}
+
+fn is_new(reference: &Value, seen: &mut HashSet<usize>) -> bool {
+    address(reference).is_some_and(|address| seen.insert(address))
+}
+
+/// Gives `take` a reference to each object that this one keeps alive.
+fn each_child(reference: &Value, mut take: impl FnMut(Value)) {
+    let mut slot = |slot: Value| {
+        let child = as_reference(slot);
+        if child.is_reference() {
+            take(child);
+        }
+    };
+    match reference {
+        Value::ScalarRef(scalar) if !scalar.has(flag::WEAK) => slot(scalar.get()),
+        Value::ArrayRef(array) => (0..array.len()).for_each(|index| slot(array.slot(index))),
+        Value::HashRef(hash) => hash.iter().for_each(|entry| slot(entry.1)),
+        Value::CodeRef(code) => code.captures().into_iter().for_each(slot),
+        Value::GlobRef(glob) => {
+            slot(glob.existing_scalar().map(Value::ScalarRef).into());
+            slot(glob.existing_array().into());
+            slot(glob.existing_hash().into());
+            slot(glob.code().into());
+            slot(glob.io().map(Value::IoRef).into());
+        }
+        _ => {}
+    }
+}
+
+/// Orders objects, which come oldest first, so that each is before those that it leads to.
+fn holders_first(objects: Vec<Value>) -> Vec<Value> {
+    if objects.len() == 1 {
+        return objects;
+    }
+    let (mut seen, mut finished) = (HashSet::default(), Vec::new());
+    // The last to be finished is the first to go, so the search starts from the newest.
+    let mut waiting: Vec<_> = objects.into_iter().map(|object| (object, false)).collect();
+    while let Some((reference, is_finished)) = waiting.pop() {
+        if is_finished {
+            finished.push(reference);
+        } else if is_new(&reference, &mut seen) {
+            if reference.referent().is_some_and(|object| object.has(flag::LISTED)) {
+                waiting.push((reference.clone(), true));
+            }
+            each_child(&reference, |child| waiting.push((child, false)));
+        }
+    }
+    finished.reverse();
+    finished
+}
