@@ -168,7 +168,7 @@ impl Parser<'_> {
                 return self.indirect_call(word, invocant, mark);
             }
         }
-        if following == b'(' && info.is_none() && self.warns(Category::Prototype) {
+        if following == b'(' && info.is_none() && !self.is_dead_code && self.warns(Category::Prototype) {
             let full = self.qualify(word);
             self.function.early_calls.push((full, mark.offset));
         }

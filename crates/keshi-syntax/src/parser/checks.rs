@@ -385,7 +385,10 @@ impl Parser<'_> {
             _ => return,
         };
         if is_comparison(left) || is_comparison(right) {
-            self.warn(Category::Precedence, &format!("Possible precedence problem on bitwise {symbol} operator"));
+            self.warn_of_operator(
+                Category::Precedence,
+                &format!("Possible precedence problem on bitwise {symbol} operator"),
+            );
         }
     }
 
@@ -398,13 +401,19 @@ impl Parser<'_> {
     pub(super) fn check_negated_operand(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
         if self.is_bare_negation(left) && !matches!(self.kind(self.unwrapped(right)), Kind::Unary(UnaryOp::Not, _)) {
             let operation = if op == BinaryOp::Isa { "derived class test" } else { describe::binary(op) };
-            self.warn(Category::Precedence, &format!("Possible precedence problem between ! and {operation}"));
+            self.warn_of_operator(
+                Category::Precedence,
+                &format!("Possible precedence problem between ! and {operation}"),
+            );
         }
     }
 
     pub(super) fn check_bound(&mut self, target: NodeId, operation: &str, _negated: bool) {
         if self.is_bare_negation(target) {
-            self.warn(Category::Precedence, &format!("Possible precedence problem between ! and {operation}"));
+            self.warn_of_operator(
+                Category::Precedence,
+                &format!("Possible precedence problem between ! and {operation}"),
+            );
         } else if let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(target) {
             let variable = self
                 .variable_text(target)

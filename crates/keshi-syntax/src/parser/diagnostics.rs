@@ -284,6 +284,13 @@ impl Parser<'_> {
         }
     }
 
+    /// A warning about an operator whose operands are complete. Perl has by then looked past a `)` that follows.
+    pub(super) fn warn_of_operator(&mut self, category: Category, message: &str) {
+        let (is_closed, position) = (self.peek() == b')', self.input.position);
+        let next = if is_closed { self.token_after(position + 1) } else { position };
+        let line = if next < self.input.bytes.len() { self.input.line_at(next) } else { self.line() };
+        self.warn_at(category, message, line);
+    }
     /// A warning that no pragma turns off.
     pub(super) fn warn_always(&mut self, message: &str, line: u32) {
         self.hand_over(self.sentence(message, line), line);

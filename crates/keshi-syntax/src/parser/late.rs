@@ -9,11 +9,23 @@ pub(super) struct LateWarning {
     pub message: String,
 }
 
-/// Where each statement starts, in order. Perl forgets the first one of an `if` or `do` block that needs no scope.
+/// Where each statement starts, in order. Perl forgets the only one of an `if` or `do` block that needs no scope.
 fn statement_starts(nodes: &[Node]) -> Vec<(u32, u32, Rc<Site>)> {
-    let needs_scope = |node: &&Node| {
-        matches!(node.kind, Kind::Declare(_) | Kind::Local(_) | Kind::Match { .. } | Kind::Substitute { .. })
-            || matches!(node.kind, Kind::EvalString { .. } | Kind::Loop(_) | Kind::Foreach(_))
+    let is_global = |id: &NodeId| match &nodes[id.0 as usize].kind {
+        Kind::List(items) => {
+            items.iter().any(|item| matches!(nodes[item.0 as usize].kind, Kind::Global(Sigil::Scalar, _)))
+        }
+        kind => matches!(kind, Kind::Global(Sigil::Scalar, _)),
+    };
+    let needs_scope = |node: &&Node| match &node.kind {
+        Kind::Declare(_) | Kind::Local(_) | Kind::Match { .. } | Kind::Substitute { .. } => true,
+        Kind::EvalString { .. } | Kind::Loop(_) | Kind::Foreach(_) => true,
+        Kind::Block(statements) => statements.len() > 1,
+        Kind::Assign { target, .. } | Kind::BinaryAssign(_, target, _) => is_global(target),
+        Kind::Call { arguments: Some(arguments), .. } | Kind::MethodCall { arguments, .. } => {
+            arguments.iter().any(is_global)
+        }
+        _ => false,
     };
     let mut scoping: Vec<u32> = nodes.iter().filter(needs_scope).map(|node| node.span.start).collect();
     scoping.sort_unstable();
@@ -38,7 +50,9 @@ fn statement_starts(nodes: &[Node]) -> Vec<(u32, u32, Rc<Site>)> {
 
 impl Parser<'_> {
     pub(super) fn warn_late(&mut self, category: Category, message: String, offset: u32) {
-        self.function.late_warnings.push(LateWarning { offset, category, message });
+        if !self.is_dead_code {
+            self.function.late_warnings.push(LateWarning { offset, category, message });
+        }
     }
 
     /// Reports on the sub whose body has just been parsed.

@@ -150,11 +150,14 @@ impl Parser<'_> {
             }
             Kind::Transliterate { ref table, .. } if table.returns_copy => "non-destructive transliteration (tr///r)",
             Kind::Binary(BinaryOp::Xor | BinaryOp::Smartmatch, ..) => return None,
+            Kind::Interpolation(ref parts) => match parts[..] {
+                [only] if self.is_call_of(only, &["join"]) => self.describe(only),
+                _ => "string",
+            },
             Kind::Reference(inner) if matches!(self.kind(inner), Kind::Declare(_)) => return None,
             Kind::Lexical(_)
             | Kind::Binary(..)
             | Kind::Chain(..)
-            | Kind::Interpolation(_)
             | Kind::Reference(_)
             | Kind::Closure(_)
             | Kind::ArrayElement { .. }

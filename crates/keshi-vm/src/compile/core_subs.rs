@@ -135,10 +135,11 @@ impl Vm {
             self.real_arguments();
             return self.run_unit(&compiled.code, context);
         }
-        Ok(match self.scalar_result(|vm| vm.run_unit(&compiled.code, Context::Scalar))? {
-            Value::ScalarRef(cell) => Value::Cell(cell),
-            other => other,
-        })
+        match self.scalar_result(|vm| vm.run_unit(&compiled.code, Context::Scalar))? {
+            Value::ScalarRef(cell) => self.list([Value::Cell(cell)]),
+            Value::GlobRef(glob) => Ok(Value::Glob(glob)),
+            other => Ok(other),
+        }
     }
 
     fn wanted_lvalue(&self) -> Lvalue {

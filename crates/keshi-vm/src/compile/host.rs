@@ -388,6 +388,13 @@ impl Host for VmHost<'_> {
                 });
             }
             vm.compiler.lone_globs.remove(&glob.address());
+            if glob.imported.get() & imported::CODE != 0
+                && glob.code().is_some_and(|old| {
+                    !old.is_defined() && old.description().is_declared && old.description().package != glob.package
+                })
+            {
+                vm.warn(Category::Redefine, format!("Subroutine {name} redefined"))?;
+            }
             if let Some(old) = glob.code().filter(|old| old.is_defined() || old.description().prototype.is_some()) {
                 vm.warn_of_redefinition(name, &old, &code)?;
             }
