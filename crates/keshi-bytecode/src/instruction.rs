@@ -118,7 +118,7 @@ macro_rules! for_each_instruction {
             PushHash push_hash { part: Part, alias: bool, hash: In, callee: In };
             /// Turns the aliases and cells above `mark` into values.
             Resolve resolve { mark: In };
-            /// Ends a list, keeping its last value.
+            /// Ends a list, keeping its last value, or for a raw `dst` its last slot.
             PopLast pop_last { dst: Out, mark: In };
             /// Ends a list, keeping its length.
             PopCount pop_count { dst: Out, mark: In };

@@ -238,7 +238,7 @@ impl Vm {
         self.refuse_inherited_autoloader(code)?;
         Err(match code.description().name.bytes() {
             b"__ANON__" => self.error("Undefined subroutine called"),
-            _ => self.error(format!("Undefined subroutine &{} called", code.full_name())),
+            _ => self.undefined_sub_error(&code.full_name()),
         })
     }
 
@@ -353,9 +353,12 @@ impl Vm {
         let result = loop {
             let Unwind::TailCall(code, array) = request else { break Err(Box::new(request)) };
             let arguments = match array.has(flag::MAGIC) {
-true => match self.array_cells(&array) { Ok(cells) => cells, Err(unwind) => break Err(unwind) },
-false => (0..array.len()).map(|index| array.slot(index)).collect(),
-};
+                true => match self.array_cells(&array) {
+                    Ok(cells) => cells,
+                    Err(unwind) => break Err(unwind),
+                },
+                false => (0..array.len()).map(|index| array.slot(index)).collect(),
+            };
             drop(array);
             match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
                 Err(unwind) => request = *unwind,
@@ -367,9 +370,9 @@ false => (0..array.len()).map(|index| array.slot(index)).collect(),
     }
 
     fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
-(0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
-}
-/// Makes the innermost call's `@_` a real array.
+        (0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
+    }
+    /// Makes the innermost call's `@_` a real array.
     pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
         // SAFETY: the frame is live, and its arguments are on the stack.
         unsafe {

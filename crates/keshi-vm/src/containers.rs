@@ -121,11 +121,11 @@ impl Vm {
             return Ok(self.magic_scalar(ElementProxy::new(array.reference(), key)));
         }
         let mut position = self.position_to_change(array, index)?;
-// Perl counts a missing element from one before the end. It would also wipe out one that exists there.
-if is_absent && index < 0 && position > 0 && matches!(array.slot(position - 1), Value::Hole) {
-position -= 1;
-}
-if position >= array.len() {
+        // Perl counts a missing element from one before the end. It would also wipe out one that exists there.
+        if is_absent && index < 0 && position > 0 && matches!(array.slot(position - 1), Value::Hole) {
+            position -= 1;
+        }
+        if position >= array.len() {
             self.check_writable(array)?;
         }
         let cell = array.cell(position);
@@ -315,7 +315,7 @@ if position >= array.len() {
 
     pub fn hash_clear(&mut self, hash: &Hash) -> Result<()> {
         if let Some(tie) = self.tie_of(hash) {
-hash.cursor.set(0);
+            hash.cursor.set(0);
             return self.call_tie(&*tie, "CLEAR", &[]).map(drop);
         }
         if hash.has(flag::READ_ONLY | flag::WATCHED) {
@@ -368,16 +368,16 @@ hash.cursor.set(0);
     }
 
     /// The hash in scalar context.
-#[inline]
-pub(crate) fn hash_size(&mut self, hash: &Hash) -> Result<Value> {
-let Some(tie) = self.tie_of(hash) else { return Ok(hash.len().into()) };
-Ok(match tie.object().referent().and_then(|object| object.class()) {
-Some(class) if self.find_method(&class, "SCALAR")?.is_some() => self.call_tie(&*tie, "SCALAR", &[])?,
-Some(_) => i64::from(hash.cursor.get() != 0 || self.call_tie(&*tie, "FIRSTKEY", &[])?.is_defined()).into(),
-None => self.hash_keys(hash)?.len().into(),
-})
-}
-/// Strings, unless the hash is tied.
+    #[inline]
+    pub(crate) fn hash_size(&mut self, hash: &Hash) -> Result<Value> {
+        let Some(tie) = self.tie_of(hash) else { return Ok(hash.len().into()) };
+        Ok(match tie.object().referent().and_then(|object| object.class()) {
+            Some(class) if self.find_method(&class, "SCALAR")?.is_some() => self.call_tie(&*tie, "SCALAR", &[])?,
+            Some(_) => i64::from(hash.cursor.get() != 0 || self.call_tie(&*tie, "FIRSTKEY", &[])?.is_defined()).into(),
+            None => self.hash_keys(hash)?.len().into(),
+        })
+    }
+    /// Strings, unless the hash is tied.
     pub fn hash_keys(&mut self, hash: &Hash) -> Result<Vec<Value>> {
         hash.cursor.set(0);
         std::iter::from_fn(|| self.hash_next_key(hash).transpose()).collect()

@@ -25,7 +25,7 @@ impl Vm {
                 let value = self.get_scalar(cell)?;
                 self.to_str(&value)
             }
-            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| self.empty.clone()),
+            Value::Undef | Value::Hole => self.warn_of_undefined(value).map(|()| self.empty.clone()),
             Value::False => Ok(self.empty.clone()),
             Value::Rich(rich) => {
                 self.taint.is_seen |= value.is_tainted();
@@ -94,7 +94,7 @@ impl Vm {
                 let value = self.get_scalar(cell)?;
                 self.convert_to_number(&value)
             }
-            Value::Undef | Value::Hole => self.warn_uninitialized().map(|()| (Number::Int(0), false)),
+            Value::Undef | Value::Hole => self.warn_of_undefined(value).map(|()| (Number::Int(0), false)),
             Value::Str(text) => {
                 self.numify_argument(value);
                 self.parse_number(text)

@@ -277,7 +277,10 @@ impl Vm {
     /// The running sub, looking through blocks and `eval` strings, for `__SUB__`.
     pub fn current_sub(&self) -> Option<Ptr<Code>> {
         let frame = self.frames().find(|frame| match frame.routine() {
-            Some(routine) => matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous) && !self.is_pattern_block(frame), None => !matches!(frame.label_kind(), Some(CallKind::EvalString(_))),
+            Some(routine) => {
+                matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous) && !self.is_pattern_block(frame)
+            }
+            None => !matches!(frame.label_kind(), Some(CallKind::EvalString(_))),
         })?;
         frame.code().map(Ptr::to)
     }

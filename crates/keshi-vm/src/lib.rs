@@ -32,6 +32,7 @@ mod recover;
 mod sampling;
 mod smartmatch;
 mod stack;
+mod suspects;
 mod symbols;
 pub mod system;
 mod taint;

@@ -88,10 +88,10 @@ impl Vm {
     }
 
     /// The same, even inside one of the tie's own methods.
-pub(crate) fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
-if let Magic::Tie(tie) = &*object.dormant_magic()?.downcast().ok()? { Some(tie.clone()) } else { None }
-}
-/// Calls a tie's method for one value.
+    pub(crate) fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
+        if let Magic::Tie(tie) = &*object.dormant_magic()?.downcast().ok()? { Some(tie.clone()) } else { None }
+    }
+    /// Calls a tie's method for one value.
     pub fn call_tie(&mut self, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
         self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar))
     }

@@ -187,6 +187,20 @@ fn numify_source(at: Window, node: NodeId, text: &Str, depth: u32) -> bool {
         Kind::Logical(_, left, right) => search(&[*left, *right]),
         // An instruction marks its own operands.
         Kind::Lexical(_) if depth == DEEPEST => false,
+        // A computed key is gone, so the string is looked for among the values of a small hash.
+        Kind::HashElement { hash, key } if value_at(at, *key, DEEPEST).is_none() => {
+            let Some(Value::HashRef(hash)) =
+                value_at(at, *hash, DEEPEST).filter(|hash| matches!(hash, Value::HashRef(hash) if hash.len() <= 100))
+            else {
+                return false;
+            };
+            let holders: Vec<_> =
+                hash.iter().filter(|(_, slot)| matches!(slot, Value::Str(held) if held.same(text))).collect();
+            if let [(key, _)] = &holders[..] {
+                hash.insert(key, Value::Numified(text.clone()));
+            }
+            holders.len() == 1
+        }
         _ => slot_at(at, node, DEEPEST).and_then(Slot::writable).is_some_and(|slot| {
             let is_source = matches!(slot.peek(), Value::Str(held) if held.same(text) && !std::ptr::eq(held, text));
             if is_source {
@@ -235,11 +249,11 @@ impl Vm {
     }
 
     /// What the variable behind a built-in's argument holds now, unless it has magic.
-pub(crate) fn present_value(&self, argument: &Value) -> Option<Value> {
-let (at, operand) = self.source_of(argument)?;
-variable(at, operand).map(|value| value.clone())
-}
-/// Marks the variable behind a built-in's argument as [`numify`] does.
+    pub(crate) fn present_value(&self, argument: &Value) -> Option<Value> {
+        let (at, operand) = self.source_of(argument)?;
+        variable(at, operand).map(|value| value.clone())
+    }
+    /// Marks the variable behind a built-in's argument as [`numify`] does.
     pub(crate) fn numify_argument(&self, argument: &Value) {
         // A built-in that has pushed results finds some other operand.
         if let Some((at, operand)) = self.source_of(argument)

@@ -155,14 +155,15 @@ impl Vm {
         };
         match op {
             Concat => {
-                let (mut text, right) = (self.string_operand(left)?, self.string_operand(right)?);
+                let (mut text, right) = self.string_operands(left, right)?;
                 text.push(&right);
                 Ok(text.into())
             }
             Repeat => self.repeat(left, right),
             StringLess | StringGreater | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual
             | StringCompare => {
-                let order = self.string_operand(left)?.cmp(&self.string_operand(right)?);
+                let (left, right) = self.string_operands(left, right)?;
+                let order = left.cmp(&right);
                 Ok(if op == StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
             }
             StringAnd | StringOr | StringXor => self.bitwise_strings(op, left, right),
@@ -172,7 +173,15 @@ impl Vm {
     }
 
     fn operate_on_numbers(&mut self, op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Result<Value> {
-        let (first, second) = (self.convert_to_number(left)?, self.convert_to_number(right)?);
+        // Perl first tries the right operand as an integer, and some operators always start there.
+        let starts_right = matches!(op, Power | ShiftLeft | ShiftRight)
+            || (op == Modulo && !mode.has(Mode::INTEGER))
+            || right.as_str().is_some();
+        let is_bitwise = matches!(op, BitAnd | BitOr | BitXor | NumericAnd | NumericOr | NumericXor);
+        let early =
+            (starts_right && !is_bitwise).then(|| self.as_operand(1, |vm| vm.convert_to_number(right))).transpose()?;
+        let first = self.as_operand(0, |vm| vm.convert_to_number(left))?;
+        let second = early.map_or_else(|| self.as_operand(1, |vm| vm.convert_to_number(right)), Ok)?;
         // Perl never takes these for integers, which shows in large results.
         let is_rounded = |value: &Value, (number, is_clean): (Number, bool), other: &Value| {
             !is_clean
@@ -194,6 +203,14 @@ impl Vm {
         Ok(if is_count && rounded != 0.0 { Number::from_whole(rounded).into() } else { rounded.into() })
     }
 
+    fn string_operands(&mut self, left: &Value, right: &Value) -> Result<(Str, Str)> {
+        // In a chain of `.`, the caller has said how far it has come.
+        let last = self
+            .operand_position
+            .filter(|(frame, _)| *frame == self.frame as usize)
+            .map_or(1, |(_, position)| position);
+        Ok((self.as_operand(0, |vm| vm.string_operand(left))?, self.as_operand(last, |vm| vm.string_operand(right))?))
+    }
     /// Under `use bytes`, text is the bytes that encode it.
     pub(crate) fn string_operand(&mut self, value: &Value) -> Result<Str> {
         let mut text = self.to_str(value)?;
@@ -314,6 +331,11 @@ impl Vm {
             }
             _ => self.to_number(value)?,
         };
+        let number = if matches!(number, Number::Int(i64::MIN)) && !is_increment {
+            Number::Float(i64::MIN as f64)
+        } else {
+            number
+        };
         if let Number::Float(float) = number
             && float.is_finite()
             && !(-number::EXACT..number::EXACT).contains(&if is_increment { float } else { -float })
@@ -322,10 +344,10 @@ impl Vm {
             self.warn(Category::Imprecision, format!("Lost precision when {action} {float:.6} by 1"))?;
         }
         let step = if is_increment { 1 } else { -1 };
-Ok(match number {
-Number::Float(float) if float.abs() >= number::EXACT => (float + step as f64).into(),
-_ => number.plus(Number::Int(step)).into(),
-})
+        Ok(match number {
+            Number::Float(float) if float.abs() >= number::EXACT => (float + step as f64).into(),
+            _ => number.plus(Number::Int(step)).into(),
+        })
     }
 
     pub(crate) fn apply_function(&mut self, function: Function, value: &Value) -> Result<Value> {

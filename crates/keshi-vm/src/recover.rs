@@ -208,9 +208,9 @@ impl Vm {
         let name = ["next", "last", "redo"][op as usize];
         let path = self.path_to(|chunk, index| chunk.regions_at(index).any(|region| is_loop(region, &label)));
         let Some(path) = path else {
-if self.frames().any(is_sorting) {
-self.warn(Category::Exiting, format!("Exiting pseudo-block via {name}"))?;
-}
+            if self.frames().any(is_sorting) {
+                self.warn(Category::Exiting, format!("Exiting pseudo-block via {name}"))?;
+            }
             return Err(self.error(match label {
                 Some(label) => format!("Label not found for \"{name} {label}\""),
                 None => format!("Can't \"{name}\" outside a loop block"),

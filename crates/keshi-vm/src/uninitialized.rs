@@ -1,157 +1,15 @@
 //! Naming the operation and the variable in a warning.
 //!
-//! Nothing is recorded for this as a program runs. The running instruction leads to its node in the tree, and the
-//! operands that are plain variables or elements are looked at again, to see which of them are undefined.
+//! Nothing is recorded for this as a program runs. The running instruction leads to its node in the tree, and
+//! the position of the value that is being converted leads to one of that node's operands.
 
 use crate::operators::spelling;
-use crate::{Category, Frame, Result, Vm, from_opaque, text_to_str};
+use crate::suspects::{Inspector, flatten, is_constant};
+use crate::{Category, Frame, Result, Vm};
 use keshi_bytecode::Instruction;
-use keshi_runtime::{Value, flag};
+use keshi_runtime::Value;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::{BinaryOp, Kind, NodeId, Sigil, Sub, UnaryOp};
-
-/// More undefined elements than this go unnamed, to keep a warning's cost bounded.
-const MOST_SUSPECTS: usize = 200;
-
-struct Inspector<'a> {
-    frame: &'a Frame,
-    sub: &'a Sub,
-    suspects: Vec<String>,
-    /// With one operand that is not a constant, even an element that does not exist must be the one.
-    is_certain: bool,
-}
-
-impl Inspector<'_> {
-    /// A variable's name without its sigil, and its value or container.
-    fn variable(&self, node: NodeId) -> Option<(String, Value)> {
-        match &self.sub.node(node).kind {
-            Kind::Lexical(index) | Kind::Declare(index) => {
-                let operand =
-                    Some(self.frame.routine()?.chunk.variables[index.0 as usize]).filter(|slot| !slot.is_none())?;
-                // SAFETY: the operand is inside one of the running frame's tables.
-                let value = unsafe { (*self.frame.tables[operand.table()].byte_add(operand.offset())).read() };
-                Some((self.sub.variable(*index).name[1..].into(), value))
-            }
-            Kind::Global(sigil, index) => {
-                let Value::Glob(glob) = from_opaque(&self.sub.symbol(*index).glob) else { return None };
-                let name = match glob.name.bytes() {
-                    [control @ ..32] => format!("^{}", (control + 64) as char),
-                    _ if glob.package.bytes() == b"main" => glob.name.to_string(),
-                    _ => glob.full_name(),
-                };
-                match sigil {
-                    Sigil::Scalar => Some((name, Value::Cell(glob.scalar()).read())),
-                    Sigil::Array if name == "_" => {
-                        Some((name, self.frame.unshifted_arguments().unwrap_or(glob.array()).into()))
-                    }
-                    Sigil::Array => Some((name, glob.array().into())),
-                    Sigil::Hash => Some((name, glob.hash().into())),
-                    Sigil::Code | Sigil::Glob => None,
-                }
-            }
-            _ => None,
-        }
-    }
-
-    fn element(&self, node: NodeId) -> Option<(String, Value)> {
-        let (Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key }) =
-            self.sub.node(node).kind
-        else {
-            return None;
-        };
-        let key = match &self.sub.node(key).kind {
-            Kind::Integer(number) => Value::Int(*number),
-            Kind::String(text) => text_to_str(text).into(),
-            Kind::Unary(UnaryOp::Negate, inner) => match self.sub.node(*inner).kind {
-                Kind::Integer(number) => Value::Int(number.wrapping_neg()),
-                _ => return None,
-            },
-            _ => self
-                .variable(key)
-                .map(|(_, value)| value)
-                .filter(|value| value.is_defined() && !value.is_reference())?,
-        };
-        match self.variable(container)? {
-            (name, Value::ArrayRef(array)) => {
-                let index = key.plain_number().clamped();
-                let position = if index < 0 { index + array.len() as i64 } else { index };
-                Some((format!("${name}[{index}]"), array.slot(position as usize)))
-            }
-            (name, Value::HashRef(hash)) => {
-                let key = key.plain_str();
-                Some((format!("${name}{{{}}}", quoted(&key)), hash.slot(&key).unwrap_or(Value::Hole)))
-            }
-            _ => None,
-        }
-    }
-
-    /// Adds the names of whatever `node` yields that is undefined.
-    fn inspect(&mut self, vm: &mut Vm, node: NodeId) {
-        let kind = &self.sub.node(node).kind;
-        match kind {
-            Kind::List(items) | Kind::Interpolation(items) => items.iter().for_each(|item| self.inspect(vm, *item)),
-            Kind::Binary(BinaryOp::Concat, left, right) => {
-                [left, right].into_iter().for_each(|side| self.inspect(vm, *side))
-            }
-            Kind::Assign { target: inner, .. } | Kind::Local(inner) => self.inspect(vm, *inner),
-            Kind::ArrayElement { .. } | Kind::HashElement { .. } => {
-                let is_undefined =
-                    |slot: &Value| if let Value::Hole = slot { self.is_certain } else { !slot.read().is_defined() };
-                let name = self.element(node).filter(|(_, slot)| is_undefined(slot)).map(|(name, _)| name);
-                self.suspects.extend(name);
-            }
-            Kind::Deref(..) => {}
-            Kind::Builtin(builtin, arguments)
-                if let (true, "length", &[text]) = (self.is_certain, builtin.name, &arguments[..]) =>
-            {
-                let known = self.suspects.len();
-                self.inspect(vm, text);
-                self.suspects[known..].iter_mut().for_each(|name| *name = format!("length({name})"));
-            }
-            Kind::Builtin(builtin, arguments) if self.is_certain && matches!(builtin.name, "shift" | "pop") => {
-                let array = arguments.first().and_then(|&array| self.variable(array));
-                self.suspects.extend(array.map(|(name, _)| format!("{}(@{name})", builtin.name)));
-            }
-            _ => match self.variable(node) {
-                Some((name, Value::ArrayRef(array))) if self.is_container(kind) && !array.has(flag::MAGIC) => {
-                    let undefined = (0..array.len()).filter(|index| !array.get(*index).is_defined());
-                    self.suspects.extend(undefined.take(MOST_SUSPECTS).map(|index| format!("${name}[{index}]")));
-                }
-                Some((name, Value::HashRef(hash))) if self.is_container(kind) => {
-                    let undefined = hash.iter().filter(|(_, slot)| !slot.read().is_defined());
-                    self.suspects
-                        .extend(undefined.take(MOST_SUSPECTS).map(|(key, _)| format!("${name}{{{}}}", quoted(&key))));
-                }
-                Some((name, Value::Cell(cell))) => {
-                    // A capture variable can be read again without harm; a tied one remembers its last value.
-                    let is_capture = name.starts_with(|first: char| first.is_ascii_digit());
-                    if !if is_capture { vm.get_scalar(&cell).unwrap_or_default() } else { cell.get() }.is_defined() {
-                        self.suspects.push(format!("${name}"));
-                    }
-                }
-                Some((name, Value::Undef)) => self.suspects.push(format!("${name}")),
-                _ => {}
-            },
-        }
-    }
-
-    fn is_container(&self, kind: &Kind) -> bool {
-        match kind {
-            Kind::Lexical(index) => self.sub.variable(*index).sigil != Sigil::Scalar,
-            _ => matches!(kind, Kind::Global(Sigil::Array | Sigil::Hash, _)),
-        }
-    }
-}
-
-fn quoted(key: &keshi_runtime::Str) -> String {
-    let text = key.to_string();
-    let shown: String = text.chars().take(32).collect();
-    format!(
-        "\"{}\"{}",
-        shown.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"),
-        if shown == text { "" } else { "..." }
-    )
-}
 
 /// The nodes whose values an operation uses.
 pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
@@ -174,6 +32,10 @@ pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         {
             [operands(sub, *value), operands(sub, *target)].concat()
         }
+        Kind::Assign { target, value } if matches!(sub.node(*target).kind, Kind::Builtin(..)) => {
+            [operands(sub, *target), vec![*value]].concat()
+        }
+        Kind::Local(inner) => operands(sub, *inner),
         Kind::Assign { target, .. } => operands(sub, *target),
         Kind::ListSlice { indices: inner, .. }
         | Kind::GlobSlot { slot: inner, .. }
@@ -187,23 +49,46 @@ pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         Kind::Match { target, pattern } | Kind::Split { text: target, pattern, .. } => {
             [&pattern.parts[..], &[*target]].concat()
         }
-        Kind::Substitute { target, pattern, replacement } => [&pattern.parts[..], &[*target, *replacement]].concat(),
-        Kind::Transliterate { target, .. } => vec![*target],
+        Kind::Substitute { target, pattern, replacement } => match &sub.node(*replacement).kind {
+            Kind::Interpolation(parts) => [&pattern.parts[..], &[*target], parts].concat(),
+            _ => [&pattern.parts[..], &[*target, *replacement]].concat(),
+        },
+        Kind::Transliterate { target, .. } if !matches!(sub.node(*target).kind, Kind::Global(_, symbol) if &*sub.symbol(symbol).name != "main::_") =>
+        {
+            vec![*target]
+        }
         Kind::QuoteRegex(pattern) => pattern.parts.clone(),
         _ => Vec::new(),
     }
 }
 
-fn variable_parts(sub: &Sub, node: NodeId) -> usize {
-    match &sub.node(node).kind {
-        Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => 0,
-        Kind::List(items) | Kind::Interpolation(items) => items.iter().map(|item| variable_parts(sub, *item)).sum(),
-        Kind::Binary(BinaryOp::Concat, left, right) => variable_parts(sub, *left) + variable_parts(sub, *right),
-        _ => 1,
+/// Whether perl works a replacement out once, before it matches.
+fn has_fixed_replacement(sub: &Sub, pattern: &keshi_syntax::tree::Pattern, replacement: NodeId) -> bool {
+    let variable = match &sub.node(replacement).kind {
+        Kind::Interpolation(parts) if parts.len() == 1 => parts[0],
+        _ => replacement,
+    };
+    let is_ordinary = match sub.node(variable).kind {
+        Kind::Global(_, symbol) => {
+            sub.symbol(symbol).name.rsplit("::").next().is_some_and(|name| name.starts_with(char::is_alphabetic))
+        }
+        ref kind => matches!(kind, Kind::Lexical(_)),
+    };
+    is_ordinary && !pattern.parts.is_empty() && pattern.parts.iter().all(|part| is_constant(sub, *part))
+}
+fn is_of_one_scalar(sub: &Sub, kind: &Kind) -> bool {
+    let Kind::Builtin(_, items) = kind else { return false };
+    match items[..] {
+        [only] if let Kind::Lexical(index) = sub.node(only).kind => sub.variable(index).sigil == Sigil::Scalar,
+        [only] => !matches!(
+            sub.node(only).kind,
+            Kind::Global(Sigil::Array | Sigil::Hash, _) | Kind::Deref(Sigil::Array | Sigil::Hash, _)
+        ),
+        _ => false,
     }
 }
 
-fn describe(kind: &Kind) -> &'static str {
+fn describe(sub: &Sub, kind: &Kind) -> &'static str {
     match kind {
         Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) => spelling(*op).1,
         Kind::Interpolation(parts) if parts.len() == 1 => "string",
@@ -214,8 +99,8 @@ fn describe(kind: &Kind) -> &'static str {
         Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, _) => "predecrement (--)",
         Kind::Unary(..) => "1's complement (~)",
         Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. } => match builtin.name {
-            "chop" if matches!(kind, Kind::Builtin(_, items) if items.len() == 1) => "scalar chop",
-            "chomp" if matches!(kind, Kind::Builtin(_, items) if items.len() == 1) => "scalar chomp",
+            "chop" if is_of_one_scalar(sub, kind) => "scalar chop",
+            "chomp" if is_of_one_scalar(sub, kind) => "scalar chomp",
             name => keshi_syntax::describe_function(name),
         },
         Kind::Slice { .. } => "slice",
@@ -250,11 +135,30 @@ impl Vm {
         let name = match (routine.chunk.code[frame.index()].instruction, kind) {
             (Instruction::ArrayGet { .. } | Instruction::ArraySet { .. }, _) => "array element",
             (Instruction::HashGet { .. } | Instruction::HashSet { .. }, _) => "hash element",
+            (Instruction::Slice { access: keshi_bytecode::Access::Delete, .. }, _) => "delete",
+            (Instruction::Element { access: keshi_bytecode::Access::Local, sigil, .. }, _) => {
+                if sigil == Sigil::Array {
+                    "array element"
+                } else {
+                    "hash element"
+                }
+            }
+            (Instruction::Native { .. }, Kind::Assign { target, .. })
+                if let Kind::Builtin(builtin, _) = routine.sub.node(*target).kind
+                    && builtin.name == "substr" =>
+            {
+                "substr"
+            }
+            (Instruction::CallMethod { .. }, _) if self.is_naming_method(frame) => "method lookup",
             (Instruction::Slice { sigil: Sigil::Array, .. }, _) => "array slice",
             (Instruction::Slice { .. }, _) => "hash slice",
             (Instruction::StartRange { .. }, _) => "foreach loop entry",
             (Instruction::Copy { .. }, _) => "scalar assignment",
             (Instruction::PreparePattern { .. }, _) => "regexp compilation",
+            (
+                Instruction::ContinueSubstitution { .. } | Instruction::Unary { .. },
+                Kind::Substitute { pattern, replacement, .. },
+            ) if !has_fixed_replacement(&routine.sub, pattern, *replacement) => "substitution iterator",
             (Instruction::UnpackArray { .. }, _) => "array dereference",
             (Instruction::Binary { op, .. }, Kind::Chain(..)) => spelling(op).1,
             (Instruction::Substring { .. }, Kind::Builtin(_, parts)) if matches!(parts[..], [_, offset, _] if matches!(routine.sub.node(offset).kind, Kind::Integer(0))) => {
@@ -265,13 +169,22 @@ impl Vm {
                 "hash element"
             }
             (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
-            _ => describe(kind),
+            _ => describe(&routine.sub, kind),
         };
         let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8)
             || matches!(kind, Kind::Unary(UnaryOp::Negate, _));
-        if is_arithmetic && self.has_hint(hint::INTEGER) { format!("integer {name}") } else { name.into() }
+        match name.strip_prefix("numeric ").filter(|name| !name.contains("bitwise")) {
+            _ if !self.has_hint(hint::INTEGER) => name.into(),
+            Some(comparison) => format!("integer {comparison}"),
+            None if is_arithmetic => format!("integer {name}"),
+            None => name.into(),
+        }
     }
 
+    fn is_naming_method(&self, frame: &Frame) -> bool {
+        let instruction = frame.routine().map(|routine| routine.chunk.code[frame.index()].instruction);
+        matches!((instruction, self.window()), (Some(Instruction::CallMethod { method, .. }), Some(at)) if !at.peek(method).is_defined())
+    }
     fn is_on_key(&self, frame: &Frame) -> bool {
         frame
             .routine()
@@ -280,35 +193,85 @@ impl Vm {
 
     #[cold]
     pub(crate) fn warn_uninitialized(&mut self) -> Result<()> {
+        self.warn_of_undefined(&Value::Undef)
+    }
+
+    /// The same for a value that may be one of the running function's arguments, which tells which it is.
+    #[cold]
+    pub(crate) fn warn_of_undefined(&mut self, value: &Value) -> Result<()> {
         if !self.warns(Category::Uninitialized) {
             return Ok(());
         }
-        let name = self.undefined_operand().map_or(String::new(), |name| format!(" {name}"));
+        let name = self.undefined_operand(value).map_or(String::new(), |name| format!(" {name}"));
         self.warn(Category::Uninitialized, format!("Use of uninitialized value{name} in {}", self.operation()))
     }
 
-    /// An operation that warns several times gets its undefined operands in turn.
-    fn undefined_operand(&mut self) -> Option<String> {
-        // SAFETY: the innermost frame outlives this call, which runs no Perl code.
-        let frame = unsafe { self.frame.as_ref() }?;
-        let routine = frame.routine()?;
-        let node = routine.chunk.origins[frame.index()].node;
-        let mut operands = operands(&routine.sub, node);
-        if let Kind::Match { pattern, .. } | Kind::Substitute { pattern, .. } | Kind::Split { pattern, .. } =
-            &routine.sub.node(node).kind
+    /// Converts the operand at this position of the running operator.
+    #[inline(always)]
+    pub(crate) fn as_operand<T>(&mut self, position: usize, convert: impl FnOnce(&mut Vm) -> T) -> T {
+        self.operand_position = Some((self.frame as usize, position));
+        let converted = convert(self);
+        self.operand_position = None;
+        converted
+    }
+
+    fn undefined_operand(&mut self, value: &Value) -> Option<String> {
+        let at = self.window()?;
+        let (sub, index) = (&*at.routine().sub, at.frame().index());
+        let (instruction, node) = (at.routine().chunk.code[index].instruction, at.routine().chunk.origins[index].node);
+        let (kind, mut operands) = (&sub.node(node).kind, operands(sub, node));
+        match (kind, instruction) {
+            (Kind::Match { pattern, .. } | Kind::Substitute { pattern, .. } | Kind::Split { pattern, .. }, _) => {
+                let is_preparing = matches!(instruction, Instruction::PreparePattern { .. });
+                operands.retain(|operand| pattern.parts.contains(operand) == is_preparing);
+            }
+            (Kind::Binary(BinaryOp::Concat, ..), _) => operands = flatten(sub, node),
+            (Kind::BinaryAssign(_, _, value), Instruction::Append { .. }) => operands = flatten(sub, *value),
+            _ => {}
+        }
+        let is_printing = matches!(kind, Kind::Indirect { .. });
+        let is_certain = !is_printing && operands.iter().filter(|operand| !is_constant(sub, **operand)).count() == 1;
+        let inspector = Inspector { at, sub, is_certain };
+        let position =
+            self.operand_position.filter(|(frame, _)| *frame == self.frame as usize).map(|(_, position)| position);
+        let operand = match (kind, instruction, position) {
+            (_, _, None) => None,
+            (_, Instruction::Concat { .. } | Instruction::Append { .. }, Some(position)) => {
+                operands.get(position).copied()
+            }
+            (Kind::Binary(_, left, right) | Kind::BinaryAssign(_, left, right), _, Some(position)) => {
+                [*left, *right].get(position).copied()
+            }
+            _ => None,
+        };
+        if let Some(operand) = operand {
+            return inspector.scalar(self, operand).name;
+        }
+        let lists: Vec<_> = operands.iter().map(|operand| inspector.items(self, *operand)).collect();
+        if let (Instruction::Native { .. } | Instruction::Substring { .. }, Some(depth)) =
+            (instruction, self.depth_of(value))
+            && let Some(suspect) =
+                lists.iter().rev().map_while(Option::as_ref).flat_map(|list| list.iter().rev()).nth(depth)
         {
-            let is_preparing =
-                matches!(routine.chunk.code[frame.index()].instruction, Instruction::PreparePattern { .. });
-            operands.retain(|operand| pattern.parts.contains(operand) == is_preparing);
+            return suspect.name.clone();
         }
-        let is_certain = operands.iter().map(|operand| variable_parts(&routine.sub, *operand)).sum::<usize>() == 1;
-        let mut inspector = Inspector { frame, sub: &routine.sub, suspects: Vec::new(), is_certain };
-        for operand in operands {
-            inspector.inspect(self, operand);
-        }
+        // Otherwise an operation that warns several times gets its undefined operands in turn.
+        let all = lists
+            .into_iter()
+            .zip(operands)
+            .flat_map(|(list, operand)| list.unwrap_or_else(|| vec![inspector.whole(operand)]));
+        let mut suspects: Vec<_> = all.filter(|suspect| suspect.is_undefined).collect();
         let (last, count) = self.last_uninitialized;
-        let turn = if last == frame.pc as usize { count } else { 0 }.checked_rem(inspector.suspects.len())?;
-        self.last_uninitialized = (frame.pc as usize, turn + 1);
-        Some(inspector.suspects.swap_remove(turn))
+        let turn = if last == at.frame().pc as usize { count } else { 0 }.checked_rem(suspects.len())?;
+        self.last_uninitialized = (at.frame().pc as usize, turn + 1);
+        suspects.swap_remove(turn).name
+    }
+
+    /// How many values lie above this one, if it is among the running frame's lists.
+    fn depth_of(&self, value: &Value) -> Option<usize> {
+        let (address, base) = (std::ptr::from_ref(value).addr(), self.frames().next()?.arguments_end.addr());
+        (base..self.stack.top.addr())
+            .contains(&address)
+            .then(|| (self.stack.top.addr() - address) / size_of::<Value>() - 1)
     }
 }

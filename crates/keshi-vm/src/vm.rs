@@ -61,6 +61,8 @@ pub struct Vm {
     pub(crate) active_hooks: [bool; 2],
     /// The instruction that last warned of an undefined value, and how often in a row.
     pub(crate) last_uninitialized: (usize, usize),
+    /// The frame whose operator is converting an operand, and that operand's position.
+    pub(crate) operand_position: Option<(usize, usize)>,
     /// The frame and register height at which a chain of `goto &sub` is running.
     pub(crate) tail_calls: (usize, usize),
     pub(crate) taint: crate::taint::Taint,
@@ -107,6 +109,7 @@ impl Vm {
             machine_compiler: None,
             active_hooks: [false; 2],
             last_uninitialized: (0, 0),
+            operand_position: None,
             tail_calls: (0, 0),
             taint: Default::default(),
             string_observers: Vec::new(),

@@ -64,7 +64,7 @@ impl<'a> Lowerer<'a> {
                 NONE
             }
             ("keys" | "values", [container]) => {
-                let container = self.container_reference(*container);
+                let container = self.container_to_read(*container);
                 self.native("count keys", &[container], want)
             }
             ("substr", [text, offset, length @ ..]) if length.len() < 2 => {

@@ -30,10 +30,10 @@ impl<'a> Lowerer<'a> {
                 });
             }
             Kind::Builtin(..) if let Some(hash) = this.counted_hash(node) => {
-let value = this.has_keys(hash);
-this.emit(Ins::JumpIf { when, value, target });
-}
-Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
+                let value = this.has_keys(hash);
+                this.emit(Ins::JumpIf { when, value, target });
+            }
+            Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
             Kind::Builtin(builtin, arguments)
                 if builtin.name == "defined"
                     && this
@@ -51,17 +51,17 @@ Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, patte
     }
 
     /// The hash, if the node is `keys` of one.
-pub(super) fn counted_hash(&self, node: NodeId) -> Option<NodeId> {
-let Kind::Builtin(builtin, arguments) = self.kind(self.bare(node)) else { return None };
-arguments.first().copied().filter(|hash| builtin.name == "keys" && self.container_sigil(*hash) == Sigil::Hash)
-}
+    pub(super) fn counted_hash(&self, node: NodeId) -> Option<NodeId> {
+        let Kind::Builtin(builtin, arguments) = self.kind(self.bare(node)) else { return None };
+        arguments.first().copied().filter(|hash| builtin.name == "keys" && self.container_sigil(*hash) == Sigil::Hash)
+    }
 
-/// `keys` for its truth, for which a tied hash need not be gone through.
-pub(super) fn has_keys(&mut self, hash: NodeId) -> Operand {
-let hash = self.container_reference(hash);
-self.native_scalar("has keys", &[hash], NONE)
-}
-/// `a < b <= c`.
+    /// `keys` for its truth, for which a tied hash need not be gone through.
+    pub(super) fn has_keys(&mut self, hash: NodeId) -> Operand {
+        let hash = self.container_to_read(hash);
+        self.native_scalar("has keys", &[hash], NONE)
+    }
+    /// `a < b <= c`.
     pub(super) fn chain(&mut self, first: NodeId, rest: &[(BinaryOp, NodeId)]) -> Operand {
         let (result, end) = (self.temporary(), self.label());
         let mut left = self.scalar(first);

@@ -134,7 +134,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn start_iteration(&mut self, items: &[NodeId], passing: Passing) -> Iteration {
+    fn start_iteration(&mut self, items: &[NodeId], is_foreach: bool) -> Iteration {
         let state = self.variable_register();
         self.temporary();
         let only = if let [only] = items { Some(self.bare(*only)) } else { None };
@@ -147,10 +147,11 @@ impl<'a> Lowerer<'a> {
         }
         let array = only.filter(|only| self.sigil(*only) == Some(Sigil::Array));
         if let Some(array) = array {
-            let array = self.container_reference(array);
+            // Only `foreach` refuses an undefined value that it cannot vivify.
+            let array = if is_foreach { self.container_reference(array) } else { self.container_to_read(array) };
             self.copy(state.temporary(), array);
         } else {
-            let list = self.list(items, passing);
+            let list = self.list(items, CELLS);
             self.consume(list, |this, mark, items| this.emit(Ins::MakeArray { dst: state.temporary(), mark, items }));
         }
         let zero = self.integer(0);
@@ -168,7 +169,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
         let kept = self.loop_value(want);
-        let iteration = self.start_iteration(&[foreach.items], CELLS);
+        let iteration = self.start_iteration(&[foreach.items], true);
         let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
         let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
         let has_global = named.iter().any(|node| matches!(self.kind(*node), Kind::Global(..)));
@@ -230,7 +231,7 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `pass` with `$_` aliased to each item. It may jump to the label that it is given, to stop.
     fn for_each_topic(&mut self, items: &[NodeId], pass: impl FnOnce(&mut Self, Operand, Label)) {
-        let iteration = self.start_iteration(items, CELLS);
+        let iteration = self.start_iteration(items, false);
         let scope = self.enter(std::iter::empty(), Restores::Always);
         let glob = self.constant(Constant::Topic);
         let [body, test, end] = [(); 3].map(|()| self.label());

@@ -177,6 +177,8 @@ impl<'a> Lowerer<'a> {
                     {
                         self.lvalue(inner)
                     }
+                    // A block that needs a scope hands on its last scalar too.
+                    Kind::Do(block) if vivify && let Some(cell) = self.last_cell(*block) => cell,
                     _ => self.scalar(inner),
                 }
             }
@@ -192,6 +194,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn last_cell(&mut self, block: NodeId) -> Option<Operand> {
+        let Kind::Block(statements) = self.kind(block) else { return None };
+        statements.last()?.node.filter(|last| self.is_place(*last))?;
+        let mark = self.open_list();
+        self.produce(block, Want::List(CELLS));
+        let cell = self.emit_to(NONE, |dst| Ins::PopLast { dst: dst.raw(), mark });
+        self.close();
+        Some(cell)
+    }
     fn ends_with_local_element(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::Local(element) => self.element_parts(*element).is_some(),
@@ -202,26 +213,34 @@ impl<'a> Lowerer<'a> {
     /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
     fn unwrapped(&self, node: NodeId) -> NodeId {
         match self.kind(self.bare(node)) {
-            Kind::Do(block) => match self.kind(*block) {
-                Kind::Block(statements) if statements.len() == 1 => {
-                    statements[0].node.filter(|inner| matches!(self.kind(*inner), Kind::Lexical(_))).unwrap_or(node)
-                }
-                _ => node,
-            },
+            Kind::Do(block) => {
+                self.sole_place(*block).filter(|only| self.is_scalar(*only)).map_or(node, |only| self.bare(only))
+            }
+            Kind::Builtin(builtin, arguments) if builtin.name == "scalar" && self.is_place(arguments[0]) => {
+                self.bare(arguments[0])
+            }
             _ => self.bare(node),
         }
     }
 
     /// A reference to the container, which is vivified.
     pub(super) fn container_reference(&mut self, node: NodeId) -> Operand {
+        self.refer_to_container(node, true)
+    }
+
+    /// The same, but an undefined value that cannot be vivified is empty, unless `use strict` forbids that.
+    pub(super) fn container_to_read(&mut self, node: NodeId) -> Operand {
+        self.refer_to_container(node, false)
+    }
+
+    fn refer_to_container(&mut self, node: NodeId, vivify: bool) -> Operand {
         let sigil = self.container_sigil(node);
         let src = self.container(node, true);
         if src.is_raw() && !src.is_constant() {
             return src.cooked();
         }
-        self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify: true, dst, src })
+        self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify, dst, src })
     }
-
     pub(super) fn container_sigil(&self, node: NodeId) -> Sigil {
         match self.kind(self.bare(node)) {
             Kind::Assign { target, .. } => self.container_sigil(*target),
@@ -314,7 +333,9 @@ impl<'a> Lowerer<'a> {
             }
             (Kind::ArrayElement { .. } | Kind::HashElement { .. }, _) => {
                 let cell = self.access(node, Access::Local, NONE);
-                if !will_assign { self.native("clear localised", &[cell.shared().raw()], Want::Void); }
+                if !will_assign {
+                    self.native("clear localised", &[cell.shared().raw()], Want::Void);
+                }
                 cell
             }
             (Kind::Lexical(index), _) => {

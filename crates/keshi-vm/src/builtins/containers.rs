@@ -10,11 +10,11 @@ pub(super) fn register(vm: &mut Vm) {
         ("splice", splice),
         ("each", each),
         ("count keys", count_keys),
-("has keys", |vm, arguments, _| {
-let Value::HashRef(hash) = &arguments[0] else { return Ok(Value::False) };
-hash.cursor.set(0);
-if hash.has(flag::MAGIC) { vm.hash_size(hash) } else { Ok(hash.len().into()) }
-}),
+        ("has keys", |vm, arguments, _| {
+            let Value::HashRef(hash) = &arguments[0] else { return Ok(Value::False) };
+            hash.cursor.set(0);
+            if hash.has(flag::MAGIC) { vm.hash_size(hash) } else { Ok(hash.len().into()) }
+        }),
         ("array indices", array_indices),
         ("last index cell", last_index_cell),
         ("remove cell", remove_cell),

@@ -77,7 +77,8 @@ fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         [_, only] => return Ok(vm.to_characters(only)?.into()),
         [separator, items @ ..] if !items.is_empty() => (vm.to_characters(separator)?, items),
         [separator, ..] => return vm.to_str(separator).map(|_| vm.empty.clone().into()),
-[] => return Ok(vm.empty.clone().into()), };
+        [] => return Ok(vm.empty.clone().into()),
+    };
     let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
     let mut joined = Str::with_capacity(size, false);
     for (index, item) in items.iter().enumerate() {
@@ -88,20 +89,24 @@ fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             Value::Str(text) if !text.is_utf8() => joined.push(text),
             Value::Int(number) => joined.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Undef => return join_late(vm, joined, &separator, &items[index..]),
-_ if item.is_reference() => return join_late(vm, joined, &separator, &items[index..]),
-_ => joined.push(&vm.to_characters(item)?), } } Ok(joined.into()) }
+            _ if item.is_reference() => return join_late(vm, joined, &separator, &items[index..]),
+            _ => joined.push(&vm.to_characters(item)?),
+        }
+    }
+    Ok(joined.into())
+}
 
 /// Goes on from an item whose conversion may run code, and so change the variables among the rest.
 #[cold]
 fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> Result<Value> {
-for (index, item) in items.iter().enumerate() {
-if index > 0 {
-joined.push(separator);
-}
-let present = vm.present_value(item).filter(Value::is_defined);
-joined.push(&vm.to_characters(present.as_ref().unwrap_or(item))?);
-}
-Ok(joined.into())
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            joined.push(separator);
+        }
+        let present = vm.present_value(item).filter(Value::is_defined);
+        joined.push(&vm.to_characters(present.as_ref().unwrap_or(item))?);
+    }
+    Ok(joined.into())
 }
 
 fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {

@@ -36,10 +36,14 @@ pub(super) fn register(vm: &mut Vm) {
     ]);
 }
 
-/// The scalar whose position `pos` means. A glob stands for its scalar.
+/// The scalar whose position `pos` means.
 fn positioned(vm: &mut Vm, argument: &Value) -> Result<Ptr<Scalar>> {
     let cell = vm.modifiable(argument)?;
-    Ok(if let Value::Glob(glob) = cell.get() { glob.scalar() } else { vm.position_holder(cell) })
+    let Value::Glob(glob) = cell.get() else { return Ok(vm.position_holder(cell)) };
+    // A glob has a position of its own, in its name.
+    let own = vm.find_glob(&glob.full_name()).unwrap_or(glob.clone()).own_scalar(0);
+    own.replace(Value::Glob(glob).plain_str().into());
+    Ok(own)
 }
 
 fn part(vm: &mut Vm, magic: impl ScalarMagic + 'static) -> Value {

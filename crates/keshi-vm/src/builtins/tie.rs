@@ -46,18 +46,18 @@ fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
             "TIEHANDLE",
         ),
         Value::ScalarRef(cell) => (Value::ScalarRef(vm.position_holder(cell)), "TIESCALAR"),
-_ => (variable.clone(), "TIESCALAR"),
+        _ => (variable.clone(), "TIESCALAR"),
     }
 }
 
 fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if let Value::ScalarRef(cell) = &arguments[0]
-&& let Some((container, key)) = vm.scalar_magic(cell).and_then(|magic| magic.element())
-&& vm.tied_element(cell).is_none()
-{
-vm.element_cell(&container, &key, false)?;
-}
-let (variable, constructor) = target(vm, &arguments[0]);
+        && let Some((container, key)) = vm.scalar_magic(cell).and_then(|magic| magic.element())
+        && vm.tied_element(cell).is_none()
+    {
+        vm.element_cell(&container, &key, false)?;
+    }
+    let (variable, constructor) = target(vm, &arguments[0]);
     if let Value::HashRef(hash) = &variable {
         hash.cursor.set(0);
     }
@@ -67,12 +67,18 @@ let (variable, constructor) = target(vm, &arguments[0]);
         let missing = format!("Can't locate object method \"{constructor}\" via package \"main\"");
         let method = vm.find_method(&main, constructor)?.ok_or_else(|| vm.error(missing))?;
         vm.call(&method, &arguments[1..], Context::Scalar)?
-    } else if !arguments[1].is_blessed() && as_glob(arguments[1].clone()).is_none_or(|_| !arguments[1].is_reference()) && let name = arguments[1].plain_str()
+    } else if !arguments[1].is_blessed()
+        && as_glob(arguments[1].clone()).is_none_or(|_| !arguments[1].is_reference())
+        && let name = arguments[1].plain_str()
         && vm.find_package(&name.text()).is_none()
     {
         // A handle of that name must not be taken for the class.
         let name = name.text();
-        let advice = if name.starts_with('*') || arguments[1].is_reference() { String::new() } else { format!(" (perhaps you forgot to load \"{name}\"?)") };
+        let advice = if name.starts_with('*') || arguments[1].is_reference() {
+            String::new()
+        } else {
+            format!(" (perhaps you forgot to load \"{name}\"?)")
+        };
         let name = name.trim_start_matches("*main::");
         return Err(vm.error(format!("Can't locate object method \"{constructor}\" via package \"{name}\"{advice}")));
     } else {
@@ -105,7 +111,13 @@ impl Vm {
         self.check_writable(variable)?;
         let holder = Scalar::new(object.clone());
         let own_handle = as_glob(object.clone()).and_then(|glob| glob.io());
-if object.referent().map(|object| object.address()).into_iter().chain(own_handle.map(|io| io.address())).any(|address| address == variable.address()) {
+        if object
+            .referent()
+            .map(|object| object.address())
+            .into_iter()
+            .chain(own_handle.map(|io| io.address()))
+            .any(|address| address == variable.address())
+        {
             holder.weaken();
         }
         if object.is_blessed() {
@@ -137,6 +149,8 @@ fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     }
     if let Value::HashRef(hash) = &arguments[0] {
         hash.cursor.set(0);
-hash.replace_last_key(Value::Undef); } target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
+        hash.replace_last_key(Value::Undef);
+    }
+    target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
     Ok(Value::True)
 }

@@ -269,9 +269,9 @@ fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target:
     op.note.set(op.note.get() | seen::OTHER);
     let value = at.take(vm, target)?;
     if matches!((at.raw(target), &value), (Value::Cell(cell), Value::Glob(_)) if cell.has(flag::LITERAL)) {
-return Err(vm.read_only());
-}
-// A second reference makes a mutator copy the object first, which keeps the old value apart.
+        return Err(vm.read_only());
+    }
+    // A second reference makes a mutator copy the object first, which keeps the old value apart.
     let before = if old.is_none() { Value::Undef } else { value.clone() };
     let next = vm.stepped(&value, delta > 0)?;
     at.set(vm, target, next)?;

@@ -14,7 +14,7 @@ use keshi_syntax::tree::BinaryOp;
 pub(crate) enum Absent {
     /// A variable gets a new container, and anything else is an error.
     Vivify,
-    /// The same, but anything else reads as empty.
+    /// The same, but anything else is as for `Empty`.
     VivifyOrEmpty,
     /// It is empty, unless `use strict` forbids that.
     Empty,
@@ -51,8 +51,7 @@ pub(crate) fn container(vm: &mut Vm, at: Window, operand: Operand, sigil: Sigil,
                 _ => Ok(new),
             }
         }
-        (Value::Undef, _) if absent == Absent::VivifyOrEmpty => Ok(new_variable(sigil)),
-        (Value::Undef, _) if absent == Absent::Empty && !vm.has_hint(hint::STRICT_REFS) => {
+        (Value::Undef, _) if absent != Absent::Vivify && !vm.has_hint(hint::STRICT_REFS) => {
             vm.warn_uninitialized().map(|()| new_variable(sigil))
         }
         _ => dereference(vm, &value, sigil),
@@ -101,7 +100,8 @@ fn get_any(
     operand: Operand,
     key: Operand,
 ) -> Result<()> {
-    let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
+    let is_empty = operand.is_constant() && !at.raw(operand).is_defined();
+    let holder = if is_empty { new_variable(sigil) } else { container(vm, at, operand, sigil, Absent::Vivify)? };
     let key = at.take(vm, key)?;
     let value = fetch_vivifying(vm, &holder, &key, vivify)?;
     at.set(vm, dst, value)
@@ -343,9 +343,10 @@ pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -
         Access::Delete => vm.element_delete(holder, key),
         Access::DeleteLocal => {
             if holder.referent().is_some_and(|object| object.has(flag::MAGIC)) && !vm.element_exists(holder, key)? {
-return vm.local_element(holder, key).map(|()| Value::Undef);
-}
-let value = vm.element_fetch(holder, key)?; vm.local_element(holder, key)?;
+                return vm.local_element(holder, key).map(|()| Value::Undef);
+            }
+            let value = vm.element_fetch(holder, key)?;
+            vm.local_element(holder, key)?;
             vm.element_delete(holder, key).map(|_| value)
         }
     }
@@ -388,8 +389,7 @@ fn reach_element(
         at.release(key);
         return at.set(vm, dst, value);
     }
-    let is_reading = matches!(how, Access::Exists | Access::Deferred | Access::Delete);
-    let holder = container(vm, at, operand, sigil, if is_reading { Absent::VivifyOrEmpty } else { Absent::Vivify })?;
+    let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
     let key = at.take(vm, key)?;
     let result = access(vm, &holder, &key, how)?;
     at.set(vm, dst, result)
@@ -455,7 +455,7 @@ fn pass_element(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
 pub(crate) fn array_length(vm: &mut Vm, at: Window, _: &Op, offset: i8, dst: Operand, array: Operand) -> Result<()> {
     let length = match at.array(array, flag::SLOW_READ) {
         Some(plain) => plain.len(),
-        None => any_length(vm, at, array, if offset == 0 { Absent::Empty } else { Absent::VivifyOrEmpty })?,
+        None => any_length(vm, at, array, if offset == 0 { Absent::Empty } else { Absent::Vivify })?,
     };
     at.set(vm, dst, Value::Int(length as i64 + i64::from(offset)))
 }
@@ -470,7 +470,7 @@ fn any_length(vm: &mut Vm, at: Window, array: Operand, absent: Absent) -> Result
 pub(crate) fn hash_size(vm: &mut Vm, at: Window, _: &Op, dst: Operand, hash: Operand) -> Result<()> {
     let Value::HashRef(hash) = container(vm, at, hash, Sigil::Hash, Absent::Empty)? else { return Ok(()) };
     let size = vm.hash_size(&hash)?;
-at.set(vm, dst, size)
+    at.set(vm, dst, size)
 }
 
 #[inline(never)]

@@ -136,7 +136,10 @@ pub(crate) fn resolve(vm: &mut Vm, at: Window, _: &Op, mark: Operand) -> Result<
 
 #[inline(never)]
 pub(crate) fn pop_last(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Operand) -> Result<()> {
-    let last = at.with_list(vm, mark, List::EMPTY, |vm, values| vm.fetch(values.last().unwrap_or(&Value::Undef)))?;
+    let last = at.with_list(vm, mark, List::EMPTY, |vm, values| {
+        let last = values.last().unwrap_or(&Value::Undef);
+        if dst.is_raw() { Ok(last.clone()) } else { vm.fetch(last) }
+    })?;
     at.set(vm, dst, last)
 }
 
@@ -196,7 +199,7 @@ pub(crate) fn slice(
         operand: Operand,
         mark: Operand,
     ) -> Result<()> {
-        let holder = container(vm, at, operand, sigil, Absent::VivifyOrEmpty)?;
+        let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
         let (mark, end) = (at.mark(vm, mark), Mark(vm.stack.top));
         for key in mark.values(vm) {
             let slot = match (&holder, &*key, how) {
@@ -350,13 +353,14 @@ pub(crate) fn assign_list(
     let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
     let mut values = mark.values_below(targets, vm);
     let length = values.len();
-    let mut originals = if keep && values.iter().any(|value| matches!(value, Value::Cell(_))) { values.to_vec() } else { Vec::new() };
-if !originals.is_empty() {
-// A scalar that is on both sides is copied first.
-let assigned: keshi_runtime::HashSet<_> = targets.values(vm).iter().filter_map(cell_address).collect();
-for original in originals.iter_mut().filter(|it| cell_address(it).is_some_and(|it| assigned.contains(&it))) {
-*original = original.read();
-}
+    let mut originals =
+        if keep && values.iter().any(|value| matches!(value, Value::Cell(_))) { values.to_vec() } else { Vec::new() };
+    if !originals.is_empty() {
+        // A scalar that is on both sides is copied first.
+        let assigned: keshi_runtime::HashSet<_> = targets.values(vm).iter().filter_map(cell_address).collect();
+        for original in originals.iter_mut().filter(|it| cell_address(it).is_some_and(|it| assigned.contains(&it))) {
+            *original = original.read();
+        }
         values.iter_mut().try_for_each(|value| vm.fetch(value).map(|plain| *value = plain))?;
     }
     for (position, target) in targets.values(vm).iter_mut().enumerate() {
@@ -430,7 +434,7 @@ pub(crate) fn assign_slice(
 }
 
 fn cell_address(slot: &Value) -> Option<usize> {
-if let Value::Cell(cell) = slot { Some(cell.address()) } else { None }
+    if let Value::Cell(cell) = slot { Some(cell.address()) } else { None }
 }
 fn is_literal_undef(container: &Value, key: &Value) -> bool {
     let (Value::ArrayRef(array), Value::Int(index @ 0..)) = (container, key) else { return false };

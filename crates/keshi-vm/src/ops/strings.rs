@@ -49,13 +49,13 @@ fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
         }
         _ => (at.take(vm, parts[0])?, &parts[1..]),
     };
-    for part in rest {
+    for (part, position) in rest.iter().zip(parts.len() - rest.len()..) {
         result = match (result, at.take(vm, *part)?) {
             (Value::Str(mut text), Value::Str(part)) if text.is_utf8() == part.is_utf8() => {
                 text.push(&part);
                 text.into()
             }
-            (left, right) => vm.operate(BinaryOp::Concat, Mode::PLAIN, &left, &right)?,
+            (left, right) => vm.as_operand(position, |vm| vm.operate(BinaryOp::Concat, Mode::PLAIN, &left, &right))?,
         };
     }
     Ok(result)
@@ -91,9 +91,9 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
         return false;
     }
     let Value::Str(text) = slot.get() else { return false };
-if text.is_utf8() && vm.has_hint(hint::BYTES) {
-return false;
-}
+    if text.is_utf8() && vm.has_hint(hint::BYTES) {
+        return false;
+    }
     for part in parts {
         push_plain(text, at.peek(*part));
         at.release(*part);
@@ -171,9 +171,12 @@ pub(crate) fn substring(
             vm.substring(whole, range).into()
         }
         _ => {
-            let given = [text, offset, length].into_iter().filter(|operand| !operand.is_none());
-            let arguments = given.map(|operand| at.take(vm, operand)).collect::<Result<Vec<_>>>()?;
-            vm.call_builtin("substr", &arguments)?
+            let (list, mut given) =
+                (Mark(vm.stack.top), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
+            let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
+            let result = pushed.and_then(|()| vm.call_builtin("substr", list.values(vm)));
+            list.truncate(vm);
+            result?
         }
     };
     at.release(text);
