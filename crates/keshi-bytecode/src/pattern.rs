@@ -18,6 +18,8 @@ pub struct PatternSite {
     pub in_bytes: bool,
     /// The replacement may look at the subject's `pos`.
     pub sets_position: bool,
+    /// So may a sub that it calls, if the subject is a variable that others can reach.
+    pub calls_out: bool,
     /// Under `use re 'eval'`, the entry of [`crate::Chunk::evals`] for code that the parts bring.
     pub eval_site: Option<u32>,
     /// A replacement that needs no evaluating. It is empty if there is none.

@@ -18,9 +18,11 @@ mod emit;
 mod flags;
 mod host;
 mod listing;
+mod locale;
 mod longest;
 mod lower;
 mod matcher;
+mod musts;
 mod parse;
 mod program;
 mod scan;
@@ -36,6 +38,7 @@ use std::ops::Range;
 
 pub use flags::{Charset, Flags};
 pub use host::{Diagnostic, Host, NoHost, Progress, Resolver, Stop, Warning, WarningKind};
+pub use locale::Locale;
 pub use matcher::{Captures, Input, Matcher, UNSET, Verdict};
 use program::Program;
 use tree::Tree;
@@ -78,6 +81,7 @@ pub fn check_rules(declarations: &[u8], utf8: bool) -> Result<(), Diagnostic> {
 }
 
 /// A group name and the numbers of the groups that carry it, leftmost first.
+#[derive(Clone)]
 pub struct GroupName {
     /// In UTF-8.
     pub name: Box<[u8]>,
@@ -104,6 +108,12 @@ impl Regex {
         Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
     }
 
+    /// The same pattern, with the classes and cases of a locale of one byte to a character under `/l`.
+    pub fn in_locale(&self, locale: &dyn Locale) -> Self {
+        let mut tree = self.tree.clone();
+        locale::localize(&mut tree, locale);
+        Self { tree, is_self_contained: false, programs: Default::default(), remembering: OnceCell::new() }
+    }
     /// Makes it not [self-contained](Self::is_self_contained), for a host that must see every search.
     pub fn supervise(&mut self) {
         self.is_self_contained = false;
@@ -124,6 +134,13 @@ impl Regex {
         self.program(false).listing()
     }
 
+    /// The longest text that every match has at a fixed offset, and the longest at a varying one, with whether they are
+    /// in UTF-8. Either may be empty.
+    pub fn musts(&self) -> ([Vec<u8>; 2], bool) {
+        let utf8 = self.has_wide_literal();
+        let root = lower::Lowering { tree: &self.tree, utf8 }.lower(&self.tree.root);
+        (if self.tree.features.accept { Default::default() } else { musts::longest(&root) }, utf8)
+    }
     /// The group names in order of first appearance.
     pub fn names(&self) -> &[GroupName] {
         &self.tree.names

@@ -5,6 +5,7 @@ use memchr::memmem::Finder;
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::lower::{Kind, Lowering, Piece, Wide};
+use crate::musts::Precheck;
 use crate::scan::is_same;
 use crate::text;
 use crate::tree::{Assertion, Node, UNLIMITED, Width};
@@ -25,13 +26,6 @@ pub(crate) struct Start {
     before_position: usize,
     before_code: Option<Box<Precheck>>,
     utf8: bool,
-}
-
-/// What perl makes sure of before it runs any of a pattern's code. Programs can see how often that runs.
-struct Precheck {
-    min_length: usize,
-    /// The longest text that every match has, how far into the match it is, and whether the subject ends with it.
-    literal: Option<(Finder<'static>, Width, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,8 +77,14 @@ impl Start {
         start.needle = Needle::new(start.first);
         if features.position && start.anchor != Anchor::Position {
             walk(root, Width::ZERO, &mut |piece, offset| {
-                if matches!(piece.kind, Kind::Leaf(Node::Assert(Assertion::Position))) {
-                    start.before_position = offset.max;
+                let mut note = |piece: &Piece<'_>, offset: Width| {
+                    if matches!(piece.kind, Kind::Leaf(Node::Assert(Assertion::Position))) {
+                        start.before_position = offset.max;
+                    }
+                };
+                match &piece.kind {
+                    Kind::Look { behind: None, negated: false, body } => walk(body, offset, &mut note),
+                    _ => note(piece, offset),
                 }
             });
         }
@@ -94,7 +94,7 @@ impl Start {
         start.min_length = root.width.min;
         let has_code = !lowering.tree.code_blocks.is_empty();
         if has_code {
-            start.before_code = Some(Box::new(Precheck { min_length: root.width.min, literal: joined_literal(root) }));
+            start.before_code = Some(Box::new(Precheck::new(root)));
             // With no class to look for, perl tries one place too many.
             let takes_any = ByteSet::ASCII.is_disjoint(start.first.with(b'\n').complement());
             start.min_length = root.width.min.saturating_sub(usize::from(features.eager_code && takes_any));
@@ -131,23 +131,15 @@ impl Start {
 
     /// Whether a pattern with code is sure to fail, in a way that perl sees before it runs any.
     pub(crate) fn spares_code(&self, input: &Input<'_>) -> bool {
-        let Some(Precheck { min_length, literal }) = self.before_code.as_deref() else { return false };
         let start = match self.anchor {
             _ if self.before_position > 0 => 0,
             Anchor::Position => input.position,
             _ => input.start,
         };
-        let text = input.text.get(start..).unwrap_or_default();
-        let Some((finder, offset, is_last)) = literal.as_ref().filter(|_| text.len() >= *min_length) else {
-            return text.len() < *min_length;
-        };
-        let needle = finder.needle();
-        if *is_last {
-            return !text.ends_with(needle) && !text.strip_suffix(b"\n").is_some_and(|text| text.ends_with(needle));
-        }
         let is_anchored = matches!(self.anchor, Anchor::Start | Anchor::Position);
-        let end = if is_anchored { offset.max.saturating_add(needle.len()).min(text.len()) } else { text.len() };
-        text.get(offset.min..end).is_none_or(|text| finder.find(text).is_none())
+        self.before_code
+            .as_ref()
+            .is_some_and(|check| check.rules_out(input.text.get(start..).unwrap_or_default(), is_anchored))
     }
 
     #[inline]
@@ -335,28 +327,6 @@ fn required(root: &Piece<'_>) -> Option<Box<Required>> {
     is_useful.then(|| Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
 }
 
-/// See [`Precheck::literal`]. Code takes nothing, so the literals on both sides of it are one.
-fn joined_literal(root: &Piece<'_>) -> Option<(Finder<'static>, Width, bool)> {
-    fn visit(piece: &Piece<'_>, offset: Width, runs: &mut Vec<(Vec<u8>, Width, bool)>) {
-        match (&piece.kind, runs.last_mut()) {
-            (Kind::Group(_, body), _) => visit(body, offset, runs),
-            (Kind::Sequence(pieces), _) => {
-                pieces.iter().fold(offset, |offset, piece| {
-                    visit(piece, offset, runs);
-                    offset.then(piece.width)
-                });
-            }
-            (Kind::Leaf(Node::Code(_)), _) => {}
-            (Kind::Literal(bytes), Some((run, _, false))) => run.extend(bytes),
-            (_, Some((_, _, is_last))) if piece.width.max == 0 && ends_with_subject(piece) => *is_last = true,
-            _ => runs.push((Vec::new(), offset.then(piece.width), false)),
-        }
-    }
-    let mut runs = vec![(Vec::new(), Width::ZERO, false)];
-    visit(root, Width::ZERO, &mut runs);
-    let (bytes, offset, is_last) = runs.into_iter().filter(|run| !run.0.is_empty()).max_by_key(|run| run.0.len())?;
-    Some((Finder::new(&bytes).into_owned(), offset, is_last))
-}
 /// A leading unlimited run has tried every end that a later start inside it could reach. A leading
 /// `\b` cannot hold inside a word.
 fn skip(piece: &Piece<'_>, runs: bool) -> Option<ByteSet> {
@@ -372,7 +342,7 @@ fn skip(piece: &Piece<'_>, runs: bool) -> Option<ByteSet> {
     }
 }
 
-fn ends_with_subject(piece: &Piece<'_>) -> bool {
+pub(crate) fn ends_with_subject(piece: &Piece<'_>) -> bool {
     match &piece.kind {
         Kind::Leaf(Node::Assert(Assertion::EndOrFinalNewline)) => true,
         Kind::Peek(set) => *set == ByteSet::END,

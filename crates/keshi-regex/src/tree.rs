@@ -16,6 +16,7 @@ pub(crate) const UNLIMITED: u32 = u32::MAX;
 /// The largest [`Node::unrolled_size`] at which counted loops are written out.
 pub(crate) const MAX_UNROLLED: usize = 20_000;
 
+#[derive(Clone)]
 pub(crate) struct Tree {
     pub root: Node,
     /// The characters of every literal.
@@ -30,6 +31,8 @@ pub(crate) struct Tree {
     /// The modifiers in force at each code block.
     pub block_flags: Vec<Flags>,
     pub features: Features,
+    /// The other case of each byte, in a [`crate::Locale`].
+    pub other_cases: Option<Box<[u8; 256]>>,
     /// See [`crate::Regex::take_non_unicode`].
     pub non_unicode: Option<Rc<std::cell::Cell<Option<CodePoint>>>>,
 }

@@ -1,7 +1,7 @@
 package re;
 our $VERSION   = '0.48';
 our @ISA       = 'Exporter';
-our @EXPORT_OK = qw(is_regexp regexp_pattern regname regnames regnames_count);
+our @EXPORT_OK = qw(is_regexp regexp_pattern regname regnames regnames_count regmust);
 
 my %hint    = (taint => 0x100000, eval => 0x200000);
 my %flag    = (m => 1, s => 2, i => 4, x => 8, xx => 24, n => 32, p => 64, strict => 1024, debug => 1 << 20);

@@ -146,9 +146,13 @@ impl<'a> Lowerer<'a> {
             Kind::Interpolation(parts) if let [only] = parts[..] => only,
             _ => replacement,
         };
+        let start = self.chunk.code.len();
         self.with_temporaries(|this| this.scalar_to(replacement, value));
         if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
             site.sets_position = self.chunk.natives.iter().any(|name| matches!(*name, "pos" | "pos cell"));
+            let is_call =
+                |op: &Op| matches!(op.instruction, Ins::Call { .. } | Ins::CallMethod { .. } | Ins::EvalString { .. });
+            site.calls_out = self.chunk.code[start..].iter().any(is_call);
         }
         self.emit(Ins::ContinueSubstitution { state, site, value, target: again });
         self.emit(Ins::FinishSubstitution { state, site, subject });

@@ -109,6 +109,13 @@ impl Search<'_> {
         let (subject, utf8) = (self.input.text, self.input.utf8);
         let wanted = subject.get(self.captured(groups)?)?;
         let Some(rules) = fold else { return subject[at..].starts_with(wanted).then_some(at + wanted.len()) };
+        if let (Rules::Locale, Some(others)) = (rules, &self.regex().tree.other_cases) {
+            return text::characters(wanted, utf8).try_fold(at, |at, code| {
+                let (found, next) = (at < subject.len()).then(|| text::decode(subject, at, utf8))?;
+                let is_other = others.get(code as usize).is_some_and(|other| found == (*other).into());
+                (is_other || *unicode::fold_under(code, rules) == *unicode::fold_under(found, rules)).then_some(next)
+            });
+        }
         let folds = text::characters(wanted, utf8).map(|code| unicode::fold_under(code, rules));
         match_folded(subject, utf8, at, folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index])), rules)
     }

@@ -185,7 +185,7 @@ impl Parser<'_> {
             Node::Sequence(nodes) => nodes.iter().any(|node| self.is_idly_repeated(node)),
             Node::Group { body, .. } | Node::Atomic(body) => self.is_idly_repeated(body),
             Node::Repeat { body, min, max, .. } if *min > 0 || *max == 0 => {
-                let is_idle = *max <= MAX_REPEAT / 3
+                let is_idle = (*max <= MAX_REPEAT / 3 || *min == 1)
                     && self.tree.width(body).max == 0
                     && !body.has(|node| matches!(node, Node::Group { .. }));
                 is_idle || *min > 0 && self.is_idly_repeated(body)

@@ -108,7 +108,12 @@ impl<'a> Parser<'a> {
         if braced {
             self.skip_blanks();
             if !self.eat(b'}') {
-                return self.fail("Unterminated \\g{...} pattern");
+                let is_closed = self.rest().contains(&b'}');
+                return self.fail(if is_closed {
+                    "Sequence \\g{... not terminated"
+                } else {
+                    "Unterminated \\g{...} pattern"
+                });
             }
         }
         Ok(self.backreference(number))

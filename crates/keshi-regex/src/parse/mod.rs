@@ -110,6 +110,7 @@ impl<'a> Parser<'a> {
             code_blocks: Vec::new(),
             block_flags: Vec::new(),
             non_unicode: None,
+            other_cases: None,
             features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
         };
         Parser {

@@ -189,10 +189,9 @@ impl<'a> Template<'a> {
     fn number<R: Reporter>(&mut self, reporter: &mut R) -> Result<usize, R::Error> {
         let mut count = 0;
         while let Some((digit @ b'0'..=b'9', rest)) = self.rest.split_first() {
-            if count >= (isize::MAX as usize - 9) / 10 {
-                return Err(reporter.error("pack/unpack repeat count overflow".into()));
-            }
-            (count, self.rest) = (count * 10 + (digit - b'0') as usize, rest);
+            let next = (count as isize).checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into()));
+            count = next.ok_or_else(|| reporter.error("pack/unpack repeat count overflow".into()))? as usize;
+            self.rest = rest;
         }
         Ok(count)
     }

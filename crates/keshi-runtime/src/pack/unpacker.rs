@@ -431,9 +431,10 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 rest = tail;
             }
         }
+        let is_too_short = self.rest().len() < 2;
         self.at = self.data.len() - rest.len();
         if self.checksum.is_none() {
-            self.push(Item::Text(&bytes, false));
+            self.push(if is_too_short { Item::Undefined } else { Item::Text(&bytes, false) });
         }
     }
 

@@ -20,7 +20,8 @@ pub fn format<O: Operands>(
     if utf8 {
         output.upgrade();
     }
-    Formatter { rest: format, utf8, operands, name, output, next: 0, check_redundant: true }.run()
+    Formatter { rest: format, utf8, operands, name, output, next: 0, check_redundant: true, lacks_argument: false }
+        .run()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,6 +46,8 @@ struct Formatter<'a, O> {
     output: &'a mut Output,
     next: usize,
     check_redundant: bool,
+    /// The directive that is being read has asked for one that is not there.
+    lacks_argument: bool,
 }
 
 impl<'a, O: Operands> Formatter<'a, O> {
@@ -58,7 +61,10 @@ impl<'a, O: Operands> Formatter<'a, O> {
             let next = self.next;
             if !self.directive()? {
                 self.reject(directive)?;
-                self.next = next;
+                (self.next, self.lacks_argument) = (next, false);
+            } else if self.lacks_argument {
+                self.lacks_argument = false;
+                self.operands.warn(Complaint::Missing, format!("Missing argument in {}", self.name))?;
             }
         }
         if self.check_redundant && self.next < self.operands.count() {
@@ -127,7 +133,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         if index < self.operands.count() {
             return Ok(Some(index));
         }
-        self.operands.warn(Complaint::Missing, format!("Missing argument in {}", self.name))?;
+        self.lacks_argument = true;
         Ok(None)
     }
 
@@ -200,6 +206,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
                 string(self.output, field, bytes, utf8);
             }
             (b'%', _) => {
+                self.check_redundant &= position == 0;
                 self.reserve(&field)?;
                 string(self.output, field, b"%", false);
             }

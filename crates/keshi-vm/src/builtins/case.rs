@@ -1,6 +1,6 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
-use crate::patterns::uses_locale;
+use crate::patterns::{CharacterType, uses_locale};
 use crate::{Category, Result, Vm};
 use keshi_regex::text::{self, CodePoint};
 use keshi_regex::unicode::{self, Mapped};
@@ -42,9 +42,7 @@ fn map_case(
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
         if in_locale && !vm.has_utf8_locale() {
-            if text.is_utf8() {
-                return map_unicode(vm, &text, end, full, true);
-            }
+            return map_unicode(vm, &text, end, full, true);
         } else if text.is_utf8() || in_locale || is_unicode {
             return map_unicode(vm, &text, end, full, false);
         }
@@ -54,7 +52,7 @@ fn map_case(
     Ok(mapped.into())
 }
 
-/// In a narrow locale only ASCII has case below 256, and no mapping crosses that line.
+/// A narrow locale decides the cases below 256, and no mapping crosses that line.
 fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, is_narrow: bool) -> Result<Value> {
     let mut bytes = Vec::with_capacity(text.len() + 8);
     let mut codes: Vec<CodePoint> = text::characters(&text.bytes()[..end], text.is_utf8()).collect();
@@ -65,6 +63,7 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
             .chunk_by_mut(|_, next| is_mark(*next))
             .for_each(|marked| marked.sort_by_key(|code| *code == IOTA_SUBSCRIPT));
     }
+    let raises = full(b'a'.into())[0] == b'A'.into();
     for code in codes {
         let complaint = match code {
             0xD800..0xE000 => Some((Category::Surrogate, "UTF-16 surrogate U+")),
@@ -77,7 +76,8 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
         }
         let mapped = full(code);
         let codes: &[CodePoint] = match code {
-            0x80..0x100 if is_narrow => &[code],
+            ..0x100 if is_narrow && raises => &[CharacterType::uppercase(code as u8).into()],
+            ..0x100 if is_narrow => &[CharacterType::lowercase(code as u8).into()],
             0x100.. if is_narrow && mapped.iter().any(|code| *code < 0x100) => {
                 let operation = vm.operation();
                 let resolved: &[CodePoint] = match code {

@@ -252,7 +252,8 @@ pub(crate) fn start_substitution(
 ) -> Result<Flow> {
     let site = site_at(at, site);
     let (text, position) = changing_subject(vm, at, site, subject)?;
-    let is_watched = site.sets_position() || vm.is_tainting() && !site.returns_copy();
+    let is_reachable = site.calls_out() && matches!(at.raw(subject), Value::Cell(_));
+    let is_watched = (site.sets_position() || is_reachable || vm.is_tainting()) && !site.returns_copy();
     let holder = is_watched.then(|| vm.position_holder(&at.cell(subject)));
     let (value, flow) = match vm.start_substitution(site, &text, position, holder)? {
         Some(started) => (started, Flow::Next),
@@ -314,8 +315,8 @@ pub(crate) fn split(
     limit: Operand,
 ) -> Result<()> {
     let limit = if limit.is_none() { 0 } else { at.take(vm, limit).and_then(|limit| vm.to_int(&limit))? };
-    let (text, mark) = (subject_of(vm, at, text)?.0, Mark(vm.stack.top));
-    let result = vm.split(site_at(at, site), &text, limit);
+    let ((text, position), mark) = (subject_of(vm, at, text)?, Mark(vm.stack.top));
+    let result = vm.split(site_at(at, site), &text, position, limit);
     if dst.is_none() {
         return result;
     }

@@ -1,7 +1,7 @@
 //! From the parts of a pattern to a compiled one, through two caches: the site's last pattern, and the recent ones.
 
 use super::engine::{hint_number, hint_value};
-use super::{Modifiers, Pattern, Program, Site};
+use super::{CharacterType, Modifiers, Pattern, Program, Site};
 use crate::{Arguments, Body, Category, Context, Place, Result, Unwind, Vm, text_to_str};
 use keshi_regex::{Diagnostic, Dialect, Regex, Resolver, Warning, WarningKind, unicode};
 use keshi_runtime::{Code, Detail, Ptr, Str, Value};
@@ -366,6 +366,15 @@ impl Vm {
 
     /// The program of a pattern that depends on the locale, or that was waiting for a property to be defined.
     pub(super) fn settled_regex(&mut self, pattern: &Pattern, regex: &Rc<Regex>) -> Result<Rc<Regex>> {
+        let regex = self.reparsed_regex(pattern, regex)?;
+        let is_narrow = regex.uses_locale() && !self.has_utf8_locale();
+        let Some(name) = is_narrow.then(CharacterType::name).flatten() else { return Ok(regex) };
+        let mut known = pattern.in_narrow_locale.borrow_mut();
+        known.take_if(|known| known.0 != name);
+        Ok(known.get_or_insert_with(|| (name, Rc::new(regex.in_locale(&CharacterType)))).1.clone())
+    }
+
+    fn reparsed_regex(&mut self, pattern: &Pattern, regex: &Rc<Regex>) -> Result<Rc<Regex>> {
         let mut modifiers = pattern.modifiers;
         modifiers.flags.utf8_locale = regex.uses_locale() && regex.perl6_preamble().is_none() && self.has_utf8_locale();
         let settled = match &pattern.provisional {

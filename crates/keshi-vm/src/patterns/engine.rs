@@ -161,6 +161,8 @@ pub struct Pattern {
     pub(super) provisional: Option<(Rc<str>, OnceCell<Rc<Regex>>)>,
     /// For a pattern with `/l`, its program in a UTF-8 locale.
     pub(super) in_utf8_locale: OnceCell<Rc<Regex>>,
+    /// Its program in the last other locale but C that it met, with that locale's name.
+    pub(super) in_narrow_locale: std::cell::RefCell<Option<(Box<[u8]>, Rc<Regex>)>>,
     text: OnceCell<Str>,
 }
 
@@ -174,6 +176,7 @@ impl Pattern {
             blocks: Vec::new(),
             provisional: None,
             in_utf8_locale: OnceCell::new(),
+            in_narrow_locale: Default::default(),
             text: OnceCell::new(),
         }
     }
@@ -204,7 +207,8 @@ impl Pattern {
     pub fn letters(&self) -> String {
         let mut modifiers = self.modifiers;
         if modifiers.flags.charset == Charset::Depends
-            && (self.source.is_utf8() || self.regex().is_some_and(|regex| regex.has_wide_literal()))
+            && (self.source.is_utf8() && !self.source.is_empty()
+                || self.regex().is_some_and(|regex| regex.has_wide_literal()))
         {
             modifiers.flags.charset = Charset::Unicode;
         }

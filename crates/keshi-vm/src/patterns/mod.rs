@@ -6,6 +6,7 @@
 mod blocks;
 mod compile;
 mod engine;
+mod locale;
 mod matching;
 mod natives;
 mod split;
@@ -15,6 +16,7 @@ mod variables;
 
 pub(crate) use engine::uses_locale;
 pub use engine::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
+pub(crate) use locale::CharacterType;
 pub(crate) use matching::resume;
 pub(crate) use transliterate::Translation;
 
@@ -205,6 +207,9 @@ impl Site {
         self.info.sets_position
     }
 
+    pub(crate) fn calls_out(&self) -> bool {
+        self.info.calls_out
+    }
     pub(crate) fn eval_site(&self) -> Option<u32> {
         self.info.eval_site
     }

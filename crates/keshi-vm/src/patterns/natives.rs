@@ -12,6 +12,7 @@ pub(super) fn register(vm: &mut Vm) {
             ("is_regexp $", |vm, arguments, _| Ok(only_pattern(vm, arguments, "is_regexp")?.is_some().into())),
             ("regexp_pattern $", regexp_pattern),
             ("regname ;$$", regname),
+            ("regmust $", regmust),
             ("regnames ;$", |vm, arguments, _| {
                 let all = arguments.first().map_or(Ok(false), |all| vm.is_true(all))?;
                 vm.list(vm.group_names(all))
@@ -48,6 +49,12 @@ fn regexp_pattern(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<
     }
 }
 
+fn regmust(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    match only_pattern(vm, arguments, "regmust")?.and_then(|pattern| Some(pattern.regex()?.musts())) {
+        Some((texts, utf8)) => vm.list(texts.map(|text| keshi_runtime::Str::new(&text, utf8))),
+        None => Ok(Value::Undef),
+    }
+}
 fn regname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let ([name] | [name, _]) = arguments else { return Err(vm.error("Usage: re::regname(name[, all ])")) };
     let (name, all) = (vm.to_str(name)?, arguments.get(1).map_or(Ok(false), |all| vm.is_true(all))?);

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use wide::u8x16;
 
 impl Vm {
-    /// Pushes the fields.
-    pub(crate) fn split(&mut self, site: &Site, subject: &Str, limit: i64) -> Result<()> {
+    /// Pushes the fields. `\G` stays at `position` throughout.
+    pub(crate) fn split(&mut self, site: &Site, subject: &Str, position: usize, limit: i64) -> Result<()> {
         let (pattern, mark) = (self.site_pattern(site)?, self.stack.top);
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
         let regex = pattern.regex().filter(|regex| regex.code_blocks().is_empty() && !regex.is_provisional());
@@ -26,9 +26,9 @@ impl Vm {
         } else if regex.is_some_and(|regex| regex.is_lone_caret()) {
             let modifiers = Modifiers::of(Flags { multiline: true, ..pattern.modifiers.flags });
             let lines = self.compile_pattern(pattern.source.clone(), modifiers)?;
-            self.split_matches(site, &lines, subject, limit)?;
+            self.split_matches(site, &lines, subject, position, limit)?;
         } else {
-            self.split_matches(site, &pattern, subject, limit)?;
+            self.split_matches(site, &pattern, subject, position, limit)?;
         }
         if limit == 0 {
             // SAFETY: the fields were pushed above the mark just now, and nothing borrows them.
@@ -135,11 +135,18 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn split_matches(&mut self, site: &Site, pattern: &Rc<Pattern>, subject: &Str, limit: i64) -> Result<()> {
+    fn split_matches(
+        &mut self,
+        site: &Site,
+        pattern: &Rc<Pattern>,
+        subject: &Str,
+        position: usize,
+        limit: i64,
+    ) -> Result<()> {
         let (record, mut at, mut room) = (site.record(self), 0, limit);
-        let mut input = Input { may_back_up: false, ..Input::new(subject.bytes(), subject.is_utf8()) };
+        let mut input = Input { position, may_back_up: false, ..Input::new(subject.bytes(), subject.is_utf8()) };
         while at < subject.len() && room != 1 {
-            (input.start, input.position, input.min_end) = (at, at, at + 1);
+            (input.start, input.min_end) = (at, at + 1);
             let Some(found) = self.find(pattern, subject, &input, record)?.filter(|found| found.end > at) else {
                 break;
             };
