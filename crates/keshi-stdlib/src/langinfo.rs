@@ -1,6 +1,6 @@
 //! I18N::Langinfo.
 
-use keshi_runtime::{Str, Value};
+use keshi_runtime::Value;
 use keshi_vm::{Context, Result, Vm};
 use std::ffi::CStr;
 
@@ -43,6 +43,11 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         vm.define_constant(&format!("I18N::Langinfo::{}", name.replace('#', "")), number.into());
     }
     vm.load_locale();
+    // An older Langinfo.pm does not list these.
+    let exports = vm.glob("I18N::Langinfo::EXPORT_OK").array();
+    if !exports.to_vec().iter().any(|name| name.read().plain_str().bytes().starts_with(b"_NL_")) {
+        exports.extend(extra_items().map(|(name, _)| Value::from(name.replace('#', ""))));
+    }
     vm.define_natives("I18N::Langinfo", &[("langinfo _", langinfo)]);
     Ok(())
 }
@@ -63,10 +68,9 @@ fn langinfo(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Ok((answer as usize as u32).into());
     }
     // SAFETY: each of these items is text that ends in a NUL.
-    let (bytes, is_utf8) =
-        unsafe { (CStr::from_ptr(answer).to_bytes(), CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8") };
+    let bytes = unsafe { CStr::from_ptr(answer) }.to_bytes();
     Ok(match bytes {
-        [system] if item == 11 << 16 => i32::from(*system).into(),
-        _ => Str::new(bytes, is_utf8 && !bytes.is_ascii() && str::from_utf8(bytes).is_ok()).into(),
+        [system, ..] if item == 11 << 16 => i32::from(*system).into(),
+        _ => vm.locale_text(bytes).into(),
     })
 }

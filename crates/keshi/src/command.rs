@@ -276,7 +276,7 @@ fn configure(
             value.map_or(Value::Int(1), |value| Str::from_bytes(value).into()),
         )?;
     }
-    let unicode = switches.unicode.map_or(Ok(0), |bits| apply_unicode(vm, bits, prologue))?;
+    let unicode = switches.unicode.map_or(0, |bits| apply_unicode(vm, bits, prologue));
     let argument = |bytes: Vec<u8>| {
         Str::new(&bytes, unicode & 32 != 0 && !bytes.is_ascii() && str::from_utf8(&bytes).is_ok()).into()
     };
@@ -285,12 +285,10 @@ fn configure(
 }
 
 /// Obeys `-C`, and returns the bits that took effect.
-fn apply_unicode(vm: &mut Vm, bits: u32, prologue: &mut Vec<u8>) -> Result<u32, String> {
-    set_variable(vm, "\x15NICODE", i64::from(bits).into())?;
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(environment).find(|locale| !locale.is_empty());
-    let is_utf8 = String::from_utf8_lossy(&locale.unwrap_or_default()).to_lowercase().replace('-', "").contains("utf8");
-    if bits & 64 != 0 && !is_utf8 {
-        return Ok(0);
+fn apply_unicode(vm: &mut Vm, bits: u32, prologue: &mut Vec<u8>) -> u32 {
+    vm.glob("\x15NICODE").scalar().set(i64::from(bits).into());
+    if bits & 64 != 0 && !vm.load_locale() {
+        return 0;
     }
     let mut code = String::new();
     for (_, handle) in [(1, "STDIN"), (2, "STDOUT"), (4, "STDERR")].into_iter().filter(|(bit, _)| bits & bit != 0) {
@@ -301,5 +299,5 @@ fn apply_unicode(vm: &mut Vm, bits: u32, prologue: &mut Vec<u8>) -> Result<u32, 
         code += &format!("${{^OPEN}} = \"{input}\\0{output}\";");
     }
     prologue.splice(0..0, format!("BEGIN {{ {code} }}").into_bytes());
-    Ok(bits)
+    bits
 }

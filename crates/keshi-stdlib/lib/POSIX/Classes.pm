@@ -10,31 +10,31 @@ sub _mask_of { defined $_[0] ? $_[0]->isa('POSIX::SigSet') ? ${ $_[0] } : croak(
 
 sub _sigprocmask {
     my ($how, $set, $old) = @_;
-    my $previous = _change_signal_mask($how, _mask_of($set, 'sigset')) // return undef;
+    my $previous = POSIX::Internal::_change_signal_mask($how, _mask_of($set, 'sigset')) // return undef;
     $$old = $previous if defined _mask_of($old, 'oldsigset');
     '0 but true';
 }
 
-sub _sigpending { ${ $_[0] } = _pending_signals(); '0 but true' }
-sub _sigsuspend { _suspend(_mask_of($_[0], 'sigset')) }
+sub _sigpending { ${ $_[0] } = POSIX::Internal::_pending_signals(); '0 but true' }
+sub _sigsuspend { POSIX::Internal::_suspend(_mask_of($_[0], 'sigset')) }
 
 sub _sigaction {
     croak('Usage: POSIX::sigaction(sig, optaction, oldaction = 0)') if @_ < 2 || @_ > 3;
     my ($signal, $action, $old) = @_;
     croak('POSIX::sigaction: oldaction is not a HASH reference') if @_ > 2 && !UNIVERSAL::isa($old, 'HASH');
     croak('Negative signals are not allowed') if $signal < 0;
-    $signal = _signal_number($signal =~ s/^SIG//r) // return undef if $signal == 0 && $signal =~ /^\D/;
+    $signal = POSIX::Internal::_signal_number($signal =~ s/^SIG//r) // return undef if $signal == 0 && $signal =~ /^\D/;
     return undef if $signal > 65;
     croak('action is not of type POSIX::SigAction') if $action && ref $action ne 'POSIX::SigAction';
     if ($old) {
-        my ($handler, $mask, $flags, $safe) = _signal_action($signal) or return undef;
+        my ($handler, $mask, $flags, $safe) = POSIX::Internal::_signal_action($signal) or return undef;
         $old->{MASK} = POSIX::SigSet->new if ref $old->{MASK} ne 'POSIX::SigSet';
         (@$old{qw(HANDLER FLAGS SAFE)}, ${ $old->{MASK} }) = ($handler || 'DEFAULT', $flags, $safe, $mask);
     }
     return $old ? '0 but true' : undef if !$action;
     croak("Can't supply an action without a HANDLER") if !exists $action->{HANDLER};
     my $mask = ref $action->{MASK} eq 'POSIX::SigSet' ? ${ $action->{MASK} } : 0;
-    _set_signal_action($signal, $action->{FLAGS} // 0, $mask, $action->{SAFE}, $action->{HANDLER});
+    POSIX::Internal::_set_signal_action($signal, $action->{FLAGS} // 0, $mask, $action->{SAFE}, $action->{HANDLER});
 }
 
 # A set is a reference to an integer whose bit N - 1 stands for signal N.
@@ -104,11 +104,11 @@ sub getcc { $_[0][_slot($_[1], 'getcc')] }
 sub setcc { $_[0][_slot($_[1], 'setcc')] = $_[2]; return }
 
 sub getattr {
-    my @settings = POSIX::_terminal_settings($_[1] // 0) or return undef;
+    my @settings = POSIX::Internal::_terminal_settings($_[1] // 0) or return undef;
     @{ $_[0] } = @settings;
     '0 but true';
 }
 
-sub setattr { POSIX::_set_terminal_settings($_[1] // 0, $_[2] // POSIX::TCSANOW(), @{ $_[0] }) }
+sub setattr { POSIX::Internal::_set_terminal_settings($_[1] // 0, $_[2] // POSIX::TCSANOW(), @{ $_[0] }) }
 
 1;

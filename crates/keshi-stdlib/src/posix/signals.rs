@@ -12,7 +12,7 @@ use std::mem::zeroed;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_natives(
-        "POSIX",
+        "POSIX::Internal",
         &[
             ("_change_signal_mask", |vm, arguments, _| {
                 let how =

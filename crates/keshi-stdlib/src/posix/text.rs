@@ -1,6 +1,6 @@
 //! Locales, and reading numbers as C does.
 
-use keshi_runtime::{Hash, Str, Value, flag};
+use keshi_runtime::{Hash, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use libc::c_char;
 use std::ffi::{CStr, CString};
@@ -33,11 +33,11 @@ pub(super) fn install(vm: &mut Vm) {
                 // SAFETY: both end in a NUL.
                 Ok(unsafe { libc::strcoll(left.as_ptr(), right.as_ptr()) }.into())
             }),
-            ("strxfrm", |vm, arguments, _| vm.to_str(arguments.at(0)).map(|text| vm.collation_key(&text).into())),
+            ("strxfrm", |vm, arguments, _| {
+                vm.to_str(arguments.at(0)).map(|text| vm.transform_for_collation(&text).into())
+            }),
             ("MB_CUR_MAX ", |_, _, _| Ok(__ctype_get_mb_cur_max().into())),
             ("mblen", |vm, arguments, _| Ok(first_character(vm, arguments)?.0.into())),
-            ("toupper", |vm, arguments, _| vm.call_builtin("uc", std::slice::from_ref(arguments.at(0)))),
-            ("tolower", |vm, arguments, _| vm.call_builtin("lc", std::slice::from_ref(arguments.at(0)))),
         ],
     );
     vm.define_aliasing_natives("POSIX", &[("mbtowc", mbtowc), ("wctomb", wctomb)]);
@@ -121,13 +121,13 @@ fn setlocale(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(current.map(CStr::to_bytes).into())
 }
 
-fn localeconv(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+fn localeconv(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
     // SAFETY: the result is never null.
     let (it, fields) = (unsafe { &*libc::localeconv() }, Hash::new());
     macro_rules! copy {
         ($($text:ident)*; $($number:ident)*) => {
             // SAFETY: each string ends in a NUL.
-            $(fields.insert(&stringify!($text).into(), Str::from_bytes(unsafe { CStr::from_ptr(it.$text) }.to_bytes()).into());)*
+            $(fields.insert(&stringify!($text).into(), vm.locale_text(unsafe { CStr::from_ptr(it.$text) }.to_bytes()).into());)*
             $(fields.insert(&stringify!($number).into(), if it.$number == c_char::MAX { -1 } else { it.$number as i64 }.into());)*
         };
     }

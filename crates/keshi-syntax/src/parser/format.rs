@@ -11,7 +11,14 @@ impl Parser<'_> {
         self.open_function(SubKind::Named, mark);
         let lines = self.scoped(Self::format_lines)?;
         let body = self.implied_block(&lines, mark);
-        let (format, full) = (self.close_function(body), self.name(full));
+        let (mut format, full) = (self.close_function(body), self.name(full));
+        // In a format, this marks the variables that are gone unless the code that declares them is running.
+        for variable in format.variables.iter_mut().filter(|variable| variable.origin == Origin::Captured) {
+            let declares = |own: &Variable| own.id == variable.id && own.origin == Origin::My;
+            let owner = self.functions().find(|function| function.variables.iter().any(declares));
+            variable.captured_early =
+                owner.is_some_and(|it| it.kind != SubKind::Unit || self.kind != SourceKind::Program);
+        }
         let (package, name) = full.rsplit_once("::").unwrap_or_default();
         if self.error_count > 0 {
             return Ok(());
@@ -41,13 +48,19 @@ impl Parser<'_> {
                 return self.abort();
             };
             match line.trim_ascii_end() {
-                b"." => return Ok(nodes),
+                b"." => {
+                    // An empty picture tells `write` that no `return` has cut the format short.
+                    let nothing = self.node(Kind::String(self.source_text(Vec::new())), mark);
+                    nodes.push(self.call_builtin("formline repeat", vec![nothing], mark));
+                    return Ok(nodes);
+                }
                 [b'#', ..] => continue,
                 _ => line.push(b'\n'),
             }
             let (has_fields, repeats) =
                 (line.contains(&b'@') || line.contains(&b'^'), line.windows(2).any(|pair| pair == b"~~"));
             let mut arguments = vec![self.node(Kind::String(self.source_text(line)), mark)];
+            let mark = if has_fields { self.mark_here() } else { mark };
             if has_fields {
                 arguments.extend(self.format_arguments()?);
                 self.introduce();

@@ -88,6 +88,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             );
         }
         "\x13" => return computed(vm, |vm| (!vm.compiler.is_parsing).then(|| i64::from(vm.is_in_eval())).into()),
+        "\x15TF8LOCALE" => return computed(vm, |vm| i64::from(vm.load_locale()).into()),
         "\x13AFE_LOCALES" => return computed(vm, |_| Value::Int(1)),
         "\x07LOBAL_PHASE" => return computed(vm, |vm| format!("{:?}", vm.compiler.phase).to_uppercase().into()),
         "]" => Value::rich(
@@ -108,7 +109,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
         _ => return,
     };
     glob.scalar().set(value);
-    glob.scalar().set_flag(flag::READ_ONLY, matches!(name, "]" | "\x16" | "\x14AINT"));
+    glob.scalar().set_flag(flag::READ_ONLY, matches!(name, "]" | "\x16" | "\x14AINT" | "\x15NICODE"));
 }
 
 impl Vm {

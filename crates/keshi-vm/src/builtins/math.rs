@@ -41,10 +41,15 @@ fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 /// A xorshift step, with these three shifts.
-fn scrambled(mut seed: u64, [first, second, third]: [u32; 3]) -> u64 {
+fn scrambled(seed: u64, [first, second, third]: [u32; 3]) -> u64 {
+    let mut seed = seed as u32;
     seed ^= seed << first;
     seed ^= seed >> second;
-    seed ^ seed << third
+    (seed ^ seed << third).into()
+}
+
+fn advanced(seeds: u64) -> u64 {
+    scrambled(seeds >> 32, [13, 17, 5]) << 32 | seeds >> 32
 }
 
 /// The state of `drand48`, whose sequence programs that call `srand` rely on.
@@ -57,24 +62,30 @@ impl Vm {
     fn fresh_seed(&mut self) -> u64 {
         match self.next_seed() {
             0 => std::hash::RandomState::new().hash_one(std::process::id()) >> 32,
-            seed => {
-                self.seed_series = Some(scrambled(seed, [13, 7, 17]));
-                seed
+            seeds => {
+                self.seed_series = Some(advanced(seeds));
+                seeds & 0xffff_ffff
             }
         }
     }
 
+    /// The next seed in the low half, and in the high half what those after it are made from.
     fn next_seed(&mut self) -> u64 {
         let chosen = || std::env::var("PERL_RAND_SEED").ok()?.trim().parse().ok();
         let is_trusted = !self.is_tainting();
-        *self.seed_series.get_or_insert_with(|| chosen().filter(|_| is_trusted).unwrap_or(0))
+        *self
+            .seed_series
+            .get_or_insert_with(|| chosen().filter(|_| is_trusted).map_or(0, |seed: u64| advanced(seed << 32)))
     }
 
     /// Under `PERL_RAND_SEED`, gives each side of a `fork` seeds of its own.
     pub(crate) fn split_seeds(&mut self, is_child: bool) {
-        let seed = scrambled(self.next_seed(), [13, 7, 17]);
-        self.seed_series = Some(if is_child { scrambled(seed, [5, 27, 46]) } else { seed });
-        if is_child && seed != 0 {
+        let seeds = self.next_seed();
+        self.seed_series = Some(match is_child {
+            true => advanced(scrambled(seeds >> 32, [5, 27, 8]) << 32),
+            false => advanced(seeds) & !0xffff_ffff | seeds & 0xffff_ffff,
+        });
+        if is_child && seeds != 0 {
             self.random_state = None;
         }
     }

@@ -21,10 +21,16 @@ fn find_format(vm: &mut Vm, handle: &Glob, name: &str) -> Option<Ptr<Code>> {
     [vm.qualify(name), format!("{}::{name}", handle.package)].iter().find_map(|name| vm.find_glob(name)?.format())
 }
 
-/// What `$^A` holds after the format has run. This leaves it empty.
-fn run(vm: &mut Vm, format: &Code) -> Result<Str> {
-    vm.call(format, &[], Context::Void)?;
-    Ok(vm.glob("\x01").scalar().replace("".into()).plain_str())
+/// Fills `$^A`. False if the format left through `return`.
+fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
+    let format = vm.bind_format(format)?;
+    vm.files.has_format_ended = false;
+    vm.call(&format, &[], Context::Void)?;
+    Ok(std::mem::take(&mut vm.files.has_format_ended))
+}
+
+fn take_accumulated(vm: &mut Vm) -> Str {
+    vm.glob("\x01").scalar().replace("".into()).plain_str()
 }
 
 fn line_count(text: &Str) -> i64 {
@@ -39,7 +45,7 @@ fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let name = name.unwrap_or_else(|| glob.name.to_string());
     let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
     let selected = std::mem::replace(&mut vm.files.selected, glob.clone());
-    let result = run(vm, &format).and_then(|text| paginate(vm, &glob, &io, text));
+    let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
     vm.files.selected = selected;
     result.map(Value::from)
 }
@@ -56,8 +62,12 @@ fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {
     }
 }
 
-fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io, mut text: Str) -> Result<bool> {
+fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<bool> {
     let target = Target::of(glob.clone());
+    if !vm.check_access(&target, "write", true)? {
+        return Ok(false);
+    }
+    let mut text = take_accumulated(vm);
     let mut is_fresh_page = false;
     while target.is_open() && page(io, |page| page.lines_left) < line_count(&text) {
         let Some(top) = top_format(vm, glob, io)? else {
@@ -71,12 +81,13 @@ fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io, mut text: Str) -> Result<boo
             vm.write_text(&target, &text.slice(0, end), "write")?;
             text = text.slice(end, text.len());
         }
-        if page(io, |page| page.number > 0) {
+        if page(io, |page| page.number > 0 && page.lines_left >= 0) {
             let feed = vm.glob("\x0c").scalar().get().plain_str();
             vm.write_text(&target, &feed, "write")?;
         }
         page(io, |page| (page.number, page.lines_left) = (page.number + 1, page.length));
-        let heading = run(vm, &top)?;
+        run(vm, &top)?;
+        let heading = take_accumulated(vm);
         page(io, |page| page.lines_left -= line_count(&heading));
         vm.write_text(&target, &heading, "write")?;
         is_fresh_page = true;
@@ -85,7 +96,7 @@ fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io, mut text: Str) -> Result<boo
         return Ok(false);
     }
     page(io, |page| page.lines_left -= line_count(&text));
-    if is_fresh_page && page(io, |page| page.lines_left < 0) {
+    if page(io, |page| page.lines_left < 0) {
         vm.warn(Category::Io, "page overflow")?;
     }
     Ok(vm.write_text(&target, &text, "write")? && vm.end_output(&target)?)

@@ -5,6 +5,7 @@
 mod argv;
 mod control;
 mod format;
+mod format_scope;
 mod input;
 mod layers;
 mod open;
@@ -21,6 +22,7 @@ use keshi_syntax::pragmas::hint;
 use std::io;
 use std::rc::Rc;
 
+pub(crate) use crate::system::error_text;
 pub(crate) use variables::Accessor;
 
 pub(crate) struct Files {
@@ -39,6 +41,7 @@ pub(crate) struct Files {
     output_separator: Option<Str>,
     input_separator: Value,
     pub signals: crate::system::Signals,
+    has_format_ended: bool,
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
     pub last_status: crate::system::LastStatus,
@@ -64,6 +67,7 @@ impl Files {
             input_separator: "\n".into(),
             signals: Default::default(),
             layer_loading: None,
+            has_format_ended: false,
             last_status: Default::default(),
             pending_names: HashMap::default(),
             selected_before_edits: Vec::new(),
@@ -215,6 +219,19 @@ impl Vm {
     }
 
     /// The handle, if the value is one without being a name. Nothing is overloaded.
+    pub fn as_fetched_handle(&mut self, value: &Value) -> Result<Option<Target>> {
+        self.fetch_referred_glob(value).map(|()| self.as_handle(value))
+    }
+
+    /// A reference to a tied scalar that holds a glob is a handle, after a `FETCH`.
+    pub(crate) fn fetch_referred_glob(&mut self, value: &Value) -> Result<()> {
+        match value {
+            Value::ScalarRef(scalar) if scalar.has(flag::MAGIC) => self.get_scalar(scalar).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// The handle, if the value is one without being a name. Nothing is overloaded or fetched.
     pub fn as_handle(&mut self, value: &Value) -> Option<Target> {
         match value {
             Value::IoRef(io) => Some(Target { glob: None, io: Some(io.clone()) }),
@@ -428,12 +445,6 @@ impl Vm {
         let Some(tie) = self.handle_tie(target) else { return Ok(None) };
         self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar)).map(Some)
     }
-}
-
-/// The text of `$!`.
-pub(crate) fn error_text(errno: i32) -> String {
-    let text = io::Error::from_raw_os_error(errno).to_string();
-    text.rsplit_once(" (os error").filter(|_| errno != 0).map_or("", |parts| parts.0).into()
 }
 
 /// How many system calls report success: a number that is true even when it is zero.

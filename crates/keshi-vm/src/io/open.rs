@@ -99,7 +99,7 @@ fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         if let [rest @ .., Value::Hole] = arguments { (rest, true) } else { (arguments, false) };
     let operand = |argument: &Value| match argument {
         Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined() => Ok(Value::Hole),
-        Value::Undef if wrote_undef || arguments.len() == 3 => Ok(Value::Hole),
+        Value::Undef if wrote_undef => Ok(Value::Hole),
         _ => vm.fetch(argument),
     };
     let operands = arguments.rest(1).iter().map(operand).collect::<Result<Vec<_>>>()?;
@@ -328,7 +328,8 @@ impl Vm {
                 if !source.is_defined() {
                     return Err(self.error("Can't use an undefined value as filehandle reference"));
                 }
-                let target = self.to_handle(source)?;
+                let target = self.as_fetched_handle(source)?.filter(|_| matches!(source, Value::ScalarRef(_)));
+                let target = target.map_or_else(|| self.to_handle(source), Ok)?;
                 if target.io.is_none() && (source.is_reference() || is_operand) {
                     let name = if target.glob.is_some() { target.name() } else { text.to_string() };
                     return Err(self.error(format!("Bad filehandle: {name}")));

@@ -1,6 +1,5 @@
 //! The special variables of handles and errors.
 
-use super::error_text;
 use crate::{Context, Result, ScalarMagic, Tie, Vm};
 use keshi_runtime::io::{Handle, Stream};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Str, Value};
@@ -55,7 +54,7 @@ macro_rules! format_name {
 pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let accessor = match name {
         "!" | "\x05" => Accessor(
-            |vm| Value::rich(error_text(vm.errno()).into(), Detail::Number(Number::Int(vm.errno().into()))),
+            |vm| Value::rich(vm.error_message(vm.errno()), Detail::Number(Number::Int(vm.errno().into()))),
             |vm, value| integer(vm, value).map(|errno| vm.files.errno = errno as i32),
         ),
         "?" | "\x03HILD_ERROR_NATIVE" => Accessor(
@@ -126,12 +125,14 @@ impl ScalarMagic for LineNumber {
     }
 
     /// `local` saves which handle was read last, not its count.
-    fn save(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        Ok(vm.last_read().map(Value::GlobRef).into())
+    fn save(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        Ok(keshi_runtime::Array::from_values([vm.last_read().map(Value::GlobRef).into(), scalar.get()]).into())
     }
 
-    fn restore(&self, vm: &mut Vm, _: &Scalar, saved: Value) -> Result<()> {
-        vm.note_read(crate::deref::as_glob(saved).as_ref());
+    fn restore(&self, vm: &mut Vm, scalar: &Scalar, saved: Value) -> Result<()> {
+        let Value::ArrayRef(saved) = saved else { return Ok(()) };
+        vm.note_read(crate::deref::as_glob(saved.slot(0)).as_ref());
+        scalar.replace(saved.slot(1));
         Ok(())
     }
 }

@@ -54,7 +54,12 @@ fn with_directory<T>(
     let target = vm.to_handle(arguments.at(0))?;
     let result = target.io.as_ref().and_then(|io| io.handle.borrow_mut().directory.as_mut().map(work));
     if result.is_none() {
-        vm.warn(Category::Io, format!("{name}() attempted on invalid dirhandle {}", target.name()))?;
+        vm.files.errno = libc::EBADF;
+        let message = match target.is_open() {
+            true => format!("{name}() attempted on handle {} opened with open()", target.name()),
+            false => format!("{name}() attempted on invalid dirhandle {}", target.name()),
+        };
+        vm.warn(Category::Io, message)?;
         vm.files.errno = libc::EBADF;
     }
     Ok(result)

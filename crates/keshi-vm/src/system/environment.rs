@@ -98,6 +98,10 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         text.downgrade();
         CString::new(text.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
     };
+    // The locale is the one that the process started with.
+    if [&b"LC_"[..], b"LANG", b"LOCPATH"].iter().any(|start| key.bytes().starts_with(start)) {
+        vm.load_locale();
+    }
     let Some(value) = value else {
         // SAFETY: the name ends in a NUL, and the interpreter has no other thread to read the environment.
         if unsafe { libc::unsetenv(c_string(key).as_ptr()) } == 0 {
@@ -105,6 +109,9 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         }
         return Ok(Value::Undef);
     };
+    if !key.clone().downgrade() {
+        vm.warn_by_default(Category::Utf8, "Wide character in setenv key")?;
+    }
     let mut text = if value.is_defined() { vm.to_str(&value)? } else { Str::default() };
     if !text.downgrade() {
         vm.warn_by_default(Category::Utf8, "Wide character in setenv")?;

@@ -95,7 +95,7 @@ enum File<'a> {
 fn each_file_or_handle(vm: &mut Vm, files: &[Value], operation: &str, call: impl Fn(File) -> i32) -> Result<Value> {
     let mut count = 0;
     for file in files {
-        let result = match vm.as_handle(file) {
+        let result = match vm.as_fetched_handle(file)? {
             Some(target) => Some(check(call(File::Open(target.any_descriptor().unwrap_or(-1))))),
             None => vm.to_path(file, operation)?.map(|path| check(call(File::Named(&path)))),
         };
@@ -142,6 +142,7 @@ fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Ok(Value::False);
     };
     if let Some(target) = vm.as_handle(&directory).filter(|target| target.any_descriptor().is_none()) {
+        vm.fetch_referred_glob(&directory)?;
         return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| Value::False);
     }
     // SAFETY: the name ends in a NUL.

@@ -1,49 +1,153 @@
-//! The locale's collation and character type. Of the type, only whether it is UTF-8 matters: any other has the C
-//! locale's rules.
+//! The locale: its collation, character type, decimal point and messages. See perllocale.
+//!
+//! The C library has one locale for the whole process, which is taken from the environment when first needed.
 
 use crate::Vm;
-use keshi_runtime::Str;
+use keshi_runtime::{Number, Str, Value, number};
+use keshi_syntax::pragmas::hint;
 use std::ffi::CStr;
-use std::sync::Once;
+use std::sync::OnceLock;
+
+fn is_utf8_now() -> bool {
+    // SAFETY: the result is never null, ends in a NUL, and is read at once.
+    unsafe { CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8" }
+}
+
+/// The text of an `errno`, in English whatever the locale is.
+pub(crate) fn error_text(errno: i32) -> String {
+    unsafe extern "C" {
+        fn strerror_l(errno: i32, locale: libc::locale_t) -> *const libc::c_char;
+    }
+    if errno == 0 {
+        return String::new();
+    }
+    // SAFETY: the C locale always exists. The text ends in a NUL, and is copied before the locale is freed.
+    unsafe {
+        let locale = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), std::ptr::null_mut());
+        let text = CStr::from_ptr(strerror_l(errno, locale)).to_string_lossy().into_owned();
+        libc::freelocale(locale);
+        text
+    }
+}
 
 impl Vm {
-    /// Takes the locale from the environment, the first time that anything depends on it.
-    pub fn load_locale(&self) {
-        // The C library has one locale for the whole process.
-        static LOADED: Once = Once::new();
-        LOADED.call_once(|| {
-            // Messages stay English, as `$!` does in perl.
-            for category in [libc::LC_CTYPE, libc::LC_COLLATE, libc::LC_MONETARY, libc::LC_NUMERIC, libc::LC_TIME] {
-                // SAFETY: the name ends in a NUL.
-                unsafe { libc::setlocale(category, c"".as_ptr()) };
-            }
-        });
+    /// Takes the locale from the environment, the first time that anything depends on it. Returns whether that locale's
+    /// characters are UTF-8.
+    pub fn load_locale(&self) -> bool {
+        static LOADED: OnceLock<bool> = OnceLock::new();
+        *LOADED.get_or_init(|| {
+            let named = ["LC_ALL", "LANG"]
+                .into_iter()
+                .filter_map(|name| std::ffi::CString::new(std::env::var(name).ok()?).ok());
+            // SAFETY: each name ends in a NUL.
+            [c"".to_owned()]
+                .into_iter()
+                .chain(named)
+                .any(|name| unsafe { !libc::setlocale(libc::LC_ALL, name.as_ptr()).is_null() });
+            is_utf8_now()
+        })
     }
 
-    /// Bytes that sort as `text` does in the locale.
-    pub fn collation_key(&self, text: &Str) -> Str {
+    /// Whether the running statement is under `use locale` for one of the C library's categories.
+    #[inline]
+    pub fn uses_locale_for(&self, category: i32) -> bool {
+        self.has_hint(hint::LOCALE) && self.locale_covers(category)
+    }
+
+    #[cold]
+    fn locale_covers(&self, category: i32) -> bool {
         self.load_locale();
+        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
+        let bits = if let Some(Value::HashRef(hints)) = hints { hints.get_named("locale") } else { None };
+        bits.map(|bits| bits.plain_number().to_int()).is_none_or(|bits| bits == 0 || bits & 2 << category != 0)
+    }
+
+    /// Text from the C library: characters if the locale's are UTF-8.
+    pub fn locale_text(&self, bytes: &[u8]) -> Str {
+        Str::new(bytes, !bytes.is_ascii() && self.has_utf8_locale() && str::from_utf8(bytes).is_ok())
+    }
+
+    /// The decimal point of the running statement, unless it is a full stop.
+    #[inline]
+    pub(crate) fn decimal_point(&self) -> Option<Str> {
+        self.uses_locale_for(libc::LC_NUMERIC).then(|| self.locale_decimal_point())?
+    }
+
+    #[cold]
+    fn locale_decimal_point(&self) -> Option<Str> {
+        // SAFETY: the result is never null, ends in a NUL, and is copied at once.
+        let point = unsafe { CStr::from_ptr(libc::nl_langinfo(libc::RADIXCHAR)) }.to_bytes();
+        (!matches!(point, b"." | b"")).then(|| self.locale_text(point))
+    }
+
+    /// The text of a float, with the running statement's decimal point.
+    #[inline]
+    pub(crate) fn with_decimal_point(&self, text: Str) -> Str {
+        let Some(point) = self.decimal_point() else { return text };
+        let Some(at) = memchr::memchr(b'.', text.bytes()) else { return text };
+        Str::new(&[&text.bytes()[..at], point.bytes(), &text.bytes()[at + 1..]].concat(), point.is_utf8())
+    }
+
+    /// [`number::parse`], which also takes the running statement's decimal point.
+    #[inline]
+    pub(crate) fn read_number(&self, text: &Str) -> (Number, bool) {
+        let parsed = number::parse(text.bytes());
+        if parsed.1 { parsed } else { self.parse_in_locale(text).unwrap_or(parsed) }
+    }
+
+    #[cold]
+    fn parse_in_locale(&self, text: &Str) -> Option<(Number, bool)> {
+        let point = self.decimal_point()?;
+        let at = memchr::memmem::find(text.bytes(), point.bytes())?;
+        Some(number::parse(&[&text.bytes()[..at], b".", &text.bytes()[at + point.len()..]].concat()))
+    }
+
+    /// `$!` as a string.
+    pub(crate) fn error_message(&self, errno: i32) -> Str {
+        if errno == 0 || !self.uses_locale_for(libc::LC_MESSAGES) {
+            return error_text(errno).into();
+        }
+        // SAFETY: the result ends in a NUL, and is copied at once.
+        self.locale_text(unsafe { CStr::from_ptr(libc::strerror(errno)) }.to_bytes())
+    }
+
+    /// Bytes that sort as `text` does in the running statement. Code points decide where the locale sees no difference.
+    pub fn collation_key(&self, text: &Str) -> Str {
+        let mut codes = text.clone();
+        codes.upgrade();
+        if !self.uses_locale_for(libc::LC_COLLATE) {
+            return Str::from_bytes(codes.bytes());
+        }
+        Str::from_bytes(&[self.transform_for_collation(text).bytes(), b"\0\0", codes.bytes()].concat())
+    }
+
+    /// `strxfrm`. Where characters are bytes, one that is wider counts as the byte that sorts last.
+    pub fn transform_for_collation(&self, text: &Str) -> Str {
         let mut text = text.clone();
         if self.has_utf8_locale() {
             text.upgrade();
+        } else if !text.downgrade() {
+            let last = (1..=u8::MAX).max_by_key(|&byte| transformed(&[byte])).unwrap_or(u8::MAX);
+            text = Str::from_bytes(&text.chars().map(|code| code.try_into().unwrap_or(last)).collect::<Vec<_>>());
         }
         // The C library stops at a NUL, so the pieces between them are transformed apart.
-        let keys = text.bytes().split(|&byte| byte == 0).map(|piece| {
-            let piece = [piece, b"\0"].concat();
-            // SAFETY: the piece ends in a NUL. The first call only measures, and the second is told the buffer's size.
-            unsafe {
-                let mut key = vec![0u8; libc::strxfrm(std::ptr::null_mut(), piece.as_ptr().cast(), 0) + 1];
-                let length = libc::strxfrm(key.as_mut_ptr().cast(), piece.as_ptr().cast(), key.len());
-                key.truncate(length);
-                key
-            }
-        });
-        Str::from_bytes(&keys.collect::<Vec<_>>().join(&0))
+        let keys: Vec<_> = text.bytes().split(|&byte| byte == 0).map(transformed).collect();
+        Str::from_bytes(&keys.join(&b"\0\x01"[..]))
     }
 
     pub fn has_utf8_locale(&self) -> bool {
         self.load_locale();
-        // SAFETY: the result is never null, ends in a NUL, and is read at once.
-        unsafe { CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8" }
+        is_utf8_now()
+    }
+}
+
+fn transformed(piece: &[u8]) -> Vec<u8> {
+    let piece = [piece, b"\0"].concat();
+    // SAFETY: the piece ends in a NUL. The first call only measures, and the second is told the buffer's size.
+    unsafe {
+        let mut key = vec![0u8; libc::strxfrm(std::ptr::null_mut(), piece.as_ptr().cast(), 0) + 1];
+        let length = libc::strxfrm(key.as_mut_ptr().cast(), piece.as_ptr().cast(), key.len());
+        key.truncate(length);
+        key
     }
 }

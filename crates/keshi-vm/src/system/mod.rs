@@ -16,6 +16,7 @@ mod title;
 pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
 pub use files::as_path;
 pub use ipc::attach_segment;
+pub(crate) use locale::error_text;
 pub(crate) use process::Command;
 pub(crate) use signals::Signals;
 pub use signals::{SignalAction, signal_number};

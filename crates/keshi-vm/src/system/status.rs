@@ -94,6 +94,7 @@ impl Vm {
 
     /// With `precisely`, the times have fractions.
     pub fn stat(&mut self, subject: &Value, is_lstat: bool, precisely: bool, context: Context) -> Result<Value> {
+        self.fetch_referred_glob(subject)?;
         let status = self.examine(subject, is_lstat, if is_lstat { "lstat" } else { "stat" })?;
         if context != Context::List {
             return Ok(status.is_some().into());
@@ -135,6 +136,9 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         let result = vm.call(&method, &[subject.clone(), operation[1..].into(), Value::False], Context::Scalar);
         vm.files.last_status.object = subject;
         return result;
+    }
+    if letter != b'l' {
+        vm.fetch_referred_glob(&subject)?;
     }
     if matches!(letter, b'T' | b'B') {
         let block = first_block(vm, subject, &operation)?;
