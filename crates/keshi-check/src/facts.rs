@@ -214,7 +214,9 @@ impl Scanner<'_> {
         let (sub, (package, name)) = (self.sub, split_name(full));
         let prototype = match kind(sub, value) {
             Kind::Closure(code) => code.prototype.as_deref().map(String::from),
-            Kind::Builtin(function, _) if function.name == "sub constant" => Some(String::new()),
+            Kind::Builtin(function, _) if matches!(function.name, "sub constant" | "sub settled") => {
+                Some(String::new())
+            }
             &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| {
                 let (package, name) = split_name(original);
                 self.module.packages.get(package)?.subs.get(name)?.prototype.clone()

@@ -17,7 +17,7 @@ pub fn ops_of(vm: &mut Vm, sub: &Sub, found: &mut Vec<(u32, &'static str)>) {
     for node in &sub.nodes {
         let name = match &node.kind {
             Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. }
-                if !matches!(builtin.name, "scalar" | "sub constant") =>
+                if !matches!(builtin.name, "scalar" | "sub constant" | "sub settled") =>
             {
                 table::function(builtin.name).name
             }

@@ -81,7 +81,8 @@ const fn builtin(name: &'static str, parameters: &'static str) -> Builtin {
 /// - `signature named` (hash, the slurpy's sigil, how many names, each name and whether it is required, the arguments):
 ///   puts the named arguments in the hash and returns an array of the others;
 /// - `sub constant` (code): calls it and returns a constant sub of the result;
-/// - `sub declared` (name, prototype): a lexical sub that has no body.
+/// - `sub declared` (name, prototype): a lexical sub that has no body;
+/// - `sub settled` (code, whether its variable is modified): makes a constant of `sub () { $x }` if it can.
 pub static ALL: &[Builtin] = &[
     builtin("__SUB__", ""),
     builtin("abs", "_"),
@@ -253,6 +254,7 @@ pub static ALL: &[Builtin] = &[
     builtin("study", "_"),
     builtin("sub constant", "$"),
     builtin("sub declared", "$;$"),
+    builtin("sub settled", "$$"),
     builtin("substr", "$$;$$"),
     builtin("symlink", "$$"),
     builtin("syscall", "$M"),

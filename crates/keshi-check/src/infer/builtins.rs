@@ -99,7 +99,7 @@ impl Inference<'_> {
                 }
             }
             ("bless", &[reference, class]) => self.bless(node, reference, class),
-            ("sub constant", &[code]) => Type { code: None, ..self.scalar(code) },
+            ("sub constant" | "sub settled", &[code, ..]) => Type { code: None, ..self.scalar(code) },
             ("class self", &[first, ..]) => {
                 let class = Some(Class { name: (*self.frame.site.package).into(), binding: Binding::Invocant });
                 Type { class, ..self.scalar(first) }

@@ -158,7 +158,7 @@ impl Writer<'_, '_> {
             {
                 return text;
             }
-            ("sub constant", &[code]) => return self.expression(code, level),
+            ("sub constant" | "sub settled", &[code, ..]) => return self.expression(code, level),
             ("attributes apply", &[_, code, ..]) if matches!(self.at(code), Kind::Closure(_)) => {
                 return self.expression(code, level);
             }

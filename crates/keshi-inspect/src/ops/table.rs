@@ -116,7 +116,7 @@ pub fn function(name: &str) -> &'static Entry {
         "require version" => "require",
         "select bits" => "sselect",
         "signature check" => "argcheck",
-        "sub constant" => "anonconst",
+        "sub constant" | "sub settled" => "anonconst",
         _ => name,
     };
     find(name).or_else(|| ALL.iter().find(|entry| entry.description == name)).unwrap_or_else(|| entry("custom"))

@@ -331,9 +331,9 @@ impl Parser<'_> {
         if matches!(self.kind(id), Kind::Slice { pairs: false, .. })
             && !matches!(self.input.bytes[self.blanks_end(self.input.position)..], [b'=', next, ..] if next != b'=' && next != b'~')
             && self.warns(Category::Syntax)
-            && self.input.bytes[open + 1..self.last_token.0.max(open + 1)]
-                .iter()
-                .all(|&byte| input::is_word_byte(byte) || byte >= 0x80 || b" \t$#+-'\"".contains(&byte))
+            && let end = self
+                .run_end(open + 1, |byte| input::is_word_byte(byte) || byte >= 0x80 || b" \t$#+-'\"".contains(&byte))
+            && matches!(self.byte(end), b']' | b'}')
             && let Some(element) = self.lone_element(id, false)
         {
             self.warn_late(
@@ -350,12 +350,20 @@ impl Parser<'_> {
             return;
         }
         let mut depth = 0;
-        let length = self.rest()[1..].iter().take_while(|&&byte| byte != b'\n').position(|&byte| {
-            depth += i32::from(byte == b'(') - i32::from(byte == b')');
-            depth == 0
+        let length = self.rest()[1..]
+            .iter()
+            .take_while(|&&byte| byte != b'\n' || self.kind == SourceKind::Eval)
+            .position(|&byte| {
+                depth += i32::from(byte == b'(') - i32::from(byte == b')');
+                depth == 0
+            });
+        // Perl sees only this line of a file.
+        let is_blank = |byte| input::is_space(byte) && (byte != b'\n' || self.kind == SourceKind::Eval);
+        let after = length.map(|length| self.run_end(self.input.position + length + 2, is_blank));
+        let after = after.map(|after| {
+            if after >= self.input.bytes.len() && self.kind == SourceKind::Eval { b';' } else { self.byte(after) }
         });
-        let after = length.map(|length| self.byte(self.run_end(self.input.position + length + 2, input::is_space)));
-        if after.is_some_and(|after| after != 0 && !b";&/|})]oaiuwef!=".contains(&after)) {
+        if after.is_none_or(|after| !b";&/|})]oaiuwef!=".contains(&after)) {
             self.warn(Category::Syntax, &format!("{name} (...) interpreted as function"));
         }
     }

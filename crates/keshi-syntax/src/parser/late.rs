@@ -59,6 +59,7 @@ impl Parser<'_> {
     pub(super) fn report_late(&mut self) {
         self.check_early_calls();
         self.check_argument_uses();
+        self.settle_variable_subs();
         let mut warnings = std::mem::take(&mut self.function.late_warnings);
         let mut barewords = std::mem::take(&mut self.function.barewords);
         barewords.retain(|&(_, is_forbidden)| is_forbidden);

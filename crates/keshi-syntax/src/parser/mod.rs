@@ -9,6 +9,7 @@ mod bareword;
 mod build;
 mod checks;
 mod class;
+mod constant_sub;
 mod declaration;
 mod describe;
 mod diagnostics;

@@ -29,6 +29,8 @@ pub(super) struct Function {
     pub late_warnings: Vec<super::late::LateWarning>,
     /// Where it uses `@_` although it has a signature.
     pub argument_uses: Vec<NodeId>,
+    /// Each `sub () { $x }` in it.
+    pub variable_subs: Vec<NodeId>,
     /// How many `eval` blocks are open.
     pub eval_depth: u32,
     /// In a method, `$self` and the fields in use, by number.
@@ -63,6 +65,7 @@ impl Function {
             late_warnings: Vec::new(),
             argument_uses: Vec::new(),
             eval_depth: 0,
+            variable_subs: Vec::new(),
             invocant: None,
             fields: Vec::new(),
             topicalizers: Vec::new(),

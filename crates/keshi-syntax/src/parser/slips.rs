@@ -107,7 +107,7 @@ impl Parser<'_> {
     }
 
     /// Warns of `${time}`, and with a `bracket` of `${time[0]}`.
-    pub(super) fn check_braced_name(&mut self, sigil: u8, word: Word, bracket: Option<u8>) {
+    pub(super) fn check_braced_name(&mut self, start: usize, sigil: u8, word: Word, bracket: Option<u8>) {
         if !self.outer_inputs.is_empty() || !self.warns(Category::Ambiguous) {
             return;
         }
@@ -115,7 +115,12 @@ impl Parser<'_> {
         if is_keyword || bracket.is_none() && self.find_sub(word).is_some() {
             let subscript = bracket.map_or("", |bracket| if bracket == b'[' { "[...]" } else { "{...}" });
             let (sigil, name) = (char::from(sigil), format!("{}{subscript}", self.name(word)));
-            self.warn(Category::Ambiguous, &format!("Ambiguous use of {sigil}{{{name}}} resolved to {sigil}{name}"));
+            let line = self.input.line_at(start);
+            self.warn_at(
+                Category::Ambiguous,
+                &format!("Ambiguous use of {sigil}{{{name}}} resolved to {sigil}{name}"),
+                line,
+            );
         }
     }
 
@@ -177,7 +182,7 @@ impl Parser<'_> {
                 );
             }
             ("each", &Kind::Deref(sigil, inner))
-                if matches!(self.kind(inner), Kind::AnonymousArray(_) | Kind::AnonymousHash(_)) =>
+                if matches!(self.kind(self.last_value(inner)), Kind::AnonymousArray(_) | Kind::AnonymousHash(_)) =>
             {
                 let kind = if sigil == Sigil::Array { "array" } else { "hash" };
                 self.warn(Category::Syntax, &format!("each on anonymous {kind} will always start from the beginning"));
@@ -186,6 +191,12 @@ impl Parser<'_> {
         }
     }
 
+    /// The last statement of a `do` block, or any other node itself.
+    fn last_value(&self, id: NodeId) -> NodeId {
+        let Kind::Do(block) = *self.kind(id) else { return id };
+        let Kind::Block(statements) = self.kind(block) else { return id };
+        statements.last().and_then(|last| last.node).unwrap_or(id)
+    }
     /// Warns of a `sort` block that compares a lexical `$a` or `$b`, which `sort` does not set.
     pub(super) fn check_sort_block(&mut self, block: NodeId) {
         let Kind::Closure(sub) = self.kind(block) else { return };

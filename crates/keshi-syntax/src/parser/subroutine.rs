@@ -156,19 +156,7 @@ impl Parser<'_> {
     pub(super) fn closure(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
         let (constant, attributes): (Vec<Name>, Vec<Name>) =
             sub.attributes.iter().cloned().partition(|name| &**name == "const");
-        let is_literal = |statement: &Statement| {
-            statement.node.is_some_and(|node| {
-                matches!(sub.node(node).kind, Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_))
-            })
-        };
-        // `sub () { 1 }` is inlined wherever it is installed.
-        let is_constant = !constant.is_empty()
-            || sub.prototype.as_deref() == Some("")
-                && sub.name.is_none()
-                && attributes.is_empty()
-                && sub.signature.is_none()
-                && matches!(&sub.node(sub.body).kind, Kind::Block(statements) if matches!(&statements[..], [only] if is_literal(only)));
-        let mut node = self.node(Kind::Closure(sub), mark);
+        let (is_constant, mut node) = (!constant.is_empty(), self.closure_or_constant(sub, mark));
         if !attributes.is_empty() {
             node = self.apply_attributes(node, &attributes);
         }

@@ -223,6 +223,9 @@ impl Parser<'_> {
         }
         let mark = self.mark();
         self.expect(b'[')?;
+        if self.peek() == b']' && Sigil::from_byte(self.byte(self.token_before)).is_some() {
+            return self.syntax_error();
+        }
         let items = self.items_until(b']')?;
         Ok(if let [only] = items[..] { only } else { self.node(Kind::List(items), mark) })
     }

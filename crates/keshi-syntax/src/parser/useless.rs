@@ -85,6 +85,11 @@ impl Parser<'_> {
                 {
                     return;
                 }
+                Kind::Logical(_, left, _)
+                    if matches!(self.kind(left), Kind::Return(_) | Kind::LoopControl(..) | Kind::Goto(_)) =>
+                {
+                    return;
+                }
                 Kind::Logical(_, _, inner) | Kind::Do(inner) | Kind::EvalBlock(inner) => id = inner,
                 Kind::Loop(ref bare) if bare.kind == LoopKind::Bare => id = bare.body,
                 Kind::If { then, otherwise: None, .. } => id = then,
@@ -149,7 +154,7 @@ impl Parser<'_> {
                 "non-destructive substitution (s///r)"
             }
             Kind::Transliterate { ref table, .. } if table.returns_copy => "non-destructive transliteration (tr///r)",
-            Kind::Binary(BinaryOp::Xor | BinaryOp::Smartmatch, ..) => return None,
+            Kind::Binary(BinaryOp::Xor, ..) => return None,
             Kind::Interpolation(ref parts) => match parts[..] {
                 [only] if self.is_call_of(only, &["join"]) => self.describe(only),
                 _ => "string",
@@ -186,6 +191,8 @@ impl Parser<'_> {
         match *self.kind(id) {
             Kind::Integer(_) | Kind::Unsigned(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => true,
             Kind::Unary(_, operand) => part(operand),
+            Kind::Binary(BinaryOp::Repeat, left, _) if matches!(self.kind(left), Kind::List(_)) => false,
+            Kind::Binary(BinaryOp::Smartmatch, ..) => false,
             Kind::Binary(_, left, right) | Kind::Logical(_, left, right) => part(left) && part(right),
             Kind::List(ref items) => matches!(items[..], [only] if part(only)),
             _ => false,

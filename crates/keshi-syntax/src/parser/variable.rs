@@ -141,13 +141,18 @@ impl Parser<'_> {
                     match self.byte(after) {
                         b'}' => {
                             self.take_to(TokenKind::Variable, after + 1);
-                            self.check_braced_name(if length == 2 { b'@' } else { self.byte(start) }, word, None);
+                            self.check_braced_name(
+                                start,
+                                if length == 2 { b'@' } else { self.byte(start) },
+                                word,
+                                None,
+                            );
                             return Ok(Head::Braced(word));
                         }
                         b'[' | b'{' if is_word && self.words[word].keyword != Keyword::Sub => {
                             self.take_to(TokenKind::Variable, end);
                             self.open_brackets += 1;
-                            self.check_braced_name(self.byte(start), word, Some(self.byte(after)));
+                            self.check_braced_name(start, self.byte(start), word, Some(self.byte(after)));
                             return Ok(Head::Open(word));
                         }
                         _ => {}

@@ -79,6 +79,10 @@ impl Vm {
         if matches!(name, "break" | "continue") && arguments.is_empty() {
             return Err(self.leave_case(name == "break"));
         }
+        if name == "wantarray" && arguments.is_empty() {
+            let context = self.caller(0, false).map_or(Context::Void, |caller| caller.context);
+            return Ok((context != Context::Void).then_some(context == Context::List).into());
+        }
         let (parameters, required) = parameters_of(prototype);
         let is_select_call = name == "select" && arguments.len() > 1;
         let described = match name {
@@ -116,7 +120,11 @@ impl Vm {
             ("keys", [hash]) if wanted == Lvalue::Assign && hash.starts_with('%') => {
                 format!("\\sub :lvalue {{ CORE::keys({hash}) }}->()")
             }
-            ("lock", [variable]) if !variable.starts_with(['$', '*']) => return self.fetch(&arguments[0]),
+            ("lock", [variable]) if !variable.starts_with('$') => {
+                return self
+                    .fetch(&arguments[0])
+                    .map(|it| if let Value::GlobRef(glob) = it { Value::Glob(glob) } else { it });
+            }
             ("lock", [variable]) if is_aliased => format!("\\{variable}"),
             ("keys", _) => format!("CORE::keys({})", written[0]),
             _ => format!("{}CORE::{name}({})", if is_aliased { "\\" } else { "" }, written.join(", ")),

@@ -3,6 +3,7 @@
 //! Invariant: while something is being compiled, `$^H`, `%^H` and `${^WARNING_BITS}` are the pragmas of the innermost
 //! block that is being parsed. Each compilation, and each block that changes them, puts them back at its end.
 
+mod constants;
 mod core_subs;
 mod eval;
 mod filter;
@@ -112,6 +113,7 @@ pub(crate) fn register(vm: &mut Vm) {
     require::register(vm);
     hints::register(vm);
     hooks::register(vm);
+    constants::register(vm);
     signatures::register(vm);
 }
 
@@ -231,7 +233,9 @@ impl Vm {
         let Some(data) = &parsed.data else { return Ok(()) };
         // A frozen program no longer has the file.
         let origin = Origin { path: origin.path.filter(|_| self.compiler.freezing.is_none()), ..origin };
-        let handle = Value::Glob(self.glob(&format!("{}::DATA", data.package)));
+        let glob = self.glob(&format!("{}::DATA", data.package));
+        self.compiler.lone_globs.remove(&glob.address());
+        let handle = Value::Glob(glob);
         let target = match (origin.path.filter(|path| path.exists()), unfiltered) {
             (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),
             (_, rest) => {

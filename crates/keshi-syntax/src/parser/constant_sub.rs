@@ -1,0 +1,87 @@
+//! Anonymous and lexical subs that become constants. See perlsub, "Constant Functions".
+
+use super::*;
+
+fn is_literal(kind: &Kind) -> bool {
+    matches!(kind, Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_))
+}
+
+/// The value of a sub with an empty prototype that does nothing else, and whether that is its only statement.
+fn sole_value(sub: &Sub) -> Option<(&Kind, bool)> {
+    let Kind::Block(statements) = &sub.node(sub.body).kind else { return None };
+    let is_eligible =
+        sub.prototype.as_deref() == Some("") && sub.attributes.is_empty() && sub.signature.is_none() && !sub.is_lvalue;
+    let (last, earlier) = statements.split_last().filter(|_| is_eligible)?;
+    let is_idle = |statement: &Statement| statement.node.is_some_and(|node| is_literal(&sub.node(node).kind));
+    Some((&sub.node(last.node?).kind, earlier.is_empty())).filter(|_| earlier.iter().all(is_idle))
+}
+
+/// Whether any of these nodes, or a sub among them, may change the variable after its declaration.
+fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
+    let is_it = |node: &NodeId| matches!(nodes[node.0 as usize].kind, Kind::Lexical(index) if variables[index.0 as usize].id == id);
+    let holds_it = |node: &NodeId| match &nodes[node.0 as usize].kind {
+        Kind::List(items) => items.iter().any(is_it),
+        Kind::Conditional { then, otherwise, .. } => is_it(then) || is_it(otherwise),
+        _ => is_it(node),
+    };
+    nodes.iter().any(|node| match &node.kind {
+        Kind::Assign { target, .. } | Kind::BinaryAssign(_, target, _) | Kind::LogicalAssign(_, target, _) => {
+            holds_it(target)
+        }
+        Kind::Reference(target) => holds_it(target),
+        Kind::Substitute { target, pattern, .. } => is_it(target) && !pattern.modifiers.contains('r'),
+        Kind::Transliterate { target, table } => is_it(target) && !table.only_counts() && !table.returns_copy,
+        Kind::Unary(
+            UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement,
+            target,
+        ) => {
+            holds_it(target)
+                || matches!(nodes[target.0 as usize].kind, Kind::Declare(index) if variables[index.0 as usize].id == id)
+        }
+        Kind::Builtin(function, arguments) => match function.name {
+            "chomp" | "chop" | "undef" => arguments.iter().any(holds_it),
+            "read" | "sysread" | "recv" => arguments.get(1).is_some_and(is_it),
+            _ => false,
+        },
+        Kind::Closure(sub) => {
+            sub.captures().any(|variable| variable.id == id) && may_modify(&sub.nodes, &sub.variables, id)
+        }
+        Kind::EvalString { scope, .. } => scope.lexicals.iter().any(|index| variables[index.0 as usize].id == id),
+        _ => false,
+    })
+}
+
+impl Parser<'_> {
+    /// The node for a sub that has just been closed. `sub () { 1 }` is inlined wherever it is installed.
+    pub(super) fn closure_or_constant(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
+        let node = self.node(Kind::Closure(sub.clone()), mark);
+        match sole_value(&sub) {
+            Some((value, _)) if is_literal(value) => return self.call_builtin("sub constant", vec![node], mark),
+            Some((Kind::Lexical(_), _)) if sub.name.is_none() => self.function.variable_subs.push(node),
+            _ => {}
+        }
+        node
+    }
+
+    /// Decides on each `sub () { $x }`, now that every use of its variable has been seen.
+    pub(super) fn settle_variable_subs(&mut self) {
+        for node in std::mem::take(&mut self.function.variable_subs) {
+            let Kind::Closure(sub) = self.kind(node) else { continue };
+            let Some((&Kind::Lexical(index), is_bare)) = sole_value(sub) else { continue };
+            let (id, function) = (sub.variable(index).id, &self.function);
+            let is_own = |own: &Variable| {
+                own.id == id
+                    && own.sigil == Sigil::Scalar
+                    && matches!(own.origin, Origin::My | Origin::State)
+                    && !own.captured_early
+            };
+            let is_modified = may_modify(&function.nodes, &function.variables, id);
+            if function.variables.iter().any(is_own) && (is_bare || !is_modified) {
+                let (closure, mark) = (Kind::Closure(sub.clone()), self.mark_of(node));
+                let arguments = vec![self.node(closure, mark), self.integer(is_modified.into(), mark)];
+                self.function.nodes[arguments[0].0 as usize].span = self.function.nodes[node.0 as usize].span;
+                *self.kind_mut(node) = Kind::Builtin(build::builtin("sub settled"), arguments);
+            }
+        }
+    }
+}
