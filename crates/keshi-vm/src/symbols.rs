@@ -250,7 +250,8 @@ impl Vm {
             Value::ScalarRef(value) => {
                 (Some(Body::Constant { values: vec![value.get()], is_list: false }), Some("".into()))
             }
-            Value::ArrayRef(values) => {
+            Value::GlobRef(value) => (Some(Body::Constant { values: vec![Value::Glob(value)], is_list: false }), Some("".into())),
+Value::ArrayRef(values) => {
                 (Some(Body::Constant { values: values.to_vec(), is_list: true }), Some("".into()))
             }
             prototype => (None, prototype.as_str().map(|text| text.text().into())),
