@@ -20,11 +20,28 @@ sub fast_abs_path {
     undef;
 }
 
-# Like the built-in, but keeps $ENV{PWD} up to date.
+my $knows_pwd;
+
+# Trusts the $ENV{PWD} that was inherited only if it names this directory.
+sub chdir_init {
+    my ($here, $named) = map join(' ', (stat)[0, 1]), '.', $ENV{PWD} // '';
+    $ENV{PWD} = getcwd() if !$here || $here ne $named;
+    $knows_pwd = 1;
+}
+
+# Like the built-in, but keeps $ENV{PWD} up to date. As in a shell, that follows the names and not the links.
 sub chdir {
-    my $directory = @_ ? shift : $ENV{HOME} // '';
+    my $directory = @_ ? shift : '';
+    $directory =~ s{//+}{/}g if !ref $directory;
+    chdir_init() if !$knows_pwd;
     CORE::chdir $directory or return 0;
-    $ENV{PWD} = !ref $directory && $directory =~ m{^/} ? $directory =~ s{//+}{/}gr : getcwd();
+    if (ref $directory eq 'GLOB' || $directory =~ m{^/}) {
+        $ENV{PWD} = ref $directory eq 'GLOB' ? getcwd() : "$directory";
+        return 1;
+    }
+    my @parts = grep length, split m{/}, $ENV{PWD};
+    $_ eq '..' ? pop @parts : push @parts, $_ for grep $_ ne '.', split m{/}, $directory;
+    $ENV{PWD} = '/' . join '/', @parts;
     1;
 }
 

@@ -33,14 +33,13 @@ sub AUTOLOAD {
     goto &constant;
 }
 
-# Says why there is no such constant or function.
+# Says why there is no such constant.
 sub constant {
     my $name = shift;
     load_imports();
     my (undef, $file, $line) = caller;
-    die "$name is not a valid POSIX macro at $file line $line\n" if !grep $_ eq $name, @EXPORT, @EXPORT_OK;
-    die "Your vendor has not defined POSIX macro $name, used at $file line $line\n" if $name !~ /[a-z]/;
-    croak("POSIX::$name not implemented on this architecture");
+    die "$name is not a valid POSIX macro at $file line $line\n" if $name =~ /[a-z]/ || !grep $_ eq $name, @EXPORT, @EXPORT_OK;
+    die "Your vendor has not defined POSIX macro $name, used at $file line $line\n";
 }
 *{"POSIX::${_}::AUTOLOAD"} = \&AUTOLOAD for qw(SigSet SigAction SigRt Termios);
 

@@ -2,6 +2,8 @@
 
 use keshi_runtime::{Str, Value};
 use keshi_vm::{Arguments, Context, Result, Vm};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -26,14 +28,37 @@ fn abs_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(vm.tainted(resolved.map(to_value).into()))
 }
 
-/// Unlike `realpath`, this lets the last part be missing. A loop of links fails with another error, so this ends.
+/// Unlike `realpath`, this lets the last part be missing, and steps back from a file as from a directory.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
-    match (fs::canonicalize(path), path.parent(), path.file_name()) {
-        (Err(error), Some(parent), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
-            let parent = fs::canonicalize(Path::new(".").join(parent))?;
-            fs::read_link(parent.join(name))
-                .map_or_else(|_| Ok(parent.join(name)), |target| resolve(&parent.join(target)))
+    const MOST_LINKS: usize = 40;
+    let parts = |path: &Path| -> Vec<_> { path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect() };
+    let mut resolved = if path.is_absolute() { "/".into() } else { std::env::current_dir()? };
+    let (mut pending, mut links) = (parts(path), 0);
+    while let Some(part) = pending.pop() {
+        match &*part {
+            b"" | b"." => continue,
+            b".." => {
+                resolved.pop();
+                continue;
+            }
+            name => resolved.push(OsStr::from_bytes(name)),
         }
-        (result, ..) => result,
+        match fs::symlink_metadata(&resolved) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound || !pending.is_empty() => return Err(error),
+            Ok(found) if found.is_symlink() => {
+                links += 1;
+                if links > MOST_LINKS {
+                    return Err(io::Error::from_raw_os_error(libc::ELOOP));
+                }
+                let target = fs::read_link(&resolved)?;
+                resolved.pop();
+                if target.is_absolute() {
+                    resolved = "/".into();
+                }
+                pending.extend(parts(&target));
+            }
+            _ => {}
+        }
     }
+    Ok(resolved)
 }

@@ -62,7 +62,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                     |text: &Str| !arguments.at(1).plain_truth() || keshi_runtime::utf8::is_valid(text.bytes());
                 Ok(arguments.at(0).as_str().is_some_and(|text| text.is_utf8() && is_sound(text)).into())
             }),
-            ("onBOOT ", |vm, _, _| define_encodings(vm, ["ascii", "ascii-ctrl", "iso-8859-1", "null"]).map(|()| LIST)),
+            ("onBOOT ", |vm, _, _| define_encodings(vm, ["ascii", "ascii-ctrl", "cp1252", "iso-8859-1", "null"]).map(|()| LIST)),
         ],
     );
     vm.define_natives(

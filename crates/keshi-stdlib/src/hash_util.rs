@@ -23,7 +23,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("all_keys \\%\\@\\@", all_keys),
             ("hash_seed ", |_, _, _| Ok(seed()[..].into())),
             ("hash_value $;$", hash_value),
-            ("hash_traversal_mask \\%;$", |vm, arguments, _| match arguments.len() {
+            ("hash_traversal_mask", |vm, arguments, _| match arguments.len() {
                 ..=1 => Ok(0.into()),
                 _ => Err(vm.not_implemented("Changing the order of a hash")),
             }),

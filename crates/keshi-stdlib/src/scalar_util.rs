@@ -96,7 +96,14 @@ pub fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     let (package, name) = full_name.rsplit_once("::").unwrap_or((&current, &full_name));
     let package = if package.is_empty() { "main" } else { package };
     let code = if arguments.at(1).is_reference() { code(vm, arguments.at(1))? } else { vm.to_code(arguments.at(1))? };
-    code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
+    let old_name = code.full_name();
+code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
+// Profilers look up where a sub was defined by its name.
+if let Some(places) = vm.find_glob("DB::sub").and_then(|glob| glob.existing_hash())
+    && let Some(place) = places.get(&old_name.into())
+{
+    places.insert(&code.full_name().into(), place);
+}
     Ok(code.into())
 }
 

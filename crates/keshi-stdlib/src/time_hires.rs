@@ -2,7 +2,7 @@
 
 use keshi_runtime::Value;
 use keshi_runtime::io::check;
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use libc::{itimerval, timespec, timeval};
 use std::time::{Instant, UNIX_EPOCH};
 
@@ -38,8 +38,10 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("getitimer $", |vm, arguments, context| {
                 let mut current = timer([0.0; 2]);
                 // SAFETY: the pointer is to a local.
-                unsafe { getitimer(vm.to_int(arguments.at(0))? as i32, &mut current) };
-                if context == Context::List {
+                let result = check(unsafe { getitimer(vm.to_int(arguments.at(0))? as i32, &mut current) });
+if vm.outcome(result).is_none() {
+Ok(LIST)
+} else if context == Context::List {
                     vm.list(timer_seconds(current))
                 } else {
                     Ok(timer_seconds(current)[0].into())

@@ -61,7 +61,7 @@ pub(super) fn install(vm: &mut Vm) {
         fmin(x, y) x.min(y); hypot(x, y) x.hypot(y); nextafter(x, y) nextafter(x, y); nexttoward(x, y) nextafter(x, y);
         ldexp(num, exp) ldexp(num, exp as i32); scalbn(x, y) ldexp(x, y as i32); fma(x, y, z) x.mul_add(y, z);
         pow(x, exponent) Number::from_whole(x).power(Number::from_whole(exponent));
-        isfinite(x) x.is_finite() as i64; isinf(x) x.is_infinite() as i64; isnan(x) x.is_nan() as i64;
+        isfinite(x) x.is_finite() as i64; isinf(x) x.is_infinite() as i64 * x.signum() as i64; isnan(x) x.is_nan() as i64;
         isnormal(x) x.is_normal() as i64; signbit(x) x.is_sign_negative() as i64; isgreater(x, y) (x > y) as i64;
         isgreaterequal(x, y) (x >= y) as i64; isless(x, y) (x < y) as i64; islessequal(x, y) (x <= y) as i64;
         islessgreater(x, y) x.partial_cmp(&y).is_some_and(|order| order.is_ne()) as i64;
@@ -82,11 +82,13 @@ pub(super) fn install(vm: &mut Vm) {
                 Ok(f64::from_bits(f64::NAN.to_bits() | arguments.at(0).plain_number().to_unsigned() & PAYLOAD).into())
             }),
             ("modf", |vm, arguments, _| {
-                let number = vm.to_float(arguments.at(0))?;
+                vm.check_usage(arguments, 1..=1, "POSIX::modf(x)")?;
+let number = vm.to_float(arguments.at(0))?;
                 vm.list([if number.is_infinite() { 0.0 } else { number.fract() }, number.trunc()])
             }),
             ("frexp", |vm, arguments, _| {
-                let mut power = 0;
+                vm.check_usage(arguments, 1..=1, "POSIX::frexp(x)")?;
+let mut power = 0;
                 let fraction = frexp(vm.to_float(arguments.at(0))?, &mut power);
                 vm.list([Value::from(fraction), power.into()])
             }),

@@ -26,7 +26,8 @@ pub(super) fn install(vm: &mut Vm) {
                 Ok(date(vm, arguments)?.local_time().map(keshi_vm::io::true_number).into())
             }),
             ("asctime", |vm, arguments, _| {
-                let weekday = arguments.at(6).plain_number().clamped() as i32;
+                vm.check_usage(arguments, 6..=9, "POSIX::asctime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)")?;
+let weekday = arguments.at(6).plain_number().clamped() as i32;
                 Ok(format!("{}\n", Date { weekday, ..date(vm, arguments)? }).into())
             }),
             ("ctime", |vm, arguments, _| {
@@ -67,11 +68,18 @@ fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     )?;
     let (mut format, date) = (vm.to_str(&arguments[0])?, date(vm, &arguments[1..])?);
 // Only a UTF-8 locale can take wide characters.
-let is_utf8_locale = vm.has_utf8_locale();
-if !is_utf8_locale && !format.downgrade() {
+if format.is_utf8() && !format.bytes().is_ascii() && !has_utf8_times() && !format.downgrade() {
     vm.outcome::<()>(Err(std::io::Error::from_raw_os_error(libc::EINVAL)));
     return Ok("".into());
 }
-let text = date.normalized().format(&super::text::c_string(vm, &format.into())?);
-Ok(Str::new(&text, is_utf8_locale && !text.is_ascii() && str::from_utf8(&text).is_ok()).into())
+let text = date.settled().format(&super::text::c_string(vm, &format.into())?);
+Ok(Str::new(&text, !text.is_ascii() && str::from_utf8(&text).is_ok() && has_utf8_times()).into())
+}
+
+/// Whether the locale of `LC_TIME`, which need not be that of `LC_CTYPE`, is in UTF-8.
+fn has_utf8_times() -> bool {
+    /// glibc's `_NL_TIME_CODESET`.
+    const TIME_CODESET: libc::nl_item = 0x2006e;
+    // SAFETY: the answer is a string, even for an item that the library does not know.
+    unsafe { CStr::from_ptr(libc::nl_langinfo(TIME_CODESET)) == c"UTF-8" }
 }

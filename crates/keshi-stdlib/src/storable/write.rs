@@ -213,7 +213,7 @@ impl Writer<'_> {
             Value::False if self.marks_booleans => self.output.push(mark::FALSE),
             Value::Int(number) | Value::Floated(number) | Value::Stringified(number) => self.integer(*number),
             Value::Float(number) => match Number::from_whole(*number) {
-                Number::Int(whole) if whole != 0 || number.is_sign_positive() => self.integer(whole),
+                Number::Int(whole) if whole.unsigned_abs() < 1 << 53 => self.integer(whole),
                 _ if self.is_network => self.string(&value.plain_str()),
                 _ => self.output.extend([mark::FLOAT].into_iter().chain(number.to_ne_bytes())),
             },
@@ -266,7 +266,7 @@ impl Writer<'_> {
         if self.is_canonical {
             entries.sort_by(|left, right| left.0.cmp(&right.0));
         }
-        let has_flags = is_locked || entries.iter().any(|entry| entry.0.is_utf8());
+        let has_flags = is_locked || hash.has_lost_wide_key() || entries.iter().any(|entry| entry.0.is_utf8());
         self.output.extend_from_slice(
             &[[mark::HASH, 0], [mark::FLAGGED_HASH, is_locked as u8]][has_flags as usize][..1 + has_flags as usize],
         );

@@ -1,7 +1,7 @@
 //! The `builtin` namespace. See `perldoc builtin`.
 
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
-use keshi_runtime::{Number, Value, flag};
+use keshi_runtime::{Value, flag};
 
 /// A function of exactly one argument.
 macro_rules! unary {
@@ -30,8 +30,8 @@ pub(super) fn register(vm: &mut Vm) {
             unary!("blessed", |_, value| value.referent().and_then(|it| it.class()).map(|class| class.name.clone())),
             unary!("refaddr", |_, value| value.referent().map(|object| object.address())),
             unary!("reftype", |vm, value| value.reference_type().map(|name| vm.intern(name.as_bytes()))),
-            unary!("ceil", |vm, value| round(vm.to_number(value)?, f64::ceil)),
-            unary!("floor", |vm, value| round(vm.to_number(value)?, f64::floor)),
+            unary!("ceil", |vm, value| vm.to_float(value)?.ceil()),
+            unary!("floor", |vm, value| vm.to_float(value)?.floor()),
             unary!("is_bool", |_, value| matches!(value, Value::True | Value::False)),
             unary!("is_tainted", |_, value| value.is_tainted()),
             unary!("stringify", |vm, value| vm.to_str(value)?),
@@ -52,10 +52,6 @@ pub(super) fn register(vm: &mut Vm) {
             unary!("is_weak", |_, value| matches!(value, Value::Cell(cell) if cell.has(flag::WEAK))),
         ],
     );
-}
-
-fn round(number: Number, direction: fn(f64) -> f64) -> Number {
-    if let Number::Float(number) = number { Number::Float(direction(number)) } else { number }
 }
 
 fn trim(vm: &mut Vm, value: &Value) -> Result<Value> {
@@ -91,7 +87,17 @@ fn load_module(vm: &mut Vm, name: &Value) -> Result<Value> {
     if !name.is_defined() || name.is_reference() {
         return Err(vm.error("Usage: builtin::load_module(defined string)"));
     }
-    let path = vm.to_text(name)?.replace("::", "/") + ".pm";
+    let module = vm.to_text(name)?;
+if module.is_empty() {
+    return Err(vm.error("Bareword in require maps to empty filename"));
+} else if module.starts_with("::") {
+    return Err(vm.error(format!("Bareword in require must not start with a double-colon: \"{module}\"\n")));
+} else if module.starts_with(['.', '/']) {
+    return Err(vm.error(format!("Bareword in require maps to disallowed filename \"{module}.pm\"")));
+} else if let Some(part) = ["/.", "\0"].into_iter().find(|part| module.replace("::", "/").contains(part)) {
+    return Err(vm.error(format!("Bareword in require contains \"{}\"", part.escape_debug())));
+}
+let path = module.replace("::", "/") + ".pm";
     vm.require_file(path.into()).map(|_| name.clone())
 }
 

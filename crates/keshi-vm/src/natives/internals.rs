@@ -15,7 +15,7 @@ pub(super) fn register(vm: &mut Vm) {
                 hash.take_reserved_keys();
                 Ok(LIST)
             }),
-            ("stack_refcounted ", |_, _, _| Ok(1.into())),
+            ("stack_refcounted", |_, _, _| Ok(0.into())),
         ],
     );
     vm.define_aliasing_natives("Internals", &[("SvREFCNT \\[$%@];$", reference_count)]);

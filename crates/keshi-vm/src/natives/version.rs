@@ -82,7 +82,8 @@ Some(_) if dots == 0 && !is_dotted => "alpha without decimal",
 Some(_) if dots == 0 => "non-numeric data",
             Some(at) if body[..at].ends_with('.') => "fractional part required",
             Some(at) if at + 1 == body.len() && !is_dotted => "misplaced underscore",
-            _ if body.ends_with('.') && !rest.is_empty() && !is_dotted => "fractional part required",
+            _ if !has_v && body.split_once('.').is_some_and(|parts| parts.1.starts_with('.')) => "fractional part required",
+_ if body.ends_with('.') && !is_dotted && rest.starts_with(|next: char| !" \t\n;{}".contains(next)) => "fractional part required",
             _ if !rest.trim_start().is_empty() && !rest.trim_start().starts_with(|next: char| next.is_ascii_digit() || ";:{}".contains(next)) => "non-numeric data",
             _ if body.ends_with('.') && dots > 1 => "trailing decimal",
             _ => "",
@@ -134,7 +135,10 @@ Some(_) if dots == 0 => "non-numeric data",
         for (name, _) in [("qv", self.is_dotted), ("alpha", self.is_alpha)].into_iter().filter(|flag| flag.1) {
             fields.insert(&name.into(), 1.into());
         }
-        fields.insert(&"version".into(), Array::from_values(self.parts.into_iter().map(Value::from)).into());
+        let text = self.text();
+let width = text.split_once('.').and_then(|parts| parts.1.find('_')).filter(|&width| width < 3 && !self.is_dotted);
+width.into_iter().for_each(|width| fields.insert(&"width".into(), width.into()));
+fields.insert(&"version".into(), Array::from_values(self.parts.into_iter().map(Value::from)).into());
         let (object, class) = (fields.into(), vm.package(class));
         vm.bless(&object, &class).map(|()| object)
     }
