@@ -42,7 +42,7 @@ pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
             let quote = if first == b'\'' { '"' } else { '\'' };
             let (first, rest) = (first as char, show(text));
             return Err(invalid(format!(
-                "Invalid separator character {quote}{first}{quote} in PerlIO layer spec {rest}"
+                "Invalid separator character {quote}{first}{quote} in PerlIO layer specification {rest}"
             )));
         }
         let length = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
@@ -130,7 +130,7 @@ impl Layer {
         matches!(self.kind, Kind::Crlf(_) | Kind::Encoding(..))
     }
 
-    /// Translates input on its way up. Malformed bytes become `\xHH`, with a warning.
+    /// Translates input on its way up. Malformed bytes become `\xHH`, or U+FFFD in UTF-16 and its kin, with a warning.
     pub(super) fn decode(&mut self, mut input: Vec<u8>, at_end: bool, warnings: &mut Vec<String>) -> Vec<u8> {
         if !self.translates() {
             return input;
@@ -172,10 +172,12 @@ impl Layer {
                         }
                         _ => break,
                     };
-                    let escaped: String = rest[..length].iter().map(|byte| format!("\\x{byte:02X}")).collect();
-                    warnings
-                        .push(format!("{} \"{escaped}\" does not map to Unicode", encoding.name_in_encode_messages()));
-                    output.extend_from_slice(escaped.as_bytes());
+                    warnings.push(encoding.decoding_complaint(if encoding.is_wide() { rest } else { &rest[..length] }));
+                    if encoding.is_wide() {
+                        output.extend_from_slice("\u{fffd}".as_bytes());
+                    } else {
+                        rest[..length].iter().for_each(|byte| drop(write!(output, "\\x{byte:02X}")));
+                    }
                     rest = &rest[length..];
                 }
                 self.pending = rest.to_vec();
@@ -232,10 +234,17 @@ impl Layer {
 /// Writes a character that the encoding lacks as `\x{HHHH}`, with a warning.
 fn encode_escaping(encoding: &Encoding, mut input: &[u8], output: &mut Vec<u8>, warnings: &mut Vec<String>) {
     while let (used, Some((code, length))) = encoding.encode(input, output) {
-        warnings.push(format!("\"\\x{{{code:04x}}}\" does not map to {}", encoding.name_in_encode_messages()));
-        let mut escaped = Vec::new();
-        let _ = write!(escaped, "\\x{{{code:04x}}}");
-        encoding.encode(&escaped, output);
+        if encoding.is_wide() {
+            encoding.write_substitute(output);
+        } else {
+            let escaped =
+                if encoding.is_unicode() { format!("\\x{{{code:04X}}}") } else { format!("\\x{{{code:04x}}}") };
+            encoding.encode(escaped.as_bytes(), output);
+        }
+        // A character that is only too wide for UCS-2 is replaced without a word.
+        if !encoding.is_wide() || u32::try_from(code).ok().and_then(char::from_u32).is_none() {
+            warnings.push(encoding.encoding_complaint(code));
+        }
         input = &input[used + length..];
     }
 }

@@ -9,6 +9,7 @@ impl Parser<'_> {
         self.expect(b'=')?;
         self.take_line();
         self.open_function(SubKind::Named, mark);
+        self.function.is_format = true;
         let lines = self.scoped(Self::format_lines)?;
         let body = self.implied_block(&lines, mark);
         let (mut format, full) = (self.close_function(body), self.name(full));
