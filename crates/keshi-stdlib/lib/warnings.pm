@@ -50,7 +50,7 @@ $NoOp{"experimental::$_"} = 1
 
 sub Croaker {
     require Carp;
-    local @Carp::CarpInternal{qw(warnings warnings::register)} = (1, 1);
+    delete local $Carp::CarpInternal{warnings};
     Carp::croak(@_);
 }
 
@@ -119,7 +119,7 @@ sub _state {
     elsif ($class) {
         for ($level = 2; do { package DB; () = caller $level }; $level++) {
             last if !@DB::args || index($DB::args[0] // '', "$class=") != 0;
-            last if caller($level) ne $class;
+            
         }
     }
     else {

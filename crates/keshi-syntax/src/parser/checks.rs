@@ -211,17 +211,9 @@ impl Parser<'_> {
         let mut items =
             self.input.bytes[self.input.position + 1..end].split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
         let is_variable = |item: &[u8]| matches!(item, [b'$' | b'@' | b'%' | b'*', name @ ..] if name.iter().all(|&byte| input::is_word_byte(byte)));
-        if matches!(self.byte(end), b';' | b'=') && items.all(is_variable) && self.is_statement_start(node) {
+        if matches!(self.byte(end), b';' | b'=') && items.all(is_variable) {
             self.warn(Category::Parenthesis, &format!("Parentheses missing around \"{keyword}\" list"));
         }
-    }
-
-    /// Whether only a declarator stands between the node and the statement before.
-    fn is_statement_start(&self, node: NodeId) -> bool {
-        let before = &self.input.bytes
-            [..(self.mark_of(node).offset.saturating_sub(self.input.base) as usize).min(self.input.bytes.len())];
-        let before = before.trim_ascii_end();
-        before.strip_suffix(b"local").unwrap_or(before).trim_ascii_end().last().is_none_or(|last| b";{}".contains(last))
     }
 
     /// Checks the arguments of the built-in functions that want more than values.

@@ -334,13 +334,14 @@ impl Parser<'_> {
 /// Guesses whether what follows `$name[` in a pattern is an index, and not a character class.
 fn is_index(text: &[u8]) -> bool {
     let Some(inside) = memchr::memchr(b']', text).map(|end| &text[..end]) else { return !text.starts_with(b"^") };
-    match inside.strip_prefix(b"-").unwrap_or(inside) {
-        [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] => true,
-        [b'$', name, rest @ ..] if is_word_byte(*name) || matches!(name, b'#' | b'$' | b'{') => {
-            !rest.contains(&b'\\')
-                && !rest.windows(3).any(|range| matches!(range, b"a-z" | b"A-Z" | b"0-9"))
-                && !matches!((name, rest), (b'a' | b'A', b"-z" | b"-Z"))
-        }
-        _ => false,
+    let first_word = &inside[..inside.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+    let is_variable =
+        |pair: &[u8]| matches!(*pair, [b'$' | b'@', name] if is_word_byte(name) || b"#${".contains(&name));
+    let is_range = |three: &[u8]| matches!(three, b"a-z" | b"A-Z" | b"0-9" | [b' ', b'-', _]);
+    match inside {
+        [b'^', ..] => false,
+        [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] | [b'-', b'0'..=b'6' | b'8'] => true,
+        _ if first_word.len() > 1 && str::from_utf8(first_word).is_ok_and(is_keyword) => true,
+        _ => inside.windows(2).any(is_variable) && !inside.contains(&b'\\') && !inside.windows(3).any(is_range),
     }
 }

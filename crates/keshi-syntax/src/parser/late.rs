@@ -19,7 +19,7 @@ fn statement_starts(nodes: &[Node]) -> Vec<(u32, u32, Rc<Site>)> {
     };
     let needs_scope = |node: &&Node| match &node.kind {
         Kind::Declare(_) | Kind::Local(_) | Kind::Match { .. } | Kind::Substitute { .. } => true,
-        Kind::EvalString { .. } | Kind::Loop(_) | Kind::Foreach(_) => true,
+        Kind::EvalString { .. } => true,
         Kind::Block(statements) => statements.len() > 1,
         Kind::Assign { target, .. } | Kind::BinaryAssign(_, target, _) => is_global(target),
         Kind::Call { arguments: Some(arguments), .. } | Kind::MethodCall { arguments, .. } => {
@@ -34,7 +34,9 @@ fn statement_starts(nodes: &[Node]) -> Vec<(u32, u32, Rc<Site>)> {
         if let Kind::If { then: block, .. } | Kind::Do(block) = node.kind {
             let span = nodes[block.0 as usize].span;
             let next = scoping.get(scoping.partition_point(|&start| start < span.start));
-            is_light[block.0 as usize] = next.is_none_or(|&start| start >= span.end);
+            let is_compound = matches!(&nodes[block.0 as usize].kind, Kind::Block(statements)
+    if matches!(statements[..], [Statement { node: Some(only), .. }] if matches!(nodes[only.0 as usize].kind, Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_))));
+            is_light[block.0 as usize] = is_compound || next.is_none_or(|&start| start >= span.end);
         }
     }
     let mut starts = Vec::new();
