@@ -62,8 +62,9 @@ impl Vm {
             Value::ScalarRef(scalar) => Ok(scalar),
             Value::Glob(glob) => Ok(glob.scalar()),
             Value::GlobRef(glob) => {
+                // It is the glob itself, as an entry of a stash is.
                 let cell = Scalar::new(Value::Glob(glob));
-                cell.set_flag(flag::LITERAL, true);
+                cell.set_flag(flag::LITERAL | flag::WATCHED, true);
                 Ok(cell)
             }
             _ => Err(self.error("Not a SCALAR reference")),

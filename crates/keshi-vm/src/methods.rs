@@ -199,7 +199,7 @@ impl Vm {
     }
 
     /// The glob of which this is a copy, if a stash still has it with the same slots.
-    fn original_glob(&mut self, glob: &Ptr<Glob>) -> Ptr<Glob> {
+    pub(crate) fn original_glob(&mut self, glob: &Ptr<Glob>) -> Ptr<Glob> {
         let package = glob.package.stash().filter(|_| glob.is_copy()).and_then(|stash| stash.package());
         let original = package.and_then(|package| self.find_glob_in(&package, &glob.name.text()));
         original.filter(|original| Rc::ptr_eq(&original.slots(), &glob.slots())).unwrap_or_else(|| glob.clone())
@@ -208,6 +208,7 @@ impl Vm {
     /// The code for `$invocant->name`, and whether the same class will give it again.
     pub(crate) fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
         let own_class = self.invocant_class(invocant, full_name)?;
+        let full_name = &*crate::symbols::modern_name(full_name);
         let (class, name, skip) = match full_name.contains(':').then(|| full_name.rsplit_once("::")).flatten() {
             None => (own_class, full_name, 0),
             Some(("SUPER", name)) => (Ok(self.package(&self.place().site.package)), name, 1),
@@ -224,7 +225,12 @@ impl Vm {
         }
         match method {
             Some(method) if method.is_defined() => {
-                return Ok((method, !invocant.as_str().is_some_and(|name| self.may_name_handle(&name.text()))));
+                // A cache would keep a deleted class alive after its last object.
+                let is_settled = match invocant.as_str() {
+                    Some(name) => !self.may_name_handle(&name.text()),
+                    None => self.effective_name(&start).is_some(),
+                };
+                return Ok((method, is_settled));
             }
             Some(stub) if stub.description().is_lexical => {
                 return Ok((self.autoloader(&start, name, skip)?.unwrap_or(stub), false));

@@ -106,8 +106,13 @@ enum Walk {
     MakeAsSpelled,
 }
 
+/// A glob as it prints names the glob.
+fn without_star(name: &str) -> &str {
+    let is_name = |rest: &&str| rest.len() > 1 && rest.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    name.strip_prefix('*').filter(is_name).unwrap_or(name)
+}
 /// Reads the old separator `'` as `::`.
-fn modern_name(name: &str) -> std::borrow::Cow<'_, str> {
+pub(crate) fn modern_name(name: &str) -> std::borrow::Cow<'_, str> {
     if name.len() > 1 && name.contains('\'') && !name.ends_with('\'') {
         name.replace('\'', "::").into()
     } else {
@@ -141,7 +146,7 @@ impl Vm {
     }
     /// The full name of what a string names in the running statement's package.
     pub fn qualify(&self, name: &str) -> String {
-        let name = modern_name(name.strip_prefix('*').filter(|rest| !rest.is_empty()).unwrap_or(name));
+        let name = modern_name(without_star(name));
         if name.contains("::") || is_global(&name) {
             return name.into_owned();
         }
@@ -250,8 +255,10 @@ impl Vm {
             Value::ScalarRef(value) => {
                 (Some(Body::Constant { values: vec![value.get()], is_list: false }), Some("".into()))
             }
-            Value::GlobRef(value) => (Some(Body::Constant { values: vec![Value::Glob(value)], is_list: false }), Some("".into())),
-Value::ArrayRef(values) => {
+            Value::GlobRef(value) => {
+                (Some(Body::Constant { values: vec![Value::Glob(value)], is_list: false }), Some("".into()))
+            }
+            Value::ArrayRef(values) => {
                 (Some(Body::Constant { values: values.to_vec(), is_list: true }), Some("".into()))
             }
             prototype => (None, prototype.as_str().map(|text| text.text().into())),
@@ -332,7 +339,7 @@ Value::ArrayRef(values) => {
     fn walk_to_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
         let inside = self.symbols.root_name.as_deref().and_then(|root| name.strip_prefix(root));
         let inside = inside.filter(|rest| rest.is_empty() || rest.starts_with("::"));
-        let path = format!("{}::", modern_name(inside.unwrap_or(name)));
+        let path = format!("{}::", modern_name(without_star(inside.unwrap_or(name))));
         let (mut package, mut start) = (self.symbols.main.clone(), 0);
         let mut ends = separators(&path).map(|at| at + 2).chain([path.len()]);
         while start < path.len() {

@@ -1,6 +1,6 @@
 //! Built-in functions about the running program: `die`, `warn`, `exit`, `caller` and `prototype`.
 
-use crate::{Body, CallKind, Context, LIST, Result, ScalarMagic, Unwind, Vm};
+use crate::{CallKind, Context, LIST, Result, ScalarMagic, Unwind, Vm};
 use keshi_runtime::{Ptr, Scalar, Str, Value, flag};
 
 pub(super) fn register(vm: &mut Vm) {
@@ -14,8 +14,6 @@ pub(super) fn register(vm: &mut Vm) {
         ("study", |vm, arguments, _| Ok((!vm.to_str(&arguments[0])?.is_empty()).into())),
         ("dump", |vm, _, _| Err(vm.not_implemented("dump"))),
         ("attributes apply", apply_attributes),
-        ("sub constant", constant_sub),
-        ("sub settled", settled_sub),
         ("sub declared", declared_sub),
     ]);
 }
@@ -223,19 +221,6 @@ fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn apply_attributes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.apply_attributes(arguments[0].clone(), arguments[1].clone(), arguments[2..].iter().cloned())?;
     Ok(arguments[1].clone())
-}
-
-fn constant_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let code = vm.to_code(&arguments[0])?;
-    let value = vm.call(&code, &[], Context::Scalar)?;
-    Ok(vm.new_code(&code.full_name(), Body::Constant { values: vec![value], is_list: false }).into())
-}
-
-/// Makes a constant of `sub () { $x }`, unless more than its scope and this closure know the variable.
-fn settled_sub(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    // The third count is that of the copy here.
-    let is_private = matches!(&vm.to_code(&arguments[0])?.captures()[..], [Value::Cell(cell)] if cell.count() == 3 && cell.is_plain());
-    if is_private { constant_sub(vm, arguments, context) } else { Ok(arguments[0].clone()) }
 }
 
 fn declared_sub(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

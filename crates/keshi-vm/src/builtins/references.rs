@@ -106,6 +106,7 @@ fn undef(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     match &arguments[0] {
         Value::ArrayRef(array) => vm.array_assign(array, &mut [])?,
         Value::HashRef(hash) if hash.has(keshi_runtime::flag::WATCHED) => vm.undefine_stash(hash)?,
+        Value::HashRef(hash) if hash.has(keshi_runtime::flag::READ_ONLY) => return Err(vm.read_only()),
         Value::HashRef(hash) => {
             hash.forget_buckets();
             // Each destructor sees the entries that are left, and may add more.
@@ -214,7 +215,7 @@ fn glob_slot(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         b"CODE" => glob.code().into(),
         b"IO" | b"FILEHANDLE" => glob.io().map(Value::IoRef).into(),
         b"FORMAT" => glob.format().into(),
-        b"GLOB" => Value::GlobRef(glob),
+        b"GLOB" => Value::GlobRef(vm.original_glob(&glob)),
         b"NAME" => glob.name.clone().into(),
         b"PACKAGE" => glob.package.clone().into(),
         _ => Value::Undef,

@@ -100,8 +100,12 @@ impl Vm {
     }
 
     fn warn_of_replacement(&mut self, glob: &Glob, old: &Code, new: &Code, is_local: bool) -> Result<()> {
-        self.warn_of_lost_body(&|| glob.full_name(), old, new)?;
-        if is_local { Ok(()) } else { self.warn_of_mismatch(&|| glob.full_name(), old, new) }
+        let is_homeless = || glob.package.stash().is_some_and(|stash| stash.hash().is_none());
+        let name = || if is_homeless() { glob.name.to_string() } else { glob.full_name() };
+        if !is_local || Body::with(old, |body| matches!(body, Body::Constant { .. })) {
+            self.warn_of_lost_body(&name, old, new)?;
+        }
+        if is_local { Ok(()) } else { self.warn_of_mismatch(&name, old, new) }
     }
 
     /// Gives the warnings that are due when a definition changes the sub `name` from `old` to `new`.
