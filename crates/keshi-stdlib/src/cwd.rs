@@ -31,7 +31,9 @@ fn abs_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 /// Unlike `realpath`, this lets the last part be missing, and steps back from a file as from a directory.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     const MOST_LINKS: usize = 40;
-    let parts = |path: &Path| -> Vec<_> { path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect() };
+    let parts = |path: &Path| -> Vec<_> {
+        path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect()
+    };
     let mut resolved = if path.is_absolute() { "/".into() } else { std::env::current_dir()? };
     let (mut pending, mut links) = (parts(path), 0);
     while let Some(part) = pending.pop() {

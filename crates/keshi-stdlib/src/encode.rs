@@ -62,7 +62,9 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                     |text: &Str| !arguments.at(1).plain_truth() || keshi_runtime::utf8::is_valid(text.bytes());
                 Ok(arguments.at(0).as_str().is_some_and(|text| text.is_utf8() && is_sound(text)).into())
             }),
-            ("onBOOT ", |vm, _, _| define_encodings(vm, ["ascii", "ascii-ctrl", "cp1252", "iso-8859-1", "null"]).map(|()| LIST)),
+            ("onBOOT ", |vm, _, _| {
+                define_encodings(vm, ["ascii", "ascii-ctrl", "cp1252", "iso-8859-1", "null"]).map(|()| LIST)
+            }),
         ],
     );
     vm.define_natives(
@@ -238,31 +240,31 @@ fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Resu
         let bad = match problem {
             Some(Problem::Malformed(length)) => &rest[..length],
             // Encodings that work from a table drop an incomplete last character without a word.
-Some(Problem::Incomplete) if check.flags & STOP_AT_PARTIAL == 0 && encoding.is_unicode() => rest,
-Some(Problem::Incomplete) if encoding.is_wide() => &rest[..1],
+            Some(Problem::Incomplete) if check.flags & STOP_AT_PARTIAL == 0 && encoding.is_unicode() => rest,
+            Some(Problem::Incomplete) if encoding.is_wide() => &rest[..1],
             _ => break,
         };
         if encoding.is_wide() {
-    // These go on whatever the check says, and leave only a last incomplete unit.
-let width = encoding.unit_width();
-let is_unpaired = bad.len() == 2 && rest.len() >= 4;
-check.complain(vm, || encoding.decoding_complaint(if is_unpaired { &rest[..4] } else { bad }))?;
-if bad.len() < width {
-    break;
-}
-output.extend_from_slice("\u{fffd}".as_bytes());
-rest = &rest[bad.len() / width * width..];
-continue;
-}
-let spelled = |spell: fn(&u8) -> String| Str::from(bad.iter().map(spell).collect::<String>());
-if check.complain(vm, || encoding.decoding_complaint(bad))? {
-break;
-}
+            // These go on whatever the check says, and leave only a last incomplete unit.
+            let width = encoding.unit_width();
+            let is_unpaired = bad.len() == 2 && rest.len() >= 4;
+            check.complain(vm, || encoding.decoding_complaint(if is_unpaired { &rest[..4] } else { bad }))?;
+            if bad.len() < width {
+                break;
+            }
+            output.extend_from_slice("\u{fffd}".as_bytes());
+            rest = &rest[bad.len() / width * width..];
+            continue;
+        }
+        let spelled = |spell: fn(&u8) -> String| Str::from(bad.iter().map(spell).collect::<String>());
+        if check.complain(vm, || encoding.decoding_complaint(bad))? {
+            break;
+        }
         let mut substitute = match check.ask(vm, &bad.iter().map(|&byte| i64::from(byte).into()).collect::<Vec<_>>())? {
             Some(text) => text,
             None if check.flags & HTMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#{byte};")),
-None if check.flags & XMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#x{byte:02X};")),
-None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 => spelled(|byte| format!("\\x{byte:02X}")),
+            None if check.flags & XMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#x{byte:02X};")),
+            None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 => spelled(|byte| format!("\\x{byte:02X}")),
             None => "\u{fffd}".into(),
         };
         substitute.upgrade();
@@ -274,8 +276,8 @@ None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 => spelled(|byte| forma
 
 fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> Result<(Str, Str)> {
     let leaves_bytes = !source.is_utf8() && named.is_unicode() && !named.is_wide();
-source.upgrade();
-let (encoding, mut rest) = (named.settle_byte_order(b"").0, source.bytes());
+    source.upgrade();
+    let (encoding, mut rest) = (named.settle_byte_order(b"").0, source.bytes());
     let mut output = Vec::with_capacity(rest.len());
     output.extend_from_slice(named.byte_order_mark());
     loop {
@@ -283,13 +285,13 @@ let (encoding, mut rest) = (named.settle_byte_order(b"").0, source.bytes());
         rest = &rest[used..];
         let Some((code, length)) = problem else { break };
         if check.complain(vm, || encoding.encoding_complaint(code))? && !encoding.is_wide() {
-break;
-}
-rest = &rest[length..];
-if encoding.is_wide() {
-    encoding.write_substitute(&mut output);
-    continue;
-} else if let Some(mut substitute) = check.ask(vm, &[code.into()])? {
+            break;
+        }
+        rest = &rest[length..];
+        if encoding.is_wide() {
+            encoding.write_substitute(&mut output);
+            continue;
+        } else if let Some(mut substitute) = check.ask(vm, &[code.into()])? {
             if !substitute.downgrade() {
                 return Err(vm.error("Wide character"));
             }
@@ -298,7 +300,7 @@ if encoding.is_wide() {
         }
         let substitute = match check.flags {
             flags if flags & PERLQQ != 0 && encoding.is_unicode() => format!("\\x{{{code:04X}}}"),
-flags if flags & PERLQQ != 0 => format!("\\x{{{code:04x}}}"),
+            flags if flags & PERLQQ != 0 => format!("\\x{{{code:04x}}}"),
             flags if flags & HTMLCREF != 0 => format!("&#{code};"),
             flags if flags & XMLCREF != 0 => format!("&#x{code:x};"),
             _ => {

@@ -44,13 +44,14 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("S_IMODE", |vm, arguments, _| Ok((vm.to_int(arguments.at(0))? & 0o7777).into())),
             ("S_IFMT", |vm, arguments, _| {
                 Ok((arguments.first().map_or(Ok(-1), |mode| vm.to_int(mode))? & libc::S_IFMT as i64).into())
-            })],
-);
-crate::declare_missing_exports(vm, "Fcntl");
+            }),
+        ],
+    );
+    crate::declare_missing_exports(vm, "Fcntl");
 
-// This one is a function.
-vm.glob("Fcntl::S_ISWHT").replace_code(None);
-Ok(())
+    // This one is a function.
+    vm.glob("Fcntl::S_ISWHT").replace_code(None);
+    Ok(())
 }
 
 /// The part that POSIX has too. They are the same subs, so that importing from both modules redefines nothing.
@@ -69,7 +70,7 @@ pub fn share_standard(vm: &mut Vm, package: &str) {
 }
 
 fn install_standard(vm: &mut Vm) {
-system_constants!(
+    system_constants!(
         vm, "Fcntl", FD_CLOEXEC F_DUPFD F_GETFD F_GETFL F_GETLK F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW F_UNLCK F_WRLCK
         O_ACCMODE O_APPEND O_CREAT O_EXCL O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR O_TRUNC O_WRONLY SEEK_CUR SEEK_END SEEK_SET
         S_IRGRP S_IROTH S_IRUSR S_IRWXG S_IRWXO S_IRWXU S_ISGID S_ISUID S_IWGRP S_IWOTH S_IWUSR S_IXGRP S_IXOTH S_IXUSR

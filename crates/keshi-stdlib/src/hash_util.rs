@@ -75,7 +75,7 @@ fn hash_value(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 fn buckets(vm: &mut Vm, arguments: &[Value]) -> Result<Vec<Vec<Str>>> {
     let hash = vm.to_hash(arguments.at(0))?;
-    let count = (hash.len() + hash.len() / 2).next_power_of_two().max(8);
+    let count = hash.claim_buckets(0);
     let mut buckets = vec![Vec::new(); count];
     hash.iter().for_each(|(key, _)| buckets[key.hash_code() as usize % count].push(key));
     Ok(buckets)
@@ -90,7 +90,10 @@ fn bucket_info(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let buckets = buckets(vm, arguments)?;
     let lengths = || buckets.iter().map(Vec::len);
     vm.list([lengths().sum(), buckets.len(), used(&buckets)])?;
-    vm.list((0..lengths().max().filter(|&longest| longest > 0).map_or(0, |longest| longest + 1)).map(|length| lengths().filter(|&it| it == length).count()))
+    vm.list(
+        (0..lengths().max().filter(|&longest| longest > 0).map_or(0, |longest| longest + 1))
+            .map(|length| lengths().filter(|&it| it == length).count()),
+    )
 }
 
 /// The keys of each bucket, with a count in place of each run of empty ones.

@@ -77,7 +77,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("DBI", |vm| vm.require_file("DBI/PurePerl.pm".into()).map(drop)),
     ("Data::Dumper", dumper::install),
     ("Devel::Peek", peek::install),
-("Digest::MD5", digest::install_md5),
+    ("Digest::MD5", digest::install_md5),
     ("Digest::SHA", digest::install_sha),
     ("Encode", encode::install),
     ("Encode::Byte", encode::install_tables),
@@ -137,7 +137,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Unicode::Collate", collate::install),
     ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
-    ("mro", BUILT_IN),
+    ("mro", Vm::load_mro),
     ("re::engine::Custom", regex_engines::custom::install),
     ("re::engine::Linear", regex_engines::install_linear),
     ("re::engine::Plugin", regex_engines::plugin::install),
@@ -156,10 +156,9 @@ pub fn install(vm: &mut Vm) {
                 Ok(site_directory().map(|path| Value::from(path.as_os_str().as_encoded_bytes())).into())
             }),
             ("_native_modules", |vm, _, _| vm.list(native_modules())),
-
-("_system_names", |vm, _, _| vm.list(posix::system_names())),
-// SAFETY: the C library returns a constant string.
-("_libc_version", |_, _, _| Ok(unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes().into())),
+            ("_system_names", |vm, _, _| vm.list(posix::system_names())),
+            // SAFETY: the C library returns a constant string.
+            ("_libc_version", |_, _, _| Ok(unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes().into())),
         ],
     );
 }
@@ -192,7 +191,7 @@ fn load(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     };
     install(vm)?;
 
-vm.define_natives(&name, &[("bootstrap", load)]);
+    vm.define_natives(&name, &[("bootstrap", load)]);
     vm.glob("DynaLoader::dl_modules").array().push(name.into());
     Ok(Value::True)
 }
@@ -217,7 +216,7 @@ fn declare_missing<'a>(vm: &mut Vm, package: &str, names: impl IntoIterator<Item
 fn declare_missing_exports(vm: &mut Vm, package: &str) {
     let lists = ["EXPORT", "EXPORT_OK"].map(|list| vm.glob(&format!("{package}::{list}")).array().to_vec());
     let names: Vec<_> = lists.iter().flatten().map(Value::plain_str).collect();
-    let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase) );
+    let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase));
     declare_missing(vm, package, names.filter_map(|name| str::from_utf8(name.bytes()).ok()));
 }
 /// Defines the `constant` that a module's `AUTOLOAD` asks, which gives an error and a value.

@@ -58,7 +58,8 @@ fn dump_each(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 /// In double quotes, with escapes for bytes or, if `is_text`, for characters.
 fn quoted(text: &Str, is_text: bool) -> String {
-    let codes: Vec<u32> = if is_text { text.chars().collect() } else { text.bytes().iter().map(|&it| it.into()).collect() };
+    let codes: Vec<u32> =
+        if is_text { text.chars().collect() } else { text.bytes().iter().map(|&it| it.into()).collect() };
     let spell = |code: u32| match code {
         9..=13 => format!("\\{}", b"tnvfr"[code as usize - 9] as char),
         0x22 | 0x5c => format!("\\{}", code as u8 as char),
@@ -77,7 +78,9 @@ fn characters(text: &Str) -> String {
 fn forms(value: &Value) -> (Option<Number>, Option<Str>) {
     match value {
         Value::Str(text) => (None, Some(text.clone())),
-        Value::Numified(text) => (Some(number::parse(text.bytes())).filter(|it| it.1).map(|it| it.0), Some(text.clone())),
+        Value::Numified(text) => {
+            (Some(number::parse(text.bytes())).filter(|it| it.1).map(|it| it.0), Some(text.clone()))
+        }
         Value::Rich(rich) => match rich.detail {
             Detail::Number(number) => (Some(number), Some(rich.text.clone())),
             Detail::Tainted(Some(number)) => (Some(number), None),
@@ -138,7 +141,8 @@ impl Dump<'_> {
         let (number, text) = forms(value);
         let is_float = matches!(number, Some(Number::Float(_)));
         let (is_integer, is_string) = (number.is_some() && !is_float, text.is_some());
-        let kind = [["NULL", "IV", "NV"], ["PV", "PVIV", "PVNV"]][is_string as usize][is_integer as usize + 2 * is_float as usize];
+        let kind = [["NULL", "IV", "NV"], ["PV", "PVIV", "PVNV"]][is_string as usize]
+            [is_integer as usize + 2 * is_float as usize];
         let flags = [
             ("IOK", is_integer),
             ("NOK", is_float),
@@ -151,11 +155,22 @@ impl Dump<'_> {
         ];
         self.heading(kind, cell, &flags);
         if let Some(number) = number {
-            let name = if is_float { "NV" } else if let Number::Int(_) = number { "IV" } else { "UV" };
+            let name = if is_float {
+                "NV"
+            } else if let Number::Int(_) = number {
+                "IV"
+            } else {
+                "UV"
+            };
             self.field(format_args!("{name} = {}", Value::from(number).plain_str()));
         }
         if let Some(text) = text {
-            self.field(format_args!("PV = {:p} {}\\0{}", text.bytes().as_ptr(), quoted(&text, false), characters(&text)));
+            self.field(format_args!(
+                "PV = {:p} {}\\0{}",
+                text.bytes().as_ptr(),
+                quoted(&text, false),
+                characters(&text)
+            ));
             self.field(format_args!("CUR = {}", text.len()));
         }
         Ok(())

@@ -11,7 +11,6 @@ pub fn install(vm: &mut Vm) {
         ("weaken", "weaken"),
         ("unweaken", "unweaken"),
         ("isweak", "is_weak"),
-        ("tainted", "is_tainted"),
     ];
     for (name, original) in shared {
         let body = vm.glob(&format!("builtin::{original}")).code().and_then(|code| code.body());
@@ -32,9 +31,10 @@ pub fn install(vm: &mut Vm) {
             }),
             ("looks_like_number $", |vm, arguments, _| looks_like_number(vm, arguments.at(0)).map(Value::from)),
             ("openhandle $", openhandle),
+            ("tainted $", |_, arguments, _| Ok(i64::from(arguments.at(0).is_tainted()).into())),
         ],
     );
-    
+
     vm.define_aliasing_natives(
         "Scalar::Util",
         &[("readonly $", |_, arguments, _| {
@@ -43,7 +43,7 @@ pub fn install(vm: &mut Vm) {
         })],
     );
     vm.add_string_observer("Scalar::Util::isdual");
-vm.define_natives(
+    vm.define_natives(
         "Sub::Util",
         &[("subname", subname), ("set_subname", set_subname), ("set_prototype", set_prototype)],
     );
@@ -97,13 +97,13 @@ pub fn set_subname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     let package = if package.is_empty() { "main" } else { package };
     let code = if arguments.at(1).is_reference() { code(vm, arguments.at(1))? } else { vm.to_code(arguments.at(1))? };
     let old_name = code.full_name();
-code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
-// Profilers look up where a sub was defined by its name.
-if let Some(places) = vm.find_glob("DB::sub").and_then(|glob| glob.existing_hash())
-    && let Some(place) = places.get(&old_name.into())
-{
-    places.insert(&code.full_name().into(), place);
-}
+    code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
+    // Profilers look up where a sub was defined by its name.
+    if let Some(places) = vm.find_glob("DB::sub").and_then(|glob| glob.existing_hash())
+        && let Some(place) = places.get(&old_name.into())
+    {
+        places.insert(&code.full_name().into(), place);
+    }
     Ok(code.into())
 }
 

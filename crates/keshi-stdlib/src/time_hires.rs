@@ -39,9 +39,9 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                 let mut current = timer([0.0; 2]);
                 // SAFETY: the pointer is to a local.
                 let result = check(unsafe { getitimer(vm.to_int(arguments.at(0))? as i32, &mut current) });
-if vm.outcome(result).is_none() {
-Ok(LIST)
-} else if context == Context::List {
+                if vm.outcome(result).is_none() {
+                    Ok(LIST)
+                } else if context == Context::List {
                     vm.list(timer_seconds(current))
                 } else {
                     Ok(timer_seconds(current)[0].into())
@@ -72,7 +72,7 @@ fn gettimeofday(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
 fn refuse_negative(vm: &mut Vm, times: &[Value], name: &str) -> Result<()> {
     if times.iter().any(|time| time.plain_number().to_float() < 0.0) {
         let show = |time: &Value| Ok(vm.sprintf(&["%g".into(), time.clone()], name)?.to_string());
-let shown = times.iter().map(show).collect::<Result<Vec<_>>>()?;
+        let shown = times.iter().map(show).collect::<Result<Vec<_>>>()?;
         return Err(vm.error(format!("Time::HiRes::{name}({}): negative time not invented yet", shown.join(", "))));
     }
     Ok(())

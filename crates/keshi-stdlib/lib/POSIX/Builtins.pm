@@ -54,7 +54,7 @@ my %wrapper = (
     sleep     => ['seconds',             sub { $_[0] - CORE::sleep $_[0] }],
     sqrt      => ['x',                   sub { CORE::sqrt $_[0] }],
     stat      => ['filename',            sub { CORE::stat $_[0] }],
-    strerror  => ['errno',               sub { local $! = $_[0] + 0; "$!" }],
+    strerror  => ['errno',               sub { BEGIN { $^H |= 4 } local $! = $_[0] + 0; "$!" }],
     strstr    => ['big, little',         sub { CORE::index $_[0], $_[1] }],
     system    => ['command',             sub { CORE::system $_[0] }],
     time      => ['',                    sub { CORE::time }],

@@ -110,8 +110,10 @@ impl Style {
             Value::False => "!!0".into(),
             Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
             _ if !self.is_perl
-                && (matches!(value, Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) | Value::Stringified(_))
-                    || spells_its_integer(value, &text)) =>
+                && (matches!(
+                    value,
+                    Value::Int(_) | Value::Unsigned(_) | Value::Floated(_) | Value::Stringified(_)
+                ) || spells_its_integer(value, &text)) =>
             {
                 if text.len() > 10 {
                     format!("'{text}'")

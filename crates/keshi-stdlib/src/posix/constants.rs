@@ -1,6 +1,5 @@
 //! The constants of POSIX.
 
-
 use keshi_vm::Vm;
 use std::f64::consts;
 
@@ -26,7 +25,7 @@ const LIMITS: &str = "
 const MISSING: &str = "ARG_MAX CHILD_MAX CLK_TCK EOTHER EPROCLIM LINK_MAX OPEN_MAX STREAM_MAX TZNAME_MAX";
 pub(super) fn install(vm: &mut Vm) {
     crate::define_constants(vm, "POSIX", crate::errno::STANDARD);
-crate::declare_missing(vm, "POSIX", MISSING.split(' '));
+    crate::declare_missing(vm, "POSIX", MISSING.split(' '));
     crate::fcntl::share_standard(vm, "POSIX");
     system_constants!(
         vm, "POSIX", PATH_MAX PIPE_BUF LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME

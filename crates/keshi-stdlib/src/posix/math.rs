@@ -25,11 +25,11 @@ unsafe extern "C" {
     safe fn nextafter(x: f64, y: f64) -> f64;
     safe fn remainder(x: f64, y: f64) -> f64;
     safe fn rint(x: f64) -> f64;
-safe fn lrint(x: f64) -> i64;
-safe fn lround(x: f64) -> i64;
-safe fn fegetround() -> i32;
-safe fn fesetround(mode: i32) -> i32;
-safe fn frexp(x: f64, power: &mut i32) -> f64;
+    safe fn lrint(x: f64) -> i64;
+    safe fn lround(x: f64) -> i64;
+    safe fn fegetround() -> i32;
+    safe fn fesetround(mode: i32) -> i32;
+    safe fn frexp(x: f64, power: &mut i32) -> f64;
     safe fn remquo(x: f64, y: f64, quotient: &mut i32) -> f64;
 }
 
@@ -83,12 +83,12 @@ pub(super) fn install(vm: &mut Vm) {
             }),
             ("modf", |vm, arguments, _| {
                 vm.check_usage(arguments, 1..=1, "POSIX::modf(x)")?;
-let number = vm.to_float(arguments.at(0))?;
+                let number = vm.to_float(arguments.at(0))?;
                 vm.list([if number.is_infinite() { 0.0 } else { number.fract() }, number.trunc()])
             }),
             ("frexp", |vm, arguments, _| {
                 vm.check_usage(arguments, 1..=1, "POSIX::frexp(x)")?;
-let mut power = 0;
+                let mut power = 0;
                 let fraction = frexp(vm.to_float(arguments.at(0))?, &mut power);
                 vm.list([Value::from(fraction), power.into()])
             }),
@@ -98,23 +98,23 @@ let mut power = 0;
                 vm.list([Value::from(rest), quotient.into()])
             }),
             // The mode changes the last bit of results, and nothing in Keshi relies on that bit for safety.
-("fegetround", |_, _, _| Ok(fegetround().into())),
-("fesetround", |vm, arguments, _| Ok(fesetround(vm.to_int(arguments.at(0))? as i32).into())),
-// C numbers the modes in one order here, and in another in `FE_DOWNWARD` and the rest.
-("FLT_ROUNDS ", |_, _, _| Ok([1, 3, 2, 0][(fegetround() >> 10 & 3) as usize].into())),
-],
-);
-vm.define_aliasing_natives(
-    "POSIX",
-    &[
-        ("setpayload", |vm, arguments, _| set_payload(vm, arguments, QUIET)),
-        ("setpayloadsig", |vm, arguments, _| set_payload(vm, arguments, 0)),
-    ],
-);
+            ("fegetround", |_, _, _| Ok(fegetround().into())),
+            ("fesetround", |vm, arguments, _| Ok(fesetround(vm.to_int(arguments.at(0))? as i32).into())),
+            // C numbers the modes in one order here, and in another in `FE_DOWNWARD` and the rest.
+            ("FLT_ROUNDS ", |_, _, _| Ok([1, 3, 2, 0][(fegetround() >> 10 & 3) as usize].into())),
+        ],
+    );
+    vm.define_aliasing_natives(
+        "POSIX",
+        &[
+            ("setpayload", |vm, arguments, _| set_payload(vm, arguments, QUIET)),
+            ("setpayloadsig", |vm, arguments, _| set_payload(vm, arguments, 0)),
+        ],
+    );
 }
 
 fn set_payload(vm: &mut Vm, arguments: &[Value], quiet: u64) -> Result<Value> {
-// With no bit set at all it would be infinity.
-let bits = (quiet | vm.to_number(arguments.at(1))?.to_unsigned() & PAYLOAD).max(1);
-vm.assign(arguments.at(0), f64::from_bits(f64::INFINITY.to_bits() | bits).into()).map(|()| LIST)
+    // With no bit set at all it would be infinity.
+    let bits = (quiet | vm.to_number(arguments.at(1))?.to_unsigned() & PAYLOAD).max(1);
+    vm.assign(arguments.at(0), f64::from_bits(f64::INFINITY.to_bits() | bits).into()).map(|()| LIST)
 }

@@ -22,7 +22,7 @@ const DECLARED: &str = "
     getchar getegid getenv geteuid getgid getgrgid getgrnam getgroups getlogin getpgrp getpid getppid getpwnam getpwuid
     gets getuid gmtime isatty kill labs ldiv link localtime log longjmp malloc memchr memcmp memcpy memmove memset mkdir
     offsetof opendir perror pow printf putc putchar puts qsort raise rand readdir realloc remove rename rewind rewinddir
-    rmdir scanf setbuf setjmp setvbuf siglongjmp sigsetjmp sin sprintf sqrt srand sscanf stat strcat strchr strcmp
+    rmdir scanf setbuf setjmp setvbuf siglongjmp sigsetjmp sin sleep sprintf sqrt srand sscanf stat strcat strchr strcmp
     strcpy strcspn strerror strlen strncat strncmp strncpy strpbrk strrchr strspn strstr strtok system time tmpfile
     tmpnam umask ungetc unimplemented_message unlink utime vfprintf vprintf vsprintf wait waitpid";
 

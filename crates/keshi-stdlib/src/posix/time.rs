@@ -26,8 +26,12 @@ pub(super) fn install(vm: &mut Vm) {
                 Ok(date(vm, arguments)?.local_time().map(keshi_vm::io::true_number).into())
             }),
             ("asctime", |vm, arguments, _| {
-                vm.check_usage(arguments, 6..=9, "POSIX::asctime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)")?;
-let weekday = arguments.at(6).plain_number().clamped() as i32;
+                vm.check_usage(
+                    arguments,
+                    6..=9,
+                    "POSIX::asctime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)",
+                )?;
+                let weekday = arguments.at(6).plain_number().clamped() as i32;
                 Ok(format!("{}\n", Date { weekday, ..date(vm, arguments)? }).into())
             }),
             ("ctime", |vm, arguments, _| {
@@ -67,13 +71,13 @@ fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         "POSIX::strftime(fmt, sec, min, hour, mday, mon, year, wday = -1, yday = -1, isdst = -1)",
     )?;
     let (mut format, date) = (vm.to_str(&arguments[0])?, date(vm, &arguments[1..])?);
-// Only a UTF-8 locale can take wide characters.
-if format.is_utf8() && !format.bytes().is_ascii() && !has_utf8_times() && !format.downgrade() {
-    vm.outcome::<()>(Err(std::io::Error::from_raw_os_error(libc::EINVAL)));
-    return Ok("".into());
-}
-let text = date.settled().format(&super::text::c_string(vm, &format.into())?);
-Ok(Str::new(&text, !text.is_ascii() && str::from_utf8(&text).is_ok() && has_utf8_times()).into())
+    // Only a UTF-8 locale can take wide characters.
+    if format.is_utf8() && !format.bytes().is_ascii() && !has_utf8_times() && !format.downgrade() {
+        vm.outcome::<()>(Err(std::io::Error::from_raw_os_error(libc::EINVAL)));
+        return Ok("".into());
+    }
+    let text = date.settled().format(&super::text::c_string(vm, &format.into())?);
+    Ok(Str::new(&text, !text.is_ascii() && str::from_utf8(&text).is_ok() && has_utf8_times()).into())
 }
 
 /// Whether the locale of `LC_TIME`, which need not be that of `LC_CTYPE`, is in UTF-8.
