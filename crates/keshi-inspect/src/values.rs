@@ -95,15 +95,16 @@ pub fn install(vm: &mut Vm) {
             ("CvFLAGS", |vm, arguments, _| Ok(code_flags(&*code(vm, arguments)?).into())),
             ("DEPTH", |vm, arguments, _| Ok(code(vm, arguments)?.depth.get().into())),
             ("FILE", |vm, arguments, _| {
-                Ok(tree_of(&*code(vm, arguments)?).map(|sub| Str::from_bytes(&sub.site.file)).into())
+                let code = code(vm, arguments)?;
+                let mention = code.description().mention.as_ref().map(|mention| mention.1.clone());
+                Ok(tree_of(&code).map(|sub| Str::from_bytes(&sub.site.file)).or(mention).into())
             }),
             ("STASH", |vm, arguments, _| {
                 let code = code(vm, arguments)?;
-                stash(
-                    vm,
-                    &tree_of(&code)
-                        .map_or_else(|| code.description().package.to_string(), |sub| sub.site.package.to_string()),
-                )
+                let description = code.description();
+                let mention = description.mention.as_ref().map_or(&description.package, |mention| &mention.0);
+                let name = tree_of(&code).map_or_else(|| mention.to_string(), |sub| sub.site.package.to_string());
+                if vm.find_package(&name).is_some() { stash(vm, &name) } else { objects::make(vm, "SPECIAL", 0, None) }
             }),
             ("XSUB", |vm, arguments, _| {
                 let code = code(vm, arguments)?;
@@ -172,10 +173,7 @@ pub fn stash(vm: &mut Vm, name: &str) -> Result<Value> {
 
 fn glob_of_code(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let code = code(vm, arguments)?;
-    let description = code.description();
-    let glob =
-        vm.find_glob(&code.full_name()).filter(|glob| !description.is_lexical && glob.package == description.package);
-    let glob = glob.unwrap_or_else(|| Glob::new(description.package.clone(), description.name.clone()));
+    let glob = vm.glob_of_code(&code);
     wrap(vm, Subject { reference: Value::GlobRef(glob), code: Some(code) })
 }
 

@@ -513,7 +513,7 @@ impl Parser<'_> {
             ("select", 2..) => function = builtin("select bits"),
             ("scalar", 1) => self.check_scalar_use(arguments[0]),
             ("scalar", 2..) => arguments = vec![self.node(Kind::List(arguments), mark)],
-            ("bless", 1) => arguments.push(self.string(&self.site.package.clone(), mark)),
+
             ("shift" | "pop", 0) => arguments.push(self.default_array(name, mark)),
             ("readline", 0) => arguments.push(self.named_global(Sigil::Glob, "ARGV", mark)),
             ("chomp" | "chop" | "defined" | "pos" | "stat" | "lstat" | "unlink", 0) => arguments.push(self.topic(mark)),

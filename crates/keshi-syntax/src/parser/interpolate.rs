@@ -335,10 +335,17 @@ impl Parser<'_> {
 fn is_index(text: &[u8]) -> bool {
     let Some(inside) = memchr::memchr(b']', text).map(|end| &text[..end]) else { return !text.starts_with(b"^") };
     let first_word = &inside[..inside.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
-    let is_variable =
-        |pair: &[u8]| matches!(*pair, [b'$' | b'@', name] if is_word_byte(name) || b"#${".contains(&name));
-    let is_range = |three: &[u8]| matches!(three, b"a-z" | b"A-Z" | b"0-9" | [b' ', b'-', _]);
+    let is_variable = |pair: &[u8]| {
+        matches!(*pair, [b'$' | b'@', name] if is_word_byte(name)) || matches!(pair, b"$#" | b"$$" | b"${")
+    };
+    let is_range = |three: &[u8]| {
+        matches!(
+            three,
+            [b'a', b'-', b'b'..=b'z'] | [b'A', b'-', b'B'..=b'Z'] | [b'0' | b'1', b'-', b'2'..=b'9'] | [b' ', b'-', _]
+        )
+    };
     match inside {
+        [b'-', b'1'..=b'6' | b'8', b'0' | b'1'] => true,
         [b'^', ..] => false,
         [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] | [b'-', b'0'..=b'6' | b'8'] => true,
         _ if first_word.len() > 1 && str::from_utf8(first_word).is_ok_and(is_keyword) => true,

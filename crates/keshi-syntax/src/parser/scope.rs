@@ -522,7 +522,7 @@ impl Parser<'_> {
         Rc::new(scope)
     }
 
-    fn check_strict_variable(&mut self, sigil: Sigil, word: Word, mark: Mark) {
+    pub(super) fn check_strict_variable(&mut self, sigil: Sigil, word: Word, mark: Mark) {
         let entry = &self.words[word];
         if !self.has_hint(hint::STRICT_VARS)
             || matches!(sigil, Sigil::Code | Sigil::Glob)
@@ -564,7 +564,9 @@ impl Parser<'_> {
         }
         let full = if entry.is_qualified {
             let mut name = entry.name.strip_prefix("::").unwrap_or(&entry.name);
-            while let Some(rest) = name.strip_prefix("main::").filter(|rest| rest.contains("::")) {
+            while let Some(rest) =
+                name.strip_prefix("main::").filter(|rest| rest.contains("::") && !rest.starts_with("::"))
+            {
                 name = rest;
             }
             match name {

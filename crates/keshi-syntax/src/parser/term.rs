@@ -85,11 +85,11 @@ impl Parser<'_> {
             is_subscripted = true;
             let kind = match self.peek() {
                 b'[' => {
-                    let array = self.wrap(Kind::Deref(Sigil::Array, term), term);
+                    let array = self.arrow_target(Sigil::Array, term);
                     Kind::ArrayElement { array, index: self.index()? }
                 }
                 b'{' => {
-                    let hash = self.wrap(Kind::Deref(Sigil::Hash, term), term);
+                    let hash = self.arrow_target(Sigil::Hash, term);
                     Kind::HashElement { hash, key: self.key()? }
                 }
                 b'(' => {
@@ -119,30 +119,49 @@ impl Parser<'_> {
         }
     }
 
+    /// What an arrow reaches from `term`. A quoted name stands for the package variable, even under `strict refs`.
+    fn dereference(&mut self, sigil: Sigil, term: NodeId) -> Kind {
+        let is_bareword = self.function.barewords.iter().rev().take(4).any(|bareword| bareword.0 == term);
+        let name = match self.kind(term) {
+            Kind::String(text) if !is_bareword => text.to_unicode(),
+            _ => return Kind::Deref(sigil, term),
+        };
+        if !name.starts_with(char::is_alphabetic) || name.contains('\'') {
+            return Kind::Deref(sigil, term);
+        }
+        let (word, mark) = (self.words.intern(&name), self.mark_of(term));
+        self.check_strict_variable(sigil, word, mark);
+        let full = self.qualify(word);
+        Kind::Global(sigil, self.symbol(sigil, full, false, mark))
+    }
+
+    fn arrow_target(&mut self, sigil: Sigil, term: NodeId) -> NodeId {
+        let kind = self.dereference(sigil, term);
+        self.wrap(kind, term)
+    }
     /// Parses a method call or a postfix dereference.
     fn after_arrow(&mut self, term: NodeId) -> Parse<Kind> {
         let mark = self.mark();
         if self.looking_at("$#*") {
             self.take(TokenKind::Operator, 3);
-            return Ok(Kind::LastIndex(self.wrap(Kind::Deref(Sigil::Array, term), term)));
+            return Ok(Kind::LastIndex(self.arrow_target(Sigil::Array, term)));
         }
         match (Sigil::from_byte(self.at(0)), self.at(1)) {
             (Some(sigil), b'*') => {
                 self.take(TokenKind::Operator, 2);
                 if sigil != Sigil::Code {
-                    return Ok(Kind::Deref(sigil, term));
+                    return Ok(self.dereference(sigil, term));
                 }
-                return Ok(Kind::Call { callee: self.wrap(Kind::Deref(sigil, term), term), arguments: None });
+                return Ok(Kind::Call { callee: self.arrow_target(sigil, term), arguments: None });
             }
             (Some(sigil @ (Sigil::Array | Sigil::Hash)), open @ (b'[' | b'{')) => {
                 self.take(TokenKind::Operator, 1);
-                let container =
-                    self.wrap(Kind::Deref(if open == b'[' { Sigil::Array } else { Sigil::Hash }, term), term);
+                let container = self.arrow_target(if open == b'[' { Sigil::Array } else { Sigil::Hash }, term);
                 return Ok(Kind::Slice { container, keys: self.slice_keys(open)?, pairs: sigil == Sigil::Hash });
             }
             (Some(Sigil::Glob), b'{') => {
                 self.take(TokenKind::Operator, 1);
-                let glob = self.wrap(Kind::Deref(Sigil::Glob, term), term);
+                let glob = self.arrow_target(Sigil::Glob, term);
                 return Ok(Kind::GlobSlot { glob, slot: self.key()? });
             }
             (Some(Sigil::Code), _) => {

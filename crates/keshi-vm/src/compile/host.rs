@@ -173,8 +173,13 @@ impl Vm {
 
 impl Host for VmHost<'_> {
     fn glob(&mut self, name: &str, sigil: Sigil, may_be_typo: bool, place: host::Place) -> Opaque {
+        let known = self.vm.existing_glob(name);
+        if known.is_none() {
+            // The failure is reported when the unit has been parsed.
+            _ = self.at(owned(place), |vm| vm.check_short_form(name));
+        }
         let vm = &mut *self.vm;
-        let glob = match vm.find_glob(name) {
+        let glob = match known.or_else(|| vm.find_glob(name)) {
             Some(glob) => {
                 vm.compiler.lone_globs.remove(&glob.address());
                 glob
@@ -279,8 +284,7 @@ impl Host for VmHost<'_> {
         hints.get_named(key).is_none_or(|handler| !handler.is_defined()).then_some(MissingHandler::NoKey)
     }
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
-        let glob = self.vm.find_glob(name)?;
-        Some(sub_info(&*glob.code()?, glob.imported.get() & imported::CODE != 0))
+        self.vm.find_sub(name).map(|(code, is_imported)| sub_info(&code, is_imported))
     }
 
     fn is_imported(&mut self, name: &str, sigil: Sigil) -> bool {
@@ -297,7 +301,7 @@ impl Host for VmHost<'_> {
     }
 
     fn has_handle(&mut self, name: &str) -> bool {
-        self.vm.find_glob(name).is_some_and(|glob| glob.io().is_some())
+        self.vm.existing_glob(name).is_some_and(|glob| glob.io().is_some())
     }
 
     fn add_handle(&mut self, name: &str) {
@@ -337,6 +341,11 @@ impl Host for VmHost<'_> {
             Definition::Declaration(declaration.name.into(), declaration.prototype.clone(), declaration.offset)
         });
         self.at(owned(place), |vm| {
+            let is_plain = declaration.attributes.is_empty() && !declaration.is_lvalue && !declaration.is_method;
+            let short_form = declaration.prototype.as_deref().map_or(Value::Int(-1), Value::from);
+            if is_plain && vm.add_short_form(declaration.name, short_form) {
+                return Ok(());
+            }
             let glob = vm.glob(declaration.name);
             let code = vm.glob_code(&glob);
             let compact =
@@ -380,6 +389,9 @@ impl Host for VmHost<'_> {
         code.describe(|description| description.is_method |= sub.is_method);
         self.vm.record_sub(&sub, name);
         self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
+            if sub.attributes.is_empty() && &*sub.package == "main" && vm.add_short_form(name, code.clone().into()) {
+                return Ok(());
+            }
             let package = vm.package(&sub.package);
             let glob = vm.glob_in(&package, name);
             if glob.name != code.description().name || glob.package != code.description().package {
@@ -445,7 +457,10 @@ impl Host for VmHost<'_> {
             Phase::Begin => {
                 // The block leaves its glob behind, and modules take a stash that is not empty for a package that exists.
                 let package = self.vm.package(&block.package);
-                self.vm.glob_in(&package, "BEGIN");
+                if let Some(old) = self.vm.glob_in(&package, "BEGIN").replace_code(None) {
+                    let place = Place { site: block.site.clone(), line: block.line };
+                    self.at(place, |vm| vm.warn_of_redefinition("BEGIN", &old, &code))?;
+                }
                 let limit = self.vm.nesting_limit();
                 if self.vm.compiler.begin_depth >= limit {
                     let place = Place { site: block.site.clone(), line: block.last_line };

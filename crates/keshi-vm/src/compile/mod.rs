@@ -172,7 +172,8 @@ impl Vm {
             self.compiler.check_blocks.extend(unit_checks.iter().cloned());
         }
         let mut parsed = match (outcome, failure) {
-            (Ok(parsed), _) => parsed,
+            (Ok(parsed), None) => parsed,
+            (Ok(_), Some(unwind)) => return Err(unwind),
             (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),
             (Err(errors), failure) => {
                 let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.file));
