@@ -142,6 +142,8 @@ pub struct LoopRegion {
 pub struct GotoTarget {
     pub target: Label,
     pub live: u32,
+    /// The height of the list stack at the start of its block, if that block's value is part of a list.
+    pub mark: Operand,
 }
 
 impl LoopRegion {

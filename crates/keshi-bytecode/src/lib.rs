@@ -13,3 +13,6 @@ pub use instruction::*;
 pub use lower::{lower, lower_noting_strings};
 pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};
+
+/// Around the value of a constant sub such as `sub ONE () { 1 }`, of which each alias is a copy that may be changed.
+pub struct Copied(pub keshi_syntax::tree::Opaque);

@@ -186,7 +186,7 @@ impl Vm {
             }
             Body::Constant { values, .. } => self.list(values.iter().cloned()),
             Body::Native { .. } if first.is_null() => {
-                let shared = self.globs.topic.array();
+                let shared = self.globs.topic.existing_array().unwrap_or_else(Array::new);
                 let arguments: Vec<_> = self.array_cells(&shared)?;
                 self.call(code, &arguments, context)
             }
@@ -369,11 +369,28 @@ impl Vm {
         result
     }
 
+    /// Whether the code assigns to `$_[0]`. It is lowered now if it has not been.
+    #[inline]
+    pub(crate) fn changes_invocant(&mut self, code: &Code, context: Context) -> Result<bool> {
+        if let Some(routine) = Routine::of(code, context) {
+            return Ok(routine.chunk.changes_invocant);
+        }
+        match Body::of(code).as_deref() {
+            Some(Body::Perl(function)) => Ok(self.routine(function, context)?.chunk.changes_invocant),
+            _ => Ok(false),
+        }
+    }
     fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
         (0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
     }
     /// Makes the innermost call's `@_` a real array.
     pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
+        self.realize_arguments();
+        self.globs.topic.array()
+    }
+
+    /// The same, but makes no array outside a call.
+    pub(crate) fn realize_arguments(&mut self) {
         // SAFETY: the frame is live, and its arguments are on the stack.
         unsafe {
             // A block that a native function runs shares the arguments of the sub around that call.
@@ -391,6 +408,5 @@ impl Vm {
                 frame.real_arguments = Some(Box::new((array.clone(), self.globs.topic.replace_array(Some(array)))));
             }
         }
-        self.globs.topic.array()
     }
 }

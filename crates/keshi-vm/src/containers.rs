@@ -39,7 +39,8 @@ impl ScalarMagic for ElementProxy {
     fn set(&self, vm: &mut Vm, own: &Scalar, value: Value) -> Result<()> {
         self.is_fetched.set(false);
         // `ref` looks at the scalar itself to tell a pattern or a v-string.
-        own.replace(if let Value::Rich(_) = value { value.clone() } else { Value::Undef });
+        let is_tied = self.container.referent().is_some_and(|object| object.has(flag::MAGIC));
+        own.replace(if is_tied || matches!(value, Value::Rich(_)) { value.clone() } else { Value::Undef });
         vm.element_store(&self.container, &self.key, value)
     }
 

@@ -111,7 +111,9 @@ impl Vm {
         let scalar = Ptr::to(scalar);
         match magic(&scalar).as_deref() {
             Some(Magic::Scalar(magic)) => magic.get(self, &scalar),
-            Some(Magic::Tie(tie)) => self.call_scalar_tie(&scalar, &**tie, "FETCH", &[]),
+            Some(Magic::Tie(tie)) => self
+                .call_scalar_tie(&scalar, &**tie, "FETCH", &[])
+                .inspect(|value| self.note_tied_object(&scalar, value)),
             None => Ok(scalar.get()),
         }
     }

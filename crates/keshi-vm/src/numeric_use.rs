@@ -257,9 +257,10 @@ impl Vm {
     pub(crate) fn numify_argument(&self, argument: &Value) {
         // A built-in that has pushed results finds some other operand.
         if let Some((at, operand)) = self.source_of(argument)
-            && at.peek(operand).as_str().zip(argument.as_str()).is_some_and(|(held, used)| held.same(used))
+            && (operand.is_temporary()
+                || at.peek(operand).as_str().zip(argument.as_str()).is_some_and(|(held, used)| held.same(used)))
         {
-            numify(at, operand);
+            numify_origin(at, operand, argument);
         }
     }
 

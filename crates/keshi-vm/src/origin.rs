@@ -69,6 +69,21 @@ fn read_slot(at: Window, op: &Op) -> Option<Slot> {
 
 /// The cell of the element whose copy is the invocant of the running method call.
 pub(crate) fn invocant_cell(at: Window, invocant: &Value) -> Option<Value> {
+    let slot = invocant_slot(at)?;
+    let address = |value: &Value| value.referent().map(|object| object.address());
+    (address(slot.peek()) == address(invocant) && invocant.is_reference()).then(|| Value::Cell(slot.get().promote()))
+}
+
+/// A reference to the element that holds the invocant of the running method call, if that is a glob.
+pub(crate) fn glob_holder(vm: &mut crate::Vm, at: Window) -> Option<Value> {
+    let mut cell = invocant_slot(at)?.get().promote();
+    if let Some((container, key)) = vm.scalar_magic(&cell).and_then(|magic| magic.element()) {
+        cell = vm.element_cell(&container, &key, true).ok()?;
+    }
+    matches!(cell.get(), Value::Glob(_)).then(|| Value::ScalarRef(cell))
+}
+
+fn invocant_slot(at: Window) -> Option<Slot> {
     let chunk = &at.routine().chunk;
     let node = chunk.origins[at.frame().index()].node;
     let keshi_syntax::tree::Kind::MethodCall { invocant: node, .. } = at.routine().sub.node(node).kind else {
@@ -77,7 +92,5 @@ pub(crate) fn invocant_cell(at: Window, invocant: &Value) -> Option<Value> {
     let index = (0..at.frame().index()).rfind(|index| chunk.origins[*index].node == node)?;
     let op = &chunk.code[index];
     let is_element = matches!(op.instruction, ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. });
-    let slot = read_slot(at, op).filter(|_| is_element)?;
-    let address = |value: &Value| value.referent().map(|object| object.address());
-    (address(slot.peek()) == address(invocant) && invocant.is_reference()).then(|| Value::Cell(slot.get().promote()))
+    read_slot(at, op).filter(|_| is_element)
 }

@@ -1,7 +1,8 @@
 //! Operator overloading, with the rules of the `overload` manual for deriving one operator from another.
 
+use crate::window::Window;
 use crate::{BinaryOp, Context, Result, Vm};
-use keshi_bytecode::{Function, Instruction, Op};
+use keshi_bytecode::{Field, Function, Instruction, Op, Operand};
 use keshi_runtime::{Code, Package, Ptr, Scalar, Value, flag};
 use keshi_syntax::pragmas::hint;
 use std::rc::Rc;
@@ -83,13 +84,45 @@ impl Vm {
         // The method was given by name, which the glob's scalar holds.
         let Some(glob) = self.find_method_glob(&class, key, 0)? else { return Ok(None) };
         let name = glob.scalar().get().plain_str().to_string();
+        if name.contains("::") || name.contains('\'') {
+            return self.resolve_method(value, &name).map(|(code, _)| Some(code));
+        }
         match self.find_method(&class, &name)? {
             None => self.autoloader(&class, &name, 0)?.map(Some).ok_or_else(|| {
-                let class = &class.name;
-                self.error(format!("Can't resolve method \"{name}\" overloading \"{operator}\" in package \"{class}\""))
+                let problem = if name.is_empty() {
+                    "Stub found while resolving method \"???\"".into()
+                } else {
+                    format!("Can't resolve method \"{name}\"")
+                };
+                self.error(format!("{problem} overloading \"{operator}\" in package \"{}\"", class.name))
             }),
             found => Ok(found),
         }
+    }
+
+    /// Calls the method for an operator that nothing else can stand in for, such as `-X`, if the value has one.
+    pub(crate) fn overloaded_call(
+        &mut self,
+        operator: &str,
+        value: &Value,
+        other: Value,
+        context: Context,
+    ) -> Result<Option<Value>> {
+        let Some(method) = self.overload_method(value, operator)? else { return Ok(None) };
+        self.apply_method(&method, [value.clone(), other, Value::False], None, Use { context, ..Use::PLAIN }).map(Some)
+    }
+
+    /// Dies if any operator of the value's class names a method that does not exist, which says more than its absence.
+    fn check_named_methods(&mut self, value: &Value) -> Result<()> {
+        let Some(class) = self.overloading_class(value) else { return Ok(()) };
+        for ancestor in self.linearization(&class)?.iter() {
+            for (key, _) in self.find_package(&ancestor.to_string()).iter().flat_map(|package| package.stash.iter()) {
+                if let Some(operator) = key.text().strip_prefix('(').filter(|operator| !["(", ")"].contains(operator)) {
+                    self.overload_method(value, operator)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn fallback(&mut self, value: &Value) -> Result<Fallback> {
@@ -119,11 +152,55 @@ impl Vm {
         name: Option<&str>,
         how: Use,
     ) -> Result<Value> {
+        let object = self.operand_cell(method, &object).map_or(object, Value::Cell);
         let arguments = [object, other, swapped, name.into(), Value::True];
         let count = if how.is_numeric { 5 } else { 3 + usize::from(name.is_some()) };
-        self.call(method, &arguments[..count], how.context)
+        let tied = self.last_tied_object.clone();
+        let result = self.call(method, &arguments[..count], how.context);
+        self.last_tied_object = tied;
+        result
     }
 
+    /// The variable that holds an operand of the running instruction, if the method could tell it from a copy: it is
+    /// tied, or the method assigns to `$_[0]`, as those of lazy objects do.
+    fn operand_cell(&mut self, method: &Code, object: &Value) -> Option<Ptr<Scalar>> {
+        if let Some(cell) = self.tied_operand(object) {
+            return Some(cell);
+        }
+        if !self.changes_invocant(method, Context::Scalar).ok()? || !object.is_reference() {
+            return None;
+        }
+        let at = self.window()?;
+        let slot = |operand: Operand| {
+            if operand.is_temporary() && !matches!(at.raw(operand), Value::Cell(_)) {
+                crate::origin::slot_behind(at, operand)
+            } else {
+                Some(at.slot(operand))
+            }
+        };
+        let found = operands(at).into_iter().filter_map(slot).find(|slot| address(slot.peek()) == address(object));
+        found.map(|slot| slot.get().promote())
+    }
+
+    /// The tied variable or element that has just yielded this object.
+    fn tied_operand(&self, object: &Value) -> Option<Ptr<Scalar>> {
+        let (instruction, cell) = self.last_tied_object.as_ref()?;
+        let is_current = self.frames().next().is_some_and(|frame| frame.pc as usize == *instruction);
+        let Value::ScalarRef(cell) = cell.get() else { return None };
+        (is_current && object.is_reference() && address(&cell.get()) == address(object)).then_some(cell)
+    }
+
+    /// Remembers that a tie has yielded an object, for any operator of its own that the same instruction then calls.
+    pub(crate) fn note_tied_object(&mut self, scalar: &Scalar, value: &Value) {
+        let instruction = self.frames().next().map(|frame| frame.pc as usize);
+        if value.referent().is_some_and(|object| object.may_overload())
+            && let Some(instruction) = instruction
+        {
+            let holder = Scalar::new(scalar.reference());
+            holder.weaken();
+            self.last_tied_object = Some((instruction, holder));
+        }
+    }
     fn try_unary(&mut self, operators: &[&str], value: &Value, how: Use) -> Result<Option<Value>> {
         let Some(method) = self.first_method(value, operators)? else { return Ok(None) };
         self.apply_method(&method, [value.clone(), Value::Undef, Value::False], None, how).map(Some)
@@ -143,6 +220,7 @@ impl Vm {
         if self.fallback(value)? == Fallback::Always {
             return Ok(None);
         }
+        self.check_named_methods(value)?;
         let argument = self.describe_operand(value);
         Err(self.error(format!("Operation \"{operator}\": no method found, argument {argument}")))
     }
@@ -173,7 +251,11 @@ impl Vm {
     }
 
     pub(crate) fn overloaded_dereference(&mut self, operator: &str, value: &Value) -> Result<Option<Value>> {
-        if value.is_blessed() { self.try_unary(&[operator], value, Use::PLAIN) } else { Ok(None) }
+        if !value.is_blessed() {
+            return Ok(None);
+        }
+        self.last_tied_object = None;
+        self.try_unary(&[operator], value, Use::PLAIN)
     }
 
     /// An operator of one operand, such as `neg`, `abs` or `sqrt`. `None` means that the plain one applies.
@@ -214,6 +296,17 @@ impl Vm {
 
     /// A mutator gets an object of its own. `value` is itself a second reference, and `other` may be a third.
     fn unshared(&mut self, value: &Value, other: &Value) -> Result<Value> {
+        let tied = self.tied_operand(value);
+        let copy = self.copy_if_shared(value, other)?;
+        if let Some(cell) = tied.filter(|_| address(&copy) != address(value)) {
+            let note = self.last_tied_object.clone();
+            self.set_scalar(&cell, copy.clone())?;
+            self.last_tied_object = note;
+        }
+        Ok(copy)
+    }
+
+    fn copy_if_shared(&mut self, value: &Value, other: &Value) -> Result<Value> {
         let expected = 2 + u32::from(address(other) == address(value)) + self.holds_by_loops(value);
         if value.referent().is_none_or(|object| object.count() <= expected) {
             return Ok(value.clone());
@@ -268,7 +361,8 @@ impl Vm {
             return self.unary_without_method(step, value, Value::Undef, how);
         };
         let how = if name.is_some() && may_derive { Use::PLAIN } else { how };
-        let variable = Scalar::new(self.unshared(value, &Value::Undef)?);
+        let object = self.unshared(value, &Value::Undef)?;
+        let variable = self.tied_operand(&object).unwrap_or_else(|| Scalar::new(object));
         self.apply_method(&method, [Value::Cell(variable.clone()), other, swapped], name, how)?;
         Ok(Some(variable.get()))
     }
@@ -320,6 +414,9 @@ impl Vm {
             return self.apply_method(&method, swapped(), None, how).map(Some);
         }
         if matches!(operator, "." | "x") && may_derive.contains(&true) {
+            if operator == "x" && !assigns {
+                self.last_tied_object = None;
+            }
             return Ok(None);
         }
         let comparisons = ["<", "<=", "==", "!=", ">=", ">", "lt", "le", "eq", "ne", "ge", "gt"];
@@ -369,6 +466,17 @@ impl Vm {
     }
 }
 
+/// The variables and temporaries that the running instruction reads.
+fn operands(at: Window) -> Vec<Operand> {
+    let mut found = Vec::new();
+    at.routine().chunk.code[at.frame().index()].instruction.for_each_field(|field| match field {
+        Field::In(operand) | Field::Take(operand) | Field::Mut(operand) => found.push(operand),
+        Field::Items(items) => found.extend(at.list(items)),
+        _ => {}
+    });
+    found.retain(|operand| !operand.is_none() && !operand.is_constant());
+    found
+}
 fn address(value: &Value) -> Option<usize> {
     value.referent().map(|object| object.address())
 }

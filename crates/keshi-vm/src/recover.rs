@@ -96,6 +96,10 @@ impl Vm {
                     self.set_error(exception);
                 }
                 (Unwind::Goto(_), _) => {
+                    // What the statement had pushed so far onto a list that goes on is dropped.
+                    if let Some(goto) = goto.filter(|goto| !goto.mark.is_none()) {
+                        at.mark(self, goto.mark).truncate(self);
+                    }
                     if let Err(newer) = self.enter_regions(at, target) {
                         unwind = newer;
                         continue;

@@ -15,6 +15,9 @@ impl Vm {
         if let Some(method) = self.overload_method(right, "~~")? {
             return self.call(&method, &[right.clone(), left.clone(), Value::True], Context::Scalar);
         }
+        if let Some(method) = self.overload_method(right, "nomethod")? {
+            return self.call(&method, &[right.clone(), left.clone(), Value::True, "~~".into()], Context::Scalar);
+        }
         self.fits(left, right, &mut HashSet::default()).map(Value::from)
     }
 

@@ -66,6 +66,12 @@ pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
 fn has_fixed_replacement(sub: &Sub, pattern: &keshi_syntax::tree::Pattern, replacement: NodeId) -> bool {
     let variable = match &sub.node(replacement).kind {
         Kind::Interpolation(parts) if parts.len() == 1 => parts[0],
+        Kind::Do(block)
+            if let Kind::Block(statements) = &sub.node(*block).kind
+                && let [only] = &statements[..] =>
+        {
+            only.node.unwrap_or(replacement)
+        }
         _ => replacement,
     };
     let is_ordinary = match sub.node(variable).kind {

@@ -63,6 +63,8 @@ pub struct Vm {
     pub(crate) last_uninitialized: (usize, usize),
     /// The frame whose operator is converting an operand, and that operand's position.
     pub(crate) operand_position: Option<(usize, usize)>,
+    /// The instruction that last got an object from a tie, and a weak reference to the scalar that it read.
+    pub(crate) last_tied_object: Option<(usize, keshi_runtime::Ptr<keshi_runtime::Scalar>)>,
     /// The frame and register height at which a chain of `goto &sub` is running.
     pub(crate) tail_calls: (usize, usize),
     pub(crate) taint: crate::taint::Taint,
@@ -110,6 +112,7 @@ impl Vm {
             active_hooks: [false; 2],
             last_uninitialized: (0, 0),
             operand_position: None,
+            last_tied_object: None,
             tail_calls: (0, 0),
             taint: Default::default(),
             string_observers: Vec::new(),

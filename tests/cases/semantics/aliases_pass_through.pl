@@ -39,3 +39,10 @@ my %row = (n => '7', s => '7');
 my @row = ('7', '7');
 my $sum = $row{n} + $row[0];
 print join(' ', map { $_ | '8' } @row{qw(n s)}, @row), "\n";
+
+# An operator's method gets the operand itself, which lazy objects replace.
+package Lazy { use overload '""' => sub { $_[0] = $_[0]->() }, '@{}' => sub { $_[0] = [ $_[0]->() ] }, fallback => 1 }
+my ($text, $list, %later) = map { bless(sub { 'now' . $x }, 'Lazy') } 1, 2;
+$later{k} = $text;
+my $seen = "$text" . $later{k} . $list->[0];
+print join(' ', $seen, map { ref || 'plain' } $text, $later{k}, $list), "\n";

@@ -32,6 +32,15 @@ impl<'a> Lowerer<'a> {
             self.bind(done);
             return self.reference(*inner, NONE);
         }
+        if let (false, Kind::Deref(Sigil::Glob, glob), Kind::Reference(inner)) =
+            (needed, self.kind(target), self.kind(value))
+            && let Kind::Deref(Sigil::Code, code) = self.kind(*inner)
+            && !matches!(self.kind(self.sub.body), Kind::Block(statements) if statements.last().and_then(|last| last.node).is_some_and(|last| matches!(*self.kind(last), Kind::Assign { target: own, .. } if own == target)))
+        {
+            let code = self.scalar(*code);
+            let (code, glob) = (self.snapshot(code), self.scalar(*glob));
+            return self.native("glob export", &[glob, code], Want::Void);
+        }
         if self.is_list_target(target) {
             let count = if needed { self.temporary() } else { NONE };
             self.assign_list(target, value, count);

@@ -78,6 +78,13 @@ impl<'a> Lowerer<'a> {
                 let handle = if is_glob { self.glob_itself(*handle) } else { self.scalar(*handle) };
                 self.emit_to(hint, |dst| Ins::ReadLine { dst, handle })
             }
+            // In `<${x}>` and its kin, the function itself makes the string, or finds an overloaded operator.
+            (name @ ("glob" | "readpipe"), [text])
+                if let Kind::Interpolation(parts) = self.kind(*text)
+                    && parts.len() == 1 =>
+            {
+                self.by_letters(name, "$", parts, want)
+            }
             ("pos", _) => self.by_letters("pos", "L", arguments, want),
             // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_` passes on.
             ("open", [_, _, name]) if self.gives_literal_undef(*name) => {

@@ -139,11 +139,11 @@ impl<'a> Lowerer<'a> {
                 self.add(list, only)
             }
             // Any other block returns copies, unless it ends an lvalue sub.
-Kind::Do(_) if !self.sub.is_lvalue => {
-self.flush(list, true);
-self.produce(node, Want::List(Passing::Values));
-}
-_ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
+            Kind::Do(_) if !self.sub.is_lvalue => {
+                self.flush(list, true);
+                self.produce(node, Want::List(Passing::Values));
+            }
+            _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
                 let item = self.at(node, |this| this.item(node, list.passing));
                 self.wait(list, item);
             }
@@ -183,6 +183,10 @@ _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
         let is_element = matches!(self.kind(node), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         match passing {
             Passing::Values => self.scalar(node),
+
+            Passing::Arguments(_) if matches!(self.kind(node), Kind::Constant(value) if value.is::<crate::Copied>()) => {
+                self.lvalue(node).temporary()
+            }
             Passing::Arguments(callee) if is_element => {
                 if let Some(index) = self.argument_index(node) {
                     return self.emit_to(NONE, |dst| Ins::ArgumentAlias { dst, index });
@@ -208,10 +212,10 @@ _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
                 Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
                 Kind::Builtin(builtin, arguments) if builtin.name == "undef" && arguments.is_empty() => self.cell(node),
                 _ if passing == CELLS && self.is_truth(node) => self.cell(node),
-Kind::Global(Sigil::Glob, _) if passing == CELLS => {
-let src = self.reference(node, NONE);
-self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }).raw()
-}
+                Kind::Global(Sigil::Glob, _) if passing == CELLS => {
+                    let src = self.reference(node, NONE);
+                    self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }).raw()
+                }
                 Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
                     self.cell(node)
                 }

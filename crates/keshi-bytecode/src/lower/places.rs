@@ -54,6 +54,12 @@ impl<'a> Lowerer<'a> {
         let slot = self.at(node, |this| match this.kind(node) {
             _ if this.sigil(node) == Some(Sigil::Scalar) => this.scalar_variable(node, true),
             Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, true),
+
+            Kind::Constant(value) if value.is::<crate::Copied>() => {
+                let (copy, value) = (this.temporary(), this.scalar(node));
+                this.copy(copy, value);
+                copy
+            }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => this.access(node, Access::Cell, NONE),
             Kind::LastIndex(array) => {
                 let array = this.container_reference(*array);
@@ -253,7 +259,8 @@ impl<'a> Lowerer<'a> {
         let node = self.bare(node);
         match self.kind(node) {
             Kind::Global(sigil, symbol) => {
-                if *sigil != Sigil::Scalar && &*self.sub.symbol(*symbol).name == "main::_" {
+                let is_in_call = *sigil != Sigil::Glob || self.sub.kind != tree::SubKind::Unit;
+                if *sigil != Sigil::Scalar && is_in_call && &*self.sub.symbol(*symbol).name == "main::_" {
                     self.emit_to(NONE, |dst| Ins::Arguments { dst });
                 }
                 self.glob(*symbol)

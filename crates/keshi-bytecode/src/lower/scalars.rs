@@ -127,10 +127,6 @@ impl<'a> Lowerer<'a> {
                 let list = self.list(items, Passing::Values);
                 self.consume(list, |this, mark, items| this.emit_to(hint, |dst| Ins::MakeHash { dst, mark, items }))
             }
-            Kind::Closure(sub) if self.returns_settled_variable(sub) => {
-                let code = self.closure(node, sub, NONE);
-                self.native_scalar("sub settled", &[code], hint)
-            }
             Kind::Closure(sub) => self.closure(node, sub, hint),
             Kind::Unary(op, operand) => self.unary(*op, *operand, hint),
             Kind::Binary(op, left, right) => {
@@ -254,10 +250,10 @@ impl<'a> Lowerer<'a> {
             (UnaryOp::Negate, _) if is_integer => Function::IntegerNegate,
             (UnaryOp::Negate, _) => Function::Negate,
             (UnaryOp::Not, _) if let Some(hash) = self.counted_hash(operand) => {
-let src = self.has_keys(hash);
-return self.emit_to(hint, |dst| Ins::Unary { function: Function::Not, dst, src });
-}
-(UnaryOp::Not, _) => Function::Not,
+                let src = self.has_keys(hash);
+                return self.emit_to(hint, |dst| Ins::Unary { function: Function::Not, dst, src });
+            }
+            (UnaryOp::Not, _) => Function::Not,
             (UnaryOp::StringComplement, _) => Function::StringComplement,
             (UnaryOp::Complement | UnaryOp::NumericComplement, _) if is_integer => Function::IntegerComplement,
             (UnaryOp::Complement, _) => Function::Complement,

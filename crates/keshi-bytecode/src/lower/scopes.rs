@@ -208,6 +208,8 @@ impl<'a> Lowerer<'a> {
         if is_one_scope && self.has_undo {
             self.keep_variables(statements);
         }
+        let is_listed = has_targets && matches!(want, Want::List(_));
+        let mark = if is_listed { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
         // A label alone is an empty statement, unless the parser made it for the end of a `given` or `when`.
         let is_written = |statement: &Statement| {
             statement.node.is_some() || statement.labels.iter().any(|label| !label.contains(' '))
@@ -222,7 +224,7 @@ impl<'a> Lowerer<'a> {
             if self.has_undo && !is_one_scope {
                 self.keep_variables(std::slice::from_ref(statement));
             }
-            self.statement(statement, if Some(index) == last { want } else { Want::Void });
+            self.statement(statement, if Some(index) == last { want } else { Want::Void }, mark);
         }
         if last.is_none() {
             self.deliver_nothing(want);
@@ -231,11 +233,11 @@ impl<'a> Lowerer<'a> {
         self.origin.place = place;
     }
 
-    fn statement(&mut self, statement: &'a Statement, want: Want) {
+    fn statement(&mut self, statement: &'a Statement, want: Want, mark: Operand) {
         self.chunk.places.push(Place { site: statement.site.clone(), line: statement.line });
         self.origin.place = self.chunk.places.len() as u32 - 1;
         for name in &statement.labels {
-            let goto = GotoTarget { target: self.label(), live: self.live() };
+            let goto = GotoTarget { target: self.label(), live: self.live(), mark };
             self.bind(goto.target);
             self.chunk.labels.entry(name.clone()).or_default().push(goto);
         }

@@ -187,56 +187,6 @@ impl<'a> Lowerer<'a> {
         matches!(self.kind(node), Kind::Integer(..0) | Kind::Unary(tree::UnaryOp::Negate, _))
     }
 
-    /// Whether the closure is `sub () { $x }`, with a variable that nothing changes after its declaration.
-    pub(super) fn returns_settled_variable(&self, closure: &Sub) -> bool {
-        let (Some(""), None, false, Kind::Block(statements)) =
-            (closure.prototype.as_deref(), &closure.name, closure.is_lvalue, &closure.node(closure.body).kind)
-        else {
-            return false;
-        };
-        let [tree::Statement { node: Some(only), .. }] = statements[..] else { return false };
-        let Kind::Lexical(index) = closure.node(only).kind else { return false };
-        let variable = closure.variable(index);
-        let own = self.sub.variables.iter().find(|own| own.id == variable.id);
-        if variable.sigil != Sigil::Scalar
-            || !closure.attributes.is_empty()
-            || closure.is_method
-            || !own.is_some_and(|own| own.origin == tree::Origin::My && !own.captured_early)
-        {
-            return false;
-        }
-        let mentions = |node: NodeId| {
-            let mut waiting = vec![node];
-            while let Some(node) = waiting.pop() {
-                match self.kind(node) {
-                    Kind::Lexical(index) if self.sub.variable(*index).id == variable.id => return true,
-                    Kind::List(_) | Kind::Conditional { .. } | Kind::Builtin(..) => {
-                        self.for_each_part(node, |part, _| waiting.push(part))
-                    }
-                    _ => {}
-                }
-            }
-            false
-        };
-        !self.sub.nodes.iter().any(|node| match &node.kind {
-            Kind::Assign { target, .. }
-            | Kind::BinaryAssign(_, target, _)
-            | Kind::LogicalAssign(_, target, _)
-            | Kind::Reference(target)
-            | Kind::Substitute { target, .. }
-            | Kind::Transliterate { target, .. } => mentions(*target),
-            Kind::Unary(op, target) => !matches!(op, tree::UnaryOp::Not | tree::UnaryOp::Negate) && mentions(*target),
-            Kind::Builtin(builtin, arguments) => {
-                builtin.parameters.contains(['L', 'M', '?']) && arguments.iter().any(|argument| mentions(*argument))
-            }
-            Kind::Closure(other) => {
-                !std::ptr::eq(&**other, closure) && other.captures().any(|other| other.id == variable.id)
-            }
-            Kind::EvalString { .. } => true,
-            _ => false,
-        })
-    }
-
     /// Visits the parts of a node that run in its own scope, saying of each whether it might not run.
     pub(super) fn for_each_part(&self, node: NodeId, mut visit: impl FnMut(NodeId, bool)) {
         let mut all = |nodes: &[NodeId], is_conditional| nodes.iter().for_each(|node| visit(*node, is_conditional));

@@ -212,15 +212,17 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     // SAFETY: as in `send`.
     let mut invocant = vm.fetch(&Slot::new(unsafe { follow(start.0) }).get().read())?;
     if let Some(handle) = vm.invocant_handle(&invocant) {
-        invocant = handle;
+        let holder = matches!(invocant, Value::Glob(_)).then(|| crate::origin::glob_holder(vm, at));
+        invocant = holder.flatten().unwrap_or(handle);
         start.values(vm)[0] = invocant.clone();
     }
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
-    if changes_invocant(vm, &code, op)? {
-        if let Some(cell) = crate::origin::invocant_cell(at, &invocant) {
-            start.values(vm)[0] = cell;
-            return Ok(code);
-        }
+    if let Instruction::CallMethod { context, .. } = op.instruction
+        && vm.changes_invocant(&code, context)?
+        && let Some(cell) = crate::origin::invocant_cell(at, &invocant)
+    {
+        start.values(vm)[0] = cell;
+        return Ok(code);
     }
     if is_settled && method.is_constant() {
         at.routine().methods[op.note.get() as usize].learn(vm, &invocant, &code);
@@ -228,16 +230,6 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     Ok(code)
 }
 
-fn changes_invocant(vm: &mut Vm, code: &Code, op: &Op) -> Result<bool> {
-    let Instruction::CallMethod { context, .. } = op.instruction else { return Ok(false) };
-    if let Some(routine) = crate::Routine::of(code, context) {
-        return Ok(routine.chunk.changes_invocant);
-    }
-    match crate::Body::of(code).as_deref() {
-        Some(crate::Body::Perl(function)) => Ok(vm.routine(function, context)?.chunk.changes_invocant),
-        _ => Ok(false),
-    }
-}
 #[inline(never)]
 pub(crate) fn call_shared(
     vm: &mut Vm,
@@ -248,7 +240,7 @@ pub(crate) fn call_shared(
     callee: Operand,
 ) -> Result<()> {
     let code = callee_code(vm, at, callee)?;
-    vm.real_arguments();
+    vm.realize_arguments();
     let result = vm.call_block(&code, context)?;
     deliver(vm, at, context, dst, result)
 }

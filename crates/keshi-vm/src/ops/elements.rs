@@ -321,7 +321,12 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     if sigil == Sigil::Hash && !key.is_reference() {
         key = vm.to_str(&key)?.into();
     }
-    let left = vm.element_fetch(&holder, &key)?;
+    let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC));
+    let tied = is_tied.then(|| vm.element_cell(&holder, &key, false)).transpose()?;
+    let left = match &tied {
+        Some(cell) => vm.get_scalar(cell).inspect(|value| vm.note_tied_object(cell, value))?,
+        None => vm.element_fetch(&holder, &key)?,
+    };
     let old = (!mode.has(Mode::ASSIGN))
         .then(|| if left.is_defined() || op != BinaryOp::Add { left.clone() } else { 0.into() });
     let result = vm.operate(op, mode, &left, &right)?;
@@ -329,7 +334,11 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     mark_operands(at, op, mode, [(value, &left), (value, &right)], &result);
     let result = vm.taint_if_seen(result);
     vm.element_store(&holder, &key, result.clone())?;
-    at.set_if_any(vm, dst, old.unwrap_or(result))
+    let result = match old {
+        None if is_tied && !dst.is_none() => vm.element_fetch(&holder, &key)?,
+        old => old.unwrap_or(result),
+    };
+    at.set_if_any(vm, dst, result)
 }
 
 pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -> Result<Value> {

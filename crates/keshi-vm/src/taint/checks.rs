@@ -18,6 +18,14 @@ impl Vm {
         self.report_taint(&format!("Insecure dependency in {operation}"))
     }
 
+    /// The text that `eval` is to compile, which a tie or an object may show to be tainted only when it is read.
+    pub(crate) fn trusted_code(&mut self, code: &Value) -> Result<keshi_runtime::Str> {
+        let text = self.to_str(code)?;
+        if self.taint.is_seen && !self.taint.in_statement {
+            self.refuse_taint("eval")?;
+        }
+        Ok(text)
+    }
     fn report_taint(&mut self, problem: &str) -> Result<()> {
         match self.options.taint_mode {
             Some(TaintMode::Die) => Err(self.error(format!("{problem} while running with -T switch"))),

@@ -72,8 +72,11 @@ impl Vm {
         let is_update = matches!(op.instruction, Update { mode, .. } if !mode.has(keshi_bytecode::Mode::STEP));
         self.taint.is_seen = is_source || has_taint || (self.taint.in_statement && (is_update || !computed.is_none()));
         self.taint.in_statement |= self.taint.is_seen;
-        if let EvalString { code, .. } = op.instruction {
-            self.check_code(at, code)?;
+
+        if let EvalString { .. } = op.instruction
+            && self.taint.in_statement
+        {
+            self.refuse_taint("eval")?;
         }
         let flow = machine::run_instruction(self, at, op)?;
         self.taint.in_statement |= self.taint.is_seen;
@@ -112,15 +115,6 @@ impl Vm {
                 }
             }),
         }
-    }
-
-    /// Refuses tainted code, which a tie or an object may yield only when it is read.
-    fn check_code(&mut self, at: Window, code: Operand) -> Result<()> {
-        let value = at.take(self, code.shared())?;
-        if value.is_defined() {
-            self.to_str(&value)?;
-        }
-        if self.taint.in_statement || self.taint.is_seen { self.refuse_taint("eval") } else { Ok(()) }
     }
 
     fn is_trusted_handle(&mut self, handle: &Value) -> bool {
