@@ -58,7 +58,7 @@ fn is_dual(value: &Value) -> bool {
 
 fn looks_like_number(vm: &mut Vm, value: &Value) -> Result<bool> {
     Ok(match value {
-        Value::Str(text) | Value::Numified(text) => !text.is_empty() && number::parse(text.bytes()).1,
+        Value::Str(text) | Value::Numified(text) => !text.is_empty() && vm.read_number(text).1,
         _ if vm.is_overloaded(value) => {
             for operator in ["0+", "\"\"", "bool"] {
                 if let Some(method) = vm.overload_method(value, operator)? {

@@ -97,7 +97,10 @@ impl Stream {
             loop {
                 match file.read(record, step) {
                     Ok(0) => return Ok(()),
-                    Ok(_) => step = (record.capacity() - record.len()).max(1),
+                    Ok(count) => {
+                        self.transferred += count as i64;
+                        step = (record.capacity() - record.len()).max(1);
+                    }
                     Err(error) => return Err(self.failed(error)),
                 }
             }
@@ -175,6 +178,7 @@ impl Stream {
             if let Err(error) = self.read_device(need) {
                 return Err(self.failed(error));
             }
+            self.transferred += self.input.len() as i64;
             let at_end = self.input.is_empty();
             if self.translates {
                 let bytes = std::mem::take(&mut self.input);

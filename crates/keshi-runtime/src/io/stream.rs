@@ -68,6 +68,8 @@ pub struct Stream {
     /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does `close`.
     read_error: Option<i32>,
     write_error: Option<i32>,
+    /// How many bytes have passed to or from the device, which is the position in one that cannot seek.
+    pub(super) transferred: i64,
     /// The process at the other end of a piped `open`.
     pub child: Option<i32>,
     /// Complaints of the encoding layers, for the caller to issue in the `utf8` category.
@@ -133,6 +135,7 @@ impl Stream {
             line_buffered: None,
             read_error: None,
             write_error: None,
+            transferred: 0,
             child: None,
             warnings: Vec::new(),
         }
@@ -415,7 +418,7 @@ impl Stream {
                 Device::Relay(_) | Device::Closed => Err(bad_descriptor()),
             };
             match result {
-                Ok(count) => written += count,
+                Ok(count) => (written, self.transferred) = (written + count, self.transferred + count as i64),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {
                     self.output.drain(..written);
                     return Err(error);
@@ -452,7 +455,11 @@ impl Stream {
         if self.access.append {
             self.flush_output()?;
         }
-        Ok(self.seek_device(0, libc::SEEK_CUR)? - self.read_ahead() + self.output.len() as i64)
+        let position = match self.seek_device(0, libc::SEEK_CUR) {
+            Err(error) if error.raw_os_error() == Some(libc::ESPIPE) && !self.is_unbuffered() => self.transferred,
+            result => result?,
+        };
+        Ok(position - self.read_ahead() + self.output.len() as i64)
     }
 
     fn seek_device(&mut self, offset: i64, whence: i32) -> io::Result<i64> {

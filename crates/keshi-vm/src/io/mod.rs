@@ -42,6 +42,9 @@ pub(crate) struct Files {
     input_separator: Value,
     pub signals: crate::system::Signals,
     has_format_ended: bool,
+    is_in_error_tie: bool,
+    /// `${^CHILD_ERROR_NATIVE}`
+    native_status: i32,
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
     pub last_status: crate::system::LastStatus,
@@ -68,6 +71,8 @@ impl Files {
             signals: Default::default(),
             layer_loading: None,
             has_format_ended: false,
+            is_in_error_tie: false,
+            native_status: 0,
             last_status: Default::default(),
             pending_names: HashMap::default(),
             selected_before_edits: Vec::new(),
@@ -75,6 +80,9 @@ impl Files {
         }
     }
 
+    pub(crate) fn set_child_status(&mut self, status: i32) {
+        (self.child_status, self.native_status) = (status, status);
+    }
     pub(crate) fn recycle(&mut self, mut buffer: Vec<u8>) {
         if buffer.capacity() <= 1 << 16 {
             buffer.clear();

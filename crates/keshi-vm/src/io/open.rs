@@ -168,6 +168,10 @@ impl Vm {
         })?;
         let Some(stream) = stream else { return Ok(is_child.then_some(0).into()) };
         let result = stream.child.unwrap_or(1);
+        if stream.child.is_none() && stream.descriptor().is_some() && glob.name.bytes() != b"DATA" {
+            // Perl asks here whether the file is a terminal, which a later `die` shows in its exit status.
+            self.files.errno = libc::ENOTTY;
+        }
         Ok(self.finish_opening(glob, stream, standard)?.then_some(result).into())
     }
 
@@ -423,6 +427,14 @@ fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = vm.handle_or_selected(arguments)?;
     delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
     let Some(io) = &target.io else {
+        let named = if target.glob.is_some() {
+            target
+        } else {
+            Target::of(Glob::new("main".into(), arguments.at(0).plain_str()))
+        };
+        if arguments.first().is_none_or(Value::is_defined) {
+            vm.warn_of_closed(&named, "close", "filehandle")?;
+        }
         vm.files.errno = libc::EBADF;
         return Ok(Value::False);
     };
@@ -462,7 +474,7 @@ impl Vm {
             self.files.errno = if is_closed { 0 } else { errno };
         }
         if !is_closed {
-            self.files.child_status = -1;
+            self.files.set_child_status(-1);
         }
         Ok(self.files.child_status == 0)
     }

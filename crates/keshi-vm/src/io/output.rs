@@ -211,13 +211,25 @@ impl Vm {
     /// Writes a message to `STDERR`.
     pub fn write_error(&mut self, text: &Str) -> Result<()> {
         let target = Target::of(self.glob("STDERR"));
-        if self.ask_tie(&target, "PRINT", &[text.clone().into()])?.is_some() {
-            return Ok(());
+        // What the tie's own method has to say goes to the real handle.
+        if self.handle_tie(&target).is_some() && !std::mem::replace(&mut self.files.is_in_error_tie, true) {
+            let result = match self.ask_tie(&target, "PRINT", &[text.clone().into()]).map_err(|unwind| *unwind) {
+                Err(crate::Unwind::Die(exception)) if self.frame.is_null() => self.write_error(&exception.plain_str()),
+                result => result.map(drop).map_err(Box::new),
+            };
+            self.files.is_in_error_tie = false;
+            return result;
         }
         let errno = self.files.errno;
         if target.is_open() {
             let operation = if text.is_utf8() { self.operation() } else { String::new() };
-            self.write_text(&target, text, &operation)?;
+            let mut text = text.clone();
+            // Once the program has ended, there is no statement to blame for a wide character.
+            if self.frame.is_null() && target.with_stream(|stream| stream.is_utf8()) == Some(false) && !text.downgrade()
+            {
+                text.set_utf8(false);
+            }
+            self.write_text(&target, &text, &operation)?;
             self.use_stream(&target, Stream::flush_output)?;
             self.ask_driver(&target, "flush", &[])?;
         } else if target.io.is_none() {

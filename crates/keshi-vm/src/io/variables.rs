@@ -57,7 +57,8 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             |vm| Value::rich(vm.error_message(vm.errno()), Detail::Number(Number::Int(vm.errno().into()))),
             |vm, value| integer(vm, value).map(|errno| vm.files.errno = errno as i32),
         ),
-        "?" | "\x03HILD_ERROR_NATIVE" => Accessor(
+        "\x03HILD_ERROR_NATIVE" => Accessor(|vm| vm.files.native_status.into(), |_, _| Ok(())),
+        "?" => Accessor(
             |vm| vm.files.child_status.into(),
             |vm, value| {
                 integer(vm, value).map(|it| vm.files.child_status = if it == -1 { -1 } else { it as i32 & 0xffff })

@@ -166,7 +166,7 @@ macro_rules! records {
 
 records! {
     passwd: |it| [
-        text(it.pw_name), text(it.pw_passwd), it.pw_uid.into(), it.pw_gid.into(), "".into(), "".into(),
+        text(it.pw_name), text(libc::getspnam(it.pw_name).as_ref().map_or(it.pw_passwd, |shadow| shadow.sp_pwdp)), it.pw_uid.into(), it.pw_gid.into(), "".into(), "".into(),
         text(it.pw_gecos), text(it.pw_dir), text(it.pw_shell),
     ];
     group: |it| [text(it.gr_name), text(it.gr_passwd), it.gr_gid.into(), words(it.gr_mem)];

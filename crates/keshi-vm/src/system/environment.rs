@@ -110,7 +110,7 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         return Ok(Value::Undef);
     };
     if !key.clone().downgrade() {
-        vm.warn_by_default(Category::Utf8, "Wide character in setenv key")?;
+        vm.warn_by_default(Category::Utf8, "Wide character in setenv key (encoding to utf8)")?;
     }
     let mut text = if value.is_defined() { vm.to_str(&value)? } else { Str::default() };
     if !text.downgrade() {

@@ -195,15 +195,19 @@ impl Vm {
         let mut status = 0;
         // SAFETY: the pointer is to a local.
         let found = self.patiently(|| check(unsafe { libc::waitpid(process, &mut status, flags) }))?.unwrap_or(-1);
-        self.files.child_status = if found > 0 { status } else { -1 };
+        self.files.set_child_status(if found > 0 { status } else { -1 });
         Ok(found)
     }
 }
 
 fn system(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let command = Command::new(vm, arguments.at(0), arguments.rest(1))?;
+    if command.words.is_empty() && arguments.len() == 2 {
+        vm.files.set_child_status(255 << 8);
+        return Ok((255 << 8).into());
+    }
     let Some(child) = command.spawn(vm, None)? else {
-        vm.files.child_status = -1;
+        vm.files.set_child_status(-1);
         return Ok((-1).into());
     };
     // The keyboard's signals are for the child, and a handler for SIGCHLD must not take its status.
@@ -240,7 +244,7 @@ fn exec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn readpipe(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let command = vm.to_str(arguments.at(0))?;
     let Some(mut stream) = vm.open_pipe(&[command.into()], Access::READ)? else {
-        vm.files.child_status = -1;
+        vm.files.set_child_status(-1);
         return Ok(LIST);
     };
     let (child, io) = (stream.child.take().unwrap_or(-1), Io::new());

@@ -244,6 +244,9 @@ impl Vm {
         {
             return Ok(());
         }
+        if matches!(handler, Value::ScalarRef(_) | Value::ArrayRef(_) | Value::HashRef(_)) && !handler.is_blessed() {
+            return Err(self.error("Not a subroutine reference"));
+        }
         let code = self.to_code(&handler)?;
         if !code.is_defined() {
             return self
@@ -294,13 +297,14 @@ fn kill(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let number = match signal_number(name.strip_prefix("SIG").unwrap_or(name)) {
         Some(number) => number,
         None if name.starts_with(char::is_alphabetic) => {
-            vm.warn_by_default(Category::Signal, format!("Unrecognized signal name \"{text}\" in kill")).map(|()| -1)?
+            return Err(vm.error(format!("Unrecognized signal name \"{text}\"")));
         }
         None => vm.to_int(signal)?.unsigned_abs() as i32,
     };
     let mut count = 0;
     for process in arguments.rest(1) {
-        if !process.is_number() && !keshi_runtime::number::parse(vm.to_str(process)?.bytes()).1 {
+        if !process.is_defined() || !process.is_number() && !keshi_runtime::number::parse(vm.to_str(process)?.bytes()).1
+        {
             return Err(vm.error("Can't kill a non-numeric process ID"));
         }
         let process = vm.to_int(process)?;
