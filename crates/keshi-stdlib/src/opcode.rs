@@ -10,7 +10,23 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// The ops of later perls than the one whose op trees `B` shows.
-const NEWER_OPS: &str = "padsv_store substr_left aelemfastlex_store emptyavhv anystart allstart anywhile is_tainted helemexistsor methstart initfield classname multiparam paramtest paramstore";
+const NEWER_OPS: &[(&str, &str)] = &[
+    ("padsv_store", "padsv scalar assignment"),
+    ("substr_left", "substr left"),
+    ("aelemfastlex_store", "const lexical array element store"),
+    ("emptyavhv", "empty anon hash/array"),
+    ("anystart", "any"),
+    ("allstart", "all"),
+    ("anywhile", "any/all iterator"),
+    ("is_tainted", "is_tainted"),
+    ("helemexistsor", "hash element exists or"),
+    ("methstart", "method start"),
+    ("initfield", "initialise field"),
+    ("classname", "class name"),
+    ("multiparam", "signature processing"),
+    ("paramtest", "signature argument value test"),
+    ("paramstore", "signature parameter default expression"),
+];
 
 struct Ops {
     /// Names and descriptions.
@@ -99,10 +115,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     let path = Str::from_bytes(&vm.place().site.file).to_string();
     let text = std::fs::read_to_string(&path).map_err(|error| vm.error(format!("Can't read {path}: {error}")))?;
     let listed: HashSet<&str> = text.split_whitespace().collect();
-    let known = keshi_inspect::all_ops()
-        .chain(NEWER_OPS.split(' ').map(|name| (name, name)))
-        .filter(|op| listed.contains(op.0))
-        .collect();
+    let known = keshi_inspect::all_ops().chain(NEWER_OPS.iter().copied()).filter(|op| listed.contains(op.0)).collect();
     let ops = Rc::new(Ops { known, tags: RefCell::default(), mask: RefCell::default() });
     ops.mask.replace(ops.set_of(|_| false));
     ops.tags.borrow_mut().extend([(":all".into(), ops.set_of(|_| true)), (":none".into(), ops.set_of(|_| false))]);

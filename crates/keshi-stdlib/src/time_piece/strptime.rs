@@ -151,8 +151,8 @@ impl Scanner<'_> {
 
     fn half_of_day(&mut self) -> Scanned<()> {
         let keys = [(0, "am"), (0, "AM"), (12, "pm"), (12, "PM")];
-        let names = keys.map(|(hours, key)| (hours, self.names.get_named(key).unwrap_or_default()));
-        let hours = self.name(names.into_iter()).ok_or("Failed parsing %p")?;
+        let names = keys.map(|(hours, key)| Some((hours, self.names.get_named(key)?)));
+        let hours = self.name(names.into_iter().flatten()).ok_or("Failed parsing %p")?;
         let hour = Some(self.date.hour).filter(|&hour| hour <= 12).ok_or("Hour cannot be >12 with %p")?;
         self.date.hour = hour % 12 + hours;
         Ok(())
