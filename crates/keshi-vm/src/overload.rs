@@ -81,11 +81,14 @@ impl Vm {
         if description.package.bytes() != b"overload" || !description.name.bytes().ends_with(b"nil") {
             return Ok(Some(code));
         }
+        if self.find_glob("overload::nil").is_none() {
+            return Ok(Some(code));
+        }
         // The method was given by name, which the glob's scalar holds.
         let Some(glob) = self.find_method_glob(&class, key, 0)? else { return Ok(None) };
         let name = glob.scalar().get().plain_str().to_string();
         if name.contains("::") || name.contains('\'') {
-            return self.resolve_method(value, &name).map(|(code, _)| Some(code));
+            return self.resolve_method(value, &name.replace('\'', "::")).map(|(code, _)| Some(code));
         }
         match self.find_method(&class, &name)? {
             None => self.autoloader(&class, &name, 0)?.map(Some).ok_or_else(|| {

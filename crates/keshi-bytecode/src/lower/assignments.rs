@@ -110,6 +110,17 @@ impl<'a> Lowerer<'a> {
                 self.copy(variable.temporary(), value);
             }
             Kind::Reference(inner) => self.alias(*inner, value),
+            Kind::Conditional { condition, then, otherwise }
+                if [then, otherwise].iter().any(|side| matches!(self.kind(**side), Kind::Reference(_))) =>
+            {
+                let (skip, end) = (self.label(), self.label());
+                self.branch(*condition, false, skip);
+                self.assign_to(*then, value.shared());
+                self.jump(end);
+                self.bind(skip);
+                self.assign_to(*otherwise, value.shared());
+                self.bind(end);
+            }
             Kind::Builtin(builtin, arguments)
                 if builtin.name == "keys"
                     && let [hash] = arguments[..]
@@ -370,6 +381,11 @@ impl<'a> Lowerer<'a> {
         self.consume(list, |this, mark, items| this.emit(Ins::Unpack { count, targets, mark, items }));
     }
 
+    fn has_reference_target(&self, target: NodeId) -> bool {
+        let mut nodes = Vec::new();
+        self.flatten_targets(target, false, &mut nodes);
+        nodes.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Reference(_)))
+    }
     fn has_call(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::List(items) => items.iter().any(|item| self.has_call(*item)),
@@ -378,6 +394,19 @@ impl<'a> Lowerer<'a> {
     }
     /// The general list assignment. With `keep`, the targets' cells are left on the list stack.
     pub(super) fn assign_cells(&mut self, target: NodeId, value: NodeId, count: Operand, keep: bool) {
+        if self.has_reference_target(target) {
+            let mut nodes = Vec::new();
+            self.flatten_targets(target, false, &mut nodes);
+            let all = self.make_array(&[value], NONE).raw().shared();
+            let list = self.list_of_array(all);
+            let array =
+                self.consume(list, |this, mark, items| this.emit_to(NONE, |dst| Ins::MakeArray { dst, mark, items }));
+            self.alias_from(&nodes, array.raw(), count);
+            if keep {
+                self.emit(Ins::PushArray { alias: true, array: all, callee: NONE });
+            }
+            return;
+        }
         // Where the target is `undef`, the result has the scalar that was on the right.
         let mut nodes = Vec::new();
         self.flatten_targets(target, false, &mut nodes);
@@ -426,6 +455,11 @@ impl<'a> Lowerer<'a> {
     /// `\($a, @b) = LIST` and `(\$a, $b) = LIST`.
     fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId, count: Operand) {
         let array = self.make_array(&[value], NONE).raw();
+        self.alias_from(nodes, array, count);
+    }
+
+    /// The same from an array of references, which is used up.
+    fn alias_from(&mut self, nodes: &[(NodeId, bool)], array: Operand, count: Operand) {
         if !count.is_none() {
             self.emit(Ins::ArrayLength { offset: 0, dst: count, array });
         }

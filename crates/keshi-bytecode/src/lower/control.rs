@@ -145,19 +145,46 @@ impl<'a> Lowerer<'a> {
                 let is_hash = self.container_sigil(arguments[0]) == Sigil::Hash;
                 return self.refuse_modification(if is_hash { "keys" } else { "keys on array" }, true);
             }
-            Kind::Call { arguments: Some(_), .. } | Kind::MethodCall { .. } => {}
+            Kind::Builtin(builtin, arguments)
+                if builtin.name == "keys" && self.container_sigil(arguments[0]) == Sigil::Hash => {}
+            Kind::Lexical(_) if self.is_scalar(node) => {
+                let cell = self.cell(node);
+                self.native("refuse read-only", &[cell], Want::Void);
+                return;
+            }
+            Kind::Call { arguments: None, callee } => {
+                let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
+                self.emit(Ins::JumpIf { when: false, value, target });
+                let code = self.reference(*callee, NONE);
+                self.native("refuse plain sub", &[code], Want::Void);
+                return self.bind(target);
+            }
+            Kind::Global(Sigil::Glob, _) | Kind::Deref(Sigil::Glob, _) => {}
+            Kind::Call { .. } | Kind::MethodCall { .. } => {}
             _ if self.is_container(node) => {}
             _ => return,
         }
         let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
         self.emit(Ins::JumpIf { when: false, value, target });
-        if is_list && !self.is_container(node) {
+        if is_list && matches!(self.kind(node), Kind::Call { .. } | Kind::MethodCall { .. }) {
             let mark = self.open_list();
             self.call(node, Want::List(CELLS), Lvalue::Assign);
             self.return_list(mark, List::EMPTY);
             self.close();
         } else {
-            let result = if self.is_container(node) { self.container_reference(node) } else { self.target(node) }.raw();
+            let result = match self.kind(node) {
+                _ if self.is_container(node) => self.container_reference(node),
+                _ if self.sigil(node) == Some(Sigil::Glob) => {
+                    let glob = self.glob_itself(node);
+                    self.native_cell("glob cell", &[glob])
+                }
+                Kind::Builtin(_, arguments) => {
+                    let hash = self.container_reference(arguments[0]);
+                    self.native_cell("keys cell", &[hash])
+                }
+                _ => self.target(node),
+            }
+            .raw();
             let items = self.operands(&[result]);
             self.return_list(NONE, items);
         }
@@ -279,6 +306,19 @@ impl<'a> Lowerer<'a> {
             // Perl creates no element on either side.
             self.produce(right, Want::List(if passing == CELLS { DEFERRED } else { passing }));
             return self.bind(end);
+        }
+        if want == Want::Return && self.sub.is_lvalue && self.is_container(self.bare(left)) {
+            // The count of a container is a temporary.
+            let count = self.scalar(left).shared();
+            self.short_circuit(op, count, settled);
+            self.produce(right, want);
+            self.bind(settled);
+            if let Kind::Lexical(_) = self.kind(self.bare(left)) {
+                self.native("warn of temporary", &[], Want::Void);
+            } else {
+                self.refuse_assignment("a temporary");
+            }
+            return self.deliver(count, want);
         }
         let mut value = NONE;
         if want == Want::Void && op != LogicalOp::DefinedOr {

@@ -173,6 +173,12 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn item(&mut self, node: NodeId, passing: Passing) -> Operand {
+        if let (Kind::Builtin(builtin, arguments), Passing::Arguments(_)) = (self.kind(node), passing)
+            && builtin.name == "scalar"
+            && matches!(self.kind(arguments[0]), Kind::Call { .. })
+        {
+            return self.lvalue(arguments[0]);
+        }
         // A `$` in a prototype puts its argument in `scalar`, which keeps a scalar's identity.
         let node = match self.kind(node) {
             Kind::Builtin(builtin, arguments) if builtin.name == "scalar" && self.is_scalar(arguments[0]) => {

@@ -98,7 +98,9 @@ impl<'a> Lowerer<'a> {
                 this.bind(end);
                 dst
             }
-            Kind::Logical(op, left, right) if this.is_place(*left) || this.is_place(*right) => {
+            Kind::Logical(op, left, right)
+                if this.is_place(*left) || this.is_place(*right) || matches!(this.kind(*left), Kind::Call { .. }) =>
+            {
                 let (variable, end) = (this.lvalue(*left), this.label());
                 let dst = this.cell_of(variable);
                 this.short_circuit(*op, dst.shared(), end);

@@ -10,6 +10,23 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(Value::ScalarRef(vm.immortal(&arguments[0]).unwrap_or_else(|| Scalar::new(arguments[0].clone()))))
         }),
         ("delete cell", delete_cell),
+("warn of temporary", |vm, _, _| {
+if is_assigned(vm) {
+vm.warn(crate::Category::Misc, "Useless assignment to a temporary")?;
+}
+Ok(Value::Undef)
+}),
+("keys cell", |vm, arguments, _| Ok(Value::ScalarRef(vm.magic_scalar(Capacity(arguments[0].clone()))))),
+("refuse read-only", |vm, arguments, _| {
+match is_assigned(vm) && matches!(&arguments[0], Value::Cell(cell) if cell.has(flag::READ_ONLY)) {
+true => Err(vm.error("Can't return a readonly value from lvalue subroutine")),
+false => Ok(Value::Undef),
+}
+}),
+("refuse plain sub", |vm, arguments, _| {
+let code = vm.to_code(&arguments[0])?;
+crate::ops::check_lvalue(vm, &code).map(|()| Value::Undef)
+}),
 // Any element but a tied one is new already, and a tie hears nothing of one that it did not have.
 ("clear localised", |vm, arguments, _| {
 let is_new = matches!(vm.undo.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole));
@@ -28,8 +45,7 @@ if is_new && is_tied { Ok(Value::Undef) } else { vm.assign(&arguments[0], Value:
             Ok(Value::Undef)
         }),
         ("refuse modification", |vm, arguments, _| {
-            let is_assigned = vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign);
-match is_assigned {
+            match is_assigned(vm) {
                 true => Err(vm.error(format!("Can't modify {}", arguments[0].plain_str()))),
                 false => Ok(Value::Undef),
             }
@@ -37,6 +53,23 @@ match is_assigned {
     ]);
 }
 
+/// Whether the running lvalue sub's result is about to be assigned to.
+fn is_assigned(vm: &Vm) -> bool {
+    vm.frames().next().is_some_and(|frame| frame.lvalue() == keshi_bytecode::Lvalue::Assign)
+}
+
+/// `keys %hash` as something to assign to.
+struct Capacity(Value);
+
+impl crate::ScalarMagic for Capacity {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        vm.call_builtin("count keys", std::slice::from_ref(&self.0))
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        vm.call_builtin("presize", &[self.0.clone(), value]).map(drop)
+    }
+}
 /// `delete`, keeping the element's identity.
 fn delete_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (container, key) = (&arguments[0], &arguments[1]);

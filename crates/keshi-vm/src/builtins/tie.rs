@@ -144,7 +144,11 @@ fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     if let Some(method) = vm.find_method(&class, "UNTIE")? {
         let arguments = [object, others.into()];
         vm.call(&method, &arguments[..1 + usize::from(others > 0)], Context::Void)?;
-    } else if others > 0 {
+    } else if others > 0
+        && arguments[0]
+            .referent()
+            .is_some_and(|variable| vm.tie_of(variable).is_some() || vm.dormant_tie(variable).is_none())
+    {
         vm.warn(Category::Untie, format!("untie attempted while {others} inner references still exist"))?;
     }
     if let Value::HashRef(hash) = &arguments[0] {

@@ -37,7 +37,7 @@ fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
 }
 
 #[cold]
-fn check_lvalue(vm: &mut Vm, code: &Code) -> Result<()> {
+pub(crate) fn check_lvalue(vm: &mut Vm, code: &Code) -> Result<()> {
     if code.description().is_lvalue || !code.is_defined() {
         return Ok(());
     }

@@ -318,10 +318,10 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         }
     }
     let (holder, mut key) = (container(vm, at, operand, sigil, Absent::Vivify)?, at.take(vm, key)?);
-    if sigil == Sigil::Hash && !key.is_reference() {
+    let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC));
+    if sigil == Sigil::Hash && !key.is_reference() && !(is_tied && key.is_tainted()) {
         key = vm.to_str(&key)?.into();
     }
-    let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC));
     let tied = is_tied.then(|| vm.element_cell(&holder, &key, false)).transpose()?;
     let left = match &tied {
         Some(cell) => vm.get_scalar(cell).inspect(|value| vm.note_tied_object(cell, value))?,
