@@ -95,55 +95,55 @@ impl Encoding {
     }
 
     /// What Encode says of bytes that `decode` has refused. After half a surrogate pair, the next unit may be included.
-pub fn decoding_complaint(&self, bytes: &[u8]) -> String {
-    let (width, order) = match self.scheme {
-        Scheme::Ucs2(order) | Scheme::Utf16(order) => (2, order),
-        Scheme::Utf32(order) => (4, order),
-        _ => {
-            let escaped: String = bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect();
-            return format!("{} \"{escaped}\" does not map to Unicode", self.name_in_encode_messages());
-        }
-    };
-    let Some(first) = unit(bytes, width, order) else { return format!("{}:Partial character", self.name) };
-    let second = unit(&bytes[width..], width, order);
-let second = second.filter(|_| matches!((self.scheme, first), (Scheme::Utf16(_), 0xd800..0xdc00)));
-let code = second.filter(|low| (0xdc00..0xe000).contains(low)).map_or(first, |low| from_surrogates(first, low));
-    let problem = match code {
-        0xd800..0xe000 if !matches!(self.scheme, Scheme::Utf16(_)) => format!("no surrogates allowed {code:x}"),
-        0xd800..0xe000 if second.is_some() => format!("Malformed LO surrogate {code:x}"),
-0xd800..0xe000 => format!("Malformed HI surrogate {code:x}"),
-        _ if is_noncharacter(code) => format!("Unicode character {code:x} is illegal"),
-        _ => return not_interchangeable(code),
-    };
-    format!("{}:{problem}", self.name)
-}
-
-/// What Encode says of a character that `encode` has refused.
-pub fn encoding_complaint(&self, code: u64) -> String {
-    match self.is_wide() {
-        true if is_interchangeable(code) => format!("{}:code point \"\\x{{{code:x}}}\" too high", self.name),
-        true => not_interchangeable(code),
-        false => format!("\"\\x{{{code:04x}}}\" does not map to {}", self.name_in_encode_messages()),
+    pub fn decoding_complaint(&self, bytes: &[u8]) -> String {
+        let (width, order) = match self.scheme {
+            Scheme::Ucs2(order) | Scheme::Utf16(order) => (2, order),
+            Scheme::Utf32(order) => (4, order),
+            _ => {
+                let escaped: String = bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect();
+                return format!("{} \"{escaped}\" does not map to Unicode", self.name_in_encode_messages());
+            }
+        };
+        let Some(first) = unit(bytes, width, order) else { return format!("{}:Partial character", self.name) };
+        let second = unit(&bytes[width..], width, order);
+        let second = second.filter(|_| matches!((self.scheme, first), (Scheme::Utf16(_), 0xd800..0xdc00)));
+        let code = second.filter(|low| (0xdc00..0xe000).contains(low)).map_or(first, |low| from_surrogates(first, low));
+        let problem = match code {
+            0xd800..0xe000 if !matches!(self.scheme, Scheme::Utf16(_)) => format!("no surrogates allowed {code:x}"),
+            0xd800..0xe000 if second.is_some() => format!("Malformed LO surrogate {code:x}"),
+            0xd800..0xe000 => format!("Malformed HI surrogate {code:x}"),
+            _ if is_noncharacter(code) => format!("Unicode character {code:x} is illegal"),
+            _ => return not_interchangeable(code),
+        };
+        format!("{}:{problem}", self.name)
     }
-}
 
-pub fn name_in_encode_messages(&self) -> &'static str {
+    /// What Encode says of a character that `encode` has refused.
+    pub fn encoding_complaint(&self, code: u64) -> String {
+        match self.is_wide() {
+            true if is_interchangeable(code) => format!("{}:code point \"\\x{{{code:x}}}\" too high", self.name),
+            true => not_interchangeable(code),
+            false => format!("\"\\x{{{code:04x}}}\" does not map to {}", self.name_in_encode_messages()),
+        }
+    }
+
+    pub fn name_in_encode_messages(&self) -> &'static str {
         if matches!(self.scheme, Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
     }
 
     pub fn is_unicode(&self) -> bool {
-    self.is_wide() || matches!(self.scheme, Scheme::Utf8 { .. })
-}
-/// Whether it is UTF-16 or one of its relatives.
+        self.is_wide() || matches!(self.scheme, Scheme::Utf8 { .. })
+    }
+    /// Whether it is UTF-16 or one of its relatives.
     pub fn is_wide(&self) -> bool {
         matches!(self.scheme, Scheme::Ucs2(_) | Scheme::Utf16(_) | Scheme::Utf32(_))
     }
 
     /// How many bytes the shortest character takes.
-pub fn unit_width(&self) -> usize {
-    if matches!(self.scheme, Scheme::Utf32(_)) { 4 } else { 1 + self.is_wide() as usize }
-}
-/// What output in this encoding starts with.
+    pub fn unit_width(&self) -> usize {
+        if matches!(self.scheme, Scheme::Utf32(_)) { 4 } else { 1 + self.is_wide() as usize }
+    }
+    /// What output in this encoding starts with.
     pub fn byte_order_mark(&self) -> &'static [u8] {
         match self.scheme {
             Scheme::Utf16(Order::Marked) => b"\xfe\xff",
@@ -177,7 +177,11 @@ pub fn unit_width(&self) -> usize {
                 let problem = input[used..].split_first().map(|(&first, rest)| {
                     let wanted = codepoint::sequence_length(first) - 1;
                     let present = rest.iter().take(wanted).take_while(|&&byte| byte & 0xc0 == 0x80).count();
-                    if present < wanted && present == rest.len() {
+                    // Between them these two continuations complete every start that can be completed.
+                    let completes = |filler| {
+                        valid_utf8_prefix(&[&input[used..], &vec![filler; wanted - present]].concat(), strict) > 0
+                    };
+                    if present < wanted && present == rest.len() && (completes(0x80) || completes(0xb0)) {
                         Problem::Incomplete
                     } else {
                         Problem::Malformed(1 + present)
@@ -199,16 +203,16 @@ pub fn unit_width(&self) -> usize {
 
     fn decode_units(&self, width: usize, order: Order, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<Problem>) {
         let unit = |at: usize| unit(&input[at..], width, order);
-let mut used = 0;
+        let mut used = 0;
         while let Some(mut code) = unit(used) {
             let mut length = width;
             if matches!(self.scheme, Scheme::Utf16(_)) && (0xd800..0xdc00).contains(&code) {
                 let Some(low) = unit(used + 2) else { break };
                 if (0xdc00..0xe000).contains(&low) {
                     (code, length) = (from_surrogates(code, low), 4);
-}
-}
-if !is_interchangeable(code) {
+                }
+            }
+            if !is_interchangeable(code) {
                 return (used, Some(Problem::Malformed(length)));
             }
             codepoint::encode(code, output);
