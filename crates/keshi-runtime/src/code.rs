@@ -137,7 +137,7 @@ impl Code {
     }
 
     pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {
-        for capture in std::mem::take(self.captures.get_mut()) {
+        for capture in std::mem::take(self.captures.get_mut()).into_iter().rev() {
             reaper.release(capture);
         }
     }

@@ -34,10 +34,11 @@ pub mod imported {
 pub struct Slots {
     /// The name of the glob that first shared these slots with another, by which both then print.
     origin: OnceCell<Box<(PackageName, Str)>>,
+    // In the order in which perl frees them.
     scalar: UnsafeCell<Option<Ptr<Scalar>>>,
-    array: UnsafeCell<Option<Ptr<Array>>>,
-    hash: UnsafeCell<Option<Ptr<Hash>>>,
     code: UnsafeCell<Option<Ptr<Code>>>,
+    hash: UnsafeCell<Option<Ptr<Hash>>>,
+    array: UnsafeCell<Option<Ptr<Array>>>,
     io: UnsafeCell<Option<Ptr<Io>>>,
     format: UnsafeCell<Option<Ptr<Code>>>,
 }
@@ -265,9 +266,9 @@ impl Glob {
         }
         if let Some(slots) = Rc::get_mut(self.slots.get_mut()) {
             reaper.release(slots.scalar.get_mut().take().map(Value::ScalarRef).into());
-            reaper.release(slots.array.get_mut().take().into());
-            reaper.release(slots.hash.get_mut().take().into());
             reaper.release(slots.code.get_mut().take().into());
+            reaper.release(slots.hash.get_mut().take().into());
+            reaper.release(slots.array.get_mut().take().into());
         }
     }
 }

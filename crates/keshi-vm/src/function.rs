@@ -214,7 +214,8 @@ impl Vm {
     /// Puts new code in a glob, or into the undefined code that is already there. Returns whichever it now holds.
     pub(crate) fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
         self.world.invalidate_methods();
-        if glob.is_alias() {
+        // The sub may have been made before its package.
+        if glob.is_alias() || code.description().home.is_none() && glob.package == code.description().package {
             let Description { package, name, home, .. } = crate::deref::name_after(glob);
             code.describe(|it| (it.package, it.name, it.home) = (package, name, home));
         }
