@@ -1,6 +1,6 @@
 //! Scalar::Util and Sub::Util.
 
-use keshi_runtime::{Code, Detail, Ptr, Value, flag, number};
+use keshi_runtime::{Code, Detail, Ptr, Value, flag};
 use keshi_vm::{Arguments, Context, Result, Vm};
 
 pub fn install(vm: &mut Vm) {

@@ -46,7 +46,7 @@ impl Vm {
     }
 
     /// Loads a file, if there is one, and leaves `$@` and `$!` alone.
-    fn load_quietly(&mut self, file: &str) -> Result<bool> {
+    pub(crate) fn load_quietly(&mut self, file: &str) -> Result<bool> {
         if self.glob("INC").hash().get_named(file).is_some_and(|path| path.is_defined()) {
             return Ok(true);
         }

@@ -48,8 +48,9 @@ pub(crate) struct Files {
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
     pub last_status: crate::system::LastStatus,
-    /// What each `glob` in scalar context has still to give, by its instruction, last first.
-    pub pending_names: HashMap<usize, Vec<Vec<u8>>>,
+    /// What each `glob` in scalar context has still to give, by its sub and node, last first.
+    pub pending_names: HashMap<(usize, u32), crate::system::PendingNames>,
+    pub has_globbed: bool,
     /// The handle to select again when each `<>` that edits in place has ended.
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
@@ -75,6 +76,7 @@ impl Files {
             native_status: 0,
             last_status: Default::default(),
             pending_names: HashMap::default(),
+            has_globbed: false,
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
         }

@@ -4,7 +4,10 @@ use crate::io::Target;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
 use keshi_runtime::Value;
 use keshi_runtime::io::{Directory, wildcard};
+use std::rc::Rc;
 
+/// The code that a `glob` is in, whose address no other can take while this lasts, and the names still to come.
+pub(crate) type PendingNames = (std::rc::Weak<keshi_syntax::tree::Sub>, Vec<Vec<u8>>);
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
         ("opendir", opendir),
@@ -82,9 +85,13 @@ impl Vm {
 
     /// `glob`. In scalar context, each place in the program works through its own list.
     pub fn glob_names(&mut self, patterns: &Value, flags: u32, splits: bool, context: Context) -> Result<Value> {
-        let place = self.frames().next().map_or(0, |frame| frame.pc as usize);
+        let running = self.frames().next().and_then(|frame| Some((frame.routine()?, frame.index())));
+        let (sub, node) = running
+            .map(|(routine, index)| (Rc::downgrade(&routine.sub), routine.chunk.origins[index].node.0))
+            .unwrap_or_default();
+        let place = (sub.as_ptr() as usize, node);
         let mut names = match self.files.pending_names.remove(&place) {
-            Some(names) => names,
+            Some((_, names)) => names,
             None => {
                 let mut names = Vec::new();
                 let text = self.to_path(patterns, "glob")?.unwrap_or_default().into_bytes();
@@ -99,7 +106,12 @@ impl Vm {
             return self.list(names.iter().rev().map(|name| &name[..]));
         }
         let Some(name) = names.pop() else { return Ok(LIST) };
-        self.files.pending_names.insert(place, names);
+        let pending = &mut self.files.pending_names;
+        if pending.len() == pending.capacity() {
+            pending.retain(|_, (sub, _)| sub.strong_count() > 0);
+            pending.reserve(pending.len());
+        }
+        pending.insert(place, (sub, names));
         Ok(name[..].into())
     }
 }
@@ -110,6 +122,10 @@ fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         && let Some(method) = vm.overload_method(patterns, "<>")?
     {
         return vm.call(&method, &[patterns.clone(), Value::Undef, Value::False], context);
+    }
+    // Programs count on `glob` to load this.
+    if !std::mem::replace(&mut vm.files.has_globbed, true) {
+        vm.load_quietly("File/Glob.pm")?;
     }
     let chosen = vm.find_glob("File::Glob::DEFAULT_FLAGS").map(|glob| glob.scalar().get()).filter(Value::is_defined);
     vm.glob_names(

@@ -14,6 +14,7 @@ mod time;
 mod title;
 
 pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
+pub(crate) use directories::PendingNames;
 pub use files::as_path;
 pub use ipc::attach_segment;
 pub(crate) use locale::error_text;

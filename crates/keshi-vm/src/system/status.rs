@@ -131,11 +131,10 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             .unwrap_or(Value::Glob(vm.globs.topic.clone()));
     }
     if vm.is_overloaded(&subject)
-        && let Some(method) = vm.overload_method(&subject, "-X")?
+        && let Some(result) = vm.overloaded_call("-X", &subject, operation[1..].into(), Context::Scalar)?
     {
-        let result = vm.call(&method, &[subject.clone(), operation[1..].into(), Value::False], Context::Scalar);
         vm.files.last_status.object = subject;
-        return result;
+        return Ok(result);
     }
     if letter != b'l' {
         vm.fetch_referred_glob(&subject)?;
