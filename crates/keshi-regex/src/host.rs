@@ -89,6 +89,10 @@ pub trait Resolver {
         false
     }
 
+    /// The characters of one of Unicode's named sequences.
+    fn named_sequence(&mut self, _name: &str) -> Option<Vec<CodePoint>> {
+        None
+    }
     /// The characters of `\N{name}`.
     fn named_character(&mut self, name: &str) -> Option<Vec<CodePoint>> {
         crate::unicode::character_named(name).map(|code| vec![code])

@@ -94,7 +94,7 @@ impl Start {
         start.min_length = root.width.min;
         let has_code = !lowering.tree.code_blocks.is_empty();
         if has_code {
-            start.before_code = Some(Box::new(Precheck::new(root)));
+            start.before_code = (!features.verbs).then(|| Box::new(Precheck::new(root)));
             // With no class to look for, perl tries one place too many.
             let takes_any = ByteSet::ASCII.is_disjoint(start.first.with(b'\n').complement());
             start.min_length = root.width.min.saturating_sub(usize::from(features.eager_code && takes_any));

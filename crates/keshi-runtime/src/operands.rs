@@ -38,6 +38,11 @@ pub trait Reporter {
 /// The arguments after the format or template. An index is always below `count`.
 pub trait Operands: Reporter {
     fn count(&self) -> usize;
+
+    /// What the locale has in place of a full stop in a number.
+    fn decimal_point(&self) -> Option<crate::Str> {
+        None
+    }
     fn number(&mut self, index: usize) -> Result<Number, Self::Error>;
     /// The number for a conversion to an integer, which refuses what is not finite.
     fn integer(&mut self, index: usize) -> Result<Number, Self::Error> {

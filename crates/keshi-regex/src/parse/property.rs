@@ -57,7 +57,7 @@ impl Parser<'_> {
         let name = text.split_once(['=', ':']).filter(|parts| is_name_property(parts.0))?.1.trim();
         unicode::character_named(name)
             .is_none()
-            .then(|| self.resolver.named_character(name))?
+            .then(|| self.resolver.named_sequence(name))?
             .filter(|codes| codes.len() > 1)
     }
 

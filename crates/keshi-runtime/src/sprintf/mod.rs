@@ -381,6 +381,10 @@ impl<'a, O: Operands> Formatter<'a, O> {
     }
 
     fn float(&mut self, field: Field, value: f64) {
+        let point = self.operands.decimal_point();
+        if point.as_ref().is_some_and(|point| point.is_utf8()) {
+            self.output.upgrade();
+        }
         let output = &mut self.output.bytes;
         let start = output.len();
         output.extend(if value.is_sign_negative() { Some(b'-') } else { field.plus });
@@ -402,6 +406,11 @@ impl<'a, O: Operands> Formatter<'a, O> {
             output[start..].make_ascii_uppercase();
         }
         pad(output, field, start, digits_start);
+        if let Some(point) = point
+            && let Some(at) = output[start..].iter().position(|&byte| byte == b'.')
+        {
+            output.splice(start + at..=start + at, point.bytes().iter().copied());
+        }
     }
 
     fn non_finite(&mut self, field: Field, value: f64) {

@@ -408,7 +408,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn check_bound(&mut self, target: NodeId, operation: &str, _negated: bool) {
+    pub(super) fn check_bound(&mut self, target: NodeId, operation: &str) {
         if self.is_bare_negation(target) {
             self.warn_of_operator(
                 Category::Precedence,

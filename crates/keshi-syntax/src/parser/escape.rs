@@ -69,6 +69,11 @@ impl Parser<'_> {
             let next = char::from(self.at(0));
             let message = format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{value:02X}\"");
             self.warn(Category::Digit, &message);
+        } else if let (8, true, next @ (b'8' | b'9')) = (radix, self.input.position < start + most, self.at(0)) {
+            let next = char::from(next);
+            let message =
+                format!("Non-octal character '{next}' terminates \\0 early.  Resolved as \"\\{value:03o}{next}\"");
+            self.warn(Category::Misc, &message);
         }
         value.into()
     }

@@ -189,7 +189,7 @@ impl Parser<'_> {
         }
         let node = self.wrap(kind, left);
         let operation = self.describe(node);
-        self.check_bound(left, operation, negated);
+        self.check_bound(left, operation);
         match copies {
             Some(form) if negated => self.error(&format!("Using !~ with {form} doesn't make sense")),
             None if modifies => self.check_scalar_target(left, operation, false),

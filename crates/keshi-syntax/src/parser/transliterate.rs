@@ -2,6 +2,7 @@
 
 use super::quote::Quoted;
 use super::*;
+use crate::host::Literal;
 
 impl Parser<'_> {
     pub(super) fn transliteration(&mut self, start: usize, mark: Mark) -> Parse {
@@ -11,7 +12,7 @@ impl Parser<'_> {
         self.finish_token(TokenKind::Quote, start);
         let [complement, delete, squeeze, returns_copy] =
             b"cdsr".map(|letter| self.input.bytes[letters.clone()].contains(&letter));
-        let (from, to) = (self.ranges(first)?, self.ranges(second)?);
+        let (from, to) = (self.overloaded_ranges(first)?, self.overloaded_ranges(second)?);
         let size = |ranges: &[(u32, u32)]| ranges.iter().map(|&(low, high)| u64::from(high - low) + 1).sum::<u64>();
         if !complement && delete && size(&to) == size(&from) && !to.is_empty() {
             self.warn(Category::Misc, "Useless use of /d modifier in transliteration operator");
@@ -23,6 +24,25 @@ impl Parser<'_> {
         Ok(self.node(Kind::Transliterate { target, table }, mark))
     }
 
+    /// A list, or what `overload::constant` makes of it. The handler sees ranges of bytes written out.
+    fn overloaded_ranges(&mut self, quoted: Quoted) -> Parse<Vec<(u32, u32)>> {
+        let source = self.has_hint(hint::OVERLOAD_STRING).then(|| self.source_text(quoted.bytes.clone()));
+        let (line, ranges) = (quoted.mark.line, self.ranges(quoted)?);
+        let Some(source) = source.filter(|source| !source.bytes.is_empty()) else { return Ok(ranges) };
+        let mut list = Text::default();
+        for &(low, high) in &ranges {
+            let codes = if high < 256 || low == high { (low..=high).collect() } else { vec![low, b'-'.into(), high] };
+            codes.into_iter().for_each(|code| list.push(code.into()));
+        }
+        let place = Place { site: &self.site, line };
+        let result = self.host.overload_literal("q", source, Literal::String(list.clone()), Some("tr"), place)?;
+        Ok(match result.and_then(|result| self.host.literal_of(&result)?) {
+            Some(Literal::String(text)) if text.bytes != list.bytes => {
+                text.to_unicode().chars().map(|code| (code.into(), code.into())).collect()
+            }
+            _ => ranges,
+        })
+    }
     fn ranges(&mut self, mut quoted: Quoted) -> Parse<Vec<(u32, u32)>> {
         let is_raw = quoted.open == b'\'';
         if is_raw {

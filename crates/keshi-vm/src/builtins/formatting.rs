@@ -76,6 +76,9 @@ impl Operands for Values<'_> {
         Ok((text.bytes(), text.is_utf8()))
     }
 
+    fn decimal_point(&self) -> Option<Str> {
+        self.vm.decimal_point()
+    }
     fn address(&mut self, index: usize) -> usize {
         std::ptr::from_ref(&self.values[index]) as usize
     }
@@ -97,14 +100,16 @@ impl Operands for Values<'_> {
         if !self.values[index].read().is_defined() {
             return Ok(0);
         }
-        if let Value::Cell(cell) = &self.values[index]
-            && !cell.has(flag::MAGIC | flag::READ_ONLY)
-        {
-            if cell.count() == 1 {
-                self.vm.warn(Category::Pack, "Attempt to pack pointer to temporary value")?;
-            } else if cell.get().as_str().is_some() {
+        let is_temporary = match &self.values[index] {
+            Value::Cell(cell) if cell.has(flag::MAGIC | flag::READ_ONLY) => false,
+            Value::Cell(cell) if cell.count() > 1 && cell.get().as_str().is_some() => {
                 return self.vm.edit_string(cell, Str::terminated_address);
             }
+            Value::Cell(cell) => cell.count() == 1,
+            other => other.as_str().is_some_and(|text| !text.is_shared()),
+        };
+        if is_temporary {
+            self.vm.warn(Category::Pack, "Attempt to pack pointer to temporary value")?;
         }
         Ok([self.text(index)?.0, b"\0"].concat().leak().as_ptr() as usize)
     }

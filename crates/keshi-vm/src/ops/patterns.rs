@@ -14,7 +14,7 @@ fn site_at<'a>(at: Window, index: u32) -> &'a Site {
 #[inline(always)]
 fn subject_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<(Str, usize)> {
     let position = match at.raw(operand) {
-        Value::Cell(cell) if cell.has(flag::MAGIC) => vm.position_holder(cell).position(),
+        Value::Cell(cell) if cell.has(flag::MAGIC) => return magical_subject(vm, at, operand, cell.clone()),
         Value::Cell(cell) => cell.position(),
         _ => None,
     };
@@ -23,6 +23,14 @@ fn subject_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<(Str, usize)>
     Ok((subject, position))
 }
 
+#[inline(never)]
+fn magical_subject(vm: &mut Vm, at: Window, operand: Operand, cell: Ptr<Scalar>) -> Result<(Str, usize)> {
+    let position = vm.position_holder(&cell).position();
+    let subject = vm.get_subject(&cell).and_then(|value| vm.take_characters(value))?;
+    at.release(operand);
+    let position = position.map_or(0, |position| position.offset.min(subject.len()));
+    Ok((subject, position))
+}
 #[inline(never)]
 pub(crate) fn prepare_pattern(vm: &mut Vm, at: Window, _: &Op, site: u32, mark: Operand, items: List) -> Result<()> {
     let site = site_at(at, site);

@@ -111,7 +111,8 @@ impl Runner<'_> {
     }
 
     fn postponed(&mut self, progress: &Progress<'_>) -> Result<(Rc<Regex>, usize)> {
-        let value = self.call(progress)?;
+        let value = self.call(progress).and_then(|value| self.vm.overloaded_pattern(value))?;
+        let value = self.vm.pattern_part(&value)?;
         let pattern = match Pattern::of(&value) {
             Some(pattern) => pattern,
             None if !value.is_defined() => {

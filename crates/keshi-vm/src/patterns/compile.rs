@@ -28,14 +28,26 @@ impl Vm {
     pub fn check_pattern(&mut self, pattern: &Text, letters: &str, place: Place) -> Result<()> {
         let (source, modifiers) = (text_to_str(pattern), Modifiers::new(letters, &place.site.pragmas));
         self.with_frame(place, None, Context::Void, |vm| match vm.scope_engine() {
-            0 => Lookup::new(vm).parse(&source, modifiers).map(drop),
+            0 => {
+                let mut lookup = Lookup::new(vm);
+                let regex = lookup.parse(&source, modifiers)?;
+                // The program's own translator of names is asked once.
+                if lookup.has_own_names && regex.code_blocks().is_empty() && !regex.is_provisional() {
+                    vm.keep_for_site(Rc::new(Pattern::new(source, modifiers, Program::Builtin(regex))));
+                }
+                Ok(())
+            }
             engine => {
                 let pattern = vm.compile_cached(engine, source, modifiers, false, &Vm::compile_unscoped_block)?;
-                let scope = vm.scope_identity();
-                vm.patterns.compiled_early.entry(pattern.source.bytes().into()).or_default().push((scope, pattern));
+                vm.keep_for_site(pattern);
                 Ok(())
             }
         })
+    }
+
+    fn keep_for_site(&mut self, pattern: Rc<Pattern>) {
+        let scope = self.scope_identity();
+        self.patterns.compiled_early.entry(pattern.source.bytes().into()).or_default().push((scope, pattern));
     }
 
     /// For an engine that is the built-in one with another language.
@@ -103,11 +115,11 @@ impl Vm {
         }
         let source = site.info.constant.as_ref().map(text_to_str).unwrap_or_default();
         let (modifiers, scope) = (self.site_modifiers(site), self.scope_identity());
-        let is_this = |early: &&(usize, Rc<Pattern>)| {
-            early.0 == scope && early.1.source == source && early.1.modifiers == modifiers
-        };
         let engine = self.site_engine(site, &source);
-        let early = self.patterns.compiled_early.get(source.bytes()).filter(|_| engine != 0);
+        let is_this = |early: &&(usize, Rc<Pattern>)| {
+            early.0 == scope && early.1.source == source && early.1.modifiers == modifiers && early.1.engine == engine
+        };
+        let early = self.patterns.compiled_early.get(source.bytes());
         let pattern = match early.and_then(|early| early.iter().rfind(is_this)) {
             Some(early) => early.1.clone(),
             // The parser has already given a literal's warnings.
@@ -154,7 +166,7 @@ impl Vm {
     #[inline]
     fn forget_captures(&mut self, site: &Site) {
         if site.lease.get().is_some_and(|lease| lease.index == self.last_match) {
-            self.last_match = 0;
+            self.patterns.hidden = std::mem::take(&mut self.last_match);
         }
     }
 
@@ -235,12 +247,11 @@ impl Vm {
     }
 
     /// Applies `qr` overloading.
-    fn overloaded_pattern(&mut self, part: Value) -> Result<Value> {
+    pub(super) fn overloaded_pattern(&mut self, part: Value) -> Result<Value> {
         if !self.is_overloaded(&part) {
             return Ok(part);
         }
-        let Some(method) = self.overload_method(&part, "qr")? else { return Ok(part) };
-        let pattern = self.call(&method, &[part, Value::Undef, Value::False], Context::Scalar)?;
+        let Some(pattern) = self.overloaded_call("qr", &part, Value::Undef, Context::Scalar)? else { return Ok(part) };
         let pattern = Pattern::of(&pattern).ok_or_else(|| self.error("Overloaded qr did not return a REGEXP"))?;
         self.quote_pattern(pattern)
     }
@@ -279,7 +290,7 @@ impl Vm {
     }
 
     /// Applies string overloading, which may give a pattern.
-    fn pattern_part(&mut self, part: &Value) -> Result<Value> {
+    pub(super) fn pattern_part(&mut self, part: &Value) -> Result<Value> {
         let part = self.fetch(part)?;
         if !self.is_overloaded(&part) {
             return Ok(part);
@@ -465,6 +476,7 @@ struct Lookup<'a> {
     dialect: Dialect<'a>,
     is_tainted: bool,
     has_wide_definition: bool,
+    has_own_names: bool,
     /// Where to look for properties, when that cannot be put off any longer.
     package: Option<Rc<str>>,
     /// For each code block so far, its closure if it has one.
@@ -485,6 +497,7 @@ impl<'a> Lookup<'a> {
             quiet: false,
             is_tainted: false,
             has_wide_definition: false,
+            has_own_names: false,
             dialect: Dialect::Perl5,
             package: None,
             blocks,
@@ -551,6 +564,13 @@ impl<'a> Lookup<'a> {
         Ok(Rc::new(regex))
     }
 
+    fn translate_name(&mut self, translator: Option<Ptr<Code>>, name: &str) -> Option<Vec<u64>> {
+        self.is_reusable = false;
+        let code = translator.map_or_else(|| self.vm.library_function("charnames", "string_vianame"), Ok);
+        let characters = code.and_then(|code| self.vm.call(&code, &[name.into()], Context::Scalar));
+        let characters = characters.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
+        Some(characters.plain_str().chars().map(u64::from).collect())
+    }
     fn property_sub(&mut self, name: &str) -> Option<Ptr<Code>> {
         self.vm.find_glob(&self.full_property_name(name))?.code().filter(|code| code.is_defined())
     }
@@ -631,11 +651,12 @@ impl Resolver for Lookup<'_> {
         {
             return Some(vec![code]);
         }
-        self.is_reusable = false;
-        let characters = own.map_or_else(|| self.vm.library_function("charnames", "string_vianame"), Ok);
-        let characters = characters.and_then(|code| self.vm.call(&code, &[name.into()], Context::Scalar));
-        let characters = characters.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
-        Some(characters.plain_str().chars().map(u64::from).collect())
+        self.has_own_names |= own.is_some();
+        self.translate_name(own, name)
+    }
+
+    fn named_sequence(&mut self, name: &str) -> Option<Vec<u64>> {
+        self.translate_name(None, name)
     }
 
     fn library_property(&mut self, name: &str) -> Option<String> {

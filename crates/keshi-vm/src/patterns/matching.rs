@@ -272,10 +272,21 @@ impl Vm {
         }
     }
 
+    /// The value of a subject, which may be one of the captures that its own site has just hidden.
+    #[inline]
+    pub(crate) fn get_subject(&mut self, subject: &Scalar) -> Result<Value> {
+        if self.last_match != 0 || !subject.has(keshi_runtime::flag::MAGIC) {
+            return self.get_scalar(subject);
+        }
+        self.last_match = std::mem::take(&mut self.patterns.hidden);
+        let value = self.get_scalar(subject);
+        self.last_match = 0;
+        value
+    }
     /// `m//g` in scalar context.
     #[inline]
     pub(crate) fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
-        let value = self.get_scalar(target)?;
+        let value = self.get_subject(target)?;
         let subject = self.take_characters(value)?;
         if site.matches_once && self.is_spent(site, false) {
             target.set_position(target.position().filter(|_| site.keeps_position));
@@ -293,7 +304,7 @@ impl Vm {
 
     /// `m//g` in list context.
     pub(crate) fn all_matches(&mut self, site: &Site, target: &Scalar) -> Result<()> {
-        let value = self.get_scalar(target)?;
+        let value = self.get_subject(target)?;
         let subject = self.take_characters(value)?;
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
         let mut position = position_in(target, &subject);

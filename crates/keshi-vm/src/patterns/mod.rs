@@ -39,7 +39,7 @@ pub(crate) struct Patterns {
     matcher: Option<Box<Matcher>>,
     /// Recent patterns, by their source.
     cache: BySource<Rc<Pattern>>,
-    /// Patterns that another engine compiled along with the program, waiting for their sites.
+    /// Patterns that had to be compiled along with the program, waiting for their sites.
     compiled_early: BySource<(usize, Rc<Pattern>)>,
     /// By its origin, a site with `/o`, its pattern, and whether that was an object.
     fixed: HashMap<usize, (Weak<PatternSite>, Rc<Pattern>, bool)>,
@@ -51,6 +51,8 @@ pub(crate) struct Patterns {
     needs_postmatch: bool,
     /// The record for matches that have no site, such as those of `~~`.
     spare: Option<Lease>,
+    /// The record that was last hidden because its site took a new pattern. A subject such as `$'` still reads it.
+    hidden: u32,
     /// The address of the code block that is running.
     running_block: usize,
     /// The record that `$1` reads in that block, and the one that it read outside the pattern.
