@@ -34,8 +34,6 @@ pub struct Description {
     pub is_method: bool,
     /// `sub name;` has been seen, as opposed to a mere `\&name`.
     pub is_declared: bool,
-    /// It can tell whether a number has been used as a string, which is recorded only in subs that name such a sub.
-    pub sees_conversions: bool,
 
     /// A constant whose value is one read-only scalar, where another constant gives copies.
     pub has_shared_value: bool,

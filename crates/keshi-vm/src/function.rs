@@ -167,7 +167,14 @@ pub fn to_opaque(value: Value) -> Opaque {
     Rc::new(value)
 }
 
+/// What the parser puts in place of a call of a constant sub.
+pub(crate) fn inlined(sub: &Description, value: &Value) -> Opaque {
+    let constant = to_opaque(value.clone());
+    if sub.has_shared_value { constant } else { Rc::new(keshi_bytecode::Copied(constant)) }
+}
+
 pub fn from_opaque(opaque: &Opaque) -> Value {
+    let opaque = opaque.downcast_ref::<keshi_bytecode::Copied>().map_or(opaque, |copied| &copied.0);
     opaque.downcast_ref::<Value>().cloned().unwrap_or_default()
 }
 
