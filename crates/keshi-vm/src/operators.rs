@@ -319,16 +319,9 @@ impl Vm {
             return Ok(next.into());
         }
         let is_blank = !value.is_defined() || (is_increment && value.as_str().is_some_and(Str::is_empty));
-        let number = match value.as_str().map(|text| number::parse(text.bytes())) {
+        let number = match () {
             _ if is_blank => Number::Int(0),
             _ if value.is_reference() => value.plain_number(),
-            Some((Number::Int(0), false))
-                if is_increment && !value.plain_str().bytes().trim_ascii_start().starts_with(b"0") =>
-            {
-                let shown = crate::convert::excerpt(&value.plain_str());
-                self.warn(Category::Numeric, format!("Argument \"{shown}\" treated as 0 in increment (++)"))?;
-                Number::Int(0)
-            }
             _ => self.to_number(value)?,
         };
         let number = if matches!(number, Number::Int(i64::MIN)) && !is_increment {

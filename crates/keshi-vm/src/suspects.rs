@@ -72,10 +72,7 @@ impl Inspector<'_> {
             Kind::Unary(UnaryOp::Negate, inner) if let Kind::Integer(number) = self.sub.node(*inner).kind => {
                 Value::Int(number.wrapping_neg())
             }
-            _ => self
-                .variable(node)
-                .map(|(_, value)| value)
-                .filter(|value| value.is_defined() && !matches!(value, Value::Cell(_)))?,
+            _ => self.variable(node).map(|(_, value)| value).filter(|value| !matches!(value, Value::Cell(_)))?,
         })
         .filter(|key| !key.is_reference())
     }

@@ -165,6 +165,13 @@ impl Vm {
                 Instruction::ContinueSubstitution { .. } | Instruction::Unary { .. },
                 Kind::Substitute { pattern, replacement, .. },
             ) if !has_fixed_replacement(&routine.sub, pattern, *replacement) => "substitution iterator",
+            (Instruction::Step { delta, old, .. }, _) if !old.is_none() => {
+                if delta > 0 {
+                    "postincrement (++)"
+                } else {
+                    "postdecrement (--)"
+                }
+            }
             (Instruction::UnpackArray { .. }, _) => "array dereference",
             (Instruction::Binary { op, .. }, Kind::Chain(..)) => spelling(op).1,
             (Instruction::Substring { .. }, Kind::Builtin(_, parts)) if matches!(parts[..], [_, offset, _] if matches!(routine.sub.node(offset).kind, Kind::Integer(0))) => {

@@ -28,6 +28,8 @@ const BATCH: u64 = 50;
 const HOT_EVERY: u64 = 40;
 const WARMING_PASSES: u32 = 20_000;
 const FROZEN_EVERY: u64 = 25;
+/// One batch in so many runs under `-T`. It is never one that is hot or frozen.
+const TAINTED_EVERY: u64 = 5;
 
 /// The interpreters to compare.
 pub struct Contest {
@@ -94,6 +96,7 @@ impl Contest {
         std::fs::write(directory.join("program.pl"), source(text, batch))?;
         let output = |command: &Path, switches: &[&str]| -> Result<String> {
             let mut run = Command::new(command);
+            run.args((batch % TAINTED_EVERY == 2).then_some("-T"));
             run.args(switches).arg("program.pl").current_dir(directory).env_clear().env("KESHI_PERL_LIB", "");
             let output =
                 run.stdin(Stdio::null()).output().with_context(|| format!("can't run {}", command.display()))?;

@@ -4,6 +4,9 @@ use warnings;
 no warnings qw(experimental::defer void);
 binmode STDOUT, ':utf8';
 our ($G, $WARMING, @NOTES);
+
+# Empty, and tainted in the batches that run under -T.
+our $T = substr $0, 0, 0;
 $SIG{__WARN__} = sub { print 'warning: ', $_[0] =~ tr/\n//dr, "\n" };
 
 sub note    { push @NOTES, @_; return }
@@ -11,6 +14,10 @@ sub same    {@_}
 sub copy    { my @copies = @_; @copies }
 sub few     { my @copies = @_; splice @copies, 6; @copies }
 sub change  { $_[0] = $_[1] }
+sub append  { $_ = length($_ // '') > 100 ? '' : ($_ // '') . '!' for @_; return }
+sub rematch { 'inner' =~ /(in)/; copy(@_) }
+sub attempt { eval { my $result = $_[0]->(); ref $result || $result } // $@ =~ s/ at .*//sr }
+sub tainted { builtin::is_tainted($_[0]) ? 'tainted' : 'clean' }
 sub context { wantarray ? ('list', 2) : 'scalar' }
 sub global  {$G}
 sub fail    { die "failed: $_[0]\n" }
@@ -29,6 +36,7 @@ package Point {
     sub get   { $_[0]{x} }
     sub set   { my ($self, $x) = @_; $self->{x} = $x; return }
     sub twice { my $self = shift; $self->get * 2 }
+    sub append { shift; main::append(@_) }
 }
 
 package Other {
@@ -63,6 +71,18 @@ package Money {
     sub new { bless [$_[1]] }
 }
 
+# The same few operators under each kind of fallback.
+my %operators = (
+    '-'   => sub { main::note('-', @_[ 1, 2 ]); bless [ $_[0][0] - $_[1] ], ref $_[0] },
+    '+='  => sub { main::note('+=', @_[ 1, 2 ]); $_[0][0] += $_[1]; $_[0] },
+    '<=>' => sub { main::note('<=>', @_[ 1, 2 ]); $_[0][0] <=> $_[1] },
+    '""'  => sub { main::note('string'); $_[0][0] },
+);
+my $clone = sub { main::note('copy'); bless [ $_[0][0] ], ref $_[0] };
+package Strict   { overload->import(%operators, fallback => 0) }
+package Derived  { overload->import(%operators, '=' => $clone) }
+package Lenient  { overload->import(%operators, fallback => 1) }
+package Catching { overload->import(%operators, '=' => $clone, nomethod => sub { main::note("any $_[3]"); 7 }) }
 # Calls a sub with the same types until it is hot, and then with values at the edges of each type.
 sub exercise ($at, $stride, $body) {
     my @edges = (
