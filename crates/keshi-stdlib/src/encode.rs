@@ -60,7 +60,9 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("is_utf8 $;$", |_, arguments, _| {
                 let is_sound =
                     |text: &Str| !arguments.at(1).plain_truth() || keshi_runtime::utf8::is_valid(text.bytes());
-                Ok(arguments.at(0).as_str().is_some_and(|text| text.is_utf8() && is_sound(text)).into())
+                let text =
+                    if let Value::Rich(rich) = arguments.at(0) { Some(&rich.text) } else { arguments.at(0).as_str() };
+                Ok(text.is_some_and(|text| text.is_utf8() && is_sound(text)).into())
             }),
             ("onBOOT ", |vm, _, _| {
                 define_encodings(vm, ["ascii", "ascii-ctrl", "cp1252", "iso-8859-1", "null"]).map(|()| LIST)

@@ -204,8 +204,9 @@ fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
 
 /// Declares constants that this system lacks, so that naming one compiles and only its use dies.
 fn declare_missing<'a>(vm: &mut Vm, package: &str, names: impl IntoIterator<Item = &'a str>) {
+    let package = vm.package(package);
     for name in names {
-        let glob = vm.glob(&format!("{package}::{name}"));
+        let glob = vm.glob_in(&package, name);
         if glob.code().is_none_or(|code| !code.is_defined()) {
             vm.glob_code(&glob).describe(|description| description.prototype = Some("".into()));
         }

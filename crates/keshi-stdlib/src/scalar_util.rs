@@ -38,8 +38,9 @@ pub fn install(vm: &mut Vm) {
     vm.define_aliasing_natives(
         "Scalar::Util",
         &[("readonly $", |_, arguments, _| {
-            Ok(if matches!(arguments.at(0), Value::Cell(it) if it.has(flag::READ_ONLY)) { 0x800_0000 } else { 0 }
-                .into())
+            // These are perl's flags: one for any read-only scalar, and another for a constant.
+            let Value::Cell(cell) = arguments.at(0) else { return Ok(0.into()) };
+            Ok(if cell.has(flag::READ_ONLY) { 0x800_0000 | i64::from(cell.has(flag::LITERAL)) << 16 } else { 0 }.into())
         })],
     );
     vm.add_string_observer("Scalar::Util::isdual");

@@ -35,7 +35,7 @@ fn status(code: i32) -> Value {
         "Param Error",
         "Memory Error",
         "Data Error",
-        "Data Error Magic",
+        "Magic Error",
         "IO Error",
         "Unexpected EOF",
         "Output Buffer Full",

@@ -423,12 +423,18 @@ impl Dumper<'_> {
         })
     }
 
+    /// Only the pure-Perl implementation lets an exception out of the sub.
+    fn sorted_keys(&mut self, sorter: &keshi_runtime::Code, hash: &Ptr<Hash>) -> Result<Value> {
+        let sort = |vm: &mut Vm| vm.call(sorter, &[hash.clone().into()], Context::Scalar);
+        if self.style.is_perl { sort(self.vm) } else { Ok(self.vm.catch(sort)?.unwrap_or_default()) }
+    }
     fn hash(&mut self, hash: &Ptr<Hash>, name: &str) -> Result<()> {
         let keys = match option(&self.options, "sortkeys") {
-            Value::CodeRef(sorter) => match self.vm.call(&sorter, &[hash.clone().into()], Context::Scalar)? {
+            Value::CodeRef(sorter) => match self.sorted_keys(&sorter, hash)? {
                 Value::ArrayRef(keys) => self.vm.array_values(&keys)?,
                 _ => {
-                    let message = format!("Sortkeys subroutine did not return ARRAYREF{}", self.vm.location());
+                    let place = if self.style.is_perl { self.vm.location() } else { "\n".into() };
+                    let message = format!("Sortkeys subroutine did not return ARRAYREF{place}");
                     self.vm.emit_warning(message.into()).map(|()| Vec::new())?
                 }
             },

@@ -149,7 +149,8 @@ impl Activity {
 }
 
 fn setting(vm: &mut Vm, name: &str) -> Value {
-    vm.glob(&format!("Storable::{name}")).scalar().get()
+    let package = vm.package("Storable");
+    vm.glob_in(&package, name).scalar().get()
 }
 
 fn limit(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
