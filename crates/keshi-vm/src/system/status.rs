@@ -7,6 +7,8 @@ use keshi_runtime::{Ptr, Scalar, Value, utf8};
 use std::ffi::CString;
 use std::io;
 
+/// The bit of `$^H` that `use filetest 'access'` sets.
+const ACCESS_HINT: u32 = 0x40_0000;
 /// What the handle `_` remembers.
 #[derive(Default)]
 pub(crate) struct LastStatus {
@@ -156,6 +158,9 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         let is_terminal = unsafe { libc::isatty(number) } == 1;
         return Ok(vm.outcome(is_terminal.then_some(()).ok_or_else(io::Error::last_os_error)).is_some().into());
     }
+    if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
+        return ask_access(vm, &subject, letter, &operation);
+    }
     let Some(status) = vm.examine(&subject, letter == b'l', &operation)? else { return Ok(Value::Undef) };
     let is = |kind| status.st_mode & libc::S_IFMT == kind;
     // SAFETY: these calls take no memory.
@@ -189,6 +194,18 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     }))
 }
 
+/// `use filetest 'access'` leaves the question to the system, which knows of access lists and read-only mounts.
+fn ask_access(vm: &mut Vm, name: &Value, letter: u8, operation: &str) -> Result<Value> {
+    let Some(path) = vm.to_path(name, operation)? else { return Ok(Value::Undef) };
+    let mode = match letter.to_ascii_lowercase() {
+        b'r' => libc::R_OK,
+        b'w' => libc::W_OK,
+        _ => libc::X_OK,
+    };
+    let flags = if letter.is_ascii_lowercase() { libc::AT_EACCESS } else { 0 };
+    // SAFETY: the name ends in a NUL.
+    Ok(vm.outcome(check(unsafe { libc::faccessat(libc::AT_FDCWD, path.as_ptr(), mode, flags) })).map(|_| true).into())
+}
 fn permits(vm: &mut Vm, status: &libc::stat, letter: u8, (user, group): (u32, u32)) -> bool {
     let bit = [4, 2, 1][(letter > b'r') as usize + (letter > b'w') as usize];
     if user == 0 {
