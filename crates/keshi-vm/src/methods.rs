@@ -228,7 +228,7 @@ impl Vm {
                 // A cache would keep a deleted class alive after its last object.
                 let is_settled = match invocant.as_str() {
                     Some(name) => !self.may_name_handle(&name.text()),
-                    None => self.effective_name(&start).is_some(),
+                    None => !self.symbols.is_rearranged || self.effective_name(&start).is_some(),
                 };
                 return Ok((method, is_settled));
             }

@@ -20,6 +20,9 @@ pub(crate) struct Symbols {
     packages: HashMap<Box<str>, Rc<Package>>,
     /// A name for each stash, by address, once one has been looked for that is not where its own name leads.
     paths: Option<HashMap<usize, Str>>,
+
+    /// Some stash may have been moved or deleted.
+    pub(crate) is_rearranged: bool,
     pub(crate) caches: crate::method_cache::FilledCaches,
     /// The classes that had no destructor when something was blessed into them.
     pub(crate) unlisted_classes: Vec<Weak<Package>>,
@@ -35,6 +38,8 @@ impl Symbols {
             root_name: None,
             packages: HashMap::default(),
             paths: None,
+
+            is_rearranged: false,
             caches: Default::default(),
             unlisted_classes: Vec::new(),
             special: Vec::new(),
@@ -375,6 +380,8 @@ impl Vm {
         self.forget_methods();
         if names_stash(key) {
             self.symbols.packages.clear();
+
+            self.symbols.is_rearranged = true;
             self.symbols.paths = None;
         }
     }

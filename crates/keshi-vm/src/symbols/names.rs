@@ -27,6 +27,9 @@ impl Vm {
 
     /// A name that leads to the stash: its own, unless it has been moved. `None` if it has been deleted.
     pub(crate) fn effective_name(&mut self, stash: &Stash) -> Option<Str> {
+        if !self.symbols.is_rearranged {
+            return Some(stash.given_name.clone());
+        }
         let (address, name) = (stash.hash()?.address(), stash.given_name.text());
         let known = self.symbols.packages.get(&*name).cloned();
         if known
