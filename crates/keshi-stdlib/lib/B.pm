@@ -1,3 +1,5 @@
+package B::OBJECT;
+
 package B;
 our $VERSION = '1.92';
 require Exporter;

@@ -115,7 +115,8 @@ pub fn function(name: &str) -> &'static Entry {
         "readpipe" => "backtick",
         "require version" => "require",
         "select bits" => "sselect",
-        "signature check" => "argcheck",
+        "signature check" | "signature named" => "argcheck",
+        "class self" | "class field" | "class name" => "argelem",
         "sub constant" | "sub settled" => "anonconst",
         _ => name,
     };

@@ -107,7 +107,9 @@ impl Parser<'_> {
     fn unaliasable_part(&self, id: NodeId, in_parentheses: bool, is_local: bool) -> Option<&'static str> {
         let part = |part: NodeId| self.unaliasable_part(part, in_parentheses, is_local);
         match (self.kind(id), self.sigil_of(id)) {
-            (Kind::List(items), _) => items.iter().find_map(|&item| self.unaliasable_part(item, true, is_local)),
+            (Kind::List(items), _) => {
+                items.iter().find_map(|&item| self.unaliasable_part(item, items.len() == 1, is_local))
+            }
             (&Kind::Local(inner), _) => self.unaliasable_part(inner, in_parentheses, true),
             (&Kind::Conditional { then, otherwise, .. }, _) => {
                 [then, otherwise].into_iter().find_map(|arm| self.unaliasable_part(arm, false, is_local))

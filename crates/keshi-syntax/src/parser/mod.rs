@@ -123,8 +123,9 @@ pub struct DataSection {
 pub struct Failure {
     /// Every error so far, each ending in a newline.
     pub messages: Text,
-    /// The file that the parser had reached, which `#line` may have changed.
-    pub file: Rc<[u8]>,
+    /// Where the parser had got to.
+    pub site: Rc<Site>,
+    pub line: u32,
     pub cause: Cause,
 }
 
@@ -144,12 +145,13 @@ pub enum Cause {
 pub fn parse(source: Source, host: &mut dyn Host) -> Result<Parsed, Failure> {
     let mut parser = Parser::new(source, host);
     let result = parser.unit();
+    let line = result.as_ref().map_or_else(|_| parser.line(), |parsed| parsed.unit.last_line);
     let cause = match (result, parser.cause) {
         (Ok(parsed), None) if parser.error_count == 0 => return Ok(parsed),
         (Ok(_), cause) => cause.unwrap_or(Cause::Errors),
         (Err(Stop), cause) => cause.unwrap_or(Cause::Host),
     };
-    Err(Failure { messages: parser.errors, file: parser.site.file.clone(), cause })
+    Err(Failure { line, messages: parser.errors, site: parser.site, cause })
 }
 
 struct Parser<'a> {

@@ -401,10 +401,17 @@ impl Parser<'_> {
         self.expect(b'(')?;
         let list_mark = self.mark();
         let first = if matches!(self.at(0), b';' | b')') { None } else { Some(self.expression()?) };
+        let is_modified = variables.is_empty() && self.starts_identifier(self.input.position);
+        let first = first.map(|first| if is_modified { self.modifier(first) } else { Ok(first) }).transpose()?;
+        if is_modified && self.peek() != b';' {
+            return self.operator_expected();
+        }
         if variables.is_empty() && self.eat(b';') {
             self.introduce();
             let condition = self.optional_condition(false, b';')?;
-            let step = self.optional_expression(b')')?;
+            let step =
+                if self.peek() == b')' { None } else { Some(self.expression().and_then(|step| self.modifier(step))?) };
+            self.close(b')')?;
             [step, first].into_iter().flatten().for_each(|part| self.check_useful(part));
             self.introduce();
             let body = self.loop_body()?;

@@ -255,6 +255,12 @@ impl Parser<'_> {
     pub(super) fn run_phase_block(&mut self, phase: Phase, mut block: Sub, origin: Option<Use>) -> Parse<()> {
         self.check_encoding();
         self.check_stopped()?;
+        if block.site.file != self.site.file {
+            // The block counts as called from its end.
+            let Site { package, pragmas, .. } = &*block.site;
+            block.site =
+                Rc::new(Site { file: self.site.file.clone(), package: package.clone(), pragmas: pragmas.clone() });
+        }
         block.name = Some(["BEGIN", "UNITCHECK", "CHECK", "INIT", "END"][phase as usize].into());
         match phase {
             Phase::Begin if self.error_count > 0 => {

@@ -111,10 +111,15 @@ impl Parser<'_> {
         let test = self.expression()?;
         let label = self.new_label();
         // A `continue` in the body was parsed before this `when` was known to be around it.
-        let mut continues = false;
+        let (mut continues, mut declared) = (false, Vec::new());
         for id in (0..=body.0).rev().map(NodeId) {
             if self.mark_of(id).offset < mark.offset {
                 break;
+            }
+            if let Kind::Declare(index) = *self.kind(id)
+                && self.function.variables[index.0 as usize].origin == Origin::My
+            {
+                declared.push(index);
             }
             if let Kind::Builtin(function, arguments) = self.kind(id)
                 && function.name == "die"
@@ -124,7 +129,17 @@ impl Parser<'_> {
                 (*self.kind_mut(id), continues) = (Kind::Goto(target), true);
             }
         }
-        Ok(self.case(Some(test), body, continues.then_some(label), mark))
+        let case = self.case(Some(test), body, continues.then_some(label), mark);
+        if !continues || declared.is_empty() {
+            return Ok(case);
+        }
+        // The body's variables end with it, although their names go on.
+        let mut nodes = vec![case];
+        for index in declared {
+            let (variable, nothing) = (self.node(Kind::Declare(index), mark), self.node(Kind::List(Vec::new()), mark));
+            nodes.push(self.assign(variable, nothing));
+        }
+        Ok(self.node(Kind::List(nodes), mark))
     }
 
     /// A `continue` in the body jumps to the `continuation`.

@@ -117,6 +117,7 @@ impl Parser<'_> {
                 },
             }
         };
+        self.check_encoding();
         if self.error_count == 0 {
             self.warn_at(Category::Void, &format!("Useless use of {what} in void context"), line);
         }

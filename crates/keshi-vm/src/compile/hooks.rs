@@ -86,10 +86,10 @@ impl Vm {
     }
 
     /// Notes in `%DB::sub` where a sub is.
-    pub(super) fn record_sub(&mut self, sub: &Sub, name: &str) {
+    pub(super) fn record_sub(&mut self, sub: &Sub, name: impl FnOnce() -> String) {
         if self.wishes(wish::SUB_PLACES) {
             let place = format!("{}:{}-{}", Str::from_bytes(&sub.site.file), sub.line, sub.last_line);
-            self.glob("DB::sub").hash().insert(&format!("{}::{name}", sub.package).into(), place.into());
+            self.glob("DB::sub").hash().insert(&name().into(), place.into());
         }
     }
 

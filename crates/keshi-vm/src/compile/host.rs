@@ -253,7 +253,7 @@ impl Host for VmHost<'_> {
         self.vm.compiler.sub_count += 1;
         let (package, name) = (self.vm.package(&sub.package), self.vm.placed_name(sub));
         self.vm.glob_in(&package, name.as_deref().unwrap_or("__ANON__"));
-        self.vm.record_sub(sub, name.as_deref().unwrap_or("__ANON__"));
+        self.vm.record_sub(sub, || format!("{}::{}", sub.package, name.as_deref().unwrap_or("__ANON__")));
         name
     }
 
@@ -387,18 +387,18 @@ impl Host for VmHost<'_> {
             None => self.instantiate(&sub)?,
         };
         code.describe(|description| description.is_method |= sub.is_method);
-        self.vm.record_sub(&sub, name);
         self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
             if sub.attributes.is_empty() && &*sub.package == "main" && vm.add_short_form(name, code.clone().into()) {
+                vm.record_sub(&sub, || code.full_name());
                 return Ok(());
             }
             let package = vm.package(&sub.package);
             let glob = vm.glob_in(&package, name);
-            if glob.name != code.description().name || glob.package != code.description().package {
-                code.describe(|description| {
-                    (description.package, description.name) = (glob.package.clone(), glob.name.clone())
-                });
+            let (home, own_name) = glob.origin();
+            if own_name != code.description().name || *home != code.description().package {
+                code.describe(|description| (description.package, description.name) = (Str::clone(&home), own_name));
             }
+            vm.record_sub(&sub, || code.full_name());
             vm.compiler.lone_globs.remove(&glob.address());
             if glob.imported.get() & imported::CODE != 0
                 && glob.code().is_some_and(|old| {
@@ -441,11 +441,20 @@ impl Host for VmHost<'_> {
     fn define_class(&mut self, class: &Name, event: ClassEvent, place: host::Place) -> Outcome<u32> {
         let unit = self.unit.clone();
         self.at(owned(place), |vm| {
-            if vm.compiler.filter.is_some() {
-                Err(vm.error("'class' trapped by operation mask"))
-            } else {
-                vm.define_class(class, event, &unit)
+            match &event {
+                ClassEvent::Field(host::Field { default: Some((_, code)), .. }) | ClassEvent::Adjust(code) => {
+                    vm.check_permitted(code)?
+                }
+                // Loading a parent is a `require`, on which the mask has its say.
+                ClassEvent::Open { parent: Some((parent, _)) }
+                    if vm.compiler.filter.is_some()
+                        && vm.find_package(parent).is_none_or(|known| known.definition.borrow().is_none()) =>
+                {
+                    vm.compile_unscoped_block("CORE::require() if 0".into())?;
+                }
+                _ => {}
             }
+            vm.define_class(class, event, &unit)
         })
     }
 

@@ -176,7 +176,7 @@ impl Vm {
             (Ok(_), Some(unwind)) => return Err(unwind),
             (Err(errors), Some(unwind)) if errors.messages.bytes.is_empty() => return Err(unwind),
             (Err(errors), failure) => {
-                let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.file));
+                let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.site.file));
                 match (errors.cause, failure.map(|unwind| *unwind)) {
                     (_, Some(crate::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
                     (_, Some(other)) => return Err(Box::new(other)),
@@ -189,7 +189,8 @@ impl Vm {
                     }
                     _ => {}
                 }
-                let unwind = self.throw(message.into());
+                let place = Place { site: errors.site, line: errors.line };
+                let unwind = self.with_frame(place, None, Context::Void, |vm| vm.throw(message.into()));
                 if let (Some((text, first_line)), Some(span)) = (explained, error_span) {
                     self.explain_compilation(text, file.bytes(), first_line, span);
                 }

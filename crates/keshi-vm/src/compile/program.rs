@@ -218,12 +218,13 @@ impl Vm {
         Ok(())
     }
 
-    /// Runs a block as perl does, inside an `eval` at its last line, and passes on a `die` with one more line.
+    /// Runs a block as perl does, inside an `eval`, and passes on a `die` with one more line.
     pub(super) fn run_phase_block(&mut self, block: &Code) -> Result<()> {
         let body = Body::of(block);
         let Some(Body::Perl(function)) = body.as_deref() else { return Ok(()) };
         let place = Place { site: function.sub.site.clone(), line: function.sub.last_line };
-        let result = self.with_frame(place.clone(), Some(CallKind::EvalBlock), Context::Void, |vm| {
+        let line = if function.sub.name.as_deref() == Some("BEGIN") { place.line } else { 0 };
+        let result = self.with_frame(Place { line, ..place.clone() }, Some(CallKind::EvalBlock), Context::Void, |vm| {
             vm.call(block, &[], Context::Void)
         });
         match result.map_err(|unwind| *unwind) {

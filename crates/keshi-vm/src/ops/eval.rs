@@ -14,7 +14,7 @@ pub(crate) fn eval_string(
     code: Operand,
     index: u32,
 ) -> Result<()> {
-    let code = at.take(vm, code).and_then(|code| vm.to_str(&code))?;
+    let code = at.take(vm, code).and_then(|code| vm.trusted_code(&code))?;
     let request = eval_request(at, index, code, context);
     vm.real_arguments();
     let result = match context {
