@@ -90,7 +90,9 @@ impl Vm {
         arguments: &[Value],
         context: Context,
     ) -> Result<Value> {
-        let before: Vec<_> = arguments.iter().map(Value::read).collect();
+        // A copy of a reference would show in the count of its target.
+        let copy = |argument: &Value| Some(argument.read()).filter(|value| !value.is_reference()).unwrap_or_default();
+        let before: Vec<_> = arguments.iter().map(copy).collect();
         let has_cells = matches!(arguments.first(), Some(Value::Cell(_)));
         let is_given = !has_cells && before.iter().any(Value::is_tainted);
         let (was_seen, list) = (std::mem::replace(&mut self.taint.is_seen, is_given), Mark(self.stack.top));

@@ -102,6 +102,7 @@ impl Vm {
             StartSubstitution { .. } | ContinueSubstitution { .. } => self.taint.in_statement = false,
             ArraySet { .. } | HashSet { .. } | FieldSet { .. } => self.taint.in_statement = false,
             Unpack { .. } | AssignList { .. } | AssignSlice { .. } => self.taint.in_statement = false,
+            MakeArray { .. } | MakeHash { .. } => self.taint.in_statement = false,
             Call { dst, .. } | CallMethod { dst, .. } | CallShared { dst, .. } | EvalString { dst, .. } => {
                 self.taint.in_statement = is_tainted(dst)
             }
