@@ -208,7 +208,7 @@ fn declare_missing<'a>(vm: &mut Vm, package: &str, names: impl IntoIterator<Item
     for name in names {
         let glob = vm.glob_in(&package, name);
         if glob.code().is_none_or(|code| !code.is_defined()) {
-            vm.glob_code(&glob).describe(|description| description.prototype = Some("".into()));
+            vm.glob_code(&glob).describe(|it| (it.prototype, it.is_declared) = (Some("".into()), true));
         }
     }
 }

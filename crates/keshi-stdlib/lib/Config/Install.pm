@@ -13,7 +13,7 @@ sub values {
 
     my %read = (
         privlib => $library, archlib => $binary, bin => $directory, scriptdir => $directory,
-        prefix => $directory =~ s{/[^/]*\z}{}r, siteprefix => $site, sitelib => "$site/lib", sitearch => "$site/lib",
+        prefix => $directory =~ s{/[^/]*\z}{}r || '/', siteprefix => $site, sitelib => "$site/lib", sitearch => "$site/lib",
         sitebin => "$site/bin", sitescript => "$site/bin", installprefix => $site,
         map { ($_, '', "site$_", '', "vendor$_", '') } qw(man1dir man3dir html1dir html3dir),
     );

@@ -26,10 +26,10 @@ struct Stream {
 
 fn status(code: i32) -> Value {
     let texts = [
-        "Stream End",
-        "Finish Ok",
-        "Flush Ok",
-        "Run Ok",
+        "End of Stream",
+        "Finish OK",
+        "Flush OK",
+        "Run OK",
         "",
         "Sequence Error",
         "Param Error",

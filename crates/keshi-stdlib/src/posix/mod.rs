@@ -35,7 +35,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     let package = vm.package("POSIX");
     for name in DECLARED.split_whitespace() {
         let glob = vm.glob_in(&package, name);
-        vm.glob_code(&glob);
+        vm.glob_code(&glob).describe(|description| description.is_declared = true);
     }
     Ok(())
 }
