@@ -465,6 +465,12 @@ impl Parser<'_> {
         } else if function.parameters.is_empty() {
             self.no_arguments(name)?;
             Vec::new()
+        } else if matches!(name, "stat" | "lstat")
+            && let Some(next) = self.next_word().filter(|next| next.word == Word::UNDERSCORE)
+            && self.byte(next.end) != b'('
+        {
+            self.take_to(TokenKind::Word, next.end);
+            vec![self.handle_named(next.word, mark)]
         } else if is_unary {
             let has_parentheses = self.peek() == b'(';
             let yields = matches!(

@@ -279,11 +279,7 @@ impl Parser<'_> {
         let Some(quoted) = self.delimited(false) else { return self.fatal_at("Glob not terminated", mark.line) };
         self.finish_token(TokenKind::Quote, start);
         let pattern = self.interpolated(quoted, Quoting::String, mark)?;
-        // A lone variable is not made a string, so that an object's `<>` can be called.
-        let pattern = match self.kind(pattern) {
-            Kind::Interpolation(parts) if let [only] = parts[..] => only,
-            _ => pattern,
-        };
+
         Ok(self.overridable_call("glob", pattern, mark))
     }
 }

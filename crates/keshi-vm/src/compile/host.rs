@@ -36,7 +36,9 @@ fn owned(place: host::Place) -> Place {
 fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
     let description = code.description();
     let constant = match Body::of(code).as_deref() {
-        Some(Body::Constant { values, is_list: false }) => values.first().cloned().map(to_opaque),
+        Some(Body::Constant { values, is_list: false }) => {
+            values.first().map(|value| crate::function::inlined(&description, value))
+        }
         _ => None,
     };
     let is_core =
