@@ -48,11 +48,17 @@ macro_rules! functions {
 const QUIET: u64 = 1 << 51;
 const PAYLOAD: u64 = QUIET - 1;
 
+/// Halves go away from zero in every rounding mode, which `f64::round` does not promise.
+fn round(number: f64) -> f64 {
+    if number.fract().abs() >= 0.5 { number.trunc() + number.signum() } else { number.trunc() }
+}
+
 pub(super) fn install(vm: &mut Vm) {
+    // As in perl, `rint` rounds the magnitude in the current mode, and `nearbyint` the number.
     functions!(vm,
         acos(x) x.acos(); asin(x) x.asin(); atan(x) x.atan(); tan(x) x.tan(); cosh(x) x.cosh(); sinh(x) x.sinh();
         tanh(x) x.tanh(); acosh(x) acosh(x); asinh(x) asinh(x); atanh(x) atanh(x); cbrt(x) x.cbrt(); ceil(x) x.ceil();
-        floor(x) x.floor(); trunc(x) x.trunc(); round(x) x.round(); rint(x) rint(x);
+        floor(x) x.floor(); trunc(x) x.trunc(); round(x) round(x); rint(x) rint(x.abs()).copysign(x);
         nearbyint(x) rint(x); lrint(x) lrint(x); lround(x) lround(x); fabs(x) x.abs();
         erf(x) erf(x); erfc(x) erfc(x); exp2(x) x.exp2(); expm1(x) x.exp_m1(); log10(x) x.log10(); log1p(x) x.ln_1p();
         log2(x) x.log2(); logb(x) logb(x); ilogb(x) ilogb(x); lgamma(x) lgamma(x); tgamma(x) tgamma(x); j0(x) j0(x);

@@ -101,7 +101,12 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                 if !frozen.downgrade() {
                     return Err(vm.error("Frozen string corrupt - contains characters outside 0-255"));
                 }
-                read::thaw(vm, read::Source::Memory(frozen.bytes()), arguments.get(1), false)
+                read::thaw(
+                    vm,
+                    read::Source::Memory(frozen.bytes(), arguments.at(0).is_tainted()),
+                    arguments.get(1),
+                    false,
+                )
             }),
             ("pretrieve $;$", |vm, arguments, _| {
                 let target = vm.to_handle(arguments.at(0))?;
@@ -167,5 +172,5 @@ fn store(vm: &mut Vm, arguments: &[Value], is_network: bool) -> Result<Value> {
 
 fn dclone(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let frozen = write::freeze(vm, arguments.at(0), false, true)?;
-    read::thaw(vm, read::Source::Memory(&frozen), None, true)
+    read::thaw(vm, read::Source::Memory(&frozen, false), None, true)
 }

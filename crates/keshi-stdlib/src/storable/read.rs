@@ -10,7 +10,8 @@ const MAY_BLESS: i64 = 2;
 const MAY_TIE: i64 = 4;
 
 pub(super) enum Source<'a> {
-    Memory(&'a [u8]),
+    /// With whether the bytes are tainted.
+    Memory(&'a [u8], bool),
     File(Target),
 }
 
@@ -39,6 +40,7 @@ pub(super) struct Reader<'a> {
     source: Source<'a>,
     pub is_network: bool,
     is_cloning: bool,
+    is_tainted: bool,
     permissions: i64,
     /// Below 2, a thing's class follows it. Below 1, a tag of its own comes before it.
     pub major: i8,
@@ -54,11 +56,14 @@ pub(super) struct Reader<'a> {
 pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: Option<&Value>, is_cloning: bool) -> Result<Value> {
     let permissions = permissions.map_or(Ok(MAY_BLESS | MAY_TIE), |flags| vm.to_int(flags))?;
     let (seen, classes, weak, tags) = Default::default();
+
+    let is_tainted = matches!(source, Source::Memory(_, true));
     let mut reader = Reader {
         vm,
         source,
         is_network: false,
         is_cloning,
+        is_tainted,
         permissions,
         major: 0,
         minor: 0,
@@ -94,7 +99,7 @@ impl<'a> Reader<'a> {
 
     pub fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
         let target = match &mut self.source {
-            Source::Memory(rest) => return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated),
+            Source::Memory(rest, _) => return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated),
             Source::File(target) => target,
         };
         let mut bytes = Vec::new();
@@ -337,8 +342,11 @@ impl<'a> Reader<'a> {
             mark::INTEGER => i64::from_ne_bytes(self.array()?).into(),
             mark::NETWORK_INTEGER => i32::from_be_bytes(self.array()?).into(),
             mark::FLOAT => f64::from_ne_bytes(self.array()?).into(),
-            mark::STRING | mark::LONG_STRING => self.string(mark == mark::LONG_STRING, false)?.into(),
-            mark::UTF8 | mark::LONG_UTF8 => self.string(mark == mark::LONG_UTF8, true)?.into(),
+            mark::STRING | mark::LONG_STRING | mark::UTF8 | mark::LONG_UTF8 => {
+                let is_long = matches!(mark, mark::LONG_STRING | mark::LONG_UTF8);
+                let text = self.string(is_long, matches!(mark, mark::UTF8 | mark::LONG_UTF8))?.into();
+                if self.is_tainted { self.vm.tainted(text) } else { text }
+            }
             mark::VERSION | mark::LONG_VERSION => {
                 self.vm.check_depth()?;
                 let (written, mark) = (self.string(mark == mark::LONG_VERSION, false)?, self.byte()?);
