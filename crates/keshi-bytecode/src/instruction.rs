@@ -156,7 +156,7 @@ macro_rules! for_each_instruction {
             CallMethod call_method { context: Context, lvalue: Lvalue, dst: Out, method: In, mark: Mut, items: Aliases };
             /// `&callee;`
             CallShared call_shared { context: Context, dst: Out, callee: In };
-            /// Calls the built-in function that [`crate::Chunk::natives`] names.
+            /// Calls the built-in function that [`crate::Chunk::natives`] names. A raw mark keeps objects, as a call's does.
             Native native { context: Context, dst: Out, function: u32, mark: In, items: Items };
             EvalString eval_string { context: Context, dst: Out, code: Take, index: u32 };
             /// Registers from `live` on are already empty.

@@ -386,7 +386,7 @@ impl<'a> Lowerer<'a> {
         self.flatten_targets(target, false, &mut nodes);
         nodes.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Reference(_)))
     }
-    fn has_call(&self, node: NodeId) -> bool {
+    pub(super) fn has_call(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::List(items) => items.iter().any(|item| self.has_call(*item)),
             kind => matches!(kind, Kind::Call { .. } | Kind::MethodCall { .. }),

@@ -85,6 +85,13 @@ impl<'a> Lowerer<'a> {
             {
                 self.by_letters(name, "$", parts, want)
             }
+            (name @ ("join" | "sprintf"), [first, items @ ..])
+                if items.iter().any(|item| self.has_call(*item)) && !self.takes_variables(name, *first) =>
+            {
+                let result = self.by_letters(name, builtin.parameters, arguments, want);
+                self.keep_objects_of_last_list();
+                result
+            }
             ("pos", _) => self.by_letters("pos", "L", arguments, want),
             // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_` passes on.
             ("open", [_, _, name]) if self.gives_literal_undef(*name) => {
@@ -132,6 +139,15 @@ impl<'a> Lowerer<'a> {
         match self.kind(self.bare(node)) {
             Kind::ArrayElement { array, .. } | Kind::Slice { container: array, .. } => self.is_arguments(*array),
             _ => self.is_arguments(node),
+        }
+    }
+    /// Has the function that was just emitted leave in its mark the objects that only its list held.
+    fn keep_objects_of_last_list(&mut self) {
+        if let Some(Op { instruction: Ins::Native { mark, .. }, .. }) = self.chunk.code.last_mut()
+            && !mark.is_none()
+        {
+            *mark = mark.raw();
+            self.dirty[mark.index() as usize] = true;
         }
     }
     pub(super) fn by_letters(

@@ -23,6 +23,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Like [`Self::scalar`], for a value that is about to become a string. An object that a sub returns lasts until
+    /// the end of the statement, since the string may name what the object owns, such as a temporary file.
+    pub(super) fn lasting(&mut self, node: NodeId) -> Operand {
+        let value = self.scalar(node);
+        if self.has_call(node) { value.shared() } else { value }
+    }
     pub(super) fn both_operands(&mut self, left: NodeId, right: NodeId) -> (Operand, Operand) {
         let is_harmless = self.is_inert(right) || matches!(self.kind(right), Kind::Global(Sigil::Scalar, _));
         if is_harmless {
@@ -263,7 +269,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn apply(&mut self, function: Function, operand: NodeId, hint: Operand) -> Operand {
-        let src = self.last_operand(operand);
+        let is_text = function == Function::Stringify && self.has_call(operand);
+        let src = if is_text { self.lasting(operand) } else { self.last_operand(operand) };
         self.emit_to(hint, |dst| Ins::Unary { function, dst, src })
     }
 
@@ -284,7 +291,7 @@ impl<'a> Lowerer<'a> {
                 let parts = self.operands(&operands);
                 operands = vec![self.emit_to(NONE, |dst| Ins::Concat { dst, parts })];
             }
-            operands.push(self.scalar(node));
+            operands.push(self.lasting(node));
         }
         operands
     }

@@ -274,10 +274,15 @@ fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
 /// Calls a built-in on the arguments above `start`.
 #[inline(always)]
 pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, native: crate::NativeFunction, start: Mark) -> Result<()> {
-    let Instruction::Native { context, dst, .. } = op.instruction else { return Ok(()) };
+    let Instruction::Native { context, dst, mark, .. } = op.instruction else { return Ok(()) };
     let end = Mark(vm.stack.top);
     match &mut native(vm, start.values(vm), context) {
-        Ok(result) => conclude(vm, at, result, (start, end), context, dst),
+        Ok(result) => {
+            if mark.is_raw() {
+                keep_temporaries(at, mark, start.values_below(end, vm));
+            }
+            conclude(vm, at, result, (start, end), context, dst)
+        }
         error => {
             start.truncate(vm);
             std::mem::replace(error, Ok(Value::Undef)).map(drop)
