@@ -268,7 +268,7 @@ impl Vm {
 }
 
 /// A name from data as perl shows it in a message: in quotes, with escapes, and without its middle if it is long.
-pub(crate) fn quoted(name: &str) -> String {
+fn quoted(name: &str) -> String {
     const LONGEST: usize = 256;
     let quote = |characters: &[char]| {
         let mut text = String::from('"');

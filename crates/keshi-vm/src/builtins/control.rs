@@ -179,12 +179,13 @@ fn uncounted(vm: &Vm, argument: Value) -> Value {
 }
 fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let code = match &arguments[0] {
-        value if value.is_reference() || matches!(value, Value::Glob(_)) => Some(vm.to_code(value)?),
+        Value::Glob(glob) => glob.code(),
+        value if value.is_reference() => Some(vm.to_code(value)?),
         name => {
             let name = vm.to_text(name)?;
             if let Some(keyword) = name.strip_prefix("CORE::").filter(|keyword| !keyword.contains(':')) {
                 if !keshi_syntax::is_keyword(keyword) {
-                    return Err(vm.error(format!("Can't find an opnumber for {}", crate::methods::quoted(keyword))));
+                    return Err(vm.error(format!("Can't find an opnumber for \"{keyword}\"")));
                 }
                 return Ok(keshi_syntax::builtins::prototype(keyword).into());
             }

@@ -31,9 +31,7 @@ pub(super) fn register(vm: &mut Vm) {
         ("code defined", |vm, arguments, _| {
             Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.is_defined()).into())
         }),
-        ("code exists", |vm, arguments, _| {
-            Ok(named_code(vm, &arguments[0])?.is_some_and(|code| code.description().is_declared).into())
-        }),
+        ("code exists", |vm, arguments, _| Ok(named_code(vm, &arguments[0])?.is_some().into())),
         ("glob copy", |vm, arguments, _| Ok(Value::Glob(vm.to_glob(&arguments[0])?.copy()))),
         ("glob reference", |vm, arguments, _| Ok(Value::GlobRef(vm.to_glob(&arguments[0])?))),
         ("glob assign", glob_assign),
