@@ -52,6 +52,7 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if runs_for_another_user() {
         switches.taint_mode = Some(keshi_vm::TaintMode::Die);
     }
+    let own_directories = switches.include_directories.len();
     for word in words(&environment("PERL5OPT").unwrap_or_default()) {
         if switches.taint_mode.is_some() {
             break;
@@ -64,6 +65,8 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
             _ => switches.read(&mut [word].into())?,
         }
     }
+    switches.include_directories[own_directories..].reverse();
+    switches.include_directories.rotate_left(own_directories);
     match switches.query.clone() {
         Some(Query::Help) => return Ok(show(include_str!("usage.txt"))),
         Some(Query::Version) => {
@@ -72,9 +75,10 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
                 "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}-linux, as Keshi {version} implements it.\n\n"
             )));
         }
-        Some(Query::Configuration(name)) => {
+        Some(Query::Configuration(names)) => {
+            let show = |name: &Vec<u8>| [b"Config::config_vars(q\0", &name[..], b"\0);"].concat();
             let report =
-                name.map_or(library::REPORT.into(), |name| [b"Config::config_vars(q\0", &name[..], b"\0)"].concat());
+                if names.is_empty() { library::REPORT.into() } else { names.iter().flat_map(show).collect::<Vec<_>>() };
             switches.code = Some([b"use Config;", &report[..]].concat());
         }
         None => {}
@@ -247,6 +251,9 @@ fn configure(
     if !vm.is_tainting() && environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
         directories.push(".".into());
     }
+    if let Some(layers) = environment("PERLIO").filter(|_| !vm.is_tainting()) {
+        vm.set_base_layers(&layers);
+    }
     let characters = |codes: &Vec<u32>| {
         let mut text = Str::default();
         codes.iter().for_each(|&code| text.push_char(code));
@@ -269,7 +276,9 @@ fn configure(
         if name == "-" {
             break;
         }
-        let name = name.char_indices().map(|(index, letter)| if letter == '-' && index > 0 { '_' } else { letter });
+        let name = name
+            .char_indices()
+            .map(|(index, letter)| if letter == '-' && index > 0 && value.is_none() { '_' } else { letter });
         set_variable(
             vm,
             &name.collect::<String>(),
@@ -277,9 +286,7 @@ fn configure(
         )?;
     }
     let unicode = switches.unicode.map_or(0, |bits| apply_unicode(vm, bits, prologue));
-    let argument = |bytes: Vec<u8>| {
-        Str::new(&bytes, unicode & 32 != 0 && !bytes.is_ascii() && str::from_utf8(&bytes).is_ok()).into()
-    };
+    let argument = |bytes: Vec<u8>| Str::new(&bytes, unicode & 32 != 0 && str::from_utf8(&bytes).is_ok()).into();
     vm.glob("ARGV").array().extend(arguments.into_iter().map(argument));
     Ok(())
 }

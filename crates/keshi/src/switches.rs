@@ -10,8 +10,8 @@ type Bytes = Vec<u8>;
 pub enum Query {
     Help,
     Version,
-    /// `-V`, with the name after any colon.
-    Configuration(Option<Bytes>),
+    /// `-V`, with the name after each colon.
+    Configuration(Vec<Bytes>),
 }
 
 #[derive(Default)]
@@ -69,8 +69,8 @@ pub fn parse_unicode(text: &[u8]) -> Result<u32, String> {
     if let [b'0', b'0'..=b'9', ..] = text {
         return Err(format!("Invalid number '{}' for -C option", String::from_utf8_lossy(text)));
     }
-    if let Ok(number) = String::from_utf8_lossy(text).parse() {
-        return Ok(number);
+    if let Ok(number) = String::from_utf8_lossy(text).parse::<u32>() {
+        return if number < 512 { Ok(number) } else { Err(format!("Unknown Unicode option value {}", number & !511)) };
     }
     let letters = if text.is_empty() { b"SDL" } else { text };
     letters.iter().try_fold(0, |bits, &letter| {
@@ -235,7 +235,10 @@ impl Switches {
                 b'h' | b'?' => self.query = Some(Query::Help),
                 b'v' => self.query = Some(Query::Version),
                 b'V' => {
-                    self.query = Some(Query::Configuration(std::mem::take(&mut rest).strip_prefix(b":").map(Vec::from)))
+                    let mut names =
+                        if let Some(Query::Configuration(names)) = self.query.take() { names } else { Vec::new() };
+                    names.extend(std::mem::take(&mut rest).strip_prefix(b":").map(Vec::from));
+                    self.query = Some(Query::Configuration(names));
                 }
                 // There is no site customisation to skip, and no operation that is refused as unsafe.
                 b'f' | b'U' => {}

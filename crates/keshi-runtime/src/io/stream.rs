@@ -214,6 +214,13 @@ impl Stream {
         self.push_layers(names);
     }
 
+    /// Puts these, if there are any, in place of all but the bottom layer.
+    pub fn replace_layers(&mut self, names: &[LayerName]) {
+        if !names.is_empty() {
+            self.layers.truncate(1);
+            self.open_layers(names);
+        }
+    }
     /// `binmode`. Input that is buffered but unread goes through the new layers.
     pub fn push_layers(&mut self, names: &[LayerName]) {
         if names.is_empty() {

@@ -104,6 +104,19 @@ impl Vm {
         self.refuse_layer(format!("Cannot find package '{class}'"), libc::ENOSYS)
     }
 
+    /// Obeys `PERLIO`, for the standard handles and all later files.
+    pub fn set_base_layers(&mut self, text: &[u8]) {
+        self.files.base_layers = parse_layers(text).unwrap_or_default();
+        for target in self.opened_handles() {
+            target.with_stream(|stream| stream.replace_layers(&self.files.base_layers));
+        }
+    }
+
+    pub(super) fn new_stream(&self, file: keshi_runtime::io::Descriptor, access: Access) -> Stream {
+        let mut stream = Stream::on_descriptor(file.into(), access);
+        stream.replace_layers(&self.files.base_layers);
+        stream
+    }
     /// What `use open` has asked for in the running statement.
     pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
         let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);

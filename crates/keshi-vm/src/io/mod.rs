@@ -51,6 +51,9 @@ pub(crate) struct Files {
     /// What each `glob` in scalar context has still to give, by its sub and node, last first.
     pub pending_names: HashMap<(usize, u32), crate::system::PendingNames>,
     pub has_globbed: bool,
+    pub new_ids: crate::system::NewIds,
+    /// What `PERLIO` puts in place of the usual layers of a file.
+    base_layers: Vec<keshi_runtime::io::LayerName>,
     /// The handle to select again when each `<>` that edits in place has ended.
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
@@ -77,6 +80,8 @@ impl Files {
             last_status: Default::default(),
             pending_names: HashMap::default(),
             has_globbed: false,
+            new_ids: Default::default(),
+            base_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
         }

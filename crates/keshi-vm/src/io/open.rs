@@ -264,7 +264,7 @@ impl Vm {
         if access.append {
             drop(file.seek(0, libc::SEEK_END));
         }
-        Ok(Some(Stream::on_descriptor(Rc::new(file), access)))
+        Ok(Some(self.new_stream(file, access)))
     }
 
     pub(crate) fn open_path(
@@ -359,7 +359,7 @@ impl Vm {
     fn pipe_ends(&mut self, access: Access) -> Option<(Stream, Descriptor, i32)> {
         let (reader, writer) = self.outcome(Descriptor::pipe())?;
         let (ours, theirs) = if access.read { (reader, writer) } else { (writer, reader) };
-        Some((Stream::on_descriptor(Rc::new(ours), access), theirs, access.read as i32))
+        Some((self.new_stream(ours, access), theirs, access.read as i32))
     }
 
     pub(crate) fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
@@ -397,7 +397,7 @@ impl Vm {
     pub fn open_descriptor(&mut self, handle: &Value, file: Descriptor, access: Access) -> Result<bool> {
         let glob = self.to_glob(handle)?;
         let standard = self.prepare_to_open(&glob)?;
-        let Some(stream) = self.with_default_layers(Stream::on_descriptor(Rc::new(file), access))? else {
+        let Some(stream) = self.with_default_layers(self.new_stream(file, access))? else {
             return Ok(false);
         };
         self.finish_opening(&glob, stream, standard)

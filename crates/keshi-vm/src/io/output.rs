@@ -221,6 +221,9 @@ impl Vm {
             return result;
         }
         let errno = self.files.errno;
+        // Messages go to whichever file has taken the place of a closed `STDERR`.
+        let is_heir = |other: &Target| other.descriptor().is_some_and(|file| file.number() == 2);
+        let target = if target.is_open() { target } else { self.opened_handles().find(is_heir).unwrap_or(target) };
         if target.is_open() {
             let operation = if text.is_utf8() { self.operation() } else { String::new() };
             let mut text = text.clone();

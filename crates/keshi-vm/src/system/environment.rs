@@ -1,9 +1,7 @@
-//! `%ENV`, and the process's user and group ids.
+//! `%ENV`.
 
-use crate::io::Accessor;
 use crate::{Arguments, Category, Context, Result, Tie, Vm};
-use keshi_runtime::io::check;
-use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Str, Value};
+use keshi_runtime::{Glob, Hash, Ptr, Str, Value};
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
@@ -53,26 +51,18 @@ impl Tie for Mirror {
 }
 
 pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
-    // SAFETY: these calls take no memory.
-    let accessor = unsafe {
-        match name {
-            "<" => Accessor(|_| libc::getuid().into(), |vm, id| set_id(vm, &id, |id| libc::setresuid(id, !0, !0))),
-            ">" => Accessor(|_| libc::geteuid().into(), |vm, id| set_id(vm, &id, |id| libc::setresuid(!0, id, !0))),
-            "(" => Accessor(|_| groups(libc::getgid()), |vm, id| set_id(vm, &id, |id| libc::setresgid(id, !0, !0))),
-            ")" => Accessor(|_| groups(libc::getegid()), set_groups),
-            "0" => return vm.add_scalar_magic(&glob.scalar(), super::title::Title),
-            "ENV" if vm.symbols.root_name.is_none() => {
-                let contents = vm.environment.insert(Hash::new()).clone();
-                vm.load_environment(true);
-                if vm.options.has_own_environment {
-                    return drop(glob.replace_hash(Some(contents)));
-                }
-                return vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
+    match name {
+        "0" => vm.add_scalar_magic(&glob.scalar(), super::title::Title),
+        "ENV" if vm.symbols.root_name.is_none() => {
+            let contents = vm.environment.insert(Hash::new()).clone();
+            vm.load_environment(true);
+            if vm.options.has_own_environment {
+                return drop(glob.replace_hash(Some(contents)));
             }
-            _ => return,
+            vm.add_tie(&glob.hash(), Mirror { contents, prepare: |_, _| {}, apply: set_variable });
         }
-    };
-    vm.add_scalar_magic(&glob.scalar(), accessor);
+        _ => super::identity::install(vm, glob, name),
+    }
 }
 
 impl Vm {
@@ -124,35 +114,4 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         entries().insert(name, entry);
     }
     Ok(if value.is_tainted() { vm.tainted(text.into()) } else { value.is_defined().then_some(text).into() })
-}
-
-fn set_id(vm: &mut Vm, id: &Value, call: fn(u32) -> i32) -> Result<()> {
-    if id.is_defined() {
-        let id = if id.is_reference() { vm.to_int(id)? } else { id.plain_number().clamped() };
-        vm.outcome(check(call(id as u32)));
-    }
-    Ok(())
-}
-
-/// As a number the first group; as a string, that and all the others.
-fn groups(first: u32) -> Value {
-    // SAFETY: the first call only counts, and the second is told the size of the vector.
-    let all = unsafe {
-        let mut all = vec![0; libc::getgroups(0, std::ptr::null_mut()).max(0) as usize];
-        libc::getgroups(all.len() as i32, all.as_mut_ptr());
-        all
-    };
-    let words: Vec<String> = [first].iter().chain(&all).map(u32::to_string).collect();
-    Value::rich(words.join(" ").into(), Detail::Number(Number::Int(first.into())))
-}
-
-fn set_groups(vm: &mut Vm, value: Value) -> Result<()> {
-    let value = if value.is_reference() { vm.to_str(&value)?.into() } else { value };
-    let others: Vec<u32> = value.plain_str().to_string().split_whitespace().skip(1).flat_map(str::parse).collect();
-    if !others.is_empty() {
-        // SAFETY: the pointer and length come from one vector.
-        vm.outcome(check(unsafe { libc::setgroups(others.len(), others.as_ptr()) }));
-    }
-    // SAFETY: no memory is passed.
-    set_id(vm, &value, |id| unsafe { libc::setresgid(!0, id, !0) })
 }

@@ -152,11 +152,17 @@ impl Command {
             if self.merges_errors {
                 libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 2);
             }
+            // Left alone, the C library has the child ignore the two signals that it keeps for itself.
+            let (mut attributes, mut reserved) = (std::mem::zeroed(), [0u64; 16]);
+            reserved[0] = 3 << 31;
+            libc::posix_spawnattr_init(&mut attributes);
+            libc::posix_spawnattr_setsigdefault(&mut attributes, reserved.as_ptr().cast());
+            libc::posix_spawnattr_setflags(&mut attributes, libc::POSIX_SPAWN_SETSIGDEF as i16);
             let errno = libc::posix_spawnp(
                 &mut child,
                 self.program.as_ptr(),
                 &actions,
-                ptr::null(),
+                &attributes,
                 self.pointers().as_ptr(),
                 own.as_ref().map_or(environ, Vec::as_ptr),
             );

@@ -1,0 +1,131 @@
+//! `$<`, `$>`, `$(` and `$)`: the process's user and group ids.
+//!
+//! Assigning to a real id alone also gives up the saved id. A list assignment keeps that, and sets the real and the
+//! effective id in one call, so that they can be swapped and swapped back.
+
+use crate::{Result, ScalarMagic, Vm};
+use keshi_runtime::io::check;
+use keshi_runtime::{Detail, Glob, Number, Scalar, Value};
+use keshi_syntax::tree::{Kind, NodeId, Sigil, Sub};
+
+const NAMES: [&str; 4] = ["<", ">", "(", ")"];
+/// To the system, an id that is not to change.
+const SAME: u32 = u32::MAX;
+
+/// The ids of a list assignment that has more to come, in the order of [`NAMES`].
+pub(crate) type NewIds = [Option<u32>; 4];
+
+/// An index into [`NAMES`].
+struct Id(usize);
+
+pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
+    if let Some(index) = NAMES.iter().position(|known| *known == name) {
+        vm.add_scalar_magic(&glob.scalar(), Id(index));
+    }
+}
+
+impl ScalarMagic for Id {
+    fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {
+        // SAFETY: these calls take no memory.
+        let id = unsafe { [libc::getuid, libc::geteuid, libc::getgid, libc::getegid][self.0]() };
+        Ok(if self.0 < 2 { id.into() } else { with_groups(id) })
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        let (id, expected) = (self.read(vm, &value)?, listed_ids(vm));
+        if !expected[self.0] {
+            return self.set_alone(vm, id);
+        }
+        vm.files.new_ids[self.0] = Some(id);
+        if expected.iter().zip(vm.files.new_ids).all(|(is_expected, id)| !is_expected || id.is_some()) {
+            let ids = std::mem::take(&mut vm.files.new_ids).map(|id| id.unwrap_or(SAME));
+            for (pair, call) in ids.chunks(2).zip([libc::setresuid, libc::setresgid]) {
+                // SAFETY: no memory is passed.
+                vm.outcome(check(unsafe { call(pair[0], pair[1], SAME) }));
+            }
+        }
+        Ok(())
+    }
+
+    fn localized(&self) -> Option<Value> {
+        None
+    }
+
+    fn restore(&self, vm: &mut Vm, _: &Scalar, saved: Value) -> Result<()> {
+        self.read(vm, &saved).and_then(|id| self.set_alone(vm, id))
+    }
+}
+
+impl Id {
+    /// The id that a value names. For `$)`, this also sets the other groups that it lists.
+    fn read(&self, vm: &mut Vm, value: &Value) -> Result<u32> {
+        if self.0 < 3 {
+            return Ok(vm.to_int(value)? as u32);
+        }
+        let text = vm.to_text(value)?;
+        let ids: Vec<u32> = text.split_whitespace().map(|word| word.parse().unwrap_or(SAME)).collect();
+        if let [_, others @ ..] = &ids[..]
+            && !others.is_empty()
+        {
+            // SAFETY: the pointer and length come from one slice.
+            vm.outcome(check(unsafe { libc::setgroups(others.len(), others.as_ptr()) }));
+        }
+        Ok(ids.first().copied().unwrap_or(SAME))
+    }
+
+    fn set_alone(&self, vm: &mut Vm, id: u32) -> Result<()> {
+        // SAFETY: no memory is passed.
+        vm.outcome(check(unsafe {
+            match self.0 {
+                0 => libc::setreuid(id, SAME),
+                1 => libc::setresuid(SAME, id, SAME),
+                2 => libc::setregid(id, SAME),
+                _ => libc::setresgid(SAME, id, SAME),
+            }
+        }));
+        Ok(())
+    }
+}
+
+/// Which of the ids the running list assignment, if there is one, has among its targets.
+fn listed_ids(vm: &mut Vm) -> [bool; 4] {
+    let running = vm.frames().next().and_then(|frame| Some((frame.routine()?, frame.index())));
+    let Some((sub, here)) = running.map(|(routine, index)| (routine.sub.clone(), routine.chunk.origins[index].node))
+    else {
+        return [false; 4];
+    };
+    let named = sub.nodes.iter().zip(0..).find_map(|(node, id)| {
+        let Kind::Assign { target, .. } = node.kind else { return None };
+        let mut items = Vec::new();
+        list_items(&sub, target, false, &mut items);
+        (NodeId(id) == here || target == here || items.contains(&here)).then_some(items)
+    });
+    let scalar = |node: &NodeId| match sub.node(*node).kind {
+        Kind::Global(Sigil::Scalar, symbol) => {
+            crate::deref::as_glob(crate::from_opaque(&sub.symbol(symbol).glob))?.existing_scalar()
+        }
+        _ => None,
+    };
+    let scalars: Vec<_> = named.iter().flatten().filter_map(scalar).collect();
+    NAMES.map(|name| vm.find_glob(name).is_some_and(|glob| scalars.contains(&glob.scalar())))
+}
+
+fn list_items(sub: &Sub, node: NodeId, is_listed: bool, items: &mut Vec<NodeId>) {
+    match &sub.node(node).kind {
+        Kind::List(inner) => inner.iter().for_each(|node| list_items(sub, *node, true, items)),
+        Kind::Local(inner) => list_items(sub, *inner, is_listed, items),
+        _ => items.extend(is_listed.then_some(node)),
+    }
+}
+
+/// As a number the first group; as a string, that and all the others.
+fn with_groups(first: u32) -> Value {
+    // SAFETY: the first call only counts, and the second is told the size of the vector.
+    let all = unsafe {
+        let mut all = vec![0; libc::getgroups(0, std::ptr::null_mut()).max(0) as usize];
+        libc::getgroups(all.len() as i32, all.as_mut_ptr());
+        all
+    };
+    let words: Vec<String> = [first].iter().chain(&all).map(u32::to_string).collect();
+    Value::rich(words.join(" ").into(), Detail::Number(Number::Int(first.into())))
+}
