@@ -69,6 +69,7 @@ impl Inspector<'_> {
             Kind::Integer(number) => Value::Int(*number),
             Kind::String(text) => text_to_str(text).into(),
             Kind::Constant(constant) => from_opaque(constant).read(),
+            Kind::Reference(literal) if is_constant(self.sub, *literal) => return self.literal_reference(node),
             Kind::Unary(UnaryOp::Negate, inner) if let Kind::Integer(number) = self.sub.node(*inner).kind => {
                 Value::Int(number.wrapping_neg())
             }
@@ -77,6 +78,14 @@ impl Inspector<'_> {
         .filter(|key| !key.is_reference())
     }
 
+    /// What `\1` and its kin have made.
+    fn literal_reference(&self, node: NodeId) -> Option<Value> {
+        let chunk = &self.at.routine().chunk;
+        let index = (0..self.at.frame().index()).rfind(|index| chunk.origins[*index].node == node)?;
+        let Instruction::Native { items, .. } = chunk.code[index].instruction else { return None };
+        let Value::Cell(cell) = self.at.raw(*self.at.list(items).first()?) else { return None };
+        Some(cell.reference())
+    }
     /// A computed index, which is still in the register that the element was read with.
     fn used_index(&self, element: NodeId) -> Option<Value> {
         let chunk = &self.at.routine().chunk;

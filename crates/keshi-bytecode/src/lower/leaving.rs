@@ -59,12 +59,24 @@ impl Lowerer<'_> {
         Some(dst)
     }
 
+    /// Looks through a `do` block of one expression that needs no scope.
+    fn without_do(&self, node: NodeId) -> NodeId {
+        let node = self.bare(node);
+        if let Kind::Do(block) = self.kind(node)
+            && let Kind::Block(statements) = self.kind(*block)
+            && let [tree::Statement { node: Some(only), .. }] = statements[..]
+            && self.survey([only].into_iter()).is_empty()
+        {
+            return self.bare(only);
+        }
+        node
+    }
     fn is_empty_list(&self, node: NodeId) -> bool {
         matches!(self.kind(self.bare(node)), Kind::List(items) if items.is_empty())
     }
 
     fn may_vanish(&self, node: NodeId) -> bool {
-        let Kind::Conditional { condition, then, otherwise } = *self.kind(self.bare(node)) else { return false };
+        let Kind::Conditional { condition, then, otherwise } = *self.kind(self.without_do(node)) else { return false };
         if matches!(self.kind(self.bare(condition)), Kind::Integer(_) | Kind::Constant(_)) {
             return false;
         }
@@ -72,7 +84,7 @@ impl Lowerer<'_> {
     }
 
     fn replace_if_present(&mut self, node: NodeId, dst: Operand) {
-        self.at(node, |this| match *this.kind(this.bare(node)) {
+        self.at(node, |this| match *this.kind(this.without_do(node)) {
             Kind::Conditional { condition, then, otherwise } => {
                 let (skip, end) = (this.label(), this.label());
                 this.branch(condition, false, skip);

@@ -394,6 +394,11 @@ impl<'a> Lowerer<'a> {
                 }
                 result
             }
+            // A literal is the same scalar each time.
+            (_, Kind::Integer(_) | Kind::Float(_) | Kind::String(_)) => {
+                let arguments = [self.constant(Constant::Cell).raw(), self.scalar(node)];
+                self.native_scalar("literal reference", &arguments, hint)
+            }
             _ => {
                 let variable = self.lvalue(node);
                 self.emit_to(hint, |dst| Ins::Reference { dst, variable })

@@ -10,6 +10,14 @@ pub(super) fn register(vm: &mut Vm) {
             Ok(Value::ScalarRef(vm.immortal(&arguments[0]).unwrap_or_else(|| Scalar::new(arguments[0].clone()))))
         }),
         ("delete cell", delete_cell),
+("literal reference", |vm, arguments, _| {
+let cell = vm.modifiable(&arguments[0])?;
+if !cell.has(flag::LITERAL) {
+cell.set(arguments[1].clone());
+cell.set_flag(flag::READ_ONLY | flag::LITERAL | flag::REFERENCED, true);
+}
+Ok(Value::ScalarRef(cell.clone()))
+}),
 ("warn of temporary", |vm, _, _| {
 if is_assigned(vm) {
 vm.warn(crate::Category::Misc, "Useless assignment to a temporary")?;
