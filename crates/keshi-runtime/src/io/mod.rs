@@ -57,9 +57,9 @@ impl Handle {
 /// The state of `write` on one handle.
 pub struct Page {
     /// `$~`, when it is not the handle's own name.
-    pub format_name: Option<String>,
+    pub format_name: Option<FormatName>,
     /// `$^`, when it is not the default.
-    pub top_name: Option<String>,
+    pub top_name: Option<FormatName>,
     /// `$%`
     pub number: i64,
     /// `$=`
@@ -68,6 +68,12 @@ pub struct Page {
     pub lines_left: i64,
 }
 
+#[derive(Clone)]
+pub struct FormatName {
+    pub written: String,
+    /// With the package of the code that chose it.
+    pub full: String,
+}
 impl Default for Page {
     fn default() -> Self {
         Page { format_name: None, top_name: None, number: 0, length: 60, lines_left: 0 }

@@ -18,13 +18,14 @@ sub _sigprocmask {
 sub _sigpending { ${ $_[0] } = POSIX::Internal::_pending_signals(); '0 but true' }
 sub _sigsuspend { POSIX::Internal::_suspend(_mask_of($_[0], 'sigset')) }
 
+sub _no_signal { require warnings; warnings::warnif('signal', "No such signal: $_[0]"); undef }
 sub _sigaction {
     croak('Usage: POSIX::sigaction(sig, optaction, oldaction = 0)') if @_ < 2 || @_ > 3;
     my ($signal, $action, $old) = @_;
     croak('POSIX::sigaction: oldaction is not a HASH reference') if @_ > 2 && !UNIVERSAL::isa($old, 'HASH');
     croak('Negative signals are not allowed') if $signal < 0;
-    $signal = POSIX::Internal::_signal_number($signal =~ s/^SIG//r) // return undef if $signal == 0 && $signal =~ /^\D/;
-    return undef if $signal > 65;
+    $signal = POSIX::Internal::_signal_number($signal =~ s/^SIG//r) // return _no_signal("SIG$signal") if $signal == 0 && $signal =~ /^\D/;
+    return _no_signal($signal) if $signal > 65;
     croak('action is not of type POSIX::SigAction') if $action && ref $action ne 'POSIX::SigAction';
     if ($old) {
         my ($handler, $mask, $flags, $safe) = POSIX::Internal::_signal_action($signal) or return undef;

@@ -1,8 +1,8 @@
 //! `write`: running a handle's format, with page breaks. See perlform.
 
 use super::{Target, picture};
-use crate::{Category, Context, Result, Vm};
-use keshi_runtime::io::Page;
+use crate::{Body, Category, Context, Result, Vm};
+use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
 
 pub(super) fn register(vm: &mut Vm) {
@@ -21,11 +21,21 @@ fn find_format(vm: &mut Vm, handle: &Glob, name: &str) -> Option<Ptr<Code>> {
     [vm.qualify(name), format!("{}::{name}", handle.package)].iter().find_map(|name| vm.find_glob(name)?.format())
 }
 
+fn named_format(vm: &mut Vm, handle: &Glob, name: &FormatName) -> Option<Ptr<Code>> {
+    vm.find_glob(&name.full).and_then(|glob| glob.format()).or_else(|| find_format(vm, handle, &name.written))
+}
 /// Fills `$^A`. False if the format left through `return`.
 fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
     let format = vm.bind_format(format)?;
     vm.files.has_format_ended = false;
-    vm.call(&format, &[], Context::Void)?;
+    // A format sees the `@_` of the sub that writes it.
+    let names_arguments = |symbol: &keshi_syntax::tree::Symbol| &*symbol.name == "main::_";
+    if Body::with(&format, |body| matches!(body, Body::Perl(it) if it.sub.symbols.iter().any(names_arguments))) {
+        vm.real_arguments();
+        vm.call_block(&format, Context::Void)?;
+    } else {
+        vm.call(&format, &[], Context::Void)?;
+    }
     Ok(std::mem::take(&mut vm.files.has_format_ended))
 }
 
@@ -41,35 +51,43 @@ fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let Some(glob) = vm.handle_or_selected(arguments)?.glob else { return Ok(Value::False) };
     let io = vm.glob_io(&glob);
     let name = page(&io, |page| page.format_name.clone());
-    let format = name.as_ref().map_or_else(|| glob.format(), |name| find_format(vm, &glob, name));
-    let name = name.unwrap_or_else(|| glob.name.to_string());
+    let format = name.as_ref().map_or_else(|| glob.format(), |name| named_format(vm, &glob, name));
+    let name = name.map_or_else(|| glob.name.to_string(), |name| name.written);
     let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
     let selected = std::mem::replace(&mut vm.files.selected, glob.clone());
     let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
     vm.files.selected = selected;
-    result.map(Value::from)
+    let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
+    if !vm.check_access(&target, "write", true)? {
+        vm.glob("\x01").scalar().set(text.into());
+        return Ok(Value::False);
+    }
+    page(&io, |page| page.lines_left -= line_count(&text));
+    if page(&io, |page| page.lines_left < 0) {
+        vm.warn(Category::Io, "page overflow")?;
+    }
+    Ok((vm.write_text(&target, &text, "write")? && vm.end_output(&target)?).into())
 }
 
 fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {
     let Some(name) = page(io, |page| page.top_name.clone()) else {
         return Ok(find_format(vm, glob, &format!("{}_TOP", glob.name)).or_else(|| find_format(vm, glob, "top")));
     };
-    match find_format(vm, glob, &name) {
-        None if name != format!("{}_TOP", glob.name) => {
-            Err(vm.error(format!("Undefined top format \"{name}\" called")))
+    match named_format(vm, glob, &name) {
+        None if name.written != format!("{}_TOP", glob.name) => {
+            Err(vm.error(format!("Undefined top format \"{}\" called", name.written)))
         }
         format => Ok(format),
     }
 }
 
-fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<bool> {
-    let target = Target::of(glob.clone());
-    if !vm.check_access(&target, "write", true)? {
-        return Ok(false);
-    }
-    let mut text = take_accumulated(vm);
+/// Begins pages until what is left of the record fits, and returns that.
+fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<Str> {
+    let (target, mut text) = (Target::of(glob.clone()), take_accumulated(vm));
     let mut is_fresh_page = false;
-    while target.is_open() && page(io, |page| page.lines_left) < line_count(&text) {
+    while target.with_stream(|stream| stream.access().write) == Some(true)
+        && page(io, |page| page.lines_left) < line_count(&text)
+    {
         let Some(top) = top_format(vm, glob, io)? else {
             page(io, |page| page.lines_left = page.length);
             break;
@@ -92,12 +110,5 @@ fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<bool> {
         vm.write_text(&target, &heading, "write")?;
         is_fresh_page = true;
     }
-    if !vm.check_access(&target, "write", true)? {
-        return Ok(false);
-    }
-    page(io, |page| page.lines_left -= line_count(&text));
-    if page(io, |page| page.lines_left < 0) {
-        vm.warn(Category::Io, "page overflow")?;
-    }
-    Ok(vm.write_text(&target, &text, "write")? && vm.end_output(&target)?)
+    Ok(text)
 }

@@ -279,7 +279,9 @@ impl Vm {
             .map(|packed| packed.open())
         {
             Some(file) => Ok(self.outcome(file)),
-            None => self.patiently(|| Descriptor::open(path, flags, permissions)),
+            None => self
+                .interruptibly(|| Descriptor::open(path, flags, permissions))
+                .and_then(|file| self.poll().map(|()| file)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The special variables of handles and errors.
 
 use crate::{Context, Result, ScalarMagic, Tie, Vm};
-use keshi_runtime::io::{Handle, Stream};
+use keshi_runtime::io::{FormatName, Handle, Stream};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Str, Value};
 
 /// A special scalar that has no value of its own.
@@ -35,15 +35,17 @@ macro_rules! page_number {
     };
 }
 
+/// `$~` or `$^`. `local` puts a name back from wherever its scope ends, so the handle's package is tried too.
 macro_rules! format_name {
     ($field:ident, $suffix:literal) => {
         Accessor(
             |vm| {
-                let name = selected(vm, |handle| handle.page.$field.clone());
+                let name = selected(vm, |handle| handle.page.$field.clone()).map(|name| name.written);
                 name.unwrap_or_else(|| format!("{}{}", vm.files.selected.name, $suffix)).into()
             },
             |vm, value| {
                 let name = value.is_defined().then(|| vm.to_text(&value)).transpose()?;
+                let name = name.map(|written| FormatName { full: vm.qualify(&written), written });
                 selected(vm, |handle| handle.page.$field = name);
                 Ok(())
             },
