@@ -238,6 +238,44 @@ impl Vm {
         }
     }
 
+    /// Marks the variables and elements in the list of the running `sort` or native sub, which has taken all of it as
+    /// numbers and has met a string.
+    pub fn numify_list(&self) {
+        let Some(at) = self.window() else { return };
+        let sub = &at.routine().sub;
+        let mut waiting = match &sub.node(at.routine().chunk.origins[at.frame().index()].node).kind {
+            Kind::Sort { items, .. } | Kind::Call { arguments: Some(items), .. } => items.clone(),
+            _ => return,
+        };
+        let mark = |slot: Slot| {
+            if let Some(value) = slot.writable().map(Slot::get)
+                && let Value::Str(text) = value
+            {
+                *value = Value::Numified(text.clone());
+            }
+        };
+        while let Some(node) = waiting.pop() {
+            let sigil = match sub.node(node).kind {
+                Kind::Lexical(index) => sub.variable(index).sigil,
+                Kind::Global(sigil, _) | Kind::Deref(sigil, _) => sigil,
+                _ => Sigil::Scalar,
+            };
+            match &sub.node(node).kind {
+                Kind::List(items) => waiting.extend(items),
+                Kind::Builtin(builtin, items) if builtin.name == "values" => waiting.extend(items),
+                _ if sigil == Sigil::Scalar => slot_at(at, node, DEEPEST).into_iter().for_each(mark),
+                _ => match value_at(at, node, DEEPEST) {
+                    Some(Value::ArrayRef(array)) => {
+                        (0..array.len()).filter_map(|index| array.slot_pointer(index)).map(Slot::new).for_each(mark)
+                    }
+                    Some(Value::HashRef(hash)) => {
+                        hash.iter().filter_map(|(key, _)| hash.slot_pointer(&key)).map(Slot::new).for_each(mark)
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
     /// The variable that this argument of the running built-in was copied from, if it is one.
     fn source_of(&self, argument: &Value) -> Option<(Window, Operand)> {
         let depth = self.stack.top.addr().checked_sub(std::ptr::from_ref(argument).addr())? / size_of::<Value>();

@@ -29,6 +29,18 @@ pub(super) fn strings(sub: &Sub) -> Vec<bool> {
             }
             Kind::Builtin(builtin, arguments) => match builtin.name {
                 "join" => waiting.extend(arguments),
+                "sprintf"
+                    if let Some(Kind::String(format)) = arguments.first().map(|format| &sub.node(*format).kind) =>
+                {
+                    let conversion = |directive: &[u8]| directive.iter().copied().find(u8::is_ascii_alphabetic);
+                    let conversions = format.bytes.split(|byte| *byte == b'%').skip(1).filter_map(conversion);
+                    waiting.extend(
+                        conversions
+                            .zip(&arguments[1..])
+                            .filter(|(letter, _)| *letter == b's')
+                            .map(|(_, argument)| argument),
+                    )
+                }
                 "index" | "rindex" => waiting.extend(arguments.iter().take(2)),
                 "fc" | "hex" | "lc" | "lcfirst" | "length" | "oct" | "ord" | "quotemeta" | "substr" | "uc"
                 | "ucfirst" => waiting.extend(arguments.first()),

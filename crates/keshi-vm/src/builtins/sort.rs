@@ -74,6 +74,9 @@ fn simple_order(vm: &mut Vm, items: &[Value], numeric: bool, descending: bool) -
         return Ok(keyed.into_iter().map(|entry| entry.1).collect());
     }
     let numbers = values.iter().map(|value| vm.to_number(value)).collect::<Result<Vec<_>>>()?;
+    if values.iter().any(|value| matches!(value, Value::Str(_))) {
+        vm.numify_list();
+    }
     // Below this size every integer is exactly a float.
     let is_exact = |number: &Number| number.to_float().abs() < 9e15;
     if numbers.iter().all(is_exact) {

@@ -55,9 +55,15 @@ pub(crate) fn start_range(vm: &mut Vm, at: Window, _: &Op, state: Operand, from:
         at.raw(state.following()).overwrite(Value::Int(to));
         return Ok(());
     }
-    let (from, to) = (at.take(vm, from)?, at.take(vm, to)?);
+    let (operands, (from, to)) = ([from, to], (at.take(vm, from)?, at.take(vm, to)?));
     let (first, second) = match vm.range_bounds(&from, &to)? {
-        Some((first, last)) => (first.into(), last),
+        Some((first, last)) => {
+            operands
+                .into_iter()
+                .zip([&from, &to])
+                .for_each(|(operand, end)| crate::numeric_use::numify_origin(at, operand, end));
+            (first.into(), last)
+        }
         None => (Array::from_values(vm.string_range(&from, &to)?).into(), 0),
     };
     *at.raw(state) = first;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::Body;
 use crate::function::new_variable;
-use crate::numeric_use::{mark_operands, numify};
+use crate::numeric_use::{mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::{Array, Str};
 use keshi_syntax::pragmas::hint;
@@ -102,8 +102,11 @@ fn get_any(
 ) -> Result<()> {
     let is_empty = operand.is_constant() && !at.raw(operand).is_defined();
     let holder = if is_empty { new_variable(sigil) } else { container(vm, at, operand, sigil, Absent::Vivify)? };
-    let key = at.take(vm, key)?;
+    let (source, key) = (key, at.take(vm, key)?);
     let value = fetch_vivifying(vm, &holder, &key, vivify)?;
+    if sigil == Sigil::Array {
+        numify_origin(at, source, &key);
+    }
     at.set(vm, dst, value)
 }
 
@@ -185,8 +188,11 @@ pub(crate) fn field_get(
 #[inline(never)]
 fn set_any(vm: &mut Vm, at: Window, sigil: Sigil, operand: Operand, key: Operand, value: Value) -> Result<()> {
     let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
-    let key = at.take(vm, key)?;
+    let (source, key) = (key, at.take(vm, key)?);
     vm.element_store(&holder, &key, value)?;
+    if sigil == Sigil::Array {
+        numify_origin(at, source, &key);
+    }
     vm.poll()
 }
 
@@ -285,7 +291,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     };
     let right = at.take(vm, value)?;
     if matches!(right, Value::Str(_)) && op as u8 <= BinaryOp::Power as u8 {
-        numify(at, value);
+        numify_origin(at, value, &right);
     }
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {
         // Counting is by far the commonest update.

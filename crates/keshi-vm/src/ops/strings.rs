@@ -55,7 +55,11 @@ fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
                 text.push(&part);
                 text.into()
             }
-            (left, right) => vm.as_operand(position, |vm| vm.operate(BinaryOp::Concat, Mode::PLAIN, &left, &right))?,
+            (left, right) => {
+                // What an earlier `.` has made is appended to.
+                let mode = if position > 1 { Mode::ASSIGN } else { Mode::PLAIN };
+                vm.as_operand(position, |vm| vm.operate(BinaryOp::Concat, mode, &left, &right))?
+            }
         };
     }
     Ok(result)
@@ -175,6 +179,9 @@ pub(crate) fn substring(
                 (Mark(vm.stack.top), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
             let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
             let result = pushed.and_then(|()| vm.call_builtin("substr", list.values(vm)));
+            for (operand, value) in [offset, length].into_iter().zip(list.values(vm).iter().skip(1)) {
+                crate::numeric_use::numify_origin(at, operand, value);
+            }
             list.truncate(vm);
             result?
         }
