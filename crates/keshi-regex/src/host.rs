@@ -89,7 +89,7 @@ pub trait Resolver {
         false
     }
 
-    /// The characters of one of Unicode's named sequences.
+    /// The characters that a name of Unicode's stands for, however loosely it is spelt. It may be a named sequence.
     fn named_sequence(&mut self, _name: &str) -> Option<Vec<CodePoint>> {
         None
     }

@@ -21,12 +21,17 @@ impl<'a> Parser<'a> {
         {
             return Ok(self.literal(&[*low]));
         }
+        Ok(self.class_with_strings(class, strings))
+    }
+
+    /// The longest string is tried first, and the class last.
+    pub(super) fn class_with_strings(&mut self, class: Class, mut strings: Vec<Vec<CodePoint>>) -> Node {
         let class = Node::Class(Rc::new(class));
         if strings.is_empty() {
-            return Ok(class);
+            return class;
         }
         strings.sort_by_key(|string| std::cmp::Reverse(string.len()));
-        Ok(Node::Alternation(strings.iter().map(|string| self.literal(string)).chain([class]).collect()))
+        Node::Alternation(strings.iter().map(|string| self.literal(string)).chain([class]).collect())
     }
 
     fn warn_of_bare_posix(&mut self) {
@@ -63,6 +68,10 @@ impl<'a> Parser<'a> {
         while self.at == first || !self.eat(b']') {
             let item_start = self.at;
             let mut item = self.class_item(start)?;
+            let sequences = std::mem::take(&mut self.sequences);
+            if let Some(strings) = &mut strings {
+                strings.extend(sequences);
+            }
             if let Escape::String(codes) = &item {
                 match &mut strings {
                     _ if codes.is_empty() && !self.flags.strict => {

@@ -1,7 +1,5 @@
 //! Backslash sequences. See perlrebackslash.
 
-use std::rc::Rc;
-
 use super::{Parsed, Parser, is_blank};
 use crate::class::{Class, Member};
 use crate::host::WarningKind;
@@ -62,7 +60,8 @@ impl<'a> Parser<'a> {
                         Node::Posix { class, negated, charset: self.flags.charset }
                     }
                     Escape::Member(member, negated) => {
-                        Node::Class(Rc::new(Class::of(member, negated, self.flags.charset)))
+                        let sequences = std::mem::take(&mut self.sequences);
+                        self.class_with_strings(Class::of(member, negated, self.flags.charset), sequences)
                     }
                 }
             }

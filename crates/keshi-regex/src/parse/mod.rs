@@ -48,6 +48,8 @@ struct Parser<'a> {
     /// The text before this has been warned of as a near miss at a POSIX class.
     advised_to: usize,
     has_idle_repeat: bool,
+    /// The named sequences that the last wildcard matched, for whoever parses around it to take.
+    sequences: Vec<Vec<CodePoint>>,
     /// This is the pattern in `\p{name=/pattern/}`.
     is_wildcard: bool,
     has_lookbehind: bool,
@@ -132,6 +134,7 @@ impl<'a> Parser<'a> {
             nesting_limit: None,
             advised_to: 0,
             has_idle_repeat: false,
+            sequences: Vec::new(),
             is_wildcard: false,
             has_lookbehind: false,
             references: Vec::new(),

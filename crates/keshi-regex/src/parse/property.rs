@@ -34,8 +34,13 @@ impl Parser<'_> {
             let start = memchr::memrchr(b'\\', &self.pattern[..self.at]).unwrap_or(0);
             return self.refuse_in_wildcard(self.at, &[b"'", &self.pattern[start..self.at], b"'"].concat());
         } else if let Some(member) = self.wildcard(name)? {
+            self.sequences.retain(|_| !negated);
             return Ok(Escape::Member(member, negated));
-        } else if let Some(codes) = self.named_sequence(name).filter(|_| !negated) {
+        } else if let Some(codes) = self.named_sequence(name).filter(|codes| !negated || codes.len() == 1) {
+            if let [code] = codes[..] {
+                let class = Class { ranges: vec![(code, code)], ..Class::default() };
+                return Ok(Escape::Member(Member::Combination(vec![(Operator::Union, class)]), negated));
+            }
             let refusal = "Unicode string properties are not implemented in (?[...])";
             return if self.in_set_expression { self.fail(refusal) } else { Ok(Escape::String(codes)) };
         }
@@ -51,14 +56,14 @@ impl Parser<'_> {
         if self.resolver.is_settling() { Err(Diagnostic(message)) } else { self.fail(message) }
     }
 
-    /// The characters of `\p{name=...}`, if it names several.
+    /// The characters of `\p{name=...}`, if the name is not in the engine's own table.
     fn named_sequence(&mut self, text: &[u8]) -> Option<Vec<u64>> {
         let text = self.to_string(text);
         let name = text.split_once(['=', ':']).filter(|parts| is_name_property(parts.0))?.1.trim();
         unicode::character_named(name)
             .is_none()
             .then(|| self.resolver.named_sequence(name))?
-            .filter(|codes| codes.len() > 1)
+            .filter(|codes| !codes.is_empty())
     }
 
     /// The members of `\p{property=/pattern/}`, if that is what `text` is. See perlunicode, "Wildcards in Property
@@ -94,7 +99,9 @@ impl Parser<'_> {
                 self.fail([b"No Unicode property value wildcard matches: \"", text, b"\""].concat())
             }
             Some(ranges) => {
-                if self.in_set_expression && ranges.starts_with('#') {
+                let codes = |line: &str| line.split(' ').filter_map(|code| digits(code.as_bytes(), 16).0).collect();
+                self.sequences = ranges.lines().map_while(|line| line.strip_prefix('#')).map(codes).collect();
+                if self.in_set_expression && !std::mem::take(&mut self.sequences).is_empty() {
                     self.warn("Using just the single character results returned by \\p{} in (?[...])");
                 }
                 self.user_property(&ranges, &mut Vec::new()).map(Some).or_else(|message| self.fail(message))

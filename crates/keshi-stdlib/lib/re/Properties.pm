@@ -45,7 +45,7 @@ sub _from_database {
 }
 
 # Every character's names, one to a line, and the character for the offset of each line; and the ranges without names.
-my ($names, %code_at, $unnamed);
+my ($names, %code_at, $unnamed, %sequences);
 
 sub _list_names {
     require charnames;
@@ -62,6 +62,12 @@ sub _list_names {
             }
         }
     }
+
+    # Four controls keep the names that Unicode 1 gave them.
+    for my $name ('LINE FEED (LF)', 'FORM FEED (FF)', 'CARRIAGE RETURN (CR)', 'NEXT LINE (NEL)') {
+        $code_at{ length $names } = charnames::vianame($name);
+        $names .= "$name\n";
+    }
 }
 
 sub _named_like {
@@ -77,8 +83,9 @@ sub _named_like {
         pos $names = $end + 1;
     }
     pos $names = undef;
-    my %sequences = Unicode::UCD::namedseq();
-    $ranges = "# and sequences\n$ranges" if grep /$pattern/, keys %sequences;
+    # Named sequences come first, as comments.
+    %sequences = Unicode::UCD::namedseq() if !%sequences;
+    $ranges = sprintf("#%*vX\n", ' ', $sequences{$_}) . $ranges for grep $_ =~ $pattern, keys %sequences;
     return $ranges;
 }
 

@@ -7,6 +7,7 @@ mod blocks;
 mod compile;
 mod engine;
 mod locale;
+mod lookup;
 mod matching;
 mod natives;
 mod split;
