@@ -41,6 +41,7 @@ pub fn prototype(name: &str) -> Option<String> {
         "chomp" | "chop" | "defined" | "delete" | "exec" | "exists" | "print" | "printf" | "require" | "say"
         | "select" | "system" => return None,
         "__CLASS__" | "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
+        "all" | "any" => r"\&@",
         "chdir" => ";$",
         "dbmclose" => r"\%",
         "dbmopen" => r"\%$$",

@@ -87,7 +87,17 @@ impl Parser<'_> {
         let name = entry.name.clone();
         if !matches!(
             &*name,
-            "defined" | "delete" | "exists" | "pos" | "print" | "printf" | "prototype" | "scalar" | "study" | "undef"
+            "defined"
+                | "delete"
+                | "exists"
+                | "pos"
+                | "print"
+                | "printf"
+                | "prototype"
+                | "say"
+                | "scalar"
+                | "study"
+                | "undef"
         ) {
             // A sub named `lock` wins even without being imported, since the function came late to Perl.
             let own = self.find_sub(word);

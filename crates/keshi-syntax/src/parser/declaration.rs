@@ -219,6 +219,10 @@ impl Parser<'_> {
             self.slice_keys(self.at(0))?;
             self.error(&format!("Can't declare {shape} {part} in \"{}\"", declarator.name()));
         }
+        if sigil != Sigil::Hash {
+            // A warning about the name gives the line of the next token.
+            self.peek();
+        }
         let kind = if declarator == Declarator::Our {
             self.declare_our(sigil, word);
             self.function.our_declarations.push(self.function.nodes.len() as u32);

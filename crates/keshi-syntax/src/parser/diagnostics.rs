@@ -194,35 +194,45 @@ impl Parser<'_> {
     /// A syntax error where a term has ended, with perl's hint if another term follows.
     #[cold]
     pub(super) fn operator_expected<T>(&mut self) -> Parse<T> {
-        let what = match self.peek() {
+        match self.peek() {
             // After a semicolon, perl's lexer expects a statement.
             _ if self.byte(self.last_token.0) == b';' => {
                 let start = self.input.position;
                 self.error_near("syntax error", self.last_token, start, self.identifier_end(start).max(start + 1));
                 return self.abort();
             }
-            b'$' if self.at(1) == b'#' => "Array length",
-            b'$' => "Scalar",
-            b'@' => "Array",
-            b'0'..=b'9' => "Number",
             quote @ (b'"' | b'\'') if !self.rest()[1..].contains(&quote) => {
                 let line = self.line();
                 return self.missing_terminator(&char::from(quote).to_string(), line);
             }
-            b'"' | b'\'' => "String",
-            _ if let Some(next) =
-                self.next_word().filter(|next| matches!(next.keyword, Keyword::My | Keyword::Our | Keyword::State))
-                && let after = self.token_after(next.end)
-                && let Some(sub) = self.word_at(after).filter(|sub| sub.keyword == Keyword::Sub)
-                && let name = self.token_after(sub.end)
-                && !self.starts_name(name) =>
-            {
-                return self.fatal(&format!("Missing name in \"{} sub\"", self.name(next.word)));
+            _ if let Some(declarator) = self.nameless_lexical_sub() => {
+                return self.fatal(&format!("Missing name in \"{declarator} sub\""));
             }
+            _ => self.warn_of_missing_operator(),
+        }
+        self.syntax_error()
+    }
+
+    /// The declarator of the `my sub` that comes next, if that has no name.
+    fn nameless_lexical_sub(&mut self) -> Option<&'static str> {
+        let next = self.next_word()?;
+        let (declarator, after) = (declaration::Declarator::of(next.keyword)?, self.token_after(next.end));
+        let sub = self.word_at(after).filter(|sub| sub.keyword == Keyword::Sub)?;
+        let name = self.token_after(sub.end);
+        (!self.starts_name(name)).then(|| declarator.name())
+    }
+
+    pub(super) fn warn_of_missing_operator(&mut self) {
+        let what = match self.peek() {
+            b'$' if self.at(1) == b'#' => "Array length",
+            b'$' => "Scalar",
+            b'@' => "Array",
+            b'0'..=b'9' => "Number",
+            b'"' | b'\'' => "String",
             b'`' => "Backticks",
             b'\\' => "Backslash",
             _ if self.next_word().is_some_and(|next| next.keyword == Keyword::None) => "Bareword",
-            _ => return self.syntax_error(),
+            _ => return,
         };
         if self.is_enabled(Category::Syntax, true) {
             let (start, end) = (self.input.position, self.next_token_end());
@@ -242,7 +252,6 @@ impl Parser<'_> {
             message.append(&Text::from(&*near));
             self.emit(Category::Syntax, message, line);
         }
-        self.syntax_error()
     }
 
     fn unrecognized_character<T>(&mut self) -> Parse<T> {

@@ -122,6 +122,7 @@ impl Parser<'_> {
         let is_stray = starts_term && self.find_sub(next.word).is_none();
         if is_stray {
             self.take_to(TokenKind::Word, next.end);
+            self.warn_of_missing_operator();
         }
         is_stray
     }

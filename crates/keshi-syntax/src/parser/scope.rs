@@ -546,8 +546,18 @@ impl Parser<'_> {
             let message = format!(
                 "Global symbol \"{name}\" requires explicit package name (did you forget to declare \"my {name}\"?)"
             );
-            self.error_at(&message, mark.line);
+            let line = self.mention_line(mark);
+            self.error_at(&message, line);
         }
+    }
+
+    /// Perl looks a `$name` or `@name` up only when it has found the next token.
+    fn mention_line(&mut self, mark: Mark) -> u32 {
+        let start = self.last_token.0;
+        let is_late = self.input.base + start as u32 == mark.offset
+            && matches!(self.byte(start), b'$' | b'@')
+            && self.byte(start + 1) != b'#';
+        if is_late && self.outer_inputs.is_empty() { self.line() } else { mark.line }
     }
 
     /// The name with its package.
@@ -599,7 +609,8 @@ impl Parser<'_> {
         }
         let name = self.name(full);
         let may_be_typo = may_be_typo && self.kind == SourceKind::Program;
-        let glob = self.host.glob(&name, sigil, may_be_typo, Place { site: &self.site, line: mark.line });
+        let line = if may_be_typo { self.mention_line(mark) } else { mark.line };
+        let glob = self.host.glob(&name, sigil, may_be_typo, Place { site: &self.site, line });
         let index = known.map(|known| known.0).unwrap_or_else(|| {
             self.function.symbols.push(Symbol { name, glob });
             SymbolIndex(self.function.symbols.len() as u32 - 1)

@@ -50,6 +50,7 @@ impl Parser<'_> {
             }
             let (node, line) = match self.statement(word, mark)? {
                 Outcome::Nothing => (None, mark.line),
+                Outcome::Simple(node) if self.statement_line == u32::MAX => (Some(node), mark.line),
                 Outcome::Simple(node) => (Some(node), self.statement_line),
                 Outcome::Compound(node) => {
                     may_continue = self.may_continue(node);

@@ -54,7 +54,8 @@ fn parameters_of(mut prototype: &str) -> (Vec<&str>, usize) {
 impl Vm {
     /// Gives a new glob of `CORE` its sub, if the name is that of a function with a prototype.
     pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) -> Option<()> {
-        let known = builtins::prototype(name).filter(|_| keshi_syntax::is_keyword(name) && name != "dump");
+        let known = builtins::prototype(name)
+            .filter(|_| keshi_syntax::is_keyword(name) && !matches!(name, "dump" | "any" | "all"));
         let prototype = match name {
             "select" => ";*$$$".into(),
             _ if ONLY_INLINED.contains(&name) => String::new(),

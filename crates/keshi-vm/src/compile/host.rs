@@ -389,7 +389,7 @@ impl Host for VmHost<'_> {
             None => self.instantiate(&sub)?,
         };
         code.describe(|description| description.is_method |= sub.is_method);
-        self.at(Place { site: sub.site.clone(), line: sub.line }, |vm| {
+        self.at(Place { site: sub.site.clone(), line: sub.node(sub.body).line }, |vm| {
             if sub.attributes.is_empty() && &*sub.package == "main" && vm.add_short_form(name, code.clone().into()) {
                 vm.record_sub(&sub, || code.full_name());
                 return Ok(());
@@ -410,7 +410,10 @@ impl Host for VmHost<'_> {
                 vm.warn(Category::Redefine, format!("Subroutine {name} redefined"))?;
             }
             if let Some(old) = glob.code().filter(|old| old.is_defined() || old.description().prototype.is_some()) {
-                vm.warn_of_redefinition(name, &old, &code)?;
+                // A declaration's prototype is compared at the closing brace.
+                let place =
+                    Place { line: if old.is_defined() { vm.place().line } else { sub.last_line }, ..vm.place() };
+                vm.with_frame(place, None, Context::Void, |vm| vm.warn_of_redefinition(name, &old, &code))?;
             }
             let code = vm.install_code(&glob, code);
             vm.apply_sub_attributes(code, &sub.attributes)

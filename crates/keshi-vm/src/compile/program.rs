@@ -204,12 +204,14 @@ impl Vm {
         lone.sort_by_key(|(glob, _)| glob.full_name());
         for (glob, place) in lone {
             let name = glob.name.to_string();
-            let is_special =
-                matches!(&*name, "a" | "b" | "ISA" | "VERSION" | "ARGV" | "ARGVOUT" | "AUTOLOAD" | "ENV" | "INC")
-                    || name.starts_with("EXPORT")
-                    || name.ends_with("::")
-                    || glob.package.bytes() == b"DB"
-                    || !name.starts_with(|first: char| first.is_alphabetic());
+            let is_special = matches!(
+                &*name,
+                "a" | "b" | "CLONE" | "ISA" | "VERSION" | "EXPORT" | "EXPORT_FAIL" | "EXPORT_OK" | "EXPORT_TAGS"
+            ) || matches!(
+                (glob.package.bytes(), &*name),
+                (b"main", "ARGV" | "ARGVOUT" | "ENV" | "INC") | (b"DB", "args")
+            ) || name.ends_with("::")
+                || !name.starts_with(|first: char| first.is_alphabetic());
             if !is_special && glob.imported.get() == 0 && glob.code().is_none() {
                 let message = format!("Name \"{}\" used only once: possible typo", glob.full_name());
                 self.with_frame(place, None, Context::Void, |vm| vm.warn_by_default(Category::Once, message))?;
