@@ -51,9 +51,9 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         "isComp_Ex $" |code| is_excluded(code);
         "isNFC_NO $" |code| is_excluded(code);
         "isNFKC_NO $" |code| unicode::is_nfkc_quick(characters(&[code])) == IsNormalized::No;
-        "isComp2nd $" |code| unicode::is_nfc_quick(characters(&[code])) == IsNormalized::Maybe;
-        "isNFC_MAYBE $" |code| unicode::is_nfc_quick(characters(&[code])) == IsNormalized::Maybe;
-        "isNFKC_MAYBE $" |code| unicode::is_nfc_quick(characters(&[code])) == IsNormalized::Maybe;
+        "isComp2nd $" |code| is_second(code);
+        "isNFC_MAYBE $" |code| is_second(code);
+        "isNFKC_MAYBE $" |code| is_second(code);
         "isSingleton $" |code| is_singleton(code);
         "isNonStDecomp $" |code| is_non_starter(code);
         "isExclusion $" |code| is_excluded(code) && !is_singleton(code) && !is_non_starter(code);
@@ -104,6 +104,10 @@ fn is_excluded(code: u32) -> bool {
     unicode::is_nfc_quick(once(char::from_u32(code).unwrap_or_default())) == IsNormalized::No
 }
 
+/// Whether it ends some composite. The quick check also doubts composites that start with such a character.
+fn is_second(code: u32) -> bool {
+    unicode::is_nfc_quick(characters(&[code])) == IsNormalized::Maybe && decompose(vec![code], false) == [code]
+}
 fn is_singleton(code: u32) -> bool {
     is_excluded(code) && compose(decompose(vec![code], false), false).len() == 1
 }
