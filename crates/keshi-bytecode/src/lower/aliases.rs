@@ -6,10 +6,13 @@ use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp};
 
 impl Lowerer<'_> {
     /// Whether the node is a choice, one of whose outcomes has an identity that `passing` keeps.
+    #[inline]
     pub(super) fn chooses_place(&self, node: NodeId, passing: Passing) -> bool {
         let yields = |side: &NodeId| self.has_identity(*side, passing) || self.chooses_place(*side, passing);
+        if passing == Passing::Values {
+            return false;
+        }
         match self.kind(self.bare(node)) {
-            _ if passing == Passing::Values => false,
             Kind::Conditional { .. } if matches!(passing, Passing::Cells { .. }) => true,
             Kind::Conditional { then: left, otherwise: right, .. } | Kind::Logical(_, left, right) => {
                 yields(right) || yields(left)

@@ -99,6 +99,8 @@ struct Lowerer<'a> {
     is_string: Vec<bool>,
     /// The node whose temporaries end as soon as it has been evaluated: a whole statement or condition.
     outermost: NodeId,
+    /// Kept between surveys, for its capacity.
+    survey_stack: Cell<Vec<(NodeId, bool)>>,
     has_goto: bool,
     /// The sub has a `local`, a `defer` or a `finally`.
     has_undo: bool,
@@ -116,13 +118,29 @@ pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
 
 /// With `notes_strings`, the code leaves a mark on each integer that it uses as a string.
 pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) -> Result<Chunk, String> {
+    let (mut has_goto, mut has_undo, mut aliases_global) = (false, false, false);
+    for node in &sub.nodes {
+        match &node.kind {
+            Kind::Goto(to) => has_goto |= !matches!(sub.node(*to).kind, Kind::Reference(_)),
+            Kind::Local(_) | Kind::Defer(_) | Kind::Try { finally: Some(_), .. } => has_undo = true,
+            Kind::Foreach(foreach) => aliases_global |= matches!(sub.node(foreach.variables[0]).kind, Kind::Global(..)),
+            _ => {}
+        }
+    }
     let mut lowerer = Lowerer {
         sub,
         context,
-        chunk: Chunk { ignores_context: true, ..Chunk::default() },
+        chunk: Chunk {
+            ignores_context: true,
+            code: Vec::with_capacity(sub.nodes.len()),
+            origins: Vec::with_capacity(sub.nodes.len()),
+            operands: Vec::with_capacity(sub.nodes.len() / 2),
+            constants: Vec::with_capacity(3 + sub.nodes.len() / 3),
+            ..Chunk::default()
+        },
         labels: Vec::new(),
         open: Vec::new(),
-        dirty: Vec::new(),
+        dirty: Vec::with_capacity(32),
         statement_start: 0,
         last_label: 0,
         origin: Origin { node: sub.body, place: 0 },
@@ -132,19 +150,17 @@ pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) ->
         is_kept: vec![false; sub.variables.len()],
         is_string: if notes_strings { string_use::strings(sub) } else { Vec::new() },
         outermost: sub.body,
-        has_goto: sub
-            .nodes
-            .iter()
-            .any(|node| matches!(node.kind, Kind::Goto(to) if !matches!(sub.node(to).kind, Kind::Reference(_)))),
-        has_undo: sub
-            .nodes
-            .iter()
-            .any(|node| matches!(node.kind, Kind::Local(_) | Kind::Defer(_) | Kind::Try { finally: Some(_), .. })),
+        has_goto,
+        has_undo,
+        survey_stack: Cell::default(),
         returned: NONE,
         error: None,
     };
     lowerer.chunk.places.push(Place { site: sub.site.clone(), line: sub.line });
     lowerer.chunk.constants.extend([Constant::Undef, Constant::Boolean(false), Constant::Boolean(true)]);
+    if has_undo || aliases_global {
+        lowerer.returned = lowerer.temporary();
+    }
     lowerer.function();
     lowerer.finish()
 }
@@ -266,16 +282,19 @@ impl<'a> Lowerer<'a> {
                 dirty[register as usize] = state;
             }
         };
-        instruction.for_each_field(|field| match field {
-            Field::Take(operand) => mark(operand, false),
-            Field::Items(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, false)),
-            _ => {}
-        });
-        instruction.for_each_field(|field| match field {
-            Field::Out(operand) | Field::Mut(operand) => mark(operand, true),
-            Field::Aliases(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, true)),
-            _ => {}
-        });
+        // What is written is marked last, since it may be the register that was used up.
+        let (mut written, mut count, mut aliases) = ([NONE; 3], 0, List::EMPTY);
+        instruction.for_each_field(
+            #[inline(always)]
+            |field| match field {
+                Field::Take(operand) => mark(operand, false),
+                Field::Items(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, false)),
+                Field::Out(operand) | Field::Mut(operand) => (written[count], count) = (operand, count + 1),
+                Field::Aliases(list) => aliases = list,
+                _ => {}
+            },
+        );
+        written[..count].iter().chain(&operands[aliases.range()]).for_each(|operand| mark(*operand, true));
         self.chunk.code.push(Op { instruction, note: Cell::new(0) });
         self.chunk.origins.push(self.origin);
     }

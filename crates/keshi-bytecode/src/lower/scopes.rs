@@ -24,6 +24,10 @@ fn is_match(kind: &Kind) -> bool {
     matches!(kind, Kind::Match { .. } | Kind::Substitute { .. } | Kind::Binary(tree::BinaryOp::Smartmatch, ..))
 }
 
+#[inline(always)]
+fn is_leaf(kind: &Kind) -> bool {
+    matches!(kind, Kind::Lexical(_) | Kind::String(_) | Kind::Integer(_) | Kind::Global(..) | Kind::Constant(_))
+}
 fn is_undone(kind: &Kind) -> bool {
     matches!(kind, Kind::Local(_) | Kind::Defer(_))
 }
@@ -61,7 +65,7 @@ impl<'a> Lowerer<'a> {
 
     /// The declarations, `local`s and matches in the scope of `nodes`, each with whether it might not run.
     pub(super) fn survey(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<(NodeId, bool)> {
-        let (mut found, mut waiting) = (Vec::new(), Vec::new());
+        let (mut found, mut waiting) = (Vec::new(), self.survey_stack.take());
         for node in nodes {
             waiting.push((node, false));
             while let Some((node, is_conditional)) = waiting.pop() {
@@ -70,10 +74,15 @@ impl<'a> Lowerer<'a> {
                     found.push((node, is_conditional));
                 }
                 let start = waiting.len();
-                self.for_each_part(node, |part, may_not_run| waiting.push((part, is_conditional || may_not_run)));
+                self.for_each_part(node, |part, may_not_run| {
+                    if !is_leaf(self.kind(part)) {
+                        waiting.push((part, is_conditional || may_not_run))
+                    }
+                });
                 waiting[start..].reverse();
             }
         }
+        self.survey_stack.set(waiting);
         found
     }
 
@@ -167,12 +176,18 @@ impl<'a> Lowerer<'a> {
 
     /// How many of the statements can share a scope. Perl frees variables and undoes `local`s in one reversed order,
     /// and a scope frees all its variables first. So a `local` after a declaration starts a scope of its own.
-    fn shared_length(&self, statements: &[Statement]) -> usize {
+    /// A statement that has both is added to `mixed`.
+    fn shared_length(&self, statements: &[Statement], mixed: &mut Vec<*const Statement>) -> usize {
         let mut has_declared = false;
         let starts_scope = |statement: &Statement| {
             let found = self.survey(statement.node.into_iter());
-            let starts = has_declared && found.iter().any(|(node, _)| is_undone(self.kind(*node)));
-            has_declared |= found.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Declare(_)));
+            let undoes = found.iter().any(|(node, _)| is_undone(self.kind(*node)));
+            let declares = found.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Declare(_)));
+            if undoes && declares {
+                mixed.push(statement);
+            }
+            let starts = has_declared && undoes;
+            has_declared |= declares;
             starts
         };
         self.has_undo.then(|| statements.iter().position(starts_scope)).flatten().unwrap_or(statements.len())
@@ -196,7 +211,8 @@ impl<'a> Lowerer<'a> {
         // A `goto` from one statement to another must leave no scope.
         let has_targets = self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty());
         let is_one_scope = has_targets || self.sub.kind == tree::SubKind::Block;
-        let mut end = if is_one_scope { statements.len() } else { self.shared_length(statements) };
+        let mut mixed = Vec::new();
+        let mut end = if is_one_scope { statements.len() } else { self.shared_length(statements, &mut mixed) };
         let mut scopes = vec![self.enter(statements[..end].iter().filter_map(|statement| statement.node), restores)];
         if has_targets {
             for (node, _) in self.survey(statements.iter().filter_map(|statement| statement.node)) {
@@ -217,11 +233,11 @@ impl<'a> Lowerer<'a> {
         let last = statements.iter().rposition(is_written).filter(|&last| statements[last].node.is_some());
         for (index, statement) in statements.iter().enumerate() {
             if index == end {
-                end += self.shared_length(&statements[index..]);
+                end += self.shared_length(&statements[index..], &mut mixed);
                 let nodes = statements[index..end].iter().filter_map(|statement| statement.node);
                 scopes.push(self.enter(nodes, if restores == Restores::Nothing { Restores::Locals } else { restores }));
             }
-            if self.has_undo && !is_one_scope {
+            if !is_one_scope && mixed.contains(&std::ptr::from_ref(statement)) {
                 self.keep_variables(std::slice::from_ref(statement));
             }
             self.statement(statement, if Some(index) == last { want } else { Want::Void }, mark);
