@@ -224,7 +224,7 @@ impl<'a> Line<'a> {
             let shown = text.iter().take(width).take_while(|&&code| code != NEWLINE).count();
             (shown, shown)
         };
-        self.has_data |= text[..seen].iter().any(|&code| !is_control(code) && !(consumes && code == SPACE));
+        self.has_data |= text[..seen].iter().any(|&code| !(is_control(code) || consumes && code == SPACE));
         let before = match alignment {
             b'>' => width - shown,
             b'|' => (width - shown) / 2,

@@ -65,6 +65,15 @@ struct Handlers(Mirror);
 impl crate::Tie for Handlers {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         let name = arguments.at(0).as_str().filter(|_| matches!(method, "FETCH" | "STORE" | "DELETE"));
+        // Until the program sets it, an entry tells what this process inherited, which a frozen program cannot have kept.
+        if let Some(number) = name
+            .filter(|name| method == "FETCH" && !name.bytes().starts_with(b"_"))
+            .and_then(|name| signal_number(&name.text()))
+            && !vm.files.signals.actions.contains_key(&number)
+            && !matches!(number, libc::SIGKILL | libc::SIGSTOP)
+        {
+            return Ok(inherited_entry(number));
+        }
         let Some((_, number)) =
             name.and_then(|name| ALIASES.into_iter().find(|alias| alias.0.as_bytes() == name.bytes()))
         else {
@@ -81,10 +90,14 @@ fn list_signals(contents: &Hash, key: Option<&Str>) {
     }
     let aliases = ALIASES.into_iter().map(|(name, number)| (name.into(), number));
     for (name, number) in (1..64).map(|number| (signal_name(number), number)).chain(aliases) {
-        let is_ignored =
-            matches!(delivery::action(number), Ok((Some(Disposition::Ignore | Disposition::IgnoreHere), ..)));
-        contents.insert(&name.into(), is_ignored.then_some("IGNORE").into());
+        contents.insert(&name.into(), inherited_entry(number));
     }
+}
+
+fn inherited_entry(number: i32) -> Value {
+    matches!(delivery::action(number), Ok((Some(Disposition::Ignore | Disposition::IgnoreHere), ..)))
+        .then_some("IGNORE")
+        .into()
 }
 
 fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
