@@ -196,6 +196,8 @@ fn accumulate(
         None => vm.to_float(&value).map(Value::Float),
     };
     let mut total = settle(vm, items.at(0).clone())?;
+
+    let mut has_strings = matches!(items.at(0), Value::Str(_));
     for item in items.rest(1) {
         if let Value::Int(whole) = &mut total
             && let Some(next) = held_integer(item).and_then(|other| exactly(*whole, other))
@@ -206,8 +208,12 @@ fn accumulate(
         {
             total = settle(vm, result)?;
         } else {
+            has_strings |= matches!(item, Value::Str(_));
             total = Value::Float(roughly(vm.to_float(&total)?, vm.to_float(item)?));
         }
+    }
+    if has_strings {
+        vm.numify_list();
     }
     Ok(total)
 }
@@ -229,10 +235,14 @@ fn chosen(vm: &mut Vm, item: &Value) -> Result<Value> {
 fn extreme(vm: &mut Vm, items: &[Value], is_max: bool) -> Result<Value> {
     let values = contents(vm, items)?;
     let Some(first) = values.first() else { return Ok(Value::Undef) };
-    let number = |vm: &mut Vm, item: &Value| match item {
+    let mut has_strings = false;
+    let mut number = |vm: &mut Vm, item: &Value| match item {
         Value::Int(whole) => Ok(Some(*whole as f64)),
         _ if vm.is_overloaded(item) => Ok(None),
-        _ => vm.to_float(item).map(Some),
+        _ => {
+            has_strings |= matches!(item, Value::Str(_));
+            vm.to_float(item).map(Some)
+        }
     };
     let (mut best, mut best_number) = (0, number(vm, first)?);
     for (index, item) in values.iter().enumerate().skip(1) {
@@ -247,6 +257,9 @@ fn extreme(vm: &mut Vm, items: &[Value], is_max: bool) -> Result<Value> {
         if is_less != is_max {
             (best, best_number) = (index, item_number);
         }
+    }
+    if has_strings {
+        vm.numify_list();
     }
     match &items[best] {
         Value::Str(text) => Ok(Value::Numified(text.clone())),
@@ -348,6 +361,9 @@ fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) ->
             seen.insert(&key, Value::Undef);
             kept.push(item);
         }
+    }
+    if sameness == Sameness::Number && items.iter().any(|item| matches!(item, Value::Str(_))) {
+        vm.numify_list();
     }
     if context == Context::List { vm.list(kept) } else { Ok(kept.len().into()) }
 }

@@ -17,3 +17,7 @@ print "@numbers\n";
 print join(' ', sum(9007199254740993, 2, -2), sum(9007199254740993, 2, 0.5), product(0, 9**9**9), product(4294967296, 4294967296)), "\n";
 print defined(scalar pairfirst { 0 } 1, 2) ? 'defined' : 'undef', "\n";
 print join(',', map(looks_like_number($_) ? 1 : 0, !!0, !!1, v49, '1 '), tainted(1)), "\n";
+
+my @fields = split /,/, '3,10';
+my $total  = sum @fields;
+print join(',', map Scalar::Util::isdual($_) ? 1 : 0, @fields), "\n";
