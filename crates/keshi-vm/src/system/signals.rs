@@ -102,7 +102,8 @@ fn inherited_entry(number: i32) -> Value {
 
 fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     let mut handler = value.clone().unwrap_or_default();
-    let number = signal_number(&key.text()).filter(|&number| number > 0);
+    let number =
+        if key.bytes().starts_with(b"_") { None } else { signal_number(&key.text()).filter(|&number| number > 0) };
     match key.bytes() {
         b"__DIE__" | b"__WARN__" => {}
         _ if number.is_some() => {}
