@@ -23,6 +23,8 @@ pub struct Chunk {
     pub labels: HashMap<Name, Vec<GotoTarget>, foldhash::fast::FixedState>,
     /// Where each of the sub's variables lives.
     pub variables: Vec<Operand>,
+    /// The body of each `foreach` over a variable declared before it, the variable's index, and where it lives there.
+    pub loop_aliases: Vec<(NodeId, u32, Operand)>,
     /// The operators whose results are not used, in order. Only an overloaded one can tell.
     pub void_operators: Vec<u32>,
     pub register_count: u32,

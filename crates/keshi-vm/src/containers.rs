@@ -234,6 +234,9 @@ impl Vm {
 
     fn hash_fetch_any(&mut self, hash: &Hash, key: &Value) -> Result<Value> {
         if let Some(tie) = self.tie_of(hash) {
+            if hash.has(flag::READ_ONLY) && !tie.object().is_defined() && !self.hash_exists(hash, &key.plain_str())? {
+                self.check_key(hash, &key.plain_str())?;
+            }
             return tie.fetch(self, key);
         }
         let key = self.to_str(key)?;

@@ -1,7 +1,7 @@
 //! Values as strings, numbers and truths, with magic, overloading and warnings. Each of these also accepts a cell.
 
 use crate::{Category, Result, Vm};
-use keshi_runtime::{Detail, Number, Str, Value, number};
+use keshi_runtime::{Detail, Number, Str, Value};
 
 impl Vm {
     /// The plain value of a slot.
@@ -27,6 +27,7 @@ impl Vm {
             }
             Value::Undef | Value::Hole => self.warn_of_undefined(value).map(|()| self.empty.clone()),
             Value::False => Ok(self.empty.clone()),
+            Value::Float(_) => Ok(self.with_decimal_point(value.plain_str())),
             Value::Rich(rich) => {
                 self.taint.is_seen |= value.is_tainted();
                 Ok(rich.text.clone())
@@ -110,13 +111,13 @@ impl Vm {
             {
                 self.convert_to_number(&converted)
             }
-            Value::Numified(text) => Ok(number::parse(text.bytes())),
+            Value::Numified(text) => Ok(self.read_number(text)),
             _ => Ok((value.plain_number(), true)),
         }
     }
 
     fn parse_number(&mut self, text: &Str) -> Result<(Number, bool)> {
-        let (number, is_clean) = number::parse(text.bytes());
+        let (number, is_clean) = self.read_number(text);
         if !is_clean {
             self.numify_word(text);
         }

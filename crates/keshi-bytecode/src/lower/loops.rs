@@ -185,7 +185,9 @@ impl<'a> Lowerer<'a> {
                 Kind::Declare(index) => self.allocate(*index),
                 Kind::Lexical(index) => {
                     shadowed.push((*index, self.variable(*index)));
-                    self.allocate(*index)
+                    let slot = self.allocate(*index);
+                    self.chunk.loop_aliases.push((foreach.body, index.0, slot));
+                    slot
                 }
                 Kind::Global(Sigil::Scalar, symbol) => {
                     let glob = self.glob(*symbol);

@@ -184,10 +184,6 @@ impl<'a> Lowerer<'a> {
         let slots = self.sub.variables.iter().map(slot);
         self.chunk.variables =
             slots.map(|index| index.map_or(NONE, |index| Operand::new(Table::Captures, index))).collect();
-        let aliases_global = |node: &tree::Node| matches!(&node.kind, Kind::Foreach(foreach) if matches!(self.kind(foreach.variables[0]), Kind::Global(..)));
-        if self.has_undo || self.sub.nodes.iter().any(aliases_global) {
-            self.returned = self.temporary();
-        }
         if let Some(signature) = &self.sub.signature {
             self.signature(signature);
         }

@@ -91,9 +91,7 @@ fn simple_order(vm: &mut Vm, items: &[Value], numeric: bool, descending: bool) -
 }
 
 fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<u32>> {
-    if let Value::ScalarRef(variable) = comparison {
-        vm.get_scalar(variable)?;
-    }
+    vm.fetch_referred_glob(comparison)?;
     let mut code = vm.to_code(comparison)?;
     if !code.is_defined() {
         code = match vm.catch(|vm| vm.stand_in(&code))? {

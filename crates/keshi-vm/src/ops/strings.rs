@@ -20,6 +20,7 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
             Value::Int(number) => {
                 (64 - number.unsigned_abs().leading_zeros() as usize) * 39 / 128 + 1 + usize::from(*number < 0)
             }
+            Value::Float(_) if vm.has_hint(hint::LOCALE) => return None,
             Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => 12,
             _ => return None,
         };
