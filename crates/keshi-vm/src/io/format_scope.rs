@@ -30,7 +30,8 @@ fn find(frame: &Frame, format: &Sub, variable: &Variable) -> Option<Option<Value
     let (sub, chunk) = (&routine.sub, &routine.chunk);
     let index = sub.variables.iter().position(|own| own.id == variable.id)?;
     let here = sub.node(chunk.origins[frame.index()].node).span;
-    let operand = chunk.variables[index];
+    let mut aliases = chunk.loop_aliases.iter().filter(|it| it.1 as usize == index && holds(sub.node(it.0).span, here));
+    let operand = aliases.next_back().map_or(chunk.variables[index], |it| it.2);
     let origin = sub.variables[index].origin;
     if origin == Origin::VisibleToEval || origin == Origin::Captured && !holds(sub.span, format.span) {
         return None;
