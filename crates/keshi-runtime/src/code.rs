@@ -46,6 +46,23 @@ pub struct Description {
 }
 
 impl Description {
+    /// Of a sub that has nothing but a name. Unlike `default`, this allocates nothing.
+    #[inline]
+    pub fn named(package: Str, name: Str, home: Option<Rc<Stash>>) -> Description {
+        Description {
+            package,
+            name,
+            home,
+            prototype: None,
+            mention: None,
+            is_lexical: false,
+            is_lvalue: false,
+            is_method: false,
+            is_declared: false,
+            has_shared_value: false,
+            has_lost_glob: false,
+        }
+    }
     /// Its package's stash, unless the sub has been given another package since.
     pub fn stash(&self) -> Option<&Rc<Stash>> {
         self.home.as_ref().filter(|home| home.given_name == self.package)
@@ -117,6 +134,10 @@ impl Code {
         unsafe { (*self.captures.get()).as_mut_ptr() }
     }
 
+    pub fn has_captures(&self) -> bool {
+        // SAFETY: as in `body`.
+        !unsafe { &*self.captures.get() }.is_empty()
+    }
     pub fn captures(&self) -> Vec<Value> {
         // SAFETY: as in `body`.
         unsafe { (*self.captures.get()).to_vec() }

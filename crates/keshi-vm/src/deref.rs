@@ -141,7 +141,11 @@ pub(crate) fn name_after(glob: &Glob) -> Description {
     let (package, name) = glob.origin();
     let home = package.stash().cloned();
     let package = home.as_ref().map_or(&*package, |home| &home.given_name).clone();
-    Description { package, name, home, ..Default::default() }
+    Description::named(package, name, home)
+}
+/// Whether the scalar was made to stand for a glob, from a reference to that.
+pub(crate) fn is_glob_itself(scalar: &Scalar) -> bool {
+    scalar.has(flag::LITERAL) && scalar.has(flag::WATCHED)
 }
 /// A glob, or what a reference to one points to.
 pub(crate) fn as_glob(value: Value) -> Option<Ptr<Glob>> {

@@ -131,16 +131,14 @@ impl Body {
 
     fn perl(vm: &mut Vm, sub: Rc<Sub>, unit: Rc<Unit>) -> Rc<Body> {
         let (package, home) = vm.home_named(&sub.package);
+        let name = Str::from(sub.name.as_deref().or(sub.placed_name.as_deref()).unwrap_or("__ANON__"));
         let description = Rc::new(Description {
-            package,
-            home,
-            name: Str::from(sub.name.as_deref().or(sub.placed_name.as_deref()).unwrap_or("__ANON__")),
             prototype: sub.prototype.clone(),
             is_lexical: sub.name.is_some() && sub.kind == keshi_syntax::tree::SubKind::Anonymous,
             is_lvalue: sub.is_lvalue,
             is_method: sub.is_method,
             is_declared: true,
-            ..Default::default()
+            ..Description::named(package, name, home)
         });
         let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
         let (routines, inner, only_reads_arguments) = Default::default();
@@ -194,38 +192,44 @@ impl Vm {
 
     /// The package and the stash for the description of a sub.
     fn home_named(&mut self, package: &str) -> (Str, Option<Rc<keshi_runtime::Stash>>) {
-        match self.find_package(package).filter(|found| found.given_name.text() == package) {
+        match self.find_package(package).filter(|found| found.given_name.bytes() == package.as_bytes()) {
             Some(found) => (found.given_name.clone(), Some(found.home.clone())),
             None => (package.into(), None),
         }
     }
     pub(crate) fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
-        let (package, name) = name.rsplit_once("::").unwrap_or(("main", name));
+        let (package, name) = crate::symbols::split_name(name);
         let prototype = matches!(body, Body::Constant { .. }).then(|| "".into());
-        let (package, home) = self.home_named(package);
+        let (package, home) = self.home_named(if package.is_empty() { "main" } else { package });
         let description =
-            Description { package, home, name: name.into(), prototype, is_declared: true, ..Default::default() };
+            Description { prototype, is_declared: true, ..Description::named(package, name.into(), home) };
         Code::new(Rc::new(description), Some(Rc::new(body)), Box::default())
     }
 
     /// Defines the sub `name`, which comes with its package. References taken to it while it had no body see this one.
     pub fn define(&mut self, name: &str, prototype: Option<&str>, body: Body) -> Ptr<Code> {
         let glob = self.glob(name);
-        let code = self.new_code(name, body);
-        if let Some(prototype) = prototype {
-            code.describe(|description| description.prototype = Some(prototype.into()));
-        }
-        self.install_code(&glob, code)
+        self.define_in(&glob, prototype, body)
+    }
+
+    fn define_in(&mut self, glob: &Glob, prototype: Option<&str>, body: Body) -> Ptr<Code> {
+        let prototype = prototype.or(matches!(body, Body::Constant { .. }).then_some("")).map(Rc::from);
+        let description = Description { prototype, is_declared: true, ..crate::deref::name_after(glob) };
+        self.put_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()))
     }
 
     /// Puts new code in a glob, or into the undefined code that is already there. Returns whichever it now holds.
     pub(crate) fn install_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
-        self.world.invalidate_methods();
         // The sub may have been made before its package.
         if glob.is_alias() || code.description().home.is_none() && glob.package == code.description().package {
             let Description { package, name, home, .. } = crate::deref::name_after(glob);
             code.describe(|it| (it.package, it.name, it.home) = (package, name, home));
         }
+        self.put_code(glob, code)
+    }
+
+    fn put_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
+        self.world.invalidate_methods();
         if let Some(stub) = glob.code().filter(|stub| !stub.is_defined())
             && stub.set_body(code.body(), code.captures().into())
         {
@@ -250,13 +254,17 @@ impl Vm {
     }
 
     fn define_each(&mut self, package: &str, functions: &[(&str, NativeFunction)], aliases: bool) {
+        let package = self.package(package);
+        package.stash.reserve(functions.len());
         for (heading, function) in functions {
-            let (name, prototype) = heading.split_once(' ').map_or((*heading, None), |(name, rest)| (name, Some(rest)));
-            self.define(
-                &format!("{package}::{name}"),
-                prototype,
-                Body::Native { function: Box::new(*function), aliases },
-            );
+            let space = heading.bytes().position(|byte| byte == b' ');
+            let (name, prototype) = space.map_or((*heading, None), |at| (&heading[..at], Some(&heading[at + 1..])));
+            let glob = if name.as_bytes().contains(&b':') {
+                self.glob(&format!("{}::{name}", package.name))
+            } else {
+                self.glob_in(&package, name)
+            };
+            self.define_in(&glob, prototype, Body::Native { function: Box::new(*function), aliases });
         }
     }
 

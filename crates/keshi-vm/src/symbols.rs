@@ -21,6 +21,9 @@ pub(crate) struct Symbols {
     /// A name for each stash, by address, once one has been looked for that is not where its own name leads.
     paths: Option<HashMap<usize, Str>>,
 
+    /// The last two of `packages` that were asked for by their own names, newest first.
+    recent: [Option<Rc<Package>>; 2],
+
     /// Some stash may have been moved or deleted.
     pub(crate) is_rearranged: bool,
     pub(crate) caches: crate::method_cache::FilledCaches,
@@ -38,6 +41,8 @@ impl Symbols {
             root_name: None,
             packages: HashMap::default(),
             paths: None,
+
+            recent: [None, None],
 
             is_rearranged: false,
             caches: Default::default(),
@@ -92,7 +97,20 @@ fn separators(name: &str) -> impl Iterator<Item = usize> {
 }
 
 /// Splits off the last part of a name. The stash `A::B::` is the entry `B::` of `A`.
-fn split_name(name: &str) -> (&str, &str) {
+#[inline]
+pub(crate) fn split_name(name: &str) -> (&str, &str) {
+    let bytes = name.as_bytes();
+    match bytes.iter().rposition(|byte| *byte == b':') {
+        None => ("", name),
+        Some(at @ 2..) if at + 1 < bytes.len() && bytes[at - 1] == b':' && bytes[at - 2] != b':' => {
+            (&name[..at - 1], &name[at + 1..])
+        }
+        Some(_) => split_unusual_name(name),
+    }
+}
+
+#[inline(never)]
+fn split_unusual_name(name: &str) -> (&str, &str) {
     match separators(name).filter(|at| at + 2 < name.len()).last() {
         Some(at) => (&name[..at], &name[at + 2..]),
         None => ("", if name == "::" { "main::" } else { name }),
@@ -152,10 +170,10 @@ impl Vm {
     /// The full name of what a string names in the running statement's package.
     pub fn qualify(&self, name: &str) -> String {
         let name = modern_name(without_star(name));
-        if name.contains("::") || is_global(&name) {
+        if separators(&name).next().is_some() || is_global(&name) {
             return name.into_owned();
         }
-        format!("{}::{name}", self.place().site.package)
+        [&*self.place().site.package, "::", &*name].concat()
     }
 
     /// Whether a string names a glob that exists, as those of special variables always do.
@@ -167,6 +185,17 @@ impl Vm {
             [] => false,
         };
         is_special || self.find_glob(&self.qualify(name)).is_some()
+    }
+    /// Finds or makes the glob for a name in the source, and says whether it is new. `None` if the entry is a short
+    /// form, for [`Vm::check_short_form`] to see first.
+    pub(crate) fn glob_unless_short(&mut self, name: &str) -> Option<(Ptr<Glob>, bool)> {
+        let (package, name) = split_name(name);
+        let package = self.reach_package(package, Walk::Make)?;
+        match package.stash.get_named(name) {
+            Some(Value::Glob(glob)) => Some((glob, false)),
+            Some(_) => None,
+            None => Some((self.add_glob(&package, name, None), true)),
+        }
     }
     /// Dies if the entry is a reference of a kind that stands for no sub.
     pub(crate) fn check_short_form(&mut self, name: &str) -> Result<()> {
@@ -184,26 +213,28 @@ impl Vm {
     pub fn find_glob_in(&mut self, package: &Package, name: &str) -> Option<Ptr<Glob>> {
         match package.stash.get_named(name) {
             Some(Value::Glob(glob)) => Some(glob),
-            Some(short_form) => Some(self.add_glob(package, name, short_form)),
+            entry @ Some(_) => Some(self.add_glob(package, name, entry)),
             None if package.name.bytes() == b"CORE" && keshi_syntax::is_keyword(name) => {
-                Some(self.add_glob(package, name, Value::Undef))
+                Some(self.add_glob(package, name, None))
             }
             None => None,
         }
     }
 
     pub fn glob_in(&mut self, package: &Package, name: &str) -> Ptr<Glob> {
-        self.find_glob_in(package, name).unwrap_or_else(|| self.add_glob(package, name, Value::Undef))
+        self.find_glob_in(package, name).unwrap_or_else(|| self.add_glob(package, name, None))
     }
 
-    fn add_glob(&mut self, package: &Package, name: &str, short_form: Value) -> Ptr<Glob> {
+    /// `entry` is what the stash has under this name now.
+    fn add_glob(&mut self, package: &Package, name: &str, entry: Option<Value>) -> Ptr<Glob> {
         let glob = Glob::of(package.name.share(), name.into());
-        match package.stash.slot(&glob.name) {
+        match entry.as_ref().and_then(|_| package.stash.slot(&glob.name)) {
             // Whatever refers to the entry now refers to the glob.
             Some(Value::Cell(entry)) => entry.set(Value::Glob(glob.clone())),
-            _ => package.stash.insert(&glob.name, Value::Glob(glob.clone())),
+            Some(_) => package.stash.insert(&glob.name, Value::Glob(glob.clone())),
+            None => _ = package.stash.add(glob.name.clone(), Value::Glob(glob.clone())),
         }
-        if short_form.is_defined() {
+        if let Some(short_form) = entry.filter(Value::is_defined) {
             glob.replace_code(Some(self.expand(&glob, short_form)));
             self.world.invalidate_methods();
         }
@@ -213,7 +244,7 @@ impl Vm {
             self.stash_in(&glob, package, inner, None);
         } else if package.name.bytes() == b"CORE" {
             self.add_core_sub(&glob, name);
-        } else if is_global(name) && std::ptr::eq(package, &*self.symbols.main) {
+        } else if std::ptr::eq(package, &*self.symbols.main) && is_global(name) {
             for install in self.symbols.special.clone() {
                 install(self, &glob, name);
             }
@@ -230,6 +261,7 @@ impl Vm {
             Some(short_form) if short_form.is_defined() => {
                 return Some((self.expand(&Glob::of(package.name.share(), name.into()), short_form), false));
             }
+            None if package.name.bytes() != b"CORE" => return None,
             _ => self.find_glob_in(&package, name)?,
         };
         Some((glob.code()?, glob.imported.get() & keshi_runtime::glob::imported::CODE != 0))
@@ -331,20 +363,38 @@ impl Vm {
         self.reach_package(name, if name == "CORE" { Walk::Make } else { Walk::Find })
     }
 
+    #[inline]
     fn reach_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
-        if let Some(package) = self.symbols.packages.get(name) {
-            return Some(package.clone());
+        if name.is_empty() {
+            return Some(self.symbols.main.clone());
         }
-        let package = self.walk_to_package(name, walk)?;
-        package.is_named.set(true);
-        self.symbols.packages.insert(name.into(), package.clone());
+        match self.symbols.recent.iter().flatten().find(|package| package.given_name.bytes() == name.as_bytes()) {
+            Some(package) => Some(package.clone()),
+            None => self.reach_other_package(name, walk),
+        }
+    }
+
+    #[inline(never)]
+    fn reach_other_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
+        let package = match self.symbols.packages.get(name) {
+            Some(package) => package.clone(),
+            None => {
+                let package = self.walk_to_package(name, walk)?;
+                package.is_named.set(true);
+                self.symbols.packages.insert(name.into(), package.clone());
+                package
+            }
+        };
+        if package.given_name.bytes() == name.as_bytes() {
+            self.symbols.recent[1] = self.symbols.recent[0].replace(package.clone());
+        }
         Some(package)
     }
 
     fn walk_to_package(&mut self, name: &str, walk: Walk) -> Option<Rc<Package>> {
         let inside = self.symbols.root_name.as_deref().and_then(|root| name.strip_prefix(root));
         let inside = inside.filter(|rest| rest.is_empty() || rest.starts_with("::"));
-        let path = format!("{}::", modern_name(without_star(inside.unwrap_or(name))));
+        let path = [&*modern_name(without_star(inside.unwrap_or(name))), "::"].concat();
         let (mut package, mut start) = (self.symbols.main.clone(), 0);
         let mut ends = separators(&path).map(|at| at + 2).chain([path.len()]);
         while start < path.len() {
@@ -363,7 +413,7 @@ impl Vm {
                 None if matches!(walk, Walk::Look | Walk::Find) => return None,
                 None => {
                     let glob = Glob::of(package.name.share(), key.into());
-                    package.stash.insert(&glob.name, Value::Glob(glob.clone()));
+                    package.stash.add(glob.name.clone(), Value::Glob(glob.clone()));
                     glob
                 }
             };
@@ -380,6 +430,8 @@ impl Vm {
         self.forget_methods();
         if names_stash(key) {
             self.symbols.packages.clear();
+
+            self.symbols.recent = [None, None];
 
             self.symbols.is_rearranged = true;
             self.symbols.paths = None;

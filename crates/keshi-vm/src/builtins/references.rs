@@ -184,6 +184,17 @@ fn glob_export(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         None => vm.to_code(if source.is_defined() { source } else { &Value::False })?,
     };
     let glob = vm.dereference_glob(target, true)?;
+
+    // To export the same constant again earns no warning.
+    let shared_value = |code: &Code| match crate::Body::of(code).as_deref() {
+        Some(crate::Body::Constant { values, is_list: false }) if code.description().has_shared_value => {
+            values.first().map(Value::plain_str)
+        }
+        _ => None,
+    };
+    if glob.code().and_then(|old| shared_value(&old)).is_some_and(|old| Some(old) == shared_value(&code)) {
+        glob.replace_code(None);
+    }
     vm.assign_glob(&glob, code.into()).map(|()| Value::Undef)
 }
 /// A glob as one target of a list assignment.
@@ -207,7 +218,15 @@ fn glob_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn glob_slot(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let glob = vm.to_glob(&arguments[0])?;
     Ok(match vm.to_str(&arguments[1])?.bytes() {
-        b"SCALAR" => Value::ScalarRef(glob.scalar()),
+        b"SCALAR" => match glob.scalar() {
+            scalar
+                if crate::deref::is_glob_itself(&scalar)
+                    && let Value::Glob(inner) = scalar.get() =>
+            {
+                Value::GlobRef(inner)
+            }
+            scalar => Value::ScalarRef(scalar),
+        },
         b"ARRAY" => glob.existing_array().into(),
         b"HASH" => glob.existing_hash().into(),
         b"CODE" => glob.code().into(),
@@ -235,8 +254,9 @@ fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let expected = arguments[1].plain_str().to_string();
     match arguments[0].reference_type() {
         None => Err(vm.error("Assigned value is not a reference")),
-        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_) | Value::GlobRef(_)) => {
-            Ok(arguments[0].clone())
+        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
+        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::GlobRef(_)) => {
+            vm.to_scalar(&arguments[0]).map(Value::ScalarRef)
         }
         Some(actual) if actual == expected => Ok(arguments[0].clone()),
         Some(_) => Err(vm.error(format!(

@@ -68,7 +68,7 @@ impl Vm {
                 Value::ArrayRef(array) => {
                     (0..array.len()).for_each(|index| note(&array.slot(index), &|| Value::ScalarRef(array.cell(index))))
                 }
-                Value::HashRef(hash) => {
+                Value::HashRef(hash) if !hash.has(flag::WATCHED) => {
                     hash.iter().for_each(|(key, slot)| note(&slot, &|| Value::ScalarRef(hash.cell(&key))))
                 }
                 _ => {}
@@ -85,7 +85,7 @@ impl Vm {
         let mut seen: HashSet<usize> = waiting.iter().filter_map(address).collect();
         while let Some(reference) = waiting.pop_front() {
             // The visit may give slots cells, which are not to be seen as well.
-            each_child(&reference, |child| {
+            each_child(&reference, &mut |child| {
                 if is_new(&child, &mut seen) {
                     waiting.push_back(child);
                 }
@@ -105,13 +105,22 @@ fn is_new(reference: &Value, seen: &mut HashSet<usize>) -> bool {
     address(reference).is_some_and(|address| seen.insert(address))
 }
 
-/// Gives `take` a reference to each object that this one keeps alive.
-fn each_child(reference: &Value, mut take: impl FnMut(Value)) {
-    let mut slot = |slot: Value| {
-        let child = as_reference(slot);
-        if child.is_reference() {
-            take(child);
-        }
+fn holds_object(value: &Value) -> bool {
+    value.is_reference() || matches!(value, Value::Glob(_))
+}
+
+/// Gives `take` a reference to each object that this one keeps alive, but for those that are plain and hold no others.
+fn each_child(reference: &Value, take: &mut dyn FnMut(Value)) {
+    let mut slot = |slot: Value| match as_reference(slot) {
+        // Most of what a program has is globs with nothing in them that matters here.
+        child if child.is_blessed() => take(child),
+        Value::ScalarRef(scalar) if !holds_object(&scalar.get()) => {}
+        Value::ArrayRef(array) if array.is_empty() => {}
+        Value::HashRef(hash) if hash.is_empty() => {}
+        Value::CodeRef(code) if !code.has_captures() => {}
+        glob @ Value::GlobRef(_) if !matches!(reference, Value::GlobRef(_)) => each_child(&glob, take),
+        child if child.is_reference() => take(child),
+        _ => {}
     };
     match reference {
         Value::ScalarRef(scalar) if !scalar.has(flag::WEAK) => slot(scalar.get()),
@@ -144,7 +153,7 @@ fn holders_first(objects: Vec<Value>) -> Vec<Value> {
             if reference.referent().is_some_and(|object| object.has(flag::LISTED)) {
                 waiting.push((reference.clone(), true));
             }
-            each_child(&reference, |child| waiting.push((child, false)));
+            each_child(&reference, &mut |child| waiting.push((child, false)));
         }
     }
     finished.reverse();

@@ -19,7 +19,9 @@ impl Vm {
         let is_local = glob.is_introduced.take();
         let (new, kinds) = match value {
             Value::ScalarRef(scalar) => match scalar.get() {
-                other @ Value::Glob(_) => return self.assign_glob(glob, other),
+                other @ Value::Glob(_) if !crate::deref::is_glob_itself(&scalar) => {
+                    return self.assign_glob(glob, other);
+                }
                 _ => (Slot::Scalar(Some(scalar)), imported::SCALAR),
             },
             Value::ArrayRef(array) => {
@@ -135,10 +137,7 @@ impl Vm {
             _ => None,
         };
         let message = || format!("Constant subroutine {} redefined", name());
-        let is_shared = old.description().has_shared_value && new.description().has_shared_value;
         match constant(old) {
-            // The same constant has been exported again.
-            Some(values) if is_shared && Some(&values) == constant(new).as_ref() => Ok(()),
             Some(values) if Some(&values) == constant(new).as_ref() => self.warn(Category::Redefine, message()),
             Some(_) => self.warn_by_default(Category::Redefine, message()),
             // `autouse` leaves subs that are meant to be replaced.
