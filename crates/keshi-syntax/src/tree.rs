@@ -104,10 +104,16 @@ pub enum Sigil {
 }
 
 impl Sigil {
+    #[inline]
     pub fn from_byte(byte: u8) -> Option<Sigil> {
-        [Sigil::Scalar, Sigil::Array, Sigil::Hash, Sigil::Code, Sigil::Glob]
-            .into_iter()
-            .find(|sigil| sigil.character() == char::from(byte))
+        Some(match byte {
+            b'$' => Sigil::Scalar,
+            b'@' => Sigil::Array,
+            b'%' => Sigil::Hash,
+            b'&' => Sigil::Code,
+            b'*' => Sigil::Glob,
+            _ => return None,
+        })
     }
 
     pub fn character(self) -> char {
@@ -159,6 +165,7 @@ pub struct Sub {
 }
 
 impl Sub {
+    #[inline]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
     }

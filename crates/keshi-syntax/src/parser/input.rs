@@ -6,14 +6,25 @@ use super::*;
 
 const NOWHERE: usize = usize::MAX;
 
+/// The bytes from `start` to `end`, both included, are known to be on `line`.
+#[derive(Clone, Copy)]
+struct Numbering {
+    line: u32,
+    start: usize,
+    end: usize,
+}
+
+impl Numbering {
+    fn at(position: usize, line: u32) -> Numbering {
+        Numbering { line, start: position, end: position }
+    }
+}
 pub(super) struct Input {
     pub bytes: Vec<u8>,
     pub position: usize,
     /// Where these bytes start in the source, for spans.
     pub base: u32,
-    /// `line` is the line of the byte at `counted`.
-    line: u32,
-    counted: usize,
+    numbering: Numbering,
     /// The newline after which here-documents have been read, and where the code goes on.
     pub skip: (usize, usize),
     /// What follows the code, once a token such as `__END__` has ended it.
@@ -24,24 +35,47 @@ pub(super) struct Input {
 
 impl Input {
     pub fn new(bytes: Vec<u8>, base: u32, line: u32) -> Input {
-        Input { bytes, position: 0, base, line, counted: 0, skip: (NOWHERE, 0), tail: None, is_renumbered: false }
+        Input {
+            bytes,
+            position: 0,
+            base,
+            numbering: Numbering::at(0, line),
+            skip: (NOWHERE, 0),
+            tail: None,
+            is_renumbered: false,
+        }
     }
 
+    #[inline]
     pub(crate) fn line_at(&mut self, position: usize) -> u32 {
-        let position = position.min(self.bytes.len());
-        let newlines = |bytes: &[u8]| bytes.iter().fold(0u32, |count, &byte| count + u32::from(byte == b'\n'));
-        if position >= self.counted {
-            self.line = self.line.wrapping_add(newlines(&self.bytes[self.counted..position]));
+        let Numbering { line, start, end } = self.numbering;
+        if (start..=end).contains(&position) { line } else { self.count_lines_to(position) }
+    }
+
+    #[inline(never)]
+    fn count_lines_to(&mut self, position: usize) -> u32 {
+        let (position, Numbering { line, start, end }) = (position.min(self.bytes.len()), self.numbering);
+        let newlines = |bytes: &[u8]| if bytes.len() < 16 { bytes.iter().filter(|&&byte| byte == b'\n').count() } else { memchr::memchr_iter(b'\n', bytes).count() } as u32;
+        let line = if position >= start {
+            line.wrapping_add(newlines(&self.bytes[end.min(position)..position]))
         } else {
-            self.line = self.line.wrapping_sub(newlines(&self.bytes[position..self.counted]));
-        }
-        self.counted = position;
-        self.line
+            line.wrapping_sub(newlines(&self.bytes[position..start]))
+        };
+        // A bounded search keeps a very long line linear.
+        let ahead = &self.bytes[position..self.bytes.len().min(position + 512)];
+        self.numbering =
+            Numbering { line, start: position, end: position + memchr::memchr(b'\n', ahead).unwrap_or(ahead.len()) };
+        line
+    }
+
+    /// Takes away the bytes from this position on.
+    fn split_off(&mut self, position: usize) -> Vec<u8> {
+        self.numbering = Numbering::at(position, self.line_at(position));
+        self.bytes.split_off(position)
     }
 
     pub(crate) fn stop_at(&mut self, position: usize) {
-        self.line_at(position);
-        self.tail = Some(self.bytes.split_off(position));
+        self.tail = Some(self.split_off(position));
     }
 
     /// The position of the next newline, or the end.
@@ -124,6 +158,7 @@ impl Parser<'_> {
     }
 
     /// The line of the cursor. At the end of a file that is its last line.
+    #[inline]
     pub(super) fn line(&mut self) -> u32 {
         let is_past_last_line = self.is_at_end() && self.kind != SourceKind::Eval && self.outer_inputs.is_empty();
         self.input.line_at(self.input.position.saturating_sub(usize::from(is_past_last_line)))
@@ -136,13 +171,30 @@ impl Parser<'_> {
         if byte > b'#' { byte } else { self.skip_space() }
     }
 
+    #[inline(never)]
     fn skip_space(&mut self) -> u8 {
+        match *self.rest() {
+            [b' ', next @ (b'$'.. | b'"'), ..] => {
+                self.input.position += 1;
+                next
+            }
+            [b'"', ..] => b'"',
+            _ => self.skip_long_space(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_long_space(&mut self) -> u8 {
         loop {
             match self.at(0) {
                 b' ' | b'\t' | b'\r' | 0x0b | 0x0c => self.input.position = self.blanks_end(self.input.position + 1),
                 b'\n' => {
                     self.input.position = self.input.after_newline(self.input.position);
-                    self.start_of_line();
+                    match self.at(0) {
+                        b' ' => self.input.position = self.run_end(self.input.position + 1, |byte| byte == b' '),
+                        b'#' | b'<'..=b'>' => self.start_of_line(),
+                        _ => {}
+                    }
                 }
                 b'#' => self.input.position = self.input.line_end(self.input.position),
                 0 if !self.is_at_end() => self.input.position += 1,
@@ -157,11 +209,18 @@ impl Parser<'_> {
         if self.byte(from) > b'#' {
             return from;
         }
-        let (position, site) = (self.input.position, self.site.clone());
-        let counted = (self.input.line, self.input.counted);
+        if self.byte(from) == b' ' && self.byte(from + 1) > b'#' {
+            return from + 1;
+        }
+        self.distant_token_after(from)
+    }
+
+    #[inline(never)]
+    fn distant_token_after(&mut self, from: usize) -> usize {
+        let (position, site, numbering) = (self.input.position, self.site.clone(), self.input.numbering);
         self.input.position = from;
         self.skip_space();
-        (self.input.line, self.input.counted) = counted;
+        self.input.numbering = numbering;
         self.site = site;
         std::mem::replace(&mut self.input.position, position)
     }
@@ -233,6 +292,11 @@ impl Parser<'_> {
 
     pub(super) fn skip_pod(&mut self) {
         let mut is_first = true;
+        if !self.is_filtering && self.input.skip.1 <= self.input.position {
+            // No line before the first `=cut` can matter.
+            let distance = memchr::memmem::find(self.rest(), b"\n=cut");
+            self.input.position = distance.map_or(self.input.bytes.len(), |distance| self.input.position + distance);
+        }
         while !self.is_at_end() || self.refill() {
             let is_last = !is_first && self.looking_at("=cut") && !is_word_byte(self.at(4));
             self.input.position = self.input.after_newline(self.input.line_end(self.input.position));
@@ -252,7 +316,7 @@ impl Parser<'_> {
             self.site = Rc::new(Site { file: file.into(), package: package.clone(), pragmas: pragmas.clone() });
         }
         self.input.is_renumbered = true;
-        (self.input.line, self.input.counted) = (number, (end + 1).min(self.input.bytes.len()));
+        self.input.numbering = Numbering::at((end + 1).min(self.input.bytes.len()), number);
     }
 
     fn add_epilogue(&mut self) -> bool {
@@ -285,8 +349,7 @@ impl Parser<'_> {
     pub(super) fn notice_filter(&mut self) {
         if !self.is_filtering && self.outer_inputs.is_empty() && self.host.has_filter() {
             let next_line = self.input.after_newline(self.input.line_end(self.input.position));
-            self.input.line_at(self.input.position);
-            self.host.start_filtering(self.input.bytes.split_off(next_line));
+            self.host.start_filtering(self.input.split_off(next_line));
             self.is_filtering = true;
         }
     }
@@ -296,15 +359,20 @@ impl Parser<'_> {
         let saved = (self.last_token, self.token_before, self.open_brackets);
         (self.last_token, self.token_before, self.open_brackets) = ((0, 0), 0, 0);
         self.outer_inputs.push(std::mem::replace(&mut self.input, input));
+        self.last_word = None;
         let result = self.nested(rule);
+        self.last_word = None;
         if let Some(outer) = self.outer_inputs.pop() {
             let mut inner = std::mem::replace(&mut self.input, outer);
             if inner.is_renumbered {
                 // The numbering goes on after a string, or after the terminator of a here-document.
                 let (line, is_below) =
                     (inner.line_at(inner.bytes.len()), inner.base > self.input.base + self.input.position as u32);
-                (self.input.line, self.input.counted) =
-                    if is_below { (line.wrapping_add(1), self.input.skip.1) } else { (line, self.input.position) };
+                self.input.numbering = if is_below {
+                    Numbering::at(self.input.skip.1, line.wrapping_add(1))
+                } else {
+                    Numbering::at(self.input.position, line)
+                };
             }
         }
         (self.last_token, self.token_before, self.open_brackets) = saved;

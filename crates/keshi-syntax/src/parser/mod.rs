@@ -183,6 +183,8 @@ struct Parser<'a> {
     encoding_checked: usize,
     /// The end of the last conflict marker that has been reported.
     conflicts_seen: usize,
+    /// The word that was last looked at, where it starts, and in which epoch. Several rules often ask for the same one.
+    last_word: Option<(usize, u32, words::Lookahead)>,
     /// Whether the innermost quoted construct is a pattern.
     is_in_pattern: bool,
     /// The body of each lexical sub that has one, until the host has been given it.
@@ -211,7 +213,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(source: Source, host: &'a mut dyn Host) -> Parser<'a> {
-        let mut words = Words::new();
+        let mut words = Words::new(source.text.bytes.len());
         let package = words.intern(&source.package);
         let site = Rc::new(Site { file: source.file, package: source.package, pragmas: host.pragmas() });
         let mut parser = Parser {
@@ -238,6 +240,7 @@ impl<'a> Parser<'a> {
             encoding_checked: 0,
             conflicts_seen: 0,
             is_in_pattern: false,
+            last_word: None,
             lexical_subs: Default::default(),
             classes: Vec::new(),
             long_string: None,

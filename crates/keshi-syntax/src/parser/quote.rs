@@ -59,6 +59,17 @@ impl Parser<'_> {
         if self.is_at_end() {
             return None;
         }
+        // Most strings end on their line, with no backslash before that.
+        if let [quote @ (b'"' | b'\'' | b'/'), rest @ ..] = self.rest()
+            && let Some(length) = memchr::memchr3(*quote, b'\\', b'\n', rest).filter(|&length| rest[length] == *quote)
+        {
+            let (open, bytes) = (*quote, rest[..length].to_vec());
+            self.input.position += 1;
+            let mark = self.mark_here();
+            self.input.position += length + 1;
+            self.long_string = None;
+            return Some(Quoted { bytes, mark, open, is_bracketed: false });
+        }
         let (mut open, mut close) = ([self.at(0); 13], [closer_of(self.at(0)); 13]);
         let mut width = 1;
         if let (0xab | 0xbb, false) = (open[0], self.is_utf8()) {

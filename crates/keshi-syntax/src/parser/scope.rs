@@ -231,7 +231,11 @@ impl Parser<'_> {
 
     pub(super) fn open_function(&mut self, kind: SubKind, start: Mark) {
         self.function.statement_line = self.statement_line;
-        let inner = Function { outer_bindings: self.bindings.len(), ..Function::new(kind, self.site.clone(), start) };
+        let inner = Function {
+            outer_bindings: self.bindings.len(),
+            nodes: Vec::with_capacity(32),
+            ..Function::new(kind, self.site.clone(), start)
+        };
         self.outer_functions.push(std::mem::replace(&mut self.function, inner));
     }
 

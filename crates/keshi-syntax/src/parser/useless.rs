@@ -3,16 +3,16 @@
 use super::*;
 use crate::host::Literal;
 
-/// Functions that do nothing but give a value.
+/// Functions that do nothing but give a value, in order.
 #[rustfmt::skip]
 const PURE: &[&str] = &[
-    "abs", "atan2", "caller", "chr", "cos", "defined", "eof", "exp", "fc", "fileno", "getgrgid", "getgrnam",
+    "__SUB__", "abs", "atan2", "caller", "chr", "cos", "defined", "eof", "exp", "fc", "fileno", "getgrgid", "getgrnam",
     "gethostbyaddr", "gethostbyname", "gethostent", "getlogin", "getnetbyaddr", "getnetbyname", "getnetent",
     "getpeername", "getpgrp", "getppid", "getpriority", "getprotobyname", "getprotobynumber", "getprotoent",
     "getpwnam", "getpwuid", "getservbyname", "getservbyport", "getservent", "getsockname", "getsockopt", "gmtime",
     "hex", "index", "int", "join", "lc", "lcfirst", "length", "localtime", "log", "oct", "ord", "pack",
     "prototype", "readlink", "ref", "reverse", "rindex", "sin", "sprintf", "sqrt", "tell", "telldir", "time",
-    "times", "uc", "ucfirst", "unpack", "vec", "wantarray", "__SUB__",
+    "times", "uc", "ucfirst", "unpack", "vec", "wantarray",
 ];
 
 /// How many columns of a string a warning shows.
@@ -46,6 +46,9 @@ impl Parser<'_> {
     pub(super) fn check_statements(&mut self, statements: &[Statement]) {
         let mut statements = statements.iter().filter_map(|statement| Some((statement.node?, statement))).peekable();
         while let (Some((node, statement)), Some(&(next, following))) = (statements.next(), statements.peek()) {
+            if matches!(self.kind(node), Kind::Assign { .. } | Kind::Call { .. } | Kind::MethodCall { .. }) {
+                continue;
+            }
             self.check_useful_at(node, statement.site.clone(), statement.line);
             if matches!(self.kind(node), Kind::Indirect { builtin, .. } if builtin.name == "exec")
                 && !self.is_call_of(next, &["die", "warn", "exit"])
@@ -178,7 +181,7 @@ impl Parser<'_> {
             | Kind::Range { .. }
             | Kind::Unary(UnaryOp::Not | UnaryOp::Negate | UnaryOp::Complement, _) => self.describe(id),
             Kind::Builtin(function, ref arguments)
-                if PURE.contains(&function.name) || function.name == "substr" && arguments.len() < 4 =>
+                if PURE.binary_search(&function.name).is_ok() || function.name == "substr" && arguments.len() < 4 =>
             {
                 self.describe(id)
             }

@@ -76,32 +76,40 @@ pub(super) struct Words {
 }
 
 impl Words {
-    pub fn new() -> Words {
-        let mut words = Words { indices: HashMap::default(), entries: Vec::new() };
+    pub fn new(source_length: usize) -> Words {
+        let expected = (source_length / 64).clamp(14, 448);
+        let mut words = Words {
+            indices: HashMap::with_capacity_and_hasher(expected, Default::default()),
+            entries: Vec::with_capacity(expected),
+        };
         words.intern("main");
         words.intern("_");
         words
     }
 
     pub fn intern(&mut self, name: &str) -> Word {
-        self.intern_bytes(name.as_bytes())
+        self.indices.get(name.as_bytes()).copied().unwrap_or_else(|| self.add(name))
     }
 
     #[inline]
     fn intern_bytes(&mut self, name: &[u8]) -> Word {
-        self.indices.get(name).copied().unwrap_or_else(|| self.add(name))
+        self.indices.get(name).copied().unwrap_or_else(|| match str::from_utf8(name) {
+            Ok(name) => self.add(name),
+            Err(_) => self.intern(""),
+        })
     }
 
-    fn add(&mut self, name: &[u8]) -> Word {
-        let Ok(name) = str::from_utf8(name) else { return self.intern("") };
+    #[inline(never)]
+    fn add(&mut self, name: &str) -> Word {
         let word = Word(self.entries.len() as u32);
-        let is_qualified = name.len() > 1 && name.contains(':');
+        let is_qualified = name.len() > 1 && name.bytes().any(|byte| byte == b':');
         let builtin = if is_qualified { None } else { crate::builtins::find(name) };
-        let keyword = match keyword(name) {
+        let keyword = match if is_qualified { Keyword::None } else { keyword(name) } {
             Keyword::None if builtin.is_some() => Keyword::Function,
             keyword => keyword,
         };
         let feature = match name {
+            _ if keyword == Keyword::None => None,
             "say" => Some(Feature::Say),
             "fc" => Some(Feature::Fc),
             "state" => Some(Feature::State),
@@ -136,6 +144,7 @@ impl Words {
 impl std::ops::Index<Word> for Words {
     type Output = Entry;
 
+    #[inline]
     fn index(&self, word: Word) -> &Entry {
         &self.entries[word.0 as usize]
     }
@@ -199,7 +208,14 @@ impl Parser<'_> {
         self.starts_identifier(position) || self.byte(position) == b':' && self.byte(position + 1) == b':'
     }
 
-    pub(super) fn identifier_end(&self, mut position: usize) -> usize {
+    #[inline]
+    pub(super) fn identifier_end(&self, position: usize) -> usize {
+        let end = self.run_end(position, is_word_byte);
+        if self.byte(end) < 0x80 { end } else { self.wide_identifier_end(end) }
+    }
+
+    #[cold]
+    fn wide_identifier_end(&self, mut position: usize) -> usize {
         loop {
             position = self.run_end(position, is_word_byte);
             match self.wide_character(position) {
@@ -242,12 +258,14 @@ impl Parser<'_> {
     /// The name that starts here, with any package, and its end.
     pub(super) fn name_at(&mut self, start: usize) -> (Word, usize) {
         let (mut end, mut has_apostrophe) = (start, false);
-        let is_bareword = self.starts_identifier(start) && Sigil::from_byte(self.byte(start.wrapping_sub(1))).is_none();
+        let is_bareword = |parser: &Self| {
+            parser.starts_identifier(start) && Sigil::from_byte(parser.byte(start.wrapping_sub(1))).is_none()
+        };
         loop {
             end = self.identifier_end(end);
             self.check_name(start, end);
             match self.byte(end) {
-                b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || !is_bareword) => end += 2,
+                b':' if self.byte(end + 1) == b':' && (self.byte(end + 2) != b'$' || !is_bareword(self)) => end += 2,
                 b'\'' if self.starts_identifier(end + 1) && self.has(Feature::Apostrophe) => {
                     has_apostrophe = true;
                     end += 1;
@@ -272,7 +290,24 @@ impl Parser<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn word_at(&mut self, start: usize) -> Option<Lookahead> {
+        let first = self.byte(start);
+        if first < b'A' && first != b':' {
+            return None;
+        }
+        match self.last_word {
+            Some((position, epoch, word)) if position == start && epoch == self.epoch => Some(word),
+            _ => {
+                let word = self.scan_word(start)?;
+                self.last_word = Some((start, self.epoch, word));
+                Some(word)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn scan_word(&mut self, start: usize) -> Option<Lookahead> {
         if !self.starts_name(start) {
             return None;
         }

@@ -68,6 +68,14 @@ fn hint_hash(pragmas: &Pragmas) -> Option<Ptr<Hash>> {
 }
 
 impl Vm {
+    /// The glob of [`HINTS`] or [`WARNING_BITS`].
+    fn pragma_glob(&mut self, name: &str) -> Ptr<Glob> {
+        let index = usize::from(name.len() > HINTS.len());
+        self.compiler.pragma_globs[index].clone().unwrap_or_else(|| {
+            let glob = self.glob(name);
+            self.compiler.pragma_globs[index].insert(glob).clone()
+        })
+    }
     /// The pragmas with which a file starts.
     pub(super) fn initial_pragmas(&self) -> Rc<Pragmas> {
         Rc::new(Pragmas {
@@ -84,12 +92,12 @@ impl Vm {
 
     /// A value of `%^H` in the scope that is being compiled.
     pub(super) fn compiling_hint(&mut self, key: &str) -> Option<Value> {
-        self.glob(HINTS).existing_hash()?.get_named(key)
+        self.pragma_glob(HINTS).existing_hash()?.get_named(key)
     }
 
     /// Notes the three variables, and goes on with a copy of the hash.
     pub(super) fn save_hints(&mut self) -> SavedHints {
-        let glob = self.glob(HINTS);
+        let glob = self.pragma_glob(HINTS);
         let copy = glob.existing_hash().map(|hash| {
             let copy = copy_of(&hash, |value| value);
             if hash.has(flag::MAGIC) {
@@ -103,20 +111,20 @@ impl Vm {
         });
         SavedHints {
             hints: glob.scalar().get(),
-            warnings: self.glob(WARNING_BITS).scalar().get(),
+            warnings: self.pragma_glob(WARNING_BITS).scalar().get(),
             hash: glob.replace_hash(copy),
         }
     }
 
     pub(super) fn restore_hints(&mut self, saved: SavedHints) {
-        let glob = self.glob(HINTS);
+        let glob = self.pragma_glob(HINTS);
         glob.scalar().set(saved.hints);
         glob.replace_hash(saved.hash);
-        self.glob(WARNING_BITS).scalar().set(saved.warnings);
+        self.pragma_glob(WARNING_BITS).scalar().set(saved.warnings);
     }
 
     pub(super) fn enter_pragmas(&mut self, pragmas: &Rc<Pragmas>) -> SavedHints {
-        let glob = self.glob(HINTS);
+        let glob = self.pragma_glob(HINTS);
         let copy = hint_hash(pragmas).map(|hash| copy_of(&hash, |value| value));
         if let Some(copy) = &copy {
             for (key, name) in copy.iter().filter(|(_, value)| is_departed(value)) {
@@ -127,14 +135,15 @@ impl Vm {
             }
         }
         let hash = glob.replace_hash(copy);
-        let saved = SavedHints { hints: glob.scalar().get(), warnings: self.glob(WARNING_BITS).scalar().get(), hash };
+        let saved =
+            SavedHints { hints: glob.scalar().get(), warnings: self.pragma_glob(WARNING_BITS).scalar().get(), hash };
         self.set_hints(pragmas);
         self.compiler.snapshot = pragmas.clone();
         saved
     }
 
     pub(super) fn keep_hints(&mut self) {
-        let Some(hints) = self.glob(HINTS).existing_hash() else { return };
+        let Some(hints) = self.pragma_glob(HINTS).existing_hash() else { return };
         let objects = hints
             .iter()
             .map(|(_, slot)| slot.read())
@@ -143,16 +152,16 @@ impl Vm {
     }
 
     pub(super) fn set_hints(&mut self, pragmas: &Pragmas) {
-        self.glob(HINTS).scalar().set(i64::from(pragmas.hints).into());
-        self.glob(WARNING_BITS).scalar().set(pragmas.warnings.0.as_deref().map(Str::from_bytes).into());
+        self.pragma_glob(HINTS).scalar().set(i64::from(pragmas.hints).into());
+        self.pragma_glob(WARNING_BITS).scalar().set(pragmas.warnings.0.as_deref().map(Str::from_bytes).into());
     }
 
     pub(super) fn snapshot_pragmas(&mut self) -> Rc<Pragmas> {
-        let glob = self.glob(HINTS);
+        let glob = self.pragma_glob(HINTS);
         let live = glob.existing_hash().filter(|hash| !hash.is_empty());
         let hints = glob.scalar().get().plain_number().to_int() as u32 | if live.is_some() { HAS_HINT_HASH } else { 0 };
         glob.scalar().set(i64::from(hints).into());
-        let bits = self.glob(WARNING_BITS).scalar().get();
+        let bits = self.pragma_glob(WARNING_BITS).scalar().get();
         let warnings =
             self.forced_warnings().unwrap_or_else(|| Warnings(bits.as_str().map(|bits| bits.bytes().into())));
         let last = &self.compiler.snapshot;

@@ -23,6 +23,8 @@ mod wish {
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_special_variables(|vm, glob: &Glob, name| {
+        vm.compiler.has_wishes |= name == "\x10";
+        vm.compiler.has_controls |= name == HOOKS || name == NESTING_LIMIT;
         if name == HOOKS {
             vm.add_tie(&glob.hash(), Mirror { contents: Hash::new(), prepare: |_, _| {}, apply: check_hook });
         } else if name == NESTING_LIMIT {
@@ -44,7 +46,7 @@ fn check_hook(vm: &mut Vm, name: &Str, hook: Option<Value>) -> Result<Value> {
 impl Vm {
     /// Runs `load` on the file's name, which `require__before` may change, between the hooks.
     pub(super) fn with_require_hooks(&mut self, name: Str, load: fn(&mut Vm, Str) -> Result<Value>) -> Result<Value> {
-        let Some(hooks) = self.find_glob(HOOKS).map(|glob| glob.hash()) else { return load(self, name) };
+        let Some(hooks) = self.control_glob(HOOKS).map(|glob| glob.hash()) else { return load(self, name) };
         let (name, mut closing) = (Scalar::new(name.into()), Vec::new());
         if let Value::CodeRef(before) = self.hash_fetch(&hooks, &"require__before".into())? {
             closing.push(self.call(&before, &[Value::Cell(name.clone())], Context::Scalar)?);
@@ -61,12 +63,17 @@ impl Vm {
     }
 
     pub(super) fn nesting_limit(&mut self) -> i64 {
-        let limit = self.find_glob(NESTING_LIMIT).map(|glob| glob.scalar().get()).filter(Value::is_defined);
+        let limit = self.control_glob(NESTING_LIMIT).map(|glob| glob.scalar().get()).filter(Value::is_defined);
         limit.map_or(USUAL_NESTING_LIMIT, |limit| limit.plain_number().to_int())
     }
 
+    fn control_glob(&mut self, name: &str) -> Option<Ptr<Glob>> {
+        if self.compiler.has_controls { self.find_glob(name) } else { None }
+    }
+
     fn wishes(&mut self, bits: i64) -> bool {
-        self.find_glob("\x10").is_some_and(|flags| flags.scalar().get().plain_number().to_int() & bits != 0)
+        self.compiler.has_wishes
+            && self.find_glob("\x10").is_some_and(|flags| flags.scalar().get().plain_number().to_int() & bits != 0)
     }
 
     /// The name of the file that the next `eval` string counts as.

@@ -75,6 +75,11 @@ pub(crate) struct Compiler {
     init_blocks: Vec<Ptr<Code>>,
     end_blocks: Vec<Ptr<Code>>,
     eval_count: u32,
+    /// Whether the program has mentioned `$^P`, and whether `${^MAX_NESTED_EVAL_BEGIN_BLOCKS}` or `%{^HOOK}`.
+    has_wishes: bool,
+    has_controls: bool,
+    /// `*^H` and `*{^WARNING_BITS}`, once they have been needed.
+    pragma_globs: [Option<Ptr<Glob>>; 2],
     /// How many subs and blocks have been compiled.
     sub_count: u32,
     /// How many `BEGIN` blocks are running.
