@@ -46,9 +46,9 @@ impl Vm {
         if let Some(target) =
             handle.as_ref().filter(|it| operation == "-l" && (subject.is_reference() || !is_underscore(it)))
         {
+            self.files.last_status.status = None;
             self.warn(Category::Io, format!("Use of -l on filehandle{}", target.spaced_name()))?;
             if !subject.is_reference() {
-                self.files.last_status.status = None;
                 self.files.errno = libc::EBADF;
                 return Ok(None);
             }
