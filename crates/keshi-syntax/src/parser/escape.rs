@@ -135,7 +135,7 @@ impl Parser<'_> {
     fn control_character(&mut self) -> Parse<u64> {
         let letter = self.at(0);
         if self.is_at_end() {
-            return self.string_error("Missing control char name in string");
+            return self.string_error("Missing control char name in \\c");
         } else if !(b' '..=b'~').contains(&letter) {
             return self.string_error("Character following \"\\c\" must be printable ASCII");
         } else if letter == b'{' {
@@ -181,6 +181,9 @@ impl Parser<'_> {
         let line = self.line();
         match self.host.character_name(&name, Place { site: &self.site, line })? {
             Some(characters) => Ok(characters.into_iter().map(u64::from).collect()),
+            None if self.host.missing_handler("charnames").is_some() => {
+                self.name_error(&format!("Constant(\\N{{{name}}}) unknown"), in_pattern)
+            }
             None => self.name_error(&format!("Unknown charname '{name}'"), in_pattern),
         }
     }

@@ -27,9 +27,8 @@ impl Parser<'_> {
             Literal::String(ref text) => Kind::String(text.clone()),
         };
         if self.has_hint(overload) {
-            let source = self.source_text(self.input.bytes[start..self.input.position].to_vec());
-            let place = Place { site: &self.site, line: mark.line };
-            if let Some(constant) = self.host.overload_literal(key, source, value, None, place)? {
+            let source = self.input.bytes[start..self.input.position].to_vec();
+            if let Some(constant) = self.overloaded(key, source, value, None, mark)? {
                 return Ok(self.node(Kind::Constant(constant), mark));
             }
         }

@@ -26,16 +26,15 @@ impl Parser<'_> {
 
     /// A list, or what `overload::constant` makes of it. The handler sees ranges of bytes written out.
     fn overloaded_ranges(&mut self, quoted: Quoted) -> Parse<Vec<(u32, u32)>> {
-        let source = self.has_hint(hint::OVERLOAD_STRING).then(|| self.source_text(quoted.bytes.clone()));
-        let (line, ranges) = (quoted.mark.line, self.ranges(quoted)?);
-        let Some(source) = source.filter(|source| !source.bytes.is_empty()) else { return Ok(ranges) };
+        let source = self.has_hint(hint::OVERLOAD_STRING).then(|| quoted.bytes.clone());
+        let (mark, ranges) = (quoted.mark, self.ranges(quoted)?);
+        let Some(source) = source.filter(|source| !source.is_empty()) else { return Ok(ranges) };
         let mut list = Text::default();
         for &(low, high) in &ranges {
             let codes = if high < 256 || low == high { (low..=high).collect() } else { vec![low, b'-'.into(), high] };
             codes.into_iter().for_each(|code| list.push(code.into()));
         }
-        let place = Place { site: &self.site, line };
-        let result = self.host.overload_literal("q", source, Literal::String(list.clone()), Some("tr"), place)?;
+        let result = self.overloaded("q", source, Literal::String(list.clone()), Some("tr"), mark)?;
         Ok(match result.and_then(|result| self.host.literal_of(&result)?) {
             Some(Literal::String(text)) if text.bytes != list.bytes => {
                 text.to_unicode().chars().map(|code| (code.into(), code.into())).collect()

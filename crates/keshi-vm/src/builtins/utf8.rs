@@ -62,11 +62,7 @@ fn recode<T>(vm: &mut Vm, target: &Value, change: impl FnOnce(&mut Str) -> T) ->
         && (value.as_str().is_some() || !scalar.has(flag::READ_ONLY))
     {
         scalar.set_position(position.map(|(index, position)| Position { offset: text.byte_offset(index), ..position }));
-        scalar.replace(if value.is_number() || matches!(value, Value::Numified(_)) {
-            Value::Numified(text)
-        } else {
-            text.into()
-        });
+        scalar.replace(if matches!(value, Value::Numified(_)) { Value::Numified(text) } else { text.into() });
     }
     Ok(Some(result))
 }

@@ -14,6 +14,8 @@ use std::rc::Rc;
 /// When the cache has this many sources it starts again, so that a stream of new patterns takes bounded memory.
 const CACHE_LIMIT: usize = 2048;
 
+/// How far along its line a code block from a string is shown to be, at most.
+const MOST_PADDING: usize = 200;
 /// Runs a string of Perl in the scope of a pattern.
 pub(super) type Evaluate<'a> = &'a dyn Fn(&mut Vm, Str) -> Result<Value>;
 
@@ -367,11 +369,28 @@ impl Vm {
         } else if !self.has_hint(hint::RE_EVAL) {
             return Err(self.error(format!("Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/")));
         }
-        let mut text = Str::from("sub {");
-        text.push(&source.slice(range.start, range.end));
-        text.push_bytes(b"\n}");
-        let code = evaluate(self, text)?;
-        self.to_code(&code)
+        let code = source.slice(range.start, range.end);
+        let delimiter = (1..=8)
+            .find(|byte| !code.bytes().contains(byte))
+            .filter(|_| self.scope_engine() == 0 && !self.has_hint(hint::OVERLOAD_PATTERN));
+        // As a pattern of its own, at its own column, the block is quoted in errors as it was written.
+        let column =
+            source.bytes()[..range.start].iter().rev().take(MOST_PADDING).take_while(|byte| **byte != b'\n').count();
+        let (opening, closing) = match delimiter.map(char::from) {
+            Some(delimiter) => (format!("qr{delimiter}{:>column$}", "(?{"), format!("}}){delimiter}")),
+            None => ("sub {".into(), "}".into()),
+        };
+        let mut text = Str::from(opening);
+        text.push(&code);
+        if code.bytes().contains(&b'#') {
+            text.push_bytes(b"\n");
+        }
+        text.push_bytes(closing.as_bytes());
+        let compiled = evaluate(self, text)?;
+        match Pattern::of(&compiled).and_then(|pattern| pattern.blocks.last().cloned()) {
+            Some(block) => Ok(block),
+            None => self.to_code(&compiled),
+        }
     }
 
     /// The program of a pattern that depends on the locale, or that was waiting for a property to be defined.

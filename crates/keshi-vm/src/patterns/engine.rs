@@ -5,7 +5,7 @@ use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
 use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, TaintedPattern, Value};
 use keshi_syntax::pragmas::{Pragmas, hint};
 use std::any::Any;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 /// Turns source into a program. A scope chooses an engine by putting the number from [`Vm::add_regex_engine`] in
@@ -149,6 +149,8 @@ pub(super) fn hint_number(pragmas: &Pragmas, key: &str) -> Option<i64> {
     Some(hint_value(pragmas, key)?.plain_number().to_int())
 }
 
+/// A locale's name, and a pattern's program in it.
+type Localized = (Box<[u8]>, Rc<Regex>);
 pub struct Pattern {
     pub source: Str,
     pub modifiers: Modifiers,
@@ -161,8 +163,8 @@ pub struct Pattern {
     pub(super) provisional: Option<(Rc<str>, OnceCell<Rc<Regex>>)>,
     /// For a pattern with `/l`, its program in a UTF-8 locale.
     pub(super) in_utf8_locale: OnceCell<Rc<Regex>>,
-    /// Its program in the last other locale but C that it met, with that locale's name.
-    pub(super) in_narrow_locale: std::cell::RefCell<Option<(Box<[u8]>, Rc<Regex>)>>,
+    /// Its program in the last other locale but C that it met.
+    pub(super) in_narrow_locale: RefCell<Option<Localized>>,
     text: OnceCell<Str>,
 }
 
