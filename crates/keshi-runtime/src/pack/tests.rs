@@ -65,5 +65,8 @@ fn refusals() {
         let refusal = unpacked(template, data, false).unwrap_err();
         assert_eq!(refusal, "Out of memory for a group that does not advance in unpack");
     }
-    assert_eq!(unpacked(&"(".repeat(5000), b"", false).unwrap_err(), "Too deeply nested ()-groups in unpack");
+    assert_eq!(
+        unpacked(&("(".repeat(5000) + &")".repeat(5000)), b"", false).unwrap_err(),
+        "Too deeply nested ()-groups in unpack"
+    );
 }

@@ -1,6 +1,6 @@
 //! From the parts of a pattern to a compiled one, through two caches: the site's last pattern, and the recent ones.
 
-use super::engine::hint_number;
+use super::engine::{hint_number, hint_value};
 use super::lookup::{Lookup, Trusted};
 use super::{CharacterType, Modifiers, Pattern, Program, Site};
 use crate::{Arguments, Body, Context, Place, Result, Vm, text_to_str};
@@ -370,9 +370,9 @@ impl Vm {
             return Err(self.error(format!("Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/")));
         }
         let code = source.slice(range.start, range.end);
-        let delimiter = (1..=8)
-            .find(|byte| !code.bytes().contains(byte))
-            .filter(|_| self.scope_engine() == 0 && !self.has_hint(hint::OVERLOAD_PATTERN));
+        let is_plain_scope =
+            self.scope_engine() == 0 && self.pragmas().and_then(|pragmas| hint_value(pragmas, "qr")).is_none();
+        let delimiter = (1..=8).find(|byte| !code.bytes().contains(byte)).filter(|_| is_plain_scope);
         // As a pattern of its own, at its own column, the block is quoted in errors as it was written.
         let column =
             source.bytes()[..range.start].iter().rev().take(MOST_PADDING).take_while(|byte| **byte != b'\n').count();
