@@ -269,8 +269,7 @@ impl Tree {
         let varies = |class: &Posix| !matches!(class, Posix::Horizontal | Posix::Vertical);
         match node {
             Node::Posix { class, charset: Charset::Locale, .. } => varies(class),
-            Node::Assert(Assertion::Word { charset: Charset::Locale, .. })
-            | Node::Backreference { fold: Some(Charset::Locale), .. } => true,
+            Node::Assert(Assertion::Word { charset: Charset::Locale, .. }) => true,
             Node::Literal { characters, fold: Some(Charset::Locale) } => {
                 self.literal(characters).iter().any(|&code| code < 0x100 || unicode::foldcase(code)[0] < 0x100)
             }
