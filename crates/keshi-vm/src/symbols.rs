@@ -70,14 +70,18 @@ pub struct Globs {
     pub signals: Ptr<Glob>,
     /// `*^W`
     pub warn_flag: Ptr<Glob>,
+
+    /// `*INC`, whose array `require` searches even inside a compartment.
+    pub search_path: Ptr<Glob>,
 }
 
 impl Globs {
     pub(crate) fn new(symbols: &Symbols) -> Globs {
-        let [topic, error, signals, warn_flag] = ["_", "@", "SIG", "\x17"].map(|name| symbols.add_to_main(name));
+        let [topic, error, signals, warn_flag, search_path] =
+            ["_", "@", "SIG", "\x17", "INC"].map(|name| symbols.add_to_main(name));
         error.scalar().set("".into());
         warn_flag.scalar().set(0.into());
-        Globs { topic, error, signals, warn_flag }
+        Globs { topic, error, signals, warn_flag, search_path }
     }
 }
 

@@ -46,3 +46,7 @@ my ($text, $list, %later) = map { bless(sub { 'now' . $x }, 'Lazy') } 1, 2;
 $later{k} = $text;
 my $seen = "$text" . $later{k} . $list->[0];
 print join(' ', $seen, map { ref || 'plain' } $text, $later{k}, $list), "\n";
+
+# A block keeps its own pragmas.
+@Heir::ISA = 'Node';
+print grep(defined, do { no strict 'refs'; @{'Heir::ISA'} }), "\n";

@@ -98,7 +98,10 @@ impl Lowerer<'_> {
     /// The one expression of a `do` block that needs no scope, and so hands its value on without a copy.
     pub(super) fn sole_place(&self, block: NodeId) -> Option<NodeId> {
         let Kind::Block(statements) = self.kind(block) else { return None };
-        let [tree::Statement { node: Some(only), labels, .. }] = &statements[..] else { return None };
+        let [tree::Statement { node: Some(only), labels, site, .. }] = &statements[..] else { return None };
+        if !std::rc::Rc::ptr_eq(site, &self.place().site) {
+            return None;
+        }
         let is_place =
             self.is_container(*only) || self.is_place(*only) || self.chooses_place(*only, Passing::Arguments(NONE));
         (labels.is_empty() && is_place && self.survey([*only].into_iter()).is_empty()).then_some(*only)

@@ -64,7 +64,8 @@ impl Lowerer<'_> {
         let node = self.bare(node);
         if let Kind::Do(block) = self.kind(node)
             && let Kind::Block(statements) = self.kind(*block)
-            && let [tree::Statement { node: Some(only), .. }] = statements[..]
+            && let [tree::Statement { node: Some(only), ref site, .. }] = statements[..]
+            && std::rc::Rc::ptr_eq(site, &self.place().site)
             && self.survey([only].into_iter()).is_empty()
         {
             return self.bare(only);

@@ -78,13 +78,21 @@ impl Version {
             Some(at) if body[at + 1..].contains('_') => "multiple underscores",
             Some(at) if body[at..].contains('.') => "underscores before decimal",
             Some(at) if dots == 0 && at + 1 == body.len() && !is_dotted => "misplaced underscore",
-Some(_) if dots == 0 && !is_dotted => "alpha without decimal",
-Some(_) if dots == 0 => "non-numeric data",
+            Some(_) if dots == 0 && !is_dotted => "alpha without decimal",
+            Some(_) if dots == 0 => "non-numeric data",
             Some(at) if body[..at].ends_with('.') => "fractional part required",
             Some(at) if at + 1 == body.len() && !is_dotted => "misplaced underscore",
-            _ if !has_v && body.split_once('.').is_some_and(|parts| parts.1.starts_with('.')) => "fractional part required",
-_ if body.ends_with('.') && !is_dotted && rest.starts_with(|next: char| !" \t\n;{}".contains(next)) => "fractional part required",
-            _ if !rest.trim_start().is_empty() && !rest.trim_start().starts_with(|next: char| next.is_ascii_digit() || ";:{}".contains(next)) => "non-numeric data",
+            _ if !has_v && body.split_once('.').is_some_and(|parts| parts.1.starts_with('.')) => {
+                "fractional part required"
+            }
+            _ if body.ends_with('.') && !is_dotted && rest.starts_with(|next: char| !" \t\n;{}".contains(next)) => {
+                "fractional part required"
+            }
+            _ if !rest.trim_start().is_empty()
+                && !rest.trim_start().starts_with(|next: char| next.is_ascii_digit() || ";:{}".contains(next)) =>
+            {
+                "non-numeric data"
+            }
             _ if body.ends_with('.') && dots > 1 => "trailing decimal",
             _ => "",
         };
@@ -136,9 +144,10 @@ _ if body.ends_with('.') && !is_dotted && rest.starts_with(|next: char| !" \t\n;
             fields.insert(&name.into(), 1.into());
         }
         let text = self.text();
-let width = text.split_once('.').and_then(|parts| parts.1.find('_')).filter(|&width| width < 3 && !self.is_dotted);
-width.into_iter().for_each(|width| fields.insert(&"width".into(), width.into()));
-fields.insert(&"version".into(), Array::from_values(self.parts.into_iter().map(Value::from)).into());
+        let width =
+            text.split_once('.').and_then(|parts| parts.1.find('_')).filter(|&width| width < 3 && !self.is_dotted);
+        width.into_iter().for_each(|width| fields.insert(&"width".into(), width.into()));
+        fields.insert(&"version".into(), Array::from_values(self.parts.into_iter().map(Value::from)).into());
         let (object, class) = (fields.into(), vm.package(class));
         vm.bless(&object, &class).map(|()| object)
     }
@@ -164,10 +173,9 @@ fn own(vm: &mut Vm, arguments: &[Value]) -> Result<Version> {
     from_object(vm, arguments.at(0))?.ok_or_else(|| vm.error("lobj is not of type version"))
 }
 
-/// A power of two does not count: `**` gives perl a float for one, where `Number::power` gives an integer.
 fn is_large_integer(value: &Value) -> bool {
     match *value {
-        Value::Int(whole) | Value::Stringified(whole) => whole > i32::MAX.into() && whole.count_ones() > 1,
+        Value::Int(whole) | Value::Stringified(whole) => whole > i32::MAX.into(),
         _ => matches!(value, Value::Unsigned(_) | Value::Floated(0..)),
     }
 }
@@ -178,10 +186,10 @@ fn from_value(vm: &mut Vm, value: &Value, mut is_dotted: bool) -> Result<Version
     let text = match value {
         Value::Undef => "undef".into(),
 
-_ if is_large_integer(value) => {
-    vm.warn(Category::Overflow, format!("Integer overflow in version {}", i32::MAX))?;
-    i32::MAX.to_string()
-}
+        _ if is_large_integer(value) => {
+            vm.warn(Category::Overflow, format!("Integer overflow in version {}", i32::MAX))?;
+            i32::MAX.to_string()
+        }
         Value::Float(number) => format!("{number:.9}").trim_end_matches('0').trim_end_matches('.').into(),
         Value::Rich(rich) if let Detail::Version(written) = &rich.detail => {
             is_dotted = true;
@@ -195,7 +203,7 @@ _ if is_large_integer(value) => {
     let (mut version, rest) =
         Version::parse(&text, is_dotted).map_err(|reason| vm.error(format!("Invalid version format ({reason})")))?;
     if !rest.is_empty() {
-vm.warn(Category::Misc, format!("Version string '{text}' contains invalid data; ignoring: '{rest}'"))?;
+        vm.warn(Category::Misc, format!("Version string '{text}' contains invalid data; ignoring: '{rest}'"))?;
     }
     if let Some(at) = version.parts.iter().position(|&part| part > i32::MAX.into()) {
         vm.warn(Category::Overflow, "Integer overflow in version")?;
@@ -263,14 +271,15 @@ pub(super) fn check_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Res
     let variable = class.as_ref().and_then(|class| vm.find_glob_in(class, "VERSION"));
     let declared = variable.map_or(Ok(Value::Undef), |glob| vm.get_scalar(&glob.scalar()))?;
     let present = declared.is_defined().then(|| from_value(vm, &declared, false)).transpose()?;
-if let Some(wanted) = arguments.get(1) {
+    if let Some(wanted) = arguments.get(1) {
         let Some(present) = &present else {
-return Err(vm.error(match class {
+            return Err(vm.error(match class {
                 Some(_) => format!("{name} does not define ${name}::VERSION--version check failed"),
-                None => format!("{name} defines neither package nor VERSION--version check failed")}));
-};
-let wanted = from_value(vm, wanted, false)?;
-if wanted.compare(present).is_gt() {
+                None => format!("{name} defines neither package nor VERSION--version check failed"),
+            }));
+        };
+        let wanted = from_value(vm, wanted, false)?;
+        if wanted.compare(present).is_gt() {
             let spell = if wanted.is_dotted { Version::dotted } else { Version::text };
             return Err(vm.error(format!(
                 "{name} version {} required--this is only version {}",
