@@ -175,19 +175,18 @@ impl Vm {
 
 impl Host for VmHost<'_> {
     fn glob(&mut self, name: &str, sigil: Sigil, may_be_typo: bool, place: host::Place) -> Opaque {
-        let known = self.vm.existing_glob(name);
+        let known = self.vm.glob_unless_short(name);
         if known.is_none() {
             // The failure is reported when the unit has been parsed.
             _ = self.at(owned(place), |vm| vm.check_short_form(name));
         }
         let vm = &mut *self.vm;
-        let glob = match known.or_else(|| vm.find_glob(name)) {
-            Some(glob) => {
+        let glob = match known.unwrap_or_else(|| (vm.glob(name), false)) {
+            (glob, false) => {
                 vm.compiler.lone_globs.remove(&glob.address());
                 glob
             }
-            None => {
-                let glob = vm.glob(name);
+            (glob, true) => {
                 let wants_warning = place.site.pragmas.warnings.enabled(Category::Once);
                 if may_be_typo
                     && vm.compiler.phase == program::Phase::Start
