@@ -233,6 +233,11 @@ pub trait Host {
     /// Reports a warning, which already ends with its place.
     fn warn(&mut self, message: Text, place: Place) -> Result<(), Stop>;
 
+    /// Whether the file belongs to the library of another perl, which may be older than some of the warnings.
+    fn is_borrowed(&self, _file: &[u8]) -> bool {
+        false
+    }
+
     /// The characters that `\N{name}` stands for.
     fn character_name(&mut self, name: &str, place: Place) -> Result<Option<Vec<u32>>, Stop>;
 

@@ -39,6 +39,6 @@ pub fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, String> {
         return Err(USAGE.into());
     }
     options.include_directories.extend(library::from_environment("PERL5LIB").unwrap_or_default().into_iter().map(path));
-    options.library_directories = library::directories(false).into_iter().map(path).collect();
+    options.library_directories = library::directories(false).0.into_iter().map(path).collect();
     Ok(keshi_check::run(&options))
 }

@@ -50,7 +50,8 @@ fn interpreter_with(taint_mode: Option<keshi_vm::TaintMode>) -> Box<Vm> {
     let mut vm = Vm::new();
     vm.options.taint_mode = taint_mode;
     keshi_stdlib::install(&mut vm);
-    let directories = library::directories(vm.is_tainting());
+    let (directories, found) = library::directories(vm.is_tainting());
+    vm.options.borrowed_library = found;
     vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
     vm
 }

@@ -12,19 +12,19 @@ pub fn from_environment(name: &str) -> Option<Vec<Vec<u8>>> {
     Some(list.split(|&byte| byte == b':').filter(|directory| !directory.is_empty()).map(Vec::from).collect())
 }
 
-/// `@INC`, before `-I` and `PERL5LIB` add to it.
-pub fn directories(ignores_environment: bool) -> Vec<Vec<u8>> {
+/// `@INC`, before `-I` and `PERL5LIB` add to it, and those of its directories that were found on the machine.
+pub fn directories(ignores_environment: bool) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let named = from_environment("KESHI_PERL_LIB").filter(|_| !ignores_environment);
     // An installer must find what it adds to a site directory that did not exist when it started.
     let site = keshi_stdlib::site_directory().map(|site| site.join("lib"));
     let site = site.filter(|site| !ignores_environment && (named.is_none() || site.is_dir()));
-    let installed =
-        named.unwrap_or_else(|| installed(ignores_environment).into_iter().map(String::into_bytes).collect());
-    [keshi_vm::EMBEDDED_DIRECTORY.into()]
+    let found = if named.is_some() { Vec::new() } else { installed(ignores_environment) };
+    let found: Vec<_> = found.into_iter().map(String::into_bytes).collect();
+    let all = [keshi_vm::EMBEDDED_DIRECTORY.into()]
         .into_iter()
         .chain(site.map(|site| site.into_os_string().into_vec()))
-        .chain(installed)
-        .collect()
+        .chain(named.unwrap_or_else(|| found.clone()));
+    (all.collect(), found)
 }
 
 /// The newest entry of a directory that is named like `5.36` or `5.36.0`: its minor version and its name.

@@ -43,7 +43,7 @@ sub _hash {
 sub _read {
     my ($file, $number, $size) = @_;
     sysseek $file, $number * $size, 0;
-    sysread $file, my $block, $size;
+    sysread $file, my ($block), $size;
     pack "a$size", $block // '';
 }
 

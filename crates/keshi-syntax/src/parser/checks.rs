@@ -403,6 +403,13 @@ impl Parser<'_> {
     pub(super) fn check_negated_operand(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
         if self.is_bare_negation(left) && !matches!(self.kind(self.unwrapped(right)), Kind::Unary(UnaryOp::Not, _)) {
             let operation = if op == BinaryOp::Isa { "derived class test" } else { describe::binary(op) };
+            self.warn_of_negation(operation);
+        }
+    }
+
+    /// The warning is new in perl 5.42. Nobody can mend it in an older perl's library, where Test::More would earn it.
+    fn warn_of_negation(&mut self, operation: &str) {
+        if !self.host.is_borrowed(&self.site.file) {
             self.warn_of_operator(
                 Category::Precedence,
                 &format!("Possible precedence problem between ! and {operation}"),
@@ -412,10 +419,7 @@ impl Parser<'_> {
 
     pub(super) fn check_bound(&mut self, target: NodeId, operation: &str) {
         if self.is_bare_negation(target) {
-            self.warn_of_operator(
-                Category::Precedence,
-                &format!("Possible precedence problem between ! and {operation}"),
-            );
+            self.warn_of_negation(operation);
         } else if let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(target) {
             let variable = self
                 .variable_text(target)

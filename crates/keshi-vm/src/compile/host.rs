@@ -535,6 +535,10 @@ impl Host for VmHost<'_> {
         self.at(owned(place), |vm| vm.emit_warning(text_to_str(&message).into()))
     }
 
+    fn is_borrowed(&self, file: &[u8]) -> bool {
+        let holds = |directory: &Vec<u8>| file.strip_prefix(&directory[..]).is_some_and(|rest| rest.starts_with(b"/"));
+        self.vm.options.borrowed_library.iter().any(holds)
+    }
     fn character_name(&mut self, name: &str, place: host::Place) -> Outcome<Option<Vec<u32>>> {
         self.at(owned(place), |vm| match vm.catch(|vm| vm.characters_named(name))? {
             Ok(characters) => Ok(characters),

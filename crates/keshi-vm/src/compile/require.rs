@@ -261,7 +261,7 @@ impl Vm {
         {
             return Ok(Ok(found));
         }
-        let directories = self.glob("INC");
+        let directories = self.globs.search_path.clone();
         // A hook may change `@INC`, and say in `$INC` where the search is to go on, so each entry is fetched afresh.
         let (mut index, mut offered) = (0, std::collections::VecDeque::new());
         while missing.path.is_none() {
