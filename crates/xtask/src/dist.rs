@@ -18,6 +18,7 @@ const FILES: [(&str, &str); 8] = [
     ("dist/keshi.zsh", "share/zsh/vendor-completions/_keshi"),
     ("dist/keshi.fish", "share/fish/vendor_completions.d/keshi.fish"),
     ("README.md", "share/doc/keshi/README.md"),
+    ("CHANGELOG.md", "share/doc/keshi/CHANGELOG.md"),
     ("LICENSE-ARTISTIC", "share/doc/keshi/LICENSE-ARTISTIC"),
     ("LICENSE-GPL", "share/doc/keshi/LICENSE-GPL"),
 ];
