@@ -74,12 +74,12 @@ impl Date {
     }
 
     /// As `normalized`, but unless the date denies daylight saving, a time that the local zone skips or has with another
-/// offset moves to the one that its clocks showed.
-pub fn settled(&self) -> Date {
-    let local = (self.daylight != 0).then(|| self.local_time().and_then(Date::local));
-    local.flatten().unwrap_or_else(|| self.normalized())
-}
-fn to_c(&self) -> libc::tm {
+    /// offset moves to the one that its clocks showed.
+    pub fn settled(&self) -> Date {
+        let local = (self.daylight != 0).then(|| self.local_time().and_then(Date::local));
+        local.flatten().unwrap_or_else(|| self.normalized())
+    }
+    fn to_c(&self) -> libc::tm {
         libc::tm {
             tm_sec: self.second,
             tm_min: self.minute,

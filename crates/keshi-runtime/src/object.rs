@@ -207,10 +207,10 @@ impl Header {
     }
 
     /// The same, even while the magic is turned off for its own methods.
-pub fn dormant_magic(&self) -> Option<Rc<dyn Any>> {
-if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
-}
-pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
+    pub fn dormant_magic(&self) -> Option<Rc<dyn Any>> {
+        if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
+    }
+    pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
         self.set_flag(flag::MAGIC, magic.is_some());
         drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
     }

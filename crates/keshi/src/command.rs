@@ -89,6 +89,10 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if switches.unicode.is_none() {
         switches.unicode = environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)).transpose()?;
     }
+    if let Some(warning) = keshi_vm::system::missing_locale_warning() {
+        // Standard error may be closed.
+        drop(std::io::Write::write_all(&mut std::io::stderr(), warning.as_bytes()));
+    }
     let mut program = load_program(&mut switches, &mut arguments, &as_given)?;
     (program.prologue, program.epilogue) = switches.wrapping();
     program.mode = switches.mode;

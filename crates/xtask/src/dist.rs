@@ -11,7 +11,7 @@ pub const USAGE: &str = "usage: cargo xtask dist
 Builds a release, and writes a tarball and a Debian package to target/dist. It needs tar, gzip and dpkg-dev.";
 
 /// Paths in the repository, and under the prefix.
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     ("target/release/keshi", "bin/keshi"),
     ("dist/keshi.1", "share/man/man1/keshi.1"),
     ("dist/keshi.bash", "share/bash-completion/completions/keshi"),

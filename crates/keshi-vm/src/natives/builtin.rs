@@ -88,16 +88,16 @@ fn load_module(vm: &mut Vm, name: &Value) -> Result<Value> {
         return Err(vm.error("Usage: builtin::load_module(defined string)"));
     }
     let module = vm.to_text(name)?;
-if module.is_empty() {
-    return Err(vm.error("Bareword in require maps to empty filename"));
-} else if module.starts_with("::") {
-    return Err(vm.error(format!("Bareword in require must not start with a double-colon: \"{module}\"\n")));
-} else if module.starts_with(['.', '/']) {
-    return Err(vm.error(format!("Bareword in require maps to disallowed filename \"{module}.pm\"")));
-} else if let Some(part) = ["/.", "\0"].into_iter().find(|part| module.replace("::", "/").contains(part)) {
-    return Err(vm.error(format!("Bareword in require contains \"{}\"", part.escape_debug())));
-}
-let path = module.replace("::", "/") + ".pm";
+    if module.is_empty() {
+        return Err(vm.error("Bareword in require maps to empty filename"));
+    } else if module.starts_with("::") {
+        return Err(vm.error(format!("Bareword in require must not start with a double-colon: \"{module}\"\n")));
+    } else if module.starts_with(['.', '/']) {
+        return Err(vm.error(format!("Bareword in require maps to disallowed filename \"{module}.pm\"")));
+    } else if let Some(part) = ["/.", "\0"].into_iter().find(|part| module.replace("::", "/").contains(part)) {
+        return Err(vm.error(format!("Bareword in require contains \"{}\"", part.escape_debug())));
+    }
+    let path = module.replace("::", "/") + ".pm";
     vm.require_file(path.into()).map(|_| name.clone())
 }
 
@@ -141,7 +141,7 @@ fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for request in arguments.rest(1) {
         let request = vm.to_text(request)?;
         let names = if let Some(version) = request.strip_prefix(':') { bundle(vm, version)? } else { &request };
-for name in names.split_whitespace() {
+        for name in names.split_whitespace() {
             let code =
                 vm.find_glob(&format!("builtin::{name}")).and_then(|glob| glob.code()).filter(|_| name != "import");
             let code = code.ok_or_else(|| vm.error(format!("'{name}' is not recognised as a builtin function")))?;

@@ -35,7 +35,10 @@ fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     };
     if let Some(setting) = arguments.get(1) {
         let shared = if let Value::ScalarRef(cell) = &arguments[0] { vm.immortal(&cell.get()) } else { None };
-object.set_flag(flag::READ_ONLY, vm.is_true(setting)? || shared.is_some_and(|it| it.address() == object.address()));
+        object.set_flag(
+            flag::READ_ONLY,
+            vm.is_true(setting)? || shared.is_some_and(|it| it.address() == object.address()),
+        );
     }
     Ok(object.has(flag::READ_ONLY).into())
 }

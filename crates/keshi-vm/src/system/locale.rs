@@ -30,6 +30,40 @@ pub(crate) fn error_text(errno: i32) -> String {
     }
 }
 
+/// What perl says at its start if the environment names a locale that the system lacks.
+pub fn missing_locale_warning() -> Option<String> {
+    const VARIABLES: &str = "LANGUAGE LC_ALL LC_CTYPE LC_NUMERIC LC_COLLATE LC_TIME LC_MESSAGES LC_MONETARY LC_ADDRESS \
+        LC_IDENTIFICATION LC_MEASUREMENT LC_PAPER LC_TELEPHONE LC_NAME LANG";
+    let variable = |name: &str| std::env::var(name).ok();
+    let exists = |name: &str| {
+        // SAFETY: the name ends in a NUL, and the locale is freed unused.
+        std::ffi::CString::new(name).is_ok_and(|name| unsafe {
+            let locale = libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), std::ptr::null_mut());
+            !locale.is_null() && {
+                libc::freelocale(locale);
+                true
+            }
+        })
+    };
+    // Loading a locale takes time, and these are always there.
+    let is_built_in = |name: String| ["", "C", "POSIX", "C.UTF-8"].contains(&&*name);
+    let is_usual = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable).all(is_built_in);
+    if is_usual || exists("") || variable("PERL_BADLANG").is_some_and(|setting| setting == "0") {
+        return None;
+    }
+    let show =
+        |name: &str| format!("\t{name} = {}", variable(name).map_or("(unset)".into(), |value| format!("\"{value}\"")));
+    let settings = VARIABLES.split(' ').map(show).collect::<Vec<_>>().join(",\n");
+    let fallback =
+        match ["LC_ALL", "LANG"].into_iter().filter_map(variable).find(|name| !name.is_empty() && exists(name)) {
+            Some(name) if name != "C" => format!("a fallback locale (\"{name}\")"),
+            _ => "the standard locale (\"C\")".into(),
+        };
+    Some(format!(
+        "perl: warning: Setting locale failed.\nperl: warning: Please check that your locale settings:\n{settings}\n    \
+         are supported and installed on your system.\nperl: warning: Falling back to {fallback}.\n"
+    ))
+}
 impl Vm {
     /// Takes the locale from the environment, the first time that anything depends on it. Returns whether that locale's
     /// characters are UTF-8.

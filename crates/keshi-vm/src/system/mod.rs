@@ -20,6 +20,7 @@ pub use files::as_path;
 pub(crate) use identity::NewIds;
 pub use ipc::attach_segment;
 pub(crate) use locale::error_text;
+pub use locale::missing_locale_warning;
 pub(crate) use process::Command;
 pub(crate) use signals::Signals;
 pub use signals::{SignalAction, signal_number};
