@@ -36,12 +36,8 @@ pub(crate) fn numify(at: Window, operand: Operand) {
 #[inline]
 pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
     match used {
-        Value::Str(text) if operand.is_temporary() => {
-            if text.is_shared() {
-                numify_behind(at, operand, text);
-            }
-        }
-        Value::Str(_) => numify(at, operand),
+        Value::Str(_) if !operand.is_temporary() => numify(at, operand),
+        Value::Str(text) if text.is_shared() => numify_behind(at, operand, text),
         _ => {}
     }
 }

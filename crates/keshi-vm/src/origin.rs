@@ -22,11 +22,12 @@ pub(crate) fn slot_behind(at: Window, temporary: Operand) -> Option<Slot> {
             | Argument { dst, .. }
             | GlobalValue { dst, .. }
             | GlobalScalar { dst, .. }
-            | Deref { dst, .. } => {
-                if dst.same_slot(temporary) {
-                    return read_slot(at, op);
-                }
+            | Deref { dst, .. }
+                if dst.same_slot(temporary) =>
+            {
+                return read_slot(at, op);
             }
+            ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. } | GlobalValue { .. } => {}
             _ if writes(op, temporary) => return None,
             _ => {}
         }
