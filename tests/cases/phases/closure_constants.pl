@@ -22,3 +22,11 @@ for my $make (
     my $code = eval { $make->() };
     print $code ? $code->() : $@ =~ s/ at .*//sr, "\n";
 }
+
+# A string eval that can see the variable does not count as changing it.
+BEGIN {
+    my $text = 'seen';
+    *beside_eval = sub () {$text};
+    eval "sub other () { '$text' } 1" or die $@;
+}
+print beside_eval(), "\n";
