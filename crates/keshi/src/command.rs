@@ -189,12 +189,11 @@ fn load_program(
     Ok(program)
 }
 
-/// Becomes the other interpreter that a `#!` line names. Under a name that says neither "perl" nor "keshi", that could
-/// be this program itself.
+/// Becomes the other interpreter that a `#!` line names, unless that is this program under its present name.
 fn hand_over(line: &[u8], arguments: &VecDeque<Vec<u8>>) -> Result<(), String> {
-    let has = |text: &[u8], name: &str| text.windows(name.len()).any(|word| word == name.as_bytes());
-    let (own_name, mut line_words) = (std::env::args_os().next().unwrap_or_default().into_vec(), words(line));
-    let is_wanted = (has(&own_name, "perl") || has(&own_name, "keshi")) && !has(line, "indir");
+    let (own_path, mut line_words) = (PathBuf::from(std::env::args_os().next().unwrap_or_default()), words(line));
+    let is_own = |word: &[u8]| Path::new(OsStr::from_bytes(word)).file_name() == own_path.file_name();
+    let is_wanted = !line.split(u8::is_ascii_whitespace).any(is_own) && !line.windows(5).any(|word| word == b"indir");
     let Some(interpreter) = line_words.pop_front().filter(|_| is_wanted) else { return Ok(()) };
     let list = [&interpreter].into_iter().chain(line_words.front()).chain(arguments);
     let list: Vec<_> = list.filter_map(|word| std::ffi::CString::new(word.clone()).ok()).collect();

@@ -46,7 +46,7 @@ fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
         Kind::Closure(sub) => {
             sub.captures().any(|variable| variable.id == id) && may_modify(&sub.nodes, &sub.variables, id)
         }
-        
+
         _ => false,
     })
 }
