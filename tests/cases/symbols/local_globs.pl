@@ -1,4 +1,5 @@
 # `local` on a glob or a stash entry changes what aliases and compiled code see, and a handle hides a class.
+use IO::File ();
 use warnings;
 no warnings 'once';
 $SIG{__WARN__} = sub { print "warning: ", $_[0] =~ s/ at .*//sr, "\n" };

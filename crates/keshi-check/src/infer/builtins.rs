@@ -98,7 +98,7 @@ impl Inference<'_> {
                     ..self.made(kind::STRING, node)
                 }
             }
-            ("bless", &[reference, class]) => self.bless(node, reference, class),
+            ("bless", &[reference, ref class @ ..]) => self.bless(node, reference, class.first().copied()),
             ("sub constant" | "sub settled", &[code, ..]) => Type { code: None, ..self.scalar(code) },
             ("class self", &[first, ..]) => {
                 let class = Some(Class { name: (*self.frame.site.package).into(), binding: Binding::Invocant });
@@ -188,12 +188,14 @@ impl Inference<'_> {
         value
     }
 
-    fn bless(&mut self, node: NodeId, reference: NodeId, class: NodeId) -> Type {
-        let (value, name) = (self.scalar(reference), self.scalar(class));
+    fn bless(&mut self, node: NodeId, reference: NodeId, class: Option<NodeId>) -> Type {
+        let (value, name) = (self.scalar(reference), class.map_or_else(Type::unknown, |class| self.scalar(class)));
         let package: Arc<str> = (*self.frame.site.package).into();
-        let literal = crate::facts::string(self.frame.sub, class)
+        let literal = class
+            .and_then(|class| crate::facts::string(self.frame.sub, class))
             .map(|name| Class { name: name.into(), binding: Binding::Exact });
-        let own = (self.span_text(class).starts_with(b"bless") || self.span_text(class) == b"__PACKAGE__")
+        let own = class
+            .is_none_or(|class| self.span_text(class) == b"__PACKAGE__")
             .then(|| Class { name: package.clone(), binding: Binding::Exact });
         let is_method = self.frame.sub.kind == SubKind::Named && &*package != "main";
         let invocant = (name.parameter == Some(0) && is_method)

@@ -141,13 +141,7 @@ impl Writer<'_, '_> {
         self.list_operator(name, arguments, if arguments.starts_with('(') { level::ARROW } else { level })
     }
 
-    pub(super) fn builtin(
-        &mut self,
-        node: NodeId,
-        function: &Builtin,
-        mut arguments: &[NodeId],
-        level: Level,
-    ) -> String {
+    pub(super) fn builtin(&mut self, node: NodeId, function: &Builtin, arguments: &[NodeId], level: Level) -> String {
         let word = function.name.split(' ').next().unwrap_or_default();
         match (function.name, arguments) {
             ("eof all", _) => return self.keyword("eof") + "()",
@@ -173,7 +167,7 @@ impl Writer<'_, '_> {
                     self.keyword(word) + "()"
                 };
             }
-            ("bless", &[_, class]) if self.is_implied(class, node) => arguments = &arguments[..1],
+
             ("require", &[path]) if let Some(module) = self.module_name(path) => {
                 let text = format!("{} {module}", self.keyword(word));
                 return self.grouped(text, level, level::NAMED_UNARY);

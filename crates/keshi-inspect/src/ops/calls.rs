@@ -95,9 +95,7 @@ impl Builder<'_> {
                 return self.marked(op, flag::SPECIAL, 0);
             }
             ("stat" | "lstat", &[operand]) => return self.file_test(name, operand),
-            ("bless", &[object, class]) if self.sub.is_implied(class, self.node) => {
-                return self.builtin(function, &[object]);
-            }
+
             ("keys", _) if first_sigil == Some(Sigil::Array) => name = "akeys",
             ("values", _) if first_sigil == Some(Sigil::Array) => name = "avalues",
             ("each", _) if first_sigil == Some(Sigil::Array) => name = "aeach",

@@ -87,7 +87,7 @@ fn modules_come_from_the_current_directory_only_on_request() {
 fn the_interpreter_carries_on_where_executable_memory_is_denied() {
     // `prctl(PR_SET_MDWE, PR_MDWE_REFUSE_EXEC_GAIN)`. A kernel before 6.3 refuses that, and the JIT runs as usual.
     let program = "syscall 157, 65, 1, 0, 0, 0; my $sum = 0; $sum += $_ for 1 .. 1e6; print $sum";
-    assert_eq!(shell(&format!("keshi -e '{program}'")), "1200000500000");
+    assert_eq!(shell(&format!("keshi -e '{program}'")), "500000500000");
 }
 
 #[test]
