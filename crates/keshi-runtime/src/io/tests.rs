@@ -66,7 +66,7 @@ fn utf16_round_trips_with_a_byte_order_mark() {
 fn malformed_input_is_escaped_with_a_warning() {
     let (mut stream, _) = open(b"a\xffb\n", ":encoding(UTF-8)");
     assert_eq!(record(&mut stream, LINE), "a\\xFFb\n");
-    assert_eq!(stream.warnings, ["utf8 \"\\xFF\" does not map to Unicode"]);
+    assert_eq!(stream.warnings, ["UTF-8 \"\\xFF\" does not map to Unicode"]);
 }
 
 #[test]
