@@ -7,7 +7,7 @@ sub Marker::mark { shift; $_ .= '!' for @_ }
 for my $list (
     '$x || $y', '$none || $y', '$x && $y', '$none // $y', '$x // $y', '$none || $h{absent} || $h{k}', '$h{k} || $y',
     '$x && $a[0] || $y', '$x ? $y : 0', '$none ? 0 : $a[1]', '$x ? @a : ()', '$x ? ($x, $h{k}) : ()', 'do { $x }',
-    'do { 1; $x }', 'do { @a }', 'do { $x || $y }', 'eval { $x }', 'grep { 1 } $x, @a', 'sort $y, $x', 'reverse $x, @a',
+    'do { 1; $x }', 'do { @a }', 'do { $x || $y }', '$none ? 0 : do { $x }', 'eval { $x }', 'grep { 1 } $x, @a', 'sort $y, $x', 'reverse $x, @a',
     '($x, $y)[1]', '(@a)[0, 0]', 'values %h', '%h', '($x) x 2', 'map { $_ } $x', 'scalar($x || $y)', '$x = "new"',
     '(sort { $b cmp $a } @a)[0]', '$none || @a', 'values @a', '@h{qw(k)}',
 ) {

@@ -27,6 +27,12 @@ impl<'a> Lowerer<'a> {
                 Want::List(Passing::Arguments(_)),
             ) => this.produce(node, Want::List(Passing::Values)),
             (Kind::Block(statements), _) => this.block(statements, want),
+            (Kind::Do(block), Want::List(passing))
+                if passing != Passing::Values
+                    && let Some(only) = this.sole_place(*block) =>
+            {
+                this.push(only, passing)
+            }
             (Kind::Do(block), _) => this.produce(*block, want),
             (Kind::If { condition, negated, then, otherwise }, _) => {
                 let scope = this.enter(
