@@ -72,6 +72,12 @@ impl Operand {
         self.0 & Operand::RAW != 0
     }
 
+    /// For the operand of `JumpIf` or `JumpDefined`: it is used up unless it is a reference, which a `Clear` ends.
+    #[inline(always)]
+    pub fn keeps_reference(self) -> bool {
+        self.is_temporary() && self.is_raw()
+    }
+
     pub fn temporary(self) -> Operand {
         Operand(self.0 | Operand::TEMPORARY)
     }
@@ -86,7 +92,7 @@ impl Operand {
     }
 
     /// The same slot, as a scalar that may hold a reference.
-    pub(crate) fn cooked(self) -> Operand {
+    pub fn cooked(self) -> Operand {
         Operand(self.0 & !Operand::RAW)
     }
 

@@ -283,6 +283,9 @@ impl<'a> Analysis<'a> {
                     self.write(variable.temporary(), Type::Int, state)
                 };
             }
+            Instruction::JumpIf { value, .. } | Instruction::JumpDefined { value, .. } if value.keeps_reference() => {
+                return;
+            }
             Instruction::Copy { src, .. } => self.type_of(src, state),
             Instruction::ArrayLength { .. } | Instruction::ArgumentCount { .. } => Type::Int,
             Instruction::Mark { .. } | Instruction::EnterScope { .. } => Type::Plain,

@@ -42,6 +42,7 @@ impl Translator<'_> {
 
     /// Ends the block by going to `yes` or `no` with the operand used up, or to `slow` with nothing changed.
     fn truth(&mut self, value: Operand, [yes, no, slow]: [Block; 3]) {
+        let (keeps, value) = (value.keeps_reference(), value.cooked());
         if let Some(Held::Int(number)) = self.known(value) {
             return self.branch(number, yes, no);
         }
@@ -68,13 +69,19 @@ impl Translator<'_> {
         self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, slow);
         let class = self.load(payload, Header::CLASS_OFFSET);
         self.divert(class, true, slow);
-        self.let_go(value, payload, slow);
+        if !keeps {
+            self.let_go(value, payload, slow);
+        }
         self.builder.ins().jump(yes, &[]);
     }
 
     fn definedness(&mut self, value: Operand, [yes, no, slow]: [Block; 3]) {
+        let (keeps, value) = (value.keeps_reference(), value.cooked());
         let (found, payload) = self.look_at(value, slow);
         self.require(IntCC::UnsignedGreaterThan, found, tag::HOLE as i64, no);
+        if keeps {
+            self.require(IntCC::UnsignedLessThan, found, tag::SCALAR_REF as i64, yes);
+        }
         if value.is_temporary() {
             self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::STR as i64, yes);
             self.let_go(value, payload, slow);

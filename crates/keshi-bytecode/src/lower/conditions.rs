@@ -40,14 +40,40 @@ impl<'a> Lowerer<'a> {
                         .sigil(this.bare(arguments[0]))
                         .is_none_or(|sigil| !matches!(sigil, Sigil::Code | Sigil::Glob)) =>
             {
-                let value = this.last_operand(arguments[0]);
-                this.emit(Ins::JumpDefined { when, value, target });
+                this.test(arguments[0], |value| Ins::JumpDefined { when, value, target })
             }
-            _ => {
-                let value = this.last_operand(node);
-                this.emit(Ins::JumpIf { when, value, target });
-            }
+            _ => this.test(node, |value| Ins::JumpIf { when, value, target }),
         });
+    }
+
+    /// An object that a sub returns outlasts its test, since it may guard the code that the test leads to.
+    fn test(&mut self, node: NodeId, jump: impl FnOnce(Operand) -> Instruction) {
+        let value = self.last_operand(node);
+        let keeps = self.has_call(node) && value.is_temporary();
+        self.emit(jump(if keeps { value.raw() } else { value }));
+        if keeps {
+            self.dirty[value.index() as usize] = true;
+        }
+    }
+
+    /// Clears what the condition in `code` has left, but for the results of its calls. Perl keeps those
+    /// to the end of the `if`, and has no counterpart of the others.
+    pub(super) fn clear_condition(&mut self, first: u32, code: std::ops::Range<u32>) {
+        let result = |op: &Op| match op.instruction {
+            Ins::Call { dst, .. } | Ins::CallMethod { dst, .. } if dst.is_temporary() => dst.as_register(),
+            _ => None,
+        };
+        let mut kept: Vec<u32> =
+            self.chunk.code[code.start as usize..code.end as usize].iter().filter_map(result).collect();
+        kept.retain(|register| (first..self.live()).contains(register) && self.dirty[*register as usize]);
+        kept.sort_unstable();
+        kept.dedup();
+        let mut from = first;
+        for end in kept {
+            self.clear_between(from, end);
+            from = end + 1;
+        }
+        self.clear_between(from, self.live());
     }
 
     /// The hash, if the node is `keys` of one.

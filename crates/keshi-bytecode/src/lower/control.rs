@@ -243,7 +243,7 @@ impl<'a> Lowerer<'a> {
         want: Want,
         is_statement: bool,
     ) {
-        let (skip, end, first) = (self.label(), self.label(), self.live());
+        let (skip, end, first, start) = (self.label(), self.label(), self.live(), self.here());
         if is_statement {
             self.outermost = self.bare(condition);
         }
@@ -255,8 +255,9 @@ impl<'a> Lowerer<'a> {
         } else {
             self.branch(condition, !when, skip);
         }
+        let tests = start..self.here();
         if is_statement {
-            self.clear_from(first);
+            self.clear_condition(first, tests.clone());
         }
         self.produce(then, want);
         if otherwise.is_some() || want != Want::Void {
@@ -266,7 +267,7 @@ impl<'a> Lowerer<'a> {
         match otherwise {
             Some(otherwise) => {
                 if is_statement {
-                    self.clear_from(first);
+                    self.clear_condition(first, tests);
                 }
                 let outer = self.origin.place;
                 // An `elsif` has a line of its own.

@@ -83,8 +83,21 @@ impl<'a> Lowerer<'a> {
         } else {
             let (end, tests_first) = (self.label(), looping.kind == LoopKind::Modifier);
             self.bind(head);
-            self.kept_condition(looping.condition.filter(|_| tests_first), end, kept);
-            self.statement_part(Some(looping.body));
+            match looping.condition.filter(|_| tests_first) {
+                // No statement starts between the two, so what the condition's calls return outlasts the body.
+                Some(condition) if kept.is_none() => {
+                    self.outermost = self.bare(condition);
+                    let (first, start) = (self.live(), self.here());
+                    self.branch(condition, false, end);
+                    self.clear_condition(first, start..self.here());
+                    self.statement_part(Some(looping.body));
+                    self.clear_from(first);
+                }
+                condition => {
+                    self.kept_condition(condition, end, kept);
+                    self.statement_part(Some(looping.body));
+                }
+            }
             self.kept_condition(looping.condition.filter(|_| !tests_first), end, kept);
             self.emit(Ins::Repeat { target: head });
             self.bind(end);

@@ -26,8 +26,19 @@ pub(crate) fn jump_if(vm: &mut Vm, at: Window, _: &Op, when: bool, value: Operan
     Ok(jump_when(truth == when, target))
 }
 
+/// The operand of a test, as a temporary only if the test is to use it up.
+#[inline(always)]
+fn tested(at: Window, operand: Operand) -> Operand {
+    match operand.keeps_reference() {
+        true if at.raw(operand).is_reference() => operand.cooked().shared(),
+        true => operand.cooked(),
+        false => operand,
+    }
+}
+
 #[inline(never)]
 fn truth_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<bool> {
+    let operand = tested(at, operand);
     let value = at.peek(operand);
     if matches!(value, Value::Cell(_)) || value.referent().is_some_and(|object| object.may_overload()) {
         let value = at.take(vm, operand)?;
@@ -40,6 +51,7 @@ fn truth_of(vm: &mut Vm, at: Window, operand: Operand) -> Result<bool> {
 
 #[inline(always)]
 pub(crate) fn jump_defined(vm: &mut Vm, at: Window, _: &Op, when: bool, value: Operand, target: Label) -> Result<Flow> {
+    let value = tested(at, value);
     let is_defined = match at.peek(value) {
         Value::Cell(_) => at.take(vm, value)?.is_defined(),
         plain => plain.is_defined(),
