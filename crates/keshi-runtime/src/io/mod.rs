@@ -25,6 +25,8 @@ pub use stream::{Access, Memory, Stream};
 pub struct Handle {
     /// One stream serves both directions: it keeps a buffer for each.
     pub stream: Option<Stream>,
+    /// The standard handle whose stream this one uses in place of its own, as after `open $fh, '-'`.
+    pub lender: Option<crate::Ptr<crate::Io>>,
     pub directory: Option<Directory>,
     /// Tells a "closed" handle from an "unopened" one in warnings.
     pub was_opened: bool,
@@ -48,6 +50,20 @@ pub struct Handle {
 }
 
 impl Handle {
+    /// Works on its own stream, or on the one that it has been lent.
+    #[inline(always)]
+    pub fn with_stream<T>(&mut self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
+        let mut lender;
+        let stream = match &mut self.stream {
+            Some(stream) => stream,
+            None => {
+                lender = self.lender.as_ref()?.handle.borrow_mut();
+                lender.stream.as_mut()?
+            }
+        };
+        Some(work(stream))
+    }
+
     /// Whether each statement's output is written at once. A layer that translates has a buffer even on `STDERR`.
     #[inline]
     pub fn flushes_always(&self) -> bool {

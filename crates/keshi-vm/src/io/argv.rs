@@ -60,7 +60,7 @@ impl Vm {
             self.files.selected = self.files.selected_before_edits.pop().unwrap_or_else(|| self.glob("STDOUT"));
         }
         let mut handle = io.handle.borrow_mut();
-        (handle.stream, handle.argv_started) = (None, false);
+        (handle.stream, handle.lender, handle.argv_started) = (None, None, false);
         Ok(false)
     }
 

@@ -59,10 +59,12 @@ impl Vm {
         };
         let io = glob.io().filter(|io| last == glob && !handle.is_blessed() && !io.has(flag::MAGIC))?;
         let (&[terminator @ ..0x80], handle) = (separator.bytes(), &mut *io.handle.borrow_mut()) else { return None };
-        let line = Str::new_inline(
-            handle.stream.as_mut().filter(|stream| !stream.is_utf8())?.buffered_line(terminator)?,
-            false,
-        );
+        let line = handle.with_stream(
+            #[inline(always)]
+            |stream| {
+                if stream.is_utf8() { None } else { Some(Str::new_inline(stream.buffered_line(terminator)?, false)) }
+            },
+        )??;
         handle.line_number += 1;
         Some(line)
     }
@@ -89,12 +91,13 @@ impl Vm {
         if let Value::Str(text) = separator
             && let [terminator @ ..0x80] = *text.bytes()
             && let handle = &mut *io.handle.borrow_mut()
-            && let Some(stream) = &mut handle.stream
-            && let utf8 = stream.is_utf8()
-            && let Some(line) = stream.buffered_line(terminator)
+            && let Some(Some(line)) = handle.with_stream(|stream| {
+                let utf8 = stream.is_utf8();
+                Some(Str::new(stream.buffered_line(terminator)?, utf8))
+            })
         {
             handle.line_number += 1;
-            return Ok(Some(Str::new(line, utf8)));
+            return Ok(Some(line));
         }
         self.read_any_record(target, separator, allows_empty)
     }

@@ -248,6 +248,8 @@ impl Vm {
         let (Some(io), Some(access)) = (&target.io, target.with_stream(|stream| stream.access())) else {
             return Ok(false);
         };
+        let lender = io.handle.borrow().lender.clone();
+        let io = lender.as_ref().unwrap_or(io);
         if let LayerName::Relay(..) = layer {
             let (lower, stream) = (Glob::new("main".into(), "_GEN_".into()), io.handle.borrow_mut().stream.take());
             let lower_io = self.glob_io(&lower);

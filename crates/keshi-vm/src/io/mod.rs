@@ -127,6 +127,7 @@ pub(crate) fn register(vm: &mut Vm) {
 }
 
 /// What a built-in's handle argument names.
+#[derive(Clone)]
 pub struct Target {
     pub glob: Option<Ptr<Glob>>,
     pub io: Option<Ptr<Io>>,
@@ -153,7 +154,7 @@ impl Target {
     /// `work` must not run Perl code.
     #[inline]
     pub fn with_stream<T>(&self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
-        self.io.as_ref()?.handle.borrow_mut().stream.as_mut().map(work)
+        self.io.as_ref()?.handle.borrow_mut().with_stream(work)
     }
 
     pub fn is_open(&self) -> bool {
@@ -271,6 +272,21 @@ impl Vm {
             opened.push(weak(Value::IoRef(io.clone())));
         }
         (handle.stream, handle.was_opened, handle.has_read_record) = (Some(stream), true, false);
+        handle.lender = None;
+    }
+
+    /// Makes the handle share the stream, and so the buffer, of standard input or output. False if that is closed.
+    pub(crate) fn lend_standard(&mut self, glob: &Glob, writes: bool) -> bool {
+        // `local *STDIN` does not move these.
+        let lender = self.glob(if writes { "stdout" } else { "stdin" }).io();
+        let Some(lender) = lender.filter(|lender| lender.handle.borrow().stream.is_some()) else { return false };
+        let io = self.glob_io(glob);
+        let handle = &mut *io.handle.borrow_mut();
+        if handle.stream.is_none() {
+            (handle.lender, handle.was_opened, handle.has_read_record) = (Some(lender), true, false);
+            handle.is_unbuffered = false;
+        }
+        true
     }
 
     pub(crate) fn opened_handles(&self) -> impl Iterator<Item = Target> {

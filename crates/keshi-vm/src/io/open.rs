@@ -125,18 +125,22 @@ impl Vm {
             (_, [rest @ .., b'|']) => (Access::READ, Source::Pipe, rest.trim_ascii()),
             _ => (Access::READ, Source::File { truncates: false }, mode),
         };
+        let is_dash = !has_operands && rest == b"-" && matches!(source, Source::File { .. });
         if has_operands && !matches!(rest, [] | [b':' | b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]) {
             self.layers(rest)?;
             return Err(self.error(format!("Unknown open() mode '{text}'")));
         } else if operands.len() > 1 && source != Source::Pipe {
             return Err(self.error("More than one argument to open(,':perlio')"));
-        } else if !has_operands && rest == b"-" && matches!(source, Source::File { .. }) {
+        } else if is_dash {
             source = Source::Handle { shares: true };
             operands.push(Value::Glob(self.glob(if access.write { "STDOUT" } else { "STDIN" })));
         } else if !has_operands {
             operands.push(Str::new(rest, text.is_utf8()).into());
         }
         let standard = self.prepare_to_open(glob)?;
+        if is_dash && standard.is_none() && self.lend_standard(glob, access.write) {
+            return Ok(1.into());
+        }
         let layers = match source {
             _ if has_operands && !rest.is_empty() => self.layers(rest)?,
             Source::Handle { .. } => Some(Vec::new()),
@@ -178,6 +182,7 @@ impl Vm {
     /// Closes the handle, unless it is on a standard descriptor, which is returned for the new file to take over.
     pub(super) fn prepare_to_open(&mut self, glob: &Ptr<Glob>) -> Result<Option<Rc<Descriptor>>> {
         let (io, target) = (self.glob_io(glob), Target::of(glob.clone()));
+        io.handle.borrow_mut().lender = None;
         let standard = target.descriptor().filter(|file| file.number() <= 2 && !super::argv::is_argv(glob));
         if standard.is_some() {
             target.with_stream(Stream::flush);
@@ -453,6 +458,9 @@ fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 impl Vm {
     pub(super) fn close_handle(&mut self, io: &keshi_runtime::Io) -> Result<bool> {
+        if io.handle.borrow_mut().lender.take().is_some() {
+            return Ok(true);
+        }
         let Some(mut stream) = io.handle.borrow_mut().stream.take() else {
             self.files.errno = libc::EBADF;
             return Ok(false);

@@ -72,7 +72,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
                 let is_on = integer(vm, value)? != 0;
                 selected(vm, |handle| {
                     handle.autoflush = is_on;
-                    handle.stream.as_mut().filter(|_| is_on).map(Stream::flush_output)
+                    is_on.then(|| handle.with_stream(Stream::flush_output))
                 });
                 Ok(())
             },
