@@ -282,6 +282,12 @@ impl Vm {
         Some((at, *at.list(items).iter().rev().nth(depth.checked_sub(1)?)?))
     }
 
+    /// The plain variable or element that a built-in's argument was copied from.
+    pub(crate) fn slot_of_argument(&self, argument: &Value) -> Option<Slot> {
+        let (at, operand) = self.source_of(argument).filter(|(_, operand)| !operand.is_constant())?;
+        if operand.is_temporary() { crate::origin::slot_behind(at, operand)? } else { at.slot(operand) }.writable()
+    }
+
     /// What the variable behind a built-in's argument holds now, unless it has magic.
     pub(crate) fn present_value(&self, argument: &Value) -> Option<Value> {
         let (at, operand) = self.source_of(argument)?;

@@ -1,5 +1,6 @@
 //! `sprintf`, `pack` and `unpack` on Perl values.
 
+use crate::window::Slot;
 use crate::{Arguments, Category, Context, LIST, Result, Unwind, Vm, numeric_use};
 use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
 use keshi_runtime::pack::{self, Item, Receiver};
@@ -86,6 +87,10 @@ impl Operands for Values<'_> {
     fn store(&mut self, index: usize, count: usize) -> Result<()> {
         match &self.values[index] {
             Value::Cell(cell) => self.vm.set_scalar(cell, count.into()),
+            argument if let Some(slot) = self.vm.slot_of_argument(argument) => {
+                *slot.get() = count.into();
+                Ok(())
+            }
             _ => Err(self.vm.error("Use of \"%n\" in printf format not supported")),
         }
     }
@@ -106,6 +111,14 @@ impl Operands for Values<'_> {
                 return self.vm.edit_string(cell, Str::terminated_address);
             }
             Value::Cell(cell) => cell.count() == 1,
+            Value::Str(text)
+                if let Some(Value::Str(own)) = self.vm.slot_of_argument(&self.values[index]).map(Slot::get)
+                    && own.same(text) =>
+            {
+                // The variable moves to a buffer of its own, and an earlier pointer may still lead to this one.
+                std::mem::forget(text.clone());
+                return Ok(own.terminated_address());
+            }
             other => other.as_str().is_some_and(|text| !text.is_shared()),
         };
         if is_temporary {
