@@ -116,13 +116,14 @@ impl Vm {
         fields.set_flag(flag::INSTANCE, true);
         let object = [Value::from(fields.clone())];
         self.bless(&object[0], package)?;
-        for field in class.fields.borrow().iter() {
-            let value = field.parameter.as_ref().and_then(|parameter| given.remove(parameter));
-            fields.push(self.initial_field(field, value, &object)?);
-        }
-        for block in class.adjust_blocks.borrow().iter() {
-            self.call(block, &object, Context::Void)?;
-        }
+        // No `last` or `goto` gets past this frame.
+        self.with_frame(self.place().clone(), None, Context::Void, |vm| {
+            for field in class.fields.borrow().iter() {
+                let value = field.parameter.as_ref().and_then(|parameter| given.remove(parameter));
+                fields.push(vm.initial_field(field, value, &object)?);
+            }
+            class.adjust_blocks.borrow().iter().try_for_each(|block| vm.call(block, &object, Context::Void).map(drop))
+        })?;
         let mut unknown: Vec<String> = given.iter().map(|(key, _)| key.to_string()).collect();
         unknown.sort();
         if !unknown.is_empty() {

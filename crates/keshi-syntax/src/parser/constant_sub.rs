@@ -1,6 +1,7 @@
 //! Anonymous and lexical subs that become constants. See perlsub, "Constant Functions".
 
 use super::*;
+use crate::tree::LogicalOp;
 
 fn is_literal(kind: &Kind) -> bool {
     matches!(kind, Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_))
@@ -16,21 +17,42 @@ fn sole_value(sub: &Sub) -> Option<(&Kind, bool)> {
     Some((&sub.node(last.node?).kind, earlier.is_empty())).filter(|_| earlier.iter().all(is_idle))
 }
 
-/// Whether any of these nodes, or a sub among them, may change the variable after its declaration.
-fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
-    let is_it = |node: &NodeId| matches!(nodes[node.0 as usize].kind, Kind::Lexical(index) if variables[index.0 as usize].id == id);
-    let holds_it = |node: &NodeId| match &nodes[node.0 as usize].kind {
-        Kind::List(items) => items.iter().any(is_it),
-        Kind::Conditional { then, otherwise, .. } => is_it(then) || is_it(otherwise),
-        _ => is_it(node),
-    };
-    nodes.iter().any(|node| match &node.kind {
-        Kind::Assign { target, .. } | Kind::BinaryAssign(_, target, _) | Kind::LogicalAssign(_, target, _) => {
-            holds_it(target)
+/// Whether the node, where it may be changed, can stand for the variable.
+fn yields(nodes: &[Node], variables: &[Variable], id: VariableId, node: NodeId) -> bool {
+    let mut waiting = vec![node];
+    while let Some(node) = waiting.pop() {
+        match &nodes[node.0 as usize].kind {
+            Kind::Lexical(index) if variables[index.0 as usize].id == id => return true,
+            Kind::List(items) => waiting.extend(items),
+            // Perl has dropped the side that a constant rules out.
+            Kind::Conditional { condition, then, otherwise } => match &nodes[condition.0 as usize].kind {
+                Kind::Integer(number) => waiting.push(if *number != 0 { *then } else { *otherwise }),
+                kind if is_literal(kind) => {}
+                _ => waiting.extend([then, otherwise]),
+            },
+            Kind::Logical(op, left, right)
+                if *op != LogicalOp::DefinedOr && !is_literal(&nodes[left.0 as usize].kind) =>
+            {
+                waiting.extend([left, right])
+            }
+            Kind::Builtin(function, arguments) if matches!(function.name, "scalar" | "substr" | "vec" | "pos") => {
+                waiting.extend(arguments.first())
+            }
+            _ => {}
         }
-        Kind::Reference(target) => holds_it(target),
-        Kind::Substitute { target, pattern, .. } => is_it(target) && !pattern.modifiers.contains('r'),
-        Kind::Transliterate { target, table } => is_it(target) && !table.only_counts() && !table.returns_copy,
+    }
+    false
+}
+
+/// Whether any of these nodes, or a sub among them, may change the variable after its declaration. As in perl, what
+/// counts is a place that takes an alias, so `s///` does not.
+fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
+    let holds_it = |node: &NodeId| yields(nodes, variables, id, *node);
+    nodes.iter().any(|node| match &node.kind {
+        Kind::Assign { target, .. }
+        | Kind::BinaryAssign(_, target, _)
+        | Kind::LogicalAssign(_, target, _)
+        | Kind::Reference(target) => holds_it(target),
         Kind::Unary(
             UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement,
             target,
@@ -38,15 +60,22 @@ fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
             holds_it(target)
                 || matches!(nodes[target.0 as usize].kind, Kind::Declare(index) if variables[index.0 as usize].id == id)
         }
+        Kind::Call { arguments: Some(items), .. }
+        | Kind::Iterate { items, .. } => items.iter().any(holds_it),
+        Kind::MethodCall { invocant, arguments, .. } => holds_it(invocant) || arguments.iter().any(holds_it),
+        Kind::Foreach(foreach) => holds_it(&foreach.items),
         Kind::Builtin(function, arguments) => match function.name {
-            "chomp" | "chop" | "undef" => arguments.iter().any(holds_it),
-            "read" | "sysread" | "recv" => arguments.get(1).is_some_and(is_it),
+            "chomp" | "chop" | "undef" | "lock" => arguments.iter().any(holds_it),
+            "read" | "sysread" | "recv" => arguments.get(1).is_some_and(holds_it),
+            "tie" => arguments.first().is_some_and(holds_it),
+            "substr" => arguments.len() == 4 && holds_it(&arguments[0]),
             _ => false,
         },
-        Kind::Closure(sub) => {
-            sub.captures().any(|variable| variable.id == id) && may_modify(&sub.nodes, &sub.variables, id)
+        Kind::Closure(sub) if sub.captures().any(|variable| variable.id == id) => {
+            let is_returned = |last: &Statement| last.node.is_some_and(|it| yields(&sub.nodes, &sub.variables, id, it));
+            matches!(&sub.node(sub.body).kind, Kind::Block(body) if sub.is_lvalue && body.last().is_some_and(is_returned))
+                || may_modify(&sub.nodes, &sub.variables, id)
         }
-
         _ => false,
     })
 }
