@@ -10,7 +10,7 @@ mod pattern;
 pub use chunk::*;
 pub use disassemble::disassemble;
 pub use instruction::*;
-pub use lower::{lower, lower_noting_strings};
+pub use lower::{Options, lower, lower_with};
 pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};
 

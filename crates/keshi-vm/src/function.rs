@@ -277,8 +277,9 @@ impl Vm {
         if let Some(routine) = function.routines[context as usize].get() {
             return Ok(routine.clone());
         }
-        let chunk = keshi_bytecode::lower_noting_strings(&function.sub, context, self.notes_strings())
-            .map_err(|message| self.error(message))?;
+        let options = keshi_bytecode::Options { notes_strings: self.notes_strings(), is_tainting: self.is_tainting() };
+        let chunk =
+            keshi_bytecode::lower_with(&function.sub, context, options).map_err(|message| self.error(message))?;
         // A sub that ends with a call passes its arguments on in every context, or in none.
         function.only_reads_arguments.set(chunk.only_reads_arguments);
         let routine = Rc::new(self.link(function, chunk));

@@ -99,7 +99,7 @@ impl Lowerer<'_> {
     pub(super) fn sole_place(&self, block: NodeId) -> Option<NodeId> {
         let Kind::Block(statements) = self.kind(block) else { return None };
         let [tree::Statement { node: Some(only), labels, site, .. }] = &statements[..] else { return None };
-        if !std::rc::Rc::ptr_eq(site, &self.place().site) {
+        if self.options.is_tainting || !std::rc::Rc::ptr_eq(site, &self.place().site) {
             return None;
         }
         let is_place =

@@ -79,6 +79,7 @@ struct Open {
 struct Lowerer<'a> {
     sub: &'a Sub,
     context: Context,
+    options: Options,
     chunk: Chunk,
     /// The instruction that each label stands before.
     labels: Vec<u32>,
@@ -113,11 +114,19 @@ struct Lowerer<'a> {
 
 /// Fails with perl's message for what the parser let through but cannot run.
 pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
-    lower_noting_strings(sub, context, false)
+    lower_with(sub, context, Options::default())
 }
 
-/// With `notes_strings`, the code leaves a mark on each integer that it uses as a string.
-pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) -> Result<Chunk, String> {
+/// What the whole program decides about the code of each sub.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// The code leaves a mark on each integer that it uses as a string.
+    pub notes_strings: bool,
+    /// Under taint checks every `do` block is a scope, and so copies its value.
+    pub is_tainting: bool,
+}
+
+pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk, String> {
     let (mut has_goto, mut has_undo, mut aliases_global) = (false, false, false);
     for node in &sub.nodes {
         match &node.kind {
@@ -130,6 +139,7 @@ pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) ->
     let mut lowerer = Lowerer {
         sub,
         context,
+        options,
         chunk: Chunk {
             ignores_context: true,
             code: Vec::with_capacity(sub.nodes.len()),
@@ -148,7 +158,7 @@ pub fn lower_noting_strings(sub: &Sub, context: Context, notes_strings: bool) ->
         variable_indices: Default::default(),
         is_hoisted: vec![false; sub.variables.len()],
         is_kept: vec![false; sub.variables.len()],
-        is_string: if notes_strings { string_use::strings(sub) } else { Vec::new() },
+        is_string: if options.notes_strings { string_use::strings(sub) } else { Vec::new() },
         outermost: sub.body,
         has_goto,
         has_undo,
