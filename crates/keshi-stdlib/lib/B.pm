@@ -56,7 +56,7 @@ sub B::SV::NOK      { $_[0]->FLAGS & SVf_NOK() }
 sub B::SV::POK      { $_[0]->FLAGS & SVf_POK() }
 sub B::SV::ROK      { $_[0]->FLAGS & SVf_ROK() }
 sub B::SV::MAGICAL  { $_[0]->FLAGS & (SVs_GMG() | SVs_SMG() | SVs_RMG()) }
-sub B::SV::IsBOOL   { builtin::is_bool(${&_subject}) }
+sub B::SV::IsBOOL   { &builtin::is_bool(${&_subject}) }
 sub B::SV::TRUE     { !!${&_subject} }
 sub B::IV::IV       { int(my $copy = ${&_subject}) }
 sub B::IV::RV       { svref_2object(${&_subject}) }

@@ -30,6 +30,8 @@ pub struct SubInfo {
     pub is_defined: bool,
     pub is_lvalue: bool,
     pub is_method: bool,
+    /// Its name in the `builtin` package, if a call of it gets a warning.
+    pub experimental: Option<Name>,
 }
 
 /// `sub name;`, with what may follow the name.
@@ -191,6 +193,11 @@ pub trait Host {
 
     /// Makes the package, and sets its `$VERSION` if a version is given.
     fn open_package(&mut self, name: &str, version: Option<&str>);
+
+    /// The package's own name, if `name` is only an alias for it.
+    fn aliased_package(&mut self, _name: &str) -> Option<Name> {
+        None
+    }
 
     fn declare_sub(&mut self, declaration: Declaration, place: Place) -> Result<(), Stop>;
 

@@ -7,6 +7,7 @@ use keshi_vm::{Program, Vm};
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -155,10 +156,8 @@ fn load_program(
     let mut program = match switches.code.take() {
         Some(_) if switches.extracts.is_some() => Program::default(),
         Some(text) => Program { name: b"-e".to_vec(), text, ..Program::default() },
-        None => read_program(arguments.pop_front().unwrap_or_else(|| b"-".to_vec()), switches.searches_path)?,
+        None => read_program(arguments.pop_front().unwrap_or_else(|| b"-".to_vec()), switches)?,
     };
-    let is_perl_line =
-        |line: &[u8]| line.starts_with(b"#!") && line.windows(4).any(|word| word == b"perl" || word == b"kesh");
     if let Some(directory) = &switches.extracts {
         program.skipped = program
             .text
@@ -205,21 +204,46 @@ fn hand_over(line: &[u8], arguments: &VecDeque<Vec<u8>>) -> Result<(), String> {
     Err(format!("Can't exec {}", String::from_utf8_lossy(&interpreter)))
 }
 
-fn read_program(mut name: Vec<u8>, searches_path: bool) -> Result<Program, Refusal> {
-    if searches_path && !name.contains(&b'/') {
+fn is_perl_line(line: &[u8]) -> bool {
+    line.starts_with(b"#!") && line.windows(4).any(|word| word == b"perl" || word == b"kesh")
+}
+
+/// Reads standard input up to the end of the program's first line, and not a byte further: the program may go on to
+/// read from it, or to talk over it. Returns whether there is more of the program to come.
+fn read_start(text: &mut Vec<u8>, switches: &Switches) -> std::io::Result<bool> {
+    let mut input = std::fs::File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let (mut byte, mut line) = ([0], 0);
+    // These keep the source, so they need all of it.
+    let needs_all = switches.freezing.is_some() || switches.explains;
+    // UTF-16 has no line that ends in one byte.
+    while !needs_all && !matches!(text[..], [0 | 0xfe | 0xff] | [_, 0]) && input.read(&mut byte)? == 1 {
+        text.extend(byte);
+        if byte == *b"\n" {
+            if switches.extracts.is_none() || is_perl_line(&text[line..]) {
+                return Ok(true);
+            }
+            line = text.len();
+        }
+    }
+    input.read_to_end(text).map(|_| false)
+}
+
+fn read_program(mut name: Vec<u8>, switches: &Switches) -> Result<Program, Refusal> {
+    if switches.searches_path && !name.contains(&b'/') {
         let directories = library::from_environment("PATH").unwrap_or_default();
         let mut paths = directories.into_iter().map(|directory| [directory, b"/".to_vec(), name.clone()].concat());
         let found = paths.find(|path| Path::new(OsStr::from_bytes(path)).is_file());
         name = found.ok_or_else(|| Refusal(format!("Can't find {} on PATH.", String::from_utf8_lossy(&name)), 2))?;
     }
     let (path, mut text) = (PathBuf::from(OsStr::from_bytes(&name)), Vec::new());
+    let mut is_unfinished = false;
     let outcome = match &name[..] {
-        b"-" => std::io::stdin().read_to_end(&mut text).map(|_| false),
+        b"-" => read_start(&mut text, switches).map(|goes_on| is_unfinished = goes_on).map(|()| false),
         _ => std::fs::File::open(&path)
             .and_then(|mut file| file.read_to_end(&mut text).and_then(|_| Ok(file.metadata()?.is_file()))),
     };
     match outcome {
-        Ok(is_file) => Ok(Program { name, text, path: is_file.then_some(path), ..Program::default() }),
+        Ok(is_file) => Ok(Program { name, text, is_unfinished, path: is_file.then_some(path), ..Program::default() }),
         Err(error) => {
             let reason = error.to_string();
             let reason = reason.split(" (os error").next().unwrap_or_default();

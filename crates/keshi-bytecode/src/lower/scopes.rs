@@ -206,15 +206,28 @@ impl<'a> Lowerer<'a> {
             }
         }
     }
+
+    /// Whether the block has a `my sub name;`. Its body is made on entry, and may capture any variable of the block.
+    fn declares_sub_ahead(&self, statements: &[Statement]) -> bool {
+        // The parser puts the lexical subs first.
+        let is_stub = |statement: &Statement| match *self.kind(statement.node?) {
+            Kind::LogicalAssign(_, target, _) if self.sigil(target) == Some(Sigil::Code) => Some(true),
+            Kind::Assign { target, .. } if self.sigil(target) == Some(Sigil::Code) => Some(false),
+            _ => None,
+        };
+        statements.iter().map_while(is_stub).any(|is_stub| is_stub)
+    }
+
     fn statements(&mut self, statements: &'a [Statement], want: Want, restores: Restores) {
         let place = self.origin.place;
         // A `goto` from one statement to another must leave no scope.
         let has_targets = self.has_goto && statements.iter().any(|statement| !statement.labels.is_empty());
-        let is_one_scope = has_targets || self.sub.kind == tree::SubKind::Block;
+        let hoists = has_targets || self.declares_sub_ahead(statements);
+        let is_one_scope = hoists || self.sub.kind == tree::SubKind::Block;
         let mut mixed = Vec::new();
         let mut end = if is_one_scope { statements.len() } else { self.shared_length(statements, &mut mixed) };
         let mut scopes = vec![self.enter(statements[..end].iter().filter_map(|statement| statement.node), restores)];
-        if has_targets {
+        if hoists {
             for (node, _) in self.survey(statements.iter().filter_map(|statement| statement.node)) {
                 if let Kind::Declare(index) = self.kind(node) {
                     self.hoist(*index);

@@ -93,7 +93,7 @@ impl Writer<'_, '_> {
             &Kind::Try { body, catch, finally } => Ok(self.scoped(|writer| writer.try_statement(body, catch, finally))),
             &Kind::Defer(block) => Ok(format!("defer {}", self.closure_block(block))),
             &Kind::Assign { target, value } if self.is_lexical_sub(target) => Ok(self.lexical_sub(target, Some(value))),
-            Kind::Declare(_) if self.is_lexical_sub(node) => Err(self.lexical_sub(node, None)),
+            &Kind::LogicalAssign(_, target, _) if self.is_lexical_sub(target) => Err(self.lexical_sub(target, None)),
             _ => Err(self.simple_statement(node, level::STATEMENT)),
         }
     }

@@ -53,6 +53,13 @@ impl Parser<'_> {
         });
         let must_wait = sub.captures().any(|variable| variable.id.0 >= self.scope.first_variable);
         let sub = Rc::new(sub);
+        // One that was declared ahead belongs to the block of its declaration, if that has all that it captures.
+        let declared = own.filter(|&(id, depth)| {
+            declarator.is_none()
+                && depth == self.function_depth()
+                && !self.lexical_subs.contains_key(&id)
+                && (id.0 >= self.scope.first_variable || sub.captures().all(|variable| variable.id.0 <= id.0))
+        });
         if let Some((id, depth)) = own {
             if self.lexical_subs.insert(id, Some(sub.clone())).is_some() {
                 self.warn_at(Category::Redefine, &format!("Subroutine {name} redefined"), mark.line);
@@ -64,6 +71,10 @@ impl Parser<'_> {
         }
         let closure = self.closure(sub, mark);
         let assignment = self.assign(target, closure);
+        if let Some((id, _)) = declared {
+            self.late_bodies.push((id, self.implied_statement(assignment)));
+            return Ok(Outcome::Nothing);
+        }
         Ok(if must_wait { Outcome::Compound(assignment) } else { Outcome::Hoisted(assignment) })
     }
 

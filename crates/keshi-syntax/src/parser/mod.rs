@@ -84,6 +84,8 @@ pub struct Source<'a> {
     /// Code that follows the text, even after `__END__`, as the loop of `-n` needs.
     pub epilogue: &'static str,
     pub record_tokens: bool,
+    /// The text is only the first lines, and [`Host::read_source`] gives the rest.
+    pub is_unfinished: bool,
 }
 
 impl Source<'_> {
@@ -98,6 +100,7 @@ impl Source<'_> {
             outer_scope: None,
             epilogue: "",
             record_tokens: false,
+            is_unfinished: false,
         }
     }
 }
@@ -189,6 +192,8 @@ struct Parser<'a> {
     is_in_pattern: bool,
     /// The body of each lexical sub that has one, until the host has been given it.
     lexical_subs: foldhash::HashMap<crate::tree::VariableId, Option<Rc<Sub>>>,
+    /// What gives each lexical sub that was declared ahead its body, until the block of the declaration ends.
+    late_bodies: Vec<(crate::tree::VariableId, Statement)>,
     /// The variables of each `my Class ...`, and the class.
     classes: Vec<(std::ops::Range<u32>, Name)>,
     /// The last string, if it took several lines: its delimiters, and its first and last lines.
@@ -222,7 +227,7 @@ impl<'a> Parser<'a> {
             is_characters: source.text.utf8,
             input: Input::new(source.text.bytes, 0, source.first_line),
             outer_inputs: Vec::new(),
-            is_filtering: false,
+            is_filtering: source.is_unfinished,
             epilogue: source.epilogue,
             text_end: usize::MAX,
             tokens: source.record_tokens.then(Vec::new),
@@ -242,6 +247,7 @@ impl<'a> Parser<'a> {
             is_in_pattern: false,
             last_word: None,
             lexical_subs: Default::default(),
+            late_bodies: Vec::new(),
             classes: Vec::new(),
             long_string: None,
             statement_line: u32::MAX,

@@ -6,26 +6,6 @@ use crate::features::{self, Features};
 use crate::host::{LexicalExport, Phase, Use};
 use crate::warnings::{self, Warnings};
 
-/// The functions of `builtin` that `use v5.40` imports.
-const BUILTIN_BUNDLE: [&str; 16] = [
-    "blessed",
-    "ceil",
-    "created_as_number",
-    "created_as_string",
-    "false",
-    "floor",
-    "indexed",
-    "is_tainted",
-    "is_weak",
-    "refaddr",
-    "reftype",
-    "stringify",
-    "trim",
-    "true",
-    "unweaken",
-    "weaken",
-];
-
 impl Parser<'_> {
     pub(super) fn package(&mut self, is_class: bool, mark: Mark) -> Parse<Outcome> {
         if is_class {
@@ -42,7 +22,9 @@ impl Parser<'_> {
             while let Some(rest) = name.strip_prefix("main::") {
                 name = rest;
             }
-            parser.scope.package = parser.words.intern(if name.is_empty() { "main" } else { name });
+            let name = if name.is_empty() { "main" } else { name };
+            let own_name = parser.host.aliased_package(name);
+            parser.scope.package = parser.words.intern(own_name.as_deref().unwrap_or(name));
             parser.scope.is_class = false;
             let package = parser.name(parser.scope.package);
             parser.host.open_package(&package, version.as_deref());
@@ -217,7 +199,7 @@ impl Parser<'_> {
 
     fn import_builtin_bundle(&mut self) {
         let line = self.line();
-        for name in BUILTIN_BUNDLE {
+        for name in crate::builtins::BUNDLE.split(' ') {
             let full = format!("builtin::{name}");
             let glob = self.host.glob(&full, Sigil::Code, false, Place { site: &self.site, line });
             let info = self.host.find_sub(&full).unwrap_or_default();

@@ -7,7 +7,11 @@ impl Parser<'_> {
     /// Parses the arguments of a sub whose name has been read.
     pub(super) fn call_by_name(&mut self, word: Word, info: Option<SubInfo>, mark: Mark) -> Parse {
         self.settle_line();
-        let SubInfo { prototype, constant, keyword, .. } = info.unwrap_or_default();
+        let SubInfo { prototype, constant, keyword, experimental, .. } = info.unwrap_or_default();
+        if let Some(name) = experimental {
+            let message = format!("Built-in function 'builtin::{name}' is experimental");
+            self.warn_by_default(Category::ExperimentalBuiltin, &message);
+        }
         if let Some(keyword) = keyword {
             let word = self.words.intern(&keyword);
             if matches!(&*keyword, "scalar" | "pos") && self.peek() == b'(' {

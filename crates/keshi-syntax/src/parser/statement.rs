@@ -72,6 +72,8 @@ impl Parser<'_> {
             statements.push(Statement { labels, node: None, line: self.line(), site: self.site.clone() });
         }
         if !hoisted.is_empty() {
+            let own = self.late_bodies.extract_if(.., |(id, _)| id.0 >= self.scope.first_variable);
+            hoisted.extend(own.map(|(_, assignment)| assignment));
             statements.splice(0..0, hoisted);
         }
         Ok(statements)

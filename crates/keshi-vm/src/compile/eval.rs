@@ -74,6 +74,7 @@ impl Vm {
         }
         let (file, subs) = (self.next_eval_name(), self.compiler.sub_count);
         let source = Source {
+            is_unfinished: false,
             kind: SourceKind::Eval,
             text: Text {
                 bytes: request.code.bytes().to_vec(),

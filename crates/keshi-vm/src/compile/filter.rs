@@ -1,6 +1,8 @@
 //! Source filters: the native half of `Filter::Util::Call`. See perlfilter.
 
+use crate::io::Target;
 use crate::{Context, Result, Vm};
+use keshi_runtime::io::Separator;
 use keshi_runtime::{Scalar, Str, Value};
 use std::collections::VecDeque;
 use std::io::BufRead;
@@ -10,6 +12,8 @@ use std::io::BufRead;
 pub(super) struct Filters {
     chain: Vec<Filter>,
     unread: Option<VecDeque<u8>>,
+    /// Standard input, if that is the file. No more is taken from it than the parser needs.
+    pub input: Option<Target>,
     /// The filter whose code is running.
     running: Option<usize>,
 }
@@ -74,6 +78,11 @@ impl Vm {
     /// Reads through the first `count` filters. The result is empty only at the end.
     fn read_through(&mut self, count: usize, size: usize) -> Result<Vec<u8>> {
         let Some(index) = count.checked_sub(1) else {
+            if let Some(input) = self.filters()?.input.clone() {
+                let (until, mut bytes) =
+                    (if size > 0 { Separator::Length(size) } else { Separator::Text(b"\n") }, Vec::new());
+                return self.use_stream(&input, |stream| stream.read_record(until, &mut bytes)).map(|_| bytes);
+            }
             return Ok(self.filters()?.unread.as_mut().map(|unread| take(unread, size)).unwrap_or_default());
         };
         while self.filters()?.chain[index].output.is_empty() {

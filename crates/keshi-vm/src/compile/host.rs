@@ -47,6 +47,9 @@ fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
         prototype: description.prototype.clone(),
         constant,
         keyword: is_core.then(|| description.name.text().into()),
+        experimental: (description.package.bytes() == b"builtin")
+            .then(|| description.name.text().into())
+            .filter(|name: &Rc<str>| crate::natives::is_experimental(name)),
         is_imported,
         is_defined: code.is_defined(),
         is_lvalue: description.is_lvalue,
@@ -335,6 +338,10 @@ impl Host for VmHost<'_> {
             let value = object.unwrap_or_else(|_| version.into());
             self.vm.glob_in(&package, "VERSION").scalar().set(value);
         }
+    }
+
+    fn aliased_package(&mut self, name: &str) -> Option<Rc<str>> {
+        self.vm.own_name_of(name).map(Into::into)
     }
 
     fn declare_sub(&mut self, declaration: Declaration, place: host::Place) -> Outcome<()> {

@@ -168,7 +168,9 @@ impl Vm {
         let explained = self.provenance.explainer.map(|_| (source.text.clone(), source.first_line));
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
-        self.compiler.open.push(Compilation::default());
+        let mut compilation = Compilation::default();
+        compilation.filters.input = source.is_unfinished.then(|| crate::io::Target::of(self.glob("STDIN")));
+        self.compiler.open.push(compilation);
         let mut host = VmHost::new(self, unit.clone(), &source, origin.purpose);
         let outcome = keshi_syntax::parse(source, &mut host);
         let VmHost { failure, error_span, unit_checks, definitions, .. } = host;
@@ -205,7 +207,7 @@ impl Vm {
             }
         };
         self.check_permitted(&parsed.unit)?;
-        self.open_data(&parsed, compilation.filters.into_unread(), origin)?;
+        self.open_data(&parsed, compilation.filters, origin)?;
         if kind == SourceKind::File {
             // A module's manual usually follows its code, and is often the larger part.
             let end =
@@ -238,14 +240,22 @@ impl Vm {
         result
     }
 
-    fn open_data(&mut self, parsed: &Parsed, unfiltered: Option<Vec<u8>>, origin: Origin) -> Result<()> {
+    fn open_data(&mut self, parsed: &Parsed, filters: filter::Filters, origin: Origin) -> Result<()> {
         let Some(data) = &parsed.data else { return Ok(()) };
         // A frozen program no longer has the file.
         let origin = Origin { path: origin.path.filter(|_| self.compiler.freezing.is_none()), ..origin };
         let glob = self.glob(&format!("{}::DATA", data.package));
         self.compiler.lone_globs.remove(&glob.address());
+        if filters.input.is_some() {
+            self.lend_standard(&glob, false);
+            self.glob_io(&glob).handle.borrow_mut().is_trusted = true;
+            if data.utf8 {
+                self.call_builtin("binmode", &[Value::Glob(glob), ":utf8".into()])?;
+            }
+            return Ok(());
+        }
         let handle = Value::Glob(glob);
-        let target = match (origin.path.filter(|path| path.exists()), unfiltered) {
+        let target = match (origin.path.filter(|path| path.exists()), filters.into_unread()) {
             (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),
             (_, rest) => {
                 let text = [&parsed.text[origin.prologue_length..], &rest.unwrap_or_default()].concat();

@@ -35,6 +35,8 @@ pub struct Program {
     /// `$0`.
     pub name: Vec<u8>,
     pub text: Vec<u8>,
+    /// The text is only the first line, and the rest is to be read from standard input.
+    pub is_unfinished: bool,
     /// The file that holds the text, if `DATA` can be opened on it.
     pub path: Option<PathBuf>,
     /// How many bytes of that file come before the text.
@@ -121,7 +123,7 @@ impl Vm {
     /// Everything before the `INIT` blocks.
     pub(super) fn compile_main(&mut self, program: Program) -> Result<()> {
         self.provenance.stops_after_checks = program.mode != Mode::Run;
-        let Program { name, mut text, path, mut skipped, mut prologue, epilogue, mode } = program;
+        let Program { name, mut text, is_unfinished, path, mut skipped, mut prologue, epilogue, mode } = program;
         self.glob("0").scalar().set(Str::from_bytes(&name).into());
         if self.is_tainting() {
             self.taint_arguments();
@@ -145,6 +147,7 @@ impl Vm {
         let source = Source {
             first_line: u32::from(!has_prologue),
             epilogue,
+            is_unfinished,
             record_tokens: !matches!(mode, Mode::Run | Mode::Check),
             ..Source::new(SourceKind::Program, &name, text)
         };

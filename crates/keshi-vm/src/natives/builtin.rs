@@ -14,9 +14,20 @@ macro_rules! unary {
     };
 }
 
-/// Those that `use builtin ':5.40'` imports.
-const STABLE: &str = "true false weaken unweaken is_weak blessed refaddr reftype ceil floor is_tainted stringify trim created_as_string \
-     created_as_number indexed";
+/// Whether compiling a call of this function gives a warning.
+pub(crate) fn is_experimental(name: &str) -> bool {
+    matches!(
+        name,
+        "created_as_number"
+            | "created_as_string"
+            | "export_lexically"
+            | "inf"
+            | "is_bool"
+            | "load_module"
+            | "nan"
+            | "stringify"
+    )
+}
 
 pub(super) fn register(vm: &mut Vm) {
     let constants =
@@ -135,7 +146,7 @@ fn bundle(vm: &mut Vm, version: &str) -> Result<&'static str> {
         let message = format!("Builtin version bundle \"{version}\" is not supported by Perl 5.{newest}.0");
         return Err(vm.error(format!("{message} (maximum supported bundle is \"5.{newest}\")")));
     }
-    Ok(if (major, minor) < (5, 39) { "" } else { STABLE })
+    Ok(if (major, minor) < (5, 39) { "" } else { keshi_syntax::builtins::BUNDLE })
 }
 fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for request in arguments.rest(1) {

@@ -6,6 +6,8 @@ mod mro;
 mod universal;
 mod version;
 
+pub(crate) use builtin::is_experimental;
+
 use crate::{Result, Vm};
 use keshi_runtime::Value;
 

@@ -45,6 +45,13 @@ impl Vm {
         self.symbols.paths.as_ref()?.get(&address).cloned()
     }
 
+    /// The name that a package was made with, if `alias` is another one and both still lead to it.
+    pub(crate) fn own_name_of(&mut self, alias: &str) -> Option<String> {
+        let package = self.symbols.is_rearranged.then(|| self.find_package(alias))??;
+        let own = package.given_name.text().into_owned();
+        (own != alias && Rc::ptr_eq(&self.find_package(&own)?, &package)).then_some(own)
+    }
+
     /// The package in a sub's name. One that lost its glob along with its package is in `__ANON__`.
     pub fn package_of_code(&mut self, code: &Code) -> Str {
         let description = code.description();

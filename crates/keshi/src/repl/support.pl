@@ -21,8 +21,8 @@ sub show (@values) {
 }
 
 sub spelled ($value, $indent) {
-    return $value ? 'true' : 'false' if builtin::is_bool($value);
-    return "$value"                  if builtin::created_as_number($value);
+    return $value ? 'true' : 'false' if &builtin::is_bool($value);
+    return "$value"                  if &builtin::created_as_number($value);
     return ref($value) . " $value"   if blessed $value && overload->can('Method') && overload::Method($value, '""');
     my $text = Data::Dumper->new([$value])->Terse(1)->Indent($indent)->Sortkeys(1)->Quotekeys(0)->Useqq(1)->Dump;
     # Strings are left alone, and each comma outside them gets its space.
