@@ -289,6 +289,10 @@ pub static ALL: &[Builtin] = &[
     builtin("write", ";*"),
 ];
 
+/// The functions of the `builtin` package that `use v5.40` imports, with spaces between them.
+pub const BUNDLE: &str =
+    "blessed ceil false floor indexed is_tainted is_weak refaddr reftype trim true unweaken weaken";
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -296,7 +300,3 @@ mod tests {
         assert!(super::ALL.is_sorted_by_key(|builtin| builtin.name));
     }
 }
-
-/// The functions of the `builtin` package that `use v5.40` imports, with spaces between them.
-pub const BUNDLE: &str =
-    "blessed ceil false floor indexed is_tainted is_weak refaddr reftype trim true unweaken weaken";
