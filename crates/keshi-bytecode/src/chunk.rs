@@ -1,6 +1,6 @@
 //! A sub, lowered for one calling context.
 
-use crate::{Label, List, Op, Operand};
+use crate::{Field, Label, List, Op, Operand};
 use keshi_syntax::tree::{EvalScope, LoopOp, Name, NodeId, Opaque, Site, Sub, Text};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -13,7 +13,6 @@ pub struct Chunk {
     pub places: Vec<Place>,
     pub operands: Vec<Operand>,
     pub constants: Vec<Constant>,
-    pub natives: Vec<&'static str>,
     pub closures: Vec<ClosureSite>,
     pub evals: Vec<EvalSite>,
     pub patterns: Vec<Rc<crate::PatternSite>>,
@@ -39,6 +38,42 @@ pub struct Chunk {
 impl Chunk {
     pub fn list(&self, list: List) -> &[Operand] {
         &self.operands[list.range()]
+    }
+
+    /// The built-in functions that it calls, each as often as it does.
+    pub fn builtins(&self) -> impl Iterator<Item = keshi_ops::Builtin> {
+        self.code.iter().filter_map(|op| match op.instruction {
+            crate::Instruction::Native { function, .. } => Some(function),
+            _ => None,
+        })
+    }
+
+    /// The operands that a field names. Of a pair, the first.
+    pub fn operands_of<'a>(&'a self, field: &'a Field) -> &'a [Operand] {
+        match field {
+            Field::In(one) | Field::Take(one) | Field::Out(one) | Field::Mut(one) | Field::Pair(one) => {
+                std::slice::from_ref(one)
+            }
+            Field::Items(list) | Field::Aliases(list) | Field::Targets(list) | Field::Slots(list) => self.list(*list),
+            Field::Label(_) | Field::Other(_) => &[],
+        }
+    }
+
+    /// Each label at which an exception or a far jump may land.
+    pub(crate) fn for_each_landing(&mut self, mut visit: impl FnMut(&mut Label)) {
+        self.labels.values_mut().flatten().for_each(|goto| visit(&mut goto.target));
+        for region in &mut self.regions {
+            match &mut region.kind {
+                RegionKind::Loop(it) => [&mut it.next, &mut it.last, &mut it.redo].into_iter().for_each(&mut visit),
+                RegionKind::Catch { handler, .. } => visit(handler),
+                RegionKind::Scope(_) | RegionKind::List(_) => {}
+            }
+        }
+    }
+
+    pub(crate) fn for_each_label(&mut self, mut visit: impl FnMut(&mut Label)) {
+        self.code.iter_mut().filter_map(|op| op.instruction.target_mut()).for_each(&mut visit);
+        self.for_each_landing(visit);
     }
 
     pub fn place(&self, index: usize) -> &Place {

@@ -30,7 +30,7 @@ impl Chunk {
                 Field::In(slot) | Field::Take(slot) | Field::Out(slot) | Field::Mut(slot) | Field::Pair(slot) => {
                     self.describe_operand(slot)
                 }
-                Field::Items(list) | Field::Aliases(list) | Field::Targets(list) => {
+                Field::Items(list) | Field::Aliases(list) | Field::Targets(list) | Field::Slots(list) => {
                     let slots: Vec<_> = self.list(list).iter().map(|slot| self.describe_operand(*slot)).collect();
                     format!("({})", slots.join(", "))
                 }
@@ -38,9 +38,6 @@ impl Chunk {
                 Field::Other(other) => format!("{other:?}"),
             })
         });
-        if let Instruction::Native { function, .. } = instruction {
-            fields[2] = format!("<{}>", self.natives[*function as usize]);
-        }
         format!("{:<16} {}", instruction.name(), fields.join(" ")).trim_end().into()
     }
 

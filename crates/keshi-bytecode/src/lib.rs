@@ -6,6 +6,8 @@ mod instruction;
 mod lower;
 mod operand;
 mod pattern;
+mod taint;
+mod verify;
 
 pub use chunk::*;
 pub use disassemble::disassemble;
@@ -13,6 +15,7 @@ pub use instruction::*;
 pub use lower::{Options, lower, lower_with};
 pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};
+pub use taint::{Noting, Spread};
 
 /// Around the value of a constant sub such as `sub ONE () { 1 }`, of which each alias is a copy that may be changed.
 pub struct Copied(pub keshi_syntax::tree::Opaque);

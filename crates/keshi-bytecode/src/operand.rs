@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub use keshi_ops::Context;
+
 /// A register, a constant or a captured variable. The high bits are its byte offset in that table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -140,14 +142,6 @@ impl List {
         let start = self.0 as usize >> 8;
         start..start + (self.0 as usize & 255)
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[repr(u8)]
-pub enum Context {
-    Void,
-    Scalar,
-    List,
 }
 
 /// What a call wants of an lvalue sub.

@@ -1,8 +1,8 @@
 //! What code says about packages, read from its shape alone: parents, exports, and subs that are made at run time.
 
 use crate::module::{Module, SubEntry, UnknownImports, split_name};
-use keshi_syntax::print::children;
 use keshi_syntax::tree::*;
+use keshi_syntax::usage::operands;
 
 /// Strings longer than this are prose or data.
 const LONGEST_NAME_LIST: usize = 400;
@@ -11,18 +11,8 @@ pub fn kind(sub: &Sub, node: NodeId) -> &Kind {
     &sub.node(node).kind
 }
 
-/// The node inside any parentheses around a single item.
-pub fn unwrapped(sub: &Sub, mut node: NodeId) -> NodeId {
-    while let Kind::List(items) = kind(sub, node)
-        && let [item] = items[..]
-    {
-        node = item;
-    }
-    node
-}
-
 pub fn string(sub: &Sub, node: NodeId) -> Option<String> {
-    match kind(sub, unwrapped(sub, node)) {
+    match kind(sub, sub.unwrapped(node)) {
         Kind::String(text) => Some(text.to_unicode()),
         Kind::Integer(number) => Some(number.to_string()),
         _ => None,
@@ -51,7 +41,7 @@ fn one_or_more(sub: &Sub, node: NodeId) -> (Vec<String>, bool) {
 }
 
 pub fn global(sub: &Sub, node: NodeId, wanted: Sigil) -> Option<&str> {
-    match *kind(sub, unwrapped(sub, node)) {
+    match *kind(sub, sub.unwrapped(node)) {
         Kind::Global(sigil, symbol) if sigil == wanted => Some(&sub.symbol(symbol).name),
         Kind::Local(inner) => global(sub, inner, wanted),
         _ => None,
@@ -64,8 +54,8 @@ pub fn text_of(sub: &Sub, node: NodeId) -> String {
     while let Some(node) = waiting.pop() {
         match kind(sub, node) {
             Kind::String(part) => text += &part.to_unicode(),
-            parts @ (Kind::Interpolation(_) | Kind::Binary(BinaryOp::Concat, ..) | Kind::List(_)) => {
-                waiting.extend(children(parts).into_iter().rev())
+            Kind::Interpolation(_) | Kind::Binary(BinaryOp::Concat, ..) | Kind::List(_) => {
+                waiting.extend(operands(sub, node).into_iter().rev())
             }
             _ => text.push('\0'),
         }
@@ -115,7 +105,7 @@ pub fn scan(module: &mut Module, sub: &Sub, is_setup: bool) {
             Kind::List(items) | Kind::AnonymousArray(items) | Kind::AnonymousHash(items) => {
                 waiting.extend(items.iter().map(|&item| (item, package)))
             }
-            other => waiting.extend(children(other).into_iter().map(|child| (child, package))),
+            _ => waiting.extend(operands(sub, node).into_iter().map(|child| (child, package))),
         }
     }
 }
@@ -166,7 +156,7 @@ impl Scanner<'_> {
             }
             &Kind::Assign { target, value } | &Kind::LogicalAssign(_, target, value) => self.assignment(target, value),
             &Kind::Local(target) if global(sub, target, Sigil::Glob).is_some() => self.assignment(target, target),
-            Kind::Builtin(function, arguments) => self.builtin(function.name, arguments),
+            Kind::Builtin(function, arguments) => self.builtin(*function, arguments),
             Kind::Call { callee, arguments } if let Some(name) = global(sub, *callee, Sigil::Code) => {
                 self.call(name, arguments.as_deref().unwrap_or_default());
             }
@@ -178,12 +168,12 @@ impl Scanner<'_> {
 
     fn assignment(&mut self, target: NodeId, value: NodeId) {
         let sub = self.sub;
-        let mut target = unwrapped(sub, target);
+        let mut target = sub.unwrapped(target);
         if let Kind::Local(inner) = *kind(sub, target) {
-            target = unwrapped(sub, inner);
+            target = sub.unwrapped(inner);
         }
         match *kind(sub, target) {
-            Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, unwrapped(sub, value)),
+            Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, sub.unwrapped(value)),
             Kind::Deref(Sigil::Glob, name) => match string(sub, name) {
                 Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), value),
                 _ => self.installs_by(&text_of(sub, name)),
@@ -214,9 +204,7 @@ impl Scanner<'_> {
         let (sub, (package, name)) = (self.sub, split_name(full));
         let prototype = match kind(sub, value) {
             Kind::Closure(code) => code.prototype.as_deref().map(String::from),
-            Kind::Builtin(function, _) if matches!(function.name, "sub constant" | "sub settled") => {
-                Some(String::new())
-            }
+            Kind::Builtin(Builtin::SubConstant | Builtin::SubSettled, _) => Some(String::new()),
             &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| {
                 let (package, name) = split_name(original);
                 self.module.packages.get(package)?.subs.get(name)?.prototype.clone()
@@ -269,15 +257,17 @@ impl Scanner<'_> {
         self.module.lacks_modules |= has("require") || has("use");
     }
 
-    fn builtin(&mut self, name: &str, arguments: &[NodeId]) {
-        match (name, arguments) {
-            ("push" | "unshift" | "splice", [array, values @ ..]) => self.array_change(*array, values),
-            ("require" | "do file", &[path]) => match string(self.sub, path) {
+    fn builtin(&mut self, function: Builtin, arguments: &[NodeId]) {
+        match (function, arguments) {
+            (Builtin::Push | Builtin::Unshift | Builtin::Splice, [array, values @ ..]) => {
+                self.array_change(*array, values)
+            }
+            (Builtin::Require | Builtin::DoFile, &[path]) => match string(self.sub, path) {
                 Some(path) => self.module.required.push(path),
                 None => self.module.loads_anything = true,
             },
-            ("bless", _) => self.module.package(self.package).is_class = true,
-            ("defined" | "exists", &[code]) if let Some(name) = global(self.sub, code, Sigil::Code) => {
+            (Builtin::Bless, _) => self.module.package(self.package).is_class = true,
+            (Builtin::Defined | Builtin::Exists, &[code]) if let Some(name) = global(self.sub, code, Sigil::Code) => {
                 self.module.words.insert(split_name(name).1.into());
             }
             _ => {}

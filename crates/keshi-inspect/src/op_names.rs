@@ -1,7 +1,7 @@
 //! Which of perl's ops a sub would need, for an operation mask.
 
 use crate::ops::{Tree, table};
-use keshi_syntax::tree::{Kind, Sub};
+use keshi_syntax::tree::{Builtin, Kind, Sub};
 use keshi_vm::Vm;
 
 /// Each op's name and description, in the order of their numbers.
@@ -17,9 +17,9 @@ pub fn ops_of(vm: &mut Vm, sub: &Sub, found: &mut Vec<(u32, &'static str)>) {
     for node in &sub.nodes {
         let name = match &node.kind {
             Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. }
-                if !matches!(builtin.name, "scalar" | "sub constant" | "sub settled") =>
+                if !matches!(builtin, Builtin::Scalar | Builtin::SubConstant | Builtin::SubSettled) =>
             {
-                table::function(builtin.name).name
+                table::entry(builtin.op).name
             }
             Kind::FileTest(letter, _) => table::file_test(*letter).name,
             Kind::EvalString { .. } => "entereval",

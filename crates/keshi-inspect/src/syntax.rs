@@ -1,18 +1,11 @@
 //! Questions about a sub's tree. Where the parser has written a default out, spans tell that from what was typed.
 
 use keshi_runtime::{Glob, Ptr, Value};
+use keshi_syntax::shape::SimpleOrder;
 use keshi_syntax::tree::*;
 
-pub fn loop_word(op: LoopOp) -> &'static str {
-    ["next", "last", "redo"][op as usize]
-}
-
-pub trait Reading {
+pub trait Reading: Nodes {
     fn tree(&self) -> &Sub;
-
-    fn kind(&self, node: NodeId) -> &Kind {
-        &self.tree().node(node).kind
-    }
 
     fn span(&self, node: NodeId) -> Span {
         self.tree().node(node).span
@@ -25,38 +18,11 @@ pub trait Reading {
         }
     }
 
-    /// The node inside any parentheses around a single item.
-    fn unwrapped(&self, mut node: NodeId) -> NodeId {
-        while let Kind::List(items) = self.kind(node)
-            && let [item] = items[..]
-        {
-            node = item;
-        }
-        node
-    }
-
     /// The items of a list, or else the node alone.
     fn spread(&self, node: NodeId) -> Vec<NodeId> {
         match self.kind(self.unwrapped(node)) {
             Kind::List(items) if !items.is_empty() => items.clone(),
             _ => vec![node],
-        }
-    }
-
-    fn sigil_of(&self, node: NodeId) -> Option<Sigil> {
-        match *self.kind(node) {
-            Kind::Lexical(index) | Kind::Declare(index) => Some(self.tree().variable(index).sigil),
-            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(sigil),
-            Kind::Local(inner) => self.sigil_of(inner),
-            _ => None,
-        }
-    }
-
-    fn is_list_target(&self, node: NodeId) -> bool {
-        match *self.kind(node) {
-            Kind::List(_) | Kind::Slice { .. } => true,
-            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
-            _ => matches!(self.sigil_of(node), Some(Sigil::Array | Sigil::Hash)),
         }
     }
 
@@ -127,7 +93,7 @@ pub trait Reading {
     /// The array or slice in a string that this call of `join` stands for.
     fn joined_array(&self, node: NodeId) -> Option<NodeId> {
         match self.kind(node) {
-            Kind::Builtin(function, arguments) if function.name == "join" => match arguments[..] {
+            Kind::Builtin(Builtin::Join, arguments) => match arguments[..] {
                 [separator, array] if self.is_global(separator, "main::\"") && self.is_implied(separator, node) => {
                     Some(array)
                 }
@@ -137,27 +103,8 @@ pub trait Reading {
         }
     }
 
-    /// The only statement of a block.
-    fn sole_statement(&self, block: NodeId) -> Option<NodeId> {
-        match self.kind(block) {
-            Kind::Block(statements) if statements.len() == 1 && statements[0].labels.is_empty() => statements[0].node,
-            _ => None,
-        }
-    }
-
-    /// For a sort block that only compares `$a` and `$b`: whether as numbers, and whether downwards.
-    fn simple_order(&self, comparison: NodeId) -> Option<(bool, bool)> {
-        let Kind::Closure(block) = self.kind(comparison) else { return None };
-        let &Kind::Binary(op @ (BinaryOp::Compare | BinaryOp::StringCompare), left, right) =
-            block.kind(block.sole_statement(block.body)?)
-        else {
-            return None;
-        };
-        let is = |node, name| {
-            block.sigil_of(node) == Some(Sigil::Scalar) && block.is_global(node, &format!("{}::{name}", block.package))
-        };
-        let descends = is(left, "b") && is(right, "a");
-        (descends || is(left, "a") && is(right, "b")).then_some((op == BinaryOp::Compare, descends))
+    fn order_of(&self, comparison: NodeId) -> Option<SimpleOrder> {
+        if let Kind::Closure(block) = self.kind(comparison) { block.simple_order() } else { None }
     }
 }
 

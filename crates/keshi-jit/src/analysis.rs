@@ -1,6 +1,7 @@
 //! What each register is known to hold, and which instructions are compiled on the strength of their feedback.
 
 use keshi_bytecode::{Chunk, Field, Function, Instruction, Mode, Op, Operand, seen};
+use keshi_ops::{Builtin, Family};
 use keshi_runtime::{Value, tag};
 use keshi_vm::BinaryOp;
 use keshi_vm::machine::Request;
@@ -130,12 +131,21 @@ impl<'a> Analysis<'a> {
 
     /// Short code repays more inline paths than long code does.
     pub fn is_tiny(&self) -> bool {
-        self.request.range.len() <= TINY
+        let code = &self.chunk.code[self.request.range.start as usize..self.request.range.end as usize];
+        code.iter().filter(|op| !op.instruction.follows_taint()).nth(TINY).is_none()
     }
 
     /// Changes `state` for the registers that a call may give cells through its marked list.
     pub fn forget_escaped(&self, state: &mut State) {
         self.escaped.iter().for_each(|operand| self.write(operand.temporary(), Type::Any, state));
+    }
+
+    /// Whether the instruction is a `NoteTaint` for the next one, which nothing else leads to.
+    pub fn notes_next(&self, index: usize) -> bool {
+        let [this, next] = [index, index + 1].map(|index| self.chunk.origins[index].node);
+        matches!(self.chunk.code[index].instruction, Instruction::NoteTaint { .. })
+            && this == next
+            && !self.ends_block(index)
     }
 
     pub fn is_inside(&self, index: usize) -> bool {
@@ -259,15 +269,15 @@ impl<'a> Analysis<'a> {
 
     /// Whether the instruction's handler may turn an integer operand into a [`Value::Floated`].
     fn may_float(&self, op: &Op) -> bool {
-        use {BinaryOp as B, Instruction as I};
+        use Instruction as I;
         match op.instruction {
             I::Add { .. } | I::Subtract { .. } | I::Multiply { .. } | I::Divide { .. } | I::JumpCompare { .. } => true,
             I::Binary { op, mode, .. } | I::Update { op, mode, .. } => {
-                let is_comparison = (B::Less as u8..=B::Compare as u8).contains(&(op as u8));
-                !mode.has(Mode::INTEGER) && (op as u8 <= B::Power as u8 || is_comparison)
+                let is_comparison = op.family() == Family::NumericOrder;
+                !mode.has(Mode::INTEGER) && (op.family() == Family::Arithmetic || is_comparison)
             }
             I::Unary { function, .. } => function == Function::Sqrt,
-            I::Native { function, .. } => self.chunk.natives[function as usize].ends_with("printf"),
+            I::Native { function, .. } => matches!(function, Builtin::Printf | Builtin::Sprintf),
             _ => false,
         }
     }
@@ -349,7 +359,8 @@ fn for_each_operand(chunk: &Chunk, instruction: &Instruction, mut visit: impl Fn
             Field::Items(list) => (Role::Take, chunk.list(*list)),
             Field::Aliases(list) => (Role::Change, chunk.list(*list)),
             Field::Targets(list) => (Role::Write, chunk.list(*list)),
-            Field::Label(_) | Field::Other(_) => return,
+            // Marking a result changes no type that is known.
+            Field::Slots(_) | Field::Label(_) | Field::Other(_) => return,
         };
         operands.iter().filter(|operand| !operand.is_none()).for_each(|operand| visit(role, *operand));
     });

@@ -40,6 +40,8 @@ fn returns(routine: &Routine, index: usize, length: usize) -> bool {
     let writes_own = |dst: Operand| dst.as_register().is_some();
     match op.instruction {
         I::Return { .. } => true,
+        // An inlined path computes only with plain numbers, and its caller forgets what it has read.
+        _ if op.instruction.follows_taint() => returns(routine, index + 1, length),
         I::Jump { target } => next(target.0 as usize),
         I::JumpCompare { .. } if op.note.get() & seen::OTHER != 0 => false,
         I::JumpIf { target, .. } | I::JumpDefined { target, .. } | I::JumpCompare { target, .. } => {
@@ -122,7 +124,7 @@ impl Translator<'_> {
     /// Ends the present block, and any that it adds.
     fn follow(&mut self, mut path: Path, mut index: usize) {
         while returns(path.routine, index, path.length) {
-            path.length += 1;
+            path.length += usize::from(!path.routine.chunk.code[index].instruction.follows_taint());
             match self.inline_instruction(&mut path, index) {
                 Some(Some(next)) => index = next,
                 Some(None) => return,
@@ -144,7 +146,9 @@ impl Translator<'_> {
                 return Some(None);
             }
             I::Jump { target } => return Some(Some(target.0 as usize)),
-            I::Clear { .. } => return Some(Some(index + 1)),
+            I::Clear { .. } | I::NoteTaint { .. } | I::SpreadTaint { .. } | I::ForgetTaint {} => {
+                return Some(Some(index + 1));
+            }
             I::CheckSignature { least, most, pairs_from } => {
                 let count = path.arguments.len() as u32;
                 return ((least..=most).contains(&count) && count <= pairs_from).then_some(Some(index + 1));

@@ -16,6 +16,7 @@ mod memory;
 mod moves;
 mod numbers;
 mod slots;
+mod taint;
 mod translate;
 mod worker;
 

@@ -127,13 +127,12 @@ impl Translator<'_> {
         self.with_fallback(|this, slow| _ = this.push_items(items, slow));
     }
 
-    pub fn native(&mut self, function: u32, mark: Operand, items: &[Operand]) {
-        let native = machine::native_of(self.analysis.request.routine, function);
-        let Some(native) = native.filter(|_| mark.is_none() && items.len() <= MOST_INLINE + 1) else {
+    pub fn native(&mut self, mark: Operand, items: &[Operand]) {
+        if !mark.is_none() || items.len() > MOST_INLINE + 1 {
             return self.general();
-        };
+        }
         self.with_fallback(|this, slow| {
-            let arguments = [this.integer(native as i64), this.push_items(items, slow)];
+            let arguments = [this.push_items(items, slow)];
             this.call_checked(machine::call_native as *const () as usize, &arguments);
         });
     }

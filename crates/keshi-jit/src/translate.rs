@@ -13,7 +13,7 @@ use keshi_bytecode::{Instruction, Mode, Op, Operand};
 use keshi_runtime::tag;
 use keshi_vm::machine::{self, layout, status};
 
-use keshi_vm::{BinaryOp, Routine};
+use keshi_vm::Routine;
 use std::rc::Weak;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -29,6 +29,8 @@ pub struct Translator<'a> {
     /// The instruction being translated, and the state as far as its code has got.
     pub index: usize,
     pub state: State,
+    /// The statement is known to be free of taint here.
+    pub is_untainted: bool,
     pub frame_slot: Option<cranelift_codegen::ir::StackSlot>,
     pub inlined: Vec<Weak<Routine>>,
     pub is_mixed: Vec<bool>,
@@ -72,6 +74,7 @@ pub fn translate(
         state: analysis.entry.clone(),
         blocks: analysis.starts.iter().map(|start| start.as_ref().map(|_| builder.create_block())).collect(),
         exits: Vec::new(),
+        is_untainted: false,
         frame_slot: None,
         inlined: Vec::new(),
         is_mixed: analysis.mixed_registers(),
@@ -128,6 +131,7 @@ impl<'a> Translator<'a> {
                 self.builder.set_cold_block(block);
             }
             let mut state = state.clone();
+            self.is_untainted = false;
             for index in start.. {
                 let op = &self.analysis.chunk.code[index];
                 self.index = index;
@@ -169,6 +173,9 @@ impl<'a> Translator<'a> {
                 self.count_global(state, variable, target)
             }
             I::StartRange { state, from, to } => self.start_range(state, from, to),
+            I::ForgetTaint {} => self.forget_taint(),
+            I::NoteTaint { noting, operands } => self.note_taint(noting, self.analysis.chunk.list(operands)),
+            I::SpreadTaint { results } => self.spread_taint(self.analysis.chunk.list(results)),
             _ if !self.is_reached[self.index] => self.general(),
             I::GlobalScalar { dst, glob } => self.global_cell(dst, glob),
             I::GlobalValue { dst, glob } => self.global_value(dst, glob),
@@ -178,13 +185,11 @@ impl<'a> Translator<'a> {
             I::JumpEqual { op, when, left, right, .. } => self.jump_equal(op, when, left, right),
             I::Unary { function: function @ (F::Not | F::Defined), dst, src } => self.boolean(function, dst, src),
             I::Unary { function: function @ (F::Length | F::Ord), dst, src } => self.measure(function, dst, src),
-            I::Binary { op, mode, dst, left, right }
-                if mode.has(Mode::INTEGER) && (op as u8) < BinaryOp::Power as u8 =>
-            {
+            I::Binary { op, mode, dst, left, right } if mode.has(Mode::INTEGER) && op.is_integer_arithmetic() => {
                 self.truncating(op, mode, dst, [left, right])
             }
             I::NextElement { private: true, state, variable, target } => self.next_element(state, variable, target),
-            I::Native { function, mark, items, .. } => self.native(function, mark, self.analysis.chunk.list(items)),
+            I::Native { mark, items, .. } => self.native(mark, self.analysis.chunk.list(items)),
             I::Push { items } => self.push(self.analysis.chunk.list(items)),
             I::Copy { dst, src } => self.copy(dst, src),
             I::Clear { first, count } => self.clear(first..first + count),
@@ -228,9 +233,11 @@ impl<'a> Translator<'a> {
         block
     }
 
-    /// Where a guard goes when it fails: the interpreter runs the whole instruction again.
+    /// Where a guard goes when it fails: the interpreter runs the whole instruction again, after looking for taint.
     pub fn guard_exit(&mut self) -> Block {
-        self.exit(status::resume(self.index as u32, true))
+        let is_noted =
+            self.index > self.analysis.request.range.start as usize && self.analysis.notes_next(self.index - 1);
+        self.exit(status::resume(self.index as u32 - u32::from(is_noted), true))
     }
 
     pub fn block_at(&mut self, index: usize) -> Block {
@@ -293,6 +300,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn call_address(&mut self, function: Value, arguments: &[Value]) -> Value {
+        self.is_untainted = false;
         let call = self.builder.ins().call_indirect(self.signatures[arguments.len()], function, arguments);
         self.builder.inst_results(call)[0]
     }

@@ -63,7 +63,7 @@ pub mod tag {
     pub const LITERAL: u64 = 10;
     pub const STR: u64 = 11;
     pub(crate) const NUMIFIED: u64 = 12;
-    pub(crate) const RICH: u64 = 13;
+    pub const RICH: u64 = 13;
     pub const GLOB: u64 = 14;
     pub const CELL: u64 = 15;
     pub const SCALAR_REF: u64 = 16;

@@ -75,3 +75,15 @@ impl Default for Features {
         Features::from_hints(0, |_| false)
     }
 }
+
+impl Feature {
+    /// The one without which the function's name is an ordinary word.
+    pub fn of(builtin: keshi_ops::Builtin) -> Option<Feature> {
+        match builtin {
+            keshi_ops::Builtin::Say => Some(Feature::Say),
+            keshi_ops::Builtin::Fc => Some(Feature::Fc),
+            keshi_ops::Builtin::CurrentSub => Some(Feature::CurrentSub),
+            _ => None,
+        }
+    }
+}

@@ -1,18 +1,19 @@
 //! Perl's lexer, parser, scopes and syntax tree. Nothing here knows about run-time values.
 
-pub mod builtins;
 pub mod features;
 pub mod host;
 pub mod inert;
 mod parser;
 pub mod pragmas;
 pub mod print;
+pub mod shape;
 pub mod token;
 pub mod tree;
+pub mod usage;
 pub mod version;
 pub mod warnings;
 
 pub use parser::{
-    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, continues_name, describe_function,
-    is_keyword, line_directive, parse,
+    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, continues_name, is_keyword, line_directive,
+    parse,
 };

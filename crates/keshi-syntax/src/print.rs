@@ -43,74 +43,13 @@ pub fn expression(sub: &Sub, id: NodeId) -> String {
 fn inside(sub: &Sub, id: NodeId) -> (&Sub, Vec<NodeId>) {
     match &sub.node(id).kind {
         Kind::Closure(inner) => (inner, roots(inner)),
-        kind => (sub, children(kind)),
+        _ => (sub, crate::usage::operands(sub, id)),
     }
 }
 
 fn roots(sub: &Sub) -> Vec<NodeId> {
     let parameters = sub.signature.iter().flat_map(|signature| &signature.parameters);
     parameters.filter_map(|parameter| Some(parameter.default?.1)).chain([sub.body]).collect()
-}
-
-/// The nodes directly under one, in the order of the source. A closure's are in its own arena, and so are left out.
-pub fn children(kind: &Kind) -> Vec<NodeId> {
-    let join = |parts: &[&[NodeId]]| parts.concat();
-    match kind {
-        Kind::Integer(_) | Kind::Unsigned(_) | Kind::Float(_) | Kind::String(_) | Kind::Version(..) => Vec::new(),
-        Kind::Constant(_) | Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Closure(_) => Vec::new(),
-        Kind::Interpolation(items)
-        | Kind::List(items)
-        | Kind::AnonymousArray(items)
-        | Kind::AnonymousHash(items)
-        | Kind::Builtin(_, items) => items.clone(),
-        Kind::Deref(_, only)
-        | Kind::Local(only)
-        | Kind::LastIndex(only)
-        | Kind::Reference(only)
-        | Kind::Unary(_, only)
-        | Kind::FileTest(_, only)
-        | Kind::Do(only)
-        | Kind::EvalBlock(only)
-        | Kind::Goto(only)
-        | Kind::Defer(only)
-        | Kind::EvalString { code: only, .. }
-        | Kind::Transliterate { target: only, .. } => vec![*only],
-        Kind::ArrayElement { array: left, index: right }
-        | Kind::HashElement { hash: left, key: right }
-        | Kind::Slice { container: left, keys: right, .. }
-        | Kind::ListSlice { list: left, indices: right }
-        | Kind::GlobSlot { glob: left, slot: right }
-        | Kind::Binary(_, left, right)
-        | Kind::Logical(_, left, right)
-        | Kind::Range { from: left, to: right, .. }
-        | Kind::Assign { target: left, value: right }
-        | Kind::BinaryAssign(_, left, right)
-        | Kind::LogicalAssign(_, left, right) => vec![*left, *right],
-        Kind::Chain(first, links) => [*first].into_iter().chain(links.iter().map(|link| link.1)).collect(),
-        Kind::Conditional { condition, then, otherwise } => vec![*condition, *then, *otherwise],
-        Kind::Call { callee, arguments } => join(&[&[*callee], arguments.as_deref().unwrap_or_default()]),
-        Kind::MethodCall { invocant, method, arguments } => join(&[&[*invocant, *method], arguments]),
-        Kind::Indirect { object: first, arguments: items, .. } | Kind::Sort { comparison: first, items } => {
-            join(&[first.as_slice(), items])
-        }
-        Kind::Iterate { body, items, .. } => join(&[&[*body], items]),
-        Kind::Match { target, pattern } => join(&[&[*target], &pattern.parts, &pattern.code_blocks]),
-        Kind::Substitute { target, pattern, replacement } => {
-            join(&[&[*target], &pattern.parts, &pattern.code_blocks, &[*replacement]])
-        }
-        Kind::QuoteRegex(pattern) => join(&[&pattern.parts, &pattern.code_blocks]),
-        Kind::Split { pattern, text, limit } => {
-            join(&[&pattern.parts, &pattern.code_blocks, &[*text], limit.as_slice()])
-        }
-        Kind::Return(operand) | Kind::LoopControl(_, operand) => operand.as_slice().to_vec(),
-        Kind::Block(statements) => statements.iter().filter_map(|statement| statement.node).collect(),
-        Kind::If { condition, then, otherwise, .. } => join(&[&[*condition, *then], otherwise.as_slice()]),
-        Kind::Loop(it) => join(&[it.init.as_slice(), it.condition.as_slice(), &[it.body], it.step.as_slice()]),
-        Kind::Foreach(it) => join(&[&it.variables, &[it.items, it.body], it.step.as_slice()]),
-        Kind::Try { body, catch, finally } => {
-            join(&[&[*body], catch.map(|catch| catch.1).as_slice(), finally.as_slice()])
-        }
-    }
 }
 
 fn heading(sub: &Sub) -> String {

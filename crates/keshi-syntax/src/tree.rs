@@ -2,12 +2,15 @@
 //!
 //! Each sub owns an arena of nodes and is complete at its closing brace, so a `BEGIN` block can run, and call the subs
 //! before it, while the rest of the file is still being parsed. Names are resolved, prototypes are applied and
-//! defaults such as `$_` are written out. Context is not: lowering works it out from the top down.
+//! defaults such as `$_` are written out. [`Nodes`] says what a node is, and [`Sub::usage`] how it is used.
 
-use crate::builtins::Builtin;
 use crate::pragmas::Pragmas;
 use std::any::Any;
+use std::cell::OnceCell;
 use std::rc::Rc;
+
+pub use crate::shape::{Arena, Nodes};
+pub use keshi_ops::{BinaryOp, Builtin, IterateOp, LogicalOp, LoopOp, UnaryOp};
 
 /// Something that belongs to the host, such as a glob or a constant's value.
 pub type Opaque = Rc<dyn Any>;
@@ -162,6 +165,7 @@ pub struct Sub {
     pub line: u32,
     pub last_line: u32,
     pub span: Span,
+    pub(crate) usages: OnceCell<Box<[crate::usage::Usage]>>,
 }
 
 impl Sub {
@@ -337,11 +341,11 @@ pub enum Kind {
         method: NodeId,
         arguments: Vec<NodeId>,
     },
-    /// A built-in function whose arguments follow its [`Builtin::parameters`].
-    Builtin(&'static Builtin, Vec<NodeId>),
+    /// A built-in function whose arguments follow its row of the table.
+    Builtin(Builtin, Vec<NodeId>),
     /// `print`, `printf` and `say` with their handle, `system` and `exec` with their program.
     Indirect {
-        builtin: &'static Builtin,
+        builtin: Builtin,
         object: Option<NodeId>,
         arguments: Vec<NodeId>,
     },
@@ -502,83 +506,4 @@ pub struct EvalScope {
     pub version: Option<u32>,
     /// The `eval` is in a sub that has a signature.
     pub has_signature: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnaryOp {
-    Negate,
-    Not,
-    Complement,
-    /// `~` under the `bitwise` feature.
-    NumericComplement,
-    StringComplement,
-    PreIncrement,
-    PreDecrement,
-    PostIncrement,
-    PostDecrement,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum BinaryOp {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-    Power,
-    Concat,
-    Repeat,
-    ShiftLeft,
-    ShiftRight,
-    BitAnd,
-    BitOr,
-    BitXor,
-    /// `&` under the `bitwise` feature.
-    NumericAnd,
-    NumericOr,
-    NumericXor,
-    StringAnd,
-    StringOr,
-    StringXor,
-    Less,
-    Greater,
-    LessEqual,
-    GreaterEqual,
-    Equal,
-    NotEqual,
-    Compare,
-    StringLess,
-    StringGreater,
-    StringLessEqual,
-    StringGreaterEqual,
-    StringEqual,
-    StringNotEqual,
-    StringCompare,
-    /// `xor` and `^^`.
-    Xor,
-    Isa,
-    Smartmatch,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LogicalOp {
-    And,
-    Or,
-    DefinedOr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IterateOp {
-    Map,
-    Grep,
-    Any,
-    All,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LoopOp {
-    Next,
-    Last,
-    Redo,
 }

@@ -47,7 +47,7 @@ impl Vm {
         // SAFETY: the arguments were just pushed.
         unsafe {
             let end = self.stack.top;
-            let result = self.invoke(code, start, context);
+            let result = self.reenter(code, start, context);
             self.finish(result, start, end, context)
         }
     }
@@ -62,15 +62,19 @@ impl Vm {
         let start = self.stack.top;
         // SAFETY: there are no arguments.
         unsafe {
-            let result = self.invoke(code, ptr::null_mut(), context);
+            let result = self.reenter(code, ptr::null_mut(), context);
             self.finish(result, start, start, context)
         }
     }
 
     /// Calls a built-in function for one value.
     pub fn call_builtin(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
-        let Some(function) = self.builtins.get(name).copied() else { return Err(self.not_implemented(name)) };
+        let Some(function) = self.named.get(name).copied() else { return Err(self.not_implemented(name)) };
         self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
+    }
+
+    pub fn run_builtin(&mut self, function: crate::Builtin, arguments: &[Value]) -> Result<Value> {
+        self.call_builtin(function.name, arguments)
     }
 
     pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
@@ -148,6 +152,19 @@ impl Vm {
         let mut result = Value::Undef;
         // SAFETY: as the caller promises.
         unsafe { self.invoke_into(code, first, context, &mut result) }.map(|()| result)
+    }
+
+    /// The same from the middle of an instruction, whose taint the code must not clear.
+    ///
+    /// # Safety
+    /// As for `invoke`.
+    #[inline(always)]
+    unsafe fn reenter(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        let taint = self.taint;
+        // SAFETY: as the caller promises.
+        let result = unsafe { self.invoke(code, first, context) };
+        self.taint = taint;
+        result
     }
 
     /// # Safety

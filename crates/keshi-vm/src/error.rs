@@ -55,6 +55,7 @@ impl Vm {
     /// Dies with a value as it is, after `$SIG{__DIE__}` has seen it.
     #[cold]
     pub(crate) fn throw(&mut self, exception: Value) -> Box<Unwind> {
+        let exception = self.taint_if_seen(exception);
         self.reports_cleanup = self.warns(Category::Misc);
         self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| {
             self.note_throw();

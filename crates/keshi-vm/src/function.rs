@@ -89,7 +89,6 @@ pub struct Routine {
     pub sub: Rc<Sub>,
     pub(crate) unit: Rc<Unit>,
     pub constants: Box<[Value]>,
-    pub(crate) natives: Box<[Option<NativeFunction>]>,
     pub(crate) patterns: Box<[crate::patterns::Site]>,
     pub(crate) translations: Box<[OnceCell<crate::patterns::Translation>]>,
     pub(crate) closures: Box<[Rc<Body>]>,
@@ -309,7 +308,6 @@ impl Vm {
         }
         Routine {
             constants,
-            natives: chunk.natives.iter().map(|name| self.builtins.get(name).copied()).collect(),
             plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
             patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),
             translations: chunk.transliterations.iter().map(|_| OnceCell::new()).collect(),

@@ -6,13 +6,10 @@ use crate::{Frame, Result, Routine, Vm};
 use keshi_bytecode::{Instruction, Op, for_each_instruction, seen};
 
 macro_rules! dispatch {
-    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
+    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* } $($spread:ident)?;)*) => {
         /// Runs from `op` until the routine returns, throws or comes round a hot loop.
         #[inline(never)]
         fn interpret(vm: &mut Vm, at: Window, mut op: &Op) -> Result<Flow> {
-            if vm.is_tainting() {
-                return vm.interpret_with_taint(at, op);
-            }
             let code = at.routine().chunk.code.as_ptr();
             loop {
                 at.frame().pc = op;
@@ -34,7 +31,7 @@ macro_rules! dispatch {
                     }
                     Flow::Repeat(_) | Flow::Return => return Ok(flow),
                 };
-                // SAFETY: every label is an instruction's index, and the last instruction never falls through.
+                // SAFETY: `Chunk::verify` proves that every label is in the code, and that control stays in it.
                 op = unsafe { &*next };
             }
         }

@@ -49,7 +49,7 @@ pub use function::{
     Body, NativeClosure, NativeFunction, PerlFunction, Routine, Unit, from_opaque, text_to_str, to_opaque,
 };
 pub use keshi_bytecode::{Context, Place};
-pub use keshi_syntax::tree::{BinaryOp, Sigil};
+pub use keshi_syntax::tree::{BinaryOp, Builtin, Sigil};
 pub use keshi_syntax::warnings::Category;
 pub use magic::{ScalarMagic, Tie};
 pub use pack::Pack;

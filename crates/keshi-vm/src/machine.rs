@@ -67,6 +67,8 @@ pub mod layout {
     pub const NATIVE_LIMIT: usize = offset_of!(Vm, native_limit);
     pub const FRAME: usize = offset_of!(Vm, frame);
     pub const LAST_MATCH: usize = offset_of!(Vm, last_match);
+    /// Two bytes, which are zero while neither the instruction nor its statement is tainted.
+    pub const TAINT: usize = offset_of!(Vm, taint);
     pub const DIRECT_ENTRY: usize = offset_of!(Routine, tiers.direct.entry);
     pub const REGISTER_BYTES: usize = offset_of!(Routine, tiers.direct.register_bytes);
     pub const FIRST_CONSTANT: usize = offset_of!(Routine, tiers.direct.first_constant);
@@ -161,7 +163,7 @@ unsafe fn arrive<'a>(vm: *mut Vm, frame: *mut Frame, op: *const Op) -> (&'a mut 
 }
 
 macro_rules! helpers {
-    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* };)*) => {
+    ($($(#[$doc:meta])* $name:ident $handler:ident { $($field:ident: $kind:ident),* } $($spread:ident)?;)*) => {
         /// The function that runs an instruction of this kind, with the interpreter's own handler.
         pub fn helper(instruction: &Instruction) -> Helper {
             match instruction {
@@ -180,18 +182,6 @@ macro_rules! helpers {
     };
 }
 for_each_instruction!(helpers);
-
-/// Runs one instruction of the window's routine.
-pub(crate) fn run_instruction(vm: &mut Vm, at: Window, op: &Op) -> Result<Flow> {
-    // SAFETY: the window's frame is running the routine that `op` belongs to.
-    match unsafe { helper(&op.instruction)(vm, at.frame(), op) } {
-        status::NEXT => Ok(Flow::Next),
-        status::JUMP => Ok(op.instruction.target().map_or(Flow::Next, Flow::Jump)),
-        status::RETURN => Ok(Flow::Return),
-        // SAFETY: any other status is a box that `encode` gave up.
-        unwind => Err(unsafe { Box::from_raw(unwind as *mut Unwind) }),
-    }
-}
 
 /// Stores a value, given as its two words, in a slot that holds something counted.
 ///
@@ -237,26 +227,14 @@ pub unsafe extern "C" fn cached_method(
     at.routine().methods[op.note.get() as usize].find(vm, crate::window::Slot::new(invocant).peek())
 }
 
-/// The address of the built-in that a `Native` instruction calls, if it is implemented.
-pub fn native_of(routine: &Routine, function: u32) -> Option<usize> {
-    routine.natives[function as usize].map(|native| native as usize)
-}
-
 /// Calls a built-in whose arguments machine code has pushed.
 ///
 /// # Safety
-/// As for a [`Helper`] of `Native`. `native` is from [`native_of`], and `start` is where the arguments begin.
-pub unsafe extern "C" fn call_native(
-    vm: *mut Vm,
-    frame: *mut Frame,
-    op: *const Op,
-    native: usize,
-    start: *mut Value,
-) -> usize {
+/// As for a [`Helper`] of `Native`. `start` is where the arguments begin.
+pub unsafe extern "C" fn call_native(vm: *mut Vm, frame: *mut Frame, op: *const Op, start: *mut Value) -> usize {
     // SAFETY: the caller's.
-    let ((vm, at, op), native) =
-        unsafe { (arrive(vm, frame, op), std::mem::transmute::<usize, crate::NativeFunction>(native)) };
-    encode(ops::apply_native(vm, at, op, native, crate::window::Mark(start)).map(|()| Flow::Next))
+    let (vm, at, op) = unsafe { arrive(vm, frame, op) };
+    encode(ops::apply_native(vm, at, op, crate::window::Mark(start)).map(|()| Flow::Next))
 }
 
 /// Ends a call that machine code began itself, from the status that the callee's machine code returned.
@@ -307,7 +285,6 @@ impl Vm {
     pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>) {
         self.machine_compiler = Some(compiler);
         self.heat_step = match self.options.jit_mode {
-            _ if self.is_tainting() => u32::MAX,
             JitMode::Off => u32::MAX,
             JitMode::On => STEP,
             JitMode::Always => 0,
@@ -337,7 +314,7 @@ impl Vm {
 
     #[cold]
     fn note_failure(&mut self, routine: &Routine, target: &Target, index: usize) {
-        let op = &routine.chunk.code[index];
+        let Some(op) = routine.chunk.code[index..].iter().find(|op| !op.instruction.follows_taint()) else { return };
         self.trace(format_args!("guard failed at {} in {}", op.instruction.name(), describe(routine, index)));
         // A guard that fails although the feedback has had time to settle guards the wrong thing.
         if target.attempts.get() > 2 && op.instruction.records_types() {
@@ -443,14 +420,15 @@ fn steps_needed(code: &[Op]) -> usize {
             && op.note.get() & seen::OTHER == 0
             && !matches!(op.instruction, Instruction::Unary { .. })
     };
-    let (length, arithmetic) = (code.len(), code.iter().filter(is_arithmetic).count());
+    let length = code.iter().filter(|op| !op.instruction.follows_taint()).count();
+    let arithmetic = code.iter().filter(is_arithmetic).count();
     let dilution = (length / (1 + arithmetic)).saturating_sub(3);
     2 + (1 + dilution) * length / 4
 }
 
 fn may_localise(routine: &Routine) -> bool {
     use keshi_bytecode::Access::{DeleteLocal, Local};
-    routine.chunk.natives.contains(&"defer")
+    routine.chunk.builtins().any(|function| function.effects == keshi_ops::Effects::Scope)
         || routine.chunk.code.iter().any(|op| {
             use Instruction::*;
             matches!(op.instruction, LocalGlobal { .. } | SaveScalar { .. } | StartWalk { .. })

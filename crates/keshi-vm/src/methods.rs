@@ -3,7 +3,7 @@
 mod order;
 
 use crate::method_cache::enlist;
-use crate::{Category, Context, Result, Vm};
+use crate::{Builtin, Category, Context, Result, Vm};
 use keshi_runtime::{ClassCache, Code, Glob, Package, Ptr, Value, flag};
 use std::cell::RefMut;
 use std::rc::Rc;
@@ -220,7 +220,7 @@ impl Vm {
         let start = class.clone().unwrap_or_else(|_| self.package("UNIVERSAL"));
         let mut method = self.search_for_method(&start, name, skip)?;
         if method.is_none() && start.name.bytes() == b"IO::File" {
-            self.call_builtin("require", &["IO/File.pm".into()])?;
+            self.run_builtin(Builtin::Require, &["IO/File.pm".into()])?;
             method = self.search_for_method(&start, name, skip)?;
         }
         match method {

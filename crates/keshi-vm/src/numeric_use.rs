@@ -8,7 +8,7 @@
 //! is left only once the program names a function that can see it.
 
 use crate::window::{Slot, Window};
-use crate::{Vm, from_opaque, text_to_str, uninitialized};
+use crate::{Builtin, Vm, from_opaque, text_to_str, uninitialized};
 use keshi_bytecode::{Instruction, Mode, Operand};
 use keshi_runtime::{Number, Str, Value, flag, number};
 use keshi_syntax::tree::BinaryOp::{self, *};
@@ -258,7 +258,7 @@ impl Vm {
             };
             match &sub.node(node).kind {
                 Kind::List(items) => waiting.extend(items),
-                Kind::Builtin(builtin, items) if builtin.name == "values" => waiting.extend(items),
+                Kind::Builtin(Builtin::Values, items) => waiting.extend(items),
                 _ if sigil == Sigil::Scalar => slot_at(at, node, DEEPEST).into_iter().for_each(mark),
                 _ => match value_at(at, node, DEEPEST) {
                     Some(Value::ArrayRef(array)) => {

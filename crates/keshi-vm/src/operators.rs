@@ -7,48 +7,6 @@ use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp::{self, *};
 use std::cmp::Ordering;
 
-/// The operator's name for `use overload`, and perl's description of it.
-pub(crate) fn spelling(op: BinaryOp) -> (&'static str, &'static str) {
-    match op {
-        Add => ("+", "addition (+)"),
-        Subtract => ("-", "subtraction (-)"),
-        Multiply => ("*", "multiplication (*)"),
-        Divide => ("/", "division (/)"),
-        Modulo => ("%", "modulus (%)"),
-        Power => ("**", "exponentiation (**)"),
-        Concat => (".", "concatenation (.) or string"),
-        Repeat => ("x", "repeat (x)"),
-        ShiftLeft => ("<<", "left bitshift (<<)"),
-        ShiftRight => (">>", "right bitshift (>>)"),
-        BitAnd => ("&", "bitwise and (&)"),
-        BitOr => ("|", "bitwise or (|)"),
-        BitXor => ("^", "bitwise xor (^)"),
-        NumericAnd => ("&", "numeric bitwise and (&)"),
-        NumericOr => ("|", "numeric bitwise or (|)"),
-        NumericXor => ("^", "numeric bitwise xor (^)"),
-        StringAnd => ("&.", "string bitwise and (&.)"),
-        StringOr => ("|.", "string bitwise or (|.)"),
-        StringXor => ("^.", "string bitwise xor (^.)"),
-        Less => ("<", "numeric lt (<)"),
-        Greater => (">", "numeric gt (>)"),
-        LessEqual => ("<=", "numeric le (<=)"),
-        GreaterEqual => (">=", "numeric ge (>=)"),
-        Equal => ("==", "numeric eq (==)"),
-        NotEqual => ("!=", "numeric ne (!=)"),
-        Compare => ("<=>", "numeric comparison (<=>)"),
-        StringLess => ("lt", "string lt"),
-        StringGreater => ("gt", "string gt"),
-        StringLessEqual => ("le", "string le"),
-        StringGreaterEqual => ("ge", "string ge"),
-        StringEqual => ("eq", "string eq"),
-        StringNotEqual => ("ne", "string ne"),
-        StringCompare => ("cmp", "string comparison (cmp)"),
-        Xor => ("xor", "logical xor"),
-        Isa => ("isa", "derived class test"),
-        Smartmatch => ("~~", "smart match"),
-    }
-}
-
 /// Whether a comparison holds. `None` is the order of a NaN.
 #[inline(always)]
 pub(crate) fn holds(op: BinaryOp, order: Option<Ordering>) -> bool {
@@ -135,7 +93,7 @@ impl Vm {
             _ => {}
         }
         if (left.is_blessed() || right.is_blessed())
-            && let Some(result) = self.overloaded_binary(spelling(op).0, left, right, mode.has(Mode::ASSIGN))?
+            && let Some(result) = self.overloaded_binary(op.symbol, left, right, mode.has(Mode::ASSIGN))?
         {
             return Ok(result);
         }

@@ -14,7 +14,7 @@ const FARTHEST: usize = 24;
 #[inline]
 pub(crate) fn slot_behind(at: Window, temporary: Operand) -> Option<Slot> {
     let earlier = &at.routine().chunk.code[..at.frame().index()];
-    for op in earlier.iter().rev().take(FARTHEST) {
+    for op in earlier.iter().rev().filter(|op| !op.instruction.follows_taint()).take(FARTHEST) {
         match op.instruction {
             ArrayGet { dst, .. }
             | HashGet { dst, .. }
@@ -90,7 +90,8 @@ fn invocant_slot(at: Window) -> Option<Slot> {
     let keshi_syntax::tree::Kind::MethodCall { invocant: node, .. } = at.routine().sub.node(node).kind else {
         return None;
     };
-    let index = (0..at.frame().index()).rfind(|index| chunk.origins[*index].node == node)?;
+    let index = (0..at.frame().index())
+        .rfind(|index| chunk.origins[*index].node == node && !chunk.code[*index].instruction.follows_taint())?;
     let op = &chunk.code[index];
     let is_element = matches!(op.instruction, ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. });
     read_slot(at, op).filter(|_| is_element)

@@ -1,7 +1,7 @@
 //! Finding where an exception or a far jump lands, and undoing the regions on the way.
 
 use crate::window::Window;
-use crate::{CallKind, Category, Result, Unwind, Vm, ops};
+use crate::{Builtin, CallKind, Category, Result, Unwind, Vm, ops};
 use keshi_bytecode::{Chunk, GotoTarget, Instruction, Label, Region, RegionKind};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::tree::{LoopOp, SubKind};
@@ -31,7 +31,7 @@ fn regions_left(chunk: &Chunk, index: usize) -> usize {
 fn lets_jumps_through(frame: &crate::frame::Frame) -> bool {
     use keshi_bytecode::Instruction::*;
     frame.routine().is_none_or(|routine| match routine.chunk.code[frame.index()].instruction {
-        Native { function, .. } => matches!(routine.chunk.natives[function as usize], "do file" | "require" | "write"),
+        Native { function, .. } => matches!(function, Builtin::DoFile | Builtin::Require | Builtin::Write),
         other => matches!(other, Call { .. } | CallMethod { .. } | CallShared { .. } | EvalString { .. } | Goto { .. }),
     })
 }

@@ -26,7 +26,7 @@ impl Vm {
     }
 
     fn matches_pattern(&mut self, text: &Value, pattern: &Value) -> Result<bool> {
-        Ok(self.call_builtin("pattern matches", &[text.clone(), pattern.clone()])?.plain_truth())
+        Ok(self.object_matches(text, pattern)?.plain_truth())
     }
 
     /// `seen` holds the arrays on the right that are being compared, so that a cycle ends.

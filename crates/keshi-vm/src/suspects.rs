@@ -4,7 +4,7 @@
 //! only if nothing else in the operation could have been undefined.
 
 use crate::window::Window;
-use crate::{Vm, from_opaque, text_to_str};
+use crate::{Builtin, Vm, from_opaque, text_to_str};
 use keshi_bytecode::Instruction;
 use keshi_runtime::{Str, Value, flag};
 use keshi_syntax::tree::{BinaryOp, Kind, NodeId, Sigil, Sub, UnaryOp};
@@ -217,12 +217,12 @@ impl Inspector<'_> {
                     (None, None) => self.some_element(&variable),
                 }
             }
-            Kind::Builtin(builtin, arguments) => match (builtin.name, &arguments[..]) {
-                ("scalar", &[inner]) => self.scalar(vm, inner),
-                ("length", &[text]) if self.is_certain => {
+            Kind::Builtin(builtin, arguments) => match (builtin, &arguments[..]) {
+                (Builtin::Scalar, &[inner]) => self.scalar(vm, inner),
+                (Builtin::Length, &[text]) if self.is_certain => {
                     self.scalar(vm, text).name.map(|name| Suspect::named(format!("length({name})"))).unwrap_or_default()
                 }
-                ("shift" | "pop", &[array])
+                (Builtin::Shift | Builtin::Pop, &[array])
                     if self.is_certain
                         && let Some((name, _)) = self.variable(array) =>
                 {

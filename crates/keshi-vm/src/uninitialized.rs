@@ -3,9 +3,8 @@
 //! Nothing is recorded for this as a program runs. The running instruction leads to its node in the tree, and
 //! the position of the value that is being converted leads to one of that node's operands.
 
-use crate::operators::spelling;
 use crate::suspects::{Inspector, flatten, is_constant};
-use crate::{Category, Frame, Result, Vm};
+use crate::{Builtin, Category, Frame, Result, Vm};
 use keshi_bytecode::Instruction;
 use keshi_runtime::Value;
 use keshi_syntax::pragmas::hint;
@@ -40,7 +39,7 @@ pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
         Kind::ListSlice { indices: inner, .. }
         | Kind::GlobSlot { slot: inner, .. }
         | Kind::MethodCall { method: inner, .. } => vec![*inner],
-        Kind::Builtin(builtin, items) if matches!(builtin.name, "exists" | "delete") => operands(sub, items[0]),
+        Kind::Builtin(Builtin::Exists | Builtin::Delete, items) => operands(sub, items[0]),
         Kind::AnonymousHash(items) => items.iter().step_by(2).copied().collect(),
         Kind::Interpolation(items)
         | Kind::Builtin(_, items)
@@ -96,18 +95,17 @@ fn is_of_one_scalar(sub: &Sub, kind: &Kind) -> bool {
 
 fn describe(sub: &Sub, kind: &Kind) -> &'static str {
     match kind {
-        Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) => spelling(*op).1,
+        Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) => op.description,
         Kind::Interpolation(parts) if parts.len() == 1 => "string",
-        Kind::Interpolation(_) => spelling(BinaryOp::Concat).1,
-        Kind::Unary(UnaryOp::Negate, _) => "negation (-)",
-        Kind::Unary(UnaryOp::Not, _) => "not",
-        Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, _) => "preincrement (++)",
-        Kind::Unary(UnaryOp::PreDecrement | UnaryOp::PostDecrement, _) => "predecrement (--)",
-        Kind::Unary(..) => "1's complement (~)",
-        Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. } => match builtin.name {
-            "chop" if is_of_one_scalar(sub, kind) => "scalar chop",
-            "chomp" if is_of_one_scalar(sub, kind) => "scalar chomp",
-            name => keshi_syntax::describe_function(name),
+        Kind::Interpolation(_) => BinaryOp::Concat.description,
+        // With its old value unwanted, perl runs the other operator.
+        Kind::Unary(UnaryOp::PostIncrement, _) => UnaryOp::PreIncrement.description,
+        Kind::Unary(UnaryOp::PostDecrement, _) => UnaryOp::PreDecrement.description,
+        Kind::Unary(op, _) => op.description,
+        Kind::Builtin(builtin, _) | Kind::Indirect { builtin, .. } => match builtin {
+            Builtin::Chop if is_of_one_scalar(sub, kind) => "scalar chop",
+            Builtin::Chomp if is_of_one_scalar(sub, kind) => "scalar chomp",
+            _ => builtin.description,
         },
         Kind::Slice { .. } => "slice",
         Kind::ListSlice { .. } => "list slice",
@@ -150,8 +148,7 @@ impl Vm {
                 }
             }
             (Instruction::Native { .. }, Kind::Assign { target, .. })
-                if let Kind::Builtin(builtin, _) = routine.sub.node(*target).kind
-                    && builtin.name == "substr" =>
+                if let Kind::Builtin(Builtin::Substr, _) = routine.sub.node(*target).kind =>
             {
                 "substr"
             }
@@ -173,7 +170,7 @@ impl Vm {
                 }
             }
             (Instruction::UnpackArray { .. }, _) => "array dereference",
-            (Instruction::Binary { op, .. }, Kind::Chain(..)) => spelling(op).1,
+            (Instruction::Binary { op, .. }, Kind::Chain(..)) => op.description,
             (Instruction::Substring { .. }, Kind::Builtin(_, parts)) if matches!(parts[..], [_, offset, _] if matches!(routine.sub.node(offset).kind, Kind::Integer(0))) => {
                 "substr left"
             }
@@ -184,7 +181,7 @@ impl Vm {
             (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
             _ => describe(&routine.sub, kind),
         };
-        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if (*op as u8) < BinaryOp::Power as u8)
+        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if op.is_integer_arithmetic())
             || matches!(kind, Kind::Unary(UnaryOp::Negate, _));
         match name.strip_prefix("numeric ").filter(|name| !name.contains("bitwise")) {
             _ if !self.has_hint(hint::INTEGER) => name.into(),

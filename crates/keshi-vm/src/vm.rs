@@ -41,7 +41,9 @@ pub struct Vm {
     pub(crate) samples: Option<Box<crate::Samples>>,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
-    pub(crate) builtins: HashMap<&'static str, NativeFunction>,
+    pub(crate) builtins: &'static [NativeFunction; crate::Builtin::COUNT],
+    pub(crate) named: HashMap<&'static str, NativeFunction>,
+    pub(crate) functions: &'static [NativeFunction; crate::Builtin::COUNT],
     /// Short constants, so that equal hash keys are usually the same pointer.
     interned: keshi_runtime::Interner,
     characters: [Option<Str>; 256],
@@ -99,7 +101,9 @@ impl Vm {
             samples: None,
             undo: Vec::new(),
             symbols,
-            builtins: HashMap::default(),
+            named: HashMap::default(),
+            builtins: &MISSING,
+            functions: &MISSING,
             interned: Default::default(),
             characters: [const { None }; 256],
             empty: Str::default(),
@@ -119,12 +123,16 @@ impl Vm {
             reports_cleanup: false,
         });
         builtins::register(&mut vm);
+        vm.builtins = Box::leak(Box::new(std::array::from_fn(|index| {
+            vm.named.get(crate::Builtin::ALL[index].name).copied().unwrap_or(MISSING[0])
+        })));
+        vm.functions = vm.builtins;
         vm
     }
 
     /// Provides built-in functions, under the names that lowering calls them by.
     pub(crate) fn add_builtins(&mut self, functions: &[(&'static str, NativeFunction)]) {
-        self.builtins.extend(functions.iter().copied());
+        self.named.extend(functions.iter().copied());
     }
 
     /// Adds one result of a function that will return [`LIST`].
@@ -193,3 +201,6 @@ impl Vm {
         self.run_signal_handlers()
     }
 }
+
+static MISSING: [NativeFunction; crate::Builtin::COUNT] =
+    [|vm, _, _| Err(vm.not_implemented("This")); crate::Builtin::COUNT];

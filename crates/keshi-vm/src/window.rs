@@ -45,6 +45,15 @@ impl Slot {
         }
     }
 
+    /// The same, even if it has.
+    #[inline(always)]
+    pub(crate) fn contents<'a>(self) -> &'a Value {
+        match self.get() {
+            Value::Cell(cell) => Slot(cell.slot()).get(),
+            value => value,
+        }
+    }
+
     /// Where an assignment goes, unless that needs more than a store.
     #[inline(always)]
     pub(crate) fn writable(self) -> Option<Slot> {
@@ -80,6 +89,13 @@ impl Window {
     pub(crate) fn routine<'a>(self) -> &'a Routine {
         // SAFETY: see `new`.
         unsafe { &*self.frame().routine }
+    }
+
+    /// The one that is running.
+    #[inline]
+    pub(crate) fn instruction(self) -> keshi_bytecode::Instruction {
+        // SAFETY: a frame with a routine always points at one of its instructions.
+        unsafe { (*self.frame().pc).instruction }
     }
 
     #[inline(always)]
@@ -165,7 +181,7 @@ impl Window {
         let slot = self.slot(dst);
         match (if dst.is_temporary() { Some(slot) } else { slot.writable() }, slot.get()) {
             (Some(slot), _) => slot.get().overwrite(value),
-            (None, cell) => vm.assign(&cell.clone(), vm.taint_if_seen(value))?,
+            (None, cell) => vm.assign(&cell.clone(), vm.taint_if_computed(self, value))?,
         }
         vm.poll()
     }
@@ -275,6 +291,11 @@ impl Window {
 pub(crate) struct Mark(pub(crate) *mut Value);
 
 impl Mark {
+    #[inline(always)]
+    pub(crate) fn top(vm: &Vm) -> Mark {
+        Mark(vm.stack.top)
+    }
+
     #[inline(always)]
     pub(crate) fn values<'a>(self, vm: &Vm) -> &'a mut [Value] {
         // SAFETY: only this frame's instructions pop its lists.

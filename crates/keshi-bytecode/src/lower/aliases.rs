@@ -2,7 +2,7 @@
 
 use super::places::Element;
 use super::*;
-use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp};
+use keshi_syntax::tree::LogicalOp;
 
 impl Lowerer<'_> {
     /// Whether the node is a choice, one of whose outcomes has an identity that `passing` keeps.
@@ -12,7 +12,7 @@ impl Lowerer<'_> {
         if passing == Passing::Values {
             return false;
         }
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::Conditional { .. } if matches!(passing, Passing::Cells { .. }) => true,
             Kind::Conditional { then: left, otherwise: right, .. } | Kind::Logical(_, left, right) => {
                 yields(right) || yields(left)
@@ -23,29 +23,16 @@ impl Lowerer<'_> {
 
     fn has_identity(&self, node: NodeId, passing: Passing) -> bool {
         let wants_cells = matches!(passing, Passing::Cells { .. });
-        match self.kind(self.bare(node)) {
-            Kind::Builtin(builtin, _) => wants_cells && matches!(builtin.name, "substr" | "vec" | "pos"),
+        match self.kind(self.unwrapped(node)) {
+            Kind::Builtin(builtin, _) => wants_cells && builtin.alias == Alias::Part,
             Kind::Call { .. } | Kind::MethodCall { .. } => wants_cells,
             _ => self.is_place(node),
         }
     }
 
-    /// Whether the node's value is always perl's own true or false.
-    pub(super) fn is_truth(&self, node: NodeId) -> bool {
-        match self.kind(node) {
-            Kind::Unary(op, _) => *op == UnaryOp::Not,
-            Kind::Binary(op, ..) => {
-                let is_comparison = (BinaryOp::Less as u8..=BinaryOp::StringNotEqual as u8).contains(&(*op as u8));
-                is_comparison && *op != BinaryOp::Compare
-            }
-            Kind::Builtin(builtin, _) => matches!(builtin.name, "defined" | "exists"),
-            _ => false,
-        }
-    }
-
     /// If the left side of `op` settles it, pushes that side and jumps to `end`.
     pub(super) fn push_if_settling(&mut self, op: LogicalOp, left: NodeId, passing: Passing, end: Label) {
-        let (left, other) = (self.bare(left), self.label());
+        let (left, other) = (self.unwrapped(left), self.label());
         let goes_on = |this: &mut Self, value: Operand| {
             this.emit(match op {
                 LogicalOp::DefinedOr => Ins::JumpDefined { when: false, value, target: other },
@@ -106,28 +93,4 @@ impl Lowerer<'_> {
             self.is_container(*only) || self.is_place(*only) || self.chooses_place(*only, Passing::Arguments(NONE));
         (labels.is_empty() && is_place && self.survey([*only].into_iter()).is_empty()).then_some(*only)
     }
-}
-
-/// Whether the sub assigns to `$_[0]`, or takes a reference to it.
-pub(super) fn changes_first_argument(sub: &Sub) -> bool {
-    let is_first = |mut node: NodeId| {
-        if let Kind::List(items) = &sub.node(node).kind
-            && let Some(first) = items.first()
-        {
-            node = *first;
-        }
-        let Kind::ArrayElement { array, index } = sub.node(node).kind else { return false };
-        matches!(sub.node(index).kind, Kind::Integer(0))
-            && matches!(sub.node(array).kind, Kind::Global(_, symbol) if &*sub.symbol(symbol).name == "main::_")
-    };
-    sub.nodes.iter().any(|node| match &node.kind {
-        Kind::Assign { target, .. }
-        | Kind::BinaryAssign(_, target, _)
-        | Kind::LogicalAssign(_, target, _)
-        | Kind::Reference(target) => is_first(*target),
-        Kind::Builtin(builtin, arguments) => {
-            builtin.name == "undef" && arguments.first().is_some_and(|first| is_first(*first))
-        }
-        _ => false,
-    })
 }

@@ -39,7 +39,7 @@ impl<'a> Lowerer<'a> {
         {
             let code = self.scalar(*code);
             let (code, glob) = (self.snapshot(code), self.scalar(*glob));
-            return self.native("glob export", &[glob, code], Want::Void);
+            return self.native(Builtin::GlobExport, &[glob, code], Want::Void);
         }
         if self.is_list_target(target) {
             let count = if needed { self.temporary() } else { NONE };
@@ -52,8 +52,8 @@ impl<'a> Lowerer<'a> {
             Kind::Lexical(index) => self.variable(*index),
             // The variable is found first, which shows in `local $/ = <$file>`.
             Kind::Global(..) | Kind::Local(_)
-                if self.sigil(target) == Some(Sigil::Scalar)
-                    && matches!(self.kind(value), Kind::Builtin(builtin, _) if builtin.name == "readline") =>
+                if self.sigil_of(target) == Some(Sigil::Scalar)
+                    && matches!(self.kind(value), Kind::Builtin(Builtin::Readline, _)) =>
             {
                 match self.kind(target) {
                     Kind::Local(inner) => self.localize(*inner, false).shared(),
@@ -62,17 +62,21 @@ impl<'a> Lowerer<'a> {
             }
             // These need no cell to stand for the part.
             Kind::Builtin(builtin, arguments)
-                if !needed && matches!((builtin.name, arguments.len()), ("substr", 3) | ("pos", 1)) =>
+                if !needed && matches!((builtin, arguments.len()), (Builtin::Substr, 3) | (Builtin::Pos, 1)) =>
             {
                 let value = self.scalar(value);
                 let mut operands = vec![self.cell(arguments[0])];
                 operands.extend(arguments[1..].iter().map(|argument| self.scalar(*argument)).chain([value]));
-                return self.native(if builtin.name == "pos" { "set pos" } else { "substr" }, &operands, Want::Void);
+                return self.native(
+                    if *builtin == Builtin::Pos { Builtin::SetPos } else { Builtin::Substr },
+                    &operands,
+                    Want::Void,
+                );
             }
             _ => {
                 let is_local = matches!(self.kind(target), Kind::Local(_));
-                let is_glob = self.sigil(target) == Some(Sigil::Glob);
-                let is_copied_glob = is_glob && !is_local && self.sigil(self.bare(value)) == Some(Sigil::Glob);
+                let is_glob = self.sigil_of(target) == Some(Sigil::Glob);
+                let is_copied_glob = is_glob && !is_local && self.sigil_of(self.unwrapped(value)) == Some(Sigil::Glob);
                 let mut value = if is_copied_glob { self.glob_itself(value) } else { self.scalar(value) };
                 if is_local || (needed && !is_glob) {
                     value = self.snapshot(value);
@@ -121,23 +125,22 @@ impl<'a> Lowerer<'a> {
                 self.assign_to(*otherwise, value.shared());
                 self.bind(end);
             }
-            Kind::Builtin(builtin, arguments)
-                if builtin.name == "keys"
-                    && let [hash] = arguments[..]
+            Kind::Builtin(Builtin::Keys, arguments)
+                if let [hash] = arguments[..]
                     && self.is_container(hash) =>
             {
                 let hash = self.container_reference(hash);
-                self.native("presize", &[hash, value.shared()], Want::Void);
+                self.native(Builtin::Presize, &[hash, value.shared()], Want::Void);
             }
-            Kind::Builtin(builtin, _) if matches!(builtin.name, "undef" | "keys") => {}
-            _ if self.sigil(target) == Some(Sigil::Glob) => {
+            Kind::Builtin(Builtin::Undef | Builtin::Keys, _) => {}
+            _ if self.sigil_of(target) == Some(Sigil::Glob) => {
                 let glob = if let Kind::Local(inner) = self.kind(target) {
                     self.localize(*inner, true)
                 } else {
                     self.glob_itself(target)
                 }
                 .shared();
-                self.native("glob assign", &[glob, value], Want::Void);
+                self.native(Builtin::GlobAssign, &[glob, value], Want::Void);
                 return glob;
             }
             _ => {
@@ -151,7 +154,7 @@ impl<'a> Lowerer<'a> {
 
     /// `\target = reference`.
     pub(super) fn alias(&mut self, target: NodeId, reference: Operand) {
-        let target = self.bare(target);
+        let target = self.unwrapped(target);
         if let Kind::Conditional { condition, then, otherwise } = self.kind(target) {
             let (skip, end) = (self.label(), self.label());
             self.branch(*condition, false, skip);
@@ -161,9 +164,9 @@ impl<'a> Lowerer<'a> {
             self.alias(*otherwise, reference.shared());
             return self.bind(end);
         }
-        let sigil = self.sigil(target).unwrap_or(Sigil::Scalar);
+        let sigil = self.sigil_of(target).unwrap_or(Sigil::Scalar);
         let expected = self.string(["SCALAR", "ARRAY", "HASH", "CODE", "GLOB"][sigil as usize]);
-        let src = self.native_scalar("alias check", &[reference, expected], NONE);
+        let src = self.native_scalar(Builtin::AliasCheck, &[reference, expected], NONE);
         match self.kind(target) {
             Kind::Lexical(index) | Kind::Declare(index) => {
                 let variable = self.variable(*index);
@@ -181,11 +184,11 @@ impl<'a> Lowerer<'a> {
 
             Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
                 let arguments = [self.container_reference(*container), self.scalar(*key), src];
-                self.native("alias element", &arguments, Want::Void);
+                self.native(Builtin::AliasElement, &arguments, Want::Void);
             }
             _ => {
                 let glob = self.glob_itself(target);
-                self.native("glob assign", &[glob, src], Want::Void);
+                self.native(Builtin::GlobAssign, &[glob, src], Want::Void);
             }
         }
     }
@@ -207,7 +210,7 @@ impl<'a> Lowerer<'a> {
                         Single::Sliced { .. } => false,
                     })
             }
-            Kind::Reference(inner) if self.is_list_target(node) && self.is_container(self.bare(*inner)) => false,
+            Kind::Reference(inner) if self.is_list_target(node) && self.is_container(self.unwrapped(*inner)) => false,
             _ => (singles.push(Single::Node(node)), self.is_scalar(node)).1,
         }
     }
@@ -246,7 +249,7 @@ impl<'a> Lowerer<'a> {
         // Every container and key is settled before the first store can change it.
         let is_alone = targets.len() == 1;
         let changes_variables =
-            targets.iter().any(|single| matches!(single, Single::Node(node) if self.sigil(*node).is_some()));
+            targets.iter().any(|single| matches!(single, Single::Node(node) if self.sigil_of(*node).is_some()));
         let settle = |single: &Single| {
             let mut element = match *single {
                 Single::Sliced { container, key } => self.sliced(container, key),
@@ -282,10 +285,10 @@ impl<'a> Lowerer<'a> {
     /// One target as `Unpack` takes it.
     fn unpack_target(&mut self, node: NodeId, is_local: bool) -> Operand {
         match self.kind(node) {
-            Kind::Builtin(builtin, _) if builtin.name == "undef" => NONE,
-            _ if self.sigil(node) == Some(Sigil::Glob) => {
+            Kind::Builtin(Builtin::Undef, _) => NONE,
+            _ if self.sigil_of(node) == Some(Sigil::Glob) => {
                 let glob = if is_local { self.localize(node, true) } else { self.glob_itself(node) };
-                self.native_cell("glob cell", &[glob]).shared()
+                self.native_cell(Builtin::GlobCell, &[glob]).shared()
             }
             _ if is_local && self.is_container(node) => self.localize(node, true).shared().raw(),
             _ if is_local => self.localize(node, true).shared(),
@@ -298,10 +301,10 @@ impl<'a> Lowerer<'a> {
     /// Whether this is `@array = reverse @array`.
     fn is_reversal(&self, target: NodeId, value: NodeId) -> bool {
         let Kind::Builtin(builtin, arguments) = self.kind(value) else { return false };
-        let ("reverse", [source]) = (builtin.name, &arguments[..]) else { return false };
+        let (Builtin::Reverse, [source]) = (builtin, &arguments[..]) else { return false };
         match (self.kind(target), self.kind(*source)) {
             (Kind::Lexical(first), Kind::Lexical(second)) => {
-                first == second && self.sigil(target) == Some(Sigil::Array)
+                first == second && self.sigil_of(target) == Some(Sigil::Array)
             }
             (Kind::Global(Sigil::Array, first), Kind::Global(Sigil::Array, second)) => {
                 first == second && !self.is_arguments(target)
@@ -313,7 +316,7 @@ impl<'a> Lowerer<'a> {
     fn assign_list(&mut self, target: NodeId, value: NodeId, count: Operand) {
         if count.is_none() && self.is_reversal(target, value) {
             let array = self.container_reference(target);
-            self.native("reverse array", &[array], Want::Void);
+            self.native(Builtin::ReverseArray, &[array], Want::Void);
             return;
         }
         if count.is_none() && self.assign_pairs(target, value) {
@@ -349,19 +352,19 @@ impl<'a> Lowerer<'a> {
                 let targets = targets(self);
                 return self.emit(Ins::UnpackArguments { skip: 0, targets });
             }
-            if self.sigil(self.bare(value)) == Some(Sigil::Array) {
+            if self.sigil_of(self.unwrapped(value)) == Some(Sigil::Array) {
                 let (array, targets) = (self.container(value, false), targets(self));
                 return self.emit(Ins::UnpackArray { array, targets });
             }
         }
         if let ([(node, _)], true, true) = (&nodes[..], is_new, count.is_none())
-            && let (Kind::Declare(index), Some(Sigil::Array)) = (self.kind(*node), self.sigil(*node))
+            && let (Kind::Declare(index), Some(Sigil::Array)) = (self.kind(*node), self.sigil_of(*node))
         {
             let dst = self.variable(*index).temporary();
             self.make_array(&[value], dst);
             return;
         }
-        let mut list = match self.kind(self.bare(value)) {
+        let mut list = match self.kind(self.unwrapped(value)) {
             // Results that are not stored still last until the end of the statement.
             _ if self.origin.node != self.outermost
                 && !nodes.iter().any(|(node, _)| self.is_container(*node))
@@ -410,10 +413,7 @@ impl<'a> Lowerer<'a> {
         // Where the target is `undef`, the result has the scalar that was on the right.
         let mut nodes = Vec::new();
         self.flatten_targets(target, false, &mut nodes);
-        let skips = keep
-            && nodes
-                .iter()
-                .any(|(node, _)| matches!(self.kind(*node), Kind::Builtin(builtin, _) if builtin.name == "undef"));
+        let skips = keep && nodes.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Builtin(Builtin::Undef, _)));
         let mark = self.open_list();
         self.push(value, if skips { DEFERRED } else { Passing::Values });
         let targets = self.emit_number(NONE, |dst| Ins::Mark { dst });
@@ -476,12 +476,12 @@ impl<'a> Lowerer<'a> {
     /// Aliases `target` to as many references from the front of `array` as it needs.
     fn alias_next(&mut self, target: NodeId, is_local: bool, array: Operand) {
         match self.kind(target) {
-            Kind::List(_) if self.sigil(self.bare(target)) == Some(Sigil::Array) => {
+            Kind::List(_) if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Array) => {
                 if is_local {
                     self.localize(target, true);
                 }
                 let arguments = [self.container_reference(target), array.shared()];
-                self.native("alias elements", &arguments, Want::Void);
+                self.native(Builtin::AliasElements, &arguments, Want::Void);
             }
             Kind::List(items) => items.iter().for_each(|item| self.alias_next(*item, is_local, array)),
             Kind::Local(inner) => self.alias_next(*inner, true, array),
@@ -491,7 +491,7 @@ impl<'a> Lowerer<'a> {
                 }
                 let known = vec![self.container_reference(*container), array.shared()];
                 let list = self.extend(super::lists::Builder::new(Passing::Values, known), &[*keys]);
-                self.native_list("alias slice", list, Want::Void);
+                self.native_list(Builtin::AliasSlice, list, Want::Void);
             }
             _ => {
                 if is_local {
@@ -504,9 +504,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn binary_assign(&mut self, op: BinaryOp, target: NodeId, value: NodeId, needed: bool) -> Operand {
-        if op == BinaryOp::Repeat && self.sigil(self.bare(target)) == Some(Sigil::Array) {
+        if op == BinaryOp::Repeat && self.sigil_of(self.unwrapped(target)) == Some(Sigil::Array) {
             let arguments = [self.container_reference(target), self.scalar(value)];
-            return self.native_scalar("repeat array", &arguments, NONE);
+            return self.native_scalar(Builtin::RepeatArray, &arguments, NONE);
         }
         // The element is made first if the value could tell.
         let is_late = self.element_parts(target).is_some_and(|(_, container, _)| !self.may_count(value, container));
@@ -535,7 +535,8 @@ impl<'a> Lowerer<'a> {
 
     /// `++` or `--`. `wants_old` says which value is needed, if any.
     pub(super) fn step(&mut self, target: NodeId, delta: i8, wants_old: Option<bool>) -> Operand {
-        let is_element = matches!(self.kind(self.bare(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
+        let is_element =
+            matches!(self.kind(self.unwrapped(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
         let Some(Element { sigil, container, key }) = self.element(target) else {
             let target = self.target(target);

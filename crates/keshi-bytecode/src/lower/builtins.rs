@@ -1,55 +1,55 @@
-//! Built-in functions. Most become a call by name, with arguments evaluated as their parameter letters say.
+//! Built-in functions. Most become a `Native` instruction, with arguments evaluated as their parameters say.
 
 use super::lists::Builder;
 use super::*;
-use keshi_syntax::builtins::Builtin;
-use keshi_syntax::tree::BinaryOp;
 
 impl<'a> Lowerer<'a> {
     /// Only a function that can return a list is ever asked for one.
-    pub(super) fn builtin(&mut self, builtin: &'static Builtin, arguments: &[NodeId], want: Want) -> Operand {
+    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[NodeId], want: Want) -> Operand {
         let hint = if let Want::Scalar(hint) = want { hint } else { NONE };
-        let is_code = |node: &NodeId| self.sigil(self.bare(*node)) == Some(Sigil::Code);
-        match (builtin.name, arguments) {
-            ("scalar", [value]) => self.value(*value, hint),
-            ("defined" | "exists", [code]) if is_code(code) => {
-                let code = self.callee(self.bare(*code));
+        let is_code = |node: &NodeId| self.sigil_of(self.unwrapped(*node)) == Some(Sigil::Code);
+        match (builtin, arguments) {
+            (Builtin::Scalar, [value]) => self.value(*value, hint),
+            (Builtin::Defined | Builtin::Exists, [code]) if is_code(code) => {
+                let code = self.callee(self.unwrapped(*code));
                 self.native_scalar(
-                    if builtin.name == "defined" { "code defined" } else { "code exists" },
+                    if builtin == Builtin::Defined { Builtin::CodeDefined } else { Builtin::CodeExists },
                     &[code],
                     hint,
                 )
             }
-            ("defined", [glob]) if let Kind::Deref(Sigil::Glob, name) = self.kind(*glob) => {
+            (Builtin::Defined, [glob]) if let Kind::Deref(Sigil::Glob, name) = self.kind(*glob) => {
                 let name = self.scalar(*name);
-                self.native_scalar("glob exists", &[name], hint)
+                self.native_scalar(Builtin::GlobExists, &[name], hint)
             }
-            ("defined", [value]) => self.apply(Function::Defined, *value, hint),
-            ("length", [value]) => self.apply(Function::Length, *value, hint),
-            ("ord", [value]) => self.apply(Function::Ord, *value, hint),
-            ("ref", [value]) => self.apply(Function::Ref, *value, hint),
-            ("int", [value]) => self.apply(Function::Int, *value, hint),
-            ("abs", [value]) => self.apply(Function::Abs, *value, hint),
-            ("sqrt", [value]) => self.apply(Function::Sqrt, *value, hint),
-            ("exists", [element]) => self.access(*element, Access::Exists, hint),
-            ("delete", [target]) => self.delete(*target, want),
-            ("undef", []) => undef(),
-            ("undef", [target]) => self.undefine(self.bare(*target)),
-            ("wantarray", _) => match self.return_context() {
+            (Builtin::Defined, [value]) => self.apply(Function::Defined, *value, hint),
+            (Builtin::Length, [value]) => self.apply(Function::Length, *value, hint),
+            (Builtin::Ord, [value]) => self.apply(Function::Ord, *value, hint),
+            (Builtin::Ref, [value]) => self.apply(Function::Ref, *value, hint),
+            (Builtin::Int, [value]) => self.apply(Function::Int, *value, hint),
+            (Builtin::Abs, [value]) => self.apply(Function::Abs, *value, hint),
+            (Builtin::Sqrt, [value]) => self.apply(Function::Sqrt, *value, hint),
+            (Builtin::Exists, [element]) => self.access(*element, Access::Exists, hint),
+            (Builtin::Delete, [target]) => self.delete(*target, want),
+            (Builtin::Undef, []) => undef(),
+            (Builtin::Undef, [target]) => self.undefine(self.unwrapped(*target)),
+            (Builtin::Wantarray, _) => match self.return_context() {
                 Context::Void => undef(),
                 context => boolean(context == Context::List),
             },
-            ("bless", [object]) => {
+            (Builtin::Bless, [object]) => {
                 let package = self.place().site.package.clone();
                 let arguments = [self.scalar(*object), self.string(&package), boolean(true)];
-                self.native("bless", &arguments, want)
+                self.native(Builtin::Bless, &arguments, want)
             }
-            ("shift", [array]) if self.is_arguments(*array) => self.emit_to(hint, |dst| Ins::ShiftArgument { dst }),
-            ("shift" | "pop", [array]) => {
+            (Builtin::Shift, [array]) if self.is_arguments(*array) => {
+                self.emit_to(hint, |dst| Ins::ShiftArgument { dst })
+            }
+            (Builtin::Shift | Builtin::Pop, [array]) => {
                 let array = self.container(*array, true);
-                self.emit_to(hint, |dst| Ins::ArrayRemove { front: builtin.name == "shift", dst, array })
+                self.emit_to(hint, |dst| Ins::ArrayRemove { front: builtin == Builtin::Shift, dst, array })
             }
-            ("push", [array, items @ ..]) => {
+            (Builtin::Push, [array, items @ ..]) => {
                 let array = self.container(*array, true);
                 let list = self.list(items, Passing::Values);
                 self.consume(list, |this, mark, items| this.emit(Ins::ArrayPush { array, mark, items }));
@@ -59,74 +59,82 @@ impl<'a> Lowerer<'a> {
                     self.emit_number(hint, |dst| Ins::ArrayLength { offset: 0, dst, array })
                 }
             }
-            ("keys" | "values", [container]) if matches!(want, Want::List(_)) => {
-                self.push_contents(builtin.name == "keys", *container, want);
+            (Builtin::Keys | Builtin::Values, [container]) if matches!(want, Want::List(_)) => {
+                self.push_contents(builtin == Builtin::Keys, *container, want);
                 NONE
             }
-            ("keys" | "values", [container]) => {
+            (Builtin::Keys | Builtin::Values, [container]) => {
                 let container = self.container_to_read(*container);
-                self.native("count keys", &[container], want)
+                self.native(Builtin::CountKeys, &[container], want)
             }
-            ("substr", [text, offset, length @ ..]) if length.len() < 2 => {
+            (Builtin::Substr, [text, offset, length @ ..]) if length.len() < 2 => {
                 let (text, offset) = (self.scalar(*text), self.scalar(*offset));
                 let length = length.first().map_or(NONE, |length| self.scalar(*length));
                 self.emit_to(hint, |dst| Ins::Substring { dst, text, offset, length })
             }
-            ("substr", _) => self.by_letters("substr", "L$$$", arguments, want),
-            ("readline", [handle]) if matches!(want, Want::Scalar(_)) => {
-                let is_glob = self.sigil(self.bare(*handle)) == Some(Sigil::Glob);
+            (Builtin::Substr, _) => {
+                self.by_parameters(Builtin::Substr, const { Parameters::new("L$$$") }, arguments, want)
+            }
+            (Builtin::Readline, [handle]) if matches!(want, Want::Scalar(_)) => {
+                let is_glob = self.sigil_of(self.unwrapped(*handle)) == Some(Sigil::Glob);
                 let handle = if is_glob { self.glob_itself(*handle) } else { self.scalar(*handle) };
                 self.emit_to(hint, |dst| Ins::ReadLine { dst, handle })
             }
             // In `<${x}>` and its kin, the function itself makes the string, or finds an overloaded operator.
-            (name @ ("glob" | "readpipe"), [text])
+            (name @ (Builtin::Glob | Builtin::Readpipe), [text])
                 if let Kind::Interpolation(parts) = self.kind(*text)
                     && parts.len() == 1 =>
             {
-                self.by_letters(name, "$", parts, want)
+                self.by_parameters(name, const { Parameters::new("$") }, parts, want)
             }
-            (name @ ("join" | "sprintf"), [first, items @ ..])
+            (name @ (Builtin::Join | Builtin::Sprintf), [first, items @ ..])
                 if items.iter().any(|item| self.has_call(*item)) && !self.takes_variables(name, *first) =>
             {
-                let result = self.by_letters(name, builtin.parameters, arguments, want);
+                let result = self.by_parameters(name, builtin.parameters, arguments, want);
                 self.keep_objects_of_last_list();
                 result
             }
-            ("pos", _) => self.by_letters("pos", "L", arguments, want),
+            (Builtin::Pos, _) => self.by_parameters(Builtin::Pos, const { Parameters::new("L") }, arguments, want),
             // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_` passes on.
-            ("open", [_, _, name]) if self.gives_literal_undef(*name) => {
-                let mut list = self.lettered_arguments(Vec::new(), "H$@", arguments);
+            (Builtin::Open, [_, _, name]) if self.gives_literal_undef(*name) => {
+                let mut list = self.typed_arguments(Vec::new(), const { Parameters::new("H$@") }, arguments);
                 let hole = self.constant(Constant::Hole).raw();
                 self.wait(&mut list, hole);
-                self.native_list("open", list, want)
+                self.native_list(Builtin::Open, list, want)
             }
-            ("open", [_, _, name]) if self.is_from_arguments(*name) => self.by_letters("open", "H$M", arguments, want),
-            ("sprintf" | "pack", [format, ..]) if self.takes_variables(builtin.name, *format) => {
-                self.by_letters(builtin.name, "$M", arguments, want)
+            (Builtin::Open, [_, _, name]) if self.is_from_arguments(*name) => {
+                self.by_parameters(Builtin::Open, const { Parameters::new("H$M") }, arguments, want)
             }
-            ("reverse", []) if !matches!(want, Want::List(_)) => {
+            (Builtin::Sprintf | Builtin::Pack, [format, ..]) if self.takes_variables(builtin, *format) => {
+                self.by_parameters(builtin, const { Parameters::new("$M") }, arguments, want)
+            }
+            (Builtin::Reverse, []) if !matches!(want, Want::List(_)) => {
                 let glob = self.constant(Constant::Topic);
                 let topic = self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
-                self.native("reverse", &[topic], want)
+                self.native(Builtin::Reverse, &[topic], want)
             }
-            ("join", [separator, only]) if self.is_inert(*separator) && matches!(self.kind(*only), Kind::String(_)) => {
+            (Builtin::Join, [separator, only])
+                if self.is_inert(*separator) && matches!(self.kind(*only), Kind::String(_)) =>
+            {
                 self.apply(Function::Stringify, *only, hint)
             }
-            ("reverse", items) if let Want::List(passing) = want => {
+            (Builtin::Reverse, items) if let Want::List(passing) = want => {
                 let list = self.list(items, passing.by_cell());
-                self.native_list("reverse", list, want)
+                self.native_list(Builtin::Reverse, list, want)
             }
-            ("lock", [value]) if self.sigil(self.bare(*value)).is_some_and(|sigil| sigil != Sigil::Scalar) => {
+            (Builtin::Lock, [value])
+                if self.sigil_of(self.unwrapped(*value)).is_some_and(|sigil| sigil != Sigil::Scalar) =>
+            {
                 self.reference(*value, hint)
             }
-            ("lock", [value]) => self.value(*value, hint),
-            (name, _) => self.by_letters(name, builtin.parameters, arguments, want),
+            (Builtin::Lock, [value]) => self.value(*value, hint),
+            (name, _) => self.by_parameters(name, builtin.parameters, arguments, want),
         }
     }
 
     fn gives_literal_undef(&self, node: NodeId) -> bool {
-        match self.kind(self.bare(node)) {
-            Kind::Builtin(builtin, arguments) => builtin.name == "undef" && arguments.is_empty(),
+        match self.kind(self.unwrapped(node)) {
+            Kind::Builtin(builtin, arguments) => *builtin == Builtin::Undef && arguments.is_empty(),
             Kind::Conditional { then, otherwise, .. } => {
                 self.gives_literal_undef(*then) || self.gives_literal_undef(*otherwise)
             }
@@ -136,7 +144,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn is_from_arguments(&self, node: NodeId) -> bool {
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::ArrayElement { array, .. } | Kind::Slice { container: array, .. } => self.is_arguments(*array),
             _ => self.is_arguments(node),
         }
@@ -150,33 +158,33 @@ impl<'a> Lowerer<'a> {
             self.dirty[mark.index() as usize] = true;
         }
     }
-    pub(super) fn by_letters(
+    pub(super) fn by_parameters(
         &mut self,
-        name: &'static str,
-        letters: &str,
+        name: Builtin,
+        parameters: Parameters,
         arguments: &[NodeId],
         want: Want,
     ) -> Operand {
-        let list = self.lettered_arguments(Vec::new(), letters, arguments);
+        let list = self.typed_arguments(Vec::new(), parameters, arguments);
         self.native_list(name, list, want)
     }
 
-    fn lettered_arguments(&mut self, mut operands: Vec<Operand>, letters: &str, arguments: &[NodeId]) -> Builder {
-        for (index, (letter, node)) in letters.bytes().filter(|letter| *letter != b';').zip(arguments).enumerate() {
-            let is_glob = self.sigil(self.bare(*node)) == Some(Sigil::Glob);
-            operands.push(match letter {
-                b'@' => return self.extend(Builder::new(Passing::Values, operands), &arguments[index..]),
-                b'M' => {
+    fn typed_arguments(&mut self, mut operands: Vec<Operand>, parameters: Parameters, arguments: &[NodeId]) -> Builder {
+        for (index, (parameter, node)) in parameters.iter().zip(arguments).enumerate() {
+            let is_glob = self.sigil_of(self.unwrapped(*node)) == Some(Sigil::Glob);
+            operands.push(match parameter {
+                Parameter::Values => return self.extend(Builder::new(Passing::Values, operands), &arguments[index..]),
+                Parameter::Aliases => {
                     return self.extend(Builder::new(CELLS, operands), &arguments[index..]);
                 }
-                b'L' => self.cell(*node),
-                b'*' | b'H' if is_glob => self.glob_itself(*node),
-                b'H' if self.is_place(*node) => {
+                Parameter::Changed => self.cell(*node),
+                Parameter::Handle | Parameter::NewHandle if is_glob => self.glob_itself(*node),
+                Parameter::NewHandle if self.is_place(*node) => {
                     let name = self.handle_name(*node);
                     let arguments = [self.cell(*node), self.string(&name)];
-                    self.native_scalar("vivify handle", &arguments, NONE)
+                    self.native_scalar(Builtin::VivifyHandle, &arguments, NONE)
                 }
-                b'\\' | b'?' => self.reference(*node, NONE),
+                Parameter::Variable | Parameter::Named => self.reference(*node, NONE),
                 _ => self.scalar(*node),
             });
         }
@@ -185,7 +193,7 @@ impl<'a> Lowerer<'a> {
 
     /// What perl calls a handle that it makes for a variable.
     fn handle_name(&self, node: NodeId) -> String {
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::Lexical(index) | Kind::Declare(index) => self.sub.variable(*index).name.to_string(),
             Kind::Global(_, symbol) => format!("${}", self.sub.symbol(*symbol).name.rsplit("::").next().unwrap_or("")),
             Kind::Deref(_, inner) | Kind::Local(inner) => self.handle_name(*inner),
@@ -196,29 +204,29 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The part of a variable that `substr`, `vec` or `pos` names, for a sub that may change its argument.
-    pub(super) fn part_argument(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
+    pub(super) fn part_argument(&mut self, builtin: Builtin, arguments: &[NodeId]) -> Option<Operand> {
         let name = part_cell(builtin, arguments).filter(|_| self.is_place(arguments[0]))?;
-        let whole = self.item(self.bare(arguments[0]), DEFERRED);
-        let list = self.lettered_arguments(vec![whole], "$$", &arguments[1..]);
+        let whole = self.item(self.unwrapped(arguments[0]), DEFERRED);
+        let list = self.typed_arguments(vec![whole], const { Parameters::new("$$") }, &arguments[1..]);
         let src = self.native_list(name, list, Want::Scalar(NONE));
         Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
     }
 
     /// The cell of a function that can be assigned to.
-    pub(super) fn builtin_lvalue(&mut self, builtin: &'static Builtin, arguments: &[NodeId]) -> Option<Operand> {
-        let name = match (builtin.name, arguments) {
-            ("scalar", [value]) => return Some(self.lvalue(*value)),
-            ("shift" | "pop", [array]) => {
-                let arguments = [self.container_reference(*array), boolean(builtin.name == "shift")];
-                return Some(self.native_cell("remove cell", &arguments));
+    pub(super) fn builtin_lvalue(&mut self, builtin: Builtin, arguments: &[NodeId]) -> Option<Operand> {
+        let name = match (builtin, arguments) {
+            (Builtin::Scalar, [value]) => return Some(self.lvalue(*value)),
+            (Builtin::Shift | Builtin::Pop, [array]) => {
+                let arguments = [self.container_reference(*array), boolean(builtin == Builtin::Shift)];
+                return Some(self.native_cell(Builtin::RemoveCell, &arguments));
             }
-            ("delete", [element]) if let Some((_, container, key)) = self.element_parts(*element) => {
+            (Builtin::Delete, [element]) if let Some((_, container, key)) = self.element_parts(*element) => {
                 let arguments = [self.container_reference(container), self.scalar(key)];
-                return Some(self.native_cell("delete cell", &arguments));
+                return Some(self.native_cell(Builtin::DeleteCell, &arguments));
             }
             _ => part_cell(builtin, arguments)?,
         };
-        let src = self.by_letters(name, "L$$", arguments, Want::Scalar(NONE));
+        let src = self.by_parameters(name, const { Parameters::new("L$$") }, arguments, Want::Scalar(NONE));
         Some(self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }))
     }
 
@@ -231,18 +239,18 @@ impl<'a> Lowerer<'a> {
             self.emit(Ins::PushHash { part: if keys { Part::Keys } else { Part::Values }, alias, hash, callee });
         } else if keys {
             let array = self.container_reference(container);
-            self.native("array indices", &[array], want);
+            self.native(Builtin::ArrayIndices, &[array], want);
         } else {
             let array = self.container_reference(container).raw();
-            self.native("count keys", &[array.shared().cooked()], Want::Void);
+            self.native(Builtin::CountKeys, &[array.shared().cooked()], Want::Void);
             self.emit(Ins::PushArray { alias, array, callee });
         }
     }
 
     fn delete(&mut self, target: NodeId, want: Want) -> Operand {
-        let (target, access) = match self.kind(self.bare(target)) {
-            Kind::Local(inner) => (self.bare(*inner), Access::DeleteLocal),
-            _ => (self.bare(target), Access::Delete),
+        let (target, access) = match self.kind(self.unwrapped(target)) {
+            Kind::Local(inner) => (self.unwrapped(*inner), Access::DeleteLocal),
+            _ => (self.unwrapped(target), Access::Delete),
         };
         let hint = if let Want::Scalar(hint) = want { hint } else { NONE };
         if !matches!(self.kind(target), Kind::Slice { .. }) {
@@ -262,9 +270,9 @@ impl<'a> Lowerer<'a> {
     fn undefine(&mut self, target: NodeId) -> Operand {
         if let Some(element) = self.element(target) {
             self.store(element, undef());
-        } else if self.sigil(target).is_some_and(|sigil| sigil != Sigil::Scalar) {
+        } else if self.sigil_of(target).is_some_and(|sigil| sigil != Sigil::Scalar) {
             let reference = self.reference(target, NONE);
-            self.native("undef", &[reference], Want::Void);
+            self.native(Builtin::Undef, &[reference], Want::Void);
         } else {
             let variable = self.lvalue(target);
             self.copy(variable, undef());
@@ -275,21 +283,21 @@ impl<'a> Lowerer<'a> {
     /// `print` and its kin, whose first argument is their object or a hole.
     pub(super) fn indirect(
         &mut self,
-        builtin: &'static Builtin,
+        builtin: Builtin,
         object: Option<NodeId>,
         arguments: &[NodeId],
         want: Want,
     ) -> Operand {
         let object = match object {
-            Some(object) if self.sigil(self.bare(object)) == Some(Sigil::Glob) => self.glob_itself(object),
+            Some(object) if self.sigil_of(self.unwrapped(object)) == Some(Sigil::Glob) => self.glob_itself(object),
             Some(object) => self.scalar(object),
             None => self.constant(Constant::Hole).raw(),
         };
-        let stores = builtin.name == "printf"
-            && arguments.first().is_some_and(|format| self.takes_variables("sprintf", *format));
+        let stores = builtin == Builtin::Printf
+            && arguments.first().is_some_and(|format| self.takes_variables(Builtin::Sprintf, *format));
         let list =
             self.extend_late(Builder::new(if stores { DEFERRED } else { Passing::Values }, vec![object]), arguments);
-        self.native_list(builtin.name, list, want)
+        self.native_list(builtin, list, want)
     }
 
     pub(super) fn file_test(&mut self, letter: u8, operand: NodeId, hint: Operand) -> Operand {
@@ -298,7 +306,7 @@ impl<'a> Lowerer<'a> {
             _ => self.scalar(operand),
         };
         let arguments = [self.integer(letter.into()), value, boolean(matches!(self.kind(operand), Kind::FileTest(..)))];
-        self.native_scalar("file test", &arguments, hint)
+        self.native_scalar(Builtin::FileTest, &arguments, hint)
     }
 
     pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId], want: Want) -> Operand {
@@ -311,7 +319,7 @@ impl<'a> Lowerer<'a> {
         let wanted = if let Want::List(passing) = want { passing.by_cell() } else { Passing::Values };
         let mark = if changes_items && want == Want::List(Passing::Values) { self.open_list() } else { NONE };
         let list = self.extend(Builder::new(if changes_items { DEFERRED } else { wanted }, vec![comparison]), items);
-        let result = self.native_list("sort", list, want);
+        let result = self.native_list(Builtin::Sort, list, want);
         if !mark.is_none() {
             self.emit(Ins::Resolve { mark });
             self.close();
@@ -322,41 +330,24 @@ impl<'a> Lowerer<'a> {
     /// Whether a `sort` block assigns to `$a` or `$b`, which stand for the items themselves.
     fn changes_sorted(&self, comparison: NodeId) -> bool {
         let Kind::Closure(block) = self.kind(comparison) else { return false };
-        block.nodes.iter().any(|node| match node.kind {
-            Kind::Assign { target, .. }
-            | Kind::BinaryAssign(_, target, _)
-            | Kind::LogicalAssign(_, target, _)
-            | Kind::Substitute { target, .. } => {
-                matches!(block.node(target).kind, Kind::Global(Sigil::Scalar, symbol)
-if matches!(block.symbol(symbol).name.rsplit("::").next(), Some("a" | "b")))
-            }
-            _ => false,
-        })
+        let name = |node| block.global_name(node, Sigil::Scalar)?.rsplit("::").next();
+        block.changes(|node| matches!(name(node), Some("a" | "b")))
     }
 
     /// Recognises `$a <=> $b`, `$b <=> $a`, `$a cmp $b` and `$b cmp $a`, which are numbered in that order.
     fn plain_order(&self, comparison: NodeId) -> Option<i64> {
         let Kind::Closure(block) = self.kind(comparison) else { return None };
-        let Kind::Block(statements) = &block.node(block.body).kind else { return None };
-        let [statement] = &statements[..] else { return None };
-        let Kind::Binary(op, left, right) = block.node(statement.node?).kind else { return None };
-        let name = |node: NodeId| match block.node(node).kind {
-            Kind::Global(Sigil::Scalar, symbol) => block.symbol(symbol).name.strip_prefix(&*self.place().site.package),
-            _ => None,
-        };
-        let is_descending =
-            [("::a", "::b"), ("::b", "::a")].iter().position(|names| Some(*names) == name(left).zip(name(right)))?;
-        let is_textual = [BinaryOp::Compare, BinaryOp::StringCompare].iter().position(|known| *known == op)?;
-        (!self.has_hint(keshi_syntax::pragmas::hint::INTEGER)).then_some((2 * is_textual + is_descending) as i64)
+        let order = block.simple_order().filter(|_| !self.has_hint(keshi_syntax::pragmas::hint::INTEGER))?;
+        Some(2 * i64::from(!order.is_numeric) + i64::from(order.descends))
     }
 }
 
 /// The built-in that makes a cell for a part of a scalar.
-fn part_cell(builtin: &Builtin, arguments: &[NodeId]) -> Option<&'static str> {
-    match (builtin.name, arguments) {
-        ("substr", [_, _] | [_, _, _]) => Some("substr cell"),
-        ("vec", [_, ..]) => Some("vec cell"),
-        ("pos", [_]) => Some("pos cell"),
+fn part_cell(builtin: Builtin, arguments: &[NodeId]) -> Option<Builtin> {
+    match (builtin, arguments) {
+        (Builtin::Substr, [_, _] | [_, _, _]) => Some(Builtin::SubstrCell),
+        (Builtin::Vec, [_, ..]) => Some(Builtin::VecCell),
+        (Builtin::Pos, [_]) => Some(Builtin::PosCell),
         _ => None,
     }
 }

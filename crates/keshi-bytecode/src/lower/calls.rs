@@ -48,8 +48,10 @@ impl<'a> Lowerer<'a> {
                 });
             }
             Kind::MethodCall { invocant, method, arguments } => {
-                let invocant = match self.kind(self.bare(*invocant)) {
-                    Kind::Call { .. } | Kind::MethodCall { .. } if self.may_be_lvalue_call(self.bare(*invocant)) => {
+                let invocant = match self.kind(self.unwrapped(*invocant)) {
+                    Kind::Call { .. } | Kind::MethodCall { .. }
+                        if self.may_be_lvalue_call(self.unwrapped(*invocant)) =>
+                    {
                         self.lvalue(*invocant)
                     }
                     _ => self.scalar(*invocant),
@@ -75,26 +77,21 @@ impl<'a> Lowerer<'a> {
         self.chunk.evals.len() as u32 - 1
     }
 
-    pub(super) fn native(&mut self, name: &'static str, arguments: &[Operand], want: Want) -> Operand {
-        self.native_list(name, Builder::new(Passing::Values, arguments.to_vec()), want)
+    pub(super) fn native(&mut self, function: Builtin, arguments: &[Operand], want: Want) -> Operand {
+        self.native_list(function, Builder::new(Passing::Values, arguments.to_vec()), want)
     }
 
-    pub(super) fn native_scalar(&mut self, name: &'static str, arguments: &[Operand], hint: Operand) -> Operand {
-        self.native(name, arguments, Want::Scalar(hint))
+    pub(super) fn native_scalar(&mut self, function: Builtin, arguments: &[Operand], hint: Operand) -> Operand {
+        self.native(function, arguments, Want::Scalar(hint))
     }
 
     /// Calls a function that returns a reference to a scalar, for that scalar's cell.
-    pub(super) fn native_cell(&mut self, name: &'static str, arguments: &[Operand]) -> Operand {
-        let src = self.native_scalar(name, arguments, NONE);
+    pub(super) fn native_cell(&mut self, function: Builtin, arguments: &[Operand]) -> Operand {
+        let src = self.native_scalar(function, arguments, NONE);
         self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src })
     }
 
-    pub(super) fn native_list(&mut self, name: &'static str, list: Builder, want: Want) -> Operand {
-        let natives = &mut self.chunk.natives;
-        let function = natives.iter().position(|known| *known == name).unwrap_or_else(|| {
-            natives.push(name);
-            natives.len() - 1
-        }) as u32;
+    pub(super) fn native_list(&mut self, function: Builtin, list: Builder, want: Want) -> Operand {
         let (context, dst) = if want == Want::Void { (Context::Void, NONE) } else { self.destination(want) };
         self.consume(list, |this, mark, items| this.emit(Ins::Native { context, dst, function, mark, items }));
         dst

@@ -7,7 +7,7 @@ use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp};
 impl<'a> Lowerer<'a> {
     /// Jumps to `target` if the node's truth is `when`.
     pub(super) fn branch(&mut self, node: NodeId, when: bool, target: Label) {
-        let node = self.bare(node);
+        let node = self.unwrapped(node);
         self.at(node, |this| match this.kind(node) {
             Kind::Integer(number) if (*number != 0) == when => this.jump(target),
             Kind::Integer(_) => {}
@@ -34,11 +34,10 @@ impl<'a> Lowerer<'a> {
                 this.emit(Ins::JumpIf { when, value, target });
             }
             Kind::Match { target: subject, pattern } => this.branch_on_match(*subject, pattern, when, target),
-            Kind::Builtin(builtin, arguments)
-                if builtin.name == "defined"
-                    && this
-                        .sigil(this.bare(arguments[0]))
-                        .is_none_or(|sigil| !matches!(sigil, Sigil::Code | Sigil::Glob)) =>
+            Kind::Builtin(Builtin::Defined, arguments)
+                if this
+                    .sigil_of(this.unwrapped(arguments[0]))
+                    .is_none_or(|sigil| !matches!(sigil, Sigil::Code | Sigil::Glob)) =>
             {
                 this.test(arguments[0], |value| Ins::JumpDefined { when, value, target })
             }
@@ -78,14 +77,17 @@ impl<'a> Lowerer<'a> {
 
     /// The hash, if the node is `keys` of one.
     pub(super) fn counted_hash(&self, node: NodeId) -> Option<NodeId> {
-        let Kind::Builtin(builtin, arguments) = self.kind(self.bare(node)) else { return None };
-        arguments.first().copied().filter(|hash| builtin.name == "keys" && self.container_sigil(*hash) == Sigil::Hash)
+        let Kind::Builtin(builtin, arguments) = self.kind(self.unwrapped(node)) else { return None };
+        arguments
+            .first()
+            .copied()
+            .filter(|hash| *builtin == Builtin::Keys && self.container_sigil(*hash) == Sigil::Hash)
     }
 
     /// `keys` for its truth, for which a tied hash need not be gone through.
     pub(super) fn has_keys(&mut self, hash: NodeId) -> Operand {
         let hash = self.container_to_read(hash);
-        self.native_scalar("has keys", &[hash], NONE)
+        self.native_scalar(Builtin::HasKeys, &[hash], NONE)
     }
     /// `a < b <= c`.
     pub(super) fn chain(&mut self, first: NodeId, rest: &[(BinaryOp, NodeId)]) -> Operand {
@@ -107,7 +109,7 @@ impl<'a> Lowerer<'a> {
         let count = match self.sub.kind {
             tree::SubKind::Named | tree::SubKind::Anonymous => {
                 let key = self.integer(from.0.into());
-                self.native_cell("own state", &[key]).shared()
+                self.native_cell(Builtin::OwnState, &[key]).shared()
             }
             _ => self.constant(Constant::Cell),
         };
@@ -138,7 +140,7 @@ impl<'a> Lowerer<'a> {
             return self.branch(node, false, target);
         }
         let line = self.scalar(node);
-        let value = self.native_scalar("line number is", &[line], NONE);
+        let value = self.native_scalar(Builtin::LineNumberIs, &[line], NONE);
         self.emit(Ins::JumpIf { when: false, value, target });
     }
 }

@@ -1,6 +1,7 @@
 //! Expressions in any context, and those that choose or jump.
 
 use super::*;
+use keshi_ops::Gives;
 use keshi_syntax::tree::{LogicalOp, LoopOp, VariableIndex};
 
 /// The name of a jump that would leave the block, if it has one.
@@ -8,7 +9,7 @@ fn escaping_jump(block: &Sub) -> Option<&'static str> {
     let chunk = lower(block, Context::Void).ok()?;
     let is_return = |index: usize| matches!(block.node(chunk.origins[index].node).kind, Kind::Return(_));
     chunk.code.iter().enumerate().find_map(|(index, op)| match op.instruction {
-        Ins::LoopControl { op, .. } => Some(["next", "last", "redo"][op as usize]),
+        Ins::LoopControl { op, .. } => Some(op.symbol),
         Ins::Goto { .. } if chunk.labels.is_empty() => Some("goto"),
         Ins::ReturnList { .. } if is_return(index) => Some("return"),
         _ => None,
@@ -113,18 +114,18 @@ impl<'a> Lowerer<'a> {
     /// Dies if the caller of this lvalue sub means to assign to its result, which is `what`.
     fn refuse_assignment(&mut self, what: &str) {
         let what = self.string(what);
-        self.native("refuse assignment", &[what], Want::Void);
+        self.native(Builtin::RefuseAssignment, &[what], Want::Void);
     }
 
     fn refuse_modification(&mut self, what: &str, is_list: bool) {
         let what = self.string(&format!("{what} in {} assignment", if is_list { "list" } else { "scalar" }));
-        self.native("refuse modification", &[what], Want::Void);
+        self.native(Builtin::RefuseModification, &[what], Want::Void);
     }
     /// What an lvalue sub does in place of returning the node's value, if that is to be assigned to.
     fn assigned_tail(&mut self, node: NodeId) {
         let is_list = self.calling_context() == Context::List;
         match self.kind(node) {
-            Kind::Builtin(builtin, _) if builtin.name == "undef" && !is_list => return self.refuse_assignment("undef"),
+            Kind::Builtin(Builtin::Undef, _) if !is_list => return self.refuse_assignment("undef"),
             Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => {
                 return self.refuse_assignment("a readonly value");
             }
@@ -132,10 +133,8 @@ impl<'a> Lowerer<'a> {
                 return self.refuse_assignment("a temporary");
             }
             Kind::Builtin(builtin, _)
-                if matches!(
-                    builtin.name,
-                    "index" | "rindex" | "length" | "join" | "sprintf" | "lc" | "uc" | "int" | "abs"
-                ) =>
+                if builtin.alias == Alias::Fresh
+                    && matches!(builtin.gives, Gives::Number | Gives::Arithmetic | Gives::Text) =>
             {
                 return self.refuse_assignment("a temporary");
             }
@@ -147,22 +146,21 @@ impl<'a> Lowerer<'a> {
                     is_list || !is_hash,
                 );
             }
-            Kind::Builtin(builtin, arguments) if builtin.name == "keys" && is_list => {
+            Kind::Builtin(Builtin::Keys, arguments) if is_list => {
                 let is_hash = self.container_sigil(arguments[0]) == Sigil::Hash;
                 return self.refuse_modification(if is_hash { "keys" } else { "keys on array" }, true);
             }
-            Kind::Builtin(builtin, arguments)
-                if builtin.name == "keys" && self.container_sigil(arguments[0]) == Sigil::Hash => {}
+            Kind::Builtin(Builtin::Keys, arguments) if self.container_sigil(arguments[0]) == Sigil::Hash => {}
             Kind::Lexical(_) if self.is_scalar(node) => {
                 let cell = self.cell(node);
-                self.native("refuse read-only", &[cell], Want::Void);
+                self.native(Builtin::RefuseReadOnly, &[cell], Want::Void);
                 return;
             }
             Kind::Call { arguments: None, callee } => {
-                let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
+                let (value, target) = (self.native_scalar(Builtin::ResultIsAssigned, &[], NONE), self.label());
                 self.emit(Ins::JumpIf { when: false, value, target });
                 let code = self.reference(*callee, NONE);
-                self.native("refuse plain sub", &[code], Want::Void);
+                self.native(Builtin::RefusePlainSub, &[code], Want::Void);
                 return self.bind(target);
             }
             Kind::Global(Sigil::Glob, _) | Kind::Deref(Sigil::Glob, _) => {}
@@ -170,7 +168,7 @@ impl<'a> Lowerer<'a> {
             _ if self.is_container(node) => {}
             _ => return,
         }
-        let (value, target) = (self.native_scalar("result is assigned", &[], NONE), self.label());
+        let (value, target) = (self.native_scalar(Builtin::ResultIsAssigned, &[], NONE), self.label());
         self.emit(Ins::JumpIf { when: false, value, target });
         if is_list && matches!(self.kind(node), Kind::Call { .. } | Kind::MethodCall { .. }) {
             let mark = self.open_list();
@@ -180,13 +178,13 @@ impl<'a> Lowerer<'a> {
         } else {
             let result = match self.kind(node) {
                 _ if self.is_container(node) => self.container_reference(node),
-                _ if self.sigil(node) == Some(Sigil::Glob) => {
+                _ if self.sigil_of(node) == Some(Sigil::Glob) => {
                     let glob = self.glob_itself(node);
-                    self.native_cell("glob cell", &[glob])
+                    self.native_cell(Builtin::GlobCell, &[glob])
                 }
                 Kind::Builtin(_, arguments) => {
                     let hash = self.container_reference(arguments[0]);
-                    self.native_cell("keys cell", &[hash])
+                    self.native_cell(Builtin::KeysCell, &[hash])
                 }
                 _ => self.target(node),
             }
@@ -245,7 +243,7 @@ impl<'a> Lowerer<'a> {
     ) {
         let (skip, end, first, start) = (self.label(), self.label(), self.live(), self.here());
         if is_statement {
-            self.outermost = self.bare(condition);
+            self.outermost = self.unwrapped(condition);
         }
         let mut value = NONE;
         if otherwise.is_none() && want != Want::Void {
@@ -314,14 +312,14 @@ impl<'a> Lowerer<'a> {
             self.produce(right, Want::List(if passing == CELLS { DEFERRED } else { passing }));
             return self.bind(end);
         }
-        if want == Want::Return && self.sub.is_lvalue && self.is_container(self.bare(left)) {
+        if want == Want::Return && self.sub.is_lvalue && self.is_container(self.unwrapped(left)) {
             // The count of a container is a temporary.
             let count = self.scalar(left).shared();
             self.short_circuit(op, count, settled);
             self.produce(right, want);
             self.bind(settled);
-            if let Kind::Lexical(_) = self.kind(self.bare(left)) {
-                self.native("warn of temporary", &[], Want::Void);
+            if let Kind::Lexical(_) = self.kind(self.unwrapped(left)) {
+                self.native(Builtin::WarnOfTemporary, &[], Want::Void);
             } else {
                 self.refuse_assignment("a temporary");
             }
@@ -410,7 +408,7 @@ impl<'a> Lowerer<'a> {
             self.fail(format!("Can't \"{jump}\" out of a \"{keyword}\" block"));
         }
         let code = self.scalar(block);
-        self.native("defer", &[code], Want::Void);
+        self.native(Builtin::Defer, &[code], Want::Void);
     }
 
     /// What `wantarray` reports: the context of the innermost `eval` block, or of the sub.

@@ -47,7 +47,7 @@ impl Lowerer<'_> {
 
     /// The scalar value of a returned list that ends like `$x, $test ? $y : ()`, where the empty arm leaves `$x` last.
     pub(super) fn last_present(&mut self, node: NodeId) -> Option<Operand> {
-        let Kind::List(items) = self.kind(self.bare(node)) else { return None };
+        let Kind::List(items) = self.kind(self.unwrapped(node)) else { return None };
         let first = items.iter().rposition(|item| !self.may_vanish(*item)).unwrap_or(0);
         if first + 1 >= items.len() {
             return None;
@@ -61,24 +61,24 @@ impl Lowerer<'_> {
 
     /// Looks through a `do` block of one expression that needs no scope.
     fn without_do(&self, node: NodeId) -> NodeId {
-        let node = self.bare(node);
+        let node = self.unwrapped(node);
         if let Kind::Do(block) = self.kind(node)
             && let Kind::Block(statements) = self.kind(*block)
             && let [tree::Statement { node: Some(only), ref site, .. }] = statements[..]
             && std::rc::Rc::ptr_eq(site, &self.place().site)
             && self.survey([only].into_iter()).is_empty()
         {
-            return self.bare(only);
+            return self.unwrapped(only);
         }
         node
     }
     fn is_empty_list(&self, node: NodeId) -> bool {
-        matches!(self.kind(self.bare(node)), Kind::List(items) if items.is_empty())
+        matches!(self.kind(self.unwrapped(node)), Kind::List(items) if items.is_empty())
     }
 
     fn may_vanish(&self, node: NodeId) -> bool {
         let Kind::Conditional { condition, then, otherwise } = *self.kind(self.without_do(node)) else { return false };
-        if matches!(self.kind(self.bare(condition)), Kind::Integer(_) | Kind::Constant(_)) {
+        if matches!(self.kind(self.unwrapped(condition)), Kind::Integer(_) | Kind::Constant(_)) {
             return false;
         }
         self.is_empty_list(then) != self.is_empty_list(otherwise) || self.may_vanish(then) || self.may_vanish(otherwise)

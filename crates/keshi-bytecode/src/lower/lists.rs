@@ -112,7 +112,7 @@ impl<'a> Lowerer<'a> {
             {
                 let Kind::List(items) = self.kind(*inner) else { return };
                 for item in items {
-                    if self.sigil(*item).is_some() || self.is_scalar(*item) {
+                    if self.sigil_of(*item).is_some() || self.is_scalar(*item) {
                         let reference = self.reference(*item, NONE);
                         self.wait(list, reference);
                     } else {
@@ -125,10 +125,8 @@ impl<'a> Lowerer<'a> {
                 self.add(list, *right)
             }
             // A `$` in a prototype puts its argument in `scalar`.
-            Kind::Builtin(builtin, arguments)
-                if builtin.name == "scalar"
-                    && self.is_scalar(arguments[0])
-                    && self.chooses_place(arguments[0], list.passing) =>
+            Kind::Builtin(Builtin::Scalar, arguments)
+                if self.is_scalar(arguments[0]) && self.chooses_place(arguments[0], list.passing) =>
             {
                 self.add(list, arguments[0])
             }
@@ -163,7 +161,7 @@ impl<'a> Lowerer<'a> {
 
     /// Whether a literal always leads to the right side, of which perl then makes an alias as if it stood alone.
     fn goes_on(&self, op: LogicalOp, left: NodeId) -> bool {
-        let truth = match self.kind(self.bare(left)) {
+        let truth = match self.kind(self.unwrapped(left)) {
             Kind::Integer(number) => *number != 0,
             Kind::Float(number) => *number != 0.0,
             Kind::String(text) => !matches!(text.bytes[..], [] | [b'0']),
@@ -173,17 +171,14 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn item(&mut self, node: NodeId, passing: Passing) -> Operand {
-        if let (Kind::Builtin(builtin, arguments), Passing::Arguments(_)) = (self.kind(node), passing)
-            && builtin.name == "scalar"
+        if let (Kind::Builtin(Builtin::Scalar, arguments), Passing::Arguments(_)) = (self.kind(node), passing)
             && matches!(self.kind(arguments[0]), Kind::Call { .. })
         {
             return self.lvalue(arguments[0]);
         }
         // A `$` in a prototype puts its argument in `scalar`, which keeps a scalar's identity.
         let node = match self.kind(node) {
-            Kind::Builtin(builtin, arguments) if builtin.name == "scalar" && self.is_scalar(arguments[0]) => {
-                self.bare(arguments[0])
-            }
+            Kind::Builtin(Builtin::Scalar, arguments) if self.is_scalar(arguments[0]) => self.unwrapped(arguments[0]),
             _ => node,
         };
         let is_element = matches!(self.kind(node), Kind::ArrayElement { .. } | Kind::HashElement { .. });
@@ -209,20 +204,22 @@ impl<'a> Lowerer<'a> {
                     self.scalar_to(node, copy);
                     copy
                 }
-                Kind::Builtin(builtin, arguments) if let Some(part) = self.part_argument(builtin, arguments) => part,
+                Kind::Builtin(builtin, arguments) if let Some(part) = self.part_argument(*builtin, arguments) => part,
                 _ if self.is_place(node) => self.lvalue(node),
                 _ => self.scalar(node),
             },
             Passing::Cells { deferred: true, .. } if is_element => self.access(node, Access::Deferred, NONE).raw(),
             Passing::Cells { .. } => match self.kind(node) {
                 Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
-                Kind::Builtin(builtin, arguments) if builtin.name == "undef" && arguments.is_empty() => self.cell(node),
+                Kind::Builtin(Builtin::Undef, arguments) if arguments.is_empty() => self.cell(node),
                 _ if passing == CELLS && self.is_truth(node) => self.cell(node),
                 Kind::Global(Sigil::Glob, _) if passing == CELLS => {
                     let src = self.reference(node, NONE);
                     self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Scalar, vivify: false, dst, src }).raw()
                 }
-                Kind::Builtin(builtin, _) if matches!(builtin.name, "substr" | "vec" | "pos" | "shift" | "pop") => {
+                Kind::Builtin(builtin, _)
+                    if matches!(builtin.alias, Alias::Part | Alias::Element) && *builtin != Builtin::Delete =>
+                {
                     self.cell(node)
                 }
                 _ if self.is_place(node) => self.cell(node),
@@ -231,9 +228,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn repeat_list(&mut self, native: &'static str, items: NodeId, count: NodeId, want: Want) -> Operand {
+    fn repeat_list(&mut self, native: Builtin, items: NodeId, count: NodeId, want: Want) -> Operand {
         let passing = if let Want::List(passing) = want { passing.by_cell() } else { Passing::Values };
-        let native = if passing == Passing::Values { native } else { "repeat cells" };
+        let native = if passing == Passing::Values { native } else { Builtin::RepeatCells };
         let mut list = self.list(&[items], passing);
         let count = self.scalar(count);
         self.wait(&mut list, count);
@@ -243,11 +240,12 @@ impl<'a> Lowerer<'a> {
     /// A new array of these items.
     pub(super) fn make_array(&mut self, items: &[NodeId], hint: Operand) -> Operand {
         if let [only] = *items
-            && let node = self.bare(only)
+            && let node = self.unwrapped(only)
             && let Kind::Binary(BinaryOp::Repeat, items, count) = self.kind(node)
             && !self.is_scalar(node)
         {
-            return self.at(node, |this| this.repeat_list("repeat into array", *items, *count, Want::Scalar(hint)));
+            return self
+                .at(node, |this| this.repeat_list(Builtin::RepeatIntoArray, *items, *count, Want::Scalar(hint)));
         }
         let list = self.list(items, Passing::Values);
         self.consume(list, |this, mark, items| this.emit_to(hint, |dst| Ins::MakeArray { dst, mark, items }))
@@ -262,11 +260,11 @@ impl<'a> Lowerer<'a> {
             _ if self.is_arguments(node) && !matches!(passing, Passing::Cells { .. }) => {
                 self.emit(Ins::PushArguments { alias })
             }
-            _ if self.sigil(node) == Some(Sigil::Array) => {
+            _ if self.sigil_of(node) == Some(Sigil::Array) => {
                 let array = self.container(node, alias);
                 self.emit(Ins::PushArray { alias, array, callee });
             }
-            _ if self.sigil(node) == Some(Sigil::Hash) => {
+            _ if self.sigil_of(node) == Some(Sigil::Hash) => {
                 let hash = self.container(node, alias);
                 self.emit(Ins::PushHash { part: Part::Pairs, alias, hash, callee });
             }
@@ -293,10 +291,10 @@ impl<'a> Lowerer<'a> {
             Kind::Reference(inner) => self.push_references(*inner),
             Kind::Range { from, to, .. } => {
                 let ends = [self.scalar(*from), self.scalar(*to)];
-                self.native("range", &ends, want);
+                self.native(Builtin::Range, &ends, want);
             }
             Kind::Binary(BinaryOp::Repeat, items, count) => {
-                self.repeat_list("repeat list", *items, *count, want);
+                self.repeat_list(Builtin::RepeatList, *items, *count, want);
             }
             Kind::Assign { target, value } => {
                 let mark = self.open_list();
@@ -313,7 +311,7 @@ impl<'a> Lowerer<'a> {
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
                 self.call(node, want, if alias { Lvalue::Alias } else { Lvalue::No });
             }
-            Kind::Builtin(builtin, arguments) => _ = self.builtin(builtin, arguments, want),
+            Kind::Builtin(builtin, arguments) => _ = self.builtin(*builtin, arguments, want),
             Kind::Sort { comparison, items } => _ = self.sort(*comparison, items, want),
             Kind::Iterate { op: op @ (IterateOp::Map | IterateOp::Grep), body, items } => {
                 self.push_iteration(*op, *body, items, passing)
@@ -329,7 +327,7 @@ impl<'a> Lowerer<'a> {
 
     fn push_references(&mut self, node: NodeId) {
         let list = self.list(&[node], CELLS);
-        self.native_list("reference each", list, Want::List(Passing::Values));
+        self.native_list(Builtin::ReferenceEach, list, Want::List(Passing::Values));
     }
 
     pub(super) fn push_slice(&mut self, node: NodeId, access: Access) {

@@ -28,7 +28,7 @@ impl<'a> Lowerer<'a> {
     /// Leaves the loop if the condition is false. Its temporaries are cleared on both paths.
     fn loop_condition(&mut self, condition: Option<NodeId>, exit: Label) {
         if let Some(condition) = condition {
-            self.outermost = self.bare(condition);
+            self.outermost = self.unwrapped(condition);
             let first = self.live();
             self.branch(condition, false, exit);
             self.clear_from(first);
@@ -38,11 +38,11 @@ impl<'a> Lowerer<'a> {
     /// The same, but leaves a false condition in `kept`, unless that is `NONE`.
     fn kept_condition(&mut self, condition: Option<NodeId>, exit: Label, kept: Operand) {
         let Some(node) = condition.filter(|_| !kept.is_none()) else { return self.loop_condition(condition, exit) };
-        self.outermost = self.bare(node);
+        self.outermost = self.unwrapped(node);
         // The value of `until` is that of its own condition, which is then true.
-        let (tested, when) = match self.kind(self.bare(node)) {
-            Kind::Unary(tree::UnaryOp::Not, inner) => (self.bare(*inner), true),
-            _ => (self.bare(node), false),
+        let (tested, when) = match self.kind(self.unwrapped(node)) {
+            Kind::Unary(tree::UnaryOp::Not, inner) => (self.unwrapped(*inner), true),
+            _ => (self.unwrapped(node), false),
         };
         if !self.is_truth(tested)
             && !matches!(self.kind(tested), Kind::Logical(..) | Kind::Match { .. } | Kind::Integer(1..))
@@ -86,7 +86,7 @@ impl<'a> Lowerer<'a> {
             match looping.condition.filter(|_| tests_first) {
                 // No statement starts between the two, so what the condition's calls return outlasts the body.
                 Some(condition) if kept.is_none() => {
-                    self.outermost = self.bare(condition);
+                    self.outermost = self.unwrapped(condition);
                     let (first, start) = (self.live(), self.here());
                     self.branch(condition, false, end);
                     self.clear_condition(first, start..self.here());
@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a> {
     fn start_iteration(&mut self, items: &[NodeId], is_foreach: bool) -> Iteration {
         let state = self.variable_register();
         self.temporary();
-        let only = if let [only] = items { Some(self.bare(*only)) } else { None };
+        let only = if let [only] = items { Some(self.unwrapped(*only)) } else { None };
         if let Some(range) = only
             && let Kind::Range { from, to, .. } = self.kind(range)
         {
@@ -158,7 +158,7 @@ impl<'a> Lowerer<'a> {
             self.at(range, |this| this.emit(Ins::StartRange { state, from, to }));
             return Iteration { state, is_range: true, private: true };
         }
-        let array = only.filter(|only| self.sigil(*only) == Some(Sigil::Array));
+        let array = only.filter(|only| self.sigil_of(*only) == Some(Sigil::Array));
         if let Some(array) = array {
             // Only `foreach` refuses an undefined value that it cannot vivify.
             let array = if is_foreach { self.container_reference(array) } else { self.container_to_read(array) };
@@ -268,10 +268,7 @@ impl<'a> Lowerer<'a> {
 
     fn may_change_arrays(&self, instruction: Instruction) -> bool {
         match instruction {
-            Ins::Native { function, .. } => matches!(
-                self.chunk.natives[function as usize],
-                "splice" | "unshift" | "undef" | "remove cell" | "last index cell" | "reverse array" | "repeat array"
-            ),
+            Ins::Native { function, .. } => !function.effects.are_none(),
             Ins::Call { .. } | Ins::CallMethod { .. } | Ins::CallShared { .. } | Ins::EvalString { .. } => true,
             Ins::ArrayPush { .. } | Ins::ArrayRemove { .. } | Ins::ShiftArgument { .. } | Ins::ArraySet { .. } => true,
             Ins::Unpack { targets, .. } => self.chunk.list(targets).iter().any(|target| target.is_raw()),

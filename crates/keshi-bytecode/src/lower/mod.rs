@@ -21,7 +21,8 @@ mod shape;
 mod string_use;
 
 use crate::*;
-use keshi_syntax::tree::{self, Kind, Name, NodeId, Sigil, Sub, SymbolIndex, Text};
+use keshi_ops::{Alias, Builtin, Family, Parameter, Parameters};
+use keshi_syntax::tree::{self, Kind, Name, NodeId, Nodes, Sigil, Sub, SymbolIndex, Text};
 use scopes::Restores;
 use std::cell::Cell;
 
@@ -122,7 +123,7 @@ pub fn lower(sub: &Sub, context: Context) -> Result<Chunk, String> {
 pub struct Options {
     /// The code leaves a mark on each integer that it uses as a string.
     pub notes_strings: bool,
-    /// Under taint checks every `do` block is a scope, and so copies its value.
+    /// The code follows taint, and every `do` block is a scope, and so copies its value.
     pub is_tainting: bool,
 }
 
@@ -183,6 +184,13 @@ fn boolean(truth: bool) -> Operand {
     Operand::new(Table::Constants, 1 + truth as u32)
 }
 
+impl Nodes for Lowerer<'_> {
+    #[inline]
+    fn arena(&self) -> tree::Arena<'_> {
+        self.sub.arena()
+    }
+}
+
 impl<'a> Lowerer<'a> {
     fn function(&mut self) {
         let (mut capture, mut state) = (0.., (self.sub.captures().count() as u32..).step_by(2));
@@ -203,23 +211,18 @@ impl<'a> Lowerer<'a> {
     }
 
     fn finish(mut self) -> Result<Chunk, String> {
-        if self.chunk.operands.len() > List::MAX_START || self.chunk.register_count >= 1 << 27 {
+        // Following taint lists an operand up to three more times.
+        let most_operands = if self.options.is_tainting { List::MAX_START / 4 } else { List::MAX_START };
+        let named = self.chunk.operands.len() + if self.options.is_tainting { self.chunk.code.len() } else { 0 };
+        if named > most_operands || self.chunk.register_count >= 1 << 27 {
             self.fail("Subroutine is too large to compile");
         }
         if let Some(message) = self.error {
             return Err(message);
         }
-        let resolve = |label: &mut Label| label.0 = self.labels[label.0 as usize];
-        self.chunk.code.iter_mut().filter_map(|op| op.instruction.target_mut()).for_each(resolve);
-        self.chunk.labels.values_mut().flatten().for_each(|goto| resolve(&mut goto.target));
-        for region in &mut self.chunk.regions {
-            match &mut region.kind {
-                RegionKind::Loop(targets) => {
-                    [&mut targets.next, &mut targets.last, &mut targets.redo].into_iter().for_each(resolve)
-                }
-                RegionKind::Catch { handler, .. } => resolve(handler),
-                RegionKind::Scope(_) | RegionKind::List(_) => {}
-            }
+        self.chunk.for_each_label(|label| label.0 = self.labels[label.0 as usize]);
+        if self.options.is_tainting {
+            crate::taint::follow_taint(&mut self.chunk);
         }
         self.chunk.only_reads_arguments = !self.chunk.code.iter().any(|op| {
             use Instruction::*;
@@ -228,11 +231,18 @@ impl<'a> Lowerer<'a> {
                 Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
             ) || matches!(op.instruction, EvalString { .. } | Goto { .. })
         });
-        self.chunk.changes_invocant = !self.chunk.only_reads_arguments && aliases::changes_first_argument(self.sub);
+        self.chunk.changes_invocant =
+            !self.chunk.only_reads_arguments && self.sub.changes(|node| self.argument_index(node) == Some(0));
         self.chunk.code.shrink_to_fit();
         self.chunk.origins.shrink_to_fit();
         self.chunk.places.shrink_to_fit();
         self.chunk.operands.shrink_to_fit();
+        debug_assert_eq!(
+            self.chunk.verify(self.sub, self.context),
+            Ok(()),
+            "in {}",
+            self.place().site.file.escape_ascii()
+        );
         Ok(self.chunk)
     }
 
@@ -247,16 +257,6 @@ impl<'a> Lowerer<'a> {
 
     fn kind(&self, node: NodeId) -> &'a Kind {
         &self.sub.node(node).kind
-    }
-
-    /// Looks through parentheses around a single item.
-    fn bare(&self, mut node: NodeId) -> NodeId {
-        while let Kind::List(items) = self.kind(node)
-            && let [only] = items[..]
-        {
-            node = only;
-        }
-        node
     }
 
     fn place(&self) -> &Place {

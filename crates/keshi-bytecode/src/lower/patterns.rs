@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
         let is_global = pattern.modifiers.contains('g');
         let keeps_cell = is_global || !pattern.code_blocks.is_empty();
         let needs_cell = keeps_cell || pattern.parts.iter().any(mentions_position);
-        let target = self.bare(target);
+        let target = self.unwrapped(target);
         let subject = match self.kind(target) {
             Kind::ArrayElement { .. } | Kind::HashElement { .. } if needs_cell => {
                 self.at(target, |this| this.access(target, Access::Deferred, NONE))
@@ -123,8 +123,8 @@ impl<'a> Lowerer<'a> {
 
     fn pattern_part(&mut self, node: NodeId, is_expression: bool) -> Operand {
         match self.kind(node) {
-            Kind::Builtin(builtin, arguments) if builtin.name == "join" && !is_expression => {
-                self.by_letters("pattern list", builtin.parameters, arguments, Want::Scalar(NONE))
+            Kind::Builtin(Builtin::Join, arguments) if !is_expression => {
+                self.by_parameters(Builtin::PatternList, Builtin::PatternList.parameters, arguments, Want::Scalar(NONE))
             }
             _ => self.scalar(node),
         }
@@ -149,7 +149,9 @@ impl<'a> Lowerer<'a> {
         let start = self.chunk.code.len();
         self.with_temporaries(|this| this.scalar_to(replacement, value));
         if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
-            site.sets_position = self.chunk.natives.iter().any(|name| matches!(*name, "pos" | "pos cell"));
+            let is_position =
+                |op: &Op| matches!(op.instruction, Ins::Native { function: Builtin::Pos | Builtin::PosCell, .. });
+            site.sets_position = self.chunk.code[start..].iter().any(is_position);
             let is_call =
                 |op: &Op| matches!(op.instruction, Ins::Call { .. } | Ins::CallMethod { .. } | Ins::EvalString { .. });
             site.calls_out = self.chunk.code[start..].iter().any(is_call);
@@ -175,12 +177,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Whether a literal format needs its variables themselves: for `%n` in `sprintf`, or a pointer in `pack`.
-    pub(super) fn takes_variables(&self, function: &str, format: NodeId) -> bool {
+    pub(super) fn takes_variables(&self, function: Builtin, format: NodeId) -> bool {
         let Kind::String(format) = self.kind(format) else { return false };
         let conversion =
             |directive: &[u8]| directive.iter().copied().find(|byte| !b"0123456789$hlqLVztj".contains(byte));
         match function {
-            "pack" => format.bytes.iter().any(|byte| matches!(byte, b'p' | b'P')),
+            Builtin::Pack => format.bytes.iter().any(|byte| matches!(byte, b'p' | b'P')),
             _ => format.bytes.split(|byte| *byte == b'%').skip(1).any(|directive| conversion(directive) == Some(b'n')),
         }
     }

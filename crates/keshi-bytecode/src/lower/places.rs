@@ -37,22 +37,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Whether the node is a scalar that has an identity of its own.
-    pub(super) fn is_place(&self, node: NodeId) -> bool {
-        match self.kind(self.bare(node)) {
-            Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::LastIndex(_) => true,
-            Kind::BinaryAssign(..) | Kind::LogicalAssign(..) | Kind::Local(_) => self.is_scalar(node),
-            Kind::Assign { target, .. } => self.is_place(*target) && !self.is_list_target(*target),
-            Kind::Unary(op, _) => matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement),
-            _ => self.sigil(self.bare(node)) == Some(Sigil::Scalar),
-        }
-    }
-
     /// A slot to assign through: a variable, or a register that holds a cell. Anything else gives a copy.
     pub(super) fn lvalue(&mut self, node: NodeId) -> Operand {
-        let node = self.bare(node);
+        let node = self.unwrapped(node);
         let slot = self.at(node, |this| match this.kind(node) {
-            _ if this.sigil(node) == Some(Sigil::Scalar) => this.scalar_variable(node, true),
+            _ if this.sigil_of(node) == Some(Sigil::Scalar) => this.scalar_variable(node, true),
             Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, true),
 
             Kind::Constant(value) if value.is::<crate::Copied>() => {
@@ -63,7 +52,7 @@ impl<'a> Lowerer<'a> {
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => this.access(node, Access::Cell, NONE),
             Kind::LastIndex(array) => {
                 let array = this.container_reference(*array);
-                this.native_cell("last index cell", &[array])
+                this.native_cell(Builtin::LastIndexCell, &[array])
             }
             Kind::Assign { target, value } if !this.is_list_target(*target) && this.is_place(*target) => {
                 if matches!(this.kind(*target), Kind::Declare(_)) {
@@ -116,7 +105,7 @@ impl<'a> Lowerer<'a> {
             Kind::Call { .. } | Kind::MethodCall { .. } => this.call(node, Want::Scalar(NONE), Lvalue::Alias),
             _ if this.is_truth(node) => {
                 let truth = this.scalar(node);
-                this.native_cell("truth cell", &[truth])
+                this.native_cell(Builtin::TruthCell, &[truth])
             }
             Kind::Do(block)
                 if let Some(only) = this.sole_place(*block)
@@ -125,7 +114,7 @@ impl<'a> Lowerer<'a> {
                 this.lvalue(only)
             }
             Kind::Builtin(builtin, arguments) => {
-                this.builtin_lvalue(builtin, arguments).unwrap_or_else(|| this.scalar(node))
+                this.builtin_lvalue(*builtin, arguments).unwrap_or_else(|| this.scalar(node))
             }
             _ => this.scalar(node),
         });
@@ -134,9 +123,9 @@ impl<'a> Lowerer<'a> {
 
     /// Like [`Self::lvalue`], for something that is certain to be assigned to.
     pub(super) fn target(&mut self, node: NodeId) -> Operand {
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::Call { .. } | Kind::MethodCall { .. } => {
-                self.call(self.bare(node), Want::Scalar(NONE), Lvalue::Assign).shared()
+                self.call(self.unwrapped(node), Want::Scalar(NONE), Lvalue::Assign).shared()
             }
             _ => self.lvalue(node),
         }
@@ -156,7 +145,7 @@ impl<'a> Lowerer<'a> {
     /// The array or hash that a node names, as instructions take it: a raw operand is the container or its glob, and any
     /// other is a scalar for the instruction to dereference.
     pub(super) fn container(&mut self, node: NodeId, vivify: bool) -> Operand {
-        let node = self.bare(node);
+        let node = self.unwrapped(node);
         match self.kind(node) {
             Kind::Lexical(index) => self.variable(*index).raw(),
             Kind::Declare(index) => self.declare(*index).raw(),
@@ -164,7 +153,7 @@ impl<'a> Lowerer<'a> {
             Kind::Global(_, symbol) => self.glob(*symbol).raw(),
             Kind::Local(inner) => self.localize(*inner, true).raw(),
             Kind::Deref(sigil, inner) => {
-                let inner = self.unwrapped(*inner);
+                let inner = self.inside_braces(*inner);
                 match self.kind(inner) {
                     Kind::ArrayElement { .. } | Kind::HashElement { .. } if vivify => {
                         let kind = if *sigil == Sigil::Array { Vivify::Array } else { Vivify::Hash };
@@ -219,15 +208,13 @@ impl<'a> Lowerer<'a> {
         }
     }
     /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
-    fn unwrapped(&self, node: NodeId) -> NodeId {
-        match self.kind(self.bare(node)) {
+    fn inside_braces(&self, node: NodeId) -> NodeId {
+        match self.kind(self.unwrapped(node)) {
             Kind::Do(block) => {
-                self.sole_place(*block).filter(|only| self.is_scalar(*only)).map_or(node, |only| self.bare(only))
+                self.sole_place(*block).filter(|only| self.is_scalar(*only)).map_or(node, |only| self.unwrapped(only))
             }
-            Kind::Builtin(builtin, arguments) if builtin.name == "scalar" && self.is_place(arguments[0]) => {
-                self.bare(arguments[0])
-            }
-            _ => self.bare(node),
+            Kind::Builtin(Builtin::Scalar, arguments) if self.is_place(arguments[0]) => self.unwrapped(arguments[0]),
+            _ => self.unwrapped(node),
         }
     }
 
@@ -250,15 +237,15 @@ impl<'a> Lowerer<'a> {
         self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify, dst, src })
     }
     pub(super) fn container_sigil(&self, node: NodeId) -> Sigil {
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::Assign { target, .. } => self.container_sigil(*target),
-            _ => self.sigil(self.bare(node)).unwrap_or(Sigil::Array),
+            _ => self.sigil_of(self.unwrapped(node)).unwrap_or(Sigil::Array),
         }
     }
 
     /// The glob that a variable of any sigil lives in.
     pub(super) fn glob_itself(&mut self, node: NodeId) -> Operand {
-        let node = self.bare(node);
+        let node = self.unwrapped(node);
         match self.kind(node) {
             Kind::Global(sigil, symbol) => {
                 let is_in_call = *sigil != Sigil::Glob || self.sub.kind != tree::SubKind::Unit;
@@ -277,7 +264,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn element_parts(&self, node: NodeId) -> Option<(Sigil, NodeId, NodeId)> {
-        match self.kind(self.bare(node)) {
+        match self.kind(self.unwrapped(node)) {
             Kind::ArrayElement { array, index } => Some((Sigil::Array, *array, *index)),
             Kind::HashElement { hash, key } => Some((Sigil::Hash, *hash, *key)),
             _ => None,
@@ -330,8 +317,8 @@ impl<'a> Lowerer<'a> {
 
     /// `local` on one variable or element: its new cell, container or glob.
     pub(super) fn localize(&mut self, node: NodeId, will_assign: bool) -> Operand {
-        let node = self.bare(node);
-        match (self.kind(node), self.sigil(node)) {
+        let node = self.unwrapped(node);
+        match (self.kind(node), self.sigil_of(node)) {
             (Kind::Global(..), Some(sigil)) => {
                 let glob = self.glob_itself(node);
                 self.emit_to(NONE, |dst| Ins::LocalGlobal { sigil, will_assign, dst, glob })
@@ -343,7 +330,7 @@ impl<'a> Lowerer<'a> {
             (Kind::ArrayElement { .. } | Kind::HashElement { .. }, _) => {
                 let cell = self.access(node, Access::Local, NONE);
                 if !will_assign {
-                    self.native("clear localised", &[cell.shared().raw()], Want::Void);
+                    self.native(Builtin::ClearLocalised, &[cell.shared().raw()], Want::Void);
                 }
                 cell
             }
@@ -371,12 +358,12 @@ impl<'a> Lowerer<'a> {
 
     /// `\node`, for one thing.
     pub(super) fn reference(&mut self, node: NodeId, hint: Operand) -> Operand {
-        let node = self.bare(node);
-        match (self.sigil(node), self.kind(node)) {
+        let node = self.unwrapped(node);
+        match (self.sigil_of(node), self.kind(node)) {
             (Some(Sigil::Array | Sigil::Hash), _) => self.container_reference(node),
             (Some(Sigil::Glob), _) => {
                 let glob = self.glob_itself(node);
-                self.native_scalar("glob reference", &[glob], hint)
+                self.native_scalar(Builtin::GlobReference, &[glob], hint)
             }
             (Some(Sigil::Code), Kind::Lexical(_) | Kind::Declare(_)) => self.scalar_variable(node, false),
             (Some(Sigil::Code), _) => {
@@ -397,7 +384,7 @@ impl<'a> Lowerer<'a> {
             // A literal is the same scalar each time.
             (_, Kind::Integer(_) | Kind::Float(_) | Kind::String(_)) => {
                 let arguments = [self.constant(Constant::Cell).raw(), self.scalar(node)];
-                self.native_scalar("literal reference", &arguments, hint)
+                self.native_scalar(Builtin::LiteralReference, &arguments, hint)
             }
             _ => {
                 let variable = self.lvalue(node);

@@ -65,8 +65,8 @@ impl<'a> Lowerer<'a> {
                 self.call(node, Want::Void, Lvalue::No);
             }
             Kind::Builtin(builtin, arguments) => {
-                self.builtin(builtin, arguments, Want::Void);
-                if matches!(builtin.name, "abs" | "atan2" | "cos" | "exp" | "int" | "log" | "sin" | "sqrt") {
+                self.builtin(*builtin, arguments, Want::Void);
+                if builtin.gives == keshi_ops::Gives::Arithmetic {
                     self.note_void();
                 }
             }
@@ -109,7 +109,7 @@ impl<'a> Lowerer<'a> {
                 if self.is_named_captures(*hash) && matches!(self.kind(*key), Kind::String(_)) =>
             {
                 let name = self.scalar(*key);
-                self.native_scalar("named capture", &[name], hint)
+                self.native_scalar(Builtin::NamedCapture, &[name], hint)
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => self.element_value(node, Vivify::No, hint),
             Kind::LastIndex(array) => {
@@ -118,7 +118,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::GlobSlot { glob, slot } => {
                 let arguments = [self.glob_itself(*glob), self.scalar(*slot)];
-                self.native_scalar("glob slot", &arguments, hint)
+                self.native_scalar(Builtin::GlobSlot, &arguments, hint)
             }
             Kind::List(items) => match items.split_last() {
                 None => undef(),
@@ -138,7 +138,7 @@ impl<'a> Lowerer<'a> {
             Kind::Binary(op, left, right) => {
                 let (mut left, mut right) = self.both_operands(*left, *right);
                 if self.has_hint(hint::BYTES) && matches!(op, BinaryOp::StringEqual | BinaryOp::StringNotEqual) {
-                    [left, right] = [left, right].map(|text| self.native_scalar("as bytes", &[text], NONE));
+                    [left, right] = [left, right].map(|text| self.native_scalar(Builtin::AsBytes, &[text], NONE));
                 } else if self.has_hint(hint::LOCALE)
                     && matches!(
                         op,
@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a> {
                     )
                 {
                     let arguments = [self.integer(*op as i64 - BinaryOp::StringLess as i64), left, right];
-                    return self.native_scalar("collate", &arguments, hint);
+                    return self.native_scalar(Builtin::Collate, &arguments, hint);
                 }
                 self.arithmetic(*op, Mode::PLAIN, hint, left, right)
             }
@@ -160,8 +160,8 @@ impl<'a> Lowerer<'a> {
             Kind::BinaryAssign(op, target, value) => self.binary_assign(*op, *target, *value, true),
             Kind::LogicalAssign(op, target, value) => self.logical_assign(*op, *target, *value),
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => self.call(node, want, Lvalue::No),
-            Kind::Builtin(builtin, arguments) => self.builtin(builtin, arguments, want),
-            Kind::Indirect { builtin, object, arguments } => self.indirect(builtin, *object, arguments, want),
+            Kind::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, want),
+            Kind::Indirect { builtin, object, arguments } => self.indirect(*builtin, *object, arguments, want),
             Kind::FileTest(letter, operand) => self.file_test(*letter, *operand, hint),
             Kind::Iterate { op, body, items } if *op != IterateOp::Map => self.test_items(*op, *body, items),
             Kind::Match { .. }
@@ -199,7 +199,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn variable_value(&mut self, node: NodeId, hint: Operand) -> Operand {
-        match self.sigil(node) {
+        match self.sigil_of(node) {
             Some(Sigil::Array) if self.is_arguments(node) => self.emit_number(hint, |dst| Ins::ArgumentCount { dst }),
             Some(Sigil::Array) => {
                 let array = self.container(node, false);
@@ -211,7 +211,7 @@ impl<'a> Lowerer<'a> {
             }
             Some(Sigil::Glob) => {
                 let glob = self.glob_itself(node);
-                self.native_scalar("glob copy", &[glob], hint)
+                self.native_scalar(Builtin::GlobCopy, &[glob], hint)
             }
             Some(Sigil::Code) => self.reference(node, hint),
             _ if let Some(group) = self.capture_group(node) => self.emit_to(hint, |dst| Ins::Capture { dst, group }),

@@ -157,7 +157,7 @@ impl<'a> Lowerer<'a> {
         }
         if self.is_kept[index.0 as usize] {
             let variable = if matches!(sigil, Sigil::Array | Sigil::Hash) { slot } else { self.cell_of(slot).raw() };
-            self.native("keep until undone", &[variable], Want::Void);
+            self.native(Builtin::KeepUntilUndone, &[variable], Want::Void);
         }
         slot
     }
@@ -211,8 +211,8 @@ impl<'a> Lowerer<'a> {
     fn declares_sub_ahead(&self, statements: &[Statement]) -> bool {
         // The parser puts the lexical subs first.
         let is_stub = |statement: &Statement| match *self.kind(statement.node?) {
-            Kind::LogicalAssign(_, target, _) if self.sigil(target) == Some(Sigil::Code) => Some(true),
-            Kind::Assign { target, .. } if self.sigil(target) == Some(Sigil::Code) => Some(false),
+            Kind::LogicalAssign(_, target, _) if self.sigil_of(target) == Some(Sigil::Code) => Some(true),
+            Kind::Assign { target, .. } if self.sigil_of(target) == Some(Sigil::Code) => Some(false),
             _ => None,
         };
         statements.iter().map_while(is_stub).any(|is_stub| is_stub)

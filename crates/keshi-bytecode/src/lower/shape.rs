@@ -1,145 +1,9 @@
-//! Questions about the shape of a node.
+//! Questions about a node that only lowering asks: what evaluating it may do, and in which scope.
 
 use super::*;
-use keshi_syntax::tree::{BinaryOp, IterateOp, LoopKind};
-
-/// The built-in functions that can return a list.
-const LIST_FUNCTIONS: &[&str] = &[
-    "caller",
-    "do file",
-    "each",
-    "getgrent",
-    "getgrgid",
-    "getgrnam",
-    "gethostbyaddr",
-    "gethostbyname",
-    "gethostent",
-    "getnetbyaddr",
-    "getnetbyname",
-    "getnetent",
-    "getprotobyname",
-    "getprotobynumber",
-    "getprotoent",
-    "getpwent",
-    "getpwnam",
-    "getpwuid",
-    "getservbyname",
-    "getservbyport",
-    "getservent",
-    "glob",
-    "gmtime",
-    "keys",
-    "localtime",
-    "lstat",
-    "readdir",
-    "readline",
-    "readline files",
-    "readpipe",
-    "reverse",
-    "select bits",
-    "splice",
-    "stat",
-    "times",
-    "unpack",
-    "values",
-];
+use keshi_syntax::tree::LoopKind;
 
 impl<'a> Lowerer<'a> {
-    /// The sigil of a variable or a dereference.
-    pub(super) fn sigil(&self, node: NodeId) -> Option<Sigil> {
-        match self.kind(node) {
-            Kind::Lexical(index) | Kind::Declare(index) => Some(self.sub.variable(*index).sigil),
-            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(*sigil),
-            Kind::Local(inner) => self.sigil(self.bare(*inner)),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_container(&self, node: NodeId) -> bool {
-        matches!(self.sigil(node), Some(Sigil::Array | Sigil::Hash))
-    }
-
-    /// Whether the node is `@_`.
-    pub(super) fn is_arguments(&self, node: NodeId) -> bool {
-        matches!(self.kind(self.bare(node)), Kind::Global(Sigil::Array, index) if &*self.sub.symbol(*index).name == "main::_")
-    }
-
-    /// `N`, if the node is `$_[N]`.
-    pub(super) fn argument_index(&self, node: NodeId) -> Option<u32> {
-        let Kind::ArrayElement { array, index } = self.kind(node) else { return None };
-        let Kind::Integer(index) = self.kind(*index) else { return None };
-        u32::try_from(*index).ok().filter(|_| self.is_arguments(*array))
-    }
-
-    /// The container and keys of a slice, and whether it is localised.
-    pub(super) fn slice_of(&self, node: NodeId) -> Option<(NodeId, NodeId, bool)> {
-        match *self.kind(node) {
-            Kind::Slice { container, keys, .. } => Some((container, keys, false)),
-            Kind::Local(inner) => self.slice_of(self.bare(inner)).map(|(container, keys, _)| (container, keys, true)),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_list_target(&self, node: NodeId) -> bool {
-        match self.kind(node) {
-            Kind::List(_) | Kind::Slice { .. } => true,
-            Kind::Local(inner) => self.is_list_target(*inner),
-            Kind::Reference(inner) => matches!(self.kind(*inner), Kind::List(_)) || self.slice_of(*inner).is_some(),
-            Kind::Conditional { then, .. } => self.is_list_target(self.bare(*then)),
-            Kind::Assign { target, .. } => self.is_list_target(*target),
-            _ => self.is_container(node),
-        }
-    }
-
-    /// Whether the node yields the same single value in any context.
-    pub(super) fn is_scalar(&self, node: NodeId) -> bool {
-        match self.kind(node) {
-            Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Deref(..) => !self.is_container(node),
-            Kind::Local(inner) => self.is_scalar(*inner),
-            Kind::List(items) => matches!(items[..], [only] if self.is_scalar(only)),
-            Kind::Reference(inner) => match self.kind(*inner) {
-                Kind::List(_) | Kind::Slice { .. } | Kind::Call { .. } | Kind::MethodCall { .. } => {
-                    self.is_scalar(*inner)
-                }
-                _ => self.sigil(*inner).is_some() || self.is_scalar(*inner),
-            },
-            Kind::Binary(BinaryOp::Repeat, left, _) => !matches!(self.kind(*left), Kind::List(_)),
-            Kind::Logical(_, _, right) => self.is_scalar(*right),
-            Kind::Conditional { then, otherwise, .. } => self.is_scalar(*then) && self.is_scalar(*otherwise),
-            Kind::Assign { target, .. } => !self.is_list_target(*target),
-            Kind::BinaryAssign(_, target, _) => !self.is_container(self.bare(*target)),
-            Kind::Builtin(builtin, arguments) => match (builtin.name, &arguments[..]) {
-                ("delete", [target]) => self.is_scalar(*target),
-                (name, _) => LIST_FUNCTIONS.binary_search(&name).is_err(),
-            },
-            Kind::Iterate { op, .. } => matches!(op, IterateOp::Any | IterateOp::All),
-            Kind::Integer(_)
-            | Kind::Unsigned(_)
-            | Kind::Float(_)
-            | Kind::String(_)
-            | Kind::Version(..)
-            | Kind::Constant(_)
-            | Kind::Interpolation(_)
-            | Kind::ArrayElement { .. }
-            | Kind::HashElement { .. }
-            | Kind::LastIndex(_)
-            | Kind::GlobSlot { .. }
-            | Kind::AnonymousArray(_)
-            | Kind::AnonymousHash(_)
-            | Kind::Closure(_)
-            | Kind::Unary(..)
-            | Kind::Binary(..)
-            | Kind::Chain(..)
-            | Kind::LogicalAssign(..)
-            | Kind::Indirect { .. }
-            | Kind::FileTest(..)
-            | Kind::Substitute { .. }
-            | Kind::Transliterate { .. }
-            | Kind::QuoteRegex(_) => true,
-            _ => false,
-        }
-    }
-
     /// Whether evaluating the node can change nothing.
     pub(super) fn is_inert(&self, node: NodeId) -> bool {
         match self.kind(node) {
@@ -156,7 +20,7 @@ impl<'a> Lowerer<'a> {
         const MOST_NODES: usize = 100;
         let may_be_it = |other: NodeId| match (self.kind(container), self.kind(other)) {
             (Kind::Lexical(one), Kind::Lexical(other)) => one == other,
-            _ => self.is_container(other) && self.sigil(other) == self.sigil(container),
+            _ => self.is_container(other) && self.sigil_of(other) == self.sigil_of(container),
         };
         let mut waiting = vec![node];
         for _ in 0..MOST_NODES {
@@ -169,7 +33,7 @@ impl<'a> Lowerer<'a> {
                     }
                     waiting.push(key);
                 }
-                (Kind::Builtin(builtin, arguments), _) if builtin.name == "exists" => {
+                (Kind::Builtin(Builtin::Exists, arguments), _) => {
                     waiting.extend(self.element_parts(arguments[0]).map(|(_, other, _)| other))
                 }
                 (Kind::Do(block), _) => waiting.push(*block),

@@ -10,10 +10,7 @@ pub(super) fn strings(sub: &Sub) -> Vec<bool> {
     for node in &sub.nodes {
         match &node.kind {
             Kind::Interpolation(parts) => waiting.extend(parts),
-            Kind::Binary(op, left, right)
-                if *op == BinaryOp::Concat
-                    || (BinaryOp::StringLess as u8..=BinaryOp::StringCompare as u8).contains(&(*op as u8)) =>
-            {
+            Kind::Binary(op, left, right) if *op == BinaryOp::Concat || op.family() == Family::StringOrder => {
                 waiting.extend([*left, *right])
             }
             Kind::BinaryAssign(BinaryOp::Concat, _, text) | Kind::HashElement { key: text, .. } => waiting.push(*text),
@@ -23,13 +20,13 @@ pub(super) fn strings(sub: &Sub) -> Vec<bool> {
             Kind::AnonymousHash(items) => waiting.extend(items.iter().step_by(2)),
             Kind::Assign { target, value }
                 if let Kind::List(items) = &sub.node(*value).kind
-                    && is_hash(sub, *target) =>
+                    && sub.sigil_of(*target) == Some(Sigil::Hash) =>
             {
                 waiting.extend(items.iter().step_by(2))
             }
-            Kind::Builtin(builtin, arguments) => match builtin.name {
-                "join" => waiting.extend(arguments),
-                "sprintf"
+            Kind::Builtin(builtin, arguments) => match builtin {
+                Builtin::Join => waiting.extend(arguments),
+                Builtin::Sprintf
                     if let Some(Kind::String(format)) = arguments.first().map(|format| &sub.node(*format).kind) =>
                 {
                     let conversion = |directive: &[u8]| directive.iter().copied().find(u8::is_ascii_alphabetic);
@@ -41,9 +38,18 @@ pub(super) fn strings(sub: &Sub) -> Vec<bool> {
                             .map(|(_, argument)| argument),
                     )
                 }
-                "index" | "rindex" => waiting.extend(arguments.iter().take(2)),
-                "fc" | "hex" | "lc" | "lcfirst" | "length" | "oct" | "ord" | "quotemeta" | "substr" | "uc"
-                | "ucfirst" => waiting.extend(arguments.first()),
+                Builtin::Index | Builtin::Rindex => waiting.extend(arguments.iter().take(2)),
+                Builtin::Fc
+                | Builtin::Hex
+                | Builtin::Lc
+                | Builtin::Lcfirst
+                | Builtin::Length
+                | Builtin::Oct
+                | Builtin::Ord
+                | Builtin::Quotemeta
+                | Builtin::Substr
+                | Builtin::Uc
+                | Builtin::Ucfirst => waiting.extend(arguments.first()),
                 _ => {}
             },
             _ => {}
@@ -58,14 +64,6 @@ pub(super) fn strings(sub: &Sub) -> Vec<bool> {
     is_string
 }
 
-fn is_hash(sub: &Sub, node: NodeId) -> bool {
-    match sub.node(node).kind {
-        Kind::Lexical(index) | Kind::Declare(index) => sub.variable(index).sigil == Sigil::Hash,
-        Kind::Global(sigil, _) | Kind::Deref(sigil, _) => sigil == Sigil::Hash,
-        _ => false,
-    }
-}
-
 impl Lowerer<'_> {
     /// Marks what the node holds, if it is about to be used as a string. The node is evaluated once more for that, so
     /// it must be no more than a path of variables and constants.
@@ -74,7 +72,7 @@ impl Lowerer<'_> {
         if self.is_string.get_mut(node.0 as usize).is_some_and(std::mem::take) && self.is_path(node) {
             let mut path = Vec::new();
             self.push_path(node, &mut path);
-            self.native("used as string", &path, Want::Void);
+            self.native(Builtin::UsedAsString, &path, Want::Void);
         }
     }
 

@@ -2,19 +2,12 @@
 
 use super::containers::Slot;
 use super::*;
+use keshi_syntax::usage::{aliased_operands, operands};
 
 /// The names that mark a first argument as the invocant.
 const INVOCANT_NAMES: [&str; 4] = ["$self", "$class", "$this", "$proto"];
 
 impl Inference<'_> {
-    fn is_list_target(&self, node: NodeId) -> bool {
-        match *self.at(node) {
-            Kind::List(_) | Kind::Slice { .. } => true,
-            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
-            _ => matches!(self.sigil_of(node), Some(Sigil::Array | Sigil::Hash)),
-        }
-    }
-
     pub(super) fn assignment(&mut self, target: NodeId, value: NodeId) -> List {
         if !self.is_list_target(target) {
             let value = self.scalar(value);
@@ -175,23 +168,11 @@ impl Inference<'_> {
                 let container = self.settled(node, |this| Some(this.container(node, true))).unwrap_or_default();
                 self.known.heap.escape(&container);
             }
-            &Kind::Conditional { then, otherwise, .. } | &Kind::Logical(_, then, otherwise) => {
-                [then, otherwise].into_iter().for_each(|arm| self.forget(arm))
-            }
             &(Kind::Assign { target, .. }
             | Kind::BinaryAssign(_, target, _)
             | Kind::LogicalAssign(_, target, _)
             | Kind::Local(target)) => self.forget(target),
-            Kind::List(items) | Kind::Sort { items, .. } | Kind::Iterate { op: tree::IterateOp::Grep, items, .. } => {
-                items.iter().for_each(|&item| self.forget(item))
-            }
-            Kind::Builtin(function, arguments)
-                if matches!(function.name, "values" | "reverse" | "substr" | "vec" | "scalar") =>
-            {
-                let count = if function.name == "reverse" { arguments.len() } else { 1 };
-                arguments.iter().take(count).for_each(|&argument| self.forget(argument));
-            }
-            _ => {}
+            _ => aliased_operands(self, node).into_iter().for_each(|operand| self.forget(operand)),
         }
     }
 
@@ -199,7 +180,7 @@ impl Inference<'_> {
     /// each level of nesting.
     fn settled<T>(&mut self, node: NodeId, follow: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.frame.repeats > 1 {
-            let variables = keshi_syntax::print::children(self.at(node)).into_iter().take(1);
+            let variables = operands(self, node).into_iter().take(1);
             variables.for_each(|inner| self.forget(inner));
             return None;
         }

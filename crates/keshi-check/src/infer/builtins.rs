@@ -2,46 +2,41 @@
 
 use super::containers::Slot;
 use super::*;
-use keshi_syntax::builtins::Builtin;
-
-/// These give one number or one string in any context, whatever their operands are.
-const NUMERIC: [&str; 8] = ["index", "rindex", "ord", "hex", "oct", "rand", "time", "length"];
-const TEXTUAL: [&str; 9] = ["join", "sprintf", "lc", "uc", "lcfirst", "ucfirst", "chr", "quotemeta", "pack"];
-/// These take a number, and an object can overload them.
-const MATHEMATICAL: [&str; 7] = ["abs", "int", "sqrt", "sin", "cos", "exp", "log"];
+use keshi_ops::{Context, Effects, Gives, Parameter};
+use keshi_syntax::usage::Role;
 
 impl Inference<'_> {
     /// In scalar context the result is the list's last item, or unknown if it has none.
-    pub(super) fn builtin(&mut self, node: NodeId, function: &Builtin, arguments: &[NodeId], wants_list: bool) -> List {
-        let name = function.name;
-        let value = match (name, arguments) {
-            ("shift" | "pop" | "push" | "unshift" | "splice", &[array, ref rest @ ..])
-                if self.is_global(array, Sigil::Array, "main::_") =>
-            {
+    pub(super) fn builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId], wants_list: bool) -> List {
+        let value = match (function, arguments) {
+            (
+                Builtin::Shift | Builtin::Pop | Builtin::Push | Builtin::Unshift | Builtin::Splice,
+                &[array, ref rest @ ..],
+            ) if self.is_global(array, Sigil::Array, "main::_") => {
                 rest.iter().for_each(|&argument| self.discard(argument));
-                let first = if name == "shift" { self.argument(0) } else { Type::unknown() };
+                let first = if function == Builtin::Shift { self.argument(0) } else { Type::unknown() };
                 self.frame.shifted = self
                     .frame
                     .shifted
-                    .filter(|_| name == "shift" && self.frame.branches == 0)
+                    .filter(|_| function == Builtin::Shift && self.frame.branches == 0)
                     .map(|shifted| shifted + 1);
-                return if name == "splice" { List::unknown() } else { List::one(first) };
+                return if function == Builtin::Splice { List::unknown() } else { List::one(first) };
             }
-            ("shift" | "pop", &[array]) => {
+            (Builtin::Shift | Builtin::Pop, &[array]) => {
                 let array = self.rearranged(array);
                 self.any_element(&array).or_nothing()
             }
-            ("push" | "unshift", [array, values @ ..]) => {
+            (Builtin::Push | Builtin::Unshift, [array, values @ ..]) => {
                 let array = self.rearranged(*array);
                 self.fill(&array, false, values, false);
                 self.made(kind::NUMBER, node)
             }
-            ("keys" | "values" | "each", &[container]) => {
+            (Builtin::Keys | Builtin::Values | Builtin::Each, &[container]) => {
                 let container = self.container(container, true);
-                return match name {
-                    "keys" | "values" if !wants_list => List::one(self.made(kind::NUMBER, node)),
-                    "keys" => List::any_of(self.made(kind::STRING, node)),
-                    "values" => List::any_of(self.any_element(&container)),
+                return match function {
+                    Builtin::Keys | Builtin::Values if !wants_list => List::one(self.made(kind::NUMBER, node)),
+                    Builtin::Keys => List::any_of(self.made(kind::STRING, node)),
+                    Builtin::Values => List::any_of(self.any_element(&container)),
                     _ if wants_list => List {
                         items: vec![Type::unknown(), self.any_element(&container).or_nothing()],
                         rest: Some(Type::default()),
@@ -49,23 +44,23 @@ impl Inference<'_> {
                     _ => List::unknown(),
                 };
             }
-            ("reverse", _) if wants_list => {
+            (Builtin::Reverse, _) if wants_list => {
                 let items = self.lists(arguments);
                 return List::any_of(self.any_item(items));
             }
-            ("delete", &[element]) if let Some(slot) = self.slot(self.unwrapped(element)) => {
+            (Builtin::Delete, &[element]) if let Some(slot) = self.slot(self.unwrapped(element)) => {
                 let value = self.element(&slot, false);
                 if slot.key.is_some() {
                     self.store(&slot, self.made(kind::UNDEF, node), true);
                 }
                 value
             }
-            ("exists" | "defined", &[operand]) => {
+            (Builtin::Exists | Builtin::Defined, &[operand]) => {
                 self.definedness(operand);
                 Type::unknown()
             }
-            ("undef", []) => self.made(kind::UNDEF, node),
-            ("undef", &[target])
+            (Builtin::Undef, []) => self.made(kind::UNDEF, node),
+            (Builtin::Undef, &[target])
                 if !matches!(
                     self.sigil_of(self.unwrapped(target)),
                     Some(Sigil::Array | Sigil::Hash | Sigil::Code | Sigil::Glob)
@@ -73,24 +68,26 @@ impl Inference<'_> {
             {
                 self.assign(target, self.made(kind::UNDEF, node))
             }
-            ("chomp" | "chop", &[target]) if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Scalar) => {
+            (Builtin::Chomp | Builtin::Chop, &[target])
+                if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Scalar) =>
+            {
                 self.edit(target, true, node);
                 self.made(kind::NUMBER, node)
             }
-            ("open", &[handle, ref rest @ ..]) if matches!(self.at(handle), Kind::Declare(_)) => {
+            (Builtin::Open, &[handle, ref rest @ ..]) if matches!(self.at(handle), Kind::Declare(_)) => {
                 rest.iter().for_each(|&argument| self.discard(argument));
                 self.assign(handle, self.made(kind::GLOB, node));
                 Type::unknown()
             }
             // Any other handle may be an iterator that overloads the operator.
-            ("readline", &[handle]) => {
+            (Builtin::Readline, &[handle]) => {
                 let is_file =
                     self.scalar(handle).kinds == kind::GLOB || matches!(self.at(handle), Kind::Global(Sigil::Glob, _));
                 let line = if is_file { self.made(kind::STRING, node).or_nothing() } else { Type::unknown() };
                 return if wants_list { List::any_of(line) } else { List::one(line) };
             }
-            ("scalar", &[operand]) => self.scalar(operand),
-            ("ref", &[operand]) => {
+            (Builtin::Scalar, &[operand]) => self.scalar(operand),
+            (Builtin::Ref, &[operand]) => {
                 let value = self.inspect(operand);
                 let invocant = Class { name: (*self.frame.site.package).into(), binding: Binding::Invocant };
                 Type {
@@ -98,13 +95,13 @@ impl Inference<'_> {
                     ..self.made(kind::STRING, node)
                 }
             }
-            ("bless", &[reference, ref class @ ..]) => self.bless(node, reference, class.first().copied()),
-            ("sub constant" | "sub settled", &[code, ..]) => Type { code: None, ..self.scalar(code) },
-            ("class self", &[first, ..]) => {
+            (Builtin::Bless, &[reference, ref class @ ..]) => self.bless(node, reference, class.first().copied()),
+            (Builtin::SubConstant | Builtin::SubSettled, &[code, ..]) => Type { code: None, ..self.scalar(code) },
+            (Builtin::ClassSelf, &[first, ..]) => {
                 let class = Some(Class { name: (*self.frame.site.package).into(), binding: Binding::Invocant });
                 Type { class, ..self.scalar(first) }
             }
-            ("signature check", &[_, least, most, pairs_from, _]) => {
+            (Builtin::SignatureCheck, &[_, least, most, pairs_from, _]) => {
                 let shifted = self.frame.shifted.unwrap_or(0);
                 let [least, most, pairs_from] = [least, most, pairs_from].map(|limit| {
                     if let &Kind::Integer(count @ 0..) = self.at(limit) { Some(count as usize + shifted) } else { None }
@@ -117,36 +114,33 @@ impl Inference<'_> {
         List::one(value)
     }
 
-    fn ordinary_builtin(&mut self, node: NodeId, function: &Builtin, arguments: &[NodeId]) -> List {
-        let (name, mut values) = (function.name, Vec::new());
-        let (mut letters, mut letter) = (function.parameters.bytes().filter(|&letter| letter != b';'), b'@');
-        let only_reads = NUMERIC.contains(&name) || TEXTUAL.contains(&name);
-        for (position, &argument) in arguments.iter().enumerate() {
-            letter = letters.next().unwrap_or(letter);
-            let list =
-                if matches!(letter, b'@' | b'M') { self.list(argument) } else { List::one(self.scalar(argument)) };
+    fn ordinary_builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId]) -> List {
+        let mut values = Vec::new();
+        let only_reads = matches!(function.gives, Gives::Number | Gives::Text);
+        for (&argument, parameter) in arguments.iter().zip(function.parameters.for_arguments()) {
+            let is_list = parameter.context() == Context::List;
+            let list = if is_list { self.list(argument) } else { List::one(self.scalar(argument)) };
             if !only_reads {
                 self.escape_all(&list);
             }
-            match letter {
-                b'\\' => self.share(argument),
-                b'L' | b'M' | b'H' | b'?' => self.forget(argument),
-                _ if name == "substr" && position == 0 && arguments.len() == 4 => self.forget(argument),
+            match parameter {
+                Parameter::Variable => self.share(argument),
+                Parameter::Named => self.forget(argument),
+                _ if self.frame.sub.usage(argument).role == Role::Updated => self.forget(argument),
                 _ => {}
             }
             values.extend(list.items);
         }
-        self.frame.is_dead |= matches!(name, "die" | "exit");
-        match (arguments, &values[..]) {
-            (&[operand], [value]) if MATHEMATICAL.contains(&name) => {
+        self.frame.is_dead |= function.effects == Effects::Leaves;
+        match (function.gives, arguments, &values[..]) {
+            (Gives::Arithmetic, &[operand], [value]) => {
                 self.require_number(value, operand, node);
                 List::one(self.computed(kind::NUMBER, &values, node))
             }
-            _ if only_reads => List::one(
-                self.made(if NUMERIC.contains(&name) { kind::NUMBER | kind::NOTHING } else { kind::STRING }, node),
-            ),
-            _ if name == "substr" => List::one(self.made(kind::STRING, node).or_nothing()),
-            _ if name == "wantarray" => List::one(Type::unknown()),
+            (Gives::Number, ..) => List::one(self.made(kind::NUMBER | kind::NOTHING, node)),
+            (Gives::Text, ..) => List::one(self.made(kind::STRING, node)),
+            _ if function == Builtin::Substr => List::one(self.made(kind::STRING, node).or_nothing()),
+            _ if function == Builtin::Wantarray => List::one(Type::unknown()),
             _ => List::unknown(),
         }
     }

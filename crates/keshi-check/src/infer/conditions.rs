@@ -87,7 +87,7 @@ impl Inference<'_> {
     /// The variable that a call of `ref`, `blessed` or `reftype` asks about, and which of them it is.
     fn inspected(&self, node: NodeId) -> Option<(&'static str, VariableIndex)> {
         let (name, argument) = match self.at(self.unwrapped(node)) {
-            Kind::Builtin(function, arguments) if function.name == "ref" => ("ref", *arguments.first()?),
+            Kind::Builtin(Builtin::Ref, arguments) => ("ref", *arguments.first()?),
             Kind::Call { callee, arguments: Some(arguments) } => (self.inspector(*callee)?, *arguments.first()?),
             _ => return None,
         };
@@ -129,7 +129,7 @@ impl Inference<'_> {
                 return self.junction(op == LogicalOp::And, left, right);
             }
             Kind::Builtin(function, arguments)
-                if let ("defined", &[operand]) = (function.name, &arguments[..])
+                if let (Builtin::Defined, &[operand]) = (function, &arguments[..])
                     && self.subject(operand).is_some() =>
             {
                 return Test { value: Type::unknown(), ..self.definedness(operand) };
@@ -215,13 +215,13 @@ impl Inference<'_> {
             }
         }
         // A plain value that is compared or matched may be a stand-in for something else.
-        if let other @ (Kind::Binary(..)
+        if let Kind::Binary(..)
         | Kind::Match { .. }
         | Kind::Builtin(..)
         | Kind::Call { .. }
-        | Kind::HashElement { .. }) = self.at(node)
+        | Kind::HashElement { .. } = self.at(node)
         {
-            for operand in keshi_syntax::print::children(other) {
+            for operand in keshi_syntax::usage::operands(self, node) {
                 self.doubt_topic(operand);
                 if let Some(variable) =
                     self.subject(operand).filter(|&variable| self.read(variable).is(kind::WORD | kind::UNDEF))
@@ -281,7 +281,7 @@ impl Inference<'_> {
                 Kind::List(_) => is_exposed,
                 _ => false,
             };
-            waiting.extend(keshi_syntax::print::children(self.at(node)).into_iter().map(|child| (child, is_exposed)));
+            waiting.extend(keshi_syntax::usage::operands(self, node).into_iter().map(|child| (child, is_exposed)));
         }
         false
     }

@@ -1,6 +1,7 @@
 //! The types of terms and operators, in scalar and in list context.
 
 use super::*;
+use keshi_ops::{Family, Gives};
 use tree::{BinaryOp, IterateOp, LogicalOp, Text, UnaryOp};
 
 /// How many of a sub's arguments are told apart.
@@ -127,7 +128,7 @@ impl Inference<'_> {
             }
             &Kind::Assign { target, value } => self.assignment(target, value),
             Kind::Call { .. } | Kind::MethodCall { .. } => self.call(node).list,
-            Kind::Builtin(function, arguments) => self.builtin(node, function, arguments, true),
+            Kind::Builtin(function, arguments) => self.builtin(node, *function, arguments, true),
             Kind::Sort { comparison, items } => {
                 let items = self.lists(items);
                 let item = self.any_item(items);
@@ -305,7 +306,7 @@ impl Inference<'_> {
                 self.condition(operand);
                 return Type::unknown();
             }
-            &Kind::Unary(op, operand) if op as u8 >= UnaryOp::PreIncrement as u8 => {
+            &Kind::Unary(op, operand) if op.family() == Family::Step => {
                 let new = self.update(operand, |this, old| {
                     this.computed(
                         if old.is(kind::NUMBER | kind::UNDEF) { kind::NUMBER } else { kind::NUMBER | kind::STRING },
@@ -360,7 +361,7 @@ impl Inference<'_> {
                 return result.scalar;
             }
             Kind::Builtin(function, arguments) => {
-                return self.builtin(node, function, arguments, false).items.pop().unwrap_or_else(Type::unknown);
+                return self.builtin(node, *function, arguments, false).items.pop().unwrap_or_else(Type::unknown);
             }
             Kind::Indirect { object, arguments, .. } => {
                 object.iter().for_each(|&object| self.statement(object));
@@ -382,7 +383,7 @@ impl Inference<'_> {
             | Kind::Split { .. }
             | Kind::FileTest(..)
             | Kind::Chain(..)) => {
-                keshi_syntax::print::children(other).into_iter().for_each(|part| self.statement(part));
+                keshi_syntax::usage::operands(self, node).into_iter().for_each(|part| self.statement(part));
                 let pattern = Type { blessed: Blessed::Yes, ..self.made(kind::PATTERN, node) };
                 return if matches!(other, Kind::QuoteRegex(_)) { pattern } else { Type::unknown() };
             }
@@ -427,7 +428,7 @@ impl Inference<'_> {
             | Kind::Foreach(_)
             | Kind::Try { .. }
             | Kind::Defer(_) => return self.opaque(&[node]),
-            other => return self.opaque(&keshi_syntax::print::children(other)),
+            _ => return self.opaque(&keshi_syntax::usage::operands(self, node)),
         };
         self.made(kinds, node)
     }
@@ -487,25 +488,8 @@ impl Inference<'_> {
     }
 
     fn operate(&mut self, op: BinaryOp, (left, value): (NodeId, &Type), right: NodeId, node: NodeId) -> Type {
-        use BinaryOp::*;
         let operands = [value.clone(), self.scalar(right)];
-        let is_arithmetic = matches!(
-            op,
-            Add | Subtract
-                | Multiply
-                | Divide
-                | Modulo
-                | Power
-                | ShiftLeft
-                | ShiftRight
-                | Less
-                | Greater
-                | LessEqual
-                | GreaterEqual
-                | Equal
-                | NotEqual
-                | Compare
-        );
+        let is_arithmetic = matches!(op.family(), Family::Arithmetic | Family::Shift | Family::NumericOrder);
         // An object's own operator may know what to do with a word.
         let has_object = operands.iter().any(|operand| {
             operand.class.is_some() && operand.may_be(kind::REFERENCE)
@@ -515,8 +499,8 @@ impl Inference<'_> {
             self.require_number(&operands[0], left, node);
             self.require_number(&operands[1], right, node);
         }
-        match op {
-            Concat | Repeat => self.computed(kind::STRING, &operands, node),
+        match op.gives {
+            Gives::Text => self.computed(kind::STRING, &operands, node),
             _ if is_arithmetic => self.computed(kind::NUMBER, &operands, node),
             _ => Type::unknown(),
         }

@@ -26,7 +26,9 @@ use crate::report::{Finding, Signature};
 use crate::types::*;
 use foldhash::{HashMap, HashSet};
 use heap::Heap;
-use keshi_syntax::tree::{self, Kind, NodeId, Origin, Sigil, Site, Sub, SubKind, VariableId, VariableIndex};
+use keshi_syntax::tree::{
+    self, Builtin, Kind, NodeId, Nodes, Origin, Sigil, Site, Sub, SubKind, VariableId, VariableIndex,
+};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -278,10 +280,7 @@ impl<'a> Frame<'a> {
             compared: Type::unknown(),
             repeats: 0,
             jumps: sub.nodes.iter().any(jumps),
-            blesses: sub
-                .nodes
-                .iter()
-                .any(|node| matches!(node.kind, Kind::Builtin(function, _) if function.name == "bless")),
+            blesses: sub.nodes.iter().any(|node| matches!(node.kind, Kind::Builtin(Builtin::Bless, _))),
         }
     }
 
@@ -328,10 +327,6 @@ impl<'a> Inference<'a> {
         &self.frame.sub.node(node).kind
     }
 
-    fn unwrapped(&self, node: NodeId) -> NodeId {
-        crate::facts::unwrapped(self.frame.sub, node)
-    }
-
     fn key(&self, node: NodeId) -> NodeKey {
         (self.frame.sub, node)
     }
@@ -343,15 +338,6 @@ impl<'a> Inference<'a> {
     /// A value of these kinds that is made here.
     fn made(&self, kinds: Kinds, node: NodeId) -> Type {
         Type { kinds, origin: Some(self.place(node)), ..Type::default() }
-    }
-
-    fn sigil_of(&self, node: NodeId) -> Option<Sigil> {
-        match *self.at(node) {
-            Kind::Lexical(index) | Kind::Declare(index) => Some(self.frame.sub.variable(index).sigil),
-            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(sigil),
-            Kind::Local(inner) => self.sigil_of(inner),
-            _ => None,
-        }
     }
 
     fn is_global(&self, node: NodeId, sigil: Sigil, name: &str) -> bool {
@@ -388,5 +374,12 @@ impl<'a> Inference<'a> {
         let result = follow(self);
         self.depth -= 1;
         result
+    }
+}
+
+impl tree::Nodes for Inference<'_> {
+    #[inline]
+    fn arena(&self) -> tree::Arena<'_> {
+        self.frame.sub.arena()
     }
 }

@@ -71,7 +71,8 @@ impl<'a> Inference<'a> {
         };
         let mut result = match *self.at(value) {
             Kind::Call { .. } | Kind::MethodCall { .. } => self.call(value),
-            Kind::Conditional { condition, then, otherwise } if matches!(self.at(condition), Kind::Builtin(function, _) if function.name == "wantarray") =>
+            Kind::Conditional { condition, then, otherwise }
+                if matches!(self.at(condition), Kind::Builtin(Builtin::Wantarray, _)) =>
             {
                 let (list, one) = self.branch(&[], |this| this.list(then));
                 let (scalar, other) = self.branch(&[], |this| this.scalar(otherwise));

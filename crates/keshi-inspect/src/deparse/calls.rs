@@ -1,26 +1,24 @@
 //! Calls of subs, methods and built-in functions.
 
 use super::*;
+use keshi_ops::{Form, Parameter};
 use keshi_runtime::glob::imported;
-use keshi_syntax::builtins::Builtin;
 use keshi_syntax::features::Feature;
 
 impl Writer<'_, '_> {
     /// A keyword, with `CORE::` if it would otherwise mean something else here.
     pub(super) fn keyword(&mut self, word: &str) -> String {
+        let builtin = Builtin::named(word);
         let feature = match word {
-            "say" => Some(Feature::Say),
             "state" => Some(Feature::State),
-            "fc" => Some(Feature::Fc),
             "evalbytes" => Some(Feature::EvalBytes),
-            "__SUB__" => Some(Feature::CurrentSub),
-            _ => None,
+            _ => builtin.and_then(Feature::of),
         };
         let is_off = feature.is_some_and(|feature| !self.out.scope.pragmas.features.has(feature));
         let packages = [&*self.out.scope.package, "CORE::GLOBAL"];
         let is_overridden = packages.map(|package| format!("{package}::{word}")).iter().any(|name| {
             self.out.vm.find_glob(name).is_some_and(|glob| {
-                glob.code().is_some() && (glob.imported.get() & imported::CODE != 0 || word == "lock")
+                glob.code().is_some() && (glob.imported.get() & imported::CODE != 0 || builtin == Some(Builtin::Lock))
             })
         });
         if is_off || is_overridden { format!("CORE::{word}") } else { word.into() }
@@ -30,9 +28,7 @@ impl Writer<'_, '_> {
     fn as_written(&self, argument: NodeId) -> NodeId {
         match self.at(argument) {
             &Kind::Reference(inner) if self.is_implied(inner, argument) => inner,
-            Kind::Builtin(function, inner) if function.name == "scalar" && self.is_implied(inner[0], argument) => {
-                inner[0]
-            }
+            Kind::Builtin(Builtin::Scalar, inner) if self.is_implied(inner[0], argument) => inner[0],
             _ => argument,
         }
     }
@@ -141,26 +137,28 @@ impl Writer<'_, '_> {
         self.list_operator(name, arguments, if arguments.starts_with('(') { level::ARROW } else { level })
     }
 
-    pub(super) fn builtin(&mut self, node: NodeId, function: &Builtin, arguments: &[NodeId], level: Level) -> String {
-        let word = function.name.split(' ').next().unwrap_or_default();
-        match (function.name, arguments) {
-            ("eof all", _) => return self.keyword("eof") + "()",
-            ("readline files", _) => return "<<>>".into(),
-            ("readpipe", &[command])
+    pub(super) fn builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId], level: Level) -> String {
+        let word = function.word();
+        match (function, arguments) {
+            (Builtin::EofAll, _) => return self.keyword(word) + "()",
+            (Builtin::ReadlineFiles, _) => return "<<>>".into(),
+            (Builtin::Readpipe, &[command])
                 if self.keyword(word) == word
                     && let Some(text) = self.command(command) =>
             {
                 return text;
             }
-            ("sub constant" | "sub settled", &[code, ..]) => return self.expression(code, level),
-            ("attributes apply", &[_, code, ..]) if matches!(self.at(code), Kind::Closure(_)) => {
+            (Builtin::SubConstant | Builtin::SubSettled, &[code, ..]) => return self.expression(code, level),
+            (Builtin::AttributesApply, &[_, code, ..]) if matches!(self.at(code), Kind::Closure(_)) => {
                 return self.expression(code, level);
             }
-            ("attributes apply", _) => {
+            (Builtin::AttributesApply, _) => {
                 return format!("do {{ require attributes; 'attributes'->import({}) }}", self.items(arguments));
             }
-            ("class name", _) => return "__CLASS__".into(),
-            ("shift" | "pop", &[array]) if self.is_implied(array, node) && self.is_global(array, "main::_") => {
+            (Builtin::ClassName, _) => return "__CLASS__".into(),
+            (Builtin::Shift | Builtin::Pop, &[array])
+                if self.is_implied(array, node) && self.is_global(array, "main::_") =>
+            {
                 return if level > level::NAMED_UNARY {
                     format!("({}())", self.keyword(word))
                 } else {
@@ -168,14 +166,14 @@ impl Writer<'_, '_> {
                 };
             }
 
-            ("require", &[path]) if let Some(module) = self.module_name(path) => {
+            (Builtin::Require, &[path]) if let Some(module) = self.module_name(path) => {
                 let text = format!("{} {module}", self.keyword(word));
                 return self.grouped(text, level, level::NAMED_UNARY);
             }
-            ("require" | "require version" | "do file", &[operand]) => {
+            (Builtin::Require | Builtin::RequireVersion | Builtin::DoFile, &[operand]) => {
                 let (name, operand) = (self.keyword(word), self.expression(operand, level::NAMED_UNARY));
                 let is_ambiguous = operand.starts_with(|first: char| first.is_alphabetic() || "({".contains(first))
-                    && !function.name.ends_with("version");
+                    && function != Builtin::RequireVersion;
                 return self.grouped(
                     if is_ambiguous && !is_one_group(&operand) {
                         format!("{name}({operand})")
@@ -188,11 +186,11 @@ impl Writer<'_, '_> {
             }
             _ => {}
         }
-        let (name, letters) = (self.keyword(word), function.parameters.replace(';', ""));
-        let is_unary = matches!(&*letters, "_" | "$" | "*" | "?" | "\\")
-            && !matches!(word, "glob" | "select" | "getprotobynumber");
+        let (name, parameter) = (self.keyword(word), function.parameters.sole());
+        let takes_list = parameter == Some(Parameter::Aliases);
+        let is_unary = function.form == Form::Unary && !takes_list;
         match arguments {
-            [] if letters.is_empty() => name,
+            [] if function.form == Form::Term => name,
             [] if is_unary => {
                 if level > level::AND {
                     format!("({name})")
@@ -200,20 +198,26 @@ impl Writer<'_, '_> {
                     name
                 }
             }
-            &[only] if is_unary || matches!(word, "chomp" | "chop") && !matches!(self.at(only), Kind::List(_)) => self
-                .unary_call(&name, level, |writer, level| {
-                    if letters == "*" { writer.handle(only, level) } else { writer.expression(only, level) }
-                }),
+            &[only] if is_unary || takes_list && !matches!(self.at(only), Kind::List(_)) => {
+                self.unary_call(&name, level, |writer, level| {
+                    if parameter == Some(Parameter::Handle) {
+                        writer.handle(only, level)
+                    } else {
+                        writer.expression(only, level)
+                    }
+                })
+            }
             _ => {
-                let text = |(position, &argument): (usize, &NodeId)| match letters.as_bytes().get(position) {
-                    Some(b'*' | b'H') => self.handle(argument, level::COMMA),
-                    _ => self.expression(argument, level::COMMA),
+                let text = |(&argument, parameter): (&NodeId, Parameter)| match parameter.is_handle() {
+                    true => self.handle(argument, level::COMMA),
+                    false => self.expression(argument, level::COMMA),
                 };
-                let text = arguments.iter().enumerate().map(text).collect::<Vec<_>>().join(", ");
+                let text =
+                    arguments.iter().zip(function.parameters.for_arguments()).map(text).collect::<Vec<_>>().join(", ");
                 self.list_operator(
                     &name,
                     &text,
-                    if matches!(word, "glob" | "chomp" | "chop") { level::ARROW } else { level },
+                    if takes_list || function == Builtin::Glob { level::ARROW } else { level },
                 )
             }
         }
@@ -230,7 +234,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn indirect(
         &mut self,
-        word: &str,
+        function: Builtin,
         object: Option<NodeId>,
         arguments: &[NodeId],
         level: Level,
@@ -251,7 +255,7 @@ impl Writer<'_, '_> {
             };
             text = format!("{object} {text}");
         }
-        let name = self.keyword(word);
+        let name = self.keyword(function.name);
         self.function(&name, &text, level)
     }
 
@@ -264,8 +268,8 @@ impl Writer<'_, '_> {
             let is_ambiguous = is_call && text.starts_with(|first: char| first.is_alphabetic() || first == '_');
             return self.function("sort", &if is_ambiguous { format!("+{text}") } else { text }, level);
         };
-        let order = match (self.at(comparison), self.simple_order(comparison)) {
-            (_, Some((is_numeric, descends))) => {
+        let order = match (self.at(comparison), self.order_of(comparison)) {
+            (_, Some(keshi_syntax::shape::SimpleOrder { is_numeric, descends })) => {
                 let ([left, right], operator) =
                     (if descends { ["$b", "$a"] } else { ["$a", "$b"] }, if is_numeric { "<=>" } else { "cmp" });
                 format!("{{{left} {operator} {right}}}")
@@ -294,7 +298,7 @@ impl Writer<'_, '_> {
             },
         };
         let text = code + &if items.is_empty() { "()".into() } else { self.flattened(items) };
-        self.function(["map", "grep", "any", "all"][op as usize], &text, level)
+        self.function(op.symbol, &text, level)
     }
 
     /// Whether a block's first statement is a list that starts with a string or a number.

@@ -17,9 +17,7 @@ pub(super) fn start_of(definition: &Definition) -> u32 {
 
 /// Whether the parser has turned a method's fields, or named parameters, into code that Perl cannot express.
 pub(super) fn is_spelled_out(sub: &Sub) -> bool {
-    sub.nodes
-        .iter()
-        .any(|node| matches!(node.kind, Kind::Builtin(it, _) if matches!(it.name, "class self" | "signature check")))
+    sub.nodes.iter().any(|node| matches!(node.kind, Kind::Builtin(Builtin::ClassSelf | Builtin::SignatureCheck, _)))
 }
 
 impl Output<'_> {
@@ -87,7 +85,7 @@ impl Output<'_> {
 impl Writer<'_, '_> {
     fn use_statement(&mut self, origin: &Use) -> String {
         let mut text = format!("{} {}", if origin.is_no { "no" } else { "use" }, origin.module);
-        for statement in keshi_syntax::print::children(self.at(self.sub.body)) {
+        for statement in keshi_syntax::usage::operands(self.sub, self.sub.body) {
             if let Kind::MethodCall { method, arguments, .. } = self.at(statement)
                 && matches!(self.at(*method), Kind::String(name) if name.bytes == b"VERSION")
             {

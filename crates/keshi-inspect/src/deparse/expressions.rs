@@ -1,8 +1,7 @@
 //! Terms and operators.
 
 use super::*;
-use crate::ops::{Payload, table};
-use crate::syntax::loop_word;
+use crate::ops::Payload;
 
 fn level_of(op: BinaryOp) -> Level {
     use BinaryOp::*;
@@ -114,7 +113,7 @@ impl Writer<'_, '_> {
                 let own = links.first().map_or(level::RELATION, |link| level_of(link.0));
                 let mut text = self.expression(*first, own);
                 for &(op, operand) in links {
-                    text += &format!(" {} {}", table::binary(op).1, self.expression(operand, own));
+                    text += &format!(" {} {}", op.symbol, self.expression(operand, own));
                 }
                 self.grouped(text, level, own)
             }
@@ -130,12 +129,12 @@ impl Writer<'_, '_> {
             }
             &Kind::Assign { target, value } => self.assignment(target, "", value, level),
             &Kind::BinaryAssign(BinaryOp::Xor, target, value) => self.assignment(target, "^^", value, level),
-            &Kind::BinaryAssign(op, target, value) => self.assignment(target, table::binary(op).1, value, level),
+            &Kind::BinaryAssign(op, target, value) => self.assignment(target, op.symbol, value, level),
             &Kind::LogicalAssign(op, target, value) => self.assignment(target, logical_sign(op), value, level),
             Kind::Call { callee, arguments } => self.call(node, *callee, arguments.as_deref(), level),
             Kind::MethodCall { invocant, method, arguments } => self.method_call(*invocant, *method, arguments),
-            Kind::Builtin(function, arguments) => self.builtin(node, function, arguments, level),
-            Kind::Indirect { builtin, object, arguments } => self.indirect(builtin.name, *object, arguments, level),
+            Kind::Builtin(function, arguments) => self.builtin(node, *function, arguments, level),
+            Kind::Indirect { builtin, object, arguments } => self.indirect(*builtin, *object, arguments, level),
             &Kind::FileTest(letter, operand) => {
                 let operand = self.handle(operand, level::NAMED_UNARY);
                 let text = format!("-{}", char::from(letter))
@@ -168,7 +167,7 @@ impl Writer<'_, '_> {
                     level::LIST_OPERATOR,
                 )
             }
-            &Kind::LoopControl(op, label) => self.jump(loop_word(op), label, level),
+            &Kind::LoopControl(op, label) => self.jump(op.symbol, label, level),
             &Kind::Goto(label) => self.jump("goto", Some(label), level),
             Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. } | Kind::Defer(_) => {
                 let text = self.compound(node).unwrap_or_else(|text| text);
@@ -210,7 +209,7 @@ impl Writer<'_, '_> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: NodeId, is_void: bool, level: Level) -> String {
-        let sign = table::unary(op).1;
+        let sign = op.symbol;
         let (text, own) = match op {
             UnaryOp::Not => return self.not(level, |writer, level| writer.expression(operand, level)),
             UnaryOp::PostIncrement | UnaryOp::PostDecrement if !is_void => {
@@ -254,7 +253,7 @@ impl Writer<'_, '_> {
             text.insert_str(0, "scalar(");
             text.push(')');
         }
-        text += &format!(" {} {}", table::binary(op).1, self.expression(right, own - u8::from(op == BinaryOp::Power)));
+        text += &format!(" {} {}", op.symbol, self.expression(right, own - u8::from(op == BinaryOp::Power)));
         self.grouped(text, level, own)
     }
 

@@ -109,6 +109,12 @@ struct Writer<'a, 'v> {
     ops: &'a Tree,
 }
 
+impl Nodes for Writer<'_, '_> {
+    fn arena(&self) -> Arena<'_> {
+        self.sub.arena()
+    }
+}
+
 impl Reading for Writer<'_, '_> {
     fn tree(&self) -> &Sub {
         self.sub

@@ -4,13 +4,13 @@ use super::*;
 use crate::quote;
 use keshi_vm::text_to_str;
 
-const CASE_ESCAPES: [(&str, &str, &str); 6] = [
-    ("lc", "\\L", "\\E"),
-    ("uc", "\\U", "\\E"),
-    ("fc", "\\F", "\\E"),
-    ("quotemeta", "\\Q", "\\E"),
-    ("lcfirst", "\\l", ""),
-    ("ucfirst", "\\u", ""),
+const CASE_ESCAPES: [(Builtin, &str, &str); 6] = [
+    (Builtin::Lc, "\\L", "\\E"),
+    (Builtin::Uc, "\\U", "\\E"),
+    (Builtin::Fc, "\\F", "\\E"),
+    (Builtin::Quotemeta, "\\Q", "\\E"),
+    (Builtin::Lcfirst, "\\l", ""),
+    (Builtin::Ucfirst, "\\u", ""),
 ];
 
 /// A pattern's own text, in which only what lies beyond ASCII needs a new spelling.
@@ -83,9 +83,7 @@ impl Writer<'_, '_> {
             Kind::String(text) => literals::escaped(&text_to_str(text)),
             Kind::Constant(_) => self.out.verbatim(self.span(part)).unwrap_or_default(),
             Kind::Interpolation(parts) => self.pieces(parts, is_pattern),
-            Kind::Builtin(function, arguments)
-                if let Some(case) = CASE_ESCAPES.iter().find(|it| it.0 == function.name) =>
-            {
+            Kind::Builtin(function, arguments) if let Some(case) = CASE_ESCAPES.iter().find(|it| it.0 == *function) => {
                 [case.1, &self.pieces(arguments, is_pattern), case.2].concat()
             }
             _ => match self.expression(part, level::STRING) {

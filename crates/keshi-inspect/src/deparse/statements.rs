@@ -105,7 +105,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn declares(&self, node: NodeId) -> bool {
         matches!(self.at(node), Kind::Declare(_))
-            || keshi_syntax::print::children(self.at(node)).into_iter().any(|child| self.declares(child))
+            || keshi_syntax::usage::operands(self.sub, node).into_iter().any(|child| self.declares(child))
     }
 
     fn is_lexical_sub(&self, node: NodeId) -> bool {
@@ -178,8 +178,7 @@ impl Writer<'_, '_> {
             None => ("while", "1".into()),
             Some(condition) if self.is_negation(condition) => ("until", self.negated(condition, level::MODIFIER)),
             Some(condition)
-                if let Kind::Builtin(function, tested) = self.at(condition)
-                    && function.name == "defined"
+                if let Kind::Builtin(Builtin::Defined, tested) = self.at(condition)
                     && self.is_implied(tested[0], condition) =>
             {
                 ("while", format!("defined({})", self.expression(tested[0], level::MODIFIER)))

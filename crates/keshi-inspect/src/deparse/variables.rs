@@ -122,7 +122,7 @@ impl Writer<'_, '_> {
     /// `my(...)`, if one word declares all of these.
     pub(super) fn declaration_list(&mut self, items: &[NodeId]) -> Option<String> {
         let is_placeholder =
-            |item| matches!(self.at(item), Kind::Builtin(it, arguments) if it.name == "undef" && arguments.is_empty());
+            |item| matches!(self.at(item), Kind::Builtin(Builtin::Undef, arguments) if arguments.is_empty());
         let mut words = items.iter().filter(|&&item| !is_placeholder(item)).map(|&item| self.declarator(item));
         let word = words.next()??;
         if !words.all(|other| other == Some(word)) {
@@ -144,8 +144,7 @@ impl Writer<'_, '_> {
             return format!("&{}", self.full_name(Sigil::Code, symbol));
         }
         let Kind::Deref(_, inner) = *self.at(node) else { return format!("{sigil}{}", self.after_sigil(node)) };
-        if let Kind::Builtin(function, arguments) = self.at(inner)
-            && function.name == "attributes apply"
+        if let Kind::Builtin(Builtin::AttributesApply, arguments) = self.at(inner)
             && let Kind::Reference(declaration) = *self.at(arguments[1])
         {
             let text =

@@ -1,8 +1,6 @@
 //! Ops for assignments, and the cases in which perl lets the right side store its own result.
 
-use super::context::Change;
 use super::*;
-use crate::syntax::Reading;
 use keshi_syntax::tree::{BinaryOp, LogicalOp, Origin};
 
 impl Builder<'_> {
@@ -25,7 +23,7 @@ impl Builder<'_> {
     fn scalar_assignment(&mut self, left: OpId, right: OpId) -> OpId {
         self.scalar(left);
         self.scalar(right);
-        self.change(left, Change::Assign);
+        self.change(left, Role::Assigned);
         if self.name(right) == "readline" && self[right].flags & flag::STACKED == 0 {
             self.marked(right, flag::STACKED, 0);
             return self.counted("null", &[left, right]);
@@ -48,7 +46,7 @@ impl Builder<'_> {
                 "padav" => self[right].target = self[left].target,
                 "rv2av" if self.name(self.kid(left, 0)) == "gv" => {}
                 "rv2av" => {
-                    self.change(left, Change::Assign);
+                    self.change(left, Role::Assigned);
                     self.marked(right, flag::STACKED, 0);
                     self[right].kids.push(left);
                 }
@@ -60,7 +58,7 @@ impl Builder<'_> {
     }
 
     fn general_list_assignment(&mut self, left: OpId, right: OpId) -> OpId {
-        self.change(left, Change::Assign);
+        self.change(left, Role::Assigned);
         let kids = [right, left].map(|side| {
             let list = self.with_mark(side);
             self.list(list)
@@ -70,17 +68,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn update(&mut self, op: BinaryOp, target: NodeId, value: NodeId) -> OpId {
-        let kids = [self.one(target), self.one(value)];
-        self.change(kids[0], Change::Update);
-        let op = self.counted(table::binary(op).0, &kids);
+        let kids = [self.operand(target), self.operand(value)];
+        let op = self.counted(op.op, &kids);
         self.marked(op, flag::STACKED, 0)
     }
 
     pub(super) fn logical_update(&mut self, op: LogicalOp, target: NodeId, value: NodeId) -> OpId {
-        let (target, value) = (self.one(target), self.one(value));
-        self.change(target, Change::Update);
+        let (target, value) = (self.operand(target), self.operand(value));
         let store = self.op("sassign", vec![value]);
         self.marked(store, 0, 64 | 2);
-        self.branch(["andassign", "orassign", "dorassign"][op as usize], vec![target, store])
+        self.branch(op.assignment().0, vec![target, store])
     }
 }

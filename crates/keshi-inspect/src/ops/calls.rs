@@ -1,18 +1,12 @@
 //! Ops for calls of subs, methods and built-in functions.
 
-use super::context::Change;
 use super::*;
 use crate::syntax::Reading;
-use keshi_syntax::builtins::Builtin;
+use keshi_ops::{Builtin, Form, Parameter};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::{IterateOp, Sigil};
 
 impl Builder<'_> {
-    fn arguments(&mut self, nodes: &[NodeId]) -> Vec<OpId> {
-        let ops = self.many(nodes);
-        ops.into_iter().map(|op| self.change(op, Change::Argument)).collect()
-    }
-
     fn entersub(&mut self, kids: Vec<OpId>, flags: u8) -> OpId {
         let op = self.op("entersub", kids);
         self[op].target = self.add_slot(None);
@@ -25,7 +19,7 @@ impl Builder<'_> {
         if self.name(code) == "rv2cv" {
             self.nulled(code);
         }
-        let mut kids = self.arguments(arguments.unwrap_or_default());
+        let mut kids = self.operands(arguments.unwrap_or_default());
         kids.push(code);
         let list = self.listing("list", kids);
         self.nulled(list);
@@ -34,9 +28,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> OpId {
-        let mut kids = vec![self.leaf("pushmark"), self.one(invocant)];
-        self.change(kids[1], Change::Argument);
-        kids.extend(self.arguments(arguments));
+        let mut kids = vec![self.leaf("pushmark"), self.operand(invocant)];
+        kids.extend(self.operands(arguments));
         kids.push(match self.kind(method) {
             Kind::String(text) => {
                 let written = text.to_unicode();
@@ -83,95 +76,93 @@ impl Builder<'_> {
         self.counted(name, &kids)
     }
 
-    pub(super) fn builtin(&mut self, function: &Builtin, arguments: &[NodeId]) -> OpId {
-        let mut name = table::function(function.name).name;
-        self.needs_scope |= matches!(name, "die" | "warn" | "formline" | "dbmopen");
+    pub(super) fn builtin(&mut self, function: Builtin, arguments: &[NodeId]) -> OpId {
+        let mut name = table::entry(function.op).name;
+        self.needs_scope |= matches!(
+            function,
+            Builtin::Die | Builtin::Warn | Builtin::Formline | Builtin::FormlineRepeat | Builtin::Dbmopen
+        );
         let first_sigil = arguments.first().and_then(|&first| self.sub.sigil_of(self.sub.unwrapped(first)));
-        match (name, arguments) {
-            ("shift" | "pop", &[array])
-                if self.sub.is_implied(array, self.node) && self.sub.is_global(array, "main::_") =>
+        match (function, arguments) {
+            (Builtin::Shift | Builtin::Pop, &[array])
+                if self.sub.is_implied(array, self.node) && self.sub.is_arguments(array) =>
             {
                 let op = self.leaf(name);
                 return self.marked(op, flag::SPECIAL, 0);
             }
-            ("stat" | "lstat", &[operand]) => return self.file_test(name, operand),
-
-            ("keys", _) if first_sigil == Some(Sigil::Array) => name = "akeys",
-            ("values", _) if first_sigil == Some(Sigil::Array) => name = "avalues",
-            ("each", _) if first_sigil == Some(Sigil::Array) => name = "aeach",
-            ("pos", &[topic]) if self.sub.is_implied(topic, self.node) => return self.leaf(name),
+            (Builtin::Stat | Builtin::Lstat, &[operand]) => return self.file_test(name, operand),
+            (Builtin::Keys, _) if first_sigil == Some(Sigil::Array) => name = "akeys",
+            (Builtin::Values, _) if first_sigil == Some(Sigil::Array) => name = "avalues",
+            (Builtin::Each, _) if first_sigil == Some(Sigil::Array) => name = "aeach",
+            (Builtin::Pos, &[topic]) if self.sub.is_implied(topic, self.node) => return self.leaf(name),
             _ => {}
         }
-        let mut letters = function.parameters.bytes().filter(|&letter| letter != b';');
-        let (mut kids, mut letter) = (Vec::new(), b'@');
-        for &argument in arguments {
-            letter = letters.next().unwrap_or(letter);
-            kids.push(self.operand(name, letter, argument));
-        }
-        if let Some(folded) = self.fold_function(function.name, &kids) {
+        let typed = arguments.iter().zip(function.parameters.for_arguments());
+        let mut kids: Vec<_> =
+            typed.map(|(&argument, parameter)| self.argument(function, parameter, argument)).collect();
+        if let Some(folded) = self.fold_function(function, &kids) {
             return folded;
         }
         let is_scalar = |builder: &Self, op: OpId| builder[op].entry.has('s') && !builder[op].is_null;
-        match (name, &kids[..]) {
-            ("chomp", &[only]) if is_scalar(self, only) => name = "schomp",
-            ("chop", &[only]) if is_scalar(self, only) => name = "schop",
-            ("join", &[separator, only])
+        match (function, &kids[..]) {
+            (Builtin::Chomp, &[only]) if is_scalar(self, only) => name = "schomp",
+            (Builtin::Chop, &[only]) if is_scalar(self, only) => name = "schop",
+            (Builtin::Join, &[separator, only])
                 if is_scalar(self, only) && matches!(self.name(separator), "const" | "padsv") =>
             {
                 (name, kids) = ("stringify", vec![only]);
             }
-            ("delete" | "exists", &[only]) if matches!(self.name(only), "aslice" | "hslice" | "kvhslice" | "rv2cv") => {
+            (Builtin::Delete | Builtin::Exists, &[only])
+                if matches!(self.name(only), "aslice" | "hslice" | "kvhslice" | "rv2cv") =>
+            {
                 self.nulled(only);
             }
-            ("glob", _) => {
+            (Builtin::Glob, _) => {
                 let glob = Glob::new("main".into(), "_GEN_0".into());
                 let slot = self.add_slot(Some(Value::GlobRef(glob.clone())));
                 kids.push(self.carrying("gv", Payload::Glob(glob, slot)));
             }
             _ => {}
         }
-        let (entry, count) = (table::entry(name), kids.len().min(function.parameters.len()).min(15) as u8);
+        let count = kids.len().min(function.parameters.iter().count()).min(15) as u8;
+        let entry = table::entry(name);
         let op = if entry.class == '@' || entry.has('m') { self.listing(name, kids) } else { self.op(name, kids) };
         self.marked(op, 0, count)
     }
 
-    /// One argument of a built-in function, by its letter in [`Builtin::parameters`].
-    fn operand(&mut self, function: &str, letter: u8, node: NodeId) -> OpId {
-        let is_container = matches!(self.sub.sigil_of(self.sub.unwrapped(node)), Some(Sigil::Array | Sigil::Hash));
-        let op = match letter {
-            b'*' if matches!(function, "chdir" | "truncate" | "readline") && !self.sub.is_bareword(node) => {
-                self.one(node)
-            }
-            b'*' | b'H' => self.handle(node),
-            b'@' | b'M' => self.many(&[node])[0],
-            b'?' | b'\\' if is_container => {
+    fn argument(&mut self, function: Builtin, parameter: Parameter, node: NodeId) -> OpId {
+        let takes_name = matches!(function, Builtin::Chdir | Builtin::Truncate | Builtin::Readline);
+        let op = match parameter {
+            _ if parameter.is_handle() && (!takes_name || self.sub.is_bareword(node)) => return self.handle(node),
+            Parameter::Named | Parameter::Variable if self.sub.is_container(self.sub.unwrapped(node)) => {
                 let op = self.container(node);
                 self.list(op)
             }
-            _ => self.one(node),
+            _ if function == Builtin::Pos => self.operand(node),
+            _ => return self.operand(node),
         };
-        let is_changed = matches!(letter, b'L' | b'M' | b'\\') || letter == b'?' && is_container;
-        if is_changed || matches!(function, "undef" | "pos") { self.change(op, Change::Update) } else { op }
+        // Perl asks for these as variables, though it may only read them.
+        self.change(op, Role::Updated)
     }
 
-    pub(super) fn indirect(&mut self, function: &str, object: Option<NodeId>, arguments: &[NodeId]) -> OpId {
+    pub(super) fn indirect(&mut self, function: Builtin, object: Option<NodeId>, arguments: &[NodeId]) -> OpId {
         let mut kids = Vec::new();
         if let Some(object) = object {
             let op = match *self.kind(object) {
                 Kind::Global(Sigil::Glob, symbol) if self.sub.is_bareword(object) => self.glob(symbol),
                 _ => self.one(object),
             };
-            let is_program = matches!(function, "system" | "exec");
+            let is_program = function.form == Form::WithProgram;
             let op = if is_program { op } else { self.dereference(Sigil::Glob, op) };
             kids.push(self.marked(op, flag::REF, 0));
         }
-        kids.extend(self.many(arguments));
-        let op = self.listing(table::function(function).name, kids);
+        kids.extend(self.operands(arguments));
+        let op = self.listing(function.op, kids);
         self.marked(op, if object.is_some() { flag::STACKED } else { 0 }, 0)
     }
 
     pub(super) fn sort(&mut self, comparison: Option<NodeId>, items: &[NodeId]) -> OpId {
-        let order = comparison.and_then(|comparison| self.sub.simple_order(comparison));
+        let order = comparison.and_then(|comparison| self.sub.order_of(comparison));
         let mut kids = Vec::new();
         if let Some(comparison) = comparison.filter(|_| order.is_none()) {
             let op = match self.kind(comparison) {
@@ -185,21 +176,19 @@ impl Builder<'_> {
         let flags = if kids.is_empty() { 0 } else { flag::STACKED };
         kids.extend(self.many(items));
         let op = self.listing("sort", kids);
-        self.marked(op, flags, order.map_or(0, |(is_numeric, descends)| u8::from(is_numeric) | u8::from(descends) << 4))
+        self.marked(op, flags, order.map_or(0, |order| u8::from(order.is_numeric) | u8::from(order.descends) << 4))
     }
 
     pub(super) fn iterate(&mut self, op: IterateOp, body: NodeId, items: &[NodeId]) -> OpId {
-        let [start, repeat] = if op == IterateOp::Map { ["mapstart", "mapwhile"] } else { ["grepstart", "grepwhile"] };
+        let start = if op == IterateOp::Map { "mapstart" } else { "grepstart" };
         let mut code = self.expression(body);
         if matches!(self.kind(body), Kind::Block(_)) {
             code = self.counted("null", &[code]);
         }
         let code = self.counted("null", &[code]);
         let mut kids = vec![if op == IterateOp::Map { self.list(code) } else { self.scalar(code) }];
-        for item in self.many(items) {
-            kids.push(self.change(item, Change::Alias));
-        }
+        kids.extend(self.operands(items));
         let start = self.listing(start, kids);
-        self.op(repeat, vec![start])
+        self.op(op.op, vec![start])
     }
 }

@@ -2,18 +2,6 @@
 
 use super::*;
 
-/// Why an op must yield a variable.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
-    Assign,
-    /// As `+=` and `++` do.
-    Update,
-    Argument,
-    /// As `foreach`, `map` and `\` do.
-    Alias,
-    Local,
-}
-
 impl Builder<'_> {
     pub(super) fn scalar(&mut self, op: OpId) -> OpId {
         self.want(op, flag::SCALAR)
@@ -101,7 +89,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn change(&mut self, op: OpId, change: Change) -> OpId {
+    pub(super) fn change(&mut self, op: OpId, change: Role) -> OpId {
         let (name, kids) = (self.name(op), self[op].kids.clone());
         match name {
             "list" | "null" => kids.iter().for_each(|&kid| _ = self.change(kid, change)),
@@ -111,17 +99,17 @@ impl Builder<'_> {
                 self.vivify(kids[0], name);
             }
             "av2arylen" => self.needs_scope = true,
-            "aelem" | "helem" if change == Change::Argument => self[op].private |= private::DEFER,
+            "aelem" | "helem" if change == Role::Argument => self[op].private |= private::DEFER,
             "substr" | "vec" => _ = self.change(kids[1], change),
             _ => {}
         }
-        if matches!(name, "padav" | "padhv" | "rv2av" | "rv2hv") && change == Change::Assign {
+        if matches!(name, "padav" | "padhv" | "rv2av" | "rv2hv") && change == Role::Assigned {
             self.list(op);
         }
         match change {
-            Change::Assign => self.marked(op, flag::MOD | flag::REF | flag::SPECIAL, 0),
-            Change::Update => self.marked(op, flag::MOD | flag::REF, 0),
-            Change::Local if !matches!(name, "list" | "null" | "pushmark" | "undef") => {
+            Role::Assigned => self.marked(op, flag::MOD | flag::REF | flag::SPECIAL, 0),
+            Role::Updated => self.marked(op, flag::MOD | flag::REF, 0),
+            Role::Localized if !matches!(name, "list" | "null" | "pushmark" | "undef") => {
                 self.needs_scope = true;
                 self.marked(op, flag::MOD, private::INTRODUCE)
             }

@@ -1,18 +1,14 @@
 //! Ops for terms and operators.
 
-use super::context::Change;
 use super::*;
 use crate::syntax::Reading;
+use keshi_ops::Context;
 use keshi_runtime::Detail;
 use keshi_syntax::pragmas::hint;
-use keshi_syntax::tree::{BinaryOp, LogicalOp, Origin, Sigil, SymbolIndex, UnaryOp};
+use keshi_syntax::tree::{BinaryOp, Origin, Sigil, SymbolIndex, UnaryOp};
 use keshi_vm::{from_opaque, text_to_str};
 
 const DEREFERENCES: [&str; 5] = ["rv2sv", "rv2av", "rv2hv", "rv2cv", "rv2gv"];
-
-pub(super) fn logical_name(op: LogicalOp) -> &'static str {
-    ["and", "or", "dor"][op as usize]
-}
 
 impl Builder<'_> {
     pub(super) fn expression(&mut self, node: NodeId) -> OpId {
@@ -21,6 +17,21 @@ impl Builder<'_> {
         self.tree.translations[node.0 as usize] = Some(op);
         self.node = outer;
         op
+    }
+
+    /// The node's op, with the context and the role that the tree has settled for it.
+    pub(super) fn operand(&mut self, node: NodeId) -> OpId {
+        let (op, usage) = (self.expression(node), self.sub.usage(node));
+        match usage.context {
+            Some(Context::Scalar) => _ = self.scalar(op),
+            Some(Context::List) => _ = self.list(op),
+            Some(Context::Void) | None => {}
+        }
+        if usage.role == Role::Read { op } else { self.change(op, usage.role) }
+    }
+
+    pub(super) fn operands(&mut self, nodes: &[NodeId]) -> Vec<OpId> {
+        nodes.iter().map(|&node| self.operand(node)).collect()
     }
 
     pub(super) fn one(&mut self, node: NodeId) -> OpId {
@@ -82,7 +93,7 @@ impl Builder<'_> {
             }
             &Kind::Local(inner) => {
                 let op = self.expression(inner);
-                self.change(op, Change::Local)
+                self.change(op, Role::Localized)
             }
             &Kind::ArrayElement { array, index } => self.element("aelem", array, index),
             &Kind::HashElement { hash, key } => self.element("helem", hash, key),
@@ -136,7 +147,7 @@ impl Builder<'_> {
                 } else {
                     (self.one(left), self.expression(right))
                 };
-                self.logical(logical_name(op), left, right)
+                self.logical(op.op, left, right)
             }
             Kind::Chain(first, links) => {
                 let first = self.one(*first);
@@ -159,8 +170,8 @@ impl Builder<'_> {
             &Kind::LogicalAssign(op, target, value) => self.logical_update(op, target, value),
             Kind::Call { callee, arguments } => self.call(*callee, arguments.as_deref()),
             Kind::MethodCall { invocant, method, arguments } => self.method_call(*invocant, *method, arguments),
-            Kind::Builtin(function, arguments) => self.builtin(function, arguments),
-            Kind::Indirect { builtin, object, arguments } => self.indirect(builtin.name, *object, arguments),
+            Kind::Builtin(function, arguments) => self.builtin(*function, arguments),
+            Kind::Indirect { builtin, object, arguments } => self.indirect(*builtin, *object, arguments),
             &Kind::FileTest(letter, operand) => self.file_test(table::file_test(letter).name, operand),
             Kind::Sort { comparison, items } => self.sort(*comparison, items),
             Kind::Iterate { op, body, items } => self.iterate(*op, *body, items),
@@ -188,7 +199,7 @@ impl Builder<'_> {
                 kids.iter().for_each(|&kid| self.drop_mark(kid));
                 self.listing("return", kids)
             }
-            &Kind::LoopControl(op, label) => self.jump(crate::syntax::loop_word(op), label),
+            &Kind::LoopControl(op, label) => self.jump(op.symbol, label),
             &Kind::Goto(label) => self.jump("goto", Some(label)),
             Kind::Block(_) => self.scope(node, false),
             Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. } | Kind::Defer(_) => {
@@ -240,7 +251,7 @@ impl Builder<'_> {
             self[op].entry.has('s') && !self[op].is_null || is_container && self[op].flags & flag::PARENS == 0;
         let list = self.with_mark(op);
         self.list(list);
-        self.change(list, Change::Alias);
+        self.change(list, Role::Aliased);
         if !is_single {
             return self.counted("refgen", &[list]);
         }
@@ -267,10 +278,10 @@ impl Builder<'_> {
 
     fn unary(&mut self, op: UnaryOp, operand: NodeId) -> OpId {
         let operand = self.one(operand);
-        if op as u8 >= UnaryOp::PreIncrement as u8 {
-            self.change(operand, Change::Update);
+        if op.family() == keshi_ops::Family::Step {
+            self.change(operand, Role::Updated);
         }
-        self.fold_unary(op, operand).unwrap_or_else(|| self.counted(table::unary(op).0, &[operand]))
+        self.fold_unary(op, operand).unwrap_or_else(|| self.counted(op.op, &[operand]))
     }
 
     fn binary(&mut self, op: BinaryOp, left: NodeId, right: NodeId) -> OpId {
@@ -280,7 +291,7 @@ impl Builder<'_> {
             return self.marked(op, 0, 64);
         }
         let (left, right) = (self.one(left), self.one(right));
-        self.fold_binary(op, left, right).unwrap_or_else(|| self.counted(table::binary(op).0, &[left, right]))
+        self.fold_binary(op, left, right).unwrap_or_else(|| self.counted(op.op, &[left, right]))
     }
 
     /// `and`, `or` or `dor`, under the null op at which both ways meet.
@@ -322,10 +333,10 @@ impl Builder<'_> {
         let [(op, right), rest @ ..] = links else { return left };
         let right = self.one(*right);
         if rest.is_empty() {
-            return self.counted(table::binary(*op).0, &[left, right]);
+            return self.counted(op.op, &[left, right]);
         }
         let kept = self.counted("cmpchain_dup", &[right]);
-        let (first, again) = (self.counted(table::binary(*op).0, &[left, kept]), self.leaf("null"));
+        let (first, again) = (self.counted(op.op, &[left, kept]), self.leaf("null"));
         let rest = self.chain(again, rest);
         self.branch("cmpchain_and", vec![first, rest])
     }

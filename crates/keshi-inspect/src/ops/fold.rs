@@ -3,7 +3,7 @@
 use super::*;
 use keshi_runtime::{Array, Number, number};
 use keshi_syntax::pragmas::hint;
-use keshi_syntax::tree::{BinaryOp, UnaryOp};
+use keshi_syntax::tree::{BinaryOp, Builtin, UnaryOp};
 
 /// Keeps `'x' x 1e9` and `1 .. 1e9` from being built.
 const LARGEST_RESULT: f64 = 10_000.0;
@@ -31,7 +31,7 @@ impl Builder<'_> {
     pub(super) fn fold_binary(&mut self, op: BinaryOp, left: OpId, right: OpId) -> Option<OpId> {
         use BinaryOp::*;
         let (mut left, mut right) = (self.plain_value(left)?, self.plain_value(right)?);
-        let is_textual = op == Concat || (StringLess as u8..=Xor as u8).contains(&(op as u8));
+        let is_textual = op == Concat || op == Xor || op.family() == keshi_ops::Family::StringOrder;
         let is_safe = match op {
             Isa | Smartmatch => false,
             _ if is_textual => true,
@@ -74,22 +74,28 @@ impl Builder<'_> {
         Some(self.folded(Value::ScalarRef(keshi_runtime::Scalar::read_only(value))))
     }
 
-    pub(super) fn fold_function(&mut self, name: &str, operands: &[OpId]) -> Option<OpId> {
+    pub(super) fn fold_function(&mut self, function: Builtin, operands: &[OpId]) -> Option<OpId> {
         let values: Vec<Value> = operands.iter().map(|&op| self.plain_value(op)).collect::<Option<_>>()?;
         let first = values.first()?;
         let text = first.plain_str();
-        let is_safe = match name {
+        let is_safe = match function {
             // Beyond ASCII the result depends on the pragmas of the code that asks for the tree.
-            "lc" | "uc" | "fc" | "lcfirst" | "ucfirst" | "quotemeta" | "length" | "ord" => text.bytes().is_ascii(),
-            "join" => true,
-            "abs" | "int" | "sin" | "cos" | "exp" | "atan2" => values.iter().all(|value| numeric(value).is_some()),
-            "sqrt" | "log" => numeric(first)? > 0.0,
-            "chr" => (0.0..if self.site.pragmas.has(hint::BYTES) { 256.0 } else { 55296.0 }).contains(&numeric(first)?),
-            "hex" => text.len() <= 8 && text.bytes().iter().all(u8::is_ascii_hexdigit),
-            "oct" => text.len() <= 10 && text.bytes().iter().all(|byte| (b'0'..b'8').contains(byte)),
+            Builtin::Lc | Builtin::Uc | Builtin::Fc | Builtin::Lcfirst | Builtin::Ucfirst | Builtin::Quotemeta => {
+                text.bytes().is_ascii()
+            }
+            Builtin::Join => true,
+            Builtin::Sin | Builtin::Cos | Builtin::Exp | Builtin::Atan2 => {
+                values.iter().all(|value| numeric(value).is_some())
+            }
+            Builtin::Log => numeric(first)? > 0.0,
+            Builtin::Chr => {
+                (0.0..if self.site.pragmas.has(hint::BYTES) { 256.0 } else { 55296.0 }).contains(&numeric(first)?)
+            }
+            Builtin::Hex => text.len() <= 8 && text.bytes().iter().all(u8::is_ascii_hexdigit),
+            Builtin::Oct => text.len() <= 10 && text.bytes().iter().all(|byte| (b'0'..b'8').contains(byte)),
             _ => false,
         };
-        let value = is_safe.then(|| self.vm.call_builtin(name, &values).ok())??;
+        let value = is_safe.then(|| self.vm.run_builtin(function, &values).ok())??;
         Some(self.folded(value))
     }
 

@@ -16,7 +16,8 @@ mod thread;
 
 use keshi_runtime::HashSet;
 use keshi_runtime::{Glob, Ptr, Str, Value};
-use keshi_syntax::tree::{Kind, Name, NodeId, Site, Sub, VariableIndex};
+use keshi_syntax::tree::{Kind, Name, NodeId, Nodes, Site, Sub, VariableIndex};
+use keshi_syntax::usage::Role;
 use keshi_vm::Vm;
 use std::rc::Rc;
 use table::Entry;

@@ -1,6 +1,5 @@
 //! Ops for matches, substitutions, `split` and `tr`.
 
-use super::context::Change;
 use super::*;
 use crate::syntax::Reading;
 use keshi_syntax::tree::{Pattern, Transliteration};
@@ -31,7 +30,7 @@ impl Builder<'_> {
         if self.name(op) == "padsv" && self[op].private == 0 {
             return (None, self[op].target);
         }
-        (Some(if changes { self.change(op, Change::Update) } else { op }), 0)
+        (Some(if changes { self.change(op, Role::Updated) } else { op }), 0)
     }
 
     /// The pattern's text if it is constant, or else the op that compiles it.

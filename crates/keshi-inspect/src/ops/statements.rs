@@ -1,6 +1,5 @@
 //! Ops for blocks, statements and loops.
 
-use super::context::Change;
 use super::*;
 use crate::syntax::Reading;
 use keshi_syntax::tree::{Foreach, Loop, LoopKind, Sigil, Signature};
@@ -286,7 +285,7 @@ impl Builder<'_> {
         }
         let (mut items, mut flags) = (self.sub.unwrapped(details.items), flag::STACKED);
         if let Kind::Builtin(function, arguments) = self.kind(items)
-            && let ("reverse", &[only]) = (function.name, &arguments[..])
+            && let (keshi_ops::Builtin::Reverse, &[only]) = (function, &arguments[..])
             && self.sub.sigil_of(only) == Some(Sigil::Array)
         {
             (items, bits) = (only, bits | 2);
@@ -301,12 +300,12 @@ impl Builder<'_> {
                 let array = self.container(items);
                 self.scalar(array);
                 let list = self.with_mark(array);
-                self.change(list, Change::Alias)
+                self.change(list, Role::Aliased)
             }
             _ => {
                 flags = 0;
                 let list = self.marked_list(items);
-                self.change(list, Change::Alias)
+                self.change(list, Role::Aliased)
             }
         };
         let kids = [self.list(list)].into_iter().chain(variable).collect();

@@ -34,7 +34,7 @@ impl Parser<'_> {
             self.take_to(TokenKind::Word, next.end);
             return self.call_by_name(word, Some(info), mark);
         }
-        if !next.is_core && &*self.words[next.word].name == "dump" {
+        if !next.is_core && self.words[next.word].builtin == Some(Builtin::Dump) {
             return self.fatal("dump() must be written as CORE::dump() as of Perl 5.30");
         }
         match next.keyword {
@@ -85,23 +85,13 @@ impl Parser<'_> {
             return None;
         }
         let name = entry.name.clone();
-        if !matches!(
-            &*name,
-            "defined"
-                | "delete"
-                | "exists"
-                | "pos"
-                | "print"
-                | "printf"
-                | "prototype"
-                | "say"
-                | "scalar"
-                | "study"
-                | "undef"
-        ) {
+        let builtin = entry.builtin;
+        if builtin.is_none_or(|builtin| builtin.can_be_overridden) {
             // A sub named `lock` wins even without being imported, since the function came late to Perl.
             let own = self.find_sub(word);
-            if let Some(info) = own.clone().filter(|info| info.is_imported || &*name == "lock" && !info.is_method) {
+            if let Some(info) =
+                own.clone().filter(|info| info.is_imported || builtin == Some(Builtin::Lock) && !info.is_method)
+            {
                 return Some((word, info));
             }
             let global = ["CORE::GLOBAL::", &name].concat();
@@ -120,8 +110,8 @@ impl Parser<'_> {
     }
 
     /// Calls a built-in function that syntax stands for, such as `readline` for `<$handle>`, or its override.
-    pub(super) fn overridable_call(&mut self, name: &str, argument: NodeId, mark: Mark) -> NodeId {
-        let word = self.words.intern(name);
+    pub(super) fn overridable_call(&mut self, function: Builtin, argument: NodeId, mark: Mark) -> NodeId {
+        let word = self.words.intern(function.name);
         match self.override_of(word) {
             Some((word, info)) => {
                 if info.prototype.as_deref() == Some("") {
@@ -131,7 +121,7 @@ impl Parser<'_> {
                 let callee = self.global(Sigil::Code, word, mark);
                 self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
             }
-            None => self.call_builtin(name, vec![argument], mark),
+            None => self.call_builtin(function, vec![argument], mark),
         }
     }
 

@@ -9,8 +9,11 @@ pub(super) struct Mark {
     pub line: u32,
 }
 
-pub(super) fn builtin(name: &str) -> &'static Builtin {
-    crate::builtins::find(name).expect("the parser names only functions of the table")
+impl Nodes for Parser<'_> {
+    #[inline]
+    fn arena(&self) -> Arena<'_> {
+        Arena { nodes: &self.function.nodes, variables: &self.function.variables, symbols: &self.function.symbols }
+    }
 }
 
 impl Parser<'_> {
@@ -46,36 +49,12 @@ impl Parser<'_> {
         self.node(kind, self.mark_of(inner))
     }
 
-    pub(super) fn kind(&self, id: NodeId) -> &Kind {
-        &self.function.nodes[id.0 as usize].kind
-    }
-
     pub(super) fn kind_mut(&mut self, id: NodeId) -> &mut Kind {
         &mut self.function.nodes[id.0 as usize].kind
     }
 
-    /// The node inside any parentheses around a single item.
-    pub(super) fn unwrapped(&self, mut id: NodeId) -> NodeId {
-        while let Kind::List(items) = self.kind(id)
-            && let [item] = items[..]
-        {
-            id = item;
-        }
-        id
-    }
-
-    /// The sigil of a whole variable or dereference.
-    pub(super) fn sigil_of(&self, id: NodeId) -> Option<Sigil> {
-        match *self.kind(id) {
-            Kind::Lexical(index) | Kind::Declare(index) => Some(self.function.variables[index.0 as usize].sigil),
-            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => Some(sigil),
-            Kind::Local(inner) => self.sigil_of(inner),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_call_of(&self, id: NodeId, names: &[&str]) -> bool {
-        matches!(self.kind(id), Kind::Builtin(function, _) if names.contains(&function.name))
+    pub(super) fn is_call_of(&self, id: NodeId, functions: &[Builtin]) -> bool {
+        matches!(self.kind(id), Kind::Builtin(function, _) if functions.contains(function))
     }
 
     pub(super) fn string(&mut self, text: &str, mark: Mark) -> NodeId {
@@ -86,8 +65,8 @@ impl Parser<'_> {
         self.node(Kind::Integer(value), mark)
     }
 
-    pub(super) fn call_builtin(&mut self, name: &str, arguments: Vec<NodeId>, mark: Mark) -> NodeId {
-        self.node(Kind::Builtin(builtin(name), arguments), mark)
+    pub(super) fn call_builtin(&mut self, function: Builtin, arguments: Vec<NodeId>, mark: Mark) -> NodeId {
+        self.node(Kind::Builtin(function, arguments), mark)
     }
 
     /// `$_`.

@@ -3,15 +3,6 @@
 use super::*;
 
 impl Parser<'_> {
-    /// Whether assigning to this is a list assignment.
-    pub(super) fn is_list_target(&self, id: NodeId) -> bool {
-        match *self.kind(id) {
-            Kind::List(_) | Kind::Slice { .. } => true,
-            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
-            _ => matches!(self.sigil_of(id), Some(Sigil::Array | Sigil::Hash)),
-        }
-    }
-
     pub(super) fn is_modifiable(&self, id: NodeId) -> bool {
         self.unmodifiable_part(id, false).is_none()
     }
@@ -30,11 +21,12 @@ impl Parser<'_> {
             Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => None,
             Kind::Call { .. } | Kind::MethodCall { .. } => None,
             Kind::Reference(_) if self.has(Feature::RefAliasing) => None,
-            Kind::Builtin(function, ref arguments) => match function.name {
-                "substr" | "vec" if arguments.len() < 4 => None,
-                "pos" | "keys" => None,
-                "undef" if is_list => None,
-                "scalar" => arguments.first().and_then(|&inner| self.unmodifiable_part(inner, is_list)),
+            Kind::Builtin(function, ref arguments) => match function.alias {
+                Alias::Part if arguments.len() < 4 => None,
+                Alias::Target if is_list || function != Builtin::Undef => None,
+                Alias::Operand if function != Builtin::Lock => {
+                    arguments.first().and_then(|&inner| self.unmodifiable_part(inner, is_list))
+                }
                 _ => Some(id),
             },
             _ => Some(id),
@@ -77,13 +69,6 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn is_parenthesized(&self, id: NodeId) -> bool {
-        match *self.kind(id) {
-            Kind::Local(inner) => self.is_parenthesized(inner),
-            ref kind => matches!(kind, Kind::List(_) | Kind::Slice { .. }),
-        }
-    }
-
     /// Checks each `\` in the target of an assignment.
     fn check_aliases(&mut self, id: NodeId, assignment: &str) -> Parse<()> {
         match *self.kind(id) {
@@ -116,7 +101,7 @@ impl Parser<'_> {
             }
             (&Kind::Reference(inner), _) => part(inner),
             (Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::Slice { pairs: false, .. }, _) => None,
-            (&Kind::Deref(_, inner), _) if self.is_call_of(inner, &["attributes apply"]) => None,
+            (&Kind::Deref(_, inner), _) if self.is_call_of(inner, &[Builtin::AttributesApply]) => None,
             (Kind::Deref(..), Some(Sigil::Code)) => Some("&$x"),
             (Kind::Deref(..), _) | (_, None | Some(Sigil::Glob)) => Some(self.describe(id)),
             (_, Some(Sigil::Hash)) if in_parentheses => Some("parenthesized hash"),
@@ -147,8 +132,8 @@ impl Parser<'_> {
         {
             self.error("Assignment to both a list and a scalar");
         }
-        if let Kind::Builtin(function, arguments) = self.kind(self.unwrapped(target))
-            && let (name @ ("substr" | "vec"), Some(&text)) = (function.name, arguments.first())
+        if let Kind::Builtin(function @ (Builtin::Substr | Builtin::Vec), arguments) = self.kind(self.unwrapped(target))
+            && let (name, Some(&text)) = (function.name, arguments.first())
             && matches!(self.sigil_of(text), Some(Sigil::Array | Sigil::Hash))
         {
             self.check_scalar_target(text, name, false);
@@ -164,8 +149,6 @@ impl Parser<'_> {
             self.error("Initialization of state variables in list currently forbidden");
         }
         if has_alias {
-            let is_list =
-                is_list || matches!(*self.kind(target), Kind::Reference(inner) if self.is_parenthesized(inner));
             self.check_aliases(target, if is_list { "list" } else { "scalar" })?;
         }
         self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
@@ -219,25 +202,32 @@ impl Parser<'_> {
     }
 
     /// Checks the arguments of the built-in functions that want more than values.
-    pub(super) fn check_call(&mut self, function: &'static Builtin, arguments: &mut [NodeId]) -> Parse<()> {
+    pub(super) fn check_call(&mut self, function: Builtin, arguments: &mut [NodeId]) -> Parse<()> {
         let name = function.name;
         let Some(first) = arguments.first().map(|&first| self.unwrapped(first)) else { return Ok(()) };
-        if function.parameters.contains('?') {
+        if function.parameters.iter().next() == Some(keshi_ops::Parameter::Named) {
             arguments[0] = first;
         }
-        if matches!(name, "defined" | "exists" | "undef" | "lock") {
+        if matches!(function, Builtin::Defined | Builtin::Exists | Builtin::Undef | Builtin::Lock) {
             self.name_subs_in(first);
         }
-        self.check_first_argument(name, first);
+        self.check_first_argument(function, first);
         let sigil = self.sigil_of(first);
-        match name {
-            "pos" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+        match function {
+            Builtin::Pos if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
                 self.check_scalar_target(first, "match position", false)
             }
-            "push" | "pop" | "shift" | "unshift" | "splice" | "keys" | "values" | "each" => {
-                let takes_hash = matches!(name, "keys" | "values" | "each");
+            Builtin::Push
+            | Builtin::Pop
+            | Builtin::Shift
+            | Builtin::Unshift
+            | Builtin::Splice
+            | Builtin::Keys
+            | Builtin::Values
+            | Builtin::Each => {
+                let takes_hash = matches!(function, Builtin::Keys | Builtin::Values | Builtin::Each);
                 if sigil == Some(Sigil::Array) || takes_hash && sigil == Some(Sigil::Hash) {
-                    if arguments.len() == 1 && matches!(name, "push" | "unshift") {
+                    if arguments.len() == 1 && matches!(function, Builtin::Push | Builtin::Unshift) {
                         self.warn(Category::Syntax, &format!("Useless use of {name} with no values"));
                     }
                 } else if !takes_hash && sigil.is_some_and(|sigil| sigil != Sigil::Scalar)
@@ -254,28 +244,30 @@ impl Parser<'_> {
                     self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
                 }
             }
-            "defined" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+            Builtin::Defined if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
                 let what = if sigil == Some(Sigil::Array) { "@array" } else { "%hash" };
                 return self.fatal(&format!("Can't use 'defined({what})' (Maybe you should just omit the defined()?)"));
             }
-            "exists" if matches!(self.kind(first), Kind::Call { .. }) => {
+            Builtin::Exists if matches!(self.kind(first), Kind::Call { .. }) => {
                 return self.fatal("exists argument is not a subroutine name");
             }
-            "exists" if !self.is_element(first) && sigil != Some(Sigil::Code) => {
+            Builtin::Exists if !self.is_element(first) && sigil != Some(Sigil::Code) => {
                 return self.fatal("exists argument is not a HASH or ARRAY element or a subroutine");
             }
-            "delete" => {
+            Builtin::Delete => {
                 let inner = if let Kind::Local(inner) = *self.kind(first) { self.unwrapped(inner) } else { first };
                 if !self.is_element(inner) && !matches!(self.kind(inner), Kind::Slice { .. }) {
                     return self.fatal("delete argument is not a HASH or ARRAY element or slice");
                 }
             }
-            "undef" => self.check_target(first, "undef operator", false),
-            "tie" | "tied" | "untie" if self.describe(first) == "constant item" => {
+            Builtin::Undef => self.check_target(first, "undef operator", false),
+            Builtin::Tie | Builtin::Tied | Builtin::Untie if self.describe(first) == "constant item" => {
                 self.check_target(first, name, false)
             }
-            "chomp" | "chop" => arguments.iter().for_each(|&argument| self.check_target(argument, name, false)),
-            "length" if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+            Builtin::Chomp | Builtin::Chop => {
+                arguments.iter().for_each(|&argument| self.check_target(argument, name, false))
+            }
+            Builtin::Length if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
                 let keys = if sigil == Some(Sigil::Hash) { "keys " } else { "" };
                 let variable = self
                     .variable_text(first)
@@ -285,7 +277,7 @@ impl Parser<'_> {
                     &format!("length() used on {variable} (did you mean \"scalar({keys}{variable})\"?)"),
                 );
             }
-            "open"
+            Builtin::Open
                 if arguments.len() == 3
                     && matches!(self.kind(arguments[1]), Kind::String(mode) if mode.bytes.ends_with(b"&") || mode.bytes.ends_with(b"&=")) =>
             {
@@ -363,23 +355,14 @@ impl Parser<'_> {
     }
 
     pub(super) fn check_binary(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
-        use BinaryOp::*;
         let is_comparison = |id| {
-            matches!(
-                self.kind(id),
-                Kind::Binary(Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare, ..)
-            ) && !self.is_constant(id, 0)
+            matches!(self.kind(id), Kind::Binary(op, ..) if op.family() == Family::NumericOrder)
+                && !self.is_constant(id, 0)
         };
-        let symbol = match op {
-            BitAnd | NumericAnd => "&",
-            BitOr | NumericOr => "|",
-            BitXor | NumericXor => "^",
-            StringAnd => "&.",
-            StringOr => "|.",
-            StringXor => "^.",
-            Xor => return self.check_control_flow_operand(left),
-            Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | StringLess | StringGreater
-            | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual | Isa => {
+        let symbol = match op.family() {
+            Family::Bitwise => op.symbol,
+            _ if op == BinaryOp::Xor => return self.check_control_flow_operand(left),
+            _ if op.gives == keshi_ops::Gives::Truth => {
                 self.check_control_flow_operand(left);
                 self.check_negated_operand(op, left, right);
                 return self.check_version_comparison(op, left, right);
@@ -402,8 +385,7 @@ impl Parser<'_> {
     /// Warns of `!$x == $y`.
     pub(super) fn check_negated_operand(&mut self, op: BinaryOp, left: NodeId, right: NodeId) {
         if self.is_bare_negation(left) && !matches!(self.kind(self.unwrapped(right)), Kind::Unary(UnaryOp::Not, _)) {
-            let operation = if op == BinaryOp::Isa { "derived class test" } else { describe::binary(op) };
-            self.warn_of_negation(operation);
+            self.warn_of_negation(op.description);
         }
     }
 
@@ -442,7 +424,7 @@ impl Parser<'_> {
     /// Warns of `return $a or $b`.
     pub(super) fn check_control_flow_operand(&mut self, left: NodeId) {
         if matches!(self.kind(left), Kind::Return(_) | Kind::LoopControl(..) | Kind::Goto(_))
-            || self.is_call_of(left, &["die", "exit"])
+            || self.is_call_of(left, &[Builtin::Die, Builtin::Exit])
         {
             let message = format!("Possible precedence issue with control flow operator ({})", self.describe(left));
             self.warn(Category::Syntax, &message);
@@ -457,12 +439,11 @@ impl Parser<'_> {
         }
         if let Kind::Assign { target, value } = *self.kind(inner)
             && !self.is_list_target(target)
-            && self.is_call_of(value, &["readline", "glob", "readdir", "each"])
+            && self.is_call_of(value, &[Builtin::Readline, Builtin::Glob, Builtin::Readdir, Builtin::Each])
         {
-            let what = match self.describe(value) {
-                name @ ("readdir" | "each") => format!("{name}() operator"),
-                name => format!("{name} construct"),
-            };
+            let name = self.describe(value);
+            let is_function = self.is_call_of(value, &[Builtin::Readdir, Builtin::Each]);
+            let what = if is_function { format!("{name}() operator") } else { format!("{name} construct") };
             self.warn_at(
                 Category::Misc,
                 &format!("Value of {what} can be \"0\"; test with defined()"),

@@ -64,15 +64,15 @@ impl Parser<'_> {
     pub(super) fn method_prologue(&mut self, name: &str, mark: Mark) -> Vec<NodeId> {
         let Some(invocant) = self.function.invocant else { return Vec::new() };
         let array = self.arguments_array(mark);
-        let first = self.call_builtin("shift", vec![array], mark);
+        let first = self.call_builtin(Builtin::Shift, vec![array], mark);
         let arguments = vec![first, self.string(&self.site.package.clone(), mark), self.string(name, mark)];
         let (target, object) =
-            (self.node(Kind::Declare(invocant), mark), self.call_builtin("class self", arguments, mark));
+            (self.node(Kind::Declare(invocant), mark), self.call_builtin(Builtin::ClassSelf, arguments, mark));
         let mut prologue = vec![self.assign(target, object)];
         for (number, variable) in std::mem::take(&mut self.function.fields) {
             let arguments = vec![self.node(Kind::Lexical(invocant), mark), self.integer(number.into(), mark)];
             let (declaration, field) =
-                (self.node(Kind::Declare(variable), mark), self.call_builtin("class field", arguments, mark));
+                (self.node(Kind::Declare(variable), mark), self.call_builtin(Builtin::ClassField, arguments, mark));
             let target = self.reference(declaration);
             prologue.push(self.assign(target, field));
         }
@@ -158,7 +158,7 @@ impl Parser<'_> {
                 (parser.count_check([writes.into(), writes.into(), -1, 1], mark), parser.resolve(sigil, word, mark)?);
             let Some(invocant) = parser.function.invocant.filter(|_| writes) else { return Ok(vec![check, field]) };
             let array = parser.arguments_array(mark);
-            let value = parser.call_builtin("shift", vec![array], mark);
+            let value = parser.call_builtin(Builtin::Shift, vec![array], mark);
             Ok(vec![check, parser.assign(field, value), parser.node(Kind::Lexical(invocant), mark)])
         })?;
         self.define_sub(method, name)
@@ -178,6 +178,6 @@ impl Parser<'_> {
         };
         self.warn_by_default(Category::ExperimentalClass, "__CLASS__ is experimental");
         let object = self.node(Kind::Lexical(invocant), mark);
-        Ok(self.call_builtin("class name", vec![object], mark))
+        Ok(self.call_builtin(Builtin::ClassName, vec![object], mark))
     }
 }

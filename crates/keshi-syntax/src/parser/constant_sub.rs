@@ -35,7 +35,7 @@ fn yields(nodes: &[Node], variables: &[Variable], id: VariableId, node: NodeId) 
             {
                 waiting.extend([left, right])
             }
-            Kind::Builtin(function, arguments) if matches!(function.name, "scalar" | "substr" | "vec" | "pos") => {
+            Kind::Builtin(function, arguments) if matches!(function.alias, Alias::Operand | Alias::Part) => {
                 waiting.extend(arguments.first())
             }
             _ => {}
@@ -64,11 +64,11 @@ fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
         | Kind::Iterate { items, .. } => items.iter().any(holds_it),
         Kind::MethodCall { invocant, arguments, .. } => holds_it(invocant) || arguments.iter().any(holds_it),
         Kind::Foreach(foreach) => holds_it(&foreach.items),
-        Kind::Builtin(function, arguments) => match function.name {
-            "chomp" | "chop" | "undef" | "lock" => arguments.iter().any(holds_it),
-            "read" | "sysread" | "recv" => arguments.get(1).is_some_and(holds_it),
-            "tie" => arguments.first().is_some_and(holds_it),
-            "substr" => arguments.len() == 4 && holds_it(&arguments[0]),
+        Kind::Builtin(function, arguments) => match function {
+            Builtin::Chomp | Builtin::Chop | Builtin::Undef | Builtin::Lock => arguments.iter().any(holds_it),
+            Builtin::Read | Builtin::Sysread | Builtin::Recv => arguments.get(1).is_some_and(holds_it),
+            Builtin::Tie => arguments.first().is_some_and(holds_it),
+            Builtin::Substr => arguments.len() == 4 && holds_it(&arguments[0]),
             _ => false,
         },
         Kind::Closure(sub) if sub.captures().any(|variable| variable.id == id) => {
@@ -85,7 +85,7 @@ impl Parser<'_> {
     pub(super) fn closure_or_constant(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
         let node = self.node(Kind::Closure(sub.clone()), mark);
         match sole_value(&sub) {
-            Some((value, _)) if is_literal(value) => return self.call_builtin("sub constant", vec![node], mark),
+            Some((value, _)) if is_literal(value) => return self.call_builtin(Builtin::SubConstant, vec![node], mark),
             Some((Kind::Lexical(_), _)) if sub.name.is_none() => self.function.variable_subs.push(node),
             _ => {}
         }
@@ -109,7 +109,7 @@ impl Parser<'_> {
                 let (closure, mark) = (Kind::Closure(sub.clone()), self.mark_of(node));
                 let arguments = vec![self.node(closure, mark), self.integer(is_modified.into(), mark)];
                 self.function.nodes[arguments[0].0 as usize].span = self.function.nodes[node.0 as usize].span;
-                *self.kind_mut(node) = Kind::Builtin(build::builtin("sub settled"), arguments);
+                *self.kind_mut(node) = Kind::Builtin(Builtin::SubSettled, arguments);
             }
         }
     }

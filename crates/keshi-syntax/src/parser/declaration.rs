@@ -86,8 +86,7 @@ impl Parser<'_> {
     /// An assignment. A `state` variable gets its attributes only the once that it gets its value.
     pub(super) fn assignment_of(&mut self, target: NodeId, value: NodeId) -> Kind {
         if let Kind::Deref(_, call) = *self.kind(target)
-            && let Kind::Builtin(function, arguments) = self.kind(call)
-            && function.name == "attributes apply"
+            && let Kind::Builtin(Builtin::AttributesApply, arguments) = self.kind(call)
             && let Kind::Reference(variable) = *self.kind(arguments[1])
             && let Kind::Declare(index) = *self.kind(variable)
             && self.function.variables[index.0 as usize].origin == Origin::State
@@ -106,7 +105,7 @@ impl Parser<'_> {
         let mut arguments =
             vec![self.string(&class.map_or_else(|| self.site.package.clone(), |(_, class)| class), mark), reference];
         arguments.extend(attributes.iter().map(|attribute| self.string(attribute, mark)));
-        self.call_builtin("attributes apply", arguments, mark)
+        self.call_builtin(Builtin::AttributesApply, arguments, mark)
     }
 
     /// Parses `: name(argument) : name ...`, if that comes next.
@@ -190,9 +189,9 @@ impl Parser<'_> {
             let mut items = Vec::new();
             while !self.eat(b')') {
                 let item = match self.next_word() {
-                    Some(next) if &*self.words[next.word].name == "undef" => {
+                    Some(next) if self.words[next.word].builtin == Some(Builtin::Undef) => {
                         self.take_to(TokenKind::Keyword, next.end);
-                        self.call_builtin("undef", Vec::new(), mark)
+                        self.call_builtin(Builtin::Undef, Vec::new(), mark)
                     }
                     Some(next) if let Some(inner) = Declarator::of(next.keyword) => {
                         self.error(&format!("Can't redeclare \"{}\" in \"{}\"", inner.name(), declarator.name()));

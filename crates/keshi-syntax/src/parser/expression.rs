@@ -297,12 +297,12 @@ impl Parser<'_> {
                 }
                 Operator::BinaryAssign(op) => {
                     let value = self.operand(Level::Assign)?;
-                    self.check_scalar_target(left, describe::binary(op), op == BinaryOp::Repeat);
+                    self.check_scalar_target(left, op.description, op == BinaryOp::Repeat);
                     Kind::BinaryAssign(op, left, value)
                 }
                 Operator::LogicalAssign(op) => {
                     let value = self.operand(Level::Assign)?;
-                    self.check_scalar_target(left, describe::logical_assignment(op), false);
+                    self.check_scalar_target(left, op.assignment().1, false);
                     Kind::LogicalAssign(op, left, value)
                 }
                 Operator::Conditional => {
@@ -393,7 +393,7 @@ impl Parser<'_> {
             let inner = self.mark();
             let operand =
                 self.nested(|parser| if parser.at(0) == b'+' { parser.unary() } else { parser.term(inner) })?;
-            self.check_scalar_target(operand, describe::unary(op), false);
+            self.check_scalar_target(operand, op.description, false);
             return Ok(self.node(Kind::Unary(op, operand), mark));
         }
         let operand = self.operand(Level::Power)?;
@@ -415,7 +415,7 @@ impl Parser<'_> {
             _ => return Ok(term),
         };
         self.take(TokenKind::Operator, 2);
-        self.check_scalar_target(term, describe::unary(op), false);
+        self.check_scalar_target(term, op.description, false);
         Ok(self.wrap(Kind::Unary(op, term), term))
     }
 

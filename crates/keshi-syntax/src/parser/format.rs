@@ -52,7 +52,7 @@ impl Parser<'_> {
                 b"." => {
                     // An empty picture tells `write` that no `return` has cut the format short.
                     let nothing = self.node(Kind::String(self.source_text(Vec::new())), mark);
-                    nodes.push(self.call_builtin("formline repeat", vec![nothing], mark));
+                    nodes.push(self.call_builtin(Builtin::FormlineRepeat, vec![nothing], mark));
                     return Ok(nodes);
                 }
                 [b'#', ..] => continue,
@@ -66,7 +66,8 @@ impl Parser<'_> {
                 arguments.extend(self.format_arguments()?);
                 self.introduce();
             }
-            let call = self.call_builtin(if repeats { "formline repeat" } else { "formline" }, arguments, mark);
+            let call =
+                self.call_builtin(if repeats { Builtin::FormlineRepeat } else { Builtin::Formline }, arguments, mark);
             nodes.push(if repeats {
                 let (condition, body) = (Some(call), self.node(Kind::List(Vec::new()), mark));
                 self.node(

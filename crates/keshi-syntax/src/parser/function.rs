@@ -1,8 +1,8 @@
 //! Calls of built-in functions, and the keywords that look like them. See perlfunc.
 
-use super::build::builtin;
 use super::words::Lookahead;
 use super::*;
+use keshi_ops::{Form, Parameter};
 
 impl Parser<'_> {
     /// Parses what follows a keyword that starts a term.
@@ -55,7 +55,7 @@ impl Parser<'_> {
                     return self.syntax_error();
                 }
                 let Some(file) = self.unary_argument(false)? else { return self.syntax_error() };
-                return Ok(self.loader_call(next, "do file", file, mark));
+                return Ok(self.loader_call(next, Builtin::DoFile, file, mark));
             }
             Keyword::Eval if self.peek() == b'{' => {
                 self.function.eval_depth += 1;
@@ -188,7 +188,7 @@ impl Parser<'_> {
             let name = self.name(module.word);
             let path = self.module_path(&name, mark)?;
             self.host.open_package(name.trim_end_matches("::"), None);
-            return Ok(self.loader_call(keyword, "require", path, mark));
+            return Ok(self.loader_call(keyword, Builtin::Require, path, mark));
         }
         if self.peek() == b'<' {
             self.error_with("<> at require-statement should be quotes", "at end of line");
@@ -199,18 +199,23 @@ impl Parser<'_> {
         let argument = if is_bare_version { Some(self.version_string(mark)) } else { self.unary_argument(false)? };
         let argument = argument.unwrap_or_else(|| self.topic(mark));
         let is_number = matches!(self.kind(argument), Kind::Integer(_) | Kind::Float(_) | Kind::Version(..));
-        Ok(self.loader_call(keyword, if is_number { "require version" } else { "require" }, argument, mark))
+        Ok(self.loader_call(
+            keyword,
+            if is_number { Builtin::RequireVersion } else { Builtin::Require },
+            argument,
+            mark,
+        ))
     }
 
     /// Calls `require` or `do FILE`, whose overrides do not change how they are parsed.
-    fn loader_call(&mut self, keyword: Lookahead, name: &str, argument: NodeId, mark: Mark) -> NodeId {
+    fn loader_call(&mut self, keyword: Lookahead, function: Builtin, argument: NodeId, mark: Mark) -> NodeId {
         match self.override_of(keyword.word).filter(|_| !keyword.is_core) {
             Some((word, _)) => {
                 self.give_version_a_number(argument);
                 let (callee, argument) = (self.global(Sigil::Code, word, mark), self.in_scalar_context(argument));
                 self.node(Kind::Call { callee, arguments: Some(vec![argument]) }, mark)
             }
-            None => self.call_builtin(name, vec![argument], mark),
+            None => self.call_builtin(function, vec![argument], mark),
         }
     }
 
@@ -239,8 +244,7 @@ impl Parser<'_> {
         let end = self.identifier_end(self.input.position + 1);
         if self.at(0) == b'$' && end > self.input.position + 1 && self.byte(self.blanks_end(end)) == b'(' {
             let body = self.plain_variable()?;
-            let (items, name) =
-                (self.remaining_items(has_parentheses)?, if op == IterateOp::Map { "map" } else { "grep" });
+            let (items, name) = (self.remaining_items(has_parentheses)?, op.symbol);
             self.error_after_call(&format!("Missing comma after first argument to {name} function"));
             return Ok(Kind::Iterate { op, body, items });
         }
@@ -252,11 +256,7 @@ impl Parser<'_> {
             items = inner.clone();
         }
         if items.is_empty() {
-            self.error_after_call(if op == IterateOp::Map {
-                "Not enough arguments for map"
-            } else {
-                "Not enough arguments for grep"
-            });
+            self.error_after_call(&format!("Not enough arguments for {}", op.symbol));
             let mark = self.mark();
             items.push(self.topic(mark));
         }
@@ -353,8 +353,8 @@ impl Parser<'_> {
     }
 
     /// Parses `print`, `printf`, `say`, `system` or `exec`.
-    fn indirect_object_call(&mut self, function: &'static Builtin, mark: Mark) -> Parse {
-        let takes_handle = !matches!(function.name, "system" | "exec");
+    fn indirect_object_call(&mut self, function: Builtin, mark: Mark) -> Parse {
+        let takes_handle = function.form == Form::WithHandle;
         if takes_handle {
             self.check_looks_like_function(function.name);
         }
@@ -449,24 +449,22 @@ impl Parser<'_> {
         Ok(self.node(Kind::FileTest(letter, operand), mark))
     }
 
-    fn builtin_call(&mut self, mut function: &'static Builtin, mark: Mark) -> Parse {
+    fn builtin_call(&mut self, mut function: Builtin, mark: Mark) -> Parse {
         let name = function.name;
-        if name == "open" {
+        if function == Builtin::Open {
             self.check_open_precedence();
         }
-        let is_unary = match name {
-            "print" | "printf" | "say" | "system" | "exec" => return self.indirect_object_call(function, mark),
-            "chomp" | "chop" => true,
-            "glob" | "select" | "getprotobynumber" => false,
-            _ => matches!(function.parameters.trim_start_matches(';'), "_" | "$" | "*" | "?" | "\\"),
-        };
-        let mut arguments = if name == "dump" {
+        if matches!(function.form, Form::WithHandle | Form::WithProgram) {
+            return self.indirect_object_call(function, mark);
+        }
+        let is_unary = function.form == Form::Unary;
+        let mut arguments = if function == Builtin::Dump {
             self.label_operand()?;
             Vec::new()
-        } else if function.parameters.is_empty() {
+        } else if function.form == Form::Term {
             self.no_arguments(name)?;
             Vec::new()
-        } else if matches!(name, "stat" | "lstat")
+        } else if matches!(function, Builtin::Stat | Builtin::Lstat)
             && let Some(next) = self.next_word().filter(|next| next.word == Word::UNDERSCORE)
             && self.byte(next.end) != b'('
         {
@@ -475,12 +473,20 @@ impl Parser<'_> {
         } else if is_unary {
             let has_parentheses = self.peek() == b'(';
             let yields = matches!(
-                name,
-                "shift" | "pop" | "getc" | "pos" | "readline" | "readlink" | "readpipe" | "undef" | "umask"
+                function,
+                Builtin::Shift
+                    | Builtin::Pop
+                    | Builtin::Getc
+                    | Builtin::Pos
+                    | Builtin::Readline
+                    | Builtin::Readlink
+                    | Builtin::Readpipe
+                    | Builtin::Undef
+                    | Builtin::Umask
             );
             let arguments = self.unary_arguments(yields)?;
-            if name == "eof" && has_parentheses && arguments.is_empty() {
-                function = builtin("eof all");
+            if function == Builtin::Eof && has_parentheses && arguments.is_empty() {
+                function = Builtin::EofAll;
             }
             arguments
         } else {
@@ -490,7 +496,7 @@ impl Parser<'_> {
             if lacks_comma {
                 self.error_after_call(&format!(
                     "Missing comma after first argument to {} function",
-                    describe::builtin(function)
+                    function.description
                 ));
                 return Ok(self.node(Kind::List(arguments), mark));
             }
@@ -499,9 +505,9 @@ impl Parser<'_> {
         // Extra parentheses around all the arguments, or `qw`, only group them.
         if let [only] = arguments[..]
             && let Kind::List(items) = self.kind(only)
-            && (!is_unary || function.parameters == "_")
+            && (!is_unary || function.parameters.sole() == Some(Parameter::Topic))
             && items.len() > 1
-            && !function.parameters.starts_with(['@', 'M'])
+            && function.parameters.iter().next().is_none_or(|first| first.context() == keshi_ops::Context::Scalar)
         {
             arguments = items.clone();
         }
@@ -511,19 +517,28 @@ impl Parser<'_> {
     /// Supplies the arguments that have been left out, and checks them all.
     pub(super) fn finish_builtin_call(
         &mut self,
-        mut function: &'static Builtin,
+        mut function: Builtin,
         mut arguments: Vec<NodeId>,
         mark: Mark,
     ) -> Parse {
         let name = function.name;
-        match (name, arguments.len()) {
-            ("select", 2..) => function = builtin("select bits"),
-            ("scalar", 1) => self.check_scalar_use(arguments[0]),
-            ("scalar", 2..) => arguments = vec![self.node(Kind::List(arguments), mark)],
+        match (function, arguments.len()) {
+            (Builtin::Select, 2..) => function = Builtin::SelectBits,
+            (Builtin::Scalar, 1) => self.check_scalar_use(arguments[0]),
+            (Builtin::Scalar, 2..) => arguments = vec![self.node(Kind::List(arguments), mark)],
 
-            ("shift" | "pop", 0) => arguments.push(self.default_array(name, mark)),
-            ("readline", 0) => arguments.push(self.named_global(Sigil::Glob, "ARGV", mark)),
-            ("chomp" | "chop" | "defined" | "pos" | "stat" | "lstat" | "unlink", 0) => arguments.push(self.topic(mark)),
+            (Builtin::Shift | Builtin::Pop, 0) => arguments.push(self.default_array(name, mark)),
+            (Builtin::Readline, 0) => arguments.push(self.named_global(Sigil::Glob, "ARGV", mark)),
+            (
+                Builtin::Chomp
+                | Builtin::Chop
+                | Builtin::Defined
+                | Builtin::Pos
+                | Builtin::Stat
+                | Builtin::Lstat
+                | Builtin::Unlink,
+                0,
+            ) => arguments.push(self.topic(mark)),
             _ => {}
         }
         let errors = self.error_count;
@@ -547,32 +562,30 @@ impl Parser<'_> {
     }
 
     /// Checks the number of arguments, supplies `$_`, and turns barewords into handles.
-    fn fit_arguments(&mut self, function: &'static Builtin, arguments: &mut Vec<NodeId>, mark: Mark) {
-        let (mut position, mut is_optional) = (0, false);
-        for letter in function.parameters.bytes() {
-            match (letter, arguments.get(position).copied()) {
-                (b';', _) => {
-                    is_optional = true;
-                    continue;
-                }
-                (b'@' | b'M', _) => return,
-                (b'_', None) => arguments.push(self.topic(mark)),
-                (_, None) if is_optional => return,
+    fn fit_arguments(&mut self, function: Builtin, arguments: &mut Vec<NodeId>, mark: Mark) {
+        for (position, parameter) in function.parameters.iter().enumerate() {
+            match (parameter, arguments.get(position).copied()) {
+                (Parameter::Values | Parameter::Aliases, _) => return,
+                (Parameter::Topic, None) => arguments.push(self.topic(mark)),
+                (_, None) if position >= function.parameters.required() => return,
                 (_, None) => {
-                    return self.error_after_call(&format!("Not enough arguments for {}", describe::builtin(function)));
+                    return self.error_after_call(&format!("Not enough arguments for {}", function.description));
                 }
-                (b'*' | b'H', Some(argument)) if position == 0 => arguments[0] = self.as_first_handle(argument),
-                (b'*' | b'H', Some(argument)) => arguments[position] = self.as_handle(argument),
-                (b'\\', Some(argument)) => arguments[position] = self.unwrapped(argument),
-                (b'L', Some(argument)) if function.name.ends_with("read") || function.name == "recv" => {
+                (_, Some(argument)) if parameter.is_handle() && position == 0 => {
+                    arguments[0] = self.as_first_handle(argument)
+                }
+                (_, Some(argument)) if parameter.is_handle() => arguments[position] = self.as_handle(argument),
+                (Parameter::Variable, Some(argument)) => arguments[position] = self.unwrapped(argument),
+                (Parameter::Changed, Some(argument))
+                    if matches!(function, Builtin::Read | Builtin::Sysread | Builtin::Shmread | Builtin::Recv) =>
+                {
                     self.check_scalar_target(argument, function.name, false);
                 }
                 _ => {}
             }
-            position += 1;
         }
-        if position < arguments.len() {
-            self.error_after_call(&format!("Too many arguments for {}", describe::builtin(function)));
+        if function.parameters.iter().count() < arguments.len() {
+            self.error_after_call(&format!("Too many arguments for {}", function.description));
         }
     }
 }

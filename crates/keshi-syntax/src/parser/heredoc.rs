@@ -38,7 +38,7 @@ impl Parser<'_> {
             return self.literal(self.source_text(body.bytes), source, "q", "q", mark);
         }
         let text = self.interpolated(body, Quoting::String, mark)?;
-        Ok(if quote == b'`' { self.overridable_call("readpipe", text, mark) } else { text })
+        Ok(if quote == b'`' { self.overridable_call(Builtin::Readpipe, text, mark) } else { text })
     }
 
     /// Inside a string that ends on this line, the body follows the line that holds the string.

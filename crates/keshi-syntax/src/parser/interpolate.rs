@@ -265,12 +265,12 @@ impl Parser<'_> {
     fn close_case(&mut self, pieces: &mut Pieces) -> Option<u8> {
         let (letter, first) = pieces.cases.pop()?;
         let function = match letter {
-            b'L' => "lc",
-            b'U' => "uc",
-            b'F' => "fc",
-            b'l' => "lcfirst",
-            b'u' => "ucfirst",
-            _ => "quotemeta",
+            b'L' => Builtin::Lc,
+            b'U' => Builtin::Uc,
+            b'F' => Builtin::Fc,
+            b'l' => Builtin::Lcfirst,
+            b'u' => Builtin::Ucfirst,
+            _ => Builtin::Quotemeta,
         };
         let parts = pieces.parts.split_off(first);
         let mark = parts.first().map(|&part| self.mark_of(part)).unwrap_or_else(|| self.mark_here());
@@ -303,7 +303,7 @@ impl Parser<'_> {
             return Ok(term);
         }
         let separator = self.named_global(Sigil::Scalar, "\"", mark);
-        Ok(self.call_builtin("join", vec![separator, term], mark))
+        Ok(self.call_builtin(Builtin::Join, vec![separator, term], mark))
     }
 
     /// Whether the text at the cursor is a subscript of the variable before it.

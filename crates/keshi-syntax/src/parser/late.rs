@@ -133,7 +133,8 @@ impl Parser<'_> {
                 _ => ("Implicit use", id),
             };
             let name = self.describe(user);
-            let suffix = if matches!(name, "keys" | "values" | "each") { " on array" } else { "" };
+            let takes_either = self.is_call_of(user, &[Builtin::Keys, Builtin::Values, Builtin::Each]);
+            let suffix = if takes_either { " on array" } else { "" };
             let message = format!("{opening} of @_ in {name}{suffix} with signatured subroutine is experimental");
             self.warn_late(Category::ExperimentalArgsArrayWithSignatures, message, span.start);
         }

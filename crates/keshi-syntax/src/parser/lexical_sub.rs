@@ -43,7 +43,7 @@ impl Parser<'_> {
         let Some(sub) = sub else {
             let mut arguments = vec![self.string(&name, mark)];
             arguments.extend(prototype.map(|prototype| self.string(&prototype, mark)));
-            let stub = self.call_builtin("sub declared", arguments, mark);
+            let stub = self.call_builtin(Builtin::SubDeclared, arguments, mark);
             return Ok(Outcome::Hoisted(self.node(Kind::LogicalAssign(LogicalOp::DefinedOr, target, stub), mark)));
         };
         // It cannot be made before the variables of this block that it captures.

@@ -43,7 +43,6 @@ mod words;
 pub use input::line_directive;
 pub use words::{continues_name, is_keyword};
 
-use crate::builtins::Builtin;
 use crate::features::Feature;
 use crate::host::{Host, Place, Stop};
 use crate::pragmas::hint;
@@ -53,6 +52,7 @@ use crate::warnings::Category;
 use build::Mark;
 use expression::Level;
 use input::Input;
+use keshi_ops::{Alias, Family};
 use scope::{Binding, Function, Scope};
 use std::rc::Rc;
 use words::{Keyword, Word, Words};
@@ -333,9 +333,4 @@ impl<'a> Parser<'a> {
             Ok(())
         }
     }
-}
-
-/// What perl's messages call a built-in function.
-pub fn describe_function(name: &str) -> &str {
-    crate::builtins::find(name).map_or(name, |function| describe::builtin(function))
 }

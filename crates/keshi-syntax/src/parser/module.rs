@@ -67,7 +67,7 @@ impl Parser<'_> {
 
     pub(super) fn use_statement(&mut self, is_no: bool, mark: Mark) -> Parse<()> {
         if self.is_at_version() {
-            let (start, require) = (self.input.position, self.words.intern("require"));
+            let (start, require) = (self.input.position, self.words.intern(Builtin::Require.name));
             let is_overridden = self.override_of(require).is_some();
             if is_overridden {
                 self.require_through_override(mark)?;
@@ -94,7 +94,7 @@ impl Parser<'_> {
         })?;
         let mark = Mark { line: self.line(), ..mark };
         let path = self.module_path(&module, mark)?;
-        let mut nodes = vec![self.overridable_call("require", path, mark)];
+        let mut nodes = vec![self.overridable_call(Builtin::Require, path, mark)];
         let is_empty_list =
             matches!(arguments[..], [only] if matches!(self.kind(only), Kind::List(items) if items.is_empty()));
         let arguments = Some(arguments).filter(|_| !is_empty_list);
@@ -121,7 +121,7 @@ impl Parser<'_> {
         self.open_phase_block(mark);
         let version = if self.at(0) == b'v' { self.version_string(mark) } else { self.number(mark)? };
         self.give_version_a_number(version);
-        let call = self.overridable_call("require", version, mark);
+        let call = self.overridable_call(Builtin::Require, version, mark);
         let body = self.implied_block(&[call], mark);
         let block = self.close_function(body);
         self.run_phase_block(Phase::Begin, block, None)
@@ -199,7 +199,7 @@ impl Parser<'_> {
 
     fn import_builtin_bundle(&mut self) {
         let line = self.line();
-        for name in crate::builtins::BUNDLE.split(' ') {
+        for name in keshi_ops::BUNDLE.split(' ') {
             let full = format!("builtin::{name}");
             let glob = self.host.glob(&full, Sigil::Code, false, Place { site: &self.site, line });
             let info = self.host.find_sub(&full).unwrap_or_default();

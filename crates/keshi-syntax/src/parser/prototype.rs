@@ -14,13 +14,15 @@ impl Parser<'_> {
         }
         if let Some(keyword) = keyword {
             let word = self.words.intern(&keyword);
-            if matches!(&*keyword, "scalar" | "pos") && self.peek() == b'(' {
+            if let Some(function @ (Builtin::Scalar | Builtin::Pos)) = self.words[word].builtin
+                && self.peek() == b'('
+            {
                 let mut arguments = self.optional_arguments()?;
                 if arguments.len() > 1 {
                     self.error_after_call(&format!("Too many arguments for {keyword}"));
                 }
                 arguments.truncate(1);
-                return self.finish_builtin_call(build::builtin(&keyword), arguments, mark);
+                return self.finish_builtin_call(function, arguments, mark);
             }
             return self.keyword_term(
                 super::words::Lookahead {
@@ -158,7 +160,7 @@ impl Parser<'_> {
                     {
                         Ok(inner)
                     }
-                    _ if self.is_call_of(inner, &["undef", "sub constant"]) => Ok(inner),
+                    _ if self.is_call_of(inner, &[Builtin::Undef, Builtin::SubConstant]) => Ok(inner),
                     _ => Err(if position == 0 { "block or sub {}" } else { "sub {}" }.to_string()),
                 },
                 (b'\\', [b'[', after @ ..]) if after.contains(&b']') => {
@@ -223,7 +225,7 @@ impl Parser<'_> {
             Kind::AnonymousArray(_) | Kind::AnonymousHash(_) | Kind::Closure(_) => true,
             _ => self.is_element(id) || self.sigil_of(id) == Some(Sigil::Scalar),
         };
-        if is_scalar { id } else { self.call_builtin("scalar", vec![id], self.mark_of(id)) }
+        if is_scalar { id } else { self.call_builtin(Builtin::Scalar, vec![id], self.mark_of(id)) }
     }
 
     pub(super) fn check_prototype(&mut self, name: &str, prototype: &str) {

@@ -180,7 +180,7 @@ impl Parser<'_> {
                     b'\'' => self.single_quoted(quoted, mark),
                     _ => self.interpolated(quoted, Quoting::String, mark),
                 }?;
-                Ok(self.overridable_call("readpipe", command, mark))
+                Ok(self.overridable_call(Builtin::Readpipe, command, mark))
             }
         }
     }
@@ -268,7 +268,7 @@ impl Parser<'_> {
         let start = self.input.position;
         if self.looking_at("<<>>") {
             self.take(TokenKind::Quote, 4);
-            return Ok(self.call_builtin("readline files", Vec::new(), mark));
+            return Ok(self.call_builtin(Builtin::ReadlineFiles, Vec::new(), mark));
         }
         if self.at(1) == b'<' {
             return self.here_document(mark);
@@ -285,13 +285,13 @@ impl Parser<'_> {
                 _ if end == name_start => self.named_global(Sigil::Glob, "ARGV", mark),
                 _ => self.handle_named(word, mark),
             };
-            return Ok(self.overridable_call("readline", handle, mark));
+            return Ok(self.overridable_call(Builtin::Readline, handle, mark));
         }
         let Some(quoted) = self.delimited(false) else { return self.fatal_at("Glob not terminated", mark.line) };
         self.finish_token(TokenKind::Quote, start);
         let pattern = self.interpolated(quoted, Quoting::String, mark)?;
 
-        Ok(self.overridable_call("glob", pattern, mark))
+        Ok(self.overridable_call(Builtin::Glob, pattern, mark))
     }
 }
 

@@ -277,6 +277,7 @@ impl Parser<'_> {
             site: function.site,
             line: function.start.line,
             last_line: self.line(),
+            usages: Default::default(),
             span: self.span_from(function.start),
         }
     }

@@ -152,7 +152,7 @@ impl Parser<'_> {
     pub(super) fn count_check(&mut self, limits: [i64; 4], mark: Mark) -> NodeId {
         let mut arguments = vec![self.arguments_array(mark)];
         arguments.extend(limits.map(|limit| self.integer(limit, mark)));
-        self.call_builtin("signature check", arguments, mark)
+        self.call_builtin(Builtin::SignatureCheck, arguments, mark)
     }
 
     /// Reads `=`, `//=` or `||=`.
@@ -211,7 +211,7 @@ impl Parser<'_> {
                 arguments.extend([self.string(name, mark), self.integer((!parameter.optional).into(), mark)]);
             }
             arguments.push(rest);
-            rest = self.call_builtin("signature named", arguments, mark);
+            rest = self.call_builtin(Builtin::SignatureNamed, arguments, mark);
             if matches!(slurpy, Some((_, Some(_)))) {
                 rest = self.node(Kind::Deref(Sigil::Array, rest), mark);
             }
@@ -235,7 +235,7 @@ impl Parser<'_> {
         mark: Mark,
     ) {
         for (name, parameter) in named {
-            let [is_given, value] = ["exists", "delete"].map(|function| {
+            let [is_given, value] = [Builtin::Exists, Builtin::Delete].map(|function| {
                 let (hash, key) = (self.node(Kind::Lexical(given), mark), self.string(&name, mark));
                 let element = self.node(Kind::HashElement { hash, key }, mark);
                 self.call_builtin(function, vec![element], mark)

@@ -159,21 +159,21 @@ impl Parser<'_> {
         if matches!(op, Less | Greater | LessEqual | GreaterEqual)
             && (is_base(left) && self.is_constant(right, 0) || is_base(right) && self.is_constant(left, 0))
         {
-            self.warn(Category::Syntax, &format!("$[ used in {} (did you mean $] ?)", describe::binary(op)));
+            self.warn(Category::Syntax, &format!("$[ used in {} (did you mean $] ?)", op.description));
         }
     }
 
     /// Warns of a first argument that the function will not take as it looks.
-    pub(super) fn check_first_argument(&mut self, name: &str, first: NodeId) {
-        match (name, self.kind(first)) {
-            ("join", Kind::Match { pattern, .. }) if self.is_unbound(first) => {
+    pub(super) fn check_first_argument(&mut self, function: Builtin, first: NodeId) {
+        match (function, self.kind(first)) {
+            (Builtin::Join, Kind::Match { pattern, .. }) if self.is_unbound(first) => {
                 let text = match pattern.parts[..] {
                     [only] if let Kind::String(text) = self.kind(only) => text.to_unicode(),
                     _ => "STRING".into(),
                 };
                 self.warn(Category::Syntax, &format!("/{text}/ should probably be written as \"{text}\""));
             }
-            ("stat" | "lstat", _) if self.sigil_of(first) == Some(Sigil::Array) => {
+            (Builtin::Stat | Builtin::Lstat, _) if self.sigil_of(first) == Some(Sigil::Array) => {
                 let advice =
                     self.variable_text(first).map(|array| format!(" (did you want stat ${}[0]?)", &array[1..]));
                 self.warn(
@@ -181,7 +181,7 @@ impl Parser<'_> {
                     &format!("Array passed to stat will be coerced to a scalar{}", advice.unwrap_or_default()),
                 );
             }
-            ("each", &Kind::Deref(sigil, inner))
+            (Builtin::Each, &Kind::Deref(sigil, inner))
                 if matches!(self.kind(self.last_value(inner)), Kind::AnonymousArray(_) | Kind::AnonymousHash(_)) =>
             {
                 let kind = if sigil == Sigil::Array { "array" } else { "hash" };

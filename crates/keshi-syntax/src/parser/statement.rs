@@ -117,7 +117,7 @@ impl Parser<'_> {
             b'.' if self.looking_at("...") => {
                 self.take(TokenKind::Operator, 3);
                 let message = self.string("Unimplemented", mark);
-                let node = self.call_builtin("die", vec![message], mark);
+                let node = self.call_builtin(Builtin::Die, vec![message], mark);
                 self.end_statement()?;
                 return Ok(Outcome::Simple(node));
             }
@@ -375,7 +375,8 @@ impl Parser<'_> {
 
     /// Writes out the assignment and the `defined` that a loop over an iterator implies.
     fn loop_condition(&mut self, condition: NodeId, is_until: bool) -> NodeId {
-        const ITERATORS: &[&str] = &["readline", "readline files", "readdir", "glob", "each"];
+        const ITERATORS: &[Builtin] =
+            &[Builtin::Readline, Builtin::ReadlineFiles, Builtin::Readdir, Builtin::Glob, Builtin::Each];
         self.check_assignment_as_condition(condition);
         if is_until {
             if let Kind::Constant(value) = &self.function.nodes[condition.0 as usize].kind
@@ -396,7 +397,7 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        tested.map_or(condition, |tested| self.call_builtin("defined", vec![tested], mark))
+        tested.map_or(condition, |tested| self.call_builtin(Builtin::Defined, vec![tested], mark))
     }
 
     fn for_loop(&mut self, mark: Mark) -> Parse {

@@ -150,7 +150,7 @@ impl Parser<'_> {
             }
             None => self.node(Kind::Closure(sub), mark),
         };
-        Ok(if is_const { self.call_builtin("sub constant", vec![node], mark) } else { node })
+        Ok(if is_const { self.call_builtin(Builtin::SubConstant, vec![node], mark) } else { node })
     }
 
     pub(super) fn closure(&mut self, sub: Rc<Sub>, mark: Mark) -> NodeId {
@@ -160,7 +160,7 @@ impl Parser<'_> {
         if !attributes.is_empty() {
             node = self.apply_attributes(node, &attributes);
         }
-        if is_constant { self.call_builtin("sub constant", vec![node], mark) } else { node }
+        if is_constant { self.call_builtin(Builtin::SubConstant, vec![node], mark) } else { node }
     }
 
     pub(super) fn header(&mut self, name: &str, is_method: bool) -> Parse<Header> {

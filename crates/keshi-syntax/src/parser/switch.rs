@@ -121,8 +121,7 @@ impl Parser<'_> {
             {
                 declared.push(index);
             }
-            if let Kind::Builtin(function, arguments) = self.kind(id)
-                && function.name == "die"
+            if let Kind::Builtin(Builtin::Die, arguments) = self.kind(id)
                 && matches!(arguments[..], [only] if matches!(self.kind(only), Kind::String(text) if text.bytes == STRAY_CONTINUE.as_bytes()))
             {
                 let target = self.string(&label, mark);
@@ -172,7 +171,7 @@ impl Parser<'_> {
 
     fn failure(&mut self, message: &str, mark: Mark) -> NodeId {
         let message = self.string(message, mark);
-        self.call_builtin("die", vec![message], mark)
+        self.call_builtin(Builtin::Die, vec![message], mark)
     }
 
     /// `break`, or `continue`.
@@ -198,18 +197,17 @@ impl Parser<'_> {
 
     /// Whether `when` takes this as a condition, and not as something to match against.
     fn is_boolean(&self, id: NodeId) -> bool {
-        use BinaryOp::*;
         let id = self.unwrapped(id);
         match *self.kind(id) {
             Kind::Logical(LogicalOp::And, left, right) => self.is_boolean(left) && self.is_boolean(right),
             Kind::Logical(_, left, _) => self.is_boolean(left),
-            Kind::Binary(op, ..) => op as u8 >= Less as u8 && !matches!(op, Compare | StringCompare),
+            Kind::Binary(op, ..) => op.gives == keshi_ops::Gives::Truth || op == BinaryOp::Smartmatch,
             Kind::FileTest(letter, _) => !b"sMAC".contains(&letter),
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::Match { .. } | Kind::Chain(..) | Kind::Range { .. } => {
                 true
             }
             Kind::Unary(UnaryOp::Not, _) | Kind::Iterate { op: IterateOp::Grep, .. } => true,
-            _ => self.is_call_of(id, &["defined", "exists", "eof"]),
+            _ => self.is_call_of(id, &[Builtin::Defined, Builtin::Exists, Builtin::Eof]),
         }
     }
 

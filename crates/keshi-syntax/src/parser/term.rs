@@ -209,7 +209,7 @@ impl Parser<'_> {
         }
         let mut arguments = vec![self.named_global(Sigil::Scalar, ";", mark)];
         arguments.extend(parts);
-        Ok(self.call_builtin("join", arguments, mark))
+        Ok(self.call_builtin(Builtin::Join, arguments, mark))
     }
 
     fn braced_keys(&mut self) -> Parse {

@@ -3,18 +3,6 @@
 use super::*;
 use crate::host::Literal;
 
-/// Functions that do nothing but give a value, in order.
-#[rustfmt::skip]
-const PURE: &[&str] = &[
-    "__SUB__", "abs", "atan2", "caller", "chr", "cos", "defined", "eof", "exp", "fc", "fileno", "getgrgid", "getgrnam",
-    "gethostbyaddr", "gethostbyname", "gethostent", "getlogin", "getnetbyaddr", "getnetbyname", "getnetent",
-    "getpeername", "getpgrp", "getppid", "getpriority", "getprotobyname", "getprotobynumber", "getprotoent",
-    "getpwnam", "getpwuid", "getservbyname", "getservbyport", "getservent", "getsockname", "getsockopt", "gmtime",
-    "hex", "index", "int", "join", "lc", "lcfirst", "length", "localtime", "log", "oct", "ord", "pack",
-    "prototype", "readlink", "ref", "reverse", "rindex", "sin", "sprintf", "sqrt", "tell", "telldir", "time",
-    "times", "uc", "ucfirst", "unpack", "vec", "wantarray",
-];
-
 /// How many columns of a string a warning shows.
 const SHOWN_WIDTH: usize = 32;
 
@@ -50,8 +38,8 @@ impl Parser<'_> {
                 continue;
             }
             self.check_useful_at(node, statement.site.clone(), statement.line);
-            if matches!(self.kind(node), Kind::Indirect { builtin, .. } if builtin.name == "exec")
-                && !self.is_call_of(next, &["die", "warn", "exit"])
+            if matches!(self.kind(node), Kind::Indirect { builtin: Builtin::Exec, .. })
+                && !self.is_call_of(next, &[Builtin::Die, Builtin::Warn, Builtin::Exit])
             {
                 let outer = std::mem::replace(&mut self.site, statement.site.clone());
                 self.warn_at(Category::Exec, "Statement unlikely to be reached", following.line);
@@ -144,7 +132,7 @@ impl Parser<'_> {
     fn useless_operation(&self, id: NodeId) -> Option<&'static str> {
         Some(match *self.kind(id) {
             Kind::Global(..) if self.function.our_declarations.binary_search(&id.0).is_ok() => return None,
-            Kind::Deref(_, inner) if self.is_call_of(inner, &["attributes apply"]) => return None,
+            Kind::Deref(_, inner) if self.is_call_of(inner, &[Builtin::AttributesApply]) => return None,
             Kind::Global(sigil, _) | Kind::Deref(sigil, _) if sigil != Sigil::Code => "a variable",
             Kind::Unary(UnaryOp::Not, inner)
                 if matches!(
@@ -160,7 +148,7 @@ impl Parser<'_> {
             Kind::Transliterate { ref table, .. } if table.returns_copy => "non-destructive transliteration (tr///r)",
             Kind::Binary(BinaryOp::Xor, ..) => return None,
             Kind::Interpolation(ref parts) => match parts[..] {
-                [only] if self.is_call_of(only, &["join"]) => self.describe(only),
+                [only] if self.is_call_of(only, &[Builtin::Join]) => self.describe(only),
                 _ => "string",
             },
             Kind::Reference(inner) if matches!(self.kind(inner), Kind::Declare(_)) => return None,
@@ -180,11 +168,8 @@ impl Parser<'_> {
             | Kind::Split { .. }
             | Kind::Range { .. }
             | Kind::Unary(UnaryOp::Not | UnaryOp::Negate | UnaryOp::Complement, _) => self.describe(id),
-            Kind::Builtin(function, ref arguments)
-                if PURE.binary_search(&function.name).is_ok() || function.name == "substr" && arguments.len() < 4 =>
-            {
-                self.describe(id)
-            }
+            Kind::Builtin(Builtin::Substr, ref arguments) if arguments.len() == 4 => return None,
+            Kind::Builtin(function, _) if function.warns_if_unused => self.describe(id),
             _ => return None,
         })
     }

@@ -42,7 +42,7 @@ keywords! {
 
 /// Whether the word is one of Perl's own, under any feature.
 pub fn is_keyword(name: &str) -> bool {
-    keyword(name) != Keyword::None || !name.contains(' ') && crate::builtins::find(name).is_some()
+    keyword(name) != Keyword::None || Builtin::named(name).is_some()
 }
 
 impl Keyword {
@@ -59,7 +59,7 @@ impl Keyword {
 pub(super) struct Entry {
     pub name: Name,
     pub keyword: Keyword,
-    pub builtin: Option<&'static Builtin>,
+    pub builtin: Option<Builtin>,
     feature: Option<Feature>,
     pub is_qualified: bool,
     /// For each sigil, one more than the index of the innermost binding, or zero.
@@ -103,22 +103,20 @@ impl Words {
     fn add(&mut self, name: &str) -> Word {
         let word = Word(self.entries.len() as u32);
         let is_qualified = name.len() > 1 && name.bytes().any(|byte| byte == b':');
-        let builtin = if is_qualified { None } else { crate::builtins::find(name) };
+        let builtin = if is_qualified { None } else { Builtin::named(name) };
         let keyword = match if is_qualified { Keyword::None } else { keyword(name) } {
             Keyword::None if builtin.is_some() => Keyword::Function,
             keyword => keyword,
         };
         let feature = match name {
             _ if keyword == Keyword::None => None,
-            "say" => Some(Feature::Say),
-            "fc" => Some(Feature::Fc),
+            _ if let Some(builtin) = builtin => Feature::of(builtin),
             "state" => Some(Feature::State),
             "isa" => Some(Feature::Isa),
             "any" => Some(Feature::KeywordAny),
             "all" => Some(Feature::KeywordAll),
             "defer" => Some(Feature::Defer),
             "evalbytes" => Some(Feature::EvalBytes),
-            "__SUB__" => Some(Feature::CurrentSub),
             "try" | "catch" | "finally" => Some(Feature::Try),
             "given" | "when" | "default" | "break" => Some(Feature::Switch),
             "class" | "field" | "method" | "ADJUST" | "__CLASS__" => Some(Feature::Class),

@@ -187,7 +187,7 @@ fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                 if !keshi_syntax::is_keyword(keyword) {
                     return Err(vm.error(format!("Can't find an opnumber for \"{keyword}\"")));
                 }
-                return Ok(keshi_syntax::builtins::prototype(keyword).into());
+                return Ok(keshi_ops::keyword_prototype(keyword).into());
             }
             vm.find_glob(&vm.qualify(&name)).and_then(|glob| glob.code())
         }

@@ -1,7 +1,7 @@
 //! Helpers that lowering calls for a scalar's identity or lifetime.
 
 use crate::local::Undo;
-use crate::{Context, Result, Vm};
+use crate::{Builtin, Context, Result, Vm};
 use keshi_runtime::{Scalar, Value, flag};
 
 pub(super) fn register(vm: &mut Vm) {
@@ -71,11 +71,11 @@ struct Capacity(Value);
 
 impl crate::ScalarMagic for Capacity {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        vm.call_builtin("count keys", std::slice::from_ref(&self.0))
+        vm.run_builtin(Builtin::CountKeys, std::slice::from_ref(&self.0))
     }
 
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
-        vm.call_builtin("presize", &[self.0.clone(), value]).map(drop)
+        vm.run_builtin(Builtin::Presize, &[self.0.clone(), value]).map(drop)
     }
 }
 /// `delete`, keeping the element's identity.

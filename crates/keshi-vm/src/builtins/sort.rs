@@ -17,7 +17,7 @@ fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
         .get(arguments[0].plain_number().to_int() as usize)
         .map_or(StringCompare, |op| *op);
-    if let Some(result) = vm.overloaded_binary(crate::operators::spelling(op).0, &arguments[1], &arguments[2], false)? {
+    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], false)? {
         return Ok(result);
     }
     let [left, right] =

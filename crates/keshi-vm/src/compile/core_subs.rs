@@ -6,31 +6,20 @@ use super::Origin;
 use crate::frame::Frame;
 use crate::{Body, Context, Result, Unit, Vm};
 use keshi_bytecode::{Instruction, Lvalue};
+use keshi_ops::{Alias, Builtin};
 use keshi_runtime::{Array, Glob, Value, flag};
 use keshi_syntax::tree::VariableId;
-use keshi_syntax::{Source, SourceKind, builtins};
+use keshi_syntax::{Source, SourceKind};
 use std::rc::Rc;
 
-/// These can be aliased, but not called through a reference.
-const ONLY_INLINED: [&str; 14] = [
-    "__CLASS__",
-    "chomp",
-    "chop",
-    "defined",
-    "delete",
-    "eof",
-    "exec",
-    "exists",
-    "lstat",
-    "split",
-    "stat",
-    "system",
-    "truncate",
-    "unlink",
-];
+/// Whether the keyword can be aliased, but not called through a reference.
+fn is_only_inlined(name: &str) -> bool {
+    Builtin::named(name).map_or(matches!(name, "__CLASS__" | "split"), |builtin| !builtin.has_core_sub)
+}
 
-/// These can be assigned to.
-const LVALUES: [&str; 6] = ["keys", "lock", "pos", "substr", "undef", "vec"];
+fn is_lvalue(builtin: Option<Builtin>) -> bool {
+    builtin.is_some_and(|it| matches!(it.alias, Alias::Part | Alias::Target) || it == Builtin::Lock)
+}
 
 /// The parameters in a prototype, and how many of them are required.
 fn parameters_of(mut prototype: &str) -> (Vec<&str>, usize) {
@@ -54,11 +43,12 @@ fn parameters_of(mut prototype: &str) -> (Vec<&str>, usize) {
 impl Vm {
     /// Gives a new glob of `CORE` its sub, if the name is that of a function with a prototype.
     pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) -> Option<()> {
-        let known = builtins::prototype(name)
-            .filter(|_| keshi_syntax::is_keyword(name) && !matches!(name, "dump" | "any" | "all"));
-        let prototype = match name {
-            "select" => ";*$$$".into(),
-            _ if ONLY_INLINED.contains(&name) => String::new(),
+        let builtin = Builtin::named(name);
+        let known = keshi_ops::keyword_prototype(name)
+            .filter(|_| builtin != Some(Builtin::Dump) && !matches!(name, "any" | "all"));
+        let prototype = match builtin {
+            Some(Builtin::Select) => ";*$$$".into(),
+            _ if is_only_inlined(name) => String::new(),
             _ => known.clone()?,
         };
         let keyword = name.to_string();
@@ -66,7 +56,7 @@ impl Vm {
             vm.call_core(&keyword, &prototype, arguments, context)
         });
         let code = self.new_code(&glob.full_name(), Body::Native { function, aliases: true });
-        let is_lvalue = LVALUES.contains(&name);
+        let is_lvalue = is_lvalue(builtin);
         code.describe(|description| (description.prototype, description.is_lvalue) = (known.map(Rc::from), is_lvalue));
         code.set_flag(flag::LVALUE, is_lvalue);
         glob.replace_code(Some(code));
@@ -74,21 +64,23 @@ impl Vm {
     }
 
     fn call_core(&mut self, name: &str, prototype: &str, arguments: &[Value], context: Context) -> Result<Value> {
-        if ONLY_INLINED.contains(&name) {
+        if is_only_inlined(name) {
             return Err(self.error(format!("&CORE::{name} cannot be called directly")));
         }
+        let builtin = Builtin::named(name);
         if matches!(name, "break" | "continue") && arguments.is_empty() {
             return Err(self.leave_case(name == "break"));
         }
-        if name == "wantarray" && arguments.is_empty() {
+        if builtin == Some(Builtin::Wantarray) && arguments.is_empty() {
             let context = self.caller(0, false).map_or(Context::Void, |caller| caller.context);
             return Ok((context != Context::Void).then_some(context == Context::List).into());
         }
         let (parameters, required) = parameters_of(prototype);
-        let is_select_call = name == "select" && arguments.len() > 1;
+        let is_select_call = builtin == Some(Builtin::Select) && arguments.len() > 1;
         let described = match name {
             "evalbytes" => "eval \"string\"",
-            _ => keshi_syntax::describe_function(if is_select_call { "select bits" } else { name }),
+            _ if is_select_call => Builtin::SelectBits.description,
+            _ => builtin.map_or(name, |builtin| builtin.description),
         };
         if arguments.len() < if is_select_call { 4 } else { required } {
             return Err(self.error(format!("Not enough arguments for {described}")));
@@ -106,28 +98,29 @@ impl Vm {
                 _ => format!("$given[{position}]"),
             });
         }
-        if matches!(name, "shift" | "pop") && written.is_empty() && self.current_sub().is_some() {
+        if matches!(builtin, Some(Builtin::Shift | Builtin::Pop)) && written.is_empty() && self.current_sub().is_some()
+        {
             written.push("@_".into());
         }
-        if let ("select", [Value::Cell(handle)]) = (name, arguments)
+        if let (Some(Builtin::Select), [Value::Cell(handle)]) = (builtin, arguments)
             && !self.get_scalar(handle)?.is_defined()
         {
             self.set_scalar(handle, Value::GlobRef(Glob::new("main".into(), "_GEN_0".into())))?;
         }
         let wanted = self.wanted_lvalue();
         let is_aliased =
-            LVALUES.contains(&name) && (wanted != Lvalue::No || self.frames().next().is_some_and(Frame::wants_cells));
-        let code = match (name, &written[..]) {
-            ("keys", [hash]) if wanted == Lvalue::Assign && hash.starts_with('%') => {
+            is_lvalue(builtin) && (wanted != Lvalue::No || self.frames().next().is_some_and(Frame::wants_cells));
+        let code = match (builtin, &written[..]) {
+            (Some(Builtin::Keys), [hash]) if wanted == Lvalue::Assign && hash.starts_with('%') => {
                 format!("\\sub :lvalue {{ CORE::keys({hash}) }}->()")
             }
-            ("lock", [variable]) if !variable.starts_with('$') => {
+            (Some(Builtin::Lock), [variable]) if !variable.starts_with('$') => {
                 return self
                     .fetch(&arguments[0])
                     .map(|it| if let Value::GlobRef(glob) = it { Value::Glob(glob) } else { it });
             }
-            ("lock", [variable]) if is_aliased => format!("\\{variable}"),
-            ("keys", _) => format!("CORE::keys({})", written[0]),
+            (Some(Builtin::Lock), [variable]) if is_aliased => format!("\\{variable}"),
+            (Some(Builtin::Keys), _) => format!("CORE::keys({})", written[0]),
             _ => format!("{}CORE::{name}({})", if is_aliased { "\\" } else { "" }, written.join(", ")),
         };
         let gives_reference = code.starts_with('\\');

@@ -21,7 +21,7 @@ pub use program::{Mode, Program};
 pub use require::EMBEDDED_DIRECTORY;
 pub use session::Session;
 
-use crate::{Context, Definition, Place, Result, Unit, Vm, text_to_str};
+use crate::{Builtin, Context, Definition, Place, Result, Unit, Vm, text_to_str};
 use host::VmHost;
 use keshi_runtime::HashMap;
 use keshi_runtime::{Code, Glob, Ptr, Scalar, Str, Value};
@@ -250,7 +250,7 @@ impl Vm {
             self.lend_standard(&glob, false);
             self.glob_io(&glob).handle.borrow_mut().is_trusted = true;
             if data.utf8 {
-                self.call_builtin("binmode", &[Value::Glob(glob), ":utf8".into()])?;
+                self.run_builtin(Builtin::Binmode, &[Value::Glob(glob), ":utf8".into()])?;
             }
             return Ok(());
         }
@@ -263,13 +263,13 @@ impl Vm {
             }
         };
         let skipped = if origin.path.is_some() { origin.skipped } else { 0 };
-        self.call_builtin("open", &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
+        self.run_builtin(Builtin::Open, &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
         self.to_handle(&handle)?.io.inspect(|io| io.handle.borrow_mut().is_trusted = true);
         // `seek` makes its handle the last one read, which would change `$.`.
         let line_number = self.glob(".");
         self.scoped(|vm| {
             vm.local_scalar(&line_number, true)?;
-            vm.call_builtin("seek", &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
+            vm.run_builtin(Builtin::Seek, &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
         })
         .map(drop)
     }

@@ -1,7 +1,7 @@
 //! The life of a main program: compiling, `CHECK`, `INIT`, running, `END` and global destruction.
 
 use super::{Compiled, Origin};
-use crate::{Body, CallKind, Category, Context, Definition, MainProgram, Place, Result, Unit, Unwind, Vm};
+use crate::{Body, Builtin, CallKind, Category, Context, Definition, MainProgram, Place, Result, Unit, Unwind, Vm};
 use keshi_runtime::{Code, Str};
 use keshi_syntax::{Parsed, Source, SourceKind, print};
 use std::path::PathBuf;
@@ -199,7 +199,7 @@ impl Vm {
             _ => return self.write_error(&Str::from_bytes(&[&parsed.unit.site.file[..], b" syntax OK\n"].concat())),
         };
         let output = keshi_runtime::Value::Glob(self.glob("STDOUT"));
-        self.call_builtin("printf", &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
+        self.run_builtin(Builtin::Printf, &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
     }
 
     fn warn_of_lone_globs(&mut self) -> Result<()> {

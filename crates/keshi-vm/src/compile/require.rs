@@ -1,7 +1,7 @@
 //! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
 
 use super::{Origin, Purpose};
-use crate::{CallKind, Category, Context, Result, Unwind, Vm};
+use crate::{Builtin, CallKind, Category, Context, Result, Unwind, Vm};
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
 use std::ffi::OsStr;
@@ -422,7 +422,7 @@ impl Vm {
             while has_more {
                 let read = handle
                     .as_ref()
-                    .map(|handle| vm.call_builtin("readline", std::slice::from_ref(handle)))
+                    .map(|handle| vm.run_builtin(Builtin::Readline, std::slice::from_ref(handle)))
                     .transpose()?;
                 has_more = read.as_ref().is_some_and(Value::is_defined);
                 let line = Scalar::new(read.filter(Value::is_defined).unwrap_or_else(|| "".into()));

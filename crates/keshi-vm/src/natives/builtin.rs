@@ -146,7 +146,7 @@ fn bundle(vm: &mut Vm, version: &str) -> Result<&'static str> {
         let message = format!("Builtin version bundle \"{version}\" is not supported by Perl 5.{newest}.0");
         return Err(vm.error(format!("{message} (maximum supported bundle is \"5.{newest}\")")));
     }
-    Ok(if (major, minor) < (5, 39) { "" } else { keshi_syntax::builtins::BUNDLE })
+    Ok(if (major, minor) < (5, 39) { "" } else { keshi_ops::BUNDLE })
 }
 fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     for request in arguments.rest(1) {

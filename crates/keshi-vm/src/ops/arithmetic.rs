@@ -66,8 +66,8 @@ pub(super) fn plain_integer(value: &Value) -> Option<i64> {
 /// Like [`quick_operation`], for strings of digits and booleans too.
 #[inline(never)]
 pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
-    let is_comparison = (BinaryOp::Less as u8..=BinaryOp::Compare as u8).contains(&(op as u8));
-    if (op as u8 > BinaryOp::Modulo as u8 && !is_comparison) || mode.has(Mode::STEP) {
+    let is_comparison = op.family() == Family::NumericOrder;
+    if (!op.is_integer_arithmetic() && !is_comparison) || mode.has(Mode::STEP) {
         return None;
     }
     let (left, right) = (plain_operand(left, mode)?, plain_operand(right, mode)?);
@@ -181,7 +181,7 @@ pub(crate) fn binary(
             }
             (&Value::Float(first), &Value::Int(second))
                 if mode.has(Mode::INTEGER)
-                    && op as u8 <= BinaryOp::Modulo as u8
+                    && op.is_integer_arithmetic()
                     && first.abs() < SAME_AS_INTEGER
                     && let Some(result) = integer_operation(op, mode, first as i64, second) =>
             {
@@ -190,8 +190,7 @@ pub(crate) fn binary(
             }
             (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
             (Value::Str(first), Value::Str(second))
-                if (BinaryOp::StringLess as u8..=BinaryOp::StringCompare as u8).contains(&(op as u8))
-                    && first.is_utf8() == second.is_utf8() =>
+                if op.family() == Family::StringOrder && first.is_utf8() == second.is_utf8() =>
             {
                 let order = first.cmp(second);
                 if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() }

@@ -252,8 +252,8 @@ pub(crate) fn native(
     at: Window,
     op: &Op,
     _: Context,
+    _: Builtin,
     _: Operand,
-    _: u32,
     _: Operand,
     _: List,
 ) -> Result<()> {
@@ -262,21 +262,18 @@ pub(crate) fn native(
 
 #[inline(never)]
 fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
-    let Instruction::Native { function, mark, items, .. } = op.instruction else { return Ok(()) };
-    let Some(native) = at.routine().natives[function as usize] else {
-        return Err(vm.not_implemented(at.routine().chunk.natives[function as usize]));
-    };
+    let Instruction::Native { mark, items, .. } = op.instruction else { return Ok(()) };
     let start = at.mark(vm, mark);
     at.push(vm, items).inspect_err(|_| start.truncate(vm))?;
-    apply_native(vm, at, op, native, start)
+    apply_native(vm, at, op, start)
 }
 
 /// Calls a built-in on the arguments above `start`.
 #[inline(always)]
-pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, native: crate::NativeFunction, start: Mark) -> Result<()> {
-    let Instruction::Native { context, dst, mark, .. } = op.instruction else { return Ok(()) };
+pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, start: Mark) -> Result<()> {
+    let Instruction::Native { context, function, dst, mark, .. } = op.instruction else { return Ok(()) };
     let end = Mark(vm.stack.top);
-    match &mut native(vm, start.values(vm), context) {
+    match &mut vm.functions[function as usize](vm, start.values(vm), context) {
         Ok(result) => {
             if mark.is_raw() {
                 keep_temporaries(at, mark, start.values_below(end, vm));

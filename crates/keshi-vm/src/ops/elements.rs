@@ -290,7 +290,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         return Ok(());
     };
     let right = at.take(vm, value)?;
-    if matches!(right, Value::Str(_)) && op as u8 <= BinaryOp::Power as u8 {
+    if matches!(right, Value::Str(_)) && op.family() == Family::Arithmetic {
         numify_origin(at, value, &right);
     }
     if let Some(slot) = slot_to_update(at, site, sigil, operand, key) {

@@ -11,16 +11,18 @@ mod eval;
 mod lists;
 mod patterns;
 mod strings;
+mod taint;
 mod variables;
 
 pub(crate) use {
     arguments::*, arithmetic::*, calls::*, control::*, elements::*, eval::*, lists::*, patterns::*, strings::*,
-    variables::*,
+    taint::*, variables::*,
 };
 
 use crate::window::{Mark, Slot, Window};
-use crate::{Context, Result, Vm};
+use crate::{Builtin, Context, Result, Vm};
 use keshi_bytecode::{Label, List, Op, Operand};
+use keshi_ops::Family;
 use keshi_runtime::{Value, flag};
 use keshi_syntax::tree::Sigil;
 

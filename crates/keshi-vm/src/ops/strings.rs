@@ -179,7 +179,7 @@ pub(crate) fn substring(
             let (list, mut given) =
                 (Mark(vm.stack.top), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
             let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
-            let result = pushed.and_then(|()| vm.call_builtin("substr", list.values(vm)));
+            let result = pushed.and_then(|()| vm.run_builtin(Builtin::Substr, list.values(vm)));
             for (operand, value) in [offset, length].into_iter().zip(list.values(vm).iter().skip(1)) {
                 crate::numeric_use::numify_origin(at, operand, value);
             }

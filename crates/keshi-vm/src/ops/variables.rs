@@ -95,7 +95,8 @@ pub(crate) fn deref(
 fn is_only_tested(at: Window, op: &Op) -> bool {
     let code = &at.routine().chunk.code;
     matches!(
-        code.element_offset(op).and_then(|index| code.get(index + 1)).map(|next| next.instruction),
+        code.element_offset(op)
+            .and_then(|index| code[index + 1..].iter().map(|next| next.instruction).find(|next| !next.follows_taint())),
         Some(Instruction::JumpDefined { .. } | Instruction::Unary { function: Function::Defined, .. })
     )
 }

@@ -3,7 +3,7 @@
 use super::engine::{hint_number, hint_value};
 use super::lookup::{Lookup, Trusted};
 use super::{CharacterType, Modifiers, Pattern, Program, Site};
-use crate::{Arguments, Body, Context, Place, Result, Vm, text_to_str};
+use crate::{Arguments, Body, Builtin, Context, Place, Result, Vm, text_to_str};
 use keshi_regex::{Dialect, Regex};
 use keshi_runtime::{Code, Detail, Ptr, Str, Value};
 use keshi_syntax::pragmas::hint;
@@ -350,7 +350,7 @@ impl Vm {
             return Ok(self.empty.clone().into());
         };
         if !items.iter().any(Value::is_reference) {
-            return self.call_builtin("join", arguments).map(|text| self.taint_if_seen(text));
+            return self.run_builtin(Builtin::Join, arguments).map(|text| self.taint_if_seen(text));
         }
         let parts: Vec<Value> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
         Ok(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(parts))))

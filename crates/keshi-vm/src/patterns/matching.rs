@@ -243,7 +243,7 @@ impl Vm {
     }
 
     /// Matches a `qr` object, setting the captures as `m//` does.
-    pub(super) fn object_matches(&mut self, text: &Value, object: &Value) -> Result<Value> {
+    pub(crate) fn object_matches(&mut self, text: &Value, object: &Value) -> Result<Value> {
         let (Some(pattern), subject) = (Pattern::of(object), self.to_characters(text)?) else {
             return Ok(Value::False);
         };

@@ -231,7 +231,6 @@ impl Site {
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
     vm.add_builtins(&[
-        ("pattern matches", |vm, arguments, _| vm.object_matches(&arguments[0], &arguments[1])),
         ("pattern list", |vm, arguments, _| vm.pattern_list(arguments)),
         ("named capture", |vm, arguments, _| Ok(vm.named_group(&arguments[0].plain_str(), false))),
     ]);

@@ -1,16 +1,9 @@
 //! The operations that refuse tainted data.
 
 use super::TaintMode;
-use crate::{Category, Result, Vm};
+use crate::{Builtin, Category, Result, Vm};
+use keshi_ops::Refuses;
 use keshi_runtime::Value;
-
-/// Whether the function does something outside the program, with some arguments or with all.
-pub(super) fn is_checked(function: &str) -> bool {
-    const CHECKED: &str = "bind,chdir,chmod,chown,chroot,connect,dbmopen,do file,exec,fcntl,ioctl,kill,link,mkdir,open,\
-        printf,readpipe,rename,require,rmdir,setpgrp,setpriority,socket,socketpair,sprintf,symlink,syscall,sysopen,system,\
-        truncate,umask,unlink,utime";
-    super::lists(CHECKED, function)
-}
 
 impl Vm {
     /// Refuses, or warns of, tainted data in `operation`.
@@ -21,7 +14,7 @@ impl Vm {
     /// The text that `eval` is to compile, which a tie or an object may show to be tainted only when it is read.
     pub(crate) fn trusted_code(&mut self, code: &Value) -> Result<keshi_runtime::Str> {
         let text = self.to_str(code)?;
-        if self.taint.is_seen && !self.taint.in_statement {
+        if self.taint.is_seen || self.taint.in_statement {
             self.refuse_taint("eval")?;
         }
         Ok(text)
@@ -89,45 +82,49 @@ impl Vm {
         Ok(is_tainted)
     }
 
-    /// Refuses a call of a function that [`is_checked`], if its arguments or its statement are tainted.
-    pub(super) fn check_function(&mut self, name: &str, arguments: &mut [Value]) -> Result<()> {
-        if let Some(position) = ["sprintf", "printf"].iter().position(|formats| *formats == name) {
-            let is_tainted = arguments.get(position).is_some_and(Value::is_tainted);
-            return if is_tainted { self.refuse_taint(name) } else { Ok(()) };
+    /// Refuses a call if its row does, and its arguments or its statement are tainted. Returns the arguments that were
+    /// checked, if they are not the same.
+    pub(super) fn check_function(&mut self, function: Builtin, given: &[Value]) -> Result<Option<Vec<Value>>> {
+        if let Refuses::Format(position) = function.refuses {
+            let is_tainted = given.get(position).is_some_and(Value::is_tainted);
+            return if is_tainted { self.refuse_taint(function.name).map(|()| None) } else { Ok(None) };
         }
-        let mut has_taint = self.taint.in_statement;
-        let has_handle = super::lists("bind,connect,dbmopen,fcntl,ioctl,open,socket,socketpair,sysopen", name);
-        for argument in arguments.iter_mut().skip(has_handle.into()) {
+        let (mut arguments, mut has_taint) = (given.to_vec(), self.taint.in_statement);
+        for argument in arguments.iter_mut().skip((function.refuses == Refuses::AfterFirst).into()) {
             has_taint |= self.settle_argument(argument)?;
         }
         let mode = arguments.get(1).map(Value::plain_str).unwrap_or_default();
         let mode = mode.bytes().trim_ascii();
-        let opens_pipe = name == "open" && (mode.starts_with(b"|") || mode.starts_with(b"-|") || mode.ends_with(b"|"));
+        let opens_pipe =
+            function == Builtin::Open && (mode.starts_with(b"|") || mode.starts_with(b"-|") || mode.ends_with(b"|"));
         let is_fork = arguments.len() == 2 && matches!(mode, b"|-" | b"-|");
-        let is_harmless = match name {
-            "open" => !(opens_pipe || mode.starts_with(b">") || mode.starts_with(b"+")),
-            "sysopen" => {
+        let is_harmless = match function {
+            Builtin::Open => !(opens_pipe || mode.starts_with(b">") || mode.starts_with(b"+")),
+            Builtin::Sysopen => {
                 let writes = libc::O_WRONLY | libc::O_RDWR | libc::O_APPEND | libc::O_CREAT | libc::O_TRUNC;
                 arguments[2].plain_number().to_int() as i32 & writes == 0
             }
-            "umask" => arguments.is_empty(),
-            "require" if has_taint => {
+            Builtin::Umask => arguments.is_empty(),
+            Builtin::Require if has_taint => {
                 let loaded = self.glob("INC").hash();
                 self.hash_fetch(&loaded, &arguments[0].plain_str())?.is_defined()
             }
             _ => false,
         };
-        let runs_program = (opens_pipe && !is_fork) || matches!(name, "system" | "exec");
-        if runs_program {
+        let runs_program = (opens_pipe && !is_fork) || function.refuses == Refuses::Command;
+        // Perl looks at a command in backticks before the environment, and at any other after it.
+        if runs_program && function != Builtin::Readpipe {
             self.check_environment()?;
         }
-        match name {
+        match function {
             _ if is_harmless || !has_taint => {}
-            "open" if opens_pipe => self.refuse_taint("piped open")?,
-            "readpipe" => self.refuse_taint("``")?,
-            "do file" => self.refuse_taint("do")?,
-            _ => self.refuse_taint(name)?,
+            _ if opens_pipe => self.refuse_taint("piped open")?,
+            Builtin::Readpipe => self.refuse_taint("``")?,
+            _ => self.refuse_taint(function.word())?,
         }
-        if name == "readpipe" { self.check_environment() } else { Ok(()) }
+        if function == Builtin::Readpipe {
+            self.check_environment()?;
+        }
+        Ok(Some(arguments))
     }
 }

@@ -1,19 +1,16 @@
 //! Taint checking: `-T` and `-t`. See perlsec.
 //!
-//! A tainted value is a [`Detail::Tainted`] string, which no fast path accepts and which copying keeps as it is. All
-//! the rest happens around each instruction, in a dispatch loop of its own, so other programs pay nothing for it.
+//! A tainted value is a [`Detail::Tainted`] string, which no fast path accepts and which copying keeps as it is. The
+//! rest is done by instructions that lowering adds and by a wrapper around the built-in functions, so other programs pay
+//! nothing for it.
 
 mod checks;
 mod spread;
 
 use crate::window::{Mark, Slot, Window};
 use crate::{Context, NativeClosure, Result, Vm};
-use keshi_bytecode::Operand;
+use keshi_bytecode::Spread;
 use keshi_runtime::{Detail, Value, flag};
-
-fn lists(names: &str, name: &str) -> bool {
-    names.split(',').any(|listed| listed == name)
-}
 
 /// What happens when tainted data reaches an operation that refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +21,9 @@ pub enum TaintMode {
     Die,
 }
 
-#[derive(Default)]
+/// Machine code reads and clears the two flags as one word.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(2))]
 pub(crate) struct Taint {
     /// What the running instruction computes is tainted: it has a tainted input, or has converted a tainted value,
     /// perhaps one that a tie or an overload returned.
@@ -33,7 +32,26 @@ pub(crate) struct Taint {
     pub in_statement: bool,
 }
 
+impl Taint {
+    /// What the last instruction has seen now taints only its statement.
+    #[inline]
+    pub(crate) fn start_instruction(&mut self) {
+        self.in_statement |= std::mem::take(&mut self.is_seen);
+    }
+
+    #[inline]
+    pub(crate) fn forget(&mut self) {
+        *self = Taint::default();
+    }
+}
+
 impl Vm {
+    /// Turns the checks on, before any code has been compiled.
+    pub fn start_taint_checks(&mut self, mode: TaintMode) {
+        self.options.taint_mode = Some(mode);
+        self.functions = &spread::GUARDED;
+    }
+
     pub fn is_tainting(&self) -> bool {
         self.options.taint_mode.is_some()
     }
@@ -50,10 +68,17 @@ impl Vm {
         Value::rich(value.plain_str(), Detail::Tainted(number))
     }
 
-    /// For a result that is not left in a register, where the loop would find it.
+    /// For a result that is not left in a register, where `SpreadTaint` would find it.
     #[inline]
     pub(crate) fn taint_if_seen(&self, value: Value) -> Value {
         if self.taint.is_seen { self.tainted(value) } else { value }
+    }
+
+    /// For a result that is about to be stored through magic.
+    #[inline]
+    pub(crate) fn taint_if_computed(&self, at: Window, value: Value) -> Value {
+        let is_computed = || matches!(at.instruction().spread(), Spread::Computes | Spread::Steps);
+        if self.taint.is_seen && is_computed() { self.tainted(value) } else { value }
     }
 
     /// The plain value, for an operator that goes by its kind. The operator's result is tainted in its place.
@@ -64,22 +89,12 @@ impl Vm {
         is_tainted.then(|| value.untainted())
     }
 
-    fn taint_slot(&self, slot: &mut Value) {
+    pub(crate) fn taint_slot(&self, slot: &mut Value) {
         match slot {
             Value::Cell(cell) if cell.has(flag::MAGIC | flag::READ_ONLY | flag::WEAK) => {}
             Value::Cell(cell) => drop(cell.replace(self.tainted(cell.get()))),
             value => *value = self.tainted(value.take()),
         }
-    }
-
-    fn taint_result(&self, at: Window, result: Operand) {
-        if !result.is_none() && !result.is_constant() {
-            self.taint_slot(at.raw(result));
-        }
-    }
-
-    fn taint_list(&self, list: Mark) {
-        Mark(list.0.min(self.stack.top)).values(self).iter_mut().for_each(|value| self.taint_slot(value));
     }
 
     /// Calls a native sub. What it makes of tainted data is tainted; a clean argument that it hands back stays clean.

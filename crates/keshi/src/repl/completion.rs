@@ -15,8 +15,7 @@ impl Completer for Completion<'_, '_> {
         let before =
             line[..position].trim_end_matches(|letter: char| letter.is_alphanumeric() || "_:".contains(letter));
         repl.session.variables.iter().for_each(|(name, value)| lexicals.insert(&(**name).into(), value.read()));
-        let builtins =
-            keshi_syntax::builtins::ALL.iter().filter(|it| !it.name.contains(' ')).map(|it| Value::from(it.name));
+        let builtins = keshi_ops::Builtin::KEYWORDS.iter().map(|it| Value::from(it.name));
         let arguments = [
             before.into(),
             line[before.len()..position].into(),
