@@ -4,7 +4,7 @@
 
 use crate::Instruction::*;
 use crate::*;
-use keshi_syntax::tree::{Kind, Nodes, Origin, Sub};
+use keshi_syntax::tree::{Kind, Nodes, Sub};
 
 type Verdict = Result<(), String>;
 
@@ -21,8 +21,7 @@ impl Chunk {
     /// - regions nest, inner ones first;
     /// - each call is made in the context that the tree has settled for it.
     pub fn verify(&self, sub: &Sub, context: Context) -> Verdict {
-        let states = sub.variables.iter().filter(|variable| variable.origin == Origin::State).count();
-        let verifier = Verifier { chunk: self, sub, context, captures: sub.captures().count() + 2 * states };
+        let verifier = Verifier { chunk: self, sub, context, captures: sub.capture_slots() };
         require(self.code.last().is_some_and(|op| !op.instruction.falls_through()), "control runs off the end")?;
         require(self.origins.len() == self.code.len(), "an instruction has no origin")?;
         for (index, op) in self.code.iter().enumerate() {
@@ -117,7 +116,7 @@ impl Verifier<'_> {
         }
     }
 
-    fn call_context(&self, origin: crate::Origin, context: Context) -> Verdict {
+    fn call_context(&self, origin: Origin, context: Context) -> Verdict {
         if !matches!(self.sub.kind(origin.node), Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. })
         {
             return Ok(());

@@ -93,7 +93,7 @@ pub fn install(vm: &mut Vm) {
         &[
             ("GV", glob_of_code),
             ("CvFLAGS", |vm, arguments, _| Ok(code_flags(&*code(vm, arguments)?).into())),
-            ("DEPTH", |vm, arguments, _| Ok(code(vm, arguments)?.depth.get().into())),
+            ("DEPTH", |vm, arguments, _| Ok(code(vm, arguments)?.depth().into())),
             ("FILE", |vm, arguments, _| {
                 let code = code(vm, arguments)?;
                 let mention = code.description().mention.as_ref().map(|mention| mention.1.clone());

@@ -98,7 +98,8 @@ struct Compilation {
     memory: Option<memory::Executable>,
 }
 
-impl Job for Compilation {
+// SAFETY: the code is a translation of the request, and `memory` keeps it mapped.
+unsafe impl Job for Compilation {
     fn poll(&mut self) -> Poll<Option<Entry>> {
         let Some(code) = self.code.get() else { return Poll::Pending };
         self.memory = code.as_deref().and_then(memory::Executable::new);

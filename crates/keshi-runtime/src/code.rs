@@ -6,15 +6,21 @@ use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
+/// What the VM runs for a sub.
+///
+/// # Safety
+/// A program has only one such type, so that the VM can take [`Code::body_pointer`] for a pointer to it.
+pub unsafe trait CodeBody: Any {}
+
 /// Invariant: the body and captures do not change while `depth` is above zero.
 #[repr(C)]
 pub struct Code {
     pub(crate) header: Header,
     /// How many calls are running.
-    pub depth: Cell<u32>,
+    depth: Cell<u32>,
     /// For the VM: a short cut into the body for each calling context. Null whenever the body changes.
-    pub entries: [Cell<*const ()>; 3],
-    body: UnsafeCell<Option<Rc<dyn Any>>>,
+    entries: [Cell<*const ()>; 3],
+    body: UnsafeCell<Option<Rc<dyn CodeBody>>>,
     captures: UnsafeCell<Box<[Value]>>,
     /// Where they start, at an offset that machine code can rely on.
     first_capture: Cell<*mut Value>,
@@ -80,7 +86,7 @@ impl Code {
     pub const CAPTURES_OFFSET: usize = std::mem::offset_of!(Code, first_capture);
 
     #[inline]
-    pub fn new(description: Rc<Description>, body: Option<Rc<dyn Any>>, captures: Box<[Value]>) -> Ptr<Code> {
+    pub fn new(description: Rc<Description>, body: Option<Rc<dyn CodeBody>>, captures: Box<[Value]>) -> Ptr<Code> {
         let code = Ptr::new(Code {
             first_capture: Cell::new(std::ptr::null_mut()),
             header: Header::new(Kind::Code),
@@ -92,6 +98,31 @@ impl Code {
         });
         code.first_capture.set(code.captures_pointer());
         code
+    }
+
+    /// How many calls are running.
+    #[inline(always)]
+    pub fn depth(&self) -> u32 {
+        self.depth.get()
+    }
+
+    /// # Safety
+    /// It is not less than the number of frames that are running the body.
+    #[inline(always)]
+    pub unsafe fn set_depth(&self, depth: u32) {
+        self.depth.set(depth);
+    }
+
+    /// What [`Code::set_entry`] was given for this body, or null.
+    #[inline(always)]
+    pub fn entry(&self, index: usize) -> *const () {
+        self.entries[index].get()
+    }
+
+    /// # Safety
+    /// It points to a routine of the present body, which the present captures are enough for.
+    pub unsafe fn set_entry(&self, index: usize, entry: *const ()) {
+        self.entries[index].set(entry);
     }
 
     pub fn description(&self) -> Rc<Description> {
@@ -115,7 +146,7 @@ impl Code {
         !self.body_pointer().is_null()
     }
 
-    pub fn body(&self) -> Option<Rc<dyn Any>> {
+    pub fn body(&self) -> Option<Rc<dyn CodeBody>> {
         // SAFETY: no reference to the body outlives the method that made it.
         unsafe { (*self.body.get()).clone() }
     }
@@ -134,17 +165,18 @@ impl Code {
         unsafe { (*self.captures.get()).as_mut_ptr() }
     }
 
-    pub fn has_captures(&self) -> bool {
+    pub fn capture_count(&self) -> usize {
         // SAFETY: as in `body`.
-        !unsafe { &*self.captures.get() }.is_empty()
+        unsafe { &*self.captures.get() }.len()
     }
+
     pub fn captures(&self) -> Vec<Value> {
         // SAFETY: as in `body`.
         unsafe { (*self.captures.get()).to_vec() }
     }
 
     /// Fails if the sub is running.
-    pub fn set_body(&self, body: Option<Rc<dyn Any>>, captures: Box<[Value]>) -> bool {
+    pub fn set_body(&self, body: Option<Rc<dyn CodeBody>>, captures: Box<[Value]>) -> bool {
         if self.depth.get() != 0 {
             return false;
         }

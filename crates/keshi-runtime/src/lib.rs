@@ -23,7 +23,7 @@ pub mod utf8;
 pub mod value;
 
 pub use array::Array;
-pub use code::{Code, Description};
+pub use code::{Code, CodeBody, Description};
 pub use glob::{Glob, Io};
 pub use hash::Hash;
 pub use interner::Interner;
@@ -33,7 +33,7 @@ pub use package::{ClassCache, Package, PackageName, Stash, World};
 pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;
-pub use value::{Detail, Rich, TaintedPattern, Value, tag};
+pub use value::{Borrowed, Detail, Rich, TaintedPattern, Value, tag};
 
 /// Ends the process as perl does when it cannot allocate.
 #[cold]

@@ -30,9 +30,9 @@ pub enum Value {
     /// An integer that has been used as a string, in a program that can tell.
     Stringified(i64) = tag::STRINGIFIED,
     /// An argument that stands for a slot of its caller. Only the VM follows the pointer.
-    Alias(*mut Value) = tag::ALIAS,
+    Alias(Borrowed) = tag::ALIAS,
     /// An argument that stands for a constant.
-    Literal(*const Value) = tag::LITERAL,
+    Literal(Borrowed) = tag::LITERAL,
     Str(Str) = tag::STR,
     /// A string that has been used as a number, which the bitwise operators can tell.
     Numified(Str) = tag::NUMIFIED,
@@ -46,6 +46,26 @@ pub enum Value {
     CodeRef(Ptr<Code>) = tag::CODE_REF,
     GlobRef(Ptr<Glob>) = tag::GLOB_REF,
     IoRef(Ptr<Io>) = tag::IO_REF,
+}
+
+/// A pointer to a slot that is known to be alive, so that the VM can follow any that it is given.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Borrowed(*mut Value);
+
+impl Borrowed {
+    /// # Safety
+    /// The slot holds no `Alias` or `Literal`, and stays where it is for as long as a copy of the result can be
+    /// reached. Unless the result is for a `Literal`, the slot may be written through it.
+    #[inline(always)]
+    pub unsafe fn new(slot: *const Value) -> Borrowed {
+        Borrowed(slot.cast_mut())
+    }
+
+    #[inline(always)]
+    pub fn pointer(self) -> *mut Value {
+        self.0
+    }
 }
 
 /// The first word of a [`Value`]. From `STR` on, the second word points to a 32-bit count.

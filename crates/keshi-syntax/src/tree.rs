@@ -182,6 +182,11 @@ impl Sub {
         &self.symbols[index.0 as usize]
     }
 
+    /// How many slots its code needs: one for each of [`Sub::captures`], and two for each `state` variable.
+    pub fn capture_slots(&self) -> usize {
+        self.captures().count() + 2 * self.variables.iter().filter(|variable| variable.origin == Origin::State).count()
+    }
+
     /// The variables that come from outside, in the order in which a closure stores them.
     pub fn captures(&self) -> impl Iterator<Item = &Variable> {
         self.variables.iter().filter(|variable| matches!(variable.origin, Origin::Captured | Origin::VisibleToEval))

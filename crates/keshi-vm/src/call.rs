@@ -18,8 +18,7 @@ use std::ptr;
 pub(crate) unsafe fn follow(argument: *mut Value) -> *mut Value {
     // SAFETY: an alias points into a frame or a list that outlives the call, and never to another alias.
     match unsafe { &*argument } {
-        Value::Alias(slot) => *slot,
-        Value::Literal(slot) => slot.cast_mut(),
+        Value::Alias(slot) | Value::Literal(slot) => slot.pointer(),
         _ => argument,
     }
 }
@@ -32,7 +31,7 @@ pub(crate) unsafe fn argument_cell(argument: *mut Value) -> Ptr<Scalar> {
     // SAFETY: the slot is live, and nothing else borrows it.
     unsafe {
         if let Value::Literal(constant) = *argument {
-            argument.write(Value::Cell(Scalar::literal((*constant).read())));
+            argument.write(Value::Cell(Scalar::literal((*constant.pointer()).read())));
         }
         (*follow(argument)).promote()
     }
@@ -177,9 +176,9 @@ impl Vm {
         context: Context,
         result: &mut Value,
     ) -> Result<()> {
-        // SAFETY: an entry is one of the routines of the code's own body.
+        // SAFETY: as the caller promises, and the routine is the code's own.
         unsafe {
-            match code.entries[context as usize].get().cast::<Routine>().as_ref() {
+            match Routine::of(code, context) {
                 Some(routine) => self.run_routine(code, routine, first, context, result),
                 None => self.invoke_other(code, first, context).map(|value| value.put(result)),
             }
@@ -225,7 +224,13 @@ impl Vm {
                 function(self, arguments, context)
             },
             Body::Perl(function) => {
-                code.entries[context as usize].set(std::rc::Rc::as_ptr(&self.routine(function, context)?).cast());
+                let routine = self.routine(function, context)?;
+                if code.capture_count() < function.sub.capture_slots() {
+                    return Err(self.error("Closure prototype called"));
+                }
+                // SAFETY: lowering ran no code, so the body is the same. Its chunk names no more captures than that.
+                unsafe { code.set_entry(context as usize, std::rc::Rc::as_ptr(&routine).cast()) };
+                drop(routine);
                 drop(body);
                 // SAFETY: as the caller promises.
                 unsafe { self.invoke(code, first, context) }
@@ -277,23 +282,20 @@ impl Vm {
             pc: routine.chunk.code.as_ptr(),
             routine,
             code,
-            parent: self.frame,
             first_argument: first,
             next_argument: first,
-            arguments_end: self.stack.top,
-            real_arguments: None,
-            label: ptr::null(),
             result,
-            context,
+            ..Frame::above(self, context)
         };
         if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
             return Err(self.too_deep());
         }
-        let depth = code.depth.get();
+        let depth = code.depth();
         if depth == crate::machine::WARNED_DEPTH {
             self.warn_of_depth(code)?;
         }
-        code.depth.set(depth + 1);
+        // SAFETY: this frame is one more.
+        unsafe { code.set_depth(depth + 1) };
         let (height, last_match) = (self.undo.len(), self.last_match);
         self.registers.top = top;
         self.frame = &raw mut frame;
@@ -322,11 +324,11 @@ impl Vm {
                 outcome = self.clean_up(height, outcome);
             }
             let frame = &*frame;
-            let (depth, routine) = (&(*frame.code).depth, &*frame.routine);
+            let (code, routine) = (&*frame.code, &*frame.routine);
             self.frame = frame.parent;
             self.registers.top = frame.tables[0];
             self.last_match = last_match;
-            depth.set(depth.get() - 1);
+            code.set_depth(code.depth() - 1);
             outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, frame.context, &mut *frame.result))
         }
     }

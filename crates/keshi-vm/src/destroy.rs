@@ -48,7 +48,9 @@ impl Vm {
                     vm.set_autoload_name(&destructor, format!("{}::DESTROY", class.name))?;
                 }
                 // The destructor may not change or weaken its argument.
-                vm.call(&destructor, &[Value::Literal(reference)], Context::Void)
+                // SAFETY: the reference outlasts the call, and so the argument.
+                let argument = Value::Literal(unsafe { keshi_runtime::Borrowed::new(reference) });
+                vm.call(&destructor, &[argument], Context::Void)
             })?;
             if let Err(exception) = outcome
                 && self.reports_cleanup

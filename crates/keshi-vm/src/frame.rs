@@ -4,6 +4,7 @@
 //! enclosing `eval` blocks and the loops are all found from the program counter.
 
 use crate::function::Routine;
+use crate::window::Slot;
 use crate::{Context, Place, Vm};
 use keshi_bytecode::{Instruction, Lvalue, Op, RegionKind};
 use keshi_runtime::{Array, Code, Ptr, Str, Value};
@@ -70,6 +71,25 @@ pub struct Caller {
 }
 
 impl Frame {
+    /// A frame for a call from the running one, with nothing to run yet. Machine code fills in the same fields.
+    #[inline(always)]
+    pub(crate) fn above(vm: &Vm, context: Context) -> Frame {
+        Frame {
+            tables: [ptr::null_mut(); 3],
+            pc: ptr::null(),
+            routine: ptr::null(),
+            code: ptr::null(),
+            parent: vm.frame,
+            first_argument: ptr::null_mut(),
+            next_argument: ptr::null_mut(),
+            arguments_end: vm.stack.top,
+            real_arguments: None,
+            label: ptr::null(),
+            result: ptr::null_mut(),
+            context,
+        }
+    }
+
     pub(crate) fn routine(&self) -> Option<&Routine> {
         // SAFETY: a frame's code keeps its routines alive.
         unsafe { self.routine.as_ref() }
@@ -117,17 +137,25 @@ impl Frame {
     }
 
     /// The slot that `$_[index]` stands for, unless it is a constant.
-    pub(crate) fn argument_slot(&self, index: usize) -> Option<*mut Value> {
+    pub(crate) fn argument_slot(&self, index: usize) -> Option<Slot> {
         if let Some(real) = &self.real_arguments {
-            return real.0.slot_pointer(index);
+            return Slot::element(&real.0, index);
         }
         let argument = self.next_argument.wrapping_add(index);
         // SAFETY: the arguments that have not been shifted lie on the list stack until the call ends.
         unsafe {
             let is_passed = !self.next_argument.is_null() && argument < self.arguments_end;
-            (is_passed && !matches!(*argument, Value::Literal(_))).then(|| crate::call::follow(argument))
+            (is_passed && !matches!(*argument, Value::Literal(_))).then(|| Slot::behind(&mut *argument))
         }
     }
+
+    /// A copy of the slot of one of its routine's variables.
+    pub(crate) fn variable(&self, operand: keshi_bytecode::Operand) -> Option<Value> {
+        let table = self.tables.get(operand.table()).filter(|_| !self.routine.is_null())?;
+        // SAFETY: `Chunk::verify` proves that the operands of variables are inside their tables.
+        Some(unsafe { &*table.byte_add(operand.offset()) }.clone())
+    }
+
     fn label(&self) -> Option<&Label> {
         // SAFETY: the label lives beside the frame, in `with_frame`.
         unsafe { self.label.as_ref() }
@@ -215,20 +243,7 @@ impl Vm {
         work: impl FnOnce(&mut Vm) -> T,
     ) -> T {
         let label = Label { place, kind };
-        let mut frame = Frame {
-            tables: [ptr::null_mut(); 3],
-            pc: ptr::null(),
-            routine: ptr::null(),
-            code: ptr::null(),
-            parent: self.frame,
-            first_argument: ptr::null_mut(),
-            next_argument: ptr::null_mut(),
-            arguments_end: self.stack.top,
-            real_arguments: None,
-            label: &label,
-            result: ptr::null_mut(),
-            context,
-        };
+        let mut frame = Frame { label: &label, ..Frame::above(self, context) };
         let parent = std::mem::replace(&mut self.frame, &mut frame);
         let result = work(self);
         self.frame = parent;

@@ -27,6 +27,9 @@ pub enum Body {
     },
 }
 
+// SAFETY: no other type implements it.
+unsafe impl keshi_runtime::CodeBody for Body {}
+
 /// What the subs of one file or `eval` string share.
 #[derive(Default)]
 pub struct Unit {
@@ -110,21 +113,21 @@ impl Routine {
     /// What a call of the code in this context runs, once there has been one. It lasts while the code keeps its body.
     #[inline(always)]
     pub(crate) fn of(code: &Code, context: Context) -> Option<&Routine> {
-        // SAFETY: an entry is one of the routines of the code's own body.
-        unsafe { code.entries[context as usize].get().cast::<Routine>().as_ref() }
+        // SAFETY: `Code::set_entry` requires this.
+        unsafe { code.entry(context as usize).cast::<Routine>().as_ref() }
     }
 }
 
 impl Body {
     #[inline(always)]
     pub fn of(code: &Code) -> Option<Rc<Body>> {
-        code.body()?.downcast().ok()
+        (code.body()? as Rc<dyn std::any::Any>).downcast().ok()
     }
 
     /// Asks `test`, which must not redefine any sub, about the code's body. False if it has none.
     #[inline(always)]
     pub(crate) fn with(code: &Code, test: impl FnOnce(&Body) -> bool) -> bool {
-        // SAFETY: only the VM gives code a body, and that is always a `Body`.
+        // SAFETY: `Body` is the only `CodeBody`.
         unsafe { code.body_pointer().cast::<Body>().as_ref() }.is_some_and(test)
     }
 

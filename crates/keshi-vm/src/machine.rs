@@ -4,7 +4,7 @@
 //! take over from the other at any instruction.
 
 use crate::ops::{self, Flow, IntoFlow};
-use crate::window::Window;
+use crate::window::{Mark, Slot, Window};
 use crate::{Frame, JitMode, Result, Routine, Unwind, Vm};
 use keshi_bytecode::{Instruction, Label, Op, Operand, for_each_instruction, seen};
 use keshi_runtime::Value;
@@ -97,7 +97,7 @@ pub struct Request<'a> {
 }
 
 pub trait Compiler {
-    /// `None` if the code is not worth compiling. The code must do just what the interpreter would.
+    /// `None` if the code is not worth compiling.
     fn compile(&mut self, request: &Request) -> Option<Box<dyn Job>>;
 
     /// Leaves the process with no thread of the compiler's, until the next job.
@@ -105,7 +105,10 @@ pub trait Compiler {
 }
 
 /// Code that is being compiled, perhaps on another thread. Afterwards this keeps it in memory.
-pub trait Job {
+///
+/// # Safety
+/// The entry point does just what the interpreter would for the request, and is good for as long as the job lasts.
+pub unsafe trait Job {
     /// The entry point, if compiling succeeded. It is not asked again once it is ready.
     fn poll(&mut self) -> Poll<Option<Entry>>;
 }
@@ -223,8 +226,8 @@ pub unsafe extern "C" fn cached_method(
     invocant: *mut Value,
 ) -> *const keshi_runtime::Code {
     // SAFETY: the caller's.
-    let (vm, at, op) = unsafe { (&*vm, Window::new(frame), &*op) };
-    at.routine().methods[op.note.get() as usize].find(vm, crate::window::Slot::new(invocant).peek())
+    let (vm, at, op, invocant) = unsafe { (&*vm, Window::new(frame), &*op, Slot::new(invocant)) };
+    at.routine().methods[op.note.get() as usize].find(vm, invocant.peek())
 }
 
 /// Calls a built-in whose arguments machine code has pushed.
@@ -233,8 +236,8 @@ pub unsafe extern "C" fn cached_method(
 /// As for a [`Helper`] of `Native`. `start` is where the arguments begin.
 pub unsafe extern "C" fn call_native(vm: *mut Vm, frame: *mut Frame, op: *const Op, start: *mut Value) -> usize {
     // SAFETY: the caller's.
-    let (vm, at, op) = unsafe { arrive(vm, frame, op) };
-    encode(ops::apply_native(vm, at, op, crate::window::Mark(start)).map(|()| Flow::Next))
+    let ((vm, at, op), start) = unsafe { (arrive(vm, frame, op), Mark::new(start)) };
+    encode(ops::apply_native(vm, at, op, start).map(|()| Flow::Next))
 }
 
 /// Ends a call that machine code began itself, from the status that the callee's machine code returned.

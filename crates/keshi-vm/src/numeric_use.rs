@@ -55,7 +55,7 @@ fn numify_behind(at: Window, temporary: Operand, text: &Str) {
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_builtins(&[("used as string", |_, path, _| {
         let mut start = path[0].clone();
-        stringify(Slot::new(&mut start), &path[1..]);
+        stringify(Slot::behind(&mut start), &path[1..]);
         Ok(Value::Undef)
     })]);
 }
@@ -73,17 +73,17 @@ fn stringify(slot: Slot, keys: &[Value]) {
     let element = match (slot.peek(), key) {
         (Value::ArrayRef(array), Value::True) => {
             return (0..array.len())
-                .filter_map(|index| array.slot_pointer(index))
-                .for_each(|slot| stringify(Slot::new(slot), rest));
+                .filter_map(|index| Slot::element(&array, index))
+                .for_each(|slot| stringify(slot, rest));
         }
         (Value::ArrayRef(array), _) => {
             let index = key.plain_number().clamped();
-            array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize)
+            Slot::indexed(&array, index)
         }
-        (Value::HashRef(hash), _) => hash.slot_pointer(&key.plain_str()),
+        (Value::HashRef(hash), _) => Slot::entry(&hash, &key.plain_str()),
         _ => None,
     };
-    element.into_iter().for_each(|slot| stringify(Slot::new(slot), rest));
+    element.into_iter().for_each(|slot| stringify(slot, rest));
 }
 /// Marks a variable's large integer as having been used as a float, if that lost nothing.
 pub(crate) fn float(at: Window, operand: Operand) {
@@ -158,17 +158,15 @@ fn slot_at(at: Window, node: NodeId, depth: u32) -> Option<Slot> {
         }
         Kind::Global(Sigil::Scalar, index) => {
             let Value::Glob(glob) = from_opaque(&routine.sub.symbol(index).glob) else { return None };
-            glob.existing_scalar().filter(|scalar| !scalar.has(flag::SLOW_WRITE)).map(|scalar| Slot::new(scalar.slot()))
+            glob.existing_scalar().filter(|scalar| !scalar.has(flag::SLOW_WRITE)).map(|scalar| Slot::inside(&scalar))
         }
         Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
             let slot = match (value_at(at, container, depth)?, value_at(at, key, depth)?) {
-                (Value::ArrayRef(array), Value::Int(index)) => {
-                    array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize)
-                }
-                (Value::HashRef(hash), key) => hash.slot_pointer(&key.plain_str()),
+                (Value::ArrayRef(array), Value::Int(index)) => Slot::indexed(&array, index),
+                (Value::HashRef(hash), key) => Slot::entry(&hash, &key.plain_str()),
                 _ => None,
             };
-            slot.map(Slot::new)
+            slot
         }
         _ => None,
     }
@@ -262,10 +260,10 @@ impl Vm {
                 _ if sigil == Sigil::Scalar => slot_at(at, node, DEEPEST).into_iter().for_each(mark),
                 _ => match value_at(at, node, DEEPEST) {
                     Some(Value::ArrayRef(array)) => {
-                        (0..array.len()).filter_map(|index| array.slot_pointer(index)).map(Slot::new).for_each(mark)
+                        (0..array.len()).filter_map(|index| Slot::element(&array, index)).for_each(mark)
                     }
                     Some(Value::HashRef(hash)) => {
-                        hash.iter().filter_map(|(key, _)| hash.slot_pointer(&key)).map(Slot::new).for_each(mark)
+                        hash.iter().filter_map(|(key, _)| Slot::entry(&hash, &key)).for_each(mark)
                     }
                     _ => {}
                 },

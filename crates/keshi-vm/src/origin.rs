@@ -44,28 +44,25 @@ fn writes(op: &Op, temporary: Operand) -> bool {
 
 #[inline]
 fn read_slot(at: Window, op: &Op) -> Option<Slot> {
-    let pointer = match op.instruction {
+    match op.instruction {
         ArrayGet { array, index, .. } => {
             let (array, &Value::Int(index)) = (at.array(array, flag::SLOW_READ)?, at.peek(index)) else { return None };
-            array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize)?
+            Slot::indexed(array, index)
         }
-        FieldGet { hash, key, .. } => {
-            at.hash(hash, flag::SLOW_READ)?.hinted_slot_pointer(at.raw(key).as_str()?, &op.note)?
-        }
-        HashGet { hash, key, .. } => at.hash(hash, flag::SLOW_READ)?.slot_pointer(at.peek(key).as_str()?)?,
-        Argument { index, .. } => at.frame().argument_slot(index as usize)?,
+        FieldGet { hash, key, .. } => Slot::field(at.hash(hash, flag::SLOW_READ)?, at.raw(key).as_str()?, &op.note),
+        HashGet { hash, key, .. } => Slot::entry(at.hash(hash, flag::SLOW_READ)?, at.peek(key).as_str()?),
+        Argument { index, .. } => at.frame().argument_slot(index as usize),
         GlobalValue { glob, .. } | GlobalScalar { glob, .. } => {
-            at.existing_cell(glob).filter(|cell| !cell.has(flag::SLOW_WRITE))?.slot()
+            at.existing_cell(glob).filter(|cell| !cell.has(flag::SLOW_WRITE)).map(Slot::inside)
         }
         Deref { src, .. }
             if let Value::ScalarRef(cell) = at.peek(src)
                 && !cell.has(flag::SLOW_WRITE & !flag::OPAQUE) =>
         {
-            cell.slot()
+            Some(Slot::inside(cell))
         }
-        _ => return None,
-    };
-    Some(Slot::new(pointer))
+        _ => None,
+    }
 }
 
 /// The cell of the element whose copy is the invocant of the running method call.

@@ -59,7 +59,7 @@ impl Vm {
     #[cold]
     pub(crate) fn recover(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
         let (chunk, index) = (&at.routine().chunk, at.frame().index());
-        *crate::window::Slot::new(at.frame().result).get() = Value::Undef;
+        *at.result().get() = Value::Undef;
         loop {
             let goto = if let Unwind::Goto(name) = &*unwind { find_label(chunk, name, index) } else { None };
             let is_target = |region: &&Region| match &*unwind {

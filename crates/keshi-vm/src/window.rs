@@ -1,14 +1,15 @@
 //! A running frame's slots, as instruction handlers see them.
 //!
 //! This is the fence around the interpreter's `unsafe` code. It rests on three things:
-//! - lowering gives every operand an index inside its table, and writes a mark before any instruction reads it;
+//! - `Chunk::verify` proves that every operand is inside its table, and that a mark comes from a `Mark` instruction;
 //! - the tables do not move or end while the frame runs;
 //! - a handler lets go of any `&Value` or slot that it gets here before it runs Perl code or changes the container.
 
 use crate::function::Routine;
 use crate::{Frame, Result, Vm};
 use keshi_bytecode::{List, Operand};
-use keshi_runtime::{Array, Hash, Ptr, Scalar, Value, flag};
+use keshi_runtime::{Array, Borrowed, Hash, Ptr, Scalar, Str, Value, flag};
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 #[derive(Clone, Copy)]
@@ -20,14 +21,53 @@ pub(crate) struct Window(*mut Frame);
 pub(crate) struct Slot(*mut Value);
 
 impl Slot {
+    /// # Safety
+    /// It points to a value that stays there until Perl code next runs or its container changes.
     #[inline(always)]
-    pub(crate) fn new(pointer: *mut Value) -> Slot {
+    pub(crate) unsafe fn new(pointer: *mut Value) -> Slot {
         Slot(pointer)
     }
 
     #[inline(always)]
-    pub(crate) fn pointer(self) -> *mut Value {
-        self.0
+    pub(crate) fn inside(cell: &Scalar) -> Slot {
+        Slot(cell.slot())
+    }
+
+    #[inline(always)]
+    pub(crate) fn element(array: &Array, index: usize) -> Option<Slot> {
+        array.slot_pointer(index).map(Slot)
+    }
+
+    /// The same, with a negative index counted from the end.
+    #[inline(always)]
+    pub(crate) fn indexed(array: &Array, index: i64) -> Option<Slot> {
+        Slot::element(array, if index < 0 { index + array.len() as i64 } else { index } as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn entry(hash: &Hash, key: &Str) -> Option<Slot> {
+        hash.slot_pointer(key).map(Slot)
+    }
+
+    /// The same for an interned key, which was last found where `hint` says.
+    #[inline(always)]
+    pub(crate) fn field(hash: &Hash, key: &Str, hint: &Cell<u32>) -> Option<Slot> {
+        hash.hinted_slot_pointer(key, hint).map(Slot)
+    }
+
+    /// The entry, which is added if it is missing.
+    #[inline(always)]
+    pub(crate) fn reach(hash: &Hash, key: &Str) -> Slot {
+        Slot(hash.reach(key))
+    }
+
+    /// What an argument on the list stack stands for.
+    #[inline(always)]
+    pub(crate) fn behind(argument: &mut Value) -> Slot {
+        match *argument {
+            Value::Alias(slot) | Value::Literal(slot) => Slot(slot.pointer()),
+            _ => Slot(argument),
+        }
     }
 
     #[inline(always)]
@@ -107,7 +147,7 @@ impl Window {
 
     #[inline(always)]
     pub(crate) fn list<'a>(self, list: List) -> &'a [Operand] {
-        // SAFETY: lowering made the list from this vector.
+        // SAFETY: `Chunk::verify` proves that the list is inside this vector.
         unsafe { self.routine().chunk.operands.get_unchecked(list.range()) }
     }
 
@@ -120,6 +160,31 @@ impl Window {
     #[inline(always)]
     pub(crate) fn peek<'a>(self, operand: Operand) -> &'a Value {
         self.slot(operand).peek()
+    }
+
+    /// The operand as an argument that stands for its slot.
+    #[inline(always)]
+    pub(crate) fn alias(self, operand: Operand) -> Value {
+        let slot = self.slot(operand);
+        // SAFETY: arguments leave the list stack before the frame that passed them ends.
+        let borrowed = unsafe { Borrowed::new(slot.0) };
+        match slot.get() {
+            _ if operand.is_constant() => Value::Literal(borrowed),
+            Value::Alias(_) | Value::Literal(_) => slot.get().take(),
+            _ => Value::Alias(borrowed),
+        }
+    }
+
+    /// Where the routine puts what it returns.
+    #[inline(always)]
+    pub(crate) fn result(self) -> Slot {
+        Slot(self.frame().result)
+    }
+
+    /// Where the frame's own lists start.
+    #[inline(always)]
+    pub(crate) fn base(self) -> Mark {
+        Mark(self.frame().arguments_end)
     }
 
     /// Empties the operand if it is a temporary.
@@ -288,9 +353,26 @@ impl Window {
 
 /// A height of the list stack inside the running frame's own part of it.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Mark(pub(crate) *mut Value);
+pub(crate) struct Mark(*mut Value);
 
 impl Mark {
+    /// # Safety
+    /// It is a height of the list stack, in the running frame's part of it.
+    #[inline(always)]
+    pub(crate) unsafe fn new(height: *mut Value) -> Mark {
+        Mark(height)
+    }
+
+    #[inline(always)]
+    pub(crate) fn height(self) -> *mut Value {
+        self.0
+    }
+
+    /// The mark `count` values higher, or the top.
+    pub(crate) fn raised(self, count: usize, vm: &Vm) -> Mark {
+        Mark(self.0.wrapping_add(count).min(vm.stack.top))
+    }
+
     #[inline(always)]
     pub(crate) fn top(vm: &Vm) -> Mark {
         Mark(vm.stack.top)

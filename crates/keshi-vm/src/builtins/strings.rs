@@ -164,7 +164,7 @@ fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     }
     if let ([Value::Cell(line)], Value::Str(ending)) = (arguments, &separator)
         && let [last @ ..0x80] = *ending.bytes()
-        && let Some(Value::Str(text)) = crate::window::Slot::new(line.slot())
+        && let Some(Value::Str(text)) = crate::window::Slot::inside(line)
             .writable()
             .filter(|_| !line.has(flag::SLOW_WRITE))
             .map(crate::window::Slot::get)

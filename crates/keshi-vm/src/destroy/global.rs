@@ -117,7 +117,7 @@ fn each_child(reference: &Value, take: &mut dyn FnMut(Value)) {
         Value::ScalarRef(scalar) if !holds_object(&scalar.get()) => {}
         Value::ArrayRef(array) if array.is_empty() => {}
         Value::HashRef(hash) if hash.is_empty() => {}
-        Value::CodeRef(code) if !code.has_captures() => {}
+        Value::CodeRef(code) if code.capture_count() == 0 => {}
         glob @ Value::GlobRef(_) if !matches!(reference, Value::GlobRef(_)) => each_child(&glob, take),
         child if child.is_reference() => take(child),
         _ => {}

@@ -1,7 +1,6 @@
 //! The lexical variables of a format, which are those of the innermost running call of the code around it.
 
 use crate::function::new_variable;
-use crate::window::Slot;
 use crate::{Body, Category, Frame, Result, Vm};
 use keshi_runtime::{Code, Ptr, Scalar, Value};
 use keshi_syntax::tree::{Kind, Origin, Sigil, Span, Sub, Variable, VariableIndex};
@@ -40,8 +39,7 @@ fn find(frame: &Frame, format: &Sub, variable: &Variable) -> Option<Option<Value
     if operand.is_none() || scope.is_some_and(|scope| !holds(scope, Span { start: here.end, ..here })) {
         return Some(None);
     }
-    let table = if operand.as_register().is_some() { frame.tables[0] } else { frame.tables[2] };
-    Some(match (variable.sigil, &*Slot::new(table.wrapping_add(operand.index() as usize)).get()) {
+    Some(match (variable.sigil, &frame.variable(operand)?) {
         (Sigil::Array, own @ Value::ArrayRef(_)) | (Sigil::Hash, own @ Value::HashRef(_)) => Some(own.clone()),
         (Sigil::Array | Sigil::Hash, _) => None,
         (_, own @ Value::Cell(_)) => Some(own.clone()),

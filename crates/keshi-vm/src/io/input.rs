@@ -53,7 +53,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
-        let last = Slot::new(self.files.last_read.slot());
+        let last = Slot::inside(&self.files.last_read);
         let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &self.files.input_separator) else {
             return None;
         };

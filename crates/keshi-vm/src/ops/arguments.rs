@@ -1,7 +1,6 @@
 //! `@_`. Each instruction works on the arguments where the caller left them, until something needs a real array.
 
 use super::*;
-use crate::call::follow;
 use keshi_bytecode::Vivify;
 
 /// The arguments that have not been shifted, unless `@_` has become a real array.
@@ -18,14 +17,8 @@ fn passed<'a>(at: Window) -> Option<&'a mut [Value]> {
 }
 
 #[inline(always)]
-fn slot_of(argument: &mut Value) -> Slot {
-    // SAFETY: this is an argument of the running call.
-    Slot::new(unsafe { follow(argument) })
-}
-
-#[inline(always)]
 fn value_of(vm: &mut Vm, argument: Option<&mut Value>) -> Result<Value> {
-    match argument.map(|argument| slot_of(argument).peek()) {
+    match argument.map(|argument| Slot::behind(argument).peek()) {
         None | Some(Value::Hole) => Ok(Value::Undef),
         Some(Value::Cell(cell)) => vm.get_scalar(cell),
         Some(value) => Ok(value.clone()),
@@ -37,7 +30,8 @@ fn value_of(vm: &mut Vm, argument: Option<&mut Value>) -> Result<Value> {
 fn passed_on(argument: &mut Value) -> Value {
     match argument {
         Value::Alias(_) | Value::Literal(_) => argument.clone(),
-        _ => Value::Alias(argument),
+        // SAFETY: the running call, and so its arguments, outlast any call that it makes.
+        _ => Value::Alias(unsafe { keshi_runtime::Borrowed::new(std::ptr::from_mut(argument)) }),
     }
 }
 
@@ -49,11 +43,13 @@ pub(crate) fn arguments(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> Result
 
 #[inline(always)]
 pub(crate) fn argument(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, index: u32) -> Result<()> {
-    let value =
-        match passed(at).and_then(|passed| passed.get_mut(index as usize)).map(|argument| slot_of(argument).peek()) {
-            Some(value) if value.is_defined() && !matches!(value, Value::Cell(_)) => value.clone(),
-            _ => any_argument(vm, at, vivify, index)?,
-        };
+    let value = match passed(at)
+        .and_then(|passed| passed.get_mut(index as usize))
+        .map(|argument| Slot::behind(argument).peek())
+    {
+        Some(value) if value.is_defined() && !matches!(value, Value::Cell(_)) => value.clone(),
+        _ => any_argument(vm, at, vivify, index)?,
+    };
     at.set(vm, dst, value)
 }
 
@@ -155,14 +151,13 @@ pub(crate) fn unpack_arguments(vm: &mut Vm, at: Window, op: &Op, skip: u32, targ
 
 #[inline(never)]
 fn unpack_rest(vm: &mut Vm, at: Window, op: &Op, skip: usize, targets: &[Operand]) -> Result<()> {
-    let mark = Mark(vm.stack.top);
+    let mark = Mark::top(vm);
     let result = match passed(at) {
         Some(passed) => passed
             .iter_mut()
             .skip(skip)
             .try_for_each(|argument| value_of(vm, Some(argument)).map(|value| vm.stack.push(value))),
-        None => push_arguments(vm, at, op, false)
-            .map(|()| mark.remove_to(Mark(mark.0.wrapping_add(skip).min(vm.stack.top)), vm)),
+        None => push_arguments(vm, at, op, false).map(|()| mark.remove_to(mark.raised(skip, vm), vm)),
     };
     let result = result.and_then(|()| assign_targets(vm, at, targets, mark.values(vm)));
     mark.truncate(vm);

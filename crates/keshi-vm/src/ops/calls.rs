@@ -1,7 +1,6 @@
 //! Calls of subs, methods and built-in functions.
 
 use super::*;
-use crate::call::follow;
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
 
@@ -58,10 +57,10 @@ fn enter(
     if lvalue == Lvalue::Assign {
         check_lvalue(vm, code).inspect_err(|_| start.truncate(vm))?;
     }
-    let end = Mark(vm.stack.top);
+    let end = Mark::top(vm);
     let mut result = std::mem::ManuallyDrop::new(Value::Undef);
     // SAFETY: the mark is a height of the list stack, in this frame's part of it.
-    unsafe { vm.invoke_into(code, start.0, context, &mut result) }.inspect_err(|_| start.truncate(vm))?;
+    unsafe { vm.invoke_into(code, start.height(), context, &mut result) }.inspect_err(|_| start.truncate(vm))?;
     if !mark.is_none() {
         keep_temporaries(at, mark, start.values_below(end, vm));
     }
@@ -91,7 +90,8 @@ fn conclude(
     #[inline(never)]
     fn reduce(vm: &mut Vm, result: &mut Value, start: Mark, end: Mark, context: Context) -> Result<()> {
         // SAFETY: both are heights of the list stack, in this frame's part of it.
-        unsafe { vm.finish(Ok(result.take()), start.0, end.0, context) }.map(|value| Slot::new(result).init(value))
+        unsafe { vm.finish(Ok(result.take()), start.height(), end.height(), context) }
+            .map(|value| result.overwrite(value))
     }
     match result {
         Value::Hole | Value::Cell(_) => reduce(vm, result, start, end, context)?,
@@ -146,8 +146,8 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     let Instruction::CallMethod { context, lvalue, dst, method, mark, items } = op.instruction else { return Ok(()) };
     let start = at.mark(vm, mark);
     push_aliases(vm, at, op, items)?;
-    // SAFETY: lowering always passes the invocant, so the list is not empty.
-    let invocant = Slot::new(unsafe { follow(start.0) }).peek();
+    // SAFETY: `Chunk::verify` proves that there is an invocant.
+    let invocant = Slot::behind(unsafe { &mut *start.height() }).peek();
     // SAFETY: the cache keeps the code alive until it is counted here.
     let code = match unsafe { at.routine().methods[op.note.get() as usize].find(vm, invocant).as_ref() } {
         Some(code)
@@ -171,7 +171,7 @@ fn accessed_field(code: &Code, invocant: &Value, context: Context) -> Option<Val
     let read = &routine.chunk.code[1];
     let (Instruction::FieldGet { key, .. }, Value::HashRef(object)) = (read.instruction, invocant) else { return None };
     let key = routine.constants[key.index() as usize].as_str().filter(|_| !object.has(flag::SLOW_READ))?;
-    match object.hinted_slot_pointer(key, &read.note).map(|slot| Slot::new(slot).peek()) {
+    match Slot::field(&object, key, &read.note).map(Slot::peek) {
         Some(Value::Cell(_)) => None,
         field => Some(field.cloned().unwrap_or_default()),
     }
@@ -190,8 +190,9 @@ pub(crate) fn end_direct_call(
     else {
         return outcome;
     };
+    // SAFETY: the callee's arguments are still on the list stack, and its result is where its caller put it.
     let (start, end, result) =
-        (Mark(callee.first_argument), Mark(callee.arguments_end), Slot::new(callee.result).get());
+        unsafe { (Mark::new(callee.first_argument), Mark::new(callee.arguments_end), &mut *callee.result) };
     outcome.inspect_err(|_| start.truncate(vm))?;
     if !mark.is_none() {
         keep_temporaries(at, mark, start.values_below(end, vm));
@@ -209,8 +210,7 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
         name => vm.to_str(&name)?,
     };
     let name = name.text();
-    // SAFETY: as in `send`.
-    let mut invocant = vm.fetch(&Slot::new(unsafe { follow(start.0) }).get().read())?;
+    let mut invocant = vm.fetch(&Slot::behind(&mut start.values(vm)[0]).get().read())?;
     if let Some(handle) = vm.invocant_handle(&invocant) {
         let holder = matches!(invocant, Value::Glob(_)).then(|| crate::origin::glob_holder(vm, at));
         invocant = holder.flatten().unwrap_or(handle);
@@ -272,7 +272,7 @@ fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
 #[inline(always)]
 pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, start: Mark) -> Result<()> {
     let Instruction::Native { context, function, dst, mark, .. } = op.instruction else { return Ok(()) };
-    let end = Mark(vm.stack.top);
+    let end = Mark::top(vm);
     match &mut vm.functions[function as usize](vm, start.values(vm), context) {
         Ok(result) => {
             if mark.is_raw() {

@@ -119,7 +119,7 @@ fn put_cell(at: Window, variable: Operand, cell: Ptr<Scalar>) {
 fn recycle(old: Option<Ptr<Scalar>>, value: Value) -> Ptr<Scalar> {
     match old {
         Some(cell) if cell.count() == 1 && cell.is_plain() => {
-            Slot::new(cell.slot()).get().overwrite(value);
+            Slot::inside(&cell).get().overwrite(value);
             cell
         }
         _ => Scalar::new(value),
@@ -177,7 +177,7 @@ pub(crate) fn next_element(
 /// The usual pass of a loop, in which the variable keeps its cell and no count of that changes.
 #[inline(always)]
 fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, private: bool, variable: Operand) -> bool {
-    let Some(next) = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC)).map(Slot::new) else { return false };
+    let Some(next) = Slot::element(&array, index).filter(|_| !array.has(flag::MAGIC)) else { return false };
     if matches!(next.get(), Value::Hole | Value::Cell(_)) {
         return false;
     }
@@ -190,12 +190,12 @@ fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, priva
     else {
         return false;
     };
-    let inside = Slot::new(cell.slot());
+    let inside = Slot::inside(cell);
     if private {
         inside.get().overwrite(next.get().clone());
         return true;
     }
-    let Some(previous) = array.slot_pointer(index.wrapping_sub(1)).map(Slot::new) else { return false };
+    let Some(previous) = Slot::element(&array, index.wrapping_sub(1)) else { return false };
     if !matches!(previous.get(), Value::Cell(held) if std::ptr::eq(&**held, cell)) {
         return false;
     }
@@ -219,13 +219,13 @@ fn advance(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Ope
     let old = take_cell(at, variable);
     // An element that only this loop aliased goes back inline.
     if let Some(cell) = old.as_ref().filter(|cell| cell.count() == 2 && cell.is_plain())
-        && let Some(previous) = array.slot_pointer(index.wrapping_sub(1)).map(Slot::new)
+        && let Some(previous) = Slot::element(&array, index.wrapping_sub(1))
         && matches!(previous.get(), Value::Cell(held) if held == cell)
     {
-        previous.get().overwrite(Slot::new(cell.slot()).get().take());
+        previous.get().overwrite(Slot::inside(cell).get().take());
     }
     *position += 1;
-    match array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC)).map(|slot| Slot::new(slot).get()) {
+    match Slot::element(&array, index).filter(|_| !array.has(flag::MAGIC)).map(Slot::get) {
         None | Some(Value::Hole) => {
             let array = array.clone();
             if index >= vm.array_len(&array)? {
@@ -288,7 +288,7 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
 #[inline(always)]
 pub(crate) fn return_value(vm: &mut Vm, at: Window, _: &Op, value: Operand, live: u32) -> Result<Flow> {
     let result = at.take(vm, value)?;
-    Slot::new(at.frame().result).init(result);
+    at.result().init(result);
     at.clear(0, live);
     vm.poll().map(|()| Flow::Return)
 }
@@ -297,10 +297,10 @@ pub(crate) fn return_value(vm: &mut Vm, at: Window, _: &Op, value: Operand, live
 pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items: List, live: u32) -> Result<Flow> {
     #[inline(never)]
     fn run(vm: &mut Vm, at: Window, mark: Operand, items: List, live: u32) -> Result<()> {
-        let (mark, base) = (at.mark(vm, mark), Mark(at.frame().arguments_end));
+        let (mark, base) = (at.mark(vm, mark), at.base());
         at.push(vm, items)?;
         base.remove_to(mark, vm);
-        if base.0 == vm.stack.top && at.frame().context != keshi_bytecode::Context::List {
+        if base.height() == vm.stack.top && at.frame().context != keshi_bytecode::Context::List {
             at.clear(0, live);
             return vm.poll();
         }
@@ -309,7 +309,7 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
             && !at.routine().sub.is_lvalue
             && !matches!(only, Value::Hole | Value::Cell(_) | Value::Alias(_) | Value::Literal(_))
         {
-            Slot::new(at.frame().result).init(only.take());
+            at.result().init(only.take());
             base.truncate(vm);
             at.clear(0, live);
             return vm.poll();
@@ -317,7 +317,7 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         if at.routine().sub.is_lvalue && at.frame().lvalue() == keshi_bytecode::Lvalue::No {
             resolve_values(vm, base)?;
         }
-        Slot::new(at.frame().result).init(crate::LIST);
+        at.result().init(crate::LIST);
         at.clear(0, live);
         vm.poll()
     }

@@ -5,7 +5,7 @@ use crate::Body;
 use crate::function::new_variable;
 use crate::numeric_use::{mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
-use keshi_runtime::{Array, Str};
+use keshi_runtime::Str;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -62,11 +62,6 @@ fn dereference(vm: &mut Vm, value: &Value, sigil: Sigil) -> Result<Value> {
     if sigil == Sigil::Array { vm.to_array(value).map(Value::from) } else { vm.to_hash(value).map(Value::from) }
 }
 
-#[inline(always)]
-fn array_slot(array: &Array, index: i64) -> Option<Slot> {
-    array.slot_pointer(if index < 0 { index + array.len() as i64 } else { index } as usize).map(Slot::new)
-}
-
 /// The key as a string, if that needs no code to run and no warning.
 #[inline(always)]
 fn with_key<T>(key: &Value, work: impl FnOnce(&Str) -> T) -> Option<T> {
@@ -119,8 +114,8 @@ pub(super) fn fetch_vivifying(vm: &mut Vm, holder: &Value, key: &Value, vivify: 
     vm.element_store(holder, key, new.clone())?;
     // A tie may have stored something else.
     let slot = match (holder, key) {
-        (Value::ArrayRef(array), Value::Int(index)) => array_slot(array, *index),
-        (Value::HashRef(hash), Value::Str(key)) => hash.slot_pointer(key).map(Slot::new),
+        (Value::ArrayRef(array), Value::Int(index)) => Slot::indexed(array, *index),
+        (Value::HashRef(hash), Value::Str(key)) => Slot::entry(&hash, key),
         _ => None,
     };
     let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC))
@@ -139,7 +134,7 @@ pub(crate) fn array_get(
     index: Operand,
 ) -> Result<()> {
     if let (Some(plain), Value::Int(position)) = (at.array(array, flag::SLOW_READ), at.peek(index))
-        && let Some(value) = readable(array_slot(plain, *position), vivify)
+        && let Some(value) = readable(Slot::indexed(plain, *position), vivify)
     {
         at.release(index);
         return at.set(vm, dst, value);
@@ -158,8 +153,8 @@ pub(crate) fn hash_get(
     key: Operand,
 ) -> Result<()> {
     if let Some(plain) = at.hash(hash, flag::SLOW_READ)
-        && let Some(slot) = with_key(at.peek(key), |key| plain.slot_pointer(key))
-        && let Some(value) = readable(slot.map(Slot::new), vivify)
+        && let Some(slot) = with_key(at.peek(key), |key| Slot::entry(&plain, key))
+        && let Some(value) = readable(slot, vivify)
     {
         at.release(key);
         return at.set(vm, dst, value);
@@ -178,7 +173,7 @@ pub(crate) fn field_get(
     key: Operand,
 ) -> Result<()> {
     if let (Some(plain), Value::Str(name)) = (at.hash(hash, flag::SLOW_READ), at.raw(key))
-        && let Some(value) = readable(plain.hinted_slot_pointer(name, &op.note).map(Slot::new), vivify)
+        && let Some(value) = readable(Slot::field(&plain, name, &op.note), vivify)
     {
         return at.set(vm, dst, value);
     }
@@ -210,7 +205,7 @@ fn store(vm: &mut Vm, slot: Slot, value: Value) -> Result<()> {
 pub(crate) fn array_set(vm: &mut Vm, at: Window, _: &Op, array: Operand, index: Operand, value: Operand) -> Result<()> {
     let value = at.take(vm, value)?;
     if let (Some(plain), &Value::Int(position)) = (at.array(array, flag::SLOW_WRITE), at.peek(index)) {
-        if let Some(slot) = array_slot(plain, position).and_then(Slot::writable) {
+        if let Some(slot) = Slot::indexed(plain, position).and_then(Slot::writable) {
             at.release(index);
             return store(vm, slot, value);
         }
@@ -227,7 +222,7 @@ pub(crate) fn array_set(vm: &mut Vm, at: Window, _: &Op, array: Operand, index: 
 pub(crate) fn hash_set(vm: &mut Vm, at: Window, _: &Op, hash: Operand, key: Operand, value: Operand) -> Result<()> {
     let value = at.take(vm, value)?;
     if let Some(plain) = at.hash(hash, flag::SLOW_WRITE)
-        && let Some(Some(slot)) = with_key(at.peek(key), |key| Slot::new(plain.reach(key)).writable())
+        && let Some(Some(slot)) = with_key(at.peek(key), |key| Slot::reach(&plain, key).writable())
     {
         at.release(key);
         return store(vm, slot, value);
@@ -239,8 +234,7 @@ pub(crate) fn hash_set(vm: &mut Vm, at: Window, _: &Op, hash: Operand, key: Oper
 pub(crate) fn field_set(vm: &mut Vm, at: Window, op: &Op, hash: Operand, key: Operand, value: Operand) -> Result<()> {
     let value = at.take(vm, value)?;
     if let (Some(plain), Value::Str(name)) = (at.hash(hash, flag::SLOW_WRITE), at.raw(key))
-        && let Some(slot) =
-            Slot::new(plain.hinted_slot_pointer(name, &op.note).unwrap_or_else(|| plain.reach(name))).writable()
+        && let Some(slot) = Slot::field(plain, name, &op.note).unwrap_or_else(|| Slot::reach(plain, name)).writable()
     {
         return store(vm, slot, value);
     }
@@ -251,16 +245,16 @@ pub(crate) fn field_set(vm: &mut Vm, at: Window, op: &Op, hash: Operand, key: Op
 #[inline(always)]
 fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Operand) -> Option<Slot> {
     let slot = match (sigil, at.peek(key)) {
-        (Sigil::Array, Value::Int(index)) => array_slot(at.array(operand, flag::SLOW_WRITE)?, *index)?,
+        (Sigil::Array, Value::Int(index)) => Slot::indexed(at.array(operand, flag::SLOW_WRITE)?, *index)?,
         (Sigil::Array, _) => return None,
         (_, name) => {
             let hash = at.hash(operand, flag::SLOW_WRITE)?;
             let hinted = if let (true, Value::Str(name)) = (key.is_constant(), name) {
-                hash.hinted_slot_pointer(name, &op.note)
+                Slot::field(&hash, name, &op.note)
             } else {
                 None
             };
-            Slot::new(hinted.or_else(|| with_key(name, |name| hash.reach(name)))?)
+            hinted.or_else(|| with_key(name, |name| Slot::reach(hash, name)))?
         }
     };
     slot.writable()
@@ -446,11 +440,10 @@ fn pass_element(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     };
     let slot = match (sigil, at.peek(key)) {
         (Sigil::Array, Value::Int(index)) => {
-            at.array(operand, flag::SLOW_WRITE).and_then(|array| array_slot(array, *index))
+            at.array(operand, flag::SLOW_WRITE).and_then(|array| Slot::indexed(array, *index))
         }
         (Sigil::Hash, Value::Str(name)) => at.hash(operand, flag::SLOW_WRITE).and_then(|hash| {
-            if key.is_constant() { hash.hinted_slot_pointer(name, &op.note) } else { hash.slot_pointer(name) }
-                .map(Slot::new)
+            if key.is_constant() { Slot::field(&hash, name, &op.note) } else { Slot::entry(&hash, name) }
         }),
         _ => None,
     };

@@ -1,7 +1,6 @@
 //! Building lists, and taking them apart.
 
 use super::*;
-use crate::call::follow;
 use keshi_bytecode::{Access, Part};
 use keshi_runtime::{Array, Hash};
 
@@ -18,12 +17,7 @@ pub(crate) fn push(vm: &mut Vm, at: Window, _: &Op, items: List) -> Result<()> {
 #[inline(always)]
 pub(crate) fn push_aliases(vm: &mut Vm, at: Window, _: &Op, items: List) -> Result<()> {
     for item in at.list(items) {
-        let slot = at.slot(*item);
-        vm.stack.push(match slot.get() {
-            _ if item.is_constant() => Value::Literal(slot.pointer()),
-            Value::Alias(_) | Value::Literal(_) => slot.get().take(),
-            _ => Value::Alias(slot.pointer()),
-        });
+        vm.stack.push(at.alias(*item));
     }
     Ok(())
 }
@@ -42,9 +36,9 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
     let mut done = 0;
     while copies
         && !array.has(flag::MAGIC | flag::WATCHED)
-        && let Some(slot) = array.slot_pointer(done)
+        && let Some(slot) = Slot::element(&array, done)
     {
-        match Slot::new(slot).peek() {
+        match slot.peek() {
             value if value.is_defined() && !matches!(value, Value::Cell(_)) => vm.stack.push(value.clone()),
             _ => break,
         }
@@ -54,7 +48,7 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
         return Ok(());
     }
     for index in done..vm.array_len(&array)? {
-        let slot = array.slot_pointer(index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED)).map(Slot::new);
+        let slot = Slot::element(&array, index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED));
         let item = match slot.map(Slot::peek) {
             Some(Value::Cell(_) | Value::Hole) | None if alias => {
                 Value::Cell(vm.array_cell(&array, index as i64, true)?)
@@ -113,8 +107,7 @@ pub(crate) fn push_hash(
 pub(super) fn resolve_values(vm: &mut Vm, mark: Mark) -> Result<()> {
     for item in mark.values(vm) {
         if matches!(item, Value::Alias(_) | Value::Literal(_) | Value::Cell(_)) {
-            // SAFETY: the list's aliases point into the running frame.
-            *item = vm.fetch(&Slot::new(unsafe { follow(item) }).get().read())?;
+            *item = vm.fetch(&Slot::behind(item).get().read())?;
         }
     }
     Ok(())
@@ -200,18 +193,18 @@ pub(crate) fn slice(
         mark: Operand,
     ) -> Result<()> {
         let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
-        let (mark, end) = (at.mark(vm, mark), Mark(vm.stack.top));
+        let (mark, end) = (at.mark(vm, mark), Mark::top(vm));
         for key in mark.values(vm) {
             let slot = match (&holder, &*key, how) {
                 (Value::ArrayRef(array), &Value::Int(index), Access::Value) if !array.has(flag::SLOW_READ) => {
-                    array.slot_pointer(index as usize)
+                    Slot::element(array, index as usize)
                 }
                 (Value::HashRef(hash), Value::Str(key), Access::Value) if !hash.has(flag::SLOW_READ) => {
-                    hash.slot_pointer(key)
+                    Slot::entry(&hash, key)
                 }
                 _ => None,
             };
-            let value = match slot.map(|slot| Slot::new(slot).peek()) {
+            let value = match slot.map(Slot::peek) {
                 None | Some(Value::Hole | Value::Cell(_)) => access(vm, &holder, key, how)?,
                 Some(value) => value.clone(),
             };
@@ -321,19 +314,18 @@ pub(crate) fn unpack(
 pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
     if let Some(plain) = at.array(array, flag::SLOW_READ).map(keshi_runtime::Ptr::to) {
         // The targets are new variables, so the general way can start again over whatever this has done.
-        let copy =
-            |(index, target): (usize, &Operand)| match plain.slot_pointer(index).map(|slot| Slot::new(slot).peek()) {
-                _ if target.is_raw() => None,
-                Some(Value::Cell(_)) => None,
-                None | Some(Value::Hole) => Some((*target, &Value::Undef)),
-                Some(value) => Some((*target, value)),
-            };
+        let copy = |(index, target): (usize, &Operand)| match Slot::element(&plain, index).map(Slot::peek) {
+            _ if target.is_raw() => None,
+            Some(Value::Cell(_)) => None,
+            None | Some(Value::Hole) => Some((*target, &Value::Undef)),
+            Some(value) => Some((*target, value)),
+        };
         let mut pairs = at.list(targets).iter().enumerate().map(copy);
         if pairs.all(|pair| pair.map(|(target, value)| at.raw(target).overwrite(value.clone())).is_some()) {
             return Ok(());
         }
     }
-    let mark = Mark(vm.stack.top);
+    let mark = Mark::top(vm);
     let result = push_array(vm, at, op, false, array, Operand::NONE)
         .and_then(|()| assign_targets(vm, at, at.list(targets), mark.values(vm)));
     mark.truncate(vm);
@@ -350,7 +342,7 @@ pub(crate) fn assign_list(
     mark: Operand,
     targets: Operand,
 ) -> Result<()> {
-    let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark(vm.stack.top));
+    let (mark, targets, end) = (at.mark(vm, mark), at.mark(vm, targets), Mark::top(vm));
     let mut values = mark.values_below(targets, vm);
     let length = values.len();
     let mut originals =
@@ -418,7 +410,7 @@ pub(crate) fn assign_slice(
         let value = values.next().map(Value::take).unwrap_or_default();
         let slot = match (&holder, &*key) {
             (Value::HashRef(hash), Value::Str(key)) if !hash.has(flag::SLOW_WRITE) => {
-                Slot::new(hash.reach(key)).writable()
+                Slot::reach(&hash, key).writable()
             }
             _ => None,
         };

@@ -323,7 +323,7 @@ pub(crate) fn split(
     limit: Operand,
 ) -> Result<()> {
     let limit = if limit.is_none() { 0 } else { at.take(vm, limit).and_then(|limit| vm.to_int(&limit))? };
-    let ((text, position), mark) = (subject_of(vm, at, text)?, Mark(vm.stack.top));
+    let ((text, position), mark) = (subject_of(vm, at, text)?, Mark::top(vm));
     let result = vm.split(site_at(at, site), &text, position, limit);
     if dst.is_none() {
         return result;

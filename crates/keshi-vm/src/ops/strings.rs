@@ -88,10 +88,10 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
 fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> bool {
     let slot = match at.raw(target) {
         Value::Cell(cell) if cell.has(flag::SLOW_WRITE & !flag::POSITION) => return false,
-        Value::Cell(cell) => Slot::new(cell.slot()),
+        Value::Cell(cell) => Slot::inside(cell),
         _ => at.slot(target),
     };
-    let is_target = |part: &Operand| std::ptr::eq(at.peek(*part), slot.pointer());
+    let is_target = |part: &Operand| std::ptr::eq(at.peek(*part), slot.get());
     if parts.iter().any(is_target) || plain_length(vm, at, parts).is_none() {
         return false;
     }
@@ -177,7 +177,7 @@ pub(crate) fn substring(
         }
         _ => {
             let (list, mut given) =
-                (Mark(vm.stack.top), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
+                (Mark::top(vm), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
             let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
             let result = pushed.and_then(|()| vm.run_builtin(Builtin::Substr, list.values(vm)));
             for (operand, value) in [offset, length].into_iter().zip(list.values(vm).iter().skip(1)) {

@@ -12,7 +12,7 @@ use wide::u8x16;
 impl Vm {
     /// Pushes the fields. `\G` stays at `position` throughout.
     pub(crate) fn split(&mut self, site: &Site, subject: &Str, position: usize, limit: i64) -> Result<()> {
-        let (pattern, mark) = (self.site_pattern(site)?, self.stack.top);
+        let (pattern, mark) = (self.site_pattern(site)?, crate::window::Mark::top(self));
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
         let regex = pattern.regex().filter(|regex| regex.code_blocks().is_empty() && !regex.is_provisional());
         if site.is_space.get() {
@@ -31,16 +31,13 @@ impl Vm {
             self.split_matches(site, &pattern, subject, position, limit)?;
         }
         if limit == 0 {
-            // SAFETY: the fields were pushed above the mark just now, and nothing borrows them.
-            unsafe {
-                let is_kept = |field: &Value| field.as_str().is_some_and(|text| !text.is_empty());
-                let kept = self.stack.above(mark).iter().rposition(is_kept).map_or(0, |last| last + 1);
-                self.stack.truncate(mark.add(kept));
-            }
+            let is_kept = |field: &Value| field.as_str().is_some_and(|text| !text.is_empty());
+            let kept = mark.values(self).iter().rposition(is_kept).map_or(0, |last| last + 1);
+            mark.raised(kept, self).truncate(self);
         }
         if self.is_tainting() {
             self.taint.is_seen |= pattern.modifiers.is_tainted;
-            for field in crate::window::Mark(mark).values(self) {
+            for field in mark.values(self) {
                 *field = self.taint_if_seen(field.take());
             }
         }

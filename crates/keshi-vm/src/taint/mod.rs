@@ -7,7 +7,7 @@
 mod checks;
 mod spread;
 
-use crate::window::{Mark, Slot, Window};
+use crate::window::{Mark, Window};
 use crate::{Context, NativeClosure, Result, Vm};
 use keshi_bytecode::Spread;
 use keshi_runtime::{Detail, Value, flag};
@@ -110,13 +110,13 @@ impl Vm {
         let before: Vec<_> = arguments.iter().map(copy).collect();
         let has_cells = matches!(arguments.first(), Some(Value::Cell(_)));
         let is_given = !has_cells && before.iter().any(Value::is_tainted);
-        let (was_seen, list) = (std::mem::replace(&mut self.taint.is_seen, is_given), Mark(self.stack.top));
+        let (was_seen, list) = (std::mem::replace(&mut self.taint.is_seen, is_given), Mark::top(self));
         let result = function(self, arguments, context);
         if !std::mem::replace(&mut self.taint.is_seen, was_seen) {
             return result;
         }
         for (argument, old) in arguments.iter().zip(&before).filter(|_| has_cells) {
-            if old.is_tainted() || !is_same(Slot::new(&mut argument.clone()).peek(), old) {
+            if old.is_tainted() || !is_same(&argument.read(), old) {
                 self.taint_slot(&mut argument.clone());
             }
         }
