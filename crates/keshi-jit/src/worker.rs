@@ -16,7 +16,8 @@ impl Worker {
         std::thread::available_parallelism().ok().filter(|count| count.get() > 1)?;
         let (sender, tasks) = channel::<Task>();
         let spawn = || Builder::new().name("keshi-jit".into()).spawn(|| work(tasks));
-        Some(Worker(Some((sender, without_signals(spawn).ok()?))))
+        // Signals must reach the program's own thread.
+        Some(Worker(Some((sender, keshi_os::signal::with_all_blocked(spawn).ok()?))))
     }
 
     pub fn add(&self, task: Task) {
@@ -40,23 +41,6 @@ fn work(tasks: Receiver<Task>) {
     while let Ok(first) = tasks.recv() {
         std::iter::once(first).chain(tasks.try_iter()).for_each(|task| task());
         // The C library would keep Cranelift's megabytes for this thread alone.
-        #[cfg(target_env = "gnu")]
-        // SAFETY: it touches only free memory.
-        unsafe {
-            libc::malloc_trim(0)
-        };
-    }
-}
-
-/// A new thread inherits the mask, and signals must reach the program's own thread.
-fn without_signals<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: all zeros is a valid set, and every pointer is to a local.
-    unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let result = work();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        result
+        keshi_os::memory::release_free_memory();
     }
 }

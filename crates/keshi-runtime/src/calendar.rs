@@ -1,10 +1,7 @@
 //! Seconds to dates and back, for `gmtime`, `localtime` and POSIX.
 
+use keshi_os::time::{self, Parts};
 use std::ffi::{CStr, CString};
-
-unsafe extern "C" {
-    fn tzset();
-}
 
 /// C's `struct tm`, with a year wide enough for any 64-bit time.
 #[derive(Clone, Default, Debug, PartialEq)]
@@ -51,13 +48,8 @@ impl Date {
 
     /// In the zone that `TZ` names now.
     pub fn local(time: i64) -> Option<Date> {
-        // SAFETY: all zeros is a valid `tm`, and both pointers are to locals.
-        let parts = unsafe {
-            tzset();
-            let mut parts = std::mem::zeroed();
-            libc::localtime_r(&time, &mut parts).as_ref().copied()?
-        };
-        Some(Date { daylight: parts.tm_isdst, ..Date::utc(time.checked_add(parts.tm_gmtoff)?) })
+        let zone = time::local_zone(time)?;
+        Some(Date { daylight: zone.daylight, ..Date::utc(time.checked_add(zone.offset)?) })
     }
 
     /// The inverse of [`Date::utc`]. Fields may be out of range.
@@ -79,38 +71,20 @@ impl Date {
         let local = (self.daylight != 0).then(|| self.local_time().and_then(Date::local));
         local.flatten().unwrap_or_else(|| self.normalized())
     }
-    fn to_c(&self) -> libc::tm {
-        libc::tm {
-            tm_sec: self.second,
-            tm_min: self.minute,
-            tm_hour: self.hour,
-            tm_mday: self.day,
-            tm_mon: self.month,
-            tm_year: self.year as i32,
-            tm_wday: self.weekday,
-            tm_yday: self.day_of_year,
-            tm_isdst: self.daylight,
-            tm_gmtoff: 0,
-            tm_zone: std::ptr::null(),
-        }
+
+    fn parts(&self) -> Parts {
+        let Date { second, minute, hour, day, month, year, weekday, day_of_year, daylight } = *self;
+        Parts { second, minute, hour, day, month, year: year as i32, weekday, day_of_year, daylight }
     }
 
     /// `mktime`: the inverse of [`Date::local`].
     pub fn local_time(&self) -> Option<i64> {
-        // SAFETY: the pointer is to a local.
-        Some(unsafe { libc::mktime(&mut self.to_c()) }).filter(|&time| time != -1)
+        self.parts().local_time()
     }
 
     /// `strftime`, with `%z` and `%Z` for the local zone.
     pub fn format(&self, format: &CStr) -> Vec<u8> {
-        let (mut parts, mut zoned) = (self.to_c(), self.to_c());
-        // SAFETY: the pointer is to a local. The zone's name lives as long as the process.
-        unsafe { libc::mktime(&mut zoned) };
-        (parts.tm_gmtoff, parts.tm_zone) = (zoned.tm_gmtoff, zoned.tm_zone);
-        if parts.tm_isdst < 0 {
-            parts.tm_isdst = zoned.tm_isdst;
-        }
-        Date::format_parts(&parts, format)
+        self.parts().format(format)
     }
 
     pub fn format_as_utc(&self, format: &CStr) -> Vec<u8> {
@@ -122,21 +96,7 @@ impl Date {
             .collect::<Vec<_>>();
         let format =
             if format.to_str().is_ok() { CString::new(text.join("%%")).unwrap_or_default() } else { format.into() };
-        Date::format_parts(&libc::tm { tm_zone: c"UTC".as_ptr(), ..self.to_c() }, &format)
-    }
-
-    fn format_parts(parts: &libc::tm, format: &CStr) -> Vec<u8> {
-        // With a byte in front, an empty result cannot be taken for a buffer that is too small.
-        let format = CString::new([b" ", format.to_bytes()].concat()).unwrap_or_default();
-        for size in (0..6).map(|attempt| (64 + format.count_bytes()) << (2 * attempt)) {
-            let mut buffer = vec![0; size];
-            // SAFETY: the buffer has `size` bytes and the format ends in a NUL.
-            let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), parts) };
-            if length > 0 {
-                return buffer[1..length].to_vec();
-            }
-        }
-        Vec::new()
+        self.parts().format_as_utc(&format)
     }
 }
 

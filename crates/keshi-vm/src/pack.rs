@@ -1,5 +1,7 @@
 //! The files that a frozen program carries.
 
+use keshi_os::errno;
+use keshi_os::status::{S_IFDIR, S_IFREG, Status};
 use keshi_runtime::io::Descriptor;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -98,16 +100,17 @@ impl Packed {
     }
 
     pub(crate) fn open(&self) -> io::Result<Descriptor> {
-        Descriptor::holding(self.bytes().ok_or_else(|| io::Error::from_raw_os_error(libc::EISDIR))?)
+        Descriptor::holding(self.bytes().ok_or_else(|| errno::error(errno::EISDIR))?)
     }
 
-    pub(crate) fn status(&self) -> libc::stat {
-        // SAFETY: all zeros is a valid structure.
-        let mut status: libc::stat = unsafe { std::mem::zeroed() };
-        status.st_mode = if self.bytes().is_some() { libc::S_IFREG | 0o444 } else { libc::S_IFDIR | 0o555 };
-        status.st_size = self.bytes().map_or(0, <[u8]>::len) as i64;
-        (status.st_nlink, status.st_ino) = (1, std::ptr::from_ref(self) as u64);
-        status
+    pub(crate) fn status(&self) -> Status {
+        Status {
+            mode: if self.bytes().is_some() { S_IFREG | 0o444 } else { S_IFDIR | 0o555 },
+            size: self.bytes().map_or(0, <[u8]>::len) as i64,
+            links: 1,
+            inode: std::ptr::from_ref(self) as u64,
+            ..Status::default()
+        }
     }
 }
 

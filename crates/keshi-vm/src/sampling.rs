@@ -53,15 +53,8 @@ impl Vm {
                 attention.store(true, Relaxed);
             }
         };
-        // SAFETY: the sets are locals. The thread inherits the mask, so that signals still interrupt the program.
-        unsafe {
-            let (mut all, mut old) = (std::mem::zeroed(), std::mem::zeroed());
-            libc::sigfillset(&mut all);
-            libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut old);
-            let thread = std::thread::Builder::new().spawn(tick);
-            libc::pthread_sigmask(libc::SIG_SETMASK, &old, std::ptr::null_mut());
-            thread.map(|_| _ = waiting.wait())
-        }
+        // Signals must still interrupt the program's own thread.
+        keshi_os::signal::with_all_blocked(|| std::thread::Builder::new().spawn(tick)).map(|_| _ = waiting.wait())
     }
 
     pub fn stop_sampling(&mut self) -> Box<Samples> {

@@ -3,6 +3,7 @@
 //! Each reserves far more address space than it will use. The kernel supplies pages as they are first touched.
 
 use crate::Vm;
+use keshi_os::memory::{self, Mapping};
 use keshi_runtime::{Value, out_of_memory};
 use std::ptr;
 
@@ -11,37 +12,17 @@ const NATIVE_STACK_BYTES: usize = 8 << 30;
 /// Left below the limit for built-in functions, the parser and the matcher.
 const NATIVE_HEADROOM: usize = 1 << 30;
 
-/// Zeroed address space.
-struct Mapping {
-    start: *mut u8,
-    size: usize,
-}
-
-impl Mapping {
-    /// Settles for less where address space is limited.
-    fn new(mut size: usize) -> Mapping {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-        // SAFETY: the pointer is to a live `rlimit`.
-        unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-        size = size.min((limit.rlim_cur as usize / 16).next_power_of_two());
-        while size >= 1 << 20 {
-            // SAFETY: an anonymous mapping at an address of the kernel's choosing touches no existing memory.
-            let start = unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-            if start != libc::MAP_FAILED {
-                return Mapping { start: start.cast(), size };
-            }
-            size /= 2;
+/// Zeroed address space. Settles for less where that is limited.
+fn reserve(size: usize) -> Mapping {
+    let share = memory::address_space_limit().map(|limit| (limit as usize / 16).next_power_of_two());
+    let mut size = size.min(share.unwrap_or(size));
+    while size >= 1 << 20 {
+        if let Ok(mapping) = Mapping::reserve(size) {
+            return mapping;
         }
-        out_of_memory()
+        size /= 2;
     }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `new` made.
-        unsafe { libc::munmap(self.start.cast(), self.size) };
-    }
+    out_of_memory()
 }
 
 /// Invariant: the slots below `top` hold values. On the register stack those above it hold uncounted ones.
@@ -53,8 +34,12 @@ pub(crate) struct Stack {
 
 impl Stack {
     pub(crate) fn new() -> Stack {
-        let mapping = Mapping::new(VALUE_STACK_BYTES);
-        Stack { top: mapping.start.cast(), end: mapping.start.wrapping_add(mapping.size).cast(), _mapping: mapping }
+        let mapping = reserve(VALUE_STACK_BYTES);
+        Stack {
+            top: mapping.start().cast(),
+            end: mapping.start().wrapping_add(mapping.size()).cast(),
+            _mapping: mapping,
+        }
     }
 
     #[inline(always)]
@@ -117,12 +102,12 @@ impl Stack {
 impl Vm {
     /// Runs `work` on a native stack deep enough for recursion that only memory limits.
     pub fn on_large_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
-        let stack = Mapping::new(NATIVE_STACK_BYTES);
-        let limit = stack.start as usize + NATIVE_HEADROOM.min(stack.size / 4);
+        let stack = reserve(NATIVE_STACK_BYTES);
+        let limit = stack.start() as usize + NATIVE_HEADROOM.min(stack.size() / 4);
         let outer = std::mem::replace(&mut self.native_limit, limit);
         let guarded = || std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(self)));
         // SAFETY: the mapping is page-aligned, outlives the call, and no panic unwinds out of it.
-        let result = unsafe { psm::on_stack(stack.start, stack.size, guarded) };
+        let result = unsafe { psm::on_stack(stack.start(), stack.size(), guarded) };
         self.native_limit = outer;
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }

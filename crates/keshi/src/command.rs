@@ -2,6 +2,7 @@
 
 use crate::library;
 use crate::switches::{self, Query, Switches};
+use keshi_os::identity::{self, Role, group, user};
 use keshi_runtime::{Str, Value};
 use keshi_vm::{Program, Vm};
 use std::collections::VecDeque;
@@ -128,13 +129,11 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
 
 /// A set-id program always checks taint.
 fn runs_for_another_user() -> bool {
-    // SAFETY: these calls take no memory.
-    unsafe {
-        libc::getauxval(libc::AT_SECURE) != 0
-            && libc::getuid() != 0
-            && (libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid())
-    }
+    identity::started_with_privileges()
+        && user(Role::Real) != 0
+        && (user(Role::Real) != user(Role::Effective) || group(Role::Real) != group(Role::Effective))
 }
+
 pub(crate) fn install_jit(vm: &mut Vm, chosen: Option<keshi_vm::JitMode>) -> Result<(), String> {
     let inherited =
         || environment("KESHI_JIT").filter(|mode| !mode.is_empty()).map(|mode| switches::parse_jit_mode(&mode));
@@ -196,10 +195,8 @@ fn hand_over(line: &[u8], arguments: &VecDeque<Vec<u8>>) -> Result<(), String> {
     let Some(interpreter) = line_words.pop_front().filter(|_| is_wanted) else { return Ok(()) };
     let list = [&interpreter].into_iter().chain(line_words.front()).chain(arguments);
     let list: Vec<_> = list.filter_map(|word| std::ffi::CString::new(word.clone()).ok()).collect();
-    let pointers: Vec<_> = list.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
     if !interpreter.contains(&0) {
-        // SAFETY: the list starts with the name, ends in null, and outlives the call.
-        unsafe { libc::execv(pointers[0], pointers.as_ptr()) };
+        keshi_os::command::exec_file(&list[0], &list);
     }
     Err(format!("Can't exec {}", String::from_utf8_lossy(&interpreter)))
 }

@@ -17,19 +17,8 @@ static ALLOCATOR: keshi_image::Allocator = keshi_image::Allocator;
 // SAFETY: nothing else in the program has this name.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> i32 {
-    hold_closed_descriptors();
+    // No file may take the number of a closed standard descriptor, and with it what is meant for that. Writing still
+    // fails, and reading finds the end, as in perl, whose program file takes the number.
+    drop(keshi_os::descriptor::fill_standard_numbers());
     std::process::exit(keshi::run_command(std::env::args_os().skip(1).map(OsStringExt::into_vec).collect()));
-}
-
-/// Keeps a file from taking the number of a closed standard descriptor, and with it what is meant for that. Writing
-/// still fails, and reading finds the end, as in perl, whose program file takes the number.
-fn hold_closed_descriptors() {
-    let mut standard = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
-    // SAFETY: the pointer and length come from one array, and the name ends in a NUL.
-    unsafe {
-        libc::poll(standard.as_mut_ptr(), 3, 0);
-        for _ in standard.iter().filter(|descriptor| descriptor.revents & libc::POLLNVAL != 0) {
-            libc::open(c"/dev/null".as_ptr(), libc::O_RDONLY);
-        }
-    }
 }

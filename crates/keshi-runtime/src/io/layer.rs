@@ -5,6 +5,7 @@
 
 use crate::Str;
 use crate::encoding::{Encoding, Problem};
+use keshi_os::errno;
 use std::io::Write;
 
 /// One item of a layer list such as `:raw:encoding(UTF-8)`.
@@ -32,7 +33,7 @@ pub struct LayerError {
 }
 
 pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
-    let invalid = |message| LayerError { message, errno: libc::EINVAL };
+    let invalid = |message| LayerError { message, errno: errno::EINVAL };
     let show = String::from_utf8_lossy;
     let mut names = Vec::new();
     loop {
@@ -70,7 +71,7 @@ pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
             _ => {
                 return Err(LayerError {
                     message: format!("Unknown PerlIO layer \"{}\"", show(name)),
-                    errno: libc::ENOENT,
+                    errno: errno::ENOENT,
                 });
             }
         });

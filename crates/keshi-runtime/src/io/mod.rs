@@ -13,8 +13,9 @@ mod stream;
 mod tests;
 pub mod wildcard;
 
-pub use descriptor::{Descriptor, check};
+pub use descriptor::Descriptor;
 pub use directory::Directory;
+pub use keshi_os::errno::check;
 pub use layer::{Layer, LayerError, LayerName, parse_layers};
 pub use read::Separator;
 pub use replacement::Replacement;

@@ -82,7 +82,7 @@ impl Stream {
         let size = file
             .status()
             .ok()
-            .map(|status| status.st_size as usize)
+            .map(|status| status.size as usize)
             .filter(|size| is_plain && *size > 16 * BUFFER_SIZE)?;
         self.start_reading().ok()?;
         file.read_text(size).ok()
@@ -93,7 +93,7 @@ impl Stream {
         if let (Device::File(file), false) = (&self.device, self.translates) {
             let file = file.clone();
             self.start_reading()?;
-            let mut step = file.status().map_or(0, |status| status.st_size as usize).clamp(BUFFER_SIZE, 1 << 30) + 1;
+            let mut step = file.status().map_or(0, |status| status.size as usize).clamp(BUFFER_SIZE, 1 << 30) + 1;
             loop {
                 match file.read(record, step) {
                     Ok(0) => return Ok(()),

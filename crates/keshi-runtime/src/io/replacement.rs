@@ -1,6 +1,8 @@
 //! A file's new contents, which take its place only once they are complete.
 
 use super::Descriptor;
+use keshi_os::file::File;
+use keshi_os::status::{S_ISGID, S_ISUID};
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -20,11 +22,9 @@ impl Replacement {
     /// Creates the work file, beside the original and with its owner and permissions.
     pub fn new(original: PathBuf, backup: Option<PathBuf>, status: &fs::Metadata) -> io::Result<(Self, Descriptor)> {
         let (file, work) = Descriptor::unique(&original.with_file_name(".keshi-edit-"), 0)?;
-        // SAFETY: no memory is passed. Only root may give a file away, so the owner is kept where possible.
-        unsafe {
-            libc::fchown(file.number(), status.uid(), status.gid());
-            libc::fchmod(file.number(), status.mode());
-        }
+        // Only root may give a file away, so the owner is kept where possible.
+        drop(File::Open(file.number()).set_owner(status.uid(), status.gid()));
+        drop(File::Open(file.number()).set_permissions(status.mode()));
         let (permissions, process) = (status.permissions(), std::process::id());
         Ok((Replacement { original, work, backup, permissions, process }, file))
     }
@@ -41,7 +41,7 @@ impl Replacement {
 
     pub fn complete(&self) -> io::Result<()> {
         // Writing has cleared the set-id bits.
-        if std::os::unix::fs::PermissionsExt::mode(&self.permissions) & (libc::S_ISUID | libc::S_ISGID) != 0 {
+        if std::os::unix::fs::PermissionsExt::mode(&self.permissions) & (S_ISUID | S_ISGID) != 0 {
             fs::set_permissions(&self.work, self.permissions.clone())?;
         }
         fs::rename(&self.work, &self.original)

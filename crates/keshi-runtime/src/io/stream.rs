@@ -3,9 +3,12 @@
 //! Invariant: `input` holds data as the top layer hands it over, and `output` holds it as the
 //! device takes it. On a device that can seek, at most one of them has anything in it.
 
-use super::descriptor::{Descriptor, check};
+use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
 use crate::Value;
+use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
+use keshi_os::status::FileType;
+use keshi_os::{errno, process};
 use std::io;
 use std::rc::Rc;
 
@@ -298,7 +301,7 @@ impl Stream {
     /// Gives unread input back to the device, if it can seek.
     fn return_input(&mut self) {
         let ahead = self.read_ahead();
-        if ahead > 0 && self.seek_device(-ahead, libc::SEEK_CUR).is_ok() {
+        if ahead > 0 && self.seek_device(-ahead, SEEK_CUR).is_ok() {
             self.discard_input();
         }
     }
@@ -340,7 +343,7 @@ impl Stream {
             return Ok(());
         };
         self.append_limit = 0;
-        Err(io::Error::from_raw_os_error(errno))
+        Err(errno::error(errno))
     }
 
     fn buffer(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -388,11 +391,12 @@ impl Stream {
         self.flush_output()
     }
 
-    /// The same for a program that is told the result. A layer that translates does not remember that the device was full.
-    pub fn flush_openly(&mut self, returns_input: bool) -> io::Result<()> {
+    /// Runs `flush` or `flush_output` for a program that is told the result. A layer that translates does not remember
+    /// that the device was full.
+    pub fn flush_openly(&mut self, flush: impl FnOnce(&mut Stream) -> io::Result<()>) -> io::Result<()> {
         let earlier = self.write_error;
-        let result = if returns_input { self.flush() } else { self.flush_output() };
-        if self.translates && self.write_error == Some(libc::EAGAIN) {
+        let result = flush(self);
+        if self.translates && self.write_error == Some(errno::EAGAIN) {
             self.write_error = earlier;
         }
         result
@@ -401,9 +405,9 @@ impl Stream {
     /// Flushes a file that is being closed without the program's asking, and tells of any output that it has lost.
     pub fn deliver(&mut self) -> io::Result<()> {
         while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
-        let is_file = |file: &Rc<Descriptor>| self.child.is_none() && !file.is_of_kind(libc::S_IFSOCK);
+        let is_file = |file: &Rc<Descriptor>| self.child.is_none() && !file.is_of_kind(FileType::Socket);
         let lost = self.write_error.filter(|_| self.descriptor().is_some_and(is_file));
-        lost.map_or(Ok(()), |errno| Err(io::Error::from_raw_os_error(errno)))
+        lost.map_or(Ok(()), |errno| Err(errno::error(errno)))
     }
     #[inline]
     pub fn flush_output(&mut self) -> io::Result<()> {
@@ -452,7 +456,7 @@ impl Stream {
 
     pub fn seek(&mut self, offset: i64, whence: i32) -> io::Result<()> {
         self.flush_output()?;
-        let ahead = if whence == libc::SEEK_CUR { self.read_ahead() } else { 0 };
+        let ahead = if whence == SEEK_CUR { self.read_ahead() } else { 0 };
         self.seek_device(offset.saturating_sub(ahead), whence)?;
         self.discard_input();
         Ok(())
@@ -462,30 +466,30 @@ impl Stream {
         if self.access.append {
             self.flush_output()?;
         }
-        let position = match self.seek_device(0, libc::SEEK_CUR) {
-            Err(error) if error.raw_os_error() == Some(libc::ESPIPE) && !self.is_unbuffered() => self.transferred,
+        let position = match self.seek_device(0, SEEK_CUR) {
+            Err(error) if error.raw_os_error() == Some(errno::ESPIPE) && !self.is_unbuffered() => self.transferred,
             result => result?,
         };
         Ok(position - self.read_ahead() + self.output.len() as i64)
     }
 
     fn seek_device(&mut self, offset: i64, whence: i32) -> io::Result<i64> {
-        let invalid = || io::Error::from_raw_os_error(libc::EINVAL);
+        let invalid = || errno::error(errno::EINVAL);
         match &mut self.device {
             Device::File(file) => file.seek(offset, whence),
             Device::Memory { scalar, position } => {
                 let mut base = 0;
                 match whence {
-                    libc::SEEK_SET => {}
-                    libc::SEEK_CUR => base = *position,
-                    libc::SEEK_END => scalar.with_bytes(&mut |bytes| base = bytes.len())?,
+                    SEEK_SET => {}
+                    SEEK_CUR => base = *position,
+                    SEEK_END => scalar.with_bytes(&mut |bytes| base = bytes.len())?,
                     _ => return Err(invalid()),
                 }
                 let target = (base as i64).checked_add(offset).filter(|&target| target >= 0).ok_or_else(invalid)?;
                 *position = target as usize;
                 Ok(target)
             }
-            Device::Relay(_) => Err(io::Error::from_raw_os_error(libc::ESPIPE)),
+            Device::Relay(_) => Err(errno::error(errno::ESPIPE)),
             Device::Closed => Err(bad_descriptor()),
         }
     }
@@ -496,13 +500,13 @@ impl Stream {
         self.return_input_if_shared();
         while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
         // For a socket, a pipe or a device that it writes to, perl asks only about the writing.
-        let is_apart = |file: &Rc<Descriptor>| self.access.write && !file.is_of_kind(libc::S_IFREG);
+        let is_apart = |file: &Rc<Descriptor>| self.access.write && !file.is_of_kind(FileType::RegularFile);
         let error = self.write_error.or(self.read_error.filter(|_| !self.descriptor().is_some_and(is_apart)));
         let closed = match std::mem::replace(&mut self.device, Device::Closed) {
             Device::File(file) => Rc::into_inner(file).map_or(Ok(()), Descriptor::close),
             _ => Ok(()),
         };
-        error.map_or(closed, |errno| Err(io::Error::from_raw_os_error(errno)))
+        error.map_or(closed, |errno| Err(errno::error(errno)))
     }
 
     /// Closes the device without waiting for it or for `child`.
@@ -527,13 +531,11 @@ impl Drop for Stream {
         while self.flush_output().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
         if let Some(child) = self.child {
             self.device = Device::Closed;
-            // SAFETY: a null status pointer is allowed.
-            let wait = || check(unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) });
-            while wait().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
+            while process::wait(child, 0).is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
         }
     }
 }
 
 pub(super) fn bad_descriptor() -> io::Error {
-    io::Error::from_raw_os_error(libc::EBADF)
+    errno::error(errno::EBADF)
 }

@@ -2,8 +2,12 @@
 
 use super::{Target, delegate_to_tie, true_number};
 use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_os::unchecked::{self, Operand};
+use keshi_os::{descriptor, errno, readiness};
 use keshi_runtime::Value;
-use keshi_runtime::io::{Stream, check};
+use keshi_runtime::io::Stream;
+use std::io;
+use std::time::Duration;
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
@@ -14,8 +18,8 @@ pub(super) fn register(vm: &mut Vm) {
         ("select", select),
         ("select bits", select_bits),
         ("flock", flock),
-        ("fcntl", |vm, arguments, _| control(vm, arguments, "fcntl")),
-        ("ioctl", |vm, arguments, _| control(vm, arguments, "ioctl")),
+        ("fcntl", |vm, arguments, _| control(vm, arguments, "fcntl", unchecked::fcntl)),
+        ("ioctl", |vm, arguments, _| control(vm, arguments, "ioctl", unchecked::ioctl)),
     ]);
 }
 
@@ -38,7 +42,7 @@ fn seek(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
         }
         return Ok((is_open && vm.use_stream(&target, |stream| stream.seek(offset, whence))?.is_some()).into());
     }
-    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
+    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
     Ok(vm.outcome(file.seek(offset, whence)).map(true_number).into())
 }
 
@@ -80,36 +84,27 @@ fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn select_bits(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let mut sets = [None, None, None];
+    let mut sets: [Vec<u8>; 3] = Default::default();
     for (set, argument) in sets.iter_mut().zip(arguments) {
         let value = vm.fetch(argument)?;
         if value.is_defined() {
             if value.as_str().is_none() {
                 vm.warn(Category::Misc, "Non-string passed as bitmask")?;
             }
-            *set = Some(vm.to_bytes(&value)?.bytes().to_vec()).filter(|bytes| !bytes.is_empty());
+            *set = vm.to_bytes(&value)?.bytes().to_vec();
         }
     }
-    let lengths = sets.each_ref().map(|set| set.as_ref().map_or(0, Vec::len));
-    let longest = lengths.into_iter().max().unwrap_or(0);
-    let [read, write, error] = sets.each_mut().map(|set| {
-        set.as_mut().map_or(std::ptr::null_mut(), |bytes| {
-            bytes.resize(longest.next_multiple_of(size_of::<libc::fd_set>()), 0);
-            bytes.as_mut_ptr().cast()
-        })
-    });
     let mut timeout = arguments.defined(3).map(|seconds| vm.to_float(seconds)).transpose()?.map(|seconds| {
-        libc::timeval { tv_sec: seconds.max(0.0) as i64, tv_usec: (seconds.max(0.0).fract() * 1e6) as i64 }
+        Duration::from_secs(seconds as u64) + Duration::from_micros((seconds.max(0.0).fract() * 1e6) as u64)
     });
-    let limit = timeout.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut);
-    // SAFETY: each set is null or has a bit for every descriptor counted; only the kernel reads them.
-    let found = vm.outcome(check(unsafe { libc::select((8 * longest) as i32, read, write, error, limit) }));
-    for ((set, length), argument) in sets.iter().zip(lengths).zip(arguments) {
-        set.as_ref().map_or(Ok(()), |bytes| vm.assign(argument, bytes[..length].into()))?;
+    let found = vm.outcome(readiness::select(&mut sets, timeout.as_mut()));
+    for (set, argument) in sets.iter().zip(arguments).filter(|(set, _)| !set.is_empty()) {
+        vm.assign(argument, set[..].into())?;
     }
     vm.poll()?;
     vm.push(found.unwrap_or(-1));
-    vm.list(timeout.filter(|_| context == Context::List).map(|left| left.tv_sec as f64 + left.tv_usec as f64 / 1e6))
+    let left = timeout.map(|left| left.as_secs() as f64 + f64::from(left.subsec_micros()) / 1e6);
+    vm.list(left.filter(|_| context == Context::List))
 }
 
 fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -118,35 +113,32 @@ fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         return Ok(0.into());
     }
     target.with_stream(Stream::flush);
-    // SAFETY: no memory is passed.
-    let locked =
-        vm.interruptibly(|| check(unsafe { libc::flock(target.any_descriptor().unwrap_or(-1), operation) }))?;
+    let locked = vm.interruptibly(|| descriptor::lock(target.any_descriptor().unwrap_or(-1), operation))?;
     vm.poll().map(|()| (locked.is_some() as i64).into())
 }
 
 /// `fcntl` and `ioctl`, whose last argument is a number or a buffer for the kernel.
-fn control(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+fn control(
+    vm: &mut Vm,
+    arguments: &[Value],
+    name: &str,
+    call: fn(i32, i64, &mut Operand) -> io::Result<i32>,
+) -> Result<Value> {
     let (target, request) = (vm.to_handle(arguments.at(0))?, vm.to_int(arguments.at(1))?);
     if !vm.check_open(&target, name)? {
         return Ok(Value::Undef);
     }
-    let operand = vm.fetch(arguments.at(2))?;
-    let mut buffer = Vec::new();
-    let word = if operand.is_number() {
-        vm.to_int(&operand)? as usize
+    let value = vm.fetch(arguments.at(2))?;
+    let mut operand = if value.is_number() {
+        Operand::Number(vm.to_int(&value)?)
     } else {
-        buffer.extend_from_slice(operand.plain_str().bytes());
-        buffer.resize(buffer.len().max(256).max(if name == "ioctl" { request as usize >> 16 & 0x3fff } else { 0 }), 0);
-        buffer.as_mut_ptr() as usize
+        Operand::Buffer(value.plain_str().bytes().into())
     };
     let file = target.any_descriptor().unwrap_or(-1);
-    // SAFETY: a buffer is as large as the request says it must be, and at least as large as any older request needs.
-    // A number that the kernel takes for an address is the program's own business, as `syscall` is.
-    let call = || unsafe {
-        if name == "ioctl" { libc::ioctl(file, request as _, word) } else { libc::fcntl(file, request as i32, word) }
-    };
-    let result = vm.interruptibly(|| check(call()))?;
-    if !buffer.is_empty() && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(keshi_runtime::flag::READ_ONLY)) {
+    let result = vm.interruptibly(|| call(file, request, &mut operand))?;
+    if let Operand::Buffer(buffer) = operand
+        && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(keshi_runtime::flag::READ_ONLY))
+    {
         vm.assign(arguments.at(2), buffer[..].into())?;
     }
     vm.poll().map(|()| result.map(|number| true_number(number.into())).into())

@@ -4,6 +4,7 @@ use super::argv::is_argv;
 use super::{Target, delegate_to_tie};
 use crate::window::Slot;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::io::{Separator, Stream};
 use keshi_runtime::{Str, Value, codepoint, flag};
 
@@ -199,7 +200,7 @@ fn read(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
     } else if utf8 {
         return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
     } else {
-        let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
+        let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
         vm.interruptibly(|| file.read_text(length))?
     };
     let count = data.as_ref().map(Str::char_count);

@@ -5,6 +5,7 @@
 
 use super::Target;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::encoding::Encoding;
 use keshi_runtime::io::{Access, LayerName, Stream, parse_layers};
 use keshi_runtime::{Glob, Scalar, Str, Value};
@@ -86,22 +87,22 @@ impl Vm {
         }
         match built_in {
             Some(encoding) => Ok(Some(LayerName::Encoding(encoding))),
-            None => self.refuse_layer(format!("Cannot find encoding \"{name}\""), libc::EINVAL),
+            None => self.refuse_layer(format!("Cannot find encoding \"{name}\""), errno::EINVAL),
         }
     }
 
     fn via_layer(&mut self, class: &Str) -> Result<Option<LayerName>> {
         if class.is_empty() {
-            return self.refuse_layer("No package specified".into(), libc::EINVAL);
+            return self.refuse_layer("No package specified".into(), errno::EINVAL);
         }
         for name in [format!("PerlIO::via::{class}"), class.to_string()] {
             if let Some(package) = self.find_package(&name) {
                 let is_layer = self.find_method(&package, "PUSHED")?.is_some();
-                self.files.errno = if is_layer { self.files.errno } else { libc::ENOSYS };
+                self.files.errno = if is_layer { self.files.errno } else { errno::ENOSYS };
                 return Ok(is_layer.then(|| LayerName::Relay("via", name.into())));
             }
         }
-        self.refuse_layer(format!("Cannot find package '{class}'"), libc::ENOSYS)
+        self.refuse_layer(format!("Cannot find package '{class}'"), errno::ENOSYS)
     }
 
     /// Obeys `PERLIO`, for the standard handles and all later files.
@@ -239,7 +240,7 @@ impl Vm {
 
     /// Writes out what the handle holds, through every layer.
     pub fn flush(&mut self, target: &Target) -> Result<bool> {
-        let is_flushed = self.use_stream(target, |stream| stream.flush_openly(true))?.is_some();
+        let is_flushed = self.use_stream(target, |stream| stream.flush_openly(Stream::flush))?.is_some();
         Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed)
     }
 

@@ -15,6 +15,7 @@ mod socket;
 mod variables;
 
 use crate::{Category, Context, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::HashMap;
 use keshi_runtime::io::{Access, Descriptor, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
@@ -358,7 +359,7 @@ impl Vm {
 
     /// Sets `$!` from a failure.
     pub fn outcome<T>(&mut self, result: io::Result<T>) -> Option<T> {
-        result.map_err(|error| self.files.errno = error.raw_os_error().unwrap_or(libc::EINVAL)).ok()
+        result.map_err(|error| self.files.errno = error.raw_os_error().unwrap_or(errno::EINVAL)).ok()
     }
 
     /// Runs a call that may block, with signal handlers in between its attempts.
@@ -377,7 +378,7 @@ impl Vm {
         target: &Target,
         mut attempt: impl FnMut(&mut Stream) -> io::Result<T>,
     ) -> Result<Option<T>> {
-        let closed = || Err(io::Error::from_raw_os_error(libc::EBADF));
+        let closed = || Err(errno::error(errno::EBADF));
         let result = loop {
             match target.with_stream(&mut attempt).unwrap_or_else(closed) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => self.poll()?,
@@ -387,7 +388,7 @@ impl Vm {
                 break None;
             }
         };
-        if result.is_none() && self.errno() == libc::EINVAL && target.is_open() && target.descriptor().is_none() {
+        if result.is_none() && self.errno() == errno::EINVAL && target.is_open() && target.descriptor().is_none() {
             self.explain_memory_failure(target)?;
         }
         for warning in target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default() {
@@ -411,12 +412,12 @@ impl Vm {
         let (category, state) =
             if was_opened { (Category::Closed, "closed") } else { (Category::Unopened, "unopened") };
         let (name, call) = (target.spaced_name(), if operation.starts_with('-') { "" } else { "()" });
-        self.files.errno = libc::EBADF;
+        self.files.errno = errno::EBADF;
         self.warn(category, format!("{operation}{call} on {state} {kind}{name}"))?;
         if is_directory {
             self.warn(category, format!("\t(Are you trying to call {operation}{call} on dirhandle{name}?)\n"))?;
         }
-        self.files.errno = libc::EBADF;
+        self.files.errno = errno::EBADF;
         Ok(())
     }
 
@@ -431,7 +432,7 @@ impl Vm {
                     target.with_stream(Stream::refuse_reading);
                 }
                 self.warn(Category::Io, format!("Filehandle{} opened only for {direction}", target.spaced_name()))?;
-                self.files.errno = libc::EBADF;
+                self.files.errno = errno::EBADF;
             }
             None => self.warn_of_closed(target, operation, "filehandle")?,
         }

@@ -3,7 +3,11 @@
 use super::{Target, delegate_to_tie};
 use crate::system::Command;
 use crate::{Arguments, Category, Context, Result, Vm};
-use keshi_runtime::io::{Access, Descriptor, Memory, Stream, check};
+use keshi_os::command::Redirection;
+use keshi_os::descriptor::SEEK_END;
+use keshi_os::errno;
+use keshi_os::file::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
+use keshi_runtime::io::{Access, Descriptor, Memory, Stream};
 use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag, utf8};
 use std::io;
 use std::rc::Rc;
@@ -17,7 +21,7 @@ const WIDE_IN_MEMORY: &str = "Strings with code points over 0xFF may not be mapp
 struct ScalarFile(Ptr<Scalar>);
 
 fn invalid() -> io::Error {
-    io::Error::from_raw_os_error(libc::EINVAL)
+    errno::error(errno::EINVAL)
 }
 
 impl Memory for ScalarFile {
@@ -33,7 +37,7 @@ impl Memory for ScalarFile {
 
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize> {
         if self.0.has(flag::READ_ONLY) {
-            return Err(io::Error::from_raw_os_error(libc::EACCES));
+            return Err(errno::error(errno::EACCES));
         }
         let mut text = self.0.replace(Value::Undef).plain_str();
         let start = offset.unwrap_or(text.len());
@@ -65,6 +69,13 @@ enum Source {
     Handle {
         shares: bool,
     },
+}
+
+/// Where `open` is told which handle to duplicate.
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    InMode,
+    Operand,
 }
 
 /// Reads the `<`, `+>>`, `>&=` or the like at the start of a mode, and returns the rest.
@@ -156,7 +167,8 @@ impl Vm {
                     if let Some(original) = vm.as_handle(&operands[0]).filter(|_| shares && standard.is_some()) {
                         original.with_stream(|stream| stream.child = None);
                     }
-                    vm.duplicate(&operands[0], access, shares, has_operands)?
+                    let naming = if has_operands { Naming::Operand } else { Naming::InMode };
+                    vm.duplicate(&operands[0], access, shares, naming)?
                 }
                 Source::File { truncates } => {
                     vm.open_file(&operands[0], access, truncates, text.bytes().ends_with(b"\n"))?
@@ -174,7 +186,7 @@ impl Vm {
         let result = stream.child.unwrap_or(1);
         if stream.child.is_none() && stream.descriptor().is_some() && glob.name.bytes() != b"DATA" {
             // Perl asks here whether the file is a terminal, which a later `die` shows in its exit status.
-            self.files.errno = libc::ENOTTY;
+            self.files.errno = errno::ENOTTY;
         }
         Ok(self.finish_opening(glob, stream, standard)?.then_some(result).into())
     }
@@ -190,7 +202,7 @@ impl Vm {
         }
         io.handle.borrow_mut().was_opened = true;
         let Some(mut stream) = io.handle.borrow_mut().stream.take() else { return Ok(None) };
-        if self.outcome(stream.flush_output()).is_none() && self.errno() != libc::EINTR {
+        if self.outcome(stream.flush_output()).is_none() && self.errno() != errno::EINTR {
             self.write_error(&format!("Warning: unable to close filehandle {} properly.\n", glob.name).into())?;
         }
         Ok(None)
@@ -201,7 +213,7 @@ impl Vm {
         let Some(standard) = standard else { return Some(stream) };
         let moved = match stream.descriptor() {
             Some(_) => stream.move_to(standard),
-            None => Err(io::Error::from_raw_os_error(libc::EBADF)),
+            None => Err(errno::error(errno::EBADF)),
         };
         self.outcome(moved).map(|()| stream)
     }
@@ -243,9 +255,9 @@ impl Vm {
         had_newline: bool,
     ) -> Result<Option<Stream>> {
         let mut flags = match access {
-            Access::READ => libc::O_RDONLY,
-            Access { read: true, .. } => libc::O_RDWR,
-            _ => libc::O_WRONLY,
+            Access::READ => O_RDONLY,
+            Access { read: true, .. } => O_RDWR,
+            _ => O_WRONLY,
         };
         match name {
             Value::ScalarRef(scalar) if !self.is_overloaded(name) => {
@@ -255,8 +267,8 @@ impl Vm {
                 let file = self.outcome(Descriptor::temporary(access.append));
                 return Ok(file.map(|file| Stream::on_descriptor(Rc::new(file), access)));
             }
-            _ if truncates => flags |= libc::O_CREAT | libc::O_TRUNC,
-            _ if access.append => flags |= libc::O_CREAT | libc::O_APPEND,
+            _ if truncates => flags |= O_CREAT | O_TRUNC,
+            _ if access.append => flags |= O_CREAT | O_APPEND,
             _ => {}
         }
         let Some(path) = self.to_path(name, "open")? else { return Ok(None) };
@@ -267,7 +279,7 @@ impl Vm {
             return Ok(None);
         };
         if access.append {
-            drop(file.seek(0, libc::SEEK_END));
+            drop(file.seek(0, SEEK_END));
         }
         Ok(Some(self.new_stream(file, access)))
     }
@@ -278,11 +290,7 @@ impl Vm {
         flags: i32,
         permissions: u32,
     ) -> Result<Option<Descriptor>> {
-        match self
-            .packed(path.to_bytes())
-            .filter(|_| flags & libc::O_ACCMODE == libc::O_RDONLY)
-            .map(|packed| packed.open())
-        {
+        match self.packed(path.to_bytes()).filter(|_| flags & O_ACCMODE == O_RDONLY).map(|packed| packed.open()) {
             Some(file) => Ok(self.outcome(file)),
             None => self
                 .interruptibly(|| Descriptor::open(path, flags, permissions))
@@ -293,7 +301,7 @@ impl Vm {
     fn open_scalar(&mut self, scalar: &Ptr<Scalar>, access: Access, truncates: bool) -> Result<Option<Stream>> {
         if access.write && scalar.has(flag::READ_ONLY) {
             self.warn(Category::Layer, "Modification of a read-only value attempted")?;
-            self.files.errno = libc::EACCES;
+            self.files.errno = errno::EACCES;
             return Ok(None);
         }
         if access.write && scalar.has(flag::MAGIC) {
@@ -304,7 +312,7 @@ impl Vm {
         let was_utf8 = text.is_utf8();
         if !text.downgrade() {
             self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
-            self.files.errno = libc::EINVAL;
+            self.files.errno = errno::EINVAL;
             return Ok(None);
         }
         let mut scalar = scalar.clone();
@@ -323,11 +331,12 @@ impl Vm {
     pub(super) fn explain_memory_failure(&mut self, target: &Target) -> Result<()> {
         if target.with_stream(|stream| stream.is_memory_unreadable()) == Some(true) {
             self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
-            self.files.errno = libc::EINVAL;
+            self.files.errno = errno::EINVAL;
         }
         Ok(())
     }
-    fn duplicate(&mut self, source: &Value, access: Access, shares: bool, is_operand: bool) -> Result<Option<Stream>> {
+
+    fn duplicate(&mut self, source: &Value, access: Access, shares: bool, naming: Naming) -> Result<Option<Stream>> {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
         let copy = match text.to_string().parse::<i32>() {
             Ok(number) if shares => Descriptor::duplicate(number).map(|_| self.shared_descriptor(number)),
@@ -341,7 +350,7 @@ impl Vm {
                 }
                 let target = self.as_fetched_handle(source)?.filter(|_| matches!(source, Value::ScalarRef(_)));
                 let target = target.map_or_else(|| self.to_handle(source), Ok)?;
-                if target.io.is_none() && (source.is_reference() || is_operand) {
+                if target.io.is_none() && (source.is_reference() || naming == Naming::Operand) {
                     let name = if target.glob.is_some() { target.name() } else { text.to_string() };
                     return Err(self.error(format!("Bad filehandle: {name}")));
                 }
@@ -351,12 +360,12 @@ impl Vm {
                     let lower = driver.get_named("lower").unwrap_or_default();
                     let layers = self.layers(layer.plain_str().bytes())?.unwrap_or_default();
                     return self.open_layered(&layers, access, &Value::Undef, &mut |vm| {
-                        vm.duplicate(&lower, access, shares, true)
+                        vm.duplicate(&lower, access, shares, Naming::Operand)
                     });
                 }
                 let copy = target.with_stream(|stream| stream.duplicate(access, shares));
-                let errno = if target.io.is_some() { libc::EBADF } else { libc::EINVAL };
-                return Ok(self.outcome(copy.unwrap_or_else(|| Err(io::Error::from_raw_os_error(errno)))));
+                let errno = if target.io.is_some() { errno::EBADF } else { errno::EINVAL };
+                return Ok(self.outcome(copy.unwrap_or_else(|| Err(errno::error(errno)))));
             }
         };
         Ok(self.outcome(copy).map(|file| Stream::on_descriptor(file, access)))
@@ -372,12 +381,12 @@ impl Vm {
     pub(crate) fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
         if matches!(words, [only] if only.plain_str().bytes().trim_ascii().is_empty()) {
             self.warn(Category::Pipe, "Missing command in piped open")?;
-            self.files.errno = libc::EPIPE;
+            self.files.errno = errno::EPIPE;
             return Ok(None);
         }
         let command = Command::new(self, &Value::Hole, words)?;
         let Some((mut stream, theirs, number)) = self.pipe_ends(access) else { return Ok(None) };
-        stream.child = command.spawn(self, Some((theirs.number(), number)))?;
+        stream.child = command.spawn(self, Some(Redirection { from: theirs.number(), to: number }))?;
         drop(theirs.close());
         Ok(stream.child.is_some().then_some(stream))
     }
@@ -418,9 +427,9 @@ fn sysopen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.prepare_to_open(&glob)?;
     let Some(path) = vm.to_path(arguments.at(1), "sysopen")? else { return Ok(Value::Undef) };
     let Some(file) = vm.open_path(&path, flags, permissions)? else { return Ok(Value::Undef) };
-    let direction = flags & libc::O_ACCMODE;
-    let (read, write) = (direction != libc::O_WRONLY, direction != libc::O_RDONLY);
-    let access = Access { read, write, append: flags & libc::O_APPEND != 0 };
+    let direction = flags & O_ACCMODE;
+    let (read, write) = (direction != O_WRONLY, direction != O_RDONLY);
+    let access = Access { read, write, append: flags & O_APPEND != 0 };
     Ok(vm.open_descriptor(arguments.at(0), file, access)?.then_some(true).into())
 }
 
@@ -442,7 +451,7 @@ fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         if arguments.first().is_none_or(Value::is_defined) {
             vm.warn_of_closed(&named, "close", "filehandle")?;
         }
-        vm.files.errno = libc::EBADF;
+        vm.files.errno = errno::EBADF;
         return Ok(Value::False);
     };
     {
@@ -462,7 +471,7 @@ impl Vm {
             return Ok(true);
         }
         let Some(mut stream) = io.handle.borrow_mut().stream.take() else {
-            self.files.errno = libc::EBADF;
+            self.files.errno = errno::EBADF;
             return Ok(false);
         };
         if let Some(driver) = stream.relay().map(|relay| relay.driver.clone()) {
@@ -488,9 +497,4 @@ impl Vm {
         }
         Ok(self.files.child_status == 0)
     }
-}
-
-/// Gives a descriptor that a system call returned an owner.
-pub(super) fn owned(number: i32) -> io::Result<Descriptor> {
-    check(number).map(Descriptor::new)
 }

@@ -1,6 +1,7 @@
 //! `print`, `say`, `printf` and `syswrite`.
 
 use super::{Target, delegate_to_tie};
+use keshi_os::errno;
 
 use crate::{Arguments, Category, Context, Result, Vm};
 use keshi_runtime::io::Stream;
@@ -122,7 +123,7 @@ fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     }
     let start = if offset < 0 { text.len().checked_sub(offset.unsigned_abs() as usize) } else { Some(offset as usize) };
     let bytes = start.and_then(|start| text.bytes().get(start..)).ok_or_else(|| vm.error("Offset outside string"))?;
-    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(libc::EBADF)) };
+    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
     let written = vm.interruptibly(|| file.write(&bytes[..bytes.len().min(length as usize)]))?;
     vm.poll().map(|()| written.into())
 }
@@ -202,7 +203,7 @@ impl Vm {
     pub(super) fn end_output(&mut self, target: &Target) -> Result<bool> {
         let handle = target.io.as_ref().map(|io| io.handle.borrow());
         if handle.is_some_and(|handle| handle.flushes_always()) {
-            let is_flushed = self.use_stream(target, |stream| stream.flush_openly(false))?.is_some();
+            let is_flushed = self.use_stream(target, |stream| stream.flush_openly(Stream::flush_output))?.is_some();
             return Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed);
         }
         Ok(true)

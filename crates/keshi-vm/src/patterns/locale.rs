@@ -1,7 +1,7 @@
 //! The C library's classes and cases, for `/l` and for changing case in a locale that is not UTF-8.
 
+use keshi_os::locale::{self, Class, LC_CTYPE};
 use keshi_regex::unicode::Posix;
-use std::ffi::CStr;
 
 /// Whichever locale is current.
 pub(crate) struct CharacterType;
@@ -9,42 +9,37 @@ pub(crate) struct CharacterType;
 impl CharacterType {
     /// Its name, unless it is the C locale.
     pub(super) fn name() -> Option<Box<[u8]>> {
-        // SAFETY: a null name only asks. The answer is null or ends in a NUL, and is copied at once.
-        let name = unsafe { CStr::from_ptr(libc::setlocale(libc::LC_CTYPE, std::ptr::null()).as_ref()?) };
-        (name != c"C" && name != c"POSIX").then(|| name.to_bytes().into())
+        locale::name(LC_CTYPE)
     }
 
     pub(crate) fn uppercase(byte: u8) -> u8 {
-        // SAFETY: the function is defined for every unsigned byte.
-        unsafe { libc::toupper(byte.into()) as u8 }
+        locale::uppercase(byte)
     }
 
     pub(crate) fn lowercase(byte: u8) -> u8 {
-        // SAFETY: as above.
-        unsafe { libc::tolower(byte.into()) as u8 }
+        locale::lowercase(byte)
     }
 }
 
 impl keshi_regex::Locale for CharacterType {
     fn contains(&self, class: Posix, byte: u8) -> bool {
-        let test = match class {
+        let class = match class {
             Posix::Cased => return self.contains(Posix::Lower, byte) || self.contains(Posix::Upper, byte),
             Posix::Ascii | Posix::Horizontal | Posix::Vertical => return class.contains(byte.into()),
-            Posix::Alpha => libc::isalpha,
-            Posix::Alphanumeric | Posix::Word => libc::isalnum,
-            Posix::Blank => libc::isblank,
-            Posix::Control => libc::iscntrl,
-            Posix::Digit => libc::isdigit,
-            Posix::Graph => libc::isgraph,
-            Posix::HexDigit => libc::isxdigit,
-            Posix::Lower => libc::islower,
-            Posix::Print => libc::isprint,
-            Posix::Punctuation => libc::ispunct,
-            Posix::Space => libc::isspace,
-            Posix::Upper => libc::isupper,
+            Posix::Alpha => Class::Alpha,
+            Posix::Alphanumeric | Posix::Word => Class::Alphanumeric,
+            Posix::Blank => Class::Blank,
+            Posix::Control => Class::Control,
+            Posix::Digit => Class::Digit,
+            Posix::Graph => Class::Graph,
+            Posix::HexDigit => Class::HexDigit,
+            Posix::Lower => Class::Lower,
+            Posix::Print => Class::Print,
+            Posix::Punctuation => Class::Punctuation,
+            Posix::Space => Class::Space,
+            Posix::Upper => Class::Upper,
         };
-        // SAFETY: each function is defined for every unsigned byte.
-        unsafe { test(byte.into()) != 0 }
+        class.contains(byte)
     }
 
     fn other_case(&self, byte: u8) -> u8 {

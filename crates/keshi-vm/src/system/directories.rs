@@ -2,6 +2,7 @@
 
 use crate::io::Target;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::Value;
 use keshi_runtime::io::{Directory, wildcard};
 use std::rc::Rc;
@@ -57,13 +58,13 @@ fn with_directory<T>(
     let target = vm.to_handle(arguments.at(0))?;
     let result = target.io.as_ref().and_then(|io| io.handle.borrow_mut().directory.as_mut().map(work));
     if result.is_none() {
-        vm.files.errno = libc::EBADF;
+        vm.files.errno = errno::EBADF;
         let message = match target.is_open() {
             true => format!("{name}() attempted on handle {} opened with open()", target.name()),
             false => format!("{name}() attempted on invalid dirhandle {}", target.name()),
         };
         vm.warn(Category::Io, message)?;
-        vm.files.errno = libc::EBADF;
+        vm.files.errno = errno::EBADF;
     }
     Ok(result)
 }

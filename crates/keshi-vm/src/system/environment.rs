@@ -1,11 +1,9 @@
 //! `%ENV`.
 
 use crate::{Arguments, Category, Context, Result, Tie, Vm};
+use keshi_os::environment;
 use keshi_runtime::{Glob, Hash, Ptr, Str, Value};
-use std::collections::BTreeMap;
-use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A special hash that tells the system about each change.
 pub(crate) struct Mirror {
@@ -76,27 +74,18 @@ impl Vm {
     }
 }
 
-/// The entries that have been put in the process's environment, by name. `setenv` would never free an old one.
-fn entries() -> MutexGuard<'static, BTreeMap<CString, CString>> {
-    static ENTRIES: Mutex<BTreeMap<CString, CString>> = Mutex::new(BTreeMap::new());
-    ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     let c_string = |text: &Str| {
         let mut text = text.clone();
         text.downgrade();
-        CString::new(text.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
+        keshi_os::c_string(text.bytes())
     };
     // The locale is the one that the process started with.
     if [&b"LC_"[..], b"LANG", b"LOCPATH"].iter().any(|start| key.bytes().starts_with(start)) {
         vm.load_locale();
     }
     let Some(value) = value else {
-        // SAFETY: the name ends in a NUL, and the interpreter has no other thread to read the environment.
-        if unsafe { libc::unsetenv(c_string(key).as_ptr()) } == 0 {
-            entries().remove(&c_string(key));
-        }
+        drop(environment::remove(&c_string(key)));
         return Ok(Value::Undef);
     };
     if !key.clone().downgrade() {
@@ -107,11 +96,7 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         vm.warn_by_default(Category::Utf8, "Wide character in setenv")?;
         text.set_utf8(false);
     }
-    let name = c_string(key);
-    let entry = CString::new([name.as_bytes(), c_string(&text).as_bytes()].join(&b'=')).unwrap_or_default();
-    // SAFETY: as above, and the entry is kept for as long as it is in the environment.
-    if !name.is_empty() && !name.as_bytes().contains(&b'=') && unsafe { libc::putenv(entry.as_ptr().cast_mut()) } == 0 {
-        entries().insert(name, entry);
-    }
+    // `%ENV` keeps even a name that the system refuses.
+    drop(environment::set(c_string(key), &c_string(&text)));
     Ok(if value.is_tainted() { vm.tainted(text.into()) } else { value.is_defined().then_some(text).into() })
 }

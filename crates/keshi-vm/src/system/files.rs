@@ -1,9 +1,10 @@
 //! Changing files by name.
 
 use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_os::errno;
+use keshi_os::file::{self, File, Timespec, as_path};
 use keshi_runtime::Value;
-use keshi_runtime::io::check;
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
@@ -30,10 +31,6 @@ pub(super) fn register(vm: &mut Vm) {
     ]);
 }
 
-pub fn as_path(name: &CStr) -> &Path {
-    Path::new(OsStr::from_bytes(name.to_bytes()))
-}
-
 impl Vm {
     /// A file name for the system. One with a NUL inside gives a warning, `ENOENT` and `None`.
     pub fn to_path(&mut self, value: &Value, operation: &str) -> Result<Option<CString>> {
@@ -44,9 +41,9 @@ impl Vm {
         }
         let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
         let what = if operation == "glob" { "pattern" } else { "pathname" };
-        self.files.errno = libc::ENOENT;
+        self.files.errno = errno::ENOENT;
         self.warn(Category::Syscalls, format!("Invalid \\0 character in {what} for {operation}: {shown}"))?;
-        self.files.errno = libc::ENOENT;
+        self.files.errno = errno::ENOENT;
         Ok(None)
     }
 
@@ -59,22 +56,16 @@ impl Vm {
 
     /// `utime`. With `precisely`, fractions of a second are kept.
     pub fn set_file_times(&mut self, arguments: &[Value], precisely: bool) -> Result<Value> {
-        let mut times = [libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW }; 2];
+        let mut times = [file::NOW; 2];
         if arguments.defined(0).or(arguments.defined(1)).is_some() {
             for (time, value) in times.iter_mut().zip(arguments) {
                 let seconds = self.to_float(value)?;
                 let nanoseconds =
                     if precisely { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
-                *time = libc::timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
+                *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
             }
         }
-        // SAFETY: the name ends in a NUL, and there are two times.
-        each_file_or_handle(self, arguments.rest(2), "utime", |file| unsafe {
-            match file {
-                File::Named(path) => libc::utimensat(libc::AT_FDCWD, path.as_ptr(), times.as_ptr(), 0),
-                File::Open(number) => libc::futimens(number, times.as_ptr()),
-            }
-        })
+        each_file_or_handle(self, arguments.rest(2), "utime", |file| file.set_times(times[0], times[1]))
     }
 }
 
@@ -87,17 +78,17 @@ fn each_file(vm: &mut Vm, names: &[Value], operation: &str, call: impl Fn(&Path)
     Ok(count.into())
 }
 
-enum File<'a> {
-    Named(&'a CStr),
-    Open(i32),
-}
-
-fn each_file_or_handle(vm: &mut Vm, files: &[Value], operation: &str, call: impl Fn(File) -> i32) -> Result<Value> {
+fn each_file_or_handle(
+    vm: &mut Vm,
+    files: &[Value],
+    operation: &str,
+    call: impl Fn(File) -> io::Result<()>,
+) -> Result<Value> {
     let mut count = 0;
     for file in files {
         let result = match vm.as_fetched_handle(file)? {
-            Some(target) => Some(check(call(File::Open(target.any_descriptor().unwrap_or(-1))))),
-            None => vm.to_path(file, operation)?.map(|path| check(call(File::Named(&path)))),
+            Some(target) => Some(call(File::Open(target.any_descriptor().unwrap_or(-1)))),
+            None => vm.to_path(file, operation)?.map(|path| call(File::Named(&path))),
         };
         count += result.and_then(|result| vm.outcome(result)).is_some() as i64;
     }
@@ -138,64 +129,38 @@ fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         vm.refuse_taint("chdir")?;
     }
     let Some(directory) = directory else {
-        vm.files.errno = libc::EINVAL;
+        vm.files.errno = errno::EINVAL;
         return Ok(Value::False);
     };
     if let Some(target) = vm.as_handle(&directory).filter(|target| target.any_descriptor().is_none()) {
         vm.fetch_referred_glob(&directory)?;
         return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| Value::False);
     }
-    // SAFETY: the name ends in a NUL.
-    each_file_or_handle(vm, &[directory], "chdir", |file| unsafe {
-        match file {
-            File::Named(path) => libc::chdir(path.as_ptr()),
-            File::Open(number) => libc::fchdir(number),
-        }
-    })
-    .map(|count| count.plain_truth().into())
+    each_file_or_handle(vm, &[directory], "chdir", |file| file.enter()).map(|count| count.plain_truth().into())
 }
 
 fn chmod(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mode = vm.to_int(arguments.at(0))? as u32;
-    // SAFETY: the name ends in a NUL.
-    each_file_or_handle(vm, arguments.rest(1), "chmod", |file| unsafe {
-        match file {
-            File::Named(path) => libc::chmod(path.as_ptr(), mode),
-            File::Open(number) => libc::fchmod(number, mode),
-        }
-    })
+    each_file_or_handle(vm, arguments.rest(1), "chmod", |file| file.set_permissions(mode))
 }
 
 fn chown(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (user, group) = (vm.to_int(arguments.at(0))? as u32, vm.to_int(arguments.at(1))? as u32);
-    // SAFETY: the name ends in a NUL.
-    each_file_or_handle(vm, arguments.rest(2), "chown", |file| unsafe {
-        match file {
-            File::Named(path) => libc::chown(path.as_ptr(), user, group),
-            File::Open(number) => libc::fchown(number, user, group),
-        }
-    })
+    each_file_or_handle(vm, arguments.rest(2), "chown", |file| file.set_owner(user, group))
 }
 
 fn truncate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let length = vm.to_int(arguments.at(1))?;
     vm.as_handle(arguments.at(0)).map(|target| target.with_stream(|stream| stream.flush()));
-    // SAFETY: the name ends in a NUL.
-    let count = each_file_or_handle(vm, std::slice::from_ref(arguments.at(0)), "truncate", |file| unsafe {
-        match file {
-            File::Named(path) => libc::truncate(path.as_ptr(), length),
-            File::Open(number) => libc::ftruncate(number, length),
-        }
-    })?;
+    let count =
+        each_file_or_handle(vm, std::slice::from_ref(arguments.at(0)), "truncate", |file| file.set_length(length))?;
     Ok(count.plain_truth().then_some(true).into())
 }
 
 fn umask(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let new = arguments.defined(0).map(|mask| vm.to_int(mask)).transpose()?;
-    // SAFETY: no memory is passed.
-    unsafe {
-        let old = libc::umask(0o022);
-        libc::umask(new.map_or(old, |mask| mask as u32));
-        Ok(old.into())
-    }
+    // The system tells the mask only in exchange for another.
+    let old = file::replace_creation_mask(0o022);
+    file::replace_creation_mask(new.map_or(old, |mask| mask as u32));
+    Ok(old.into())
 }

@@ -4,13 +4,11 @@
 //! effective id in one call, so that they can be swapped and swapped back.
 
 use crate::{Result, ScalarMagic, Vm};
-use keshi_runtime::io::check;
+use keshi_os::identity::{self, Role, SAME};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Value};
 use keshi_syntax::tree::{Kind, NodeId, Sigil, Sub};
 
 const NAMES: [&str; 4] = ["<", ">", "(", ")"];
-/// To the system, an id that is not to change.
-const SAME: u32 = u32::MAX;
 
 /// The ids of a list assignment that has more to come, in the order of [`NAMES`].
 pub(crate) type NewIds = [Option<u32>; 4];
@@ -26,9 +24,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 
 impl ScalarMagic for Id {
     fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {
-        // SAFETY: these calls take no memory.
-        let id = unsafe { [libc::getuid, libc::geteuid, libc::getgid, libc::getegid][self.0]() };
-        Ok(if self.0 < 2 { id.into() } else { with_groups(id) })
+        Ok(if self.is_user() { identity::user(self.role()).into() } else { with_groups(identity::group(self.role())) })
     }
 
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
@@ -39,10 +35,8 @@ impl ScalarMagic for Id {
         vm.files.new_ids[self.0] = Some(id);
         if expected.iter().zip(vm.files.new_ids).all(|(is_expected, id)| !is_expected || id.is_some()) {
             let ids = std::mem::take(&mut vm.files.new_ids).map(|id| id.unwrap_or(SAME));
-            for (pair, call) in ids.chunks(2).zip([libc::setresuid, libc::setresgid]) {
-                // SAFETY: no memory is passed.
-                vm.outcome(check(unsafe { call(pair[0], pair[1], SAME) }));
-            }
+            vm.outcome(identity::set_users(ids[0], ids[1]));
+            vm.outcome(identity::set_groups(ids[2], ids[3]));
         }
         Ok(())
     }
@@ -57,6 +51,14 @@ impl ScalarMagic for Id {
 }
 
 impl Id {
+    fn is_user(&self) -> bool {
+        self.0 < 2
+    }
+
+    fn role(&self) -> Role {
+        [Role::Real, Role::Effective][self.0 % 2]
+    }
+
     /// The id that a value names. For `$)`, this also sets the other groups that it lists.
     fn read(&self, vm: &mut Vm, value: &Value) -> Result<u32> {
         if self.0 < 3 {
@@ -67,22 +69,14 @@ impl Id {
         if let [_, others @ ..] = &ids[..]
             && !others.is_empty()
         {
-            // SAFETY: the pointer and length come from one slice.
-            vm.outcome(check(unsafe { libc::setgroups(others.len(), others.as_ptr()) }));
+            vm.outcome(identity::set_supplementary_groups(others));
         }
         Ok(ids.first().copied().unwrap_or(SAME))
     }
 
     fn set_alone(&self, vm: &mut Vm, id: u32) -> Result<()> {
-        // SAFETY: no memory is passed.
-        vm.outcome(check(unsafe {
-            match self.0 {
-                0 => libc::setreuid(id, SAME),
-                1 => libc::setresuid(SAME, id, SAME),
-                2 => libc::setregid(id, SAME),
-                _ => libc::setresgid(SAME, id, SAME),
-            }
-        }));
+        let set = if self.is_user() { identity::set_user } else { identity::set_group };
+        vm.outcome(set(self.role(), id));
         Ok(())
     }
 }
@@ -97,7 +91,7 @@ fn listed_ids(vm: &mut Vm) -> [bool; 4] {
     let named = sub.nodes.iter().zip(0..).find_map(|(node, id)| {
         let Kind::Assign { target, .. } = node.kind else { return None };
         let mut items = Vec::new();
-        list_items(&sub, target, false, &mut items);
+        list_items(&sub, target, &mut items);
         (NodeId(id) == here || target == here || items.contains(&here)).then_some(items)
     });
     let scalar = |node: &NodeId| match sub.node(*node).kind {
@@ -110,22 +104,26 @@ fn listed_ids(vm: &mut Vm) -> [bool; 4] {
     NAMES.map(|name| vm.find_glob(name).is_some_and(|glob| scalars.contains(&glob.scalar())))
 }
 
-fn list_items(sub: &Sub, node: NodeId, is_listed: bool, items: &mut Vec<NodeId>) {
+/// Adds the targets of a list assignment. Any other target has none.
+fn list_items(sub: &Sub, node: NodeId, items: &mut Vec<NodeId>) {
     match &sub.node(node).kind {
-        Kind::List(inner) => inner.iter().for_each(|node| list_items(sub, *node, true, items)),
-        Kind::Local(inner) => list_items(sub, *inner, is_listed, items),
-        _ => items.extend(is_listed.then_some(node)),
+        Kind::List(inner) => inner.iter().for_each(|node| add_item(sub, *node, items)),
+        Kind::Local(inner) => list_items(sub, *inner, items),
+        _ => {}
+    }
+}
+
+fn add_item(sub: &Sub, node: NodeId, items: &mut Vec<NodeId>) {
+    match &sub.node(node).kind {
+        Kind::List(_) => list_items(sub, node, items),
+        Kind::Local(inner) => add_item(sub, *inner, items),
+        _ => items.push(node),
     }
 }
 
 /// As a number the first group; as a string, that and all the others.
 fn with_groups(first: u32) -> Value {
-    // SAFETY: the first call only counts, and the second is told the size of the vector.
-    let all = unsafe {
-        let mut all = vec![0; libc::getgroups(0, std::ptr::null_mut()).max(0) as usize];
-        libc::getgroups(all.len() as i32, all.as_mut_ptr());
-        all
-    };
+    let all = identity::supplementary_groups().unwrap_or_default();
     let words: Vec<String> = [first].iter().chain(&all).map(u32::to_string).collect();
     Value::rich(words.join(" ").into(), Detail::Number(Number::Int(first.into())))
 }

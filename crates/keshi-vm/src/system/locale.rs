@@ -3,31 +3,15 @@
 //! The C library has one locale for the whole process, which is taken from the environment when first needed.
 
 use crate::Vm;
+use keshi_os::locale::{self, LC_ALL, LC_COLLATE, LC_MESSAGES, LC_NUMERIC};
 use keshi_runtime::{Number, Str, Value, number};
 use keshi_syntax::pragmas::hint;
-use std::ffi::CStr;
+use std::ffi::CString;
 use std::sync::OnceLock;
-
-fn is_utf8_now() -> bool {
-    // SAFETY: the result is never null, ends in a NUL, and is read at once.
-    unsafe { CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8" }
-}
 
 /// The text of an `errno`, in English whatever the locale is.
 pub(crate) fn error_text(errno: i32) -> String {
-    unsafe extern "C" {
-        fn strerror_l(errno: i32, locale: libc::locale_t) -> *const libc::c_char;
-    }
-    if errno == 0 {
-        return String::new();
-    }
-    // SAFETY: the C locale always exists. The text ends in a NUL, and is copied before the locale is freed.
-    unsafe {
-        let locale = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), std::ptr::null_mut());
-        let text = CStr::from_ptr(strerror_l(errno, locale)).to_string_lossy().into_owned();
-        libc::freelocale(locale);
-        text
-    }
+    if errno == 0 { String::new() } else { locale::english_error_message(errno) }
 }
 
 /// What perl says at its start if the environment names a locale that the system lacks.
@@ -35,16 +19,7 @@ pub fn missing_locale_warning() -> Option<String> {
     const VARIABLES: &str = "LANGUAGE LC_ALL LC_CTYPE LC_NUMERIC LC_COLLATE LC_TIME LC_MESSAGES LC_MONETARY LC_ADDRESS \
         LC_IDENTIFICATION LC_MEASUREMENT LC_PAPER LC_TELEPHONE LC_NAME LANG";
     let variable = |name: &str| std::env::var(name).ok();
-    let exists = |name: &str| {
-        // SAFETY: the name ends in a NUL, and the locale is freed unused.
-        std::ffi::CString::new(name).is_ok_and(|name| unsafe {
-            let locale = libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), std::ptr::null_mut());
-            !locale.is_null() && {
-                libc::freelocale(locale);
-                true
-            }
-        })
-    };
+    let exists = |name: &str| CString::new(name).is_ok_and(|name| locale::exists(&name));
     // Loading a locale takes time, and these are always there.
     let is_built_in = |name: String| ["", "C", "POSIX", "C.UTF-8"].contains(&&*name);
     let is_usual = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable).all(is_built_in);
@@ -64,21 +39,16 @@ pub fn missing_locale_warning() -> Option<String> {
          are supported and installed on your system.\nperl: warning: Falling back to {fallback}.\n"
     ))
 }
+
 impl Vm {
     /// Takes the locale from the environment, the first time that anything depends on it. Returns whether that locale's
     /// characters are UTF-8.
     pub fn load_locale(&self) -> bool {
         static LOADED: OnceLock<bool> = OnceLock::new();
         *LOADED.get_or_init(|| {
-            let named = ["LC_ALL", "LANG"]
-                .into_iter()
-                .filter_map(|name| std::ffi::CString::new(std::env::var(name).ok()?).ok());
-            // SAFETY: each name ends in a NUL.
-            [c"".to_owned()]
-                .into_iter()
-                .chain(named)
-                .any(|name| unsafe { !libc::setlocale(libc::LC_ALL, name.as_ptr()).is_null() });
-            is_utf8_now()
+            let named = ["LC_ALL", "LANG"].into_iter().filter_map(|name| CString::new(std::env::var(name).ok()?).ok());
+            [c"".to_owned()].into_iter().chain(named).any(|name| locale::set(LC_ALL, &name));
+            locale::is_utf8()
         })
     }
 
@@ -104,14 +74,12 @@ impl Vm {
     /// The decimal point of the running statement, unless it is a full stop.
     #[inline]
     pub(crate) fn decimal_point(&self) -> Option<Str> {
-        self.uses_locale_for(libc::LC_NUMERIC).then(|| self.locale_decimal_point())?
+        self.uses_locale_for(LC_NUMERIC).then(|| self.locale_decimal_point())?
     }
 
     #[cold]
     fn locale_decimal_point(&self) -> Option<Str> {
-        // SAFETY: the result is never null, ends in a NUL, and is copied at once.
-        let point = unsafe { CStr::from_ptr(libc::nl_langinfo(libc::RADIXCHAR)) }.to_bytes();
-        (!matches!(point, b"." | b"")).then(|| self.locale_text(point))
+        locale::unusual_decimal_point().map(|point| self.locale_text(&point))
     }
 
     /// The text of a float, with the running statement's decimal point.
@@ -138,18 +106,17 @@ impl Vm {
 
     /// `$!` as a string.
     pub(crate) fn error_message(&self, errno: i32) -> Str {
-        if errno == 0 || !self.uses_locale_for(libc::LC_MESSAGES) {
+        if errno == 0 || !self.uses_locale_for(LC_MESSAGES) {
             return error_text(errno).into();
         }
-        // SAFETY: the result ends in a NUL, and is copied at once.
-        self.locale_text(unsafe { CStr::from_ptr(libc::strerror(errno)) }.to_bytes())
+        self.locale_text(&locale::error_message(errno))
     }
 
     /// Bytes that sort as `text` does in the running statement. Code points decide where the locale sees no difference.
     pub fn collation_key(&self, text: &Str) -> Str {
         let mut codes = text.clone();
         codes.upgrade();
-        if !self.uses_locale_for(libc::LC_COLLATE) {
+        if !self.uses_locale_for(LC_COLLATE) {
             return Str::from_bytes(codes.bytes());
         }
         Str::from_bytes(&[self.transform_for_collation(text).bytes(), b"\0\0", codes.bytes()].concat())
@@ -161,27 +128,16 @@ impl Vm {
         if self.has_utf8_locale() {
             text.upgrade();
         } else if !text.downgrade() {
-            let last = (1..=u8::MAX).max_by_key(|&byte| transformed(&[byte])).unwrap_or(u8::MAX);
+            let last = (1..=u8::MAX).max_by_key(|&byte| locale::collation_key(&[byte])).unwrap_or(u8::MAX);
             text = Str::from_bytes(&text.chars().map(|code| code.try_into().unwrap_or(last)).collect::<Vec<_>>());
         }
         // The C library stops at a NUL, so the pieces between them are transformed apart.
-        let keys: Vec<_> = text.bytes().split(|&byte| byte == 0).map(transformed).collect();
+        let keys: Vec<_> = text.bytes().split(|&byte| byte == 0).map(locale::collation_key).collect();
         Str::from_bytes(&keys.join(&b"\0\x01"[..]))
     }
 
     pub fn has_utf8_locale(&self) -> bool {
         self.load_locale();
-        is_utf8_now()
-    }
-}
-
-fn transformed(piece: &[u8]) -> Vec<u8> {
-    let piece = [piece, b"\0"].concat();
-    // SAFETY: the piece ends in a NUL. The first call only measures, and the second is told the buffer's size.
-    unsafe {
-        let mut key = vec![0u8; libc::strxfrm(std::ptr::null_mut(), piece.as_ptr().cast(), 0) + 1];
-        let length = libc::strxfrm(key.as_mut_ptr().cast(), piece.as_ptr().cast(), key.len());
-        key.truncate(length);
-        key
+        locale::is_utf8()
     }
 }

@@ -16,9 +16,9 @@ mod title;
 
 pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
 pub(crate) use directories::PendingNames;
-pub use files::as_path;
 pub(crate) use identity::NewIds;
-pub use ipc::attach_segment;
+pub use keshi_os::file::as_path;
+pub use keshi_os::ipc::attach_segment;
 pub(crate) use locale::error_text;
 pub use locale::missing_locale_warning;
 pub(crate) use process::Command;

@@ -2,14 +2,16 @@
 
 use crate::io::{Target, error_text};
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
-use keshi_runtime::io::{Access, check};
+use keshi_os::command::{self, Redirection};
+use keshi_os::unchecked::{self, Operand};
+use keshi_os::{c_string, descriptor, errno, process, signal};
+use keshi_runtime::io::Access;
 use keshi_runtime::{Io, Value, flag};
 use std::ffi::CString;
-use std::{io, ptr};
+use std::io;
 
-unsafe extern "C" {
-    static environ: *const *mut libc::c_char;
-}
+/// What `2>&1` asks for.
+const ERRORS_TO_OUTPUT: Redirection = Redirection { from: 1, to: 2 };
 
 pub(super) fn register(vm: &mut Vm) {
     vm.add_builtins(&[
@@ -23,54 +25,55 @@ pub(super) fn register(vm: &mut Vm) {
         ("exec", exec),
         ("readpipe", readpipe),
         ("getppid", |_, _, _| Ok(std::os::unix::process::parent_id().into())),
-        ("getpgrp", |vm, arguments, _| {
-            numeric_call(vm, libc::SYS_getpgid, arguments).map(|group| group.unwrap_or(-1).into())
-        }),
-        ("setpgrp", |vm, arguments, _| Ok((numeric_call(vm, libc::SYS_setpgid, arguments)?.is_some() as i64).into())),
+        ("getpgrp", |vm, arguments, _| ask(vm, arguments, |[id, ..]| process::group(id))),
+        ("setpgrp", |vm, arguments, _| change(vm, arguments, |[id, group, _]| process::set_group(id, group))),
+        ("getpriority", |vm, arguments, _| ask(vm, arguments, |[which, who, _]| process::priority(which, who))),
         ("setpriority", |vm, arguments, _| {
-            Ok((numeric_call(vm, libc::SYS_setpriority, arguments)?.is_some() as i64).into())
-        }),
-        // The kernel adds an offset, to keep the priority apart from an error.
-        ("getpriority", |vm, arguments, _| {
-            Ok(numeric_call(vm, libc::SYS_getpriority, arguments)?.map_or(-1, |raw| 20 - raw).into())
+            change(vm, arguments, |[which, who, priority]| process::set_priority(which, who, priority))
         }),
         ("syscall", syscall),
     ]);
 }
 
-/// A system call that takes up to three integers and no memory.
-fn numeric_call(vm: &mut Vm, call: i64, arguments: &[Value]) -> Result<Option<i64>> {
+/// Those that are left out are zero.
+fn integers(vm: &mut Vm, arguments: &[Value]) -> Result<[i32; 3]> {
     let mut numbers = [0; 3];
     for (number, argument) in numbers.iter_mut().zip(arguments) {
-        *number = vm.to_int(argument)?;
+        *number = vm.to_int(argument)? as i32;
     }
-    // SAFETY: the callers name only calls that take no pointers.
-    Ok(vm.outcome(check(unsafe { libc::syscall(call, numbers[0], numbers[1], numbers[2]) })))
+    Ok(numbers)
+}
+
+/// Gives the answer, or -1.
+fn ask(vm: &mut Vm, arguments: &[Value], call: fn([i32; 3]) -> io::Result<i32>) -> Result<Value> {
+    let result = call(integers(vm, arguments)?);
+    Ok(vm.outcome(result).unwrap_or(-1).into())
+}
+
+/// Gives 1 or 0.
+fn change(vm: &mut Vm, arguments: &[Value], call: fn([i32; 3]) -> io::Result<()>) -> Result<Value> {
+    let result = call(integers(vm, arguments)?);
+    Ok(i64::from(vm.outcome(result).is_some()).into())
 }
 
 fn syscall(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len() > 7 {
+    if arguments.rest(1).len() > unchecked::MOST_OPERANDS {
         return Err(vm.error("Too many args to syscall"));
     }
     vm.stop_threads();
-    let (mut words, mut buffers) = ([0i64; 7], Vec::new());
-    for (index, argument) in arguments.iter().enumerate() {
-        words[index] = match vm.fetch(argument)? {
-            Value::Str(text) if index > 0 => {
-                let mut buffer = [text.bytes(), b"\0"].concat();
-                let address = buffer.as_mut_ptr() as i64;
-                buffers.push((argument, buffer));
-                address
-            }
-            number => number.plain_number().to_int(),
-        };
+    let (call, mut operands) = (vm.fetch(arguments.at(0))?.plain_number().to_int(), Vec::new());
+    for argument in arguments.rest(1) {
+        operands.push(match vm.fetch(argument)? {
+            Value::Str(text) => Operand::Buffer(text.bytes().into()),
+            number => Operand::Number(number.plain_number().to_int()),
+        });
     }
-    // SAFETY: asking for a raw system call makes the program answerable for its arguments, as in perl.
-    let result = vm
-        .outcome(check(unsafe { libc::syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]) }));
-    for (argument, buffer) in buffers {
-        if matches!(argument, Value::Cell(cell) if !cell.has(flag::READ_ONLY)) {
-            vm.assign(argument, buffer[..buffer.len() - 1].into())?;
+    let result = vm.outcome(unchecked::system_call(call, &mut operands));
+    for (argument, operand) in arguments.rest(1).iter().zip(operands) {
+        if let Operand::Buffer(buffer) = operand
+            && matches!(argument, Value::Cell(cell) if !cell.has(flag::READ_ONLY))
+        {
+            vm.assign(argument, buffer[..].into())?;
         }
     }
     Ok(result.unwrap_or(-1).into())
@@ -81,10 +84,6 @@ pub(crate) struct Command {
     words: Vec<CString>,
     /// The command line ended in `2>&1`.
     merges_errors: bool,
-}
-
-fn c_string(bytes: &[u8]) -> CString {
-    CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
 
 /// `%ENV` as a child takes it, where that is not the process's environment.
@@ -127,58 +126,28 @@ impl Command {
         Ok(Command { program: words.first().cloned().unwrap_or_default(), words, merges_errors })
     }
 
-    fn pointers(&self) -> Vec<*mut libc::c_char> {
-        self.words.iter().map(|word| word.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect()
-    }
-
-    fn report(&self, vm: &mut Vm, errno: i32) -> Result<()> {
+    fn report(&self, vm: &mut Vm, error: io::Error) -> Result<()> {
+        let errno = error.raw_os_error().unwrap_or(0);
         vm.warn(Category::Exec, format!("Can't exec \"{}\": {}", self.program.to_string_lossy(), error_text(errno)))?;
         vm.files.errno = errno;
         Ok(())
     }
 
-    /// Starts a child, in which the first descriptor of `redirection` takes the number of the second.
-    pub(crate) fn spawn(mut self, vm: &mut Vm, redirection: Option<(i32, i32)>) -> Result<Option<i32>> {
+    /// Starts a child, and returns its id.
+    pub(crate) fn spawn(mut self, vm: &mut Vm, redirection: Option<Redirection>) -> Result<Option<i32>> {
         vm.flush_all();
         let own = vm.options.has_own_environment.then(|| own_environment(vm)).transpose()?;
-        let own: Option<Vec<_>> =
-            own.as_ref().map(|own| own.iter().map(|it| it.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect());
-        let mut child = 0;
-        // SAFETY: the actions are initialised before use, and both lists end in null and outlive the call.
-        let errno = unsafe {
-            let mut actions = std::mem::zeroed();
-            libc::posix_spawn_file_actions_init(&mut actions);
-            redirection.map(|(from, to)| libc::posix_spawn_file_actions_adddup2(&mut actions, from, to));
-            if self.merges_errors {
-                libc::posix_spawn_file_actions_adddup2(&mut actions, 1, 2);
-            }
-            // Left alone, the C library has the child ignore the two signals that it keeps for itself.
-            let (mut attributes, mut reserved) = (std::mem::zeroed(), [0u64; 16]);
-            reserved[0] = 3 << 31;
-            libc::posix_spawnattr_init(&mut attributes);
-            libc::posix_spawnattr_setsigdefault(&mut attributes, reserved.as_ptr().cast());
-            libc::posix_spawnattr_setflags(&mut attributes, libc::POSIX_SPAWN_SETSIGDEF as i16);
-            let errno = libc::posix_spawnp(
-                &mut child,
-                self.program.as_ptr(),
-                &actions,
-                &attributes,
-                self.pointers().as_ptr(),
-                own.as_ref().map_or(environ, Vec::as_ptr),
-            );
-            libc::posix_spawn_file_actions_destroy(&mut actions);
-            errno
-        };
-        match errno {
-            0 => Ok(Some(child)),
+        let redirections = redirection.into_iter().chain(self.merges_errors.then_some(ERRORS_TO_OUTPUT));
+        match command::spawn(&self.program, &self.words, own.as_deref(), redirections) {
+            Ok(child) => Ok(Some(child)),
             // A script without a `#!` line is the shell's.
-            libc::ENOEXEC if self.program.as_c_str() != c"/bin/sh" => {
+            Err(error) if error.raw_os_error() == Some(errno::ENOEXEC) && self.program.as_c_str() != c"/bin/sh" => {
                 let script = std::mem::replace(&mut self.program, c"/bin/sh".into());
                 self.words
                     .splice(..self.words.len().min(1), [c"sh".into(), c"-c".into(), c"\"$0\" \"$@\"".into(), script]);
                 self.spawn(vm, redirection)
             }
-            _ => self.report(vm, errno).map(|()| None),
+            Err(error) => self.report(vm, error).map(|()| None),
         }
     }
 }
@@ -187,8 +156,7 @@ impl Vm {
     pub(crate) fn fork(&mut self) -> Option<i32> {
         self.flush_all();
         self.stop_threads();
-        // SAFETY: the interpreter has no other threads, so the child's memory is consistent.
-        let child = self.outcome(check(unsafe { libc::fork() }));
+        let child = self.outcome(process::fork());
         if child == Some(0) {
             self.forget_signals();
         }
@@ -198,9 +166,7 @@ impl Vm {
 
     /// `waitpid`, which sets `$?`.
     pub(crate) fn wait_for(&mut self, process: i32, flags: i32) -> Result<i32> {
-        let mut status = 0;
-        // SAFETY: the pointer is to a local.
-        let found = self.patiently(|| check(unsafe { libc::waitpid(process, &mut status, flags) }))?.unwrap_or(-1);
+        let (found, status) = self.patiently(|| process::wait(process, flags))?.unwrap_or((-1, 0));
         self.files.set_child_status(if found > 0 { status } else { -1 });
         Ok(found)
     }
@@ -216,35 +182,17 @@ fn system(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         vm.files.set_child_status(-1);
         return Ok((-1).into());
     };
-    // The keyboard's signals are for the child, and a handler for SIGCHLD must not take its status.
-    // SAFETY: all zeros is a valid action and an empty set, and every pointer is to a local.
-    let waited = unsafe {
-        let ignore = libc::sigaction { sa_sigaction: libc::SIG_IGN, ..std::mem::zeroed() };
-        let (mut saved, mut blocked, mut mask) = ([ignore; 2], std::mem::zeroed(), std::mem::zeroed());
-        libc::sigaddset(&mut blocked, libc::SIGCHLD);
-        libc::sigprocmask(libc::SIG_BLOCK, &blocked, &mut mask);
-        libc::sigaction(libc::SIGINT, &ignore, &mut saved[0]);
-        libc::sigaction(libc::SIGQUIT, &ignore, &mut saved[1]);
-        let waited = vm.wait_for(child, 0);
-        libc::sigaction(libc::SIGINT, &saved[0], ptr::null_mut());
-        libc::sigaction(libc::SIGQUIT, &saved[1], ptr::null_mut());
-        libc::sigprocmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
-        waited
-    };
+    let waited = signal::with_child_in_foreground(|| vm.wait_for(child, 0));
     waited.map(|_| vm.files.child_status.into())
 }
 
 fn exec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let command = Command::new(vm, arguments.at(0), arguments.rest(1))?;
     vm.flush_all();
-    // SAFETY: the list ends in null and outlives the call.
-    unsafe {
-        if command.merges_errors {
-            libc::dup2(1, 2);
-        }
-        libc::execvp(command.program.as_ptr(), command.pointers().as_ptr().cast())
-    };
-    command.report(vm, io::Error::last_os_error().raw_os_error().unwrap_or(0)).map(|()| 0.into())
+    if command.merges_errors {
+        drop(descriptor::copy_to(ERRORS_TO_OUTPUT.from, ERRORS_TO_OUTPUT.to));
+    }
+    command.report(vm, command::exec(&command.program, &command.words)).map(|()| 0.into())
 }
 
 fn readpipe(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {

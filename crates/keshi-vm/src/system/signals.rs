@@ -4,10 +4,14 @@
 //! `sigaction` are, gets the same effect: its signal always interrupts a system call, which is made again after the
 //! handler if `SA_RESTART` asks for that, and its mask holds for as long as it runs.
 
-use super::delivery::{self, Arrival, Disposition, bit, change_signal_mask};
 use super::environment::Mirror;
 use crate::{Arguments, Category, Context, Result, Vm};
-use keshi_runtime::io::check;
+use keshi_os::delivery::{self, Arrival, Disposition};
+use keshi_os::errno;
+use keshi_os::signal::{
+    self, SA_NODEFER, SA_RESTART, SA_SIGINFO, SIG_BLOCK, SIG_SETMASK, SIG_UNBLOCK, SIGCHLD, SIGFPE, SIGKILL, SIGSTOP,
+    bit, change_mask,
+};
 use keshi_runtime::{Hash, Str, Value};
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
@@ -70,7 +74,7 @@ impl crate::Tie for Handlers {
             .filter(|name| method == "FETCH" && !name.bytes().starts_with(b"_"))
             .and_then(|name| signal_number(&name.text()))
             && !vm.files.signals.actions.contains_key(&number)
-            && !matches!(number, libc::SIGKILL | libc::SIGSTOP)
+            && !matches!(number, SIGKILL | SIGSTOP)
         {
             return Ok(inherited_entry(number));
         }
@@ -129,7 +133,7 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         // A signal that has come already is for the old handler.
         vm.run_signal_handlers()?;
         let is_immediate = vm.options.has_immediate_signals();
-        let flags = if is_immediate { libc::SA_RESTART } else { 0 };
+        let flags = if is_immediate { SA_RESTART } else { 0 };
         drop(vm.install_action(number, disposition, SignalAction { mask: 0, flags, is_immediate }));
     }
     Ok(handler)
@@ -146,17 +150,17 @@ impl Vm {
     /// whether `SIGCHLD` was ignored.
     pub fn adopt_process(&mut self) -> bool {
         let is_ignored = |number| matches!(delivery::action(number), Ok((Some(Disposition::Ignore), ..)));
-        if !is_ignored(libc::SIGFPE) {
-            drop(delivery::set_action(libc::SIGFPE, Disposition::IgnoreHere, 0, libc::SA_RESTART));
+        if !is_ignored(SIGFPE) {
+            drop(delivery::set_action(SIGFPE, Disposition::IgnoreHere, 0, SA_RESTART));
         }
-        is_ignored(libc::SIGCHLD) && delivery::set_action(libc::SIGCHLD, Disposition::Default, 0, 0).is_ok()
+        is_ignored(SIGCHLD) && delivery::set_action(SIGCHLD, Disposition::Default, 0, 0).is_ok()
     }
 
     fn install_action(&mut self, number: i32, disposition: Disposition, action: SignalAction) -> io::Result<()> {
-        delivery::listen(&self.world);
+        super::delivery::listen(&self.world);
         match disposition {
             Disposition::Note if action.is_immediate => {
-                delivery::set_action(number, Disposition::Queue, action.mask, action.flags & !libc::SA_RESTART)?
+                delivery::set_action(number, Disposition::Queue, action.mask, action.flags & !SA_RESTART)?
             }
             _ => delivery::set_action(number, disposition, action.mask, action.flags)?,
         }
@@ -167,7 +171,7 @@ impl Vm {
     /// The entry of `%SIG` for a signal, and the rest of its action. `None`, with `$!` set, if there is no such signal.
     pub fn signal_action(&mut self, number: i32) -> Result<Option<(Value, SignalAction)>> {
         let Some((disposition, mask, mut flags)) = self.outcome(delivery::action(number)) else { return Ok(None) };
-        let own = libc::SA_SIGINFO | libc::SA_RESTART;
+        let own = SA_SIGINFO | SA_RESTART;
         flags = flags & !own | self.files.signals.actions.get(&number).map_or(0, |(_, asked)| asked.flags & own);
         let handler = self.hash_fetch(&self.globs.signals.hash(), &signal_name(number).as_str().into())?;
         Ok(Some((handler, SignalAction { mask, flags, is_immediate: disposition != Some(Disposition::Note) })))
@@ -175,11 +179,11 @@ impl Vm {
 
     /// `sigaction`. No signal finds the new handler with the old action.
     pub fn set_signal_action(&mut self, number: i32, handler: Value, action: SignalAction) -> Result<bool> {
-        let before = change_signal_mask(libc::SIG_BLOCK, u64::MAX).unwrap_or(0);
+        let before = change_mask(SIG_BLOCK, u64::MAX).unwrap_or(0);
         let stored = self.hash_store(&self.globs.signals.hash(), &signal_name(number).as_str().into(), handler);
         let disposition = self.files.signals.actions.get(&number).map_or(Disposition::Default, |known| known.0);
         let installed = stored.map(|()| self.install_action(number, disposition, action));
-        drop(change_signal_mask(libc::SIG_SETMASK, before));
+        drop(change_mask(SIG_SETMASK, before));
         Ok(self.outcome(installed?).is_some())
     }
 
@@ -200,7 +204,7 @@ impl Vm {
         let old = waiting.len();
         waiting.extend(std::iter::from_fn(delivery::next_arrival));
         let restarts =
-            |arrival: &Arrival| actions.get(&arrival.signal()).is_some_and(|it| it.1.flags & libc::SA_RESTART != 0);
+            |arrival: &Arrival| actions.get(&arrival.signal()).is_some_and(|it| it.1.flags & SA_RESTART != 0);
         delivery::pending() == 0 && waiting.len() > old && waiting.range(old..).all(restarts)
     }
 
@@ -227,25 +231,25 @@ impl Vm {
     }
 
     fn run_deferred_handler(&mut self, number: i32) -> Result<()> {
-        let before = change_signal_mask(libc::SIG_BLOCK, bit(number)).unwrap_or(0);
+        let before = change_mask(SIG_BLOCK, bit(number)).unwrap_or(0);
         let result = self.run_signal_handler(number, Vec::new());
-        drop(change_signal_mask(libc::SIG_UNBLOCK, bit(number) & !before));
+        drop(change_mask(SIG_UNBLOCK, bit(number) & !before));
         result
     }
 
     fn run_immediate_handler(&mut self, arrival: Arrival) -> Result<()> {
         let number = arrival.signal();
         let action = self.files.signals.actions.get(&number).map(|known| known.1).unwrap_or_default();
-        let mask = action.mask | if action.flags & libc::SA_NODEFER == 0 { bit(number) } else { 0 };
-        let (before, held) = (change_signal_mask(libc::SIG_BLOCK, mask).unwrap_or(0), self.files.signals.held);
+        let mask = action.mask | if action.flags & SA_NODEFER == 0 { bit(number) } else { 0 };
+        let (before, held) = (change_mask(SIG_BLOCK, mask).unwrap_or(0), self.files.signals.held);
         self.files.signals.held |= mask;
-        let details = if action.flags & libc::SA_SIGINFO != 0 { describe(arrival) } else { Vec::new() };
+        let details = if action.flags & SA_SIGINFO != 0 { describe(arrival) } else { Vec::new() };
         let result = self.run_signal_handler(number, details);
         self.files.signals.held = held;
         // As in perl, a handler that dies leaves the rest of its mask in place.
         drop(match result {
-            Ok(()) => change_signal_mask(libc::SIG_SETMASK, before),
-            Err(_) => change_signal_mask(libc::SIG_UNBLOCK, bit(number)),
+            Ok(()) => change_mask(SIG_SETMASK, before),
+            Err(_) => change_mask(SIG_UNBLOCK, bit(number)),
         });
         result
     }
@@ -294,12 +298,15 @@ impl Vm {
 /// What `SA_SIGINFO` adds to a handler's arguments: a hash of the fields, and the structure itself.
 fn describe(arrival: Arrival) -> Vec<Value> {
     let (it, hash) = (arrival.details(), Hash::new());
-    // SAFETY: every member of the union is plain data, and all of it is initialised.
-    let (status, user, process, address) = unsafe { (it.si_status(), it.si_uid(), it.si_pid(), it.si_addr() as u64) };
-    let fields =
-        [("signo", it.si_signo), ("code", it.si_code), ("errno", it.si_errno), ("status", status), ("pid", process)];
+    let fields = [
+        ("signo", arrival.signal()),
+        ("code", it.code),
+        ("errno", it.errno),
+        ("status", it.status),
+        ("pid", it.process),
+    ];
     fields.into_iter().for_each(|(name, number)| hash.insert(&name.into(), number.into()));
-    let others = [("uid", user.into()), ("addr", address.into()), ("band", Value::Int(address as i64))];
+    let others = [("uid", it.user.into()), ("addr", it.address.into()), ("band", Value::Int(it.address as i64))];
     others.into_iter().for_each(|(name, value)| hash.insert(&name.into(), value));
     vec![hash.into(), arrival.bytes()[..].into()]
 }
@@ -323,11 +330,10 @@ fn kill(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         }
         let process = vm.to_int(process)?;
         let Ok(process) = i32::try_from(if to_group { process.saturating_neg() } else { process }) else {
-            vm.files.errno = libc::ESRCH;
+            vm.files.errno = errno::ESRCH;
             continue;
         };
-        // SAFETY: no memory is passed.
-        count += vm.outcome(check(unsafe { libc::kill(process, number) })).is_some() as i64;
+        count += vm.outcome(signal::send(process, number)).is_some() as i64;
     }
     vm.poll().map(|()| count.into())
 }

@@ -2,17 +2,20 @@
 
 use crate::io::Target;
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
-use keshi_runtime::io::check;
+use keshi_os::file::{File, O_RDONLY, Timespec};
+use keshi_os::identity::{self, Role};
+use keshi_os::status::{FileType, Permission, S_ISGID, S_ISUID, S_ISVTX, Status, check_access};
+use keshi_os::{descriptor, errno};
 use keshi_runtime::{Ptr, Scalar, Value, utf8};
 use std::ffi::CString;
-use std::io;
 
 /// The bit of `$^H` that `use filetest 'access'` sets.
 const ACCESS_HINT: u32 = 0x40_0000;
+
 /// What the handle `_` remembers.
 #[derive(Default)]
 pub(crate) struct LastStatus {
-    status: Option<libc::stat>,
+    status: Option<Status>,
     was_lstat: bool,
     /// The name that was examined, or a weak reference to the handle.
     path: Option<CString>,
@@ -29,10 +32,11 @@ pub(super) fn register(vm: &mut Vm) {
     ]);
 }
 
-fn ask(call: impl FnOnce(*mut libc::stat) -> i32) -> io::Result<libc::stat> {
-    // SAFETY: all zeros is a valid structure.
-    let mut status = unsafe { std::mem::zeroed() };
-    check(call(&mut status)).map(|_| status)
+/// What to examine if a name is that of a symbolic link.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Followed,
+    Itself,
 }
 
 fn is_underscore(target: &Target) -> bool {
@@ -41,26 +45,25 @@ fn is_underscore(target: &Target) -> bool {
 
 impl Vm {
     /// Examines a name or handle, and remembers the result. `operation` is as messages spell it.
-    fn examine(&mut self, subject: &Value, is_lstat: bool, operation: &str) -> Result<Option<libc::stat>> {
-        let mut handle = self.as_handle(subject);
+    fn examine(&mut self, subject: &Value, link: Link, operation: &str) -> Result<Option<Status>> {
+        let (mut handle, is_lstat) = (self.as_handle(subject), link == Link::Itself);
         if let Some(target) =
             handle.as_ref().filter(|it| operation == "-l" && (subject.is_reference() || !is_underscore(it)))
         {
             self.files.last_status.status = None;
             self.warn(Category::Io, format!("Use of -l on filehandle{}", target.spaced_name()))?;
             if !subject.is_reference() {
-                self.files.errno = libc::EBADF;
+                self.files.errno = errno::EBADF;
                 return Ok(None);
             }
             handle = None;
         }
         let Some(target) = handle else {
             let path = self.to_path(subject, operation)?;
-            let call = if is_lstat { libc::lstat } else { libc::stat };
             let status = path.as_ref().and_then(|path| match self.packed(path.to_bytes()) {
                 Some(packed) => Some(packed.status()),
-                // SAFETY: the name ends in a NUL, and `ask` gives room for the result.
-                None => self.outcome(ask(|status| unsafe { call(path.as_ptr(), status) })),
+                None if is_lstat => self.outcome(Status::of_link(path)),
+                None => self.outcome(Status::of(File::Named(path))),
             });
             if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
                 self.warn_of_newline(if is_lstat && operation != "lstat" { "lstat" } else { "stat" })?;
@@ -74,7 +77,7 @@ impl Vm {
                 return Err(self.error(format!("The stat preceding {name} wasn't an lstat")));
             }
             if self.files.last_status.status.is_none() {
-                self.files.errno = libc::EBADF;
+                self.files.errno = errno::EBADF;
             }
             return Ok(self.files.last_status.status);
         }
@@ -88,8 +91,7 @@ impl Vm {
         if descriptor.is_none() {
             self.check_open(&target, operation)?;
         }
-        // SAFETY: `ask` gives room for the result.
-        let status = self.outcome(ask(|status| unsafe { libc::fstat(descriptor.unwrap_or(-1), status) }));
+        let status = self.outcome(Status::of(File::Open(descriptor.unwrap_or(-1))));
         self.files.last_status.status = status;
         Ok(status)
     }
@@ -97,27 +99,18 @@ impl Vm {
     /// With `precisely`, the times have fractions.
     pub fn stat(&mut self, subject: &Value, is_lstat: bool, precisely: bool, context: Context) -> Result<Value> {
         self.fetch_referred_glob(subject)?;
-        let status = self.examine(subject, is_lstat, if is_lstat { "lstat" } else { "stat" })?;
+        let (link, operation) = if is_lstat { (Link::Itself, "lstat") } else { (Link::Followed, "stat") };
+        let status = self.examine(subject, link, operation)?;
         if context != Context::List {
             return Ok(status.is_some().into());
         }
         let Some(it) = status else { return Ok(LIST) };
-        self.list([
-            it.st_dev,
-            it.st_ino,
-            it.st_mode.into(),
-            it.st_nlink,
-            it.st_uid.into(),
-            it.st_gid.into(),
-            it.st_rdev,
-        ])?;
-        self.push(it.st_size);
-        for (seconds, part) in
-            [(it.st_atime, it.st_atime_nsec), (it.st_mtime, it.st_mtime_nsec), (it.st_ctime, it.st_ctime_nsec)]
-        {
+        self.list([it.device, it.inode, it.mode.into(), it.links, it.user.into(), it.group.into(), it.special_device])?;
+        self.push(it.size);
+        for Timespec { tv_sec: seconds, tv_nsec: part } in [it.accessed, it.modified, it.changed] {
             self.push(if precisely { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
         }
-        self.list([it.st_blksize, it.st_blocks])
+        self.list([it.block_size, it.blocks])
     }
 }
 
@@ -153,75 +146,77 @@ fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
                 file.map(|file| file.number()).or(name.parse().ok().filter(|_| name.starts_with(char::is_numeric)))
             }
         };
-        let Some(number) = number else { return Ok(vm.fail_with(libc::EBADF)) };
-        // SAFETY: no memory is passed.
-        let is_terminal = unsafe { libc::isatty(number) } == 1;
-        return Ok(vm.outcome(is_terminal.then_some(()).ok_or_else(io::Error::last_os_error)).is_some().into());
+        let Some(number) = number else { return Ok(vm.fail_with(errno::EBADF)) };
+        return Ok(vm.outcome(descriptor::check_terminal(number)).is_some().into());
     }
     if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
         return ask_access(vm, &subject, letter, &operation);
     }
-    let Some(status) = vm.examine(&subject, letter == b'l', &operation)? else { return Ok(Value::Undef) };
-    let is = |kind| status.st_mode & libc::S_IFMT == kind;
-    // SAFETY: these calls take no memory.
-    let (real, effective) =
-        (|| unsafe { (libc::getuid(), libc::getgid()) }, || unsafe { (libc::geteuid(), libc::getegid()) });
+    let link = if letter == b'l' { Link::Itself } else { Link::Followed };
+    let Some(status) = vm.examine(&subject, link, &operation)? else { return Ok(Value::Undef) };
     Ok(Value::from(match letter {
-        b'z' => status.st_size == 0,
-        b's' => return Ok(status.st_size.into()),
-        b'f' => is(libc::S_IFREG),
-        b'd' => is(libc::S_IFDIR),
-        b'l' => is(libc::S_IFLNK),
-        b'p' => is(libc::S_IFIFO),
-        b'S' => is(libc::S_IFSOCK),
-        b'b' => is(libc::S_IFBLK),
-        b'c' => is(libc::S_IFCHR),
-        b'u' => status.st_mode & libc::S_ISUID != 0,
-        b'g' => status.st_mode & libc::S_ISGID != 0,
-        b'k' => status.st_mode & libc::S_ISVTX != 0,
-        b'o' => status.st_uid == effective().0,
-        b'O' => status.st_uid == real().0,
-        b'r' | b'w' | b'x' => permits(vm, &status, letter, effective()),
-        b'R' | b'W' | b'X' => permits(vm, &status, letter.to_ascii_lowercase(), real()),
-
-        b'A' | b'C' | b'M' => {
-            let time = [status.st_atime, status.st_ctime, status.st_mtime]
-                [(letter > b'A') as usize + (letter > b'C') as usize];
-            let start = Value::Cell(vm.glob("\x14").scalar());
-            return Ok(((vm.to_float(&start)? - time as f64) / 86_400.0).into());
-        }
+        b'z' => status.size == 0,
+        b's' => return Ok(status.size.into()),
+        b'f' => status.is(FileType::RegularFile),
+        b'd' => status.is(FileType::Directory),
+        b'l' => status.is(FileType::Symlink),
+        b'p' => status.is(FileType::Fifo),
+        b'S' => status.is(FileType::Socket),
+        b'b' => status.is(FileType::BlockDevice),
+        b'c' => status.is(FileType::CharacterDevice),
+        b'u' => status.mode & S_ISUID != 0,
+        b'g' => status.mode & S_ISGID != 0,
+        b'k' => status.mode & S_ISVTX != 0,
+        b'o' => status.user == identity::user(Role::Effective),
+        b'O' => status.user == identity::user(Role::Real),
+        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
+        b'A' => return age(vm, status.accessed),
+        b'C' => return age(vm, status.changed),
+        b'M' => return age(vm, status.modified),
         _ => true,
     }))
+}
+
+/// In days, when the program started.
+fn age(vm: &mut Vm, time: Timespec) -> Result<Value> {
+    let start = Value::Cell(vm.glob("\x14").scalar());
+    Ok(((vm.to_float(&start)? - time.tv_sec as f64) / 86_400.0).into())
+}
+
+/// What one of `-r`, `-w`, `-x` and their capitals asks, and for whom.
+fn question(letter: u8) -> (Permission, Role) {
+    let permission = match letter.to_ascii_lowercase() {
+        b'r' => Permission::Read,
+        b'w' => Permission::Write,
+        _ => Permission::Execute,
+    };
+    (permission, if letter.is_ascii_lowercase() { Role::Effective } else { Role::Real })
 }
 
 /// `use filetest 'access'` leaves the question to the system, which knows of access lists and read-only mounts.
 fn ask_access(vm: &mut Vm, name: &Value, letter: u8, operation: &str) -> Result<Value> {
     let Some(path) = vm.to_path(name, operation)? else { return Ok(Value::Undef) };
-    let mode = match letter.to_ascii_lowercase() {
-        b'r' => libc::R_OK,
-        b'w' => libc::W_OK,
-        _ => libc::X_OK,
-    };
-    let flags = if letter.is_ascii_lowercase() { libc::AT_EACCESS } else { 0 };
-    // SAFETY: the name ends in a NUL.
-    Ok(vm.outcome(check(unsafe { libc::faccessat(libc::AT_FDCWD, path.as_ptr(), mode, flags) })).map(|_| true).into())
+    let (permission, role) = question(letter);
+    Ok(vm.outcome(check_access(&path, permission, role)).map(|()| true).into())
 }
-fn permits(vm: &mut Vm, status: &libc::stat, letter: u8, (user, group): (u32, u32)) -> bool {
-    let bit = [4, 2, 1][(letter > b'r') as usize + (letter > b'w') as usize];
+
+fn permits(vm: &mut Vm, status: &Status, letter: u8) -> bool {
+    let (permission, role) = question(letter);
+    let (user, group) = (identity::user(role), identity::group(role));
     if user == 0 {
-        return letter != b'x' || status.st_mode & 0o111 != 0 || status.st_mode & libc::S_IFMT == libc::S_IFDIR;
+        return permission != Permission::Execute || status.mode & 0o111 != 0 || status.is(FileType::Directory);
     }
     let mut is_member = || {
         let groups = Value::Cell(vm.glob(")").scalar());
-        vm.to_text(&groups).is_ok_and(|groups| groups.split(' ').skip(1).any(|word| word.parse() == Ok(status.st_gid)))
+        vm.to_text(&groups).is_ok_and(|groups| groups.split(' ').skip(1).any(|word| word.parse() == Ok(status.group)))
     };
-    let shift = if status.st_uid == user { 6 } else { 3 * (status.st_gid == group || is_member()) as u32 };
-    status.st_mode >> shift & bit != 0
+    let shift = if status.user == user { 6 } else { 3 * (status.group == group || is_member()) as u32 };
+    status.mode >> shift & permission as u32 != 0
 }
 
 /// What `-T` judges. A directory counts as binary.
 fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Option<Vec<u8>>> {
-    let is_directory = |status: &libc::stat| status.st_mode & libc::S_IFMT == libc::S_IFDIR;
+    let is_directory = |status: &Status| status.is(FileType::Directory);
     let is_again = vm.as_handle(&subject).is_some_and(|target| is_underscore(&target));
     if is_again {
         let LastStatus { path, handle, .. } = &vm.files.last_status;
@@ -229,14 +224,14 @@ fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Optio
         subject = handle.unwrap_or_else(|| path.as_deref().unwrap_or_default().to_bytes().into());
     }
     if let Some(target) = vm.as_handle(&subject).filter(|target| is_again || target.glob.is_some()) {
-        let Some(status) = vm.examine(&subject, false, operation)? else { return Ok(None) };
+        let Some(status) = vm.examine(&subject, Link::Followed, operation)? else { return Ok(None) };
         let start = |stream: &mut keshi_runtime::io::Stream| {
             stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
         };
         return if is_directory(&status) { Ok(Some(vec![0])) } else { vm.use_stream(&target, start) };
     }
     let path = vm.to_path(&subject, operation)?;
-    let file = path.as_ref().map(|path| vm.open_path(path, libc::O_RDONLY, 0)).transpose()?.flatten();
+    let file = path.as_ref().map(|path| vm.open_path(path, O_RDONLY, 0)).transpose()?.flatten();
     let status = file.as_ref().and_then(|file| vm.outcome(file.status()));
     if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
         vm.warn_of_newline("open")?;

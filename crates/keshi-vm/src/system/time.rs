@@ -1,6 +1,7 @@
 //! The clock and the calendar.
 
 use crate::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::Value;
 use keshi_runtime::calendar::Date;
 use std::time::{Instant, SystemTime};
@@ -21,14 +22,7 @@ fn now() -> i64 {
 }
 
 fn times(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
-    let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
-    // SAFETY: the pointer is to a local.
-    let ticks_per_second = unsafe {
-        libc::times(&mut used);
-        libc::sysconf(libc::_SC_CLK_TCK) as f64
-    };
-    let all =
-        [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime].map(|ticks| ticks as f64 / ticks_per_second);
+    let all = keshi_os::time::processor_times();
     vm.list(all.into_iter().take(if context == Context::List { 4 } else { 1 }))
 }
 
@@ -60,7 +54,7 @@ fn seconds(vm: &mut Vm, value: &Value, name: &str) -> Result<Option<u32>> {
     let seconds = vm.to_int(value)?;
     if seconds < 0 {
         vm.warn_by_default(Category::Misc, format!("{name}() with negative argument"))?;
-        vm.files.errno = libc::EINVAL;
+        vm.files.errno = errno::EINVAL;
     }
     Ok((seconds >= 0).then_some(seconds.min(u32::MAX.into()) as u32))
 }
@@ -68,13 +62,11 @@ fn seconds(vm: &mut Vm, value: &Value, name: &str) -> Result<Option<u32>> {
 fn sleep(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (seconds, start) =
         (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, "sleep"))?, Instant::now());
-    // SAFETY: no memory is passed. Unlike the standard library's, this sleep ends at a signal.
-    unsafe { libc::sleep(seconds.unwrap_or(0)) };
+    keshi_os::time::sleep(seconds.unwrap_or(0));
     let slept = start.elapsed().as_secs_f64().round() as i64;
     vm.poll().map(|()| slept.into())
 }
 
 fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    // SAFETY: no memory is passed.
-    Ok(seconds(vm, arguments.at(0), "alarm")?.map(|seconds| unsafe { libc::alarm(seconds) }).into())
+    Ok(seconds(vm, arguments.at(0), "alarm")?.map(keshi_os::time::alarm).into())
 }

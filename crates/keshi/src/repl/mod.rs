@@ -73,7 +73,7 @@ impl Repl<'_> {
         let was_interrupted = self.was_interrupted.clone();
         let interrupt = move |_: &mut Vm, _: &[Value], _| {
             was_interrupted.set(true);
-            Err(Box::new(Unwind::Exit(128 + libc::SIGINT)))
+            Err(Box::new(Unwind::Exit(128 + keshi_os::signal::SIGINT)))
         };
         self.vm.define("Keshi::REPL::interrupt", None, Body::Native { function: Box::new(interrupt), aliases: false });
         self.evaluate("Keshi::REPL", include_bytes!("support.pl"), false)?;

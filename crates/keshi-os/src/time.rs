@@ -1,0 +1,132 @@
+//! Sleeping, alarms, processor time, and the C library's time zones. `std::time` has the clocks.
+
+use std::ffi::{CStr, CString};
+
+unsafe extern "C" {
+    fn tzset();
+}
+
+/// Unlike the standard library's, this sleep ends at a signal.
+pub fn sleep(seconds: u32) {
+    // SAFETY: no memory is passed.
+    unsafe { libc::sleep(seconds) };
+}
+
+/// Returns the seconds that the previous alarm had left.
+pub fn alarm(seconds: u32) -> u32 {
+    // SAFETY: no memory is passed.
+    unsafe { libc::alarm(seconds) }
+}
+
+/// The seconds of user and system time of this process, and then of its finished children.
+pub fn processor_times() -> [f64; 4] {
+    let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
+    // SAFETY: the pointer is to a local.
+    let ticks_per_second = unsafe {
+        libc::times(&mut used);
+        libc::sysconf(libc::_SC_CLK_TCK) as f64
+    };
+    [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime].map(|ticks| ticks as f64 / ticks_per_second)
+}
+
+pub struct Zone {
+    /// In seconds east of UTC.
+    pub offset: i64,
+    /// Positive under daylight saving.
+    pub daylight: i32,
+}
+
+/// The zone that `TZ` names now, as it was at `time`.
+pub fn local_zone(time: i64) -> Option<Zone> {
+    // SAFETY: all zeros is a valid `tm`, and both pointers are to locals.
+    unsafe {
+        tzset();
+        let mut parts = std::mem::zeroed();
+        libc::localtime_r(&time, &mut parts).as_ref().map(|it| Zone { offset: it.tm_gmtoff, daylight: it.tm_isdst })
+    }
+}
+
+/// C's `struct tm`, without a zone.
+#[derive(Clone, Copy, Default)]
+pub struct Parts {
+    pub second: i32,
+    pub minute: i32,
+    pub hour: i32,
+    pub day: i32,
+    /// From 0.
+    pub month: i32,
+    /// From 1900.
+    pub year: i32,
+    pub weekday: i32,
+    pub day_of_year: i32,
+    /// Negative when it is not known.
+    pub daylight: i32,
+}
+
+impl Parts {
+    fn to_c(self) -> libc::tm {
+        libc::tm {
+            tm_sec: self.second,
+            tm_min: self.minute,
+            tm_hour: self.hour,
+            tm_mday: self.day,
+            tm_mon: self.month,
+            tm_year: self.year,
+            tm_wday: self.weekday,
+            tm_yday: self.day_of_year,
+            tm_isdst: self.daylight,
+            tm_gmtoff: 0,
+            tm_zone: std::ptr::null(),
+        }
+    }
+
+    /// `mktime`.
+    pub fn local_time(self) -> Option<i64> {
+        // SAFETY: the pointer is to a local.
+        Some(unsafe { libc::mktime(&mut self.to_c()) }).filter(|&time| time != -1)
+    }
+
+    /// `strftime`, with `%z` and `%Z` for the local zone.
+    pub fn format(self, format: &CStr) -> Vec<u8> {
+        let (mut parts, mut zoned) = (self.to_c(), self.to_c());
+        // SAFETY: the pointer is to a local. The zone's name lives as long as the process.
+        unsafe { libc::mktime(&mut zoned) };
+        (parts.tm_gmtoff, parts.tm_zone) = (zoned.tm_gmtoff, zoned.tm_zone);
+        if parts.tm_isdst < 0 {
+            parts.tm_isdst = zoned.tm_isdst;
+        }
+        formatted(&parts, format)
+    }
+
+    /// `strftime`, with `%z` and `%Z` for UTC. The library still works out `%s` in the local zone.
+    pub fn format_as_utc(self, format: &CStr) -> Vec<u8> {
+        formatted(&libc::tm { tm_zone: c"UTC".as_ptr(), ..self.to_c() }, format)
+    }
+}
+
+fn formatted(parts: &libc::tm, format: &CStr) -> Vec<u8> {
+    // With a byte in front, an empty result cannot be taken for a buffer that is too small.
+    let format = CString::new([b" ", format.to_bytes()].concat()).unwrap_or_default();
+    for size in (0..6).map(|attempt| (64 + format.count_bytes()) << (2 * attempt)) {
+        let mut buffer = vec![0; size];
+        // SAFETY: the buffer has `size` bytes, the format ends in a NUL, and the zone's name is null or never freed.
+        let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), parts) };
+        if length > 0 {
+            return buffer[1..length].to_vec();
+        }
+    }
+    Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_may_be_empty_or_long() {
+        let parts = Parts { day: 29, month: 1, year: 100, ..Parts::default() };
+        assert_eq!(parts.format_as_utc(c"%F %Z"), b"2000-02-29 UTC");
+        assert_eq!((parts.format(c"").len(), parts.format(c"%500Y").len()), (0, 500));
+        assert!(local_zone(i64::MAX).is_none());
+    }
+}
