@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use keshi_text::utf8;
+
 use crate::byte_set::ByteSet;
 use crate::class::{Class, Member, Reach};
 use crate::flags::{Charset, Rules};
@@ -78,9 +80,6 @@ pub(crate) enum Wide {
     Class(Rc<Class>),
 }
 
-/// The length of Perl's longest UTF-8 sequence.
-const LONGEST_CHARACTER: usize = 13;
-
 impl Single {
     pub fn first(&self) -> ByteSet {
         if matches!(self.wide, Wide::None) { self.bytes } else { self.bytes | ByteSet::LEADS }
@@ -117,7 +116,7 @@ impl<'t> Piece<'t> {
     }
 
     fn single(bytes: ByteSet, wide: Wide) -> Self {
-        let width = Width { min: 1, max: if matches!(wide, Wide::None) { 1 } else { LONGEST_CHARACTER } };
+        let width = Width { min: 1, max: if matches!(wide, Wide::None) { 1 } else { utf8::LONGEST } };
         let single = Single { bytes, wide };
         let first = single.first();
         Self::new(Kind::Single(single), first, false, width)

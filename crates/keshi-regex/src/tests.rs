@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::{Flags, Host, Input, Matcher, NoHost, Progress, Regex, Resolver, Stop, text, unicode};
+use crate::{Flags, Host, Input, Matcher, NoHost, Progress, Regex, Resolver, Stop, text};
 
 /// Latin-1 where that is enough, else UTF-8.
 fn encode(string: &str) -> (Vec<u8>, bool) {
@@ -111,25 +111,6 @@ fn deep_patterns_need_no_deep_stack() {
     assert!(outcome(&"(".repeat(5000), "", &mut NoHost).starts_with("Too many nested open parens"));
     let nested = "<".repeat(100_000) + &">".repeat(100_000);
     check("<(?R)?>", &nested, &nested);
-}
-
-#[test]
-fn full_case_mappings() {
-    assert_eq!(*unicode::uppercase(0xDF), [0x53, 0x53]);
-    assert_eq!(*unicode::titlecase(0xDF), [0x53, 0x73]);
-    assert_eq!(*unicode::titlecase(0x1C6), [0x1C5]);
-    assert_eq!(*unicode::lowercase(0x130), [0x69, 0x307]);
-    assert_eq!(*unicode::foldcase(0x1E9E), [0x73, 0x73]);
-    assert_eq!(*unicode::uppercase(0x11_0000), [0x11_0000]);
-}
-
-#[test]
-fn characters_of_any_size_survive_encoding() {
-    for code in (0..63).map(|shift| 1 << shift) {
-        let mut bytes = Vec::new();
-        text::encode(code, &mut bytes);
-        assert_eq!(text::decode(&bytes, 0, true), (code, bytes.len()));
-    }
 }
 
 #[test]

@@ -3,13 +3,11 @@
 pub mod array;
 pub mod calendar;
 mod code;
-pub mod codepoint;
 pub mod encoding;
 pub mod glob;
 mod hash;
 mod interner;
 pub mod io;
-pub mod malformed;
 pub mod number;
 mod object;
 pub mod operands;
@@ -19,7 +17,6 @@ mod scalar;
 mod secret;
 pub mod sprintf;
 pub mod string;
-pub mod utf8;
 pub mod value;
 
 pub use array::Array;
@@ -27,6 +24,7 @@ pub use code::{Code, CodeBody, Description};
 pub use glob::{Glob, Io};
 pub use hash::Hash;
 pub use interner::Interner;
+pub use keshi_text::{malformed, utf8};
 pub use number::Number;
 pub use object::{Header, Kind, Object, Ptr, flag};
 pub use package::{ClassCache, Package, PackageName, Stash, World};
@@ -34,6 +32,13 @@ pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;
 pub use value::{Borrowed, Detail, Rich, TaintedPattern, Value, tag};
+
+/// The parts of [`utf8`] that work on code points of any size.
+pub mod codepoint {
+    pub use keshi_text::utf8::{
+        append_upgraded, characters, decode, encode, sequence_length, too_large, upgrade_in_place as upgrade,
+    };
+}
 
 /// Ends the process as perl does when it cannot allocate.
 #[cold]

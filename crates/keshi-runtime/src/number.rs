@@ -1,6 +1,7 @@
-//! Numbers: reading them from strings, writing them, and arithmetic that stays in integers while it can.
+//! Numbers: writing them, and arithmetic that stays in integers while it can.
 
 use crate::Str;
+use keshi_text::numeral::{self, Numeral};
 use std::cmp::Ordering;
 use std::io::Write;
 
@@ -12,8 +13,7 @@ pub enum Number {
     Float(f64),
 }
 
-/// Below this, a float holds every integer exactly.
-pub const EXACT: f64 = 9_007_199_254_740_992.0;
+pub use numeral::EXACT;
 
 /// Below this a whole float prints as an integer does, so it does not matter which of the two a result is.
 pub const SAME_AS_INTEGER: f64 = 1e15;
@@ -25,6 +25,17 @@ impl From<u64> for Number {
     }
 }
 
+impl From<Numeral> for Number {
+    #[inline]
+    fn from(numeral: Numeral) -> Number {
+        match numeral {
+            Numeral::Int(number) => Number::Int(number),
+            Numeral::Unsigned(number) => Number::Unsigned(number),
+            Numeral::Float(number) => Number::Float(number),
+        }
+    }
+}
+
 impl Number {
     fn from_wide(number: i128) -> Option<Number> {
         i64::try_from(number).map(Number::Int).or(u64::try_from(number).map(Number::Unsigned)).ok()
@@ -32,8 +43,7 @@ impl Number {
 
     /// An integer if the float is one and fits.
     pub fn from_whole(number: f64) -> Number {
-        let fits = number > -9.3e18 && number < 1.9e19 && number.fract() == 0.0;
-        fits.then(|| Number::from_wide(number as i128)).flatten().unwrap_or(Number::Float(number))
+        Numeral::from_float(number).into()
     }
 
     #[inline]
@@ -160,117 +170,11 @@ impl Number {
     }
 }
 
-fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
-}
-
 /// The number that `bytes` starts with, and whether that is all of it, apart from spaces.
 #[inline]
 pub fn parse(bytes: &[u8]) -> (Number, bool) {
-    short_decimal(bytes).map_or_else(|| parse_any(bytes), |number| (number, true))
-}
-
-/// Digits and perhaps a point, so few that dividing by a power of ten rounds as reading them exactly would.
-#[inline]
-fn short_decimal(bytes: &[u8]) -> Option<Number> {
-    let (mut digits, mut scale) = (0, 0);
-    for (index, byte) in Some(bytes).filter(|bytes| (1..=15).contains(&bytes.len()))?.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * 10),
-            b'.' if scale == 0 && index > 0 => scale = 1i64,
-            _ => return None,
-        }
-    }
-    Some(if scale == 0 { Number::Int(digits) } else { Number::Float(digits as f64 / scale as f64) })
-}
-
-/// The infinity or NaN whose name begins the text, and the length of that. Windows writes `1.#INF00` and `1.#IND`.
-fn non_finite(text: &[u8], is_windows: bool) -> Option<(f64, usize)> {
-    let has =
-        |at: usize, word: &[u8]| text.get(at..at + word.len()).is_some_and(|part| part.eq_ignore_ascii_case(word));
-    let kind = |at: usize| usize::from(has(at, b"q") || has(at, b"s"));
-    let padded = 3 + text.iter().skip(3).take_while(|byte| is_windows && **byte == b'0').count();
-    match () {
-        _ if has(0, b"infinity") => Some((f64::INFINITY, 8)),
-        _ if has(0, b"inf") => Some((f64::INFINITY, padded)),
-        _ if has(0, b"ind") && is_windows => Some((f64::NAN, padded)),
-        _ if has(kind(0), b"nan") => {
-            let end = kind(0) + 3 + kind(kind(0) + 3);
-            Some((f64::NAN, end + payload_length(&text[end..]).unwrap_or(0)))
-        }
-        _ => None,
-    }
-}
-
-/// The length of what may follow `nan`: a whole number in parentheses.
-fn payload_length(text: &[u8]) -> Option<usize> {
-    let inside = text.strip_prefix(b"(")?;
-    let inside = &inside[..inside.iter().position(|byte| *byte == b')')?];
-    let (digits, radix) = match inside.trim_ascii_end() {
-        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
-        [b'0', b'b' | b'B', digits @ ..] => (digits, 2),
-        digits => (digits, 10),
-    };
-    u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok().map(|_| inside.len() + 2)
-}
-
-fn parse_any(bytes: &[u8]) -> (Number, bool) {
-    let skip = |from: usize, test: fn(u8) -> bool| from + bytes[from..].iter().take_while(|byte| test(**byte)).count();
-    let digits = |from: usize| skip(from, |byte| byte.is_ascii_digit());
-    let start = skip(0, is_space);
-    let negative = bytes.get(start) == Some(&b'-');
-    let first = start + matches!(bytes.get(start), Some(b'-' | b'+')) as usize;
-    let whole_end = digits(first);
-    let mut end = whole_end;
-    if bytes.get(end) == Some(&b'.') && (end > first || digits(end + 1) > end + 1) {
-        end = digits(end + 1);
-    }
-    let is_windows = bytes.get(end) == Some(&b'#') && matches!(&bytes[first..end], b"1" | b"1.");
-    if end == first || is_windows {
-        let name = end + usize::from(is_windows);
-        match non_finite(&bytes[name..], is_windows) {
-            Some((number, length)) => {
-                let number = if negative && number.is_infinite() { -number } else { number };
-                return (Number::Float(number), skip(name + length, is_space) == bytes.len());
-            }
-            None => {
-                return (
-                    Number::Int(if !is_windows {
-                        0
-                    } else if negative {
-                        -1
-                    } else {
-                        1
-                    }),
-                    false,
-                );
-            }
-        }
-    }
-    let mantissa_end = end;
-    if matches!(bytes.get(end), Some(b'e' | b'E')) {
-        let exponent = end + 1 + matches!(bytes.get(end + 1), Some(b'-' | b'+')) as usize;
-        if digits(exponent) > exponent {
-            end = digits(exponent);
-        }
-    }
-    let is_clean = end == bytes.len() || skip(end, is_space) == bytes.len() || bytes == b"0 but true";
-    if end == whole_end
-        && let Some(magnitude) = bytes[first..end]
-            .iter()
-            .try_fold(0u64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
-        && let Some(number) = Number::from_wide(if negative { -i128::from(magnitude) } else { magnitude.into() })
-        // With anything after them, digits are read as a float.
-        && (is_clean || magnitude < EXACT as u64)
-    {
-        return (number, is_clean);
-    }
-    let float = std::str::from_utf8(&bytes[start..end]).ok().and_then(|text| text.parse().ok());
-    match float.unwrap_or(0.0) {
-        // Perl takes `"2e18"` for an integer, but not `"2.0"`.
-        float if is_clean && end != mantissa_end && !(negative && float == 0.0) => (Number::from_whole(float), true),
-        float => (Number::Float(float), is_clean),
-    }
+    let (numeral, is_clean) = numeral::parse(bytes);
+    (numeral.into(), is_clean)
 }
 
 /// The first fifteen, rounded, and the power of ten of the first.

@@ -410,7 +410,7 @@ impl Str {
         if code < 0x80 || (code < 0x100 && !self.is_utf8()) {
             self.push_bytes(&[code as u8]);
         } else {
-            self.push_text(utf8::encode(code, &mut [0; 7]), true);
+            utf8::with_encoded(code.into(), |bytes| self.push_text(bytes, true));
         }
     }
 

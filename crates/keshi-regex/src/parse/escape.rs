@@ -1,5 +1,7 @@
 //! Backslash sequences. See perlrebackslash.
 
+use keshi_text::escape::{self, digits, short_digits, too_large};
+
 use super::{Parsed, Parser, is_blank};
 use crate::class::{Class, Member};
 use crate::host::WarningKind;
@@ -203,20 +205,11 @@ impl<'a> Parser<'a> {
     fn control(&mut self) -> Parsed<CodePoint> {
         let next = self.peek();
         self.pass_character();
-        match next {
-            Some(b'{') => self.fail("Use \";\" instead of \"\\c{\""),
-            Some(byte @ b' '..=b'~') => {
-                let control = byte.to_ascii_uppercase() ^ 64;
-                if matches!(control, b' '..=b'~') {
-                    let quote = if Posix::Word.contains(control.into()) { "" } else { "\\" };
-                    let (byte, control) = (char::from(byte), char::from(control));
-                    let message = format!("\"\\c{byte}\" is more clearly written simply as \"{quote}{control}\"");
-                    self.warn_as(WarningKind::Syntax, message);
-                }
-                Ok(control.into())
-            }
-            _ => self.fail("Character following \"\\c\" must be printable ASCII"),
+        let (code, warning) = escape::control(next.unwrap_or(0)).or_else(|message| self.fail(message))?;
+        if let Some(message) = warning {
+            self.warn_as(WarningKind::Syntax, message);
         }
+        Ok(code)
     }
 
     fn short_hex(&mut self) -> Parsed<CodePoint> {
@@ -233,8 +226,7 @@ impl<'a> Parser<'a> {
                 "Non-hex character"
             });
         }
-        let (code, length) = digits(&self.rest()[..length.min(2)], 16);
-        let code = code.unwrap_or(0);
+        let (code, length) = short_digits(self.rest(), 16, 2);
         self.at += length;
         if length < 2 && self.peek().is_some() {
             let bad = self.shown_character(self.rest());
@@ -249,9 +241,7 @@ impl<'a> Parser<'a> {
     fn short_octal(&mut self, in_brackets: bool) -> Parsed<CodePoint> {
         self.at -= 1;
         let strict = self.flags.strict && in_brackets;
-        let length =
-            self.rest().iter().take(3 + usize::from(strict)).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
-        let code = digits(&self.rest()[..length], 8).0.unwrap_or(0);
+        let (code, length) = short_digits(self.rest(), 8, 3 + usize::from(strict));
         self.at += length;
         if strict && length != 3 {
             self.pass_character();
@@ -293,9 +283,8 @@ impl<'a> Parser<'a> {
     }
 
     fn warn_if_unportable(&mut self, code: CodePoint) {
-        if code > i32::MAX as CodePoint {
-            let problem = "is not Unicode, requires a Perl extension, and so is not portable";
-            self.warn_as(WarningKind::Portable, format!("Code point 0x{code:X} {problem}"));
+        if let Some(message) = escape::unportable(code) {
+            self.warn_as(WarningKind::Portable, message);
         }
     }
 
@@ -346,27 +335,5 @@ impl<'a> Parser<'a> {
 
     pub(super) fn to_string(&self, part: &[u8]) -> String {
         text::characters(part, self.utf8).map(|code| text::to_char(code).unwrap_or('\u{FFFD}')).collect()
-    }
-}
-
-/// The value of the leading digits, which single underscores may separate, and their length.
-/// The value is `None` past the largest character.
-pub(super) fn digits(text: &[u8], radix: u32) -> (Option<CodePoint>, usize) {
-    let digit = |at: usize| text.get(at).and_then(|&byte| char::from(byte).to_digit(radix));
-    let (mut value, mut at) = (Some(0_i64), 0);
-    loop {
-        let skip = usize::from(text.get(at) == Some(&b'_'));
-        let Some(next) = digit(at + skip) else { return (value.map(|value| value as CodePoint), at) };
-        value = value.and_then(|value| value.checked_mul(radix.into())?.checked_add(next.into()));
-        at += skip + 1;
-    }
-}
-
-fn too_large(digits: &[u8], radix: u32) -> String {
-    let (digits, max) = (digits.escape_ascii(), i64::MAX);
-    if radix == 16 {
-        format!("Use of code point 0x{digits} is not allowed; the permissible max is 0x{max:X}")
-    } else {
-        format!("Use of code point 0{digits} is not allowed; the permissible max is 0{max:o} (0x{max:X})")
     }
 }

@@ -1,6 +1,8 @@
 //! `\p{...}`, and the properties that a program defines for itself.
 
-use super::escape::{Escape, digits};
+use keshi_text::escape::digits;
+
+use super::escape::Escape;
 use super::{Parsed, Parser};
 use crate::class::{Class, Member, Operator};
 use crate::host::{Diagnostic, WarningKind};

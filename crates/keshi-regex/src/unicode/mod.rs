@@ -8,12 +8,12 @@ mod posix;
 mod property;
 
 pub(crate) use boundary::{Boundary, grapheme_end, is_script_run};
-pub use case::{Mapped, foldcase, lowercase, titlecase, uppercase};
 pub(crate) use case::{any_other_case, fold_under, may_fold_from_one};
 use icu_properties::CodePointSetData;
 use icu_properties::props::{
     BinaryProperty, DefaultIgnorableCodePoint, PatternSyntax, PatternWhiteSpace, XidContinue, XidStart,
 };
+pub use keshi_text::case::{Mapped, foldcase, lowercase, titlecase, uppercase};
 pub use posix::Posix;
 pub use property::Property;
 

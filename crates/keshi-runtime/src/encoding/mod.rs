@@ -5,7 +5,7 @@
 
 mod table;
 
-use crate::codepoint;
+use keshi_text::utf8;
 use table::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -175,8 +175,8 @@ impl Encoding {
                 let used = valid_utf8_prefix(input, strict);
                 output.extend_from_slice(&input[..used]);
                 let problem = input[used..].split_first().map(|(&first, rest)| {
-                    let wanted = codepoint::sequence_length(first) - 1;
-                    let present = rest.iter().take(wanted).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+                    let wanted = utf8::sequence_length(first) - 1;
+                    let present = rest.iter().take(wanted).take_while(|&&byte| utf8::is_continuation(byte)).count();
                     // Between them these two continuations complete every start that can be completed.
                     let completes = |filler| {
                         valid_utf8_prefix(&[&input[used..], &vec![filler; wanted - present]].concat(), strict) > 0
@@ -192,7 +192,7 @@ impl Encoding {
             Scheme::Direct(last) => {
                 let bad = input.iter().position(|&byte| byte > last);
                 let used = bad.unwrap_or(input.len());
-                codepoint::append_upgraded(&input[..used], output);
+                utf8::append_upgraded(&input[..used], output);
                 (used, bad.map(|_| Problem::Malformed(1)))
             }
             Scheme::Ucs2(order) | Scheme::Utf16(order) => self.decode_units(2, order, input, output),
@@ -215,7 +215,7 @@ impl Encoding {
             if !is_interchangeable(code) {
                 return (used, Some(Problem::Malformed(length)));
             }
-            codepoint::encode(code, output);
+            utf8::encode(code, output);
             used += length;
         }
         (used, (used < input.len()).then_some(Problem::Incomplete))
@@ -231,7 +231,7 @@ impl Encoding {
         } else if let Scheme::Table(table) = self.scheme {
             used = table.encode(input, output);
         }
-        while let Some((code, length)) = codepoint::decode_lossily(&input[used..]) {
+        while let Some((code, length)) = utf8::decode_lossily(&input[used..]) {
             if !self.encode_character(code, output) {
                 return (used, Some((code, length)));
             }
@@ -295,7 +295,7 @@ fn valid_utf8_prefix(input: &[u8], strict: bool) -> usize {
     loop {
         used += 16 * input[used..].as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
         used += input[used..].iter().take_while(|byte| byte.is_ascii()).count();
-        match codepoint::decode(&input[used..]) {
+        match utf8::decode(&input[used..]) {
             Some((code, length)) if !strict || is_interchangeable(code) => {
                 used += length;
             }

@@ -12,7 +12,7 @@
 
 use super::Problem;
 use crate::HashMap;
-use crate::codepoint;
+use keshi_text::utf8;
 use std::sync::{LazyLock, OnceLock};
 
 static SOURCE: &str = include_str!("../../data/encodings.txt");
@@ -81,7 +81,7 @@ impl Maps {
             [code] => drop(self.sequences.insert(*code, sequence)),
             _ => {
                 let (mut text, known) = (Vec::new(), self.combinations.entry(codes[0]).or_default());
-                codes.iter().for_each(|&code| codepoint::encode(code.into(), &mut text));
+                codes.iter().for_each(|&code| utf8::encode(code.into(), &mut text));
                 known.insert(known.partition_point(|other| other.0.len() > text.len()), (text, sequence));
             }
         }
@@ -139,9 +139,9 @@ impl Table {
                 output.push(byte);
             } else {
                 match maps.meanings.get(&Sequence(sequence)) {
-                    Some(Meaning::Character(code)) => codepoint::encode((*code).into(), output),
+                    Some(Meaning::Character(code)) => utf8::encode((*code).into(), output),
                     Some(Meaning::Characters(codes)) => {
-                        codes.iter().for_each(|&code| codepoint::encode(code.into(), output))
+                        codes.iter().for_each(|&code| utf8::encode(code.into(), output))
                     }
                     Some(Meaning::Start) => continue,
                     None => return (used, Some(Problem::Malformed(1))),
@@ -155,7 +155,7 @@ impl Table {
     /// Returns how much of the input was used.
     pub fn encode(&self, input: &[u8], output: &mut Vec<u8>) -> usize {
         let (maps, mut used) = (self.maps(), 0);
-        while let Some((code, length)) = codepoint::decode_lossily(&input[used..]) {
+        while let Some((code, length)) = utf8::decode_lossily(&input[used..]) {
             let code = u32::try_from(code).unwrap_or(u32::MAX);
             let found = if code < 0x80 && maps.keeps_ascii {
                 Some((Sequence(0x100 | code), 1))

@@ -5,8 +5,8 @@
 
 use super::template::{Count, Layout, Symbol, Template};
 use crate::Number;
-use crate::codepoint;
 use crate::operands::{Complaint, Operands, Output};
+use keshi_text::utf8;
 
 pub fn pack<O: Operands>(template: &[u8], operands: &mut O) -> Result<Output, O::Error> {
     let mut template = Template::new(template, "pack");
@@ -15,13 +15,13 @@ pub fn pack<O: Operands>(template: &[u8], operands: &mut O) -> Result<Output, O:
     packer.run(template)?;
     let Packer { output, operands, .. } = packer;
     let mut rest = if output.utf8 { &output.bytes[..] } else { b"" };
-    while let Some((_, length)) = codepoint::decode(rest) {
+    while let Some((_, length)) = utf8::decode(rest) {
         rest = &rest[length..];
     }
     if rest.is_empty() {
         return Ok(output);
     }
-    for fault in crate::malformed::describe(rest).1 {
+    for fault in keshi_text::malformed::describe(rest).1 {
         operands.warn(Complaint::Malformed, fault + " in pack")?;
     }
     Err(operands.error("Malformed UTF-8 character (fatal)".into()))
@@ -59,7 +59,7 @@ impl<O: Operands> Packer<'_, O> {
             (b'a' | b'A' | b'Z', Count::Given(count)) => count,
             (b'a' | b'A' | b'Z', _) => {
                 let (bytes, utf8) = if self.left() > 0 { self.operands.text(self.next)? } else { (&b""[..], false) };
-                (if utf8 { crate::utf8::count(bytes) } else { bytes.len() }) + (symbol.code == b'Z') as usize
+                (if utf8 { utf8::count(bytes) } else { bytes.len() }) + (symbol.code == b'Z') as usize
             }
             (_, Count::Given(count)) => count.min(self.left()),
             _ => self.left(),
@@ -121,14 +121,14 @@ impl<O: Operands> Packer<'_, O> {
         if !text.utf8 {
             return (text.bytes, false);
         }
-        let characters = || codepoint::characters(&text.bytes).take(limit);
+        let characters = || utf8::characters(&text.bytes).take(limit);
         (characters().map(|code| code as u8).collect(), characters().any(|code| code > 255))
     }
 
     #[inline]
     fn push(&mut self, bytes: &[u8]) {
         if self.characters {
-            codepoint::append_upgraded(bytes, &mut self.output.bytes);
+            utf8::append_upgraded(bytes, &mut self.output.bytes);
         } else {
             self.output.bytes.extend_from_slice(bytes);
         }
@@ -218,14 +218,14 @@ impl<O: Operands> Packer<'_, O> {
     fn character(&mut self, code: u8) -> Result<(), O::Error> {
         let value = self.integer(code)?;
         if value > i64::MAX as u64 {
-            return Err(self.fail(&codepoint::too_large(value)));
+            return Err(self.fail(&utf8::too_large(value)));
         }
         if code == b'W' && value > 255 && !self.output.utf8 {
             self.upgrade();
             self.characters = true;
         }
         match (code, self.characters) {
-            (b'W', true) | (b'U', false) => codepoint::encode(value, &mut self.output.bytes),
+            (b'W', true) | (b'U', false) => utf8::encode(value, &mut self.output.bytes),
             (b'W', _) => {
                 if value > 255 {
                     self.wrapped("Character", code)?;
@@ -234,7 +234,7 @@ impl<O: Operands> Packer<'_, O> {
             }
             _ => {
                 let mut bytes = Vec::new();
-                codepoint::encode(value, &mut bytes);
+                utf8::encode(value, &mut bytes);
                 self.push(&bytes);
             }
         }
@@ -243,7 +243,7 @@ impl<O: Operands> Packer<'_, O> {
 
     fn string(&mut self, symbol: &Symbol) -> Result<(), O::Error> {
         let text = self.text()?;
-        let length = if text.utf8 { crate::utf8::count(&text.bytes) } else { text.bytes.len() };
+        let length = if text.utf8 { utf8::count(&text.bytes) } else { text.bytes.len() };
         let terminator = (symbol.code == b'Z') as usize;
         let width = symbol.count_or(length + terminator);
         let kept = length.min(width.saturating_sub(terminator));
@@ -252,7 +252,7 @@ impl<O: Operands> Packer<'_, O> {
             self.characters = true;
         }
         if text.utf8 && self.characters {
-            self.output.bytes.extend_from_slice(&text.bytes[..codepoint::offset(&text.bytes, kept)]);
+            self.output.bytes.extend_from_slice(&text.bytes[..utf8::offset(&text.bytes, kept)]);
         } else {
             let (bytes, wide) = Self::narrow(text, kept);
             if wide {
@@ -348,7 +348,7 @@ impl<O: Operands> Packer<'_, O> {
             _ if symbol.native => 0,
             _ => end,
         };
-        let here = if characters { crate::utf8::count(&self.output.bytes[origin..]) } else { end - origin };
+        let here = if characters { utf8::count(&self.output.bytes[origin..]) } else { end - origin };
         let target = match symbol.code {
             b'.' => self.integer(b'.')? as i64,
             b'x' if symbol.native => here.checked_next_multiple_of(count).unwrap_or(here) as i64,
@@ -360,7 +360,7 @@ impl<O: Operands> Packer<'_, O> {
         if change >= 0 {
             return self.fill(0, change as usize);
         }
-        let mut starts = (0..end).rev().filter(|&at| !characters || self.output.bytes[at] & 0xc0 != 0x80);
+        let mut starts = (0..end).rev().filter(|&at| !characters || !utf8::is_continuation(self.output.bytes[at]));
         let Some(length) = starts.nth(change.unsigned_abs() as usize - 1) else {
             let code = if symbol.code == b'.' { '.' } else { 'X' };
             return Err(self.fail(&format!("'{code}' outside of string in pack")));

@@ -5,8 +5,8 @@
 
 use super::template::{Count, Layout, Symbol, Template};
 use crate::Number;
-use crate::codepoint;
 use crate::operands::{Complaint, Reporter};
+use keshi_text::utf8;
 use std::os::unix::fs::FileExt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +37,7 @@ pub fn unpack<R: Receiver>(
     let mut upgraded = Vec::new();
     let upgrade = !utf8 && (byte_mode || wants_utf8);
     if upgrade {
-        codepoint::append_upgraded(data, &mut upgraded);
+        utf8::append_upgraded(data, &mut upgraded);
     }
     let mut unpacker = Unpacker {
         receiver,
@@ -173,7 +173,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         if self.rest().is_empty() {
             return Ok(None);
         }
-        let (code, length) = codepoint::decode(self.rest()).ok_or_else(|| self.fail("Malformed UTF-8 string"))?;
+        let (code, length) = utf8::decode(self.rest()).ok_or_else(|| self.fail("Malformed UTF-8 string"))?;
         self.at += length;
         Ok(Some(code))
     }
@@ -312,26 +312,25 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     /// `U`: a character spelled in UTF-8 by the next units.
     fn encoded(&mut self) -> Result<Option<u64>, R::Error> {
         if !self.characters {
-            if self.rest().is_empty() || codepoint::decode(self.rest()).is_some_and(|(code, _)| code <= i64::MAX as u64)
-            {
+            if self.rest().is_empty() || utf8::decode(self.rest()).is_some_and(|(code, _)| code <= i64::MAX as u64) {
                 return self.character();
             }
-            let (length, faults) = crate::malformed::describe(self.rest());
+            let (length, faults) = keshi_text::malformed::describe(self.rest());
             self.at += length;
             faults.into_iter().try_for_each(|fault| self.receiver.warn(Complaint::Malformed, fault + " in unpack"))?;
             return Ok(Some(0xFFFD));
         }
         let Some(first) = self.byte(b'U')? else { return Ok(None) };
-        let mut bytes = vec![first; codepoint::sequence_length(first)];
+        let mut bytes = vec![first; utf8::sequence_length(first)];
         if !self.narrow(&mut bytes[1..], b'U')? {
             return Ok(None);
         }
-        codepoint::decode(&bytes).map(|(code, _)| Some(code)).ok_or_else(|| self.fail("Malformed UTF-8 string"))
+        utf8::decode(&bytes).map(|(code, _)| Some(code)).ok_or_else(|| self.fail("Malformed UTF-8 string"))
     }
 
     fn string(&mut self, symbol: &Symbol, count: usize) {
         let rest = self.rest();
-        let mut text = &rest[..if self.characters { codepoint::offset(rest, count) } else { count.min(rest.len()) }];
+        let mut text = &rest[..if self.characters { utf8::offset(rest, count) } else { count.min(rest.len()) }];
         let mut used = text.len();
         if symbol.code == b'Z' {
             text = &text[..memchr::memchr(0, text).unwrap_or(used)];
@@ -340,7 +339,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             }
         } else if symbol.code == b'A' {
             let unicode = self.characters && self.was_utf8;
-            while let Some(last) = text.iter().rposition(|&byte| !unicode || byte & 0xc0 != 0x80) {
+            while let Some(last) = text.iter().rposition(|&byte| !unicode || !utf8::is_continuation(byte)) {
                 let is_space = |tail| str::from_utf8(tail).is_ok_and(|tail| tail.trim().is_empty());
                 if !(matches!(text[last], 0 | b' ' | b'\t'..=b'\r') || unicode && is_space(&text[last..])) {
                     break;
@@ -350,7 +349,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         }
         self.at += used;
         if self.characters && !self.was_utf8 {
-            let bytes: Vec<u8> = codepoint::characters(text).map(|code| code as u8).collect();
+            let bytes: Vec<u8> = utf8::characters(text).map(|code| code as u8).collect();
             return self.push(Item::Text(&bytes, false));
         }
         self.push(Item::Text(text, self.characters));
@@ -462,9 +461,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     fn position(&mut self, symbol: &Symbol, group: &Group) -> Result<(), R::Error> {
         let (data, at) = (self.data, self.at);
         let characters = self.characters && !(symbol.native && matches!(symbol.code, b'@' | b'.'));
-        let distance =
-            |from: usize, to: usize| if characters { crate::utf8::count(&data[from..to]) } else { to - from };
-        let is_start = |&at: &usize| data.get(at).is_none_or(|byte| byte & 0xc0 != 0x80);
+        let distance = |from: usize, to: usize| if characters { utf8::count(&data[from..to]) } else { to - from };
+        let is_start = |&at: &usize| data.get(at).is_none_or(|&byte| !utf8::is_continuation(byte));
         let forward = |from: usize, count: usize| match characters {
             true => (from..=data.len()).filter(is_start).nth(count),
             false => from.checked_add(count).filter(|&end| end <= data.len()),

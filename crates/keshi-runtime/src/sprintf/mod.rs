@@ -6,8 +6,8 @@
 pub mod float;
 
 use crate::Number;
-use crate::codepoint;
 use crate::operands::{Complaint, Operands, Output};
+use keshi_text::utf8;
 
 /// Appends the formatted text. `name` is the operator that messages blame.
 pub fn format<O: Operands>(
@@ -238,7 +238,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
             return Err(self.operands.error(format!("Missing argument for %n in {}", self.name)));
         };
         let Output { bytes, utf8 } = &*self.output;
-        self.operands.store(index, if *utf8 { crate::utf8::count(bytes) } else { bytes.len() })
+        self.operands.store(index, if *utf8 { utf8::count(bytes) } else { bytes.len() })
     }
     fn flags_and_width(&mut self, field: &mut Field, joiner: &mut Option<Output>) -> Result<bool, O::Error> {
         loop {
@@ -293,14 +293,14 @@ impl<'a, O: Operands> Formatter<'a, O> {
         }
         let code = number.to_unsigned();
         if code > i64::MAX as u64 {
-            return Err(self.operands.error(codepoint::too_large(code)));
+            return Err(self.operands.error(utf8::too_large(code)));
         }
         self.reserve(&field)?;
         if let Ok(byte) = u8::try_from(code) {
             string(self.output, field, &[byte], false);
         } else {
             let mut bytes = Vec::new();
-            codepoint::encode(code, &mut bytes);
+            utf8::encode(code, &mut bytes);
             string(self.output, field, &bytes, true);
         }
         Ok(())
@@ -311,12 +311,11 @@ impl<'a, O: Operands> Formatter<'a, O> {
         let (bytes, utf8) = self.operands.vector(index)?;
         let (mut rest, mut parts, mut faults) = (bytes, Vec::with_capacity(bytes.len()), Vec::new());
         while let Some(&first) = rest.first() {
-            let (part, length) =
-                if utf8 { codepoint::decode(rest) } else { Some((first.into(), 1)) }.unwrap_or_else(|| {
-                    let (length, found) = crate::malformed::describe(rest);
-                    faults.extend(found);
-                    (0xFFFD, length)
-                });
+            let (part, length) = if utf8 { utf8::decode(rest) } else { Some((first.into(), 1)) }.unwrap_or_else(|| {
+                let (length, found) = keshi_text::malformed::describe(rest);
+                faults.extend(found);
+                (0xFFFD, length)
+            });
             parts.push(part);
             rest = &rest[length..];
         }
@@ -425,9 +424,9 @@ impl<'a, O: Operands> Formatter<'a, O> {
 #[inline]
 fn string(output: &mut Output, field: Field, mut bytes: &[u8], utf8: bool) {
     if let Some(precision) = field.precision {
-        bytes = &bytes[..if utf8 { codepoint::offset(bytes, precision) } else { precision.min(bytes.len()) }];
+        bytes = &bytes[..if utf8 { utf8::offset(bytes, precision) } else { precision.min(bytes.len()) }];
     }
-    let gap = field.width.saturating_sub(if utf8 && field.width > 0 { crate::utf8::count(bytes) } else { bytes.len() });
+    let gap = field.width.saturating_sub(if utf8 && field.width > 0 { utf8::count(bytes) } else { bytes.len() });
     if !field.left {
         output.fill(if field.zeros { b'0' } else { b' ' }, gap);
     }

@@ -4,25 +4,13 @@
 //! pragmas are about to change or an error is to be reported, which comes to the same and costs nothing per line.
 
 use super::*;
+use keshi_text::utf8;
 
-/// The code point that starts these bytes in Perl's extended UTF-8, and its length.
+/// The code point that starts these bytes, and its length. Unlike [`utf8::decode`], this lets bits past 64 fall off.
 pub(super) fn decode(bytes: &[u8]) -> Option<(u64, usize)> {
-    let (&first, rest) = bytes.split_first()?;
-    let trailing = match first.leading_ones() {
-        0 => return Some((first.into(), 1)),
-        1 => return None,
-        8 => 12,
-        ones => ones as usize - 1,
-    };
-    let tail = rest.get(..trailing).filter(|tail| tail.iter().all(|byte| byte & 0xc0 == 0x80))?;
-    let head = u64::from(first) & 0x3f >> trailing;
-    let code = tail.iter().fold(head, |code, byte| code << 6 | u64::from(byte & 0x3f));
-    let least = match trailing {
-        1 => 0x80,
-        12 => 1 << 36,
-        _ => 1 << (5 * trailing + 1),
-    };
-    (code >= least).then_some((code, trailing + 1))
+    let first = *bytes.first()?;
+    let (code, length) = utf8::decode_leniently(bytes);
+    (length == utf8::sequence_length(first) && length == utf8::encoded_length(code)).then_some((code, length))
 }
 
 fn first_malformed(bytes: &[u8]) -> Option<usize> {

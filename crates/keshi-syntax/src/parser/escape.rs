@@ -1,6 +1,7 @@
 //! Backslash escapes, in strings and in the lists of `tr`.
 
 use super::*;
+use keshi_text::{escape, utf8};
 
 impl Parser<'_> {
     /// Moves one character of the source into the text.
@@ -10,7 +11,7 @@ impl Parser<'_> {
             self.input.position += 1;
             return text.push(first.into());
         }
-        self.input.position = self.run_end(start + 1, |byte| byte & 0xc0 == 0x80);
+        self.input.position = self.run_end(start + 1, utf8::is_continuation);
         text.upgrade();
         text.bytes.extend_from_slice(&self.input.bytes[start..self.input.position]);
     }
@@ -58,24 +59,19 @@ impl Parser<'_> {
     }
 
     fn short_number(&mut self, radix: u32, most: usize) -> u64 {
-        let (start, mut value) = (self.input.position, 0);
-        while self.input.position < start + most
-            && let Some(digit) = char::from(self.at(0)).to_digit(radix)
-        {
-            value = value * radix + digit;
-            self.input.position += 1;
-        }
-        if radix == 16 && self.input.position < start + most && !self.is_at_end() {
+        let (value, length) = escape::short_digits(self.rest(), radix, most);
+        self.input.position += length;
+        if radix == 16 && length < most && !self.is_at_end() {
             let next = char::from(self.at(0));
             let message = format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{value:02X}\"");
             self.warn(Category::Digit, &message);
-        } else if let (8, true, next @ (b'8' | b'9')) = (radix, self.input.position < start + most, self.at(0)) {
+        } else if let (8, true, next @ (b'8' | b'9')) = (radix, length < most, self.at(0)) {
             let next = char::from(next);
             let message =
                 format!("Non-octal character '{next}' terminates \\0 early.  Resolved as \"\\{value:03o}{next}\"");
             self.warn(Category::Misc, &message);
         }
-        value.into()
+        value
     }
 
     pub(super) fn string_error<T>(&mut self, message: &str) -> Parse<T> {
@@ -102,7 +98,7 @@ impl Parser<'_> {
         if text.is_empty() && letter == 'o' {
             return self.string_error("Empty \\o{}");
         }
-        let digits = leading_digits(&text, radix);
+        let digits = &text[..escape::digits(text.as_bytes(), radix).1];
         if let Some(bad) = text[digits.len()..].chars().next() {
             let width = if letter == 'x' { 2 } else { 3 };
             let message = format!(
@@ -114,44 +110,25 @@ impl Parser<'_> {
     }
 
     fn code_point(&mut self, digits: &str, radix: u32) -> Parse<u64> {
-        match i64::from_str_radix(&format!("0{}", digits.replace('_', "")), radix) {
-            Ok(value) => {
-                if value > i32::MAX.into() {
-                    let problem = "is not Unicode, requires a Perl extension, and so is not portable";
-                    self.warn(Category::Portable, &format!("Code point 0x{value:X} {problem}"));
-                }
-                Ok(value as u64)
-            }
-            Err(_) => self.string_error(&match radix {
-                16 => format!("Use of code point 0x{digits} is not allowed; the permissible max is 0x{:X}", i64::MAX),
-                _ => format!(
-                    "Use of code point 0{digits} is not allowed; the permissible max is 0{:o} (0x{0:X})",
-                    i64::MAX
-                ),
-            }),
+        let Some(code) = escape::digits(digits.as_bytes(), radix).0 else {
+            return self.string_error(&escape::too_large(digits.as_bytes(), radix));
+        };
+        if let Some(message) = escape::unportable(code) {
+            self.warn(Category::Portable, &message);
         }
+        Ok(code)
     }
 
     fn control_character(&mut self) -> Parse<u64> {
-        let letter = self.at(0);
         if self.is_at_end() {
             return self.string_error("Missing control char name in \\c");
-        } else if !(b' '..=b'~').contains(&letter) {
-            return self.string_error("Character following \"\\c\" must be printable ASCII");
-        } else if letter == b'{' {
-            return self.string_error("Use \";\" instead of \"\\c{\"");
         }
+        let (code, warning) = escape::control(self.at(0)).or_else(|message| self.string_error(message))?;
         self.input.position += 1;
-        let control = letter.to_ascii_uppercase() ^ 64;
-        if (b' '..=b'~').contains(&control) {
-            let (written, plain) = (char::from(letter), char::from(control));
-            let escape = if input::is_word_byte(control) { "" } else { "\\" };
-            self.warn(
-                Category::Syntax,
-                &format!("\"\\c{written}\" is more clearly written simply as \"{escape}{plain}\""),
-            );
+        if let Some(message) = warning {
+            self.warn(Category::Syntax, &message);
         }
-        Ok(control.into())
+        Ok(code)
     }
 
     /// Reads the braces of `\N{...}` in a pattern.
@@ -170,7 +147,7 @@ impl Parser<'_> {
     fn characters_by_name(&mut self, in_pattern: bool) -> Parse<Vec<u64>> {
         let name = self.braced_text('N')?;
         if let Some(digits) = name.strip_prefix("U+") {
-            if digits.is_empty() || leading_digits(digits, 16) != digits {
+            if digits.is_empty() || escape::digits(digits.as_bytes(), 16).1 != digits.len() {
                 return self.string_error("Invalid hexadecimal number in \\N{U+...}");
             }
             return Ok(vec![self.code_point(digits, 16)?]);
@@ -187,10 +164,4 @@ impl Parser<'_> {
             None => self.name_error(&format!("Unknown charname '{name}'"), in_pattern),
         }
     }
-}
-
-/// The digits that `text` starts with. An underscore counts if a digit follows it.
-fn leading_digits(text: &str, radix: u32) -> &str {
-    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(|byte| char::from(*byte).is_digit(radix));
-    &text[..(0..text.len()).take_while(|&at| is_digit(at) || text.as_bytes()[at] == b'_' && is_digit(at + 1)).count()]
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::host::Literal;
+use keshi_text::numeral;
 
 impl Parser<'_> {
     pub(super) fn number(&mut self, mark: Mark) -> Parse {
@@ -133,7 +134,7 @@ impl Parser<'_> {
             let shown = (end + 1).min(self.input.bytes.len());
             self.error_before(&format!("No digits found for {base} literal"), shown);
         }
-        let exact = whole.iter().try_fold(0u64, |sum, &digit| sum.checked_mul(radix.into())?.checked_add(digit.into()));
+        let exact = numeral::whole(whole.iter().copied(), radix);
         if exact.is_none() {
             self.warn_by_default(Category::Overflow, &format!("Integer overflow in {base} number"));
         }
@@ -187,6 +188,7 @@ fn mantissa_bits(whole: &[u32], fraction: &[u32], bits: u32) -> u32 {
         _ => width + bits,
     })
 }
+
 fn unsigned(value: u64) -> Literal {
     i64::try_from(value).map_or(Literal::Unsigned(value), Literal::Integer)
 }

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use keshi_text::escape::digits;
+
 use super::class::named_class;
 use super::{Adverbs, Parsed, Parser, Term};
 use crate::class::Class;
-use crate::parse::escape::digits;
 use crate::text::CodePoint;
 use crate::tree::{Assertion, Node, Reference};
 use crate::unicode;

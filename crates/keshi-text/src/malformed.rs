@@ -1,7 +1,6 @@
 //! What is wrong with a sequence that is not well-formed UTF-8, in perl's words.
 
-use crate::codepoint;
-use crate::utf8::is_continuation;
+use crate::utf8::{self, is_continuation};
 
 /// The length of the faulty sequence that `bytes` starts with, and a message for each of its faults.
 pub fn describe(bytes: &[u8]) -> (usize, Vec<String>) {
@@ -12,7 +11,7 @@ pub fn describe(bytes: &[u8]) -> (usize, Vec<String>) {
         let what = format!("unexpected continuation byte {first:#04x}, with no preceding start byte");
         return (1, vec![fault(&bytes[..1], what)]);
     }
-    let needed = codepoint::sequence_length(first);
+    let needed = utf8::sequence_length(first);
     let available = &bytes[..needed.min(bytes.len())];
     let length = 1 + available[1..].iter().take_while(|byte| is_continuation(**byte)).count();
     // The value of the first `count` bytes, if `filler` made up the rest.
@@ -20,11 +19,7 @@ pub fn describe(bytes: &[u8]) -> (usize, Vec<String>) {
         let rest = bytes[1..count].iter().map(|byte| byte & 0x3f).chain(std::iter::repeat_n(filler, needed - count));
         rest.fold(u128::from(first) & (0x7f >> needed), |code, bits| code << 6 | u128::from(bits))
     };
-    let shortest: u128 = match needed {
-        2 => 0x80,
-        13 => 1 << 36,
-        _ => 1 << (5 * needed - 4),
-    };
+    let shortest = u128::from(utf8::least_of_length(needed));
 
     let mut faults = Vec::new();
     if completed(length, 0) > i64::MAX as u128 {
@@ -42,7 +37,7 @@ pub fn describe(bytes: &[u8]) -> (usize, Vec<String>) {
     match (1..=length).find(|count| completed(*count, 0x3f) < shortest) {
         Some(_) if length == needed => {
             let (code, mut proper) = (completed(length, 0) as u64, Vec::new());
-            codepoint::encode(code, &mut proper);
+            utf8::encode(code, &mut proper);
             let (prefix, width) = (if code > 0x10_FFFF { "0x" } else { "U+" }, if code < 256 { 2 } else { 4 });
             let what = format!("overlong; instead use {} to represent {prefix}{code:0width$X}", dump(&proper));
             faults.push(fault(available, what));
