@@ -4,7 +4,7 @@
 //! is ever copied. The matcher uses a bitmap for the characters that are a single byte.
 
 use crate::byte_set::ByteSet;
-use crate::flags::{Charset, Rules};
+use crate::flags::{Charset, Depends, Rules};
 use crate::text::CodePoint;
 use crate::unicode::{self, Posix, Property};
 use std::cell::Cell;
@@ -49,7 +49,11 @@ pub(crate) enum Reach {
 }
 
 impl Class {
-    pub fn of(member: Member, negated: bool, charset: Charset) -> Self {
+    pub fn of(member: Member, charset: Charset) -> Self {
+        Self { members: vec![(member, false)], charset, ..Self::default() }
+    }
+
+    pub fn perhaps_negated(member: Member, negated: bool, charset: Charset) -> Self {
         Self { members: vec![(member, negated)], charset, ..Self::default() }
     }
 
@@ -65,11 +69,10 @@ impl Class {
         self
     }
 
-    /// `unicode` says what `/d` means.
-    pub fn contains(&self, code: CodePoint, unicode: bool) -> bool {
-        let rules = self.charset.rules(unicode);
+    pub fn contains(&self, code: CodePoint, depends: Depends) -> bool {
+        let rules = self.charset.rules(depends);
         let found = self.lists(code)
-            || self.members.iter().any(|(member, negated)| member.contains(code, rules, unicode) != *negated)
+            || self.members.iter().any(|(member, negated)| member.contains(code, rules, depends) != *negated)
             || self.ignore_case && unicode::any_other_case(code, rules, |other| self.lists(other));
         found != self.negated
     }
@@ -84,8 +87,8 @@ impl Class {
     }
 
     /// The members up to `last`.
-    pub(crate) fn bitmap(&self, last: u8, unicode: bool) -> ByteSet {
-        let rules = self.charset.rules(unicode);
+    pub(crate) fn bitmap(&self, last: u8, depends: Depends) -> ByteSet {
+        let rules = self.charset.rules(depends);
         let mut set = ByteSet::EMPTY;
         for &(low, high) in self.ranges.iter().take_while(|range| range.0 < 256) {
             set = set.with_range(low as u8, high.min(255) as u8);
@@ -99,7 +102,7 @@ impl Class {
         for (member, negated) in &self.members {
             let found = match member {
                 Member::Posix(posix) => posix.bitmap(rules),
-                _ => ByteSet::from_test(last, |byte| member.contains(byte.into(), rules, unicode)),
+                _ => ByteSet::from_test(last, |byte| member.contains(byte.into(), rules, depends)),
             };
             set |= if *negated { found.complement() } else { found };
         }
@@ -108,7 +111,7 @@ impl Class {
 
     /// The reach in a UTF-8 subject. `Some` is always a safe answer.
     pub fn reach(&self) -> Reach {
-        let rules = self.charset.rules(true);
+        let rules = self.charset.rules(Depends::Unicode);
         // The Kelvin sign and the long s are the only characters that fold to one ASCII letter.
         let folds_out = self.ignore_case && b"kKsS".iter().any(|&letter| self.lists(letter.into()));
         let mut reach = if self.lists_only_ascii() && !folds_out { Reach::Nothing } else { Reach::Some };
@@ -129,7 +132,7 @@ impl Class {
 }
 
 impl Member {
-    fn contains(&self, code: CodePoint, rules: Rules, unicode: bool) -> bool {
+    fn contains(&self, code: CodePoint, rules: Rules, depends: Depends) -> bool {
         match self {
             Self::Posix(posix) => posix.contains_under(code, rules),
             Self::Property(property) => property.contains(code),
@@ -140,10 +143,10 @@ impl Member {
                 property.contains(code)
             }
             Self::Combination(steps) => steps.iter().fold(false, |found, (operator, class)| match operator {
-                Operator::Union => found || class.contains(code, unicode),
-                Operator::Intersection => found && class.contains(code, unicode),
-                Operator::Difference => found && !class.contains(code, unicode),
-                Operator::SymmetricDifference => found != class.contains(code, unicode),
+                Operator::Union => found || class.contains(code, depends),
+                Operator::Intersection => found && class.contains(code, depends),
+                Operator::Difference => found && !class.contains(code, depends),
+                Operator::SymmetricDifference => found != class.contains(code, depends),
             }),
         }
     }

@@ -13,14 +13,29 @@ use crate::longest::Tokens;
 use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
 use crate::program::{Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
 use crate::start::{Start, alphabet};
-use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Tree, UNLIMITED, Verb, Width};
+use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Side, Tree, UNLIMITED, Verb, Width};
 use crate::unicode::Posix;
 
 /// From this many branches on, a table is quicker than a chain of forks.
 const DISPATCH_BRANCHES: usize = 4;
 
-/// `remembers` asks for the program that `matcher/memory.rs` describes.
-pub(crate) fn compile(tree: &Tree, utf8: bool, remembers: bool) -> Box<Program> {
+/// Whether a program has the memory that `matcher/memory.rs` describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Memory {
+    Without,
+    With,
+}
+
+/// What happens when the body of a look-around does not match.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Otherwise {
+    Backtrack,
+    /// There is room for [`Emitter::land_fork`] to say where to go.
+    Fork,
+}
+
+pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
+    let remembers = memory == Memory::With;
     let lowering = Lowering { tree, utf8 };
     let root = lowering.lower(&tree.root);
     let features = tree.features;
@@ -180,7 +195,7 @@ impl<'t> Emitter<'t> {
             }
             earlier_groups = cover(&earlier_groups, &piece.groups);
             if let Some(branch) = branch {
-                self.enter(branch, true);
+                self.enter_undoably(branch);
             }
             self.piece(piece, Place { optional: true, branch, ..place });
             if !is_last {
@@ -411,14 +426,15 @@ impl<'t> Emitter<'t> {
             return;
         }
         let entered = self.registers(2);
-        self.enter(entered, false);
-        self.sealed(body, entered, false, place);
+        self.enter(entered);
+        self.sealed(body, entered, Side::Ahead, place);
         self.op(Op::Cut { entered, rewind: false });
         self.junction(place);
     }
 
     /// Emits a body that succeeds or fails by itself, and that `(*ACCEPT)` only leaves.
-    fn sealed(&mut self, body: &Piece<'t>, entered: Register, is_behind: bool, place: Place) {
+    fn sealed(&mut self, body: &Piece<'t>, entered: Register, side: Side, place: Place) {
+        let is_behind = side == Side::Behind;
         let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
         let (passes, memo) = (std::mem::take(&mut self.passes), self.remembers && !is_behind);
         // Skipping to the end would lose whatever the body records on the way.
@@ -437,12 +453,18 @@ impl<'t> Emitter<'t> {
         (self.open, self.passes) = (open, passes);
     }
 
-    fn enter(&mut self, entered: Register, reentrant: bool) {
-        // Otherwise the registers are dead by the time that anything writes them again.
-        if reentrant || self.lowering.tree.features.recursion {
-            self.op(Op::Save(entered));
-            self.op(Op::Save(entered + 1));
+    fn enter(&mut self, entered: Register) {
+        if self.lowering.tree.features.recursion {
+            return self.enter_undoably(entered);
         }
+        // The registers are dead by the time that anything writes them again.
+        self.op(Op::Enter(entered));
+    }
+
+    /// For what can be entered again while backtracking may still return to the last time.
+    fn enter_undoably(&mut self, entered: Register) {
+        self.op(Op::Save(entered));
+        self.op(Op::Save(entered + 1));
         self.op(Op::Enter(entered));
     }
 
@@ -451,25 +473,31 @@ impl<'t> Emitter<'t> {
             let set = self.set(if negated { bytes.complement() | ByteSet::END } else { bytes });
             self.op(Op::PeekBehind(set));
         } else if negated {
-            let (fork, guard) = self.try_look(body, behind, true, place);
+            let (fork, guard) = self.try_look(body, behind, Otherwise::Fork, place);
             self.op(Op::Fail);
             self.land_fork(fork, guard);
         } else {
-            self.try_look(body, behind, false, place);
+            self.try_look(body, behind, Otherwise::Backtrack, place);
         }
     }
 
-    /// Emits a look-around that falls through if its body matches. If `forks`, there is room for
-    /// [`Emitter::land_fork`] to say where to go if not.
-    fn try_look(&mut self, body: &Piece<'t>, behind: Option<Width>, forks: bool, place: Place) -> (Label, ByteSet) {
+    /// Emits a look-around that falls through if its body matches.
+    fn try_look(
+        &mut self,
+        body: &Piece<'t>,
+        behind: Option<Width>,
+        otherwise: Otherwise,
+        place: Place,
+    ) -> (Label, ByteSet) {
         let entered = self.registers(2);
-        self.enter(entered, false);
-        let fork = if forks { self.op(Op::Fail) } else { 0 };
+        self.enter(entered);
+        let fork = if otherwise == Otherwise::Fork { self.op(Op::Fail) } else { 0 };
         if let Some(Width { min, max }) = behind {
             let alphabet = if min == max { ByteSet::BYTES } else { alphabet(body) };
             self.rare(Rare::StepBack { min, max, alphabet });
         }
-        self.sealed(body, entered, behind.is_some(), Place { optional: true, branch: None, ..place });
+        let side = if behind.is_some() { Side::Behind } else { Side::Ahead };
+        self.sealed(body, entered, side, Place { optional: true, branch: None, ..place });
         self.op(Op::Cut { entered, rewind: true });
         (fork, if behind.is_some() { ByteSet::ANYTHING } else { body.entry(ByteSet::ANYTHING) })
     }
@@ -497,7 +525,7 @@ impl<'t> Emitter<'t> {
             if negated {
                 (first, second) = (second, first);
             }
-            let (fork, needs) = self.try_look(body, behind, true, place);
+            let (fork, needs) = self.try_look(body, behind, Otherwise::Fork, place);
             guard = Some(needs);
             fork
         } else {

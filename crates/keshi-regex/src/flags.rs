@@ -62,10 +62,17 @@ pub(crate) enum Rules {
     Locale,
 }
 
+/// What [`Charset::Depends`] comes to, for one pattern and subject.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depends {
+    Native,
+    Unicode,
+}
+
 impl Charset {
-    pub(crate) fn rules(self, unicode: bool) -> Rules {
+    pub(crate) fn rules(self, depends: Depends) -> Rules {
         match self {
-            Self::Depends if !unicode => Rules::Native,
+            Self::Depends if depends == Depends::Native => Rules::Native,
             Self::Depends | Self::Unicode => Rules::Unicode,
             Self::Ascii => Rules::AsciiClasses,
             Self::StrictAscii => Rules::StrictAscii,

@@ -131,7 +131,7 @@ impl Regex {
 
     /// The program for subjects that are not in UTF-8, as text.
     pub fn listing(&self) -> String {
-        self.program(false).listing()
+        self.program(text::LATIN1).listing()
     }
 
     /// The longest text that every match has at a fixed offset, and the longest at a varying one, with whether they are
@@ -243,11 +243,11 @@ impl Regex {
 
     #[inline]
     fn program(&self, utf8: bool) -> &Program {
-        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, false))
+        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, emit::Memory::Without))
     }
 
     fn remembering_program(&self, utf8: bool) -> &Program {
         let programs = self.remembering.get_or_init(Box::default);
-        programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, true))
+        programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, emit::Memory::With))
     }
 }

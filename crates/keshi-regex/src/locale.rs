@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::class::{Class, Member, Operator};
 use crate::flags::Charset;
 use crate::text::CodePoint;
-use crate::tree::{Assertion, Condition, Node, Tree};
+use crate::tree::{self, Assertion, Condition, Node, Sense, Side, Tree};
 use crate::unicode::Posix;
 
 pub trait Locale {
@@ -56,7 +56,7 @@ impl Rewriter<'_> {
     fn members(&self, class: Posix) -> Class {
         let added = (0x80..=0xFF).filter(|byte| self.locale.contains(class, *byte));
         let ranges = added.map(|byte| (byte.into(), byte.into())).collect();
-        Class { ranges, ..Class::of(Member::Posix(class), false, Charset::Locale) }.finish()
+        Class { ranges, ..Class::of(Member::Posix(class), Charset::Locale) }.finish()
     }
 
     fn class(&self, mut class: Class) -> Class {
@@ -86,7 +86,9 @@ impl Rewriter<'_> {
 
     fn boundary(&self, negated: bool) -> Node {
         let word = Node::Class(Rc::new(self.members(Posix::Word)));
-        let look = |behind, negated| Node::Look { behind, negated, body: Box::new(word.clone()) };
-        Node::Conditional(Box::new((Condition::Look(look(true, false)), look(false, !negated), look(false, negated))))
+        let look = |side, sense| tree::look(side, sense, word.clone());
+        let (word_next, other_next) = (look(Side::Ahead, Sense::Positive), look(Side::Ahead, Sense::Negative));
+        let (after_word, after_other) = if negated { (word_next, other_next) } else { (other_next, word_next) };
+        Node::Conditional(Box::new((Condition::Look(look(Side::Behind, Sense::Positive)), after_word, after_other)))
     }
 }

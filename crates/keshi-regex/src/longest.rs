@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::byte_set::ByteSet;
 use crate::class::{Class, Member};
-use crate::flags::Charset;
+use crate::flags::{Charset, Depends};
 use crate::text;
 use crate::tree::{Node, Tree, UNLIMITED};
 use crate::unicode::Posix;
@@ -45,25 +45,26 @@ impl Tokens {
     }
 
     fn take(&mut self, class: Rc<Class>, next: usize) -> usize {
-        let narrow = class.bitmap(0xFF, true);
+        let narrow = class.bitmap(0xFF, Depends::Unicode);
         self.add(State::Take(class, narrow, next))
     }
 
     /// The state from which `node` leads to `next`.
     fn build(&mut self, tree: &Tree, node: &Node, next: usize, accept: usize) -> usize {
-        let one = |code, ignore_case| {
+        let one = |code, fold: Option<Charset>| {
+            let ignore_case = fold.is_some();
             Rc::new(Class { ranges: vec![(code, code)], ignore_case, charset: Charset::Unicode, ..Class::default() })
         };
         match node {
             Node::Empty => next,
             Node::Literal { characters, fold } => {
-                tree.literal(characters).iter().rfold(next, |next, &code| self.take(one(code, fold.is_some()), next))
+                tree.literal(characters).iter().rfold(next, |next, &code| self.take(one(code, *fold), next))
             }
             Node::Class(class) => self.take(class.clone(), next),
             Node::Any { .. } => self.take(Rc::new(Class { negated: true, ..Class::default() }), next),
             Node::Linebreak => {
-                let last = self.take(Rc::new(Class::of(Member::Posix(Posix::Vertical), false, Charset::Unicode)), next);
-                let pair = self.take(one(13, false), last);
+                let last = self.take(Rc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)), next);
+                let pair = self.take(one(13, None), last);
                 self.add(State::Either(pair, last))
             }
             Node::Group { body, .. } => self.build(tree, body, next, accept),
@@ -105,7 +106,8 @@ impl Tokens {
                     (State::Accept(branch), _) => ends[*branch] = Some(at),
                     (State::Either(a, b), _) => current.extend([*a, *b]),
                     (State::Take(class, narrow, next), Some((code, _))) => {
-                        if u8::try_from(code).map_or_else(|_| class.contains(code, true), |byte| narrow.contains(byte))
+                        if u8::try_from(code)
+                            .map_or_else(|_| class.contains(code, Depends::Unicode), |byte| narrow.contains(byte))
                         {
                             following.push(*next);
                         }

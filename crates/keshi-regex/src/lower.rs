@@ -10,7 +10,7 @@ use keshi_text::utf8;
 
 use crate::byte_set::ByteSet;
 use crate::class::{Class, Member, Reach};
-use crate::flags::{Charset, Rules};
+use crate::flags::{Charset, Depends, Rules};
 use crate::longest::Tokens;
 use crate::text::{self, CodePoint};
 use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
@@ -90,10 +90,10 @@ impl Single {
     pub fn step(&self, subject: &[u8], at: usize) -> Option<usize> {
         let byte = *subject.get(at)?;
         match &self.wide {
-            Wide::All if byte >= 0x80 => Some(text::next_boundary(subject, at, true)),
+            Wide::All if byte >= 0x80 => Some(text::next_boundary(subject, at, text::UTF8)),
             Wide::Class(class) if byte >= 0x80 => {
-                let (code, next) = text::decode(subject, at, true);
-                class.contains(code, true).then_some(next)
+                let (code, next) = text::decode(subject, at, text::UTF8);
+                class.contains(code, Depends::Unicode).then_some(next)
             }
             _ => self.bytes.contains(byte).then_some(at + 1),
         }
@@ -106,24 +106,28 @@ impl<'t> Piece<'t> {
         if self.passes { self.first | follow } else { self.first }
     }
 
-    fn new(kind: Kind<'t>, first: ByteSet, passes: bool, width: Width) -> Self {
-        Self { kind, first, passes, width, groups: 0..0 }
+    fn new(kind: Kind<'t>, first: ByteSet, width: Width) -> Self {
+        Self { kind, first, passes: false, width, groups: 0..0 }
+    }
+
+    fn passing(self) -> Self {
+        Self { passes: true, ..self }
     }
 
     fn literal(bytes: Vec<u8>) -> Self {
         let (first, width) = (ByteSet::single(bytes[0]), Width::exactly(bytes.len()));
-        Self::new(Kind::Literal(bytes), first, false, width)
+        Self::new(Kind::Literal(bytes), first, width)
     }
 
     fn single(bytes: ByteSet, wide: Wide) -> Self {
         let width = Width { min: 1, max: if matches!(wide, Wide::None) { 1 } else { utf8::LONGEST } };
         let single = Single { bytes, wide };
         let first = single.first();
-        Self::new(Kind::Single(single), first, false, width)
+        Self::new(Kind::Single(single), first, width)
     }
 
     fn peek(set: ByteSet) -> Self {
-        Self::new(Kind::Peek(set), set, false, Width::ZERO)
+        Self::new(Kind::Peek(set), set, Width::ZERO)
     }
 
     /// The piece as one character out of a set, if it is that.
@@ -168,7 +172,7 @@ impl<'t> Piece<'t> {
 
     /// The facts about a choice of `pieces`, with the kind still to be filled in.
     fn any_of(pieces: &[Self]) -> Self {
-        let mut either = Self::new(Kind::Sequence(Vec::new()), ByteSet::EMPTY, false, pieces[0].width);
+        let mut either = Self::new(Kind::Sequence(Vec::new()), ByteSet::EMPTY, pieces[0].width);
         for piece in pieces {
             either.first |= piece.first;
             either.passes |= piece.passes;
@@ -202,12 +206,12 @@ pub(crate) struct Lowering<'t> {
 }
 
 impl<'t> Lowering<'t> {
-    fn unicode(self) -> bool {
-        self.utf8 || self.tree.features.unicode
+    fn depends(self) -> Depends {
+        if self.utf8 || self.tree.features.unicode { Depends::Unicode } else { Depends::Native }
     }
 
     pub fn rules(self, charset: Charset) -> Rules {
-        charset.rules(self.unicode())
+        charset.rules(self.depends())
     }
 
     /// The characters that are one byte long.
@@ -290,7 +294,7 @@ impl<'t> Lowering<'t> {
 
     #[inline(never)]
     fn leaf(self, node: &'t Node) -> Piece<'t> {
-        let leaf = |first, passes, width| Piece::new(Kind::Leaf(node), first, passes, width);
+        let leaf = |first, width| Piece::new(Kind::Leaf(node), first, width);
         let newline_or_end = ByteSet::END.with(b'\n');
         match node {
             Node::Empty => Piece::sequence(Vec::new()),
@@ -303,7 +307,7 @@ impl<'t> Lowering<'t> {
                 Piece::single(self.narrow() & excluded.complement(), if self.utf8 { Wide::All } else { Wide::None })
             }
             Node::Posix { class, negated, charset } if self.utf8 => {
-                self.class(&Rc::new(Class::of(Member::Posix(*class), *negated, *charset)))
+                self.class(&Rc::new(Class::perhaps_negated(Member::Posix(*class), *negated, *charset)))
             }
             Node::Posix { class, negated, charset } => {
                 let set = class.bitmap(self.rules(*charset));
@@ -311,17 +315,17 @@ impl<'t> Lowering<'t> {
             }
             Node::Class(class) => self.class(class),
             Node::Linebreak => {
-                let vertical = self.class(&Rc::new(Class::of(Member::Posix(Posix::Vertical), false, Charset::Unicode)));
+                let vertical = self.class(&Rc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)));
                 Piece::alternation(vec![Piece::literal(b"\r\n".into()), vertical]).wrap(Kind::Atomic)
             }
-            Node::Grapheme => leaf(ByteSet::BYTES, false, Width { min: 1, max: usize::MAX }),
+            Node::Grapheme => leaf(ByteSet::BYTES, Width { min: 1, max: usize::MAX }),
             Node::Assert(Assertion::End) => Piece::peek(ByteSet::END),
             Node::Assert(Assertion::LineEnd) => Piece::peek(newline_or_end),
-            Node::Assert(Assertion::EndOrFinalNewline) => leaf(newline_or_end, false, Width::ZERO),
-            Node::Assert(_) | Node::Keep => leaf(ByteSet::EMPTY, true, Width::ZERO),
+            Node::Assert(Assertion::EndOrFinalNewline) => leaf(newline_or_end, Width::ZERO),
+            Node::Assert(_) | Node::Keep => leaf(ByteSet::EMPTY, Width::ZERO).passing(),
             Node::Fail | Node::Verb(Verb::Fail, None) => Piece::peek(ByteSet::EMPTY),
-            Node::Verb(..) | Node::Code(_) => leaf(ByteSet::ANYTHING, true, Width::ZERO),
-            _ => leaf(ByteSet::ANYTHING, true, Width::UNKNOWN),
+            Node::Verb(..) | Node::Code(_) => leaf(ByteSet::ANYTHING, Width::ZERO).passing(),
+            _ => leaf(ByteSet::ANYTHING, Width::UNKNOWN).passing(),
         }
     }
 
@@ -331,7 +335,7 @@ impl<'t> Lowering<'t> {
             Reach::Everything => Wide::All,
             Reach::Some => Wide::Class(class.clone()),
         };
-        Piece::single(class.bitmap(if self.utf8 { 0x7F } else { 0xFF }, self.unicode()), wide)
+        Piece::single(class.bitmap(if self.utf8 { 0x7F } else { 0xFF }, self.depends()), wide)
     }
 
     fn literal(self, codes: &[CodePoint]) -> Piece<'t> {
@@ -363,7 +367,7 @@ impl<'t> Lowering<'t> {
                 _ => {
                     let first = self.folded_character(part[0], rules).first | ByteSet::HIGH;
                     let width = Width { min: part.len().div_ceil(3), max: part.len() * 4 };
-                    Piece::new(Kind::Folded(part.into(), rules), first, false, width)
+                    Piece::new(Kind::Folded(part.into(), rules), first, width)
                 }
             };
             match (pieces.last_mut(), &piece.kind) {

@@ -104,9 +104,11 @@ impl Start {
         }
         start.required = required(root);
         if has_code && !features.verbs && !lowering.tree.root.has(|node| matches!(node, Node::Postponed(_))) {
-            start.skip = skip(root, !(features.references || features.recursion || features.script_run));
+            let skips_runs = !(features.references || features.recursion || features.script_run);
+            start.skip = skip(root, skips_runs);
         } else if !features.verbs && !has_code {
-            start.skip = skip(root, !observed && !features.script_run);
+            let skips_runs = !observed && !features.script_run;
+            start.skip = skip(root, skips_runs);
             if ends_with_subject(root) {
                 let alphabet = alphabet(root);
                 start.tail = (alphabet.len() < 200 || root.width.max < 1000).then_some((alphabet, root.width.max));

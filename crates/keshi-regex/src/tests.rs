@@ -63,7 +63,7 @@ impl Host for Recorder {
     }
 
     fn postponed_pattern(&mut self, _: &Progress<'_>) -> Result<(Rc<Regex>, usize), Stop> {
-        Ok((Rc::new(Regex::new(b"(b+)", false, Flags::default(), self).unwrap()), 1))
+        Ok((Rc::new(Regex::new(b"(b+)", text::LATIN1, Flags::default(), self).unwrap()), 1))
     }
 
     fn checkpoint(&mut self) -> usize {

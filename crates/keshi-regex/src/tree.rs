@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::GroupName;
 use crate::class::{Class, Member};
-use crate::flags::{Charset, Flags};
+use crate::flags::{Charset, Depends, Flags};
 use crate::longest::Tokens;
 use crate::text::CodePoint;
 use crate::unicode::{self, Boundary, Posix};
@@ -120,6 +120,24 @@ pub(crate) enum Node {
     Verb(Verb, Option<Rc<[u8]>>),
     Code(u32),
     Postponed(u32),
+}
+
+/// Which way a look-around looks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Ahead,
+    Behind,
+}
+
+/// Whether a look-around needs its body to match or to fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sense {
+    Positive,
+    Negative,
+}
+
+pub(crate) fn look(side: Side, sense: Sense, body: Node) -> Node {
+    Node::Look { behind: side == Side::Behind, negated: sense == Sense::Negative, body: Box::new(body) }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -306,7 +324,7 @@ impl Tree {
         match node {
             Node::Literal { characters, fold: None } => Width::exactly(characters.len()),
             Node::Literal { characters, fold: Some(charset) } => {
-                let rules = charset.rules(true);
+                let rules = charset.rules(Depends::Unicode);
                 let mut folded = Vec::new();
                 self.literal(characters).iter().for_each(|&code| folded.extend(&*unicode::fold_under(code, rules)));
                 let joins = folded.windows(2).filter(|pair| unicode::may_fold_from_one(pair[0], pair[1])).count();

@@ -284,9 +284,9 @@ impl Search<'_> {
 
 #[inline(never)]
 pub(super) fn is_wide_word_boundary(subject: &[u8], at: usize, ascii: &ByteSet, rules: Rules) -> bool {
-    let is_word = |at| Posix::Word.contains_under(text::decode(subject, at, true).0, rules);
+    let is_word = |at| Posix::Word.contains_under(text::decode(subject, at, text::UTF8).0, rules);
     let before = match subject.get(at.wrapping_sub(1)) {
-        Some(0x80..) => is_word(text::previous_boundary(subject, at, true)),
+        Some(0x80..) => is_word(text::previous_boundary(subject, at, text::UTF8)),
         byte => byte.is_some_and(|&byte| ascii.contains(byte)),
     };
     let after = match subject.get(at) {

@@ -50,7 +50,7 @@ fn every_tier_finds_the_same_match() {
     let (mut random, mut quick_answers) = (Random(7), 0);
     for _ in 0..3000 {
         let source = random.pattern(3);
-        let regex = Regex::new(source.as_bytes(), true, Flags::default(), &mut NoHost).unwrap();
+        let regex = Regex::new(source.as_bytes(), crate::text::UTF8, Flags::default(), &mut NoHost).unwrap();
         let utf8 = random.below(2) == 0;
         let quick = Quick::new(regex.program(utf8), regex.tree.group_count);
         for _ in 0..8 {

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::escape::Escape;
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Within};
 use crate::class::{Class, Member};
+use crate::flags::Depends;
 use crate::host::WarningKind;
 use crate::text::{self, CodePoint};
 use crate::tree::Node;
@@ -99,7 +100,7 @@ impl<'a> Parser<'a> {
                 self.warn_of_doubtful_range((*code, item_start), (*code, item_start));
             }
             if let (Escape::Character(code @ 0x80..), Some(strings), true) = (&item, &mut strings, class.ignore_case) {
-                let folded = unicode::fold_under(*code, class.charset.rules(true));
+                let folded = unicode::fold_under(*code, class.charset.rules(Depends::Unicode));
                 if folded.len() > 1 && self.rest() == b"-" {
                     // Perl puts such a class inside a group, whose bracket then ends the range.
                     self.at += 1;
@@ -145,7 +146,7 @@ impl<'a> Parser<'a> {
     fn skip_class_blanks(&mut self) {
         let end = self.after_class_blanks(self.at);
         while self.at < end {
-            if self.peek() == Some(b'#') { self.skip_line_comment(true) } else { self.pass_character() }
+            if self.peek() == Some(b'#') { self.skip_line_comment(Within::Brackets) } else { self.pass_character() }
         }
     }
 
@@ -207,7 +208,7 @@ impl<'a> Parser<'a> {
             [b'\\'] => self.fail_at(self.at + 1, "Unmatched ["),
             [b'\\', ..] => {
                 self.at += 1;
-                self.common_escape(true)
+                self.common_escape(Within::Brackets)
             }
             [b'[', ..] if let Some(item) = self.posix_class()? => Ok(item),
             _ => {

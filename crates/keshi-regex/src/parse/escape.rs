@@ -2,7 +2,7 @@
 
 use keshi_text::escape::{self, digits, short_digits, too_large};
 
-use super::{Parsed, Parser, is_blank};
+use super::{Parsed, Parser, Within, is_blank};
 use crate::class::{Class, Member};
 use crate::host::WarningKind;
 use crate::text::{self, CodePoint};
@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
             b'1'..=b'9' if let Some(number) = self.digit_reference(letter) => self.backreference(number),
             _ => {
                 self.at -= 1;
-                match self.common_escape(false)? {
+                match self.common_escape(Within::Pattern)? {
                     Escape::Character(code) => self.literal(&[code]),
                     Escape::String(codes) if codes.is_empty() => Node::Empty,
                     Escape::String(codes) => self.literal(&codes),
@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
                     }
                     Escape::Member(member, negated) => {
                         let sequences = std::mem::take(&mut self.sequences);
-                        self.class_with_strings(Class::of(member, negated, self.flags.charset), sequences)
+                        self.class_with_strings(Class::perhaps_negated(member, negated, self.flags.charset), sequences)
                     }
                 }
             }
@@ -162,7 +162,8 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses from after a `\`, which is not the last character.
-    pub(super) fn common_escape(&mut self, in_brackets: bool) -> Parsed<Escape> {
+    pub(super) fn common_escape(&mut self, within: Within) -> Parsed<Escape> {
+        let in_brackets = within == Within::Brackets;
         let code = self.next_character();
         let Ok(letter) = u8::try_from(code) else { return Ok(Escape::Character(code)) };
         let posix = |class| Ok(Escape::Member(Member::Posix(class), letter.is_ascii_uppercase()));

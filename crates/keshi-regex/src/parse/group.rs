@@ -1,6 +1,6 @@
 //! Everything that starts with `(`. See perlre, "Extended Patterns".
 
-use super::{MAX_DEPTH, Parsed, Parser};
+use super::{MAX_DEPTH, Numbering, Parsed, Parser};
 use crate::flags::{Charset, Flags};
 use crate::tree::{Condition, Node, Reference, Verb};
 use crate::{GroupName, text, unicode};
@@ -53,9 +53,9 @@ impl Parser<'_> {
             Opening::BranchReset => {
                 self.tree.features.branch_reset = true;
                 let outer = std::mem::replace(&mut self.in_branch_reset, true);
-                self.alternation(true).inspect(|_| self.in_branch_reset = outer)?
+                self.alternation(Numbering::Reset).inspect(|_| self.in_branch_reset = outer)?
             }
-            _ => self.alternation(false)?,
+            _ => self.alternation(Numbering::Onward)?,
         };
         if !self.eat(b')') {
             return match self.pattern.get(start) {
@@ -140,8 +140,11 @@ impl Parser<'_> {
                 self.pass_character();
                 return self.fail("Illegal pattern");
             }
-            b'{' => Opening::Whole(Node::Code(self.code_block(true)?)),
-            b'?' if self.eat(b'{') => Opening::Whole(Node::Postponed(self.code_block(false)?)),
+            b'{' => {
+                self.tree.features.eager_code = true;
+                Opening::Whole(Node::Code(self.code_block()?))
+            }
+            b'?' if self.eat(b'{') => Opening::Whole(Node::Postponed(self.code_block()?)),
             b'?' => return self.fail_unrecognized(start),
             b'(' => Opening::Conditional,
             b'[' => Opening::Whole(self.set_expression()?),
@@ -256,7 +259,7 @@ impl Parser<'_> {
     }
 
     /// Parses from after the `{` to after the `)`.
-    fn code_block(&mut self, eager: bool) -> Parsed<u32> {
+    fn code_block(&mut self) -> Parsed<u32> {
         if self.tree.features.perl6 {
             return self.fail("Code in a Perl 6 pattern is not supported");
         }
@@ -266,7 +269,6 @@ impl Parser<'_> {
             return self.fail_unmarked("Sequence (?{...}) not terminated with ')'");
         };
         self.at = end + 2;
-        self.tree.features.eager_code |= eager;
         self.tree.code_blocks.push(start..end);
         self.tree.block_flags.push(self.flags);
         Ok(self.tree.code_blocks.len() as u32 - 1)
@@ -359,7 +361,7 @@ impl Parser<'_> {
     /// Parses a verb or an alphabetic assertion, from after the `(*`.
     fn starred(&mut self) -> Parsed<Opening> {
         if self.eat(b'{') {
-            return Ok(Opening::Whole(Node::Code(self.code_block(false)?)));
+            return Ok(Opening::Whole(Node::Code(self.code_block()?)));
         }
         let name = &self.pattern[self.at..self.scan(self.at, |byte| !matches!(byte, b':' | b')'))];
         self.at += name.len();

@@ -23,6 +23,21 @@ const MAX_DEPTH: u32 = 1000;
 const MAX_REPEAT: u32 = i32::MAX as u32 - 1;
 const MAX_LOOKBEHIND: usize = 255;
 
+/// Where an escape or a comment stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Pattern,
+    Brackets,
+}
+
+/// How the groups of each branch are numbered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Numbering {
+    Onward,
+    /// From the same number, as in `(?|...)`.
+    Reset,
+}
+
 struct Parser<'a> {
     pattern: &'a [u8],
     utf8: bool,
@@ -151,7 +166,8 @@ impl<'a> Parser<'a> {
             self.warn_plainly(WarningKind::EnhancedExtended, "enhanced_xx is experimental");
         }
         self.tree.features.perl6 = matches!(dialect, Dialect::Perl6(_));
-        self.tree.root = if let Dialect::Perl6(rules) = dialect { self.perl6(rules) } else { self.alternation(false) }?;
+        self.tree.root =
+            if let Dialect::Perl6(rules) = dialect { self.perl6(rules) } else { self.alternation(Numbering::Onward) }?;
         if let Some(bracket) = self.peek() {
             return self.fail_at(self.at + 1, format!("Unmatched {}", char::from(bracket)));
         } else if self.is_linear {
@@ -167,7 +183,7 @@ impl<'a> Parser<'a> {
         Ok(self.tree)
     }
 
-    fn alternation(&mut self, reset_groups: bool) -> Parsed<Node> {
+    fn alternation(&mut self, numbering: Numbering) -> Parsed<Node> {
         let (first_group, mut highest_group) = (self.last_group, 0);
         let first = self.sequence()?;
         if self.peek() != Some(b'|') {
@@ -175,7 +191,7 @@ impl<'a> Parser<'a> {
         }
         let mut branches = vec![first];
         while self.eat(b'|') {
-            if reset_groups {
+            if numbering == Numbering::Reset {
                 highest_group = highest_group.max(self.last_group);
                 self.last_group = first_group;
             }
@@ -373,7 +389,7 @@ impl<'a> Parser<'a> {
                     return self.fail_unmarked("Sequence (?#... not terminated");
                 }
             } else if self.flags.extended && self.peek() == Some(b'#') {
-                self.skip_line_comment(false);
+                self.skip_line_comment(Within::Pattern);
             } else if self.flags.extended && unicode::is_pattern_space(code) {
                 self.at = next;
             } else {
@@ -384,17 +400,17 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips from a `#` to after the end of its line.
-    fn skip_line_comment(&mut self, in_brackets: bool) {
+    fn skip_line_comment(&mut self, within: Within) {
         let end = self.scan(self.at, |byte| byte != b'\n');
         if self.flags.enhanced {
-            self.warn_of_doubtful_comment(end, in_brackets);
+            self.warn_of_doubtful_comment(end, within);
         }
         self.at = end;
         self.tree.features.ends_in_comment |= !self.eat(b'\n');
     }
 
     /// Looks for a sign that the `#` was meant literally.
-    fn warn_of_doubtful_comment(&mut self, end: usize, in_brackets: bool) {
+    fn warn_of_doubtful_comment(&mut self, end: usize, within: Within) {
         let (pattern, start) = (self.pattern, self.at);
         let text = self.scan(start, |byte| byte == b'#');
         let stands_apart =
@@ -409,6 +425,7 @@ impl<'a> Parser<'a> {
             quote @ (b'"' | b'\'') => pattern.get(at + 1) == Some(&quote),
             before => before == b'\\',
         };
+        let in_brackets = within == Within::Brackets;
         let is_suspect = |at: &usize| (pattern[*at] == b'#' || in_brackets && pattern[*at] == b']') && !is_quoted(*at);
         if let Some(suspect) = (text..end).find(is_suspect) {
             self.at = suspect + 1;

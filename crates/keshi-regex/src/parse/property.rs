@@ -181,7 +181,7 @@ impl Parser<'_> {
                 Some(&[_] | &[_, _]) => return Err(format!("Code point too large in \"{written}\"")),
                 _ => {
                     let member = self.resolve_property(operand, expanding)?;
-                    steps.push((operator, Class::of(member, negated, self.flags.charset)));
+                    steps.push((operator, Class::perhaps_negated(member, negated, self.flags.charset)));
                     continue;
                 }
             };

@@ -3,13 +3,21 @@
 use std::rc::Rc;
 
 use super::escape::Escape;
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Within};
 use crate::class::{Class, Member, Operator};
 use crate::flags::{Charset, Flags};
 use crate::tree::Node;
 
 const INCOMPLETE: &str = "Incomplete expression within '(?[ ])'";
 const SYNTAX_ERROR: &str = "Syntax error in (?[...])";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Precedence {
+    /// `+`, `|`, `-` and `^`
+    Loose,
+    /// `&`
+    Tight,
+}
 
 impl Parser<'_> {
     /// Parses from after the `(?[` to after the `])`.
@@ -20,7 +28,7 @@ impl Parser<'_> {
         self.flags = Flags { extended: true, extended_more: true, strict: true, charset, ..outer };
         self.tree.features.unicode = true;
         let was_inside = std::mem::replace(&mut self.in_set_expression, true);
-        let class = self.set_operations(false)?;
+        let class = self.set_operations(Precedence::Loose)?;
         self.in_set_expression = was_inside;
         if self.peek() == Some(b')') && self.pattern[self.at - 1] == b']' {
             return self.fail_at(self.pattern.len(), SYNTAX_ERROR);
@@ -35,12 +43,13 @@ impl Parser<'_> {
         Ok(Node::Class(Rc::new(class)))
     }
 
-    /// Parses a chain of `&`, which binds tighter, or a chain of the other operators.
-    fn set_operations(&mut self, tight: bool) -> Parsed<Class> {
+    /// Parses a chain of the operators of one precedence.
+    fn set_operations(&mut self, precedence: Precedence) -> Parsed<Class> {
+        let tight = precedence == Precedence::Tight;
         let mut steps = Vec::new();
         let mut operator = Operator::Union;
         loop {
-            steps.push((operator, if tight { self.set_operand()? } else { self.set_operations(true)? }));
+            steps.push((operator, if tight { self.set_operand()? } else { self.set_operations(Precedence::Tight)? }));
             self.skip_ignored()?;
             operator = match self.peek() {
                 Some(b'&') => Operator::Intersection,
@@ -56,11 +65,7 @@ impl Parser<'_> {
             };
             self.at += 1;
         }
-        Ok(if steps.len() == 1 {
-            steps.remove(0).1
-        } else {
-            Class::of(Member::Combination(steps), false, self.flags.charset)
-        })
+        Ok(if steps.len() == 1 { steps.remove(0).1 } else { Class::of(Member::Combination(steps), self.flags.charset) })
     }
 
     fn set_operand(&mut self) -> Parsed<Class> {
@@ -86,7 +91,7 @@ impl Parser<'_> {
             [b'\\', ..] => {
                 let start = self.at;
                 self.at += 1;
-                let item = self.common_escape(true)?;
+                let item = self.common_escape(Within::Brackets)?;
                 if let Escape::Character(code) = item {
                     self.warn_of_doubtful_range((code, start), (code, start));
                 }
@@ -111,7 +116,7 @@ impl Parser<'_> {
                 self.at += 1;
                 self.descend()?;
                 self.set_brackets += 1;
-                class = self.set_operations(false)?;
+                class = self.set_operations(Precedence::Loose)?;
                 self.set_brackets -= 1;
                 self.depth -= 1;
                 if !self.eat(b')') {

@@ -58,6 +58,10 @@ impl Property {
         compound(&name, &value, ignore_case).or_else(|| compound(name.strip_prefix("is")?, &value, ignore_case))
     }
 
+    pub(crate) fn minding_case(text: &str) -> Option<Self> {
+        Self::named(text, false)
+    }
+
     /// Why Unicode no longer wants a property used.
     pub(crate) fn deprecation(text: &str) -> Option<&'static str> {
         let name = loosen(text);

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::atom::{class_node, look, word_sides};
+use super::atom::{Neighbour, class_node, word_sides};
 use super::class::named_class;
-use super::{Parsed, Parser, ScopeKind, Term};
+use super::{Appetite, Parsed, Parser, ScopeKind, Term};
 use crate::text;
-use crate::tree::{Node, Reference, UNLIMITED};
+use crate::tree::{Node, Reference, Sense, Side, UNLIMITED, look};
 
 impl<'a> Parser<'a> {
     /// Parses from after a `<` to after its `>`. Takes `alias` if this calls a rule.
@@ -24,7 +24,7 @@ impl<'a> Parser<'a> {
             }
             [sign @ (b'?' | b'!'), ..] => {
                 self.at += 1;
-                self.peeking(*sign == b'!')?
+                self.peeking(if *sign == b'!' { Sense::Negative } else { Sense::Positive })?
             }
             [b'[' | b'+' | b'-' | b':', ..] => {
                 let (class, is_declarative) = self.class_expression()?;
@@ -43,13 +43,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses from after `<?` or `<!`.
-    fn peeking(&mut self, negated: bool) -> Parsed<Term> {
+    fn peeking(&mut self, sense: Sense) -> Parsed<Term> {
         let start = self.at;
         let name = self.identifier();
         if !matches!(name, b"before" | b"after") {
             self.at = start;
             let body = self.in_scope(ScopeKind::Unread, |parser| parser.assertion(&mut None))?;
-            return Ok(Term::procedural(look(false, negated, body.node)));
+            return Ok(Term::procedural(look(Side::Ahead, sense, body.node)));
         }
         // What is captured inside is not part of the match, but a reference can read the captures outside.
         let kind = self.perl6.scope.kind;
@@ -57,9 +57,10 @@ impl<'a> Parser<'a> {
         let next = std::mem::replace(&mut self.perl6.scope.next, self.perl6.scope.numbered.len());
         let body = self.enclosed(b'>')?;
         (self.perl6.scope.kind, self.perl6.scope.next) = (kind, next);
-        let is_token = name == b"before" && !negated;
+        let is_token = name == b"before" && sense == Sense::Positive;
         let token = if is_token { Node::Sequence(vec![body.token, Node::Fail]) } else { Node::Fail };
-        Ok(Term { node: look(name == b"after", negated, body.node), token })
+        let side = if name == b"after" { Side::Behind } else { Side::Ahead };
+        Ok(Term { node: look(side, sense, body.node), token })
     }
 
     /// Parses `name>`, `.name>`, `&name>` or `alias=name>`.
@@ -74,7 +75,7 @@ impl<'a> Parser<'a> {
                 return self.fail("Unrecognized assertion");
             } else if matches!(name, b"before" | b"after") && self.peek() != Some(b'>') {
                 self.at = start;
-                break self.peeking(false)?;
+                break self.peeking(Sense::Positive)?;
             }
             names.extend(prefix.is_none().then_some(name));
             if prefix.is_some() || !self.eat(b'=') {
@@ -104,13 +105,19 @@ impl<'a> Parser<'a> {
 
 /// As in Rakudo, most of these end a token.
 pub(super) fn builtin_rule(name: &[u8]) -> Option<Term> {
-    let any = |name| Term::declarative(class_node(name)).repeat(0, UNLIMITED, true).atomic();
+    let any = |name| Term::declarative(class_node(name)).repeat(0, UNLIMITED, Appetite::Greedy).atomic();
     Some(match name {
         b"alpha" | b"word" => Term::declarative(class_node(name)),
         b"ident" => Term::sequence(vec![Term::declarative(class_node(b"alpha")), any(b"word")]),
-        b"ws" => Term::procedural(Node::Sequence(vec![look(false, true, word_sides(true, true)), any(b"space").node])),
-        b"ww" => Term::procedural(word_sides(true, true)),
-        b"wb" => Term::procedural(Node::Alternation(vec![word_sides(false, true), word_sides(true, false)])),
+        b"ws" => Term::procedural(Node::Sequence(vec![
+            look(Side::Ahead, Sense::Negative, word_sides(Neighbour::Word, Neighbour::Word)),
+            any(b"space").node,
+        ])),
+        b"ww" => Term::procedural(word_sides(Neighbour::Word, Neighbour::Word)),
+        b"wb" => Term::procedural(Node::Alternation(vec![
+            word_sides(Neighbour::Other, Neighbour::Word),
+            word_sides(Neighbour::Word, Neighbour::Other),
+        ])),
         _ => Term::procedural(Node::Class(Rc::new(named_class(name)?))),
     })
 }

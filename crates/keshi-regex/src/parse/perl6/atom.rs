@@ -8,7 +8,7 @@ use super::class::named_class;
 use super::{Adverbs, Parsed, Parser, Term};
 use crate::class::Class;
 use crate::text::CodePoint;
-use crate::tree::{Assertion, Node, Reference};
+use crate::tree::{Assertion, Node, Reference, Sense, Side, look};
 use crate::unicode;
 
 /// What a backslash sequence stands for.
@@ -17,14 +17,18 @@ pub(super) enum Escaped {
     Class(Class),
 }
 
-pub(super) fn look(behind: bool, negated: bool, body: Node) -> Node {
-    Node::Look { behind, negated, body: Box::new(body) }
+/// What must be on one side of a place. An end of the subject counts as `Other`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Neighbour {
+    Word,
+    Other,
 }
 
-/// Requires, or forbids, a word character on each side.
-pub(super) fn word_sides(before: bool, after: bool) -> Node {
-    let side = |behind, wanted: bool| look(behind, !wanted, class_node(b"word"));
-    Node::Sequence(vec![side(true, before), side(false, after)])
+pub(super) fn word_sides(before: Neighbour, after: Neighbour) -> Node {
+    let require = |side, neighbour| {
+        look(side, if neighbour == Neighbour::Word { Sense::Positive } else { Sense::Negative }, class_node(b"word"))
+    };
+    Node::Sequence(vec![require(Side::Behind, before), require(Side::Ahead, after)])
 }
 
 pub(super) fn class_node(name: &[u8]) -> Node {
@@ -43,23 +47,30 @@ impl<'a> Parser<'a> {
             b'(' if self.rest().starts_with(b"?^") => self.embedded()?,
             b'(' => self.capture(alias.take())?,
             b'[' => self.enclosed(b']')?,
-            b'<' if self.eat(b'<') => Term::anchor(word_sides(false, true)),
-            b'>' if self.eat(b'>') => Term::anchor(word_sides(true, false)),
-            0xAB => Term::anchor(word_sides(false, true)),
-            0xBB => Term::anchor(word_sides(true, false)),
+            b'<' if self.eat(b'<') => Term::anchor(word_sides(Neighbour::Other, Neighbour::Word)),
+            b'>' if self.eat(b'>') => Term::anchor(word_sides(Neighbour::Word, Neighbour::Other)),
+            0xAB => Term::anchor(word_sides(Neighbour::Other, Neighbour::Word)),
+            0xBB => Term::anchor(word_sides(Neighbour::Word, Neighbour::Other)),
             // Without `use utf8`, those two arrive as their UTF-8 bytes.
             0xC2 if !self.utf8 && matches!(self.peek(), Some(0xAB | 0xBB)) => return self.perl6_atom(alias),
             b'<' => self.assertion(alias)?,
             b'.' => Term::declarative(Node::Any { newline: true }),
             b'^' if self.eat(b'^') => {
-                let inside = vec![look(true, false, line_break()), look(false, true, Node::Assert(Assertion::End))];
+                let inside = vec![
+                    look(Side::Behind, Sense::Positive, line_break()),
+                    look(Side::Ahead, Sense::Negative, Node::Assert(Assertion::End)),
+                ];
                 let inside = Node::Sequence(inside.into_iter().chain([self.outside_line_break()]).collect());
                 Term::anchor(Node::Alternation(vec![Node::Assert(Assertion::Start), inside]))
             }
             b'^' => Term::anchor(Node::Assert(Assertion::Start)),
             b'$' if self.eat(b'$') => {
-                let inside = Node::Sequence(vec![look(false, false, line_break()), self.outside_line_break()]);
-                let end = Node::Sequence(vec![Node::Assert(Assertion::End), look(true, true, line_break())]);
+                let inside =
+                    Node::Sequence(vec![look(Side::Ahead, Sense::Positive, line_break()), self.outside_line_break()]);
+                let end = Node::Sequence(vec![
+                    Node::Assert(Assertion::End),
+                    look(Side::Behind, Sense::Negative, line_break()),
+                ]);
                 Term::anchor(Node::Alternation(vec![inside, end]))
             }
             b'$' => self.after_dollar()?,
@@ -88,7 +99,7 @@ impl<'a> Parser<'a> {
     /// Forbids the middle of a CR LF.
     fn outside_line_break(&mut self) -> Node {
         let (before, after) = (self.literal(&[13]), self.literal(&[10]));
-        look(false, true, Node::Sequence(vec![look(true, false, before), after]))
+        look(Side::Ahead, Sense::Negative, Node::Sequence(vec![look(Side::Behind, Sense::Positive, before), after]))
     }
 
     /// Parses an interpolated `qr` of either syntax, from after its `(`.

@@ -9,19 +9,19 @@ use crate::unicode::{Posix, Property};
 
 /// A built-in class, by the name of its rule or by its escape.
 pub(super) fn named_class(name: &[u8]) -> Option<Class> {
-    let categories = |names: &[&str], has_underscore: bool| {
-        let members = names.iter().filter_map(|name| Some((Member::Property(Property::named(name, false)?), false)));
-        let ranges = Vec::from_iter(has_underscore.then_some((0x5F, 0x5F)));
-        Class { ranges, members: members.collect(), charset: Charset::Unicode, ..Class::default() }
+    let categories = |names: &[&str]| {
+        let members = names.iter().filter_map(|name| Some((Member::Property(Property::minding_case(name)?), false)));
+        Class { members: members.collect(), charset: Charset::Unicode, ..Class::default() }
     };
-    let posix = |posix, charset| Class::of(Member::Posix(posix), false, charset);
+    let with_underscore = |class| Class { ranges: vec![(0x5F, 0x5F)], ..class };
+    let posix = |posix, charset| Class::of(Member::Posix(posix), charset);
     Some(match name {
-        b"alpha" => categories(&["gc=L"], true),
-        b"alnum" | b"word" | b"\\w" => categories(&["gc=L", "gc=Nd"], true),
-        b"upper" => categories(&["gc=Lu"], false),
-        b"lower" => categories(&["gc=Ll"], false),
-        b"punct" => categories(&["gc=P"], false),
-        b"graph" => categories(&["gc=L", "gc=Nd", "gc=P"], false),
+        b"alpha" => with_underscore(categories(&["gc=L"])),
+        b"alnum" | b"word" | b"\\w" => with_underscore(categories(&["gc=L", "gc=Nd"])),
+        b"upper" => categories(&["gc=Lu"]),
+        b"lower" => categories(&["gc=Ll"]),
+        b"punct" => categories(&["gc=P"]),
+        b"graph" => categories(&["gc=L", "gc=Nd", "gc=P"]),
         b"digit" | b"\\d" => posix(Posix::Digit, Charset::Unicode),
         b"xdigit" => posix(Posix::HexDigit, Charset::Ascii),
         b"space" | b"\\s" => posix(Posix::Space, Charset::Unicode),
@@ -55,7 +55,7 @@ impl Parser<'_> {
         }
         let class = match steps.len() {
             1 => steps.remove(0).1,
-            _ => Class::of(Member::Combination(steps), false, Charset::Unicode),
+            _ => Class::of(Member::Combination(steps), Charset::Unicode),
         };
         Ok((class, is_declarative))
     }
@@ -81,8 +81,8 @@ impl Parser<'_> {
             self.expect(close)?;
             name = format!("{name}={}", self.to_string(value).trim_matches(['\'', '"']));
         }
-        match Property::named(&name, false) {
-            Some(property) => Ok(Class::of(Member::Property(property), negated, Charset::Unicode)),
+        match Property::minding_case(&name) {
+            Some(property) => Ok(Class::perhaps_negated(Member::Property(property), negated, Charset::Unicode)),
             None => self.fail("Unknown Unicode property"),
         }
     }

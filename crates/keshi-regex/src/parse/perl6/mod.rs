@@ -89,7 +89,9 @@ impl Term {
         Self { node: Node::Sequence(nodes), token: Node::Sequence(tokens) }
     }
 
-    fn repeat(self, min: u32, max: u32, greedy: bool) -> Self {
+    /// Ratcheting is left to [`Term::atomic`].
+    fn repeat(self, min: u32, max: u32, appetite: Appetite) -> Self {
+        let greedy = appetite != Appetite::Frugal;
         let repeat = |body| Node::Repeat { body: Box::new(body), min, max, greedy };
         Self { node: repeat(self.node), token: repeat(self.token) }
     }
@@ -252,7 +254,7 @@ impl<'a> Parser<'a> {
             b"i" | b"ignorecase" => self.flags.ignore_case = is_on,
             b"s" | b"sigspace" => self.perl6.adverbs.sigspace = is_on,
             b"r" | b"ratchet" => self.perl6.adverbs.ratchet = is_on,
-            b"my" => self.declare_rule(false)?,
+            b"my" => self.declare_rule(rules::Declared::Inside)?,
             _ => return self.fail([b"Unsupported adverb :", name].concat()),
         }
         Ok(())
@@ -274,7 +276,7 @@ impl<'a> Parser<'a> {
             Some((min, max, appetite)) => {
                 let atom = Term::sequence([atom].into_iter().chain(space).collect());
                 space = self.significant_space()?;
-                let term = self.separated(atom, min, max, appetite != Appetite::Frugal)?;
+                let term = self.separated(atom, min, max, appetite)?;
                 if appetite == Appetite::Ratchet { term.atomic() } else { term }
             }
             None if matches!(self.rest(), [b':'] | [b':', b' ' | b'\t' | b'\n' | b')' | b']' | b'|' | b'}', ..]) => {
@@ -372,7 +374,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Repeats `atom`, with the separator of `%` or `%%` if one follows.
-    fn separated(&mut self, atom: Term, min: u32, max: u32, greedy: bool) -> Parsed<Term> {
+    fn separated(&mut self, atom: Term, min: u32, max: u32, appetite: Appetite) -> Parsed<Term> {
         // Perl 6 has code between the braces of a count, and code ends a token.
         let is_code = self.pattern[..self.at].trim_ascii_end().ends_with(b"}");
         let mut term = if self.eat(b'%') {
@@ -383,11 +385,11 @@ impl<'a> Parser<'a> {
             }
             let more = if max == UNLIMITED { max } else { max.saturating_sub(1) };
             let rest =
-                Term::sequence(vec![separator.clone(), atom.clone()]).repeat(min.saturating_sub(1), more, greedy);
-            let list = Term::sequence(vec![atom, rest]).repeat(min.min(1), max.min(1), greedy);
-            if may_trail { Term::sequence(vec![list, separator.repeat(0, 1, true)]) } else { list }
+                Term::sequence(vec![separator.clone(), atom.clone()]).repeat(min.saturating_sub(1), more, appetite);
+            let list = Term::sequence(vec![atom, rest]).repeat(min.min(1), max.min(1), appetite);
+            if may_trail { Term::sequence(vec![list, separator.repeat(0, 1, Appetite::Greedy)]) } else { list }
         } else {
-            atom.repeat(min, max, greedy)
+            atom.repeat(min, max, appetite)
         };
         if is_code {
             term.token = Node::Fail;

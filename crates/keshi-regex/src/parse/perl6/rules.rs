@@ -10,6 +10,13 @@ use crate::tree::{Node, Reference};
 /// The most nodes that are copied for a call, and for its token.
 const MAX_COPY: usize = 200;
 
+/// Where a rule's declaration is, as seen from the pattern.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Declared {
+    Inside,
+    Outside,
+}
+
 pub(super) struct Rule<'a> {
     name: &'a [u8],
     adverbs: Adverbs,
@@ -29,7 +36,7 @@ impl<'a> Parser<'a> {
             parser.skip_space()?;
             while parser.peek().is_some() {
                 parser.eat_all(b"my ");
-                parser.declare_rule(true)?;
+                parser.declare_rule(Declared::Outside)?;
             }
             Ok(())
         })
@@ -50,7 +57,8 @@ impl<'a> Parser<'a> {
         result
     }
 
-    pub(super) fn declare_rule(&mut self, is_outside: bool) -> Parsed<()> {
+    pub(super) fn declare_rule(&mut self, declared: Declared) -> Parsed<()> {
+        let is_outside = declared == Declared::Outside;
         self.skip_space()?;
         let start = self.at;
         let adverbs = match self.identifier() {
