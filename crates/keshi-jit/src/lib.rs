@@ -17,6 +17,8 @@ mod moves;
 mod numbers;
 mod slots;
 mod taint;
+#[cfg(test)]
+mod tests;
 mod translate;
 mod worker;
 

@@ -1,18 +1,17 @@
-//! Source in, a one-line tree or perl's message out.
+//! Source in, a one-line tree out. Whole trees and messages are in `snapshots.rs`.
 
 use keshi_syntax::inert::InertHost;
 use keshi_syntax::tree::Kind;
 use keshi_syntax::{NESTING_LIMIT, Parsed, Source, SourceKind, parse, print};
 
-fn run(code: &str) -> (Result<Parsed, String>, Vec<String>) {
-    let mut host = InertHost::default();
-    let result = parse(Source::new(SourceKind::File, b"t", code.into()), &mut host);
-    (result.map_err(|failure| failure.messages.to_unicode()), host.warnings)
+fn run(code: &str) -> Result<Parsed, String> {
+    let result = parse(Source::new(SourceKind::File, b"t", code.into()), &mut InertHost::default());
+    result.map_err(|failure| failure.messages.to_unicode())
 }
 
 /// The tree of the last statement, or the errors.
 fn tree(code: &str) -> String {
-    run(code).0.map_or_else(
+    run(code).map_or_else(
         |errors| errors,
         |Parsed { unit, .. }| {
             let last = print::children(&unit.node(unit.body).kind).pop().unwrap();
@@ -93,36 +92,8 @@ fn loops_and_assignments_get_what_they_imply() {
 }
 
 #[test]
-fn errors_are_worded_and_placed_as_in_perl() {
-    check(&[
-        ("1;\n$x = ;", "syntax error at t line 2, near \"= ;\"\n"),
-        (
-            "# line 40 \"other\"\n1 = 2;",
-            "Can't modify constant item in scalar assignment at other line 40, near \"2;\"\n",
-        ),
-        ("\"open\n\n", "Can't find string terminator '\"' anywhere before EOF at t line 1.\n"),
-        ("use strict; Word;", "Bareword \"Word\" not allowed while \"strict subs\" in use at t line 1.\n"),
-        (
-            "{\n",
-            "Missing right curly or square bracket at t line 1, at end of line\nsyntax error at t line 1, at EOF\n",
-        ),
-    ]);
-}
-
-#[test]
-fn slips_draw_warnings() {
-    let (_, warnings) = run("use warnings;\nmy $x; my $x;\nsub outer { my $y; sub inner { $y } }\n$x + 1; 1");
-    let expected = [
-        "\"my\" variable $x masks earlier declaration in same scope at t line 2.\n",
-        "Variable \"$y\" will not stay shared at t line 3.\n",
-        "Useless use of addition (+) in void context at t line 4.\n",
-    ];
-    assert_eq!(warnings, expected);
-}
-
-#[test]
 fn pod_a_byte_order_mark_and_crlf_keep_line_numbers() {
-    let unit = run("\u{feff}1;\r\n\r\n=pod\r\n\r\n=cut\r\n2").0.unwrap().unit;
+    let unit = run("\u{feff}1;\r\n\r\n=pod\r\n\r\n=cut\r\n2").unwrap().unit;
     let Kind::Block(statements) = &unit.node(unit.body).kind else { panic!("a unit's body is a block") };
     assert_eq!(statements.iter().map(|statement| statement.line).collect::<Vec<_>>(), [1, 6]);
 }
@@ -150,7 +121,7 @@ fn scrambled_source_never_panics() {
             .into_iter()
             .chain((0..=next(12)).map(|_| pieces[next(pieces.len())]).collect::<Vec<_>>())
             .collect();
-        let outcome = std::panic::catch_unwind(|| run(&code).0.err());
+        let outcome = std::panic::catch_unwind(|| run(&code).err());
         assert!(outcome.is_ok_and(|errors| errors.is_none_or(|errors| errors.contains(" line "))), "for {code:?}");
     }
 }
