@@ -2,7 +2,6 @@
 
 use crate::object::{Header, Kind, Reaper};
 use crate::{Ptr, Stash, Str, Value};
-use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -10,7 +9,7 @@ use std::rc::Rc;
 ///
 /// # Safety
 /// A program has only one such type, so that the VM can take [`Code::body_pointer`] for a pointer to it.
-pub unsafe trait CodeBody: Any {}
+pub unsafe trait CodeBody: crate::Holder {}
 
 /// Invariant: the body and captures do not change while `depth` is above zero.
 #[repr(C)]

@@ -2,7 +2,7 @@
 
 use crate::io::Handle;
 use crate::object::{Header, Kind, Reaper};
-use crate::{Array, Code, Hash, PackageName, Ptr, Scalar, Str, Value, World};
+use crate::{Array, Code, Hash, Holder, PackageName, Ptr, Scalar, Str, Value, Walk, World};
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -70,6 +70,33 @@ impl Slots {
         }
     }
 }
+
+impl Holder for Slots {
+    fn visit(&self, walk: &mut Walk) {
+        // SAFETY: a visit changes nothing.
+        unsafe {
+            (*self.scalar.get()).visit(walk);
+            (*self.array.get()).visit(walk);
+            (*self.hash.get()).visit(walk);
+            (*self.code.get()).visit(walk);
+            (*self.io.get()).visit(walk);
+            (*self.format.get()).visit(walk);
+        }
+    }
+}
+
+impl Holder for Slot {
+    fn visit(&self, walk: &mut Walk) {
+        match self {
+            Slot::Scalar(held) => held.visit(walk),
+            Slot::Array(held) => held.visit(walk),
+            Slot::Hash(held) => held.visit(walk),
+            Slot::Code(held) | Slot::Format(held) => held.visit(walk),
+            Slot::Io(held) => held.visit(walk),
+        }
+    }
+}
+
 macro_rules! slots {
     ($($field:ident: $kind:ident, $existing:ident, $replace:ident;)*) => {$(
         #[inline(always)]
@@ -258,6 +285,11 @@ impl Glob {
         self.slots_address.set(Rc::as_ptr(&slots));
         // SAFETY: as in `slots`.
         unsafe { self.slots.get().replace(slots) }
+    }
+
+    pub(crate) fn visit_slots(&self, walk: &mut Walk) {
+        // SAFETY: a visit changes nothing.
+        unsafe { &*self.slots.get() }.as_ref().visit(walk);
     }
 
     pub(crate) fn release_children(&mut self, reaper: &mut Reaper) {

@@ -18,6 +18,7 @@ mod secret;
 pub mod sprintf;
 pub mod string;
 pub mod value;
+mod walk;
 
 pub use array::Array;
 pub use code::{Code, CodeBody, Description};
@@ -26,7 +27,7 @@ pub use hash::Hash;
 pub use interner::Interner;
 pub use keshi_text::{malformed, utf8};
 pub use number::Number;
-pub use object::{Header, Kind, Object, Ptr, flag};
+pub use object::{Header, Kind, Object, Ptr, flag, live_objects};
 pub use package::{ClassCache, Package, PackageName, Stash, World};
 pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
@@ -39,6 +40,7 @@ pub mod codepoint {
         append_upgraded, characters, decode, encode, sequence_length, too_large, upgrade_in_place as upgrade,
     };
 }
+pub use walk::{Holder, Reach, Walk, downcast};
 
 /// Ends the process as perl does when it cannot allocate.
 #[cold]

@@ -4,8 +4,7 @@
 //! interpreter's queue instead, which the VM empties before the next instruction. So a container can be borrowed while
 //! a value in it is dropped.
 
-use crate::{Array, Code, Glob, Hash, Io, Package, Rich, Scalar, Value};
-use std::any::Any;
+use crate::{Array, Code, Detail, Glob, Hash, Holder, Io, Package, Reach, Rich, Scalar, Value, Walk};
 use std::cell::{Cell, UnsafeCell};
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -76,7 +75,7 @@ pub struct Header {
 /// What few objects need.
 #[derive(Default)]
 pub(crate) struct Extra {
-    magic: Option<Rc<dyn Any>>,
+    magic: Option<Rc<dyn Holder>>,
     /// For a stash.
     stash: Option<crate::package::Link>,
     pub(crate) history: crate::hash::History,
@@ -202,15 +201,15 @@ impl Header {
     }
 
     /// What the VM attached with [`Header::set_magic`].
-    pub fn magic(&self) -> Option<Rc<dyn Any>> {
+    pub fn magic(&self) -> Option<Rc<dyn Holder>> {
         if self.has(flag::MAGIC) { self.with_extra(|extra| extra.magic.clone()) } else { None }
     }
 
     /// The same, even while the magic is turned off for its own methods.
-    pub fn dormant_magic(&self) -> Option<Rc<dyn Any>> {
+    pub fn dormant_magic(&self) -> Option<Rc<dyn Holder>> {
         if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
     }
-    pub fn set_magic(&self, magic: Option<Rc<dyn Any>>) {
+    pub fn set_magic(&self, magic: Option<Rc<dyn Holder>>) {
         self.set_flag(flag::MAGIC, magic.is_some());
         drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
     }
@@ -247,6 +246,38 @@ impl Header {
                     (extra.magic.take(), extra.stash.take(), std::mem::take(&mut extra.companions))
                 }),
             );
+        }
+    }
+
+    /// Adds to the walk each object on which this one holds a count.
+    pub fn visit_children(&self, walk: &mut Walk) {
+        match &self.reference() {
+            Value::ScalarRef(scalar) if !scalar.has(flag::WEAK) => scalar.get().visit(walk),
+            Value::ArrayRef(array) => (0..array.len()).for_each(|index| array.slot(index).visit(walk)),
+            Value::HashRef(hash) => hash.iter().for_each(|(_, slot)| slot.visit(walk)),
+            Value::CodeRef(code) => {
+                code.captures().visit(walk);
+                if walk.reach == Reach::All {
+                    code.body().visit(walk);
+                }
+            }
+            Value::GlobRef(glob) => glob.visit_slots(walk),
+            Value::IoRef(io) if walk.reach == Reach::All => io.handle.visit(walk),
+            Value::Rich(rich) if let Detail::Pattern(pattern) = &rich.detail => pattern.visit(walk),
+            _ => {}
+        }
+        if walk.reach == Reach::All {
+            self.class().visit(walk);
+        }
+        if self.has_extra() {
+            let (magic, stash) = self.with_extra(|extra| {
+                extra.last_key.visit(walk);
+                extra.states.visit(walk);
+                extra.companions.visit(walk);
+                (extra.magic.clone(), extra.stash.as_ref().map(|link| link.0.clone()))
+            });
+            magic.visit(walk);
+            stash.filter(|_| walk.reach == Reach::All).inspect(|stash| stash.visit(walk));
         }
     }
 
@@ -301,6 +332,7 @@ pub struct Ptr<T: Object>(NonNull<T>);
 impl<T: Object> Ptr<T> {
     #[inline]
     pub(crate) fn new(object: T) -> Ptr<T> {
+        count_objects(1);
         let pointer = NonNull::from(Box::leak(Box::new(object)));
         pointer.expose_provenance();
         Ptr(pointer)
@@ -368,6 +400,7 @@ pub(crate) unsafe fn free(object: NonNull<Header>) {
             && (*object.cast::<Scalar>().as_ref().slot()).object().is_none()
         {
             object.cast::<Scalar>().as_ref().slot().replace(Value::Undef).discard();
+            count_objects(-1);
             return std::alloc::dealloc(object.as_ptr().cast(), std::alloc::Layout::new::<Scalar>());
         }
     }
@@ -414,6 +447,7 @@ impl Reaper {
                 return;
             }
             clear_weak_holders(header);
+            count_objects(-1);
             match header.kind {
                 Kind::Scalar => {
                     let value = object.cast::<Scalar>().as_ref().replace(Value::Undef);
@@ -441,4 +475,18 @@ fn clear_weak_holders(header: &Header) {
             }
         }
     }
+}
+
+thread_local!(static LIVE_OBJECTS: Cell<isize> = const { Cell::new(0) });
+
+#[inline(always)]
+fn count_objects(change: isize) {
+    if cfg!(debug_assertions) {
+        LIVE_OBJECTS.set(LIVE_OBJECTS.get() + change);
+    }
+}
+
+/// How many objects this thread has made and not freed. Only a build with debug assertions counts them.
+pub fn live_objects() -> Option<isize> {
+    cfg!(debug_assertions).then(|| LIVE_OBJECTS.get())
 }

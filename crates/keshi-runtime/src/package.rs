@@ -1,8 +1,7 @@
 //! Packages as classes, and the little state that objects share with their interpreter.
 
 use crate::object::{Header, flag};
-use crate::{Code, Glob, Hash, HashMap, HashSet, Ptr, Scalar, Str, Value};
-use std::any::Any;
+use crate::{Code, Glob, Hash, HashMap, HashSet, Holder, Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::ops::Deref;
@@ -56,7 +55,7 @@ pub struct Stash {
     pub uses_c3: Cell<bool>,
 
     /// What the `class` feature knows about it.
-    pub definition: RefCell<Option<Rc<dyn Any>>>,
+    pub definition: RefCell<Option<Rc<dyn Holder>>>,
     /// A weak reference.
     hash: Ptr<Scalar>,
     package: RefCell<Weak<Package>>,
@@ -259,3 +258,5 @@ impl Package {
         false
     }
 }
+
+crate::holders! { Stash { hash, definition } }

@@ -74,6 +74,18 @@ impl Scalar {
         unsafe { self.slot().replace(value) }
     }
 
+    /// If this is a plain string, removes `last` from its end, and says whether that was there.
+    #[inline]
+    pub fn chomp(&self, last: u8) -> Option<bool> {
+        // SAFETY: as in `get`.
+        let Value::Str(text) = (unsafe { &mut *self.slot() }) else { return None };
+        let has_ending = (!self.has(flag::SLOW_WRITE)).then(|| text.bytes().last() == Some(&last))?;
+        if has_ending {
+            text.drop_last_byte();
+        }
+        Some(has_ending)
+    }
+
     #[inline]
     pub fn position(&self) -> Option<Position> {
         if self.has(flag::POSITION) { self.stored_position() } else { None }

@@ -2,8 +2,7 @@
 
 use crate::number::{self, Number};
 use crate::object::{self, Header, Kind, flag};
-use crate::{Array, Code, Glob, Hash, Io, Ptr, Scalar, Str, string};
-use std::any::Any;
+use crate::{Array, Code, Glob, Hash, Holder, Io, Ptr, Scalar, Str, string};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
@@ -110,11 +109,14 @@ pub enum Detail {
     /// A v-string, as it was written.
     Version(Str),
     /// A compiled pattern, which `qr` refers to.
-    Pattern(Rc<dyn Any>),
+    Pattern(Rc<dyn Holder>),
 }
 
 /// Around the pattern of a [`Detail::Pattern`] that was made of tainted text.
-pub struct TaintedPattern(pub Rc<dyn Any>);
+pub struct TaintedPattern(pub Rc<dyn Holder>);
+
+crate::holders! { TaintedPattern { 0 } }
+
 impl Value {
     pub fn rich(text: Str, detail: Detail) -> Value {
         Value::Rich(Ptr::new(Rich { header: Header::new(Kind::Rich), text, detail }))
@@ -175,7 +177,9 @@ impl Value {
     /// Looks through a cell, without its magic.
     pub fn is_tainted(&self) -> bool {
         match self {
-            Value::Rich(rich) if let Detail::Pattern(pattern) = &rich.detail => pattern.is::<TaintedPattern>(),
+            Value::Rich(rich) if let Detail::Pattern(pattern) = &rich.detail => {
+                (&**pattern as &dyn std::any::Any).is::<TaintedPattern>()
+            }
             Value::Rich(rich) => matches!(rich.detail, Detail::Tainted(_)),
             Value::Cell(cell) => cell.get().is_tainted(),
             Value::ScalarRef(scalar) => {

@@ -34,15 +34,12 @@ impl Text {
         if !self.utf8 || character < 0x80 {
             return self.bytes.push(character as u8);
         }
-        let trailing = (1..=6).find(|count| character >> (5 * count + 6) == 0).unwrap_or(12);
-        let group = |index: u32| character.checked_shr(6 * index).unwrap_or(0) as u8;
-        self.bytes.push(if trailing == 12 { 0xff } else { 0xff << (7 - trailing) | group(trailing) });
-        self.bytes.extend((0..trailing).rev().map(|index| 0x80 | group(index) & 0x3f));
+        keshi_text::utf8::encode(character, &mut self.bytes);
     }
 
     pub fn upgrade(&mut self) {
-        if !self.utf8 && !self.bytes.is_ascii() {
-            self.bytes = self.bytes.iter().map(|&byte| char::from(byte)).collect::<String>().into_bytes();
+        if !self.utf8 {
+            keshi_text::utf8::upgrade_in_place(&mut self.bytes);
         }
         self.utf8 = true;
     }

@@ -67,13 +67,18 @@ impl Vm {
     }
 
     /// Calls a built-in function for one value.
-    pub fn call_builtin(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
-        let Some(function) = self.named.get(name).copied() else { return Err(self.not_implemented(name)) };
+    pub fn call_builtin(&mut self, function: crate::Builtin, arguments: &[Value]) -> Result<Value> {
+        let function = self.builtins[function as usize];
         self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
     }
 
-    pub fn run_builtin(&mut self, function: crate::Builtin, arguments: &[Value]) -> Result<Value> {
-        self.call_builtin(function.name, arguments)
+    /// Dies unless a call of the code can be assigned to.
+    #[cold]
+    pub fn check_lvalue(&mut self, code: &Code) -> Result<()> {
+        if code.description().is_lvalue || !code.is_defined() {
+            return Ok(());
+        }
+        Err(self.error(format!("Can't modify non-lvalue subroutine call of &{}", code.full_name())))
     }
 
     pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
@@ -253,7 +258,7 @@ impl Vm {
         self.set_autoload_name(&autoloader, code.full_name()).map(|()| Some(autoloader))
     }
 
-    pub(crate) fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
+    pub fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
         if let Some(found) = self.find_stand_in(code)? {
             return Ok(found);
         }
@@ -403,7 +408,7 @@ impl Vm {
         (0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
     }
     /// Makes the innermost call's `@_` a real array.
-    pub(crate) fn real_arguments(&mut self) -> Ptr<Array> {
+    pub fn real_arguments(&mut self) -> Ptr<Array> {
         self.realize_arguments();
         self.globs.topic.array()
     }

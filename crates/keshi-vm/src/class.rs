@@ -22,12 +22,16 @@ struct Field {
     default: Option<(Option<LogicalOp>, Ptr<Code>)>,
 }
 
-fn definition(package: &Package) -> Option<Rc<Definition>> {
-    package.definition.borrow().clone()?.downcast().ok()
+keshi_runtime::holders! { Definition { fields, adjust_blocks } }
+
+impl keshi_runtime::Holder for Field {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        self.default.iter().for_each(|(_, code)| code.visit(walk));
+    }
 }
 
-pub(crate) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("class self", check_invocant), ("class field", field), ("class name", class_name)]);
+fn definition(package: &Package) -> Option<Rc<Definition>> {
+    keshi_runtime::downcast(package.definition.borrow().clone()?)
 }
 
 impl Vm {
@@ -171,7 +175,7 @@ impl Vm {
     }
 }
 
-fn check_invocant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn class_self(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (object, class, method) = (&arguments[0], arguments[1].plain_str(), &arguments[2]);
     let Some(actual) = object.referent().filter(|object| object.has(flag::INSTANCE)).and_then(|object| object.class())
     else {
@@ -185,7 +189,7 @@ fn check_invocant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     Ok(object.clone())
 }
 
-fn field(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn class_field(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     match arguments {
         [Value::ArrayRef(fields), Value::Int(number)] if (*number as usize) < fields.len() => {
             Ok(fields.get(*number as usize))
@@ -194,6 +198,6 @@ fn field(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     }
 }
 
-fn class_name(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn class_name(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(arguments[0].referent().and_then(|object| object.class()).map(|class| class.name.clone()).into())
 }

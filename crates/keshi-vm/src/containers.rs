@@ -18,6 +18,8 @@ impl ElementProxy {
     }
 }
 
+keshi_runtime::holders! { ElementProxy { container, key } }
+
 impl ScalarMagic for ElementProxy {
     fn get(&self, vm: &mut Vm, own: &Scalar) -> Result<Value> {
         if self.is_fetched.get() {
@@ -137,7 +139,7 @@ impl Vm {
         Ok(cell)
     }
 
-    pub(crate) fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
+    pub fn array_exists(&mut self, array: &Array, index: i64) -> Result<bool> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "EXISTS", &[index.into()]).map(|exists| exists.plain_truth());
         }
@@ -188,7 +190,7 @@ impl Vm {
     }
 
     #[inline]
-    pub(crate) fn check_if_ancestry(&mut self, array: &Array) -> Result<()> {
+    pub fn check_if_ancestry(&mut self, array: &Array) -> Result<()> {
         if array.has(flag::WATCHED) { self.check_ancestry(array) } else { Ok(()) }
     }
 
@@ -201,7 +203,7 @@ impl Vm {
         self.fetch(&if front { array.shift() } else { array.pop() }.unwrap_or_default())
     }
 
-    pub(crate) fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
+    pub fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
         if let Some(tie) = self.tie_of(array) {
             return self.call_tie(&*tie, "STORESIZE", &[length.max(0).into()]).map(drop);
         }
@@ -373,7 +375,7 @@ impl Vm {
 
     /// The hash in scalar context.
     #[inline]
-    pub(crate) fn hash_size(&mut self, hash: &Hash) -> Result<Value> {
+    pub fn hash_size(&mut self, hash: &Hash) -> Result<Value> {
         let Some(tie) = self.tie_of(hash) else { return Ok(hash.len().into()) };
         Ok(match tie.object().referent().and_then(|object| object.class()) {
             Some(class) if self.find_method(&class, "SCALAR")?.is_some() => self.call_tie(&*tie, "SCALAR", &[])?,
@@ -401,7 +403,7 @@ impl Vm {
     }
 
     /// The `element_` functions take a reference to either kind of container. A tied hash gets its key unconverted.
-    pub(crate) fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
+    pub fn element_fetch(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_fetch(array, index)),
             Value::HashRef(hash) => self.hash_fetch_any(hash, key),
@@ -430,7 +432,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
+    pub fn element_exists(&mut self, container: &Value, key: &Value) -> Result<bool> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_exists(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {
@@ -441,7 +443,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
+    pub fn element_delete(&mut self, container: &Value, key: &Value) -> Result<Value> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_delete(array, index)),
             Value::HashRef(hash) => match self.tie_of(hash) {

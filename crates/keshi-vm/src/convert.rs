@@ -1,7 +1,8 @@
 //! Values as strings, numbers and truths, with magic, overloading and warnings. Each of these also accepts a cell.
 
 use crate::{Category, Result, Vm};
-use keshi_runtime::{Detail, Number, Str, Value};
+use keshi_runtime::{Detail, Number, Scalar, Str, Value};
+use keshi_syntax::pragmas::hint;
 
 impl Vm {
     /// The plain value of a slot.
@@ -75,7 +76,7 @@ impl Vm {
     /// Where infinity is refused, perl lets a string pass that does not begin by naming it, such as `1e999`, until the
     /// string has been used as a number.
     #[inline]
-    pub(crate) fn number_for_integer(&mut self, value: &Value) -> Result<Number> {
+    pub fn number_for_integer(&mut self, value: &Value) -> Result<Number> {
         let is_name = |text: &[u8]| {
             text.contains(&b'#') || text.iter().find(|byte| !b"+-".contains(byte)).is_some_and(u8::is_ascii_alphabetic)
         };
@@ -180,4 +181,40 @@ pub(crate) fn excerpt(text: &Str) -> String {
         }
     }
     shown
+}
+
+impl Vm {
+    /// Like [`Vm::to_str`], but under `use bytes` each byte is a character.
+    #[inline]
+    pub fn to_characters(&mut self, value: &Value) -> Result<Str> {
+        self.to_str(value).map(|text| self.as_characters(text))
+    }
+
+    /// The same, for a value that is not needed afterwards.
+    #[inline]
+    pub(crate) fn take_characters(&mut self, value: Value) -> Result<Str> {
+        if let Value::Str(text) = value { Ok(self.as_characters(text)) } else { self.to_characters(&value) }
+    }
+
+    #[inline]
+    pub fn as_characters(&self, mut text: Str) -> Str {
+        if text.is_utf8() && self.has_hint(hint::BYTES) {
+            text.set_utf8(false);
+        }
+        text
+    }
+
+    /// The cell of an argument that is passed for changing.
+    pub fn modifiable<'a>(&mut self, argument: &'a Value) -> Result<&'a keshi_runtime::Ptr<Scalar>> {
+        if let Value::Cell(cell) = argument { Ok(cell) } else { Err(self.read_only()) }
+    }
+}
+
+#[inline(always)]
+pub fn is_cut_short(text: &Str) -> bool {
+    let bytes = text.bytes();
+    text.is_utf8() && bytes.last().is_some_and(|last| *last >= 0x80) && {
+        let trailing = bytes.iter().rev().take_while(|byte| keshi_runtime::utf8::is_continuation(**byte)).count();
+        bytes.len() > trailing && bytes[bytes.len() - trailing - 1].leading_ones() as usize > trailing + 1
+    }
 }

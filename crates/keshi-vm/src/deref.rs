@@ -124,7 +124,7 @@ impl Vm {
         self.dereference_glob(value, false)
     }
 
-    pub(crate) fn dereference_glob(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Glob>> {
+    pub fn dereference_glob(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Glob>> {
         match self.resolve_reference(value, Sigil::Glob, is_strict)? {
             Value::IoRef(io) => {
                 let glob = Glob::new("__ANON__".into(), "__ANONIO__".into());
@@ -144,11 +144,11 @@ pub(crate) fn name_after(glob: &Glob) -> Description {
     Description::named(package, name, home)
 }
 /// Whether the scalar was made to stand for a glob, from a reference to that.
-pub(crate) fn is_glob_itself(scalar: &Scalar) -> bool {
+pub fn is_glob_itself(scalar: &Scalar) -> bool {
     scalar.has(flag::LITERAL) && scalar.has(flag::WATCHED)
 }
 /// A glob, or what a reference to one points to.
-pub(crate) fn as_glob(value: Value) -> Option<Ptr<Glob>> {
+pub fn as_glob(value: Value) -> Option<Ptr<Glob>> {
     match value {
         Value::Glob(glob) | Value::GlobRef(glob) => Some(glob),
         Value::ScalarRef(scalar) => match scalar.get() {

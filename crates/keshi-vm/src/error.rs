@@ -54,7 +54,7 @@ impl Vm {
 
     /// Dies with a value as it is, after `$SIG{__DIE__}` has seen it.
     #[cold]
-    pub(crate) fn throw(&mut self, exception: Value) -> Box<Unwind> {
+    pub fn throw(&mut self, exception: Value) -> Box<Unwind> {
         let exception = self.taint_if_seen(exception);
         self.reports_cleanup = self.warns(Category::Misc);
         self.run_hook(Hook::Die, &exception).err().unwrap_or_else(|| {
@@ -153,5 +153,33 @@ blocks.flatten().find(|statement| has_no_arguments && statement.node == Some(cal
                 _ => Err(unwind),
             },
         }
+    }
+}
+
+impl Vm {
+    /// [`Vm::location`] as a Perl string.
+    pub fn location_text(&mut self) -> Str {
+        let mut text = Str::from(self.location());
+        text.downgrade();
+        text
+    }
+
+    /// Dies at the place where the running sub was called.
+    pub(crate) fn error_at_call(&mut self, message: String) -> Box<Unwind> {
+        let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
+        self.with_frame(place, None, Context::Void, |vm| vm.error(message))
+    }
+}
+
+impl Vm {
+    /// Dies unless there are `counts` arguments. `usage` is the sub's name with its parameters.
+    #[inline]
+    pub fn check_usage(
+        &mut self,
+        arguments: &[Value],
+        counts: impl std::ops::RangeBounds<usize>,
+        usage: &str,
+    ) -> Result<()> {
+        if counts.contains(&arguments.len()) { Ok(()) } else { Err(self.error(format!("Usage: {usage}"))) }
     }
 }

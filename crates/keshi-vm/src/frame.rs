@@ -209,6 +209,22 @@ impl Vm {
         std::iter::successors(unsafe { self.frame.as_ref() }, |frame| unsafe { frame.parent.as_ref() })
     }
 
+    /// The code of the innermost frame that has any.
+    pub fn running_code(&self) -> Option<&Code> {
+        self.frames().find_map(Frame::code)
+    }
+
+    /// The expression that is running, and its sub.
+    pub fn running_node(&self) -> Option<(&Rc<keshi_syntax::tree::Sub>, keshi_syntax::tree::NodeId)> {
+        let frame = self.frames().next()?;
+        frame.routine().map(|routine| (&routine.sub, routine.chunk.origins[frame.index()].node))
+    }
+
+    /// Whether the caller of the running lvalue sub means to assign to its result.
+    pub fn is_result_assigned(&self) -> bool {
+        self.frames().next().is_some_and(|frame| frame.lvalue() == Lvalue::Assign)
+    }
+
     /// The statement that is running.
     pub fn place(&self) -> Place {
         self.frames().next().and_then(Frame::place).cloned().unwrap_or_else(|| Place {
@@ -217,7 +233,7 @@ impl Vm {
         })
     }
 
-    pub(crate) fn pragmas(&self) -> Option<&Pragmas> {
+    pub fn pragmas(&self) -> Option<&Pragmas> {
         Some(&self.frames().next()?.place()?.site.pragmas)
     }
 
@@ -298,5 +314,12 @@ impl Vm {
             None => !matches!(frame.label_kind(), Some(CallKind::EvalString(_))),
         })?;
         frame.code().map(Ptr::to)
+    }
+}
+
+impl keshi_runtime::Holder for Frame {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        self.code().map(Ptr::to).visit(walk);
+        self.real_arguments.visit(walk);
     }
 }

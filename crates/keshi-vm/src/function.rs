@@ -3,14 +3,18 @@
 use crate::{Context, Result, Vm};
 use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
 use keshi_runtime::HashMap;
-use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Ptr, Scalar, Str, Value};
-use keshi_syntax::tree::{NodeId, Opaque, Origin, Sigil, Sub, Text, Variable, VariableId};
+use keshi_runtime::{Array, Code, Description, Detail, Glob, Hash, Holder, Ptr, Scalar, Str, Value, Walk};
+use keshi_syntax::tree::{Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, Variable, VariableId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 /// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns [`crate::LIST`].
 pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
 
+/// The function for each [`crate::Builtin`].
+pub type Builtins = [NativeFunction; crate::Builtin::COUNT];
+
+/// It captures no Perl values, which no walk could find there.
 pub type NativeClosure = dyn Fn(&mut Vm, &[Value], Context) -> Result<Value>;
 
 pub enum Body {
@@ -25,6 +29,47 @@ pub enum Body {
         values: Vec<Value>,
         is_list: bool,
     },
+}
+
+impl Holder for Body {
+    fn visit(&self, walk: &mut Walk) {
+        match self {
+            Body::Perl(function) => {
+                visit_tree(&function.sub, walk);
+                function.unit.visit(walk);
+                function.routines.visit(walk);
+                function.inner.visit(walk);
+            }
+            Body::Constant { values, .. } => values.visit(walk),
+            Body::Native { .. } => {}
+        }
+    }
+}
+
+keshi_runtime::holders! {
+    Unit { statics }
+    Routine { constants, patterns, plain_closures, methods }
+}
+
+/// Visits the globs, constants and hints that the parser was given for a sub and for those inside it.
+fn visit_tree(sub: &Rc<Sub>, walk: &mut Walk) {
+    let visit_site = |site: &Rc<Site>, walk: &mut Walk| site.pragmas.hint_hash.as_ref().map(from_opaque).visit(walk);
+    let mut waiting = vec![sub];
+    while let Some(sub) = waiting.pop() {
+        if !walk.is_first(sub) {
+            continue;
+        }
+        visit_site(&sub.site, walk);
+        sub.symbols.iter().for_each(|symbol| from_opaque(&symbol.glob).visit(walk));
+        for node in &sub.nodes {
+            match &node.kind {
+                Kind::Constant(value) => from_opaque(value).visit(walk),
+                Kind::Closure(inner) => waiting.push(inner),
+                Kind::Block(statements) => statements.iter().for_each(|statement| visit_site(&statement.site, walk)),
+                _ => {}
+            }
+        }
+    }
 }
 
 // SAFETY: no other type implements it.
@@ -121,12 +166,12 @@ impl Routine {
 impl Body {
     #[inline(always)]
     pub fn of(code: &Code) -> Option<Rc<Body>> {
-        (code.body()? as Rc<dyn std::any::Any>).downcast().ok()
+        keshi_runtime::downcast(code.body()?)
     }
 
     /// Asks `test`, which must not redefine any sub, about the code's body. False if it has none.
     #[inline(always)]
-    pub(crate) fn with(code: &Code, test: impl FnOnce(&Body) -> bool) -> bool {
+    pub fn with(code: &Code, test: impl FnOnce(&Body) -> bool) -> bool {
         // SAFETY: `Body` is the only `CodeBody`.
         unsafe { code.body_pointer().cast::<Body>().as_ref() }.is_some_and(test)
     }

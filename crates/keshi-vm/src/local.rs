@@ -30,7 +30,41 @@ pub(crate) enum Undo {
     Walk(Ptr<Array>, crate::window::Slot, bool),
 }
 
+impl keshi_runtime::Holder for Undo {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        let held: [&dyn keshi_runtime::Holder; 2] = match self {
+            Undo::Scalar(glob, old) => [glob, old],
+            Undo::Array(glob, old) => [glob, old],
+            Undo::Hash(glob, old) => [glob, old],
+            Undo::Slots(glob, old) => [glob, old],
+            Undo::Value(scalar, old) => [scalar, old],
+            Undo::Contents(hash, old) => [hash, old],
+            Undo::Slot(saved) => return saved.visit(walk),
+            Undo::Element(saved) => return saved.visit(walk),
+            Undo::Block(code) => return code.visit(walk),
+            Undo::Keep(value) => return value.visit(walk),
+            Undo::Walk(array, ..) => return array.visit(walk),
+        };
+        held.into_iter().for_each(|holder| holder.visit(walk));
+    }
+}
+
 impl Vm {
+    /// Has the block run when the running scope ends.
+    pub fn defer(&mut self, block: Ptr<Code>) {
+        self.undo.push(Undo::Block(block));
+    }
+
+    /// Frees the variable only when the log is undone to this point.
+    pub fn keep_until_undone(&mut self, variable: Value) {
+        self.undo.push(Undo::Keep(variable));
+    }
+
+    /// Whether the last `local` was of an element that did not exist.
+    pub fn has_localised_new_element(&self) -> bool {
+        matches!(self.undo.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole))
+    }
+
     /// Runs `work`, and then undoes whatever it localised.
     pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
         let (height, last_match) = (self.undo.len(), self.last_match);
@@ -113,7 +147,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn swap_slots(&mut self, glob: &Glob, slots: Rc<Slots>, keep: impl FnOnce(Rc<Slots>)) {
+    pub fn swap_slots(&mut self, glob: &Glob, slots: Rc<Slots>, keep: impl FnOnce(Rc<Slots>)) {
         let code = glob.code();
         keep(glob.replace_slots(slots));
         if code != glob.code() || is_structural(glob) {
@@ -128,7 +162,7 @@ impl Vm {
     }
 
     /// `local $name`. With `will_assign`, a special variable is not first made undefined.
-    pub(crate) fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
+    pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
         let old = glob.scalar();
         if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
             // Capture variables are scoped already, and cannot be set.
@@ -219,7 +253,7 @@ impl Vm {
     }
 
     /// Replaces an element's slot, cell and all. A hole deletes it.
-    pub(crate) fn put_slot(&mut self, container: &Value, key: &Value, slot: Value) -> Result<()> {
+    pub fn put_slot(&mut self, container: &Value, key: &Value, slot: Value) -> Result<()> {
         match container {
             _ if matches!(slot, Value::Hole) => drop(self.element_delete(container, key)?),
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {

@@ -1,10 +1,11 @@
 //! Variables whose reads and writes run code: ties and special variables.
 
+use crate::deref::as_glob;
 use crate::{Context, Result, Vm};
-use keshi_runtime::{Header, Ptr, Scalar, Value, flag};
+use keshi_runtime::{Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
 use std::rc::Rc;
 
-pub trait ScalarMagic {
+pub trait ScalarMagic: Holder {
     /// `scalar` has a plain slot of its own, which the magic may use as it likes.
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value>;
 
@@ -34,7 +35,7 @@ pub trait ScalarMagic {
 }
 
 /// A tied variable or handle, or a special array or hash. The methods are those of perltie.
-pub trait Tie {
+pub trait Tie: Holder {
     /// Returns as a [`crate::NativeFunction`] does.
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value>;
 
@@ -59,8 +60,17 @@ enum Magic {
     Tie(Rc<dyn Tie>),
 }
 
+impl Holder for Magic {
+    fn visit(&self, walk: &mut Walk) {
+        match self {
+            Magic::Scalar(magic) => magic.visit(walk),
+            Magic::Tie(tie) => tie.visit(walk),
+        }
+    }
+}
+
 fn magic(object: &Header) -> Option<Rc<Magic>> {
-    object.magic()?.downcast().ok()
+    downcast(object.magic()?)
 }
 
 impl Vm {
@@ -68,13 +78,13 @@ impl Vm {
         scalar.set_magic(Some(Rc::new(Magic::Scalar(Rc::new(magic)))));
     }
 
-    pub(crate) fn magic_scalar(&self, magic: impl ScalarMagic + 'static) -> Ptr<Scalar> {
+    pub fn magic_scalar(&self, magic: impl ScalarMagic + 'static) -> Ptr<Scalar> {
         let scalar = Scalar::new(Value::Undef);
         self.add_scalar_magic(&scalar, magic);
         scalar
     }
 
-    pub(crate) fn scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
+    pub fn scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
         if let Magic::Scalar(magic) = &*magic(scalar)? { Some(magic.clone()) } else { None }
     }
 
@@ -88,8 +98,8 @@ impl Vm {
     }
 
     /// The same, even inside one of the tie's own methods.
-    pub(crate) fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
-        if let Magic::Tie(tie) = &*object.dormant_magic()?.downcast().ok()? { Some(tie.clone()) } else { None }
+    pub fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
+        if let Magic::Tie(tie) = &*downcast(object.dormant_magic()?)? { Some(tie.clone()) } else { None }
     }
     /// Calls a tie's method for one value.
     pub fn call_tie(&mut self, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
@@ -102,7 +112,7 @@ impl Vm {
     }
 
     /// The scalar that keeps this one's `pos`.
-    pub(crate) fn position_holder(&mut self, scalar: &Scalar) -> Ptr<Scalar> {
+    pub fn position_holder(&mut self, scalar: &Scalar) -> Ptr<Scalar> {
         let magic = if scalar.has(flag::MAGIC) { self.scalar_magic(scalar) } else { None };
         magic.and_then(|magic| magic.target(self)).unwrap_or_else(|| Ptr::to(scalar))
     }
@@ -169,7 +179,7 @@ impl Vm {
     }
 
     /// Called before any change that the fast paths refused.
-    pub(crate) fn check_writable(&mut self, object: &Header) -> Result<()> {
+    pub fn check_writable(&mut self, object: &Header) -> Result<()> {
         if object.has(flag::WATCHED) {
             self.world.invalidate_methods();
         }
@@ -181,5 +191,45 @@ impl Vm {
 
     pub fn read_only(&mut self) -> Box<crate::Unwind> {
         self.error("Modification of a read-only value attempted")
+    }
+}
+
+/// The object is in a scalar of its own, which is weak if a variable is tied to itself.
+struct TiedObject(keshi_runtime::Ptr<Scalar>);
+
+keshi_runtime::holders! { TiedObject { 0 } }
+
+impl Tie for TiedObject {
+    fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
+        vm.call_method(method, &[&[self.object()], arguments].concat(), context)
+    }
+
+    fn object(&self) -> Value {
+        self.0.get()
+    }
+}
+
+impl Vm {
+    /// Ties what `variable` refers to, with no call of a constructor.
+    pub fn tie_to_object(&mut self, variable: &Value, object: Value) -> Result<()> {
+        let Some(variable) = variable.referent() else { return Ok(()) };
+        self.check_writable(variable)?;
+        let holder = Scalar::new(object.clone());
+        let own_handle = as_glob(object.clone()).and_then(|glob| glob.io());
+        if object
+            .referent()
+            .map(|object| object.address())
+            .into_iter()
+            .chain(own_handle.map(|io| io.address()))
+            .any(|address| address == variable.address())
+        {
+            holder.weaken();
+        }
+        if object.is_blessed() {
+            self.add_tie(variable, TiedObject(holder))
+        } else {
+            variable.set_magic(None)
+        }
+        Ok(())
     }
 }

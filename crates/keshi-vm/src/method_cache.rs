@@ -37,8 +37,19 @@ pub(crate) fn enlist<T>(list: &mut Vec<Weak<T>>, item: Weak<T>) {
 }
 
 impl Vm {
+    /// The class that `bless` last used, if it has this name and nothing has changed since.
+    #[inline]
+    pub fn recent_class(&self, name: &Str) -> Option<Rc<Package>> {
+        let (generation, class) = self.last_blessing.as_ref()?;
+        (*generation == self.world.generation.get() && class.name == *name).then(|| class.clone())
+    }
+
+    pub fn note_recent_class(&mut self, class: &Rc<Package>) {
+        self.last_blessing = Some((self.world.generation.get(), class.clone()));
+    }
+
     /// Called when a sub or a class is being taken away, and may have to be freed.
-    pub(crate) fn forget_methods(&mut self) {
+    pub fn forget_methods(&mut self) {
         self.world.invalidate_methods();
         self.last_blessing = None;
         let caches = &mut self.symbols.caches;
@@ -123,3 +134,13 @@ impl MethodCache {
         methods
     }
 }
+
+impl keshi_runtime::Holder for Invocant {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        if let Invocant::Object { _held: class, .. } = self {
+            class.visit(walk);
+        }
+    }
+}
+
+keshi_runtime::holders! { MethodCache { entries } }

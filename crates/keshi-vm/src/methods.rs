@@ -79,7 +79,7 @@ impl Vm {
     }
 
     /// The same for a search that the program asked for, which warns of the missing classes that it passes.
-    pub(crate) fn search_for_method(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
+    pub fn search_for_method(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
         if skip == 0
             && let Some(known) = self.class_cache(class).methods.get(name)
         {
@@ -199,7 +199,7 @@ impl Vm {
     }
 
     /// The glob of which this is a copy, if a stash still has it with the same slots.
-    pub(crate) fn original_glob(&mut self, glob: &Ptr<Glob>) -> Ptr<Glob> {
+    pub fn original_glob(&mut self, glob: &Ptr<Glob>) -> Ptr<Glob> {
         let package = glob.package.stash().filter(|_| glob.is_copy()).and_then(|stash| stash.package());
         let original = package.and_then(|package| self.find_glob_in(&package, &glob.name.text()));
         original.filter(|original| Rc::ptr_eq(&original.slots(), &glob.slots())).unwrap_or_else(|| glob.clone())
@@ -220,7 +220,7 @@ impl Vm {
         let start = class.clone().unwrap_or_else(|_| self.package("UNIVERSAL"));
         let mut method = self.search_for_method(&start, name, skip)?;
         if method.is_none() && start.name.bytes() == b"IO::File" {
-            self.run_builtin(Builtin::Require, &["IO/File.pm".into()])?;
+            self.call_builtin(Builtin::Require, &["IO/File.pm".into()])?;
             method = self.search_for_method(&start, name, skip)?;
         }
         match method {

@@ -8,7 +8,7 @@
 //! is left only once the program names a function that can see it.
 
 use crate::window::{Slot, Window};
-use crate::{Builtin, Vm, from_opaque, text_to_str, uninitialized};
+use crate::{Builtin, Context, Result, Vm, from_opaque, text_to_str, uninitialized};
 use keshi_bytecode::{Instruction, Mode, Operand};
 use keshi_runtime::{Number, Str, Value, flag, number};
 use keshi_syntax::tree::BinaryOp::{self, *};
@@ -52,12 +52,10 @@ fn numify_behind(at: Window, temporary: Operand, text: &Str) {
     }
 }
 
-pub(crate) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("used as string", |_, path, _| {
-        let mut start = path[0].clone();
-        stringify(Slot::behind(&mut start), &path[1..]);
-        Ok(Value::Undef)
-    })]);
+pub fn used_as_string(_: &mut Vm, path: &[Value], _: Context) -> Result<Value> {
+    let mut start = path[0].clone();
+    stringify(Slot::behind(&mut start), &path[1..]);
+    Ok(Value::Undef)
 }
 
 /// Marks the integer that the keys lead to. True as a key stands for every element.
@@ -281,13 +279,30 @@ impl Vm {
     }
 
     /// The plain variable or element that a built-in's argument was copied from.
-    pub(crate) fn slot_of_argument(&self, argument: &Value) -> Option<Slot> {
+    fn slot_of_argument(&self, argument: &Value) -> Option<Slot> {
         let (at, operand) = self.source_of(argument).filter(|(_, operand)| !operand.is_constant())?;
         if operand.is_temporary() { crate::origin::slot_behind(at, operand)? } else { at.slot(operand) }.writable()
     }
 
+    /// Assigns to the variable behind a built-in's argument. False if there is none that is plain.
+    pub fn store_behind(&mut self, argument: &Value, value: Value) -> bool {
+        self.slot_of_argument(argument).map(|slot| *slot.get() = value).is_some()
+    }
+
+    /// The address of the bytes of the variable behind a built-in's argument, with a NUL after them.
+    pub fn address_behind(&mut self, argument: &Value) -> Option<usize> {
+        let (Value::Str(text), Value::Str(own)) = (argument, self.slot_of_argument(argument)?.get()) else {
+            return None;
+        };
+        own.same(text).then(|| {
+            // The variable moves to a buffer of its own, and an earlier pointer may still lead to this one.
+            std::mem::forget(text.clone());
+            own.terminated_address()
+        })
+    }
+
     /// What the variable behind a built-in's argument holds now, unless it has magic.
-    pub(crate) fn present_value(&self, argument: &Value) -> Option<Value> {
+    pub fn present_value(&self, argument: &Value) -> Option<Value> {
         let (at, operand) = self.source_of(argument)?;
         variable(at, operand).map(|value| value.clone())
     }
@@ -304,8 +319,11 @@ impl Vm {
 
     /// Marks the variable behind an argument of `sprintf` as [`float`] does.
     #[cold]
-    pub(crate) fn float_argument(&self, argument: &Value) {
-        if let Some((at, operand)) = self.source_of(argument) {
+    #[inline]
+    pub fn float_argument(&self, argument: &Value) {
+        if is_large(argument)
+            && let Some((at, operand)) = self.source_of(argument)
+        {
             float(at, operand);
         }
     }

@@ -61,7 +61,7 @@ fn is_numeric(value: &Value) -> bool {
 }
 
 /// `"az"` becomes `"ba"`. `None` unless the text is letters and then digits.
-pub(crate) fn next_string(text: &Str) -> Option<Str> {
+pub fn next_string(text: &Str) -> Option<Str> {
     let letters = text.bytes().iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     if text.is_empty() || !text.bytes()[letters..].iter().all(u8::is_ascii_digit) {
         return None;
@@ -227,7 +227,7 @@ impl Vm {
     }
 
     /// The right side of `x`.
-    pub(crate) fn repeat_count(&mut self, count: &Value) -> Result<usize> {
+    pub fn repeat_count(&mut self, count: &Value) -> Result<usize> {
         let count = self.to_number(count)?;
         if !count.to_float().is_finite() {
             return self.warn(Category::Numeric, "Non-finite repeat count does nothing").map(|()| 0);

@@ -104,7 +104,7 @@ impl Vm {
     }
 
     /// Calls the method for an operator that nothing else can stand in for, such as `-X`, if the value has one.
-    pub(crate) fn overloaded_call(
+    pub fn overloaded_call(
         &mut self,
         operator: &str,
         value: &Value,

@@ -15,7 +15,7 @@ enum Contents {
     Directory(BTreeSet<Vec<u8>>),
 }
 
-pub(crate) struct Packed {
+pub struct Packed {
     contents: Contents,
     /// Data is always read from here. A module's file is seen only where the disk has none, so that a frozen tool can
     /// still work on a newer copy of it.
@@ -94,7 +94,7 @@ impl Packed {
         if let Contents::File(bytes) = &self.contents { Some(bytes) } else { None }
     }
 
-    pub(crate) fn names(&self) -> Option<Vec<Vec<u8>>> {
+    pub fn names(&self) -> Option<Vec<Vec<u8>>> {
         let Contents::Directory(names) = &self.contents else { return None };
         Some([b".".into(), b"..".into()].into_iter().chain(names.iter().cloned()).collect())
     }
@@ -103,7 +103,7 @@ impl Packed {
         Descriptor::holding(self.bytes().ok_or_else(|| errno::error(errno::EISDIR))?)
     }
 
-    pub(crate) fn status(&self) -> Status {
+    pub fn status(&self) -> Status {
         Status {
             mode: if self.bytes().is_some() { S_IFREG | 0o444 } else { S_IFDIR | 0o555 },
             size: self.bytes().map_or(0, <[u8]>::len) as i64,
@@ -115,7 +115,7 @@ impl Packed {
 }
 
 impl crate::Vm {
-    pub(crate) fn packed(&self, path: &[u8]) -> Option<&Packed> {
+    pub fn packed(&self, path: &[u8]) -> Option<&Packed> {
         self.compiler.pack.as_ref()?.find(path)
     }
 }

@@ -29,17 +29,13 @@ fn reserve(size: usize) -> Mapping {
 pub(crate) struct Stack {
     pub(crate) top: *mut Value,
     pub(crate) end: *mut Value,
-    _mapping: Mapping,
+    mapping: Mapping,
 }
 
 impl Stack {
     pub(crate) fn new() -> Stack {
         let mapping = reserve(VALUE_STACK_BYTES);
-        Stack {
-            top: mapping.start().cast(),
-            end: mapping.start().wrapping_add(mapping.size()).cast(),
-            _mapping: mapping,
-        }
+        Stack { top: mapping.start().cast(), end: mapping.start().wrapping_add(mapping.size()).cast(), mapping }
     }
 
     #[inline(always)]
@@ -99,6 +95,14 @@ impl Stack {
     }
 }
 
+impl keshi_runtime::Holder for Stack {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        let bottom = self.mapping.start().cast::<Value>();
+        // SAFETY: the slots below the top hold values, and a visit changes none.
+        unsafe { std::slice::from_raw_parts(bottom, self.top.offset_from_unsigned(bottom)) }.visit(walk);
+    }
+}
+
 impl Vm {
     /// Runs `work` on a native stack deep enough for recursion that only memory limits.
     pub fn on_large_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
@@ -122,5 +126,32 @@ impl Vm {
     #[cold]
     pub(crate) fn too_deep(&mut self) -> Box<crate::Unwind> {
         Box::new(crate::Unwind::Die(format!("Out of memory in deep recursion{}", self.location()).into()))
+    }
+}
+
+/// The results that a function has pushed since it made this, which it may take back.
+pub struct Pushed<'a> {
+    vm: &'a mut Vm,
+    start: *mut Value,
+}
+
+impl<'a> Pushed<'a> {
+    #[inline]
+    pub fn new(vm: &'a mut Vm) -> Pushed<'a> {
+        Pushed { start: vm.stack.top, vm }
+    }
+
+    #[inline]
+    pub fn vm(&mut self) -> &mut Vm {
+        self.vm
+    }
+
+    pub fn pop(&mut self) -> Option<Value> {
+        let stack = &mut self.vm.stack;
+        // SAFETY: whatever could borrow a value above the start has had to borrow this first, and has ended.
+        (stack.top > self.start).then(|| unsafe {
+            stack.top = stack.top.sub(1);
+            stack.top.read()
+        })
     }
 }

@@ -75,6 +75,11 @@ pub struct Globs {
     pub search_path: Ptr<Glob>,
 }
 
+keshi_runtime::holders! {
+    Globs { topic, error, signals, warn_flag, search_path }
+    Symbols { main, packages, recent }
+}
+
 impl Globs {
     pub(crate) fn new(symbols: &Symbols) -> Globs {
         let [topic, error, signals, warn_flag, search_path] =
@@ -181,7 +186,7 @@ impl Vm {
     }
 
     /// Whether a string names a glob that exists, as those of special variables always do.
-    pub(crate) fn has_glob(&mut self, name: &str) -> bool {
+    pub fn has_glob(&mut self, name: &str) -> bool {
         let is_special = match name.as_bytes() {
             [first, ..] if first.is_ascii_digit() => name.bytes().all(|byte| byte.is_ascii_digit()),
             [first] => first.is_ascii_punctuation() || first.is_ascii_control(),
@@ -257,7 +262,7 @@ impl Vm {
     }
 
     /// The sub of this full name, and whether it was imported. An entry in a short form stays so.
-    pub(crate) fn find_sub(&mut self, name: &str) -> Option<(Ptr<Code>, bool)> {
+    pub fn find_sub(&mut self, name: &str) -> Option<(Ptr<Code>, bool)> {
         let (package, name) = split_name(name);
         let package = self.find_package(package)?;
         let glob = match package.stash.get_named(name) {
@@ -272,14 +277,14 @@ impl Vm {
     }
 
     /// The entry of this full name, unless that is a glob.
-    pub(crate) fn short_form(&mut self, name: &str) -> Option<Value> {
+    pub fn short_form(&mut self, name: &str) -> Option<Value> {
         let (package, name) = split_name(name);
         self.find_package(package)?.stash.get_named(name).filter(|entry| !matches!(entry, Value::Glob(_)))
     }
 
     /// Enters a sub, a constant or a prototype in the short form in which perl keeps it until something needs its
     /// glob. False if the name is taken, or is a keyword, which only an imported glob can override.
-    pub(crate) fn add_short_form(&mut self, name: &str, short_form: Value) -> bool {
+    pub fn add_short_form(&mut self, name: &str, short_form: Value) -> bool {
         let (package, name) = split_name(name);
         let package = self.package(package);
         let is_short = package.stash.get_named(name).is_none() && !keshi_syntax::is_keyword(name);

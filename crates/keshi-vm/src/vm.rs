@@ -1,11 +1,11 @@
 //! The one object from which all of an interpreter's state hangs.
 
+use crate::Result;
 use crate::frame::Frame;
 use crate::function::NativeFunction;
 use crate::local::Undo;
 use crate::stack::Stack;
 use crate::symbols::{Globs, Symbols};
-use crate::{Result, builtins};
 use keshi_runtime::HashMap;
 use keshi_runtime::{Str, Value, World};
 use std::rc::Rc;
@@ -41,9 +41,10 @@ pub struct Vm {
     pub(crate) samples: Option<Box<crate::Samples>>,
     pub(crate) undo: Vec<Undo>,
     pub(crate) symbols: Symbols,
-    pub(crate) builtins: &'static [NativeFunction; crate::Builtin::COUNT],
-    pub(crate) named: HashMap<&'static str, NativeFunction>,
-    pub(crate) functions: &'static [NativeFunction; crate::Builtin::COUNT],
+    pub(crate) builtins: &'static crate::Builtins,
+    /// What `Native` instructions call: the same, except under taint checks.
+    pub(crate) functions: &'static crate::Builtins,
+    pub(crate) extensions: Vec<Box<dyn crate::Extension>>,
     /// Short constants, so that equal hash keys are usually the same pointer.
     interned: keshi_runtime::Interner,
     characters: [Option<Str>; 256],
@@ -77,7 +78,7 @@ pub struct Vm {
 }
 
 impl Vm {
-    pub fn new() -> Box<Vm> {
+    pub fn new(builtins: &'static crate::Builtins) -> Box<Vm> {
         let world = Rc::new(World::default());
         let symbols = Symbols::new(&world);
         let globs = Globs::new(&symbols);
@@ -101,9 +102,9 @@ impl Vm {
             samples: None,
             undo: Vec::new(),
             symbols,
-            named: HashMap::default(),
-            builtins: &MISSING,
-            functions: &MISSING,
+            extensions: Vec::new(),
+            builtins,
+            functions: builtins,
             interned: Default::default(),
             characters: [const { None }; 256],
             empty: Str::default(),
@@ -122,17 +123,12 @@ impl Vm {
             string_observers: Vec::new(),
             reports_cleanup: false,
         });
-        builtins::register(&mut vm);
-        vm.builtins = Box::leak(Box::new(std::array::from_fn(|index| {
-            vm.named.get(crate::Builtin::ALL[index].name).copied().unwrap_or(MISSING[0])
-        })));
-        vm.functions = vm.builtins;
+        for register in
+            [crate::compile::register, crate::io::register, crate::patterns::register, crate::system::register]
+        {
+            register(&mut vm);
+        }
         vm
-    }
-
-    /// Provides built-in functions, under the names that lowering calls them by.
-    pub(crate) fn add_builtins(&mut self, functions: &[(&'static str, NativeFunction)]) {
-        self.named.extend(functions.iter().copied());
     }
 
     /// Adds one result of a function that will return [`LIST`].
@@ -155,6 +151,12 @@ impl Vm {
             _ => None,
         }
     }
+
+    #[inline]
+    pub fn empty_string(&self) -> Str {
+        self.empty.clone()
+    }
+
     pub fn intern(&mut self, text: &[u8]) -> Str {
         self.interned.intern(text)
     }
@@ -201,6 +203,3 @@ impl Vm {
         self.run_signal_handlers()
     }
 }
-
-static MISSING: [NativeFunction; crate::Builtin::COUNT] =
-    [|vm, _, _| Err(vm.not_implemented("This")); crate::Builtin::COUNT];

@@ -47,7 +47,7 @@ use keshi_vm::Vm;
 
 /// An interpreter with the embedded library, and the machine's own Perl library after it in `@INC`.
 fn interpreter_with(taint_mode: Option<keshi_vm::TaintMode>) -> Box<Vm> {
-    let mut vm = Vm::new();
+    let mut vm = keshi_builtins::new_vm();
     taint_mode.into_iter().for_each(|mode| vm.start_taint_checks(mode));
     keshi_stdlib::install(&mut vm);
     let (directories, found) = library::directories(vm.is_tainting());

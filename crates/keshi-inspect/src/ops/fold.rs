@@ -95,7 +95,7 @@ impl Builder<'_> {
             Builtin::Oct => text.len() <= 10 && text.bytes().iter().all(|byte| (b'0'..b'8').contains(byte)),
             _ => false,
         };
-        let value = is_safe.then(|| self.vm.run_builtin(function, &values).ok())??;
+        let value = is_safe.then(|| self.vm.call_builtin(function, &values).ok())??;
         Some(self.folded(value))
     }
 

@@ -96,3 +96,5 @@ impl Default for Page {
         Page { format_name: None, top_name: None, number: 0, length: 60, lines_left: 0 }
     }
 }
+
+crate::holders! { Handle { stream, lender } }

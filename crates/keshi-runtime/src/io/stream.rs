@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub(super) const BUFFER_SIZE: usize = 8192;
 
 /// The scalar behind an in-memory file. The program may change it between any two calls.
-pub trait Memory {
+pub trait Memory: crate::Holder {
     fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()>;
     /// Overwrites from `offset` (the end, if `None`), padding with NULs. Returns where it stopped.
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize>;
@@ -538,4 +538,14 @@ impl Drop for Stream {
 
 pub(super) fn bad_descriptor() -> io::Error {
     errno::error(errno::EBADF)
+}
+
+impl crate::Holder for Stream {
+    fn visit(&self, walk: &mut crate::Walk) {
+        match &self.device {
+            Device::Relay(relay) => relay.driver.visit(walk),
+            Device::Memory { scalar, .. } => scalar.visit(walk),
+            _ => {}
+        }
+    }
 }

@@ -79,7 +79,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("ctermid", |_, _, _| Ok("/dev/tty".into())),
             ("cuserid", |vm, _, _| {
                 let user = vm.glob(">").scalar();
-                vm.get_scalar(&user).and_then(|user| vm.call_builtin("getpwuid", &[user]))
+                vm.get_scalar(&user).and_then(|user| vm.call_builtin(keshi_vm::Builtin::Getpwuid, &[user]))
             }),
             ("ttyname", |vm, arguments, _| {
                 // SAFETY: the result is null or ends in a NUL.

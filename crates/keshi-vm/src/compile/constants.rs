@@ -3,11 +3,7 @@
 use crate::{Body, Context, Result, Vm};
 use keshi_runtime::{Description, Value};
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("sub constant", constant_sub), ("sub settled", settled_sub)]);
-}
-
-fn constant_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn sub_constant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let code = vm.to_code(&arguments[0])?;
     let value = vm.call(&code, &[], Context::Scalar)?;
     let constant = vm.new_code(&code.full_name(), Body::Constant { values: vec![value], is_list: false });
@@ -18,7 +14,7 @@ fn constant_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 /// Makes a constant of `sub () { $x }`, unless more than its scope and this closure know the variable.
-fn settled_sub(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+pub fn sub_settled(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     // The third count is that of the copy here.
     let is_private = matches!(&vm.to_code(&arguments[0])?.captures()[..], [Value::Cell(cell)] if cell.count() == 3 && cell.is_plain());
     if !is_private {
@@ -26,6 +22,6 @@ fn settled_sub(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Val
     } else if arguments.get(1).is_some_and(Value::plain_truth) {
         Err(vm.error("Constants from lexical variables potentially modified elsewhere are no longer permitted"))
     } else {
-        constant_sub(vm, arguments, context)
+        sub_constant(vm, arguments, context)
     }
 }

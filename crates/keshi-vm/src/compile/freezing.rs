@@ -29,7 +29,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn note_opening(&mut self, io: &Ptr<Io>, name: &Str) {
+    pub fn note_opening(&mut self, io: &Ptr<Io>, name: &Str) {
         if self.compiler.freezing.is_some() {
             let (holder, place) = (Scalar::new(Value::IoRef(io.clone())), self.place());
             holder.weaken();
@@ -61,7 +61,8 @@ impl Vm {
         for target in self.opened_handles().collect::<Vec<_>>() {
             target.with_stream(keshi_runtime::io::Stream::forget_device_state);
         }
-        (self.files.scratch, self.files.last_status) = Default::default();
+        self.take_buffer();
+        self.extensions.iter_mut().for_each(|extension| extension.forget_process());
         (self.random_state, self.files.errno) = (None, 0);
         self.seal_library(&mut pack);
         self.compiler.pack = Some(pack);

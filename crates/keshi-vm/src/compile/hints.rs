@@ -31,6 +31,8 @@ pub(super) fn register(vm: &mut Vm) {
 /// `${^OPEN}`, which lives in `%^H` as the keys `open<` and `open>`.
 struct DefaultLayers;
 
+keshi_runtime::holders! { DefaultLayers {} }
+
 impl ScalarMagic for DefaultLayers {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
         let hints = vm.glob(HINTS).hash();
@@ -196,7 +198,7 @@ impl Vm {
     }
 
     /// `%^H` as `caller` reports it.
-    pub(crate) fn frozen_hint_hash(pragmas: &Pragmas) -> Value {
+    pub fn frozen_hint_hash(pragmas: &Pragmas) -> Value {
         let flatten =
             |value: Value| if value.is_reference() || is_departed(&value) { value.plain_str().into() } else { value };
         hint_hash(pragmas).map(|hash| copy_of(&hash, flatten)).into()

@@ -49,7 +49,7 @@ fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
         keyword: is_core.then(|| description.name.text().into()),
         experimental: (description.package.bytes() == b"builtin")
             .then(|| description.name.text().into())
-            .filter(|name: &Rc<str>| crate::natives::is_experimental(name)),
+            .filter(|name: &Rc<str>| is_experimental(name)),
         is_imported,
         is_defined: code.is_defined(),
         is_lvalue: description.is_lvalue,
@@ -129,11 +129,11 @@ impl<'a> VmHost<'a> {
 
 impl Vm {
     /// Loads a module for the interpreter's own use.
-    pub(crate) fn load_module(&mut self, module: &str) -> Result<()> {
+    pub fn load_module(&mut self, module: &str) -> Result<()> {
         self.require_file((module.replace("::", "/") + ".pm").into()).map(drop)
     }
 
-    pub(crate) fn apply_attributes(
+    pub fn apply_attributes(
         &mut self,
         package: Value,
         target: Value,
@@ -598,4 +598,19 @@ impl Host for VmHost<'_> {
         let result = self.vm.read_filtered_line(buffer);
         self.checked(result)
     }
+}
+
+/// Whether compiling a call of this function gives a warning.
+fn is_experimental(name: &str) -> bool {
+    matches!(
+        name,
+        "created_as_number"
+            | "created_as_string"
+            | "export_lexically"
+            | "inf"
+            | "is_bool"
+            | "load_module"
+            | "nan"
+            | "stringify"
+    )
 }

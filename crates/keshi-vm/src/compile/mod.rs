@@ -15,11 +15,15 @@ mod program;
 mod require;
 mod session;
 mod signatures;
+mod variables;
 
+pub use constants::{sub_constant, sub_settled};
 pub use eval::EvalRequest;
 pub use program::{Mode, Program};
 pub use require::EMBEDDED_DIRECTORY;
+pub use require::{do_file, require, require_version};
 pub use session::Session;
+pub use signatures::{signature_check, signature_named};
 
 use crate::{Builtin, Context, Definition, Place, Result, Unit, Vm, text_to_str};
 use host::VmHost;
@@ -103,6 +107,16 @@ pub(crate) struct Compiler {
     pub pack: Option<crate::Pack>,
 }
 
+impl keshi_runtime::Holder for Compiler {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        [&self.check_blocks, &self.init_blocks, &self.end_blocks].into_iter().for_each(|blocks| blocks.visit(walk));
+        self.pragma_globs.visit(walk);
+        self.kept_hints.visit(walk);
+        self.lone_globs.values().for_each(|(glob, _)| glob.visit(walk));
+        self.snapshot.hint_hash.as_ref().map(crate::from_opaque).visit(walk);
+    }
+}
+
 #[derive(Default)]
 struct Compilation {
     exports: Vec<LexicalExport>,
@@ -117,11 +131,9 @@ struct Compiled {
 }
 
 pub(crate) fn register(vm: &mut Vm) {
-    require::register(vm);
     hints::register(vm);
     hooks::register(vm);
-    constants::register(vm);
-    signatures::register(vm);
+    variables::register(vm);
 }
 
 impl Vm {
@@ -133,7 +145,7 @@ impl Vm {
     }
 
     /// Makes a name visible in the scope that is being compiled, as `builtin::export_lexically` does.
-    pub(crate) fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
+    pub fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
         if !self.compiler.is_parsing {
             return Err(self.error("export_lexically can only be called at compile time"));
         }
@@ -250,7 +262,7 @@ impl Vm {
             self.lend_standard(&glob, false);
             self.glob_io(&glob).handle.borrow_mut().is_trusted = true;
             if data.utf8 {
-                self.run_builtin(Builtin::Binmode, &[Value::Glob(glob), ":utf8".into()])?;
+                self.call_builtin(Builtin::Binmode, &[Value::Glob(glob), ":utf8".into()])?;
             }
             return Ok(());
         }
@@ -263,13 +275,13 @@ impl Vm {
             }
         };
         let skipped = if origin.path.is_some() { origin.skipped } else { 0 };
-        self.run_builtin(Builtin::Open, &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
+        self.call_builtin(Builtin::Open, &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
         self.to_handle(&handle)?.io.inspect(|io| io.handle.borrow_mut().is_trusted = true);
         // `seek` makes its handle the last one read, which would change `$.`.
         let line_number = self.glob(".");
         self.scoped(|vm| {
             vm.local_scalar(&line_number, true)?;
-            vm.run_builtin(Builtin::Seek, &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
+            vm.call_builtin(Builtin::Seek, &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
         })
         .map(drop)
     }

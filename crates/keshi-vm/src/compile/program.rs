@@ -76,7 +76,7 @@ impl Vm {
         self.compiler.phase = Phase::Destruct;
         let outcome = self.destroy_survivors();
         self.set_exit_status(outcome);
-        let status = *self.child_status() & 0xff;
+        let status = *self.exit_status() & 0xff;
         self.finish_io(status)
     }
 
@@ -199,7 +199,7 @@ impl Vm {
             _ => return self.write_error(&Str::from_bytes(&[&parsed.unit.site.file[..], b" syntax OK\n"].concat())),
         };
         let output = keshi_runtime::Value::Glob(self.glob("STDOUT"));
-        self.run_builtin(Builtin::Printf, &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
+        self.call_builtin(Builtin::Printf, &[output, "%s".into(), Str::from_bytes(text.as_bytes()).into()]).map(drop)
     }
 
     fn warn_of_lone_globs(&mut self) -> Result<()> {

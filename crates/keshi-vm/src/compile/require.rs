@@ -32,11 +32,7 @@ struct Missing {
     checked: Vec<Str>,
 }
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("require", require), ("require version", require_version), ("do file", do_file)]);
-}
-
-fn require(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+pub fn require(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     match &arguments[0] {
         Value::Rich(rich) if matches!(rich.detail, Detail::Version(_)) => require_version(vm, arguments, context),
         number if number.is_number() => require_version(vm, arguments, context),
@@ -55,7 +51,7 @@ fn file_name(vm: &mut Vm, name: &Value, operation: &str) -> Result<Str> {
     Ok(Str::from_bytes(name.bytes()))
 }
 
-fn require_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn require_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let written = match &arguments[0] {
         Value::Rich(rich) if let Detail::Version(written) = &rich.detail => written.to_string(),
         number => vm.to_text(number)?,
@@ -63,7 +59,7 @@ fn require_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     keshi_syntax::version::refusal(&written, false).map_or(Ok(Value::True), |message| Err(vm.error(message)))
 }
 
-fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+pub fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let name = file_name(vm, &arguments[0], "do FILE")?;
     let request = if arguments[0].is_reference() || matches!(arguments[0], Value::Glob(_)) {
         arguments[0].clone()
@@ -205,7 +201,7 @@ impl Vm {
 
     fn set_search_error(&mut self, error: &io::Error) -> Result<()> {
         let variable = self.glob("!").scalar();
-        self.set_scalar(&variable, i64::from(error.raw_os_error().unwrap_or(libc::ENOENT)).into())
+        self.set_scalar(&variable, i64::from(error.raw_os_error().unwrap_or(keshi_os::errno::ENOENT)).into())
     }
 
     fn cannot_locate(&mut self, name: &Str, missing: Missing) -> Result<Box<Unwind>> {
@@ -422,7 +418,7 @@ impl Vm {
             while has_more {
                 let read = handle
                     .as_ref()
-                    .map(|handle| vm.run_builtin(Builtin::Readline, std::slice::from_ref(handle)))
+                    .map(|handle| vm.call_builtin(Builtin::Readline, std::slice::from_ref(handle)))
                     .transpose()?;
                 has_more = read.as_ref().is_some_and(Value::is_defined);
                 let line = Scalar::new(read.filter(Value::is_defined).unwrap_or_else(|| "".into()));

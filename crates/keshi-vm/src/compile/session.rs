@@ -78,6 +78,10 @@ impl Vm {
         let Some(is_wanted) = self.options.interruption.as_ref().map(Arc::as_ref) else { return Ok(()) };
         // A request that this misses must leave the call for attention standing.
         fence(Ordering::SeqCst);
-        if is_wanted.load(Ordering::SeqCst) { Err(Box::new(Unwind::Exit(128 + libc::SIGINT))) } else { Ok(()) }
+        if is_wanted.load(Ordering::SeqCst) {
+            Err(Box::new(Unwind::Exit(128 + keshi_os::signal::SIGINT)))
+        } else {
+            Ok(())
+        }
     }
 }

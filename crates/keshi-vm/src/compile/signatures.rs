@@ -6,10 +6,6 @@ use keshi_runtime::{Array, Str, Value};
 /// How many names a message lists.
 const NAMES_SHOWN: usize = 5;
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("signature check", check_count), ("signature named", take_named)]);
-}
-
 impl Vm {
     /// The running sub's name, with a package even if the sub is lexical.
     fn signatured_name(&mut self) -> String {
@@ -45,7 +41,7 @@ impl Vm {
     }
 }
 
-fn check_count(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn signature_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     // A limit of -1 becomes one that no count reaches.
     let [count, least, most, pairs_from, invocants] =
         [0, 1, 2, 3, 4].map(|index| if let Value::Int(number) = arguments[index] { number as usize } else { 0 });
@@ -55,7 +51,7 @@ fn check_count(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Err(vm.wrong_argument_count(count + invocants, least + invocants, most.saturating_add(invocants)))
 }
 
-fn take_named(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+pub fn signature_named(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (given, has_slurpy) = (vm.to_hash(&arguments[0])?, arguments[1].plain_truth());
     let (parameters, pairs) = arguments[3..].split_at(2 * vm.to_int(&arguments[2])? as usize);
     let (mut others, mut unknown) = (Vec::new(), Vec::new());

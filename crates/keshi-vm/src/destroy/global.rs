@@ -4,9 +4,8 @@
 //! been destroyed. Its order is that of memory, which mostly puts an object before those that it holds. Here that is
 //! always so, except in a cycle, and otherwise the oldest goes first.
 
-use crate::teardown::as_reference;
 use crate::{Result, Vm};
-use keshi_runtime::{HashMap, HashSet, Value, flag};
+use keshi_runtime::{HashMap, HashSet, Reach, Value, Walk, flag};
 use std::collections::VecDeque;
 
 impl Vm {
@@ -83,9 +82,10 @@ impl Vm {
         let mut waiting: VecDeque<Value> =
             roots.iter().cloned().chain([self.package("main").stash.clone().into()]).collect();
         let mut seen: HashSet<usize> = waiting.iter().filter_map(address).collect();
+        let mut walk = Walk::new(Reach::Data);
         while let Some(reference) = waiting.pop_front() {
             // The visit may give slots cells, which are not to be seen as well.
-            each_child(&reference, &mut |child| {
+            each_child(&reference, &mut walk, |child| {
                 if is_new(&child, &mut seen) {
                     waiting.push_back(child);
                 }
@@ -106,36 +106,28 @@ fn is_new(reference: &Value, seen: &mut HashSet<usize>) -> bool {
 }
 
 fn holds_object(value: &Value) -> bool {
-    value.is_reference() || matches!(value, Value::Glob(_))
+    value.is_reference() || matches!(value, Value::Glob(_) | Value::Rich(_))
 }
 
 /// Gives `take` a reference to each object that this one keeps alive, but for those that are plain and hold no others.
-fn each_child(reference: &Value, take: &mut dyn FnMut(Value)) {
-    let mut slot = |slot: Value| match as_reference(slot) {
-        // Most of what a program has is globs with nothing in them that matters here.
-        child if child.is_blessed() => take(child),
-        Value::ScalarRef(scalar) if !holds_object(&scalar.get()) => {}
-        Value::ArrayRef(array) if array.is_empty() => {}
-        Value::HashRef(hash) if hash.is_empty() => {}
-        Value::CodeRef(code) if code.capture_count() == 0 => {}
-        glob @ Value::GlobRef(_) if !matches!(reference, Value::GlobRef(_)) => each_child(&glob, take),
-        child if child.is_reference() => take(child),
-        _ => {}
-    };
-    match reference {
-        Value::ScalarRef(scalar) if !scalar.has(flag::WEAK) => slot(scalar.get()),
-        Value::ArrayRef(array) => (0..array.len()).for_each(|index| slot(array.slot(index))),
-        Value::HashRef(hash) => hash.iter().for_each(|entry| slot(entry.1)),
-        Value::CodeRef(code) => code.captures().into_iter().for_each(slot),
-        Value::GlobRef(glob) => {
-            slot(glob.existing_scalar().map(Value::ScalarRef).into());
-            slot(glob.existing_array().into());
-            slot(glob.existing_hash().into());
-            slot(glob.code().into());
-            slot(glob.io().map(Value::IoRef).into());
+fn each_child(reference: &Value, walk: &mut Walk, mut take: impl FnMut(Value)) {
+    reference.referent().inspect(|object| object.visit_children(walk));
+    let mut index = 0;
+    while let Some(child) = walk.found.get_mut(index).map(Value::take) {
+        index += 1;
+        match child {
+            child if child.referent().is_some_and(|it| it.is_blessed() || it.has(flag::MAGIC)) => take(child),
+            // Most of what a program has is globs with nothing in them that matters here.
+            Value::ScalarRef(scalar) if !holds_object(&scalar.get()) => {}
+            Value::ArrayRef(array) if array.is_empty() => {}
+            Value::HashRef(hash) if hash.is_empty() => {}
+            Value::CodeRef(code) if code.capture_count() == 0 => {}
+            Value::GlobRef(glob) => glob.visit_children(walk),
+            Value::Rich(pattern) => pattern.visit_children(walk),
+            child => take(child),
         }
-        _ => {}
     }
+    walk.found.clear();
 }
 
 /// Orders objects, which come oldest first, so that each is before those that it leads to.
@@ -144,6 +136,7 @@ fn holders_first(objects: Vec<Value>) -> Vec<Value> {
         return objects;
     }
     let (mut seen, mut finished) = (HashSet::default(), Vec::new());
+    let mut walk = Walk::new(Reach::Data);
     // The last to be finished is the first to go, so the search starts from the newest.
     let mut waiting: Vec<_> = objects.into_iter().map(|object| (object, false)).collect();
     while let Some((reference, is_finished)) = waiting.pop() {
@@ -153,7 +146,7 @@ fn holders_first(objects: Vec<Value>) -> Vec<Value> {
             if reference.referent().is_some_and(|object| object.has(flag::LISTED)) {
                 waiting.push((reference.clone(), true));
             }
-            each_child(&reference, &mut |child| waiting.push((child, false)));
+            each_child(&reference, &mut walk, |child| waiting.push((child, false)));
         }
     }
     finished.reverse();

@@ -17,7 +17,7 @@ pub(super) fn is_argv(glob: &Glob) -> bool {
 impl Vm {
     /// Opens `ARGV` on the next file that can be read; false if there is none.
     #[cold]
-    pub(super) fn open_next_file(&mut self, target: &mut Target, literally: bool) -> Result<bool> {
+    pub fn open_next_file(&mut self, target: &mut Target, literally: bool) -> Result<bool> {
         let Some(glob) = target.glob.clone() else { return Ok(false) };
         let (io, names) = (self.glob_io(&glob), glob.array());
         target.io = Some(io.clone());
@@ -101,7 +101,7 @@ impl Vm {
     }
 
     /// Closes a handle that is editing a file, and replaces the file. The inner error is why that failed.
-    pub(super) fn finish_edit(&mut self, output: &Io) -> Result<Option<std::result::Result<(), String>>> {
+    pub fn finish_edit(&mut self, output: &Io) -> Result<Option<std::result::Result<(), String>>> {
         let Some(edit) = output.handle.borrow_mut().edit.take() else { return Ok(None) };
         let is_closed = self.close_handle(output)?;
         let here = std::env::current_dir().unwrap_or_default();

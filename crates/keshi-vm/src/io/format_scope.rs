@@ -49,7 +49,7 @@ fn find(frame: &Frame, format: &Sub, variable: &Variable) -> Option<Option<Value
 
 impl Vm {
     /// The format as a closure over the variables that are there now.
-    pub(super) fn bind_format(&mut self, format: &Code) -> Result<Ptr<Code>> {
+    pub fn bind_format(&mut self, format: &Code) -> Result<Ptr<Code>> {
         let body = Body::of(format);
         let Some(Body::Perl(function)) = body.as_deref() else { return Ok(Ptr::to(format)) };
         let mut captures = format.captures();

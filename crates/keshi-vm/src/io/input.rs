@@ -1,4 +1,4 @@
-//! `readline`, `read`, `sysread`, `getc` and `eof`.
+//! Reading records from a handle.
 
 use super::argv::is_argv;
 use super::{Target, delegate_to_tie};
@@ -8,48 +8,39 @@ use keshi_os::errno;
 use keshi_runtime::io::{Separator, Stream};
 use keshi_runtime::{Str, Value, codepoint, flag};
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[
-        ("readline", |vm, arguments, context| vm.readline(arguments.at(0), context)),
-        ("readline files", |vm, _, context| {
-            let target = Target::of(vm.glob("ARGV"));
-            read_records(vm, target, true, context)
-        }),
-        ("read", |vm, arguments, _| read(vm, arguments, "read")),
-        ("sysread", |vm, arguments, _| read(vm, arguments, "sysread")),
-        ("getc", getc),
-        ("eof", eof),
-        ("eof all", eof_of_all),
-    ]);
-}
-
-/// With `literally`, the words of `@ARGV` are only file names.
-#[inline]
-fn read_records(vm: &mut Vm, mut target: Target, literally: bool, context: Context) -> Result<Value> {
-    vm.note_read(target.glob.as_ref());
-    delegate_to_tie!(vm, target, "READLINE", &[], if context == Context::List { context } else { Context::Scalar });
-    let reads_files = |target: &Target| target.glob.as_ref().is_some_and(|glob| is_argv(glob));
-    if !target.is_open() && reads_files(&target) && !vm.open_next_file(&mut target, literally)?
-        || !vm.check_access(&target, "readline", false)?
-    {
-        return Ok(LIST);
-    }
-    let separator = vm.record_separator();
-    loop {
-        let record = vm.read_record(&target, &separator, context != Context::List)?;
-        if let Some(text) = record.as_ref().filter(|text| text.is_utf8() && !text.bytes().is_ascii()) {
-            vm.warn_of_bad_text(text)?;
-        }
-        match record {
-            Some(record) if context == Context::List => vm.push(record),
-            Some(record) => return Ok(record.into()),
-            None if reads_files(&target) && vm.open_next_file(&mut target, literally)? => {}
-            None => return Ok(LIST),
-        }
-    }
-}
-
 impl Vm {
+    /// With `literally`, the words of `@ARGV` are only file names.
+    #[inline]
+    pub fn read_records(&mut self, mut target: Target, literally: bool, context: Context) -> Result<Value> {
+        self.note_read(target.glob.as_ref());
+        delegate_to_tie!(
+            self,
+            target,
+            "READLINE",
+            &[],
+            if context == Context::List { context } else { Context::Scalar }
+        );
+        let reads_files = |target: &Target| target.glob.as_ref().is_some_and(|glob| is_argv(glob));
+        if !target.is_open() && reads_files(&target) && !self.open_next_file(&mut target, literally)?
+            || !self.check_access(&target, "readline", false)?
+        {
+            return Ok(LIST);
+        }
+        let separator = self.record_separator();
+        loop {
+            let record = self.read_record(&target, &separator, context != Context::List)?;
+            if let Some(text) = record.as_ref().filter(|text| text.is_utf8() && !text.bytes().is_ascii()) {
+                self.warn_of_bad_text(text)?;
+            }
+            match record {
+                Some(record) if context == Context::List => self.push(record),
+                Some(record) => return Ok(record.into()),
+                None if reads_files(&target) && self.open_next_file(&mut target, literally)? => {}
+                None => return Ok(LIST),
+            }
+        }
+    }
+
     /// The next line of the handle that was last read, if it is plain bytes and in the buffer already.
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
@@ -82,7 +73,7 @@ impl Vm {
         } else {
             self.warn_uninitialized().map(|()| Target { glob: None, io: None })?
         };
-        read_records(self, target, false, context)
+        self.read_records(target, false, context)
     }
 
     /// One record, as `separator` defines it. With `allows_empty`, slurping an empty file gives `""` once.
@@ -151,110 +142,7 @@ impl Vm {
         if is_read && result.is_none() {
             self.files.errno = 0;
         }
-        self.files.recycle(record);
+        self.recycle(record);
         Ok(result)
     }
-
-    /// Puts what was read into a buffer variable, from `offset` on.
-    fn store_at(&mut self, buffer: &Value, mut text: Str, offset: usize, data: Str) -> Result<()> {
-        if offset == 0 {
-            return self.assign(buffer, data.into());
-        }
-        // Taking the string out of its variable lets it grow in place.
-        if let Value::Cell(cell) = buffer
-            && !cell.has(keshi_runtime::flag::SLOW_WRITE)
-        {
-            cell.set(Value::Undef);
-        }
-        text.resize(text.byte_offset(offset) + offset.saturating_sub(text.char_count()));
-        text.push(&data);
-        self.assign(buffer, text.into())
-    }
-}
-
-fn read(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
-    let (target, buffer) = (vm.to_handle(arguments.at(0))?, arguments.at(1));
-    delegate_to_tie!(vm, target, "READ", arguments.rest(1), Context::Scalar);
-    let old = match vm.fetch(buffer)? {
-        Value::Undef => vm.assign(buffer, vm.empty.clone().into()).map(|()| vm.empty.clone())?,
-        value => vm.to_str(&value)?,
-    };
-    let length = usize::try_from(vm.to_int(arguments.at(2))?).map_err(|_| vm.error("Negative length"))?;
-    let offset = match arguments.get(3).map_or(Ok(0), |offset| vm.to_int(offset))? {
-        offset @ 0.. => offset as usize,
-        back => old
-            .char_count()
-            .checked_sub(back.unsigned_abs() as usize)
-            .ok_or_else(|| vm.error("Offset outside string"))?,
-    };
-    if !vm.check_access(&target, name, false)? {
-        return Ok(Value::Undef);
-    }
-    let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
-    let data = if name == "read" {
-        let mut bytes = std::mem::take(&mut vm.files.scratch);
-        let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
-        let data = is_read.then(|| Str::new(&bytes, utf8));
-        vm.files.recycle(bytes);
-        data
-    } else if utf8 {
-        return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
-    } else {
-        let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
-        vm.interruptibly(|| file.read_text(length))?
-    };
-    let count = data.as_ref().map(Str::char_count);
-    if let Some(data) = data {
-        vm.store_at(buffer, old, offset, data)?;
-    }
-    vm.poll().map(|()| count.into())
-}
-
-fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let target = match arguments.first() {
-        Some(handle) => vm.to_handle(handle)?,
-        None => Target::of(vm.glob("STDIN")),
-    };
-    delegate_to_tie!(vm, target, "GETC", &[], context);
-    if !vm.check_access(&target, "getc", false)? {
-        return Ok(Value::Undef);
-    }
-    let mut bytes = Vec::new();
-    let utf8 = vm.use_stream(&target, |stream| stream.read(1, &mut bytes).map(|()| stream.is_utf8()))?;
-    Ok(utf8.filter(|_| !bytes.is_empty()).map(|utf8| vm.string(&bytes, utf8)).into())
-}
-
-fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
-    if !target.is_open() {
-        return Ok(true);
-    }
-    let errno = vm.files.errno;
-    let next = if vm.check_access(target, "eof", false)? { vm.use_stream(target, Stream::peek)? } else { None };
-    vm.files.errno = errno;
-    Ok(next.flatten().is_none())
-}
-
-fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = match arguments.first() {
-        Some(handle) => vm.to_handle(handle)?,
-        None => vm.last_read().map_or(Target { glob: None, io: None }, Target::of),
-    };
-    vm.note_read(target.glob.as_ref());
-    delegate_to_tie!(vm, target, "EOF", &[arguments.len().into()], Context::Scalar);
-    is_at_end(vm, &target).map(Value::from)
-}
-
-/// `eof()`: whether `<>` has nothing more in any file.
-fn eof_of_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    let mut target = Target::of(vm.glob("ARGV"));
-    vm.note_read(target.glob.as_ref());
-    delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
-    while is_at_end(vm, &target)? {
-        if !vm.open_next_file(&mut target, false)? {
-            // The `<>` that follows must also see the end, rather than start again on STDIN.
-            target.io.inspect(|io| io.handle.borrow_mut().argv_started = true);
-            return Ok(Value::True);
-        }
-    }
-    Ok(Value::False)
 }

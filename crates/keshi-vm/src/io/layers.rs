@@ -12,17 +12,12 @@ use keshi_runtime::{Glob, Scalar, Str, Value};
 
 /// Encode's `PERLQQ | WARN_ON_ERR | ONLY_PRAGMA_WARNINGS`, which is how the built-in layer treats bad data.
 const USUAL_FALLBACK: i64 = 0x112;
-const STOP_AT_PARTIAL: i64 = 0x800;
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("binmode", binmode)]);
-    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
-    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(LIST))]);
-}
+const STOP_AT_PARTIAL: i64 = 0x800;
 
 impl Vm {
     /// `None`, after a warning, if the list is not valid.
-    pub(super) fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
+    pub fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
         let mut layers = match parse_layers(text) {
             Ok(layers) => layers,
             Err(error) => return self.refuse_layer(error.message, error.errno),
@@ -47,7 +42,7 @@ impl Vm {
     }
 
     /// Loads a file, if there is one, and leaves `$@` and `$!` alone.
-    pub(crate) fn load_quietly(&mut self, file: &str) -> Result<bool> {
+    pub fn load_quietly(&mut self, file: &str) -> Result<bool> {
         if self.glob("INC").hash().get_named(file).is_some_and(|path| path.is_defined()) {
             return Ok(true);
         }
@@ -118,6 +113,7 @@ impl Vm {
         stream.replace_layers(&self.files.base_layers);
         stream
     }
+
     /// What `use open` has asked for in the running statement.
     pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
         let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::from_opaque);
@@ -126,7 +122,7 @@ impl Vm {
         Ok(self.layers(layers.plain_str().bytes())?.unwrap_or_default())
     }
 
-    pub(crate) fn with_default_layers(&mut self, stream: Stream) -> Result<Option<Stream>> {
+    pub fn with_default_layers(&mut self, stream: Stream) -> Result<Option<Stream>> {
         let (access, mut stream) = (stream.access(), Some(stream));
         let layers = self.default_layers(!access.read)?;
         self.open_layered(&layers, access, &Value::Undef, &mut |_| Ok(stream.take()))
@@ -234,7 +230,7 @@ impl Vm {
     }
 
     /// Calls a method of the handle's driver, if it has one.
-    pub(super) fn ask_driver(&mut self, target: &Target, method: &str, arguments: &[Value]) -> Result<Option<Value>> {
+    pub fn ask_driver(&mut self, target: &Target, method: &str, arguments: &[Value]) -> Result<Option<Value>> {
         target.driver().map(|driver| self.drive(&driver, method, arguments)).transpose()
     }
 
@@ -245,7 +241,7 @@ impl Vm {
     }
 
     /// Adds one layer to an open handle, or takes some off.
-    pub(super) fn push_layer(&mut self, target: &Target, layer: &LayerName) -> Result<bool> {
+    pub fn push_layer(&mut self, target: &Target, layer: &LayerName) -> Result<bool> {
         let (Some(io), Some(access)) = (&target.io, target.with_stream(|stream| stream.access())) else {
             return Ok(false);
         };
@@ -275,67 +271,4 @@ impl Vm {
         }
         Ok(target.with_stream(|stream| stream.push_layers(std::slice::from_ref(layer))).is_some())
     }
-}
-
-fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = vm.to_handle(arguments.at(0))?;
-    super::delegate_to_tie!(vm, target, "BINMODE", arguments.rest(1), Context::Scalar);
-    if !vm.check_open(&target, "binmode")? {
-        return Ok(Value::Undef);
-    }
-    let text = arguments.get(1).map_or(Ok(":raw".into()), |layers| vm.to_str(layers))?;
-    let Some(layers) = vm.layers(text.bytes())? else { return Ok(Value::Undef) };
-    for layer in &layers {
-        if !vm.push_layer(&target, layer)? {
-            return Ok(Value::Undef);
-        }
-    }
-    Ok(Value::True)
-}
-
-fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len() < 2 {
-        return Err(vm.error("Usage class->find(name[,load])"));
-    }
-    let name = vm.to_str(&arguments[1])?;
-    if !parse_layers(name.bytes()).is_ok_and(|layers| layers.len() == 1) {
-        return Ok(Value::Undef);
-    }
-    let (layer, class) = (Value::ScalarRef(Scalar::new(name.into())), vm.package("PerlIO::Layer"));
-    vm.bless(&layer, &class).map(|()| layer)
-}
-
-fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len().is_multiple_of(2) {
-        return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
-    }
-    let mut has_details = false;
-    for pair in arguments[1..].chunks(2) {
-        match &*vm.to_text(&pair[0])? {
-            "details" => has_details = vm.is_true(&pair[1])?,
-            "input" | "output" => {}
-            other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
-        }
-    }
-    let handle = match &arguments[0] {
-        Value::ScalarRef(scalar) => vm.get_scalar(scalar)?,
-        handle => handle.clone(),
-    };
-    let target = if handle.is_defined() { Some(vm.to_handle(&handle)?) } else { None };
-    let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
-    let Some((layers, access)) = layers else { return Ok(LIST) };
-    for layer in layers {
-        if has_details {
-            let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
-            vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
-        } else {
-            vm.push(
-                layer
-                    .argument()
-                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
-            );
-            vm.list(layer.utf8.then_some("utf8"))?;
-        }
-    }
-    Ok(LIST)
 }

@@ -1,17 +1,13 @@
-//! File handles: finding them, their shared state, and the built-in functions that use them.
+//! File handles: finding them, opening, reading and writing them, and the state that they share.
 //!
 //! Invariant: a handle is never borrowed while Perl code may run. Converting a value, warning and polling all can.
 
 mod argv;
-mod control;
-mod format;
 mod format_scope;
 mod input;
 mod layers;
 mod open;
 mod output;
-mod picture;
-mod socket;
 mod variables;
 
 use crate::{Category, Context, Result, Vm};
@@ -20,10 +16,11 @@ use keshi_runtime::HashMap;
 use keshi_runtime::io::{Access, Descriptor, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
+use std::ffi::CString;
 use std::io;
 use std::rc::Rc;
 
-pub(crate) use crate::system::error_text;
+pub use crate::system::error_text;
 pub(crate) use variables::Accessor;
 
 pub(crate) struct Files {
@@ -42,16 +39,11 @@ pub(crate) struct Files {
     output_separator: Option<Str>,
     input_separator: Value,
     pub signals: crate::system::Signals,
-    has_format_ended: bool,
     is_in_error_tie: bool,
     /// `${^CHILD_ERROR_NATIVE}`
     native_status: i32,
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
-    pub last_status: crate::system::LastStatus,
-    /// What each `glob` in scalar context has still to give, by its sub and node, last first.
-    pub pending_names: HashMap<(usize, u32), crate::system::PendingNames>,
-    pub has_globbed: bool,
     pub new_ids: crate::system::NewIds,
     /// What `PERLIO` puts in place of the usual layers of a file.
     base_layers: Vec<keshi_runtime::io::LayerName>,
@@ -75,29 +67,17 @@ impl Files {
             input_separator: "\n".into(),
             signals: Default::default(),
             layer_loading: None,
-            has_format_ended: false,
             is_in_error_tie: false,
             native_status: 0,
-            last_status: Default::default(),
-            pending_names: HashMap::default(),
-            has_globbed: false,
             new_ids: Default::default(),
             base_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
         }
     }
-
-    pub(crate) fn set_child_status(&mut self, status: i32) {
-        (self.child_status, self.native_status) = (status, status);
-    }
-    pub(crate) fn recycle(&mut self, mut buffer: Vec<u8>) {
-        if buffer.capacity() <= 1 << 16 {
-            buffer.clear();
-            self.scratch = buffer;
-        }
-    }
 }
+
+keshi_runtime::holders! { Files { selected, last_read, opened, field_separator, input_separator, selected_before_edits } }
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
@@ -114,17 +94,6 @@ pub(crate) fn register(vm: &mut Vm) {
     let arguments = vm.glob("ARGV");
     vm.glob_io(&arguments);
     vm.glob("IO::File::ISA").array().extend(["IO::Handle", "IO::Seekable", "Exporter"].map(Value::from));
-    for register in [
-        control::register,
-        format::register,
-        input::register,
-        layers::register,
-        open::register,
-        output::register,
-        socket::register,
-    ] {
-        register(vm);
-    }
 }
 
 /// What a built-in's handle argument names.
@@ -145,7 +114,7 @@ impl Target {
     }
 
     /// The name with a space in front, if there is one.
-    pub(crate) fn spaced_name(&self) -> String {
+    pub fn spaced_name(&self) -> String {
         self.glob
             .as_ref()
             .map(|glob| format!(" {}", glob.name.text().replace("$__ANONIO__", "__ANONIO__")))
@@ -172,13 +141,14 @@ impl Target {
     }
 
     /// The descriptor of the file, or else of the directory.
-    pub(crate) fn any_descriptor(&self) -> Option<i32> {
+    pub fn any_descriptor(&self) -> Option<i32> {
         let directory = || Some(self.io.as_ref()?.handle.borrow().directory.as_ref()?.descriptor());
         self.descriptor().map(|file| file.number()).or_else(directory)
     }
 }
 
 /// Returns from a built-in with the result of the tie's method, if the target is tied.
+#[macro_export]
 macro_rules! delegate_to_tie {
     ($vm:ident, $target:expr, $method:expr, $arguments:expr, $context:expr) => {
         if let Some(tie) = $vm.handle_tie(&$target) {
@@ -186,9 +156,9 @@ macro_rules! delegate_to_tie {
         }
     };
 }
-pub(crate) use delegate_to_tie;
+pub use delegate_to_tie;
 
-pub(crate) fn weak(reference: Value) -> Ptr<Scalar> {
+pub fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
     holder.weaken();
     holder
@@ -196,7 +166,7 @@ pub(crate) fn weak(reference: Value) -> Ptr<Scalar> {
 
 impl Vm {
     /// The glob's I/O object, made if need be.
-    pub(crate) fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
+    pub fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
         glob.io().unwrap_or_else(|| {
             let io = Io::new();
             io.set_class(self.package("IO::File"));
@@ -241,7 +211,7 @@ impl Vm {
     }
 
     /// A reference to a tied scalar that holds a glob is a handle, after a `FETCH`.
-    pub(crate) fn fetch_referred_glob(&mut self, value: &Value) -> Result<()> {
+    pub fn fetch_referred_glob(&mut self, value: &Value) -> Result<()> {
         match value {
             Value::ScalarRef(scalar) if scalar.has(flag::MAGIC) => self.get_scalar(scalar).map(drop),
             _ => Ok(()),
@@ -352,9 +322,61 @@ impl Vm {
         Value::Undef
     }
 
+    #[inline]
+    pub fn set_errno(&mut self, errno: i32) {
+        self.files.errno = errno;
+    }
+
     /// `$?`
-    pub(crate) fn child_status(&mut self) -> &mut i32 {
+    pub fn child_status(&self) -> i32 {
+        self.files.child_status
+    }
+
+    /// Sets `$?` and `${^CHILD_ERROR_NATIVE}`.
+    pub fn set_child_status(&mut self, status: i32) {
+        (self.files.child_status, self.files.native_status) = (status, status);
+    }
+
+    /// `$?`, which is also the status that the program is to exit with.
+    pub(crate) fn exit_status(&mut self) -> &mut i32 {
         &mut self.files.child_status
+    }
+
+    /// The handle that `print` uses if it is given none.
+    #[inline]
+    pub fn selected(&self) -> Ptr<Glob> {
+        self.files.selected.clone()
+    }
+
+    /// Returns the one that was selected before.
+    pub fn select(&mut self, glob: Ptr<Glob>) -> Ptr<Glob> {
+        std::mem::replace(&mut self.files.selected, glob)
+    }
+
+    /// `$,`
+    #[inline]
+    pub fn field_separator(&self) -> Option<Ptr<Scalar>> {
+        self.files.field_separator.existing_scalar()
+    }
+
+    /// `$\`
+    #[inline]
+    pub fn output_separator(&self) -> Option<Str> {
+        self.files.output_separator.clone()
+    }
+
+    /// An empty buffer, which has room already if it has been given to [`Vm::recycle`].
+    #[inline]
+    pub fn take_buffer(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.files.scratch)
+    }
+
+    #[inline]
+    pub fn recycle(&mut self, mut buffer: Vec<u8>) {
+        if buffer.capacity() <= 1 << 16 {
+            buffer.clear();
+            self.files.scratch = buffer;
+        }
     }
 
     /// Sets `$!` from a failure.
@@ -398,7 +420,7 @@ impl Vm {
     }
 
     /// Whether the handle is open. If not, this warns and sets `$!`.
-    pub(crate) fn check_open(&mut self, target: &Target, operation: &str) -> Result<bool> {
+    pub fn check_open(&mut self, target: &Target, operation: &str) -> Result<bool> {
         if !target.is_open() {
             self.warn_of_closed(target, operation, "filehandle")?;
         }
@@ -406,7 +428,7 @@ impl Vm {
     }
 
     #[cold]
-    pub(crate) fn warn_of_closed(&mut self, target: &Target, operation: &str, kind: &str) -> Result<()> {
+    pub fn warn_of_closed(&mut self, target: &Target, operation: &str, kind: &str) -> Result<()> {
         let handle = target.io.as_ref().map(|io| io.handle.borrow());
         let (was_opened, is_directory) = handle.map_or((false, false), |it| (it.was_opened, it.directory.is_some()));
         let (category, state) =
@@ -423,7 +445,7 @@ impl Vm {
 
     /// The same as [`Vm::check_open`], for one direction.
     #[inline]
-    pub(crate) fn check_access(&mut self, target: &Target, operation: &str, writes: bool) -> Result<bool> {
+    pub fn check_access(&mut self, target: &Target, operation: &str, writes: bool) -> Result<bool> {
         match target.with_stream(|stream| if writes { stream.access().write } else { stream.access().read }) {
             Some(true) => return Ok(true),
             Some(false) => {
@@ -440,12 +462,12 @@ impl Vm {
     }
 
     /// The glob that `$.` describes.
-    pub(crate) fn last_read(&self) -> Option<Ptr<Glob>> {
+    pub fn last_read(&self) -> Option<Ptr<Glob>> {
         if let Value::GlobRef(glob) = self.files.last_read.get() { Some(glob) } else { None }
     }
 
     #[inline]
-    pub(crate) fn note_read(&mut self, glob: Option<&Ptr<Glob>>) {
+    pub fn note_read(&mut self, glob: Option<&Ptr<Glob>>) {
         if self.last_read().as_ref() != glob {
             self.files.last_read =
                 glob.map_or_else(|| Scalar::new(Value::Undef), |glob| weak(Value::GlobRef(glob.clone())));
@@ -468,7 +490,7 @@ impl Vm {
 
     /// `$/`
     #[inline]
-    pub(crate) fn record_separator(&self) -> Value {
+    pub fn record_separator(&self) -> Value {
         self.files.input_separator.clone()
     }
 
@@ -482,4 +504,28 @@ impl Vm {
 /// How many system calls report success: a number that is true even when it is zero.
 pub fn true_number(number: i64) -> Value {
     if number == 0 { "0 but true".into() } else { number.into() }
+}
+
+impl Vm {
+    /// A file name for the system. One with a NUL inside gives a warning, `ENOENT` and `None`.
+    pub fn to_path(&mut self, value: &Value, operation: &str) -> Result<Option<CString>> {
+        let text = self.to_str(value)?;
+        let bytes = text.bytes().strip_suffix(b"\0").unwrap_or(text.bytes());
+        if let Ok(path) = CString::new(bytes) {
+            return Ok(Some(path));
+        }
+        let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
+        let what = if operation == "glob" { "pattern" } else { "pathname" };
+        self.files.errno = errno::ENOENT;
+        self.warn(Category::Syscalls, format!("Invalid \\0 character in {what} for {operation}: {shown}"))?;
+        self.files.errno = errno::ENOENT;
+        Ok(None)
+    }
+
+    pub fn warn_of_newline(&mut self, operation: &str) -> Result<()> {
+        let errno = self.errno();
+        self.warn(Category::Newline, format!("Unsuccessful {operation} on filename containing newline"))?;
+        self.files.errno = errno;
+        Ok(())
+    }
 }

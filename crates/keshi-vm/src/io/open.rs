@@ -1,4 +1,4 @@
-//! `open` in all its forms, `sysopen`, `pipe` and `close`.
+//! Opening a handle in each of the forms of `open`, and closing it.
 
 use super::{Target, delegate_to_tie};
 use crate::system::Command;
@@ -12,10 +12,6 @@ use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag, utf8};
 use std::io;
 use std::rc::Rc;
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("open", open), ("sysopen", sysopen), ("pipe", pipe), ("close", close)]);
-}
-
 const WIDE_IN_MEMORY: &str = "Strings with code points over 0xFF may not be mapped into in-memory file handles\n";
 
 struct ScalarFile(Ptr<Scalar>);
@@ -23,6 +19,8 @@ struct ScalarFile(Ptr<Scalar>);
 fn invalid() -> io::Error {
     errno::error(errno::EINVAL)
 }
+
+keshi_runtime::holders! { ScalarFile { 0 } }
 
 impl Memory for ScalarFile {
     fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()> {
@@ -93,28 +91,6 @@ fn parse_mode(mode: &[u8]) -> Option<(Access, Source, &[u8])> {
         _ => (Source::File { truncates: access == Access::WRITE }, rest),
     };
     Some((Access { read: access.read || both, write: access.write || both, ..access }, source, rest.trim_ascii()))
-}
-
-fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let glob = vm.to_glob(arguments.at(0))?;
-    delegate_to_tie!(vm, Target::of(glob.clone()), "OPEN", arguments.rest(1), Context::Scalar);
-    if glob.io().is_some_and(|io| io.handle.borrow().directory.is_some()) {
-        return Err(vm.error(format!("Cannot open {} as a filehandle: it is already open as a dirhandle", glob.name)));
-    }
-    if arguments.len() == 1 {
-        return vm.get_scalar(&glob.scalar()).and_then(|name| vm.open_glob(&glob, &[name]));
-    }
-    // Only `undef` itself, which becomes a hole, asks for a temporary file. An undefined variable is an empty name.
-    // A hole at the end says that the program wrote `undef`.
-    let (arguments, wrote_undef) =
-        if let [rest @ .., Value::Hole] = arguments { (rest, true) } else { (arguments, false) };
-    let operand = |argument: &Value| match argument {
-        Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined() => Ok(Value::Hole),
-        Value::Undef if wrote_undef => Ok(Value::Hole),
-        _ => vm.fetch(argument),
-    };
-    let operands = arguments.rest(1).iter().map(operand).collect::<Result<Vec<_>>>()?;
-    vm.open_glob(&glob, &operands)
 }
 
 impl Vm {
@@ -192,7 +168,7 @@ impl Vm {
     }
 
     /// Closes the handle, unless it is on a standard descriptor, which is returned for the new file to take over.
-    pub(super) fn prepare_to_open(&mut self, glob: &Ptr<Glob>) -> Result<Option<Rc<Descriptor>>> {
+    pub fn prepare_to_open(&mut self, glob: &Ptr<Glob>) -> Result<Option<Rc<Descriptor>>> {
         let (io, target) = (self.glob_io(glob), Target::of(glob.clone()));
         io.handle.borrow_mut().lender = None;
         let standard = target.descriptor().filter(|file| file.number() <= 2 && !super::argv::is_argv(glob));
@@ -284,12 +260,7 @@ impl Vm {
         Ok(Some(self.new_stream(file, access)))
     }
 
-    pub(crate) fn open_path(
-        &mut self,
-        path: &std::ffi::CStr,
-        flags: i32,
-        permissions: u32,
-    ) -> Result<Option<Descriptor>> {
+    pub fn open_path(&mut self, path: &std::ffi::CStr, flags: i32, permissions: u32) -> Result<Option<Descriptor>> {
         match self.packed(path.to_bytes()).filter(|_| flags & O_ACCMODE == O_RDONLY).map(|packed| packed.open()) {
             Some(file) => Ok(self.outcome(file)),
             None => self
@@ -378,7 +349,7 @@ impl Vm {
         Some((self.new_stream(ours, access), theirs, access.read as i32))
     }
 
-    pub(crate) fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
+    pub fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
         if matches!(words, [only] if only.plain_str().bytes().trim_ascii().is_empty()) {
             self.warn(Category::Pipe, "Missing command in piped open")?;
             self.files.errno = errno::EPIPE;
@@ -394,7 +365,7 @@ impl Vm {
     /// `None` on failure, and no stream in the child.
     fn fork_with_pipe(&mut self, access: Access) -> Result<Option<Option<Stream>>> {
         let Some((mut stream, theirs, number)) = self.pipe_ends(access) else { return Ok(None) };
-        let Some(child) = self.fork() else { return Ok(None) };
+        let Some(child) = self.fork_process() else { return Ok(None) };
         if child == 0 {
             drop(stream.close());
             theirs.set_close_on_exec(false);
@@ -420,53 +391,8 @@ impl Vm {
     }
 }
 
-fn sysopen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let flags = vm.to_int(arguments.at(2))? as i32;
-    let permissions = arguments.get(3).map_or(Ok(0o666), |permissions| vm.to_int(permissions))? as u32;
-    let glob = vm.to_glob(arguments.at(0))?;
-    vm.prepare_to_open(&glob)?;
-    let Some(path) = vm.to_path(arguments.at(1), "sysopen")? else { return Ok(Value::Undef) };
-    let Some(file) = vm.open_path(&path, flags, permissions)? else { return Ok(Value::Undef) };
-    let direction = flags & O_ACCMODE;
-    let (read, write) = (direction != O_WRONLY, direction != O_RDONLY);
-    let access = Access { read, write, append: flags & O_APPEND != 0 };
-    Ok(vm.open_descriptor(arguments.at(0), file, access)?.then_some(true).into())
-}
-
-fn pipe(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some((reader, writer)) = vm.outcome(Descriptor::pipe()) else { return Ok(Value::Undef) };
-    vm.open_descriptor(arguments.at(0), reader, Access::READ)?;
-    vm.open_descriptor(arguments.at(1), writer, Access::WRITE).map(Value::from)
-}
-
-fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = vm.handle_or_selected(arguments)?;
-    delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
-    let Some(io) = &target.io else {
-        let named = if target.glob.is_some() {
-            target
-        } else {
-            Target::of(Glob::new("main".into(), arguments.at(0).plain_str()))
-        };
-        if arguments.first().is_none_or(Value::is_defined) {
-            vm.warn_of_closed(&named, "close", "filehandle")?;
-        }
-        vm.files.errno = errno::EBADF;
-        return Ok(Value::False);
-    };
-    {
-        let mut handle = io.handle.borrow_mut();
-        (handle.line_number, handle.was_opened) = (0, true);
-        (handle.page.number, handle.page.lines_left) = (0, handle.page.length);
-    }
-    match vm.finish_edit(io)? {
-        Some(outcome) => Ok(outcome.is_ok().into()),
-        None => vm.close_handle(io).map(Value::from),
-    }
-}
-
 impl Vm {
-    pub(super) fn close_handle(&mut self, io: &keshi_runtime::Io) -> Result<bool> {
+    pub fn close_handle(&mut self, io: &keshi_runtime::Io) -> Result<bool> {
         if io.handle.borrow_mut().lender.take().is_some() {
             return Ok(true);
         }
@@ -493,7 +419,7 @@ impl Vm {
             self.files.errno = if is_closed { 0 } else { errno };
         }
         if !is_closed {
-            self.files.set_child_status(-1);
+            self.set_child_status(-1);
         }
         Ok(self.files.child_status == 0)
     }

@@ -1,136 +1,37 @@
-//! `print`, `say`, `printf` and `syswrite`.
+//! Writing characters to a handle, and messages to `STDERR`.
 
 use super::{Target, delegate_to_tie};
-use keshi_os::errno;
-
 use crate::{Arguments, Category, Context, Result, Vm};
+use keshi_os::errno;
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_syntax::pragmas::hint;
 use std::io::{self, Write};
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[
-        ("print", |vm, arguments, _| print(vm, arguments, false)),
-        ("say", |vm, arguments, _| print(vm, arguments, true)),
-        ("printf", printf),
-        ("syswrite", syswrite),
-    ]);
-}
-
-#[inline]
-fn destination(vm: &mut Vm, object: &Value) -> Result<Target> {
-    match object {
-        Value::Hole => Ok(Target::of(vm.files.selected.clone())),
-        Value::Glob(_) | Value::GlobRef(_) => vm.to_handle(object),
-        _ => vm.dereference_glob(object, true).map(Target::of),
-    }
-}
-
-fn print(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
-    if print_to_buffer(vm, arguments, is_say).is_some() { Ok(Value::True) } else { print_any(vm, arguments, is_say) }
-}
-
-/// The whole of a `print` of one plain string, if the buffer has room for it.
-#[inline(always)]
-fn print_to_buffer(vm: &Vm, arguments: &[Value], is_say: bool) -> Option<()> {
-    let (glob, text) = match arguments {
-        [Value::Hole, Value::Str(text)] => (&vm.files.selected, text),
-        [Value::Glob(glob) | Value::GlobRef(glob), Value::Str(text)] if !glob.has(flag::OPAQUE) => (glob, text),
-        _ => return None,
-    };
-    let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
-    let handle = &mut *io.handle.borrow_mut();
-    let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
-    let ending = match &vm.files.output_separator {
-        _ if handle.autoflush || handle.is_unbuffered => return None,
-        _ if is_say => b"\n",
-        Some(ending) if !ending.is_utf8() => ending.bytes(),
-        None => b"",
-        _ => return None,
-    };
-    stream.append([text.bytes(), ending])
-}
-
-#[inline(never)]
-fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
-    let (target, items) = (destination(vm, arguments.at(0))?, arguments.rest(1));
-    if let Some(tie) = vm.handle_tie(&target) {
-        return vm.scoped(|vm| {
-            if is_say {
-                let ending = vm.glob("\\");
-                let ending = vm.local_scalar(&ending, true)?;
-                vm.set_scalar(&ending, "\n".into())?;
-            }
-            vm.call_tie(&*tie, "PRINT", items)
-        });
-    }
-    let name = if is_say { "say" } else { "print" };
-    if !vm.check_access(&target, name, true)? {
-        return Ok(Value::Undef);
-    }
-    let between = vm.files.field_separator.existing_scalar().filter(|_| items.len() > 1);
-    for (index, item) in items.iter().enumerate() {
-        if let Some(between) = between.as_ref().filter(|_| index > 0)
-            && let between = vm.get_scalar(between)?
-            && between.is_defined()
-            && !vm.write_value(&target, &between, name)?
-        {
-            return Ok(Value::Undef);
-        }
-        if !vm.write_value(&target, item, name)? {
-            return Ok(Value::Undef);
-        }
-    }
-    let is_written = match vm.files.output_separator.clone() {
-        _ if is_say => vm.write_bytes(&target, b"\n")?,
-        Some(ending) => vm.write_text(&target, &ending, name)?,
-        None => true,
-    };
-    Ok(if is_written && vm.end_output(&target)? { Value::True } else { Value::Undef })
-}
-
-fn printf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = destination(vm, arguments.at(0))?;
-    delegate_to_tie!(vm, target, "PRINTF", arguments.rest(1), Context::Scalar);
-    if !vm.check_access(&target, "printf", true)? {
-        return Ok(Value::Undef);
-    }
-    let text = vm.sprintf(arguments.rest(1), "printf")?;
-    Ok((vm.write_text(&target, &text, "printf")? && vm.end_output(&target)?).then_some(true).into())
-}
-
-fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = vm.to_handle(arguments.at(0))?;
-    if let Some(tie) = vm.handle_tie(&target) {
-        let mut arguments = arguments.rest(1).to_vec();
-        if arguments.len() == 1 {
-            arguments.push(vm.to_str(&arguments[0])?.char_count().into());
-        }
-        return vm.call_tie(&*tie, "WRITE", &arguments);
-    }
-    if !vm.check_access(&target, "syswrite", true)? {
-        return Ok(Value::Undef);
-    }
-    if target.with_stream(|stream| stream.is_utf8()) == Some(true) {
-        return Err(vm.error("syswrite() isn't allowed on :utf8 handles"));
-    }
-    let text = vm.to_bytes(arguments.at(1))?;
-    let length = arguments.get(2).map_or(Ok(i64::MAX), |length| vm.to_int(length))?;
-    let offset = arguments.get(3).map_or(Ok(0), |offset| vm.to_int(offset))?;
-    if length < 0 {
-        return Err(vm.error("Negative length"));
-    }
-    let start = if offset < 0 { text.len().checked_sub(offset.unsigned_abs() as usize) } else { Some(offset as usize) };
-    let bytes = start.and_then(|start| text.bytes().get(start..)).ok_or_else(|| vm.error("Offset outside string"))?;
-    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
-    let written = vm.interruptibly(|| file.write(&bytes[..bytes.len().min(length as usize)]))?;
-    vm.poll().map(|()| written.into())
-}
-
 impl Vm {
+    /// The whole of a `print` of one plain string, if the buffer has room for it.
+    #[inline(always)]
+    pub fn print_to_buffer(&self, arguments: &[Value], is_say: bool) -> Option<()> {
+        let (glob, text) = match arguments {
+            [Value::Hole, Value::Str(text)] => (&self.files.selected, text),
+            [Value::Glob(glob) | Value::GlobRef(glob), Value::Str(text)] if !glob.has(flag::OPAQUE) => (glob, text),
+            _ => return None,
+        };
+        let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
+        let handle = &mut *io.handle.borrow_mut();
+        let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
+        let ending = match &self.files.output_separator {
+            _ if handle.autoflush || handle.is_unbuffered => return None,
+            _ if is_say => b"\n",
+            Some(ending) if !ending.is_utf8() => ending.bytes(),
+            None => b"",
+            _ => return None,
+        };
+        stream.append([text.bytes(), ending])
+    }
+
     #[inline]
-    fn write_value(&mut self, target: &Target, value: &Value, operation: &str) -> Result<bool> {
+    pub fn write_value(&mut self, target: &Target, value: &Value, operation: &str) -> Result<bool> {
         match value {
             Value::Str(text) => self.write_text(target, text, operation),
             Value::Int(number) => self.write_bytes(target, itoa::Buffer::new().format(*number).as_bytes()),
@@ -182,7 +83,7 @@ impl Vm {
     }
 
     #[inline]
-    fn write_bytes(&mut self, target: &Target, bytes: &[u8]) -> Result<bool> {
+    pub fn write_bytes(&mut self, target: &Target, bytes: &[u8]) -> Result<bool> {
         match target.with_stream(|stream| (stream.write(bytes), stream.warnings.is_empty())) {
             Some((Ok(()), true)) => Ok(true),
             Some((result, _)) => self.finish_write(target, result),
@@ -200,7 +101,7 @@ impl Vm {
 
     /// Flushes if the handle asks for that after each statement.
     #[inline]
-    pub(super) fn end_output(&mut self, target: &Target) -> Result<bool> {
+    pub fn end_output(&mut self, target: &Target) -> Result<bool> {
         let handle = target.io.as_ref().map(|io| io.handle.borrow());
         if handle.is_some_and(|handle| handle.flushes_always()) {
             let is_flushed = self.use_stream(target, |stream| stream.flush_openly(Stream::flush_output))?.is_some();

@@ -7,6 +7,8 @@ use keshi_runtime::{Detail, Glob, Number, Scalar, Str, Value};
 /// A special scalar that has no value of its own.
 pub(crate) struct Accessor(pub fn(&mut Vm) -> Value, pub fn(&mut Vm, Value) -> Result<()>);
 
+keshi_runtime::holders! { Accessor {} }
+
 impl ScalarMagic for Accessor {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
         Ok(self.0(vm))
@@ -110,6 +112,8 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 /// `$.`, which keeps its last value when the handle goes away.
 struct LineNumber;
 
+keshi_runtime::holders! { LineNumber {} }
+
 impl ScalarMagic for LineNumber {
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
         if let Some(io) = vm.last_read().and_then(|glob| glob.io()) {
@@ -142,6 +146,8 @@ impl ScalarMagic for LineNumber {
 
 struct RecordSeparator;
 
+keshi_runtime::holders! { RecordSeparator {} }
+
 impl ScalarMagic for RecordSeparator {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
         Ok(scalar.get())
@@ -170,11 +176,13 @@ impl ScalarMagic for RecordSeparator {
 /// `%!`, which Errno implements once it is used.
 struct ErrorNames;
 
+keshi_runtime::holders! { ErrorNames {} }
+
 impl Tie for ErrorNames {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         if vm.find_glob("Errno::TIEHASH").and_then(|glob| glob.code()).is_none() {
             let (errno, error) = (vm.errno(), vm.globs.error.scalar().get());
-            vm.call_builtin("require", &["Errno.pm".into()])?;
+            vm.call_builtin(crate::Builtin::Require, &["Errno.pm".into()])?;
             vm.set_error(error);
             vm.files.errno = errno;
         }

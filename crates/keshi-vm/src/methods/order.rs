@@ -16,7 +16,7 @@ impl Vm {
     }
 
     /// Either order. `depth` starts at zero.
-    pub(crate) fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Rc<[Str]>> {
+    pub fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Rc<[Str]>> {
         if let Some(known) = &self.class_cache(class).linearizations[usize::from(uses_c3)] {
             return Ok(known.clone());
         }

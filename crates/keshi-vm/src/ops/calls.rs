@@ -35,14 +35,6 @@ fn keep_temporaries(at: Window, mark: Operand, arguments: &mut [Value]) {
     }
 }
 
-#[cold]
-pub(crate) fn check_lvalue(vm: &mut Vm, code: &Code) -> Result<()> {
-    if code.description().is_lvalue || !code.is_defined() {
-        return Ok(());
-    }
-    Err(vm.error(format!("Can't modify non-lvalue subroutine call of &{}", code.full_name())))
-}
-
 /// Calls `code` on the arguments above `start`.
 #[inline(always)]
 fn enter(
@@ -55,7 +47,7 @@ fn enter(
     mark: Operand,
 ) -> Result<()> {
     if lvalue == Lvalue::Assign {
-        check_lvalue(vm, code).inspect_err(|_| start.truncate(vm))?;
+        vm.check_lvalue(code).inspect_err(|_| start.truncate(vm))?;
     }
     let end = Mark::top(vm);
     let mut result = std::mem::ManuallyDrop::new(Value::Undef);

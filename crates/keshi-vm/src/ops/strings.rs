@@ -170,7 +170,7 @@ pub(crate) fn substring(
     let result = match (at.peek(text), at.peek(offset), count) {
         (Value::Str(whole), &Value::Int(start @ 0..), &Value::Int(count @ 0..))
             if start as usize <= whole.char_count()
-                && (!whole.is_utf8() || !(vm.has_hint(hint::BYTES) || crate::builtins::is_cut_short(whole))) =>
+                && (!whole.is_utf8() || !(vm.has_hint(hint::BYTES) || crate::is_cut_short(whole))) =>
         {
             let range = whole.byte_offset(start as usize)..whole.byte_offset(start.saturating_add(count) as usize);
             vm.substring(whole, range).into()
@@ -179,7 +179,7 @@ pub(crate) fn substring(
             let (list, mut given) =
                 (Mark::top(vm), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
             let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
-            let result = pushed.and_then(|()| vm.run_builtin(Builtin::Substr, list.values(vm)));
+            let result = pushed.and_then(|()| vm.call_builtin(Builtin::Substr, list.values(vm)));
             for (operand, value) in [offset, length].into_iter().zip(list.values(vm).iter().skip(1)) {
                 crate::numeric_use::numify_origin(at, operand, value);
             }

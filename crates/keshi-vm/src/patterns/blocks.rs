@@ -143,7 +143,7 @@ impl Runner<'_> {
     }
 
     /// A built-in pattern that takes what another engine's does at `start`, if that matches there.
-    fn stand_in(&mut self, custom: &dyn CustomPattern, start: usize) -> Result<Rc<Pattern>> {
+    pub fn stand_in(&mut self, custom: &dyn CustomPattern, start: usize) -> Result<Rc<Pattern>> {
         let input = Input { start, position: start, ..Input::new(self.subject.bytes(), self.subject.is_utf8()) };
         let source = match custom.search(self.vm, self.subject, &input)? {
             Some(found) if found.offsets[0] == start => {

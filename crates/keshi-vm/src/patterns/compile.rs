@@ -231,12 +231,11 @@ impl Vm {
             if object.engine == self.scope_engine() {
                 return Ok(object.source.clone());
             }
-            let foreign = object.clone();
-            let function = Box::new(move |vm: &mut Vm, _: &[Value], _| vm.quote_pattern(foreign.clone()));
+            let foreign = Body::Constant { values: vec![self.quote_pattern(object.clone())?], is_list: false };
             let source = Str::from("(??{ ... })");
             let regex = Lookup { quiet: true, ..Lookup::new(self) }.parse(&source, Modifiers::default())?;
             let mut caller = Pattern::new(source, Modifiers::default(), Program::Builtin(regex));
-            caller.blocks.push(self.new_code("main::__ANON__", Body::Native { function, aliases: false }));
+            caller.blocks.push(self.new_code("main::__ANON__", foreign));
             *object = Rc::new(caller);
         }
         Ok(object.text().clone())
@@ -350,7 +349,7 @@ impl Vm {
             return Ok(self.empty.clone().into());
         };
         if !items.iter().any(Value::is_reference) {
-            return self.run_builtin(Builtin::Join, arguments).map(|text| self.taint_if_seen(text));
+            return self.call_builtin(Builtin::Join, arguments).map(|text| self.taint_if_seen(text));
         }
         let parts: Vec<Value> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
         Ok(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(parts))))
@@ -471,7 +470,7 @@ fn elements(part: &Value) -> &[Value] {
     match part {
         Value::Rich(rich)
             if let Detail::Pattern(held) = &rich.detail
-                && let Some(list) = held.downcast_ref::<Vec<Value>>() =>
+                && let Some(list) = (&**held as &dyn std::any::Any).downcast_ref::<Vec<Value>>() =>
         {
             list
         }

@@ -2,7 +2,7 @@
 
 use crate::{Result, Vm, from_opaque};
 use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
-use keshi_runtime::{Code, Detail, Ptr, Scalar, Str, TaintedPattern, Value};
+use keshi_runtime::{Code, Detail, Holder, Ptr, Scalar, Str, TaintedPattern, Value, Walk};
 use keshi_syntax::pragmas::{Pragmas, hint};
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 /// Turns source into a program. A scope chooses an engine by putting the number from [`Vm::add_regex_engine`] in
 /// `$^H{regcomp}`, and a pattern stays with the engine that compiled it.
-pub trait RegexEngine {
+pub trait RegexEngine: Holder {
     /// The place of the VM is the pattern's, so that its pragmas can be read.
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program>;
 
@@ -32,7 +32,7 @@ pub enum Program {
 }
 
 /// A pattern of an engine other than the built-in one.
-pub trait CustomPattern: Any {
+pub trait CustomPattern: Holder {
     fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>>;
 
     /// Whether its offsets are real, so that it can be a part of a larger pattern.
@@ -135,9 +135,9 @@ impl Modifiers {
 }
 
 /// Whether `use locale` covers the character type. With no list of categories it covers all.
-pub(crate) fn uses_locale(pragmas: &Pragmas) -> bool {
+pub fn uses_locale(pragmas: &Pragmas) -> bool {
     pragmas.has(hint::LOCALE)
-        && hint_number(pragmas, "locale").is_none_or(|bits| bits == 0 || bits & 2 << libc::LC_CTYPE != 0)
+        && hint_number(pragmas, "locale").is_none_or(|bits| bits == 0 || bits & 2 << keshi_os::locale::LC_CTYPE != 0)
 }
 
 pub(super) fn hint_value(pragmas: &Pragmas, key: &str) -> Option<Value> {
@@ -168,6 +168,15 @@ pub struct Pattern {
     text: OnceCell<Str>,
 }
 
+impl Holder for Pattern {
+    fn visit(&self, walk: &mut Walk) {
+        self.blocks.visit(walk);
+        if let Program::Custom(custom) = &self.program {
+            custom.visit(walk);
+        }
+    }
+}
+
 impl Pattern {
     pub(super) fn new(source: Str, modifiers: Modifiers, program: Program) -> Pattern {
         Pattern {
@@ -189,11 +198,10 @@ impl Pattern {
         let held = if let Value::ScalarRef(scalar) = value { &scalar.get() } else { value };
         let Value::Rich(rich) = held else { return None };
         let Detail::Pattern(pattern) = &rich.detail else { return None };
-        pattern
-            .clone()
-            .downcast()
-            .or_else(|other| other.downcast_ref::<TaintedPattern>().ok_or(other.clone())?.0.clone().downcast())
-            .ok()
+        match (pattern.clone() as Rc<dyn Any>).downcast() {
+            Ok(pattern) => Some(pattern),
+            Err(other) => keshi_runtime::downcast(other.downcast_ref::<TaintedPattern>()?.0.clone()),
+        }
     }
 
     #[inline]
@@ -261,7 +269,7 @@ impl Vm {
         let class =
             self.package(if let Program::Custom(custom) = &pattern.program { custom.class() } else { "Regexp" });
         let text = pattern.text().clone();
-        let held: Rc<dyn Any> =
+        let held: Rc<dyn Holder> =
             if self.is_tainting() && pattern.spreads_taint() { Rc::new(TaintedPattern(pattern)) } else { pattern };
         let object = Value::ScalarRef(Scalar::new(Value::rich(text, Detail::Pattern(held))));
         self.bless(&object, &class).map(|()| object)

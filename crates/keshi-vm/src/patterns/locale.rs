@@ -4,7 +4,7 @@ use keshi_os::locale::{self, Class, LC_CTYPE};
 use keshi_regex::unicode::Posix;
 
 /// Whichever locale is current.
-pub(crate) struct CharacterType;
+pub struct CharacterType;
 
 impl CharacterType {
     /// Its name, unless it is the C locale.
@@ -12,11 +12,11 @@ impl CharacterType {
         locale::name(LC_CTYPE)
     }
 
-    pub(crate) fn uppercase(byte: u8) -> u8 {
+    pub fn uppercase(byte: u8) -> u8 {
         locale::uppercase(byte)
     }
 
-    pub(crate) fn lowercase(byte: u8) -> u8 {
+    pub fn lowercase(byte: u8) -> u8 {
         locale::lowercase(byte)
     }
 }

@@ -211,7 +211,7 @@ impl Vm {
     }
 
     /// `reset` with no argument.
-    pub(crate) fn reset_searches(&mut self) {
+    pub fn reset_searches(&mut self) {
         let package = self.place().site.package.clone();
         *self.patterns.resets.entry(package).or_default() += 1;
     }

@@ -15,13 +15,13 @@ mod substitute;
 mod transliterate;
 mod variables;
 
-pub(crate) use engine::uses_locale;
+pub use engine::uses_locale;
 pub use engine::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
-pub(crate) use locale::CharacterType;
+pub use locale::CharacterType;
 pub(crate) use matching::resume;
 pub(crate) use transliterate::Translation;
 
-use crate::Vm;
+use crate::{Context, Result, Vm};
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
 use keshi_runtime::HashMap;
@@ -64,6 +64,16 @@ pub(crate) struct Patterns {
     spent: HashMap<usize, (Weak<PatternSite>, u32)>,
 }
 
+impl keshi_runtime::Holder for Patterns {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        self.records.iter().for_each(|record| record.source.visit(walk));
+        self.cache.visit(walk);
+        self.compiled_early.visit(walk);
+        self.fixed.values().for_each(|(_, pattern, _)| pattern.visit(walk));
+        self.engines.visit(walk);
+    }
+}
+
 /// A successful match.
 #[derive(Default)]
 struct Record {
@@ -87,7 +97,7 @@ impl Record {
         Captures { offsets: &self.offsets, last_closed: self.last_closed }
     }
 
-    fn names(&self) -> &[GroupName] {
+    pub fn names(&self) -> &[GroupName] {
         self.source.as_ref().and_then(|source| source.0.regex()).map_or(&self.names, |regex| regex.names())
     }
 
@@ -154,6 +164,8 @@ pub(crate) struct Site {
     /// Holds the `pos` of a subject that is a constant.
     constant_subject: OnceCell<Ptr<Scalar>>,
 }
+
+keshi_runtime::holders! { Site { pattern, constant_subject } }
 
 impl Site {
     pub(crate) fn new(info: &Rc<PatternSite>) -> Site {
@@ -230,9 +242,13 @@ impl Site {
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);
-    vm.add_builtins(&[
-        ("pattern list", |vm, arguments, _| vm.pattern_list(arguments)),
-        ("named capture", |vm, arguments, _| Ok(vm.named_group(&arguments[0].plain_str(), false))),
-    ]);
     natives::register(vm);
+}
+
+pub fn pattern_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    vm.pattern_list(arguments)
+}
+
+pub fn named_capture(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(vm.named_group(&arguments[0].plain_str(), false))
 }

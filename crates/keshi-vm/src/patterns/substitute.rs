@@ -30,6 +30,8 @@ struct Substitution {
     has_tainted_replacement: bool,
 }
 
+keshi_runtime::holders! { Substitution { pattern, holder } }
+
 impl Vm {
     #[inline(always)]
     fn first_match(
@@ -123,7 +125,7 @@ impl Vm {
     fn substitution<'a>(&mut self, held: &'a Value) -> Result<RefMut<'a, Substitution>> {
         if let Value::Rich(rich) = held
             && let Detail::Pattern(state) = &rich.detail
-            && let Some(state) = state.downcast_ref::<RefCell<Substitution>>()
+            && let Some(state) = (&**state as &dyn std::any::Any).downcast_ref::<RefCell<Substitution>>()
         {
             return Ok(state.borrow_mut());
         }

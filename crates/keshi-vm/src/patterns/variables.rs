@@ -126,6 +126,8 @@ enum Part {
     Pattern,
 }
 
+keshi_runtime::holders! { Part {} }
+
 impl ScalarMagic for Part {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
         let Some((record, pattern, subject)) = vm.last_record() else { return Ok(Value::Undef) };
@@ -159,6 +161,8 @@ impl ScalarMagic for Part {
 /// A part that is undefined without `/p`.
 struct Preserved(Part);
 
+keshi_runtime::holders! { Preserved {} }
+
 impl ScalarMagic for Preserved {
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
         let is_preserved = vm.last_record().is_some_and(|(record, pattern, _)| {
@@ -181,6 +185,8 @@ enum Groups {
     Ends,
     Texts,
 }
+
+keshi_runtime::holders! { Groups {} }
 
 impl Tie for Groups {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
@@ -214,6 +220,8 @@ pub(super) struct Names {
     pub(super) all: bool,
     pub(super) object: Value,
 }
+
+keshi_runtime::holders! { Names { object } }
 
 impl Tie for Names {
     fn object(&self) -> Value {

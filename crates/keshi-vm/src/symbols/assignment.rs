@@ -13,9 +13,11 @@ pub(crate) struct SavedSlot {
     old: Slot,
 }
 
+keshi_runtime::holders! { SavedSlot { slots, old } }
+
 impl Vm {
     /// `*glob = value`.
-    pub(crate) fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
+    pub fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
         let is_local = glob.is_introduced.take();
         let (new, kinds) = match value {
             Value::ScalarRef(scalar) => match scalar.get() {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 impl Vm {
     /// Every package that a name leads to, with the shortest such name.
-    pub(crate) fn reachable_packages(&self) -> Vec<(Str, Rc<Package>)> {
+    pub fn reachable_packages(&self) -> Vec<(Str, Rc<Package>)> {
         let main = self.symbols.main.clone();
         let mut found = vec![(main.given_name.clone(), main.clone())];
         let mut seen = keshi_runtime::HashSet::from_iter([main.stash.address()]);
@@ -70,7 +70,7 @@ impl Vm {
     }
 
     /// `undef %stash`, which also takes the package's name away.
-    pub(crate) fn undefine_stash(&mut self, hash: &Hash) -> Result<()> {
+    pub fn undefine_stash(&mut self, hash: &Hash) -> Result<()> {
         self.hash_clear(hash)?;
         self.poll()?;
         if let Some(package) = hash.stash_package().filter(|package| !Rc::ptr_eq(package, &self.symbols.main)) {

@@ -14,6 +14,8 @@ pub(crate) struct Mirror {
     pub apply: fn(&mut Vm, &Str, Option<Value>) -> Result<Value>,
 }
 
+keshi_runtime::holders! { Mirror { contents } }
+
 impl Tie for Mirror {
     fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
         let key = vm.to_str(key)?;

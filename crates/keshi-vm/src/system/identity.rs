@@ -22,6 +22,8 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     }
 }
 
+keshi_runtime::holders! { Id {} }
+
 impl ScalarMagic for Id {
     fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {
         Ok(if self.is_user() { identity::user(self.role()).into() } else { with_groups(identity::group(self.role())) })

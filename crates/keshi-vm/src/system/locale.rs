@@ -10,7 +10,7 @@ use std::ffi::CString;
 use std::sync::OnceLock;
 
 /// The text of an `errno`, in English whatever the locale is.
-pub(crate) fn error_text(errno: i32) -> String {
+pub fn error_text(errno: i32) -> String {
     if errno == 0 { String::new() } else { locale::english_error_message(errno) }
 }
 
@@ -73,7 +73,7 @@ impl Vm {
 
     /// The decimal point of the running statement, unless it is a full stop.
     #[inline]
-    pub(crate) fn decimal_point(&self) -> Option<Str> {
+    pub fn decimal_point(&self) -> Option<Str> {
         self.uses_locale_for(LC_NUMERIC).then(|| self.locale_decimal_point())?
     }
 

@@ -13,73 +13,7 @@ use std::io;
 /// What `2>&1` asks for.
 const ERRORS_TO_OUTPUT: Redirection = Redirection { from: 1, to: 2 };
 
-pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[
-        ("fork", |vm, _, _| Ok(vm.fork().into())),
-        ("wait", |vm, _, _| vm.wait_for(-1, 0).map(Value::from)),
-        ("waitpid", |vm, arguments, _| {
-            let (process, flags) = (vm.to_int(arguments.at(0))?, vm.to_int(arguments.at(1))?);
-            vm.wait_for(process as i32, flags as i32).map(Value::from)
-        }),
-        ("system", system),
-        ("exec", exec),
-        ("readpipe", readpipe),
-        ("getppid", |_, _, _| Ok(std::os::unix::process::parent_id().into())),
-        ("getpgrp", |vm, arguments, _| ask(vm, arguments, |[id, ..]| process::group(id))),
-        ("setpgrp", |vm, arguments, _| change(vm, arguments, |[id, group, _]| process::set_group(id, group))),
-        ("getpriority", |vm, arguments, _| ask(vm, arguments, |[which, who, _]| process::priority(which, who))),
-        ("setpriority", |vm, arguments, _| {
-            change(vm, arguments, |[which, who, priority]| process::set_priority(which, who, priority))
-        }),
-        ("syscall", syscall),
-    ]);
-}
-
-/// Those that are left out are zero.
-fn integers(vm: &mut Vm, arguments: &[Value]) -> Result<[i32; 3]> {
-    let mut numbers = [0; 3];
-    for (number, argument) in numbers.iter_mut().zip(arguments) {
-        *number = vm.to_int(argument)? as i32;
-    }
-    Ok(numbers)
-}
-
-/// Gives the answer, or -1.
-fn ask(vm: &mut Vm, arguments: &[Value], call: fn([i32; 3]) -> io::Result<i32>) -> Result<Value> {
-    let result = call(integers(vm, arguments)?);
-    Ok(vm.outcome(result).unwrap_or(-1).into())
-}
-
-/// Gives 1 or 0.
-fn change(vm: &mut Vm, arguments: &[Value], call: fn([i32; 3]) -> io::Result<()>) -> Result<Value> {
-    let result = call(integers(vm, arguments)?);
-    Ok(i64::from(vm.outcome(result).is_some()).into())
-}
-
-fn syscall(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.rest(1).len() > unchecked::MOST_OPERANDS {
-        return Err(vm.error("Too many args to syscall"));
-    }
-    vm.stop_threads();
-    let (call, mut operands) = (vm.fetch(arguments.at(0))?.plain_number().to_int(), Vec::new());
-    for argument in arguments.rest(1) {
-        operands.push(match vm.fetch(argument)? {
-            Value::Str(text) => Operand::Buffer(text.bytes().into()),
-            number => Operand::Number(number.plain_number().to_int()),
-        });
-    }
-    let result = vm.outcome(unchecked::system_call(call, &mut operands));
-    for (argument, operand) in arguments.rest(1).iter().zip(operands) {
-        if let Operand::Buffer(buffer) = operand
-            && matches!(argument, Value::Cell(cell) if !cell.has(flag::READ_ONLY))
-        {
-            vm.assign(argument, buffer[..].into())?;
-        }
-    }
-    Ok(result.unwrap_or(-1).into())
-}
-
-pub(crate) struct Command {
+pub struct Command {
     program: CString,
     words: Vec<CString>,
     /// The command line ended in `2>&1`.
@@ -104,8 +38,21 @@ fn needs_shell(line: &[u8]) -> bool {
 }
 
 impl Command {
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    /// Replaces the process, and so returns only after a failure.
+    pub fn execute(self, vm: &mut Vm) -> Result<()> {
+        vm.flush_all();
+        if self.merges_errors {
+            drop(descriptor::copy_to(ERRORS_TO_OUTPUT.from, ERRORS_TO_OUTPUT.to));
+        }
+        self.report(vm, command::exec(&self.program, &self.words))
+    }
+
     /// `program` is the indirect object, or a hole. One word alone is a command line.
-    pub(crate) fn new(vm: &mut Vm, program: &Value, words: &[Value]) -> Result<Command> {
+    pub fn new(vm: &mut Vm, program: &Value, words: &[Value]) -> Result<Command> {
         let mut words = words.iter().map(|word| Ok(c_string(vm.to_str(word)?.bytes()))).collect::<Result<Vec<_>>>()?;
         if !matches!(program, Value::Hole) {
             return Ok(Command { program: c_string(vm.to_str(program)?.bytes()), words, merges_errors: false });
@@ -134,7 +81,7 @@ impl Command {
     }
 
     /// Starts a child, and returns its id.
-    pub(crate) fn spawn(mut self, vm: &mut Vm, redirection: Option<Redirection>) -> Result<Option<i32>> {
+    pub fn spawn(mut self, vm: &mut Vm, redirection: Option<Redirection>) -> Result<Option<i32>> {
         vm.flush_all();
         let own = vm.options.has_own_environment.then(|| own_environment(vm)).transpose()?;
         let redirections = redirection.into_iter().chain(self.merges_errors.then_some(ERRORS_TO_OUTPUT));
@@ -153,7 +100,7 @@ impl Command {
 }
 
 impl Vm {
-    pub(crate) fn fork(&mut self) -> Option<i32> {
+    pub fn fork_process(&mut self) -> Option<i32> {
         self.flush_all();
         self.stop_threads();
         let child = self.outcome(process::fork());
@@ -165,50 +112,9 @@ impl Vm {
     }
 
     /// `waitpid`, which sets `$?`.
-    pub(crate) fn wait_for(&mut self, process: i32, flags: i32) -> Result<i32> {
+    pub fn wait_for(&mut self, process: i32, flags: i32) -> Result<i32> {
         let (found, status) = self.patiently(|| process::wait(process, flags))?.unwrap_or((-1, 0));
-        self.files.set_child_status(if found > 0 { status } else { -1 });
+        self.set_child_status(if found > 0 { status } else { -1 });
         Ok(found)
     }
-}
-
-fn system(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let command = Command::new(vm, arguments.at(0), arguments.rest(1))?;
-    if command.words.is_empty() && arguments.len() == 2 {
-        vm.files.set_child_status(255 << 8);
-        return Ok((255 << 8).into());
-    }
-    let Some(child) = command.spawn(vm, None)? else {
-        vm.files.set_child_status(-1);
-        return Ok((-1).into());
-    };
-    let waited = signal::with_child_in_foreground(|| vm.wait_for(child, 0));
-    waited.map(|_| vm.files.child_status.into())
-}
-
-fn exec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let command = Command::new(vm, arguments.at(0), arguments.rest(1))?;
-    vm.flush_all();
-    if command.merges_errors {
-        drop(descriptor::copy_to(ERRORS_TO_OUTPUT.from, ERRORS_TO_OUTPUT.to));
-    }
-    command.report(vm, command::exec(&command.program, &command.words)).map(|()| 0.into())
-}
-
-fn readpipe(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let command = vm.to_str(arguments.at(0))?;
-    let Some(mut stream) = vm.open_pipe(&[command.into()], Access::READ)? else {
-        vm.files.set_child_status(-1);
-        return Ok(LIST);
-    };
-    let (child, io) = (stream.child.take().unwrap_or(-1), Io::new());
-    let stream = vm.with_default_layers(stream)?;
-    io.handle.borrow_mut().stream = stream;
-    let target = Target { glob: None, io: Some(io) };
-    let separator = if context == Context::List { vm.record_separator() } else { Value::Undef };
-    while let Some(record) = vm.read_record(&target, &separator, context != Context::List)? {
-        vm.push(record);
-    }
-    drop(target);
-    vm.wait_for(child, 0).map(|_| LIST)
 }

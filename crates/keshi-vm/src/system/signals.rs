@@ -56,7 +56,6 @@ pub fn signal_number(name: &str) -> Option<i32> {
 }
 
 pub(super) fn register(vm: &mut Vm) {
-    vm.add_builtins(&[("kill", kill)]);
     vm.add_tie(
         &vm.globs.signals.hash(),
         Handlers(Mirror { contents: Hash::new(), prepare: list_signals, apply: set_handler }),
@@ -65,6 +64,8 @@ pub(super) fn register(vm: &mut Vm) {
 
 /// `%SIG`, in which the names of one signal share a handler.
 struct Handlers(Mirror);
+
+keshi_runtime::holders! { Handlers { 0 } }
 
 impl crate::Tie for Handlers {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
@@ -309,31 +310,4 @@ fn describe(arrival: Arrival) -> Vec<Value> {
     let others = [("uid", it.user.into()), ("addr", it.address.into()), ("band", Value::Int(it.address as i64))];
     others.into_iter().for_each(|(name, value)| hash.insert(&name.into(), value));
     vec![hash.into(), arrival.bytes()[..].into()]
-}
-
-fn kill(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(signal) = arguments.first() else { return Ok(0.into()) };
-    let text = vm.to_text(signal)?;
-    let (to_group, name) = text.strip_prefix('-').map_or((false, &*text), |name| (true, name));
-    let number = match signal_number(name.strip_prefix("SIG").unwrap_or(name)) {
-        Some(number) => number,
-        None if name.starts_with(char::is_alphabetic) => {
-            return Err(vm.error(format!("Unrecognized signal name \"{text}\"")));
-        }
-        None => vm.to_int(signal)?.unsigned_abs() as i32,
-    };
-    let mut count = 0;
-    for process in arguments.rest(1) {
-        if !process.is_defined() || !process.is_number() && !keshi_runtime::number::parse(vm.to_str(process)?.bytes()).1
-        {
-            return Err(vm.error("Can't kill a non-numeric process ID"));
-        }
-        let process = vm.to_int(process)?;
-        let Ok(process) = i32::try_from(if to_group { process.saturating_neg() } else { process }) else {
-            vm.files.errno = errno::ESRCH;
-            continue;
-        };
-        count += vm.outcome(signal::send(process, number)).is_some() as i64;
-    }
-    vm.poll().map(|()| count.into())
 }

@@ -5,6 +5,8 @@ use keshi_runtime::{Scalar, Value};
 
 pub(super) struct Title;
 
+keshi_runtime::holders! { Title {} }
+
 impl ScalarMagic for Title {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
         Ok(scalar.get())

@@ -101,7 +101,11 @@ impl Vm {
         let is_harmless = match function {
             Builtin::Open => !(opens_pipe || mode.starts_with(b">") || mode.starts_with(b"+")),
             Builtin::Sysopen => {
-                let writes = libc::O_WRONLY | libc::O_RDWR | libc::O_APPEND | libc::O_CREAT | libc::O_TRUNC;
+                let writes = keshi_os::file::O_WRONLY
+                    | keshi_os::file::O_RDWR
+                    | keshi_os::file::O_APPEND
+                    | keshi_os::file::O_CREAT
+                    | keshi_os::file::O_TRUNC;
                 arguments[2].plain_number().to_int() as i32 & writes == 0
             }
             Builtin::Umask => arguments.is_empty(),

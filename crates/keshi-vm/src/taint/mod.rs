@@ -52,6 +52,18 @@ impl Vm {
         self.functions = &spread::GUARDED;
     }
 
+    /// Taints what the running function computes.
+    pub fn note_taint(&mut self) {
+        self.taint.is_seen = true;
+    }
+
+    /// For a function whose results are each tainted only by what it converts for them.
+    #[inline]
+    pub fn start_taint_step(&mut self) {
+        self.taint.start_instruction();
+    }
+
+    #[inline]
     pub fn is_tainting(&self) -> bool {
         self.options.taint_mode.is_some()
     }
@@ -70,7 +82,7 @@ impl Vm {
 
     /// For a result that is not left in a register, where `SpreadTaint` would find it.
     #[inline]
-    pub(crate) fn taint_if_seen(&self, value: Value) -> Value {
+    pub fn taint_if_seen(&self, value: Value) -> Value {
         if self.taint.is_seen { self.tainted(value) } else { value }
     }
 

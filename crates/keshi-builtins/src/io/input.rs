@@ -1,0 +1,127 @@
+//! `readline`, `read`, `sysread`, `getc` and `eof`.
+
+use keshi_os::errno;
+use keshi_runtime::io::Stream;
+use keshi_runtime::{Str, Value};
+use keshi_vm::io::{Target, delegate_to_tie};
+use keshi_vm::{Arguments, Context, Result, Vm};
+
+pub(crate) fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    vm.readline(arguments.at(0), context)
+}
+
+pub(crate) fn readline_files(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
+    let target = Target::of(vm.glob("ARGV"));
+    vm.read_records(target, true, context)
+}
+
+pub(crate) fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    read_into(vm, arguments, "read")
+}
+
+pub(crate) fn sysread(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    read_into(vm, arguments, "sysread")
+}
+
+/// Puts what was read into a buffer variable, from `offset` on.
+fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str) -> Result<()> {
+    if offset == 0 {
+        return vm.assign(buffer, data.into());
+    }
+    // Taking the string out of its variable lets it grow in place.
+    if let Value::Cell(cell) = buffer
+        && !cell.has(keshi_runtime::flag::SLOW_WRITE)
+    {
+        cell.set(Value::Undef);
+    }
+    text.resize(text.byte_offset(offset) + offset.saturating_sub(text.char_count()));
+    text.push(&data);
+    vm.assign(buffer, text.into())
+}
+
+fn read_into(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+    let (target, buffer) = (vm.to_handle(arguments.at(0))?, arguments.at(1));
+    delegate_to_tie!(vm, target, "READ", arguments.rest(1), Context::Scalar);
+    let old = match vm.fetch(buffer)? {
+        Value::Undef => vm.assign(buffer, vm.empty_string().into()).map(|()| vm.empty_string())?,
+        value => vm.to_str(&value)?,
+    };
+    let length = usize::try_from(vm.to_int(arguments.at(2))?).map_err(|_| vm.error("Negative length"))?;
+    let offset = match arguments.get(3).map_or(Ok(0), |offset| vm.to_int(offset))? {
+        offset @ 0.. => offset as usize,
+        back => old
+            .char_count()
+            .checked_sub(back.unsigned_abs() as usize)
+            .ok_or_else(|| vm.error("Offset outside string"))?,
+    };
+    if !vm.check_access(&target, name, false)? {
+        return Ok(Value::Undef);
+    }
+    let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
+    let data = if name == "read" {
+        let mut bytes = vm.take_buffer();
+        let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
+        let data = is_read.then(|| Str::new(&bytes, utf8));
+        vm.recycle(bytes);
+        data
+    } else if utf8 {
+        return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
+    } else {
+        let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
+        vm.interruptibly(|| file.read_text(length))?
+    };
+    let count = data.as_ref().map(Str::char_count);
+    if let Some(data) = data {
+        store_at(vm, buffer, old, offset, data)?;
+    }
+    vm.poll().map(|()| count.into())
+}
+
+pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let target = match arguments.first() {
+        Some(handle) => vm.to_handle(handle)?,
+        None => Target::of(vm.glob("STDIN")),
+    };
+    delegate_to_tie!(vm, target, "GETC", &[], context);
+    if !vm.check_access(&target, "getc", false)? {
+        return Ok(Value::Undef);
+    }
+    let mut bytes = Vec::new();
+    let utf8 = vm.use_stream(&target, |stream| stream.read(1, &mut bytes).map(|()| stream.is_utf8()))?;
+    Ok(utf8.filter(|_| !bytes.is_empty()).map(|utf8| vm.string(&bytes, utf8)).into())
+}
+
+fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
+    if !target.is_open() {
+        return Ok(true);
+    }
+    let errno = vm.errno();
+    let next = if vm.check_access(target, "eof", false)? { vm.use_stream(target, Stream::peek)? } else { None };
+    vm.set_errno(errno);
+    Ok(next.flatten().is_none())
+}
+
+pub(crate) fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = match arguments.first() {
+        Some(handle) => vm.to_handle(handle)?,
+        None => vm.last_read().map_or(Target { glob: None, io: None }, Target::of),
+    };
+    vm.note_read(target.glob.as_ref());
+    delegate_to_tie!(vm, target, "EOF", &[arguments.len().into()], Context::Scalar);
+    is_at_end(vm, &target).map(Value::from)
+}
+
+/// `eof()`: whether `<>` has nothing more in any file.
+pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    let mut target = Target::of(vm.glob("ARGV"));
+    vm.note_read(target.glob.as_ref());
+    delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
+    while is_at_end(vm, &target)? {
+        if !vm.open_next_file(&mut target, false)? {
+            // The `<>` that follows must also see the end, rather than start again on STDIN.
+            target.io.inspect(|io| io.handle.borrow_mut().argv_started = true);
+            return Ok(Value::True);
+        }
+    }
+    Ok(Value::False)
+}

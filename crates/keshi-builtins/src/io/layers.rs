@@ -1,0 +1,73 @@
+//! `binmode`, and the functions of `PerlIO`, which exist without loading it.
+
+use keshi_runtime::io::parse_layers;
+use keshi_runtime::{Scalar, Str, Value};
+use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
+    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(LIST))]);
+}
+
+pub(crate) fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    keshi_vm::delegate_to_tie!(vm, target, "BINMODE", arguments.rest(1), Context::Scalar);
+    if !vm.check_open(&target, "binmode")? {
+        return Ok(Value::Undef);
+    }
+    let text = arguments.get(1).map_or(Ok(":raw".into()), |layers| vm.to_str(layers))?;
+    let Some(layers) = vm.layers(text.bytes())? else { return Ok(Value::Undef) };
+    for layer in &layers {
+        if !vm.push_layer(&target, layer)? {
+            return Ok(Value::Undef);
+        }
+    }
+    Ok(Value::True)
+}
+
+fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len() < 2 {
+        return Err(vm.error("Usage class->find(name[,load])"));
+    }
+    let name = vm.to_str(&arguments[1])?;
+    if !parse_layers(name.bytes()).is_ok_and(|layers| layers.len() == 1) {
+        return Ok(Value::Undef);
+    }
+    let (layer, class) = (Value::ScalarRef(Scalar::new(name.into())), vm.package("PerlIO::Layer"));
+    vm.bless(&layer, &class).map(|()| layer)
+}
+
+fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if arguments.len().is_multiple_of(2) {
+        return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
+    }
+    let mut has_details = false;
+    for pair in arguments[1..].chunks(2) {
+        match &*vm.to_text(&pair[0])? {
+            "details" => has_details = vm.is_true(&pair[1])?,
+            "input" | "output" => {}
+            other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
+        }
+    }
+    let handle = match &arguments[0] {
+        Value::ScalarRef(scalar) => vm.get_scalar(scalar)?,
+        handle => handle.clone(),
+    };
+    let target = if handle.is_defined() { Some(vm.to_handle(&handle)?) } else { None };
+    let layers = target.and_then(|target| target.with_stream(|stream| (stream.layers().to_vec(), stream.access())));
+    let Some((layers, access)) = layers else { return Ok(LIST) };
+    for layer in layers {
+        if has_details {
+            let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
+            vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
+        } else {
+            vm.push(
+                layer
+                    .argument()
+                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
+            );
+            vm.list(layer.utf8.then_some("utf8"))?;
+        }
+    }
+    Ok(LIST)
+}

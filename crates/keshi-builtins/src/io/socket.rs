@@ -1,0 +1,133 @@
+//! The built-in functions of sockets. Addresses are the packed structures that Socket makes.
+
+use keshi_os::socket;
+use keshi_runtime::io::{Access, Descriptor};
+use keshi_runtime::{Str, Value};
+use keshi_vm::{Arguments, Context, Result, Vm};
+use std::io;
+use std::os::fd::{IntoRawFd, OwnedFd};
+
+pub(crate) fn bind(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    give_address(vm, arguments, "bind", socket::bind)
+}
+
+pub(crate) fn connect(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    give_address(vm, arguments, "connect", socket::connect)
+}
+
+pub(crate) fn listen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    give_number(vm, arguments, "listen", socket::listen)
+}
+
+pub(crate) fn shutdown(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    give_number(vm, arguments, "shutdown", socket::shutdown)
+}
+
+pub(crate) fn getsockname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    ask_address(vm, arguments, "getsockname", socket::own_address)
+}
+
+pub(crate) fn getpeername(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    ask_address(vm, arguments, "getpeername", socket::peer_address)
+}
+
+/// Returns from the built-in if the handle is not open.
+macro_rules! descriptor {
+    ($vm:ident, $handle:expr, $name:expr) => {{
+        let target = $vm.to_handle($handle)?;
+        match target.descriptor() {
+            Some(file) => file.number(),
+            None => return $vm.warn_of_closed(&target, $name, "socket").map(|()| Value::Undef),
+        }
+    }};
+}
+
+fn integers<const COUNT: usize>(vm: &mut Vm, values: &[Value]) -> Result<[i32; COUNT]> {
+    let mut numbers = [0; COUNT];
+    for (index, number) in numbers.iter_mut().enumerate() {
+        *number = vm.to_int(values.at(index))? as i32;
+    }
+    Ok(numbers)
+}
+
+fn owner(socket: OwnedFd) -> Descriptor {
+    Descriptor::new(socket.into_raw_fd())
+}
+
+pub(crate) fn socket(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let [domain, kind, protocol] = integers(vm, arguments.rest(1))?;
+    let Some(socket) = vm.outcome(socket::new(domain, kind, protocol)) else { return Ok(Value::Undef) };
+    vm.open_descriptor(arguments.at(0), owner(socket), Access::BOTH).map(Value::from)
+}
+
+pub(crate) fn socketpair(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let [domain, kind, protocol] = integers(vm, arguments.rest(2))?;
+    let Some(ends) = vm.outcome(socket::pair(domain, kind, protocol)) else { return Ok(Value::Undef) };
+    for (handle, file) in arguments.iter().zip(ends.map(owner)) {
+        vm.open_descriptor(handle, file, Access::BOTH)?;
+    }
+    Ok(Value::True)
+}
+
+fn give_address(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32, &[u8]) -> io::Result<()>) -> Result<Value> {
+    let (file, address) = (descriptor!(vm, arguments.at(0), name), vm.to_bytes(arguments.at(1))?);
+    let result = vm.interruptibly(|| call(file, address.bytes()))?;
+    vm.poll().map(|()| result.map(|()| true).into())
+}
+
+fn give_number(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32, i32) -> io::Result<()>) -> Result<Value> {
+    let (file, [number]) = (descriptor!(vm, arguments.at(0), name), integers(vm, arguments.rest(1))?);
+    Ok(vm.outcome(call(file, number)).map(|()| true).into())
+}
+
+fn ask_address(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32) -> io::Result<Vec<u8>>) -> Result<Value> {
+    let file = descriptor!(vm, arguments.at(0), name);
+    Ok(vm.outcome(call(file)).as_deref().into())
+}
+
+pub(crate) fn accept(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let file = descriptor!(vm, arguments.at(1), "accept");
+    let Some((socket, address)) = vm.interruptibly(|| socket::accept(file))? else {
+        return vm.poll().map(|()| Value::Undef);
+    };
+    vm.open_descriptor(arguments.at(0), owner(socket), Access::BOTH).map(|_| address[..].into())
+}
+
+pub(crate) fn getsockopt(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (file, [level, option]) = (descriptor!(vm, arguments.at(0), "getsockopt"), integers(vm, arguments.rest(1))?);
+    Ok(vm.outcome(socket::option(file, level, option)).as_deref().into())
+}
+
+pub(crate) fn setsockopt(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (file, [level, option]) = (descriptor!(vm, arguments.at(0), "setsockopt"), integers(vm, arguments.rest(1))?);
+    let bytes = match arguments.at(3) {
+        text @ Value::Str(_) => vm.to_bytes(text)?.bytes().to_vec(),
+        number => (vm.to_int(number)? as i32).to_ne_bytes().to_vec(),
+    };
+    Ok(vm.outcome(socket::set_option(file, level, option, &bytes)).map(|()| true).into())
+}
+
+fn refuse_utf8(vm: &mut Vm, handle: &Value, name: &str) -> Result<()> {
+    match vm.to_handle(handle)?.with_stream(|stream| stream.is_utf8()) {
+        Some(true) => Err(vm.error(format!("{name}() isn't allowed on :utf8 handles"))),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn send(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    refuse_utf8(vm, arguments.at(0), "send")?;
+    let (file, data) = (descriptor!(vm, arguments.at(0), "send"), vm.to_bytes(arguments.at(1))?);
+    let [flags] = integers(vm, arguments.rest(2))?;
+    let address = arguments.get(3).map(|address| vm.to_bytes(address)).transpose()?;
+    let sent = vm.interruptibly(|| socket::send(file, data.bytes(), flags, address.as_ref().map(Str::bytes)))?;
+    vm.poll().map(|()| sent.map(|count| count as i64).into())
+}
+
+pub(crate) fn recv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    refuse_utf8(vm, arguments.at(0), "recv")?;
+    let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), "recv"), integers(vm, arguments.rest(2))?);
+    let mut data = vec![0u8; usize::try_from(length).map_err(|_| vm.error("Negative length"))?];
+    let received = vm.interruptibly(|| socket::receive(file, &mut data, flags))?;
+    let Some((count, address)) = received else { return vm.poll().map(|()| Value::Undef) };
+    vm.assign(arguments.at(1), data[..count].into()).map(|()| address[..].into())
+}

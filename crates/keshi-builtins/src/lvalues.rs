@@ -1,0 +1,94 @@
+//! Helpers that lowering calls for a scalar's identity or lifetime.
+
+use keshi_runtime::{Scalar, Value, flag};
+use keshi_vm::{Context, Result, Vm};
+
+pub(crate) fn truth_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(Value::ScalarRef(vm.immortal(&arguments[0]).unwrap_or_else(|| Scalar::new(arguments[0].clone()))))
+}
+
+pub(crate) fn literal_reference(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let cell = vm.modifiable(&arguments[0])?;
+    if !cell.has(flag::LITERAL) {
+        cell.set(arguments[1].clone());
+        cell.set_flag(flag::READ_ONLY | flag::LITERAL | flag::REFERENCED, true);
+    }
+    Ok(Value::ScalarRef(cell.clone()))
+}
+
+pub(crate) fn warn_of_temporary(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    if vm.is_result_assigned() {
+        vm.warn(keshi_vm::Category::Misc, "Useless assignment to a temporary")?;
+    }
+    Ok(Value::Undef)
+}
+
+pub(crate) fn keys_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(Value::ScalarRef(vm.magic_scalar(Capacity(arguments[0].clone()))))
+}
+
+pub(crate) fn refuse_read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    match vm.is_result_assigned() && matches!(&arguments[0], Value::Cell(cell) if cell.has(flag::READ_ONLY)) {
+        true => Err(vm.error("Can't return a readonly value from lvalue subroutine")),
+        false => Ok(Value::Undef),
+    }
+}
+
+pub(crate) fn refuse_plain_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let code = vm.to_code(&arguments[0])?;
+    vm.check_lvalue(&code).map(|()| Value::Undef)
+}
+
+/// Any element but a tied one is new already, and a tie hears nothing of one that it did not have.
+pub(crate) fn clear_localised(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let is_new = vm.has_localised_new_element();
+    let is_tied = matches!(&arguments[0], Value::Cell(cell) if vm.tied_element(cell).is_some_and(|(container, _)| {
+    container.referent().and_then(|object| vm.tie_of(object)).is_some_and(|tie| tie.object().is_defined())
+    }));
+    if is_new && is_tied { Ok(Value::Undef) } else { vm.assign(&arguments[0], Value::Undef).map(|()| Value::Undef) }
+}
+
+pub(crate) fn own_state(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let code = vm.running_code();
+    let key = arguments[0].plain_number().to_int() as u32;
+    Ok(Value::ScalarRef(code.map_or_else(|| Scalar::new(Value::Undef), |code| code.own_scalar(key))))
+}
+
+pub(crate) fn keep_until_undone(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    vm.keep_until_undone(arguments[0].clone());
+    Ok(Value::Undef)
+}
+
+pub(crate) fn refuse_modification(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    match vm.is_result_assigned() {
+        true => Err(vm.error(format!("Can't modify {}", arguments[0].plain_str()))),
+        false => Ok(Value::Undef),
+    }
+}
+
+/// `keys %hash` as something to assign to.
+struct Capacity(Value);
+
+keshi_runtime::holders! { Capacity { 0 } }
+
+impl keshi_vm::ScalarMagic for Capacity {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        crate::containers::count_keys(vm, std::slice::from_ref(&self.0), Context::Scalar)
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        crate::references::presize(vm, &[self.0.clone(), value], Context::Void).map(drop)
+    }
+}
+
+/// `delete`, keeping the element's identity.
+pub(crate) fn delete_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (container, key) = (&arguments[0], &arguments[1]);
+    let is_plain = container.referent().is_some_and(|object| !object.has(flag::MAGIC | flag::WATCHED));
+    let cell = match is_plain && !key.is_reference() && key.is_defined() && vm.element_exists(container, key)? {
+        true => Some(vm.element_cell(container, key, false)?),
+        false => None,
+    };
+    let value = vm.element_delete(container, key)?;
+    Ok(Value::ScalarRef(cell.unwrap_or_else(|| Scalar::new(value))))
+}

@@ -1,0 +1,109 @@
+//! `sin`, `log`, `rand`, `hex` and the other functions of numbers.
+
+use keshi_runtime::{Number, Value};
+use keshi_vm::{Category, Context, Result, Vm};
+
+pub(crate) fn sin(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    unary(vm, "sin", &arguments[0], f64::sin)
+}
+
+pub(crate) fn cos(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    unary(vm, "cos", &arguments[0], f64::cos)
+}
+
+pub(crate) fn exp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    unary(vm, "exp", &arguments[0], f64::exp)
+}
+
+pub(crate) fn log(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    unary(vm, "log", &arguments[0], f64::ln)
+}
+
+#[inline]
+fn unary(vm: &mut Vm, name: &str, value: &Value, function: impl Fn(f64) -> f64) -> Result<Value> {
+    if value.is_blessed()
+        && let Some(result) = vm.overloaded_unary(name, value)?
+    {
+        return Ok(result);
+    }
+    let number = vm.to_float(value)?;
+    if name == "log" && number <= 0.0 {
+        return Err(vm.error(format!("Can't take log of {}", Value::Float(number + 0.0).plain_str())));
+    }
+    Ok(function(number).into())
+}
+
+pub(crate) fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if let Some(result) = vm.overloaded_binary("atan2", &arguments[0], &arguments[1], false)? {
+        return Ok(result);
+    }
+    let x = vm.to_float(&arguments[1])?;
+    Ok(vm.to_float(&arguments[0])?.atan2(x).into())
+}
+
+pub(crate) fn rand(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let limit = arguments.first().map_or(Ok(1.0), |limit| vm.to_float(limit))?;
+    Ok((vm.random() * if limit == 0.0 { 1.0 } else { limit }).into())
+}
+
+pub(crate) fn srand(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let seed = match arguments.first().filter(|seed| seed.is_defined()) {
+        None => vm.fresh_seed(),
+        Some(seed) => match vm.to_number(seed)? {
+            Number::Int(seed) => seed.unsigned_abs(),
+            Number::Unsigned(seed) => seed,
+            Number::Float(seed) => {
+                if seed.abs() >= u64::MAX as f64 {
+                    vm.warn_by_default(Category::Overflow, "Integer overflow in srand")?;
+                }
+                seed.abs() as u64
+            }
+        },
+    };
+    vm.seed_random(seed);
+    Ok(if seed == 0 { "0 but true".into() } else { seed.into() })
+}
+
+pub(crate) fn hex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let text = vm.to_bytes(&arguments[0])?;
+    match text.bytes() {
+        [b'0', b'x' | b'X', rest @ ..] | [b'x' | b'X', rest @ ..] | rest => digits(vm, rest, 16),
+    }
+}
+
+pub(crate) fn oct(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let text = vm.to_bytes(&arguments[0])?;
+    let text = text.bytes().trim_ascii_start();
+    match text.strip_prefix(b"0").unwrap_or(text) {
+        [b'x' | b'X', rest @ ..] => digits(vm, rest, 16),
+        [b'b' | b'B', rest @ ..] => digits(vm, rest, 2),
+        [b'o' | b'O', rest @ ..] => digits(vm, rest, 8),
+        _ => digits(vm, text, 8),
+    }
+}
+
+fn digits(vm: &mut Vm, mut text: &[u8], radix: u32) -> Result<Value> {
+    let (name, title, largest) = match radix {
+        2 => ("binary", "Binary", "0b11111111111111111111111111111111"),
+        8 => ("octal", "Octal", "037777777777"),
+        _ => ("hexadecimal", "Hexadecimal", "0xffffffff"),
+    };
+    let (mut exact, mut rough) = (Some(0u64), 0.0);
+    while let [b'_', next, rest @ ..] | [next, rest @ ..] = text
+        && let Some(digit) = char::from(*next).to_digit(radix)
+    {
+        exact = exact.and_then(|sum| sum.checked_mul(radix.into())).map(|sum| sum + u64::from(digit));
+        rough = rough * f64::from(radix) + f64::from(digit);
+        text = rest;
+    }
+    if exact.is_none() {
+        vm.warn_by_default(Category::Overflow, format!("Integer overflow in {name} number"))?;
+    }
+    if let Some(bad) = text.first().filter(|bad| **bad != 0 && (radix != 8 || bad.is_ascii_digit())) {
+        vm.warn(Category::Digit, format!("Illegal {name} digit '{}' ignored", char::from(*bad)))?;
+    }
+    if rough > u32::MAX.into() {
+        vm.warn(Category::Portable, format!("{title} number > {largest} non-portable"))?;
+    }
+    Ok(exact.map_or(rough.into(), Value::from))
+}

@@ -1,0 +1,166 @@
+//! `sort`.
+//!
+//! The first argument says how to compare: a hole for the default order, code or its glob or name, or a number for
+//! one of the four simplest blocks (bit 0 for descending, bit 1 for `cmp`). Cells among the items stay cells.
+
+use keshi_runtime::{Number, Ptr, Scalar, Str, Value};
+use keshi_vm::{Category, Context, LIST, Result, Vm};
+use std::cmp::Ordering;
+
+/// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
+pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    use keshi_vm::BinaryOp::*;
+    let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
+        .get(arguments[0].plain_number().to_int() as usize)
+        .map_or(StringCompare, |op| *op);
+    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], false)? {
+        return Ok(result);
+    }
+    let [left, right] =
+        [vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?].map(|text| vm.collation_key(&text).into());
+    vm.binary(op, &left, &right)
+}
+
+pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let (comparison, items) = (&arguments[0], &arguments[1..]);
+    if context != Context::List {
+        return Ok(Value::Undef);
+    }
+    let order = match comparison {
+        Value::Hole => simple_order(vm, items, false, false)?,
+        Value::Int(kind @ 0..=3) => simple_order(vm, items, kind & 2 == 0, kind & 1 != 0)?,
+        _ => custom_order(vm, comparison, items)?,
+    };
+    for index in order {
+        vm.push(match &items[index as usize] {
+            Value::Hole => Value::Undef,
+            item => item.clone(),
+        });
+    }
+    Ok(LIST)
+}
+
+fn simple_order(vm: &mut Vm, items: &[Value], numeric: bool, descending: bool) -> Result<Vec<u32>> {
+    let values = items.iter().map(|item| vm.fetch(item)).collect::<Result<Vec<_>>>()?;
+    let direct = |order: Ordering| if descending { order.reverse() } else { order };
+    if values.iter().any(|value| value.is_blessed() && vm.is_overloaded(value)) {
+        return merge_sort(values.len(), |a, b| {
+            let (a, b) = if descending { (&values[b], &values[a]) } else { (&values[a], &values[b]) };
+            Ok(match vm.overloaded_binary(if numeric { "<=>" } else { "cmp" }, a, b, false)? {
+                Some(result) => vm.to_int(&result)? > 0,
+                None if numeric => vm.to_number(a)?.compare(vm.to_number(b)?) == Some(Ordering::Greater),
+                None => vm.to_str(a)? > vm.to_str(b)?,
+            })
+        });
+    }
+    if !numeric {
+        let mut texts = values.iter().map(|value| vm.to_characters(value)).collect::<Result<Vec<_>>>()?;
+        if vm.has_hint(keshi_syntax::pragmas::hint::LOCALE) {
+            texts.iter_mut().for_each(|text| *text = vm.collation_key(text));
+        } else if texts.iter().any(Str::is_utf8) {
+            texts.iter_mut().filter(|text| !text.bytes().is_ascii()).for_each(Str::upgrade);
+        }
+        // Most comparisons are settled by the first eight bytes, without following a pointer.
+        let key =
+            |text: &Str| u64::from_be_bytes(std::array::from_fn(|index| text.bytes().get(index).copied().unwrap_or(0)));
+        let mut keyed: Vec<(u64, u32)> = texts.iter().map(key).zip(0..).collect();
+        keyed.sort_by(|a, b| {
+            direct(a.0.cmp(&b.0).then_with(|| texts[a.1 as usize].bytes().cmp(texts[b.1 as usize].bytes())))
+        });
+        return Ok(keyed.into_iter().map(|entry| entry.1).collect());
+    }
+    let numbers = values.iter().map(|value| vm.to_number(value)).collect::<Result<Vec<_>>>()?;
+    if values.iter().any(|value| matches!(value, Value::Str(_))) {
+        vm.numify_list();
+    }
+    // Below this size every integer is exactly a float.
+    let is_exact = |number: &Number| number.to_float().abs() < 9e15;
+    if numbers.iter().all(is_exact) {
+        let mut keyed: Vec<(f64, u32)> = numbers.iter().map(|number| number.to_float() + 0.0).zip(0..).collect();
+        keyed.sort_by(|a, b| direct(a.0.total_cmp(&b.0)));
+        return Ok(keyed.into_iter().map(|entry| entry.1).collect());
+    }
+    merge_sort(numbers.len(), |a, b| match numbers[a].compare(numbers[b]) {
+        Some(order) => Ok(direct(order).is_gt()),
+        None => vm.warn(Category::Uninitialized, "Use of uninitialized value in sort").map(|()| false),
+    })
+}
+
+fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<u32>> {
+    vm.fetch_referred_glob(comparison)?;
+    let mut code = vm.to_code(comparison)?;
+    if !code.is_defined() {
+        code = match vm.catch(|vm| vm.stand_in(&code))? {
+            Ok(code) => code,
+            Err(_) if code.description().name.bytes() == b"__ANON__" => {
+                return Err(vm.error("Undefined subroutine in sort"));
+            }
+            Err(_) => return Err(vm.error(format!("Undefined sort subroutine \"{}\" called", code.full_name()))),
+        };
+    }
+    let cells: Vec<Ptr<Scalar>> = items.iter().map(|item| item.clone().promote()).collect();
+    let is_greater = |vm: &mut Vm, result: Value| match result {
+        Value::Int(order) => Ok(order > 0),
+        _ => Ok(vm.to_int(&result)? > 0),
+    };
+    let takes_arguments = code.description().prototype.as_deref() == Some("$$")
+        || matches!(keshi_vm::Body::of(&code).as_deref(), Some(keshi_vm::Body::Native { .. }));
+    if takes_arguments {
+        return merge_sort(cells.len(), |a, b| {
+            let result =
+                vm.call(&code, &[Value::Cell(cells[a].clone()), Value::Cell(cells[b].clone())], Context::Scalar)?;
+            is_greater(vm, result)
+        });
+    }
+    let package = vm.place().site.package.clone();
+    let package = vm.package(&package);
+    let (first, second) = (vm.glob_in(&package, "a"), vm.glob_in(&package, "b"));
+    vm.scoped(|vm| {
+        vm.local_alias(&first, first.scalar());
+        vm.local_alias(&second, second.scalar());
+        merge_sort(cells.len(), |a, b| {
+            first.replace_scalar(Some(cells[a].clone()));
+            second.replace_scalar(Some(cells[b].clone()));
+            let result = vm.call_block(&code, Context::Scalar)?;
+            is_greater(vm, result)
+        })
+    })
+}
+
+/// The stable order of `count` items. Unlike the standard library's sorts, it lets the comparison fail or contradict
+/// itself.
+fn merge_sort(count: usize, mut is_greater: impl FnMut(usize, usize) -> Result<bool>) -> Result<Vec<u32>> {
+    let mut order: Vec<u32> = (0..count as u32).collect();
+    sort_part(&mut order, &mut Vec::with_capacity(count / 2), &mut |a, b| is_greater(a as usize, b as usize))?;
+    Ok(order)
+}
+
+fn sort_part(
+    part: &mut [u32],
+    left: &mut Vec<u32>,
+    is_greater: &mut impl FnMut(u32, u32) -> Result<bool>,
+) -> Result<()> {
+    if part.len() < 2 {
+        return Ok(());
+    }
+    let middle = part.len() / 2;
+    sort_part(&mut part[..middle], left, is_greater)?;
+    sort_part(&mut part[middle..], left, is_greater)?;
+    if part.len() >= 16 && !is_greater(part[middle - 1], part[middle])? {
+        return Ok(());
+    }
+    left.clear();
+    left.extend_from_slice(&part[..middle]);
+    let (mut from_left, mut from_right) = (0, middle);
+    while from_left < middle {
+        let to = from_left + from_right - middle;
+        if from_right < part.len() && is_greater(left[from_left], part[from_right])? {
+            part[to] = part[from_right];
+            from_right += 1;
+        } else {
+            part[to] = left[from_left];
+            from_left += 1;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,237 @@
+//! `join`, `reverse`, `index`, `chomp`, `chr` and the other functions of whole strings.
+
+use keshi_regex::unicode;
+use keshi_runtime::{Number, Scalar, Str, Value, codepoint, flag, utf8};
+use keshi_syntax::pragmas::hint;
+use keshi_vm::{Category, Context, LIST, Result, Vm};
+
+pub(crate) fn index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    find_text(vm, arguments, false)
+}
+
+pub(crate) fn rindex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    find_text(vm, arguments, true)
+}
+
+pub(crate) fn as_bytes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(arguments[0].as_str().map_or_else(|| arguments[0].clone(), |text| vm.as_characters(text.clone()).into()))
+}
+
+/// Changes the string in a scalar, in place if it can, and forgets its `pos`.
+#[inline]
+pub(crate) fn edit_string<T>(vm: &mut Vm, scalar: &Scalar, edit: impl FnOnce(&mut Str) -> T) -> Result<T> {
+    if !scalar.has(flag::MAGIC | flag::READ_ONLY | flag::WATCHED | flag::WEAK) {
+        match scalar.replace(Value::Undef) {
+            Value::Str(mut text) | Value::Numified(mut text) => {
+                let result = edit(&mut text);
+                scalar.set(text.into());
+                return Ok(result);
+            }
+            other => drop(scalar.replace(other)),
+        }
+    }
+    let value = vm.get_scalar(scalar)?;
+    let mut text = vm.to_str(&value)?;
+    let result = edit(&mut text);
+    vm.set_scalar(scalar, vm.taint_if_seen(text.into())).map(|()| result)
+}
+
+/// The string in one of several scalars that are to be changed, each of which keeps its own taint.
+fn own_string(vm: &mut Vm, argument: &Value) -> Result<Str> {
+    vm.start_taint_step();
+    vm.to_str(argument)
+}
+
+pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (separator, items) = match arguments {
+        [_, only] => return Ok(vm.to_characters(only)?.into()),
+        [separator, items @ ..] if !items.is_empty() => (vm.to_characters(separator)?, items),
+        [separator, ..] => return vm.to_str(separator).map(|_| vm.empty_string().into()),
+        [] => return Ok(vm.empty_string().into()),
+    };
+    let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
+    let mut joined = Str::with_capacity(size, false);
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 && !separator.is_empty() {
+            joined.push(&separator);
+        }
+        match item {
+            Value::Str(text) if !text.is_utf8() => joined.push(text),
+            Value::Int(number) => joined.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+            Value::Undef => return join_late(vm, joined, &separator, &items[index..]),
+            _ if item.is_reference() => return join_late(vm, joined, &separator, &items[index..]),
+            _ => joined.push(&vm.to_characters(item)?),
+        }
+    }
+    Ok(joined.into())
+}
+
+/// Goes on from an item whose conversion may run code, and so change the variables among the rest.
+#[cold]
+fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> Result<Value> {
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            joined.push(separator);
+        }
+        let present = vm.present_value(item).filter(Value::is_defined);
+        joined.push(&vm.to_characters(present.as_ref().unwrap_or(item))?);
+    }
+    Ok(joined.into())
+}
+
+pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    if context == Context::List {
+        arguments
+            .iter()
+            .rev()
+            .for_each(|item| vm.push(if let Value::Hole = item { Value::Undef } else { item.clone() }));
+        return Ok(LIST);
+    }
+    let mut text = Str::default();
+    for item in arguments {
+        text.push(&vm.to_characters(item)?);
+    }
+    if text.is_utf8() {
+        text.bytes_mut().chunk_by_mut(|_, next| utf8::is_continuation(*next)).for_each(<[u8]>::reverse);
+    }
+    text.bytes_mut().reverse();
+    Ok(text.into())
+}
+
+fn find_text(vm: &mut Vm, arguments: &[Value], backwards: bool) -> Result<Value> {
+    let from = arguments.get(2).map(|from| vm.to_int(from)).transpose()?;
+    let (text, mut wanted) = (vm.to_characters(&arguments[0])?, vm.to_characters(&arguments[1])?);
+    if wanted.is_utf8() != text.is_utf8() && !wanted.bytes().is_ascii() {
+        if text.is_utf8() {
+            wanted.upgrade();
+        } else if !wanted.downgrade() {
+            return Ok(Value::Int(-1));
+        }
+    }
+    let found = if backwards {
+        let end = from.map(|from| text.byte_offset(from.saturating_add(wanted.char_count() as i64).max(0) as usize));
+        let part = &text.bytes()[..end.unwrap_or(text.len())];
+        match wanted.bytes() {
+            [byte] => memchr::memrchr(*byte, part),
+            bytes => memchr::memmem::rfind(part, bytes),
+        }
+    } else {
+        let start = text.byte_offset(from.unwrap_or(0).max(0) as usize);
+        let part = &text.bytes()[start..];
+        let found = match wanted.bytes() {
+            [byte] => memchr::memchr(*byte, part),
+            bytes => memchr::memmem::find(part, bytes),
+        };
+        found.map(|found| start + found)
+    };
+    Ok(Value::Int(found.map_or(-1, |found| text.char_offset(found) as i64)))
+}
+
+pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let separator = vm.record_separator();
+    if !separator.is_defined() || separator.is_reference() {
+        return Ok(Value::Int(0));
+    }
+    if let ([Value::Cell(line)], Value::Str(ending)) = (arguments, &separator)
+        && let [last @ ..0x80] = *ending.bytes()
+        && let Some(has_ending) = line.chomp(last)
+    {
+        return Ok(Value::Int(has_ending.into()));
+    }
+    let separator = vm.to_str(&separator)?;
+    let mut removed = 0;
+    for argument in arguments {
+        let scalar = vm.modifiable(argument)?;
+        vm.check_writable(scalar)?;
+        let mut text = own_string(vm, argument)?;
+        let mut ending = separator.clone();
+        if ending.is_utf8() != text.is_utf8() && !ending.bytes().is_ascii() {
+            if text.is_utf8() {
+                ending.upgrade();
+            } else if !ending.downgrade() {
+                continue;
+            }
+        }
+        let length = match ending.bytes() {
+            [] => text.bytes().iter().rev().take_while(|byte| **byte == b'\n').count(),
+            [last] => usize::from(text.bytes().last() == Some(last)),
+            bytes => bytes.len() * usize::from(text.bytes().ends_with(bytes)),
+        };
+        if length > 0 {
+            removed += if ending.is_empty() { length } else { ending.char_count() };
+            release(scalar);
+            text.resize(text.len() - length);
+            vm.set_scalar(scalar, vm.taint_if_seen(text.into()))?;
+        }
+    }
+    Ok(removed.into())
+}
+
+/// Empties a plain scalar that is about to get its string back, so that the string can change in place.
+#[inline]
+pub(super) fn release(scalar: &Scalar) {
+    if !scalar.has(flag::MAGIC | flag::READ_ONLY) {
+        scalar.replace(Value::Undef).discard();
+    }
+}
+
+pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let mut last = vm.empty_string();
+    for argument in arguments {
+        let scalar = vm.modifiable(argument)?;
+        vm.check_writable(scalar)?;
+        let mut text = own_string(vm, argument)?;
+        last = vm.empty_string();
+        if !text.is_empty() {
+            let utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
+            let start = keshi_regex::text::previous_boundary(text.bytes(), text.len(), utf8);
+            last = vm.string(&text.bytes()[start..], utf8);
+            release(scalar);
+            text.resize(start);
+            vm.set_scalar(scalar, vm.taint_if_seen(text.into()))?;
+        }
+    }
+    Ok(last.into())
+}
+
+pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let number = vm.number_for_integer(&arguments[0])?;
+    let code = match number {
+        Number::Int(code @ 0..256) => code as u64,
+        Number::Float(float) if !float.is_finite() => {
+            return Err(vm.error(format!("Cannot chr {}", Value::Float(float).plain_str())));
+        }
+        _ if vm.has_hint(hint::BYTES) => number.to_unsigned() & 0xff,
+        _ if number.to_float() < 0.0 => {
+            vm.warn(Category::Utf8, format!("Invalid negative number ({}) in chr", Value::from(number).plain_str()))?;
+            0xfffd
+        }
+        _ => number.to_unsigned(),
+    };
+    if let Ok(byte) = u8::try_from(code) {
+        return Ok(vm.string(&[byte], false).into());
+    } else if code > i64::MAX as u64 {
+        return Err(vm.error(codepoint::too_large(code)));
+    }
+    let mut bytes = Vec::new();
+    codepoint::encode(code, &mut bytes);
+    Ok(Str::new(&bytes, true).into())
+}
+
+pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let text = vm.to_characters(&arguments[0])?;
+    let (bytes, utf8) = (text.bytes(), text.is_utf8());
+    let is_unicode = !bytes.is_ascii() && (utf8 || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES));
+    let in_locale = !bytes.is_ascii() && vm.pragmas().is_some_and(keshi_vm::uses_locale);
+    let mut quoted = Str::with_capacity(bytes.len() + bytes.len() / 2, utf8);
+    let mut at = 0;
+    while at < bytes.len() {
+        let (code, next) = keshi_regex::text::decode(bytes, at, utf8);
+        if code >= 0x80 && (!is_unicode || in_locale && code < 0x100) || unicode::needs_quoting(code) {
+            quoted.push_bytes(b"\\");
+        }
+        quoted.push_bytes(&bytes[at..next]);
+        at = next;
+    }
+    Ok(quoted.into())
+}

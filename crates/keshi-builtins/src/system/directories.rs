@@ -1,0 +1,144 @@
+//! Directory handles and `glob`.
+
+use keshi_os::errno;
+use keshi_runtime::Value;
+use keshi_runtime::io::{Directory, wildcard};
+use keshi_syntax::tree::Sub;
+use keshi_vm::io::Target;
+use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use std::rc::{Rc, Weak};
+
+#[derive(Default)]
+struct Globbing {
+    has_started: bool,
+    /// What each `glob` in scalar context has still to give, last first, by its sub and node.
+    pending: keshi_runtime::HashMap<(usize, u32), (Weak<Sub>, Names)>,
+}
+
+type Names = Vec<Vec<u8>>;
+
+keshi_runtime::holders! { Globbing {} }
+
+impl keshi_vm::Extension for Globbing {}
+
+pub(crate) fn telldir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(with_directory(vm, arguments, "telldir", Directory::tell)?.into())
+}
+
+pub(crate) fn rewinddir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(with_directory(vm, arguments, "rewinddir", Directory::rewind)?.map(|()| true).into())
+}
+
+pub(crate) fn seekdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let position = vm.to_int(arguments.at(1))?;
+    Ok(with_directory(vm, arguments, "seekdir", |directory| directory.seek(position))?.map(|()| true).into())
+}
+
+pub(crate) fn closedir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let was_open = with_directory(vm, arguments, "closedir", |_| true)?;
+    vm.to_handle(arguments.at(0))?.io.inspect(|io| io.handle.borrow_mut().directory = None);
+    Ok(was_open.into())
+}
+
+pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let glob = vm.to_glob(arguments.at(0))?;
+    if Target::of(glob.clone()).is_open() {
+        return Err(vm.error(format!("Cannot open {} as a dirhandle: it is already open as a filehandle", glob.name)));
+    }
+    let directory = vm.to_path(arguments.at(1), "opendir")?.and_then(|path| {
+        let packed = vm.packed(path.to_bytes()).and_then(|packed| packed.names());
+        vm.outcome(packed.map_or_else(|| Directory::open(&path), |names| Ok(Directory::listing(names))))
+    });
+    let result = directory.is_some().then_some(true).into();
+    let io = vm.glob_io(&glob);
+    io.handle.borrow_mut().directory = directory;
+    vm.note_opening(&io, &glob.name);
+    Ok(result)
+}
+
+fn with_directory<T>(
+    vm: &mut Vm,
+    arguments: &[Value],
+    name: &str,
+    work: impl FnOnce(&mut Directory) -> T,
+) -> Result<Option<T>> {
+    if !arguments.at(0).is_defined() {
+        return Err(vm.error("Bad symbol for dirhandle"));
+    }
+    let target = vm.to_handle(arguments.at(0))?;
+    let result = target.io.as_ref().and_then(|io| io.handle.borrow_mut().directory.as_mut().map(work));
+    if result.is_none() {
+        vm.set_errno(errno::EBADF);
+        let message = match target.is_open() {
+            true => format!("{name}() attempted on handle {} opened with open()", target.name()),
+            false => format!("{name}() attempted on invalid dirhandle {}", target.name()),
+        };
+        vm.warn(Category::Io, message)?;
+        vm.set_errno(errno::EBADF);
+    }
+    Ok(result)
+}
+
+pub(crate) fn readdir(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let limit = if context == Context::List { usize::MAX } else { 1 };
+    let read = |directory: &mut Directory| {
+        std::iter::from_fn(|| directory.read().map(Value::from)).take(limit).collect::<Vec<_>>()
+    };
+    let names = with_directory(vm, arguments, "readdir", read)?;
+    vm.list(names.unwrap_or_default())
+}
+
+/// The names that one pattern matches, given File::Glob's flags.
+pub fn expand_pattern(vm: &mut Vm, pattern: &[u8], flags: u32, names: &mut Vec<Vec<u8>>) -> bool {
+    vm.outcome(wildcard::expand(pattern, flags, &super::databases::home_directory, names)).is_some()
+}
+
+/// `glob`. In scalar context, each place in the program works through its own list.
+pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, splits: bool, context: Context) -> Result<Value> {
+    let (sub, node) = vm.running_node().map(|(sub, node)| (Rc::downgrade(sub), node.0)).unwrap_or_default();
+    let place = (sub.as_ptr() as usize, node);
+    let mut names = match vm.extension::<Globbing>().pending.remove(&place) {
+        Some((_, names)) => names,
+        None => {
+            let mut names = Vec::new();
+            let text = vm.to_path(patterns, "glob")?.unwrap_or_default().into_bytes();
+            for pattern in if splits { wildcard::split_patterns(&text) } else { vec![text] } {
+                expand_pattern(vm, &pattern, flags, &mut names);
+            }
+            names.reverse();
+            names
+        }
+    };
+    if context == Context::List {
+        return vm.list(names.iter().rev().map(|name| &name[..]));
+    }
+    let Some(name) = names.pop() else { return Ok(LIST) };
+    let pending = &mut vm.extension::<Globbing>().pending;
+    if pending.len() == pending.capacity() {
+        pending.retain(|_, (sub, _)| sub.strong_count() > 0);
+        pending.reserve(pending.len());
+    }
+    pending.insert(place, (sub, names));
+    Ok(name[..].into())
+}
+
+pub(crate) fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let patterns = arguments.at(0);
+    if vm.is_overloaded(patterns)
+        && let Some(method) = vm.overload_method(patterns, "<>")?
+    {
+        return vm.call(&method, &[patterns.clone(), Value::Undef, Value::False], context);
+    }
+    // Programs count on `glob` to load this.
+    if !std::mem::replace(&mut vm.extension::<Globbing>().has_started, true) {
+        vm.load_quietly("File/Glob.pm")?;
+    }
+    let chosen = vm.find_glob("File::Glob::DEFAULT_FLAGS").map(|glob| glob.scalar().get()).filter(Value::is_defined);
+    glob_names(
+        vm,
+        patterns,
+        chosen.map_or(wildcard::flag::CSH, |flags| flags.plain_number().clamped() as u32),
+        true,
+        context,
+    )
+}

@@ -1,0 +1,257 @@
+//! `stat`, `lstat` and the file tests.
+
+use keshi_os::file::{File, O_RDONLY, Timespec};
+use keshi_os::identity::{self, Role};
+use keshi_os::status::{FileType, Permission, S_ISGID, S_ISUID, S_ISVTX, Status, check_access};
+use keshi_os::{descriptor, errno};
+use keshi_runtime::{Ptr, Scalar, Value, utf8};
+use keshi_vm::io::Target;
+use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use std::ffi::CString;
+
+/// The bit of `$^H` that `use filetest 'access'` sets.
+const ACCESS_HINT: u32 = 0x40_0000;
+
+/// What the handle `_` remembers.
+#[derive(Default)]
+struct LastStatus {
+    status: Option<Status>,
+    was_lstat: bool,
+    /// The name that was examined, or a weak reference to the handle.
+    path: Option<CString>,
+    handle: Option<Ptr<Scalar>>,
+    /// The object whose overloaded test came last, for a stacked one.
+    object: Value,
+}
+
+keshi_runtime::holders! { LastStatus { handle, object } }
+
+impl keshi_vm::Extension for LastStatus {
+    fn forget_process(&mut self) {
+        *self = LastStatus::default();
+    }
+}
+
+pub(crate) fn stat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    stat_list(vm, arguments.at(0), false, false, context)
+}
+
+pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    stat_list(vm, arguments.at(0), true, false, context)
+}
+
+/// What to examine if a name is that of a symbolic link.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Followed,
+    Itself,
+}
+
+fn is_underscore(target: &Target) -> bool {
+    target.glob.as_ref().is_some_and(|glob| glob.name.bytes() == b"_")
+}
+
+/// Examines a name or handle, and remembers the result. `operation` is as messages spell it.
+fn examine(vm: &mut Vm, subject: &Value, link: Link, operation: &str) -> Result<Option<Status>> {
+    let (mut handle, is_lstat) = (vm.as_handle(subject), link == Link::Itself);
+    if let Some(target) =
+        handle.as_ref().filter(|it| operation == "-l" && (subject.is_reference() || !is_underscore(it)))
+    {
+        vm.extension::<LastStatus>().status = None;
+        vm.warn(Category::Io, format!("Use of -l on filehandle{}", target.spaced_name()))?;
+        if !subject.is_reference() {
+            vm.set_errno(errno::EBADF);
+            return Ok(None);
+        }
+        handle = None;
+    }
+    let Some(target) = handle else {
+        let path = vm.to_path(subject, operation)?;
+        let status = path.as_ref().and_then(|path| match vm.packed(path.to_bytes()) {
+            Some(packed) => Some(packed.status()),
+            None if is_lstat => vm.outcome(Status::of_link(path)),
+            None => vm.outcome(Status::of(File::Named(path))),
+        });
+        if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
+            vm.warn_of_newline(if is_lstat && operation != "lstat" { "lstat" } else { "stat" })?;
+        }
+        *vm.extension() = LastStatus { status, was_lstat: is_lstat, path, ..LastStatus::default() };
+        return Ok(status);
+    };
+    if is_underscore(&target) {
+        if is_lstat && !vm.extension::<LastStatus>().was_lstat {
+            let name = if operation == "lstat" { "lstat()" } else { "-l _" };
+            return Err(vm.error(format!("The stat preceding {name} wasn't an lstat")));
+        }
+        if vm.extension::<LastStatus>().status.is_none() {
+            vm.set_errno(errno::EBADF);
+        }
+        return Ok(vm.extension::<LastStatus>().status);
+    }
+    if is_lstat {
+        vm.warn(Category::Io, format!("lstat() on filehandle{}", target.spaced_name()))?;
+    }
+    let handle =
+        target.glob.clone().map(Value::GlobRef).or(target.io.clone().map(Value::IoRef)).map(keshi_vm::io::weak);
+    *vm.extension() = LastStatus { handle, ..LastStatus::default() };
+    let descriptor = target.any_descriptor();
+    if descriptor.is_none() {
+        vm.check_open(&target, operation)?;
+    }
+    let status = vm.outcome(Status::of(File::Open(descriptor.unwrap_or(-1))));
+    vm.extension::<LastStatus>().status = status;
+    Ok(status)
+}
+
+/// With `precisely`, the times have fractions.
+pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, context: Context) -> Result<Value> {
+    vm.fetch_referred_glob(subject)?;
+    let (link, operation) = if is_lstat { (Link::Itself, "lstat") } else { (Link::Followed, "stat") };
+    let status = examine(vm, subject, link, operation)?;
+    if context != Context::List {
+        return Ok(status.is_some().into());
+    }
+    let Some(it) = status else { return Ok(LIST) };
+    vm.list([it.device, it.inode, it.mode.into(), it.links, it.user.into(), it.group.into(), it.special_device])?;
+    vm.push(it.size);
+    for Timespec { tv_sec: seconds, tv_nsec: part } in [it.accessed, it.modified, it.changed] {
+        vm.push(if precisely { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
+    }
+    vm.list([it.block_size, it.blocks])
+}
+
+pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (letter, mut subject) = (vm.to_int(arguments.at(0))? as u8, arguments.at(1).clone());
+    let operation = format!("-{}", letter as char);
+    if arguments.at(2).plain_truth() {
+        if !vm.is_true(&subject)? {
+            return Ok(subject);
+        }
+        subject = Some(vm.extension::<LastStatus>().object.take())
+            .filter(Value::is_defined)
+            .unwrap_or(Value::Glob(vm.globs.topic.clone()));
+    }
+    if vm.is_overloaded(&subject)
+        && let Some(result) = vm.overloaded_call("-X", &subject, operation[1..].into(), Context::Scalar)?
+    {
+        vm.extension::<LastStatus>().object = subject;
+        return Ok(result);
+    }
+    if letter != b'l' {
+        vm.fetch_referred_glob(&subject)?;
+    }
+    if matches!(letter, b'T' | b'B') {
+        let block = first_block(vm, subject, &operation)?;
+        return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
+    } else if letter == b't' {
+        let number = match keshi_vm::as_glob(subject.clone()) {
+            Some(glob) => Target::of(glob).descriptor().map(|file| file.number()),
+            None => {
+                let name = vm.to_text(&subject)?;
+                let file = vm.find_glob(&vm.qualify(&name)).and_then(|glob| Target::of(glob).descriptor());
+                file.map(|file| file.number()).or(name.parse().ok().filter(|_| name.starts_with(char::is_numeric)))
+            }
+        };
+        let Some(number) = number else { return Ok(vm.fail_with(errno::EBADF)) };
+        return Ok(vm.outcome(descriptor::check_terminal(number)).is_some().into());
+    }
+    if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
+        return ask_access(vm, &subject, letter, &operation);
+    }
+    let link = if letter == b'l' { Link::Itself } else { Link::Followed };
+    let Some(status) = examine(vm, &subject, link, &operation)? else { return Ok(Value::Undef) };
+    Ok(Value::from(match letter {
+        b'z' => status.size == 0,
+        b's' => return Ok(status.size.into()),
+        b'f' => status.is(FileType::RegularFile),
+        b'd' => status.is(FileType::Directory),
+        b'l' => status.is(FileType::Symlink),
+        b'p' => status.is(FileType::Fifo),
+        b'S' => status.is(FileType::Socket),
+        b'b' => status.is(FileType::BlockDevice),
+        b'c' => status.is(FileType::CharacterDevice),
+        b'u' => status.mode & S_ISUID != 0,
+        b'g' => status.mode & S_ISGID != 0,
+        b'k' => status.mode & S_ISVTX != 0,
+        b'o' => status.user == identity::user(Role::Effective),
+        b'O' => status.user == identity::user(Role::Real),
+        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
+        b'A' => return age(vm, status.accessed),
+        b'C' => return age(vm, status.changed),
+        b'M' => return age(vm, status.modified),
+        _ => true,
+    }))
+}
+
+/// In days, when the program started.
+fn age(vm: &mut Vm, time: Timespec) -> Result<Value> {
+    let start = Value::Cell(vm.glob("\x14").scalar());
+    Ok(((vm.to_float(&start)? - time.tv_sec as f64) / 86_400.0).into())
+}
+
+/// What one of `-r`, `-w`, `-x` and their capitals asks, and for whom.
+fn question(letter: u8) -> (Permission, Role) {
+    let permission = match letter.to_ascii_lowercase() {
+        b'r' => Permission::Read,
+        b'w' => Permission::Write,
+        _ => Permission::Execute,
+    };
+    (permission, if letter.is_ascii_lowercase() { Role::Effective } else { Role::Real })
+}
+
+/// `use filetest 'access'` leaves the question to the system, which knows of access lists and read-only mounts.
+fn ask_access(vm: &mut Vm, name: &Value, letter: u8, operation: &str) -> Result<Value> {
+    let Some(path) = vm.to_path(name, operation)? else { return Ok(Value::Undef) };
+    let (permission, role) = question(letter);
+    Ok(vm.outcome(check_access(&path, permission, role)).map(|()| true).into())
+}
+
+fn permits(vm: &mut Vm, status: &Status, letter: u8) -> bool {
+    let (permission, role) = question(letter);
+    let (user, group) = (identity::user(role), identity::group(role));
+    if user == 0 {
+        return permission != Permission::Execute || status.mode & 0o111 != 0 || status.is(FileType::Directory);
+    }
+    let mut is_member = || {
+        let groups = Value::Cell(vm.glob(")").scalar());
+        vm.to_text(&groups).is_ok_and(|groups| groups.split(' ').skip(1).any(|word| word.parse() == Ok(status.group)))
+    };
+    let shift = if status.user == user { 6 } else { 3 * (status.group == group || is_member()) as u32 };
+    status.mode >> shift & permission as u32 != 0
+}
+
+/// What `-T` judges. A directory counts as binary.
+fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Option<Vec<u8>>> {
+    let is_directory = |status: &Status| status.is(FileType::Directory);
+    let is_again = vm.as_handle(&subject).is_some_and(|target| is_underscore(&target));
+    if is_again {
+        let LastStatus { path, handle, .. } = vm.extension();
+        let handle = handle.as_ref().map(|holder| holder.get()).filter(Value::is_defined);
+        subject = handle.unwrap_or_else(|| path.as_deref().unwrap_or_default().to_bytes().into());
+    }
+    if let Some(target) = vm.as_handle(&subject).filter(|target| is_again || target.glob.is_some()) {
+        let Some(status) = examine(vm, &subject, Link::Followed, operation)? else { return Ok(None) };
+        let start = |stream: &mut keshi_runtime::io::Stream| {
+            stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
+        };
+        return if is_directory(&status) { Ok(Some(vec![0])) } else { vm.use_stream(&target, start) };
+    }
+    let path = vm.to_path(&subject, operation)?;
+    let file = path.as_ref().map(|path| vm.open_path(path, O_RDONLY, 0)).transpose()?.flatten();
+    let status = file.as_ref().and_then(|file| vm.outcome(file.status()));
+    if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
+        vm.warn_of_newline("open")?;
+    }
+    if status.is_some() || !is_again {
+        *vm.extension() = LastStatus { status, path, ..LastStatus::default() };
+    }
+    let (Some(file), Some(status), mut block) = (file, status, Vec::new()) else { return Ok(None) };
+    Ok(if is_directory(&status) { Some(vec![0]) } else { vm.outcome(file.read(&mut block, 512)).map(|_| block) })
+}
+
+/// Valid UTF-8, or no NUL and at most a third of odd bytes.
+fn is_text(block: &[u8]) -> bool {
+    let is_utf8 = || (0..4).any(|cut| utf8::is_valid(&block[..block.len().saturating_sub(cut * (block.len() / 512))]));
+    let odd = block.iter().filter(|byte| !matches!(byte, 8..=10 | 12 | 13 | 27 | 32..127)).count();
+    !block.is_ascii() && is_utf8() || !block.contains(&0) && odd * 3 <= block.len()
+}
