@@ -46,6 +46,7 @@ mod regex_engines;
 mod scalar_util;
 mod socket;
 mod storable;
+mod sub_util;
 mod syslog;
 mod sysv;
 mod time_hires;
@@ -121,10 +122,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("SDBM_File", |vm| vm.require_file("Keshi/SDBM.pm".into()).map(drop)),
     ("Socket", socket::install),
     ("Storable", storable::install),
-    ("Sub::Name", |vm| {
-        vm.define_natives("Sub::Name", &[("subname", scalar_util::set_subname)]);
-        Ok(())
-    }),
+    ("Sub::Name", sub_util::install_sub_name),
     ("Sys::Hostname", |vm| {
         vm.define_natives("Sys::Hostname", &[("ghname", |_, _, _| Ok(posix::system_names()[1].clone()))]);
         Ok(())

@@ -1,5 +1,8 @@
 //! The interpreter: frames, calls, magic and Perl's built-in functions.
 
+// What `#[native]` writes names this crate, wherever it is used.
+extern crate self as keshi_vm;
+
 mod arguments;
 mod call;
 mod class;
@@ -19,6 +22,7 @@ pub mod machine;
 mod magic;
 mod method_cache;
 mod methods;
+pub mod native;
 mod numeric_use;
 mod operators;
 mod ops;
@@ -53,6 +57,7 @@ pub use function::{
 };
 pub use keshi_bytecode::{Context, Place};
 pub use keshi_syntax::tree::{BinaryOp, Builtin, Sigil};
+pub use keshi_macros::native;
 pub use keshi_syntax::warnings::Category;
 pub use magic::{ScalarMagic, Tie};
 pub use operators::next_string;

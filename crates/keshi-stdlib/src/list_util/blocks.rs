@@ -1,0 +1,125 @@
+//! The searches and reductions, which call a block for each item.
+
+use super::chosen;
+use keshi_runtime::{Code, Glob, Ptr, Scalar, Value};
+use keshi_vm::native::{FromValue, Given, Native, Rest};
+use keshi_vm::{Context, LIST, Result, Vm, native};
+
+pub const SUBS: &[Native] = &[FIRST, ANY, NONE, ALL, NOTALL, REDUCE, REDUCTIONS];
+
+/// A reference to a sub, or the name of one.
+pub struct Block(Ptr<Code>);
+
+impl FromValue for Block {
+    fn from_value(vm: &mut Vm, value: &Value) -> Result<Block> {
+        let value = vm.fetch(value)?;
+        let code = match value {
+            Value::Undef => None,
+            Value::Str(_) => vm.find_glob(&vm.qualify(&value.plain_str().text())).and_then(|glob| glob.code()),
+            _ if value.is_number() => None,
+            _ => vm.to_code(&value).ok(),
+        };
+        code.map(Block).ok_or_else(|| vm.error("Not a subroutine reference"))
+    }
+}
+
+impl Block {
+    /// Dies if it has no body. `user` is the sub that was given it.
+    pub fn code(self, vm: &mut Vm, user: &str) -> Result<Ptr<Code>> {
+        if self.0.is_defined() { Ok(self.0) } else { Err(vm.error(format!("Undefined subroutine in {user}"))) }
+    }
+}
+
+pub fn cell(item: &Value) -> Ptr<Scalar> {
+    if let Value::Cell(cell) = item { cell.clone() } else { Scalar::new(item.clone()) }
+}
+
+/// Localises the caller's `$a` and `$b`.
+pub fn pair_globs(vm: &mut Vm) -> [Ptr<Glob>; 2] {
+    let package = vm.package(&vm.place().site.package);
+    ["a", "b"].map(|name| {
+        let glob = vm.glob_in(&package, name);
+        vm.local_alias(&glob, glob.scalar());
+        glob
+    })
+}
+
+#[native(proto = "&@", aliases)]
+fn first(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
+    find(vm, "first", block, list, Verdict::Accepted)?.map_or(Ok(Value::Undef), |item| chosen(vm, item))
+}
+
+#[native(proto = "&@", aliases)]
+fn any(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
+    Ok(find(vm, "any", block, list, Verdict::Accepted)?.is_some())
+}
+
+#[native(proto = "&@", aliases)]
+fn none(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
+    Ok(find(vm, "none", block, list, Verdict::Accepted)?.is_none())
+}
+
+#[native(proto = "&@", aliases)]
+fn all(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
+    Ok(find(vm, "all", block, list, Verdict::Rejected)?.is_none())
+}
+
+#[native(proto = "&@", aliases)]
+fn notall(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
+    Ok(find(vm, "notall", block, list, Verdict::Rejected)?.is_some())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Accepted,
+    Rejected,
+}
+
+/// The first item on which the block gives this verdict. `$_` aliases each item in turn.
+fn find<'a>(vm: &mut Vm, name: &str, block: Block, list: &'a [Value], wanted: Verdict) -> Result<Option<&'a Value>> {
+    let (code, topic) = (block.code(vm, name)?, vm.globs.topic.clone());
+    vm.scoped(|vm| {
+        vm.local_alias(&topic, topic.scalar());
+        for item in list {
+            topic.replace_scalar(Some(cell(item)));
+            let result = vm.call_block(&code, Context::Scalar)?;
+            if vm.is_true(&result)? == (wanted == Verdict::Accepted) {
+                return Ok(Some(item));
+            }
+        }
+        Ok(None)
+    })
+}
+
+#[native(proto = "&@", aliases)]
+fn reduce(vm: &mut Vm, block: Block, Given(first): Given<&Value>, others: Rest<'_>) -> Result<Value> {
+    let code = block.code(vm, "reduce")?;
+    first.map_or(Ok(Value::Undef), |first| fold(vm, &code, first, others, |_, _| {}))
+}
+
+#[native(proto = "&@", aliases)]
+fn reductions(vm: &mut Vm, block: Block, Given(first): Given<&Value>, others: Rest<'_>) -> Result<Value> {
+    let code = block.code(vm, "reductions")?;
+    first.map_or(Ok(LIST), |first| fold(vm, &code, first, others, |vm, total| vm.push(total.get())))
+}
+
+/// Pushes the last total, and shows each earlier one to `step`.
+fn fold(
+    vm: &mut Vm,
+    code: &Ptr<Code>,
+    first: &Value,
+    others: &[Value],
+    step: impl Fn(&mut Vm, &Scalar),
+) -> Result<Value> {
+    let total = Scalar::new(vm.fetch(first)?);
+    vm.scoped(|vm| {
+        let [left, right] = pair_globs(vm);
+        left.replace_scalar(Some(total.clone()));
+        for item in others {
+            step(vm, &total);
+            right.replace_scalar(Some(cell(item)));
+            total.set(vm.call_block(code, Context::Scalar)?);
+        }
+        vm.list([total.get()])
+    })
+}
