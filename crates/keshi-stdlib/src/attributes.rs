@@ -1,43 +1,38 @@
 //! The attributes that the interpreter itself understands.
 
-use keshi_runtime::Value;
-use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_runtime::{Str, Value};
+use keshi_vm::native::{List, Rest};
+use keshi_vm::{Category, LIST, Result, Vm, native};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "attributes",
-        &[
-            ("_modify_attrs", modify),
-            ("_fetch_attrs $", |vm, arguments, _| {
-                let Value::CodeRef(code) = arguments.at(0) else { return Ok(LIST) };
-                let description = code.description();
-                vm.list(
-                    description
-                        .is_lvalue
-                        .then_some("lvalue")
-                        .into_iter()
-                        .chain(description.is_method.then_some("method")),
-                )
-            }),
-            ("_guess_stash $", |_, arguments, _| {
-                Ok(match (arguments.at(0).referent().and_then(|object| object.class()), arguments.at(0)) {
-                    (Some(class), _) => class.name.clone().into(),
-                    (_, Value::CodeRef(code)) => code.description().package.clone().into(),
-                    (_, Value::GlobRef(glob)) => glob.package.clone().into(),
-                    _ => Value::Undef,
-                })
-            }),
-        ],
-    );
+    vm.define_subs("attributes", &[MODIFY, FETCH, GUESS_STASH]);
     Ok(())
 }
 
+#[native(name = "_fetch_attrs", proto = "$")]
+fn fetch(reference: &Value) -> List<Vec<&'static str>> {
+    let Value::CodeRef(code) = reference else { return List(Vec::new()) };
+    let attributes = [("lvalue", code.description().is_lvalue), ("method", code.description().is_method)];
+    List(attributes.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect())
+}
+
+#[native(name = "_guess_stash", proto = "$")]
+fn guess_stash(reference: &Value) -> Option<Str> {
+    match (reference.referent().and_then(|object| object.class()), reference) {
+        (Some(class), _) => Some(class.name.clone()),
+        (_, Value::CodeRef(code)) => Some(code.description().package.clone()),
+        (_, Value::GlobRef(glob)) => Some(glob.package.clone()),
+        _ => None,
+    }
+}
+
 /// Applies the built-in attributes. Returns the others, and those that deserve a warning.
-fn modify(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    for attribute in arguments.rest(1) {
+#[native(name = "_modify_attrs")]
+fn modify(vm: &mut Vm, reference: &Value, attributes: Rest<'_>) -> Result<Value> {
+    for attribute in attributes {
         let text = vm.to_text(attribute)?;
         let (is_on, name) = text.strip_prefix('-').map_or((true, &*text), |name| (false, name));
-        match (arguments.at(0), name) {
+        match (reference, name) {
             (Value::CodeRef(code), "lvalue") => {
                 let is_changed = code.is_defined() && code.description().is_lvalue != is_on;
                 code.describe(|description| description.is_lvalue = is_on);

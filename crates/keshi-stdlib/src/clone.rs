@@ -2,10 +2,11 @@
 
 use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Hash, Ptr, Scalar, Value, flag};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::native::Given;
+use keshi_vm::{Result, Vm, native};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives("Clone", &[("clone $;$", clone)]);
+    vm.define_subs("Clone", &[CLONE]);
     Ok(())
 }
 
@@ -17,9 +18,10 @@ struct Cloner {
     weak: Vec<Ptr<Scalar>>,
 }
 
-fn clone(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (mut cloner, depth) = (Cloner::default(), arguments.get(1).map_or(Ok(-1), |depth| vm.to_int(depth))?);
-    let copy = cloner.value(vm, arguments.at(0), depth);
+#[native(proto = "$;$")]
+fn clone(vm: &mut Vm, source: &Value, depth: Given<i64>) -> Result<Value> {
+    let mut cloner = Cloner::default();
+    let copy = cloner.value(vm, source, depth.or(-1));
     cloner.weak.iter().for_each(|scalar| scalar.weaken());
     copy
 }

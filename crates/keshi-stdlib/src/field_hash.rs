@@ -2,14 +2,23 @@
 //!
 //! A registered object carries a watcher, which is freed with it. The watcher's destructor removes the object's entries.
 
-use crate::object;
 use keshi_runtime::HashMap;
 use keshi_runtime::{Hash, Ptr, Scalar, Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Tie, Vm};
+use keshi_vm::native::{List, ObjectState, Rest};
+use keshi_vm::{Context, Result, Tie, Vm, native};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const WATCHER: &str = "Hash::Util::FieldHash::_Watcher";
+const PACKAGE: &str = "Hash::Util::FieldHash";
+
+struct Watcher {
+    registry: Rc<Registry>,
+    address: usize,
+}
+
+impl ObjectState for Watcher {
+    const CLASS: &'static str = "Hash::Util::FieldHash::_Watcher";
+}
 
 struct Registry {
     /// The module's own hash of weak references, by id.
@@ -54,7 +63,8 @@ impl Registry {
         if !self.object(subject).is_defined() {
             self.forget(vm, object.address())?;
             self.objects.insert(&key_of(subject), Value::Cell(weak(subject.clone())));
-            object.add_companion(object::new(vm, (self.clone(), object.address()), WATCHER)?);
+            let watcher = Watcher { registry: self.clone(), address: object.address() };
+            object.add_companion(vm.native_object(watcher, Watcher::CLASS)?);
         }
         let mut fields = self.fields.borrow_mut();
         let holders = fields.entry(object.address()).or_default();
@@ -73,8 +83,12 @@ struct FieldHash {
 
 impl Tie for FieldHash {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
-        let (contents, subject) = (&self.contents, arguments.at(0));
-        let key = key_of(subject);
+        let (subject, value) = match arguments {
+            [] => (&Value::Undef, &Value::Undef),
+            [subject] => (subject, &Value::Undef),
+            [subject, value, ..] => (subject, value),
+        };
+        let (contents, key) = (&self.contents, key_of(subject));
         Ok(match method {
             "FETCH" => vm.hash_fetch(contents, &key)?,
             "EXISTS" => vm.hash_exists(contents, &key)?.into(),
@@ -84,7 +98,7 @@ impl Tie for FieldHash {
                     let object = if subject.is_reference() { subject.clone() } else { self.registry.object(subject) };
                     self.registry.watch(vm, &object, Some(contents))?;
                 }
-                vm.hash_store(contents, &key, arguments.at(1).clone()).map(|()| Value::Undef)?
+                vm.hash_store(contents, &key, value.clone()).map(|()| Value::Undef)?
             }
             "CLEAR" => vm.hash_clear(contents).map(|()| Value::Undef)?,
             "FIRSTKEY" | "NEXTKEY" => {
@@ -108,59 +122,53 @@ fn contents(vm: &Vm, hash: &Hash) -> Option<Ptr<Hash>> {
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    let id: keshi_vm::NativeFunction = |_, arguments, _| {
-        Ok(arguments.at(0).referent().map_or_else(|| arguments.at(0).clone(), |it| it.address().into()))
-    };
-    vm.define_natives("Hash::Util::FieldHash", &[("id $", id)]);
-    vm.define_natives(
-        WATCHER,
-        &[("DESTROY", |vm, arguments, _| {
-            let (registry, address) = &*object::state::<(Rc<Registry>, usize)>(vm, arguments.at(0), WATCHER)?;
-            registry.forget(vm, *address).map(|()| LIST)
-        })],
-    );
-    let objects = vm.call_method("_ob_reg", &["Hash::Util::FieldHash".into()], Context::Scalar)?;
+    vm.define_subs(PACKAGE, &[ID]);
+    vm.define_subs(Watcher::CLASS, &[DESTROY]);
+    let objects = vm.call_method("_ob_reg", &[PACKAGE.into()], Context::Scalar)?;
     let registry = Rc::new(Registry { objects: vm.to_hash(&objects)?, fields: RefCell::default() });
-    type Function = fn(&mut Vm, &Rc<Registry>, &[Value]) -> Result<Value>;
-    let functions: [(&str, Function); 4] = [
-        ("id_2obj $", |_, registry, arguments| Ok(registry.object(arguments.at(0)))),
-        ("register $@", register),
-        ("_fieldhash $$", convert),
-        ("_active_fields $", active_fields),
-    ];
-    for (name, function) in functions {
-        let registry = registry.clone();
-        crate::define_closure(vm, &format!("Hash::Util::FieldHash::{name}"), move |vm, arguments, _| {
-            function(vm, &registry, arguments)
-        });
-    }
+    vm.define_subs_sharing(PACKAGE, &registry, &[ID_2OBJ, REGISTER, CONVERT, ACTIVE_FIELDS]);
     Ok(())
 }
 
-fn register(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
-    if !arguments.at(0).is_reference() {
-        return Err(vm.error("Attempt to register a non-ref"));
-    }
-    registry.watch(vm, &arguments[0], None)?;
-    for hash in arguments.rest(1) {
-        let hash = vm.to_hash(hash)?;
-        registry.watch(vm, &arguments[0], Some(&contents(vm, &hash).unwrap_or(hash)))?;
-    }
-    Ok(arguments[0].clone())
+#[native(name = "DESTROY")]
+fn destroy(vm: &mut Vm, watcher: Rc<Watcher>) -> Result<()> {
+    watcher.registry.forget(vm, watcher.address)
 }
 
-fn active_fields(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
-    let holders =
-        arguments.at(0).referent().and_then(|object| registry.fields.borrow().get(&object.address()).cloned());
-    let has_entry = |hash: &Value| matches!(hash, Value::HashRef(hash) if hash.contains(&key_of(&arguments[0])));
-    vm.list(holders.into_iter().flatten().map(|holder| holder.get()).filter(has_entry))
+#[native(proto = "$")]
+fn id(object: &Value) -> Value {
+    object.referent().map_or_else(|| object.clone(), |referent| referent.address().into())
+}
+
+#[native(proto = "$")]
+fn id_2obj(#[shared] registry: &Rc<Registry>, id: &Value) -> Value {
+    registry.object(id)
+}
+
+#[native(proto = "$@")]
+fn register(vm: &mut Vm, #[shared] registry: &Rc<Registry>, object: &Value, hashes: Rest<'_>) -> Result<Value> {
+    if !object.is_reference() {
+        return Err(vm.error("Attempt to register a non-ref"));
+    }
+    registry.watch(vm, object, None)?;
+    for hash in hashes {
+        let hash = vm.to_hash(hash)?;
+        registry.watch(vm, object, Some(&contents(vm, &hash).unwrap_or(hash)))?;
+    }
+    Ok(object.clone())
+}
+
+#[native(name = "_active_fields", proto = "$")]
+fn active_fields(#[shared] registry: &Rc<Registry>, object: &Value) -> List {
+    let holders = object.referent().and_then(|referent| registry.fields.borrow().get(&referent.address()).cloned());
+    let has_entry = |hash: &Value| matches!(hash, Value::HashRef(hash) if hash.contains(&key_of(object)));
+    List(holders.into_iter().flatten().map(|holder| holder.get()).filter(has_entry).collect())
 }
 
 /// With a mode of zero it only asks.
-fn convert(vm: &mut Vm, registry: &Rc<Registry>, arguments: &[Value]) -> Result<Value> {
-    let (Value::HashRef(hash), mode) = (arguments.at(0).clone(), vm.to_int(arguments.at(1))?) else {
-        return Ok(0.into());
-    };
+#[native(name = "_fieldhash", proto = "$$")]
+fn convert(vm: &mut Vm, #[shared] registry: &Rc<Registry>, hash: Value, mode: i64) -> Result<Value> {
+    let Value::HashRef(hash) = hash else { return Ok(0.into()) };
     if mode != 0 {
         let contents = contents(vm, &hash).unwrap_or_else(Hash::new);
         hash.iter().for_each(|(key, slot)| contents.insert(&key, slot));

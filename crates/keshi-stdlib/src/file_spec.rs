@@ -1,28 +1,42 @@
 //! The path functions of File::Spec::Unix, which come with Cwd's native half.
 
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::native::{FromValue, Rest};
+use keshi_vm::{Context, Result, Vm, native};
 
 pub fn install(vm: &mut Vm) {
-    vm.define_natives(
-        "File::Spec::Unix",
-        &[
-            ("canonpath", |vm, arguments, _| canonical(vm, arguments.at(1))),
-            ("catdir", |vm, arguments, _| directory(vm, Some(arguments.at(0)), arguments.rest(1))),
-            ("catfile", |vm, arguments, _| file(vm, Some(arguments.at(0)), arguments.rest(1))),
-            ("_fn_canonpath", |vm, arguments, _| canonical(vm, arguments.at(0))),
-            ("_fn_catdir", |vm, arguments, _| directory(vm, None, arguments)),
-            ("_fn_catfile", |vm, arguments, _| file(vm, None, arguments)),
-        ],
-    );
+    vm.define_subs("File::Spec::Unix", &[CANONPATH, CATDIR, CATFILE, CANONICAL, PLAIN_CATDIR, PLAIN_CATFILE]);
+}
+
+#[native]
+fn canonpath(_class: &Value, path: Option<Str>) -> Option<Str> {
+    canonical(path)
+}
+
+#[native]
+fn catdir(vm: &mut Vm, class: &Value, directories: Rest<'_>) -> Result<Value> {
+    directory(vm, Some(class), directories)
+}
+
+#[native]
+fn catfile(vm: &mut Vm, class: &Value, parts: Rest<'_>) -> Result<Value> {
+    file(vm, Some(class), parts)
+}
+
+#[native(name = "_fn_catdir")]
+fn plain_catdir(vm: &mut Vm, directories: Rest<'_>) -> Result<Value> {
+    directory(vm, None, directories)
+}
+
+#[native(name = "_fn_catfile")]
+fn plain_catfile(vm: &mut Vm, parts: Rest<'_>) -> Result<Value> {
+    file(vm, None, parts)
 }
 
 /// Drops empty parts, `.`, and any `..` that stands right after the root.
-fn canonical(vm: &mut Vm, path: &Value) -> Result<Value> {
-    if !path.is_defined() {
-        return Ok(Value::Undef);
-    }
-    let path = vm.to_str(path)?;
+#[native(name = "_fn_canonpath")]
+fn canonical(path: Option<Str>) -> Option<Str> {
+    let path = path?;
     let is_absolute = path.bytes().starts_with(b"/");
     let parts = path.bytes().split(|&byte| byte == b'/').filter(|part| !matches!(*part, b"" | b"."));
     let parts: Vec<&[u8]> = parts.skip_while(|part| is_absolute && *part == b"..").collect();
@@ -33,14 +47,14 @@ fn canonical(vm: &mut Vm, path: &Value) -> Result<Value> {
     } else {
         b""
     };
-    Ok(Str::new(&[start, &parts.join(&b'/')].concat(), path.is_utf8()).into())
+    Some(Str::new(&[start, &parts.join(&b'/')].concat(), path.is_utf8()))
 }
 
 /// A subclass may have its own `canonpath` and `catdir`, so with a class these are called as methods.
 fn canonical_for(vm: &mut Vm, class: Option<&Value>, path: Value) -> Result<Value> {
     match class {
         Some(class) => vm.call_method("canonpath", &[class.clone(), path], Context::Scalar),
-        None => canonical(vm, &path),
+        None => Ok(canonical(FromValue::from_value(vm, &path)?).into()),
     }
 }
 

@@ -23,6 +23,7 @@ mod compress;
 mod cwd;
 mod digest;
 mod dumper;
+mod dyna_loader;
 mod encode;
 mod errno;
 mod fcntl;
@@ -38,7 +39,6 @@ mod list_util;
 mod mime;
 mod moose;
 mod normalize;
-mod object;
 mod opcode;
 mod peek;
 mod posix;
@@ -52,9 +52,9 @@ mod sysv;
 mod time_hires;
 mod time_piece;
 
-use keshi_runtime::Value;
-use keshi_vm::{Arguments, Context, Result, Vm};
-use std::ffi::CStr;
+use keshi_runtime::{Str, Value};
+use keshi_vm::native::List;
+use keshi_vm::{Context, Result, Vm, native};
 use std::path::PathBuf;
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
@@ -78,8 +78,8 @@ const MODULES: &[(&str, Installer)] = &[
     ("DBI", |vm| vm.require_file("DBI/PurePerl.pm".into()).map(drop)),
     ("Data::Dumper", dumper::install),
     ("Devel::Peek", peek::install),
-    ("Digest::MD5", digest::install_md5),
-    ("Digest::SHA", digest::install_sha),
+    ("Digest::MD5", digest::md5::install),
+    ("Digest::SHA", digest::sha::install),
     ("Encode", encode::install),
     ("Encode::Byte", encode::install_tables),
     ("Encode::CN", encode::install_tables),
@@ -107,9 +107,8 @@ const MODULES: &[(&str, Installer)] = &[
     ("List::Util", list_util::install),
     ("Locale::gettext", gettext::install),
     ("MIME::Base64", mime::install),
-    // It inherits every method from Math::BigInt::Calc, which keeps its own base.
     ("Math::BigInt::FastCalc", |vm| {
-        vm.define_natives("Math::BigInt::FastCalc", &[("_set_XS_BASE", |_, _, _| Ok(Value::Undef))]);
+        vm.define_subs("Math::BigInt::FastCalc", &[SET_BASE]);
         Ok(())
     }),
     ("Moose", moose::install),
@@ -124,7 +123,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Storable", storable::install),
     ("Sub::Name", sub_util::install_sub_name),
     ("Sys::Hostname", |vm| {
-        vm.define_natives("Sys::Hostname", &[("ghname", |_, _, _| Ok(posix::system_names()[1].clone()))]);
+        vm.define_subs("Sys::Hostname", &[HOST_NAME]);
         Ok(())
     }),
     ("Sys::Syslog", syslog::install),
@@ -145,20 +144,8 @@ const MODULES: &[(&str, Installer)] = &[
 /// Gives an interpreter the embedded library and the native modules.
 pub fn install(vm: &mut Vm) {
     vm.options.embedded_library = Some(embedded);
-    vm.define_natives("XSLoader", &[("load", load)]);
-    vm.define_natives(
-        "DynaLoader",
-        &[
-            ("boot_DynaLoader", |_, _, _| Ok(Value::True)),
-            ("_site_directory", |_, _, _| {
-                Ok(site_directory().map(|path| Value::from(path.as_os_str().as_encoded_bytes())).into())
-            }),
-            ("_native_modules", |vm, _, _| vm.list(native_modules())),
-            ("_system_names", |vm, _, _| vm.list(posix::system_names())),
-            // SAFETY: the C library returns a constant string.
-            ("_libc_version", |_, _, _| Ok(unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes().into())),
-        ],
-    );
+    vm.define_subs("XSLoader", &[LOAD]);
+    dyna_loader::install(vm);
 }
 
 pub fn native_modules() -> impl Iterator<Item = &'static str> {
@@ -177,8 +164,9 @@ pub fn embedded(path: &str) -> Option<&'static [u8]> {
     FILES.binary_search_by_key(&path, |file| file.0).ok().map(|index| FILES[index].1)
 }
 
-fn load(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let name = arguments.defined(0).map_or(Ok(vm.place().site.package.to_string()), |name| vm.to_text(name))?;
+#[native]
+fn load(vm: &mut Vm, module: Option<String>) -> Result<bool> {
+    let name = module.unwrap_or_else(|| vm.place().site.package.to_string());
     let Some((_, install)) = MODULES.iter().find(|module| module.0 == name) else {
         let directories: Vec<_> =
             vm.glob("INC").array().to_vec().iter().map(|entry| entry.plain_str().to_string()).collect();
@@ -189,9 +177,21 @@ fn load(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     };
     install(vm)?;
 
-    vm.define_natives(&name, &[("bootstrap", load)]);
+    vm.define_family(&name, &LOAD, [("bootstrap", ())]);
     vm.glob("DynaLoader::dl_modules").array().push(name.into());
-    Ok(Value::True)
+    Ok(true)
+}
+
+/// Math::BigInt::FastCalc inherits every method from Math::BigInt::Calc, which keeps its own base.
+#[native(name = "_set_XS_BASE")]
+fn set_base() -> Value {
+    Value::Undef
+}
+
+#[native(name = "ghname")]
+fn host_name() -> Value {
+    let [_, name, ..] = posix::system_names();
+    name
 }
 
 fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
@@ -218,15 +218,25 @@ fn declare_missing_exports(vm: &mut Vm, package: &str) {
     let names = names.iter().filter(|name| !name.bytes().iter().any(u8::is_ascii_lowercase));
     declare_missing(vm, package, names.filter_map(|name| str::from_utf8(name.bytes()).ok()));
 }
-/// Defines the `constant` that a module's `AUTOLOAD` asks, which gives an error and a value.
+
+/// Defines the `constant` that a module's `AUTOLOAD` asks.
 fn define_constant_table(vm: &mut Vm, function: &str, library: &'static str, constants: Vec<(&'static str, Value)>) {
-    crate::define_closure(vm, function, move |vm, arguments, _| {
-        let name = vm.to_text(arguments.at(0))?;
-        match constants.iter().find(|constant| constant.0 == name) {
-            Some((_, value)) => vm.list([Value::Undef, value.clone()]),
-            None => vm.list([format!("{name} is not a valid {library} macro\n")]),
-        }
-    });
+    let (package, name) = function.rsplit_once("::").unwrap_or(("main", function));
+    vm.define_family(package, &CONSTANT, [(name, ConstantTable { library, constants })]);
+}
+
+struct ConstantTable {
+    library: &'static str,
+    constants: Vec<(&'static str, Value)>,
+}
+
+/// Gives an error, or undef and the value.
+#[native]
+fn constant(#[shared] table: &ConstantTable, name: String) -> List {
+    List(match table.constants.iter().find(|constant| constant.0 == name) {
+        Some((_, value)) => vec![Value::Undef, value.clone()],
+        None => vec![format!("{name} is not a valid {} macro\n", table.library).into()],
+    })
 }
 
 /// Defines a sub that needs to capture something.
@@ -238,6 +248,13 @@ fn define_closure(vm: &mut Vm, name: &str, function: impl Fn(&mut Vm, &[Value], 
 /// How the modules report a system call's result: undef with `$!` set, or a true number.
 fn system_result(vm: &mut Vm, result: impl Into<i64>) -> Result<Value> {
     Ok(vm.outcome(keshi_runtime::io::check(result.into())).map(keshi_vm::io::true_number).into())
+}
+
+/// The source and the flags of a `qr`.
+fn pattern_parts(vm: &mut Vm, pattern: &Value) -> Result<[Str; 2]> {
+    let describe = vm.to_code(&"re::regexp_pattern".into())?;
+    let mut parts = vm.call_list(&describe, std::slice::from_ref(pattern))?.into_iter();
+    Ok(std::array::from_fn(|_| parts.next().unwrap_or_default().plain_str()))
 }
 
 fn blessed(vm: &mut Vm, reference: Value, class: &str) -> Result<Value> {

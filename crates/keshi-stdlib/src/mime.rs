@@ -2,51 +2,57 @@
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD};
-use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_runtime::Str;
+use keshi_vm::native::Bytes;
+use keshi_vm::{Result, Vm, native};
 
 const LINE_LENGTH: usize = 76;
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "MIME::Base64",
-        &[
-            ("encode_base64 $;$", |vm, arguments, _| Ok(encode(vm, arguments)?[..].into())),
-            ("encoded_base64_length $;$", |vm, arguments, _| Ok(encode(vm, arguments)?.len().into())),
-            ("decode_base64 $", |vm, arguments, _| Ok(decode(vm, arguments)?[..].into())),
-            ("decoded_base64_length $", |vm, arguments, _| Ok(decode(vm, arguments)?.len().into())),
-        ],
-    );
-    vm.define_natives("MIME::QuotedPrint", &[("encode_qp $;$$", encode_quoted), ("decode_qp $", decode_quoted)]);
+    vm.define_subs("MIME::Base64", &[ENCODE_BASE64, ENCODED_BASE64_LENGTH, DECODE_BASE64, DECODED_BASE64_LENGTH]);
+    vm.define_subs("MIME::QuotedPrint", &[ENCODE_QP, DECODE_QP]);
     Ok(())
 }
 
-fn line_ending(vm: &mut Vm, arguments: &[Value]) -> Result<Str> {
-    arguments.defined(1).map_or(Ok("\n".into()), |ending| vm.to_str(ending))
+fn line_ending(eol: Option<Str>) -> Str {
+    eol.unwrap_or_else(|| "\n".into())
 }
 
-fn encode(vm: &mut Vm, arguments: &[Value]) -> Result<Vec<u8>> {
-    let (text, ending) = (STANDARD.encode(vm.to_bytes(arguments.at(0))?.bytes()), line_ending(vm, arguments)?);
-    Ok(text.as_bytes().chunks(LINE_LENGTH).flat_map(|line| [line, ending.bytes()]).collect::<Vec<_>>().concat())
+#[native(proto = "$;$")]
+fn encode_base64(bytes: Bytes, eol: Option<Str>) -> Str {
+    let (text, ending) = (STANDARD.encode(&*bytes), line_ending(eol));
+    let lines = text.as_bytes().chunks(LINE_LENGTH).flat_map(|line| [line, ending.bytes()]);
+    Str::from_bytes(&lines.collect::<Vec<_>>().concat())
+}
+
+#[native(proto = "$;$")]
+fn encoded_base64_length(bytes: Bytes, eol: Option<Str>) -> usize {
+    encode_base64(bytes, eol).len()
+}
+
+#[native(proto = "$")]
+fn decoded_base64_length(text: Str) -> usize {
+    decode_base64(text).len()
 }
 
 /// Other characters are skipped, and padding ends the data.
-fn decode(vm: &mut Vm, arguments: &[Value]) -> Result<Vec<u8>> {
-    let text = vm.to_str(arguments.at(0))?;
+#[native(proto = "$")]
+fn decode_base64(text: Str) -> Str {
     let letters = text.bytes().iter().copied().take_while(|&byte| byte != b'=');
     let mut letters: Vec<u8> = letters.filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).collect();
     letters.truncate(letters.len() - (letters.len() % 4 == 1) as usize);
     let lenient = GeneralPurposeConfig::new()
         .with_decode_allow_trailing_bits(true)
         .with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    Ok(GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(letters).unwrap_or_default())
+    Str::from_bytes(&GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(letters).unwrap_or_default())
 }
 
-fn encode_quoted(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (data, ending) = (vm.to_bytes(arguments.at(0))?, line_ending(vm, arguments)?);
-    let keeps_lines = !ending.is_empty() && !vm.is_true(arguments.at(2))?;
+#[native(proto = "$;$$")]
+fn encode_qp(bytes: Bytes, eol: Option<Str>, binmode: bool) -> Str {
+    let ending = line_ending(eol);
+    let keeps_lines = !ending.is_empty() && !binmode;
     let (soft_break, mut output, mut column) = ([b"=", ending.bytes()].concat(), Vec::new(), 0);
-    for line in data.bytes().split_inclusive(|&byte| byte == b'\n') {
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
         let body = line.strip_suffix(b"\n").unwrap_or(line);
         let blanks_start = body.iter().rposition(|byte| !b" \t".contains(byte)).map_or(0, |at| at + 1);
         let is_hard_break = keeps_lines && body.len() < line.len();
@@ -75,11 +81,12 @@ fn encode_quoted(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> 
     if !ending.is_empty() && column > 0 {
         output.extend_from_slice(&soft_break);
     }
-    Ok(output[..].into())
+    Str::from_bytes(&output)
 }
 
-fn decode_quoted(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (text, mut output) = (vm.to_str(arguments.at(0))?, Vec::new());
+#[native(proto = "$")]
+fn decode_qp(text: Str) -> Str {
+    let mut output = Vec::new();
     for line in text.bytes().split_inclusive(|&byte| byte == b'\n') {
         let body = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
         let mut rest = body.unwrap_or(line);
@@ -96,5 +103,5 @@ fn decode_quoted(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> 
         }
         output.extend((body.is_some() && !is_soft_break).then_some(b'\n'));
     }
-    Ok(output[..].into())
+    Str::from_bytes(&output)
 }

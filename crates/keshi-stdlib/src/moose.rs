@@ -1,7 +1,8 @@
 //! The native half of Moose: the readers of its metaobjects, and a few questions about subs and globs.
 
-use keshi_runtime::{Hash, Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_runtime::{Hash, Ptr, Str, Value};
+use keshi_vm::native::{Given, List, Rest};
+use keshi_vm::{Context, Result, Vm, native};
 
 /// Classes under `Class::MOP`, and their readers. One whose key has another name is `READER=KEY`.
 const READERS: [(&str, &str); 10] = [
@@ -29,42 +30,53 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     {
         let (name, key) = reader.split_once('=').unwrap_or((reader, reader));
         let key = vm.intern(key.as_bytes());
-        crate::define_closure(vm, &format!("Class::MOP::{class}::{name}"), move |vm, arguments, _| {
-            read(vm, arguments, name, &key)
-        });
+        vm.define_family(&format!("Class::MOP::{class}"), &READ, [(name, Reader { name, key })]);
     }
-    vm.define_natives(
-        "Class::MOP",
-        &[("get_code_info $", |vm, arguments, _| {
-            let Value::CodeRef(code) = arguments.at(0) else { return Ok(LIST) };
-            vm.list([code.description().package.clone(), code.description().name.clone()])
-        })],
-    );
-    vm.define_natives("Class::MOP::Mixin::HasMethods", &[("_method_map", method_map)]);
-    vm.define_natives("Moose::Exporter", &[
-        ("_flag_as_reexport", |vm, arguments, _| {
-            let glob = vm.to_glob(arguments.at(0))?;
-            vm.glob(REEXPORTS).hash().insert(&glob.full_name().into(), glob.code().into());
-            Ok(LIST)
-        }),
-        ("_export_is_flagged", |vm, arguments, _| {
-            let glob = vm.to_glob(arguments.at(0))?;
-            Ok(matches!(vm.glob(REEXPORTS).hash().get_named(&glob.full_name()), Some(Value::CodeRef(code)) if Some(&code) == glob.code().as_ref()).into())
-        }),
-    ]);
-    vm.define_natives(
-        "Moose::Util::TypeConstraints::Builtins",
-        &[("_RegexpRef", |vm, arguments, _| {
-            let value = arguments.first().cloned().map_or_else(|| vm.get_scalar(&vm.globs.topic.scalar()), Ok)?;
-            Ok((value.reference_type() == Some("REGEXP")).into())
-        })],
-    );
-    // Overloading belongs to the class here, so the other references to a reblessed object need no change.
-    vm.define_natives("Moose::Meta::Role::Application::ToInstance", &[("_reset_amagic", |_, _, _| Ok(LIST))]);
+    vm.define_subs("Class::MOP", &[GET_CODE_INFO]);
+    vm.define_subs("Class::MOP::Mixin::HasMethods", &[METHOD_MAP]);
+    vm.define_subs("Moose::Exporter", &[FLAG_AS_REEXPORT, IS_REEXPORT]);
+    vm.define_subs("Moose::Util::TypeConstraints::Builtins", &[IS_REGEXP]);
+    vm.define_subs("Moose::Meta::Role::Application::ToInstance", &[RESET_OVERLOADING]);
     Ok(())
 }
 
-fn read(vm: &mut Vm, arguments: &[Value], name: &str, key: &Str) -> Result<Value> {
+#[native(proto = "$")]
+fn get_code_info(code: &Value) -> List<Vec<Str>> {
+    let Value::CodeRef(code) = code else { return List(Vec::new()) };
+    List(vec![code.description().package.clone(), code.description().name.clone()])
+}
+
+#[native(name = "_flag_as_reexport")]
+fn flag_as_reexport(vm: &mut Vm, glob: &Value) -> Result<()> {
+    let glob = vm.to_glob(glob)?;
+    vm.glob(REEXPORTS).hash().insert(&glob.full_name().into(), glob.code().into());
+    Ok(())
+}
+
+#[native(name = "_export_is_flagged")]
+fn is_reexport(vm: &mut Vm, glob: &Value) -> Result<bool> {
+    let glob = vm.to_glob(glob)?;
+    let flagged = vm.glob(REEXPORTS).hash().get_named(&glob.full_name());
+    Ok(matches!(flagged, Some(Value::CodeRef(code)) if Some(&code) == glob.code().as_ref()))
+}
+
+#[native(name = "_RegexpRef")]
+fn is_regexp(vm: &mut Vm, Given(value): Given<Value>) -> Result<bool> {
+    let value = value.map_or_else(|| vm.get_scalar(&vm.globs.topic.scalar()), Ok)?;
+    Ok(value.reference_type() == Some("REGEXP"))
+}
+
+/// Overloading belongs to the class here, so the other references to a reblessed object need no change.
+#[native(name = "_reset_amagic")]
+fn reset_overloading() {}
+
+struct Reader {
+    name: &'static str,
+    key: Str,
+}
+
+#[native]
+fn read(vm: &mut Vm, #[shared] Reader { name, key }: &Reader, arguments: Rest<'_>) -> Result<Value> {
     match arguments {
         [Value::HashRef(fields)] => vm.hash_fetch(fields, key),
         [other] if other.is_reference() => Err(vm.error("object is not a hashref")),
@@ -74,10 +86,10 @@ fn read(vm: &mut Vm, arguments: &[Value], name: &str, key: &Str) -> Result<Value
 }
 
 /// The cache of a package's method objects, less those whose subs have been replaced.
-fn method_map(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let fields = vm.to_hash(arguments.at(0))?;
+#[native(name = "_method_map")]
+fn method_map(vm: &mut Vm, fields: Ptr<Hash>) -> Result<Ptr<Hash>> {
     let Some(package) = vm.find_package(&fields.get_named("package").unwrap_or_default().plain_str().text()) else {
-        return Ok(Hash::new().into());
+        return Ok(Hash::new());
     };
     let methods = if let Some(Value::HashRef(methods)) = fields.get_named("methods") { methods } else { Hash::new() };
     vm.hash_store(&fields, &"methods".into(), methods.clone().into())?;
@@ -96,5 +108,5 @@ fn method_map(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         }
         vm.hash_store(&fields, &"_package_cache_flag".into(), generation.into())?;
     }
-    Ok(methods.into())
+    Ok(methods)
 }

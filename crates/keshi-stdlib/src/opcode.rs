@@ -3,8 +3,9 @@
 //! A set is a string with a bit for each op. The ops are those that the library's own `Opcode.pm` lists, since that
 //! insists on knowing them all. One that it does not list is never permitted.
 
-use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_runtime::{Code, Ptr, Str, Value};
+use keshi_vm::native::{List, Rest};
+use keshi_vm::{Context, LIST, Result, Vm, native};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -119,78 +120,111 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     let ops = Rc::new(Ops { known, tags: RefCell::default(), mask: RefCell::default() });
     ops.mask.replace(ops.set_of(|_| false));
     ops.tags.borrow_mut().extend([(":all".into(), ops.set_of(|_| true)), (":none".into(), ops.set_of(|_| false))]);
-    type Function = fn(&mut Vm, &Rc<Ops>, &[Value], Context) -> Result<Value>;
-    let functions: [(&str, Function); 14] = [
-        ("opset ;@", opset),
-        ("empty_opset ", |_, ops, _, _| Ok(ops.set_of(|_| false)[..].into())),
-        ("full_opset ", |_, ops, _, _| Ok(ops.set_of(|_| true)[..].into())),
-        ("opmask ", |_, ops, _, _| Ok(ops.mask.borrow()[..].into())),
-        ("opset_len ", |_, ops, _, _| Ok(ops.known.len().div_ceil(8).into())),
-        ("opcodes ", |vm, ops, _, context| {
-            if context == Context::List {
-                Err(vm.error("opcodes in list context not yet implemented"))
-            } else {
-                Ok(ops.known.len().into())
-            }
-        }),
-        ("invert_opset $", |vm, ops, arguments, _| {
-            ops.set(vm, arguments.at(0)).map(|set| ops.set_of(|number| !has(&set, number))[..].into())
-        }),
-        ("verify_opset $;$", |vm, ops, arguments, _| {
-            if arguments.at(1).plain_truth() {
-                ops.set(vm, arguments.at(0)).map(|_| 1.into())
-            } else {
-                Ok(i64::from(ops.as_set(arguments.at(0)).is_some()).into())
-            }
-        }),
-        ("opset_to_ops $;$", |vm, ops, arguments, _| {
-            ops.set(vm, arguments.at(0)).and_then(|set| vm.list(ops.members(&set).map(|op| op.0)))
-        }),
-        ("opdesc @", |vm, ops, arguments, _| {
-            for argument in arguments {
-                let set = ops.resolve(vm, argument, &argument.plain_str().text())?;
-                vm.list(ops.members(&set).map(|op| op.1))?;
-            }
-            Ok(LIST)
-        }),
-        ("define_optag $$", |vm, ops, arguments, _| {
-            let (name, set) = (vm.to_text(arguments.at(0))?, ops.set(vm, arguments.at(1))?);
-            if ops.tags.borrow().contains_key(&name) {
-                return Err(vm.error(format!("Opcode tag \"{name}\" already defined")));
-            }
-            ops.tags.borrow_mut().insert(name, set);
-            Ok(Value::True)
-        }),
-        ("opmask_add $", |vm, ops, arguments, _| ops.add_to_mask(vm, arguments.at(0)).map(|_| LIST)),
-        ("_safe_pkg_prep $", |vm, _, arguments, _| {
-            vm.to_text(arguments.at(0)).map(|root| vm.with_root(&root, |_| LIST))
-        }),
-        ("_safe_call_sv $$$", call_in_compartment),
-    ];
-    for (name, function) in functions {
-        let ops = ops.clone();
-        crate::define_closure(vm, &format!("Opcode::{name}"), move |vm, arguments, context| {
-            function(vm, &ops, arguments, context)
-        });
-    }
+    vm.define_subs_sharing("Opcode", &ops, &[OPSET, EMPTY_OPSET, FULL_OPSET, INVERT_OPSET, VERIFY_OPSET, OPSET_LEN]);
+    vm.define_subs_sharing("Opcode", &ops, &[OPCODES, OPSET_TO_OPS, OPDESC, DEFINE_OPTAG]);
+    vm.define_subs_sharing("Opcode", &ops, &[OPMASK, OPMASK_ADD, CALL_IN_COMPARTMENT]);
+    vm.define_subs("Opcode", &[PREPARE_COMPARTMENT]);
     Ok(())
 }
 
-fn opset(vm: &mut Vm, ops: &Rc<Ops>, arguments: &[Value], _: Context) -> Result<Value> {
+#[native(proto = ";@")]
+fn opset(vm: &mut Vm, #[shared] ops: &Rc<Ops>, names: Rest<'_>) -> Result<Str> {
     let mut result = ops.set_of(|_| false);
-    for argument in arguments {
+    for argument in names {
         let name = argument.plain_str().to_string();
         let removed = name.strip_prefix('!').filter(|_| ops.as_set(argument).is_none());
         let set = ops.resolve(vm, argument, removed.unwrap_or(&name))?;
         result = ops.set_of(|number| if has(&set, number) { removed.is_none() } else { has(&result, number) });
     }
-    Ok(result[..].into())
+    Ok(Str::from_bytes(&result))
+}
+
+#[native(proto = "")]
+fn empty_opset(#[shared] ops: &Rc<Ops>) -> Str {
+    Str::from_bytes(&ops.set_of(|_| false))
+}
+
+#[native(proto = "")]
+fn full_opset(#[shared] ops: &Rc<Ops>) -> Str {
+    Str::from_bytes(&ops.set_of(|_| true))
+}
+
+#[native(proto = "$")]
+fn invert_opset(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value) -> Result<Str> {
+    let set = ops.set(vm, opset)?;
+    Ok(Str::from_bytes(&ops.set_of(|number| !has(&set, number))))
+}
+
+#[native(proto = "$;$")]
+fn verify_opset(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value, is_fatal: bool) -> Result<i64> {
+    if is_fatal { ops.set(vm, opset).map(|_| 1) } else { Ok(ops.as_set(opset).is_some().into()) }
+}
+
+#[native(proto = "")]
+fn opset_len(#[shared] ops: &Rc<Ops>) -> usize {
+    ops.known.len().div_ceil(8)
+}
+
+#[native(proto = "")]
+fn opcodes(vm: &mut Vm, context: Context, #[shared] ops: &Rc<Ops>) -> Result<usize> {
+    if context == Context::List {
+        Err(vm.error("opcodes in list context not yet implemented"))
+    } else {
+        Ok(ops.known.len())
+    }
+}
+
+#[native(proto = "$;$")]
+fn opset_to_ops(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value) -> Result<List<Vec<&'static str>>> {
+    Ok(List(ops.members(&ops.set(vm, opset)?).map(|op| op.0).collect()))
+}
+
+#[native(proto = "@")]
+fn opdesc(vm: &mut Vm, #[shared] ops: &Rc<Ops>, names: Rest<'_>) -> Result<List<Vec<&'static str>>> {
+    let mut descriptions = Vec::new();
+    for name in names {
+        let set = ops.resolve(vm, name, &name.plain_str().text())?;
+        descriptions.extend(ops.members(&set).map(|op| op.1));
+    }
+    Ok(List(descriptions))
+}
+
+#[native(proto = "$$")]
+fn define_optag(vm: &mut Vm, #[shared] ops: &Rc<Ops>, tag: String, opset: &Value) -> Result<bool> {
+    let set = ops.set(vm, opset)?;
+    if ops.tags.borrow().contains_key(&tag) {
+        return Err(vm.error(format!("Opcode tag \"{tag}\" already defined")));
+    }
+    ops.tags.borrow_mut().insert(tag, set);
+    Ok(true)
+}
+
+#[native(proto = "")]
+fn opmask(#[shared] ops: &Rc<Ops>) -> Str {
+    Str::from_bytes(&ops.mask.borrow())
+}
+
+#[native(proto = "$")]
+fn opmask_add(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value) -> Result<()> {
+    ops.add_to_mask(vm, opset).map(drop)
+}
+
+#[native(name = "_safe_pkg_prep", proto = "$")]
+fn prepare_compartment(vm: &mut Vm, root: String) {
+    vm.with_root(&root, |_| ());
 }
 
 /// An exception that leaves the code goes to `$@`.
-fn call_in_compartment(vm: &mut Vm, ops: &Rc<Ops>, arguments: &[Value], context: Context) -> Result<Value> {
-    let (root, code) = (vm.to_text(arguments.at(0))?, vm.to_code(arguments.at(2))?);
-    let outer = ops.add_to_mask(vm, arguments.at(1))?;
+#[native(name = "_safe_call_sv", proto = "$$$")]
+fn call_in_compartment(
+    vm: &mut Vm,
+    context: Context,
+    #[shared] ops: &Rc<Ops>,
+    root: String,
+    mask: &Value,
+    code: Ptr<Code>,
+) -> Result<Value> {
+    let outer = ops.add_to_mask(vm, mask)?;
     let outcome = vm.with_root(&root, |vm| vm.catch(|vm| vm.call(&code, &[], context)));
     ops.enforce(vm, outer);
     Ok(outcome?.unwrap_or_else(|exception| {

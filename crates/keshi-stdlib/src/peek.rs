@@ -3,75 +3,84 @@
 //! A dump says what Keshi knows of a value, in perl's words: its kind, flags and contents. The lines about perl's own
 //! layout in memory, such as buckets and buffer sizes, have no counterpart and are left out.
 
-use keshi_runtime::{Array, Detail, Hash, Header, Number, Ptr, Str, Value, flag, number};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_runtime::{Array, Code, Detail, Hash, Header, Number, Ptr, Str, Value, flag, number};
+use keshi_vm::native::{Given, Rest};
+use keshi_vm::{Result, Vm, native};
 use std::fmt::Write;
 
 /// How many levels, and how many elements of each container, a dump shows unless it is told.
-const USUAL_LIMIT: usize = 4;
+const USUAL_LIMIT: i64 = 4;
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_aliasing_natives(
-        "Devel::Peek",
-        &[
-            ("Dump +;$", |vm, arguments, _| {
-                let limit = arguments.get(1).map_or(Ok(USUAL_LIMIT as i64), |limit| vm.to_int(limit))?;
-                dump(vm, arguments.at(0), limit.max(0) as usize)
-            }),
-            ("DumpArray", dump_each),
-            ("SvREFCNT \\[$@%&*]", |vm, arguments, _| {
-                // One count is the argument, and one the copy of it here.
-                Ok(vm.fetch(arguments.at(0))?.referent().map(|object| i64::from(object.count()) - 2).into())
-            }),
-            ("CvGV", |vm, arguments, _| {
-                let name = vm.fetch(arguments.at(0)).and_then(|code| vm.to_code(&code))?.full_name();
-                Ok(Value::Glob(vm.glob(&name)))
-            }),
-        ],
-    );
-    for name in ["DeadCode", "DumpProg", "fill_mstats", "mstat", "mstats2hash", "mstats_fillhash", "runops_debug"] {
-        let name = format!("Devel::Peek::{name}");
-        crate::define_closure(vm, &name.clone(), move |vm, _, _| Err(vm.not_implemented(&name)));
+    vm.define_subs("Devel::Peek", &[DUMP, DUMP_EACH, REFERENCE_COUNT, GLOB_OF]);
+    let missing = ["DeadCode", "DumpProg", "fill_mstats", "mstat", "mstats2hash", "mstats_fillhash", "runops_debug"];
+    vm.define_family("Devel::Peek", &UNIMPLEMENTED, missing.map(|name| (name, name)));
+    Ok(())
+}
+
+#[native]
+fn unimplemented(vm: &mut Vm, #[shared] name: &&'static str) -> Result<()> {
+    Err(vm.not_implemented(&format!("Devel::Peek::{name}")))
+}
+
+#[native(name = "Dump", proto = "+;$", aliases)]
+fn dump(vm: &mut Vm, variable: &Value, limit: Given<i64>) -> Result<()> {
+    let mut dump = Dump { vm, text: String::new(), level: 0, limit: limit.or(USUAL_LIMIT).max(0) as usize };
+    dump.slot(variable)?;
+    report(dump.vm, dump.text)
+}
+
+#[native(name = "DumpArray", aliases)]
+fn dump_each(vm: &mut Vm, variables: Rest<'_>) -> Result<()> {
+    report(vm, format!("Dumping {} things at {:p}\n", variables.len(), variables.as_ptr()))?;
+    for (index, variable) in variables.iter().enumerate() {
+        report(vm, format!("Elt No. {index}\n"))?;
+        dump(vm, variable, Given(None))?;
     }
     Ok(())
 }
 
-fn report(vm: &mut Vm, text: String) -> Result<Value> {
+#[native(name = "SvREFCNT", proto = r"\[$@%&*]", aliases)]
+fn reference_count(reference: Value) -> Option<i64> {
+    // One count is the argument, and one the copy of it here.
+    reference.referent().map(|object| i64::from(object.count()) - 2)
+}
+
+#[native(name = "CvGV")]
+fn glob_of(vm: &mut Vm, code: Ptr<Code>) -> Value {
+    Value::Glob(vm.glob(&code.full_name()))
+}
+
+fn report(vm: &mut Vm, text: String) -> Result<()> {
     let target = vm.to_handle(&"main::STDERR".into())?;
-    vm.write_text(&target, &text.into(), "Dump").map(|_| LIST)
+    vm.write_text(&target, &text.into(), "Dump").map(drop)
 }
 
-fn dump(vm: &mut Vm, slot: &Value, limit: usize) -> Result<Value> {
-    let mut dump = Dump { vm, text: String::new(), level: 0, limit };
-    dump.slot(slot)?;
-    report(dump.vm, dump.text)
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Bytes,
+    Characters,
 }
 
-fn dump_each(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    report(vm, format!("Dumping {} things at {:p}\n", arguments.len(), arguments.as_ptr()))?;
-    for (index, slot) in arguments.iter().enumerate() {
-        report(vm, format!("Elt No. {index}\n"))?;
-        dump(vm, slot, USUAL_LIMIT)?;
-    }
-    Ok(LIST)
-}
-
-/// In double quotes, with escapes for bytes or, if `is_text`, for characters.
-fn quoted(text: &Str, is_text: bool) -> String {
-    let codes: Vec<u32> =
-        if is_text { text.chars().collect() } else { text.bytes().iter().map(|&it| it.into()).collect() };
+/// In double quotes, with escapes.
+fn quoted(text: &Str, unit: Unit) -> String {
+    let codes: Vec<u32> = if unit == Unit::Characters {
+        text.chars().collect()
+    } else {
+        text.bytes().iter().map(|&it| it.into()).collect()
+    };
     let spell = |code: u32| match code {
         9..=13 => format!("\\{}", b"tnvfr"[code as usize - 9] as char),
         0x22 | 0x5c => format!("\\{}", code as u8 as char),
         0x20..0x7f => (code as u8 as char).into(),
-        _ if is_text => format!("\\x{{{code:x}}}"),
+        _ if unit == Unit::Characters => format!("\\x{{{code:x}}}"),
         _ => format!("\\x{code:02X}"),
     };
     format!("\"{}\"", codes.into_iter().map(spell).collect::<String>())
 }
 
 fn characters(text: &Str) -> String {
-    if text.is_utf8() { format!(" [UTF8 {}]", quoted(text, true)) } else { String::new() }
+    if text.is_utf8() { format!(" [UTF8 {}]", quoted(text, Unit::Characters)) } else { String::new() }
 }
 
 /// The forms in which a plain value is held.
@@ -168,7 +177,7 @@ impl Dump<'_> {
             self.field(format_args!(
                 "PV = {:p} {}\\0{}",
                 text.bytes().as_ptr(),
-                quoted(&text, false),
+                quoted(&text, Unit::Bytes),
                 characters(&text)
             ));
             self.field(format_args!("CUR = {}", text.len()));
@@ -215,7 +224,7 @@ impl Dump<'_> {
         }
         self.field(format_args!("KEYS = {}", hash.len()));
         hash.iter().take(self.limit).try_for_each(|(key, slot)| {
-            self.field(format_args!("Elt {}{}", quoted(&key, false), characters(&key)));
+            self.field(format_args!("Elt {}{}", quoted(&key, Unit::Bytes), characters(&key)));
             self.nested(|dump| dump.slot(&slot))
         })
     }

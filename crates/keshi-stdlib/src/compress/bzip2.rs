@@ -1,10 +1,10 @@
 //! Compress::Raw::Bzip2.
 
-use super::engine::{self, Bzip2};
-use super::{Buffer, constructed};
-use crate::object;
+use super::engine::{self, Bzip2, Bzip2Job};
+use super::{Buffer, Int, Opened, constructed};
 use keshi_runtime::Value;
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::native::{FromValue, Given, ObjectState};
+use keshi_vm::{Context, Result, Vm, native};
 use libbz2_rs_sys::*;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -43,8 +43,26 @@ fn status(code: i32) -> Value {
     super::status(code, texts.get((4 - code) as usize).unwrap_or(&"Config Error"))
 }
 
-fn stream(vm: &mut Vm, arguments: &[Value]) -> Result<Rc<RefCell<Stream>>> {
-    object::state(vm, arguments.at(0), COMPRESSOR)
+/// An option that is on if it is a number other than zero.
+struct Switch(bool);
+
+impl FromValue for Switch {
+    fn from_value(vm: &mut Vm, value: &Value) -> Result<Switch> {
+        Ok(Switch(Int::from_value(vm, value)?.0 != 0))
+    }
+}
+
+type Handle = Rc<RefCell<Stream>>;
+
+impl ObjectState for Stream {
+    const CLASS: &'static str = COMPRESSOR;
+}
+
+impl Stream {
+    fn new(job: Bzip2Job) -> Opened<Stream> {
+        let (appends, consumes, limits_output, status, taken, given, last_count) = Default::default();
+        Ok(Stream { engine: Bzip2::new(job)?, appends, consumes, limits_output, status, taken, given, last_count })
+    }
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
@@ -56,80 +74,97 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         BZ_MEM_ERROR BZ_DATA_ERROR BZ_DATA_ERROR_MAGIC BZ_IO_ERROR BZ_UNEXPECTED_EOF BZ_OUTBUFF_FULL BZ_CONFIG_ERROR
     );
     crate::define_constant_table(vm, "Compress::Raw::Bzip2::constant", "Bzip2", constants);
-    vm.define_aliasing_natives(
-        COMPRESSOR,
-        &[
-            ("bzlibversion", |_, _, _| Ok(engine::bzip2_version().into())),
-            ("new", |vm, arguments, context| new(vm, arguments, true, context)),
-            ("bzdeflate", |vm, arguments, _| {
-                let input =
-                    Buffer::input(vm, arguments.at(1), "deflate", "Compress::Raw::Bzip2::bzdeflate input parameter")?;
-                compress(vm, arguments, input.bytes.bytes(), BZ_RUN)
-            }),
-            ("bzflush", |vm, arguments, _| compress(vm, arguments, b"", BZ_FLUSH)),
-            ("bzclose", |vm, arguments, _| compress(vm, arguments, b"", BZ_FINISH)),
-        ],
-    );
-    vm.define_aliasing_natives(
-        DECOMPRESSOR,
-        &[
-            ("new", |vm, arguments, context| new(vm, arguments, false, context)),
-            ("bzinflate", decompress),
-            ("inflateCount", |vm, arguments, _| Ok(stream(vm, arguments)?.borrow().last_count.into())),
-            ("status", |vm, arguments, _| Ok(stream(vm, arguments)?.borrow().status.into())),
-        ],
-    );
+    vm.define_subs(COMPRESSOR, &[BZLIBVERSION, NEW_COMPRESSOR, BZDEFLATE, BZFLUSH, BZCLOSE]);
+    vm.define_subs(DECOMPRESSOR, &[NEW_DECOMPRESSOR, BZINFLATE]);
     for (class, taken, given) in
         [(COMPRESSOR, "uncompressedBytes", "compressedBytes"), (DECOMPRESSOR, "compressedBytes", "uncompressedBytes")]
     {
-        vm.define_natives(
-            class,
-            &[
-                (taken, |vm, arguments, _| Ok(stream(vm, arguments)?.borrow().taken.into())),
-                (given, |vm, arguments, _| Ok(stream(vm, arguments)?.borrow().given.into())),
-                ("total_in_lo32", |vm, arguments, _| Ok((stream(vm, arguments)?.borrow().taken as u32).into())),
-                ("total_out_lo32", |vm, arguments, _| Ok((stream(vm, arguments)?.borrow().given as u32).into())),
-            ],
-        );
+        let counts: [(&str, Getter); 4] = [
+            (taken, |it| it.taken.into()),
+            (given, |it| it.given.into()),
+            ("total_in_lo32", |it| (it.taken as u32).into()),
+            ("total_out_lo32", |it| (it.given as u32).into()),
+        ];
+        vm.define_family(class, &GET, counts);
     }
+    let outcomes: [(&str, Getter); 2] =
+        [("inflateCount", |it| it.last_count.into()), ("status", |it| it.status.into())];
+    vm.define_family(DECOMPRESSOR, &GET, outcomes);
     Ok(())
 }
 
-fn new(vm: &mut Vm, arguments: &[Value], compresses: bool, context: Context) -> Result<Value> {
-    let usage = match compresses {
-        true => "Compress::Raw::Bzip2::new(className, appendOut=1, blockSize100k=1, workfactor=0, verbosity=0)",
-        false => "Compress::Raw::Bunzip2::new(className, appendOut=1 , consume=1, small=0, verbosity=0, limitOutput=0)",
-    };
-    vm.check_usage(arguments, 1..=if compresses { 5 } else { 6 }, usage)?;
-    let mut options = [1, 1, 0, 0, 0];
-    for (option, argument) in options.iter_mut().zip(&arguments[1..]) {
-        *option = vm.fetch(argument)?.plain_number().clamped() as i32;
-    }
-    let [appends, consumes, _, _, limits_output] = options.map(|option| option != 0);
-    let engine = if compresses {
-        Bzip2::new(true, options[1], options[2])
-    } else {
-        Bzip2::new(false, (options[2] != 0).into(), 0)
-    };
-    let (code, class) = (*engine.as_ref().err().unwrap_or(&BZ_OK), vm.to_text(&arguments[0])?);
-    let stream = engine.map(|engine| Stream {
-        engine,
-        appends,
-        consumes,
-        limits_output,
-        status: 0,
-        taken: 0,
-        given: 0,
-        last_count: 0,
-    });
-    let object = stream.ok().map(|stream| object::new(vm, RefCell::new(stream), &class)).transpose()?;
-    constructed(vm, object, status(code), context)
+type Getter = fn(&Stream) -> Value;
+
+#[native]
+fn get(#[shared] getter: &Getter, stream: Handle) -> Value {
+    getter(&stream.borrow())
 }
 
-/// The last argument takes the output.
-fn compress(vm: &mut Vm, arguments: &[Value], mut input: &[u8], action: i32) -> Result<Value> {
-    let (name, index) = if action == BZ_RUN { ("deflate", 2) } else { ("close", 1) };
-    let (target, stream) = (Buffer::output(vm, arguments.at(index), name)?, stream(vm, arguments)?);
+#[native]
+fn bzlibversion() -> &'static str {
+    engine::bzip2_version()
+}
+
+#[native(
+    name = "new",
+    usage = "Compress::Raw::Bzip2::new(className, appendOut=1, blockSize100k=1, workfactor=0, verbosity=0)"
+)]
+fn new_compressor(
+    vm: &mut Vm,
+    context: Context,
+    class: String,
+    append_output: Given<Switch>,
+    block_size: Given<Int>,
+    work_factor: Given<Int>,
+    _verbosity: Given<&Value>,
+) -> Result<Value> {
+    let job = Bzip2Job::Compress { block_size: block_size.or(Int(1)).0, work_factor: work_factor.or(Int(0)).0 };
+    let stream = Stream::new(job).map(|stream| Stream { appends: append_output.or(Switch(true)).0, ..stream });
+    constructed(vm, context, stream, &class, status)
+}
+
+#[native(
+    name = "new",
+    usage = "Compress::Raw::Bunzip2::new(className, appendOut=1, consume=1, small=0, verbosity=0, limitOutput=0)"
+)]
+#[expect(clippy::too_many_arguments, reason = "the module's manual sets them")]
+fn new_decompressor(
+    vm: &mut Vm,
+    context: Context,
+    class: String,
+    append_output: Given<Switch>,
+    consume_input: Given<Switch>,
+    small: Given<Switch>,
+    _verbosity: Given<&Value>,
+    limit_output: Given<Switch>,
+) -> Result<Value> {
+    let stream = Stream::new(Bzip2Job::Decompress { saves_memory: small.or(Switch(false)).0 }).map(|stream| Stream {
+        appends: append_output.or(Switch(true)).0,
+        consumes: consume_input.or(Switch(true)).0,
+        limits_output: limit_output.or(Switch(false)).0,
+        ..stream
+    });
+    constructed(vm, context, stream, &class, status)
+}
+
+#[native(aliases)]
+fn bzdeflate(vm: &mut Vm, stream: Handle, input: &Value, output: &Value) -> Result<Value> {
+    let input = Buffer::input(vm, input, "deflate", "Compress::Raw::Bzip2::bzdeflate input parameter")?;
+    compress(vm, &stream, input.bytes.bytes(), output, BZ_RUN)
+}
+
+#[native(aliases)]
+fn bzflush(vm: &mut Vm, stream: Handle, output: &Value) -> Result<Value> {
+    compress(vm, &stream, b"", output, BZ_FLUSH)
+}
+
+#[native(aliases)]
+fn bzclose(vm: &mut Vm, stream: Handle, output: &Value) -> Result<Value> {
+    compress(vm, &stream, b"", output, BZ_FINISH)
+}
+
+fn compress(vm: &mut Vm, stream: &Handle, mut input: &[u8], output: &Value, action: i32) -> Result<Value> {
+    let target = Buffer::output(vm, output, if action == BZ_RUN { "deflate" } else { "close" })?;
     let (mut it, mut output, mut code) = (stream.borrow_mut(), Vec::new(), BZ_RUN_OK);
     it.taken += input.len();
     let mut goes_on = action != BZ_RUN || !input.is_empty();
@@ -143,15 +178,15 @@ fn compress(vm: &mut Vm, arguments: &[Value], mut input: &[u8], action: i32) -> 
     target.store(vm, &output, appends).map(|()| status(code))
 }
 
-fn decompress(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let stream = stream(vm, arguments)?;
-    let input = Buffer::input(vm, arguments.at(1), "bzinflate", "Compress::Raw::Bzip2::bzinflate input parameter")?;
+#[native(aliases)]
+fn bzinflate(vm: &mut Vm, stream: Handle, input: &Value, output: &Value) -> Result<Value> {
+    let input = Buffer::input(vm, input, "bzinflate", "Compress::Raw::Bzip2::bzinflate input parameter")?;
     if stream.borrow().consumes && input.is_read_only() {
         return Err(vm.error(
             "Compress::Raw::Bunzip2::bzinflate input parameter cannot be read-only when ConsumeInput is specified",
         ));
     }
-    let target = Buffer::output(vm, arguments.at(2), "bzinflate")?;
+    let target = Buffer::output(vm, output, "bzinflate")?;
     let (mut it, mut rest, mut output) = (stream.borrow_mut(), input.bytes.bytes(), Vec::new());
     it.status = loop {
         let (code, is_full) = it.engine.run(&mut rest, &mut output, STEP, BZ_RUN);

@@ -58,11 +58,14 @@ pub fn adler32(sum: u64, bytes: &[u8]) -> u64 {
 }
 
 /// The sum of two pieces of data, from the sum of each and the length of the second.
-pub fn combine(is_crc: bool, first: u64, second: u64, length: i64) -> u64 {
+pub fn crc32_combine(first: u64, second: u64, length: i64) -> u64 {
     // SAFETY: no memory is passed.
-    unsafe {
-        if is_crc { z::crc32_combine(first, second, length.max(0)) } else { z::adler32_combine(first, second, length) }
-    }
+    unsafe { z::crc32_combine(first, second, length.max(0)) }
+}
+
+pub fn adler32_combine(first: u64, second: u64, length: i64) -> u64 {
+    // SAFETY: no memory is passed.
+    unsafe { z::adler32_combine(first, second, length) }
 }
 
 impl Zlib {
@@ -183,6 +186,11 @@ impl Drop for Zlib {
     }
 }
 
+pub enum Bzip2Job {
+    Compress { block_size: i32, work_factor: i32 },
+    Decompress { saves_memory: bool },
+}
+
 pub struct Bzip2 {
     raw: Box<bz::bz_stream>,
     compresses: bool,
@@ -194,17 +202,18 @@ pub fn bzip2_version() -> &'static str {
 }
 
 impl Bzip2 {
-    /// `size` is that of a block, or for decompressing whether to save memory.
-    pub fn new(compresses: bool, size: i32, work_factor: i32) -> Result<Bzip2, i32> {
+    pub fn new(job: Bzip2Job) -> Result<Bzip2, i32> {
         let mut raw = Box::new(bz::bz_stream::zeroed());
         // SAFETY: a zeroed stream asks for the default allocator, and the library checks the numbers.
         let code = unsafe {
-            if compresses {
-                bz::BZ2_bzCompressInit(&mut *raw, size, 0, work_factor)
-            } else {
-                bz::BZ2_bzDecompressInit(&mut *raw, 0, size)
+            match job {
+                Bzip2Job::Compress { block_size, work_factor } => {
+                    bz::BZ2_bzCompressInit(&mut *raw, block_size, 0, work_factor)
+                }
+                Bzip2Job::Decompress { saves_memory } => bz::BZ2_bzDecompressInit(&mut *raw, 0, saves_memory.into()),
             }
         };
+        let compresses = matches!(job, Bzip2Job::Compress { .. });
         if code == bz::BZ_OK { Ok(Bzip2 { raw, compresses }) } else { Err(code) }
     }
 

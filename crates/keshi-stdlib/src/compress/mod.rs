@@ -7,10 +7,22 @@ mod engine;
 pub mod zlib;
 
 use keshi_runtime::{Detail, Number, Str, Value, flag};
+use keshi_vm::native::{FromValue, ObjectState};
 use keshi_vm::{Context, Result, Vm};
+use std::cell::RefCell;
 
 /// The most that one call of a library may take or give, since they count in 32 bits.
 const LARGEST_STEP: usize = 1 << 30;
+
+/// An argument for a C `int`. These modules take undef for zero without a warning.
+#[derive(Clone, Copy)]
+struct Int(i32);
+
+impl FromValue for Int {
+    fn from_value(vm: &mut Vm, value: &Value) -> Result<Int> {
+        Ok(Int(Option::from_value(vm, value)?.unwrap_or(0)))
+    }
+}
 
 /// An argument that is a string, or a reference to one.
 struct Buffer {
@@ -85,8 +97,21 @@ fn status(code: i32, text: &str) -> Value {
     Value::rich(text.into(), Detail::Number(Number::Int(code.into())))
 }
 
+/// A new stream, or the library's code for why there is none.
+type Opened<S> = std::result::Result<S, i32>;
+
 /// What a constructor returns: the object, and in list context the status too.
-fn constructed(vm: &mut Vm, object: Option<Value>, status: Value, context: Context) -> Result<Value> {
+fn constructed(
+    vm: &mut Vm,
+    context: Context,
+    stream: Opened<impl ObjectState>,
+    class: &str,
+    status: fn(i32) -> Value,
+) -> Result<Value> {
+    let (object, code) = match stream {
+        Ok(stream) => (vm.native_object(RefCell::new(stream), class)?, 0),
+        Err(code) => (Value::Undef, code),
+    };
     vm.push(object);
-    vm.list((context == Context::List).then_some(status))
+    vm.list((context == Context::List).then(|| status(code)))
 }

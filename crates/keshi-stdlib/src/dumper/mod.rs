@@ -6,21 +6,17 @@ mod quote;
 
 use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Detail, Glob, Hash, Ptr, Scalar, Str, Value, flag};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Context, Result, Vm, native};
 use quote::Style;
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "Data::Dumper",
-        &[
-            ("_dump", dump),
-            ("qquote", |vm, arguments, _| {
-                let text = arguments.defined(0).map_or(Ok(Str::default()), |text| vm.to_str(text))?;
-                Ok(finish(quote::double(&text, quote::escaped_bytes(arguments.at(1)))).into())
-            }),
-        ],
-    );
+    vm.define_subs("Data::Dumper", &[DUMP, QQUOTE]);
     Ok(())
+}
+
+#[native]
+fn qquote(string: Option<Str>, high: &Value) -> Str {
+    finish(quote::double(&string.unwrap_or_default(), quote::escaped_bytes(high)))
 }
 
 /// Text is built from characters, so `String` serves; anything beyond Unicode is always escaped.
@@ -59,43 +55,46 @@ struct Named {
     is_written: bool,
 }
 
+/// Which plain scalars get a name, so that a later reference to one can be written as that.
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    All,
+    OnlyShared,
+}
+
 fn finish(text: String) -> Str {
     let mut text = Str::from(text);
     text.downgrade();
     text
 }
+
 fn option(options: &Hash, name: &str) -> Value {
     options.get_named(name).unwrap_or_default()
 }
 
-fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let options = vm.to_hash(arguments.at(0))?;
+/// With `is_kept`, the program holds on to the object, which must remember what it has seen.
+#[native(name = "_dump")]
+fn dump(vm: &mut Vm, context: Context, options: Ptr<Hash>, is_perl: bool, is_kept: bool) -> Result<Value> {
     let (text, truth) =
         (|name| option(&options, name).plain_str().to_string(), |name| option(&options, name).plain_truth());
     let number = |name| option(&options, name).plain_number().clamped();
     let (values, names) = (vm.to_array(&option(&options, "todump"))?, vm.to_array(&option(&options, "names"))?);
     let (known, indent) = (vm.to_hash(&option(&options, "seen"))?, number("indent"));
     let (pad, line_end) = (text("pad"), text("sep"));
-    let is_kept = arguments.at(2).plain_truth();
-    let names_scalars = is_kept && (!truth("noseen") || arguments.at(1).plain_truth());
+    let names_scalars = is_kept && (!truth("noseen") || is_perl);
     let is_replaced =
         |code: &Ptr<keshi_runtime::Code>| matches!(keshi_vm::Body::of(code).as_deref(), Some(keshi_vm::Body::Perl(_)));
-    let quoter =
-        arguments.at(1).plain_truth().then(|| vm.glob("Data::Dumper::qquote").code()).flatten().filter(is_replaced);
+    let quoter = is_perl.then(|| vm.glob("Data::Dumper::qquote").code()).flatten().filter(is_replaced);
     let mut dumper = Dumper {
         vm,
         quoter,
         options: options.clone(),
         style: Style {
-            is_perl: arguments.at(1).plain_truth(),
+            is_perl,
             uses_double_quotes: truth("useqq"),
             quotes_keys: truth("quotekeys"),
 
-            escaped_bytes: if arguments.at(1).plain_truth() {
-                quote::escaped_bytes(&option(&options, "useqq"))
-            } else {
-                0..256
-            },
+            escaped_bytes: if is_perl { quote::escaped_bytes(&option(&options, "useqq")) } else { 0..256 },
         },
         indent,
         purity: truth("purity"),
@@ -117,7 +116,7 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     }
     let mut results = Vec::new();
 
-    let sees_through = |value: &Value| !value.is_blessed() || !arguments.at(1).plain_truth();
+    let sees_through = |value: &Value| !value.is_blessed() || !is_perl;
     for index in 0..dumper.vm.array_len(&values)? {
         let slot = match values.has(flag::MAGIC) {
             true => dumper.vm.array_fetch(&values, index as i64)?,
@@ -137,7 +136,7 @@ fn dump(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
             },
         };
         dumper.alignment = if indent >= 2 && !truth("terse") { name.chars().count() + 3 } else { 0 };
-        dumper.slot(&slot, names_scalars, || name.clone())?;
+        dumper.slot(&slot, if names_scalars { Naming::All } else { Naming::OnlyShared }, || name.clone())?;
         let (body, fixups) = (std::mem::take(&mut dumper.output), std::mem::take(&mut dumper.fixups));
         let mut result = if truth("terse") && fixups.is_empty() {
             format!("{pad}{body}{line_end}")
@@ -220,9 +219,9 @@ impl Dumper<'_> {
     }
 
     /// Writes an element, or the name under which a reference to it has been written already.
-    fn slot(&mut self, slot: &Value, may_recur: bool, name: impl Fn() -> String) -> Result<()> {
+    fn slot(&mut self, slot: &Value, naming: Naming, name: impl Fn() -> String) -> Result<()> {
         if let Value::Cell(cell) = slot
-            && (may_recur || cell.count() > 2 || cell.has(flag::REFERENCED))
+            && (naming == Naming::All || cell.count() > 2 || cell.has(flag::REFERENCED))
             && !cell.get().is_reference()
         {
             match self.seen.get_mut(&cell.address()) {
@@ -332,15 +331,15 @@ impl Dumper<'_> {
                 if let Value::Rich(rich) = scalar.get()
                     && matches!(rich.detail, Detail::Pattern(_)) =>
             {
-                let describe = self.vm.to_code(&"re::regexp_pattern".into())?;
-                let parts = self.vm.call_list(&describe, std::slice::from_ref(value))?;
-                self.output += &self.style.pattern(&parts.at(0).plain_str(), &parts.at(1).plain_str());
+                let [source, flags] = crate::pattern_parts(self.vm, value)?;
+                self.output += &self.style.pattern(&source, &flags);
                 Ok(())
             }
             Value::ScalarRef(scalar) if !scalar.has(flag::LVALUE) => {
-                self.vm.get_scalar(scalar).and_then(|target| self.target(&target, value.is_blessed(), name))
+                let around = if value.is_blessed() { ["do{\\(my $o = ", ")}"] } else { ["\\", ""] };
+                self.vm.get_scalar(scalar).and_then(|target| self.target(&target, around, name))
             }
-            Value::GlobRef(glob) => self.target(&Value::Glob(glob.clone()), false, name),
+            Value::GlobRef(glob) => self.target(&Value::Glob(glob.clone()), ["\\", ""], name),
             _ if self.style.is_perl => {
                 Err(self.vm.error(format!("Can't handle '{}' type", value.reference_type().unwrap_or_default())))
             }
@@ -360,10 +359,10 @@ impl Dumper<'_> {
         result
     }
 
-    fn target(&mut self, target: &Value, is_blessed: bool, name: &str) -> Result<()> {
-        self.output += if is_blessed { "do{\\(my $o = " } else { "\\" };
+    fn target(&mut self, target: &Value, [before, after]: [&str; 2], name: &str) -> Result<()> {
+        self.output += before;
         self.value(target, &format!("${{{name}}}"))?;
-        self.output += if is_blessed { ")}" } else { "" };
+        self.output += after;
         Ok(())
     }
 
@@ -419,7 +418,7 @@ impl Dumper<'_> {
             }
             let slot =
                 if array.has(flag::MAGIC) { dumper.vm.array_fetch(array, index as i64)? } else { array.slot(index) };
-            dumper.slot(&slot, false, || format!("{prefix}[{index}]"))
+            dumper.slot(&slot, Naming::OnlyShared, || format!("{prefix}[{index}]"))
         })
     }
 
@@ -461,7 +460,7 @@ impl Dumper<'_> {
             dumper.output += &shown;
             dumper.output += &dumper.pair;
             dumper.aligned(shown.chars().count() + 4, |dumper| {
-                dumper.slot(&slot, false, || format!("{prefix}{{{shown}}}"))
+                dumper.slot(&slot, Naming::OnlyShared, || format!("{prefix}{{{shown}}}"))
             })
         })
     }

@@ -46,17 +46,23 @@ pub(super) fn escaped_bytes(mode: &Value) -> Range<u32> {
 }
 
 pub(super) fn double(text: &Str, high: Range<u32>) -> String {
-    escaped(text, true, high)
+    escaped(text, Controls::Escaped, high)
 }
 
-fn escaped(text: &Str, escapes_controls: bool, high: Range<u32>) -> String {
+#[derive(Clone, Copy, PartialEq)]
+enum Controls {
+    Escaped,
+    Literal,
+}
+
+fn escaped(text: &Str, controls: Controls, high: Range<u32>) -> String {
     let (mut quoted, mut codes) = (String::from('"'), text.chars().peekable());
     while let Some(code) = codes.next() {
         let letter = char::from_u32(code).unwrap_or_default();
         let _ = match code {
             128.. if text.is_utf8() => write!(quoted, "\\x{{{code:x}}}"),
             _ if "\\\"$@".contains(letter) => write!(quoted, "\\{letter}"),
-            _ if !escapes_controls || (32..127).contains(&code) || code > 127 && !high.contains(&code) => {
+            _ if controls == Controls::Literal || (32..127).contains(&code) || code > 127 && !high.contains(&code) => {
                 write!(quoted, "{letter}")
             }
             7..=10 | 12 | 13 => write!(quoted, "\\{}", b"abtn.fr"[code as usize - 7] as char),
@@ -96,7 +102,8 @@ impl Style {
 
     fn string(&self, text: &Str) -> String {
         if self.uses_double_quotes || is_wide(text) && (!self.is_perl || text.chars().any(|code| code > 255)) {
-            escaped(text, self.uses_double_quotes || self.is_perl, self.escaped_bytes.clone())
+            let controls = if self.uses_double_quotes || self.is_perl { Controls::Escaped } else { Controls::Literal };
+            escaped(text, controls, self.escaped_bytes.clone())
         } else {
             single(text)
         }

@@ -1,28 +1,31 @@
 //! The native half of HTML::Entities.
 
 use keshi_runtime::{Hash, Ptr, Str, Value, flag};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_vm::native::{Bytes, Rest};
+use keshi_vm::{Context, LIST, Result, Vm, native};
 
 pub fn install(vm: &mut Vm) {
-    vm.define_aliasing_natives(
-        "HTML::Entities",
-        &[
-            ("decode_entities", decode_each),
-            ("_decode_entities", |vm, arguments, _| {
-                let names = match vm.fetch(arguments.at(1))? {
-                    Value::HashRef(names) => names,
-                    Value::Undef => Hash::new(),
-                    _ => return Err(vm.error("2nd argument must be hash reference")),
-                };
-                let expands_prefixes = vm.is_true(arguments.at(2))?;
-                decode_in_place(vm, arguments.at(0), &names, expands_prefixes, "_decode_entities").map(|()| LIST)
-            }),
-            ("_probably_utf8_chunk", |vm, arguments, _| {
-                Ok(looks_like_utf8(vm.to_bytes(arguments.at(0))?.bytes()).into())
-            }),
-            ("UNICODE_SUPPORT ", |_, _, _| Ok(1.into())),
-        ],
-    );
+    vm.define_subs("HTML::Entities", &[DECODE_EACH, DECODE_WITH, IS_PROBABLY_UTF8, SUPPORTS_UNICODE]);
+}
+
+#[native(name = "_decode_entities", aliases)]
+fn decode_with(vm: &mut Vm, string: &Value, entity2char: Value, expand_prefix: bool) -> Result<()> {
+    let names = match entity2char {
+        Value::HashRef(names) => names,
+        Value::Undef => Hash::new(),
+        _ => return Err(vm.error("2nd argument must be hash reference")),
+    };
+    decode_in_place(vm, string, &names, expand_prefix, "_decode_entities")
+}
+
+#[native(name = "_probably_utf8_chunk")]
+fn is_probably_utf8(chunk: Bytes) -> bool {
+    looks_like_utf8(&chunk)
+}
+
+#[native(name = "UNICODE_SUPPORT", proto = "")]
+fn supports_unicode() -> i64 {
+    1
 }
 
 pub fn standard_names(vm: &mut Vm) -> Ptr<Hash> {
@@ -49,9 +52,10 @@ fn decode_in_place(vm: &mut Vm, variable: &Value, names: &Hash, expands_prefixes
     vm.assign(variable, decode(&text, names, expands_prefixes, false).into())
 }
 
-fn decode_each(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+#[native(name = "decode_entities", aliases)]
+fn decode_each(vm: &mut Vm, context: Context, strings: Rest<'_>) -> Result<Value> {
     let names = standard_names(vm);
-    for argument in arguments.iter().take(if context == Context::Scalar { 1 } else { usize::MAX }) {
+    for argument in strings.iter().take(if context == Context::Scalar { 1 } else { usize::MAX }) {
         if context == Context::Void {
             decode_in_place(vm, argument, &names, false, "decode_entities")?;
             continue;

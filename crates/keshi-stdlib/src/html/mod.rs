@@ -7,10 +7,10 @@ mod entities;
 mod events;
 mod markup;
 
-use crate::object;
 use events::Handler;
-use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_runtime::{Hash, Ptr, Str, Value};
+use keshi_vm::native::{FromValue, Given, ObjectState, Rest};
+use keshi_vm::{Context, Result, Vm, native};
 use markup::{EVENTS, Kind, OPTIONS, option};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -46,81 +46,90 @@ struct Parser {
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     entities::install(vm);
-    vm.define_natives(
-        PACKAGE,
-        &[
-            ("_alloc_pstate", |vm, arguments, _| {
-                let (fields, state) =
-                    (vm.to_hash(arguments.at(0))?, object::new(vm, Parser::default(), "HTML::Parser::_State")?);
-                vm.hash_store(&fields, &STATE_KEY.into(), state).map(|()| LIST)
-            }),
-            ("parse", parse),
-            ("eof", eof),
-            ("handler", handler),
-            ("boolean_attribute_value", |vm, arguments, _| {
-                let parser = parser(vm, arguments)?;
-                let old = parser.boolean_value.borrow().clone();
-                parser.boolean_value.replace(arguments.get(1).cloned().or(old.clone()));
-                Ok(old.into())
-            }),
-            ("report_tags", |vm, arguments, _| set_filter(vm, arguments, 0)),
-            ("ignore_tags", |vm, arguments, _| set_filter(vm, arguments, 1)),
-            ("ignore_elements", |vm, arguments, _| set_filter(vm, arguments, 2)),
-        ],
-    );
-    for (index, name) in OPTIONS.iter().enumerate() {
-        crate::define_closure(vm, &format!("{PACKAGE}::{name}"), move |vm, arguments, _| {
-            let (parser, bit) = (parser(vm, arguments)?, 1 << index);
-            let was_on = parser.has(bit);
-            if let Some(setting) = arguments.get(1) {
-                parser.options.set(if vm.is_true(setting)? {
-                    parser.options.get() | bit
-                } else {
-                    parser.options.get() & !bit
-                });
-            }
-            Ok(was_on.into())
-        });
-    }
+    vm.define_subs(PACKAGE, &[ALLOCATE, PARSE, EOF, HANDLER, BOOLEAN_ATTRIBUTE_VALUE]);
+    vm.define_family(PACKAGE, &SET_FILTER, ["report_tags", "ignore_tags", "ignore_elements"].into_iter().zip(0..));
+    vm.define_family(PACKAGE, &SWITCH, OPTIONS.iter().enumerate().map(|(index, name)| (name, 1 << index)));
     Ok(())
 }
 
-fn parser(vm: &mut Vm, arguments: &[Value]) -> Result<Rc<Parser>> {
-    let Value::HashRef(fields) = arguments.at(0) else { return Err(vm.error("Not a reference to a hash")) };
-    match vm.hash_fetch(fields, &STATE_KEY.into())? {
-        Value::Undef => Err(vm.error(format!("Can't find '{STATE_KEY}' element in {PACKAGE} hash"))),
-        state if state.is_reference() => {
-            object::state(vm, &state, PACKAGE).map_err(|_| vm.error("Bad signature in parser state object"))
-        }
-        _ => Err(vm.error(format!("{STATE_KEY} element is not a reference"))),
+impl ObjectState for Parser {
+    const CLASS: &'static str = "HTML::Parser::_State";
+}
+
+/// The hash that a program holds, and the parser in it.
+struct Invocant {
+    object: Value,
+    parser: Rc<Parser>,
+}
+
+impl FromValue for Invocant {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Invocant> {
+        let Value::HashRef(fields) = object else { return Err(vm.error("Not a reference to a hash")) };
+        let parser = match vm.hash_fetch(fields, &STATE_KEY.into())? {
+            Value::Undef => Err(vm.error(format!("Can't find '{STATE_KEY}' element in {PACKAGE} hash"))),
+            state if state.is_reference() => {
+                Rc::from_value(vm, &state).map_err(|_| vm.error("Bad signature in parser state object"))
+            }
+            _ => Err(vm.error(format!("{STATE_KEY} element is not a reference"))),
+        }?;
+        Ok(Invocant { object: object.clone(), parser })
     }
 }
 
-fn set_filter(vm: &mut Vm, arguments: &[Value], which: usize) -> Result<Value> {
+#[native(name = "_alloc_pstate")]
+fn allocate(vm: &mut Vm, fields: Ptr<Hash>) -> Result<()> {
+    let state = vm.native_object(Parser::default(), Parser::CLASS)?;
+    vm.hash_store(&fields, &STATE_KEY.into(), state)
+}
+
+#[native]
+fn boolean_attribute_value(Invocant { parser, .. }: Invocant, Given(value): Given<Value>) -> Option<Value> {
+    let old = parser.boolean_value.borrow().clone();
+    parser.boolean_value.replace(value.or(old.clone()));
+    old
+}
+
+#[native]
+fn switch(#[shared] &bit: &u32, Invocant { parser, .. }: Invocant, Given(setting): Given<bool>) -> bool {
+    let was_on = parser.has(bit);
+    if let Some(is_on) = setting {
+        parser.options.update(|options| if is_on { options | bit } else { options & !bit });
+    }
+    was_on
+}
+
+#[native]
+fn set_filter(vm: &mut Vm, #[shared] &which: &usize, Invocant { parser, .. }: Invocant, tags: Rest<'_>) -> Result<()> {
     let mut names = Vec::new();
-    for argument in arguments.rest(1) {
-        match argument {
+    for tag in tags {
+        match tag {
             Value::ArrayRef(list) => names.extend(vm.array_values(list)?.iter().map(Value::plain_str)),
             other if other.is_reference() => return Err(vm.error("Tag list must be plain scalars and arrays")),
             name => names.push(name.plain_str()),
         }
     }
-    parser(vm, arguments)?.filters.borrow_mut()[which] = names;
-    Ok(LIST)
+    parser.filters.borrow_mut()[which] = names;
+    Ok(())
 }
 
-fn handler(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (parser, name) = (parser(vm, arguments)?, vm.to_text(arguments.at(1))?);
+#[native]
+fn handler(
+    vm: &mut Vm,
+    Invocant { parser, .. }: Invocant,
+    name: String,
+    Given(callback): Given<&Value>,
+    Given(argspec): Given<String>,
+) -> Result<Value> {
     let index = EVENTS
         .iter()
         .position(|event| *event == name)
         .ok_or_else(|| vm.error(format!("No handler for {name} events")))?;
     let mut handler = parser.handlers.borrow()[index].clone();
     let old = handler.callback.clone();
-    if let Some(fields) = arguments.get(3) {
-        handler.set_fields(&vm.to_text(fields)?).map_err(|problem| vm.error(problem))?;
+    if let Some(fields) = argspec {
+        handler.set_fields(&fields).map_err(|problem| vm.error(problem))?;
     }
-    match arguments.get(2) {
+    match callback {
         Some(other) if other.is_reference() && !matches!(other, Value::CodeRef(_) | Value::ArrayRef(_)) => {
             return Err(vm.error("Only code or array references allowed as handler"));
         }
@@ -205,12 +214,11 @@ impl Parser {
     }
 }
 
-fn parse(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 2..=2, "HTML::Parser::parse(self, chunk)")?;
-    let (parser, object) = (parser(vm, arguments)?, &arguments[0]);
+#[native(usage = "HTML::Parser::parse(self, chunk)")]
+fn parse(vm: &mut Vm, Invocant { ref object, parser }: Invocant, chunk: &Value) -> Result<Value> {
     parser.run(vm, object, |vm| {
-        let Value::CodeRef(source) = &arguments[1] else {
-            return vm.to_str(&arguments[1]).and_then(|chunk| parser.feed(vm, object, chunk));
+        let Value::CodeRef(source) = chunk else {
+            return vm.to_str(chunk).and_then(|chunk| parser.feed(vm, object, chunk));
         };
         while !parser.is_stopped.get() {
             match vm.call(source, &[], Context::Scalar)?.plain_str() {
@@ -222,8 +230,8 @@ fn parse(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     })
 }
 
-fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (parser, object) = (parser(vm, arguments)?, &arguments[0]);
+#[native]
+fn eof(vm: &mut Vm, Invocant { ref object, parser }: Invocant) -> Result<Value> {
     if parser.is_parsing.get() {
         parser.is_stopped.set(true)
     } else {

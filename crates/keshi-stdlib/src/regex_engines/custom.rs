@@ -5,18 +5,17 @@
 use keshi_regex::{Charset, GroupName, Input, UNSET, text};
 use keshi_runtime::{Code, Ptr, Str, Value, number};
 use keshi_vm::patterns::{CustomPattern, Found, Modifiers, Program, RegexEngine};
-use keshi_vm::{Arguments, Context, Result, Unwind, Vm};
+use keshi_vm::{Context, Result, Unwind, Vm, native};
 use std::rc::Rc;
 
 pub(crate) fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "re::engine::Custom",
-        &[("_register", |vm, arguments, _| {
-            let engine = Engine(vm.to_code(arguments.at(0))?);
-            Ok(vm.add_regex_engine(Rc::new(engine)).into())
-        })],
-    );
+    vm.define_subs("re::engine::Custom", &[REGISTER]);
     Ok(())
+}
+
+#[native(name = "_register")]
+fn register(vm: &mut Vm, compile: Ptr<Code>) -> Value {
+    vm.add_regex_engine(Rc::new(Engine(compile))).into()
 }
 
 struct Engine(Ptr<Code>);
@@ -78,7 +77,7 @@ impl Matcher {
             Value::ArrayRef(spans) => vm.array_values(&spans)?,
             _ => return Err(self.fault(vm, "must return spans as an array reference")),
         };
-        if !spans.at(0).is_defined() {
+        if !spans.first().is_some_and(Value::is_defined) {
             return Err(self.fault(vm, "returned spans without that of the whole match"));
         }
         let mut offsets = Vec::with_capacity(2 * spans.len());
@@ -105,7 +104,7 @@ impl Matcher {
             _ if !span.is_defined() => return Ok(None),
             _ => Vec::new(),
         };
-        let (Some(start), Some(end), 2) = (integer(pair.at(0)), integer(pair.at(1)), pair.len()) else {
+        let Some([Some(start), Some(end)]) = pair.as_array().map(|pair| pair.each_ref().map(integer)) else {
             return Err(self.fault(vm, "returned a span that is neither undef nor an array of two integer offsets"));
         };
         let problem = match (usize::try_from(start), usize::try_from(end)) {

@@ -6,15 +6,17 @@ pub(crate) mod plugin;
 use keshi_regex::Dialect;
 use keshi_runtime::{Str, Value};
 use keshi_vm::patterns::{Modifiers, Program, RegexEngine};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Result, Vm, native};
 use std::rc::Rc;
 
 pub(crate) fn install_linear(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "re::engine::Linear",
-        &[("_register", |vm, _, _| Ok(vm.add_regex_engine(Rc::new(Linear)).into()))],
-    );
+    vm.define_subs("re::engine::Linear", &[REGISTER_LINEAR]);
     Ok(())
+}
+
+#[native(name = "_register")]
+fn register_linear(vm: &mut Vm) -> Value {
+    vm.add_regex_engine(Rc::new(Linear)).into()
 }
 
 struct Linear;
@@ -26,22 +28,22 @@ impl RegexEngine for Linear {
 }
 
 pub(crate) fn install_perl6(vm: &mut Vm) -> Result<()> {
-    vm.define_natives("Regexp::Perl6", &[("_register", register_perl6)]);
+    vm.define_subs("Regexp::Perl6", &[REGISTER_PERL6]);
     Ok(())
 }
 
 /// Takes the declarations of the rules. Returns what is wrong with them as a reference, if anything is.
-fn register_perl6(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let mut rules = vm.to_str(arguments.at(0))?;
+#[native(name = "_register")]
+fn register_perl6(vm: &mut Vm, mut rules: Str) -> Value {
     if rules.bytes().is_ascii() {
         rules.set_utf8(false)
     } else {
         rules.upgrade()
     }
-    Ok(match keshi_regex::check_rules(rules.bytes(), rules.is_utf8()) {
+    match keshi_regex::check_rules(rules.bytes(), rules.is_utf8()) {
         Ok(()) => vm.add_regex_engine(Rc::new(Perl6 { rules })).into(),
         Err(fault) => Value::ScalarRef(keshi_runtime::Scalar::new(Str::new(&fault.0, rules.is_utf8()).into())),
-    })
+    }
 }
 
 struct Perl6 {

@@ -3,31 +3,33 @@
 use keshi_regex::Input;
 use keshi_runtime::{Str, Value};
 use keshi_vm::patterns::{CustomPattern, Found, Modifiers, Pattern, Program, RegexEngine};
-use keshi_vm::{Context, Result, Vm};
+use keshi_vm::{Context, Result, Vm, native};
 use std::any::Any;
 use std::rc::Rc;
 
 const CLASS: &str = "re::engine::Plugin";
 
 pub(crate) fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        CLASS,
-        &[("_register", |vm, _, _| Ok(vm.add_regex_engine(Rc::new(Engine)).into())), ("_state", state)],
-    );
+    vm.define_subs(CLASS, &[REGISTER, STATE]);
     Ok(())
 }
 
+#[native(name = "_register")]
+fn register(vm: &mut Vm) -> Value {
+    vm.add_regex_engine(Rc::new(Engine)).into()
+}
+
 /// The object behind a `qr`. Callbacks are given that object itself.
-fn state(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let given = arguments.first().cloned().unwrap_or_default();
-    Ok(match Pattern::of(&given).as_deref() {
+#[native(name = "_state")]
+fn state(given: Value) -> Value {
+    match Pattern::of(&given).as_deref() {
         Some(Pattern { program: Program::Custom(custom), .. })
             if let Some(Plugged(object)) = (&**custom as &dyn Any).downcast_ref() =>
         {
             object.clone()
         }
         _ => given,
-    })
+    }
 }
 
 fn call(vm: &mut Vm, name: &str, arguments: &[Value]) -> Result<Value> {

@@ -4,12 +4,14 @@
 //! written as its number. Both handle a thing through a reference to it.
 
 mod read;
-
 mod read_old;
 mod write;
 
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::io::Target;
+use keshi_vm::native::Given;
+use keshi_vm::{Result, Vm, native};
+use read::{ALL_PERMISSIONS, Source};
 
 const MAJOR: u8 = 2;
 const MINOR: u8 = 12;
@@ -89,39 +91,95 @@ mod key {
 pub fn install(vm: &mut Vm) -> Result<()> {
     let constants = [("BIN_MAJOR", MAJOR), ("BIN_MINOR", MINOR), ("BIN_WRITE_MINOR", WRITTEN_MINOR), ("CAN_FLOCK", 1)];
     crate::define_constants(vm, "Storable", &constants.map(|(name, value)| (name, value.into())));
-    vm.define_natives(
-        "Storable",
-        &[
-            ("mstore $", |vm, arguments, _| Ok(write::freeze(vm, arguments.at(0), false, false)?[..].into())),
-            ("net_mstore $", |vm, arguments, _| Ok(write::freeze(vm, arguments.at(0), true, false)?[..].into())),
-            ("pstore $$", |vm, arguments, _| store(vm, arguments, false)),
-            ("net_pstore $$", |vm, arguments, _| store(vm, arguments, true)),
-            ("mretrieve $;$", |vm, arguments, _| {
-                let mut frozen = vm.to_str(arguments.at(0))?;
-                if !frozen.downgrade() {
-                    return Err(vm.error("Frozen string corrupt - contains characters outside 0-255"));
-                }
-                read::thaw(
-                    vm,
-                    read::Source::Memory(frozen.bytes(), arguments.at(0).is_tainted()),
-                    arguments.get(1),
-                    false,
-                )
-            }),
-            ("pretrieve $;$", |vm, arguments, _| {
-                let target = vm.to_handle(arguments.at(0))?;
-                read::thaw(vm, read::Source::File(target), arguments.get(1), false)
-            }),
-            ("dclone $", dclone),
-            ("init_perinterp ", |vm, _, _| Ok(Activity::default().swap(vm).is_network.into())),
-            ("is_storing ", |vm, _, _| Ok(Activity::current(vm).is_storing.into())),
-            ("is_retrieving ", |vm, _, _| Ok(Activity::current(vm).is_retrieving.into())),
-            ("last_op_in_netorder ", |vm, _, _| Ok(Activity::current(vm).is_network.into())),
-            ("stack_depth", |vm, arguments, _| limit(vm, arguments, "recursion_limit")),
-            ("stack_depth_hash", |vm, arguments, _| limit(vm, arguments, "recursion_limit_hash")),
-        ],
-    );
+    vm.define_subs("Storable", &[MSTORE, NET_MSTORE, PSTORE, NET_PSTORE, MRETRIEVE, PRETRIEVE, DCLONE]);
+    vm.define_subs("Storable", &[INIT_PERINTERP, IS_STORING, IS_RETRIEVING, LAST_OP_IN_NETORDER]);
+    vm.define_subs("Storable", &[STACK_DEPTH, STACK_DEPTH_HASH]);
     Ok(())
+}
+
+/// Who is to read an image.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    /// A machine with this one's byte order and sizes.
+    Platform,
+    Network,
+    /// This very call of `dclone`.
+    Clone,
+}
+
+#[native(proto = "$")]
+fn mstore(vm: &mut Vm, root: &Value) -> Result<Str> {
+    Ok(Str::from_bytes(&write::freeze(vm, root, Audience::Platform)?))
+}
+
+#[native(proto = "$")]
+fn net_mstore(vm: &mut Vm, root: &Value) -> Result<Str> {
+    Ok(Str::from_bytes(&write::freeze(vm, root, Audience::Network)?))
+}
+
+#[native(proto = "$$")]
+fn pstore(vm: &mut Vm, file: Target, root: &Value) -> Result<Option<bool>> {
+    store(vm, &file, root, Audience::Platform)
+}
+
+#[native(proto = "$$")]
+fn net_pstore(vm: &mut Vm, file: Target, root: &Value) -> Result<Option<bool>> {
+    store(vm, &file, root, Audience::Network)
+}
+
+fn store(vm: &mut Vm, file: &Target, root: &Value, audience: Audience) -> Result<Option<bool>> {
+    let image = Str::from_bytes(&[FILE_MAGIC, &write::freeze(vm, root, audience)?].concat());
+    Ok(vm.write_text(file, &image, "store")?.then_some(true))
+}
+
+#[native(proto = "$;$")]
+fn mretrieve(vm: &mut Vm, frozen: &Value, flags: Given<i64>) -> Result<Value> {
+    let mut image = vm.to_str(frozen)?;
+    if !image.downgrade() {
+        return Err(vm.error("Frozen string corrupt - contains characters outside 0-255"));
+    }
+    read::thaw(vm, Source::String { rest: image.bytes(), is_tainted: frozen.is_tainted() }, flags.or(ALL_PERMISSIONS))
+}
+
+#[native(proto = "$;$")]
+fn pretrieve(vm: &mut Vm, file: Target, flags: Given<i64>) -> Result<Value> {
+    read::thaw(vm, Source::File(file), flags.or(ALL_PERMISSIONS))
+}
+
+#[native(proto = "$")]
+fn dclone(vm: &mut Vm, root: &Value) -> Result<Value> {
+    let image = write::freeze(vm, root, Audience::Clone)?;
+    read::thaw(vm, Source::Clone { rest: &image }, ALL_PERMISSIONS)
+}
+
+#[native(proto = "")]
+fn init_perinterp(vm: &mut Vm) -> bool {
+    Activity::default().swap(vm).is_network
+}
+
+#[native(proto = "")]
+fn is_storing(vm: &mut Vm) -> bool {
+    Activity::current(vm).is_storing
+}
+
+#[native(proto = "")]
+fn is_retrieving(vm: &mut Vm) -> bool {
+    Activity::current(vm).is_retrieving
+}
+
+#[native(proto = "")]
+fn last_op_in_netorder(vm: &mut Vm) -> bool {
+    Activity::current(vm).is_network
+}
+
+#[native]
+fn stack_depth(vm: &mut Vm, depth: Option<Value>) -> Value {
+    limit(vm, "recursion_limit", depth)
+}
+
+#[native]
+fn stack_depth_hash(vm: &mut Vm, depth: Option<Value>) -> Value {
+    limit(vm, "recursion_limit_hash", depth)
 }
 
 /// What hooks may ask about. It is kept in a package variable, as three bits.
@@ -158,19 +216,9 @@ fn setting(vm: &mut Vm, name: &str) -> Value {
     vm.glob_in(&package, name).scalar().get()
 }
 
-fn limit(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
-    if let Some(depth) = arguments.defined(0) {
-        vm.glob(&format!("Storable::{name}")).scalar().set(depth.clone());
+fn limit(vm: &mut Vm, name: &str, depth: Option<Value>) -> Value {
+    if let Some(depth) = depth {
+        vm.glob(&format!("Storable::{name}")).scalar().set(depth);
     }
-    Ok(setting(vm, name))
-}
-
-fn store(vm: &mut Vm, arguments: &[Value], is_network: bool) -> Result<Value> {
-    let (target, bytes) = (vm.to_handle(arguments.at(0))?, write::freeze(vm, arguments.at(1), is_network, false)?);
-    Ok(vm.write_text(&target, &Str::from_bytes(&[FILE_MAGIC, &bytes].concat()), "store")?.then_some(true).into())
-}
-
-fn dclone(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let frozen = write::freeze(vm, arguments.at(0), false, true)?;
-    read::thaw(vm, read::Source::Memory(&frozen, false), None, true)
+    setting(vm, name)
 }

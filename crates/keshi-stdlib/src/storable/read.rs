@@ -8,11 +8,32 @@ use std::borrow::Cow;
 
 const MAY_BLESS: i64 = 2;
 const MAY_TIE: i64 = 4;
+pub(super) const ALL_PERMISSIONS: i64 = MAY_BLESS | MAY_TIE;
 
 pub(super) enum Source<'a> {
-    /// With whether the bytes are tainted.
-    Memory(&'a [u8], bool),
+    String {
+        rest: &'a [u8],
+        is_tainted: bool,
+    },
+    /// What `dclone` has just written.
+    Clone {
+        rest: &'a [u8],
+    },
     File(Target),
+}
+
+/// The size of a length.
+#[derive(Clone, Copy)]
+pub(super) enum Width {
+    Short,
+    Long,
+    Large,
+}
+
+impl Width {
+    pub fn long_if(condition: bool) -> Width {
+        if condition { Width::Long } else { Width::Short }
+    }
 }
 
 /// Where a thing that has been read is. A plain element has no cell until something refers to it.
@@ -53,11 +74,10 @@ pub(super) struct Reader<'a> {
     weak: Vec<Ptr<Scalar>>,
 }
 
-pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: Option<&Value>, is_cloning: bool) -> Result<Value> {
-    let permissions = permissions.map_or(Ok(MAY_BLESS | MAY_TIE), |flags| vm.to_int(flags))?;
+pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: i64) -> Result<Value> {
     let (seen, classes, weak, tags) = Default::default();
-
-    let is_tainted = matches!(source, Source::Memory(_, true));
+    let is_tainted = matches!(source, Source::String { is_tainted: true, .. });
+    let is_cloning = matches!(source, Source::Clone { .. });
     let mut reader = Reader {
         vm,
         source,
@@ -99,7 +119,9 @@ impl<'a> Reader<'a> {
 
     pub fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
         let target = match &mut self.source {
-            Source::Memory(rest, _) => return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated),
+            Source::String { rest, .. } | Source::Clone { rest } => {
+                return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated);
+            }
             Source::File(target) => target,
         };
         let mut bytes = Vec::new();
@@ -115,20 +137,24 @@ impl<'a> Reader<'a> {
         self.array().map(|[byte]| byte)
     }
 
-    pub fn length(&mut self, is_long: bool) -> Reading<usize> {
-        if !is_long {
-            return self.byte().map(usize::from);
-        }
-        let bytes = self.array()?;
-        Ok(if self.is_network { u32::from_be_bytes(bytes) } else { u32::from_ne_bytes(bytes) } as usize)
+    pub fn length(&mut self, width: Width) -> Reading<usize> {
+        Ok(match width {
+            Width::Short => self.byte()?.into(),
+            Width::Long if self.is_network => u32::from_be_bytes(self.array()?) as usize,
+            Width::Long => u32::from_ne_bytes(self.array()?) as usize,
+            Width::Large if self.is_network => u64::from_be_bytes(self.array()?) as usize,
+            Width::Large => u64::from_ne_bytes(self.array()?) as usize,
+        })
     }
 
-    pub fn string(&mut self, is_long: bool, utf8: bool) -> Reading<Str> {
-        let length = self.length(is_long)?;
-        self.text(length, utf8)
+    /// A string of bytes, after its length.
+    pub fn bytes(&mut self, width: Width) -> Reading<Str> {
+        let length = self.length(width)?;
+        Ok(Str::from_bytes(&self.take(length)?))
     }
 
-    fn text(&mut self, length: usize, utf8: bool) -> Reading<Str> {
+    fn string(&mut self, width: Width, utf8: bool) -> Reading<Str> {
+        let length = self.length(width)?;
         Ok(Str::new(&self.take(length)?, utf8))
     }
 
@@ -247,14 +273,14 @@ impl<'a> Reader<'a> {
             mark::SEEN => self.earlier(),
             mark::BLESSED | mark::BLESSED_AGAIN => {
                 let number = match self.byte()? {
-                    0x80.. => self.length(true)?,
+                    0x80.. => self.length(Width::Long)?,
                     short => short.into(),
                 };
                 let class = self.class(mark == mark::BLESSED_AGAIN, number)?;
                 self.thing(Some(&class))
             }
-            mark::ARRAY => self.length(true).and_then(|count| self.elements(count, class)),
-            mark::HASH | mark::FLAGGED_HASH => self.entries(mark == mark::FLAGGED_HASH, false, class),
+            mark::ARRAY => self.length(Width::Long).and_then(|count| self.elements(count, class)),
+            mark::HASH | mark::FLAGGED_HASH => self.entries(mark == mark::FLAGGED_HASH, Width::Long, class),
             mark::LARGE => self.large(class),
             mark::NOTHING | mark::UNDEFINED_ELEMENT | mark::YES | mark::NO if class.is_none() => {
                 let value = self.value(mark)?;
@@ -286,10 +312,10 @@ impl<'a> Reader<'a> {
             mark::TIED_ARRAY => self.tied(Array::new().into(), class),
             mark::TIED_HASH => self.tied(Hash::new().into(), class),
             mark::TIED_SCALAR => self.tied(scalar(Value::Undef), class),
-            mark::HOOK => self.through_hook(false),
+            mark::HOOK => self.through_hook(None),
             mark::PATTERN => {
-                let is_long = self.byte()? & 1 == 1;
-                let parts = [self.string(is_long, false)?.into(), self.string(false, false)?.into()];
+                let width = Width::long_if(self.byte()? & 1 == 1);
+                let parts = [self.bytes(width)?.into(), self.bytes(Width::Short)?.into()];
                 let compile = self.vm.to_code(&"Storable::_make_re".into())?;
                 let pattern = self.vm.call(&compile, &parts, Context::Scalar)?;
                 self.add(pattern, class)
@@ -312,21 +338,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn large_length(&mut self) -> Reading<usize> {
-        let bytes = self.array()?;
-        Ok(if self.is_network { u64::from_be_bytes(bytes) } else { u64::from_ne_bytes(bytes) } as usize)
-    }
-
     fn large(&mut self, class: Option<&Str>) -> Reading<Value> {
         match self.byte()? {
-            mark::SEEN => self.large_length().and_then(|number| self.numbered(number)),
-            mark::ARRAY => self.large_length().and_then(|count| self.elements(count, class)),
-            mark @ (mark::HASH | mark::FLAGGED_HASH) => self.entries(mark == mark::FLAGGED_HASH, true, class),
+            mark::SEEN => self.length(Width::Large).and_then(|number| self.numbered(number)),
+            mark::ARRAY => self.length(Width::Large).and_then(|count| self.elements(count, class)),
+            mark @ (mark::HASH | mark::FLAGGED_HASH) => self.entries(mark == mark::FLAGGED_HASH, Width::Large, class),
             mark @ (mark::LONG_STRING | mark::LONG_UTF8) => {
-                let text = self.large_length().and_then(|length| self.text(length, mark == mark::LONG_UTF8))?;
+                let text = self.string(Width::Large, mark == mark::LONG_UTF8)?;
                 self.add(scalar(text.into()), class)
             }
-            mark::HOOK => self.through_hook(true),
+            mark::HOOK => self.through_hook(Some(Width::Large)),
             mark => self.fail(format!("Unexpected type {mark} in retrieve_lobject\n")),
         }
     }
@@ -343,13 +364,13 @@ impl<'a> Reader<'a> {
             mark::NETWORK_INTEGER => i32::from_be_bytes(self.array()?).into(),
             mark::FLOAT => f64::from_ne_bytes(self.array()?).into(),
             mark::STRING | mark::LONG_STRING | mark::UTF8 | mark::LONG_UTF8 => {
-                let is_long = matches!(mark, mark::LONG_STRING | mark::LONG_UTF8);
-                let text = self.string(is_long, matches!(mark, mark::UTF8 | mark::LONG_UTF8))?.into();
+                let width = Width::long_if(matches!(mark, mark::LONG_STRING | mark::LONG_UTF8));
+                let text = self.string(width, matches!(mark, mark::UTF8 | mark::LONG_UTF8))?.into();
                 if self.is_tainted { self.vm.tainted(text) } else { text }
             }
             mark::VERSION | mark::LONG_VERSION => {
                 self.vm.check_depth()?;
-                let (written, mark) = (self.string(mark == mark::LONG_VERSION, false)?, self.byte()?);
+                let (written, mark) = (self.bytes(Width::long_if(mark == mark::LONG_VERSION))?, self.byte()?);
                 Value::rich(self.value(mark)?.plain_str(), Detail::Version(written))
             }
             _ if self.minor > MINOR => {
@@ -393,13 +414,13 @@ impl<'a> Reader<'a> {
         Ok(reference)
     }
 
-    fn entries(&mut self, has_flags: bool, is_large: bool, class: Option<&Str>) -> Reading<Value> {
+    fn entries(&mut self, has_flags: bool, width: Width, class: Option<&Str>) -> Reading<Value> {
         let (hash, is_locked) = (Hash::new(), has_flags && self.byte()? & 1 == 1);
         let reference = self.add(hash.clone().into(), class)?;
-        for _ in 0..if is_large { self.large_length()? } else { self.length(true)? } {
+        for _ in 0..self.length(width)? {
             let ((slot, number), flags) = (self.slot()?, if has_flags { self.byte()? } else { 0 });
             let mut name = match flags & key::IS_THING {
-                0 => self.string(true, flags & key::UTF8 != 0)?,
+                0 => self.string(Width::Long, flags & key::UTF8 != 0)?,
                 _ => self.thing(None).and_then(|name| Ok(self.vm.to_scalar(&name)?.get().plain_str()))?,
             };
             if flags & key::WAS_UTF8 != 0 {
@@ -443,7 +464,7 @@ impl<'a> Reader<'a> {
         let number = self.seen.len();
         self.seen.push(Seen::Thing(scalar(Value::Undef)));
         let container = self.tie(if is_of_hash { Hash::new().into() } else { Array::new().into() })?;
-        let key = if is_of_hash { self.held()? } else { (self.length(true)? as i32).into() };
+        let key = if is_of_hash { self.held()? } else { (self.length(Width::Long)? as i32).into() };
         let element = Value::ScalarRef(self.vm.element_cell(&container, &key, false)?);
         self.seen[number] = Seen::Thing(element.clone());
         self.bless(&element, class).map(|()| element)
@@ -484,7 +505,8 @@ impl<'a> Reader<'a> {
         Ok(self.vm.require_file((class.text().replace("::", "/") + ".pm").into()).map(drop)?)
     }
 
-    fn through_hook(&mut self, is_large: bool) -> Reading<Value> {
+    /// Without a `data_width`, the flags tell it.
+    fn through_hook(&mut self, data_width: Option<Width>) -> Reading<Value> {
         let (mut flags, number) = (self.byte()?, self.seen.len());
         let is_tied = flags & hook::TIED == hook::TIED;
         let object = match if is_tied { self.byte()?.wrapping_sub(hook::TIED_KINDS) } else { flags & 3 } {
@@ -498,11 +520,14 @@ impl<'a> Reader<'a> {
             self.thing(None)?;
             flags = self.byte()?;
         }
-        let name =
-            self.length(flags & hook::LONG_CLASS != 0).and_then(|it| self.class(flags & hook::KNOWN_CLASS != 0, it))?;
-        let length = if is_large { self.large_length()? } else { self.length(flags & hook::LONG_DATA != 0)? };
-        let mut arguments = vec![object.clone(), self.is_cloning.into(), self.text(length, false)?.into()];
-        for _ in 0..if flags & hook::HAS_LIST == 0 { 0 } else { self.length(flags & hook::LONG_LIST != 0)? } {
+        let name = self
+            .length(Width::long_if(flags & hook::LONG_CLASS != 0))
+            .and_then(|it| self.class(flags & hook::KNOWN_CLASS != 0, it))?;
+        let data = self.bytes(data_width.unwrap_or(Width::long_if(flags & hook::LONG_DATA != 0)))?;
+        let mut arguments = vec![object.clone(), self.is_cloning.into(), data.into()];
+        for _ in
+            0..if flags & hook::HAS_LIST == 0 { 0 } else { self.length(Width::long_if(flags & hook::LONG_LIST != 0))? }
+        {
             arguments.push(self.earlier()?);
         }
         if self.permissions & MAY_BLESS == 0 {

@@ -1,7 +1,7 @@
 //! Reading the formats from before version 2, in which a thing's class follows it.
 
 use super::mark;
-use super::read::{Failure, Reader, Reading};
+use super::read::{Failure, Reader, Reading, Width};
 use keshi_runtime::{Array, Hash, Str, Value};
 
 const CLASS: u8 = b'b';
@@ -37,7 +37,7 @@ impl Reader<'_> {
         loop {
             let class = match self.byte()? {
                 END => return Ok(thing),
-                mark @ (CLASS | LONG_CLASS) => self.string(mark == LONG_CLASS, false)?,
+                mark @ (CLASS | LONG_CLASS) => self.bytes(Width::long_if(mark == LONG_CLASS))?,
                 _ => return Err(Failure::Truncated),
             };
             self.bless(&thing, Some(&class))?;
@@ -54,7 +54,7 @@ impl Reader<'_> {
             mark::ARRAY => {
                 let array = Array::new();
                 let reference = self.add(array.clone().into(), None)?;
-                for _ in 0..self.length(true)? {
+                for _ in 0..self.length(Width::Long)? {
                     array.push(self.lettered(ELEMENT)?.unwrap_or(Value::Hole));
                 }
                 Ok(reference)
@@ -62,9 +62,9 @@ impl Reader<'_> {
             mark::HASH => {
                 let hash = Hash::new();
                 let reference = self.add(hash.clone().into(), None)?;
-                for _ in 0..self.length(true)? {
+                for _ in 0..self.length(Width::Long)? {
                     let slot = self.lettered(ENTRY)?.unwrap_or_default();
-                    let key: Str = if self.byte()? == KEY { self.string(true, false)? } else { self.corrupt()? };
+                    let key: Str = if self.byte()? == KEY { self.bytes(Width::Long)? } else { self.corrupt()? };
                     hash.insert(&key, slot);
                 }
                 Ok(reference)

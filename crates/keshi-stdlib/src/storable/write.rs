@@ -1,9 +1,9 @@
 //! Writing Storable's format.
 
-use super::{Activity, MAJOR, PLATFORM, WRITTEN_MINOR, hook, key, mark, setting};
+use super::{Activity, Audience, MAJOR, PLATFORM, WRITTEN_MINOR, hook, key, mark, setting};
 use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Detail, Hash, Number, Package, Ptr, Str, Value, flag};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Context, Result, Vm};
 use std::rc::Rc;
 
 struct Writer<'a> {
@@ -26,7 +26,15 @@ struct Writer<'a> {
     limits: [i64; 2],
 }
 
-pub(super) fn freeze(vm: &mut Vm, root: &Value, is_network: bool, is_cloning: bool) -> Result<Vec<u8>> {
+/// How a scalar holds its target, if it is a reference.
+#[derive(Clone, Copy, PartialEq)]
+enum Strength {
+    Strong,
+    Weak,
+}
+
+pub(super) fn freeze(vm: &mut Vm, root: &Value, audience: Audience) -> Result<Vec<u8>> {
+    let (is_network, is_cloning) = (audience == Audience::Network, audience == Audience::Clone);
     if !root.is_reference() {
         return Err(vm.error("Not a reference"));
     }
@@ -88,7 +96,7 @@ impl Writer<'_> {
             return self.thing(&Value::ScalarRef(cell));
         }
         self.count += 1;
-        self.scalar(&slot, false)
+        self.scalar(&slot, Strength::Strong)
     }
 
     /// Goes one level down. Without a limit, levels are not counted.
@@ -170,7 +178,8 @@ impl Writer<'_> {
                 }
             }
             (Value::ScalarRef(scalar), _) => {
-                self.vm.get_scalar(scalar).and_then(|value| self.scalar(&value, scalar.has(flag::WEAK)))
+                let strength = if scalar.has(flag::WEAK) { Strength::Weak } else { Strength::Strong };
+                self.vm.get_scalar(scalar).and_then(|value| self.scalar(&value, strength))
             }
             (Value::CodeRef(_), _) if setting(self.vm, "Deparse").plain_truth() => self.code(reference),
             _ => self.unstorable(reference),
@@ -205,7 +214,7 @@ impl Writer<'_> {
         self.vm.emit_warning(message.into())
     }
 
-    fn scalar(&mut self, value: &Value, is_weak: bool) -> Result<()> {
+    fn scalar(&mut self, value: &Value, strength: Strength) -> Result<()> {
         match value {
             Value::Hole => self.output.push(mark::NOTHING),
             Value::Undef => self.output.push(mark::UNDEFINED),
@@ -223,13 +232,16 @@ impl Writer<'_> {
                 self.string(&rich.text);
             }
             _ if value.is_reference() => {
-                let marks =
-                    if is_weak { [mark::WEAK, mark::WEAK_OVERLOADED] } else { [mark::REFERENCE, mark::OVERLOADED] };
+                let marks = if strength == Strength::Weak {
+                    [mark::WEAK, mark::WEAK_OVERLOADED]
+                } else {
+                    [mark::REFERENCE, mark::OVERLOADED]
+                };
                 self.output.push(marks[self.vm.is_overloaded(value) as usize]);
                 return self.nested(self.limits[0], |writer| writer.thing(value));
             }
             Value::Rich(_) if value.is_tainted() => {
-                return self.vm.to_str(value).and_then(|_| self.scalar(&value.untainted(), false));
+                return self.vm.to_str(value).and_then(|_| self.scalar(&value.untainted(), Strength::Strong));
             }
             _ => self.string(&value.plain_str()),
         }
@@ -289,11 +301,9 @@ impl Writer<'_> {
     }
 
     fn pattern(&mut self, pattern: &Value) -> Result<()> {
-        let describe = self.vm.to_code(&"re::regexp_pattern".into())?;
-        let parts = self.vm.call_list(&describe, std::slice::from_ref(pattern))?;
-        let flags = parts.at(1).plain_str();
+        let [source, flags] = crate::pattern_parts(self.vm, pattern)?;
         self.output.push(mark::PATTERN);
-        self.bytes([0, 1], parts.at(0).plain_str().bytes());
+        self.bytes([0, 1], source.bytes());
         self.output.push(flags.len() as u8);
         self.output.extend_from_slice(flags.bytes());
         Ok(())

@@ -27,8 +27,8 @@
 //!
 //! | Parameter | What it gets |
 //! |---|---|
-//! | `&mut Vm`, `Context` | The interpreter and the call's context. These take no argument. |
-//! | `#[shared] name: &T` | The state given to [`Vm::define_subs_sharing`]. It takes no argument. |
+//! | `&mut Vm`, `Context` | The interpreter and the call's context. |
+//! | `#[shared] name: &T` | The state given to [`Vm::define_subs_sharing`] or [`Vm::define_family`]. |
 //! | `&Value` | The argument as it is. |
 //! | `Str`, `String`, [`Bytes`], `i64`, `f64`, `bool`, `Ptr<Hash>`, … | The argument converted: see [`FromValue`]. |
 //! | `Rc<T>` | The state of an object: see [`ObjectState`]. |
@@ -36,6 +36,7 @@
 //! | [`Given<T>`] | `Given(None)` only if it is missing. |
 //! | [`Rest<'_>`] | All the remaining arguments, as they are. |
 //!
+//! The first two rows take no argument.
 //! Arguments are converted once each, from left to right, before the function runs. Without `usage`, a missing one is
 //! undefined and extra ones are ignored. For results, see [`Returned`].
 
@@ -80,6 +81,11 @@ impl<S> Native<S> {
     pub const fn new(heading: &'static str, passing: Passing, entry: Entry<S>) -> Native<S> {
         Native { heading, passing, entry }
     }
+
+    fn names_and_prototype(&self) -> (&str, Option<&str>) {
+        let space = self.heading.bytes().position(|byte| byte == b' ');
+        space.map_or((self.heading, None), |at| (&self.heading[..at], Some(&self.heading[at + 1..])))
+    }
 }
 
 impl Vm {
@@ -92,29 +98,36 @@ impl Vm {
     pub fn define_subs_sharing<S: Clone + 'static>(&mut self, package: &str, shared: &S, natives: &[Native<S>]) {
         let package = self.package(package);
         package.stash.reserve(natives.len());
-        for &Native { heading, passing, entry } in natives {
-            let space = heading.bytes().position(|byte| byte == b' ');
-            let (names, prototype) = space.map_or((heading, None), |at| (&heading[..at], Some(&heading[at + 1..])));
-            for name in names.split(['\n']) {
-                let (glob, shared) = (self.glob_in(&package, name), shared.clone());
-                let function = move |vm: &mut Vm, arguments: &[Value], context| entry(vm, arguments, context, &shared);
-                self.define_sub(&glob, prototype, passing, Box::new(function));
+        for native in natives {
+            for name in native.names_and_prototype().0.split(['\n']) {
+                let glob = self.glob_in(&package, name);
+                self.define_sub_in(&glob, native, shared.clone());
             }
         }
     }
 
-    fn define_sub(
+    /// Defines subs that differ only in their names and in what their `#[shared]` parameter gets.
+    pub fn define_family<S: 'static>(
         &mut self,
-        glob: &Glob,
-        prototype: Option<&str>,
-        passing: Passing,
-        function: Box<crate::NativeClosure>,
+        package: &str,
+        native: &Native<S>,
+        members: impl IntoIterator<Item = (impl AsRef<str>, S)>,
     ) {
-        let description =
-            Description { prototype: prototype.map(Rc::from), is_declared: true, ..crate::deref::name_after(glob) };
-        let body = Body::Native { function, aliases: passing == Passing::Cells };
+        let package = self.package(package);
+        for (name, shared) in members {
+            let glob = self.glob_in(&package, name.as_ref());
+            self.define_sub_in(&glob, native, shared);
+        }
+    }
+
+    fn define_sub_in<S: 'static>(&mut self, glob: &Glob, native: &Native<S>, shared: S) {
+        let entry = native.entry;
+        let function = move |vm: &mut Vm, arguments: &[Value], context| entry(vm, arguments, context, &shared);
+        let body = Body::Native { function: Box::new(function), aliases: native.passing == Passing::Cells };
+        let prototype = native.names_and_prototype().1.map(Rc::from);
+        let description = Description { prototype, is_declared: true, ..crate::deref::name_after(glob) };
         let code = self.install_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()));
-        if passing == Passing::AsWanted {
+        if native.passing == Passing::AsWanted {
             code.set_flag(flag::LVALUE, true);
         }
     }

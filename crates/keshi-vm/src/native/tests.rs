@@ -41,6 +41,7 @@ fn interpreter() -> Box<Vm> {
     let mut vm = Vm::new();
     vm.define_subs("T", &[DESCRIBE, ROTATE, STORE, TEXT]);
     vm.define_subs_sharing("T", &Rc::default(), &[COUNT]);
+    vm.define_family("T", &COUNT, [("count_from_ten", Rc::new(10.into()))]);
     vm
 }
 
@@ -83,6 +84,7 @@ fn state_lasts_between_calls() {
     let vm = &mut interpreter();
     call(vm, "count", &[5.into()]);
     assert_eq!(call(vm, "count", &[1.into()]), ["5"]);
+    assert_eq!(call(vm, "count_from_ten", &[1.into()]), ["10"]);
     let Ok(label) = vm.native_object(Label("fragile"), "T") else { panic!("a new scalar can be blessed") };
     assert_eq!(call(vm, "text", &[label]), ["fragile"]);
     assert!(call(vm, "text", &["T".into()])[0].starts_with("Expected an object of type T::Label"));

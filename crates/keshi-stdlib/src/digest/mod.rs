@@ -1,0 +1,166 @@
+//! The objects of Digest::MD5 and Digest::SHA, and the methods that both have.
+//!
+//! An object refers to its state, packed as Digest::SHA's `_getstate` gives it, after the algorithm.
+
+pub mod md5;
+pub mod sha;
+mod state;
+
+use base64::Engine;
+use keshi_runtime::{Scalar, Str, Value};
+use keshi_vm::native::{FromValue, Native, Rest};
+use keshi_vm::{Result, Vm, native};
+use state::{ALGORITHMS, MD5, State};
+
+const METHODS: &[Native] = &[ADD, CLONE, DIGEST, HEXDIGEST, B64DIGEST];
+
+#[derive(Clone, Copy)]
+enum Spelling {
+    Binary,
+    Hex,
+    Base64,
+}
+
+impl Spelling {
+    const ALL: [Spelling; 3] = [Spelling::Binary, Spelling::Hex, Spelling::Base64];
+
+    /// What ends the name of a function that spells a digest this way.
+    fn suffix(self) -> &'static str {
+        match self {
+            Spelling::Binary => "",
+            Spelling::Hex => "_hex",
+            Spelling::Base64 => "_base64",
+        }
+    }
+
+    fn of(self, digest: &[u8]) -> Str {
+        match self {
+            Spelling::Binary => Str::from_bytes(digest),
+            Spelling::Hex => {
+                let digits = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+                digits.flat_map(|digit| char::from_digit(digit.into(), 16)).collect::<String>().into()
+            }
+            Spelling::Base64 => base64::engine::general_purpose::STANDARD_NO_PAD.encode(digest).into(),
+        }
+    }
+}
+
+/// An object, and a copy of its state. A change to that counts only once it is saved.
+struct Digester {
+    object: Value,
+    state: State,
+}
+
+impl FromValue for Digester {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Digester> {
+        let packed = if let Value::ScalarRef(state) = object { state.get().plain_str() } else { Str::default() };
+        let state = packed.bytes().split_first_chunk().and_then(|(algorithm, rest)| {
+            let algorithm = Some(u32::from_be_bytes(*algorithm)).filter(|it| *it == MD5 || ALGORITHMS.contains(it))?;
+            State::unpack(algorithm, rest)
+        });
+        let state = state.ok_or_else(|| vm.error("Not a reference to a Digest::MD5 object"))?;
+        Ok(Digester { object: object.clone(), state })
+    }
+}
+
+impl Digester {
+    /// Returns the object.
+    fn save(self) -> Value {
+        store(&self.state, &self.object);
+        self.object
+    }
+
+    /// Also starts the object afresh.
+    fn finish(self, spelling: Spelling) -> Str {
+        store(&State::new(self.state.algorithm), &self.object);
+        spelling.of(&self.state.finish())
+    }
+}
+
+fn store(state: &State, object: &Value) {
+    if let Value::ScalarRef(holder) = object {
+        holder.set([&state.algorithm.to_be_bytes()[..], &state.pack()].concat()[..].into());
+    }
+}
+
+fn new_object(vm: &mut Vm, invocant: &Value, state: State) -> Result<Value> {
+    let class = invocant.referent().and_then(|object| object.class());
+    let class = class.map_or_else(|| invocant.plain_str(), |class| class.name.clone());
+    let object = crate::blessed(vm, Value::ScalarRef(Scalar::new(Value::Undef)), &class.text())?;
+    Ok(Digester { object, state }.save())
+}
+
+fn add_values(vm: &mut Vm, state: &mut State, data: &[Value]) -> Result<()> {
+    for value in data {
+        let mut text = vm.to_str(value)?;
+        if !text.downgrade() {
+            return Err(vm.error("Wide character in subroutine entry"));
+        }
+        state.add(text.bytes());
+    }
+    Ok(())
+}
+
+fn digest_of(vm: &mut Vm, mut state: State, data: &[Value]) -> Result<Vec<u8>> {
+    add_values(vm, &mut state, data)?;
+    Ok(state.finish())
+}
+
+#[native]
+fn add(vm: &mut Vm, mut digester: Digester, data: Rest<'_>) -> Result<Value> {
+    add_values(vm, &mut digester.state, data)?;
+    Ok(digester.save())
+}
+
+#[native]
+fn clone(vm: &mut Vm, digester: Digester) -> Result<Value> {
+    new_object(vm, &digester.object, digester.state)
+}
+
+#[native]
+fn digest(digester: Digester) -> Str {
+    digester.finish(Spelling::Binary)
+}
+
+#[native]
+fn hexdigest(digester: Digester) -> Str {
+    digester.finish(Spelling::Hex)
+}
+
+#[native]
+fn b64digest(digester: Digester) -> Str {
+    digester.finish(Spelling::Base64)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Newlines {
+    AsTheyAre,
+    /// Every kind of line ending counts as a line feed.
+    Universal,
+}
+
+fn add_file(vm: &mut Vm, mut digester: Digester, handle: &Value, newlines: Newlines) -> Result<Value> {
+    let target = vm.to_handle(handle)?;
+    if target.io.is_none() {
+        return Err(vm.error(format!(
+            "Bad filehandle: {}",
+            if target.glob.is_some() { target.name() } else { handle.plain_str().to_string() }
+        )));
+    } else if !target.is_open() {
+        return Err(vm.error("No filehandle passed"));
+    }
+    let (mut bytes, mut was_return) = (Vec::new(), false);
+    loop {
+        bytes.clear();
+        vm.use_stream(&target, |stream| stream.read(1 << 16, &mut bytes))?
+            .ok_or_else(|| vm.error("Reading from filehandle failed"))?;
+        if bytes.is_empty() {
+            return Ok(digester.save());
+        }
+        if newlines == Newlines::Universal {
+            bytes.retain(|&byte| !(std::mem::replace(&mut was_return, byte == b'\r') && byte == b'\n'));
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        digester.state.add(&bytes);
+    }
+}

@@ -1,0 +1,77 @@
+//! The functions that describe hashing.
+//!
+//! Keshi's hashes have no chains of buckets. The functions that describe those report how the keys' hash values spread
+//! over as many buckets as perl would have.
+
+use keshi_runtime::{Array, Hash, Ptr, Str, Value};
+use keshi_vm::native::{Given, List, Native};
+use keshi_vm::{Result, Vm, native};
+
+pub const SUBS: &[Native] =
+    &[HASH_SEED, HASH_VALUE, HASH_TRAVERSAL_MASK, NUM_BUCKETS, USED_BUCKETS, BUCKET_RATIO, BUCKET_INFO, BUCKET_ARRAY];
+
+/// Stands for the process's key, which stays secret.
+#[native(proto = "")]
+fn hash_seed() -> Str {
+    Str::from_bytes([b"0", b"1"].map(|text| Str::from_bytes(text).hash_code().to_le_bytes()).as_flattened())
+}
+
+#[native(proto = "$;$")]
+fn hash_value(string: Str, seed: &Value) -> Value {
+    let salt = Some(seed.plain_str()).filter(|salt| salt.bytes() != hash_seed().bytes()).unwrap_or_default();
+    Str::from_bytes(&[salt.bytes(), string.bytes()].concat()).hash_code().into()
+}
+
+#[native]
+fn hash_traversal_mask(vm: &mut Vm, _hash: &Value, Given(mask): Given<&Value>) -> Result<i64> {
+    if mask.is_none() { Ok(0) } else { Err(vm.not_implemented("Changing the order of a hash")) }
+}
+
+fn buckets(hash: &Ptr<Hash>) -> Vec<Vec<Str>> {
+    let count = hash.claim_buckets(0);
+    let mut buckets = vec![Vec::new(); count];
+    hash.iter().for_each(|(key, _)| buckets[key.hash_code() as usize % count].push(key));
+    buckets
+}
+
+fn used(buckets: &[Vec<Str>]) -> usize {
+    buckets.iter().filter(|bucket| !bucket.is_empty()).count()
+}
+
+#[native(proto = r"\%")]
+fn num_buckets(hash: Ptr<Hash>) -> usize {
+    buckets(&hash).len()
+}
+
+#[native(proto = r"\%")]
+fn used_buckets(hash: Ptr<Hash>) -> usize {
+    used(&buckets(&hash))
+}
+
+#[native(proto = r"\%")]
+fn bucket_ratio(hash: Ptr<Hash>) -> Value {
+    let buckets = buckets(&hash);
+    if used(&buckets) == 0 { 0.into() } else { format!("{}/{}", used(&buckets), buckets.len()).into() }
+}
+
+/// Keys, buckets, used buckets, and then how many buckets have each length.
+#[native]
+fn bucket_info(hash: Ptr<Hash>) -> List<Vec<usize>> {
+    let buckets = buckets(&hash);
+    let lengths = || buckets.iter().map(Vec::len);
+    let mut counts = vec![lengths().sum(), buckets.len(), used(&buckets)];
+    if let Some(longest @ 1..) = lengths().max() {
+        counts.extend((0..=longest).map(|length| lengths().filter(|&it| it == length).count()));
+    }
+    List(counts)
+}
+
+/// The keys of each bucket, with a count in place of each run of empty ones.
+#[native]
+fn bucket_array(hash: Ptr<Hash>) -> Ptr<Array> {
+    let describe = |run: &[Vec<Str>]| match run {
+        [keys] if !keys.is_empty() => Value::from(Array::from_values(keys.iter().cloned().map(Value::from))),
+        _ => run.len().into(),
+    };
+    Array::from_values(buckets(&hash).chunk_by(|left, right| left.is_empty() && right.is_empty()).map(describe))
+}
