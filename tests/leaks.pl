@@ -17,7 +17,7 @@ my %PASSES = (
     handle        => sub ($n) { open my $text, '<', \"$n\n"; <$text> },
 );
 # Caches and the JIT hold a little more or less from one moment to the next.
-my ($WARMING, $MEASURED, $SLACK) = (4000, 8000, 1000);
+my ($WARMING, $MEASURED, $SLACK, $MOST_LOST) = (4000, 8000, 1000, 10);
 
 # Blocks of memory, and pages of machine code.
 sub held () {
@@ -30,9 +30,11 @@ sub held () {
 my $leaks = 0;
 for my $name (sort keys %PASSES) {
     $PASSES{$name}->($_) for 1 .. $WARMING;
-    my $before = held();
+    my ($before, $lost) = (held(), Internals::lost_objects());
     $PASSES{$name}->($WARMING + $_) for 1 .. $MEASURED;
     my $growth = held() - $before;
     say "$name: $growth more after $MEASURED passes" and $leaks++ if $growth > $SLACK;
+    $lost = Internals::lost_objects() - $lost;
+    say "$name: $lost objects that nothing leads to" and $leaks++ if $lost > $MOST_LOST;
 }
 exit $leaks;

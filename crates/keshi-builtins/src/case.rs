@@ -4,8 +4,7 @@ use keshi_regex::text::{self, CodePoint};
 use keshi_regex::unicode::{self, Mapped};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
-use keshi_vm::{Category, Context, Result, Vm};
-use keshi_vm::{CharacterType, uses_locale};
+use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
 
 const IOTA_SUBSCRIPT: CodePoint = 0x345;
 

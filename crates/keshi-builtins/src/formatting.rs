@@ -155,7 +155,7 @@ impl Receiver for Items<'_> {
 pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Str> {
     let format = vm.to_str(arguments.at(0))?;
     let mut output = Output { bytes: vm.take_buffer(), utf8: false };
-    let mut values = Values { vm: vm, values: arguments.rest(1), held: None };
+    let mut values = Values { vm, values: arguments.rest(1), held: None };
     keshi_runtime::sprintf::format(format.bytes(), format.is_utf8(), &mut values, name, &mut output)?;
     let text = Str::new(&output.bytes, output.utf8);
     vm.recycle(output.bytes);

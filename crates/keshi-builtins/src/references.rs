@@ -3,8 +3,7 @@
 use super::containers::array_argument;
 use keshi_runtime::{Code, Glob, Package, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
-use keshi_vm::as_glob;
-use keshi_vm::{Category, Context, Result, ScalarMagic, Vm};
+use keshi_vm::{Category, Context, Result, ScalarMagic, Vm, as_glob};
 use std::rc::Rc;
 
 pub(crate) fn result_is_assigned(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {

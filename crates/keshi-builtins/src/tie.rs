@@ -1,8 +1,7 @@
 //! `tie`, `tied` and `untie`.
 
 use keshi_runtime::Value;
-use keshi_vm::as_glob;
-use keshi_vm::{Category, Context, Result, Tie, Vm};
+use keshi_vm::{Category, Context, Result, Vm, as_glob};
 
 pub(crate) fn dbmclose(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     untie(vm, arguments, context)

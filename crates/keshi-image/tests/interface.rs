@@ -1,7 +1,7 @@
 //! The allocator under ordinary Rust code, and what freezing does outside the `keshi` command.
 
 use keshi_image::{Allocator, Request};
-use keshi_vm::{Program, Vm};
+use keshi_vm::Program;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -71,7 +71,7 @@ fn an_ordinary_executable_holds_no_program() {
 fn an_interpreter_outside_the_image_is_not_frozen() {
     let directory = tempfile::tempdir().unwrap();
     let request = Request { output: directory.path().join("frozen"), ..Request::default() };
-    let outcome = keshi_image::freeze(Vm::new(), Program::default(), &request);
+    let outcome = keshi_image::freeze(keshi_builtins::new_vm(), Program::default(), &request);
     assert_eq!(outcome, Err((Some("Only the keshi command can freeze a program".into()), 2)));
     assert!(!request.output.exists());
 }

@@ -2,10 +2,9 @@
 //! owns what it describes, so an object stays valid for as long as it exists.
 
 use crate::ops::{Op, OpId, Tree};
-use keshi_runtime::{Code, Ptr, Scalar, Value, flag};
+use keshi_runtime::{Code, Holder, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::Sub;
 use keshi_vm::{Excerpt, Result, SourceText, Vm};
-use std::any::Any;
 use std::rc::Rc;
 
 /// What an object of a class under `B::SV` describes.
@@ -15,6 +14,8 @@ pub struct Subject {
     pub code: Option<Ptr<Code>>,
 }
 
+keshi_runtime::holders! { Subject { reference, code } }
+
 /// A sub's ops, with what they were made from.
 #[derive(Clone)]
 pub struct View {
@@ -23,10 +24,14 @@ pub struct View {
     pub source: SourceText,
 }
 
+keshi_runtime::holders! { View { tree } }
+
 pub struct OpHandle {
     pub view: View,
     pub id: OpId,
 }
+
+keshi_runtime::holders! { OpHandle { view } }
 
 impl OpHandle {
     pub fn op(&self) -> &Op {
@@ -39,7 +44,7 @@ impl OpHandle {
     }
 }
 
-pub fn make(vm: &mut Vm, class: &str, address: usize, owned: Option<Rc<dyn Any>>) -> Result<Value> {
+pub fn make(vm: &mut Vm, class: &str, address: usize, owned: Option<Rc<dyn Holder>>) -> Result<Value> {
     let scalar = Scalar::new(Value::Int(address as i64));
     scalar.set_magic(owned);
     let (object, class) = (Value::ScalarRef(scalar), vm.package(&["B::", class].concat()));
@@ -48,8 +53,8 @@ pub fn make(vm: &mut Vm, class: &str, address: usize, owned: Option<Rc<dyn Any>>
     Ok(object)
 }
 
-pub fn owned_by<T: Any>(vm: &mut Vm, object: &Value, class: &str) -> Result<Rc<T>> {
-    let owned = object.referent().and_then(|scalar| scalar.magic()?.downcast().ok());
+pub fn owned_by<T: Holder>(vm: &mut Vm, object: &Value, class: &str) -> Result<Rc<T>> {
+    let owned = object.referent().and_then(|scalar| keshi_runtime::downcast(scalar.magic()?));
     owned.ok_or_else(|| vm.error(format!("Argument is not a {class} object")))
 }
 

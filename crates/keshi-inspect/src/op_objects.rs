@@ -107,7 +107,7 @@ pub fn install(vm: &mut Vm) {
     vm.define_natives(
         "B",
         &[
-            ("main_cv", |vm, _, _| match vm.provenance.main.clone() {
+            ("main_cv", |vm, _, _| match vm.provenance().main.clone() {
                 Some(main) => values::object(vm, main.code.clone().into()),
                 None => objects::make(vm, "SPECIAL", 0, None),
             }),
@@ -121,12 +121,12 @@ pub fn install(vm: &mut Vm) {
                 Ok(entry.map(|entry| format!("pp_{}", entry.name)).into())
             }),
             ("minus_c", |vm, _, _| {
-                vm.provenance.stops_after_checks = true;
+                vm.provenance_mut().stops_after_checks = true;
                 vm.glob("\x03").scalar().set(Value::Int(1));
                 Ok(Value::Undef)
             }),
             ("save_BEGINs", |vm, _, _| {
-                vm.provenance.keeps_definitions = true;
+                vm.provenance_mut().keeps_definitions = true;
                 Ok(Value::Undef)
             }),
         ],

@@ -22,8 +22,8 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                 };
                 span_object(vm, vm.caller(level, false).and_then(|caller| caller.excerpt))
             }),
-            ("last_eval", |vm, _, _| span_object(vm, vm.provenance.last_catch.clone().map(|catch| catch.0))),
-            ("last_die", |vm, _, _| span_object(vm, vm.provenance.last_catch.clone().and_then(|catch| catch.1))),
+            ("last_eval", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().map(|catch| catch.0))),
+            ("last_die", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().and_then(|catch| catch.1))),
         ],
     );
     Ok(())

@@ -184,7 +184,7 @@ fn first_mention(vm: &mut Vm, arguments: &[Value]) -> Result<Option<(Rc<[u8]>, u
     let code = subject(vm, arguments)?.code.clone().or_else(|| glob.code());
     let definition = code.and_then(|code| tree_of(&code)).map(|sub| (sub.site.file.clone(), sub.last_line));
     let name = glob.full_name();
-    let mention = vm.provenance.main.as_ref().and_then(|main| tree_of(&main.code)).and_then(|main| {
+    let mention = vm.provenance().main.as_ref().and_then(|main| tree_of(&main.code)).and_then(|main| {
         let is_mention = |kind: &Kind| matches!(*kind, Kind::Global(_, symbol) if *main.symbol(symbol).name == *name);
         Some((main.site.file.clone(), main.nodes.iter().find(|node| is_mention(&node.kind))?.line))
     });

@@ -21,7 +21,7 @@ const WALK: &str = r#"
 
 /// Runs `view` with the sub in `$code`.
 fn show(body: &str, view: &str) -> String {
-    let mut vm = Vm::new();
+    let mut vm = keshi_builtins::new_vm();
     keshi_stdlib::install(&mut vm);
     vm.glob("INC").array().push(EMBEDDED_DIRECTORY.into());
     let code = format!("my $code = sub {{ {body} }}; {view}");

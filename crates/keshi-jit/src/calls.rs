@@ -37,7 +37,7 @@ impl Translator<'_> {
         }
         let known = match self.analysis.constant(callee) {
             _ if !mark.is_none() => Vec::new(),
-            _ if is_method => self.analysis.request.routine.methods[self.op().note.get() as usize].methods(),
+            _ if is_method => self.analysis.request.routine.method_cache(self.op().note.get()).methods(),
             Some(keshi_runtime::Value::Glob(glob)) => glob.code().into_iter().collect(),
             _ => Vec::new(),
         };
@@ -77,7 +77,7 @@ impl Translator<'_> {
         let (search, join) = (self.builder.create_block(), self.builder.create_block());
         let result = self.builder.append_block_param(join, I64);
         if !invocant.is_constant() {
-            let cache = &self.analysis.request.routine.methods[self.op().note.get() as usize];
+            let cache = self.analysis.request.routine.method_cache(self.op().note.get());
             let (slot, found) = self.locate(invocant, true, flag::MAGIC, search);
             self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, search);
             let (object, cache) = (self.load_payload(slot), self.integer(std::ptr::from_ref(cache) as i64));

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::Function;
 use insta::assert_snapshot;
 use keshi_bytecode::{Op, seen};
 use keshi_vm::machine::{Compiler, Job, Request, layout};
-use keshi_vm::{JitMode, Program, Vm};
+use keshi_vm::{JitMode, Program};
 use regex_lite::{Captures, Regex};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -31,7 +31,7 @@ impl Compiler for Recorder {
 }
 
 fn record(view: View, code: &str) -> String {
-    let (mut vm, text) = (Vm::new(), Rc::new(OnceCell::new()));
+    let (mut vm, text) = (keshi_builtins::new_vm(), Rc::new(OnceCell::new()));
     vm.options.jit_mode = JitMode::On;
     vm.set_compiler(Box::new(Recorder(view, text.clone())));
     let program = Program { name: "t".into(), text: code.into(), ..Program::default() };

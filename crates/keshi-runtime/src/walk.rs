@@ -153,7 +153,7 @@ impl<A: Holder, B: Holder> Holder for (A, B) {
     }
 }
 
-holders! { Str {} u32 {} usize {} bool {} }
+holders! { Str {} u8 {} u32 {} usize {} bool {} }
 
 /// Takes a shared holder for one of a known type.
 #[inline]

@@ -112,9 +112,11 @@ fn values_move_between_slots_and_cells() {
 fn a_sub_lets_go_of_its_captures_with_its_body() {
     let captured = Value::from(Hash::new());
     let watcher = weak(&captured);
-    let code = Code::new(Rc::default(), Some(Rc::new(())), Box::new([captured]));
-    code.depth.set(1);
+    let code = Code::new(Rc::default(), None, Box::new([captured]));
+    // SAFETY: no frame runs it, here or below.
+    unsafe { code.set_depth(1) };
     assert!(!code.set_body(None, Box::new([])) && code.captures().len() == 1);
-    code.depth.set(0);
+    // SAFETY: as above.
+    unsafe { code.set_depth(0) };
     assert!(code.set_body(None, Box::new([])) && !watcher.get().is_defined());
 }

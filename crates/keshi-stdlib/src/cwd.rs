@@ -24,7 +24,7 @@ pub fn getcwd(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
 fn abs_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let name = arguments.defined(0).filter(|name| !name.plain_str().is_empty()).cloned().unwrap_or(".".into());
     let resolved =
-        vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(keshi_vm::system::as_path(&name))));
+        vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(keshi_vm::process::as_path(&name))));
     Ok(vm.tainted(resolved.map(to_value).into()))
 }
 

@@ -16,6 +16,8 @@ struct Watcher {
     address: usize,
 }
 
+keshi_runtime::holders! { Watcher { registry } }
+
 impl ObjectState for Watcher {
     const CLASS: &'static str = "Hash::Util::FieldHash::_Watcher";
 }
@@ -26,6 +28,8 @@ struct Registry {
     /// By id, weak references to the hashes that have an entry for the object.
     fields: RefCell<HashMap<usize, Vec<Ptr<Scalar>>>>,
 }
+
+keshi_runtime::holders! { Registry { objects, fields } }
 
 fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
@@ -80,6 +84,8 @@ struct FieldHash {
     /// 1 only turns references into ids; 2 also watches them.
     mode: i64,
 }
+
+keshi_runtime::holders! { FieldHash { contents, registry } }
 
 impl Tie for FieldHash {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {

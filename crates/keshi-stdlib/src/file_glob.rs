@@ -32,7 +32,11 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     crate::define_closure(vm, "File::Glob::bsd_glob", move |vm, arguments, _| {
         let (flags, mut names) = (flags_or_default(vm, arguments.get(1))?, Vec::new());
         if let Some(pattern) = vm.to_path(arguments.at(0), "glob")? {
-            error.set(if vm.expand_pattern(pattern.to_bytes(), flags, &mut names) { 0 } else { ABEND });
+            error.set(if keshi_builtins::expand_pattern(vm, pattern.to_bytes(), flags, &mut names) {
+                0
+            } else {
+                ABEND
+            });
         }
         let names: Vec<_> = names.iter().map(|name| vm.tainted(name[..].into())).collect();
         vm.list(names)
@@ -40,7 +44,8 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     for (name, splits) in [("File::Glob::csh_glob", true), ("File::Glob::bsd_glob_override", false)] {
         crate::define_closure(vm, name, move |vm, arguments, context| {
             let pattern = arguments.first().cloned().unwrap_or_else(|| Value::Cell(vm.globs.topic.scalar()));
-            flags_or_default(vm, None).and_then(|flags| vm.glob_names(&pattern, flags, splits, context))
+            flags_or_default(vm, None)
+                .and_then(|flags| keshi_builtins::glob_names(vm, &pattern, flags, splits, context))
         });
     }
     Ok(())

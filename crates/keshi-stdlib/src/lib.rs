@@ -134,7 +134,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("Unicode::Collate", collate::install),
     ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
-    ("mro", Vm::load_mro),
+    ("mro", keshi_builtins::load_mro),
     ("re::engine::Custom", regex_engines::custom::install),
     ("re::engine::Linear", regex_engines::install_linear),
     ("re::engine::Plugin", regex_engines::plugin::install),

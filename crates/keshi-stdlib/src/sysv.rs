@@ -99,7 +99,7 @@ fn address(vm: &mut Vm, packed: &Value) -> Result<usize> {
 fn attach(vm: &mut Vm, segments: &Segments, arguments: &[Value]) -> Result<Value> {
     let (id, flags) = (vm.to_int(arguments.at(0))? as i32, vm.to_int(arguments.at(2))? as i32 & !libc::SHM_REMAP);
     let wanted = arguments.defined(1).map_or(Ok(0), |packed| address(vm, packed))?;
-    let Some((start, size)) = vm.outcome(keshi_vm::system::attach_segment(id, wanted, flags)) else {
+    let Some((start, size)) = vm.outcome(keshi_vm::process::attach_segment(id, wanted, flags)) else {
         return Ok(Value::Undef);
     };
     segments.borrow_mut().insert(start as usize, (size, flags & libc::SHM_RDONLY == 0));

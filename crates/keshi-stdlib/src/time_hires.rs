@@ -54,7 +54,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
             ("lstat ;$", |vm, arguments, context| stat(vm, arguments, true, context)),
             ("utime $$@", |vm, arguments, _| {
                 refuse_negative(vm, arguments.get(..2).unwrap_or_default(), "utime")?;
-                vm.set_file_times(arguments, true)
+                keshi_builtins::set_file_times(vm, arguments, true)
             }),
         ],
     );
@@ -71,7 +71,9 @@ fn gettimeofday(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
 
 fn refuse_negative(vm: &mut Vm, times: &[Value], name: &str) -> Result<()> {
     if times.iter().any(|time| time.plain_number().to_float() < 0.0) {
-        let show = |time: &Value| Ok(vm.sprintf(&["%g".into(), time.clone()], name)?.to_string());
+        let show = |time: &Value| {
+            Ok(vm.call_builtin(keshi_vm::Builtin::Sprintf, &["%g".into(), time.clone()])?.plain_str().to_string())
+        };
         let shown = times.iter().map(show).collect::<Result<Vec<_>>>()?;
         return Err(vm.error(format!("Time::HiRes::{name}({}): negative time not invented yet", shown.join(", "))));
     }
@@ -130,5 +132,5 @@ fn ask_clock(vm: &mut Vm, arguments: &[Value], call: unsafe extern "C" fn(i32, *
 
 fn stat(vm: &mut Vm, arguments: &[Value], is_lstat: bool, context: Context) -> Result<Value> {
     let subject = arguments.first().cloned().unwrap_or_else(|| vm.globs.topic.scalar().get());
-    vm.stat(&subject, is_lstat, true, context)
+    keshi_builtins::stat_list(vm, &subject, is_lstat, true, context)
 }

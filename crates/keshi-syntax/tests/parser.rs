@@ -14,7 +14,7 @@ fn tree(code: &str) -> String {
     run(code).map_or_else(
         |errors| errors,
         |Parsed { unit, .. }| {
-            let last = print::children(&unit.node(unit.body).kind).pop().unwrap();
+            let last = keshi_syntax::usage::operands(&*unit, unit.body).pop().unwrap();
             print::expression(&unit, last).replace("main::", "")
         },
     )

@@ -4,7 +4,7 @@ use keshi_runtime::Value;
 use keshi_vm::{Context, Program, Result, Session, Unwind, Vm};
 
 fn with_vm(test: impl FnOnce(&mut Vm)) {
-    Vm::new().on_large_stack(test);
+    keshi_builtins::new_vm().on_large_stack(test);
 }
 
 fn run_in(vm: &mut Vm, session: &mut Session, code: &str) -> Result<Value> {

@@ -91,7 +91,7 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if switches.unicode.is_none() {
         switches.unicode = environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)).transpose()?;
     }
-    if let Some(warning) = keshi_vm::system::missing_locale_warning() {
+    if let Some(warning) = keshi_vm::process::missing_locale_warning() {
         // Standard error may be closed.
         drop(std::io::Write::write_all(&mut std::io::stderr(), warning.as_bytes()));
     }
@@ -106,10 +106,17 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if keshi_image::live_blocks().is_some() {
         vm.define_natives(
             "Internals",
-            &[("live_blocks", |vm, _, _| {
-                vm.stop_threads();
-                Ok(keshi_image::live_blocks().map(|count| count as i64).into())
-            })],
+            &[
+                ("live_blocks", |vm, _, _| {
+                    vm.stop_threads();
+                    Ok(keshi_image::live_blocks().map(|count| count as i64).into())
+                }),
+                // Objects that exist, but that nothing leads to.
+                ("lost_objects", |vm, _, _| {
+                    let reachable = vm.reachable(Vec::new()).len() as isize;
+                    Ok(keshi_runtime::live_objects().map(|live| (live - reachable) as i64).into())
+                }),
+            ],
         );
     }
     if let Some(request) = switches.freezing {
@@ -264,7 +271,7 @@ fn configure(
     prologue: &mut Vec<u8>,
 ) -> Result<(), String> {
     vm.options.is_tracing = switches.is_tracing;
-    vm.provenance.explainer = switches.explains.then_some(keshi_inspect::explain);
+    vm.provenance_mut().explainer = switches.explains.then_some(keshi_inspect::explain);
     vm.options.forced_warnings = switches.forced_warnings;
     let added = library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB"));
     let added = added.filter(|_| !vm.is_tainting()).unwrap_or_default();

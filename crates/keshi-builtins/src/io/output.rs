@@ -4,7 +4,6 @@ use keshi_os::errno;
 use keshi_runtime::Value;
 use keshi_vm::io::{Target, delegate_to_tie};
 use keshi_vm::{Arguments, Context, Result, Vm};
-use std::io::Write;
 
 pub(crate) fn print(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     print_items(vm, arguments, false)

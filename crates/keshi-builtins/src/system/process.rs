@@ -5,7 +5,7 @@ use keshi_os::{errno, process, signal};
 use keshi_runtime::io::Access;
 use keshi_runtime::{Io, Value, flag};
 use keshi_vm::io::Target;
-use keshi_vm::system::{Command, signal_number};
+use keshi_vm::process::{Command, signal_number};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use std::io;
 

@@ -170,7 +170,7 @@ fn op(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 
 /// Gives the main program, as the bytes of a file.
 fn program(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (settings, main) = (vm.to_hash(arguments.at(0))?, vm.provenance.main.clone());
+    let (settings, main) = (vm.to_hash(arguments.at(0))?, vm.provenance().main.clone());
     let body = main.as_ref().and_then(|main| Body::of(&main.code));
     let (Some(main), Some(Body::Perl(function))) = (&main, body.as_deref()) else { return Ok("".into()) };
     let ops = Tree::new(vm, &function.sub, true);

@@ -73,6 +73,8 @@ pub struct Op {
     pub site: Rc<Site>,
 }
 
+keshi_runtime::holders! { Op { payload } }
+
 pub enum Payload {
     None,
     Constant(Value),
@@ -85,6 +87,16 @@ pub enum Payload {
     /// Where `redo`, `next` and `last` go.
     Loop([OpId; 3]),
     Closure(Rc<Sub>),
+}
+
+impl keshi_runtime::Holder for Payload {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        match self {
+            Payload::Constant(value) => value.visit(walk),
+            Payload::Glob(glob, _) => glob.visit(walk),
+            _ => {}
+        }
+    }
 }
 
 pub struct Cop {
@@ -109,6 +121,8 @@ pub struct Slot {
     pub value: Option<Value>,
 }
 
+keshi_runtime::holders! { Slot { value } }
+
 pub struct Tree {
     pub ops: Vec<Op>,
     pub root: OpId,
@@ -119,6 +133,8 @@ pub struct Tree {
     /// The elements that are part of a `multideref`.
     pub fused_elements: HashSet<NodeId>,
 }
+
+keshi_runtime::holders! { Tree { ops, pad } }
 
 impl Op {
     pub fn name(&self) -> &'static str {

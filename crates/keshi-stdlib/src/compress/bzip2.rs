@@ -24,6 +24,8 @@ struct Stream {
     last_count: usize,
 }
 
+keshi_runtime::holders! { Stream {} }
+
 fn status(code: i32) -> Value {
     let texts = [
         "End of Stream",

@@ -43,6 +43,8 @@ pub struct Handler {
     pub is_flat: bool,
 }
 
+keshi_runtime::holders! { Handler { callback } }
+
 impl Handler {
     pub fn set_fields(&mut self, specification: &str) -> std::result::Result<(), String> {
         let flat = specification

@@ -44,6 +44,8 @@ struct Parser {
     is_stopped: Cell<bool>,
 }
 
+keshi_runtime::holders! { Parser { boolean_value, handlers } }
+
 pub fn install(vm: &mut Vm) -> Result<()> {
     entities::install(vm);
     vm.define_subs(PACKAGE, &[ALLOCATE, PARSE, EOF, HANDLER, BOOLEAN_ATTRIBUTE_VALUE]);

@@ -6,7 +6,7 @@ use super::integers;
 use crate::system_result;
 use keshi_runtime::Value;
 use keshi_runtime::io::check;
-use keshi_vm::system::{SignalAction, change_signal_mask, signal_number, to_signal_mask, to_signal_set};
+use keshi_vm::process::{SignalAction, change_signal_mask, signal_number, to_signal_mask, to_signal_set};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use std::mem::zeroed;
 

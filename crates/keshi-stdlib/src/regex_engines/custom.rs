@@ -20,6 +20,8 @@ fn register(vm: &mut Vm, compile: Ptr<Code>) -> Value {
 
 struct Engine(Ptr<Code>);
 
+keshi_runtime::holders! { Engine { 0 } }
+
 impl RegexEngine for Engine {
     fn compile(&self, vm: &mut Vm, source: &Str, mut modifiers: Modifiers) -> Result<Program> {
         if !modifiers.has_charset {
@@ -39,6 +41,8 @@ struct Matcher {
     code: Ptr<Code>,
     source: Str,
 }
+
+keshi_runtime::holders! { Matcher { code } }
 
 impl CustomPattern for Matcher {
     fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>> {

@@ -21,6 +21,8 @@ fn register_linear(vm: &mut Vm) -> Value {
 
 struct Linear;
 
+keshi_runtime::holders! { Linear {} }
+
 impl RegexEngine for Linear {
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {
         vm.compile_dialect(source, modifiers, Dialect::Linear)
@@ -50,6 +52,8 @@ struct Perl6 {
     /// In ASCII or UTF-8.
     rules: Str,
 }
+
+keshi_runtime::holders! { Perl6 {} }
 
 impl RegexEngine for Perl6 {
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {

@@ -40,6 +40,8 @@ fn call(vm: &mut Vm, name: &str, arguments: &[Value]) -> Result<Value> {
 
 struct Engine;
 
+keshi_runtime::holders! { Engine {} }
+
 impl RegexEngine for Engine {
     fn compile(&self, vm: &mut Vm, source: &Str, Modifiers { flags, preserve, .. }: Modifiers) -> Result<Program> {
         let switches = [flags.multiline, flags.single_line, flags.ignore_case, flags.extended, preserve];
@@ -54,6 +56,8 @@ impl RegexEngine for Engine {
 }
 
 struct Plugged(Value);
+
+keshi_runtime::holders! { Plugged { 0 } }
 
 impl CustomPattern for Plugged {
     /// A callback says only whether the string matches, so a match is taken to be all the rest of it.

@@ -1,6 +1,6 @@
 //! Turning closures into constant subs, which the parser can inline.
 
-use crate::{Body, Context, Result, Vm};
+use crate::base::{Body, Context, Result, Vm};
 use keshi_runtime::{Description, Value};
 
 pub fn sub_constant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -3,8 +3,7 @@
 //! A call compiles the built-in function with the caller's pragmas and place, so it behaves exactly as if written there.
 
 use super::Origin;
-use crate::frame::Frame;
-use crate::{Body, Context, Result, Unit, Vm};
+use crate::base::{Body, Context, Frame, Result, Unit, Vm};
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_ops::{Alias, Builtin};
 use keshi_runtime::{Array, Glob, Value, flag};

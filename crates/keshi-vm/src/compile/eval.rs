@@ -1,7 +1,7 @@
 //! `eval STRING`.
 
 use super::{Origin, Purpose};
-use crate::{CallKind, Category, Context, LIST, Place, Result, Unit, Unwind, Vm};
+use crate::base::{CallKind, Category, Context, LIST, Place, Result, Unit, Unwind, Vm};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::features::Feature;
 use keshi_syntax::pragmas::{Pragmas, hint};
@@ -28,7 +28,7 @@ impl Vm {
         let (place, context) = (self.place(), request.context);
         let kind = CallKind::EvalString(request.code.clone());
         let result = self.with_frame(place, Some(kind), context, |vm| {
-            vm.set_error(vm.empty.clone().into());
+            vm.set_error(vm.empty_string().into());
             vm.run_string(request)
         });
         self.settle_eval(result)
@@ -51,7 +51,7 @@ impl Vm {
         // Destructors run first, so that they cannot change `$@`.
         let result = self.poll().and(result);
         let (result, error) = match result.map_err(|unwind| *unwind) {
-            Ok(value) => (value, self.empty.clone().into()),
+            Ok(value) => (value, self.empty_string().into()),
             Err(Unwind::Die(exception)) => (LIST, exception),
             Err(other) => return Err(Box::new(other)),
         };

@@ -1,7 +1,7 @@
 //! Source filters: the native half of `Filter::Util::Call`. See perlfilter.
 
+use crate::base::{Context, Result, Vm};
 use crate::io::Target;
-use crate::{Context, Result, Vm};
 use keshi_runtime::io::Separator;
 use keshi_runtime::{Scalar, Str, Value};
 use std::collections::VecDeque;

@@ -1,8 +1,8 @@
 //! The interpreter's part in freezing a program: letting go of the builder's process, and taking up a new one.
 
 use super::program::Program;
-use crate::stack::Stack;
-use crate::{Body, Context, Pack, SourceText, Vm};
+use crate::base::{Body, Context, SourceText, Stack, Vm};
+use crate::io::Pack;
 use keshi_runtime::{Code, HashSet, Io, Ptr, Scalar, Str, Value};
 use std::ffi::OsString;
 
@@ -21,7 +21,7 @@ impl Vm {
         let environment = std::env::vars_os().collect();
         self.compiler.freezing = Some(Freezing { sources: Vec::new(), opened: Vec::new(), environment });
         match self.compile_main(program).and_then(|()| self.poll()) {
-            Ok(()) if !self.provenance.stops_after_checks => {
+            Ok(()) if !self.provenance().stops_after_checks => {
                 self.flush_all();
                 Ok(self.compiler.freezing.iter_mut().flat_map(|it| std::mem::take(&mut it.sources)).collect())
             }
@@ -63,9 +63,10 @@ impl Vm {
         }
         self.take_buffer();
         self.extensions.iter_mut().for_each(|extension| extension.forget_process());
-        (self.random_state, self.files.errno) = (None, 0);
+        self.process.forget_seed();
+        self.set_errno(0);
         self.seal_library(&mut pack);
-        self.compiler.pack = Some(pack);
+        self.use_pack(pack);
         Ok(notes)
     }
 
@@ -75,7 +76,7 @@ impl Vm {
         let (directories, loaded) = (inc.array(), inc.hash());
         let is_used = |directory: &[u8]| {
             let is_inside = |path: Value| path.read().plain_str().bytes().starts_with(directory);
-            directory == super::EMBEDDED_DIRECTORY.as_bytes()
+            directory == crate::base::EMBEDDED_DIRECTORY.as_bytes()
                 || pack.has(directory)
                 || loaded.iter().any(|it| is_inside(it.1))
         };
@@ -94,8 +95,8 @@ impl Vm {
                 drop(vm.routine(function, context));
             }
         };
-        let hooks = std::mem::replace(&mut self.active_hooks, [true; 2]);
-        if let Some(main) = self.provenance.main.clone() {
+        let hooks = self.reports.turn_hooks_off([true; 2]);
+        if let Some(main) = self.provenance().main.clone() {
             lower(self, &main.code, Context::Void);
         }
         let (mut stashes, mut seen) = (vec![self.package("main").stash.clone()], HashSet::default());
@@ -108,7 +109,7 @@ impl Vm {
                 );
             }
         }
-        self.active_hooks = hooks;
+        self.reports.turn_hooks_off(hooks);
     }
 
     /// Gives a frozen interpreter this process's name, arguments, environment and handles.

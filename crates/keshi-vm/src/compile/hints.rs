@@ -1,6 +1,7 @@
 //! `$^H`, `%^H` and `${^WARNING_BITS}`: plain variables that pragmas set and the parser takes snapshots of.
 
-use crate::{Result, ScalarMagic, Vm, from_opaque, to_opaque};
+use crate::base::{Result, Vm, from_opaque, to_opaque};
+use crate::magic::ScalarMagic;
 use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::features::Features;
 use keshi_syntax::pragmas::Pragmas;

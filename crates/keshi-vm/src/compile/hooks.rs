@@ -1,11 +1,10 @@
 //! What a program can arrange to happen as code is loaded: `%{^HOOK}`, and the lines that `$^P` keeps.
 
+use crate::base::{Context, Result, Vm};
+use crate::process::Mirror;
 use keshi_runtime::{Array, Glob, Hash, Ptr, Scalar, Str, Value};
-use std::rc::Rc;
-
-use crate::system::environment::Mirror;
-use crate::{Context, Result, Vm};
 use keshi_syntax::tree::{Name, Sub};
+use std::rc::Rc;
 
 const HOOKS: &str = "\x08OOK";
 const NESTING_LIMIT: &str = "\rAX_NESTED_EVAL_BEGIN_BLOCKS";

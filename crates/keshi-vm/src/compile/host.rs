@@ -2,7 +2,8 @@
 
 use super::hints::SavedHints;
 use super::{Purpose, program};
-use crate::{Body, Category, Context, Definition, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
+use crate::base::{Body, Category, Context, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
+use crate::report::Definition;
 use keshi_runtime::glob::imported;
 use keshi_runtime::{Code, Detail, Glob, Number, Ptr, Str, Value, flag};
 use keshi_syntax::host::{
@@ -37,7 +38,7 @@ fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
     let description = code.description();
     let constant = match Body::of(code).as_deref() {
         Some(Body::Constant { values, is_list: false }) => {
-            values.first().map(|value| crate::function::inlined(&description, value))
+            values.first().map(|value| crate::base::inlined(&description, value))
         }
         _ => None,
     };
@@ -89,7 +90,7 @@ fn constant_value(sub: &Sub) -> Option<Value> {
         Kind::Unsigned(number) => Some((*number).into()),
         Kind::Float(number) => Some(Value::Float(*number)),
         Kind::String(text) => Some(text_to_str(text).into()),
-        Kind::Constant(value) => Some(crate::from_opaque(value)),
+        Kind::Constant(value) => Some(crate::base::from_opaque(value)),
         _ => None,
     }
 }
@@ -115,7 +116,7 @@ impl<'a> VmHost<'a> {
     }
 
     fn keep(&mut self, definition: impl FnOnce(&mut Vm) -> Definition) {
-        if self.is_program && self.vm.provenance.keeps_definitions {
+        if self.is_program && self.vm.provenance().keeps_definitions {
             self.definitions.push(definition(self.vm));
         }
     }
@@ -214,11 +215,11 @@ impl Host for VmHost<'_> {
     }
 
     fn truth(&self, constant: &Opaque) -> Option<bool> {
-        Some(crate::from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
+        Some(crate::base::from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
     }
 
     fn literal_of(&self, constant: &Opaque) -> Option<Option<Literal>> {
-        Some(Some(match crate::from_opaque(constant).read() {
+        Some(Some(match crate::base::from_opaque(constant).read() {
             Value::Undef => return Some(None),
             Value::Int(number) => Literal::Integer(number),
             Value::Float(number) => Literal::Float(number),
@@ -249,7 +250,7 @@ impl Host for VmHost<'_> {
     }
 
     fn overloaded_truth(&mut self, constant: &Opaque) -> Option<bool> {
-        let object = Some(crate::from_opaque(constant)).filter(Value::is_blessed)?;
+        let object = Some(crate::base::from_opaque(constant)).filter(Value::is_blessed)?;
         self.vm.catch(|vm| vm.is_true(&object)).ok()?.ok()
     }
 
@@ -321,8 +322,7 @@ impl Host for VmHost<'_> {
     fn define_lexical_sub(&mut self, variable: keshi_syntax::tree::VariableId, sub: Rc<Sub>) {
         let code = self.vm.instantiate(sub, &self.unit);
         let mut statics = self.unit.statics.borrow_mut();
-        if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| crate::function::new_variable(Sigil::Code))
-        {
+        if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| crate::base::new_variable(Sigil::Code)) {
             cell.set(code.into());
         }
     }

@@ -1,5 +1,7 @@
 //! Compiling and running files and strings: the parser's host, `eval`, `require` and the phases of a program.
 //!
+//! It owns the compilations that are open, and the blocks that wait for later phases.
+//!
 //! Invariant: while something is being compiled, `$^H`, `%^H` and `${^WARNING_BITS}` are the pragmas of the innermost
 //! block that is being parsed. Each compilation, and each block that changes them, puts them back at its end.
 
@@ -20,54 +22,23 @@ mod variables;
 pub use constants::{sub_constant, sub_settled};
 pub use eval::EvalRequest;
 pub use program::{Mode, Program};
-pub use require::EMBEDDED_DIRECTORY;
 pub use require::{do_file, require, require_version};
 pub use session::Session;
 pub use signatures::{signature_check, signature_named};
 
-use crate::{Builtin, Context, Definition, Place, Result, Unit, Vm, text_to_str};
+use crate::base::parts::{self, Part};
+use crate::base::{Builtin, Context, Place, Result, Unit, Vm, text_to_str};
+use crate::report::Definition;
 use host::VmHost;
-use keshi_runtime::HashMap;
-use keshi_runtime::{Code, Glob, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Code, Glob, HashMap, Ptr, Scalar, Str, Value};
 use keshi_syntax::host::LexicalExport;
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::{Cause, Parsed, Source, SourceKind};
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
-/// When code is compiled to machine code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum JitMode {
-    Off,
-    /// Once it is hot.
-    #[default]
-    On,
-    Always,
-}
-
-/// What the command line, or a program that embeds the interpreter, can choose.
-#[derive(Default)]
-pub struct Options {
-    pub jit_mode: JitMode,
-    /// Whether [`Vm::trace`] prints.
-    pub is_tracing: bool,
-    /// `-W` and `-X`: all warnings on or off, whatever the pragmas say.
-    pub forced_warnings: Option<bool>,
-    pub taint_mode: Option<crate::TaintMode>,
-    pub embedded_library: Option<EmbeddedLibrary>,
-    /// The directories of the machine's own Perl library, if that is what the program runs on.
-    pub borrowed_library: Vec<Vec<u8>>,
-    /// `%ENV` is not the process's environment, which other threads may be reading.
-    pub has_own_environment: bool,
-    /// Set by another thread, along with the call for attention, to stop the running code.
-    pub interruption: Option<std::sync::Arc<std::sync::atomic::AtomicBool>>,
-}
-
 /// Sees each sub before it can run, and may refuse it with a line and a message.
 pub type CompileFilter = Rc<dyn Fn(&mut Vm, &keshi_syntax::tree::Sub) -> Option<(u32, String)>>;
-
-/// Finds a file of the embedded library, such as `strict.pm`.
-pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
 
 #[derive(Default)]
 pub(crate) struct Compiler {
@@ -103,8 +74,10 @@ pub(crate) struct Compiler {
     /// The last snapshot of the pragmas, which is shared for as long as they stay the same.
     snapshot: Rc<Pragmas>,
     freezing: Option<freezing::Freezing>,
-    /// Set in a frozen program.
-    pub pack: Option<crate::Pack>,
+}
+
+impl Part for parts::Compiler {
+    type State = Compiler;
 }
 
 impl keshi_runtime::Holder for Compiler {
@@ -113,7 +86,7 @@ impl keshi_runtime::Holder for Compiler {
         self.pragma_globs.visit(walk);
         self.kept_hints.visit(walk);
         self.lone_globs.values().for_each(|(glob, _)| glob.visit(walk));
-        self.snapshot.hint_hash.as_ref().map(crate::from_opaque).visit(walk);
+        self.snapshot.hint_hash.as_ref().map(crate::base::from_opaque).visit(walk);
     }
 }
 
@@ -177,7 +150,7 @@ impl Vm {
         let origin = Origin { path: path.as_deref().or(origin.path), ..origin };
         let is_characters = source.text.utf8;
         self.keep_lines(&file, &source.text.bytes, kind == SourceKind::Eval);
-        let explained = self.provenance.explainer.map(|_| (source.text.clone(), source.first_line));
+        let explained = self.provenance().explainer.map(|_| (source.text.clone(), source.first_line));
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
         let mut compilation = Compilation::default();
@@ -199,7 +172,7 @@ impl Vm {
             (Err(errors), failure) => {
                 let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.site.file));
                 match (errors.cause, failure.map(|unwind| *unwind)) {
-                    (_, Some(crate::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
+                    (_, Some(crate::base::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
                     (_, Some(other)) => return Err(Box::new(other)),
                     (Cause::Errors, _) if kind != SourceKind::Program => {}
                     (Cause::Errors | Cause::Syntax, _) if origin.only_checks => {

@@ -1,7 +1,8 @@
 //! The life of a main program: compiling, `CHECK`, `INIT`, running, `END` and global destruction.
 
 use super::{Compiled, Origin};
-use crate::{Body, Builtin, CallKind, Category, Context, Definition, MainProgram, Place, Result, Unit, Unwind, Vm};
+use crate::base::{Body, Builtin, CallKind, Category, Context, Place, Result, Unit, Unwind, Vm};
+use crate::report::{Definition, MainProgram};
 use keshi_runtime::{Code, Str};
 use keshi_syntax::{Parsed, Source, SourceKind, print};
 use std::path::PathBuf;
@@ -62,8 +63,8 @@ impl Vm {
 
     /// Reports how the main program ended, runs `END` blocks and destructors, and returns the exit status.
     pub fn end_program(&mut self, outcome: Result<()>) -> i32 {
-        self.provenance.main = None;
-        let runs = !self.provenance.stops_after_checks;
+        self.provenance_mut().main = None;
+        let runs = !self.provenance().stops_after_checks;
         self.set_exit_status(outcome.and(Err(Box::new(Unwind::Exit(0)))));
         self.compiler.is_parsing = false;
         self.compiler.phase = Phase::End;
@@ -96,7 +97,7 @@ impl Vm {
             Ok(()) => return,
             Err(Unwind::Exit(status)) => i64::from(status),
             Err(unwind) => {
-                let explanation = self.provenance.explanation.take();
+                let explanation = self.provenance_mut().explanation.take();
                 let causes = [self.special_number("!"), self.special_number("?") >> 8];
                 let message = match unwind {
                     Unwind::Die(exception) => self.to_str(&exception).unwrap_or_else(|_| exception.plain_str()),
@@ -122,7 +123,7 @@ impl Vm {
 
     /// Everything before the `INIT` blocks.
     pub(super) fn compile_main(&mut self, program: Program) -> Result<()> {
-        self.provenance.stops_after_checks = program.mode != Mode::Run;
+        self.provenance_mut().stops_after_checks = program.mode != Mode::Run;
         let Program { name, mut text, is_unfinished, path, mut skipped, mut prologue, epilogue, mode } = program;
         self.glob("0").scalar().set(Str::from_bytes(&name).into());
         if self.is_tainting() {
@@ -151,12 +152,12 @@ impl Vm {
             record_tokens: !matches!(mode, Mode::Run | Mode::Check),
             ..Source::new(SourceKind::Program, &name, text)
         };
-        self.provenance.keeps_definitions = source.record_tokens;
+        self.provenance_mut().keeps_definitions = source.record_tokens;
         let unit = Rc::new(Unit::default());
         let compiled = self.compile(source, &self.initial_pragmas(), &unit, origin);
         let compiled = compiled.and_then(|Compiled { code, parsed, definitions }| {
             let data = parsed.data.as_ref().map(|data| (data.package.clone(), data.offset));
-            let main = self.provenance.main.insert(Rc::new(MainProgram { code, definitions, data })).clone();
+            let main = self.provenance_mut().main.insert(Rc::new(MainProgram { code, definitions, data })).clone();
             self.warn_of_lone_globs().map(|()| (main, parsed))
         });
         let mut compiled = compiled.map_err(|unwind| self.report_early(unwind));
@@ -168,14 +169,14 @@ impl Vm {
             }
         }
         let (main, parsed) = compiled?;
-        if self.provenance.stops_after_checks {
+        if self.provenance().stops_after_checks {
             return self.report(&main, &parsed, unit.source.get().map_or(&[], |text| &text.bytes), mode);
         }
         Ok(())
     }
 
     fn run_main(&mut self) -> Result<()> {
-        let Some(main) = self.provenance.main.clone().filter(|_| !self.provenance.stops_after_checks) else {
+        let Some(main) = self.provenance().main.clone().filter(|_| !self.provenance().stops_after_checks) else {
             return Ok(());
         };
         self.compiler.phase = Phase::Init;
@@ -185,7 +186,7 @@ impl Vm {
         }
         self.compiler.phase = Phase::Run;
         let result = self.run_unit(&main.code, Context::Void);
-        self.provenance.main = None;
+        self.provenance_mut().main = None;
         drop(main);
         result.and_then(|_| self.poll())
     }

@@ -1,7 +1,7 @@
 //! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
 
 use super::{Origin, Purpose};
-use crate::{Builtin, CallKind, Category, Context, Result, Unwind, Vm};
+use crate::base::{Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Vm};
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
 use std::ffi::OsStr;
@@ -9,9 +9,6 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::rc::Rc;
-
-/// The entry of `@INC` that stands for the embedded library. No such directory is looked for.
-pub const EMBEDDED_DIRECTORY: &str = "/keshi/embedded";
 
 struct Found {
     /// What `__FILE__` will be.
@@ -75,14 +72,14 @@ pub fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Val
                 vm.warn_by_default(Category::DeprecatedDotInInc, message)?;
             }
             vm.set_search_error(&missing.error)?;
-            vm.set_error(vm.empty.clone().into());
+            vm.set_error(vm.empty_string().into());
             return Ok(Value::Undef);
         }
     };
     let loaded = vm.glob("INC").hash();
     vm.hash_store(&loaded, &name, found.entry.clone())?;
     let result = vm.with_frame(vm.place(), Some(CallKind::Do(name)), context, |vm| {
-        vm.set_error(vm.empty.clone().into());
+        vm.set_error(vm.empty_string().into());
         vm.run_file(found, context, Purpose::Other).map(|(value, _)| value)
     });
     vm.settle_eval(result)
@@ -122,13 +119,13 @@ impl Vm {
         self.hash_store(&loaded, &name, found.entry.clone())?;
         let kind = CallKind::Require(name.clone());
         let result = self.with_frame(self.place(), Some(kind), Context::Scalar, |vm| {
-            vm.set_error(vm.empty.clone().into());
+            vm.set_error(vm.empty_string().into());
             vm.run_file(found, Context::Scalar, Purpose::Require)
         });
         match result.map_err(|unwind| *unwind) {
             Ok((value, is_always_true)) => {
                 self.poll()?;
-                self.set_error(self.empty.clone().into());
+                self.set_error(self.empty_string().into());
                 if is_always_true {
                     return Ok(Value::True);
                 } else if self.is_true(&value)? {
@@ -161,8 +158,8 @@ impl Vm {
         let Some(package) = self.find_package(&file.text().trim_end_matches(".pm").replace('/', "::")) else { return };
         for (name, entry) in package.stash.iter() {
             let Value::Glob(glob) = entry.read() else { continue };
-            let is_from_file = |body: &crate::Body| matches!(body, crate::Body::Perl(function) if function.sub.site.file.ends_with(file.bytes()));
-            if glob.code().is_some_and(|code| crate::Body::with(&code, is_from_file)) {
+            let is_from_file = |body: &crate::base::Body| matches!(body, crate::base::Body::Perl(function) if function.sub.site.file.ends_with(file.bytes()));
+            if glob.code().is_some_and(|code| crate::base::Body::with(&code, is_from_file)) {
                 glob.replace_code(None);
             }
             match name.bytes() {
@@ -189,7 +186,7 @@ impl Vm {
     /// Returns the file's value, and whether `module_true` makes that irrelevant.
     fn run_file(&mut self, found: Found, context: Context, purpose: Purpose) -> Result<(Value, bool)> {
         found.failure.map_or(Ok(()), Err)?;
-        self.files.errno = 0;
+        self.set_errno(0);
         let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
         let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), purpose, ..Origin::default() };
@@ -229,11 +226,7 @@ impl Vm {
             None => {
                 let wanted =
                     text.strip_suffix(".pm").filter(is_module).map_or(text.to_string(), |path| path.replace('/', "::"));
-                let remedy = self
-                    .compiler
-                    .pack
-                    .as_ref()
-                    .map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
+                let remedy = self.pack().map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
                 let remedy = remedy.or_else(|| lacks_library(&text, &missing.checked).then(|| NO_LIBRARY.into()));
                 let (checked, remedy) = (checked.collect::<String>(), remedy.unwrap_or_default());
                 format!("Can't locate {name} in @INC{advice} (@INC entries checked:{checked}){remedy}")
@@ -303,8 +296,7 @@ impl Vm {
                 self.warn_of_nul(&shown, "@INC entry for require")?;
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
-                let is_sealed =
-                    self.compiler.pack.as_ref().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
+                let is_sealed = self.pack().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
                 let found =
                     self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing);
                 found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
@@ -329,7 +321,7 @@ impl Vm {
     fn read_file(&mut self, file: Str, is_sealed: bool, missing: &mut Missing) -> Option<Found> {
         let embedded =
             file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
-        if let (Some(pack), None) = (&self.compiler.pack, embedded) {
+        if let (Some(pack), None) = (self.pack(), embedded) {
             let packed = if is_sealed {
                 Some(pack.module(file.bytes())?)
             } else {
@@ -397,7 +389,7 @@ impl Vm {
         };
         let mut results = results.into_iter().peekable();
         let is_handle =
-            |value: &Value| crate::deref::as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
+            |value: &Value| crate::base::as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
         let prefix = results.next_if(|value| matches!(value, Value::ScalarRef(_)) && !is_handle(value));
         let handle = results.next_if(is_handle);
         let generator = if let Some(Value::CodeRef(code)) = results.next() { Some(code) } else { None };

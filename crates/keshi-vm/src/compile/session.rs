@@ -2,7 +2,7 @@
 
 use super::Origin;
 use super::program::Phase;
-use crate::{Body, Context, Result, Unit, Unwind, Vm};
+use crate::base::{Body, Context, Result, Unit, Unwind, Vm};
 use keshi_runtime::Value;
 use keshi_syntax::tree::{EvalScope, Kind, Name, Site, Text, VariableId};
 use keshi_syntax::{Source, SourceKind};

@@ -1,6 +1,6 @@
 //! The checks that a signature makes of its arguments.
 
-use crate::{Category, Context, Result, Unwind, Vm};
+use crate::base::{Category, Context, Result, Unwind, Vm};
 use keshi_runtime::{Array, Str, Value};
 
 /// How many names a message lists.

@@ -1,7 +1,7 @@
 //! `<>`: the files of `@ARGV` as one stream, edited in place if `$^I` is set.
 
 use super::{Target, error_text};
-use crate::{Category, Result, Vm};
+use crate::base::{Category, Result, Vm};
 use keshi_runtime::io::{Access, Replacement, Stream};
 use keshi_runtime::{Glob, Io, Str};
 use std::ffi::OsStr;

@@ -1,7 +1,6 @@
 //! The lexical variables of a format, which are those of the innermost running call of the code around it.
 
-use crate::function::new_variable;
-use crate::{Body, Category, Frame, Result, Vm};
+use crate::base::{Body, Category, Frame, Result, Vm, new_variable};
 use keshi_runtime::{Code, Ptr, Scalar, Value};
 use keshi_syntax::tree::{Kind, Origin, Sigil, Span, Sub, Variable, VariableIndex};
 use std::rc::Rc;

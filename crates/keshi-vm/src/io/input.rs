@@ -2,10 +2,8 @@
 
 use super::argv::is_argv;
 use super::{Target, delegate_to_tie};
-use crate::window::Slot;
-use crate::{Arguments, Category, Context, LIST, Result, Vm};
-use keshi_os::errno;
-use keshi_runtime::io::{Separator, Stream};
+use crate::base::{Category, Context, LIST, Result, Slot, Vm};
+use keshi_runtime::io::Separator;
 use keshi_runtime::{Str, Value, codepoint, flag};
 
 impl Vm {

@@ -1,4 +1,6 @@
-//! File handles: finding them, opening, reading and writing them, and the state that they share.
+//! File handles: finding them, opening, reading and writing them.
+//!
+//! It owns `$!`, `$?`, the separators, the selected handle, the list of open handles and the files of a frozen program.
 //!
 //! Invariant: a handle is never borrowed while Perl code may run. Converting a value, warning and polling all can.
 
@@ -8,11 +10,12 @@ mod input;
 mod layers;
 mod open;
 mod output;
+mod pack;
 mod variables;
 
-use crate::{Category, Context, Result, Vm};
+use crate::base::parts::{self, Part};
+use crate::base::{Category, Context, Result, Vm};
 use keshi_os::errno;
-use keshi_runtime::HashMap;
 use keshi_runtime::io::{Access, Descriptor, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -20,15 +23,16 @@ use std::ffi::CString;
 use std::io;
 use std::rc::Rc;
 
-pub use crate::system::error_text;
+pub use crate::process::error_text;
+pub use pack::{Pack, Packed};
 pub(crate) use variables::Accessor;
 
 pub(crate) struct Files {
     /// `$!`
-    pub errno: i32,
+    errno: i32,
     /// `$?`
-    pub child_status: i32,
-    pub selected: Ptr<Glob>,
+    child_status: i32,
+    selected: Ptr<Glob>,
     /// A weak reference to the glob that `$.` describes.
     last_read: Ptr<Scalar>,
     /// Weak references to the handles that have had a descriptor, so that `fork` and `exit` can flush them.
@@ -38,19 +42,23 @@ pub(crate) struct Files {
     /// What was last assigned to `$\` and `$/`. Making those names aliases of other scalars changes nothing.
     output_separator: Option<Str>,
     input_separator: Value,
-    pub signals: crate::system::Signals,
     is_in_error_tie: bool,
     /// `${^CHILD_ERROR_NATIVE}`
     native_status: i32,
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
-    pub new_ids: crate::system::NewIds,
     /// What `PERLIO` puts in place of the usual layers of a file.
     base_layers: Vec<keshi_runtime::io::LayerName>,
     /// The handle to select again when each `<>` that edits in place has ended.
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
-    pub scratch: Vec<u8>,
+    scratch: Vec<u8>,
+    /// Set in a frozen program.
+    pack: Option<Pack>,
+}
+
+impl Part for parts::Files {
+    type State = Files;
 }
 
 impl Files {
@@ -65,14 +73,13 @@ impl Files {
             field_separator: placeholder.clone(),
             output_separator: None,
             input_separator: "\n".into(),
-            signals: Default::default(),
             layer_loading: None,
             is_in_error_tie: false,
             native_status: 0,
-            new_ids: Default::default(),
             base_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
+            pack: None,
         }
     }
 }
@@ -222,12 +229,12 @@ impl Vm {
     pub fn as_handle(&mut self, value: &Value) -> Option<Target> {
         match value {
             Value::IoRef(io) => Some(Target { glob: None, io: Some(io.clone()) }),
-            _ => crate::deref::as_glob(value.clone()).map(Target::of),
+            _ => crate::base::as_glob(value.clone()).map(Target::of),
         }
     }
 
     #[inline]
-    pub fn handle_tie(&self, target: &Target) -> Option<Rc<dyn crate::Tie>> {
+    pub fn handle_tie(&self, target: &Target) -> Option<Rc<dyn crate::magic::Tie>> {
         self.tie_of(target.io.as_ref().filter(|io| io.has(flag::MAGIC))?)
     }
 

@@ -1,8 +1,8 @@
 //! Opening a handle in each of the forms of `open`, and closing it.
 
-use super::{Target, delegate_to_tie};
-use crate::system::Command;
-use crate::{Arguments, Category, Context, Result, Vm};
+use super::Target;
+use crate::base::{Arguments, Category, Result, Vm};
+use crate::process::Command;
 use keshi_os::command::Redirection;
 use keshi_os::descriptor::SEEK_END;
 use keshi_os::errno;

@@ -1,8 +1,7 @@
 //! Writing characters to a handle, and messages to `STDERR`.
 
-use super::{Target, delegate_to_tie};
-use crate::{Arguments, Category, Context, Result, Vm};
-use keshi_os::errno;
+use super::Target;
+use crate::base::{Category, Result, Vm};
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_syntax::pragmas::hint;
@@ -116,7 +115,9 @@ impl Vm {
         // What the tie's own method has to say goes to the real handle.
         if self.handle_tie(&target).is_some() && !std::mem::replace(&mut self.files.is_in_error_tie, true) {
             let result = match self.ask_tie(&target, "PRINT", &[text.clone().into()]).map_err(|unwind| *unwind) {
-                Err(crate::Unwind::Die(exception)) if self.frame.is_null() => self.write_error(&exception.plain_str()),
+                Err(crate::base::Unwind::Die(exception)) if self.frame.is_null() => {
+                    self.write_error(&exception.plain_str())
+                }
                 result => result.map(drop).map_err(Box::new),
             };
             self.files.is_in_error_tie = false;

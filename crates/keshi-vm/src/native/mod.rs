@@ -52,7 +52,7 @@ pub use object::ObjectState;
 pub use parameters::{Bytes, FromValue, Given, Parameter, Rest, check_count};
 pub use results::{List, Returned};
 
-use crate::{Body, Context, Result, Vm};
+use crate::base::{Body, Context, Result, Vm};
 use keshi_runtime::{Code, Description, Glob, Value, flag};
 use std::rc::Rc;
 
@@ -125,7 +125,7 @@ impl Vm {
         let function = move |vm: &mut Vm, arguments: &[Value], context| entry(vm, arguments, context, &shared);
         let body = Body::Native { function: Box::new(function), aliases: native.passing == Passing::Cells };
         let prototype = native.names_and_prototype().1.map(Rc::from);
-        let description = Description { prototype, is_declared: true, ..crate::deref::name_after(glob) };
+        let description = Description { prototype, is_declared: true, ..crate::symbols::name_after(glob) };
         let code = self.install_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()));
         if native.passing == Passing::AsWanted {
             code.set_flag(flag::LVALUE, true);

@@ -1,13 +1,13 @@
 //! Objects whose state is a Rust value.
 
 use super::FromValue;
-use crate::{Result, Vm};
+use crate::base::{Result, Vm};
 use keshi_runtime::{Scalar, Value};
 use std::cell::RefCell;
 use std::rc::Rc;
 
 /// What an object carries. A native takes it as an `Rc<T>` or an `Rc<RefCell<T>>`, whichever the object was made with.
-pub trait ObjectState: 'static {
+pub trait ObjectState: keshi_runtime::Holder {
     /// What a sub says it expected when it is given anything else.
     const CLASS: &'static str;
 }
@@ -18,7 +18,7 @@ impl<T: ObjectState> ObjectState for RefCell<T> {
 
 impl<T: ObjectState> FromValue for Rc<T> {
     fn from_value(vm: &mut Vm, object: &Value) -> Result<Rc<T>> {
-        let state = vm.fetch(object)?.referent().and_then(|holder| holder.magic()?.downcast().ok());
+        let state = vm.fetch(object)?.referent().and_then(|holder| keshi_runtime::downcast(holder.magic()?));
         state.ok_or_else(|| vm.error(format!("Expected an object of type {}", T::CLASS)))
     }
 }

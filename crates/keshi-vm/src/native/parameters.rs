@@ -3,7 +3,7 @@
 //! Invariant: a conversion reads its argument once, so a tied variable sees one `FETCH`. It is handed the argument
 //! itself and no copy, since a warning finds the variable's name from where the argument lies.
 
-use crate::{Result, Vm};
+use crate::base::{Result, Vm};
 use keshi_runtime::{Array, Code, Hash, Number, Ptr, Str, Value};
 use std::ops::{Deref, RangeInclusive};
 

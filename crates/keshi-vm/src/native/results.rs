@@ -1,6 +1,6 @@
 //! How a function's result becomes a sub's.
 
-use crate::{LIST, Result, Vm};
+use crate::base::{LIST, Result, Vm};
 use keshi_runtime::Value;
 
 /// Several results. In scalar context the caller gets the last.

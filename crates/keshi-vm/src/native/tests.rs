@@ -1,7 +1,8 @@
 //! Natives, called as Perl would call them.
 
 use super::{Given, List, ObjectState, Rest};
-use crate::{Context, Result, Vm, native};
+use crate::base::{Context, Result, Vm};
+use crate::native;
 use keshi_runtime::{Scalar, Value};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -26,7 +27,11 @@ fn count(#[shared] total: &Rc<Cell<i64>>, step: i64) -> i64 {
     total.replace(total.get() + step)
 }
 
+static NO_BUILTINS: crate::base::Builtins = [|vm, _, _| Err(vm.not_implemented("This")); crate::base::Builtin::COUNT];
+
 struct Label(&'static str);
+
+keshi_runtime::holders! { Label {} }
 
 impl ObjectState for Label {
     const CLASS: &'static str = "T::Label";
@@ -38,7 +43,7 @@ fn text(label: Rc<Label>) -> &'static str {
 }
 
 fn interpreter() -> Box<Vm> {
-    let mut vm = Vm::new();
+    let mut vm = Vm::new(&NO_BUILTINS);
     vm.define_subs("T", &[DESCRIBE, ROTATE, STORE, TEXT]);
     vm.define_subs_sharing("T", &Rc::default(), &[COUNT]);
     vm.define_family("T", &COUNT, [("count_from_ten", Rc::new(10.into()))]);

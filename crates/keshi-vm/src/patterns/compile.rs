@@ -3,7 +3,7 @@
 use super::engine::{hint_number, hint_value};
 use super::lookup::{Lookup, Trusted};
 use super::{CharacterType, Modifiers, Pattern, Program, Site};
-use crate::{Arguments, Body, Builtin, Context, Place, Result, Vm, text_to_str};
+use crate::base::{Arguments, Body, Builtin, Context, Place, Result, Vm, text_to_str};
 use keshi_regex::{Dialect, Regex};
 use keshi_runtime::{Code, Detail, Ptr, Str, Value};
 use keshi_syntax::pragmas::hint;
@@ -346,13 +346,13 @@ impl Vm {
     /// An array in a pattern. Its elements stay apart if one may be a pattern with code, or be overloaded.
     pub(super) fn pattern_list(&mut self, arguments: &[Value]) -> Result<Value> {
         let (separator, items @ [_, ..]) = (arguments.at(0), arguments.rest(1)) else {
-            return Ok(self.empty.clone().into());
+            return Ok(self.empty_string().into());
         };
         if !items.iter().any(Value::is_reference) {
             return self.call_builtin(Builtin::Join, arguments).map(|text| self.taint_if_seen(text));
         }
         let parts: Vec<Value> = items.iter().flat_map(|item| [separator.clone(), item.clone()]).skip(1).collect();
-        Ok(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(parts))))
+        Ok(Value::rich(self.empty_string(), Detail::Pattern(Rc::new(parts))))
     }
 
     /// Compiles a code block that came from a string.

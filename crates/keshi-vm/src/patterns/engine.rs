@@ -1,6 +1,6 @@
 //! Compiled patterns, and the interface that any regex engine has.
 
-use crate::{Result, Vm, from_opaque};
+use crate::base::{Result, Vm, from_opaque};
 use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
 use keshi_runtime::{Code, Detail, Holder, Ptr, Scalar, Str, TaintedPattern, Value, Walk};
 use keshi_syntax::pragmas::{Pragmas, hint};

@@ -3,7 +3,7 @@
 use super::compile::Evaluate;
 use super::engine::hint_value;
 use super::{Modifiers, Pattern, Program};
-use crate::{Category, Context, Result, Unwind, Vm};
+use crate::base::{Category, Context, Result, Unwind, Vm};
 use keshi_regex::{Diagnostic, Dialect, Regex, Resolver, Warning, WarningKind, unicode};
 use keshi_runtime::{Code, Ptr, Str, Value};
 use std::ops::Range;

@@ -2,7 +2,7 @@
 
 use super::blocks::Runner;
 use super::{Found, Pattern, Program, Record, Site};
-use crate::{Result, Vm};
+use crate::base::{Result, Vm};
 use keshi_regex::{Captures, Input, UNSET, Verdict};
 use keshi_runtime::{Position, Scalar, Str, Value};
 use std::ops::Range;
@@ -153,7 +153,7 @@ impl Vm {
         if let Some(code) = regex.take_non_unicode() {
             let message =
                 format!("Matched non-Unicode code point 0x{code:04X} against Unicode property; may not be portable");
-            self.warn(crate::Category::NonUnicode, message)?;
+            self.warn(crate::base::Category::NonUnicode, message)?;
         }
         if regex.has_verbs() || !regex.is_self_contained() && matcher.last_name().is_some() {
             let name =
@@ -174,7 +174,7 @@ impl Vm {
         pattern.spreads_taint() || self.taint.is_seen && self.has_hint(CAPTURES_KEEP_TAINT)
     }
     #[cold]
-    pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::Unwind> {
+    pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::base::Unwind> {
         self.error(if let keshi_regex::Stop::Error(message) = stop { message } else { "Pattern match interrupted" })
     }
 
@@ -392,7 +392,7 @@ pub(crate) fn resume(subject: &Str, position: Position) -> Input<'_> {
 /// The host of a pattern that runs no code: it only lets signal handlers in.
 struct Poller<'a> {
     vm: &'a mut Vm,
-    failure: Option<Box<crate::Unwind>>,
+    failure: Option<Box<crate::base::Unwind>>,
 }
 
 impl keshi_regex::Host for Poller<'_> {

@@ -1,6 +1,8 @@
 //! Patterns as Perl sees them: `m//`, `s///`, `split`, `qr`, `tr` and the capture variables.
 //!
-//! Each use of a pattern in the code is a `Site`, and owns a record of its last success. [`Vm::last_match`] is the
+//! It owns the records of matches, the cache of compiled patterns and the list of engines.
+//!
+//! Each use of a pattern in the code is a `Site`, and owns a record of its last success. `Vm::last_match` is the
 //! number of the record that `$1` reads, so a scope restores the captures by restoring one integer.
 
 mod blocks;
@@ -21,11 +23,11 @@ pub use locale::CharacterType;
 pub(crate) use matching::resume;
 pub(crate) use transliterate::Translation;
 
-use crate::{Context, Result, Vm};
+use crate::base::parts::{self, Part};
+use crate::base::{Context, Result, Vm};
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
-use keshi_runtime::HashMap;
-use keshi_runtime::{Ptr, Scalar, Str, Value};
+use keshi_runtime::{HashMap, Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -62,6 +64,10 @@ pub(crate) struct Patterns {
     resets: HashMap<Rc<str>, u32>,
     /// By its origin, each such pattern that has matched, and its package's count then.
     spent: HashMap<usize, (Weak<PatternSite>, u32)>,
+}
+
+impl Part for parts::Patterns {
+    type State = Patterns;
 }
 
 impl keshi_runtime::Holder for Patterns {
@@ -163,6 +169,10 @@ pub(crate) struct Site {
     lease: OnceCell<Lease>,
     /// Holds the `pos` of a subject that is a constant.
     constant_subject: OnceCell<Ptr<Scalar>>,
+}
+
+impl Part for parts::PatternSite {
+    type State = Site;
 }
 
 keshi_runtime::holders! { Site { pattern, constant_subject } }

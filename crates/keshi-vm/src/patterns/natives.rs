@@ -2,7 +2,8 @@
 
 use super::Pattern;
 use super::variables::Names;
-use crate::{Context, LIST, Result, Tie, Vm};
+use crate::base::{Context, LIST, Result, Vm};
+use crate::magic::Tie;
 use keshi_runtime::{Scalar, Value};
 
 pub(super) fn register(vm: &mut Vm) {

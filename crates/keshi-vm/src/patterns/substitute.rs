@@ -6,7 +6,7 @@
 
 use super::matching::{LONG_SUBJECT, after, resume, set_position_in};
 use super::{Pattern, Site};
-use crate::{Result, Vm};
+use crate::base::{Result, Vm};
 use keshi_bytecode::TemplatePart;
 use keshi_regex::Input;
 use keshi_runtime::{Detail, Position, Ptr, Scalar, Str, Value, flag};
@@ -52,7 +52,7 @@ impl Vm {
             record,
             found,
             copied: 0,
-            output: self.empty.clone(),
+            output: self.empty_string(),
             count: 0,
             holder: None,
             has_tainted_subject: self.taint.is_seen,
@@ -103,7 +103,7 @@ impl Vm {
     #[cold]
     fn warn_of_unset_group(&mut self, group: u32, is_joined: bool) -> Result<()> {
         let operation = if is_joined { "concatenation (.) or string" } else { "substitution (s///)" };
-        self.warn(crate::Category::Uninitialized, format!("Use of uninitialized value ${group} in {operation}"))
+        self.warn(crate::base::Category::Uninitialized, format!("Use of uninitialized value ${group} in {operation}"))
     }
 
     /// The state for the bytecode to hold, if there is a match.
@@ -118,7 +118,7 @@ impl Vm {
         state.make_room();
         state.holder = holder;
         state.show_position();
-        Ok(Some(Value::rich(self.empty.clone(), Detail::Pattern(Rc::new(RefCell::new(state))))))
+        Ok(Some(Value::rich(self.empty_string(), Detail::Pattern(Rc::new(RefCell::new(state))))))
     }
 
     #[inline]

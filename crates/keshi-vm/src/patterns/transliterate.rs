@@ -1,5 +1,6 @@
 //! `tr///`.
 
+use crate::base::parts::{self, Part};
 use keshi_runtime::Str;
 use keshi_syntax::tree::Transliteration;
 
@@ -32,6 +33,10 @@ pub(crate) struct Translation {
     /// Some character below 256 becomes one that is not.
     widens: bool,
     squeezes: bool,
+}
+
+impl Part for parts::Translation {
+    type State = Translation;
 }
 
 impl Translation {

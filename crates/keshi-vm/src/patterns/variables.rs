@@ -1,7 +1,8 @@
 //! `$1`, `$&`, `@-`, `%+` and the other variables that describe the last match.
 
 use super::{Pattern, Program, Record};
-use crate::{Context, LIST, Result, ScalarMagic, Tie, Vm};
+use crate::base::{Context, LIST, Result, Vm};
+use crate::magic::{ScalarMagic, Tie};
 use keshi_regex::UNSET;
 use keshi_runtime::{Array, Glob, Scalar, Str, Value};
 use std::rc::Rc;
@@ -56,7 +57,7 @@ impl Vm {
             None => Value::Undef,
             Some(_) if record.is_tainted => self.tainted(subject.part(range).into()),
             Some(&[byte]) if !subject.is_utf8() => self.string(&[byte], false).into(),
-            Some([]) if !subject.is_utf8() => self.empty.clone().into(),
+            Some([]) if !subject.is_utf8() => self.empty_string().into(),
             Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
             Some(_) => subject.part(range).into(),
         }

@@ -1,7 +1,6 @@
 //! The operations that refuse tainted data.
 
-use super::TaintMode;
-use crate::{Builtin, Category, Result, Vm};
+use crate::base::{Builtin, Category, Result, TaintMode, Vm};
 use keshi_ops::Refuses;
 use keshi_runtime::Value;
 

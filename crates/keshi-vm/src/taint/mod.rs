@@ -2,48 +2,14 @@
 //!
 //! A tainted value is a [`Detail::Tainted`] string, which no fast path accepts and which copying keeps as it is. The
 //! rest is done by instructions that lowering adds and by a wrapper around the built-in functions, so other programs pay
-//! nothing for it.
+//! nothing for it. It owns no state but the two flags that every module can see.
 
 mod checks;
 mod spread;
 
-use crate::window::{Mark, Window};
-use crate::{Context, NativeClosure, Result, Vm};
+use crate::base::{Context, Mark, NativeClosure, Result, TaintMode, Vm, Window};
 use keshi_bytecode::Spread;
 use keshi_runtime::{Detail, Value, flag};
-
-/// What happens when tainted data reaches an operation that refuses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TaintMode {
-    /// `-t`
-    Warn,
-    /// `-T`
-    Die,
-}
-
-/// Machine code reads and clears the two flags as one word.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(2))]
-pub(crate) struct Taint {
-    /// What the running instruction computes is tainted: it has a tainted input, or has converted a tainted value,
-    /// perhaps one that a tie or an overload returned.
-    pub is_seen: bool,
-    /// The running statement has read a tainted value.
-    pub in_statement: bool,
-}
-
-impl Taint {
-    /// What the last instruction has seen now taints only its statement.
-    #[inline]
-    pub(crate) fn start_instruction(&mut self) {
-        self.in_statement |= std::mem::take(&mut self.is_seen);
-    }
-
-    #[inline]
-    pub(crate) fn forget(&mut self) {
-        *self = Taint::default();
-    }
-}
 
 impl Vm {
     /// Turns the checks on, before any code has been compiled.

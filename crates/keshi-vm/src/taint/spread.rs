@@ -1,7 +1,6 @@
 //! Passing the mark through a built-in function, as its row says.
 
-use crate::window::{Mark, Window};
-use crate::{Builtin, Context, NativeFunction, Result, Vm};
+use crate::base::{Builtin, Context, Mark, NativeFunction, Result, Vm, Window};
 use keshi_bytecode::Instruction;
 use keshi_ops::{Refuses, Taint};
 use keshi_runtime::{Value, flag};

@@ -37,8 +37,11 @@ impl Error {
                 _ => "Can't jump out of the interpreter\n".into(),
             },
         };
-        let thrown =
-            vm.provenance.last_throw.take().map(|it| (String::from_utf8_lossy(&it.site.file).into_owned(), it.line));
+        let thrown = vm
+            .provenance_mut()
+            .last_throw
+            .take()
+            .map(|it| (String::from_utf8_lossy(&it.site.file).into_owned(), it.line));
         let message = vm.to_str(&exception).unwrap_or_else(|_| exception.plain_str()).to_string();
         let (file, line) = place_in(&message).or(thrown).unwrap_or_default();
         Error::Died { message, file, line }

@@ -98,6 +98,13 @@ fn memory_reaches_a_level() {
 }
 
 #[test]
+#[cfg(debug_assertions)]
+fn the_walk_of_the_heap_finds_what_each_holder_keeps() {
+    let output = crate::keshi().arg(crate::root().join("tests/holders.pl")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+}
+
+#[test]
 fn changing_what_an_operation_is_using_is_safe() {
     for tier in ["--jit=off", "--jit=always"] {
         let output = crate::keshi().arg(tier).arg(crate::root().join("tests/changed_in_use.pl")).output().unwrap();

@@ -26,6 +26,8 @@ pub struct Stream {
     pub scan: Scan,
 }
 
+keshi_runtime::holders! { Stream {} }
+
 /// What a reset forgets.
 #[derive(Default)]
 pub struct Tally {

@@ -1,0 +1,22 @@
+//! State that belongs to a crate above this one, such as what `stat` last found. There is one value of each type.
+
+use crate::base::Vm;
+use keshi_runtime::Holder;
+use std::any::Any;
+
+pub trait Extension: Holder {
+    /// Lets go of whatever describes this process, because the program is about to be frozen.
+    fn forget_process(&mut self) {}
+}
+
+impl Vm {
+    /// The interpreter's value of this type, which is made when it is first needed.
+    pub fn extension<T: Extension + Default>(&mut self) -> &mut T {
+        let known = self.extensions.iter().position(|extension| (&**extension as &dyn Any).is::<T>());
+        let index = known.unwrap_or_else(|| {
+            self.extensions.push(Box::<T>::default());
+            self.extensions.len() - 1
+        });
+        (&mut *self.extensions[index] as &mut dyn Any).downcast_mut().expect("it was found or made by its type")
+    }
+}

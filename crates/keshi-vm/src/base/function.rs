@@ -1,0 +1,211 @@
+//! What a sub's body is, and the routines that it is lowered to.
+
+use super::parts::{self, State};
+use crate::base::{Context, Result, Vm};
+use keshi_bytecode::Chunk;
+use keshi_runtime::{Array, Code, Description, Hash, HashMap, Holder, Ptr, Scalar, Str, Value, Walk};
+use keshi_syntax::tree::{Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, Variable, VariableId};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+/// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns [`crate::base::LIST`].
+pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
+
+/// The function for each [`crate::base::Builtin`].
+pub type Builtins = [NativeFunction; crate::base::Builtin::COUNT];
+
+/// It captures no Perl values, which no walk could find there.
+pub type NativeClosure = dyn Fn(&mut Vm, &[Value], Context) -> Result<Value>;
+
+pub enum Body {
+    Perl(PerlFunction),
+    /// With `aliases` the arguments are cells; otherwise they are plain values.
+    Native {
+        function: Box<NativeClosure>,
+        aliases: bool,
+    },
+    /// One value, which the parser may inline, or a list.
+    Constant {
+        values: Vec<Value>,
+        is_list: bool,
+    },
+}
+
+impl Holder for Body {
+    fn visit(&self, walk: &mut Walk) {
+        match self {
+            Body::Perl(function) => {
+                visit_tree(&function.sub, walk);
+                function.unit.visit(walk);
+                function.routines.visit(walk);
+                function.inner.visit(walk);
+            }
+            Body::Constant { values, .. } => values.visit(walk),
+            Body::Native { .. } => {}
+        }
+    }
+}
+
+keshi_runtime::holders! {
+    Unit { statics }
+    Routine { constants, patterns, plain_closures, methods }
+}
+
+/// Visits the globs, constants and hints that the parser was given for a sub and for those inside it.
+fn visit_tree(sub: &Rc<Sub>, walk: &mut Walk) {
+    let visit_site = |site: &Rc<Site>, walk: &mut Walk| site.pragmas.hint_hash.as_ref().map(from_opaque).visit(walk);
+    let mut waiting = vec![sub];
+    while let Some(sub) = waiting.pop() {
+        if !walk.is_first(sub) {
+            continue;
+        }
+        visit_site(&sub.site, walk);
+        sub.symbols.iter().for_each(|symbol| from_opaque(&symbol.glob).visit(walk));
+        for node in &sub.nodes {
+            match &node.kind {
+                Kind::Constant(value) => from_opaque(value).visit(walk),
+                Kind::Closure(inner) => waiting.push(inner),
+                Kind::Block(statements) => statements.iter().for_each(|statement| visit_site(&statement.site, walk)),
+                _ => {}
+            }
+        }
+    }
+}
+
+// SAFETY: no other type implements it.
+unsafe impl keshi_runtime::CodeBody for Body {}
+
+/// What the subs of one file or `eval` string share.
+#[derive(Default)]
+pub struct Unit {
+    /// Variables that exist before their declarations run, because a named sub captures them, and those that an `eval`
+    /// takes from outside. Each is a cell, an array reference or a hash reference.
+    pub statics: RefCell<HashMap<VariableId, Value>>,
+    pub source: crate::base::SourceText,
+}
+
+impl Unit {
+    pub(crate) fn variable(&self, variable: &Variable) -> Value {
+        self.statics.borrow_mut().entry(variable.id).or_insert_with(|| new_variable(variable.sigil)).clone()
+    }
+}
+
+pub(crate) fn new_variable(sigil: Sigil) -> Value {
+    match sigil {
+        Sigil::Array => Array::new().into(),
+        Sigil::Hash => Hash::new().into(),
+        _ => Value::Cell(Scalar::new(Value::Undef)),
+    }
+}
+
+/// A variable that only an `eval` might need is held through a weak reference, in a scalar of its own.
+pub(crate) fn weak_capture(variable: Value) -> Value {
+    let holder = Scalar::new(match variable {
+        Value::ScalarRef(_) => return variable,
+        Value::Cell(cell) => Value::ScalarRef(cell),
+        container => container,
+    });
+    holder.weaken();
+    Value::ScalarRef(holder)
+}
+
+/// Undoes [`weak_capture`]; `None` if the variable is gone.
+pub(crate) fn strong_capture(capture: Value) -> Option<Value> {
+    let Value::ScalarRef(holder) = capture else { return Some(capture) };
+    match holder.get() {
+        Value::Undef => None,
+        Value::ScalarRef(cell) => Some(Value::Cell(cell)),
+        container => Some(container),
+    }
+}
+
+pub struct PerlFunction {
+    pub sub: Rc<Sub>,
+    pub unit: Rc<Unit>,
+    pub(crate) description: Rc<Description>,
+    pub(crate) has_state: bool,
+    /// False until it has been lowered.
+    pub(crate) only_reads_arguments: Cell<bool>,
+    /// One for each context that it has been called in.
+    pub(crate) routines: [OnceCell<Rc<Routine>>; 3],
+    pub(crate) inner: RefCell<HashMap<NodeId, Rc<Body>>>,
+}
+
+/// A chunk, linked to this interpreter.
+pub struct Routine {
+    pub chunk: Chunk,
+    pub sub: Rc<Sub>,
+    pub(crate) unit: Rc<Unit>,
+    pub constants: Box<[Value]>,
+    pub(crate) patterns: Box<[State<parts::PatternSite>]>,
+    pub(crate) translations: Box<[OnceCell<State<parts::Translation>>]>,
+    pub(crate) closures: Box<[Rc<Body>]>,
+    /// The code of each closure that captures nothing, once it has been made.
+    pub(crate) plain_closures: Box<[OnceCell<Ptr<Code>>]>,
+    /// A method call's note is its index here.
+    pub(crate) methods: Box<[State<parts::MethodCache>]>,
+    /// The bits of `$^H` that any of its statements has.
+    pub(crate) hints: u32,
+    /// All it does is return a field of its first argument, which its second instruction reads.
+    pub(crate) is_accessor: bool,
+    /// It has an `eval` or `try` block.
+    pub(crate) catches: bool,
+
+    pub(crate) tiers: State<parts::Tiers>,
+}
+
+impl Routine {
+    /// What a call of the code in this context runs, once there has been one. It lasts while the code keeps its body.
+    #[inline(always)]
+    pub(crate) fn of(code: &Code, context: Context) -> Option<&Routine> {
+        // SAFETY: `Code::set_entry` requires this.
+        unsafe { code.entry(context as usize).cast::<Routine>().as_ref() }
+    }
+}
+
+impl Body {
+    #[inline(always)]
+    pub fn of(code: &Code) -> Option<Rc<Body>> {
+        keshi_runtime::downcast(code.body()?)
+    }
+
+    /// Asks `test`, which must not redefine any sub, about the code's body. False if it has none.
+    #[inline(always)]
+    pub fn with(code: &Code, test: impl FnOnce(&Body) -> bool) -> bool {
+        // SAFETY: `Body` is the only `CodeBody`.
+        unsafe { code.body_pointer().cast::<Body>().as_ref() }.is_some_and(test)
+    }
+}
+
+impl PerlFunction {
+    /// After the captures come two slots for each `state` variable: itself, and whether it has been initialised.
+    pub(crate) fn add_state(&self, captures: &mut Vec<Value>) {
+        for variable in self.sub.variables.iter().filter(|variable| variable.origin == Origin::State) {
+            let early = variable.captured_early.then(|| self.unit.statics.borrow_mut().remove(&variable.id)).flatten();
+            captures.extend([early.unwrap_or_else(|| new_variable(variable.sigil)), Value::Undef]);
+        }
+    }
+}
+
+pub fn text_to_str(text: &Text) -> Str {
+    Str::new(&text.bytes, text.utf8)
+}
+
+/// How the parser holds a value or a glob. A glob is wrapped as `Value::Glob`.
+pub fn to_opaque(value: Value) -> Opaque {
+    Rc::new(value)
+}
+
+/// What the parser puts in place of a call of a constant sub.
+pub(crate) fn inlined(sub: &Description, value: &Value) -> Opaque {
+    let constant = to_opaque(value.clone());
+    if sub.has_shared_value { constant } else { Rc::new(keshi_bytecode::Copied(constant)) }
+}
+
+pub fn from_opaque(opaque: &Opaque) -> Value {
+    let opaque = opaque.downcast_ref::<keshi_bytecode::Copied>().map_or(opaque, |copied| &copied.0);
+    opaque.downcast_ref::<Value>().cloned().unwrap_or_default()
+}
+
+/// The text of a file or `eval` string, once all of it has been parsed.
+pub type SourceText = Rc<OnceCell<Text>>;

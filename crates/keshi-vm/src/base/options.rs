@@ -1,0 +1,43 @@
+//! What the command line, or a program that embeds the interpreter, can choose.
+
+#[derive(Default)]
+pub struct Options {
+    pub jit_mode: JitMode,
+    /// Whether [`Vm::trace`] prints.
+    pub is_tracing: bool,
+    /// `-W` and `-X`: all warnings on or off, whatever the pragmas say.
+    pub forced_warnings: Option<bool>,
+    pub taint_mode: Option<crate::base::TaintMode>,
+    pub embedded_library: Option<EmbeddedLibrary>,
+    /// The directories of the machine's own Perl library, if that is what the program runs on.
+    pub borrowed_library: Vec<Vec<u8>>,
+    /// `%ENV` is not the process's environment, which other threads may be reading.
+    pub has_own_environment: bool,
+    /// Set by another thread, along with the call for attention, to stop the running code.
+    pub interruption: Option<std::sync::Arc<std::sync::atomic::AtomicBool>>,
+}
+
+/// When code is compiled to machine code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JitMode {
+    Off,
+    /// Once it is hot.
+    #[default]
+    On,
+    Always,
+}
+
+/// What happens when tainted data reaches an operation that refuses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaintMode {
+    /// `-t`
+    Warn,
+    /// `-T`
+    Die,
+}
+
+/// Finds a file of the embedded library, such as `strict.pm`.
+pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
+
+/// The entry of `@INC` that stands for the embedded library. No such directory is looked for.
+pub const EMBEDDED_DIRECTORY: &str = "/keshi/embedded";

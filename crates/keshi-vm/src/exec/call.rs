@@ -1,0 +1,418 @@
+//! Calling subs.
+//!
+//! Arguments lie on the list stack for the whole call. A variable is passed as a pointer to its slot, and gets a cell
+//! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
+
+use crate::base::{Body, Category, Context, Frame, LIST, Result, Routine, Slot, Unwind, Vm};
+use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
+use keshi_syntax::tree::SubKind;
+use std::ptr;
+
+/// The cell that an argument stands for.
+fn argument_cell(argument: &mut Value) -> Ptr<Scalar> {
+    if let Value::Literal(_) = argument {
+        *argument = Value::Cell(Scalar::literal(Slot::behind(argument).get().read()));
+    }
+    Slot::behind(argument).get().promote()
+}
+
+impl Vm {
+    /// Calls code with values, or cells to alias. In list context it returns as a [`crate::base::NativeFunction`] does, so
+    /// that such a function can pass the result on; otherwise it returns one plain value.
+    pub fn call(&mut self, code: &Code, arguments: &[Value], context: Context) -> Result<Value> {
+        let start = self.stack.top;
+        arguments.iter().for_each(|argument| self.stack.push(argument.clone()));
+        // SAFETY: the arguments were just pushed.
+        unsafe {
+            let end = self.stack.top;
+            let result = self.reenter(code, start, context);
+            self.finish(result, start, end, context)
+        }
+    }
+
+    pub fn call_list(&mut self, code: &Code, arguments: &[Value]) -> Result<Vec<Value>> {
+        self.list_result(|vm| vm.call(code, arguments, Context::List))
+    }
+
+    /// Like [`Vm::call`] for code that shares the current `@_`: a block, a `sort` routine, a file or an `eval` string.
+    #[inline]
+    pub fn call_block(&mut self, code: &Code, context: Context) -> Result<Value> {
+        let start = self.stack.top;
+        // SAFETY: there are no arguments.
+        unsafe {
+            let result = self.reenter(code, ptr::null_mut(), context);
+            self.finish(result, start, start, context)
+        }
+    }
+
+    /// Calls a built-in function for one value.
+    pub fn call_builtin(&mut self, function: crate::base::Builtin, arguments: &[Value]) -> Result<Value> {
+        let function = self.builtins[function as usize];
+        self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
+    }
+
+    /// Dies unless a call of the code can be assigned to.
+    #[cold]
+    pub fn check_lvalue(&mut self, code: &Code) -> Result<()> {
+        if code.description().is_lvalue || !code.is_defined() {
+            return Ok(());
+        }
+        Err(self.error(format!("Can't modify non-lvalue subroutine call of &{}", code.full_name())))
+    }
+
+    pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
+        self.error(format!("{what} is not implemented in Keshi"))
+    }
+
+    /// Runs something that returns as a [`crate::base::NativeFunction`] does, for its last value.
+    pub fn scalar_result(&mut self, work: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Value> {
+        let start = self.stack.top;
+        let result = work(self);
+        // SAFETY: `work` can only have pushed.
+        unsafe { self.finish(result, start, start, Context::Scalar) }
+    }
+
+    /// The same, for all of its values.
+    pub fn list_result(&mut self, work: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Vec<Value>> {
+        let start = self.stack.top;
+        let result = work(self);
+        // SAFETY: `work` can only have pushed.
+        unsafe {
+            let values = result.and_then(|result| match result {
+                Value::Hole => self.stack.above(start).iter().map(|value| self.fetch(value)).collect(),
+                value => Ok(vec![value]),
+            });
+            self.stack.truncate(start);
+            values
+        }
+    }
+
+    /// Drops the arguments from `start` to `end`, and reduces the results to what the context wants.
+    ///
+    /// # Safety
+    /// Both are heights of the list stack, above anything that is still borrowed.
+    #[inline(always)]
+    pub(crate) unsafe fn finish(
+        &mut self,
+        result: Result<Value>,
+        start: *mut Value,
+        end: *mut Value,
+        context: Context,
+    ) -> Result<Value> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let result = match result {
+                Ok(Value::Hole) if context == Context::List => {
+                    self.stack.remove(start, end);
+                    return Ok(LIST);
+                }
+                Ok(Value::Hole) => self.last_value(end),
+                Ok(Value::Cell(cell)) => self.get_scalar(&cell),
+                other => other,
+            };
+            self.stack.truncate(start);
+            result
+        }
+    }
+
+    /// # Safety
+    /// `mark` is a height of the list stack.
+    pub(crate) unsafe fn last_value(&mut self, mark: *mut Value) -> Result<Value> {
+        // SAFETY: as the caller promises.
+        match unsafe { self.stack.above(mark) }.last() {
+            Some(value) => self.fetch(value),
+            None => Ok(Value::Undef),
+        }
+    }
+
+    /// Runs code on the arguments from `first` to the top of the list stack, and leaves them there. With a null
+    /// `first` the code shares the current `@_`. An lvalue sub returns cells.
+    ///
+    /// # Safety
+    /// `first` is null or a height of the list stack.
+    #[inline(never)]
+    pub(crate) unsafe fn invoke(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        let mut result = Value::Undef;
+        // SAFETY: as the caller promises.
+        unsafe { self.invoke_into(code, first, context, &mut result) }.map(|()| result)
+    }
+
+    /// The same from the middle of an instruction, whose taint the code must not clear.
+    ///
+    /// # Safety
+    /// As for `invoke`.
+    #[inline(always)]
+    unsafe fn reenter(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        let taint = self.taint;
+        // SAFETY: as the caller promises.
+        let result = unsafe { self.invoke(code, first, context) };
+        self.taint = taint;
+        result
+    }
+
+    /// # Safety
+    /// As for `invoke`. `result` holds nothing counted.
+    #[inline(always)]
+    pub(crate) unsafe fn invoke_into(
+        &mut self,
+        code: &Code,
+        first: *mut Value,
+        context: Context,
+        result: &mut Value,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises, and the routine is the code's own.
+        unsafe {
+            match Routine::of(code, context) {
+                Some(routine) => self.run_routine(code, routine, first, context, result),
+                None => self.invoke_other(code, first, context).map(|value| value.put(result)),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `invoke`.
+    #[inline(never)]
+    unsafe fn invoke_other(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
+        self.check_depth()?;
+        let Some(body) = Body::of(code) else {
+            let code = self.stand_in(code)?;
+            // SAFETY: as the caller promises.
+            return unsafe { self.invoke(&code, first, context) };
+        };
+        match &*body {
+            Body::Constant { values, is_list: false } => Ok(values.first().cloned().unwrap_or_default()),
+            Body::Constant { values, .. } if context == Context::Scalar && !values.is_empty() => {
+                Ok(values.len().into())
+            }
+            Body::Constant { values, .. } => self.list(values.iter().cloned()),
+            Body::Native { .. } if first.is_null() => {
+                let shared = self.globs.topic.existing_array().unwrap_or_else(Array::new);
+                let arguments: Vec<_> = self.array_cells(&shared)?;
+                self.call(code, &arguments, context)
+            }
+            // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
+            Body::Native { function, aliases } => unsafe {
+                let arguments = self.stack.above(first);
+                let aliases =
+                    *aliases || (code.has(flag::LVALUE) && self.frames().next().is_some_and(Frame::wants_cells));
+                for argument in arguments.iter_mut() {
+                    if aliases {
+                        *argument = Value::Cell(argument_cell(argument));
+                    } else if matches!(argument, Value::Alias(_) | Value::Literal(_) | Value::Cell(_) | Value::Hole) {
+                        *argument = self.fetch(&Slot::behind(argument).get().read())?;
+                    }
+                }
+                if self.is_tainting() {
+                    return self.call_with_taint(&**function, arguments, context);
+                }
+                function(self, arguments, context)
+            },
+            Body::Perl(function) => {
+                let routine = self.routine(function, context)?;
+                if code.capture_count() < function.sub.capture_slots() {
+                    return Err(self.error("Closure prototype called"));
+                }
+                // SAFETY: lowering ran no code, so the body is the same. Its chunk names no more captures than that.
+                unsafe { code.set_entry(context as usize, std::rc::Rc::as_ptr(&routine).cast()) };
+                drop(routine);
+                drop(body);
+                // SAFETY: as the caller promises.
+                unsafe { self.invoke(code, first, context) }
+            }
+        }
+    }
+
+    /// What runs in place of code without a body: a newer sub of its name, or its package's `AUTOLOAD`.
+    #[cold]
+    pub(crate) fn find_stand_in(&mut self, code: &Code) -> Result<Option<Ptr<Code>>> {
+        let description = code.description();
+        if description.name.bytes() == b"__ANON__" || description.is_lexical {
+            return Ok(None);
+        }
+        let mut defined = |name: &str| self.find_glob(name)?.code().filter(|code| code.is_defined());
+        if let Some(newer) = defined(&code.full_name()) {
+            return Ok(Some(newer));
+        }
+        let Some(autoloader) = defined(&format!("{}::AUTOLOAD", description.package)) else { return Ok(None) };
+        self.set_autoload_name(&autoloader, code.full_name()).map(|()| Some(autoloader))
+    }
+
+    pub fn stand_in(&mut self, code: &Code) -> Result<Ptr<Code>> {
+        if let Some(found) = self.find_stand_in(code)? {
+            return Ok(found);
+        }
+        self.refuse_inherited_autoloader(code)?;
+        Err(match code.description().name.bytes() {
+            b"__ANON__" => self.error("Undefined subroutine called"),
+            _ => self.undefined_sub_error(&code.full_name()),
+        })
+    }
+
+    /// # Safety
+    /// As for `invoke`, and `routine` belongs to the body of `code`, which cannot change while its depth is above zero.
+    #[inline(always)]
+    unsafe fn run_routine(
+        &mut self,
+        code: &Code,
+        routine: &Routine,
+        first: *mut Value,
+        context: Context,
+        result: &mut Value,
+    ) -> Result<()> {
+        let registers = self.registers.top;
+        let top = registers.wrapping_add(routine.chunk.register_count as usize);
+        let mut frame = Frame {
+            tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
+            pc: routine.chunk.code.as_ptr(),
+            routine,
+            code,
+            first_argument: first,
+            next_argument: first,
+            result,
+            ..Frame::above(self, context)
+        };
+        if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
+            return Err(self.too_deep());
+        }
+        let depth = code.depth();
+        if depth == crate::exec::machine::WARNED_DEPTH {
+            self.warn_of_depth(code)?;
+        }
+        // SAFETY: this frame is one more.
+        unsafe { code.set_depth(depth + 1) };
+        let (height, last_match) = (self.undo.len(), self.last_match);
+        self.registers.top = top;
+        self.frame = &raw mut frame;
+        // SAFETY: the frame is complete, and its registers hold no counted values.
+        let outcome = unsafe {
+            let outcome = self.execute(self.frame, routine);
+            self.leave_routine(&raw mut frame, height, last_match, outcome)
+        };
+        std::mem::forget(frame);
+        outcome
+    }
+
+    /// # Safety
+    /// `frame` is the innermost, and its routine has ended with `outcome`.
+    #[inline(always)]
+    pub(crate) unsafe fn leave_routine(
+        &mut self,
+        frame: *mut Frame,
+        height: usize,
+        last_match: u32,
+        mut outcome: Result<()>,
+    ) -> Result<()> {
+        // SAFETY: the frame, its code and the place for its result last until its caller goes on.
+        unsafe {
+            if self.undo.len() > height || (*frame).real_arguments.is_some() {
+                outcome = self.clean_up(height, outcome);
+            }
+            let frame = &*frame;
+            let (code, routine) = (&*frame.code, &*frame.routine);
+            self.frame = frame.parent;
+            self.registers.top = frame.tables[0];
+            self.last_match = last_match;
+            code.set_depth(code.depth() - 1);
+            outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, frame.context, &mut *frame.result))
+        }
+    }
+
+    #[cold]
+    fn leave_early(&mut self, unwind: Box<Unwind>, kind: SubKind, context: Context, result: &mut Value) -> Result<()> {
+        *result = Value::Undef;
+        if !matches!(*unwind, Unwind::TailCall(..)) || kind == SubKind::Block {
+            return Err(unwind);
+        }
+        self.tail_call(*unwind, context).map(|value| *result = value)
+    }
+
+    #[cold]
+    fn warn_of_depth(&mut self, code: &Code) -> Result<()> {
+        let message = match code.description().name.bytes() {
+            b"__ANON__" => "Deep recursion on anonymous subroutine".into(),
+            _ => format!("Deep recursion on subroutine \"{}\"", code.full_name()),
+        };
+        self.warn(Category::Recursion, message)
+    }
+
+    /// Undoes what the ending call localised, and gives the caller its `@_` back.
+    #[inline(never)]
+    fn clean_up(&mut self, height: usize, result: Result<()>) -> Result<()> {
+        let outcome = if self.is_ending_pattern_block() { Ok(()) } else { self.unwind_to(height) };
+        // SAFETY: the ending call's frame is still the innermost.
+        if let Some(real) = unsafe { (*self.frame).real_arguments.take() } {
+            self.globs.topic.replace_array(real.1);
+        }
+        outcome.and(result)
+    }
+
+    /// Finishes a `goto &sub`. A chain of them runs in this one loop, so that it needs no more stack.
+    #[cold]
+    fn tail_call(&mut self, mut request: Unwind, context: Context) -> Result<Value> {
+        if self.execution.tail_calls.0 == self.frame as usize
+            && self.execution.tail_calls.1 == self.registers.top as usize
+        {
+            return Err(Box::new(request));
+        }
+        let outer =
+            std::mem::replace(&mut self.execution.tail_calls, (self.frame as usize, self.registers.top as usize));
+        let result = loop {
+            let Unwind::TailCall(code, array) = request else { break Err(Box::new(request)) };
+            let arguments = match array.has(flag::MAGIC) {
+                true => match self.array_cells(&array) {
+                    Ok(cells) => cells,
+                    Err(unwind) => break Err(unwind),
+                },
+                false => (0..array.len()).map(|index| array.slot(index)).collect(),
+            };
+            drop(array);
+            match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
+                Err(unwind) => request = *unwind,
+                result => break result,
+            }
+        };
+        self.execution.tail_calls = outer;
+        result
+    }
+
+    /// Whether the code assigns to `$_[0]`. It is lowered now if it has not been.
+    #[inline]
+    pub(crate) fn changes_invocant(&mut self, code: &Code, context: Context) -> Result<bool> {
+        if let Some(routine) = Routine::of(code, context) {
+            return Ok(routine.chunk.changes_invocant);
+        }
+        match Body::of(code).as_deref() {
+            Some(Body::Perl(function)) => Ok(self.routine(function, context)?.chunk.changes_invocant),
+            _ => Ok(false),
+        }
+    }
+    fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
+        (0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
+    }
+    /// Makes the innermost call's `@_` a real array.
+    pub fn real_arguments(&mut self) -> Ptr<Array> {
+        self.realize_arguments();
+        self.globs.topic.array()
+    }
+
+    /// The same, but makes no array outside a call.
+    pub(crate) fn realize_arguments(&mut self) {
+        // SAFETY: the frame is live, and its arguments are on the stack.
+        unsafe {
+            // A block that a native function runs shares the arguments of the sub around that call.
+            let mut owner = self.frame;
+            while !owner.is_null() && (*owner).first_argument.is_null() {
+                owner = (*owner).parent;
+            }
+            if let Some(frame) = owner.as_mut().filter(|frame| !frame.next_argument.is_null()) {
+                let count = frame.arguments_end.offset_from_unsigned(frame.next_argument);
+                let array = Array::from_values((0..count).map(|index| match frame.next_argument.add(index) {
+                    hole if matches!(*hole, Value::Hole) => Value::Hole,
+                    argument => Value::Cell(argument_cell(&mut *argument)),
+                }));
+                frame.next_argument = ptr::null_mut();
+                frame.real_arguments = Some(Box::new((array.clone(), self.globs.topic.replace_array(Some(array)))));
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Lowering a sub on its first call, and linking the chunk to this interpreter.
+
+use crate::base::{Body, Context, PerlFunction, Result, Routine, Vm, from_opaque, text_to_str};
+use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
+use keshi_runtime::{Detail, Scalar, Str, Value};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+impl Vm {
+    /// Declares a sub that can tell whether an integer has been used as a string.
+    pub fn add_string_observer(&mut self, name: &str) {
+        let glob = self.glob(name);
+        self.execution.string_observers.push(glob);
+    }
+
+    /// Whether the program has imported such a sub, or has code that names it.
+    pub(crate) fn notes_strings(&self) -> bool {
+        // The stash and the list hold the glob; the glob and this test hold the code.
+        self.execution
+            .string_observers
+            .iter()
+            .any(|glob| glob.count() > 2 || glob.code().is_some_and(|code| code.count() > 2))
+    }
+
+    /// The function's routine for a context, lowered now if need be.
+    pub fn routine(&mut self, function: &PerlFunction, context: Context) -> Result<Rc<Routine>> {
+        if let Some(routine) = function.routines[context as usize].get() {
+            return Ok(routine.clone());
+        }
+        let options = keshi_bytecode::Options { notes_strings: self.notes_strings(), is_tainting: self.is_tainting() };
+        let chunk =
+            keshi_bytecode::lower_with(&function.sub, context, options).map_err(|message| self.error(message))?;
+        // A sub that ends with a call passes its arguments on in every context, or in none.
+        function.only_reads_arguments.set(chunk.only_reads_arguments);
+        let routine = Rc::new(self.link(function, chunk));
+        for (index, slot) in function.routines.iter().enumerate() {
+            if index == context as usize || routine.chunk.ignores_context {
+                slot.get_or_init(|| routine.clone());
+            }
+        }
+        Ok(routine)
+    }
+
+    fn link(&mut self, function: &PerlFunction, mut chunk: Chunk) -> Routine {
+        let mut inner = function.inner.borrow_mut();
+        let closure = |site: &keshi_bytecode::ClosureSite| {
+            inner.entry(site.node).or_insert_with(|| Body::perl(self, site.sub.clone(), function.unit.clone())).clone()
+        };
+        let closures = chunk.closures.iter().map(closure).collect();
+        let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
+        let constants: Box<[Value]> =
+            std::mem::take(&mut chunk.constants).iter().map(|constant| self.constant(constant)).collect();
+        for op in &chunk.code {
+            if let Instruction::MakeHash { mark, items, .. } = op.instruction
+                && mark.is_none()
+            {
+                op.note.set(has_distinct_keys(chunk.list(items), &constants).into());
+            }
+        }
+        Routine {
+            constants,
+            plain_closures: chunk.closures.iter().map(|_| OnceCell::new()).collect(),
+            patterns: chunk.patterns.iter().map(crate::patterns::Site::new).collect(),
+            translations: chunk.transliterations.iter().map(|_| OnceCell::new()).collect(),
+            closures,
+            methods: calls.zip(0..).map(|(op, index)| op.note.set(index)).map(|()| Default::default()).collect(),
+            catches: chunk.regions.iter().any(|region| matches!(region.kind, RegionKind::Catch { .. })),
+            sub: function.sub.clone(),
+            unit: function.unit.clone(),
+            tiers: Default::default(),
+            hints: chunk.places.iter().fold(0, |hints, place| hints | place.site.pragmas.hints),
+            is_accessor: is_accessor(&chunk) && !function.sub.is_lvalue,
+            chunk,
+        }
+    }
+
+    fn constant(&mut self, constant: &Constant) -> Value {
+        match constant {
+            Constant::Undef => Value::Undef,
+            Constant::Boolean(truth) => (*truth).into(),
+            Constant::Integer(number) => Value::Int(*number),
+            Constant::Unsigned(number) => (*number).into(),
+            Constant::Float(number) => Value::Float(*number),
+            Constant::String(text) if !text.utf8 && text.bytes.len() <= 40 => self.intern(&text.bytes).into(),
+            Constant::String(text) => text_to_str(text).into(),
+            Constant::Version(text, literal) => Value::rich(text_to_str(text), Detail::Version(Str::from(&**literal))),
+            Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
+            Constant::Topic => Value::Glob(self.globs.topic.clone()),
+            Constant::Hole => Value::Hole,
+            Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
+        }
+    }
+}
+
+/// Whether the items are pairs whose keys are different constant strings.
+fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value]) -> bool {
+    let mut keys = std::collections::BTreeSet::new();
+    items.chunks(2).all(|pair| {
+matches!(pair, [key, value] if key.is_constant() && !value.is_raw() && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key)))
+})
+}
+
+fn is_accessor(chunk: &Chunk) -> bool {
+    let [first, second, third, ..] = &chunk.code[..] else { return false };
+    let object = match first.instruction {
+        Instruction::ShiftArgument { dst } | Instruction::Argument { dst, index: 0, .. } => dst,
+        Instruction::UnpackArguments { skip: 0, targets }
+            if let [only] = *chunk.list(targets)
+                && !only.is_raw() =>
+        {
+            only
+        }
+        _ => return false,
+    };
+    matches!((second.instruction, third.instruction), (Instruction::FieldGet { dst, hash, .. }, Instruction::Return { value, .. })
+if hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary())
+}

@@ -1,0 +1,313 @@
+//! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
+
+use super::*;
+use crate::values::numeric_use::{self, mark_operands, numify_origin};
+use crate::values::operators::{holds, integer_operation};
+use keshi_bytecode::{Function, Mode, seen};
+use keshi_runtime::number::SAME_AS_INTEGER;
+use keshi_syntax::tree::BinaryOp;
+
+#[inline(always)]
+fn as_float(value: &Value) -> Option<f64> {
+    match value {
+        Value::Float(number) => Some(*number),
+        Value::Int(number) if number.unsigned_abs() < 1 << 53 => Some(*number as f64),
+        _ => None,
+    }
+}
+
+/// The result for two numbers, where that is quick to find and cannot warn or die.
+#[inline(always)]
+pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+    if let (Value::Int(left), Value::Int(right)) = (left, right)
+        && (op != BinaryOp::Divide || mode.has(Mode::INTEGER))
+    {
+        return integer_operation(op, mode, *left, *right);
+    }
+    let (left, right) = (as_float(left)?, as_float(right)?);
+    let result = match op {
+        _ if mode.has(Mode::INTEGER) => return None,
+        BinaryOp::Add => left + right,
+        BinaryOp::Subtract => left - right,
+        BinaryOp::Multiply => left * right,
+        BinaryOp::Divide => left / right,
+        BinaryOp::Compare => return Some(Value::Int(left.partial_cmp(&right)? as i64)),
+        _ => return None,
+    };
+    (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))
+}
+
+/// The number that a value plainly is, if finding that cannot warn or run code.
+#[inline(always)]
+fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
+    Some(match value {
+        Value::Float(number) if mode.has(Mode::INTEGER) => {
+            Value::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
+        }
+        Value::Float(number) => Value::Float(*number),
+        Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
+        _ => Value::Int(plain_integer(value)?),
+    })
+}
+
+/// An integer, or a string of a few digits.
+#[inline(always)]
+pub(super) fn plain_integer(value: &Value) -> Option<i64> {
+    match value {
+        Value::Int(number) => Some(*number),
+        Value::Str(text) | Value::Numified(text) if (1..=18).contains(&text.len()) => {
+            let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
+            text.bytes().iter().try_fold(0, add)
+        }
+        _ => None,
+    }
+}
+
+/// Like [`quick_operation`], for strings of digits and booleans too.
+#[inline(never)]
+pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+    let is_comparison = op.family() == Family::NumericOrder;
+    if (!op.is_integer_arithmetic() && !is_comparison) || mode.has(Mode::STEP) {
+        return None;
+    }
+    let (left, right) = (plain_operand(left, mode)?, plain_operand(right, mode)?);
+    match quick_operation(op, mode, &left, &right) {
+        None if is_comparison => {
+            let order = as_float(&left)?.partial_cmp(&as_float(&right)?)?;
+            Some(if op == BinaryOp::Compare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
+        }
+        result => result,
+    }
+}
+
+#[inline(always)]
+fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
+    let mut note = if is_quick { 0 } else { seen::OTHER };
+    for operand in operands {
+        note |= if matches!(at.raw(*operand), Value::Cell(_)) { seen::CELL } else { 0 };
+        note |= if matches!(at.peek(*operand), Value::Float(_)) { seen::FLOAT } else { 0 };
+    }
+    op.note.set(op.note.get() | note);
+}
+
+/// Any operator on any operands, which are used up.
+#[inline(never)]
+fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+    if let Some(result) = converted_operation(op, mode, at.peek(left), at.peek(right)) {
+        for operand in [left, right] {
+            numify_origin(at, operand, at.peek(operand));
+            at.release(operand);
+        }
+        return Ok(result);
+    }
+    let values = (at.take(vm, left)?, at.take(vm, right)?);
+    let result = vm.operate(op, mode, &values.0, &values.1)?;
+    mark_operands(at, op, mode, [(left, &values.0), (right, &values.1)], &result);
+    Ok(result)
+}
+
+#[inline(always)]
+fn compute(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    mode: Mode,
+    left: Operand,
+    right: Operand,
+) -> Result<Value> {
+    let quick = quick_operation(op, mode, at.peek(left), at.peek(right));
+    record(site, at, &[left, right], matches!(quick, Some(Value::Int(_) | Value::Float(_))));
+    let Some(result) = quick else { return general(vm, at, op, mode, left, right) };
+    at.release(left);
+    at.release(right);
+    Ok(result)
+}
+
+macro_rules! operators {
+    ($($handler:ident $op:ident,)*) => {$(
+        #[inline(always)]
+        pub(crate) fn $handler(vm: &mut Vm, at: Window, op: &Op, mode: Mode, dst: Operand, left: Operand, right: Operand) -> Result<()> {
+            #[inline(never)]
+            fn mixed(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
+                let keshi_bytecode::Instruction::$op { mode, dst, left, right } = op.instruction else { return Ok(()) };
+                let result = compute(vm, at, op, BinaryOp::$op, mode, left, right)?;
+                at.set(vm, dst, result)
+            }
+            let _ = mode;
+            match quick_operation(BinaryOp::$op, Mode::PLAIN, at.raw(left), at.raw(right)) {
+                Some(Value::Int(result)) => at.set(vm, dst, Value::Int(result)),
+                Some(Value::Float(result)) => {
+                    op.note.set(op.note.get() | seen::FLOAT);
+                    at.set(vm, dst, Value::Float(result))
+                }
+                other => {
+                    std::mem::forget(other);
+                    mixed(vm, at, op)
+                }
+            }
+        }
+    )*};
+}
+operators!(add Add, subtract Subtract, multiply Multiply, divide Divide, modulo Modulo,);
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn binary(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    mode: Mode,
+    dst: Operand,
+    left: Operand,
+    right: Operand,
+) -> Result<()> {
+    #[inline(never)]
+    fn run(
+        vm: &mut Vm,
+        at: Window,
+        site: &Op,
+        (op, mode): (BinaryOp, Mode),
+        [dst, left, right]: [Operand; 3],
+    ) -> Result<()> {
+        let result = match (at.peek(left), at.peek(right)) {
+            // Once the instruction has met other types, there is nothing more to record.
+            (&Value::Int(first), &Value::Int(second))
+                if site.note.get() & seen::OTHER != 0
+                    && let Some(result) = quick_operation(op, mode, &Value::Int(first), &Value::Int(second)) =>
+            {
+                result
+            }
+            (&Value::Float(first), &Value::Int(second))
+                if mode.has(Mode::INTEGER)
+                    && op.is_integer_arithmetic()
+                    && first.abs() < SAME_AS_INTEGER
+                    && let Some(result) = integer_operation(op, mode, first as i64, second) =>
+            {
+                site.note.set(seen::OTHER);
+                result
+            }
+            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
+            (Value::Str(first), Value::Str(second))
+                if op.family() == Family::StringOrder && first.is_utf8() == second.is_utf8() =>
+            {
+                let order = first.cmp(second);
+                if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() }
+            }
+            _ => compute(vm, at, site, op, mode, left, right)?,
+        };
+        at.release(left);
+        at.release(right);
+        at.set(vm, dst, result)
+    }
+    run(vm, at, site, (op, mode), [dst, left, right])
+}
+
+#[inline(never)]
+pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: Operand, src: Operand) -> Result<()> {
+    let value = at.peek(src);
+    let quick = match (function, value) {
+        (_, Value::Cell(_)) => None,
+        (Function::Defined, _) => Some(value.is_defined().into()),
+        (Function::Ref, _) => Some(vm.reference_name(value).into()),
+        (Function::Not, _) if !value.referent().is_some_and(|object| object.may_overload()) => {
+            Some((!value.plain_truth()).into())
+        }
+        (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
+        (Function::Ord, Value::Str(text)) if !text.is_utf8() => {
+            Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into())))
+        }
+        (Function::Stringify, Value::Str(_)) | (Function::Int, Value::Int(_)) => Some(value.clone()),
+        (Function::Negate, Value::Int(number)) => number.checked_neg().map(Value::Int),
+        (Function::Negate, Value::Float(number)) => Some(Value::Float(-number)),
+        (Function::Abs, Value::Int(number)) => number.checked_abs().map(Value::Int),
+        (Function::Abs, Value::Float(number)) => Some(Value::Float(number.abs())),
+        (Function::Int, Value::Float(number)) if number.abs() < SAME_AS_INTEGER => Some(Value::Int(*number as i64)),
+        (Function::Sqrt, _) => as_float(value).filter(|number| *number >= 0.0).map(|number| number.sqrt().into()),
+        _ => None,
+    };
+    record(op, at, &[src], quick.is_some());
+    let result = match quick {
+        Some(result) => result,
+        None => {
+            let value = at.take(vm, src)?;
+            let result = vm.apply_function(function, &value)?;
+            if result.is_number() && !matches!(function, Function::Length | Function::Ord) {
+                numify_origin(at, src, &value);
+            }
+            if function == Function::Sqrt {
+                numeric_use::float(at, src);
+            }
+            result
+        }
+    };
+    at.release(src);
+    at.set(vm, dst, result)
+}
+
+#[inline(always)]
+pub(crate) fn step(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+    if let Value::Int(number) = at.raw(target)
+        && let Some(next) = number.checked_add(delta.into())
+    {
+        let before = std::mem::replace(number, next);
+        return if old.is_none() { Ok(()) } else { at.set(vm, old, Value::Int(before)) };
+    }
+    step_other(vm, at, op, delta, old, target)
+}
+
+#[inline(never)]
+fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+    if let Some(Value::Int(number)) = at.slot(target).writable().map(Slot::get)
+        && let Some(next) = number.checked_add(delta.into())
+    {
+        op.note.set(op.note.get() | seen::CELL);
+        return at.set_if_any(vm, old, Value::Int(std::mem::replace(number, next)));
+    }
+    op.note.set(op.note.get() | seen::OTHER);
+    let value = at.take(vm, target)?;
+    if matches!((at.raw(target), &value), (Value::Cell(cell), Value::Glob(_)) if cell.has(flag::LITERAL)) {
+        return Err(vm.read_only());
+    }
+    // A second reference makes a mutator copy the object first, which keeps the old value apart.
+    let before = if old.is_none() { Value::Undef } else { value.clone() };
+    let next = vm.stepped(&value, delta > 0)?;
+    at.set(vm, target, next)?;
+    at.set_if_any(vm, old, if before.is_defined() || delta < 0 { before } else { Value::Int(0) })
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
+pub(crate) fn jump_compare(
+    vm: &mut Vm,
+    at: Window,
+    site: &Op,
+    op: BinaryOp,
+    when: bool,
+    left: Operand,
+    right: Operand,
+    target: Label,
+) -> Result<Flow> {
+    let truth = match (&*at.raw(left), &*at.raw(right)) {
+        (Value::Int(left), Value::Int(right)) => holds(op, Some(left.cmp(right))),
+        _ => compare_other(vm, at, site, op, left, right)?,
+    };
+    Ok(jump_when(truth == when, target))
+}
+
+#[inline(never)]
+fn compare_other(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
+    let numbers = as_float(at.peek(left)).zip(as_float(at.peek(right)));
+    record(site, at, &[left, right], numbers.is_some());
+    let Some((first, second)) = numbers else { return test(vm, at, op, left, right) };
+    at.release(left);
+    at.release(right);
+    Ok(holds(op, first.partial_cmp(&second)))
+}
+
+#[inline(never)]
+pub(super) fn test(vm: &mut Vm, at: Window, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
+    let result = general(vm, at, op, Mode::PLAIN, left, right)?;
+    vm.is_true(&result)
+}

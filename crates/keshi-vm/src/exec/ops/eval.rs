@@ -1,0 +1,35 @@
+//! String `eval`.
+
+use super::*;
+use crate::base::strong_capture;
+use crate::compile::EvalRequest;
+
+#[inline(never)]
+pub(crate) fn eval_string(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    context: Context,
+    dst: Operand,
+    code: Operand,
+    index: u32,
+) -> Result<()> {
+    let code = at.take(vm, code).and_then(|code| vm.trusted_code(&code))?;
+    let request = eval_request(at, index, code, context);
+    vm.real_arguments();
+    let result = match context {
+        Context::List => vm.eval_string(request)?,
+        _ => vm.scalar_result(|vm| vm.eval_string(request))?,
+    };
+    deliver(vm, at, context, dst, result)
+}
+
+pub(super) fn eval_request<'a>(at: Window, index: u32, code: keshi_runtime::Str, context: Context) -> EvalRequest<'a> {
+    let (sub, site) = (&at.routine().sub, &at.routine().chunk.evals[index as usize]);
+    let lexical = |(index, operand): (&keshi_syntax::tree::VariableIndex, &Operand)| {
+        let variable = sub.variable(*index);
+        (variable.name.clone(), variable.sigil, strong_capture(capture(at, *operand, variable.sigil)))
+    };
+    let lexicals = site.scope.lexicals.iter().zip(&site.variables).map(lexical).collect();
+    EvalRequest { code, bytes: site.bytes, context, lexicals, scope: &site.scope }
+}

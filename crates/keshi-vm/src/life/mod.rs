@@ -1,0 +1,60 @@
+//! An interpreter's life: putting its parts together, the work that waits between instructions, and taking it apart.
+//!
+//! It owns no state, and is the only module that knows all the others.
+
+mod teardown;
+
+use crate::base::{Builtins, Globs, Result, Stack, Vm};
+use crate::io::Files;
+use crate::symbols::Symbols;
+use keshi_runtime::World;
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+
+impl Vm {
+    pub fn new(builtins: &'static Builtins) -> Box<Vm> {
+        let world = Rc::new(World::default());
+        let symbols = Symbols::new(&world);
+        let globs = Globs::new(&symbols);
+        let mut vm = Box::new(Vm {
+            files: Files::new(&globs.topic),
+            world,
+            globs,
+            options: Default::default(),
+            stack: Stack::new(),
+            registers: Stack::new(),
+            frame: std::ptr::null_mut(),
+            native_limit: 0,
+            last_match: 0,
+            taint: Default::default(),
+            strings: Default::default(),
+            builtins,
+            functions: builtins,
+            extensions: Vec::new(),
+            reports: Default::default(),
+            symbols,
+            undo: Vec::new(),
+            objects: Default::default(),
+            process: Default::default(),
+            patterns: Default::default(),
+            execution: Default::default(),
+            compiler: Default::default(),
+        });
+        crate::compile::register(&mut vm);
+        crate::io::register(&mut vm);
+        crate::patterns::register(&mut vm);
+        crate::process::register(&mut vm);
+        vm
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn attend(&mut self) -> Result<()> {
+        self.world.attention.store(false, Ordering::Relaxed);
+        self.take_sample();
+        self.run_destructors()?;
+        self.warn_of_lost_output()?;
+        self.obey_interruption()?;
+        self.run_signal_handlers()
+    }
+}

@@ -1,0 +1,54 @@
+//! The interpreter's process: its signals, environment, ids, locale, children and random numbers.
+//!
+//! It owns what the program has asked of each of those.
+
+mod children;
+mod delivery;
+mod environment;
+mod identity;
+mod locale;
+mod random;
+mod signals;
+mod title;
+
+pub use children::Command;
+pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
+pub(crate) use environment::Mirror;
+pub use keshi_os::file::as_path;
+pub use keshi_os::ipc::attach_segment;
+pub use locale::error_text;
+pub use locale::missing_locale_warning;
+pub use signals::{SignalAction, signal_number};
+
+use crate::base::Vm;
+use crate::base::parts::{self, Part};
+use keshi_runtime::{Hash, Ptr};
+
+#[derive(Default)]
+pub(crate) struct Process {
+    signals: signals::Signals,
+    /// What `%ENV` holds, once a program has named it.
+    environment: Option<Ptr<Hash>>,
+    new_ids: identity::NewIds,
+    /// That of `rand`, once it has been seeded.
+    random_state: Option<u64>,
+    /// The next seed that `PERL_RAND_SEED` asks for, or zero, once that has been looked at.
+    seed_series: Option<u64>,
+}
+
+impl Part for parts::Process {
+    type State = Process;
+}
+
+keshi_runtime::holders! { Process { environment } }
+
+impl Process {
+    pub(crate) fn forget_seed(&mut self) {
+        self.random_state = None;
+    }
+}
+
+pub(crate) fn register(vm: &mut Vm) {
+    vm.add_special_variables(environment::install);
+    signals::register(vm);
+}

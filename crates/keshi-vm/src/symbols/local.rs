@@ -1,0 +1,284 @@
+//! The undo log behind `local` and `defer`.
+//!
+//! Invariant: every way out of a scope, `die` included, unwinds the log to its height at entry, newest first.
+//! Undoing can run Perl code, so an entry is popped before it is applied.
+
+use crate::base::parts::{self, Part};
+use crate::base::{Result, Vm};
+use crate::symbols::is_structural;
+use keshi_runtime::glob::Slots;
+use keshi_runtime::{Array, Code, Glob, Hash, Ptr, Scalar, Value, flag};
+use keshi_syntax::tree::Sigil;
+use std::rc::Rc;
+
+pub(crate) enum Undo {
+    Scalar(Ptr<Glob>, Option<Ptr<Scalar>>),
+    Array(Ptr<Glob>, Option<Ptr<Array>>),
+    Hash(Ptr<Glob>, Option<Ptr<Hash>>),
+    Slots(Ptr<Glob>, Rc<Slots>),
+
+    Slot(super::assignment::SavedSlot),
+    /// A scalar with magic keeps its identity, and gets its value back.
+    Value(Ptr<Scalar>, Value),
+    /// A container, a key, and the slot that was there: a hole if there was none.
+    Element(Box<[Value; 3]>),
+    /// A special hash, and its keys and values.
+    Contents(Ptr<Hash>, Vec<Value>),
+    Block(Ptr<Code>),
+    /// A variable that is freed at this point.
+    Keep(Value),
+    /// An array that `map` or `grep` goes through, the register that holds it, and whether an outer one does too.
+    Walk(Ptr<Array>, crate::base::Slot, bool),
+}
+
+impl Part for parts::UndoLog {
+    type State = Vec<Undo>;
+}
+
+impl keshi_runtime::Holder for Undo {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        let held: [&dyn keshi_runtime::Holder; 2] = match self {
+            Undo::Scalar(glob, old) => [glob, old],
+            Undo::Array(glob, old) => [glob, old],
+            Undo::Hash(glob, old) => [glob, old],
+            Undo::Slots(glob, old) => [glob, old],
+            Undo::Value(scalar, old) => [scalar, old],
+            Undo::Contents(hash, old) => [hash, old],
+            Undo::Slot(saved) => return saved.visit(walk),
+            Undo::Element(saved) => return saved.visit(walk),
+            Undo::Block(code) => return code.visit(walk),
+            Undo::Keep(value) => return value.visit(walk),
+            Undo::Walk(array, ..) => return array.visit(walk),
+        };
+        held.into_iter().for_each(|holder| holder.visit(walk));
+    }
+}
+
+impl Vm {
+    /// Has the block run when the running scope ends.
+    pub fn defer(&mut self, block: Ptr<Code>) {
+        self.undo.push(Undo::Block(block));
+    }
+
+    /// Frees the variable only when the log is undone to this point.
+    pub fn keep_until_undone(&mut self, variable: Value) {
+        self.undo.push(Undo::Keep(variable));
+    }
+
+    /// Whether the last `local` was of an element that did not exist.
+    pub fn has_localised_new_element(&self) -> bool {
+        matches!(self.undo.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole))
+    }
+
+    /// Runs `work`, and then undoes whatever it localised.
+    pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+        let (height, last_match) = (self.undo.len(), self.last_match);
+        let result = work(self);
+        self.last_match = last_match;
+        self.unwind_to(height).and(result)
+    }
+
+    #[inline(always)]
+    pub(crate) fn unwind_to(&mut self, height: usize) -> Result<()> {
+        if self.undo.len() > height { self.unwind(height) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn unwind(&mut self, height: usize) -> Result<()> {
+        let mut outcome = Ok(());
+        while self.undo.len() > height
+            && let Some(entry) = self.undo.pop()
+        {
+            outcome = self.apply(entry).and(outcome);
+            outcome = outcome.and(self.poll());
+        }
+        outcome
+    }
+
+    fn apply(&mut self, entry: Undo) -> Result<()> {
+        match entry {
+            Undo::Scalar(glob, scalar) => drop(glob.replace_scalar(scalar)),
+            Undo::Array(glob, array) => {
+                glob.replace_array(array);
+                self.note_structure(&glob);
+            }
+            Undo::Hash(glob, hash) => {
+                glob.replace_hash(hash);
+                self.note_structure(&glob);
+            }
+            Undo::Slots(glob, slots) => {
+                glob.is_introduced.set(false);
+                self.swap_slots(&glob, slots, drop);
+            }
+            Undo::Slot(saved) => self.restore_slot(saved),
+            Undo::Value(scalar, value) => {
+                return match self.scalar_magic(&scalar) {
+                    Some(magic) => magic.restore(self, &scalar, value),
+                    None => self.set_scalar(&scalar, value),
+                };
+            }
+            Undo::Element(saved) => {
+                let [container, key, slot] = *saved;
+                return self.put_slot(&container, &key, slot);
+            }
+            Undo::Keep(variable) => drop(variable),
+            Undo::Walk(array, _, was_walked) => array.set_flag(flag::WALKED, was_walked && array.has(flag::WALKED)),
+            Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents, false),
+            Undo::Block(code) => return self.call_block(&code, crate::base::Context::Void).map(drop),
+        }
+        Ok(())
+    }
+
+    /// Gives each `map` or `grep` over an array that is about to change the elements as they are now.
+    #[cold]
+    pub(crate) fn set_walks_aside(&mut self, changing: &keshi_runtime::Header) {
+        changing.set_flag(flag::WALKED, false);
+        for entry in &self.undo {
+            if let Undo::Walk(array, state, _) = entry
+                && array.address() == changing.address()
+                && !array.has(flag::MAGIC)
+                && matches!(state.get(), Value::ArrayRef(held) if held == array)
+            {
+                let element = |index| {
+                    if let Value::Hole = array.slot(index) { Value::Hole } else { Value::Cell(array.cell(index)) }
+                };
+                state.get().overwrite(Array::from_values((0..array.len()).map(element)).into());
+            }
+        }
+    }
+    fn note_structure(&mut self, glob: &Glob) {
+        if is_structural(glob) {
+            self.stash_changed(&glob.name);
+        }
+    }
+
+    pub fn swap_slots(&mut self, glob: &Glob, slots: Rc<Slots>, keep: impl FnOnce(Rc<Slots>)) {
+        let code = glob.code();
+        keep(glob.replace_slots(slots));
+        if code != glob.code() || is_structural(glob) {
+            self.stash_changed(&glob.name);
+            code.into_iter().for_each(|code| glob.note_departure(code));
+        }
+    }
+
+    /// Makes `scalar` the glob's scalar until the scope ends.
+    pub fn local_alias(&mut self, glob: &Glob, scalar: Ptr<Scalar>) {
+        self.undo.push(Undo::Scalar(Ptr::to(glob), glob.replace_scalar(Some(scalar))));
+    }
+
+    /// `local $name`. With `will_assign`, a special variable is not first made undefined.
+    pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
+        let old = glob.scalar();
+        if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
+            // Capture variables are scoped already, and cannot be set.
+            return Ok(old);
+        }
+        if old.has(flag::MAGIC) && !std::ptr::eq(glob, &*self.globs.topic) {
+            self.local_value(&old, will_assign)?;
+            return Ok(old);
+        }
+        let new = Scalar::new(Value::Undef);
+        self.local_alias(glob, new.clone());
+        Ok(new)
+    }
+
+    /// Localises a scalar that cannot be swapped for another.
+    pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, will_assign: bool) -> Result<()> {
+        let value = match self.scalar_magic(scalar) {
+            Some(magic) => magic.save(self, scalar)?,
+            None => self.get_scalar(scalar)?,
+        };
+        self.undo.push(Undo::Value(scalar.clone(), value));
+        match self.scalar_magic(scalar).map_or(Some(Value::Undef), |magic| magic.localized()) {
+            Some(value) if !will_assign => self.set_scalar(scalar, value),
+            _ => Ok(()),
+        }
+    }
+
+    /// `local @name`, `local %name` or `local *name`. Returns a reference to the new container, or the glob.
+    pub(crate) fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
+        self.note_structure(glob);
+        let owner = Ptr::to(glob);
+        match sigil {
+            Sigil::Array => {
+                self.undo.push(Undo::Array(owner, glob.replace_array(None)));
+                Ok(self.glob_array(glob).into())
+            }
+            Sigil::Hash => {
+                let old = glob.hash();
+                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined()) {
+                    let contents = self.hash_entries(&old)?.into_iter().flat_map(|(key, value)| [key.into(), value]);
+                    self.undo.push(Undo::Contents(old.clone(), contents.collect()));
+                    self.hash_clear(&old)?;
+                } else {
+                    self.undo.push(Undo::Hash(owner, glob.replace_hash(None)));
+                }
+                Ok(glob.hash().into())
+            }
+            _ => {
+                let mut old = Rc::default();
+                self.swap_slots(glob, Rc::default(), |slots| old = slots);
+                self.undo.push(Undo::Slots(owner.clone(), old));
+                Ok(Value::Glob(owner))
+            }
+        }
+    }
+
+    /// Saves an element, and leaves a fresh undefined one in its place unless the container is tied.
+    pub(crate) fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
+        let is_tied = container.referent().is_some_and(|object| object.has(flag::MAGIC));
+        let (key, old) = match container {
+            _ if is_tied => {
+                let exists = self.element_exists(container, key)?;
+                (key.clone(), if exists { self.element_fetch(container, key)? } else { Value::Hole })
+            }
+            Value::HashRef(hash) => {
+                let key = self.to_str(key)?;
+                if hash.has(flag::WATCHED)
+                    && let Some(Value::Glob(glob)) = hash.get(&key)
+                {
+                    return self.local_slot(&glob, Sigil::Glob).map(drop);
+                }
+                if !hash.contains(&key) {
+                    self.hash_fetch(hash, &key)?;
+                }
+                (key.clone().into(), hash.slot(&key).unwrap_or(Value::Hole))
+            }
+            Value::ArrayRef(array) => {
+                let index = self.array_index(key)?;
+                let existed = self.array_exists(array, index)?;
+                let cell = self.array_cell(array, index, false)?;
+                let index = if index < 0 { index + array.len() as i64 } else { index };
+                (index.into(), if existed { Value::Cell(cell) } else { Value::Hole })
+            }
+            _ => return Ok(()),
+        };
+        self.undo.push(Undo::Element(Box::new([container.clone(), key.clone(), old])));
+        if is_tied { Ok(()) } else { self.put_slot(container, &key, Value::Undef) }
+    }
+
+    /// Replaces an element's slot, cell and all. A hole deletes it.
+    pub fn put_slot(&mut self, container: &Value, key: &Value, slot: Value) -> Result<()> {
+        match container {
+            _ if matches!(slot, Value::Hole) => drop(self.element_delete(container, key)?),
+            Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
+                let key = self.to_str(key)?;
+                if hash.has(flag::WATCHED) {
+                    self.stash_changed(&key);
+                }
+                hash.insert(&key, slot);
+            }
+            Value::ArrayRef(array) if !array.has(flag::MAGIC) => {
+                let index = self.array_index(key)?;
+                self.array_cell(array, index, false)?;
+                self.check_writable(array)?;
+                array.replace(if index < 0 { index + array.len() as i64 } else { index } as usize, slot);
+            }
+            _ => {
+                let value = self.fetch(&slot)?;
+                self.element_store(container, key, value)?;
+            }
+        }
+        Ok(())
+    }
+}
