@@ -1,6 +1,7 @@
 //! The interpreter: frames, calls, magic and compilation.
 //!
-//! Each module imports only from those before it in this list, which a test in `xtask` checks.
+//! Each module imports only from those before it in this list, and calls them but for a few ways back up. A test in
+//! `xtask` checks both.
 
 // What `#[native]` writes names this crate, wherever it is used.
 extern crate self as keshi_vm;
@@ -17,11 +18,11 @@ mod object;
 
 mod values;
 
-pub mod native;
-
 pub mod process;
 
 pub mod io;
+
+pub mod native;
 
 mod taint;
 
@@ -39,8 +40,8 @@ pub use base::{
 pub use base::{Body, Builtins, NativeClosure, NativeFunction, PerlFunction, Routine, SourceText, Unit};
 pub use base::{CallKind, EMBEDDED_DIRECTORY, Frame, JitMode, Options, TaintMode};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
-pub use compile::{CompileFilter, EvalRequest, Mode, Program, Session};
-pub use exec::{Samples, StackEntry, machine};
+pub use compile::{CompileFilter, Mode, Program, Session};
+pub use exec::{EvalRequest, Samples, StackEntry, machine};
 pub use io::Pack;
 pub use keshi_macros::native;
 pub use magic::{ScalarMagic, Tie};

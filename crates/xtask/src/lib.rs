@@ -4,6 +4,8 @@ mod bench;
 mod conformance;
 mod dist;
 pub mod fuzz;
+#[cfg(test)]
+mod layout;
 mod link_order;
 
 use anyhow::{Result, bail, ensure};

@@ -8,6 +8,7 @@ mod frame;
 mod function;
 mod globs;
 mod options;
+pub(crate) mod origin;
 pub(crate) mod parts;
 mod stack;
 mod strings;

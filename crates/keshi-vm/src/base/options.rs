@@ -1,5 +1,7 @@
 //! What the command line, or a program that embeds the interpreter, can choose.
 
+use super::Vm;
+
 #[derive(Default)]
 pub struct Options {
     pub jit_mode: JitMode,
@@ -41,3 +43,12 @@ pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
 
 /// The entry of `@INC` that stands for the embedded library. No such directory is looked for.
 pub const EMBEDDED_DIRECTORY: &str = "/keshi/embedded";
+
+impl Vm {
+    /// Prints a line about the interpreter's own work, under `--debug`.
+    pub fn trace(&self, message: std::fmt::Arguments) {
+        if self.options.is_tracing {
+            eprintln!("keshi: {message}");
+        }
+    }
+}

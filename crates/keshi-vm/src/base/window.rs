@@ -413,3 +413,11 @@ impl Mark {
         }
     }
 }
+
+impl Vm {
+    pub(crate) fn window(&self) -> Option<Window> {
+        self.frames().next()?.routine()?;
+        // SAFETY: the frame is running a routine, which waits for whatever has called this.
+        Some(unsafe { Window::new(self.frame) })
+    }
+}

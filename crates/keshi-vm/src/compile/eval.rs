@@ -2,22 +2,13 @@
 
 use super::{Origin, Purpose};
 use crate::base::{CallKind, Category, Context, LIST, Place, Result, Unit, Unwind, Vm};
+use crate::exec::EvalRequest;
 use keshi_runtime::{Str, Value};
 use keshi_syntax::features::Feature;
 use keshi_syntax::pragmas::{Pragmas, hint};
-use keshi_syntax::tree::{EvalScope, Kind, Name, Node, Sigil, Statement, Sub, Text, VariableId};
+use keshi_syntax::tree::{EvalScope, Kind, Node, Sigil, Statement, Sub, Text, VariableId};
 use keshi_syntax::{Source, SourceKind};
 use std::rc::Rc;
-
-pub struct EvalRequest<'a> {
-    pub code: Str,
-    /// `evalbytes`.
-    pub bytes: bool,
-    pub context: Context,
-    /// Each is a cell, an array reference or a hash reference, or `None` if the variable is gone.
-    pub lexicals: Vec<(Name, Sigil, Option<Value>)>,
-    pub scope: &'a EvalScope,
-}
 
 impl Vm {
     /// Returns as a native function does. It catches `die`, and sets `$@`.

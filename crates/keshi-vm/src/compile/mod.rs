@@ -20,7 +20,6 @@ mod signatures;
 mod variables;
 
 pub use constants::{sub_constant, sub_settled};
-pub use eval::EvalRequest;
 pub use program::{Mode, Program};
 pub use require::{do_file, require, require_version};
 pub use session::Session;
@@ -110,13 +109,6 @@ pub(crate) fn register(vm: &mut Vm) {
 }
 
 impl Vm {
-    /// Prints a line about the interpreter's own work, under `--debug`.
-    pub fn trace(&self, message: std::fmt::Arguments) {
-        if self.options.is_tracing {
-            eprintln!("keshi: {message}");
-        }
-    }
-
     /// Makes a name visible in the scope that is being compiled, as `builtin::export_lexically` does.
     pub fn export_lexically(&mut self, name: &str, reference: Value) -> Result<()> {
         if !self.compiler.is_parsing {

@@ -60,10 +60,6 @@ impl Vm {
         Err(self.error(format!("Can't modify non-lvalue subroutine call of &{}", code.full_name())))
     }
 
-    pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
-        self.error(format!("{what} is not implemented in Keshi"))
-    }
-
     /// Runs something that returns as a [`crate::base::NativeFunction`] does, for its last value.
     pub fn scalar_result(&mut self, work: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Value> {
         let start = self.stack.top;

@@ -10,6 +10,7 @@ mod ops;
 mod recover;
 mod sampling;
 
+pub use ops::EvalRequest;
 pub use sampling::{Samples, StackEntry};
 
 use crate::base::parts::{self, Part};

@@ -138,7 +138,7 @@ impl Vm {
         handle.line_number += result.is_some() as i64;
         handle.has_read_record |= result.is_some();
         if is_read && result.is_none() {
-            self.files.errno = 0;
+            self.set_errno(0);
         }
         self.recycle(record);
         Ok(result)

@@ -37,7 +37,7 @@ impl Vm {
 
     fn refuse_layer<T>(&mut self, message: String, errno: i32) -> Result<Option<T>> {
         self.warn(Category::Layer, message)?;
-        self.files.errno = errno;
+        self.set_errno(errno);
         Ok(None)
     }
 
@@ -50,10 +50,10 @@ impl Vm {
             self.files.layer_loading = Some(true);
             return Err(self.error("Recursive call to Perl_load_module in PerlIO_find_layer"));
         }
-        let (error, errno) = (self.globs.error.scalar().get(), self.files.errno);
+        let (error, errno) = (self.globs.error.scalar().get(), self.errno());
         let result = self.catch(|vm| vm.require_file(file.into()));
         self.set_error(error);
-        self.files.errno = errno;
+        self.set_errno(errno);
         match (self.files.layer_loading.take(), result?) {
             (Some(true), Err(exception)) => Err(Box::new(crate::base::Unwind::Die(exception))),
             (_, result) => Ok(result.is_ok()),
@@ -93,7 +93,7 @@ impl Vm {
         for name in [format!("PerlIO::via::{class}"), class.to_string()] {
             if let Some(package) = self.find_package(&name) {
                 let is_layer = self.find_method(&package, "PUSHED")?.is_some();
-                self.files.errno = if is_layer { self.files.errno } else { errno::ENOSYS };
+                self.set_errno(if is_layer { self.errno() } else { errno::ENOSYS });
                 return Ok(is_layer.then(|| LayerName::Relay("via", name.into())));
             }
         }

@@ -1,6 +1,6 @@
 //! File handles: finding them, opening, reading and writing them.
 //!
-//! It owns `$!`, `$?`, the separators, the selected handle, the list of open handles and the files of a frozen program.
+//! It owns the separators, the selected handle, the list of open handles and the files of a frozen program.
 //!
 //! Invariant: a handle is never borrowed while Perl code may run. Converting a value, warning and polling all can.
 
@@ -28,10 +28,6 @@ pub use pack::{Pack, Packed};
 pub(crate) use variables::Accessor;
 
 pub(crate) struct Files {
-    /// `$!`
-    errno: i32,
-    /// `$?`
-    child_status: i32,
     selected: Ptr<Glob>,
     /// A weak reference to the glob that `$.` describes.
     last_read: Ptr<Scalar>,
@@ -43,8 +39,6 @@ pub(crate) struct Files {
     output_separator: Option<Str>,
     input_separator: Value,
     is_in_error_tie: bool,
-    /// `${^CHILD_ERROR_NATIVE}`
-    native_status: i32,
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
     /// What `PERLIO` puts in place of the usual layers of a file.
@@ -65,8 +59,6 @@ impl Files {
     /// The globs are placeholders until [`register`] runs.
     pub(crate) fn new(placeholder: &Ptr<Glob>) -> Files {
         Files {
-            errno: 0,
-            child_status: 0,
             selected: placeholder.clone(),
             last_read: Scalar::new(Value::Undef),
             opened: Vec::new(),
@@ -75,7 +67,6 @@ impl Files {
             input_separator: "\n".into(),
             layer_loading: None,
             is_in_error_tie: false,
-            native_status: 0,
             base_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
@@ -318,37 +309,6 @@ impl Vm {
         status
     }
 
-    /// `$!`
-    pub fn errno(&self) -> i32 {
-        self.files.errno
-    }
-
-    /// Sets `$!` and returns undef.
-    pub fn fail_with(&mut self, errno: i32) -> Value {
-        self.files.errno = errno;
-        Value::Undef
-    }
-
-    #[inline]
-    pub fn set_errno(&mut self, errno: i32) {
-        self.files.errno = errno;
-    }
-
-    /// `$?`
-    pub fn child_status(&self) -> i32 {
-        self.files.child_status
-    }
-
-    /// Sets `$?` and `${^CHILD_ERROR_NATIVE}`.
-    pub fn set_child_status(&mut self, status: i32) {
-        (self.files.child_status, self.files.native_status) = (status, status);
-    }
-
-    /// `$?`, which is also the status that the program is to exit with.
-    pub(crate) fn exit_status(&mut self) -> &mut i32 {
-        &mut self.files.child_status
-    }
-
     /// The handle that `print` uses if it is given none.
     #[inline]
     pub fn selected(&self) -> Ptr<Glob> {
@@ -383,21 +343,6 @@ impl Vm {
         if buffer.capacity() <= 1 << 16 {
             buffer.clear();
             self.files.scratch = buffer;
-        }
-    }
-
-    /// Sets `$!` from a failure.
-    pub fn outcome<T>(&mut self, result: io::Result<T>) -> Option<T> {
-        result.map_err(|error| self.files.errno = error.raw_os_error().unwrap_or(errno::EINVAL)).ok()
-    }
-
-    /// Runs a call that may block, with signal handlers in between its attempts.
-    pub(crate) fn patiently<T>(&mut self, mut attempt: impl FnMut() -> io::Result<T>) -> Result<Option<T>> {
-        loop {
-            match attempt() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => self.poll()?,
-                result => return Ok(self.outcome(result)),
-            }
         }
     }
 
@@ -441,12 +386,12 @@ impl Vm {
         let (category, state) =
             if was_opened { (Category::Closed, "closed") } else { (Category::Unopened, "unopened") };
         let (name, call) = (target.spaced_name(), if operation.starts_with('-') { "" } else { "()" });
-        self.files.errno = errno::EBADF;
+        self.set_errno(errno::EBADF);
         self.warn(category, format!("{operation}{call} on {state} {kind}{name}"))?;
         if is_directory {
             self.warn(category, format!("\t(Are you trying to call {operation}{call} on dirhandle{name}?)\n"))?;
         }
-        self.files.errno = errno::EBADF;
+        self.set_errno(errno::EBADF);
         Ok(())
     }
 
@@ -461,7 +406,7 @@ impl Vm {
                     target.with_stream(Stream::refuse_reading);
                 }
                 self.warn(Category::Io, format!("Filehandle{} opened only for {direction}", target.spaced_name()))?;
-                self.files.errno = errno::EBADF;
+                self.set_errno(errno::EBADF);
             }
             None => self.warn_of_closed(target, operation, "filehandle")?,
         }
@@ -523,16 +468,16 @@ impl Vm {
         }
         let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
         let what = if operation == "glob" { "pattern" } else { "pathname" };
-        self.files.errno = errno::ENOENT;
+        self.set_errno(errno::ENOENT);
         self.warn(Category::Syscalls, format!("Invalid \\0 character in {what} for {operation}: {shown}"))?;
-        self.files.errno = errno::ENOENT;
+        self.set_errno(errno::ENOENT);
         Ok(None)
     }
 
     pub fn warn_of_newline(&mut self, operation: &str) -> Result<()> {
         let errno = self.errno();
         self.warn(Category::Newline, format!("Unsuccessful {operation} on filename containing newline"))?;
-        self.files.errno = errno;
+        self.set_errno(errno);
         Ok(())
     }
 }

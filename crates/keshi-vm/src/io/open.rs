@@ -162,7 +162,7 @@ impl Vm {
         let result = stream.child.unwrap_or(1);
         if stream.child.is_none() && stream.descriptor().is_some() && glob.name.bytes() != b"DATA" {
             // Perl asks here whether the file is a terminal, which a later `die` shows in its exit status.
-            self.files.errno = errno::ENOTTY;
+            self.set_errno(errno::ENOTTY);
         }
         Ok(self.finish_opening(glob, stream, standard)?.then_some(result).into())
     }
@@ -272,7 +272,7 @@ impl Vm {
     fn open_scalar(&mut self, scalar: &Ptr<Scalar>, access: Access, truncates: bool) -> Result<Option<Stream>> {
         if access.write && scalar.has(flag::READ_ONLY) {
             self.warn(Category::Layer, "Modification of a read-only value attempted")?;
-            self.files.errno = errno::EACCES;
+            self.set_errno(errno::EACCES);
             return Ok(None);
         }
         if access.write && scalar.has(flag::MAGIC) {
@@ -283,7 +283,7 @@ impl Vm {
         let was_utf8 = text.is_utf8();
         if !text.downgrade() {
             self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
-            self.files.errno = errno::EINVAL;
+            self.set_errno(errno::EINVAL);
             return Ok(None);
         }
         let mut scalar = scalar.clone();
@@ -302,7 +302,7 @@ impl Vm {
     pub(super) fn explain_memory_failure(&mut self, target: &Target) -> Result<()> {
         if target.with_stream(|stream| stream.is_memory_unreadable()) == Some(true) {
             self.warn(Category::Utf8, WIDE_IN_MEMORY)?;
-            self.files.errno = errno::EINVAL;
+            self.set_errno(errno::EINVAL);
         }
         Ok(())
     }
@@ -352,7 +352,7 @@ impl Vm {
     pub fn open_pipe(&mut self, words: &[Value], access: Access) -> Result<Option<Stream>> {
         if matches!(words, [only] if only.plain_str().bytes().trim_ascii().is_empty()) {
             self.warn(Category::Pipe, "Missing command in piped open")?;
-            self.files.errno = errno::EPIPE;
+            self.set_errno(errno::EPIPE);
             return Ok(None);
         }
         let command = Command::new(self, &Value::Hole, words)?;
@@ -397,7 +397,7 @@ impl Vm {
             return Ok(true);
         }
         let Some(mut stream) = io.handle.borrow_mut().stream.take() else {
-            self.files.errno = errno::EBADF;
+            self.set_errno(errno::EBADF);
             return Ok(false);
         };
         if let Some(driver) = stream.relay().map(|relay| relay.driver.clone()) {
@@ -416,11 +416,11 @@ impl Vm {
         let Some(child) = child else { return Ok(is_closed) };
         let errno = self.errno();
         if self.wait_for(child, 0)? > 0 {
-            self.files.errno = if is_closed { 0 } else { errno };
+            self.set_errno(if is_closed { 0 } else { errno });
         }
         if !is_closed {
             self.set_child_status(-1);
         }
-        Ok(self.files.child_status == 0)
+        Ok(self.child_status() == 0)
     }
 }

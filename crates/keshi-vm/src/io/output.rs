@@ -123,7 +123,7 @@ impl Vm {
             self.files.is_in_error_tie = false;
             return result;
         }
-        let errno = self.files.errno;
+        let errno = self.errno();
         // Messages go to whichever file has taken the place of a closed `STDERR`.
         let is_heir = |other: &Target| other.descriptor().is_some_and(|file| file.number() == 2);
         let target = if target.is_open() { target } else { self.opened_handles().find(is_heir).unwrap_or(target) };
@@ -141,7 +141,7 @@ impl Vm {
         } else if target.io.is_none() {
             drop(io::stderr().write_all(text.bytes()));
         }
-        self.files.errno = errno;
+        self.set_errno(errno);
         Ok(())
     }
 }

@@ -60,14 +60,12 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let accessor = match name {
         "!" | "\x05" => Accessor(
             |vm| Value::rich(vm.error_message(vm.errno()), Detail::Number(Number::Int(vm.errno().into()))),
-            |vm, value| integer(vm, value).map(|errno| vm.files.errno = errno as i32),
+            |vm, value| integer(vm, value).map(|errno| vm.set_errno(errno as i32)),
         ),
-        "\x03HILD_ERROR_NATIVE" => Accessor(|vm| vm.files.native_status.into(), |_, _| Ok(())),
+        "\x03HILD_ERROR_NATIVE" => Accessor(|vm| vm.native_child_status().into(), |_, _| Ok(())),
         "?" => Accessor(
-            |vm| vm.files.child_status.into(),
-            |vm, value| {
-                integer(vm, value).map(|it| vm.files.child_status = if it == -1 { -1 } else { it as i32 & 0xffff })
-            },
+            |vm| vm.child_status().into(),
+            |vm, value| integer(vm, value).map(|it| *vm.exit_status() = if it == -1 { -1 } else { it as i32 & 0xffff }),
         ),
         "|" => Accessor(
             |vm| (selected(vm, |handle| handle.autoflush) as i64).into(),
@@ -185,7 +183,7 @@ impl Tie for ErrorNames {
             let (errno, error) = (vm.errno(), vm.globs.error.scalar().get());
             vm.call_builtin(crate::base::Builtin::Require, &["Errno.pm".into()])?;
             vm.set_error(error);
-            vm.files.errno = errno;
+            vm.set_errno(errno);
         }
         vm.call_method(method, &[&[Str::from("Errno").into()], arguments].concat(), context)
     }

@@ -109,6 +109,15 @@ impl Vm {
         self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar))
     }
 
+    /// The plain value of a slot.
+    #[inline]
+    pub fn fetch(&mut self, slot: &Value) -> Result<Value> {
+        match slot.read() {
+            Value::Cell(cell) => self.get_scalar(&cell),
+            value => Ok(value),
+        }
+    }
+
     #[inline]
     pub fn get_scalar(&mut self, scalar: &Scalar) -> Result<Value> {
         if scalar.has(flag::MAGIC) { self.get_magic(scalar) } else { Ok(scalar.get()) }

@@ -1,4 +1,4 @@
-//! Perl subs that are ordinary Rust functions.
+//! Perl subs that are ordinary Rust functions. It owns no state.
 //!
 //! `#[native]` leaves a function as it is and adds a [`Native`] constant, named like it but in capitals. A module lists
 //! its constants under a package, and rustc reports one that is never listed.

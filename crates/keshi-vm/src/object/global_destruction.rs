@@ -17,7 +17,7 @@ impl Vm {
             return Ok(());
         }
         // What the program printed comes before whatever destructors say. A failure is reported at the very end.
-        drop(crate::io::Target::of(self.glob("STDOUT")).with_stream(keshi_runtime::io::Stream::flush));
+        drop(self.glob("STDOUT").io().map(|io| io.handle.borrow_mut().with_stream(keshi_runtime::io::Stream::flush)));
         let mut holders = self.holders_of(&survivors);
         for reference in holders_first(survivors) {
             let Some(object) = reference.referent().filter(|object| !object.has(flag::DESTROYED)) else { continue };

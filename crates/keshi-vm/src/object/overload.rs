@@ -175,7 +175,7 @@ impl Vm {
         let at = self.window()?;
         let slot = |operand: Operand| {
             if operand.is_temporary() && !matches!(at.raw(operand), Value::Cell(_)) {
-                crate::values::origin::slot_behind(at, operand)
+                crate::base::origin::slot_behind(at, operand)
             } else {
                 Some(at.slot(operand))
             }

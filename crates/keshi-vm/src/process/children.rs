@@ -1,7 +1,7 @@
 //! Starting, replacing and waiting for processes.
 
+use super::error_text;
 use crate::base::{Category, Result, Vm};
-use crate::io::error_text;
 use keshi_os::command::{self, Redirection};
 use keshi_os::{c_string, descriptor, errno, process};
 use keshi_runtime::Value;

@@ -1,6 +1,6 @@
 //! The interpreter's process: its signals, environment, ids, locale, children and random numbers.
 //!
-//! It owns what the program has asked of each of those.
+//! It owns `$!`, `$?` and what the program has asked of each of those.
 
 mod children;
 mod delivery;
@@ -9,6 +9,7 @@ mod identity;
 mod locale;
 mod random;
 mod signals;
+mod status;
 mod title;
 
 pub use children::Command;
@@ -26,6 +27,9 @@ use keshi_runtime::{Hash, Ptr};
 
 #[derive(Default)]
 pub(crate) struct Process {
+    errno: i32,
+    child_status: i32,
+    native_status: i32,
     signals: signals::Signals,
     /// What `%ENV` holds, once a program has named it.
     environment: Option<Ptr<Hash>>,

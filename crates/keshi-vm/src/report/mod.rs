@@ -179,6 +179,10 @@ blocks.flatten().find(|statement| has_no_arguments && statement.node == Some(cal
             },
         }
     }
+
+    pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
+        self.error(format!("{what} is not implemented in Keshi"))
+    }
 }
 
 impl Vm {

@@ -7,64 +7,14 @@
 mod checks;
 mod spread;
 
-use crate::base::{Context, Mark, NativeClosure, Result, TaintMode, Vm, Window};
-use keshi_bytecode::Spread;
-use keshi_runtime::{Detail, Value, flag};
+use crate::base::{Context, Mark, NativeClosure, Result, TaintMode, Vm};
+use keshi_runtime::{Value, flag};
 
 impl Vm {
     /// Turns the checks on, before any code has been compiled.
     pub fn start_taint_checks(&mut self, mode: TaintMode) {
         self.options.taint_mode = Some(mode);
         self.functions = &spread::GUARDED;
-    }
-
-    /// Taints what the running function computes.
-    pub fn note_taint(&mut self) {
-        self.taint.is_seen = true;
-    }
-
-    /// For a function whose results are each tainted only by what it converts for them.
-    #[inline]
-    pub fn start_taint_step(&mut self) {
-        self.taint.start_instruction();
-    }
-
-    #[inline]
-    pub fn is_tainting(&self) -> bool {
-        self.options.taint_mode.is_some()
-    }
-
-    /// The value, marked as coming from outside if taint checks are on. Only strings and numbers can be.
-    pub fn tainted(&self, value: Value) -> Value {
-        let number = match &value {
-            _ if !self.is_tainting() => return value,
-            Value::Str(_) | Value::Numified(_) => None,
-            Value::Rich(rich) if let Detail::Number(number) = rich.detail => Some(number),
-            _ if value.is_number() => Some(value.plain_number()),
-            _ => return value,
-        };
-        Value::rich(value.plain_str(), Detail::Tainted(number))
-    }
-
-    /// For a result that is not left in a register, where `SpreadTaint` would find it.
-    #[inline]
-    pub fn taint_if_seen(&self, value: Value) -> Value {
-        if self.taint.is_seen { self.tainted(value) } else { value }
-    }
-
-    /// For a result that is about to be stored through magic.
-    #[inline]
-    pub(crate) fn taint_if_computed(&self, at: Window, value: Value) -> Value {
-        let is_computed = || matches!(at.instruction().spread(), Spread::Computes | Spread::Steps);
-        if self.taint.is_seen && is_computed() { self.tainted(value) } else { value }
-    }
-
-    /// The plain value, for an operator that goes by its kind. The operator's result is tainted in its place.
-    #[inline]
-    pub(crate) fn lift_taint(&mut self, value: &Value) -> Option<Value> {
-        let is_tainted = matches!(value, Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)));
-        self.taint.is_seen |= is_tainted;
-        is_tainted.then(|| value.untainted())
     }
 
     pub(crate) fn taint_slot(&self, slot: &mut Value) {

@@ -5,15 +5,6 @@ use keshi_runtime::{Detail, Number, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
 
 impl Vm {
-    /// The plain value of a slot.
-    #[inline]
-    pub fn fetch(&mut self, slot: &Value) -> Result<Value> {
-        match slot.read() {
-            Value::Cell(cell) => self.get_scalar(&cell),
-            value => Ok(value),
-        }
-    }
-
     #[inline]
     pub fn to_str(&mut self, value: &Value) -> Result<Str> {
         if let Value::Str(text) = value { Ok(text.clone()) } else { self.convert_to_str(value) }

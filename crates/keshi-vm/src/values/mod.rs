@@ -6,7 +6,6 @@ mod convert;
 mod deref;
 pub(crate) mod numeric_use;
 pub(crate) mod operators;
-pub(crate) mod origin;
 mod ranges;
 mod smartmatch;
 

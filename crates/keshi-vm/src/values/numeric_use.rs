@@ -43,7 +43,7 @@ pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
 
 #[inline(never)]
 fn numify_behind(at: Window, temporary: Operand, text: &Str) {
-    if let Some(slot) = crate::values::origin::slot_behind(at, temporary).and_then(Slot::writable)
+    if let Some(slot) = crate::base::origin::slot_behind(at, temporary).and_then(Slot::writable)
         && matches!(slot.peek(), Value::Str(held) if held.same(text))
         && let Value::Str(held) = slot.get().take()
     {
@@ -202,12 +202,6 @@ fn numify_source(at: Window, node: NodeId, text: &Str, depth: u32) -> bool {
 }
 
 impl Vm {
-    pub(crate) fn window(&self) -> Option<Window> {
-        self.frames().next()?.routine()?;
-        // SAFETY: the frame is running a routine, which waits for whatever has called this.
-        Some(unsafe { Window::new(self.frame) })
-    }
-
     /// Marks the source of a string that the running operation has found not to be a number.
     pub(crate) fn numify_word(&self, text: &Str) {
         if let Some(at) = self.window().filter(|_| text.is_shared()) {
@@ -268,7 +262,7 @@ impl Vm {
     /// The plain variable or element that a built-in's argument was copied from.
     fn slot_of_argument(&self, argument: &Value) -> Option<Slot> {
         let (at, operand) = self.source_of(argument).filter(|(_, operand)| !operand.is_constant())?;
-        if operand.is_temporary() { crate::values::origin::slot_behind(at, operand)? } else { at.slot(operand) }
+        if operand.is_temporary() { crate::base::origin::slot_behind(at, operand)? } else { at.slot(operand) }
             .writable()
     }
 

@@ -204,14 +204,14 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     let name = name.text();
     let mut invocant = vm.fetch(&Slot::behind(&mut start.values(vm)[0]).get().read())?;
     if let Some(handle) = vm.invocant_handle(&invocant) {
-        let holder = matches!(invocant, Value::Glob(_)).then(|| crate::values::origin::glob_holder(vm, at));
+        let holder = matches!(invocant, Value::Glob(_)).then(|| glob_holder(vm, at));
         invocant = holder.flatten().unwrap_or(handle);
         start.values(vm)[0] = invocant.clone();
     }
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
     if let Instruction::CallMethod { context, .. } = op.instruction
         && vm.changes_invocant(&code, context)?
-        && let Some(cell) = crate::values::origin::invocant_cell(at, &invocant)
+        && let Some(cell) = crate::base::origin::invocant_cell(at, &invocant)
     {
         start.values(vm)[0] = cell;
         return Ok(code);
@@ -220,6 +220,15 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
         at.routine().methods[op.note.get() as usize].learn(vm, &invocant, &code);
     }
     Ok(code)
+}
+
+/// A reference to the element that holds the invocant of the running method call, if that is a glob.
+fn glob_holder(vm: &mut Vm, at: Window) -> Option<Value> {
+    let mut cell = crate::base::origin::invocant_slot(at)?.get().promote();
+    if let Some((container, key)) = vm.scalar_magic(&cell).and_then(|magic| magic.element()) {
+        cell = vm.element_cell(&container, &key, true).ok()?;
+    }
+    matches!(cell.get(), Value::Glob(_)).then(|| Value::ScalarRef(cell))
 }
 
 #[inline(never)]

@@ -2,7 +2,18 @@
 
 use super::*;
 use crate::base::strong_capture;
-use crate::compile::EvalRequest;
+use keshi_runtime::Str;
+use keshi_syntax::tree::{EvalScope, Name};
+
+pub struct EvalRequest<'a> {
+    pub code: Str,
+    /// `evalbytes`.
+    pub bytes: bool,
+    pub context: Context,
+    /// Each is a cell, an array reference or a hash reference, or `None` if the variable is gone.
+    pub lexicals: Vec<(Name, Sigil, Option<Value>)>,
+    pub scope: &'a EvalScope,
+}
 
 #[inline(never)]
 pub(crate) fn eval_string(

@@ -19,6 +19,8 @@ pub(crate) use {
     taint::*, variables::*,
 };
 
+pub use eval::EvalRequest;
+
 use crate::base::{Builtin, Context, Mark, Result, Slot, Vm, Window};
 use keshi_bytecode::{Label, List, Op, Operand};
 use keshi_ops::Family;

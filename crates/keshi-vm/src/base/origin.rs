@@ -72,16 +72,7 @@ pub(crate) fn invocant_cell(at: Window, invocant: &Value) -> Option<Value> {
     (address(slot.peek()) == address(invocant) && invocant.is_reference()).then(|| Value::Cell(slot.get().promote()))
 }
 
-/// A reference to the element that holds the invocant of the running method call, if that is a glob.
-pub(crate) fn glob_holder(vm: &mut crate::base::Vm, at: Window) -> Option<Value> {
-    let mut cell = invocant_slot(at)?.get().promote();
-    if let Some((container, key)) = vm.scalar_magic(&cell).and_then(|magic| magic.element()) {
-        cell = vm.element_cell(&container, &key, true).ok()?;
-    }
-    matches!(cell.get(), Value::Glob(_)).then(|| Value::ScalarRef(cell))
-}
-
-fn invocant_slot(at: Window) -> Option<Slot> {
+pub(crate) fn invocant_slot(at: Window) -> Option<Slot> {
     let chunk = &at.routine().chunk;
     let node = chunk.origins[at.frame().index()].node;
     let keshi_syntax::tree::Kind::MethodCall { invocant: node, .. } = at.routine().sub.node(node).kind else {
