@@ -121,7 +121,12 @@ impl Verifier<'_> {
         {
             return Ok(());
         }
-        let settled = self.sub.usage(origin.node).context.unwrap_or(self.context);
+        let usage = self.sub.usage(origin.node);
+        let settled = usage.context.unwrap_or(self.context);
+        // At the end of a file or an `eval` string, it may stand before a comma.
+        if usage.context.is_none() && !usage.is_returned && (settled, context) == (Context::Scalar, Context::Void) {
+            return Ok(());
+        }
         let line = self.chunk.places[origin.place as usize].line;
         require(context == settled, &format!("the tree has settled on {settled:?} context for line {line}"))
     }
@@ -198,4 +203,17 @@ impl Instruction {
             _ => [Operand::NONE; 2],
         }
     }
+}
+
+/// Lowers a sub and its closures in each context, with and without taint, so that the verifier sees all their code.
+pub fn lower_every_way(sub: &Sub) {
+    let mut closures = Vec::new();
+    for context in [Context::Void, Context::Scalar, Context::List] {
+        for is_tainting in [false, true] {
+            if let Ok(chunk) = lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting }) {
+                closures = chunk.closures;
+            }
+        }
+    }
+    closures.iter().for_each(|closure| lower_every_way(&closure.sub));
 }

@@ -11,6 +11,8 @@ use keshi_ops::{Alias, Context, Effects, Family, Parameter};
 pub struct Usage {
     /// `None` where the sub's caller decides.
     pub context: Option<Context>,
+    /// Its value is returned, and so perl learns its context only as it runs. A comma then gives that to every item.
+    pub is_returned: bool,
     pub role: Role,
 }
 
@@ -40,7 +42,7 @@ impl Role {
 }
 
 const fn usage(context: Context, role: Role) -> Usage {
-    Usage { context: Some(context), role }
+    Usage { context: Some(context), is_returned: false, role }
 }
 
 const VOID: Usage = usage(Context::Void, Role::Read);
@@ -50,7 +52,7 @@ const CONTAINER: Usage = usage(Context::List, Role::Container);
 const UPDATED: Usage = usage(Context::Scalar, Role::Updated);
 const ALIASED: Usage = usage(Context::List, Role::Aliased);
 const ARGUMENTS: Usage = usage(Context::List, Role::Argument);
-const RETURNED: Usage = Usage { context: None, role: Role::Read };
+const RETURNED: Usage = Usage { context: None, is_returned: true, role: Role::Read };
 
 impl Sub {
     pub fn usage(&self, node: NodeId) -> Usage {
@@ -61,7 +63,7 @@ impl Sub {
         let mut usages = vec![VOID; self.nodes.len()];
         let parameters = self.signature.iter().flat_map(|signature| &signature.parameters);
         let mut waiting: Vec<_> = parameters.filter_map(|it| Some((it.default?.1, SCALAR, RETURNED))).collect();
-        waiting.push((self.body, RETURNED, RETURNED));
+        waiting.push((self.body, Usage { is_returned: self.kind != SubKind::Unit, ..RETURNED }, RETURNED));
         while let Some((node, own, mut returned)) = waiting.pop() {
             usages[node.0 as usize] = own;
             if let Kind::EvalBlock(_) = self.kind(node) {
@@ -128,7 +130,7 @@ fn for_each_operand(tree: &impl Nodes, node: NodeId, own: Usage, mut visit: impl
         Kind::LastIndex(array) => all(&[*array], CONTAINER),
         Kind::GlobSlot { glob, slot } => all(&[*glob, *slot], SCALAR),
         // The comma operator.
-        Kind::List(items) if own.context == Some(Context::Scalar) => {
+        Kind::List(items) if own.context == Some(Context::Scalar) && !own.is_returned => {
             let (others, last) = items.split_at(items.len().saturating_sub(1));
             all(others, VOID);
             all(last, own);

@@ -75,11 +75,23 @@ impl<'a> Lowerer<'a> {
                 self.pattern(node, Want::Void);
             }
             Kind::Lexical(_) | Kind::Global(..) | Kind::Integer(_) | Kind::String(_) | Kind::Constant(_) => {}
+            Kind::Binary(_, list, count) if self.repeats_list(node) && self.sub.usage(*list).is_returned => {
+                self.produce(*list, Want::Void);
+                self.scalar(*count);
+            }
             Kind::Binary(..) | Kind::Unary(..) => {
                 self.scalar(node);
                 self.note_void();
             }
             _ => _ = self.scalar(node),
+        }
+    }
+
+    fn before_comma(&mut self, item: NodeId) {
+        if !self.is_inert(item) && self.sub.usage(item).is_returned {
+            self.scalar(item);
+        } else {
+            self.produce(item, Want::Void);
         }
     }
 
@@ -123,7 +135,7 @@ impl<'a> Lowerer<'a> {
             Kind::List(items) => match items.split_last() {
                 None => undef(),
                 Some((last, rest)) => {
-                    rest.iter().for_each(|item| self.produce(*item, Want::Void));
+                    rest.iter().for_each(|item| self.before_comma(*item));
                     self.value(*last, hint)
                 }
             },

@@ -14,7 +14,7 @@ pub const USAGE: &str = "\
 usage: cargo xtask fuzz [OPTIONS]
 
   --perl PATH       a perl 5.44 to compare with; without it, only Keshi's tiers are compared
-  --candidate PATH  the Keshi to test; by default, it is built with the profile `fast`
+  --candidate PATH  the Keshi to test; by default, a debug build, which verifies its bytecode
   --seed N          the first program (default 0)
   --count N         how many programs (default 1000)
   --jobs N          how many to run at once (default 2)
@@ -37,13 +37,17 @@ pub struct Contest {
     pub perl: Option<PathBuf>,
 }
 
+fn build() -> Result<PathBuf> {
+    crate::cargo(&["build"]).map(|()| crate::root().join("target/debug/keshi"))
+}
+
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let (perl, keshi) = (arguments.opt_value_from_str("--perl")?, arguments.opt_value_from_str("--candidate")?);
     let mut number = |name, default: u64| arguments.opt_value_from_str(name).map(|value| value.unwrap_or(default));
     let (first, count) = (number("--seed", 0)?, number("--count", 1000)?);
     let (jobs, most_failures) = (number("--jobs", 2)?, number("--failures", 1)?);
     ensure!(arguments.finish().is_empty(), "unknown argument\n{USAGE}");
-    let contest = Contest { keshi: keshi.map_or_else(crate::build, Ok)?, perl };
+    let contest = Contest { keshi: keshi.map_or_else(build, Ok)?, perl };
     let saved = crate::root().join("target/fuzz");
     std::fs::create_dir_all(&saved)?;
 
