@@ -16,6 +16,8 @@ pub struct PatternSite {
     pub is_split: bool,
     /// `use bytes`
     pub in_bytes: bool,
+    /// `use re 'taint'`, under taint checks.
+    pub keeps_taint: bool,
     /// The replacement may look at the subject's `pos`.
     pub sets_position: bool,
     /// So may a sub that it calls, if the subject is a variable that others can reach.

@@ -59,11 +59,10 @@ impl Instruction {
     }
 }
 
-pub(crate) fn follow_taint(chunk: &mut Chunk) {
+/// At each instruction, the registers below its entry in `first_temporaries` are variables.
+pub(crate) fn follow_taint(chunk: &mut Chunk, first_temporaries: &[u32]) {
     let starts = statement_starts(chunk);
     let is_needed = statement_taint_needs(chunk, &starts);
-    let mut is_variable = vec![false; chunk.register_count as usize];
-    chunk.variables.iter().filter_map(|it| it.as_register()).for_each(|it| is_variable[it as usize] = true);
     let (code, origins) = (std::mem::take(&mut chunk.code), std::mem::take(&mut chunk.origins));
     // Where the instructions for each old one start, and where it is itself.
     let (mut firsts, mut moved) = (Vec::new(), Vec::new());
@@ -81,7 +80,7 @@ pub(crate) fn follow_taint(chunk: &mut Chunk) {
         group.push(instruction);
         let writes = operands(chunk, &instruction, |field| matches!(field, Field::Out(_)));
         let is_assigned =
-            |it: &Operand| !it.is_temporary() || it.as_register().is_some_and(|it| is_variable[it as usize]);
+            |it: &Operand| !it.is_temporary() || it.as_register().is_some_and(|it| it < first_temporaries[index]);
         match instruction.spread() {
             spread @ (Spread::Computes | Spread::Steps) => {
                 let results = operands(chunk, &instruction, |field| {

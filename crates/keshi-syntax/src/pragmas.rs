@@ -22,6 +22,7 @@ pub mod hint {
     pub(crate) const OVERLOAD_BINARY: u32 = 0x4000;
     pub(crate) const OVERLOAD_STRING: u32 = 0x8000;
     pub(crate) const OVERLOAD_PATTERN: u32 = 0x1_0000;
+    pub const RE_TAINT: u32 = 0x10_0000;
     pub const RE_EVAL: u32 = 0x20_0000;
     pub const UTF8: u32 = 0x80_0000;
     pub const NO_OVERLOADING: u32 = 0x100_0000;

@@ -89,6 +89,8 @@ struct Lowerer<'a> {
     dirty: Vec<bool>,
     /// The first temporary of the current statement.
     statement_start: u32,
+    /// Under taint checks, what that was at each instruction.
+    first_temporaries: Vec<u32>,
     origin: Origin,
     /// Where a label was last bound.
     last_label: u32,
@@ -153,6 +155,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
         open: Vec::new(),
         dirty: Vec::with_capacity(32),
         statement_start: 0,
+        first_temporaries: Vec::new(),
         last_label: 0,
         origin: Origin { node: sub.body, place: 0 },
         globs: vec![NONE; sub.symbols.len()],
@@ -222,7 +225,7 @@ impl<'a> Lowerer<'a> {
         }
         self.chunk.for_each_label(|label| label.0 = self.labels[label.0 as usize]);
         if self.options.is_tainting {
-            crate::taint::follow_taint(&mut self.chunk);
+            crate::taint::follow_taint(&mut self.chunk, &self.first_temporaries);
         }
         self.chunk.only_reads_arguments = !self.chunk.code.iter().any(|op| {
             use Instruction::*;
@@ -303,6 +306,9 @@ impl<'a> Lowerer<'a> {
         written[..count].iter().chain(&operands[aliases.range()]).for_each(|operand| mark(*operand, true));
         self.chunk.code.push(Op { instruction, note: Cell::new(0) });
         self.chunk.origins.push(self.origin);
+        if self.options.is_tainting {
+            self.first_temporaries.push(self.statement_start);
+        }
     }
 
     /// Emits an instruction that writes to `hint`, or else to a new temporary, and returns which.

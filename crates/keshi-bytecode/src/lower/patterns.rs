@@ -3,6 +3,7 @@
 //! A pattern that has parts is handed to its site by `PreparePattern`, as the last thing before it is used.
 
 use super::*;
+use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Pattern;
 use std::rc::Rc;
 
@@ -92,9 +93,10 @@ impl<'a> Lowerer<'a> {
         let modifiers = pattern.modifiers.clone();
         let eval_site = pattern.scope.as_ref().map(|scope| self.eval_site(scope, false));
         let origin = std::ptr::from_ref(pattern).addr();
-        let in_bytes = self.place().site.pragmas.has(keshi_syntax::pragmas::hint::BYTES);
-        let site =
-            PatternSite { constant, origin, in_bytes, modifiers, literal_parts, is_expression, eval_site, ..site };
+        let in_bytes = self.place().site.pragmas.has(hint::BYTES);
+        let keeps_taint = self.options.is_tainting && self.place().site.pragmas.has(hint::RE_TAINT);
+        let site = PatternSite { in_bytes, keeps_taint, ..site };
+        let site = PatternSite { constant, origin, modifiers, literal_parts, is_expression, eval_site, ..site };
         self.chunk.patterns.push(Rc::new(site));
         let site = self.chunk.patterns.len() as u32 - 1;
         if is_constant {

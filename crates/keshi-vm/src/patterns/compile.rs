@@ -458,7 +458,7 @@ impl Site {
         let source = pattern.source.bytes();
         self.is_empty.set(!is_object && source.is_empty() && !self.info.is_split);
         self.is_space.set(!is_object && source == b" " && self.info.is_expression);
-        let is_special = self.is_empty.get() || self.matches_once;
+        let is_special = self.is_empty.get() || self.matches_once || self.info.keeps_taint;
         self.is_simple.set(!is_special && pattern.regex().is_some_and(|regex| regex.is_self_contained()));
         self.screens.as_flattened().iter().for_each(|word| word.set(0));
         self.pattern.replace(Some(pattern));

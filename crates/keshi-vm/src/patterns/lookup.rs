@@ -103,7 +103,7 @@ impl<'a> Lookup<'a> {
             }?;
         }
         let mut regex = parsed.map_err(|error| self.vm.error(text(error)))?;
-        if self.vm.is_tainting() {
+        if modifiers.is_tainted {
             regex.supervise();
         }
         if modifiers.debug && !self.quiet {

@@ -5,14 +5,13 @@ use super::{Found, Pattern, Program, Record, Site};
 use crate::base::{Result, Vm};
 use keshi_regex::{Captures, Input, UNSET, Verdict};
 use keshi_runtime::{Position, Scalar, Str, Value};
+use keshi_syntax::pragmas::hint;
 use std::ops::Range;
 use std::rc::Rc;
 
 /// A record shares a subject shorter than this without a second thought.
 pub(super) const LONG_SUBJECT: usize = 512;
 
-/// The bit of `$^H` that `use re 'taint'` sets.
-const CAPTURES_KEEP_TAINT: u32 = 0x10_0000;
 impl Record {
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
         self.offsets.clear();
@@ -38,7 +37,7 @@ impl Record {
 
     #[inline(never)]
     fn change_pattern(&mut self, pattern: &Rc<Pattern>, subject: &Str) {
-        self.source = Some((pattern.clone(), subject.clone()));
+        (self.source, self.is_tainted) = (Some((pattern.clone(), subject.clone())), false);
         self.numbered = self.offsets.len() / 2 - pattern.regex().map_or(0, |regex| regex.hidden_count());
     }
 }
@@ -96,7 +95,9 @@ impl Vm {
         input: &Input<'_>,
         record: u32,
     ) -> Result<Option<Range<usize>>> {
-        if let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained()) {
+        if let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained())
+            && !(self.is_tainting() && self.has_hint(hint::RE_TAINT))
+        {
             let record = &mut self.patterns.records[record as usize];
             match regex.search_quickly(input, &mut record.offsets) {
                 Verdict::Found(last_closed) => return Ok(Some(record.finish(pattern, subject, last_closed))),
@@ -171,7 +172,7 @@ impl Vm {
 
     /// Under taint checks, for a search whose subject has just been read.
     pub(super) fn taints_captures(&self, pattern: &Pattern) -> bool {
-        pattern.spreads_taint() || self.taint.is_seen && self.has_hint(CAPTURES_KEEP_TAINT)
+        pattern.spreads_taint() || self.taint.is_seen && self.has_hint(hint::RE_TAINT)
     }
     #[cold]
     pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::base::Unwind> {
