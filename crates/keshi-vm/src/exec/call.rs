@@ -9,6 +9,7 @@ use keshi_syntax::tree::SubKind;
 use std::ptr;
 
 /// The cell that an argument stands for.
+#[inline(always)]
 fn argument_cell(argument: &mut Value) -> Ptr<Scalar> {
     if let Value::Literal(_) = argument {
         *argument = Value::Cell(Scalar::literal(Slot::behind(argument).get().read()));
