@@ -5,7 +5,7 @@
 
 use insta::assert_snapshot;
 use keshi_bytecode::Context::{self, List, Scalar, Void};
-use keshi_bytecode::{Chunk, RegionKind, disassemble, lower};
+use keshi_bytecode::{Chunk, Options, RegionKind, disassemble, lower, lower_with};
 use keshi_syntax::inert::InertHost;
 use keshi_syntax::tree::Sub;
 use keshi_syntax::{Source, SourceKind, parse};
@@ -23,9 +23,16 @@ fn chunk(context: Context, body: &str) -> Chunk {
     lower(&sub(body), context).unwrap()
 }
 
-/// The instructions, and then the regions, innermost first.
 fn code(context: Context, body: &str) -> String {
-    let chunk = chunk(context, body);
+    listing(&chunk(context, body))
+}
+
+fn code_with_taint(context: Context, body: &str) -> String {
+    listing(&lower_with(&sub(body), context, Options { is_tainting: true, ..Options::default() }).unwrap())
+}
+
+/// The instructions, and then the regions, innermost first.
+fn listing(chunk: &Chunk) -> String {
     let code =
         chunk.code.iter().enumerate().map(|(index, op)| format!("{index:<3} {}\n", chunk.describe(&op.instruction)));
     let regions = chunk.regions.iter().map(|region| {
@@ -389,5 +396,83 @@ fn a_list_that_is_being_built_is_a_region() {
     4   Return           t1 2
     5   ReturnList       - () 0
     region 1..4: list above t0
+    ");
+}
+
+#[test]
+fn a_built_in_function_with_no_instruction_of_its_own_is_native() {
+    assert_snapshot!(code(List, "my ($x, @a) = @_; lc $x, reverse @a"), @"
+    0   NewContainer     Array t1
+    1   UnpackArguments  0 (t0, r1)
+    2   Native           Scalar <lc> t2 - (r0)
+    3   Mark             t3
+    4   Push             (t2)
+    5   Mark             t4
+    6   PushArray        false r1 -
+    7   Native           List <reverse> - t4 ()
+    8   ReturnList       t3 () 5
+    9   ReturnList       - () 0
+    region 6..8: list above t4
+    region 4..9: list above t3
+    ");
+}
+
+#[test]
+fn taint_is_noted_before_a_computation_and_spread_after_it() {
+    assert_snapshot!(code_with_taint(Scalar, "my ($x, $y) = @_; my $sum = $x + $y; $sum . 1"), @"
+    0   ForgetTaint
+    1   UnpackArguments  0 (t0, t1)
+    2   ForgetTaint
+    3   NoteTaint        Both (r0, r1)
+    4   Add              Mode(0) t2 r0 r1
+    5   SpreadTaint      (t2)
+    6   ForgetTaint
+    7   NoteTaint        Both (r2)
+    8   Concat           t3 (r2, 1)
+    9   SpreadTaint      (t3)
+    10  Return           t3 4
+    11  ReturnList       - () 0
+    ");
+}
+
+#[test]
+fn a_tainted_key_counts_only_if_its_statement_goes_on_to_compute() {
+    assert_snapshot!(code_with_taint(Scalar, "my ($h, $k) = @_; my $x = $h->{$k}; $h->{$k} + 1"), @"
+    0   ForgetTaint
+    1   UnpackArguments  0 (t0, t1)
+    2   ForgetTaint
+    3   HashGet          No t2 r0 r1
+    4   ForgetTaint
+    5   NoteTaint        Statement (r1)
+    6   HashGet          No t3 r0 r1
+    7   NoteTaint        Both (t3)
+    8   Add              Mode(0) t4 t3 1
+    9   SpreadTaint      (t4)
+    10  Return           t4 5
+    11  ReturnList       - () 0
+    ");
+}
+
+#[test]
+fn following_taint_moves_labels_and_regions() {
+    assert_snapshot!(code_with_taint(Void, "my $n = shift; while ($n) { $n = g($n) - 1 } return"), @"
+    0   ForgetTaint
+    1   ShiftArgument    t0
+    2   ForgetTaint
+    3   JumpIf           false r0 -> 14
+    4   ForgetTaint
+    5   NoteTaint        Operands ()
+    6   Call             Scalar No t1 *main::g - (r0)
+    7   ForgetTaint
+    8   NoteTaint        Statement (t1)
+    9   NoteTaint        Both (t1)
+    10  Subtract         Mode(0) r0 t1 1
+    11  SpreadTaint      (r0)
+    12  ForgetTaint
+    13  Repeat           -> 2
+    14  ForgetTaint
+    15  ReturnList       - () 1
+    16  ReturnList       - () 0
+    region 2..14: loop, next -> 12, last -> 14, redo -> 4
     ");
 }
