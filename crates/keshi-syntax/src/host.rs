@@ -137,42 +137,52 @@ pub trait Host {
     fn literal_of(&self, _constant: &Opaque) -> Option<Option<Literal>> {
         None
     }
+
     /// Asks an object whether it is true, as perl does when it folds a constant. `None` if it is none, or dies.
     fn overloaded_truth(&mut self, _constant: &Opaque) -> Option<bool> {
         None
     }
+
     /// Whether the source is an `eval` string that is to give a scalar.
     fn wants_scalar(&self) -> bool {
         false
     }
+
     /// A constant that is this string, and as a number the version that it spells.
     fn version_constant(&mut self, _: &Text, _number: f64) -> Option<Opaque> {
         None
     }
+
     /// The name that the sub in this glob was defined with.
     fn original_name(&mut self, _name: &str) -> Option<Name> {
         None
     }
+
     /// What is wrong with the UTF-8 character that starts these bytes.
     fn describe_malformed(&mut self, _: &[u8]) -> Vec<String> {
         Vec::new()
     }
+
     /// Whether the source is a file that `require` has asked for.
     fn is_required(&self) -> bool {
         false
     }
+
     /// Sees each anonymous sub, and may give it a [`Sub::placed_name`].
     fn name_anonymous_sub(&mut self, _: &Sub) -> Option<Name> {
         None
     }
+
     /// Calls the handlers of an anonymous sub's attributes, which perl does once, as it compiles.
     fn apply_attributes(&mut self, _: &Rc<Sub>, _attributes: &[Name]) -> Result<Attributed, Stop> {
         Ok(Attributed::default())
     }
+
     /// Why `overload::constant` has no handler under this key of `%^H`, if it has none.
     fn missing_handler(&mut self, _key: &str) -> Option<MissingHandler> {
         None
     }
+
     /// Whether the glob has been made another name for `*_`.
     fn is_topic(&mut self, _name: &str) -> bool {
         false

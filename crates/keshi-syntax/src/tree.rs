@@ -491,6 +491,10 @@ impl Transliteration {
     pub fn only_counts(&self) -> bool {
         !self.delete && !self.squeeze && (self.to.is_empty() || self.to == self.from && !self.complement)
     }
+
+    pub fn changes_target(&self) -> bool {
+        !self.returns_copy && !self.only_counts()
+    }
 }
 
 /// The names in scope at a string `eval`, innermost first and without shadowed ones.

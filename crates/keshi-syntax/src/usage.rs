@@ -218,9 +218,7 @@ fn for_each_operand(tree: &impl Nodes, node: NodeId, own: Usage, mut visit: impl
             all(&pattern(parts), SCALAR);
             all(&[*replacement], SCALAR);
         }
-        Kind::Transliterate { target, table } => {
-            all(&[*target], if table.returns_copy || table.only_counts() { SCALAR } else { UPDATED })
-        }
+        Kind::Transliterate { target, table } => all(&[*target], if table.changes_target() { UPDATED } else { SCALAR }),
         Kind::QuoteRegex(parts) => all(&pattern(parts), SCALAR),
         Kind::Split { pattern: parts, text, limit } => {
             all(&pattern(parts), SCALAR);

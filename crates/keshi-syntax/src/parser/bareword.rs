@@ -101,7 +101,7 @@ impl Parser<'_> {
             if own.is_some_and(|info| !info.is_method)
                 && self.input.bytes[self.input.position..].starts_with(name.as_bytes())
             {
-                self.check_ambiguous_call(&name);
+                self.check_ambiguous_call(word);
                 return None;
             }
         }
@@ -223,7 +223,8 @@ impl Parser<'_> {
         let mut arguments = if self.peek() == b'(' { self.optional_arguments() } else { self.list() }?;
         let mut invocant = invocant;
         // A block gives a list, whose first item is the invocant.
-        if matches!(*self.kind(invocant), Kind::Do(block) if matches!(self.kind(block), Kind::Block(statements) if statements.is_empty()))
+        if let Kind::Do(block) = *self.kind(invocant)
+            && matches!(self.kind(block), Kind::Block(statements) if statements.is_empty())
         {
             invocant = if arguments.is_empty() { self.string("", mark) } else { arguments.remove(0) };
         }
@@ -256,7 +257,8 @@ impl Parser<'_> {
         }
     }
 
-    /// The same as [`Parser::as_handle`], for the word just after a function, which gets its warning even under `use strict`.
+    /// The same as [`Parser::as_handle`], for the word just after a function, which gets its warning even under
+    /// `use strict`.
     pub(super) fn as_first_handle(&mut self, id: NodeId) -> NodeId {
         let Some(word) = self.take_bareword(self.unwrapped(id)) else { return id };
         if self.has_hint(hint::STRICT_SUBS) {
@@ -298,9 +300,14 @@ impl Parser<'_> {
         }
     }
 
-    /// Parses code that runs only if `condition` has the truth `wanted`. Perl drops code that cannot run before it looks for
-    /// barewords, so programs name there the constants of modules that may be missing.
-    pub(super) fn guarded(&mut self, condition: NodeId, wanted: bool, rule: impl FnOnce(&mut Self) -> Parse) -> Parse {
+    /// Parses code that runs only if `condition` has the truth `wanted`. Perl drops code that cannot run before it
+    /// looks for barewords, so programs name there the constants of modules that may be missing.
+    pub(super) fn reached_if(
+        &mut self,
+        condition: NodeId,
+        wanted: bool,
+        rule: impl FnOnce(&mut Self) -> Parse,
+    ) -> Parse {
         let outer = self.is_dead_code;
         self.is_dead_code |= self.known_truth(condition) == Some(!wanted);
         let node = rule(self);

@@ -57,6 +57,14 @@ impl Parser<'_> {
         matches!(self.kind(id), Kind::Builtin(function, _) if functions.contains(function))
     }
 
+    pub(super) fn declares(&self, id: NodeId, origin: Origin) -> bool {
+        matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == origin)
+    }
+
+    pub(super) fn is_string_of(&self, id: NodeId, wanted: &str) -> bool {
+        matches!(self.kind(id), Kind::String(text) if text.bytes == wanted.as_bytes())
+    }
+
     pub(super) fn string(&mut self, text: &str, mark: Mark) -> NodeId {
         self.node(Kind::String(text.into()), mark)
     }

@@ -2,30 +2,39 @@
 
 use super::*;
 
+/// What lies between a `\` that is assigned to and one of its variables.
+#[derive(Clone, Copy, Default)]
+struct Around {
+    in_parentheses: bool,
+    is_local: bool,
+}
+
 impl Parser<'_> {
     pub(super) fn is_modifiable(&self, id: NodeId) -> bool {
-        self.unmodifiable_part(id, false).is_none()
+        self.unmodifiable_part(id, Context::Scalar).is_none()
     }
 
-    fn unmodifiable_part(&self, id: NodeId, is_list: bool) -> Option<NodeId> {
+    fn unmodifiable_part(&self, id: NodeId, context: Context) -> Option<NodeId> {
         match *self.kind(id) {
-            Kind::List(ref items) => items.iter().find_map(|&item| self.unmodifiable_part(item, is_list)),
+            Kind::List(ref items) => items.iter().find_map(|&item| self.unmodifiable_part(item, context)),
             Kind::Conditional { then, otherwise, .. } => {
-                self.unmodifiable_part(then, is_list).or_else(|| self.unmodifiable_part(otherwise, is_list))
+                self.unmodifiable_part(then, context).or_else(|| self.unmodifiable_part(otherwise, context))
             }
-            Kind::Local(inner) => self.unmodifiable_part(inner, is_list),
-            Kind::Binary(BinaryOp::Repeat, left, _) if is_list => self.unmodifiable_part(left, is_list),
+            Kind::Local(inner) => self.unmodifiable_part(inner, context),
+            Kind::Binary(BinaryOp::Repeat, left, _) if context == Context::List => {
+                self.unmodifiable_part(left, context)
+            }
             Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Deref(..) | Kind::LastIndex(_) => None,
             Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::Slice { pairs: false, .. } => None,
             Kind::Assign { .. } | Kind::BinaryAssign(..) | Kind::LogicalAssign(..) => None,
-            Kind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => None,
+            Kind::Unary(op, _) if op.alias == Alias::Operand => None,
             Kind::Call { .. } | Kind::MethodCall { .. } => None,
             Kind::Reference(_) if self.has(Feature::RefAliasing) => None,
             Kind::Builtin(function, ref arguments) => match function.alias {
                 Alias::Part if arguments.len() < 4 => None,
-                Alias::Target if is_list || function != Builtin::Undef => None,
+                Alias::Target if context == Context::List || function != Builtin::Undef => None,
                 Alias::Operand if function != Builtin::Lock => {
-                    arguments.first().and_then(|&inner| self.unmodifiable_part(inner, is_list))
+                    arguments.first().and_then(|&inner| self.unmodifiable_part(inner, context))
                 }
                 _ => Some(id),
             },
@@ -33,30 +42,32 @@ impl Parser<'_> {
         }
     }
 
-    fn check_target(&mut self, target: NodeId, operation: &str, is_list: bool) {
+    fn check_target(&mut self, target: NodeId, operation: &str, context: Context) {
         if let Kind::Call { callee, .. } = *self.kind(self.unwrapped(target))
             && let Kind::Global(_, symbol) = *self.kind(callee)
             && let name = self.function.symbols[symbol.0 as usize].name.clone()
             && self.host.find_sub(&name).is_some_and(|info| info.is_defined && !info.is_lvalue)
         {
             self.error(&format!("Can't modify non-lvalue subroutine call of &{name} in {operation}"));
-        } else if let Some(part) = self.unmodifiable_part(target, is_list) {
+        } else if let Some(part) = self.unmodifiable_part(target, context) {
             self.error(&format!("Can't modify {} in {operation}", self.describe(part)));
         }
     }
 
-    pub(super) fn check_scalar_target(&mut self, target: NodeId, operation: &str, allows_array: bool) {
-        match self.sigil_of(self.unwrapped(target)) {
-            Some(Sigil::Array) if allows_array => {}
-            Some(Sigil::Array | Sigil::Hash) => {
+    pub(super) fn check_scalar_target(&mut self, target: NodeId, operation: &str) {
+        let inner = self.unwrapped(target);
+        match self.kind(inner) {
+            _ if self.is_container(inner) => {
                 self.error(&format!("Can't modify {} in {operation}", self.describe(target)))
             }
             // These yield one of their operands, which is modified in place.
-            _ if matches!(self.kind(self.unwrapped(target)), Kind::Logical(..) | Kind::Do(_)) => {}
+            Kind::Logical(..) | Kind::Do(_) => {}
             _ => match self.kind(target) {
                 // In scalar context a list yields only its last item.
-                Kind::List(items) if let Some(&last) = items.last() => self.check_target(last, operation, false),
-                _ => self.check_target(target, operation, false),
+                Kind::List(items) if let Some(&last) = items.last() => {
+                    self.check_target(last, operation, Context::Scalar)
+                }
+                _ => self.check_target(target, operation, Context::Scalar),
             },
         }
     }
@@ -79,7 +90,7 @@ impl Parser<'_> {
                 [then, otherwise].into_iter().try_for_each(|arm| self.check_aliases(arm, assignment))
             }
             Kind::Reference(inner) => {
-                if let Some(what) = self.unaliasable_part(inner, false, false) {
+                if let Some(what) = self.unaliasable_part(inner, Around::default()) {
                     self.error(&format!("Can't modify reference to {what} in {assignment} assignment"));
                     return Ok(());
                 }
@@ -89,30 +100,34 @@ impl Parser<'_> {
         }
     }
 
-    fn unaliasable_part(&self, id: NodeId, in_parentheses: bool, is_local: bool) -> Option<&'static str> {
-        let part = |part: NodeId| self.unaliasable_part(part, in_parentheses, is_local);
+    fn unaliasable_part(&self, id: NodeId, around: Around) -> Option<&'static str> {
         match (self.kind(id), self.sigil_of(id)) {
             (Kind::List(items), _) => {
-                items.iter().find_map(|&item| self.unaliasable_part(item, items.len() == 1, is_local))
+                let around = Around { in_parentheses: items.len() == 1, ..around };
+                items.iter().find_map(|&item| self.unaliasable_part(item, around))
             }
-            (&Kind::Local(inner), _) => self.unaliasable_part(inner, in_parentheses, true),
+            (&Kind::Local(inner), _) => self.unaliasable_part(inner, Around { is_local: true, ..around }),
             (&Kind::Conditional { then, otherwise, .. }, _) => {
-                [then, otherwise].into_iter().find_map(|arm| self.unaliasable_part(arm, false, is_local))
+                let around = Around { in_parentheses: false, ..around };
+                [then, otherwise].into_iter().find_map(|arm| self.unaliasable_part(arm, around))
             }
-            (&Kind::Reference(inner), _) => part(inner),
+            (&Kind::Reference(inner), _) => self.unaliasable_part(inner, around),
             (Kind::ArrayElement { .. } | Kind::HashElement { .. } | Kind::Slice { pairs: false, .. }, _) => None,
             (&Kind::Deref(_, inner), _) if self.is_call_of(inner, &[Builtin::AttributesApply]) => None,
             (Kind::Deref(..), Some(Sigil::Code)) => Some("&$x"),
             (Kind::Deref(..), _) | (_, None | Some(Sigil::Glob)) => Some(self.describe(id)),
-            (_, Some(Sigil::Hash)) if in_parentheses => Some("parenthesized hash"),
-            (_, Some(Sigil::Array)) if in_parentheses && is_local => Some("localized parenthesized array"),
+            (_, Some(Sigil::Hash)) if around.in_parentheses => Some("parenthesized hash"),
+            (_, Some(Sigil::Array)) if around.in_parentheses && around.is_local => {
+                Some("localized parenthesized array")
+            }
             _ => None,
         }
     }
+
     pub(super) fn check_assignment(&mut self, target: NodeId, value: NodeId) -> Parse<()> {
         let single = [target];
         let items = if let Kind::List(items) = self.kind(target) { &items[..] } else { &single };
-        let is_state = |&id: &NodeId| matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == Origin::State);
+        let is_state = |&id: &NodeId| self.declares(id, Origin::State);
         let is_list = self.is_list_target(target);
         let has_state = items != single
             && items.iter().any(|&item| {
@@ -134,9 +149,9 @@ impl Parser<'_> {
         }
         if let Kind::Builtin(function @ (Builtin::Substr | Builtin::Vec), arguments) = self.kind(self.unwrapped(target))
             && let (name, Some(&text)) = (function.name, arguments.first())
-            && matches!(self.sigil_of(text), Some(Sigil::Array | Sigil::Hash))
+            && self.is_container(text)
         {
-            self.check_scalar_target(text, name, false);
+            self.check_scalar_target(text, name);
         }
         if is_list {
             let span = self.function.nodes[target.0 as usize].span;
@@ -151,7 +166,10 @@ impl Parser<'_> {
         if has_alias {
             self.check_aliases(target, if is_list { "list" } else { "scalar" })?;
         }
-        self.check_target(target, if is_list { "list assignment" } else { "scalar assignment" }, is_list);
+        match is_list {
+            true => self.check_target(target, "list assignment", Context::List),
+            false => self.check_target(target, "scalar assignment", Context::Scalar),
+        }
         let value = self.unwrapped(value);
         if let (Some(count), Kind::Split { limit: given, .. }) = (limit, self.kind(value))
             && given.is_none_or(|given| self.known_integer(given, 0) == Some(0))
@@ -179,7 +197,7 @@ impl Parser<'_> {
                 Ok(())
             }
             _ => {
-                self.check_target(id, "local", true);
+                self.check_target(id, "local", Context::List);
                 Ok(())
             }
         }
@@ -195,7 +213,10 @@ impl Parser<'_> {
         let end = self.run_end(self.input.position, is_in_list);
         let mut items =
             self.input.bytes[self.input.position + 1..end].split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
-        let is_variable = |item: &[u8]| matches!(item, [b'$' | b'@' | b'%' | b'*', name @ ..] if name.iter().all(|&byte| input::is_word_byte(byte)));
+        let is_variable = |item: &[u8]| match item {
+            [b'$' | b'@' | b'%' | b'*', name @ ..] => name.iter().all(|&byte| input::is_word_byte(byte)),
+            _ => false,
+        };
         if matches!(self.byte(end), b';' | b'=') && items.all(is_variable) {
             self.warn(Category::Parenthesis, &format!("Parentheses missing around \"{keyword}\" list"));
         }
@@ -214,9 +235,7 @@ impl Parser<'_> {
         self.check_first_argument(function, first);
         let sigil = self.sigil_of(first);
         match function {
-            Builtin::Pos if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
-                self.check_scalar_target(first, "match position", false)
-            }
+            Builtin::Pos if self.is_container(first) => self.check_scalar_target(first, "match position"),
             Builtin::Push
             | Builtin::Pop
             | Builtin::Shift
@@ -244,7 +263,7 @@ impl Parser<'_> {
                     self.wrong_type(1, name, if takes_hash { "hash or array" } else { "array" }, first);
                 }
             }
-            Builtin::Defined if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+            Builtin::Defined if self.is_container(first) => {
                 let what = if sigil == Some(Sigil::Array) { "@array" } else { "%hash" };
                 return self.fatal(&format!("Can't use 'defined({what})' (Maybe you should just omit the defined()?)"));
             }
@@ -260,14 +279,14 @@ impl Parser<'_> {
                     return self.fatal("delete argument is not a HASH or ARRAY element or slice");
                 }
             }
-            Builtin::Undef => self.check_target(first, "undef operator", false),
+            Builtin::Undef => self.check_target(first, "undef operator", Context::Scalar),
             Builtin::Tie | Builtin::Tied | Builtin::Untie if self.describe(first) == "constant item" => {
-                self.check_target(first, name, false)
+                self.check_target(first, name, Context::Scalar)
             }
             Builtin::Chomp | Builtin::Chop => {
-                arguments.iter().for_each(|&argument| self.check_target(argument, name, false))
+                arguments.iter().for_each(|&argument| self.check_target(argument, name, Context::Scalar))
             }
-            Builtin::Length if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
+            Builtin::Length if self.is_container(first) => {
                 let keys = if sigil == Some(Sigil::Hash) { "keys " } else { "" };
                 let variable = self
                     .variable_text(first)
@@ -279,7 +298,8 @@ impl Parser<'_> {
             }
             Builtin::Open
                 if arguments.len() == 3
-                    && matches!(self.kind(arguments[1]), Kind::String(mode) if mode.bytes.ends_with(b"&") || mode.bytes.ends_with(b"&=")) =>
+                    && let Kind::String(mode) = self.kind(arguments[1])
+                    && (mode.bytes.ends_with(b"&") || mode.bytes.ends_with(b"&=")) =>
             {
                 if let Some(word) = self.take_bareword(arguments[2]) {
                     self.check_bareword_handle(word, self.mark_of(arguments[2]));
@@ -315,12 +335,13 @@ impl Parser<'_> {
     /// Warns of `@array[0]`, unless it is being assigned to.
     pub(super) fn check_slice(&mut self, id: NodeId, open: usize) {
         if matches!(self.kind(id), Kind::Slice { pairs: false, .. })
-            && !matches!(self.input.bytes[self.blanks_end(self.input.position)..], [b'=', next, ..] if next != b'=' && next != b'~')
+            && let rest = &self.input.bytes[self.blanks_end(self.input.position)..]
+            && !matches!(*rest, [b'=', next, ..] if next != b'=' && next != b'~')
             && self.warns(Category::Syntax)
             && let end = self
                 .run_end(open + 1, |byte| input::is_word_byte(byte) || byte >= 0x80 || b" \t$#+-'\"".contains(&byte))
             && matches!(self.byte(end), b']' | b'}')
-            && let Some(element) = self.lone_element(id, false)
+            && let Some(element) = self.lone_element(id, Context::List)
         {
             self.warn_late(
                 Category::Syntax,
@@ -379,7 +400,8 @@ impl Parser<'_> {
 
     /// Whether the node is `!` of something that varies, with no parentheses around it and no second `!`.
     fn is_bare_negation(&self, id: NodeId) -> bool {
-        matches!(*self.kind(id), Kind::Unary(UnaryOp::Not, inner) if !matches!(self.kind(inner), Kind::Unary(UnaryOp::Not, _)) && !self.is_constant(inner, 0))
+        let Kind::Unary(UnaryOp::Not, inner) = *self.kind(id) else { return false };
+        !matches!(self.kind(inner), Kind::Unary(UnaryOp::Not, _)) && !self.is_constant(inner, 0)
     }
 
     /// Warns of `!$x == $y`.
@@ -414,7 +436,7 @@ impl Parser<'_> {
     pub(super) fn check_dead_declaration(&mut self, op: LogicalOp, condition: NodeId, body: NodeId) -> Parse<()> {
         let is_dead = matches!(*self.kind(condition), Kind::Integer(number) if (number == 0) == (op == LogicalOp::And));
         let first = if let Kind::List(items) = self.kind(body) { items.first().copied() } else { Some(body) };
-        let declares = |id| matches!(*self.kind(id), Kind::Declare(index) if self.function.variables[index.0 as usize].origin == Origin::My);
+        let declares = |id| self.declares(id, Origin::My);
         if is_dead && first.is_some_and(declares) {
             return self.fatal("This use of my() in false conditional is no longer allowed");
         }

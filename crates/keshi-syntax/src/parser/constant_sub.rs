@@ -53,15 +53,11 @@ fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
         | Kind::BinaryAssign(_, target, _)
         | Kind::LogicalAssign(_, target, _)
         | Kind::Reference(target) => holds_it(target),
-        Kind::Unary(
-            UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement,
-            target,
-        ) => {
+        Kind::Unary(op, target) if op.family() == Family::Step => {
             holds_it(target)
                 || matches!(nodes[target.0 as usize].kind, Kind::Declare(index) if variables[index.0 as usize].id == id)
         }
-        Kind::Call { arguments: Some(items), .. }
-        | Kind::Iterate { items, .. } => items.iter().any(holds_it),
+        Kind::Call { arguments: Some(items), .. } | Kind::Iterate { items, .. } => items.iter().any(holds_it),
         Kind::MethodCall { invocant, arguments, .. } => holds_it(invocant) || arguments.iter().any(holds_it),
         Kind::Foreach(foreach) => holds_it(&foreach.items),
         Kind::Builtin(function, arguments) => match function {
@@ -73,7 +69,7 @@ fn may_modify(nodes: &[Node], variables: &[Variable], id: VariableId) -> bool {
         },
         Kind::Closure(sub) if sub.captures().any(|variable| variable.id == id) => {
             let is_returned = |last: &Statement| last.node.is_some_and(|it| yields(&sub.nodes, &sub.variables, id, it));
-            matches!(&sub.node(sub.body).kind, Kind::Block(body) if sub.is_lvalue && body.last().is_some_and(is_returned))
+            sub.is_lvalue && matches!(sub.kind(sub.body), Kind::Block(body) if body.last().is_some_and(is_returned))
                 || may_modify(&sub.nodes, &sub.variables, id)
         }
         _ => false,

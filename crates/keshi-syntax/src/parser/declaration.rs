@@ -1,7 +1,9 @@
 //! `my`, `our`, `state` and `local`, and attribute lists.
 
+use super::variable::Spelling;
 use super::*;
 use crate::host::Phase;
+use crate::usage::Role;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Declarator {
@@ -98,6 +100,7 @@ impl Parser<'_> {
         }
         Kind::Assign { target, value }
     }
+
     pub(super) fn apply_attributes(&mut self, reference: NodeId, attributes: &[Name]) -> NodeId {
         let mark = self.mark_of(reference);
         let class =
@@ -125,7 +128,7 @@ impl Parser<'_> {
             }
             let (start, line) = (self.input.position, self.line());
             self.input.position = self.identifier_end(start);
-            if self.at(0) == b'(' && self.delimited(false).is_none() {
+            if self.at(0) == b'(' && self.delimited(Contents::String).is_none() {
                 return self.fatal_at("Unterminated attribute parameter in attribute list", line);
             }
             self.finish_token(TokenKind::Word, start);
@@ -226,7 +229,7 @@ impl Parser<'_> {
             self.declare_our(sigil, word);
             self.function.our_declarations.push(self.function.nodes.len() as u32);
             let full = self.qualify(word);
-            Kind::Global(sigil, self.symbol(sigil, full, false, mark))
+            Kind::Global(sigil, self.symbol(sigil, full, Mention::Deliberate, mark))
         } else {
             Kind::Declare(self.declare_lexical(sigil, word, declarator.origin()))
         };
@@ -243,7 +246,8 @@ impl Parser<'_> {
         if is_braced {
             start = self.blanks_end(start + 1);
         }
-        let name = self.simple_name(start, is_braced)?.filter(|&(_, end)| {
+        let spelling = if is_braced { Spelling::Braced } else { Spelling::Bare };
+        let name = self.simple_name(start, spelling)?.filter(|&(_, end)| {
             let is_dereference = self.byte(start) == b'$' && self.starts_name(end);
             !is_dereference && (!is_braced || self.byte(self.blanks_end(end)) == b'}')
         });
@@ -275,27 +279,24 @@ impl Parser<'_> {
         let operand = self.operand(Level::Power)?;
         self.check_localizable(operand)?;
         self.check_missing_parentheses(operand, "local");
-        self.localized(operand, false, mark)
+        self.localized(operand, Role::Localized, mark)
     }
 
-    /// Moves `local` inside any backslashes, and with `is_referred` inside the lists under them too.
-    fn localized(&mut self, operand: NodeId, is_referred: bool, mark: Mark) -> Parse {
+    /// Moves `local` inside any backslashes, and inside the lists under them too, whose `role` is `Referred`.
+    fn localized(&mut self, operand: NodeId, role: Role, mark: Mark) -> Parse {
         let kind = match self.kind(operand) {
             &Kind::Reference(inner) => {
-                if !is_referred {
+                if role != Role::Referred {
                     self.check_declared_references()?;
                 }
-                Kind::Reference(self.localized(inner, true, mark)?)
+                Kind::Reference(self.localized(inner, Role::Referred, mark)?)
             }
             Kind::List(items)
-                if is_referred || items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_))) =>
+                if role == Role::Referred
+                    || items.iter().any(|&item| matches!(self.kind(item), Kind::Reference(_))) =>
             {
                 Kind::List(
-                    items
-                        .clone()
-                        .into_iter()
-                        .map(|item| self.localized(item, is_referred, mark))
-                        .collect::<Parse<_>>()?,
+                    items.clone().into_iter().map(|item| self.localized(item, role, mark)).collect::<Parse<_>>()?,
                 )
             }
             _ => Kind::Local(operand),

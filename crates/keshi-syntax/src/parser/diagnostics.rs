@@ -8,6 +8,13 @@ use super::*;
 const ERROR_LIMIT: u32 = 10;
 const NEAR_LIMIT: usize = 200;
 
+/// Whether a warning is given where no pragma speaks of it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ByDefault {
+    Off,
+    On,
+}
+
 impl Parser<'_> {
     pub(super) fn check_stopped(&self) -> Parse<()> {
         if self.cause.is_some() { Err(Stop) } else { Ok(()) }
@@ -234,7 +241,7 @@ impl Parser<'_> {
             _ if self.next_word().is_some_and(|next| next.keyword == Keyword::None) => "Bareword",
             _ => return,
         };
-        if self.is_enabled(Category::Syntax, true) {
+        if self.is_enabled(Category::Syntax, ByDefault::On) {
             let (start, end) = (self.input.position, self.next_token_end());
             let end = end + usize::from(self.byte(end) == b'{' && matches!(self.byte(end - 1), b'$' | b'@' | b'#'));
             let text = |from, to| String::from_utf8_lossy(self.input.bytes.get(from..to).unwrap_or_default());
@@ -270,12 +277,16 @@ impl Parser<'_> {
         ))
     }
 
-    fn is_enabled(&mut self, category: Category, by_default: bool) -> bool {
-        self.site.pragmas.warnings.enabled(category).unwrap_or_else(|| by_default || self.host.warns_everywhere())
+    fn is_enabled(&mut self, category: Category, by_default: ByDefault) -> bool {
+        self.site
+            .pragmas
+            .warnings
+            .enabled(category)
+            .unwrap_or_else(|| by_default == ByDefault::On || self.host.warns_everywhere())
     }
 
     pub(super) fn warns(&mut self, category: Category) -> bool {
-        self.is_enabled(category, false)
+        self.is_enabled(category, ByDefault::Off)
     }
 
     pub(super) fn warn(&mut self, category: Category, message: &str) {
@@ -284,10 +295,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn warn_at(&mut self, category: Category, message: &str, line: u32) {
-        self.warn_on_line(category, message, line, false);
+        self.warn_on_line(category, message, line, ByDefault::Off);
     }
 
-    pub(super) fn warn_on_line(&mut self, category: Category, message: &str, line: u32, by_default: bool) {
+    pub(super) fn warn_on_line(&mut self, category: Category, message: &str, line: u32, by_default: ByDefault) {
         if self.is_enabled(category, by_default) {
             self.emit(category, self.sentence(message, line), line);
         }
@@ -300,6 +311,7 @@ impl Parser<'_> {
         let line = if next < self.input.bytes.len() { self.input.line_at(next) } else { self.line() };
         self.warn_at(category, message, line);
     }
+
     /// A warning that no pragma turns off.
     pub(super) fn warn_always(&mut self, message: &str, line: u32) {
         self.hand_over(self.sentence(message, line), line);
@@ -307,7 +319,7 @@ impl Parser<'_> {
 
     /// A warning that is given unless a pragma turns it off.
     pub(super) fn warn_by_default(&mut self, category: Category, message: &str) {
-        if self.is_enabled(category, true) {
+        if self.is_enabled(category, ByDefault::On) {
             let line = self.line();
             self.emit(category, self.sentence(message, line), line);
         }

@@ -22,6 +22,13 @@ fn first_malformed(bytes: &[u8]) -> Option<usize> {
     }
 }
 
+/// Whether some bytes have been judged before, under other hints.
+#[derive(Clone, Copy, PartialEq)]
+enum Judging {
+    First,
+    Again,
+}
+
 impl Parser<'_> {
     fn source(&mut self) -> &mut Input {
         self.outer_inputs.first_mut().unwrap_or(&mut self.input)
@@ -35,7 +42,7 @@ impl Parser<'_> {
         let end = if is_eval { length } else { source.after_newline(source.line_end(source.position.min(length))) };
         if start < end {
             self.encoding_checked = end;
-            self.check_bytes(start, end, false);
+            self.check_bytes(start, end, Judging::First);
         }
     }
 
@@ -43,11 +50,11 @@ impl Parser<'_> {
     pub(super) fn recheck_encoding(&mut self, hints: u32) {
         if (hints ^ self.site.pragmas.hints) & (hint::UTF8 | hint::ASCII_SOURCE) != 0 {
             let start = self.source().position;
-            self.check_bytes(start, self.encoding_checked, true);
+            self.check_bytes(start, self.encoding_checked, Judging::Again);
         }
     }
 
-    fn check_bytes(&mut self, mut start: usize, end: usize, is_recheck: bool) {
+    fn check_bytes(&mut self, mut start: usize, end: usize, judging: Judging) {
         if self.has_hint(hint::UTF8) {
             return self.check_utf8(start, end);
         }
@@ -59,7 +66,7 @@ impl Parser<'_> {
             let message = format!(
                 "Use of non-ASCII character 0x{byte:02X} illegal when 'use source::encoding \"ascii\"' is in effect"
             );
-            if is_recheck {
+            if judging == Judging::Again {
                 return self.error_behind(&message);
             }
             let line = self.line_of_fault(position);

@@ -40,7 +40,7 @@ impl Parser<'_> {
             b'x' | b'o' => self.braced_number(letter)?,
             b'c' => self.control_character()?,
             b'N' => {
-                let characters = self.characters_by_name(false)?;
+                let characters = self.characters_by_name(Contents::String)?;
                 text.upgrade();
                 characters.into_iter().for_each(|character| text.push(character));
                 return Ok(());
@@ -102,7 +102,8 @@ impl Parser<'_> {
         if let Some(bad) = text[digits.len()..].chars().next() {
             let width = if letter == 'x' { 2 } else { 3 };
             let message = format!(
-                "Non-{base} character '{bad}' terminates \\{letter} early.  Resolved as \"\\{letter}{{{digits:0>width$}}}\""
+                "Non-{base} character '{bad}' terminates \\{letter} early.  \
+                Resolved as \"\\{letter}{{{digits:0>width$}}}\""
             );
             self.warn(Category::Digit, &message);
         }
@@ -134,17 +135,18 @@ impl Parser<'_> {
     /// Reads the braces of `\N{...}` in a pattern.
     pub(super) fn named_characters(&mut self) -> Parse<Vec<u64>> {
         if !self.rest().contains(&b'}') {
-            return self.name_error("Missing right brace on \\N{} or unescaped left brace after \\N", true);
+            return self
+                .name_error("Missing right brace on \\N{} or unescaped left brace after \\N", Contents::Pattern);
         }
-        self.characters_by_name(true)
+        self.characters_by_name(Contents::Pattern)
     }
 
-    fn name_error<T>(&mut self, message: &str, in_pattern: bool) -> Parse<T> {
-        self.error_with(message, if in_pattern { "within pattern" } else { "within string" });
+    fn name_error<T>(&mut self, message: &str, contents: Contents) -> Parse<T> {
+        self.error_with(message, if contents == Contents::Pattern { "within pattern" } else { "within string" });
         self.abort()
     }
 
-    fn characters_by_name(&mut self, in_pattern: bool) -> Parse<Vec<u64>> {
+    fn characters_by_name(&mut self, contents: Contents) -> Parse<Vec<u64>> {
         let name = self.braced_text('N')?;
         if let Some(digits) = name.strip_prefix("U+") {
             if digits.is_empty() || escape::digits(digits.as_bytes(), 16).1 != digits.len() {
@@ -153,15 +155,15 @@ impl Parser<'_> {
             return Ok(vec![self.code_point(digits, 16)?]);
         }
         if name.is_empty() {
-            return self.name_error("Unknown charname ''", in_pattern);
+            return self.name_error("Unknown charname ''", contents);
         }
         let line = self.line();
         match self.host.character_name(&name, Place { site: &self.site, line })? {
             Some(characters) => Ok(characters.into_iter().map(u64::from).collect()),
             None if self.host.missing_handler("charnames").is_some() => {
-                self.name_error(&format!("Constant(\\N{{{name}}}) unknown"), in_pattern)
+                self.name_error(&format!("Constant(\\N{{{name}}}) unknown"), contents)
             }
-            None => self.name_error(&format!("Unknown charname '{name}'"), in_pattern),
+            None => self.name_error(&format!("Unknown charname '{name}'"), contents),
         }
     }
 }

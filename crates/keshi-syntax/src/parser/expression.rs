@@ -136,7 +136,9 @@ impl Parser<'_> {
         match first {
             b'$' | b'@' | b'"' | b'\'' | b'`' | b'\\' | b'(' | b'[' | b'{' | b'0'..=b'9' | b'/' | b'+' => true,
             // Only after `undef` is a smart match likelier than a double complement.
-            b'~' => second != b'~' || !self.input.bytes[self.last_token.0..].starts_with(b"undef"),
+            b'~' => {
+                second != b'~' || !self.input.bytes[self.last_token.0..].starts_with(Builtin::Undef.name.as_bytes())
+            }
             b'-' => second != b'>',
             b'!' => second != b'=' && second != b'~',
             b'&' => second != b'&',
@@ -277,7 +279,7 @@ impl Parser<'_> {
                     let right = if op == LogicalOp::DefinedOr {
                         rule(self)
                     } else {
-                        self.guarded(left, op == LogicalOp::And, rule)
+                        self.reached_if(left, op == LogicalOp::And, rule)
                     }?;
                     self.check_dead_declaration(op, left, right)?;
                     Kind::Logical(op, left, right)
@@ -297,23 +299,27 @@ impl Parser<'_> {
                 }
                 Operator::BinaryAssign(op) => {
                     let value = self.operand(Level::Assign)?;
-                    self.check_scalar_target(left, op.description, op == BinaryOp::Repeat);
+                    let repeats_array =
+                        op == BinaryOp::Repeat && self.sigil_of(self.unwrapped(left)) == Some(Sigil::Array);
+                    if !repeats_array {
+                        self.check_scalar_target(left, op.description);
+                    }
                     Kind::BinaryAssign(op, left, value)
                 }
                 Operator::LogicalAssign(op) => {
                     let value = self.operand(Level::Assign)?;
-                    self.check_scalar_target(left, op.assignment().1, false);
+                    self.check_scalar_target(left, op.assignment().1);
                     Kind::LogicalAssign(op, left, value)
                 }
                 Operator::Conditional => {
                     self.check_control_flow_operand(left);
                     self.check_condition(left);
-                    let then = self.guarded(left, true, |parser| parser.operand(Level::Assign))?;
+                    let then = self.reached_if(left, true, |parser| parser.operand(Level::Assign))?;
                     self.close(b':')?;
                     Kind::Conditional {
                         condition: left,
                         then,
-                        otherwise: self.guarded(left, false, |parser| parser.operand(Level::Conditional))?,
+                        otherwise: self.reached_if(left, false, |parser| parser.operand(Level::Conditional))?,
                     }
                 }
                 Operator::Range { deferred } => {
@@ -393,7 +399,7 @@ impl Parser<'_> {
             let inner = self.mark();
             let operand =
                 self.nested(|parser| if parser.at(0) == b'+' { parser.unary() } else { parser.term(inner) })?;
-            self.check_scalar_target(operand, op.description, false);
+            self.check_scalar_target(operand, op.description);
             return Ok(self.node(Kind::Unary(op, operand), mark));
         }
         let operand = self.operand(Level::Power)?;
@@ -415,7 +421,7 @@ impl Parser<'_> {
             _ => return Ok(term),
         };
         self.take(TokenKind::Operator, 2);
-        self.check_scalar_target(term, op.description, false);
+        self.check_scalar_target(term, op.description);
         Ok(self.wrap(Kind::Unary(op, term), term))
     }
 

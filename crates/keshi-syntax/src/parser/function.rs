@@ -4,6 +4,13 @@ use super::words::Lookahead;
 use super::*;
 use keshi_ops::{Form, Parameter};
 
+/// What `//` is, just after a named unary operator.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Slashes {
+    EmptyPattern,
+    DefinedOr,
+}
+
 impl Parser<'_> {
     /// Parses what follows a keyword that starts a term.
     pub(super) fn keyword_operator(&mut self, next: Lookahead, mark: Mark) -> Parse {
@@ -54,7 +61,7 @@ impl Parser<'_> {
                 {
                     return self.syntax_error();
                 }
-                let Some(file) = self.unary_argument(false)? else { return self.syntax_error() };
+                let Some(file) = self.unary_argument(Slashes::EmptyPattern)? else { return self.syntax_error() };
                 return Ok(self.loader_call(next, Builtin::DoFile, file, mark));
             }
             Keyword::Eval if self.peek() == b'{' => {
@@ -64,7 +71,7 @@ impl Parser<'_> {
                 Kind::EvalBlock(block)
             }
             Keyword::Eval | Keyword::EvalBytes => {
-                let mut arguments = self.unary_arguments(false)?;
+                let mut arguments = self.unary_arguments(Slashes::EmptyPattern)?;
                 let code = arguments.pop().unwrap_or_else(|| self.topic(mark));
                 self.host.keep_hints();
                 Kind::EvalString { code, bytes: next.keyword == Keyword::EvalBytes, scope: self.eval_scope() }
@@ -126,9 +133,10 @@ impl Parser<'_> {
         }
         is_stray
     }
+
     /// The operand of a named unary operator that has no parentheses.
-    pub(super) fn unary_argument(&mut self, yields_to_defined_or: bool) -> Parse<Option<NodeId>> {
-        if !self.starts_term() || yields_to_defined_or && self.looking_at("//") {
+    pub(super) fn unary_argument(&mut self, slashes: Slashes) -> Parse<Option<NodeId>> {
+        if !self.starts_term() || slashes == Slashes::DefinedOr && self.looking_at("//") {
             return Ok(None);
         }
         if self.at(0) == b'(' {
@@ -147,12 +155,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn unary_arguments(&mut self, yields_to_defined_or: bool) -> Parse<Vec<NodeId>> {
+    pub(super) fn unary_arguments(&mut self, slashes: Slashes) -> Parse<Vec<NodeId>> {
         self.check_ambiguous_operand();
         if self.peek() == b'(' {
             return self.optional_arguments();
         }
-        Ok(self.unary_argument(yields_to_defined_or)?.into_iter().collect())
+        Ok(self.unary_argument(slashes)?.into_iter().collect())
     }
 
     /// Parses a list operator's items, and the closing parenthesis if there was an opening one.
@@ -196,7 +204,8 @@ impl Parser<'_> {
         let is_bare_version = is_version
             && !has_parentheses
             && self.identifier_end(start) == self.run_end(start + 1, |byte| byte.is_ascii_digit());
-        let argument = if is_bare_version { Some(self.version_string(mark)) } else { self.unary_argument(false)? };
+        let argument =
+            if is_bare_version { Some(self.version_string(mark)) } else { self.unary_argument(Slashes::EmptyPattern)? };
         let argument = argument.unwrap_or_else(|| self.topic(mark));
         let is_number = matches!(self.kind(argument), Kind::Integer(_) | Kind::Float(_) | Kind::Version(..));
         Ok(self.loader_call(
@@ -228,6 +237,7 @@ impl Parser<'_> {
             *self.kind_mut(id) = Kind::Constant(constant);
         }
     }
+
     fn iterate(&mut self, op: IterateOp) -> Parse<Kind> {
         let has_parentheses = self.open_list_operator();
         let needs_block = matches!(op, IterateOp::Any | IterateOp::All);
@@ -277,7 +287,7 @@ impl Parser<'_> {
                     self.reference(sub)
                 } else {
                     let full = self.qualify(next.word);
-                    let symbol = self.symbol(Sigil::Glob, full, false, mark);
+                    let symbol = self.symbol(Sigil::Glob, full, Mention::Deliberate, mark);
                     self.node(Kind::Global(Sigil::Glob, symbol), mark)
                 })
             }
@@ -406,7 +416,8 @@ impl Parser<'_> {
         }
         let (after, full) = (self.token_after(next.end), self.qualify(next.word));
         let rest = &self.input.bytes[after..];
-        if matches!(rest, [b'-', b'>', ..] | [b'=' | b'|' | b'?', ..] | [b'&', b'&', ..] | [b'!', b'=' | b'~', ..] | [b'.', ..b'0' | b':'.., ..])
+        if matches!(rest, [b'-', b'>', ..] | [b'=' | b'|' | b'?', ..] | [b'&', b'&', ..])
+            || matches!(rest, [b'!', b'=' | b'~', ..] | [b'.', ..b'0' | b':'.., ..])
         {
             return false;
         }
@@ -440,7 +451,7 @@ impl Parser<'_> {
                 self.take_to(TokenKind::Word, next.end);
                 self.handle_named(next.word, mark)
             }
-            _ => match self.unary_argument(true)? {
+            _ => match self.unary_argument(Slashes::DefinedOr)? {
                 Some(operand) => self.as_first_handle(operand),
                 None if letter == b't' => self.named_global(Sigil::Glob, "STDIN", mark),
                 None => self.topic(mark),
@@ -472,19 +483,19 @@ impl Parser<'_> {
             vec![self.handle_named(next.word, mark)]
         } else if is_unary {
             let has_parentheses = self.peek() == b'(';
-            let yields = matches!(
-                function,
+            let slashes = match function {
                 Builtin::Shift
-                    | Builtin::Pop
-                    | Builtin::Getc
-                    | Builtin::Pos
-                    | Builtin::Readline
-                    | Builtin::Readlink
-                    | Builtin::Readpipe
-                    | Builtin::Undef
-                    | Builtin::Umask
-            );
-            let arguments = self.unary_arguments(yields)?;
+                | Builtin::Pop
+                | Builtin::Getc
+                | Builtin::Pos
+                | Builtin::Readline
+                | Builtin::Readlink
+                | Builtin::Readpipe
+                | Builtin::Undef
+                | Builtin::Umask => Slashes::DefinedOr,
+                _ => Slashes::EmptyPattern,
+            };
+            let arguments = self.unary_arguments(slashes)?;
             if function == Builtin::Eof && has_parentheses && arguments.is_empty() {
                 function = Builtin::EofAll;
             }
@@ -579,7 +590,7 @@ impl Parser<'_> {
                 (Parameter::Changed, Some(argument))
                     if matches!(function, Builtin::Read | Builtin::Sysread | Builtin::Shmread | Builtin::Recv) =>
                 {
-                    self.check_scalar_target(argument, function.name, false);
+                    self.check_scalar_target(argument, function.name);
                 }
                 _ => {}
             }

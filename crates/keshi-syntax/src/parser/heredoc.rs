@@ -12,7 +12,7 @@ impl Parser<'_> {
         let quote_at = self.blanks_end(self.input.position);
         let (quote, terminator) = if let quote @ (b'"' | b'\'' | b'`') = self.byte(quote_at) {
             self.input.position = quote_at;
-            match self.delimited(false) {
+            match self.delimited(Contents::String) {
                 Some(quoted) => (quote, quoted.bytes),
                 None => return self.fatal_at("Unterminated delimiter for here document", mark.line),
             }

@@ -55,7 +55,10 @@ impl Input {
     #[inline(never)]
     fn count_lines_to(&mut self, position: usize) -> u32 {
         let (position, Numbering { line, start, end }) = (position.min(self.bytes.len()), self.numbering);
-        let newlines = |bytes: &[u8]| if bytes.len() < 16 { bytes.iter().filter(|&&byte| byte == b'\n').count() } else { memchr::memchr_iter(b'\n', bytes).count() } as u32;
+        let newlines = |bytes: &[u8]| match bytes.len() {
+            ..16 => bytes.iter().filter(|&&byte| byte == b'\n').count() as u32,
+            _ => memchr::memchr_iter(b'\n', bytes).count() as u32,
+        };
         let line = if position >= start {
             line.wrapping_add(newlines(&self.bytes[end.min(position)..position]))
         } else {
@@ -122,6 +125,7 @@ pub fn line_directive(text: &[u8]) -> Option<(u32, &[u8])> {
         name => Some((number, name)).filter(|_| !name.iter().any(|&byte| is_space(byte))),
     }
 }
+
 impl Parser<'_> {
     /// The byte at an absolute position, or zero past the end.
     #[inline]
@@ -285,6 +289,7 @@ impl Parser<'_> {
         }
         self.input.position = self.input.after_newline(self.input.line_end(start));
     }
+
     pub(super) fn is_at_pod(&self) -> bool {
         let position = self.input.position;
         self.at(0) == b'=' && self.at(1).is_ascii_alphabetic() && (position == 0 || self.byte(position - 1) == b'\n')

@@ -1,5 +1,6 @@
 //! What perl reports only once a sub or file is complete, at the line of the last statement that began before it.
 
+use super::diagnostics::ByDefault;
 use super::*;
 
 /// A warning that waits for the end of its sub.
@@ -34,8 +35,12 @@ fn statement_starts(nodes: &[Node]) -> Vec<(u32, u32, Rc<Site>)> {
         if let Kind::If { then: block, .. } | Kind::Do(block) = node.kind {
             let span = nodes[block.0 as usize].span;
             let next = scoping.get(scoping.partition_point(|&start| start < span.start));
-            let is_compound = matches!(&nodes[block.0 as usize].kind, Kind::Block(statements)
-    if matches!(statements[..], [Statement { node: Some(only), .. }] if matches!(nodes[only.0 as usize].kind, Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_))));
+            let is_compound = match &nodes[block.0 as usize].kind {
+                Kind::Block(statements) if let [Statement { node: Some(only), .. }] = statements[..] => {
+                    matches!(nodes[only.0 as usize].kind, Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_))
+                }
+                _ => false,
+            };
             is_light[block.0 as usize] = is_compound || next.is_none_or(|&start| start >= span.end);
         }
     }
@@ -78,7 +83,11 @@ impl Parser<'_> {
         for LateWarning { offset, category, message } in warnings {
             let line = enter(self, offset);
             if self.error_count == 0 {
-                self.warn_on_line(category, &message, line, category == Category::ExperimentalArgsArrayWithSignatures);
+                let by_default = match category {
+                    Category::ExperimentalArgsArrayWithSignatures => ByDefault::On,
+                    _ => ByDefault::Off,
+                };
+                self.warn_on_line(category, &message, line, by_default);
             }
         }
         for (id, _) in barewords {

@@ -52,8 +52,9 @@ use crate::warnings::Category;
 use build::Mark;
 use expression::Level;
 use input::Input;
-use keshi_ops::{Alias, Family};
-use scope::{Binding, Function, Scope};
+use keshi_ops::{Alias, Context, Family};
+use quote::Contents;
+use scope::{Binding, Function, Mention, Scope};
 use std::rc::Rc;
 use words::{Keyword, Word, Words};
 

@@ -190,7 +190,8 @@ impl Parser<'_> {
             }
             Some(..=9) => Ok(()),
             Some(_) => {
-                let message = "Changing use VERSION while another use VERSION is in scope is deprecated, and will become fatal in Perl 5.46";
+                let message = "Changing use VERSION while another use VERSION is in scope is deprecated, \
+                    and will become fatal in Perl 5.46";
                 self.warn_by_default(Category::DeprecatedSubsequentUseVersion, message);
                 Ok(())
             }

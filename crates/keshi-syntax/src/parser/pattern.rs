@@ -6,7 +6,7 @@ use super::*;
 
 impl Parser<'_> {
     pub(super) fn match_operator(&mut self, is_quote: bool, start: usize, mark: Mark) -> Parse {
-        let Some(quoted) = self.delimited(true) else {
+        let Some(quoted) = self.delimited(Contents::Pattern) else {
             return self.fatal_at("Search pattern not terminated", mark.line);
         };
         let mut modifiers = self.modifiers(if is_quote { "msixnpodlua" } else { "msixnpodluagc" }, start);
@@ -37,9 +37,9 @@ impl Parser<'_> {
     }
 
     /// Reads both parts of `s///` or `tr///`.
-    pub(super) fn two_parts(&mut self, operation: &str, is_pattern: bool, mark: Mark) -> Parse<(Quoted, Quoted)> {
+    pub(super) fn two_parts(&mut self, operation: &str, contents: Contents, mark: Mark) -> Parse<(Quoted, Quoted)> {
         let width = self.wide_character(self.input.position).map_or(1, char::len_utf8);
-        let Some(first) = self.delimited(is_pattern) else {
+        let Some(first) = self.delimited(contents) else {
             return self.fatal_at(&format!("{operation} pattern not terminated"), mark.line);
         };
         if first.is_bracketed {
@@ -47,14 +47,14 @@ impl Parser<'_> {
         } else {
             self.input.position -= width;
         }
-        match self.delimited(false) {
+        match self.delimited(Contents::String) {
             Some(second) => Ok((first, second)),
             None => self.fatal_at(&format!("{operation} replacement not terminated"), mark.line),
         }
     }
 
     pub(super) fn substitution(&mut self, start: usize, mark: Mark) -> Parse {
-        let (first, second) = self.two_parts("Substitution", true, mark)?;
+        let (first, second) = self.two_parts("Substitution", Contents::Pattern, mark)?;
         let modifiers = self.modifiers("msixnpodluagcer", start);
         self.finish_token(TokenKind::Quote, start);
         if modifiers.contains('c') {
@@ -192,7 +192,7 @@ impl Parser<'_> {
         self.check_bound(left, operation);
         match copies {
             Some(form) if negated => self.error(&format!("Using !~ with {form} doesn't make sense")),
-            None if modifies => self.check_scalar_target(left, operation, false),
+            None if modifies => self.check_scalar_target(left, operation),
             _ => {}
         }
         Ok(if negated { self.negated(node) } else { node })

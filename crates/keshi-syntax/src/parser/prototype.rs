@@ -1,5 +1,6 @@
 //! Calls of subs by name, and what prototypes do to them. See perlsub, "Prototypes".
 
+use super::function::Slashes;
 use super::*;
 use crate::host::SubInfo;
 
@@ -49,10 +50,10 @@ impl Parser<'_> {
                 if compact.as_ref().is_some_and(|compact| compact[0] == b';') {
                     self.check_ambiguous_operand();
                 }
-                self.unary_argument(false)?.into_iter().collect()
+                self.unary_argument(Slashes::EmptyPattern)?.into_iter().collect()
             }
             Some([b'\\', b'[', set @ .., b']']) if !set.contains(&b']') => {
-                self.unary_argument(false)?.into_iter().collect()
+                self.unary_argument(Slashes::EmptyPattern)?.into_iter().collect()
             }
             Some([b'&', ..]) if self.at(0) == b'{' => {
                 let mut arguments = vec![self.block_argument()?];
@@ -82,8 +83,10 @@ impl Parser<'_> {
     /// In `name $x /2`, perl takes the variable for a handle and the slash for the start of a pattern.
     fn is_at_object_before_pattern(&mut self) -> bool {
         let end = self.identifier_end(self.input.position + 1);
-        matches!(self.input.bytes[end..], [b' ', b'/', next, ..] if !input::is_space(next) && next != b'=' && next != b'/')
+        let [b' ', b'/', next, ..] = self.input.bytes[end..] else { return false };
+        !input::is_space(next) && next != b'=' && next != b'/'
     }
+
     fn block_argument(&mut self) -> Parse {
         let mark = self.mark();
         self.open_function(SubKind::Anonymous, mark);
@@ -148,9 +151,7 @@ impl Parser<'_> {
                     self.take_bareword(inner);
                     Ok(self.in_scalar_context(argument))
                 }
-                (b'+', _) if matches!(self.sigil_of(inner), Some(Sigil::Array | Sigil::Hash)) => {
-                    Ok(self.reference(inner))
-                }
+                (b'+', _) if self.is_container(inner) => Ok(self.reference(inner)),
                 (b'+', _) => Ok(self.in_scalar_context(argument)),
                 (b'&', _) => match self.kind(inner) {
                     Kind::Closure(_) => Ok(inner),

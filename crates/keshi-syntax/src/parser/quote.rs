@@ -45,6 +45,13 @@ fn wide_closer_of(open: char) -> Option<char> {
     }
 }
 
+/// What stands between a pair of delimiters.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Contents {
+    String,
+    Pattern,
+}
+
 impl Parser<'_> {
     /// Moves to the opening delimiter. Only after white space does `#` start a comment.
     pub(super) fn find_delimiter(&mut self) {
@@ -54,8 +61,8 @@ impl Parser<'_> {
     }
 
     /// Reads from the opening delimiter at the cursor to past its partner. A backslash before a delimiter is
-    /// dropped, unless `is_pattern` and the delimiters are brackets.
-    pub(super) fn delimited(&mut self, is_pattern: bool) -> Option<Quoted> {
+    /// dropped, unless the contents are a pattern and the delimiters are brackets.
+    pub(super) fn delimited(&mut self, contents: Contents) -> Option<Quoted> {
         if self.is_at_end() {
             return None;
         }
@@ -111,7 +118,7 @@ impl Parser<'_> {
             } else if let [b'\\', escaped @ ..] = rest {
                 let is_delimiter = escaped.starts_with(open) || escaped.starts_with(close);
                 length += usize::from(is_delimiter || escaped.first() == Some(&b'\\'));
-                if is_delimiter && !(is_pattern && is_bracketed) {
+                if is_delimiter && !(contents == Contents::Pattern && is_bracketed) {
                     self.input.position += 1;
                     length = 1;
                 }
@@ -167,7 +174,7 @@ impl Parser<'_> {
         }
         let opener = self.wide_character(self.input.position).unwrap_or(closer_of(self.at(0)).into());
         let closer = wide_closer_of(opener).filter(|_| self.has(Feature::ExtraDelimiters)).unwrap_or(opener);
-        let Some(quoted) = self.delimited(false) else {
+        let Some(quoted) = self.delimited(Contents::String) else {
             return self.missing_terminator(&closer.to_string(), mark.line);
         };
         self.finish_token(TokenKind::Quote, start);
@@ -287,7 +294,9 @@ impl Parser<'_> {
             };
             return Ok(self.overridable_call(Builtin::Readline, handle, mark));
         }
-        let Some(quoted) = self.delimited(false) else { return self.fatal_at("Glob not terminated", mark.line) };
+        let Some(quoted) = self.delimited(Contents::String) else {
+            return self.fatal_at("Glob not terminated", mark.line);
+        };
         self.finish_token(TokenKind::Quote, start);
         let pattern = self.interpolated(quoted, Quoting::String, mark)?;
 

@@ -144,6 +144,13 @@ pub(super) enum Target {
     },
 }
 
+/// Whether a name can earn the warning that it is used only once.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mention {
+    MayBeTypo,
+    Deliberate,
+}
+
 impl Parser<'_> {
     pub(super) fn bind_outer_names(&mut self, variables: &[Name], scope: Option<&EvalScope>) {
         let split = |parser: &mut Self, name: &str| {
@@ -397,7 +404,7 @@ impl Parser<'_> {
             }
             Some(Target::Our { package }) => {
                 let full = self.qualify_in(package, word);
-                Kind::Global(sigil, self.symbol(sigil, full, false, mark))
+                Kind::Global(sigil, self.symbol(sigil, full, Mention::Deliberate, mark))
             }
             Some(Target::Export(export)) => {
                 let name = format!("{}::{}", self.site.package, export.name).into();
@@ -600,12 +607,13 @@ impl Parser<'_> {
 
     pub(super) fn global(&mut self, sigil: Sigil, word: Word, mark: Mark) -> NodeId {
         let full = self.qualify(word);
-        let symbol = self.symbol(sigil, full, sigil != Sigil::Code, mark);
+        let mention = if sigil == Sigil::Code { Mention::Deliberate } else { Mention::MayBeTypo };
+        let symbol = self.symbol(sigil, full, mention, mark);
         self.node(Kind::Global(sigil, symbol), mark)
     }
 
     /// The host hears of a glob's first two mentions in each sub and epoch, which is enough to find typos.
-    pub(super) fn symbol(&mut self, sigil: Sigil, full: Word, may_be_typo: bool, mark: Mark) -> SymbolIndex {
+    pub(super) fn symbol(&mut self, sigil: Sigil, full: Word, mention: Mention, mark: Mark) -> SymbolIndex {
         // Hashes are kept apart because the mention of one, such as `%!`, can load a module.
         let key = (full, sigil == Sigil::Hash);
         let known = self.function.known_symbols.get(&key).copied().filter(|known| known.1 == self.epoch);
@@ -613,7 +621,7 @@ impl Parser<'_> {
             return index;
         }
         let name = self.name(full);
-        let may_be_typo = may_be_typo && self.kind == SourceKind::Program;
+        let may_be_typo = mention == Mention::MayBeTypo && self.kind == SourceKind::Program;
         let line = if may_be_typo { self.mention_line(mark) } else { mark.line };
         let glob = self.host.glob(&name, sigil, may_be_typo, Place { site: &self.site, line });
         let index = known.map(|known| known.0).unwrap_or_else(|| {

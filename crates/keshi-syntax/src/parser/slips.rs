@@ -6,12 +6,11 @@ use crate::warnings::Category;
 
 impl Parser<'_> {
     /// Warns of a word that names both a built-in function and a sub which does not override it.
-    pub(super) fn check_ambiguous_call(&mut self, name: &str) {
-        if !matches!(name, "glob" | "require" | "do") {
-            self.warn(
-                Category::Ambiguous,
-                &format!("Ambiguous call resolved as CORE::{name}(), qualify as such or use &"),
-            );
+    pub(super) fn check_ambiguous_call(&mut self, word: Word) {
+        let entry = &self.words[word];
+        if !matches!(entry.builtin, Some(Builtin::Glob | Builtin::Require)) && entry.keyword != Keyword::Do {
+            let message = format!("Ambiguous call resolved as CORE::{}(), qualify as such or use &", entry.name);
+            self.warn(Category::Ambiguous, &message);
         }
     }
 
@@ -129,7 +128,7 @@ impl Parser<'_> {
         let id = self.unwrapped(id);
         match self.kind(id) {
             Kind::Sort { .. } => self.warn(Category::Scalar, "Useless use of sort in scalar context"),
-            Kind::Slice { pairs: true, .. } if let Some(element) = self.lone_element(id, true) => {
+            Kind::Slice { pairs: true, .. } if let Some(element) = self.lone_element(id, Context::Scalar) => {
                 self.warn(Category::Syntax, &format!("%{element} in scalar context better written as ${element}"));
             }
             _ => {}
@@ -137,12 +136,12 @@ impl Parser<'_> {
     }
 
     /// The one element that a slice of a named variable has, without its sigil.
-    pub(super) fn lone_element(&self, slice: NodeId, is_scalar: bool) -> Option<String> {
+    pub(super) fn lone_element(&self, slice: NodeId, context: Context) -> Option<String> {
         let Kind::Slice { container, keys, .. } = *self.kind(slice) else { return None };
         let key = match self.kind(keys) {
             Kind::Integer(index) => index.to_string(),
             Kind::String(text) => format!("\"{}\"", text.to_unicode()),
-            Kind::List(keys) if is_scalar && keys.len() > 1 => "...".into(),
+            Kind::List(keys) if context == Context::Scalar && keys.len() > 1 => "...".into(),
             Kind::Binary(Repeat, ..) => return None,
             Kind::Unary(..) | Kind::Binary(..) | Kind::Interpolation(_) | Kind::LastIndex(_) => "...".into(),
             _ if self.is_element(keys) || self.sigil_of(keys) == Some(Sigil::Scalar) => "...".into(),
@@ -155,7 +154,7 @@ impl Parser<'_> {
 
     /// Warns of `$[ < 5`, which should be about `$]`.
     pub(super) fn check_version_comparison(&mut self, op: crate::tree::BinaryOp, left: NodeId, right: NodeId) {
-        let is_base = |id| matches!(*self.kind(id), Kind::Global(Sigil::Scalar, symbol) if &*self.function.symbols[symbol.0 as usize].name == "main::[");
+        let is_base = |id| self.global_name(id, Sigil::Scalar) == Some("main::[");
         if matches!(op, Less | Greater | LessEqual | GreaterEqual)
             && (is_base(left) && self.is_constant(right, 0) || is_base(right) && self.is_constant(left, 0))
         {
@@ -197,6 +196,7 @@ impl Parser<'_> {
         let Kind::Block(statements) = self.kind(block) else { return id };
         statements.last().and_then(|last| last.node).unwrap_or(id)
     }
+
     /// Warns of a `sort` block that compares a lexical `$a` or `$b`, which `sort` does not set.
     pub(super) fn check_sort_block(&mut self, block: NodeId) {
         let Kind::Closure(sub) = self.kind(block) else { return };

@@ -15,6 +15,14 @@ pub(super) enum Outcome {
     Hoisted(NodeId),
 }
 
+/// What becomes of the text after the end of the code.
+#[derive(Clone, Copy, PartialEq)]
+enum Rest {
+    Ignored,
+    /// The `DATA` handle reads it.
+    Data,
+}
+
 impl Parser<'_> {
     /// Parses up to a closing brace or the end.
     pub(super) fn statements(&mut self) -> Parse<Vec<Statement>> {
@@ -28,7 +36,7 @@ impl Parser<'_> {
                 b'}' => break,
                 0 if self.is_at_end() => break,
                 0x04 | 0x1a => {
-                    self.finish_source(false);
+                    self.finish_source(Rest::Ignored);
                     continue;
                 }
                 b'=' if self.is_at_pod() => {
@@ -184,7 +192,7 @@ impl Parser<'_> {
         }
         let node = match keyword {
             K::If | K::Unless => self.scoped(|parser| parser.conditional(keyword == K::Unless, mark))?,
-            K::While | K::Until => self.scoped(|parser| parser.while_loop(keyword == K::Until, mark))?,
+            K::While | K::Until => self.scoped(|parser| parser.while_loop(keyword, mark))?,
             K::For => self.scoped(|parser| parser.for_loop(mark))?,
             K::Try => self.try_statement(mark)?,
             K::Defer => {
@@ -206,7 +214,8 @@ impl Parser<'_> {
                     K::Format => self.format(mark)?,
                     K::Field => self.field(mark)?,
                     K::Adjust => self.adjust_block(mark)?,
-                    _ => self.finish_source(keyword == K::Data || self.kind == SourceKind::Program),
+                    _ if keyword == K::Data || self.kind == SourceKind::Program => self.finish_source(Rest::Data),
+                    _ => self.finish_source(Rest::Ignored),
                 }
                 if matches!(keyword, K::Field | K::Adjust) {
                     self.host.note_declaration(self.span_from(mark), Place { site: &self.site, line: mark.line });
@@ -218,10 +227,10 @@ impl Parser<'_> {
     }
 
     /// Ends the code at `__END__` or its kin.
-    fn finish_source(&mut self, has_data: bool) {
+    fn finish_source(&mut self, rest: Rest) {
         self.check_encoding();
         let offset = self.input.after_newline(self.input.line_end(self.input.position));
-        if has_data && self.kind != SourceKind::Eval && self.outer_inputs.is_empty() {
+        if rest == Rest::Data && self.kind != SourceKind::Eval && self.outer_inputs.is_empty() {
             let is_end = self.input.bytes[..self.input.position].ends_with(b"__END__");
             let package = if is_end { self.name(Word::MAIN) } else { self.site.package.clone() };
             self.data = Some(DataSection { package, offset, utf8: self.is_utf8() });
@@ -252,7 +261,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.check_useful(body);
-                let condition = Some(self.loop_condition(operand, next.keyword == Keyword::Until));
+                let condition = Some(self.loop_condition(operand, next.keyword));
                 let kind =
                     if matches!(self.kind(body), Kind::Do(_)) { LoopKind::DoModifier } else { LoopKind::Modifier };
                 Kind::Loop(Box::new(Loop { kind, init: None, condition, body, step: None }))
@@ -289,12 +298,14 @@ impl Parser<'_> {
 
     fn deferred_block(&mut self, keyword: &str) -> Parse {
         let block = self.block_closure()?;
-        if matches!(self.kind(block), Kind::Closure(sub) if sub.nodes.iter().any(|node| matches!(node.kind, Kind::Return(_))))
+        if let Kind::Closure(sub) = self.kind(block)
+            && sub.nodes.iter().any(|node| matches!(node.kind, Kind::Return(_)))
         {
             return self.fatal(&format!("Can't \"return\" out of a \"{keyword}\" block"));
         }
         Ok(block)
     }
+
     fn loop_body(&mut self) -> Parse {
         let body = self.block()?;
         self.check_useful(body);
@@ -336,7 +347,7 @@ impl Parser<'_> {
             let condition = self.head()?;
             self.check_condition(condition);
             let wanted = !(negated && branches.is_empty());
-            branches.push((condition, self.guarded(condition, wanted, Self::block)?, mark));
+            branches.push((condition, self.reached_if(condition, wanted, Self::block)?, mark));
             self.is_dead_code |= self.known_truth(condition) == Some(wanted);
             mark = self.mark();
             if !self.eat_keyword(Keyword::Elsif) {
@@ -353,18 +364,18 @@ impl Parser<'_> {
         Ok(node)
     }
 
-    fn while_loop(&mut self, is_until: bool, mark: Mark) -> Parse {
+    fn while_loop(&mut self, keyword: Keyword, mark: Mark) -> Parse {
         self.expect(b'(')?;
-        let condition = self.optional_condition(is_until, b')')?;
+        let condition = self.optional_condition(keyword, b')')?;
         let body = self.loop_body()?;
         let step = self.continue_block()?;
         Ok(self.node(Kind::Loop(Box::new(Loop { kind: LoopKind::While, init: None, condition, body, step })), mark))
     }
 
-    fn optional_condition(&mut self, is_until: bool, closer: u8) -> Parse<Option<NodeId>> {
+    fn optional_condition(&mut self, keyword: Keyword, closer: u8) -> Parse<Option<NodeId>> {
         let condition = self.optional_expression(closer)?;
         self.introduce();
-        Ok(condition.map(|condition| self.loop_condition(condition, is_until)))
+        Ok(condition.map(|condition| self.loop_condition(condition, keyword)))
     }
 
     fn optional_expression(&mut self, closer: u8) -> Parse<Option<NodeId>> {
@@ -374,11 +385,11 @@ impl Parser<'_> {
     }
 
     /// Writes out the assignment and the `defined` that a loop over an iterator implies.
-    fn loop_condition(&mut self, condition: NodeId, is_until: bool) -> NodeId {
+    fn loop_condition(&mut self, condition: NodeId, keyword: Keyword) -> NodeId {
         const ITERATORS: &[Builtin] =
             &[Builtin::Readline, Builtin::ReadlineFiles, Builtin::Readdir, Builtin::Glob, Builtin::Each];
         self.check_assignment_as_condition(condition);
-        if is_until {
+        if keyword == Keyword::Until {
             if let Kind::Constant(value) = &self.function.nodes[condition.0 as usize].kind
                 && let Some(truth) = self.host.overloaded_truth(value)
             {
@@ -412,7 +423,7 @@ impl Parser<'_> {
         }
         if variables.is_empty() && self.eat(b';') {
             self.introduce();
-            let condition = self.optional_condition(false, b';')?;
+            let condition = self.optional_condition(Keyword::For, b';')?;
             let step =
                 if self.peek() == b')' { None } else { Some(self.expression().and_then(|step| self.modifier(step))?) };
             self.close(b')')?;

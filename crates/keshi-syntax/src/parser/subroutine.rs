@@ -167,7 +167,7 @@ impl Parser<'_> {
         let mut header = Header::default();
         if self.peek() == b'(' && !is_method && !self.has(Feature::Signatures) {
             let start = self.input.position;
-            let Some(quoted) = self.delimited(false) else { return self.fatal("Prototype not terminated") };
+            let Some(quoted) = self.delimited(Contents::String) else { return self.fatal("Prototype not terminated") };
             self.finish_token(TokenKind::Quote, start);
             header.prototype = Some(self.source_text(quoted.bytes).to_unicode().into());
         }

@@ -34,7 +34,8 @@ impl Parser<'_> {
         self.node(Kind::Block(statements), mark)
     }
 
-    /// Whether a node from `first` on is a call with `&`, which may be `&CORE::break` or `&CORE::continue` and so need a label.
+    /// Whether a node from `first` on is a call with `&`, which may be `&CORE::break` or `&CORE::continue` and
+    /// so need a label.
     fn may_call_core_sub(&self, first: usize) -> bool {
         self.function.nodes[first..].iter().any(|node| {
             matches!(node.kind, Kind::Call { .. })
@@ -58,10 +59,13 @@ impl Parser<'_> {
         Ok(self.node(Kind::Do(block), mark))
     }
 
-    /// Turns each `when` at the top of a block into an `if` with the rest as its `else`, so that the block has the value
-    /// of the case that ran. Returns whether jumps to the end are left elsewhere.
+    /// Turns each `when` at the top of a block into an `if` with the rest as its `else`, so that the block has the
+    /// value of the case that ran. Returns whether jumps to the end are left elsewhere.
     fn chain_cases(&mut self, block: NodeId, end: &str) -> bool {
-        let is_jump = |parser: &Self, id: NodeId| matches!(parser.kind(id), Kind::Goto(label) if matches!(parser.kind(*label), Kind::String(text) if text.bytes == end.as_bytes()));
+        let is_jump = |parser: &Self, id: NodeId| match *parser.kind(id) {
+            Kind::Goto(label) => parser.is_string_of(label, end),
+            _ => false,
+        };
         let Kind::Block(statements) = self.kind_mut(block) else { return true };
         let mut statements = std::mem::take(statements);
         for position in (0..statements.len()).rev() {
@@ -122,7 +126,7 @@ impl Parser<'_> {
                 declared.push(index);
             }
             if let Kind::Builtin(Builtin::Die, arguments) = self.kind(id)
-                && matches!(arguments[..], [only] if matches!(self.kind(only), Kind::String(text) if text.bytes == STRAY_CONTINUE.as_bytes()))
+                && matches!(arguments[..], [only] if self.is_string_of(only, STRAY_CONTINUE))
             {
                 let target = self.string(&label, mark);
                 (*self.kind_mut(id), continues) = (Kind::Goto(target), true);
@@ -220,7 +224,7 @@ impl Parser<'_> {
                 self.wrap(Kind::QuoteRegex(pattern), inner)
             }
             Kind::Slice { .. } => self.wrap(Kind::AnonymousArray(vec![inner]), inner),
-            _ if matches!(self.sigil_of(inner), Some(Sigil::Array | Sigil::Hash)) => self.reference(inner),
+            _ if self.is_container(inner) => self.reference(inner),
             _ => id,
         }
     }

@@ -3,6 +3,13 @@
 use super::interpolate::Quoting;
 use super::*;
 
+/// What a term ends with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum After {
+    Subscript,
+    Other,
+}
+
 impl Parser<'_> {
     pub(super) fn term(&mut self, mark: Mark) -> Parse {
         let first = self.at(0);
@@ -48,10 +55,10 @@ impl Parser<'_> {
         if is_subscripted && self.peek() == b'[' && matches!(self.kind(term), Kind::List(_)) {
             let indices = self.slice_keys(b'[')?;
             let slice = self.node(Kind::ListSlice { list: term, indices }, mark);
-            return self.postfix(slice, true, Quoting::Code);
+            return self.postfix(slice, After::Subscript, Quoting::Code);
         }
-        let is_element = first != b'(' && self.is_element(term);
-        self.postfix(term, is_element, Quoting::Code)
+        let after = if first != b'(' && self.is_element(term) { After::Subscript } else { After::Other };
+        self.postfix(term, after, Quoting::Code)
     }
 
     pub(super) fn is_element(&self, id: NodeId) -> bool {
@@ -59,7 +66,7 @@ impl Parser<'_> {
     }
 
     /// Parses arrows and subscripts. After a subscript, the arrow before another may be left out.
-    pub(super) fn postfix(&mut self, mut term: NodeId, mut is_subscripted: bool, quoting: Quoting) -> Parse {
+    pub(super) fn postfix(&mut self, mut term: NodeId, mut after: After, quoting: Quoting) -> Parse {
         loop {
             let next = if quoting == Quoting::Code { self.peek() } else { self.at(0) };
             let has_arrow = next == b'-' && self.at(1) == b'>';
@@ -78,11 +85,11 @@ impl Parser<'_> {
                     return self
                         .fatal(&format!("Can't use bareword (\"{name}\") as {kind} ref while \"strict refs\" in use"));
                 }
-            } else if !is_subscripted || !matches!(next, b'[' | b'{' | b'(') {
+            } else if after != After::Subscript || !matches!(next, b'[' | b'{' | b'(') {
                 return Ok(term);
             }
             self.deepen()?;
-            is_subscripted = true;
+            after = After::Subscript;
             let kind = match self.peek() {
                 b'[' => {
                     let array = self.arrow_target(Sigil::Array, term);
@@ -107,7 +114,7 @@ impl Parser<'_> {
                 }
                 _ => {
                     let kind = self.after_arrow(term)?;
-                    is_subscripted = matches!(kind, Kind::GlobSlot { .. });
+                    after = if let Kind::GlobSlot { .. } = kind { After::Subscript } else { After::Other };
                     if quoting != Quoting::Code {
                         return Ok(self.wrap(kind, term));
                     }
@@ -132,13 +139,14 @@ impl Parser<'_> {
         let (word, mark) = (self.words.intern(&name), self.mark_of(term));
         self.check_strict_variable(sigil, word, mark);
         let full = self.qualify(word);
-        Kind::Global(sigil, self.symbol(sigil, full, false, mark))
+        Kind::Global(sigil, self.symbol(sigil, full, Mention::Deliberate, mark))
     }
 
     fn arrow_target(&mut self, sigil: Sigil, term: NodeId) -> NodeId {
         let kind = self.dereference(sigil, term);
         self.wrap(kind, term)
     }
+
     /// Parses a method call or a postfix dereference.
     fn after_arrow(&mut self, term: NodeId) -> Parse<Kind> {
         let mark = self.mark();

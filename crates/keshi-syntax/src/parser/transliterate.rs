@@ -3,10 +3,11 @@
 use super::quote::Quoted;
 use super::*;
 use crate::host::Literal;
+use keshi_text::utf8;
 
 impl Parser<'_> {
     pub(super) fn transliteration(&mut self, start: usize, mark: Mark) -> Parse {
-        let (first, second) = self.two_parts("Transliteration", false, mark)?;
+        let (first, second) = self.two_parts("Transliteration", Contents::String, mark)?;
         let letters = self.input.position..self.run_end(self.input.position, |byte| b"cdsr".contains(&byte));
         self.input.position = letters.end;
         self.finish_token(TokenKind::Quote, start);
@@ -42,6 +43,7 @@ impl Parser<'_> {
             _ => ranges,
         })
     }
+
     fn ranges(&mut self, mut quoted: Quoted) -> Parse<Vec<(u32, u32)>> {
         let is_raw = quoted.open == b'\'';
         if is_raw {
@@ -83,9 +85,10 @@ impl Parser<'_> {
         }
         match text.bytes[..] {
             [only] => Ok(only.into()),
-            [first @ 0xc0..=0xff, ref rest @ ..] if rest.iter().all(|byte| byte & 0xc0 == 0x80) => {
-                let lead = u64::from(first) & 0x7f >> first.leading_ones();
-                let code = rest.iter().fold(lead, |code, byte| code << 6 | u64::from(byte & 0x3f));
+            [_, _, ..]
+                if let (code, length) = utf8::decode_leniently(&text.bytes)
+                    && length == text.bytes.len() =>
+            {
                 Ok(code.try_into().unwrap_or(u32::MAX))
             }
             _ => {

@@ -1,6 +1,7 @@
 //! Variables and prefix dereferences, in code and in strings. See perldata and perlref.
 
 use super::interpolate::Quoting;
+use super::term::After;
 use super::*;
 
 /// What follows a sigil.
@@ -12,6 +13,14 @@ enum Head {
     /// `${name[0]}`: the closing brace comes after the subscripts.
     Open(Word),
     Reference(NodeId),
+}
+
+/// How a name follows its sigil.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    Bare,
+    /// As in `${name}`.
+    Braced,
 }
 
 impl Parser<'_> {
@@ -58,7 +67,8 @@ impl Parser<'_> {
             _ => self.variable_of(sigil, head, mark)?,
         };
         if sigil == Sigil::Scalar && (inner != Quoting::Code || matches!(head, Head::Open(_))) {
-            node = self.postfix(node, self.is_element(node), inner)?;
+            let after = if self.is_element(node) { After::Subscript } else { After::Other };
+            node = self.postfix(node, after, inner)?;
         }
         if let Head::Open(_) = head {
             self.close(b'}')?;
@@ -127,7 +137,7 @@ impl Parser<'_> {
             }
             b'{' => {
                 let inside = self.run_end(position + 1, input::is_space);
-                if let Some((word, end)) = self.simple_name(inside, true)? {
+                if let Some((word, end)) = self.simple_name(inside, Spelling::Braced)? {
                     let after = self.run_end(end, input::is_space);
                     if self.starts_name(inside)
                         && self.byte(after) == b'#'
@@ -165,7 +175,7 @@ impl Parser<'_> {
                 }
                 self.block_value().map(Head::Reference)
             }
-            _ => match self.simple_name(position, false)? {
+            _ => match self.simple_name(position, Spelling::Bare)? {
                 Some((word, end)) => {
                     self.take_to(TokenKind::Variable, end);
                     Ok(Head::Name(word))
@@ -191,7 +201,8 @@ impl Parser<'_> {
     }
 
     /// The name of a variable that starts here, and its end.
-    pub(super) fn simple_name(&mut self, start: usize, is_braced: bool) -> Parse<Option<(Word, usize)>> {
+    pub(super) fn simple_name(&mut self, start: usize, spelling: Spelling) -> Parse<Option<(Word, usize)>> {
+        let is_braced = spelling == Spelling::Braced;
         let (first, second) = (self.byte(start), self.byte(start + 1));
         if self.starts_name(start)
             || first == b'\'' && self.starts_identifier(start + 1) && self.has(Feature::Apostrophe)
@@ -230,10 +241,15 @@ impl Parser<'_> {
             self.statement_line = line;
         }
         let declares = self.function.variables[variables..].iter().any(|variable| variable.origin == Origin::My);
+        // In a string of several lines, `caller` tells the line of the block.
+        let shows_line = |node, own_line| {
+            !self.outer_inputs.is_empty()
+                && own_line > line
+                && matches!(self.kind(node), Kind::Call { .. } | Kind::MethodCall { .. })
+        };
         if let Kind::Block(statements) = self.kind(block)
-&& let [Statement { node: Some(node), labels, line: own_line, .. }] = &statements[..]
-// In a string of several lines, `caller` tells the line of the block.
-&& (self.outer_inputs.is_empty() || *own_line <= line || !matches!(self.kind(*node), Kind::Call { .. } | Kind::MethodCall { .. }))
+            && let [Statement { node: Some(node), labels, line: own_line, .. }] = &statements[..]
+            && !shows_line(*node, *own_line)
             && labels.is_empty()
             && !declares
             && !matches!(self.kind(*node), Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. })

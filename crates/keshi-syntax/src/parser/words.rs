@@ -169,6 +169,7 @@ fn is_only_word(character: char) -> bool {
     matches!(code, 0x488 | 0x489 | 0x1abe | 0x20dd..=0x20e0 | 0x20e2..=0x20e4 | 0xa670..=0xa672)
         || character.is_alphabetic() && !unicode_ident::is_xid_continue(character)
 }
+
 /// A word that comes next and has not been read yet.
 #[derive(Clone, Copy)]
 pub(super) struct Lookahead {
@@ -245,7 +246,8 @@ impl Parser<'_> {
                     .map(|range| String::from_utf8_lossy(&self.input.bytes[range]));
                 let code = u32::from(character);
                 format!(
-                    "\\x{{{code:X}}} is a \\w char that isn't valid in a name; marked by <-- HERE after {before}<-- HERE {after}"
+                    "\\x{{{code:X}}} is a \\w char that isn't valid in a name; \
+                    marked by <-- HERE after {before}<-- HERE {after}"
                 )
             }
             _ => return,
@@ -253,6 +255,7 @@ impl Parser<'_> {
         let line = self.line();
         self.give_up(&message, line);
     }
+
     /// The name that starts here, with any package, and its end.
     pub(super) fn name_at(&mut self, start: usize) -> (Word, usize) {
         let (mut end, mut has_apostrophe) = (start, false);
