@@ -45,7 +45,7 @@ impl Lowerer<'_> {
                 return self.push_if_settling(op, *second, passing, end);
             }
             Kind::Logical(LogicalOp::And, first, second) if op == LogicalOp::Or => {
-                self.branch(*first, false, other);
+                self.branch_unless(*first, other);
                 self.push_if_settling(op, *second, passing, end);
                 return self.bind(other);
             }

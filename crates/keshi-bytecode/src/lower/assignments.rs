@@ -3,7 +3,7 @@
 use super::places::Element;
 use super::*;
 use keshi_syntax::pragmas::hint;
-use keshi_syntax::tree::{BinaryOp, LogicalOp, VariableIndex};
+use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp, VariableIndex};
 
 /// One scalar of a list whose length is known: a node, or a key of a slice.
 #[derive(Clone, Copy)]
@@ -12,9 +12,18 @@ enum Single {
     Sliced { container: NodeId, key: NodeId },
 }
 
+/// What a list assignment leaves on the list stack.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leaves {
+    Nothing,
+    /// Those of its targets.
+    Cells,
+}
+
 impl<'a> Lowerer<'a> {
-    /// Returns the value that the assignment has in scalar context, if that is `needed`.
-    pub(super) fn assign(&mut self, target: NodeId, value: NodeId, needed: bool) -> Operand {
+    /// Returns the value that the assignment has in scalar context, unless `context` is void.
+    pub(super) fn assign(&mut self, target: NodeId, value: NodeId, context: Context) -> Operand {
+        let needed = context != Context::Void;
         if let Kind::Declare(index) = self.kind(target)
             && self.sub.variable(*index).origin == tree::Origin::State
         {
@@ -32,10 +41,10 @@ impl<'a> Lowerer<'a> {
             self.bind(done);
             return self.reference(*inner, NONE);
         }
-        if let (false, Kind::Deref(Sigil::Glob, glob), Kind::Reference(inner)) =
-            (needed, self.kind(target), self.kind(value))
+        if !needed
+            && let (Kind::Deref(Sigil::Glob, glob), Kind::Reference(inner)) = (self.kind(target), self.kind(value))
             && let Kind::Deref(Sigil::Code, code) = self.kind(*inner)
-            && !matches!(self.kind(self.sub.body), Kind::Block(statements) if statements.last().and_then(|last| last.node).is_some_and(|last| matches!(*self.kind(last), Kind::Assign { target: own, .. } if own == target)))
+            && !self.ends_by_assigning(target)
         {
             let code = self.scalar(*code);
             let (code, glob) = (self.snapshot(code), self.scalar(*glob));
@@ -56,7 +65,7 @@ impl<'a> Lowerer<'a> {
                     && matches!(self.kind(value), Kind::Builtin(Builtin::Readline, _)) =>
             {
                 match self.kind(target) {
-                    Kind::Local(inner) => self.localize(*inner, false).shared(),
+                    Kind::Local(inner) => self.localize(*inner, NewValue::Undefined).shared(),
                     _ => self.target(target),
                 }
             }
@@ -89,6 +98,13 @@ impl<'a> Lowerer<'a> {
         dst.shared()
     }
 
+    /// Whether the sub's last statement is the assignment to `target`.
+    fn ends_by_assigning(&self, target: NodeId) -> bool {
+        let Kind::Block(statements) = self.kind(self.sub.body) else { return false };
+        let last = statements.last().and_then(|last| last.node);
+        last.is_some_and(|last| matches!(*self.kind(last), Kind::Assign { target: own, .. } if own == target))
+    }
+
     fn initialize_state(&mut self, index: VariableIndex, target: NodeId, value: NodeId) -> Operand {
         let (variable, done) = (self.variable(index), self.label());
         self.emit(Ins::JumpIf { when: true, value: variable.following(), target: done });
@@ -118,7 +134,7 @@ impl<'a> Lowerer<'a> {
                 if [then, otherwise].iter().any(|side| matches!(self.kind(**side), Kind::Reference(_))) =>
             {
                 let (skip, end) = (self.label(), self.label());
-                self.branch(*condition, false, skip);
+                self.branch_unless(*condition, skip);
                 self.assign_to(*then, value.shared());
                 self.jump(end);
                 self.bind(skip);
@@ -135,7 +151,7 @@ impl<'a> Lowerer<'a> {
             Kind::Builtin(Builtin::Undef | Builtin::Keys, _) => {}
             _ if self.sigil_of(target) == Some(Sigil::Glob) => {
                 let glob = if let Kind::Local(inner) = self.kind(target) {
-                    self.localize(*inner, true)
+                    self.localize(*inner, NewValue::Assigned)
                 } else {
                     self.glob_itself(target)
                 }
@@ -157,7 +173,7 @@ impl<'a> Lowerer<'a> {
         let target = self.unwrapped(target);
         if let Kind::Conditional { condition, then, otherwise } = self.kind(target) {
             let (skip, end) = (self.label(), self.label());
-            self.branch(*condition, false, skip);
+            self.branch_unless(*condition, skip);
             self.alias(*then, reference.shared());
             self.jump(end);
             self.bind(skip);
@@ -178,7 +194,7 @@ impl<'a> Lowerer<'a> {
                 self.emit(Ins::Bind { dst: variable, src });
             }
             Kind::Local(inner) => {
-                self.localize(*inner, true);
+                self.localize(*inner, NewValue::Assigned);
                 self.alias(*inner, src);
             }
 
@@ -218,7 +234,7 @@ impl<'a> Lowerer<'a> {
     fn sliced(&mut self, container: NodeId, key: NodeId) -> Element {
         Element {
             sigil: self.container_sigil(container),
-            container: self.container(container, true),
+            container: self.container(container, IfUndefined::Vivify),
             key: self.scalar(key),
         }
     }
@@ -230,7 +246,10 @@ impl<'a> Lowerer<'a> {
             return false;
         }
         // Such a target must be found before an earlier one is changed.
-        let is_indirect = |single: &Single| matches!(single, Single::Node(node) if matches!(self.kind(*node), Kind::Deref(..) | Kind::Conditional { .. }));
+        let is_indirect = |single: &Single| match *single {
+            Single::Node(node) => matches!(self.kind(node), Kind::Deref(..) | Kind::Conditional { .. }),
+            Single::Sliced { .. } => false,
+        };
         if targets.iter().skip(1).any(is_indirect) {
             return false;
         }
@@ -273,25 +292,37 @@ impl<'a> Lowerer<'a> {
         true
     }
 
-    /// The targets of a list, each with whether it is localised.
-    fn flatten_targets(&self, node: NodeId, is_local: bool, targets: &mut Vec<(NodeId, bool)>) {
+    /// The targets of a list, each either `Assigned` or `Localized`.
+    fn flat_targets(&self, list: NodeId) -> Vec<(NodeId, Role)> {
+        let mut targets = Vec::new();
+        self.add_targets(list, Role::Assigned, &mut targets);
+        targets
+    }
+
+    fn add_targets(&self, node: NodeId, role: Role, targets: &mut Vec<(NodeId, Role)>) {
         match self.kind(node) {
-            Kind::List(items) => items.iter().for_each(|item| self.flatten_targets(*item, is_local, targets)),
-            Kind::Local(inner) => self.flatten_targets(*inner, true, targets),
-            _ => targets.push((node, is_local)),
+            Kind::List(items) => items.iter().for_each(|item| self.add_targets(*item, role, targets)),
+            Kind::Local(inner) => self.add_targets(*inner, Role::Localized, targets),
+            _ => targets.push((node, role)),
         }
     }
 
     /// One target as `Unpack` takes it.
-    fn unpack_target(&mut self, node: NodeId, is_local: bool) -> Operand {
+    fn unpack_target(&mut self, node: NodeId, role: Role) -> Operand {
         match self.kind(node) {
             Kind::Builtin(Builtin::Undef, _) => NONE,
             _ if self.sigil_of(node) == Some(Sigil::Glob) => {
-                let glob = if is_local { self.localize(node, true) } else { self.glob_itself(node) };
+                let glob = if role == Role::Localized {
+                    self.localize(node, NewValue::Assigned)
+                } else {
+                    self.glob_itself(node)
+                };
                 self.native_cell(Builtin::GlobCell, &[glob]).shared()
             }
-            _ if is_local && self.is_container(node) => self.localize(node, true).shared().raw(),
-            _ if is_local => self.localize(node, true).shared(),
+            _ if role == Role::Localized && self.is_container(node) => {
+                self.localize(node, NewValue::Assigned).shared().raw()
+            }
+            _ if role == Role::Localized => self.localize(node, NewValue::Assigned).shared(),
             _ if self.is_container(node) => self.container_reference(node).shared().raw(),
             Kind::Declare(index) if self.is_fresh(*index) => self.variable(*index).temporary(),
             _ => self.lvalue(node),
@@ -327,24 +358,24 @@ impl<'a> Lowerer<'a> {
             self.push(value, Passing::Values);
             let second = self.emit_number(NONE, |dst| Ins::Mark { dst });
             self.push(*keys, Passing::Values);
-            let (sigil, container) = (self.container_sigil(*container), self.container(*container, true));
+            let (sigil, container) =
+                (self.container_sigil(*container), self.container(*container, IfUndefined::Vivify));
             self.at(target, |this| this.emit(Ins::AssignSlice { sigil, container, mark, keys: second }));
             return self.close();
         }
-        let mut nodes = Vec::new();
-        self.flatten_targets(target, false, &mut nodes);
+        let nodes = self.flat_targets(target);
         let is_aliasing = |node: NodeId| matches!(self.kind(node), Kind::Reference(_));
         if nodes.iter().any(|(node, _)| is_aliasing(*node)) {
             return self.alias_list(&nodes, value, count);
         }
-        let is_single = |(node, _): &(NodeId, bool)| self.is_scalar(*node) || self.is_container(*node);
+        let is_single = |(node, _): &(NodeId, Role)| self.is_scalar(*node) || self.is_container(*node);
         if nodes.len() > List::MAX_LENGTH || !nodes.iter().all(is_single) {
-            return self.assign_cells(target, value, count, false);
+            return self.assign_cells(target, value, count, Leaves::Nothing);
         }
         let is_new =
             nodes.iter().all(|(node, _)| matches!(self.kind(*node), Kind::Declare(index) if self.is_fresh(*index)));
         let targets = |this: &mut Self| {
-            let operands: Vec<_> = nodes.iter().map(|(node, is_local)| this.unpack_target(*node, *is_local)).collect();
+            let operands: Vec<_> = nodes.iter().map(|(node, role)| this.unpack_target(*node, *role)).collect();
             this.operands(&operands)
         };
         if is_new && count.is_none() {
@@ -353,7 +384,7 @@ impl<'a> Lowerer<'a> {
                 return self.emit(Ins::UnpackArguments { skip: 0, targets });
             }
             if self.sigil_of(self.unwrapped(value)) == Some(Sigil::Array) {
-                let (array, targets) = (self.container(value, false), targets(self));
+                let (array, targets) = (self.container(value, IfUndefined::Leave), targets(self));
                 return self.emit(Ins::UnpackArray { array, targets });
             }
         }
@@ -377,7 +408,7 @@ impl<'a> Lowerer<'a> {
             Kind::Binary(BinaryOp::Repeat, ..) | Kind::List(_) if nodes.is_empty() => self.list(&[value], DEFERRED),
             _ => self.list(&[value], Passing::Values),
         };
-        if !is_new && !nodes.iter().all(|(node, is_local)| !is_local && self.is_inert(*node)) {
+        if !is_new && !nodes.iter().all(|(node, role)| *role != Role::Localized && self.is_inert(*node)) {
             self.settle(&mut list);
         }
         let targets = targets(self);
@@ -385,21 +416,21 @@ impl<'a> Lowerer<'a> {
     }
 
     fn has_reference_target(&self, target: NodeId) -> bool {
-        let mut nodes = Vec::new();
-        self.flatten_targets(target, false, &mut nodes);
-        nodes.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Reference(_)))
+        self.flat_targets(target).iter().any(|(node, _)| matches!(self.kind(*node), Kind::Reference(_)))
     }
+
     pub(super) fn has_call(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::List(items) => items.iter().any(|item| self.has_call(*item)),
             kind => matches!(kind, Kind::Call { .. } | Kind::MethodCall { .. }),
         }
     }
-    /// The general list assignment. With `keep`, the targets' cells are left on the list stack.
-    pub(super) fn assign_cells(&mut self, target: NodeId, value: NodeId, count: Operand, keep: bool) {
+
+    /// The general list assignment.
+    pub(super) fn assign_cells(&mut self, target: NodeId, value: NodeId, count: Operand, leaves: Leaves) {
+        let keep = leaves == Leaves::Cells;
         if self.has_reference_target(target) {
-            let mut nodes = Vec::new();
-            self.flatten_targets(target, false, &mut nodes);
+            let nodes = self.flat_targets(target);
             let all = self.make_array(&[value], NONE).raw().shared();
             let list = self.list_of_array(all);
             let array =
@@ -411,8 +442,7 @@ impl<'a> Lowerer<'a> {
             return;
         }
         // Where the target is `undef`, the result has the scalar that was on the right.
-        let mut nodes = Vec::new();
-        self.flatten_targets(target, false, &mut nodes);
+        let nodes = self.flat_targets(target);
         let skips = keep && nodes.iter().any(|(node, _)| matches!(self.kind(*node), Kind::Builtin(Builtin::Undef, _)));
         let mark = self.open_list();
         self.push(value, if skips { DEFERRED } else { Passing::Values });
@@ -423,14 +453,14 @@ impl<'a> Lowerer<'a> {
     }
 
     fn push_targets(&mut self, target: NodeId) {
-        let mut nodes = Vec::new();
-        self.flatten_targets(target, false, &mut nodes);
-        for (node, is_local) in nodes {
+        for (node, role) in self.flat_targets(target) {
             match self.kind(node) {
-                Kind::Slice { .. } => self.push_slice(node, if is_local { Access::Local } else { Access::Cell }),
+                Kind::Slice { .. } => {
+                    self.push_slice(node, if role == Role::Localized { Access::Local } else { Access::Cell })
+                }
                 Kind::Conditional { condition, then, otherwise } => {
                     let (skip, end) = (self.label(), self.label());
-                    self.branch(*condition, false, skip);
+                    self.branch_unless(*condition, skip);
                     self.push_targets(*then);
                     self.jump(end);
                     self.bind(skip);
@@ -440,7 +470,7 @@ impl<'a> Lowerer<'a> {
                 Kind::Call { .. } | Kind::MethodCall { .. } => _ = self.call(node, Want::List(CELLS), Lvalue::Assign),
                 _ if !self.is_scalar(node) && !self.is_container(node) => self.push(node, CELLS),
                 _ => {
-                    let item = match self.unpack_target(node, is_local) {
+                    let item = match self.unpack_target(node, role) {
                         NONE => undef(),
                         container if container.is_raw() => container,
                         variable if variable.is_temporary() => self.cell(node),
@@ -453,19 +483,19 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `\($a, @b) = LIST` and `(\$a, $b) = LIST`.
-    fn alias_list(&mut self, nodes: &[(NodeId, bool)], value: NodeId, count: Operand) {
+    fn alias_list(&mut self, nodes: &[(NodeId, Role)], value: NodeId, count: Operand) {
         let array = self.make_array(&[value], NONE).raw();
         self.alias_from(nodes, array, count);
     }
 
     /// The same from an array of references, which is used up.
-    fn alias_from(&mut self, nodes: &[(NodeId, bool)], array: Operand, count: Operand) {
+    fn alias_from(&mut self, nodes: &[(NodeId, Role)], array: Operand, count: Operand) {
         if !count.is_none() {
             self.emit(Ins::ArrayLength { offset: 0, dst: count, array });
         }
-        for (node, is_local) in nodes {
+        for (node, role) in nodes {
             if let Kind::Reference(inner) = self.kind(*node) {
-                self.alias_next(*inner, *is_local, array);
+                self.alias_next(*inner, *role, array);
             } else {
                 let value = self.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
                 self.assign_to(*node, value);
@@ -474,19 +504,19 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Aliases `target` to as many references from the front of `array` as it needs.
-    fn alias_next(&mut self, target: NodeId, is_local: bool, array: Operand) {
+    fn alias_next(&mut self, target: NodeId, role: Role, array: Operand) {
         match self.kind(target) {
             Kind::List(_) if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Array) => {
-                if is_local {
-                    self.localize(target, true);
+                if role == Role::Localized {
+                    self.localize(target, NewValue::Assigned);
                 }
                 let arguments = [self.container_reference(target), array.shared()];
                 self.native(Builtin::AliasElements, &arguments, Want::Void);
             }
-            Kind::List(items) => items.iter().for_each(|item| self.alias_next(*item, is_local, array)),
-            Kind::Local(inner) => self.alias_next(*inner, true, array),
+            Kind::List(items) => items.iter().for_each(|item| self.alias_next(*item, role, array)),
+            Kind::Local(inner) => self.alias_next(*inner, Role::Localized, array),
             Kind::Slice { container, keys, .. } => {
-                if is_local {
+                if role == Role::Localized {
                     self.localize_all(target);
                 }
                 let known = vec![self.container_reference(*container), array.shared()];
@@ -494,8 +524,8 @@ impl<'a> Lowerer<'a> {
                 self.native_list(Builtin::AliasSlice, list, Want::Void);
             }
             _ => {
-                if is_local {
-                    self.localize(target, true);
+                if role == Role::Localized {
+                    self.localize(target, NewValue::Assigned);
                 }
                 let reference = self.emit_to(NONE, |dst| Ins::ArrayRemove { front: true, dst, array });
                 self.alias(target, reference);
@@ -503,7 +533,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn binary_assign(&mut self, op: BinaryOp, target: NodeId, value: NodeId, needed: bool) -> Operand {
+    pub(super) fn binary_assign(&mut self, op: BinaryOp, target: NodeId, value: NodeId, context: Context) -> Operand {
+        let needed = context != Context::Void;
         if op == BinaryOp::Repeat && self.sigil_of(self.unwrapped(target)) == Some(Sigil::Array) {
             let arguments = [self.container_reference(target), self.scalar(value)];
             return self.native_scalar(Builtin::RepeatArray, &arguments, NONE);
@@ -533,18 +564,21 @@ impl<'a> Lowerer<'a> {
         self.arithmetic(op, Mode::ASSIGN, target, target, right)
     }
 
-    /// `++` or `--`. `wants_old` says which value is needed, if any.
-    pub(super) fn step(&mut self, target: NodeId, delta: i8, wants_old: Option<bool>) -> Operand {
+    /// `++` or `--`, before or after its target.
+    pub(super) fn step(&mut self, op: UnaryOp, target: NodeId, context: Context) -> Operand {
+        let delta = if matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement) { 1 } else { -1 };
+        let needed = context != Context::Void;
+        let wants_old = needed && op.alias != Alias::Operand;
         let is_element =
             matches!(self.kind(self.unwrapped(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
-        let dst = if wants_old == Some(true) || (is_element && wants_old.is_some()) { self.temporary() } else { NONE };
+        let dst = if wants_old || (is_element && needed) { self.temporary() } else { NONE };
         let Some(Element { sigil, container, key }) = self.element(target) else {
             let target = self.target(target);
             self.emit(Ins::Step { delta, old: dst, target });
             return if dst.is_none() { target } else { dst };
         };
         let (op, value) = (if delta > 0 { BinaryOp::Add } else { BinaryOp::Subtract }, self.integer(1));
-        let mode = if wants_old == Some(true) { Mode::STEP } else { Mode::STEP.with(Mode::ASSIGN) };
+        let mode = if wants_old { Mode::STEP } else { Mode::STEP.with(Mode::ASSIGN) };
         self.emit(Ins::Update { sigil, op, mode, dst, container, key, value });
         dst
     }

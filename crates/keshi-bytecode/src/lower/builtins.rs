@@ -46,11 +46,11 @@ impl<'a> Lowerer<'a> {
                 self.emit_to(hint, |dst| Ins::ShiftArgument { dst })
             }
             (Builtin::Shift | Builtin::Pop, [array]) => {
-                let array = self.container(*array, true);
+                let array = self.container(*array, IfUndefined::Vivify);
                 self.emit_to(hint, |dst| Ins::ArrayRemove { front: builtin == Builtin::Shift, dst, array })
             }
             (Builtin::Push, [array, items @ ..]) => {
-                let array = self.container(*array, true);
+                let array = self.container(*array, IfUndefined::Vivify);
                 let list = self.list(items, Passing::Values);
                 self.consume(list, |this, mark, items| this.emit(Ins::ArrayPush { array, mark, items }));
                 if want == Want::Void {
@@ -95,7 +95,8 @@ impl<'a> Lowerer<'a> {
                 result
             }
             (Builtin::Pos, _) => self.by_parameters(Builtin::Pos, const { Parameters::new("L") }, arguments, want),
-            // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_` passes on.
+            // `open` makes a temporary file only for `undef` itself, which a hole after the name allows or `@_`
+            // passes on.
             (Builtin::Open, [_, _, name]) if self.gives_literal_undef(*name) => {
                 let mut list = self.typed_arguments(Vec::new(), const { Parameters::new("H$@") }, arguments);
                 let hole = self.constant(Constant::Hole).raw();
@@ -149,6 +150,7 @@ impl<'a> Lowerer<'a> {
             _ => self.is_arguments(node),
         }
     }
+
     /// Has the function that was just emitted leave in its mark the objects that only its list held.
     fn keep_objects_of_last_list(&mut self) {
         if let Some(Op { instruction: Ins::Native { mark, .. }, .. }) = self.chunk.code.last_mut()
@@ -158,6 +160,7 @@ impl<'a> Lowerer<'a> {
             self.dirty[mark.index() as usize] = true;
         }
     }
+
     pub(super) fn by_parameters(
         &mut self,
         name: Builtin,

@@ -28,6 +28,7 @@ impl<'a> Lowerer<'a> {
     fn may_be_lvalue_call(&self, node: NodeId) -> bool {
         matches!(self.kind(node), Kind::Call { .. })
     }
+
     /// A call of a sub or a method, or a string `eval`.
     pub(super) fn call(&mut self, node: NodeId, want: Want, lvalue: Lvalue) -> Operand {
         let (context, dst) = self.destination(want);
@@ -63,7 +64,8 @@ impl<'a> Lowerer<'a> {
                 });
             }
             Kind::EvalString { code, bytes, scope } => {
-                let (code, index) = (self.scalar(*code), self.eval_site(scope, *bytes));
+                let code = self.scalar(*code);
+                let index = self.add_eval(EvalSite { bytes: *bytes, ..self.eval_site(scope) });
                 self.emit(Ins::EvalString { context, dst, code, index });
             }
             _ => {}
@@ -71,9 +73,13 @@ impl<'a> Lowerer<'a> {
         dst
     }
 
-    pub(super) fn eval_site(&mut self, scope: &std::rc::Rc<tree::EvalScope>, bytes: bool) -> u32 {
+    pub(super) fn eval_site(&self, scope: &std::rc::Rc<tree::EvalScope>) -> EvalSite {
         let variables = scope.lexicals.iter().map(|index| self.chunk.variables[index.0 as usize]).collect();
-        self.chunk.evals.push(EvalSite { scope: scope.clone(), variables, bytes });
+        EvalSite { scope: scope.clone(), variables, bytes: false }
+    }
+
+    pub(super) fn add_eval(&mut self, site: EvalSite) -> u32 {
+        self.chunk.evals.push(site);
         self.chunk.evals.len() as u32 - 1
     }
 

@@ -5,6 +5,14 @@ use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::{BinaryOp, LogicalOp, UnaryOp};
 
 impl<'a> Lowerer<'a> {
+    pub(super) fn branch_if(&mut self, node: NodeId, target: Label) {
+        self.branch(node, true, target);
+    }
+
+    pub(super) fn branch_unless(&mut self, node: NodeId, target: Label) {
+        self.branch(node, false, target);
+    }
+
     /// Jumps to `target` if the node's truth is `when`.
     pub(super) fn branch(&mut self, node: NodeId, when: bool, target: Label) {
         let node = self.unwrapped(node);
@@ -89,6 +97,7 @@ impl<'a> Lowerer<'a> {
         let hash = self.container_to_read(hash);
         self.native_scalar(Builtin::HasKeys, &[hash], NONE)
     }
+
     /// `a < b <= c`.
     pub(super) fn chain(&mut self, first: NodeId, rest: &[(BinaryOp, NodeId)]) -> Operand {
         let (result, end) = (self.temporary(), self.label());
@@ -137,7 +146,7 @@ impl<'a> Lowerer<'a> {
     /// Jumps if one end of a flip-flop is false. A constant is compared with `$.`.
     fn range_condition(&mut self, node: NodeId, target: Label) {
         if !matches!(self.kind(node), Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_)) {
-            return self.branch(node, false, target);
+            return self.branch_unless(node, target);
         }
         let line = self.scalar(node);
         let value = self.native_scalar(Builtin::LineNumberIs, &[line], NONE);

@@ -35,17 +35,15 @@ impl<'a> Lowerer<'a> {
                 this.push(only, passing)
             }
             (Kind::Do(block), _) => this.produce(*block, want),
-            (Kind::If { condition, negated, then, otherwise }, _) => {
+            (Kind::If { condition, .. }, _) => {
                 let scope = this.enter(
                     std::iter::empty(),
                     if this.localises(*condition) { Restores::Always } else { Restores::Nothing },
                 );
-                this.choice(*condition, !negated, *then, *otherwise, want, true);
+                this.choice(node, want);
                 this.leave(scope);
             }
-            (Kind::Conditional { condition, then, otherwise }, _) => {
-                this.choice(*condition, true, *then, Some(*otherwise), want, false);
-            }
+            (Kind::Conditional { .. }, _) => this.choice(node, want),
             (Kind::Logical(op, left, right), _) => this.logical(*op, *left, *right, want),
             (Kind::Loop(looping), _) => this.while_loop(looping, &[], want),
             (Kind::Foreach(foreach), _) => this.foreach(foreach, &[], want),
@@ -117,10 +115,12 @@ impl<'a> Lowerer<'a> {
         self.native(Builtin::RefuseAssignment, &[what], Want::Void);
     }
 
-    fn refuse_modification(&mut self, what: &str, is_list: bool) {
-        let what = self.string(&format!("{what} in {} assignment", if is_list { "list" } else { "scalar" }));
+    fn refuse_modification(&mut self, what: &str, context: Context) {
+        let assignment = if context == Context::List { "list" } else { "scalar" };
+        let what = self.string(&format!("{what} in {assignment} assignment"));
         self.native(Builtin::RefuseModification, &[what], Want::Void);
     }
+
     /// What an lvalue sub does in place of returning the node's value, if that is to be assigned to.
     fn assigned_tail(&mut self, node: NodeId) {
         let is_list = self.calling_context() == Context::List;
@@ -140,15 +140,14 @@ impl<'a> Lowerer<'a> {
             }
 
             Kind::Slice { container, pairs: true, .. } => {
-                let is_hash = self.container_sigil(*container) == Sigil::Hash;
-                return self.refuse_modification(
-                    if is_hash { "key/value hash slice" } else { "index/value array slice" },
-                    is_list || !is_hash,
-                );
+                return match self.container_sigil(*container) {
+                    Sigil::Hash => self.refuse_modification("key/value hash slice", self.context),
+                    _ => self.refuse_modification("index/value array slice", Context::List),
+                };
             }
             Kind::Builtin(Builtin::Keys, arguments) if is_list => {
                 let is_hash = self.container_sigil(arguments[0]) == Sigil::Hash;
-                return self.refuse_modification(if is_hash { "keys" } else { "keys on array" }, true);
+                return self.refuse_modification(if is_hash { "keys" } else { "keys on array" }, Context::List);
             }
             Kind::Builtin(Builtin::Keys, arguments) if self.container_sigil(arguments[0]) == Sigil::Hash => {}
             Kind::Lexical(_) if self.is_scalar(node) => {
@@ -231,16 +230,14 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Runs `then` if the condition's truth is `when`. Without an `otherwise`, the value is the condition's.
-    fn choice(
-        &mut self,
-        condition: NodeId,
-        when: bool,
-        then: NodeId,
-        otherwise: Option<NodeId>,
-        want: Want,
-        is_statement: bool,
-    ) {
+    /// `if`, `unless` or `?:`. Without an `else`, the value is the condition's.
+    fn choice(&mut self, node: NodeId, want: Want) {
+        let (condition, negated, then, otherwise) = match *self.kind(node) {
+            Kind::If { condition, negated, then, otherwise } => (condition, negated, then, otherwise),
+            Kind::Conditional { condition, then, otherwise } => (condition, false, then, Some(otherwise)),
+            _ => return,
+        };
+        let is_statement = matches!(self.kind(node), Kind::If { .. });
         let (skip, end, first, start) = (self.label(), self.label(), self.live(), self.here());
         if is_statement {
             self.outermost = self.unwrapped(condition);
@@ -249,9 +246,9 @@ impl<'a> Lowerer<'a> {
         if otherwise.is_none() && want != Want::Void {
             value = self.temporary();
             self.scalar_to(condition, value);
-            self.emit(Ins::JumpIf { when: !when, value: value.shared(), target: skip });
+            self.emit(Ins::JumpIf { when: negated, value: value.shared(), target: skip });
         } else {
-            self.branch(condition, !when, skip);
+            self.branch(condition, negated, skip);
         }
         let tests = start..self.here();
         if is_statement {

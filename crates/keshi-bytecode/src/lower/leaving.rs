@@ -72,6 +72,7 @@ impl Lowerer<'_> {
         }
         node
     }
+
     fn is_empty_list(&self, node: NodeId) -> bool {
         matches!(self.kind(self.unwrapped(node)), Kind::List(items) if items.is_empty())
     }
@@ -88,7 +89,7 @@ impl Lowerer<'_> {
         self.at(node, |this| match *this.kind(this.without_do(node)) {
             Kind::Conditional { condition, then, otherwise } => {
                 let (skip, end) = (this.label(), this.label());
-                this.branch(condition, false, skip);
+                this.branch_unless(condition, skip);
                 this.replace_if_present(then, dst);
                 this.jump(end);
                 this.bind(skip);

@@ -1,5 +1,6 @@
 //! Expressions in list context.
 
+use super::assignments::Leaves;
 use super::*;
 use keshi_syntax::tree::{BinaryOp, IterateOp, LogicalOp};
 
@@ -22,6 +23,14 @@ impl Builder {
     }
 }
 
+/// What comes after the items that are waiting.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    Values,
+    /// It may change the variables among them.
+    Code,
+}
+
 impl<'a> Lowerer<'a> {
     /// Starts a list on the stack. The caller closes the region after the instruction that ends the list.
     pub(super) fn open_list(&mut self) -> Operand {
@@ -39,6 +48,7 @@ impl<'a> Lowerer<'a> {
         self.emit(Ins::PushArray { alias: false, array, callee: NONE });
         Builder { mark, ..Builder::new(Passing::Values, Vec::new()) }
     }
+
     pub(super) fn extend(&mut self, mut list: Builder, nodes: &[NodeId]) -> Builder {
         nodes.iter().for_each(|node| self.add(&mut list, *node));
         list
@@ -75,7 +85,7 @@ impl<'a> Lowerer<'a> {
 
     /// Puts the whole list on the stack as values, so that nothing evaluated later can change it.
     pub(super) fn settle(&mut self, list: &mut Builder) {
-        self.flush(list, false);
+        self.flush(list, Next::Values);
         if std::mem::take(&mut list.has_aliases) {
             self.emit(Ins::Resolve { mark: list.mark });
         }
@@ -84,11 +94,11 @@ impl<'a> Lowerer<'a> {
     /// Pushes the node's values.
     pub(super) fn push(&mut self, node: NodeId, passing: Passing) {
         let mut list = self.extend(Builder { is_inner: true, ..Builder::new(passing, Vec::new()) }, &[node]);
-        self.flush(&mut list, false);
+        self.flush(&mut list, Next::Values);
     }
 
-    /// With `before_code`, what follows may change the variables that are waiting.
-    fn flush(&mut self, list: &mut Builder, before_code: bool) {
+    /// Pushes the items that are waiting.
+    fn flush(&mut self, list: &mut Builder, next: Next) {
         if list.mark.is_none() && !list.is_inner {
             list.mark = self.open_list();
         }
@@ -96,7 +106,7 @@ impl<'a> Lowerer<'a> {
             return;
         }
         let is_variable = |operand: &Operand| !operand.is_temporary() && !operand.is_constant();
-        let is_late = before_code && list.passing == Passing::Values && !list.is_inner;
+        let is_late = next == Next::Code && list.passing == Passing::Values && !list.is_inner;
         let is_late = is_late && list.waiting.iter().any(is_variable) && !list.waiting.iter().any(|item| item.is_raw());
         list.has_aliases |= is_late;
         let items = self.operands(&std::mem::take(&mut list.waiting));
@@ -116,7 +126,7 @@ impl<'a> Lowerer<'a> {
                         let reference = self.reference(*item, NONE);
                         self.wait(list, reference);
                     } else {
-                        self.flush(list, true);
+                        self.flush(list, Next::Code);
                         self.push_references(*item);
                     }
                 }
@@ -138,7 +148,7 @@ impl<'a> Lowerer<'a> {
             }
             // Any other block returns copies, unless it ends an lvalue sub.
             Kind::Do(_) if !self.sub.is_lvalue => {
-                self.flush(list, true);
+                self.flush(list, Next::Code);
                 self.produce(node, Want::List(Passing::Values));
             }
             _ if self.is_scalar(node) && !self.chooses_place(node, list.passing) => {
@@ -146,7 +156,7 @@ impl<'a> Lowerer<'a> {
                 self.wait(list, item);
             }
             _ => {
-                self.flush(list, !self.is_container(node));
+                self.flush(list, if self.is_container(node) { Next::Values } else { Next::Code });
                 self.at(node, |this| this.push_many(node, list.passing));
             }
         }
@@ -154,7 +164,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn wait(&mut self, list: &mut Builder, item: Operand) {
         if list.waiting.len() == List::MAX_LENGTH {
-            self.flush(list, false);
+            self.flush(list, Next::Values);
         }
         list.waiting.push(item);
     }
@@ -185,7 +195,10 @@ impl<'a> Lowerer<'a> {
         match passing {
             Passing::Values => self.scalar(node),
 
-            Passing::Arguments(_) if matches!(self.kind(node), Kind::Constant(value) if value.is::<crate::Copied>()) => {
+            Passing::Arguments(_)
+                if let Kind::Constant(value) = self.kind(node)
+                    && value.is::<crate::Copied>() =>
+            {
                 self.lvalue(node).temporary()
             }
             Passing::Arguments(callee) if is_element => {
@@ -196,7 +209,7 @@ impl<'a> Lowerer<'a> {
                 self.emit_to(NONE, |dst| Ins::ElementArgument { sigil, dst, container, key, callee })
             }
             Passing::Arguments(_) => match self.kind(node) {
-                Kind::Global(Sigil::Scalar, _) => self.scalar_variable(node, false),
+                Kind::Global(Sigil::Scalar, _) => self.scalar_variable(node, IfUndefined::Leave),
                 Kind::Lexical(_) | Kind::Global(..) => self.scalar(node),
                 // An array's register holds a reference to it, which the callee must not be able to change.
                 Kind::Reference(_) => {
@@ -255,17 +268,18 @@ impl<'a> Lowerer<'a> {
     fn push_many(&mut self, node: NodeId, passing: Passing) {
         let (alias, want) = (passing != Passing::Values, Want::List(passing));
         let callee = passing.callee();
+        let if_undefined = if alias { IfUndefined::Vivify } else { IfUndefined::Leave };
         self.note_string_use(node);
         match self.kind(node) {
             _ if self.is_arguments(node) && !matches!(passing, Passing::Cells { .. }) => {
                 self.emit(Ins::PushArguments { alias })
             }
             _ if self.sigil_of(node) == Some(Sigil::Array) => {
-                let array = self.container(node, alias);
+                let array = self.container(node, if_undefined);
                 self.emit(Ins::PushArray { alias, array, callee });
             }
             _ if self.sigil_of(node) == Some(Sigil::Hash) => {
-                let hash = self.container(node, alias);
+                let hash = self.container(node, if_undefined);
                 self.emit(Ins::PushHash { part: Part::Pairs, alias, hash, callee });
             }
             Kind::Local(inner) => {
@@ -298,14 +312,14 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Assign { target, value } => {
                 let mark = self.open_list();
-                self.assign_cells(*target, *value, NONE, true);
+                self.assign_cells(*target, *value, NONE, Leaves::Cells);
                 if !alias {
                     self.emit(Ins::Resolve { mark });
                 }
                 self.close();
             }
             Kind::BinaryAssign(op, target, value) => {
-                self.binary_assign(*op, *target, *value, false);
+                self.binary_assign(*op, *target, *value, Context::Void);
                 self.push(*target, passing);
             }
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
@@ -334,7 +348,7 @@ impl<'a> Lowerer<'a> {
         let Kind::Slice { container, keys, pairs } = self.kind(node) else { return };
         let mark = self.open_list();
         self.push(*keys, Passing::Values);
-        let (sigil, container) = (self.container_sigil(*container), self.container(*container, true));
+        let (sigil, container) = (self.container_sigil(*container), self.container(*container, IfUndefined::Vivify));
         self.emit(Ins::Slice { sigil, access, pairs: *pairs, container, mark });
         self.close();
     }

@@ -11,8 +11,16 @@ struct Iteration {
     private: bool,
 }
 
+/// What kind of loop a region is.
+#[derive(Clone, Copy, PartialEq)]
+enum Looping {
+    Foreach,
+    Other,
+}
+
 impl<'a> Lowerer<'a> {
-    fn open_loop(&mut self, labels: &[Name], is_foreach: bool) -> LoopRegion {
+    fn open_loop(&mut self, labels: &[Name], looping: Looping) -> LoopRegion {
+        let is_foreach = looping == Looping::Foreach;
         let [next, last, redo] = [(); 3].map(|()| self.label());
         let targets = LoopRegion { labels: labels.to_vec(), next, last, redo, live: self.live(), is_foreach };
         self.open(RegionKind::Loop(targets.clone()));
@@ -30,7 +38,7 @@ impl<'a> Lowerer<'a> {
         if let Some(condition) = condition {
             self.outermost = self.unwrapped(condition);
             let first = self.live();
-            self.branch(condition, false, exit);
+            self.branch_unless(condition, exit);
             self.clear_from(first);
         }
     }
@@ -52,7 +60,7 @@ impl<'a> Lowerer<'a> {
             return self.copy(kept, undef());
         }
         let (first, passed) = (self.live(), self.label());
-        self.branch(node, true, passed);
+        self.branch_if(node, passed);
         self.copy(kept, boolean(when));
         self.jump(exit);
         self.bind(passed);
@@ -69,7 +77,7 @@ impl<'a> Lowerer<'a> {
             let header = [looping.init, looping.condition, looping.step].into_iter().flatten();
             let scope = self.enter(header, self.loop_restores(looping.body));
             self.statement_part(looping.init);
-            let targets = self.open_loop(labels, false);
+            let targets = self.open_loop(labels, Looping::Other);
             self.bind(head);
             self.kept_condition(looping.condition, targets.last, kept);
             self.bind(targets.redo);
@@ -88,7 +96,7 @@ impl<'a> Lowerer<'a> {
                 Some(condition) if kept.is_none() => {
                     self.outermost = self.unwrapped(condition);
                     let (first, start) = (self.live(), self.here());
-                    self.branch(condition, false, end);
+                    self.branch_unless(condition, end);
                     self.clear_condition(first, start..self.here());
                     self.statement_part(Some(looping.body));
                     self.clear_from(first);
@@ -131,7 +139,7 @@ impl<'a> Lowerer<'a> {
 
     fn bare_block(&mut self, looping: &'a Loop, labels: &[Name], want: Want) {
         let (end, inner) = (self.label(), if looping.step.is_some() { Want::Void } else { want });
-        let targets = self.open_loop(labels, false);
+        let targets = self.open_loop(labels, Looping::Other);
         self.bind(targets.redo);
         self.produce(looping.body, inner);
         if inner != Want::Void {
@@ -147,7 +155,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn start_iteration(&mut self, items: &[NodeId], is_foreach: bool) -> Iteration {
+    fn start_iteration(&mut self, items: &[NodeId], looping: Looping) -> Iteration {
         let state = self.variable_register();
         self.temporary();
         let only = if let [only] = items { Some(self.unwrapped(*only)) } else { None };
@@ -161,7 +169,11 @@ impl<'a> Lowerer<'a> {
         let array = only.filter(|only| self.sigil_of(*only) == Some(Sigil::Array));
         if let Some(array) = array {
             // Only `foreach` refuses an undefined value that it cannot vivify.
-            let array = if is_foreach { self.container_reference(array) } else { self.container_to_read(array) };
+            let array = if looping == Looping::Foreach {
+                self.container_reference(array)
+            } else {
+                self.container_to_read(array)
+            };
             self.copy(state.temporary(), array);
         } else {
             let list = self.list(items, CELLS);
@@ -182,7 +194,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
         let kept = self.loop_value(want);
-        let iteration = self.start_iteration(&[foreach.items], true);
+        let iteration = self.start_iteration(&[foreach.items], Looping::Foreach);
         let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
         let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
         let has_global = named.iter().any(|node| matches!(self.kind(*node), Kind::Global(..)));
@@ -207,13 +219,13 @@ impl<'a> Lowerer<'a> {
                     self.emit(Ins::SaveScalar { glob });
                     glob
                 }
-                _ => self.localize(*named, true),
+                _ => self.localize(*named, NewValue::Assigned),
             };
             variables.push(if node == named { slot } else { self.variable_register() });
         }
         let (body, test) = (self.label(), self.label());
         self.jump(test);
-        let targets = self.open_loop(labels, true);
+        let targets = self.open_loop(labels, Looping::Foreach);
         self.bind(body);
         for variable in &variables[1..] {
             let assigned = self.label();
@@ -246,7 +258,7 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `pass` with `$_` aliased to each item. It may jump to the label that it is given, to stop.
     fn for_each_topic(&mut self, items: &[NodeId], pass: impl FnOnce(&mut Self, Operand, Label)) {
-        let iteration = self.start_iteration(items, false);
+        let iteration = self.start_iteration(items, Looping::Other);
         let scope = self.enter(std::iter::empty(), Restores::Always);
         let glob = self.constant(Constant::Topic);
         let [body, test, end] = [(); 3].map(|()| self.label());
@@ -285,6 +297,7 @@ impl<'a> Lowerer<'a> {
             this.close();
         });
     }
+
     /// Pushes what `map` or `grep` yields.
     pub(super) fn push_iteration(&mut self, op: IterateOp, body: NodeId, items: &[NodeId], passing: Passing) {
         self.for_each_topic(items, |this, glob, _| {
@@ -292,7 +305,7 @@ impl<'a> Lowerer<'a> {
                 return this.produce(body, Want::List(Passing::Values));
             }
             let skip = this.label();
-            this.branch(body, false, skip);
+            this.branch_unless(body, skip);
             if passing == Passing::Values {
                 let topic = this.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob });
                 this.deliver(topic, Want::List(passing));

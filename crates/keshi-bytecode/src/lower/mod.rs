@@ -23,6 +23,8 @@ mod string_use;
 use crate::*;
 use keshi_ops::{Alias, Builtin, Family, Parameter, Parameters};
 use keshi_syntax::tree::{self, Kind, Name, NodeId, Nodes, Sigil, Sub, SymbolIndex, Text};
+use keshi_syntax::usage::Role;
+use places::{IfUndefined, NewValue};
 use scopes::Restores;
 use std::cell::Cell;
 
@@ -286,7 +288,7 @@ impl<'a> Lowerer<'a> {
 
     fn emit(&mut self, instruction: Instruction) {
         let (operands, dirty) = (&self.chunk.operands, &mut self.dirty);
-        let mut mark = |operand: Operand, state: bool| {
+        let mut set_dirty = |operand: Operand, state: bool| {
             if let Some(register) = operand.as_register().filter(|_| operand.is_temporary()) {
                 dirty[register as usize] = state;
             }
@@ -296,14 +298,14 @@ impl<'a> Lowerer<'a> {
         instruction.for_each_field(
             #[inline(always)]
             |field| match field {
-                Field::Take(operand) => mark(operand, false),
-                Field::Items(list) => operands[list.range()].iter().for_each(|operand| mark(*operand, false)),
+                Field::Take(operand) => set_dirty(operand, false),
+                Field::Items(list) => operands[list.range()].iter().for_each(|operand| set_dirty(*operand, false)),
                 Field::Out(operand) | Field::Mut(operand) => (written[count], count) = (operand, count + 1),
                 Field::Aliases(list) => aliases = list,
                 _ => {}
             },
         );
-        written[..count].iter().chain(&operands[aliases.range()]).for_each(|operand| mark(*operand, true));
+        written[..count].iter().chain(&operands[aliases.range()]).for_each(|operand| set_dirty(*operand, true));
         self.chunk.code.push(Op { instruction, note: Cell::new(0) });
         self.chunk.origins.push(self.origin);
         if self.options.is_tainting {

@@ -25,8 +25,7 @@ impl<'a> Lowerer<'a> {
                 self.substitution(*target, pattern, *replacement, hint)
             }
             Kind::Transliterate { target, table } => {
-                let changes = !table.returns_copy && !table.only_counts();
-                let target = if changes { self.lvalue(*target) } else { self.scalar(*target).shared() };
+                let target = if table.changes_target() { self.lvalue(*target) } else { self.scalar(*target).shared() };
                 self.chunk.transliterations.push(table.clone());
                 let table = self.chunk.transliterations.len() as u32 - 1;
                 self.emit_to(hint, |dst| Ins::Transliterate { dst, table, target })
@@ -91,7 +90,7 @@ impl<'a> Lowerer<'a> {
         let (is_constant, is_expression) = (constant.is_some(), pattern.is_expression);
         let literal_parts = pattern.parts.iter().map(|part| !is_expression && text_of(part).is_some()).collect();
         let modifiers = pattern.modifiers.clone();
-        let eval_site = pattern.scope.as_ref().map(|scope| self.eval_site(scope, false));
+        let eval_site = pattern.scope.as_ref().map(|scope| self.add_eval(self.eval_site(scope)));
         let origin = std::ptr::from_ref(pattern).addr();
         let in_bytes = self.place().site.pragmas.has(hint::BYTES);
         let keeps_taint = self.options.is_tainting && self.place().site.pragmas.has(hint::RE_TAINT);
@@ -188,15 +187,15 @@ impl<'a> Lowerer<'a> {
             _ => format.bytes.split(|byte| *byte == b'%').skip(1).any(|directive| conversion(directive) == Some(b'n')),
         }
     }
+
     /// Whether the node is `%+`.
     pub(super) fn is_named_captures(&self, node: NodeId) -> bool {
-        matches!(self.kind(node), Kind::Global(Sigil::Hash, symbol) if &*self.sub.symbol(*symbol).name == "main::+")
+        self.global_name(node, Sigil::Hash) == Some("main::+")
     }
 
     /// `N` if the node is `$N`, and 0 if it is `$&`.
     pub(super) fn capture_group(&self, node: NodeId) -> Option<u32> {
-        let Kind::Global(Sigil::Scalar, symbol) = self.kind(node) else { return None };
-        match self.sub.symbol(*symbol).name.strip_prefix("main::")? {
+        match self.global_name(node, Sigil::Scalar)?.strip_prefix("main::")? {
             "&" => Some(0),
             name if name.starts_with(['0', '+']) => None,
             name => name.parse().ok(),

@@ -11,9 +11,25 @@ pub(super) struct Element {
     pub key: Operand,
 }
 
+/// What becomes of an undefined value that is dereferenced.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfUndefined {
+    Leave,
+    Vivify,
+}
+
+/// What a variable or an element holds next, after `local`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NewValue {
+    Undefined,
+    /// An assignment follows, so it need not be emptied.
+    Assigned,
+}
+
 impl<'a> Lowerer<'a> {
     /// A scalar variable, or a temporary that holds its cell.
-    pub(super) fn scalar_variable(&mut self, node: NodeId, vivify: bool) -> Operand {
+    pub(super) fn scalar_variable(&mut self, node: NodeId, if_undefined: IfUndefined) -> Operand {
+        let vivify = if_undefined == IfUndefined::Vivify;
         match self.kind(node) {
             Kind::Lexical(index) => self.variable(*index),
             Kind::Declare(index) => self.declare(*index),
@@ -21,7 +37,7 @@ impl<'a> Lowerer<'a> {
                 let glob = self.glob(*symbol);
                 self.emit_to(NONE, |dst| Ins::GlobalScalar { dst, glob })
             }
-            Kind::Local(inner) => self.localize(*inner, vivify),
+            Kind::Local(inner) => self.localize(*inner, if vivify { NewValue::Assigned } else { NewValue::Undefined }),
             Kind::Deref(_, inner) => {
                 let src = match self.kind(*inner) {
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
@@ -41,8 +57,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn lvalue(&mut self, node: NodeId) -> Operand {
         let node = self.unwrapped(node);
         let slot = self.at(node, |this| match this.kind(node) {
-            _ if this.sigil_of(node) == Some(Sigil::Scalar) => this.scalar_variable(node, true),
-            Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, true),
+            _ if this.sigil_of(node) == Some(Sigil::Scalar) => this.scalar_variable(node, IfUndefined::Vivify),
+            Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, NewValue::Assigned),
 
             Kind::Constant(value) if value.is::<crate::Copied>() => {
                 let (copy, value) = (this.temporary(), this.scalar(node));
@@ -56,7 +72,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Assign { target, value } if !this.is_list_target(*target) && this.is_place(*target) => {
                 if matches!(this.kind(*target), Kind::Declare(_)) {
-                    return this.assign(*target, *value, true);
+                    return this.assign(*target, *value, Context::Scalar);
                 }
                 let (value, target) = (this.scalar(*value), this.lvalue(*target));
                 this.copy(target, value);
@@ -77,7 +93,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Conditional { condition, then, otherwise } => {
                 let (dst, skip, end) = (this.temporary(), this.label(), this.label());
-                this.branch(*condition, false, skip);
+                this.branch_unless(*condition, skip);
                 let variable = this.lvalue(*then);
                 this.emit(Ins::Promote { dst, variable });
                 this.jump(end);
@@ -142,16 +158,17 @@ impl<'a> Lowerer<'a> {
         self.cell_of(variable).raw()
     }
 
-    /// The array or hash that a node names, as instructions take it: a raw operand is the container or its glob, and any
-    /// other is a scalar for the instruction to dereference.
-    pub(super) fn container(&mut self, node: NodeId, vivify: bool) -> Operand {
+    /// The array or hash that a node names, as instructions take it: a raw operand is the container or its glob, and
+    /// any other is a scalar for the instruction to dereference.
+    pub(super) fn container(&mut self, node: NodeId, if_undefined: IfUndefined) -> Operand {
+        let vivify = if_undefined == IfUndefined::Vivify;
         let node = self.unwrapped(node);
         match self.kind(node) {
             Kind::Lexical(index) => self.variable(*index).raw(),
             Kind::Declare(index) => self.declare(*index).raw(),
             Kind::Global(..) if self.is_arguments(node) => self.emit_to(NONE, |dst| Ins::Arguments { dst }).raw(),
             Kind::Global(_, symbol) => self.glob(*symbol).raw(),
-            Kind::Local(inner) => self.localize(*inner, true).raw(),
+            Kind::Local(inner) => self.localize(*inner, NewValue::Assigned).raw(),
             Kind::Deref(sigil, inner) => {
                 let inner = self.inside_braces(*inner);
                 match self.kind(inner) {
@@ -159,7 +176,7 @@ impl<'a> Lowerer<'a> {
                         let kind = if *sigil == Sigil::Array { Vivify::Array } else { Vivify::Hash };
                         self.at(inner, |this| this.element_value(inner, kind, NONE))
                     }
-                    Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, vivify),
+                    Kind::Deref(Sigil::Scalar, _) => self.scalar_variable(inner, if_undefined),
                     // Perl does not vivify an element that it is localising.
                     Kind::Local(_) | Kind::List(_) if self.ends_with_local_element(inner) => {
                         let cell = self.scalar(inner);
@@ -183,8 +200,8 @@ impl<'a> Lowerer<'a> {
                 self.produce(node, Want::Void);
                 match self.kind(*target) {
                     Kind::Declare(index) => self.variable(*index).raw(),
-                    Kind::Local(inner) => self.container(*inner, vivify),
-                    _ => self.container(*target, vivify),
+                    Kind::Local(inner) => self.container(*inner, if_undefined),
+                    _ => self.container(*target, if_undefined),
                 }
             }
             _ => self.fail("Experimental operation on a scalar is now forbidden"),
@@ -200,6 +217,7 @@ impl<'a> Lowerer<'a> {
         self.close();
         Some(cell)
     }
+
     fn ends_with_local_element(&self, node: NodeId) -> bool {
         match self.kind(node) {
             Kind::Local(element) => self.element_parts(*element).is_some(),
@@ -207,6 +225,7 @@ impl<'a> Lowerer<'a> {
             _ => false,
         }
     }
+
     /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
     fn inside_braces(&self, node: NodeId) -> NodeId {
         match self.kind(self.unwrapped(node)) {
@@ -220,22 +239,24 @@ impl<'a> Lowerer<'a> {
 
     /// A reference to the container, which is vivified.
     pub(super) fn container_reference(&mut self, node: NodeId) -> Operand {
-        self.refer_to_container(node, true)
+        self.refer_to_container(node, IfUndefined::Vivify)
     }
 
     /// The same, but an undefined value that cannot be vivified is empty, unless `use strict` forbids that.
     pub(super) fn container_to_read(&mut self, node: NodeId) -> Operand {
-        self.refer_to_container(node, false)
+        self.refer_to_container(node, IfUndefined::Leave)
     }
 
-    fn refer_to_container(&mut self, node: NodeId, vivify: bool) -> Operand {
+    fn refer_to_container(&mut self, node: NodeId, if_undefined: IfUndefined) -> Operand {
+        let vivify = if_undefined == IfUndefined::Vivify;
         let sigil = self.container_sigil(node);
-        let src = self.container(node, true);
+        let src = self.container(node, IfUndefined::Vivify);
         if src.is_raw() && !src.is_constant() {
             return src.cooked();
         }
         self.emit_to(NONE, |dst| Ins::Deref { sigil, vivify, dst, src })
     }
+
     pub(super) fn container_sigil(&self, node: NodeId) -> Sigil {
         match self.kind(self.unwrapped(node)) {
             Kind::Assign { target, .. } => self.container_sigil(*target),
@@ -254,7 +275,7 @@ impl<'a> Lowerer<'a> {
                 }
                 self.glob(*symbol)
             }
-            Kind::Local(inner) => self.localize(*inner, false),
+            Kind::Local(inner) => self.localize(*inner, NewValue::Undefined),
             Kind::Deref(_, inner) => {
                 let src = self.scalar(*inner);
                 self.emit_to(NONE, |dst| Ins::Deref { sigil: Sigil::Glob, vivify: false, dst, src })
@@ -273,7 +294,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn element(&mut self, node: NodeId) -> Option<Element> {
         let (sigil, container, key) = self.element_parts(node)?;
-        let container = self.container(container, true);
+        let container = self.container(container, IfUndefined::Vivify);
         Some(Element { sigil, container, key: self.scalar(key) })
     }
 
@@ -304,7 +325,8 @@ impl<'a> Lowerer<'a> {
             return self.emit_to(hint, |dst| Ins::Argument { vivify, dst, index });
         }
         let Some((sigil, container, key)) = self.element_parts(node) else { return undef() };
-        let element = Element { sigil, container: self.container(container, true), key: self.last_operand(key) };
+        let element =
+            Element { sigil, container: self.container(container, IfUndefined::Vivify), key: self.last_operand(key) };
         self.load(element, vivify, hint)
     }
 
@@ -316,7 +338,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `local` on one variable or element: its new cell, container or glob.
-    pub(super) fn localize(&mut self, node: NodeId, will_assign: bool) -> Operand {
+    pub(super) fn localize(&mut self, node: NodeId, new_value: NewValue) -> Operand {
+        let will_assign = new_value == NewValue::Assigned;
         let node = self.unwrapped(node);
         match (self.kind(node), self.sigil_of(node)) {
             (Kind::Global(..), Some(sigil)) => {
@@ -352,7 +375,7 @@ impl<'a> Lowerer<'a> {
                 self.emit(Ins::AssignList { keep: false, count: NONE, mark: values, targets });
                 self.close();
             }
-            _ => _ = self.localize(node, false),
+            _ => _ = self.localize(node, NewValue::Undefined),
         }
     }
 
@@ -365,14 +388,14 @@ impl<'a> Lowerer<'a> {
                 let glob = self.glob_itself(node);
                 self.native_scalar(Builtin::GlobReference, &[glob], hint)
             }
-            (Some(Sigil::Code), Kind::Lexical(_) | Kind::Declare(_)) => self.scalar_variable(node, false),
+            (Some(Sigil::Code), Kind::Lexical(_) | Kind::Declare(_)) => self.scalar_variable(node, IfUndefined::Leave),
             (Some(Sigil::Code), _) => {
                 let src = self.callee(node);
                 self.emit_to(hint, |dst| Ins::Deref { sigil: Sigil::Code, vivify: false, dst, src })
             }
             (_, Kind::Conditional { condition, then, otherwise }) => {
                 let (result, other, end) = (self.temporary(), self.label(), self.label());
-                self.branch(*condition, false, other);
+                self.branch_unless(*condition, other);
                 for (branch, next) in [(*then, other), (*otherwise, end)] {
                     let reference = self.reference(branch, NONE);
                     self.copy(result, reference);

@@ -29,6 +29,7 @@ impl<'a> Lowerer<'a> {
         let value = self.scalar(node);
         if self.has_call(node) { value.shared() } else { value }
     }
+
     pub(super) fn both_operands(&mut self, left: NodeId, right: NodeId) -> (Operand, Operand) {
         let is_harmless = self.is_inert(right) || matches!(self.kind(right), Kind::Global(Sigil::Scalar, _));
         if is_harmless {
@@ -48,17 +49,10 @@ impl<'a> Lowerer<'a> {
             Kind::List(items) => items.iter().for_each(|item| self.produce(*item, Want::Void)),
             Kind::Declare(index) => _ = self.declare(*index),
             Kind::Local(inner) => self.localize_all(*inner),
-            Kind::Assign { target, value } => _ = self.assign(*target, *value, false),
-            Kind::BinaryAssign(op, target, value) => _ = self.binary_assign(*op, *target, *value, false),
-            Kind::Unary(
-                op @ (UnaryOp::PreIncrement | UnaryOp::PostIncrement | UnaryOp::PreDecrement | UnaryOp::PostDecrement),
-                target,
-            ) => {
-                self.step(
-                    *target,
-                    if matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement) { 1 } else { -1 },
-                    None,
-                );
+            Kind::Assign { target, value } => _ = self.assign(*target, *value, Context::Void),
+            Kind::BinaryAssign(op, target, value) => _ = self.binary_assign(*op, *target, *value, Context::Void),
+            Kind::Unary(op, target) if op.family() == Family::Step => {
+                self.step(*op, *target, Context::Void);
                 self.note_void();
             }
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => {
@@ -98,6 +92,7 @@ impl<'a> Lowerer<'a> {
     fn note_void(&mut self) {
         self.chunk.void_operators.extend(self.here().checked_sub(1));
     }
+
     /// Like [`Self::scalar`], but the last instruction may write a plain value straight to `hint`.
     pub(super) fn value(&mut self, node: NodeId, hint: Operand) -> Operand {
         self.note_string_use(node);
@@ -125,7 +120,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => self.element_value(node, Vivify::No, hint),
             Kind::LastIndex(array) => {
-                let array = self.container(*array, true);
+                let array = self.container(*array, IfUndefined::Vivify);
                 self.emit_number(hint, |dst| Ins::ArrayLength { offset: -1, dst, array })
             }
             Kind::GlobSlot { glob, slot } => {
@@ -168,8 +163,8 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Chain(first, rest) => self.chain(*first, rest),
             Kind::Range { from, to, deferred } => self.flip_flop(*from, *to, *deferred),
-            Kind::Assign { target, value } => self.assign(*target, *value, true),
-            Kind::BinaryAssign(op, target, value) => self.binary_assign(*op, *target, *value, true),
+            Kind::Assign { target, value } => self.assign(*target, *value, Context::Scalar),
+            Kind::BinaryAssign(op, target, value) => self.binary_assign(*op, *target, *value, Context::Scalar),
             Kind::LogicalAssign(op, target, value) => self.logical_assign(*op, *target, *value),
             Kind::Call { .. } | Kind::MethodCall { .. } | Kind::EvalString { .. } => self.call(node, want, Lvalue::No),
             Kind::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, want),
@@ -214,11 +209,11 @@ impl<'a> Lowerer<'a> {
         match self.sigil_of(node) {
             Some(Sigil::Array) if self.is_arguments(node) => self.emit_number(hint, |dst| Ins::ArgumentCount { dst }),
             Some(Sigil::Array) => {
-                let array = self.container(node, false);
+                let array = self.container(node, IfUndefined::Leave);
                 self.emit_number(hint, |dst| Ins::ArrayLength { offset: 0, dst, array })
             }
             Some(Sigil::Hash) => {
-                let hash = self.container(node, false);
+                let hash = self.container(node, IfUndefined::Leave);
                 self.emit_to(hint, |dst| Ins::HashSize { dst, hash })
             }
             Some(Sigil::Glob) => {
@@ -232,7 +227,7 @@ impl<'a> Lowerer<'a> {
                     self.localize_all(*inner);
                     undef()
                 }
-                _ => self.scalar_variable(node, false),
+                _ => self.scalar_variable(node, IfUndefined::Leave),
             },
         }
     }
@@ -261,10 +256,9 @@ impl<'a> Lowerer<'a> {
         let is_integer = self.has_hint(hint::INTEGER);
         let function = match (op, self.kind(operand)) {
             (UnaryOp::Negate, Kind::Integer(number @ 1..)) => return self.integer(-number),
-            (UnaryOp::PreIncrement, _) => return self.step(operand, 1, Some(false)),
-            (UnaryOp::PreDecrement, _) => return self.step(operand, -1, Some(false)),
-            (UnaryOp::PostIncrement, _) => return self.step(operand, 1, Some(true)),
-            (UnaryOp::PostDecrement, _) => return self.step(operand, -1, Some(true)),
+            (UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement, _) => {
+                return self.step(op, operand, Context::Scalar);
+            }
             (UnaryOp::Negate, _) if is_integer => Function::IntegerNegate,
             (UnaryOp::Negate, _) => Function::Negate,
             (UnaryOp::Not, _) if let Some(hash) = self.counted_hash(operand) => {
@@ -321,11 +315,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn closure(&mut self, node: NodeId, sub: &Rc<Sub>, hint: Operand) -> Operand {
-        let uses_arguments = |node: &tree::Node| match node.kind {
-            Kind::Global(Sigil::Array, index) => &*sub.symbol(index).name == "main::_",
-            _ => matches!(node.kind, Kind::Call { arguments: None, .. } | Kind::EvalString { .. }),
+        let uses_arguments = |node| {
+            sub.is_arguments(node)
+                || matches!(sub.kind(node), Kind::Call { arguments: None, .. } | Kind::EvalString { .. })
         };
-        if sub.kind == SubKind::Block && sub.nodes.iter().any(uses_arguments) {
+        if sub.kind == SubKind::Block && (0..sub.nodes.len() as u32).map(NodeId).any(uses_arguments) {
             self.emit_to(NONE, |dst| Ins::Arguments { dst });
         }
         if self.variable_indices.is_empty() {

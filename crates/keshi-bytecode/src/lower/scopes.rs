@@ -1,5 +1,6 @@
 //! Blocks, statements and the lexical variables that they declare.
 
+use super::shape::Runs;
 use super::*;
 use keshi_syntax::tree::{Statement, VariableIndex};
 
@@ -28,6 +29,7 @@ fn is_match(kind: &Kind) -> bool {
 fn is_leaf(kind: &Kind) -> bool {
     matches!(kind, Kind::Lexical(_) | Kind::String(_) | Kind::Integer(_) | Kind::Global(..) | Kind::Constant(_))
 }
+
 fn is_undone(kind: &Kind) -> bool {
     matches!(kind, Kind::Local(_) | Kind::Defer(_))
 }
@@ -74,9 +76,9 @@ impl<'a> Lowerer<'a> {
                     found.push((node, is_conditional));
                 }
                 let start = waiting.len();
-                self.for_each_part(node, |part, may_not_run| {
+                self.for_each_part(node, |part, runs| {
                     if !is_leaf(self.kind(part)) {
-                        waiting.push((part, is_conditional || may_not_run))
+                        waiting.push((part, is_conditional || runs == Runs::Maybe))
                     }
                 });
                 waiting[start..].reverse();

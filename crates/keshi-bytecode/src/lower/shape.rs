@@ -3,6 +3,13 @@
 use super::*;
 use keshi_syntax::tree::LoopKind;
 
+/// Whether a part of a node runs whenever the node does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Runs {
+    Always,
+    Maybe,
+}
+
 impl<'a> Lowerer<'a> {
     /// Whether evaluating the node can change nothing.
     pub(super) fn is_inert(&self, node: NodeId) -> bool {
@@ -52,14 +59,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Visits the parts of a node that run in its own scope, saying of each whether it might not run.
-    pub(super) fn for_each_part(&self, node: NodeId, mut visit: impl FnMut(NodeId, bool)) {
-        let mut all = |nodes: &[NodeId], is_conditional| nodes.iter().for_each(|node| visit(*node, is_conditional));
+    pub(super) fn for_each_part(&self, node: NodeId, mut visit: impl FnMut(NodeId, Runs)) {
+        let mut all = |nodes: &[NodeId], runs| nodes.iter().for_each(|node| visit(*node, runs));
         match self.kind(node) {
             Kind::Interpolation(items)
             | Kind::List(items)
             | Kind::AnonymousArray(items)
             | Kind::AnonymousHash(items)
-            | Kind::Builtin(_, items) => all(items, false),
+            | Kind::Builtin(_, items) => all(items, Runs::Always),
             Kind::Deref(_, inner)
             | Kind::Local(inner)
             | Kind::LastIndex(inner)
@@ -68,7 +75,7 @@ impl<'a> Lowerer<'a> {
             | Kind::FileTest(_, inner)
             | Kind::Goto(inner)
             | Kind::EvalString { code: inner, .. }
-            | Kind::Transliterate { target: inner, .. } => all(&[*inner], false),
+            | Kind::Transliterate { target: inner, .. } => all(&[*inner], Runs::Always),
             Kind::ArrayElement { array: left, index: right }
             | Kind::HashElement { hash: left, key: right }
             | Kind::Slice { container: left, keys: right, .. }
@@ -76,64 +83,64 @@ impl<'a> Lowerer<'a> {
             | Kind::GlobSlot { glob: left, slot: right }
             | Kind::Binary(_, left, right)
             | Kind::Assign { target: left, value: right }
-            | Kind::BinaryAssign(_, left, right) => all(&[*left, *right], false),
+            | Kind::BinaryAssign(_, left, right) => all(&[*left, *right], Runs::Always),
             Kind::Logical(_, left, right)
             | Kind::LogicalAssign(_, left, right)
             | Kind::Range { from: left, to: right, .. } => {
-                all(&[*left], false);
-                all(&[*right], true);
+                all(&[*left], Runs::Always);
+                all(&[*right], Runs::Maybe);
             }
             Kind::Chain(first, rest) => {
-                all(&[*first], false);
-                rest.iter().for_each(|(_, next)| all(&[*next], true));
+                all(&[*first], Runs::Always);
+                rest.iter().for_each(|(_, next)| all(&[*next], Runs::Maybe));
             }
             Kind::Conditional { condition, then, otherwise } => {
-                all(&[*condition], false);
-                all(&[*then, *otherwise], true);
+                all(&[*condition], Runs::Always);
+                all(&[*then, *otherwise], Runs::Maybe);
             }
             Kind::If { condition, otherwise, .. } => {
-                all(&[*condition], false);
-                all(otherwise.as_slice(), false);
+                all(&[*condition], Runs::Always);
+                all(otherwise.as_slice(), Runs::Always);
             }
             Kind::Call { callee, arguments } => {
-                all(arguments.as_deref().unwrap_or_default(), false);
-                all(&[*callee], false);
+                all(arguments.as_deref().unwrap_or_default(), Runs::Always);
+                all(&[*callee], Runs::Always);
             }
             Kind::MethodCall { invocant, method, arguments } => {
-                all(&[*invocant, *method], false);
-                all(arguments, false);
+                all(&[*invocant, *method], Runs::Always);
+                all(arguments, Runs::Always);
             }
             Kind::Indirect { object: first, arguments: items, .. } | Kind::Sort { comparison: first, items } => {
-                all(first.as_slice(), false);
-                all(items, false);
+                all(first.as_slice(), Runs::Always);
+                all(items, Runs::Always);
             }
             Kind::Iterate { body, items, .. } => {
-                all(items, false);
-                all(&[*body], true);
+                all(items, Runs::Always);
+                all(&[*body], Runs::Maybe);
             }
             Kind::Match { target, pattern } => {
-                all(&[*target], false);
-                all(&pattern.parts, false);
+                all(&[*target], Runs::Always);
+                all(&pattern.parts, Runs::Always);
             }
             Kind::Substitute { target, pattern, replacement } => {
-                all(&[*target], false);
-                all(&pattern.parts, false);
-                all(&[*replacement], true);
+                all(&[*target], Runs::Always);
+                all(&pattern.parts, Runs::Always);
+                all(&[*replacement], Runs::Maybe);
             }
-            Kind::QuoteRegex(pattern) => all(&pattern.parts, false),
+            Kind::QuoteRegex(pattern) => all(&pattern.parts, Runs::Always),
             Kind::Split { pattern, text, limit } => {
-                all(&pattern.parts, false);
-                all(&[*text], false);
-                all(limit.as_slice(), false);
+                all(&pattern.parts, Runs::Always);
+                all(&[*text], Runs::Always);
+                all(limit.as_slice(), Runs::Always);
             }
-            Kind::Return(inner) | Kind::LoopControl(_, inner) => all(inner.as_slice(), false),
+            Kind::Return(inner) | Kind::LoopControl(_, inner) => all(inner.as_slice(), Runs::Always),
             Kind::Loop(looping) if matches!(looping.kind, LoopKind::Modifier | LoopKind::DoModifier) => {
-                all(looping.condition.as_slice(), false);
-                all(&[looping.body], true);
+                all(looping.condition.as_slice(), Runs::Always);
+                all(&[looping.body], Runs::Maybe);
             }
             Kind::Foreach(foreach) => {
-                all(&[foreach.items], false);
-                all(&[foreach.body], true);
+                all(&[foreach.items], Runs::Always);
+                all(&[foreach.body], Runs::Maybe);
             }
             _ => {}
         }
