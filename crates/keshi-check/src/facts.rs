@@ -7,12 +7,8 @@ use keshi_syntax::usage::operands;
 /// Strings longer than this are prose or data.
 const LONGEST_NAME_LIST: usize = 400;
 
-pub fn kind(sub: &Sub, node: NodeId) -> &Kind {
-    &sub.node(node).kind
-}
-
 pub fn string(sub: &Sub, node: NodeId) -> Option<String> {
-    match kind(sub, sub.unwrapped(node)) {
+    match sub.kind(sub.unwrapped(node)) {
         Kind::String(text) => Some(text.to_unicode()),
         Kind::Integer(number) => Some(number.to_string()),
         _ => None,
@@ -23,7 +19,7 @@ pub fn string(sub: &Sub, node: NodeId) -> Option<String> {
 pub fn flattened(sub: &Sub, nodes: &[NodeId]) -> Vec<NodeId> {
     nodes
         .iter()
-        .flat_map(|&node| if let Kind::List(items) = kind(sub, node) { flattened(sub, items) } else { vec![node] })
+        .flat_map(|&node| if let Kind::List(items) = sub.kind(node) { flattened(sub, items) } else { vec![node] })
         .collect()
 }
 
@@ -37,14 +33,15 @@ pub fn strings(sub: &Sub, nodes: &[NodeId]) -> (Vec<String>, bool) {
 
 /// The same for one item that is a string or an array of them.
 fn one_or_more(sub: &Sub, node: NodeId) -> (Vec<String>, bool) {
-    if let Kind::AnonymousArray(items) = kind(sub, node) { strings(sub, items) } else { strings(sub, &[node]) }
+    if let Kind::AnonymousArray(items) = sub.kind(node) { strings(sub, items) } else { strings(sub, &[node]) }
 }
 
+/// As [`Nodes::global_name`], but it looks through parentheses and `local`.
 pub fn global(sub: &Sub, node: NodeId, wanted: Sigil) -> Option<&str> {
-    match *kind(sub, sub.unwrapped(node)) {
-        Kind::Global(sigil, symbol) if sigil == wanted => Some(&sub.symbol(symbol).name),
+    let node = sub.unwrapped(node);
+    match *sub.kind(node) {
         Kind::Local(inner) => global(sub, inner, wanted),
-        _ => None,
+        _ => sub.global_name(node, wanted),
     }
 }
 
@@ -52,7 +49,7 @@ pub fn global(sub: &Sub, node: NodeId, wanted: Sigil) -> Option<&str> {
 pub fn text_of(sub: &Sub, node: NodeId) -> String {
     let (mut text, mut waiting) = (String::new(), vec![node]);
     while let Some(node) = waiting.pop() {
-        match kind(sub, node) {
+        match sub.kind(node) {
             Kind::String(part) => text += &part.to_unicode(),
             Kind::Interpolation(_) | Kind::Binary(BinaryOp::Concat, ..) | Kind::List(_) => {
                 waiting.extend(operands(sub, node).into_iter().rev())
@@ -65,8 +62,15 @@ pub fn text_of(sub: &Sub, node: NodeId) -> String {
 
 /// Whether a file ends with the true value that `require` wants.
 pub fn ends_as_library(unit: &Sub) -> bool {
-    let Kind::Block(statements) = kind(unit, unit.body) else { return false };
+    let Kind::Block(statements) = unit.kind(unit.body) else { return false };
     statements.iter().rev().find_map(|statement| statement.node).is_some_and(|last| string(unit, last).is_some())
+}
+
+/// When the code of a sub runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runs {
+    AtLoad,
+    WhenCalled,
 }
 
 struct Scanner<'a> {
@@ -78,28 +82,28 @@ struct Scanner<'a> {
 }
 
 /// Notes the facts in a sub and the anonymous subs inside it.
-pub fn scan(module: &mut Module, sub: &Sub, is_setup: bool) {
+pub fn scan(module: &mut Module, sub: &Sub, runs: Runs) {
     let mut waiting = vec![(sub.body, &*sub.site.package)];
-    let mut scanner = Scanner { module, sub, package: &sub.site.package, is_setup };
+    let mut scanner = Scanner { module, sub, package: &sub.site.package, is_setup: runs == Runs::AtLoad };
     while let Some((node, package)) = waiting.pop() {
         if !std::ptr::eq(scanner.package, package) || node == sub.body {
             scanner.module.package(package).is_declared |= package != "main";
         }
         scanner.package = package;
         scanner.node(node);
-        match kind(sub, node) {
+        match sub.kind(node) {
             Kind::Block(statements) => {
                 waiting.extend(statements.iter().rev().filter_map(|it| Some((it.node?, &*it.site.package))))
             }
-            Kind::Closure(inner) => scan(scanner.module, inner, false),
+            Kind::Closure(inner) => scan(scanner.module, inner, Runs::WhenCalled),
             // A key is no sign that a sub of that name is made.
             &Kind::HashElement { hash, key }
-                if matches!(kind(sub, key), Kind::String(_))
+                if matches!(sub.kind(key), Kind::String(_))
                     && global(sub, hash, Sigil::Hash).is_none_or(|name| !name.ends_with("::")) =>
             {
                 waiting.push((hash, package))
             }
-            Kind::MethodCall { invocant, method, arguments } if matches!(kind(sub, *method), Kind::String(_)) => {
+            Kind::MethodCall { invocant, method, arguments } if matches!(sub.kind(*method), Kind::String(_)) => {
                 waiting.extend(arguments.iter().chain([invocant]).map(|&child| (child, package)));
             }
             Kind::List(items) | Kind::AnonymousArray(items) | Kind::AnonymousHash(items) => {
@@ -114,7 +118,7 @@ pub fn scan(module: &mut Module, sub: &Sub, is_setup: bool) {
 pub fn scan_closures(module: &mut Module, block: &Sub) {
     for node in &block.nodes {
         if let Kind::Closure(inner) = &node.kind {
-            scan(module, inner, false);
+            scan(module, inner, Runs::WhenCalled);
         }
     }
 }
@@ -141,7 +145,7 @@ impl Scanner<'_> {
 
     fn node(&mut self, node: NodeId) {
         let sub = self.sub;
-        match kind(sub, node) {
+        match sub.kind(node) {
             Kind::String(text) if text.bytes.len() <= LONGEST_NAME_LIST => {
                 let text = String::from_utf8_lossy(&text.bytes);
                 let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -169,10 +173,10 @@ impl Scanner<'_> {
     fn assignment(&mut self, target: NodeId, value: NodeId) {
         let sub = self.sub;
         let mut target = sub.unwrapped(target);
-        if let Kind::Local(inner) = *kind(sub, target) {
+        if let Kind::Local(inner) = *sub.kind(target) {
             target = sub.unwrapped(inner);
         }
-        match *kind(sub, target) {
+        match *sub.kind(target) {
             Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, sub.unwrapped(value)),
             Kind::Deref(Sigil::Glob, name) => match string(sub, name) {
                 Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), value),
@@ -202,7 +206,7 @@ impl Scanner<'_> {
 
     fn glob_assignment(&mut self, full: &str, value: NodeId) {
         let (sub, (package, name)) = (self.sub, split_name(full));
-        let prototype = match kind(sub, value) {
+        let prototype = match sub.kind(value) {
             Kind::Closure(code) => code.prototype.as_deref().map(String::from),
             Kind::Builtin(Builtin::SubConstant | Builtin::SubSettled, _) => Some(String::new()),
             &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| {
@@ -211,7 +215,10 @@ impl Scanner<'_> {
             }),
             _ => None,
         };
-        let is_exporter = matches!(*kind(sub, value), Kind::Reference(code) if global(sub, code, Sigil::Code) == Some("Exporter::import"));
+        let is_exporter = match *sub.kind(value) {
+            Kind::Reference(code) => global(sub, code, Sigil::Code) == Some("Exporter::import"),
+            _ => false,
+        };
         self.module.add_sub(
             full,
             SubEntry { prototype, original: is_exporter.then(|| "Exporter::import".into()), ..SubEntry::default() },
@@ -223,7 +230,7 @@ impl Scanner<'_> {
     }
 
     fn array_change(&mut self, array: NodeId, values: &[NodeId]) {
-        match *kind(self.sub, array) {
+        match *self.sub.kind(array) {
             Kind::Global(_, symbol) => self.array_addition(&self.sub.symbol(symbol).name, values),
             Kind::Deref(_, name) if text_of(self.sub, name).contains("ISA") => {
                 self.module.installs_subs = true;
@@ -300,7 +307,7 @@ impl Scanner<'_> {
         }
         // As in `Readonly our @EXPORT => ...`.
         for argument in flattened(self.sub, arguments) {
-            let array = if let Kind::Reference(inner) = *kind(self.sub, argument) { inner } else { argument };
+            let array = if let Kind::Reference(inner) = *self.sub.kind(argument) { inner } else { argument };
             if self.sub.our_declarations.contains(&array.0) {
                 self.array_change(array, &[array]);
             }
@@ -327,7 +334,7 @@ impl Scanner<'_> {
             for pair in arguments[1..].chunks(2) {
                 let (Some(option), Some(&value)) = (string(sub, pair[0]), pair.get(1)) else {
                     // Mojo::Base takes a default alone. Anything else may hide options.
-                    if arguments.len() > 2 || matches!(kind(sub, pair[0]), Kind::Lexical(_) | Kind::Call { .. }) {
+                    if arguments.len() > 2 || matches!(sub.kind(pair[0]), Kind::Lexical(_) | Kind::Call { .. }) {
                         self.open();
                     }
                     continue;
@@ -335,7 +342,7 @@ impl Scanner<'_> {
                 let derived = |prefix: &str| {
                     [format!("{prefix}_{name}"), format!("_{prefix}_{name}"), format!("_{prefix}{name}")]
                 };
-                match (&*option, kind(sub, value)) {
+                match (&*option, sub.kind(value)) {
                     ("is", _) => methods.extend(
                         derived("set")[1..2].iter().filter(|_| string(sub, value).as_deref() == Some("rwp")).cloned(),
                     ),
@@ -367,10 +374,10 @@ impl Scanner<'_> {
             options.chunks_exact(2).find(|pair| string(sub, pair[0]).as_deref() == Some(name)).map(|pair| pair[1])
         };
         if let (Some("ro" | "lazy"), None) = (option("is").and_then(|is| string(sub, is)).as_deref(), option("coerce"))
-            && let Some(Kind::Closure(default)) = option("default").map(|default| kind(sub, default))
-            && let Kind::Block(statements) = kind(default, default.body)
+            && let Some(Kind::Closure(default)) = option("default").map(|default| sub.kind(default))
+            && let Kind::Block(statements) = default.kind(default.body)
             && let [Statement { node: Some(value), .. }] = statements[..]
-            && let Kind::AnonymousArray(_) | Kind::AnonymousHash(_) = kind(default, value)
+            && let Kind::AnonymousArray(_) | Kind::AnonymousHash(_) = default.kind(value)
         {
             let summary = crate::infer::constant(&self.module.file, default, value);
             for name in names {

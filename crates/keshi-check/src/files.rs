@@ -25,8 +25,12 @@ pub struct Place {
 }
 
 impl File {
-    pub fn new(name: String, path: PathBuf, text: Vec<u8>, is_embedded: bool) -> Arc<File> {
-        Arc::new(File { name, path, text, is_embedded, line_starts: OnceLock::new() })
+    pub fn new(name: String, path: PathBuf, text: Vec<u8>) -> Arc<File> {
+        Arc::new(File { name, path, text, is_embedded: false, line_starts: OnceLock::new() })
+    }
+
+    pub fn embedded(name: String, path: PathBuf, text: Vec<u8>) -> Arc<File> {
+        Arc::new(File { name, path, text, is_embedded: true, line_starts: OnceLock::new() })
     }
 
     pub fn is_module(&self) -> bool {
@@ -131,6 +135,6 @@ pub fn read(path: &Path) -> Result<Arc<File>, String> {
         Ok(_) if code.flatten().take(1024).any(|&byte| byte == 0) => {
             Err(format!("{name}: not checked: it is a binary file"))
         }
-        Ok(_) => Ok(File::new(name, path.canonicalize().unwrap_or_else(|_| path.into()), text, false)),
+        Ok(_) => Ok(File::new(name, path.canonicalize().unwrap_or_else(|_| path.into()), text)),
     }
 }

@@ -1,6 +1,6 @@
 //! The parser's host. It runs nothing, and answers from what has been read so far.
 
-use crate::facts;
+use crate::facts::{self, Runs};
 use crate::library::Loader;
 use crate::module::{Module, SubEntry, UnknownImports, split_name};
 use crate::program::Program;
@@ -72,8 +72,8 @@ impl<'a, 'l> Reader<'a, 'l> {
         &mut self.program.own
     }
 
-    fn keep(&mut self, sub: Rc<Sub>, is_setup: bool) {
-        facts::scan(self.own(), &sub, is_setup);
+    fn keep(&mut self, sub: Rc<Sub>, runs: Runs) {
+        facts::scan(self.own(), &sub, runs);
         self.definitions.push(sub);
     }
 }
@@ -90,18 +90,18 @@ impl Host for Reader<'_, '_> {
     }
 
     fn find_sub(&mut self, full: &str) -> Option<SubInfo> {
-        let info = |prototype: &Option<String>, is_imported| SubInfo {
+        let info = |prototype: &Option<String>| SubInfo {
             prototype: prototype.as_deref().map(Rc::from),
-            is_imported,
             is_defined: true,
             // Whether it is one is not kept, so assigning to its call is never reported.
             is_lvalue: true,
             ..SubInfo::default()
         };
         let (package, name) = split_name(full);
-        let entry = self.program.entry(full).map(|entry| info(&entry.prototype, entry.was_imported));
+        let entry =
+            self.program.entry(full).map(|entry| SubInfo { is_imported: entry.was_imported, ..info(&entry.prototype) });
         if let Some(prototype) = crate::imports::native_prototype(package, name) {
-            return Some(info(&Some(prototype.into()), false));
+            return Some(info(&Some(prototype.into())));
         }
         // These two are keywords only where a feature makes them so.
         let is_keyword = keshi_syntax::is_keyword(name) && !matches!(name, "any" | "all");
@@ -109,13 +109,13 @@ impl Host for Reader<'_, '_> {
             return entry;
         }
         self.unresolved.push(name.into());
-        if let Some(known) = self.guesses.get(name).map(|prototype| info(prototype, false)).or(entry) {
+        if let Some(known) = self.guesses.get(name).map(info).or(entry) {
             return Some(known);
         }
         let mut suppliers = self.suppliers.iter().filter(|supplier| supplier.0 == package && name != "new");
         if let Some(supplied) = suppliers.find_map(|(_, module)| self.program.entry(&format!("{module}::{name}"))) {
             self.guessed.insert(name.into());
-            return Some(info(&supplied.prototype, false));
+            return Some(info(&supplied.prototype));
         }
         // A name in a package that is partly native.
         let is_native = self.program.parts(package).any(|part| part.is_native)
@@ -123,7 +123,7 @@ impl Host for Reader<'_, '_> {
         (is_native
             && name.starts_with(|first: char| first.is_lowercase() || first == '_')
             && self.program.parts(full).next().is_none())
-        .then(|| info(&None, false))
+        .then(|| info(&None))
     }
 
     fn is_imported(&mut self, full: &str, sigil: Sigil) -> bool {
@@ -177,12 +177,12 @@ impl Host for Reader<'_, '_> {
         };
         self.own().add_sub(&name, entry);
         self.guessed.remove(split_name(&name).1);
-        self.keep(sub, false);
+        self.keep(sub, Runs::WhenCalled);
         Ok(())
     }
 
     fn define_format(&mut self, format: Rc<Sub>) -> Result<(), Stop> {
-        self.keep(format, false);
+        self.keep(format, Runs::WhenCalled);
         Ok(())
     }
 
@@ -197,9 +197,9 @@ impl Host for Reader<'_, '_> {
             }
             ClassEvent::Field(field) => {
                 self.field_count += 1;
-                field.default.into_iter().for_each(|default| self.keep(default.1, false));
+                field.default.into_iter().for_each(|default| self.keep(default.1, Runs::WhenCalled));
             }
-            ClassEvent::Adjust(block) => self.keep(block, false),
+            ClassEvent::Adjust(block) => self.keep(block, Runs::WhenCalled),
             ClassEvent::Close => {}
         }
         Ok(self.field_count)
@@ -216,7 +216,7 @@ impl Host for Reader<'_, '_> {
             }
             None => {
                 let known = self.program.own.required.len();
-                self.keep(block.clone(), true);
+                self.keep(block.clone(), Runs::AtLoad);
                 if phase == Phase::Begin {
                     self.after_begin(&block, known);
                 }

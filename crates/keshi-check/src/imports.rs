@@ -1,12 +1,12 @@
 //! What `use` does, worked out from the module's source or from knowledge of the common ones.
 
-use crate::facts::{self, kind};
+use crate::facts;
 use crate::host::Reader;
 use crate::module::{Module, SubEntry, UnknownImports};
 use keshi_syntax::features::{self, Features};
 use keshi_syntax::host::Use;
 use keshi_syntax::pragmas::hint;
-use keshi_syntax::tree::{Kind, NodeId, Sub};
+use keshi_syntax::tree::{Kind, NodeId, Nodes, Sub};
 use keshi_syntax::warnings::{self, Warnings};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,24 +18,27 @@ const MOOSE_WORDS: &str = "has extends with around before after override augment
 const MOOSE_METHODS: &str = "new does meta dump BUILDARGS BUILDALL DEMOLISHALL";
 
 /// Pragmas that neither import anything nor change how code is parsed.
-const QUIET_MODULES: &str = "integer bytes re locale open mro sort less filetest sigtrap diagnostics charnames overloading \
-    autodie Fatal warnings::register namespace::clean namespace::autoclean deprecate vmsish encoding::warnings";
+const QUIET_MODULES: &str = "integer bytes re locale open mro sort less filetest sigtrap diagnostics charnames \
+    overloading autodie Fatal warnings::register namespace::clean namespace::autoclean \
+    deprecate vmsish encoding::warnings";
 
 /// What modules export, for a machine that lacks them or has only their native half. Prototypes follow a colon.
 const EXPORTS: [(&str, &str); 3] = [
     ("Try::Tiny", "try:&;@ catch:&;@ finally:&;@"),
     (
         "Test::More",
-        "ok:$;$ is:$$;$ isnt:$$;$ like:$$;$ unlike:$$;$ cmp_ok:$$$;$ can_ok:$@ isa_ok:$$;$ new_ok pass:;$ fail:;$ use_ok:$;@ \
-        require_ok:$ is_deeply diag note explain skip todo_skip plan done_testing subtest eq_array eq_hash eq_set BAIL_OUT $TODO",
+        "ok:$;$ is:$$;$ isnt:$$;$ like:$$;$ unlike:$$;$ cmp_ok:$$$;$ can_ok:$@ isa_ok:$$;$ new_ok pass:;$ \
+        fail:;$ use_ok:$;@ require_ok:$ is_deeply diag note explain skip todo_skip plan done_testing subtest \
+        eq_array eq_hash eq_set BAIL_OUT $TODO",
     ),
     ("Carp", "carp croak confess"),
 ];
 
 const BLOCK_FUNCTIONS: &str = "first any all none notall reduce reductions pairmap pairgrep pairfirst";
 
-const MORE_BLOCK_FUNCTIONS: &str = "firstval first_value lastval last_value firstidx first_index lastidx last_index indexes apply part \
-    before after true false one";
+const MORE_BLOCK_FUNCTIONS: &str = "firstval first_value lastval last_value firstidx first_index lastidx last_index \
+    indexes apply part before after true false one";
+
 /// Modules with an `import` of their own that does no more than Exporter's.
 const PLAIN_EXPORTERS: &str = "List::Util POSIX Time::HiRes";
 
@@ -168,7 +171,7 @@ impl Reader<'_, '_> {
     }
 
     fn constants(&mut self, block: &Sub, arguments: &[NodeId]) {
-        let pairs = match arguments.first().map(|&first| kind(block, first)) {
+        let pairs = match arguments.first().map(|&first| block.kind(first)) {
             Some(Kind::AnonymousHash(items)) => facts::flattened(block, items),
             _ => arguments.iter().copied().take(if arguments.len() == 2 { 2 } else { 1 }).collect(),
         };
@@ -188,7 +191,7 @@ impl Reader<'_, '_> {
     fn add_directories(&mut self, block: &Sub, arguments: &[NodeId]) {
         let here = self.program.own.file.path.parent().map(std::path::PathBuf::from).unwrap_or_default();
         for &argument in arguments {
-            let directories = match kind(block, argument) {
+            let directories = match block.kind(argument) {
                 Kind::String(path) => vec![path.to_unicode().into(), here.join(path.to_unicode())],
                 Kind::Interpolation(parts) => Vec::from_iter(
                     facts::strings(block, parts).0.pop().map(|path| here.join(path.trim_start_matches('/'))),

@@ -16,6 +16,7 @@ mod report;
 mod types;
 
 use foldhash::HashSet;
+use infer::Goal;
 use library::{Library, Loader};
 use report::Report;
 use std::io::Write;
@@ -63,7 +64,7 @@ pub fn run(options: &Options) -> i32 {
 /// Whether code stops inside a statement or a quotation, so that more lines could complete it.
 pub fn is_unfinished(code: &[u8]) -> bool {
     let (options, text) = (Options::default(), [b"use feature ':all';\n", code].concat());
-    let file = files::File::new("-".into(), "-".into(), text, false);
+    let file = files::File::new("-".into(), "-".into(), text);
     reading::is_unfinished(&file, &mut Loader::new(&Library::new(&options), None))
 }
 
@@ -94,7 +95,7 @@ fn check(path: &Path, library: &Library, shows_types: bool) -> Report {
     };
     let mut reading = reading::read(&file, &mut Loader::new(library, Some(&file)));
     Loader::new(library, None).add_required(&mut reading.program);
-    let inferred = infer::infer(&reading, true, shows_types);
+    let inferred = infer::infer(&reading, if shows_types { Goal::FindingsAndTypes } else { Goal::Findings });
     let mut findings = reading.parse_findings();
     findings.extend(inferred.findings);
     findings.retain(|finding| !finding.is_silenced());

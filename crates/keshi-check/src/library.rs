@@ -71,7 +71,7 @@ impl<'a> Loader<'a> {
             return Some(module.clone());
         }
         let file = match embedded {
-            Some(text) => File::new(name.into(), path, text.into(), true),
+            Some(text) => File::embedded(name.into(), path, text.into()),
             None => files::read(&found?).ok()?,
         };
         Some(self.read(&file))
@@ -82,7 +82,7 @@ impl<'a> Loader<'a> {
         self.open.push(file.path.clone());
         let reading = reading::read(file, self);
         self.open.pop();
-        let module = Arc::new(infer::infer(&reading, false, false).added_to(reading.program.own));
+        let module = Arc::new(infer::infer(&reading, infer::Goal::Summaries).added_to(reading.program.own));
         if self.reached < self.open.len() {
             self.in_cycles[first_member..].iter_mut().for_each(|member| member.2 = self.reached);
             self.in_cycles.push((file.path.clone(), module.clone(), self.reached));

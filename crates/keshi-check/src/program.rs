@@ -3,6 +3,7 @@
 use crate::files::word_in;
 use crate::module::{Module, Package, SubEntry, UnknownImports, split_name};
 use crate::report::nearest;
+use crate::types::Binding;
 use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -185,8 +186,8 @@ impl Program {
         self.others.iter().any(|module| module.file.has_word(name))
     }
 
-    /// The sub that was meant, if a name is a slip of the pen: it is one letter from that of a sub, and stands nowhere else,
-    /// not even in a manual. Code that makes subs does not make such names.
+    /// The sub that was meant, if a name is a slip of the pen: it is one letter from that of a sub, and stands nowhere
+    /// else, not even in a manual. Code that makes subs does not make such names.
     fn meant(&self, packages: &[&str], name: &str) -> Option<&str> {
         let parts = || packages.iter().flat_map(|package| self.parts(package));
         let is_unread = |part: &Package| {
@@ -268,8 +269,9 @@ impl Program {
         (classes, is_complete)
     }
 
-    /// `skip` is 1 for `SUPER::`. An object that `may_be_derived` can have more methods than its class.
-    pub fn method<'a>(&'a self, class: &'a str, name: &str, skip: usize, may_be_derived: bool) -> Lookup<'a> {
+    /// `skip` is 1 for `SUPER::`. An object whose `binding` is not exact can have more methods than its class.
+    pub fn method<'a>(&'a self, class: &'a str, name: &str, skip: usize, binding: Binding) -> Lookup<'a> {
+        let may_be_derived = binding != Binding::Exact;
         let (classes, is_complete) = self.ancestry(class);
         let mut owners = classes
             .iter()

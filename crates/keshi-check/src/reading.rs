@@ -1,7 +1,7 @@
 //! Parsing a file with nothing run. Where that fails for want of what an `import` would have done, the parse is tried
 //! again with a guess, or without the statement.
 
-use crate::facts;
+use crate::facts::{self, Runs};
 use crate::files::{File, Place, is_word_byte, word_in};
 use crate::host::{Guesses, ParseError, Reader};
 use crate::library::Loader;
@@ -53,7 +53,7 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                 continue;
             }
             (Ok(parsed), _) => {
-                facts::scan(&mut program.own, &parsed.unit, true);
+                facts::scan(&mut program.own, &parsed.unit, Runs::AtLoad);
                 program.own.is_script = !file.is_module() && left_out == 0 && !facts::ends_as_library(&parsed.unit);
                 subs.extend([parsed.unit].into_iter().chain(definitions));
             }
@@ -98,7 +98,8 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
                 } else {
                     match suspects.into_iter().find(|word| !guesses.contains_key(*word)) {
                         Some(word) => {
-                            notes.push(format!("{place}: note: what \"{word}\" is depends on code that would have to run; it is taken for a sub"));
+                            let reason = format!("what \"{word}\" is depends on code that would have to run");
+                            notes.push(format!("{place}: note: {reason}; it is taken for a sub"));
                             guesses.insert(
                                 word.clone(),
                                 guess_prototype(

@@ -27,15 +27,18 @@ impl Inference<'_> {
         if let [only] = targets[..]
             && let Some(sigil @ (Sigil::Array | Sigil::Hash)) = self.sigil_of(only)
         {
-            let container = self.container(only, true);
+            let container = self.container(only, IfUndefined::Vivify);
             if self.is_global(only, Sigil::Array, "main::_") {
                 self.frame.shifted = None;
             }
             if sigil == Sigil::Hash && matches!(self.at(only), Kind::Deref(..)) {
                 self.open_fields(&container);
             }
-            let is_initial = matches!(*self.at(only), Kind::Declare(variable) if self.frame.sub.variable(variable).origin == Origin::My);
-            self.fill(&container, sigil == Sigil::Hash, &[value], is_initial);
+            let since = match *self.at(only) {
+                Kind::Declare(variable) if self.frame.sub.variable(variable).origin == Origin::My => Since::Start,
+                _ => Since::Later,
+            };
+            self.fill(&container, sigil, &[value], since);
             return List::unknown();
         }
         let List { items, rest } = self.list(value);
@@ -78,7 +81,7 @@ impl Inference<'_> {
         match *self.at(target) {
             Kind::Declare(variable) => return self.declare(variable, value),
             Kind::Lexical(variable) => self.write(variable, value.clone()),
-            _ if let Some(slot) = self.slot(target) => self.store(&slot, value.clone(), true),
+            _ if let Some(slot) = self.slot(target) => self.store(&slot, value.clone(), Storing::Assignment),
             Kind::Reference(inner) => {
                 self.known.heap.escape(&value);
                 self.share(inner);
@@ -98,12 +101,12 @@ impl Inference<'_> {
         let slot = self.slot(target);
         let old = match &slot {
             Some(slot) if self.is_vacant(slot) => self.made(kind::UNDEF, target),
-            Some(slot) => self.element(slot, false),
+            Some(slot) => self.element(slot, IfUndefined::Leave),
             None => self.scalar(target),
         };
         let new = change(self, &old);
         match (self.at(target), slot) {
-            (_, Some(slot)) => self.store(&slot, new.clone(), true),
+            (_, Some(slot)) => self.store(&slot, new.clone(), Storing::Assignment),
             (&(Kind::Lexical(variable) | Kind::Declare(variable)), _)
                 if self.sigil_of(target) == Some(Sigil::Scalar) =>
             {
@@ -148,24 +151,25 @@ impl Inference<'_> {
             Kind::ArrayElement { .. } | Kind::HashElement { .. }
                 if let Some(slot) = self.settled(node, |this| this.slot(node)) =>
             {
-                self.store(&slot, Type::unknown(), true)
+                self.store(&slot, Type::unknown(), Storing::Assignment)
             }
             &Kind::Slice { container, keys, .. } => {
                 let (is_hash, container) = (
                     self.sigil_of(container) == Some(Sigil::Hash),
-                    self.settled(node, |this| Some(this.container(container, true))),
+                    self.settled(node, |this| Some(this.container(container, IfUndefined::Vivify))),
                 );
                 let (keys, is_literal) = crate::facts::strings(self.frame.sub, &[keys]);
                 for key in keys.into_iter().map(Some).chain((!is_literal).then_some(None)) {
                     self.store(
                         &Slot { container: container.clone().unwrap_or_default(), key, is_hash },
                         Type::unknown(),
-                        true,
+                        Storing::Assignment,
                     );
                 }
             }
             Kind::Lexical(_) | Kind::Declare(_) | Kind::Deref(Sigil::Array | Sigil::Hash, _) => {
-                let container = self.settled(node, |this| Some(this.container(node, true))).unwrap_or_default();
+                let container =
+                    self.settled(node, |this| Some(this.container(node, IfUndefined::Vivify))).unwrap_or_default();
                 self.known.heap.escape(&container);
             }
             &(Kind::Assign { target, .. }

@@ -2,12 +2,13 @@
 
 use super::containers::Slot;
 use super::*;
-use keshi_ops::{Context, Effects, Gives, Parameter};
-use keshi_syntax::usage::Role;
+use keshi_ops::{Effects, Gives, Parameter};
 
 impl Inference<'_> {
-    /// In scalar context the result is the list's last item, or unknown if it has none.
-    pub(super) fn builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId], wants_list: bool) -> List {
+    /// In scalar context the result is the list's last item, or unknown if it has none. `context` need not be the
+    /// node's own, since a value that is returned or discarded is followed as a list too.
+    pub(super) fn builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId], context: Context) -> List {
+        let wants_list = context == Context::List;
         let value = match (function, arguments) {
             (
                 Builtin::Shift | Builtin::Pop | Builtin::Push | Builtin::Unshift | Builtin::Splice,
@@ -28,11 +29,11 @@ impl Inference<'_> {
             }
             (Builtin::Push | Builtin::Unshift, [array, values @ ..]) => {
                 let array = self.rearranged(*array);
-                self.fill(&array, false, values, false);
+                self.fill(&array, Sigil::Array, values, Since::Later);
                 self.made(kind::NUMBER, node)
             }
             (Builtin::Keys | Builtin::Values | Builtin::Each, &[container]) => {
-                let container = self.container(container, true);
+                let container = self.container(container, IfUndefined::Vivify);
                 return match function {
                     Builtin::Keys | Builtin::Values if !wants_list => List::one(self.made(kind::NUMBER, node)),
                     Builtin::Keys => List::any_of(self.made(kind::STRING, node)),
@@ -49,9 +50,9 @@ impl Inference<'_> {
                 return List::any_of(self.any_item(items));
             }
             (Builtin::Delete, &[element]) if let Some(slot) = self.slot(self.unwrapped(element)) => {
-                let value = self.element(&slot, false);
+                let value = self.element(&slot, IfUndefined::Leave);
                 if slot.key.is_some() {
-                    self.store(&slot, self.made(kind::UNDEF, node), true);
+                    self.store(&slot, self.made(kind::UNDEF, node), Storing::Assignment);
                 }
                 value
             }
@@ -71,7 +72,7 @@ impl Inference<'_> {
             (Builtin::Chomp | Builtin::Chop, &[target])
                 if self.sigil_of(self.unwrapped(target)) == Some(Sigil::Scalar) =>
             {
-                self.edit(target, true, node);
+                self.edit(target, node);
                 self.made(kind::NUMBER, node)
             }
             (Builtin::Open, &[handle, ref rest @ ..]) if matches!(self.at(handle), Kind::Declare(_)) => {
@@ -146,7 +147,7 @@ impl Inference<'_> {
     }
 
     fn rearranged(&mut self, array: NodeId) -> Type {
-        let array = self.container(array, true);
+        let array = self.container(array, IfUndefined::Vivify);
         array.site.into_iter().for_each(|site| self.known.heap.set_flag(site, |contents| &mut contents.is_shuffled));
         array
     }
@@ -156,9 +157,9 @@ impl Inference<'_> {
     pub(super) fn inspect(&mut self, operand: NodeId) -> Type {
         let operand = self.unwrapped(operand);
         if let Some(slot) = self.slot(operand) {
-            let value = self.element(&slot, false);
+            let value = self.element(&slot, IfUndefined::Leave);
             if slot.key.is_some() || slot.container.site.is_some() {
-                self.store(&Slot { key: slot.key.clone(), ..slot }, Type::unknown(), true);
+                self.store(&Slot { key: slot.key.clone(), ..slot }, Type::unknown(), Storing::Assignment);
             }
             return value;
         }

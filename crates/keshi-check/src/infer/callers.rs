@@ -170,7 +170,7 @@ impl<'a> Inference<'a> {
             return self.known.heap.escape(&Type { site: Some(site), ..Type::default() });
         };
         for (key, value) in keys.iter().zip(values.items.into_iter().skip(1).step_by(2)) {
-            self.known.heap.store(site, Some(key), as_argument(value).or_nothing(), true);
+            self.known.heap.store(site, Some(key), as_argument(value).or_nothing(), Since::Start);
         }
     }
 

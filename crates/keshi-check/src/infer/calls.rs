@@ -31,7 +31,7 @@ impl<'a> Inference<'a> {
         if self.is_blessed_again(class) {
             return Lookup::Unknown;
         }
-        self.program.method(&class.name, name, 0, class.binding != Binding::Exact)
+        self.program.method(&class.name, name, 0, class.binding)
     }
 
     pub(super) fn call(&mut self, node: NodeId) -> Returned {
@@ -69,7 +69,7 @@ impl<'a> Inference<'a> {
             return result;
         }
         let code = match *self.at(callee) {
-            Kind::Deref(_, code) => self.dereference(Sigil::Code, code, node, false).code,
+            Kind::Deref(_, code) => self.dereference(Sigil::Code, code, node, IfUndefined::Leave).code,
             Kind::Lexical(variable) => self.read(variable).code,
             _ => None,
         };
@@ -156,7 +156,7 @@ impl<'a> Inference<'a> {
                 class
                     .as_ref()
                     .filter(|class| !self.is_blessed_again(class))
-                    .map_or(Lookup::Unknown, |class| program.method(&class.name, &name, 0, !is_exact))
+                    .map_or(Lookup::Unknown, |class| program.method(&class.name, &name, 0, class.binding))
             }
         };
         if matches!(&*name, "can" | "DOES" | "does")
@@ -198,7 +198,7 @@ impl<'a> Inference<'a> {
     /// Looks up `SUPER::name`.
     fn inherited(&mut self, node: NodeId, name: &str) -> Lookup<'a> {
         let package = &self.frame.site.package;
-        let lookup = self.program.method(package, name, 1, true);
+        let lookup = self.program.method(package, name, 1, Binding::Derived);
         if let Lookup::Missing(nearest) = lookup
             && self.program.ancestry(package).0.len() > 1
         {
@@ -232,7 +232,8 @@ impl<'a> Inference<'a> {
     }
 
     fn has_site(&self, container: NodeId) -> bool {
-        matches!(*self.at(container), Kind::Deref(_, inner) if matches!(*self.at(inner), Kind::Lexical(variable) if self.read(variable).site.is_some()))
+        let Kind::Deref(_, inner) = *self.at(container) else { return false };
+        matches!(*self.at(inner), Kind::Lexical(variable) if self.read(variable).site.is_some())
     }
 
     /// Checks the arguments of a call, and gives its value. `is_kept` says that they are followed in the sub.

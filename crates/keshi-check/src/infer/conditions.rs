@@ -49,6 +49,14 @@ impl Test {
     }
 }
 
+/// A function that asks what kind of reference a value is.
+#[derive(Clone, Copy, PartialEq)]
+enum Inspector {
+    Ref,
+    Blessed,
+    Reftype,
+}
+
 impl Inference<'_> {
     pub(super) fn assume(&mut self, facts: &[Fact]) {
         for fact in facts {
@@ -85,22 +93,27 @@ impl Inference<'_> {
     }
 
     /// The variable that a call of `ref`, `blessed` or `reftype` asks about, and which of them it is.
-    fn inspected(&self, node: NodeId) -> Option<(&'static str, VariableIndex)> {
-        let (name, argument) = match self.at(self.unwrapped(node)) {
-            Kind::Builtin(Builtin::Ref, arguments) => ("ref", *arguments.first()?),
+    fn inspected(&self, node: NodeId) -> Option<(Inspector, VariableIndex)> {
+        let (inspector, argument) = match self.at(self.unwrapped(node)) {
+            Kind::Builtin(Builtin::Ref, arguments) => (Inspector::Ref, *arguments.first()?),
             Kind::Call { callee, arguments: Some(arguments) } => (self.inspector(*callee)?, *arguments.first()?),
             _ => return None,
         };
         if let Kind::Lexical(_) = self.at(self.unwrapped(argument)) {
-            Some((name, self.subject(argument)?))
+            Some((inspector, self.subject(argument)?))
         } else {
             None
         }
     }
 
-    fn inspector(&self, callee: NodeId) -> Option<&'static str> {
+    fn inspector(&self, callee: NodeId) -> Option<Inspector> {
         let full = crate::facts::global(self.frame.sub, callee, Sigil::Code)?;
-        ["blessed", "reftype"].into_iter().find(|name| *name == split_name(full).1 && !self.named.contains_key(full))
+        let inspector = match split_name(full).1 {
+            "blessed" => Inspector::Blessed,
+            "reftype" => Inspector::Reftype,
+            _ => return None,
+        };
+        (!self.named.contains_key(full)).then_some(inspector)
     }
 
     pub(super) fn definedness(&mut self, node: NodeId) -> Test {
@@ -141,11 +154,14 @@ impl Inference<'_> {
                 if let Some(((function, variable), name)) = compared {
                     let test = match REFERENCE_NAMES.iter().find(|known| known.0 == name) {
                         Some(&(_, kinds)) => Test::new(
-                            Fact { blessed: (function == "ref").then_some(Blessed::No), ..only(variable, kinds) },
+                            Fact {
+                                blessed: (function == Inspector::Ref).then_some(Blessed::No),
+                                ..only(variable, kinds)
+                            },
                             None,
                         ),
                         None if name.is_empty() => Test::new(only(variable, !kind::REFERENCE), None),
-                        None if function == "reftype"
+                        None if function == Inspector::Reftype
                             || name.chars().all(|it| it.is_ascii_uppercase())
                             || name == "Regexp" =>
                         {
@@ -180,11 +196,11 @@ impl Inference<'_> {
             let class = self.read(variable).class;
             let value = Type {
                 kinds: kind::STRING | kind::NOTHING,
-                class: class.filter(|_| function != "reftype"),
+                class: class.filter(|_| function != Inspector::Reftype),
                 ..Type::default()
             };
             return match function {
-                "blessed" => Test {
+                Inspector::Blessed => Test {
                     value,
                     ..Test::new(
                         instance(variable, kind::REFERENCE, None),

@@ -19,6 +19,20 @@ pub(super) struct Slot {
     pub is_hash: bool,
 }
 
+/// What becomes of an undef on the way to a container.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfUndefined {
+    Leave,
+    Vivify,
+}
+
+/// Why an element gets a value.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storing {
+    Assignment,
+    Vivification,
+}
+
 impl Inference<'_> {
     pub(super) fn container_variable(&mut self, variable: VariableIndex) -> Type {
         let declared = self.frame.sub.variable(variable);
@@ -33,11 +47,11 @@ impl Inference<'_> {
         value
     }
 
-    /// A reference to the array or hash that a node names. `creates` says whether an undef on the way is filled in.
-    pub(super) fn container(&mut self, node: NodeId, creates: bool) -> Type {
+    /// A reference to the array or hash that a node names.
+    pub(super) fn container(&mut self, node: NodeId, if_undefined: IfUndefined) -> Type {
         match *self.at(self.unwrapped(node)) {
             Kind::Lexical(variable) | Kind::Declare(variable) => self.container_variable(variable),
-            Kind::Deref(sigil, inner) => self.dereference(sigil, inner, node, creates),
+            Kind::Deref(sigil, inner) => self.dereference(sigil, inner, node, if_undefined),
             Kind::Local(inner) => {
                 self.forget(inner);
                 Type::unknown()
@@ -51,12 +65,13 @@ impl Inference<'_> {
     }
 
     /// Checks that `inner` is the right kind of reference, and gives it.
-    pub(super) fn dereference(&mut self, sigil: Sigil, inner: NodeId, user: NodeId, creates: bool) -> Type {
+    pub(super) fn dereference(&mut self, sigil: Sigil, inner: NodeId, user: NodeId, if_undefined: IfUndefined) -> Type {
+        let creates = if_undefined == IfUndefined::Vivify;
         let (wanted, inner) = (kind_of(sigil), self.unwrapped(inner));
         let slot = self.deeper(|this| this.slot(inner));
         let value = match &slot {
             Some(slot) if creates && self.is_vacant(slot) => self.made(kind::UNDEF, inner),
-            Some(slot) => self.element(slot, creates),
+            Some(slot) => self.element(slot, if_undefined),
             None => self.scalar(inner),
         };
         if sigil == Sigil::Glob {
@@ -77,7 +92,7 @@ impl Inference<'_> {
             value.clone()
         };
         match (self.at(inner), slot) {
-            (_, Some(slot)) if is_filled => self.store(&slot, created, false),
+            (_, Some(slot)) if is_filled => self.store(&slot, created, Storing::Vivification),
             (&Kind::Lexical(variable), _) if is_filled && !is_vague => {
                 // Only reading does not fill it in, but then the program has died or has learnt nothing.
                 let after = if creates || is_strict { result.clone() } else { Type::unknown() };
@@ -103,8 +118,8 @@ impl Inference<'_> {
             _ => return None,
         };
         let container = match *self.at(container) {
-            Kind::Deref(sigil, inner) => self.dereference(sigil, inner, node, true),
-            _ => self.container(container, true),
+            Kind::Deref(sigil, inner) => self.dereference(sigil, inner, node, IfUndefined::Vivify),
+            _ => self.container(container, IfUndefined::Vivify),
         };
         let value = self.scalar(subscript);
         let key = crate::facts::string(self.frame.sub, subscript)
@@ -135,7 +150,7 @@ impl Inference<'_> {
     }
 
     /// An element's value. One that may be missing is undef if it is about to be filled in, and otherwise nothing.
-    pub(super) fn element(&mut self, slot: &Slot, creates: bool) -> Type {
+    pub(super) fn element(&mut self, slot: &Slot, if_undefined: IfUndefined) -> Type {
         let Some(site) = self.known.heap.followed(&slot.container) else { return self.field(slot) };
         let (contents, is_unconditional) = (self.known.heap.contents(site), self.frame.is_unconditional());
         if is_unconditional && slot.key.is_some() && self.is_vacant(slot) {
@@ -144,7 +159,11 @@ impl Inference<'_> {
         // Code that depends on no test means the same elements as the code that stores them.
         let is_uniform = !contents.is_mixed
             && if slot.key.is_some() && slot.is_hash { contents.rest.kinds == 0 } else { contents.entries.is_empty() };
-        let missing = if creates && !(is_unconditional && is_uniform) { kind::UNDEF } else { kind::NOTHING };
+        let missing = if if_undefined == IfUndefined::Vivify && !(is_unconditional && is_uniform) {
+            kind::UNDEF
+        } else {
+            kind::NOTHING
+        };
         let value = match slot
             .key
             .as_ref()
@@ -224,15 +243,14 @@ impl Inference<'_> {
         }
     }
 
-    /// `is_assignment` tells `=` from the filling in of an undef.
-    pub(super) fn store(&mut self, slot: &Slot, value: Type, is_assignment: bool) {
+    pub(super) fn store(&mut self, slot: &Slot, value: Type, storing: Storing) {
         if let Some(site) = slot.container.site {
-            self.known.heap.store(site, slot.key.as_deref(), value.clone(), false);
+            self.known.heap.store(site, slot.key.as_deref(), value.clone(), Since::Later);
         }
         if self.known.heap.followed(&slot.container).is_some() {
             return;
         }
-        let value = self.loosened(value);
+        let (value, is_assignment) = (self.loosened(value), storing == Storing::Assignment);
         match (&slot.key, &slot.container.class) {
             _ if !slot.is_hash => {}
             (Some(key), Some(class)) if is_assignment && self.frame.blesses && self.frame.is_certain() => {
@@ -250,10 +268,10 @@ impl Inference<'_> {
     }
 
     /// `[...]` or `{...}`.
-    pub(super) fn construct(&mut self, kinds: Kinds, node: NodeId, items: &[NodeId]) -> Type {
+    pub(super) fn construct(&mut self, sigil: Sigil, node: NodeId, items: &[NodeId]) -> Type {
         let site = self.known.heap.site(SiteKey::Node(self.key(node)));
-        let value = Type { site: Some(site), ..self.made(kinds, node) };
-        self.fill(&value, kinds == kind::HASH, items, true);
+        let value = Type { site: Some(site), ..self.made(kind_of(sigil), node) };
+        self.fill(&value, sigil, items, Since::Start);
         value
     }
 
@@ -272,7 +290,8 @@ impl Inference<'_> {
     }
 
     /// Stores a list in a container, as its first contents or as later ones.
-    pub(super) fn fill(&mut self, container: &Type, is_hash: bool, items: &[NodeId], is_initial: bool) {
+    pub(super) fn fill(&mut self, container: &Type, sigil: Sigil, items: &[NodeId], since: Since) {
+        let (is_hash, is_initial) = (sigil == Sigil::Hash, since == Since::Start);
         let items = crate::facts::flattened(self.frame.sub, items);
         if let (Some(&first), Some(&last)) = (items.first(), items.last())
             && items.len() > 1
@@ -309,7 +328,7 @@ impl Inference<'_> {
                 self.known.heap.set_flag(site, |contents| &mut contents.is_shuffled);
             }
             for (position, value) in list.items.into_iter().chain(list.rest).enumerate() {
-                self.known.heap.store(site, is_placed.then(|| position.to_string()).as_deref(), value, true);
+                self.known.heap.store(site, is_placed.then(|| position.to_string()).as_deref(), value, Since::Start);
             }
             return;
         }
@@ -338,6 +357,6 @@ impl Inference<'_> {
                 }
             }
         }
-        pairs.into_iter().for_each(|(key, value)| self.known.heap.store(site, Some(&key), value, is_initial));
+        pairs.into_iter().for_each(|(key, value)| self.known.heap.store(site, Some(&key), value, since));
     }
 }

@@ -70,11 +70,11 @@ impl Inference<'_> {
                 ..List::unknown()
             },
             _ if self.sigil_of(node) == Some(Sigil::Array) => {
-                let array = self.container(node, false);
+                let array = self.container(node, IfUndefined::Leave);
                 List::any_of(self.any_element(&array))
             }
             _ if self.sigil_of(node) == Some(Sigil::Hash) => {
-                let hash = self.container(node, false);
+                let hash = self.container(node, IfUndefined::Leave);
                 let values = self.known.heap.any_element(&hash);
                 self.known.heap.escape(&values);
                 List::unknown()
@@ -83,7 +83,7 @@ impl Inference<'_> {
                 if self.is_global(container, Sigil::Array, "main::_") {
                     self.escape_arguments();
                 }
-                let container = self.container(container, true);
+                let container = self.container(container, IfUndefined::Vivify);
                 self.known.heap.escape(&container);
                 self.discard(keys);
                 List::unknown()
@@ -123,12 +123,12 @@ impl Inference<'_> {
                     is_single = list.items.len() == 1 && list.rest.is_none();
                     this.any_item(list)
                 };
-                let value = self.logical(op, left, right, true);
+                let value = self.logical(op, left, right, Context::List);
                 if is_single { List::one(value) } else { List::any_of(value) }
             }
             &Kind::Assign { target, value } => self.assignment(target, value),
             Kind::Call { .. } | Kind::MethodCall { .. } => self.call(node).list,
-            Kind::Builtin(function, arguments) => self.builtin(node, *function, arguments, true),
+            Kind::Builtin(function, arguments) => self.builtin(node, *function, arguments, Context::List),
             Kind::Sort { comparison, items } => {
                 let items = self.lists(items);
                 let item = self.any_item(items);
@@ -267,18 +267,18 @@ impl Inference<'_> {
                 self.forget(inner);
                 return Type::unknown();
             }
-            _ if matches!(sigil, Some(Sigil::Array | Sigil::Hash)) => {
-                self.container(node, false);
+            _ if self.is_container(node) => {
+                self.container(node, IfUndefined::Leave);
                 kind::NUMBER
             }
             // Without a call, `&$name` only asks about the sub, which a string may name.
             &Kind::Deref(Sigil::Code, inner) => return self.opaque(&[inner]),
             &Kind::Deref(sigil, inner) => {
-                self.dereference(sigil, inner, node, true);
+                self.dereference(sigil, inner, node, IfUndefined::Vivify);
                 return Type::unknown();
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } if let Some(slot) = self.slot(node) => {
-                return self.element(&slot, false);
+                return self.element(&slot, IfUndefined::Leave);
             }
             &Kind::ArrayElement { index, .. } => {
                 self.scalar(index);
@@ -290,7 +290,7 @@ impl Inference<'_> {
                 };
             }
             &Kind::LastIndex(array) => {
-                self.container(array, true);
+                self.container(array, IfUndefined::Vivify);
                 kind::NUMBER
             }
             Kind::List(items) => {
@@ -299,8 +299,8 @@ impl Inference<'_> {
                 return self.scalar(last);
             }
             &Kind::Reference(inner) => return self.reference(inner, node),
-            Kind::AnonymousArray(items) => return self.construct(kind::ARRAY, node, items),
-            Kind::AnonymousHash(items) => return self.construct(kind::HASH, node, items),
+            Kind::AnonymousArray(items) => return self.construct(Sigil::Array, node, items),
+            Kind::AnonymousHash(items) => return self.construct(Sigil::Hash, node, items),
             Kind::Closure(sub) => return Type { code: self.summary(sub), ..self.made(kind::CODE, node) },
             &Kind::Unary(UnaryOp::Not, operand) => {
                 self.condition(operand);
@@ -324,7 +324,7 @@ impl Inference<'_> {
                     node,
                 );
             }
-            &Kind::Binary(BinaryOp::Repeat, left, right) if matches!(self.at(left), Kind::List(_)) => {
+            &Kind::Binary(_, left, right) if self.repeats_list(node) => {
                 return self.opaque(&[left, right]);
             }
             &Kind::Binary(op, left, right) => {
@@ -334,7 +334,9 @@ impl Inference<'_> {
             &Kind::BinaryAssign(op, target, value) => {
                 return self.update(target, |this, old| this.operate(op, (target, old), value, node));
             }
-            &Kind::Logical(op, left, right) => return self.logical(op, left, |this| this.scalar(right), true),
+            &Kind::Logical(op, left, right) => {
+                return self.logical(op, left, |this| this.scalar(right), Context::Scalar);
+            }
             &Kind::LogicalAssign(op, target, value) => {
                 return self.update(target, |this, old| {
                     let (new, outcome) = this.branch(&[], |this| this.scalar(value));
@@ -361,7 +363,11 @@ impl Inference<'_> {
                 return result.scalar;
             }
             Kind::Builtin(function, arguments) => {
-                return self.builtin(node, *function, arguments, false).items.pop().unwrap_or_else(Type::unknown);
+                return self
+                    .builtin(node, *function, arguments, Context::Scalar)
+                    .items
+                    .pop()
+                    .unwrap_or_else(Type::unknown);
             }
             Kind::Indirect { object, arguments, .. } => {
                 object.iter().for_each(|&object| self.statement(object));
@@ -370,12 +376,12 @@ impl Inference<'_> {
             }
             Kind::Substitute { target, pattern, replacement } => {
                 pattern.parts.iter().chain(&pattern.code_blocks).for_each(|&part| self.statement(part));
-                self.edit(*target, !pattern.modifiers.contains('r'), node);
-                self.region(node, true, |this| this.statement(*replacement));
+                self.edit(*target, node);
+                self.region(node, Passes::Many, |this| this.statement(*replacement));
                 return Type::unknown();
             }
-            Kind::Transliterate { target, table } => {
-                self.edit(*target, !table.returns_copy && !table.only_counts(), node);
+            Kind::Transliterate { target, .. } => {
+                self.edit(*target, node);
                 return Type::unknown();
             }
             other @ (Kind::QuoteRegex(_)
@@ -388,7 +394,7 @@ impl Inference<'_> {
                 return if matches!(other, Kind::QuoteRegex(_)) { pattern } else { Type::unknown() };
             }
             &Kind::Range { from, to, .. } => {
-                self.region(node, false, |this| [from, to].map(|end| this.statement(end)));
+                self.region(node, Passes::One, |this| [from, to].map(|end| this.statement(end)));
                 return Type::unknown();
             }
             &Kind::Do(block) => {
@@ -445,8 +451,8 @@ impl Inference<'_> {
         Type::unknown()
     }
 
-    pub(super) fn edit(&mut self, target: NodeId, changes: bool, node: NodeId) {
-        if changes {
+    pub(super) fn edit(&mut self, target: NodeId, node: NodeId) {
+        if self.frame.sub.usage(target).role == Role::Updated {
             // It is left as it was if nothing matches.
             self.update(target, |this, old| this.join(old.clone(), this.made(kind::STRING, node)));
         } else {
@@ -513,10 +519,10 @@ impl Inference<'_> {
                 self.made(kind::ARRAY, node)
             }
             (Kind::Lexical(_) | Kind::Declare(_), Some(Sigil::Array | Sigil::Hash)) => {
-                Type { origin: Some(self.place(node)), ..self.container(inner, true) }
+                Type { origin: Some(self.place(node)), ..self.container(inner, IfUndefined::Vivify) }
             }
             (_, Some(sigil @ (Sigil::Array | Sigil::Hash))) => {
-                let container = self.container(inner, true);
+                let container = self.container(inner, IfUndefined::Vivify);
                 self.known.heap.escape(&container);
                 Type { blessed: Blessed::Maybe, ..self.made(containers::kind_of(sigil), node) }
             }

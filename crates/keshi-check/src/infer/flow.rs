@@ -13,6 +13,13 @@ pub(super) struct Outcome {
     pub is_dead: bool,
 }
 
+/// How often the code of a region may run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Passes {
+    One,
+    Many,
+}
+
 impl<'a> Inference<'a> {
     fn id(&self, variable: VariableIndex) -> VariableId {
         self.frame.sub.variable(variable).id
@@ -148,14 +155,13 @@ impl<'a> Inference<'a> {
     }
 
     /// Follows code that can be left at any point. Afterwards what it assigns to may be anything that it is ever given.
-    pub(super) fn region<T>(&mut self, node: NodeId, repeats: bool, follow: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn region<T>(&mut self, node: NodeId, passes: Passes, follow: impl FnOnce(&mut Self) -> T) -> T {
+        let repeats = passes == Passes::Many;
         if repeats {
             self.widen_written(node);
-            let is_arguments = |node: &tree::Node| matches!(node.kind, Kind::Global(Sigil::Array, symbol) if &*self.frame.sub.symbol(symbol).name == "main::_");
-            let (nodes, span) = (&self.frame.sub.nodes[..node.0 as usize], self.frame.sub.node(node).span);
-            if self.frame.shifted.is_some()
-                && nodes.iter().rev().take_while(|inner| inner.span.start >= span.start).any(is_arguments)
-            {
+            let start = |node| self.frame.sub.node(node).span.start;
+            let mut inside = (0..node.0).rev().map(NodeId).take_while(|&inner| start(inner) >= start(node));
+            if self.frame.shifted.is_some() && inside.any(|inner| self.is_arguments(inner)) {
                 self.frame.shifted = None;
             }
         }
@@ -175,7 +181,7 @@ impl<'a> Inference<'a> {
     pub(super) fn attempt(&mut self, block: NodeId) {
         let was_probing = self.is_probing;
         self.is_probing |= Self::is_short(self.frame.sub, block);
-        self.region(block, false, |this| this.block(block, Self::discard));
+        self.region(block, Passes::One, |this| this.block(block, Self::discard));
         self.is_probing = was_probing;
     }
 
@@ -214,7 +220,7 @@ impl<'a> Inference<'a> {
                         this.statement(right);
                         Type::default()
                     },
-                    false,
+                    Context::Void,
                 )
             }
             Kind::Loop(details) => this.while_loop(node, details),
@@ -223,7 +229,7 @@ impl<'a> Inference<'a> {
                 this.attempt(body);
                 if let Some((variable, block)) = catch {
                     this.initialize(variable, Type::unknown());
-                    this.region(block, false, |this| this.block(block, Self::discard));
+                    this.region(block, Passes::One, |this| this.block(block, Self::discard));
                 }
                 finally.into_iter().for_each(|block| this.statement(block));
             }
@@ -262,7 +268,7 @@ impl<'a> Inference<'a> {
     fn while_loop(&mut self, node: NodeId, details: &Loop) {
         details.init.into_iter().for_each(|init| self.statement(init));
         let is_bare = details.kind == LoopKind::Bare;
-        self.region(node, !is_bare, |this| {
+        self.region(node, if is_bare { Passes::One } else { Passes::Many }, |this| {
             let body = |this: &mut Self| {
                 if is_bare { this.block(details.body, Self::discard) } else { this.statement(details.body) }
             };
@@ -309,7 +315,7 @@ impl<'a> Inference<'a> {
         }
         let topic = if is_written { Type::unknown() } else { item };
         let outer = (std::mem::replace(&mut self.frame.topic, topic), self.frame.topic_loop.replace(node));
-        let result = self.region(node, true, follow);
+        let result = self.region(node, Passes::Many, follow);
         (self.frame.topic, self.frame.topic_loop) = outer;
         result
     }
@@ -334,16 +340,16 @@ impl<'a> Inference<'a> {
                 variables.iter().for_each(|&variable| self.share(variable));
             }
         }
-        self.region(node, true, body);
+        self.region(node, Passes::Many, body);
     }
 
-    /// `wants_value` says whether the left side's own value can be the result.
+    /// The left side's own value can be the result, unless `context` is void.
     pub(super) fn logical(
         &mut self,
         op: LogicalOp,
         left: NodeId,
         right: impl FnOnce(&mut Self) -> Type,
-        wants_value: bool,
+        context: Context,
     ) -> Type {
         let test = if op == LogicalOp::DefinedOr { self.definedness(left) } else { self.condition(left) };
         let (goes_on, stops) =
@@ -356,6 +362,6 @@ impl<'a> Inference<'a> {
             _ if self.known.heap.blessedness(&test.value) == Blessed::No => test.value.kinds & !kind::REFERENCE,
             kinds => kinds,
         };
-        if wants_value { self.join(Type { kinds, ..test.value }, value) } else { value }
+        if context == Context::Void { value } else { self.join(Type { kinds, ..test.value }, value) }
     }
 }

@@ -30,6 +30,13 @@ pub enum SiteKey {
     Variable(VariableId),
 }
 
+/// Since when a container has had an entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Since {
+    Start,
+    Later,
+}
+
 #[derive(Default)]
 pub struct Heap {
     sites: Vec<Contents>,
@@ -180,9 +187,9 @@ impl Heap {
             entry.1 &= old.entries.get(key).is_some_and(|other| other.1);
         }
         for (key, (value, _)) in old.entries {
-            self.store(kept, Some(&key), value, false);
+            self.store(kept, Some(&key), value, Since::Later);
         }
-        self.store(kept, None, old.rest, false);
+        self.store(kept, None, old.rest, Since::Later);
         kept
     }
 
@@ -196,7 +203,8 @@ impl Heap {
         new
     }
 
-    pub fn store(&mut self, site: SiteId, key: Option<&str>, value: Type, is_initial: bool) {
+    pub fn store(&mut self, site: SiteId, key: Option<&str>, value: Type, since: Since) {
+        let is_initial = since == Since::Start;
         let contents = self.contents(site);
         let old = key.map_or(Some(&contents.rest), |key| contents.entries.get(key).map(|entry| &entry.0)).cloned();
         let value = self.widen(old.unwrap_or_default(), value);

@@ -24,11 +24,15 @@ use crate::program::Program;
 use crate::reading::Reading;
 use crate::report::{Finding, Signature};
 use crate::types::*;
+use containers::{IfUndefined, Storing};
+use flow::Passes;
 use foldhash::{HashMap, HashSet};
-use heap::Heap;
+use heap::{Heap, Since};
+use keshi_ops::Context;
 use keshi_syntax::tree::{
     self, Builtin, Kind, NodeId, Nodes, Origin, Sigil, Site, Sub, SubKind, VariableId, VariableIndex,
 };
+use keshi_syntax::usage::Role;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -137,7 +141,17 @@ fn full_name(sub: &Sub) -> String {
     format!("{}::{}", sub.package, sub.name.as_deref().unwrap_or_default())
 }
 
-pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferred {
+/// What is wanted of a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// Only what the files that load it need.
+    Summaries,
+    Findings,
+    FindingsAndTypes,
+}
+
+pub fn infer(reading: &Reading, goal: Goal) -> Inferred {
+    let is_reporting = goal != Goal::Summaries;
     let (Some(unit), program) = (reading.subs.first(), &reading.program) else { return Inferred::default() };
     let is_plain = |name: &String| {
         program
@@ -182,7 +196,7 @@ pub fn infer(reading: &Reading, is_reporting: bool, shows_types: bool) -> Inferr
     if !inference.settle() || program.own.changes_language {
         return Inferred::default();
     }
-    let signatures = if shows_types { inference.signatures() } else { Vec::new() };
+    let signatures = if goal == Goal::FindingsAndTypes { inference.signatures() } else { Vec::new() };
     if is_reporting && program.own.is_script {
         return Inferred { findings: inference.with_callers(), signatures, ..Inferred::default() };
     }
