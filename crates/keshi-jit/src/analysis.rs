@@ -44,14 +44,34 @@ impl Type {
 
 pub type State = Vec<Type>;
 
+/// The way by which control leaves an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Edge {
+    Next,
+    Jump,
+}
+
+/// What is done with an operand whose slot holds a cell.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cells {
+    Leave,
+    LookInside,
+}
+
+impl Cells {
+    /// For an operand that is likely to have a cell only if it is a variable.
+    pub fn of_variable(operand: Operand) -> Cells {
+        if operand.is_temporary() { Cells::Leave } else { Cells::LookInside }
+    }
+}
+
 /// How a guarded instruction takes its operands, and what it yields.
 #[derive(Clone, Copy)]
 pub struct Speculation {
     /// `Int`, or `Float` for either kind of number.
     pub operands: Type,
     pub result: Type,
-    /// The operands may be behind cells.
-    pub cells: bool,
+    pub cells: Cells,
 }
 
 pub struct Analysis<'a> {
@@ -163,14 +183,15 @@ impl<'a> Analysis<'a> {
         while let Some(mut index) = waiting.pop_first() {
             let mut state = self.starts[index].clone().unwrap_or_default();
             while !self.ends_block(index) {
-                self.transfer(&self.chunk.code[index], &mut state, false);
+                self.transfer(&self.chunk.code[index], &mut state, Edge::Next);
                 index += 1;
             }
             let op = &self.chunk.code[index];
-            let jump = op.instruction.target().map(|target| (target.0 as usize, true));
-            for (next, jumps) in jump.into_iter().chain(op.instruction.falls_through().then_some((index + 1, false))) {
+            let jump = op.instruction.target().map(|target| (target.0 as usize, Edge::Jump));
+            let onward = op.instruction.falls_through().then_some((index + 1, Edge::Next));
+            for (next, edge) in jump.into_iter().chain(onward) {
                 let mut after = state.clone();
-                self.transfer(op, &mut after, jumps);
+                self.transfer(op, &mut after, edge);
                 if let Some(known) = self.starts.get(next).and_then(Option::as_ref) {
                     after.iter_mut().zip(known).for_each(|(new, old)| *new = new.join(*old));
                 }
@@ -237,7 +258,7 @@ impl<'a> Analysis<'a> {
             I::Binary { op: B::ShiftLeft | B::ShiftRight | B::Compare, .. } => (Int, Int),
             _ => return None,
         };
-        Some(Speculation { operands, result, cells })
+        Some(Speculation { operands, result, cells: if cells { Cells::LookInside } else { Cells::Leave } })
     }
 
     /// Whether a range is compiled as a count through integers.
@@ -251,7 +272,7 @@ impl<'a> Analysis<'a> {
         let Some(known) = operand.as_register().map(|register| &mut state[register as usize]) else { return };
         *known = match *known {
             _ if operand.is_temporary() => Type::Plain,
-            Type::Any if speculation.cells => Type::Any,
+            Type::Any if speculation.cells == Cells::LookInside => Type::Any,
             _ if speculation.operands == Type::Int => Type::Int,
             Type::Any => Type::Plain,
             other => other,
@@ -282,14 +303,14 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Changes `state` as the instruction does, on the path that `jumps` or the other.
-    pub fn transfer(&self, op: &Op, state: &mut State, jumps: bool) {
+    /// Changes `state` as the instruction does, when it is left by `edge`.
+    pub fn transfer(&self, op: &Op, state: &mut State, edge: Edge) {
         let speculation = self.speculation(op, state);
         let result = match op.instruction {
             Instruction::Clear { first, count } => return state[first as usize..][..count as usize].fill(Type::Plain),
             Instruction::NextInRange { state: counter, variable, .. } if self.counts(&op.instruction) => {
                 state[counter.index() as usize..][..2].fill(Type::Int);
-                return if jumps {
+                return if edge == Edge::Jump {
                     self.write(variable.temporary(), Type::Int, state)
                 };
             }

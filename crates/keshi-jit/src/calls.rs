@@ -10,6 +10,7 @@ use keshi_bytecode::{Context, Instruction, Lvalue, Operand};
 use keshi_runtime::{Code, Glob, flag, tag};
 use keshi_vm::machine::{self, layout, status};
 
+use crate::analysis::Cells;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 
@@ -26,7 +27,10 @@ impl Translator<'_> {
         };
         let (chunk, is_method) = (self.analysis.chunk, matches!(instruction, Instruction::CallMethod { .. }));
         let items = chunk.list(items);
-        let is_native = matches!(self.analysis.constant(callee), Some(keshi_runtime::Value::Glob(glob)) if !machine::is_perl_sub(glob));
+        let is_native = match self.analysis.constant(callee) {
+            Some(keshi_runtime::Value::Glob(glob)) => !machine::is_perl_sub(glob),
+            _ => false,
+        };
         if !mark.is_none() && (is_method || !self.analysis.is_tiny())
             || lvalue == Lvalue::Assign
             || is_native
@@ -49,7 +53,7 @@ impl Translator<'_> {
         }
         self.with_fallback(|this, slow| {
             let code = if is_method { this.method(items[0]) } else { this.callee(callee, slow) };
-            this.divert(code, false, slow);
+            this.divert_unless(code, slow);
             let after = this.builder.create_block();
             for routine in &small {
                 this.inline(code, routine, (context, dst), items, after);
@@ -68,7 +72,7 @@ impl Translator<'_> {
         if let Some(keshi_runtime::Value::Glob(glob)) = self.analysis.constant(callee) {
             return self.glob_slot(glob, Glob::CODE_OFFSET);
         }
-        let code = self.payload_as(callee, tag::CODE_REF, true, slow);
+        let code = self.payload_as(callee, tag::CODE_REF, Cells::LookInside, slow);
         self.require_no_flags(code, flag::OPAQUE, slow);
         code
     }
@@ -78,7 +82,7 @@ impl Translator<'_> {
         let result = self.builder.append_block_param(join, I64);
         if !invocant.is_constant() {
             let cache = self.analysis.request.routine.method_cache(self.op().note.get());
-            let (slot, found) = self.locate(invocant, true, flag::MAGIC, search);
+            let (slot, found) = self.locate(invocant, Cells::LookInside, flag::MAGIC, search);
             self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, search);
             let (object, cache) = (self.load_payload(slot), self.integer(std::ptr::from_ref(cache) as i64));
             let generation = self.integer(self.analysis.request.generation as i64);
@@ -88,7 +92,7 @@ impl Translator<'_> {
             ] {
                 let (actual, known) = (self.load(actual.0, actual.1), self.load(cache, known));
                 let is_same = self.builder.ins().icmp(IntCC::Equal, actual, known);
-                self.divert(is_same, false, search);
+                self.divert_unless(is_same, search);
             }
             let code = self.load(cache, machine::MethodCache::CODE_OFFSET);
             self.pass_to(join, &[code], search);
@@ -112,7 +116,7 @@ impl Translator<'_> {
 
     fn require_at_most(&mut self, value: Value, limit: Value, fail: Block) {
         let is_over = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, value, limit);
-        self.divert(is_over, true, fail);
+        self.divert_if(is_over, fail);
     }
 
     /// Room for a callee's frame and, after it, its result. All the calls share it.
@@ -129,7 +133,7 @@ impl Translator<'_> {
         let (first, end) = (self.load(frame, layout::FIRST_ARGUMENT), self.load(frame, layout::ARGUMENTS_END));
         self.pass_to(head, &[first], head);
         let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, next, end);
-        self.divert(is_inside, false, done);
+        self.divert_unless(is_inside, done);
         let found = self.load_tag(Slot(next, 0));
         self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, fail);
         let after = self.builder.ins().iadd_imm_s(next, VALUE_SIZE as i64);
@@ -146,9 +150,9 @@ impl Translator<'_> {
     ) {
         let (vm, frame) = (self.vm, self.callee_frame());
         let routine = self.load(code, Code::ENTRIES_OFFSET + context as usize * size_of::<usize>());
-        self.divert(routine, false, slow);
+        self.divert_unless(routine, slow);
         let entry = self.load(routine, layout::DIRECT_ENTRY);
-        self.divert(entry, false, slow);
+        self.divert_unless(entry, slow);
         let depth = self.builder.ins().load(I32, TRUSTED, code, Code::DEPTH_OFFSET as i32);
         self.require(IntCC::NotEqual, depth, machine::WARNED_DEPTH.into(), slow);
         let (registers, size) = (self.load(vm, layout::REGISTERS_TOP), self.load(routine, layout::REGISTER_BYTES));
@@ -157,14 +161,14 @@ impl Translator<'_> {
         let limit = self.load(vm, layout::NATIVE_LIMIT);
         self.require_at_most(limit, frame, slow);
         let (height, limit) = (self.load(vm, layout::LIST_TOP), self.load(vm, layout::LIST_END));
-        let first = if mark.is_none() { height } else { self.int_operand(mark, false, slow) };
+        let first = if mark.is_none() { height } else { self.int_operand(mark, Cells::Leave, slow) };
         if !mark.is_none() {
             self.require_at_most(first, height, slow);
         }
         let end = self.builder.ins().iadd_imm_s(height, (items.len() * VALUE_SIZE) as i64);
         // A result in list context needs a slot too.
         let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, end, limit);
-        self.divert(is_full, true, slow);
+        self.divert_if(is_full, slow);
 
         for (item, offset) in items.iter().zip((0..).step_by(VALUE_SIZE)) {
             let address = self.address_of(*item);
@@ -204,7 +208,7 @@ impl Translator<'_> {
         let result = Slot(frame, result.1);
         self.require(IntCC::Equal, ending, status::RETURN as i64, unusual);
         let (real_arguments, found) = (self.load(frame, layout::REAL_ARGUMENTS), self.load_tag(result));
-        self.divert(real_arguments, true, unusual);
+        self.divert_if(real_arguments, unusual);
         self.require(IntCC::NotEqual, found, tag::HOLE as i64, unusual);
         if !mark.is_none() {
             self.require_uncounted_arguments(frame, unusual);

@@ -68,7 +68,7 @@ impl Translator<'_> {
         // A reference is true, unless its class says otherwise.
         self.require(IntCC::UnsignedGreaterThanOrEqual, found, tag::SCALAR_REF as i64, slow);
         let class = self.load(payload, Header::CLASS_OFFSET);
-        self.divert(class, true, slow);
+        self.divert_if(class, slow);
         if !keeps {
             self.let_go(value, payload, slow);
         }
@@ -156,10 +156,10 @@ impl Translator<'_> {
             this.require_tag(found, tag::STR, slow);
             let flags = this.builder.ins().uload32(TRUSTED, text, Str::FLAG_OFFSET as i32);
             let is_utf8 = this.builder.ins().band_imm_u(flags, 1);
-            this.divert(is_utf8, true, slow);
+            this.divert_if(is_utf8, slow);
             let mut result = this.text_length(text);
             if function == Function::Ord {
-                this.divert(result, false, slow);
+                this.divert_unless(result, slow);
                 let start = this.text_start(text);
                 result = this.builder.ins().uload8(I64, TRUSTED, start, 0);
             }

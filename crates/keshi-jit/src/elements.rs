@@ -1,5 +1,6 @@
 //! Inline paths for elements of plain arrays, and for the fields of plain hashes.
 
+use crate::analysis::Cells;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -8,16 +9,36 @@ use keshi_bytecode::{Instruction, Label, Mode, Operand, Vivify};
 use keshi_runtime::{Array, Glob, Hash, flag, tag};
 use keshi_vm::{BinaryOp, Sigil};
 
+/// The end of an array from which an index counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counted {
+    FromStart,
+    /// The index is negative.
+    FromEnd,
+}
+
+/// What an element is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Reading,
+    Writing,
+}
+
 impl Translator<'_> {
     fn container(&mut self, operand: Operand, expected: u64, flags: u16, slow: Block) -> Value {
         let container = match self.analysis.constant(operand) {
             Some(keshi_runtime::Value::Glob(glob)) if operand.is_raw() => {
                 let offset = if expected == tag::ARRAY_REF { Glob::ARRAY_OFFSET } else { Glob::HASH_OFFSET };
                 let container = self.glob_slot(glob, offset);
-                self.divert(container, false, slow);
+                self.divert_unless(container, slow);
                 container
             }
-            _ => self.payload_as(operand, expected, !operand.is_raw(), slow),
+            _ => self.payload_as(
+                operand,
+                expected,
+                if operand.is_raw() { Cells::Leave } else { Cells::LookInside },
+                slow,
+            ),
         };
         self.require_no_flags(container, flags, slow);
         container
@@ -25,7 +46,7 @@ impl Translator<'_> {
 
     fn nth(&mut self, first: Value, count: Value, index: Value, size: usize, slow: Block) -> Value {
         let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, count);
-        self.divert(is_inside, false, slow);
+        self.divert_unless(is_inside, slow);
         let odd_part = size >> size.trailing_zeros();
         let index = if odd_part == 1 { index } else { self.builder.ins().imul_imm_s(index, odd_part as i64) };
         let offset = self.builder.ins().ishl_imm_u(index, i64::from(size.trailing_zeros()));
@@ -50,39 +71,39 @@ impl Translator<'_> {
         Slot(entry, Hash::SLOT_OFFSET as i32)
     }
 
-    pub fn array_slot(&mut self, array: Value, index: Value, from_end: bool, slow: Block) -> Slot {
+    pub fn array_slot(&mut self, array: Value, index: Value, counted: Counted, slow: Block) -> Slot {
         let (first, length) = (
             self.load(array, Array::FIRST_OFFSET),
             self.builder.ins().uload32(TRUSTED, array, Array::LENGTH_OFFSET as i32),
         );
-        let index = if from_end { self.builder.ins().iadd(index, length) } else { index };
+        let index = if counted == Counted::FromEnd { self.builder.ins().iadd(index, length) } else { index };
         Slot(self.nth(first, length, index, size_of::<keshi_runtime::Value>(), slow), 0)
     }
 
-    /// An existing element's slot, looking through its cell, and its tag.
+    /// An existing element's slot, looking through its cell, and its tag. A hash's key is a constant string.
     fn element(
         &mut self,
-        is_field: bool,
+        sigil: Sigil,
         container: Operand,
         key: Operand,
-        writes: bool,
+        purpose: Purpose,
         slow: Block,
     ) -> (Slot, Value) {
+        let writes = purpose == Purpose::Writing;
         let flags = if writes { flag::SLOW_WRITE } else { flag::SLOW_READ };
-        let slot = if is_field {
+        let slot = if sigil == Sigil::Hash {
             let hash = self.container(container, tag::HASH_REF, flags, slow);
             self.field_slot(hash, self.op(), self.analysis.constant(key).and_then(|key| key.as_str()), slow)
         } else {
             let (array, index) = (
                 self.container(container, tag::ARRAY_REF, flags, slow),
-                self.int_operand(key, !key.is_temporary(), slow),
+                self.int_operand(key, Cells::of_variable(key), slow),
             );
-            self.array_slot(
-                array,
-                index,
-                matches!(self.analysis.constant(key), Some(keshi_runtime::Value::Int(..0))),
-                slow,
-            )
+            let counted = match self.analysis.constant(key) {
+                Some(keshi_runtime::Value::Int(..0)) => Counted::FromEnd,
+                _ => Counted::FromStart,
+            };
+            self.array_slot(array, index, counted, slow)
         };
         self.through_cell(slot, if writes { flag::SLOW_WRITE } else { flag::MAGIC }, slow)
     }
@@ -94,7 +115,7 @@ impl Translator<'_> {
         let position = self.slot(state.following());
         let (found, index) = (self.load_tag(position), self.load_payload(position));
         self.require_tag(found, tag::INT, slow);
-        let element = self.array_slot(array, index, false, slow);
+        let element = self.array_slot(array, index, Counted::FromStart, slow);
         let (found, payload) = (self.load_tag(element), self.load_payload(element));
         self.require(IntCC::NotEqual, found, tag::HOLE as i64, slow);
         self.require(IntCC::NotEqual, found, tag::CELL as i64, slow);
@@ -158,12 +179,12 @@ impl Translator<'_> {
         });
     }
 
-    pub fn get(&mut self, is_field: bool, vivify: Vivify, dst: Operand, container: Operand, key: Operand) {
+    pub fn get(&mut self, sigil: Sigil, vivify: Vivify, dst: Operand, container: Operand, key: Operand) {
         if container.is_constant() && !container.is_raw() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
-            let (slot, found) = this.element(is_field, container, key, false, slow);
+            let (slot, found) = this.element(sigil, container, key, Purpose::Reading, slow);
             let test = if vivify == Vivify::No { IntCC::NotEqual } else { IntCC::UnsignedGreaterThan };
             this.require(test, found, tag::HOLE as i64, slow);
             let payload = this.load_payload(slot);
@@ -172,12 +193,12 @@ impl Translator<'_> {
         });
     }
 
-    pub fn set(&mut self, is_field: bool, container: Operand, key: Operand, value: Operand) {
+    pub fn set(&mut self, sigil: Sigil, container: Operand, key: Operand, value: Operand) {
         if container.is_constant() && !container.is_raw() {
             return self.general();
         }
         self.with_fallback(|this, slow| {
-            let (slot, _) = this.element(is_field, container, key, true, slow);
+            let (slot, _) = this.element(sigil, container, key, Purpose::Writing, slow);
             let held = this.peek(value, slow);
             this.vacate(slot, slow);
             this.claim(value, held);
@@ -198,9 +219,9 @@ impl Translator<'_> {
             return self.general();
         }
         self.with_fallback(|this, slow| {
-            let (slot, found) = this.element(is_field, container, key, true, slow);
+            let (slot, found) = this.element(sigil, container, key, Purpose::Writing, slow);
             let (floats, join, cells) =
-                (this.builder.create_block(), this.builder.create_block(), !value.is_temporary());
+                (this.builder.create_block(), this.builder.create_block(), Cells::of_variable(value));
             this.require_tag(found, tag::INT, floats);
             let (left, right) = (this.load_payload(slot), this.int_operand(value, cells, floats));
             let result = this.int_operation(op, Mode::PLAIN, left, right, slow);

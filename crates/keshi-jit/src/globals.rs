@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use keshi_bytecode::{Label, Operand};
 use keshi_runtime::{Glob, Header, Scalar, flag, tag};
 
+use crate::analysis::Cells;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 
@@ -22,7 +23,7 @@ impl Translator<'_> {
             Some(keshi_runtime::Value::Glob(glob)) => self.glob_slot(glob, Glob::SCALAR_OFFSET),
             _ => self.integer(0),
         };
-        self.divert(scalar, false, slow);
+        self.divert_unless(scalar, slow);
         scalar
     }
 
@@ -53,16 +54,17 @@ impl Translator<'_> {
         self.require_no_flags(scalar, u16::MAX, slow);
         let [class, extra] = [Header::CLASS_OFFSET, Header::EXTRA_OFFSET].map(|offset| self.load(scalar, offset));
         let is_special = self.builder.ins().bor(class, extra);
-        self.divert(is_special, true, slow);
+        self.divert_if(is_special, slow);
         Slot(scalar, Scalar::VALUE_OFFSET as i32)
     }
 
     /// `NextInRange` for a package variable, whose cell is used again if nothing else knows it.
     pub fn count_global(&mut self, state: Operand, glob: Operand, target: Label) {
         let (slow, exit, before) = (self.cold_block(), self.block_at(self.index + 1), self.state.clone());
-        let (next, last) = (self.int_operand(state, false, slow), self.int_operand(state.following(), false, slow));
+        let (next, last) =
+            (self.int_operand(state, Cells::Leave, slow), self.int_operand(state.following(), Cells::Leave, slow));
         let is_done = self.builder.ins().icmp(IntCC::SignedGreaterThan, next, last);
-        self.divert(is_done, true, exit);
+        self.divert_if(is_done, exit);
         self.require(IntCC::NotEqual, next, i64::MAX, slow);
         let slot = self.unshared_scalar(glob, slow);
         let found = self.load_tag(slot);

@@ -4,6 +4,8 @@
 //! else happens, a failed guard included, goes on to make the call after all. So an inlined sub needs no frame, and
 //! `caller`, warnings and errors cannot tell.
 
+use crate::analysis::{Cells, Type};
+use crate::elements::Counted;
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -92,7 +94,7 @@ impl Translator<'_> {
         self.require(IntCC::NotEqual, depth, machine::WARNED_DEPTH.into(), call);
         let argument = |item: &Operand| {
             self.known(*item).unwrap_or_else(|| {
-                let (slot, found) = self.locate(*item, true, flag::MAGIC, call);
+                let (slot, found) = self.locate(*item, Cells::LookInside, flag::MAGIC, call);
                 Held::Words(found, self.load_payload(slot))
             })
         };
@@ -110,7 +112,7 @@ impl Translator<'_> {
             Context::List => {
                 let (top, end) = (self.load(self.vm, layout::LIST_TOP), self.load(self.vm, layout::LIST_END));
                 let is_full = self.builder.ins().icmp(IntCC::Equal, top, end);
-                self.divert(is_full, true, call);
+                self.divert_if(is_full, call);
                 self.retain(found, payload);
                 self.store(Slot(top, 0), result);
                 let top = self.builder.ins().iadd_imm_s(top, size_of::<keshi_runtime::Value>() as i64);
@@ -195,7 +197,7 @@ impl Translator<'_> {
                 } else {
                     let index = self.read(path, key)?;
                     let index = self.as_int(index, call);
-                    self.array_slot(container, index, false, call)
+                    self.array_slot(container, index, Counted::FromStart, call)
                 };
                 let (slot, found) = self.through_cell(slot, flag::MAGIC, call);
                 let test = if vivify == Vivify::No { IntCC::NotEqual } else { IntCC::UnsignedGreaterThan };
@@ -257,10 +259,11 @@ impl Translator<'_> {
         }
     }
 
-    /// Both operands as integers, or as floats if the instruction has met any.
-    fn numbers(&mut self, path: &Path, op: &keshi_bytecode::Op, values: [Held; 2], floats: bool) -> ([Value; 2], bool) {
-        let floats =
-            floats || op.note.get() & seen::FLOAT != 0 || values.iter().any(|value| matches!(value, Held::Float(_)));
+    /// Both operands as integers, or as floats if `least` is `Float` or the instruction has met any.
+    fn numbers(&mut self, path: &Path, op: &keshi_bytecode::Op, values: [Held; 2], least: Type) -> ([Value; 2], bool) {
+        let floats = least == Type::Float
+            || op.note.get() & seen::FLOAT != 0
+            || values.iter().any(|value| matches!(value, Held::Float(_)));
         (
             values.map(|value| if floats { self.as_float(value, path.call) } else { self.as_int(value, path.call) }),
             floats,
@@ -275,7 +278,8 @@ impl Translator<'_> {
         operands: [Operand; 2],
     ) -> Option<Held> {
         let values = [self.read(path, operands[0])?, self.read(path, operands[1])?];
-        match self.numbers(path, site, values, op == BinaryOp::Divide) {
+        let least = if op == BinaryOp::Divide { Type::Float } else { Type::Int };
+        match self.numbers(path, site, values, least) {
             ([left, right], false) => Some(Held::Int(self.int_operation(op, Mode::PLAIN, left, right, path.call))),
             _ if op == BinaryOp::Modulo => None,
             ([left, right], true) => {
@@ -293,7 +297,7 @@ impl Translator<'_> {
         match site.instruction {
             I::JumpCompare { op, left, right, .. } => {
                 let values = [self.read(path, left)?, self.read(path, right)?];
-                let ([left, right], floats) = self.numbers(path, site, values, false);
+                let ([left, right], floats) = self.numbers(path, site, values, Type::Int);
                 Some(self.comparison(op, left, right, floats))
             }
             I::JumpDefined { value, .. } => {

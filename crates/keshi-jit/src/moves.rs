@@ -1,6 +1,6 @@
 //! Inline paths for copying, clearing, pushing, receiving arguments and returning.
 
-use crate::analysis::Type;
+use crate::analysis::{Cells, Type};
 use crate::slots::{Held, Slot};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -13,6 +13,13 @@ use std::ops::Range;
 
 /// More registers than this are cheaper to compile, and hardly slower to run, as a loop in a handler.
 const MOST_INLINE: usize = 3;
+
+/// Whether arguments stay in `@_` when they are taken.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Taking {
+    Copy,
+    Shift,
+}
 
 impl Translator<'_> {
     pub fn copy(&mut self, dst: Operand, src: Operand) {
@@ -82,9 +89,9 @@ impl Translator<'_> {
                 return None;
             }
             this.require(IntCC::Equal, size, size_of::<Value>() as i64, slow);
-            let height = this.int_operand(mark, false, slow);
+            let height = this.int_operand(mark, Cells::Leave, slow);
             let is_at_base = this.builder.ins().icmp(IntCC::Equal, height, base);
-            this.divert(is_at_base, false, slow);
+            this.divert_unless(is_at_base, slow);
             let (found, payload) = (this.load_tag(Slot(base, 0)), this.load_payload(Slot(base, 0)));
             for special in [tag::HOLE, tag::CELL, tag::ALIAS, tag::LITERAL] {
                 this.require(IntCC::NotEqual, found, special as i64, slow);
@@ -142,7 +149,7 @@ impl Translator<'_> {
         let (top, limit) = (self.load(self.vm, layout::LIST_TOP), self.load(self.vm, layout::LIST_END));
         let end = self.builder.ins().iadd_imm_s(top, (items.len() * size_of::<Value>()) as i64);
         let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
-        self.divert(is_full, true, slow);
+        self.divert_if(is_full, slow);
         let look = |item: &Operand| match item.is_raw() {
             true => {
                 let slot = self.slot(*item);
@@ -163,7 +170,7 @@ impl Translator<'_> {
         self.with_fallback(|this, slow| {
             let (first, end) =
                 (this.load(this.frame, layout::NEXT_ARGUMENT), this.load(this.frame, layout::ARGUMENTS_END));
-            this.divert(first, false, slow);
+            this.divert_unless(first, slow);
             let bytes = this.builder.ins().isub(end, first);
             let count = this.builder.ins().ushr_imm_u(bytes, size_of::<Value>().ilog2() as i64);
             this.write(dst, Held::Int(count));
@@ -176,7 +183,7 @@ impl Translator<'_> {
     }
 
     /// Copies arguments, from the one at `skip`, to registers that hold no counts.
-    pub fn take_arguments(&mut self, targets: &[Operand], skip: u32, shifts: bool) {
+    pub fn take_arguments(&mut self, targets: &[Operand], skip: u32, taking: Taking) {
         if !self.are_few_and_empty(targets) || skip > u16::MAX.into() {
             return self.general();
         }
@@ -185,10 +192,10 @@ impl Translator<'_> {
         self.with_fallback(|this, slow| {
             let (first, end) =
                 (this.load(this.frame, layout::NEXT_ARGUMENT), this.load(this.frame, layout::ARGUMENTS_END));
-            this.divert(first, false, slow);
+            this.divert_unless(first, slow);
             let needed = this.builder.ins().iadd_imm_s(first, offset(targets.len()) as i64);
             let is_short = this.builder.ins().icmp(IntCC::UnsignedGreaterThan, needed, end);
-            this.divert(is_short, true, slow);
+            this.divert_if(is_short, slow);
             let fetch = |index| {
                 let argument = Slot(first, offset(index) as i32);
                 let (found, payload) = (this.load_tag(argument), this.load_payload(argument));
@@ -215,7 +222,7 @@ impl Translator<'_> {
                 this.retain(found, payload);
                 this.write(*target, Held::Words(found, payload));
             }
-            if shifts {
+            if taking == Taking::Shift {
                 this.builder.ins().store(TRUSTED, needed, this.frame, layout::NEXT_ARGUMENT as i32);
             }
         });

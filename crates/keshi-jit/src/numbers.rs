@@ -1,6 +1,6 @@
 //! Guarded arithmetic on unboxed numbers, and counting through a range.
 
-use crate::analysis::{Speculation, Type};
+use crate::analysis::{Cells, Speculation, Type};
 use crate::division::Part;
 use crate::slots::{Held, Slot};
 use crate::translate::Translator;
@@ -12,7 +12,7 @@ use keshi_runtime::{flag, number, tag};
 use keshi_vm::BinaryOp;
 
 impl Translator<'_> {
-    pub fn int_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> Value {
+    pub fn int_operand(&mut self, operand: Operand, cells: Cells, fail: Block) -> Value {
         if let Some(Held::Int(number)) = self.known(operand) {
             return number;
         }
@@ -27,7 +27,7 @@ impl Translator<'_> {
 
     pub fn widen(&mut self, number: Value, fail: Block) -> Value {
         let is_exact = self.is_exact(number);
-        self.divert(is_exact, false, fail);
+        self.divert_unless(is_exact, fail);
         self.builder.ins().fcvt_from_sint(F64, number)
     }
 
@@ -56,7 +56,7 @@ impl Translator<'_> {
     }
 
     /// The operand as a float, and its tag.
-    pub fn float_operand(&mut self, operand: Operand, cells: bool, fail: Block) -> (Value, Value) {
+    pub fn float_operand(&mut self, operand: Operand, cells: Cells, fail: Block) -> (Value, Value) {
         if let Some(&keshi_runtime::Value::Int(number)) = self.analysis.constant(operand)
             && number.unsigned_abs() < 1 << 53
         {
@@ -70,7 +70,7 @@ impl Translator<'_> {
                 // Arithmetic on NaN fails its own guard, but a comparison has none.
                 if matches!(self.op().instruction, Instruction::JumpCompare { .. }) {
                     let is_known = self.builder.ins().fcmp(FloatCC::Ordered, number, number);
-                    self.divert(is_known, false, fail);
+                    self.divert_unless(is_known, fail);
                 }
                 let slot = self.slot(operand);
                 (number, self.load_tag(slot))
@@ -82,8 +82,8 @@ impl Translator<'_> {
         }
     }
 
-    /// A small result that was worked out in floats: an integer if these tags are both an integer's. It is also given as
-    /// a float.
+    /// A small result that was worked out in floats: an integer if these tags are both an integer's. It is also given
+    /// as a float.
     pub fn keep_integer(&mut self, result: Value, [left, right]: [Value; 2]) -> (Held, Value) {
         const { assert!(tag::FLOAT & !tag::INT != 0) };
         let (whole, join) = (self.cold_block(), self.builder.create_block());
@@ -146,7 +146,7 @@ impl Translator<'_> {
     fn float_order(&mut self, left: Value, right: Value, fail: Block) -> Value {
         let [is_ordered, above, below] = [FloatCC::Ordered, FloatCC::GreaterThan, FloatCC::LessThan]
             .map(|test| self.builder.ins().fcmp(test, left, right));
-        self.divert(is_ordered, false, fail);
+        self.divert_unless(is_ordered, fail);
         let order = self.builder.ins().isub(above, below);
         self.builder.ins().sextend(I64, order)
     }
@@ -168,7 +168,7 @@ impl Translator<'_> {
                     _ => ins.smul_overflow(left, right),
                 };
                 if !wraps {
-                    self.divert(overflowed, true, fail);
+                    self.divert_if(overflowed, fail);
                 }
                 return result;
             }
@@ -204,7 +204,7 @@ impl Translator<'_> {
 
     /// Once nothing can fail: uses up a temporary, or records what the guard has shown.
     fn settle(&mut self, operand: Operand, number: Value, speculation: Speculation) {
-        if operand.is_temporary() && speculation.cells {
+        if operand.is_temporary() && speculation.cells == Cells::LookInside {
             self.release(operand);
         }
         self.analysis.refine(operand, speculation, &mut self.state);
@@ -348,7 +348,7 @@ impl Translator<'_> {
 
     pub fn start_range(&mut self, state: Operand, from: Operand, to: Operand) {
         self.with_fallback(|this, slow| {
-            let ends = [from, to].map(|end| this.int_operand(end, !end.is_temporary(), slow));
+            let ends = [from, to].map(|end| this.int_operand(end, Cells::of_variable(end), slow));
             this.write(state.temporary(), Held::Int(ends[0]));
             this.write(state.following().temporary(), Held::Int(ends[1]));
         });
@@ -357,12 +357,13 @@ impl Translator<'_> {
     /// `NextInRange`, for integers and a lexical.
     pub fn count(&mut self, state: Operand, variable: Operand, target: Label) {
         let fail = self.guard_exit();
-        let (next, last) = (self.int_operand(state, false, fail), self.int_operand(state.following(), false, fail));
+        let (next, last) =
+            (self.int_operand(state, Cells::Leave, fail), self.int_operand(state.following(), Cells::Leave, fail));
         self.remember(state, Held::Int(next));
         self.remember(state.following(), Held::Int(last));
         let (is_done, exit) =
             (self.builder.ins().icmp(IntCC::SignedGreaterThan, next, last), self.block_at(self.index + 1));
-        self.divert(is_done, true, exit);
+        self.divert_if(is_done, exit);
         let one = self.integer(1);
         let (after, slot) = (self.int_operation(BinaryOp::Add, Mode::PLAIN, next, one, fail), self.slot(state));
         self.store_payload(slot, after);

@@ -1,6 +1,6 @@
 //! Reading and writing values in the frame and on the heap.
 
-use crate::analysis::Type;
+use crate::analysis::{Cells, Type};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I16, I32, I64};
@@ -125,7 +125,7 @@ impl Translator<'_> {
     pub fn require_no_flags(&mut self, object: Value, flags: u16, fail: Block) {
         let found = self.builder.ins().load(I16, TRUSTED, object, Header::FLAGS_OFFSET as i32);
         let found = self.builder.ins().band_imm_u(found, i64::from(flags));
-        self.divert(found, true, fail);
+        self.divert_if(found, fail);
     }
 
     /// The slot or, if it is a cell without any of `flags`, the cell's own; and that one's tag.
@@ -155,10 +155,10 @@ impl Translator<'_> {
         (inner, self.load_tag(inner))
     }
 
-    /// Where an operand's value is, and its tag. Without `cells` a cell is left as it is.
-    pub fn locate(&mut self, operand: Operand, cells: bool, flags: u16, fail: Block) -> (Slot, Value) {
+    /// Where an operand's value is, and its tag.
+    pub fn locate(&mut self, operand: Operand, cells: Cells, flags: u16, fail: Block) -> (Slot, Value) {
         let slot = self.slot(operand);
-        if cells && self.type_of(operand) == Type::Any {
+        if cells == Cells::LookInside && self.type_of(operand) == Type::Any {
             let cell = if self.expects_cell(operand) { self.builder.create_block() } else { self.cold_block() };
             return self.through_cell_in(cell, slot, flags, fail);
         }
@@ -172,8 +172,8 @@ impl Translator<'_> {
     }
 
     /// The payload of an operand that has this tag, perhaps inside a cell.
-    pub fn payload_as(&mut self, operand: Operand, expected: u64, cells: bool, fail: Block) -> Value {
-        if !cells || self.type_of(operand) != Type::Any || self.expects_cell(operand) {
+    pub fn payload_as(&mut self, operand: Operand, expected: u64, cells: Cells, fail: Block) -> Value {
+        if cells == Cells::Leave || self.type_of(operand) != Type::Any || self.expects_cell(operand) {
             let (slot, found) = self.locate(operand, cells, flag::MAGIC, fail);
             self.require_tag(found, expected, fail);
             return self.load_payload(slot);
@@ -209,7 +209,7 @@ impl Translator<'_> {
     /// The first half of taking an operand's value: everything that can still fail.
     pub fn peek(&mut self, operand: Operand, fail: Block) -> Held {
         self.known(operand).unwrap_or_else(|| {
-            let (slot, found) = self.locate(operand, !operand.is_temporary(), flag::MAGIC, fail);
+            let (slot, found) = self.locate(operand, Cells::of_variable(operand), flag::MAGIC, fail);
             if operand.is_temporary() && self.type_of(operand) == Type::Any {
                 self.require(IntCC::NotEqual, found, tag::CELL as i64, fail);
             }
@@ -258,7 +258,7 @@ impl Translator<'_> {
             (Type::Int, Held::Int(number)) | (Type::Float, Held::Float(number)) => self.store_payload(slot, number),
             (Type::Any, _) => {
                 let (counted, join) = (self.cold_block(), self.builder.create_block());
-                let (target, found) = self.locate(dst, !dst.is_temporary(), flag::SLOW_WRITE, counted);
+                let (target, found) = self.locate(dst, Cells::of_variable(dst), flag::SLOW_WRITE, counted);
                 self.require(IntCC::UnsignedLessThan, found, tag::STR as i64, counted);
                 self.store(target, value);
                 self.pass_to(join, &[], counted);

@@ -1,6 +1,6 @@
 //! Inline paths for the instructions that follow taint. In a statement that is clean so far, they change nothing.
 
-use crate::analysis::Type;
+use crate::analysis::{Cells, Type};
 use crate::translate::{TRUSTED, Translator};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I16;
@@ -36,7 +36,7 @@ impl Translator<'_> {
                     this.require_untainted(slow);
                 }
                 for operand in unknown {
-                    let (_, found) = this.locate(operand, true, flag::MAGIC, slow);
+                    let (_, found) = this.locate(operand, Cells::LookInside, flag::MAGIC, slow);
                     this.require(IntCC::NotEqual, found, tag::RICH as i64, slow);
                 }
             });
@@ -52,6 +52,6 @@ impl Translator<'_> {
 
     fn require_untainted(&mut self, fail: Block) {
         let flags = self.builder.ins().load(I16, TRUSTED, self.vm, layout::TAINT as i32);
-        self.divert(flags, true, fail);
+        self.divert_if(flags, fail);
     }
 }

@@ -3,7 +3,7 @@
 //! Each program is interpreted until something is hot, so the feedback is the interpreter's own. Nothing is compiled.
 //! `k3` is a constant, whose value the routine has taken over from the chunk.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Edge};
 use crate::{Backend, translate};
 use cranelift_codegen::ir::Function;
 use insta::assert_snapshot;
@@ -53,7 +53,7 @@ fn analysis(analysis: &Analysis) -> String {
         notes.extend(analysis.speculation(op, &state).map(|guess| format!("assumes {:?}", guess.operands)));
         let line = format!("{index:<3} {:<44} {}", analysis.chunk.describe(&op.instruction), notes.join(", "));
         text += &format!("{}\n", line.trim_end());
-        analysis.transfer(op, &mut state, false);
+        analysis.transfer(op, &mut state, Edge::Next);
     }
     text
 }
@@ -168,7 +168,8 @@ fn a_running_loop_starts_from_the_types_that_it_has() {
 
 #[test]
 fn an_integer_and_a_float_join_as_a_number() {
-    assert_snapshot!(record(analysis, "sub hot { my $n = shift; my $x = $n % 2 ? 1 : 0.5; $x * 2 } $x = hot($_) for 1 .. 9000"), @"
+    let program = "sub hot { my $n = shift; my $x = $n % 2 ? 1 : 0.5; $x * 2 } $x = hot($_) for 1 .. 9000";
+    assert_snapshot!(record(analysis, program), @"
     [r0:Plain r1:Plain r2:Plain]
     0   ShiftArgument    t0
     1   Modulo           Mode(0) t2 r0 k3            met integers, assumes Int

@@ -1,9 +1,11 @@
 //! The shape of the compiled function: its blocks, its exits, and its calls of the interpreter's handlers.
 //!
 //! Invariant: between instructions every register is up to date in the frame, and one that the analysis knows to be an
-//! integer or a float is in its Cranelift variable too (see [`Type`]). So leaving for the interpreter takes only a return.
+//! integer or a float is in its Cranelift variable too (see [`Type`]). So leaving for the interpreter takes only a
+//! return.
 
-use crate::analysis::{Analysis, State, Type};
+use crate::analysis::{Analysis, Edge, State, Type};
+use crate::moves::Taking;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, MemFlagsData, SigRef, Signature, Value};
@@ -13,7 +15,7 @@ use keshi_bytecode::{Instruction, Mode, Op, Operand};
 use keshi_runtime::tag;
 use keshi_vm::machine::{self, layout, status};
 
-use keshi_vm::Routine;
+use keshi_vm::{Routine, Sigil};
 use std::rc::Weak;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -149,7 +151,7 @@ impl<'a> Translator<'a> {
                     }
                     break;
                 }
-                self.analysis.transfer(op, &mut state, false);
+                self.analysis.transfer(op, &mut state, Edge::Next);
             }
         }
     }
@@ -198,16 +200,18 @@ impl<'a> Translator<'a> {
                 self.return_list(mark, live)
             }
             I::Mark { dst } => self.mark(dst),
-            I::ShiftArgument { dst } => self.take_arguments(&[dst], 0, true),
-            I::Argument { dst, index, .. } => self.take_arguments(&[dst], index, false),
-            I::UnpackArguments { skip, targets } => self.take_arguments(self.analysis.chunk.list(targets), skip, false),
+            I::ShiftArgument { dst } => self.take_arguments(&[dst], 0, Taking::Shift),
+            I::Argument { dst, index, .. } => self.take_arguments(&[dst], index, Taking::Copy),
+            I::UnpackArguments { skip, targets } => {
+                self.take_arguments(self.analysis.chunk.list(targets), skip, Taking::Copy)
+            }
             I::UnpackArray { array, targets } => self.unpack_array(array, self.analysis.chunk.list(targets)),
             I::ArgumentCount { dst } => self.argument_count(dst),
             I::ArrayLength { offset, dst, array } => self.array_length(offset, dst, array),
-            I::ArrayGet { vivify, dst, array, index } => self.get(false, vivify, dst, array, index),
-            I::FieldGet { vivify, dst, hash, key } => self.get(true, vivify, dst, hash, key),
-            I::ArraySet { array, index, value } => self.set(false, array, index, value),
-            I::FieldSet { hash, key, value } => self.set(true, hash, key, value),
+            I::ArrayGet { vivify, dst, array, index } => self.get(Sigil::Array, vivify, dst, array, index),
+            I::FieldGet { vivify, dst, hash, key } => self.get(Sigil::Hash, vivify, dst, hash, key),
+            I::ArraySet { array, index, value } => self.set(Sigil::Array, array, index, value),
+            I::FieldSet { hash, key, value } => self.set(Sigil::Hash, hash, key, value),
             I::Update { .. } => self.update(op.instruction),
             _ => self.general(),
         }
@@ -254,33 +258,43 @@ impl<'a> Translator<'a> {
 
     /// Where the instruction goes if its test is true, and if it is false.
     pub fn outcomes(&mut self, when: bool) -> (Block, Block) {
-        let target = self.op().instruction.target().map_or(self.index + 1, |target| target.0 as usize);
-        let (target, next) = (self.block_at(target), self.block_at(self.index + 1));
+        let (target, next) = self.successors();
         if when { (target, next) } else { (next, target) }
+    }
+
+    /// Where the instruction jumps to, and what follows it.
+    fn successors(&mut self) -> (Block, Block) {
+        let target = self.op().instruction.target().map_or(self.index + 1, |target| target.0 as usize);
+        (self.block_at(target), self.block_at(self.index + 1))
     }
 
     pub fn branch(&mut self, condition: Value, yes: Block, no: Block) {
         self.builder.ins().brif(condition, yes, &[], no, &[]);
     }
 
-    /// Goes to `block` if the condition is `when`, and otherwise on.
-    pub fn divert(&mut self, condition: Value, when: bool, block: Block) {
+    /// Goes to `block` if the condition holds, and otherwise on.
+    pub fn divert_if(&mut self, condition: Value, block: Block) {
+        self.go_on(|this, next| this.branch(condition, block, next));
+    }
+
+    pub fn divert_unless(&mut self, condition: Value, block: Block) {
+        self.go_on(|this, next| this.branch(condition, next, block));
+    }
+
+    /// Ends the block with `branch`, and goes on in a new one that is as cold.
+    fn go_on(&mut self, branch: impl FnOnce(&mut Self, Block)) {
         let next = self.builder.create_block();
         if self.builder.current_block().is_some_and(|current| self.builder.func.layout.is_cold(current)) {
             self.builder.set_cold_block(next);
         }
-        if when {
-            self.branch(condition, block, next)
-        } else {
-            self.branch(condition, next, block)
-        }
+        branch(self, next);
         self.builder.seal_block(next);
         self.builder.switch_to_block(next);
     }
 
     pub fn require(&mut self, condition: IntCC, value: Value, constant: i64, fail: Block) {
         let holds = self.builder.ins().icmp_imm_s(condition, value, constant);
-        self.divert(holds, false, fail);
+        self.divert_unless(holds, fail);
     }
 
     pub fn require_tag(&mut self, found: Value, expected: u64, fail: Block) {
@@ -330,12 +344,12 @@ impl<'a> Translator<'a> {
         } else if instruction.target().is_some() {
             let threw = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, status, status::JUMP as i64);
             self.leave_if(threw, status);
-            let (target, next) = self.outcomes(true);
+            let (target, next) = self.successors();
             self.branch(status, target, next);
         } else {
             self.leave_if(status, status);
             let mut after = self.state.clone();
-            self.analysis.transfer(self.op(), &mut after, false);
+            self.analysis.transfer(self.op(), &mut after, Edge::Next);
             instruction.for_each_field(|field| {
                 if let keshi_bytecode::Field::Out(dst) = field {
                     self.reload(dst, self.analysis.type_of(dst, &after));
