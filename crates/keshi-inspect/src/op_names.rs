@@ -1,6 +1,6 @@
 //! Which of perl's ops a sub would need, for an operation mask.
 
-use crate::ops::{Tree, table};
+use crate::ops::{Root, Tree, table};
 use keshi_syntax::tree::{Builtin, Kind, Sub};
 use keshi_vm::Vm;
 
@@ -31,6 +31,6 @@ pub fn ops_of(vm: &mut Vm, sub: &Sub, found: &mut Vec<(u32, &'static str)>) {
         };
         found.push((node.line, name));
     }
-    let tree = Tree::new(vm, sub, true);
+    let tree = Tree::new(vm, sub, Root::Program);
     found.extend(tree.ops.iter().filter(|op| !op.is_null).map(|op| (sub.node(op.node).line, op.entry.name)));
 }

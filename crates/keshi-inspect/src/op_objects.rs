@@ -1,7 +1,7 @@
 //! The methods of `B`'s op classes, and the ways from a sub to its ops.
 
 use crate::objects::{self, OpHandle, View, op_object};
-use crate::ops::{Cop, PatternOp, Payload, Tree, table};
+use crate::ops::{Cop, PatternOp, Payload, Root, Tree, table};
 use crate::values;
 use keshi_runtime::HashMap;
 use keshi_runtime::{Array, Code, Hash, Scalar, Str, Value};
@@ -64,7 +64,7 @@ impl Trees {
         let (sub, source) = (function.sub.clone(), function.unit.source.clone());
         let known = self.0.borrow().get(&Rc::as_ptr(&sub)).map(|known| known.1.clone());
         let tree = known.unwrap_or_else(|| {
-            let tree = Rc::new(Tree::new(vm, &sub, sub.kind == SubKind::Unit));
+            let tree = Rc::new(Tree::new(vm, &sub, if sub.kind == SubKind::Unit { Root::Program } else { Root::Sub }));
             let mut trees = self.0.borrow_mut();
             if trees.len() == trees.capacity() {
                 trees.retain(|_, (sub, _)| sub.strong_count() > 0);

@@ -5,9 +5,17 @@ use std::fmt::Write;
 
 /// Appends a character that is not printable ASCII, as an escape.
 pub fn push_escape(out: &mut String, code: u64, is_wide: bool) {
+    if is_wide && code > 0x7f {
+        _ = write!(out, "\\x{{{code:x}}}");
+    } else {
+        push_narrow_escape(out, code);
+    }
+}
+
+/// The same with a letter or in octal, which C understands too.
+fn push_narrow_escape(out: &mut String, code: u64) {
     match b"\n\r\t\x07\x08\x0c".iter().position(|&known| u64::from(known) == code) {
         Some(position) => out.extend(['\\', char::from(b"nrtabf"[position])]),
-        None if is_wide && code > 0x7f => _ = write!(out, "\\x{{{code:x}}}"),
         None => _ = write!(out, "\\{code:03o}"),
     }
 }
@@ -42,7 +50,7 @@ pub fn for_c(bytes: &[u8], quote: char) -> String {
             Some(special) if special == quote || special == '\\' => out.extend(['\\', special]),
             Some(plain) => out.push(plain),
             None if byte == 0x0b => out.push_str("\\v"),
-            None => push_escape(&mut out, byte.into(), false),
+            None => push_narrow_escape(&mut out, byte.into()),
         }
     }
     out.push(quote);

@@ -26,8 +26,8 @@ pub trait Reading: Nodes {
         }
     }
 
-    fn is_global(&self, node: NodeId, name: &str) -> bool {
-        matches!(*self.kind(node), Kind::Global(_, symbol) if *self.tree().symbol(symbol).name == *name)
+    fn is_topic(&self, node: NodeId) -> bool {
+        self.global_name(node, Sigil::Scalar) == Some("main::_")
     }
 
     fn is_our(&self, node: NodeId) -> bool {
@@ -41,7 +41,7 @@ pub trait Reading: Nodes {
 
     /// Whether this is the `$_` of a match that has no `=~`.
     fn is_unbound(&self, target: NodeId) -> bool {
-        self.span(target).start == self.span(target).end && self.is_global(target, "main::_")
+        self.span(target).start == self.span(target).end && self.is_topic(target)
     }
 
     /// Whether a string or a glob was written without quotes or a sigil.
@@ -94,7 +94,10 @@ pub trait Reading: Nodes {
     fn joined_array(&self, node: NodeId) -> Option<NodeId> {
         match self.kind(node) {
             Kind::Builtin(Builtin::Join, arguments) => match arguments[..] {
-                [separator, array] if self.is_global(separator, "main::\"") && self.is_implied(separator, node) => {
+                [separator, array]
+                    if self.global_name(separator, Sigil::Scalar) == Some("main::\"")
+                        && self.is_implied(separator, node) =>
+                {
                     Some(array)
                 }
                 _ => None,

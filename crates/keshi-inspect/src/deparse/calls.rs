@@ -88,7 +88,8 @@ impl Writer<'_, '_> {
 
     /// Whether the text so far has declared the sub, so that its prototype can stand in for parentheses.
     fn is_declared(&self, callee: NodeId) -> bool {
-        matches!(*self.at(callee), Kind::Global(_, symbol) if self.out.defined.as_ref().is_none_or(|defined| defined.contains(&*self.sub.symbol(symbol).name)))
+        let Kind::Global(_, symbol) = *self.at(callee) else { return false };
+        self.out.defined.as_ref().is_none_or(|defined| defined.contains(&*self.sub.symbol(symbol).name))
     }
 
     pub(super) fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> String {
@@ -156,9 +157,7 @@ impl Writer<'_, '_> {
                 return format!("do {{ require attributes; 'attributes'->import({}) }}", self.items(arguments));
             }
             (Builtin::ClassName, _) => return "__CLASS__".into(),
-            (Builtin::Shift | Builtin::Pop, &[array])
-                if self.is_implied(array, node) && self.is_global(array, "main::_") =>
-            {
+            (Builtin::Shift | Builtin::Pop, &[array]) if self.is_implied(array, node) && self.is_arguments(array) => {
                 return if level > level::NAMED_UNARY {
                     format!("({}())", self.keyword(word))
                 } else {

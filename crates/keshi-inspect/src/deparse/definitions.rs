@@ -136,7 +136,7 @@ impl Writer<'_, '_> {
                 Some(signature) => writer.signature_as_statements(signature),
                 None => Vec::new(),
             };
-            text + &braced(&[prologue, writer.lines(sub.body, true)].concat().join("\n"))
+            text + &braced(&[prologue, writer.lines(sub.body)].concat().join("\n"))
         })
     }
 

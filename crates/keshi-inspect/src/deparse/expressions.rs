@@ -24,6 +24,20 @@ fn opposite(op: LogicalOp) -> LogicalOp {
     if op == LogicalOp::And { LogicalOp::Or } else { LogicalOp::And }
 }
 
+/// An operand of a logical operator, or a condition.
+#[derive(Clone, Copy)]
+pub(super) enum Test {
+    AsWritten(NodeId),
+    /// A negation, of which only what it negates is shown.
+    Negated(NodeId),
+}
+
+impl Test {
+    pub(super) fn new(node: NodeId, is_negated: bool) -> Test {
+        if is_negated { Test::Negated(node) } else { Test::AsWritten(node) }
+    }
+}
+
 impl Writer<'_, '_> {
     /// The items of a list in list context, where parentheses around them all say nothing.
     pub(super) fn flattened(&mut self, nodes: &[NodeId]) -> String {
@@ -271,16 +285,19 @@ impl Writer<'_, '_> {
     pub(super) fn negated(&mut self, node: NodeId, level: Level) -> String {
         match *self.at(self.unwrapped(node)) {
             Kind::Unary(_, operand) => self.expression(operand, level),
-            Kind::Logical(op, left, right) => self.junction(opposite(op), [(left, true), (right, true)], level),
+            Kind::Logical(op, left, right) => self.junction(opposite(op), [left, right].map(Test::Negated), level),
             _ => self.expression(node, level),
         }
     }
 
-    pub(super) fn test(&mut self, (node, is_negated): (NodeId, bool), level: Level) -> String {
-        if is_negated { self.negated(node, level) } else { self.expression(node, level) }
+    pub(super) fn test(&mut self, test: Test, level: Level) -> String {
+        match test {
+            Test::AsWritten(node) => self.expression(node, level),
+            Test::Negated(node) => self.negated(node, level),
+        }
     }
 
-    fn junction(&mut self, op: LogicalOp, [left, right]: [(NodeId, bool); 2], level: Level) -> String {
+    fn junction(&mut self, op: LogicalOp, [left, right]: [Test; 2], level: Level) -> String {
         let (word, own) = match op {
             LogicalOp::And if level <= level::LOW_AND => ("and", level::LOW_AND),
             LogicalOp::Or if level <= level::LOW_OR => ("or", level::LOW_OR),
@@ -305,11 +322,11 @@ impl Writer<'_, '_> {
         }
         // A modifier's declarations are no more visible to its statement than those of a left operand are.
         if level > level::STATEMENT || op == LogicalOp::DefinedOr || self.out.options.parentheses {
-            return self.junction(op, [(left, is_negated), (right, false)], level);
+            return self.junction(op, [Test::new(left, is_negated), Test::AsWritten(right)], level);
         }
         let (word, statement) =
             (if op == LogicalOp::And { "if" } else { "unless" }, self.expression(right, level::MODIFIER));
-        format!("{statement} {word} {}", self.test((left, is_negated), level::MODIFIER))
+        format!("{statement} {word} {}", self.test(Test::new(left, is_negated), level::MODIFIER))
     }
 
     fn jump(&mut self, word: &str, label: Option<NodeId>, level: Level) -> String {

@@ -13,7 +13,7 @@ mod statements;
 mod variables;
 
 use crate::objects::{self, OpHandle};
-use crate::ops::{Tree, flag};
+use crate::ops::{Root, Tree, flag};
 use crate::syntax::Reading;
 use keshi_runtime::HashMap;
 use keshi_runtime::{Hash, Str, Value};
@@ -162,7 +162,7 @@ fn op(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mut writer = Writer { out: &mut out, sub: &view.sub, ops: &view.tree };
     let text = match handle.op().entry.name {
         "nextstate" | "pushmark" | "enter" | "unstack" => String::new(),
-        _ if level <= level::STATEMENT && matches!(writer.kind(node), Kind::Block(_)) => writer.statements(node, true),
+        _ if level <= level::STATEMENT && matches!(writer.kind(node), Kind::Block(_)) => writer.statements(node),
         _ => writer.expression(node, level.min(level::ARROW)),
     };
     Ok(out.lay_out(&text).into())
@@ -173,13 +173,13 @@ fn program(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (settings, main) = (vm.to_hash(arguments.at(0))?, vm.provenance().main.clone());
     let body = main.as_ref().and_then(|main| Body::of(&main.code));
     let (Some(main), Some(Body::Perl(function))) = (&main, body.as_deref()) else { return Ok("".into()) };
-    let ops = Tree::new(vm, &function.sub, true);
+    let ops = Tree::new(vm, &function.sub, Root::Program);
     let mut out = Output::new(vm, &settings, function.unit.source.clone());
     out.pending = main.definitions.iter().collect();
     out.pending.sort_by_key(|definition| definitions::start_of(definition));
     out.pending.reverse();
     out.defined = Some(Default::default());
-    let mut lines = Writer { out: &mut out, sub: &function.sub, ops: &ops }.lines(function.sub.body, true);
+    let mut lines = Writer { out: &mut out, sub: &function.sub, ops: &ops }.lines(function.sub.body);
     out.define_before(u32::MAX, &mut lines);
     if let Some((package, _)) = &main.data {
         out.enter_package(package, &mut lines);
@@ -231,7 +231,7 @@ impl<'v> Output<'v> {
     }
 
     fn with_sub<T>(&mut self, sub: &Sub, write: impl FnOnce(&mut Writer) -> T) -> T {
-        let ops = Tree::new(self.vm, sub, false);
+        let ops = Tree::new(self.vm, sub, Root::Sub);
         write(&mut Writer { out: self, sub, ops: &ops })
     }
 

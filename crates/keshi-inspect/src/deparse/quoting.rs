@@ -42,10 +42,17 @@ fn quoted(operator: &str, usual: char, texts: &[&str]) -> String {
     format!("{}{open}{}{close}", if is_bare { "" } else { operator }, texts.join(&between))
 }
 
+/// What a piece is a part of.
+#[derive(Clone, Copy, PartialEq)]
+enum Inside {
+    String,
+    Pattern,
+}
+
 impl Writer<'_, '_> {
     /// The inside of a string or a pattern.
-    fn pieces(&mut self, parts: &[NodeId], is_pattern: bool) -> String {
-        let mut pieces: Vec<String> = parts.iter().map(|&part| self.piece(part, is_pattern)).collect();
+    fn pieces(&mut self, parts: &[NodeId], inside: Inside) -> String {
+        let mut pieces: Vec<String> = parts.iter().map(|&part| self.piece(part, inside)).collect();
         for position in 1..parts.len() {
             let (part, [piece, next]) = (parts[position - 1], &mut pieces[position - 1..=position]) else { continue };
             let subscripts =
@@ -60,7 +67,7 @@ impl Writer<'_, '_> {
                 if subscripts || extends_name || piece == "$$" {
                     *piece = format!("{}{{{}}}", &piece[..1], &piece[1..]);
                 }
-            } else if subscripts && !is_pattern {
+            } else if subscripts && inside == Inside::String {
                 next.insert(0, '\\');
             } else if subscripts
                 || extends_name && piece.ends_with(is_word) && (!next.starts_with(':') || next.starts_with("::"))
@@ -74,17 +81,17 @@ impl Writer<'_, '_> {
         pieces.concat()
     }
 
-    fn piece(&mut self, part: NodeId, is_pattern: bool) -> String {
+    fn piece(&mut self, part: NodeId, inside: Inside) -> String {
         if let Some(array) = self.joined_array(part) {
             return self.expression(array, level::STRING);
         }
         match self.at(part) {
-            Kind::String(text) if is_pattern => pattern_text(text),
+            Kind::String(text) if inside == Inside::Pattern => pattern_text(text),
             Kind::String(text) => literals::escaped(&text_to_str(text)),
             Kind::Constant(_) => self.out.verbatim(self.span(part)).unwrap_or_default(),
-            Kind::Interpolation(parts) => self.pieces(parts, is_pattern),
+            Kind::Interpolation(parts) => self.pieces(parts, inside),
             Kind::Builtin(function, arguments) if let Some(case) = CASE_ESCAPES.iter().find(|it| it.0 == *function) => {
-                [case.1, &self.pieces(arguments, is_pattern), case.2].concat()
+                [case.1, &self.pieces(arguments, inside), case.2].concat()
             }
             _ => match self.expression(part, level::STRING) {
                 text if text.starts_with('$')
@@ -99,9 +106,14 @@ impl Writer<'_, '_> {
 
     pub(super) fn interpolation(&mut self, parts: &[NodeId], level: Level) -> String {
         let is_function = matches!(parts, &[only] if matches!(self.at(only), Kind::Builtin(..)));
-        let is_plain_call = matches!(parts, &[only] if matches!(self.at(only), Kind::Builtin(_, arguments) if arguments.len() == 1 && self.is_simple_scalar(arguments[0])));
+        let is_plain_call = match *parts {
+            [only] if let Kind::Builtin(_, arguments) = self.at(only) => {
+                arguments.len() == 1 && self.is_simple_scalar(arguments[0])
+            }
+            _ => false,
+        };
         if !self.out.options.expands_strings && !is_plain_call || parts.len() == 1 && !is_function {
-            return quoted("qq", '"', &[&self.pieces(parts, false)]);
+            return quoted("qq", '"', &[&self.pieces(parts, Inside::String)]);
         }
         let texts: Vec<String> =
             parts.iter().map(|&part| self.expression(part, if is_function { level } else { level::ADD })).collect();
@@ -111,12 +123,12 @@ impl Writer<'_, '_> {
     /// `qx`, if the command is a string.
     pub(super) fn command(&mut self, node: NodeId) -> Option<String> {
         matches!(self.at(node), Kind::String(_) | Kind::Interpolation(_))
-            .then(|| quoted("qx", '`', &[&self.piece(node, false)]))
+            .then(|| quoted("qx", '`', &[&self.piece(node, Inside::String)]))
     }
 
     /// The operator with its pattern, any replacement, and its modifiers.
     pub(super) fn pattern(&mut self, operator: &str, pattern: &Pattern, replacement: Option<NodeId>) -> String {
-        let mut texts = vec![self.pieces(&pattern.parts, true)];
+        let mut texts = vec![self.pieces(&pattern.parts, Inside::Pattern)];
         let mut modifiers = String::new();
         if let Some(mut node) = replacement {
             while let &Kind::EvalString { code, .. } = self.at(node) {
@@ -126,9 +138,9 @@ impl Writer<'_, '_> {
             texts.push(match *self.at(node) {
                 Kind::Do(block) => {
                     modifiers.push('e');
-                    self.statements(block, true)
+                    self.statements(block)
                 }
-                _ => self.piece(node, false),
+                _ => self.piece(node, Inside::String),
             });
         }
         let written = |letter| pattern.modifiers.chars().filter(move |&given| given == letter);

@@ -1,5 +1,6 @@
 //! Blocks, statements and loops.
 
+use super::expressions::Test;
 use super::*;
 
 /// The parser's own labels, for `given` and `when`, have a space in them.
@@ -7,9 +8,21 @@ pub(super) fn label(name: &str) -> String {
     name.strip_prefix("switch ").map_or_else(|| name.into(), |number| format!("END_OF_CASE_{number}"))
 }
 
+/// The semicolon after a block's last statement.
+#[derive(Clone, Copy, PartialEq)]
+enum LastSemicolon {
+    Written,
+    Omitted,
+}
+
 impl Writer<'_, '_> {
-    /// A block's statements and the definitions among them. `ends_last` puts a semicolon after the last one too.
-    pub(super) fn lines(&mut self, block: NodeId, ends_last: bool) -> Vec<String> {
+    /// A block's statements and the definitions among them.
+    pub(super) fn lines(&mut self, block: NodeId) -> Vec<String> {
+        self.lines_with(block, LastSemicolon::Written)
+    }
+
+    fn lines_with(&mut self, block: NodeId, last_semicolon: LastSemicolon) -> Vec<String> {
+        let ends_last = last_semicolon == LastSemicolon::Written;
         let Kind::Block(statements) = self.at(block) else { return vec![self.simple_statement(block, level::TOP)] };
         let mut statements: Vec<&Statement> = statements.iter().collect();
         // Lexical subs have been moved to the start of their block.
@@ -42,16 +55,17 @@ impl Writer<'_, '_> {
         lines
     }
 
-    pub(super) fn statements(&mut self, block: NodeId, ends_last: bool) -> String {
-        self.scoped(|writer| writer.lines(block, ends_last)).join("\n")
+    pub(super) fn statements(&mut self, block: NodeId) -> String {
+        self.scoped(|writer| writer.lines(block)).join("\n")
     }
 
     pub(super) fn block(&mut self, block: NodeId) -> String {
-        braced(&self.statements(block, true))
+        braced(&self.statements(block))
     }
 
     pub(super) fn do_block(&mut self, block: NodeId) -> String {
-        format!("do {}", braced(&self.statements(block, false)))
+        let lines = self.scoped(|writer| writer.lines_with(block, LastSemicolon::Omitted));
+        format!("do {}", braced(&lines.join("\n")))
     }
 
     pub(super) fn simple_statement(&mut self, node: NodeId, level: Level) -> String {
@@ -143,7 +157,7 @@ impl Writer<'_, '_> {
     fn one_way(&mut self, node: NodeId, op: LogicalOp, condition: NodeId, block: NodeId) -> String {
         let is_negated = self.is_void(node) && self.is_negation(condition);
         let word = if (op == LogicalOp::And) != is_negated { "if" } else { "unless" };
-        format!("{word} ({}) {}", self.test((condition, is_negated), level::MODIFIER), self.block(block))
+        format!("{word} ({}) {}", self.test(Test::new(condition, is_negated), level::MODIFIER), self.block(block))
     }
 
     /// `prefix` is `els` in a chain.
@@ -194,7 +208,7 @@ impl Writer<'_, '_> {
     fn while_loop(&mut self, details: &Loop) -> String {
         let &Loop { kind, init, condition, body, step } = details;
         if kind == LoopKind::Bare {
-            let text = self.statements(body, true);
+            let text = self.statements(body);
             let guard = if text.is_empty() || self.starts_with_list(body) { ";" } else { "" };
             return braced(&format!("{guard}{text}")) + &self.continuation(step);
         }

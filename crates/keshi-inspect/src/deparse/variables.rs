@@ -90,7 +90,7 @@ impl Writer<'_, '_> {
     pub(super) fn inline_block(&mut self, node: NodeId) -> String {
         match *self.at(node) {
             Kind::Do(block) => self.inline_block(block),
-            Kind::Block(_) => format!("{{{}}}", self.statements(node, true)),
+            Kind::Block(_) => format!("{{{}}}", self.statements(node)),
             _ => format!("{{{};}}", self.scoped(|writer| writer.simple_statement(node, level::TOP))),
         }
     }
@@ -165,7 +165,7 @@ impl Writer<'_, '_> {
 
     /// The left side of an assignment, where parentheses matter.
     pub(super) fn target(&mut self, node: NodeId) -> String {
-        let is_container = matches!(self.sigil_of(node), Some(Sigil::Array | Sigil::Hash));
+        let is_container = self.is_container(node);
         match self.at(node) {
             Kind::List(items) => self.declaration_list(items).unwrap_or_else(|| format!("({})", self.items(items))),
             &Kind::Local(inner) if is_container && self.declarator(inner).is_none() => {

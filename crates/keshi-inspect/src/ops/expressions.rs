@@ -201,7 +201,7 @@ impl Builder<'_> {
             }
             &Kind::LoopControl(op, label) => self.jump(op.symbol, label),
             &Kind::Goto(label) => self.jump("goto", Some(label)),
-            Kind::Block(_) => self.scope(node, false),
+            Kind::Block(_) => self.scope(node),
             Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. } | Kind::Defer(_) => {
                 self.compound(node)
             }
@@ -277,15 +277,12 @@ impl Builder<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: NodeId) -> OpId {
-        let operand = self.one(operand);
-        if op.family() == keshi_ops::Family::Step {
-            self.change(operand, Role::Updated);
-        }
+        let operand = self.operand(operand);
         self.fold_unary(op, operand).unwrap_or_else(|| self.counted(op.op, &[operand]))
     }
 
     fn binary(&mut self, op: BinaryOp, left: NodeId, right: NodeId) -> OpId {
-        if op == BinaryOp::Repeat && matches!(self.kind(left), Kind::List(_)) {
+        if self.sub.repeats_list(self.node) {
             let kids = [self.marked_list(left), self.one(right)];
             let op = self.counted("repeat", &kids);
             return self.marked(op, 0, 64);

@@ -163,9 +163,15 @@ impl Op {
     }
 }
 
+/// The main program differs from a sub in its root, and in that nothing takes its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Root {
+    Program,
+    Sub,
+}
+
 impl Tree {
-    /// The main program differs from a sub in its root, and in that nothing takes its value.
-    pub fn new(vm: &mut Vm, sub: &Sub, is_main: bool) -> Tree {
+    pub fn new(vm: &mut Vm, sub: &Sub, root: Root) -> Tree {
         let tree = Tree {
             ops: Vec::new(),
             root: 0,
@@ -182,11 +188,11 @@ impl Tree {
             open_slots: Vec::new(),
             node: sub.body,
             site: sub.site.clone(),
-            needs_scope: is_main,
+            needs_scope: root == Root::Program,
             is_elsif: false,
             sequence: 0,
         };
-        let root = builder.root(is_main);
+        let root = builder.root(root);
         builder.fuse(root);
         builder.finish(root);
         builder.tree

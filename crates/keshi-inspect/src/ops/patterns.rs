@@ -24,13 +24,13 @@ fn flags_of(modifiers: &str) -> u32 {
 
 impl Builder<'_> {
     /// The op for the left side of `=~`, unless that is missing or is a lexical, whose slot is given instead.
-    fn bound(&mut self, target: Option<NodeId>, changes: bool) -> (Option<OpId>, usize) {
+    fn bound(&mut self, target: Option<NodeId>) -> (Option<OpId>, usize) {
         let Some(target) = target.filter(|&target| !self.sub.is_unbound(target)) else { return (None, 0) };
-        let op = self.one(target);
+        let op = self.operand(target);
         if self.name(op) == "padsv" && self[op].private == 0 {
             return (None, self[op].target);
         }
-        (Some(if changes { self.change(op, Role::Updated) } else { op }), 0)
+        (Some(op), 0)
     }
 
     /// The pattern's text if it is constant, or else the op that compiles it.
@@ -67,7 +67,7 @@ impl Builder<'_> {
         pattern: &Pattern,
         replacement: Option<NodeId>,
     ) -> OpId {
-        let (target, slot) = self.bound(target, replacement.is_some() && !pattern.modifiers.contains('r'));
+        let (target, slot) = self.bound(target);
         let compiled = self.compiled(pattern);
         let mut kids = Vec::from_iter(target);
         let mut details =
@@ -98,7 +98,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn transliteration(&mut self, target: NodeId, table: &Transliteration) -> OpId {
-        let (target, slot) = self.bound(Some(target), !table.only_counts() && !table.returns_copy);
+        let (target, slot) = self.bound(Some(target));
         let op = self.leaf(if table.returns_copy { "transr" } else { "trans" });
         self[op].target = slot;
         let Some(target) = target else { return op };

@@ -7,12 +7,19 @@ use keshi_syntax::tree::{Foreach, Loop, LoopKind, Sigil, Signature};
 /// The bit of `$^H` that says that a block needs a scope at run time.
 const BLOCK_SCOPE: u32 = 0x100;
 
+/// Whether a loop's condition declares a variable, which gives the body a scope of its own.
+#[derive(Clone, Copy, PartialEq)]
+enum Declares {
+    Nothing,
+    Variable,
+}
+
 impl Builder<'_> {
-    pub(super) fn root(&mut self, is_main: bool) -> OpId {
+    pub(super) fn root(&mut self, root: Root) -> OpId {
         let mut kids = Vec::from_iter(self.sub.signature.as_ref().map(|signature| self.signature(signature)));
         kids.extend(self.statements(self.sub.body));
         self.close_slots(0);
-        let root = if is_main {
+        let root = if root == Root::Program {
             kids.insert(0, self.leaf("enter"));
             let root = self.op("leave", kids);
             self.void(root);
@@ -108,9 +115,7 @@ impl Builder<'_> {
             kids.push(self.leaf("stub"));
         }
         if needs_scope {
-            kids.insert(0, self.leaf("enter"));
-            let op = self.op("leave", kids);
-            return self.marked(op, flag::PARENS, 0);
+            return self.entered(kids);
         }
         if self.name(kids[0]) == "nextstate" {
             self.nulled(kids[0]);
@@ -118,9 +123,16 @@ impl Builder<'_> {
         self.op("scope", kids)
     }
 
-    pub(super) fn scope(&mut self, block: NodeId, is_forced: bool) -> OpId {
+    /// Puts ops between `enter` and `leave`.
+    fn entered(&mut self, mut kids: Vec<OpId>) -> OpId {
+        kids.insert(0, self.leaf("enter"));
+        let op = self.op("leave", kids);
+        self.marked(op, flag::PARENS, 0)
+    }
+
+    pub(super) fn scope(&mut self, block: NodeId) -> OpId {
         let (kids, needs_scope) = self.in_block(|builder| builder.statements(block));
-        self.enclose(kids, needs_scope || is_forced)
+        self.enclose(kids, needs_scope)
     }
 
     /// The block in `@{ ... }`, of which the parser keeps only the expression.
@@ -177,7 +189,10 @@ impl Builder<'_> {
             return self.logical(if negated { "or" } else { "and" }, condition, then);
         };
         let otherwise = match self.kind(otherwise) {
-            Kind::Block(_) => self.scope(otherwise, true),
+            Kind::Block(_) => {
+                let kids = self.sequence_of(otherwise);
+                self.entered(kids)
+            }
             _ => {
                 self.needs_scope = true;
                 self.is_elsif = true;
@@ -199,7 +214,7 @@ impl Builder<'_> {
         let body = self.sequence_of(body);
         let mut kids = vec![self.leaf("entertrycatch"), self.op("poptry", body)];
         if let Some((variable, block)) = catch {
-            let (slot, handler) = (self.slot_of(variable), self.scope(block, false));
+            let (slot, handler) = (self.slot_of(variable), self.scope(block));
             let op = self.op("catch", vec![handler]);
             self[op].target = slot;
             kids.push(op);
@@ -207,14 +222,14 @@ impl Builder<'_> {
         let op = self.op("leavetrycatch", kids);
         let Some(finally) = finally else { return op };
         let deferred = self.deferred(finally);
-        self.enclose(vec![deferred, op], true)
+        self.entered(vec![deferred, op])
     }
 
     /// The statements of a loop's body, what follows them on each pass, and the jump back.
-    fn passes(&mut self, body: NodeId, step: Option<NodeId>, is_scoped: bool) -> OpId {
+    fn passes(&mut self, body: NodeId, step: Option<NodeId>, declares: Declares) -> OpId {
         let is_block = matches!(self.kind(body), Kind::Block(_));
-        let mut kids = if is_block && (is_scoped || step.is_some()) {
-            vec![self.scope(body, false)]
+        let mut kids = if is_block && (declares == Declares::Variable || step.is_some()) {
+            vec![self.scope(body)]
         } else {
             self.sequence_of(body)
         };
@@ -244,15 +259,15 @@ impl Builder<'_> {
                 self.op("lineseq", kids)
             }
             LoopKind::While => {
-                let passes = self.passes(body, step, declares);
+                let passes = self.passes(body, step, if declares { Declares::Variable } else { Declares::Nothing });
                 self.tested(condition, passes)
             }
             LoopKind::Modifier | LoopKind::DoModifier => {
                 condition = condition.filter(|&condition| self.truth_of(condition) != Some(true));
-                let passes = self.passes(body, None, false);
+                let passes = self.passes(body, None, Declares::Nothing);
                 let test = self.tested(condition, passes);
                 self.void(test);
-                let op = self.enclose(vec![test], true);
+                let op = self.entered(vec![test]);
                 return self.marked(op, flag::SPECIAL, 0);
             }
         };
@@ -273,9 +288,7 @@ impl Builder<'_> {
             match *self.kind(node) {
                 Kind::Declare(index) => (slot, bits) = (self.slot_of(index), private::INTRODUCE),
                 Kind::Lexical(index) => slot = self.slot_of(index),
-                Kind::Global(_, symbol) if self.sub.is_global(node, "main::_") => {
-                    (variable, bits) = (Some(self.glob(symbol)), 8)
-                }
+                Kind::Global(_, symbol) if self.sub.is_topic(node) => (variable, bits) = (Some(self.glob(symbol)), 8),
                 Kind::Global(_, symbol) => {
                     let glob = self.glob(symbol);
                     variable = Some(self.dereference(Sigil::Glob, glob));
@@ -312,7 +325,7 @@ impl Builder<'_> {
         let enter = self.listing("enteriter", kids);
         self[enter].target = slot;
         self.marked(enter, flags, bits);
-        let (next, passes) = (self.leaf("iter"), self.passes(details.body, details.step, false));
+        let (next, passes) = (self.leaf("iter"), self.passes(details.body, details.step, Declares::Nothing));
         let test = self.branch("and", vec![next, passes]);
         self.counted("leaveloop", &[enter, test])
     }

@@ -202,10 +202,16 @@ impl Builder<'_> {
     /// A mark and the neighbouring lexicals after it become a `padrange`, which can take in `= @_` too.
     fn fuse_lexicals(&mut self, mark: OpId) {
         let ahead: Vec<OpId> = self.following(mark).take(3).collect();
-        let copies_arguments = matches!(ahead[..], [glob, array, second]
-            if matches!(&self[glob].payload, Payload::Glob(glob, _) if glob.name.bytes() == b"_")
-                && self.name(glob) == "gv" && self.name(array) == "rv2av" && self[array].flags & (flag::REF | flag::MOD | flag::WANT) == flag::LIST
-                && self.name(second) == "pushmark");
+        let copies_arguments = match ahead[..] {
+            [glob, array, second] => {
+                matches!(&self[glob].payload, Payload::Glob(glob, _) if glob.name.bytes() == b"_")
+                    && self.name(glob) == "gv"
+                    && self.name(array) == "rv2av"
+                    && self[array].flags & (flag::REF | flag::MOD | flag::WANT) == flag::LIST
+                    && self.name(second) == "pushmark"
+            }
+            _ => false,
+        };
         let before = if copies_arguments { ahead[2] } else { mark };
         let Some(first) = self[before].next else { return };
         let is_void = |op: OpId| self[op].flags & flag::WANT == flag::VOID;
