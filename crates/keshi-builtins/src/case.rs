@@ -6,33 +6,48 @@ use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
 
+/// How much of a string changes case.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    FirstCharacter,
+}
+
+/// What decides the cases past ASCII.
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    Unicode,
+    /// The locale does below 256, and no mapping crosses that line.
+    NarrowLocale,
+}
+
 const IOTA_SUBSCRIPT: CodePoint = 0x345;
 
 pub(crate) fn lc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], false, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_lowercase, unicode::lowercase)
 }
 
 pub(crate) fn uc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], false, <[u8]>::make_ascii_uppercase, unicode::uppercase)
+    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_uppercase, unicode::uppercase)
 }
 
 pub(crate) fn fc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], false, <[u8]>::make_ascii_lowercase, unicode::foldcase)
+    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_lowercase, unicode::foldcase)
 }
 
 pub(crate) fn lcfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], true, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Extent::FirstCharacter, <[u8]>::make_ascii_lowercase, unicode::lowercase)
 }
 
 pub(crate) fn ucfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], true, <[u8]>::make_ascii_uppercase, unicode::titlecase)
+    map_case(vm, &arguments[0], Extent::FirstCharacter, <[u8]>::make_ascii_uppercase, unicode::titlecase)
 }
 
 #[inline]
 fn map_case(
     vm: &mut Vm,
     value: &Value,
-    first_only: bool,
+    extent: Extent,
     ascii: impl Fn(&mut [u8]),
     full: fn(CodePoint) -> Mapped,
 ) -> Result<Value> {
@@ -41,15 +56,18 @@ fn map_case(
         // The locale comes from outside the program.
         vm.note_taint();
     }
-    let end =
-        if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
+    let end = if extent == Extent::FirstCharacter && !text.is_empty() {
+        text::next_boundary(text.bytes(), 0, text.is_utf8())
+    } else {
+        text.len()
+    };
     if !text.bytes()[..end].is_ascii() {
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
         if in_locale && !vm.has_utf8_locale() {
-            return map_unicode(vm, &text, end, full, true);
+            return map_unicode(vm, &text, end, full, Rules::NarrowLocale);
         } else if text.is_utf8() || in_locale || is_unicode {
-            return map_unicode(vm, &text, end, full, false);
+            return map_unicode(vm, &text, end, full, Rules::Unicode);
         }
     }
     let mut mapped = text.slice(0, text.len());
@@ -57,8 +75,9 @@ fn map_case(
     Ok(mapped.into())
 }
 
-/// A narrow locale decides the cases below 256, and no mapping crosses that line.
-fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, is_narrow: bool) -> Result<Value> {
+/// Maps the first `end` bytes.
+fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, rules: Rules) -> Result<Value> {
+    let is_narrow = rules == Rules::NarrowLocale;
     let mut bytes = Vec::with_capacity(text.len() + 8);
     let mut codes: Vec<CodePoint> = text::characters(&text.bytes()[..end], text.is_utf8()).collect();
     if codes.contains(&IOTA_SUBSCRIPT) && vm.operation() == "uc" {
@@ -100,7 +119,7 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
         };
         codes.iter().for_each(|code| text::encode(*code, &mut bytes));
     }
-    let mut mapped = Str::new(&bytes, true);
+    let mut mapped = Str::from_utf8(&bytes);
     if !text.is_utf8() {
         mapped.downgrade();
     }

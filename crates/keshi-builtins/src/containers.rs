@@ -122,7 +122,8 @@ pub(crate) fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> R
 pub(crate) fn remove_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (array, front) = (array_argument(vm, &arguments[0])?, arguments[1].plain_truth());
     let mut slot = match array.has(flag::SLOW_WRITE) {
-        true => vm.array_remove(&array, front)?,
+        true if front => vm.array_shift(&array)?,
+        true => vm.array_pop(&array)?,
         false => if front { array.shift() } else { array.pop() }.unwrap_or_default(),
     };
     Ok(Value::ScalarRef(slot.promote()))

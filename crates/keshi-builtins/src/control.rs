@@ -86,7 +86,8 @@ pub(crate) fn exit(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 pub(crate) fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let level = arguments.first().map_or(Ok(0), |level| vm.to_int(level))?;
     let sets_arguments = context == Context::List && !arguments.is_empty() && &*vm.place().site.package == "DB";
-    let Some(caller) = usize::try_from(level).ok().and_then(|level| vm.caller(level, sets_arguments)) else {
+    let find = |level| if sets_arguments { vm.caller_with_arguments(level) } else { vm.caller(level) };
+    let Some(caller) = usize::try_from(level).ok().and_then(find) else {
         return Ok(LIST);
     };
     let (site, pragmas) = (&caller.place.site, &caller.place.site.pragmas);

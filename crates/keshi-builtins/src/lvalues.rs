@@ -1,7 +1,7 @@
 //! Helpers that lowering calls for a scalar's identity or lifetime.
 
 use keshi_runtime::{Scalar, Value, flag};
-use keshi_vm::{Context, Result, Vm};
+use keshi_vm::{Context, Creation, Result, Vm};
 
 pub(crate) fn truth_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(Value::ScalarRef(vm.immortal(&arguments[0]).unwrap_or_else(|| Scalar::new(arguments[0].clone()))))
@@ -11,7 +11,7 @@ pub(crate) fn literal_reference(vm: &mut Vm, arguments: &[Value], _: Context) ->
     let cell = vm.modifiable(&arguments[0])?;
     if !cell.has(flag::LITERAL) {
         cell.set(arguments[1].clone());
-        cell.set_flag(flag::READ_ONLY | flag::LITERAL | flag::REFERENCED, true);
+        cell.set_flag(flag::READ_ONLY | flag::LITERAL | flag::REFERENCED);
     }
     Ok(Value::ScalarRef(cell.clone()))
 }
@@ -86,7 +86,7 @@ pub(crate) fn delete_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
     let (container, key) = (&arguments[0], &arguments[1]);
     let is_plain = container.referent().is_some_and(|object| !object.has(flag::MAGIC | flag::WATCHED));
     let cell = match is_plain && !key.is_reference() && key.is_defined() && vm.element_exists(container, key)? {
-        true => Some(vm.element_cell(container, key, false)?),
+        true => Some(vm.element_cell(container, key, Creation::Now)?),
         false => None,
     };
     let value = vm.element_delete(container, key)?;

@@ -1,7 +1,7 @@
 //! `sin`, `log`, `rand`, `hex` and the other functions of numbers.
 
 use keshi_runtime::{Number, Value};
-use keshi_vm::{Category, Context, Result, Vm};
+use keshi_vm::{Category, Context, OperatorForm, Result, Vm};
 
 pub(crate) fn sin(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     unary(vm, "sin", &arguments[0], f64::sin)
@@ -34,7 +34,7 @@ fn unary(vm: &mut Vm, name: &str, value: &Value, function: impl Fn(f64) -> f64) 
 }
 
 pub(crate) fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if let Some(result) = vm.overloaded_binary("atan2", &arguments[0], &arguments[1], false)? {
+    if let Some(result) = vm.overloaded_binary("atan2", &arguments[0], &arguments[1], OperatorForm::Plain)? {
         return Ok(result);
     }
     let x = vm.to_float(&arguments[1])?;

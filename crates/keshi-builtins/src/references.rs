@@ -48,7 +48,7 @@ pub(crate) fn glob_reference(vm: &mut Vm, arguments: &[Value], _: Context) -> Re
 
 pub(crate) fn reference_each(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let cells = arguments.iter().map(|item| item.clone().promote());
-    vm.list(cells.inspect(|cell| cell.set_flag(keshi_runtime::flag::REFERENCED, true)).map(Value::ScalarRef))
+    vm.list(cells.inspect(|cell| cell.set_flag(keshi_runtime::flag::REFERENCED)).map(Value::ScalarRef))
 }
 
 pub(crate) fn bless(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -176,7 +176,7 @@ pub(crate) fn glob_export(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
         Some(code) => code,
         None => vm.to_code(if source.is_defined() { source } else { &Value::False })?,
     };
-    let glob = vm.dereference_glob(target, true)?;
+    let glob = vm.dereference_glob(target)?;
 
     // To export the same constant again earns no warning.
     let shared_value = |code: &Code| match keshi_vm::Body::of(code).as_deref() {

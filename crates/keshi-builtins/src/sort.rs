@@ -4,8 +4,15 @@
 //! one of the four simplest blocks (bit 0 for descending, bit 1 for `cmp`). Cells among the items stay cells.
 
 use keshi_runtime::{Number, Ptr, Scalar, Str, Value};
-use keshi_vm::{Category, Context, LIST, Result, Vm};
+use keshi_vm::{Category, Context, LIST, OperatorForm, Result, Vm};
 use std::cmp::Ordering;
+
+/// One of the four simplest blocks.
+#[derive(Clone, Copy)]
+struct SimpleOrder {
+    numeric: bool,
+    descending: bool,
+}
 
 /// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
 pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -13,7 +20,7 @@ pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
         .get(arguments[0].plain_number().to_int() as usize)
         .map_or(StringCompare, |op| *op);
-    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], false)? {
+    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], OperatorForm::Plain)? {
         return Ok(result);
     }
     let [left, right] =
@@ -27,8 +34,10 @@ pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         return Ok(Value::Undef);
     }
     let order = match comparison {
-        Value::Hole => simple_order(vm, items, false, false)?,
-        Value::Int(kind @ 0..=3) => simple_order(vm, items, kind & 2 == 0, kind & 1 != 0)?,
+        Value::Hole => simple_order(vm, items, SimpleOrder { numeric: false, descending: false })?,
+        Value::Int(kind @ 0..=3) => {
+            simple_order(vm, items, SimpleOrder { numeric: kind & 2 == 0, descending: kind & 1 != 0 })?
+        }
         _ => custom_order(vm, comparison, items)?,
     };
     for index in order {
@@ -40,13 +49,13 @@ pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
     Ok(LIST)
 }
 
-fn simple_order(vm: &mut Vm, items: &[Value], numeric: bool, descending: bool) -> Result<Vec<u32>> {
+fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending }: SimpleOrder) -> Result<Vec<u32>> {
     let values = items.iter().map(|item| vm.fetch(item)).collect::<Result<Vec<_>>>()?;
     let direct = |order: Ordering| if descending { order.reverse() } else { order };
     if values.iter().any(|value| value.is_blessed() && vm.is_overloaded(value)) {
         return merge_sort(values.len(), |a, b| {
             let (a, b) = if descending { (&values[b], &values[a]) } else { (&values[a], &values[b]) };
-            Ok(match vm.overloaded_binary(if numeric { "<=>" } else { "cmp" }, a, b, false)? {
+            Ok(match vm.overloaded_binary(if numeric { "<=>" } else { "cmp" }, a, b, OperatorForm::Plain)? {
                 Some(result) => vm.to_int(&result)? > 0,
                 None if numeric => vm.to_number(a)?.compare(vm.to_number(b)?) == Some(Ordering::Greater),
                 None => vm.to_str(a)? > vm.to_str(b)?,

@@ -5,12 +5,19 @@ use keshi_runtime::{Number, Scalar, Str, Value, codepoint, flag, utf8};
 use keshi_syntax::pragmas::hint;
 use keshi_vm::{Category, Context, LIST, Result, Vm};
 
+/// Which of the places where a string occurs is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Occurrence {
+    First,
+    Last,
+}
+
 pub(crate) fn index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    find_text(vm, arguments, false)
+    find_text(vm, arguments, Occurrence::First)
 }
 
 pub(crate) fn rindex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    find_text(vm, arguments, true)
+    find_text(vm, arguments, Occurrence::Last)
 }
 
 pub(crate) fn as_bytes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -50,7 +57,7 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         [] => return Ok(vm.empty_string().into()),
     };
     let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
-    let mut joined = Str::with_capacity(size, false);
+    let mut joined = Str::with_byte_capacity(size);
     for (index, item) in items.iter().enumerate() {
         if index > 0 && !separator.is_empty() {
             joined.push(&separator);
@@ -98,7 +105,7 @@ pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
     Ok(text.into())
 }
 
-fn find_text(vm: &mut Vm, arguments: &[Value], backwards: bool) -> Result<Value> {
+fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result<Value> {
     let from = arguments.get(2).map(|from| vm.to_int(from)).transpose()?;
     let (text, mut wanted) = (vm.to_characters(&arguments[0])?, vm.to_characters(&arguments[1])?);
     if wanted.is_utf8() != text.is_utf8() && !wanted.bytes().is_ascii() {
@@ -108,7 +115,7 @@ fn find_text(vm: &mut Vm, arguments: &[Value], backwards: bool) -> Result<Value>
             return Ok(Value::Int(-1));
         }
     }
-    let found = if backwards {
+    let found = if occurrence == Occurrence::Last {
         let end = from.map(|from| text.byte_offset(from.saturating_add(wanted.char_count() as i64).max(0) as usize));
         let part = &text.bytes()[..end.unwrap_or(text.len())];
         match wanted.bytes() {
@@ -209,13 +216,13 @@ pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
         _ => number.to_unsigned(),
     };
     if let Ok(byte) = u8::try_from(code) {
-        return Ok(vm.string(&[byte], false).into());
+        return Ok(vm.character(byte).into());
     } else if code > i64::MAX as u64 {
         return Err(vm.error(codepoint::too_large(code)));
     }
     let mut bytes = Vec::new();
     codepoint::encode(code, &mut bytes);
-    Ok(Str::new(&bytes, true).into())
+    Ok(Str::from_utf8(&bytes).into())
 }
 
 pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

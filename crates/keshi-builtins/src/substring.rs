@@ -52,7 +52,7 @@ fn positioned(vm: &mut Vm, argument: &Value) -> Result<Ptr<Scalar>> {
 
 fn part(vm: &mut Vm, magic: impl ScalarMagic + 'static) -> Value {
     let scalar = vm.magic_scalar(magic);
-    scalar.set_flag(flag::LVALUE, true);
+    scalar.set_flag(flag::LVALUE);
     Value::ScalarRef(scalar)
 }
 

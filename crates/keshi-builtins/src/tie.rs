@@ -1,7 +1,7 @@
 //! `tie`, `tied` and `untie`.
 
 use keshi_runtime::Value;
-use keshi_vm::{Category, Context, Result, Vm, as_glob};
+use keshi_vm::{Category, Context, Creation, Result, Vm, as_glob};
 
 pub(crate) fn dbmclose(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     untie(vm, arguments, context)
@@ -41,7 +41,7 @@ pub(crate) fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
         && let Some((container, key)) = vm.scalar_magic(cell).and_then(|magic| magic.element())
         && vm.tied_element(cell).is_none()
     {
-        vm.element_cell(&container, &key, false)?;
+        vm.element_cell(&container, &key, Creation::Now)?;
     }
     let (variable, constructor) = target(vm, &arguments[0]);
     if let Value::HashRef(hash) = &variable {

@@ -49,7 +49,7 @@ pub fn make(vm: &mut Vm, class: &str, address: usize, owned: Option<Rc<dyn Holde
     scalar.set_magic(owned);
     let (object, class) = (Value::ScalarRef(scalar), vm.package(&["B::", class].concat()));
     vm.bless(&object, &class)?;
-    object.referent().inspect(|scalar| scalar.set_flag(flag::READ_ONLY, true));
+    object.referent().inspect(|scalar| scalar.set_flag(flag::READ_ONLY));
     Ok(object)
 }
 

@@ -20,7 +20,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
                     Some(Err(_)) => return Err(vm.error("Keshi::Source::of_caller needs a level of 0 or more")),
                     level => level.and_then(std::result::Result::ok).unwrap_or(0),
                 };
-                span_object(vm, vm.caller(level, false).and_then(|caller| caller.excerpt))
+                span_object(vm, vm.caller(level).and_then(|caller| caller.excerpt))
             }),
             ("last_eval", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().map(|catch| catch.0))),
             ("last_die", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().and_then(|catch| catch.1))),

@@ -1,7 +1,7 @@
 //! A small sub in, what Deparse and `B` say of it out.
 
 use insta::assert_snapshot;
-use keshi_vm::{Context, EMBEDDED_DIRECTORY, Session, Vm};
+use keshi_vm::{Context, Declarations, EMBEDDED_DIRECTORY, Session, Vm};
 
 /// Follows `next`. Each branch that it passes gets a line of its own, which ends where it joins an earlier one.
 const WALK: &str = r#"
@@ -26,8 +26,9 @@ fn show(body: &str, view: &str) -> String {
     vm.glob("INC").array().push(EMBEDDED_DIRECTORY.into());
     let code = format!("my $code = sub {{ {body} }}; {view}");
     vm.on_large_stack(|vm| {
-        let run =
-            |vm: &mut Vm| vm.run_piece(&mut Session::default(), "t", code.as_str().into(), false, Context::Scalar);
+        let run = |vm: &mut Vm| {
+            vm.run_piece(&mut Session::default(), "t", code.as_str().into(), Declarations::Forgotten, Context::Scalar)
+        };
         match vm.catch(|vm| vm.scalar_result(run)) {
             Ok(Ok(text)) => text.plain_str().to_string(),
             Ok(Err(exception)) => panic!("{}", exception.plain_str()),

@@ -241,13 +241,13 @@ impl<'a> Translator<'a> {
     pub fn guard_exit(&mut self) -> Block {
         let is_noted =
             self.index > self.analysis.request.range.start as usize && self.analysis.notes_next(self.index - 1);
-        self.exit(status::resume(self.index as u32 - u32::from(is_noted), true))
+        self.exit(status::guard_failed(self.index as u32 - u32::from(is_noted)))
     }
 
     pub fn block_at(&mut self, index: usize) -> Block {
         match self.blocks.get(index).copied().flatten() {
             Some(block) => block,
-            None => self.exit(status::resume(index as u32, false)),
+            None => self.exit(status::resume(index as u32)),
         }
     }
 

@@ -6,6 +6,13 @@ use crate::{Array, Code, Hash, Holder, PackageName, Ptr, Scalar, Str, Value, Wal
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
+/// Whether a glob is a value that shares the slots of another.
+#[derive(Clone, Copy, PartialEq)]
+enum Identity {
+    Original,
+    Copy,
+}
+
 #[repr(C)]
 pub struct Glob {
     pub(crate) header: Header,
@@ -134,12 +141,12 @@ impl Glob {
     }
 
     pub fn of(package: PackageName, name: Str) -> Ptr<Glob> {
-        Glob::with_slots(package, name, Rc::default(), false)
+        Glob::with_slots(package, name, Rc::default(), Identity::Original)
     }
 
-    fn with_slots(package: PackageName, name: Str, slots: Rc<Slots>, is_copy: bool) -> Ptr<Glob> {
+    fn with_slots(package: PackageName, name: Str, slots: Rc<Slots>, identity: Identity) -> Ptr<Glob> {
         Ptr::new(Glob {
-            is_copy,
+            is_copy: identity == Identity::Copy,
             is_introduced: Cell::new(false),
             header: Header::new(Kind::Glob),
             slots_address: Rc::as_ptr(&slots).into(),
@@ -152,7 +159,7 @@ impl Glob {
 
     /// What `my $copy = *glob` holds: it keeps these slots even after the original is given others.
     pub fn copy(&self) -> Ptr<Glob> {
-        Glob::with_slots(self.package.share(), self.name.clone(), self.slots(), true)
+        Glob::with_slots(self.package.share(), self.name.clone(), self.slots(), Identity::Copy)
     }
 
     pub fn is_copy(&self) -> bool {

@@ -5,6 +5,7 @@
 
 use crate::object::{Header, Kind, Ptr, Reaper, flag};
 use crate::secret::{self, Secret};
+use crate::string::BYTES;
 use crate::{Scalar, Str, Value, out_of_memory};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
@@ -374,7 +375,7 @@ impl Hash {
             _ if !name.is_ascii() => self.position(&name.into()),
             None => self.scan(is_key),
             Some((index, buckets)) if index.seed == secret::CURRENT.seed => {
-                self.probe(buckets, secret::CURRENT.hash(name.as_bytes(), false), is_key)
+                self.probe(buckets, secret::CURRENT.hash(name.as_bytes(), BYTES), is_key)
             }
             Some(_) => self.position(&name.into()),
         };

@@ -207,7 +207,7 @@ pub fn format_float(number: f64) -> Str {
     let (all, exponent) = significant_digits(number.abs());
     let digits = &all;
     let digits = &digits[..digits.iter().rposition(|digit| *digit != b'0').unwrap_or(0) + 1];
-    let mut text = Str::with_capacity(24, false);
+    let mut text = Str::with_byte_capacity(24);
     if number < 0.0 {
         text.push_bytes(b"-");
     }

@@ -126,15 +126,25 @@ impl Header {
         self.flags.get() & flags != 0
     }
 
-    /// Sets or clears any flags but `WEAK`, which only [`Scalar`] may change.
     #[inline]
-    pub fn set_flag(&self, flags: u16, on: bool) {
-        self.set_any_flag(flags & !flag::WEAK, on);
+    pub fn set_flag(&self, flags: u16) {
+        self.flags.set(self.flags.get() | flags & !flag::WEAK);
     }
 
     #[inline]
-    pub(crate) fn set_any_flag(&self, flags: u16, on: bool) {
-        self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
+    pub fn clear_flag(&self, flags: u16) {
+        self.flags.set(self.flags.get() & !(flags & !flag::WEAK));
+    }
+
+    #[inline]
+    pub fn set_flag_to(&self, flags: u16, on: bool) {
+        if on { self.set_flag(flags) } else { self.clear_flag(flags) }
+    }
+
+    /// Only [`Scalar`] may change `WEAK`, so the other setters leave it as it is.
+    #[inline]
+    pub(crate) fn set_weak(&self, is_weak: bool) {
+        self.flags.set(if is_weak { self.flags.get() | flag::WEAK } else { self.flags.get() & !flag::WEAK });
     }
 
     /// Whether nothing but its contents sets this object apart.
@@ -210,7 +220,7 @@ impl Header {
         if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
     }
     pub fn set_magic(&self, magic: Option<Rc<dyn Holder>>) {
-        self.set_flag(flag::MAGIC, magic.is_some());
+        self.set_flag_to(flag::MAGIC, magic.is_some());
         drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
     }
 
@@ -233,14 +243,14 @@ impl Header {
     }
 
     pub(crate) fn set_stash_link(&self, link: crate::package::Link) {
-        self.set_flag(flag::WATCHED, true);
+        self.set_flag(flag::WATCHED);
         drop(self.with_extra(|extra| extra.stash.replace(link)));
     }
 
     /// Lets go of its magic, its companions and any package whose stash it is, which may all lead back to it.
     pub fn detach(&self) {
         if !self.is_plain() {
-            self.set_flag(flag::MAGIC | flag::WATCHED, false);
+            self.clear_flag(flag::MAGIC | flag::WATCHED);
             drop(
                 self.with_extra(|extra| {
                     (extra.magic.take(), extra.stash.take(), std::mem::take(&mut extra.companions))

@@ -238,7 +238,7 @@ impl Package {
     /// Lists an object of this class for global destruction.
     pub fn list(&self, object: &Header) {
         if std::ptr::eq(object.class_address(), self) && !object.has(flag::LISTED) {
-            object.set_flag(flag::LISTED, true);
+            object.set_flag(flag::LISTED);
             let order = self.world.blessings.replace(self.world.blessings.get() + 1);
             self.world.listed.borrow_mut().insert(NonNull::from(object), order);
         }

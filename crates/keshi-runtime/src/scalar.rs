@@ -36,13 +36,13 @@ impl Scalar {
 
     pub fn read_only(value: Value) -> Ptr<Scalar> {
         let scalar = Scalar::new(value);
-        scalar.set_flag(flag::READ_ONLY, true);
+        scalar.set_flag(flag::READ_ONLY);
         scalar
     }
 
     pub fn literal(value: Value) -> Ptr<Scalar> {
         let scalar = Scalar::new(value);
-        scalar.set_flag(flag::READ_ONLY | flag::LITERAL, true);
+        scalar.set_flag(flag::READ_ONLY | flag::LITERAL);
         scalar
     }
 
@@ -61,7 +61,7 @@ impl Scalar {
     #[inline]
     pub fn set(&self, value: Value) {
         self.replace(value).discard();
-        self.set_flag(flag::POSITION | flag::ABSENT, false);
+        self.clear_flag(flag::POSITION | flag::ABSENT);
     }
 
     /// Keeps `pos`. Taking a string out, changing it and putting it back avoids a copy.
@@ -93,7 +93,7 @@ impl Scalar {
 
     #[inline]
     pub fn set_position(&self, position: Option<Position>) {
-        self.set_flag(flag::POSITION, position.is_some());
+        self.set_flag_to(flag::POSITION, position.is_some());
         if let Some(position) = position {
             self.with_extra(|extra| extra.position = position);
         }
@@ -105,7 +105,7 @@ impl Scalar {
             && !self.has(flag::WEAK)
         {
             target.with_extra(|extra| extra.weak_holders.insert(NonNull::from(self)));
-            self.set_any_flag(flag::WEAK, true);
+            self.set_weak(true);
             // SAFETY: this gives up the slot's count; the target now clears the slot before it goes away.
             drop(unsafe { self.slot().read() });
         }
@@ -118,14 +118,14 @@ impl Scalar {
             if let Some(target) = value.referent() {
                 target.with_extra(|extra| extra.weak_holders.remove(&NonNull::from(self)));
             }
-            self.set_any_flag(flag::WEAK, false);
+            self.set_weak(false);
             // The slot owns this count from now on.
             std::mem::forget(value);
         }
     }
 
     pub(crate) fn forget_weak_target(&self) {
-        self.set_any_flag(flag::WEAK, false);
+        self.set_weak(false);
         // SAFETY: as in `get`. The old value held no count, so it is not dropped.
         unsafe { self.slot().write(Value::Undef) };
     }

@@ -11,6 +11,10 @@ use std::fmt;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
+/// The values of a `utf8` parameter, for a caller that knows the encoding of its text.
+pub const BYTES: bool = false;
+pub const UTF8: bool = true;
+
 /// The longest string, in bytes.
 pub const MAX_LENGTH: usize = u32::MAX as usize - 64;
 
@@ -194,7 +198,19 @@ impl Str {
     /// A string of Latin-1 characters, one for each byte.
     #[inline]
     pub fn from_bytes(bytes: &[u8]) -> Str {
-        Str::new(bytes, false)
+        Str::new(bytes, BYTES)
+    }
+
+    /// A string of the characters that the bytes encode. Nothing checks that they are well-formed.
+    #[inline]
+    pub fn from_utf8(bytes: &[u8]) -> Str {
+        Str::new(bytes, UTF8)
+    }
+
+    /// An empty string with room for this many Latin-1 characters.
+    #[inline(always)]
+    pub fn with_byte_capacity(capacity: usize) -> Str {
+        Str::with_capacity(capacity, BYTES)
     }
 
     /// The bytes that `fill` writes to room for `limit` of them. It returns their number.
@@ -202,7 +218,7 @@ impl Str {
     /// # Safety
     /// `fill` initialises that many bytes, and no more than `limit`.
     pub(crate) unsafe fn filled<E>(limit: usize, fill: impl FnOnce(*mut u8) -> Result<usize, E>) -> Result<Str, E> {
-        let mut text = Str::with_capacity(limit, false);
+        let mut text = Str::with_byte_capacity(limit);
         let length = fill(text.start())?;
         text.edit(0).length = length as u32;
         if length < limit / 2 {
@@ -410,7 +426,7 @@ impl Str {
         if code < 0x80 || (code < 0x100 && !self.is_utf8()) {
             self.push_bytes(&[code as u8]);
         } else {
-            utf8::with_encoded(code.into(), |bytes| self.push_text(bytes, true));
+            utf8::with_encoded(code.into(), |bytes| self.push_text(bytes, UTF8));
         }
     }
 
@@ -498,7 +514,7 @@ impl Str {
         } else if self.bytes().is_ascii() {
             self.set_utf8(true);
         } else {
-            *self = Str::new(&utf8::upgrade(self.bytes()), true);
+            *self = Str::from_utf8(&utf8::upgrade(self.bytes()));
         }
     }
 
@@ -613,7 +629,7 @@ impl Str {
 
 impl Default for Str {
     fn default() -> Str {
-        Str::with_capacity(0, false)
+        Str::with_byte_capacity(0)
     }
 }
 

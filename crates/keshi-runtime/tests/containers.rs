@@ -15,7 +15,7 @@ fn characters(random: &mut Rng, most: usize) -> Vec<char> {
 
 /// In either encoding, if both can hold it.
 fn encoded(random: &mut Rng, characters: &[char]) -> Str {
-    let mut text = Str::new(String::from_iter(characters).as_bytes(), true);
+    let mut text = Str::from_utf8(String::from_iter(characters).as_bytes());
     if random.bool() {
         text.downgrade();
     }

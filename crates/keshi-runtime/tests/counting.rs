@@ -88,7 +88,7 @@ fn a_blessed_object_waits_for_its_destructor() {
         drop(object);
         let doomed = world.doomed.take();
         assert!(doomed.len() == 1 && watcher.get().is_blessed());
-        doomed[0].referent().unwrap().set_flag(flag::DESTROYED, true);
+        doomed[0].referent().unwrap().set_flag(flag::DESTROYED);
         drop(doomed);
         assert!(!watcher.get().is_defined() && world.survivors().is_empty());
     }

@@ -61,7 +61,7 @@ pub fn install_dos(vm: &mut Vm) -> Result<()> {
     vm.define_natives(
         "File::DosGlob",
         &[("_callsite", |vm, _, _| {
-            let place = vm.caller(0, false).map_or_else(|| vm.place(), |caller| caller.place);
+            let place = vm.caller(0).map_or_else(|| vm.place(), |caller| caller.place);
             Ok(format!("{:p}:{}", place.site, place.line).into())
         })],
     );

@@ -116,7 +116,7 @@ fn blocking(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 }
 
 fn new_tmpfile(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(file) = vm.outcome(Descriptor::temporary(false)) else { return Ok(Value::Undef) };
+    let Some(file) = vm.outcome(Descriptor::temporary(Access::BOTH)) else { return Ok(Value::Undef) };
     let class = arguments.first().map_or(Ok("IO::File".into()), |class| vm.to_text(class))?;
     let handle = Value::GlobRef(Glob::new(class.as_str().into(), "_GEN_0".into()));
     vm.open_descriptor(&handle, file, Access::BOTH)?;

@@ -40,13 +40,15 @@ pub use base::{
 pub use base::{Body, Builtins, NativeClosure, NativeFunction, PerlFunction, Routine, SourceText, Unit};
 pub use base::{CallKind, EMBEDDED_DIRECTORY, Frame, JitMode, Options, TaintMode};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
-pub use compile::{CompileFilter, Mode, Program, Session};
+pub use compile::{CompileFilter, Declarations, Mode, Program, Session};
 pub use exec::{EvalRequest, Samples, StackEntry, machine};
 pub use io::Pack;
 pub use keshi_macros::native;
-pub use magic::{ScalarMagic, Tie};
+pub use magic::{Creation, ScalarMagic, Tie};
+pub use object::{MethodOrder, OperatorForm};
 pub use patterns::{CharacterType, uses_locale};
 pub use report::{Caller, Definition, Excerpt, MainProgram, Provenance};
+pub use symbols::Localized;
 pub use values::{is_cut_short, next_string};
 
 /// The built-in functions that are too close to the interpreter to be written outside it.

@@ -1,14 +1,14 @@
 //! The interpreter as a Rust caller sees it, with no library installed.
 
 use keshi_runtime::Value;
-use keshi_vm::{Context, Program, Result, Session, Unwind, Vm};
+use keshi_vm::{Context, Declarations, Program, Result, Session, Unwind, Vm};
 
 fn with_vm(test: impl FnOnce(&mut Vm)) {
     keshi_builtins::new_vm().on_large_stack(test);
 }
 
 fn run_in(vm: &mut Vm, session: &mut Session, code: &str) -> Result<Value> {
-    vm.scalar_result(|vm| vm.run_piece(session, "t", code.into(), true, Context::Scalar))
+    vm.scalar_result(|vm| vm.run_piece(session, "t", code.into(), Declarations::Kept, Context::Scalar))
 }
 
 fn run(vm: &mut Vm, code: &str) -> Result<Value> {

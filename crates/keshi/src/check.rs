@@ -1,6 +1,7 @@
 //! The command line of `keshi --check`.
 
 use crate::library;
+use crate::library::Environment;
 use keshi_check::Options;
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -39,6 +40,6 @@ pub fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, String> {
         return Err(USAGE.into());
     }
     options.include_directories.extend(library::from_environment("PERL5LIB").unwrap_or_default().into_iter().map(path));
-    options.library_directories = library::directories(false).0.into_iter().map(path).collect();
+    options.library_directories = library::directories(Environment::Trusted).0.into_iter().map(path).collect();
     Ok(keshi_check::run(&options))
 }

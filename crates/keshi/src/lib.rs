@@ -44,13 +44,15 @@ pub use command::run_command;
 pub use embed::{Error, Handle, Interpreter, Interrupter, Output};
 
 use keshi_vm::Vm;
+use library::Environment;
 
 /// An interpreter with the embedded library, and the machine's own Perl library after it in `@INC`.
 fn interpreter_with(taint_mode: Option<keshi_vm::TaintMode>) -> Box<Vm> {
     let mut vm = keshi_builtins::new_vm();
     taint_mode.into_iter().for_each(|mode| vm.start_taint_checks(mode));
     keshi_stdlib::install(&mut vm);
-    let (directories, found) = library::directories(vm.is_tainting());
+    let environment = if vm.is_tainting() { Environment::Ignored } else { Environment::Trusted };
+    let (directories, found) = library::directories(environment);
     vm.options.borrowed_library = found;
     vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
     vm

@@ -3,6 +3,13 @@
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
+/// Whether environment variables have a say in where the library is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Environment {
+    Trusted,
+    Ignored,
+}
+
 /// Older libraries lean on interpreter details that have since changed.
 const OLDEST_MINOR_VERSION: u32 = 30;
 
@@ -13,7 +20,8 @@ pub fn from_environment(name: &str) -> Option<Vec<Vec<u8>>> {
 }
 
 /// `@INC`, before `-I` and `PERL5LIB` add to it, and those of its directories that were found on the machine.
-pub fn directories(ignores_environment: bool) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
+pub fn directories(environment: Environment) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
+    let ignores_environment = environment == Environment::Ignored;
     let named = from_environment("KESHI_PERL_LIB").filter(|_| !ignores_environment);
     // An installer must find what it adds to a site directory that did not exist when it started.
     let site = keshi_stdlib::site_directory().map(|site| site.join("lib"));

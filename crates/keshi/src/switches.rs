@@ -3,6 +3,14 @@
 use keshi_vm::{JitMode, Mode};
 use std::collections::VecDeque;
 
+/// Where switches are written.
+#[derive(Clone, Copy, PartialEq)]
+enum Written {
+    OnCommandLine,
+    /// After `#!`, where some come too late.
+    OnFirstLine,
+}
+
 type Bytes = Vec<u8>;
 
 /// Something to print in place of running a program.
@@ -120,7 +128,7 @@ impl Switches {
                 b"-explain" => self.explains = true,
                 b"-repl" => self.is_interactive = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
-                cluster => self.read_cluster(cluster, arguments, false)?,
+                cluster => self.read_cluster(cluster, arguments, Written::OnCommandLine)?,
             }
         }
         Ok(())
@@ -139,7 +147,7 @@ impl Switches {
             self.read(&mut [take_word(&mut rest)].into())?;
         }
         let cluster = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default();
-        self.read_cluster(cluster, &mut VecDeque::new(), true)
+        self.read_cluster(cluster, &mut VecDeque::new(), Written::OnFirstLine)
     }
 
     /// Deals with a switch that means something else on the `#!` line, and returns whether this is one.
@@ -171,7 +179,13 @@ impl Switches {
         Ok(true)
     }
 
-    fn read_cluster(&mut self, mut rest: &[u8], arguments: &mut VecDeque<Bytes>, is_late: bool) -> Result<(), String> {
+    fn read_cluster(
+        &mut self,
+        mut rest: &[u8],
+        arguments: &mut VecDeque<Bytes>,
+        written: Written,
+    ) -> Result<(), String> {
+        let is_late = written == Written::OnFirstLine;
         while let Some(&letter) = rest.split_off_first() {
             if is_late && self.read_late_switch(letter, &mut rest)? {
                 continue;

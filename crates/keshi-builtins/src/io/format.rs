@@ -1,9 +1,9 @@
 //! `write`: running a handle's format, with page breaks. See perlform.
 
-use super::picture;
+use super::picture::{self, Repeat};
 use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
-use keshi_vm::io::Target;
+use keshi_vm::io::{Direction, Target};
 use keshi_vm::{Body, Category, Context, Result, Vm};
 
 #[derive(Default)]
@@ -17,11 +17,11 @@ keshi_runtime::holders! { Progress {} }
 impl keshi_vm::Extension for Progress {}
 
 pub(crate) fn formline(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, false)
+    picture::formline(vm, arguments, Repeat::Here)
 }
 
 pub(crate) fn formline_repeat(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, true)
+    picture::formline(vm, arguments, Repeat::ByCaller)
 }
 
 fn page<T>(io: &Io, work: impl FnOnce(&mut Page) -> T) -> T {
@@ -70,7 +70,7 @@ pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
     vm.select(selected);
     let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
-    if !vm.check_access(&target, "write", true)? {
+    if !vm.check_access(&target, "write", Direction::Output)? {
         vm.glob("\x01").scalar().set(text.into());
         return Ok(Value::False);
     }

@@ -3,7 +3,7 @@
 use keshi_os::errno;
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value};
-use keshi_vm::io::{Target, delegate_to_tie};
+use keshi_vm::io::{ArgvWords, Direction, Target, delegate_to_tie};
 use keshi_vm::{Arguments, Context, Result, Vm};
 
 pub(crate) fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
@@ -12,7 +12,7 @@ pub(crate) fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Re
 
 pub(crate) fn readline_files(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
     let target = Target::of(vm.glob("ARGV"));
-    vm.read_records(target, true, context)
+    vm.read_records(target, ArgvWords::FileNames, context)
 }
 
 pub(crate) fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -54,7 +54,7 @@ fn read_into(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
             .checked_sub(back.unsigned_abs() as usize)
             .ok_or_else(|| vm.error("Offset outside string"))?,
     };
-    if !vm.check_access(&target, name, false)? {
+    if !vm.check_access(&target, name, Direction::Input)? {
         return Ok(Value::Undef);
     }
     let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
@@ -83,7 +83,7 @@ pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         None => Target::of(vm.glob("STDIN")),
     };
     delegate_to_tie!(vm, target, "GETC", &[], context);
-    if !vm.check_access(&target, "getc", false)? {
+    if !vm.check_access(&target, "getc", Direction::Input)? {
         return Ok(Value::Undef);
     }
     let mut bytes = Vec::new();
@@ -96,7 +96,8 @@ fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
         return Ok(true);
     }
     let errno = vm.errno();
-    let next = if vm.check_access(target, "eof", false)? { vm.use_stream(target, Stream::peek)? } else { None };
+    let next =
+        if vm.check_access(target, "eof", Direction::Input)? { vm.use_stream(target, Stream::peek)? } else { None };
     vm.set_errno(errno);
     Ok(next.flatten().is_none())
 }
@@ -117,7 +118,7 @@ pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
     vm.note_read(target.glob.as_ref());
     delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
     while is_at_end(vm, &target)? {
-        if !vm.open_next_file(&mut target, false)? {
+        if !vm.open_next_file(&mut target, ArgvWords::Magic)? {
             // The `<>` that follows must also see the end, rather than start again on STDIN.
             target.io.inspect(|io| io.handle.borrow_mut().argv_started = true);
             return Ok(Value::True);

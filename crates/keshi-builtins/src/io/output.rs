@@ -1,16 +1,17 @@
 //! `print`, `say`, `printf` and `syswrite`.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::Value;
-use keshi_vm::io::{Target, delegate_to_tie};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::io::{Direction, Target, delegate_to_tie};
+use keshi_vm::{Arguments, Context, Localized, Result, Vm};
 
 pub(crate) fn print(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    print_items(vm, arguments, false)
+    print_items(vm, arguments, Builtin::Print)
 }
 
 pub(crate) fn say(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    print_items(vm, arguments, true)
+    print_items(vm, arguments, Builtin::Say)
 }
 
 #[inline]
@@ -18,29 +19,29 @@ fn destination(vm: &mut Vm, object: &Value) -> Result<Target> {
     match object {
         Value::Hole => Ok(Target::of(vm.selected())),
         Value::Glob(_) | Value::GlobRef(_) => vm.to_handle(object),
-        _ => vm.dereference_glob(object, true).map(Target::of),
+        _ => vm.dereference_glob(object).map(Target::of),
     }
 }
 
-fn print_items(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
-    if vm.print_to_buffer(arguments, is_say).is_some() { Ok(Value::True) } else { print_any(vm, arguments, is_say) }
+fn print_items(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
+    if vm.print_to_buffer(arguments, builtin).is_some() { Ok(Value::True) } else { print_any(vm, arguments, builtin) }
 }
 
 #[inline(never)]
-fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
+fn print_any(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let (target, items) = (destination(vm, arguments.at(0))?, arguments.rest(1));
     if let Some(tie) = vm.handle_tie(&target) {
         return vm.scoped(|vm| {
-            if is_say {
+            if builtin == Builtin::Say {
                 let ending = vm.glob("\\");
-                let ending = vm.local_scalar(&ending, true)?;
+                let ending = vm.local_scalar(&ending, Localized::ToBeAssigned)?;
                 vm.set_scalar(&ending, "\n".into())?;
             }
             vm.call_tie(&*tie, "PRINT", items)
         });
     }
-    let name = if is_say { "say" } else { "print" };
-    if !vm.check_access(&target, name, true)? {
+    let name = builtin.name;
+    if !vm.check_access(&target, name, Direction::Output)? {
         return Ok(Value::Undef);
     }
     let between = vm.field_separator().filter(|_| items.len() > 1);
@@ -57,7 +58,7 @@ fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
         }
     }
     let is_written = match vm.output_separator() {
-        _ if is_say => vm.write_bytes(&target, b"\n")?,
+        _ if builtin == Builtin::Say => vm.write_bytes(&target, b"\n")?,
         Some(ending) => vm.write_text(&target, &ending, name)?,
         None => true,
     };
@@ -67,7 +68,7 @@ fn print_any(vm: &mut Vm, arguments: &[Value], is_say: bool) -> Result<Value> {
 pub(crate) fn printf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = destination(vm, arguments.at(0))?;
     delegate_to_tie!(vm, target, "PRINTF", arguments.rest(1), Context::Scalar);
-    if !vm.check_access(&target, "printf", true)? {
+    if !vm.check_access(&target, "printf", Direction::Output)? {
         return Ok(Value::Undef);
     }
     let text = crate::formatting::format_values(vm, arguments.rest(1), "printf")?;
@@ -83,7 +84,7 @@ pub(crate) fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
         }
         return vm.call_tie(&*tie, "WRITE", &arguments);
     }
-    if !vm.check_access(&target, "syswrite", true)? {
+    if !vm.check_access(&target, "syswrite", Direction::Output)? {
         return Ok(Value::Undef);
     }
     if target.with_stream(|stream| stream.is_utf8()) == Some(true) {

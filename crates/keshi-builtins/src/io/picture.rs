@@ -5,6 +5,14 @@
 use keshi_runtime::{Str, Value, sprintf};
 use keshi_vm::{Arguments, Category, Result, Vm};
 
+/// Who runs a line with `~~` again.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeat {
+    Here,
+    /// The line runs once, and the result says whether to run it again.
+    ByCaller,
+}
+
 const NEWLINE: u32 = b'\n' as u32;
 
 const SPACE: u32 = b' ' as u32;
@@ -40,11 +48,11 @@ struct Line<'a> {
     has_progressed: bool,
 }
 
-/// Appends to `$^A`. With `returns_repeat`, a `~~` line runs once, and the result says whether to run it again.
-pub(super) fn formline(vm: &mut Vm, arguments: &[Value], returns_repeat: bool) -> Result<Value> {
+/// Appends to `$^A`.
+pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Result<Value> {
     let source = characters(vm, arguments.at(0))?;
     let picture: Vec<u32> = source.chars().collect();
-    if picture.is_empty() && !returns_repeat {
+    if picture.is_empty() && repeat == Repeat::Here {
         return Err(vm.error("Null picture in formline"));
     } else if picture.is_empty() {
         // This is how a format says that it has reached its end, and not a `return`.
@@ -78,7 +86,7 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], returns_repeat: bool) -
                 vm.set_scalar(&accumulator, vm.taint_if_seen(text.into()))?;
             }
             filled?;
-            if returns_repeat {
+            if repeat == Repeat::ByCaller {
                 return Ok(line.has_data.into());
             } else if !repeats || !line.has_data {
                 break;

@@ -35,7 +35,7 @@ fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     };
     if let Some(setting) = arguments.get(1) {
         let shared = if let Value::ScalarRef(cell) = &arguments[0] { vm.immortal(&cell.get()) } else { None };
-        object.set_flag(
+        object.set_flag_to(
             flag::READ_ONLY,
             vm.is_true(setting)? || shared.is_some_and(|it| it.address() == object.address()),
         );

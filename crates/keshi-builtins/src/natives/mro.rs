@@ -1,7 +1,7 @@
 //! Method resolution orders and `next::method`. See `perldoc mro`.
 
 use keshi_runtime::{Array, Code, Package, Ptr, Value};
-use keshi_vm::{Arguments, CallKind, Context, LIST, NativeFunction, Result, Vm};
+use keshi_vm::{Arguments, CallKind, Context, LIST, MethodOrder, NativeFunction, Result, Vm};
 use std::rc::Rc;
 
 const FUNCTIONS: &[(&str, NativeFunction)] = &[
@@ -74,7 +74,9 @@ fn get_linear_isa(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     let order = match (find(vm, arguments)?, arguments.get(1)) {
         (None, _) => vec![arguments[0].plain_str()],
         (Some(class), None) => vm.linearization(&class)?.to_vec(),
-        (Some(class), Some(order)) => is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, uses_c3, 0))?.to_vec(),
+        (Some(class), Some(order)) => {
+            is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, MethodOrder::c3_if(uses_c3), 0))?.to_vec()
+        }
     };
     Ok(Array::from_values(order.into_iter().map(Value::from)).into())
 }
@@ -90,7 +92,7 @@ fn get_isarev(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (ancestor, heirs) = (vm.to_str(arguments.at(0))?, Array::new());
     for (_, class) in vm.reachable_packages() {
         if class.stash.get_named("ISA").is_some()
-            && let [name, ancestors @ ..] = &vm.linearize(&class, false, 0)?[..]
+            && let [name, ancestors @ ..] = &vm.linearize(&class, MethodOrder::DepthFirst, 0)?[..]
             && ancestors.contains(&ancestor)
         {
             heirs.push(name.clone().into());
@@ -103,14 +105,14 @@ fn get_isarev(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn next_method(vm: &mut Vm, arguments: &[Value], is_required: bool) -> Result<Option<Ptr<Code>>> {
     let invocant = vm.fetch(arguments.at(0))?;
     let class = super::universal::class_of(vm, &invocant).unwrap_or_else(|| vm.package(&invocant.plain_str().text()));
-    let running = (0..).map_while(|level| vm.caller(level, false)).find_map(|caller| match caller.kind {
+    let running = (0..).map_while(|level| vm.caller(level)).find_map(|caller| match caller.kind {
         CallKind::Sub(code) => Some(code.description()).filter(|it| it.name.bytes() != b"__ANON__"),
         _ => None,
     });
     let Some(running) = running else {
         return Err(vm.error("next::method/next::can/maybe::next::method must be used in method context"));
     };
-    let order = vm.linearize(&class, true, 0)?;
+    let order = vm.linearize(&class, MethodOrder::C3, 0)?;
     let name = running.name.text();
     let method = order.iter().skip_while(|class| **class != running.package).skip(1).find_map(|class| {
         let class = vm.find_package(&class.text())?;

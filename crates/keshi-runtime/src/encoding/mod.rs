@@ -226,7 +226,7 @@ impl Encoding {
     pub fn encode(&self, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<(u64, usize)>) {
         let mut used = 0;
         if let Scheme::Utf8 { strict } = self.scheme {
-            used = if strict { valid_utf8_prefix(input, true) } else { input.len() };
+            used = if strict { valid_utf8_prefix(input, strict) } else { input.len() };
             output.extend_from_slice(&input[..used]);
         } else if let Scheme::Table(table) = self.scheme {
             used = table.encode(input, output);

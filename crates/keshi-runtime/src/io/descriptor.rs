@@ -3,6 +3,7 @@
 //! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
 //! makes more than one.
 
+use super::Access;
 use crate::Str;
 use keshi_os::descriptor::{self, SEEK_SET};
 use keshi_os::file::{self, File, O_APPEND};
@@ -72,9 +73,9 @@ impl Descriptor {
     }
 
     /// A new file without a name.
-    pub fn temporary(append: bool) -> io::Result<Descriptor> {
+    pub fn temporary(access: Access) -> io::Result<Descriptor> {
         let create =
-            |directory: &Path| Descriptor::unique(&directory.join("PerlIO_"), if append { O_APPEND } else { 0 });
+            |directory: &Path| Descriptor::unique(&directory.join("PerlIO_"), if access.append { O_APPEND } else { 0 });
         let (file, name) = create(&std::env::temp_dir()).or_else(|_| create(Path::new("/tmp")))?;
         std::fs::remove_file(name).map(|()| file)
     }

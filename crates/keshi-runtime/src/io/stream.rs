@@ -6,6 +6,7 @@
 use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
 use crate::Value;
+use crate::string::{BYTES, UTF8};
 use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
 use keshi_os::status::FileType;
 use keshi_os::{errno, process};
@@ -81,7 +82,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn on_descriptor(descriptor: Rc<Descriptor>, access: Access) -> Stream {
-        let layers = vec![Layer::new(Kind::Unix, false), Layer::new(Kind::Perlio, false)];
+        let layers = vec![Layer::new(Kind::Unix, BYTES), Layer::new(Kind::Perlio, BYTES)];
         Stream::new(Device::File(descriptor), layers, access)
     }
 
@@ -90,7 +91,7 @@ impl Stream {
         if access.append {
             let _ = scalar.with_bytes(&mut |bytes| position = bytes.len());
         }
-        Stream::new(Device::Memory { scalar, position }, vec![Layer::new(Kind::Scalar, false)], access)
+        Stream::new(Device::Memory { scalar, position }, vec![Layer::new(Kind::Scalar, BYTES)], access)
     }
 
     pub fn relayed(driver: Value, access: Access) -> Stream {
@@ -244,20 +245,21 @@ impl Stream {
                     }
                 }
                 LayerName::Pop => self.layers.truncate(self.layers.len().max(2) - 1),
-                LayerName::Unix => self.layers.push(Layer::new(Kind::Unix, false)),
-                LayerName::Perlio => self.layers.push(Layer::new(Kind::Perlio, false)),
-                LayerName::Stdio => self.layers.push(Layer::new(Kind::Stdio, false)),
+                LayerName::Unix => self.layers.push(Layer::new(Kind::Unix, BYTES)),
+                LayerName::Perlio => self.layers.push(Layer::new(Kind::Perlio, BYTES)),
+                LayerName::Stdio => self.layers.push(Layer::new(Kind::Stdio, BYTES)),
                 LayerName::Scalar | LayerName::Relay(..) => {}
                 LayerName::Crlf if matches!(self.layers.last(), Some(Layer { kind: Kind::Crlf(_), .. })) => {}
                 LayerName::Crlf => self.layers.push(on_top(Kind::Crlf(Vec::new()))),
                 LayerName::Encoding(encoding) => {
-                    self.layers.push(Layer::new(Kind::Encoding(encoding.clone(), None), true))
+                    self.layers.push(Layer::new(Kind::Encoding(encoding.clone(), None), UTF8))
                 }
             }
         }
         self.layers_changed();
         self.discard_input();
-        self.input = self.decode(unread, false);
+        let at_end = false;
+        self.input = self.decode(unread, at_end);
     }
 
     fn layers_changed(&mut self) {

@@ -220,7 +220,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 }
             }
             b'a' | b'A' | b'Z' if self.checksum.is_some() => {
-                self.symbol(&Symbol { code: b'W', ..*symbol }, false, template, group)?;
+                let written_count = false;
+                self.symbol(&Symbol { code: b'W', ..*symbol }, written_count, template, group)?;
             }
             b'a' | b'A' | b'Z' => self.string(symbol, count),
             b'b' | b'B' | b'h' | b'H' => self.digits(symbol)?,

@@ -7,6 +7,7 @@ pub mod float;
 
 use crate::Number;
 use crate::operands::{Complaint, Operands, Output};
+use crate::string::{BYTES, UTF8};
 use keshi_text::utf8;
 
 /// Appends the formatted text. `name` is the operator that messages blame.
@@ -208,7 +209,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
             (b'%', _) => {
                 self.check_redundant &= position == 0;
                 self.reserve(&field)?;
-                string(self.output, field, b"%", false);
+                string(self.output, field, b"%", BYTES);
             }
             (b'c', _) => self.character(field, position)?,
             (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _) if !b"chztj".contains(&field.size) => {
@@ -260,7 +261,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
                 if joiner.is_some() {
                     return Ok(false);
                 } else if !star {
-                    text.append(b".", false);
+                    text.append(b".", BYTES);
                 } else if let Some(index) = self.argument(position)? {
                     let (bytes, utf8) = self.operands.text(index)?;
                     text.append(bytes, utf8);
@@ -297,11 +298,11 @@ impl<'a, O: Operands> Formatter<'a, O> {
         }
         self.reserve(&field)?;
         if let Ok(byte) = u8::try_from(code) {
-            string(self.output, field, &[byte], false);
+            string(self.output, field, &[byte], BYTES);
         } else {
             let mut bytes = Vec::new();
             utf8::encode(code, &mut bytes);
-            string(self.output, field, &bytes, true);
+            string(self.output, field, &bytes, UTF8);
         }
         Ok(())
     }
@@ -417,7 +418,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
             Some("Inf") if field.plus.is_some() => "+Inf",
             name => name.unwrap_or_default(),
         };
-        string(self.output, Field { precision: None, ..field }, name.as_bytes(), false);
+        string(self.output, Field { precision: None, ..field }, name.as_bytes(), BYTES);
     }
 }
 

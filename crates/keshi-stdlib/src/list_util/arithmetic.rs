@@ -2,7 +2,7 @@
 
 use keshi_runtime::{Number, Value, number};
 use keshi_vm::native::{Native, Rest};
-use keshi_vm::{Result, Vm, native};
+use keshi_vm::{OperatorForm, Result, Vm, native};
 
 pub const SUBS: &[Native] = &[SUM, SUM0, PRODUCT];
 
@@ -57,7 +57,8 @@ fn accumulate(
         {
             *whole = next;
         } else if (total.is_reference() || item.is_reference())
-            && let Some(result) = vm.overloaded_binary(operator, &total, item, total.is_reference())?
+            && let Some(result) =
+                vm.overloaded_binary(operator, &total, item, OperatorForm::assignment_if(total.is_reference()))?
         {
             total = settle(vm, result)?;
         } else {

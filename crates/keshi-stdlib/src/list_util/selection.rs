@@ -3,7 +3,7 @@
 use super::chosen;
 use keshi_runtime::{Hash, Number, Value};
 use keshi_vm::native::{Given, List, Native, Rest};
-use keshi_vm::{Context, Result, Vm, native};
+use keshi_vm::{Context, OperatorForm, Result, Vm, native};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
@@ -45,7 +45,7 @@ fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
         let item_number = number(vm, item)?;
         let is_less = match (item_number, best_number) {
             (Some(new), Some(old)) => new < old,
-            _ => match vm.overloaded_binary(">", &values[best], item, false)? {
+            _ => match vm.overloaded_binary(">", &values[best], item, OperatorForm::Plain)? {
                 Some(is_greater) => vm.is_true(&is_greater)?,
                 None => vm.to_float(item)? < vm.to_float(&values[best])?,
             },

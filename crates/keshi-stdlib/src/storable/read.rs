@@ -3,7 +3,7 @@
 use super::{Activity, FILE_MAGIC, MAJOR, MINOR, OLD_FILE_MAGIC, PLATFORM, hook, key, mark, setting};
 use keshi_runtime::{Array, Detail, Hash, HashMap, Ptr, Scalar, Str, Value, flag};
 use keshi_vm::io::Target;
-use keshi_vm::{Context, Result, Unwind, Vm};
+use keshi_vm::{Context, Creation, Result, Unwind, Vm};
 use std::borrow::Cow;
 
 const MAY_BLESS: i64 = 2;
@@ -433,11 +433,11 @@ impl<'a> Reader<'a> {
             }
             hash.insert(&name, if matches!(slot, Value::Hole) { Value::Undef } else { slot });
             if is_locked && flags & key::LOCKED != 0 {
-                hash.cell(&name).set_flag(flag::READ_ONLY, true);
+                hash.cell(&name).set_flag(flag::READ_ONLY);
             }
             number.into_iter().for_each(|number| self.seen[number] = Seen::Entry(hash.clone(), name.clone()));
         }
-        hash.set_flag(flag::READ_ONLY, is_locked);
+        hash.set_flag_to(flag::READ_ONLY, is_locked);
         Ok(reference)
     }
 
@@ -465,7 +465,7 @@ impl<'a> Reader<'a> {
         self.seen.push(Seen::Thing(scalar(Value::Undef)));
         let container = self.tie(if is_of_hash { Hash::new().into() } else { Array::new().into() })?;
         let key = if is_of_hash { self.held()? } else { (self.length(Width::Long)? as i32).into() };
-        let element = Value::ScalarRef(self.vm.element_cell(&container, &key, false)?);
+        let element = Value::ScalarRef(self.vm.element_cell(&container, &key, Creation::Now)?);
         self.seen[number] = Seen::Thing(element.clone());
         self.bless(&element, class).map(|()| element)
     }

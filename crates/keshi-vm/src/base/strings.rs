@@ -48,15 +48,21 @@ impl Vm {
         self.strings.interned.intern(text)
     }
 
+    /// The string of one Latin-1 character.
+    #[inline]
+    pub fn character(&mut self, byte: u8) -> Str {
+        match &self.strings.characters[byte as usize] {
+            Some(known) => known.clone(),
+            None => self.add_character(byte),
+        }
+    }
+
     /// Like [`Str::new`], but allocates nothing for an empty string or a single byte.
     #[inline]
     pub fn string(&mut self, bytes: &[u8], utf8: bool) -> Str {
         match bytes {
             [] if !utf8 => self.strings.empty.clone(),
-            [byte] if !utf8 => match &self.strings.characters[*byte as usize] {
-                Some(known) => known.clone(),
-                None => self.add_character(*byte),
-            },
+            [byte] if !utf8 => self.character(*byte),
             _ => Str::new(bytes, utf8),
         }
     }

@@ -57,7 +57,7 @@ impl Vm {
         let code = self.new_code(&glob.full_name(), Body::Native { function, aliases: true });
         let is_lvalue = is_lvalue(builtin);
         code.describe(|description| (description.prototype, description.is_lvalue) = (known.map(Rc::from), is_lvalue));
-        code.set_flag(flag::LVALUE, is_lvalue);
+        code.set_flag_to(flag::LVALUE, is_lvalue);
         glob.replace_code(Some(code));
         Some(())
     }
@@ -71,7 +71,7 @@ impl Vm {
             return Err(self.leave_case(name == "break"));
         }
         if builtin == Some(Builtin::Wantarray) && arguments.is_empty() {
-            let context = self.caller(0, false).map_or(Context::Void, |caller| caller.context);
+            let context = self.caller(0).map_or(Context::Void, |caller| caller.context);
             return Ok((context != Context::Void).then_some(context == Context::List).into());
         }
         let (parameters, required) = parameters_of(prototype);

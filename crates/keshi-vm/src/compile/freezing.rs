@@ -56,7 +56,7 @@ impl Vm {
         let note = |(name, _): (OsString, _)| format!("Note: the change to $ENV{{{}}} is not kept\n", name.display());
         let notes = changed.map(note).collect();
         self.lower_everything();
-        self.load_environment(false);
+        self.clear_environment();
         self.glob("ARGV").array().clear();
         for target in self.opened_handles().collect::<Vec<_>>() {
             target.with_stream(keshi_runtime::io::Stream::forget_device_state);
@@ -121,7 +121,7 @@ impl Vm {
         let argument = |bytes: Vec<u8>| Str::new(&bytes, are_characters && str::from_utf8(&bytes).is_ok()).into();
         self.glob("ARGV").array().extend(arguments.map(argument));
         self.note_start_time();
-        self.load_environment(true);
+        self.load_environment();
         self.restore_signal_handlers();
         if self.is_tainting() {
             self.taint_arguments();

@@ -34,7 +34,7 @@ fn owned(place: host::Place) -> Place {
     Place { site: place.site.clone(), line: place.line }
 }
 
-fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
+fn sub_info(code: &Code) -> SubInfo {
     let description = code.description();
     let constant = match Body::of(code).as_deref() {
         Some(Body::Constant { values, is_list: false }) => {
@@ -51,7 +51,7 @@ fn sub_info(code: &Code, is_imported: bool) -> SubInfo {
         experimental: (description.package.bytes() == b"builtin")
             .then(|| description.name.text().into())
             .filter(|name: &Rc<str>| is_experimental(name)),
-        is_imported,
+        is_imported: false,
         is_defined: code.is_defined(),
         is_lvalue: description.is_lvalue,
         is_method: description.is_method,
@@ -67,7 +67,7 @@ pub(super) fn lexical_export(vm: &mut Vm, name: &str, reference: Value) -> Resul
         (Sigil::Array, Value::ArrayRef(array)) => drop(glob.replace_array(Some(array))),
         (Sigil::Hash, Value::HashRef(hash)) => drop(glob.replace_hash(Some(hash))),
         (Sigil::Code, Value::CodeRef(code)) => {
-            info = sub_info(&code, true);
+            info = SubInfo { is_imported: true, ..sub_info(&code) };
             glob.replace_code(Some(code));
         }
         _ => {
@@ -289,7 +289,7 @@ impl Host for VmHost<'_> {
         hints.get_named(key).is_none_or(|handler| !handler.is_defined()).then_some(MissingHandler::NoKey)
     }
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
-        self.vm.find_sub(name).map(|(code, is_imported)| sub_info(&code, is_imported))
+        self.vm.find_sub(name).map(|(code, is_imported)| SubInfo { is_imported, ..sub_info(&code) })
     }
 
     fn is_imported(&mut self, name: &str, sigil: Sigil) -> bool {
@@ -438,7 +438,7 @@ impl Host for VmHost<'_> {
     fn define_format(&mut self, format: Rc<Sub>) -> Outcome<()> {
         self.keep(|_| Definition::Format(format.clone()));
         let code = self.instantiate(&format)?;
-        code.set_flag(flag::FORMAT, true);
+        code.set_flag(flag::FORMAT);
         self.at(Place { site: format.site.clone(), line: format.line }, |vm| {
             let glob = vm.glob(&code.full_name());
             vm.compiler.lone_globs.remove(&glob.address());

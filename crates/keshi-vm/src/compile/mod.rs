@@ -22,12 +22,14 @@ mod variables;
 pub use constants::{sub_constant, sub_settled};
 pub use program::{Mode, Program};
 pub use require::{do_file, require, require_version};
-pub use session::Session;
+pub use session::{Declarations, Session};
 pub use signatures::{signature_check, signature_named};
 
 use crate::base::parts::{self, Part};
 use crate::base::{Builtin, Context, Place, Result, Unit, Vm, text_to_str};
+use crate::io::Direction;
 use crate::report::Definition;
+use crate::symbols::Localized;
 use host::VmHost;
 use keshi_runtime::{Code, Glob, HashMap, Ptr, Scalar, Str, Value};
 use keshi_syntax::host::LexicalExport;
@@ -224,7 +226,7 @@ impl Vm {
         let glob = self.glob(&format!("{}::DATA", data.package));
         self.compiler.lone_globs.remove(&glob.address());
         if filters.input.is_some() {
-            self.lend_standard(&glob, false);
+            self.lend_standard(&glob, Direction::Input);
             self.glob_io(&glob).handle.borrow_mut().is_trusted = true;
             if data.utf8 {
                 self.call_builtin(Builtin::Binmode, &[Value::Glob(glob), ":utf8".into()])?;
@@ -245,7 +247,7 @@ impl Vm {
         // `seek` makes its handle the last one read, which would change `$.`.
         let line_number = self.glob(".");
         self.scoped(|vm| {
-            vm.local_scalar(&line_number, true)?;
+            vm.local_scalar(&line_number, Localized::ToBeAssigned)?;
             vm.call_builtin(Builtin::Seek, &[handle, (data.offset + skipped - origin.prologue_length).into(), 0.into()])
         })
         .map(drop)

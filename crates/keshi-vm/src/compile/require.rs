@@ -2,6 +2,7 @@
 
 use super::{Origin, Purpose};
 use crate::base::{Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Vm};
+use crate::symbols::Localized;
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
 use std::ffi::OsStr;
@@ -9,6 +10,14 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::rc::Rc;
+
+/// Where a frozen program may find a file.
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    Anywhere,
+    /// Only among the modules that were packed with it.
+    Sealed,
+}
 
 struct Found {
     /// What `__FILE__` will be.
@@ -246,7 +255,7 @@ impl Vm {
     fn search(&mut self, name: &Str, request: &Value) -> Result<std::result::Result<Found, Missing>> {
         let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
         if !is_searchable(name)
-            && let Some(found) = self.read_file(name.clone(), false, &mut missing)
+            && let Some(found) = self.read_file(name.clone(), Search::Anywhere, &mut missing)
         {
             return Ok(Ok(found));
         }
@@ -297,8 +306,9 @@ impl Vm {
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 let is_sealed = self.pack().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
+                let search = if is_sealed { Search::Sealed } else { Search::Anywhere };
                 let found =
-                    self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), is_sealed, &mut missing);
+                    self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), search, &mut missing);
                 found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
             } else {
                 None
@@ -318,11 +328,11 @@ impl Vm {
         is_perls.then(|| Found { entry: file.clone().into(), file, text, is_on_disk: false, failure: None })
     }
 
-    fn read_file(&mut self, file: Str, is_sealed: bool, missing: &mut Missing) -> Option<Found> {
+    fn read_file(&mut self, file: Str, search: Search, missing: &mut Missing) -> Option<Found> {
         let embedded =
             file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
         if let (Some(pack), None) = (self.pack(), embedded) {
-            let packed = if is_sealed {
+            let packed = if search == Search::Sealed {
                 Some(pack.module(file.bytes())?)
             } else {
                 pack.find(file.bytes()).and_then(|packed| packed.bytes())
@@ -404,7 +414,7 @@ impl Vm {
         let state: Vec<Value> = [0.into()].into_iter().chain(results.next()).collect();
         let (topic, separator) = (self.globs.topic.clone(), self.glob("/"));
         let outcome = self.scoped(|vm| {
-            let separator = vm.local_scalar(&separator, true)?;
+            let separator = vm.local_scalar(&separator, Localized::ToBeAssigned)?;
             vm.set_scalar(&separator, "\n".into())?;
             let mut has_more = true;
             while has_more {

@@ -10,6 +10,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
+/// What becomes of the variables, package and pragmas that a piece of code declares.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Declarations {
+    /// The session goes on from the end of the piece.
+    Kept,
+    Forgotten,
+}
+
 /// A sub at the end of a piece, whose `eval` sees all that is declared there. It is never called.
 const MARKER: &str = "\n;sub Keshi::Session::end { eval '' }";
 
@@ -29,16 +37,17 @@ impl Session {
 }
 
 impl Vm {
-    /// Compiles and runs code as `eval` would, but lets errors through. With `remembers`, the session goes on from its end.
+    /// Compiles and runs code as `eval` would, but lets errors through.
     pub fn run_piece(
         &mut self,
         session: &mut Session,
         name: &str,
         code: Text,
-        remembers: bool,
+        declarations: Declarations,
         context: Context,
     ) -> Result<Value> {
         self.compiler.phase = Phase::Run;
+        let remembers = declarations == Declarations::Kept;
         let unit = Rc::new(Unit::default());
         let (names, values): (Vec<Name>, Vec<Value>) = session.variables.iter().cloned().unzip();
         unit.statics.borrow_mut().extend((0..).map(VariableId).zip(values));

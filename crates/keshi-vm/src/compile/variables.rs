@@ -118,7 +118,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
         _ => return,
     };
     glob.scalar().set(value);
-    glob.scalar().set_flag(flag::READ_ONLY, matches!(name, "]" | "\x16" | "\x14AINT" | "\x15NICODE"));
+    glob.scalar().set_flag_to(flag::READ_ONLY, matches!(name, "]" | "\x16" | "\x14AINT" | "\x15NICODE"));
 }
 
 impl Vm {

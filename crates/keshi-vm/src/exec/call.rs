@@ -4,6 +4,7 @@
 //! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
 
 use crate::base::{Body, Category, Context, Frame, LIST, Result, Routine, Slot, Unwind, Vm};
+use crate::magic::Creation;
 use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::SubKind;
 use std::ptr;
@@ -384,7 +385,9 @@ impl Vm {
         }
     }
     fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
-        (0..self.array_len(array)?).map(|index| self.array_cell(array, index as i64, false).map(Value::Cell)).collect()
+        (0..self.array_len(array)?)
+            .map(|index| self.array_cell(array, index as i64, Creation::Now).map(Value::Cell))
+            .collect()
     }
     /// Makes the innermost call's `@_` a real array.
     pub fn real_arguments(&mut self) -> Ptr<Array> {

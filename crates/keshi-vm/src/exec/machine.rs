@@ -15,6 +15,13 @@ use std::task::Poll;
 
 pub use crate::object::MethodCache;
 
+/// How much of a routine gets machine code.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    Loop,
+}
+
 /// Heat is counted in steps of this many calls or passes.
 const STEP: u32 = 500;
 /// The heat of code that has been given to the compiler.
@@ -34,8 +41,13 @@ pub mod status {
     pub const RETURN: usize = 2;
 
     /// From machine code only: the interpreter is to go on at this instruction.
-    pub fn resume(index: u32, guard_failed: bool) -> usize {
-        (index as usize) << 2 | (guard_failed as usize) << 1 | 1
+    pub fn resume(index: u32) -> usize {
+        (index as usize) << 2 | 1
+    }
+
+    /// The same, because something that the machine code assumed does not hold.
+    pub fn guard_failed(index: u32) -> usize {
+        resume(index) | 1 << 1
     }
 }
 
@@ -339,16 +351,18 @@ impl Vm {
     }
 
     /// Counts a step of heat, and gives the target its machine code once that is ready.
-    fn warm(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) {
-        let Some(mut job) = target.job.take().or_else(|| self.start_job(at, target, range.clone(), is_loop)) else {
+    fn warm(&mut self, at: Window, target: &Target, range: Range<u32>, extent: Extent) {
+        let Some(mut job) = target.job.take().or_else(|| self.start_job(at, target, range.clone(), extent)) else {
             return;
         };
         match job.poll() {
             Poll::Pending => target.job.set(Some(job)),
             Poll::Ready(None) => {}
             Poll::Ready(entry) => {
-                let (what, place) =
-                    (if is_loop { "a loop in " } else { "" }, describe(at.routine(), range.start as usize));
+                let (what, place) = (
+                    if extent == Extent::Loop { "a loop in " } else { "" },
+                    describe(at.routine(), range.start as usize),
+                );
                 self.trace(format_args!("JIT compiled {what}{place} ({} instructions)", range.len()));
                 at.routine().tiers.memory.borrow_mut().push(job);
                 target.entry.set(entry);
@@ -357,7 +371,7 @@ impl Vm {
     }
 
     /// Starts to compile the target, if it has just become hot enough.
-    fn start_job(&mut self, at: Window, target: &Target, range: Range<u32>, is_loop: bool) -> Option<Box<dyn Job>> {
+    fn start_job(&mut self, at: Window, target: &Target, range: Range<u32>, extent: Extent) -> Option<Box<dyn Job>> {
         let routine = at.routine();
         target.steps.set(target.steps.get().saturating_add(1));
         let code = &routine.chunk.code[range.start as usize..range.end as usize];
@@ -372,7 +386,7 @@ impl Vm {
         let request = Request {
             routine,
             range,
-            tags: is_loop.then(|| tags.collect()),
+            tags: (extent == Extent::Loop).then(|| tags.collect()),
             attempt,
             speculates: attempt < MOST_ATTEMPTS,
             attention: self.world.attention.as_ptr(),
@@ -393,7 +407,7 @@ impl Vm {
     pub(crate) fn warm_routine(&mut self, at: Window) {
         let routine = at.routine();
         routine.tiers.calls.set(0);
-        self.warm(at, &routine.tiers.whole, 0..routine.chunk.code.len() as u32, false);
+        self.warm(at, &routine.tiers.whole, 0..routine.chunk.code.len() as u32, Extent::Whole);
         let (direct, chunk) = (&routine.tiers.direct, &routine.chunk);
         if routine.tiers.whole.entry.get().is_some() && !may_localise(routine) {
             direct.entry.set(routine.tiers.whole.entry.get());
@@ -409,7 +423,7 @@ impl Vm {
         let target = routine.tiers.loops.borrow_mut().entry(index).or_default().clone();
         // A `foreach` steps forward to each of its variables but the last, and so does a `redo` in a condition.
         if target.entry.get().is_none() && head.0 as usize <= index {
-            self.warm(at, &target, head.0..index as u32 + 1, true);
+            self.warm(at, &target, head.0..index as u32 + 1, Extent::Loop);
         }
         let Some(entry) = target.entry.get() else {
             routine.chunk.code[index].note.set(0);

@@ -10,6 +10,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+/// How the words of `@ARGV` are opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ArgvWords {
+    /// As `<>` has them, so that one can be a command or `-`.
+    Magic,
+    /// As `<<>>` has them.
+    FileNames,
+}
+
 pub(super) fn is_argv(glob: &Glob) -> bool {
     glob.name.bytes() == b"ARGV" && glob.package.bytes() == b"main"
 }
@@ -17,8 +26,9 @@ pub(super) fn is_argv(glob: &Glob) -> bool {
 impl Vm {
     /// Opens `ARGV` on the next file that can be read; false if there is none.
     #[cold]
-    pub fn open_next_file(&mut self, target: &mut Target, literally: bool) -> Result<bool> {
+    pub fn open_next_file(&mut self, target: &mut Target, words: ArgvWords) -> Result<bool> {
         let Some(glob) = target.glob.clone() else { return Ok(false) };
+        let literally = words == ArgvWords::FileNames;
         let (io, names) = (self.glob_io(&glob), glob.array());
         target.io = Some(io.clone());
         let suffix = self.glob("\t").scalar().get();
@@ -42,7 +52,7 @@ impl Vm {
             }
         }
         while self.array_len(&names)? > 0 {
-            let name = self.array_remove(&names, true)?;
+            let name = self.array_shift(&names)?;
             let text = self.to_str(&name)?;
             self.set_scalar(&glob.scalar(), name)?;
             let arguments = ["<".into(), text.clone().into()];

@@ -1,15 +1,16 @@
 //! Reading records from a handle.
 
 use super::argv::is_argv;
-use super::{Target, delegate_to_tie};
+use super::{ArgvWords, Direction, Target, delegate_to_tie};
 use crate::base::{Category, Context, LIST, Result, Slot, Vm};
 use keshi_runtime::io::Separator;
+use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, codepoint, flag};
 
 impl Vm {
-    /// With `literally`, the words of `@ARGV` are only file names.
+    /// `words` matters only if the target is `ARGV`.
     #[inline]
-    pub fn read_records(&mut self, mut target: Target, literally: bool, context: Context) -> Result<Value> {
+    pub fn read_records(&mut self, mut target: Target, words: ArgvWords, context: Context) -> Result<Value> {
         self.note_read(target.glob.as_ref());
         delegate_to_tie!(
             self,
@@ -19,8 +20,8 @@ impl Vm {
             if context == Context::List { context } else { Context::Scalar }
         );
         let reads_files = |target: &Target| target.glob.as_ref().is_some_and(|glob| is_argv(glob));
-        if !target.is_open() && reads_files(&target) && !self.open_next_file(&mut target, literally)?
-            || !self.check_access(&target, "readline", false)?
+        if !target.is_open() && reads_files(&target) && !self.open_next_file(&mut target, words)?
+            || !self.check_access(&target, "readline", Direction::Input)?
         {
             return Ok(LIST);
         }
@@ -33,7 +34,7 @@ impl Vm {
             match record {
                 Some(record) if context == Context::List => self.push(record),
                 Some(record) => return Ok(record.into()),
-                None if reads_files(&target) && self.open_next_file(&mut target, literally)? => {}
+                None if reads_files(&target) && self.open_next_file(&mut target, words)? => {}
                 None => return Ok(LIST),
             }
         }
@@ -52,7 +53,7 @@ impl Vm {
         let line = handle.with_stream(
             #[inline(always)]
             |stream| {
-                if stream.is_utf8() { None } else { Some(Str::new_inline(stream.buffered_line(terminator)?, false)) }
+                if stream.is_utf8() { None } else { Some(Str::new_inline(stream.buffered_line(terminator)?, BYTES)) }
             },
         )??;
         handle.line_number += 1;
@@ -71,7 +72,7 @@ impl Vm {
         } else {
             self.warn_uninitialized().map(|()| Target { glob: None, io: None })?
         };
-        self.read_records(target, false, context)
+        self.read_records(target, ArgvWords::Magic, context)
     }
 
     /// One record, as `separator` defines it. With `allows_empty`, slurping an empty file gives `""` once.

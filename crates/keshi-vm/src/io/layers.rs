@@ -8,6 +8,7 @@ use crate::base::{Category, Context, Result, Vm};
 use keshi_os::errno;
 use keshi_runtime::encoding::Encoding;
 use keshi_runtime::io::{Access, LayerName, Stream, parse_layers};
+use keshi_runtime::string::BYTES;
 use keshi_runtime::{Glob, Scalar, Str, Value};
 
 /// Encode's `PERLQQ | WARN_ON_ERR | ONLY_PRAGMA_WARNINGS`, which is how the built-in layer treats bad data.
@@ -171,7 +172,7 @@ impl Vm {
             &[scalar.reference(), truncates.into(), access.append.into()],
         )?;
         let mut stream = Stream::relayed(driver, access);
-        stream.name_relay(&LayerName::Scalar, false);
+        stream.name_relay(&LayerName::Scalar, BYTES);
         Ok(Some(stream))
     }
 

@@ -24,6 +24,7 @@ use std::io;
 use std::rc::Rc;
 
 pub use crate::process::error_text;
+pub use argv::ArgvWords;
 pub use pack::{Pack, Packed};
 pub(crate) use variables::Accessor;
 
@@ -156,6 +157,13 @@ macro_rules! delegate_to_tie {
 }
 pub use delegate_to_tie;
 
+/// Which way a handle is used.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Input,
+    Output,
+}
+
 pub fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
     holder.weaken();
@@ -245,9 +253,9 @@ impl Vm {
     }
 
     /// Makes the handle share the stream, and so the buffer, of standard input or output. False if that is closed.
-    pub(crate) fn lend_standard(&mut self, glob: &Glob, writes: bool) -> bool {
+    pub(crate) fn lend_standard(&mut self, glob: &Glob, direction: Direction) -> bool {
         // `local *STDIN` does not move these.
-        let lender = self.glob(if writes { "stdout" } else { "stdin" }).io();
+        let lender = self.glob(if direction == Direction::Output { "stdout" } else { "stdin" }).io();
         let Some(lender) = lender.filter(|lender| lender.handle.borrow().stream.is_some()) else { return false };
         let io = self.glob_io(glob);
         let handle = &mut *io.handle.borrow_mut();
@@ -397,15 +405,16 @@ impl Vm {
 
     /// The same as [`Vm::check_open`], for one direction.
     #[inline]
-    pub fn check_access(&mut self, target: &Target, operation: &str, writes: bool) -> Result<bool> {
+    pub fn check_access(&mut self, target: &Target, operation: &str, direction: Direction) -> Result<bool> {
+        let writes = direction == Direction::Output;
         match target.with_stream(|stream| if writes { stream.access().write } else { stream.access().read }) {
             Some(true) => return Ok(true),
             Some(false) => {
-                let direction = if writes { "input" } else { "output" };
+                let other = if writes { "input" } else { "output" };
                 if !writes && operation != "sysread" {
                     target.with_stream(Stream::refuse_reading);
                 }
-                self.warn(Category::Io, format!("Filehandle{} opened only for {direction}", target.spaced_name()))?;
+                self.warn(Category::Io, format!("Filehandle{} opened only for {other}", target.spaced_name()))?;
                 self.set_errno(errno::EBADF);
             }
             None => self.warn_of_closed(target, operation, "filehandle")?,

@@ -1,6 +1,6 @@
 //! Opening a handle in each of the forms of `open`, and closing it.
 
-use super::Target;
+use super::{Direction, Target};
 use crate::base::{Arguments, Category, Result, Vm};
 use crate::process::Command;
 use keshi_os::command::Redirection;
@@ -125,7 +125,8 @@ impl Vm {
             operands.push(Str::new(rest, text.is_utf8()).into());
         }
         let standard = self.prepare_to_open(glob)?;
-        if is_dash && standard.is_none() && self.lend_standard(glob, access.write) {
+        let direction = if access.write { Direction::Output } else { Direction::Input };
+        if is_dash && standard.is_none() && self.lend_standard(glob, direction) {
             return Ok(1.into());
         }
         let layers = match source {
@@ -240,7 +241,7 @@ impl Vm {
                 return self.open_scalar(scalar, access, truncates);
             }
             Value::Hole => {
-                let file = self.outcome(Descriptor::temporary(access.append));
+                let file = self.outcome(Descriptor::temporary(access));
                 return Ok(file.map(|file| Stream::on_descriptor(Rc::new(file), access)));
             }
             _ if truncates => flags |= O_CREAT | O_TRUNC,

@@ -1,16 +1,16 @@
 //! Writing characters to a handle, and messages to `STDERR`.
 
 use super::Target;
-use crate::base::{Category, Result, Vm};
+use crate::base::{Builtin, Category, Result, Vm};
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_syntax::pragmas::hint;
 use std::io::{self, Write};
 
 impl Vm {
-    /// The whole of a `print` of one plain string, if the buffer has room for it.
+    /// The whole of a `print` or `say` of one plain string, if the buffer has room for it.
     #[inline(always)]
-    pub fn print_to_buffer(&self, arguments: &[Value], is_say: bool) -> Option<()> {
+    pub fn print_to_buffer(&self, arguments: &[Value], builtin: Builtin) -> Option<()> {
         let (glob, text) = match arguments {
             [Value::Hole, Value::Str(text)] => (&self.files.selected, text),
             [Value::Glob(glob) | Value::GlobRef(glob), Value::Str(text)] if !glob.has(flag::OPAQUE) => (glob, text),
@@ -21,7 +21,7 @@ impl Vm {
         let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
         let ending = match &self.files.output_separator {
             _ if handle.autoflush || handle.is_unbuffered => return None,
-            _ if is_say => b"\n",
+            _ if builtin == Builtin::Say => b"\n",
             Some(ending) if !ending.is_utf8() => ending.bytes(),
             None => b"",
             _ => return None,

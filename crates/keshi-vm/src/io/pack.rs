@@ -44,7 +44,7 @@ fn normalized(path: &Path) -> PathBuf {
 
 impl Pack {
     /// Adds a file, and the `levels` directories above it.
-    fn add(&mut self, path: &Path, levels: usize, contents: Rc<Vec<u8>>, is_data: bool) {
+    fn add(&mut self, path: &Path, levels: usize, file: Packed) {
         let path = normalized(path);
         for child in path.ancestors().take(levels) {
             let Some((parent, name)) = child.parent().zip(child.file_name()) else { break };
@@ -53,12 +53,13 @@ impl Pack {
                 names.insert(name.as_bytes().into());
             }
         }
-        self.entries.insert(path, Packed { contents: Contents::File(contents), is_data });
+        self.entries.insert(path, file);
     }
 
     pub fn add_module(&mut self, directory: &Path, name: &Path, text: Vec<u8>) {
         if !self.entries.contains_key(&normalized(&directory.join(name))) {
-            self.add(&directory.join(name), name.components().count(), text.into(), false);
+            let file = Packed { contents: Contents::File(text.into()), is_data: false };
+            self.add(&directory.join(name), name.components().count(), file);
         }
     }
 
@@ -66,7 +67,7 @@ impl Pack {
     pub fn add_data(&mut self, path: &Path, contents: Vec<u8>) {
         let contents = Rc::new(contents);
         for path in [std::path::absolute(path), path.canonicalize(), Ok(path.into())].into_iter().flatten() {
-            self.add(&path, usize::MAX, contents.clone(), true);
+            self.add(&path, usize::MAX, Packed { contents: Contents::File(contents.clone()), is_data: true });
         }
     }
 

@@ -36,13 +36,13 @@ impl Vm {
         roots.extend(world.survivors());
         // Everything is held until everything has been emptied, so that freeing never goes deep.
         let all = self.reachable(roots);
-        all.iter().filter_map(Value::referent).for_each(|object| object.set_flag(flag::DESTROYED, true));
+        all.iter().filter_map(Value::referent).for_each(|object| object.set_flag(flag::DESTROYED));
         all.iter().for_each(empty);
         drop(all);
         // What the interpreter itself holds is let go of before the queue is emptied for the last time.
         drop(std::mem::take(&mut self.compiler));
         while let doomed @ [_, ..] = &world.doomed.take()[..] {
-            doomed.iter().filter_map(Value::referent).for_each(|object| object.set_flag(flag::DESTROYED, true));
+            doomed.iter().filter_map(Value::referent).for_each(|object| object.set_flag(flag::DESTROYED));
         }
     }
 }

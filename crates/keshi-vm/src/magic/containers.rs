@@ -4,6 +4,13 @@ use crate::base::{Category, Result, Vm};
 use crate::magic::ScalarMagic;
 use keshi_runtime::{Array, Hash, Ptr, Scalar, Str, Value, array, flag};
 
+/// When an element that does not exist is created, if its cell is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Creation {
+    Now,
+    OnAssignment,
+}
+
 /// Stands for an element of a tied container, or for one that does not exist yet.
 struct ElementProxy {
     container: Value,
@@ -35,7 +42,7 @@ impl ScalarMagic for ElementProxy {
 
     fn target(&self, vm: &mut Vm) -> Option<Ptr<Scalar>> {
         let is_plain = !self.container.referent()?.has(flag::MAGIC);
-        is_plain.then(|| vm.element_cell(&self.container, &self.key, true).ok())?
+        is_plain.then(|| vm.element_cell(&self.container, &self.key, Creation::OnAssignment).ok())?
     }
 
     fn set(&self, vm: &mut Vm, own: &Scalar, value: Value) -> Result<()> {
@@ -114,9 +121,10 @@ impl Vm {
         }
     }
 
-    /// The element's cell. If it does not exist, it is created now or, with `deferred`, when the cell is assigned to.
-    pub(crate) fn array_cell(&mut self, array: &Array, index: i64, deferred: bool) -> Result<Ptr<Scalar>> {
-        let is_absent = deferred && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
+    /// The element's cell, whether or not the element exists yet.
+    pub(crate) fn array_cell(&mut self, array: &Array, index: i64, creation: Creation) -> Result<Ptr<Scalar>> {
+        let is_absent =
+            creation == Creation::OnAssignment && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
         if array.has(flag::MAGIC) || (is_absent && !(-(array.len() as i64)..array.len() as i64).contains(&index)) {
             let position =
                 if self.tie_for_negative(array, index).is_some() { None } else { self.position(array, index)? };
@@ -132,9 +140,9 @@ impl Vm {
             self.check_writable(array)?;
         }
         let cell = array.cell(position);
-        cell.set_flag(flag::ABSENT, is_absent);
+        cell.set_flag_to(flag::ABSENT, is_absent);
         if array.has(flag::WATCHED) {
-            cell.set_flag(flag::WATCHED, true);
+            cell.set_flag(flag::WATCHED);
         }
         Ok(cell)
     }
@@ -194,13 +202,22 @@ impl Vm {
         if array.has(flag::WATCHED) { self.check_ancestry(array) } else { Ok(()) }
     }
 
-    /// `shift`, or without `front` `pop`.
-    pub fn array_remove(&mut self, array: &Array, front: bool) -> Result<Value> {
+    pub fn array_shift(&mut self, array: &Array) -> Result<Value> {
+        self.array_remove(array, "SHIFT", Array::shift)
+    }
+
+    pub fn array_pop(&mut self, array: &Array) -> Result<Value> {
+        self.array_remove(array, "POP", Array::pop)
+    }
+
+    /// `method` is what a tie is asked in place of `remove`.
+    #[inline]
+    fn array_remove(&mut self, array: &Array, method: &str, remove: impl Fn(&Array) -> Option<Value>) -> Result<Value> {
         if let Some(tie) = self.tie_of(array) {
-            return self.call_tie(&*tie, if front { "SHIFT" } else { "POP" }, &[]);
+            return self.call_tie(&*tie, method, &[]);
         }
         self.check_writable(array)?;
-        self.fetch(&if front { array.shift() } else { array.pop() }.unwrap_or_default())
+        self.fetch(&remove(array).unwrap_or_default())
     }
 
     pub fn array_resize(&mut self, array: &Array, length: i64) -> Result<()> {
@@ -276,8 +293,8 @@ impl Vm {
     }
 
     /// As [`Vm::array_cell`].
-    pub(crate) fn hash_cell(&mut self, hash: &Hash, key: &Str, deferred: bool) -> Result<Ptr<Scalar>> {
-        if hash.has(flag::MAGIC) || (deferred && !hash.contains(key)) {
+    pub(crate) fn hash_cell(&mut self, hash: &Hash, key: &Str, creation: Creation) -> Result<Ptr<Scalar>> {
+        if hash.has(flag::MAGIC) || (creation == Creation::OnAssignment && !hash.contains(key)) {
             return Ok(self.magic_scalar(ElementProxy::new(hash.reference(), key.clone().into())));
         }
         if hash.has(flag::READ_ONLY) && !hash.contains(key) {
@@ -285,7 +302,7 @@ impl Vm {
         }
         let cell = hash.cell(key);
         if hash.has(flag::WATCHED) {
-            cell.set_flag(flag::WATCHED, true);
+            cell.set_flag(flag::WATCHED);
         }
         Ok(cell)
     }
@@ -332,18 +349,28 @@ impl Vm {
     }
 
     /// `%hash = values`. The values are moved out.
-    pub(crate) fn hash_assign(&mut self, hash: &Hash, values: &mut [Value], is_anonymous: bool) -> Result<()> {
+    pub(crate) fn hash_assign(&mut self, hash: &Hash, values: &mut [Value]) -> Result<()> {
         if values.len() % 2 == 1 {
             let message = match values {
-                _ if is_anonymous => "Odd number of elements in anonymous hash",
                 [Value::ArrayRef(_) | Value::HashRef(_)] => "Reference found where even-sized list expected",
                 _ => "Odd number of elements in hash assignment",
             };
             self.warn(Category::Misc, message)?;
         }
-        if !is_anonymous {
-            self.hash_clear(hash)?;
+        self.hash_clear(hash)?;
+        self.store_pairs(hash, values)
+    }
+
+    /// The same for the new hash of `{ values }`.
+    pub(crate) fn fill_anonymous_hash(&mut self, hash: &Hash, values: &mut [Value]) -> Result<()> {
+        if values.len() % 2 == 1 {
+            self.warn(Category::Misc, "Odd number of elements in anonymous hash")?;
         }
+        self.store_pairs(hash, values)
+    }
+
+    #[inline]
+    fn store_pairs(&mut self, hash: &Hash, values: &mut [Value]) -> Result<()> {
         hash.reserve(values.len().div_ceil(2));
         for pair in values.chunks_mut(2) {
             let value = pair.get_mut(1).map(Value::take).unwrap_or_default();
@@ -422,11 +449,11 @@ impl Vm {
         }
     }
 
-    pub fn element_cell(&mut self, container: &Value, key: &Value, deferred: bool) -> Result<Ptr<Scalar>> {
+    pub fn element_cell(&mut self, container: &Value, key: &Value, creation: Creation) -> Result<Ptr<Scalar>> {
         match container {
-            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_cell(array, index, deferred)),
+            Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_cell(array, index, creation)),
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
-                self.to_str(key).and_then(|key| self.hash_cell(hash, &key, deferred))
+                self.to_str(key).and_then(|key| self.hash_cell(hash, &key, creation))
             }
             _ => Ok(self.magic_scalar(ElementProxy::new(container.clone(), key.clone()))),
         }

@@ -4,6 +4,8 @@
 
 mod containers;
 
+pub use containers::Creation;
+
 use crate::base::{Context, Result, Vm, as_glob};
 use keshi_runtime::{Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
 use std::rc::Rc;
@@ -142,10 +144,10 @@ impl Vm {
 
     /// While its own method runs, a tied scalar is an ordinary one.
     fn call_scalar_tie(&mut self, scalar: &Scalar, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
-        scalar.set_flag(flag::MAGIC, false);
+        scalar.clear_flag(flag::MAGIC);
         let result = self.call_tie(tie, method, arguments);
-        scalar.set_flag(flag::MAGIC, true);
-        scalar.set_flag(flag::MAGIC, scalar.magic().is_some());
+        scalar.set_flag(flag::MAGIC);
+        scalar.set_flag_to(flag::MAGIC, scalar.magic().is_some());
         if let Ok(value) = &result {
             scalar.replace(arguments.first().unwrap_or(value).clone());
         }

@@ -128,7 +128,7 @@ impl Vm {
         let description = Description { prototype, is_declared: true, ..crate::symbols::name_after(glob) };
         let code = self.install_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()));
         if native.passing == Passing::AsWanted {
-            code.set_flag(flag::LVALUE, true);
+            code.set_flag(flag::LVALUE);
         }
     }
 }

@@ -49,7 +49,7 @@ impl Vm {
                 if let Some((parent, version)) = parent {
                     self.inherit_class(&package, &class, &parent, version.as_deref())?;
                 }
-                self.glob_in(&package, "ISA").array().set_flag(flag::READ_ONLY, true);
+                self.glob_in(&package, "ISA").array().set_flag(flag::READ_ONLY);
                 package.definition.replace(Some(class.clone()));
                 let function = Box::new(move |vm: &mut Vm, arguments: &[Value], _| vm.construct(&package, arguments));
                 self.define(&format!("{name}::new"), None, Body::Native { function, aliases: false });
@@ -117,7 +117,7 @@ impl Vm {
             given.insert(&self.to_str(&pair[0])?, pair.get(1).cloned().unwrap_or_default());
         }
         let fields = Array::new();
-        fields.set_flag(flag::INSTANCE, true);
+        fields.set_flag(flag::INSTANCE);
         let object = [Value::from(fields.clone())];
         self.bless(&object[0], package)?;
         // No `last` or `goto` gets past this frame.
@@ -156,7 +156,7 @@ impl Vm {
                 })?;
                 values.push(Value::Undef);
             }
-            return self.hash_assign(&hash, &mut values, false).map(|()| hash.into());
+            return self.hash_assign(&hash, &mut values).map(|()| hash.into());
         }
         let value = match (given, &field.default, &field.parameter) {
             (Some(value), Some((Some(LogicalOp::DefinedOr), _)), _) if value.is_defined() => value,

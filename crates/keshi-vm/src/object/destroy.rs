@@ -32,7 +32,7 @@ impl Vm {
             self.destroy(&reference)?;
             // An object that its destructor stored somewhere lives on, and will be destroyed again.
             if let Some(object) = reference.referent() {
-                object.set_flag(flag::DESTROYED, object.count() == 1);
+                object.set_flag_to(flag::DESTROYED, object.count() == 1);
             }
         }
     }
@@ -40,7 +40,7 @@ impl Vm {
     pub(super) fn destroy(&mut self, reference: &Value) -> Result<()> {
         let Some(object) = reference.referent() else { return Ok(()) };
         while let Some(class) = object.class() {
-            object.set_flag(flag::DESTROYED, true);
+            object.set_flag(flag::DESTROYED);
             let Ok(Some(destructor)) = self.destructor(&class) else { break };
             let outcome = self.catch(|vm| {
                 if vm.find_method(&class, "DESTROY")?.is_none() {

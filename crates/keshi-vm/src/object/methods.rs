@@ -39,7 +39,7 @@ impl Vm {
             }
         };
         object.set_class(class.clone());
-        object.set_flag(flag::OPAQUE, is_opaque || object.has(flag::INSTANCE));
+        object.set_flag_to(flag::OPAQUE, is_opaque || object.has(flag::INSTANCE));
         if has_destructor {
             class.list(object);
         }

@@ -12,6 +12,8 @@ mod overload;
 
 pub use class::{class_field, class_name, class_self};
 pub use method_cache::MethodCache;
+pub use order::MethodOrder;
+pub use overload::OperatorForm;
 
 use crate::base::parts::{self, Part};
 use keshi_runtime::{Package, Ptr, Scalar};

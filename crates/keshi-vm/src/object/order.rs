@@ -4,6 +4,19 @@ use crate::base::{Result, Vm};
 use keshi_runtime::{Array, Package, Str, Value};
 use std::rc::Rc;
 
+/// The order in which a class's ancestors are searched. See mro.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MethodOrder {
+    DepthFirst,
+    C3,
+}
+
+impl MethodOrder {
+    pub fn c3_if(uses_c3: bool) -> MethodOrder {
+        if uses_c3 { MethodOrder::C3 } else { MethodOrder::DepthFirst }
+    }
+}
+
 /// perl's own limit, past which it takes inheritance to be circular.
 const MAX_INHERITANCE_DEPTH: usize = 100;
 
@@ -12,12 +25,12 @@ const MOST_REMEMBERED_KINDS: usize = 48;
 impl Vm {
     /// The class and its ancestors, in the order in which methods are looked for.
     pub fn linearization(&mut self, class: &Package) -> Result<Rc<[Str]>> {
-        self.linearize(class, class.uses_c3.get(), 0)
+        self.linearize(class, MethodOrder::c3_if(class.uses_c3.get()), 0)
     }
 
     /// Either order. `depth` starts at zero.
-    pub fn linearize(&mut self, class: &Package, uses_c3: bool, depth: usize) -> Result<Rc<[Str]>> {
-        if let Some(known) = &self.class_cache(class).linearizations[usize::from(uses_c3)] {
+    pub fn linearize(&mut self, class: &Package, kind: MethodOrder, depth: usize) -> Result<Rc<[Str]>> {
+        if let Some(known) = &self.class_cache(class).linearizations[kind as usize] {
             return Ok(known.clone());
         }
         let name = self.effective_name(class).unwrap_or_else(|| class.name.clone());
@@ -28,12 +41,12 @@ impl Vm {
         let mut lines = Vec::new();
         for parent in parents.iter().map(Value::plain_str) {
             lines.push(match self.find_package(&parent.text()) {
-                Some(parent) => self.linearize(&parent, uses_c3, depth + 1)?,
+                Some(parent) => self.linearize(&parent, kind, depth + 1)?,
                 None => Rc::from([parent]),
             });
         }
-        let order = if uses_c3 { self.merge(name, &lines)? } else { depth_first(name, &lines) };
-        Ok(self.class_cache(class).linearizations[usize::from(uses_c3)].insert(order.into()).clone())
+        let order = if kind == MethodOrder::C3 { self.merge(name, &lines)? } else { depth_first(name, &lines) };
+        Ok(self.class_cache(class).linearizations[kind as usize].insert(order.into()).clone())
     }
 
     /// The C3 order of a class whose parents have these orders.
@@ -63,7 +76,7 @@ impl Vm {
     pub(crate) fn check_ancestry(&mut self, parents: &Array) -> Result<()> {
         for parent in parents.to_vec() {
             if let Some(parent) = self.find_package(&parent.plain_str().text()) {
-                self.linearize(&parent, false, 1)?;
+                self.linearize(&parent, MethodOrder::DepthFirst, 1)?;
             }
         }
         Ok(())

@@ -6,6 +6,22 @@ use keshi_runtime::{Code, Package, Ptr, Scalar, Value, flag};
 use keshi_syntax::pragmas::hint;
 use std::rc::Rc;
 
+/// How an operator of two operands is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OperatorForm {
+    /// As `+` is.
+    Plain,
+    /// As `+=` is.
+    Assignment,
+}
+
+impl OperatorForm {
+    #[inline]
+    pub fn assignment_if(assigns: bool) -> OperatorForm {
+        if assigns { OperatorForm::Assignment } else { OperatorForm::Plain }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Fallback {
     /// Derive nothing.
@@ -284,7 +300,8 @@ impl Vm {
                 if self.first_method(value, &["<", "<=>"])?.is_some()
                     && self.first_method(value, &["neg", "-"])?.is_some() =>
             {
-                let is_negative = self.binary_for("<", value, &zero, false, Use::PLAIN)?.unwrap_or_default();
+                let is_negative =
+                    self.binary_for("<", value, &zero, OperatorForm::Plain, Use::PLAIN)?.unwrap_or_default();
                 return if self.is_true(&is_negative)? {
                     self.overloaded_unary("neg", value)
                 } else {
@@ -375,7 +392,7 @@ impl Vm {
         operator: &str,
         left: &Value,
         right: &Value,
-        assigns: bool,
+        form: OperatorForm,
     ) -> Result<Option<Value>> {
         if !self.is_overloaded(left) && !self.is_overloaded(right) || self.ignores_overload(Some(operator)) {
             return Ok(None);
@@ -385,8 +402,8 @@ impl Vm {
             operator,
             left,
             right,
-            assigns,
-            if assigns { Use { context: Context::Scalar, ..how } } else { how },
+            form,
+            if form == OperatorForm::Assignment { Use { context: Context::Scalar, ..how } } else { how },
         )
     }
 
@@ -395,9 +412,10 @@ impl Vm {
         operator: &str,
         left: &Value,
         right: &Value,
-        assigns: bool,
+        form: OperatorForm,
         how: Use,
     ) -> Result<Option<Value>> {
+        let assigns = form == OperatorForm::Assignment;
         let written = if assigns { format!("{operator}=").into() } else { std::borrow::Cow::from(operator) };
         let straight = |left: Value| [left, right.clone(), if assigns { Value::Undef } else { Value::False }];
         let swapped = || [right.clone(), left.clone(), Value::True];

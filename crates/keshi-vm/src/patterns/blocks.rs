@@ -72,7 +72,7 @@ impl Runner<'_> {
             let topic = vm.matched_scalar().unwrap_or_else(|| Scalar::new(vm.taint_if_seen(subject.clone().into())));
             let (position, result) = (topic.position(), vm.glob("\x12").scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
-            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease(false));
+            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease());
             vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,

@@ -4,12 +4,28 @@ use super::engine::{hint_number, hint_value};
 use super::lookup::{Lookup, Trusted};
 use super::{CharacterType, Modifiers, Pattern, Program, Site};
 use crate::base::{Arguments, Body, Builtin, Context, Place, Result, Vm, text_to_str};
+use crate::object::OperatorForm;
 use keshi_regex::{Dialect, Regex};
 use keshi_runtime::{Code, Detail, Ptr, Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Text;
 use std::ops::Range;
 use std::rc::Rc;
+
+/// How a site was given its pattern. An object is never the empty pattern, or the single space of `split`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Given {
+    Object,
+    Text,
+}
+
+/// Whether compiling a pattern gives its warnings.
+#[derive(Clone, Copy, PartialEq)]
+enum Warnings {
+    Issued,
+    /// A literal has had them already, along with the program.
+    Withheld,
+}
 
 /// When the cache has this many sources it starts again, so that a stream of new patterns takes bounded memory.
 const CACHE_LIMIT: usize = 2048;
@@ -34,7 +50,8 @@ impl Vm {
                 Ok(())
             }
             engine => {
-                let pattern = vm.compile_cached(engine, source, modifiers, false, &Vm::compile_unscoped_block)?;
+                let pattern =
+                    vm.compile_cached(engine, source, modifiers, Warnings::Issued, &Vm::compile_unscoped_block)?;
                 vm.keep_for_site(pattern);
                 Ok(())
             }
@@ -120,10 +137,11 @@ impl Vm {
             Some(early) => early.1.clone(),
             // The parser has already given a literal's warnings.
             None => {
-                self.compile_cached(engine, source, modifiers, !site.info.is_expression, &Vm::compile_unscoped_block)?
+                let warnings = if site.info.is_expression { Warnings::Issued } else { Warnings::Withheld };
+                self.compile_cached(engine, source, modifiers, warnings, &Vm::compile_unscoped_block)?
             }
         };
-        site.set(pattern.clone(), false);
+        site.set(pattern.clone(), Given::Text);
         Ok(pattern)
     }
 
@@ -186,7 +204,7 @@ impl Vm {
                 && elements(only).len() == 1
             {
                 self.adopt_pattern(site, object.clone());
-                self.note_fixed_pattern(site, object, true);
+                self.note_fixed_pattern(site, object, Given::Object);
                 return Ok(());
             }
             is_tainted |= object.as_ref().is_some_and(|object| object.modifiers.is_tainted);
@@ -210,17 +228,17 @@ impl Vm {
         let modifiers = Modifiers { is_tainted, ..self.site_modifiers(site) };
         let engine = self.site_engine(site, &source);
         let pattern = match trusted.is_empty() || engine != 0 {
-            true => self.compile_cached(engine, source, modifiers, false, evaluate)?,
+            true => self.compile_cached(engine, source, modifiers, Warnings::Issued, evaluate)?,
             false => {
                 Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.compile(source, modifiers, evaluate)?
             }
         };
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() && !is_tainted { texts } else { Vec::new() };
-        self.note_fixed_pattern(site, &pattern, false);
+        self.note_fixed_pattern(site, &pattern, Given::Text);
         if site.pattern.borrow().as_ref().is_some_and(|last| last.source != pattern.source) {
             self.forget_captures(site);
         }
-        site.set(pattern, false);
+        site.set(pattern, Given::Text);
         Ok(())
     }
 
@@ -275,7 +293,7 @@ impl Vm {
             }
             _ => return Ok(None),
         };
-        let Some(result) = self.overloaded_binary(".", &left, next, true)? else { return Ok(None) };
+        let Some(result) = self.overloaded_binary(".", &left, next, OperatorForm::Assignment)? else { return Ok(None) };
         if self.is_overloaded(&result) || parts.iter().any(|part| part.1 && part.0.plain_str().bytes().contains(&b'{'))
         {
             *closures = &[];
@@ -299,7 +317,7 @@ impl Vm {
 
     /// Compiles a string with the built-in engine.
     pub(crate) fn compile_pattern(&mut self, source: Str, modifiers: Modifiers) -> Result<Rc<Pattern>> {
-        self.compile_cached(0, source, modifiers, false, &Vm::compile_unscoped_block)
+        self.compile_cached(0, source, modifiers, Warnings::Issued, &Vm::compile_unscoped_block)
     }
 
     fn compile_cached(
@@ -307,7 +325,7 @@ impl Vm {
         engine: usize,
         source: Str,
         modifiers: Modifiers,
-        quiet: bool,
+        warnings: Warnings,
         evaluate: Evaluate,
     ) -> Result<Rc<Pattern>> {
         let is_this = |known: &&Rc<Pattern>| {
@@ -324,7 +342,7 @@ impl Vm {
                 (Rc::new(pattern), compiler.is_cacheable())
             }
             None => {
-                let mut lookup = Lookup { quiet, ..Lookup::new(self) };
+                let mut lookup = Lookup { quiet: warnings == Warnings::Withheld, ..Lookup::new(self) };
                 (lookup.compile(source, modifiers, evaluate)?, lookup.is_reusable)
             }
         };
@@ -431,13 +449,13 @@ impl Vm {
         fixed.map(|fixed| site.set(fixed.1.clone(), fixed.2)).is_some()
     }
 
-    fn note_fixed_pattern(&mut self, site: &Site, pattern: &Rc<Pattern>, is_object: bool) {
+    fn note_fixed_pattern(&mut self, site: &Site, pattern: &Rc<Pattern>, given: Given) {
         if site.compiles_once {
             let fixed = &mut self.patterns.fixed;
             if fixed.len() == fixed.capacity() {
                 fixed.retain(|_, fixed| fixed.0.strong_count() > 0);
             }
-            fixed.insert(site.info.origin, (Rc::downgrade(&site.info), pattern.clone(), is_object));
+            fixed.insert(site.info.origin, (Rc::downgrade(&site.info), pattern.clone(), given));
         }
     }
 }
@@ -449,15 +467,15 @@ impl Site {
         {
             return;
         }
-        self.set(object, true);
+        self.set(object, Given::Object);
         self.parts.borrow_mut().clear();
     }
 
     #[inline]
-    fn set(&self, pattern: Rc<Pattern>, is_object: bool) {
+    fn set(&self, pattern: Rc<Pattern>, given: Given) {
         let source = pattern.source.bytes();
-        self.is_empty.set(!is_object && source.is_empty() && !self.info.is_split);
-        self.is_space.set(!is_object && source == b" " && self.info.is_expression);
+        self.is_empty.set(given == Given::Text && source.is_empty() && !self.info.is_split);
+        self.is_space.set(given == Given::Text && source == b" " && self.info.is_expression);
         let is_special = self.is_empty.get() || self.matches_once || self.info.keeps_taint;
         self.is_simple.set(!is_special && pattern.regex().is_some_and(|regex| regex.is_self_contained()));
         self.screens.as_flattened().iter().for_each(|word| word.set(0));

@@ -203,12 +203,21 @@ impl Vm {
 
     /// Whether a `m?...?` has matched since the last `reset`.
     #[cold]
-    fn is_spent(&mut self, site: &Site, matched: bool) -> bool {
-        let resets = self.patterns.resets.get(&self.place().site.package).copied().unwrap_or(0);
-        if matched {
-            self.patterns.spent.insert(site.info.origin, (Rc::downgrade(&site.info), resets));
-        }
+    fn is_spent(&self, site: &Site) -> bool {
+        let resets = self.reset_count();
         self.patterns.spent.get(&site.info.origin).is_some_and(|spent| spent.0.strong_count() > 0 && spent.1 == resets)
+    }
+
+    /// Notes that a `m?...?` has matched.
+    #[cold]
+    fn spend(&mut self, site: &Site) {
+        let resets = self.reset_count();
+        self.patterns.spent.insert(site.info.origin, (Rc::downgrade(&site.info), resets));
+    }
+
+    /// How often the running package has called `reset`.
+    fn reset_count(&self) -> u32 {
+        self.patterns.resets.get(&self.place().site.package).copied().unwrap_or(0)
     }
 
     /// `reset` with no argument.
@@ -221,14 +230,14 @@ impl Vm {
     fn succeed(&mut self, site: &Site, record: u32) {
         self.last_match = record;
         if site.matches_once {
-            self.is_spent(site, true);
+            self.spend(site);
         }
     }
 
     /// `m//` without `/g`. `\G` matches at `position`.
     #[inline]
     pub(crate) fn test_pattern(&mut self, site: &Site, subject: &Str, position: usize) -> Result<bool> {
-        if site.matches_once && self.is_spent(site, false) {
+        if site.matches_once && self.is_spent(site) {
             return Ok(false);
         }
         let (pattern, record) = (self.site_pattern(site)?, site.record(self));
@@ -248,7 +257,7 @@ impl Vm {
         let (Some(pattern), subject) = (Pattern::of(object), self.to_characters(text)?) else {
             return Ok(Value::False);
         };
-        let lease = self.patterns.spare.take().unwrap_or_else(|| self.patterns.lease(false));
+        let lease = self.patterns.spare.take().unwrap_or_else(|| self.patterns.lease());
         let record = self.patterns.spare.insert(lease).index;
         let found = self.find(&pattern, &subject, &Input::new(subject.bytes(), subject.is_utf8()), record)?.is_some();
         if found {
@@ -289,7 +298,7 @@ impl Vm {
     pub(crate) fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
         let value = self.get_subject(target)?;
         let subject = self.take_characters(value)?;
-        if site.matches_once && self.is_spent(site, false) {
+        if site.matches_once && self.is_spent(site) {
             target.set_position(target.position().filter(|_| site.keeps_position));
             return Ok(false);
         }

@@ -25,11 +25,13 @@ pub(crate) use transliterate::Translation;
 
 use crate::base::parts::{self, Part};
 use crate::base::{Context, Result, Vm};
+use compile::Given;
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
 use keshi_runtime::{HashMap, Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
+use variables::NamedGroups;
 
 type BySource<T> = HashMap<Box<[u8]>, Vec<T>>;
 
@@ -45,7 +47,7 @@ pub(crate) struct Patterns {
     /// Patterns that had to be compiled along with the program, waiting for their sites.
     compiled_early: BySource<(usize, Rc<Pattern>)>,
     /// By its origin, a site with `/o`, its pattern, and whether that was an object.
-    fixed: HashMap<usize, (Weak<PatternSite>, Rc<Pattern>, bool)>,
+    fixed: HashMap<usize, (Weak<PatternSite>, Rc<Pattern>, Given)>,
     /// Those that `$^H{regcomp}` can name, from 1.
     engines: Vec<Rc<dyn RegexEngine>>,
     /// What each sub that defines a property returned, with and without `/i`.
@@ -127,13 +129,20 @@ impl Drop for Lease {
 
 impl Patterns {
     #[cold]
-    fn lease(&mut self, preserves: bool) -> Lease {
+    fn lease_for(&mut self, site: &PatternSite) -> Lease {
+        let lease = self.lease();
+        self.records[lease.index as usize].preserves = site.modifiers.contains('p');
+        lease
+    }
+
+    #[cold]
+    fn lease(&mut self) -> Lease {
         let free = self.free_records.borrow_mut().pop();
         let index = free.unwrap_or_else(|| {
             self.records.resize_with(self.records.len().max(1) + 1, Record::default);
             self.records.len() as u32 - 1
         });
-        self.records[index as usize].preserves = preserves;
+        self.records[index as usize].preserves = false;
         Lease { index, free_records: self.free_records.clone() }
     }
 }
@@ -246,7 +255,7 @@ impl Site {
 
     #[inline]
     fn record(&self, vm: &mut Vm) -> u32 {
-        self.lease.get_or_init(|| vm.patterns.lease(self.info.modifiers.contains('p'))).index
+        self.lease.get_or_init(|| vm.patterns.lease_for(&self.info)).index
     }
 }
 
@@ -260,5 +269,5 @@ pub fn pattern_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 }
 
 pub fn named_capture(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(vm.named_group(&arguments[0].plain_str(), false))
+    Ok(vm.named_group(&arguments[0].plain_str(), NamedGroups::Captured))
 }

@@ -1,7 +1,7 @@
 //! The functions of `re` and `Tie::Hash::NamedCapture`, which exist without loading either.
 
 use super::Pattern;
-use super::variables::Names;
+use super::variables::{NamedGroups, Names};
 use crate::base::{Context, LIST, Result, Vm};
 use crate::magic::Tie;
 use keshi_runtime::{Scalar, Value};
@@ -16,9 +16,11 @@ pub(super) fn register(vm: &mut Vm) {
             ("regmust $", regmust),
             ("regnames ;$", |vm, arguments, _| {
                 let all = arguments.first().map_or(Ok(false), |all| vm.is_true(all))?;
-                vm.list(vm.group_names(all))
+                vm.list(vm.group_names(NamedGroups::all_if(all)))
             }),
-            ("regnames_count ", |vm, _, _| Ok(Some(vm.group_names(true).len()).filter(|count| *count > 0).into())),
+            ("regnames_count ", |vm, _, _| {
+                Ok(Some(vm.group_names(NamedGroups::All).len()).filter(|count| *count > 0).into())
+            }),
         ],
     );
     vm.define_natives(
@@ -59,7 +61,7 @@ fn regmust(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
 fn regname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let ([name] | [name, _]) = arguments else { return Err(vm.error("Usage: re::regname(name[, all ])")) };
     let (name, all) = (vm.to_str(name)?, arguments.get(1).map_or(Ok(false), |all| vm.is_true(all))?);
-    Ok(vm.named_group(&name, all))
+    Ok(vm.named_group(&name, NamedGroups::all_if(all)))
 }
 
 fn tie_hash(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

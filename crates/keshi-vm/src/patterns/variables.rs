@@ -7,6 +7,21 @@ use keshi_regex::UNSET;
 use keshi_runtime::{Array, Glob, Scalar, Str, Value};
 use std::rc::Rc;
 
+/// Which of the named groups are meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NamedGroups {
+    /// Those of `%+`.
+    Captured,
+    /// Those of `%-`.
+    All,
+}
+
+impl NamedGroups {
+    pub(super) fn all_if(all: bool) -> NamedGroups {
+        if all { NamedGroups::All } else { NamedGroups::Captured }
+    }
+}
+
 pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let scalar = match name {
         "&" | "\rATCH" => Some(Part::Group(0)),
@@ -56,7 +71,7 @@ impl Vm {
         match subject.bytes().get(range.clone()) {
             None => Value::Undef,
             Some(_) if record.is_tainted => self.tainted(subject.part(range).into()),
-            Some(&[byte]) if !subject.is_utf8() => self.string(&[byte], false).into(),
+            Some(&[byte]) if !subject.is_utf8() => self.character(byte).into(),
             Some([]) if !subject.is_utf8() => self.empty_string().into(),
             Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
             Some(_) => subject.part(range).into(),
@@ -88,25 +103,25 @@ impl Vm {
     }
 
     /// The group names of the last match: all of them, or those that captured.
-    pub(super) fn group_names(&self, all: bool) -> Vec<Str> {
+    pub(super) fn group_names(&self, which: NamedGroups) -> Vec<Str> {
         let Some((record, ..)) = self.last_record() else { return Vec::new() };
         let names = record.names().iter();
         let has_captured = |groups: &[u32]| groups.iter().any(|group| record.captures().get(*group as usize).is_some());
         names
-            .filter(|name| all || has_captured(&name.groups))
+            .filter(|name| which == NamedGroups::All || has_captured(&name.groups))
             .map(|name| Str::new(&name.name, !name.name.is_ascii()))
             .collect()
     }
 
-    /// `$+{name}`, or with `all` `$-{name}`.
-    pub(super) fn named_group(&mut self, name: &Str, all: bool) -> Value {
+    /// `$+{name}` or `$-{name}`.
+    pub(super) fn named_group(&mut self, name: &Str, which: NamedGroups) -> Value {
         let mut name = name.clone();
         if !name.is_utf8() && !name.bytes().is_ascii() {
             name.upgrade();
         }
         let Some((record, ..)) = self.last_record() else { return Value::Undef };
         let Some(known) = record.names().iter().find(|known| *known.name == *name.bytes()) else { return Value::Undef };
-        if all {
+        if which == NamedGroups::All {
             let groups = known.groups.clone();
             return Array::from_values(groups.iter().map(|group| self.group_value(self.last_match, *group as usize)))
                 .into();
@@ -232,13 +247,16 @@ impl Tie for Names {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let key = arguments.first().map(|key| vm.to_str(key)).transpose()?;
         match (method, key) {
-            ("FETCH", Some(key)) => Ok(vm.named_group(&key, self.all)),
-            ("EXISTS", Some(key)) => Ok(vm.named_group(&key, self.all).is_defined().into()),
-            ("FIRSTKEY", _) => Ok(vm.group_names(self.all).into_iter().next().into()),
-            ("NEXTKEY", Some(key)) => {
-                Ok(vm.group_names(self.all).into_iter().skip_while(|name| *name != key).nth(1).into())
-            }
-            ("SCALAR", _) => Ok(vm.group_names(self.all).len().into()),
+            ("FETCH", Some(key)) => Ok(vm.named_group(&key, NamedGroups::all_if(self.all))),
+            ("EXISTS", Some(key)) => Ok(vm.named_group(&key, NamedGroups::all_if(self.all)).is_defined().into()),
+            ("FIRSTKEY", _) => Ok(vm.group_names(NamedGroups::all_if(self.all)).into_iter().next().into()),
+            ("NEXTKEY", Some(key)) => Ok(vm
+                .group_names(NamedGroups::all_if(self.all))
+                .into_iter()
+                .skip_while(|name| *name != key)
+                .nth(1)
+                .into()),
+            ("SCALAR", _) => Ok(vm.group_names(NamedGroups::all_if(self.all)).len().into()),
             ("UNTIE", _) => Ok(LIST),
             _ => Err(vm.read_only()),
         }

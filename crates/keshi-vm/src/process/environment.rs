@@ -56,7 +56,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
         "0" => vm.add_scalar_magic(&glob.scalar(), super::title::Title),
         "ENV" if !vm.symbols.is_confined() => {
             let contents = vm.process.environment.insert(Hash::new()).clone();
-            vm.load_environment(true);
+            vm.load_environment();
             if vm.options.has_own_environment {
                 return drop(glob.replace_hash(Some(contents)));
             }
@@ -67,11 +67,16 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 }
 
 impl Vm {
-    /// Empties `%ENV`, if it exists yet, without telling the system, and with `fills` reads it from the system.
-    pub(crate) fn load_environment(&mut self, fills: bool) {
+    /// Empties `%ENV`, if it exists yet, without telling the system.
+    pub(crate) fn clear_environment(&mut self) {
+        self.process.environment.iter().for_each(|contents| contents.clear());
+    }
+
+    /// Reads `%ENV` afresh from the system, if it exists yet.
+    pub(crate) fn load_environment(&mut self) {
         let Some(contents) = self.process.environment.clone() else { return };
         contents.clear();
-        for (key, value) in std::env::vars_os().filter(|_| fills) {
+        for (key, value) in std::env::vars_os() {
             contents.insert(&Str::from_bytes(key.as_bytes()), self.tainted(value.as_bytes().into()));
         }
     }

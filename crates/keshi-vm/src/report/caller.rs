@@ -1,6 +1,6 @@
 //! What a program can learn about the calls that led to where it is.
 
-use crate::base::{CallKind, Context, Place, Vm};
+use crate::base::{CallKind, Context, Frame, Place, Vm};
 use keshi_runtime::{Code, Ptr, Value};
 use keshi_syntax::tree::SubKind;
 
@@ -17,8 +17,17 @@ pub struct Caller {
 }
 
 impl Vm {
-    /// What `caller(level)` describes. Arguments are values or cells.
-    pub fn caller(&self, mut level: usize, with_arguments: bool) -> Option<Caller> {
+    /// What `caller(level)` describes. If the call has arguments of its own, their list is left empty.
+    pub fn caller(&self, level: usize) -> Option<Caller> {
+        self.find_caller(level, |frame| (!frame.first_argument.is_null()).then(Vec::new))
+    }
+
+    /// The same, with the arguments, which are values or cells.
+    pub fn caller_with_arguments(&self, level: usize) -> Option<Caller> {
+        self.find_caller(level, Frame::arguments)
+    }
+
+    fn find_caller(&self, mut level: usize, arguments_of: fn(&Frame) -> Option<Vec<Value>>) -> Option<Caller> {
         let mut is_wanted = || level.checked_sub(1).map(|rest| level = rest).is_none();
         for frame in self.frames() {
             for (start, context, is_eval) in frame.catchers() {
@@ -38,8 +47,7 @@ impl Vm {
                 Some(code) => (CallKind::Sub(Ptr::to(code)), frame.parent().unwrap_or(frame)),
                 None => (frame.label_kind()?.clone(), frame),
             };
-            let arguments =
-                if with_arguments { frame.arguments() } else { (!frame.first_argument.is_null()).then(Vec::new) };
+            let arguments = arguments_of(frame);
             let excerpt = frame.parent().and_then(|parent| parent.excerpt_at(parent.index()));
             return Some(Caller { kind, place: from.place()?.clone(), excerpt, context: frame.context, arguments });
         }

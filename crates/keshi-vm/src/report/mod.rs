@@ -143,7 +143,7 @@ impl Vm {
         }
         let text = self.to_str(&warning)?;
         self.write_error(&text)?;
-        self.explanation(false).map_or(Ok(()), |text| self.write_error(&Str::from_bytes(text.as_bytes())))
+        self.explanation().map_or(Ok(()), |text| self.write_error(&Str::from_bytes(text.as_bytes())))
     }
 
     /// Dies of calling a sub that has no body. A label just before the call may be a mistyped package.
@@ -195,7 +195,7 @@ impl Vm {
 
     /// Dies at the place where the running sub was called.
     pub(crate) fn error_at_call(&mut self, message: String) -> Box<Unwind> {
-        let place = self.caller(0, false).map_or_else(|| self.place(), |caller| caller.place);
+        let place = self.caller(0).map_or_else(|| self.place(), |caller| caller.place);
         self.with_frame(place, None, Context::Void, |vm| vm.error(message))
     }
 }

@@ -95,7 +95,7 @@ impl Vm {
         let is_own = |excerpt: &Excerpt| !excerpt.site.file.starts_with(crate::base::EMBEDDED_DIRECTORY.as_bytes());
         let thrown = self.frames().filter_map(|frame| frame.excerpt_at(frame.index())).find(is_own);
         self.reports.provenance.last_throw = thrown;
-        self.reports.provenance.explanation = self.explanation(true);
+        self.reports.provenance.explanation = self.explanation_with_calls();
     }
 
     /// Explains the exception that has just been thrown by where in this text the parser stopped.
@@ -109,11 +109,20 @@ impl Vm {
     }
 
     /// What `--explain` adds to a message about the running expression.
-    pub(crate) fn explanation(&self, with_calls: bool) -> Option<String> {
+    pub(crate) fn explanation(&self) -> Option<String> {
+        self.explain(0)
+    }
+
+    /// The same, with the calls that led to it.
+    fn explanation_with_calls(&self) -> Option<String> {
         /// Deep recursion would bury the message.
         const MOST_CALLS: usize = 20;
+        self.explain(MOST_CALLS)
+    }
+
+    fn explain(&self, most_calls: usize) -> Option<String> {
         let explainer = self.reports.provenance.explainer?;
-        let callers = (0..if with_calls { MOST_CALLS } else { 0 }).map_while(|level| self.caller(level, false));
+        let callers = (0..most_calls).map_while(|level| self.caller(level));
         let calls = callers.filter_map(|caller| {
             let name = match caller.kind {
                 CallKind::Sub(code) => code.full_name(),

@@ -28,7 +28,7 @@ impl Vm {
             },
             Value::ArrayRef(array) => {
                 if glob.name.bytes() == b"ISA" || glob.existing_array().is_some_and(|old| old.has(flag::WATCHED)) {
-                    array.set_flag(flag::WATCHED, true);
+                    array.set_flag(flag::WATCHED);
                     self.world.invalidate_methods();
                 }
                 (Slot::Array(Some(array)), imported::ARRAY)

@@ -5,11 +5,20 @@
 
 use crate::base::parts::{self, Part};
 use crate::base::{Result, Vm};
+use crate::magic::Creation;
 use crate::symbols::is_structural;
 use keshi_runtime::glob::Slots;
 use keshi_runtime::{Array, Code, Glob, Hash, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::Sigil;
 use std::rc::Rc;
+
+/// What becomes of a scalar that `local` has saved.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Localized {
+    Undefined,
+    /// A special variable is not first made undefined.
+    ToBeAssigned,
+}
 
 pub(crate) enum Undo {
     Scalar(Ptr<Glob>, Option<Ptr<Scalar>>),
@@ -122,8 +131,8 @@ impl Vm {
                 return self.put_slot(&container, &key, slot);
             }
             Undo::Keep(variable) => drop(variable),
-            Undo::Walk(array, _, was_walked) => array.set_flag(flag::WALKED, was_walked && array.has(flag::WALKED)),
-            Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents, false),
+            Undo::Walk(array, _, was_walked) => array.set_flag_to(flag::WALKED, was_walked && array.has(flag::WALKED)),
+            Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents),
             Undo::Block(code) => return self.call_block(&code, crate::base::Context::Void).map(drop),
         }
         Ok(())
@@ -132,7 +141,7 @@ impl Vm {
     /// Gives each `map` or `grep` over an array that is about to change the elements as they are now.
     #[cold]
     pub(crate) fn set_walks_aside(&mut self, changing: &keshi_runtime::Header) {
-        changing.set_flag(flag::WALKED, false);
+        changing.clear_flag(flag::WALKED);
         for entry in &self.undo {
             if let Undo::Walk(array, state, _) = entry
                 && array.address() == changing.address()
@@ -166,15 +175,15 @@ impl Vm {
         self.undo.push(Undo::Scalar(Ptr::to(glob), glob.replace_scalar(Some(scalar))));
     }
 
-    /// `local $name`. With `will_assign`, a special variable is not first made undefined.
-    pub fn local_scalar(&mut self, glob: &Glob, will_assign: bool) -> Result<Ptr<Scalar>> {
+    /// `local $name`.
+    pub fn local_scalar(&mut self, glob: &Glob, state: Localized) -> Result<Ptr<Scalar>> {
         let old = glob.scalar();
         if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
             // Capture variables are scoped already, and cannot be set.
             return Ok(old);
         }
         if old.has(flag::MAGIC) && !std::ptr::eq(glob, &*self.globs.topic) {
-            self.local_value(&old, will_assign)?;
+            self.local_value(&old, state)?;
             return Ok(old);
         }
         let new = Scalar::new(Value::Undef);
@@ -183,14 +192,14 @@ impl Vm {
     }
 
     /// Localises a scalar that cannot be swapped for another.
-    pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, will_assign: bool) -> Result<()> {
+    pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, state: Localized) -> Result<()> {
         let value = match self.scalar_magic(scalar) {
             Some(magic) => magic.save(self, scalar)?,
             None => self.get_scalar(scalar)?,
         };
         self.undo.push(Undo::Value(scalar.clone(), value));
         match self.scalar_magic(scalar).map_or(Some(Value::Undef), |magic| magic.localized()) {
-            Some(value) if !will_assign => self.set_scalar(scalar, value),
+            Some(value) if state == Localized::Undefined => self.set_scalar(scalar, value),
             _ => Ok(()),
         }
     }
@@ -247,7 +256,7 @@ impl Vm {
             Value::ArrayRef(array) => {
                 let index = self.array_index(key)?;
                 let existed = self.array_exists(array, index)?;
-                let cell = self.array_cell(array, index, false)?;
+                let cell = self.array_cell(array, index, Creation::Now)?;
                 let index = if index < 0 { index + array.len() as i64 } else { index };
                 (index.into(), if existed { Value::Cell(cell) } else { Value::Hole })
             }
@@ -270,7 +279,7 @@ impl Vm {
             }
             Value::ArrayRef(array) if !array.has(flag::MAGIC) => {
                 let index = self.array_index(key)?;
-                self.array_cell(array, index, false)?;
+                self.array_cell(array, index, Creation::Now)?;
                 self.check_writable(array)?;
                 array.replace(if index < 0 { index + array.len() as i64 } else { index } as usize, slot);
             }

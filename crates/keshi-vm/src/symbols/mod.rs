@@ -8,6 +8,7 @@ mod local;
 mod names;
 mod subs;
 
+pub use local::Localized;
 pub(crate) use local::Undo;
 pub(crate) use subs::name_after;
 
@@ -242,7 +243,7 @@ impl Vm {
             self.world.invalidate_methods();
         }
         if name == "ISA" {
-            glob.array().set_flag(flag::WATCHED, true);
+            glob.array().set_flag(flag::WATCHED);
         } else if let Some(inner) = name.strip_suffix("::") {
             self.stash_in(&glob, package, inner, None);
         } else if package.name.bytes() == b"CORE" {
@@ -314,7 +315,7 @@ impl Vm {
     pub(crate) fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {
         let array = glob.array();
         if glob.name.bytes() == b"ISA" {
-            array.set_flag(flag::WATCHED, true);
+            array.set_flag(flag::WATCHED);
         }
         array
     }

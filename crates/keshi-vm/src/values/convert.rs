@@ -24,7 +24,7 @@ impl Vm {
                 self.taint.is_seen |= value.is_tainted();
                 Ok(rich.text.clone())
             }
-            Value::Int(digit @ 0..10) => Ok(self.string(&[b'0' + *digit as u8], false)),
+            Value::Int(digit @ 0..10) => Ok(self.character(b'0' + *digit as u8)),
             _ if value.is_reference() => match self.overloaded_conversion("\"\"", value)? {
                 Some(converted) => self.to_str(&converted),
                 None => {

@@ -8,6 +8,13 @@ use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Sigil;
 use std::rc::Rc;
 
+/// Whether a string may stand for the variable of that name.
+#[derive(Clone, Copy, PartialEq)]
+enum Symbolic {
+    UnlessStrict,
+    Always,
+}
+
 fn article_and_name(sigil: Sigil) -> &'static str {
     match sigil {
         Sigil::Scalar => "a SCALAR",
@@ -20,7 +27,7 @@ fn article_and_name(sigil: Sigil) -> &'static str {
 
 impl Vm {
     /// Leaves a reference, to be checked by the caller, or a glob.
-    fn resolve_reference(&mut self, value: &Value, sigil: Sigil, is_strict: bool) -> Result<Value> {
+    fn resolve_reference(&mut self, value: &Value, sigil: Sigil, symbolic: Symbolic) -> Result<Value> {
         let mut value = self.fetch(value)?;
         let operator = ["${}", "@{}", "%{}", "&{}", "*{}"][sigil as usize];
         while let Some(converted) = self.overloaded_dereference(operator, &value)? {
@@ -40,7 +47,7 @@ impl Vm {
             return Err(self.undefined_reference(sigil));
         }
         let name = value.plain_str();
-        if is_strict && self.has_hint(hint::STRICT_REFS) {
+        if symbolic == Symbolic::UnlessStrict && self.has_hint(hint::STRICT_REFS) {
             let shown: String = name.to_string().chars().take(32).collect();
             let (more, kind) = (if name.char_count() > 32 { "..." } else { "" }, article_and_name(sigil));
             let shown = if name.bytes().contains(&0) { excerpt(&name) } else { shown };
@@ -59,13 +66,13 @@ impl Vm {
     }
 
     pub fn to_scalar(&mut self, value: &Value) -> Result<Ptr<Scalar>> {
-        match self.resolve_reference(value, Sigil::Scalar, true)? {
+        match self.resolve_reference(value, Sigil::Scalar, Symbolic::UnlessStrict)? {
             Value::ScalarRef(scalar) => Ok(scalar),
             Value::Glob(glob) => Ok(glob.scalar()),
             Value::GlobRef(glob) => {
                 // It is the glob itself, as an entry of a stash is.
                 let cell = Scalar::new(Value::Glob(glob));
-                cell.set_flag(flag::LITERAL | flag::WATCHED, true);
+                cell.set_flag(flag::LITERAL | flag::WATCHED);
                 Ok(cell)
             }
             _ => Err(self.error("Not a SCALAR reference")),
@@ -73,7 +80,7 @@ impl Vm {
     }
 
     pub fn to_array(&mut self, value: &Value) -> Result<Ptr<Array>> {
-        match self.resolve_reference(value, Sigil::Array, true)? {
+        match self.resolve_reference(value, Sigil::Array, Symbolic::UnlessStrict)? {
             Value::ArrayRef(array) if !array.has(flag::INSTANCE) => Ok(array),
             Value::Glob(glob) => Ok(self.glob_array(&glob)),
             _ => Err(self.error("Not an ARRAY reference")),
@@ -81,7 +88,7 @@ impl Vm {
     }
 
     pub fn to_hash(&mut self, value: &Value) -> Result<Ptr<Hash>> {
-        match self.resolve_reference(value, Sigil::Hash, true)? {
+        match self.resolve_reference(value, Sigil::Hash, Symbolic::UnlessStrict)? {
             Value::HashRef(hash) => Ok(hash),
             Value::Glob(glob) => Ok(glob.hash()),
             _ => Err(self.error("Not a HASH reference")),
@@ -90,11 +97,16 @@ impl Vm {
 
     /// Accepts a name whatever `use strict` says. The code may have no body.
     pub fn to_code(&mut self, value: &Value) -> Result<Ptr<Code>> {
-        self.code_to_call(value, false)
+        self.resolve_code(value, Symbolic::Always)
     }
 
-    pub(crate) fn code_to_call(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Code>> {
-        match self.resolve_reference(value, Sigil::Code, is_strict)? {
+    /// Unlike [`Vm::to_code`], this refuses a name under `strict refs`.
+    pub(crate) fn code_to_call(&mut self, value: &Value) -> Result<Ptr<Code>> {
+        self.resolve_code(value, Symbolic::UnlessStrict)
+    }
+
+    fn resolve_code(&mut self, value: &Value, symbolic: Symbolic) -> Result<Ptr<Code>> {
+        match self.resolve_reference(value, Sigil::Code, symbolic)? {
             Value::CodeRef(code) if !code.has(flag::FORMAT) => Ok(code),
             other => match as_glob(other) {
                 Some(glob) => Ok(self.glob_code(&glob)),
@@ -122,11 +134,16 @@ impl Vm {
 
     /// Accepts a name whatever `use strict` says. A reference to an I/O object gets a glob of its own.
     pub fn to_glob(&mut self, value: &Value) -> Result<Ptr<Glob>> {
-        self.dereference_glob(value, false)
+        self.resolve_glob(value, Symbolic::Always)
     }
 
-    pub fn dereference_glob(&mut self, value: &Value, is_strict: bool) -> Result<Ptr<Glob>> {
-        match self.resolve_reference(value, Sigil::Glob, is_strict)? {
+    /// Unlike [`Vm::to_glob`], this refuses a name under `strict refs`.
+    pub fn dereference_glob(&mut self, value: &Value) -> Result<Ptr<Glob>> {
+        self.resolve_glob(value, Symbolic::UnlessStrict)
+    }
+
+    fn resolve_glob(&mut self, value: &Value, symbolic: Symbolic) -> Result<Ptr<Glob>> {
+        match self.resolve_reference(value, Sigil::Glob, symbolic)? {
             Value::IoRef(io) => {
                 let glob = Glob::new("__ANON__".into(), "__ANONIO__".into());
                 glob.replace_io(Some(io));

@@ -1,6 +1,7 @@
 //! What the operators mean, for any plain values. The instructions come here when their fast paths do not apply.
 
 use crate::base::{Category, Result, Vm};
+use crate::object::OperatorForm;
 use keshi_bytecode::{Function, Mode};
 use keshi_runtime::{Detail, Number, Str, Value, number, string};
 use keshi_syntax::pragmas::hint;
@@ -93,7 +94,8 @@ impl Vm {
             _ => {}
         }
         if (left.is_blessed() || right.is_blessed())
-            && let Some(result) = self.overloaded_binary(op.symbol, left, right, mode.has(Mode::ASSIGN))?
+            && let Some(result) =
+                self.overloaded_binary(op.symbol, left, right, OperatorForm::assignment_if(mode.has(Mode::ASSIGN)))?
         {
             return Ok(result);
         }

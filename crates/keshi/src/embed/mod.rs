@@ -15,7 +15,7 @@ use from_perl::Reader;
 use handle::Handles;
 use keshi_runtime::{Array, Glob, Scalar, Str, Value};
 use keshi_syntax::tree::Text;
-use keshi_vm::{Body, Context, Session, Vm};
+use keshi_vm::{Body, Context, Declarations, Session, Vm};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
@@ -76,7 +76,9 @@ impl Interpreter {
         let (name, code) =
             (format!("(code {})", self.evaluations), Text { bytes: code.into(), utf8: !code.is_ascii() });
         self.enter(|vm, _| {
-            Ok(vm.scalar_result(|vm| vm.run_piece(&mut Session::default(), &name, code, false, Context::Scalar))?)
+            Ok(vm.scalar_result(|vm| {
+                vm.run_piece(&mut Session::default(), &name, code, Declarations::Forgotten, Context::Scalar)
+            })?)
         })
     }
 

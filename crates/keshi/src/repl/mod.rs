@@ -5,7 +5,7 @@ mod completion;
 use completion::Completion;
 use keshi_runtime::{Str, Value};
 use keshi_syntax::tree::Text;
-use keshi_vm::{Body, CallKind, Context, Result, Session, Unwind, Vm};
+use keshi_vm::{Body, CallKind, Context, Declarations, Result, Session, Unwind, Vm};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
@@ -76,14 +76,15 @@ impl Repl<'_> {
             Err(Box::new(Unwind::Exit(128 + keshi_os::signal::SIGINT)))
         };
         self.vm.define("Keshi::REPL::interrupt", None, Body::Native { function: Box::new(interrupt), aliases: false });
-        self.evaluate("Keshi::REPL", include_bytes!("support.pl"), false)?;
-        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), true).map(drop)
+        self.evaluate("Keshi::REPL", include_bytes!("support.pl"), Declarations::Forgotten)?;
+        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), Declarations::Kept)
+            .map(drop)
     }
 
-    fn evaluate(&mut self, name: &str, code: &[u8], remembers: bool) -> Result<Vec<Value>> {
+    fn evaluate(&mut self, name: &str, code: &[u8], declarations: Declarations) -> Result<Vec<Value>> {
         let code = Text { bytes: code.into(), utf8: false };
         self.vm.with_frame(self.vm.place(), Some(CallKind::EvalBlock), Context::List, |vm| {
-            vm.list_result(|vm| vm.run_piece(&mut self.session, name, code, remembers, Context::List))
+            vm.list_result(|vm| vm.run_piece(&mut self.session, name, code, declarations, Context::List))
         })
     }
 
@@ -96,7 +97,7 @@ impl Repl<'_> {
     /// Runs an entry and shows what came of it. Only `exit` is an error.
     fn answer(&mut self, entry: &str) -> Result<()> {
         self.entries += 1;
-        let values = self.evaluate(&format!("(entry {})", self.entries), entry.as_bytes(), true);
+        let values = self.evaluate(&format!("(entry {})", self.entries), entry.as_bytes(), Declarations::Kept);
         self.vm.flush_all();
         let outcome = values.and_then(|values| self.support("show", &values)).and_then(|_| self.vm.poll());
         let mut message = match outcome.map_err(|unwind| *unwind) {

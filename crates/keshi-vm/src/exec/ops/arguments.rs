@@ -1,6 +1,7 @@
 //! `@_`. Each instruction works on the arguments where the caller left them, until something needs a real array.
 
 use super::*;
+use crate::magic::Creation;
 use keshi_bytecode::Vivify;
 
 /// The arguments that have not been shifted, unless `@_` has become a real array.
@@ -70,7 +71,7 @@ pub(crate) fn argument_alias(vm: &mut Vm, at: Window, _: &Op, dst: Operand, inde
         Some(argument) => passed_on(argument),
         None => {
             let array = vm.real_arguments();
-            Value::Cell(vm.array_cell(&array, index.into(), true)?)
+            Value::Cell(vm.array_cell(&array, index.into(), Creation::OnAssignment)?)
         }
     };
     at.set(vm, dst, alias)
@@ -112,7 +113,7 @@ pub(crate) fn shift_argument(vm: &mut Vm, at: Window, _: &Op, dst: Operand) -> R
 #[inline(never)]
 fn shift_real(vm: &mut Vm) -> Result<Value> {
     let array = vm.real_arguments();
-    vm.array_remove(&array, true)
+    vm.array_shift(&array)
 }
 
 #[inline(never)]
@@ -120,8 +121,11 @@ pub(crate) fn push_arguments(vm: &mut Vm, at: Window, _: &Op, alias: bool) -> Re
     let Some(passed) = passed(at) else {
         let array = vm.real_arguments();
         for index in 0..vm.array_len(&array)? as i64 {
-            let item =
-                if alias { Value::Cell(vm.array_cell(&array, index, true)?) } else { vm.array_fetch(&array, index)? };
+            let item = if alias {
+                Value::Cell(vm.array_cell(&array, index, Creation::OnAssignment)?)
+            } else {
+                vm.array_fetch(&array, index)?
+            };
             vm.stack.push(item);
         }
         return Ok(());

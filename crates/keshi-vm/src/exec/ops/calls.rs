@@ -1,6 +1,7 @@
 //! Calls of subs, methods and built-in functions.
 
 use super::*;
+use crate::magic::Creation;
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
 
@@ -21,7 +22,7 @@ fn other_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
             let glob = vm.symbolic_glob(&name.to_string());
             Ok(glob.code().unwrap_or_else(|| vm.undeclared_code(&glob)))
         }
-        other => vm.code_to_call(&other, true),
+        other => vm.code_to_call(&other),
     }
 }
 
@@ -226,7 +227,7 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
 fn glob_holder(vm: &mut Vm, at: Window) -> Option<Value> {
     let mut cell = crate::base::origin::invocant_slot(at)?.get().promote();
     if let Some((container, key)) = vm.scalar_magic(&cell).and_then(|magic| magic.element()) {
-        cell = vm.element_cell(&container, &key, true).ok()?;
+        cell = vm.element_cell(&container, &key, Creation::OnAssignment).ok()?;
     }
     matches!(cell.get(), Value::Glob(_)).then(|| Value::ScalarRef(cell))
 }

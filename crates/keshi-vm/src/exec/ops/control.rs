@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::base::Unwind;
+use crate::magic::Creation;
 use keshi_runtime::{Array, Ptr, Scalar};
 use keshi_syntax::tree::{LoopOp, SubKind};
 
@@ -87,7 +88,7 @@ pub(crate) fn start_range(vm: &mut Vm, at: Window, _: &Op, state: Operand, from:
 pub(crate) fn start_walk(vm: &mut Vm, at: Window, op: &Op, glob: Operand, state: Operand) -> Result<()> {
     if let Value::ArrayRef(array) = at.raw(state) {
         vm.undo.push(crate::symbols::Undo::Walk(array.clone(), at.slot(state), array.has(flag::WALKED)));
-        array.set_flag(flag::WALKED, true);
+        array.set_flag(flag::WALKED);
     }
     save_scalar(vm, at, op, glob)
 }
@@ -231,7 +232,7 @@ fn advance(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Ope
             if index >= vm.array_len(&array)? {
                 return Ok(false);
             }
-            put_cell(at, variable, vm.array_cell(&array, index as i64, true)?);
+            put_cell(at, variable, vm.array_cell(&array, index as i64, Creation::OnAssignment)?);
         }
         Some(Value::Cell(cell)) => put_cell(at, variable, cell.clone()),
         Some(value) if private && !variable.is_constant() => at.raw(variable).overwrite(value.clone()),

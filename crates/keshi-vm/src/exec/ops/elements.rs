@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::base::{Body, new_variable};
+use crate::magic::Creation;
 use crate::values::numeric_use::{mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::Str;
@@ -321,7 +322,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
     if sigil == Sigil::Hash && !key.is_reference() && !(is_tied && key.is_tainted()) {
         key = vm.to_str(&key)?.into();
     }
-    let tied = is_tied.then(|| vm.element_cell(&holder, &key, false)).transpose()?;
+    let tied = is_tied.then(|| vm.element_cell(&holder, &key, Creation::Now)).transpose()?;
     let left = match &tied {
         Some(cell) => vm.get_scalar(cell).inspect(|value| vm.note_tied_object(cell, value))?,
         None => vm.element_fetch(&holder, &key)?,
@@ -343,9 +344,10 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
 pub(super) fn access(vm: &mut Vm, holder: &Value, key: &Value, access: Access) -> Result<Value> {
     match access {
         Access::Value => vm.element_fetch(holder, key),
-        Access::Cell | Access::Deferred => vm.element_cell(holder, key, access == Access::Deferred).map(Value::Cell),
+        Access::Cell => vm.element_cell(holder, key, Creation::Now).map(Value::Cell),
+        Access::Deferred => vm.element_cell(holder, key, Creation::OnAssignment).map(Value::Cell),
         Access::Local => {
-            vm.local_element(holder, key).and_then(|()| vm.element_cell(holder, key, false)).map(Value::Cell)
+            vm.local_element(holder, key).and_then(|()| vm.element_cell(holder, key, Creation::Now)).map(Value::Cell)
         }
         Access::Exists => vm.element_exists(holder, key).map(Value::from),
         Access::Delete => vm.element_delete(holder, key),
@@ -489,7 +491,7 @@ pub(crate) fn array_remove(vm: &mut Vm, at: Window, _: &Op, front: bool, dst: Op
         },
         None => {
             let Value::ArrayRef(array) = container(vm, at, array, Sigil::Array, Absent::Vivify)? else { return Ok(()) };
-            vm.array_remove(&array, front)?
+            if front { vm.array_shift(&array)? } else { vm.array_pop(&array)? }
         }
     };
     at.set(vm, dst, value)

@@ -1,6 +1,7 @@
 //! Building lists, and taking them apart.
 
 use super::*;
+use crate::magic::Creation;
 use keshi_bytecode::{Access, Part};
 use keshi_runtime::{Array, Hash};
 
@@ -51,7 +52,7 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
         let slot = Slot::element(&array, index).filter(|_| !array.has(flag::MAGIC | flag::WATCHED));
         let item = match slot.map(Slot::peek) {
             Some(Value::Cell(_) | Value::Hole) | None if alias => {
-                Value::Cell(vm.array_cell(&array, index as i64, true)?)
+                Value::Cell(vm.array_cell(&array, index as i64, Creation::OnAssignment)?)
             }
             Some(Value::Cell(_) | Value::Hole) | None => vm.array_fetch(&array, index as i64)?,
             Some(value) if copies && (!alias || value.is_defined()) => value.clone(),
@@ -246,7 +247,7 @@ pub(crate) fn make_array(vm: &mut Vm, at: Window, _: &Op, dst: Operand, mark: Op
 pub(crate) fn make_hash(vm: &mut Vm, at: Window, op: &Op, dst: Operand, mark: Operand, items: List) -> Result<()> {
     let hash = Hash::new();
     if op.note.get() == 0 {
-        at.with_list(vm, mark, items, |vm, values| vm.hash_assign(&hash, values, true))?;
+        at.with_list(vm, mark, items, |vm, values| vm.fill_anonymous_hash(&hash, values))?;
     } else {
         hash.reserve(at.list(items).len() / 2);
         for [key, value] in at.list(items).as_chunks().0 {
@@ -262,7 +263,7 @@ pub(crate) fn make_hash(vm: &mut Vm, at: Window, op: &Op, dst: Operand, mark: Op
 pub(super) fn assign_container(vm: &mut Vm, container: &Value, values: &mut [Value]) -> Result<()> {
     match container {
         Value::ArrayRef(array) => vm.array_assign(array, values),
-        Value::HashRef(hash) => vm.hash_assign(hash, values, false),
+        Value::HashRef(hash) => vm.hash_assign(hash, values),
         _ => Err(vm.error("Can't assign to a variable whose declaration was jumped over")),
     }
 }
@@ -370,13 +371,13 @@ pub(crate) fn assign_list(
             _ if !keep => {}
             Value::ArrayRef(array) => {
                 for index in 0..vm.array_len(array)? {
-                    let cell = vm.array_cell(array, index as i64, false)?;
+                    let cell = vm.array_cell(array, index as i64, Creation::Now)?;
                     vm.stack.push(Value::Cell(cell));
                 }
             }
             Value::HashRef(hash) => {
                 for key in vm.hash_keys(hash)? {
-                    let cell = vm.element_cell(&hash.reference(), &key, false)?;
+                    let cell = vm.element_cell(&hash.reference(), &key, Creation::Now)?;
                     vm.stack.push(key);
                     vm.stack.push(Value::Cell(cell));
                 }

@@ -76,7 +76,7 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
-    let mut text = Str::with_capacity(length, false);
+    let mut text = Str::with_byte_capacity(length);
     for part in parts {
         push_plain(&mut text, at.peek(*part));
         at.release(*part);

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::base::{Body, new_variable, weak_capture};
-use crate::symbols::Undo;
+use crate::symbols::{Localized, Undo};
 use keshi_bytecode::{Function, Instruction};
 use keshi_runtime::{Code, Scalar};
 use keshi_syntax::pragmas::hint;
@@ -84,7 +84,7 @@ pub(crate) fn deref(
             (Sigil::Scalar, value) => Value::Cell(vm.to_scalar(&value)?),
             (Sigil::Code, Value::Undef) => vm.to_code(&"".into())?.into(),
             (Sigil::Code, value) => vm.to_code(&value)?.into(),
-            (_, value) => Value::Glob(vm.dereference_glob(&value, true)?),
+            (_, value) => Value::Glob(vm.dereference_glob(&value)?),
         },
     };
     at.set(vm, dst, result)
@@ -113,7 +113,7 @@ pub(crate) fn reference(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable:
             _ => {}
         }
     }
-    cell.set_flag(flag::REFERENCED, true);
+    cell.set_flag(flag::REFERENCED);
     at.set(vm, dst, Value::ScalarRef(cell))
 }
 
@@ -197,9 +197,10 @@ pub(crate) fn local_global(
     {
         return Err(vm.error("Can't localize through a reference"));
     }
-    let glob = vm.dereference_glob(&name, true)?;
+    let glob = vm.dereference_glob(&name)?;
     let new = match sigil {
-        Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, will_assign)?),
+        Sigil::Scalar if will_assign => Value::Cell(vm.local_scalar(&glob, Localized::ToBeAssigned)?),
+        Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, Localized::Undefined)?),
         Sigil::Glob if will_assign => {
             vm.introduce_glob(&glob);
             Value::Glob(glob)
