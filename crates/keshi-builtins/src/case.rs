@@ -1,17 +1,11 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
+use keshi_ops::Builtin;
 use keshi_regex::text::{self, CodePoint};
 use keshi_regex::unicode::{self, Mapped};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
-
-/// How much of a string changes case.
-#[derive(Clone, Copy, PartialEq)]
-enum Extent {
-    Whole,
-    FirstCharacter,
-}
 
 /// What decides the cases past ASCII.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,30 +18,30 @@ enum Rules {
 const IOTA_SUBSCRIPT: CodePoint = 0x345;
 
 pub(crate) fn lc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Builtin::Lc, <[u8]>::make_ascii_lowercase, unicode::lowercase)
 }
 
 pub(crate) fn uc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_uppercase, unicode::uppercase)
+    map_case(vm, &arguments[0], Builtin::Uc, <[u8]>::make_ascii_uppercase, unicode::uppercase)
 }
 
 pub(crate) fn fc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Extent::Whole, <[u8]>::make_ascii_lowercase, unicode::foldcase)
+    map_case(vm, &arguments[0], Builtin::Fc, <[u8]>::make_ascii_lowercase, unicode::foldcase)
 }
 
 pub(crate) fn lcfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Extent::FirstCharacter, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Builtin::Lcfirst, <[u8]>::make_ascii_lowercase, unicode::lowercase)
 }
 
 pub(crate) fn ucfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Extent::FirstCharacter, <[u8]>::make_ascii_uppercase, unicode::titlecase)
+    map_case(vm, &arguments[0], Builtin::Ucfirst, <[u8]>::make_ascii_uppercase, unicode::titlecase)
 }
 
 #[inline]
 fn map_case(
     vm: &mut Vm,
     value: &Value,
-    extent: Extent,
+    builtin: Builtin,
     ascii: impl Fn(&mut [u8]),
     full: fn(CodePoint) -> Mapped,
 ) -> Result<Value> {
@@ -56,18 +50,16 @@ fn map_case(
         // The locale comes from outside the program.
         vm.note_taint();
     }
-    let end = if extent == Extent::FirstCharacter && !text.is_empty() {
-        text::next_boundary(text.bytes(), 0, text.is_utf8())
-    } else {
-        text.len()
-    };
+    let first_only = matches!(builtin, Builtin::Lcfirst | Builtin::Ucfirst);
+    let end =
+        if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
     if !text.bytes()[..end].is_ascii() {
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
         if in_locale && !vm.has_utf8_locale() {
-            return map_unicode(vm, &text, end, full, Rules::NarrowLocale);
+            return map_unicode(vm, builtin, &text, end, full, Rules::NarrowLocale);
         } else if text.is_utf8() || in_locale || is_unicode {
-            return map_unicode(vm, &text, end, full, Rules::Unicode);
+            return map_unicode(vm, builtin, &text, end, full, Rules::Unicode);
         }
     }
     let mut mapped = text.slice(0, text.len());
@@ -76,11 +68,18 @@ fn map_case(
 }
 
 /// Maps the first `end` bytes.
-fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mapped, rules: Rules) -> Result<Value> {
+fn map_unicode(
+    vm: &mut Vm,
+    builtin: Builtin,
+    text: &Str,
+    end: usize,
+    full: fn(CodePoint) -> Mapped,
+    rules: Rules,
+) -> Result<Value> {
     let is_narrow = rules == Rules::NarrowLocale;
     let mut bytes = Vec::with_capacity(text.len() + 8);
     let mut codes: Vec<CodePoint> = text::characters(&text.bytes()[..end], text.is_utf8()).collect();
-    if codes.contains(&IOTA_SUBSCRIPT) && vm.operation() == "uc" {
+    if codes.contains(&IOTA_SUBSCRIPT) && builtin == Builtin::Uc {
         // It becomes a letter, and must not take the marks that follow it.
         let is_mark = |code: CodePoint| unicode::Property::named("M", false).is_some_and(|marks| marks.contains(code));
         codes
@@ -105,8 +104,8 @@ fn map_unicode(vm: &mut Vm, text: &Str, end: usize, full: fn(CodePoint) -> Mappe
             0x100.. if is_narrow && mapped.iter().any(|code| *code < 0x100) => {
                 let operation = vm.operation();
                 let resolved: &[CodePoint] = match code {
-                    0x1E9E if operation == "fc" => &[0x17F, 0x17F],
-                    0xFB05 if operation == "fc" => &[0xFB06],
+                    0x1E9E if builtin == Builtin::Fc => &[0x17F, 0x17F],
+                    0xFB05 if builtin == Builtin::Fc => &[0xFB06],
                     _ => std::slice::from_ref(&code),
                 };
                 let shown: String = resolved.iter().map(|code| format!("\\x{{{code:X}}}")).collect();

@@ -1,5 +1,6 @@
 //! `sprintf`, `pack` and `unpack` on Perl values.
 
+use keshi_ops::Builtin;
 use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
 use keshi_runtime::pack::{self, Item, Receiver};
 use keshi_runtime::{Number, Str, Value, flag};
@@ -7,7 +8,7 @@ use keshi_syntax::pragmas::hint;
 use keshi_vm::{Arguments, Category, Context, LIST, Pushed, Result, Unwind, Vm};
 
 pub(crate) fn sprintf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(format_values(vm, arguments, "sprintf")?.into())
+    Ok(format_values(vm, arguments, Builtin::Sprintf)?.into())
 }
 
 struct Values<'a> {
@@ -151,12 +152,12 @@ impl Receiver for Items<'_> {
     }
 }
 
-/// Formats the values after the first. `name` is the operator that messages blame.
-pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Str> {
+/// Formats the values after the first. Messages blame `builtin`.
+pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Str> {
     let format = vm.to_str(arguments.at(0))?;
     let mut output = Output { bytes: vm.take_buffer(), utf8: false };
     let mut values = Values { vm, values: arguments.rest(1), held: None };
-    keshi_runtime::sprintf::format(format.bytes(), format.is_utf8(), &mut values, name, &mut output)?;
+    keshi_runtime::sprintf::format(format.bytes(), format.is_utf8(), &mut values, builtin.name, &mut output)?;
     let text = Str::new(&output.bytes, output.utf8);
     vm.recycle(output.bytes);
     Ok(text)

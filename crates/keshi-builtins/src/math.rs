@@ -16,21 +16,27 @@ pub(crate) fn exp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
 }
 
 pub(crate) fn log(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    unary(vm, "log", &arguments[0], f64::ln)
+    if let Some(result) = overloaded(vm, "log", &arguments[0])? {
+        return Ok(result);
+    }
+    match vm.to_float(&arguments[0])? {
+        number @ ..=0.0 => Err(vm.error(format!("Can't take log of {}", Value::Float(number + 0.0).plain_str()))),
+        number => Ok(number.ln().into()),
+    }
+}
+
+/// `key` is the function's in `use overload`.
+#[inline]
+fn unary(vm: &mut Vm, key: &str, value: &Value, function: impl Fn(f64) -> f64) -> Result<Value> {
+    if let Some(result) = overloaded(vm, key, value)? {
+        return Ok(result);
+    }
+    Ok(function(vm.to_float(value)?).into())
 }
 
 #[inline]
-fn unary(vm: &mut Vm, name: &str, value: &Value, function: impl Fn(f64) -> f64) -> Result<Value> {
-    if value.is_blessed()
-        && let Some(result) = vm.overloaded_unary(name, value)?
-    {
-        return Ok(result);
-    }
-    let number = vm.to_float(value)?;
-    if name == "log" && number <= 0.0 {
-        return Err(vm.error(format!("Can't take log of {}", Value::Float(number + 0.0).plain_str())));
-    }
-    Ok(function(number).into())
+fn overloaded(vm: &mut Vm, key: &str, value: &Value) -> Result<Option<Value>> {
+    if value.is_blessed() { vm.overloaded_unary(key, value) } else { Ok(None) }
 }
 
 pub(crate) fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

@@ -31,7 +31,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     crate::define_closure(vm, "File::Glob::GLOB_ERROR", move |_, _, _| Ok(last_error.get().into()));
     crate::define_closure(vm, "File::Glob::bsd_glob", move |vm, arguments, _| {
         let (flags, mut names) = (flags_or_default(vm, arguments.get(1))?, Vec::new());
-        if let Some(pattern) = vm.to_path(arguments.at(0), "glob")? {
+        if let Some(pattern) = vm.to_glob_pattern(arguments.at(0))? {
             error.set(if keshi_builtins::expand_pattern(vm, pattern.to_bytes(), flags, &mut names) {
                 0
             } else {

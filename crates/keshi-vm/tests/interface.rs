@@ -97,3 +97,12 @@ fn an_end_block_can_change_the_exit_status() {
     let program = Program { name: "t".into(), text: "END { $? += 1 } exit 2".into(), ..Program::default() };
     with_vm(|vm| assert_eq!(vm.run_program(program), 3));
 }
+
+#[test]
+fn a_nul_is_blamed_on_a_pattern_for_glob_and_on_a_pathname_otherwise() {
+    with_vm(|vm| {
+        shown(run(vm, "$^W = 1; $SIG{__WARN__} = sub { die @_ }"));
+        assert!(shown(run(vm, r#"glob "a\0b""#)).contains("character in pattern for glob"));
+        assert!(shown(run(vm, r#"stat "a\0b""#)).contains("character in pathname for stat"));
+    });
+}

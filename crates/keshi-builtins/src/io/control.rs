@@ -1,5 +1,6 @@
 //! Positions, layers, locks and the other controls of an open handle.
 
+use keshi_ops::Builtin;
 use keshi_os::unchecked::{self, Operand};
 use keshi_os::{descriptor, errno, readiness};
 use keshi_runtime::Value;
@@ -10,32 +11,32 @@ use std::io;
 use std::time::Duration;
 
 pub(crate) fn seek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    move_position(vm, arguments, "seek")
+    move_position(vm, arguments, Builtin::Seek)
 }
 
 pub(crate) fn sysseek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    move_position(vm, arguments, "sysseek")
+    move_position(vm, arguments, Builtin::Sysseek)
 }
 
 pub(crate) fn fcntl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    control(vm, arguments, "fcntl", unchecked::fcntl)
+    control(vm, arguments, Builtin::Fcntl, unchecked::fcntl)
 }
 
 pub(crate) fn ioctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    control(vm, arguments, "ioctl", unchecked::ioctl)
+    control(vm, arguments, Builtin::Ioctl, unchecked::ioctl)
 }
 
 pub(crate) fn handle_or_selected(vm: &mut Vm, arguments: &[Value]) -> Result<Target> {
     arguments.first().map_or(Ok(Target::of(vm.selected())), |handle| vm.to_handle(handle))
 }
 
-fn move_position(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+fn move_position(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let target = vm.to_handle(arguments.at(0))?;
     vm.note_read(target.glob.as_ref());
     let (offset, whence) = (vm.to_int(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
     delegate_to_tie!(vm, target, "SEEK", &[offset.into(), whence.into()], Context::Scalar);
-    let is_open = vm.check_open(&target, name)?;
-    if name == "seek" {
+    let is_open = vm.check_open(&target, builtin.name)?;
+    if builtin == Builtin::Seek {
         if let Some(result) = vm.ask_driver(&target, "seek", &[offset.into(), whence.into()])? {
             target.with_stream(Stream::discard_input);
             return Ok(result.plain_truth().into());
@@ -121,11 +122,11 @@ pub(crate) fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 fn control(
     vm: &mut Vm,
     arguments: &[Value],
-    name: &str,
+    builtin: Builtin,
     call: fn(i32, i64, &mut Operand) -> io::Result<i32>,
 ) -> Result<Value> {
     let (target, request) = (vm.to_handle(arguments.at(0))?, vm.to_int(arguments.at(1))?);
-    if !vm.check_open(&target, name)? {
+    if !vm.check_open(&target, builtin.name)? {
         return Ok(Value::Undef);
     }
     let value = vm.fetch(arguments.at(2))?;

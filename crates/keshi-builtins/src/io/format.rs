@@ -1,6 +1,7 @@
 //! `write`: running a handle's format, with page breaks. See perlform.
 
 use super::picture::{self, Repeat};
+use keshi_ops::Builtin;
 use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
 use keshi_vm::io::{Direction, Target};
@@ -70,7 +71,7 @@ pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
     vm.select(selected);
     let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
-    if !vm.check_access(&target, "write", Direction::Output)? {
+    if !vm.check_access(&target, Builtin::Write, Direction::Output)? {
         vm.glob("\x01").scalar().set(text.into());
         return Ok(Value::False);
     }

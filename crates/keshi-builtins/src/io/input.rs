@@ -1,5 +1,6 @@
 //! `readline`, `read`, `sysread`, `getc` and `eof`.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value};
@@ -16,11 +17,11 @@ pub(crate) fn readline_files(vm: &mut Vm, _: &[Value], context: Context) -> Resu
 }
 
 pub(crate) fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    read_into(vm, arguments, "read")
+    read_into(vm, arguments, Builtin::Read)
 }
 
 pub(crate) fn sysread(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    read_into(vm, arguments, "sysread")
+    read_into(vm, arguments, Builtin::Sysread)
 }
 
 /// Puts what was read into a buffer variable, from `offset` on.
@@ -39,7 +40,7 @@ fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str
     vm.assign(buffer, text.into())
 }
 
-fn read_into(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
+fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let (target, buffer) = (vm.to_handle(arguments.at(0))?, arguments.at(1));
     delegate_to_tie!(vm, target, "READ", arguments.rest(1), Context::Scalar);
     let old = match vm.fetch(buffer)? {
@@ -54,11 +55,11 @@ fn read_into(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
             .checked_sub(back.unsigned_abs() as usize)
             .ok_or_else(|| vm.error("Offset outside string"))?,
     };
-    if !vm.check_access(&target, name, Direction::Input)? {
+    if !vm.check_access(&target, builtin, Direction::Input)? {
         return Ok(Value::Undef);
     }
     let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
-    let data = if name == "read" {
+    let data = if builtin == Builtin::Read {
         let mut bytes = vm.take_buffer();
         let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
         let data = is_read.then(|| Str::new(&bytes, utf8));
@@ -83,7 +84,7 @@ pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         None => Target::of(vm.glob("STDIN")),
     };
     delegate_to_tie!(vm, target, "GETC", &[], context);
-    if !vm.check_access(&target, "getc", Direction::Input)? {
+    if !vm.check_access(&target, Builtin::Getc, Direction::Input)? {
         return Ok(Value::Undef);
     }
     let mut bytes = Vec::new();
@@ -96,8 +97,11 @@ fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
         return Ok(true);
     }
     let errno = vm.errno();
-    let next =
-        if vm.check_access(target, "eof", Direction::Input)? { vm.use_stream(target, Stream::peek)? } else { None };
+    let next = if vm.check_access(target, Builtin::Eof, Direction::Input)? {
+        vm.use_stream(target, Stream::peek)?
+    } else {
+        None
+    };
     vm.set_errno(errno);
     Ok(next.flatten().is_none())
 }

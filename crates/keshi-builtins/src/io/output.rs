@@ -41,7 +41,7 @@ fn print_any(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value
         });
     }
     let name = builtin.name;
-    if !vm.check_access(&target, name, Direction::Output)? {
+    if !vm.check_access(&target, builtin, Direction::Output)? {
         return Ok(Value::Undef);
     }
     let between = vm.field_separator().filter(|_| items.len() > 1);
@@ -68,10 +68,10 @@ fn print_any(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value
 pub(crate) fn printf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = destination(vm, arguments.at(0))?;
     delegate_to_tie!(vm, target, "PRINTF", arguments.rest(1), Context::Scalar);
-    if !vm.check_access(&target, "printf", Direction::Output)? {
+    if !vm.check_access(&target, Builtin::Printf, Direction::Output)? {
         return Ok(Value::Undef);
     }
-    let text = crate::formatting::format_values(vm, arguments.rest(1), "printf")?;
+    let text = crate::formatting::format_values(vm, arguments.rest(1), Builtin::Printf)?;
     Ok((vm.write_text(&target, &text, "printf")? && vm.end_output(&target)?).then_some(true).into())
 }
 
@@ -84,7 +84,7 @@ pub(crate) fn syswrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
         }
         return vm.call_tie(&*tie, "WRITE", &arguments);
     }
-    if !vm.check_access(&target, "syswrite", Direction::Output)? {
+    if !vm.check_access(&target, Builtin::Syswrite, Direction::Output)? {
         return Ok(Value::Undef);
     }
     if target.with_stream(|stream| stream.is_utf8()) == Some(true) {

@@ -1,5 +1,6 @@
 //! The built-in functions of sockets. Addresses are the packed structures that Socket makes.
 
+use keshi_ops::Builtin;
 use keshi_os::socket;
 use keshi_runtime::io::{Access, Descriptor};
 use keshi_runtime::{Str, Value};
@@ -8,36 +9,36 @@ use std::io;
 use std::os::fd::{IntoRawFd, OwnedFd};
 
 pub(crate) fn bind(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    give_address(vm, arguments, "bind", socket::bind)
+    give_address(vm, arguments, Builtin::Bind, socket::bind)
 }
 
 pub(crate) fn connect(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    give_address(vm, arguments, "connect", socket::connect)
+    give_address(vm, arguments, Builtin::Connect, socket::connect)
 }
 
 pub(crate) fn listen(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    give_number(vm, arguments, "listen", socket::listen)
+    give_number(vm, arguments, Builtin::Listen, socket::listen)
 }
 
 pub(crate) fn shutdown(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    give_number(vm, arguments, "shutdown", socket::shutdown)
+    give_number(vm, arguments, Builtin::Shutdown, socket::shutdown)
 }
 
 pub(crate) fn getsockname(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    ask_address(vm, arguments, "getsockname", socket::own_address)
+    ask_address(vm, arguments, Builtin::Getsockname, socket::own_address)
 }
 
 pub(crate) fn getpeername(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    ask_address(vm, arguments, "getpeername", socket::peer_address)
+    ask_address(vm, arguments, Builtin::Getpeername, socket::peer_address)
 }
 
 /// Returns from the built-in if the handle is not open.
 macro_rules! descriptor {
-    ($vm:ident, $handle:expr, $name:expr) => {{
+    ($vm:ident, $handle:expr, $builtin:expr) => {{
         let target = $vm.to_handle($handle)?;
         match target.descriptor() {
             Some(file) => file.number(),
-            None => return $vm.warn_of_closed(&target, $name, "socket").map(|()| Value::Undef),
+            None => return $vm.warn_of_closed(&target, $builtin.name, "socket").map(|()| Value::Undef),
         }
     }};
 }
@@ -69,24 +70,39 @@ pub(crate) fn socketpair(vm: &mut Vm, arguments: &[Value], _: Context) -> Result
     Ok(Value::True)
 }
 
-fn give_address(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32, &[u8]) -> io::Result<()>) -> Result<Value> {
-    let (file, address) = (descriptor!(vm, arguments.at(0), name), vm.to_bytes(arguments.at(1))?);
+fn give_address(
+    vm: &mut Vm,
+    arguments: &[Value],
+    builtin: Builtin,
+    call: fn(i32, &[u8]) -> io::Result<()>,
+) -> Result<Value> {
+    let (file, address) = (descriptor!(vm, arguments.at(0), builtin), vm.to_bytes(arguments.at(1))?);
     let result = vm.interruptibly(|| call(file, address.bytes()))?;
     vm.poll().map(|()| result.map(|()| true).into())
 }
 
-fn give_number(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32, i32) -> io::Result<()>) -> Result<Value> {
-    let (file, [number]) = (descriptor!(vm, arguments.at(0), name), integers(vm, arguments.rest(1))?);
+fn give_number(
+    vm: &mut Vm,
+    arguments: &[Value],
+    builtin: Builtin,
+    call: fn(i32, i32) -> io::Result<()>,
+) -> Result<Value> {
+    let (file, [number]) = (descriptor!(vm, arguments.at(0), builtin), integers(vm, arguments.rest(1))?);
     Ok(vm.outcome(call(file, number)).map(|()| true).into())
 }
 
-fn ask_address(vm: &mut Vm, arguments: &[Value], name: &str, call: fn(i32) -> io::Result<Vec<u8>>) -> Result<Value> {
-    let file = descriptor!(vm, arguments.at(0), name);
+fn ask_address(
+    vm: &mut Vm,
+    arguments: &[Value],
+    builtin: Builtin,
+    call: fn(i32) -> io::Result<Vec<u8>>,
+) -> Result<Value> {
+    let file = descriptor!(vm, arguments.at(0), builtin);
     Ok(vm.outcome(call(file)).as_deref().into())
 }
 
 pub(crate) fn accept(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let file = descriptor!(vm, arguments.at(1), "accept");
+    let file = descriptor!(vm, arguments.at(1), Builtin::Accept);
     let Some((socket, address)) = vm.interruptibly(|| socket::accept(file))? else {
         return vm.poll().map(|()| Value::Undef);
     };
@@ -94,12 +110,14 @@ pub(crate) fn accept(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
 }
 
 pub(crate) fn getsockopt(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (file, [level, option]) = (descriptor!(vm, arguments.at(0), "getsockopt"), integers(vm, arguments.rest(1))?);
+    let (file, [level, option]) =
+        (descriptor!(vm, arguments.at(0), Builtin::Getsockopt), integers(vm, arguments.rest(1))?);
     Ok(vm.outcome(socket::option(file, level, option)).as_deref().into())
 }
 
 pub(crate) fn setsockopt(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (file, [level, option]) = (descriptor!(vm, arguments.at(0), "setsockopt"), integers(vm, arguments.rest(1))?);
+    let (file, [level, option]) =
+        (descriptor!(vm, arguments.at(0), Builtin::Setsockopt), integers(vm, arguments.rest(1))?);
     let bytes = match arguments.at(3) {
         text @ Value::Str(_) => vm.to_bytes(text)?.bytes().to_vec(),
         number => (vm.to_int(number)? as i32).to_ne_bytes().to_vec(),
@@ -107,16 +125,16 @@ pub(crate) fn setsockopt(vm: &mut Vm, arguments: &[Value], _: Context) -> Result
     Ok(vm.outcome(socket::set_option(file, level, option, &bytes)).map(|()| true).into())
 }
 
-fn refuse_utf8(vm: &mut Vm, handle: &Value, name: &str) -> Result<()> {
+fn refuse_utf8(vm: &mut Vm, handle: &Value, builtin: Builtin) -> Result<()> {
     match vm.to_handle(handle)?.with_stream(|stream| stream.is_utf8()) {
-        Some(true) => Err(vm.error(format!("{name}() isn't allowed on :utf8 handles"))),
+        Some(true) => Err(vm.error(format!("{}() isn't allowed on :utf8 handles", builtin.name))),
         _ => Ok(()),
     }
 }
 
 pub(crate) fn send(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    refuse_utf8(vm, arguments.at(0), "send")?;
-    let (file, data) = (descriptor!(vm, arguments.at(0), "send"), vm.to_bytes(arguments.at(1))?);
+    refuse_utf8(vm, arguments.at(0), Builtin::Send)?;
+    let (file, data) = (descriptor!(vm, arguments.at(0), Builtin::Send), vm.to_bytes(arguments.at(1))?);
     let [flags] = integers(vm, arguments.rest(2))?;
     let address = arguments.get(3).map(|address| vm.to_bytes(address)).transpose()?;
     let sent = vm.interruptibly(|| socket::send(file, data.bytes(), flags, address.as_ref().map(Str::bytes)))?;
@@ -124,8 +142,8 @@ pub(crate) fn send(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 }
 
 pub(crate) fn recv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    refuse_utf8(vm, arguments.at(0), "recv")?;
-    let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), "recv"), integers(vm, arguments.rest(2))?);
+    refuse_utf8(vm, arguments.at(0), Builtin::Recv)?;
+    let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), Builtin::Recv), integers(vm, arguments.rest(2))?);
     let mut data = vec![0u8; usize::try_from(length).map_err(|_| vm.error("Negative length"))?];
     let received = vm.interruptibly(|| socket::receive(file, &mut data, flags))?;
     let Some((count, address)) = received else { return vm.poll().map(|()| Value::Undef) };

@@ -1,5 +1,6 @@
 //! Directory handles and `glob`.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::Value;
 use keshi_runtime::io::{Directory, wildcard};
@@ -22,20 +23,20 @@ keshi_runtime::holders! { Globbing {} }
 impl keshi_vm::Extension for Globbing {}
 
 pub(crate) fn telldir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(with_directory(vm, arguments, "telldir", Directory::tell)?.into())
+    Ok(with_directory(vm, arguments, Builtin::Telldir, Directory::tell)?.into())
 }
 
 pub(crate) fn rewinddir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(with_directory(vm, arguments, "rewinddir", Directory::rewind)?.map(|()| true).into())
+    Ok(with_directory(vm, arguments, Builtin::Rewinddir, Directory::rewind)?.map(|()| true).into())
 }
 
 pub(crate) fn seekdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let position = vm.to_int(arguments.at(1))?;
-    Ok(with_directory(vm, arguments, "seekdir", |directory| directory.seek(position))?.map(|()| true).into())
+    Ok(with_directory(vm, arguments, Builtin::Seekdir, |directory| directory.seek(position))?.map(|()| true).into())
 }
 
 pub(crate) fn closedir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let was_open = with_directory(vm, arguments, "closedir", |_| true)?;
+    let was_open = with_directory(vm, arguments, Builtin::Closedir, |_| true)?;
     vm.to_handle(arguments.at(0))?.io.inspect(|io| io.handle.borrow_mut().directory = None);
     Ok(was_open.into())
 }
@@ -59,7 +60,7 @@ pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 fn with_directory<T>(
     vm: &mut Vm,
     arguments: &[Value],
-    name: &str,
+    builtin: Builtin,
     work: impl FnOnce(&mut Directory) -> T,
 ) -> Result<Option<T>> {
     if !arguments.at(0).is_defined() {
@@ -69,6 +70,7 @@ fn with_directory<T>(
     let result = target.io.as_ref().and_then(|io| io.handle.borrow_mut().directory.as_mut().map(work));
     if result.is_none() {
         vm.set_errno(errno::EBADF);
+        let name = builtin.name;
         let message = match target.is_open() {
             true => format!("{name}() attempted on handle {} opened with open()", target.name()),
             false => format!("{name}() attempted on invalid dirhandle {}", target.name()),
@@ -84,7 +86,7 @@ pub(crate) fn readdir(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
     let read = |directory: &mut Directory| {
         std::iter::from_fn(|| directory.read().map(Value::from)).take(limit).collect::<Vec<_>>()
     };
-    let names = with_directory(vm, arguments, "readdir", read)?;
+    let names = with_directory(vm, arguments, Builtin::Readdir, read)?;
     vm.list(names.unwrap_or_default())
 }
 
@@ -101,7 +103,7 @@ pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, splits: bool, conte
         Some((_, names)) => names,
         None => {
             let mut names = Vec::new();
-            let text = vm.to_path(patterns, "glob")?.unwrap_or_default().into_bytes();
+            let text = vm.to_glob_pattern(patterns)?.unwrap_or_default().into_bytes();
             for pattern in if splits { wildcard::split_patterns(&text) } else { vec![text] } {
                 expand_pattern(vm, &pattern, flags, &mut names);
             }

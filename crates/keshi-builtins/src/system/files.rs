@@ -1,5 +1,6 @@
 //! Changing files by name.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_os::file::{self, File, Timespec, as_path};
 use keshi_runtime::Value;
@@ -10,27 +11,27 @@ use std::path::Path;
 use std::{fs, io};
 
 pub(crate) fn unlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    each_file(vm, arguments, "unlink", |path| fs::remove_file(path))
+    each_file(vm, arguments, Builtin::Unlink, |path| fs::remove_file(path))
 }
 
 pub(crate) fn rmdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    each_file(vm, arguments, "rmdir", |path| fs::remove_dir(path))
+    each_file(vm, arguments, Builtin::Rmdir, |path| fs::remove_dir(path))
 }
 
 pub(crate) fn chroot(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    each_file(vm, arguments, "chroot", |path| std::os::unix::fs::chroot(path))
+    each_file(vm, arguments, Builtin::Chroot, |path| std::os::unix::fs::chroot(path))
 }
 
 pub(crate) fn rename(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    two_names(vm, arguments, "rename", |old, new| fs::rename(old, new))
+    two_names(vm, arguments, Builtin::Rename, |old, new| fs::rename(old, new))
 }
 
 pub(crate) fn link(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    two_names(vm, arguments, "link", |old, new| fs::hard_link(old, new))
+    two_names(vm, arguments, Builtin::Link, |old, new| fs::hard_link(old, new))
 }
 
 pub(crate) fn symlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    two_names(vm, arguments, "symlink", |old, new| std::os::unix::fs::symlink(old, new))
+    two_names(vm, arguments, Builtin::Symlink, |old, new| std::os::unix::fs::symlink(old, new))
 }
 
 pub(crate) fn utime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -47,14 +48,14 @@ pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precisely: bool) -> Resu
             *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
         }
     }
-    each_file_or_handle(vm, arguments.rest(2), "utime", |file| file.set_times(times[0], times[1]))
+    each_file_or_handle(vm, arguments.rest(2), Builtin::Utime, |file| file.set_times(times[0], times[1]))
 }
 
 /// Returns how many calls succeeded.
-fn each_file(vm: &mut Vm, names: &[Value], operation: &str, call: impl Fn(&Path) -> io::Result<()>) -> Result<Value> {
+fn each_file(vm: &mut Vm, names: &[Value], builtin: Builtin, call: impl Fn(&Path) -> io::Result<()>) -> Result<Value> {
     let mut count = 0;
     for name in names {
-        count += vm.to_path(name, operation)?.and_then(|path| vm.outcome(call(as_path(&path)))).is_some() as i64;
+        count += vm.to_path(name, builtin.name)?.and_then(|path| vm.outcome(call(as_path(&path)))).is_some() as i64;
     }
     Ok(count.into())
 }
@@ -62,14 +63,14 @@ fn each_file(vm: &mut Vm, names: &[Value], operation: &str, call: impl Fn(&Path)
 fn each_file_or_handle(
     vm: &mut Vm,
     files: &[Value],
-    operation: &str,
+    builtin: Builtin,
     call: impl Fn(File) -> io::Result<()>,
 ) -> Result<Value> {
     let mut count = 0;
     for file in files {
         let result = match vm.as_fetched_handle(file)? {
             Some(target) => Some(call(File::Open(target.any_descriptor().unwrap_or(-1)))),
-            None => vm.to_path(file, operation)?.map(|path| call(File::Named(&path))),
+            None => vm.to_path(file, builtin.name)?.map(|path| call(File::Named(&path))),
         };
         count += result.and_then(|result| vm.outcome(result)).is_some() as i64;
     }
@@ -79,11 +80,11 @@ fn each_file_or_handle(
 fn two_names(
     vm: &mut Vm,
     arguments: &[Value],
-    operation: &str,
+    builtin: Builtin,
     call: fn(&Path, &Path) -> io::Result<()>,
 ) -> Result<Value> {
-    let Some(old) = vm.to_path(arguments.at(0), operation)? else { return Ok(0.into()) };
-    each_file(vm, arguments.rest(1), operation, |new| call(as_path(&old), new))
+    let Some(old) = vm.to_path(arguments.at(0), builtin.name)? else { return Ok(0.into()) };
+    each_file(vm, arguments.rest(1), builtin, |new| call(as_path(&old), new))
 }
 
 pub(crate) fn readlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -93,7 +94,9 @@ pub(crate) fn readlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
 
 pub(crate) fn mkdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mode = arguments.get(1).map_or(Ok(0o777), |mode| vm.to_int(mode))? as u32;
-    each_file(vm, std::slice::from_ref(arguments.at(0)), "mkdir", |path| fs::DirBuilder::new().mode(mode).create(path))
+    each_file(vm, std::slice::from_ref(arguments.at(0)), Builtin::Mkdir, |path| {
+        fs::DirBuilder::new().mode(mode).create(path)
+    })
 }
 
 pub(crate) fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -117,24 +120,25 @@ pub(crate) fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
         vm.fetch_referred_glob(&directory)?;
         return vm.warn_of_closed(&target, "chdir", "filehandle").map(|()| Value::False);
     }
-    each_file_or_handle(vm, &[directory], "chdir", |file| file.enter()).map(|count| count.plain_truth().into())
+    each_file_or_handle(vm, &[directory], Builtin::Chdir, |file| file.enter()).map(|count| count.plain_truth().into())
 }
 
 pub(crate) fn chmod(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mode = vm.to_int(arguments.at(0))? as u32;
-    each_file_or_handle(vm, arguments.rest(1), "chmod", |file| file.set_permissions(mode))
+    each_file_or_handle(vm, arguments.rest(1), Builtin::Chmod, |file| file.set_permissions(mode))
 }
 
 pub(crate) fn chown(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (user, group) = (vm.to_int(arguments.at(0))? as u32, vm.to_int(arguments.at(1))? as u32);
-    each_file_or_handle(vm, arguments.rest(2), "chown", |file| file.set_owner(user, group))
+    each_file_or_handle(vm, arguments.rest(2), Builtin::Chown, |file| file.set_owner(user, group))
 }
 
 pub(crate) fn truncate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let length = vm.to_int(arguments.at(1))?;
     vm.as_handle(arguments.at(0)).map(|target| target.with_stream(|stream| stream.flush()));
-    let count =
-        each_file_or_handle(vm, std::slice::from_ref(arguments.at(0)), "truncate", |file| file.set_length(length))?;
+    let count = each_file_or_handle(vm, std::slice::from_ref(arguments.at(0)), Builtin::Truncate, |file| {
+        file.set_length(length)
+    })?;
     Ok(count.plain_truth().then_some(true).into())
 }
 

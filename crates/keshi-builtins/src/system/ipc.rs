@@ -1,5 +1,6 @@
 //! System V message queues, semaphores and shared memory.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_os::ipc::{self, Control, Object, Operand};
 use keshi_runtime::Value;
@@ -21,17 +22,17 @@ pub(crate) fn shmget(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
 
 pub(crate) fn msgctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let queue = Object::Queue(vm.to_int(arguments.at(0))? as i32);
-    control(vm, queue, arguments.rest(1), "msgctl")
+    control(vm, queue, arguments.rest(1), Builtin::Msgctl)
 }
 
 pub(crate) fn semctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (set, index) = (vm.to_int(arguments.at(0))? as i32, vm.to_int(arguments.at(1))? as i32);
-    control(vm, Object::Semaphore { set, index }, arguments.rest(2), "semctl")
+    control(vm, Object::Semaphore { set, index }, arguments.rest(2), Builtin::Semctl)
 }
 
 pub(crate) fn shmctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let segment = Object::Segment(vm.to_int(arguments.at(0))? as i32);
-    control(vm, segment, arguments.rest(1), "shmctl")
+    control(vm, segment, arguments.rest(1), Builtin::Shmctl)
 }
 
 fn get(vm: &mut Vm, arguments: &[Value], call: fn([i64; 3]) -> io::Result<i32>) -> Result<Value> {
@@ -43,7 +44,7 @@ fn get(vm: &mut Vm, arguments: &[Value], call: fn([i64; 3]) -> io::Result<i32>) 
 }
 
 /// The arguments are the command and its operand.
-fn control(vm: &mut Vm, object: Object, arguments: &[Value], name: &str) -> Result<Value> {
+fn control(vm: &mut Vm, object: Object, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let (command, value) = (vm.to_int(arguments.at(0))? as i32, arguments.at(1));
     let Some(control) = vm.outcome(Control::new(object, command)) else { return Ok(Value::Undef) };
     let (operand, mut number, mut buffer) = (control.operand(), 0, Vec::new());
@@ -54,7 +55,8 @@ fn control(vm: &mut Vm, object: Object, arguments: &[Value], name: &str) -> Resu
         Operand::Input(size) => {
             buffer.extend_from_slice(vm.to_bytes(value)?.bytes());
             if buffer.len() != size {
-                return Err(vm.error(format!("Bad arg length for {name}, is {}, should be {size}", buffer.len())));
+                let (name, length) = (builtin.name, buffer.len());
+                return Err(vm.error(format!("Bad arg length for {name}, is {length}, should be {size}")));
             }
         }
     }

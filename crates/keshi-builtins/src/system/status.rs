@@ -1,5 +1,6 @@
 //! `stat`, `lstat` and the file tests.
 
+use keshi_ops::Builtin;
 use keshi_os::file::{File, O_RDONLY, Timespec};
 use keshi_os::identity::{self, Role};
 use keshi_os::status::{FileType, Permission, S_ISGID, S_ISUID, S_ISVTX, Status, check_access};
@@ -7,6 +8,7 @@ use keshi_os::{descriptor, errno};
 use keshi_runtime::{Ptr, Scalar, Value, utf8};
 use keshi_vm::io::Target;
 use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use std::borrow::Cow;
 use std::ffi::CString;
 
 /// The bit of `$^H` that `use filetest 'access'` sets.
@@ -40,22 +42,37 @@ pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Resul
     stat_list(vm, arguments.at(0), true, false, context)
 }
 
-/// What to examine if a name is that of a symbolic link.
+/// What asks for a file's status.
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
-    Followed,
-    Itself,
+enum Inquiry {
+    Stat,
+    Lstat,
+    /// The file test of this letter.
+    Test(u8),
+}
+
+impl Inquiry {
+    const LINK_TEST: Inquiry = Inquiry::Test(b'l');
+
+    /// As messages spell it.
+    fn name(self) -> Cow<'static, str> {
+        match self {
+            Inquiry::Stat => Builtin::Stat.name.into(),
+            Inquiry::Lstat => Builtin::Lstat.name.into(),
+            Inquiry::Test(letter) => format!("-{}", letter as char).into(),
+        }
+    }
 }
 
 fn is_underscore(target: &Target) -> bool {
     target.glob.as_ref().is_some_and(|glob| glob.name.bytes() == b"_")
 }
 
-/// Examines a name or handle, and remembers the result. `operation` is as messages spell it.
-fn examine(vm: &mut Vm, subject: &Value, link: Link, operation: &str) -> Result<Option<Status>> {
-    let (mut handle, is_lstat) = (vm.as_handle(subject), link == Link::Itself);
+/// Examines a name or handle, and remembers the result. `operation` is the inquiry's name.
+fn examine(vm: &mut Vm, subject: &Value, inquiry: Inquiry, operation: &str) -> Result<Option<Status>> {
+    let (mut handle, is_lstat) = (vm.as_handle(subject), matches!(inquiry, Inquiry::Lstat | Inquiry::LINK_TEST));
     if let Some(target) =
-        handle.as_ref().filter(|it| operation == "-l" && (subject.is_reference() || !is_underscore(it)))
+        handle.as_ref().filter(|it| inquiry == Inquiry::LINK_TEST && (subject.is_reference() || !is_underscore(it)))
     {
         vm.extension::<LastStatus>().status = None;
         vm.warn(Category::Io, format!("Use of -l on filehandle{}", target.spaced_name()))?;
@@ -73,14 +90,14 @@ fn examine(vm: &mut Vm, subject: &Value, link: Link, operation: &str) -> Result<
             None => vm.outcome(Status::of(File::Named(path))),
         });
         if status.is_none() && path.as_ref().is_some_and(|path| path.to_bytes().ends_with(b"\n")) {
-            vm.warn_of_newline(if is_lstat && operation != "lstat" { "lstat" } else { "stat" })?;
+            vm.warn_of_newline(if inquiry == Inquiry::LINK_TEST { "lstat" } else { "stat" })?;
         }
         *vm.extension() = LastStatus { status, was_lstat: is_lstat, path, ..LastStatus::default() };
         return Ok(status);
     };
     if is_underscore(&target) {
         if is_lstat && !vm.extension::<LastStatus>().was_lstat {
-            let name = if operation == "lstat" { "lstat()" } else { "-l _" };
+            let name = if inquiry == Inquiry::Lstat { "lstat()" } else { "-l _" };
             return Err(vm.error(format!("The stat preceding {name} wasn't an lstat")));
         }
         if vm.extension::<LastStatus>().status.is_none() {
@@ -106,8 +123,8 @@ fn examine(vm: &mut Vm, subject: &Value, link: Link, operation: &str) -> Result<
 /// With `precisely`, the times have fractions.
 pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, context: Context) -> Result<Value> {
     vm.fetch_referred_glob(subject)?;
-    let (link, operation) = if is_lstat { (Link::Itself, "lstat") } else { (Link::Followed, "stat") };
-    let status = examine(vm, subject, link, operation)?;
+    let inquiry = if is_lstat { Inquiry::Lstat } else { Inquiry::Stat };
+    let status = examine(vm, subject, inquiry, &inquiry.name())?;
     if context != Context::List {
         return Ok(status.is_some().into());
     }
@@ -122,7 +139,8 @@ pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, 
 
 pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (letter, mut subject) = (vm.to_int(arguments.at(0))? as u8, arguments.at(1).clone());
-    let operation = format!("-{}", letter as char);
+    let inquiry = Inquiry::Test(letter);
+    let operation = inquiry.name();
     if arguments.at(2).plain_truth() {
         if !vm.is_true(&subject)? {
             return Ok(subject);
@@ -141,7 +159,7 @@ pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         vm.fetch_referred_glob(&subject)?;
     }
     if matches!(letter, b'T' | b'B') {
-        let block = first_block(vm, subject, &operation)?;
+        let block = first_block(vm, subject, inquiry, &operation)?;
         return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
     } else if letter == b't' {
         let number = match keshi_vm::as_glob(subject.clone()) {
@@ -158,8 +176,8 @@ pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
     if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
         return ask_access(vm, &subject, letter, &operation);
     }
-    let link = if letter == b'l' { Link::Itself } else { Link::Followed };
-    let Some(status) = examine(vm, &subject, link, &operation)? else { return Ok(Value::Undef) };
+
+    let Some(status) = examine(vm, &subject, inquiry, &operation)? else { return Ok(Value::Undef) };
     Ok(Value::from(match letter {
         b'z' => status.size == 0,
         b's' => return Ok(status.size.into()),
@@ -221,7 +239,7 @@ fn permits(vm: &mut Vm, status: &Status, letter: u8) -> bool {
 }
 
 /// What `-T` judges. A directory counts as binary.
-fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Option<Vec<u8>>> {
+fn first_block(vm: &mut Vm, mut subject: Value, inquiry: Inquiry, operation: &str) -> Result<Option<Vec<u8>>> {
     let is_directory = |status: &Status| status.is(FileType::Directory);
     let is_again = vm.as_handle(&subject).is_some_and(|target| is_underscore(&target));
     if is_again {
@@ -230,7 +248,7 @@ fn first_block(vm: &mut Vm, mut subject: Value, operation: &str) -> Result<Optio
         subject = handle.unwrap_or_else(|| path.as_deref().unwrap_or_default().to_bytes().into());
     }
     if let Some(target) = vm.as_handle(&subject).filter(|target| is_again || target.glob.is_some()) {
-        let Some(status) = examine(vm, &subject, Link::Followed, operation)? else { return Ok(None) };
+        let Some(status) = examine(vm, &subject, inquiry, operation)? else { return Ok(None) };
         let start = |stream: &mut keshi_runtime::io::Stream| {
             stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
         };

@@ -1,5 +1,6 @@
 //! The clock and the calendar.
 
+use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::Value;
 use keshi_runtime::calendar::Date;
@@ -11,11 +12,11 @@ pub(crate) fn time(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
 }
 
 pub(crate) fn gmtime(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    date(vm, arguments, context, "gmtime", |time| Some(Date::utc(time)))
+    date(vm, arguments, context, Builtin::Gmtime, |time| Some(Date::utc(time)))
 }
 
 pub(crate) fn localtime(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    date(vm, arguments, context, "localtime", Date::local)
+    date(vm, arguments, context, Builtin::Localtime, Date::local)
 }
 
 fn now() -> i64 {
@@ -31,13 +32,14 @@ fn date(
     vm: &mut Vm,
     arguments: &[Value],
     context: Context,
-    name: &str,
+    builtin: Builtin,
     convert: fn(i64) -> Option<Date>,
 ) -> Result<Value> {
     let time = arguments.first().map_or(Ok(now() as f64), |time| vm.to_float(time))?.floor();
     // Beyond these the year does not fit a C `int`.
     let is_in_range = (-67_768_100_567_755_200.0..=67_767_976_233_316_800.0).contains(&time);
     let Some(date) = is_in_range.then(|| convert(time as i64)).flatten() else {
+        let name = builtin.name;
         let shown = if time.is_finite() { format!("{time:.0}") } else { Value::Float(time).plain_str().to_string() };
         vm.warn(Category::Overflow, format!("{name}({shown}) too {}", if time < 0.0 { "small" } else { "large" }))?;
         return vm.warn(Category::Overflow, format!("{name}({shown}) failed")).map(|()| LIST);
@@ -51,10 +53,10 @@ fn date(
 }
 
 /// `None`, after a warning, if the number is negative.
-fn seconds(vm: &mut Vm, value: &Value, name: &str) -> Result<Option<u32>> {
+fn seconds(vm: &mut Vm, value: &Value, builtin: Builtin) -> Result<Option<u32>> {
     let seconds = vm.to_int(value)?;
     if seconds < 0 {
-        vm.warn_by_default(Category::Misc, format!("{name}() with negative argument"))?;
+        vm.warn_by_default(Category::Misc, format!("{}() with negative argument", builtin.name))?;
         vm.set_errno(errno::EINVAL);
     }
     Ok((seconds >= 0).then_some(seconds.min(u32::MAX.into()) as u32))
@@ -62,12 +64,12 @@ fn seconds(vm: &mut Vm, value: &Value, name: &str) -> Result<Option<u32>> {
 
 pub(crate) fn sleep(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (seconds, start) =
-        (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, "sleep"))?, Instant::now());
+        (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, Builtin::Sleep))?, Instant::now());
     keshi_os::time::sleep(seconds.unwrap_or(0));
     let slept = start.elapsed().as_secs_f64().round() as i64;
     vm.poll().map(|()| slept.into())
 }
 
 pub(crate) fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(seconds(vm, arguments.at(0), "alarm")?.map(keshi_os::time::alarm).into())
+    Ok(seconds(vm, arguments.at(0), Builtin::Alarm)?.map(keshi_os::time::alarm).into())
 }

@@ -2,7 +2,7 @@
 
 use super::argv::is_argv;
 use super::{ArgvWords, Direction, Target, delegate_to_tie};
-use crate::base::{Category, Context, LIST, Result, Slot, Vm};
+use crate::base::{Builtin, Category, Context, LIST, Result, Slot, Vm};
 use keshi_runtime::io::Separator;
 use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, codepoint, flag};
@@ -21,7 +21,7 @@ impl Vm {
         );
         let reads_files = |target: &Target| target.glob.as_ref().is_some_and(|glob| is_argv(glob));
         if !target.is_open() && reads_files(&target) && !self.open_next_file(&mut target, words)?
-            || !self.check_access(&target, "readline", Direction::Input)?
+            || !self.check_access(&target, Builtin::Readline, Direction::Input)?
         {
             return Ok(LIST);
         }

@@ -14,7 +14,7 @@ mod pack;
 mod variables;
 
 use crate::base::parts::{self, Part};
-use crate::base::{Category, Context, Result, Vm};
+use crate::base::{Builtin, Category, Context, Result, Vm};
 use keshi_os::errno;
 use keshi_runtime::io::{Access, Descriptor, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
@@ -405,19 +405,19 @@ impl Vm {
 
     /// The same as [`Vm::check_open`], for one direction.
     #[inline]
-    pub fn check_access(&mut self, target: &Target, operation: &str, direction: Direction) -> Result<bool> {
+    pub fn check_access(&mut self, target: &Target, builtin: Builtin, direction: Direction) -> Result<bool> {
         let writes = direction == Direction::Output;
         match target.with_stream(|stream| if writes { stream.access().write } else { stream.access().read }) {
             Some(true) => return Ok(true),
             Some(false) => {
                 let other = if writes { "input" } else { "output" };
-                if !writes && operation != "sysread" {
+                if !writes && builtin != Builtin::Sysread {
                     target.with_stream(Stream::refuse_reading);
                 }
                 self.warn(Category::Io, format!("Filehandle{} opened only for {other}", target.spaced_name()))?;
                 self.set_errno(errno::EBADF);
             }
-            None => self.warn_of_closed(target, operation, "filehandle")?,
+            None => self.warn_of_closed(target, builtin.name, "filehandle")?,
         }
         Ok(false)
     }
@@ -470,13 +470,22 @@ pub fn true_number(number: i64) -> Value {
 impl Vm {
     /// A file name for the system. One with a NUL inside gives a warning, `ENOENT` and `None`.
     pub fn to_path(&mut self, value: &Value, operation: &str) -> Result<Option<CString>> {
+        self.system_name(value, "pathname", operation)
+    }
+
+    /// The same for a pattern of `glob`.
+    pub fn to_glob_pattern(&mut self, value: &Value) -> Result<Option<CString>> {
+        self.system_name(value, "pattern", Builtin::Glob.name)
+    }
+
+    /// `what` and `operation` are for the warning.
+    fn system_name(&mut self, value: &Value, what: &str, operation: &str) -> Result<Option<CString>> {
         let text = self.to_str(value)?;
         let bytes = text.bytes().strip_suffix(b"\0").unwrap_or(text.bytes());
         if let Ok(path) = CString::new(bytes) {
             return Ok(Some(path));
         }
         let shown = text.to_string().split('\0').take(2).collect::<Vec<_>>().join("\\0");
-        let what = if operation == "glob" { "pattern" } else { "pathname" };
         self.set_errno(errno::ENOENT);
         self.warn(Category::Syscalls, format!("Invalid \\0 character in {what} for {operation}: {shown}"))?;
         self.set_errno(errno::ENOENT);
