@@ -1,10 +1,10 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
 use keshi_ops::Builtin;
-use keshi_regex::text::{self, CodePoint};
 use keshi_regex::unicode::{self, Mapped};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
+use keshi_text::{CodePoint, utf8, walk};
 use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
 
 /// What decides the cases past ASCII.
@@ -52,7 +52,7 @@ fn map_case(
     }
     let first_only = matches!(builtin, Builtin::Lcfirst | Builtin::Ucfirst);
     let end =
-        if first_only && !text.is_empty() { text::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
+        if first_only && !text.is_empty() { walk::next_boundary(text.bytes(), 0, text.is_utf8()) } else { text.len() };
     if !text.bytes()[..end].is_ascii() {
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
@@ -78,7 +78,7 @@ fn map_unicode(
 ) -> Result<Value> {
     let is_narrow = rules == Rules::NarrowLocale;
     let mut bytes = Vec::with_capacity(text.len() + 8);
-    let mut codes: Vec<CodePoint> = text::characters(&text.bytes()[..end], text.is_utf8()).collect();
+    let mut codes: Vec<CodePoint> = walk::characters(&text.bytes()[..end], text.is_utf8()).collect();
     if codes.contains(&IOTA_SUBSCRIPT) && builtin == Builtin::Uc {
         // It becomes a letter, and must not take the marks that follow it.
         let is_mark = |code: CodePoint| unicode::Property::named("M", false).is_some_and(|marks| marks.contains(code));
@@ -116,7 +116,7 @@ fn map_unicode(
             }
             _ => &mapped,
         };
-        codes.iter().for_each(|code| text::encode(*code, &mut bytes));
+        codes.iter().for_each(|code| utf8::encode(*code, &mut bytes));
     }
     let mut mapped = Str::from_utf8(&bytes);
     if !text.is_utf8() {

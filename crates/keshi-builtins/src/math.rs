@@ -1,6 +1,7 @@
 //! `sin`, `log`, `rand`, `hex` and the other functions of numbers.
 
 use keshi_runtime::{Number, Value};
+use keshi_text::{escape, numeral};
 use keshi_vm::{Category, Context, OperatorForm, Result, Vm};
 
 pub(crate) fn sin(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -88,28 +89,26 @@ pub(crate) fn oct(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     }
 }
 
-fn digits(vm: &mut Vm, mut text: &[u8], radix: u32) -> Result<Value> {
+fn digits(vm: &mut Vm, text: &[u8], radix: u32) -> Result<Value> {
     let (name, title, largest) = match radix {
         2 => ("binary", "Binary", "0b11111111111111111111111111111111"),
         8 => ("octal", "Octal", "037777777777"),
         _ => ("hexadecimal", "Hexadecimal", "0xffffffff"),
     };
-    let (mut exact, mut rough) = (Some(0u64), 0.0);
-    while let [b'_', next, rest @ ..] | [next, rest @ ..] = text
-        && let Some(digit) = char::from(*next).to_digit(radix)
-    {
-        exact = exact.and_then(|sum| sum.checked_mul(radix.into())).map(|sum| sum + u64::from(digit));
-        rough = rough * f64::from(radix) + f64::from(digit);
-        text = rest;
-    }
+    let (small, length) = escape::digits(text, radix);
+    let (written, rest) = text.split_at(length);
+    // An escape stops at the largest character, but these go on to unsigned integers and then to floats.
+    let digits = || written.iter().filter_map(|byte| char::from(*byte).to_digit(radix));
+    let exact = small.or_else(|| numeral::whole(digits(), radix));
     if exact.is_none() {
         vm.warn_by_default(Category::Overflow, format!("Integer overflow in {name} number"))?;
     }
-    if let Some(bad) = text.first().filter(|bad| **bad != 0 && (radix != 8 || bad.is_ascii_digit())) {
+    if let Some(bad) = rest.first().filter(|bad| **bad != 0 && (radix != 8 || bad.is_ascii_digit())) {
         vm.warn(Category::Digit, format!("Illegal {name} digit '{}' ignored", char::from(*bad)))?;
     }
-    if rough > u32::MAX.into() {
+    if exact.is_none_or(|exact| exact > u32::MAX.into()) {
         vm.warn(Category::Portable, format!("{title} number > {largest} non-portable"))?;
     }
-    Ok(exact.map_or(rough.into(), Value::from))
+    let rough = || digits().fold(0.0, |sum, digit| sum * f64::from(radix) + f64::from(digit));
+    Ok(exact.map_or_else(|| rough().into(), Value::from))
 }

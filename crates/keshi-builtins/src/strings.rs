@@ -1,8 +1,9 @@
 //! `join`, `reverse`, `index`, `chomp`, `chr` and the other functions of whole strings.
 
 use keshi_regex::unicode;
-use keshi_runtime::{Number, Scalar, Str, Value, codepoint, flag, utf8};
+use keshi_runtime::{Number, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
+use keshi_text::{utf8, walk};
 use keshi_vm::{Category, Context, LIST, Result, Vm};
 
 /// Which of the places where a string occurs is wanted.
@@ -191,7 +192,7 @@ pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         last = vm.empty_string();
         if !text.is_empty() {
             let utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
-            let start = keshi_regex::text::previous_boundary(text.bytes(), text.len(), utf8);
+            let start = walk::previous_boundary(text.bytes(), text.len(), utf8);
             last = vm.string(&text.bytes()[start..], utf8);
             release(scalar);
             text.resize(start);
@@ -218,10 +219,10 @@ pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     if let Ok(byte) = u8::try_from(code) {
         return Ok(vm.character(byte).into());
     } else if code > i64::MAX as u64 {
-        return Err(vm.error(codepoint::too_large(code)));
+        return Err(vm.error(utf8::too_large(code)));
     }
     let mut bytes = Vec::new();
-    codepoint::encode(code, &mut bytes);
+    utf8::encode(code, &mut bytes);
     Ok(Str::from_utf8(&bytes).into())
 }
 
@@ -233,7 +234,7 @@ pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
     let mut quoted = Str::with_capacity(bytes.len() + bytes.len() / 2, utf8);
     let mut at = 0;
     while at < bytes.len() {
-        let (code, next) = keshi_regex::text::decode(bytes, at, utf8);
+        let (code, next) = walk::decode(bytes, at, utf8);
         if code >= 0x80 && (!is_unicode || in_locale && code < 0x100) || unicode::needs_quoting(code) {
             quoted.push_bytes(b"\\");
         }

@@ -33,13 +33,6 @@ pub use scalar::{Position, Scalar};
 pub use secret::{HashMap, HashSet, stop_caching_hashes};
 pub use string::Str;
 pub use value::{Borrowed, Detail, Rich, TaintedPattern, Value, tag};
-
-/// The parts of [`utf8`] that work on code points of any size.
-pub mod codepoint {
-    pub use keshi_text::utf8::{
-        append_upgraded, characters, decode, encode, sequence_length, too_large, upgrade_in_place as upgrade,
-    };
-}
 pub use walk::{Holder, Reach, Walk, downcast};
 
 /// Ends the process as perl does when it cannot allocate.

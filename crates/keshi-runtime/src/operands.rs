@@ -3,6 +3,7 @@
 //! Reading an argument can run Perl code, and so can a warning, so each step may fail.
 
 use crate::Number;
+use keshi_text::utf8;
 
 impl Number {
     #[inline]
@@ -83,7 +84,7 @@ impl Output {
     #[inline]
     pub fn append(&mut self, bytes: &[u8], utf8: bool) {
         if self.utf8 && !utf8 {
-            return crate::codepoint::append_upgraded(bytes, &mut self.bytes);
+            return utf8::append_upgraded(bytes, &mut self.bytes);
         }
         if utf8 {
             self.upgrade();
@@ -93,7 +94,7 @@ impl Output {
 
     pub fn upgrade(&mut self) {
         if !std::mem::replace(&mut self.utf8, true) {
-            crate::codepoint::upgrade(&mut self.bytes);
+            utf8::upgrade_in_place(&mut self.bytes);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The `utf8::` functions, which exist without `use utf8`.
 
-use keshi_runtime::{Position, Str, Value, codepoint, flag, utf8};
+use keshi_runtime::{Position, Str, Value, flag, utf8};
 use keshi_vm::{Context, Result, Vm};
 
 pub(super) fn register(vm: &mut Vm) {
@@ -37,7 +37,7 @@ fn flagged(value: &Value) -> Option<Str> {
 fn is_well_formed(mut bytes: &[u8]) -> bool {
     // Only the longest form, for characters past 32 bits, is beyond `utf8::is_valid`.
     while let Some(start) = memchr::memchr(0xff, bytes) {
-        match codepoint::decode(&bytes[start..]) {
+        match utf8::decode(&bytes[start..]) {
             Some((1.., length)) if utf8::is_valid(&bytes[..start]) => bytes = &bytes[start + length..],
             _ => return false,
         }

@@ -5,6 +5,7 @@
 
 use super::stream::{BUFFER_SIZE, Device, Stream, bad_descriptor};
 use crate::Str;
+use keshi_text::utf8;
 use memchr::memchr;
 use std::io;
 
@@ -119,7 +120,7 @@ impl Stream {
         let (mut scanned, mut characters) = (0, 0);
         loop {
             while scanned < buffer.len() {
-                scanned += crate::codepoint::sequence_length(buffer[scanned]);
+                scanned += utf8::sequence_length(buffer[scanned]);
                 characters += 1;
             }
             // Each missing character takes a byte at least, and the last one may be unfinished.

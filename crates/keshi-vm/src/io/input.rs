@@ -5,7 +5,8 @@ use super::{ArgvWords, Direction, Target, delegate_to_tie};
 use crate::base::{Builtin, Category, Context, LIST, Result, Slot, Vm};
 use keshi_runtime::io::Separator;
 use keshi_runtime::string::BYTES;
-use keshi_runtime::{Str, Value, codepoint, flag};
+use keshi_runtime::{Str, Value, flag};
+use keshi_text::utf8;
 
 impl Vm {
     /// `words` matters only if the target is `ARGV`.
@@ -98,7 +99,7 @@ impl Vm {
     fn warn_of_bad_text(&mut self, record: &Str) -> Result<()> {
         let mut rest =
             &record.bytes()[str::from_utf8(record.bytes()).map_or_else(|error| error.valid_up_to(), str::len)..];
-        while let Some((_, length)) = codepoint::decode(rest) {
+        while let Some((_, length)) = utf8::decode(rest) {
             rest = &rest[length..];
         }
         rest.first()

@@ -8,7 +8,8 @@ use keshi_os::descriptor::SEEK_END;
 use keshi_os::errno;
 use keshi_os::file::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use keshi_runtime::io::{Access, Descriptor, Memory, Stream};
-use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag, utf8};
+use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag};
+use keshi_text::utf8;
 use std::io;
 use std::rc::Rc;
 

@@ -3,8 +3,9 @@
 use super::Target;
 use crate::base::{Builtin, Category, Result, Vm};
 use keshi_runtime::io::Stream;
-use keshi_runtime::{Str, Value, flag, utf8};
+use keshi_runtime::{Str, Value, flag};
 use keshi_syntax::pragmas::hint;
+use keshi_text::utf8;
 use std::io::{self, Write};
 
 impl Vm {

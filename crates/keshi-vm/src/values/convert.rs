@@ -1,8 +1,10 @@
 //! Values as strings, numbers and truths, with magic, overloading and warnings. Each of these also accepts a cell.
 
 use crate::base::{Category, Result, Vm};
+use keshi_runtime::string::UTF8;
 use keshi_runtime::{Detail, Number, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
+use keshi_text::walk;
 
 impl Vm {
     #[inline]
@@ -201,11 +203,12 @@ impl Vm {
     }
 }
 
+/// Whether the last character has fewer bytes than its first one announces.
 #[inline(always)]
 pub fn is_cut_short(text: &Str) -> bool {
     let bytes = text.bytes();
     text.is_utf8() && bytes.last().is_some_and(|last| *last >= 0x80) && {
-        let trailing = bytes.iter().rev().take_while(|byte| keshi_runtime::utf8::is_continuation(**byte)).count();
-        bytes.len() > trailing && bytes[bytes.len() - trailing - 1].leading_ones() as usize > trailing + 1
+        let last = &bytes[walk::previous_boundary(bytes, bytes.len(), UTF8)..];
+        last[0].leading_ones() as usize > last.len()
     }
 }

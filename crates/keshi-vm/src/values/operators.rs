@@ -6,6 +6,7 @@ use keshi_bytecode::{Function, Mode};
 use keshi_runtime::{Detail, Number, Str, Value, number, string};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp::{self, *};
+use keshi_text::utf8;
 use std::cmp::Ordering;
 
 /// Whether a comparison holds. `None` is the order of a NaN.
@@ -339,7 +340,7 @@ impl Vm {
             Function::Length if !value.is_defined() => Value::Undef,
             Function::Length => self.string_operand(value)?.char_count().into(),
             Function::Ord => match self.string_operand(value)? {
-                text if text.is_utf8() => keshi_runtime::codepoint::characters(text.bytes()).next().unwrap_or(0).into(),
+                text if text.is_utf8() => utf8::characters(text.bytes()).next().unwrap_or(0).into(),
                 text => text.chars().next().unwrap_or(0).into(),
             },
             Function::Ref => self.reference_name(value).into(),
