@@ -42,6 +42,7 @@ impl Operands for Values<'_> {
     fn integer(&mut self, index: usize) -> Result<Number> {
         self.vm.number_for_integer(&self.values[index])
     }
+
     fn float(&mut self, index: usize) -> Result<f64> {
         self.vm.float_argument(&self.values[index]);
         self.vm.to_float(&self.values[index])
@@ -67,6 +68,7 @@ impl Operands for Values<'_> {
     fn decimal_point(&self) -> Option<Str> {
         self.vm.decimal_point()
     }
+
     fn address(&mut self, index: usize) -> usize {
         std::ptr::from_ref(&self.values[index]) as usize
     }

@@ -42,9 +42,13 @@ pub(crate) fn refuse_plain_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> 
 /// Any element but a tied one is new already, and a tie hears nothing of one that it did not have.
 pub(crate) fn clear_localised(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let is_new = vm.has_localised_new_element();
-    let is_tied = matches!(&arguments[0], Value::Cell(cell) if vm.tied_element(cell).is_some_and(|(container, _)| {
-    container.referent().and_then(|object| vm.tie_of(object)).is_some_and(|tie| tie.object().is_defined())
-    }));
+    let is_tied = if let Value::Cell(cell) = &arguments[0]
+        && let Some((container, _)) = vm.tied_element(cell)
+    {
+        container.referent().and_then(|object| vm.tie_of(object)).is_some_and(|tie| tie.object().is_defined())
+    } else {
+        false
+    };
     if is_new && is_tied { Ok(Value::Undef) } else { vm.assign(&arguments[0], Value::Undef).map(|()| Value::Undef) }
 }
 

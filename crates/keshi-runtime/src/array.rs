@@ -134,8 +134,8 @@ impl Array {
         if length >= MAX_LENGTH || front.saturating_add(capacity) > u32::MAX as usize {
             out_of_memory();
         }
-        // SAFETY: callers ask for at least one slot. A block with nothing in front keeps its values as it grows; otherwise
-        // they move to the new block before the old one is freed.
+        // SAFETY: callers ask for at least one slot. A block with nothing in front keeps its values as it grows;
+        // otherwise they move to the new block before the old one is freed.
         unsafe {
             let grows = front == 0 && self.front.get() == 0 && length != 0;
             let (old, new) = (layout(self.capacity.get() as usize), layout(front + capacity));

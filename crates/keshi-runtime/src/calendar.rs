@@ -65,8 +65,8 @@ impl Date {
         Date { second: date.second + leap, daylight: self.daylight, ..date }
     }
 
-    /// As `normalized`, but unless the date denies daylight saving, a time that the local zone skips or has with another
-    /// offset moves to the one that its clocks showed.
+    /// As `normalized`, but unless the date denies daylight saving, a time that the local zone skips or has with
+    /// another offset moves to the one that its clocks showed.
     pub fn settled(&self) -> Date {
         let local = (self.daylight != 0).then(|| self.local_time().and_then(Date::local));
         local.flatten().unwrap_or_else(|| self.normalized())

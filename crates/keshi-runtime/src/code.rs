@@ -68,6 +68,7 @@ impl Description {
             has_lost_glob: false,
         }
     }
+
     /// Its package's stash, unless the sub has been given another package since.
     pub fn stash(&self) -> Option<&Rc<Stash>> {
         self.home.as_ref().filter(|home| home.given_name == self.package)

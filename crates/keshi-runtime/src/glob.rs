@@ -180,6 +180,7 @@ impl Glob {
     pub fn is_alias(&self) -> bool {
         self.slots().origin.get().is_some()
     }
+
     /// The package and name of the glob whose slots these are.
     pub fn origin(&self) -> (PackageName, Str) {
         match self.slots().origin.get().map(Box::as_ref) {

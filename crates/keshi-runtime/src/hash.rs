@@ -28,6 +28,7 @@ pub(crate) struct History {
     /// See [`Hash::claim_buckets`].
     buckets: usize,
 }
+
 #[repr(C)]
 pub struct Entry {
     /// `None` once it has been deleted.
@@ -230,6 +231,7 @@ impl Hash {
             self.with_extra(|extra| extra.history.has_lost_wide_key = has_lost);
         }
     }
+
     /// Enters a key that is not there yet in the index, if there is one.
     #[inline(always)]
     fn link(&self, key: &Str, position: usize) {

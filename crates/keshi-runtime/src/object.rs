@@ -204,6 +204,7 @@ impl Header {
         // SAFETY: no reference into `extra` outlives the method that made it.
         unsafe { (*self.extra.get()).is_some() }
     }
+
     #[inline(always)]
     pub(crate) fn stored_position(&self) -> Option<crate::scalar::Position> {
         // SAFETY: no reference into `extra` outlives the method that made it.
@@ -219,6 +220,7 @@ impl Header {
     pub fn dormant_magic(&self) -> Option<Rc<dyn Holder>> {
         if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
     }
+
     pub fn set_magic(&self, magic: Option<Rc<dyn Holder>>) {
         self.set_flag_to(flag::MAGIC, magic.is_some());
         drop(self.with_extra(|extra| std::mem::replace(&mut extra.magic, magic)));
@@ -236,6 +238,7 @@ impl Header {
             known.unwrap_or_else(|| extra.states.push_mut((key, Scalar::new(Value::Undef))).1.clone())
         })
     }
+
     /// The package whose stash this is.
     pub fn stash_package(&self) -> Option<Rc<Package>> {
         let home = || self.with_extra(|extra| extra.stash.as_ref().map(|link| link.0.clone()));

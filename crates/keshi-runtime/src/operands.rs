@@ -44,20 +44,24 @@ pub trait Operands: Reporter {
     fn decimal_point(&self) -> Option<crate::Str> {
         None
     }
+
     fn number(&mut self, index: usize) -> Result<Number, Self::Error>;
     /// The number for a conversion to an integer, which refuses what is not finite.
     fn integer(&mut self, index: usize) -> Result<Number, Self::Error> {
         self.number(index)
     }
+
     fn float(&mut self, index: usize) -> Result<f64, Self::Error> {
         self.number(index).map(Number::to_float)
     }
+
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
     /// The string that `%vd` prints. A version object gives one character for each part.
     fn vector(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error> {
         self.text(index)
     }
+
     /// For `%n`: assigns to the argument.
     fn store(&mut self, _index: usize, _count: usize) -> Result<(), Self::Error> {
         Err(self.error("Use of \"%n\" in printf format not supported".into()))
@@ -67,6 +71,7 @@ pub trait Operands: Reporter {
     fn is_text(&mut self, _index: usize) -> bool {
         true
     }
+
     /// For `%p`: where the argument lives.
     fn address(&mut self, index: usize) -> usize;
     /// For `p` and `P` in `pack`: where the argument's bytes live, or 0 if it is undefined.

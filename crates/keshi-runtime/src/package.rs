@@ -83,7 +83,8 @@ impl Stash {
 
     /// Called when one of its globs gets a handle, which hides any class of the same name from method calls.
     pub(crate) fn note_handle(&self, glob: &Glob) {
-        let is_listed = matches!(self.hash().and_then(|hash| hash.get(&glob.name)), Some(Value::Glob(entry)) if std::ptr::eq(&*entry, glob));
+        let entry = self.hash().and_then(|hash| hash.get(&glob.name));
+        let is_listed = matches!(entry, Some(Value::Glob(entry)) if std::ptr::eq(&*entry, glob));
         if is_listed && self.world.handle_names.borrow_mut().insert(glob.name.text().into()) {
             self.world.invalidate_methods();
         }

@@ -309,6 +309,7 @@ impl Str {
         self.drop_last_byte();
         self.bytes_mut().as_mut_ptr().expose_provenance()
     }
+
     #[inline]
     pub fn hash_code(&self) -> u32 {
         match self.buffer().hash.get() {

@@ -23,8 +23,8 @@ pub enum Value {
     /// Only above `i64::MAX`.
     Unsigned(u64) = tag::UNSIGNED,
     Float(f64) = tag::FLOAT,
-    /// An integer of 2⁵³ or more in size that has been used as a float. With a float, even a whole one, `+`, `-` and `*`
-    /// then give a rounded result.
+    /// An integer of 2⁵³ or more in size that has been used as a float. With a float, even a whole one, `+`, `-` and
+    /// `*` then give a rounded result.
     Floated(i64) = tag::FLOATED,
     /// An integer that has been used as a string, in a program that can tell.
     Stringified(i64) = tag::STRINGIFIED,
@@ -183,7 +183,8 @@ impl Value {
             Value::Rich(rich) => matches!(rich.detail, Detail::Tainted(_)),
             Value::Cell(cell) => cell.get().is_tainted(),
             Value::ScalarRef(scalar) => {
-                matches!(&scalar.get(), held @ Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_)) && held.is_tainted())
+                let held = scalar.get();
+                matches!(&held, Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_))) && held.is_tainted()
             }
             _ => false,
         }

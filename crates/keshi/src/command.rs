@@ -74,7 +74,8 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
         Some(Query::Version) => {
             let (machine, version) = (std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
             return Ok(show(&format!(
-                "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}-linux, as Keshi {version} implements it.\n\n"
+                "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}-linux, \
+                 as Keshi {version} implements it.\n\n"
             )));
         }
         Some(Query::Configuration(names)) => {

@@ -27,8 +27,8 @@
 //! # What is shared
 //!
 //! Each interpreter has its own packages, variables and `%ENV`. The rest of the process is the host's too: the standard
-//! streams, the current directory, signals, the locale, and what `fork`, `exec` and `POSIX::_exit` do. An interpreter is
-//! no sandbox, so run only code that you trust.
+//! streams, the current directory, signals, the locale, and what `fork`, `exec` and `POSIX::_exit` do. An interpreter
+//! is no sandbox, so run only code that you trust.
 
 mod check;
 mod command;

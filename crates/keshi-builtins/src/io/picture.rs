@@ -170,7 +170,10 @@ impl<'a> Line<'a> {
         self.has_progressed |= used > 0;
         let rest = vm.taint_if_seen(to_str(&text[used..], self.is_value_utf8).into());
         match slot {
-            Some(Value::Cell(cell)) if matches!(cell.get(), Value::Glob(it) if vm.find_glob(&it.full_name()).as_ref() == Some(&it)) => {
+            Some(Value::Cell(cell))
+                if let Value::Glob(glob) = cell.get()
+                    && vm.find_glob(&glob.full_name()).as_ref() == Some(&glob) =>
+            {
                 Err(vm.read_only())
             }
             Some(Value::Cell(cell)) => vm.set_scalar(cell, rest),

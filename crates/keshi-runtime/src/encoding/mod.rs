@@ -65,6 +65,7 @@ impl Encoding {
         if name.trim_ascii().eq_ignore_ascii_case(b"utf8") {
             return Some(Encoding { name: "utf8", scheme: Scheme::Utf8 { strict: false } });
         }
+
         fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
             text.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
         }
@@ -134,6 +135,7 @@ impl Encoding {
     pub fn is_unicode(&self) -> bool {
         self.is_wide() || matches!(self.scheme, Scheme::Utf8 { .. })
     }
+
     /// Whether it is UTF-16 or one of its relatives.
     pub fn is_wide(&self) -> bool {
         matches!(self.scheme, Scheme::Ucs2(_) | Scheme::Utf16(_) | Scheme::Utf32(_))
@@ -143,6 +145,7 @@ impl Encoding {
     pub fn unit_width(&self) -> usize {
         if matches!(self.scheme, Scheme::Utf32(_)) { 4 } else { 1 + self.is_wide() as usize }
     }
+
     /// What output in this encoding starts with.
     pub fn byte_order_mark(&self) -> &'static [u8] {
         match self.scheme {
@@ -281,6 +284,7 @@ fn not_interchangeable(code: u64) -> String {
 fn is_noncharacter(code: u64) -> bool {
     code & 0xfffe == 0xfffe || (0xfdd0..0xfdf0).contains(&code)
 }
+
 fn is_scalar_value(code: u64) -> bool {
     u32::try_from(code).is_ok_and(|code| char::from_u32(code).is_some())
 }

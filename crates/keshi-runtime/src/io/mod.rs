@@ -71,6 +71,7 @@ impl Handle {
         self.autoflush || self.is_unbuffered && self.stream.as_ref().is_some_and(|stream| !stream.translates)
     }
 }
+
 /// The state of `write` on one handle.
 pub struct Page {
     /// `$~`, when it is not the handle's own name.
@@ -91,6 +92,7 @@ pub struct FormatName {
     /// With the package of the code that chose it.
     pub full: String,
 }
+
 impl Default for Page {
     fn default() -> Self {
         Page { format_name: None, top_name: None, number: 0, length: 60, lines_left: 0 }

@@ -76,7 +76,8 @@ impl Stream {
         Ok(())
     }
 
-    /// The rest of a large plain file, as far as one call gets. Anything else, errors too, is left to the other readers.
+    /// The rest of a large plain file, as far as one call gets. Anything else, errors too, is left to the other
+    /// readers.
     pub fn read_in_bulk(&mut self) -> Option<Str> {
         let Device::File(file) = &self.device else { return None };
         let (file, is_plain) = (file.clone(), !self.translates && self.buffered().is_empty());

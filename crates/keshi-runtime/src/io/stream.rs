@@ -69,7 +69,8 @@ pub struct Stream {
     access: Access,
     /// Whether the device is a terminal, asked at the first write.
     line_buffered: Option<bool>,
-    /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does `close`.
+    /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does
+    /// `close`.
     read_error: Option<i32>,
     write_error: Option<i32>,
     /// How many bytes have passed to or from the device, which is the position in one that cannot seek.
@@ -225,6 +226,7 @@ impl Stream {
             self.open_layers(names);
         }
     }
+
     /// `binmode`. Input that is buffered but unread goes through the new layers.
     pub fn push_layers(&mut self, names: &[LayerName]) {
         if names.is_empty() {
@@ -411,6 +413,7 @@ impl Stream {
         let lost = self.write_error.filter(|_| self.descriptor().is_some_and(is_file));
         lost.map_or(Ok(()), |errno| Err(errno::error(errno)))
     }
+
     #[inline]
     pub fn flush_output(&mut self) -> io::Result<()> {
         if self.output.is_empty() { Ok(()) } else { self.write_out(self.output.len()) }
@@ -519,6 +522,7 @@ impl Stream {
     pub fn is_memory_unreadable(&self) -> bool {
         matches!(&self.device, Device::Memory { scalar, .. } if scalar.with_bytes(&mut |_| {}).is_err())
     }
+
     /// Whoever reads an inherited or shared descriptor next must find the rest of the file.
     fn return_input_if_shared(&mut self) {
         if self.descriptor().is_some_and(|file| file.number() == 0 || Rc::strong_count(file) > 1) {

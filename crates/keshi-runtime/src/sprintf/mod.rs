@@ -241,6 +241,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         let Output { bytes, utf8 } = &*self.output;
         self.operands.store(index, if *utf8 { utf8::count(bytes) } else { bytes.len() })
     }
+
     fn flags_and_width(&mut self, field: &mut Field, joiner: &mut Option<Output>) -> Result<bool, O::Error> {
         loop {
             match self.peek() {

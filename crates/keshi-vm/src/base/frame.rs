@@ -107,6 +107,7 @@ impl Frame {
             && self.routine().is_some_and(|routine| matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous))
             && matches!(call, Some(Instruction::Call { .. } | Instruction::CallMethod { .. }))
     }
+
     pub(crate) fn parent(&self) -> Option<&Frame> {
         // SAFETY: a caller's frame outlives its callee's.
         unsafe { self.parent.as_ref() }

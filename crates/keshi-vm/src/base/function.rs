@@ -8,7 +8,8 @@ use keshi_syntax::tree::{Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, V
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-/// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns [`crate::base::LIST`].
+/// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns
+/// [`crate::base::LIST`].
 pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
 
 /// The function for each [`crate::base::Builtin`].

@@ -16,7 +16,10 @@ pub fn sub_constant(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 /// Makes a constant of `sub () { $x }`, unless more than its scope and this closure know the variable.
 pub fn sub_settled(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     // The third count is that of the copy here.
-    let is_private = matches!(&vm.to_code(&arguments[0])?.captures()[..], [Value::Cell(cell)] if cell.count() == 3 && cell.is_plain());
+    let is_private = match &vm.to_code(&arguments[0])?.captures()[..] {
+        [Value::Cell(cell)] => cell.count() == 3 && cell.is_plain(),
+        _ => false,
+    };
     if !is_private {
         Ok(arguments[0].clone())
     } else if arguments.get(1).is_some_and(Value::plain_truth) {

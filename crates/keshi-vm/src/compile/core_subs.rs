@@ -1,6 +1,7 @@
 //! The subs of the `CORE` package, such as `&CORE::lc`. See CORE.
 //!
-//! A call compiles the built-in function with the caller's pragmas and place, so it behaves exactly as if written there.
+//! A call compiles the built-in function with the caller's pragmas and place, so it behaves exactly as if written
+//! there.
 
 use super::Origin;
 use crate::base::{Body, Context, Frame, Result, Unit, Vm};
@@ -39,6 +40,7 @@ fn parameters_of(mut prototype: &str) -> (Vec<&str>, usize) {
     let required = required.unwrap_or(parameters.len());
     (parameters, required)
 }
+
 impl Vm {
     /// Gives a new glob of `CORE` its sub, if the name is that of a function with a prototype.
     pub(crate) fn add_core_sub(&mut self, glob: &Glob, name: &str) -> Option<()> {

@@ -79,6 +79,7 @@ impl Vm {
             self.compiler.pragma_globs[index].insert(glob).clone()
         })
     }
+
     /// The pragmas with which a file starts.
     pub(super) fn initial_pragmas(&self) -> Rc<Pragmas> {
         Rc::new(Pragmas {

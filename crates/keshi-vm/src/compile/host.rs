@@ -160,6 +160,7 @@ impl Vm {
         marked.extend(is_const.then_some(address));
         is_const && !was_const && address != self.compiler.attributed_sub
     }
+
     fn characters_named(&mut self, name: &str) -> Result<Option<Vec<u32>>> {
         if self.compiling_hint("charnames").is_none() {
             if let Some(code) =
@@ -288,6 +289,7 @@ impl Host for VmHost<'_> {
         };
         hints.get_named(key).is_none_or(|handler| !handler.is_defined()).then_some(MissingHandler::NoKey)
     }
+
     fn find_sub(&mut self, name: &str) -> Option<SubInfo> {
         self.vm.find_sub(name).map(|(code, is_imported)| SubInfo { is_imported, ..sub_info(&code) })
     }
@@ -475,7 +477,8 @@ impl Host for VmHost<'_> {
         let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
         match phase {
             Phase::Begin => {
-                // The block leaves its glob behind, and modules take a stash that is not empty for a package that exists.
+                // The block leaves its glob behind, and modules take a stash that is not empty for a package that
+                // exists.
                 let package = self.vm.package(&block.package);
                 if let Some(old) = self.vm.glob_in(&package, "BEGIN").replace_code(None) {
                     let place = Place { site: block.site.clone(), line: block.line };
@@ -546,6 +549,7 @@ impl Host for VmHost<'_> {
         let holds = |directory: &Vec<u8>| file.strip_prefix(&directory[..]).is_some_and(|rest| rest.starts_with(b"/"));
         self.vm.options.borrowed_library.iter().any(holds)
     }
+
     fn character_name(&mut self, name: &str, place: host::Place) -> Outcome<Option<Vec<u32>>> {
         self.at(owned(place), |vm| match vm.catch(|vm| vm.characters_named(name))? {
             Ok(characters) => Ok(characters),

@@ -167,7 +167,10 @@ impl Vm {
         let Some(package) = self.find_package(&file.text().trim_end_matches(".pm").replace('/', "::")) else { return };
         for (name, entry) in package.stash.iter() {
             let Value::Glob(glob) = entry.read() else { continue };
-            let is_from_file = |body: &crate::base::Body| matches!(body, crate::base::Body::Perl(function) if function.sub.site.file.ends_with(file.bytes()));
+            let is_from_file = |body: &crate::base::Body| match body {
+                crate::base::Body::Perl(function) => function.sub.site.file.ends_with(file.bytes()),
+                _ => false,
+            };
             if glob.code().is_some_and(|code| crate::base::Body::with(&code, is_from_file)) {
                 glob.replace_code(None);
             }
@@ -382,8 +385,11 @@ impl Vm {
             (Some(method), _) => (method, vec![handler, request.clone()], "INC method hook"),
             (None, Some(class)) if !matches!(handler, Value::CodeRef(_)) => {
                 let place = if hook.is_blessed() { "object hook" } else { "object in ARRAY hook" };
-
-                return Err(self.error(format!("Can't locate object method \"INC\", nor \"INCDIR\" nor string overload via package \"{}\" in {place} in @INC", class.name)));
+                return Err(self.error(format!(
+                    "Can't locate object method \"INC\", nor \"INCDIR\" nor string overload \
+                     via package \"{}\" in {place} in @INC",
+                    class.name
+                )));
             }
             (None, _) => (self.to_code(&handler)?, vec![hook.clone(), request.clone()], "INC sub hook"),
         };
@@ -449,14 +455,17 @@ impl Vm {
     }
 }
 
-const NO_LIBRARY: &str = " (it is part of Perl's standard library, which was not found: install the package \"perl\", or set KESHI_PERL_LIB)";
+const NO_LIBRARY: &str = " (it is part of Perl's standard library, which was not found: \
+    install the package \"perl\", or set KESHI_PERL_LIB)";
 
 /// Whether a file is among the standard library's, judging by its name, and there is no such library.
 fn lacks_library(file: &str, directories: &[Str]) -> bool {
-    const STANDARD: &str = "Archive/ Attribute/ Benchmark. CPAN Class/Struct. Compress/ Digest Encode English. Env. ExtUtils/ File/ \
-    FileHandle. Filter/ FindBin. Getopt/ HTTP/Tiny. Hash/Util I18N/ IO IPC/ JSON/PP Locale/Maketext MIME/Base64. Math/ Memoize. \
-    Module/Load Net/ PerlIO Pod/ Socket. Storable. Symbol. Sys/ TAP/ Term/ Test/ Test2/ Text/ Tie/ Time/ Unicode/ autodie. base. \
-    big charnames. _charnames. diagnostics. experimental. fields. if. locale. open. sigtrap.";
+    const STANDARD: &str = "\
+        Archive/ Attribute/ Benchmark. CPAN Class/Struct. Compress/ Digest Encode English. Env. ExtUtils/ File/ \
+        FileHandle. Filter/ FindBin. Getopt/ HTTP/Tiny. Hash/Util I18N/ IO IPC/ JSON/PP Locale/Maketext MIME/Base64. \
+        Math/ Memoize. Module/Load Net/ PerlIO Pod/ Socket. Storable. Symbol. Sys/ TAP/ Term/ Test/ Test2/ Text/ Tie/ \
+        Time/ Unicode/ autodie. base. big charnames. _charnames. diagnostics. experimental. fields. if. locale. open. \
+        sigtrap.";
     let has_library = |directory: &Str| path_of(directory).join("Test/More.pm").is_file();
     directories.iter().any(|directory| directory.bytes() == EMBEDDED_DIRECTORY.as_bytes())
         && STANDARD.split(' ').any(|start| file.starts_with(start))

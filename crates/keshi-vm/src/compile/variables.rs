@@ -66,6 +66,7 @@ impl ScalarMagic for SystemName {
         Ok(())
     }
 }
+
 fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     let computed = |vm: &mut Vm, compute| vm.add_scalar_magic(&glob.scalar(), Computed(compute));
     let value = match name {

@@ -19,8 +19,8 @@ fn argument_cell(argument: &mut Value) -> Ptr<Scalar> {
 }
 
 impl Vm {
-    /// Calls code with values, or cells to alias. In list context it returns as a [`crate::base::NativeFunction`] does, so
-    /// that such a function can pass the result on; otherwise it returns one plain value.
+    /// Calls code with values, or cells to alias. In list context it returns as a [`crate::base::NativeFunction`] does,
+    /// so that such a function can pass the result on; otherwise it returns one plain value.
     pub fn call(&mut self, code: &Code, arguments: &[Value], context: Context) -> Result<Value> {
         let start = self.stack.top;
         arguments.iter().for_each(|argument| self.stack.push(argument.clone()));
@@ -384,11 +384,13 @@ impl Vm {
             _ => Ok(false),
         }
     }
+
     fn array_cells(&mut self, array: &Array) -> Result<Vec<Value>> {
         (0..self.array_len(array)?)
             .map(|index| self.array_cell(array, index as i64, Creation::Now).map(Value::Cell))
             .collect()
     }
+
     /// Makes the innermost call's `@_` a real array.
     pub fn real_arguments(&mut self) -> Ptr<Array> {
         self.realize_arguments();

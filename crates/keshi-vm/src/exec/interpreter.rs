@@ -16,7 +16,8 @@ macro_rules! dispatch {
                     $(Instruction::$name { $($field),* } => {
                         let flow = ops::$handler(vm, at, op, $($field),*)?.into_flow();
                         if (Instruction::$name { $($field),* }).records_jumps() {
-                            op.note.set(op.note.get() | if matches!(flow, Flow::Next) { seen::NO_JUMP } else { seen::JUMP });
+                            let outcome = if matches!(flow, Flow::Next) { seen::NO_JUMP } else { seen::JUMP };
+                            op.note.set(op.note.get() | outcome);
                         }
                         flow
                     })*

@@ -96,8 +96,11 @@ impl Vm {
 fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value]) -> bool {
     let mut keys = std::collections::BTreeSet::new();
     items.chunks(2).all(|pair| {
-matches!(pair, [key, value] if key.is_constant() && !value.is_raw() && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key)))
-})
+        let [key, value] = pair else { return false };
+        key.is_constant()
+            && !value.is_raw()
+            && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key))
+    })
 }
 
 fn is_accessor(chunk: &Chunk) -> bool {
@@ -112,6 +115,7 @@ fn is_accessor(chunk: &Chunk) -> bool {
         }
         _ => return false,
     };
-    matches!((second.instruction, third.instruction), (Instruction::FieldGet { dst, hash, .. }, Instruction::Return { value, .. })
-if hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary())
+    let Instruction::FieldGet { dst, hash, .. } = second.instruction else { return false };
+    let Instruction::Return { value, .. } = third.instruction else { return false };
+    hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary()
 }

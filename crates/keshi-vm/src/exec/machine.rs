@@ -190,8 +190,10 @@ macro_rules! helpers {
                     unsafe extern "C" fn run(vm: *mut Vm, frame: *mut Frame, site: *const Op) -> usize {
                         // SAFETY: machine code calls this only with an instruction that it was chosen for.
                         let (vm, at, site) = unsafe { arrive(vm, frame, site) };
-                        // SAFETY: as above.
-                        let Instruction::$name { $($field),* } = site.instruction else { unsafe { std::hint::unreachable_unchecked() } };
+                        let Instruction::$name { $($field),* } = site.instruction else {
+                            // SAFETY: as above.
+                            unsafe { std::hint::unreachable_unchecked() }
+                        };
                         encode(ops::$handler(vm, at, site, $($field),*).map(IntoFlow::into_flow))
                     }
                     run
@@ -433,8 +435,9 @@ impl Vm {
     }
 }
 
-/// Compiling an instruction takes as long as interpreting it some thousands of times, and about 15 KB while it lasts. Only
-/// part of a long sub runs in any one call, and little but its arithmetic gets much faster. So that must be far hotter.
+/// Compiling an instruction takes as long as interpreting it some thousands of times, and about 15 KB while it lasts.
+/// Only part of a long sub runs in any one call, and little but its arithmetic gets much faster. So that must be far
+/// hotter.
 fn steps_needed(code: &[Op]) -> usize {
     let is_arithmetic = |op: &&Op| {
         op.instruction.records_types()

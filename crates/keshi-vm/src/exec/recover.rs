@@ -40,11 +40,16 @@ fn lets_jumps_through(frame: &crate::base::Frame) -> bool {
 fn defers_label(frame: &crate::base::Frame, name: &str) -> bool {
     use keshi_syntax::tree::{Kind, Node};
     let Some(sub) = frame.routine().map(|routine| &routine.sub) else { return false };
-    let has_label = |node: &Node| matches!(&node.kind, Kind::Block(statements) if statements.iter().any(|statement| statement.labels.iter().any(|label| &**label == name)));
+    let has_label = |node: &Node| {
+        let Kind::Block(statements) = &node.kind else { return false };
+        statements.iter().flat_map(|statement| &statement.labels).any(|label| &**label == name)
+    };
     sub.nodes.iter().any(|node| {
-matches!(node.kind, Kind::Defer(block) if matches!(&sub.node(block).kind, Kind::Closure(block) if block.nodes.iter().any(has_label)))
-})
+        let Kind::Defer(block) = node.kind else { return false };
+        matches!(&sub.node(block).kind, Kind::Closure(block) if block.nodes.iter().any(has_label))
+    })
 }
+
 pub(crate) fn is_sorting(frame: &crate::base::Frame) -> bool {
     frame.routine().is_some_and(|routine| {
         matches!(

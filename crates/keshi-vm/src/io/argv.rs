@@ -127,7 +127,8 @@ impl Vm {
         } else if self.outcome(edit.complete()).is_none() {
             let reason = error_text(self.errno());
             Err(format!(
-                "Cannot complete in-place edit of {original}: failed to rename work file '{work}' to '{original}': {reason}"
+                "Cannot complete in-place edit of {original}: \
+                 failed to rename work file '{work}' to '{original}': {reason}"
             ))
         } else {
             Ok(())

@@ -76,7 +76,9 @@ impl Files {
     }
 }
 
-keshi_runtime::holders! { Files { selected, last_read, opened, field_separator, input_separator, selected_before_edits } }
+keshi_runtime::holders! {
+    Files { selected, last_read, opened, field_separator, input_separator, selected_before_edits }
+}
 
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(variables::install);

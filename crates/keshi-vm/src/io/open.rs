@@ -141,7 +141,8 @@ impl Vm {
         let stream = self.open_layered(&layers, access, &path, &mut |vm| {
             let stream = match source {
                 Source::Handle { shares } => {
-                    // A standard descriptor will keep the pipe open, so closing the original must not wait for its child.
+                    // A standard descriptor will keep the pipe open, so closing the original must not wait for its
+                    // child.
                     if let Some(original) = vm.as_handle(&operands[0]).filter(|_| shares && standard.is_some()) {
                         original.with_stream(|stream| stream.child = None);
                     }

@@ -64,6 +64,7 @@ impl Vm {
         let is_tied = |container: &Value| container.referent().is_some_and(|object| object.has(flag::MAGIC));
         self.scalar_magic(scalar)?.element().filter(|(container, _)| is_tied(container))
     }
+
     pub fn array_len(&mut self, array: &Array) -> Result<usize> {
         let Some(tie) = self.tie_of(array) else { return Ok(array.len()) };
         let size = self.call_tie(&*tie, "FETCHSIZE", &[])?;
@@ -387,7 +388,9 @@ impl Vm {
         let Some(tie) = self.tie_of(hash) else {
             let (key, is_disturbed) = hash.advance();
             if is_disturbed {
-                self.warn_by_default(Category::Internal, "Use of each() on hash after insertion without resetting hash iterator results in undefined behavior")?;
+                let message = "Use of each() on hash after insertion without resetting hash iterator \
+                    results in undefined behavior";
+                self.warn_by_default(Category::Internal, message)?;
             }
             return Ok(key.map(Value::from));
         };
@@ -410,6 +413,7 @@ impl Vm {
             None => self.hash_keys(hash)?.len().into(),
         })
     }
+
     /// Strings, unless the hash is tied.
     pub fn hash_keys(&mut self, hash: &Hash) -> Result<Vec<Value>> {
         hash.cursor.set(0);

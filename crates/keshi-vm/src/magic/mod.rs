@@ -20,6 +20,7 @@ pub trait ScalarMagic: Holder {
     fn target(&self, _vm: &mut Vm) -> Option<Ptr<Scalar>> {
         None
     }
+
     /// What `local` without an assignment stores. `None` leaves the value as it is.
     fn localized(&self) -> Option<Value> {
         Some(Value::Undef)
@@ -29,6 +30,7 @@ pub trait ScalarMagic: Holder {
     fn element(&self) -> Option<(Value, Value)> {
         None
     }
+
     /// What `local` keeps, to hand to `restore` when the scope ends.
     fn save(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
         self.get(vm, scalar)
@@ -106,6 +108,7 @@ impl Vm {
     pub fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
         if let Magic::Tie(tie) = &*downcast(object.dormant_magic()?)? { Some(tie.clone()) } else { None }
     }
+
     /// Calls a tie's method for one value.
     pub fn call_tie(&mut self, tie: &dyn Tie, method: &str, arguments: &[Value]) -> Result<Value> {
         self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar))
@@ -130,6 +133,7 @@ impl Vm {
         let magic = if scalar.has(flag::MAGIC) { self.scalar_magic(scalar) } else { None };
         magic.and_then(|magic| magic.target(self)).unwrap_or_else(|| Ptr::to(scalar))
     }
+
     #[inline(never)]
     fn get_magic(&mut self, scalar: &Scalar) -> Result<Value> {
         let scalar = Ptr::to(scalar);

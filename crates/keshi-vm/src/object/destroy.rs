@@ -2,6 +2,7 @@
 
 use crate::base::{Context, Result, Vm};
 use keshi_runtime::{Code, Package, Ptr, Value, flag};
+use keshi_syntax::tree::Kind;
 
 impl Vm {
     /// `DESTROY`, or the `AUTOLOAD` that would stand in for it.
@@ -12,7 +13,8 @@ impl Vm {
         };
         let does_nothing = |body: &crate::base::Body| match body {
             crate::base::Body::Perl(function) => {
-                matches!(&function.sub.node(function.sub.body).kind, keshi_syntax::tree::Kind::Block(statements) if statements.is_empty())
+                let body = &function.sub.node(function.sub.body).kind;
+                matches!(body, Kind::Block(statements) if statements.is_empty())
             }
             body => matches!(body, crate::base::Body::Constant { .. }),
         };

@@ -130,6 +130,7 @@ impl Vm {
         }
         Ok(())
     }
+
     /// The `AUTOLOAD` that stands in for a missing method, with `$AUTOLOAD` set.
     pub(crate) fn autoloader(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
         let glob = self.find_method_glob(class, "AUTOLOAD", skip)?;

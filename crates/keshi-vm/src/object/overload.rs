@@ -219,6 +219,7 @@ impl Vm {
             self.objects.last_tied_object = Some((instruction, holder));
         }
     }
+
     fn try_unary(&mut self, operators: &[&str], value: &Value, how: Use) -> Result<Option<Value>> {
         let Some(method) = self.first_method(value, operators)? else { return Ok(None) };
         self.apply_method(&method, [value.clone(), Value::Undef, Value::False], None, how).map(Some)
@@ -497,6 +498,7 @@ fn operands(at: Window) -> Vec<Operand> {
     found.retain(|operand| !operand.is_none() && !operand.is_constant());
     found
 }
+
 fn address(value: &Value) -> Option<usize> {
     value.referent().map(|object| object.address())
 }

@@ -50,9 +50,11 @@ impl Vm {
         };
         Some(self.position_holder(&cell)).filter(|cell| !cell.has(keshi_runtime::flag::MAGIC))
     }
+
     pub(crate) fn is_pattern_block(&self, frame: &Frame) -> bool {
         frame.code().is_some_and(|code| code.address() == self.patterns.running_block)
     }
+
     /// Whether the call that is ending is of a code block, and so must leave what it localised.
     pub(crate) fn is_ending_pattern_block(&self) -> bool {
         self.frames().next().is_some_and(|frame| self.is_pattern_block(frame))

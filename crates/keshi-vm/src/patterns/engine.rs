@@ -213,6 +213,7 @@ impl Pattern {
     pub(super) fn spreads_taint(&self) -> bool {
         self.modifiers.is_tainted || self.regex().is_some_and(|regex| regex.depends_on_locale())
     }
+
     /// The modifiers as `re::regexp_pattern` gives them.
     pub fn letters(&self) -> String {
         let mut modifiers = self.modifiers;

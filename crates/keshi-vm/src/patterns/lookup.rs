@@ -121,9 +121,11 @@ impl<'a> Lookup<'a> {
         let characters = characters.map_err(|failure| self.failure = Some(failure)).ok().filter(Value::is_defined)?;
         Some(characters.plain_str().chars().map(u64::from).collect())
     }
+
     fn property_sub(&mut self, name: &str) -> Option<Ptr<Code>> {
         self.vm.find_glob(&self.full_property_name(name))?.code().filter(|code| code.is_defined())
     }
+
     fn call_property(&mut self, code: &Code, ignore_case: bool) -> Result<std::result::Result<String, String>> {
         Ok(match self.vm.catch(|vm| vm.call(code, &[Value::Int(ignore_case.into())], Context::Scalar))? {
             Ok(definition) => Ok(if definition.is_defined() { self.vm.to_text(&definition)? } else { String::new() }),
@@ -190,6 +192,7 @@ impl Resolver for Lookup<'_> {
     fn refuses_property(&mut self, name: &str) -> bool {
         self.is_tainted && self.property_sub(name).is_some()
     }
+
     fn named_character(&mut self, name: &str) -> Option<Vec<u64>> {
         let translator = self.vm.pragmas().and_then(|pragmas| hint_value(pragmas, "charnames"));
         let own = match translator {
@@ -232,6 +235,7 @@ impl Resolver for Lookup<'_> {
         let key = (format!("!{}", self.full_property_name(name)), false);
         self.vm.patterns.properties.entry(key).or_insert_with(|| name.into()).clone()
     }
+
     fn is_settling(&self) -> bool {
         // A literal was parsed without fault along with the program.
         self.quiet
@@ -241,6 +245,7 @@ impl Resolver for Lookup<'_> {
         let limit = self.vm.find_glob("\x12E_COMPILE_RECURSION_LIMIT")?.scalar().get();
         limit.is_defined().then(|| limit.plain_number().to_int().clamp(0, u32::MAX.into()) as u32)
     }
+
     fn may_defer_properties(&self) -> bool {
         self.package.is_none()
     }

@@ -174,6 +174,7 @@ impl Vm {
     pub(super) fn taints_captures(&self, pattern: &Pattern) -> bool {
         pattern.spreads_taint() || self.taint.is_seen && self.has_hint(hint::RE_TAINT)
     }
+
     #[cold]
     pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::base::Unwind> {
         self.error(if let keshi_regex::Stop::Error(message) = stop { message } else { "Pattern match interrupted" })
@@ -293,6 +294,7 @@ impl Vm {
         self.last_match = 0;
         value
     }
+
     /// `m//g` in scalar context.
     #[inline]
     pub(crate) fn next_match(&mut self, site: &Site, target: &Scalar) -> Result<bool> {
@@ -386,6 +388,7 @@ pub(super) fn set_position_in(scalar: &Scalar, text: &Str, mut position: Positio
     }
     scalar.set_position(Some(position));
 }
+
 /// The position after a match that was looked for from `start`. One that has got no further must not be found again.
 #[inline]
 pub(super) fn after(found: &Range<usize>, start: usize) -> Position {

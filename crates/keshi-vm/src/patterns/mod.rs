@@ -244,6 +244,7 @@ impl Site {
     pub(crate) fn calls_out(&self) -> bool {
         self.info.calls_out
     }
+
     pub(crate) fn eval_site(&self) -> Option<u32> {
         self.info.eval_site
     }

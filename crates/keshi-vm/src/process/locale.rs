@@ -35,7 +35,8 @@ pub fn missing_locale_warning() -> Option<String> {
             _ => "the standard locale (\"C\")".into(),
         };
     Some(format!(
-        "perl: warning: Setting locale failed.\nperl: warning: Please check that your locale settings:\n{settings}\n    \
+        "perl: warning: Setting locale failed.\n\
+         perl: warning: Please check that your locale settings:\n{settings}\n    \
          are supported and installed on your system.\nperl: warning: Falling back to {fallback}.\n"
     ))
 }

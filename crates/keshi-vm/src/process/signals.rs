@@ -69,7 +69,8 @@ keshi_runtime::holders! { Handlers { 0 } }
 impl crate::magic::Tie for Handlers {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         let name = arguments.at(0).as_str().filter(|_| matches!(method, "FETCH" | "STORE" | "DELETE"));
-        // Until the program sets it, an entry tells what this process inherited, which a frozen program cannot have kept.
+        // Until the program sets it, an entry tells what this process inherited, which a frozen program cannot have
+        // kept.
         if let Some(number) = name
             .filter(|name| method == "FETCH" && !name.bytes().starts_with(b"_"))
             .and_then(|name| signal_number(&name.text()))

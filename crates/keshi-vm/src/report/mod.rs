@@ -11,7 +11,7 @@ pub(crate) use uninitialized::operands;
 pub use {caller::*, provenance::*};
 
 use crate::base::parts::{self, Part};
-use crate::base::{Category, Context, Result, Unwind, Vm};
+use crate::base::{Category, Context, Frame, Result, Unwind, Vm};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::tree::Kind;
 use std::fmt::Display;
@@ -149,16 +149,11 @@ impl Vm {
     /// Dies of calling a sub that has no body. A label just before the call may be a mistyped package.
     #[cold]
     pub fn undefined_sub_error(&mut self, name: &str) -> Box<Unwind> {
-        let label = self.frames().next().and_then(|frame| {
-let routine = frame.routine()?;
-let call = routine.chunk.origins[frame.index()].node;
-let blocks = routine.sub.nodes.iter().filter_map(|node| if let Kind::Block(statements) = &node.kind { Some(statements) } else { None });
-let has_no_arguments = matches!(&routine.sub.node(call).kind, Kind::Call { arguments, .. } if arguments.as_ref().is_none_or(Vec::is_empty));
-blocks.flatten().find(|statement| has_no_arguments && statement.node == Some(call))?.labels.last().cloned()
-});
+        let label = self.frames().next().and_then(label_of_bare_call);
         let hint = label.map(|label| format!(", close to label '{label}'")).unwrap_or_default();
         self.error(format!("Undefined subroutine &{name} called{hint}"))
     }
+
     /// Sets `$@`.
     pub fn set_error(&mut self, exception: Value) {
         let error = self.globs.error.scalar();
@@ -211,4 +206,19 @@ impl Vm {
     ) -> Result<()> {
         if counts.contains(&arguments.len()) { Ok(()) } else { Err(self.error(format!("Usage: {usage}"))) }
     }
+}
+
+/// The last label of the running statement, if that is only a call without arguments.
+fn label_of_bare_call(frame: &Frame) -> Option<String> {
+    let routine = frame.routine()?;
+    let call = routine.chunk.origins[frame.index()].node;
+    let Kind::Call { arguments, .. } = &routine.sub.node(call).kind else { return None };
+    if arguments.as_ref().is_some_and(|arguments| !arguments.is_empty()) {
+        return None;
+    }
+    let blocks = routine.sub.nodes.iter().filter_map(|node| match &node.kind {
+        Kind::Block(statements) => Some(statements),
+        _ => None,
+    });
+    blocks.flatten().find(|statement| statement.node == Some(call))?.labels.last().map(ToString::to_string)
 }

@@ -85,6 +85,7 @@ impl Inspector<'_> {
         let Value::Cell(cell) = self.at.raw(*self.at.list(items).first()?) else { return None };
         Some(cell.reference())
     }
+
     /// A computed index, which is still in the register that the element was read with.
     fn used_index(&self, element: NodeId) -> Option<Value> {
         let chunk = &self.at.routine().chunk;

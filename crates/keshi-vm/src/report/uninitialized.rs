@@ -52,10 +52,10 @@ pub(crate) fn operands(sub: &Sub, node: NodeId) -> Vec<NodeId> {
             Kind::Interpolation(parts) => [&pattern.parts[..], &[*target], parts].concat(),
             _ => [&pattern.parts[..], &[*target, *replacement]].concat(),
         },
-        Kind::Transliterate { target, .. } if !matches!(sub.node(*target).kind, Kind::Global(_, symbol) if &*sub.symbol(symbol).name != "main::_") =>
-        {
-            vec![*target]
-        }
+        Kind::Transliterate { target, .. } => match sub.node(*target).kind {
+            Kind::Global(_, symbol) if &*sub.symbol(symbol).name != "main::_" => Vec::new(),
+            _ => vec![*target],
+        },
         Kind::QuoteRegex(pattern) => pattern.parts.clone(),
         _ => Vec::new(),
     }
@@ -81,6 +81,7 @@ fn has_fixed_replacement(sub: &Sub, pattern: &keshi_syntax::tree::Pattern, repla
     };
     is_ordinary && !pattern.parts.is_empty() && pattern.parts.iter().all(|part| is_constant(sub, *part))
 }
+
 fn is_of_one_scalar(sub: &Sub, kind: &Kind) -> bool {
     let Kind::Builtin(_, items) = kind else { return false };
     match items[..] {
@@ -136,53 +137,55 @@ impl Vm {
             return "subroutine entry".into();
         };
         let kind = &routine.sub.node(routine.chunk.origins[frame.index()].node).kind;
-        let name = match (routine.chunk.code[frame.index()].instruction, kind) {
-            (Instruction::ArrayGet { .. } | Instruction::ArraySet { .. }, _) => "array element",
-            (Instruction::HashGet { .. } | Instruction::HashSet { .. }, _) => "hash element",
-            (Instruction::Slice { access: keshi_bytecode::Access::Delete, .. }, _) => "delete",
-            (Instruction::Element { access: keshi_bytecode::Access::Local, sigil, .. }, _) => {
-                if sigil == Sigil::Array {
-                    "array element"
-                } else {
+        let name =
+            match (routine.chunk.code[frame.index()].instruction, kind) {
+                (Instruction::ArrayGet { .. } | Instruction::ArraySet { .. }, _) => "array element",
+                (Instruction::HashGet { .. } | Instruction::HashSet { .. }, _) => "hash element",
+                (Instruction::Slice { access: keshi_bytecode::Access::Delete, .. }, _) => "delete",
+                (Instruction::Element { access: keshi_bytecode::Access::Local, sigil, .. }, _) => {
+                    if sigil == Sigil::Array { "array element" } else { "hash element" }
+                }
+                (Instruction::Native { .. }, Kind::Assign { target, .. })
+                    if let Kind::Builtin(Builtin::Substr, _) = routine.sub.node(*target).kind =>
+                {
+                    "substr"
+                }
+                (Instruction::CallMethod { .. }, _) if self.is_naming_method(frame) => "method lookup",
+                (Instruction::Slice { sigil: Sigil::Array, .. }, _) => "array slice",
+                (Instruction::Slice { .. }, _) => "hash slice",
+                (Instruction::StartRange { .. }, _) => "foreach loop entry",
+                (Instruction::Copy { .. }, _) => "scalar assignment",
+                (Instruction::PreparePattern { .. }, _) => "regexp compilation",
+                (
+                    Instruction::ContinueSubstitution { .. } | Instruction::Unary { .. },
+                    Kind::Substitute { pattern, replacement, .. },
+                ) if !has_fixed_replacement(&routine.sub, pattern, *replacement) => "substitution iterator",
+                (Instruction::Step { delta, old, .. }, _) if !old.is_none() => {
+                    if delta > 0 {
+                        "postincrement (++)"
+                    } else {
+                        "postdecrement (--)"
+                    }
+                }
+                (Instruction::UnpackArray { .. }, _) => "array dereference",
+                (Instruction::Binary { op, .. }, Kind::Chain(..)) => op.description,
+                (Instruction::Substring { .. }, Kind::Builtin(_, parts))
+                    if let [_, offset, _] = parts[..]
+                        && let Kind::Integer(0) = routine.sub.node(offset).kind =>
+                {
+                    "substr left"
+                }
+                (_, Kind::ArrayElement { .. }) => "array element",
+                (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => {
                     "hash element"
                 }
-            }
-            (Instruction::Native { .. }, Kind::Assign { target, .. })
-                if let Kind::Builtin(Builtin::Substr, _) = routine.sub.node(*target).kind =>
-            {
-                "substr"
-            }
-            (Instruction::CallMethod { .. }, _) if self.is_naming_method(frame) => "method lookup",
-            (Instruction::Slice { sigil: Sigil::Array, .. }, _) => "array slice",
-            (Instruction::Slice { .. }, _) => "hash slice",
-            (Instruction::StartRange { .. }, _) => "foreach loop entry",
-            (Instruction::Copy { .. }, _) => "scalar assignment",
-            (Instruction::PreparePattern { .. }, _) => "regexp compilation",
-            (
-                Instruction::ContinueSubstitution { .. } | Instruction::Unary { .. },
-                Kind::Substitute { pattern, replacement, .. },
-            ) if !has_fixed_replacement(&routine.sub, pattern, *replacement) => "substitution iterator",
-            (Instruction::Step { delta, old, .. }, _) if !old.is_none() => {
-                if delta > 0 {
-                    "postincrement (++)"
-                } else {
-                    "postdecrement (--)"
-                }
-            }
-            (Instruction::UnpackArray { .. }, _) => "array dereference",
-            (Instruction::Binary { op, .. }, Kind::Chain(..)) => op.description,
-            (Instruction::Substring { .. }, Kind::Builtin(_, parts)) if matches!(parts[..], [_, offset, _] if matches!(routine.sub.node(offset).kind, Kind::Integer(0))) => {
-                "substr left"
-            }
-            (_, Kind::ArrayElement { .. }) => "array element",
-            (_, Kind::HashElement { .. } | Kind::Unary(UnaryOp::PostIncrement, _)) if self.is_on_key(frame) => {
-                "hash element"
-            }
-            (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
-            _ => describe(&routine.sub, kind),
+                (_, Kind::FileTest(letter, _)) => return format!("-{}", *letter as char),
+                _ => describe(&routine.sub, kind),
+            };
+        let is_arithmetic = match kind {
+            Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) => op.is_integer_arithmetic(),
+            _ => matches!(kind, Kind::Unary(UnaryOp::Negate, _)),
         };
-        let is_arithmetic = matches!(kind, Kind::Binary(op, ..) | Kind::BinaryAssign(op, ..) if op.is_integer_arithmetic())
-            || matches!(kind, Kind::Unary(UnaryOp::Negate, _));
         match name.strip_prefix("numeric ").filter(|name| !name.contains("bitwise")) {
             _ if !self.has_hint(hint::INTEGER) => name.into(),
             Some(comparison) => format!("integer {comparison}"),
@@ -193,8 +196,10 @@ impl Vm {
 
     fn is_naming_method(&self, frame: &Frame) -> bool {
         let instruction = frame.routine().map(|routine| routine.chunk.code[frame.index()].instruction);
-        matches!((instruction, self.window()), (Some(Instruction::CallMethod { method, .. }), Some(at)) if !at.peek(method).is_defined())
+        let Some(Instruction::CallMethod { method, .. }) = instruction else { return false };
+        self.window().is_some_and(|at| !at.peek(method).is_defined())
     }
+
     fn is_on_key(&self, frame: &Frame) -> bool {
         frame
             .routine()

@@ -155,6 +155,7 @@ impl Vm {
             }
         }
     }
+
     fn note_structure(&mut self, glob: &Glob) {
         if is_structural(glob) {
             self.stash_changed(&glob.name);

@@ -138,6 +138,7 @@ fn without_star(name: &str) -> &str {
     let is_name = |rest: &&str| rest.len() > 1 && rest.starts_with(|first: char| first.is_alphabetic() || first == '_');
     name.strip_prefix('*').filter(is_name).unwrap_or(name)
 }
+
 /// Reads the old separator `'` as `::`.
 pub(crate) fn modern_name(name: &str) -> std::borrow::Cow<'_, str> {
     if name.len() > 1 && name.contains('\'') && !name.ends_with('\'') {
@@ -171,6 +172,7 @@ impl Vm {
         let (package, name) = split_name(name);
         if let Value::Glob(glob) = self.find_package(package)?.stash.get_named(name)? { Some(glob) } else { None }
     }
+
     /// The full name of what a string names in the running statement's package.
     pub fn qualify(&self, name: &str) -> String {
         let name = modern_name(without_star(name));
@@ -190,6 +192,7 @@ impl Vm {
         };
         is_special || self.find_glob(&self.qualify(name)).is_some()
     }
+
     /// Finds or makes the glob for a name in the source, and says whether it is new. `None` if the entry is a short
     /// form, for [`Vm::check_short_form`] to see first.
     pub(crate) fn glob_unless_short(&mut self, name: &str) -> Option<(Ptr<Glob>, bool)> {
@@ -201,6 +204,7 @@ impl Vm {
             None => Some((self.add_glob(&package, name, None), true)),
         }
     }
+
     /// Dies if the entry is a reference of a kind that stands for no sub.
     pub(crate) fn check_short_form(&mut self, name: &str) -> Result<()> {
         match self.short_form(name).and_then(|entry| entry.reference_type()) {
@@ -210,6 +214,7 @@ impl Vm {
             _ => Ok(()),
         }
     }
+
     pub(crate) fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
         self.glob(&self.qualify(name))
     }
@@ -289,6 +294,7 @@ impl Vm {
         }
         is_short
     }
+
     /// The sub that a short form stands for.
     fn expand(&mut self, glob: &Glob, short_form: Value) -> Ptr<Code> {
         let (body, prototype) = match short_form {
@@ -312,6 +318,7 @@ impl Vm {
         };
         Code::new(Rc::new(description), body.map(|body| Rc::new(body) as _), Box::default())
     }
+
     pub(crate) fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {
         let array = glob.array();
         if glob.name.bytes() == b"ISA" {

@@ -18,6 +18,7 @@ impl Vm {
         }
         Ok(text)
     }
+
     fn report_taint(&mut self, problem: &str) -> Result<()> {
         match self.options.taint_mode {
             Some(TaintMode::Die) => Err(self.error(format!("{problem} while running with -T switch"))),

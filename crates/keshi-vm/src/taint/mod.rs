@@ -1,8 +1,8 @@
 //! Taint checking: `-T` and `-t`. See perlsec.
 //!
 //! A tainted value is a [`Detail::Tainted`] string, which no fast path accepts and which copying keeps as it is. The
-//! rest is done by instructions that lowering adds and by a wrapper around the built-in functions, so other programs pay
-//! nothing for it. It owns no state but the two flags that every module can see.
+//! rest is done by instructions that lowering adds and by a wrapper around the built-in functions, so other programs
+//! pay nothing for it. It owns no state but the two flags that every module can see.
 
 mod checks;
 mod spread;

@@ -82,6 +82,7 @@ fn stringify(slot: Slot, keys: &[Value]) {
     };
     element.into_iter().for_each(|slot| stringify(slot, rest));
 }
+
 /// Marks a variable's large integer as having been used as a float, if that lost nothing.
 pub(crate) fn float(at: Window, operand: Operand) {
     if let Some(value) = variable(at, operand)
@@ -249,6 +250,7 @@ impl Vm {
             }
         }
     }
+
     /// The variable that this argument of the running built-in was copied from, if it is one.
     fn source_of(&self, argument: &Value) -> Option<(Window, Operand)> {
         let depth = self.stack.top.addr().checked_sub(std::ptr::from_ref(argument).addr())? / size_of::<Value>();
@@ -288,6 +290,7 @@ impl Vm {
         let (at, operand) = self.source_of(argument)?;
         variable(at, operand).map(|value| value.clone())
     }
+
     /// Marks the variable behind a built-in's argument as [`numify`] does.
     pub(crate) fn numify_argument(&self, argument: &Value) {
         // A built-in that has pushed results finds some other operand.

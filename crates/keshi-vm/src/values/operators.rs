@@ -169,6 +169,7 @@ impl Vm {
         let last = self.operand_position().unwrap_or(1);
         Ok((self.as_operand(0, |vm| vm.string_operand(left))?, self.as_operand(last, |vm| vm.string_operand(right))?))
     }
+
     /// Under `use bytes`, text is the bytes that encode it.
     pub(crate) fn string_operand(&mut self, value: &Value) -> Result<Str> {
         let mut text = self.to_str(value)?;

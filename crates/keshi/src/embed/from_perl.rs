@@ -149,7 +149,8 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     forward!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_f32 deserialize_f64 => number);
-    forward!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i128 deserialize_u128 => number);
+    forward!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 => number);
+    forward!(deserialize_i128 deserialize_u128 => number);
     forward!(deserialize_char deserialize_str deserialize_identifier => deserialize_string);
     forward!(deserialize_bytes => deserialize_byte_buf);
     forward!(deserialize_ignored_any => deserialize_unit);

@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// The name by which the reader and the writer know a handle from any other newtype.
 pub(super) const TYPE_NAME: &str = "$keshi::Handle";
 
-/// Stands for a Perl value that is not copied, such as an object or a sub. It can be asked for and passed wherever data can.
+/// Stands for a Perl value that is not copied, such as an object or a sub. It can be asked for and passed wherever data
+/// can.
 ///
 /// The value lives until [`release`](crate::Interpreter::release) or the end of its interpreter. Using the handle after
 /// that, or with another interpreter, is an error.

@@ -28,8 +28,9 @@ impl Interrupter {
         }
     }
 
-    /// Makes the call that is running, or else the next one, fail with [`Error::Interrupted`](crate::Error::Interrupted).
-    /// No `eval` can catch that. A system call that blocks, such as `sleep`, finishes first.
+    /// Makes the call that is running, or else the next one, fail with
+    /// [`Error::Interrupted`](crate::Error::Interrupted). No `eval` can catch that. A system call that blocks, such as
+    /// `sleep`, finishes first.
     pub fn interrupt(&self) {
         if let Some(attention) = &*self.attention.lock().unwrap_or_else(PoisonError::into_inner) {
             self.is_wanted.store(true, SeqCst);

@@ -29,8 +29,8 @@ const DEEPEST: usize = 1000;
 
 /// A Perl interpreter. It stays on the thread that made it, and any number can run at once.
 ///
-/// Dropping it runs its `END` blocks and destructors, and frees its memory, except for reference cycles that the program
-/// made and then let go of.
+/// Dropping it runs its `END` blocks and destructors, and frees its memory, except for reference cycles that the
+/// program made and then let go of.
 pub struct Interpreter {
     vm: Box<Vm>,
     handles: Handles,
@@ -63,8 +63,8 @@ impl Interpreter {
         self.vm.glob("INC").array().unshift(directory.as_ref().as_os_str().as_encoded_bytes().into());
     }
 
-    /// Runs code as `eval` does in scalar context, and gives its value. Subs and package variables last from one call to
-    /// the next; `my` variables and pragmas do not. String literals are read as characters, as under `use utf8`.
+    /// Runs code as `eval` does in scalar context, and gives its value. Subs and package variables last from one call
+    /// to the next; `my` variables and pragmas do not. String literals are read as characters, as under `use utf8`.
     ///
     /// ```
     /// let squares: Vec<u32> = keshi::Interpreter::new().eval("[map { $_**2 } 1 .. 3]")?;
@@ -171,7 +171,8 @@ impl Interpreter {
         drop(self.enter::<()>(|_, _| Ok(Value::Undef)));
     }
 
-    /// Collects what Perl code writes to `STDOUT` and `STDERR` during `work`. Child processes still write to the host's.
+    /// Collects what Perl code writes to `STDOUT` and `STDERR` during `work`. Child processes still write to the
+    /// host's.
     ///
     /// ```
     /// let (outcome, output) = keshi::Interpreter::new().capture(|perl| perl.eval::<()>("print 6 * 7"));

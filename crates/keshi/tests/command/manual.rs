@@ -1,7 +1,7 @@
 //! Runs the examples of the README and `docs/`.
 //!
-//! A `perl` block that begins `# NAME` is a file. In a `console` block, each `$ ` line is a command, and the lines after
-//! it are what it prints.
+//! A `perl` block that begins `# NAME` is a file. In a `console` block, each `$ ` line is a command, and the lines
+//! after it are what it prints.
 
 use std::fs;
 use std::path::Path;

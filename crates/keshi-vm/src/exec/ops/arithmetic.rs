@@ -127,7 +127,15 @@ fn compute(
 macro_rules! operators {
     ($($handler:ident $op:ident,)*) => {$(
         #[inline(always)]
-        pub(crate) fn $handler(vm: &mut Vm, at: Window, op: &Op, mode: Mode, dst: Operand, left: Operand, right: Operand) -> Result<()> {
+        pub(crate) fn $handler(
+            vm: &mut Vm,
+            at: Window,
+            op: &Op,
+            mode: Mode,
+            dst: Operand,
+            left: Operand,
+            right: Operand,
+        ) -> Result<()> {
             #[inline(never)]
             fn mixed(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
                 let keshi_bytecode::Instruction::$op { mode, dst, left, right } = op.instruction else { return Ok(()) };

@@ -92,6 +92,7 @@ pub(crate) fn start_walk(vm: &mut Vm, at: Window, op: &Op, glob: Operand, state:
     }
     save_scalar(vm, at, op, glob)
 }
+
 /// Takes the cell out of a loop's variable, which is a register or a glob's scalar.
 #[inline(always)]
 fn take_cell(at: Window, variable: Operand) -> Option<Ptr<Scalar>> {

@@ -123,6 +123,7 @@ pub(crate) fn push_topic(vm: &mut Vm, at: Window, _: &Op, glob: Operand, callee:
     }
     Ok(())
 }
+
 #[inline(never)]
 pub(crate) fn resolve(vm: &mut Vm, at: Window, _: &Op, mark: Operand) -> Result<()> {
     resolve_values(vm, at.mark(vm, mark))
@@ -427,6 +428,7 @@ pub(crate) fn assign_slice(
 fn cell_address(slot: &Value) -> Option<usize> {
     if let Value::Cell(cell) = slot { Some(cell.address()) } else { None }
 }
+
 fn is_literal_undef(container: &Value, key: &Value) -> bool {
     let (Value::ArrayRef(array), Value::Int(index @ 0..)) = (container, key) else { return false };
     matches!(array.slot(*index as usize), Value::Cell(cell) if cell.has(flag::LITERAL) && !cell.get().is_defined())

@@ -31,6 +31,7 @@ fn magical_subject(vm: &mut Vm, at: Window, operand: Operand, cell: Ptr<Scalar>)
     let position = position.map_or(0, |position| position.offset.min(subject.len()));
     Ok((subject, position))
 }
+
 #[inline(never)]
 pub(crate) fn prepare_pattern(vm: &mut Vm, at: Window, _: &Op, site: u32, mark: Operand, items: List) -> Result<()> {
     let site = site_at(at, site);
@@ -195,6 +196,7 @@ fn is_stash_entry(vm: &mut Vm, at: Window, operand: Operand) -> bool {
     let stash = &vm.package(&glob.package.text()).stash;
     stash.iter().any(|(_, entry)| matches!(entry, Value::Cell(own) if own.address() == cell.address()))
 }
+
 /// The operator's value, after giving the subject its new one.
 #[inline(always)]
 fn conclude(

@@ -99,6 +99,7 @@ fn is_only_tested(at: Window, op: &Op) -> bool {
         Some(Instruction::JumpDefined { .. } | Instruction::Unary { function: Function::Defined, .. })
     )
 }
+
 #[inline(never)]
 pub(crate) fn reference(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable: Operand) -> Result<()> {
     let mut cell = at.cell(variable);
