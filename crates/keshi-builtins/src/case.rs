@@ -7,14 +7,6 @@ use keshi_syntax::pragmas::hint;
 use keshi_text::{CodePoint, utf8, walk};
 use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
 
-/// What decides the cases past ASCII.
-#[derive(Clone, Copy, PartialEq)]
-enum Rules {
-    Unicode,
-    /// The locale does below 256, and no mapping crosses that line.
-    NarrowLocale,
-}
-
 const IOTA_SUBSCRIPT: CodePoint = 0x345;
 
 pub(crate) fn lc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -65,6 +57,14 @@ fn map_case(
     let mut mapped = text.slice(0, text.len());
     ascii(&mut mapped.bytes_mut()[..end]);
     Ok(mapped.into())
+}
+
+/// What decides the cases past ASCII.
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    Unicode,
+    /// The locale does below 256, and no mapping crosses that line.
+    NarrowLocale,
 }
 
 /// Maps the first `end` bytes.

@@ -3,22 +3,6 @@
 use keshi_runtime::{Array, Ptr, Scalar, Value, array, flag};
 use keshi_vm::{Category, Context, LIST, Result, ScalarMagic, Vm};
 
-pub(crate) fn has_keys(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Value::HashRef(hash) = &arguments[0] else { return Ok(Value::False) };
-    hash.cursor.set(0);
-    if hash.has(flag::MAGIC) { vm.hash_size(hash) } else { Ok(hash.len().into()) }
-}
-
-pub(crate) fn repeat_cells(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    // Each repetition of a value is the same scalar.
-    let cells: Vec<_> = arguments.iter().map(|item| Value::Cell(item.clone().promote())).collect();
-    repeat_list(vm, &cells, context)
-}
-
-pub(super) fn array_argument(vm: &mut Vm, argument: &Value) -> Result<Ptr<Array>> {
-    if let Value::ArrayRef(array) = argument { Ok(array.clone()) } else { Err(vm.error("Not an ARRAY reference")) }
-}
-
 pub(crate) fn unshift(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let array = array_argument(vm, &arguments[0])?;
     if let Some(tie) = vm.tie_of(&array) {
@@ -26,7 +10,6 @@ pub(crate) fn unshift(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
     } else {
         vm.check_writable(&array)?;
         arguments[1..].iter().rev().for_each(|value| array.unshift(value.clone()));
-
         vm.check_if_ancestry(&array)?;
     }
     Ok(if context == Context::Void { Value::Undef } else { vm.array_len(&array)?.into() })
@@ -56,69 +39,7 @@ pub(crate) fn splice(vm: &mut Vm, arguments: &[Value], context: Context) -> Resu
     Ok(LIST)
 }
 
-pub(crate) fn each(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let key = match &arguments[0] {
-        Value::HashRef(hash) => vm.hash_next_key(hash)?,
-        other => {
-            let array = array_argument(vm, other)?;
-            let index = ((array.cursor.get() as usize) < vm.array_len(&array)?).then(|| array.cursor.get());
-            array.cursor.set(index.map_or(0, |index| index + 1));
-            index.map(Value::from)
-        }
-    };
-    match key {
-        Some(key) if context == Context::List => {
-            let value = vm.element_fetch(&arguments[0], &key)?;
-            vm.list([key, value])
-        }
-        key => Ok(key.unwrap_or(LIST)),
-    }
-}
-
-pub(crate) fn count_keys(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let Value::HashRef(hash) = &arguments[0] else {
-        let array = array_argument(vm, &arguments[0])?;
-        array.cursor.set(0);
-        return vm.array_len(&array).map(Value::from);
-    };
-    hash.cursor.set(0);
-    Ok(if hash.has(flag::MAGIC) && context != Context::Void { vm.hash_keys(hash)?.len() } else { hash.len() }.into())
-}
-
-pub(crate) fn array_indices(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let array = array_argument(vm, &arguments[0])?;
-    array.cursor.set(0);
-    let length = vm.array_len(&array)?;
-    vm.list(0..length)
-}
-
-/// `$#array` as something to assign to. It holds a weak reference, and so does not keep the array alive.
-struct LastIndex(Ptr<Scalar>);
-
-keshi_runtime::holders! { LastIndex { 0 } }
-
-impl ScalarMagic for LastIndex {
-    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        let Value::ArrayRef(array) = self.0.get() else { return Ok(Value::Undef) };
-        Ok(Value::Int(vm.array_len(&array)? as i64 - 1))
-    }
-
-    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
-        let last = vm.to_int(&value)?;
-        match self.0.get() {
-            Value::ArrayRef(array) => vm.array_resize(&array, last.saturating_add(1)),
-            _ => vm.warn(Category::Misc, "Attempt to set length of freed array"),
-        }
-    }
-}
-
-pub(crate) fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let holder = Scalar::new(array_argument(vm, &arguments[0])?.into());
-    holder.weaken();
-    Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(holder))))
-}
-
-/// `shift` or `pop`, keeping the element's identity.
+/// `shift` if the second argument is true, or else `pop`, keeping the element's identity.
 pub(crate) fn remove_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (array, front) = (array_argument(vm, &arguments[0])?, arguments[1].plain_truth());
     let mut slot = match array.has(flag::SLOW_WRITE) {
@@ -127,50 +48,6 @@ pub(crate) fn remove_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
         false => if front { array.shift() } else { array.pop() }.unwrap_or_default(),
     };
     Ok(Value::ScalarRef(slot.promote()))
-}
-
-fn check_list_length(vm: &mut Vm, length: Option<usize>) -> Result<()> {
-    if length.is_some_and(|length| length < array::MAX_LENGTH / 4) {
-        Ok(())
-    } else {
-        Err(vm.error("Out of memory during list extend"))
-    }
-}
-
-pub(crate) fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some((from, to)) = vm.range_bounds(&arguments[0], &arguments[1])? else {
-        let values = vm.string_range(&arguments[0], &arguments[1])?;
-        return vm.list(values);
-    };
-    check_list_length(vm, to.checked_sub(from).map(|span| span.max(0) as usize))?;
-    vm.list(from..=to)
-}
-
-/// The count comes last.
-/// The arguments but the last, as often as that says.
-fn repeated<'a>(vm: &mut Vm, arguments: &'a [Value]) -> Result<impl Iterator<Item = Value> + use<'a>> {
-    let (count, values) = arguments.split_last().unwrap_or((&Value::Undef, &[]));
-    let length = vm.repeat_count(count)?.checked_mul(values.len());
-    check_list_length(vm, length)?;
-    Ok(values.iter().cloned().cycle().take(length.unwrap_or(0)))
-}
-
-pub(crate) fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let values = repeated(vm, arguments)?;
-    vm.list(values)
-}
-
-/// `[(LIST) x COUNT]`, with no list between.
-pub(crate) fn repeat_into_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(Array::from_values(repeated(vm, arguments)?).into())
-}
-
-pub(crate) fn repeat_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let array = array_argument(vm, &arguments[0])?;
-    let mut list = vm.array_values(&array)?;
-    list.push(arguments[1].clone());
-    let mut values = vm.list_result(|vm| repeat_list(vm, &list, Context::List))?;
-    vm.array_assign(&array, &mut values).map(|()| values.len().into())
 }
 
 /// `@array = reverse @array`, which moves the gaps too.
@@ -196,4 +73,146 @@ pub(crate) fn reverse_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Res
         }
     }
     Ok(Value::Undef)
+}
+
+pub(crate) fn each(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let key = match &arguments[0] {
+        Value::HashRef(hash) => vm.hash_next_key(hash)?,
+        other => {
+            let array = array_argument(vm, other)?;
+            let index = ((array.cursor.get() as usize) < vm.array_len(&array)?).then(|| array.cursor.get());
+            array.cursor.set(index.map_or(0, |index| index + 1));
+            index.map(Value::from)
+        }
+    };
+    match key {
+        Some(key) if context == Context::List => {
+            let value = vm.element_fetch(&arguments[0], &key)?;
+            vm.list([key, value])
+        }
+        key => Ok(key.unwrap_or(LIST)),
+    }
+}
+
+/// `keys` in scalar or void context.
+pub(crate) fn count_keys(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let Value::HashRef(hash) = &arguments[0] else {
+        let array = array_argument(vm, &arguments[0])?;
+        array.cursor.set(0);
+        return vm.array_len(&array).map(Value::from);
+    };
+    hash.cursor.set(0);
+    Ok(if hash.has(flag::MAGIC) && context != Context::Void { vm.hash_keys(hash)?.len() } else { hash.len() }.into())
+}
+
+/// `keys %hash` where only its truth matters.
+pub(crate) fn has_keys(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Value::HashRef(hash) = &arguments[0] else { return Ok(Value::False) };
+    hash.cursor.set(0);
+    if hash.has(flag::MAGIC) { vm.hash_size(hash) } else { Ok(hash.len().into()) }
+}
+
+/// `keys @array`.
+pub(crate) fn array_indices(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    array.cursor.set(0);
+    let length = vm.array_len(&array)?;
+    vm.list(0..length)
+}
+
+/// `keys %hash = COUNT`.
+pub(crate) fn presize(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    const MOST_RESERVED: usize = 1 << 20;
+    let count = usize::try_from(vm.to_int(&arguments[1])?).unwrap_or(0);
+    if let Value::HashRef(hash) = &arguments[0]
+        && !hash.has(flag::MAGIC)
+    {
+        hash.claim_buckets(count);
+        hash.reserve(count.min(MOST_RESERVED).saturating_sub(hash.len()));
+    }
+    Ok(Value::Undef)
+}
+
+/// `$#array`, keeping its identity.
+pub(crate) fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let holder = Scalar::new(array_argument(vm, &arguments[0])?.into());
+    holder.weaken();
+    Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(holder))))
+}
+
+/// `FROM .. TO` as a list.
+pub(crate) fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some((from, to)) = vm.range_bounds(&arguments[0], &arguments[1])? else {
+        let values = vm.string_range(&arguments[0], &arguments[1])?;
+        return vm.list(values);
+    };
+    check_list_length(vm, to.checked_sub(from).map(|span| span.max(0) as usize))?;
+    vm.list(from..=to)
+}
+
+/// `(LIST) x COUNT`. The count comes last.
+pub(crate) fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let values = repeated(vm, arguments)?;
+    vm.list(values)
+}
+
+/// `(LIST) x COUNT` where the items may be aliased.
+pub(crate) fn repeat_cells(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    // Each repetition of a value is the same scalar.
+    let cells: Vec<_> = arguments.iter().map(|item| Value::Cell(item.clone().promote())).collect();
+    repeat_list(vm, &cells, context)
+}
+
+/// `[(LIST) x COUNT]`, with no list between.
+pub(crate) fn repeat_into_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(Array::from_values(repeated(vm, arguments)?).into())
+}
+
+/// `@array x= COUNT`.
+pub(crate) fn repeat_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let array = array_argument(vm, &arguments[0])?;
+    let mut list = vm.array_values(&array)?;
+    list.push(arguments[1].clone());
+    let mut values = vm.list_result(|vm| repeat_list(vm, &list, Context::List))?;
+    vm.array_assign(&array, &mut values).map(|()| values.len().into())
+}
+
+pub(super) fn array_argument(vm: &mut Vm, argument: &Value) -> Result<Ptr<Array>> {
+    if let Value::ArrayRef(array) = argument { Ok(array.clone()) } else { Err(vm.error("Not an ARRAY reference")) }
+}
+
+/// The arguments but the last, as often as the last says.
+fn repeated<'a>(vm: &mut Vm, arguments: &'a [Value]) -> Result<impl Iterator<Item = Value> + use<'a>> {
+    let (count, values) = arguments.split_last().unwrap_or((&Value::Undef, &[]));
+    let length = vm.repeat_count(count)?.checked_mul(values.len());
+    check_list_length(vm, length)?;
+    Ok(values.iter().cloned().cycle().take(length.unwrap_or(0)))
+}
+
+fn check_list_length(vm: &mut Vm, length: Option<usize>) -> Result<()> {
+    if length.is_some_and(|length| length < array::MAX_LENGTH / 4) {
+        Ok(())
+    } else {
+        Err(vm.error("Out of memory during list extend"))
+    }
+}
+
+/// `$#array` as something to assign to. It holds a weak reference, and so does not keep the array alive.
+struct LastIndex(Ptr<Scalar>);
+
+keshi_runtime::holders! { LastIndex { 0 } }
+
+impl ScalarMagic for LastIndex {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        let Value::ArrayRef(array) = self.0.get() else { return Ok(Value::Undef) };
+        Ok(Value::Int(vm.array_len(&array)? as i64 - 1))
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        let last = vm.to_int(&value)?;
+        match self.0.get() {
+            Value::ArrayRef(array) => vm.array_resize(&array, last.saturating_add(1)),
+            _ => vm.warn(Category::Misc, "Attempt to set length of freed array"),
+        }
+    }
 }

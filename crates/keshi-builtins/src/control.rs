@@ -1,54 +1,9 @@
-//! Built-in functions about the running program: `die`, `warn`, `exit`, `caller` and `prototype`.
+//! Functions about the running program: `die`, `warn`, `exit`, `caller`, `reset`, `defer`, and what is known of subs.
 
-use keshi_runtime::{Ptr, Scalar, Str, Value, flag};
+use keshi_ops::keyword_prototype;
+use keshi_runtime::{Code, Description, Ptr, Scalar, Str, Value, flag};
+use keshi_syntax::{is_keyword, warnings};
 use keshi_vm::{CallKind, Context, LIST, Result, ScalarMagic, Unwind, Vm};
-
-pub(crate) fn study(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok((!vm.to_str(&arguments[0])?.is_empty()).into())
-}
-
-pub(crate) fn dump(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    Err(vm.not_implemented("dump"))
-}
-
-/// The message of `die` or `warn`: one reference as it is, or everything joined. `None` if that is empty.
-fn message_of(vm: &mut Vm, arguments: &[Value]) -> Result<Option<Value>> {
-    if let [only] = arguments
-        && only.is_reference()
-    {
-        return Ok(Some(only.clone()));
-    }
-    let mut text = Str::default();
-    for argument in arguments {
-        text.push(&vm.to_str(argument)?);
-    }
-    Ok((!text.is_empty()).then(|| with_location(vm, text)))
-}
-
-fn with_location(vm: &mut Vm, mut text: Str) -> Value {
-    if !text.bytes().ends_with(b"\n") {
-        text.push(&vm.location_text());
-    }
-    text.into()
-}
-
-/// What stands in for an empty message: `$@` with a note, or a default.
-fn pending_message(vm: &mut Vm, note: &str, default: &str) -> Result<Value> {
-    let pending = vm.get_scalar(&vm.globs.error.scalar())?;
-    let mut text = pending.plain_str();
-    text.push(&if text.is_empty() { default } else { note }.into());
-    Ok(if pending.is_reference() { pending } else { with_location(vm, text) })
-}
-
-/// A sub's name for `caller`. `local *__ANON__ = 'name'` names the anonymous subs of a package.
-fn reported_name(vm: &mut Vm, code: &keshi_runtime::Code) -> String {
-    let description = code.description();
-    if description.name.bytes() != b"__ANON__" || description.is_lexical {
-        return code.full_name();
-    }
-    let name = format!("{}::__ANON__", vm.package_of_code(code));
-    vm.find_glob(&name).map_or(name, |glob| glob.effective_name())
-}
 
 pub(crate) fn die(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if let Some(exception) = message_of(vm, arguments)? {
@@ -83,6 +38,10 @@ pub(crate) fn exit(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     Err(Box::new(Unwind::Exit(status as i32)))
 }
 
+pub(crate) fn dump(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    Err(vm.not_implemented("dump"))
+}
+
 pub(crate) fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let level = arguments.first().map_or(Ok(0), |level| vm.to_int(level))?;
     let sets_arguments = context == Context::List && !arguments.is_empty() && &*vm.place().site.package == "DB";
@@ -113,7 +72,7 @@ pub(crate) fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Resu
         array.clear();
         array.extend(passed.into_iter().map(|argument| uncounted(vm, argument)));
     }
-    let all_warnings = || Str::from_bytes(&vec![0x55; keshi_syntax::warnings::NAMES.len().div_ceil(4)]);
+    let all_warnings = || Str::from_bytes(&vec![0x55; warnings::NAMES.len().div_ceil(4)]);
     let warnings = pragmas.warnings.0.as_deref().map(Str::from_bytes);
     let warnings = warnings.or_else(|| vm.globs.warn_flag.scalar().get().plain_truth().then(all_warnings));
     vm.list([
@@ -128,35 +87,9 @@ pub(crate) fn caller(vm: &mut Vm, arguments: &[Value], context: Context) -> Resu
     ])
 }
 
-/// An argument in `@DB::args` that is a variable.
-struct UncountedAlias(Ptr<Scalar>);
-
-keshi_runtime::holders! { UncountedAlias { 0 } }
-
-impl ScalarMagic for UncountedAlias {
-    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        if let Value::ScalarRef(variable) = self.0.get() { vm.get_scalar(&variable) } else { Ok(Value::Undef) }
-    }
-
-    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
-        if let Value::ScalarRef(variable) = self.0.get() { vm.set_scalar(&variable, value) } else { Ok(()) }
-    }
-}
-
-/// `@DB::args` outlasts the call, and must not keep its objects alive.
-fn uncounted(vm: &Vm, argument: Value) -> Value {
-    let weak = |reference| {
-        let holder = Scalar::new(reference);
-        holder.weaken();
-        holder
-    };
-    match argument {
-        Value::Cell(cell) if cell.get().is_reference() => {
-            Value::Cell(vm.magic_scalar(UncountedAlias(weak(Value::ScalarRef(cell)))))
-        }
-        reference if reference.is_reference() => Value::Cell(weak(reference)),
-        other => other,
-    }
+/// `__SUB__`.
+pub(crate) fn current_sub(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    Ok(vm.current_sub().into())
 }
 
 pub(crate) fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -166,10 +99,10 @@ pub(crate) fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         name => {
             let name = vm.to_text(name)?;
             if let Some(keyword) = name.strip_prefix("CORE::").filter(|keyword| !keyword.contains(':')) {
-                if !keshi_syntax::is_keyword(keyword) {
+                if !is_keyword(keyword) {
                     return Err(vm.error(format!("Can't find an opnumber for \"{keyword}\"")));
                 }
-                return Ok(keshi_ops::keyword_prototype(keyword).into());
+                return Ok(keyword_prototype(keyword).into());
             }
             vm.find_glob(&vm.qualify(&name)).and_then(|glob| glob.code())
         }
@@ -201,14 +134,97 @@ pub(crate) fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok(Value::Int(1))
 }
 
+pub(crate) fn defer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let block = vm.to_code(&arguments[0])?;
+    vm.defer(block);
+    Ok(Value::Undef)
+}
+
+/// Takes a package, a reference and the attributes, and returns the reference.
 pub(crate) fn attributes_apply(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.apply_attributes(arguments[0].clone(), arguments[1].clone(), arguments[2..].iter().cloned())?;
     Ok(arguments[1].clone())
 }
 
+/// A lexical sub that has no body, from its name and any prototype.
 pub(crate) fn sub_declared(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (name, prototype) = (arguments[0].plain_str(), arguments.get(1).map(|text| text.plain_str().text().into()));
-    let description =
-        keshi_runtime::Description { name, prototype, is_lexical: true, is_declared: true, ..Default::default() };
-    Ok(keshi_runtime::Code::new(description.into(), None, Box::default()).into())
+    let description = Description { name, prototype, is_lexical: true, is_declared: true, ..Default::default() };
+    Ok(Code::new(description.into(), None, Box::default()).into())
+}
+
+/// A constant operand of a flip-flop, which is compared with `$.`.
+pub(crate) fn line_number_is(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let line = Value::Cell(vm.glob(".").scalar());
+    Ok((vm.to_int(&arguments[0])? == vm.to_int(&line)?).into())
+}
+
+/// The message of `die` or `warn`: one reference as it is, or everything joined. `None` if that is empty.
+fn message_of(vm: &mut Vm, arguments: &[Value]) -> Result<Option<Value>> {
+    if let [only] = arguments
+        && only.is_reference()
+    {
+        return Ok(Some(only.clone()));
+    }
+    let mut text = Str::default();
+    for argument in arguments {
+        text.push(&vm.to_str(argument)?);
+    }
+    Ok((!text.is_empty()).then(|| with_location(vm, text)))
+}
+
+/// What stands in for an empty message: `$@` with a note, or a default.
+fn pending_message(vm: &mut Vm, note: &str, default: &str) -> Result<Value> {
+    let pending = vm.get_scalar(&vm.globs.error.scalar())?;
+    let mut text = pending.plain_str();
+    text.push(&if text.is_empty() { default } else { note }.into());
+    Ok(if pending.is_reference() { pending } else { with_location(vm, text) })
+}
+
+fn with_location(vm: &mut Vm, mut text: Str) -> Value {
+    if !text.bytes().ends_with(b"\n") {
+        text.push(&vm.location_text());
+    }
+    text.into()
+}
+
+/// A sub's name for `caller`. `local *__ANON__ = 'name'` names the anonymous subs of a package.
+fn reported_name(vm: &mut Vm, code: &Code) -> String {
+    let description = code.description();
+    if description.name.bytes() != b"__ANON__" || description.is_lexical {
+        return code.full_name();
+    }
+    let name = format!("{}::__ANON__", vm.package_of_code(code));
+    vm.find_glob(&name).map_or(name, |glob| glob.effective_name())
+}
+
+/// `@DB::args` outlasts the call, and must not keep its objects alive.
+fn uncounted(vm: &Vm, argument: Value) -> Value {
+    let weak = |reference| {
+        let holder = Scalar::new(reference);
+        holder.weaken();
+        holder
+    };
+    match argument {
+        Value::Cell(cell) if cell.get().is_reference() => {
+            Value::Cell(vm.magic_scalar(UncountedAlias(weak(Value::ScalarRef(cell)))))
+        }
+        reference if reference.is_reference() => Value::Cell(weak(reference)),
+        other => other,
+    }
+}
+
+/// An argument in `@DB::args` that is a variable.
+struct UncountedAlias(Ptr<Scalar>);
+
+keshi_runtime::holders! { UncountedAlias { 0 } }
+
+impl ScalarMagic for UncountedAlias {
+    fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        if let Value::ScalarRef(variable) = self.0.get() { vm.get_scalar(&variable) } else { Ok(Value::Undef) }
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
+        if let Value::ScalarRef(variable) = self.0.get() { vm.set_scalar(&variable, value) } else { Ok(()) }
+    }
 }

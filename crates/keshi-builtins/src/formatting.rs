@@ -1,9 +1,12 @@
 //! `sprintf`, `pack` and `unpack` on Perl values.
 
+use crate::math::number_for_integer;
+use crate::natives::version::version_parts;
+use crate::strings::edit_string;
 use keshi_ops::Builtin;
 use keshi_runtime::operands::{Complaint, Operands, Output, Reporter};
 use keshi_runtime::pack::{self, Item, Receiver};
-use keshi_runtime::{Number, Str, Value, flag};
+use keshi_runtime::{Number, Str, Value, flag, sprintf};
 use keshi_syntax::pragmas::hint;
 use keshi_vm::{Arguments, Category, Context, LIST, Pushed, Result, Unwind, Vm};
 
@@ -11,6 +14,32 @@ pub(crate) fn sprintf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     Ok(format_values(vm, arguments, Builtin::Sprintf)?.into())
 }
 
+pub(crate) fn pack(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let template = vm.to_str(arguments.at(0))?;
+    let output = pack::pack(template.bytes(), &mut Values { vm, values: arguments.rest(1), held: None })?;
+    Ok(vm.string(&output.bytes, output.utf8).into())
+}
+
+pub(crate) fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let (template, data) = (vm.to_str(arguments.at(0))?, vm.to_str(arguments.at(1))?);
+    let utf8 = data.is_utf8() && !vm.has_hint(hint::BYTES);
+    let mut receiver = Items(Pushed::new(vm));
+    pack::unpack(template.bytes(), data.bytes(), utf8, context == Context::Scalar, &mut receiver)?;
+    Ok(LIST)
+}
+
+/// Formats the values after the first. Messages blame `builtin`.
+pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Str> {
+    let format = vm.to_str(arguments.at(0))?;
+    let mut output = Output { bytes: vm.take_buffer(), utf8: false };
+    let mut values = Values { vm, values: arguments.rest(1), held: None };
+    sprintf::format(format.bytes(), format.is_utf8(), &mut values, builtin.name, &mut output)?;
+    let text = Str::new(&output.bytes, output.utf8);
+    vm.recycle(output.bytes);
+    Ok(text)
+}
+
+/// The arguments of `sprintf` or `pack`, converted as the template asks for them.
 struct Values<'a> {
     vm: &'a mut Vm,
     values: &'a [Value],
@@ -40,7 +69,7 @@ impl Operands for Values<'_> {
     }
 
     fn integer(&mut self, index: usize) -> Result<Number> {
-        self.vm.number_for_integer(&self.values[index])
+        number_for_integer(self.vm, &self.values[index])
     }
 
     fn float(&mut self, index: usize) -> Result<f64> {
@@ -57,7 +86,7 @@ impl Operands for Values<'_> {
     }
 
     fn vector(&mut self, index: usize) -> Result<(&[u8], bool)> {
-        let Some(parts) = crate::natives::version::version_parts(self.vm, &self.values[index])? else {
+        let Some(parts) = version_parts(self.vm, &self.values[index])? else {
             return self.text(index);
         };
         let text = self.held.insert(Str::default());
@@ -94,7 +123,7 @@ impl Operands for Values<'_> {
         let is_temporary = match &self.values[index] {
             Value::Cell(cell) if cell.has(flag::MAGIC | flag::READ_ONLY) => false,
             Value::Cell(cell) if cell.count() > 1 && cell.get().as_str().is_some() => {
-                return crate::strings::edit_string(self.vm, cell, Str::terminated_address);
+                return edit_string(self.vm, cell, Str::terminated_address);
             }
             Value::Cell(cell) => cell.count() == 1,
             text @ Value::Str(_) if let Some(address) = self.vm.address_behind(text) => return Ok(address),
@@ -152,29 +181,4 @@ impl Receiver for Items<'_> {
         let count = self.0.pop().unwrap_or_default();
         self.0.vm().to_int(&count)
     }
-}
-
-/// Formats the values after the first. Messages blame `builtin`.
-pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Str> {
-    let format = vm.to_str(arguments.at(0))?;
-    let mut output = Output { bytes: vm.take_buffer(), utf8: false };
-    let mut values = Values { vm, values: arguments.rest(1), held: None };
-    keshi_runtime::sprintf::format(format.bytes(), format.is_utf8(), &mut values, builtin.name, &mut output)?;
-    let text = Str::new(&output.bytes, output.utf8);
-    vm.recycle(output.bytes);
-    Ok(text)
-}
-
-pub(crate) fn pack(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let template = vm.to_str(arguments.at(0))?;
-    let output = pack::pack(template.bytes(), &mut Values { vm, values: arguments.rest(1), held: None })?;
-    Ok(vm.string(&output.bytes, output.utf8).into())
-}
-
-pub(crate) fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let (template, data) = (vm.to_str(arguments.at(0))?, vm.to_str(arguments.at(1))?);
-    let utf8 = data.is_utf8() && !vm.has_hint(hint::BYTES);
-    let mut receiver = Items(Pushed::new(vm));
-    pack::unpack(template.bytes(), data.bytes(), utf8, context == Context::Scalar, &mut receiver)?;
-    Ok(LIST)
 }

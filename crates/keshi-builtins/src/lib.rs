@@ -9,6 +9,7 @@ mod containers;
 mod control;
 mod crypt;
 mod formatting;
+mod globs;
 mod io;
 mod lvalues;
 mod math;
@@ -28,7 +29,7 @@ pub use system::status::stat_list;
 use keshi_runtime::Value;
 use keshi_vm::{Builtins, Context, Result, Vm};
 
-/// An interpreter with all of them.
+/// An interpreter with every built-in function, and the subs that need no module.
 pub fn new_vm() -> Box<Vm> {
     let mut vm = Vm::new(&FUNCTIONS);
     natives::register(&mut vm);
@@ -58,7 +59,7 @@ static FUNCTIONS: Builtins = {
     use io::{control::*, format::*, input::*, layers::*, open::*, output::*, socket::*};
     use keshi_vm::intrinsics::*;
     use system::{databases::*, directories::*, files::*, ipc::*, process::*, status::*, time::*};
-    use {case::*, containers::*, control::*, crypt::*, formatting::*, lvalues::*, math::*, references::*};
-    use {sort::*, strings::*, substring::*, tie::*};
+    use {case::*, containers::*, control::*, crypt::*, formatting::*, globs::*, lvalues::*, math::*};
+    use {references::*, sort::*, strings::*, substring::*, tie::*};
     keshi_ops::for_each_builtin!(functions)
 };

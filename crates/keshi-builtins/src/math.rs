@@ -26,20 +26,6 @@ pub(crate) fn log(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     }
 }
 
-/// `key` is the function's in `use overload`.
-#[inline]
-fn unary(vm: &mut Vm, key: &str, value: &Value, function: impl Fn(f64) -> f64) -> Result<Value> {
-    if let Some(result) = overloaded(vm, key, value)? {
-        return Ok(result);
-    }
-    Ok(function(vm.to_float(value)?).into())
-}
-
-#[inline]
-fn overloaded(vm: &mut Vm, key: &str, value: &Value) -> Result<Option<Value>> {
-    if value.is_blessed() { vm.overloaded_unary(key, value) } else { Ok(None) }
-}
-
 pub(crate) fn atan2(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if let Some(result) = vm.overloaded_binary("atan2", &arguments[0], &arguments[1], OperatorForm::Plain)? {
         return Ok(result);
@@ -89,6 +75,21 @@ pub(crate) fn oct(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     }
 }
 
+/// `key` is the function's in `use overload`.
+#[inline]
+fn unary(vm: &mut Vm, key: &str, value: &Value, function: impl Fn(f64) -> f64) -> Result<Value> {
+    if let Some(result) = overloaded(vm, key, value)? {
+        return Ok(result);
+    }
+    Ok(function(vm.to_float(value)?).into())
+}
+
+#[inline]
+fn overloaded(vm: &mut Vm, key: &str, value: &Value) -> Result<Option<Value>> {
+    if value.is_blessed() { vm.overloaded_unary(key, value) } else { Ok(None) }
+}
+
+/// The number that the digits at the start of `text` spell, with the warnings of `hex` and `oct`.
 fn digits(vm: &mut Vm, text: &[u8], radix: u32) -> Result<Value> {
     let (name, title, largest) = match radix {
         2 => ("binary", "Binary", "0b11111111111111111111111111111111"),
@@ -111,4 +112,19 @@ fn digits(vm: &mut Vm, text: &[u8], radix: u32) -> Result<Value> {
     }
     let rough = || digits().fold(0.0, |sum, digit| sum * f64::from(radix) + f64::from(digit));
     Ok(exact.map_or_else(|| rough().into(), Value::from))
+}
+
+/// Where infinity is refused, perl lets a string pass that does not begin by naming it, such as `1e999`, until the
+/// string has been used as a number.
+#[inline]
+pub(crate) fn number_for_integer(vm: &mut Vm, value: &Value) -> Result<Number> {
+    let is_name = |text: &[u8]| {
+        text.contains(&b'#') || text.iter().find(|byte| !b"+-".contains(byte)).is_some_and(u8::is_ascii_alphabetic)
+    };
+    Ok(match (vm.to_number(value)?, value) {
+        (Number::Float(number), Value::Str(text)) if number.is_infinite() && !is_name(text.bytes()) => {
+            Number::Float(f64::MAX.copysign(number))
+        }
+        (number, _) => number,
+    })
 }

@@ -1,33 +1,12 @@
-//! `sort`.
-//!
-//! The first argument says how to compare: a hole for the default order, code or its glob or name, or a number for
-//! one of the four simplest blocks (bit 0 for descending, bit 1 for `cmp`). Cells among the items stay cells.
+//! `sort`, and comparing strings under `use locale`.
 
 use keshi_runtime::{Number, Ptr, Scalar, Str, Value};
-use keshi_vm::{Category, Context, LIST, OperatorForm, Result, Vm};
+use keshi_syntax::pragmas::hint;
+use keshi_vm::{Body, Category, Context, LIST, OperatorForm, Result, Vm};
 use std::cmp::Ordering;
 
-/// One of the four simplest blocks.
-#[derive(Clone, Copy)]
-struct SimpleOrder {
-    numeric: bool,
-    descending: bool,
-}
-
-/// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
-pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    use keshi_vm::BinaryOp::*;
-    let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
-        .get(arguments[0].plain_number().to_int() as usize)
-        .map_or(StringCompare, |op| *op);
-    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], OperatorForm::Plain)? {
-        return Ok(result);
-    }
-    let [left, right] =
-        [vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?].map(|text| vm.collation_key(&text).into());
-    vm.binary(op, &left, &right)
-}
-
+/// The first argument says how to compare: a hole for the default order, code or its glob or name, or a number for
+/// one of the four simplest blocks (bit 0 for descending, bit 1 for `cmp`). Cells among the items stay cells.
 pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let (comparison, items) = (&arguments[0], &arguments[1..]);
     if context != Context::List {
@@ -49,6 +28,28 @@ pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
     Ok(LIST)
 }
 
+/// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
+pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    use keshi_vm::BinaryOp::*;
+    let op = [StringLess, StringGreater, StringLessEqual, StringGreaterEqual]
+        .get(arguments[0].plain_number().to_int() as usize)
+        .map_or(StringCompare, |op| *op);
+    if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], OperatorForm::Plain)? {
+        return Ok(result);
+    }
+    let [left, right] =
+        [vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?].map(|text| vm.collation_key(&text).into());
+    vm.binary(op, &left, &right)
+}
+
+/// One of the four simplest blocks.
+#[derive(Clone, Copy)]
+struct SimpleOrder {
+    numeric: bool,
+    descending: bool,
+}
+
+/// The indices of the items in order, found without calling a block.
 fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending }: SimpleOrder) -> Result<Vec<u32>> {
     let values = items.iter().map(|item| vm.fetch(item)).collect::<Result<Vec<_>>>()?;
     let direct = |order: Ordering| if descending { order.reverse() } else { order };
@@ -64,7 +65,7 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
     }
     if !numeric {
         let mut texts = values.iter().map(|value| vm.to_characters(value)).collect::<Result<Vec<_>>>()?;
-        if vm.has_hint(keshi_syntax::pragmas::hint::LOCALE) {
+        if vm.has_hint(hint::LOCALE) {
             texts.iter_mut().for_each(|text| *text = vm.collation_key(text));
         } else if texts.iter().any(Str::is_utf8) {
             texts.iter_mut().filter(|text| !text.bytes().is_ascii()).for_each(Str::upgrade);
@@ -95,6 +96,7 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
     })
 }
 
+/// The same by a block or sub, which sees `$a` and `$b` or takes two arguments.
 fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<u32>> {
     vm.fetch_referred_glob(comparison)?;
     let mut code = vm.to_code(comparison)?;
@@ -113,7 +115,7 @@ fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<
         _ => Ok(vm.to_int(&result)? > 0),
     };
     let takes_arguments = code.description().prototype.as_deref() == Some("$$")
-        || matches!(keshi_vm::Body::of(&code).as_deref(), Some(keshi_vm::Body::Native { .. }));
+        || matches!(Body::of(&code).as_deref(), Some(Body::Native { .. }));
     if takes_arguments {
         return merge_sort(cells.len(), |a, b| {
             let result =
@@ -144,6 +146,7 @@ fn merge_sort(count: usize, mut is_greater: impl FnMut(usize, usize) -> Result<b
     Ok(order)
 }
 
+/// `left` is room for the first half while the halves are merged.
 fn sort_part(
     part: &mut [u32],
     left: &mut Vec<u32>,

@@ -1,54 +1,11 @@
 //! `join`, `reverse`, `index`, `chomp`, `chr` and the other functions of whole strings.
 
+use crate::math::number_for_integer;
 use keshi_regex::unicode;
 use keshi_runtime::{Number, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_text::{utf8, walk};
-use keshi_vm::{Category, Context, LIST, Result, Vm};
-
-/// Which of the places where a string occurs is wanted.
-#[derive(Clone, Copy, PartialEq)]
-enum Occurrence {
-    First,
-    Last,
-}
-
-pub(crate) fn index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    find_text(vm, arguments, Occurrence::First)
-}
-
-pub(crate) fn rindex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    find_text(vm, arguments, Occurrence::Last)
-}
-
-pub(crate) fn as_bytes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(arguments[0].as_str().map_or_else(|| arguments[0].clone(), |text| vm.as_characters(text.clone()).into()))
-}
-
-/// Changes the string in a scalar, in place if it can, and forgets its `pos`.
-#[inline]
-pub(crate) fn edit_string<T>(vm: &mut Vm, scalar: &Scalar, edit: impl FnOnce(&mut Str) -> T) -> Result<T> {
-    if !scalar.has(flag::MAGIC | flag::READ_ONLY | flag::WATCHED | flag::WEAK) {
-        match scalar.replace(Value::Undef) {
-            Value::Str(mut text) | Value::Numified(mut text) => {
-                let result = edit(&mut text);
-                scalar.set(text.into());
-                return Ok(result);
-            }
-            other => drop(scalar.replace(other)),
-        }
-    }
-    let value = vm.get_scalar(scalar)?;
-    let mut text = vm.to_str(&value)?;
-    let result = edit(&mut text);
-    vm.set_scalar(scalar, vm.taint_if_seen(text.into())).map(|()| result)
-}
-
-/// The string in one of several scalars that are to be changed, each of which keeps its own taint.
-fn own_string(vm: &mut Vm, argument: &Value) -> Result<Str> {
-    vm.start_taint_step();
-    vm.to_str(argument)
-}
+use keshi_vm::{Category, Context, LIST, Result, Vm, uses_locale};
 
 pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (separator, items) = match arguments {
@@ -74,19 +31,6 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     Ok(joined.into())
 }
 
-/// Goes on from an item whose conversion may run code, and so change the variables among the rest.
-#[cold]
-fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> Result<Value> {
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            joined.push(separator);
-        }
-        let present = vm.present_value(item).filter(Value::is_defined);
-        joined.push(&vm.to_characters(present.as_ref().unwrap_or(item))?);
-    }
-    Ok(joined.into())
-}
-
 pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     if context == Context::List {
         arguments
@@ -106,33 +50,12 @@ pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
     Ok(text.into())
 }
 
-fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result<Value> {
-    let from = arguments.get(2).map(|from| vm.to_int(from)).transpose()?;
-    let (text, mut wanted) = (vm.to_characters(&arguments[0])?, vm.to_characters(&arguments[1])?);
-    if wanted.is_utf8() != text.is_utf8() && !wanted.bytes().is_ascii() {
-        if text.is_utf8() {
-            wanted.upgrade();
-        } else if !wanted.downgrade() {
-            return Ok(Value::Int(-1));
-        }
-    }
-    let found = if occurrence == Occurrence::Last {
-        let end = from.map(|from| text.byte_offset(from.saturating_add(wanted.char_count() as i64).max(0) as usize));
-        let part = &text.bytes()[..end.unwrap_or(text.len())];
-        match wanted.bytes() {
-            [byte] => memchr::memrchr(*byte, part),
-            bytes => memchr::memmem::rfind(part, bytes),
-        }
-    } else {
-        let start = text.byte_offset(from.unwrap_or(0).max(0) as usize);
-        let part = &text.bytes()[start..];
-        let found = match wanted.bytes() {
-            [byte] => memchr::memchr(*byte, part),
-            bytes => memchr::memmem::find(part, bytes),
-        };
-        found.map(|found| start + found)
-    };
-    Ok(Value::Int(found.map_or(-1, |found| text.char_offset(found) as i64)))
+pub(crate) fn index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    find_text(vm, arguments, Occurrence::First)
+}
+
+pub(crate) fn rindex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    find_text(vm, arguments, Occurrence::Last)
 }
 
 pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -175,14 +98,6 @@ pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok(removed.into())
 }
 
-/// Empties a plain scalar that is about to get its string back, so that the string can change in place.
-#[inline]
-pub(super) fn release(scalar: &Scalar) {
-    if !scalar.has(flag::MAGIC | flag::READ_ONLY) {
-        scalar.replace(Value::Undef).discard();
-    }
-}
-
 pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mut last = vm.empty_string();
     for argument in arguments {
@@ -203,7 +118,7 @@ pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 }
 
 pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let number = vm.number_for_integer(&arguments[0])?;
+    let number = number_for_integer(vm, &arguments[0])?;
     let code = match number {
         Number::Int(code @ 0..256) => code as u64,
         Number::Float(float) if !float.is_finite() => {
@@ -230,7 +145,7 @@ pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
     let text = vm.to_characters(&arguments[0])?;
     let (bytes, utf8) = (text.bytes(), text.is_utf8());
     let is_unicode = !bytes.is_ascii() && (utf8 || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES));
-    let in_locale = !bytes.is_ascii() && vm.pragmas().is_some_and(keshi_vm::uses_locale);
+    let in_locale = !bytes.is_ascii() && vm.pragmas().is_some_and(uses_locale);
     let mut quoted = Str::with_capacity(bytes.len() + bytes.len() / 2, utf8);
     let mut at = 0;
     while at < bytes.len() {
@@ -242,4 +157,95 @@ pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         at = next;
     }
     Ok(quoted.into())
+}
+
+pub(crate) fn study(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok((!vm.to_str(&arguments[0])?.is_empty()).into())
+}
+
+/// An operand as `use bytes` sees it.
+pub(crate) fn as_bytes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(arguments[0].as_str().map_or_else(|| arguments[0].clone(), |text| vm.as_characters(text.clone()).into()))
+}
+
+/// Goes on from an item whose conversion may run code, and so change the variables among the rest.
+#[cold]
+fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> Result<Value> {
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            joined.push(separator);
+        }
+        let present = vm.present_value(item).filter(Value::is_defined);
+        joined.push(&vm.to_characters(present.as_ref().unwrap_or(item))?);
+    }
+    Ok(joined.into())
+}
+
+/// Which of the places where a string occurs is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Occurrence {
+    First,
+    Last,
+}
+
+fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result<Value> {
+    let from = arguments.get(2).map(|from| vm.to_int(from)).transpose()?;
+    let (text, mut wanted) = (vm.to_characters(&arguments[0])?, vm.to_characters(&arguments[1])?);
+    if wanted.is_utf8() != text.is_utf8() && !wanted.bytes().is_ascii() {
+        if text.is_utf8() {
+            wanted.upgrade();
+        } else if !wanted.downgrade() {
+            return Ok(Value::Int(-1));
+        }
+    }
+    let found = if occurrence == Occurrence::Last {
+        let end = from.map(|from| text.byte_offset(from.saturating_add(wanted.char_count() as i64).max(0) as usize));
+        let part = &text.bytes()[..end.unwrap_or(text.len())];
+        match wanted.bytes() {
+            [byte] => memchr::memrchr(*byte, part),
+            bytes => memchr::memmem::rfind(part, bytes),
+        }
+    } else {
+        let start = text.byte_offset(from.unwrap_or(0).max(0) as usize);
+        let part = &text.bytes()[start..];
+        let found = match wanted.bytes() {
+            [byte] => memchr::memchr(*byte, part),
+            bytes => memchr::memmem::find(part, bytes),
+        };
+        found.map(|found| start + found)
+    };
+    Ok(Value::Int(found.map_or(-1, |found| text.char_offset(found) as i64)))
+}
+
+/// The string in one of several scalars that are to be changed, each of which keeps its own taint.
+fn own_string(vm: &mut Vm, argument: &Value) -> Result<Str> {
+    vm.start_taint_step();
+    vm.to_str(argument)
+}
+
+/// Empties a plain scalar that is about to get its string back, so that the string can change in place.
+#[inline]
+pub(super) fn release(scalar: &Scalar) {
+    if !scalar.has(flag::MAGIC | flag::READ_ONLY) {
+        scalar.replace(Value::Undef).discard();
+    }
+}
+
+/// Changes the string in a scalar, in place if it can, and forgets its `pos`.
+#[inline]
+pub(crate) fn edit_string<T>(vm: &mut Vm, scalar: &Scalar, edit: impl FnOnce(&mut Str) -> T) -> Result<T> {
+    if !scalar.has(flag::MAGIC | flag::READ_ONLY | flag::WATCHED | flag::WEAK) {
+        match scalar.replace(Value::Undef) {
+            Value::Str(mut text) | Value::Numified(mut text) => {
+                let result = edit(&mut text);
+                scalar.set(text.into());
+                return Ok(result);
+            }
+            other => drop(scalar.replace(other)),
+        }
+    }
+    let value = vm.get_scalar(scalar)?;
+    let mut text = vm.to_str(&value)?;
+    let result = edit(&mut text);
+    vm.set_scalar(scalar, vm.taint_if_seen(text.into())).map(|()| result)
 }

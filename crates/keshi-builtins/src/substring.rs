@@ -1,12 +1,19 @@
 //! `substr`, `vec` and `pos`: the functions that can stand for a part of a scalar.
 
-use super::strings::release;
-use keshi_runtime::{Position, Ptr, Scalar, Str, Value, flag};
+use crate::strings::release;
+use keshi_runtime::{Position, Ptr, Scalar, Str, Value, flag, string};
 use keshi_syntax::pragmas::hint;
-use keshi_vm::{Category, Context, Result, ScalarMagic, Vm};
+use keshi_vm::{Category, Context, Result, ScalarMagic, Vm, is_cut_short};
 use std::cell::Cell;
 
 const OUTSIDE: &str = "substr outside of string";
+
+pub(crate) fn substr(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let span = Span::new(vm, arguments)?;
+    let Some(new) = arguments.get(3) else { return span.read(vm, &arguments[0]) };
+    let (new, target) = (vm.to_characters(new)?, vm.modifiable(&arguments[0])?);
+    span.replace(vm, target, new, context != Context::Void)
+}
 
 pub(crate) fn substr_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let span = Cell::new(Span::new(vm, arguments)?);
@@ -50,6 +57,7 @@ fn positioned(vm: &mut Vm, argument: &Value) -> Result<Ptr<Scalar>> {
     Ok(own)
 }
 
+/// A reference to a new scalar that stands for a part of another.
 fn part(vm: &mut Vm, magic: impl ScalarMagic + 'static) -> Value {
     let scalar = vm.magic_scalar(magic);
     scalar.set_flag(flag::LVALUE);
@@ -123,13 +131,7 @@ impl Span {
     }
 }
 
-pub(crate) fn substr(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let span = Span::new(vm, arguments)?;
-    let Some(new) = arguments.get(3) else { return span.read(vm, &arguments[0]) };
-    let (new, target) = (vm.to_characters(new)?, vm.modifiable(&arguments[0])?);
-    span.replace(vm, target, new, context != Context::Void)
-}
-
+/// `substr` as something to assign to.
 struct SubstrMagic {
     target: Ptr<Scalar>,
     span: Cell<Span>,
@@ -203,6 +205,7 @@ impl Field {
     }
 }
 
+/// `vec` as something to assign to.
 struct VecMagic {
     target: Ptr<Scalar>,
     field: Field,
@@ -225,8 +228,7 @@ impl ScalarMagic for VecMagic {
 
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
         let number = vm.to_number(&value)?.to_unsigned() & self.field.mask();
-        let Some((range, shift)) = self.field.place().filter(|place| place.0.end < keshi_runtime::string::MAX_LENGTH)
-        else {
+        let Some((range, shift)) = self.field.place().filter(|place| place.0.end < string::MAX_LENGTH) else {
             let is_negative = self.field.index < 0;
             return Err(vm.error(if is_negative {
                 "Negative offset to vec in lvalue context"
@@ -245,6 +247,7 @@ impl ScalarMagic for VecMagic {
     }
 }
 
+/// `pos` as something to assign to.
 struct PosMagic(Ptr<Scalar>);
 
 keshi_runtime::holders! { PosMagic { 0 } }
@@ -261,7 +264,7 @@ impl ScalarMagic for PosMagic {
 
 /// Warns if the last character of a string is cut short.
 fn check_last_character(vm: &mut Vm, text: &Str) -> Result<()> {
-    if !keshi_vm::is_cut_short(text) {
+    if !is_cut_short(text) {
         return Ok(());
     }
     vm.warn_by_default(

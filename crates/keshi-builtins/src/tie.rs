@@ -1,41 +1,10 @@
-//! `tie`, `tied` and `untie`.
+//! `tie`, `tied` and `untie`, and the `dbmopen` and `dbmclose` that are made of them.
 
-use keshi_runtime::Value;
+use keshi_os::file;
+use keshi_runtime::{Io, Value, flag};
 use keshi_vm::{Category, Context, Creation, Result, Vm, as_glob};
 
-pub(crate) fn dbmclose(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    untie(vm, arguments, context)
-}
-
-/// A reference to what holds the tie, and the constructor's name. A handle's tie is on its I/O object.
-fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
-    match variable {
-        Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
-        // A field hash that is tied stays a field hash.
-        Value::HashRef(hash) => {
-            (vm.tie_of(hash).and_then(|tie| tie.contents()).unwrap_or(hash.clone()).into(), "TIEHASH")
-        }
-        // `$$handle` is the glob itself, not a variable that holds a copy of it.
-        Value::ScalarRef(cell)
-            if cell.has(keshi_runtime::flag::LITERAL)
-                && let glob @ Value::Glob(_) = cell.get() =>
-        {
-            target(vm, &glob)
-        }
-        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (
-            Value::IoRef(glob.io().unwrap_or_else(|| {
-                let io = keshi_runtime::Io::new();
-                io.set_class(vm.package("IO::File"));
-                glob.replace_io(Some(io.clone()));
-                io
-            })),
-            "TIEHANDLE",
-        ),
-        Value::ScalarRef(cell) => (Value::ScalarRef(vm.position_holder(cell)), "TIESCALAR"),
-        _ => (variable.clone(), "TIESCALAR"),
-    }
-}
-
+/// Takes a reference to the variable, the class, and the arguments of its constructor.
 pub(crate) fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if let Value::ScalarRef(cell) = &arguments[0]
         && let Some((container, key)) = vm.scalar_magic(cell).and_then(|magic| magic.element())
@@ -77,20 +46,6 @@ pub(crate) fn tie(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     vm.tie_to_object(&variable, object.clone()).map(|()| object)
 }
 
-pub(crate) fn dbmopen(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let class = vm.package("AnyDBM_File");
-    if vm.find_method(&class, "TIEHASH")?.is_none() && vm.catch(|vm| vm.load_module("AnyDBM_File"))?.is_err() {
-        return Err(vm.error("No dbm on this machine"));
-    }
-    let (creates, mode) =
-        (if arguments[2].is_defined() { keshi_os::file::O_CREAT } else { 0 }, vm.to_int(&arguments[2])?);
-    let mut open = |flags: i32| {
-        tie(vm, &[arguments[0].clone(), "AnyDBM_File".into(), arguments[1].clone(), flags.into(), mode.into()], context)
-    };
-    let object = open(keshi_os::file::O_RDWR | creates)?;
-    if object.is_blessed() { Ok(object) } else { open(keshi_os::file::O_RDONLY) }
-}
-
 pub(crate) fn tied(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (variable, _) = target(vm, &arguments[0]);
     Ok(variable.referent().and_then(|variable| vm.dormant_tie(variable)).map(|tie| tie.object()).into())
@@ -119,4 +74,50 @@ pub(crate) fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Resul
     }
     target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
     Ok(Value::True)
+}
+
+pub(crate) fn dbmopen(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let class = vm.package("AnyDBM_File");
+    if vm.find_method(&class, "TIEHASH")?.is_none() && vm.catch(|vm| vm.load_module("AnyDBM_File"))?.is_err() {
+        return Err(vm.error("No dbm on this machine"));
+    }
+    let (creates, mode) = (if arguments[2].is_defined() { file::O_CREAT } else { 0 }, vm.to_int(&arguments[2])?);
+    let mut open = |flags: i32| {
+        tie(vm, &[arguments[0].clone(), "AnyDBM_File".into(), arguments[1].clone(), flags.into(), mode.into()], context)
+    };
+    let object = open(file::O_RDWR | creates)?;
+    if object.is_blessed() { Ok(object) } else { open(file::O_RDONLY) }
+}
+
+pub(crate) fn dbmclose(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    untie(vm, arguments, context)
+}
+
+/// A reference to what holds the tie, and the constructor's name. A handle's tie is on its I/O object.
+fn target(vm: &mut Vm, variable: &Value) -> (Value, &'static str) {
+    match variable {
+        Value::ArrayRef(_) => (variable.clone(), "TIEARRAY"),
+        // A field hash that is tied stays a field hash.
+        Value::HashRef(hash) => {
+            (vm.tie_of(hash).and_then(|tie| tie.contents()).unwrap_or(hash.clone()).into(), "TIEHASH")
+        }
+        // `$$handle` is the glob itself, not a variable that holds a copy of it.
+        Value::ScalarRef(cell)
+            if cell.has(flag::LITERAL)
+                && let glob @ Value::Glob(_) = cell.get() =>
+        {
+            target(vm, &glob)
+        }
+        Value::GlobRef(_) | Value::Glob(_) if let Some(glob) = as_glob(variable.clone()) => (
+            Value::IoRef(glob.io().unwrap_or_else(|| {
+                let io = Io::new();
+                io.set_class(vm.package("IO::File"));
+                glob.replace_io(Some(io.clone()));
+                io
+            })),
+            "TIEHANDLE",
+        ),
+        Value::ScalarRef(cell) => (Value::ScalarRef(vm.position_holder(cell)), "TIESCALAR"),
+        _ => (variable.clone(), "TIESCALAR"),
+    }
 }

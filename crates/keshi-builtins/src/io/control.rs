@@ -1,10 +1,10 @@
-//! Positions, layers, locks and the other controls of an open handle.
+//! `seek`, `tell`, `select`, `flock` and the other controls of an open handle.
 
 use keshi_ops::Builtin;
 use keshi_os::unchecked::{self, Operand};
 use keshi_os::{descriptor, errno, readiness};
-use keshi_runtime::Value;
 use keshi_runtime::io::Stream;
+use keshi_runtime::{Value, flag};
 use keshi_vm::io::{Target, delegate_to_tie, true_number};
 use keshi_vm::{Arguments, Category, Context, Result, Vm};
 use std::io;
@@ -16,35 +16,6 @@ pub(crate) fn seek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 
 pub(crate) fn sysseek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     move_position(vm, arguments, Builtin::Sysseek)
-}
-
-pub(crate) fn fcntl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    control(vm, arguments, Builtin::Fcntl, unchecked::fcntl)
-}
-
-pub(crate) fn ioctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    control(vm, arguments, Builtin::Ioctl, unchecked::ioctl)
-}
-
-pub(crate) fn handle_or_selected(vm: &mut Vm, arguments: &[Value]) -> Result<Target> {
-    arguments.first().map_or(Ok(Target::of(vm.selected())), |handle| vm.to_handle(handle))
-}
-
-fn move_position(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
-    let target = vm.to_handle(arguments.at(0))?;
-    vm.note_read(target.glob.as_ref());
-    let (offset, whence) = (vm.to_int(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
-    delegate_to_tie!(vm, target, "SEEK", &[offset.into(), whence.into()], Context::Scalar);
-    let is_open = vm.check_open(&target, builtin.name)?;
-    if builtin == Builtin::Seek {
-        if let Some(result) = vm.ask_driver(&target, "seek", &[offset.into(), whence.into()])? {
-            target.with_stream(Stream::discard_input);
-            return Ok(result.plain_truth().into());
-        }
-        return Ok((is_open && vm.use_stream(&target, |stream| stream.seek(offset, whence))?.is_some()).into());
-    }
-    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
-    Ok(vm.outcome(file.seek(offset, whence)).map(true_number).into())
 }
 
 pub(crate) fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -84,6 +55,7 @@ pub(crate) fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
     Ok(if is_named { old.full_name().into() } else { Value::GlobRef(old) })
 }
 
+/// `select` with four arguments.
 pub(crate) fn select_bits(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let mut sets: [Vec<u8>; 3] = Default::default();
     for (set, argument) in sets.iter_mut().zip(arguments) {
@@ -118,6 +90,37 @@ pub(crate) fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     vm.poll().map(|()| (locked.is_some() as i64).into())
 }
 
+pub(crate) fn fcntl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    control(vm, arguments, Builtin::Fcntl, unchecked::fcntl)
+}
+
+pub(crate) fn ioctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    control(vm, arguments, Builtin::Ioctl, unchecked::ioctl)
+}
+
+/// The first argument, or the selected handle if there is none.
+pub(super) fn handle_or_selected(vm: &mut Vm, arguments: &[Value]) -> Result<Target> {
+    arguments.first().map_or(Ok(Target::of(vm.selected())), |handle| vm.to_handle(handle))
+}
+
+/// `seek`, or `sysseek`, which goes past the buffer.
+fn move_position(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
+    let target = vm.to_handle(arguments.at(0))?;
+    vm.note_read(target.glob.as_ref());
+    let (offset, whence) = (vm.to_int(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
+    delegate_to_tie!(vm, target, "SEEK", &[offset.into(), whence.into()], Context::Scalar);
+    let is_open = vm.check_open(&target, builtin.name)?;
+    if builtin == Builtin::Seek {
+        if let Some(result) = vm.ask_driver(&target, "seek", &[offset.into(), whence.into()])? {
+            target.with_stream(Stream::discard_input);
+            return Ok(result.plain_truth().into());
+        }
+        return Ok((is_open && vm.use_stream(&target, |stream| stream.seek(offset, whence))?.is_some()).into());
+    }
+    let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
+    Ok(vm.outcome(file.seek(offset, whence)).map(true_number).into())
+}
+
 /// `fcntl` and `ioctl`, whose last argument is a number or a buffer for the kernel.
 fn control(
     vm: &mut Vm,
@@ -138,7 +141,7 @@ fn control(
     let file = target.any_descriptor().unwrap_or(-1);
     let result = vm.interruptibly(|| call(file, request, &mut operand))?;
     if let Operand::Buffer(buffer) = operand
-        && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(keshi_runtime::flag::READ_ONLY))
+        && matches!(arguments.at(2), Value::Cell(cell) if !cell.has(flag::READ_ONLY))
     {
         vm.assign(arguments.at(2), buffer[..].into())?;
     }

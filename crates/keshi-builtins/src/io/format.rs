@@ -1,11 +1,45 @@
-//! `write`: running a handle's format, with page breaks. See perlform.
+//! `write`, which runs a handle's format with page breaks, and the `formline` that a format calls. See perlform.
 
+use super::control::handle_or_selected;
+use super::output::end_output;
 use super::picture::{self, Repeat};
 use keshi_ops::Builtin;
 use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
+use keshi_syntax::tree::Symbol;
 use keshi_vm::io::{Direction, Target};
-use keshi_vm::{Body, Category, Context, Result, Vm};
+use keshi_vm::{Body, Category, Context, Extension, Result, Vm};
+
+pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let Some(glob) = handle_or_selected(vm, arguments)?.glob else { return Ok(Value::False) };
+    let io = vm.glob_io(&glob);
+    let name = page(&io, |page| page.format_name.clone());
+    let format = name.as_ref().map_or_else(|| glob.format(), |name| named_format(vm, &glob, name));
+    let name = name.map_or_else(|| glob.name.to_string(), |name| name.written);
+    let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
+    let selected = vm.select(glob.clone());
+    let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
+    vm.select(selected);
+    let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
+    if !vm.check_access(&target, Builtin::Write, Direction::Output)? {
+        vm.glob("\x01").scalar().set(text.into());
+        return Ok(Value::False);
+    }
+    page(&io, |page| page.lines_left -= line_count(&text));
+    if page(&io, |page| page.lines_left < 0) {
+        vm.warn(Category::Io, "page overflow")?;
+    }
+    Ok((vm.write_text(&target, &text, "write")? && end_output(vm, &target)?).into())
+}
+
+pub(crate) fn formline(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    picture::formline(vm, arguments, Repeat::Here)
+}
+
+/// `formline` for a line with `~~`. Returns whether to run it again.
+pub(crate) fn formline_repeat(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    picture::formline(vm, arguments, Repeat::ByCaller)
+}
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -15,15 +49,7 @@ pub(super) struct Progress {
 
 keshi_runtime::holders! { Progress {} }
 
-impl keshi_vm::Extension for Progress {}
-
-pub(crate) fn formline(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, Repeat::Here)
-}
-
-pub(crate) fn formline_repeat(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, Repeat::ByCaller)
-}
+impl Extension for Progress {}
 
 fn page<T>(io: &Io, work: impl FnOnce(&mut Page) -> T) -> T {
     work(&mut io.handle.borrow_mut().page)
@@ -42,7 +68,7 @@ fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
     let format = vm.bind_format(format)?;
     vm.extension::<Progress>().has_ended = false;
     // A format sees the `@_` of the sub that writes it.
-    let names_arguments = |symbol: &keshi_syntax::tree::Symbol| &*symbol.name == "main::_";
+    let names_arguments = |symbol: &Symbol| &*symbol.name == "main::_";
     if Body::with(&format, |body| matches!(body, Body::Perl(it) if it.sub.symbols.iter().any(names_arguments))) {
         vm.real_arguments();
         vm.call_block(&format, Context::Void)?;
@@ -52,34 +78,13 @@ fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
     Ok(std::mem::take(&mut vm.extension::<Progress>().has_ended))
 }
 
+/// Empties `$^A`, and returns what it held.
 fn take_accumulated(vm: &mut Vm) -> Str {
     vm.glob("\x01").scalar().replace("".into()).plain_str()
 }
 
 fn line_count(text: &Str) -> i64 {
     memchr::memchr_iter(b'\n', text.bytes()).count() as i64
-}
-
-pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(glob) = crate::io::control::handle_or_selected(vm, arguments)?.glob else { return Ok(Value::False) };
-    let io = vm.glob_io(&glob);
-    let name = page(&io, |page| page.format_name.clone());
-    let format = name.as_ref().map_or_else(|| glob.format(), |name| named_format(vm, &glob, name));
-    let name = name.map_or_else(|| glob.name.to_string(), |name| name.written);
-    let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
-    let selected = vm.select(glob.clone());
-    let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
-    vm.select(selected);
-    let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
-    if !vm.check_access(&target, Builtin::Write, Direction::Output)? {
-        vm.glob("\x01").scalar().set(text.into());
-        return Ok(Value::False);
-    }
-    page(&io, |page| page.lines_left -= line_count(&text));
-    if page(&io, |page| page.lines_left < 0) {
-        vm.warn(Category::Io, "page overflow")?;
-    }
-    Ok((vm.write_text(&target, &text, "write")? && vm.end_output(&target)?).into())
 }
 
 fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {

@@ -3,7 +3,7 @@
 use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::io::Stream;
-use keshi_runtime::{Str, Value};
+use keshi_runtime::{Str, Value, flag};
 use keshi_vm::io::{ArgvWords, Direction, Target, delegate_to_tie};
 use keshi_vm::{Arguments, Context, Result, Vm};
 
@@ -11,6 +11,7 @@ pub(crate) fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Re
     vm.readline(arguments.at(0), context)
 }
 
+/// `<<>>`.
 pub(crate) fn readline_files(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
     let target = Target::of(vm.glob("ARGV"));
     vm.read_records(target, ArgvWords::FileNames, context)
@@ -24,22 +25,46 @@ pub(crate) fn sysread(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     read_into(vm, arguments, Builtin::Sysread)
 }
 
-/// Puts what was read into a buffer variable, from `offset` on.
-fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str) -> Result<()> {
-    if offset == 0 {
-        return vm.assign(buffer, data.into());
+pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let target = match arguments.first() {
+        Some(handle) => vm.to_handle(handle)?,
+        None => Target::of(vm.glob("STDIN")),
+    };
+    delegate_to_tie!(vm, target, "GETC", &[], context);
+    if !vm.check_access(&target, Builtin::Getc, Direction::Input)? {
+        return Ok(Value::Undef);
     }
-    // Taking the string out of its variable lets it grow in place.
-    if let Value::Cell(cell) = buffer
-        && !cell.has(keshi_runtime::flag::SLOW_WRITE)
-    {
-        cell.set(Value::Undef);
-    }
-    text.resize(text.byte_offset(offset) + offset.saturating_sub(text.char_count()));
-    text.push(&data);
-    vm.assign(buffer, text.into())
+    let mut bytes = Vec::new();
+    let utf8 = vm.use_stream(&target, |stream| stream.read(1, &mut bytes).map(|()| stream.is_utf8()))?;
+    Ok(utf8.filter(|_| !bytes.is_empty()).map(|utf8| vm.string(&bytes, utf8)).into())
 }
 
+pub(crate) fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let target = match arguments.first() {
+        Some(handle) => vm.to_handle(handle)?,
+        None => vm.last_read().map_or(Target { glob: None, io: None }, Target::of),
+    };
+    vm.note_read(target.glob.as_ref());
+    delegate_to_tie!(vm, target, "EOF", &[arguments.len().into()], Context::Scalar);
+    is_at_end(vm, &target).map(Value::from)
+}
+
+/// `eof()`: whether `<>` has nothing more in any file.
+pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+    let mut target = Target::of(vm.glob("ARGV"));
+    vm.note_read(target.glob.as_ref());
+    delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
+    while is_at_end(vm, &target)? {
+        if !vm.open_next_file(&mut target, ArgvWords::Magic)? {
+            // The `<>` that follows must also see the end, rather than start again on STDIN.
+            target.io.inspect(|io| io.handle.borrow_mut().argv_started = true);
+            return Ok(Value::True);
+        }
+    }
+    Ok(Value::False)
+}
+
+/// `read`, or `sysread`, which goes past the buffer.
 fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let (target, buffer) = (vm.to_handle(arguments.at(0))?, arguments.at(1));
     delegate_to_tie!(vm, target, "READ", arguments.rest(1), Context::Scalar);
@@ -78,18 +103,20 @@ fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value
     vm.poll().map(|()| count.into())
 }
 
-pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let target = match arguments.first() {
-        Some(handle) => vm.to_handle(handle)?,
-        None => Target::of(vm.glob("STDIN")),
-    };
-    delegate_to_tie!(vm, target, "GETC", &[], context);
-    if !vm.check_access(&target, Builtin::Getc, Direction::Input)? {
-        return Ok(Value::Undef);
+/// Puts what was read into a buffer variable, from `offset` on.
+fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str) -> Result<()> {
+    if offset == 0 {
+        return vm.assign(buffer, data.into());
     }
-    let mut bytes = Vec::new();
-    let utf8 = vm.use_stream(&target, |stream| stream.read(1, &mut bytes).map(|()| stream.is_utf8()))?;
-    Ok(utf8.filter(|_| !bytes.is_empty()).map(|utf8| vm.string(&bytes, utf8)).into())
+    // Taking the string out of its variable lets it grow in place.
+    if let Value::Cell(cell) = buffer
+        && !cell.has(flag::SLOW_WRITE)
+    {
+        cell.set(Value::Undef);
+    }
+    text.resize(text.byte_offset(offset) + offset.saturating_sub(text.char_count()));
+    text.push(&data);
+    vm.assign(buffer, text.into())
 }
 
 fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
@@ -104,29 +131,4 @@ fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
     };
     vm.set_errno(errno);
     Ok(next.flatten().is_none())
-}
-
-pub(crate) fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = match arguments.first() {
-        Some(handle) => vm.to_handle(handle)?,
-        None => vm.last_read().map_or(Target { glob: None, io: None }, Target::of),
-    };
-    vm.note_read(target.glob.as_ref());
-    delegate_to_tie!(vm, target, "EOF", &[arguments.len().into()], Context::Scalar);
-    is_at_end(vm, &target).map(Value::from)
-}
-
-/// `eof()`: whether `<>` has nothing more in any file.
-pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    let mut target = Target::of(vm.glob("ARGV"));
-    vm.note_read(target.glob.as_ref());
-    delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
-    while is_at_end(vm, &target)? {
-        if !vm.open_next_file(&mut target, ArgvWords::Magic)? {
-            // The `<>` that follows must also see the end, rather than start again on STDIN.
-            target.io.inspect(|io| io.handle.borrow_mut().argv_started = true);
-            return Ok(Value::True);
-        }
-    }
-    Ok(Value::False)
 }

@@ -1,5 +1,6 @@
 //! `open`, `sysopen`, `pipe` and `close`.
 
+use super::control::handle_or_selected;
 use keshi_os::errno;
 use keshi_os::file::{O_ACCMODE, O_APPEND, O_RDONLY, O_WRONLY};
 use keshi_runtime::io::{Access, Descriptor};
@@ -16,8 +17,8 @@ pub(crate) fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     if arguments.len() == 1 {
         return vm.get_scalar(&glob.scalar()).and_then(|name| vm.open_glob(&glob, &[name]));
     }
-    // Only `undef` itself, which becomes a hole, asks for a temporary file. An undefined variable is an empty name.
-    // A hole at the end says that the program wrote `undef`.
+    // Only `undef` itself, which is passed on as a hole, asks for a temporary file. An undefined variable is an empty
+    // name. A hole at the end says that the program wrote `undef`.
     let (arguments, wrote_undef) =
         if let [rest @ .., Value::Hole] = arguments { (rest, true) } else { (arguments, false) };
     let operand = |argument: &Value| match argument {
@@ -49,7 +50,7 @@ pub(crate) fn pipe(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 }
 
 pub(crate) fn close(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = crate::io::control::handle_or_selected(vm, arguments)?;
+    let target = handle_or_selected(vm, arguments)?;
     delegate_to_tie!(vm, target, "CLOSE", &[], Context::Scalar);
     let Some(io) = &target.io else {
         let named = if target.glob.is_some() {

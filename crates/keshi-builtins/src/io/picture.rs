@@ -2,51 +2,14 @@
 //!
 //! Text is handled as code points, so that widths are in characters whatever the encodings.
 
-use keshi_runtime::{Str, Value, sprintf};
+use super::format::Progress;
+use keshi_runtime::{Str, Value, flag, sprintf};
+use keshi_syntax::pragmas::hint;
 use keshi_vm::{Arguments, Category, Result, Vm};
 
-/// Who runs a line with `~~` again.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Repeat {
-    Here,
-    /// The line runs once, and the result says whether to run it again.
-    ByCaller,
-}
-
 const NEWLINE: u32 = b'\n' as u32;
-
 const SPACE: u32 = b' ' as u32;
-
 const RETURN: u32 = b'\r' as u32;
-
-fn is_control(code: u32) -> bool {
-    code < SPACE || code == 127
-}
-
-fn is_space(code: u32) -> bool {
-    matches!(code, 9..=13 | SPACE)
-}
-
-fn to_str(codes: &[u32], utf8: bool) -> Str {
-    let mut text = Str::with_capacity(codes.len(), utf8);
-    codes.iter().for_each(|&code| text.push_char(code));
-    text
-}
-
-/// The state of one line of output.
-struct Line<'a> {
-    values: std::slice::Iter<'a, Value>,
-    output: Vec<u32>,
-    utf8: bool,
-    /// After a `^*`, perl no longer breaks at white space.
-    has_taken_line: bool,
-    /// The form of the value that was read last.
-    is_value_utf8: bool,
-    /// Some field has had something to show.
-    has_data: bool,
-    /// Some field has shortened its variable, so that running the line again would differ.
-    has_progressed: bool,
-}
 
 /// Appends to `$^A`.
 pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Result<Value> {
@@ -56,7 +19,7 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
         return Err(vm.error("Null picture in formline"));
     } else if picture.is_empty() {
         // This is how a format says that it has reached its end, and not a `return`.
-        vm.extension::<super::format::Progress>().has_ended = true;
+        vm.extension::<Progress>().has_ended = true;
     }
     let accumulator = vm.glob("\x01").scalar();
     let mut values = arguments.rest(1).iter();
@@ -79,7 +42,7 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
             if line.has_data || !picture.contains(&tilde) {
                 let text = vm.get_scalar(&accumulator)?;
                 let mut text = if text.is_defined() { vm.to_str(&{ text })? } else { Str::default() };
-                if !accumulator.has(keshi_runtime::flag::SLOW_WRITE) {
+                if !accumulator.has(flag::SLOW_WRITE) {
                     accumulator.set(Value::Undef);
                 }
                 text.push(&to_str(&line.output, line.utf8));
@@ -98,12 +61,27 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
     Ok(Value::True)
 }
 
-fn characters(vm: &mut Vm, value: &Value) -> Result<Str> {
-    let mut text = vm.to_str(value)?;
-    if text.is_utf8() && vm.has_hint(keshi_syntax::pragmas::hint::BYTES) {
-        text.set_utf8(false);
-    }
-    Ok(text)
+/// Who runs a line with `~~` again.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeat {
+    Here,
+    /// The line runs once, and the result says whether to run it again.
+    ByCaller,
+}
+
+/// The state of one line of output.
+struct Line<'a> {
+    values: std::slice::Iter<'a, Value>,
+    output: Vec<u32>,
+    utf8: bool,
+    /// After a `^*`, perl no longer breaks at white space.
+    has_taken_line: bool,
+    /// The form of the value that was read last.
+    is_value_utf8: bool,
+    /// Some field has had something to show.
+    has_data: bool,
+    /// Some field has shortened its variable, so that running the line again would differ.
+    has_progressed: bool,
 }
 
 impl<'a> Line<'a> {
@@ -262,6 +240,29 @@ impl<'a> Line<'a> {
         }
         Ok(owed)
     }
+}
+
+/// Such a character shows as a space.
+fn is_control(code: u32) -> bool {
+    code < SPACE || code == 127
+}
+
+fn is_space(code: u32) -> bool {
+    matches!(code, 9..=13 | SPACE)
+}
+
+fn to_str(codes: &[u32], utf8: bool) -> Str {
+    let mut text = Str::with_capacity(codes.len(), utf8);
+    codes.iter().for_each(|&code| text.push_char(code));
+    text
+}
+
+fn characters(vm: &mut Vm, value: &Value) -> Result<Str> {
+    let mut text = vm.to_str(value)?;
+    if text.is_utf8() && vm.has_hint(hint::BYTES) {
+        text.set_utf8(false);
+    }
+    Ok(text)
 }
 
 /// How much of the text a `^` field shows, and how much it looks at to decide that.

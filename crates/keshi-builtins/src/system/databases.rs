@@ -1,18 +1,11 @@
 //! Users, groups, hosts, networks, protocols and services.
 
+use keshi_os::c_string;
 use keshi_os::databases::{self, Group, Host, Network, Protocol, Service, User};
 use keshi_os::identity::{self, Role};
 use keshi_runtime::Value;
 use keshi_vm::{Arguments, Context, LIST, Result, Vm};
 use std::ffi::{CStr, CString};
-
-/// A built-in that looks a record up, and in scalar context gives field number `$scalar`.
-fn found(vm: &mut Vm, record: Option<impl Record>, scalar: usize, context: Context) -> Result<Value> {
-    match record.map(Record::fields) {
-        Some(fields) if context != Context::List => Ok(fields.at(scalar).clone()),
-        fields => vm.list(fields.unwrap_or_default()),
-    }
-}
 
 pub(crate) fn getpwnam(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let record = User::named(&name(vm, arguments.at(0))?);
@@ -156,11 +149,20 @@ pub(crate) fn getlogin(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
     Ok(databases::login_name().map_or(LIST, text))
 }
 
+/// What a look-up returns: all the fields of the record, or in scalar context field number `scalar`.
+fn found(vm: &mut Vm, record: Option<impl Record>, scalar: usize, context: Context) -> Result<Value> {
+    match record.map(Record::fields) {
+        Some(fields) if context != Context::List => Ok(fields.at(scalar).clone()),
+        fields => vm.list(fields.unwrap_or_default()),
+    }
+}
+
 fn scan(start_or_end: fn()) -> Result<Value> {
     start_or_end();
     Ok(Value::True)
 }
 
+/// A name to look up. One with a NUL inside becomes empty.
 fn name(vm: &mut Vm, value: &Value) -> Result<CString> {
     Ok(CString::new(vm.to_str(value)?.bytes()).unwrap_or_default())
 }
@@ -196,7 +198,7 @@ trait Record {
 impl Record for User {
     fn fields(self) -> Vec<Value> {
         let User { name, password, id, group, description, home, shell } = self;
-        let password = databases::shadow_password(&keshi_os::c_string(&name)).unwrap_or(password);
+        let password = databases::shadow_password(&c_string(&name)).unwrap_or(password);
         let (quota, comment) = ("".into(), "".into());
         vec![
             text(name),

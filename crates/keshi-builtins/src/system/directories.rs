@@ -1,45 +1,14 @@
 //! Directory handles and `glob`.
 
+use super::databases::home_directory;
 use keshi_ops::Builtin;
 use keshi_os::errno;
-use keshi_runtime::Value;
 use keshi_runtime::io::{Directory, wildcard};
+use keshi_runtime::{HashMap, Value};
 use keshi_syntax::tree::Sub;
 use keshi_vm::io::Target;
-use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_vm::{Arguments, Category, Context, Extension, LIST, Result, Vm};
 use std::rc::{Rc, Weak};
-
-#[derive(Default)]
-struct Globbing {
-    has_started: bool,
-    /// What each `glob` in scalar context has still to give, last first, by its sub and node.
-    pending: keshi_runtime::HashMap<(usize, u32), (Weak<Sub>, Names)>,
-}
-
-type Names = Vec<Vec<u8>>;
-
-keshi_runtime::holders! { Globbing {} }
-
-impl keshi_vm::Extension for Globbing {}
-
-pub(crate) fn telldir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(with_directory(vm, arguments, Builtin::Telldir, Directory::tell)?.into())
-}
-
-pub(crate) fn rewinddir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(with_directory(vm, arguments, Builtin::Rewinddir, Directory::rewind)?.map(|()| true).into())
-}
-
-pub(crate) fn seekdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let position = vm.to_int(arguments.at(1))?;
-    Ok(with_directory(vm, arguments, Builtin::Seekdir, |directory| directory.seek(position))?.map(|()| true).into())
-}
-
-pub(crate) fn closedir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let was_open = with_directory(vm, arguments, Builtin::Closedir, |_| true)?;
-    vm.to_handle(arguments.at(0))?.io.inspect(|io| io.handle.borrow_mut().directory = None);
-    Ok(was_open.into())
-}
 
 pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let glob = vm.to_glob(arguments.at(0))?;
@@ -57,6 +26,56 @@ pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     Ok(result)
 }
 
+pub(crate) fn readdir(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let limit = if context == Context::List { usize::MAX } else { 1 };
+    let read = |directory: &mut Directory| {
+        std::iter::from_fn(|| directory.read().map(Value::from)).take(limit).collect::<Vec<_>>()
+    };
+    let names = with_directory(vm, arguments, Builtin::Readdir, read)?;
+    vm.list(names.unwrap_or_default())
+}
+
+pub(crate) fn telldir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(with_directory(vm, arguments, Builtin::Telldir, Directory::tell)?.into())
+}
+
+pub(crate) fn seekdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let position = vm.to_int(arguments.at(1))?;
+    Ok(with_directory(vm, arguments, Builtin::Seekdir, |directory| directory.seek(position))?.map(|()| true).into())
+}
+
+pub(crate) fn rewinddir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(with_directory(vm, arguments, Builtin::Rewinddir, Directory::rewind)?.map(|()| true).into())
+}
+
+pub(crate) fn closedir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let was_open = with_directory(vm, arguments, Builtin::Closedir, |_| true)?;
+    vm.to_handle(arguments.at(0))?.io.inspect(|io| io.handle.borrow_mut().directory = None);
+    Ok(was_open.into())
+}
+
+pub(crate) fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let patterns = arguments.at(0);
+    if vm.is_overloaded(patterns)
+        && let Some(method) = vm.overload_method(patterns, "<>")?
+    {
+        return vm.call(&method, &[patterns.clone(), Value::Undef, Value::False], context);
+    }
+    // Programs count on `glob` to load this.
+    if !std::mem::replace(&mut vm.extension::<Globbing>().has_started, true) {
+        vm.load_quietly("File/Glob.pm")?;
+    }
+    let chosen = vm.find_glob("File::Glob::DEFAULT_FLAGS").map(|glob| glob.scalar().get()).filter(Value::is_defined);
+    glob_names(
+        vm,
+        patterns,
+        chosen.map_or(wildcard::flag::CSH, |flags| flags.plain_number().clamped() as u32),
+        true,
+        context,
+    )
+}
+
+/// Works on the directory handle that is the first argument. `None`, after a warning, if that is not open.
 fn with_directory<T>(
     vm: &mut Vm,
     arguments: &[Value],
@@ -81,18 +100,22 @@ fn with_directory<T>(
     Ok(result)
 }
 
-pub(crate) fn readdir(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let limit = if context == Context::List { usize::MAX } else { 1 };
-    let read = |directory: &mut Directory| {
-        std::iter::from_fn(|| directory.read().map(Value::from)).take(limit).collect::<Vec<_>>()
-    };
-    let names = with_directory(vm, arguments, Builtin::Readdir, read)?;
-    vm.list(names.unwrap_or_default())
+#[derive(Default)]
+struct Globbing {
+    has_started: bool,
+    /// What each `glob` in scalar context has still to give, last first, by its sub and node.
+    pending: HashMap<(usize, u32), (Weak<Sub>, Names)>,
 }
 
-/// The names that one pattern matches, given File::Glob's flags.
+type Names = Vec<Vec<u8>>;
+
+keshi_runtime::holders! { Globbing {} }
+
+impl Extension for Globbing {}
+
+/// Adds the names that one pattern matches, given File::Glob's flags. False if that fails, which sets `$!`.
 pub fn expand_pattern(vm: &mut Vm, pattern: &[u8], flags: u32, names: &mut Vec<Vec<u8>>) -> bool {
-    vm.outcome(wildcard::expand(pattern, flags, &super::databases::home_directory, names)).is_some()
+    vm.outcome(wildcard::expand(pattern, flags, &home_directory, names)).is_some()
 }
 
 /// `glob`. In scalar context, each place in the program works through its own list.
@@ -122,25 +145,4 @@ pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, splits: bool, conte
     }
     pending.insert(place, (sub, names));
     Ok(name[..].into())
-}
-
-pub(crate) fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let patterns = arguments.at(0);
-    if vm.is_overloaded(patterns)
-        && let Some(method) = vm.overload_method(patterns, "<>")?
-    {
-        return vm.call(&method, &[patterns.clone(), Value::Undef, Value::False], context);
-    }
-    // Programs count on `glob` to load this.
-    if !std::mem::replace(&mut vm.extension::<Globbing>().has_started, true) {
-        vm.load_quietly("File/Glob.pm")?;
-    }
-    let chosen = vm.find_glob("File::Glob::DEFAULT_FLAGS").map(|glob| glob.scalar().get()).filter(Value::is_defined);
-    glob_names(
-        vm,
-        patterns,
-        chosen.map_or(wildcard::flag::CSH, |flags| flags.plain_number().clamped() as u32),
-        true,
-        context,
-    )
 }

@@ -1,9 +1,9 @@
-//! Changing files by name.
+//! Making, changing and removing files and directories, and `chdir` and `umask`.
 
 use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_os::file::{self, File, Timespec, as_path};
-use keshi_runtime::Value;
+use keshi_runtime::{Str, Value};
 use keshi_vm::{Arguments, Context, Result, Vm};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
@@ -38,55 +38,6 @@ pub(crate) fn utime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     set_file_times(vm, arguments, false)
 }
 
-/// `utime`. With `precisely`, fractions of a second are kept.
-pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precisely: bool) -> Result<Value> {
-    let mut times = [file::NOW; 2];
-    if arguments.defined(0).or(arguments.defined(1)).is_some() {
-        for (time, value) in times.iter_mut().zip(arguments) {
-            let seconds = vm.to_float(value)?;
-            let nanoseconds = if precisely { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
-            *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
-        }
-    }
-    each_file_or_handle(vm, arguments.rest(2), Builtin::Utime, |file| file.set_times(times[0], times[1]))
-}
-
-/// Returns how many calls succeeded.
-fn each_file(vm: &mut Vm, names: &[Value], builtin: Builtin, call: impl Fn(&Path) -> io::Result<()>) -> Result<Value> {
-    let mut count = 0;
-    for name in names {
-        count += vm.to_path(name, builtin.name)?.and_then(|path| vm.outcome(call(as_path(&path)))).is_some() as i64;
-    }
-    Ok(count.into())
-}
-
-fn each_file_or_handle(
-    vm: &mut Vm,
-    files: &[Value],
-    builtin: Builtin,
-    call: impl Fn(File) -> io::Result<()>,
-) -> Result<Value> {
-    let mut count = 0;
-    for file in files {
-        let result = match vm.as_fetched_handle(file)? {
-            Some(target) => Some(call(File::Open(target.any_descriptor().unwrap_or(-1)))),
-            None => vm.to_path(file, builtin.name)?.map(|path| call(File::Named(&path))),
-        };
-        count += result.and_then(|result| vm.outcome(result)).is_some() as i64;
-    }
-    Ok(count.into())
-}
-
-fn two_names(
-    vm: &mut Vm,
-    arguments: &[Value],
-    builtin: Builtin,
-    call: fn(&Path, &Path) -> io::Result<()>,
-) -> Result<Value> {
-    let Some(old) = vm.to_path(arguments.at(0), builtin.name)? else { return Ok(0.into()) };
-    each_file(vm, arguments.rest(1), builtin, |new| call(as_path(&old), new))
-}
-
 pub(crate) fn readlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let target = vm.to_path(arguments.at(0), "readlink")?.and_then(|path| vm.outcome(fs::read_link(as_path(&path))));
     Ok(target.map(|target| Value::from(target.as_os_str().as_bytes())).into())
@@ -101,7 +52,7 @@ pub(crate) fn mkdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 
 pub(crate) fn chdir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let mut directory = arguments.first().cloned();
-    for name in ["HOME", "LOGDIR"].map(keshi_runtime::Str::from) {
+    for name in ["HOME", "LOGDIR"].map(Str::from) {
         if directory.is_none()
             && let variables = vm.glob("ENV").hash()
             && vm.hash_exists(&variables, &name)?
@@ -148,4 +99,55 @@ pub(crate) fn umask(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     let old = file::replace_creation_mask(0o022);
     file::replace_creation_mask(new.map_or(old, |mask| mask as u32));
     Ok(old.into())
+}
+
+/// `utime`. With `precisely`, fractions of a second are kept.
+pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precisely: bool) -> Result<Value> {
+    let mut times = [file::NOW; 2];
+    if arguments.defined(0).or(arguments.defined(1)).is_some() {
+        for (time, value) in times.iter_mut().zip(arguments) {
+            let seconds = vm.to_float(value)?;
+            let nanoseconds = if precisely { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
+            *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
+        }
+    }
+    each_file_or_handle(vm, arguments.rest(2), Builtin::Utime, |file| file.set_times(times[0], times[1]))
+}
+
+/// Returns how many calls succeeded.
+fn each_file(vm: &mut Vm, names: &[Value], builtin: Builtin, call: impl Fn(&Path) -> io::Result<()>) -> Result<Value> {
+    let mut count = 0;
+    for name in names {
+        count += vm.to_path(name, builtin.name)?.and_then(|path| vm.outcome(call(as_path(&path)))).is_some() as i64;
+    }
+    Ok(count.into())
+}
+
+/// The same, where a file may also be given by its handle.
+fn each_file_or_handle(
+    vm: &mut Vm,
+    files: &[Value],
+    builtin: Builtin,
+    call: impl Fn(File) -> io::Result<()>,
+) -> Result<Value> {
+    let mut count = 0;
+    for file in files {
+        let result = match vm.as_fetched_handle(file)? {
+            Some(target) => Some(call(File::Open(target.any_descriptor().unwrap_or(-1)))),
+            None => vm.to_path(file, builtin.name)?.map(|path| call(File::Named(&path))),
+        };
+        count += result.and_then(|result| vm.outcome(result)).is_some() as i64;
+    }
+    Ok(count.into())
+}
+
+/// Calls with an old name and a new one, and returns 1 or 0.
+fn two_names(
+    vm: &mut Vm,
+    arguments: &[Value],
+    builtin: Builtin,
+    call: fn(&Path, &Path) -> io::Result<()>,
+) -> Result<Value> {
+    let Some(old) = vm.to_path(arguments.at(0), builtin.name)? else { return Ok(0.into()) };
+    each_file(vm, arguments.rest(1), builtin, |new| call(as_path(&old), new))
 }

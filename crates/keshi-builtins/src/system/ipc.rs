@@ -35,6 +35,38 @@ pub(crate) fn shmctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
     control(vm, segment, arguments.rest(1), Builtin::Shmctl)
 }
 
+pub(crate) fn msgsnd(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (id, message, flags) =
+        (vm.to_int(arguments.at(0))? as i32, vm.to_bytes(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
+    if message.len() < ipc::MESSAGE_HEADER {
+        return Err(vm.error("Arg too short for msgsnd"));
+    }
+    finish(vm, ipc::send(id, message.bytes(), flags))
+}
+
+pub(crate) fn msgrcv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (id, kind, flags) =
+        (vm.to_int(arguments.at(0))? as i32, vm.to_int(arguments.at(3))?, vm.to_int(arguments.at(4))? as i32);
+    let size = u32::try_from(vm.to_int(arguments.at(2))?).map_err(|_| errno::error(errno::EINVAL));
+    finish_reading(vm, arguments.at(1), size.and_then(|size| ipc::receive(id, size, kind, flags)))
+}
+
+pub(crate) fn semop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (id, operations) = (vm.to_int(arguments.at(0))? as i32, vm.to_bytes(arguments.at(1))?);
+    finish(vm, ipc::operate(id, operations.bytes()))
+}
+
+pub(crate) fn shmread(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (id, offset, length) = span(vm, arguments)?;
+    finish_reading(vm, arguments.at(1), ipc::read_segment(id, offset, length))
+}
+
+pub(crate) fn shmwrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let ((id, offset, length), bytes) = (span(vm, arguments)?, vm.to_bytes(arguments.at(1))?);
+    finish(vm, ipc::write_segment(id, offset, length, bytes.bytes()))
+}
+
+/// The identifier that `call` finds or makes from the arguments.
 fn get(vm: &mut Vm, arguments: &[Value], call: fn([i64; 3]) -> io::Result<i32>) -> Result<Value> {
     let mut numbers = [0; 3];
     for (number, argument) in numbers.iter_mut().zip(arguments) {
@@ -73,22 +105,6 @@ fn finish<T>(vm: &mut Vm, result: io::Result<T>) -> Result<Value> {
     vm.poll().map(|()| i64::from(is_done).into())
 }
 
-pub(crate) fn msgsnd(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (id, message, flags) =
-        (vm.to_int(arguments.at(0))? as i32, vm.to_bytes(arguments.at(1))?, vm.to_int(arguments.at(2))? as i32);
-    if message.len() < ipc::MESSAGE_HEADER {
-        return Err(vm.error("Arg too short for msgsnd"));
-    }
-    finish(vm, ipc::send(id, message.bytes(), flags))
-}
-
-pub(crate) fn msgrcv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (id, kind, flags) =
-        (vm.to_int(arguments.at(0))? as i32, vm.to_int(arguments.at(3))?, vm.to_int(arguments.at(4))? as i32);
-    let size = u32::try_from(vm.to_int(arguments.at(2))?).map_err(|_| errno::error(errno::EINVAL));
-    finish_reading(vm, arguments.at(1), size.and_then(|size| ipc::receive(id, size, kind, flags)))
-}
-
 fn finish_reading(vm: &mut Vm, variable: &Value, result: io::Result<Vec<u8>>) -> Result<Value> {
     if let Ok(bytes) = &result {
         vm.assign(variable, bytes[..].into())?;
@@ -96,22 +112,7 @@ fn finish_reading(vm: &mut Vm, variable: &Value, result: io::Result<Vec<u8>>) ->
     finish(vm, result)
 }
 
-pub(crate) fn semop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (id, operations) = (vm.to_int(arguments.at(0))? as i32, vm.to_bytes(arguments.at(1))?);
-    finish(vm, ipc::operate(id, operations.bytes()))
-}
-
 /// The segment, offset and length of `shmread` and `shmwrite`.
 fn span(vm: &mut Vm, arguments: &[Value]) -> Result<(i32, usize, usize)> {
     Ok((vm.to_int(arguments.at(0))? as i32, vm.to_int(arguments.at(2))? as usize, vm.to_int(arguments.at(3))? as usize))
-}
-
-pub(crate) fn shmread(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (id, offset, length) = span(vm, arguments)?;
-    finish_reading(vm, arguments.at(1), ipc::read_segment(id, offset, length))
-}
-
-pub(crate) fn shmwrite(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let ((id, offset, length), bytes) = (span(vm, arguments)?, vm.to_bytes(arguments.at(1))?);
-    finish(vm, ipc::write_segment(id, offset, length, bytes.bytes()))
 }

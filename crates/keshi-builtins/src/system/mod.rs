@@ -1,4 +1,4 @@
-//! The functions of the operating system: files by name, processes, the clock and the user databases.
+//! The functions of the operating system: files by name, processes, System V IPC, the clock and the user databases.
 
 pub(crate) mod databases;
 pub(crate) mod directories;

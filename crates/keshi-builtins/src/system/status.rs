@@ -5,15 +5,89 @@ use keshi_os::file::{File, O_RDONLY, Timespec};
 use keshi_os::identity::{self, Role};
 use keshi_os::status::{FileType, Permission, S_ISGID, S_ISUID, S_ISVTX, Status, check_access};
 use keshi_os::{descriptor, errno};
+use keshi_runtime::io::Stream;
 use keshi_runtime::{Ptr, Scalar, Value};
 use keshi_text::utf8;
-use keshi_vm::io::Target;
-use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
+use keshi_vm::io::{Target, weak};
+use keshi_vm::{Arguments, Category, Context, Extension, LIST, Result, Vm, as_glob};
 use std::borrow::Cow;
 use std::ffi::CString;
 
 /// The bit of `$^H` that `use filetest 'access'` sets.
 const ACCESS_HINT: u32 = 0x40_0000;
+
+pub(crate) fn stat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    stat_list(vm, arguments.at(0), false, false, context)
+}
+
+pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    stat_list(vm, arguments.at(0), true, false, context)
+}
+
+/// Takes the test's letter, its operand, and whether that is the result of another test on which it is stacked.
+pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (letter, mut subject) = (vm.to_int(arguments.at(0))? as u8, arguments.at(1).clone());
+    let inquiry = Inquiry::Test(letter);
+    let operation = inquiry.name();
+    if arguments.at(2).plain_truth() {
+        if !vm.is_true(&subject)? {
+            return Ok(subject);
+        }
+        subject = Some(vm.extension::<LastStatus>().object.take())
+            .filter(Value::is_defined)
+            .unwrap_or(Value::Glob(vm.globs.topic.clone()));
+    }
+    if vm.is_overloaded(&subject)
+        && let Some(result) = vm.overloaded_call("-X", &subject, operation[1..].into(), Context::Scalar)?
+    {
+        vm.extension::<LastStatus>().object = subject;
+        return Ok(result);
+    }
+    if letter != b'l' {
+        vm.fetch_referred_glob(&subject)?;
+    }
+    if matches!(letter, b'T' | b'B') {
+        let block = first_block(vm, subject, inquiry, &operation)?;
+        return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
+    } else if letter == b't' {
+        let number = match as_glob(subject.clone()) {
+            Some(glob) => Target::of(glob).descriptor().map(|file| file.number()),
+            None => {
+                let name = vm.to_text(&subject)?;
+                let file = vm.find_glob(&vm.qualify(&name)).and_then(|glob| Target::of(glob).descriptor());
+                file.map(|file| file.number()).or(name.parse().ok().filter(|_| name.starts_with(char::is_numeric)))
+            }
+        };
+        let Some(number) = number else { return Ok(vm.fail_with(errno::EBADF)) };
+        return Ok(vm.outcome(descriptor::check_terminal(number)).is_some().into());
+    }
+    if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
+        return ask_access(vm, &subject, letter, &operation);
+    }
+
+    let Some(status) = examine(vm, &subject, inquiry, &operation)? else { return Ok(Value::Undef) };
+    Ok(Value::from(match letter {
+        b'z' => status.size == 0,
+        b's' => return Ok(status.size.into()),
+        b'f' => status.is(FileType::RegularFile),
+        b'd' => status.is(FileType::Directory),
+        b'l' => status.is(FileType::Symlink),
+        b'p' => status.is(FileType::Fifo),
+        b'S' => status.is(FileType::Socket),
+        b'b' => status.is(FileType::BlockDevice),
+        b'c' => status.is(FileType::CharacterDevice),
+        b'u' => status.mode & S_ISUID != 0,
+        b'g' => status.mode & S_ISGID != 0,
+        b'k' => status.mode & S_ISVTX != 0,
+        b'o' => status.user == identity::user(Role::Effective),
+        b'O' => status.user == identity::user(Role::Real),
+        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
+        b'A' => return age(vm, status.accessed),
+        b'C' => return age(vm, status.changed),
+        b'M' => return age(vm, status.modified),
+        _ => true,
+    }))
+}
 
 /// What the handle `_` remembers.
 #[derive(Default)]
@@ -29,18 +103,10 @@ struct LastStatus {
 
 keshi_runtime::holders! { LastStatus { handle, object } }
 
-impl keshi_vm::Extension for LastStatus {
+impl Extension for LastStatus {
     fn forget_process(&mut self) {
         *self = LastStatus::default();
     }
-}
-
-pub(crate) fn stat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    stat_list(vm, arguments.at(0), false, false, context)
-}
-
-pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    stat_list(vm, arguments.at(0), true, false, context)
 }
 
 /// What asks for a file's status.
@@ -109,8 +175,7 @@ fn examine(vm: &mut Vm, subject: &Value, inquiry: Inquiry, operation: &str) -> R
     if is_lstat {
         vm.warn(Category::Io, format!("lstat() on filehandle{}", target.spaced_name()))?;
     }
-    let handle =
-        target.glob.clone().map(Value::GlobRef).or(target.io.clone().map(Value::IoRef)).map(keshi_vm::io::weak);
+    let handle = target.glob.clone().map(Value::GlobRef).or(target.io.clone().map(Value::IoRef)).map(weak);
     *vm.extension() = LastStatus { handle, ..LastStatus::default() };
     let descriptor = target.any_descriptor();
     if descriptor.is_none() {
@@ -136,70 +201,6 @@ pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, 
         vm.push(if precisely { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
     }
     vm.list([it.block_size, it.blocks])
-}
-
-pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (letter, mut subject) = (vm.to_int(arguments.at(0))? as u8, arguments.at(1).clone());
-    let inquiry = Inquiry::Test(letter);
-    let operation = inquiry.name();
-    if arguments.at(2).plain_truth() {
-        if !vm.is_true(&subject)? {
-            return Ok(subject);
-        }
-        subject = Some(vm.extension::<LastStatus>().object.take())
-            .filter(Value::is_defined)
-            .unwrap_or(Value::Glob(vm.globs.topic.clone()));
-    }
-    if vm.is_overloaded(&subject)
-        && let Some(result) = vm.overloaded_call("-X", &subject, operation[1..].into(), Context::Scalar)?
-    {
-        vm.extension::<LastStatus>().object = subject;
-        return Ok(result);
-    }
-    if letter != b'l' {
-        vm.fetch_referred_glob(&subject)?;
-    }
-    if matches!(letter, b'T' | b'B') {
-        let block = first_block(vm, subject, inquiry, &operation)?;
-        return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
-    } else if letter == b't' {
-        let number = match keshi_vm::as_glob(subject.clone()) {
-            Some(glob) => Target::of(glob).descriptor().map(|file| file.number()),
-            None => {
-                let name = vm.to_text(&subject)?;
-                let file = vm.find_glob(&vm.qualify(&name)).and_then(|glob| Target::of(glob).descriptor());
-                file.map(|file| file.number()).or(name.parse().ok().filter(|_| name.starts_with(char::is_numeric)))
-            }
-        };
-        let Some(number) = number else { return Ok(vm.fail_with(errno::EBADF)) };
-        return Ok(vm.outcome(descriptor::check_terminal(number)).is_some().into());
-    }
-    if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
-        return ask_access(vm, &subject, letter, &operation);
-    }
-
-    let Some(status) = examine(vm, &subject, inquiry, &operation)? else { return Ok(Value::Undef) };
-    Ok(Value::from(match letter {
-        b'z' => status.size == 0,
-        b's' => return Ok(status.size.into()),
-        b'f' => status.is(FileType::RegularFile),
-        b'd' => status.is(FileType::Directory),
-        b'l' => status.is(FileType::Symlink),
-        b'p' => status.is(FileType::Fifo),
-        b'S' => status.is(FileType::Socket),
-        b'b' => status.is(FileType::BlockDevice),
-        b'c' => status.is(FileType::CharacterDevice),
-        b'u' => status.mode & S_ISUID != 0,
-        b'g' => status.mode & S_ISGID != 0,
-        b'k' => status.mode & S_ISVTX != 0,
-        b'o' => status.user == identity::user(Role::Effective),
-        b'O' => status.user == identity::user(Role::Real),
-        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
-        b'A' => return age(vm, status.accessed),
-        b'C' => return age(vm, status.changed),
-        b'M' => return age(vm, status.modified),
-        _ => true,
-    }))
 }
 
 /// In days, when the program started.
@@ -250,9 +251,7 @@ fn first_block(vm: &mut Vm, mut subject: Value, inquiry: Inquiry, operation: &st
     }
     if let Some(target) = vm.as_handle(&subject).filter(|target| is_again || target.glob.is_some()) {
         let Some(status) = examine(vm, &subject, inquiry, operation)? else { return Ok(None) };
-        let start = |stream: &mut keshi_runtime::io::Stream| {
-            stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect())
-        };
+        let start = |stream: &mut Stream| stream.peek().map(|_| stream.buffered().iter().copied().take(512).collect());
         return if is_directory(&status) { Ok(Some(vec![0])) } else { vm.use_stream(&target, start) };
     }
     let path = vm.to_path(&subject, operation)?;

@@ -1,7 +1,7 @@
-//! The clock and the calendar.
+//! The clock, the calendar, `sleep` and `alarm`.
 
 use keshi_ops::Builtin;
-use keshi_os::errno;
+use keshi_os::{errno, time};
 use keshi_runtime::Value;
 use keshi_runtime::calendar::Date;
 use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
@@ -9,6 +9,11 @@ use std::time::{Instant, SystemTime};
 
 pub(crate) fn time(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
     Ok(now().into())
+}
+
+pub(crate) fn times(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
+    let all = time::processor_times();
+    vm.list(all.into_iter().take(if context == Context::List { 4 } else { 1 }))
 }
 
 pub(crate) fn gmtime(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
@@ -19,15 +24,23 @@ pub(crate) fn localtime(vm: &mut Vm, arguments: &[Value], context: Context) -> R
     date(vm, arguments, context, Builtin::Localtime, Date::local)
 }
 
+pub(crate) fn sleep(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (seconds, start) =
+        (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, Builtin::Sleep))?, Instant::now());
+    time::sleep(seconds.unwrap_or(0));
+    let slept = start.elapsed().as_secs_f64().round() as i64;
+    vm.poll().map(|()| slept.into())
+}
+
+pub(crate) fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    Ok(seconds(vm, arguments.at(0), Builtin::Alarm)?.map(time::alarm).into())
+}
+
 fn now() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
 }
 
-pub(crate) fn times(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
-    let all = keshi_os::time::processor_times();
-    vm.list(all.into_iter().take(if context == Context::List { 4 } else { 1 }))
-}
-
+/// `gmtime` or `localtime`.
 fn date(
     vm: &mut Vm,
     arguments: &[Value],
@@ -60,16 +73,4 @@ fn seconds(vm: &mut Vm, value: &Value, builtin: Builtin) -> Result<Option<u32>> 
         vm.set_errno(errno::EINVAL);
     }
     Ok((seconds >= 0).then_some(seconds.min(u32::MAX.into()) as u32))
-}
-
-pub(crate) fn sleep(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (seconds, start) =
-        (arguments.first().map_or(Ok(Some(u32::MAX)), |value| seconds(vm, value, Builtin::Sleep))?, Instant::now());
-    keshi_os::time::sleep(seconds.unwrap_or(0));
-    let slept = start.elapsed().as_secs_f64().round() as i64;
-    vm.poll().map(|()| slept.into())
-}
-
-pub(crate) fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(seconds(vm, arguments.at(0), Builtin::Alarm)?.map(keshi_os::time::alarm).into())
 }

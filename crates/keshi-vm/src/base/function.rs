@@ -1,5 +1,6 @@
 //! What a sub's body is, and the routines that it is lowered to.
 
+use super::Builtin;
 use super::parts::{self, State};
 use crate::base::{Context, Result, Vm};
 use keshi_bytecode::Chunk;
@@ -13,7 +14,7 @@ use std::rc::Rc;
 pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
 
 /// The function for each [`crate::base::Builtin`].
-pub type Builtins = [NativeFunction; crate::base::Builtin::COUNT];
+pub type Builtins = [NativeFunction; Builtin::COUNT];
 
 /// It captures no Perl values, which no walk could find there.
 pub type NativeClosure = dyn Fn(&mut Vm, &[Value], Context) -> Result<Value>;
@@ -82,7 +83,7 @@ pub struct Unit {
     /// Variables that exist before their declarations run, because a named sub captures them, and those that an `eval`
     /// takes from outside. Each is a cell, an array reference or a hash reference.
     pub statics: RefCell<HashMap<VariableId, Value>>,
-    pub source: crate::base::SourceText,
+    pub source: SourceText,
 }
 
 impl Unit {

@@ -9,7 +9,7 @@ pub struct Options {
     pub is_tracing: bool,
     /// `-W` and `-X`: all warnings on or off, whatever the pragmas say.
     pub forced_warnings: Option<bool>,
-    pub taint_mode: Option<crate::base::TaintMode>,
+    pub taint_mode: Option<TaintMode>,
     pub embedded_library: Option<EmbeddedLibrary>,
     /// The directories of the machine's own Perl library, if that is what the program runs on.
     pub borrowed_library: Vec<Vec<u8>>,

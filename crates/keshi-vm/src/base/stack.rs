@@ -2,6 +2,7 @@
 //!
 //! Each reserves far more address space than it will use. The kernel supplies pages as they are first touched.
 
+use super::{Result, Unwind};
 use crate::base::Vm;
 use keshi_os::memory::{self, Mapping};
 use keshi_runtime::{Value, out_of_memory};
@@ -118,14 +119,14 @@ impl Vm {
 
     /// Dies if the native stack is nearly full. Recursive native code calls this.
     #[inline(always)]
-    pub fn check_depth(&mut self) -> crate::base::Result<()> {
+    pub fn check_depth(&mut self) -> Result<()> {
         let here = std::mem::MaybeUninit::<u8>::uninit();
         if (here.as_ptr() as usize) < self.native_limit { Err(self.too_deep()) } else { Ok(()) }
     }
 
     #[cold]
-    pub(crate) fn too_deep(&mut self) -> Box<crate::base::Unwind> {
-        Box::new(crate::base::Unwind::Die(format!("Out of memory in deep recursion{}", self.location()).into()))
+    pub(crate) fn too_deep(&mut self) -> Box<Unwind> {
+        Box::new(Unwind::Die(format!("Out of memory in deep recursion{}", self.location()).into()))
     }
 }
 

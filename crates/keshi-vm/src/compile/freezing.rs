@@ -1,7 +1,7 @@
 //! The interpreter's part in freezing a program: letting go of the builder's process, and taking up a new one.
 
 use super::program::Program;
-use crate::base::{Body, Context, SourceText, Stack, Vm};
+use crate::base::{Body, Context, EMBEDDED_DIRECTORY, SourceText, Stack, Vm};
 use crate::io::Pack;
 use keshi_runtime::{Code, HashSet, Io, Ptr, Scalar, Str, Value};
 use std::ffi::OsString;
@@ -76,9 +76,7 @@ impl Vm {
         let (directories, loaded) = (inc.array(), inc.hash());
         let is_used = |directory: &[u8]| {
             let is_inside = |path: Value| path.read().plain_str().bytes().starts_with(directory);
-            directory == crate::base::EMBEDDED_DIRECTORY.as_bytes()
-                || pack.has(directory)
-                || loaded.iter().any(|it| is_inside(it.1))
+            directory == EMBEDDED_DIRECTORY.as_bytes() || pack.has(directory) || loaded.iter().any(|it| is_inside(it.1))
         };
         let mut entries = directories.to_vec();
         entries.retain(|entry| entry.as_str().is_none_or(|directory| is_used(directory.bytes())));

@@ -2,7 +2,10 @@
 
 use super::hints::SavedHints;
 use super::{Purpose, program};
-use crate::base::{Body, Category, Context, Place, Result, Unit, Unwind, Vm, text_to_str, to_opaque};
+use crate::base::{
+    Body, Category, Context, Place, Result, Unit, Unwind, Vm, from_opaque, inlined, new_variable, text_to_str,
+    to_opaque,
+};
 use crate::report::Definition;
 use keshi_runtime::glob::imported;
 use keshi_runtime::{Code, Detail, Glob, Number, Ptr, Str, Value, flag};
@@ -37,9 +40,7 @@ fn owned(place: host::Place) -> Place {
 fn sub_info(code: &Code) -> SubInfo {
     let description = code.description();
     let constant = match Body::of(code).as_deref() {
-        Some(Body::Constant { values, is_list: false }) => {
-            values.first().map(|value| crate::base::inlined(&description, value))
-        }
+        Some(Body::Constant { values, is_list: false }) => values.first().map(|value| inlined(&description, value)),
         _ => None,
     };
     let is_core =
@@ -90,7 +91,7 @@ fn constant_value(sub: &Sub) -> Option<Value> {
         Kind::Unsigned(number) => Some((*number).into()),
         Kind::Float(number) => Some(Value::Float(*number)),
         Kind::String(text) => Some(text_to_str(text).into()),
-        Kind::Constant(value) => Some(crate::base::from_opaque(value)),
+        Kind::Constant(value) => Some(from_opaque(value)),
         _ => None,
     }
 }
@@ -216,11 +217,11 @@ impl Host for VmHost<'_> {
     }
 
     fn truth(&self, constant: &Opaque) -> Option<bool> {
-        Some(crate::base::from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
+        Some(from_opaque(constant)).filter(|value| !value.is_blessed()).map(|value| value.plain_truth())
     }
 
     fn literal_of(&self, constant: &Opaque) -> Option<Option<Literal>> {
-        Some(Some(match crate::base::from_opaque(constant).read() {
+        Some(Some(match from_opaque(constant).read() {
             Value::Undef => return Some(None),
             Value::Int(number) => Literal::Integer(number),
             Value::Float(number) => Literal::Float(number),
@@ -251,7 +252,7 @@ impl Host for VmHost<'_> {
     }
 
     fn overloaded_truth(&mut self, constant: &Opaque) -> Option<bool> {
-        let object = Some(crate::base::from_opaque(constant)).filter(Value::is_blessed)?;
+        let object = Some(from_opaque(constant)).filter(Value::is_blessed)?;
         self.vm.catch(|vm| vm.is_true(&object)).ok()?.ok()
     }
 
@@ -324,7 +325,7 @@ impl Host for VmHost<'_> {
     fn define_lexical_sub(&mut self, variable: keshi_syntax::tree::VariableId, sub: Rc<Sub>) {
         let code = self.vm.instantiate(sub, &self.unit);
         let mut statics = self.unit.statics.borrow_mut();
-        if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| crate::base::new_variable(Sigil::Code)) {
+        if let Value::Cell(cell) = statics.entry(variable).or_insert_with(|| new_variable(Sigil::Code)) {
             cell.set(code.into());
         }
     }

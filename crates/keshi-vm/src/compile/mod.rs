@@ -26,7 +26,7 @@ pub use session::{Declarations, Session};
 pub use signatures::{signature_check, signature_named};
 
 use crate::base::parts::{self, Part};
-use crate::base::{Builtin, Context, Place, Result, Unit, Vm, text_to_str};
+use crate::base::{Builtin, Context, Place, Result, Unit, Unwind, Vm, from_opaque, text_to_str};
 use crate::io::Direction;
 use crate::report::Definition;
 use crate::symbols::Localized;
@@ -87,7 +87,7 @@ impl keshi_runtime::Holder for Compiler {
         self.pragma_globs.visit(walk);
         self.kept_hints.visit(walk);
         self.lone_globs.values().for_each(|(glob, _)| glob.visit(walk));
-        self.snapshot.hint_hash.as_ref().map(crate::base::from_opaque).visit(walk);
+        self.snapshot.hint_hash.as_ref().map(from_opaque).visit(walk);
     }
 }
 
@@ -166,7 +166,7 @@ impl Vm {
             (Err(errors), failure) => {
                 let (mut message, last_file) = (text_to_str(&errors.messages), Str::from_bytes(&errors.site.file));
                 match (errors.cause, failure.map(|unwind| *unwind)) {
-                    (_, Some(crate::base::Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
+                    (_, Some(Unwind::Die(exception))) => message.push(&self.to_str(&exception)?),
                     (_, Some(other)) => return Err(Box::new(other)),
                     (Cause::Errors, _) if kind != SourceKind::Program => {}
                     (Cause::Errors | Cause::Syntax, _) if origin.only_checks => {

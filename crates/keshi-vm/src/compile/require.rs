@@ -1,7 +1,7 @@
 //! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
 
 use super::{Origin, Purpose};
-use crate::base::{Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Vm};
+use crate::base::{Body, Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Vm, as_glob};
 use crate::symbols::Localized;
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
@@ -167,11 +167,11 @@ impl Vm {
         let Some(package) = self.find_package(&file.text().trim_end_matches(".pm").replace('/', "::")) else { return };
         for (name, entry) in package.stash.iter() {
             let Value::Glob(glob) = entry.read() else { continue };
-            let is_from_file = |body: &crate::base::Body| match body {
-                crate::base::Body::Perl(function) => function.sub.site.file.ends_with(file.bytes()),
+            let is_from_file = |body: &Body| match body {
+                Body::Perl(function) => function.sub.site.file.ends_with(file.bytes()),
                 _ => false,
             };
-            if glob.code().is_some_and(|code| crate::base::Body::with(&code, is_from_file)) {
+            if glob.code().is_some_and(|code| Body::with(&code, is_from_file)) {
                 glob.replace_code(None);
             }
             match name.bytes() {
@@ -404,8 +404,7 @@ impl Vm {
             results => results?,
         };
         let mut results = results.into_iter().peekable();
-        let is_handle =
-            |value: &Value| crate::base::as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
+        let is_handle = |value: &Value| as_glob(value.clone()).is_some() || matches!(value, Value::IoRef(_));
         let prefix = results.next_if(|value| matches!(value, Value::ScalarRef(_)) && !is_handle(value));
         let handle = results.next_if(is_handle);
         let generator = if let Some(Value::CodeRef(code)) = results.next() { Some(code) } else { None };

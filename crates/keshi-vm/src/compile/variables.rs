@@ -1,6 +1,6 @@
 //! The special variables that describe the interpreter and its process. See perlvar.
 
-use crate::base::{Result, Vm};
+use crate::base::{Result, TaintMode, Vm};
 use crate::magic::ScalarMagic;
 use keshi_runtime::{Array, Detail, Glob, Hash, Number, Scalar, Str, Value, flag};
 use keshi_syntax::version;
@@ -109,9 +109,7 @@ fn install(vm: &mut Vm, glob: &Glob, name: &str) {
             std::env::consts::OS.into()
         }
         "\x18" => std::env::current_exe().ok().map(|path| Str::from_bytes(path.as_os_str().as_bytes())).into(),
-        "\x14AINT" => {
-            vm.options.taint_mode.map_or(0, |mode| if mode == crate::base::TaintMode::Die { 1 } else { -1 }).into()
-        }
+        "\x14AINT" => vm.options.taint_mode.map_or(0, |mode| if mode == TaintMode::Die { 1 } else { -1 }).into(),
         ";" => "\x1c".into(),
         "\"" => " ".into(),
         "\x03" | "\x04" | "\x10" | "\x15NICODE" => Value::Int(0),

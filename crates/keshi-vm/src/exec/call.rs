@@ -3,7 +3,7 @@
 //! Arguments lie on the list stack for the whole call. A variable is passed as a pointer to its slot, and gets a cell
 //! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
 
-use crate::base::{Body, Category, Context, Frame, LIST, Result, Routine, Slot, Unwind, Vm};
+use crate::base::{Body, Builtin, Category, Context, Frame, LIST, Result, Routine, Slot, Unwind, Vm};
 use crate::magic::Creation;
 use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::SubKind;
@@ -48,7 +48,7 @@ impl Vm {
     }
 
     /// Calls a built-in function for one value.
-    pub fn call_builtin(&mut self, function: crate::base::Builtin, arguments: &[Value]) -> Result<Value> {
+    pub fn call_builtin(&mut self, function: Builtin, arguments: &[Value]) -> Result<Value> {
         let function = self.builtins[function as usize];
         self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
     }

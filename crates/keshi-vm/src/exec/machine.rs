@@ -4,7 +4,7 @@
 //! take over from the other at any instruction.
 
 use crate::base::parts::{self, Part};
-use crate::base::{Frame, JitMode, Mark, Result, Routine, Slot, Unwind, Vm, Window};
+use crate::base::{Body, Context, Frame, JitMode, Mark, Result, Routine, Slot, Unwind, Vm, Window};
 use crate::exec::ops::{self, Flow, IntoFlow};
 use keshi_bytecode::{Instruction, Label, Op, Operand, for_each_instruction, seen};
 use keshi_runtime::Value;
@@ -224,12 +224,12 @@ pub unsafe extern "C" fn assign(
 
 /// Whether the glob's sub, if it has one by now, is written in Perl.
 pub fn is_perl_sub(glob: &keshi_runtime::Glob) -> bool {
-    glob.code().is_none_or(|code| crate::base::Body::with(&code, |body| matches!(body, crate::base::Body::Perl(_))))
+    glob.code().is_none_or(|code| Body::with(&code, |body| matches!(body, Body::Perl(_))))
 }
 
 /// What a call of the code in this context runs, if that is known by now.
-pub fn routine_of(code: &keshi_runtime::Code, context: crate::base::Context) -> Option<std::rc::Rc<Routine>> {
-    let crate::base::Body::Perl(function) = &*crate::base::Body::of(code)? else { return None };
+pub fn routine_of(code: &keshi_runtime::Code, context: Context) -> Option<std::rc::Rc<Routine>> {
+    let Body::Perl(function) = &*Body::of(code)? else { return None };
     function.routines[context as usize].get().cloned()
 }
 

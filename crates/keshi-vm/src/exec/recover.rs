@@ -1,6 +1,6 @@
 //! Finding where an exception or a far jump lands, and undoing the regions on the way.
 
-use crate::base::{Builtin, CallKind, Category, Result, Unwind, Vm, Window};
+use crate::base::{Builtin, CallKind, Category, Frame, Result, Unwind, Vm, Window};
 use crate::exec::ops;
 use keshi_bytecode::{Chunk, GotoTarget, Instruction, Label, Region, RegionKind};
 use keshi_runtime::{Str, Value};
@@ -28,7 +28,7 @@ fn regions_left(chunk: &Chunk, index: usize) -> usize {
 }
 
 /// False if the frame is waiting for code that it did not call itself, such as a tie's method or a `sort` routine.
-fn lets_jumps_through(frame: &crate::base::Frame) -> bool {
+fn lets_jumps_through(frame: &Frame) -> bool {
     use keshi_bytecode::Instruction::*;
     frame.routine().is_none_or(|routine| match routine.chunk.code[frame.index()].instruction {
         Native { function, .. } => matches!(function, Builtin::DoFile | Builtin::Require | Builtin::Write),
@@ -37,7 +37,7 @@ fn lets_jumps_through(frame: &crate::base::Frame) -> bool {
 }
 
 /// Whether the label is in a `defer` block of the frame's sub.
-fn defers_label(frame: &crate::base::Frame, name: &str) -> bool {
+fn defers_label(frame: &Frame, name: &str) -> bool {
     use keshi_syntax::tree::{Kind, Node};
     let Some(sub) = frame.routine().map(|routine| &routine.sub) else { return false };
     let has_label = |node: &Node| {
@@ -50,7 +50,7 @@ fn defers_label(frame: &crate::base::Frame, name: &str) -> bool {
     })
 }
 
-pub(crate) fn is_sorting(frame: &crate::base::Frame) -> bool {
+pub(crate) fn is_sorting(frame: &Frame) -> bool {
     frame.routine().is_some_and(|routine| {
         matches!(
             routine.sub.node(routine.chunk.origins[frame.index()].node).kind,

@@ -4,7 +4,7 @@
 //! relay's driver is an object from `PerlIO/Relay.pm`, which is called only while no stream is borrowed.
 
 use super::Target;
-use crate::base::{Category, Context, Result, Vm};
+use crate::base::{Category, Context, Result, Unwind, Vm, from_opaque};
 use keshi_os::errno;
 use keshi_runtime::encoding::Encoding;
 use keshi_runtime::io::{Access, LayerName, Stream, parse_layers};
@@ -56,7 +56,7 @@ impl Vm {
         self.set_error(error);
         self.set_errno(errno);
         match (self.files.layer_loading.take(), result?) {
-            (Some(true), Err(exception)) => Err(Box::new(crate::base::Unwind::Die(exception))),
+            (Some(true), Err(exception)) => Err(Box::new(Unwind::Die(exception))),
             (_, result) => Ok(result.is_ok()),
         }
     }
@@ -117,7 +117,7 @@ impl Vm {
 
     /// What `use open` has asked for in the running statement.
     pub(crate) fn default_layers(&mut self, for_output: bool) -> Result<Vec<LayerName>> {
-        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::base::from_opaque);
+        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(from_opaque);
         let Some(Value::HashRef(hints)) = hints else { return Ok(Vec::new()) };
         let Some(layers) = hints.get_named(if for_output { "open>" } else { "open<" }) else { return Ok(Vec::new()) };
         Ok(self.layers(layers.plain_str().bytes())?.unwrap_or_default())

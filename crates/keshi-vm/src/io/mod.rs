@@ -14,9 +14,10 @@ mod pack;
 mod variables;
 
 use crate::base::parts::{self, Part};
-use crate::base::{Builtin, Category, Context, Result, Vm};
+use crate::base::{Builtin, Category, Context, Result, Vm, as_glob};
+use crate::magic::Tie;
 use keshi_os::errno;
-use keshi_runtime::io::{Access, Descriptor, Stream};
+use keshi_runtime::io::{Access, Descriptor, LayerName, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
 use std::ffi::CString;
@@ -43,7 +44,7 @@ pub(crate) struct Files {
     /// Whether a layer's module is being loaded, and then whether that has needed the module itself.
     layer_loading: Option<bool>,
     /// What `PERLIO` puts in place of the usual layers of a file.
-    base_layers: Vec<keshi_runtime::io::LayerName>,
+    base_layers: Vec<LayerName>,
     /// The handle to select again when each `<>` that edits in place has ended.
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
@@ -166,6 +167,7 @@ pub enum Direction {
     Output,
 }
 
+/// A scalar that holds the reference weakly.
 pub fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
     holder.weaken();
@@ -213,7 +215,7 @@ impl Vm {
         Ok(self.find_glob(&self.qualify(&name)).map_or(Target { glob: None, io: None }, Target::of))
     }
 
-    /// The handle, if the value is one without being a name. Nothing is overloaded.
+    /// [`Vm::as_handle`], after [`Vm::fetch_referred_glob`].
     pub fn as_fetched_handle(&mut self, value: &Value) -> Result<Option<Target>> {
         self.fetch_referred_glob(value).map(|()| self.as_handle(value))
     }
@@ -230,12 +232,12 @@ impl Vm {
     pub fn as_handle(&mut self, value: &Value) -> Option<Target> {
         match value {
             Value::IoRef(io) => Some(Target { glob: None, io: Some(io.clone()) }),
-            _ => crate::base::as_glob(value.clone()).map(Target::of),
+            _ => as_glob(value.clone()).map(Target::of),
         }
     }
 
     #[inline]
-    pub fn handle_tie(&self, target: &Target) -> Option<Rc<dyn crate::magic::Tie>> {
+    pub fn handle_tie(&self, target: &Target) -> Option<Rc<dyn Tie>> {
         self.tie_of(target.io.as_ref().filter(|io| io.has(flag::MAGIC))?)
     }
 
@@ -356,7 +358,7 @@ impl Vm {
         }
     }
 
-    /// `patiently` on a stream, which a signal handler may close. Issues the warnings of its layers.
+    /// Tries again after each signal, whose handler may close the stream. Issues the warnings of its layers.
     pub fn use_stream<T>(
         &mut self,
         target: &Target,
@@ -462,14 +464,7 @@ impl Vm {
         let Some(tie) = self.handle_tie(target) else { return Ok(None) };
         self.scalar_result(|vm| tie.call(vm, method, arguments, Context::Scalar)).map(Some)
     }
-}
 
-/// How many system calls report success: a number that is true even when it is zero.
-pub fn true_number(number: i64) -> Value {
-    if number == 0 { "0 but true".into() } else { number.into() }
-}
-
-impl Vm {
     /// A file name for the system. One with a NUL inside gives a warning, `ENOENT` and `None`.
     pub fn to_path(&mut self, value: &Value, operation: &str) -> Result<Option<CString>> {
         self.system_name(value, "pathname", operation)
@@ -500,4 +495,9 @@ impl Vm {
         self.set_errno(errno);
         Ok(())
     }
+}
+
+/// How many system calls report success: a number that is true even when it is zero.
+pub fn true_number(number: i64) -> Value {
+    if number == 0 { "0 but true".into() } else { number.into() }
 }

@@ -1,7 +1,7 @@
 //! Writing characters to a handle, and messages to `STDERR`.
 
 use super::Target;
-use crate::base::{Builtin, Category, Result, Vm};
+use crate::base::{Builtin, Category, Result, Unwind, Vm};
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -28,15 +28,6 @@ impl Vm {
             _ => return None,
         };
         stream.append([text.bytes(), ending])
-    }
-
-    #[inline]
-    pub fn write_value(&mut self, target: &Target, value: &Value, operation: &str) -> Result<bool> {
-        match value {
-            Value::Str(text) => self.write_text(target, text, operation),
-            Value::Int(number) => self.write_bytes(target, itoa::Buffer::new().format(*number).as_bytes()),
-            _ => self.to_str(value).and_then(|text| self.write_text(target, &text, operation)),
-        }
     }
 
     /// Writes characters in the form that the handle takes.
@@ -99,26 +90,13 @@ impl Vm {
         self.poll().map(|()| is_written)
     }
 
-    /// Flushes if the handle asks for that after each statement.
-    #[inline]
-    pub fn end_output(&mut self, target: &Target) -> Result<bool> {
-        let handle = target.io.as_ref().map(|io| io.handle.borrow());
-        if handle.is_some_and(|handle| handle.flushes_always()) {
-            let is_flushed = self.use_stream(target, |stream| stream.flush_openly(Stream::flush_output))?.is_some();
-            return Ok(self.ask_driver(target, "flush", &[])?.is_none_or(|result| result.plain_truth()) && is_flushed);
-        }
-        Ok(true)
-    }
-
     /// Writes a message to `STDERR`.
     pub fn write_error(&mut self, text: &Str) -> Result<()> {
         let target = Target::of(self.glob("STDERR"));
         // What the tie's own method has to say goes to the real handle.
         if self.handle_tie(&target).is_some() && !std::mem::replace(&mut self.files.is_in_error_tie, true) {
             let result = match self.ask_tie(&target, "PRINT", &[text.clone().into()]).map_err(|unwind| *unwind) {
-                Err(crate::base::Unwind::Die(exception)) if self.frame.is_null() => {
-                    self.write_error(&exception.plain_str())
-                }
+                Err(Unwind::Die(exception)) if self.frame.is_null() => self.write_error(&exception.plain_str()),
                 result => result.map(drop).map_err(Box::new),
             };
             self.files.is_in_error_tie = false;

@@ -1,5 +1,6 @@
 //! The files that a frozen program carries.
 
+use crate::base::Vm;
 use keshi_os::errno;
 use keshi_os::status::{S_IFDIR, S_IFREG, Status};
 use keshi_runtime::io::Descriptor;
@@ -115,7 +116,7 @@ impl Packed {
     }
 }
 
-impl crate::base::Vm {
+impl Vm {
     pub(crate) fn use_pack(&mut self, pack: Pack) {
         self.files.pack = Some(pack);
     }

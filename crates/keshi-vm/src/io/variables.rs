@@ -1,6 +1,6 @@
 //! The special variables of handles and errors.
 
-use crate::base::{Context, Result, Vm};
+use crate::base::{Builtin, Context, Result, Vm, as_glob};
 use crate::magic::{ScalarMagic, Tie};
 use keshi_runtime::io::{FormatName, Handle, Stream};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Str, Value};
@@ -137,7 +137,7 @@ impl ScalarMagic for LineNumber {
 
     fn restore(&self, vm: &mut Vm, scalar: &Scalar, saved: Value) -> Result<()> {
         let Value::ArrayRef(saved) = saved else { return Ok(()) };
-        vm.note_read(crate::base::as_glob(saved.slot(0)).as_ref());
+        vm.note_read(as_glob(saved.slot(0)).as_ref());
         scalar.replace(saved.slot(1));
         Ok(())
     }
@@ -181,7 +181,7 @@ impl Tie for ErrorNames {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         if vm.find_glob("Errno::TIEHASH").and_then(|glob| glob.code()).is_none() {
             let (errno, error) = (vm.errno(), vm.globs.error.scalar().get());
-            vm.call_builtin(crate::base::Builtin::Require, &["Errno.pm".into()])?;
+            vm.call_builtin(Builtin::Require, &["Errno.pm".into()])?;
             vm.set_error(error);
             vm.set_errno(errno);
         }

@@ -6,8 +6,8 @@ mod containers;
 
 pub use containers::Creation;
 
-use crate::base::{Context, Result, Vm, as_glob};
-use keshi_runtime::{Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
+use crate::base::{Context, Result, Unwind, Vm, as_glob};
+use keshi_runtime::{Hash, Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
 use std::rc::Rc;
 
 pub trait ScalarMagic: Holder {
@@ -57,7 +57,7 @@ pub trait Tie: Holder {
     }
 
     /// The plain hash that holds the entries, if this only changes how keys are read.
-    fn contents(&self) -> Option<Ptr<keshi_runtime::Hash>> {
+    fn contents(&self) -> Option<Ptr<Hash>> {
         None
     }
 }
@@ -207,13 +207,31 @@ impl Vm {
         if object.has(flag::READ_ONLY) { Err(self.read_only()) } else { Ok(()) }
     }
 
-    pub fn read_only(&mut self) -> Box<crate::base::Unwind> {
+    pub fn read_only(&mut self) -> Box<Unwind> {
         self.error("Modification of a read-only value attempted")
+    }
+
+    /// Ties what `variable` refers to, with no call of a constructor.
+    pub fn tie_to_object(&mut self, variable: &Value, object: Value) -> Result<()> {
+        let Some(variable) = variable.referent() else { return Ok(()) };
+        self.check_writable(variable)?;
+        let holder = Scalar::new(object.clone());
+        let own_handle = as_glob(object.clone()).and_then(|glob| glob.io());
+        let addresses = [object.referent().map(|object| object.address()), own_handle.map(|io| io.address())];
+        if addresses.contains(&Some(variable.address())) {
+            holder.weaken();
+        }
+        if object.is_blessed() {
+            self.add_tie(variable, TiedObject(holder))
+        } else {
+            variable.set_magic(None)
+        }
+        Ok(())
     }
 }
 
-/// The object is in a scalar of its own, which is weak if a variable is tied to itself.
-struct TiedObject(keshi_runtime::Ptr<Scalar>);
+/// What `tie` makes. The object is in a scalar of its own, which is weak if a variable is tied to itself.
+struct TiedObject(Ptr<Scalar>);
 
 keshi_runtime::holders! { TiedObject { 0 } }
 
@@ -224,30 +242,5 @@ impl Tie for TiedObject {
 
     fn object(&self) -> Value {
         self.0.get()
-    }
-}
-
-impl Vm {
-    /// Ties what `variable` refers to, with no call of a constructor.
-    pub fn tie_to_object(&mut self, variable: &Value, object: Value) -> Result<()> {
-        let Some(variable) = variable.referent() else { return Ok(()) };
-        self.check_writable(variable)?;
-        let holder = Scalar::new(object.clone());
-        let own_handle = as_glob(object.clone()).and_then(|glob| glob.io());
-        if object
-            .referent()
-            .map(|object| object.address())
-            .into_iter()
-            .chain(own_handle.map(|io| io.address()))
-            .any(|address| address == variable.address())
-        {
-            holder.weaken();
-        }
-        if object.is_blessed() {
-            self.add_tie(variable, TiedObject(holder))
-        } else {
-            variable.set_magic(None)
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The run-time half of the `class` feature. An object is an opaque array of references to its fields.
 
-use crate::base::{Body, Category, Context, Result, Unit, Vm};
+use crate::base::{Body, Category, Context, Place, Result, Unit, Vm};
 use keshi_runtime::{Array, Code, Hash, Package, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::host::ClassEvent;
 use keshi_syntax::tree::{LogicalOp, Sigil};
@@ -150,7 +150,7 @@ impl Vm {
                 && let Some((_, code)) = &field.default
                 && let Some(Body::Perl(function)) = Body::of(code).as_deref()
             {
-                let place = crate::base::Place { site: function.sub.site.clone(), line: function.sub.line };
+                let place = Place { site: function.sub.site.clone(), line: function.sub.line };
                 self.with_frame(place, None, Context::Void, |vm| {
                     vm.warn(Category::Misc, "Odd number of elements in hash field initialization")
                 })?;

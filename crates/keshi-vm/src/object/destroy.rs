@@ -1,6 +1,6 @@
 //! Running destructors.
 
-use crate::base::{Context, Result, Vm};
+use crate::base::{Body, Context, Result, Vm};
 use keshi_runtime::{Code, Package, Ptr, Value, flag};
 use keshi_syntax::tree::Kind;
 
@@ -11,14 +11,14 @@ impl Vm {
             None => self.find_method(class, "AUTOLOAD")?,
             found => found,
         };
-        let does_nothing = |body: &crate::base::Body| match body {
-            crate::base::Body::Perl(function) => {
+        let does_nothing = |body: &Body| match body {
+            Body::Perl(function) => {
                 let body = &function.sub.node(function.sub.body).kind;
                 matches!(body, Kind::Block(statements) if statements.is_empty())
             }
-            body => matches!(body, crate::base::Body::Constant { .. }),
+            body => matches!(body, Body::Constant { .. }),
         };
-        let destructor = destructor.filter(|code| code.is_defined() && !crate::base::Body::with(code, does_nothing));
+        let destructor = destructor.filter(|code| code.is_defined() && !Body::with(code, does_nothing));
         if destructor.is_none() {
             class.no_destructor_at.set(self.world.generation.get());
         }

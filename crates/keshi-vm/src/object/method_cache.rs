@@ -1,7 +1,7 @@
 //! What one method call remembers of the classes that it has met.
 
-use crate::base::Vm;
 use crate::base::parts::{self, Part};
+use crate::base::{Routine, Vm};
 use keshi_runtime::{Code, Package, Ptr, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
@@ -150,7 +150,7 @@ impl keshi_runtime::Holder for Invocant {
 
 keshi_runtime::holders! { MethodCache { entries } }
 
-impl crate::base::Routine {
+impl Routine {
     /// That of the method call whose note is `index`.
     pub fn method_cache(&self, index: u32) -> &MethodCache {
         &self.methods[index as usize]

@@ -1,6 +1,6 @@
 //! Classes: blessing, inheritance and finding methods.
 
-use crate::base::{Builtin, Category, Context, Result, Vm};
+use crate::base::{Body, Builtin, Category, Context, Result, Vm, as_glob};
 use crate::object::method_cache::enlist;
 use keshi_runtime::{ClassCache, Code, Glob, Package, Ptr, Value, flag};
 use std::cell::RefMut;
@@ -157,7 +157,7 @@ impl Vm {
         let problem = match invocant {
             Value::Undef => "on an undefined value",
             _ if invocant.is_reference() || matches!(invocant, Value::Glob(_)) => {
-                match crate::base::as_glob(invocant.clone()).and_then(|glob| glob.io()) {
+                match as_glob(invocant.clone()).and_then(|glob| glob.io()) {
                     Some(io) => return Ok(Ok(io.class().unwrap_or_else(|| self.package("IO::File")))),
                     None if invocant.is_reference() => "on unblessed reference",
                     None => "without a package or object reference",
@@ -240,7 +240,7 @@ impl Vm {
                 return Ok((self.autoloader(&home, &description.name.to_string(), 0)?.unwrap_or(stub), false));
             }
             None if matches!(name, "import" | "unimport") => {
-                let nothing = crate::base::Body::Constant { values: Vec::new(), is_list: true };
+                let nothing = Body::Constant { values: Vec::new(), is_list: true };
                 return Ok((self.new_code("UNIVERSAL::import", nothing), false));
             }
             None => {}

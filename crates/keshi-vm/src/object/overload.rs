@@ -1,6 +1,7 @@
 //! Operator overloading, with the rules of the `overload` manual for deriving one operator from another.
 
-use crate::base::{BinaryOp, Context, Result, Vm, Window};
+use crate::base::origin::slot_behind;
+use crate::base::{BinaryOp, Context, Result, Vm, Window, from_opaque};
 use keshi_bytecode::{Field, Function, Instruction, Op, Operand};
 use keshi_runtime::{Code, Package, Ptr, Scalar, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -68,7 +69,7 @@ impl Vm {
     #[inline]
     pub(crate) fn ignores_overload(&self, operator: Option<&str>) -> bool {
         self.has_hint(hint::NO_OVERLOADING) && {
-            let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::base::from_opaque);
+            let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(from_opaque);
             let listed = if let Some(Value::HashRef(hints)) = hints { hints.get_named("overloading") } else { None };
             listed.is_none_or(|listed| listed.plain_str().text().split(' ').any(|name| Some(name) == operator))
         }
@@ -191,7 +192,7 @@ impl Vm {
         let at = self.window()?;
         let slot = |operand: Operand| {
             if operand.is_temporary() && !matches!(at.raw(operand), Value::Cell(_)) {
-                crate::base::origin::slot_behind(at, operand)
+                slot_behind(at, operand)
             } else {
                 Some(at.slot(operand))
             }

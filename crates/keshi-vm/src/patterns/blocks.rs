@@ -4,7 +4,7 @@
 
 use super::matching::set_position_in;
 use super::{CustomPattern, Lease, Modifiers, Pattern, Program};
-use crate::base::{Context, Frame, Result, Unwind, Vm};
+use crate::base::{Category, Context, Frame, Result, Unwind, Vm, Window};
 use keshi_regex::{Host, Input, Matcher, Progress, Regex, Stop};
 use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
 use std::rc::Rc;
@@ -45,7 +45,7 @@ impl Vm {
             return None;
         };
         // SAFETY: the innermost frame is running its routine, and outlives this call.
-        let Value::Cell(cell) = unsafe { crate::base::Window::new(self.frame) }.raw(subject).clone() else {
+        let Value::Cell(cell) = unsafe { Window::new(self.frame) }.raw(subject).clone() else {
             return None;
         };
         Some(self.position_holder(&cell)).filter(|cell| !cell.has(keshi_runtime::flag::MAGIC))
@@ -118,7 +118,7 @@ impl Runner<'_> {
         let pattern = match Pattern::of(&value) {
             Some(pattern) => pattern,
             None if !value.is_defined() => {
-                self.vm.warn(crate::base::Category::Uninitialized, "Use of uninitialized value")?;
+                self.vm.warn(Category::Uninitialized, "Use of uninitialized value")?;
                 self.vm.compile_pattern(Str::default(), Modifiers::default())?
             }
             None => {

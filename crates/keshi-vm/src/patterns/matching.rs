@@ -2,7 +2,7 @@
 
 use super::blocks::Runner;
 use super::{Found, Pattern, Program, Record, Site};
-use crate::base::{Result, Vm};
+use crate::base::{Category, Result, Unwind, Vm};
 use keshi_regex::{Captures, Input, UNSET, Verdict};
 use keshi_runtime::{Position, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
@@ -154,7 +154,7 @@ impl Vm {
         if let Some(code) = regex.take_non_unicode() {
             let message =
                 format!("Matched non-Unicode code point 0x{code:04X} against Unicode property; may not be portable");
-            self.warn(crate::base::Category::NonUnicode, message)?;
+            self.warn(Category::NonUnicode, message)?;
         }
         if regex.has_verbs() || !regex.is_self_contained() && matcher.last_name().is_some() {
             let name =
@@ -176,7 +176,7 @@ impl Vm {
     }
 
     #[cold]
-    pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<crate::base::Unwind> {
+    pub(super) fn stopped(&mut self, stop: keshi_regex::Stop) -> Box<Unwind> {
         self.error(if let keshi_regex::Stop::Error(message) = stop { message } else { "Pattern match interrupted" })
     }
 
@@ -405,7 +405,7 @@ pub(crate) fn resume(subject: &Str, position: Position) -> Input<'_> {
 /// The host of a pattern that runs no code: it only lets signal handlers in.
 struct Poller<'a> {
     vm: &'a mut Vm,
-    failure: Option<Box<crate::base::Unwind>>,
+    failure: Option<Box<Unwind>>,
 }
 
 impl keshi_regex::Host for Poller<'_> {

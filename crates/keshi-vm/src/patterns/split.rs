@@ -1,7 +1,7 @@
 //! `split`.
 
 use super::{Modifiers, Pattern, Site};
-use crate::base::{Result, Vm};
+use crate::base::{Mark, Result, Vm};
 use keshi_regex::{Flags, Input, text, unicode};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
@@ -12,7 +12,7 @@ use wide::u8x16;
 impl Vm {
     /// Pushes the fields. `\G` stays at `position` throughout.
     pub(crate) fn split(&mut self, site: &Site, subject: &Str, position: usize, limit: i64) -> Result<()> {
-        let (pattern, mark) = (self.site_pattern(site)?, crate::base::Mark::top(self));
+        let (pattern, mark) = (self.site_pattern(site)?, Mark::top(self));
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
         let regex = pattern.regex().filter(|regex| regex.code_blocks().is_empty() && !regex.is_provisional());
         if site.is_space.get() {

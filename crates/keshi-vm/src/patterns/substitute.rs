@@ -6,7 +6,7 @@
 
 use super::matching::{LONG_SUBJECT, after, resume, set_position_in};
 use super::{Pattern, Site};
-use crate::base::{Result, Vm};
+use crate::base::{Category, Result, Vm};
 use keshi_bytecode::TemplatePart;
 use keshi_regex::Input;
 use keshi_runtime::{Detail, Position, Ptr, Scalar, Str, Value, flag};
@@ -103,7 +103,7 @@ impl Vm {
     #[cold]
     fn warn_of_unset_group(&mut self, group: u32, is_joined: bool) -> Result<()> {
         let operation = if is_joined { "concatenation (.) or string" } else { "substitution (s///)" };
-        self.warn(crate::base::Category::Uninitialized, format!("Use of uninitialized value ${group} in {operation}"))
+        self.warn(Category::Uninitialized, format!("Use of uninitialized value ${group} in {operation}"))
     }
 
     /// The state for the bytecode to hold, if there is a match.

@@ -3,7 +3,7 @@
 //! Assigning to a real id alone also gives up the saved id. A list assignment keeps that, and sets the real and the
 //! effective id in one call, so that they can be swapped and swapped back.
 
-use crate::base::{Result, Vm};
+use crate::base::{Result, Vm, as_glob, from_opaque};
 use crate::magic::ScalarMagic;
 use keshi_os::identity::{self, Role, SAME};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Value};
@@ -98,9 +98,7 @@ fn listed_ids(vm: &mut Vm) -> [bool; 4] {
         (NodeId(id) == here || target == here || items.contains(&here)).then_some(items)
     });
     let scalar = |node: &NodeId| match sub.node(*node).kind {
-        Kind::Global(Sigil::Scalar, symbol) => {
-            crate::base::as_glob(crate::base::from_opaque(&sub.symbol(symbol).glob))?.existing_scalar()
-        }
+        Kind::Global(Sigil::Scalar, symbol) => as_glob(from_opaque(&sub.symbol(symbol).glob))?.existing_scalar(),
         _ => None,
     };
     let scalars: Vec<_> = named.iter().flatten().filter_map(scalar).collect();

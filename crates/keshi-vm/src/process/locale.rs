@@ -2,7 +2,7 @@
 //!
 //! The C library has one locale for the whole process, which is taken from the environment when first needed.
 
-use crate::base::Vm;
+use crate::base::{Vm, from_opaque};
 use keshi_os::locale::{self, LC_ALL, LC_COLLATE, LC_MESSAGES, LC_NUMERIC};
 use keshi_runtime::{Number, Str, Value, number};
 use keshi_syntax::pragmas::hint;
@@ -62,7 +62,7 @@ impl Vm {
     #[cold]
     fn locale_covers(&self, category: i32) -> bool {
         self.load_locale();
-        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(crate::base::from_opaque);
+        let hints = self.pragmas().and_then(|pragmas| pragmas.hint_hash.as_ref()).map(from_opaque);
         let bits = if let Some(Value::HashRef(hints)) = hints { hints.get_named("locale") } else { None };
         bits.map(|bits| bits.plain_number().to_int()).is_none_or(|bits| bits == 0 || bits & 2 << category != 0)
     }

@@ -5,7 +5,7 @@
 //! handler if `SA_RESTART` asks for that, and its mask holds for as long as it runs.
 
 use super::environment::Mirror;
-use crate::base::{Arguments, Category, Context, Result, Vm};
+use crate::base::{Arguments, Category, Context, Options, Result, Vm};
 use keshi_os::delivery::{self, Arrival, Disposition};
 use keshi_os::signal::{
     SA_NODEFER, SA_RESTART, SA_SIGINFO, SIG_BLOCK, SIG_SETMASK, SIG_UNBLOCK, SIGCHLD, SIGFPE, SIGKILL, SIGSTOP, bit,
@@ -140,7 +140,7 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
     Ok(handler)
 }
 
-impl crate::base::Options {
+impl Options {
     fn has_immediate_signals(&self) -> bool {
         !self.has_own_environment && std::env::var_os("PERL_SIGNALS").is_some_and(|kind| kind == "unsafe")
     }

@@ -11,8 +11,8 @@ pub(crate) use uninitialized::operands;
 pub use {caller::*, provenance::*};
 
 use crate::base::parts::{self, Part};
-use crate::base::{Category, Context, Frame, Result, Unwind, Vm};
-use keshi_runtime::{Str, Value};
+use crate::base::{CallKind, Category, Context, Frame, Result, Unwind, Vm};
+use keshi_runtime::{Scalar, Str, Value, flag};
 use keshi_syntax::tree::Kind;
 use std::fmt::Display;
 
@@ -157,8 +157,8 @@ impl Vm {
     /// Sets `$@`.
     pub fn set_error(&mut self, exception: Value) {
         let error = self.globs.error.scalar();
-        if error.has(keshi_runtime::flag::READ_ONLY | keshi_runtime::flag::MAGIC) {
-            self.globs.error.replace_scalar(Some(keshi_runtime::Scalar::new(exception)));
+        if error.has(flag::READ_ONLY | flag::MAGIC) {
+            self.globs.error.replace_scalar(Some(Scalar::new(exception)));
         } else {
             error.set(exception);
         }
@@ -166,7 +166,7 @@ impl Vm {
 
     /// Runs `work` as an `eval` block would, but leaves `$@` alone. The inner error is what it died with.
     pub fn catch<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<std::result::Result<T, Value>> {
-        match self.with_frame(self.place(), Some(crate::base::CallKind::EvalBlock), Context::Void, work) {
+        match self.with_frame(self.place(), Some(CallKind::EvalBlock), Context::Void, work) {
             Ok(result) => Ok(Ok(result)),
             Err(unwind) => match *unwind {
                 Unwind::Die(exception) => Ok(Err(exception)),
@@ -178,9 +178,7 @@ impl Vm {
     pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {
         self.error(format!("{what} is not implemented in Keshi"))
     }
-}
 
-impl Vm {
     /// [`Vm::location`] as a Perl string.
     pub fn location_text(&mut self) -> Str {
         let mut text = Str::from(self.location());
@@ -193,9 +191,7 @@ impl Vm {
         let place = self.caller(0).map_or_else(|| self.place(), |caller| caller.place);
         self.with_frame(place, None, Context::Void, |vm| vm.error(message))
     }
-}
 
-impl Vm {
     /// Dies unless there are `counts` arguments. `usage` is the sub's name with its parameters.
     #[inline]
     pub fn check_usage(

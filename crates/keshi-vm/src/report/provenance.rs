@@ -1,6 +1,6 @@
 //! Where running code came from: its source text, and the main program's definitions. Introspection builds on this.
 
-use crate::base::{CallKind, Frame, SourceText, Vm};
+use crate::base::{CallKind, EMBEDDED_DIRECTORY, Frame, SourceText, Vm};
 use keshi_runtime::{Code, Ptr};
 use keshi_syntax::host::Use;
 use keshi_syntax::pragmas::Pragmas;
@@ -92,7 +92,7 @@ impl Vm {
 
     pub(crate) fn note_throw(&mut self) {
         // What Carp or another embedded module throws, it throws for its caller.
-        let is_own = |excerpt: &Excerpt| !excerpt.site.file.starts_with(crate::base::EMBEDDED_DIRECTORY.as_bytes());
+        let is_own = |excerpt: &Excerpt| !excerpt.site.file.starts_with(EMBEDDED_DIRECTORY.as_bytes());
         let thrown = self.frames().filter_map(|frame| frame.excerpt_at(frame.index())).find(is_own);
         self.reports.provenance.last_throw = thrown;
         self.reports.provenance.explanation = self.explanation_with_calls();

@@ -1,7 +1,7 @@
 //! Assigning to globs, and to the entries of stashes.
 
 use super::is_structural;
-use crate::base::{Body, Category, Result, Vm};
+use crate::base::{Body, Category, Result, Vm, is_glob_itself};
 use crate::symbols::Undo;
 use keshi_runtime::glob::{Slot, Slots, imported};
 use keshi_runtime::{Code, Glob, Ptr, Value, flag};
@@ -21,7 +21,7 @@ impl Vm {
         let is_local = glob.is_introduced.take();
         let (new, kinds) = match value {
             Value::ScalarRef(scalar) => match scalar.get() {
-                other @ Value::Glob(_) if !crate::base::is_glob_itself(&scalar) => {
+                other @ Value::Glob(_) if !is_glob_itself(&scalar) => {
                     return self.assign_glob(glob, other);
                 }
                 _ => (Slot::Scalar(Some(scalar)), imported::SCALAR),

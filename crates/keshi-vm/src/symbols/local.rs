@@ -4,7 +4,7 @@
 //! Undoing can run Perl code, so an entry is popped before it is applied.
 
 use crate::base::parts::{self, Part};
-use crate::base::{Result, Vm};
+use crate::base::{Context, Result, Slot, Vm};
 use crate::magic::Creation;
 use crate::symbols::is_structural;
 use keshi_runtime::glob::Slots;
@@ -37,7 +37,7 @@ pub(crate) enum Undo {
     /// A variable that is freed at this point.
     Keep(Value),
     /// An array that `map` or `grep` goes through, the register that holds it, and whether an outer one does too.
-    Walk(Ptr<Array>, crate::base::Slot, bool),
+    Walk(Ptr<Array>, Slot, bool),
 }
 
 impl Part for parts::UndoLog {
@@ -133,7 +133,7 @@ impl Vm {
             Undo::Keep(variable) => drop(variable),
             Undo::Walk(array, _, was_walked) => array.set_flag_to(flag::WALKED, was_walked && array.has(flag::WALKED)),
             Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents),
-            Undo::Block(code) => return self.call_block(&code, crate::base::Context::Void).map(drop),
+            Undo::Block(code) => return self.call_block(&code, Context::Void).map(drop),
         }
         Ok(())
     }

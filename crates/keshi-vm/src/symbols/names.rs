@@ -1,6 +1,6 @@
 //! What stashes and subs are called once they have been moved, deleted or undefined.
 
-use crate::base::{Result, Vm};
+use crate::base::{Result, Vm, as_glob};
 use keshi_runtime::{Code, Glob, Hash, HashMap, Package, Ptr, Stash, Str};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ impl Vm {
         let mut waiting = VecDeque::from([(String::new(), main)]);
         while let Some((path, outer)) = waiting.pop_front() {
             for (key, entry) in outer.stash.iter().filter(|(key, _)| super::names_stash(key)) {
-                let hash = crate::base::as_glob(entry.read()).and_then(|glob| glob.existing_hash());
+                let hash = as_glob(entry.read()).and_then(|glob| glob.existing_hash());
                 if let Some(inner) = hash.filter(|hash| seen.insert(hash.address())).and_then(|it| it.stash_package()) {
                     let path = format!("{path}{key}");
                     found.push((path.strip_suffix("::").unwrap_or(&path).into(), inner.clone()));

@@ -2,7 +2,8 @@
 
 use crate::base::{Category, Result, Vm};
 use keshi_runtime::string::UTF8;
-use keshi_runtime::{Detail, Number, Scalar, Str, Value};
+use keshi_runtime::tag::CELL;
+use keshi_runtime::{Detail, Number, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_text::walk;
 
@@ -66,21 +67,6 @@ impl Vm {
         }
     }
 
-    /// Where infinity is refused, perl lets a string pass that does not begin by naming it, such as `1e999`, until the
-    /// string has been used as a number.
-    #[inline]
-    pub fn number_for_integer(&mut self, value: &Value) -> Result<Number> {
-        let is_name = |text: &[u8]| {
-            text.contains(&b'#') || text.iter().find(|byte| !b"+-".contains(byte)).is_some_and(u8::is_ascii_alphabetic)
-        };
-        Ok(match (self.to_number(value)?, value) {
-            (Number::Float(number), Value::Str(text)) if number.is_infinite() && !is_name(text.bytes()) => {
-                Number::Float(f64::MAX.copysign(number))
-            }
-            (number, _) => number,
-        })
-    }
-
     /// Also tells whether the value was wholly a number.
     #[inline(never)]
     pub(crate) fn convert_to_number(&mut self, value: &Value) -> Result<(Number, bool)> {
@@ -135,7 +121,7 @@ impl Vm {
 
     #[inline]
     pub fn is_true(&mut self, value: &Value) -> Result<bool> {
-        if value.tag() < keshi_runtime::tag::CELL { Ok(value.plain_truth()) } else { self.convert_to_truth(value) }
+        if value.tag() < CELL { Ok(value.plain_truth()) } else { self.convert_to_truth(value) }
     }
 
     #[inline(never)]
@@ -145,6 +131,32 @@ impl Vm {
             _ => self.overloaded_conversion("bool", value)?,
         };
         converted.map_or(Ok(true), |converted| self.is_true(&converted))
+    }
+
+    /// Like [`Vm::to_str`], but under `use bytes` each byte is a character.
+    #[inline]
+    pub fn to_characters(&mut self, value: &Value) -> Result<Str> {
+        self.to_str(value).map(|text| self.as_characters(text))
+    }
+
+    /// The same, for a value that is not needed afterwards.
+    #[inline]
+    pub(crate) fn take_characters(&mut self, value: Value) -> Result<Str> {
+        if let Value::Str(text) = value { Ok(self.as_characters(text)) } else { self.to_characters(&value) }
+    }
+
+    /// The same, for what is a string already.
+    #[inline]
+    pub fn as_characters(&self, mut text: Str) -> Str {
+        if text.is_utf8() && self.has_hint(hint::BYTES) {
+            text.set_utf8(false);
+        }
+        text
+    }
+
+    /// The cell of an argument that is passed for changing.
+    pub fn modifiable<'a>(&mut self, argument: &'a Value) -> Result<&'a Ptr<Scalar>> {
+        if let Value::Cell(cell) = argument { Ok(cell) } else { Err(self.read_only()) }
     }
 }
 
@@ -174,33 +186,6 @@ pub(crate) fn excerpt(text: &Str) -> String {
         }
     }
     shown
-}
-
-impl Vm {
-    /// Like [`Vm::to_str`], but under `use bytes` each byte is a character.
-    #[inline]
-    pub fn to_characters(&mut self, value: &Value) -> Result<Str> {
-        self.to_str(value).map(|text| self.as_characters(text))
-    }
-
-    /// The same, for a value that is not needed afterwards.
-    #[inline]
-    pub(crate) fn take_characters(&mut self, value: Value) -> Result<Str> {
-        if let Value::Str(text) = value { Ok(self.as_characters(text)) } else { self.to_characters(&value) }
-    }
-
-    #[inline]
-    pub fn as_characters(&self, mut text: Str) -> Str {
-        if text.is_utf8() && self.has_hint(hint::BYTES) {
-            text.set_utf8(false);
-        }
-        text
-    }
-
-    /// The cell of an argument that is passed for changing.
-    pub fn modifiable<'a>(&mut self, argument: &'a Value) -> Result<&'a keshi_runtime::Ptr<Scalar>> {
-        if let Value::Cell(cell) = argument { Ok(cell) } else { Err(self.read_only()) }
-    }
 }
 
 /// Whether the last character has fewer bytes than its first one announces.

@@ -7,6 +7,7 @@
 //! The opposite mark, [`Value::Stringified`], would slow the arithmetic on every integer that is ever printed. So it
 //! is left only once the program names a function that can see it.
 
+use crate::base::origin::slot_behind;
 use crate::base::{Builtin, Context, Result, Slot, Vm, Window, from_opaque, text_to_str};
 use keshi_bytecode::{Instruction, Mode, Operand};
 use keshi_runtime::{Number, Str, Value, flag, number};
@@ -43,7 +44,7 @@ pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
 
 #[inline(never)]
 fn numify_behind(at: Window, temporary: Operand, text: &Str) {
-    if let Some(slot) = crate::base::origin::slot_behind(at, temporary).and_then(Slot::writable)
+    if let Some(slot) = slot_behind(at, temporary).and_then(Slot::writable)
         && matches!(slot.peek(), Value::Str(held) if held.same(text))
         && let Value::Str(held) = slot.get().take()
     {
@@ -264,8 +265,7 @@ impl Vm {
     /// The plain variable or element that a built-in's argument was copied from.
     fn slot_of_argument(&self, argument: &Value) -> Option<Slot> {
         let (at, operand) = self.source_of(argument).filter(|(_, operand)| !operand.is_constant())?;
-        if operand.is_temporary() { crate::base::origin::slot_behind(at, operand)? } else { at.slot(operand) }
-            .writable()
+        if operand.is_temporary() { slot_behind(at, operand)? } else { at.slot(operand) }.writable()
     }
 
     /// Assigns to the variable behind a built-in's argument. False if there is none that is plain.

@@ -1,6 +1,6 @@
 //! What the operators mean, for any plain values. The instructions come here when their fast paths do not apply.
 
-use crate::base::{Category, Result, Vm};
+use crate::base::{Category, Context, Result, Vm};
 use crate::object::OperatorForm;
 use keshi_bytecode::{Function, Mode};
 use keshi_runtime::{Detail, Number, Str, Value, number, string};
@@ -258,7 +258,7 @@ impl Vm {
         if !object.is_blessed() {
             return Ok(Value::False);
         }
-        let result = self.call_method("isa", &[object.clone(), class.clone()], crate::base::Context::Scalar)?;
+        let result = self.call_method("isa", &[object.clone(), class.clone()], Context::Scalar)?;
         Ok(self.is_true(&result)?.into())
     }
 

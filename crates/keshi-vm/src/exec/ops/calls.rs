@@ -1,6 +1,8 @@
 //! Calls of subs, methods and built-in functions.
 
 use super::*;
+use crate::base::origin::{invocant_cell, invocant_slot};
+use crate::base::{Frame, Routine};
 use crate::magic::Creation;
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
@@ -160,7 +162,7 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
 /// What the method would return, if it only reads a field and that can run no code.
 #[inline(always)]
 fn accessed_field(code: &Code, invocant: &Value, context: Context) -> Option<Value> {
-    let routine = crate::base::Routine::of(code, context).filter(|routine| routine.is_accessor)?;
+    let routine = Routine::of(code, context).filter(|routine| routine.is_accessor)?;
     let read = &routine.chunk.code[1];
     let (Instruction::FieldGet { key, .. }, Value::HashRef(object)) = (read.instruction, invocant) else { return None };
     let key = routine.constants[key.index() as usize].as_str().filter(|_| !object.has(flag::SLOW_READ))?;
@@ -171,13 +173,7 @@ fn accessed_field(code: &Code, invocant: &Value, context: Context) -> Option<Val
 }
 
 /// Does for a call that machine code made what `enter` does once the callee has ended.
-pub(crate) fn end_direct_call(
-    vm: &mut Vm,
-    at: Window,
-    op: &Op,
-    callee: &crate::base::Frame,
-    outcome: Result<()>,
-) -> Result<()> {
+pub(crate) fn end_direct_call(vm: &mut Vm, at: Window, op: &Op, callee: &Frame, outcome: Result<()>) -> Result<()> {
     let (Instruction::Call { context, lvalue, dst, mark, .. }
     | Instruction::CallMethod { context, lvalue, dst, mark, .. }) = op.instruction
     else {
@@ -212,7 +208,7 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
     let (code, is_settled) = vm.resolve_method(&invocant, &name)?;
     if let Instruction::CallMethod { context, .. } = op.instruction
         && vm.changes_invocant(&code, context)?
-        && let Some(cell) = crate::base::origin::invocant_cell(at, &invocant)
+        && let Some(cell) = invocant_cell(at, &invocant)
     {
         start.values(vm)[0] = cell;
         return Ok(code);
@@ -225,7 +221,7 @@ fn look_up(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Re
 
 /// A reference to the element that holds the invocant of the running method call, if that is a glob.
 fn glob_holder(vm: &mut Vm, at: Window) -> Option<Value> {
-    let mut cell = crate::base::origin::invocant_slot(at)?.get().promote();
+    let mut cell = invocant_slot(at)?.get().promote();
     if let Some((container, key)) = vm.scalar_magic(&cell).and_then(|magic| magic.element()) {
         cell = vm.element_cell(&container, &key, Creation::OnAssignment).ok()?;
     }

@@ -1,7 +1,7 @@
 //! Jumps, loops and returns.
 
 use super::*;
-use crate::base::Unwind;
+use crate::base::{LIST, Unwind};
 use crate::magic::Creation;
 use keshi_runtime::{Array, Ptr, Scalar};
 use keshi_syntax::tree::{LoopOp, SubKind};
@@ -320,7 +320,7 @@ pub(crate) fn return_list(vm: &mut Vm, at: Window, _: &Op, mark: Operand, items:
         if at.routine().sub.is_lvalue && at.frame().lvalue() == keshi_bytecode::Lvalue::No {
             resolve_values(vm, base)?;
         }
-        at.result().init(crate::base::LIST);
+        at.result().init(LIST);
         at.clear(0, live);
         vm.poll()
     }

@@ -1,7 +1,7 @@
 //! Moving values, declaring variables, references, closures and dynamic scopes.
 
 use super::*;
-use crate::base::{Body, new_variable, weak_capture};
+use crate::base::{Body, as_glob, new_variable, strong_capture, weak_capture};
 use crate::symbols::{Localized, Undo};
 use keshi_bytecode::{Function, Instruction};
 use keshi_runtime::{Code, Scalar};
@@ -144,9 +144,7 @@ pub(crate) fn closure(vm: &mut Vm, at: Window, _: &Op, dst: Operand, index: u32)
         let captured = capture(at, *operand, variable.sigil);
         captures.push(match captured {
             _ if variable.origin == Origin::VisibleToEval => weak_capture(captured),
-            Value::ScalarRef(_) => {
-                crate::base::strong_capture(captured).unwrap_or_else(|| new_variable(variable.sigil))
-            }
+            Value::ScalarRef(_) => strong_capture(captured).unwrap_or_else(|| new_variable(variable.sigil)),
             _ => captured,
         });
     }
@@ -193,9 +191,7 @@ pub(crate) fn local_global(
     glob: Operand,
 ) -> Result<()> {
     let name = at.take(vm, glob.shared())?;
-    if (name.is_reference() && crate::base::as_glob(name.clone()).is_none())
-        || (!name.is_defined() && sigil != Sigil::Glob)
-    {
+    if (name.is_reference() && as_glob(name.clone()).is_none()) || (!name.is_defined() && sigil != Sigil::Glob) {
         return Err(vm.error("Can't localize through a reference"));
     }
     let glob = vm.dereference_glob(&name)?;
