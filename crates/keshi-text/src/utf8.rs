@@ -188,12 +188,12 @@ impl Iterator for Chars<'_> {
         let first = *self.bytes.first()?;
         let (mut code, mut length) = (first.into(), 1);
         if self.utf8 && first >= 0xc0 {
-            let needed = first.leading_ones() as usize;
+            let needed = sequence_length(first);
             let complete = || Some(gather(self.bytes, needed)).filter(|found| found.1 == needed);
             (code, length) = common(self.bytes).or_else(complete).unwrap_or((code, length));
         }
         self.bytes = &self.bytes[length..];
-        Some(code as u32)
+        Some(code.try_into().unwrap_or(u32::MAX))
     }
 }
 

@@ -176,10 +176,7 @@ impl Parser<'_> {
         };
         let (modifies, copies) = match &kind {
             Kind::Substitute { pattern, .. } => (true, pattern.modifiers.contains('r').then_some("s///r")),
-            Kind::Transliterate { table, .. } => {
-                let only_counts = (table.to.is_empty() || table.to == table.from) && !table.delete && !table.squeeze;
-                (!only_counts, table.returns_copy.then_some("tr///r"))
-            }
+            Kind::Transliterate { table, .. } => (!table.only_counts(), table.returns_copy.then_some("tr///r")),
             _ => (false, None),
         };
         if let Kind::Match { target, .. } | Kind::Substitute { target, .. } | Kind::Transliterate { target, .. } =

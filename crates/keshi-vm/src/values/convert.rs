@@ -5,7 +5,7 @@ use keshi_runtime::string::UTF8;
 use keshi_runtime::tag::CELL;
 use keshi_runtime::{Detail, Number, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
-use keshi_text::walk;
+use keshi_text::{utf8, walk};
 
 impl Vm {
     #[inline]
@@ -194,6 +194,6 @@ pub fn is_cut_short(text: &Str) -> bool {
     let bytes = text.bytes();
     text.is_utf8() && bytes.last().is_some_and(|last| *last >= 0x80) && {
         let last = &bytes[walk::previous_boundary(bytes, bytes.len(), UTF8)..];
-        last[0].leading_ones() as usize > last.len()
+        utf8::sequence_length(last[0]) > last.len()
     }
 }
