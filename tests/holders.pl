@@ -24,6 +24,7 @@ my %MAKERS = (
     'memory file' => sub { open my $file, '>', \my $text; $file },
     'layer'       => sub { open my $file, '<:via(Layer)', \'text'; $file },
     'B object'    => sub { B::svref_2object([[]]) },
+    'native sub'  => sub { my $code = eval 'sub { 42 }'; B::svref_2object($code)->ROOT; $code },
 );
 
 sub growth ($make) {

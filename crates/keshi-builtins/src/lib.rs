@@ -22,9 +22,9 @@ mod system;
 mod tie;
 
 pub use natives::mro::load_mro;
-pub use system::directories::{expand_pattern, glob_names};
+pub use system::directories::{Spaces, expand_pattern, glob_names};
 pub use system::files::set_file_times;
-pub use system::status::stat_list;
+pub use system::status::{Link, Precision, stat_list};
 
 use keshi_runtime::Value;
 use keshi_vm::{Builtins, Context, Result, Vm};

@@ -2,53 +2,93 @@
 
 use crate::objects::{self, OpHandle, View, op_object};
 use crate::ops::{Cop, PatternOp, Payload, Root, Tree, table};
-use crate::values;
+use crate::values::{self, Cv};
 use keshi_runtime::HashMap;
-use keshi_runtime::{Array, Code, Hash, Scalar, Str, Value};
+use keshi_runtime::{Array, Code, Hash, Holder, Scalar, Str, Value, Walk};
 use keshi_syntax::tree::{Origin, Sigil, Sub, SubKind};
-use keshi_vm::{Arguments, Body, Result, Unit, Vm, from_opaque};
+use keshi_vm::native::FromValue;
+use keshi_vm::{Body, Result, Unit, Vm, from_opaque, native};
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+/// An object of any class under `B::OP`.
+pub struct OpObject(pub Rc<OpHandle>);
+
+impl FromValue for OpObject {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<OpObject> {
+        objects::owned_by(vm, object, "B::OP").map(OpObject)
+    }
+}
+
 type Method = fn(&mut Vm, &OpHandle) -> Result<Value>;
 
-const METHODS: &[(&str, Method)] = &[
-    ("OP::name", |_, it| Ok(it.op().name().into())),
-    ("OP::desc", |_, it| Ok(table::entry(it.op().name()).description.into())),
-    ("OP::type", |_, it| Ok(number(table::entry(it.op().name()).number))),
-    ("OP::targ", |_, it| Ok(number(if it.op().is_null { it.op().entry.number } else { it.op().target }))),
-    ("OP::flags", |_, it| Ok(number(it.op().flags.into()))),
-    ("OP::private", |_, it| Ok(number(it.op().private.into()))),
-    ("OP::folded", |_, it| Ok(number(it.op().is_folded.into()))),
-    ("OP::next", |vm, it| op_object(vm, &it.view, it.op().next)),
-    ("OP::sibling", |vm, it| op_object(vm, &it.view, it.op().sibling)),
-    ("OP::parent", |vm, it| op_object(vm, &it.view, it.op().parent)),
-    ("UNOP::first", |vm, it| op_object(vm, &it.view, it.op().kids.first().copied())),
-    ("BINOP::last", |vm, it| op_object(vm, &it.view, it.op().kids.last().copied())),
-    ("LOGOP::other", |vm, it| op_object(vm, &it.view, it.op().other)),
-    ("LISTOP::children", |_, it| Ok(number(it.op().kids.len()))),
-    ("LOOP::redoop", |vm, it| loop_target(vm, it, 0)),
-    ("LOOP::nextop", |vm, it| loop_target(vm, it, 1)),
-    ("LOOP::lastop", |vm, it| loop_target(vm, it, 2)),
-    ("SVOP::sv", operand),
-    ("METHOP::meth_sv", operand),
-    ("PADOP::sv", operand),
-    ("PADOP::padix", |_, it| Ok(number(if let Payload::Glob(_, slot) = it.op().payload { slot } else { 0 }))),
-    ("PVOP::pv", text),
-    ("UNOP_AUX::string", text),
-    ("PMOP::precomp", |vm, it| Ok(pattern(vm, it)?.text.clone().into())),
-    ("PMOP::pmflags", |vm, it| Ok(pattern(vm, it)?.flags.into())),
-    ("PMOP::pmreplroot", |vm, it| pattern(vm, it).and_then(|pattern| op_object(vm, &it.view, pattern.replacement))),
-    ("PMOP::pmreplstart", |vm, it| op_object(vm, &it.view, it.op().other)),
-    ("COP::line", |vm, it| Ok(cop(vm, it)?.line.into())),
-    ("COP::file", |_, it| Ok(Str::from_bytes(&it.op().site.file).into())),
-    ("COP::stashpv", |_, it| Ok((*it.op().site.package).into())),
-    ("COP::stash", |vm, it| values::stash(vm, &it.op().site.package)),
-    ("COP::label", |vm, it| Ok(cop(vm, it)?.label.as_deref().into())),
-    ("COP::hints", |vm, it| Ok(cop(vm, it)?.hints.into())),
-    ("COP::cop_seq", |vm, it| Ok(cop(vm, it)?.sequence.into())),
-    ("COP::_warning_bits", |_, it| Ok(it.op().site.pragmas.warnings.0.as_deref().map(Str::from_bytes).into())),
-    ("COP::_hint_hash", |_, it| Ok(it.op().site.pragmas.hint_hash.as_ref().map(from_opaque).into())),
+struct Accessor(Method);
+
+keshi_runtime::holders! { Accessor {} }
+
+/// By class.
+const METHODS: &[(&str, &[(&str, Method)])] = &[
+    (
+        "B::OP",
+        &[
+            ("name", |_, it| Ok(it.op().name().into())),
+            ("desc", |_, it| Ok(table::entry(it.op().name()).description.into())),
+            ("type", |_, it| Ok(number(table::entry(it.op().name()).number))),
+            ("targ", |_, it| Ok(number(if it.op().is_null { it.op().entry.number } else { it.op().target }))),
+            ("flags", |_, it| Ok(number(it.op().flags.into()))),
+            ("private", |_, it| Ok(number(it.op().private.into()))),
+            ("folded", |_, it| Ok(number(it.op().is_folded.into()))),
+            ("next", |vm, it| op_object(vm, &it.view, it.op().next)),
+            ("sibling", |vm, it| op_object(vm, &it.view, it.op().sibling)),
+            ("parent", |vm, it| op_object(vm, &it.view, it.op().parent)),
+        ],
+    ),
+    ("B::UNOP", &[("first", |vm, it| op_object(vm, &it.view, it.op().kids.first().copied()))]),
+    ("B::BINOP", &[("last", |vm, it| op_object(vm, &it.view, it.op().kids.last().copied()))]),
+    ("B::LOGOP", &[("other", |vm, it| op_object(vm, &it.view, it.op().other))]),
+    ("B::LISTOP", &[("children", |_, it| Ok(number(it.op().kids.len())))]),
+    (
+        "B::LOOP",
+        &[
+            ("redoop", |vm, it| loop_target(vm, it, 0)),
+            ("nextop", |vm, it| loop_target(vm, it, 1)),
+            ("lastop", |vm, it| loop_target(vm, it, 2)),
+        ],
+    ),
+    ("B::SVOP", &[("sv", operand)]),
+    ("B::METHOP", &[("meth_sv", operand)]),
+    (
+        "B::PADOP",
+        &[
+            ("sv", operand),
+            ("padix", |_, it| Ok(number(if let Payload::Glob(_, slot) = it.op().payload { slot } else { 0 }))),
+        ],
+    ),
+    ("B::PVOP", &[("pv", text)]),
+    ("B::UNOP_AUX", &[("string", text)]),
+    (
+        "B::PMOP",
+        &[
+            ("precomp", |vm, it| Ok(pattern(vm, it)?.text.clone().into())),
+            ("pmflags", |vm, it| Ok(pattern(vm, it)?.flags.into())),
+            ("pmreplroot", |vm, it| pattern(vm, it).and_then(|pattern| op_object(vm, &it.view, pattern.replacement))),
+            ("pmreplstart", |vm, it| op_object(vm, &it.view, it.op().other)),
+        ],
+    ),
+    (
+        "B::COP",
+        &[
+            ("line", |vm, it| Ok(cop(vm, it)?.line.into())),
+            ("file", |_, it| Ok(Str::from_bytes(&it.op().site.file).into())),
+            ("stashpv", |_, it| Ok((*it.op().site.package).into())),
+            ("stash", |vm, it| values::stash(vm, &it.op().site.package)),
+            ("label", |vm, it| Ok(cop(vm, it)?.label.as_deref().into())),
+            ("hints", |vm, it| Ok(cop(vm, it)?.hints.into())),
+            ("cop_seq", |vm, it| Ok(cop(vm, it)?.sequence.into())),
+            ("_warning_bits", |_, it| Ok(it.op().site.pragmas.warnings.0.as_deref().map(Str::from_bytes).into())),
+            ("_hint_hash", |_, it| Ok(it.op().site.pragmas.hint_hash.as_ref().map(from_opaque).into())),
+        ],
+    ),
 ];
 
 /// Each sub's ops are made once, so that two objects for one op have one address.
@@ -57,7 +97,21 @@ struct Trees(RefCell<HashMap<*const Sub, Made>>);
 
 type Made = (Weak<Sub>, Rc<Tree>);
 
+impl Holder for Trees {
+    fn visit(&self, walk: &mut Walk) {
+        self.0.try_borrow().iter().flat_map(|trees| trees.values()).for_each(|(_, tree)| tree.visit(walk));
+    }
+}
+
 impl Trees {
+    /// What `ask` finds in a sub's ops, or a `B::NULL` if it has none.
+    fn answer(&self, vm: &mut Vm, code: &Code, ask: impl FnOnce(&mut Vm, &View) -> Result<Value>) -> Result<Value> {
+        match self.view(vm, code) {
+            Some(view) => ask(vm, &view),
+            None => objects::make(vm, "NULL", 0, None),
+        }
+    }
+
     fn view(&self, vm: &mut Vm, code: &Code) -> Option<View> {
         let body = Body::of(code)?;
         let Body::Perl(function) = &*body else { return None };
@@ -77,60 +131,62 @@ impl Trees {
 }
 
 pub fn install(vm: &mut Vm) {
-    fn define(vm: &mut Vm, name: &str, function: impl Fn(&mut Vm, &[Value]) -> Result<Value> + 'static) {
-        let function = Box::new(move |vm: &mut Vm, arguments: &[Value], _| function(vm, arguments));
-        vm.define(&["B::", name].concat(), None, Body::Native { function, aliases: false });
+    for (class, methods) in METHODS {
+        vm.define_family(class, &ACCESS, methods.iter().map(|&(name, method)| (name, Accessor(method))));
     }
-    for &(name, method) in METHODS {
-        define(vm, name, move |vm, arguments| {
-            let handle = objects::owned_by(vm, arguments.at(0), "B::OP")?;
-            method(vm, &handle)
-        });
+    vm.define_subs_sharing("B::CV", &Rc::default(), &[ROOT, START, SLOTS]);
+    vm.define_subs("B", &[MAIN_CV, OPNUMBER, PPNAME, MINUS_C, SAVE_BEGINS]);
+}
+
+#[native]
+fn access(vm: &mut Vm, #[shared] Accessor(method): &Accessor, OpObject(op): OpObject) -> Result<Value> {
+    method(vm, &op)
+}
+
+#[native(name = "ROOT")]
+fn root(vm: &mut Vm, #[shared] trees: &Rc<Trees>, Cv(code): Cv) -> Result<Value> {
+    trees.answer(vm, &code, |vm, view| op_object(vm, view, Some(view.tree.root)))
+}
+
+#[native(name = "START")]
+fn start(vm: &mut Vm, #[shared] trees: &Rc<Trees>, Cv(code): Cv) -> Result<Value> {
+    trees.answer(vm, &code, |vm, view| op_object(vm, view, Some(view.tree.start)))
+}
+
+#[native(name = "_pad")]
+fn slots(vm: &mut Vm, #[shared] trees: &Rc<Trees>, Cv(code): Cv) -> Result<Value> {
+    trees.answer(vm, &code, |vm, view| pad(vm, &code, view))
+}
+
+#[native]
+fn main_cv(vm: &mut Vm) -> Result<Value> {
+    match vm.provenance().main.clone() {
+        Some(main) => values::object(vm, main.code.clone().into()),
+        None => objects::make(vm, "SPECIAL", 0, None),
     }
-    type FromCode = fn(&mut Vm, &Code, &View) -> Result<Value>;
-    let ways: [(&str, FromCode); 3] = [
-        ("CV::ROOT", |vm, _, view| op_object(vm, view, Some(view.tree.root))),
-        ("CV::START", |vm, _, view| op_object(vm, view, Some(view.tree.start))),
-        ("CV::_pad", pad),
-    ];
-    let trees = Rc::new(Trees::default());
-    for (name, way) in ways {
-        let trees = trees.clone();
-        define(vm, name, move |vm, arguments| {
-            let code = values::code(vm, arguments)?;
-            match trees.view(vm, &code) {
-                Some(view) => way(vm, &code, &view),
-                None => objects::make(vm, "NULL", 0, None),
-            }
-        });
-    }
-    vm.define_natives(
-        "B",
-        &[
-            ("main_cv", |vm, _, _| match vm.provenance().main.clone() {
-                Some(main) => values::object(vm, main.code.clone().into()),
-                None => objects::make(vm, "SPECIAL", 0, None),
-            }),
-            ("opnumber", |vm, arguments, _| {
-                let name = vm.to_text(arguments.at(0))?;
-                Ok(table::find(name.strip_prefix("pp_").unwrap_or(&name))
-                    .map_or(Value::Int(-1), |entry| number(entry.number)))
-            }),
-            ("ppname", |vm, arguments, _| {
-                let entry = usize::try_from(vm.to_int(arguments.at(0))?).ok().and_then(|number| table::ALL.get(number));
-                Ok(entry.map(|entry| format!("pp_{}", entry.name)).into())
-            }),
-            ("minus_c", |vm, _, _| {
-                vm.provenance_mut().stops_after_checks = true;
-                vm.glob("\x03").scalar().set(Value::Int(1));
-                Ok(Value::Undef)
-            }),
-            ("save_BEGINs", |vm, _, _| {
-                vm.provenance_mut().keeps_definitions = true;
-                Ok(Value::Undef)
-            }),
-        ],
-    );
+}
+
+#[native]
+fn opnumber(name: String) -> i64 {
+    table::find(name.strip_prefix("pp_").unwrap_or(&name)).map_or(-1, |entry| entry.number as i64)
+}
+
+#[native]
+fn ppname(opnum: i64) -> Option<String> {
+    Some(format!("pp_{}", table::ALL.get(usize::try_from(opnum).ok()?)?.name))
+}
+
+#[native]
+fn minus_c(vm: &mut Vm) -> Value {
+    vm.provenance_mut().stops_after_checks = true;
+    vm.glob("\x03").scalar().set(Value::Int(1));
+    Value::Undef
+}
+
+#[native(name = "save_BEGINs")]
+fn save_begins(vm: &mut Vm) -> Value {
+    vm.provenance_mut().keeps_definitions = true;
+    Value::Undef
 }
 
 fn number(value: usize) -> Value {

@@ -1,36 +1,42 @@
 //! `Keshi::Source`: the text that code was compiled from.
 
-use crate::objects::{self, OpHandle};
+use crate::op_objects::OpObject;
 use keshi_runtime::{Hash, Str, Value};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::Span;
-use keshi_vm::{Arguments, Body, Context, Excerpt, Result, Vm};
+use keshi_vm::{Body, Excerpt, Result, Vm, native};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "Keshi::Source",
-        &[
-            ("of_sub", of_sub),
-            ("of_op", |vm, arguments, _| {
-                let excerpt = objects::owned_by::<OpHandle>(vm, arguments.at(0), "B::OP")?.excerpt();
-                span_object(vm, Some(excerpt))
-            }),
-            ("of_caller", |vm, arguments, _| {
-                let level = match arguments.defined(0).map(|level| level.plain_str().text().parse::<usize>()) {
-                    Some(Err(_)) => return Err(vm.error("Keshi::Source::of_caller needs a level of 0 or more")),
-                    level => level.and_then(std::result::Result::ok).unwrap_or(0),
-                };
-                span_object(vm, vm.caller(level).and_then(|caller| caller.excerpt))
-            }),
-            ("last_eval", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().map(|catch| catch.0))),
-            ("last_die", |vm, _, _| span_object(vm, vm.provenance().last_catch.clone().and_then(|catch| catch.1))),
-        ],
-    );
+    vm.define_subs("Keshi::Source", &[OF_SUB, OF_OP, OF_CALLER, LAST_EVAL, LAST_DIE]);
     Ok(())
 }
 
-fn of_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Value::CodeRef(code) = arguments.at(0) else {
+#[native]
+fn of_op(vm: &mut Vm, OpObject(op): OpObject) -> Result<Value> {
+    span_object(vm, Some(op.excerpt()))
+}
+
+#[native]
+fn of_caller(vm: &mut Vm, level: Option<&Value>) -> Result<Value> {
+    let Ok(level) = level.map_or(Ok(0), |level| level.plain_str().text().parse()) else {
+        return Err(vm.error("Keshi::Source::of_caller needs a level of 0 or more"));
+    };
+    span_object(vm, vm.caller(level, false).and_then(|caller| caller.excerpt))
+}
+
+#[native]
+fn last_eval(vm: &mut Vm) -> Result<Value> {
+    span_object(vm, vm.provenance().last_catch.clone().map(|catch| catch.0))
+}
+
+#[native]
+fn last_die(vm: &mut Vm) -> Result<Value> {
+    span_object(vm, vm.provenance().last_catch.clone().and_then(|catch| catch.1))
+}
+
+#[native]
+fn of_sub(vm: &mut Vm, code: &Value) -> Result<Value> {
+    let Value::CodeRef(code) = code else {
         return Err(vm.error("Keshi::Source::of_sub needs a code reference"));
     };
     let body = Body::of(code);

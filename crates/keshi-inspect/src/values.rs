@@ -4,7 +4,8 @@ use crate::objects::{self, Subject};
 use crate::quote;
 use keshi_runtime::{Code, Detail, Glob, Number, Ptr, Str, Value, flag};
 use keshi_syntax::tree::{Kind, Sub, SubKind};
-use keshi_vm::{Arguments, Body, Context, Result, Vm};
+use keshi_vm::native::FromValue;
+use keshi_vm::{Body, Result, Vm, native};
 use std::rc::Rc;
 
 const INTEGER: i64 = 0x1100;
@@ -13,136 +14,197 @@ const STRING: i64 = 0x4400;
 const PRIVATE: i64 = 0x7000;
 
 pub fn install(vm: &mut Vm) {
-    vm.define_natives(
+    vm.define_subs(
         "B",
-        &[
-            ("svref_2object", |vm, arguments, _| match arguments.at(0) {
-                reference if reference.is_reference() => object(vm, reference.clone()),
-                _ => Err(vm.error("argument is not a reference")),
-            }),
-            ("_written_version", |vm, arguments, _| {
-                Ok(match reference(vm, arguments)? {
-                    Value::ScalarRef(scalar)
-                        if let Value::Rich(rich) = scalar.get()
-                            && let Detail::Version(written) = &rich.detail =>
-                    {
-                        written.clone().into()
-                    }
-                    _ => Value::Undef,
-                })
-            }),
-            ("_has_scalar", |vm, arguments, _| Ok(glob(vm, arguments)?.existing_scalar().is_some().into())),
-            ("sub_generation", |vm, _, _| Ok(vm.world.generation.get().into())),
-            ("perlstring", |vm, arguments, _| quoted(vm, arguments, quote::for_perl)),
-            ("cstring", |vm, arguments, _| quoted(vm, arguments, |text| quote::for_c(text.bytes(), '"'))),
-            ("cchar", |vm, arguments, _| {
-                quoted(vm, arguments, |text| quote::for_c(text.bytes().get(..1).unwrap_or(b"\0"), '\''))
-            }),
-            ("hash", |vm, arguments, _| Ok(format!("{:#x}", vm.to_str(arguments.at(0))?.hash_code()).into())),
-        ],
+        &[SVREF_2OBJECT, WRITTEN_VERSION, HAS_SCALAR, SUB_GENERATION, PERLSTRING, CSTRING, CCHAR, HASH],
     );
-    vm.define_natives(
-        "B::SV",
-        &[
-            ("object_2svref", |vm, arguments, _| reference(vm, arguments)),
-            ("FLAGS", |vm, arguments, _| Ok(flags(&reference(vm, arguments)?).into())),
-            // The object's own reference is left out.
-            ("REFCNT", |vm, arguments, _| {
-                Ok(subject(vm, arguments)?.reference.referent().map(|it| it.count() - 1).into())
-            }),
-        ],
-    );
-    vm.define_natives(
-        "B::IO",
-        &[("IoFLAGS", |vm, arguments, _| {
-            let Value::IoRef(io) = reference(vm, arguments)? else {
-                return Err(vm.error("Argument is not a B::IO object"));
-            };
-            let handle = io.handle.borrow();
-            Ok((i64::from(handle.autoflush) << 2 | i64::from(handle.is_trusted) << 4).into())
-        })],
-    );
-    vm.define_natives(
-        "B::HV",
-        &[("NAME", |vm, arguments, _| {
-            Ok(reference(vm, arguments)?.referent().and_then(|it| it.stash_package()).map(|it| it.name.clone()).into())
-        })],
-    );
-    vm.define_natives(
-        "B::GV",
-        &[
-            ("NAME", |vm, arguments, _| Ok(glob(vm, arguments)?.name.clone().into())),
-            ("STASH", |vm, arguments, _| glob(vm, arguments).and_then(|glob| stash(vm, &glob.package.text()))),
-            ("EGV", |vm, arguments, _| {
-                let glob = glob(vm, arguments)?;
-                let name = glob.effective_name();
-                match vm.find_glob(&name).filter(|_| name != glob.full_name()) {
-                    Some(original) => object(vm, Value::GlobRef(original)),
-                    None => Ok(arguments.at(0).clone()),
-                }
-            }),
-            ("GvFLAGS", |vm, arguments, _| Ok((i64::from(glob(vm, arguments)?.imported.get() & 15) << 4).into())),
-            ("FILE", |vm, arguments, _| {
-                Ok(first_mention(vm, arguments)?.map(|(file, _)| Str::from_bytes(&file)).into())
-            }),
-            ("LINE", |vm, arguments, _| Ok(first_mention(vm, arguments)?.map_or(0, |(_, line)| line).into())),
-        ],
-    );
-    vm.define_natives(
-        "B::CV",
-        &[
-            ("GV", glob_of_code),
-            ("CvFLAGS", |vm, arguments, _| Ok(code_flags(&*code(vm, arguments)?).into())),
-            ("DEPTH", |vm, arguments, _| Ok(code(vm, arguments)?.depth().into())),
-            ("FILE", |vm, arguments, _| {
-                let code = code(vm, arguments)?;
-                let mention = code.description().mention.as_ref().map(|mention| mention.1.clone());
-                Ok(tree_of(&code).map(|sub| Str::from_bytes(&sub.site.file)).or(mention).into())
-            }),
-            ("STASH", |vm, arguments, _| {
-                let code = code(vm, arguments)?;
-                let description = code.description();
-                let mention = description.mention.as_ref().map_or(&description.package, |mention| &mention.0);
-                let name = tree_of(&code).map_or_else(|| mention.to_string(), |sub| sub.site.package.to_string());
-                if vm.find_package(&name).is_some() { stash(vm, &name) } else { objects::make(vm, "SPECIAL", 0, None) }
-            }),
-            ("XSUB", |vm, arguments, _| {
-                let code = code(vm, arguments)?;
-                Ok(Value::Int(if code.is_defined() && tree_of(&code).is_none() {
-                    code.body_pointer().addr() as i64
-                } else {
-                    0
-                }))
-            }),
-        ],
-    );
+    vm.define_subs("B::SV", &[OBJECT_2SVREF, SV_FLAGS, SV_COUNT]);
+    vm.define_subs("B::IO", &[IO_FLAGS]);
+    vm.define_subs("B::HV", &[HV_NAME]);
+    vm.define_subs("B::GV", &[GV_NAME, GV_STASH, GV_EFFECTIVE, GV_FLAGS, GV_FILE, GV_LINE]);
+    vm.define_subs("B::CV", &[CV_GLOB, CV_FLAGS, CV_DEPTH, CV_FILE, CV_STASH, CV_XSUB]);
 }
 
-fn quoted(vm: &mut Vm, arguments: &[Value], quote: fn(&Str) -> String) -> Result<Value> {
-    arguments.defined(0).map_or(Ok("0".into()), |text| Ok(quote(&vm.to_str(text)?).into()))
-}
+/// An object of any class under `B::SV`.
+struct Sv(Rc<Subject>);
 
-fn subject(vm: &mut Vm, arguments: &[Value]) -> Result<Rc<Subject>> {
-    objects::owned_by(vm, arguments.at(0), "B::SV")
-}
-
-fn reference(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
-    Ok(subject(vm, arguments)?.reference.clone())
-}
-
-fn glob(vm: &mut Vm, arguments: &[Value]) -> Result<Ptr<Glob>> {
-    match reference(vm, arguments)? {
-        Value::GlobRef(glob) => Ok(glob),
-        Value::ScalarRef(scalar) if let Value::Glob(glob) = scalar.get() => Ok(glob),
-        _ => Err(vm.error("Argument is not a B::GV object")),
+impl FromValue for Sv {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Sv> {
+        objects::owned_by(vm, object, "B::SV").map(Sv)
     }
 }
 
-pub fn code(vm: &mut Vm, arguments: &[Value]) -> Result<Ptr<Code>> {
-    match reference(vm, arguments)? {
-        Value::CodeRef(code) => Ok(code),
-        _ => Err(vm.error("Argument is not a B::CV object")),
+/// A `B::GV`.
+struct Gv {
+    glob: Ptr<Glob>,
+    subject: Rc<Subject>,
+}
+
+impl FromValue for Gv {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Gv> {
+        let Sv(subject) = Sv::from_value(vm, object)?;
+        match subject.reference.clone() {
+            Value::GlobRef(glob) => Ok(Gv { glob, subject }),
+            Value::ScalarRef(scalar) if let Value::Glob(glob) = scalar.get() => Ok(Gv { glob, subject }),
+            _ => Err(vm.error("Argument is not a B::GV object")),
+        }
     }
+}
+
+/// A `B::CV`.
+pub struct Cv(pub Ptr<Code>);
+
+impl FromValue for Cv {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Cv> {
+        match &Sv::from_value(vm, object)?.0.reference {
+            Value::CodeRef(code) => Ok(Cv(code.clone())),
+            _ => Err(vm.error("Argument is not a B::CV object")),
+        }
+    }
+}
+
+#[native]
+fn svref_2object(vm: &mut Vm, reference: Value) -> Result<Value> {
+    if reference.is_reference() { object(vm, reference) } else { Err(vm.error("argument is not a reference")) }
+}
+
+#[native(name = "_written_version")]
+fn written_version(Sv(subject): Sv) -> Value {
+    if let Value::ScalarRef(scalar) = &subject.reference
+        && let Value::Rich(rich) = scalar.get()
+        && let Detail::Version(written) = &rich.detail
+    {
+        return written.clone().into();
+    }
+    Value::Undef
+}
+
+#[native(name = "_has_scalar")]
+fn has_scalar(Gv { glob, .. }: Gv) -> bool {
+    glob.existing_scalar().is_some()
+}
+
+#[native]
+fn sub_generation(vm: &mut Vm) -> Value {
+    vm.world.generation.get().into()
+}
+
+#[native]
+fn perlstring(text: Option<Str>) -> String {
+    text.map_or("0".into(), |text| quote::for_perl(&text))
+}
+
+#[native]
+fn cstring(text: Option<Str>) -> String {
+    text.map_or("0".into(), |text| quote::for_c(text.bytes(), '"'))
+}
+
+#[native]
+fn cchar(text: Option<Str>) -> String {
+    text.map_or("0".into(), |text| quote::for_c(text.bytes().get(..1).unwrap_or(b"\0"), '\''))
+}
+
+#[native]
+fn hash(text: Str) -> String {
+    format!("{:#x}", text.hash_code())
+}
+
+#[native]
+fn object_2svref(Sv(subject): Sv) -> Value {
+    subject.reference.clone()
+}
+
+#[native(name = "FLAGS")]
+fn sv_flags(Sv(subject): Sv) -> i64 {
+    flags(&subject.reference)
+}
+
+/// The object's own reference is left out.
+#[native(name = "REFCNT")]
+fn sv_count(Sv(subject): Sv) -> Value {
+    subject.reference.referent().map(|it| it.count() - 1).into()
+}
+
+#[native(name = "IoFLAGS")]
+fn io_flags(vm: &mut Vm, Sv(subject): Sv) -> Result<i64> {
+    let Value::IoRef(io) = &subject.reference else { return Err(vm.error("Argument is not a B::IO object")) };
+    let handle = io.handle.borrow();
+    Ok(i64::from(handle.autoflush) << 2 | i64::from(handle.is_trusted) << 4)
+}
+
+#[native(name = "NAME")]
+fn hv_name(Sv(subject): Sv) -> Option<Str> {
+    subject.reference.referent().and_then(|it| it.stash_package()).map(|it| it.name.clone())
+}
+
+#[native(name = "NAME")]
+fn gv_name(Gv { glob, .. }: Gv) -> Str {
+    glob.name.clone()
+}
+
+#[native(name = "STASH")]
+fn gv_stash(vm: &mut Vm, Gv { glob, .. }: Gv) -> Result<Value> {
+    stash(vm, &glob.package.text())
+}
+
+#[native(name = "EGV")]
+fn gv_effective(vm: &mut Vm, invocant: &Value) -> Result<Value> {
+    let Gv { glob, .. } = Gv::from_value(vm, invocant)?;
+    let name = glob.effective_name();
+    match vm.find_glob(&name).filter(|_| name != glob.full_name()) {
+        Some(original) => object(vm, Value::GlobRef(original)),
+        None => Ok(invocant.clone()),
+    }
+}
+
+#[native(name = "GvFLAGS")]
+fn gv_flags(Gv { glob, .. }: Gv) -> i64 {
+    i64::from(glob.imported.get() & 15) << 4
+}
+
+#[native(name = "FILE")]
+fn gv_file(vm: &mut Vm, glob: Gv) -> Option<Str> {
+    first_mention(vm, glob).map(|(file, _)| Str::from_bytes(&file))
+}
+
+#[native(name = "LINE")]
+fn gv_line(vm: &mut Vm, glob: Gv) -> u32 {
+    first_mention(vm, glob).map_or(0, |(_, line)| line)
+}
+
+#[native(name = "GV")]
+fn cv_glob(vm: &mut Vm, Cv(code): Cv) -> Result<Value> {
+    let glob = vm.glob_of_code(&code);
+    wrap(vm, Subject { reference: Value::GlobRef(glob), code: Some(code) })
+}
+
+#[native(name = "CvFLAGS")]
+fn cv_flags(Cv(code): Cv) -> i64 {
+    code_flags(&code)
+}
+
+#[native(name = "DEPTH")]
+fn cv_depth(Cv(code): Cv) -> Value {
+    code.depth().into()
+}
+
+#[native(name = "FILE")]
+fn cv_file(Cv(code): Cv) -> Option<Str> {
+    let mention = code.description().mention.as_ref().map(|mention| mention.1.clone());
+    tree_of(&code).map(|sub| Str::from_bytes(&sub.site.file)).or(mention)
+}
+
+#[native(name = "STASH")]
+fn cv_stash(vm: &mut Vm, Cv(code): Cv) -> Result<Value> {
+    let description = code.description();
+    let mention = description.mention.as_ref().map_or(&description.package, |mention| &mention.0);
+    let name = tree_of(&code).map_or_else(|| mention.to_string(), |sub| sub.site.package.to_string());
+    if vm.find_package(&name).is_some() { stash(vm, &name) } else { objects::make(vm, "SPECIAL", 0, None) }
+}
+
+#[native(name = "XSUB")]
+fn cv_xsub(Cv(code): Cv) -> i64 {
+    if code.is_defined() && tree_of(&code).is_none() { code.body_pointer().addr() as i64 } else { 0 }
 }
 
 fn tree_of(code: &Code) -> Option<Rc<Sub>> {
@@ -171,27 +233,20 @@ pub fn stash(vm: &mut Vm, name: &str) -> Result<Value> {
     object(vm, stash.into())
 }
 
-fn glob_of_code(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let code = code(vm, arguments)?;
-    let glob = vm.glob_of_code(&code);
-    wrap(vm, Subject { reference: Value::GlobRef(glob), code: Some(code) })
-}
-
 /// A glob does not record where it was made, so this is the earlier of its sub's end and its first mention at the top
 /// level of the main program.
-fn first_mention(vm: &mut Vm, arguments: &[Value]) -> Result<Option<(Rc<[u8]>, u32)>> {
-    let glob = glob(vm, arguments)?;
-    let code = subject(vm, arguments)?.code.clone().or_else(|| glob.code());
+fn first_mention(vm: &Vm, Gv { glob, subject }: Gv) -> Option<(Rc<[u8]>, u32)> {
+    let code = subject.code.clone().or_else(|| glob.code());
     let definition = code.and_then(|code| tree_of(&code)).map(|sub| (sub.site.file.clone(), sub.last_line));
     let name = glob.full_name();
     let mention = vm.provenance().main.as_ref().and_then(|main| tree_of(&main.code)).and_then(|main| {
         let is_mention = |kind: &Kind| matches!(*kind, Kind::Global(_, symbol) if *main.symbol(symbol).name == *name);
         Some((main.site.file.clone(), main.nodes.iter().find(|node| is_mention(&node.kind))?.line))
     });
-    Ok(match (definition, mention) {
+    match (definition, mention) {
         (Some(definition), Some(mention)) if definition.0 == mention.0 => Some(definition.min(mention)),
         (definition, mention) => definition.or(mention),
-    })
+    }
 }
 
 fn code_flags(code: &Code) -> i64 {

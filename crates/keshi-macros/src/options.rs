@@ -4,13 +4,14 @@ use proc_macro2::{Span, TokenStream};
 use syn::meta::ParseNestedMeta;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, Ident, LitStr, Result, Token};
+use syn::{Error, Expr, Ident, LitStr, Result, Token};
 
 #[derive(Default)]
 pub struct Options {
     names: Option<Vec<String>>,
     prototype: Option<String>,
-    pub usage: Option<LitStr>,
+    /// A constant string, which a macro may have put together.
+    pub usage: Option<Expr>,
     /// A variant of `keshi_vm::native::Passing`.
     passing: Option<&'static str>,
 }

@@ -58,6 +58,11 @@ pub fn duplicate(number: RawFd, lowest: u16) -> io::Result<OwnedFd> {
     Ok(rustix::io::fcntl_dupfd_cloexec(borrow(number)?, lowest.into())?)
 }
 
+/// `dup`. This copy stays open across `exec`.
+pub fn copy(number: RawFd) -> io::Result<OwnedFd> {
+    Ok(rustix::io::dup(borrow(number)?)?)
+}
+
 /// `dup2`. This copy stays open across `exec`.
 pub fn copy_to(number: RawFd, target: RawFd) -> io::Result<()> {
     // SAFETY: no memory is passed.
@@ -70,6 +75,21 @@ pub fn close_on_exec(number: RawFd) -> io::Result<()> {
 
 pub fn keep_on_exec(number: RawFd) -> io::Result<()> {
     Ok(rustix::io::fcntl_setfd(borrow(number)?, FdFlags::empty())?)
+}
+
+pub fn is_blocking(number: RawFd) -> io::Result<bool> {
+    Ok(!rustix::fs::fcntl_getfl(borrow(number)?)?.contains(OFlags::NONBLOCK))
+}
+
+pub fn set_blocking(number: RawFd, blocks: bool) -> io::Result<()> {
+    let mut flags = rustix::fs::fcntl_getfl(borrow(number)?)?;
+    flags.set(OFlags::NONBLOCK, !blocks);
+    Ok(rustix::fs::fcntl_setfl(borrow(number)?, flags)?)
+}
+
+/// `fsync`.
+pub fn sync(number: RawFd) -> io::Result<()> {
+    Ok(rustix::fs::fsync(borrow(number)?)?)
 }
 
 /// `isatty`, whose error tells why not.

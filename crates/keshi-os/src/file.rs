@@ -10,6 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
+pub use libc::{S_IFBLK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK};
 pub use rustix::fs::Timespec;
 
 /// To [`File::set_times`], the present.
@@ -31,6 +32,15 @@ pub fn create_unique(prefix: &Path, flags: i32) -> io::Result<(OwnedFd, PathBuf)
     // SAFETY: the name ends in a NUL, and the descriptor is new.
     let file = unsafe { own(libc::mkostemp(name.as_mut_ptr().cast(), libc::O_CLOEXEC | flags)) }?;
     Ok((file, OsStr::from_bytes(&name[..name.len() - 1]).into()))
+}
+
+pub fn create_fifo(path: &CStr, permissions: u32) -> io::Result<()> {
+    Ok(fs::mknodat(CWD, path, fs::FileType::Fifo, Mode::from_bits_retain(permissions), 0)?)
+}
+
+/// `access`, which asks for the real user.
+pub fn check_real_access(path: &CStr, mode: u32) -> io::Result<()> {
+    Ok(fs::access(path, fs::Access::from_bits_retain(mode))?)
 }
 
 /// `umask`. Returns the mask that there was.

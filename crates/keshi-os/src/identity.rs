@@ -51,6 +51,18 @@ pub fn set_groups(real: u32, effective: u32) -> io::Result<()> {
     check(unsafe { libc::setresgid(real, effective, SAME) }).map(drop)
 }
 
+/// `setuid`.
+pub fn become_user(id: u32) -> io::Result<()> {
+    // SAFETY: no memory is passed.
+    check(unsafe { libc::setuid(id) }).map(drop)
+}
+
+/// `setgid`.
+pub fn become_group(id: u32) -> io::Result<()> {
+    // SAFETY: no memory is passed.
+    check(unsafe { libc::setgid(id) }).map(drop)
+}
+
 pub fn set_supplementary_groups(groups: &[u32]) -> io::Result<()> {
     // SAFETY: the pointer and length come from one slice.
     check(unsafe { libc::setgroups(groups.len(), groups.as_ptr()) }).map(drop)

@@ -2,10 +2,18 @@
 
 use crate::errno::{EFAULT, EINVAL, check, error};
 use libc::{GETALL, IPC_SET, IPC_STAT, SETALL, SETVAL};
+use std::collections::BTreeMap;
+use std::ffi::CStr;
 use std::{io, mem};
 
 /// A message starts with its type, which has this many bytes.
 pub const MESSAGE_HEADER: usize = size_of::<libc::c_long>();
+
+/// `ftok`.
+pub fn key(path: &CStr, project: i32) -> io::Result<i32> {
+    // SAFETY: the name ends in a NUL.
+    check(unsafe { libc::ftok(path.as_ptr(), project) })
+}
 
 /// `msgget`.
 pub fn queue(key: i32, flags: i32) -> io::Result<i32> {
@@ -122,51 +130,110 @@ fn semaphore_count(id: i32) -> io::Result<usize> {
     }
 }
 
-/// `shmat`, at `address` unless that is zero. Gives the start and size of the segment.
-///
-/// It never replaces a mapping, but nothing checks what is done with the pointer, and the caller must detach it.
-pub fn attach_segment(id: i32, address: usize, flags: i32) -> io::Result<(*mut u8, usize)> {
-    // SAFETY: all zeros is a valid record, the pointer is to it, and without `SHM_REMAP` no mapping is replaced.
-    unsafe {
-        let mut status: libc::shmid_ds = mem::zeroed();
-        check(libc::shmctl(id, IPC_STAT, &mut status))?;
-        let start = libc::shmat(id, address as _, flags & !libc::SHM_REMAP);
-        check(start as i64).map(|_| (start.cast(), status.shm_segsz))
+/// A segment that is mapped until this is dropped.
+struct Attached {
+    start: *mut u8,
+    size: usize,
+    is_writable: bool,
+}
+
+impl Attached {
+    /// `shmat`, at `address` unless that is zero. It never replaces a mapping.
+    fn new(id: i32, address: usize, flags: i32) -> io::Result<Attached> {
+        // SAFETY: all zeros is a valid record, the pointer is to it, and without `SHM_REMAP` no mapping is replaced.
+        unsafe {
+            let mut status: libc::shmid_ds = mem::zeroed();
+            check(libc::shmctl(id, IPC_STAT, &mut status))?;
+            let start = libc::shmat(id, address as _, flags & !libc::SHM_REMAP);
+            check(start as i64)?;
+            Ok(Attached { start: start.cast(), size: status.shm_segsz, is_writable: flags & libc::SHM_RDONLY == 0 })
+        }
     }
-}
 
-/// Gives `work` the address of `length` bytes of a segment, if it has them.
-fn with_span<T>(id: i32, flags: i32, offset: usize, length: usize, work: impl FnOnce(*mut u8) -> T) -> io::Result<T> {
-    let (start, size) = attach_segment(id, 0, flags)?;
-    let result = (offset.saturating_add(length) <= size).then(|| work(start.wrapping_add(offset)));
-    // SAFETY: the segment was attached above, and is not used again.
-    unsafe { libc::shmdt(start.cast()) };
-    result.ok_or_else(|| error(EFAULT))
-}
+    /// The address of `length` bytes, if the segment has them.
+    fn span(&self, offset: usize, length: usize) -> Option<*mut u8> {
+        (offset.saturating_add(length) <= self.size).then(|| self.start.wrapping_add(offset))
+    }
 
-pub fn read_segment(id: i32, offset: usize, length: usize) -> io::Result<Vec<u8>> {
-    with_span(id, libc::SHM_RDONLY, offset, length, |span| {
+    fn read(&self, offset: usize, length: usize) -> Option<Vec<u8>> {
+        let span = self.span(offset, length)?;
         let mut bytes = vec![0; length];
         // SAFETY: both have `length` bytes.
         unsafe { span.copy_to(bytes.as_mut_ptr(), length) };
-        bytes
-    })
+        Some(bytes)
+    }
+
+    fn write(&self, offset: usize, length: usize, bytes: &[u8]) -> Option<()> {
+        let (span, given) = (self.span(offset, length).filter(|_| self.is_writable)?, bytes.len().min(length));
+        // SAFETY: the span has `length` bytes, and `given` is no more than that or than the slice has.
+        unsafe {
+            span.copy_from(bytes.as_ptr(), given);
+            span.add(given).write_bytes(0, length - given);
+        }
+        Some(())
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        // SAFETY: nothing else points into the segment.
+        unsafe { libc::shmdt(self.start.cast()) };
+    }
+}
+
+pub fn read_segment(id: i32, offset: usize, length: usize) -> io::Result<Vec<u8>> {
+    Attached::new(id, 0, libc::SHM_RDONLY)?.read(offset, length).ok_or_else(|| error(EFAULT))
 }
 
 /// Cuts `bytes` to `length`, or pads them with NULs.
 pub fn write_segment(id: i32, offset: usize, length: usize, bytes: &[u8]) -> io::Result<()> {
-    let given = bytes.len().min(length);
-    // SAFETY: the span has `length` bytes, and `given` is no more than that or than the slice has.
-    with_span(id, 0, offset, length, |span| unsafe {
-        span.copy_from(bytes.as_ptr(), given);
-        span.add(given).write_bytes(0, length - given);
-    })
+    Attached::new(id, 0, 0)?.write(offset, length, bytes).ok_or_else(|| error(EFAULT))
+}
+
+/// Segments that stay attached, by address. Any other address is refused.
+#[derive(Default)]
+pub struct Attachments(BTreeMap<usize, Attached>);
+
+impl Attachments {
+    /// Attaches a segment at `address`, unless that is zero, and returns where it is.
+    pub fn attach(&mut self, id: i32, address: usize, flags: i32) -> io::Result<usize> {
+        let segment = Attached::new(id, address, flags)?;
+        let address = segment.start.addr();
+        // An older entry was detached behind our back, and dropping it would detach the new one.
+        mem::forget(self.0.insert(address, segment));
+        Ok(address)
+    }
+
+    pub fn detach(&mut self, address: usize) -> io::Result<()> {
+        self.0.remove(&address).map(drop).ok_or_else(|| error(EINVAL))
+    }
+
+    pub fn read(&self, address: usize, offset: usize, length: usize) -> Option<Vec<u8>> {
+        self.0.get(&address)?.read(offset, length)
+    }
+
+    /// Cuts `bytes` to `length`, or pads them with NULs.
+    pub fn write(&self, address: usize, offset: usize, length: usize, bytes: &[u8]) -> Option<()> {
+        self.0.get(&address)?.write(offset, length, bytes)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::errno;
+
+    #[test]
+    fn only_an_attached_address_can_be_used() {
+        let (id, mut segments) = (segment(libc::IPC_PRIVATE, 4, 0o600).unwrap(), Attachments::default());
+        let attached = [0, libc::SHM_RDONLY].map(|flags| segments.attach(id, 0, flags));
+        Control::new(Object::Segment(id), libc::IPC_RMID).unwrap().run(0, &mut []).unwrap();
+        let [writable, readable] = attached.map(Result::unwrap);
+        assert_eq!([writable, readable].map(|at| segments.write(at, 1, 2, b"abc")), [Some(()), None]);
+        assert_eq!(segments.read(readable, 0, 4).unwrap(), b"\0ab\0");
+        segments.detach(readable).unwrap();
+        assert_eq!((segments.read(readable, 0, 1), errno::of(segments.detach(readable))), (None, Some(EINVAL)));
+    }
 
     #[test]
     fn a_segment_keeps_to_its_bounds() {

@@ -10,6 +10,7 @@
 //! may use them while they change. And [`unchecked`] does whatever it is asked to.
 
 pub mod command;
+pub mod constants;
 pub mod crypt;
 pub mod databases;
 pub mod delivery;
@@ -20,15 +21,26 @@ pub mod errno;
 pub mod file;
 pub mod identity;
 pub mod ipc;
+pub mod ipc_status;
+pub mod langinfo;
 pub mod locale;
+pub mod log;
+pub mod math;
 pub mod memory;
+pub mod messages;
+pub mod numerals;
 pub mod process;
 mod raw;
 pub mod readiness;
+pub mod resolver;
 pub mod signal;
 pub mod socket;
 pub mod status;
+pub mod system;
+pub mod terminal;
+mod text;
 pub mod time;
+pub mod timer;
 pub mod title;
 pub mod unchecked;
 

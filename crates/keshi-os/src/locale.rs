@@ -2,6 +2,7 @@
 //!
 //! There is one for the whole process, so no other thread may be using it while it changes.
 
+use crate::text::{copy, pointer};
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
@@ -9,12 +10,21 @@ pub use libc::{LC_ALL, LC_COLLATE, LC_CTYPE, LC_MESSAGES, LC_NUMERIC};
 
 unsafe extern "C" {
     fn strerror_l(errno: i32, locale: libc::locale_t) -> *const c_char;
+    safe fn __ctype_get_mb_cur_max() -> usize;
+    fn mbrtowc(code: &mut i32, text: *const u8, length: usize, state: &mut [u64; 4]) -> isize;
+    fn wcrtomb(text: &mut [u8; 16], code: i32, state: &mut [u64; 4]) -> isize;
 }
 
 /// Returns whether there is such a locale. An empty name stands for what the environment asks for.
 pub fn set(category: i32, name: &CStr) -> bool {
     // SAFETY: the name ends in a NUL, and no other thread uses the locale.
     unsafe { !libc::setlocale(category, name.as_ptr()).is_null() }
+}
+
+/// `setlocale`, which without a name only asks. Returns the name that the category now has.
+pub fn set_or_ask(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {
+    // SAFETY: the name and the answer are each null or end in a NUL, and no other thread uses the locale.
+    unsafe { copy(libc::setlocale(category, pointer(name))) }
 }
 
 /// The name of a category's locale, unless that is the C locale.
@@ -43,6 +53,62 @@ pub fn is_utf8() -> bool {
     unsafe { CStr::from_ptr(libc::nl_langinfo(libc::CODESET)) == c"UTF-8" }
 }
 
+/// Whether the locale of `LC_TIME`, which need not be that of `LC_CTYPE`, is in UTF-8.
+pub fn has_utf8_times() -> bool {
+    /// glibc's `_NL_TIME_CODESET`.
+    const TIME_CODESET: libc::nl_item = 0x2006e;
+    // SAFETY: the answer is a string, even for an item that the library does not know.
+    unsafe { CStr::from_ptr(libc::nl_langinfo(TIME_CODESET)) == c"UTF-8" }
+}
+
+/// `MB_CUR_MAX`.
+pub fn longest_character() -> usize {
+    __ctype_get_mb_cur_max()
+}
+
+/// `mbrtowc`: the length and the code of the first character. The length is -1 if the bytes are wrong, and -2 if they
+/// end too soon.
+pub fn decode_character(bytes: &[u8]) -> (isize, i32) {
+    let mut code = 0;
+    // SAFETY: the pointer and length come from one slice, and all zeros is the initial state.
+    (unsafe { mbrtowc(&mut code, bytes.as_ptr(), bytes.len(), &mut [0; 4]) }, code)
+}
+
+/// `wcrtomb`.
+pub fn encode_character(code: i32) -> Option<Vec<u8>> {
+    let mut bytes = [0; 16];
+    // SAFETY: the buffer has `MB_LEN_MAX` bytes, and all zeros is the initial state.
+    let length = unsafe { wcrtomb(&mut bytes, code, &mut [0; 4]) };
+    bytes.get(..length as usize).map(Vec::from)
+}
+
+/// A field of C's `struct lconv`.
+pub enum Convention {
+    Text(Vec<u8>),
+    /// `None` if the locale does not say.
+    Number(Option<i64>),
+}
+
+/// `localeconv`: how numbers and money are written, with the name of each field.
+pub fn conventions() -> Vec<(&'static str, Convention)> {
+    // SAFETY: the result is never null, and is copied at once.
+    let it = unsafe { *libc::localeconv() };
+    // SAFETY: each string ends in a NUL.
+    let text = |field: *mut c_char| Convention::Text(unsafe { copy(field) }.unwrap_or_default());
+    let number = |field: c_char| Convention::Number((field != c_char::MAX).then_some(field.into()));
+    macro_rules! fields {
+        ($($text:ident)*; $($number:ident)*) => {
+            vec![$((stringify!($text), text(it.$text)),)* $((stringify!($number), number(it.$number)),)*]
+        };
+    }
+    fields!(
+        decimal_point thousands_sep grouping int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep
+        mon_grouping positive_sign negative_sign;
+        int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn
+        int_p_cs_precedes int_p_sep_by_space int_n_cs_precedes int_n_sep_by_space int_p_sign_posn int_n_sign_posn
+    )
+}
+
 /// The decimal point, unless it is a full stop.
 pub fn unusual_decimal_point() -> Option<Vec<u8>> {
     // SAFETY: the result is never null, ends in a NUL, and is copied at once.
@@ -59,6 +125,12 @@ pub fn english_error_message(errno: i32) -> String {
     // SAFETY: the text ends in a NUL, and is copied before the locale is freed.
     with_locale(c"C", |locale| unsafe { CStr::from_ptr(strerror_l(errno, locale)) }.to_string_lossy().into_owned())
         .unwrap_or_default()
+}
+
+/// `strcoll`.
+pub fn collate(left: &CStr, right: &CStr) -> i32 {
+    // SAFETY: both end in a NUL.
+    unsafe { libc::strcoll(left.as_ptr(), right.as_ptr()) }
 }
 
 /// `strxfrm`, of the bytes before the first NUL.

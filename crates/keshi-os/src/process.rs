@@ -2,8 +2,10 @@
 //!
 //! Zero and negative ids have the meanings that the kernel gives them, which `rustix`'s ids cannot hold.
 
-use crate::errno::check;
+use crate::errno::{check, watch};
 use std::io;
+
+pub use libc::{WEXITSTATUS, WIFEXITED, WIFSIGNALED, WIFSTOPPED, WSTOPSIG, WTERMSIG};
 
 /// Returns the child's id, or zero in the child.
 ///
@@ -39,6 +41,26 @@ pub fn priority(which: i32, who: i32) -> io::Result<i32> {
 pub fn set_priority(which: i32, who: i32, priority: i32) -> io::Result<()> {
     // SAFETY: no memory is passed.
     check(unsafe { libc::setpriority(which as _, who as _, priority) }).map(drop)
+}
+
+/// `nice`. Returns the new priority.
+pub fn add_to_priority(step: i32) -> io::Result<i32> {
+    // SAFETY: no memory is passed.
+    match watch(|| unsafe { libc::nice(step) }) {
+        (-1, Some(error)) => Err(error),
+        (priority, _) => Ok(priority),
+    }
+}
+
+/// `setsid`. Returns the session's id.
+pub fn start_session() -> io::Result<i32> {
+    Ok(rustix::process::setsid()?.as_raw_nonzero().get())
+}
+
+/// `_exit`: nothing is flushed, and no handler runs.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: no memory is passed.
+    unsafe { libc::_exit(status) }
 }
 
 #[cfg(test)]

@@ -31,6 +31,14 @@ pub fn select(sets: &mut [Vec<u8>; 3], timeout: Option<&mut Duration>) -> io::Re
     result
 }
 
+/// `poll`, on pairs of a descriptor and the events to wait for. Returns how many are ready, and what happened to each.
+pub fn poll(watched: &[(i32, i16)], milliseconds: i32) -> io::Result<(i32, Vec<i16>)> {
+    let mut entries: Vec<_> = watched.iter().map(|&(fd, events)| libc::pollfd { fd, events, revents: 0 }).collect();
+    // SAFETY: the pointer and length come from one vector.
+    let count = check(unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, milliseconds) })?;
+    Ok((count, entries.iter().map(|entry| entry.revents).collect()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -20,7 +20,7 @@ pub fn send(process: i32, signal: i32) -> io::Result<()> {
 }
 
 /// Leaves out the signals that the C library keeps for itself.
-pub fn to_set(mask: u64) -> libc::sigset_t {
+pub(crate) fn to_set(mask: u64) -> libc::sigset_t {
     // SAFETY: all zeros is the empty set, and the pointer is to a local.
     unsafe {
         let mut set = mem::zeroed();
@@ -29,7 +29,7 @@ pub fn to_set(mask: u64) -> libc::sigset_t {
     }
 }
 
-pub fn to_mask(set: &libc::sigset_t) -> u64 {
+pub(crate) fn to_mask(set: &libc::sigset_t) -> u64 {
     // SAFETY: the pointer comes from a reference.
     (1..=64).filter(|&signal| unsafe { libc::sigismember(set, signal) } == 1).map(bit).sum()
 }
@@ -39,6 +39,26 @@ pub fn change_mask(how: i32, mask: u64) -> io::Result<u64> {
     let mut old = to_set(0);
     // SAFETY: both sets are locals.
     check(unsafe { libc::sigprocmask(how, &to_set(mask), &mut old) }).map(|_| to_mask(&old))
+}
+
+/// `sigpending`: the mask of the signals that wait because they are blocked.
+pub fn blocked_arrivals() -> u64 {
+    let mut set = to_set(0);
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::sigpending(&mut set) };
+    to_mask(&set)
+}
+
+/// `sigsuspend`. It always ends with an error.
+pub fn suspend(mask: u64) -> io::Result<()> {
+    // SAFETY: the set lives through the call.
+    check(unsafe { libc::sigsuspend(&to_set(mask)) }).map(drop)
+}
+
+/// Waits for a signal, which is reported as an error.
+pub fn pause() -> io::Result<()> {
+    // SAFETY: no memory is passed.
+    check(unsafe { libc::pause() }).map(drop)
 }
 
 fn with_blocked<T>(mask: u64, work: impl FnOnce() -> T) -> T {

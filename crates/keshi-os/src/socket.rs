@@ -9,6 +9,8 @@ use libc::{SOCK_CLOEXEC, sockaddr, socklen_t};
 use std::os::fd::{OwnedFd, RawFd};
 use std::{io, ptr};
 
+pub use libc::{AF_INET, AF_INET6, AF_UNIX};
+
 pub fn new(domain: i32, kind: i32, protocol: i32) -> io::Result<OwnedFd> {
     // SAFETY: no memory is passed, and the descriptor is new.
     unsafe { own(libc::socket(domain, kind | SOCK_CLOEXEC, protocol)) }
@@ -92,6 +94,14 @@ pub fn receive(socket: RawFd, buffer: &mut [u8], flags: i32) -> io::Result<(usiz
         // With `MSG_TRUNC` the kernel also counts what did not fit.
         Ok(buffer.len().min(count? as usize))
     })
+}
+
+/// `sockatmark`: whether urgent data comes next.
+pub fn is_at_mark(socket: RawFd) -> io::Result<bool> {
+    unsafe extern "C" {
+        safe fn sockatmark(socket: RawFd) -> i32;
+    }
+    check(sockatmark(socket)).map(|answer| answer != 0)
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! Sleeping, alarms, processor time, and the C library's time zones. `std::time` has the clocks.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_char};
 
 unsafe extern "C" {
     fn tzset();
+    safe fn clock() -> i64;
+    static mut tzname: [*const c_char; 2];
 }
 
 /// Unlike the standard library's, this sleep ends at a signal.
@@ -18,15 +20,36 @@ pub fn alarm(seconds: u32) -> u32 {
     unsafe { libc::alarm(seconds) }
 }
 
-/// The seconds of user and system time of this process, and then of its finished children.
-pub fn processor_times() -> [f64; 4] {
+/// `times`: the ticks since some moment, and those that [`processor_times`] gives in seconds.
+pub fn ticks() -> (i64, [i64; 4]) {
     let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
     // SAFETY: the pointer is to a local.
-    let ticks_per_second = unsafe {
-        libc::times(&mut used);
-        libc::sysconf(libc::_SC_CLK_TCK) as f64
-    };
-    [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime].map(|ticks| ticks as f64 / ticks_per_second)
+    let elapsed = unsafe { libc::times(&mut used) };
+    (elapsed, [used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime])
+}
+
+/// The seconds of user and system time of this process, and then of its finished children.
+pub fn processor_times() -> [f64; 4] {
+    // SAFETY: no memory is passed.
+    let ticks_per_second = unsafe { libc::sysconf(libc::_SC_CLK_TCK) } as f64;
+    ticks().1.map(|ticks| ticks as f64 / ticks_per_second)
+}
+
+/// `clock`.
+pub fn processor_microseconds() -> i64 {
+    clock()
+}
+
+/// `tzset`.
+pub fn load_zone() {
+    // SAFETY: no memory is passed.
+    unsafe { tzset() };
+}
+
+/// The short names of standard time and of daylight saving, in the zone that was last loaded.
+pub fn zone_names() -> [Vec<u8>; 2] {
+    // SAFETY: both names end in a NUL and are never freed.
+    unsafe { tzname.map(|name| crate::text::copy(name).unwrap_or_default()) }
 }
 
 pub struct Zone {

@@ -5,7 +5,7 @@
 
 use crate::{Detail, HashMap, HashSet, Object, Package, Ptr, Str, Value};
 use std::any::Any;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 /// Something that may keep objects alive.
@@ -153,7 +153,17 @@ impl<A: Holder, B: Holder> Holder for (A, B) {
     }
 }
 
+/// What can be copied holds no count.
+impl<T: Copy + 'static> Holder for Cell<T> {
+    fn visit(&self, _: &mut Walk) {}
+}
+
+impl<T: 'static, R: 'static> Holder for fn(&T) -> R {
+    fn visit(&self, _: &mut Walk) {}
+}
+
 holders! { Str {} u8 {} u32 {} usize {} bool {} }
+holders! { () {} i64 {} String {} &'static str {} }
 
 /// Takes a shared holder for one of a known type.
 #[inline]

@@ -1,30 +1,34 @@
 //! Cwd.
 
+use keshi_os::errno::{self, ELOOP};
+use keshi_os::file::as_path;
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Result, Vm, native};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives("Cwd", &[("getcwd", getcwd), ("bsd_realpath", abs_path)]);
+    vm.define_subs("Cwd", &[GETCWD, BSD_REALPATH]);
     crate::file_spec::install(vm);
     Ok(())
 }
+
 fn to_value(path: PathBuf) -> Str {
     Str::from_bytes(path.as_os_str().as_encoded_bytes())
 }
 
-pub fn getcwd(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+#[native]
+pub fn getcwd(vm: &mut Vm) -> Value {
     let path = vm.outcome(std::env::current_dir()).map(to_value);
-    Ok(vm.tainted(path.into()))
+    vm.tainted(path.into())
 }
 
-fn abs_path(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let name = arguments.defined(0).filter(|name| !name.plain_str().is_empty()).cloned().unwrap_or(".".into());
-    let resolved =
-        vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(keshi_vm::process::as_path(&name))));
+#[native]
+fn bsd_realpath(vm: &mut Vm, path: Option<&Value>) -> Result<Value> {
+    let name = path.filter(|name| !name.plain_str().is_empty()).cloned().unwrap_or(".".into());
+    let resolved = vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(as_path(&name))));
     Ok(vm.tainted(resolved.map(to_value).into()))
 }
 
@@ -50,7 +54,7 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
             Ok(found) if found.is_symlink() => {
                 links += 1;
                 if links > MOST_LINKS {
-                    return Err(io::Error::from_raw_os_error(libc::ELOOP));
+                    return Err(errno::error(ELOOP));
                 }
                 let target = fs::read_link(&resolved)?;
                 resolved.pop();

@@ -3,7 +3,6 @@
 use keshi_runtime::Value;
 use keshi_vm::native::List;
 use keshi_vm::{Vm, native};
-use std::ffi::CStr;
 
 pub fn install(vm: &mut Vm) {
     vm.define_subs("DynaLoader", &[BOOT, SITE_DIRECTORY, NATIVE_MODULES, SYSTEM_NAMES, LIBC_VERSION]);
@@ -27,11 +26,10 @@ fn native_modules() -> List<impl Iterator<Item = &'static str>> {
 
 #[native(name = "_system_names")]
 fn system_names() -> List<[Value; 5]> {
-    List(crate::posix::system_names())
+    List(keshi_os::system::names().map(|name| name[..].into()))
 }
 
 #[native(name = "_libc_version")]
 fn libc_version() -> &'static [u8] {
-    // SAFETY: the C library returns a constant string.
-    unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes()
+    keshi_os::system::c_library_version()
 }

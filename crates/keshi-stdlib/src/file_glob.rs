@@ -1,8 +1,10 @@
 //! File::Glob.
 
+use keshi_builtins::Spaces;
 use keshi_runtime::Value;
 use keshi_runtime::io::wildcard::flag;
-use keshi_vm::{Arguments, Result, Vm};
+use keshi_vm::native::{Given, List};
+use keshi_vm::{Context, Result, Vm, native};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -26,44 +28,55 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     ];
     crate::define_constants(vm, "File::Glob", &flags.map(|(name, value)| (name, value.into())));
     crate::define_constants(vm, "File::Glob", &[("GLOB_ABEND", ABEND), ("GLOB_NOSPACE", -1)]);
-    let error = Rc::new(Cell::new(0));
-    let last_error = error.clone();
-    crate::define_closure(vm, "File::Glob::GLOB_ERROR", move |_, _, _| Ok(last_error.get().into()));
-    crate::define_closure(vm, "File::Glob::bsd_glob", move |vm, arguments, _| {
-        let (flags, mut names) = (flags_or_default(vm, arguments.get(1))?, Vec::new());
-        if let Some(pattern) = vm.to_glob_pattern(arguments.at(0))? {
-            error.set(if keshi_builtins::expand_pattern(vm, pattern.to_bytes(), flags, &mut names) {
-                0
-            } else {
-                ABEND
-            });
-        }
-        let names: Vec<_> = names.iter().map(|name| vm.tainted(name[..].into())).collect();
-        vm.list(names)
-    });
-    for (name, splits) in [("File::Glob::csh_glob", true), ("File::Glob::bsd_glob_override", false)] {
-        crate::define_closure(vm, name, move |vm, arguments, context| {
-            let pattern = arguments.first().cloned().unwrap_or_else(|| Value::Cell(vm.globs.topic.scalar()));
-            flags_or_default(vm, None)
-                .and_then(|flags| keshi_builtins::glob_names(vm, &pattern, flags, splits, context))
-        });
-    }
+    vm.define_subs_sharing("File::Glob", &Rc::default(), &[GLOB_ERROR, BSD_GLOB]);
+    vm.define_subs("File::Glob", &[CSH_GLOB, BSD_GLOB_OVERRIDE]);
     Ok(())
 }
 
-fn flags_or_default(vm: &mut Vm, flags: Option<&Value>) -> Result<u32> {
-    let default = vm.glob("File::Glob::DEFAULT_FLAGS").scalar().get();
-    Ok(vm.to_int(flags.unwrap_or(&default))? as u32)
+#[native(name = "GLOB_ERROR")]
+fn glob_error(#[shared] error: &Rc<Cell<i64>>) -> i64 {
+    error.get()
+}
+
+#[native]
+fn bsd_glob(vm: &mut Vm, #[shared] error: &Rc<Cell<i64>>, pattern: &Value, Given(flags): Given<u32>) -> Result<List> {
+    let (flags, mut names) = (flags.map_or_else(|| default_flags(vm), Ok)?, Vec::new());
+    if let Some(pattern) = vm.to_glob_pattern(pattern)? {
+        let is_complete = keshi_builtins::expand_pattern(vm, pattern.to_bytes(), flags, &mut names);
+        error.set(if is_complete { 0 } else { ABEND });
+    }
+    Ok(List(names.iter().map(|name| vm.tainted(name[..].into())).collect()))
+}
+
+#[native]
+fn csh_glob(vm: &mut Vm, context: Context, patterns: Given<&Value>) -> Result<Value> {
+    like_builtin(vm, patterns, Spaces::Separators, context)
+}
+
+#[native]
+fn bsd_glob_override(vm: &mut Vm, context: Context, pattern: Given<&Value>) -> Result<Value> {
+    like_builtin(vm, pattern, Spaces::Literal, context)
+}
+
+fn like_builtin(vm: &mut Vm, Given(pattern): Given<&Value>, spaces: Spaces, context: Context) -> Result<Value> {
+    let pattern = pattern.cloned().unwrap_or_else(|| Value::Cell(vm.globs.topic.scalar()));
+    let flags = default_flags(vm)?;
+    keshi_builtins::glob_names(vm, &pattern, flags, spaces, context)
+}
+
+fn default_flags(vm: &mut Vm) -> Result<u32> {
+    let flags = vm.glob("File::Glob::DEFAULT_FLAGS").scalar().get();
+    Ok(vm.to_int(&flags)? as u32)
+}
+
+pub fn install_dos(vm: &mut Vm) -> Result<()> {
+    vm.define_subs("File::DosGlob", &[CALL_SITE]);
+    Ok(())
 }
 
 /// File::DosGlob keeps an iterator for each place that calls it.
-pub fn install_dos(vm: &mut Vm) -> Result<()> {
-    vm.define_natives(
-        "File::DosGlob",
-        &[("_callsite", |vm, _, _| {
-            let place = vm.caller(0).map_or_else(|| vm.place(), |caller| caller.place);
-            Ok(format!("{:p}:{}", place.site, place.line).into())
-        })],
-    );
-    Ok(())
+#[native(name = "_callsite")]
+fn call_site(vm: &mut Vm) -> String {
+    let place = vm.caller(0).map_or_else(|| vm.place(), |caller| caller.place);
+    format!("{:p}:{}", place.site, place.line)
 }

@@ -1,82 +1,68 @@
 //! Locale::gettext, on the C library's message catalogues.
 
+use crate::system::{CText, bytes};
+use keshi_os::locale::LC_MESSAGES;
+use keshi_os::{constants, messages};
 use keshi_runtime::Value;
-use keshi_vm::{Arguments, Result, Vm};
-use std::ffi::{CStr, CString, c_char};
-
-type Text = *const c_char;
-
-unsafe extern "C" {
-    fn dcgettext(domain: Text, message: Text, category: i32) -> Text;
-    fn dcngettext(domain: Text, one: Text, many: Text, count: u64, category: i32) -> Text;
-    fn textdomain(domain: Text) -> Text;
-    fn bindtextdomain(domain: Text, directory: Text) -> Text;
-    fn bind_textdomain_codeset(domain: Text, encoding: Text) -> Text;
-}
-
-/// Each function's parameters: `d` a domain, `m` a message, `p` its plural, `n` a count and `c` a category.
-const LOOKUPS: [(&str, &str); 6] = [
-    ("gettext", "m"),
-    ("dgettext", "dm"),
-    ("dcgettext", "dmc"),
-    ("ngettext", "mpn"),
-    ("dngettext", "dmpn"),
-    ("dcngettext", "dmpnc"),
-];
+use keshi_vm::{Result, Vm, native};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.load_locale();
-    system_constants!(vm, "Locale::gettext", LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME);
-    for (name, parameters) in LOOKUPS {
-        crate::define_closure(vm, &format!("Locale::gettext::{name}"), move |vm, arguments, _| {
-            let argument = |letter| parameters.find(letter).map_or(&Value::Undef, |index| arguments.at(index));
-            let (domain, message, plural) =
-                (text(vm, argument('d'))?, text(vm, argument('m'))?.unwrap_or_default(), text(vm, argument('p'))?);
-            let category = if parameters.contains('c') { vm.to_int(argument('c'))? as i32 } else { libc::LC_MESSAGES };
-            // SAFETY: each string is null or ends in a NUL, and so does the result, which is copied while they last.
-            Ok(unsafe {
-                copy(match &plural {
-                    Some(plural) => dcngettext(
-                        pointer(&domain),
-                        message.as_ptr(),
-                        plural.as_ptr(),
-                        argument('n').plain_number().to_unsigned(),
-                        category,
-                    ),
-                    None => dcgettext(pointer(&domain), message.as_ptr(), category),
-                })
-            })
-        });
-    }
-    vm.define_natives(
-        "Locale::gettext",
-        &[
-            // SAFETY: as above.
-            ("textdomain", |vm, arguments, _| Ok(unsafe { copy(textdomain(pointer(&text(vm, arguments.at(0))?))) })),
-            ("bindtextdomain", |vm, arguments, _| bind(vm, arguments, bindtextdomain)),
-            ("bind_textdomain_codeset", |vm, arguments, _| bind(vm, arguments, bind_textdomain_codeset)),
-        ],
-    );
+    crate::define_constants(vm, "Locale::gettext", constants::LOCALE_CATEGORIES);
+    vm.define_subs("Locale::gettext", &[GETTEXT, DGETTEXT, DCGETTEXT, NGETTEXT, DNGETTEXT, DCNGETTEXT]);
+    vm.define_subs("Locale::gettext", &[TEXTDOMAIN, BINDTEXTDOMAIN, BIND_TEXTDOMAIN_CODESET]);
     Ok(())
 }
 
-fn bind(vm: &mut Vm, arguments: &[Value], call: unsafe extern "C" fn(Text, Text) -> Text) -> Result<Value> {
-    let (domain, setting) = (text(vm, arguments.at(0))?, text(vm, arguments.at(1))?);
-    // SAFETY: each string is null or ends in a NUL, and so does the result.
-    Ok(unsafe { copy(call(pointer(&domain), pointer(&setting))) })
+#[native]
+fn gettext(message: Option<CText>) -> Value {
+    dgettext(None, message)
 }
 
-fn text(vm: &mut Vm, value: &Value) -> Result<Option<CString>> {
-    value.is_defined().then(|| crate::posix::c_string(vm, value)).transpose()
+#[native]
+fn dgettext(domain: Option<CText>, message: Option<CText>) -> Value {
+    dcgettext(domain, message, LC_MESSAGES)
 }
 
-fn pointer(text: &Option<CString>) -> Text {
-    text.as_deref().map_or(std::ptr::null(), CStr::as_ptr)
+#[native]
+fn dcgettext(domain: Option<CText>, message: Option<CText>, category: i32) -> Value {
+    bytes(messages::translate(domain.as_deref(), &message.unwrap_or_default(), category))
 }
 
-/// # Safety
-/// `text` is null or ends in a NUL.
-unsafe fn copy(text: Text) -> Value {
-    // SAFETY: as the caller promises.
-    unsafe { text.as_ref().map(|text| CStr::from_ptr(text).to_bytes()) }.into()
+#[native]
+fn ngettext(message: Option<CText>, plural: Option<CText>, count: Option<u64>) -> Value {
+    dngettext(None, message, plural, count)
+}
+
+#[native]
+fn dngettext(domain: Option<CText>, message: Option<CText>, plural: Option<CText>, count: Option<u64>) -> Value {
+    dcngettext(domain, message, plural, count, LC_MESSAGES)
+}
+
+#[native]
+fn dcngettext(
+    domain: Option<CText>,
+    message: Option<CText>,
+    plural: Option<CText>,
+    count: Option<u64>,
+    category: i32,
+) -> Value {
+    let Some(plural) = plural else { return dcgettext(domain, message, category) };
+    let (message, count) = (message.unwrap_or_default(), count.unwrap_or(0));
+    bytes(messages::translate_count(domain.as_deref(), &message, &plural, count, category))
+}
+
+#[native]
+fn textdomain(domain: Option<CText>) -> Value {
+    bytes(messages::set_domain(domain.as_deref()))
+}
+
+#[native]
+fn bindtextdomain(domain: Option<CText>, directory: Option<CText>) -> Value {
+    bytes(messages::set_directory(domain.as_deref(), directory.as_deref()))
+}
+
+#[native]
+fn bind_textdomain_codeset(domain: Option<CText>, codeset: Option<CText>) -> Value {
+    bytes(messages::set_encoding(domain.as_deref(), codeset.as_deref()))
 }

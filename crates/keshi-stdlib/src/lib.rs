@@ -2,23 +2,12 @@
 //!
 //! A module's native half is installed when its `.pm` file calls `XSLoader::load`, so an unused one costs nothing.
 
-/// Defines the C library's constants of these names in a package.
-macro_rules! system_constants {
-    ($vm:expr, $package:expr, $($name:ident)*) => {
-        $crate::define_constants($vm, $package, &[$((stringify!($name), libc::$name as i64)),*])
-    };
-}
-
-/// The C library's constants of these names, each with its name.
-macro_rules! system_values {
-    ($($name:ident)*) => {
-        vec![$((stringify!($name), keshi_runtime::Value::from(libc::$name as i64))),*]
-    };
-}
+#![deny(unsafe_code)]
 
 mod attributes;
 mod clone;
 mod collate;
+#[allow(unsafe_code, reason = "zlib and bzip2 have the interfaces of C libraries")]
 mod compress;
 mod cwd;
 mod digest;
@@ -48,13 +37,14 @@ mod socket;
 mod storable;
 mod sub_util;
 mod syslog;
+mod system;
 mod sysv;
 mod time_hires;
 mod time_piece;
 
-use keshi_runtime::{Str, Value};
+use keshi_runtime::{Holder, Str, Value, Walk};
 use keshi_vm::native::List;
-use keshi_vm::{Context, Result, Vm, native};
+use keshi_vm::{Result, Vm, native};
 use std::path::PathBuf;
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
@@ -190,8 +180,8 @@ fn set_base() -> Value {
 
 #[native(name = "ghname")]
 fn host_name() -> Value {
-    let [_, name, ..] = posix::system_names();
-    name
+    let [_, name, ..] = keshi_os::system::names();
+    name[..].into()
 }
 
 fn define_constants(vm: &mut Vm, package: &str, constants: &[(&str, i64)]) {
@@ -230,6 +220,12 @@ struct ConstantTable {
     constants: Vec<(&'static str, Value)>,
 }
 
+impl Holder for ConstantTable {
+    fn visit(&self, walk: &mut Walk) {
+        self.constants.iter().for_each(|(_, value)| value.visit(walk));
+    }
+}
+
 /// Gives an error, or undef and the value.
 #[native]
 fn constant(#[shared] table: &ConstantTable, name: String) -> List {
@@ -237,17 +233,6 @@ fn constant(#[shared] table: &ConstantTable, name: String) -> List {
         Some((_, value)) => vec![Value::Undef, value.clone()],
         None => vec![format!("{name} is not a valid {} macro\n", table.library).into()],
     })
-}
-
-/// Defines a sub that needs to capture something.
-fn define_closure(vm: &mut Vm, name: &str, function: impl Fn(&mut Vm, &[Value], Context) -> Result<Value> + 'static) {
-    let (name, prototype) = name.split_once(' ').map_or((name, None), |(name, prototype)| (name, Some(prototype)));
-    vm.define(name, prototype, keshi_vm::Body::Native { function: Box::new(function), aliases: false });
-}
-
-/// How the modules report a system call's result: undef with `$!` set, or a true number.
-fn system_result(vm: &mut Vm, result: impl Into<i64>) -> Result<Value> {
-    Ok(vm.outcome(keshi_runtime::io::check(result.into())).map(keshi_vm::io::true_number).into())
 }
 
 /// The source and the flags of a `qr`.

@@ -75,6 +75,8 @@ struct Reader {
     key: Str,
 }
 
+keshi_runtime::holders! { Reader {} }
+
 #[native]
 fn read(vm: &mut Vm, #[shared] Reader { name, key }: &Reader, arguments: Rest<'_>) -> Result<Value> {
     match arguments {

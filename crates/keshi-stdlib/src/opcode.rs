@@ -37,6 +37,8 @@ struct Ops {
     mask: RefCell<Vec<u8>>,
 }
 
+keshi_runtime::holders! { Ops {} }
+
 fn has(set: &[u8], number: usize) -> bool {
     set[number / 8] >> (number % 8) & 1 == 1
 }

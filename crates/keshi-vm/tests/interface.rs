@@ -1,7 +1,8 @@
 //! The interpreter as a Rust caller sees it, with no library installed.
 
 use keshi_runtime::Value;
-use keshi_vm::{Context, Declarations, Program, Result, Session, Unwind, Vm};
+use keshi_vm::native::Rest;
+use keshi_vm::{Context, Declarations, Program, Result, Session, Unwind, Vm, native};
 
 fn with_vm(test: impl FnOnce(&mut Vm)) {
     keshi_builtins::new_vm().on_large_stack(test);
@@ -34,10 +35,15 @@ fn a_sub_is_told_the_context_of_its_call() {
     });
 }
 
+#[native]
+fn refuse(vm: &mut Vm, arguments: Rest<'_>) -> Result<()> {
+    Err(vm.error(format!("Not {}", arguments.len())))
+}
+
 #[test]
 fn a_native_sub_dies_at_the_line_that_called_it() {
     with_vm(|vm| {
-        vm.define_natives("Host", &[("refuse", |vm, arguments, _| Err(vm.error(format!("Not {}", arguments.len()))))]);
+        vm.define_subs("Host", &[REFUSE]);
         assert_eq!(shown(run(vm, "1;\nHost::refuse(7, 8)")), "died: Not 2 at t line 2.\n");
     });
 }

@@ -4,7 +4,7 @@ use crate::library;
 use crate::switches::{self, Query, Switches};
 use keshi_os::identity::{self, Role, group, user};
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Program, Vm};
+use keshi_vm::{Program, Vm, native};
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
@@ -105,20 +105,7 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
         eprintln!("Can't ignore signal CHLD, forcing to default.");
     }
     if keshi_image::live_blocks().is_some() {
-        vm.define_natives(
-            "Internals",
-            &[
-                ("live_blocks", |vm, _, _| {
-                    vm.stop_threads();
-                    Ok(keshi_image::live_blocks().map(|count| count as i64).into())
-                }),
-                // Objects that exist, but that nothing leads to.
-                ("lost_objects", |vm, _, _| {
-                    let reachable = vm.reachable(Vec::new()).len() as isize;
-                    Ok(keshi_runtime::live_objects().map(|live| (live - reachable) as i64).into())
-                }),
-            ],
-        );
+        vm.define_subs("Internals", &[LIVE_BLOCKS, LOST_OBJECTS]);
     }
     if let Some(request) = switches.freezing {
         return crate::frozen::build(vm, program, request);
@@ -133,6 +120,19 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     // The process is about to end, and freeing everything would only delay that.
     std::mem::forget(vm);
     Ok(status)
+}
+
+#[native]
+fn live_blocks(vm: &mut Vm) -> Option<i64> {
+    vm.stop_threads();
+    keshi_image::live_blocks().map(|count| count as i64)
+}
+
+/// Objects that exist, but that nothing leads to.
+#[native]
+fn lost_objects(vm: &mut Vm) -> Option<i64> {
+    let reachable = vm.reachable(Vec::new()).len() as isize;
+    keshi_runtime::live_objects().map(|live| (live - reachable) as i64)
 }
 
 /// A set-id program always checks taint.

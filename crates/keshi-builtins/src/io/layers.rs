@@ -2,11 +2,12 @@
 
 use keshi_runtime::io::parse_layers;
 use keshi_runtime::{Scalar, Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_vm::native::{Given, Rest};
+use keshi_vm::{Arguments, Context, LIST, Result, Vm, native};
 
 pub(crate) fn register(vm: &mut Vm) {
-    vm.define_natives("PerlIO", &[("get_layers *;@", get_layers)]);
-    vm.define_natives("PerlIO::Layer", &[("find", find_layer), ("NoWarnings", |_, _, _| Ok(LIST))]);
+    vm.define_subs("PerlIO", &[GET_LAYERS]);
+    vm.define_subs("PerlIO::Layer", &[FIND, NO_WARNINGS]);
 }
 
 pub(crate) fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -25,11 +26,12 @@ pub(crate) fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     Ok(Value::True)
 }
 
-fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len() < 2 {
-        return Err(vm.error("Usage class->find(name[,load])"));
-    }
-    let name = vm.to_str(&arguments[1])?;
+#[native(name = "NoWarnings")]
+fn no_warnings() {}
+
+#[native]
+fn find(vm: &mut Vm, _class: &Value, Given(name): Given<Str>) -> Result<Value> {
+    let name = name.ok_or_else(|| vm.error("Usage class->find(name[,load])"))?;
     if !parse_layers(name.bytes()).is_ok_and(|layers| layers.len() == 1) {
         return Ok(Value::Undef);
     }
@@ -37,19 +39,20 @@ fn find_layer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     vm.bless(&layer, &class).map(|()| layer)
 }
 
-fn get_layers(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len().is_multiple_of(2) {
+#[native(proto = "*;@")]
+fn get_layers(vm: &mut Vm, Given(handle): Given<&Value>, options: Rest<'_>) -> Result<Value> {
+    let Some(handle) = handle.filter(|_| options.len().is_multiple_of(2)) else {
         return Err(vm.error("Usage: PerlIO::get_layers(filehandle[,args])"));
-    }
+    };
     let mut has_details = false;
-    for pair in arguments[1..].chunks(2) {
+    for pair in options.chunks(2) {
         match &*vm.to_text(&pair[0])? {
             "details" => has_details = vm.is_true(&pair[1])?,
             "input" | "output" => {}
             other => return Err(vm.error(format!("get_layers: unknown argument '{other}'"))),
         }
     }
-    let handle = match &arguments[0] {
+    let handle = match handle {
         Value::ScalarRef(scalar) => vm.get_scalar(scalar)?,
         handle => handle.clone(),
     };

@@ -1,18 +1,8 @@
 //! The `builtin` namespace. See `perldoc builtin`.
 
-use keshi_runtime::{Value, flag};
-use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
-
-/// A function of exactly one argument.
-macro_rules! unary {
-    ($name:literal, |$vm:pat_param, $value:ident| $result:expr) => {
-        (concat!($name, " $"), |vm, arguments, _| {
-            vm.check_usage(arguments, 1..=1, concat!("builtin::", $name, "(arg)"))?;
-            let ($vm, $value) = (vm, &arguments[0]);
-            Ok($result.into())
-        })
-    };
-}
+use keshi_runtime::{Str, Value, flag};
+use keshi_vm::native::Rest;
+use keshi_vm::{Category, Context, LIST, Result, Vm, native};
 
 pub(super) fn register(vm: &mut Vm) {
     let constants =
@@ -20,48 +10,115 @@ pub(super) fn register(vm: &mut Vm) {
     for (name, value) in constants {
         vm.define_constant(&format!("builtin::{name}"), value);
     }
-    vm.define_natives(
+    vm.define_subs(
         "builtin",
         &[
-            unary!("blessed", |_, value| value.referent().and_then(|it| it.class()).map(|class| class.name.clone())),
-            unary!("refaddr", |_, value| value.referent().map(|object| object.address())),
-            unary!("reftype", |vm, value| value.reference_type().map(|name| vm.intern(name.as_bytes()))),
-            unary!("ceil", |vm, value| vm.to_float(value)?.ceil()),
-            unary!("floor", |vm, value| vm.to_float(value)?.floor()),
-            unary!("is_bool", |_, value| matches!(value, Value::True | Value::False)),
-            unary!("is_tainted", |_, value| value.is_tainted()),
-            unary!("stringify", |vm, value| vm.to_str(value)?),
-            unary!("created_as_number", |_, value| value.is_number()),
-            unary!("created_as_string", |_, value| value.as_str().is_some() || matches!(value, Value::Rich(_))),
-            unary!("trim", |vm, value| trim(vm, value)?),
-            unary!("load_module", |vm, value| load_module(vm, value)?),
-            ("indexed @", indexed),
-            ("export_lexically", export_lexically),
-            ("import", import),
-        ],
-    );
-    vm.define_aliasing_natives(
-        "builtin",
-        &[
-            unary!("weaken", |vm, value| set_weak(vm, value, true)?),
-            unary!("unweaken", |vm, value| set_weak(vm, value, false)?),
-            unary!("is_weak", |_, value| matches!(value, Value::Cell(cell) if cell.has(flag::WEAK))),
+            BLESSED,
+            REFADDR,
+            REFTYPE,
+            CEIL,
+            FLOOR,
+            IS_BOOL,
+            IS_TAINTED,
+            STRINGIFY,
+            CREATED_AS_NUMBER,
+            CREATED_AS_STRING,
+            TRIM,
+            LOAD_MODULE,
+            INDEXED,
+            EXPORT_LEXICALLY,
+            IMPORT,
+            WEAKEN,
+            UNWEAKEN,
+            IS_WEAK,
         ],
     );
 }
 
-fn trim(vm: &mut Vm, value: &Value) -> Result<Value> {
-    let text = vm.to_str(value)?;
+#[native(proto = "$", usage = "builtin::blessed(arg)")]
+fn blessed(reference: &Value) -> Option<Str> {
+    reference.referent().and_then(|it| it.class()).map(|class| class.name.clone())
+}
+
+#[native(proto = "$", usage = "builtin::refaddr(arg)")]
+fn refaddr(reference: &Value) -> Option<usize> {
+    reference.referent().map(|object| object.address())
+}
+
+#[native(proto = "$", usage = "builtin::reftype(arg)")]
+fn reftype(vm: &mut Vm, reference: &Value) -> Option<Str> {
+    reference.reference_type().map(|name| vm.intern(name.as_bytes()))
+}
+
+#[native(proto = "$", usage = "builtin::ceil(arg)")]
+fn ceil(number: f64) -> f64 {
+    number.ceil()
+}
+
+#[native(proto = "$", usage = "builtin::floor(arg)")]
+fn floor(number: f64) -> f64 {
+    number.floor()
+}
+
+#[native(proto = "$", usage = "builtin::is_bool(arg)")]
+fn is_bool(value: &Value) -> bool {
+    matches!(value, Value::True | Value::False)
+}
+
+#[native(proto = "$", usage = "builtin::is_tainted(arg)")]
+fn is_tainted(value: &Value) -> bool {
+    value.is_tainted()
+}
+
+#[native(proto = "$", usage = "builtin::stringify(arg)")]
+fn stringify(text: Str) -> Str {
+    text
+}
+
+#[native(proto = "$", usage = "builtin::created_as_number(arg)")]
+fn created_as_number(value: &Value) -> bool {
+    value.is_number()
+}
+
+#[native(proto = "$", usage = "builtin::created_as_string(arg)")]
+fn created_as_string(value: &Value) -> bool {
+    value.as_str().is_some() || matches!(value, Value::Rich(_))
+}
+
+#[native(proto = "$", usage = "builtin::trim(arg)")]
+fn trim(text: Str) -> Str {
     let is_space = |code: &u32| char::from_u32(*code).is_some_and(char::is_whitespace);
     let start = text.chars().take_while(is_space).count();
     let end = text.chars().enumerate().filter(|(_, code)| !is_space(code)).last().map_or(start, |(at, _)| at + 1);
-    Ok(text.slice(text.byte_offset(start), text.byte_offset(end)).into())
+    text.slice(text.byte_offset(start), text.byte_offset(end))
 }
 
-fn set_weak(vm: &mut Vm, value: &Value, is_weak: bool) -> Result<Value> {
-    let Value::Cell(cell) = value else { return Ok(LIST) };
+#[native(proto = "$", usage = "builtin::weaken(arg)", aliases)]
+fn weaken(vm: &mut Vm, reference: &Value) -> Result<()> {
+    set_strength(vm, reference, Strength::Weak)
+}
+
+#[native(proto = "$", usage = "builtin::unweaken(arg)", aliases)]
+fn unweaken(vm: &mut Vm, reference: &Value) -> Result<()> {
+    set_strength(vm, reference, Strength::Strong)
+}
+
+#[native(proto = "$", usage = "builtin::is_weak(arg)", aliases)]
+fn is_weak(reference: &Value) -> bool {
+    matches!(reference, Value::Cell(cell) if cell.has(flag::WEAK))
+}
+
+#[derive(PartialEq)]
+enum Strength {
+    Weak,
+    Strong,
+}
+
+fn set_strength(vm: &mut Vm, value: &Value, strength: Strength) -> Result<()> {
+    let is_weak = strength == Strength::Weak;
+    let Value::Cell(cell) = value else { return Ok(()) };
     match cell.get() {
-        Value::Undef => return Ok(LIST),
+        Value::Undef => return Ok(()),
         value if !value.is_reference() => {
             return Err(vm.error(format!("Can't {}weaken a nonreference", if is_weak { "" } else { "un" })));
         }
@@ -76,9 +133,10 @@ fn set_weak(vm: &mut Vm, value: &Value, is_weak: bool) -> Result<Value> {
     } else {
         cell.unweaken();
     }
-    Ok(LIST)
+    Ok(())
 }
 
+#[native(proto = "$", usage = "builtin::load_module(arg)")]
 fn load_module(vm: &mut Vm, name: &Value) -> Result<Value> {
     if !name.is_defined() || name.is_reference() {
         return Err(vm.error("Usage: builtin::load_module(defined string)"));
@@ -97,26 +155,28 @@ fn load_module(vm: &mut Vm, name: &Value) -> Result<Value> {
     vm.require_file(path.into()).map(|_| name.clone())
 }
 
-fn indexed(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+#[native(proto = "@")]
+fn indexed(vm: &mut Vm, context: Context, items: Rest<'_>) -> Result<Value> {
     match context {
-        Context::List => vm.list(arguments.iter().enumerate().flat_map(|(index, value)| [index.into(), value.clone()])),
+        Context::List => vm.list(items.iter().enumerate().flat_map(|(index, value)| [index.into(), value.clone()])),
         Context::Void => vm.warn(Category::Void, "Useless use of builtin::indexed in void context").map(|()| LIST),
         Context::Scalar => {
             vm.warn(Category::Scalar, "Useless use of builtin::indexed in scalar context; use 2 * scalar(@_) instead")?;
-            Ok((2 * arguments.len()).into())
+            Ok((2 * items.len()).into())
         }
     }
 }
 
-fn export_lexically(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if arguments.len() % 2 == 1 {
+#[native]
+fn export_lexically(vm: &mut Vm, pairs: Rest<'_>) -> Result<()> {
+    if pairs.len() % 2 == 1 {
         return Err(vm.error("Odd number of elements in export_lexically"));
     }
-    for pair in arguments.chunks(2) {
+    for pair in pairs.chunks(2) {
         let name = vm.to_text(&pair[0])?;
         vm.export_lexically(&name, pair[1].clone())?;
     }
-    Ok(LIST)
+    Ok(())
 }
 
 /// The functions of a version such as `5.40`.
@@ -134,8 +194,9 @@ fn bundle(vm: &mut Vm, version: &str) -> Result<&'static str> {
     Ok(if (major, minor) < (5, 39) { "" } else { keshi_ops::BUNDLE })
 }
 
-fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    for request in arguments.rest(1) {
+#[native]
+fn import(vm: &mut Vm, _class: &Value, requests: Rest<'_>) -> Result<()> {
+    for request in requests {
         let request = vm.to_text(request)?;
         let names = if let Some(version) = request.strip_prefix(':') { bundle(vm, version)? } else { &request };
         for name in names.split_whitespace() {
@@ -145,5 +206,5 @@ fn import(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
             vm.export_lexically(name, code.into())?;
         }
     }
-    Ok(LIST)
+    Ok(())
 }

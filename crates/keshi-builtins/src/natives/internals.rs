@@ -1,44 +1,42 @@
 //! The `Internals` namespace.
 
 use keshi_runtime::{Value, flag};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_vm::native::Given;
+use keshi_vm::{Result, Vm, native};
 
 pub(super) fn register(vm: &mut Vm) {
-    vm.define_natives(
-        "Internals",
-        &[
-            ("SvREADONLY \\[$%@];$", read_only),
-            ("hv_clear_placeholders \\%", |vm, arguments, _| {
-                let [Value::HashRef(hash)] = arguments else {
-                    return Err(vm.error("Usage: Internals::hv_clear_placeholders(hv)"));
-                };
-                hash.take_reserved_keys();
-                Ok(LIST)
-            }),
-            ("stack_refcounted", |_, _, _| Ok(0.into())),
-        ],
-    );
-    vm.define_aliasing_natives("Internals", &[("SvREFCNT \\[$%@];$", reference_count)]);
+    vm.define_subs("Internals", &[READ_ONLY, HV_CLEAR_PLACEHOLDERS, STACK_REFCOUNTED, REFERENCE_COUNT]);
 }
 
-fn reference_count(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+#[native(name = "SvREFCNT", proto = "\\[$%@];$", aliases)]
+fn reference_count(vm: &mut Vm, reference: Value) -> Result<i64> {
     // One count is the argument, and one the copy of it here.
-    match vm.fetch(arguments.at(0))?.referent() {
-        Some(object) => Ok((i64::from(object.count()) - 2).into()),
+    match reference.referent() {
+        Some(object) => Ok(i64::from(object.count()) - 2),
         None => Err(vm.error("Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])")),
     }
 }
 
-fn read_only(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(object) = arguments.at(0).referent() else {
+#[native(name = "SvREADONLY", proto = "\\[$%@];$")]
+fn read_only(vm: &mut Vm, reference: &Value, Given(setting): Given<bool>) -> Result<bool> {
+    let Some(object) = reference.referent() else {
         return Err(vm.error("Usage: Internals::SvREADONLY(SCALAR[, ON])"));
     };
-    if let Some(setting) = arguments.get(1) {
-        let shared = if let Value::ScalarRef(cell) = &arguments[0] { vm.immortal(&cell.get()) } else { None };
-        object.set_flag_to(
-            flag::READ_ONLY,
-            vm.is_true(setting)? || shared.is_some_and(|it| it.address() == object.address()),
-        );
+    if let Some(setting) = setting {
+        let shared = if let Value::ScalarRef(cell) = reference { vm.immortal(&cell.get()) } else { None };
+        object.set_flag_to(flag::READ_ONLY, setting || shared.is_some_and(|it| it.address() == object.address()));
     }
-    Ok(object.has(flag::READ_ONLY).into())
+    Ok(object.has(flag::READ_ONLY))
+}
+
+#[native(proto = "\\%", usage = "Internals::hv_clear_placeholders(hv)")]
+fn hv_clear_placeholders(vm: &mut Vm, hash: &Value) -> Result<()> {
+    let Value::HashRef(hash) = hash else { return Err(vm.error("Usage: Internals::hv_clear_placeholders(hv)")) };
+    hash.take_reserved_keys();
+    Ok(())
+}
+
+#[native]
+fn stack_refcounted() -> i64 {
+    0
 }

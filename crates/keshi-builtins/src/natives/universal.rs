@@ -1,7 +1,9 @@
 //! The methods that every class inherits. See `perldoc UNIVERSAL`.
 
+use super::version::CHECK_VERSION;
 use keshi_runtime::{Package, Value};
-use keshi_vm::{Category, Context, LIST, Result, Vm};
+use keshi_vm::native::Rest;
+use keshi_vm::{Category, Context, Result, Vm, native};
 use std::rc::Rc;
 
 pub(super) fn register(vm: &mut Vm) {
@@ -9,17 +11,7 @@ pub(super) fn register(vm: &mut Vm) {
     vm.define_constant("Regexp::DESTROY", Value::Undef);
     let parents = ["IO::Handle", "IO::Seekable", "Exporter"].map(|name| Value::from(vm.package(name).name.clone()));
     vm.glob("IO::File::ISA").array().extend(parents);
-    vm.define_natives(
-        "UNIVERSAL",
-        &[
-            ("isa", isa),
-            ("can", can),
-            ("DOES", does),
-            ("VERSION", super::version::check_version),
-            ("import", |vm, arguments, _| missing_import(vm, arguments, "import")),
-            ("unimport", |vm, arguments, _| missing_import(vm, arguments, "unimport")),
-        ],
-    );
+    vm.define_subs("UNIVERSAL", &[ISA, CAN, DOES, CHECK_VERSION, IMPORT, UNIMPORT]);
 }
 
 fn is_invocant(value: &Value) -> bool {
@@ -35,26 +27,25 @@ pub(super) fn class_of(vm: &mut Vm, value: &Value) -> Option<Rc<Package>> {
     }
 }
 
-fn isa(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 2..=2, "UNIVERSAL::isa(reference, kind)")?;
-    if !is_invocant(&arguments[0]) {
+#[native(usage = "UNIVERSAL::isa(reference, kind)")]
+fn isa(vm: &mut Vm, invocant: &Value, kind: &Value) -> Result<Value> {
+    if !is_invocant(invocant) {
         return Ok(Value::Undef);
     }
-    let kind = vm.to_str(&arguments[1])?;
-    if arguments[0].reference_type().is_some_and(|name| name.as_bytes() == kind.bytes()) {
+    let kind = vm.to_str(kind)?;
+    if invocant.reference_type().is_some_and(|name| name.as_bytes() == kind.bytes()) {
         return Ok(Value::True);
     }
-    let class = class_of(vm, &arguments[0]);
-    if class.is_none() && arguments[0].is_reference() {
+    let class = class_of(vm, invocant);
+    if class.is_none() && invocant.is_reference() {
         return Ok(Value::False);
     }
     let class = class.unwrap_or_else(|| vm.package("UNIVERSAL"));
     vm.inherits(&class, &kind).map(Value::from)
 }
 
-fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 2..=2, "UNIVERSAL::can(object-ref, method)")?;
-    let invocant = &arguments[0];
+#[native(usage = "UNIVERSAL::can(object-ref, method)")]
+fn can(vm: &mut Vm, invocant: &Value, method: &Value) -> Result<Value> {
     if !is_invocant(invocant) {
         return Ok(Value::Undef);
     }
@@ -66,7 +57,7 @@ fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         class => class,
     };
     let Some(class) = class else { return Ok(Value::Undef) };
-    let name = vm.to_str(&arguments[1])?;
+    let name = vm.to_str(method)?;
     let name = name.text();
     let method = match name.contains(':').then(|| name.rsplit_once("::")).flatten() {
         None => vm.search_for_method(&class, &name, 0)?,
@@ -83,9 +74,9 @@ fn can(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(method.into())
 }
 
-fn does(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 2..=2, "invocant->DOES(kind)")?;
-    let (invocant, role) = (&arguments[0], vm.to_str(&arguments[1])?);
+#[native(name = "DOES", usage = "invocant->DOES(kind)")]
+fn does(vm: &mut Vm, invocant: &Value, kind: &Value) -> Result<Value> {
+    let role = vm.to_str(kind)?;
     if !is_invocant(invocant) {
         return Ok(Value::False);
     }
@@ -95,13 +86,23 @@ fn does(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if class_of(vm, invocant).map_or_else(|| invocant.plain_str(), |class| class.name.clone()) == role {
         return Ok(Value::True);
     }
-    let result = vm.call_method("isa", arguments, Context::Scalar)?;
+    let result = vm.call_method("isa", &[invocant.clone(), kind.clone()], Context::Scalar)?;
     vm.is_true(&result).map(Value::from)
 }
 
+#[native]
+fn import(vm: &mut Vm, class: &Value, arguments: Rest<'_>) -> Result<()> {
+    missing_import(vm, class, arguments, "import")
+}
+
+#[native]
+fn unimport(vm: &mut Vm, class: &Value, arguments: Rest<'_>) -> Result<()> {
+    missing_import(vm, class, arguments, "unimport")
+}
+
 /// A class without an `import` may be used, but arguments for it are probably a mistake.
-fn missing_import(vm: &mut Vm, arguments: &[Value], method: &str) -> Result<Value> {
-    if let [class, first, rest @ ..] = arguments {
+fn missing_import(vm: &mut Vm, class: &Value, arguments: &[Value], method: &str) -> Result<()> {
+    if let [first, rest @ ..] = arguments {
         let (class, first, more) = (class.plain_str(), first.plain_str(), if rest.is_empty() { "" } else { " ..." });
         if class.bytes() == b"UNIVERSAL" {
             return Err(vm.error("UNIVERSAL does not export anything"));
@@ -113,5 +114,5 @@ fn missing_import(vm: &mut Vm, arguments: &[Value], method: &str) -> Result<Valu
             vm.warn_by_default(Category::MissingImport, message)?;
         }
     }
-    Ok(LIST)
+    Ok(())
 }

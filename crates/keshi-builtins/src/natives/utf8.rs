@@ -1,33 +1,31 @@
 //! The `utf8::` functions, which exist without `use utf8`.
 
 use keshi_runtime::{Position, Str, Value, flag, utf8};
-use keshi_vm::{Context, Result, Vm};
+use keshi_vm::native::Given;
+use keshi_vm::{Result, Vm, native};
 
 pub(super) fn register(vm: &mut Vm) {
-    vm.define_natives(
-        "utf8",
-        &[
-            ("is_utf8", |vm, arguments, _| Ok(flagged(only(vm, arguments, "is_utf8")?).is_some().into())),
-            ("valid", |vm, arguments, _| {
-                Ok(flagged(only(vm, arguments, "valid")?).is_none_or(|text| is_well_formed(text.bytes())).into())
-            }),
-            ("native_to_unicode", |vm, arguments, _| same_code(vm, arguments, "native_to_unicode")),
-            ("unicode_to_native", |vm, arguments, _| same_code(vm, arguments, "unicode_to_native")),
-        ],
-    );
-    vm.define_aliasing_natives(
-        "utf8",
-        &[("upgrade", upgrade), ("downgrade", downgrade), ("encode", encode), ("decode", decode)],
-    );
+    vm.define_subs("utf8", &[IS_UTF8, VALID, NATIVE_TO_UNICODE, UNICODE_TO_NATIVE, UPGRADE, DOWNGRADE, ENCODE, DECODE]);
 }
 
-fn only<'a>(vm: &mut Vm, arguments: &'a [Value], name: &str) -> Result<&'a Value> {
-    if let [only] = arguments { Ok(only) } else { Err(vm.error(format!("Usage: utf8::{name}(sv)"))) }
+#[native(usage = "utf8::is_utf8(sv)")]
+fn is_utf8(string: &Value) -> bool {
+    flagged(string).is_some()
 }
 
-fn same_code(vm: &mut Vm, arguments: &[Value], name: &str) -> Result<Value> {
-    let code = only(vm, arguments, name)?;
-    Ok(vm.to_number(code)?.to_unsigned().into())
+#[native(usage = "utf8::valid(sv)")]
+fn valid(string: &Value) -> bool {
+    flagged(string).is_none_or(|text| is_well_formed(text.bytes()))
+}
+
+#[native(usage = "utf8::native_to_unicode(sv)")]
+fn native_to_unicode(code_point: u64) -> u64 {
+    code_point
+}
+
+#[native(usage = "utf8::unicode_to_native(sv)")]
+fn unicode_to_native(code_point: u64) -> u64 {
+    code_point
 }
 
 fn flagged(value: &Value) -> Option<Str> {
@@ -67,45 +65,42 @@ fn recode<T>(vm: &mut Vm, target: &Value, change: impl FnOnce(&mut Str) -> T) ->
     Ok(Some(result))
 }
 
-fn upgrade(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = only(vm, arguments, "upgrade")?;
-    let length = recode(vm, target, |text| {
+#[native(usage = "utf8::upgrade(sv)", aliases)]
+fn upgrade(vm: &mut Vm, string: &Value) -> Result<Option<usize>> {
+    recode(vm, string, |text| {
         text.upgrade();
         text.len()
-    });
-    Ok(length?.into())
+    })
 }
 
-fn downgrade(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let ([target] | [target, _]) = arguments else { return Err(vm.error("Usage: utf8::downgrade(sv, failok=0)")) };
-    let fits = recode(vm, target, Str::downgrade)?.unwrap_or(true);
-    if !fits && !arguments.get(1).map_or(Ok(false), |may_fail| vm.is_true(may_fail))? {
+#[native(usage = "utf8::downgrade(sv, failok=0)", aliases)]
+fn downgrade(vm: &mut Vm, string: &Value, Given(fail_ok): Given<&Value>) -> Result<bool> {
+    let fits = recode(vm, string, Str::downgrade)?.unwrap_or(true);
+    if !fits && !fail_ok.map_or(Ok(false), |may_fail| vm.is_true(may_fail))? {
         return Err(vm.error("Wide character in subroutine entry"));
     }
-    Ok(fits.into())
+    Ok(fits)
 }
 
-fn encode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = only(vm, arguments, "encode")?;
-    let scalar = vm.modifiable(target)?;
+#[native(usage = "utf8::encode(sv)", aliases)]
+fn encode(vm: &mut Vm, string: &Value) -> Result<()> {
+    let scalar = vm.modifiable(string)?;
     crate::strings::edit_string(vm, scalar, |text| {
         if text.is_utf8() || !text.bytes().is_ascii() {
             text.upgrade();
             text.set_utf8(false);
         }
-    })?;
-    Ok(keshi_vm::LIST)
+    })
 }
 
-fn decode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = only(vm, arguments, "decode")?;
-    let scalar = vm.modifiable(target)?;
-    let is_valid = crate::strings::edit_string(vm, scalar, |text| {
+#[native(usage = "utf8::decode(sv)", aliases)]
+fn decode(vm: &mut Vm, string: &Value) -> Result<bool> {
+    let scalar = vm.modifiable(string)?;
+    crate::strings::edit_string(vm, scalar, |text| {
         let is_valid = text.downgrade() && is_well_formed(text.bytes());
         if is_valid && !text.bytes().is_ascii() {
             text.set_utf8(true);
         }
         is_valid
-    });
-    Ok(is_valid?.into())
+    })
 }

@@ -1,7 +1,8 @@
 //! Version objects, and the check behind `use Module VERSION`. See `perldoc version::Internals`.
 
 use keshi_runtime::{Array, Detail, Hash, Value};
-use keshi_vm::{Arguments, Category, Context, NativeFunction, Result, Vm};
+use keshi_vm::native::{FromValue, Given, List, Rest};
+use keshi_vm::{Category, Result, Vm, native};
 use std::cmp::Ordering;
 
 #[derive(Clone, Default)]
@@ -13,46 +14,26 @@ struct Version {
 }
 
 pub(super) fn register(vm: &mut Vm) {
-    let unsupported: NativeFunction = |vm, _, _| Err(vm.error("operation not supported with version object"));
-    let stringify: NativeFunction = |vm, arguments, _| Ok(own(vm, arguments)?.text().into());
-    let numify: NativeFunction = |vm, arguments, _| {
-        let version = own(vm, arguments)?;
-        if version.is_alpha {
-            vm.warn(Category::Numeric, "alpha->numify() is lossy")?;
-        }
-        Ok(version.decimal().into())
-    };
-    let boolean: NativeFunction =
-        |vm, arguments, _| Ok((own(vm, arguments)?.parts.iter().any(|&part| part != 0) as i64).into());
-    vm.define_natives(
+    vm.define_subs(
         "version",
         &[
-            ("new", new),
-            ("parse", new),
-            ("qv", declare),
-            ("declare", declare),
-            ("stringify", stringify),
-            ("(\"\"", stringify),
-            ("numify", numify),
-            ("(0+", numify),
-            ("boolean", boolean),
-            ("(bool", boolean),
-            ("vcmp", compare),
-            ("(cmp", compare),
-            ("(<=>", compare),
-            ("normal", |vm, arguments, _| Ok(own(vm, arguments)?.dotted().into())),
-            ("is_alpha", |vm, arguments, _| Ok(own(vm, arguments)?.is_alpha.into())),
-            ("is_qv", |vm, arguments, _| Ok(own(vm, arguments)?.is_dotted.into())),
-            ("tuple", |vm, arguments, _| own(vm, arguments).and_then(|version| vm.list(version.parts))),
-            ("from_tuple", from_tuple),
-            ("to_decimal", |vm, arguments, context| convert(vm, arguments, Version::decimal, context)),
-            ("to_dotted_decimal", |vm, arguments, context| convert(vm, arguments, Version::dotted, context)),
-            ("_VERSION", check_version),
+            NEW,
+            DECLARE,
+            STRINGIFY,
+            NUMIFY,
+            BOOLEAN,
+            COMPARE,
+            NORMAL,
+            IS_ALPHA,
+            IS_QV,
+            TUPLE,
+            FROM_TUPLE,
+            TO_DECIMAL,
+            TO_DOTTED_DECIMAL,
+            UNSUPPORTED,
         ],
     );
-    for name in ["()", "(+", "(-", "(*", "(/", "(abs", "(nomethod", "noop"] {
-        vm.define_natives("version", &[(name, unsupported)]);
-    }
+    vm.define_family("version", &CHECK_VERSION, [("_VERSION", ())]);
     vm.glob("version::()").scalar().set(Value::True);
 }
 
@@ -169,8 +150,11 @@ fn from_object(vm: &mut Vm, value: &Value) -> Result<Option<Version>> {
     }))
 }
 
-fn own(vm: &mut Vm, arguments: &[Value]) -> Result<Version> {
-    from_object(vm, arguments.at(0))?.ok_or_else(|| vm.error("lobj is not of type version"))
+/// The invocant of a method.
+impl FromValue for Version {
+    fn from_value(vm: &mut Vm, object: &Value) -> Result<Version> {
+        from_object(vm, object)?.ok_or_else(|| vm.error("lobj is not of type version"))
+    }
 }
 
 fn is_large_integer(value: &Value) -> bool {
@@ -222,57 +206,111 @@ fn class_name(invocant: &Value) -> String {
         .to_string()
 }
 
-fn new(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 1..=3, "version::new(class, version)")?;
-    // The form with three arguments is `qw$Revision: 2.7 $`.
-    let value =
-        arguments.get(2).map_or_else(|| arguments.at(1).clone(), |number| format!("v{}", number.plain_str()).into());
-    from_value(vm, &value, false)?.into_object(vm, &class_name(&arguments[0]))
+/// The form with three arguments is `qw$Revision: 2.7 $`.
+#[native(name = ["new", "parse"], usage = "version::new(class, version)")]
+fn new(vm: &mut Vm, class: &Value, version: Given<&Value>, Given(revision): Given<&Value>) -> Result<Value> {
+    let revision = revision.map(|number| Value::from(format!("v{}", number.plain_str())));
+    from_value(vm, revision.as_ref().unwrap_or(version.or(&Value::Undef)), false)?.into_object(vm, &class_name(class))
 }
 
-fn declare(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 1..=2, "version::qv(ver)")?;
-    let (class, value) = match arguments {
-        [_, Value::Undef] => return Err(vm.error("Invalid version format (version required)")),
-        [class, value] => (class_name(class), value),
-        _ => ("version".into(), &arguments[0]),
+/// It is a function as well as a method.
+#[native(name = ["qv", "declare"], usage = "version::qv(ver)")]
+fn declare(vm: &mut Vm, first: &Value, Given(second): Given<&Value>) -> Result<Value> {
+    let (class, value) = match second {
+        Some(Value::Undef) => return Err(vm.error("Invalid version format (version required)")),
+        Some(value) => (class_name(first), value),
+        None => ("version".into(), first),
     };
     from_value(vm, value, true)?.into_object(vm, &class)
 }
 
-fn convert(vm: &mut Vm, arguments: &[Value], spell: fn(&Version) -> String, context: Context) -> Result<Value> {
-    let text = spell(&own(vm, arguments)?);
-    new(vm, &[arguments[0].clone(), text.into()], context)
+#[native(name = ["stringify", "(\"\""])]
+fn stringify(version: Version) -> String {
+    version.text()
 }
 
-fn from_tuple(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 2.., "version::from_tuple(proto, ...)")?;
-    let parts = arguments[1..].iter().map(|part| vm.to_int(part)).collect::<Result<Vec<_>>>()?;
+#[native(name = ["numify", "(0+"])]
+fn numify(vm: &mut Vm, version: Version) -> Result<String> {
+    if version.is_alpha {
+        vm.warn(Category::Numeric, "alpha->numify() is lossy")?;
+    }
+    Ok(version.decimal())
+}
+
+#[native(name = ["boolean", "(bool"])]
+fn boolean(version: Version) -> i64 {
+    version.parts.iter().any(|&part| part != 0).into()
+}
+
+#[native]
+fn normal(version: Version) -> String {
+    version.dotted()
+}
+
+#[native]
+fn is_alpha(version: Version) -> bool {
+    version.is_alpha
+}
+
+#[native]
+fn is_qv(version: Version) -> bool {
+    version.is_dotted
+}
+
+#[native]
+fn tuple(version: Version) -> List<Vec<i64>> {
+    List(version.parts)
+}
+
+#[native(name = ["()", "(+", "(-", "(*", "(/", "(abs", "(nomethod", "noop"])]
+fn unsupported(vm: &mut Vm) -> Result<()> {
+    Err(vm.error("operation not supported with version object"))
+}
+
+#[native]
+fn to_decimal(vm: &mut Vm, object: &Value) -> Result<Value> {
+    convert(vm, object, Version::decimal)
+}
+
+#[native]
+fn to_dotted_decimal(vm: &mut Vm, object: &Value) -> Result<Value> {
+    convert(vm, object, Version::dotted)
+}
+
+fn convert(vm: &mut Vm, object: &Value, spell: fn(&Version) -> String) -> Result<Value> {
+    let text = spell(&Version::from_value(vm, object)?);
+    from_value(vm, &text.into(), false)?.into_object(vm, &class_name(object))
+}
+
+#[native(usage = "version::from_tuple(proto, ...)")]
+fn from_tuple(vm: &mut Vm, class: &Value, first: i64, others: Rest<'_>) -> Result<Value> {
+    let others = others.iter().map(|part| vm.to_int(part));
+    let parts = std::iter::once(Ok(first)).chain(others).collect::<Result<Vec<_>>>()?;
     if let Some(negative) = parts.iter().find(|part| **part < 0) {
         return Err(vm.error(format!("Value {negative} in version is negative")));
     }
     let original = Some(format!("v{}", parts.iter().map(i64::to_string).collect::<Vec<_>>().join(".")));
-    Version { parts, original, is_dotted: true, is_alpha: false }.into_object(vm, &class_name(&arguments[0]))
+    Version { parts, original, is_dotted: true, is_alpha: false }.into_object(vm, &class_name(class))
 }
 
-fn compare(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let left = own(vm, arguments)?;
-    vm.check_usage(arguments, 2.., "version::vcmp(lobj, robj, ...)")?;
-    let order = left.compare(&from_value(vm, &arguments[1], false)?) as i64;
-    Ok(if arguments.at(2).plain_truth() { -order } else { order }.into())
+/// A wrong invocant is reported before a missing operand.
+#[native(name = ["vcmp", "(cmp", "(<=>"])]
+fn compare(vm: &mut Vm, left: Version, Given(right): Given<&Value>, is_swapped: bool) -> Result<i64> {
+    let right = right.ok_or_else(|| vm.error("Usage: version::vcmp(lobj, robj, ...)"))?;
+    let order = left.compare(&from_value(vm, right, false)?) as i64;
+    Ok(if is_swapped { -order } else { order })
 }
 
-/// `UNIVERSAL::VERSION`.
-pub(super) fn check_version(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(arguments, 1.., "UNIVERSAL::VERSION(sv, ...)")?;
-    if arguments[0].is_reference() && !arguments[0].is_blessed() {
+#[native(name = "VERSION", usage = "UNIVERSAL::VERSION(sv, ...)")]
+pub(super) fn check_version(vm: &mut Vm, invocant: &Value, Given(wanted): Given<&Value>, _: Rest<'_>) -> Result<Value> {
+    if invocant.is_reference() && !invocant.is_blessed() {
         return Err(vm.error("Cannot find version of an unblessed reference"));
     }
-    let (name, class) = (class_name(&arguments[0]), super::universal::class_of(vm, &arguments[0]));
+    let (name, class) = (class_name(invocant), super::universal::class_of(vm, invocant));
     let variable = class.as_ref().and_then(|class| vm.find_glob_in(class, "VERSION"));
     let declared = variable.map_or(Ok(Value::Undef), |glob| vm.get_scalar(&glob.scalar()))?;
     let present = declared.is_defined().then(|| from_value(vm, &declared, false)).transpose()?;
-    if let Some(wanted) = arguments.get(1) {
+    if let Some(wanted) = wanted {
         let Some(present) = &present else {
             return Err(vm.error(match class {
                 Some(_) => format!("{name} does not define ${name}::VERSION--version check failed"),

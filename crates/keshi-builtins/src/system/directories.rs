@@ -70,7 +70,7 @@ pub(crate) fn glob(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         vm,
         patterns,
         chosen.map_or(wildcard::flag::CSH, |flags| flags.plain_number().clamped() as u32),
-        true,
+        Spaces::Separators,
         context,
     )
 }
@@ -118,8 +118,15 @@ pub fn expand_pattern(vm: &mut Vm, pattern: &[u8], flags: u32, names: &mut Vec<V
     vm.outcome(wildcard::expand(pattern, flags, &home_directory, names)).is_some()
 }
 
+/// What white space in a pattern is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spaces {
+    Separators,
+    Literal,
+}
+
 /// `glob`. In scalar context, each place in the program works through its own list.
-pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, splits: bool, context: Context) -> Result<Value> {
+pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, spaces: Spaces, context: Context) -> Result<Value> {
     let (sub, node) = vm.running_node().map(|(sub, node)| (Rc::downgrade(sub), node.0)).unwrap_or_default();
     let place = (sub.as_ptr() as usize, node);
     let mut names = match vm.extension::<Globbing>().pending.remove(&place) {
@@ -127,7 +134,7 @@ pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, splits: bool, conte
         None => {
             let mut names = Vec::new();
             let text = vm.to_glob_pattern(patterns)?.unwrap_or_default().into_bytes();
-            for pattern in if splits { wildcard::split_patterns(&text) } else { vec![text] } {
+            for pattern in if spaces == Spaces::Separators { wildcard::split_patterns(&text) } else { vec![text] } {
                 expand_pattern(vm, &pattern, flags, &mut names);
             }
             names.reverse();

@@ -1,5 +1,6 @@
 //! Making, changing and removing files and directories, and `chdir` and `umask`.
 
+use super::status::Precision;
 use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_os::file::{self, File, Timespec, as_path};
@@ -35,7 +36,7 @@ pub(crate) fn symlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 }
 
 pub(crate) fn utime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    set_file_times(vm, arguments, false)
+    set_file_times(vm, arguments, Precision::Seconds)
 }
 
 pub(crate) fn readlink(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -101,13 +102,13 @@ pub(crate) fn umask(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok(old.into())
 }
 
-/// `utime`. With `precisely`, fractions of a second are kept.
-pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precisely: bool) -> Result<Value> {
+/// `utime`.
+pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precision: Precision) -> Result<Value> {
     let mut times = [file::NOW; 2];
     if arguments.defined(0).or(arguments.defined(1)).is_some() {
         for (time, value) in times.iter_mut().zip(arguments) {
             let seconds = vm.to_float(value)?;
-            let nanoseconds = if precisely { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
+            let nanoseconds = if precision == Precision::Fractions { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
             *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
         }
     }

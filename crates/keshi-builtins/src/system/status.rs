@@ -17,11 +17,11 @@ use std::ffi::CString;
 const ACCESS_HINT: u32 = 0x40_0000;
 
 pub(crate) fn stat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    stat_list(vm, arguments.at(0), false, false, context)
+    stat_list(vm, arguments.at(0), Link::Followed, Precision::Seconds, context)
 }
 
 pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    stat_list(vm, arguments.at(0), true, false, context)
+    stat_list(vm, arguments.at(0), Link::Itself, Precision::Seconds, context)
 }
 
 /// Takes the test's letter, its operand, and whether that is the result of another test on which it is stacked.
@@ -186,10 +186,24 @@ fn examine(vm: &mut Vm, subject: &Value, inquiry: Inquiry, operation: &str) -> R
     Ok(status)
 }
 
-/// With `precisely`, the times have fractions.
-pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, context: Context) -> Result<Value> {
+/// What to examine if a name is that of a symbolic link.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    Followed,
+    Itself,
+}
+
+/// How finely a file's times are read or set.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    Seconds,
+    Fractions,
+}
+
+/// `stat` or `lstat`.
+pub fn stat_list(vm: &mut Vm, subject: &Value, link: Link, precision: Precision, context: Context) -> Result<Value> {
     vm.fetch_referred_glob(subject)?;
-    let inquiry = if is_lstat { Inquiry::Lstat } else { Inquiry::Stat };
+    let inquiry = if link == Link::Itself { Inquiry::Lstat } else { Inquiry::Stat };
     let status = examine(vm, subject, inquiry, &inquiry.name())?;
     if context != Context::List {
         return Ok(status.is_some().into());
@@ -198,7 +212,7 @@ pub fn stat_list(vm: &mut Vm, subject: &Value, is_lstat: bool, precisely: bool, 
     vm.list([it.device, it.inode, it.mode.into(), it.links, it.user.into(), it.group.into(), it.special_device])?;
     vm.push(it.size);
     for Timespec { tv_sec: seconds, tv_nsec: part } in [it.accessed, it.modified, it.changed] {
-        vm.push(if precisely { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
+        vm.push(if precision == Precision::Fractions { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
     }
     vm.list([it.block_size, it.blocks])
 }

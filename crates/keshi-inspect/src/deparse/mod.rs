@@ -12,16 +12,16 @@ mod quoting;
 mod statements;
 mod variables;
 
-use crate::objects::{self, OpHandle};
+use crate::op_objects::OpObject;
 use crate::ops::{Root, Tree, flag};
 use crate::syntax::Reading;
 use keshi_runtime::HashMap;
-use keshi_runtime::{Hash, Str, Value};
+use keshi_runtime::{Code, Hash, Ptr, Str, Value};
 use keshi_syntax::features::Features;
 use keshi_syntax::pragmas::{Pragmas, hint};
 use keshi_syntax::tree::*;
 use keshi_syntax::warnings::{Category, Warnings};
-use keshi_vm::{Arguments, Body, Context, Definition, Result, SourceText, Vm, to_opaque};
+use keshi_vm::{Body, Definition, Result, SourceText, Vm, native, to_opaque};
 use std::rc::Rc;
 
 /// How tightly the surroundings bind: twice the precedence that B::Deparse's `deparse` takes. The left operand of an
@@ -122,13 +122,13 @@ impl Reading for Writer<'_, '_> {
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    vm.define_natives("B::Deparse", &[("_code", code), ("_op", op), ("_program", program)]);
+    vm.define_subs("B::Deparse", &[CODE, OP, PROGRAM]);
     Ok(())
 }
 
-/// Takes a deparser and a code reference, and gives what follows `sub`.
-fn code(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (settings, code) = (vm.to_hash(arguments.at(0))?, vm.to_code(arguments.at(1))?);
+/// Gives what follows `sub`.
+#[native(name = "_code")]
+fn code(vm: &mut Vm, settings: Ptr<Hash>, code: Ptr<Code>) -> Value {
     let prototype = code.description().prototype.as_ref().map_or(String::new(), |prototype| format!("({prototype}) "));
     let body = Body::of(&code);
     let source = if let Some(Body::Perl(function)) = body.as_deref() {
@@ -148,14 +148,12 @@ fn code(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         }
         _ => prototype + ";",
     };
-    Ok(out.lay_out(&text).into())
+    out.lay_out(&text).into()
 }
 
-/// Takes a deparser, an op and a precedence.
-fn op(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (settings, handle) =
-        (vm.to_hash(arguments.at(0))?, objects::owned_by::<OpHandle>(vm, arguments.at(1), "B::OP")?);
-    let level = (arguments.at(2).plain_number().to_float() * 2.0) as Level;
+#[native(name = "_op")]
+fn op(vm: &mut Vm, settings: Ptr<Hash>, OpObject(handle): OpObject, precedence: Option<f64>) -> Value {
+    let level = (precedence.unwrap_or(0.0) * 2.0) as Level;
     let (view, node) = (&handle.view, handle.op().node);
     let mut out = Output::new(vm, &settings, view.source.clone());
     view.sub.variables.iter().for_each(|variable| out.declare(&variable.name, None));
@@ -165,14 +163,15 @@ fn op(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
         _ if level <= level::STATEMENT && matches!(writer.kind(node), Kind::Block(_)) => writer.statements(node),
         _ => writer.expression(node, level.min(level::ARROW)),
     };
-    Ok(out.lay_out(&text).into())
+    out.lay_out(&text).into()
 }
 
 /// Gives the main program, as the bytes of a file.
-fn program(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (settings, main) = (vm.to_hash(arguments.at(0))?, vm.provenance().main.clone());
+#[native(name = "_program")]
+fn program(vm: &mut Vm, settings: Ptr<Hash>) -> Str {
+    let main = vm.provenance().main.clone();
     let body = main.as_ref().and_then(|main| Body::of(&main.code));
-    let (Some(main), Some(Body::Perl(function))) = (&main, body.as_deref()) else { return Ok("".into()) };
+    let (Some(main), Some(Body::Perl(function))) = (&main, body.as_deref()) else { return "".into() };
     let ops = Tree::new(vm, &function.sub, Root::Program);
     let mut out = Output::new(vm, &settings, function.unit.source.clone());
     out.pending = main.definitions.iter().collect();
@@ -192,7 +191,7 @@ fn program(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     if let (Some((_, offset)), Some(source)) = (&main.data, out.source.get()) {
         text.push_bytes(source.bytes.get(*offset..).unwrap_or_default());
     }
-    Ok(text.into())
+    text
 }
 
 impl<'v> Output<'v> {

@@ -15,7 +15,6 @@ pub mod wildcard;
 
 pub use descriptor::Descriptor;
 pub use directory::Directory;
-pub use keshi_os::errno::check;
 pub use layer::{Layer, LayerError, LayerName, parse_layers};
 pub use read::Separator;
 pub use replacement::Replacement;

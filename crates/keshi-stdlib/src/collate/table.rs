@@ -59,6 +59,8 @@ impl Table {
 #[derive(Clone, Default)]
 struct LazyTable(Rc<OnceCell<Table>>);
 
+keshi_runtime::holders! { LazyTable {} }
+
 impl LazyTable {
     fn get(&self, vm: &mut Vm) -> Result<&Table> {
         match self.0.get() {

@@ -21,6 +21,8 @@ enum Spelling {
     Base64,
 }
 
+keshi_runtime::holders! { Spelling {} }
+
 impl Spelling {
     const ALL: [Spelling; 3] = [Spelling::Binary, Spelling::Hex, Spelling::Base64];
 

@@ -27,6 +27,8 @@ struct Variant {
     spelling: Spelling,
 }
 
+keshi_runtime::holders! { Variant {} }
+
 #[native(proto = ";@")]
 fn sha(vm: &mut Vm, #[shared] variant: &Variant, data: Rest<'_>) -> Result<Str> {
     Ok(variant.spelling.of(&digest_of(vm, State::new(variant.algorithm), data)?))

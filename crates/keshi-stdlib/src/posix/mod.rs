@@ -4,15 +4,13 @@ mod constants;
 mod math;
 mod signals;
 mod system;
+mod terminal;
 mod text;
 mod time;
 
-pub use system::system_names;
-pub(crate) use text::c_string;
 pub(crate) use time::date;
 
-use keshi_runtime::Value;
-use keshi_vm::{Arguments, Result, Vm};
+use keshi_vm::{Result, Vm};
 
 /// What `POSIX/Builtins.pm` defines when one of them is first called.
 const DECLARED: &str = "
@@ -28,8 +26,15 @@ const DECLARED: &str = "
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.load_locale();
-    for install in [constants::install, math::install, signals::install, system::install, text::install, time::install]
-    {
+    for install in [
+        constants::install,
+        math::install,
+        signals::install,
+        system::install,
+        terminal::install,
+        text::install,
+        time::install,
+    ] {
         install(vm);
     }
     let package = vm.package("POSIX");
@@ -38,12 +43,4 @@ pub fn install(vm: &mut Vm) -> Result<()> {
         vm.glob_code(&glob).describe(|description| description.is_declared = true);
     }
     Ok(())
-}
-
-fn integers<const COUNT: usize>(vm: &mut Vm, arguments: &[Value]) -> Result<[i64; COUNT]> {
-    let mut numbers = [0; COUNT];
-    for (index, number) in numbers.iter_mut().enumerate() {
-        *number = vm.to_int(arguments.at(index))?;
-    }
-    Ok(numbers)
 }

@@ -1,147 +1,210 @@
 //! System calls on descriptors, processes and names.
 
-use super::integers;
-use crate::system_result;
-use keshi_runtime::Value;
-use keshi_runtime::io::Descriptor;
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
-use std::ffi::CStr;
-use std::mem::ManuallyDrop;
-
-/// Calls that take only integers.
-macro_rules! numeric_calls {
-    ($vm:ident, $($name:ident($($parameter:ident),*))*) => {
-        $vm.define_natives("POSIX", &[$((stringify!($name), |vm, arguments, _| {
-            let [$($parameter),*] = integers(vm, arguments)?;
-            // SAFETY: no memory is passed.
-            let result = system_result(vm, unsafe { libc::$name($($parameter as _),*) });
-            vm.poll().and(result)
-        })),*])
-    };
-}
-
-/// Calls that take a file name, and then integers.
-macro_rules! named_calls {
-    ($vm:ident, $($name:ident($($parameter:ident),*))*) => {
-        $vm.define_natives("POSIX", &[$((stringify!($name), |vm, arguments, _| {
-            if stringify!($name) == "mkfifo" && arguments.iter().any(Value::is_tainted) {
-                vm.refuse_taint("mkfifo")?;
-            }
-            let Some(path) = vm.to_path(arguments.at(0), stringify!($name))? else { return Ok(Value::Undef) };
-            let [$($parameter),*] = integers(vm, arguments.rest(1))?;
-            // SAFETY: the name ends in a NUL.
-            system_result(vm, unsafe { libc::$name(path.as_ptr(), $($parameter as _),*) })
-        })),*])
-    };
-}
-
-macro_rules! status_macros {
-    ($vm:ident, $($name:ident)*) => {
-        $vm.define_natives("POSIX", &[$((stringify!($name), |vm, arguments, _| {
-            vm.check_usage(arguments, 1..=1, concat!("POSIX::", stringify!($name), "(status)"))?;
-            Ok(i32::from(libc::$name(vm.to_int(&arguments[0])? as i32)).into())
-        })),*])
-    };
-}
+use crate::cwd::GETCWD;
+use crate::system::{number, success};
+use keshi_os::file::{self, O_ACCMODE, O_APPEND, O_CREAT, O_EXCL, O_TRUNC, as_path};
+use keshi_os::{descriptor, identity, process, system};
+use keshi_runtime::{Str, Value};
+use keshi_vm::io::true_number;
+use keshi_vm::native::{FromValue, Given, List};
+use keshi_vm::{Builtin, Result, Vm, native};
+use std::io;
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
 pub(super) fn install(vm: &mut Vm) {
-    numeric_calls!(vm,
-        close(file) dup(file) dup2(file, copy) fpathconf(file, name) nice(step) pause() setpgid(process, group) setsid()
-        setgid(group) setuid(user) sysconf(name) tcdrain(file) tcflow(file, action) tcflush(file, queue) tcgetpgrp(file) tcsendbreak(file, duration)
-        tcsetpgrp(file, group)
-    );
-    named_calls!(vm, access(mode) mkfifo(mode) pathconf(name));
-    status_macros!(vm, WEXITSTATUS WIFEXITED WIFSIGNALED WIFSTOPPED WSTOPSIG WTERMSIG);
-    vm.define_natives(
-        "POSIX",
-        &[
-            // SAFETY: no memory is passed.
-            ("_exit", |vm, arguments, _| unsafe { libc::_exit(vm.to_int(arguments.at(0))? as i32) }),
-            ("abort", |_, _, _| std::process::abort()),
-            ("getcwd", crate::cwd::getcwd),
-            ("open", open),
-            ("write", write),
-            ("lseek", |vm, arguments, _| {
-                let [file, offset, whence] = integers(vm, arguments)?;
-                Ok(vm.outcome(borrowed(file).seek(offset, whence as i32)).unwrap_or(-1).into())
-            }),
-            ("pipe", |vm, _, _| {
-                let Some((reader, writer)) = vm.outcome(Descriptor::pipe()) else { return Ok(LIST) };
-                vm.list([reader, writer].map(released))
-            }),
-            ("lchown", |vm, arguments, _| {
-                let ([user, group], path) =
-                    (integers(vm, arguments)?, vm.to_path(arguments.at(2), "lchown")?.unwrap_or_default());
-                // SAFETY: the name ends in a NUL.
-                system_result(vm, unsafe { libc::lchown(path.as_ptr(), user as u32, group as u32) })
-            }),
-            ("uname", |vm, _, _| vm.list(system_names())),
-            ("ctermid", |_, _, _| Ok("/dev/tty".into())),
-            ("cuserid", |vm, _, _| {
-                let user = vm.glob(">").scalar();
-                vm.get_scalar(&user).and_then(|user| vm.call_builtin(keshi_vm::Builtin::Getpwuid, &[user]))
-            }),
-            ("ttyname", |vm, arguments, _| {
-                // SAFETY: the result is null or ends in a NUL.
-                let name = unsafe {
-                    libc::ttyname(vm.to_int(arguments.at(0))? as i32).as_ref().map(|name| CStr::from_ptr(name))
-                };
-                Ok(vm.outcome(name.ok_or_else(std::io::Error::last_os_error)).map(CStr::to_bytes).into())
-            }),
-        ],
-    );
-    vm.define_aliasing_natives("POSIX", &[("read", read)]);
+    vm.define_subs("POSIX", &[OPEN, READ, WRITE, LSEEK, PIPE, CLOSE, DUP, DUP2, ACCESS, MKFIFO, LCHOWN, GETCWD]);
+    vm.define_subs("POSIX", &[SYSCONF, PATHCONF, FPATHCONF, UNAME, CUSERID]);
+    vm.define_subs("POSIX", &[NICE, SETPGID, SETSID, SETGID, SETUID, EXIT, ABORT]);
+    vm.define_subs("POSIX", &[WEXITSTATUS, WIFEXITED, WIFSIGNALED, WIFSTOPPED, WSTOPSIG, WTERMSIG]);
 }
 
-/// The system, node, release, version and machine.
-pub fn system_names() -> [Value; 5] {
-    // SAFETY: all zeros is a valid structure, and each field that `uname` fills ends in a NUL.
-    unsafe {
-        let mut it: libc::utsname = std::mem::zeroed();
-        libc::uname(&mut it);
-        [it.sysname, it.nodename, it.release, it.version, it.machine]
-            .map(|field| CStr::from_ptr(field.as_ptr()).to_bytes().into())
+/// An argument that a call which changes a file must not be given if it is tainted.
+struct Suspect<T> {
+    value: T,
+    is_tainted: bool,
+}
+
+impl<T: FromValue> FromValue for Suspect<T> {
+    fn from_value(vm: &mut Vm, argument: &Value) -> Result<Suspect<T>> {
+        Ok(Suspect { is_tainted: argument.is_tainted(), value: T::from_value(vm, argument)? })
     }
 }
 
-fn borrowed(number: i64) -> ManuallyDrop<Descriptor> {
-    ManuallyDrop::new(Descriptor::new(number as i32))
+impl<T> Suspect<T> {
+    fn trusted(value: T) -> Suspect<T> {
+        Suspect { value, is_tainted: false }
+    }
 }
 
 /// Hands a descriptor over to the program, open across `exec` as C's would be.
-fn released(file: Descriptor) -> i64 {
-    file.set_close_on_exec(false);
-    ManuallyDrop::new(file).number().into()
+fn released(file: OwnedFd) -> i32 {
+    drop(descriptor::keep_on_exec(file.as_raw_fd()));
+    file.into_raw_fd()
 }
 
-fn open(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let Some(path) = vm.to_path(arguments.at(0), "open")? else { return Ok(Value::Undef) };
-    let flags = arguments.get(1).map_or(Ok(0), |flags| vm.to_int(flags))?;
-    if flags as i32 & (libc::O_ACCMODE | libc::O_APPEND | libc::O_CREAT | libc::O_TRUNC | libc::O_EXCL) != 0
-        && arguments.iter().any(Value::is_tainted)
-    {
+#[native]
+fn open(vm: &mut Vm, path: Suspect<Str>, flags: Given<Suspect<i32>>, mode: Given<Suspect<u32>>) -> Result<Value> {
+    let (flags, mode) = (flags.or(Suspect::trusted(0)), mode.or(Suspect::trusted(0o666)));
+    let Some(name) = vm.to_path(&path.value.into(), "open")? else { return Ok(Value::Undef) };
+    let may_change = flags.value & (O_ACCMODE | O_APPEND | O_CREAT | O_TRUNC | O_EXCL) != 0;
+    if may_change && (path.is_tainted || flags.is_tainted || mode.is_tainted) {
         vm.refuse_taint("open")?;
     }
-    let permissions = arguments.get(2).map_or(Ok(0o666), |permissions| vm.to_int(permissions))?;
-    Ok(vm
-        .outcome(Descriptor::open(&path, flags as i32, permissions as u32))
-        .map(released)
-        .map(keshi_vm::io::true_number)
-        .into())
+    Ok(number(vm, file::open(&name, flags.value, mode.value).map(released)))
 }
 
-fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (file, length, mut bytes) = (vm.to_int(arguments.at(0))?, vm.to_int(arguments.at(2))?, Vec::new());
-    let Some(count) = vm.interruptibly(|| borrowed(file).read(&mut bytes, length as usize))? else {
+#[native(aliases)]
+fn read(vm: &mut Vm, fd: i32, buffer: &Value, length: i64) -> Result<Value> {
+    let mut bytes = Vec::new();
+    let Some(count) = vm.interruptibly(|| descriptor::read_onto(fd, &mut bytes, length as usize))? else {
         return Ok(Value::Undef);
     };
-    vm.assign(arguments.at(1), vm.tainted(bytes[..].into()))?;
-    system_result(vm, count as i64)
+    vm.assign(buffer, vm.tainted(bytes[..].into()))?;
+    Ok(true_number(count as i64))
 }
 
-fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (file, text) = (vm.to_int(arguments.at(0))?, vm.to_str(arguments.at(1))?);
-    let length = arguments.get(2).map_or(Ok(-1), |length| vm.to_int(length))? as usize;
-    let written = vm.interruptibly(|| borrowed(file).write(&text.bytes()[..length.min(text.len())]))?;
-    Ok(written.map(|count| keshi_vm::io::true_number(count as i64)).into())
+#[native]
+fn write(vm: &mut Vm, fd: i32, buffer: Str, length: Given<i64>) -> Result<Option<Value>> {
+    let bytes = &buffer.bytes()[..buffer.len().min(length.or(-1) as usize)];
+    Ok(vm.interruptibly(|| descriptor::write(fd, bytes))?.map(|count| true_number(count as i64)))
+}
+
+#[native]
+fn lseek(vm: &mut Vm, fd: i32, offset: i64, whence: i32) -> i64 {
+    vm.outcome(descriptor::seek(fd, offset, whence)).unwrap_or(-1)
+}
+
+#[native]
+fn pipe(vm: &mut Vm) -> List<impl Iterator<Item = i32> + use<>> {
+    List(vm.outcome(descriptor::pipe()).into_iter().flat_map(|(reader, writer)| [reader, writer].map(released)))
+}
+
+#[native]
+fn close(vm: &mut Vm, fd: i32) -> Value {
+    success(vm, descriptor::close(fd))
+}
+
+#[native]
+fn dup(vm: &mut Vm, fd: i32) -> Value {
+    number(vm, descriptor::copy(fd).map(IntoRawFd::into_raw_fd))
+}
+
+#[native]
+fn dup2(vm: &mut Vm, fd: i32, target: i32) -> Value {
+    number(vm, descriptor::copy_to(fd, target).map(|()| target))
+}
+
+#[native]
+fn access(vm: &mut Vm, path: Str, mode: u32) -> Result<Option<Value>> {
+    Ok(vm.to_path(&path.into(), "access")?.map(|path| success(vm, file::check_real_access(&path, mode))))
+}
+
+#[native]
+fn mkfifo(vm: &mut Vm, path: Suspect<Str>, mode: Suspect<u32>) -> Result<Option<Value>> {
+    if path.is_tainted || mode.is_tainted {
+        vm.refuse_taint("mkfifo")?;
+    }
+    Ok(vm.to_path(&path.value.into(), "mkfifo")?.map(|path| success(vm, file::create_fifo(&path, mode.value))))
+}
+
+#[native]
+fn lchown(vm: &mut Vm, uid: u32, gid: u32, path: &Value) -> Result<Option<Value>> {
+    let path = vm.to_path(path, "lchown")?;
+    Ok(path.map(|path| success(vm, std::os::unix::fs::lchown(as_path(&path), Some(uid), Some(gid)))))
+}
+
+/// Where there is no limit the result is undef, and `$!` stays as it was.
+fn limit(vm: &mut Vm, answer: io::Result<Option<i64>>) -> Value {
+    vm.outcome(answer).flatten().map(true_number).into()
+}
+
+#[native]
+fn sysconf(vm: &mut Vm, name: i32) -> Value {
+    limit(vm, system::limit(name))
+}
+
+#[native]
+fn fpathconf(vm: &mut Vm, fd: i32, name: i32) -> Value {
+    limit(vm, system::file_limit(fd, name))
+}
+
+#[native]
+fn pathconf(vm: &mut Vm, path: Str, name: i32) -> Result<Option<Value>> {
+    Ok(vm.to_path(&path.into(), "pathconf")?.map(|path| limit(vm, system::path_limit(&path, name))))
+}
+
+#[native]
+fn uname() -> List<[Str; 5]> {
+    List(system::names().map(|name| Str::from_bytes(&name)))
+}
+
+#[native]
+fn cuserid(vm: &mut Vm) -> Result<Value> {
+    let user = vm.glob(">").scalar();
+    vm.get_scalar(&user).and_then(|user| vm.call_builtin(Builtin::Getpwuid, &[user]))
+}
+
+#[native]
+fn nice(vm: &mut Vm, increment: i32) -> Value {
+    number(vm, process::add_to_priority(increment))
+}
+
+#[native]
+fn setpgid(vm: &mut Vm, pid: i32, pgid: i32) -> Value {
+    success(vm, process::set_group(pid, pgid))
+}
+
+#[native]
+fn setsid(vm: &mut Vm) -> Value {
+    number(vm, process::start_session())
+}
+
+#[native]
+fn setgid(vm: &mut Vm, gid: u32) -> Value {
+    success(vm, identity::become_group(gid))
+}
+
+#[native]
+fn setuid(vm: &mut Vm, uid: u32) -> Value {
+    success(vm, identity::become_user(uid))
+}
+
+#[native(name = "_exit")]
+fn exit(status: i32) {
+    process::exit_at_once(status)
+}
+
+#[native]
+fn abort() {
+    std::process::abort()
+}
+
+#[native(name = "WEXITSTATUS", usage = "POSIX::WEXITSTATUS(status)")]
+fn wexitstatus(status: i32) -> i32 {
+    process::WEXITSTATUS(status)
+}
+
+#[native(name = "WIFEXITED", usage = "POSIX::WIFEXITED(status)")]
+fn wifexited(status: i32) -> i32 {
+    process::WIFEXITED(status).into()
+}
+
+#[native(name = "WIFSIGNALED", usage = "POSIX::WIFSIGNALED(status)")]
+fn wifsignaled(status: i32) -> i32 {
+    process::WIFSIGNALED(status).into()
+}
+
+#[native(name = "WIFSTOPPED", usage = "POSIX::WIFSTOPPED(status)")]
+fn wifstopped(status: i32) -> i32 {
+    process::WIFSTOPPED(status).into()
+}
+
+#[native(name = "WSTOPSIG", usage = "POSIX::WSTOPSIG(status)")]
+fn wstopsig(status: i32) -> i32 {
+    process::WSTOPSIG(status)
+}
+
+#[native(name = "WTERMSIG", usage = "POSIX::WTERMSIG(status)")]
+fn wtermsig(status: i32) -> i32 {
+    process::WTERMSIG(status)
 }

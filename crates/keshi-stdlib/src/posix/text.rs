@@ -1,141 +1,123 @@
 //! Locales, and reading numbers as C does.
 
-use keshi_runtime::{Hash, Value, flag};
-use keshi_vm::{Arguments, Context, Result, Vm};
-use libc::c_char;
-use std::ffi::{CStr, CString};
-use std::ptr;
+use crate::system::{CText, bytes};
+use keshi_os::errno::EINVAL;
+use keshi_os::locale::{self, Convention};
+use keshi_os::numerals::{self, Scanned};
+use keshi_runtime::{Hash, Ptr, Str, Value, flag};
+use keshi_vm::native::Given;
+use keshi_vm::{Context, Result, Vm, native};
+use std::ffi::CStr;
 
 pub(super) fn install(vm: &mut Vm) {
-    vm.define_natives(
-        "POSIX",
-        &[
-            ("strtod", |vm, arguments, context| {
-                // SAFETY: in each of these, `scan` gives a string that ends in a NUL, and room for a pointer.
-                scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
-            }),
-            ("strtold", |vm, arguments, context| {
-                // SAFETY: as above.
-                scan(vm, arguments, context, |text, end, _| unsafe { libc::strtod(text, end) }.into())
-            }),
-            ("strtol", |vm, arguments, context| {
-                // SAFETY: as above.
-                scan(vm, arguments, context, |text, end, base| unsafe { libc::strtol(text, end, base) }.into())
-            }),
-            ("strtoul", |vm, arguments, context| {
-                // SAFETY: as above.
-                scan(vm, arguments, context, |text, end, base| unsafe { libc::strtoul(text, end, base) }.into())
-            }),
-            ("setlocale", setlocale),
-            ("localeconv", localeconv),
-            ("strcoll", |vm, arguments, _| {
-                let (left, right) = (c_string(vm, arguments.at(0))?, c_string(vm, arguments.at(1))?);
-                // SAFETY: both end in a NUL.
-                Ok(unsafe { libc::strcoll(left.as_ptr(), right.as_ptr()) }.into())
-            }),
-            ("strxfrm", |vm, arguments, _| {
-                vm.to_str(arguments.at(0)).map(|text| vm.transform_for_collation(&text).into())
-            }),
-            ("MB_CUR_MAX ", |_, _, _| Ok(__ctype_get_mb_cur_max().into())),
-            ("mblen", |vm, arguments, _| Ok(first_character(vm, arguments)?.0.into())),
-        ],
-    );
-    vm.define_aliasing_natives("POSIX", &[("mbtowc", mbtowc), ("wctomb", wctomb)]);
-}
-
-unsafe extern "C" {
-    safe fn __ctype_get_mb_cur_max() -> usize;
-    fn mbrtowc(code: &mut i32, text: *const u8, length: usize, state: &mut [u64; 4]) -> isize;
-    fn wcrtomb(text: &mut [u8; 16], code: i32, state: &mut [u64; 4]) -> isize;
-}
-
-/// The length, or -1, and the code of the character that starts a string in the locale's encoding.
-fn first_character(vm: &mut Vm, arguments: &[Value]) -> Result<(i64, i32)> {
-    let (mut text, mut code) = (vm.fetch(arguments.at(0))?.plain_str(), 0);
-    if text.is_empty() || !text.downgrade() {
-        vm.fail_with(if text.is_empty() { vm.errno() } else { libc::EINVAL });
-        return Ok((if text.is_empty() { 0 } else { -1 }, 0));
-    }
-    let length = text.len().min(arguments.get(1).map_or(Ok(-1), |length| vm.to_int(length))? as usize);
-    // SAFETY: the text has `length` bytes, and all zeros is the initial state.
-    let used = unsafe { mbrtowc(&mut code, text.bytes().as_ptr(), length, &mut [0; 4]) };
-    Ok((used as i64, code))
-}
-
-fn mbtowc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (length, code) = first_character(vm, arguments.rest(1))?;
-    if length >= 0 && matches!(arguments.at(0), Value::Cell(cell) if !cell.has(flag::READ_ONLY)) {
-        vm.assign(arguments.at(0), code.into())?;
-    }
-    Ok(length.into())
-}
-
-fn wctomb(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    if matches!(arguments.at(0), Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined()) {
-        return Ok(0.into());
-    }
-    let mut bytes = [0; 16];
-    // SAFETY: the buffer has `MB_LEN_MAX` bytes, and all zeros is the initial state.
-    let length = unsafe { wcrtomb(&mut bytes, vm.to_int(arguments.at(1))? as i32, &mut [0; 4]) };
-    bytes
-        .get(..length as usize)
-        .map_or(Ok(()), |bytes| vm.assign(arguments.at(0), bytes.into()))
-        .map(|()| (length as i64).into())
-}
-
-/// The string up to its first NUL.
-pub(crate) fn c_string(vm: &mut Vm, value: &Value) -> Result<CString> {
-    Ok(CString::new(vm.to_str(value)?.bytes().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default())
+    vm.define_subs("POSIX", &[STRTOD, STRTOL, STRTOUL, SETLOCALE, LOCALECONV, STRCOLL, STRXFRM]);
+    vm.define_subs("POSIX", &[MB_CUR_MAX, MBLEN, MBTOWC, WCTOMB]);
 }
 
 /// Gives the number, and in list context how many bytes were left over.
-fn scan(
+fn report(vm: &mut Vm, context: Context, scanned: Scanned<impl Into<Value>>) -> Result<Value> {
+    vm.outcome(scanned.error.map_or(Ok(()), Err));
+    let number = scanned.number.into();
+    if context == Context::List { vm.list([number, scanned.unparsed.into()]) } else { Ok(number) }
+}
+
+fn scan_integer<T: Into<Value>>(
     vm: &mut Vm,
-    arguments: &[Value],
     context: Context,
-    read: fn(*const c_char, *mut *mut c_char, i32) -> Value,
+    text: &CStr,
+    base: Option<i64>,
+    scan: fn(&CStr, i32) -> Scanned<T>,
 ) -> Result<Value> {
-    let (text, base) = (c_string(vm, arguments.at(0))?, arguments.defined(1).map_or(Ok(0), |base| vm.to_int(base))?);
-    if base == 1 || !(0..=36).contains(&base) {
-        vm.fail_with(libc::EINVAL);
-        return vm.list([Value::Undef, Value::Undef]);
+    match base.unwrap_or(0) {
+        base @ (0 | 2..=36) => report(vm, context, scan(text, base as i32)),
+        _ => {
+            vm.set_errno(EINVAL);
+            vm.list([Value::Undef, Value::Undef])
+        }
     }
-    let mut end = text.as_ptr().cast_mut();
-    // SAFETY: the location of this thread's `errno` is always valid.
-    unsafe { *libc::__errno_location() = vm.errno() };
-    let number = read(text.as_ptr(), &mut end, base as i32);
-    vm.outcome::<()>(Err(std::io::Error::last_os_error()));
-    let left = text.count_bytes() - (end as usize - text.as_ptr() as usize);
-    if context == Context::List { vm.list([number, left.into()]) } else { Ok(number) }
 }
 
-fn setlocale(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (category, name) =
-        (vm.to_int(arguments.at(0))? as i32, arguments.defined(1).map(|name| c_string(vm, name)).transpose()?);
-    // SAFETY: the name and the result are each null or end in a NUL.
-    let current = unsafe {
-        libc::setlocale(category, name.as_deref().map_or(ptr::null(), CStr::as_ptr))
-            .as_ref()
-            .map(|it| CStr::from_ptr(it))
-    };
-    Ok(current.map(CStr::to_bytes).into())
+#[native(name = ["strtod", "strtold"])]
+fn strtod(vm: &mut Vm, context: Context, string: CText) -> Result<Value> {
+    report(vm, context, numerals::float(&string))
 }
 
-fn localeconv(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    // SAFETY: the result is never null.
-    let (it, fields) = (unsafe { &*libc::localeconv() }, Hash::new());
-    macro_rules! copy {
-        ($($text:ident)*; $($number:ident)*) => {
-            // SAFETY: each string ends in a NUL.
-            $(fields.insert(&stringify!($text).into(), vm.locale_text(unsafe { CStr::from_ptr(it.$text) }.to_bytes()).into());)*
-            $(fields.insert(&stringify!($number).into(), if it.$number == c_char::MAX { -1 } else { it.$number as i64 }.into());)*
+#[native]
+fn strtol(vm: &mut Vm, context: Context, string: CText, base: Option<i64>) -> Result<Value> {
+    scan_integer(vm, context, &string, base, numerals::signed)
+}
+
+#[native]
+fn strtoul(vm: &mut Vm, context: Context, string: CText, base: Option<i64>) -> Result<Value> {
+    scan_integer(vm, context, &string, base, numerals::unsigned)
+}
+
+#[native]
+fn setlocale(category: i32, name: Option<CText>) -> Value {
+    bytes(locale::set_or_ask(category, name.as_deref()))
+}
+
+#[native]
+fn localeconv(vm: &mut Vm) -> Ptr<Hash> {
+    let fields = Hash::new();
+    for (name, convention) in locale::conventions() {
+        let value = match convention {
+            Convention::Text(text) => vm.locale_text(&text).into(),
+            Convention::Number(number) => number.unwrap_or(-1).into(),
         };
+        fields.insert(&name.into(), value);
     }
-    copy!(
-        decimal_point thousands_sep grouping int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep mon_grouping
-        positive_sign negative_sign;
-        int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn
-        int_p_cs_precedes int_p_sep_by_space int_n_cs_precedes int_n_sep_by_space int_p_sign_posn int_n_sign_posn
-    );
-    Ok(fields.into())
+    fields
+}
+
+#[native]
+fn strcoll(left: CText, right: CText) -> i32 {
+    locale::collate(&left, &right)
+}
+
+#[native]
+fn strxfrm(vm: &mut Vm, string: Str) -> Value {
+    vm.transform_for_collation(&string).into()
+}
+
+#[native(name = "MB_CUR_MAX", proto = "")]
+fn mb_cur_max() -> usize {
+    locale::longest_character()
+}
+
+/// The length, or a negative number, and the code of the character that starts a string in the locale's encoding.
+fn first_character(vm: &mut Vm, string: &Value, length: Given<i64>) -> (i64, i32) {
+    let mut text = string.plain_str();
+    if text.is_empty() {
+        return (0, 0);
+    } else if !text.downgrade() {
+        vm.set_errno(EINVAL);
+        return (-1, 0);
+    }
+    let (used, code) = locale::decode_character(&text.bytes()[..text.len().min(length.or(-1) as usize)]);
+    (used as i64, code)
+}
+
+#[native]
+fn mblen(vm: &mut Vm, string: &Value, length: Given<i64>) -> i64 {
+    first_character(vm, string, length).0
+}
+
+#[native(aliases)]
+fn mbtowc(vm: &mut Vm, wide: &Value, string: Value, length: Given<i64>) -> Result<i64> {
+    let (used, code) = first_character(vm, &string, length);
+    if used >= 0 && matches!(wide, Value::Cell(cell) if !cell.has(flag::READ_ONLY)) {
+        vm.assign(wide, code.into())?;
+    }
+    Ok(used)
+}
+
+/// With a literal undef for the string it only resets the shift state, of which there is none.
+#[native(aliases)]
+fn wctomb(vm: &mut Vm, string: &Value, wide: &Value) -> Result<i64> {
+    if matches!(string, Value::Cell(cell) if cell.has(flag::READ_ONLY) && !cell.get().is_defined()) {
+        return Ok(0);
+    }
+    let Some(bytes) = locale::encode_character(vm.to_int(wide)? as i32) else { return Ok(-1) };
+    vm.assign(string, bytes[..].into()).map(|()| bytes.len() as i64)
 }

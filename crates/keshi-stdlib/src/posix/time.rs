@@ -1,89 +1,104 @@
 //! The functions of C's `time.h`.
 
-use super::integers;
+#![expect(clippy::too_many_arguments, reason = "a date is passed as the list that `localtime` gives")]
+
+use keshi_os::errno::EINVAL;
+use keshi_os::locale::has_utf8_times;
+use keshi_os::{c_string, time};
 use keshi_runtime::calendar::Date;
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
-use std::ffi::CStr;
-
-unsafe extern "C" {
-    safe fn tzset();
-    safe fn clock() -> i64;
-    static tzname: [*const libc::c_char; 2];
-}
+use keshi_vm::io::true_number;
+use keshi_vm::native::{Given, List};
+use keshi_vm::{Vm, native};
 
 pub(super) fn install(vm: &mut Vm) {
-    vm.define_natives(
-        "POSIX",
-        &[
-            ("strftime", strftime),
-            ("mktime", |vm, arguments, _| {
-                vm.check_usage(
-                    arguments,
-                    6..=9,
-                    "POSIX::mktime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)",
-                )?;
-                Ok(date(vm, arguments)?.local_time().map(keshi_vm::io::true_number).into())
-            }),
-            ("asctime", |vm, arguments, _| {
-                vm.check_usage(
-                    arguments,
-                    6..=9,
-                    "POSIX::asctime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)",
-                )?;
-                let weekday = arguments.at(6).plain_number().clamped() as i32;
-                Ok(format!("{}\n", Date { weekday, ..date(vm, arguments)? }).into())
-            }),
-            ("ctime", |vm, arguments, _| {
-                Ok(Date::local(vm.to_int(arguments.at(0))?).map(|date| format!("{date}\n")).into())
-            }),
-            ("difftime", |vm, arguments, _| {
-                integers(vm, arguments).map(|[later, earlier]| (later as f64 - earlier as f64).into())
-            }),
-            ("clock", |_, _, _| Ok(clock().into())),
-            ("times", |vm, _, _| {
-                let mut used = libc::tms { tms_utime: 0, tms_stime: 0, tms_cutime: 0, tms_cstime: 0 };
-                // SAFETY: the pointer is to a local.
-                let elapsed = unsafe { libc::times(&mut used) };
-                vm.list([elapsed, used.tms_utime, used.tms_stime, used.tms_cutime, used.tms_cstime])
-            }),
-            ("tzset", |_, _, _| {
-                tzset();
-                Ok(LIST)
-            }),
-            // SAFETY: both names always end in a NUL.
-            ("tzname", |vm, _, _| vm.list(unsafe { tzname.map(|name| Value::from(CStr::from_ptr(name).to_bytes())) })),
-        ],
-    );
+    vm.define_subs("POSIX", &[STRFTIME, MKTIME, ASCTIME, CTIME, DIFFTIME, CLOCK, TIMES, TZSET, TZNAME]);
 }
 
-/// Reads the list that `localtime` gives.
-pub(crate) fn date(vm: &mut Vm, fields: &[Value]) -> Result<Date> {
-    let [second, minute, hour, day, month, year] = integers(vm, fields)?.map(|number| number as i32);
-    let daylight = fields.get(8).map_or(Ok(-1), |daylight| vm.to_int(daylight))? as i32;
-    Ok(Date { second, minute, hour, day, month, year: year.into(), daylight, ..Date::default() })
+pub(crate) fn date([second, minute, hour, day, month, year]: [i32; 6], daylight: i32) -> Date {
+    Date { second, minute, hour, day, month, year: year.into(), daylight, ..Date::default() }
 }
 
-fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.check_usage(
-        arguments,
-        7..=10,
-        "POSIX::strftime(fmt, sec, min, hour, mday, mon, year, wday = -1, yday = -1, isdst = -1)",
-    )?;
-    let (mut format, date) = (vm.to_str(&arguments[0])?, date(vm, &arguments[1..])?);
+#[native(usage = "POSIX::strftime(fmt, sec, min, hour, mday, mon, year, wday = -1, yday = -1, isdst = -1)")]
+fn strftime(
+    vm: &mut Vm,
+    mut format: Str,
+    sec: i32,
+    min: i32,
+    hour: i32,
+    mday: i32,
+    mon: i32,
+    year: i32,
+    _wday: Given<i32>,
+    _yday: Given<i32>,
+    isdst: Given<i32>,
+) -> Str {
     // Only a UTF-8 locale can take wide characters.
     if format.is_utf8() && !format.bytes().is_ascii() && !has_utf8_times() && !format.downgrade() {
-        vm.outcome::<()>(Err(std::io::Error::from_raw_os_error(libc::EINVAL)));
-        return Ok("".into());
+        vm.set_errno(EINVAL);
+        return "".into();
     }
-    let text = date.settled().format(&super::text::c_string(vm, &format.into())?);
-    Ok(Str::new(&text, !text.is_ascii() && str::from_utf8(&text).is_ok() && has_utf8_times()).into())
+    let text = date([sec, min, hour, mday, mon, year], isdst.or(-1)).settled().format(&c_string(format.bytes()));
+    Str::new(&text, !text.is_ascii() && str::from_utf8(&text).is_ok() && has_utf8_times())
 }
 
-/// Whether the locale of `LC_TIME`, which need not be that of `LC_CTYPE`, is in UTF-8.
-fn has_utf8_times() -> bool {
-    /// glibc's `_NL_TIME_CODESET`.
-    const TIME_CODESET: libc::nl_item = 0x2006e;
-    // SAFETY: the answer is a string, even for an item that the library does not know.
-    unsafe { CStr::from_ptr(libc::nl_langinfo(TIME_CODESET)) == c"UTF-8" }
+#[native(usage = "POSIX::mktime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)")]
+fn mktime(
+    sec: i32,
+    min: i32,
+    hour: i32,
+    mday: i32,
+    mon: i32,
+    year: i32,
+    _wday: Given<i32>,
+    _yday: Given<i32>,
+    isdst: Given<i32>,
+) -> Option<Value> {
+    date([sec, min, hour, mday, mon, year], isdst.or(-1)).local_time().map(true_number)
+}
+
+#[native(usage = "POSIX::asctime(sec, min, hour, mday, mon, year, wday = 0, yday = 0, isdst = -1)")]
+fn asctime(
+    sec: i32,
+    min: i32,
+    hour: i32,
+    mday: i32,
+    mon: i32,
+    year: i32,
+    wday: Given<i32>,
+    _yday: Given<i32>,
+    isdst: Given<i32>,
+) -> String {
+    format!("{}\n", Date { weekday: wday.or(0), ..date([sec, min, hour, mday, mon, year], isdst.or(-1)) })
+}
+
+#[native]
+fn ctime(time: i64) -> Option<String> {
+    Date::local(time).map(|date| format!("{date}\n"))
+}
+
+#[native]
+fn difftime(later: i64, earlier: i64) -> f64 {
+    later as f64 - earlier as f64
+}
+
+#[native]
+fn clock() -> i64 {
+    time::processor_microseconds()
+}
+
+#[native]
+fn times() -> List<impl Iterator<Item = i64>> {
+    let (elapsed, used) = time::ticks();
+    List(std::iter::once(elapsed).chain(used))
+}
+
+#[native]
+fn tzset() {
+    time::load_zone();
+}
+
+#[native]
+fn tzname() -> List<[Str; 2]> {
+    List(time::zone_names().map(|name| Str::from_bytes(&name)))
 }

@@ -2,38 +2,41 @@
 
 mod strptime;
 
-use crate::posix::{c_string, date};
+use crate::posix::date;
+use crate::system::CText;
 use keshi_runtime::calendar::Date;
-use keshi_runtime::{Array, Hash, Value};
-use keshi_vm::{Arguments, Context, LIST, Result, Vm};
+use keshi_runtime::{Array, Hash, Ptr, Str, Value};
+use keshi_vm::native::Given;
+use keshi_vm::{Result, Vm, native};
 use std::ffi::CStr;
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.load_locale();
-    vm.define_natives(
-        "Time::Piece",
-        &[
-            // Every conversion reads the zone afresh.
-            ("_tzset", |_, _, _| Ok(LIST)),
-            ("_crt_gmtime", |vm, arguments, _| {
-                vm.to_int(arguments.at(0)).and_then(|time| broken_down(vm, &Date::utc(time)))
-            }),
-            ("_crt_localtime", |vm, arguments, _| {
-                vm.to_int(arguments.at(0)).and_then(|time| broken_down(vm, &at(time, true)))
-            }),
-            ("_mini_mktime", |vm, arguments, _| {
-                date(vm, arguments).and_then(|date| parts(vm, &Date { daylight: 0, ..date }))
-            }),
-            ("_strftime", strftime),
-            ("_strptime", strptime::strptime),
-            ("_get_localization", localization),
-        ],
-    );
+    vm.define_subs("Time::Piece", &[TZSET, GMTIME, LOCALTIME, MINI_MKTIME, STRFTIME, strptime::STRPTIME, LOCALIZATION]);
     Ok(())
 }
 
-fn at(time: i64, is_local: bool) -> Date {
-    is_local.then(|| Date::local(time)).flatten().unwrap_or_else(|| Date::utc(time))
+/// Every conversion reads the zone afresh.
+#[native(name = "_tzset")]
+fn tzset() {}
+
+#[native(name = "_crt_gmtime")]
+fn gmtime(vm: &mut Vm, time: i64) -> Result<Value> {
+    broken_down(vm, &Date::utc(time))
+}
+
+#[native(name = "_crt_localtime")]
+fn localtime(vm: &mut Vm, time: i64) -> Result<Value> {
+    broken_down(vm, &local(time))
+}
+
+#[native(name = "_mini_mktime")]
+fn mini_mktime(vm: &mut Vm, sec: i32, min: i32, hour: i32, mday: i32, mon: i32, year: i32) -> Result<Value> {
+    parts(vm, &date([sec, min, hour, mday, mon, year], 0))
+}
+
+fn local(time: i64) -> Date {
+    Date::local(time).unwrap_or_else(|| Date::utc(time))
 }
 
 fn fields(vm: &mut Vm, date: &Date) -> Result<Value> {
@@ -53,14 +56,17 @@ fn parts(vm: &mut Vm, date: &Date) -> Result<Value> {
     vm.list([0, 0])
 }
 
-fn strftime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (format, time) = (c_string(vm, arguments.at(0))?, vm.to_int(arguments.at(1))?);
-    let is_local = arguments.get(2).is_none_or(Value::plain_truth);
-    let text = if is_local { at(time, true).format(&format) } else { Date::utc(time).format_as_utc(&format) };
-    Ok(text[..].into())
+#[native(name = "_strftime")]
+fn strftime(format: CText, time: i64, is_local: Given<bool>) -> Str {
+    Str::from_bytes(&if is_local.or(true) {
+        local(time).format(&format)
+    } else {
+        Date::utc(time).format_as_utc(&format)
+    })
 }
 
-fn localization(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+#[native(name = "_get_localization")]
+fn localization() -> Ptr<Hash> {
     let (names, name) = (Hash::new(), |date: Date, format: &CStr| Value::from(&date.format(format)[..]));
     for (key, format, count) in
         [("wday", c"%a", 7), ("weekday", c"%A", 7), ("mon", c"%b", 12), ("month", c"%B", 12), ("alt_month", c"%B", 12)]
@@ -72,5 +78,5 @@ fn localization(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
     for (key, format, hour) in [("AM", c"%p", 1), ("PM", c"%p", 13), ("am", c"%P", 1), ("pm", c"%P", 13)] {
         names.insert(&key.into(), name(Date { hour, day: 1, ..Date::default() }, format));
     }
-    Ok(names.into())
+    names
 }

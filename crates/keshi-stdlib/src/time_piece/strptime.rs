@@ -1,20 +1,29 @@
 //! Time::Piece's own `strptime`, which is stricter than the C library's: a field takes all its digits and must be in range.
 
-use super::{at, parts};
-use crate::posix::{c_string, date};
+use super::{local, parts};
+use crate::posix::date;
+use crate::system::CText;
 use keshi_runtime::calendar::Date;
 use keshi_runtime::{Hash, Ptr, Str, Value};
-use keshi_vm::{Arguments, Context, Result, Vm};
+use keshi_vm::{Arguments, Result, Vm, native};
 use std::ops::RangeInclusive;
 
-/// Takes the text, the format, whether the result is local, the names, and perhaps the fields to start from.
-pub(super) fn strptime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (text, format, names) =
-        (c_string(vm, arguments.at(0))?, c_string(vm, arguments.at(1))?, vm.to_hash(arguments.at(3))?);
-    let given = if let Value::ArrayRef(fields) = arguments.at(4) { vm.array_values(fields)? } else { Vec::new() };
-    let usual = [0, 0, 0, 1, 0, 70].into_iter().enumerate();
-    let start: Vec<_> = usual.map(|(index, usual)| given.defined(index).cloned().unwrap_or(usual.into())).collect();
-    let date = Date { day_of_year: given.at(7).plain_number().clamped() as i32, ..date(vm, &start)? };
+/// `defaults` may be an array of the fields to start from.
+#[native(name = "_strptime")]
+pub(super) fn strptime(
+    vm: &mut Vm,
+    text: CText,
+    format: CText,
+    is_local: bool,
+    names: Ptr<Hash>,
+    defaults: &Value,
+) -> Result<Value> {
+    let given = if let Value::ArrayRef(fields) = defaults { vm.array_values(fields)? } else { Vec::new() };
+    let mut start = [0, 0, 0, 1, 0, 70];
+    for (field, value) in start.iter_mut().zip(&given).filter(|(_, value)| value.is_defined()) {
+        *field = vm.to_int(value)? as i32;
+    }
+    let date = Date { day_of_year: given.at(7).plain_number().clamped() as i32, ..date(start, -1) };
     let mut scanner = Scanner { rest: text.to_bytes(), names, date, is_utc: false };
     if let Err(reason) = scanner.scan(format.to_bytes()) {
         reason.map_or(Ok(()), |reason| warn(vm, reason))?;
@@ -28,7 +37,7 @@ pub(super) fn strptime(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
     if date.day <= 0 && date.month <= 0 && date.day_of_year >= 0 {
         (date.month, date.day) = (0, date.day_of_year.saturating_add(1));
     }
-    parts(vm, &if scanner.is_utc && arguments.at(2).plain_truth() { at(date.utc_time(), true) } else { date })
+    parts(vm, &if scanner.is_utc && is_local { local(date.utc_time()) } else { date })
 }
 
 fn warn(vm: &mut Vm, message: &str) -> Result<()> {

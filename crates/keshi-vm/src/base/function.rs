@@ -16,14 +16,36 @@ pub type NativeFunction = fn(&mut Vm, &[Value], Context) -> Result<Value>;
 /// The function for each [`crate::base::Builtin`].
 pub type Builtins = [NativeFunction; Builtin::COUNT];
 
-/// It captures no Perl values, which no walk could find there.
-pub type NativeClosure = dyn Fn(&mut Vm, &[Value], Context) -> Result<Value>;
+/// The Rust code of a sub. It cannot capture: what it keeps between calls is the `S`, where a walk finds it.
+pub type NativeEntry<S> = fn(&mut Vm, &[Value], Context, &S) -> Result<Value>;
+
+/// A [`NativeEntry`] with its state, of whatever type.
+pub trait NativeBody: Holder {
+    fn call(&self, vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value>;
+}
+
+struct Bound<S> {
+    entry: NativeEntry<S>,
+    state: S,
+}
+
+impl<S: Holder> NativeBody for Bound<S> {
+    fn call(&self, vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+        (self.entry)(vm, arguments, context, &self.state)
+    }
+}
+
+impl<S: Holder> Holder for Bound<S> {
+    fn visit(&self, walk: &mut Walk) {
+        self.state.visit(walk);
+    }
+}
 
 pub enum Body {
     Perl(PerlFunction),
     /// With `aliases` the arguments are cells; otherwise they are plain values.
     Native {
-        function: Box<NativeClosure>,
+        function: Box<dyn NativeBody>,
         aliases: bool,
     },
     /// One value, which the parser may inline, or a list.
@@ -43,7 +65,7 @@ impl Holder for Body {
                 function.inner.visit(walk);
             }
             Body::Constant { values, .. } => values.visit(walk),
-            Body::Native { .. } => {}
+            Body::Native { function, .. } => function.visit(walk),
         }
     }
 }
@@ -166,6 +188,16 @@ impl Routine {
 }
 
 impl Body {
+    /// A native whose arguments are plain values.
+    pub fn native<S: Holder>(state: S, entry: NativeEntry<S>) -> Body {
+        Body::Native { function: Box::new(Bound { entry, state }), aliases: false }
+    }
+
+    /// A native whose arguments are cells.
+    pub fn aliasing_native<S: Holder>(state: S, entry: NativeEntry<S>) -> Body {
+        Body::Native { function: Box::new(Bound { entry, state }), aliases: true }
+    }
+
     #[inline(always)]
     pub fn of(code: &Code) -> Option<Rc<Body>> {
         keshi_runtime::downcast(code.body()?)

@@ -52,11 +52,10 @@ impl Vm {
             _ if is_only_inlined(name) => String::new(),
             _ => known.clone()?,
         };
-        let keyword = name.to_string();
-        let function = Box::new(move |vm: &mut Vm, arguments: &[Value], context| {
-            vm.call_core(&keyword, &prototype, arguments, context)
+        let body = Body::aliasing_native((name.to_string(), prototype), |vm, arguments, context, (name, prototype)| {
+            vm.call_core(name, prototype, arguments, context)
         });
-        let code = self.new_code(&glob.full_name(), Body::Native { function, aliases: true });
+        let code = self.new_code(&glob.full_name(), body);
         let is_lvalue = is_lvalue(builtin);
         code.describe(|description| (description.prototype, description.is_lvalue) = (known.map(Rc::from), is_lvalue));
         code.set_flag_to(flag::LVALUE, is_lvalue);

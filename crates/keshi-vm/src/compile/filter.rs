@@ -2,6 +2,8 @@
 
 use crate::base::{Context, Result, Vm};
 use crate::io::Target;
+use crate::native;
+use crate::native::Given;
 use keshi_runtime::io::Separator;
 use keshi_runtime::{Scalar, Str, Value};
 use std::collections::VecDeque;
@@ -50,15 +52,7 @@ fn take(source: &mut VecDeque<u8>, size: usize) -> Vec<u8> {
 impl Vm {
     /// Defines the subs of `Filter::Util::Call`.
     pub fn install_source_filters(&mut self) {
-        self.define_natives(
-            "Filter::Util::Call",
-            &[
-                ("real_import $$$", add),
-                ("filter_read ;$", read),
-                ("filter_del ", remove),
-                ("unimport $;@", remove_last),
-            ],
-        );
+        self.define_subs("Filter::Util::Call", &[REAL_IMPORT, FILTER_READ, FILTER_DEL, UNIMPORT]);
     }
 
     fn filters(&mut self) -> Result<&mut Filters> {
@@ -110,36 +104,34 @@ impl Vm {
     }
 }
 
-fn add(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let [handler, _, is_code] = arguments else {
-        return Err(vm.error("Usage: Filter::Util::Call::real_import(object, perlmodule, coderef)"));
-    };
-    vm.filters()?
-        .chain
-        .push(Filter { handler: Some((handler.clone(), is_code.plain_truth())), output: VecDeque::new() });
+#[native(proto = "$$$", usage = "Filter::Util::Call::real_import(object, perlmodule, coderef)")]
+fn real_import(vm: &mut Vm, handler: Value, _module: &Value, is_code: bool) -> Result<Value> {
+    vm.filters()?.chain.push(Filter { handler: Some((handler, is_code)), output: VecDeque::new() });
     Ok(Value::Undef)
 }
 
-fn read(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let size = arguments.first().map_or(Ok(0), |size| vm.to_int(size))?.max(0) as usize;
+#[native(proto = ";$")]
+fn filter_read(vm: &mut Vm, size: Given<i64>) -> Result<usize> {
     let index = vm.filters()?.running.unwrap_or(0);
-    let more = vm.read_through(index, size)?;
+    let more = vm.read_through(index, size.or(0).max(0) as usize)?;
     let topic = vm.globs.topic.scalar();
     let mut text = topic.replace(Value::Undef).plain_str();
     text.push(&Str::from_bytes(&more));
     let status = if more.is_empty() { 0 } else { text.len() };
     topic.set(text.into());
-    Ok(status.into())
+    Ok(status)
 }
 
-fn remove(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+#[native(proto = "")]
+fn filter_del(vm: &mut Vm) -> Result<Value> {
     let filters = vm.filters()?;
-    let Some(index) = filters.running else { return remove_last(vm, arguments, context) };
+    let Some(index) = filters.running else { return unimport(vm) };
     filters.chain[index].handler = None;
     Ok(Value::Undef)
 }
 
-fn remove_last(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
+#[native(proto = "$;@")]
+fn unimport(vm: &mut Vm) -> Result<Value> {
     if let Some(filter) = vm.filters()?.chain.iter_mut().rfind(|filter| filter.handler.is_some()) {
         filter.handler = None;
     }

@@ -267,9 +267,8 @@ impl Host for VmHost<'_> {
     fn apply_attributes(&mut self, sub: &Rc<Sub>, attributes: &[Name]) -> Outcome<Attributed> {
         let is_closure = sub.variables.iter().any(|variable| variable.origin != keshi_syntax::tree::Origin::My);
         let code = if is_closure {
-            let function = Box::new(|vm: &mut Vm, _: &[Value], _| Err(vm.error("Closure prototype called")));
-            let code =
-                self.vm.new_code(&format!("{}::__ANON__", sub.package), Body::Native { function, aliases: false });
+            let body = Body::native((), |vm, _, _, ()| Err(vm.error("Closure prototype called")));
+            let code = self.vm.new_code(&format!("{}::__ANON__", sub.package), body);
             code.describe(|description| description.prototype = sub.prototype.clone());
             code
         } else {

@@ -203,7 +203,7 @@ impl Vm {
                 if self.is_tainting() {
                     return self.call_with_taint(&**function, arguments, context);
                 }
-                function(self, arguments, context)
+                function.call(self, arguments, context)
             },
             Body::Perl(function) => {
                 let routine = self.routine(function, context)?;

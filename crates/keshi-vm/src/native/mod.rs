@@ -28,7 +28,7 @@
 //! | Parameter | What it gets |
 //! |---|---|
 //! | `&mut Vm`, `Context` | The interpreter and the call's context. |
-//! | `#[shared] name: &T` | The state given to [`Vm::define_subs_sharing`] or [`Vm::define_family`]. |
+//! | `#[shared] name: &T` | The [`Holder`] given to [`Vm::define_subs_sharing`] or [`Vm::define_family`]. |
 //! | `&Value` | The argument as it is. |
 //! | `Str`, `String`, [`Bytes`], `i64`, `f64`, `bool`, `Ptr<Hash>`, … | The argument converted: see [`FromValue`]. |
 //! | `Rc<T>` | The state of an object: see [`ObjectState`]. |
@@ -52,8 +52,8 @@ pub use object::ObjectState;
 pub use parameters::{Bytes, FromValue, Given, Parameter, Rest, check_count};
 pub use results::{List, Returned};
 
-use crate::base::{Body, Context, Result, Vm};
-use keshi_runtime::{Code, Description, Glob, Value, flag};
+use crate::base::{Body, NativeEntry, Vm};
+use keshi_runtime::{Holder, Package, flag};
 use std::rc::Rc;
 
 /// A sub that is ready to be defined in any package. `S` is the type of its `#[shared]` parameter.
@@ -61,11 +61,11 @@ pub struct Native<S = ()> {
     /// The names, one to a line, and then a space and the prototype if there is one. It is all one string because each
     /// pointer in a constant is relocated whenever a program starts.
     heading: &'static str,
+    names_length: u16,
+    name_count: u16,
     passing: Passing,
-    entry: Entry<S>,
+    entry: NativeEntry<S>,
 }
-
-type Entry<S> = fn(&mut Vm, &[Value], Context, &S) -> Result<Value>;
 
 /// What a sub's arguments are.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,13 +78,22 @@ pub enum Passing {
 
 impl<S> Native<S> {
     #[doc(hidden)]
-    pub const fn new(heading: &'static str, passing: Passing, entry: Entry<S>) -> Native<S> {
-        Native { heading, passing, entry }
+    pub const fn new(heading: &'static str, passing: Passing, entry: NativeEntry<S>) -> Native<S> {
+        let (bytes, mut length, mut name_count) = (heading.as_bytes(), 0, 1);
+        while length < bytes.len() && bytes[length] != b' ' {
+            name_count += (bytes[length] == b'\n') as u16;
+            length += 1;
+        }
+        Native { heading, names_length: length as u16, name_count, passing, entry }
     }
 
-    fn names_and_prototype(&self) -> (&str, Option<&str>) {
-        let space = self.heading.bytes().position(|byte| byte == b' ');
-        space.map_or((self.heading, None), |at| (&self.heading[..at], Some(&self.heading[at + 1..])))
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        // Once it has been asked for its last name, `splitn` gives the rest without a search.
+        self.heading[..self.names_length.into()].splitn(self.name_count.into(), '\n')
+    }
+
+    fn prototype(&self) -> Option<&'static str> {
+        self.heading.get(usize::from(self.names_length) + 1..)
     }
 }
 
@@ -95,19 +104,18 @@ impl Vm {
     }
 
     /// Defines subs that have a `#[shared]` parameter. Each keeps a clone of `shared`, which is usually an `Rc`.
-    pub fn define_subs_sharing<S: Clone + 'static>(&mut self, package: &str, shared: &S, natives: &[Native<S>]) {
+    pub fn define_subs_sharing<S: Clone + Holder>(&mut self, package: &str, shared: &S, natives: &[Native<S>]) {
         let package = self.package(package);
-        package.stash.reserve(natives.len());
+        package.stash.reserve(natives.iter().map(|native| usize::from(native.name_count)).sum());
         for native in natives {
-            for name in native.names_and_prototype().0.split(['\n']) {
-                let glob = self.glob_in(&package, name);
-                self.define_sub_in(&glob, native, shared.clone());
+            for name in native.names() {
+                self.define_native(&package, name, native, shared.clone());
             }
         }
     }
 
     /// Defines subs that differ only in their names and in what their `#[shared]` parameter gets.
-    pub fn define_family<S: 'static>(
+    pub fn define_family<S: Holder>(
         &mut self,
         package: &str,
         native: &Native<S>,
@@ -115,18 +123,17 @@ impl Vm {
     ) {
         let package = self.package(package);
         for (name, shared) in members {
-            let glob = self.glob_in(&package, name.as_ref());
-            self.define_sub_in(&glob, native, shared);
+            self.define_native(&package, name.as_ref(), native, shared);
         }
     }
 
-    fn define_sub_in<S: 'static>(&mut self, glob: &Glob, native: &Native<S>, shared: S) {
-        let entry = native.entry;
-        let function = move |vm: &mut Vm, arguments: &[Value], context| entry(vm, arguments, context, &shared);
-        let body = Body::Native { function: Box::new(function), aliases: native.passing == Passing::Cells };
-        let prototype = native.names_and_prototype().1.map(Rc::from);
-        let description = Description { prototype, is_declared: true, ..crate::symbols::name_after(glob) };
-        let code = self.install_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()));
+    fn define_native<S: Holder>(&mut self, package: &Rc<Package>, name: &str, native: &Native<S>, shared: S) {
+        let body = match native.passing {
+            Passing::Cells => Body::aliasing_native(shared, native.entry),
+            Passing::Values | Passing::AsWanted => Body::native(shared, native.entry),
+        };
+        let glob = self.glob_in(package, name);
+        let code = self.define_in(&glob, native.prototype(), body);
         if native.passing == Passing::AsWanted {
             code.set_flag(flag::LVALUE);
         }

@@ -125,5 +125,10 @@ impl<'a, T: Parameter<'a>> Parameter<'a> for Given<T> {
 #[doc(hidden)]
 #[inline]
 pub fn check_count(vm: &mut Vm, arguments: &[Value], counts: RangeInclusive<usize>, usage: &str) -> Result<()> {
-    vm.check_usage(arguments, counts, usage)
+    if counts.contains(&arguments.len()) { Ok(()) } else { misused(vm, usage) }
+}
+
+#[cold]
+fn misused(vm: &mut Vm, usage: &str) -> Result<()> {
+    Err(vm.error(format!("Usage: {usage}")))
 }

@@ -94,3 +94,19 @@ fn state_lasts_between_calls() {
     assert_eq!(call(vm, "text", &[label]), ["fragile"]);
     assert!(call(vm, "text", &["T".into()])[0].starts_with("Expected an object of type T::Label"));
 }
+
+#[native]
+fn kept(#[shared] value: &Value) -> Value {
+    value.clone()
+}
+
+#[test]
+fn a_walk_finds_shared_state() {
+    let (vm, scalar) = (&mut interpreter(), Scalar::new(1.into()));
+    let is_reached = |vm: &Vm| {
+        vm.reachable(Vec::new()).iter().any(|found| found.referent().is_some_and(|it| it.address() == scalar.address()))
+    };
+    assert!(!is_reached(vm));
+    vm.define_family("T", &KEPT, [("kept", Value::ScalarRef(scalar.clone()))]);
+    assert!(is_reached(vm));
+}

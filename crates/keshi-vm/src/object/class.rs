@@ -51,8 +51,8 @@ impl Vm {
                 }
                 self.glob_in(&package, "ISA").array().set_flag(flag::READ_ONLY);
                 package.definition.replace(Some(class.clone()));
-                let function = Box::new(move |vm: &mut Vm, arguments: &[Value], _| vm.construct(&package, arguments));
-                self.define(&format!("{name}::new"), None, Body::Native { function, aliases: false });
+                let body = Body::native(package, |vm, arguments, _, package| vm.construct(package, arguments));
+                self.define(&format!("{name}::new"), None, body);
             }
             ClassEvent::Field(field) => {
                 let parameter = field.parameter.as_deref().map(Str::from);

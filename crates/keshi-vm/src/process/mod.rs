@@ -13,10 +13,7 @@ mod status;
 mod title;
 
 pub use children::Command;
-pub use delivery::{change_signal_mask, to_signal_mask, to_signal_set};
 pub(crate) use environment::Mirror;
-pub use keshi_os::file::as_path;
-pub use keshi_os::ipc::attach_segment;
 pub use locale::error_text;
 pub use locale::missing_locale_warning;
 pub use signals::{SignalAction, signal_number};

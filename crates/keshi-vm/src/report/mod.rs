@@ -192,16 +192,6 @@ impl Vm {
         self.with_frame(place, None, Context::Void, |vm| vm.error(message))
     }
 
-    /// Dies unless there are `counts` arguments. `usage` is the sub's name with its parameters.
-    #[inline]
-    pub fn check_usage(
-        &mut self,
-        arguments: &[Value],
-        counts: impl std::ops::RangeBounds<usize>,
-        usage: &str,
-    ) -> Result<()> {
-        if counts.contains(&arguments.len()) { Ok(()) } else { Err(self.error(format!("Usage: {usage}"))) }
-    }
 }
 
 /// The last label of the running statement, if that is only a call without arguments.

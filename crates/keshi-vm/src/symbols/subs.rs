@@ -1,6 +1,6 @@
 //! Making subs, and putting them in globs.
 
-use crate::base::{Body, NativeFunction, PerlFunction, Unit, Vm, weak_capture};
+use crate::base::{Body, PerlFunction, Unit, Vm, weak_capture};
 use keshi_runtime::{Code, Description, Glob, Ptr, Str, Value};
 use keshi_syntax::tree::{Origin, Sub, Variable};
 use std::rc::Rc;
@@ -42,7 +42,7 @@ impl Vm {
         self.define_in(&glob, prototype, body)
     }
 
-    fn define_in(&mut self, glob: &Glob, prototype: Option<&str>, body: Body) -> Ptr<Code> {
+    pub(crate) fn define_in(&mut self, glob: &Glob, prototype: Option<&str>, body: Body) -> Ptr<Code> {
         let prototype = prototype.or(matches!(body, Body::Constant { .. }).then_some("")).map(Rc::from);
         let description = Description { prototype, is_declared: true, ..crate::symbols::name_after(glob) };
         self.put_code(glob, Code::new(Rc::new(description), Some(Rc::new(body)), Box::default()))
@@ -71,31 +71,6 @@ impl Vm {
             glob.note_departure(old);
         }
         code
-    }
-
-    /// Defines subs of one package that take plain values. Each has a name, and a prototype after a space if it has one.
-    pub fn define_natives(&mut self, package: &str, functions: &[(&str, NativeFunction)]) {
-        self.define_each(package, functions, false);
-    }
-
-    /// The same for subs whose arguments are all cells, so that they can be changed.
-    pub fn define_aliasing_natives(&mut self, package: &str, functions: &[(&str, NativeFunction)]) {
-        self.define_each(package, functions, true);
-    }
-
-    fn define_each(&mut self, package: &str, functions: &[(&str, NativeFunction)], aliases: bool) {
-        let package = self.package(package);
-        package.stash.reserve(functions.len());
-        for (heading, function) in functions {
-            let space = heading.bytes().position(|byte| byte == b' ');
-            let (name, prototype) = space.map_or((*heading, None), |at| (&heading[..at], Some(&heading[at + 1..])));
-            let glob = if name.as_bytes().contains(&b':') {
-                self.glob(&format!("{}::{name}", package.name))
-            } else {
-                self.glob_in(&package, name)
-            };
-            self.define_in(&glob, prototype, Body::Native { function: Box::new(*function), aliases });
-        }
     }
 
     pub fn define_constant(&mut self, name: &str, value: Value) -> Ptr<Code> {

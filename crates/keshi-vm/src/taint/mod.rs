@@ -7,7 +7,7 @@
 mod checks;
 mod spread;
 
-use crate::base::{Context, Mark, NativeClosure, Result, TaintMode, Vm};
+use crate::base::{Context, Mark, NativeBody, Result, TaintMode, Vm};
 use keshi_runtime::{Value, flag};
 
 impl Vm {
@@ -29,7 +29,7 @@ impl Vm {
     #[cold]
     pub(crate) fn call_with_taint(
         &mut self,
-        function: &NativeClosure,
+        function: &dyn NativeBody,
         arguments: &[Value],
         context: Context,
     ) -> Result<Value> {
@@ -39,7 +39,7 @@ impl Vm {
         let has_cells = matches!(arguments.first(), Some(Value::Cell(_)));
         let is_given = !has_cells && before.iter().any(Value::is_tainted);
         let (was_seen, list) = (std::mem::replace(&mut self.taint.is_seen, is_given), Mark::top(self));
-        let result = function(self, arguments, context);
+        let result = function.call(self, arguments, context);
         if !std::mem::replace(&mut self.taint.is_seen, was_seen) {
             return result;
         }

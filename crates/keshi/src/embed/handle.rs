@@ -50,6 +50,12 @@ impl<'de> Deserialize<'de> for Handle {
 #[derive(Clone, Default)]
 pub(super) struct Handles(Rc<RefCell<HashMap<u64, Value>>>);
 
+impl keshi_runtime::Holder for Handles {
+    fn visit(&self, walk: &mut keshi_runtime::Walk) {
+        self.0.borrow().values().for_each(|value| value.visit(walk));
+    }
+}
+
 impl Handles {
     pub fn add(&self, value: Value) -> u64 {
         // No two interpreters use the same number.

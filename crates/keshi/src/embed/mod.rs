@@ -13,7 +13,7 @@ pub use interrupter::Interrupter;
 use error::Failure;
 use from_perl::Reader;
 use handle::Handles;
-use keshi_runtime::{Array, Glob, Scalar, Str, Value};
+use keshi_runtime::{Array, Glob, Holder, Scalar, Str, Value, Walk};
 use keshi_syntax::tree::Text;
 use keshi_vm::{Body, Context, Declarations, Session, Vm};
 use serde::Serialize;
@@ -46,6 +46,19 @@ pub struct Output {
     pub stdout: Vec<u8>,
     /// What it wrote to `STDERR`, with its warnings.
     pub stderr: Vec<u8>,
+}
+
+/// The state of a sub from [`Interpreter::define`]. The host's closure can keep Perl values only through handles.
+struct HostSub<F> {
+    closure: RefCell<F>,
+    handles: Handles,
+    title: String,
+}
+
+impl<F: 'static> Holder for HostSub<F> {
+    fn visit(&self, walk: &mut Walk) {
+        self.handles.visit(walk);
+    }
 }
 
 impl Interpreter {
@@ -147,21 +160,21 @@ impl Interpreter {
         name: &str,
         closure: impl FnMut(A) -> Result<R, E> + 'static,
     ) {
-        let (closure, handles, title) = (RefCell::new(closure), self.handles.clone(), name.to_string());
-        let function = move |vm: &mut Vm, arguments: &[Value], _| {
+        let state = HostSub { closure: RefCell::new(closure), handles: self.handles.clone(), title: name.to_string() };
+        let body = Body::native(state, |vm, arguments, _, HostSub { closure, handles, title }| {
             // A panic cannot unwind through machine code.
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 let arguments =
-                    A::deserialize(Reader::new(vm, &handles, Array::from_values(arguments.iter().cloned()).into()))?;
+                    A::deserialize(Reader::new(vm, handles, Array::from_values(arguments.iter().cloned()).into()))?;
                 let result = closure.borrow_mut()(arguments);
-                result.map_err(|error| Failure::Perl(vm.error(error)))?.serialize(Writer::new(&handles))
+                result.map_err(|error| Failure::Perl(vm.error(error)))?.serialize(Writer::new(handles))
             }));
             outcome.unwrap_or_else(|_| Err(Failure::Data("it panicked".into()))).map_err(|failure| match failure {
                 Failure::Perl(unwind) => unwind,
                 Failure::Data(message) => vm.error(format!("{title}: {message}")),
             })
-        };
-        self.vm.define(name, None, Body::Native { function: Box::new(function), aliases: false });
+        });
+        self.vm.define(name, None, body);
     }
 
     /// Lets go of the value behind a handle, which runs its destructor if nothing else holds it.

@@ -70,15 +70,13 @@ fn read_entries(repl: Repl) -> Result<()> {
 impl Repl<'_> {
     fn start(&mut self, prologue: &[u8]) -> Result<()> {
         self.vm.glob("0").scalar().set("keshi".into());
-        let was_interrupted = self.was_interrupted.clone();
-        let interrupt = move |_: &mut Vm, _: &[Value], _| {
+        let interrupt = Body::native(self.was_interrupted.clone(), |_, _, _, was_interrupted| {
             was_interrupted.set(true);
             Err(Box::new(Unwind::Exit(128 + keshi_os::signal::SIGINT)))
-        };
-        self.vm.define("Keshi::REPL::interrupt", None, Body::Native { function: Box::new(interrupt), aliases: false });
+        });
+        self.vm.define("Keshi::REPL::interrupt", None, interrupt);
         self.evaluate("Keshi::REPL", include_bytes!("support.pl"), Declarations::Forgotten)?;
-        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), Declarations::Kept)
-            .map(drop)
+        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), Declarations::Kept).map(drop)
     }
 
     fn evaluate(&mut self, name: &str, code: &[u8], declarations: Declarations) -> Result<Vec<Value>> {
