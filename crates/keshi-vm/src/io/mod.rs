@@ -105,6 +105,13 @@ pub struct Target {
     pub io: Option<Ptr<Io>>,
 }
 
+impl crate::native::FromValue for Target {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: &Value) -> Result<Target> {
+        vm.to_handle(value)
+    }
+}
+
 impl Target {
     #[inline]
     pub fn of(glob: Ptr<Glob>) -> Target {

@@ -65,7 +65,6 @@ conversions! { |vm, value|
     Ptr<Array>: vm.to_array(value);
     Ptr<Hash>: vm.to_hash(value);
     Ptr<Code>: vm.to_code(value);
-    crate::io::Target: vm.to_handle(value);
 }
 
 impl<T: FromValue> FromValue for Option<T> {
