@@ -21,7 +21,7 @@ fn of_caller(vm: &mut Vm, level: Option<&Value>) -> Result<Value> {
     let Ok(level) = level.map_or(Ok(0), |level| level.plain_str().text().parse()) else {
         return Err(vm.error("Keshi::Source::of_caller needs a level of 0 or more"));
     };
-    span_object(vm, vm.caller(level, false).and_then(|caller| caller.excerpt))
+    span_object(vm, vm.caller(level).and_then(|caller| caller.excerpt))
 }
 
 #[native]

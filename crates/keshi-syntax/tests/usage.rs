@@ -13,7 +13,7 @@ fn usages(body: &str) -> String {
 }
 
 fn lines(sub: &Sub, node: NodeId, depth: usize) -> String {
-    let usage::Usage { context, role } = sub.usage(node);
+    let usage::Usage { context, role, .. } = sub.usage(node);
     let context = context.map_or("Caller".into(), |context| format!("{context:?}"));
     let own =
         format!("{context:<7}{:<10}{}{}\n", format!("{role:?}"), "  ".repeat(depth), print::expression(sub, node));

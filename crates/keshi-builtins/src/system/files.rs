@@ -108,7 +108,11 @@ pub fn set_file_times(vm: &mut Vm, arguments: &[Value], precision: Precision) ->
     if arguments.defined(0).or(arguments.defined(1)).is_some() {
         for (time, value) in times.iter_mut().zip(arguments) {
             let seconds = vm.to_float(value)?;
-            let nanoseconds = if precision == Precision::Fractions { (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0) } else { 0.0 };
+            let nanoseconds = if precision == Precision::Fractions {
+                (seconds.fract() * 1e9).round().clamp(0.0, 999_999_999.0)
+            } else {
+                0.0
+            };
             *time = Timespec { tv_sec: seconds as i64, tv_nsec: nanoseconds as i64 };
         }
     }

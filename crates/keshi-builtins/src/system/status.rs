@@ -212,7 +212,11 @@ pub fn stat_list(vm: &mut Vm, subject: &Value, link: Link, precision: Precision,
     vm.list([it.device, it.inode, it.mode.into(), it.links, it.user.into(), it.group.into(), it.special_device])?;
     vm.push(it.size);
     for Timespec { tv_sec: seconds, tv_nsec: part } in [it.accessed, it.modified, it.changed] {
-        vm.push(if precision == Precision::Fractions { Value::Float(seconds as f64 + part as f64 / 1e9) } else { seconds.into() });
+        vm.push(if precision == Precision::Fractions {
+            Value::Float(seconds as f64 + part as f64 / 1e9)
+        } else {
+            seconds.into()
+        });
     }
     vm.list([it.block_size, it.blocks])
 }

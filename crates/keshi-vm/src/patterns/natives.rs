@@ -46,12 +46,12 @@ fn regname(vm: &mut Vm, name: Str, all: Given<bool>) -> Value {
 
 #[native(proto = ";$")]
 fn regnames(vm: &mut Vm, all: Given<bool>) -> List<Vec<Str>> {
-    List(vm.group_names(all.or(false)))
+    List(vm.group_names(NamedGroups::all_if(all.or(false))))
 }
 
 #[native(proto = "")]
 fn regnames_count(vm: &mut Vm) -> Option<usize> {
-    Some(vm.group_names(true).len()).filter(|count| *count > 0)
+    Some(vm.group_names(NamedGroups::All).len()).filter(|count| *count > 0)
 }
 
 #[native(name = "TIEHASH", usage = "Tie::Hash::NamedCapture::TIEHASH(package, ...)")]

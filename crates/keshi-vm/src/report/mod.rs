@@ -191,7 +191,6 @@ impl Vm {
         let place = self.caller(0).map_or_else(|| self.place(), |caller| caller.place);
         self.with_frame(place, None, Context::Void, |vm| vm.error(message))
     }
-
 }
 
 /// The last label of the running statement, if that is only a call without arguments.

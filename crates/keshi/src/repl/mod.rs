@@ -76,7 +76,8 @@ impl Repl<'_> {
         });
         self.vm.define("Keshi::REPL::interrupt", None, interrupt);
         self.evaluate("Keshi::REPL", include_bytes!("support.pl"), Declarations::Forgotten)?;
-        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), Declarations::Kept).map(drop)
+        self.evaluate("-", &[b"use feature ':5.44'; use builtin ':5.44';", prologue].concat(), Declarations::Kept)
+            .map(drop)
     }
 
     fn evaluate(&mut self, name: &str, code: &[u8], declarations: Declarations) -> Result<Vec<Value>> {
