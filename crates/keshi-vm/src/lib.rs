@@ -20,9 +20,9 @@ mod values;
 
 pub mod process;
 
-pub mod io;
-
 pub mod native;
+
+pub mod io;
 
 mod taint;
 
