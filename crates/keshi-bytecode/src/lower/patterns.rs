@@ -150,8 +150,10 @@ impl<'a> Lowerer<'a> {
         let start = self.chunk.code.len();
         self.with_temporaries(|this| this.scalar_to(replacement, value));
         if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]) {
-            let is_position =
-                |op: &Op| matches!(op.instruction, Ins::Native { function: Builtin::Pos | Builtin::PosCell, .. });
+            let is_position = |op: &Op| match op.instruction {
+                Ins::Native { function, .. } => matches!(function, Builtin::Pos | Builtin::PosCell),
+                other => matches!(other, Ins::MatchGlobal { .. } | Ins::JumpMatchGlobal { .. }),
+            };
             site.sets_position = self.chunk.code[start..].iter().any(is_position);
             let is_call =
                 |op: &Op| matches!(op.instruction, Ins::Call { .. } | Ins::CallMethod { .. } | Ins::EvalString { .. });
