@@ -9,7 +9,10 @@ pub(crate) fn unshift(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
         vm.call_tie(&*tie, "UNSHIFT", &arguments[1..])?;
     } else {
         vm.check_writable(&array)?;
-        arguments[1..].iter().rev().for_each(|value| array.unshift(value.clone()));
+        match &arguments[1..] {
+            [only] => array.unshift(only.clone()),
+            values => array.splice(0, 0, values),
+        }
         vm.check_if_ancestry(&array)?;
     }
     Ok(if context == Context::Void { Value::Undef } else { vm.array_len(&array)?.into() })
@@ -32,10 +35,13 @@ pub(crate) fn splice(vm: &mut Vm, arguments: &[Value], context: Context) -> Resu
     }
     let count = if count < 0 { (length - start + count).max(0) } else { count.min(length - start) };
     vm.check_writable(&array)?;
-    for slot in array.splice(start as usize, count as usize, arguments.get(3..).unwrap_or_default().to_vec()) {
-        let value = vm.fetch(&slot)?;
+    let (start, count) = (start as usize, count as usize);
+    let first_wanted = if context == Context::List { start } else { start + count.saturating_sub(1) };
+    for index in first_wanted..start + count {
+        let value = vm.fetch(&array.get(index))?;
         vm.push(value);
     }
+    array.splice(start, count, arguments.get(3..).unwrap_or_default());
     Ok(LIST)
 }
 
@@ -54,12 +60,12 @@ pub(crate) fn remove_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
 pub(crate) fn reverse_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let array = array_argument(vm, &arguments[0])?;
     vm.check_writable(&array)?;
+    if !array.has(flag::MAGIC) {
+        array.reverse();
+        return Ok(Value::Undef);
+    }
     let length = vm.array_len(&array)?;
     for (low, high) in (0..length / 2).zip((0..length).rev()) {
-        if !array.has(flag::MAGIC) {
-            array.replace(low, array.replace(high, array.slot(low)));
-            continue;
-        }
         let class = vm.tie_of(&array).and_then(|tie| tie.object().referent()?.class());
         let has_gaps = match class {
             Some(class) => vm.find_method(&class, "EXISTS")?.is_some() && vm.find_method(&class, "DELETE")?.is_some(),
@@ -143,8 +149,8 @@ pub(crate) fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> R
 /// `FROM .. TO` as a list.
 pub(crate) fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let Some((from, to)) = vm.range_bounds(&arguments[0], &arguments[1])? else {
-        let values = vm.string_range(&arguments[0], &arguments[1])?;
-        return vm.list(values);
+        let texts = vm.string_range(&arguments[0], &arguments[1])?;
+        return vm.list(texts);
     };
     check_list_length(vm, to.checked_sub(from).map(|span| span.max(0) as usize))?;
     vm.list(from..=to)
@@ -152,8 +158,11 @@ pub(crate) fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 
 /// `(LIST) x COUNT`. The count comes last.
 pub(crate) fn repeat_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let values = repeated(vm, arguments)?;
-    vm.list(values)
+    let (values, count) = repetition(vm, arguments)?;
+    match values {
+        [only] => vm.list(std::iter::repeat_n(only, count).cloned()),
+        _ => vm.list((0..count).flat_map(|_| values).cloned()),
+    }
 }
 
 /// `(LIST) x COUNT` where the items may be aliased.
@@ -165,7 +174,10 @@ pub(crate) fn repeat_cells(vm: &mut Vm, arguments: &[Value], context: Context) -
 
 /// `[(LIST) x COUNT]`, with no list between.
 pub(crate) fn repeat_into_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(Array::from_values(repeated(vm, arguments)?).into())
+    let (values, count) = repetition(vm, arguments)?;
+    let array = Array::with_capacity(values.len() * count);
+    (0..count).flat_map(|_| values).for_each(|value| array.push(value.clone()));
+    Ok(array.into())
 }
 
 /// `@array x= COUNT`.
@@ -181,12 +193,12 @@ pub(super) fn array_argument(vm: &mut Vm, argument: &Value) -> Result<Ptr<Array>
     if let Value::ArrayRef(array) = argument { Ok(array.clone()) } else { Err(vm.error("Not an ARRAY reference")) }
 }
 
-/// The arguments but the last, as often as the last says.
-fn repeated<'a>(vm: &mut Vm, arguments: &'a [Value]) -> Result<impl Iterator<Item = Value> + use<'a>> {
+/// The arguments but the last, and how often the last says to repeat them.
+fn repetition<'a>(vm: &mut Vm, arguments: &'a [Value]) -> Result<(&'a [Value], usize)> {
     let (count, values) = arguments.split_last().unwrap_or((&Value::Undef, &[]));
-    let length = vm.repeat_count(count)?.checked_mul(values.len());
-    check_list_length(vm, length)?;
-    Ok(values.iter().cloned().cycle().take(length.unwrap_or(0)))
+    let count = vm.repeat_count(count)?;
+    check_list_length(vm, count.checked_mul(values.len()))?;
+    Ok((values, if values.is_empty() { 0 } else { count }))
 }
 
 fn check_list_length(vm: &mut Vm, length: Option<usize>) -> Result<()> {

@@ -5,7 +5,7 @@ use keshi_regex::unicode;
 use keshi_runtime::{Number, Scalar, Str, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_text::{utf8, walk};
-use keshi_vm::{Category, Context, LIST, Result, Vm, uses_locale};
+use keshi_vm::{Category, Context, Result, Vm, uses_locale};
 
 pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (separator, items) = match arguments {
@@ -33,21 +33,33 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 
 pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     if context == Context::List {
-        arguments
-            .iter()
-            .rev()
-            .for_each(|item| vm.push(if let Value::Hole = item { Value::Undef } else { item.clone() }));
-        return Ok(LIST);
+        return vm
+            .list(arguments.iter().rev().map(|item| if let Value::Hole = item { Value::Undef } else { item.clone() }));
     }
-    let mut text = Str::default();
+    let mut text = vm.empty_string();
     for item in arguments {
-        text.push(&vm.to_characters(item)?);
+        let part = vm.to_characters(item)?;
+        if arguments.len() == 1 { text = part } else { text.push(&part) }
     }
-    if text.is_utf8() {
-        text.bytes_mut().chunk_by_mut(|_, next| utf8::is_continuation(*next)).for_each(<[u8]>::reverse);
+    let mut reversed = Str::with_capacity(text.len(), text.is_utf8());
+    reversed.push(&text);
+    let bytes = reversed.bytes_mut();
+    bytes.reverse();
+    // Each character of several bytes is now the wrong way round.
+    let mut at = if text.is_utf8() { 0 } else { bytes.len() };
+    while at < bytes.len() {
+        let start = at;
+        while utf8::is_continuation(bytes[at]) && at + 1 < bytes.len() {
+            at += 1;
+        }
+        match at - start {
+            0 => {}
+            1 | 2 => bytes.swap(start, at),
+            _ => bytes[start..=at].reverse(),
+        }
+        at += 1;
     }
-    text.bytes_mut().reverse();
-    Ok(text.into())
+    Ok(reversed.into())
 }
 
 pub(crate) fn index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -136,9 +148,7 @@ pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     } else if code > i64::MAX as u64 {
         return Err(vm.error(utf8::too_large(code)));
     }
-    let mut bytes = Vec::new();
-    utf8::encode(code, &mut bytes);
-    Ok(Str::from_utf8(&bytes).into())
+    Ok(utf8::with_encoded(code, Str::from_utf8).into())
 }
 
 pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -146,17 +156,25 @@ pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
     let (bytes, utf8) = (text.bytes(), text.is_utf8());
     let is_unicode = !bytes.is_ascii() && (utf8 || vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES));
     let in_locale = !bytes.is_ascii() && vm.pragmas().is_some_and(uses_locale);
-    let mut quoted = Str::with_capacity(bytes.len() + bytes.len() / 2, utf8);
+    let mut quoted = Vec::with_capacity(2 * bytes.len());
     let mut at = 0;
     while at < bytes.len() {
+        if let byte @ ..0x80 = bytes[at] {
+            if !byte.is_ascii_alphanumeric() && byte != b'_' {
+                quoted.push(b'\\');
+            }
+            quoted.push(byte);
+            at += 1;
+            continue;
+        }
         let (code, next) = walk::decode(bytes, at, utf8);
         if code >= 0x80 && (!is_unicode || in_locale && code < 0x100) || unicode::needs_quoting(code) {
-            quoted.push_bytes(b"\\");
+            quoted.push(b'\\');
         }
-        quoted.push_bytes(&bytes[at..next]);
+        bytes[at..next].iter().for_each(|byte| quoted.push(*byte));
         at = next;
     }
-    Ok(quoted.into())
+    Ok(Str::new(&quoted, utf8).into())
 }
 
 pub(crate) fn study(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

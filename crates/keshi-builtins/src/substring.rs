@@ -33,6 +33,15 @@ pub(crate) fn vec_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
     Ok(part(vm, VecMagic { target, field }))
 }
 
+/// `vec(...) = VALUE`, with the value last.
+pub(crate) fn set_vec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (field, target) = (Field::new(vm, arguments)?, vm.modifiable(&arguments[0])?.clone());
+    if vm.tie_of(&target).is_some() {
+        vm.get_scalar(&target)?;
+    }
+    VecMagic { target: target.clone(), field }.set(vm, &target, arguments[3].clone()).map(|()| Value::Undef)
+}
+
 pub(crate) fn pos(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     positioned(vm, &arguments[0]).and_then(|scalar| position_of(vm, &scalar))
 }
@@ -238,7 +247,9 @@ impl ScalarMagic for VecMagic {
         };
         let mut text = self.value(vm).and_then(|value| Field::bytes_of(vm, &value))?;
         release(&self.target);
-        text.resize(text.len().max(range.end));
+        if text.len() < range.end {
+            text.resize(range.end);
+        }
         match &mut text.bytes_mut()[range] {
             [byte] => *byte = *byte & !(self.field.mask() << shift) as u8 | (number << shift) as u8,
             bytes => bytes.copy_from_slice(&number.to_be_bytes()[8 - self.field.bits / 8..]),

@@ -53,6 +53,8 @@ macro_rules! for_each_instruction {
             /// `\$variable`.
             Reference reference { dst: Out, variable: Mut } Moves;
             Closure closure { dst: Out, index: u32 } Moves;
+            /// Makes `dst` stand for a field of an instance of a `class`.
+            BindField bind_field { dst: Out, object: In, index: u32 } Moves;
 
             Add add { mode: Mode, dst: Out, left: Take, right: Take };
             Subtract subtract { mode: Mode, dst: Out, left: Take, right: Take };
@@ -67,6 +69,9 @@ macro_rules! for_each_instruction {
             Concat concat { dst: Out, parts: Items };
             /// `target .= parts`.
             Append append { target: Mut, parts: Items };
+            /// Empties an element that is about to be assigned the `Concat` of `parts`, if the first is a copy of it and
+            /// no code can run in between. Its string can then grow in place.
+            Vacate vacate { sigil: Sigil, container: In, key: In, parts: Slots } Moves;
             Substring substring { dst: Out, text: Take, offset: Take, length: Take };
             /// `readline` in scalar context.
             ReadLine read_line { dst: Out, handle: Take };
@@ -86,6 +91,8 @@ macro_rules! for_each_instruction {
             NextInRange next_in_range { state: Pair, variable: Mut, target: Label } Moves;
             /// Aliases `variable` to the next element, and jumps if there is one. The state is an array and an index.
             NextElement next_element { private: bool, state: Pair, variable: Mut, target: Label } Moves;
+            /// The same from the end of the array. The index is that of the element before.
+            PreviousElement previous_element { state: Pair, variable: Mut, target: Label } Moves;
             /// Leaves a loop that is not in this sub, or whose label is computed.
             LoopControl loop_control { op: LoopOp, label: Take } Selects;
             /// Goes to a label or a sub. Registers from `live` on hold nothing that is needed.

@@ -210,7 +210,9 @@ pub fn lower_every_way(sub: &Sub) {
     let mut closures = Vec::new();
     for context in [Context::Void, Context::Scalar, Context::List] {
         for is_tainting in [false, true] {
-            if let Ok(chunk) = lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting }) {
+            if let Ok(chunk) =
+                lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting, is_indexed: None })
+            {
                 closures = chunk.closures;
             }
         }

@@ -128,6 +128,9 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
 /// As for [`GlobalAlloc::dealloc`].
 #[inline(never)]
 unsafe fn release_large(block: *mut u8, layout: Layout) {
+    if layout.size() >= pages::RUN {
+        pages::note_release();
+    }
     // SAFETY: the address tells where the block came from.
     unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { System.dealloc(block, layout) } }
 }

@@ -43,3 +43,17 @@ pub(crate) fn follow_heap(end: usize) {
         populate(end.next_multiple_of(RUN) - RUN..end.next_multiple_of(RUN));
     }
 }
+
+/// Counts a large block that is freed. A program that keeps freeing them will want the memory again, so from then on the
+/// C library is told to keep it, within the bounds that it would reach by itself.
+pub(crate) fn note_release() {
+    static RELEASES: AtomicUsize = AtomicUsize::new(0);
+    if RELEASES.fetch_add(1, Relaxed) == 200 {
+        #[cfg(target_env = "gnu")]
+        // SAFETY: it only sets numbers.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        }
+    }
+}

@@ -86,7 +86,7 @@ fn has_scalar(Gv { glob, .. }: Gv) -> bool {
 
 #[native]
 fn sub_generation(vm: &mut Vm) -> Value {
-    vm.world.generation.get().into()
+    vm.world.revision.get().into()
 }
 
 #[native]

@@ -137,6 +137,8 @@ impl<'a> Analysis<'a> {
         for op in &self.chunk.code[self.request.range.start as usize..self.request.range.end as usize] {
             let operands: &[Operand] = match &op.instruction {
                 Instruction::NextElement { private: false, variable: dst, .. }
+                | Instruction::PreviousElement { variable: dst, .. }
+                | Instruction::BindField { dst, .. }
                 | Instruction::GlobalScalar { dst, .. } => std::slice::from_ref(dst),
                 Instruction::Closure { index, .. } => &self.chunk.closures[*index as usize].captures,
                 _ => &[],

@@ -13,7 +13,8 @@ pub struct Worker(Option<(Sender<Task>, JoinHandle<()>)>);
 impl Worker {
     /// `None` if there is no second processor, or no thread to be had.
     pub fn start() -> Option<Worker> {
-        std::thread::available_parallelism().ok().filter(|count| count.get() > 1)?;
+        // The C library reserves 128 MB for the heap of each thread.
+        std::thread::available_parallelism().ok().filter(|count| count.get() > 1 && !keshi_os::memory::is_limited())?;
         let (sender, tasks) = channel::<Task>();
         let spawn = || Builder::new().name("keshi-jit".into()).spawn(|| work(tasks));
         // Signals must reach the program's own thread.

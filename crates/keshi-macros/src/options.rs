@@ -28,12 +28,13 @@ impl Options {
             "name" => self.names.replace(names(option.value()?)?).is_some(),
             "proto" => self.prototype.replace(prototype(&option.value()?.parse()?)?).is_some(),
             "usage" => self.usage.replace(option.value()?.parse()?).is_some(),
-            "aliases" | "lvalue" if self.passing.is_some() => {
-                return Err(option.error("give only one of `aliases` and `lvalue`"));
+            "aliases" | "lvalue" | "walks" if self.passing.is_some() => {
+                return Err(option.error("give only one of `aliases`, `lvalue` and `walks`"));
             }
             "aliases" => self.passing.replace("Cells").is_some(),
+            "walks" => self.passing.replace("Walked").is_some(),
             "lvalue" => self.passing.replace("AsWanted").is_some(),
-            _ => return Err(option.error("expected `name`, `proto`, `usage`, `aliases` or `lvalue`")),
+            _ => return Err(option.error("expected `name`, `proto`, `usage`, `aliases`, `lvalue` or `walks`")),
         };
         if is_repeated { Err(option.error("this option is given twice")) } else { Ok(()) }
     }

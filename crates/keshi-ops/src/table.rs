@@ -269,7 +269,7 @@ macro_rules! for_each_builtin {
             /// Applies attributes (package, reference, attributes), and returns the reference.
             AttributesApply attributes_apply "attributes apply" "$$@" Scalar Program;
             /// A reference to a field (object, index).
-            ClassField class_field "class field" "$$" Scalar Pure { op: "argelem", warns_if_unused: false };
+            ClassField _ "class field" "$$" Scalar Pure { op: "argelem", warns_if_unused: false };
             /// The value of `__CLASS__` for an object.
             ClassName class_name "class name" "$" Scalar Pure { op: "argelem", warns_if_unused: false };
             /// Checks the invocant of a method (invocant, class, name), and returns it.
@@ -349,6 +349,7 @@ macro_rules! for_each_builtin {
             ResultIsAssigned result_is_assigned "result is assigned" "" Truth Reads;
             ReverseArray reverse_array "reverse array" "$" Scalar Operands;
             SetPos set_pos "set pos" "L$" Scalar Operands;
+            SetVec set_vec "set vec" "L$$$" Scalar Operands;
             Sort sort "sort" "$@" List Program { alias: Alias::Items, taint: Taint::HandsOn };
             SubstrCell substr_cell "substr cell" "L$;$" Scalar Operands;
             TruthCell truth_cell "truth cell" "$" Scalar Pure;

@@ -11,21 +11,48 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    fn new(size: usize, flags: MapFlags) -> io::Result<Mapping> {
+    fn new(hint: usize, size: usize, flags: MapFlags) -> io::Result<Mapping> {
         let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | flags);
-        // SAFETY: an anonymous mapping at an address of the kernel's choosing touches no existing memory.
-        let start = unsafe { mm::mmap_anonymous(ptr::null_mut(), size, access, flags) }?;
+        // SAFETY: the kernel takes the hint only where nothing is mapped, so this touches no existing memory.
+        let start = unsafe { mm::mmap_anonymous(ptr::without_provenance_mut(hint), size, access, flags) }?;
         Ok(Mapping { start: start.cast(), size })
     }
 
     /// Zeroed and writable. The kernel supplies pages as they are first touched, and sets none aside.
     pub fn reserve(size: usize) -> io::Result<Mapping> {
-        Mapping::new(size, MapFlags::NORESERVE)
+        Mapping::new(0, size, MapFlags::NORESERVE)
+    }
+
+    /// The same, so far from anything else that it can grow either way.
+    pub fn apart(size: usize) -> io::Result<Mapping> {
+        // The kernel puts other mappings at the top of the address space, and the heap at the bottom.
+        let starts = (0..1024).map(|index| (1 << 44) + (index << 35));
+        let mapping = starts.filter_map(|start| Mapping::at(start, size).ok()).next();
+        mapping.map_or_else(|| Mapping::reserve(size), Ok)
+    }
+
+    fn at(start: usize, size: usize) -> io::Result<Mapping> {
+        let mapping = Mapping::new(start, size, MapFlags::NORESERVE)?;
+        if mapping.start.expose_provenance() == start { Ok(mapping) } else { Err(io::ErrorKind::OutOfMemory.into()) }
+    }
+
+    /// Adds whole pages after the end.
+    pub fn grow_up(&mut self, size: usize) -> io::Result<()> {
+        std::mem::forget(Mapping::at(self.start.addr() + self.size, size)?);
+        self.size += size;
+        Ok(())
+    }
+
+    /// Adds whole pages before the start.
+    pub fn grow_down(&mut self, size: usize) -> io::Result<()> {
+        std::mem::forget(Mapping::at(self.start.addr() - size, size)?);
+        (self.start, self.size) = (self.start.wrapping_sub(size), self.size + size);
+        Ok(())
     }
 
     /// A copy of `code` that can be run. It is never writable and executable at once.
     pub fn executable(code: &[u8]) -> io::Result<Mapping> {
-        let mapping = Mapping::new(code.len(), MapFlags::empty())?;
+        let mapping = Mapping::new(0, code.len(), MapFlags::empty())?;
         // SAFETY: the mapping is new, and as long as the code.
         unsafe {
             mapping.start.copy_from_nonoverlapping(code.as_ptr(), code.len());
@@ -52,9 +79,9 @@ impl Drop for Mapping {
     }
 }
 
-/// The bytes of address space that the process may have, if there is a limit.
-pub fn address_space_limit() -> Option<u64> {
-    getrlimit(Resource::As).current
+/// Whether the process has a limit on its address space or its data, against which even untouched pages count.
+pub fn is_limited() -> bool {
+    [Resource::As, Resource::Data].into_iter().any(|resource| getrlimit(resource).current.is_some())
 }
 
 /// Gives the kernel back what the C library's allocator has free.

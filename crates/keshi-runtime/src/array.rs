@@ -184,9 +184,10 @@ impl Array {
     #[inline]
     pub fn extend_from(&self, slots: &mut [Value]) {
         self.reserve(slots.len());
-        for (index, slot) in (self.len()..).zip(slots.iter_mut()) {
+        let end = self.first.get().wrapping_add(self.len());
+        for (index, slot) in slots.iter_mut().enumerate() {
             // SAFETY: there is room for them all.
-            unsafe { slot.take().put(self.first.get().add(index)) };
+            unsafe { slot.take().put(end.add(index)) };
         }
         self.length.set((self.len() + slots.len()) as u32);
     }
@@ -224,16 +225,22 @@ impl Array {
     /// Cuts the array short, or pads it with holes.
     pub fn resize(&self, length: usize) {
         self.truncate(length);
-        self.extend((self.len()..length).map(|_| Value::Hole));
+        self.reserve(length - self.len());
+        // SAFETY: there is room for them all.
+        (self.len()..length).for_each(|index| unsafe { self.first.get().add(index).write(Value::Hole) });
+        self.length.set(length as u32);
     }
 
     #[inline]
     fn truncate(&self, length: usize) {
-        while self.len() > length {
-            match self.pop() {
+        let (first, old) = (self.first.get(), self.len());
+        self.length.set(length.min(old) as u32);
+        for index in (length..old).rev() {
+            // SAFETY: the slot has left the array and is read once. Freeing a value changes no array that is still held.
+            match unsafe { first.add(index).read() } {
                 // A long array is most often of strings, which are freed here without a call.
-                Some(Value::Str(text)) => drop(text),
-                other => other.unwrap_or_default().discard(),
+                Value::Str(text) => drop(text),
+                other => other.discard(),
             }
         }
     }
@@ -244,25 +251,37 @@ impl Array {
         self.cursor.set(0);
     }
 
-    /// Replaces `count` slots from `start`, and returns them.
-    pub fn splice(&self, start: usize, count: usize, slots: Vec<Value>) -> Vec<Value> {
-        if start == 0 {
-            let removed = (0..count).map_while(|_| self.shift()).collect();
-            slots.into_iter().rev().for_each(|slot| self.unshift(slot));
-            return removed;
+    /// Replaces up to `count` slots from `start`. Of those before and after them, the fewer move.
+    pub fn splice(&self, start: usize, count: usize, slots: &[Value]) {
+        let start = start.min(self.len());
+        let count = count.min(self.len() - start);
+        (start..start + count).for_each(|index| self.replace(index, Value::Undef).discard());
+        let (tail, growth) = (self.len() - start - count, slots.len() as isize - count as isize);
+        let moves_head = start < tail;
+        if !moves_head {
+            self.reserve(growth.max(0) as usize);
+        } else if growth > self.front.get() as isize {
+            self.reallocate(growth as usize + self.len() / 2, self.len() / 2);
         }
-        assert!(count <= self.len() && start <= self.len() - count);
-        self.reserve(slots.len().saturating_sub(count));
-        let tail = self.len() - start - count;
-        self.length.set((start + slots.len() + tail) as u32);
-        // SAFETY: the range is inside the array and there is room; each value is moved exactly once.
+        // SAFETY: there is room on the side that moves. The replaced slots own nothing, and each new one is written once.
         unsafe {
-            let gap = self.first.get().add(start);
-            let removed = (0..count).map(|index| gap.add(index).read()).collect();
-            ptr::copy(gap.add(count), gap.add(slots.len()), tail);
-            slots.into_iter().enumerate().for_each(|(index, slot)| gap.add(index).write(slot));
-            removed
+            let first = self.first.get();
+            if moves_head {
+                ptr::copy(first, first.offset(-growth), start);
+                self.first.set(first.offset(-growth));
+                self.front.set((self.front.get() as isize - growth) as u32);
+                self.capacity.set((self.capacity.get() as isize + growth) as u32);
+            } else if growth != 0 {
+                ptr::copy(first.add(start + count), first.add(start + slots.len()), tail);
+            }
+            slots.iter().enumerate().for_each(|(index, slot)| slot.clone().put(self.first.get().add(start + index)));
         }
+        self.length.set((start + slots.len() + tail) as u32);
+    }
+
+    pub fn reverse(&self) {
+        // SAFETY: the slots are initialised, and nothing else borrows them.
+        unsafe { std::slice::from_raw_parts_mut(self.first.get(), self.len()) }.reverse();
     }
 
     #[inline]

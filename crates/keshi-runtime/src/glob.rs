@@ -61,6 +61,11 @@ pub enum Slot {
 }
 
 impl Slots {
+    /// Whether an assignment of one glob to another has shared them.
+    pub fn is_shared(&self) -> bool {
+        self.origin.get().is_some()
+    }
+
     /// Returns what was in the slot of the same kind.
     #[inline]
     pub fn replace(&self, new: Slot) -> Slot {
@@ -178,7 +183,7 @@ impl Glob {
 
     /// Whether its slots have been shared by an assignment of one glob to another.
     pub fn is_alias(&self) -> bool {
-        self.slots().origin.get().is_some()
+        self.slots().is_shared()
     }
 
     /// The package and name of the glob whose slots these are.

@@ -16,6 +16,8 @@ const MAX_CAPACITY: usize = 1 << 30;
 
 /// Set in the cursor once a key has been added since `each` began.
 const DISTURBED: u32 = 1 << 31;
+/// A bucket whose key has been deleted. A search goes past it, and a new key may take it.
+const VACATED: u32 = u32::MAX;
 
 /// What the few hashes that need to remember of their past.
 #[derive(Default)]
@@ -36,8 +38,8 @@ pub struct Entry {
     slot: Value,
 }
 
-/// Open addressing, at most half full. The buckets follow. One that is not zero has an entry's position plus one under
-/// the mask, and the rest of its key's hash above that.
+/// Open addressing, at most half full. The buckets follow. One that is neither zero nor [`VACATED`] has an entry's
+/// position plus one under the mask, and the rest of its key's hash above that. No more than `used` are not zero.
 #[repr(C)]
 struct Index {
     /// Of the [`Secret`] that it was made with. In a frozen program that is another process's, until a key is added.
@@ -114,7 +116,8 @@ impl Hash {
                 return None;
             }
             let position = (bucket & mask) - 1;
-            if bucket ^ hash as usize <= mask && self.entries()[position].key.as_ref().is_some_and(&is_key) {
+            let key = || self.entries().get(position)?.key.as_ref();
+            if bucket ^ hash as usize <= mask && key().is_some_and(&is_key) {
                 return Some(position);
             }
             at = (at + 1) & mask;
@@ -238,10 +241,24 @@ impl Hash {
         let Some((_, buckets)) = self.index() else { return };
         let (hash, mask) = (key.hash_code(), (buckets.len() - 1) as u32);
         let mut at = hash & mask;
-        while buckets[at as usize].get() != 0 {
+        while !matches!(buckets[at as usize].get(), 0 | VACATED) {
             at = (at + 1) & mask;
         }
         buckets[at as usize].set(hash & !mask | (position as u32 + 1));
+    }
+
+    /// Takes an entry out of the index. False if that leaves its bucket [`VACATED`].
+    #[inline]
+    fn unlink(&self, key: &Str, position: usize) -> bool {
+        let Some((index, buckets)) = self.index() else { return true };
+        let mask = buckets.len() - 1;
+        let mut at = index.hash(key) as usize & mask;
+        while buckets[at].get() as usize & mask != position + 1 {
+            at = (at + 1) & mask;
+        }
+        let is_last = buckets[(at + 1) & mask].get() == 0;
+        buckets[at].set(if is_last { 0 } else { VACATED });
+        is_last
     }
 
     #[inline]
@@ -274,8 +291,7 @@ impl Hash {
             let (length, is_plain) = (key.len(), key.is_short_ascii());
             return self.scan(|known| (known.len() == length || !is_plain) && known == key);
         };
-        let hash = if index.seed == secret::CURRENT.seed { key.hash_code() } else { foreign_hash(index, key) };
-        self.probe(buckets, hash, |known| known == key)
+        self.probe(buckets, index.hash(key), |known| known == key)
     }
 
     #[inline(always)]
@@ -400,10 +416,11 @@ impl Hash {
     /// Returns the slot.
     pub fn remove(&self, key: &Str) -> Option<Value> {
         let position = self.position(key)?;
+        let is_unlinked = self.unlink(key, position);
         // SAFETY: the entry exists, and nothing else borrows it.
         let entry = unsafe { &mut *self.entry(position)? };
         self.live.set(self.live.get() - 1);
-        if position + 1 == self.used.get() as usize && self.index().is_none() {
+        if position + 1 == self.used.get() as usize && is_unlinked {
             self.used.set(position as u32);
         }
         if entry.key.take().is_some_and(|key| key.is_utf8()) || self.is_empty() && self.has_extra() {
@@ -490,6 +507,13 @@ impl Hash {
     #[inline]
     pub(crate) fn release_children(&self, reaper: &mut Reaper) {
         self.empty(|slot| reaper.release(slot));
+    }
+}
+
+impl Index {
+    #[inline(always)]
+    fn hash(&self, key: &Str) -> u32 {
+        if self.seed == secret::CURRENT.seed { key.hash_code() } else { foreign_hash(self, key) }
     }
 }
 

@@ -55,7 +55,8 @@ pub mod flag {
     /// A program has taken a reference to this cell and may remember its address, so it never goes back inline.
     pub const REFERENCED: u16 = 1 << 13;
 
-    /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes.
+    /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes. Also a
+    /// native sub that can be lent an array, and the scalar in which that comes.
     pub const WALKED: u16 = 1 << 14;
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;

@@ -15,6 +15,10 @@ pub struct World {
     pub attention: AtomicBool,
     /// Goes up whenever a method might resolve differently.
     pub generation: Cell<u64>,
+    /// The same, but not where only the methods of one name might, which the caches of classes then drop themselves.
+    pub class_generation: Cell<u64>,
+    /// Goes up whenever any sub or class changes.
+    pub revision: Cell<u64>,
     /// References to objects that wait for their destructors.
     pub doomed: RefCell<Vec<Value>>,
     /// The names of handles that could not write their output as they were freed, and why.
@@ -34,7 +38,9 @@ impl World {
     }
 
     pub fn invalidate_methods(&self) {
-        self.generation.set(self.generation.get() + 1);
+        [&self.generation, &self.class_generation, &self.revision]
+            .into_iter()
+            .for_each(|count| count.update(|old| old + 1));
     }
 
     /// References to the objects that global destruction must visit, oldest first.
@@ -178,7 +184,7 @@ impl Deref for Package {
     }
 }
 
-/// What the VM has worked out about a class, good for one generation.
+/// What the VM has worked out about a class, good for one [`World::class_generation`].
 #[derive(Default)]
 pub struct ClassCache {
     pub generation: u64,

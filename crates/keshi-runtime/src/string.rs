@@ -2,12 +2,16 @@
 //!
 //! Invariant: a buffer is changed only while its count is one, and every change forgets the cached hash and offsets.
 
+mod number;
+mod offsets;
+
 use crate::secret;
 use crate::{out_of_memory, utf8};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
@@ -21,23 +25,13 @@ pub const MAX_LENGTH: usize = u32::MAX as usize - 64;
 #[repr(C)]
 struct Buffer {
     count: Cell<u32>,
-    /// Zero until it is computed.
+    /// A hash has its top bit set. Until there is one this is zero, or says what is known of the string's number.
     hash: Cell<u32>,
     length: u32,
     /// Bytes removed from the front.
     skipped: u32,
     /// An even number, plus one for UTF-8.
     capacity_and_flag: u32,
-}
-
-/// What keeps a scan through UTF-8 text linear. It follows the bytes of a buffer that is larger than [`SHORT`], and is
-/// initialised while that has the UTF-8 flag.
-#[derive(Default)]
-struct Offsets {
-    /// The length in characters, or zero if it is not known.
-    characters: Cell<u32>,
-    /// A character offset and its byte offset.
-    mark: Cell<(u32, u32)>,
 }
 
 const HEADER: usize = size_of::<Buffer>();
@@ -49,7 +43,7 @@ pub struct Str(NonNull<Buffer>);
 
 #[inline]
 fn layout(capacity: usize) -> Layout {
-    let offsets = if capacity > SHORT { size_of::<Offsets>() } else { 0 };
+    let offsets = offsets::room(capacity);
     // SAFETY: four is a power of two, and capacities are below 2^32.
     unsafe { Layout::from_size_align_unchecked(HEADER + capacity + offsets, 4) }
 }
@@ -128,26 +122,6 @@ impl Str {
             let text = Str(buffer);
             text.reset_offsets();
             text
-        }
-    }
-
-    #[inline(always)]
-    fn offsets_pointer(&self) -> Option<*mut Offsets> {
-        let end = self.0.as_ptr().cast::<u8>().wrapping_add(HEADER + self.capacity());
-        (self.is_utf8() && self.capacity() > SHORT).then_some(end.cast())
-    }
-
-    #[inline(always)]
-    fn offsets(&self) -> Option<&Offsets> {
-        // SAFETY: they are initialised in such a buffer.
-        self.offsets_pointer().map(|offsets| unsafe { &*offsets })
-    }
-
-    #[inline(always)]
-    fn reset_offsets(&self) {
-        if let Some(offsets) = self.offsets_pointer() {
-            // SAFETY: such a buffer has room for them.
-            unsafe { offsets.write(Offsets::default()) };
         }
     }
 
@@ -313,7 +287,7 @@ impl Str {
     #[inline]
     pub fn hash_code(&self) -> u32 {
         match self.buffer().hash.get() {
-            0 => self.compute_hash(),
+            ..0x8000_0000 => self.compute_hash(),
             hash => hash,
         }
     }
@@ -333,9 +307,7 @@ impl Str {
         if self.is_shared() || self.buffer().skipped as usize + self.len() + extra > self.capacity() {
             self.grow(extra);
         }
-        if let Some(offsets) = self.offsets() {
-            offsets.characters.set(0);
-        }
+        self.remember_count(0);
         // SAFETY: the count is one, and `self` is borrowed mutably.
         let buffer = unsafe { self.0.as_mut() };
         buffer.hash.set(0);
@@ -441,7 +413,7 @@ impl Str {
     /// Cuts the string to `length` bytes, or pads it with NULs.
     pub fn resize(&mut self, length: usize) {
         let old = self.len();
-        if length < old && self.is_shared() {
+        if length < old && (self.is_shared() || self.would_waste(length)) {
             *self = self.slice(0, length);
             return;
         }
@@ -455,6 +427,46 @@ impl Str {
         }
     }
 
+    /// Whether the buffer is far too large for so many bytes. Copies share it, so a short one would keep all of it alive.
+    #[inline]
+    fn would_waste(&self, length: usize) -> bool {
+        self.capacity() > 1024 && length < self.capacity() / 8
+    }
+
+    /// Appends up to `count` bytes that are already in this string's encoding. A simple iterator becomes vector code.
+    #[inline(always)]
+    pub fn extend_bytes(&mut self, count: usize, bytes: impl Iterator<Item = u8>) {
+        self.edit(count);
+        // SAFETY: `edit` left this as the only handle, with that much room.
+        let room =
+            unsafe { std::slice::from_raw_parts_mut(self.start().add(self.len()).cast::<MaybeUninit<u8>>(), count) };
+        let written = room.iter_mut().zip(bytes).map(|(slot, byte)| slot.write(byte)).count();
+        self.edit(0).length += written as u32;
+    }
+
+    /// The string, `count` times over.
+    pub fn repeated(&self, count: usize) -> Str {
+        let length = self.len().saturating_mul(count);
+        let mut repeated = Str::with_capacity(length, self.is_utf8());
+        // SAFETY: the new buffer has room for `length` bytes, and each copy is of some that have been written.
+        unsafe {
+            let start = repeated.start();
+            if let [byte] = self.bytes() {
+                start.write_bytes(*byte, length);
+            } else if length != 0 {
+                copy_bytes(self.bytes(), start);
+                let mut done = self.len();
+                while done < length {
+                    let more = done.min(length - done);
+                    copy_bytes(std::slice::from_raw_parts(start, more), start.add(done));
+                    done += more;
+                }
+            }
+        }
+        repeated.edit(0).length = length as u32;
+        repeated
+    }
+
     /// Removes a last character that is one byte.
     #[inline]
     pub fn drop_last_byte(&mut self) {
@@ -466,13 +478,15 @@ impl Str {
 
     /// Replaces the bytes from `start` to `end`. Removing from the front takes constant time.
     pub fn splice(&mut self, start: usize, end: usize, bytes: &[u8]) {
-        let (kept, mark) =
-            (self.known_count().map(|known| known - utf8::count(&self.bytes()[start..end])), self.mark());
+        if !self.is_utf8() {
+            return self.replace_bytes(start, end, bytes);
+        }
+        let kept = self.known_count().map(|known| known - utf8::count(&self.bytes()[start..end]));
+        // The next edit is likely to be near this one.
+        let before = self.has_mark().then(|| self.char_offset(start));
         self.replace_bytes(start, end, bytes);
         self.remember_count(kept.map_or(0, |kept| kept + utf8::count(bytes)));
-        if mark.1 as usize <= start {
-            self.set_mark(mark.0 as usize, mark.1 as usize);
-        }
+        before.inspect(|character| self.set_mark(*character, start));
     }
 
     fn replace_bytes(&mut self, start: usize, end: usize, bytes: &[u8]) {
@@ -484,14 +498,18 @@ impl Str {
             buffer.skipped += removed;
             buffer.length -= removed;
             self.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
+            if self.would_waste(self.len()) {
+                self.grow(0);
+            }
             return;
+        }
+        if bytes.len() == end - start {
+            return self.bytes_mut()[start..end].copy_from_slice(bytes);
         }
         let new_length = length - (end - start) + bytes.len();
         self.resize(new_length.max(length));
         let buffer = self.bytes_mut();
-        if bytes.len() != end - start {
-            buffer.copy_within(end..length, start + bytes.len());
-        }
+        buffer.copy_within(end..length, start + bytes.len());
         buffer[start..start + bytes.len()].copy_from_slice(bytes);
         self.resize(new_length);
     }
@@ -543,89 +561,6 @@ impl Str {
     pub fn chars(&self) -> utf8::Chars<'_> {
         utf8::Chars::new(self.bytes(), self.is_utf8())
     }
-
-    /// The length in characters.
-    #[inline]
-    pub fn char_count(&self) -> usize {
-        if !self.is_utf8() {
-            return self.len();
-        }
-        let Some(Offsets { characters: cache, .. }) = self.offsets() else { return utf8::count(self.bytes()) };
-        if cache.get() == 0 {
-            cache.set(utf8::count(self.bytes()) as u32);
-        }
-        cache.get() as usize
-    }
-
-    /// The length in characters, if it is cached. An edit carries it over, so that asking after each one stays linear.
-    #[inline(always)]
-    fn known_count(&self) -> Option<usize> {
-        self.offsets().map(|offsets| offsets.characters.get() as usize).filter(|&count| count != 0)
-    }
-
-    fn remember_count(&self, count: usize) {
-        self.offsets().inspect(|offsets| offsets.characters.set(count as u32));
-    }
-
-    #[inline]
-    fn has_one_byte_characters(&self) -> bool {
-        !self.is_utf8()
-            || self
-                .offsets()
-                .map_or_else(|| self.bytes().is_ascii(), |offsets| offsets.characters.get() == self.buffer().length)
-    }
-
-    fn mark(&self) -> (u32, u32) {
-        self.offsets().map_or((0, 0), |offsets| offsets.mark.get())
-    }
-
-    fn set_mark(&self, character: usize, offset: usize) {
-        self.offsets().inspect(|offsets| offsets.mark.set((character as u32, offset as u32)));
-    }
-
-    /// Where the character at `index` starts, or the length if there is none.
-    #[inline]
-    pub fn byte_offset(&self, index: usize) -> usize {
-        if self.has_one_byte_characters() { index.min(self.len()) } else { self.seek(index) }
-    }
-
-    fn seek(&self, index: usize) -> usize {
-        let bytes = self.bytes();
-        let (character, offset) = self.mark();
-        let (mut character, mut offset) =
-            if index < character as usize / 2 { (0, 0) } else { (character as usize, offset as usize) };
-        while character > index && offset > 0 {
-            offset -= 1;
-            character -= !utf8::is_continuation(bytes[offset]) as usize;
-        }
-        while character < index && offset < bytes.len() {
-            offset += 1;
-            while offset < bytes.len() && utf8::is_continuation(bytes[offset]) {
-                offset += 1;
-            }
-            character += 1;
-        }
-        self.set_mark(character, offset);
-        offset
-    }
-
-    /// How many characters come before the byte at `offset`.
-    #[inline]
-    pub fn char_offset(&self, offset: usize) -> usize {
-        let offset = offset.min(self.len());
-        if self.has_one_byte_characters() {
-            return offset;
-        }
-        let (character, marked) = self.mark();
-        let (character, marked) = (character as usize, marked as usize);
-        let index = if offset >= marked {
-            character + utf8::count(&self.bytes()[marked..offset])
-        } else {
-            character.saturating_sub(utf8::count(&self.bytes()[offset..marked]))
-        };
-        self.set_mark(index, offset);
-        index
-    }
 }
 
 impl Default for Str {
@@ -672,7 +607,7 @@ impl PartialEq for Str {
             if left.len() == right.len() {
                 left.bytes() == right.bytes() && left.bytes().is_ascii()
             } else {
-                left.chars().eq(right.chars())
+                utf8::compare_mixed(left.bytes(), right.bytes()).is_eq()
             }
         }
         if self.same(other) {
@@ -688,15 +623,22 @@ impl PartialEq for Str {
 
 impl Eq for Str {}
 
+/// It is the same in every process, unlike [`Str::hash_code`].
+impl std::hash::Hash for Str {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        hasher.write(&if self.is_utf8() { self.bytes().into() } else { utf8::upgrade(self.bytes()) });
+    }
+}
+
 impl Ord for Str {
     #[inline]
     fn cmp(&self, other: &Str) -> Ordering {
         #[inline(never)]
         fn in_full(left: &Str, right: &Str) -> Ordering {
-            if left.is_utf8() == right.is_utf8() {
-                left.bytes().cmp(right.bytes())
-            } else {
-                left.chars().cmp(right.chars())
+            match (left.is_utf8(), right.is_utf8()) {
+                (false, true) => utf8::compare_mixed(left.bytes(), right.bytes()),
+                (true, false) => utf8::compare_mixed(right.bytes(), left.bytes()).reverse(),
+                _ => left.bytes().cmp(right.bytes()),
             }
         }
         match (self.bytes(), other.bytes()) {

@@ -326,10 +326,7 @@ impl Value {
             Value::Glob(glob) => format!("*{}", glob.effective_name()).into(),
             Value::Cell(cell) => cell.get().plain_str(),
             _ => match (self.referent(), self.reference_type()) {
-                (Some(object), Some(kind)) => match object.class() {
-                    Some(class) => format!("{}={kind}({:#x})", class.name, object.address()).into(),
-                    None => format!("{kind}({:#x})", object.address()).into(),
-                },
+                (Some(object), Some(kind)) => reference_text(object, kind),
                 _ => Str::default(),
             },
         }
@@ -342,7 +339,7 @@ impl Value {
             Value::Unsigned(number) => Number::Unsigned(*number),
             Value::Float(number) => Number::Float(*number),
             Value::True => Number::Int(1),
-            Value::Str(text) | Value::Numified(text) => number::parse(text.bytes()).0,
+            Value::Str(text) | Value::Numified(text) => text.number().0,
             Value::Rich(rich) => match rich.detail {
                 Detail::Number(number) | Detail::Tainted(Some(number)) => number,
                 _ => number::parse(rich.text.bytes()).0,
@@ -365,6 +362,24 @@ impl Value {
             _ => true,
         }
     }
+}
+
+/// As in `Class=HASH(0x55d0c8)`.
+fn reference_text(object: &Header, kind: &str) -> Str {
+    let class = object.class();
+    let mut text = Str::with_byte_capacity(class.as_ref().map_or(0, |class| class.name.len() + 1) + kind.len() + 16);
+    if let Some(class) = class {
+        text.push(&class.name);
+        text.push_bytes(b"=");
+    }
+    text.push_bytes(kind.as_bytes());
+    text.push_bytes(b"(0x");
+    let address = object.address() as u64;
+    let digits: [u8; 16] =
+        std::array::from_fn(|place| b"0123456789abcdef"[(address >> (60 - 4 * place)) as usize & 15]);
+    text.push_bytes(&digits[address.leading_zeros() as usize / 4..]);
+    text.push_bytes(b")");
+    text
 }
 
 /// Frees what a counted value pointed to.

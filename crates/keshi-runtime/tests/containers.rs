@@ -106,8 +106,8 @@ fn arrays_hold_what_deques_do() {
                 9 => (array.extend_from(&mut [slot.clone(), slot]), model.extend([Some(number); 2])).0,
                 _ => {
                     let (count, added) = (random.usize(..=model.len() - index).min(3), random.usize(..4));
-                    let removed = array.splice(index, count, vec![slot; added]);
-                    assert!(removed.into_iter().map(unwrapped).eq(model.drain(index..index + count)), "seed {seed}");
+                    array.splice(index, count, &vec![slot; added]);
+model.drain(index..index + count);
                     (0..added).for_each(|_| model.insert(index, Some(number)));
                 }
             }

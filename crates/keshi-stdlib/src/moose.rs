@@ -95,7 +95,7 @@ fn method_map(vm: &mut Vm, fields: Ptr<Hash>) -> Result<Ptr<Hash>> {
     };
     let methods = if let Some(Value::HashRef(methods)) = fields.get_named("methods") { methods } else { Hash::new() };
     vm.hash_store(&fields, &"methods".into(), methods.clone().into())?;
-    let generation = vm.world.generation.get();
+    let generation = vm.world.revision.get();
     if fields.get_named("_package_cache_flag").is_none_or(|flag| flag.plain_number().to_unsigned() != generation) {
         for (name, method) in vm.hash_entries(&methods)? {
             let body = if let Value::HashRef(_) = method {

@@ -12,6 +12,7 @@
 
 use crate::CodePoint;
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 /// The most bytes that a character takes.
 pub const LONGEST: usize = 13;
@@ -200,16 +201,61 @@ impl Iterator for Chars<'_> {
 /// How many characters there are.
 #[inline]
 pub fn count(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|byte| !is_continuation(**byte)).count()
+    // Sums that fit a byte let the compiler add sixteen at a time.
+    let starts = |run: &[u8]| run.iter().fold(0u8, |sum, byte| sum.wrapping_add(u8::from(!is_continuation(*byte))));
+    bytes.chunks(224).map(|run| usize::from(starts(run))).sum()
 }
 
 /// Where character number `index` starts, or the length if there are too few.
 #[inline]
-pub fn offset(bytes: &[u8], index: usize) -> usize {
+pub fn offset(bytes: &[u8], mut index: usize) -> usize {
     if index >= bytes.len() {
         return bytes.len();
     }
-    bytes.iter().enumerate().filter(|&(_, &byte)| !is_continuation(byte)).nth(index).map_or(bytes.len(), |(at, _)| at)
+    let mut at = 0;
+    // No more characters than bytes can start in a run, so it is safe to pass one of that length.
+    while index >= 32
+        && let Some(run) = bytes[at..].get(..index & !31)
+    {
+        (at, index) = (at + run.len(), index - count(run));
+    }
+    (at..bytes.len()).filter(|&at| !is_continuation(bytes[at])).nth(index).unwrap_or(bytes.len())
+}
+
+/// Where the last `wanted` characters start, or zero if there are too few.
+#[inline]
+pub fn offset_from_end(bytes: &[u8], mut wanted: usize) -> usize {
+    let mut at = bytes.len();
+    while wanted > 32
+        && let Some(start) = at.checked_sub((wanted - 1) & !31)
+    {
+        (at, wanted) = (start, wanted - count(&bytes[start..at]));
+    }
+    let Some(passed) = wanted.checked_sub(1) else { return at };
+    (0..at).rev().filter(|&at| !is_continuation(bytes[at])).nth(passed).unwrap_or(0)
+}
+
+/// The order of the characters of Latin-1 text and of UTF-8 text.
+pub fn compare_mixed(mut narrow: &[u8], mut wide: &[u8]) -> Ordering {
+    loop {
+        while let Some((run, other)) = narrow.first_chunk::<8>().zip(wide.first_chunk::<8>())
+            && run == other
+            && run.is_ascii()
+        {
+            (narrow, wide) = (&narrow[8..], &wide[8..]);
+        }
+        for _ in 0..8 {
+            (narrow, wide) = match (narrow, wide) {
+                ([byte @ ..0x80, narrow @ ..], [other, wide @ ..]) if byte == other => (narrow, wide),
+                ([byte, narrow @ ..], [first @ (0xc2 | 0xc3), second @ 0x80..0xc0, wide @ ..])
+                    if *byte == first << 6 | second & 0x3f =>
+                {
+                    (narrow, wide)
+                }
+                _ => return Chars::new(narrow, false).cmp(Chars::new(wide, true)),
+            };
+        }
+    }
 }
 
 /// Whether the bytes are well-formed, and every character fits in 32 bits.
@@ -228,7 +274,22 @@ pub fn upgrade(bytes: &[u8]) -> Cow<'_, [u8]> {
     if bytes.is_ascii() {
         return Cow::Borrowed(bytes);
     }
-    Cow::Owned(bytes.iter().map(|byte| *byte as char).collect::<String>().into_bytes())
+    let mut output = vec![0; bytes.len() + 1 + bytes.iter().filter(|byte| !byte.is_ascii()).count()];
+    let mut length = 0;
+    for run in bytes.chunks(16) {
+        if run.len() == 16 && run.is_ascii() {
+            output[length..][..16].copy_from_slice(run);
+            length += 16;
+            continue;
+        }
+        for &byte in run {
+            // Writing both bytes either way saves a branch that could not be predicted.
+            output[length..][..2].copy_from_slice(&[if byte < 0x80 { byte } else { 0xc0 | byte >> 6 }, byte & 0xbf]);
+            length += 1 + usize::from(byte >> 7);
+        }
+    }
+    output.truncate(length);
+    Cow::Owned(output)
 }
 
 /// Appends Latin-1 text as UTF-8.
@@ -245,8 +306,32 @@ pub fn upgrade_in_place(bytes: &mut Vec<u8>) {
 }
 
 /// UTF-8 to Latin-1, if every character fits.
-pub fn downgrade(bytes: &[u8]) -> Option<Vec<u8>> {
-    Chars::new(bytes, true).map(|code| u8::try_from(code).ok()).collect()
+pub fn downgrade(mut bytes: &[u8]) -> Option<Vec<u8>> {
+    // Wide text usually shows itself at once, and then nothing is allocated.
+    let first = bytes.iter().position(|byte| !byte.is_ascii()).unwrap_or(bytes.len());
+    if let Some((0x100.., _)) = common(&bytes[first..]) {
+        return None;
+    }
+    let mut output = Vec::with_capacity(bytes.len());
+    loop {
+        let (byte, rest) = match bytes {
+            [] => return Some(output),
+            [byte @ ..0xc0, rest @ ..] => (*byte, rest),
+            [first @ (0xc2 | 0xc3), second @ 0x80..0xc0, rest @ ..] => (first << 6 | second & 0x3f, rest),
+            _ => {
+                let mut characters = Chars::new(bytes, true);
+                (characters.next()?.try_into().ok()?, characters.bytes)
+            }
+        };
+        output.push(byte);
+        bytes = rest;
+        while let Some((run, rest)) = bytes.split_first_chunk::<8>()
+            && run.is_ascii()
+        {
+            output.extend_from_slice(run);
+            bytes = rest;
+        }
+    }
 }
 
 /// The error for a code point above `i64::MAX`.

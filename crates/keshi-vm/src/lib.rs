@@ -55,7 +55,7 @@ pub use values::{is_cut_short, next_string};
 pub mod intrinsics {
     pub use crate::compile::{do_file, require, require_version};
     pub use crate::compile::{signature_check, signature_named, sub_constant, sub_settled};
-    pub use crate::object::{class_field, class_name, class_self};
+    pub use crate::object::{class_name, class_self};
     pub use crate::patterns::{named_capture, pattern_list};
     pub use crate::values::used_as_string;
 }

@@ -60,7 +60,7 @@ fn get_linear_isa(vm: &mut Vm, name: &Value, Given(order): Given<&Value>) -> Res
         (None, _) => vec![name.plain_str()],
         (Some(class), None) => vm.linearization(&class)?.to_vec(),
         (Some(class), Some(order)) => {
-            is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, MethodOrder::c3_if(uses_c3), 0))?.to_vec()
+            is_c3(vm, order).and_then(|uses_c3| vm.linearize(&class, MethodOrder::c3_if(uses_c3)))?.to_vec()
         }
     };
     Ok(Array::from_values(order.into_iter().map(Value::from)))
@@ -88,7 +88,7 @@ fn is_universal(vm: &mut Vm, name: Str) -> Result<bool> {
 /// One generation serves all classes, so the number changes at least as often as perl's.
 #[native(proto = "$")]
 fn get_pkg_gen(vm: &mut Vm, Class(class): Class) -> Value {
-    class.map_or(0, |class| if class.stash.is_empty() { 1 } else { vm.world.generation.get() }).into()
+    class.map_or(0, |class| if class.stash.is_empty() { 1 } else { vm.world.revision.get() }).into()
 }
 
 #[native(proto = "")]
@@ -110,7 +110,7 @@ fn get_isarev(vm: &mut Vm, ancestor: Str) -> Result<Ptr<Array>> {
     let heirs = Array::new();
     for (_, class) in vm.reachable_packages() {
         if class.stash.get_named("ISA").is_some()
-            && let [name, ancestors @ ..] = &vm.linearize(&class, MethodOrder::DepthFirst, 0)?[..]
+            && let [name, ancestors @ ..] = &vm.linearize(&class, MethodOrder::DepthFirst)?[..]
             && ancestors.contains(&ancestor)
         {
             heirs.push(name.clone().into());
@@ -136,7 +136,7 @@ fn next_method(vm: &mut Vm, invocant: &Value, need: Need) -> Result<Option<Ptr<C
     let Some(running) = running else {
         return Err(vm.error("next::method/next::can/maybe::next::method must be used in method context"));
     };
-    let order = vm.linearize(&class, MethodOrder::C3, 0)?;
+    let order = vm.linearize(&class, MethodOrder::C3)?;
     let name = running.name.text();
     let method = order.iter().skip_while(|class| **class != running.package).skip(1).find_map(|class| {
         let class = vm.find_package(&class.text())?;

@@ -50,6 +50,17 @@ impl<'a> Lowerer<'a> {
             let (code, glob) = (self.snapshot(code), self.scalar(*glob));
             return self.native(Builtin::GlobExport, &[glob, code], Want::Void);
         }
+        if let (Kind::Reference(inner), Kind::Builtin(Builtin::ClassField, arguments)) =
+            (self.kind(target), self.kind(value))
+            && let (Kind::Declare(variable), &Kind::Integer(index)) = (self.kind(*inner), self.kind(arguments[1]))
+        {
+            let (dst, object) = (self.variable(*variable).temporary(), self.scalar(arguments[0]));
+            self.emit(Ins::BindField { dst, object, index: index as u32 });
+            return undef();
+        }
+        if !needed && self.extend_target(target, value) {
+            return NONE;
+        }
         if self.is_list_target(target) {
             let count = if needed { self.temporary() } else { NONE };
             self.assign_list(target, value, count);
@@ -71,16 +82,21 @@ impl<'a> Lowerer<'a> {
             }
             // These need no cell to stand for the part.
             Kind::Builtin(builtin, arguments)
-                if !needed && matches!((builtin, arguments.len()), (Builtin::Substr, 3) | (Builtin::Pos, 1)) =>
+                if !needed
+                    && matches!(
+                        (builtin, arguments.len()),
+                        (Builtin::Substr | Builtin::Vec, 3) | (Builtin::Pos, 1)
+                    ) =>
             {
                 let value = self.scalar(value);
                 let mut operands = vec![self.cell(arguments[0])];
                 operands.extend(arguments[1..].iter().map(|argument| self.scalar(*argument)).chain([value]));
-                return self.native(
-                    if *builtin == Builtin::Pos { Builtin::SetPos } else { Builtin::Substr },
-                    &operands,
-                    Want::Void,
-                );
+                let setter = match builtin {
+                    Builtin::Pos => Builtin::SetPos,
+                    Builtin::Vec => Builtin::SetVec,
+                    _ => Builtin::Substr,
+                };
+                return self.native(setter, &operands, Want::Void);
             }
             _ => {
                 let is_local = matches!(self.kind(target), Kind::Local(_));

@@ -454,9 +454,4 @@ impl<'a> Lowerer<'a> {
         self.unwind(depth + 1, live, NONE);
         self.emit(if op == LoopOp::Redo { Ins::Repeat { target } } else { Ins::Jump { target } });
     }
-
-    fn goto(&mut self, destination: NodeId) {
-        let destination = self.scalar(destination);
-        self.emit(Ins::Goto { destination, live: self.statement_start });
-    }
 }

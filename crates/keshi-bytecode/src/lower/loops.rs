@@ -6,9 +6,16 @@ use keshi_syntax::tree::{Foreach, IterateOp, Loop, LoopKind};
 /// A loop over a list, which has been evaluated.
 struct Iteration {
     state: Operand,
-    is_range: bool,
+    through: Through,
     /// The array was made for this loop, so nothing else can see its elements.
     private: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Through {
+    Range,
+    Array,
+    ReversedArray,
 }
 
 /// What kind of loop a region is.
@@ -164,7 +171,15 @@ impl<'a> Lowerer<'a> {
         {
             let (from, to) = (self.scalar(*from), self.scalar(*to));
             self.at(range, |this| this.emit(Ins::StartRange { state, from, to }));
-            return Iteration { state, is_range: true, private: true };
+            return Iteration { state, through: Through::Range, private: true };
+        }
+        if let Some(Kind::Builtin(Builtin::Reverse, items)) = only.map(|only| self.kind(only))
+            && let Some(array) = self.sole_array(items).filter(|_| looping == Looping::Foreach)
+        {
+            let array = self.container_reference(array);
+            self.copy(state.temporary(), array);
+            self.emit(Ins::ArrayLength { offset: 0, dst: state.following().temporary(), array: state.raw() });
+            return Iteration { state, through: Through::ReversedArray, private: false };
         }
         let array = only.filter(|only| self.sigil_of(*only) == Some(Sigil::Array));
         if let Some(array) = array {
@@ -181,20 +196,41 @@ impl<'a> Lowerer<'a> {
         }
         let zero = self.integer(0);
         self.copy(state.following().temporary(), zero);
-        Iteration { state, is_range: false, private: array.is_none() }
+        Iteration { state, through: Through::Array, private: array.is_none() }
     }
 
     fn advance(&mut self, iteration: &Iteration, variable: Operand, target: Label) {
-        let Iteration { state, is_range, private } = *iteration;
-        self.emit(match is_range {
-            true => Ins::NextInRange { state, variable, target },
-            false => Ins::NextElement { private, state, variable, target },
+        let Iteration { state, through, private } = *iteration;
+        self.emit(match through {
+            Through::Range => Ins::NextInRange { state, variable, target },
+            Through::Array => Ins::NextElement { private, state, variable, target },
+            Through::ReversedArray => Ins::PreviousElement { state, variable, target },
         });
+    }
+
+    /// The array, if that is all that the list has.
+    fn sole_array(&self, items: &[NodeId]) -> Option<NodeId> {
+        let [only] = items else { return None };
+        Some(self.unwrapped(*only)).filter(|only| self.sigil_of(*only) == Some(Sigil::Array))
+    }
+
+    /// The array of `for my ($index, $item) (builtin::indexed @array)`, which perl too goes through in place.
+    fn indexed_array(&self, foreach: &Foreach) -> Option<NodeId> {
+        let is_declared = |node: &NodeId| matches!(self.kind(*node), Kind::Declare(_));
+        let Kind::Call { callee, arguments: Some(arguments) } = self.kind(self.unwrapped(foreach.items)) else {
+            return None;
+        };
+        let Kind::Global(Sigil::Code, symbol) = self.kind(*callee) else { return None };
+        let array = self
+            .sole_array(arguments)
+            .filter(|_| foreach.variables.len() == 2 && foreach.variables.iter().all(is_declared))?;
+        self.options.is_indexed?(&self.sub.symbol(*symbol).glob).then_some(array)
     }
 
     pub(super) fn foreach(&mut self, foreach: &'a Foreach, labels: &[Name], want: Want) {
         let kept = self.loop_value(want);
-        let iteration = self.start_iteration(&[foreach.items], Looping::Foreach);
+        let indexed = self.indexed_array(foreach);
+        let iteration = self.start_iteration(&[indexed.unwrap_or(foreach.items)], Looping::Foreach);
         let unreferenced = |node: NodeId| if let Kind::Reference(inner) = self.kind(node) { *inner } else { node };
         let named: Vec<_> = foreach.variables.iter().map(|node| unreferenced(*node)).collect();
         let has_global = named.iter().any(|node| matches!(self.kind(*node), Kind::Global(..)));
@@ -227,6 +263,10 @@ impl<'a> Lowerer<'a> {
         self.jump(test);
         let targets = self.open_loop(labels, Looping::Foreach);
         self.bind(body);
+        if indexed.is_some() {
+            let (dst, left, right) = (variables.remove(0).temporary(), iteration.state.following(), self.integer(1));
+            self.emit(Ins::Subtract { mode: Mode::PLAIN, dst, left, right });
+        }
         for variable in &variables[1..] {
             let assigned = self.label();
             self.advance(&iteration, *variable, assigned);

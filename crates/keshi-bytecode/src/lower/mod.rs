@@ -5,11 +5,13 @@
 //! the end of the statement clears the dirty ones. So nothing above the live registers ever holds a count.
 
 mod aliases;
+mod appending;
 mod assignments;
 mod builtins;
 mod calls;
 mod conditions;
 mod control;
+mod goto;
 mod leaving;
 mod lists;
 mod loops;
@@ -108,6 +110,7 @@ struct Lowerer<'a> {
     /// Kept between surveys, for its capacity.
     survey_stack: Cell<Vec<(NodeId, bool)>>,
     has_goto: bool,
+    landings: goto::Landings,
     /// The sub has a `local`, a `defer` or a `finally`.
     has_undo: bool,
     /// Holds the sub's result while a `return` leaves scopes. It lies below them all.
@@ -129,6 +132,8 @@ pub struct Options {
     pub notes_strings: bool,
     /// The code follows taint, and every `do` block is a scope, and so copies its value.
     pub is_tainting: bool,
+    /// Whether the sub in a glob is `builtin::indexed`.
+    pub is_indexed: Option<fn(&tree::Opaque) -> bool>,
 }
 
 pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk, String> {
@@ -167,6 +172,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
         is_string: if options.notes_strings { string_use::strings(sub) } else { Vec::new() },
         outermost: sub.body,
         has_goto,
+        landings: Default::default(),
         has_undo,
         survey_stack: Cell::default(),
         returned: NONE,

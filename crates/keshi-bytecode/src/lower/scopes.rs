@@ -241,6 +241,9 @@ impl<'a> Lowerer<'a> {
         }
         let is_listed = has_targets && matches!(want, Want::List(_));
         let mark = if is_listed { self.emit_number(NONE, |dst| Ins::Mark { dst }) } else { NONE };
+        if has_targets && !is_listed {
+            self.open_landings(statements);
+        }
         // A label alone is an empty statement, unless the parser made it for the end of a `given` or `when`.
         let is_written = |statement: &Statement| {
             statement.node.is_some() || statement.labels.iter().any(|label| !label.contains(' '))
@@ -257,6 +260,9 @@ impl<'a> Lowerer<'a> {
             }
             self.statement(statement, if Some(index) == last { want } else { Want::Void }, mark);
         }
+        if has_targets {
+            self.close_landings(statements);
+        }
         if last.is_none() {
             self.deliver_nothing(want);
         }
@@ -267,11 +273,7 @@ impl<'a> Lowerer<'a> {
     fn statement(&mut self, statement: &'a Statement, want: Want, mark: Operand) {
         self.chunk.places.push(Place { site: statement.site.clone(), line: statement.line });
         self.origin.place = self.chunk.places.len() as u32 - 1;
-        for name in &statement.labels {
-            let goto = GotoTarget { target: self.label(), live: self.live(), mark };
-            self.bind(goto.target);
-            self.chunk.labels.entry(name.clone()).or_default().push(goto);
-        }
+        statement.labels.iter().for_each(|name| self.land(name, mark));
         let Some(node) = statement.node else { return };
         self.outermost = node;
         self.with_temporaries(|this| match this.kind(node) {

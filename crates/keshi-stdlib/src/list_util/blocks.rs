@@ -2,8 +2,8 @@
 
 use super::chosen;
 use keshi_runtime::{Code, Glob, Ptr, Scalar, Value};
-use keshi_vm::native::{FromValue, Given, Native, Rest};
-use keshi_vm::{Context, LIST, Result, Vm, native};
+use keshi_vm::native::{FromValue, Native, Rest};
+use keshi_vm::{Context, Result, Vm, native};
 
 pub const SUBS: &[Native] = &[FIRST, ANY, NONE, ALL, NOTALL, REDUCE, REDUCTIONS];
 
@@ -44,27 +44,27 @@ pub fn pair_globs(vm: &mut Vm) -> [Ptr<Glob>; 2] {
     })
 }
 
-#[native(proto = "&@", aliases)]
+#[native(proto = "&@", walks)]
 fn first(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
-    find(vm, "first", block, list, Verdict::Accepted)?.map_or(Ok(Value::Undef), |item| chosen(vm, item))
+    find(vm, "first", block, list, Verdict::Accepted)?.map_or(Ok(Value::Undef), |item| chosen(vm, &Value::Cell(item)))
 }
 
-#[native(proto = "&@", aliases)]
+#[native(proto = "&@", walks)]
 fn any(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
     Ok(find(vm, "any", block, list, Verdict::Accepted)?.is_some())
 }
 
-#[native(proto = "&@", aliases)]
+#[native(proto = "&@", walks)]
 fn none(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
     Ok(find(vm, "none", block, list, Verdict::Accepted)?.is_none())
 }
 
-#[native(proto = "&@", aliases)]
+#[native(proto = "&@", walks)]
 fn all(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
     Ok(find(vm, "all", block, list, Verdict::Rejected)?.is_none())
 }
 
-#[native(proto = "&@", aliases)]
+#[native(proto = "&@", walks)]
 fn notall(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<bool> {
     Ok(find(vm, "notall", block, list, Verdict::Rejected)?.is_some())
 }
@@ -76,50 +76,42 @@ enum Verdict {
 }
 
 /// The first item on which the block gives this verdict. `$_` aliases each item in turn.
-fn find<'a>(vm: &mut Vm, name: &str, block: Block, list: &'a [Value], wanted: Verdict) -> Result<Option<&'a Value>> {
+fn find(vm: &mut Vm, name: &str, block: Block, list: &[Value], wanted: Verdict) -> Result<Option<Ptr<Scalar>>> {
     let (code, topic) = (block.code(vm, name)?, vm.globs.topic.clone());
-    vm.scoped(|vm| {
-        vm.local_alias(&topic, topic.scalar());
-        for item in list {
-            topic.replace_scalar(Some(cell(item)));
-            let result = vm.call_block(&code, Context::Scalar)?;
-            if vm.is_true(&result)? == (wanted == Verdict::Accepted) {
-                return Ok(Some(item));
-            }
-        }
-        Ok(None)
+    vm.find_item(&topic, list, |vm, _| {
+        let result = vm.call_block(&code, Context::Scalar)?;
+        Ok(vm.is_true(&result)? == (wanted == Verdict::Accepted))
     })
 }
 
-#[native(proto = "&@", aliases)]
-fn reduce(vm: &mut Vm, block: Block, Given(first): Given<&Value>, others: Rest<'_>) -> Result<Value> {
+#[native(proto = "&@", walks)]
+fn reduce(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
     let code = block.code(vm, "reduce")?;
-    first.map_or(Ok(Value::Undef), |first| fold(vm, &code, first, others, |_, _| {}))
+    Ok(fold(vm, &code, list, |_, _| {})?.unwrap_or_default())
 }
 
-#[native(proto = "&@", aliases)]
-fn reductions(vm: &mut Vm, block: Block, Given(first): Given<&Value>, others: Rest<'_>) -> Result<Value> {
+#[native(proto = "&@", walks)]
+fn reductions(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
     let code = block.code(vm, "reductions")?;
-    first.map_or(Ok(LIST), |first| fold(vm, &code, first, others, |vm, total| vm.push(total.get())))
+    let last = fold(vm, &code, list, |vm, total| vm.push(total.get()))?;
+    vm.list(last)
 }
 
-/// Pushes the last total, and shows each earlier one to `step`.
-fn fold(
-    vm: &mut Vm,
-    code: &Ptr<Code>,
-    first: &Value,
-    others: &[Value],
-    step: impl Fn(&mut Vm, &Scalar),
-) -> Result<Value> {
-    let total = Scalar::new(vm.fetch(first)?);
+/// Returns the last total, unless the list is empty, and shows each earlier one to `step`.
+fn fold(vm: &mut Vm, code: &Code, list: &[Value], step: impl Fn(&mut Vm, &Scalar)) -> Result<Option<Value>> {
+    let (total, mut has_started) = (Scalar::new(Value::Undef), false);
     vm.scoped(|vm| {
         let [left, right] = pair_globs(vm);
         left.replace_scalar(Some(total.clone()));
-        for item in others {
-            step(vm, &total);
-            right.replace_scalar(Some(cell(item)));
-            total.set(vm.call_block(code, Context::Scalar)?);
-        }
-        vm.list([total.get()])
-    })
+        vm.find_item(&right, list, |vm, item| {
+            if std::mem::replace(&mut has_started, true) {
+                step(vm, &total);
+                total.set(vm.call_block(code, Context::Scalar)?);
+            } else {
+                total.set(vm.get_scalar(item)?);
+            }
+            Ok(false)
+        })
+    })?;
+    Ok(has_started.then(|| total.get()))
 }

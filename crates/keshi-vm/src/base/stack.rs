@@ -1,29 +1,28 @@
 //! Stacks that never move, so that frames and aliases can point into them.
 //!
-//! Each reserves far more address space than it will use. The kernel supplies pages as they are first touched.
+//! Each reserves far more address space than it will use. The kernel supplies pages as they are first touched. Where
+//! the process's memory is limited a reservation would count against that, so a stack starts small, with nothing
+//! near it, and grows where it is.
 
-use super::{Result, Unwind};
+use super::{Result, Slot, Unwind};
 use crate::base::Vm;
 use keshi_os::memory::{self, Mapping};
-use keshi_runtime::{Value, out_of_memory};
+use keshi_runtime::{Array, Value, out_of_memory};
 use std::ptr;
 
 const VALUE_STACK_BYTES: usize = 16 << 30;
 const NATIVE_STACK_BYTES: usize = 8 << 30;
 /// Left below the limit for built-in functions, the parser and the matcher.
 const NATIVE_HEADROOM: usize = 1 << 30;
+/// The same where memory is limited.
+const LEAST_HEADROOM: usize = 8 << 20;
+/// How much a stack grows by.
+const STEP: usize = 1 << 20;
 
-/// Zeroed address space. Settles for less where that is limited.
-fn reserve(size: usize) -> Mapping {
-    let share = memory::address_space_limit().map(|limit| (limit as usize / 16).next_power_of_two());
-    let mut size = size.min(share.unwrap_or(size));
-    while size >= 1 << 20 {
-        if let Ok(mapping) = Mapping::reserve(size) {
-            return mapping;
-        }
-        size /= 2;
-    }
-    out_of_memory()
+/// Zeroed address space: `size` bytes, or `least` that can grow.
+fn reserve(size: usize, least: usize) -> Mapping {
+    let whole = if memory::is_limited() { None } else { Mapping::reserve(size).ok() };
+    whole.or_else(|| Mapping::apart(least).ok()).unwrap_or_else(|| out_of_memory())
 }
 
 /// Invariant: the slots below `top` hold values. On the register stack those above it hold uncounted ones.
@@ -35,14 +34,14 @@ pub(crate) struct Stack {
 
 impl Stack {
     pub(crate) fn new() -> Stack {
-        let mapping = reserve(VALUE_STACK_BYTES);
+        let mapping = reserve(VALUE_STACK_BYTES, STEP);
         Stack { top: mapping.start().cast(), end: mapping.start().wrapping_add(mapping.size()).cast(), mapping }
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, value: Value) {
         if self.top == self.end {
-            out_of_memory();
+            self.make_room(1);
         }
         // SAFETY: the slot is inside the mapping, and unused.
         unsafe {
@@ -51,15 +50,75 @@ impl Stack {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn push_each(&mut self, values: impl Iterator<Item = Value>) {
+        let Some(most) = values.size_hint().1.filter(|most| *most == values.size_hint().0) else {
+            return values.for_each(|value| self.push(value));
+        };
+        if !self.has_room(most) {
+            self.make_room(most);
+        }
+        let mut top = self.top;
+        // SAFETY: that many slots are inside the mapping, and unused.
+        values.take(most).for_each(|value| unsafe {
+            value.put(top);
+            top = top.add(1);
+        });
+        self.top = top;
+    }
+
+    /// Pushes what `item` makes of each element, until it gives `None`, and returns how many. It must not resize the array.
+    #[inline(always)]
+    pub(crate) fn push_elements(&mut self, array: &Array, item: impl Fn(Slot) -> Option<Value>) -> usize {
+        let Some(first) = array.slot_pointer(0) else { return 0 };
+        let (length, start, mut count) = (array.len(), self.top, 0);
+        if !self.has_room(length) {
+            self.make_room(length);
+        }
+        // SAFETY: both the array and the stack have that many slots.
+        unsafe {
+            while count < length
+                && let Some(value) = item(Slot::new(first.add(count)))
+            {
+                value.put(start.add(count));
+                count += 1;
+            }
+            self.top = start.add(count);
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn has_room(&self, count: usize) -> bool {
+        (self.end.addr() - self.top.addr()) / size_of::<Value>() >= count
+    }
+
+    #[cold]
+    fn make_room(&mut self, count: usize) {
+        if !self.grow(count) {
+            out_of_memory();
+        }
+    }
+
+    /// False if there is no memory for `count` more values.
+    fn grow(&mut self, count: usize) -> bool {
+        while !self.has_room(count) && self.mapping.size() < VALUE_STACK_BYTES && self.mapping.grow_up(STEP).is_ok() {
+            self.end = self.end.wrapping_byte_add(STEP);
+        }
+        self.has_room(count)
+    }
+
     /// # Safety
     /// `mark` is a height of this stack, no higher than its top, and nothing borrows the values above it.
     #[inline(always)]
     pub(crate) unsafe fn truncate(&mut self, mark: *mut Value) {
-        while self.top > mark {
-            // SAFETY: the value leaves the stack as it is read.
+        let mut top = self.top;
+        self.top = mark.min(top);
+        while top > mark {
+            // SAFETY: the value has left the stack, and freeing it pushes nothing.
             unsafe {
-                self.top = self.top.sub(1);
-                self.top.read().discard();
+                top = top.sub(1);
+                top.read().discard();
             }
         }
     }
@@ -107,13 +166,14 @@ impl keshi_runtime::Holder for Stack {
 impl Vm {
     /// Runs `work` on a native stack deep enough for recursion that only memory limits.
     pub fn on_large_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
-        let stack = reserve(NATIVE_STACK_BYTES);
-        let limit = stack.start() as usize + NATIVE_HEADROOM.min(stack.size() / 4);
-        let outer = std::mem::replace(&mut self.native_limit, limit);
+        let stack = reserve(NATIVE_STACK_BYTES, LEAST_HEADROOM + STEP);
+        let (start, size) = (stack.start(), stack.size());
+        let limit = start as usize + if size == NATIVE_STACK_BYTES { NATIVE_HEADROOM } else { LEAST_HEADROOM };
+        let outer = (std::mem::replace(&mut self.native_limit, limit), self.native_stack.replace(stack));
         let guarded = || std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(self)));
         // SAFETY: the mapping is page-aligned, outlives the call, and no panic unwinds out of it.
-        let result = unsafe { psm::on_stack(stack.start(), stack.size(), guarded) };
-        self.native_limit = outer;
+        let result = unsafe { psm::on_stack(start, size, guarded) };
+        (self.native_limit, self.native_stack) = outer;
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
@@ -121,12 +181,22 @@ impl Vm {
     #[inline(always)]
     pub fn check_depth(&mut self) -> Result<()> {
         let here = std::mem::MaybeUninit::<u8>::uninit();
-        if (here.as_ptr() as usize) < self.native_limit { Err(self.too_deep()) } else { Ok(()) }
+        if (here.as_ptr() as usize) < self.native_limit { self.deepen(here.as_ptr() as usize, 0) } else { Ok(()) }
     }
 
+    /// Grows the stacks for a native frame at `address` and for more registers, or dies.
     #[cold]
-    pub(crate) fn too_deep(&mut self) -> Box<Unwind> {
-        Box::new(Unwind::Die(format!("Out of memory in deep recursion{}", self.location()).into()))
+    pub(crate) fn deepen(&mut self, address: usize, registers: usize) -> Result<()> {
+        while address < self.native_limit
+            && let Some(stack) = self.native_stack.as_mut().filter(|stack| stack.size() < NATIVE_STACK_BYTES)
+            && stack.grow_down(STEP).is_ok()
+        {
+            self.native_limit -= STEP;
+        }
+        if address >= self.native_limit && self.registers.grow(registers) {
+            return Ok(());
+        }
+        Err(Box::new(Unwind::Die(format!("Out of memory in deep recursion{}", self.location()).into())))
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Vm {
     pub(crate) frame: *mut Frame,
     /// Calls fail once the native stack has grown down to here.
     pub(crate) native_limit: usize,
+    pub(crate) native_stack: Option<keshi_os::memory::Mapping>,
     /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
     pub(crate) last_match: u32,
     pub(crate) taint: Taint,
@@ -65,7 +66,7 @@ impl Vm {
 
     /// Pushes `values` and returns [`LIST`].
     pub fn list(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Result<Value> {
-        values.into_iter().for_each(|value| self.push(value));
+        self.stack.push_each(values.into_iter().map(Into::into));
         Ok(LIST)
     }
 

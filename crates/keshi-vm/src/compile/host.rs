@@ -376,7 +376,7 @@ impl Host for VmHost<'_> {
             }
             code.describe(|description| description.is_method |= declaration.is_method);
             if !code.is_defined() {
-                vm.world.invalidate_methods();
+                vm.forget_method(&code.description().name);
                 code.describe(|description| {
                     description.is_declared = true;
                     description.prototype = declaration.prototype;

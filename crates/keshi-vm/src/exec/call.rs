@@ -270,7 +270,7 @@ impl Vm {
             ..Frame::above(self, context)
         };
         if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
-            return Err(self.too_deep());
+            self.deepen(&raw const frame as usize, routine.chunk.register_count as usize)?;
         }
         let depth = code.depth();
         if depth == crate::exec::machine::WARNED_DEPTH {

@@ -27,7 +27,11 @@ impl Vm {
         if let Some(routine) = function.routines[context as usize].get() {
             return Ok(routine.clone());
         }
-        let options = keshi_bytecode::Options { notes_strings: self.notes_strings(), is_tainting: self.is_tainting() };
+        let options = keshi_bytecode::Options {
+            notes_strings: self.notes_strings(),
+            is_tainting: self.is_tainting(),
+            is_indexed: Some(is_indexed),
+        };
         let chunk =
             keshi_bytecode::lower_with(&function.sub, context, options).map_err(|message| self.error(message))?;
         // A sub that ends with a call passes its arguments on in every context, or in none.
@@ -118,4 +122,10 @@ fn is_accessor(chunk: &Chunk) -> bool {
     let Instruction::FieldGet { dst, hash, .. } = second.instruction else { return false };
     let Instruction::Return { value, .. } = third.instruction else { return false };
     hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary()
+}
+
+fn is_indexed(glob: &keshi_syntax::tree::Opaque) -> bool {
+    let Value::Glob(glob) = from_opaque(glob) else { return false };
+    let is_native = |body: &Body| matches!(body, Body::Native { .. });
+    glob.code().is_some_and(|code| Body::with(&code, is_native) && code.full_name() == "builtin::indexed")
 }

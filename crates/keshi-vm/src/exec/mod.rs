@@ -4,6 +4,7 @@
 
 mod call;
 mod interpreter;
+mod items;
 mod link;
 pub mod machine;
 mod ops;

@@ -8,7 +8,7 @@ use keshi_syntax::tree::{LoopOp, SubKind};
 
 fn is_loop(region: &Region, label: &Option<Str>) -> bool {
     let RegionKind::Loop(targets) = &region.kind else { return false };
-    label.as_ref().is_none_or(|label| targets.labels.iter().any(|name| Str::from(&**name) == *label))
+    label.as_ref().is_none_or(|label| targets.labels.iter().any(|name| **name == *label.text()))
 }
 
 /// Of labels with one name, the one that shares the most regions with the jump, and then the nearest.
@@ -17,7 +17,10 @@ fn find_label(chunk: &Chunk, name: &Str, from: usize) -> Option<GotoTarget> {
         let to = goto.target.0 as usize;
         (chunk.regions_at(from).filter(|region| !region.contains(to)).count(), to.abs_diff(from))
     };
-    chunk.labels.get(&*name.to_string())?.iter().min_by_key(distance).copied()
+    match &chunk.labels.get(&*name.text())?[..] {
+        [only] => Some(*only),
+        all => all.iter().min_by_key(distance).copied(),
+    }
 }
 
 /// How many of the regions around an instruction a jump has already left, when undoing a scope on its way throws.
@@ -65,6 +68,9 @@ impl Vm {
     pub(crate) fn recover(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
         let (chunk, index) = (&at.routine().chunk, at.frame().index());
         *at.result().get() = Value::Undef;
+        if let Unwind::TailCall(..) = *unwind {
+            return Err(self.leave_frame(at, unwind));
+        }
         loop {
             let goto = if let Unwind::Goto(name) = &*unwind { find_label(chunk, name, index) } else { None };
             let is_target = |region: &&Region| match &*unwind {
@@ -255,9 +261,9 @@ impl Vm {
     }
 
     pub(crate) fn leave_for_label(&mut self, label: Str) -> Result<Unwind> {
-        let name = label.to_string();
+        let name = label.text();
         match self.path_to(|chunk, _| chunk.labels.contains_key(&*name)) {
-            Some(_) => Ok(Unwind::Goto(label)),
+            Some(_) => Ok(Unwind::Goto(label.clone())),
             None if self.frames().any(|frame| defers_label(frame, &name)) => {
                 Err(self.error("Can't \"goto\" into a \"defer\" block"))
             }

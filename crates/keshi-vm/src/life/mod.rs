@@ -25,6 +25,7 @@ impl Vm {
             registers: Stack::new(),
             frame: std::ptr::null_mut(),
             native_limit: 0,
+            native_stack: None,
             last_match: 0,
             taint: Default::default(),
             strings: Default::default(),

@@ -24,6 +24,7 @@
 //! | `usage = "P::f(x, y=1)"` | It dies with `Usage: …` unless the count of arguments suits the parameters. |
 //! | `aliases` | Every argument is a cell, which [`Vm::assign`] can change. |
 //! | `lvalue` | It returns some of its arguments, so they are cells where the caller may alias the results. |
+//! | `walks` | As `aliases`, but those after the first are only for [`Vm::find_item`], so an array need not be copied. |
 //!
 //! | Parameter | What it gets |
 //! |---|---|
@@ -74,6 +75,8 @@ pub enum Passing {
     Cells,
     /// Cells only where the caller may alias the results.
     AsWanted,
+    /// Cells, or after the first a whole array, for [`Vm::find_item`].
+    Walked,
 }
 
 impl<S> Native<S> {
@@ -129,13 +132,12 @@ impl Vm {
 
     fn define_native<S: Holder>(&mut self, package: &Rc<Package>, name: &str, native: &Native<S>, shared: S) {
         let body = match native.passing {
-            Passing::Cells => Body::aliasing_native(shared, native.entry),
+            Passing::Cells | Passing::Walked => Body::aliasing_native(shared, native.entry),
             Passing::Values | Passing::AsWanted => Body::native(shared, native.entry),
         };
         let glob = self.glob_in(package, name);
         let code = self.define_in(&glob, native.prototype(), body);
-        if native.passing == Passing::AsWanted {
-            code.set_flag(flag::LVALUE);
-        }
+        code.set_flag_to(flag::LVALUE, native.passing == Passing::AsWanted);
+        code.set_flag_to(flag::WALKED, native.passing == Passing::Walked);
     }
 }

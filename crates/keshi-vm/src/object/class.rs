@@ -113,10 +113,11 @@ impl Vm {
             self.warn_by_default(Category::Misc, format!("Odd number of arguments passed to \"{name}\" constructor"))?;
         }
         let given = Hash::new();
+        given.reserve(pairs.len().div_ceil(2));
         for pair in pairs.chunks(2) {
             given.insert(&self.to_str(&pair[0])?, pair.get(1).cloned().unwrap_or_default());
         }
-        let fields = Array::new();
+        let fields = Array::with_capacity(class.fields.borrow().len());
         fields.set_flag(flag::INSTANCE);
         let object = [Value::from(fields.clone())];
         self.bless(&object[0], package)?;
@@ -128,9 +129,9 @@ impl Vm {
             }
             class.adjust_blocks.borrow().iter().try_for_each(|block| vm.call(block, &object, Context::Void).map(drop))
         })?;
-        let mut unknown: Vec<String> = given.iter().map(|(key, _)| key.to_string()).collect();
-        unknown.sort();
-        if !unknown.is_empty() {
+        if !given.is_empty() {
+            let mut unknown: Vec<String> = given.iter().map(|(key, _)| key.to_string()).collect();
+            unknown.sort();
             return Err(
                 self.error(format!("Unrecognized parameters for \"{name}\" constructor: {}", unknown.join(", ")))
             );
@@ -187,15 +188,6 @@ pub fn class_self(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
         );
     }
     Ok(object.clone())
-}
-
-pub fn class_field(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    match arguments {
-        [Value::ArrayRef(fields), Value::Int(number)] if (*number as usize) < fields.len() => {
-            Ok(fields.get(*number as usize))
-        }
-        _ => Err(vm.error("Cannot access a field that has not been initialised yet")),
-    }
 }
 
 pub fn class_name(_: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {

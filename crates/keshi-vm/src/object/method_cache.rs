@@ -2,11 +2,13 @@
 
 use crate::base::parts::{self, Part};
 use crate::base::{Routine, Vm};
-use keshi_runtime::{Code, Package, Ptr, Str, Value};
+use keshi_runtime::{Code, Glob, HashMap, Package, Ptr, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 const MOST_CLASSES: usize = 24;
+/// Names that come from data must not fill memory.
+const MOST_NAMES: usize = 50_000;
 
 /// Invariant: the latest class and code are those of one of the entries, or null.
 #[derive(Default)]
@@ -30,6 +32,17 @@ type Entries = RefCell<Vec<(Invocant, Ptr<Code>)>>;
 pub(crate) struct FilledCaches {
     calls: RefCell<Vec<Weak<Entries>>>,
     pub(crate) classes: RefCell<Vec<Weak<Package>>>,
+    /// For each name that has been looked for as a method, the classes in which those searches started.
+    searches: HashMap<Box<str>, Searches>,
+    /// A search has met a glob under another name than its own, so a glob's name no longer says which it can change.
+    pub(super) has_misnamed_globs: bool,
+}
+
+#[derive(Default)]
+struct Searches {
+    /// The classes are those since this [`keshi_runtime::World::class_generation`] began.
+    generation: u64,
+    classes: HashMap<usize, Weak<Package>>,
 }
 
 /// Adds to a list from which the dead are dropped before it grows.
@@ -57,13 +70,57 @@ impl Vm {
     pub fn forget_methods(&mut self) {
         self.world.invalidate_methods();
         self.objects.last_blessing = None;
-        let caches = &mut self.objects.caches;
-        for entries in caches.calls.get_mut().drain(..).filter_map(|entries| entries.upgrade()) {
-            entries.borrow_mut().clear();
-        }
-        for class in caches.classes.get_mut().drain(..).filter_map(|class| class.upgrade()) {
+        self.empty_call_caches();
+        for class in self.objects.caches.classes.get_mut().drain(..).filter_map(|class| class.upgrade()) {
             drop(class.cache.take());
         }
+    }
+
+    fn empty_call_caches(&mut self) {
+        for entries in self.objects.caches.calls.get_mut().drain(..).filter_map(|entries| entries.upgrade()) {
+            entries.borrow_mut().clear();
+        }
+    }
+
+    /// Called before a search whose result may be cached.
+    pub(super) fn note_search(&mut self, class: &Package, name: &str) {
+        if !self.objects.caches.searches.contains_key(name) {
+            if self.objects.caches.searches.len() >= MOST_NAMES {
+                self.forget_methods();
+                self.objects.caches.searches.clear();
+            }
+            self.objects.caches.searches.insert(name.into(), Searches::default());
+        }
+        let generation = self.world.class_generation.get();
+        if let Some(searches) = self.objects.caches.searches.get_mut(name) {
+            if std::mem::replace(&mut searches.generation, generation) != generation {
+                searches.classes.clear();
+            }
+            searches.classes.insert(std::ptr::from_ref(class).addr(), class.downgrade());
+        }
+    }
+
+    /// Called when the glob gains, loses or changes its sub.
+    pub(crate) fn forget_method_in(&mut self, glob: &Glob) {
+        if glob.is_alias() { self.forget_methods() } else { self.forget_method(&glob.name) }
+    }
+
+    /// The same for the entry of a stash. Most subs are never called as methods, and then this drops nothing.
+    pub(crate) fn forget_method(&mut self, name: &Str) {
+        let is_special = matches!(name.bytes(), b"DESTROY" | b"AUTOLOAD" | [b'(', ..]);
+        if is_special || self.objects.caches.has_misnamed_globs {
+            return self.forget_methods();
+        }
+        self.world.revision.update(|old| old + 1);
+        let name = name.text();
+        let searches = self.objects.caches.searches.get_mut(&*name);
+        let Some(searches) = searches.filter(|searches| !searches.classes.is_empty()) else { return };
+        for class in searches.classes.drain().filter_map(|(_, class)| class.upgrade()) {
+            let method = class.cache.borrow_mut().methods.remove(&*name);
+            drop(method);
+        }
+        self.world.generation.update(|old| old + 1);
+        self.empty_call_caches();
     }
 }
 

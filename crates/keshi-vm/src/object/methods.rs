@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 impl Vm {
     pub(crate) fn class_cache<'a>(&self, class: &'a Package) -> RefMut<'a, ClassCache> {
-        let (mut cache, generation) = (class.cache.borrow_mut(), self.world.generation.get());
+        let (mut cache, generation) = (class.cache.borrow_mut(), self.world.class_generation.get());
         if cache.generation != generation {
             if !cache.is_registered {
                 enlist(&mut self.objects.caches.classes.borrow_mut(), class.downgrade());
@@ -48,9 +48,9 @@ impl Vm {
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
     pub(crate) fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
-        let has_code = |glob: &Ptr<Glob>| glob.code().is_some();
+        self.note_search(class, name);
         if skip == 0
-            && let Some(glob) = self.find_glob_in(class, name).filter(has_code)
+            && let Some(glob) = self.method_in(class, name)
         {
             return Ok(Some(glob));
         }
@@ -58,8 +58,16 @@ impl Vm {
         let orders = [self.linearization(class)?, self.linearization(&universal)?];
         Ok(orders[0].iter().skip(skip.max(1)).chain(orders[1].iter()).find_map(|ancestor| {
             let ancestor = self.find_package(&ancestor.text())?;
-            self.find_glob_in(&ancestor, name).filter(has_code)
+            self.method_in(&ancestor, name)
         }))
+    }
+
+    fn method_in(&mut self, class: &Package, name: &str) -> Option<Ptr<Glob>> {
+        let glob = self.find_glob_in(class, name)?;
+        if glob.name.bytes() != name.as_bytes() && *glob.name.text() != *name {
+            self.objects.caches.has_misnamed_globs = true;
+        }
+        glob.code().map(|_| glob)
     }
 
     /// What `can` finds. `name` has no package.

@@ -10,7 +10,7 @@ mod methods;
 mod order;
 mod overload;
 
-pub use class::{class_field, class_name, class_self};
+pub use class::{class_name, class_self};
 pub use method_cache::MethodCache;
 pub use order::MethodOrder;
 pub use overload::OperatorForm;

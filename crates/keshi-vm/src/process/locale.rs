@@ -94,7 +94,7 @@ impl Vm {
     /// [`number::parse`], which also takes the running statement's decimal point.
     #[inline]
     pub fn read_number(&self, text: &Str) -> (Number, bool) {
-        let parsed = number::parse(text.bytes());
+        let parsed = text.number();
         if parsed.1 { parsed } else { self.parse_in_locale(text).unwrap_or(parsed) }
     }
 

@@ -4,11 +4,12 @@ use super::is_structural;
 use crate::base::{Body, Category, Result, Vm, is_glob_itself};
 use crate::symbols::Undo;
 use keshi_runtime::glob::{Slot, Slots, imported};
-use keshi_runtime::{Code, Glob, Ptr, Value, flag};
+use keshi_runtime::{Code, Glob, Ptr, Str, Value, flag};
 use std::rc::Rc;
 
 /// What `local *name = REFERENCE` displaced. Aliases of the glob share the slots, so they see both changes.
 pub(crate) struct SavedSlot {
+    name: Str,
     slots: Rc<Slots>,
     old: Slot,
 }
@@ -43,9 +44,8 @@ impl Vm {
             Value::CodeRef(code) => {
                 if let Some(old) = glob.code().filter(|old| *old != code) {
                     self.warn_of_replacement(glob, &old, &code, is_local)?;
-                    self.forget_methods();
                 }
-                self.world.invalidate_methods();
+                self.forget_method_in(glob);
                 (Slot::Code(Some(code)), imported::CODE)
             }
             Value::IoRef(io) => (Slot::Io(Some(io)), 0),
@@ -60,7 +60,7 @@ impl Vm {
         };
         let slots = glob.slots();
         match slots.replace(new) {
-            old if is_local => self.undo.push(Undo::Slot(SavedSlot { slots, old })),
+            old if is_local => self.undo.push(Undo::Slot(SavedSlot { name: glob.name.clone(), slots, old })),
             Slot::Code(Some(old)) => glob.note_departure(old),
             _ => {}
         }
@@ -97,7 +97,8 @@ impl Vm {
 
     pub(crate) fn restore_slot(&mut self, saved: SavedSlot) {
         match saved.slots.replace(saved.old) {
-            Slot::Code(_) => self.forget_methods(),
+            Slot::Code(_) if saved.slots.is_shared() => self.forget_methods(),
+            Slot::Code(_) => self.forget_method(&saved.name),
             Slot::Array(Some(array)) if array.has(flag::WATCHED) => self.world.invalidate_methods(),
             _ => {}
         }

@@ -245,7 +245,7 @@ impl Vm {
         }
         if let Some(short_form) = entry.filter(Value::is_defined) {
             glob.replace_code(Some(self.expand(&glob, short_form)));
-            self.world.invalidate_methods();
+            self.forget_method(&glob.name);
         }
         if name == "ISA" {
             glob.array().set_flag(flag::WATCHED);
@@ -289,8 +289,9 @@ impl Vm {
         let package = self.package(package);
         let is_short = package.stash.get_named(name).is_none() && !keshi_syntax::is_keyword(name);
         if is_short {
-            package.stash.insert(&name.into(), short_form);
-            self.world.invalidate_methods();
+            let name = name.into();
+            package.stash.insert(&name, short_form);
+            self.forget_method(&name);
         }
         is_short
     }
@@ -438,6 +439,9 @@ impl Vm {
 
     /// Called before the entry `key` of any stash changes.
     pub(crate) fn stash_changed(&mut self, key: &Str) {
+        if !names_stash(key) && key.bytes() != b"ISA" {
+            return self.forget_method(key);
+        }
         self.forget_methods();
         if names_stash(key) {
             self.symbols.packages.clear();

@@ -59,7 +59,7 @@ impl Vm {
     }
 
     fn put_code(&mut self, glob: &Glob, code: Ptr<Code>) -> Ptr<Code> {
-        self.world.invalidate_methods();
+        self.forget_method_in(glob);
         if let Some(stub) = glob.code().filter(|stub| !stub.is_defined())
             && stub.set_body(code.body(), code.captures().into())
         {
@@ -67,7 +67,6 @@ impl Vm {
             return stub;
         }
         if let Some(old) = glob.replace_code(Some(code.clone())) {
-            self.forget_methods();
             glob.note_departure(old);
         }
         code

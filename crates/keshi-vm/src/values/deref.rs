@@ -122,7 +122,7 @@ impl Vm {
             let mention = Some(Rc::new((Str::from(&*site.package), Str::from_bytes(&site.file))));
             let stub = Code::new(Rc::new(Description { mention, ..name_after(glob) }), None, Box::default());
             glob.replace_code(Some(stub.clone()));
-            self.world.invalidate_methods();
+            self.forget_method_in(glob);
             stub
         })
     }

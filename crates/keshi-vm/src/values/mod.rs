@@ -2,11 +2,12 @@
 //!
 //! It owns no state.
 
+pub(crate) mod bitwise;
 mod convert;
 mod deref;
 pub(crate) mod numeric_use;
 pub(crate) mod operators;
-mod ranges;
+pub(crate) mod ranges;
 mod smartmatch;
 
 pub(crate) use convert::excerpt;

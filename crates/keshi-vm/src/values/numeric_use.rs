@@ -38,6 +38,7 @@ pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
     match used {
         Value::Str(_) if !operand.is_temporary() => numify(at, operand),
         Value::Str(text) if text.is_shared() => numify_behind(at, operand, text),
+        Value::Numified(text) if text.is_cramped() => make_room(at, operand, text.address()),
         _ => {}
     }
 }
@@ -49,6 +50,17 @@ fn numify_behind(at: Window, temporary: Operand, text: &Str) {
         && let Value::Str(held) = slot.get().take()
     {
         slot.init(Value::Numified(held));
+    }
+}
+
+/// A string that is read as a float for the second time moves to a buffer that can keep the float.
+#[inline(never)]
+fn make_room(at: Window, operand: Operand, address: usize) {
+    let slot = if operand.is_temporary() { slot_behind(at, operand) } else { Some(at.slot(operand)) };
+    if let Some(Value::Numified(held)) = slot.filter(|_| !operand.is_constant()).and_then(Slot::writable).map(Slot::get)
+        && held.address() == address
+    {
+        *held = held.with_room_for_number();
     }
 }
 

@@ -68,7 +68,7 @@ pub fn next_string(text: &Str) -> Option<Str> {
     if text.is_empty() || !text.bytes()[letters..].iter().all(u8::is_ascii_digit) {
         return None;
     }
-    let mut next = text.clone();
+    let mut next = text.slice(0, text.len());
     for byte in next.bytes_mut().iter_mut().rev() {
         let wrapped = b"zZ9".iter().position(|last| last == byte);
         *byte = wrapped.map_or(*byte + 1, |index| b"aA0"[index]);
@@ -196,37 +196,6 @@ impl Vm {
         result.ok_or_else(|| self.error(if op == Divide { "Illegal division by zero" } else { "Illegal modulus zero" }))
     }
 
-    fn bitwise_operand(&mut self, value: &Value) -> Result<Str> {
-        let mut text = self.to_str(value)?;
-        if text.downgrade() {
-            return Ok(text);
-        }
-        let operation = self.operation();
-        Err(self.error(format!(
-            "Use of strings with code points over 0xFF as arguments to {operation} operator is not allowed"
-        )))
-    }
-
-    fn bitwise_strings(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
-        let is_utf8 = [left, right].iter().any(|value| value.as_str().is_some_and(Str::is_utf8));
-        let (mut left, right) = (self.bitwise_operand(left)?, self.bitwise_operand(right)?);
-        let is_and = matches!(op, BitAnd | StringAnd);
-        left.resize(if is_and { left.len().min(right.len()) } else { left.len().max(right.len()) });
-        for (byte, other) in left.bytes_mut().iter_mut().zip(right.bytes()) {
-            *byte = if is_and {
-                *byte & other
-            } else if matches!(op, BitOr | StringOr) {
-                *byte | other
-            } else {
-                *byte ^ other
-            };
-        }
-        if is_utf8 {
-            left.upgrade();
-        }
-        Ok(left.into())
-    }
-
     /// The right side of `x`.
     pub fn repeat_count(&mut self, count: &Value) -> Result<usize> {
         let count = self.to_number(count)?;
@@ -241,17 +210,10 @@ impl Vm {
 
     fn repeat(&mut self, text: &Value, count: &Value) -> Result<Value> {
         let (count, text) = (self.repeat_count(count)?, self.to_str(text)?);
-        let Some(length) = text.len().checked_mul(count).filter(|length| *length <= string::MAX_LENGTH) else {
+        if text.len().saturating_mul(count) > string::MAX_LENGTH {
             return Err(self.error("Out of memory in perl:repeat:safesysmalloc"));
-        };
-        let mut repeated = Str::with_capacity(length, text.is_utf8());
-        repeated.resize(length);
-        match text.bytes() {
-            [] | [0] => {}
-            [byte] => repeated.bytes_mut().fill(*byte),
-            bytes => repeated.bytes_mut().chunks_mut(bytes.len()).for_each(|chunk| chunk.copy_from_slice(bytes)),
         }
-        Ok(repeated.into())
+        Ok(text.repeated(count).into())
     }
 
     fn isa(&mut self, object: &Value, class: &Value) -> Result<Value> {
@@ -331,11 +293,7 @@ impl Vm {
             }
             Function::Complement | Function::NumericComplement => (!self.to_number(value)?.to_unsigned()).into(),
             Function::IntegerComplement => (!self.to_number(value)?.to_int()).into(),
-            Function::StringComplement => {
-                let mut text = self.bitwise_operand(value)?;
-                text.bytes_mut().iter_mut().for_each(|byte| *byte = !*byte);
-                text.into()
-            }
+            Function::StringComplement => return self.complement_string(value),
             Function::Defined => value.is_defined().into(),
             Function::Stringify => self.to_str(value)?.into(),
             Function::Length if !value.is_defined() => Value::Undef,

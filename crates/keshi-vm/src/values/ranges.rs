@@ -2,7 +2,7 @@
 
 use crate::base::{Result, Vm};
 use crate::values::operators::next_string;
-use keshi_runtime::{Number, Value, number};
+use keshi_runtime::{Number, Str, Value, number};
 
 impl Vm {
     /// The ends of a range of numbers; `None` for a range of strings.
@@ -34,10 +34,19 @@ impl Vm {
         }
     }
 
-    pub fn string_range(&mut self, from: &Value, to: &Value) -> Result<Vec<Value>> {
-        let (first, last) = (self.to_str(from)?, self.to_str(to)?);
-        let next = |text: &keshi_runtime::Str| next_string(text).filter(|_| *text != last);
-        let texts = std::iter::successors(Some(first), next).take_while(|text| text.char_count() <= last.char_count());
-        Ok(texts.map(Value::from).collect())
+    pub fn string_range(&mut self, from: &Value, to: &Value) -> Result<impl Iterator<Item = Str> + use<>> {
+        let (first, last) = self.string_range_ends(from, to)?;
+        Ok(std::iter::successors(first, move |text| string_after(text, &last)))
     }
+
+    /// The first string, unless the range is empty, and the last.
+    pub(crate) fn string_range_ends(&mut self, from: &Value, to: &Value) -> Result<(Option<Str>, Str)> {
+        let (first, last) = (self.to_str(from)?, self.to_str(to)?);
+        Ok(((first.char_count() <= last.char_count()).then_some(first), last))
+    }
+}
+
+/// What follows `text` in a range that ends with `last`.
+pub(crate) fn string_after(text: &Str, last: &Str) -> Option<Str> {
+    next_string(text).filter(|next| text != last && next.len() <= last.char_count())
 }

@@ -1,10 +1,11 @@
 //! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
 
 use super::*;
+use crate::values::bitwise::combine_in_place;
 use crate::values::numeric_use::{self, mark_operands, numify_origin};
 use crate::values::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
-use keshi_runtime::number::SAME_AS_INTEGER;
+use keshi_runtime::number::{Number, SAME_AS_INTEGER};
 use keshi_syntax::tree::BinaryOp;
 
 #[inline(always)]
@@ -46,6 +47,12 @@ fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
         }
         Value::Float(number) => Value::Float(*number),
         Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
+        Value::Str(text) | Value::Numified(text) if !mode.has(Mode::INTEGER) => match text.kept_float() {
+            Some(number) => Value::Float(number),
+            None if let Some(number) = plain_integer(value) => Value::Int(number),
+            None if let (Number::Float(number), true) = text.number() => Value::Float(number),
+            None => return None,
+        },
         _ => Value::Int(plain_integer(value)?),
     })
 }
@@ -63,7 +70,7 @@ pub(super) fn plain_integer(value: &Value) -> Option<i64> {
     }
 }
 
-/// Like [`quick_operation`], for strings of digits and booleans too.
+/// Like [`quick_operation`], for numbers in strings and booleans too.
 #[inline(never)]
 pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
     let is_comparison = op.family() == Family::NumericOrder;
@@ -202,6 +209,13 @@ pub(crate) fn binary(
             {
                 let order = first.cmp(second);
                 if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() }
+            }
+            (Value::Str(_), Value::Str(_))
+                if dst == left && combine_in_place(at.slot(left), op, mode, at.peek(right)) =>
+            {
+                site.note.set(seen::OTHER);
+                at.release(right);
+                return Ok(());
             }
             _ => compute(vm, at, site, op, mode, left, right)?,
         };

@@ -3,6 +3,7 @@
 use super::*;
 use crate::base::{LIST, Unwind};
 use crate::magic::Creation;
+use crate::values::ranges::string_after;
 use keshi_runtime::{Array, Ptr, Scalar};
 use keshi_syntax::tree::{LoopOp, SubKind};
 
@@ -75,12 +76,15 @@ pub(crate) fn start_range(vm: &mut Vm, at: Window, _: &Op, state: Operand, from:
                 .into_iter()
                 .zip([&from, &to])
                 .for_each(|(operand, end)| crate::values::numeric_use::numify_origin(at, operand, end));
-            (first.into(), last)
+            (first.into(), last.into())
         }
-        None => (Array::from_values(vm.string_range(&from, &to)?).into(), 0),
+        None => {
+            let (first, last) = vm.string_range_ends(&from, &to)?;
+            (Array::from_values([first.into(), last.into()]).into(), Value::True)
+        }
     };
     *at.raw(state) = first;
-    *at.raw(state.following()) = Value::Int(second);
+    *at.raw(state.following()) = second;
     Ok(())
 }
 
@@ -132,13 +136,13 @@ fn recycle(old: Option<Ptr<Scalar>>, value: Value) -> Ptr<Scalar> {
 pub(crate) fn next_in_range(
     vm: &mut Vm,
     at: Window,
-    op: &Op,
+    _: &Op,
     state: Operand,
     variable: Operand,
     target: Label,
 ) -> Result<Flow> {
     let (Value::Int(next), Value::Int(last)) = (at.raw(state), at.raw(state.following())) else {
-        return next_element(vm, at, op, true, state, variable, target);
+        return next_string(vm, at, state, variable, target);
     };
     let number = *next;
     if number > *last {
@@ -151,7 +155,7 @@ pub(crate) fn next_in_range(
         *next += 1
     }
     if variable.is_constant() {
-        alias_number(at, variable, number);
+        alias_value(at, variable, Value::Int(number));
     } else {
         at.raw(variable).overwrite(Value::Int(number));
     }
@@ -159,8 +163,25 @@ pub(crate) fn next_in_range(
 }
 
 #[inline(never)]
-fn alias_number(at: Window, variable: Operand, number: i64) {
-    put_cell(at, variable, recycle(take_cell(at, variable), Value::Int(number)));
+fn alias_value(at: Window, variable: Operand, value: Value) {
+    put_cell(at, variable, recycle(take_cell(at, variable), value));
+}
+
+/// The state of a range of strings is an array of the next one, if there is any, and the last.
+#[inline(never)]
+fn next_string(vm: &mut Vm, at: Window, state: Operand, variable: Operand, target: Label) -> Result<Flow> {
+    let ends = at.array(state, 0).and_then(|ends| Slot::element(ends, 0).zip(Slot::element(ends, 1)));
+    let Some((next, Value::Str(last))) = ends.map(|(next, last)| (next.get(), last.peek())) else {
+        return Ok(Flow::Next);
+    };
+    let Value::Str(text) = next.take() else { return Ok(Flow::Next) };
+    next.overwrite(string_after(&text, last).into());
+    if variable.is_constant() {
+        alias_value(at, variable, text.into())
+    } else {
+        at.raw(variable).overwrite(text.into())
+    }
+    vm.poll().map(|()| Flow::Repeat(target))
 }
 
 #[inline(always)]
@@ -173,12 +194,24 @@ pub(crate) fn next_element(
     variable: Operand,
     target: Label,
 ) -> Result<Flow> {
-    Ok(if advance(vm, at, private, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
+    Ok(if advance::<1>(vm, at, private, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
+}
+
+#[inline(always)]
+pub(crate) fn previous_element(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    state: Operand,
+    variable: Operand,
+    target: Label,
+) -> Result<Flow> {
+    Ok(if advance::<-1>(vm, at, false, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
 }
 
 /// The usual pass of a loop, in which the variable keeps its cell and no count of that changes.
 #[inline(always)]
-fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, private: bool, variable: Operand) -> bool {
+fn move_cell_along(at: Window, array: &Array, (last, index): (usize, usize), private: bool, variable: Operand) -> bool {
     let Some(next) = Slot::element(array, index).filter(|_| !array.has(flag::MAGIC)) else { return false };
     if matches!(next.get(), Value::Hole | Value::Cell(_)) {
         return false;
@@ -197,7 +230,7 @@ fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, priva
         inside.get().overwrite(next.get().clone());
         return true;
     }
-    let Some(previous) = Slot::element(array, index.wrapping_sub(1)) else { return false };
+    let Some(previous) = Slot::element(array, last) else { return false };
     if !matches!(previous.get(), Value::Cell(held) if std::ptr::eq(&**held, cell)) {
         return false;
     }
@@ -209,28 +242,29 @@ fn move_cell_along(at: Window, array: &keshi_runtime::Array, index: usize, priva
 }
 
 #[inline(never)]
-fn advance(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Operand) -> Result<bool> {
+fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Operand) -> Result<bool> {
     let (Value::ArrayRef(array), Value::Int(position)) = (at.raw(state), at.raw(state.following())) else {
         return Ok(false);
     };
-    let index = *position as usize;
-    if move_cell_along(at, array, index, private, variable) {
-        *position += 1;
+    let (last, index) = if STEP > 0 { (*position - 1, *position) } else { (*position, *position - 1) };
+    let (last, index) = (last as usize, index as usize);
+    if move_cell_along(at, array, (last, index), private, variable) {
+        *position += STEP;
         return vm.poll().map(|()| true);
     }
     let old = take_cell(at, variable);
     // An element that only this loop aliased goes back inline.
     if let Some(cell) = old.as_ref().filter(|cell| cell.count() == 2 && cell.is_plain())
-        && let Some(previous) = Slot::element(array, index.wrapping_sub(1))
+        && let Some(previous) = Slot::element(array, last)
         && matches!(previous.get(), Value::Cell(held) if held == cell)
     {
         previous.get().overwrite(Slot::inside(cell).get().take());
     }
-    *position += 1;
+    *position += STEP;
     match Slot::element(array, index).filter(|_| !array.has(flag::MAGIC)).map(Slot::get) {
         None | Some(Value::Hole) => {
             let array = array.clone();
-            if index >= vm.array_len(&array)? {
+            if if STEP > 0 { index >= vm.array_len(&array)? } else { index == usize::MAX } {
                 return Ok(false);
             }
             put_cell(at, variable, vm.array_cell(&array, index as i64, Creation::OnAssignment)?);
@@ -285,7 +319,9 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
     if let Some(problem) = problem {
         return Err(vm.error(problem));
     }
-    Err(Box::new(Unwind::TailCall(code, vm.real_arguments())))
+    // Arguments that are still on the list stack stand for slots that outlast this call, and so the next.
+    let arguments = passed(at).map_or_else(|| vm.real_arguments(), |passed| Array::from_values(passed.iter().cloned()));
+    Err(Box::new(Unwind::TailCall(code, arguments)))
 }
 
 #[inline(always)]

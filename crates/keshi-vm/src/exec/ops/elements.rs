@@ -3,6 +3,7 @@
 use super::*;
 use crate::base::{Body, new_variable};
 use crate::magic::Creation;
+use crate::values::bitwise::combine_in_place;
 use crate::values::numeric_use::{mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::Str;
@@ -260,6 +261,14 @@ fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Oper
     slot.writable()
 }
 
+/// The slot of an element of a plain container, which may hold a cell.
+pub(super) fn existing_slot(at: Window, sigil: Sigil, container: Operand, key: Operand) -> Option<Slot> {
+    match (sigil, at.peek(key)) {
+        (Sigil::Array, key) => Slot::indexed(at.array(container, flag::SLOW_WRITE)?, plain_integer(key)?),
+        (_, key) => with_key(key, |key| Slot::entry(at.hash(container, flag::SLOW_WRITE)?, key))?,
+    }
+}
+
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "the instruction's fields")]
 pub(crate) fn update(
@@ -316,6 +325,24 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
             at.release(key);
             return if dst.is_none() { Ok(()) } else { at.set(vm, dst, slot.get().clone()) };
         }
+        if matches!(right, Value::Str(_)) && dst.is_none() && combine_in_place(slot, op, mode, &right) {
+            at.release(key);
+            return Ok(());
+        }
+    }
+    if op == BinaryOp::Concat
+        && !vm.is_tainting()
+        && let Some(left @ Value::Str(_)) = existing_slot(at, sigil, operand, key).map(Slot::peek)
+    {
+        if let Some(result) = append_with_care(vm, left.clone(), &right, || existing_slot(at, sigil, operand, key))? {
+            set_any(vm, at, sigil, operand, key.shared(), result)?;
+        }
+        return if dst.is_none() {
+            at.release(key);
+            vm.poll()
+        } else {
+            get_any(vm, at, (sigil, Vivify::No), dst, operand, key)
+        };
     }
     let (holder, mut key) = (container(vm, at, operand, sigil, Absent::Vivify)?, at.take(vm, key)?);
     let is_tied = holder.referent().is_some_and(|object| object.has(flag::MAGIC));

@@ -24,7 +24,7 @@ pub(crate) fn push_aliases(vm: &mut Vm, at: Window, _: &Op, items: List) -> Resu
 }
 
 #[inline(never)]
-pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Operand, callee: Operand) -> Result<()> {
+pub(crate) fn push_array(vm: &mut Vm, at: Window, op: &Op, alias: bool, array: Operand, callee: Operand) -> Result<()> {
     let absent = if alias { Absent::VivifyOrEmpty } else { Absent::Empty };
     let array = match at.array(array, flag::SLOW_READ) {
         Some(plain) => keshi_runtime::Ptr::to(plain),
@@ -34,17 +34,32 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, _: &Op, alias: bool, array: Op
         },
     };
     let copies = !alias || only_reads_arguments(at, callee);
-    let mut done = 0;
-    while copies
-        && !array.has(flag::MAGIC | flag::WATCHED)
-        && let Some(slot) = Slot::element(&array, done)
-    {
-        match slot.peek() {
-            value if value.is_defined() && !matches!(value, Value::Cell(_)) => vm.stack.push(value.clone()),
-            _ => break,
-        }
-        done += 1;
+    if !copies && array.len() > 2 && !array.has(flag::SLOW_WRITE & !flag::WALKED) && may_lend(vm, at, op) {
+        vm.stack.push(crate::exec::items::lend(array));
+        return Ok(());
     }
+
+    /// Whether the array that `op` pushes is all that follows the block of a native sub that can go through it in place.
+    fn may_lend(vm: &Vm, at: Window, op: &Op) -> bool {
+        let code = &at.routine().chunk.code;
+        let next = code.element_offset(op).map(|index| code[index + 1].instruction);
+        matches!(next, Some(keshi_bytecode::Instruction::Call { callee, mark, items, .. })
+        if items.range().is_empty()
+            && at.mark(vm, mark).values(vm).len() == 1
+            && matches!(at.raw(callee), Value::Glob(glob) if glob.code().is_some_and(|code| code.has(flag::WALKED))))
+    }
+    let done = match (array.has(flag::MAGIC | flag::WATCHED), copies) {
+        (true, _) => 0,
+        (_, true) => vm.stack.push_elements(&array, |slot| match slot.peek() {
+            Value::Hole | Value::Cell(_) => None,
+            Value::Undef if alias => None,
+            value => Some(value.clone()),
+        }),
+        (_, false) => vm.stack.push_elements(&array, |slot| match slot.get() {
+            Value::Hole => None,
+            slot => Some(Value::Cell(slot.promote())),
+        }),
+    };
     if done == array.len() && !array.has(flag::MAGIC) {
         return Ok(());
     }

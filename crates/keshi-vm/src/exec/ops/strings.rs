@@ -1,10 +1,14 @@
 //! Concatenation, string equality and `substr`.
 
 use super::*;
+use crate::object::OperatorForm;
 use keshi_bytecode::Mode;
 use keshi_runtime::Str;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
+
+/// A shorter string is copied as quickly as it is made to grow.
+const LONG: usize = 128;
 
 /// About how many bytes the parts add, if all can be appended without running code or warning.
 #[inline(always)]
@@ -69,19 +73,89 @@ fn concat_in_turn(vm: &mut Vm, at: Window, parts: &[Operand]) -> Result<Value> {
 #[inline(never)]
 pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List) -> Result<()> {
     let parts = at.list(parts);
-    if parts[0] == dst && !dst.is_temporary() && append_in_place(vm, at, dst, &parts[1..]) {
+    if !dst.is_temporary() && std::ptr::eq(at.peek(parts[0]), at.peek(dst)) && append_in_place(vm, at, dst, &parts[1..])
+    {
+        at.release(parts[0]);
         return Ok(());
     }
     let Some(length) = plain_length(vm, at, parts) else {
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
-    let mut text = Str::with_byte_capacity(length);
-    for part in parts {
+    let (mut text, rest) = match at.raw(parts[0]) {
+        Value::Str(first) if length >= LONG && parts[0].is_temporary() && !first.is_shared() => {
+            (std::mem::replace(first, vm.empty_string()), &parts[1..])
+        }
+        _ => (Str::with_byte_capacity(length), parts),
+    };
+    for part in rest {
         push_plain(&mut text, at.peek(*part));
         at.release(*part);
     }
+    if rest.len() < parts.len() {
+        at.release(parts[0]);
+    }
     at.set(vm, dst, text.into())
+}
+
+#[inline(never)]
+pub(crate) fn vacate(
+    vm: &mut Vm,
+    at: Window,
+    _: &Op,
+    sigil: Sigil,
+    container: Operand,
+    key: Operand,
+    parts: List,
+) -> Result<()> {
+    let parts = at.list(parts);
+    if let Value::Str(first) = at.raw(parts[0])
+        && first.len() >= LONG
+        && let Some(slot) = existing_slot(at, sigil, container, key).and_then(text_slot)
+        && matches!(slot.get(), Value::Str(held) if held.same(first))
+        && !parts.iter().any(|part| std::ptr::eq(at.peek(*part), slot.get()))
+        && plain_length(vm, at, parts).is_some()
+    {
+        slot.get().overwrite(Value::Undef);
+    }
+    Ok(())
+}
+
+/// Where a variable or an element keeps a string that may grow in place. It forgets its `pos`.
+#[inline(always)]
+pub(super) fn text_slot(slot: Slot) -> Option<Slot> {
+    let Value::Cell(cell) = slot.get() else { return Some(slot) };
+    (!cell.has(flag::SLOW_WRITE & !flag::POSITION)).then(|| {
+        cell.set_position(None);
+        Slot::inside(cell)
+    })
+}
+
+/// `.=` for a right side that may run code or warn. The string that `find` leads to still grows in place; where that
+/// cannot be, this returns the value to be assigned.
+pub(super) fn append_with_care(
+    vm: &mut Vm,
+    left: Value,
+    right: &Value,
+    find: impl Fn() -> Option<Slot>,
+) -> Result<Option<Value>> {
+    if right.is_blessed()
+        && let Some(result) = vm.overloaded_binary(".", &left, right, OperatorForm::assignment_if(true))?
+    {
+        return Ok(Some(result));
+    }
+    let right = vm.string_operand(right)?;
+    let mut text = vm.take_characters(left)?;
+    if let Some(slot) =
+        find().and_then(text_slot).filter(|slot| matches!(slot.get(), Value::Str(held) if held.same(&text)))
+    {
+        slot.get().overwrite(Value::Undef);
+        text.push(&right);
+        slot.init(text.into());
+        return Ok(None);
+    }
+    text.push(&right);
+    Ok(Some(text.into()))
 }
 
 #[inline(always)]
@@ -117,15 +191,10 @@ pub(crate) fn append(vm: &mut Vm, at: Window, _: &Op, target: Operand, parts: Li
     }
     let is_magic = parts.len() == 1 && matches!(at.peek(target), Value::Cell(_));
     let fetched = is_magic.then(|| at.take(vm, target)).transpose()?;
-    let mut right = concat_in_turn(vm, at, parts)?;
-    if matches!(at.peek(target), Value::Str(_)) && !vm.is_overloaded(&right) {
-        right = vm.string_operand(&right)?.into();
-        if let (Some(Value::Str(text)), Value::Str(right)) = (at.slot(target).writable().map(Slot::get), &right)
-            && (!text.is_utf8() || !vm.has_hint(hint::BYTES))
-        {
-            text.push(right);
-            return Ok(());
-        }
+    let right = concat_in_turn(vm, at, parts)?;
+    if let left @ Value::Str(_) = at.peek(target) {
+        let result = append_with_care(vm, left.clone(), &right, || Some(at.slot(target)))?;
+        return result.map_or(Ok(()), |result| at.set(vm, target, result));
     }
     let left = fetched.map_or_else(|| at.take(vm, target), Ok)?;
     let result = vm.operate(BinaryOp::Concat, Mode::ASSIGN, &left, &right)?;

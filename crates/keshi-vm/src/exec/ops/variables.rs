@@ -20,6 +20,16 @@ pub(crate) fn bind(vm: &mut Vm, at: Window, _: &Op, dst: Operand, src: Operand) 
 }
 
 #[inline(never)]
+pub(crate) fn bind_field(vm: &mut Vm, at: Window, _: &Op, dst: Operand, object: Operand, index: u32) -> Result<()> {
+    let field = match at.array(object, 0).and_then(|fields| Slot::element(fields, index as usize)).map(Slot::peek) {
+        Some(Value::ScalarRef(scalar)) => Value::Cell(scalar.clone()),
+        Some(container) => container.clone(),
+        None => return Err(vm.error("Cannot access a field that has not been initialised yet")),
+    };
+    at.set(vm, dst, field)
+}
+
+#[inline(never)]
 pub(crate) fn promote(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable: Operand) -> Result<()> {
     at.set(vm, dst, Value::Cell(at.cell(variable)))
 }
@@ -59,6 +69,8 @@ pub(crate) fn deref(
 ) -> Result<()> {
     let result = match (sigil, at.peek(src)) {
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
+        (Sigil::Code, Value::Glob(glob)) if let Some(code) = glob.code() => code.into(),
+        (Sigil::Code, Value::CodeRef(code)) if !code.has(flag::OPAQUE | flag::FORMAT) => code.clone().into(),
         (Sigil::Array | Sigil::Hash, _) => {
             container(vm, at, src, sigil, if vivify { Absent::Vivify } else { Absent::VivifyOrEmpty })?
         }

@@ -1,0 +1,95 @@
+//! Going through the list of a native sub that calls a block for each item, as `first` does.
+//!
+//! Such a sub often stops early, and looks at one item at a time. So a list that is just one array is not put on the
+//! stack: the array is *lent*, and one cell moves along its elements, as in `foreach`.
+
+use crate::base::{Result, Slot, Vm};
+use crate::magic::Creation;
+use crate::symbols::Undo;
+use keshi_runtime::{Array, Glob, Ptr, Scalar, Value, flag};
+
+/// The one argument that stands for all of the array. No other scalar has its flag.
+pub(crate) fn lend(array: Ptr<Array>) -> Value {
+    let carrier = Scalar::new(array.into());
+    carrier.set_flag(flag::WALKED);
+    Value::Cell(carrier)
+}
+
+impl Vm {
+    /// Aliases the glob's scalar to each item in turn, until `visit` returns true. Returns that item's cell.
+    ///
+    /// The list is the rest of the arguments of a native that has the option `walks`.
+    #[inline]
+    pub fn find_item(
+        &mut self,
+        glob: &Glob,
+        list: &[Value],
+        mut visit: impl FnMut(&mut Vm, &Scalar) -> Result<bool>,
+    ) -> Result<Option<Ptr<Scalar>>> {
+        self.scoped(|vm| {
+            vm.local_alias(glob, glob.scalar());
+            if let [Value::Cell(carrier)] = list
+                && carrier.has(flag::WALKED)
+            {
+                return vm.find_element(glob, carrier, visit);
+            }
+            for item in list {
+                let cell = item.clone().promote();
+                glob.replace_scalar(Some(cell.clone()));
+                if visit(vm, &cell)? {
+                    return Ok(Some(cell));
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    #[inline]
+    fn find_element(
+        &mut self,
+        glob: &Glob,
+        carrier: &Scalar,
+        mut visit: impl FnMut(&mut Vm, &Scalar) -> Result<bool>,
+    ) -> Result<Option<Ptr<Scalar>>> {
+        // If the block changes the array, the carrier is given another of the elements as they were.
+        let holder = Slot::inside(carrier);
+        let Value::ArrayRef(lent) = holder.get().clone() else { return Ok(None) };
+        self.undo.push(Undo::Walk(lent.clone(), holder, lent.has(flag::WALKED)));
+        lent.set_flag(flag::WALKED);
+        let (mut spare, mut index) = (Scalar::new(Value::Undef), 0);
+        while let Value::ArrayRef(array) = holder.get()
+            && let Some(slot) = Slot::element(array, index)
+        {
+            let cell = match slot.get() {
+                Value::Cell(cell) => cell.clone(),
+                Value::Hole => self.array_cell(&array.clone(), index as i64, Creation::OnAssignment)?,
+                value => {
+                    Slot::inside(&spare).init(value.take());
+                    slot.init(Value::Cell(spare.clone()));
+                    spare.clone()
+                }
+            };
+            if !std::ptr::eq(glob.scalar_pointer(), &*cell) {
+                glob.replace_scalar(Some(cell.clone()));
+            }
+            if visit(self, &cell)? {
+                return Ok(Some(cell));
+            }
+            if cell == spare && !put_back(&lent, index, &spare, glob) {
+                spare = Scalar::new(Value::Undef);
+            }
+            index += 1;
+        }
+        Ok(None)
+    }
+}
+
+/// Moves an element's value back inline, unless the block has kept its cell.
+#[inline(always)]
+fn put_back(array: &Array, index: usize, cell: &Scalar, glob: &Glob) -> bool {
+    // The array, the glob and two variables of `find_element` hold it.
+    let is_free = cell.count() == 4 && cell.is_plain() && std::ptr::eq(glob.scalar_pointer(), cell);
+    let slot = Slot::element(array, index)
+        .filter(|slot| is_free && matches!(slot.get(), Value::Cell(held) if std::ptr::eq(&**held, cell)));
+    slot.map(|slot| slot.get().overwrite(Slot::inside(cell).get().take())).is_some()
+}
