@@ -1,12 +1,14 @@
 //! The project's chores. Each task is a module with a `USAGE` and a `run`.
 
 mod bench;
+mod cliffs;
 mod conformance;
 mod dist;
 pub mod fuzz;
 #[cfg(test)]
 mod layout;
 mod link_order;
+mod supervise;
 
 use anyhow::{Result, bail, ensure};
 use pico_args::Arguments;
@@ -17,6 +19,7 @@ type Task = fn(Arguments) -> Result<()>;
 
 const TASKS: &[(&str, &str, Task)] = &[
     ("bench", bench::USAGE, bench::run),
+    ("cliffs", cliffs::USAGE, cliffs::run),
     ("conformance", conformance::USAGE, conformance::run),
     ("dist", dist::USAGE, dist::run),
     ("fuzz", fuzz::USAGE, fuzz::run),

@@ -2,19 +2,18 @@
 
 use super::lists::{self, Repository, Test};
 use super::trees::{self, read_latin1};
+use crate::supervise::{LIMITS, supervise};
 use anyhow::{Context, Result, ensure};
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
-/// No core files, and 4 GiB of data.
-const LIMITS: &str = "ulimit -c 0; ulimit -d 4194304; umask 022";
 const LARGEST_OUTPUT: u64 = 256 << 20;
 /// The distributions whose tests perl itself runs without `PERL_CORE`.
 const OUTSIDE_CORE: [&str; 5] = ["Zlib", "Getopt", "MIME", "Test-Simple", "Normalize"];
@@ -165,11 +164,10 @@ impl Workshop {
         let logs = ["stdout", "stderr"].map(|name| logs.path().join(name));
         let [output, errors] = logs.each_ref().map(|path| File::options().append(true).create(true).open(path));
         let mut command = self.command(test, &root, home.path())?;
-        let status = supervise(
-            command.stdout(output?).stderr(errors?),
-            Duration::from_secs_f64(20.0 + 10.0 * test.seconds),
-            &logs,
-        )?;
+        let (start, limit) = (Instant::now(), Duration::from_secs_f64(20.0 + 10.0 * test.seconds));
+        let status = supervise(command.stdout(output?).stderr(errors?), || {
+            start.elapsed() < limit && logs.iter().flat_map(fs::metadata).all(|log| log.len() < LARGEST_OUTPUT)
+        })?;
         let errors = read_latin1(&logs[1])?;
         let ending = status.map_or("stopped at its limit of time or output".into(), |status| status.to_string());
         Ok(Outcome {
@@ -178,26 +176,6 @@ impl Workshop {
             note: format!("{ending} {:.120}", errors.trim().lines().next().unwrap_or_default()),
         })
     }
-}
-
-/// Runs the command, and then ends whatever it left running. `None` if it had to be stopped.
-fn supervise(command: &mut Command, limit: Duration, logs: &[PathBuf]) -> Result<Option<ExitStatus>> {
-    let (mut child, start) = (command.stdin(Stdio::null()).process_group(0).spawn()?, Instant::now());
-    let is_within_limits =
-        || start.elapsed() < limit && logs.iter().flat_map(fs::metadata).all(|log| log.len() < LARGEST_OUTPUT);
-    // SAFETY: all zeros is a valid record, and the only pointer is to it. The child is left unreaped, so its id stays its own.
-    let has_ended = || unsafe {
-        let mut record: libc::siginfo_t = std::mem::zeroed();
-        libc::waitid(libc::P_PID, child.id(), &mut record, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) != 0
-            || record.si_pid() != 0
-    };
-    while !has_ended() && is_within_limits() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    let ended_alone = has_ended();
-    // SAFETY: no memory is passed.
-    unsafe { libc::killpg(child.id() as i32, libc::SIGKILL) };
-    Ok(Some(child.wait()?).filter(|_| ended_alone))
 }
 
 #[test]
