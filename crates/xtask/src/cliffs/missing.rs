@@ -3,19 +3,22 @@
 use super::measure::Interpreter;
 use super::table::Table;
 use anyhow::Result;
-use keshi_ops::{BinaryOp, Builtin, IterateOp, LogicalOp, LoopOp, UnaryOp};
+use keshi_ops::{BinaryOp, IterateOp, LogicalOp, LoopOp, UnaryOp};
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The name of each row, and the word or symbol that shows its use.
 fn rows() -> Vec<(String, &'static str)> {
     let mut rows = Vec::new();
-    macro_rules! add {
-        ($($kind:ident . $spelling:ident),*) => {
-            $(rows.extend($kind::ALL.iter().map(|row| (format!("{row:?}"), row.$spelling)));)*
-        };
+    macro_rules! functions {
+        ($($(#[$doc:meta])* $row:ident $function:tt $name:literal $parameters:literal $gives:ident $effects:ident
+            $({ $($columns:tt)* })?;)*) => { rows.extend([$((stringify!($row).to_string(), $name)),*]) };
     }
-    add!(Builtin.name, BinaryOp.symbol, UnaryOp.symbol, LogicalOp.symbol, IterateOp.symbol, LoopOp.symbol);
+    macro_rules! operators {
+        ($($kind:ident),*) => { $(rows.extend($kind::ALL.iter().map(|row| (format!("{row:?}"), row.symbol)));)* };
+    }
+    keshi_ops::for_each_builtin!(functions);
+    operators!(BinaryOp, UnaryOp, LogicalOp, IterateOp, LoopOp);
     // A symbol stands only for the first row that has it.
     let mut seen = BTreeSet::new();
     rows.into_iter().map(|(name, spelling)| (name, if seen.insert(spelling) { spelling } else { " " })).collect()

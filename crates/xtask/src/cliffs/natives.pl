@@ -1,4 +1,4 @@
-# Loads the modules that are named, and prints the name of each native sub but the constants.
+# Loads the modules that are named, and prints the name of each native sub but the constants and the loaders.
 use strict;
 use B ();
 
@@ -10,7 +10,7 @@ while (my $package = shift @packages) {
     next if $seen{ \%$package }++;
     for my $name (keys %$package) {
         push @packages, "$package$name" if $name =~ /::\z/;
-        next if $name !~ /^\w+\z/ || !defined &{"$package$name"};
+        next if $name !~ /^\w+\z/ || $name eq 'bootstrap' || !defined &{"$package$name"};
         my $code = B::svref_2object(\&{"$package$name"});
         next if !$code->XSUB || $code->CvFLAGS & B::CVf_CONST();
         push @names, $code->GV->STASH->NAME . '::' . $code->GV->NAME;
