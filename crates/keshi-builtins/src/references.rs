@@ -145,6 +145,6 @@ fn named_code(vm: &mut Vm, name: &Value) -> Result<Option<Ptr<Code>>> {
     match as_glob(name.clone()) {
         Some(glob) => Ok(glob.code()),
         None if name.is_reference() => vm.to_code(name).map(Some),
-        None => Ok(vm.find_glob(&vm.qualify(&name.plain_str().to_string())).and_then(|glob| glob.code())),
+        None => Ok(vm.find_glob(&vm.qualify(&name.plain_str().text())).and_then(|glob| glob.code())),
     }
 }

@@ -86,8 +86,13 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
     // Below this size every integer is exactly a float.
     let is_exact = |number: &Number| number.to_float().abs() < 9e15;
     if numbers.iter().all(is_exact) {
-        let mut keyed: Vec<(f64, u32)> = numbers.iter().map(|number| number.to_float() + 0.0).zip(0..).collect();
-        keyed.sort_by(|a, b| direct(a.0.total_cmp(&b.0)));
+        // With the sign taken care of, floats are in the order of their bits.
+        let key = |number: &Number| {
+            let bits = (if descending { -number.to_float() } else { number.to_float() } + 0.0).to_bits() as i64;
+            bits ^ ((bits >> 63) & i64::MAX)
+        };
+        let mut keyed: Vec<(i64, u32)> = numbers.iter().map(key).zip(0..).collect();
+        keyed.sort_by_key(|entry| entry.0);
         return Ok(keyed.into_iter().map(|entry| entry.1).collect());
     }
     merge_sort(numbers.len(), |a, b| match numbers[a].compare(numbers[b]) {
@@ -109,18 +114,15 @@ fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<
             Err(_) => return Err(vm.error(format!("Undefined sort subroutine \"{}\" called", code.full_name()))),
         };
     }
-    let cells: Vec<Ptr<Scalar>> = items.iter().map(|item| item.clone().promote()).collect();
-    let is_greater = |vm: &mut Vm, result: Value| match result {
-        Value::Int(order) => Ok(order > 0),
-        _ => Ok(vm.to_int(&result)? > 0),
-    };
+
     let takes_arguments = code.description().prototype.as_deref() == Some("$$")
         || matches!(Body::of(&code).as_deref(), Some(Body::Native { .. }));
     if takes_arguments {
+        let cells: Vec<Ptr<Scalar>> = items.iter().map(|item| item.clone().promote()).collect();
         return merge_sort(cells.len(), |a, b| {
             let result =
                 vm.call(&code, &[Value::Cell(cells[a].clone()), Value::Cell(cells[b].clone())], Context::Scalar)?;
-            is_greater(vm, result)
+            Ok(vm.to_int(&result)? > 0)
         });
     }
     let package = vm.place().site.package.clone();
@@ -129,11 +131,10 @@ fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<
     vm.scoped(|vm| {
         vm.local_alias(&first, first.scalar());
         vm.local_alias(&second, second.scalar());
-        merge_sort(cells.len(), |a, b| {
-            first.replace_scalar(Some(cells[a].clone()));
-            second.replace_scalar(Some(cells[b].clone()));
-            let result = vm.call_block(&code, Context::Scalar)?;
-            is_greater(vm, result)
+        merge_sort(items.len(), |a, b| {
+            first.alias_scalar(&items[a]);
+            second.alias_scalar(&items[b]);
+            vm.block_is_positive(&code)
         })
     })
 }

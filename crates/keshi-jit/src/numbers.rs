@@ -277,6 +277,18 @@ impl Translator<'_> {
         }
     }
 
+    /// A comparison whose value is wanted, with an inline path for integers.
+    pub fn truth_of_comparison(&mut self, op: BinaryOp, dst: Operand, operands: [Operand; 2]) {
+        self.with_fallback(|this, slow| {
+            let [first, second] = operands.map(|side| this.int_operand(side, Cells::LookInside, slow));
+            operands.into_iter().filter(|side| side.is_temporary()).for_each(|side| this.release(side));
+            let holds = this.comparison(op, first, second, false);
+            let (yes, no) = (this.integer(tag::TRUE as i64), this.integer(tag::FALSE as i64));
+            let truth = this.builder.ins().select(holds, yes, no);
+            this.write(dst, Held::Words(truth, truth));
+        });
+    }
+
     fn function(&mut self, function: Function, dst: Operand, src: Operand, speculation: Speculation, fail: Block) {
         let (number, found) = self.operand(src, speculation, fail);
         if function != Function::Sqrt {

@@ -190,6 +190,11 @@ impl<'a> Translator<'a> {
             I::Binary { op, mode, dst, left, right } if mode.has(Mode::INTEGER) && op.is_integer_arithmetic() => {
                 self.truncating(op, mode, dst, [left, right])
             }
+            I::Binary { op, dst, left, right, .. }
+                if op.family() == keshi_ops::Family::NumericOrder && op != keshi_vm::BinaryOp::Compare =>
+            {
+                self.truth_of_comparison(op, dst, [left, right])
+            }
             I::NextElement { private: true, state, variable, target } => self.next_element(state, variable, target),
             I::Native { mark, items, .. } => self.native(mark, self.analysis.chunk.list(items)),
             I::Push { items } => self.push(self.analysis.chunk.list(items)),

@@ -102,7 +102,8 @@ impl Builtin {
     pub fn named(name: &str) -> Option<Builtin> {
         let first = usize::from(*name.as_bytes().first()?);
         let candidates = &Builtin::KEYWORDS[STARTS[first].into()..STARTS[first + 1].into()];
-        candidates.iter().copied().find(|builtin| builtin.name == name)
+        let is_like = |own: &str| own.len() == name.len() && own.as_bytes().last() == name.as_bytes().last();
+        candidates.iter().copied().find(|builtin| is_like(builtin.name) && builtin.name == name)
     }
 
     /// The word that is written for it, as `eof` is for `eof()`.

@@ -271,6 +271,21 @@ impl Glob {
         scalar
     }
 
+    /// Makes the scalar stand for an item of a list: its cell, or a copy in one that nothing else has.
+    #[inline(always)]
+    pub fn alias_scalar(&self, item: &Value) {
+        // SAFETY: the glob holds its scalar, and one that is plain may be written. Dropping a value runs no code.
+        unsafe {
+            match (item, self.scalar_pointer().as_ref()) {
+                (Value::Cell(cell), _) => drop(self.replace_scalar(Some(cell.clone()))),
+                (_, Some(own)) if own.count() == 1 && own.is_plain() && item.is_defined() => {
+                    (*own.slot()).overwrite(item.clone())
+                }
+                _ => drop(self.replace_scalar(Some(Scalar::new(item.clone())))),
+            }
+        }
+    }
+
     #[inline]
     pub fn array(&self) -> Ptr<Array> {
         self.existing_array().unwrap_or_else(|| {

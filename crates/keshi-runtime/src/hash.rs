@@ -388,7 +388,7 @@ impl Hash {
 
     /// Like [`Hash::get`], without allocating a key.
     pub fn get_named(&self, name: &str) -> Option<Value> {
-        let is_key = |key: &Str| key.bytes() == name.as_bytes();
+        let is_key = |key: &Str| key.has_bytes(name.as_bytes());
         let position = match self.index() {
             _ if !name.is_ascii() => self.position(&name.into()),
             None => self.scan(is_key),

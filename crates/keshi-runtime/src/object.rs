@@ -213,6 +213,7 @@ impl Header {
     }
 
     /// What the VM attached with [`Header::set_magic`].
+    #[inline]
     pub fn magic(&self) -> Option<Rc<dyn Holder>> {
         if self.has(flag::MAGIC) { self.with_extra(|extra| extra.magic.clone()) } else { None }
     }
@@ -483,7 +484,9 @@ impl Reaper {
 fn clear_weak_holders(header: &Header) {
     // SAFETY: a holder takes itself off the list before it is freed or changed.
     unsafe {
-        if let Some(extra) = &mut *header.extra.get() {
+        if let Some(extra) = &mut *header.extra.get()
+            && !extra.weak_holders.is_empty()
+        {
             for holder in std::mem::take(&mut extra.weak_holders) {
                 holder.as_ref().forget_weak_target();
             }

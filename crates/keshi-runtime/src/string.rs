@@ -277,6 +277,12 @@ impl Str {
         self.0 == other.0
     }
 
+    /// Whether it has just these bytes.
+    #[inline(always)]
+    pub fn has_bytes(&self, bytes: &[u8]) -> bool {
+        self.len() == bytes.len() && same_bytes(self.bytes(), bytes)
+    }
+
     /// Where the bytes are, once they are unshared and followed by a NUL. It holds until the string next changes.
     pub fn terminated_address(&mut self) -> usize {
         self.push_bytes(b"\0");
@@ -552,8 +558,12 @@ impl Str {
     /// The characters as Rust text, borrowed where the bytes already are that.
     #[inline]
     pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        if self.is_short_ascii() || self.bytes().is_ascii() {
+            // SAFETY: ASCII is UTF-8.
+            return unsafe { str::from_utf8_unchecked(self.bytes()) }.into();
+        }
         match str::from_utf8(self.bytes()) {
-            Ok(text) if self.is_utf8() || text.is_ascii() => text.into(),
+            Ok(text) if self.is_utf8() => text.into(),
             _ => self.to_string().into(),
         }
     }

@@ -33,7 +33,7 @@ show($hash{deep}{er}, $lexical);
 $hash{deep}{er} .= bless [], 'Glue';
 $lexical .= bless [], 'Glue';
 show($hash{deep}{er}, $lexical);
-$hash{new} = $hash{new} . 'first';
+{ no warnings; $hash{new} = $hash{new} . 'first' }
 eval { $array[1] = $array[1] . die "stopped\n" };
 show($hash{new}, $array[1]);
 

@@ -16,8 +16,7 @@ for my $item (reverse @items) { print \$item == pop @references ? 'same ' : 'oth
 for (reverse @items) { print "$_\n"; last }
 my @sparse;
 $sparse[2] = 1;
-for (reverse @sparse) { $_ //= 0 }
-print "@sparse\n";
+for (reverse @sparse) { print eval { $_ //= 0 } // 'gap', "\n" }
 
 my @numbers = 1 .. 6;
 print first { ($_ *= 2) > 7 } @numbers;

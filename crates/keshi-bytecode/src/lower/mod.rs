@@ -155,7 +155,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
             code: Vec::with_capacity(sub.nodes.len()),
             origins: Vec::with_capacity(sub.nodes.len()),
             operands: Vec::with_capacity(sub.nodes.len() / 2),
-            constants: Vec::with_capacity(3 + sub.nodes.len() / 3),
+            constants: Vec::with_capacity(5 + sub.nodes.len() / 3),
             ..Chunk::default()
         },
         labels: Vec::new(),
@@ -244,10 +244,13 @@ impl<'a> Lowerer<'a> {
         });
         self.chunk.changes_invocant =
             !self.chunk.only_reads_arguments && self.sub.changes(|node| self.argument_index(node) == Some(0));
-        self.chunk.code.shrink_to_fit();
-        self.chunk.origins.shrink_to_fit();
-        self.chunk.places.shrink_to_fit();
-        self.chunk.operands.shrink_to_fit();
+        // A file or a string runs once, and is then freed.
+        if self.sub.kind != tree::SubKind::Unit {
+            self.chunk.code.shrink_to_fit();
+            self.chunk.origins.shrink_to_fit();
+            self.chunk.places.shrink_to_fit();
+            self.chunk.operands.shrink_to_fit();
+        }
         debug_assert_eq!(
             self.chunk.verify(self.sub, self.context),
             Ok(()),

@@ -5,12 +5,15 @@ use crate::{Number, number};
 
 /// In place of the hash: the buffer ends with the float that the whole string stands for.
 const KEPT: u32 = 1;
+/// The same, where that is an integer written with an exponent.
+const KEPT_WHOLE: u32 = 3;
 /// It would, if it had room.
 const CRAMPED: u32 = 2;
 /// The float, after any NUL that ends the string for C.
 const ROOM: usize = 1 + size_of::<f64>();
 
 impl Str {
+    #[inline(always)]
     fn float_pointer(&self) -> *mut f64 {
         self.0.as_ptr().cast::<u8>().wrapping_add(HEADER + self.capacity() - size_of::<f64>()).cast()
     }
@@ -27,16 +30,27 @@ impl Str {
         self.kept_float().map_or_else(|| self.read_number(), |float| (Number::Float(float), true))
     }
 
+    #[inline(never)]
     fn read_number(&self) -> (Number, bool) {
-        let (parsed, buffer) = (number::parse(self.bytes()), self.buffer());
-        if let ((Number::Float(float), true), 0) = (parsed, buffer.hash.get()) {
-            let has_room = buffer.skipped as usize + self.len() + ROOM <= self.capacity();
-            if has_room {
-                // SAFETY: those bytes are in the buffer, past the string, so nothing borrows them.
-                unsafe { self.float_pointer().write_unaligned(float) };
-            }
-            buffer.hash.set(if has_room { KEPT } else { CRAMPED });
+        let buffer = self.buffer();
+        if buffer.hash.get() == KEPT_WHOLE {
+            // SAFETY: as in `kept_float`.
+            return (Number::Int(unsafe { self.float_pointer().read_unaligned() } as i64), true);
         }
+        let parsed = number::parse(self.bytes());
+        let (float, state) = match (parsed, buffer.hash.get()) {
+            ((Number::Float(float), true), 0) => (float, KEPT),
+            ((Number::Int(whole), true), 0) if whole.unsigned_abs() < 1 << 53 && self.bytes().contains(&b'.') => {
+                (whole as f64, KEPT_WHOLE)
+            }
+            _ => return parsed,
+        };
+        let has_room = buffer.skipped as usize + self.len() + ROOM <= self.capacity();
+        if has_room {
+            // SAFETY: those bytes are in the buffer, past the string, so nothing borrows them.
+            unsafe { self.float_pointer().write_unaligned(float) };
+        }
+        buffer.hash.set(if has_room { state } else { CRAMPED });
         parsed
     }
 

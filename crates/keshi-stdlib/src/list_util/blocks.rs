@@ -3,7 +3,7 @@
 use super::chosen;
 use keshi_runtime::{Code, Glob, Ptr, Scalar, Value};
 use keshi_vm::native::{FromValue, Native, Rest};
-use keshi_vm::{Context, Result, Vm, native};
+use keshi_vm::{Result, Vm, native};
 
 pub const SUBS: &[Native] = &[FIRST, ANY, NONE, ALL, NOTALL, REDUCE, REDUCTIONS];
 
@@ -78,10 +78,7 @@ enum Verdict {
 /// The first item on which the block gives this verdict. `$_` aliases each item in turn.
 fn find(vm: &mut Vm, name: &str, block: Block, list: &[Value], wanted: Verdict) -> Result<Option<Ptr<Scalar>>> {
     let (code, topic) = (block.code(vm, name)?, vm.globs.topic.clone());
-    vm.find_item(&topic, list, |vm, _| {
-        let result = vm.call_block(&code, Context::Scalar)?;
-        Ok(vm.is_true(&result)? == (wanted == Verdict::Accepted))
-    })
+    vm.find_item(&topic, list, |vm, _| Ok(vm.block_is_true(&code)? == (wanted == Verdict::Accepted)))
 }
 
 #[native(proto = "&@", walks)]
@@ -106,7 +103,7 @@ fn fold(vm: &mut Vm, code: &Code, list: &[Value], step: impl Fn(&mut Vm, &Scalar
         vm.find_item(&right, list, |vm, item| {
             if std::mem::replace(&mut has_started, true) {
                 step(vm, &total);
-                total.set(vm.call_block(code, Context::Scalar)?);
+                vm.block_into(code, &total)?;
             } else {
                 total.set(vm.get_scalar(item)?);
             }

@@ -272,6 +272,7 @@ impl<'a> Parser<'a> {
             return self.fatal("Source text is larger than 2 GiB");
         }
         self.start_of_source();
+        self.function.nodes.reserve((self.input.bytes.len() / 3).min(64));
         let mark = self.function.start;
         let statements = self.statements()?;
         if self.peek() == b'}' {

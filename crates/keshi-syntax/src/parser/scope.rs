@@ -263,9 +263,11 @@ impl Parser<'_> {
                 }
             }
         }
-        function.nodes.shrink_to_fit();
-        function.variables.shrink_to_fit();
-        function.symbols.shrink_to_fit();
+        if function.kind != SubKind::Unit || self.kind != SourceKind::Eval {
+            function.nodes.shrink_to_fit();
+            function.variables.shrink_to_fit();
+            function.symbols.shrink_to_fit();
+        }
         Sub {
             kind: function.kind,
             name: None,

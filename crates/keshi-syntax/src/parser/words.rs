@@ -18,7 +18,8 @@ macro_rules! keywords {
         pub(super) enum Keyword { None, Function, $($variant,)* }
 
         fn keyword(name: &str) -> Keyword {
-            match name {
+            // Bytes are matched by a tree of decisions, where strings would be tried in turn.
+            match name.as_bytes() {
                 $($($name)|+ => Keyword::$variant,)*
                 _ => Keyword::None,
             }
@@ -27,17 +28,18 @@ macro_rules! keywords {
 }
 
 keywords! {
-    Adjust "ADJUST", All "all", And "and", Any "any", Break "break", Catch "catch", Class "class",
-    ClassName "__CLASS__", Cmp "cmp", Continue "continue", Data "__DATA__", Default "default", Defer "defer", Do "do",
-    Else "else", Elsif "elsif", End "__END__", Eq "eq", Eval "eval", EvalBytes "evalbytes", Field "field",
-    File "__FILE__", Finally "finally", For "for" | "foreach", Format "format", Ge "ge", Given "given", Goto "goto",
-    Grep "grep", Gt "gt", If "if", Isa "isa", Last "last", Le "le", Line "__LINE__", Local "local", Lt "lt",
-    Map "map", Match "m", Method "method", My "my", Ne "ne", Next "next", No "no", Not "not", Or "or", Our "our",
-    Package "package", PackageName "__PACKAGE__", Q "q", Qq "qq", Qr "qr", Qw "qw", Qx "qx", Redo "redo",
-    Require "require", Return "return", Sort "sort", Split "split", State "state", Sub "sub", Substitute "s",
-    SpecialSub "AUTOLOAD" | "BEGIN" | "CHECK" | "DESTROY" | "END" | "INIT" | "UNITCHECK",
-    Transliterate "tr" | "y", Try "try", Unless "unless", Until "until", Use "use", When "when", While "while",
-    X "x", Xor "xor",
+    Adjust b"ADJUST", All b"all", And b"and", Any b"any", Break b"break", Catch b"catch", Class b"class",
+    ClassName b"__CLASS__", Cmp b"cmp", Continue b"continue", Data b"__DATA__", Default b"default", Defer b"defer",
+    Do b"do", Else b"else", Elsif b"elsif", End b"__END__", Eq b"eq", Eval b"eval", EvalBytes b"evalbytes",
+    Field b"field", File b"__FILE__", Finally b"finally", For b"for" | b"foreach", Format b"format", Ge b"ge",
+    Given b"given", Goto b"goto", Grep b"grep", Gt b"gt", If b"if", Isa b"isa", Last b"last", Le b"le",
+    Line b"__LINE__", Local b"local", Lt b"lt", Map b"map", Match b"m", Method b"method", My b"my", Ne b"ne",
+    Next b"next", No b"no", Not b"not", Or b"or", Our b"our", Package b"package", PackageName b"__PACKAGE__", Q b"q",
+    Qq b"qq", Qr b"qr", Qw b"qw", Qx b"qx", Redo b"redo", Require b"require", Return b"return", Sort b"sort",
+    Split b"split", State b"state", Sub b"sub", Substitute b"s",
+    SpecialSub b"AUTOLOAD" | b"BEGIN" | b"CHECK" | b"DESTROY" | b"END" | b"INIT" | b"UNITCHECK",
+    Transliterate b"tr" | b"y", Try b"try", Unless b"unless", Until b"until", Use b"use", When b"when", While b"while",
+    X b"x", Xor b"xor",
 }
 
 /// Whether the word is one of Perl's own, under any feature.

@@ -200,7 +200,8 @@ impl Body {
 
     #[inline(always)]
     pub fn of(code: &Code) -> Option<Rc<Body>> {
-        keshi_runtime::downcast(code.body()?)
+        // SAFETY: `Body` is the only `CodeBody`.
+        code.body().map(|body| unsafe { Rc::from_raw(Rc::into_raw(body).cast::<Body>()) })
     }
 
     /// Asks `test`, which must not redefine any sub, about the code's body. False if it has none.

@@ -14,5 +14,11 @@ pub enum Unwind {
     /// On its way to a label that is known to exist.
     Goto(Str),
     /// `goto &sub`, with the arguments, on its way out of the current sub.
-    TailCall(Ptr<Code>, Ptr<keshi_runtime::Array>),
+    TailCall(Ptr<Code>, HandedOn),
+}
+
+/// The arguments of a sub that another takes over.
+pub enum HandedOn {
+    Passed(Vec<Value>),
+    Real(Ptr<keshi_runtime::Array>),
 }

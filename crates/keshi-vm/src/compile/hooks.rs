@@ -78,7 +78,7 @@ impl Vm {
     /// The name of the file that the next `eval` string counts as.
     pub(super) fn next_eval_name(&mut self) -> Rc<[u8]> {
         self.compiler.eval_count += 1;
-        let mut name = format!("(eval {})", self.compiler.eval_count).into_bytes();
+        let mut name = [b"(eval ", itoa::Buffer::new().format(self.compiler.eval_count).as_bytes(), b")"].concat();
         if self.wishes(wish::EVAL_NAMES) {
             let place = self.place();
             name.extend([b"[", &*place.site.file, format!(":{}]", place.line).as_bytes()].concat());

@@ -3,7 +3,7 @@
 //! Arguments lie on the list stack for the whole call. A variable is passed as a pointer to its slot, and gets a cell
 //! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
 
-use crate::base::{Body, Builtin, Category, Context, Frame, LIST, Result, Routine, Slot, Unwind, Vm};
+use crate::base::{Body, Builtin, Category, Context, Frame, HandedOn, LIST, Result, Routine, Slot, Unwind, Vm};
 use crate::magic::Creation;
 use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::SubKind;
@@ -45,6 +45,53 @@ impl Vm {
             let result = self.reenter(code, ptr::null_mut(), context);
             self.finish(result, start, start, context)
         }
+    }
+
+    /// Calls a block, and says whether its value is true.
+    #[inline(never)]
+    pub fn block_is_true(&mut self, code: &Code) -> Result<bool> {
+        self.with_block_value(code, |vm, value| match value {
+            Value::True => Ok(true),
+            Value::False => Ok(false),
+            _ => vm.is_true(value),
+        })
+    }
+
+    /// The same, for whether it is a positive number.
+    #[inline(never)]
+    pub fn block_is_positive(&mut self, code: &Code) -> Result<bool> {
+        self.with_block_value(code, |vm, value| {
+            Ok(if let Value::Int(order) = value { *order } else { vm.to_int(value)? } > 0)
+        })
+    }
+
+    /// The same, putting it in a plain scalar.
+    #[inline(never)]
+    pub fn block_into(&mut self, code: &Code, scalar: &Scalar) -> Result<()> {
+        self.with_block_value(code, |_, value| {
+            match scalar.has(flag::SLOW_WRITE) {
+                true => scalar.set(value.take()),
+                false => Slot::inside(scalar).get().overwrite(value.take()),
+            }
+            Ok(())
+        })
+    }
+
+    /// [`Vm::call_block`] in scalar context, for a block that runs so often that moving its value would show.
+    #[inline(always)]
+    fn with_block_value<T>(&mut self, code: &Code, take: impl FnOnce(&mut Vm, &mut Value) -> Result<T>) -> Result<T> {
+        let (start, taint, mut value) = (self.stack.top, self.taint, std::mem::ManuallyDrop::new(Value::Undef));
+        // SAFETY: there are no arguments, and the block can only have pushed.
+        unsafe {
+            let outcome = self.invoke_into(code, ptr::null_mut(), Context::Scalar, &mut value);
+            self.taint = taint;
+            if outcome.is_err() || self.stack.top != start || matches!(*value, Value::Hole | Value::Cell(_)) {
+                *value = self.finish(outcome.map(|()| value.take()), start, start, Context::Scalar)?;
+            }
+        }
+        let result = take(self, &mut value);
+        value.overwrite(Value::Undef);
+        result
     }
 
     /// Calls a built-in function for one value.
@@ -315,7 +362,7 @@ impl Vm {
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn leave_early(&mut self, unwind: Box<Unwind>, kind: SubKind, context: Context, result: &mut Value) -> Result<()> {
         *result = Value::Undef;
         if !matches!(*unwind, Unwind::TailCall(..)) || kind == SubKind::Block {
@@ -345,7 +392,7 @@ impl Vm {
     }
 
     /// Finishes a `goto &sub`. A chain of them runs in this one loop, so that it needs no more stack.
-    #[cold]
+    #[inline(never)]
     fn tail_call(&mut self, mut request: Unwind, context: Context) -> Result<Value> {
         if self.execution.tail_calls.0 == self.frame as usize
             && self.execution.tail_calls.1 == self.registers.top as usize
@@ -355,15 +402,15 @@ impl Vm {
         let outer =
             std::mem::replace(&mut self.execution.tail_calls, (self.frame as usize, self.registers.top as usize));
         let result = loop {
-            let Unwind::TailCall(code, array) = request else { break Err(Box::new(request)) };
-            let arguments = match array.has(flag::MAGIC) {
-                true => match self.array_cells(&array) {
+            let Unwind::TailCall(code, arguments) = request else { break Err(Box::new(request)) };
+            let arguments = match arguments {
+                HandedOn::Passed(arguments) => arguments,
+                HandedOn::Real(array) if array.has(flag::MAGIC) => match self.array_cells(&array) {
                     Ok(cells) => cells,
                     Err(unwind) => break Err(unwind),
                 },
-                false => (0..array.len()).map(|index| array.slot(index)).collect(),
+                HandedOn::Real(array) => (0..array.len()).map(|index| array.slot(index)).collect(),
             };
-            drop(array);
             match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
                 Err(unwind) => request = *unwind,
                 result => break result,

@@ -64,7 +64,7 @@ pub(crate) fn is_sorting(frame: &Frame) -> bool {
 
 impl Vm {
     /// Returns where the frame goes on, or empties its registers and passes the unwinding on.
-    #[cold]
+    #[inline(never)]
     pub(crate) fn recover(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
         let (chunk, index) = (&at.routine().chunk, at.frame().index());
         *at.result().get() = Value::Undef;

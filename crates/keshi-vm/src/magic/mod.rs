@@ -76,6 +76,7 @@ impl Holder for Magic {
     }
 }
 
+#[inline]
 fn magic(object: &Header) -> Option<Rc<Magic>> {
     downcast(object.magic()?)
 }
@@ -237,7 +238,12 @@ keshi_runtime::holders! { TiedObject { 0 } }
 
 impl Tie for TiedObject {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
-        vm.call_method(method, &[&[self.object()], arguments].concat(), context)
+        match arguments {
+            [] => vm.call_method(method, &[self.object()], context),
+            [only] => vm.call_method(method, &[self.object(), only.clone()], context),
+            [key, value] => vm.call_method(method, &[self.object(), key.clone(), value.clone()], context),
+            _ => vm.call_method(method, &[&[self.object()], arguments].concat(), context),
+        }
     }
 
     fn object(&self) -> Value {

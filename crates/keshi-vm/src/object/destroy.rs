@@ -29,8 +29,13 @@ impl Vm {
     pub fn run_destructors(&mut self) -> Result<()> {
         let mut waiting = Vec::new();
         loop {
-            waiting.extend(self.world.doomed.borrow_mut().drain(..).rev());
-            let Some(reference) = waiting.pop() else { return Ok(()) };
+            let mut doomed = self.world.doomed.borrow_mut();
+            let only = if doomed.len() == 1 { doomed.pop() } else { None };
+            if !doomed.is_empty() {
+                waiting.extend(doomed.drain(..).rev());
+            }
+            drop(doomed);
+            let Some(reference) = only.or_else(|| waiting.pop()) else { return Ok(()) };
             self.destroy(&reference)?;
             // An object that its destructor stored somewhere lives on, and will be destroyed again.
             if let Some(object) = reference.referent() {
@@ -45,7 +50,8 @@ impl Vm {
             object.set_flag(flag::DESTROYED);
             let Ok(Some(destructor)) = self.destructor(&class) else { break };
             let outcome = self.catch(|vm| {
-                if vm.find_method(&class, "DESTROY")?.is_none() {
+                if !destructor.description().name.has_bytes(b"DESTROY") && vm.find_method(&class, "DESTROY")?.is_none()
+                {
                     vm.set_autoload_name(&destructor, format!("{}::DESTROY", class.name))?;
                 }
                 // The destructor may not change or weaken its argument.

@@ -214,6 +214,13 @@ impl Vm {
 
     /// The code for `$invocant->name`, and whether the same class will give it again.
     pub(crate) fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
+        if let Some(class) = invocant.referent().and_then(|object| object.class())
+            && !self.symbols.is_rearranged()
+            && let Some(Some(known)) = self.class_cache(&class).methods.get(full_name)
+            && known.is_defined()
+        {
+            return Ok((known.clone(), true));
+        }
         let own_class = self.invocant_class(invocant, full_name)?;
         let full_name = &*crate::symbols::modern_name(full_name);
         let (class, name, skip) = match full_name.contains(':').then(|| full_name.rsplit_once("::")).flatten() {

@@ -179,7 +179,7 @@ impl Vm {
     /// `local $name`.
     pub fn local_scalar(&mut self, glob: &Glob, state: Localized) -> Result<Ptr<Scalar>> {
         let old = glob.scalar();
-        if self.scalar_magic(&old).is_some() && glob.name.bytes().first().is_some_and(u8::is_ascii_digit) {
+        if glob.name.bytes().first().is_some_and(u8::is_ascii_digit) && self.scalar_magic(&old).is_some() {
             // Capture variables are scoped already, and cannot be set.
             return Ok(old);
         }
@@ -194,15 +194,12 @@ impl Vm {
 
     /// Localises a scalar that cannot be swapped for another.
     pub(crate) fn local_value(&mut self, scalar: &Ptr<Scalar>, state: Localized) -> Result<()> {
-        let value = match self.scalar_magic(scalar) {
-            Some(magic) => magic.save(self, scalar)?,
-            None => self.get_scalar(scalar)?,
+        let (value, new) = match self.scalar_magic(scalar) {
+            Some(magic) => (magic.save(self, scalar)?, magic.localized()),
+            None => (self.get_scalar(scalar)?, Some(Value::Undef)),
         };
         self.undo.push(Undo::Value(scalar.clone(), value));
-        match self.scalar_magic(scalar).map_or(Some(Value::Undef), |magic| magic.localized()) {
-            Some(value) if state == Localized::Undefined => self.set_scalar(scalar, value),
-            _ => Ok(()),
-        }
+        new.filter(|_| state == Localized::Undefined).map_or(Ok(()), |new| self.set_scalar(scalar, new))
     }
 
     /// `local @name`, `local %name` or `local *name`. Returns a reference to the new container, or the glob.

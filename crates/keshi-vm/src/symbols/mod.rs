@@ -15,6 +15,7 @@ pub(crate) use subs::name_after;
 use crate::base::parts::{self, Part};
 use crate::base::{Body, Globs, Result, Vm};
 use keshi_runtime::{Array, Code, Glob, Hash, HashMap, Package, Ptr, Str, Value, World, flag};
+use std::borrow::Cow;
 use std::rc::Rc;
 
 pub(crate) struct Symbols {
@@ -31,6 +32,8 @@ pub(crate) struct Symbols {
 
     /// Some stash may have been moved or deleted.
     is_rearranged: bool,
+    /// The [`World::class_generation`] in which there was last no `CORE::GLOBAL`.
+    lacks_overrides: u64,
     /// Each sees every new glob of `main` whose name is special, to give it its magic.
     special: Vec<fn(&mut Vm, &Glob, &str)>,
 }
@@ -51,6 +54,7 @@ impl Symbols {
             recent: [None, None],
 
             is_rearranged: false,
+            lacks_overrides: u64::MAX,
             special: Vec::new(),
         };
         symbols.add_to_main("main::").replace_hash(Some(symbols.main.stash.clone()));
@@ -140,8 +144,8 @@ fn without_star(name: &str) -> &str {
 }
 
 /// Reads the old separator `'` as `::`.
-pub(crate) fn modern_name(name: &str) -> std::borrow::Cow<'_, str> {
-    if name.len() > 1 && name.contains('\'') && !name.ends_with('\'') {
+pub(crate) fn modern_name(name: &str) -> Cow<'_, str> {
+    if name.len() > 1 && name.bytes().fold(false, |found, byte| found | (byte == b'\'')) && !name.ends_with('\'') {
         name.replace('\'', "::").into()
     } else {
         name.into()
@@ -174,12 +178,12 @@ impl Vm {
     }
 
     /// The full name of what a string names in the running statement's package.
-    pub fn qualify(&self, name: &str) -> String {
+    pub fn qualify<'a>(&self, name: &'a str) -> Cow<'a, str> {
         let name = modern_name(without_star(name));
         if separators(&name).next().is_some() || is_global(&name) {
-            return name.into_owned();
+            return name;
         }
-        [&*self.place().site.package, "::", &*name].concat()
+        [&*self.place().site.package, "::", &*name].concat().into()
     }
 
     /// Whether a string names a glob that exists, as those of special variables always do.
@@ -264,7 +268,15 @@ impl Vm {
     /// The sub of this full name, and whether it was imported. An entry in a short form stays so.
     pub fn find_sub(&mut self, name: &str) -> Option<(Ptr<Code>, bool)> {
         let (package, name) = split_name(name);
-        let package = self.find_package(package)?;
+        // The parser asks this of every built-in function, and few programs have the package.
+        if package == "CORE::GLOBAL" && self.symbols.lacks_overrides == self.world.class_generation.get() {
+            return None;
+        }
+        let found = self.find_package(package);
+        if found.is_none() && package == "CORE::GLOBAL" {
+            self.symbols.lacks_overrides = self.world.class_generation.get();
+        }
+        let package = found?;
         let glob = match package.stash.get_named(name) {
             Some(Value::Glob(glob)) => glob,
             Some(short_form) if short_form.is_defined() => {
@@ -380,7 +392,7 @@ impl Vm {
         if name.is_empty() {
             return Some(self.symbols.main.clone());
         }
-        match self.symbols.recent.iter().flatten().find(|package| package.given_name.bytes() == name.as_bytes()) {
+        match self.symbols.recent.iter().flatten().find(|package| package.given_name.has_bytes(name.as_bytes())) {
             Some(package) => Some(package.clone()),
             None => self.reach_other_package(name, walk),
         }
@@ -397,7 +409,7 @@ impl Vm {
                 package
             }
         };
-        if package.given_name.bytes() == name.as_bytes() {
+        if package.given_name.has_bytes(name.as_bytes()) {
             self.symbols.recent[1] = self.symbols.recent[0].replace(package.clone());
         }
         Some(package)

@@ -28,6 +28,11 @@ fn article_and_name(sigil: Sigil) -> &'static str {
 impl Vm {
     /// Leaves a reference, to be checked by the caller, or a glob.
     fn resolve_reference(&mut self, value: &Value, sigil: Sigil, symbolic: Symbolic) -> Result<Value> {
+        match value {
+            Value::Glob(_) => return Ok(value.clone()),
+            _ if value.referent().is_some_and(|object| !object.may_overload()) => return Ok(value.clone()),
+            _ => {}
+        }
         let mut value = self.fetch(value)?;
         let operator = ["${}", "@{}", "%{}", "&{}", "*{}"][sigil as usize];
         while let Some(converted) = self.overloaded_dereference(operator, &value)? {

@@ -2,7 +2,7 @@
 
 use crate::base::{Context, Result, Vm};
 use keshi_bytecode::Mode;
-use keshi_runtime::{HashSet, Value, number};
+use keshi_runtime::{HashSet, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -12,6 +12,9 @@ fn is_pattern(value: &Value) -> bool {
 
 impl Vm {
     pub(crate) fn smartmatch(&mut self, left: &Value, right: &Value) -> Result<Value> {
+        if !right.is_blessed() {
+            return self.fits(left, right, &mut HashSet::default()).map(Value::from);
+        }
         if let Some(method) = self.overload_method(right, "~~")? {
             return self.call(&method, &[right.clone(), left.clone(), Value::True], Context::Scalar);
         }
@@ -31,7 +34,11 @@ impl Vm {
 
     /// `seen` holds the arrays on the right that are being compared, so that a cycle ends.
     fn fits(&mut self, left: &Value, right: &Value, seen: &mut HashSet<usize>) -> Result<bool> {
-        self.check_depth()?;
+        match (left, right) {
+            (Value::Int(left), Value::Int(right)) => return Ok(left == right),
+            (Value::Str(left), Value::Str(right)) if !self.has_hint(hint::BYTES) => return Ok(left == right),
+            _ => self.check_depth()?,
+        }
         if !right.is_defined() {
             return Ok(!left.is_defined());
         }
@@ -69,6 +76,20 @@ impl Vm {
             (Value::ArrayRef(array), _) if seen.contains(&array.address()) => {
                 Ok(left.referent().is_some_and(|object| object.address() == array.address()))
             }
+            (Value::ArrayRef(array), None) if left.is_defined() && !left.is_reference() && !array.has(flag::MAGIC) => {
+                let mut is_listed = false;
+                let result = (0..array.len())
+                    .map(|index| {
+                        let value = self.fetch(&array.get(index))?;
+                        is_listed = is_listed || value.is_reference() && seen.insert(array.address());
+                        self.fits(left, &value, seen)
+                    })
+                    .find(|fits| !matches!(fits, Ok(false)));
+                if is_listed {
+                    seen.remove(&array.address());
+                }
+                result.unwrap_or(Ok(false))
+            }
             (Value::ArrayRef(array), _) => {
                 let values = self.array_values(array)?;
                 seen.insert(array.address());
@@ -96,7 +117,7 @@ impl Vm {
                     return self.is_true(&result);
                 }
                 let is_number = |value: &Value| value.is_number() || matches!(value, Value::Numified(_));
-                let is_numeric = is_number(right) || (is_number(left) && number::parse(right.plain_str().bytes()).1);
+                let is_numeric = is_number(right) || (is_number(left) && right.plain_str().number().1);
                 let mode = if self.has_hint(hint::INTEGER) { Mode::INTEGER } else { Mode::PLAIN };
                 let result =
                     self.operate(if is_numeric { BinaryOp::Equal } else { BinaryOp::StringEqual }, mode, left, right)?;

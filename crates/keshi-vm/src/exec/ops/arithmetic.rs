@@ -6,7 +6,9 @@ use crate::values::numeric_use::{self, mark_operands, numify_origin};
 use crate::values::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
 use keshi_runtime::number::{Number, SAME_AS_INTEGER};
+use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
+use keshi_text::utf8;
 
 #[inline(always)]
 fn as_float(value: &Value) -> Option<f64> {
@@ -50,8 +52,11 @@ fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
         Value::Str(text) | Value::Numified(text) if !mode.has(Mode::INTEGER) => match text.kept_float() {
             Some(number) => Value::Float(number),
             None if let Some(number) = plain_integer(value) => Value::Int(number),
-            None if let (Number::Float(number), true) = text.number() => Value::Float(number),
-            None => return None,
+            None => match text.number() {
+                (Number::Float(number), true) => Value::Float(number),
+                (Number::Int(number @ (..0 | 1..)), true) => Value::Int(number),
+                _ => return None,
+            },
         },
         _ => Value::Int(plain_integer(value)?),
     })
@@ -203,6 +208,16 @@ pub(crate) fn binary(
                 site.note.set(seen::OTHER);
                 result
             }
+            (Value::Numified(first), Value::Numified(second))
+                if op == BinaryOp::Compare
+                    && mode == Mode::PLAIN
+                    && let Some(order) = first
+                        .kept_float()
+                        .zip(second.kept_float())
+                        .and_then(|(first, second)| first.partial_cmp(&second)) =>
+            {
+                Value::Int(order as i64)
+            }
             (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
             (Value::Str(first), Value::Str(second))
                 if op.family() == Family::StringOrder && first.is_utf8() == second.is_utf8() =>
@@ -237,6 +252,12 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
             Some((!value.plain_truth()).into())
         }
         (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
+        (Function::Length, Value::Str(text) | Value::Numified(text)) if !vm.has_hint(hint::BYTES) => {
+            Some(Value::Int(text.char_count() as i64))
+        }
+        (Function::Ord, Value::Str(text)) if text.is_utf8() && !vm.has_hint(hint::BYTES) => {
+            utf8::decode(text.bytes()).map(|(code, _)| code.into())
+        }
         (Function::Ord, Value::Str(text)) if !text.is_utf8() => {
             Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into())))
         }

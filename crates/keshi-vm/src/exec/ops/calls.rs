@@ -21,7 +21,7 @@ fn other_code(vm: &mut Vm, at: Window, callee: Operand) -> Result<Ptr<Code>> {
     match at.take(vm, callee.shared())? {
         Value::Glob(glob) => Ok(glob.code().unwrap_or_else(|| vm.undeclared_code(&glob))),
         Value::Str(name) if !vm.has_hint(keshi_syntax::pragmas::hint::STRICT_REFS) => {
-            let glob = vm.symbolic_glob(&name.to_string());
+            let glob = vm.symbolic_glob(&name.text());
             Ok(glob.code().unwrap_or_else(|| vm.undeclared_code(&glob)))
         }
         other => vm.code_to_call(&other),

@@ -1,7 +1,7 @@
 //! Jumps, loops and returns.
 
 use super::*;
-use crate::base::{LIST, Unwind};
+use crate::base::{HandedOn, LIST, Unwind};
 use crate::magic::Creation;
 use crate::values::ranges::string_after;
 use keshi_runtime::{Array, Ptr, Scalar};
@@ -264,10 +264,14 @@ fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Opera
     match Slot::element(array, index).filter(|_| !array.has(flag::MAGIC)).map(Slot::get) {
         None | Some(Value::Hole) => {
             let array = array.clone();
-            if if STEP > 0 { index >= vm.array_len(&array)? } else { index == usize::MAX } {
-                return Ok(false);
-            }
-            put_cell(at, variable, vm.array_cell(&array, index as i64, Creation::OnAssignment)?);
+            let cell = match STEP {
+                1 if index >= vm.array_len(&array)? => return Ok(false),
+                -1 if index == usize::MAX => return Ok(false),
+                // Going backwards, perl creates no element.
+                -1 if !array.has(flag::MAGIC) => Scalar::literal(Value::Undef),
+                _ => vm.array_cell(&array, index as i64, Creation::OnAssignment)?,
+            };
+            put_cell(at, variable, cell);
         }
         Some(Value::Cell(cell)) => put_cell(at, variable, cell.clone()),
         Some(value) if private && !variable.is_constant() => at.raw(variable).overwrite(value.clone()),
@@ -320,7 +324,8 @@ pub(crate) fn goto(vm: &mut Vm, at: Window, _: &Op, destination: Operand, live: 
         return Err(vm.error(problem));
     }
     // Arguments that are still on the list stack stand for slots that outlast this call, and so the next.
-    let arguments = passed(at).map_or_else(|| vm.real_arguments(), |passed| Array::from_values(passed.iter().cloned()));
+    let arguments =
+        passed(at).map_or_else(|| HandedOn::Real(vm.real_arguments()), |passed| HandedOn::Passed(passed.to_vec()));
     Err(Box::new(Unwind::TailCall(code, arguments)))
 }
 

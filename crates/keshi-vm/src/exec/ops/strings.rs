@@ -237,11 +237,14 @@ pub(crate) fn substring(
 ) -> Result<()> {
     let count = if length.is_none() { &Value::Int(i64::MAX) } else { at.peek(length) };
     let result = match (at.peek(text), at.peek(offset), count) {
-        (Value::Str(whole), &Value::Int(start @ 0..), &Value::Int(count @ 0..))
-            if start as usize <= whole.char_count()
+        (Value::Str(whole) | Value::Numified(whole), &Value::Int(start), &Value::Int(count))
+            if let size = whole.char_count() as i64
+                && (-size..=size).contains(&start)
                 && (!whole.is_utf8() || !(vm.has_hint(hint::BYTES) || crate::values::is_cut_short(whole))) =>
         {
-            let range = whole.byte_offset(start as usize)..whole.byte_offset(start.saturating_add(count) as usize);
+            let start = if start < 0 { start + size } else { start };
+            let end = if count < 0 { (size + count).max(start) } else { start.saturating_add(count) };
+            let range = whole.byte_offset(start as usize)..whole.byte_offset(end as usize);
             vm.substring(whole, range).into()
         }
         _ => {

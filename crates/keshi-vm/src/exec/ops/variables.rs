@@ -69,6 +69,11 @@ pub(crate) fn deref(
 ) -> Result<()> {
     let result = match (sigil, at.peek(src)) {
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
+        (Sigil::Scalar, Value::Str(name))
+            if name.len() > 1 && !vm.has_hint(hint::STRICT_REFS) && (vivify || !is_only_tested(at, op)) =>
+        {
+            Value::Cell(vm.symbolic_glob(&name.clone().text()).scalar())
+        }
         (Sigil::Code, Value::Glob(glob)) if let Some(code) = glob.code() => code.into(),
         (Sigil::Code, Value::CodeRef(code)) if !code.has(flag::OPAQUE | flag::FORMAT) => code.clone().into(),
         (Sigil::Array | Sigil::Hash, _) => {
@@ -202,11 +207,15 @@ pub(crate) fn local_global(
     dst: Operand,
     glob: Operand,
 ) -> Result<()> {
-    let name = at.take(vm, glob.shared())?;
-    if (name.is_reference() && as_glob(name.clone()).is_none()) || (!name.is_defined() && sigil != Sigil::Glob) {
-        return Err(vm.error("Can't localize through a reference"));
-    }
-    let glob = vm.dereference_glob(&name)?;
+    let glob = match at.take(vm, glob.shared())? {
+        Value::Glob(glob) => glob,
+        name if (name.is_reference() && as_glob(name.clone()).is_none())
+            || (!name.is_defined() && sigil != Sigil::Glob) =>
+        {
+            return Err(vm.error("Can't localize through a reference"));
+        }
+        name => vm.dereference_glob(&name)?,
+    };
     let new = match sigil {
         Sigil::Scalar if will_assign => Value::Cell(vm.local_scalar(&glob, Localized::ToBeAssigned)?),
         Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, Localized::Undefined)?),
