@@ -1,42 +1,36 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
 use keshi_ops::Builtin;
-use keshi_regex::unicode::{self, Mapped};
+use keshi_regex::unicode;
+use keshi_runtime::string::UTF8;
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
+use keshi_text::case::{Case, IOTA_SUBSCRIPT};
 use keshi_text::{CodePoint, utf8, walk};
 use keshi_vm::{Category, CharacterType, Context, Result, Vm, uses_locale};
 
-const IOTA_SUBSCRIPT: CodePoint = 0x345;
-
 pub(crate) fn lc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Builtin::Lc, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Builtin::Lc, Case::Lower)
 }
 
 pub(crate) fn uc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Builtin::Uc, <[u8]>::make_ascii_uppercase, unicode::uppercase)
+    map_case(vm, &arguments[0], Builtin::Uc, Case::Upper)
 }
 
 pub(crate) fn fc(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Builtin::Fc, <[u8]>::make_ascii_lowercase, unicode::foldcase)
+    map_case(vm, &arguments[0], Builtin::Fc, Case::Fold)
 }
 
 pub(crate) fn lcfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Builtin::Lcfirst, <[u8]>::make_ascii_lowercase, unicode::lowercase)
+    map_case(vm, &arguments[0], Builtin::Lcfirst, Case::Lower)
 }
 
 pub(crate) fn ucfirst(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    map_case(vm, &arguments[0], Builtin::Ucfirst, <[u8]>::make_ascii_uppercase, unicode::titlecase)
+    map_case(vm, &arguments[0], Builtin::Ucfirst, Case::Title)
 }
 
-#[inline]
-fn map_case(
-    vm: &mut Vm,
-    value: &Value,
-    builtin: Builtin,
-    ascii: impl Fn(&mut [u8]),
-    full: fn(CodePoint) -> Mapped,
-) -> Result<Value> {
+#[inline(always)]
+fn map_case(vm: &mut Vm, value: &Value, builtin: Builtin, case: Case) -> Result<Value> {
     let text = vm.to_characters(value)?;
     if vm.is_tainting() && vm.pragmas().is_some_and(uses_locale) {
         // The locale comes from outside the program.
@@ -49,14 +43,39 @@ fn map_case(
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
         if in_locale && !vm.has_utf8_locale() {
-            return map_unicode(vm, builtin, &text, end, full, Rules::NarrowLocale);
+            return map_unicode(vm, builtin, &text, end, case, Rules::NarrowLocale);
         } else if text.is_utf8() || in_locale || is_unicode {
-            return map_unicode(vm, builtin, &text, end, full, Rules::Unicode);
+            return match map_quietly(vm, &text, end, case) {
+                Some(mapped) => Ok(mapped.into()),
+                None => map_unicode(vm, builtin, &text, end, case, Rules::Unicode),
+            };
         }
     }
     let mut mapped = text.slice(0, text.len());
-    ascii(&mut mapped.bytes_mut()[..end]);
+    case.map_ascii(&mut mapped.bytes_mut()[..end]);
     Ok(mapped.into())
+}
+
+/// Maps the first `end` bytes by Unicode's rules, unless some character needs the care of [`map_unicode`].
+#[inline(never)]
+fn map_quietly(vm: &mut Vm, text: &Str, end: usize, case: Case) -> Option<Str> {
+    let (start, rest) = text.bytes().split_at(end);
+    if !text.is_utf8() {
+        let mut mapped = text.slice(0, text.len());
+        if case.map_latin1(&mut mapped.bytes_mut()[..end]) {
+            return Some(mapped);
+        }
+    }
+    let mut buffer = vm.take_buffer();
+    case.map_utf8(&if text.is_utf8() { start.into() } else { utf8::upgrade(start) }, &mut buffer)?;
+    let mut mapped = Str::with_capacity(buffer.len() + rest.len(), UTF8);
+    mapped.push_bytes(&buffer);
+    vm.recycle(buffer);
+    if !text.is_utf8() {
+        mapped.downgrade();
+    }
+    mapped.push_text(rest, text.is_utf8());
+    Some(mapped)
 }
 
 /// What decides the cases past ASCII.
@@ -68,14 +87,7 @@ enum Rules {
 }
 
 /// Maps the first `end` bytes.
-fn map_unicode(
-    vm: &mut Vm,
-    builtin: Builtin,
-    text: &Str,
-    end: usize,
-    full: fn(CodePoint) -> Mapped,
-    rules: Rules,
-) -> Result<Value> {
+fn map_unicode(vm: &mut Vm, builtin: Builtin, text: &Str, end: usize, case: Case, rules: Rules) -> Result<Value> {
     let is_narrow = rules == Rules::NarrowLocale;
     let mut bytes = Vec::with_capacity(text.len() + 8);
     let mut codes: Vec<CodePoint> = walk::characters(&text.bytes()[..end], text.is_utf8()).collect();
@@ -86,7 +98,7 @@ fn map_unicode(
             .chunk_by_mut(|_, next| is_mark(*next))
             .for_each(|marked| marked.sort_by_key(|code| *code == IOTA_SUBSCRIPT));
     }
-    let raises = full(b'a'.into())[0] == b'A'.into();
+    let raises = matches!(case, Case::Upper | Case::Title);
     for code in codes {
         let complaint = match code {
             0xD800..0xE000 => Some((Category::Surrogate, "UTF-16 surrogate U+")),
@@ -97,7 +109,7 @@ fn map_unicode(
             let message = format!("Operation \"{}\" returns its argument for {kind}{code:04X}", vm.operation());
             vm.warn_by_default(category, message)?;
         }
-        let mapped = full(code);
+        let mapped = case.of(code);
         let codes: &[CodePoint] = match code {
             ..0x100 if is_narrow && raises => &[CharacterType::uppercase(code as u8).into()],
             ..0x100 if is_narrow => &[CharacterType::lowercase(code as u8).into()],

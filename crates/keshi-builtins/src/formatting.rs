@@ -16,8 +16,11 @@ pub(crate) fn sprintf(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 
 pub(crate) fn pack(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let template = vm.to_str(arguments.at(0))?;
-    let output = pack::pack(template.bytes(), &mut Values { vm, values: arguments.rest(1), held: None })?;
-    Ok(vm.string(&output.bytes, output.utf8).into())
+    let buffer = vm.take_buffer();
+    let output = pack::pack(template.bytes(), &mut Values { vm, values: arguments.rest(1), held: None }, buffer)?;
+    let text = vm.string(&output.bytes, output.utf8);
+    vm.recycle(output.bytes);
+    Ok(text.into())
 }
 
 pub(crate) fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
@@ -60,16 +63,22 @@ impl Reporter for Values<'_> {
 }
 
 impl Operands for Values<'_> {
+    #[inline]
     fn count(&self) -> usize {
         self.values.len()
     }
 
+    #[inline]
     fn number(&mut self, index: usize) -> Result<Number> {
         self.vm.to_number(&self.values[index])
     }
 
+    #[inline(always)]
     fn integer(&mut self, index: usize) -> Result<Number> {
-        number_for_integer(self.vm, &self.values[index])
+        match &self.values[index] {
+            Value::Int(number) => Ok(Number::Int(*number)),
+            other => number_for_integer(self.vm, other),
+        }
     }
 
     fn float(&mut self, index: usize) -> Result<f64> {
@@ -83,6 +92,11 @@ impl Operands for Values<'_> {
             other => self.held.insert(self.vm.to_str(other)?),
         };
         Ok((text.bytes(), text.is_utf8() && !self.vm.has_hint(hint::BYTES)))
+    }
+
+    #[inline]
+    fn string(&mut self, index: usize) -> Result<Str> {
+        self.vm.to_characters(&self.values[index])
     }
 
     fn vector(&mut self, index: usize) -> Result<(&[u8], bool)> {
@@ -165,13 +179,14 @@ impl Reporter for Items<'_> {
 }
 
 impl Receiver for Items<'_> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, item: Item) {
         let vm = self.0.vm();
         let value: Value = match item {
             Item::Number(Number::Unsigned(number)) => number.into(),
             Item::Number(number) => number.into(),
             Item::Text(bytes, utf8) => vm.string(bytes, utf8).into(),
+            Item::Made(text) => text.into(),
             Item::Undefined => Value::Undef,
         };
         vm.push(value);

@@ -1,6 +1,7 @@
 //! Numbers: writing them, and arithmetic that stays in integers while it can.
 
 use crate::Str;
+use crate::sprintf::float;
 use keshi_text::numeral::{self, Numeral};
 use std::cmp::Ordering;
 use std::io::Write;
@@ -179,14 +180,10 @@ pub fn parse(bytes: &[u8]) -> (Number, bool) {
 
 /// The first fifteen, rounded, and the power of ten of the first.
 fn significant_digits(number: f64) -> ([u8; 15], i64) {
-    if (1e-4..1e14).contains(&number) {
-        let exponent = ((number * 1e4) as u64).max(1).ilog10() as i64 - 4;
-        // If the exponent is one out, or rounding carries, the count of digits shows it.
-        if let Some(scaled @ 100_000_000_000_001..) = crate::sprintf::float::scale(number, (14 - exponent) as usize)
-            && let Ok(digits) = itoa::Buffer::new().format(scaled).as_bytes().try_into()
-        {
-            return (digits, exponent);
-        }
+    if let Some((digits, power)) = float::leading_digits(number, 15)
+        && let Ok(digits) = itoa::Buffer::new().format(digits).as_bytes().try_into()
+    {
+        return (digits, power.into());
     }
     let mut buffer = [0; 32];
     let mut rest = &mut buffer[..];
@@ -224,7 +221,7 @@ pub fn format_float(number: f64) -> Str {
         text.push_bytes(&digits[whole..]);
     }
     if !is_fixed {
-        text.push_bytes(format!("e{exponent:+03}").as_bytes());
+        float::with_exponent(exponent as i32, |bytes| text.push_bytes(bytes));
     }
     text
 }

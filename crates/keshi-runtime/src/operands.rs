@@ -57,6 +57,11 @@ pub trait Operands: Reporter {
 
     /// The bytes, and whether they are UTF-8.
     fn text(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error>;
+    /// The same text, to keep while other arguments are read.
+    fn string(&mut self, index: usize) -> Result<crate::Str, Self::Error> {
+        self.text(index).map(|(bytes, utf8)| crate::Str::new(bytes, utf8))
+    }
+
     /// The string that `%vd` prints. A version object gives one character for each part.
     fn vector(&mut self, index: usize) -> Result<(&[u8], bool), Self::Error> {
         self.text(index)
@@ -106,12 +111,26 @@ impl Output {
     /// Appends `count` copies of an ASCII byte.
     #[inline]
     pub fn fill(&mut self, byte: u8, count: usize) {
-        self.bytes.resize(self.bytes.len() + count, byte);
+        // Most padding is short, and a copy of a constant size needs no call.
+        let end = self.bytes.len() + count;
+        match count {
+            0 => {}
+            1..=16 => {
+                self.bytes.extend_from_slice(&[byte; 16]);
+                self.bytes.truncate(end);
+            }
+            _ => self.bytes.resize(end, byte),
+        }
     }
 
     /// A width or count comes from the program, so it may ask for more than there is.
     #[inline]
     pub(crate) fn reserve<R: Reporter>(&mut self, extra: usize, reporter: &mut R) -> Result<(), R::Error> {
+        if extra <= self.bytes.capacity() - self.bytes.len() { Ok(()) } else { self.grow(extra, reporter) }
+    }
+
+    #[cold]
+    fn grow<R: Reporter>(&mut self, extra: usize, reporter: &mut R) -> Result<(), R::Error> {
         let fits = self.bytes.len().saturating_add(extra) <= crate::string::MAX_LENGTH
             && self.bytes.try_reserve(extra).is_ok();
         if fits { Ok(()) } else { Err(reporter.error("Out of memory in perl:util:safesysrealloc".into())) }

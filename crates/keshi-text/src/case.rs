@@ -1,11 +1,15 @@
 //! Unicode's full case mappings. Surrogates and characters past Unicode have no case.
 
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use icu_casemap::{CaseMapper, ClosureSink};
 use icu_locale_core::LanguageIdentifier;
 
-use crate::{CodePoint, to_char};
+use crate::{CodePoint, to_char, utf8};
+
+/// The mark that is a letter in upper case.
+pub const IOTA_SUBSCRIPT: CodePoint = 0x345;
 
 /// The one to three characters that a character maps to.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +88,101 @@ pub fn foldcase(code: CodePoint) -> Mapped {
         }
         Some(character) => Mapped::one(CaseMapper::new().simple_fold(character).into()),
         None => Mapped::one(code),
+    }
+}
+
+/// One of the four mappings, for whole texts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Case {
+    Lower,
+    Upper,
+    Title,
+    Fold,
+}
+
+/// For each case, the UTF-8 that a character below U+10000 has been found to map to, if that is at most four bytes, and
+/// otherwise zero. Only the pages for the scripts that a program meets ever take memory.
+static FOUND: [[AtomicU32; 0x1_0000]; 4] = [const { [const { AtomicU32::new(0) }; 0x1_0000] }; 4];
+
+impl Case {
+    pub fn of(self, code: CodePoint) -> Mapped {
+        match self {
+            Case::Lower => lowercase(code),
+            Case::Upper => uppercase(code),
+            Case::Title => titlecase(code),
+            Case::Fold => foldcase(code),
+        }
+    }
+
+    /// Leaves other bytes alone.
+    #[inline]
+    pub fn map_ascii(self, bytes: &mut [u8]) {
+        match self {
+            Case::Lower | Case::Fold => bytes.make_ascii_lowercase(),
+            Case::Upper | Case::Title => bytes.make_ascii_uppercase(),
+        }
+    }
+
+    /// Fails, and changes nothing, if a character would become two or leave Latin-1.
+    pub fn map_latin1(self, bytes: &mut [u8]) -> bool {
+        if self != Case::Lower && bytes.iter().fold(false, |found, byte| found | matches!(byte, 0xb5 | 0xdf | 0xff)) {
+            return false;
+        }
+        let from = if matches!(self, Case::Lower | Case::Fold) { 0 } else { 0x20 };
+        for byte in bytes {
+            let changes = matches!(*byte ^ from, b'A'..=b'Z' | 0xc0..=0xd6 | 0xd8..=0xde);
+            *byte ^= u8::from(changes) << 5;
+        }
+        true
+    }
+
+    /// Maps each character onto `output`, which starts empty. Gives up at one that is malformed, is not Unicode's, or is
+    /// an [`IOTA_SUBSCRIPT`] on its way to upper case. Title case is for one character past ASCII.
+    pub fn map_utf8(self, mut text: &[u8], output: &mut Vec<u8>) -> Option<()> {
+        let found = &FOUND[self as usize];
+        output.reserve(text.len() + 8);
+        // Whole words are written, and then cut to their length.
+        while let Some(&first) = text.first() {
+            let end = output.len();
+            if !first.is_ascii() {
+                let (code, length) = utf8::decode(text)?;
+                match found.get(code as usize).map_or(0, |bytes| bytes.load(Relaxed)) {
+                    0 => self.find(code, output)?,
+                    bytes => {
+                        output.extend_from_slice(&bytes.to_le_bytes());
+                        output.truncate(end + 1 + bytes.ilog2() as usize / 8);
+                    }
+                }
+                text = &text[length..];
+            } else if let Some(&word) = text.first_chunk() {
+                let length = (u64::from_le_bytes(word) & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8;
+                output.extend_from_slice(&word);
+                output.truncate(end + length);
+                text = &text[length..];
+            } else {
+                output.push(first);
+                text = &text[1..];
+            }
+        }
+        // Any ASCII that other characters have become is in its case already, but for the second letter of a title.
+        if self != Case::Title {
+            self.map_ascii(output);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn find(self, code: CodePoint, output: &mut Vec<u8>) -> Option<()> {
+        to_char(code).filter(|_| code != IOTA_SUBSCRIPT || self != Case::Upper)?;
+        let (start, mut word) = (output.len(), [0; 4]);
+        self.of(code).iter().for_each(|&code| utf8::encode(code, output));
+        if let Some(entry) = FOUND[self as usize].get(code as usize)
+            && let Some(room) = word.get_mut(..output.len() - start)
+        {
+            room.copy_from_slice(&output[start..]);
+            entry.store(u32::from_le_bytes(word), Relaxed);
+        }
+        Some(())
     }
 }
 

@@ -19,14 +19,16 @@ pub(crate) fn sysseek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 }
 
 pub(crate) fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let target = match (arguments.first(), vm.last_read()) {
-        (Some(handle), _) => vm.to_handle(handle)?,
-        (None, Some(glob)) => Target::of(glob),
-        (None, None) => return Ok((-1).into()),
+    let target = match arguments.first() {
+        Some(handle) => vm.to_handle(handle)?,
+        None if let Some(glob) = vm.last_read() => Target::of(glob),
+        None => return Ok((-1).into()),
     };
     vm.note_read(target.glob.as_ref());
     delegate_to_tie!(vm, target, "TELL", &[], Context::Scalar);
-    if let Some(position) = vm.ask_driver(&target, "tell", &[])? {
+    if let Some(Some(position)) = target.with_stream(|stream| stream.known_position()) {
+        return Ok(position.into());
+    } else if let Some(position) = vm.ask_driver(&target, "tell", &[])? {
         let ahead = target.with_stream(|stream| stream.buffered().len()).unwrap_or(0);
         return Ok((position.plain_number().clamped() - ahead as i64).max(-1).into());
     }
@@ -51,8 +53,9 @@ pub(crate) fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
         vm.select(glob);
     }
     // A name would not lead back to a glob that is not in its stash.
-    let is_named = vm.find_glob(&old.full_name()).is_some_and(|named| named.io() == old.io());
-    Ok(if is_named { old.full_name().into() } else { Value::GlobRef(old) })
+    let name = [&*old.package.text(), "::", &*old.name.text()].concat();
+    let is_named = vm.find_glob(&name).is_some_and(|named| named.io() == old.io());
+    Ok(if is_named { name.into() } else { Value::GlobRef(old) })
 }
 
 /// `select` with four arguments.

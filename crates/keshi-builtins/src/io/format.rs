@@ -1,8 +1,8 @@
 //! `write`, which runs a handle's format with page breaks, and the `formline` that a format calls. See perlform.
 
 use super::control::handle_or_selected;
+use super::fields::{self, Repeat};
 use super::output::end_output;
-use super::picture::{self, Repeat};
 use keshi_ops::Builtin;
 use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
@@ -15,17 +15,19 @@ pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     let io = vm.glob_io(&glob);
     let name = page(&io, |page| page.format_name.clone());
     let format = name.as_ref().map_or_else(|| glob.format(), |name| named_format(vm, &glob, name));
-    let name = name.map_or_else(|| glob.name.to_string(), |name| name.written);
-    let format = format.ok_or_else(|| vm.error(format!("Undefined format \"{name}\" called")))?;
+    let Some(format) = format else {
+        let name = name.map_or_else(|| glob.name.to_string(), |name| name.written.clone());
+        return Err(vm.error(format!("Undefined format \"{name}\" called")));
+    };
     let selected = vm.select(glob.clone());
     let result = run(vm, &format).and_then(|has_ended| has_ended.then(|| paginate(vm, &glob, &io)).transpose());
     vm.select(selected);
-    let (Some(text), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
+    let (Some((text, lines)), target) = (result?, Target::of(glob)) else { return Ok(Value::Undef) };
     if !vm.check_access(&target, Builtin::Write, Direction::Output)? {
-        vm.glob("\x01").scalar().set(text.into());
+        vm.format_accumulator().set(text.into());
         return Ok(Value::False);
     }
-    page(&io, |page| page.lines_left -= line_count(&text));
+    page(&io, |page| page.lines_left -= lines);
     if page(&io, |page| page.lines_left < 0) {
         vm.warn(Category::Io, "page overflow")?;
     }
@@ -33,12 +35,12 @@ pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 }
 
 pub(crate) fn formline(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, Repeat::Here)
+    fields::formline(vm, arguments, Repeat::Here)
 }
 
 /// `formline` for a line with `~~`. Returns whether to run it again.
 pub(crate) fn formline_repeat(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    picture::formline(vm, arguments, Repeat::ByCaller)
+    fields::formline(vm, arguments, Repeat::ByCaller)
 }
 
 #[derive(Default)]
@@ -80,7 +82,11 @@ fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
 
 /// Empties `$^A`, and returns what it held.
 fn take_accumulated(vm: &mut Vm) -> Str {
-    vm.glob("\x01").scalar().replace("".into()).plain_str()
+    let accumulator = vm.format_accumulator();
+    let text = accumulator.get().plain_str();
+    // The next record is likely to need as much room.
+    accumulator.replace(Str::with_byte_capacity(text.len().min(400) + 16).into());
+    text
 }
 
 fn line_count(text: &Str) -> i64 {
@@ -99,13 +105,11 @@ fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {
     }
 }
 
-/// Begins pages until what is left of the record fits, and returns that.
-fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<Str> {
+/// Begins pages until what is left of the record fits, and returns that with its number of lines.
+fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<(Str, i64)> {
     let (target, mut text) = (Target::of(glob.clone()), take_accumulated(vm));
-    let mut is_fresh_page = false;
-    while target.with_stream(|stream| stream.access().write) == Some(true)
-        && page(io, |page| page.lines_left) < line_count(&text)
-    {
+    let (mut is_fresh_page, mut lines) = (false, line_count(&text));
+    while page(io, |page| page.lines_left) < lines && target.with_stream(|stream| stream.access().write) == Some(true) {
         let Some(top) = top_format(vm, glob, io)? else {
             page(io, |page| page.lines_left = page.length);
             break;
@@ -114,8 +118,10 @@ fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<Str> {
         if is_fresh_page {
             let Some(last) = usize::try_from(page(io, |page| page.lines_left) - 1).ok() else { break };
             let end = memchr::memchr_iter(b'\n', text.bytes()).nth(last).map_or(text.len(), |at| at + 1);
-            vm.write_text(&target, &text.slice(0, end), "write")?;
-            text = text.slice(end, text.len());
+            let part = text.slice(0, end);
+            vm.write_text(&target, &part, "write")?;
+            lines -= line_count(&part);
+            text.splice(0, end, b"");
         }
         if page(io, |page| page.number > 0 && page.lines_left >= 0) {
             let feed = vm.glob("\x0c").scalar().get().plain_str();
@@ -128,5 +134,5 @@ fn paginate(vm: &mut Vm, glob: &Ptr<Glob>, io: &Io) -> Result<Str> {
         vm.write_text(&target, &heading, "write")?;
         is_fresh_page = true;
     }
-    Ok(text)
+    Ok((text, lines))
 }

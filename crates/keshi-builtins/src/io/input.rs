@@ -2,7 +2,8 @@
 
 use keshi_ops::Builtin;
 use keshi_os::errno;
-use keshi_runtime::io::Stream;
+use keshi_runtime::io::{Separator, Stream};
+use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, flag};
 use keshi_vm::io::{ArgvWords, Direction, Target, delegate_to_tie};
 use keshi_vm::{Arguments, Context, Result, Vm};
@@ -31,7 +32,11 @@ pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         None => Target::of(vm.glob("STDIN")),
     };
     delegate_to_tie!(vm, target, "GETC", &[], context);
-    if !vm.check_access(&target, Builtin::Getc, Direction::Input)? {
+    if let Some(Some(byte)) = target.with_stream(Stream::buffered_byte) {
+        return Ok(vm.string(&[byte], BYTES).into());
+    } else if let Some(Some(text)) = target.with_stream(|stream| stream.ready_record(Separator::Length(1))) {
+        return Ok(text.into());
+    } else if !vm.check_access(&target, Builtin::Getc, Direction::Input)? {
         return Ok(Value::Undef);
     }
     let mut bytes = Vec::new();
@@ -84,7 +89,11 @@ fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value
         return Ok(Value::Undef);
     }
     let utf8 = target.with_stream(|stream| stream.is_utf8()) == Some(true);
-    let data = if builtin == Builtin::Read {
+    let data = if builtin == Builtin::Read
+        && let Some(data @ Some(_)) = target.with_stream(|stream| stream.ready_record(Separator::Length(length)))
+    {
+        data
+    } else if builtin == Builtin::Read {
         let mut bytes = vm.take_buffer();
         let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
         let data = is_read.then(|| Str::new(&bytes, utf8));
@@ -120,15 +129,14 @@ fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str
 }
 
 fn is_at_end(vm: &mut Vm, target: &Target) -> Result<bool> {
-    if !target.is_open() {
-        return Ok(true);
+    match target.with_stream(|stream| stream.buffered().is_empty()) {
+        None => return Ok(true),
+        Some(false) => return Ok(false),
+        Some(true) => {}
     }
     let errno = vm.errno();
-    let next = if vm.check_access(target, Builtin::Eof, Direction::Input)? {
-        vm.use_stream(target, Stream::peek)?
-    } else {
-        None
-    };
+    let is_at_end = !vm.check_access(target, Builtin::Eof, Direction::Input)?
+        || vm.use_stream(target, Stream::is_at_end)?.unwrap_or(true);
     vm.set_errno(errno);
-    Ok(next.flatten().is_none())
+    Ok(is_at_end)
 }

@@ -1,6 +1,7 @@
 //! The functions of file handles.
 
 pub(crate) mod control;
+mod fields;
 pub(crate) mod format;
 pub(crate) mod input;
 pub(crate) mod layers;

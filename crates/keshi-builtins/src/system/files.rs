@@ -97,8 +97,10 @@ pub(crate) fn truncate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
 pub(crate) fn umask(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let new = arguments.defined(0).map(|mask| vm.to_int(mask)).transpose()?;
     // The system tells the mask only in exchange for another.
-    let old = file::replace_creation_mask(0o022);
-    file::replace_creation_mask(new.map_or(old, |mask| mask as u32));
+    let old = file::replace_creation_mask(new.map_or(0o022, |mask| mask as u32));
+    if new.is_none() && old != 0o022 {
+        file::replace_creation_mask(old);
+    }
     Ok(old.into())
 }
 

@@ -126,7 +126,7 @@ impl Inquiry {
         match self {
             Inquiry::Stat => Builtin::Stat.name.into(),
             Inquiry::Lstat => Builtin::Lstat.name.into(),
-            Inquiry::Test(letter) => format!("-{}", letter as char).into(),
+            Inquiry::Test(letter) => String::from_iter(['-', letter.into()]).into(),
         }
     }
 }
@@ -246,7 +246,7 @@ fn ask_access(vm: &mut Vm, name: &Value, letter: u8, operation: &str) -> Result<
 
 fn permits(vm: &mut Vm, status: &Status, letter: u8) -> bool {
     let (permission, role) = question(letter);
-    let (user, group) = (identity::user(role), identity::group(role));
+    let user = identity::user(role);
     if user == 0 {
         return permission != Permission::Execute || status.mode & 0o111 != 0 || status.is(FileType::Directory);
     }
@@ -254,7 +254,7 @@ fn permits(vm: &mut Vm, status: &Status, letter: u8) -> bool {
         let groups = Value::Cell(vm.glob(")").scalar());
         vm.to_text(&groups).is_ok_and(|groups| groups.split(' ').skip(1).any(|word| word.parse() == Ok(status.group)))
     };
-    let shift = if status.user == user { 6 } else { 3 * (status.group == group || is_member()) as u32 };
+    let shift = if status.user == user { 6 } else { 3 * (status.group == identity::group(role) || is_member()) as u32 };
     status.mode >> shift & permission as u32 != 0
 }
 

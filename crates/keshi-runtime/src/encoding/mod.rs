@@ -193,29 +193,34 @@ impl Encoding {
                 (used, problem)
             }
             Scheme::Direct(last) => {
-                let bad = input.iter().position(|&byte| byte > last);
+                let bad = if last == u8::MAX { None } else { input.iter().position(|&byte| byte > last) };
                 let used = bad.unwrap_or(input.len());
                 utf8::append_upgraded(&input[..used], output);
                 (used, bad.map(|_| Problem::Malformed(1)))
             }
-            Scheme::Ucs2(order) | Scheme::Utf16(order) => self.decode_units(2, order, input, output),
-            Scheme::Utf32(order) => self.decode_units(4, order, input, output),
+            Scheme::Ucs2(order) | Scheme::Utf16(order) => self.decode_units::<2>(order, input, output),
+            Scheme::Utf32(order) => self.decode_units::<4>(order, input, output),
             Scheme::Table(table) => table.decode(input, output),
         }
     }
 
-    fn decode_units(&self, width: usize, order: Order, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<Problem>) {
-        let unit = |at: usize| unit(&input[at..], width, order);
+    fn decode_units<const WIDTH: usize>(
+        &self,
+        order: Order,
+        input: &[u8],
+        output: &mut Vec<u8>,
+    ) -> (usize, Option<Problem>) {
+        let unit = |at: usize| unit(&input[at..], WIDTH, order);
         let mut used = 0;
         while let Some(mut code) = unit(used) {
-            let mut length = width;
+            let mut length = WIDTH;
             if matches!(self.scheme, Scheme::Utf16(_)) && (0xd800..0xdc00).contains(&code) {
                 let Some(low) = unit(used + 2) else { break };
                 if (0xdc00..0xe000).contains(&low) {
                     (code, length) = (from_surrogates(code, low), 4);
                 }
             }
-            if !is_interchangeable(code) {
+            if code >= 0xd800 && !is_interchangeable(code) {
                 return (used, Some(Problem::Malformed(length)));
             }
             utf8::encode(code, output);
@@ -227,42 +232,56 @@ impl Encoding {
     /// Appends the encoded form of `input`. Returns how much was used, and the code and length of
     /// the character that stopped it.
     pub fn encode(&self, input: &[u8], output: &mut Vec<u8>) -> (usize, Option<(u64, usize)>) {
-        let mut used = 0;
-        if let Scheme::Utf8 { strict } = self.scheme {
-            used = if strict { valid_utf8_prefix(input, strict) } else { input.len() };
-            output.extend_from_slice(&input[..used]);
-        } else if let Scheme::Table(table) = self.scheme {
-            used = table.encode(input, output);
-        }
-        while let Some((code, length)) = utf8::decode_lossily(&input[used..]) {
-            if !self.encode_character(code, output) {
-                return (used, Some((code, length)));
+        let used = match self.scheme {
+            Scheme::Utf8 { strict } => {
+                let used = if strict { valid_utf8_prefix(input, strict) } else { input.len() };
+                output.extend_from_slice(&input[..used]);
+                used
             }
-            used += length;
-        }
-        (used, None)
-    }
-
-    fn encode_character(&self, code: u64, output: &mut Vec<u8>) -> bool {
-        let mut unit = |code: u64, width: usize, order| match order {
-            Order::Little => output.extend_from_slice(&code.to_le_bytes()[..width]),
-            _ => output.extend_from_slice(&code.to_be_bytes()[8 - width..]),
+            Scheme::Table(table) => table.encode(input, output),
+            Scheme::Direct(last) => {
+                each_character(input, |code| (code <= last.into()).then(|| output.push(code as u8)))
+            }
+            Scheme::Utf32(order) => {
+                each_character(input, |code| is_interchangeable(code).then(|| push_unit::<4>(code, order, output)))
+            }
+            Scheme::Ucs2(order) | Scheme::Utf16(order) => each_character(input, |code| match code {
+                0xd800.. if !is_interchangeable(code) => None,
+                ..0x10000 => {
+                    push_unit::<2>(code, order, output);
+                    Some(())
+                }
+                _ => matches!(self.scheme, Scheme::Utf16(_)).then(|| {
+                    push_unit::<2>(0xd800 | (code - 0x10000) >> 10, order, output);
+                    push_unit::<2>(0xdc00 | code & 0x3ff, order, output);
+                }),
+            }),
         };
-        match self.scheme {
-            _ if !is_interchangeable(code) => return false,
-            Scheme::Direct(last) if code <= last as u64 => output.push(code as u8),
-            Scheme::Ucs2(order) | Scheme::Utf16(order) if code < 0x10000 => unit(code, 2, order),
-            Scheme::Utf16(order) => {
-                unit(0xd800 | (code - 0x10000) >> 10, 2, order);
-                unit(0xdc00 | code & 0x3ff, 2, order);
-            }
-            Scheme::Utf32(order) => unit(code, 4, order),
-            _ => return false,
-        }
-        true
+        (used, utf8::decode_lossily(&input[used..]))
     }
 }
 
+/// Returns how many bytes come before the first character that `take` refuses.
+#[inline(always)]
+fn each_character(input: &[u8], mut take: impl FnMut(u64) -> Option<()>) -> usize {
+    let mut used = 0;
+    while let Some((code, length)) = utf8::decode_lossily(&input[used..])
+        && take(code).is_some()
+    {
+        used += length;
+    }
+    used
+}
+
+#[inline(always)]
+fn push_unit<const WIDTH: usize>(code: u64, order: Order, output: &mut Vec<u8>) {
+    match order {
+        Order::Little => output.extend_from_slice(&code.to_le_bytes()[..WIDTH]),
+        _ => output.extend_from_slice(&code.to_be_bytes()[8 - WIDTH..]),
+    }
+}
+
+#[inline(always)]
 fn unit(bytes: &[u8], width: usize, order: Order) -> Option<u64> {
     let (bytes, join) = (bytes.get(..width)?.iter(), |code: u64, &byte: &u8| code << 8 | byte as u64);
     Some(if order == Order::Little { bytes.rev().fold(0, join) } else { bytes.fold(0, join) })
@@ -294,16 +313,38 @@ pub fn is_interchangeable(code: u64) -> bool {
     is_scalar_value(code) && !is_noncharacter(code)
 }
 
+/// How many bytes at the start are well-formed, in Perl's extended UTF-8.
+#[inline]
+pub fn well_formed_length(input: &[u8]) -> usize {
+    let is_strict = false;
+    valid_utf8_prefix(input, is_strict)
+}
+
+/// Whether there may be a character that is not fit for interchange, in text that is otherwise well-formed.
+#[inline]
+pub fn may_be_unfit(text: &[u8]) -> bool {
+    text.iter().fold(0, |most, &byte| most.max(byte)) >= 0xed
+}
+
 fn valid_utf8_prefix(input: &[u8], strict: bool) -> usize {
+    // A caller that goes on after each fault must not have all the rest looked at each time.
+    const STEP: usize = 512;
     let mut used = 0;
-    loop {
-        used += 16 * input[used..].as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
-        used += input[used..].iter().take_while(|byte| byte.is_ascii()).count();
-        match utf8::decode(&input[used..]) {
-            Some((code, length)) if !strict || is_interchangeable(code) => {
-                used += length;
+    while used < input.len() {
+        let part = &input[used..input.len().min(used + STEP)];
+        let valid = match part.is_ascii() {
+            true => part.len(),
+            false if strict && may_be_unfit(part) => 0,
+            false => simdutf8::compat::from_utf8(part).map_or_else(|error| error.valid_up_to(), str::len),
+        };
+        let end = used + part.len();
+        used += valid;
+        while used < end {
+            match utf8::decode(&input[used..]) {
+                Some((code, length)) if !strict || code < 0xd800 || is_interchangeable(code) => used += length,
+                _ => return used,
             }
-            _ => return used,
         }
     }
+    used
 }

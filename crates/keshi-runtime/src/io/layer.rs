@@ -3,6 +3,7 @@
 //! Invariant: a layer only translates; the stream owns the buffers. A layer can undo its
 //! translation of input that nobody has read yet, which keeps `tell` and `binmode` exact.
 
+use super::stream::BUFFER_SIZE;
 use crate::Str;
 use crate::encoding::{Encoding, Problem};
 use keshi_os::errno;
@@ -85,8 +86,8 @@ pub(super) enum Kind {
     Perlio,
     Stdio,
     Scalar,
-    /// Holds the input last translated: its output does not say which newlines had a return.
-    Crlf(Vec<u8>),
+    /// For each newline of the latest output that has lost a return, how far it is from the end. They descend.
+    Crlf(Vec<usize>),
     /// The encoding as named, and with its byte order settled once data has passed.
     Encoding(Encoding, Option<Encoding>),
     /// Only the name and argument of a relay, or of a layer below one.
@@ -136,20 +137,24 @@ impl Layer {
         if !self.translates() {
             return input;
         }
-        input.splice(..0, self.pending.drain(..));
-        let mut output = Vec::with_capacity(input.len());
+        if !self.pending.is_empty() {
+            input.splice(..0, self.pending.drain(..));
+        }
+        let mut output = Vec::with_capacity(input.len().max(BUFFER_SIZE.min(input.capacity())));
         match &mut self.kind {
-            Kind::Crlf(last) => {
+            Kind::Crlf(returns) => {
                 if !at_end && input.ends_with(b"\r") {
                     self.pending.extend(input.pop());
                 }
                 let mut start = 0;
-                for at in memchr::memmem::find_iter(&input, b"\r\n") {
+                returns.clear();
+                for at in memchr::memchr_iter(b'\r', &input).filter(|at| input.get(at + 1) == Some(&b'\n')) {
                     output.extend_from_slice(&input[start..at]);
+                    returns.push(output.len());
                     start = at + 1;
                 }
                 output.extend_from_slice(&input[start..]);
-                *last = input;
+                returns.iter_mut().for_each(|at| *at = output.len() - *at);
             }
             Kind::Encoding(named, settled) => {
                 let mut rest = &input[..];
@@ -192,20 +197,32 @@ impl Layer {
     pub(super) fn undo_decode(&self, output: Vec<u8>) -> Vec<u8> {
         let mut input = Vec::new();
         match &self.kind {
-            Kind::Crlf(last) => {
-                let (mut start, mut left) = (last.len(), output.len());
-                while left > 0 && start > 0 {
-                    start -= if last[..start].ends_with(b"\r\n") { 2 } else { 1 };
-                    left -= 1;
+            Kind::Crlf(returns) => {
+                let mut start = 0;
+                for at in returns.iter().filter_map(|&distance| output.len().checked_sub(distance)) {
+                    input.extend_from_slice(&output[start..at]);
+                    input.push(b'\r');
+                    start = at;
                 }
-                input.extend_from_slice(&output[..left]);
-                input.extend_from_slice(&last[start..]);
+                input.extend_from_slice(&output[start..]);
             }
             Kind::Encoding(_, Some(encoding)) => encode_escaping(encoding, &output, &mut input, &mut Vec::new()),
             _ => input = output,
         }
         input.extend_from_slice(&self.pending);
         input
+    }
+
+    /// The length of what [`Layer::undo_decode`] gives for so many bytes, if that does not depend on what they are.
+    pub(super) fn undone_length(&self, unread: usize) -> Option<usize> {
+        let added = match &self.kind {
+            Kind::Crlf(returns) => returns.len() - returns.partition_point(|&distance| distance > unread),
+            Kind::Encoding(_, Some(encoding)) if unread > 0 && (encoding.is_wide() || !encoding.is_unicode()) => {
+                return None;
+            }
+            _ => 0,
+        };
+        Some(unread + added + self.pending.len())
     }
 
     /// Translates output on its way down.

@@ -13,6 +13,8 @@ mod stream;
 mod tests;
 pub mod wildcard;
 
+use std::rc::Rc;
+
 pub use descriptor::Descriptor;
 pub use directory::Directory;
 pub use layer::{Layer, LayerError, LayerName, parse_layers};
@@ -74,9 +76,9 @@ impl Handle {
 /// The state of `write` on one handle.
 pub struct Page {
     /// `$~`, when it is not the handle's own name.
-    pub format_name: Option<FormatName>,
+    pub format_name: Option<Rc<FormatName>>,
     /// `$^`, when it is not the default.
-    pub top_name: Option<FormatName>,
+    pub top_name: Option<Rc<FormatName>>,
     /// `$%`
     pub number: i64,
     /// `$=`
@@ -85,7 +87,6 @@ pub struct Page {
     pub lines_left: i64,
 }
 
-#[derive(Clone)]
 pub struct FormatName {
     pub written: String,
     /// With the package of the code that chose it.

@@ -8,6 +8,7 @@ use crate::Str;
 use keshi_text::utf8;
 use memchr::memchr;
 use std::io;
+use std::ops::Range;
 
 /// What `$/` says a record is.
 #[derive(Clone, Copy)]
@@ -18,6 +19,40 @@ pub enum Separator<'a> {
     /// This many characters.
     Length(usize),
     Slurp,
+}
+
+impl Separator<'_> {
+    /// Where the first record of `text` is, and how many bytes it uses up, unless it is empty or what follows `text` could
+    /// change it. With `is_all`, nothing follows.
+    #[inline]
+    fn find(self, text: &[u8], utf8: bool, is_all: bool) -> Option<(Range<usize>, usize)> {
+        let newlines = |from: usize| from + text[from..].iter().take_while(|&&byte| byte == b'\n').count();
+        let end = match self {
+            Separator::Text([]) | Separator::Paragraph => {
+                let start = newlines(0);
+                let end = start + end_of(b"\n\n", &text[start..])?;
+                return Some((start..end, newlines(end))).filter(|(_, used)| is_all || *used < text.len());
+            }
+            Separator::Text(&[terminator]) => memchr(terminator, text).map(|at| at + 1),
+            Separator::Text(ending) => end_of(ending, text),
+            Separator::Length(count) if utf8 => {
+                (0..count).try_fold(0, |end, _| Some(end + utf8::sequence_length(*text.get(end)?)))
+            }
+            Separator::Length(count) => Some(count),
+            Separator::Slurp => None,
+        };
+        let end = end.filter(|&end| end <= text.len()).or(is_all.then_some(text.len()))?;
+        (end > 0).then_some((0..end, end))
+    }
+}
+
+/// The offset after the first `ending`, which is not empty.
+fn end_of(ending: &[u8], text: &[u8]) -> Option<usize> {
+    // Preparing a search costs more than a short record does, and a simple one is slow if the last byte is common.
+    let mut ends = memchr::memchr_iter(ending[ending.len() - 1], text).map(|at| at + 1);
+    let is_end = |end: &usize| text[..*end].iter().rev().take(ending.len()).eq(ending.iter().rev());
+    let simply = ends.by_ref().take(8).find(is_end);
+    simply.or_else(|| ends.next().and_then(|_| memchr::memmem::find(text, ending)).map(|at| at + ending.len()))
 }
 
 /// How much a reader needs, so that unbuffered devices are not read further.
@@ -35,6 +70,42 @@ impl Stream {
         let length = memchr(terminator, rest)? + 1;
         self.consumed += length;
         Some(&rest[..length])
+    }
+
+    /// The next character, if it is a byte and in the buffer.
+    #[inline]
+    pub fn buffered_byte(&mut self) -> Option<u8> {
+        self.input.get(self.consumed).copied().filter(|_| !self.is_utf8()).inspect(|_| self.consumed += 1)
+    }
+
+    /// The next record, if it can be had without waiting or failing: from the buffer, or from a scalar. It is not empty.
+    #[inline]
+    pub fn ready_record(&mut self, separator: Separator) -> Option<Str> {
+        let utf8 = self.is_utf8();
+        if self.consumed < self.input.len() {
+            let (rest, is_all) = (&self.input[self.consumed..], false);
+            let (record, used) = separator.find(rest, utf8, is_all)?;
+            self.consumed += used;
+            return Some(Str::new(&rest[record], utf8));
+        }
+        let is_direct = self.access.read && self.is_unbuffered() && !self.translates;
+        let (Device::Memory { scalar, position }, true) = (&mut self.device, is_direct) else { return None };
+        let (text, is_all) = (scalar.contents().ok()?, true);
+        let rest = text.bytes().get(*position..)?;
+        let (record, used) = separator.find(rest, utf8, is_all)?;
+        *position += used;
+        Some(if record.len() == text.len() && !utf8 { text } else { Str::new(&rest[record], utf8) })
+    }
+
+    /// Whether nothing is left to read.
+    pub fn is_at_end(&mut self) -> io::Result<bool> {
+        match &self.device {
+            _ if self.consumed < self.input.len() => Ok(false),
+            Device::Memory { scalar, position } if self.access.read && self.is_unbuffered() && !self.translates => {
+                scalar.contents().map(|text| *position >= text.len()).map_err(|error| self.failed(error))
+            }
+            _ => self.peek().map(|next| next.is_none()),
+        }
     }
 
     /// Reads one record into `record`, which starts empty and stays so at the end of the file.
@@ -71,7 +142,7 @@ impl Stream {
 
     fn skip_newlines(&mut self) -> io::Result<()> {
         while self.peek()? == Some(b'\n') {
-            self.take(1, &mut Vec::new());
+            self.consumed += 1;
         }
         Ok(())
     }
@@ -87,7 +158,7 @@ impl Stream {
             .map(|status| status.size as usize)
             .filter(|size| is_plain && *size > 16 * BUFFER_SIZE)?;
         self.start_reading().ok()?;
-        file.read_text(size).ok()
+        file.read_text(size).ok().inspect(|text| self.transferred += text.len() as i64)
     }
 
     fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {
@@ -137,8 +208,24 @@ impl Stream {
     }
 
     fn read_bytes(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
-        while buffer.len() < count && self.fill(Need::Bytes(count - buffer.len()))? {
-            self.take(count - buffer.len(), buffer);
+        while let wanted @ 1.. = count.saturating_sub(buffer.len()) {
+            if let Device::File(file) = &self.device
+                && wanted > BUFFER_SIZE
+                && !self.translates
+                && self.buffered().is_empty()
+            {
+                // The steps grow with what has come, so that a wrong length in a file's header costs no memory.
+                let (file, step) = (file.clone(), wanted.min(buffer.len().max(16 * BUFFER_SIZE)));
+                self.start_reading()?;
+                match file.read(buffer, step).map_err(|error| self.failed(error))? {
+                    0 => break,
+                    count => self.transferred += count as i64,
+                }
+            } else if self.fill(Need::Bytes(wanted))? {
+                self.take(wanted, buffer);
+            } else {
+                break;
+            }
         }
         Ok(())
     }
@@ -156,14 +243,20 @@ impl Stream {
     }
 
     /// What can be read without asking the device.
+    #[inline]
     pub fn buffered(&self) -> &[u8] {
         &self.input[self.consumed..]
     }
 
     /// `ungetc`: the next read starts with `bytes`.
     pub fn unread(&mut self, bytes: &[u8]) {
-        self.input.splice(..self.consumed, bytes.iter().copied());
-        self.consumed = 0;
+        if let Some(start) = self.consumed.checked_sub(bytes.len()) {
+            self.input[start..self.consumed].copy_from_slice(bytes);
+            self.consumed = start;
+        } else {
+            self.input.splice(..self.consumed, bytes.iter().copied());
+            self.consumed = 0;
+        }
     }
 
     /// Makes sure that the buffer has something unread; false at the end of the file.
@@ -203,8 +296,8 @@ impl Stream {
         let input = &mut self.input;
         match &mut self.device {
             Device::File(file) => file.read(input, if let Need::Bytes(count) = need { count } else { 1 }).map(drop),
-            Device::Memory { scalar, position } => scalar.with_bytes(&mut |bytes| {
-                let rest = bytes.get(*position..).unwrap_or_default();
+            Device::Memory { scalar, position } => scalar.contents().map(|text| {
+                let rest = text.bytes().get(*position..).unwrap_or_default();
                 let length = match need {
                     Need::Through(last) => memchr(last, rest).map_or(rest.len(), |at| at + 1),
                     Need::Bytes(count) => count.min(rest.len()),

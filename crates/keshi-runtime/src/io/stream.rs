@@ -5,8 +5,8 @@
 
 use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
-use crate::Value;
 use crate::string::{BYTES, UTF8};
+use crate::{Str, Value};
 use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
 use keshi_os::status::FileType;
 use keshi_os::{errno, process};
@@ -18,7 +18,8 @@ pub(super) const BUFFER_SIZE: usize = 8192;
 
 /// The scalar behind an in-memory file. The program may change it between any two calls.
 pub trait Memory: crate::Holder {
-    fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()>;
+    /// What it holds now, as bytes.
+    fn contents(&self) -> io::Result<Str>;
     /// Overwrites from `offset` (the end, if `None`), padding with NULs. Returns where it stopped.
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize>;
 }
@@ -66,7 +67,7 @@ pub struct Stream {
     pub(super) layers: Vec<Layer>,
     pub(super) translates: bool,
     utf8: bool,
-    access: Access,
+    pub(super) access: Access,
     /// Whether the device is a terminal, asked at the first write.
     line_buffered: Option<bool>,
     /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does
@@ -75,6 +76,9 @@ pub struct Stream {
     write_error: Option<i32>,
     /// How many bytes have passed to or from the device, which is the position in one that cannot seek.
     pub(super) transferred: i64,
+    /// The position in a file less `transferred`, once that has been asked. As in perl, `tell` does not ask again, and so
+    /// does not see what `sysseek` or another process has done since.
+    origin: Option<i64>,
     /// The process at the other end of a piped `open`.
     pub child: Option<i32>,
     /// Complaints of the encoding layers, for the caller to issue in the `utf8` category.
@@ -88,10 +92,7 @@ impl Stream {
     }
 
     pub fn in_memory(scalar: Rc<dyn Memory>, access: Access) -> Stream {
-        let mut position = 0;
-        if access.append {
-            let _ = scalar.with_bytes(&mut |bytes| position = bytes.len());
-        }
+        let position = if access.append { scalar.contents().map_or(0, |text| text.len()) } else { 0 };
         Stream::new(Device::Memory { scalar, position }, vec![Layer::new(Kind::Scalar, BYTES)], access)
     }
 
@@ -141,6 +142,7 @@ impl Stream {
             read_error: None,
             write_error: None,
             transferred: 0,
+            origin: None,
             child: None,
             warnings: Vec::new(),
         }
@@ -170,7 +172,7 @@ impl Stream {
                 file.copy_to(target.number())?;
             }
             target.take_origin_from(file);
-            *file = target;
+            (*file, self.origin) = (target, None);
         }
         Ok(())
     }
@@ -183,11 +185,13 @@ impl Stream {
         }
     }
 
+    #[inline]
     pub fn access(&self) -> Access {
         self.access
     }
 
     /// Whether reads give, and writes take, UTF-8 rather than bytes.
+    #[inline]
     pub fn is_utf8(&self) -> bool {
         self.utf8
     }
@@ -284,7 +288,12 @@ impl Stream {
 
     /// How far the device is ahead of the reader.
     fn read_ahead(&self) -> i64 {
-        (if self.translates { self.unread_device_bytes().len() } else { self.input.len() - self.consumed }) as i64
+        let unread = self.input.len() - self.consumed;
+        if !self.translates {
+            return unread as i64;
+        }
+        let counted = self.layers.iter().rev().try_fold(unread, |unread, layer| layer.undone_length(unread));
+        counted.unwrap_or_else(|| self.unread_device_bytes().len()) as i64
     }
 
     pub fn discard_input(&mut self) {
@@ -297,7 +306,7 @@ impl Stream {
     pub fn forget_device_state(&mut self) {
         if self.descriptor().is_some() {
             self.discard_input();
-            (self.input, self.output, self.append_limit, self.line_buffered) = Default::default();
+            (self.input, self.output, self.append_limit, self.line_buffered, self.origin) = Default::default();
             self.clear_error();
         }
     }
@@ -369,6 +378,11 @@ impl Stream {
                     bytes = lower.into();
                 }
             }
+        } else if self.output.is_empty() && self.is_unbuffered() && !matches!(self.device, Device::Relay(_)) {
+            return self.write_past_buffer(bytes, bytes.len());
+        } else if bytes.len() > 4 * BUFFER_SIZE && !self.is_unbuffered() && !self.is_line_buffered() {
+            let kept = (self.output.len() + bytes.len()) % BUFFER_SIZE;
+            return self.write_past_buffer(bytes, bytes.len() - kept);
         } else {
             self.output.extend_from_slice(bytes);
         }
@@ -378,14 +392,31 @@ impl Stream {
         } else if self.is_unbuffered() {
             return self.flush_output();
         }
-        let device = &self.device;
-        if *self.line_buffered.get_or_insert_with(|| matches!(device, Device::File(file) if file.is_terminal())) {
+        if self.is_line_buffered() {
             return if bytes.contains(&b'\n') { self.flush_output() } else { Ok(()) };
         }
         if !self.translates {
             self.append_limit = BUFFER_SIZE;
         }
-        self.write_out(self.output.len() - self.output.len() % BUFFER_SIZE)
+        match self.output.len() / BUFFER_SIZE {
+            0 => Ok(()),
+            blocks => self.write_out(blocks * BUFFER_SIZE),
+        }
+    }
+
+    #[inline]
+    fn is_line_buffered(&mut self) -> bool {
+        *self.line_buffered.get_or_insert_with(|| matches!(&self.device, Device::File(file) if file.is_terminal()))
+    }
+
+    /// Writes what is buffered and then the first `length` bytes, without copying them. The rest is buffered.
+    fn write_past_buffer(&mut self, bytes: &[u8], length: usize) -> io::Result<()> {
+        let mut rest = bytes;
+        let result = self.flush_output().and_then(|()| self.send(&mut rest, length));
+        if !rest.is_empty() && keeps_output(&result) {
+            self.output.extend_from_slice(rest);
+        }
+        result
     }
 
     /// Writes buffered output and gives back unread input, so that the device is where the
@@ -420,9 +451,20 @@ impl Stream {
     }
 
     fn write_out(&mut self, length: usize) -> io::Result<()> {
-        let mut written = 0;
-        while written < length {
-            let bytes = &self.output[written..length];
+        let mut output = std::mem::take(&mut self.output);
+        let mut rest = &output[..];
+        let result = self.send(&mut rest, length);
+        if keeps_output(&result) {
+            output.drain(..output.len() - rest.len());
+            self.output = output;
+        }
+        result
+    }
+
+    /// Gives the device the first `length` bytes, and takes those that it has accepted off `rest`.
+    fn send(&mut self, rest: &mut &[u8], mut length: usize) -> io::Result<()> {
+        while length > 0 {
+            let bytes = &rest[..length];
             let result = match &mut self.device {
                 Device::File(file) => file.write(bytes),
                 Device::Memory { scalar, position } => {
@@ -434,21 +476,20 @@ impl Stream {
                 Device::Relay(_) | Device::Closed => Err(bad_descriptor()),
             };
             match result {
-                Ok(count) => (written, self.transferred) = (written + count, self.transferred + count as i64),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {
-                    self.output.drain(..written);
-                    return Err(error);
+                Ok(count) => {
+                    (*rest, length) = (&rest[count..], length - count);
+                    self.transferred += count as i64;
                 }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
                 Err(error) => {
                     if error.kind() != io::ErrorKind::WouldBlock || !self.is_unbuffered() {
                         self.write_error = self.write_error.or(error.raw_os_error());
                     }
-                    (self.output, self.append_limit) = Default::default();
+                    self.append_limit = 0;
                     return Err(error);
                 }
             }
         }
-        self.output.drain(..written);
         Ok(())
     }
 
@@ -468,26 +509,45 @@ impl Stream {
     }
 
     pub fn tell(&mut self) -> io::Result<i64> {
-        if self.access.append {
+        if let Some(position) = self.known_position() {
+            return Ok(position);
+        } else if self.access.append {
             self.flush_output()?;
         }
         let position = match self.seek_device(0, SEEK_CUR) {
-            Err(error) if error.raw_os_error() == Some(errno::ESPIPE) && !self.is_unbuffered() => self.transferred,
+            Err(error) if error.raw_os_error() == Some(errno::ESPIPE) && !self.is_unbuffered() => {
+                self.origin = self.origin.or(matches!(self.device, Device::File(_)).then_some(0));
+                self.transferred
+            }
             result => result?,
         };
         Ok(position - self.read_ahead() + self.output.len() as i64)
     }
 
+    /// What `tell` gives, if that takes no system call.
+    #[inline]
+    pub fn known_position(&self) -> Option<i64> {
+        let position = match self.device {
+            _ if self.access.append => return None,
+            Device::Memory { position, .. } => position as i64,
+            Device::File(_) if !self.is_unbuffered() => self.origin?.saturating_add(self.transferred),
+            _ => return None,
+        };
+        Some(position - self.read_ahead() + self.output.len() as i64)
+    }
+
     fn seek_device(&mut self, offset: i64, whence: i32) -> io::Result<i64> {
         let invalid = || errno::error(errno::EINVAL);
         match &mut self.device {
-            Device::File(file) => file.seek(offset, whence),
+            Device::File(file) => {
+                file.seek(offset, whence).inspect(|position| self.origin = Some(position - self.transferred))
+            }
             Device::Memory { scalar, position } => {
                 let mut base = 0;
                 match whence {
                     SEEK_SET => {}
                     SEEK_CUR => base = *position,
-                    SEEK_END => scalar.with_bytes(&mut |bytes| base = bytes.len())?,
+                    SEEK_END => base = scalar.contents()?.len(),
                     _ => return Err(invalid()),
                 }
                 let target = (base as i64).checked_add(offset).filter(|&target| target >= 0).ok_or_else(invalid)?;
@@ -520,7 +580,7 @@ impl Stream {
     }
 
     pub fn is_memory_unreadable(&self) -> bool {
-        matches!(&self.device, Device::Memory { scalar, .. } if scalar.with_bytes(&mut |_| {}).is_err())
+        matches!(&self.device, Device::Memory { scalar, .. } if scalar.contents().is_err())
     }
 
     /// Whoever reads an inherited or shared descriptor next must find the rest of the file.
@@ -540,6 +600,11 @@ impl Drop for Stream {
             while process::wait(child, 0).is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {}
         }
     }
+}
+
+/// After any failure but a signal, what has not been written is dropped.
+fn keeps_output(result: &io::Result<()>) -> bool {
+    result.as_ref().err().is_none_or(|error| error.kind() == io::ErrorKind::Interrupted)
 }
 
 pub(super) fn bad_descriptor() -> io::Error {

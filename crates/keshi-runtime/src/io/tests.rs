@@ -4,9 +4,8 @@ use std::io;
 use std::rc::Rc;
 
 impl Memory for RefCell<Vec<u8>> {
-    fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()> {
-        read(&self.borrow());
-        Ok(())
+    fn contents(&self) -> io::Result<crate::Str> {
+        Ok(crate::Str::from_bytes(&self.borrow()))
     }
 
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize> {

@@ -3,6 +3,7 @@
 //! A template is read as it runs, without allocating: most are a letter or two, so reading one
 //! costs less than finding it in a cache.
 
+mod digits;
 mod packer;
 mod template;
 #[cfg(test)]

@@ -4,20 +4,20 @@
 //! packed byte becomes a character; in byte mode (`U0`) it goes straight into the encoding.
 
 use super::template::{Count, Layout, Symbol, Template};
-use crate::Number;
+use crate::encoding::well_formed_length;
 use crate::operands::{Complaint, Operands, Output};
+use crate::{Number, Str};
 use keshi_text::utf8;
+use std::borrow::Cow;
 
-pub fn pack<O: Operands>(template: &[u8], operands: &mut O) -> Result<Output, O::Error> {
+/// `buffer` is empty, and becomes the result.
+pub fn pack<O: Operands>(template: &[u8], operands: &mut O, buffer: Vec<u8>) -> Result<Output, O::Error> {
     let mut template = Template::new(template, "pack");
-    let output = Output { bytes: Vec::new(), utf8: template.peek() == Some(b'U') };
+    let output = Output { bytes: buffer, utf8: template.peek() == Some(b'U') };
     let mut packer = Packer { operands, next: 0, length: None, output, characters: false, group_starts: Vec::new() };
     packer.run(template)?;
     let Packer { output, operands, .. } = packer;
-    let mut rest = if output.utf8 { &output.bytes[..] } else { b"" };
-    while let Some((_, length)) = utf8::decode(rest) {
-        rest = &rest[length..];
-    }
+    let rest = if output.utf8 { &output.bytes[well_formed_length(&output.bytes)..] } else { b"" };
     if rest.is_empty() {
         return Ok(output);
     }
@@ -39,19 +39,28 @@ struct Packer<'a, O> {
 
 impl<O: Operands> Packer<'_, O> {
     fn run(&mut self, mut template: Template) -> Result<(), O::Error> {
-        let mut pending = None;
-        while let Some(symbol) = pending.take().map_or_else(|| template.next(self.operands), |next| Ok(Some(next)))? {
-            if symbol.is_length {
-                let counted = template.next(self.operands)?;
-                let mut counted = counted.ok_or_else(|| self.fail("Code missing after '/' in pack"))?;
-                let length = self.length_of(&counted)?;
-                counted.count = Count::Given(length);
-                (pending, self.length) = (Some(counted), Some(length));
-            }
-            self.symbol(&symbol, &template)?;
-            self.length = None;
+        while let Some(symbol) = template.next(self.operands)? {
+            if symbol.is_length { self.counted(symbol, &mut template)? } else { self.symbol(&symbol, &template)? }
         }
         Ok(())
+    }
+
+    /// Packs a length, and the item after its `/`, which may be a length again.
+    #[inline(never)]
+    fn counted<'t>(&mut self, mut symbol: Symbol<'t>, template: &mut Template<'t>) -> Result<(), O::Error> {
+        loop {
+            let mut next = None;
+            if symbol.is_length {
+                let counted = template.next(self.operands)?;
+                let counted = counted.ok_or_else(|| self.fail("Code missing after '/' in pack"))?;
+                let length = self.length_of(&counted)?;
+                (next, self.length) = (Some(Symbol { count: Count::Given(length), ..counted }), Some(length));
+            }
+            self.symbol(&symbol, template)?;
+            self.length = None;
+            let Some(next) = next else { return Ok(()) };
+            symbol = next;
+        }
     }
 
     fn length_of(&mut self, symbol: &Symbol) -> Result<usize, O::Error> {
@@ -96,7 +105,7 @@ impl<O: Operands> Packer<'_, O> {
         self.take().map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&mut self, code: u8) -> Result<u64, O::Error> {
         let number = match self.length {
             Some(length) => Number::Unsigned(length as u64),
@@ -104,24 +113,30 @@ impl<O: Operands> Packer<'_, O> {
         };
         match number.non_finite_name() {
             None => Ok(number.to_unsigned()),
-            Some(name) => Err(self.fail(&format!("Cannot pack {name} with '{}'", code as char))),
+            Some(name) => Err(self.refuse(name, code)),
         }
     }
 
-    fn text(&mut self) -> Result<Output, O::Error> {
+    #[cold]
+    fn refuse(&mut self, name: &str, code: u8) -> O::Error {
+        self.fail(&format!("Cannot pack {name} with '{}'", code as char))
+    }
+
+    #[inline]
+    fn text(&mut self) -> Result<Str, O::Error> {
         if let Some(length) = self.length {
-            return Ok(Output { bytes: length.to_string().into(), utf8: false });
+            return Ok(itoa::Buffer::new().format(length).into());
         }
-        let Some(index) = self.take() else { return Ok(Output::default()) };
-        self.operands.text(index).map(|(bytes, utf8)| Output { bytes: bytes.to_vec(), utf8 })
+        self.take().map_or_else(|| Ok(Str::default()), |index| self.operands.string(index))
     }
 
-    /// The low bytes of the first `limit` characters, and whether any was wider.
-    fn narrow(text: Output, limit: usize) -> (Vec<u8>, bool) {
-        if !text.utf8 {
-            return (text.bytes, false);
+    /// The low bytes of the first `limit` characters, or more, and whether any was wider.
+    #[inline]
+    fn narrow(text: &Str, limit: usize) -> (Cow<'_, [u8]>, bool) {
+        if !text.is_utf8() {
+            return (text.bytes().into(), false);
         }
-        let characters = || utf8::characters(&text.bytes).take(limit);
+        let characters = || utf8::characters(text.bytes()).take(limit);
         (characters().map(|code| code as u8).collect(), characters().any(|code| code > 255))
     }
 
@@ -134,6 +149,7 @@ impl<O: Operands> Packer<'_, O> {
         }
     }
 
+    #[inline]
     fn fill(&mut self, byte: u8, count: usize) -> Result<(), O::Error> {
         self.output.reserve(count, self.operands)?;
         self.output.fill(byte, count);
@@ -149,7 +165,22 @@ impl<O: Operands> Packer<'_, O> {
         }
     }
 
+    #[inline(always)]
     fn symbol<'t>(&mut self, symbol: &Symbol<'t>, template: &Template<'t>) -> Result<(), O::Error> {
+        let count = symbol.count_or(self.left());
+        match symbol.layout() {
+            Some(layout) if count > 0 || symbol.code == b'P' => {
+                let count = if symbol.code == b'P' { 1 } else { count };
+                self.output.reserve(count.saturating_mul(layout.size), self.operands)?;
+                (0..count).try_for_each(|_| self.fixed(symbol.code, layout))
+            }
+            None if matches!(symbol.code, b'a' | b'A' | b'Z') => self.string(symbol),
+            _ => self.unusual_symbol(symbol, template),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_symbol<'t>(&mut self, symbol: &Symbol<'t>, template: &Template<'t>) -> Result<(), O::Error> {
         let code = symbol.code;
         let count = symbol.count_or(if matches!(code, b'@' | b'X' | b'x' | b'u') { 0 } else { self.left() });
         match code {
@@ -158,7 +189,6 @@ impl<O: Operands> Packer<'_, O> {
                 self.upgrade();
                 self.characters = false;
             }
-            b'a' | b'A' | b'Z' => self.string(symbol)?,
             b'b' | b'B' | b'h' | b'H' => self.digits(symbol)?,
             b'U' | b'W' | b'w' => {
                 self.output.reserve(count, self.operands)?;
@@ -183,38 +213,43 @@ impl<O: Operands> Packer<'_, O> {
             }
             b'x' | b'X' | b'@' | b'.' => self.position(symbol, count)?,
             b'%' => return Err(self.fail("'%' may not be used in pack")),
-            _ => {
-                let layout = symbol.layout().ok_or_else(|| template.invalid_type(self.operands, code))?;
-                let count = if code == b'P' { 1 } else { count };
-                self.output.reserve(count.saturating_mul(layout.size), self.operands)?;
-                for _ in 0..count {
-                    self.fixed(code, layout)?;
-                }
-            }
+            _ => _ = symbol.layout().ok_or_else(|| template.invalid_type(self.operands, code))?,
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fixed(&mut self, code: u8, layout: Layout) -> Result<(), O::Error> {
+        let bits = match code {
+            b'f' => (self.number()?.to_float() as f32).to_bits().into(),
+            b'd' | b'F' => self.number()?.to_float().to_bits(),
+            b'D' => return self.extended(layout),
+            b'p' | b'P' => self.take().map_or(Ok(0), |index| self.operands.text_address(index))? as u64,
+            _ => self.integer(code)?,
+        };
+        if layout.size == 1 && bits.wrapping_add(if layout.signed { 128 } else { 0 }) > 255 {
+            self.wrapped("Character", code)?;
+        }
+        let bytes = if layout.big_endian { (bits << (64 - 8 * layout.size)).to_be_bytes() } else { bits.to_le_bytes() };
+        if self.characters {
+            self.push(&bytes[..layout.size]);
+        } else {
+            // A copy of a constant size needs no call.
+            let end = self.output.bytes.len() + layout.size;
+            self.output.bytes.extend_from_slice(&bytes);
+            self.output.bytes.truncate(end);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn extended(&mut self, layout: Layout) -> Result<(), O::Error> {
+        let bits = super::to_extended(self.number()?.to_float());
+        self.push(&if layout.big_endian { bits.to_be_bytes() } else { bits.to_le_bytes() });
         Ok(())
     }
 
     #[inline]
-    fn fixed(&mut self, code: u8, layout: Layout) -> Result<(), O::Error> {
-        let bits = match code {
-            b'f' => (self.number()?.to_float() as f32).to_bits() as u128,
-            b'd' | b'F' => self.number()?.to_float().to_bits() as u128,
-            b'D' => super::to_extended(self.number()?.to_float()),
-            b'p' | b'P' => self.take().map_or(Ok(0), |index| self.operands.text_address(index))? as u128,
-            _ => self.integer(code)? as u128,
-        };
-        if code == b'C' && bits > 255 || code == b'c' && i8::try_from(bits as i64).is_err() {
-            self.wrapped("Character", code)?;
-        }
-        if layout.big_endian {
-            self.push(&bits.to_be_bytes()[16 - layout.size..]);
-        } else {
-            self.push(&bits.to_le_bytes()[..layout.size]);
-        }
-        Ok(())
-    }
-
     fn character(&mut self, code: u8) -> Result<(), O::Error> {
         let value = self.integer(code)?;
         if value > i64::MAX as u64 {
@@ -232,29 +267,27 @@ impl<O: Operands> Packer<'_, O> {
                 }
                 self.push(&[value as u8]);
             }
-            _ => {
-                let mut bytes = Vec::new();
-                utf8::encode(value, &mut bytes);
-                self.push(&bytes);
-            }
+            _ => utf8::with_encoded(value, |bytes| self.push(bytes)),
         }
         Ok(())
     }
 
     fn string(&mut self, symbol: &Symbol) -> Result<(), O::Error> {
         let text = self.text()?;
-        let length = if text.utf8 { utf8::count(&text.bytes) } else { text.bytes.len() };
+        let length = text.char_count();
         let terminator = (symbol.code == b'Z') as usize;
         let width = symbol.count_or(length + terminator);
         let kept = length.min(width.saturating_sub(terminator));
-        if text.utf8 && !self.output.utf8 {
+        if text.is_utf8() && !self.output.utf8 {
             self.upgrade();
             self.characters = true;
         }
-        if text.utf8 && self.characters {
-            self.output.bytes.extend_from_slice(&text.bytes[..utf8::offset(&text.bytes, kept)]);
+        if text.is_utf8() && self.characters {
+            self.output
+                .bytes
+                .extend_from_slice(&text.bytes()[..if kept == length { text.len() } else { text.byte_offset(kept) }]);
         } else {
-            let (bytes, wide) = Self::narrow(text, kept);
+            let (bytes, wide) = Self::narrow(&text, kept);
             if wide {
                 self.wrapped("Character(s)", symbol.code)?;
             }
@@ -265,19 +298,16 @@ impl<O: Operands> Packer<'_, O> {
 
     /// Bit strings and hexadecimal strings.
     fn digits(&mut self, symbol: &Symbol) -> Result<(), O::Error> {
-        let (digits, _) = Self::narrow(self.text()?, usize::MAX);
+        let text = self.text()?;
+        let (digits, _) = Self::narrow(&text, symbol.count_or(usize::MAX));
         let count = symbol.count_or(digits.len());
-        let bits = if symbol.code | 0x20 == b'b' { 1 } else { 4 };
-        let digits = &digits[..count.min(digits.len())];
-        for chunk in digits.chunks(8 / bits) {
-            let byte = chunk.iter().enumerate().fold(0, |byte, (at, &digit)| {
-                let value = if bits == 4 && digit.is_ascii_alphabetic() { digit + 9 } else { digit };
-                let shift = if symbol.code.is_ascii_uppercase() { 8 - bits * (at + 1) } else { bits * at };
-                byte | (value & ((1 << bits) - 1)) << shift
-            });
-            self.push(&[byte]);
+        let (digits, start) = (&digits[..count.min(digits.len())], self.output.bytes.len());
+        let each = super::digits::pack(symbol.code, digits, &mut self.output.bytes);
+        if self.characters {
+            let bytes = self.output.bytes.split_off(start);
+            self.push(&bytes);
         }
-        self.fill(0, count.div_ceil(8 / bits) - digits.len().div_ceil(8 / bits))
+        self.fill(0, count.div_ceil(each) - digits.len().div_ceil(each))
     }
 
     /// A BER integer: base 128, high digit first, with the top bit set on all but the last.
@@ -290,7 +320,7 @@ impl<O: Operands> Packer<'_, O> {
         if number.to_float() < 0.0 {
             return Err(self.fail("Cannot compress negative numbers in pack"));
         }
-        let mut decimal = match number {
+        let mut decimal: Vec<u8> = match number {
             Number::Float(value) if value >= u64::MAX as f64 && !self.operands.is_text(index) => {
                 format!("{value:.0}").into()
             }
@@ -298,7 +328,13 @@ impl<O: Operands> Packer<'_, O> {
                 digits if digits.iter().all(u8::is_ascii_digit) => digits.to_vec(),
                 _ => return Err(self.fail("Can only compress unsigned integers in pack")),
             },
-            _ => number.to_unsigned().to_string().into(),
+            _ => {
+                let value = number.to_unsigned();
+                for place in (0..=(value | 1).ilog2() / 7).rev() {
+                    self.push(&[(value >> (7 * place)) as u8 & 0x7f | u8::from(place > 0) << 7]);
+                }
+                return Ok(());
+            }
         };
         let mut bytes = Vec::new();
         while bytes.is_empty() || decimal.iter().any(|&digit| digit != b'0') {
@@ -319,19 +355,12 @@ impl<O: Operands> Packer<'_, O> {
         if width > 63 {
             self.operands.warn(Complaint::Pack, "Field too wide in 'u' format in pack".into())?;
         }
-        let (bytes, wide) = Self::narrow(self.text()?, usize::MAX);
+        let text = self.text()?;
+        let (bytes, wide) = Self::narrow(&text, usize::MAX);
         if wide {
             self.wrapped("Character(s)", b'u')?;
         }
-        let letter = |value: u32| if value & 63 == 0 { b'`' } else { 32 + (value & 63) as u8 };
-        for line in bytes.chunks(width.min(63)) {
-            self.output.bytes.push(letter(line.len() as u32));
-            for triple in line.chunks(3) {
-                let bits = (0..3).fold(0, |bits, at| bits << 8 | triple.get(at).map_or(0, |&byte| byte as u32));
-                self.output.bytes.extend([18, 12, 6, 0].map(|shift| letter(bits >> shift)));
-            }
-            self.output.bytes.push(b'\n');
-        }
+        super::digits::uuencode(&bytes, width.min(63), &mut self.output.bytes);
         Ok(())
     }
 

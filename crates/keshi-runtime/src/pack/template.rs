@@ -35,8 +35,24 @@ pub(super) struct Layout {
 }
 
 impl Symbol<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn layout(&self) -> Option<Layout> {
+        static UNMODIFIED: [Option<Layout>; 256] = {
+            let (mut layouts, mut code) = ([None; 256], 0);
+            while code < layouts.len() {
+                layouts[code] = Symbol::plain(code as u8).modified_layout();
+                code += 1;
+            }
+            layouts
+        };
+        if self.native || self.order != 0 { self.modified_layout() } else { UNMODIFIED[self.code as usize] }
+    }
+
+    const fn plain(code: u8) -> Self {
+        Symbol { code, native: false, order: 0, count: Count::Absent, group: b"", is_length: false }
+    }
+
+    const fn modified_layout(&self) -> Option<Layout> {
         let size = match self.code {
             b'c' | b'C' => 1,
             b's' | b'S' | b'n' | b'v' => 2,
@@ -116,8 +132,44 @@ impl<'a> Template<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
+        if self.rest.is_empty() {
+            return Ok(None);
+        }
+        self.next_plain().map_or_else(|| self.next_of_any_form(reporter), |symbol| Ok(Some(symbol)))
+    }
+
+    /// The usual symbol: a letter, with a count that is short, and with the next symbol or the end just after it.
+    #[inline(always)]
+    fn next_plain(&mut self) -> Option<Symbol<'a>> {
+        let (&code, mut rest) = self.rest.split_first().filter(|_| self.order == 0)?;
+        let mut symbol = Symbol::plain(code);
+        match rest {
+            _ if !code.is_ascii_alphabetic() && code != b'@' => return None,
+            [b'*', tail @ ..] => (symbol.count, rest) = (Count::Star, tail),
+            [b'0'..=b'9', ..] => {
+                let mut count = 0;
+                while let [digit @ b'0'..=b'9', tail @ ..] = rest
+                    && count < 1 << 32
+                {
+                    (count, rest) = (count * 10 + usize::from(digit - b'0'), tail);
+                }
+                symbol.count = Count::Given(count);
+            }
+            _ => {}
+        }
+        while let [b' ', tail @ ..] = rest {
+            rest = tail;
+        }
+        rest.first().is_none_or(|next| next.is_ascii_alphabetic() || matches!(next, b'(' | b'@')).then(|| {
+            self.rest = rest;
+            symbol
+        })
+    }
+
+    #[inline(never)]
+    fn next_of_any_form<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
         let code = loop {
             let Some(code) = self.peek() else { return Ok(None) };
             self.rest = &self.rest[1..];
@@ -128,7 +180,7 @@ impl<'a> Template<'a> {
                 self.warn(reporter, "Invalid type ','")?;
             }
         };
-        let mut symbol = Symbol { code, native: false, order: 0, count: Count::Absent, group: b"", is_length: false };
+        let mut symbol = Symbol::plain(code);
         if code == b'(' {
             if matches!(self.rest.first(), Some(b'0'..=b'9' | b'*' | b'[')) {
                 return Err(self.error(reporter, "()-group starts with a count"));
@@ -162,7 +214,7 @@ impl<'a> Template<'a> {
         while let Some(&modifier @ (b'!' | b'<' | b'>')) = self.rest.first() {
             self.rest = &self.rest[1..];
             let (allowed, shown) = (if modifier == b'!' { "sSiIlLxXnNvV@." } else { ORDERED }, modifier as char);
-            if !allowed.contains(code) {
+            if !allowed.bytes().any(|letter| letter == symbol.code) {
                 return Err(self.error(reporter, &format!("'{shown}' allowed only after types {allowed}")));
             }
             let repeated = match modifier {
@@ -176,7 +228,7 @@ impl<'a> Template<'a> {
                 self.warn(reporter, &format!("Duplicate modifier '{shown}' after '{code}'"))?;
             }
         }
-        if self.order != 0 && ORDERED.contains(code) {
+        if self.order != 0 && ORDERED.bytes().any(|letter| letter == symbol.code) {
             if symbol.order != 0 && symbol.order != self.order {
                 let problem = format!("Can't use '{}' in a group with different byte-order", symbol.order as char);
                 return Err(self.error(reporter, &problem));
@@ -198,6 +250,13 @@ impl<'a> Template<'a> {
 
     /// The text up to the `close` that matches a bracket just read.
     fn bracketed<R: Reporter>(&mut self, close: u8, reporter: &mut R) -> Result<&'a [u8], R::Error> {
+        let plain =
+            self.rest.iter().take_while(|byte| !matches!(byte, b'(' | b')' | b'[' | b']' | b'#' | b',')).count();
+        if self.rest.get(plain) == Some(&close) && usize::from(self.depth) < DEEPEST_GROUP {
+            let inside = &self.rest[..plain];
+            self.rest = &self.rest[plain + 1..];
+            return Ok(inside);
+        }
         let (start, mut close, mut outer, mut deepest) = (self.rest, close, Vec::new(), 0);
         while let Some(byte) = self.peek() {
             self.rest = &self.rest[1..];

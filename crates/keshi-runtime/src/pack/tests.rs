@@ -8,6 +8,7 @@ impl Receiver for Words<'_> {
             Item::Number(Number::Unsigned(value)) => value.to_string(),
             Item::Number(number) => number.to_float().to_string(),
             Item::Text(bytes, _) => String::from_utf8_lossy(bytes).into(),
+            Item::Made(text) => text.to_string(),
             Item::Undefined => "undef".into(),
         });
     }
@@ -24,7 +25,7 @@ fn unpacked(template: &str, data: &[u8], utf8: bool) -> Result<Vec<String>, Stri
 
 #[track_caller]
 fn both_ways(template: &str, values: &[&str], bytes: &[u8]) {
-    let packed = pack(template.as_bytes(), &mut Words(values, Vec::new())).unwrap();
+    let packed = pack(template.as_bytes(), &mut Words(values, Vec::new()), Vec::new()).unwrap();
     assert_eq!(packed.bytes, bytes);
     assert_eq!(unpacked(template, bytes, packed.utf8).unwrap(), values);
 }

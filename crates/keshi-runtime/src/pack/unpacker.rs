@@ -3,17 +3,20 @@
 //! In character mode, each character of UTF-8 data stands for one packed byte. In byte mode
 //! (`U0`), and for data that is not UTF-8, the bytes are read as they are.
 
+use super::digits;
 use super::template::{Count, Layout, Symbol, Template};
-use crate::Number;
 use crate::operands::{Complaint, Reporter};
-use keshi_text::utf8;
+use crate::{Number, Str};
+use keshi_text::{utf8, walk};
 use std::os::unix::fs::FileExt;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Item<'a> {
     Number(Number),
     /// The bytes, and whether they are UTF-8.
     Text(&'a [u8], bool),
+    /// Text that is not a part of the data.
+    Made(Str),
     Undefined,
 }
 
@@ -31,17 +34,14 @@ pub fn unpack<R: Receiver>(
     only_first: bool,
     receiver: &mut R,
 ) -> Result<(), R::Error> {
-    let wants_utf8 = template.windows(2).any(|pair| pair == b"U0");
+    let wants_utf8 = memchr::memchr_iter(b'U', template).any(|at| template.get(at + 1) == Some(&b'0'));
     let mut template = Template::new(template, "unpack");
     let byte_mode = template.peek() == Some(b'U');
-    let mut upgraded = Vec::new();
     let upgrade = !utf8 && (byte_mode || wants_utf8);
-    if upgrade {
-        utf8::append_upgraded(data, &mut upgraded);
-    }
+    let data = if upgrade { utf8::upgrade(data) } else { data.into() };
     let mut unpacker = Unpacker {
         receiver,
-        data: if upgrade { &upgraded } else { data },
+        data: &data,
         at: 0,
         was_utf8: utf8,
         is_utf8: utf8 || upgrade,
@@ -88,7 +88,9 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         while let Some(mut symbol) = template.next(self.receiver)?
             && !(self.only_first && self.produced > produced_before)
         {
-            if symbol.code == b'%' {
+            if !symbol.is_length && self.checksum.is_none() && self.plain_symbol(&symbol) {
+                continue;
+            } else if symbol.code == b'%' {
                 let bits = if symbol.count == Count::Absent { 16 } else { symbol.count_or(self.rest().len()) };
                 self.checksum = (bits > 0).then_some(Checksum { bits, integer: 0, float: 0.0 });
                 continue;
@@ -121,6 +123,26 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         Ok(())
     }
 
+    /// Unpacks the usual numbers and strings, which cannot fail. False for any other symbol.
+    #[inline(always)]
+    fn plain_symbol(&mut self, symbol: &Symbol) -> bool {
+        let count = symbol.count_or(self.data.len());
+        match symbol.layout() {
+            Some(layout) if count > 0 && self.is_plain(symbol) => {
+                self.numbers(layout, if self.only_first { 1 } else { count });
+            }
+            None if matches!(symbol.code, b'a' | b'A' | b'Z') => self.string(symbol, count),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Whether the numbers of a symbol with a layout are just so many bytes of the data, and at most eight.
+    #[inline(always)]
+    fn is_plain(&self, symbol: &Symbol) -> bool {
+        !self.characters && !matches!(symbol.code, b'D' | b'p' | b'P')
+    }
+
     #[cold]
     fn fail(&mut self, problem: &str) -> R::Error {
         self.receiver.error(format!("{problem} in unpack"))
@@ -131,13 +153,13 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         &self.data[self.at..]
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, item: Item) {
         self.produced += 1;
         self.receiver.push(item);
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, number: Number) {
         match &mut self.checksum {
             None => self.push(Item::Number(number)),
@@ -169,6 +191,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         Ok(byte)
     }
 
+    #[inline(always)]
     fn character(&mut self) -> Result<Option<u64>, R::Error> {
         if self.rest().is_empty() {
             return Ok(None);
@@ -195,11 +218,16 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         Ok(true)
     }
 
+    #[inline]
     fn byte(&mut self, code: u8) -> Result<Option<u8>, R::Error> {
+        if !self.characters {
+            return self.unit().map(|byte| byte.map(|byte| byte as u8));
+        }
         let mut byte = [0];
         Ok(self.narrow(&mut byte, code)?.then_some(byte[0]))
     }
 
+    #[inline(never)]
     fn symbol<'t>(
         &mut self,
         symbol: &Symbol<'t>,
@@ -213,9 +241,21 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         match code {
             b'C' if switches_mode => self.characters = self.is_utf8,
             b'U' if switches_mode => self.characters = false,
+            b'C' | b'W' if !self.characters => {
+                self.checked_numbers(Layout { size: 1, signed: false, float: false, big_endian: false }, items);
+            }
             b'C' | b'W' | b'U' => {
+                let is_direct = (code == b'U') != self.characters;
                 for _ in 0..items {
-                    let Some(value) = (if code == b'U' { self.encoded()? } else { self.unit()? }) else { break };
+                    let value = match utf8::decode(self.rest()) {
+                        Some((value @ ..0x8000_0000, length)) if is_direct => {
+                            self.at += length;
+                            Some(value)
+                        }
+                        _ if code == b'U' => self.encoded()?,
+                        _ => self.unit()?,
+                    };
+                    let Some(value) = value else { break };
                     self.number(Number::Int(value as i64));
                 }
             }
@@ -254,8 +294,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'P' if symbol.count == Count::Star => return Err(self.fail("'P' must have an explicit size")),
             _ => {
                 let layout = symbol.layout().ok_or_else(|| template.invalid_type(self.receiver, code))?;
-                if matches!(layout.size, 2 | 4) && !layout.float && !self.characters && self.checksum.is_none() {
-                    (if layout.size == 2 { Self::integers::<2> } else { Self::integers::<4> })(self, layout, items);
+                if self.is_plain(symbol) {
+                    self.checked_numbers(layout, items);
                     return Ok(());
                 }
                 for _ in 0..if code == b'P' { 1 } else { items } {
@@ -296,21 +336,52 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         Ok(Some(if layout.big_endian { bytes.iter().fold(0, join) } else { bytes.iter().rev().fold(0, join) }))
     }
 
-    /// The usual run of short integers, straight from the bytes.
-    fn integers<const SIZE: usize>(&mut self, layout: Layout, most: usize) {
-        for mut bytes in self.rest().as_chunks::<SIZE>().0.iter().copied().take(most) {
-            if layout.big_endian {
-                bytes.reverse();
-            }
-            let mut word = [0; 8];
-            word[..SIZE].copy_from_slice(&bytes);
-            let unused = if layout.signed { 64 - 8 * SIZE } else { 0 };
-            self.at += SIZE;
-            self.push(Item::Number(Number::Int(i64::from_le_bytes(word) << unused >> unused)));
+    /// At most `most` numbers, straight from the bytes.
+    #[inline(always)]
+    fn numbers(&mut self, layout: Layout, most: usize) {
+        let data = self.take_numbers(layout, most);
+        self.produced += data.len() >> layout.size.trailing_zeros();
+        each_number(
+            data,
+            layout,
+            #[inline(always)]
+            |number| self.receiver.push(Item::Number(number)),
+        );
+    }
+
+    /// The same, where they may be for a checksum.
+    fn checked_numbers(&mut self, layout: Layout, most: usize) {
+        let Some(mut sum) = self.checksum.take() else { return self.numbers(layout, most) };
+        let data = self.take_numbers(layout, most);
+        if sum.bits > 64 || layout.float {
+            each_number(data, layout, |number| sum.float += number.to_float());
+        } else if layout.size == 1 && !layout.signed {
+            // Narrow sums are added many at a time.
+            let sums = data.chunks(256).map(|bytes| bytes.iter().map(|&byte| u16::from(byte)).sum::<u16>());
+            sum.integer = sum.integer.wrapping_add(sums.map(u64::from).sum());
+        } else {
+            let (mut total, layout) = (sum.integer, Layout { float: false, ..layout });
+            each_number(
+                data,
+                layout,
+                #[inline(always)]
+                |number| total = total.wrapping_add(number.to_unsigned()),
+            );
+            sum.integer = total;
         }
+        self.checksum = Some(sum);
+    }
+
+    #[inline(always)]
+    fn take_numbers(&mut self, layout: Layout, most: usize) -> &'a [u8] {
+        let (rest, shift) = (self.rest(), layout.size.trailing_zeros());
+        let length = most.min(rest.len() >> shift) << shift;
+        self.at += length;
+        &rest[..length]
     }
 
     /// `U`: a character spelled in UTF-8 by the next units.
+    #[inline(never)]
     fn encoded(&mut self) -> Result<Option<u64>, R::Error> {
         if !self.characters {
             if self.rest().is_empty() || utf8::decode(self.rest()).is_some_and(|(code, _)| code <= i64::MAX as u64) {
@@ -339,14 +410,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 used = used.min(text.len() + 1);
             }
         } else if symbol.code == b'A' {
-            let unicode = self.characters && self.was_utf8;
-            while let Some(last) = text.iter().rposition(|&byte| !unicode || !utf8::is_continuation(byte)) {
-                let is_space = |tail| str::from_utf8(tail).is_ok_and(|tail| tail.trim().is_empty());
-                if !(matches!(text[last], 0 | b' ' | b'\t'..=b'\r') || unicode && is_space(&text[last..])) {
-                    break;
-                }
-                text = &text[..last];
-            }
+            text = trimmed(text, self.characters && self.was_utf8);
         }
         self.at += used;
         if self.characters && !self.was_utf8 {
@@ -358,20 +422,36 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
 
     /// Bit strings and hexadecimal strings.
     fn digits(&mut self, symbol: &Symbol) -> Result<(), R::Error> {
-        let bits = if symbol.code | 0x20 == b'b' { 1 } else { 4 };
-        let count = symbol.count_or(usize::MAX).min(self.rest().len() * (8 / bits));
-        let mut digits = Vec::with_capacity(count);
-        while digits.len() < count {
-            let Some(byte) = self.byte(symbol.code)? else { break };
-            digits.extend((0..(8 / bits).min(count - digits.len())).map(|at| {
-                let shift = if symbol.code.is_ascii_uppercase() { 8 - bits * (at + 1) } else { bits * at };
-                b"0123456789abcdef"[(byte >> shift) as usize & ((1 << bits) - 1)]
-            }));
-        }
-        match self.checksum {
-            None => self.push(Item::Text(&digits, false)),
-            Some(_) if bits == 1 => self.number(Number::Int(memchr::memchr_iter(b'1', &digits).count() as i64)),
-            Some(_) => {}
+        let (each, rest) = (digits::per_byte(symbol.code), self.rest());
+        let wanted = symbol.count_or(usize::MAX).min(rest.len() * each);
+        let mut narrowed = Vec::new();
+        let bytes = if self.characters {
+            while narrowed.len() * each < wanted
+                && let Some(byte) = self.byte(symbol.code)?
+            {
+                narrowed.push(byte);
+            }
+            &narrowed
+        } else {
+            self.at += wanted.div_ceil(each);
+            &rest[..wanted.div_ceil(each)]
+        };
+        let count = wanted.min(bytes.len() * each);
+        if self.checksum.is_none() {
+            let mut text = Str::with_byte_capacity(bytes.len() * each);
+            text.resize(bytes.len() * each);
+            digits::unpack(symbol.code, bytes, text.bytes_mut());
+            if count < text.len() {
+                text.resize(count);
+            }
+            self.push(Item::Made(text));
+        } else if each == 8 {
+            let (whole, part) = bytes.split_at(count / 8);
+            let ((words, rest), unused) = (whole.as_chunks(), 8 - count % 8);
+            let last = part.first().map_or(0, |byte| if symbol.code == b'b' { byte << unused } else { byte >> unused });
+            let ones = words.iter().map(|&word| u64::from_ne_bytes(word).count_ones());
+            let ones = ones.chain(rest.iter().chain([&last]).map(|byte| byte.count_ones()));
+            self.number(Number::Int(ones.map(i64::from).sum()));
         }
         Ok(())
     }
@@ -410,27 +490,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
     }
 
     fn uudecode(&mut self) {
-        let mut rest = self.rest();
         let mut bytes = Vec::new();
-        while let Some((&length @ b'!'..=b'`', tail)) = rest.split_first() {
-            rest = tail;
-            let mut left = (length as usize - 32) & 63;
-            while left > 0 && !rest.is_empty() {
-                let bits = (0..4).fold(0u32, |bits, _| match rest.split_first() {
-                    Some((&letter @ b' '..=b'`', tail)) => {
-                        rest = tail;
-                        bits << 6 | (letter as u32 - 32) & 63
-                    }
-                    _ => bits << 6,
-                });
-                bytes.extend_from_slice(&bits.to_be_bytes()[1..=left.min(3)]);
-                left = left.saturating_sub(3);
-            }
-            // Some encoders put a check character before the newline.
-            if let [b'\n', tail @ ..] | [_, b'\n', tail @ ..] = rest {
-                rest = tail;
-            }
-        }
+        let rest = digits::uudecode(self.rest(), &mut bytes);
         let is_too_short = self.rest().len() < 2;
         self.at = self.data.len() - rest.len();
         if self.checksum.is_none() {
@@ -496,5 +557,49 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         };
         self.at = target.ok_or_else(|| self.fail(&format!("'{}' outside of string", symbol.code as char)))?;
         Ok(())
+    }
+}
+
+/// Reads numbers of at most eight bytes.
+#[inline(always)]
+fn each_number(data: &[u8], layout: Layout, take: impl FnMut(Number)) {
+    #[inline(always)]
+    fn of_size<const SIZE: usize>(data: &[u8], layout: Layout, mut take: impl FnMut(Number)) {
+        let unused = 64 - 8 * SIZE;
+        for bytes in data.as_chunks::<SIZE>().0 {
+            let mut word = [0; 8];
+            word[..SIZE].copy_from_slice(bytes);
+            let bits = if layout.big_endian { u64::from_be_bytes(word) >> unused } else { u64::from_le_bytes(word) };
+            match SIZE {
+                4 if layout.float => take(Number::Float(f32::from_bits(bits as u32).into())),
+                8 if layout.float => take(Number::Float(f64::from_bits(bits))),
+                _ if layout.signed => take(Number::Int((bits as i64) << unused >> unused)),
+                _ => take(bits.into()),
+            }
+        }
+    }
+    match layout.size {
+        1 => of_size::<1>(data, layout, take),
+        2 => of_size::<2>(data, layout, take),
+        4 => of_size::<4>(data, layout, take),
+        _ => of_size::<8>(data, layout, take),
+    }
+}
+
+/// Without the white space and NULs at its end.
+#[inline]
+fn trimmed(mut text: &[u8], is_unicode: bool) -> &[u8] {
+    loop {
+        while let [start @ .., 0 | b' ' | b'\t'..=b'\r'] = text {
+            text = start;
+        }
+        if !is_unicode || text.last().is_none_or(u8::is_ascii) {
+            return text;
+        }
+        let (start, last) = text.split_at(walk::previous_boundary(text, text.len(), is_unicode));
+        if !str::from_utf8(last).is_ok_and(|last| last.trim().is_empty()) {
+            return text;
+        }
+        text = start;
     }
 }

@@ -6,6 +6,16 @@ use std::io::Write;
 /// No double has more significant digits than this, before or after the point.
 const EXACT_DIGITS: usize = 1100;
 
+/// The powers of ten whose product with a mantissa is below 2^127.
+const POWERS: [u128; 23] = {
+    let (mut powers, mut index) = ([1; 23], 1);
+    while index < powers.len() {
+        powers[index] = powers[index - 1] * 10;
+        index += 1;
+    }
+    powers
+};
+
 pub fn fixed(value: f64, precision: usize, output: &mut Vec<u8>) {
     if let Some(scaled) = scale(value, precision) {
         let mut buffer = itoa::Buffer::new();
@@ -25,19 +35,64 @@ pub fn fixed(value: f64, precision: usize, output: &mut Vec<u8>) {
 }
 
 /// `value * 10^precision`, rounded half to even, where integer arithmetic can do it exactly.
-pub(crate) fn scale(value: f64, precision: usize) -> Option<u64> {
+fn scale(value: f64, precision: usize) -> Option<u64> {
     let bits = value.to_bits();
     let shift = 1075 - (bits >> 52) as i32;
-    if precision > 19 || !(1..128).contains(&shift) {
-        return None;
+    let product = (bits & ((1 << 52) - 1) | 1 << 52) as u128 * POWERS.get(precision)?;
+    match shift {
+        ..=0 => return u64::try_from(product.checked_mul(1u128.checked_shl(shift.unsigned_abs())?)?).ok(),
+        128.. => return Some(0),
+        _ => {}
     }
-    let product = (bits & ((1 << 52) - 1) | 1 << 52) as u128 * 10u64.pow(precision as u32) as u128;
     let (whole, rest, half) = (product >> shift, product & ((1 << shift) - 1), 1 << (shift - 1));
     u64::try_from(whole + (rest > half || rest == half && whole & 1 == 1) as u128).ok()
 }
 
+/// `value / 10^places`, rounded half to even, for a value that is at least one and whose whole part fits.
+fn shrink(value: f64, places: usize) -> Option<u64> {
+    let divisor = u64::try_from(*POWERS.get(places)?).ok().filter(|_| value < u64::MAX as f64)?;
+    let (quotient, rest) = (value as u64 / divisor, value as u64 % divisor);
+    let is_above = rest > divisor / 2 || rest == divisor / 2 && (value > value as u64 as f64 || quotient & 1 == 1);
+    Some(quotient + is_above as u64)
+}
+
+/// The first `count` digits, rounded, and the power of ten of the first, where integer arithmetic can find them.
+#[inline]
+pub(crate) fn leading_digits(value: f64, count: usize) -> Option<(u64, i32)> {
+    let limit = *POWERS[..=18].get(count).filter(|_| value.is_normal())? as u64;
+    // 78913 / 2^18 is the logarithm of two, so this is the power or one below it.
+    let lowest = (((value.to_bits() >> 52) as i32 - 1023) * 78913) >> 18;
+    for power in lowest..=lowest + 2 {
+        let digits = match count as i32 - 1 - power {
+            places @ 0.. => scale(value, places as usize)?,
+            places => shrink(value, places.unsigned_abs() as usize)?,
+        };
+        if digits < limit {
+            return Some((digits, power));
+        }
+    }
+    None
+}
+
+/// Hands the `e+05` of a power of ten to `take`.
+pub(crate) fn with_exponent(power: i32, take: impl FnOnce(&[u8])) {
+    let (size, sign) = (power.unsigned_abs(), if power < 0 { b'-' } else { b'+' });
+    let [hundreds, tens, units] = [size / 100, size / 10, size].map(|part| b'0' + (part % 10) as u8);
+    if size < 100 { take(&[b'e', sign, tens, units]) } else { take(&[b'e', sign, hundreds, tens, units]) }
+}
+
 /// Writes `d.ddd` and returns the power of ten.
 fn significand(value: f64, precision: usize, output: &mut Vec<u8>) -> i32 {
+    if let Some((digits, power)) = leading_digits(value, precision + 1) {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(digits).as_bytes();
+        output.push(digits[0]);
+        if precision > 0 {
+            output.push(b'.');
+            output.extend_from_slice(&digits[1..]);
+        }
+        return power;
+    }
     let exact = precision.min(EXACT_DIGITS);
     let _ = write!(output, "{value:.exact$e}");
     let at = memchr::memrchr(b'e', output).unwrap_or_default();
@@ -52,7 +107,7 @@ pub(crate) fn scientific(value: f64, precision: usize, keep_point: bool, output:
     if keep_point && precision == 0 {
         output.push(b'.');
     }
-    let _ = write!(output, "e{power:+03}");
+    with_exponent(power, |text| output.extend_from_slice(text));
 }
 
 /// With `alternate`, the point and the zeros at the end stay.
@@ -73,7 +128,7 @@ pub fn general(value: f64, precision: usize, alternate: bool, output: &mut Vec<u
         _ => {}
     }
     if !plain {
-        let _ = write!(output, "e{power:+03}");
+        with_exponent(power, |text| output.extend_from_slice(text));
     }
 }
 

@@ -56,7 +56,11 @@ impl<'a, O: Operands> Formatter<'a, O> {
         while !self.rest.is_empty() {
             let length = self.rest.iter().position(|&byte| byte == b'%').unwrap_or(self.rest.len());
             let (literal, directive) = self.rest.split_at(length);
-            self.output.append(literal, self.utf8);
+            match *literal {
+                [] => {}
+                [byte @ ..0x80] => self.output.bytes.push(byte),
+                _ => self.output.append(literal, self.utf8),
+            }
             let Some(rest) = directive.get(1..) else { break };
             self.rest = rest;
             let next = self.next;
@@ -212,7 +216,9 @@ impl<'a, O: Operands> Formatter<'a, O> {
                 string(self.output, field, b"%", BYTES);
             }
             (b'c', _) => self.character(field, position)?,
-            (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _) if !b"chztj".contains(&field.size) => {
+            (b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A', _)
+                if !matches!(field.size, b'c' | b'h' | b'z' | b't' | b'j') =>
+            {
                 let index = self.argument(position)?;
                 let value = index.map_or(Ok(0.0), |index| self.operands.float(index))?;
                 if field.width.max(field.precision.unwrap_or(0)) > i32::MAX as usize - 400 {
@@ -283,6 +289,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         }
     }
 
+    #[inline]
     fn reserve(&mut self, field: &Field) -> Result<(), O::Error> {
         self.output.reserve(field.width + field.precision.unwrap_or(0), self.operands)
     }
@@ -301,9 +308,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         if let Ok(byte) = u8::try_from(code) {
             string(self.output, field, &[byte], BYTES);
         } else {
-            let mut bytes = Vec::new();
-            utf8::encode(code, &mut bytes);
-            string(self.output, field, &bytes, UTF8);
+            utf8::with_encoded(code, |bytes| string(self.output, field, bytes, UTF8));
         }
         Ok(())
     }
@@ -449,8 +454,9 @@ fn pad(output: &mut Vec<u8>, field: Field, start: usize, digits_start: usize) {
     }
 }
 
+/// Puts `count` copies of a byte before offset `at`.
 #[inline]
-fn insert(output: &mut Vec<u8>, at: usize, byte: u8, count: usize) {
+pub fn insert(output: &mut Vec<u8>, at: usize, byte: u8, count: usize) {
     if count > 0 {
         let end = output.len();
         output.resize(end + count, byte);

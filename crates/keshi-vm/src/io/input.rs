@@ -3,10 +3,24 @@
 use super::argv::is_argv;
 use super::{ArgvWords, Direction, Target, delegate_to_tie};
 use crate::base::{Builtin, Category, Context, LIST, Result, Slot, Vm};
-use keshi_runtime::io::Separator;
+use keshi_runtime::encoding::well_formed_length;
+use keshi_runtime::io::{Separator, Stream};
 use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, flag};
-use keshi_text::utf8;
+
+/// A line of characters from the buffer, or one of bytes from a scalar.
+#[inline(never)]
+fn other_ready_line(stream: &mut Stream, terminator: u8) -> Option<Str> {
+    if !stream.is_utf8() {
+        return stream.ready_record(Separator::Text(&[terminator]));
+    }
+    let line = stream.buffered_line(terminator)?;
+    let (is_well_formed, line) = (well_formed_length(line) == line.len(), Str::from_utf8(line));
+    if !is_well_formed {
+        stream.unread(line.bytes());
+    }
+    is_well_formed.then_some(line)
+}
 
 impl Vm {
     /// `words` matters only if the target is `ARGV`.
@@ -29,8 +43,11 @@ impl Vm {
         let separator = self.record_separator();
         loop {
             let record = self.read_record(&target, &separator, context != Context::List)?;
-            if let Some(text) = record.as_ref().filter(|text| text.is_utf8() && !text.bytes().is_ascii()) {
-                self.warn_of_bad_text(text)?;
+            if let Some(text) = record.as_ref().filter(|text| text.is_utf8())
+                && let Some(byte) = text.bytes().get(well_formed_length(text.bytes()))
+            {
+                // The `:utf8` layer checks nothing, so `readline` does.
+                self.warn(Category::Utf8, format!("utf8 \"\\x{byte:02X}\" does not map to Unicode"))?;
             }
             match record {
                 Some(record) if context == Context::List => self.push(record),
@@ -41,7 +58,7 @@ impl Vm {
         }
     }
 
-    /// The next line of the handle that was last read, if it is plain bytes and in the buffer already.
+    /// The next line of the handle that was last read, if it can be had at once and needs no warning.
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
@@ -54,7 +71,12 @@ impl Vm {
         let line = handle.with_stream(
             #[inline(always)]
             |stream| {
-                if stream.is_utf8() { None } else { Some(Str::new_inline(stream.buffered_line(terminator)?, BYTES)) }
+                if !stream.is_utf8()
+                    && let Some(line) = stream.buffered_line(terminator)
+                {
+                    return Some(Str::new_inline(line, BYTES));
+                }
+                other_ready_line(stream, terminator)
             },
         )??;
         handle.line_number += 1;
@@ -94,28 +116,18 @@ impl Vm {
         self.read_any_record(target, separator, allows_empty)
     }
 
-    /// The `:utf8` layer checks nothing, so `readline` does.
-    #[inline(never)]
-    fn warn_of_bad_text(&mut self, record: &Str) -> Result<()> {
-        let mut rest =
-            &record.bytes()[str::from_utf8(record.bytes()).map_or_else(|error| error.valid_up_to(), str::len)..];
-        while let Some((_, length)) = utf8::decode(rest) {
-            rest = &rest[length..];
-        }
-        rest.first()
-            .map_or(Ok(()), |byte| self.warn(Category::Utf8, format!("utf8 \"\\x{byte:02X}\" does not map to Unicode")))
-    }
-
     fn read_any_record(&mut self, target: &Target, separator: &Value, allows_empty: bool) -> Result<Option<Str>> {
         let (Some(io), Some(utf8)) = (&target.io, target.with_stream(|stream| stream.is_utf8())) else {
             return Ok(None);
         };
-        let mut text = separator.plain_str();
+        let mut text;
         let kind = match separator {
             Value::Undef => Separator::Slurp,
             Value::ScalarRef(length) => Separator::Length(length.get().plain_number().clamped().max(1) as usize),
             _ => {
-                if utf8 {
+                text = separator.plain_str();
+                if text.bytes().is_ascii() {
+                } else if utf8 {
                     text.upgrade();
                 } else if !text.downgrade() {
                     return Err(self.error("Wide character in $/"));
@@ -123,6 +135,11 @@ impl Vm {
                 Separator::Text(text.bytes())
             }
         };
+        if let Some(Some(record)) = target.with_stream(|stream| stream.ready_record(kind)) {
+            let mut handle = io.handle.borrow_mut();
+            (handle.line_number, handle.has_read_record) = (handle.line_number + 1, true);
+            return Ok(Some(record));
+        }
         let bulk =
             target.with_stream(|stream| matches!(kind, Separator::Slurp).then(|| stream.read_in_bulk())?).flatten();
         let mut record = std::mem::take(&mut self.files.scratch);

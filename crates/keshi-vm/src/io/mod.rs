@@ -49,6 +49,7 @@ pub(crate) struct Files {
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
     scratch: Vec<u8>,
+    formats: format_scope::Formats,
     /// Set in a frozen program.
     pack: Option<Pack>,
 }
@@ -72,13 +73,14 @@ impl Files {
             base_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
+            formats: Default::default(),
             pack: None,
         }
     }
 }
 
 keshi_runtime::holders! {
-    Files { selected, last_read, opened, field_separator, input_separator, selected_before_edits }
+    Files { selected, last_read, opened, field_separator, input_separator, selected_before_edits, formats }
 }
 
 pub(crate) fn register(vm: &mut Vm) {
@@ -131,11 +133,12 @@ impl Target {
     }
 
     /// `work` must not run Perl code.
-    #[inline]
+    #[inline(always)]
     pub fn with_stream<T>(&self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
         self.io.as_ref()?.handle.borrow_mut().with_stream(work)
     }
 
+    #[inline]
     pub fn is_open(&self) -> bool {
         self.with_stream(|_| ()).is_some()
     }
@@ -384,10 +387,16 @@ impl Vm {
         if result.is_none() && self.errno() == errno::EINVAL && target.is_open() && target.descriptor().is_none() {
             self.explain_memory_failure(target)?;
         }
-        for warning in target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default() {
-            self.warn(Category::Utf8, warning)?;
+        if target.with_stream(|stream| stream.warnings.is_empty()) == Some(false) {
+            self.warn_for_layers(target)?;
         }
         Ok(result)
+    }
+
+    #[cold]
+    fn warn_for_layers(&mut self, target: &Target) -> Result<()> {
+        let warnings = target.with_stream(|stream| std::mem::take(&mut stream.warnings)).unwrap_or_default();
+        warnings.into_iter().try_for_each(|warning| self.warn(Category::Utf8, warning))
     }
 
     /// Whether the handle is open. If not, this warns and sets `$!`.
@@ -434,6 +443,7 @@ impl Vm {
     }
 
     /// The glob that `$.` describes.
+    #[inline]
     pub fn last_read(&self) -> Option<Ptr<Glob>> {
         if let Value::GlobRef(glob) = self.files.last_read.get() { Some(glob) } else { None }
     }

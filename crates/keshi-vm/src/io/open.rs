@@ -9,7 +9,6 @@ use keshi_os::errno;
 use keshi_os::file::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use keshi_runtime::io::{Access, Descriptor, Memory, Stream};
 use keshi_runtime::{Glob, Ptr, Scalar, Str, Value, flag};
-use keshi_text::utf8;
 use std::io;
 use std::rc::Rc;
 
@@ -24,21 +23,34 @@ fn invalid() -> io::Error {
 keshi_runtime::holders! { ScalarFile { 0 } }
 
 impl Memory for ScalarFile {
-    fn with_bytes(&self, read: &mut dyn FnMut(&[u8])) -> io::Result<()> {
-        let text = self.0.get().plain_str();
+    fn contents(&self) -> io::Result<Str> {
+        let mut text = match self.0.get() {
+            Value::Str(text) => text,
+            other => other.plain_str(),
+        };
         if text.is_utf8() {
-            read(&utf8::downgrade(text.bytes()).ok_or_else(invalid)?)
-        } else {
-            read(text.bytes())
+            text.downgrade().then_some(()).ok_or_else(invalid)?;
+            // As in perl, the scalar is converted once and for all.
+            if matches!(self.0.get(), Value::Str(_)) && !self.0.has(flag::SLOW_WRITE) {
+                self.0.replace(text.clone().into());
+            }
         }
-        Ok(())
+        Ok(text)
     }
 
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize> {
         if self.0.has(flag::READ_ONLY) {
             return Err(errno::error(errno::EACCES));
         }
-        let mut text = self.0.replace(Value::Undef).plain_str();
+        let mut text = match self.0.replace(Value::Undef) {
+            Value::Str(mut text) if !text.is_utf8() && offset.is_none_or(|start| start == text.len()) => {
+                text.push_bytes(bytes);
+                let end = text.len();
+                self.0.replace(text.into());
+                return Ok(end);
+            }
+            other => other.plain_str(),
+        };
         let start = offset.unwrap_or(text.len());
         let fits = start.saturating_add(bytes.len()) <= keshi_runtime::string::MAX_LENGTH && text.downgrade();
         if fits {

@@ -2,6 +2,7 @@
 
 use super::Target;
 use crate::base::{Builtin, Category, Result, Unwind, Vm};
+use keshi_runtime::encoding::may_be_unfit;
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Str, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -45,8 +46,10 @@ impl Vm {
             return self.write_bytes(target, &utf8::upgrade(text.bytes()));
         }
         if takes_utf8 {
-            if text.bytes().iter().any(|&byte| byte >= 0xed) {
-                text.chars().try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
+            if may_be_unfit(text.bytes()) {
+                text.chars()
+                    .filter(|&code| code >= 0xd800)
+                    .try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
             }
         } else if !self.has_hint(hint::BYTES) {
             match utf8::downgrade(text.bytes()).filter(|_| !text.bytes().iter().any(|byte| byte & 0xfe == 0xc0)) {

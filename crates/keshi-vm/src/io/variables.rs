@@ -43,12 +43,12 @@ macro_rules! format_name {
     ($field:ident, $suffix:literal) => {
         Accessor(
             |vm| {
-                let name = selected(vm, |handle| handle.page.$field.clone()).map(|name| name.written);
+                let name = selected(vm, |handle| handle.page.$field.clone()).map(|name| name.written.clone());
                 name.unwrap_or_else(|| format!("{}{}", vm.files.selected.name, $suffix)).into()
             },
             |vm, value| {
                 let name = value.is_defined().then(|| vm.to_text(&value)).transpose()?;
-                let name = name.map(|written| FormatName { full: vm.qualify(&written), written });
+                let name = name.map(|written| FormatName { full: vm.qualify(&written), written }.into());
                 selected(vm, |handle| handle.page.$field = name);
                 Ok(())
             },
