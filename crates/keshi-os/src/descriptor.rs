@@ -33,6 +33,16 @@ pub fn write(number: RawFd, bytes: &[u8]) -> io::Result<usize> {
     Ok(rustix::io::write(borrow(number)?, bytes)?)
 }
 
+/// One `pread`, which leaves the file's position alone.
+pub fn read_at(number: RawFd, room: &mut [u8], offset: u64) -> io::Result<usize> {
+    Ok(rustix::io::pread(borrow(number)?, room, offset)?)
+}
+
+/// One `pwrite`.
+pub fn write_at(number: RawFd, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    Ok(rustix::io::pwrite(borrow(number)?, bytes, offset)?)
+}
+
 pub fn seek(number: RawFd, offset: i64, whence: i32) -> io::Result<i64> {
     // SAFETY: no memory is passed.
     check(unsafe { libc::lseek(number, offset, whence) })

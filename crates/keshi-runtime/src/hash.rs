@@ -439,15 +439,20 @@ impl Hash {
 
     /// Lets a locked hash have `key` although it does not have it now.
     pub fn reserve_key(&self, key: &Str) {
-        self.with_extra(|extra| extra.reserved_keys.insert(key.clone()));
+        self.with_extra(|extra| extra.reserved_keys.get_or_insert_with(Hash::new).clone()).insert(key, Value::Undef);
     }
 
     pub fn is_reserved(&self, key: &Str) -> bool {
-        self.with_extra(|extra| extra.reserved_keys.contains(key))
+        self.with_extra(|extra| extra.reserved_keys.as_ref().is_some_and(|keys| keys.contains(key)))
     }
 
-    pub fn take_reserved_keys(&self) -> Vec<Str> {
-        self.with_extra(|extra| std::mem::take(&mut extra.reserved_keys)).into_iter().collect()
+    pub fn reserved_keys(&self) -> Vec<Str> {
+        let keys = self.has_extra().then(|| self.with_extra(|extra| extra.reserved_keys.clone())).flatten();
+        keys.iter().flat_map(|keys| keys.iter()).map(|(key, _)| key).collect()
+    }
+
+    pub fn forget_reserved_keys(&self) {
+        drop(self.with_extra(|extra| extra.reserved_keys.take()));
     }
 
     /// Where `each` has got to in a tied hash.

@@ -80,7 +80,7 @@ pub(crate) struct Extra {
     stash: Option<crate::package::Link>,
     pub(crate) history: crate::hash::History,
     pub(crate) position: crate::scalar::Position,
-    pub(crate) reserved_keys: BTreeSet<crate::Str>,
+    pub(crate) reserved_keys: Option<Ptr<Hash>>,
     pub(crate) last_key: Value,
     /// For code: what its operators remember from one call to the next.
     states: Vec<(u32, Ptr<Scalar>)>,

@@ -69,7 +69,7 @@ sub mycan {
 
 sub Overloaded {
     my $package = ref $_[0] || $_[0];
-    !!(mycan($package, '((') || mycan($package, '()'));
+    mycan($package, '()') || mycan($package, '((');
 }
 
 sub Method {

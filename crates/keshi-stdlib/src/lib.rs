@@ -15,6 +15,7 @@ mod dumper;
 mod dyna_loader;
 mod encode;
 mod errno;
+mod fast_calc;
 mod fcntl;
 mod field_hash;
 mod file_glob;
@@ -33,6 +34,7 @@ mod peek;
 mod posix;
 mod regex_engines;
 mod scalar_util;
+mod sdbm;
 mod socket;
 mod storable;
 mod sub_util;
@@ -97,10 +99,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("List::Util", list_util::install),
     ("Locale::gettext", gettext::install),
     ("MIME::Base64", mime::install),
-    ("Math::BigInt::FastCalc", |vm| {
-        vm.define_subs("Math::BigInt::FastCalc", &[SET_BASE]);
-        Ok(())
-    }),
+    ("Math::BigInt::FastCalc", fast_calc::install),
     ("Moose", moose::install),
     ("Opcode", opcode::install),
     ("POSIX", posix::install),
@@ -108,7 +107,7 @@ const MODULES: &[(&str, Installer)] = &[
     ("PerlIO::encoding", |vm| vm.require_file("Encode.pm".into()).map(drop)),
     ("PerlIO::scalar", BUILT_IN),
     ("PerlIO::via", BUILT_IN),
-    ("SDBM_File", |vm| vm.require_file("Keshi/SDBM.pm".into()).map(drop)),
+    ("SDBM_File", sdbm::install),
     ("Socket", socket::install),
     ("Storable", storable::install),
     ("Sub::Name", sub_util::install_sub_name),
@@ -170,12 +169,6 @@ fn load(vm: &mut Vm, module: Option<String>) -> Result<bool> {
     vm.define_family(&name, &LOAD, [("bootstrap", ())]);
     vm.glob("DynaLoader::dl_modules").array().push(name.into());
     Ok(true)
-}
-
-/// Math::BigInt::FastCalc inherits every method from Math::BigInt::Calc, which keeps its own base.
-#[native(name = "_set_XS_BASE")]
-fn set_base() -> Value {
-    Value::Undef
 }
 
 #[native(name = "ghname")]

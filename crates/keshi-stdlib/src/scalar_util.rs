@@ -16,7 +16,7 @@ pub fn install(vm: &mut Vm) {
         let body = vm.glob(&format!("builtin::{original}")).code().and_then(|code| code.body());
         let code = vm.define_constant(&format!("Scalar::Util::{name}"), Value::Undef);
         code.set_body(body, Box::default());
-        code.describe(|description| description.prototype = Some("$".into()));
+        code.describe(|it| (it.package, it.name, it.prototype) = ("builtin".into(), original.into(), Some("$".into())));
     }
     vm.define_subs("Scalar::Util", &[DUALVAR, ISDUAL, ISVSTRING, LOOKS_LIKE_NUMBER, OPENHANDLE, READONLY, TAINTED]);
     vm.add_string_observer("Scalar::Util::isdual");

@@ -55,7 +55,18 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 #[native(name = "AUTOLOAD")]
 fn autoload(vm: &mut Vm) -> Result<()> {
     let name = vm.glob("Socket::AUTOLOAD").scalar().get().plain_str().text().replace("Socket::", "");
-    Err(vm.error(format!("Your vendor has not defined Socket macro {name}, used")))
+    let is_known = vm
+        .find_glob(&format!("Socket::{name}"))
+        .and_then(|glob| glob.code())
+        .is_some_and(|code| code.description().is_declared);
+    let problem = match is_known {
+        true => format!("Your vendor has not defined Socket macro {name}, used"),
+        false => format!("{name} is not a valid Socket macro"),
+    };
+    // This message has no full stop, and never names a line of input.
+    let place = vm.place();
+    let message = format!("{problem} at {} line {}\n", String::from_utf8_lossy(&place.site.file), place.line);
+    Err(vm.error(message))
 }
 
 fn join(parts: &[&[u8]]) -> Value {

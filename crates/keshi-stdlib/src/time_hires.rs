@@ -58,17 +58,26 @@ fn refuse_negative(vm: &mut Vm, times: &[f64], name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Returns early if a signal arrives. The result is the seconds that passed.
-fn pause(vm: &mut Vm, clock: i32, flags: i32, seconds: f64) -> Result<f64> {
+/// Returns early if a signal arrives. Gives the seconds that passed, and whether they were all that were asked for.
+fn pause(vm: &mut Vm, clock: i32, flags: i32, seconds: f64) -> Result<(f64, bool)> {
     let start = Instant::now();
-    drop(timer::sleep(clock, flags, seconds));
+    let is_complete = timer::sleep(clock, flags, seconds).is_ok();
     let slept = start.elapsed().as_secs_f64();
-    vm.poll().map(|()| slept)
+    vm.poll().map(|()| (slept, is_complete))
 }
 
+/// Gives the time that passed, to the microsecond.
 fn sleep_for(vm: &mut Vm, time: f64, name: &str, units_per_second: f64) -> Result<f64> {
     refuse_negative(vm, &[time], name)?;
-    Ok(pause(vm, CLOCK_MONOTONIC, 0, time / units_per_second)? * units_per_second)
+    let microseconds = (pause(vm, CLOCK_MONOTONIC, 0, time / units_per_second)?.0 * 1e6).round();
+    Ok(microseconds / (1e6 / units_per_second))
+}
+
+/// Gives the time that was asked for, unless a signal cut it short.
+fn sleep_exactly(vm: &mut Vm, clock: i32, flags: i32, nanoseconds: f64, name: &str) -> Result<f64> {
+    refuse_negative(vm, &[nanoseconds], name)?;
+    let (slept, is_complete) = pause(vm, clock, flags, nanoseconds / 1e9)?;
+    Ok(if is_complete { nanoseconds } else { (slept * 1e9).round() })
 }
 
 #[native(proto = ";$")]
@@ -83,13 +92,12 @@ fn usleep(vm: &mut Vm, microseconds: f64) -> Result<f64> {
 
 #[native(proto = "$", usage = "Time::HiRes::nanosleep(nsec)")]
 fn nanosleep(vm: &mut Vm, nanoseconds: f64) -> Result<f64> {
-    sleep_for(vm, nanoseconds, "nanosleep", 1e9)
+    sleep_exactly(vm, CLOCK_MONOTONIC, 0, nanoseconds, "nanosleep")
 }
 
 #[native(proto = "$$;$")]
 fn clock_nanosleep(vm: &mut Vm, which: i32, nanoseconds: f64, flags: Given<i32>) -> Result<f64> {
-    refuse_negative(vm, &[nanoseconds], "clock_nanosleep")?;
-    Ok(pause(vm, which, flags.or(0), nanoseconds / 1e9)? * 1e9)
+    sleep_exactly(vm, which, flags.or(0), nanoseconds, "clock_nanosleep")
 }
 
 /// Takes the time to the next signal and the interval after it, and returns the timer that there was.

@@ -1,6 +1,6 @@
 //! The `builtin` namespace. See `perldoc builtin`.
 
-use keshi_runtime::{Str, Value, flag};
+use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_vm::native::Rest;
 use keshi_vm::{Category, Context, LIST, Result, Vm, native};
 
@@ -87,10 +87,24 @@ fn created_as_string(value: &Value) -> bool {
 
 #[native(proto = "$", usage = "builtin::trim(arg)")]
 fn trim(text: Str) -> Str {
-    let is_space = |code: &u32| char::from_u32(*code).is_some_and(char::is_whitespace);
-    let start = text.chars().take_while(is_space).count();
-    let end = text.chars().enumerate().filter(|(_, code)| !is_space(code)).last().map_or(start, |(at, _)| at + 1);
-    text.slice(text.byte_offset(start), text.byte_offset(end))
+    // The length of the space that starts at a byte.
+    let space = |at: usize| {
+        let (code, length) = match text.bytes().get(at)? {
+            0x80.. if text.is_utf8() => utf8::decode(&text.bytes()[at..])?,
+            &byte => (byte.into(), 1),
+        };
+        char::from_u32(code.try_into().ok()?)?.is_whitespace().then_some(length)
+    };
+    let (mut start, mut end) = (0, text.len());
+    while let Some(length) = space(start) {
+        start += length;
+    }
+    while let Some(last) = (start..end).rfind(|&at| !text.is_utf8() || !utf8::is_continuation(text.bytes()[at]))
+        && space(last) == Some(end - last)
+    {
+        end = last;
+    }
+    if end - start == text.len() { text } else { text.slice(start, end) }
 }
 
 #[native(proto = "$", usage = "builtin::weaken(arg)", aliases)]

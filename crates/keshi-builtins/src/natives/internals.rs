@@ -32,7 +32,7 @@ fn read_only(vm: &mut Vm, reference: &Value, Given(setting): Given<bool>) -> Res
 #[native(proto = "\\%", usage = "Internals::hv_clear_placeholders(hv)")]
 fn hv_clear_placeholders(vm: &mut Vm, hash: &Value) -> Result<()> {
     let Value::HashRef(hash) = hash else { return Err(vm.error("Usage: Internals::hv_clear_placeholders(hv)")) };
-    hash.take_reserved_keys();
+    hash.forget_reserved_keys();
     Ok(())
 }
 

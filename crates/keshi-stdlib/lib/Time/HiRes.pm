@@ -1,5 +1,8 @@
 package Time::HiRes;
-our $VERSION = '1.978';
+our $XS_VERSION = '1.9780';
+
+# Perl's module runs one string eval as it loads, which shows in the numbers of later ones.
+our $VERSION = eval $XS_VERSION;
 require Exporter;
 our @ISA = 'Exporter';
 

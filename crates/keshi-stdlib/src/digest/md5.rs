@@ -3,7 +3,7 @@
 use super::state::{MD5, State};
 use super::{Digester, METHODS, Newlines, Spelling, add, add_file, digest_of, new_object};
 use keshi_runtime::{Str, Value};
-use keshi_vm::native::{Given, Rest};
+use keshi_vm::native::{FromValue, Given, Rest};
 use keshi_vm::{Category, LIST, Result, Vm, native};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
@@ -38,7 +38,7 @@ fn warn_of_method_call(vm: &mut Vm, data: &[Value], suffix: &str) -> Result<()> 
 fn new(vm: &mut Vm, invocant: &Value) -> Result<Value> {
     let state = State::new(MD5);
     if invocant.is_reference() {
-        Ok(Digester { object: invocant.clone(), state }.save())
+        Ok(Digester { state, ..Digester::from_value(vm, invocant)? }.save())
     } else {
         new_object(vm, invocant, state)
     }
@@ -58,7 +58,7 @@ fn context(
     Given(words): Given<&Value>,
     unprocessed: Rest<'_>,
 ) -> Result<Value> {
-    let Digester { object, state } = digester;
+    let state = &digester.state;
     let Some(words) = words else {
         vm.list([Value::from((state.bit_count / 512) as u64), state.word_bytes()[..16].into()])?;
         return vm.list(Some(&state.block[..state.pending_bits() / 8]).filter(|rest| !rest.is_empty()));
@@ -66,5 +66,5 @@ fn context(
     let mut packed = vm.to_bytes(words)?.bytes().to_vec();
     packed.resize(100, 0);
     packed.extend((vm.to_int(blocks)? as u128).wrapping_mul(512).to_be_bytes());
-    State::unpack(MD5, &packed).map_or(Ok(LIST), |state| add(vm, Digester { object, state }, unprocessed))
+    State::unpack(MD5, &packed).map_or(Ok(LIST), |state| add(vm, Digester { state, ..digester }, unprocessed))
 }

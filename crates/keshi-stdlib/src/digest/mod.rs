@@ -1,16 +1,17 @@
 //! The objects of Digest::MD5 and Digest::SHA, and the methods that both have.
-//!
-//! An object refers to its state, packed as Digest::SHA's `_getstate` gives it, after the algorithm.
 
 pub mod md5;
 pub mod sha;
 mod state;
 
 use base64::Engine;
-use keshi_runtime::{Scalar, Str, Value};
-use keshi_vm::native::{FromValue, Native, Rest};
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use keshi_runtime::{Str, Value};
+use keshi_vm::native::{FromValue, Native, ObjectState, Rest};
 use keshi_vm::{Result, Vm, native};
-use state::{ALGORITHMS, MD5, State};
+use state::{Digest, State};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 const METHODS: &[Native] = &[ADD, CLONE, DIGEST, HEXDIGEST, B64DIGEST];
 
@@ -36,60 +37,61 @@ impl Spelling {
     }
 
     fn of(self, digest: &[u8]) -> Str {
-        match self {
-            Spelling::Binary => Str::from_bytes(digest),
+        let mut text = [0; 128];
+        let length = match self {
+            Spelling::Binary => return Str::from_bytes(digest),
             Spelling::Hex => {
-                let digits = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-                digits.flat_map(|digit| char::from_digit(digit.into(), 16)).collect::<String>().into()
+                for (digits, byte) in text.as_chunks_mut().0.iter_mut().zip(digest) {
+                    *digits = [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+                }
+                2 * digest.len()
             }
-            Spelling::Base64 => base64::engine::general_purpose::STANDARD_NO_PAD.encode(digest).into(),
-        }
+            Spelling::Base64 => STANDARD_NO_PAD.encode_slice(digest, &mut text).expect("a digest has at most 64 bytes"),
+        };
+        Str::from_bytes(&text[..length])
     }
+}
+
+keshi_runtime::holders! { State {} }
+
+impl ObjectState for State {
+    const CLASS: &'static str = "Digest::MD5";
 }
 
 /// An object, and a copy of its state. A change to that counts only once it is saved.
 struct Digester {
     object: Value,
+    saved: Rc<RefCell<State>>,
     state: State,
 }
 
 impl FromValue for Digester {
     fn from_value(vm: &mut Vm, object: &Value) -> Result<Digester> {
-        let packed = if let Value::ScalarRef(state) = object { state.get().plain_str() } else { Str::default() };
-        let state = packed.bytes().split_first_chunk().and_then(|(algorithm, rest)| {
-            let algorithm = Some(u32::from_be_bytes(*algorithm)).filter(|it| *it == MD5 || ALGORITHMS.contains(it))?;
-            State::unpack(algorithm, rest)
-        });
-        let state = state.ok_or_else(|| vm.error("Not a reference to a Digest::MD5 object"))?;
-        Ok(Digester { object: object.clone(), state })
+        let saved: Option<Rc<RefCell<State>>> = object.referent().and_then(|it| keshi_runtime::downcast(it.magic()?));
+        let saved = saved.ok_or_else(|| vm.error("Not a reference to a Digest::MD5 object"))?;
+        let state = saved.borrow().clone();
+        Ok(Digester { object: object.clone(), saved, state })
     }
 }
 
 impl Digester {
     /// Returns the object.
     fn save(self) -> Value {
-        store(&self.state, &self.object);
+        *self.saved.borrow_mut() = self.state;
         self.object
     }
 
     /// Also starts the object afresh.
     fn finish(self, spelling: Spelling) -> Str {
-        store(&State::new(self.state.algorithm), &self.object);
+        *self.saved.borrow_mut() = State::new(self.state.algorithm);
         spelling.of(&self.state.finish())
-    }
-}
-
-fn store(state: &State, object: &Value) {
-    if let Value::ScalarRef(holder) = object {
-        holder.set([&state.algorithm.to_be_bytes()[..], &state.pack()].concat()[..].into());
     }
 }
 
 fn new_object(vm: &mut Vm, invocant: &Value, state: State) -> Result<Value> {
     let class = invocant.referent().and_then(|object| object.class());
     let class = class.map_or_else(|| invocant.plain_str(), |class| class.name.clone());
-    let object = crate::blessed(vm, Value::ScalarRef(Scalar::new(Value::Undef)), &class.text())?;
-    Ok(Digester { object, state }.save())
+    vm.native_object(RefCell::new(state), &class.text())
 }
 
 fn add_values(vm: &mut Vm, state: &mut State, data: &[Value]) -> Result<()> {
@@ -103,7 +105,7 @@ fn add_values(vm: &mut Vm, state: &mut State, data: &[Value]) -> Result<()> {
     Ok(())
 }
 
-fn digest_of(vm: &mut Vm, mut state: State, data: &[Value]) -> Result<Vec<u8>> {
+fn digest_of(vm: &mut Vm, mut state: State, data: &[Value]) -> Result<Digest> {
     add_values(vm, &mut state, data)?;
     Ok(state.finish())
 }

@@ -1,7 +1,7 @@
 //! Digest::SHA.
 
 use super::state::{ALGORITHMS, State};
-use super::{Digester, METHODS, Newlines, Spelling, add_file, digest_of, new_object, store};
+use super::{Digester, METHODS, Newlines, Spelling, add_file, digest_of, new_object};
 use keshi_runtime::{Str, Value};
 use keshi_vm::native::{Bytes, Rest};
 use keshi_vm::{Result, Vm, native};
@@ -37,16 +37,18 @@ fn sha(vm: &mut Vm, #[shared] variant: &Variant, data: Rest<'_>) -> Result<Str> 
 #[native(proto = ";@")]
 fn hmac(vm: &mut Vm, #[shared] variant: &Variant, data_and_key: Rest<'_>) -> Result<Str> {
     let (key, data) = data_and_key.split_last().unwrap_or((&Value::False, &[]));
-    let (fresh, mut key) = (State::new(variant.algorithm), vm.to_bytes(key)?.bytes().to_vec());
+    let (fresh, key) = (State::new(variant.algorithm), vm.to_bytes(key)?);
+    let mut padded = [0; 128];
     if key.len() > fresh.block_size() {
         let mut shortened = fresh.clone();
-        shortened.add(&key);
-        key = shortened.finish();
+        shortened.add(key.bytes());
+        padded[..fresh.digest_size()].copy_from_slice(&shortened.finish());
+    } else {
+        padded[..key.len()].copy_from_slice(key.bytes());
     }
-    key.resize(fresh.block_size(), 0);
     let [inner, mut outer] = [0x36, 0x5c].map(|pad| {
         let mut state = fresh.clone();
-        state.add(&key.iter().map(|byte| byte ^ pad).collect::<Vec<_>>());
+        state.add(&padded.map(|byte| byte ^ pad)[..fresh.block_size()]);
         state
     });
     outer.add(&digest_of(vm, inner, data)?);
@@ -63,9 +65,9 @@ fn new(vm: &mut Vm, class: &Value, algorithm: i64) -> Result<Option<Value>> {
 }
 
 #[native(proto = "$$")]
-fn shainit(object: &Value, algorithm: i64) -> i64 {
+fn shainit(digester: Digester, algorithm: i64) -> i64 {
     let Some(state) = fresh_state(algorithm) else { return 0 };
-    store(&state, object);
+    Digester { state, ..digester }.save();
     1
 }
 

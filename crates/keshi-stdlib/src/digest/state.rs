@@ -7,6 +7,20 @@
 pub const MD5: u32 = 5;
 pub const ALGORITHMS: [u32; 7] = [1, 224, 256, 384, 512, 512_224, 512_256];
 
+/// The first bytes of a state's words.
+pub struct Digest {
+    bytes: [u8; 64],
+    length: usize,
+}
+
+impl std::ops::Deref for Digest {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
+}
+
 #[derive(Clone)]
 pub struct State {
     pub algorithm: u32,
@@ -48,7 +62,7 @@ impl State {
     }
 
     pub fn pending_bits(&self) -> usize {
-        self.bit_count as usize % (8 * self.block_size())
+        self.bit_count as usize & (8 * self.block_size() - 1)
     }
 
     /// Takes whole blocks.
@@ -108,27 +122,31 @@ impl State {
         }
     }
 
-    pub fn word_bytes(&self) -> Vec<u8> {
-        let width = self.block_size() / 16;
-        let bytes = |word: u64| {
-            if self.algorithm == MD5 { (word as u32).swap_bytes().into() } else { word }
-                .to_be_bytes()
-                .into_iter()
-                .skip(8 - width)
-        };
-        self.words.into_iter().flat_map(bytes).collect()
+    pub fn word_bytes(&self) -> Digest {
+        let mut bytes = [0; 64];
+        if self.block_size() == 128 {
+            bytes.copy_from_slice(self.words.map(u64::to_be_bytes).as_flattened());
+        } else {
+            let spell = |word| if self.algorithm == MD5 { u32::to_le_bytes(word) } else { u32::to_be_bytes(word) };
+            bytes[..32].copy_from_slice(self.words.map(|word| spell(word as u32)).as_flattened());
+        }
+        Digest { bytes, length: self.block_size() / 2 }
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    pub fn finish(mut self) -> Digest {
         let (size, count) = (self.block_size(), self.bit_count);
-        self.add_bits(&[0x80], 8 - count as usize % 8);
+        if count.is_multiple_of(8) {
+            self.add(&[0x80])
+        } else {
+            self.add_bits(&[0x80], 8 - count as usize % 8)
+        }
         self.add(&[0; 128][..(2 * size - size / 8 - self.pending_bits() / 8) % size]);
         if self.algorithm == MD5 {
             self.add(&count.to_le_bytes()[..8])
         } else {
             self.add(&count.to_be_bytes()[16 - size / 8..])
         }
-        self.word_bytes()[..self.digest_size()].to_vec()
+        Digest { length: self.digest_size(), ..self.word_bytes() }
     }
 
     pub fn pack(&self) -> Vec<u8> {

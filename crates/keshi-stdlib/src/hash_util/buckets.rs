@@ -34,34 +34,42 @@ fn buckets(hash: &Ptr<Hash>) -> Vec<Vec<Str>> {
     buckets
 }
 
-fn used(buckets: &[Vec<Str>]) -> usize {
-    buckets.iter().filter(|bucket| !bucket.is_empty()).count()
+/// How many keys each bucket has.
+fn lengths(hash: &Ptr<Hash>) -> Vec<u32> {
+    let mut lengths = vec![0; hash.claim_buckets(0)];
+    let mask = lengths.len() - 1;
+    hash.iter().for_each(|(key, _)| lengths[key.hash_code() as usize & mask] += 1);
+    lengths
+}
+
+fn used(lengths: &[u32]) -> usize {
+    lengths.iter().filter(|&&length| length != 0).count()
 }
 
 #[native(proto = r"\%")]
 fn num_buckets(hash: Ptr<Hash>) -> usize {
-    buckets(&hash).len()
+    hash.claim_buckets(0)
 }
 
 #[native(proto = r"\%")]
 fn used_buckets(hash: Ptr<Hash>) -> usize {
-    used(&buckets(&hash))
+    used(&lengths(&hash))
 }
 
 #[native(proto = r"\%")]
 fn bucket_ratio(hash: Ptr<Hash>) -> Value {
-    let buckets = buckets(&hash);
-    if used(&buckets) == 0 { 0.into() } else { format!("{}/{}", used(&buckets), buckets.len()).into() }
+    let lengths = lengths(&hash);
+    if hash.is_empty() { 0.into() } else { format!("{}/{}", used(&lengths), lengths.len()).into() }
 }
 
 /// Keys, buckets, used buckets, and then how many buckets have each length.
 #[native]
 fn bucket_info(hash: Ptr<Hash>) -> List<Vec<usize>> {
-    let buckets = buckets(&hash);
-    let lengths = || buckets.iter().map(Vec::len);
-    let mut counts = vec![lengths().sum(), buckets.len(), used(&buckets)];
-    if let Some(longest @ 1..) = lengths().max() {
-        counts.extend((0..=longest).map(|length| lengths().filter(|&it| it == length).count()));
+    let lengths = lengths(&hash);
+    let mut counts = vec![hash.len(), lengths.len(), used(&lengths)];
+    if let Some(longest @ 1..) = lengths.iter().copied().max() {
+        counts.resize(4 + longest as usize, 0);
+        lengths.iter().for_each(|&length| counts[3 + length as usize] += 1);
     }
     List(counts)
 }

@@ -14,14 +14,12 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 
 /// The keys that a locked hash allows but does not have.
 pub fn hidden_keys(hash: &Ptr<Hash>) -> Vec<Str> {
-    let reserved = hash.take_reserved_keys();
-    reserved.iter().for_each(|key| hash.reserve_key(key));
-    reserved.into_iter().filter(|key| !hash.contains(key)).collect()
+    hash.reserved_keys().into_iter().filter(|key| !hash.contains(key)).collect()
 }
 
 #[native(name = "_clear_placeholders", proto = r"\%")]
 fn clear_placeholders(hash: Ptr<Hash>) {
-    hash.take_reserved_keys();
+    hash.forget_reserved_keys();
 }
 
 #[native]

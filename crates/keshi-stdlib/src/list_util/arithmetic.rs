@@ -1,5 +1,6 @@
 //! Sums and products.
 
+use super::plain_float;
 use keshi_runtime::{Number, Value, number};
 use keshi_vm::native::{Native, Rest};
 use keshi_vm::{OperatorForm, Result, Vm, native};
@@ -51,7 +52,27 @@ fn accumulate(
     let mut total = settle(vm, first.clone())?;
 
     let mut has_strings = matches!(first, Value::Str(_));
-    for item in others {
+    let mut others = others.iter();
+    loop {
+        // Plain numbers go by in loops that keep the total in a register.
+        let mut rest = others.as_slice();
+        if let Value::Int(mut whole) = total {
+            while let [Value::Int(item), later @ ..] = rest
+                && let Some(next) = exactly(whole, *item)
+            {
+                (whole, rest) = (next, later);
+            }
+            total = Value::Int(whole);
+        } else if let Value::Float(mut number) = total {
+            while let [item, later @ ..] = rest
+                && let Some(item) = plain_float(item, &mut has_strings)
+            {
+                (number, rest) = (roughly(number, item), later);
+            }
+            total = Value::Float(number);
+        }
+        others = rest.iter();
+        let Some(item) = others.next() else { break };
         if let Value::Int(whole) = &mut total
             && let Some(next) = held_integer(item).and_then(|other| exactly(*whole, other))
         {

@@ -6,7 +6,7 @@ mod pairs;
 mod selection;
 mod zip;
 
-use keshi_runtime::Value;
+use keshi_runtime::{Value, number};
 use keshi_vm::{Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
@@ -23,4 +23,17 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 #[inline]
 fn chosen(vm: &mut Vm, item: &Value) -> Result<Value> {
     if matches!(item, Value::Cell(_)) { vm.list([item.clone()]) } else { Ok(item.clone()) }
+}
+
+/// The number, if reading it runs no code and gives no warning. Notes a string that has not been used as one before.
+#[inline(always)]
+fn plain_float(item: &Value, has_strings: &mut bool) -> Option<f64> {
+    if let Value::Int(whole) = item {
+        return Some(*whole as f64);
+    } else if let Value::Float(number) = item {
+        return Some(*number);
+    }
+    let (number, is_clean) = number::parse(item.as_str().filter(|text| !text.is_empty())?.bytes());
+    *has_strings |= matches!(item, Value::Str(_));
+    is_clean.then(|| number.to_float())
 }

@@ -21,8 +21,12 @@ fn in_pairs<'a>(vm: &mut Vm, name: &str, kvlist: &'a [Value]) -> Result<impl Ite
 
 #[native(proto = "@")]
 fn pairs(vm: &mut Vm, kvlist: Rest<'_>) -> Result<Value> {
+    let class = vm.package("List::Util::_Pair");
     for [key, value] in in_pairs(vm, "pairs", kvlist)? {
-        let pair = crate::blessed(vm, Array::from_values([key.clone(), value.clone()]).into(), "List::Util::_Pair")?;
+        let pair = Array::with_capacity(2);
+        pair.extend([key.clone(), value.clone()]);
+        let pair = pair.into();
+        vm.bless(&pair, &class)?;
         vm.push(pair);
     }
     Ok(LIST)

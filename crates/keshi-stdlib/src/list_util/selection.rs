@@ -1,7 +1,7 @@
 //! The functions that return some of their arguments.
 
-use super::chosen;
-use keshi_runtime::{Hash, Number, Value};
+use super::{chosen, plain_float};
+use keshi_runtime::{Hash, Number, Str, Value};
 use keshi_vm::native::{Given, List, Native, Rest};
 use keshi_vm::{Context, OperatorForm, Result, Vm, native};
 use std::borrow::Cow;
@@ -28,19 +28,51 @@ fn max(vm: &mut Vm, list: Rest<'_>) -> Result<Value> {
 }
 
 /// Of equal items, or any beside NaN, `max` takes the later and `min` the earlier.
+#[inline(always)]
 fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
     let values = contents(vm, items)?;
-    let Some(first) = values.first() else { return Ok(Value::Undef) };
+    if values.is_empty() {
+        return Ok(Value::Undef);
+    }
     let mut has_strings = false;
+    let best = match plain_extreme(&values, wanted, &mut has_strings) {
+        Some(best) => best,
+        None => any_extreme(vm, &values, wanted, &mut has_strings)?,
+    };
+    if has_strings {
+        vm.numify_list();
+    }
+    match &items[best] {
+        Value::Str(text) => Ok(Value::Numified(text.clone())),
+        item => chosen(vm, item),
+    }
+}
+
+/// The position of the wanted item, if all are plain numbers.
+#[inline(always)]
+fn plain_extreme(values: &[Value], wanted: Ordering, has_strings: &mut bool) -> Option<usize> {
+    let (mut best, mut best_number) = (0, plain_float(values.first()?, has_strings)?);
+    for (index, item) in values.iter().enumerate().skip(1) {
+        let number = plain_float(item, has_strings)?;
+        if (number < best_number) == wanted.is_lt() {
+            // With a branch, no comparison waits for the one before.
+            std::hint::cold_path();
+            (best, best_number) = (index, number);
+        }
+    }
+    Some(best)
+}
+
+fn any_extreme(vm: &mut Vm, values: &[Value], wanted: Ordering, has_strings: &mut bool) -> Result<usize> {
     let mut number = |vm: &mut Vm, item: &Value| match item {
         Value::Int(whole) => Ok(Some(*whole as f64)),
         _ if vm.is_overloaded(item) => Ok(None),
         _ => {
-            has_strings |= matches!(item, Value::Str(_));
+            *has_strings |= matches!(item, Value::Str(_));
             vm.to_float(item).map(Some)
         }
     };
-    let (mut best, mut best_number) = (0, number(vm, first)?);
+    let (mut best, mut best_number) = (0, number(vm, &values[0])?);
     for (index, item) in values.iter().enumerate().skip(1) {
         let item_number = number(vm, item)?;
         let is_less = match (item_number, best_number) {
@@ -54,13 +86,7 @@ fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
             (best, best_number) = (index, item_number);
         }
     }
-    if has_strings {
-        vm.numify_list();
-    }
-    match &items[best] {
-        Value::Str(text) => Ok(Value::Numified(text.clone())),
-        item => chosen(vm, item),
-    }
+    Ok(best)
 }
 
 #[native(proto = "@", lvalue)]
@@ -76,26 +102,36 @@ fn maxstr(vm: &mut Vm, list: Rest<'_>) -> Result<Value> {
 fn extreme_string(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
     let Some((mut best, others)) = items.split_first() else { return Ok(Value::Undef) };
     for item in others {
-        if vm.to_str(best)?.cmp(&vm.to_str(item)?) == wanted.reverse() {
+        let order = match (best, item) {
+            (Value::Str(left), Value::Str(right)) => left.cmp(right),
+            _ => vm.to_str(best)?.cmp(&vm.to_str(item)?),
+        };
+        if order == wanted.reverse() {
             best = item;
         }
     }
     chosen(vm, best)
 }
 
+fn random_source(vm: &mut Vm) -> Value {
+    let package = vm.package("List::Util");
+    vm.glob_in(&package, "RAND").scalar().get()
+}
+
 /// A random index, from `$List::Util::RAND` if that holds a sub.
+#[inline]
 fn below(vm: &mut Vm, source: &Value, limit: usize) -> Result<usize> {
     let fraction = match source {
         Value::CodeRef(code) => vm.call(code, &[], Context::Scalar).and_then(|it| vm.to_float(&it))?.rem_euclid(1.0),
         _ => vm.random(),
     };
-    Ok(((fraction * limit as f64) as usize).min(limit - 1))
+    Ok(((fraction * limit as i64 as f64) as i64 as usize).min(limit - 1))
 }
 
 /// This and `sample` draw as perl's module does, so that a seeded program gets the same items.
 #[native(proto = "@", lvalue)]
 fn shuffle(vm: &mut Vm, values: Rest<'_>) -> Result<List> {
-    let (source, mut values) = (vm.glob("List::Util::RAND").scalar().get(), values.to_vec());
+    let (source, mut values) = (random_source(vm), values.to_vec());
     for end in (1..values.len()).rev() {
         values.swap(below(vm, &source, end + 1)?, end);
     }
@@ -104,7 +140,7 @@ fn shuffle(vm: &mut Vm, values: Rest<'_>) -> Result<List> {
 
 #[native(proto = "$@", lvalue)]
 fn sample(vm: &mut Vm, count: Given<i64>, values: Rest<'_>) -> Result<List> {
-    let (source, mut values) = (vm.glob("List::Util::RAND").scalar().get(), values.to_vec());
+    let (source, mut values) = (random_source(vm), values.to_vec());
     let count = count.or(0).clamp(0, values.len() as i64) as usize;
     // The last item takes the place of the count.
     values.rotate_right(count.min(1));
@@ -159,8 +195,23 @@ enum Sameness {
     Integer,
 }
 
+/// A string that is the same for equal numbers. For a whole number it is the digits, as an object's `int` may give.
+fn number_key(number: Number) -> Str {
+    match if let Number::Float(number) = number { Number::from_whole(number) } else { number } {
+        Number::Float(number) if number.fract() == 0.0 => format!("{number:.0}").into(),
+        Number::Float(number) if !number.is_finite() => number.to_string().into(),
+        Number::Float(number) => {
+            let mut key = [b'.'; 9];
+            key[1..].copy_from_slice(&number.to_le_bytes());
+            Str::from_bytes(&key)
+        }
+        whole => Value::from(whole).plain_str(),
+    }
+}
+
 fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) -> Result<Value> {
     let (seen, mut has_seen_undefined, mut kept) = (Hash::new(), false, Vec::new());
+    seen.reserve(items.len().min(1024));
     for (item, argument) in contents(vm, items)?.iter().zip(items) {
         let (key, item) = match sameness {
             Sameness::StringOrUndefined if !item.is_defined() => {
@@ -176,11 +227,7 @@ fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) ->
                     Number::Float(number) if sameness == Sameness::Integer => Number::from_whole(number.trunc()),
                     number => number,
                 };
-                let key = match number {
-                    Number::Float(number) if number.fract() == 0.0 => format!("{:.0}", number + 0.0).into(),
-                    Number::Float(number) => number.to_string().into(),
-                    _ => Value::from(number).plain_str(),
-                };
+                let key = number_key(number);
                 match argument {
                     Value::Str(text) if sameness == Sameness::Number => (key, Value::Numified(text.clone())),
                     _ if sameness == Sameness::Number && item.is_defined() || matches!(item, Value::Int(_)) => {
@@ -191,7 +238,7 @@ fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) ->
             }
         };
         if !seen.contains(&key) {
-            seen.insert(&key, Value::Undef);
+            seen.add(key, Value::Undef);
             kept.push(item);
         }
     }

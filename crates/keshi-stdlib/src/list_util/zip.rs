@@ -1,6 +1,6 @@
 //! The functions that take one item from each of several arrays in turn.
 
-use keshi_runtime::{Array, Value};
+use keshi_runtime::{Array, Value, flag};
 use keshi_vm::native::{Native, Rest};
 use keshi_vm::{LIST, Result, Vm, native};
 
@@ -39,21 +39,31 @@ enum Length {
 
 fn push_rows(vm: &mut Vm, arrays: &[Value], rows: Rows, length: Length) -> Result<Value> {
     let name = if rows == Rows::Nested { "zip" } else { "mesh" };
-    let values = |array: &Value| match array {
-        Value::ArrayRef(array) => vm.array_values(array),
+    let check = |array: &Value| match array {
+        // What a tied array holds is read first, and once.
+        Value::ArrayRef(array) if array.has(flag::MAGIC) => vm.array_values(array).map(Array::from_values),
+        Value::ArrayRef(array) => Ok(array.clone()),
         _ => Err(vm.error(format!("Expected an ARRAY reference to {name}"))),
     };
-    let lists = arrays.iter().map(values).collect::<Result<Vec<_>>>()?;
+    let lists = arrays.iter().map(check).collect::<Result<Vec<_>>>()?;
+    let lengths = lists.iter().map(|list| list.len());
     let count = match length {
-        Length::Longest => lists.iter().map(Vec::len).max(),
-        Length::Shortest => lists.iter().map(Vec::len).min(),
+        Length::Longest => lengths.max(),
+        Length::Shortest => lengths.min(),
     };
     for index in 0..count.unwrap_or(0) {
-        let row = lists.iter().map(|list| list.get(index).cloned().unwrap_or_default());
-        match rows {
-            Rows::Nested => vm.push(Array::from_values(row)),
-            Rows::Flat => row.for_each(|value| vm.push(value)),
+        let row = (rows == Rows::Nested).then(|| Array::with_capacity(lists.len()));
+        for list in &lists {
+            let item = match list.get(index) {
+                Value::Cell(cell) => vm.get_scalar(&cell)?,
+                item => item,
+            };
+            match &row {
+                Some(row) => row.push(item),
+                None => vm.push(item),
+            }
         }
+        row.into_iter().for_each(|row| vm.push(row));
     }
     Ok(LIST)
 }

@@ -1,10 +1,11 @@
 //! The functions on single characters.
 
-use super::Text;
-use super::forms::{Composition, Decomposition, characters, class, compose, composite, decompose};
+use super::forms::{Composition, Decomposition, class, compose, composite, decompose};
+use super::string;
+use super::traits::{MAY_COMPOSE, NOT_NFC, NOT_NFD, NOT_NFKC, NOT_NFKD, Traits};
+use keshi_runtime::Str;
 use keshi_vm::native;
 use keshi_vm::native::Native;
-use unicode_normalization::{self as unicode, IsNormalized};
 
 pub const SUBS: &[Native] = &[
     COMBINING_CLASS,
@@ -21,9 +22,8 @@ pub const SUBS: &[Native] = &[
     IS_EXCLUSION,
 ];
 
-/// `None` for a character that is its own decomposition.
-fn parts(code: u32, kind: Decomposition) -> Option<Text> {
-    Some(decompose(&[code], kind)).filter(|parts| *parts != [code]).map(Text)
+fn parts(code: u32, kind: Decomposition) -> Vec<u32> {
+    decompose([code], 4, kind)
 }
 
 #[native(name = "getCombinClass", proto = "$")]
@@ -32,13 +32,13 @@ fn combining_class(code: u32) -> u32 {
 }
 
 #[native(name = "getCanon", proto = "$")]
-fn canonical(code: u32) -> Option<Text> {
-    parts(code, Decomposition::Canonical)
+fn canonical(code: u32) -> Option<Str> {
+    is_nfd_no(code).then(|| string(&parts(code, Decomposition::Canonical)))
 }
 
 #[native(name = "getCompat", proto = "$")]
-fn compatible(code: u32) -> Option<Text> {
-    parts(code, Decomposition::Compatible)
+fn compatible(code: u32) -> Option<Str> {
+    is_nfkd_no(code).then(|| string(&parts(code, Decomposition::Compatible)))
 }
 
 #[native(name = "getComposite", proto = "$$")]
@@ -48,38 +48,38 @@ fn get_composite(here: u32, next: u32) -> Option<u32> {
 
 #[native(name = "isNFD_NO", proto = "$")]
 fn is_nfd_no(code: u32) -> bool {
-    canonical(code).is_some()
+    Traits::of(code).has(NOT_NFD)
 }
 
 #[native(name = "isNFKD_NO", proto = "$")]
 fn is_nfkd_no(code: u32) -> bool {
-    compatible(code).is_some()
+    Traits::of(code).has(NOT_NFKD)
 }
 
 #[native(name = ["isNFC_NO", "isComp_Ex"], proto = "$")]
 fn is_nfc_no(code: u32) -> bool {
-    unicode::is_nfc_quick(characters(&[code])) == IsNormalized::No
+    Traits::of(code).has(NOT_NFC)
 }
 
 #[native(name = "isNFKC_NO", proto = "$")]
 fn is_nfkc_no(code: u32) -> bool {
-    unicode::is_nfkc_quick(characters(&[code])) == IsNormalized::No
+    Traits::of(code).has(NOT_NFKC)
 }
 
 /// Whether it ends some composite. The quick check also doubts composites that start with such a character.
 #[native(name = ["isComp2nd", "isNFC_MAYBE", "isNFKC_MAYBE"], proto = "$")]
 fn is_second(code: u32) -> bool {
-    unicode::is_nfc_quick(characters(&[code])) == IsNormalized::Maybe && !is_nfd_no(code)
+    Traits::of(code).has(MAY_COMPOSE) && !is_nfd_no(code)
 }
 
 #[native(name = "isSingleton", proto = "$")]
 fn is_singleton(code: u32) -> bool {
-    is_nfc_no(code) && compose(decompose(&[code], Decomposition::Canonical), Composition::Full).len() == 1
+    is_nfc_no(code) && compose(parts(code, Decomposition::Canonical), Composition::Full).len() == 1
 }
 
 #[native(name = "isNonStDecomp", proto = "$")]
 fn is_non_starter(code: u32) -> bool {
-    matches!(decompose(&[code], Decomposition::Canonical)[..], [first, _, ..] if class(first) != 0)
+    is_nfc_no(code) && matches!(parts(code, Decomposition::Canonical)[..], [first, _, ..] if class(first) != 0)
 }
 
 #[native(name = "isExclusion", proto = "$")]

@@ -155,8 +155,8 @@ fn setpgid(vm: &mut Vm, pid: i32, pgid: i32) -> Value {
 }
 
 #[native]
-fn setsid(vm: &mut Vm) -> Value {
-    number(vm, process::start_session())
+fn setsid(vm: &mut Vm) -> i32 {
+    vm.outcome(process::start_session()).unwrap_or(-1)
 }
 
 #[native]
