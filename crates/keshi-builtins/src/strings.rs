@@ -160,7 +160,9 @@ pub(crate) fn quotemeta(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
 }
 
 pub(crate) fn study(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok((!vm.to_str(&arguments[0])?.is_empty()).into())
+    let value = vm.fetch(&arguments[0])?;
+    let text = vm.to_str(&value)?;
+    Ok((value.as_str().is_some() && !text.is_empty() && !text.is_utf8()).into())
 }
 
 /// An operand as `use bytes` sees it.

@@ -7,7 +7,7 @@ use crate::byte_set::ByteSet;
 use crate::flags::{Charset, Depends, Rules};
 use crate::text::CodePoint;
 use crate::unicode::{self, Posix, Property};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 #[derive(Clone, Default)]
@@ -128,6 +128,47 @@ impl Class {
             Reach::Everything if self.negated => Reach::Nothing,
             _ => reach,
         }
+    }
+}
+
+/// A class as a UTF-8 subject asks it about characters past ASCII. One that is asked often keeps its answers.
+pub(crate) struct WideClass {
+    class: Rc<Class>,
+    questions: Cell<u32>,
+    /// Two bits for each character of the first plane: whether it is known, and whether it is a member.
+    answers: OnceCell<Box<[Cell<u8>]>>,
+}
+
+impl WideClass {
+    /// By then the table has cost less than the questions.
+    const BUSY: u32 = 2000;
+
+    pub fn new(class: Rc<Class>) -> Self {
+        Self { class, questions: Cell::new(0), answers: OnceCell::new() }
+    }
+
+    #[inline]
+    fn slot(&self, code: CodePoint) -> Option<(&Cell<u8>, CodePoint)> {
+        Some((self.answers.get()?.get(usize::try_from(code / 4).ok()?)?, code % 4 * 2))
+    }
+
+    #[inline]
+    pub fn contains(&self, code: CodePoint) -> bool {
+        match self.slot(code).map_or(0, |(slot, shift)| slot.get() >> shift & 3) {
+            0 => self.look_up(code),
+            answer => answer == 3,
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, code: CodePoint) -> bool {
+        let is_member = self.class.contains(code, Depends::Unicode);
+        if let Some((slot, shift)) = self.slot(code) {
+            slot.set(slot.get() | (1 + 2 * u8::from(is_member)) << shift);
+        } else if self.questions.replace(self.questions.get().saturating_add(1)) == Self::BUSY {
+            self.answers.get_or_init(|| vec![Cell::new(0); 0x1_0000 / 4].into());
+        }
+        is_member
     }
 }
 

@@ -14,6 +14,7 @@ use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
 use crate::program::{Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
 use crate::start::{Start, alphabet};
 use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Side, Tree, UNLIMITED, Verb, Width};
+use crate::trie::Trie;
 use crate::unicode::Posix;
 
 /// From this many branches on, a table is quicker than a chain of forks.
@@ -23,6 +24,8 @@ const DISPATCH_BRANCHES: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Memory {
     Without,
+    /// Only where an unlimited loop decides whether to go round again.
+    AtLoops,
     With,
 }
 
@@ -36,7 +39,7 @@ enum Otherwise {
 
 pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     let remembers = memory == Memory::With;
-    let lowering = Lowering { tree, utf8 };
+    let lowering = Lowering::new(tree, utf8);
     let root = lowering.lower(&tree.root);
     let features = tree.features;
     let observed = features.references || features.recursion || features.accept || !tree.code_blocks.is_empty();
@@ -46,7 +49,9 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     program.start = Start::new(&root, lowering, observed);
     let (called, open, accepts, passes) = Default::default();
     let unrolls = remembers && tree.root.unrolled_size() <= MAX_UNROLLED;
-    let mut emitter = Emitter { program, lowering, observed, called, open, accepts, remembers, unrolls, passes };
+    let watches = memory == Memory::AtLoops;
+    let mut emitter =
+        Emitter { program, lowering, observed, called, open, accepts, remembers, watches, unrolls, passes };
     if features.recursion {
         emitter.find_called_groups();
     }
@@ -54,7 +59,7 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
         follow: ByteSet::ANYTHING,
         optional: false,
         repeated: false,
-        memo: remembers,
+        memo: remembers || watches,
         exit: None,
         branch: None,
     };
@@ -65,6 +70,7 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     }
     emitter.op(Op::Match);
     emitter.op(Op::Fail);
+    emitter.program.shrink();
     emitter.program
 }
 
@@ -80,6 +86,7 @@ struct Emitter<'t> {
     /// The jumps of `(*ACCEPT)` that have no target yet.
     accepts: Vec<Label>,
     remembers: bool,
+    watches: bool,
     /// Whether counted loops are written out.
     unrolls: bool,
     /// See [`Junction::passes`].
@@ -118,6 +125,7 @@ impl<'t> Emitter<'t> {
         match &piece.kind {
             Kind::Sequence(pieces) => self.sequence(pieces, place),
             Kind::Alternation(branches) => self.alternation(branches, None, place),
+            Kind::Words(trie, rests) => self.words(trie, rests, place),
             Kind::Longest(body, tokens) => match &body.kind {
                 Kind::Alternation(branches) => self.alternation(branches, Some(tokens), place),
                 _ => self.piece(body, place),
@@ -216,6 +224,20 @@ impl<'t> Emitter<'t> {
         self.junction(place);
     }
 
+    fn words(&mut self, trie: &Rc<Trie>, rests: &[Piece<'t>], place: Place) {
+        let (head, mut exits) = (self.op(Op::Fail), Vec::new());
+        let mut emit_rest = |rest: &Piece<'t>| {
+            let label = self.here();
+            self.piece(rest, Place { optional: true, ..place });
+            (self.here() > label).then(|| exits.push(self.op(Op::Fail))).map(|()| label)
+        };
+        let labels: Vec<Option<Label>> = rests.iter().map(&mut emit_rest).collect();
+        exits.into_iter().for_each(|exit| self.land(exit));
+        let labels = labels.into_iter().map(|label| label.unwrap_or(self.here())).collect();
+        self.program.ops[head as usize] = self.rare_op(Rare::Words(trie.clone(), labels));
+        self.junction(place);
+    }
+
     /// A branch that fails loses what its groups captured in earlier passes of a loop. Perl never
     /// tries, and so does not clear, a literal branch that is ruled out by a literal neighbour.
     fn clear_failed_branches(&mut self, earlier: &[Piece<'t>], current: &Piece<'t>, groups: Range<u32>) {
@@ -289,7 +311,7 @@ impl<'t> Emitter<'t> {
         if (min, max) == (1, 1) {
             return self.piece(body, place);
         } else if let Some(single) = body.as_single() {
-            if place.memo && max == UNLIMITED {
+            if place.memo && self.remembers && max == UNLIMITED {
                 let run = self.run(single, min, min, ByteSet::ANYTHING);
                 self.op(Op::Possessive(run));
                 return self.repeat_many(body, 0, max, greedy, place);
@@ -344,6 +366,11 @@ impl<'t> Emitter<'t> {
             self.op(Op::JumpIfCounted { counter, limit: max, to: exit });
         }
         self.program.ops.extend(pass_start.map(|start| Op::JumpIfEmpty { start, to: exit }));
+        if remembers && self.watches {
+            self.program.watched_loops += u32::from(body.width.min != body.width.max);
+            let junction = self.new_junction(place);
+            self.rare(Rare::Watch(junction));
+        }
         self.junction(Place { memo: remembers, ..place });
         let (again, leave) = ((top, body.entry(follow)), (exit, place.follow));
         let fork = if greedy { self.fork(again, leave) } else { self.fork(leave, again) };
@@ -389,11 +416,17 @@ impl<'t> Emitter<'t> {
     }
 
     fn junction(&mut self, place: Place) {
-        if place.memo {
-            let slot = self.program.junction_slots;
-            self.program.junction_slots += self.passes.len() + 1;
-            self.rare(Rare::Remember(Junction { slot, passes: self.passes.clone(), exit: place.exit }));
+        if place.memo && self.remembers {
+            let junction = self.new_junction(place);
+            self.rare(Rare::Remember(junction));
         }
+    }
+
+    fn new_junction(&mut self, place: Place) -> Junction {
+        let slot = self.program.junction_slots;
+        self.program.junction_slots +=
+            (self.passes.len() as u32 + 1) << u8::from(self.lowering.tree.features.recursion);
+        Junction { slot, passes: self.passes.clone(), exit: place.exit }
     }
 
     fn run(&mut self, mut single: Single, min: u32, max: u32, mut follow: ByteSet) -> u32 {
@@ -436,9 +469,9 @@ impl<'t> Emitter<'t> {
     fn sealed(&mut self, body: &Piece<'t>, entered: Register, side: Side, place: Place) {
         let is_behind = side == Side::Behind;
         let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
-        let (passes, memo) = (std::mem::take(&mut self.passes), self.remembers && !is_behind);
+        let (passes, memo) = (std::mem::take(&mut self.passes), (self.remembers || self.watches) && !is_behind);
         // Skipping to the end would lose whatever the body records on the way.
-        let exit = (memo && body.groups.is_empty() && !body.has_keep()).then(|| {
+        let exit = (memo && self.remembers && body.groups.is_empty() && !body.has_keep()).then(|| {
             self.program.targets.push(0);
             self.program.targets.len() as u32 - 1
         });

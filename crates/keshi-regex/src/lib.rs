@@ -31,6 +31,7 @@ mod start;
 mod tests;
 pub mod text;
 mod tree;
+mod trie;
 pub mod unicode;
 
 use std::cell::OnceCell;
@@ -49,8 +50,8 @@ pub struct Regex {
     is_self_contained: bool,
     /// For Latin-1 subjects and for UTF-8 subjects.
     programs: [OnceCell<Box<Program>>; 2],
-    /// The same again, for searches that have backtracked heavily.
-    remembering: OnceCell<Box<[OnceCell<Box<Program>>; 2]>>,
+    /// The same again for searches that have backtracked heavily, and then for `(??{ })`.
+    remembering: OnceCell<Box<[OnceCell<Box<Program>>; 4]>>,
 }
 
 /// The language that a pattern is written in.
@@ -138,7 +139,7 @@ impl Regex {
     /// in UTF-8. Either may be empty.
     pub fn musts(&self) -> ([Vec<u8>; 2], bool) {
         let utf8 = self.has_wide_literal();
-        let root = lower::Lowering { tree: &self.tree, utf8 }.lower(&self.tree.root);
+        let root = lower::Lowering::new(&self.tree, utf8).lower(&self.tree.root);
         (if self.tree.features.accept { Default::default() } else { musts::longest(&root) }, utf8)
     }
     /// The group names in order of first appearance.
@@ -217,18 +218,11 @@ impl Regex {
         match program.quick.get() {
             Some(Some(quick)) => quick.search(program, input, offsets),
             Some(None) => Verdict::Unknown,
-            None => self.warm(program),
+            None => {
+                program.searches.set(program.searches.get().saturating_add(1));
+                Verdict::Unknown
+            }
         }
-    }
-
-    #[cold]
-    fn warm(&self, program: &Program) -> Verdict {
-        // Making the tables costs about as much as this many searches save.
-        const HOT: u32 = 40;
-        if program.searches.replace(program.searches.get() + 1) >= HOT {
-            program.quick.get_or_init(|| matcher::Quick::new(program, self.tree.group_count));
-        }
-        Verdict::Unknown
     }
 
     /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.
@@ -243,11 +237,20 @@ impl Regex {
 
     #[inline]
     fn program(&self, utf8: bool) -> &Program {
-        self.programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, emit::Memory::Without))
+        self.programs[usize::from(utf8)].get_or_init(|| {
+            let memory = if self.tree.has_no_history() { emit::Memory::Without } else { emit::Memory::AtLoops };
+            emit::compile(&self.tree, utf8, memory)
+        })
     }
 
     fn remembering_program(&self, utf8: bool) -> &Program {
         let programs = self.remembering.get_or_init(Box::default);
         programs[usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, emit::Memory::With))
+    }
+
+    /// The program for matching as a part of another pattern, whose attempt cannot be started again.
+    fn inner_program(&self, utf8: bool) -> &Program {
+        let programs = self.remembering.get_or_init(Box::default);
+        programs[2 + usize::from(utf8)].get_or_init(|| emit::compile(&self.tree, utf8, emit::Memory::AtLoops))
     }
 }

@@ -64,6 +64,8 @@ fn describe_rare(op: &Rare) -> String {
         Rare::Code(block) => format!("Code({block})"),
         Rare::Postponed(block) => format!("Postponed({block})"),
         Rare::Longest(_, labels) => format!("LongestToken of {labels:?}"),
+        Rare::Words(_, labels) => format!("Trie of {} branches", labels.len()),
+        Rare::Watch(junction) => format!("Watch({})", junction.slot),
         Rare::Remember(junction) => format!("Remember({})", junction.slot),
         Rare::Succeed(register) => format!("Succeed({register})"),
     }

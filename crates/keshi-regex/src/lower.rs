@@ -9,12 +9,16 @@ use std::rc::Rc;
 use keshi_text::utf8;
 
 use crate::byte_set::ByteSet;
-use crate::class::{Class, Member, Reach};
+use crate::class::{Class, Member, Reach, WideClass};
 use crate::flags::{Charset, Depends, Rules};
 use crate::longest::Tokens;
 use crate::text::{self, CodePoint};
 use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
+use crate::trie::{Trie, Words};
 use crate::unicode::{self, Posix};
+
+/// From this many branches that start with a literal, a trie is quicker than a table of first bytes.
+const TRIE_BRANCHES: usize = 12;
 
 pub(crate) struct Piece<'t> {
     pub kind: Kind<'t>,
@@ -37,6 +41,8 @@ pub(crate) enum Kind<'t> {
     Peek(ByteSet),
     Sequence(Vec<Piece<'t>>),
     Alternation(Vec<Piece<'t>>),
+    /// An alternation, with the literal that each branch starts with taken off it.
+    Words(Rc<Trie>, Vec<Piece<'t>>),
     /// The piece is an alternation, unless that came down to one character.
     Longest(Box<Piece<'t>>, &'t Rc<Tokens>),
     Group(u32, Box<Piece<'t>>),
@@ -77,7 +83,7 @@ pub(crate) struct Single {
 pub(crate) enum Wide {
     None,
     All,
-    Class(Rc<Class>),
+    Class(Rc<WideClass>),
 }
 
 impl Single {
@@ -93,7 +99,7 @@ impl Single {
             Wide::All if byte >= 0x80 => Some(text::next_boundary(subject, at, text::UTF8)),
             Wide::Class(class) if byte >= 0x80 => {
                 let (code, next) = text::decode(subject, at, text::UTF8);
-                class.contains(code, Depends::Unicode).then_some(next)
+                class.contains(code).then_some(next)
             }
             _ => self.bytes.contains(byte).then_some(at + 1),
         }
@@ -142,7 +148,9 @@ impl<'t> Piece<'t> {
     /// Whether a `\K` in it can move the start of the match.
     pub(crate) fn has_keep(&self) -> bool {
         match &self.kind {
-            Kind::Sequence(pieces) | Kind::Alternation(pieces) => pieces.iter().any(Self::has_keep),
+            Kind::Sequence(pieces) | Kind::Alternation(pieces) | Kind::Words(_, pieces) => {
+                pieces.iter().any(Self::has_keep)
+            }
             Kind::Conditional { branches, .. } => branches.iter().any(Self::has_keep),
             Kind::Longest(body, _) | Kind::Group(_, body) | Kind::Repeat { body, .. } | Kind::Atomic(body) => {
                 body.has_keep()
@@ -154,6 +162,17 @@ impl<'t> Piece<'t> {
     fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind<'t>) -> Self {
         let (first, passes, width, groups) = (self.first, self.passes, self.width, self.groups.clone());
         Self { kind: kind(Box::new(self)), first, passes, width, groups }
+    }
+
+    /// Makes it atomic, inside any group that it is.
+    fn sealed(self) -> Self {
+        match self.kind {
+            Kind::Group(index, body) if body.as_single().is_none() => {
+                Self { kind: Kind::Group(index, Box::new(body.wrap(Kind::Atomic))), ..self }
+            }
+            Kind::Group(..) => self,
+            _ => self.wrap(Kind::Atomic),
+        }
     }
 
     fn sequence(mut pieces: Vec<Self>) -> Self {
@@ -203,9 +222,14 @@ pub(crate) fn cover(a: &Range<u32>, b: &Range<u32>) -> Range<u32> {
 pub(crate) struct Lowering<'t> {
     pub tree: &'t Tree,
     pub utf8: bool,
+    in_loop: bool,
 }
 
 impl<'t> Lowering<'t> {
+    pub fn new(tree: &'t Tree, utf8: bool) -> Self {
+        Self { tree, utf8, in_loop: false }
+    }
+
     fn depends(self) -> Depends {
         if self.utf8 || self.tree.features.unicode { Depends::Unicode } else { Depends::Native }
     }
@@ -222,15 +246,18 @@ impl<'t> Lowering<'t> {
     pub fn lower(self, node: &'t Node) -> Piece<'t> {
         match node {
             Node::Sequence(nodes) => Piece::sequence(self.lower_all(nodes)),
-            Node::Alternation(nodes) => Piece::alternation(self.lower_all(nodes)),
+            Node::Alternation(nodes) => self.words(nodes).unwrap_or_else(|| Piece::alternation(self.lower_all(nodes))),
             Node::Group { index, body } => {
                 let mut piece = self.lower(body).wrap(|body| Kind::Group(*index, body));
                 piece.groups = cover(&piece.groups, &(*index..index + 1));
                 piece
             }
             Node::Repeat { body, min, max, greedy } => {
-                let mut piece =
-                    self.lower(body).wrap(|body| Kind::Repeat { body, min: *min, max: *max, greedy: *greedy });
+                let mut pass = Self { in_loop: self.in_loop || *max > 1, ..self }.lower(body);
+                if *max > 1 && !self.tree.has_no_history() && pass.as_single().is_none() && self.has_one_end(body) {
+                    pass = pass.sealed();
+                }
+                let mut piece = pass.wrap(|body| Kind::Repeat { body, min: *min, max: *max, greedy: *greedy });
                 piece.passes |= *min == 0;
                 piece.width = piece.width.times(*min, *max);
                 piece
@@ -246,6 +273,62 @@ impl<'t> Lowering<'t> {
 
     fn lower_all(self, nodes: &'t [Node]) -> Vec<Piece<'t>> {
         nodes.iter().map(|node| self.lower(node)).collect()
+    }
+
+    /// Whether the body of a loop has choices that all come to the same. Perl never goes back into such a pass.
+    #[inline(never)]
+    fn has_one_end(self, body: &Node) -> bool {
+        let body = if let Node::Group { body, .. } = body { body } else { body };
+        let leaves_trace = |node: &Node| {
+            matches!(node, Node::Group { .. } | Node::Code(_) | Node::Verb(..) | Node::Keep | Node::Recurse(_))
+                || matches!(node, Node::Conditional(_) | Node::Postponed(_))
+        };
+        body.has(|node| matches!(node, Node::Alternation(_)))
+            && !body.has(leaves_trace)
+            && matches!(self.tree.width(body), Width { min: min @ 1.., max } if min == max)
+    }
+
+    /// Lowers an alternation to a trie, if nearly all of its many branches start with a literal.
+    #[inline(never)]
+    fn words(self, branches: &'t [Node]) -> Option<Piece<'t>> {
+        let features = self.tree.features;
+        if branches.len() < TRIE_BRANCHES || features.then || features.perl6 {
+            return None;
+        }
+        let nodes = |branch: &'t Node| match branch {
+            Node::Sequence(nodes) => &nodes[..],
+            _ => std::slice::from_ref(branch),
+        };
+        let fold_of = |branch: &'t Node| match nodes(branch) {
+            [Node::Literal { fold, .. }, ..] if *fold != Some(Charset::Locale) => Some(fold.map(|it| self.rules(it))),
+            _ => None,
+        };
+        let fold = branches[branches.len() / 2..].iter().find_map(fold_of)?;
+        let is_character = |branch: &Node| matches!(branch, Node::Literal { characters, .. } if characters.len() == 1);
+        if branches.iter().filter(|branch| fold_of(branch) != Some(fold)).count() > branches.len() / 8
+            || branches.iter().all(is_character) && !self.utf8
+            // In a loop, the branches that are passed over lose their captures.
+            || self.in_loop && branches.iter().any(|branch| branch.has(|node| matches!(node, Node::Group { .. })))
+        {
+            return None;
+        }
+        let (mut words, mut rests) = (Words::new(fold, self.utf8), Vec::with_capacity(branches.len()));
+        let mut all = Piece::new(Kind::Sequence(Vec::new()), ByteSet::EMPTY, Width { min: usize::MAX, max: 0 });
+        for (index, branch) in branches.iter().enumerate() {
+            let (word, rest) = match nodes(branch) {
+                [Node::Literal { characters, .. }, rest @ ..] if fold_of(branch) == Some(fold) => {
+                    (self.tree.literal(characters), rest)
+                }
+                whole => (&[][..], whole),
+            };
+            let ((first, width), rest) = (words.add(index, word), Piece::sequence(self.lower_all(rest)));
+            all.first |= if word.is_empty() { rest.first } else { first };
+            all.passes |= word.is_empty() && rest.passes;
+            all.width = all.width.or(width.then(rest.width));
+            all.groups = cover(&all.groups, &rest.groups);
+            rests.push(rest);
+        }
+        Some(Piece { kind: Kind::Words(Rc::new(words.finish()), rests), ..all })
     }
 
     /// Whether merely trying a part of the pattern might be seen from outside.
@@ -333,7 +416,7 @@ impl<'t> Lowering<'t> {
         let wide = match if self.utf8 { class.reach() } else { Reach::Nothing } {
             Reach::Nothing => Wide::None,
             Reach::Everything => Wide::All,
-            Reach::Some => Wide::Class(class.clone()),
+            Reach::Some => Wide::Class(Rc::new(WideClass::new(class.clone()))),
         };
         Piece::single(class.bitmap(if self.utf8 { 0x7F } else { 0xFF }, self.depends()), wide)
     }

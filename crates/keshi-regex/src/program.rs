@@ -15,6 +15,7 @@ use crate::matcher::Quick;
 use crate::start::Start;
 use crate::text::CodePoint;
 use crate::tree::Verb;
+use crate::trie::Trie;
 use crate::unicode::Boundary;
 
 /// An index into [`Program::ops`].
@@ -51,11 +52,23 @@ pub(crate) struct Program {
     pub entries: Vec<Label>,
     pub register_count: u32,
     /// How many states the junctions have at each position.
-    pub junction_slots: usize,
+    pub junction_slots: u32,
+    /// How many of the loops that have a [`Rare::Watch`] perl would watch too.
+    pub watched_loops: u32,
     pub start: Start,
     /// Counted until there is a quick form, or it is known that there can be none.
     pub searches: Cell<u32>,
     pub quick: OnceCell<Option<Quick>>,
+}
+
+impl Program {
+    /// Gives back spare room, since a program may hold thousands of patterns.
+    pub fn shrink(&mut self) {
+        self.ops.shrink_to_fit();
+        self.sets.shrink_to_fit();
+        self.runs.shrink_to_fit();
+        self.rare.shrink_to_fit();
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -187,15 +200,19 @@ pub(crate) enum Rare {
     Postponed(u32),
     /// Tries the branches at these labels, in the order of their tokens.
     Longest(Rc<Tokens>, Vec<Label>),
+    /// Tries the branches whose words are next. Each label is where one goes on after its word.
+    Words(Rc<Trie>, Box<[Label]>),
     Remember(Junction),
+    /// Remembers only once the search has passed many of these.
+    Watch(Junction),
     /// Comes before the [`Op::Cut`] that is the exit of some junctions.
     Succeed(Register),
 }
 
 /// A place where paths meet, in a program that remembers failures.
 pub(crate) struct Junction {
-    /// The first of its slots, of which it has one more than `passes`.
-    pub slot: usize,
+    /// The first of its slots, of which it has one more than `passes`, and as many again for calls.
+    pub slot: u32,
     /// Where each loop around it that can take nothing began its pass.
     pub passes: Vec<Register>,
     /// The entry of [`Program::targets`] that ends the group it is in, if a match may skip to there.

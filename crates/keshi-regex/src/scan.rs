@@ -2,16 +2,34 @@
 //!
 //! The loops over a block are written so that the compiler turns them into vector instructions.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use crate::byte_set::{ByteSet, Needle};
 
 type Block = [u8; 16];
 
 /// A set as a table, which is quicker to ask than its bits. The last entry is for the end.
-pub(crate) struct Table(Box<[bool; 257]>);
+pub(crate) struct Table([bool; 257]);
+
+/// The scanners that were made lately. Each is large, and most patterns use the same few sets.
+#[derive(Default)]
+pub(crate) struct Scanners(BTreeMap<ByteSet, Rc<Scanner>>);
+
+impl Scanners {
+    const LIMIT: usize = 1024;
+
+    pub fn get(&mut self, set: ByteSet) -> Rc<Scanner> {
+        if self.0.len() >= Self::LIMIT {
+            self.0.clear();
+        }
+        self.0.entry(set).or_insert_with(|| Rc::new(Scanner::new(set))).clone()
+    }
+}
 
 impl Table {
-    pub fn new(set: ByteSet) -> Self {
-        let mut table = Box::new([false; 257]);
+    fn new(set: ByteSet) -> Self {
+        let mut table = [false; 257];
         set.bytes().for_each(|byte| table[usize::from(byte)] = true);
         table[256] = set.has_end();
         Self(table)
@@ -40,7 +58,7 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(set: ByteSet) -> Self {
+    fn new(set: ByteSet) -> Self {
         let ranges_of = |set: ByteSet| {
             let bytes: Vec<u8> = set.bytes().collect();
             Vec::from_iter(bytes.chunk_by(|a, b| a + 1 == *b).map(|range| (range[0], (range.len() - 1) as u8)))

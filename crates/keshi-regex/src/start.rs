@@ -1,5 +1,7 @@
 //! Finds the places where a match could begin, so that the matcher is tried nowhere else.
 
+use std::rc::Rc;
+
 use memchr::memmem::Finder;
 
 use crate::byte_set::{ByteSet, Needle};
@@ -9,7 +11,8 @@ use crate::musts::Precheck;
 use crate::scan::is_same;
 use crate::text;
 use crate::tree::{Assertion, Node, UNLIMITED, Width};
-use crate::unicode::Posix;
+use crate::trie::Trie;
+use crate::unicode::{Boundary, Posix};
 use crate::{Input, Screened};
 
 pub(crate) struct Start {
@@ -18,6 +21,9 @@ pub(crate) struct Start {
     needle: Needle,
     min_length: usize,
     required: Option<Box<Required>>,
+    lead: Option<Lead>,
+    /// Every match is empty, so none starts before the earliest end.
+    takes_nothing: bool,
     /// After a failure at one of these bytes, no match starts before the next byte of another kind.
     skip: Option<ByteSet>,
     /// For a pattern that ends with the subject: the bytes it can take, and how many.
@@ -34,6 +40,12 @@ pub(crate) enum Anchor {
     Start,
     Line,
     Position,
+}
+
+/// What every match starts with, where that can be looked for better than by its first byte.
+enum Lead {
+    Words(Rc<Trie>),
+    Boundary(Boundary),
 }
 
 /// A literal that every match has.
@@ -56,6 +68,8 @@ impl Default for Start {
             needle: Needle::Many,
             min_length: 0,
             required: None,
+            lead: None,
+            takes_nothing: false,
             skip: None,
             tail: None,
             before_position: 0,
@@ -109,6 +123,8 @@ impl Start {
         } else if !features.verbs && !has_code {
             let skips_runs = !observed && !features.script_run;
             start.skip = skip(root, skips_runs);
+            start.takes_nothing = root.width.max == 0 && !features.position;
+            start.lead = lead(root).filter(|lead| matches!(lead, Lead::Words(_)) || start.first.len() > 32);
             if ends_with_subject(root) {
                 let alphabet = alphabet(root);
                 start.tail = (alphabet.len() < 200 || root.width.max < 1000).then_some((alphabet, root.width.max));
@@ -163,7 +179,8 @@ impl Start {
 
     /// What a match starts with, if nothing else narrows down the places to try.
     pub(crate) fn only_first_bytes(&self) -> Option<ByteSet> {
-        let knows_more = self.required.is_some() || self.tail.is_some() || self.before_position > 0;
+        let knows_more =
+            self.required.is_some() || self.lead.is_some() || self.tail.is_some() || self.before_position > 0;
         (self.anchor == Anchor::None && !knows_more && !self.first.has_end()).then_some(self.first)
     }
 
@@ -191,7 +208,7 @@ impl Start {
 
     #[inline(never)]
     fn first_likely(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
-        let mut from = input.start;
+        let mut from = if self.takes_nothing { input.start.max(input.min_end) } else { input.start };
         if self.before_position > 0 && input.may_back_up {
             from = from.min(input.position.saturating_sub(self.before_position));
         }
@@ -245,18 +262,31 @@ impl Start {
                     at = text::next_boundary(text, at, self.utf8);
                     continue;
                 }
-            } else if !self.first.admits(text, at) {
-                match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
-                    Some(distance) => at += distance,
-                    None if self.first.has_end() => at = text.len(),
-                    None => return None,
-                }
+            } else if self.lead.is_some() || !self.first.admits(text, at) {
+                at = self.next_opening(text, at)?;
                 if self.required.as_ref().is_some_and(|required| sighting.0 <= at + required.offset.min) {
                     continue;
                 }
             }
             return Some(at);
         }
+    }
+
+    #[inline]
+    fn next_opening(&self, text: &[u8], at: usize) -> Option<usize> {
+        match &self.lead {
+            Some(Lead::Words(trie)) => trie.find(text, at),
+            Some(Lead::Boundary(kind)) => kind.find(text, self.utf8, at),
+            None => match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
+                Some(distance) => Some(at + distance),
+                None => self.first.has_end().then_some(text.len()),
+            },
+        }
+    }
+
+    /// Whether it is a boundary that finds the places to try.
+    pub(crate) fn finds_boundaries(&self) -> bool {
+        matches!(self.lead, Some(Lead::Boundary(_)))
     }
 }
 
@@ -295,6 +325,20 @@ fn anchor(piece: &Piece<'_>) -> Anchor {
             branches.iter().map(anchor).reduce(|a, b| if a == b { a } else { Anchor::None }).unwrap_or(Anchor::None)
         }
         _ => Anchor::None,
+    }
+}
+
+fn lead(piece: &Piece<'_>) -> Option<Lead> {
+    match &piece.kind {
+        Kind::Words(trie, _) if !trie.has_empty_word() => Some(Lead::Words(trie.clone())),
+        Kind::Leaf(Node::Assert(Assertion::Segment { negated: false, kind })) => Some(Lead::Boundary(*kind)),
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => lead(body),
+        Kind::Look { behind: None, negated: false, body } => lead(body),
+        Kind::Sequence(pieces) => {
+            let leading = pieces.iter().take_while(|piece| piece.width.max == 0).count();
+            pieces.iter().take(leading + 1).rev().find_map(lead)
+        }
+        _ => None,
     }
 }
 
@@ -350,7 +394,7 @@ pub(crate) fn ends_with_subject(piece: &Piece<'_>) -> bool {
         Kind::Peek(set) => *set == ByteSet::END,
         Kind::Group(_, body) | Kind::Atomic(body) => ends_with_subject(body),
         Kind::Sequence(pieces) => pieces.last().is_some_and(ends_with_subject),
-        Kind::Alternation(branches) => branches.iter().all(ends_with_subject),
+        Kind::Alternation(branches) | Kind::Words(_, branches) => branches.iter().all(ends_with_subject),
         _ => false,
     }
 }

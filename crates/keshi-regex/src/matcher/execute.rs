@@ -16,8 +16,10 @@ impl Search<'_> {
         let (ops, sets, runs) = (&program.ops[..], &program.sets[..], &program.runs[..]);
         macro_rules! poll {
             () => {
-                if self.work > POLL_INTERVAL && self.poll(program)? {
-                    return Ok(Outcome::Heavy);
+                if self.work > POLL_INTERVAL
+                    && let Some(outcome) = self.poll(program)?
+                {
+                    return Ok(outcome);
                 }
             };
         }
@@ -224,7 +226,7 @@ impl Search<'_> {
                     }
                     Frame::Rare(frame) => {
                         let context = self.context;
-                        match self.backtrack_rare(frame)? {
+                        match self.backtrack_rare(program, frame)? {
                             next if self.context != context => return Ok(Outcome::Switched(next)),
                             Next::Go(to, at) => break (to, at),
                             Next::Backtrack => {}

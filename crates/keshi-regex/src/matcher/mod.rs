@@ -17,7 +17,10 @@ use std::rc::Rc;
 pub(crate) use quick::Quick;
 pub use quick::Verdict;
 
+use crate::lower::Lowering;
+use crate::musts::Precheck;
 use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
+use crate::scan::Scanners;
 use crate::start::Sighting;
 use crate::{Host, Regex, Stop};
 
@@ -26,6 +29,9 @@ pub const UNSET: usize = usize::MAX;
 
 /// How much work is done between two calls of [`Host::poll`]. A choice, or a byte of a run, is one.
 const POLL_INTERVAL: usize = 1 << 14;
+
+/// Making the quick form costs about as much as this many searches save.
+const HOT: u32 = 40;
 
 /// As far back as a lookbehind can reach in ordinary text.
 const LOOKBEHIND_BYTES: usize = 1024;
@@ -85,6 +91,9 @@ pub struct Matcher {
     last_name: Option<Rc<[u8]>>,
     /// The outermost pattern and those from `(??{ })`. Empty until there is one of the latter.
     contexts: Vec<Context>,
+    /// The registers of contexts that have ended.
+    spare_registers: Vec<Vec<usize>>,
+    scanners: Scanners,
 }
 
 #[derive(Clone, Copy)]
@@ -131,8 +140,17 @@ enum RareFrame {
         left: u32,
         at: usize,
     },
-    /// Notes that a state has failed.
-    Failed(usize),
+    /// The trie at `head` has a word for a branch from this one on.
+    Words {
+        head: Label,
+        from: u32,
+        at: usize,
+    },
+    /// Notes that a state has failed, unless [`Search::recollections`] has changed since.
+    Failed {
+        state: usize,
+        recollections: u32,
+    },
     /// Ends the attempt; the next starts here or later.
     Abandon(usize),
     /// Drops the choices down to this height.
@@ -187,7 +205,12 @@ struct Search<'a> {
     /// The work since the last poll, and before it.
     work: usize,
     earlier_work: usize,
-    is_remembering: bool,
+    /// It has done so much work that something has been done about it.
+    is_heavy: bool,
+    /// How many times a watched loop has decided whether to go on.
+    loop_visits: usize,
+    /// How often the way on has depended on what happened before, as it does at a backreference.
+    recollections: u32,
 }
 
 /// What the matcher does next.
@@ -210,6 +233,9 @@ impl Matcher {
     pub fn search(&mut self, regex: &Regex, input: &Input<'_>, host: &mut dyn Host) -> Result<bool, Stop> {
         let program = regex.program(input.utf8);
         let mut sighting = Sighting::default();
+        if program.searches.get() > HOT {
+            self.warm(regex, program);
+        }
         if !regex.is_self_contained {
             self.marks.clear();
             self.last_name = None;
@@ -221,6 +247,12 @@ impl Matcher {
             Some(attempt) => self.search_from(regex, program, input, host, attempt, sighting),
             None => Ok(false),
         }
+    }
+
+    #[cold]
+    fn warm(&mut self, regex: &Regex, program: &Program) {
+        program.searches.set(0);
+        program.quick.get_or_init(|| Quick::new(program, regex.tree.group_count, &mut self.scanners));
     }
 
     fn search_from(
@@ -263,6 +295,17 @@ impl Matcher {
         self.registers[LAST_CLOSED as usize] = 0;
     }
 
+    fn drop_contexts(&mut self, from: usize) {
+        const SPARES: usize = 16;
+        while self.contexts.len() > from
+            && let Some(Context { registers, .. }) = self.contexts.pop()
+        {
+            if registers.capacity() > 0 && self.spare_registers.len() < SPARES {
+                self.spare_registers.push(registers);
+            }
+        }
+    }
+
     /// The groups of the last search, which must have found a match of `regex`.
     #[inline]
     pub fn captures(&self, regex: &Regex) -> Captures<'_> {
@@ -291,7 +334,7 @@ impl<'a> Search<'a> {
         attempt: usize,
         sighting: Sighting,
     ) -> Self {
-        let (resume, context, work, earlier_work, is_remembering) = Default::default();
+        let (resume, context, work, earlier_work, is_heavy, loop_visits, recollections) = Default::default();
         Search {
             matcher,
             input,
@@ -303,7 +346,9 @@ impl<'a> Search<'a> {
             context,
             work,
             earlier_work,
-            is_remembering,
+            is_heavy,
+            loop_visits,
+            recollections,
         }
     }
 
@@ -311,29 +356,44 @@ impl<'a> Search<'a> {
     fn follow_switches(&mut self, mut outcome: Result<Outcome, Stop>) -> Result<bool, Stop> {
         if let Ok(Outcome::Heavy) = outcome {
             let program = self.outermost.remembering_program(self.input.utf8);
-            self.is_remembering = true;
+            self.is_heavy = true;
             self.matcher.stack.clear();
             self.matcher.clear_registers(program);
-            self.matcher.memory.origin = self.attempt.saturating_sub(LOOKBEHIND_BYTES);
+            self.matcher.memory = memory::Memory::from(self.attempt.saturating_sub(LOOKBEHIND_BYTES));
             outcome = self.execute(program, Next::Go(0, self.attempt));
             (self.matcher.memory, self.matcher.stack) = Default::default();
         }
         while let Ok(Outcome::Switched(next)) = outcome {
             let inner = self.matcher.contexts[self.context].regex.clone();
-            outcome = self.execute(inner.as_deref().unwrap_or(self.outermost).program(self.input.utf8), next);
+            let program = match &inner {
+                Some(inner) => inner.inner_program(self.input.utf8),
+                None => self.outermost.program(self.input.utf8),
+            };
+            outcome = self.execute(program, next);
         }
-        self.matcher.contexts.clear();
+        self.matcher.drop_contexts(0);
         outcome.map(|outcome| matches!(outcome, Outcome::Done(true)))
     }
 
-    /// Lets the host in, and says whether the search should start to remember failures: it has done
-    /// more work than one that tried each instruction at each place would.
+    /// Lets the host in, and looks for another way if the search has done more work than one that tried each
+    /// instruction at each place would.
     #[cold]
-    fn poll(&mut self, program: &Program) -> Result<bool, Stop> {
+    fn poll(&mut self, program: &Program) -> Result<Option<Outcome>, Stop> {
         self.earlier_work += std::mem::take(&mut self.work);
         self.host.poll()?;
-        let places = (self.input.text.len() + 1).saturating_sub(self.input.start);
-        let is_heavy = self.earlier_work > places.saturating_mul(program.ops.len() + 8);
-        Ok(is_heavy && self.outermost.tree.has_no_history() && !self.is_remembering)
+        let (tree, input) = (&self.outermost.tree, self.input);
+        let places = (input.text.len() + 1).saturating_sub(input.start);
+        if self.is_heavy || self.earlier_work <= places.saturating_mul(program.ops.len() + 8) {
+            return Ok(None);
+        } else if tree.has_no_history() {
+            return Ok(Some(Outcome::Heavy));
+        }
+        self.is_heavy = true;
+        // An anchored search has not yet looked for the text that every match has.
+        let lacks_text = || {
+            let root = Lowering::new(tree, input.utf8).lower(&tree.root);
+            Precheck::new(&root).rules_out(&input.text[self.attempt..], false)
+        };
+        Ok((tree.code_blocks.is_empty() && !tree.features.accept && lacks_text()).then_some(Outcome::Done(false)))
     }
 }

@@ -5,17 +5,21 @@
 //! has a small budget of depth and work, and past that it gives up and leaves the search to the
 //! general one.
 
+use std::rc::Rc;
+
 use super::execute::is_wide_word_boundary;
+use super::rare::match_again;
 use super::{Input, UNSET};
 use crate::byte_set::ByteSet;
 use crate::flags::Rules;
-use crate::program::{Op, Program, end_of, start_of};
-use crate::scan::{Scanner, Table, is_same};
+use crate::program::{Op, Program, Rare, end_of, start_of};
+use crate::scan::{Scanner, Scanners, is_same};
 use crate::start::{Anchor, Sighting};
+use crate::text;
 
 const REGISTERS: usize = 32;
 const MAX_DEPTH: u32 = 200;
-const MAX_STEPS: usize = 2000;
+const MAX_STEPS: usize = u16::MAX as usize;
 /// In place of an offset.
 const FAILED: usize = usize::MAX;
 
@@ -32,7 +36,7 @@ pub(crate) struct Quick {
     /// One for each instruction of the program.
     steps: Vec<Step>,
     /// Finds the places to try, if their first bytes are all that is known about them.
-    entry: Option<Scanner>,
+    entry: Option<Rc<Scanner>>,
     offset_count: usize,
     shape: Shape,
     /// The first step to run, after any anchor that finding the place has checked.
@@ -44,21 +48,21 @@ enum Shape {
     /// It takes this many bytes.
     Fixed(usize),
     /// It goes on to one of these.
-    Run(Box<Scanner>),
+    Run(Rc<Scanner>),
     Other,
 }
 
 enum Step {
     Byte(u8),
     Literal(Box<[u8]>),
-    Set(Table),
+    Set(Rc<Scanner>),
     Character(u32),
-    Peek(Table),
-    PeekBehind(Table),
+    Peek(Rc<Scanner>),
+    PeekBehind(Rc<Scanner>),
     Possessive(Box<Stretch>),
     Greedy(Box<Stretch>),
     Lazy(u32),
-    Fork(Box<[(usize, Table); 2]>),
+    Fork(Box<[(usize, Rc<Scanner>); 2]>),
     Dispatch(u32),
     Jump(usize),
     /// Puts the position in a register.
@@ -66,7 +70,15 @@ enum Step {
     Save(u8),
     CloseForGood(u8),
     Close(u8),
+    /// With the register that has the start.
+    CloseFrom(u8, u8),
     Clear(u8, u8),
+    Backreference(u8, Option<Rules>),
+    /// Goes back over this many characters.
+    StepBack(usize),
+    /// These two are indexes into [`Program::rare`].
+    Words(u32),
+    Stateless(u32),
     Reset(u8),
     CountUpTo(u8, u32, usize),
     JumpIfCounted(u8, u32, usize),
@@ -83,7 +95,7 @@ enum Step {
     LineStart,
     EndOrFinalNewline,
     Position,
-    WordBoundary(Table, bool),
+    WordBoundary(Rc<Scanner>, bool),
     WideWordBoundary(u32, bool, Rules),
     Fail,
     Match,
@@ -91,7 +103,7 @@ enum Step {
 
 /// A run, and the quickest way to its end.
 struct Stretch {
-    stops: Scanner,
+    stops: Rc<Scanner>,
     min: usize,
     max: usize,
     run: usize,
@@ -109,14 +121,18 @@ struct Attempt<'a> {
 }
 
 impl Quick {
-    pub fn new(program: &Program, group_count: u32) -> Option<Self> {
+    pub fn new(program: &Program, group_count: u32, scanners: &mut Scanners) -> Option<Self> {
         if program.register_count as usize > REGISTERS || program.ops.len() > MAX_STEPS {
             return None;
         }
-        let steps: Vec<_> = (0..program.ops.len()).map(|label| step(program, label)).collect::<Option<_>>()?;
-        let entry = program.start.only_first_bytes().map(Scanner::new);
+        let mut steps = Vec::with_capacity(program.ops.len());
+        for label in 0..program.ops.len() {
+            steps.push(step(program, label, scanners)?);
+        }
+        let entry = program.start.only_first_bytes().map(|set| scanners.get(set));
         let shape = match (&steps[..], program.start.whole_literal()) {
             (_, Some(literal)) => Shape::Fixed(literal.len()),
+            ([Step::Stateless(_), Step::Match, _], _) if program.start.finds_boundaries() => Shape::Fixed(0),
             ([only, Step::Match, _] | [Step::Store(_), only, Step::CloseForGood(1), Step::Match, _], _)
                 if entry.is_some() =>
             {
@@ -125,7 +141,7 @@ impl Quick {
                     Step::Possessive(run)
                         if let Stretch { min: 1, max: usize::MAX, is_wide: false, run, .. } = **run =>
                     {
-                        Shape::Run(Box::new(Scanner::new(program.runs[run].single.bytes.complement())))
+                        Shape::Run(scanners.get(program.runs[run].single.bytes.complement()))
                     }
                     _ => Shape::Other,
                 }
@@ -208,7 +224,8 @@ impl Quick {
             (from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
         };
         let [whole, groups @ ..] = self.sized(offsets) else { return Verdict::Unknown };
-        *whole = [from, end];
+        let kept = *attempt.register(start_of(0) as u8);
+        *whole = [if kept == u32::MAX { from } else { end.min(kept as usize) }, end];
         let mut group = 0;
         while let Some(pair) = groups.get_mut(group) {
             group += 1;
@@ -233,32 +250,33 @@ fn resize(offsets: &mut Vec<usize>, length: usize) {
     offsets.resize(length, UNSET);
 }
 
-fn step(program: &Program, label: usize) -> Option<Step> {
-    let table = |set: u32| Table::new(program.sets[set as usize]);
-    let stretch = |index: u32| {
+fn step(program: &Program, label: usize, scanners: &mut Scanners) -> Option<Step> {
+    let table = |scanners: &mut Scanners, set: u32| scanners.get(program.sets[set as usize]);
+    let stretch = |scanners: &mut Scanners, index: u32| {
         let run = &program.runs[index as usize];
-        let stops = Scanner::new(run.single.bytes.complement());
+        let stops = scanners.get(run.single.bytes.complement());
         Box::new(Stretch { stops, min: run.min, max: run.max, run: index as usize, is_wide: !run.bytewise })
     };
     Some(match program.ops[label] {
         Op::Byte(byte) => Step::Byte(byte),
-        Op::EitherByte(a, b) => Step::Set(Table::new(ByteSet::single(a).with(b))),
+        Op::EitherByte(a, b) => Step::Set(scanners.get(ByteSet::single(a).with(b))),
         Op::Literal { start, length } => Step::Literal(program.literals[start as usize..][..length as usize].into()),
-        Op::Set(set) => Step::Set(table(set)),
+        Op::Set(set) => Step::Set(table(scanners, set)),
         Op::Character(run) => Step::Character(run),
-        Op::Peek(set) => Step::Peek(table(set)),
-        Op::PeekBehind(set) => Step::PeekBehind(table(set)),
-        Op::Possessive(run) => Step::Possessive(stretch(run)),
-        Op::Greedy(run) if leads_to_match(program, label + 1) => Step::Possessive(stretch(run)),
-        Op::Greedy(run) => Step::Greedy(stretch(run)),
+        Op::Peek(set) => Step::Peek(table(scanners, set)),
+        Op::PeekBehind(set) => Step::PeekBehind(table(scanners, set)),
+        Op::Possessive(run) => Step::Possessive(stretch(scanners, run)),
+        Op::Greedy(run) if leads_to_match(program, label + 1) => Step::Possessive(stretch(scanners, run)),
+        Op::Greedy(run) => Step::Greedy(stretch(scanners, run)),
         Op::Lazy(run) => Step::Lazy(run),
-        Op::Fork { first, second, guards } => {
-            Step::Fork(Box::new([(first as usize, table(guards)), (second as usize, table(guards + 1))]))
-        }
+        Op::Fork { first, second, guards } => Step::Fork(Box::new([
+            (first as usize, table(scanners, guards)),
+            (second as usize, table(scanners, guards + 1)),
+        ])),
         Op::Dispatch(index) => Step::Dispatch(index),
         Op::Jump(to) => Step::Jump(to as usize),
         Op::Store(register) => Step::Store(register as u8),
-        Op::Save(register) if register != start_of(0) => Step::Save(register as u8),
+        Op::Save(register) => Step::Save(register as u8),
         Op::CloseForGood(group) => Step::CloseForGood(group as u8),
         Op::Close(group) => Step::Close(group as u8),
         Op::Clear { first, end } => Step::Clear(first as u8, end as u8),
@@ -272,11 +290,22 @@ fn step(program: &Program, label: usize) -> Option<Step> {
         Op::LineStart => Step::LineStart,
         Op::EndOrFinalNewline => Step::EndOrFinalNewline,
         Op::Position => Step::Position,
-        Op::WordBoundary { word, negated } => Step::WordBoundary(table(word), negated),
+        Op::WordBoundary { word, negated } => Step::WordBoundary(table(scanners, word), negated),
         Op::WideWordBoundary { word, negated, rules } => Step::WideWordBoundary(word, negated, rules),
         Op::Fail => Step::Fail,
         Op::Match => Step::Match,
-        Op::Save(_) | Op::CloseFrom { .. } | Op::Rare(_) => return None,
+        Op::CloseFrom { group, start } => Step::CloseFrom(group as u8, start as u8),
+        Op::Rare(index) => match &program.rare[index as usize] {
+            Rare::Folded(..) | Rare::Grapheme | Rare::Segment { .. } => Step::Stateless(index),
+            Rare::Words(..) => Step::Words(index),
+            Rare::Backreference { groups, fold } if groups.len() == 1 && *fold != Some(Rules::Locale) => {
+                Step::Backreference(groups[0] as u8, *fold)
+            }
+            Rare::StepBack { min, max, .. } if min == max => Step::StepBack(*min),
+            // A lookbehind of fixed length ends where it should, and the budget does the work of a memory.
+            Rare::At(_) | Rare::Watch(_) => Step::Jump(label + 1),
+            _ => return None,
+        },
     })
 }
 
@@ -298,7 +327,10 @@ fn sealed(program: &Program, label: usize, register: u32) -> Option<Step> {
         Op::Cut { entered, rewind } if entered == register => Some((index, rewind)),
         _ => None,
     })?;
-    let captures = program.ops[label..cut].iter().any(|op| matches!(op, Op::Close(_) | Op::CloseForGood(_)));
+    let captures = program.ops[label..cut].iter().any(|op| match *op {
+        Op::Save(register) => register == start_of(0),
+        op => matches!(op, Op::Close(_) | Op::CloseForGood(_) | Op::CloseFrom { .. }),
+    });
     let otherwise = match program.ops[label + 1] {
         Op::Fork { second, .. } if second as usize > cut => Some(second as u16),
         _ => None,
@@ -352,15 +384,15 @@ impl Attempt<'_> {
                     at += literal.len();
                 }
                 Step::Set(set) => {
-                    require!(text.get(at).is_some_and(|&byte| set.contains(byte)));
+                    require!(text.get(at).is_some_and(|&byte| set.table.contains(byte)));
                     at += 1;
                 }
                 Step::Character(run) => {
                     at = self.character(*run, at);
                     require!(at != FAILED);
                 }
-                Step::Peek(set) => require!(set.admits(text, at)),
-                Step::PeekBehind(set) => require!(set.admits(text, at.wrapping_sub(1))),
+                Step::Peek(set) => require!(set.table.admits(text, at)),
+                Step::PeekBehind(set) => require!(set.table.admits(text, at.wrapping_sub(1))),
                 Step::Possessive(stretch) => {
                     let Some((_, end)) = self.longest(stretch, at) else { return FAILED };
                     at = end;
@@ -377,8 +409,8 @@ impl Attempt<'_> {
                     let [(first, opens_first), (second, opens_second)] = &**ways;
                     self.fuel -= 1;
                     next = *second;
-                    if !opens_first.admits(text, at) {
-                    } else if opens_second.admits(text, at) {
+                    if !opens_first.table.admits(text, at) {
+                    } else if opens_second.table.admits(text, at) {
                         explore!(*first, at);
                     } else {
                         next = *first;
@@ -399,7 +431,26 @@ impl Attempt<'_> {
                 Step::Save(register) => change!(*register, at, next),
                 Step::CloseForGood(group) => self.close(*group, at),
                 Step::Close(group) if depth == 0 => self.close(*group, at),
-                Step::Close(_) | Step::Clear(..) => return self.change_groups(step, next, at, depth),
+                Step::CloseFrom(group, start) if depth == 0 => self.close_from(*group, *start, at),
+                Step::Close(_) | Step::CloseFrom(..) | Step::Clear(..) => {
+                    return self.change_groups(step, next, at, depth);
+                }
+                Step::Backreference(..) | Step::StepBack(_) | Step::Stateless(_) => {
+                    at = self.step_rarely(step, at).unwrap_or(FAILED);
+                    require!(at != FAILED);
+                }
+                Step::Words(index) => {
+                    let Rare::Words(trie, labels) = &self.program.rare[*index as usize] else { return FAILED };
+                    let mut from = 0;
+                    (next, at) = loop {
+                        let Some(hit) = trie.first_hit(text, at, from) else { return FAILED };
+                        if !hit.has_more {
+                            break (labels[hit.branch as usize] as usize, hit.end);
+                        }
+                        explore!(labels[hit.branch as usize] as usize, hit.end);
+                        from = hit.branch + 1;
+                    };
+                }
                 Step::Reset(counter) => change!(*counter, 0, next),
                 Step::CountUpTo(counter, limit, to) => {
                     let count = self.register(*counter).wrapping_add(1);
@@ -423,7 +474,7 @@ impl Attempt<'_> {
                 Step::EndOrFinalNewline => require!(matches!(text.get(at..), Some([] | [b'\n']))),
                 Step::Position => require!(at == self.input.position),
                 Step::WordBoundary(word, negated) => {
-                    require!((word.admits(text, at.wrapping_sub(1)) != word.admits(text, at)) != *negated);
+                    require!((word.table.admits(text, at.wrapping_sub(1)) != word.table.admits(text, at)) != *negated);
                 }
                 Step::WideWordBoundary(word, negated, rules) => {
                     require!(is_wide_word_boundary(text, at, &self.program.sets[*word as usize], *rules) != *negated);
@@ -451,6 +502,29 @@ impl Attempt<'_> {
         self.registers[0] = group.into();
     }
 
+    #[inline(always)]
+    fn close_from(&mut self, group: u8, start: u8, at: usize) {
+        *self.register(start_of(group.into()) as u8) = *self.register(start);
+        self.close(group, at);
+    }
+
+    #[inline(never)]
+    fn step_rarely(&mut self, step: &Step, at: usize) -> Option<usize> {
+        let (text, utf8) = (self.text, self.input.utf8);
+        match *step {
+            Step::Backreference(group, fold) => {
+                let [start, end] = [start_of, end_of].map(|of| *self.register(of(group.into()) as u8) as usize);
+                match_again(text, utf8, at, text.get(start..end)?, fold)
+            }
+            Step::StepBack(count) if !utf8 => at.checked_sub(count),
+            Step::StepBack(count) => {
+                (0..count).try_fold(at, |at, _| (at > 0).then(|| text::previous_boundary(text, at, utf8)))
+            }
+            Step::Stateless(index) => self.program.rare[index as usize].step(text, utf8, at),
+            _ => None,
+        }
+    }
+
     #[inline(never)]
     fn character(&self, run: u32, at: usize) -> usize {
         self.program.runs[run as usize].single.step(self.text, at).unwrap_or(FAILED)
@@ -464,6 +538,7 @@ impl Attempt<'_> {
                 (first..end).for_each(|group| *self.register(end_of(group.into()) as u8) = u32::MAX)
             }
             Step::Close(group) => self.close(group, at),
+            Step::CloseFrom(group, start) => self.close_from(group, start, at),
             _ => {}
         }
         let end = self.nested(next, at, depth);

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
 use crate::byte_set::ByteSet;
 use crate::flags::Rules;
-use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Program, Rare, Register, Test, end_of, start_of};
+use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Op, Program, Rare, Register, Test, end_of, start_of};
+use crate::scan::is_same;
 use crate::text::{self, CodePoint};
 use crate::tree::Verb;
 use crate::{Host, Progress, Regex, Stop, unicode};
@@ -23,16 +24,17 @@ impl Search<'_> {
         let (subject, utf8) = (self.input.text, self.input.utf8);
         self.work += 4;
         let end = match op {
-            Rare::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
-            Rare::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
-            Rare::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
+            Rare::Folded(..) | Rare::Grapheme | Rare::Segment { .. } => op.step(subject, utf8, at),
             Rare::Backreference { groups, fold } => self.backreference(groups, *fold, at),
             Rare::StepBack { min, max, alphabet } => self.step_back(*min, *max, alphabet, next, at),
             Rare::At(register) => (*self.register(*register) == at).then_some(at),
-            Rare::ScriptRun(start) => subject
-                .get(*self.register(*start)..at)
-                .is_some_and(|run| unicode::is_script_run(run, utf8))
-                .then_some(at),
+            Rare::ScriptRun(start) => {
+                let is_run = subject.get(*self.register(*start)..at).is_some_and(|it| unicode::is_script_run(it, utf8));
+                if !is_run {
+                    self.recollect();
+                }
+                is_run.then_some(at)
+            }
             Rare::SkipIf(test) => return Ok(Next::Go(next + Label::from(self.test(test, at)?), at)),
             Rare::Call(group) => {
                 self.call(program, *group, next, at)?;
@@ -53,6 +55,8 @@ impl Search<'_> {
                 self.matcher.stack.extend(order.iter().rev().map(|&branch| Frame::Choice { to: labels[branch], at }));
                 None
             }
+            Rare::Words(..) => return Ok(self.words(program, next - 1, 0, at)),
+            Rare::Watch(junction) => return Ok(self.watch(program, junction, next, at)),
             Rare::Remember(junction) => return Ok(self.remember(program, junction, next, at)),
             Rare::Succeed(entered) => {
                 self.note_success(*entered, at);
@@ -63,7 +67,7 @@ impl Search<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn backtrack_rare(&mut self, frame: RareFrame) -> Result<Next, Stop> {
+    pub(super) fn backtrack_rare(&mut self, program: &Program, frame: RareFrame) -> Result<Next, Stop> {
         match frame {
             RareFrame::StepForward { to, left, at } => {
                 let at = text::next_boundary(self.input.text, at, self.input.utf8);
@@ -72,7 +76,12 @@ impl Search<'_> {
                 }
                 return Ok(Next::Go(to, at));
             }
-            RareFrame::Failed(state) => self.matcher.memory.fail(state),
+            RareFrame::Words { head, from, at } => return Ok(self.words(program, head, from, at)),
+            RareFrame::Failed { state, recollections } => {
+                if recollections == self.recollections {
+                    self.matcher.memory.fail(state);
+                }
+            }
             RareFrame::Abandon(resume) => {
                 self.resume = self.resume.max(resume);
                 self.drop_choices(0);
@@ -84,7 +93,7 @@ impl Search<'_> {
             RareFrame::Switch { to, discard } => {
                 let left = self.switch(to);
                 if discard {
-                    self.matcher.contexts.truncate(left);
+                    self.matcher.drop_contexts(left);
                 }
             }
         }
@@ -93,6 +102,17 @@ impl Search<'_> {
 
     fn push(&mut self, frame: RareFrame) {
         self.matcher.stack.push(Frame::Rare(frame));
+    }
+
+    /// Takes the first branch, from the one numbered `from` on, of the trie at `head`.
+    fn words(&mut self, program: &Program, head: Label, from: u32, at: usize) -> Next {
+        let Op::Rare(index) = program.ops[head as usize] else { return Next::Backtrack };
+        let Rare::Words(trie, labels) = &program.rare[index as usize] else { return Next::Backtrack };
+        let Some(hit) = trie.first_hit(self.input.text, at, from) else { return Next::Backtrack };
+        if hit.has_more {
+            self.push(RareFrame::Words { head, from: hit.branch + 1, at });
+        }
+        Next::Go(labels[hit.branch as usize], hit.end)
     }
 
     /// What the first of `groups` to have captured has. A condition may name a group that is not there.
@@ -105,19 +125,18 @@ impl Search<'_> {
         self.matcher.contexts.get(self.context).and_then(|context| context.regex.as_deref()).unwrap_or(self.outermost)
     }
 
-    fn backreference(&self, groups: &[u32], fold: Option<Rules>, at: usize) -> Option<usize> {
+    fn backreference(&mut self, groups: &[u32], fold: Option<Rules>, at: usize) -> Option<usize> {
+        self.recollect();
         let (subject, utf8) = (self.input.text, self.input.utf8);
         let wanted = subject.get(self.captured(groups)?)?;
-        let Some(rules) = fold else { return subject[at..].starts_with(wanted).then_some(at + wanted.len()) };
-        if let (Rules::Locale, Some(others)) = (rules, &self.regex().tree.other_cases) {
+        if let (Some(rules @ Rules::Locale), Some(others)) = (fold, &self.regex().tree.other_cases) {
             return text::characters(wanted, utf8).try_fold(at, |at, code| {
                 let (found, next) = (at < subject.len()).then(|| text::decode(subject, at, utf8))?;
                 let is_other = others.get(code as usize).is_some_and(|other| found == (*other).into());
                 (is_other || *unicode::fold_under(code, rules) == *unicode::fold_under(found, rules)).then_some(next)
             });
         }
-        let folds = text::characters(wanted, utf8).map(|code| unicode::fold_under(code, rules));
-        match_folded(subject, utf8, at, folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index])), rules)
+        match_again(subject, utf8, at, wanted, fold)
     }
 
     fn step_back(&mut self, min: usize, max: usize, alphabet: &ByteSet, to: Label, mut at: usize) -> Option<usize> {
@@ -134,6 +153,7 @@ impl Search<'_> {
     }
 
     fn test(&mut self, test: &Test, at: usize) -> Result<bool, Stop> {
+        self.recollect();
         Ok(match test {
             Test::Captured(groups) => self.captured(groups).is_some(),
             Test::Recursing(group) => {
@@ -165,7 +185,11 @@ impl Search<'_> {
     /// Gives the caller its registers back, if the innermost call is of `group`. Only `\K` outlasts it.
     fn return_from(&mut self, program: &Program, group: u32) -> Option<Label> {
         let record = *self.register(CURRENT_CALL);
-        if record == UNSET || self.matcher.calls[record] != group as usize {
+        if record == UNSET {
+            return None;
+        }
+        self.recollect();
+        if self.matcher.calls[record] != group as usize {
             return None;
         }
         for register in 0..program.register_count {
@@ -200,6 +224,7 @@ impl Search<'_> {
             (Verb::Prune | Verb::Then, ..) => self.push(RareFrame::Abandon(0)),
             (Verb::Skip, None, _) => self.push(RareFrame::Abandon(at)),
             (Verb::Skip, Some(name), _) => {
+                self.recollect();
                 if let Some(mark) = self.matcher.marks.iter().rev().find_map(|mark| mark.1.filter(|_| mark.0 == *name))
                 {
                     self.matcher.last_name = Some(name.clone());
@@ -252,7 +277,9 @@ impl Search<'_> {
         if enclosing.take_while(|context| context.entered_at == at).count() >= MAX_IDLE_NESTING {
             return Err(Stop::Error("EVAL without pos change exceeded limit in regex"));
         }
-        let mut registers = vec![UNSET; regex.program(self.input.utf8).register_count as usize];
+        let mut registers = self.matcher.spare_registers.pop().unwrap_or_default();
+        registers.clear();
+        registers.resize(regex.inner_program(self.input.utf8).register_count as usize, UNSET);
         registers[LAST_CLOSED as usize] = 0;
         let inner = contexts.len();
         contexts.push(Context {
@@ -279,10 +306,44 @@ impl Search<'_> {
 
     /// Makes `to` the current context, and gives the one that was.
     fn switch(&mut self, to: usize) -> usize {
+        // The states of one program mean nothing in another.
+        self.recollect();
         let matcher = &mut *self.matcher;
         let registers = std::mem::take(&mut matcher.contexts[to].registers);
         matcher.contexts[self.context].registers = std::mem::replace(&mut matcher.registers, registers);
         std::mem::replace(&mut self.context, to)
+    }
+}
+
+impl Rare {
+    /// Where an instruction that needs nothing but the subject ends.
+    #[inline]
+    pub(super) fn step(&self, subject: &[u8], utf8: bool, at: usize) -> Option<usize> {
+        match self {
+            Self::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
+            Self::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
+            Self::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
+            _ => None,
+        }
+    }
+}
+
+/// The end of the text at `at` that is the same as `wanted`, or the same but for case.
+#[inline]
+pub(super) fn match_again(subject: &[u8], utf8: bool, at: usize, wanted: &[u8], fold: Option<Rules>) -> Option<usize> {
+    let Some(rules) = fold else {
+        return subject.get(at..at + wanted.len()).filter(|found| is_same(found, wanted)).map(|_| at + wanted.len());
+    };
+    // ASCII folds only to ASCII, a character for a character.
+    let mut pairs = wanted.iter().zip(&subject[at..]);
+    match pairs.position(|(a, b)| !a.is_ascii() || !a.eq_ignore_ascii_case(b)) {
+        None => Some(at + wanted.len()).filter(|end| *end <= subject.len()),
+        Some(same) if (wanted[same] | subject[at + same]).is_ascii() => None,
+        Some(same) => {
+            let folds = text::characters(&wanted[same..], utf8).map(|code| unicode::fold_under(code, rules));
+            let codes = folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index]));
+            match_folded(subject, utf8, at + same, codes, rules)
+        }
     }
 }
 

@@ -52,7 +52,7 @@ fn every_tier_finds_the_same_match() {
         let source = random.pattern(3);
         let regex = Regex::new(source.as_bytes(), crate::text::UTF8, Flags::default(), &mut NoHost).unwrap();
         let utf8 = random.below(2) == 0;
-        let quick = Quick::new(regex.program(utf8), regex.tree.group_count);
+        let quick = Quick::new(regex.program(utf8), regex.tree.group_count, &mut Default::default());
         for _ in 0..8 {
             let longest = [6, 30][random.below(2)];
             let subject: String =

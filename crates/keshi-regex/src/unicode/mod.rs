@@ -6,8 +6,9 @@ mod boundary;
 mod case;
 mod posix;
 mod property;
+mod script_run;
 
-pub(crate) use boundary::{Boundary, grapheme_end, is_script_run};
+pub(crate) use boundary::{Boundary, grapheme_end};
 pub(crate) use case::{any_other_case, fold_under, may_fold_from_one};
 use icu_properties::CodePointSetData;
 use icu_properties::props::{
@@ -16,6 +17,7 @@ use icu_properties::props::{
 pub use keshi_text::case::{Mapped, foldcase, lowercase, titlecase, uppercase};
 pub use posix::Posix;
 pub use property::Property;
+pub(crate) use script_run::is_script_run;
 
 use crate::text::{CodePoint, to_char};
 

@@ -72,13 +72,14 @@ impl Runner<'_> {
     ) -> Result<bool> {
         vm.scoped(|vm| {
             let topic = vm.matched_scalar().unwrap_or_else(|| Scalar::new(vm.taint_if_seen(subject.clone().into())));
-            let (position, result) = (topic.position(), vm.glob("\x12").scalar());
+            let result_glob = vm.glob("\x12");
+            let (position, result) = (topic.position(), result_glob.scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
             let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease());
             vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
-                result_glob: vm.glob("\x12"),
+                result_glob,
                 vm,
                 patterns,
                 subject,

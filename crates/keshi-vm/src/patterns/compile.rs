@@ -158,6 +158,9 @@ impl Vm {
             let object = Pattern::of(only).filter(|_| !self.is_overloaded(only));
             return object.map(|object| self.adopt_pattern(site, object)).is_some();
         }
+        if parts.len() > site.info.literal_parts.len() {
+            return site.take_closures(parts.skip(site.info.literal_parts.len())).is_some();
+        }
         let last = site.parts.borrow();
         let is_same = |(part, last): (&Value, &Str)| match part {
             Value::Str(text) | Value::Numified(text) => is_identical(text, last),
@@ -230,7 +233,13 @@ impl Vm {
         let pattern = match trusted.is_empty() || engine != 0 {
             true => self.compile_cached(engine, source, modifiers, Warnings::Issued, evaluate)?,
             false => {
-                Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.compile(source, modifiers, evaluate)?
+                let is_same = |last: &Rc<Pattern>| is_identical(&last.source, &source) && last.modifiers == modifiers;
+                let last = site.rebindable_pattern().filter(is_same);
+                match last.and_then(|last| Lookup { trusted: &trusted, closures, ..Lookup::new(self) }.rebind(&last)) {
+                    Some(pattern) => pattern,
+                    None => Lookup { trusted: &trusted, closures, ..Lookup::new(self) }
+                        .compile(source, modifiers, evaluate)?,
+                }
             }
         };
         *site.parts.borrow_mut() = if pattern.blocks.is_empty() && !is_tainted { texts } else { Vec::new() };
@@ -461,6 +470,25 @@ impl Vm {
 }
 
 impl Site {
+    /// The last pattern, if its program can serve again with other closures.
+    fn rebindable_pattern(&self) -> Option<Rc<Pattern>> {
+        self.pattern.borrow().clone().filter(|last| last.engine == 0 && last.provisional.is_none())
+    }
+
+    /// Gives a pattern that is all literal text the closures of its code blocks.
+    #[inline(never)]
+    fn take_closures<'a>(&self, closures: impl ExactSizeIterator<Item = &'a Value> + Clone) -> Option<()> {
+        let last = self.rebindable_pattern().filter(|last| last.blocks.len() == closures.len())?;
+        if self.info.literal_parts.contains(&false) || last.modifiers.is_tainted {
+            return None;
+        }
+        let codes = closures.map(|closure| if let Value::CodeRef(code) = closure { Some(code) } else { None });
+        if !codes.clone().eq(last.blocks.iter().map(Some)) {
+            self.set(last.with_blocks(codes.map(|code| code.cloned()).collect::<Option<_>>()?), Given::Text);
+        }
+        Some(())
+    }
+
     #[inline]
     fn adopt(&self, object: Rc<Pattern>) {
         if self.parts.borrow().is_empty() && self.pattern.borrow().as_ref().is_some_and(|own| Rc::ptr_eq(own, &object))

@@ -192,6 +192,13 @@ impl Pattern {
         }
     }
 
+    /// The same program, with other closures for its code blocks.
+    pub(super) fn with_blocks(self: &Rc<Self>, blocks: Vec<Ptr<Code>>) -> Rc<Pattern> {
+        let Some(regex) = self.regex().filter(|_| blocks != self.blocks) else { return self.clone() };
+        let bare = Pattern::new(self.source.clone(), self.modifiers, Program::Builtin(regex.clone()));
+        Rc::new(Pattern { blocks, text: self.text.clone(), ..bare })
+    }
+
     /// The pattern that a `qr` object refers to, or that a dereferenced one is.
     #[inline]
     pub fn of(value: &Value) -> Option<Rc<Pattern>> {

@@ -70,6 +70,14 @@ impl<'a> Lookup<'a> {
         Ok(Rc::new(pattern))
     }
 
+    /// The same pattern with this time's closures, if each of its blocks has one.
+    pub fn rebind(&mut self, last: &Rc<Pattern>) -> Option<Rc<Pattern>> {
+        for range in last.regex()?.code_blocks() {
+            self.code_block_end(range.start);
+        }
+        Some(last.with_blocks(self.blocks.drain(..).collect::<Option<_>>()?))
+    }
+
     pub fn parse(&mut self, source: &Str, modifiers: Modifiers) -> Result<Rc<Regex>> {
         self.is_tainted = modifiers.is_tainted;
         let parsed = Regex::in_dialect(source.bytes(), source.is_utf8(), modifiers.flags, self.dialect, self);
