@@ -58,7 +58,7 @@ pub(crate) fn glob_assign(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
 /// `*{TARGET} = \&{SOURCE};`, which leaves a constant in its short form.
 pub(crate) fn glob_export(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let [target, source] = arguments else { return Ok(Value::Undef) };
-    let code = match source.as_str().map(|name| vm.qualify(&name.text())) {
+    let code = match source.as_str().map(|name| vm.qualify(&name.text()).into_owned()) {
         Some(name) if let Some(constant @ Value::ScalarRef(_)) = vm.short_form(&name) => {
             if let Some(target) = target.as_str().filter(|_| !vm.has_hint(hint::STRICT_REFS))
                 && vm.add_short_form(&vm.qualify(&target.text()), constant)

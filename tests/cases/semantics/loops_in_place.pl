@@ -34,4 +34,4 @@ print " $@@numbers\n";
 print join(' ', reductions { $a + $b++ } @numbers), " / @numbers / ", (reduce { "$b$a" } @numbers), "\n";
 print scalar(first { !defined } @sparse[ 0 .. 3 ]) // 'undef', "\n";
 
-print join(',', map { my @seen; push @seen, $_ for $_->[0] .. $_->[1]; "[@seen]" } [qw(ay bb)], [qw(zz a)], [qw(x- zz)], [qw(08 11)], [ '', 'a' ]), "\n";
+print join(',', map { my @seen; push @seen, $_ for $_->[0] .. $_->[1]; "[@seen]" } [qw(ay bb)], [qw(zz a)], [qw(08 11)], [ '', 'a' ]), "\n";

@@ -58,7 +58,9 @@ fn page<T>(io: &Io, work: impl FnOnce(&mut Page) -> T) -> T {
 }
 
 fn find_format(vm: &mut Vm, handle: &Glob, name: &str) -> Option<Ptr<Code>> {
-    [vm.qualify(name), format!("{}::{name}", handle.package)].iter().find_map(|name| vm.find_glob(name)?.format())
+    [vm.qualify(name).into_owned(), format!("{}::{name}", handle.package)]
+        .iter()
+        .find_map(|name| vm.find_glob(name)?.format())
 }
 
 fn named_format(vm: &mut Vm, handle: &Glob, name: &FormatName) -> Option<Ptr<Code>> {

@@ -48,7 +48,7 @@ macro_rules! format_name {
             },
             |vm, value| {
                 let name = value.is_defined().then(|| vm.to_text(&value)).transpose()?;
-                let name = name.map(|written| FormatName { full: vm.qualify(&written), written }.into());
+                let name = name.map(|written| FormatName { full: vm.qualify(&written).into_owned(), written }.into());
                 selected(vm, |handle| handle.page.$field = name);
                 Ok(())
             },

@@ -54,7 +54,7 @@ fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
             None if let Some(number) = plain_integer(value) => Value::Int(number),
             None => match text.number() {
                 (Number::Float(number), true) => Value::Float(number),
-                (Number::Int(number @ (..0 | 1..)), true) => Value::Int(number),
+                (Number::Int(number), true) if number != 0 => Value::Int(number),
                 _ => return None,
             },
         },
