@@ -20,6 +20,8 @@ const PLAINLY_SLOWER: f64 = 2.0;
 const STRETCH: u64 = 8;
 /// By how much the ratio must rise from one size to the next.
 const GROWS: f64 = 2.5;
+/// A ratio that rises by this much, and to this much, needs no third size, which would be slow to measure.
+const PLAINLY_GROWS: f64 = 10.0;
 
 #[derive(Default)]
 pub struct Verdict {
@@ -49,12 +51,14 @@ pub fn judge(pair: &[Interpreter; 2], head: &str, benchmarks: &[&Benchmark]) -> 
                 verdict.record(&benchmark.sizes, measure(&[benchmark], seconds)?.remove(0));
             }
         }
+        verdict.grows = verdict.rise() > PLAINLY_GROWS && verdict.worst() > PLAINLY_GROWS;
         if let [_, large] = benchmark.sizes[..]
             && verdict.fault.is_none()
+            && !verdict.grows
             && verdict.rise() > GROWS
         {
-            let stretched = Benchmark { sizes: vec![large, large * STRETCH], ..benchmark.clone() };
-            for seconds in &ROUNDS[..3] {
+            let stretched = Benchmark { sizes: vec![large, large * STRETCH], varies: true, ..benchmark.clone() };
+            for seconds in &ROUNDS[..2] {
                 let timings = measure(&[&stretched], *seconds)?.remove(0);
                 // What perl cannot do at this size says nothing of growth.
                 let is_possible = timings.0.iter().all(Result::is_ok);
