@@ -52,8 +52,8 @@ pub enum Answer {
 
 /// `None` for an item that is not known here, since for many the library's answer is no pointer to text.
 pub fn ask(item: i64) -> Option<Answer> {
-    let extra = marked_items().find(|known| known.2 == item);
     let is_standard = matches!(item, 14 | 0x1_0000..=0x1_0001 | 0x2_0000..=0x2_0031 | 0x4_000f | 0x5_0000..=0x5_0003);
+    let extra = if is_standard { None } else { marked_items().find(|known| known.2 == item) };
     if extra.is_none() && !is_standard {
         return None;
     }

@@ -48,5 +48,5 @@ use std::ffi::CString;
 
 /// The bytes before the first NUL, which are all that C would see.
 pub fn c_string(bytes: &[u8]) -> CString {
-    CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
+    CString::new(bytes).or_else(|error| CString::new(&bytes[..error.nul_position()])).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! Sleeping, alarms, processor time, and the C library's time zones. `std::time` has the clocks.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 
 unsafe extern "C" {
     fn tzset();
@@ -109,9 +109,32 @@ impl Parts {
         Some(unsafe { libc::mktime(&mut self.to_c()) }).filter(|&time| time != -1)
     }
 
+    /// The fields as `mktime` leaves them: what the local clocks showed at that time.
+    pub fn settled(self) -> Option<Parts> {
+        let mut it = self.to_c();
+        // SAFETY: the pointer is to a local.
+        (unsafe { libc::mktime(&mut it) } != -1).then_some(Parts {
+            second: it.tm_sec,
+            minute: it.tm_min,
+            hour: it.tm_hour,
+            day: it.tm_mday,
+            month: it.tm_mon,
+            year: it.tm_year,
+            weekday: it.tm_wday,
+            day_of_year: it.tm_yday,
+            daylight: it.tm_isdst,
+        })
+    }
+
     /// `strftime`, with `%z` and `%Z` for the local zone.
     pub fn format(self, format: &CStr) -> Vec<u8> {
         let (mut parts, mut zoned) = (self.to_c(), self.to_c());
+        // Finding the zone takes a system call, and these conversions do not depend on it.
+        let is_plain =
+            |rest: &[u8]| rest.first().is_some_and(|letter| b"aAbBCdDeFgGhHIjklmMnpPRStTuUVwWyY".contains(letter));
+        if format.to_bytes().split(|&byte| byte == b'%').skip(1).all(is_plain) {
+            return formatted(&parts, format);
+        }
         // SAFETY: the pointer is to a local. The zone's name lives as long as the process.
         unsafe { libc::mktime(&mut zoned) };
         (parts.tm_gmtoff, parts.tm_zone) = (zoned.tm_gmtoff, zoned.tm_zone);
@@ -129,13 +152,15 @@ impl Parts {
 
 fn formatted(parts: &libc::tm, format: &CStr) -> Vec<u8> {
     // With a byte in front, an empty result cannot be taken for a buffer that is too small.
-    let format = CString::new([b" ", format.to_bytes()].concat()).unwrap_or_default();
-    for size in (0..6).map(|attempt| (64 + format.count_bytes()) << (2 * attempt)) {
+    let format = [b" ", format.to_bytes_with_nul()].concat();
+    for size in (0..6).map(|attempt| (64 + format.len()) << (2 * attempt)) {
         let mut buffer = vec![0; size];
         // SAFETY: the buffer has `size` bytes, the format ends in a NUL, and the zone's name is null or never freed.
-        let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr(), parts) };
+        let length = unsafe { libc::strftime(buffer.as_mut_ptr().cast(), size, format.as_ptr().cast(), parts) };
         if length > 0 {
-            return buffer[1..length].to_vec();
+            buffer.truncate(length);
+            buffer.remove(0);
+            return buffer;
         }
     }
     Vec::new()

@@ -68,8 +68,11 @@ impl Date {
     /// As `normalized`, but unless the date denies daylight saving, a time that the local zone skips or has with
     /// another offset moves to the one that its clocks showed.
     pub fn settled(&self) -> Date {
-        let local = (self.daylight != 0).then(|| self.local_time().and_then(Date::local));
-        local.flatten().unwrap_or_else(|| self.normalized())
+        let Some(local) = (self.daylight != 0).then(|| self.parts().settled()).flatten() else {
+            return self.normalized();
+        };
+        let Parts { second, minute, hour, day, month, year, weekday, day_of_year, daylight } = local;
+        Date { second, minute, hour, day, month, year: year.into(), weekday, day_of_year, daylight }
     }
 
     fn parts(&self) -> Parts {
@@ -103,7 +106,9 @@ impl Date {
 /// The form of `ctime`, without its newline.
 impl std::fmt::Display for Date {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let name = |names: &'static str, index: i32| names.split(' ').nth(index as usize).unwrap_or("???");
+        let name = |names: &'static str, index: i32| {
+            usize::try_from(index).ok().and_then(|index| names.get(4 * index..4 * index + 3)).unwrap_or("???")
+        };
         let weekday = name("Sun Mon Tue Wed Thu Fri Sat", self.weekday);
         let month = name("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", self.month);
         let Date { day, hour, minute, second, year, .. } = self;

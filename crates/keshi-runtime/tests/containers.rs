@@ -107,7 +107,7 @@ fn arrays_hold_what_deques_do() {
                 _ => {
                     let (count, added) = (random.usize(..=model.len() - index).min(3), random.usize(..4));
                     array.splice(index, count, &vec![slot; added]);
-model.drain(index..index + count);
+                    model.drain(index..index + count);
                     (0..added).for_each(|_| model.insert(index, Some(number)));
                 }
             }

@@ -41,13 +41,10 @@ sub constant {
     die "$name is not a valid POSIX macro at $file line $line\n" if $name =~ /[a-z]/ || !grep $_ eq $name, @EXPORT, @EXPORT_OK;
     die "Your vendor has not defined POSIX macro $name, used at $file line $line\n";
 }
-*{"POSIX::${_}::AUTOLOAD"} = \&AUTOLOAD for qw(SigSet SigAction SigRt Termios);
+*{"POSIX::${_}::AUTOLOAD"} = \&AUTOLOAD for qw(SigAction SigRt Termios);
 
 # Programs test whether these exist before they call them.
-for my $name (qw(sigaction sigpending sigprocmask sigsuspend)) {
-    *$name = sub { load('POSIX/Classes.pm'); goto &{"_$name"} };
-}
-sub POSIX::SigSet::new;
+sub sigaction { load('POSIX/Classes.pm') if !defined &_sigaction; &_sigaction }
 sub POSIX::SigAction::new;
 sub POSIX::Termios::new;
 
@@ -55,6 +52,6 @@ sub POSIX::SigRt::TIEHASH { bless {}, shift }
 tie our %SIGRT, 'POSIX::SigRt';
 
 sub usage { croak("Usage: POSIX::$_[0]") }
-sub croak { local @CARP_NOT = map "POSIX::$_", qw(SigSet SigRt Termios); &Carp::croak }
+sub croak { local @CARP_NOT = map "POSIX::$_", qw(SigRt Termios); &Carp::croak }
 
 1;

@@ -37,8 +37,12 @@ fn weak(reference: Value) -> Ptr<Scalar> {
     holder
 }
 
+fn key_at(address: usize) -> Str {
+    Value::from(address).plain_str()
+}
+
 fn key_of(subject: &Value) -> Str {
-    subject.referent().map_or_else(|| subject.plain_str(), |object| object.address().to_string().into())
+    subject.referent().map_or_else(|| subject.plain_str(), |object| key_at(object.address()))
 }
 
 impl Registry {
@@ -48,7 +52,7 @@ impl Registry {
 
     /// Does nothing if the address already belongs to a newer object.
     fn forget(&self, vm: &mut Vm, address: usize) -> Result<()> {
-        let key = address.to_string().into();
+        let key = key_at(address);
         if self.objects.get(&key).is_some_and(|object| object.is_defined()) {
             return Ok(());
         }
@@ -62,18 +66,22 @@ impl Registry {
         Ok(())
     }
 
-    fn watch(self: &Rc<Self>, vm: &mut Vm, subject: &Value, hash: Option<&Ptr<Hash>>) -> Result<()> {
+    /// `key` is the id of `subject`.
+    fn watch(self: &Rc<Self>, vm: &mut Vm, subject: &Value, key: &Str, hash: Option<&Ptr<Hash>>) -> Result<()> {
         let Some(object) = subject.referent() else { return Ok(()) };
-        if !self.object(subject).is_defined() {
+        let is_wanted = |holder: &Ptr<Scalar>| matches!(holder.get(), Value::HashRef(known) if Some(&known) == hash);
+        if !self.objects.get(key).is_some_and(|known| known.is_defined()) {
             self.forget(vm, object.address())?;
-            self.objects.insert(&key_of(subject), Value::Cell(weak(subject.clone())));
+            self.objects.insert(key, Value::Cell(weak(subject.clone())));
             let watcher = Watcher { registry: self.clone(), address: object.address() };
             object.add_companion(vm.native_object(watcher, Watcher::CLASS)?);
         }
         let mut fields = self.fields.borrow_mut();
         let holders = fields.entry(object.address()).or_default();
-        holders.retain(|holder| matches!(holder.get(), Value::HashRef(known) if Some(&known) != hash));
-        holders.extend(hash.map(|hash| weak(hash.clone().into())));
+        if !holders.iter().any(is_wanted) {
+            holders.retain(|holder| holder.get().is_defined());
+            holders.extend(hash.map(|hash| weak(hash.clone().into())));
+        }
         Ok(())
     }
 }
@@ -102,7 +110,7 @@ impl Tie for FieldHash {
             "STORE" => {
                 if self.mode == 2 {
                     let object = if subject.is_reference() { subject.clone() } else { self.registry.object(subject) };
-                    self.registry.watch(vm, &object, Some(contents))?;
+                    self.registry.watch(vm, &object, &key, Some(contents))?;
                 }
                 vm.hash_store(contents, &key, value.clone()).map(|()| Value::Undef)?
             }
@@ -116,6 +124,10 @@ impl Tie for FieldHash {
             "mode" => self.mode.into(),
             _ => Value::Undef,
         })
+    }
+
+    fn fetch(&self, vm: &mut Vm, subject: &Value) -> Result<Value> {
+        vm.hash_fetch(&self.contents, &key_of(subject))
     }
 
     fn contents(&self) -> Option<Ptr<Hash>> {
@@ -156,10 +168,11 @@ fn register(vm: &mut Vm, #[shared] registry: &Rc<Registry>, object: &Value, hash
     if !object.is_reference() {
         return Err(vm.error("Attempt to register a non-ref"));
     }
-    registry.watch(vm, object, None)?;
+    let key = key_of(object);
+    registry.watch(vm, object, &key, None)?;
     for hash in hashes {
         let hash = vm.to_hash(hash)?;
-        registry.watch(vm, object, Some(&contents(vm, &hash).unwrap_or(hash)))?;
+        registry.watch(vm, object, &key, Some(&contents(vm, &hash).unwrap_or(hash)))?;
     }
     Ok(object.clone())
 }

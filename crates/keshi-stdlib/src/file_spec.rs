@@ -37,17 +37,28 @@ fn plain_catfile(vm: &mut Vm, parts: Rest<'_>) -> Result<Value> {
 #[native(name = "_fn_canonpath")]
 fn canonical(path: Option<Str>) -> Option<Str> {
     let path = path?;
-    let is_absolute = path.bytes().starts_with(b"/");
-    let parts = path.bytes().split(|&byte| byte == b'/').filter(|part| !matches!(*part, b"" | b"."));
-    let parts: Vec<&[u8]> = parts.skip_while(|part| is_absolute && *part == b"..").collect();
-    let start: &[u8] = if is_absolute {
-        b"/"
-    } else if parts.is_empty() && !path.is_empty() {
-        b"."
-    } else {
-        b""
-    };
-    Some(Str::new(&[start, &parts.join(&b'/')].concat(), path.is_utf8()))
+    let (bytes, is_absolute) = (path.bytes(), path.bytes().starts_with(b"/"));
+    let (mut output, mut start) = (Vec::with_capacity(bytes.len() + 1), usize::from(is_absolute));
+    output.extend(is_absolute.then_some(b'/'));
+    // Each part is copied with a slash after it, and taken back if it is not wanted.
+    for &byte in bytes.iter().chain(b"/") {
+        if byte != b'/' {
+            output.push(byte);
+            continue;
+        }
+        match output[start..] {
+            [] | [b'.'] => output.truncate(start),
+            [b'.', b'.'] if is_absolute && start == 1 => output.truncate(start),
+            _ => output.push(byte),
+        }
+        start = output.len();
+    }
+    match output[..] {
+        [] if !bytes.is_empty() => output.push(b'.'),
+        [_, _, ..] => drop(output.pop()),
+        _ => {}
+    }
+    Some(Str::new(&output, path.is_utf8()))
 }
 
 /// A subclass may have its own `canonpath` and `catdir`, so with a class these are called as methods.
@@ -59,7 +70,7 @@ fn canonical_for(vm: &mut Vm, class: Option<&Value>, path: Value) -> Result<Valu
 }
 
 fn directory(vm: &mut Vm, class: Option<&Value>, parts: &[Value]) -> Result<Value> {
-    let mut joined = Str::default();
+    let mut joined = Str::with_byte_capacity(8 * parts.len());
     for part in parts {
         joined.push(&vm.to_str(part)?);
         joined.push_bytes(b"/");

@@ -137,12 +137,17 @@ impl Output {
 
     #[inline(always)]
     fn put<const COUNT: usize>(&mut self, bytes: [u8; COUNT]) {
-        if self.length + COUNT > self.room.len() {
-            std::hint::cold_path();
-            self.room.resize(2 * self.room.len(), 0);
+        match self.room[self.length..].first_chunk_mut() {
+            Some(room) => *room = bytes,
+            None => self.put_in_more_room(&bytes),
         }
-        self.room[self.length..][..COUNT].copy_from_slice(&bytes);
         self.length += COUNT;
+    }
+
+    #[cold]
+    fn put_in_more_room(&mut self, bytes: &[u8]) {
+        self.room.resize(2 * self.room.len(), 0);
+        self.room[self.length..][..bytes.len()].copy_from_slice(bytes);
     }
 
     #[inline(always)]

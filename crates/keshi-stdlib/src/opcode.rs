@@ -3,11 +3,11 @@
 //! A set is a string with a bit for each op. The ops are those that the library's own `Opcode.pm` lists, since that
 //! insists on knowing them all. One that it does not list is never permitted.
 
-use keshi_runtime::{Code, Ptr, Str, Value};
+use keshi_runtime::{Code, HashMap, Ptr, Str, Value};
 use keshi_vm::native::{List, Rest};
 use keshi_vm::{Context, LIST, Result, Vm, native};
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 /// The ops of later perls than the one whose op trees `B` shows.
@@ -32,6 +32,7 @@ const NEWER_OPS: &[(&str, &str)] = &[
 struct Ops {
     /// Names and descriptions.
     known: Vec<(&'static str, &'static str)>,
+    numbers: HashMap<&'static str, usize>,
     tags: RefCell<HashMap<String, Vec<u8>>>,
     /// The ops that may not be compiled.
     mask: RefCell<Vec<u8>>,
@@ -45,15 +46,27 @@ fn has(set: &[u8], number: usize) -> bool {
 
 impl Ops {
     fn set_of(&self, is_member: impl Fn(usize) -> bool) -> Vec<u8> {
-        let mut set = vec![0; self.known.len().div_ceil(8)];
+        let mut set = self.empty();
         (0..self.known.len())
             .filter(|&number| is_member(number))
             .for_each(|number| set[number / 8] |= 1 << (number % 8));
         set
     }
 
+    fn empty(&self) -> Vec<u8> {
+        vec![0; self.known.len().div_ceil(8)]
+    }
+
+    /// Clears the bits that stand for no op.
+    fn finish(&self, mut set: Vec<u8>) -> Str {
+        if let Some(last) = set.last_mut() {
+            *last &= 0xff >> (self.known.len().wrapping_neg() % 8);
+        }
+        Str::from_bytes(&set)
+    }
+
     fn number(&self, name: &str) -> Option<usize> {
-        self.known.iter().position(|op| op.0 == name)
+        self.numbers.get(name).copied()
     }
 
     fn as_set(&self, value: &Value) -> Option<Vec<u8>> {
@@ -68,7 +81,11 @@ impl Ops {
 
     /// What a set, a tag or a name stands for.
     fn resolve(&self, vm: &mut Vm, value: &Value, name: &str) -> Result<Vec<u8>> {
-        let named = || self.number(name).map(|wanted| self.set_of(|number| number == wanted));
+        let named = || {
+            let (number, mut set) = (self.number(name)?, self.empty());
+            set[number / 8] = 1 << (number % 8);
+            Some(set)
+        };
         self.as_set(value).or_else(|| self.tags.borrow().get(name).cloned()).or_else(named).ok_or_else(|| {
             vm.error(match name.chars().next() {
                 Some(':') => format!("Unknown operator tag \"{name}\""),
@@ -118,10 +135,12 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     let path = Str::from_bytes(&vm.place().site.file).to_string();
     let text = std::fs::read_to_string(&path).map_err(|error| vm.error(format!("Can't read {path}: {error}")))?;
     let listed: HashSet<&str> = text.split_whitespace().collect();
-    let known = keshi_inspect::all_ops().chain(NEWER_OPS.iter().copied()).filter(|op| listed.contains(op.0)).collect();
-    let ops = Rc::new(Ops { known, tags: RefCell::default(), mask: RefCell::default() });
-    ops.mask.replace(ops.set_of(|_| false));
-    ops.tags.borrow_mut().extend([(":all".into(), ops.set_of(|_| true)), (":none".into(), ops.set_of(|_| false))]);
+    let known: Vec<_> =
+        keshi_inspect::all_ops().chain(NEWER_OPS.iter().copied()).filter(|op| listed.contains(op.0)).collect();
+    let numbers = known.iter().enumerate().rev().map(|(number, op)| (op.0, number)).collect();
+    let ops = Rc::new(Ops { known, numbers, tags: RefCell::default(), mask: RefCell::default() });
+    ops.mask.replace(ops.empty());
+    ops.tags.borrow_mut().extend([(":all".into(), ops.set_of(|_| true)), (":none".into(), ops.empty())]);
     vm.define_subs_sharing("Opcode", &ops, &[OPSET, EMPTY_OPSET, FULL_OPSET, INVERT_OPSET, VERIFY_OPSET, OPSET_LEN]);
     vm.define_subs_sharing("Opcode", &ops, &[OPCODES, OPSET_TO_OPS, OPDESC, DEFINE_OPTAG]);
     vm.define_subs_sharing("Opcode", &ops, &[OPMASK, OPMASK_ADD, CALL_IN_COMPARTMENT]);
@@ -131,30 +150,33 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 
 #[native(proto = ";@")]
 fn opset(vm: &mut Vm, #[shared] ops: &Rc<Ops>, names: Rest<'_>) -> Result<Str> {
-    let mut result = ops.set_of(|_| false);
+    let mut result = ops.empty();
     for argument in names {
-        let name = argument.plain_str().to_string();
+        let name = argument.plain_str();
+        let name = name.text();
         let removed = name.strip_prefix('!').filter(|_| ops.as_set(argument).is_none());
         let set = ops.resolve(vm, argument, removed.unwrap_or(&name))?;
-        result = ops.set_of(|number| if has(&set, number) { removed.is_none() } else { has(&result, number) });
+        for (bits, changed) in result.iter_mut().zip(set) {
+            *bits = if removed.is_some() { *bits & !changed } else { *bits | changed };
+        }
     }
-    Ok(Str::from_bytes(&result))
+    Ok(ops.finish(result))
 }
 
 #[native(proto = "")]
 fn empty_opset(#[shared] ops: &Rc<Ops>) -> Str {
-    Str::from_bytes(&ops.set_of(|_| false))
+    Str::from_bytes(&ops.empty())
 }
 
 #[native(proto = "")]
 fn full_opset(#[shared] ops: &Rc<Ops>) -> Str {
-    Str::from_bytes(&ops.set_of(|_| true))
+    ops.finish(vec![0xff; ops.known.len().div_ceil(8)])
 }
 
 #[native(proto = "$")]
 fn invert_opset(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value) -> Result<Str> {
     let set = ops.set(vm, opset)?;
-    Ok(Str::from_bytes(&ops.set_of(|number| !has(&set, number))))
+    Ok(ops.finish(set.into_iter().map(|bits| !bits).collect()))
 }
 
 #[native(proto = "$;$")]
@@ -185,7 +207,12 @@ fn opset_to_ops(vm: &mut Vm, #[shared] ops: &Rc<Ops>, opset: &Value) -> Result<L
 fn opdesc(vm: &mut Vm, #[shared] ops: &Rc<Ops>, names: Rest<'_>) -> Result<List<Vec<&'static str>>> {
     let mut descriptions = Vec::new();
     for name in names {
-        let set = ops.resolve(vm, name, &name.plain_str().text())?;
+        let text = name.plain_str();
+        if let Some(number) = ops.number(&text.text()) {
+            descriptions.push(ops.known[number].1);
+            continue;
+        }
+        let set = ops.resolve(vm, name, &text.text())?;
         descriptions.extend(ops.members(&set).map(|op| op.1));
     }
     Ok(List(descriptions))

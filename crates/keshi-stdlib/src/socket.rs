@@ -70,7 +70,9 @@ fn autoload(vm: &mut Vm) -> Result<()> {
 }
 
 fn join(parts: &[&[u8]]) -> Value {
-    parts.concat()[..].into()
+    let mut joined = Str::with_byte_capacity(parts.iter().map(|part| part.len()).sum());
+    parts.iter().for_each(|part| joined.push_bytes(part));
+    joined.into()
 }
 
 fn family(number: i32) -> [u8; 2] {
@@ -129,10 +131,10 @@ fn inet_ntoa(vm: &mut Vm, ip_address: &Value) -> Result<String> {
 }
 
 #[native]
-fn inet_pton(vm: &mut Vm, family: i32, string: String) -> Result<Option<Str>> {
+fn inet_pton(vm: &mut Vm, family: i32, string: Str) -> Result<Option<Str>> {
     Ok(match is_version_6(vm, family, "inet_pton")? {
-        true => string.parse::<Ipv6Addr>().ok().map(|address| Str::from_bytes(&address.octets())),
-        false => string.parse::<Ipv4Addr>().ok().map(|address| Str::from_bytes(&address.octets())),
+        true => string.text().parse::<Ipv6Addr>().ok().map(|address| Str::from_bytes(&address.octets())),
+        false => string.text().parse::<Ipv4Addr>().ok().map(|address| Str::from_bytes(&address.octets())),
     })
 }
 
@@ -146,9 +148,10 @@ fn inet_ntop(vm: &mut Vm, family: i32, address: &Value) -> Result<Value> {
         true => (<[u8; 16]>::try_from(bytes.bytes()).map(|octets| Ipv6Addr::from(octets).to_string()), 6, 16),
         false => (<[u8; 4]>::try_from(bytes.bytes()).map(|octets| Ipv4Addr::from(octets).to_string()), 4, 4),
     };
-    let problem =
-        format!("Bad address length for Socket::inet_ntop on IPv{version}; got {}, should be {length}", bytes.len());
-    text.map(Value::from).map_err(|_| vm.error(problem))
+    text.map(Value::from).map_err(|_| {
+        let found = bytes.len();
+        vm.error(format!("Bad address length for Socket::inet_ntop on IPv{version}; got {found}, should be {length}"))
+    })
 }
 
 #[native]
@@ -273,6 +276,9 @@ fn usable(name: Str) -> Option<CString> {
 
 #[native]
 fn inet_aton(host: Str) -> Option<Str> {
+    if let Ok(address) = host.text().parse::<Ipv4Addr>() {
+        return Some(Str::from_bytes(&address.octets()));
+    }
     let found =
         resolver::addresses(usable(host).as_deref(), None, Hints { family: AF_INET, ..Hints::default() }).ok()?;
     found.first()?.address.get(4..8).map(Str::from_bytes)
@@ -280,11 +286,12 @@ fn inet_aton(host: Str) -> Option<Str> {
 
 fn entry_hash(entry: Entry) -> Value {
     let fields = Hash::new();
+    fields.reserve(5);
     for (name, number) in [("family", entry.family), ("socktype", entry.kind), ("protocol", entry.protocol)] {
-        fields.insert(&name.into(), number.into());
+        fields.add(name.into(), number.into());
     }
-    fields.insert(&"addr".into(), entry.address[..].into());
-    fields.insert(&"canonname".into(), entry.canonical_name.as_deref().into());
+    fields.add("addr".into(), entry.address[..].into());
+    fields.add("canonname".into(), entry.canonical_name.as_deref().into());
     fields.into()
 }
 

@@ -28,15 +28,15 @@ fn rename(vm: &mut Vm, name: String, code: &Value) -> Result<Ptr<Code>> {
 
 #[native]
 fn set_subname(vm: &mut Vm, name: String, code: &Value) -> Result<Ptr<Code>> {
-    let full_name = name.replace('\'', "::");
+    let full_name = if name.contains('\'') { name.replace('\'', "::") } else { name };
     let current = vm.place().site.package.clone();
     let (package, name) = full_name.rsplit_once("::").unwrap_or((&current, &full_name));
     let package = if package.is_empty() { "main" } else { package };
     let code = if code.is_reference() { referred_code(vm, code)? } else { vm.to_code(code)? };
-    let old_name = code.full_name();
+    let places = vm.find_glob("DB::sub").and_then(|glob| glob.existing_hash()).map(|it| (it, code.full_name()));
     code.describe(|it| (it.package, it.name, it.is_lexical) = (package.into(), name.into(), false));
     // Profilers look up where a sub was defined by its name.
-    if let Some(places) = vm.find_glob("DB::sub").and_then(|glob| glob.existing_hash())
+    if let Some((places, old_name)) = places
         && let Some(place) = places.get(&old_name.into())
     {
         places.insert(&code.full_name().into(), place);
@@ -51,7 +51,7 @@ fn set_prototype(vm: &mut Vm, prototype: Option<&Value>, code: &Value) -> Result
         return Err(vm.error(format!("set_prototype: not a {kind}reference")));
     };
     let prototype = prototype.filter(|it| !it.is_number() && !it.is_reference());
-    let prototype = prototype.map(|prototype| vm.to_text(prototype)).transpose()?;
-    code.describe(|description| description.prototype = prototype.map(Into::into));
+    let prototype = prototype.map(|prototype| vm.to_str(prototype)).transpose()?;
+    code.describe(|description| description.prototype = prototype.map(|text| text.text().into()));
     Ok(code.clone())
 }

@@ -87,22 +87,31 @@ fn created_as_string(value: &Value) -> bool {
 
 #[native(proto = "$", usage = "builtin::trim(arg)")]
 fn trim(text: Str) -> Str {
-    // The length of the space that starts at a byte.
-    let space = |at: usize| {
-        let (code, length) = match text.bytes().get(at)? {
-            0x80.. if text.is_utf8() => utf8::decode(&text.bytes()[at..])?,
-            &byte => (byte.into(), 1),
-        };
+    // The length of the space beyond ASCII that starts at a byte.
+    let bytes = text.bytes();
+    let wide_space = |at: usize| {
+        let (code, length) = if text.is_utf8() { utf8::decode(&bytes[at..])? } else { (bytes[at].into(), 1) };
         char::from_u32(code.try_into().ok()?)?.is_whitespace().then_some(length)
     };
-    let (mut start, mut end) = (0, text.len());
-    while let Some(length) = space(start) {
-        start += length;
+    let (mut start, mut end) = (0, bytes.len());
+    while start < end {
+        start += match bytes[start] {
+            b' ' | b'\t'..=b'\r' => 1,
+            0x80.. if let Some(length) = wide_space(start) => length,
+            _ => break,
+        };
     }
-    while let Some(last) = (start..end).rfind(|&at| !text.is_utf8() || !utf8::is_continuation(text.bytes()[at]))
-        && space(last) == Some(end - last)
-    {
-        end = last;
+    while start < end {
+        end = match bytes[end - 1] {
+            b' ' | b'\t'..=b'\r' => end - 1,
+            0x80..
+                if let Some(last) = (start..end).rfind(|&at| !text.is_utf8() || !utf8::is_continuation(bytes[at]))
+                    && wide_space(last) == Some(end - last) =>
+            {
+                last
+            }
+            _ => break,
+        };
     }
     if end - start == text.len() { text } else { text.slice(start, end) }
 }

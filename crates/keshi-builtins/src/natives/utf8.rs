@@ -45,7 +45,18 @@ fn is_well_formed(mut bytes: &[u8]) -> bool {
 
 /// Changes how a scalar's characters are stored, which is no assignment: it works on a constant, and keeps `pos`.
 fn recode<T>(vm: &mut Vm, target: &Value, change: impl FnOnce(&mut Str) -> T) -> Result<Option<T>> {
-    let (scalar, value) = (vm.modifiable(target)?, vm.fetch(target)?);
+    let scalar = vm.modifiable(target)?;
+    if !scalar.has(flag::MAGIC | flag::POSITION | flag::WEAK) {
+        // Taken out of the scalar, a string can change without being copied.
+        let mut value = scalar.replace(Value::Undef);
+        if let Value::Str(text) | Value::Numified(text) = &mut value {
+            let result = change(text);
+            scalar.replace(value);
+            return Ok(Some(result));
+        }
+        scalar.replace(value);
+    }
+    let value = vm.fetch(target)?;
     if !value.is_defined() {
         return Ok(None);
     }

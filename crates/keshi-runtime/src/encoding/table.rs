@@ -157,15 +157,16 @@ impl Table {
         let (maps, mut used) = (self.maps(), 0);
         while let Some((code, length)) = utf8::decode_lossily(&input[used..]) {
             let code = u32::try_from(code).unwrap_or(u32::MAX);
-            let found = if code < 0x80 && maps.keeps_ascii {
-                Some((Sequence(0x100 | code), 1))
-            } else {
-                let combination =
-                    maps.combinations.get(&code).and_then(|all| all.iter().find(|it| input[used..].starts_with(&it.0)));
-                combination
-                    .map(|(text, sequence)| (*sequence, text.len()))
-                    .or_else(|| Some((*maps.sequences.get(&code)?, length)))
-            };
+            if code < 0x80 && maps.keeps_ascii {
+                output.push(code as u8);
+                used += 1;
+                continue;
+            }
+            let combination =
+                maps.combinations.get(&code).and_then(|all| all.iter().find(|it| input[used..].starts_with(&it.0)));
+            let found = combination
+                .map(|(text, sequence)| (*sequence, text.len()))
+                .or_else(|| Some((*maps.sequences.get(&code)?, length)));
             let Some((sequence, length)) = found else { break };
             sequence.write(output);
             used += length;

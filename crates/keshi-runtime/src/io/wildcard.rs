@@ -137,11 +137,11 @@ fn is_wild(letters: &[Letter]) -> bool {
 }
 
 fn search(letters: &[Letter], flags: u32) -> io::Result<Vec<Vec<u8>>> {
-    let mut paths = vec![Vec::new()];
+    let mut paths = vec![Vec::with_capacity(letters.len())];
     for part in letters.split_inclusive(|letter| letter.byte() == b'/') {
         let (name, slash) = part.split_at(part.len() - (part[part.len() - 1].byte() == b'/') as usize);
         if !is_wild(name) {
-            paths.iter_mut().for_each(|path| path.extend(spell(part)));
+            paths.iter_mut().for_each(|path| path.extend(part.iter().map(|letter| letter.byte())));
             continue;
         }
         for path in std::mem::take(&mut paths) {

@@ -34,9 +34,14 @@ sub _lay_out {
 sub new {
     my ($class, $values, $names) = @_;
     Carp::croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') if ref $values ne 'ARRAY';
-    my %options = map { $key{$_} => $$_ } keys %key;
-    %options = (%options, seen => {}, apad => '', level => 0, todump => $values);
-    _lay_out(bless { %options, names => ref $names eq 'ARRAY' ? $names : [] }, $class);
+    bless {
+        indent => $Indent, trailingcomma => $Trailingcomma, purity => $Purity, pad => $Pad, varname => $Varname,
+        useqq => $Useqq, terse => $Terse, freezer => $Freezer, toaster => $Toaster, deepcopy => $Deepcopy,
+        quotekeys => $Quotekeys, bless => $Bless, maxdepth => $Maxdepth, pair => $Pair, useperl => $Useperl,
+        sortkeys => $Sortkeys, deparse => $Deparse, noseen => $Sparseseen, maxrecurse => $Maxrecurse,
+        xpad => $Indent ? '  ' : '', sep => $Indent ? "\n" : '', apad => '', level => 0, seen => {}, todump => $values,
+        names => ref $names eq 'ARRAY' ? $names : [],
+    }, $class;
 }
 
 sub Dumper { Data::Dumper->Dump([@_]) }

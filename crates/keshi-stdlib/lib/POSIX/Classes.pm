@@ -1,22 +1,10 @@
 package POSIX;
 
-# Signal sets, signal actions and terminal settings. Loaded when one is first used.
+# Signal actions and terminal settings. Loaded when one is first used.
 sub _signal_name {
     require Config;
     (split ' ', $Config::Config{sig_name})[$_[0]];
 }
-
-sub _mask_of { defined $_[0] ? $_[0]->isa('POSIX::SigSet') ? ${ $_[0] } : croak("$_[1] is not of type POSIX::SigSet") : undef }
-
-sub _sigprocmask {
-    my ($how, $set, $old) = @_;
-    my $previous = POSIX::Internal::_change_signal_mask($how, _mask_of($set, 'sigset')) // return undef;
-    $$old = $previous if defined _mask_of($old, 'oldsigset');
-    '0 but true';
-}
-
-sub _sigpending { ${ $_[0] } = POSIX::Internal::_pending_signals(); '0 but true' }
-sub _sigsuspend { POSIX::Internal::_suspend(_mask_of($_[0], 'sigset')) }
 
 sub _no_signal { require warnings; warnings::warnif('signal', "No such signal: $_[0]"); undef }
 sub _sigaction {
@@ -37,27 +25,6 @@ sub _sigaction {
     my $mask = ref $action->{MASK} eq 'POSIX::SigSet' ? ${ $action->{MASK} } : 0;
     POSIX::Internal::_set_signal_action($signal, $action->{FLAGS} // 0, $mask, $action->{SAFE}, $action->{HANDLER});
 }
-
-# A set is a reference to an integer whose bit N - 1 stands for signal N.
-package POSIX::SigSet;
-
-sub _bit {
-    POSIX::croak("Tried to $_[1] a negative signal $_[0]") if $_[0] < 0;
-    $_[0] >= 1 && $_[0] <= 64 ? 1 << $_[0] - 1 : do { $! = POSIX::EINVAL(); undef };
-}
-
-sub new {
-    my ($class, @signals) = @_;
-    my $mask = 0;
-    $mask |= ($_ > 0 && _bit($_)) || POSIX::croak("POSIX::Sigset->new: failed to add signal $_") for @signals;
-    bless \$mask, $class // __PACKAGE__;
-}
-
-sub addset   { ${ $_[0] } |= _bit($_[1], 'add') // return undef;        '0 but true' }
-sub delset   { ${ $_[0] } &= ~(_bit($_[1], 'remove') // return undef); '0 but true' }
-sub emptyset { ${ $_[0] } = 0;                                          '0 but true' }
-sub fillset  { ${ $_[0] } = ~0;                                         '0 but true' }
-sub ismember { ${ $_[0] } & (_bit($_[1], 'test') // return -1) ? 1 : 0 }
 
 package POSIX::SigAction;
 
@@ -92,7 +59,8 @@ sub SCALAR { POSIX::SIGRTMAX() - POSIX::SIGRTMIN() + 1 }
 # The object is the list of a terminal's four flag words, its two speeds and its control characters.
 package POSIX::Termios;
 
-sub new { bless [(0) x (6 + POSIX::NCCS())], $_[0] // __PACKAGE__ }
+my @blank = (0) x (6 + POSIX::NCCS());
+sub new { bless [@blank], $_[0] // __PACKAGE__ }
 
 my @fields = qw(iflag oflag cflag lflag ispeed ospeed);
 for my $index (0 .. $#fields) {

@@ -83,10 +83,14 @@ fn sort_key(settings: Settings, elements: Ptr<Array>) -> Str {
 
 #[native(name = "visualizeSortKey")]
 fn show_key(settings: Settings, key: Bytes) -> String {
-    let mut bars = 0..4;
-    let show = |pair: &[u8; 2]| {
-        if *pair == [0; 2] && bars.next().is_some() { "|".into() } else { format!("{:04X}", u16::from_be_bytes(*pair)) }
-    };
-    let text = format!("[{}]", key.as_chunks().0.iter().map(show).collect::<Vec<_>>().join(" "));
+    let (mut text, mut bars) = (String::from("["), 0..4);
+    for (index, &pair) in key.as_chunks().0.iter().enumerate() {
+        text += if index == 0 { "" } else { " " };
+        match usize::from(u16::from_be_bytes(pair)) {
+            0 if bars.next().is_some() => text.push('|'),
+            weight => text.extend((0..4).rev().map(|at| char::from(b"0123456789ABCDEF"[weight >> (4 * at) & 15]))),
+        }
+    }
+    text.push(']');
     if settings.number("UCA_Version") < 9 { text.replace(" |", "|").replace("| ", "|") } else { text }
 }

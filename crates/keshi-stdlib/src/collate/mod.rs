@@ -37,15 +37,17 @@ impl Element {
     fn of(value: &Value) -> Element {
         let text = value.plain_str();
         let byte = |index: usize| text.bytes().get(index).copied().unwrap_or(0);
-        Element {
-            is_variable: byte(0) != 0,
-            weights: [1, 3, 5, 7].map(|at| u16::from_be_bytes([byte(at), byte(at + 1)])),
-        }
+        let weight = |at: usize| u16::from_be_bytes([byte(at), byte(at + 1)]);
+        Element { is_variable: byte(0) != 0, weights: [weight(1), weight(3), weight(5), weight(7)] }
     }
 }
 
 impl From<Element> for Value {
     fn from(element: Element) -> Value {
-        [&[element.is_variable.into()], element.weights.map(u16::to_be_bytes).as_flattened()].concat()[..].into()
+        let mut bytes = [u8::from(element.is_variable); 9];
+        for (index, weight) in element.weights.into_iter().enumerate() {
+            bytes[1 + 2 * index..][..2].copy_from_slice(&weight.to_be_bytes());
+        }
+        bytes[..].into()
     }
 }

@@ -2,10 +2,10 @@
 
 use super::engine::{self, Bzip2, Bzip2Job};
 use super::{Buffer, Int, Opened, constructed};
+use bzip2_sys::*;
 use keshi_runtime::Value;
 use keshi_vm::native::{FromValue, Given, ObjectState};
 use keshi_vm::{Context, Result, Vm, native};
-use libbz2_rs_sys::*;
 use std::cell::RefCell;
 use std::rc::Rc;
 

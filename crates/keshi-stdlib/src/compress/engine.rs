@@ -4,9 +4,10 @@
 //! only during the `step` that set them.
 
 use super::LARGEST_STEP;
-use libbz2_rs_sys as bz;
+use bzip2_sys as bz;
 use libz_sys as z;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::MaybeUninit;
 
 pub struct Zlib {
     raw: Box<z::z_stream>,
@@ -22,18 +23,20 @@ pub struct Settings {
     pub strategy: i32,
 }
 
-/// zlib's memory comes from Rust's heap, where a frozen program finds it again. Each block starts with its length.
-unsafe extern "C" fn allocate(_: *mut c_void, count: u32, size: u32) -> *mut c_void {
-    let mut block = vec![0u128; 1 + (count as usize * size as usize).div_ceil(size_of::<u128>())];
-    block[0] = block.len() as u128;
-    Box::into_raw(block.into_boxed_slice()).cast::<u128>().wrapping_add(1).cast()
+/// The libraries' memory comes from Rust's heap, where a frozen program finds it again. Each block starts with its
+/// length. The rest is not cleared, since a short stream touches little of it.
+extern "C" fn allocate(_: *mut c_void, count: u32, size: u32) -> *mut c_void {
+    let length = 1 + (count as usize * size as usize).div_ceil(size_of::<u128>());
+    let mut block = Box::<[u128]>::new_uninit_slice(length);
+    block[0].write(length as u128);
+    Box::into_raw(block).cast::<u128>().wrapping_add(1).cast()
 }
 
 unsafe extern "C" fn release(_: *mut c_void, block: *mut c_void) {
-    // SAFETY: zlib frees only what `allocate` gave it.
+    // SAFETY: a library frees only what `allocate` gave it, which wrote the length.
     unsafe {
-        let start = block.cast::<u128>().sub(1);
-        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, *start as usize)));
+        let start = block.cast::<MaybeUninit<u128>>().sub(1);
+        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, (*start).assume_init() as usize)));
     }
 }
 
@@ -197,14 +200,26 @@ pub struct Bzip2 {
 }
 
 pub fn bzip2_version() -> &'static str {
+    unsafe extern "C" {
+        fn BZ2_bzlibVersion() -> *const c_char;
+    }
     // SAFETY: the version is a constant that ends in a NUL.
-    unsafe { CStr::from_ptr(bz::BZ2_bzlibVersion()) }.to_str().unwrap_or_default()
+    unsafe { CStr::from_ptr(BZ2_bzlibVersion()) }.to_str().unwrap_or_default()
 }
 
 impl Bzip2 {
     pub fn new(job: Bzip2Job) -> Result<Bzip2, i32> {
-        let mut raw = Box::new(bz::bz_stream::zeroed());
-        // SAFETY: a zeroed stream asks for the default allocator, and the library checks the numbers.
+        extern "C" fn allocate_signed(opaque: *mut c_void, count: i32, size: i32) -> *mut c_void {
+            allocate(opaque, count as u32, size as u32)
+        }
+        extern "C" fn release_own(opaque: *mut c_void, block: *mut c_void) {
+            // SAFETY: only the library calls this, with its own blocks.
+            unsafe { release(opaque, block) }
+        }
+        // SAFETY: all zeros is a valid stream, whose fields are numbers, pointers and optional functions.
+        let blank = unsafe { std::mem::zeroed() };
+        let mut raw = Box::new(bz::bz_stream { bzalloc: Some(allocate_signed), bzfree: Some(release_own), ..blank });
+        // SAFETY: the stream has its allocator, and the library checks the numbers.
         let code = unsafe {
             match job {
                 Bzip2Job::Compress { block_size, work_factor } => {
@@ -220,9 +235,9 @@ impl Bzip2 {
     /// Takes some of `input` and adds at most `room` bytes to `output`. Also says whether it filled them.
     pub fn run(&mut self, input: &mut &[u8], output: &mut Vec<u8>, room: usize, action: i32) -> (i32, bool) {
         let (offered, start, room) = (input.len().min(LARGEST_STEP), output.len(), room.min(LARGEST_STEP));
-        output.resize(start + room, 0);
-        (self.raw.next_in, self.raw.avail_in) = (input.as_ptr().cast(), offered as u32);
-        (self.raw.next_out, self.raw.avail_out) = (output[start..].as_mut_ptr().cast(), room as u32);
+        output.reserve(room);
+        (self.raw.next_in, self.raw.avail_in) = (input.as_ptr().cast_mut().cast(), offered as u32);
+        (self.raw.next_out, self.raw.avail_out) = (output.spare_capacity_mut().as_mut_ptr().cast(), room as u32);
         // SAFETY: the stream is initialised, and its buffers have just been set.
         let code = unsafe {
             if self.compresses {
@@ -232,7 +247,8 @@ impl Bzip2 {
             }
         };
         *input = &input[offered - self.raw.avail_in as usize..];
-        output.truncate(output.len() - self.raw.avail_out as usize);
+        // SAFETY: the library has written the part of the room that it no longer counts as available.
+        unsafe { output.set_len(start + room - self.raw.avail_out as usize) };
         (code, self.raw.avail_out == 0)
     }
 }

@@ -10,6 +10,7 @@ use keshi_runtime::{Detail, Number, Str, Value, flag};
 use keshi_vm::native::{FromValue, ObjectState};
 use keshi_vm::{Context, Result, Vm};
 use std::cell::RefCell;
+use std::fmt::Display;
 
 /// The most that one call of a library may take or give, since they count in 32 bits.
 const LARGEST_STEP: usize = 1 << 30;
@@ -33,7 +34,7 @@ struct Buffer {
 
 impl Buffer {
     /// `name` is the method's, and `place` says in full where a wide character is.
-    fn input(vm: &mut Vm, argument: &Value, name: &str, place: &str) -> Result<Buffer> {
+    fn input(vm: &mut Vm, argument: &Value, name: &str, place: impl Display) -> Result<Buffer> {
         let (variable, value) = match vm.fetch(argument)? {
             Value::ScalarRef(scalar) => (Value::Cell(scalar.clone()), vm.get_scalar(&scalar)?),
             other if other.is_reference() => {
@@ -64,13 +65,17 @@ impl Buffer {
         !matches!(&self.variable, Value::Cell(cell) if !cell.has(flag::READ_ONLY))
     }
 
-    fn store(mut self, vm: &mut Vm, produced: &[u8], appends: bool) -> Result<()> {
-        // With the variable's own copy gone, appending need not copy what is there.
+    /// With the variable's own copy gone, the bytes can change without being copied.
+    fn release_variable(&self) {
         if let Value::Cell(cell) = &self.variable
             && !cell.has(flag::MAGIC | flag::READ_ONLY)
         {
             cell.replace(Value::Undef);
         }
+    }
+
+    fn store(mut self, vm: &mut Vm, produced: &[u8], appends: bool) -> Result<()> {
+        self.release_variable();
         if appends {
             self.bytes.push_bytes(produced)
         } else {
@@ -83,13 +88,13 @@ impl Buffer {
     }
 
     /// Leaves only the last `left` bytes in the variable.
-    fn keep_last(self, vm: &mut Vm, left: usize) -> Result<()> {
-        let length = self.bytes.len();
+    fn keep_last(mut self, vm: &mut Vm, left: usize) -> Result<()> {
         if self.is_read_only() {
-            Ok(())
-        } else {
-            vm.assign(&self.variable, self.bytes.slice(length - left, length).into())
+            return Ok(());
         }
+        self.release_variable();
+        self.bytes.splice(0, self.bytes.len() - left, b"");
+        vm.assign(&self.variable, self.bytes.into())
     }
 }
 

@@ -37,12 +37,13 @@ impl Spelling {
     }
 
     fn of(self, digest: &[u8]) -> Str {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
         let mut text = [0; 128];
         let length = match self {
             Spelling::Binary => return Str::from_bytes(digest),
             Spelling::Hex => {
                 for (digits, byte) in text.as_chunks_mut().0.iter_mut().zip(digest) {
-                    *digits = [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+                    *digits = [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]];
                 }
                 2 * digest.len()
             }

@@ -72,9 +72,10 @@ impl State {
             blocks: &[u8],
             compress: fn(&mut [u32; COUNT], &[[u8; 64]]),
         ) {
-            let mut narrow = std::array::from_fn(|index| words[index] as u32);
+            let mut narrow = [0; COUNT];
+            (0..COUNT).for_each(|index| narrow[index] = words[index] as u32);
             compress(&mut narrow, blocks.as_chunks().0);
-            words[..COUNT].copy_from_slice(&narrow.map(u64::from));
+            (0..COUNT).for_each(|index| words[index] = narrow[index].into());
         }
         match self.algorithm {
             MD5 => narrowly(&mut self.words, blocks, md5::block_api::compress),
@@ -124,11 +125,12 @@ impl State {
 
     pub fn word_bytes(&self) -> Digest {
         let mut bytes = [0; 64];
-        if self.block_size() == 128 {
-            bytes.copy_from_slice(self.words.map(u64::to_be_bytes).as_flattened());
-        } else {
-            let spell = |word| if self.algorithm == MD5 { u32::to_le_bytes(word) } else { u32::to_be_bytes(word) };
-            bytes[..32].copy_from_slice(self.words.map(|word| spell(word as u32)).as_flattened());
+        for (index, &word) in self.words.iter().enumerate() {
+            match self.algorithm {
+                MD5 => bytes.as_chunks_mut().0[index] = (word as u32).to_le_bytes(),
+                ..=256 => bytes.as_chunks_mut().0[index] = (word as u32).to_be_bytes(),
+                _ => bytes.as_chunks_mut().0[index] = word.to_be_bytes(),
+            }
         }
         Digest { bytes, length: self.block_size() / 2 }
     }

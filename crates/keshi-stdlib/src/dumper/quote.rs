@@ -33,7 +33,13 @@ fn is_wide(text: &Str) -> bool {
 }
 
 pub(super) fn single(text: &Str) -> String {
-    format!("'{}'", text.text().replace('\\', "\\\\").replace('\'', "\\'"))
+    let (text, mut start) = (text.text(), 0);
+    let mut quoted = String::with_capacity(text.len() + 2) + "'";
+    for at in memchr::memchr2_iter(b'\\', b'\'', text.as_bytes()) {
+        quoted.extend([&text[start..at], "\\"]);
+        start = at;
+    }
+    quoted + &text[start..] + "'"
 }
 
 /// The bytes past ASCII that this value of `Useqq` has the pure-Perl implementation escape.
@@ -56,18 +62,22 @@ enum Controls {
 }
 
 fn escaped(text: &Str, controls: Controls, high: Range<u32>) -> String {
-    let (mut quoted, mut codes) = (String::from('"'), text.chars().peekable());
+    let (mut quoted, mut codes) = (String::with_capacity(text.len() + 2) + "\"", text.chars());
     while let Some(code) = codes.next() {
+        if matches!(code, 32..127) && !matches!(code as u8, b'\\' | b'"' | b'$' | b'@') {
+            quoted.push((code as u8).into());
+            continue;
+        }
         let letter = char::from_u32(code).unwrap_or_default();
         let _ = match code {
             128.. if text.is_utf8() => write!(quoted, "\\x{{{code:x}}}"),
             _ if "\\\"$@".contains(letter) => write!(quoted, "\\{letter}"),
-            _ if controls == Controls::Literal || (32..127).contains(&code) || code > 127 && !high.contains(&code) => {
+            _ if controls == Controls::Literal || code > 127 && !high.contains(&code) => {
                 write!(quoted, "{letter}")
             }
             7..=10 | 12 | 13 => write!(quoted, "\\{}", b"abtn.fr"[code as usize - 7] as char),
             27 => write!(quoted, "\\e"),
-            _ if codes.peek().is_some_and(|next| (48..58).contains(next)) => write!(quoted, "\\{code:03o}"),
+            _ if codes.clone().next().is_some_and(|next| (48..58).contains(&next)) => write!(quoted, "\\{code:03o}"),
             _ => write!(quoted, "\\{code:o}"),
         };
     }

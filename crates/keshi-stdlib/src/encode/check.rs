@@ -62,8 +62,9 @@ impl Check {
         Ok(self.flags & RETURN_ON_ERR != 0)
     }
 
-    pub fn ask(&self, vm: &mut Vm, codes: &[Value]) -> Result<Option<Str>> {
+    pub fn ask(&self, vm: &mut Vm, codes: impl IntoIterator<Item = u64>) -> Result<Option<Str>> {
         let Value::CodeRef(fallback) = &self.fallback else { return Ok(None) };
-        vm.call(fallback, codes, Context::Scalar).map(|text| Some(text.plain_str()))
+        let codes: Vec<_> = codes.into_iter().map(Value::from).collect();
+        vm.call(fallback, &codes, Context::Scalar).map(|text| Some(text.plain_str()))
     }
 }

@@ -39,12 +39,16 @@ pub fn decode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> 
         if check.complain(vm, || encoding.decoding_complaint(bad))? {
             break;
         }
-        let mut substitute = match check.ask(vm, &bad.iter().map(|&byte| i64::from(byte).into()).collect::<Vec<_>>())? {
+        let mut substitute = match check.ask(vm, bad.iter().map(|&byte| byte.into()))? {
             Some(text) => text,
             None if check.flags & HTMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#{byte};")),
             None if check.flags & XMLCREF != 0 && encoding.is_unicode() => spelled(|byte| format!("&#x{byte:02X};")),
             None if check.flags & (PERLQQ | HTMLCREF | XMLCREF) != 0 => spelled(|byte| format!("\\x{byte:02X}")),
-            None => "\u{fffd}".into(),
+            None => {
+                output.extend_from_slice("\u{fffd}".as_bytes());
+                rest = &rest[bad.len()..];
+                continue;
+            }
         };
         substitute.upgrade();
         output.extend_from_slice(substitute.bytes());
@@ -70,7 +74,7 @@ pub fn encode(vm: &mut Vm, named: &Encoding, mut source: Str, check: &Check) -> 
         if encoding.is_wide() {
             encoding.write_substitute(&mut output);
             continue;
-        } else if let Some(mut substitute) = check.ask(vm, &[code.into()])? {
+        } else if let Some(mut substitute) = check.ask(vm, [code])? {
             if !substitute.downgrade() {
                 return Err(vm.error("Wide character"));
             }

@@ -140,6 +140,12 @@ fn utf8_off(vm: &mut Vm, string: &Value) -> Result<Option<bool>> {
 fn relabel(vm: &mut Vm, variable: &Value, label: fn(&mut Str)) -> Result<Option<bool>> {
     let Some(mut text) = vm.fetch(variable)?.as_str().cloned() else { return Ok(None) };
     let was_utf8 = text.is_utf8();
+    // With the variable's own copy gone, the bytes need not be copied.
+    if let Value::Cell(cell) = variable
+        && !cell.has(flag::MAGIC | flag::READ_ONLY)
+    {
+        cell.replace(Value::Undef);
+    }
     label(&mut text);
     store_rest(vm, variable, text.into())?;
     Ok(Some(was_utf8))

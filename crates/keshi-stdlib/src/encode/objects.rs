@@ -5,7 +5,7 @@ use super::{convert, store_rest};
 use keshi_runtime::encoding::Encoding;
 use keshi_runtime::{Scalar, Str, Value};
 use keshi_vm::native::{FromValue, Native};
-use keshi_vm::{Context, Result, Vm, native};
+use keshi_vm::{Context, Extension, Result, Vm, native};
 
 pub const CONVERSIONS: &[Native] = &[ENCODE, DECODE];
 pub const QUESTIONS: &[Native] = &[NAME, RENEW, RENEWED, NEEDS_LINES, PERLIO_OK];
@@ -22,6 +22,18 @@ pub fn define_encodings(vm: &mut Vm, names: impl IntoIterator<Item = &'static st
 /// The encoding that an object stands for.
 struct Object(Encoding);
 
+/// The last few encodings that were found by name, which takes longer than converting a short string.
+#[derive(Default)]
+struct Recent(Vec<(Str, Encoding)>);
+
+keshi_runtime::holders! { Recent {} }
+
+impl Extension for Recent {
+    fn forget_process(&mut self) {
+        self.0.clear();
+    }
+}
+
 impl FromValue for Object {
     fn from_value(vm: &mut Vm, object: &Value) -> Result<Object> {
         let name = match vm.fetch(object)? {
@@ -29,7 +41,14 @@ impl FromValue for Object {
             Value::HashRef(fields) => fields.get_named("Name").unwrap_or_default(),
             _ => Value::Undef,
         };
-        Encoding::find(name.plain_str().bytes()).map(Object).ok_or_else(|| vm.error("Not an XS version of Encode"))
+        let (name, Recent(recent)) = (name.plain_str(), vm.extension());
+        if let Some((_, encoding)) = recent.iter().find(|known| known.0 == name) {
+            return Ok(Object(encoding.clone()));
+        }
+        let Some(encoding) = Encoding::find(name.bytes()) else { return Err(vm.error("Not an XS version of Encode")) };
+        recent.truncate(7);
+        recent.insert(0, (name, encoding.clone()));
+        Ok(Object(encoding))
     }
 }
 

@@ -18,6 +18,9 @@ fn hash_seed() -> Str {
 
 #[native(proto = "$;$")]
 fn hash_value(string: Str, seed: &Value) -> Value {
+    if !seed.is_defined() && !string.is_utf8() {
+        return string.hash_code().into();
+    }
     let salt = Some(seed.plain_str()).filter(|salt| salt.bytes() != hash_seed().bytes()).unwrap_or_default();
     Str::from_bytes(&[salt.bytes(), string.bytes()].concat()).hash_code().into()
 }

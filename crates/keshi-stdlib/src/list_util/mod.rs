@@ -4,13 +4,14 @@ mod arithmetic;
 mod blocks;
 mod pairs;
 mod selection;
+mod unique;
 mod zip;
 
 use keshi_runtime::{Value, number};
 use keshi_vm::{Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    for subs in [arithmetic::SUBS, blocks::SUBS, pairs::SUBS, selection::SUBS, zip::SUBS] {
+    for subs in [arithmetic::SUBS, blocks::SUBS, pairs::SUBS, selection::SUBS, unique::SUBS, zip::SUBS] {
         vm.define_subs("List::Util", subs);
     }
     crate::scalar_util::install(vm);

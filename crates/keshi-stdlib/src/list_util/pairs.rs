@@ -1,7 +1,7 @@
 //! The functions on lists of keys and values.
 
 use super::blocks::{Block, cell, pair_globs};
-use keshi_runtime::{Array, Code, Ptr, Value};
+use keshi_runtime::{Array, Code, Ptr, Value, flag};
 use keshi_vm::native::{Native, Rest};
 use keshi_vm::{Category, Context, LIST, Result, Vm, native};
 use std::ops::ControlFlow;
@@ -39,8 +39,13 @@ fn unpairs(vm: &mut Vm, pairs: Rest<'_>) -> Result<Value> {
             let kind = if pair.is_reference() { "an ARRAY" } else { "a" };
             return Err(vm.error(format!("Not {kind} reference at List::Util::unpairs() argument {index}")));
         };
-        let both = [vm.array_fetch(pair, 0)?, vm.array_fetch(pair, 1)?];
-        vm.list(both)?;
+        for index in 0..2 {
+            let item = match pair.get(index) {
+                item if !matches!(item, Value::Cell(_)) && !pair.has(flag::MAGIC) => item,
+                _ => vm.array_fetch(pair, index as i64)?,
+            };
+            vm.push(item);
+        }
     }
     Ok(LIST)
 }

@@ -1,16 +1,16 @@
 //! The functions that return some of their arguments.
 
 use super::{chosen, plain_float};
-use keshi_runtime::{Hash, Number, Str, Value};
+use keshi_runtime::Value;
 use keshi_vm::native::{Given, List, Native, Rest};
 use keshi_vm::{Context, OperatorForm, Result, Vm, native};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-pub const SUBS: &[Native] = &[MIN, MAX, MINSTR, MAXSTR, SHUFFLE, SAMPLE, HEAD, TAIL, UNIQ, UNIQSTR, UNIQNUM, UNIQINT];
+pub const SUBS: &[Native] = &[MIN, MAX, MINSTR, MAXSTR, SHUFFLE, SAMPLE, HEAD, TAIL];
 
 /// What the arguments hold, each read once.
-fn contents<'a>(vm: &mut Vm, items: &'a [Value]) -> Result<Cow<'a, [Value]>> {
+pub fn contents<'a>(vm: &mut Vm, items: &'a [Value]) -> Result<Cow<'a, [Value]>> {
     match items.first() {
         Some(Value::Cell(_)) => items.iter().map(|item| vm.fetch(item)).collect(),
         _ => Ok(items.into()),
@@ -101,14 +101,19 @@ fn maxstr(vm: &mut Vm, list: Rest<'_>) -> Result<Value> {
 
 fn extreme_string(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
     let Some((mut best, others)) = items.split_first() else { return Ok(Value::Undef) };
+    // The string of the best item, if reading it again would only give the same.
+    let mut known = None;
     for item in others {
-        let order = match (best, item) {
-            (Value::Str(left), Value::Str(right)) => left.cmp(right),
-            _ => vm.to_str(best)?.cmp(&vm.to_str(item)?),
-        };
-        if order == wanted.reverse() {
-            best = item;
+        if let (Value::Str(left), Value::Str(right)) = (best, item) {
+            if left.cmp(right) == wanted.reverse() {
+                best = item;
+            }
+            continue;
         }
+        let (left, right) = (known.map_or_else(|| vm.to_str(best), Ok)?, vm.to_str(item)?);
+        let text;
+        (best, text) = if left.cmp(&right) == wanted.reverse() { (item, right) } else { (best, left) };
+        known = best.is_number().then_some(text);
     }
     chosen(vm, best)
 }
@@ -130,26 +135,25 @@ fn below(vm: &mut Vm, source: &Value, limit: usize) -> Result<usize> {
 
 /// This and `sample` draw as perl's module does, so that a seeded program gets the same items.
 #[native(proto = "@", lvalue)]
-fn shuffle(vm: &mut Vm, values: Rest<'_>) -> Result<List> {
-    let (source, mut values) = (random_source(vm), values.to_vec());
-    for end in (1..values.len()).rev() {
-        values.swap(below(vm, &source, end + 1)?, end);
+fn shuffle(vm: &mut Vm, values: Rest<'_>) -> Result<Value> {
+    let (source, mut order) = (random_source(vm), Vec::from_iter(0..values.len() as u32));
+    for end in (1..order.len()).rev() {
+        order.swap(below(vm, &source, end + 1)?, end);
     }
-    Ok(List(values))
+    vm.list(order.into_iter().map(|index| values[index as usize].clone()))
 }
 
 #[native(proto = "$@", lvalue)]
-fn sample(vm: &mut Vm, count: Given<i64>, values: Rest<'_>) -> Result<List> {
-    let (source, mut values) = (random_source(vm), values.to_vec());
+fn sample(vm: &mut Vm, count: Given<i64>, values: Rest<'_>) -> Result<Value> {
+    let (source, mut order) = (random_source(vm), Vec::from_iter(0..values.len() as u32));
     let count = count.or(0).clamp(0, values.len() as i64) as usize;
     // The last item takes the place of the count.
-    values.rotate_right(count.min(1));
+    order.rotate_right(count.min(1));
     for start in 0..count {
-        let drawn = start + below(vm, &source, values.len() - start)?;
-        values.swap(start, drawn);
+        let drawn = start + below(vm, &source, order.len() - start)?;
+        order.swap(start, drawn);
     }
-    values.truncate(count);
-    Ok(List(values))
+    vm.list(order[..count].iter().map(|&index| values[index as usize].clone()))
 }
 
 #[native(proto = "$@")]
@@ -165,85 +169,4 @@ fn tail(size: i64, list: Rest<'_>) -> List<impl Iterator<Item = Value>> {
 /// A negative size says how many items to leave.
 fn count_taken(size: i64, list: &[Value]) -> usize {
     if size < 0 { list.len().saturating_sub(size.unsigned_abs() as usize) } else { list.len().min(size as usize) }
-}
-
-#[native(proto = "@", lvalue)]
-fn uniq(vm: &mut Vm, context: Context, list: Rest<'_>) -> Result<Value> {
-    unique(vm, list, context, Sameness::StringOrUndefined)
-}
-
-#[native(proto = "@", lvalue)]
-fn uniqstr(vm: &mut Vm, context: Context, list: Rest<'_>) -> Result<Value> {
-    unique(vm, list, context, Sameness::String)
-}
-
-#[native(proto = "@", lvalue)]
-fn uniqnum(vm: &mut Vm, context: Context, list: Rest<'_>) -> Result<Value> {
-    unique(vm, list, context, Sameness::Number)
-}
-
-#[native(proto = "@", lvalue)]
-fn uniqint(vm: &mut Vm, context: Context, list: Rest<'_>) -> Result<Value> {
-    unique(vm, list, context, Sameness::Integer)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Sameness {
-    String,
-    StringOrUndefined,
-    Number,
-    Integer,
-}
-
-/// A string that is the same for equal numbers. For a whole number it is the digits, as an object's `int` may give.
-fn number_key(number: Number) -> Str {
-    match if let Number::Float(number) = number { Number::from_whole(number) } else { number } {
-        Number::Float(number) if number.fract() == 0.0 => format!("{number:.0}").into(),
-        Number::Float(number) if !number.is_finite() => number.to_string().into(),
-        Number::Float(number) => {
-            let mut key = [b'.'; 9];
-            key[1..].copy_from_slice(&number.to_le_bytes());
-            Str::from_bytes(&key)
-        }
-        whole => Value::from(whole).plain_str(),
-    }
-}
-
-fn unique(vm: &mut Vm, items: &[Value], context: Context, sameness: Sameness) -> Result<Value> {
-    let (seen, mut has_seen_undefined, mut kept) = (Hash::new(), false, Vec::new());
-    seen.reserve(items.len().min(1024));
-    for (item, argument) in contents(vm, items)?.iter().zip(items) {
-        let (key, item) = match sameness {
-            Sameness::StringOrUndefined if !item.is_defined() => {
-                kept.extend((!std::mem::replace(&mut has_seen_undefined, true)).then_some(Value::Undef));
-                continue;
-            }
-            Sameness::String | Sameness::StringOrUndefined => {
-                (vm.to_str(item)?, if item.is_defined() { argument.clone() } else { "".into() })
-            }
-            Sameness::Integer if let Some(whole) = vm.overloaded_unary("int", item)? => (vm.to_str(&whole)?, whole),
-            Sameness::Number | Sameness::Integer => {
-                let number = match vm.to_number(item)? {
-                    Number::Float(number) if sameness == Sameness::Integer => Number::from_whole(number.trunc()),
-                    number => number,
-                };
-                let key = number_key(number);
-                match argument {
-                    Value::Str(text) if sameness == Sameness::Number => (key, Value::Numified(text.clone())),
-                    _ if sameness == Sameness::Number && item.is_defined() || matches!(item, Value::Int(_)) => {
-                        (key, argument.clone())
-                    }
-                    _ => (key, number.into()),
-                }
-            }
-        };
-        if !seen.contains(&key) {
-            seen.add(key, Value::Undef);
-            kept.push(item);
-        }
-    }
-    if sameness == Sameness::Number && items.iter().any(|item| matches!(item, Value::Str(_))) {
-        vm.numify_list();
-    }
-    if context == Context::List { vm.list(kept) } else { Ok(kept.len().into()) }
 }

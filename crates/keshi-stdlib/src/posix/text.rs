@@ -15,21 +15,35 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 /// Gives the number, and in list context how many bytes were left over.
-fn report(vm: &mut Vm, context: Context, scanned: Scanned<impl Into<Value>>) -> Result<Value> {
+fn scan<T: Into<Value>>(
+    vm: &mut Vm,
+    context: Context,
+    text: &Str,
+    read: impl Fn(&CStr) -> Scanned<T>,
+) -> Result<Value> {
+    // Only the first word is copied for the library, since no number has a space in it.
+    let is_space = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' ');
+    let bytes = text.bytes();
+    let start = bytes.iter().take_while(|byte| is_space(byte)).count();
+    let end = start + bytes[start..].iter().take_while(|byte| !is_space(byte) && **byte != 0).count();
+    let scanned = read(&keshi_os::c_string(&bytes[..end]));
     vm.outcome(scanned.error.map_or(Ok(()), Err));
-    let number = scanned.number.into();
-    if context == Context::List { vm.list([number, scanned.unparsed.into()]) } else { Ok(number) }
+    if context != Context::List {
+        return Ok(scanned.number.into());
+    }
+    let later = memchr::memchr(0, &bytes[end..]).unwrap_or(bytes.len() - end);
+    vm.list([scanned.number.into(), (scanned.unparsed + later).into()])
 }
 
 fn scan_integer<T: Into<Value>>(
     vm: &mut Vm,
     context: Context,
-    text: &CStr,
+    text: &Str,
     base: Option<i64>,
-    scan: fn(&CStr, i32) -> Scanned<T>,
+    read: fn(&CStr, i32) -> Scanned<T>,
 ) -> Result<Value> {
     match base.unwrap_or(0) {
-        base @ (0 | 2..=36) => report(vm, context, scan(text, base as i32)),
+        base @ (0 | 2..=36) => scan(vm, context, text, |text| read(text, base as i32)),
         _ => {
             vm.set_errno(EINVAL);
             vm.list([Value::Undef, Value::Undef])
@@ -38,17 +52,17 @@ fn scan_integer<T: Into<Value>>(
 }
 
 #[native(name = ["strtod", "strtold"])]
-fn strtod(vm: &mut Vm, context: Context, string: CText) -> Result<Value> {
-    report(vm, context, numerals::float(&string))
+fn strtod(vm: &mut Vm, context: Context, string: Str) -> Result<Value> {
+    scan(vm, context, &string, numerals::float)
 }
 
 #[native]
-fn strtol(vm: &mut Vm, context: Context, string: CText, base: Option<i64>) -> Result<Value> {
+fn strtol(vm: &mut Vm, context: Context, string: Str, base: Option<i64>) -> Result<Value> {
     scan_integer(vm, context, &string, base, numerals::signed)
 }
 
 #[native]
-fn strtoul(vm: &mut Vm, context: Context, string: CText, base: Option<i64>) -> Result<Value> {
+fn strtoul(vm: &mut Vm, context: Context, string: Str, base: Option<i64>) -> Result<Value> {
     scan_integer(vm, context, &string, base, numerals::unsigned)
 }
 
@@ -71,8 +85,20 @@ fn localeconv(vm: &mut Vm) -> Ptr<Hash> {
 }
 
 #[native]
-fn strcoll(left: CText, right: CText) -> i32 {
-    locale::collate(&left, &right)
+fn strcoll(left: Str, right: Str) -> i32 {
+    const STEP: usize = 1024;
+    let (mut left, mut right) = (left.bytes(), right.bytes());
+    // Where bytes are compared as they are, only the part with the first difference is copied for the library.
+    if left.len().max(right.len()) > STEP && locale::name(locale::LC_COLLATE).is_some_and(|name| &*name == b"C") {
+        while let Some((same, other)) = left.first_chunk::<STEP>().zip(right.first_chunk())
+            && same == other
+            && memchr::memchr(0, same).is_none()
+        {
+            (left, right) = (&left[STEP..], &right[STEP..]);
+        }
+        (left, right) = (&left[..left.len().min(STEP)], &right[..right.len().min(STEP)]);
+    }
+    locale::collate(&keshi_os::c_string(left), &keshi_os::c_string(right))
 }
 
 #[native]

@@ -4,7 +4,9 @@ use super::{Activity, FILE_MAGIC, MAJOR, MINOR, OLD_FILE_MAGIC, PLATFORM, hook, 
 use keshi_runtime::{Array, Detail, Hash, HashMap, Ptr, Scalar, Str, Value, flag};
 use keshi_vm::io::Target;
 use keshi_vm::{Context, Creation, Result, Unwind, Vm};
-use std::borrow::Cow;
+
+/// The most elements that room is made for before they are read, since a count may be false.
+const TRUSTED_COUNT: usize = 32;
 
 const MAY_BLESS: i64 = 2;
 const MAY_TIE: i64 = 4;
@@ -59,6 +61,8 @@ pub(super) type Reading<T> = std::result::Result<T, Failure>;
 pub(super) struct Reader<'a> {
     pub vm: &'a mut Vm,
     source: Source<'a>,
+    /// What was last read from a file.
+    buffer: Vec<u8>,
     pub is_network: bool,
     is_cloning: bool,
     is_tainted: bool,
@@ -81,6 +85,7 @@ pub(super) fn thaw(vm: &mut Vm, source: Source, permissions: i64) -> Result<Valu
     let mut reader = Reader {
         vm,
         source,
+        buffer: Vec::new(),
         is_network: false,
         is_cloning,
         is_tainted,
@@ -112,31 +117,41 @@ fn scalar(value: Value) -> Value {
     Value::ScalarRef(Scalar::new(value))
 }
 
-impl<'a> Reader<'a> {
+#[inline(never)]
+fn read<'b>(vm: &mut Vm, file: &Target, length: usize, buffer: &'b mut Vec<u8>) -> Reading<&'b [u8]> {
+    buffer.clear();
+    vm.use_stream(file, |stream| stream.read(length, buffer))?;
+    if buffer.len() == length { Ok(buffer) } else { Err(Failure::Truncated) }
+}
+
+impl Reader<'_> {
     pub fn fail<T>(&mut self, message: impl std::fmt::Display) -> Reading<T> {
         Err(self.vm.error(message).into())
     }
 
-    pub fn take(&mut self, length: usize) -> Reading<Cow<'a, [u8]>> {
-        let target = match &mut self.source {
+    #[inline(always)]
+    pub fn take(&mut self, length: usize) -> Reading<&[u8]> {
+        match &mut self.source {
             Source::String { rest, .. } | Source::Clone { rest } => {
-                return rest.split_off(..length).map(Cow::Borrowed).ok_or(Failure::Truncated);
+                let taken;
+                (taken, *rest) = rest.split_at_checked(length).ok_or(Failure::Truncated)?;
+                Ok(taken)
             }
-            Source::File(target) => target,
-        };
-        let mut bytes = Vec::new();
-        self.vm.use_stream(target, |stream| stream.read(length, &mut bytes))?;
-        if bytes.len() == length { Ok(bytes.into()) } else { Err(Failure::Truncated) }
+            Source::File(target) => read(self.vm, target, length, &mut self.buffer),
+        }
     }
 
+    #[inline(always)]
     pub fn array<const LENGTH: usize>(&mut self) -> Reading<[u8; LENGTH]> {
-        self.take(LENGTH)?[..].try_into().map_err(|_| Failure::Truncated)
+        self.take(LENGTH)?.first_chunk().copied().ok_or(Failure::Truncated)
     }
 
+    #[inline(always)]
     pub fn byte(&mut self) -> Reading<u8> {
         self.array().map(|[byte]| byte)
     }
 
+    #[inline]
     pub fn length(&mut self, width: Width) -> Reading<usize> {
         Ok(match width {
             Width::Short => self.byte()?.into(),
@@ -150,12 +165,12 @@ impl<'a> Reader<'a> {
     /// A string of bytes, after its length.
     pub fn bytes(&mut self, width: Width) -> Reading<Str> {
         let length = self.length(width)?;
-        Ok(Str::from_bytes(&self.take(length)?))
+        Ok(Str::from_bytes(self.take(length)?))
     }
 
     fn string(&mut self, width: Width, utf8: bool) -> Reading<Str> {
         let length = self.length(width)?;
-        Ok(Str::new(&self.take(length)?, utf8))
+        Ok(Str::new(self.take(length)?, utf8))
     }
 
     fn source_kind(&self) -> &'static str {
@@ -178,11 +193,10 @@ impl<'a> Reader<'a> {
 
     /// Returns the first byte after the magic, which in the very first format already belongs to the platform.
     fn versions(&mut self) -> Reading<u8> {
-        let mut start =
-            self.take(if let Source::File(_) = self.source { FILE_MAGIC.len() + 1 } else { 1 })?.into_owned();
+        let mut start = self.take(if let Source::File(_) = self.source { FILE_MAGIC.len() + 1 } else { 1 })?.to_vec();
         let is_old = start.len() > 1 && !start.starts_with(FILE_MAGIC);
         if is_old {
-            start.extend_from_slice(&self.take(OLD_FILE_MAGIC.len() - FILE_MAGIC.len())?);
+            start.extend_from_slice(self.take(OLD_FILE_MAGIC.len() - FILE_MAGIC.len())?);
             if !start.starts_with(OLD_FILE_MAGIC) {
                 return self.fail("File is not a perl storable");
             }
@@ -204,7 +218,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let length = usize::from(if self.major < 0 { first } else { self.byte()? });
-        let platform = self.take(length + 3 + (self.minor >= 2) as usize)?;
+        let platform = self.take(length + 3 + (self.minor >= 2) as usize)?.to_vec();
         let (order, sizes) = platform.split_at(length);
         if order != &PLATFORM[1..9] {
             return self.fail("Byte order is not compatible");
@@ -254,7 +268,7 @@ impl<'a> Reader<'a> {
             return self.fail(format!("Corrupted classname length {number}"));
         }
         let bytes = self.take(number)?;
-        let name = str::from_utf8(&bytes).map_or_else(|_| Str::from_bytes(&bytes), Str::from);
+        let name = str::from_utf8(bytes).map_or_else(|_| Str::from_bytes(bytes), Str::from);
         self.classes.push(name.clone());
         Ok(name)
     }
@@ -404,12 +418,14 @@ impl<'a> Reader<'a> {
     }
 
     fn elements(&mut self, count: usize, class: Option<&Str>) -> Reading<Value> {
-        let array = Array::new();
+        let array = Array::with_capacity(count.min(TRUSTED_COUNT));
         let reference = self.add(array.clone().into(), class)?;
         for index in 0..count {
             let (slot, number) = self.slot()?;
             array.push(slot);
-            number.into_iter().for_each(|number| self.seen[number] = Seen::Element(array.clone(), index));
+            if let Some(number) = number {
+                self.seen[number] = Seen::Element(array.clone(), index);
+            }
         }
         Ok(reference)
     }
@@ -417,7 +433,9 @@ impl<'a> Reader<'a> {
     fn entries(&mut self, has_flags: bool, width: Width, class: Option<&Str>) -> Reading<Value> {
         let (hash, is_locked) = (Hash::new(), has_flags && self.byte()? & 1 == 1);
         let reference = self.add(hash.clone().into(), class)?;
-        for _ in 0..self.length(width)? {
+        let count = self.length(width)?;
+        hash.reserve(count.min(TRUSTED_COUNT));
+        for _ in 0..count {
             let ((slot, number), flags) = (self.slot()?, if has_flags { self.byte()? } else { 0 });
             let mut name = match flags & key::IS_THING {
                 0 => self.string(Width::Long, flags & key::UTF8 != 0)?,
@@ -435,7 +453,9 @@ impl<'a> Reader<'a> {
             if is_locked && flags & key::LOCKED != 0 {
                 hash.cell(&name).set_flag(flag::READ_ONLY);
             }
-            number.into_iter().for_each(|number| self.seen[number] = Seen::Entry(hash.clone(), name.clone()));
+            if let Some(number) = number {
+                self.seen[number] = Seen::Entry(hash.clone(), name);
+            }
         }
         hash.set_flag_to(flag::READ_ONLY, is_locked);
         Ok(reference)

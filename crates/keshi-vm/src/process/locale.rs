@@ -132,6 +132,9 @@ impl Vm {
             let last = (1..=u8::MAX).max_by_key(|&byte| locale::collation_key(&[byte])).unwrap_or(u8::MAX);
             text = Str::from_bytes(&text.chars().map(|code| code.try_into().unwrap_or(last)).collect::<Vec<_>>());
         }
+        if memchr::memchr(0, text.bytes()).is_none() {
+            return Str::from_bytes(&locale::collation_key(text.bytes()));
+        }
         // The C library stops at a NUL, so the pieces between them are transformed apart.
         let keys: Vec<_> = text.bytes().split(|&byte| byte == 0).map(locale::collation_key).collect();
         Str::from_bytes(&keys.join(&b"\0\x01"[..]))

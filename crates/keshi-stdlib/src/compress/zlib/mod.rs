@@ -84,7 +84,7 @@ fn adler(vm: &mut Vm, buffer: &Value, adler: Option<&Value>, offset: Option<u64>
 
 /// The buffer's bytes, and where in them a checksum starts.
 fn checked_part(vm: &mut Vm, name: &str, buffer: &Value, offset: Option<u64>) -> Result<(Str, usize)> {
-    let data = Buffer::input(vm, buffer, name, &format!("{PACKAGE}::{name}"))?.bytes;
+    let data = Buffer::input(vm, buffer, name, format_args!("{PACKAGE}::{name}"))?.bytes;
     match offset.unwrap_or(0) as usize {
         start if start <= data.len() => Ok((data, start)),
         _ => Err(vm.error(format!("Offset out of range in {PACKAGE}::{name}"))),
