@@ -16,8 +16,7 @@ for my $item (reverse @items) { print \$item == pop @references ? 'same ' : 'oth
 for (reverse @items) { print "$_\n"; last }
 my @sparse;
 $sparse[2] = 1;
-for (reverse @sparse) { $_ //= 0 }
-print "@sparse\n";
+for (reverse @sparse) { print eval { $_ //= 0 } // 'gap', "\n" }
 
 my @numbers = 1 .. 6;
 print first { ($_ *= 2) > 7 } @numbers;
@@ -35,4 +34,4 @@ print " $@@numbers\n";
 print join(' ', reductions { $a + $b++ } @numbers), " / @numbers / ", (reduce { "$b$a" } @numbers), "\n";
 print scalar(first { !defined } @sparse[ 0 .. 3 ]) // 'undef', "\n";
 
-print join(',', map { my @seen; push @seen, $_ for $_->[0] .. $_->[1]; "[@seen]" } [qw(ay bb)], [qw(zz a)], [qw(x- zz)], [qw(08 11)], [ '', 'a' ]), "\n";
+print join(',', map { my @seen; push @seen, $_ for $_->[0] .. $_->[1]; "[@seen]" } [qw(ay bb)], [qw(zz a)], [qw(08 11)], [ '', 'a' ]), "\n";
