@@ -5,7 +5,7 @@
 
 use crate::byte_set::ByteSet;
 use crate::flags::{Charset, Depends, Rules};
-use crate::text::CodePoint;
+use crate::text::{self, CodePoint};
 use crate::unicode::{self, Posix, Property};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -145,6 +145,36 @@ impl WideClass {
 
     pub fn new(class: Rc<Class>) -> Self {
         Self { class, questions: Cell::new(0), answers: OnceCell::new() }
+    }
+
+    /// Covers the first bytes of its members.
+    pub fn leads(&self) -> ByteSet {
+        let class = &self.class;
+        if class.negated || class.ignore_case && !class.ranges.is_empty() {
+            return ByteSet::LEADS;
+        }
+        let lead = |code: CodePoint| keshi_text::utf8::with_encoded(code.max(0x80), |bytes| bytes[0]);
+        let wide = class.ranges.iter().filter(|range| range.1 >= 0x80);
+        let listed = wide.fold(ByteSet::EMPTY, |all, range| all.with_range(lead(range.0), lead(range.1)));
+        class.members.iter().fold(listed, |all, member| match member {
+            (Member::Posix(Posix::Digit), false) => all.with_range(0xD9, 0xE1).with_range(0xEA, 0xF0),
+            (Member::Posix(Posix::Space | Posix::Blank | Posix::Horizontal | Posix::Vertical), false) => {
+                all.with(0xC2).with_range(0xE1, 0xE3)
+            }
+            _ => ByteSet::LEADS,
+        })
+    }
+
+    /// The offset of the first character from `at` that is ASCII or a member.
+    #[inline]
+    pub fn pass_others(&self, subject: &[u8], mut at: usize) -> usize {
+        while subject.get(at).is_some_and(|byte| !byte.is_ascii())
+            && let (code, next) = text::decode(subject, at, text::UTF8)
+            && !self.contains(code)
+        {
+            at = next;
+        }
+        at
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::longest::Tokens;
 use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
-use crate::program::{Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
+use crate::program::{Callee, Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
 use crate::start::{Start, alphabet};
 use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Side, Tree, UNLIMITED, Verb, Width};
 use crate::trie::Trie;
@@ -45,7 +45,7 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     let observed = features.references || features.recursion || features.accept || !tree.code_blocks.is_empty();
     let mut program = Box::<Program>::default();
     program.register_count = start_of(tree.group_count + 1);
-    program.ops.reserve(16);
+    program.ops.reserve(12);
     program.start = Start::new(&root, lowering, observed);
     let (called, open, accepts, passes) = Default::default();
     let unrolls = remembers && tree.root.unrolled_size() <= MAX_UNROLLED;
@@ -67,10 +67,10 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     emitter.land_accepts(0);
     if features.recursion {
         emitter.rare(Rare::Return(0));
+        emitter.program.callees[0].registers[0] = start_of(1)..emitter.program.register_count;
     }
     emitter.op(Op::Match);
     emitter.op(Op::Fail);
-    emitter.program.shrink();
     emitter.program
 }
 
@@ -112,7 +112,7 @@ impl<'t> Emitter<'t> {
     fn find_called_groups(&mut self) {
         let tree = self.lowering.tree;
         self.called = vec![false; tree.group_count as usize + 1];
-        self.program.entries = vec![0; self.called.len()];
+        self.program.callees = vec![Callee::default(); self.called.len()].into();
         tree.root.find(&mut |node| {
             if let Node::Recurse(target) = node {
                 self.called[tree.groups(target)[0] as usize] = true;
@@ -144,6 +144,11 @@ impl<'t> Emitter<'t> {
                 self.conditional(condition, look.as_deref(), branches, place)
             }
             Kind::Literal(bytes) => self.literal(bytes),
+            Kind::Caseless(letters, rules) => {
+                let (start, length) = (self.program.literals.len() as u32, letters.len() as u32);
+                self.program.literals.extend(letters);
+                self.op(Op::Caseless { start, length, rules: *rules });
+            }
             Kind::Folded(codes, rules) => self.rare(Rare::Folded(codes.clone(), *rules)),
             Kind::Single(single) => self.single(single),
             Kind::Peek(set) => {
@@ -287,15 +292,17 @@ impl<'t> Emitter<'t> {
             return;
         }
         let is_called = self.called.get_mut(index as usize).is_some_and(std::mem::take);
-        if is_called {
-            self.program.entries[index as usize] = self.here();
-        }
-        let start = self.registers(1);
+        let (entry, start) = (self.here(), self.registers(1));
         self.op(Op::Save(start));
         self.open.push((index, start, is_called));
         self.piece(body, if is_called { Place { follow: ByteSet::ANYTHING, ..place } } else { place });
         self.open.pop();
         self.close(index, start, is_called);
+        if is_called {
+            let groups = cover(&body.groups, &(index..index + 1));
+            let registers = [start_of(groups.start)..start_of(groups.end), start..self.program.register_count];
+            self.program.callees[index as usize] = Callee { entry, registers };
+        }
     }
 
     fn close(&mut self, group: u32, start: Register, is_called: bool) {
@@ -436,6 +443,10 @@ impl<'t> Emitter<'t> {
         // With no count to keep, a set that has every wide character can be scanned as bytes.
         if matches!(single.wide, Wide::All) && min <= 1 && max == UNLIMITED {
             single = Single { bytes: single.bytes | ByteSet::HIGH, wide: Wide::None };
+        }
+        // They are large, and a program may hold thousands of patterns.
+        if self.program.runs.len() < 4 {
+            self.program.runs.reserve_exact(1);
         }
         self.program.runs.push(Run {
             bytewise: matches!(single.wide, Wide::None),

@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod byte_set;
+mod caseless;
 mod class;
 mod emit;
 mod flags;
@@ -23,6 +24,7 @@ mod longest;
 mod lower;
 mod matcher;
 mod musts;
+mod names;
 mod parse;
 mod program;
 mod scan;
@@ -144,7 +146,12 @@ impl Regex {
     }
     /// The group names in order of first appearance.
     pub fn names(&self) -> &[GroupName] {
-        &self.tree.names
+        self.tree.names.all()
+    }
+
+    /// The numbers of the groups that have a name.
+    pub fn groups_named(&self, name: &[u8]) -> Option<&[u32]> {
+        self.tree.names.get(name)
     }
 
     /// Where the Perl text of each code block is in the pattern, without its braces.
@@ -216,6 +223,7 @@ impl Regex {
     pub fn search_quickly(&self, input: &Input<'_>, offsets: &mut Vec<usize>) -> Verdict {
         let Some(program) = self.programs[usize::from(input.utf8)].get() else { return Verdict::Unknown };
         match program.quick.get() {
+            _ if program.credit.get() > 0 && self.fails_precheck(program, input) => Verdict::NotFound,
             Some(Some(quick)) => quick.search(program, input, offsets),
             Some(None) => Verdict::Unknown,
             None => {
@@ -223,6 +231,19 @@ impl Regex {
                 Verdict::Unknown
             }
         }
+    }
+
+    /// Whether the subject lacks some text that every match has.
+    #[cold]
+    fn fails_precheck(&self, program: &Program, input: &Input<'_>) -> bool {
+        let text = input.text.get(input.start..).unwrap_or_default();
+        program.credit.set((program.credit.get() as usize).saturating_sub(text.len() + 64) as u32);
+        if self.tree.features.position || self.tree.features.accept {
+            return false;
+        }
+        let root = || lower::Lowering::new(&self.tree, input.utf8).lower(&self.tree.root);
+        let precheck = program.precheck.get_or_init(|| Box::new(musts::Precheck::thorough(&root())));
+        precheck.rules_out(text, program.start.anchor == start::Anchor::Start)
     }
 
     /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.

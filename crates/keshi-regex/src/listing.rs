@@ -22,6 +22,9 @@ impl Program {
             Op::Literal { start, length } => {
                 format!("Literal \"{}\"", self.literals[start as usize..][..length as usize].escape_ascii())
             }
+            Op::Caseless { start, length, .. } => {
+                format!("Caseless \"{}\"", self.literals[start as usize..][..length as usize].escape_ascii())
+            }
             Op::EitherByte(a, b) => format!("Set {}", show_set(ByteSet::single(a).with(b))),
             Op::Set(index) => format!("Set {}", set(index)),
             Op::Peek(index) => format!("Peek {}", set(index)),

@@ -9,11 +9,12 @@ use std::rc::Rc;
 use keshi_text::utf8;
 
 use crate::byte_set::ByteSet;
+use crate::caseless;
 use crate::class::{Class, Member, Reach, WideClass};
 use crate::flags::{Charset, Depends, Rules};
 use crate::longest::Tokens;
 use crate::text::{self, CodePoint};
-use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
+use crate::tree::{Assertion, Condition, Node, Tree, UNLIMITED, Verb, Width};
 use crate::trie::{Trie, Words};
 use crate::unicode::{self, Posix};
 
@@ -34,6 +35,8 @@ pub(crate) struct Piece<'t> {
 
 pub(crate) enum Kind<'t> {
     Literal(Vec<u8>),
+    /// Text whose fold is these small ASCII letters, of which there are at least two.
+    Caseless(Vec<u8>, Rules),
     /// Text whose fold is these characters.
     Folded(Vec<CodePoint>, Rules),
     Single(Single),
@@ -88,7 +91,11 @@ pub(crate) enum Wide {
 
 impl Single {
     pub fn first(&self) -> ByteSet {
-        if matches!(self.wide, Wide::None) { self.bytes } else { self.bytes | ByteSet::LEADS }
+        match &self.wide {
+            Wide::None => self.bytes,
+            Wide::All => self.bytes | ByteSet::LEADS,
+            Wide::Class(class) => self.bytes | class.leads(),
+        }
     }
 
     /// The offset after the character at `at`, if it is a member.
@@ -162,6 +169,11 @@ impl<'t> Piece<'t> {
     fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind<'t>) -> Self {
         let (first, passes, width, groups) = (self.first, self.passes, self.width, self.groups.clone());
         Self { kind: kind(Box::new(self)), first, passes, width, groups }
+    }
+
+    fn repeated(self, min: u32, max: u32, greedy: bool) -> Self {
+        let piece = self.wrap(|body| Kind::Repeat { body, min, max, greedy });
+        Self { passes: piece.passes || min == 0, width: piece.width.times(min, max), ..piece }
     }
 
     /// Makes it atomic, inside any group that it is.
@@ -252,16 +264,7 @@ impl<'t> Lowering<'t> {
                 piece.groups = cover(&piece.groups, &(*index..index + 1));
                 piece
             }
-            Node::Repeat { body, min, max, greedy } => {
-                let mut pass = Self { in_loop: self.in_loop || *max > 1, ..self }.lower(body);
-                if *max > 1 && !self.tree.has_no_history() && pass.as_single().is_none() && self.has_one_end(body) {
-                    pass = pass.sealed();
-                }
-                let mut piece = pass.wrap(|body| Kind::Repeat { body, min: *min, max: *max, greedy: *greedy });
-                piece.passes |= *min == 0;
-                piece.width = piece.width.times(*min, *max);
-                piece
-            }
+            Node::Repeat { body, min, max, greedy } => self.repeat(body, *min, *max, *greedy),
             Node::Longest(body, tokens) => self.lower(body).wrap(|body| Kind::Longest(body, tokens)),
             Node::Atomic(body) => self.lower(body).wrap(Kind::Atomic),
             Node::ScriptRun(body) => self.lower(body).wrap(Kind::ScriptRun),
@@ -269,6 +272,21 @@ impl<'t> Lowering<'t> {
             Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
             _ => self.leaf(node),
         }
+    }
+
+    fn repeat(self, body: &'t Node, min: u32, max: u32, greedy: bool) -> Piece<'t> {
+        let mut pass = Self { in_loop: self.in_loop || max > 1, ..self }.lower(body);
+        if let Kind::Group(_, inner) = &pass.kind
+            && (min <= 1 && max == UNLIMITED && greedy && !self.in_loop && self.tree.has_no_history())
+            && let Some(Single { bytes, wide }) = inner.as_single()
+        {
+            // Only the last character stays captured, so those before it are a plain run.
+            let run = Piece::single(bytes, wide).repeated(0, UNLIMITED, greedy);
+            return Piece::sequence(vec![run, pass]).repeated(min, 1, greedy);
+        } else if max > 1 && !self.tree.has_no_history() && pass.as_single().is_none() && self.has_one_end(body) {
+            pass = pass.sealed();
+        }
+        pass.repeated(min, max, greedy)
     }
 
     fn lower_all(self, nodes: &'t [Node]) -> Vec<Piece<'t>> {
@@ -422,6 +440,9 @@ impl<'t> Lowering<'t> {
     }
 
     fn literal(self, codes: &[CodePoint]) -> Piece<'t> {
+        if codes.iter().fold(0, |all, code| all | code) < 0x80 {
+            return Piece::literal(codes.iter().map(|&code| code as u8).collect());
+        }
         let mut bytes = Vec::with_capacity(codes.len());
         for &code in codes {
             match u8::try_from(code) {
@@ -436,6 +457,9 @@ impl<'t> Lowering<'t> {
     /// Lowers a literal under `/i`. Wherever no character of the subject could match several of the
     /// pattern's, it becomes a row of sets, and its caseless stretches stay literals.
     fn folded(self, codes: &[CodePoint], rules: Rules) -> Piece<'t> {
+        if rules != Rules::Locale && codes.iter().all(|&code| code < 0x80) {
+            return self.folded_ascii(codes, rules);
+        }
         let mut folded = Vec::with_capacity(codes.len());
         codes.iter().for_each(|&code| folded.extend(&*unicode::fold_under(code, rules)));
         let joins = |&first: &CodePoint, &second: &CodePoint| match rules {
@@ -462,6 +486,23 @@ impl<'t> Lowering<'t> {
             }
         }
         Piece::sequence(pieces)
+    }
+
+    fn folded_ascii(self, codes: &[CodePoint], rules: Rules) -> Piece<'t> {
+        let is_letter = |code: &CodePoint| (*code as u8).is_ascii_alphabetic();
+        let piece = |part: &[CodePoint]| match *part {
+            _ if !is_letter(&part[0]) => self.literal(part),
+            [letter] => self.folded_character(letter | 0x20, rules),
+            _ => {
+                let letters: Vec<u8> = part.iter().map(|&letter| letter as u8 | 0x20).collect();
+                let (first, width) = caseless::outline(&letters, self.utf8, rules);
+                Piece::new(Kind::Caseless(letters, rules), first, width)
+            }
+        };
+        if codes.iter().all(is_letter) {
+            return piece(codes);
+        }
+        Piece::sequence(codes.chunk_by(|a, b| is_letter(a) == is_letter(b)).map(piece).collect())
     }
 
     fn folded_character(self, code: CodePoint, rules: Rules) -> Piece<'t> {

@@ -47,29 +47,46 @@ pub(crate) fn longest(root: &Piece<'_>) -> [Vec<u8>; 2] {
     })
 }
 
-/// What perl makes sure of before it runs any of a pattern's code.
+/// What perl makes sure of before it tries a pattern.
 pub(crate) struct Precheck {
     min_length: usize,
-    must: Option<(Finder<'static>, Must)>,
+    musts: Box<[(Finder<'static>, Must)]>,
 }
 
 impl Precheck {
+    /// Looks for the longest text, which is all that comes before code runs.
     pub fn new(root: &Piece<'_>) -> Self {
-        let must = musts(root).max_by_key(|must| must.text.len());
-        Self { min_length: root.width.min, must: must.map(|must| (Finder::new(&must.text).into_owned(), must)) }
+        Self::of(root, musts(root).max_by_key(|must| must.text.len()).into_iter())
+    }
+
+    /// Looks for the last two texts and the longest, to spare a search that is likely to be long and to fail.
+    pub fn thorough(root: &Piece<'_>) -> Self {
+        let mut all: Vec<Must> = musts(root).collect();
+        let last = all.split_off(all.len().saturating_sub(2));
+        Self::of(root, last.into_iter().rev().chain(all.into_iter().max_by_key(|must| must.text.len())))
+    }
+
+    fn of(root: &Piece<'_>, musts: impl Iterator<Item = Must>) -> Self {
+        let musts = musts.map(|must| (Finder::new(&must.text).into_owned(), must)).collect();
+        Self { min_length: root.width.min, musts }
     }
 
     /// Whether there can be no match in `text`, or at its start if `is_anchored`.
+    #[inline]
     pub fn rules_out(&self, text: &[u8], is_anchored: bool) -> bool {
-        let Some((finder, must)) = self.must.as_ref().filter(|_| text.len() >= self.min_length) else {
-            return text.len() < self.min_length;
-        };
-        if must.is_last {
-            return !text.ends_with(&must.text)
-                && !text.strip_suffix(b"\n").is_some_and(|text| text.ends_with(&must.text));
+        text.len() < self.min_length
+            || self.musts.iter().any(|(finder, must)| must.is_missing(finder, text, is_anchored))
+    }
+}
+
+impl Must {
+    fn is_missing(&self, finder: &Finder<'_>, text: &[u8], is_anchored: bool) -> bool {
+        if self.is_last {
+            return !text.ends_with(&self.text)
+                && !text.strip_suffix(b"\n").is_some_and(|text| text.ends_with(&self.text));
         }
         let end =
-            if is_anchored { must.offset.max.saturating_add(must.text.len()).min(text.len()) } else { text.len() };
-        text.get(must.offset.min..end).is_none_or(|text| finder.find(text).is_none())
+            if is_anchored { self.offset.max.saturating_add(self.text.len()).min(text.len()) } else { text.len() };
+        text.get(self.offset.min..end).is_none_or(|text| finder.find(text).is_none())
     }
 }

@@ -5,6 +5,7 @@
 //! end is set.
 
 use std::cell::{Cell, OnceCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::byte_set::{ByteSet, Needle};
@@ -12,6 +13,7 @@ use crate::flags::Rules;
 use crate::longest::Tokens;
 use crate::lower::Single;
 use crate::matcher::Quick;
+use crate::musts::Precheck;
 use crate::start::Start;
 use crate::text::CodePoint;
 use crate::tree::Verb;
@@ -48,8 +50,8 @@ pub(crate) struct Program {
     /// The branches that the dispatches choose from, and the exits of junctions.
     pub targets: Vec<Label>,
     pub rare: Vec<Rare>,
-    /// The first instruction of each group that a recursion calls.
-    pub entries: Vec<Label>,
+    /// Indexed by the numbers of the groups that a recursion calls.
+    pub callees: Box<[Callee]>,
     pub register_count: u32,
     /// How many states the junctions have at each position.
     pub junction_slots: u32,
@@ -59,16 +61,29 @@ pub(crate) struct Program {
     /// Counted until there is a quick form, or it is known that there can be none.
     pub searches: Cell<u32>,
     pub quick: OnceCell<Option<Quick>>,
+    /// How many bytes the precheck may still look at. Each costly failure earns some, and nothing else needs it.
+    pub credit: Cell<u32>,
+    pub precheck: OnceCell<Box<Precheck>>,
 }
 
 impl Program {
-    /// Gives back spare room, since a program may hold thousands of patterns.
-    pub fn shrink(&mut self) {
-        self.ops.shrink_to_fit();
-        self.sets.shrink_to_fit();
-        self.runs.shrink_to_fit();
-        self.rare.shrink_to_fit();
+    /// Notes that a search has found nothing after so much work.
+    #[inline]
+    pub fn note_failure(&self, work: usize) {
+        const COSTLY: usize = 256;
+        // The precheck goes through this many bytes in the time of a few steps.
+        const BYTES_FOR_A_STEP: usize = 512;
+        if work > COSTLY {
+            self.credit.set(u32::try_from(work.saturating_mul(BYTES_FOR_A_STEP)).unwrap_or(u32::MAX));
+        }
     }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Callee {
+    pub entry: Label,
+    /// The registers of the groups in it, and then the others that it uses. A call need keep no more.
+    pub registers: [Range<Register>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +93,12 @@ pub(crate) enum Op {
     Literal {
         start: u32,
         length: u32,
+    },
+    /// Small ASCII letters, which match whatever folds to them.
+    Caseless {
+        start: u32,
+        length: u32,
+        rules: Rules,
     },
     Set(u32),
     /// One character of a run's set.

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use memchr::memmem::Finder;
 
 use crate::byte_set::{ByteSet, Needle};
+use crate::caseless::Pair;
+use crate::class::WideClass;
 use crate::flags::Rules;
-use crate::lower::{Kind, Lowering, Piece, Wide};
+use crate::lower::{Kind, Lowering, Piece, Single, Wide};
 use crate::musts::Precheck;
 use crate::scan::is_same;
 use crate::text;
@@ -22,11 +24,13 @@ pub(crate) struct Start {
     min_length: usize,
     required: Option<Box<Required>>,
     lead: Option<Lead>,
+    /// The first character is in this class, if it is past ASCII.
+    opening: Option<Rc<WideClass>>,
     /// Every match is empty, so none starts before the earliest end.
     takes_nothing: bool,
     /// After a failure at one of these bytes, no match starts before the next byte of another kind.
     skip: Option<ByteSet>,
-    /// For a pattern that ends with the subject: the bytes it can take, and how many.
+    /// For a pattern that ends with the subject: the bytes it can take, and how many characters.
     tail: Option<(ByteSet, usize)>,
     /// How many bytes can come before a `\G` that is not at the front.
     before_position: usize,
@@ -45,7 +49,10 @@ pub(crate) enum Anchor {
 /// What every match starts with, where that can be looked for better than by its first byte.
 enum Lead {
     Words(Rc<Trie>),
+    Letters(Pair),
     Boundary(Boundary),
+    /// `\b` in UTF-8, by Unicode's rules.
+    WordBoundary,
 }
 
 /// A literal that every match has.
@@ -69,6 +76,7 @@ impl Default for Start {
             min_length: 0,
             required: None,
             lead: None,
+            opening: None,
             takes_nothing: false,
             skip: None,
             tail: None,
@@ -124,10 +132,17 @@ impl Start {
             let skips_runs = !observed && !features.script_run;
             start.skip = skip(root, skips_runs);
             start.takes_nothing = root.width.max == 0 && !features.position;
-            start.lead = lead(root).filter(|lead| matches!(lead, Lead::Words(_)) || start.first.len() > 32);
+            start.lead = lead(root, lowering).filter(|lead| match lead {
+                Lead::Words(_) | Lead::Letters(_) => true,
+                Lead::Boundary(_) | Lead::WordBoundary => start.first.has_end() || start.first.len() > 128,
+            });
+            start.opening = if utf8 { opening(root) } else { None };
             if ends_with_subject(root) {
                 let alphabet = alphabet(root);
-                start.tail = (alphabet.len() < 200 || root.width.max < 1000).then_some((alphabet, root.width.max));
+                let max =
+                    if utf8 && root.width.max < 1000 { lowering.tree.width(&lowering.tree.root) } else { root.width }
+                        .max;
+                start.tail = (alphabet.len() < 200 || max < 1000).then_some((alphabet, max));
             }
         }
         start
@@ -215,7 +230,13 @@ impl Start {
         if let Some((alphabet, max)) = &self.tail {
             let body = input.text.strip_suffix(b"\n").unwrap_or(input.text);
             let tail = body.get(from..).unwrap_or_default();
-            let length = tail.iter().rev().take(*max).take_while(|&&byte| alphabet.contains(byte)).count();
+            let mut left = *max;
+            let is_taken = |&&byte: &&u8| {
+                let has_room = left > 0;
+                left -= usize::from(has_room && !(self.utf8 && text::is_continuation(byte)));
+                has_room && alphabet.contains(byte)
+            };
+            let length = tail.iter().rev().take_while(is_taken).count();
             from += tail.len() - length;
         }
         self.search(input.text, from, sighting)
@@ -264,6 +285,12 @@ impl Start {
                 }
             } else if self.lead.is_some() || !self.first.admits(text, at) {
                 at = self.next_opening(text, at)?;
+                if let further = self.pass_wide(text, at)
+                    && further > at
+                {
+                    at = further;
+                    continue;
+                }
                 if self.required.as_ref().is_some_and(|required| sighting.0 <= at + required.offset.min) {
                     continue;
                 }
@@ -277,11 +304,19 @@ impl Start {
         match &self.lead {
             Some(Lead::Words(trie)) => trie.find(text, at),
             Some(Lead::Boundary(kind)) => kind.find(text, self.utf8, at),
+            Some(Lead::Letters(pair)) => pair.find(text, at, &self.first),
+            Some(Lead::WordBoundary) => next_word_boundary(text, at),
             None => match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
                 Some(distance) => Some(at + distance),
                 None => self.first.has_end().then_some(text.len()),
             },
         }
+    }
+
+    /// Goes past the wide characters at `at` that no match starts with.
+    #[inline(always)]
+    pub(crate) fn pass_wide(&self, text: &[u8], at: usize) -> usize {
+        self.opening.as_ref().map_or(at, |class| class.pass_others(text, at))
     }
 
     /// Whether it is a boundary that finds the places to try.
@@ -328,18 +363,48 @@ fn anchor(piece: &Piece<'_>) -> Anchor {
     }
 }
 
-fn lead(piece: &Piece<'_>) -> Option<Lead> {
+fn lead(piece: &Piece<'_>, lowering: Lowering<'_>) -> Option<Lead> {
     match &piece.kind {
         Kind::Words(trie, _) if !trie.has_empty_word() => Some(Lead::Words(trie.clone())),
+        Kind::Caseless(letters, rules) => Some(Lead::Letters(Pair::new(letters, lowering.utf8, *rules))),
+        Kind::Leaf(Node::Assert(Assertion::Word { negated: false, charset })) => {
+            (lowering.utf8 && lowering.rules(*charset) == Rules::Unicode).then_some(Lead::WordBoundary)
+        }
         Kind::Leaf(Node::Assert(Assertion::Segment { negated: false, kind })) => Some(Lead::Boundary(*kind)),
-        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => lead(body),
-        Kind::Look { behind: None, negated: false, body } => lead(body),
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => lead(body, lowering),
+        Kind::Look { behind: None, negated: false, body } => lead(body, lowering),
         Kind::Sequence(pieces) => {
             let leading = pieces.iter().take_while(|piece| piece.width.max == 0).count();
-            pieces.iter().take(leading + 1).rev().find_map(lead)
+            pieces.iter().take(leading + 1).rev().find_map(|piece| lead(piece, lowering))
         }
         _ => None,
     }
+}
+
+fn opening(piece: &Piece<'_>) -> Option<Rc<WideClass>> {
+    match &piece.kind {
+        Kind::Single(Single { wide: Wide::Class(class), .. }) => Some(class.clone()),
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => opening(body),
+        Kind::Sequence(pieces) => opening(pieces.iter().find(|piece| piece.width.max > 0)?),
+        _ => None,
+    }
+}
+
+/// The first `\b` of a UTF-8 text from `from` on, which may be inside a character.
+fn next_word_boundary(text: &[u8], from: usize) -> Option<usize> {
+    let mut at = if from == 0 { 0 } else { text::next_boundary(text, from - 1, text::UTF8) };
+    let is_word = |at| {
+        let (code, next) = text::decode(text, at, text::UTF8);
+        (Posix::Word.contains(code), next)
+    };
+    let is_after_word = at > 0 && is_word(text::previous_boundary(text, at, text::UTF8)).0;
+    while at < text.len() {
+        match is_word(at) {
+            (is_word, next) if is_word == is_after_word => at = next,
+            _ => return Some(at),
+        }
+    }
+    is_after_word.then_some(at)
 }
 
 /// Visits the pieces that every match passes through, with how far into the match each first is.
@@ -363,14 +428,14 @@ fn required(root: &Piece<'_>) -> Option<Box<Required>> {
         let Kind::Literal(bytes) = &piece.kind else { return };
         // One that also says where the match starts is worth more than a slightly longer one.
         let worth = bytes.len() * if offset.max - offset.min < 16 { 3 } else { 1 };
-        if best.is_none_or(|best| worth > best.0) {
+        // The search for a first byte already finds a lone byte at the front.
+        let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
+        if is_useful && best.is_none_or(|best| worth > best.0) {
             best = Some((worth, bytes, offset));
         }
     });
     let (_, bytes, offset) = best?;
-    // The search for a first byte already finds a lone byte at the front.
-    let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
-    is_useful.then(|| Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
+    Some(Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
 }
 
 /// A leading unlimited run has tried every end that a later start inside it could reach. A leading
@@ -404,6 +469,7 @@ pub(crate) fn alphabet(piece: &Piece<'_>) -> ByteSet {
     match &piece.kind {
         _ if piece.width.max == 0 => ByteSet::EMPTY,
         Kind::Literal(bytes) => bytes.iter().copied().fold(ByteSet::EMPTY, ByteSet::with),
+        Kind::Caseless(letters, _) => letters.iter().copied().fold(ByteSet::HIGH, ByteSet::with).with_ascii_cases(),
         Kind::Single(single) if matches!(single.wide, Wide::None) => single.bytes,
         Kind::Single(single) => single.bytes | ByteSet::HIGH,
         Kind::Group(_, body) | Kind::Longest(body, _) | Kind::Atomic(body) | Kind::Repeat { body, .. } => {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::GroupName;
 use crate::class::{Class, Member};
 use crate::flags::{Charset, Depends, Flags};
 use crate::longest::Tokens;
+use crate::names::Names;
 use crate::text::CodePoint;
 use crate::unicode::{self, Boundary, Posix};
 
@@ -26,7 +26,7 @@ pub(crate) struct Tree {
     pub hidden_count: u32,
     /// See [`crate::Regex::perl6_preamble`].
     pub preamble: Vec<u8>,
-    pub names: Vec<GroupName>,
+    pub names: Names,
     pub code_blocks: Vec<Range<usize>>,
     /// The modifiers in force at each code block.
     pub block_flags: Vec<Flags>,
@@ -306,9 +306,7 @@ impl Tree {
     pub fn groups<'a>(&'a self, reference: &'a Reference) -> &'a [u32] {
         match reference {
             Reference::Number(number) => std::slice::from_ref(number),
-            Reference::Name(name) => {
-                self.names.iter().find(|entry| entry.name == *name).map_or(&[], |entry| &entry.groups)
-            }
+            Reference::Name(name) => self.names.get(name).unwrap_or_default(),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::{Frame, Next, Outcome, POLL_INTERVAL, Search, UNSET};
 use crate::Stop;
 use crate::byte_set::{ByteSet, Needle};
+use crate::caseless::match_caseless;
 use crate::flags::Rules;
 use crate::program::{LAST_CLOSED, Label, Op, Program, Register, Run, end_of, start_of};
 use crate::scan::is_same;
@@ -52,6 +53,11 @@ impl Search<'_> {
                         let literal = &program.literals[start as usize..][..length as usize];
                         require!(subject.get(at..at + literal.len()).is_some_and(|part| is_same(part, literal)));
                         at += literal.len();
+                    }
+                    Op::Caseless { start, length, rules } => {
+                        let letters = &program.literals[start as usize..][..length as usize];
+                        let Some(end) = match_caseless(subject, self.input.utf8, at, letters, rules) else { break };
+                        at = end;
                     }
                     Op::Set(set) => {
                         require!(subject.get(at).is_some_and(|&byte| sets[set as usize].contains(byte)));

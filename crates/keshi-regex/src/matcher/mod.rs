@@ -17,8 +17,6 @@ use std::rc::Rc;
 pub(crate) use quick::Quick;
 pub use quick::Verdict;
 
-use crate::lower::Lowering;
-use crate::musts::Precheck;
 use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
 use crate::scan::Scanners;
 use crate::start::Sighting;
@@ -202,7 +200,7 @@ struct Search<'a> {
     resume: usize,
     sighting: Sighting,
     context: usize,
-    /// The work since the last poll, and before it.
+    /// The work since the last poll, and before it. Their sum wraps to the total.
     work: usize,
     earlier_work: usize,
     /// It has done so much work that something has been done about it.
@@ -275,7 +273,12 @@ impl Matcher {
         self.calls.clear();
         let mut search = Search::new(self, input, host, regex, attempt, sighting);
         match search.execute(program, Next::Go(0, attempt)) {
-            Ok(Outcome::Done(found)) if search.matcher.contexts.is_empty() => Ok(found),
+            Ok(Outcome::Done(found)) if search.matcher.contexts.is_empty() => {
+                if !found {
+                    program.note_failure(search.earlier_work.wrapping_add(search.work));
+                }
+                Ok(found)
+            }
             outcome => search.follow_switches(outcome),
         }
     }
@@ -334,7 +337,10 @@ impl<'a> Search<'a> {
         attempt: usize,
         sighting: Sighting,
     ) -> Self {
-        let (resume, context, work, earlier_work, is_heavy, loop_visits, recollections) = Default::default();
+        // The first poll comes early, so that a short subject is not backtracked over for long.
+        let work = POLL_INTERVAL.saturating_sub(input.text.len().saturating_mul(16).saturating_add(256));
+        let earlier_work = work.wrapping_neg();
+        let (resume, context, is_heavy, loop_visits, recollections) = Default::default();
         Search {
             matcher,
             input,
@@ -379,21 +385,22 @@ impl<'a> Search<'a> {
     /// instruction at each place would.
     #[cold]
     fn poll(&mut self, program: &Program) -> Result<Option<Outcome>, Stop> {
-        self.earlier_work += std::mem::take(&mut self.work);
+        self.earlier_work = self.earlier_work.wrapping_add(std::mem::take(&mut self.work));
         self.host.poll()?;
-        let (tree, input) = (&self.outermost.tree, self.input);
+        let (regex, input) = (self.outermost, self.input);
         let places = (input.text.len() + 1).saturating_sub(input.start);
         if self.is_heavy || self.earlier_work <= places.saturating_mul(program.ops.len() + 8) {
+            // Come back when that may have changed.
+            let due = places.saturating_mul(program.ops.len() + 8).checked_sub(self.earlier_work);
+            self.work = POLL_INTERVAL.saturating_sub(due.filter(|_| !self.is_heavy).unwrap_or(POLL_INTERVAL));
+            self.earlier_work = self.earlier_work.wrapping_sub(self.work);
             return Ok(None);
-        } else if tree.has_no_history() {
-            return Ok(Some(Outcome::Heavy));
         }
         self.is_heavy = true;
-        // An anchored search has not yet looked for the text that every match has.
-        let lacks_text = || {
-            let root = Lowering::new(tree, input.utf8).lower(&tree.root);
-            Precheck::new(&root).rules_out(&input.text[self.attempt..], false)
-        };
-        Ok((tree.code_blocks.is_empty() && !tree.features.accept && lacks_text()).then_some(Outcome::Done(false)))
+        Ok(if regex.tree.code_blocks.is_empty() && regex.fails_precheck(program, input) {
+            Some(Outcome::Done(false))
+        } else {
+            regex.tree.has_no_history().then_some(Outcome::Heavy)
+        })
     }
 }

@@ -8,9 +8,9 @@
 use std::rc::Rc;
 
 use super::execute::is_wide_word_boundary;
-use super::rare::match_again;
 use super::{Input, UNSET};
 use crate::byte_set::ByteSet;
+use crate::caseless::{match_again, match_caseless};
 use crate::flags::Rules;
 use crate::program::{Op, Program, Rare, end_of, start_of};
 use crate::scan::{Scanner, Scanners, is_same};
@@ -55,6 +55,7 @@ enum Shape {
 enum Step {
     Byte(u8),
     Literal(Box<[u8]>),
+    Caseless(Box<[u8]>, Rules),
     Set(Rc<Scanner>),
     Character(u32),
     Peek(Rc<Scanner>),
@@ -220,7 +221,10 @@ impl Quick {
             } else if end != FAILED {
                 break end;
             }
-            let Some(next) = self.next_place(program, text, from, &mut sighting) else { return Verdict::NotFound };
+            let Some(next) = self.next_place(program, text, from, &mut sighting) else {
+                program.note_failure((fuel - attempt.fuel) as usize);
+                return Verdict::NotFound;
+            };
             (from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
         };
         let [whole, groups @ ..] = self.sized(offsets) else { return Verdict::Unknown };
@@ -238,9 +242,14 @@ impl Quick {
 
     #[inline(never)]
     fn next_place(&self, program: &Program, text: &[u8], failed: usize, sighting: &mut Sighting) -> Option<usize> {
-        match &self.entry {
-            Some(entry) => Some(entry.find(text, program.start.skip_from(text, failed))).filter(|at| *at < text.len()),
-            None => program.start.next(text, failed, 0, sighting),
+        let Some(entry) = &self.entry else { return program.start.next(text, failed, 0, sighting) };
+        let mut at = program.start.skip_from(text, failed);
+        loop {
+            let found = Some(entry.find(text, at)).filter(|at| *at < text.len())?;
+            at = program.start.pass_wide(text, found);
+            if at == found {
+                return Some(at);
+            }
         }
     }
 }
@@ -261,6 +270,9 @@ fn step(program: &Program, label: usize, scanners: &mut Scanners) -> Option<Step
         Op::Byte(byte) => Step::Byte(byte),
         Op::EitherByte(a, b) => Step::Set(scanners.get(ByteSet::single(a).with(b))),
         Op::Literal { start, length } => Step::Literal(program.literals[start as usize..][..length as usize].into()),
+        Op::Caseless { start, length, rules } => {
+            Step::Caseless(program.literals[start as usize..][..length as usize].into(), rules)
+        }
         Op::Set(set) => Step::Set(table(scanners, set)),
         Op::Character(run) => Step::Character(run),
         Op::Peek(set) => Step::Peek(table(scanners, set)),
@@ -339,7 +351,7 @@ fn sealed(program: &Program, label: usize, register: u32) -> Option<Step> {
     (!captures).then_some(Step::Sealed { body, after: cut as u16 + 1, otherwise, rewind })
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
     /// The end of a match from the step at `next`, or [`FAILED`]. `depth` counts the choices that are open.
     fn run(&mut self, mut next: usize, mut at: usize, depth: u32) -> usize {
         let (text, steps) = (self.text, self.steps);
@@ -382,6 +394,10 @@ impl Attempt<'_> {
                 Step::Literal(literal) => {
                     require!(text.get(at..at + literal.len()).is_some_and(|part| is_same(part, literal)));
                     at += literal.len();
+                }
+                Step::Caseless(letters, rules) => {
+                    let Some(end) = match_caseless(text, self.input.utf8, at, letters, *rules) else { return FAILED };
+                    at = end;
                 }
                 Step::Set(set) => {
                     require!(text.get(at).is_some_and(|&byte| set.table.contains(byte)));
@@ -512,10 +528,7 @@ impl Attempt<'_> {
     fn step_rarely(&mut self, step: &Step, at: usize) -> Option<usize> {
         let (text, utf8) = (self.text, self.input.utf8);
         match *step {
-            Step::Backreference(group, fold) => {
-                let [start, end] = [start_of, end_of].map(|of| *self.register(of(group.into()) as u8) as usize);
-                match_again(text, utf8, at, text.get(start..end)?, fold)
-            }
+            Step::Backreference(group, fold) => match_again(text, utf8, at, self.captured(group)?, fold),
             Step::StepBack(count) if !utf8 => at.checked_sub(count),
             Step::StepBack(count) => {
                 (0..count).try_fold(at, |at, _| (at > 0).then(|| text::previous_boundary(text, at, utf8)))
@@ -572,10 +585,29 @@ impl Attempt<'_> {
         ends
     }
 
+    /// If the step is a backreference, the ASCII character that it starts with, with the bit of case set.
+    #[inline(always)]
+    fn echo(&mut self, step: usize) -> Option<u8> {
+        let Step::Backreference(group, _) = self.steps[step] else { return None };
+        self.captured(group)?.first().filter(|byte| byte.is_ascii()).map(|byte| byte | 0x20)
+    }
+
+    #[inline(always)]
+    fn may_echo(&self, echo: Option<u8>, at: usize) -> bool {
+        echo.is_none_or(|echo| self.text.get(at).is_none_or(|byte| byte | 0x20 == echo || !byte.is_ascii()))
+    }
+
+    #[inline(always)]
+    fn captured(&mut self, group: u8) -> Option<&'a [u8]> {
+        let start = *self.register(start_of(group.into()) as u8) as usize;
+        self.text.get(start..*self.register(end_of(group.into()) as u8) as usize)
+    }
+
     #[inline(never)]
     fn greedy(&mut self, stretch: &Stretch, next: usize, floor: usize, mut limit: usize, depth: u32) -> usize {
+        let echo = self.echo(next);
         while let Some(at) = self.program.runs[stretch.run].last_end(self.text, floor, limit) {
-            let end = self.nested(next, at, depth);
+            let end = if self.may_echo(echo, at) { self.nested(next, at, depth) } else { FAILED };
             if end != FAILED || self.fuel < 0 || at == floor {
                 return end;
             }
@@ -588,7 +620,13 @@ impl Attempt<'_> {
     fn lazy(&mut self, run: u32, next: usize, at: usize, depth: u32) -> usize {
         let (run, text) = (&self.program.runs[run as usize], self.text);
         let mut from = run.shortest(text, at).map(|floor| (floor, run.max - run.min));
-        while let Some((at, left)) = from {
+        let echo = self.echo(next);
+        while let Some((mut at, mut left)) = from {
+            let start = at;
+            while left > 0 && !self.may_echo(echo, at) && run.single.bytes.contains(text[at]) {
+                (at, left) = (at + 1, left - 1);
+            }
+            self.fuel -= (at - start) as isize;
             let mut work = 0;
             let found = run.next_end(text, at, left, &mut work);
             self.fuel -= work as isize;

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
 use crate::byte_set::ByteSet;
+use crate::caseless::{match_again, match_folded};
 use crate::flags::Rules;
 use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Op, Program, Rare, Register, Test, end_of, start_of};
-use crate::scan::is_same;
-use crate::text::{self, CodePoint};
+use crate::text;
 use crate::tree::Verb;
 use crate::{Host, Progress, Regex, Stop, unicode};
 
-/// A call record is the group, the label to return to and the position, then the caller's registers.
+/// A call record is the group, the label to return to and the position, then the caller's two fixed
+/// registers and those that the call can change.
 const CALL_HEADER: usize = 3;
 
 /// How deep `(??{ })` may nest without taking anything.
@@ -38,7 +39,7 @@ impl Search<'_> {
             Rare::SkipIf(test) => return Ok(Next::Go(next + Label::from(self.test(test, at)?), at)),
             Rare::Call(group) => {
                 self.call(program, *group, next, at)?;
-                return Ok(Next::Go(program.entries[*group as usize], at));
+                return Ok(Next::Go(program.callees[*group as usize].entry, at));
             }
             Rare::Return(group) => return Ok(Next::Go(self.return_from(program, *group).unwrap_or(next), at)),
             Rare::Verb { verb, name, branch } => self.verb(*verb, name.as_ref(), *branch, at).then_some(at),
@@ -175,8 +176,12 @@ impl Search<'_> {
             outer = matcher.calls[outer + CALL_HEADER + CURRENT_CALL as usize];
         }
         let record = matcher.calls.len();
-        matcher.calls.extend([group as usize, return_to as usize, at]);
-        matcher.calls.extend_from_slice(&matcher.registers[..program.register_count as usize]);
+        let registers = &matcher.registers;
+        let fixed = [LAST_CLOSED, CURRENT_CALL].map(|register| registers[register as usize]);
+        matcher.calls.extend([group as usize, return_to as usize, at, fixed[0], fixed[1]]);
+        for kept in &program.callees[group as usize].registers {
+            matcher.calls.extend_from_slice(&registers[kept.start as usize..kept.end as usize]);
+        }
         self.push(RareFrame::Release(record));
         self.save(CURRENT_CALL, record);
         Ok(())
@@ -192,10 +197,14 @@ impl Search<'_> {
         if self.matcher.calls[record] != group as usize {
             return None;
         }
-        for register in 0..program.register_count {
-            let value = self.matcher.calls[record + CALL_HEADER + register as usize];
-            if *self.register(register) != value && register != start_of(0) {
-                self.save(register, value);
+        let ([groups, others], mut kept) = (program.callees[group as usize].registers.clone(), record + CALL_HEADER);
+        for registers in [LAST_CLOSED..CURRENT_CALL + 1, groups, others] {
+            for register in registers {
+                let value = self.matcher.calls[kept];
+                if *self.register(register) != value {
+                    self.save(register, value);
+                }
+                kept += 1;
             }
         }
         Some(self.matcher.calls[record + 1] as Label)
@@ -326,43 +335,4 @@ impl Rare {
             _ => None,
         }
     }
-}
-
-/// The end of the text at `at` that is the same as `wanted`, or the same but for case.
-#[inline]
-pub(super) fn match_again(subject: &[u8], utf8: bool, at: usize, wanted: &[u8], fold: Option<Rules>) -> Option<usize> {
-    let Some(rules) = fold else {
-        return subject.get(at..at + wanted.len()).filter(|found| is_same(found, wanted)).map(|_| at + wanted.len());
-    };
-    // ASCII folds only to ASCII, a character for a character.
-    let mut pairs = wanted.iter().zip(&subject[at..]);
-    match pairs.position(|(a, b)| !a.is_ascii() || !a.eq_ignore_ascii_case(b)) {
-        None => Some(at + wanted.len()).filter(|end| *end <= subject.len()),
-        Some(same) if (wanted[same] | subject[at + same]).is_ascii() => None,
-        Some(same) => {
-            let folds = text::characters(&wanted[same..], utf8).map(|code| unicode::fold_under(code, rules));
-            let codes = folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index]));
-            match_folded(subject, utf8, at + same, codes, rules)
-        }
-    }
-}
-
-/// The end of the text at `at` whose fold is exactly `wanted`.
-fn match_folded(
-    subject: &[u8],
-    utf8: bool,
-    mut at: usize,
-    mut wanted: impl Iterator<Item = CodePoint>,
-    rules: Rules,
-) -> Option<usize> {
-    while let Some(first) = wanted.next() {
-        subject.get(at)?;
-        let code;
-        (code, at) = text::decode(subject, at, utf8);
-        let folded = unicode::fold_under(code, rules);
-        if folded[0] != first || !folded[1..].iter().all(|&part| wanted.next() == Some(part)) {
-            return None;
-        }
-    }
-    Some(at)
 }

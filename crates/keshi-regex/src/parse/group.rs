@@ -3,7 +3,7 @@
 use super::{MAX_DEPTH, Numbering, Parsed, Parser};
 use crate::flags::{Charset, Flags};
 use crate::tree::{Condition, Node, Reference, Verb};
-use crate::{GroupName, text, unicode};
+use crate::{text, unicode};
 
 /// What the text after a `(` opens.
 enum Opening {
@@ -181,11 +181,7 @@ impl Parser<'_> {
         self.terminate(close, sequence)?;
         let number = self.new_group();
         let index = if self.in_branch_reset { self.hidden_group() } else { number };
-        match self.tree.names.iter_mut().find(|entry| entry.name == name) {
-            Some(entry) if entry.groups.contains(&index) => {}
-            Some(entry) => entry.groups.push(index),
-            None => self.tree.names.push(GroupName { name, groups: vec![index] }),
-        }
+        self.tree.names.add(name, index);
         Ok(if self.in_branch_reset { Opening::Twin(number, index) } else { Opening::Capture(index) })
     }
 

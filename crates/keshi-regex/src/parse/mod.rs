@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
             group_count: 0,
             hidden_count: 0,
             preamble: Vec::new(),
-            names: Vec::new(),
+            names: Default::default(),
             code_blocks: Vec::new(),
             block_flags: Vec::new(),
             non_unicode: None,

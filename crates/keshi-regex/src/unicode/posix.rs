@@ -104,6 +104,8 @@ impl Posix {
         match self {
             Self::Alpha => is_alpha(),
             Self::Alphanumeric => is_alpha() || in_category(code, Group::DecimalNumber),
+            // The commonest ideographs.
+            Self::Word if (0x4E00..=0x9FFF).contains(&code) => true,
             Self::Word => {
                 let others = Group::Mark.union(Group::DecimalNumber).union(Group::ConnectorPunctuation);
                 in_category(code, others.union(Group::Letter))

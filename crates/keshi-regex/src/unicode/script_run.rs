@@ -8,7 +8,7 @@ use crate::text::{self, CodePoint};
 
 /// Whether `run` is all of one script, with digits from one set of ten. See perlre, "Script Runs".
 pub(crate) fn is_script_run(run: &[u8], utf8: bool) -> bool {
-    if !utf8 || text::characters(run, utf8).nth(1).is_none() {
+    if !utf8 || run.is_ascii() || text::characters(run, utf8).nth(1).is_none() {
         return true;
     }
     // Japanese, Korean and Chinese with Bopomofo each mix Han with other scripts.

@@ -11,7 +11,8 @@ use std::rc::Rc;
 
 pub(super) struct Runner<'a> {
     vm: &'a mut Vm,
-    /// The outermost pattern, and then those from `(??{ })` that have blocks of their own.
+    outermost: &'a Rc<Pattern>,
+    /// Those from `(??{ })` that have blocks of their own, whose tags count from 1.
     patterns: Vec<Rc<Pattern>>,
     subject: &'a Str,
     /// `$_`, whose `pos` follows the matcher.
@@ -31,6 +32,12 @@ pub(super) struct Runner<'a> {
 impl Vm {
     pub(crate) fn is_in_pattern_block(&self) -> bool {
         self.patterns.running_block != 0
+    }
+
+    #[cold]
+    fn remember_result_glob(&mut self) -> Ptr<keshi_runtime::Glob> {
+        let glob = self.glob("\x12");
+        self.patterns.result_glob.insert(glob).clone()
     }
 
     /// The variable that the running instruction matches against, which a block sees as `$_`.
@@ -72,37 +79,40 @@ impl Runner<'_> {
     ) -> Result<bool> {
         vm.scoped(|vm| {
             let topic = vm.matched_scalar().unwrap_or_else(|| Scalar::new(vm.taint_if_seen(subject.clone().into())));
-            let result_glob = vm.glob("\x12");
+            let result_glob = vm.patterns.result_glob.clone().unwrap_or_else(|| vm.remember_result_glob());
             let (position, result) = (topic.position(), result_glob.scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
-            let (patterns, record) = (vec![pattern.clone()], vm.patterns.lease());
+            let (checkpoints, record) = (std::mem::take(&mut vm.patterns.checkpoints), vm.patterns.lease());
             vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
                 result_glob,
                 vm,
-                patterns,
+                outermost: pattern,
+                patterns: Vec::new(),
                 subject,
                 topic,
                 result,
                 record,
-                checkpoints: Vec::new(),
+                checkpoints,
                 failure: None,
             };
             let found = matcher.search(regex, input, &mut runner);
             runner.topic.set_position(position);
+            runner.checkpoints.clear();
+            runner.vm.patterns.checkpoints = runner.checkpoints;
             found.map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
         })
     }
 
     fn call(&mut self, progress: &Progress<'_>) -> Result<Value> {
-        let pattern = self.patterns[progress.owner].clone();
-        self.vm.patterns.records[self.record.index as usize].fill(&pattern, self.subject, progress.captures);
+        let pattern = self.patterns.get(progress.owner.wrapping_sub(1)).unwrap_or(self.outermost);
+        self.vm.patterns.records[self.record.index as usize].fill(pattern, self.subject, progress.captures);
         self.vm.last_match = self.record.index;
         let position = Position { offset: progress.captures.offsets[1], after_empty_match: false };
         set_position_in(&self.topic, self.subject, position);
         if let Some(mark) = progress.mark {
-            self.vm.symbolic_glob("REGMARK").scalar().set(Str::new(mark, pattern.source.is_utf8()).into());
+            self.vm.verb_variable("REGMARK").set(Str::new(mark, pattern.source.is_utf8()).into());
         }
         let block = &pattern.blocks[progress.block];
         let outer = std::mem::replace(&mut self.vm.patterns.running_block, block.address());
@@ -142,7 +152,7 @@ impl Runner<'_> {
         if known.is_none() {
             self.patterns.push(pattern);
         }
-        Ok((regex, self.patterns.len() - 1 - known.unwrap_or(0)))
+        Ok((regex, self.patterns.len() - known.unwrap_or(0)))
     }
 
     /// A built-in pattern that takes what another engine's does at `start`, if that matches there.

@@ -4,7 +4,7 @@ use super::blocks::Runner;
 use super::{Found, Pattern, Program, Record, Site};
 use crate::base::{Category, Result, Unwind, Vm};
 use keshi_regex::{Captures, Input, UNSET, Verdict};
-use keshi_runtime::{Position, Scalar, Str, Value};
+use keshi_runtime::{Position, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,9 +14,10 @@ pub(super) const LONG_SUBJECT: usize = 512;
 
 impl Record {
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
-        self.offsets.clear();
-        self.offsets
-            .extend(captures.offsets.as_chunks().0.iter().flat_map(|&[start, end]: &[usize; 2]| [start.min(end), end]));
+        self.offsets.resize(captures.offsets.len(), UNSET);
+        for (pair, &[start, end]) in self.offsets.as_chunks_mut().0.iter_mut().zip(captures.offsets.as_chunks().0) {
+            *pair = [start.min(end), end];
+        }
         self.finish(pattern, subject, captures.last_closed);
     }
 
@@ -119,6 +120,7 @@ impl Vm {
         let is_tainted = self.is_tainting() && self.taints_captures(pattern);
         let regex = match &pattern.program {
             Program::Builtin(regex) if regex.is_self_contained() => regex.clone(),
+            Program::Builtin(regex) if pattern.provisional.is_none() && !regex.uses_locale() => regex.clone(),
             Program::Builtin(regex) => {
                 let regex = self.settled_regex(pattern, regex)?;
                 let record = &mut self.patterns.records[record as usize];
@@ -162,12 +164,19 @@ impl Vm {
             let (mark, error) =
                 if found { (name(matcher.mark()), Value::False) } else { (Value::False, name(matcher.last_name())) };
             for (variable, value) in [("REGMARK", mark), ("REGERROR", error)] {
-                let scalar = self.symbolic_glob(variable).scalar();
+                let scalar = self.verb_variable(variable);
                 self.set_scalar(&scalar, value)?;
             }
         }
         self.patterns.matcher = Some(matcher);
         Ok(if found { self.patterns.records[record as usize].captures().get(0) } else { None })
+    }
+
+    /// `$REGMARK` or `$REGERROR`, which are those of the running package.
+    pub(super) fn verb_variable(&mut self, name: &str) -> Ptr<Scalar> {
+        let package = self.place().site.package.clone();
+        let package = self.package(&package);
+        self.glob_in(&package, name).scalar()
     }
 
     /// Under taint checks, for a search whose subject has just been read.

@@ -28,7 +28,7 @@ use crate::base::{Context, Result, Vm};
 use compile::Given;
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
-use keshi_runtime::{HashMap, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Glob, HashMap, Ptr, Scalar, Str, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use variables::NamedGroups;
@@ -58,6 +58,10 @@ pub(crate) struct Patterns {
     spare: Option<Lease>,
     /// The record that was last hidden because its site took a new pattern. A subject such as `$'` still reads it.
     hidden: u32,
+    /// `*^R`, once a code block has needed it.
+    result_glob: Option<Ptr<Glob>>,
+    /// Empty, and kept for its room.
+    checkpoints: Vec<(usize, Value)>,
     /// The address of the code block that is running.
     running_block: usize,
     /// The record that `$1` reads in that block, and the one that it read outside the pattern.
@@ -79,6 +83,7 @@ impl keshi_runtime::Holder for Patterns {
         self.compiled_early.visit(walk);
         self.fixed.values().for_each(|(_, pattern, _)| pattern.visit(walk));
         self.engines.visit(walk);
+        self.result_glob.visit(walk);
     }
 }
 

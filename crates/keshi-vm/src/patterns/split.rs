@@ -1,8 +1,8 @@
 //! `split`.
 
-use super::{Modifiers, Pattern, Site};
+use super::{Pattern, Site};
 use crate::base::{Mark, Result, Vm};
-use keshi_regex::{Flags, Input, text, unicode};
+use keshi_regex::{Input, text, unicode};
 use keshi_runtime::{Str, Value};
 use keshi_syntax::pragmas::hint;
 use std::ops::Range;
@@ -15,18 +15,17 @@ impl Vm {
         let (pattern, mark) = (self.site_pattern(site)?, Mark::top(self));
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
         let regex = pattern.regex().filter(|regex| regex.code_blocks().is_empty() && !regex.is_provisional());
+        let literal = regex.filter(|regex| !site.is_space.get() && regex.is_self_contained());
+        let literal = literal.and_then(|regex| regex.literal(utf8));
         if site.is_space.get() {
             self.split_words(subject, limit);
         } else if regex.is_some_and(|regex| regex.is_empty()) {
             self.fields(subject, 0, limit, |at| Some(text::next_boundary(bytes, at, utf8)).map(|end| end..end));
-        } else if let Some(&[byte]) =
-            regex.filter(|regex| regex.is_self_contained()).and_then(|regex| regex.literal(utf8))
-        {
-            self.fields(subject, 0, limit, |at| find_small(bytes, at, byte, 1).map(|found| found..found + 1));
+        } else if let Some(&[byte]) = literal {
+            self.fields(subject, 0, limit, |at| find_byte(bytes, at, byte).map(|found| found..found + 1));
         } else if regex.is_some_and(|regex| regex.is_lone_caret()) {
-            let modifiers = Modifiers::of(Flags { multiline: true, ..pattern.modifiers.flags });
-            let lines = self.compile_pattern(pattern.source.clone(), modifiers)?;
-            self.split_matches(site, &lines, subject, position, limit)?;
+            let line_end = |at| find_byte(bytes, at, b'\n').map(|found| found + 1).filter(|end| *end < bytes.len());
+            self.fields(subject, 0, limit, |at| line_end(at).map(|end| end..end));
         } else {
             self.split_matches(site, &pattern, subject, position, limit)?;
         }
@@ -42,6 +41,29 @@ impl Vm {
             }
         }
         Ok(())
+    }
+
+    /// How many fields there are with no limit, if that can be told without making them.
+    pub(crate) fn count_fields(&mut self, site: &Site, subject: &Str) -> Result<Option<usize>> {
+        let (pattern, bytes) = (self.site_pattern(site)?, subject.bytes());
+        let Some(regex) = pattern.regex().filter(|regex| regex.is_self_contained() && !self.is_tainting()) else {
+            return Ok(None);
+        };
+        Ok(if site.is_space.get() {
+            self.has_narrow_spaces(subject).then(|| count_words(bytes))
+        } else if regex.is_empty() {
+            Some(subject.char_count())
+        } else if let Some(&[byte]) = regex.literal(subject.is_utf8()) {
+            let last = bytes.iter().rposition(|other| *other != byte);
+            Some(last.map_or(0, |last| 1 + memchr::memchr_iter(byte, &bytes[..last]).count()))
+        } else {
+            None
+        })
+    }
+
+    #[inline]
+    fn has_narrow_spaces(&self, subject: &Str) -> bool {
+        !subject.is_utf8() && !self.has_hint(hint::UNICODE_STRINGS) || subject.bytes().is_ascii()
     }
 
     /// `separator` finds the next one from an offset inside the subject, and ends after that offset.
@@ -74,7 +96,7 @@ impl Vm {
 
     fn split_words(&mut self, subject: &Str, limit: i64) {
         let (bytes, utf8) = (subject.bytes(), subject.is_utf8());
-        if !utf8 && !self.has_hint(hint::UNICODE_STRINGS) || bytes.is_ascii() {
+        if self.has_narrow_spaces(subject) {
             return self.split_narrow_words(subject, limit);
         }
         // The first offset from `at` that does, or does not, have white space.
@@ -161,6 +183,16 @@ impl Vm {
     }
 }
 
+fn count_words(bytes: &[u8]) -> usize {
+    let (mut count, mut carry) = (0, 0);
+    for base in (0..bytes.len()).step_by(64) {
+        let inside = !spaces_from(bytes, base) & u64::MAX >> 64usize.saturating_sub(bytes.len() - base);
+        count += (inside & !(inside << 1 | carry)).count_ones() as usize;
+        carry = inside >> 63;
+    }
+    count
+}
+
 /// A bit for each of up to 64 bytes that is ASCII white space. Fewer at a time would mean more mispredicted loops.
 #[inline(always)]
 fn spaces_from(bytes: &[u8], start: usize) -> u64 {
@@ -189,19 +221,23 @@ fn spaces(part: &[u8; 16]) -> u64 {
     (is_control | part.simd_eq(u8x16::splat(b' '))).to_bitmask().into()
 }
 
-/// The first offset from `at` whose byte is below `limit`, which is at most 128, once it is xored with `mask`.
+/// The first offset from `at` that has the byte.
 ///
 /// Most fields are so short that setting up a vector search would cost more than looking at a word at a time.
 #[inline(always)]
-fn find_small(text: &[u8], mut at: usize, mask: u8, limit: u8) -> Option<usize> {
+fn find_byte(text: &[u8], mut at: usize, byte: u8) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
+    let far = at + 48;
     while let Some(word) = text.get(at..)?.first_chunk() {
-        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(mask));
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
         // A borrow can mark a byte wrongly only above one that is marked rightly.
-        if let marks @ 1.. = word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7) {
+        if let marks @ 1.. = word.wrapping_sub(ONES) & !word & (ONES << 7) {
             return Some(at + marks.trailing_zeros() as usize / 8);
         }
         at += 8;
+        if at == far {
+            return Some(at + memchr::memchr(byte, &text[at..])?);
+        }
     }
-    Some(at + text[at..].iter().position(|byte| byte ^ mask < limit)?)
+    Some(at + text[at..].iter().position(|other| *other == byte)?)
 }

@@ -3,6 +3,10 @@
 use crate::base::parts::{self, Part};
 use keshi_runtime::Str;
 use keshi_syntax::tree::Transliteration;
+use keshi_text::{utf8, walk};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use wide::u8x16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
@@ -13,6 +17,7 @@ enum Fate {
 }
 
 /// A stretch of the search list, and what becomes of its first character.
+#[derive(Clone, Copy)]
 struct Rule {
     low: u32,
     high: u32,
@@ -21,17 +26,27 @@ struct Rule {
     ascends: bool,
 }
 
+/// What becomes of one byte.
+#[derive(Clone, Copy)]
+struct Outcome {
+    new: u8,
+    counts: bool,
+    is_kept: bool,
+}
+
+/// The translation for one encoding, where that can be done a byte at a time.
+struct ByteTable {
+    outcomes: [Outcome; 256],
+    keeps_length: bool,
+}
+
 pub(crate) struct Translation {
-    /// The first that covers a character applies.
+    /// In order, and apart.
     rules: Vec<Rule>,
     /// What the rules say about each character below 256.
     bytes: Box<[Fate; 256]>,
-    /// Each byte's replacement and 1 if it counts, when every byte stays a byte.
-    plain: Option<Box<[[u8; 2]; 256]>>,
-    /// It neither touches nor makes a character past ASCII, so UTF-8 can be treated as bytes.
-    is_ascii: bool,
-    /// Some character below 256 becomes one that is not.
-    widens: bool,
+    /// For bytes and for UTF-8.
+    tables: [OnceCell<Option<Box<ByteTable>>>; 2],
     squeezes: bool,
 }
 
@@ -61,79 +76,142 @@ impl Translation {
                 low += span + 1;
             }
         }
+        if !rules.is_sorted_by(|a, b| a.high < b.low) {
+            rules = without_overlaps(&rules);
+        }
         let mut bytes = Box::new([Fate::Pass; 256]);
-        for rule in rules.iter().rev() {
+        for rule in &rules {
             (rule.low..=rule.high.min(255)).for_each(|code| bytes[code as usize] = rule.apply(code));
         }
-        let plain = |byte: usize| match bytes[byte] {
-            Fate::Become(code) => [code as u8, 1],
-            _ => [byte as u8, 0],
-        };
-        let is_plain = !table.squeeze && bytes.iter().all(|fate| matches!(fate, Fate::Pass | Fate::Become(0..256)));
-        Translation {
-            is_ascii: rules.iter().all(|rule| rule.high < 128 && !matches!(rule.apply(rule.high), Fate::Become(128..))),
-            plain: is_plain.then(|| Box::new(std::array::from_fn(plain))),
-            widens: bytes.iter().any(|fate| matches!(fate, Fate::Become(256..))),
-            squeezes: table.squeeze,
-            rules,
-            bytes,
+        Translation { squeezes: table.squeeze, rules, bytes, tables: Default::default() }
+    }
+
+    #[inline(always)]
+    fn fate(&self, code: u32) -> Fate {
+        if let Some(fate) = self.bytes.get(code as usize) {
+            return *fate;
         }
+        let rule = self.rules.get(self.rules.partition_point(|rule| rule.high < code));
+        rule.filter(|rule| rule.low <= code).map_or(Fate::Pass, |rule| rule.apply(code))
     }
 
     #[inline]
-    fn fate(&self, code: u32) -> Fate {
-        match self.bytes.get(code as usize) {
-            Some(fate) => *fate,
-            None => self
-                .rules
-                .iter()
-                .find(|rule| (rule.low..=rule.high).contains(&code))
-                .map_or(Fate::Pass, |rule| rule.apply(code)),
+    fn table(&self, utf8: bool) -> Option<&ByteTable> {
+        self.tables[usize::from(utf8)].get_or_init(|| self.new_table(utf8)).as_deref()
+    }
+
+    #[cold]
+    fn new_table(&self, is_utf8: bool) -> Option<Box<ByteTable>> {
+        // In UTF-8, one fate has to serve for every character past ASCII.
+        let wide = match self.rules.last().filter(|rule| is_utf8 && rule.high >= 0x80) {
+            None => None,
+            Some(rule) if rule.low <= 0x80 && rule.high == u32::MAX => Some(rule),
+            Some(_) => return None,
+        };
+        let limit = if is_utf8 { 0x80 } else { 0x100 };
+        let mut outcomes = [Outcome { new: 0, counts: false, is_kept: true }; 256];
+        for (byte, outcome) in (0..=255).zip(&mut outcomes) {
+            let rule = wide.filter(|_| byte >= 0x80);
+            // The first byte of a character speaks for the rest.
+            let is_spare = rule.is_some() && utf8::is_continuation(byte);
+            let own = if u32::from(byte) < limit { self.bytes[usize::from(byte)] } else { Fate::Pass };
+            let (new, is_kept) = match rule.map_or(own, |rule| rule.fate) {
+                Fate::Pass => {
+                    outcome.new = byte;
+                    continue;
+                }
+                Fate::Delete => (byte, false),
+                Fate::Become(first) if let Some(Rule { low, ascends: true, .. }) = rule => {
+                    (first == *low && !self.squeezes).then_some((byte, true))?
+                }
+                Fate::Become(new) => (new < limit).then_some((new as u8, !is_spare))?,
+            };
+            *outcome = Outcome { new, counts: !is_spare, is_kept };
         }
+        let keeps_length = !self.squeezes && outcomes.iter().all(|outcome| outcome.is_kept);
+        Some(Box::new(ByteTable { outcomes, keeps_length }))
+    }
+
+    /// The search list, if it is one range of characters that are each a byte: its first, and how many follow.
+    #[inline]
+    fn only_range(&self, utf8: bool) -> Option<(u8, u8)> {
+        let [Rule { low, high, .. }] = self.rules[..] else { return None };
+        (high < if utf8 { 0x80 } else { 0x100 }).then_some((low as u8, (high - low) as u8))
     }
 
     /// How many characters are in the search list.
     pub(crate) fn count(&self, text: &Str) -> usize {
-        match &self.plain {
-            _ if let ([Rule { low, high, .. }], true) = (&self.rules[..], self.is_ascii)
-                && low == high =>
-            {
-                memchr::memchr_iter(*low as u8, text.bytes()).count()
-            }
-            Some(plain) if self.is_ascii || !text.is_utf8() => {
-                text.bytes().iter().map(|byte| usize::from(plain[usize::from(*byte)][1])).sum()
-            }
-            _ => text.chars().filter(|code| self.fate(*code) != Fate::Pass).count(),
+        if let Some((byte, 0)) = self.only_range(text.is_utf8()) {
+            return memchr::memchr_iter(byte, text.bytes()).count();
+        }
+        match self.table(text.is_utf8()) {
+            Some(table) => text.bytes().iter().map(|byte| usize::from(table.outcomes[usize::from(*byte)].counts)).sum(),
+            None => text.chars().filter(|code| self.fate(*code) != Fate::Pass).count(),
         }
     }
 
     /// Returns the same count.
     pub(crate) fn apply(&self, text: &mut Str) -> usize {
-        let is_bytewise = self.is_ascii || !text.is_utf8();
-        let mut count = 0;
-        if let Some(plain) = self.plain.as_ref().filter(|_| is_bytewise) {
-            if let [Rule { low, high: high @ ..256, fate: Fate::Become(first), ascends: true }] = self.rules[..] {
-                return shift_range(text.bytes_mut(), low as u8, (high - low) as u8, first as u8);
-            }
+        let Some(table) = self.table(text.is_utf8()) else { return self.apply_to_characters(text) };
+        let (range, mut count) = (self.only_range(text.is_utf8()), 0);
+        if let Some((low, span)) = range.filter(|range| table.keeps_length && (self.rules[0].ascends || range.1 == 0)) {
+            return shift_range(text.bytes_mut(), low, span, table.outcomes[usize::from(low)].new);
+        } else if table.keeps_length {
             for byte in text.bytes_mut() {
-                let [new, counts] = plain[usize::from(*byte)];
-                (*byte, count) = (new, count + usize::from(counts));
+                let outcome = table.outcomes[usize::from(*byte)];
+                (*byte, count) = (outcome.new, count + usize::from(outcome.counts));
             }
-        } else if is_bytewise && !self.widens {
-            let (bytes, mut length, mut last) = (text.bytes_mut(), 0, Fate::Pass);
-            for index in 0..bytes.len() {
-                if let Some(code) = self.step(bytes[index].into(), &mut last, &mut count) {
-                    bytes[length] = code as u8;
-                    length += 1;
-                }
+            return count;
+        }
+        let mut length = 0;
+        if let Some((byte, 0)) = range {
+            let Some(first) = memchr::memchr(byte, text.bytes()) else { return 0 };
+            length = first;
+        }
+        // No branch depends on the text, since it could not be predicted.
+        let bytes = text.bytes_mut();
+        if self.squeezes {
+            let mut last = None;
+            for index in length..bytes.len() {
+                let Outcome { new, counts, is_kept } = table.outcomes[usize::from(bytes[index])];
+                let made = counts.then_some(new);
+                bytes[length] = new;
+                length += usize::from(is_kept & !(counts & (made == last)));
+                (last, count) = (std::hint::select_unpredictable(is_kept, made, last), count + usize::from(counts));
             }
-            text.resize(length);
         } else {
-            let (mut output, mut last) = (Str::with_capacity(text.len(), text.is_utf8()), Fate::Pass);
-            text.chars()
-                .filter_map(|code| self.step(code, &mut last, &mut count))
-                .for_each(|code| output.push_char(code));
-            *text = output;
+            for index in length..bytes.len() {
+                let outcome = table.outcomes[usize::from(bytes[index])];
+                bytes[length] = outcome.new;
+                (length, count) = (length + usize::from(outcome.is_kept), count + usize::from(outcome.counts));
+            }
+        }
+        text.resize(length);
+        count
+    }
+
+    #[inline(never)]
+    fn apply_to_characters(&self, text: &mut Str) -> usize {
+        let (bytes, is_utf8) = (text.bytes(), text.is_utf8());
+        let (mut output, mut last, mut count) = (Vec::with_capacity(bytes.len() + 8), Fate::Pass, 0);
+        let (mut at, mut is_wide) = (0, is_utf8);
+        while at < bytes.len() {
+            let (code, next) = walk::decode(bytes, at, is_utf8);
+            let code = u32::try_from(code).unwrap_or(u32::MAX);
+            match self.step(code, &mut last, &mut count) {
+                Some(new @ ..0x80) => output.push(new as u8),
+                Some(new) if new == code && is_utf8 => output.extend(&bytes[at..next]),
+                Some(new) => {
+                    is_wide |= new > 0xFF;
+                    utf8::encode(new.into(), &mut output);
+                }
+                None => {}
+            }
+            at = next;
+        }
+        *text = Str::from_utf8(&output);
+        if !is_wide {
+            text.downgrade();
         }
         count
     }
@@ -163,14 +241,41 @@ impl Rule {
     }
 }
 
-/// Moves one range of bytes, in a way that compiles to vector instructions, and counts them.
+/// Moves one range of bytes, and counts them.
 fn shift_range(bytes: &mut [u8], low: u8, span: u8, first: u8) -> usize {
-    let shift = |byte: &mut u8| {
-        let offset = byte.wrapping_sub(low);
-        *byte = if offset <= span { first.wrapping_add(offset) } else { *byte };
-        u8::from(offset <= span)
-    };
-    bytes.chunks_mut(128).map(|chunk| usize::from(chunk.iter_mut().map(shift).sum::<u8>())).sum()
+    let ((blocks, rest), shift, mut count) = (bytes.as_chunks_mut::<16>(), first.wrapping_sub(low), 0);
+    for block in blocks {
+        let old = u8x16::from_array(*block);
+        let offset = old - u8x16::splat(low);
+        let is_inside = offset.min(u8x16::splat(span)).simd_eq(offset);
+        *block = (old + (is_inside & u8x16::splat(shift))).to_array();
+        count += is_inside.to_bitmask().count_ones() as usize;
+    }
+    for byte in rest {
+        let is_inside = byte.wrapping_sub(low) <= span;
+        (*byte, count) = (byte.wrapping_add(shift * u8::from(is_inside)), count + usize::from(is_inside));
+    }
+    count
+}
+
+/// Sorts rules, and leaves each character to the first that covers it.
+fn without_overlaps(rules: &[Rule]) -> Vec<Rule> {
+    let mut by_end = BTreeMap::<u32, Rule>::new();
+    for rule in rules {
+        let mut next = Some(rule.low);
+        while let Some(low) = next.filter(|low| *low <= rule.high) {
+            let end = match by_end.range(low..).next().map(|entry| *entry.1) {
+                Some(earlier) if earlier.low <= low => earlier.high,
+                earlier => {
+                    let high = earlier.map_or(rule.high, |earlier| rule.high.min(earlier.low - 1));
+                    by_end.insert(high, Rule { low, high, fate: rule.apply(low), ascends: rule.ascends });
+                    high
+                }
+            };
+            next = end.checked_add(1);
+        }
+    }
+    by_end.into_values().collect()
 }
 
 fn complement(ranges: &[(u32, u32)]) -> Vec<(u32, u32)> {

@@ -119,15 +119,18 @@ impl Vm {
         if !name.is_utf8() && !name.bytes().is_ascii() {
             name.upgrade();
         }
-        let Some((record, ..)) = self.last_record() else { return Value::Undef };
-        let Some(known) = record.names().iter().find(|known| *known.name == *name.bytes()) else { return Value::Undef };
+        let Some((record, pattern, _)) = self.last_record() else { return Value::Undef };
+        let known = match pattern.regex() {
+            Some(regex) => regex.groups_named(name.bytes()),
+            None => record.names.iter().find(|known| *known.name == *name.bytes()).map(|known| &known.groups[..]),
+        };
+        let Some(groups) = known else { return Value::Undef };
         if which == NamedGroups::All {
-            let groups = known.groups.clone();
+            let groups = groups.to_vec();
             return Array::from_values(groups.iter().map(|group| self.group_value(self.last_match, *group as usize)))
                 .into();
         }
-        let group =
-            known.groups.iter().map(|group| *group as usize).find(|group| record.captures().get(*group).is_some());
+        let group = groups.iter().map(|group| *group as usize).find(|group| record.captures().get(*group).is_some());
         group.map_or(Value::Undef, |group| self.group_value(self.last_match, group))
     }
 }

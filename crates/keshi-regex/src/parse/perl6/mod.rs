@@ -11,7 +11,6 @@ mod rules;
 use std::rc::Rc;
 
 use super::{MAX_REPEAT, Parsed, Parser};
-use crate::GroupName;
 use crate::flags::{Charset, Flags};
 use crate::longest::Tokens;
 use crate::text;
@@ -442,10 +441,8 @@ impl<'a> Parser<'a> {
         let kind = Some(self.perl6.scope.kind).filter(|kind| *kind != ScopeKind::Unread)?;
         let (group, name) = (self.hidden_group(), Box::<[u8]>::from(self.to_string(name).into_bytes()));
         self.perl6.scope.named.push((name.clone(), group));
-        match self.tree.names.iter_mut().find(|entry| entry.name == name) {
-            _ if kind == ScopeKind::Rule => {}
-            Some(entry) => entry.groups.push(group),
-            None => self.tree.names.push(GroupName { name, groups: vec![group] }),
+        if kind != ScopeKind::Rule {
+            self.tree.names.add(name, group);
         }
         Some(group)
     }

@@ -39,7 +39,7 @@ fn is_newline(class: Class) -> bool {
 fn breaks_rarely(before: Class, after: Class, gap: Gap<'_>) -> bool {
     if (before == SPACE || is_newline(before)) && (after == SPACE || is_newline(after)) {
         // The last space of a run goes with a mark that follows it.
-        return after == SPACE && gap.ahead().nth(1).map(Class::of).is_some_and(is_ignored);
+        return before == SPACE && after == SPACE && gap.ahead().nth(1).map(Class::of).is_some_and(is_ignored);
     } else if is_newline(before) || is_newline(after) {
         return true;
     } else if is_ignored(after) || before == Class::ZWJ && gap.ahead().next().is_some_and(is_pictograph) {
@@ -49,7 +49,9 @@ fn breaks_rarely(before: Class, after: Class, gap: Gap<'_>) -> bool {
     let behind = || gap.behind().filter(|code| !is_ignored(Class::of(*code)));
     let before = if is_ignored(before) { behind().next().map_or(Class::Other, Class::of) } else { before };
     let earlier = || behind().nth(1).map_or(Class::Other, Class::of);
-    let later = || gap.ahead().skip(1).map(Class::of).find(|class| !is_ignored(*class)).unwrap_or(Class::Other);
+    // Perl does not look ahead past a joiner.
+    let is_seen = |class: &Class| !matches!(*class, Class::Extend | Class::Format);
+    let later = || gap.ahead().skip(1).map(Class::of).find(is_seen).unwrap_or(Class::Other);
     let is_alphanumeric = |class| is_letter(class) || class == Class::Numeric;
     let is_connectable = |class| is_alphanumeric(class) || matches!(class, Class::Katakana | Class::ExtendNumLet);
     let joins = match (before, after) {

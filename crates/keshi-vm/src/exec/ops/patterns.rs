@@ -326,6 +326,12 @@ pub(crate) fn split(
 ) -> Result<()> {
     let limit = if limit.is_none() { 0 } else { at.take(vm, limit).and_then(|limit| vm.to_int(&limit))? };
     let ((text, position), mark) = (subject_of(vm, at, text)?, Mark::top(vm));
+    if !dst.is_none()
+        && limit == 0
+        && let Some(count) = vm.count_fields(site_at(at, site), &text)?
+    {
+        return at.set(vm, dst, count.into());
+    }
     let result = vm.split(site_at(at, site), &text, position, limit);
     if dst.is_none() {
         return result;
