@@ -146,6 +146,12 @@ pub(crate) fn last_index_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> R
     Ok(Value::ScalarRef(vm.magic_scalar(LastIndex(holder))))
 }
 
+/// `$#array = VALUE`.
+pub(crate) fn set_last_index(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (array, last) = (array_argument(vm, &arguments[0])?, vm.to_int(&arguments[1])?);
+    vm.array_resize(&array, last.saturating_add(1)).map(|()| Value::Undef)
+}
+
 /// `FROM .. TO` as a list.
 pub(crate) fn range(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let Some((from, to)) = vm.range_bounds(&arguments[0], &arguments[1])? else {

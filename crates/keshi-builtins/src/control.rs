@@ -104,7 +104,7 @@ pub(crate) fn prototype(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
                 }
                 return Ok(keyword_prototype(keyword).into());
             }
-            vm.find_glob(&vm.qualify(&name)).and_then(|glob| glob.code())
+            vm.find_symbolic_glob(&name).and_then(|glob| glob.code())
         }
     };
     Ok(code.and_then(|code| code.description().prototype.as_deref().map(Str::from)).into())

@@ -79,7 +79,8 @@ pub(crate) fn code_exists(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
 
 /// Returns the reference if it is of the expected type.
 pub(crate) fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let expected = arguments[1].plain_str().to_string();
+    let expected = arguments[1].plain_str();
+    let expected = &*expected.text();
     match arguments[0].reference_type() {
         None => Err(vm.error("Assigned value is not a reference")),
         Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
@@ -105,8 +106,10 @@ pub(crate) fn alias_elements(vm: &mut Vm, arguments: &[Value], context: Context)
     let (array, references) = (array_argument(vm, &arguments[0])?, array_argument(vm, &arguments[1])?);
     vm.array_assign(&array, &mut [])?;
     while let Some(reference) = references.shift() {
-        let reference = alias_check(vm, &[reference, "SCALAR".into()], context)?;
-        array.push(Value::Cell(vm.to_scalar(&reference)?));
+        array.push(Value::Cell(match reference {
+            Value::ScalarRef(scalar) if !scalar.is_blessed() => scalar,
+            other => alias_check(vm, &[other, "SCALAR".into()], context).and_then(|checked| vm.to_scalar(&checked))?,
+        }));
     }
     Ok(Value::Undef)
 }
@@ -145,6 +148,6 @@ fn named_code(vm: &mut Vm, name: &Value) -> Result<Option<Ptr<Code>>> {
     match as_glob(name.clone()) {
         Some(glob) => Ok(glob.code()),
         None if name.is_reference() => vm.to_code(name).map(Some),
-        None => Ok(vm.find_glob(&vm.qualify(&name.plain_str().text())).and_then(|glob| glob.code())),
+        None => Ok(vm.find_symbolic_glob(&name.plain_str().text()).and_then(|glob| glob.code())),
     }
 }

@@ -2,7 +2,7 @@
 
 use keshi_runtime::{Number, Ptr, Scalar, Str, Value};
 use keshi_syntax::pragmas::hint;
-use keshi_vm::{Body, Category, Context, LIST, OperatorForm, Result, Vm};
+use keshi_vm::{Body, Category, Context, OperatorForm, Result, Vm};
 use std::cmp::Ordering;
 
 /// The first argument says how to compare: a hole for the default order, code or its glob or name, or a number for
@@ -12,6 +12,15 @@ pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
     if context != Context::List {
         return Ok(Value::Undef);
     }
+    if let Value::Int(kind @ 0..=1) = comparison
+        && let Some(mut numbers) = integers(items)
+    {
+        numbers.sort_unstable();
+        if *kind == 1 {
+            numbers.reverse();
+        }
+        return vm.list(numbers);
+    }
     let order = match comparison {
         Value::Hole => simple_order(vm, items, SimpleOrder { numeric: false, descending: false })?,
         Value::Int(kind @ 0..=3) => {
@@ -19,13 +28,16 @@ pub(crate) fn sort(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
         }
         _ => custom_order(vm, comparison, items)?,
     };
-    for index in order {
-        vm.push(match &items[index as usize] {
-            Value::Hole => Value::Undef,
-            item => item.clone(),
-        });
-    }
-    Ok(LIST)
+    vm.list(order.into_iter().map(|index| match &items[index as usize] {
+        Value::Hole => Value::Undef,
+        item => item.clone(),
+    }))
+}
+
+/// The items, if they are all integers. Equal ones cannot be told apart, so their order does not matter.
+fn integers(items: &[Value]) -> Option<Vec<i64>> {
+    let number = |item: &Value| if let Value::Int(number) = item { *number } else { 0 };
+    items.iter().all(|item| matches!(item, Value::Int(_))).then(|| items.iter().map(number).collect())
 }
 
 /// A comparison of strings under `use locale`. The first argument counts the operators from `lt`.
@@ -51,7 +63,14 @@ struct SimpleOrder {
 
 /// The indices of the items in order, found without calling a block.
 fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending }: SimpleOrder) -> Result<Vec<u32>> {
-    let values = items.iter().map(|item| vm.fetch(item)).collect::<Result<Vec<_>>>()?;
+    let fetched;
+    let values = match items.iter().any(|item| matches!(item, Value::Cell(_) | Value::Hole)) {
+        true => {
+            fetched = items.iter().map(|item| vm.fetch(item)).collect::<Result<Vec<_>>>()?;
+            &fetched
+        }
+        false => items,
+    };
     let direct = |order: Ordering| if descending { order.reverse() } else { order };
     if values.iter().any(|value| value.is_blessed() && vm.is_overloaded(value)) {
         return merge_sort(values.len(), |a, b| {
@@ -70,9 +89,11 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
         } else if texts.iter().any(Str::is_utf8) {
             texts.iter_mut().filter(|text| !text.bytes().is_ascii()).for_each(Str::upgrade);
         }
-        // Most comparisons are settled by the first eight bytes, without following a pointer.
-        let key =
-            |text: &Str| u64::from_be_bytes(std::array::from_fn(|index| text.bytes().get(index).copied().unwrap_or(0)));
+        // Most comparisons are settled by the first eight bytes that not all share, without following a pointer.
+        let shared = shared_start(&texts);
+        let key = |text: &Str| {
+            u64::from_be_bytes(std::array::from_fn(|index| text.bytes().get(shared + index).copied().unwrap_or(0)))
+        };
         let mut keyed: Vec<(u64, u32)> = texts.iter().map(key).zip(0..).collect();
         keyed.sort_by(|a, b| {
             direct(a.0.cmp(&b.0).then_with(|| texts[a.1 as usize].bytes().cmp(texts[b.1 as usize].bytes())))
@@ -98,6 +119,25 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
     merge_sort(numbers.len(), |a, b| match numbers[a].compare(numbers[b]) {
         Some(order) => Ok(direct(order).is_gt()),
         None => vm.warn(Category::Uninitialized, "Use of uninitialized value in sort").map(|()| false),
+    })
+}
+
+/// How many bytes all the strings start with.
+fn shared_start(texts: &[Str]) -> usize {
+    let first = texts.first().map_or(&[][..], Str::bytes);
+    texts.iter().skip(1).fold(first.len(), |shared, text| {
+        match shared == 0 || text.bytes().starts_with(&first[..shared]) {
+            true => shared,
+            false => {
+                let blocks = first
+                    .chunks_exact(32)
+                    .zip(text.bytes().chunks_exact(32))
+                    .take_while(|(one, other)| one == other)
+                    .count();
+                32 * blocks
+                    + first.iter().zip(text.bytes()).skip(32 * blocks).take_while(|(one, other)| one == other).count()
+            }
+        }
     })
 }
 

@@ -15,13 +15,17 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         [] => return Ok(vm.empty_string().into()),
     };
     let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
-    let mut joined = Str::with_byte_capacity(size);
+    let is_utf8 = items[0].as_str().is_some_and(Str::is_utf8) && !vm.has_hint(hint::BYTES);
+    let (mut joined, mut separator) = (Str::with_capacity(size, is_utf8), separator);
+    if is_utf8 && items.len() > 8 {
+        separator.upgrade();
+    }
     for (index, item) in items.iter().enumerate() {
         if index > 0 && !separator.is_empty() {
             joined.push(&separator);
         }
         match item {
-            Value::Str(text) if !text.is_utf8() => joined.push(text),
+            Value::Str(text) | Value::Numified(text) if !text.is_utf8() || is_utf8 => joined.push(text),
             Value::Int(number) => joined.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Undef => return join_late(vm, joined, &separator, &items[index..]),
             _ if item.is_reference() => return join_late(vm, joined, &separator, &items[index..]),
@@ -111,6 +115,12 @@ pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 }
 
 pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if let [Value::Cell(only)] = arguments
+        && !vm.is_tainting()
+        && let Some(last) = only.edit_text(|text| chop_last(vm, text))
+    {
+        return Ok(last.into());
+    }
     let mut last = vm.empty_string();
     for argument in arguments {
         let scalar = vm.modifiable(argument)?;
@@ -118,15 +128,25 @@ pub(crate) fn chop(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         let mut text = own_string(vm, argument)?;
         last = vm.empty_string();
         if !text.is_empty() {
-            let utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
-            let start = walk::previous_boundary(text.bytes(), text.len(), utf8);
-            last = vm.string(&text.bytes()[start..], utf8);
             release(scalar);
-            text.resize(start);
+            last = chop_last(vm, &mut text).unwrap_or(last);
             vm.set_scalar(scalar, vm.taint_if_seen(text.into()))?;
         }
     }
     Ok(last.into())
+}
+
+#[inline]
+fn chop_last(vm: &mut Vm, text: &mut Str) -> Option<Str> {
+    let utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
+    let start = (!text.is_empty()).then(|| walk::previous_boundary(text.bytes(), text.len(), utf8))?;
+    let last = vm.string(&text.bytes()[start..], utf8);
+    if start + 1 == text.len() {
+        text.drop_last_byte()
+    } else {
+        text.resize(start)
+    }
+    Some(last)
 }
 
 pub(crate) fn chr(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
@@ -183,11 +203,6 @@ pub(crate) fn study(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok((value.as_str().is_some() && !text.is_empty() && !text.is_utf8()).into())
 }
 
-/// An operand as `use bytes` sees it.
-pub(crate) fn as_bytes(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    Ok(arguments[0].as_str().map_or_else(|| arguments[0].clone(), |text| vm.as_characters(text.clone()).into()))
-}
-
 /// Goes on from an item whose conversion may run code, and so change the variables among the rest.
 #[cold]
 fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> Result<Value> {
@@ -210,23 +225,31 @@ enum Occurrence {
 
 fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result<Value> {
     let from = arguments.get(2).map(|from| vm.to_int(from)).transpose()?;
-    let (text, mut wanted) = (vm.to_characters(&arguments[0])?, vm.to_characters(&arguments[1])?);
-    if wanted.is_utf8() != text.is_utf8() && !wanted.bytes().is_ascii() {
-        if text.is_utf8() {
+    let (text, mut wanted) = (vm.to_str(&arguments[0])?, vm.to_characters(&arguments[1])?);
+    let is_utf8 = text.is_utf8() && !vm.has_hint(hint::BYTES);
+    if wanted.is_utf8() != is_utf8 && !wanted.bytes().is_ascii() {
+        if is_utf8 {
             wanted.upgrade();
         } else if !wanted.downgrade() {
             return Ok(Value::Int(-1));
         }
     }
+    let byte_offset = |index: i64| {
+        if is_utf8 { text.byte_offset(index.max(0) as usize) } else { text.len().min(index.max(0) as usize) }
+    };
     let found = if occurrence == Occurrence::Last {
-        let end = from.map(|from| text.byte_offset(from.saturating_add(wanted.char_count() as i64).max(0) as usize));
+        let end = from.map(|from| byte_offset(from.saturating_add(wanted.char_count() as i64)));
         let part = &text.bytes()[..end.unwrap_or(text.len())];
         match wanted.bytes() {
+            [] => Some(part.len()),
             [byte] => memchr::memrchr(*byte, part),
-            bytes => memchr::memmem::rfind(part, bytes),
+            // The search backwards has no vector code, so it starts only where the last byte is.
+            bytes @ [.., last] => {
+                memchr::memrchr(*last, part).and_then(|end| memchr::memmem::rfind(&part[..=end], bytes))
+            }
         }
     } else {
-        let start = text.byte_offset(from.unwrap_or(0).max(0) as usize);
+        let start = byte_offset(from.unwrap_or(0));
         let part = &text.bytes()[start..];
         let found = match wanted.bytes() {
             [byte] => memchr::memchr(*byte, part),
@@ -234,7 +257,7 @@ fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result
         };
         found.map(|found| start + found)
     };
-    Ok(Value::Int(found.map_or(-1, |found| text.char_offset(found) as i64)))
+    Ok(Value::Int(found.map_or(-1, |found| if is_utf8 { text.char_offset(found) } else { found } as i64)))
 }
 
 /// The string in one of several scalars that are to be changed, each of which keeps its own taint.

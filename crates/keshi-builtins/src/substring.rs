@@ -11,6 +11,11 @@ const OUTSIDE: &str = "substr outside of string";
 pub(crate) fn substr(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
     let span = Span::new(vm, arguments)?;
     let Some(new) = arguments.get(3) else { return span.read(vm, &arguments[0]) };
+    if let (Value::Cell(target), Value::Str(new)) = (&arguments[0], new)
+        && let Some(old) = span.replace_plainly(vm, target, new, context != Context::Void)
+    {
+        return Ok(old);
+    }
     let (new, target) = (vm.to_characters(new)?, vm.modifiable(&arguments[0])?);
     span.replace(vm, target, new, context != Context::Void)
 }
@@ -112,6 +117,19 @@ impl Span {
             }
             None => vm.warn(Category::Substr, OUTSIDE).map(|()| Value::Undef),
         }
+    }
+
+    /// [`Span::replace`] where nothing has to be converted, and no code can run.
+    #[inline(always)]
+    fn replace_plainly(self, vm: &mut Vm, target: &Scalar, new: &Str, wanted: bool) -> Option<Value> {
+        target.edit_text(|text| {
+            let fits = text.is_utf8() == new.is_utf8() || text.is_utf8() && new.bytes().is_ascii();
+            let (start, end) = (fits && !vm.is_tainting() && !(text.is_utf8() && vm.has_hint(hint::BYTES)))
+                .then(|| self.within(text))??;
+            let old = if wanted { vm.substring(text, start..end).into() } else { Value::Undef };
+            text.splice(start, end, new.bytes());
+            Some(old)
+        })
     }
 
     /// Returns what was there, if it is `wanted`.

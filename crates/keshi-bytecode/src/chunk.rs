@@ -117,6 +117,8 @@ pub enum Constant {
     Hole,
     /// The glob `*_`.
     Topic,
+    /// The one read-only scalar of the constant that has this index.
+    Literal(u32),
     /// A scalar of its own, in which an operator keeps its state.
     Cell,
 }
@@ -132,6 +134,8 @@ pub struct EvalSite {
     pub scope: Rc<EvalScope>,
     /// Where each of the scope's lexicals lives.
     pub variables: Vec<Operand>,
+    /// And the code of its name, for [`crate::Mentions`].
+    pub codes: Vec<u8>,
     pub bytes: bool,
 }
 

@@ -69,8 +69,8 @@ macro_rules! for_each_instruction {
             Concat concat { dst: Out, parts: Items };
             /// `target .= parts`.
             Append append { target: Mut, parts: Items };
-            /// Empties an element that is about to be assigned the `Concat` of `parts`, if the first is a copy of it and
-            /// no code can run in between. Its string can then grow in place.
+            /// Empties an element that is about to be assigned the `Concat` of `parts`, if no code can run in between.
+            /// The part that is a copy of its string can then grow in place.
             Vacate vacate { sigil: Sigil, container: In, key: In, parts: Slots } Moves;
             Substring substring { dst: Out, text: Take, offset: Take, length: Take };
             /// `readline` in scalar context.
@@ -154,6 +154,8 @@ macro_rules! for_each_instruction {
             Argument argument { vivify: Vivify, dst: Out, index: u32 } Moves;
             /// `$_[index]`, only to be passed on as an argument.
             ArgumentAlias argument_alias { dst: Out, index: u32 } Moves;
+            /// The cell of `$_[index]`.
+            ArgumentCell argument_cell { dst: Out, index: u32 } Moves;
             ArgumentCount argument_count { dst: Out } Moves;
             ShiftArgument shift_argument { dst: Out } Moves;
             PushArguments push_arguments { alias: bool } Moves;

@@ -308,7 +308,6 @@ macro_rules! for_each_builtin {
             AliasElements alias_elements "alias elements" "$$" Scalar Operands;
             AliasSlice alias_slice "alias slice" "$$@" Scalar Operands;
             ArrayIndices array_indices "array indices" "$" List Operands;
-            AsBytes as_bytes "as bytes" "$" Scalar Pure;
             ClearLocalised clear_localised "clear localised" "L" Scalar Operands;
             CodeDefined code_defined "code defined" "$" Truth Reads;
             CodeExists code_exists "code exists" "$" Truth Reads;
@@ -348,6 +347,7 @@ macro_rules! for_each_builtin {
             RepeatList repeat_list "repeat list" "@" List Pure { alias: Alias::Items, taint: Taint::HandsOn };
             ResultIsAssigned result_is_assigned "result is assigned" "" Truth Reads;
             ReverseArray reverse_array "reverse array" "$" Scalar Operands;
+            SetLastIndex set_last_index "set last index" "$$" Scalar Operands;
             SetPos set_pos "set pos" "L$" Scalar Operands;
             SetVec set_vec "set vec" "L$$$" Scalar Operands;
             Sort sort "sort" "$@" List Program { alias: Alias::Items, taint: Taint::HandsOn };

@@ -177,7 +177,10 @@ impl Array {
     pub fn extend(&self, slots: impl IntoIterator<Item = Value>) {
         let slots = slots.into_iter();
         self.reserve(slots.size_hint().0);
-        slots.for_each(|slot| self.push(slot));
+        slots.for_each(
+            #[inline(always)]
+            |slot| self.push(slot),
+        );
     }
 
     /// Moves the values in, and leaves undef in their places.

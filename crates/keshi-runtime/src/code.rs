@@ -138,7 +138,7 @@ impl Code {
     pub fn full_name(&self) -> String {
         let description = self.description();
         let (package, name) = (description.package_name(), &description.name);
-        if description.is_lexical { name.to_string() } else { format!("{package}::{name}") }
+        if description.is_lexical { name.text().into() } else { [&package.text(), "::", &name.text()].concat() }
     }
 
     #[inline]

@@ -172,13 +172,13 @@ impl Glob {
     }
 
     pub fn full_name(&self) -> String {
-        format!("{}::{}", self.package, self.name)
+        [&self.package.text(), "::", &self.name.text()].concat()
     }
 
     /// The name that the glob prints as.
     pub fn effective_name(&self) -> String {
         let (package, name) = self.origin();
-        format!("{package}::{name}")
+        [&package.text(), "::", &name.text()].concat()
     }
 
     /// Whether its slots have been shared by an assignment of one glob to another.

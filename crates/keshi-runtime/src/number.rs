@@ -88,7 +88,9 @@ impl Number {
         match self {
             Number::Int(number) => Some(number.into()),
             Number::Unsigned(number) => Some(number.into()),
-            Number::Float(number) => (number.abs() < EXACT && number as i64 as f64 == number).then_some(number as i128),
+            Number::Float(number) => {
+                (number.abs() < EXACT && number as i64 as f64 == number).then_some((number as i64).into())
+            }
         }
     }
 
@@ -124,11 +126,16 @@ impl Number {
     /// The result has the sign of the right side. `None` if that is zero.
     pub fn modulo(self, other: Number) -> Option<Number> {
         let whole = |number| match number {
+            Number::Float(float) if float.abs() < EXACT => Some((float as i64).into()),
             Number::Float(float) => (float.abs() < u64::MAX as f64).then_some(float as i128),
             _ => Number::wide(number),
         };
         if let Some((left, right)) = whole(self).zip(whole(other)) {
-            let rest = left.checked_rem(right)?;
+            // Dividing 128 bits is a call, and several times slower.
+            let rest = match (u64::try_from(left), u64::try_from(right)) {
+                (Ok(left), Ok(right)) => left.checked_rem(right)?.into(),
+                _ => left.checked_rem(right)?,
+            };
             let rest = if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest };
             return Some(Number::from_wide(rest).unwrap_or(Number::Float(rest as f64)));
         }
@@ -143,6 +150,13 @@ impl Number {
     }
 
     pub fn power(self, other: Number) -> Number {
+        if let (Number::Int(base), Number::Int(exponent @ 0..64)) = (self, other)
+            && let Some(power) = base.checked_pow(exponent as u32).filter(|power| {
+                power.unsigned_abs() < SAME_AS_INTEGER as u64 && base.unsigned_abs() < SAME_AS_INTEGER as u64
+            })
+        {
+            return Number::Int(power);
+        }
         let rounded = self.to_float().powf(other.to_float());
         let Some((base, exponent @ 0..)) = self.wide().zip(other.wide()) else { return Number::Float(rounded) };
         // perl multiplies integers only when the size of the base promises that the result fits.

@@ -6,7 +6,7 @@
 
 use crate::{Array, Code, Detail, Glob, Hash, Holder, Io, Package, Reach, Rich, Scalar, Value, Walk};
 use std::cell::{Cell, UnsafeCell};
-use std::collections::BTreeSet;
+
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::rc::Rc;
@@ -87,7 +87,29 @@ pub(crate) struct Extra {
     states: Vec<(u32, Ptr<Scalar>)>,
     pub(crate) companions: Vec<Value>,
     /// The scalars that refer to this object weakly.
-    pub(crate) weak_holders: BTreeSet<NonNull<Scalar>>,
+    pub(crate) weak_holders: WeakHolders,
+}
+
+/// Most objects that have any have one, which needs no table.
+#[derive(Default)]
+pub(crate) struct WeakHolders {
+    first: Option<NonNull<Scalar>>,
+    others: crate::HashSet<NonNull<Scalar>>,
+}
+
+impl WeakHolders {
+    pub(crate) fn insert(&mut self, holder: NonNull<Scalar>) {
+        match self.first {
+            None => self.first = Some(holder),
+            Some(_) => _ = self.others.insert(holder),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, holder: NonNull<Scalar>) {
+        if self.first.take_if(|first| *first == holder).is_none() {
+            self.others.remove(&holder);
+        }
+    }
 }
 
 #[cold]
@@ -485,9 +507,10 @@ fn clear_weak_holders(header: &Header) {
     // SAFETY: a holder takes itself off the list before it is freed or changed.
     unsafe {
         if let Some(extra) = &mut *header.extra.get()
-            && !extra.weak_holders.is_empty()
+            && (extra.weak_holders.first.is_some() || !extra.weak_holders.others.is_empty())
         {
-            for holder in std::mem::take(&mut extra.weak_holders) {
+            let WeakHolders { first, others } = std::mem::take(&mut extra.weak_holders);
+            for holder in first.into_iter().chain(others) {
                 holder.as_ref().forget_weak_target();
             }
         }

@@ -178,7 +178,7 @@ pub struct Package {
 
 impl Deref for Package {
     type Target = Stash;
-
+    #[inline]
     fn deref(&self) -> &Stash {
         &self.home
     }
@@ -194,6 +194,13 @@ pub struct ClassCache {
     pub linearizations: [Option<Rc<[Str]>>; 2],
     pub methods: HashMap<Box<str>, Option<Ptr<Code>>>,
     pub is_overloaded: Option<bool>,
+    /// The methods that are given as code, by the bytes of their operators.
+    pub operators: HashMap<u64, Option<Ptr<Code>>>,
+    /// The glob that has the setting of `fallback`.
+    pub fallback: Option<Option<Ptr<Glob>>>,
+    pub destructor: Option<Ptr<Code>>,
+    /// The classes that inherit from it.
+    pub heirs: Option<Rc<[Str]>>,
     /// What `isa` has answered, by name.
     pub kinds: Vec<(Str, bool)>,
     /// Whether objects need listing for global destruction, and whether they overload dereferencing.

@@ -3,7 +3,7 @@
 //! Invariant: the value is plain. With the `WEAK` flag it is an uncounted reference, and its target lists this scalar.
 
 use crate::object::{Header, Kind, flag};
-use crate::{Ptr, Value};
+use crate::{Ptr, Str, Value};
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
@@ -86,6 +86,21 @@ impl Scalar {
         Some(has_ending)
     }
 
+    /// If this is a plain string, lets `edit` change it, and forgets `pos` unless that declines.
+    #[inline(always)]
+    pub fn edit_text<T>(&self, edit: impl FnOnce(&mut Str) -> Option<T>) -> Option<T> {
+        // SAFETY: as in `get`. The string is out of the slot while `edit` runs.
+        unsafe {
+            if self.has(flag::SLOW_WRITE & !flag::POSITION) || !matches!(*self.slot(), Value::Str(_)) {
+                return None;
+            }
+            let Value::Str(mut text) = (*self.slot()).take() else { return None };
+            let result = edit(&mut text);
+            (*self.slot()).overwrite(text.into());
+            result.inspect(|_| self.set_position(None))
+        }
+    }
+
     #[inline]
     pub fn position(&self) -> Option<Position> {
         if self.has(flag::POSITION) { self.stored_position() } else { None }
@@ -116,7 +131,7 @@ impl Scalar {
         if self.has(flag::WEAK) {
             let value = self.get();
             if let Some(target) = value.referent() {
-                target.with_extra(|extra| extra.weak_holders.remove(&NonNull::from(self)));
+                target.with_extra(|extra| extra.weak_holders.remove(NonNull::from(self)));
             }
             self.set_weak(false);
             // The slot owns this count from now on.

@@ -391,6 +391,12 @@ impl Str {
         if utf8 {
             self.upgrade();
             self.push_bytes(bytes);
+        } else if bytes.len() <= 16 && !bytes.is_ascii() {
+            let (mut wide, mut length) = ([0; 32], 0);
+            for byte in bytes {
+                length += char::from(*byte).encode_utf8(&mut wide[length..]).len();
+            }
+            self.push_bytes(&wide[..length]);
         } else {
             self.push_bytes(&utf8::upgrade(bytes));
         }
@@ -399,6 +405,28 @@ impl Str {
     #[inline]
     pub fn push(&mut self, other: &Str) {
         self.push_text(other.bytes(), other.is_utf8());
+    }
+
+    /// Puts characters in front. Room is left there for more, so that doing this again and again stays linear.
+    pub fn prepend(&mut self, other: &Str) {
+        if other.is_utf8() {
+            self.upgrade();
+        }
+        let bytes =
+            if self.is_utf8() && !other.is_utf8() { utf8::upgrade(other.bytes()) } else { other.bytes().into() };
+        if self.is_shared() || (self.buffer().skipped as usize) < bytes.len() {
+            let spare = ((self.len() + bytes.len()) / 2).min(MAX_LENGTH.saturating_sub(self.len() + bytes.len()) / 2);
+            let mut roomy = Str::with_capacity(2 * spare + bytes.len() + self.len(), self.is_utf8());
+            roomy.edit(0).skipped = (spare + bytes.len()) as u32;
+            roomy.push_bytes(self.bytes());
+            *self = roomy;
+        }
+        let buffer = self.edit(0);
+        buffer.skipped -= bytes.len() as u32;
+        buffer.length += bytes.len() as u32;
+        self.reset_offsets();
+        // SAFETY: this is the only handle, and those bytes of the buffer were skipped.
+        unsafe { copy_bytes(&bytes, self.start()) };
     }
 
     pub fn push_char(&mut self, code: u32) {
@@ -498,26 +526,30 @@ impl Str {
     fn replace_bytes(&mut self, start: usize, end: usize, bytes: &[u8]) {
         let length = self.len();
         assert!(start <= end && end <= length);
-        if start == 0 && bytes.len() <= end {
-            let removed = (end - bytes.len()) as u32;
-            let buffer = self.edit(0);
-            buffer.skipped += removed;
-            buffer.length -= removed;
-            self.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
-            if self.would_waste(self.len()) {
-                self.grow(0);
-            }
-            return;
-        }
-        if bytes.len() == end - start {
-            return self.bytes_mut()[start..end].copy_from_slice(bytes);
-        }
         let new_length = length - (end - start) + bytes.len();
-        self.resize(new_length.max(length));
-        let buffer = self.bytes_mut();
-        buffer.copy_within(end..length, start + bytes.len());
-        buffer[start..start + bytes.len()].copy_from_slice(bytes);
-        self.resize(new_length);
+        // Of the bytes before the part and those after it, the fewer move, if there is room for that.
+        if self.is_shared() {
+            self.grow(new_length.saturating_sub(length));
+        }
+        let moves_head = start < length - end && new_length <= length + self.buffer().skipped as usize;
+        self.edit(if moves_head { 0 } else { new_length.saturating_sub(length) }).length = new_length as u32;
+        self.reset_offsets();
+        // SAFETY: this is the only handle, so `bytes` is elsewhere, and there is room on the side that moves.
+        unsafe {
+            let old = self.start();
+            if moves_head {
+                self.0.as_mut().skipped = (self.buffer().skipped as usize + length - new_length) as u32;
+                if start != 0 && new_length != length {
+                    ptr::copy(old, self.start(), start);
+                }
+            } else if end != length && new_length != length {
+                ptr::copy(old.add(end), old.add(start + bytes.len()), length - end);
+            }
+            copy_bytes(bytes, self.start().add(start));
+        }
+        if new_length < length && self.would_waste(new_length) {
+            *self = self.slice(0, new_length);
+        }
     }
 
     /// A copy of the bytes from `start` to `end`, with the same flag.

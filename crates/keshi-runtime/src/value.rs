@@ -323,7 +323,7 @@ impl Value {
             Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Float(number) => number::format_float(*number),
             Value::Rich(rich) => rich.text.clone(),
-            Value::Glob(glob) => format!("*{}", glob.effective_name()).into(),
+            Value::Glob(glob) => ["*", &glob.effective_name()].concat().into(),
             Value::Cell(cell) => cell.get().plain_str(),
             _ => match (self.referent(), self.reference_type()) {
                 (Some(object), Some(kind)) => reference_text(object, kind),

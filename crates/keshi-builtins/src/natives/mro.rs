@@ -69,8 +69,9 @@ fn get_linear_isa(vm: &mut Vm, name: &Value, Given(order): Given<&Value>) -> Res
 #[native(proto = "$$", usage = "mro::set_mro(classname, type)")]
 fn set_mro(vm: &mut Vm, name: String, order: &Value) -> Result<()> {
     let uses_c3 = is_c3(vm, order)?;
-    vm.package(&name).uses_c3.set(uses_c3);
-    vm.world.invalidate_methods();
+    if vm.package(&name).uses_c3.replace(uses_c3) != uses_c3 {
+        vm.world.invalidate_methods();
+    }
     Ok(())
 }
 
@@ -107,16 +108,24 @@ fn method_changed_in(vm: &mut Vm, name: &Value) -> Result<()> {
 
 #[native(proto = "$")]
 fn get_isarev(vm: &mut Vm, ancestor: Str) -> Result<Ptr<Array>> {
-    let heirs = Array::new();
+    let package = vm.find_package(&ancestor.text());
+    let known = package.as_ref().and_then(|package| vm.class_cache(package).heirs.clone());
+    let heirs = known.map_or_else(|| heirs_of(vm, &ancestor), Ok)?;
+    package.inspect(|package| vm.class_cache(package).heirs = Some(heirs.clone()));
+    Ok(Array::from_values(heirs.iter().cloned().map(Value::from)))
+}
+
+fn heirs_of(vm: &mut Vm, ancestor: &Str) -> Result<Rc<[Str]>> {
+    let mut heirs = Vec::new();
     for (_, class) in vm.reachable_packages() {
         if class.stash.get_named("ISA").is_some()
             && let [name, ancestors @ ..] = &vm.linearize(&class, MethodOrder::DepthFirst)?[..]
-            && ancestors.contains(&ancestor)
+            && ancestors.contains(ancestor)
         {
-            heirs.push(name.clone().into());
+            heirs.push(name.clone());
         }
     }
-    Ok(heirs)
+    Ok(heirs.into())
 }
 
 #[derive(PartialEq)]

@@ -1,4 +1,4 @@
-//! `PLACE = PLACE . MORE`, which must not copy what the place already has.
+//! `PLACE = PLACE . MORE` and `PLACE = MORE . PLACE`, which must not copy what the place already has.
 
 use super::places::Element;
 use super::*;
@@ -7,25 +7,17 @@ use keshi_syntax::tree::BinaryOp;
 impl Lowerer<'_> {
     /// Lowers such an assignment to an element, a global or a dereference. False if it is not one.
     pub(super) fn extend_target(&mut self, target: NodeId, value: NodeId) -> bool {
-        let (value, mut first) = (self.unwrapped(value), self.unwrapped(value));
-        while let Kind::Binary(BinaryOp::Concat, left, _) = self.kind(first) {
-            first = *left;
-        }
-        if let Kind::Interpolation(parts) = self.kind(first)
-            && let [part, _, ..] = parts[..]
-        {
-            first = part;
-        }
-        let is_lexical = matches!(self.kind(target), Kind::Lexical(_));
-        if first == value || is_lexical || !self.is_same_place(target, first) || self.is_list_target(target) {
-            return false;
-        }
-        if self.sigil_of(target).is_some_and(|sigil| sigil != Sigil::Scalar) {
+        let value = self.unwrapped(value);
+        let is_place = match self.kind(target) {
+            Kind::Global(sigil, _) | Kind::Deref(sigil, _) => *sigil == Sigil::Scalar,
+            kind => matches!(kind, Kind::ArrayElement { .. } | Kind::HashElement { .. }),
+        };
+        if !is_place || !self.has_part(value, target) {
             return false;
         }
         let parts = self.at(value, |this| this.concatenation_parts(value));
         let parts = self.operands(&parts);
-        if let Some(element @ Element { sigil, container, key }) = self.element(target) {
+        if let Some(element @ Element { sigil, container, key }) = self.changed_element(target) {
             self.emit(Ins::Vacate { sigil, container, key: key.shared(), parts });
             let text = self.at(value, |this| this.emit_to(NONE, |dst| Ins::Concat { dst, parts }));
             self.store(element, text);
@@ -34,6 +26,21 @@ impl Lowerer<'_> {
             self.at(value, |this| this.emit(Ins::Concat { dst, parts }));
         }
         true
+    }
+
+    /// Whether the node is a concatenation, of which the place is a part.
+    fn has_part(&self, mut node: NodeId, place: NodeId) -> bool {
+        let whole = node;
+        while let Kind::Binary(BinaryOp::Concat, left, right) = self.kind(node) {
+            if self.is_same_place(place, *right) {
+                return true;
+            }
+            node = *left;
+        }
+        match self.kind(node) {
+            Kind::Interpolation(parts) if parts.len() > 1 => parts.iter().any(|part| self.is_same_place(place, *part)),
+            _ => node != whole && self.is_same_place(place, node),
+        }
     }
 
     /// Whether the nodes are written alike, and of nothing but variables, literals, elements and dereferences.

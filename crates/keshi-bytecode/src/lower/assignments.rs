@@ -81,6 +81,10 @@ impl<'a> Lowerer<'a> {
                 }
             }
             // These need no cell to stand for the part.
+            Kind::LastIndex(array) if !needed => {
+                let (value, array) = (self.scalar(value), self.container_reference(*array));
+                return self.native(Builtin::SetLastIndex, &[array, value], Want::Void);
+            }
             Kind::Builtin(builtin, arguments)
                 if !needed
                     && matches!(
@@ -136,7 +140,7 @@ impl<'a> Lowerer<'a> {
 
     /// Assigns to one scalar or glob. Returns where its value can then be read, if `value` was not used up.
     fn assign_to(&mut self, target: NodeId, value: Operand) -> Operand {
-        if let Some(element) = self.element(target) {
+        if let Some(element) = self.changed_element(target) {
             self.store(element, value);
             return value;
         }
@@ -555,9 +559,17 @@ impl<'a> Lowerer<'a> {
             let arguments = [self.container_reference(target), self.scalar(value)];
             return self.native_scalar(Builtin::RepeatArray, &arguments, NONE);
         }
+        if !needed
+            && self.is_inert(value)
+            && let Some(part) = self.read_part(target)
+        {
+            self.update_variable(op, part.value, value);
+            self.write_part(part);
+            return part.value;
+        }
         // The element is made first if the value could tell.
         let is_late = self.element_parts(target).is_some_and(|(_, container, _)| !self.may_count(value, container));
-        let Some(Element { sigil, container, key }) = is_late.then(|| self.element(target)).flatten() else {
+        let Some(Element { sigil, container, key }) = is_late.then(|| self.changed_element(target)).flatten() else {
             let variable = self.target(target);
             return self.update_variable(op, variable, value);
         };
@@ -588,10 +600,17 @@ impl<'a> Lowerer<'a> {
         let is_element =
             matches!(self.kind(self.unwrapped(target)), Kind::ArrayElement { .. } | Kind::HashElement { .. });
         let dst = if wants_old || (is_element && needed) { self.temporary() } else { NONE };
-        let Some(Element { sigil, container, key }) = self.element(target) else {
-            let target = self.target(target);
-            self.emit(Ins::Step { delta, old: dst, target });
-            return if dst.is_none() { target } else { dst };
+        if (wants_old || !needed)
+            && let Some(part) = self.read_part(target)
+        {
+            self.emit(Ins::Step { delta, old: dst, target: part.value });
+            self.write_part(part);
+            return if dst.is_none() { part.value } else { dst };
+        }
+        let Some(Element { sigil, container, key }) = self.changed_element(target) else {
+            let (target, old) = (self.target(target), if wants_old { dst } else { NONE });
+            self.emit(Ins::Step { delta, old, target });
+            return if wants_old { dst } else { target };
         };
         let (op, value) = (if delta > 0 { BinaryOp::Add } else { BinaryOp::Subtract }, self.integer(1));
         let mode = if wants_old { Mode::STEP } else { Mode::STEP.with(Mode::ASSIGN) };

@@ -75,7 +75,12 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn eval_site(&self, scope: &std::rc::Rc<tree::EvalScope>) -> EvalSite {
         let variables = scope.lexicals.iter().map(|index| self.chunk.variables[index.0 as usize]).collect();
-        EvalSite { scope: scope.clone(), variables, bytes: false }
+        let codes = scope
+            .lexicals
+            .iter()
+            .map(|index| Mentions::code(&self.sub.variable(*index).name.as_bytes()[1..]))
+            .collect();
+        EvalSite { scope: scope.clone(), variables, codes, bytes: false }
     }
 
     pub(super) fn add_eval(&mut self, site: EvalSite) -> u32 {

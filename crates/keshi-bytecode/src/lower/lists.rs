@@ -223,7 +223,11 @@ impl<'a> Lowerer<'a> {
             },
             Passing::Cells { deferred: true, .. } if is_element => self.access(node, Access::Deferred, NONE).raw(),
             Passing::Cells { .. } => match self.kind(node) {
-                Kind::Integer(_) | Kind::Float(_) | Kind::String(_) | Kind::Constant(_) => self.cell(node),
+                Kind::Integer(_) | Kind::Float(_) | Kind::String(_) => {
+                    let value = self.scalar(node).index();
+                    self.constant(Constant::Literal(value)).raw()
+                }
+                Kind::Constant(_) => self.cell(node),
                 Kind::Builtin(Builtin::Undef, arguments) if arguments.is_empty() => self.cell(node),
                 _ if passing == CELLS && self.is_truth(node) => self.cell(node),
                 Kind::Global(Sigil::Glob, _) if passing == CELLS => {

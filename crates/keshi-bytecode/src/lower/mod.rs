@@ -240,7 +240,7 @@ impl<'a> Lowerer<'a> {
             matches!(
                 op.instruction,
                 Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
-            ) || matches!(op.instruction, EvalString { .. } | Goto { .. })
+            ) || matches!(op.instruction, ArgumentCell { .. } | EvalString { .. } | Goto { .. })
         });
         self.chunk.changes_invocant =
             !self.chunk.only_reads_arguments && self.sub.changes(|node| self.argument_index(node) == Some(0));

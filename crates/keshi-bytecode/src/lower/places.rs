@@ -11,6 +11,14 @@ pub(super) struct Element {
     pub key: Operand,
 }
 
+/// See [`Lowerer::read_part`].
+#[derive(Clone, Copy)]
+pub(super) struct PartCopy {
+    setter: Builtin,
+    whole: Operand,
+    pub value: Operand,
+}
+
 /// What becomes of an undefined value that is dereferenced.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum IfUndefined {
@@ -64,6 +72,9 @@ impl<'a> Lowerer<'a> {
                 let (copy, value) = (this.temporary(), this.scalar(node));
                 this.copy(copy, value);
                 copy
+            }
+            Kind::ArrayElement { .. } if let Some(index) = this.argument_index(node) => {
+                this.emit_to(NONE, |dst| Ins::ArgumentCell { dst, index })
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => this.access(node, Access::Cell, NONE),
             Kind::LastIndex(array) => {
@@ -296,6 +307,32 @@ impl<'a> Lowerer<'a> {
         let (sigil, container, key) = self.element_parts(node)?;
         let container = self.container(container, IfUndefined::Vivify);
         Some(Element { sigil, container, key: self.scalar(key) })
+    }
+
+    /// The same for one that is to be changed. An argument is reached by its cell, which needs no real `@_`.
+    pub(super) fn changed_element(&mut self, node: NodeId) -> Option<Element> {
+        if self.argument_index(self.unwrapped(node)).is_some() { None } else { self.element(node) }
+    }
+
+    /// Copies `$#array` or `pos` to a variable for an operator to change, which is cheaper than a cell that stands for it.
+    pub(super) fn read_part(&mut self, node: NodeId) -> Option<PartCopy> {
+        let (setter, whole) = match self.kind(self.unwrapped(node)) {
+            Kind::LastIndex(array) => (Builtin::SetLastIndex, self.container_reference(*array).shared()),
+            Kind::Builtin(Builtin::Pos, arguments) if let [only] = arguments[..] => {
+                (Builtin::SetPos, self.cell(only).shared())
+            }
+            _ => return None,
+        };
+        let value = self.variable_register();
+        match setter {
+            Builtin::SetPos => _ = self.native_scalar(Builtin::Pos, &[whole], value.temporary()),
+            _ => self.emit(Ins::ArrayLength { offset: -1, dst: value.temporary(), array: whole.raw() }),
+        }
+        Some(PartCopy { setter, whole, value })
+    }
+
+    pub(super) fn write_part(&mut self, part: PartCopy) {
+        self.native(part.setter, &[part.whole, part.value], Want::Void);
     }
 
     pub(super) fn is_field(&self, element: Element) -> bool {

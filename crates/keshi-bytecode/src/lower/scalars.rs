@@ -143,10 +143,8 @@ impl<'a> Lowerer<'a> {
             Kind::Closure(sub) => self.closure(node, sub, hint),
             Kind::Unary(op, operand) => self.unary(*op, *operand, hint),
             Kind::Binary(op, left, right) => {
-                let (mut left, mut right) = self.both_operands(*left, *right);
-                if self.has_hint(hint::BYTES) && matches!(op, BinaryOp::StringEqual | BinaryOp::StringNotEqual) {
-                    [left, right] = [left, right].map(|text| self.native_scalar(Builtin::AsBytes, &[text], NONE));
-                } else if self.has_hint(hint::LOCALE)
+                let (left, right) = self.both_operands(*left, *right);
+                if self.has_hint(hint::LOCALE)
                     && matches!(
                         op,
                         BinaryOp::StringLess

@@ -299,7 +299,8 @@ impl Parser<'_> {
         let mut is_first = true;
         if !self.is_filtering && self.input.skip.1 <= self.input.position {
             // No line before the first `=cut` can matter.
-            let distance = memchr::memmem::find(self.rest(), b"\n=cut");
+            let is_cut = |at: &usize| self.rest()[at - 1..].starts_with(b"\n=cut");
+            let distance = memchr::memchr_iter(b'=', self.rest()).filter(|at| *at > 0).find(is_cut).map(|at| at - 1);
             self.input.position = distance.map_or(self.input.bytes.len(), |distance| self.input.position + distance);
         }
         while !self.is_at_end() || self.refill() {

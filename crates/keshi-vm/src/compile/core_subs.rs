@@ -4,13 +4,34 @@
 //! there.
 
 use super::Origin;
-use crate::base::{Body, Context, Frame, Result, Unit, Vm};
+use crate::base::{Body, Context, Frame, Place, Result, Unit, Vm};
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_ops::{Alias, Builtin};
-use keshi_runtime::{Array, Glob, Value, flag};
+use keshi_runtime::{Array, Code, Glob, Ptr, Value, flag};
 use keshi_syntax::tree::VariableId;
 use keshi_syntax::{Source, SourceKind};
+use std::cell::RefCell;
 use std::rc::Rc;
+
+/// How many compiled calls each sub keeps.
+const MOST_CALLS: usize = 16;
+
+struct CoreSub {
+    name: String,
+    prototype: String,
+    /// The latest first.
+    calls: RefCell<Vec<Call>>,
+}
+
+/// The code for so many arguments at one place. It finds them in `given`.
+struct Call {
+    place: Place,
+    count: usize,
+    code: Ptr<Code>,
+    given: Ptr<Array>,
+}
+
+keshi_runtime::holders! { CoreSub { calls } Call { code, given } }
 
 /// Whether the keyword can be aliased, but not called through a reference.
 fn is_only_inlined(name: &str) -> bool {
@@ -52,9 +73,8 @@ impl Vm {
             _ if is_only_inlined(name) => String::new(),
             _ => known.clone()?,
         };
-        let body = Body::aliasing_native((name.to_string(), prototype), |vm, arguments, context, (name, prototype)| {
-            vm.call_core(name, prototype, arguments, context)
-        });
+        let sub = CoreSub { name: name.into(), prototype, calls: RefCell::default() };
+        let body = Body::aliasing_native(sub, |vm, arguments, context, sub| vm.call_core(sub, arguments, context));
         let code = self.new_code(&glob.full_name(), body);
         let is_lvalue = is_lvalue(builtin);
         code.describe(|description| (description.prototype, description.is_lvalue) = (known.map(Rc::from), is_lvalue));
@@ -63,7 +83,18 @@ impl Vm {
         Some(())
     }
 
-    fn call_core(&mut self, name: &str, prototype: &str, arguments: &[Value], context: Context) -> Result<Value> {
+    fn call_core(&mut self, sub: &CoreSub, arguments: &[Value], context: Context) -> Result<Value> {
+        let place = self.place();
+        let is_same = |call: &mut Call| {
+            Rc::ptr_eq(&call.place.site, &place.site) && call.place.line == place.line && call.count == arguments.len()
+        };
+        // A call is out of the list while it runs, so one inside it is compiled afresh.
+        let known = sub.calls.borrow_mut().extract_if(.., is_same).next();
+        if let Some(call) = known {
+            call.given.extend(arguments.iter().cloned());
+            return self.run_core_call(sub, call, context);
+        }
+        let (name, prototype) = (&*sub.name, &*sub.prototype);
         if is_only_inlined(name) {
             return Err(self.error(format!("&CORE::{name} cannot be called directly")));
         }
@@ -124,8 +155,9 @@ impl Vm {
             _ => format!("{}CORE::{name}({})", if is_aliased { "\\" } else { "" }, written.join(", ")),
         };
         let gives_reference = code.starts_with('\\');
-        let (place, unit, names) = (self.place(), Rc::new(Unit::default()), ["@given".into()]);
-        unit.statics.borrow_mut().insert(VariableId(0), Array::from_values(arguments.iter().cloned()).into());
+        let (given, unit, names) =
+            (Array::from_values(arguments.iter().cloned()), Rc::new(Unit::default()), ["@given".into()]);
+        unit.statics.borrow_mut().insert(VariableId(0), given.clone().into());
         let source = Source {
             first_line: place.line,
             package: place.site.package.clone(),
@@ -133,6 +165,18 @@ impl Vm {
             ..Source::new(SourceKind::Eval, &place.site.file, code.into_bytes())
         };
         let compiled = self.compile(source, &place.site.pragmas, &unit, Origin::default())?;
+        // The code of any other depends on more than the place and the count.
+        if !is_lvalue(builtin)
+            && !prototype.contains('\\')
+            && builtin != Some(Builtin::Select)
+            && self.compiler.filter.is_none()
+        {
+            return self.run_core_call(
+                sub,
+                Call { place, count: arguments.len(), code: compiled.code, given },
+                context,
+            );
+        }
         if !gives_reference {
             self.real_arguments();
             return self.run_unit(&compiled.code, context);
@@ -142,6 +186,15 @@ impl Vm {
             Value::GlobRef(glob) => Ok(Value::Glob(glob)),
             other => Ok(other),
         }
+    }
+
+    fn run_core_call(&mut self, sub: &CoreSub, call: Call, context: Context) -> Result<Value> {
+        let result = self.run_unit(&call.code, context);
+        call.given.clear();
+        let mut calls = sub.calls.borrow_mut();
+        calls.truncate(MOST_CALLS - 1);
+        calls.insert(0, call);
+        result
     }
 
     fn wanted_lvalue(&self) -> Lvalue {

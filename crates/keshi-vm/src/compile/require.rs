@@ -105,6 +105,9 @@ impl Vm {
 
     fn load_once(&mut self, name: Str) -> Result<Value> {
         let loaded = self.glob("INC").hash();
+        if !loaded.has(keshi_runtime::flag::MAGIC) && matches!(loaded.get(&name), Some(Value::Str(_) | Value::Int(_))) {
+            return Ok(Value::True);
+        }
         if self.hash_exists(&loaded, &name)? {
             if self.hash_fetch(&loaded, &name)?.is_defined() {
                 return Ok(Value::True);

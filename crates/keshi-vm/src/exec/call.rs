@@ -11,7 +11,7 @@ use std::ptr;
 
 /// The cell that an argument stands for.
 #[inline(always)]
-fn argument_cell(argument: &mut Value) -> Ptr<Scalar> {
+pub(super) fn cell_of_argument(argument: &mut Value) -> Ptr<Scalar> {
     if let Value::Literal(_) = argument {
         *argument = Value::Cell(Scalar::literal(Slot::behind(argument).get().read()));
     }
@@ -22,8 +22,13 @@ impl Vm {
     /// Calls code with values, or cells to alias. In list context it returns as a [`crate::base::NativeFunction`] does,
     /// so that such a function can pass the result on; otherwise it returns one plain value.
     pub fn call(&mut self, code: &Code, arguments: &[Value], context: Context) -> Result<Value> {
+        self.call_with(code, arguments.iter().cloned(), context)
+    }
+
+    #[inline(always)]
+    fn call_with(&mut self, code: &Code, arguments: impl Iterator<Item = Value>, context: Context) -> Result<Value> {
         let start = self.stack.top;
-        arguments.iter().for_each(|argument| self.stack.push(argument.clone()));
+        self.stack.push_each(arguments);
         // SAFETY: the arguments were just pushed.
         unsafe {
             let end = self.stack.top;
@@ -242,9 +247,16 @@ impl Vm {
                     *aliases || (code.has(flag::LVALUE) && self.frames().next().is_some_and(Frame::wants_cells));
                 for argument in arguments.iter_mut() {
                     if aliases {
-                        *argument = Value::Cell(argument_cell(argument));
+                        if !matches!(argument, Value::Cell(_)) {
+                            let cell = cell_of_argument(argument);
+                            argument.overwrite(Value::Cell(cell));
+                        }
                     } else if matches!(argument, Value::Alias(_) | Value::Literal(_) | Value::Cell(_) | Value::Hole) {
-                        *argument = self.fetch(&Slot::behind(argument).get().read())?;
+                        let value = match Slot::behind(argument).peek() {
+                            slot @ (Value::Cell(_) | Value::Hole) => self.fetch(&slot.clone())?,
+                            value => value.clone(),
+                        };
+                        argument.overwrite(value);
                     }
                 }
                 if self.is_tainting() {
@@ -411,7 +423,7 @@ impl Vm {
                 },
                 HandedOn::Real(array) => (0..array.len()).map(|index| array.slot(index)).collect(),
             };
-            match self.poll().and_then(|()| self.call(&code, &arguments, context)) {
+            match self.poll().and_then(|()| self.call_with(&code, arguments.into_iter(), context)) {
                 Err(unwind) => request = *unwind,
                 result => break result,
             }
@@ -457,7 +469,7 @@ impl Vm {
                 let count = frame.arguments_end.offset_from_unsigned(frame.next_argument);
                 let array = Array::from_values((0..count).map(|index| match frame.next_argument.add(index) {
                     hole if matches!(*hole, Value::Hole) => Value::Hole,
-                    argument => Value::Cell(argument_cell(&mut *argument)),
+                    argument => Value::Cell(cell_of_argument(&mut *argument)),
                 }));
                 frame.next_argument = ptr::null_mut();
                 frame.real_arguments = Some(Box::new((array.clone(), self.globs.topic.replace_array(Some(array)))));

@@ -56,40 +56,42 @@ impl Vm {
         let Value::ArrayRef(lent) = holder.get().clone() else { return Ok(None) };
         self.undo.push(Undo::Walk(lent.clone(), holder, lent.has(flag::WALKED)));
         lent.set_flag(flag::WALKED);
-        let (mut spare, mut index) = (Scalar::new(Value::Undef), 0);
-        while let Value::ArrayRef(array) = holder.get()
-            && let Some(slot) = Slot::element(array, index)
-        {
-            let cell = match slot.get() {
-                Value::Cell(cell) => cell.clone(),
-                Value::Hole => self.array_cell(&array.clone(), index as i64, Creation::OnAssignment)?,
-                value => {
-                    Slot::inside(&spare).init(value.take());
-                    slot.init(Value::Cell(spare.clone()));
-                    spare.clone()
-                }
-            };
-            if !std::ptr::eq(glob.scalar_pointer(), &*cell) {
+
+        let mut spare = Scalar::new(Value::Undef);
+        let mut token = Value::Cell(spare.clone());
+        for index in 0.. {
+            let Value::ArrayRef(array) = holder.get() else { break };
+            let Some(slot) = Slot::element(array, index) else { break };
+            if let Value::Cell(_) | Value::Hole = slot.get() {
+                let cell = self.array_cell(&array.clone(), index as i64, Creation::OnAssignment)?;
                 glob.replace_scalar(Some(cell.clone()));
+                if visit(self, &cell)? {
+                    return Ok(Some(cell));
+                }
+                continue;
             }
-            if visit(self, &cell)? {
-                return Ok(Some(cell));
+            Slot::inside(&spare).init(slot.get().take());
+            slot.init(token.take());
+            if !std::ptr::eq(glob.scalar_pointer(), &*spare) {
+                glob.replace_scalar(Some(spare.clone()));
             }
-            if cell == spare && !put_back(&lent, index, &spare, glob) {
-                spare = Scalar::new(Value::Undef);
+            if visit(self, &spare)? {
+                return Ok(Some(spare));
             }
-            index += 1;
+            // The value goes back inline, unless more hold its cell than the array, the glob and this.
+            match Slot::element(&lent, index)
+                .filter(|_| spare.count() == 3 && spare.is_plain() && std::ptr::eq(glob.scalar_pointer(), &*spare))
+            {
+                Some(slot) if matches!(slot.get(), Value::Cell(held) if *held == spare) => {
+                    Slot::behind(&mut token).init(slot.get().take());
+                    slot.init(Slot::inside(&spare).get().take());
+                }
+                _ => {
+                    spare = Scalar::new(Value::Undef);
+                    token = Value::Cell(spare.clone());
+                }
+            }
         }
         Ok(None)
     }
-}
-
-/// Moves an element's value back inline, unless the block has kept its cell.
-#[inline(always)]
-fn put_back(array: &Array, index: usize, cell: &Scalar, glob: &Glob) -> bool {
-    // The array, the glob and two variables of `find_element` hold it.
-    let is_free = cell.count() == 4 && cell.is_plain() && std::ptr::eq(glob.scalar_pointer(), cell);
-    let slot = Slot::element(array, index)
-        .filter(|slot| is_free && matches!(slot.get(), Value::Cell(held) if std::ptr::eq(&**held, cell)));
-    slot.map(|slot| slot.get().overwrite(Slot::inside(cell).get().take())).is_some()
 }

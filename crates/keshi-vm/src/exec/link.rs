@@ -52,8 +52,10 @@ impl Vm {
         };
         let closures = chunk.closures.iter().map(closure).collect();
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
-        let constants: Box<[Value]> =
-            std::mem::take(&mut chunk.constants).iter().map(|constant| self.constant(constant)).collect();
+        let constants: Box<[Value]> = {
+            let all = std::mem::take(&mut chunk.constants);
+            all.iter().map(|constant| self.constant(constant, &all)).collect()
+        };
         for op in &chunk.code {
             if let Instruction::MakeHash { mark, items, .. } = op.instruction
                 && mark.is_none()
@@ -78,7 +80,7 @@ impl Vm {
         }
     }
 
-    fn constant(&mut self, constant: &Constant) -> Value {
+    fn constant(&mut self, constant: &Constant, all: &[Constant]) -> Value {
         match constant {
             Constant::Undef => Value::Undef,
             Constant::Boolean(truth) => (*truth).into(),
@@ -91,6 +93,7 @@ impl Vm {
             Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
             Constant::Topic => Value::Glob(self.globs.topic.clone()),
             Constant::Hole => Value::Hole,
+            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all))),
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }

@@ -231,7 +231,8 @@ impl Vm {
                 None => format!("Can't \"{name}\" outside a loop block"),
             }));
         };
-        path.into_iter().try_for_each(|kind| self.warn(Category::Exiting, format!("Exiting {kind} via {name}")))?;
+        path.into_iter()
+            .try_for_each(|kind| self.warn(Category::Exiting, format_args!("Exiting {kind} via {name}")))?;
         Ok(Unwind::Loop(op, label))
     }
 

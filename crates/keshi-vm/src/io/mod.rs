@@ -197,6 +197,9 @@ impl Vm {
     }
 
     pub(crate) fn warn_of_lost_output(&mut self) -> Result<()> {
+        if self.world.lost_output.borrow().is_empty() {
+            return Ok(());
+        }
         for (name, error) in self.world.lost_output.take() {
             let reason = error_text(error.raw_os_error().unwrap_or(0));
             self.warn_by_default(

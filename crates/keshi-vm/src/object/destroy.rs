@@ -7,6 +7,9 @@ use keshi_syntax::tree::Kind;
 impl Vm {
     /// `DESTROY`, or the `AUTOLOAD` that would stand in for it.
     pub(crate) fn destructor(&mut self, class: &Package) -> Result<Option<Ptr<Code>>> {
+        if let Some(known) = &self.class_cache(class).destructor {
+            return Ok(Some(known.clone()));
+        }
         let destructor = match self.find_method(class, "DESTROY")? {
             None => self.find_method(class, "AUTOLOAD")?,
             found => found,
@@ -22,6 +25,7 @@ impl Vm {
         if destructor.is_none() {
             class.no_destructor_at.set(self.world.generation.get());
         }
+        self.class_cache(class).destructor = destructor.clone();
         Ok(destructor)
     }
 

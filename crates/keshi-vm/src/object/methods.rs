@@ -7,15 +7,22 @@ use std::cell::RefMut;
 use std::rc::Rc;
 
 impl Vm {
-    pub(crate) fn class_cache<'a>(&self, class: &'a Package) -> RefMut<'a, ClassCache> {
-        let (mut cache, generation) = (class.cache.borrow_mut(), self.world.class_generation.get());
-        if cache.generation != generation {
-            if !cache.is_registered {
-                enlist(&mut self.objects.caches.classes.borrow_mut(), class.downgrade());
-            }
-            *cache = ClassCache { generation, is_registered: true, ..ClassCache::default() };
+    #[inline]
+    pub fn class_cache<'a>(&self, class: &'a Package) -> RefMut<'a, ClassCache> {
+        let mut cache = class.cache.borrow_mut();
+        if cache.generation != self.world.class_generation.get() {
+            self.renew_cache(class, &mut cache);
         }
         cache
+    }
+
+    #[cold]
+    fn renew_cache(&self, class: &Package, cache: &mut ClassCache) {
+        if !cache.is_registered {
+            enlist(&mut self.objects.caches.classes.borrow_mut(), class.downgrade());
+        }
+        *cache =
+            ClassCache { generation: self.world.class_generation.get(), is_registered: true, ..ClassCache::default() };
     }
 
     pub fn bless(&mut self, reference: &Value, class: &Rc<Package>) -> Result<()> {
@@ -143,7 +150,7 @@ impl Vm {
     pub(crate) fn autoloader(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Code>>> {
         let glob = self.find_method_glob(class, "AUTOLOAD", skip)?;
         let Some(code) = glob.and_then(|glob| glob.code()).filter(|code| code.is_defined()) else { return Ok(None) };
-        let full_name = format!("{}::{}{name}", class.name, if skip > 0 { "SUPER::" } else { "" });
+        let full_name = [&*class.name.text(), if skip > 0 { "::SUPER::" } else { "::" }, name].concat();
         self.set_autoload_name(&code, full_name)?;
         Ok(Some(code))
     }

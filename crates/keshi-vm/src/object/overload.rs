@@ -84,7 +84,23 @@ impl Vm {
     }
 
     /// The method for an operator, as `use overload` spells it.
+    #[inline]
     pub fn overload_method(&mut self, value: &Value, operator: &str) -> Result<Option<Ptr<Code>>> {
+        let Some(class) = value.referent().filter(|object| object.may_overload()).and_then(|object| object.class())
+        else {
+            return Ok(None);
+        };
+        let short_name = operator.bytes().fold(0, |bits, byte| bits << 8 | u64::from(byte));
+        if !self.has_hint(hint::NO_OVERLOADING)
+            && let Some(known) = self.class_cache(&class).operators.get(&short_name)
+        {
+            return Ok(known.clone());
+        }
+        self.find_overload_method(value, operator, short_name)
+    }
+
+    #[inline(never)]
+    fn find_overload_method(&mut self, value: &Value, operator: &str, short_name: u64) -> Result<Option<Ptr<Code>>> {
         let Some(class) = self.overloading_class(value).filter(|_| !self.ignores_overload(Some(operator))) else {
             return Ok(None);
         };
@@ -92,11 +108,15 @@ impl Vm {
         let key = &mut buffer[..=operator.len().min(15)];
         key[1..].copy_from_slice(&operator.as_bytes()[..operator.len().min(15)]);
         let key = std::str::from_utf8(key).unwrap_or_default();
-        let Some(code) = self.find_method(&class, key)? else { return Ok(None) };
-        let description = code.description();
-        if description.package.bytes() != b"overload" || !description.name.bytes().ends_with(b"nil") {
-            return Ok(Some(code));
-        }
+        let method = self.find_method(&class, key)?;
+        let is_named = |code: &Ptr<Code>| {
+            let description = code.description();
+            description.package.bytes() == b"overload" && description.name.bytes().ends_with(b"nil")
+        };
+        let Some(code) = method.clone().filter(is_named) else {
+            self.class_cache(&class).operators.insert(short_name, method.clone());
+            return Ok(method);
+        };
         if self.find_glob("overload::nil").is_none() {
             return Ok(Some(code));
         }
@@ -146,7 +166,15 @@ impl Vm {
 
     fn fallback(&mut self, value: &Value) -> Result<Fallback> {
         let Some(class) = self.overloading_class(value) else { return Ok(Fallback::Always) };
-        Ok(match self.find_method_glob(&class, "()", 0)?.map(|glob| glob.scalar().get()) {
+        let known = self.class_cache(&class).fallback.clone();
+        let glob = match known {
+            Some(glob) => glob,
+            None => {
+                let glob = self.find_method_glob(&class, "()", 0)?;
+                self.class_cache(&class).fallback.insert(glob).clone()
+            }
+        };
+        Ok(match glob.map(|glob| glob.scalar().get()) {
             Some(setting) if setting.plain_truth() => Fallback::Always,
             Some(setting) if setting.is_defined() => Fallback::Never,
             _ => Fallback::Unset,
@@ -418,10 +446,13 @@ impl Vm {
         how: Use,
     ) -> Result<Option<Value>> {
         let assigns = form == OperatorForm::Assignment;
-        let written = if assigns { format!("{operator}=").into() } else { std::borrow::Cow::from(operator) };
+        let mut letters = [b'='; 9];
+        letters.iter_mut().zip(operator.bytes()).for_each(|(letter, byte)| *letter = byte);
+        let written =
+            if assigns { str::from_utf8(&letters[..=operator.len().min(8)]).unwrap_or_default() } else { operator };
         let straight = |left: Value| [left, right.clone(), if assigns { Value::Undef } else { Value::False }];
         let swapped = || [right.clone(), left.clone(), Value::True];
-        if let Some(method) = self.overload_method(left, &written)? {
+        if let Some(method) = self.overload_method(left, written)? {
             let left = if assigns { self.unshared(left, right)? } else { left.clone() };
             return self.apply_method(&method, straight(left), None, how).map(Some);
         }
@@ -441,8 +472,12 @@ impl Vm {
             }
             return Ok(None);
         }
-        let comparisons = ["<", "<=", "==", "!=", ">=", ">", "lt", "le", "eq", "ne", "ge", "gt"];
-        if let Some(position) = comparisons.iter().position(|comparison| *comparison == operator) {
+        let comparisons = [b"< ", b"<=", b"==", b"!=", b">=", b"> ", b"lt", b"le", b"eq", b"ne", b"ge", b"gt"];
+        let padded = match operator.as_bytes() {
+            [only] => [*only, b' '],
+            letters => letters.try_into().unwrap_or_default(),
+        };
+        if let Some(position) = comparisons.iter().position(|comparison| **comparison == padded) {
             for (may_derive, arguments) in may_derive.into_iter().zip([straight(left.clone()), swapped()]) {
                 if may_derive
                     && let Some(method) =
@@ -458,10 +493,10 @@ impl Vm {
         }
         if let Some(method) = self.overload_method(left, "nomethod")? {
             let left = if assigns { self.unshared(left, right)? } else { left.clone() };
-            return self.apply_method(&method, straight(left), Some(&written), how).map(Some);
+            return self.apply_method(&method, straight(left), Some(written), how).map(Some);
         }
         if let Some(method) = self.overload_method(right, "nomethod")? {
-            return self.apply_method(&method, swapped(), Some(&written), how).map(Some);
+            return self.apply_method(&method, swapped(), Some(written), how).map(Some);
         }
         if [self.fallback(left)?, self.fallback(right)?] == [Fallback::Always; 2] {
             return Ok(None);

@@ -129,7 +129,11 @@ impl Vm {
         if self.has_utf8_locale() {
             text.upgrade();
         } else if !text.downgrade() {
-            let last = (1..=u8::MAX).max_by_key(|&byte| locale::collation_key(&[byte])).unwrap_or(u8::MAX);
+            let is_plain = locale::name(LC_COLLATE).is_some_and(|name| *name == *b"C");
+            let last = (1..=u8::MAX)
+                .filter(|_| !is_plain)
+                .max_by_key(|&byte| locale::collation_key(&[byte]))
+                .unwrap_or(u8::MAX);
             text = Str::from_bytes(&text.chars().map(|code| code.try_into().unwrap_or(last)).collect::<Vec<_>>());
         }
         if memchr::memchr(0, text.bytes()).is_none() {

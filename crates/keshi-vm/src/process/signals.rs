@@ -67,6 +67,13 @@ struct Handlers(Mirror);
 keshi_runtime::holders! { Handlers { 0 } }
 
 impl crate::magic::Tie for Handlers {
+    fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
+        match key.as_str().filter(|name| name.bytes().starts_with(b"_")) {
+            Some(hook) => Ok(self.0.contents.get(hook).into()),
+            None => self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar),
+        }
+    }
+
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
         let name = arguments.at(0).as_str().filter(|_| matches!(method, "FETCH" | "STORE" | "DELETE"));
         // Until the program sets it, an entry tells what this process inherited, which a frozen program cannot have

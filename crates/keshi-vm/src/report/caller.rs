@@ -30,10 +30,12 @@ impl Vm {
     fn find_caller(&self, mut level: usize, arguments_of: fn(&Frame) -> Option<Vec<Value>>) -> Option<Caller> {
         let mut is_wanted = || level.checked_sub(1).map(|rest| level = rest).is_none();
         for frame in self.frames() {
-            for (start, context, is_eval) in frame.catchers() {
-                if is_eval && is_wanted() {
-                    let (place, excerpt) = (frame.routine()?.chunk.place(start).clone(), frame.excerpt_at(start));
-                    return Some(Caller { kind: CallKind::EvalBlock, place, excerpt, context, arguments: None });
+            if frame.routine().is_some_and(|routine| routine.catches) {
+                for (start, context, is_eval) in frame.catchers() {
+                    if is_eval && is_wanted() {
+                        let (place, excerpt) = (frame.routine()?.chunk.place(start).clone(), frame.excerpt_at(start));
+                        return Some(Caller { kind: CallKind::EvalBlock, place, excerpt, context, arguments: None });
+                    }
                 }
             }
             let is_call = match frame.routine() {

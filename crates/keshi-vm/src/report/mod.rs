@@ -53,10 +53,20 @@ enum Hook {
 impl Vm {
     /// `" at FILE line N.\n"`.
     pub fn location(&mut self) -> String {
-        let place = self.place();
-        let at = format!(" at {} line {}", Str::from_bytes(&place.site.file), place.line);
-        let phase = if self.is_destructing() { " during global destruction" } else { "" };
-        format!("{}{}{phase}.\n", if place.line == 0 { "" } else { &at }, self.input_position())
+        let (place, mut text) = (self.place(), String::with_capacity(64));
+        if place.line != 0 {
+            text.extend([
+                " at ",
+                &Str::from_bytes(&place.site.file).text(),
+                " line ",
+                itoa::Buffer::new().format(place.line),
+            ]);
+        }
+        text.extend([
+            &*self.input_position(),
+            if self.is_destructing() { " during global destruction.\n" } else { ".\n" },
+        ]);
+        text
     }
 
     /// Dies with a message, to which the place is added unless it ends with a newline.
@@ -108,7 +118,7 @@ impl Vm {
     }
 
     /// Whether the running statement has asked for a category of warnings.
-    pub fn warns(&mut self, category: Category) -> bool {
+    pub fn warns(&self, category: Category) -> bool {
         self.warning_setting(category).unwrap_or_else(|| self.globs.warn_flag.scalar().get().plain_truth())
     }
 

@@ -234,6 +234,17 @@ impl Vm {
     /// Saves an element, and leaves a fresh undefined one in its place unless the container is tied.
     pub(crate) fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
         let is_tied = container.referent().is_some_and(|object| object.has(flag::MAGIC));
+        let plain = match (container, key) {
+            (Value::ArrayRef(array), Value::Int(index @ 0..)) if !array.has(flag::SLOW_WRITE) => {
+                Slot::indexed(array, *index)
+            }
+            (Value::HashRef(hash), Value::Str(key)) if !hash.has(flag::SLOW_WRITE) => Slot::entry(hash, key),
+            _ => None,
+        };
+        if let Some(slot) = plain.filter(|slot| !matches!(slot.get(), Value::Cell(cell) if cell.has(flag::ABSENT))) {
+            self.undo.push(Undo::Element(Box::new([container.clone(), key.clone(), slot.get().take()])));
+            return Ok(());
+        }
         let (key, old) = match container {
             _ if is_tied => {
                 let exists = self.element_exists(container, key)?;
@@ -274,6 +285,13 @@ impl Vm {
                     self.stash_changed(&key);
                 }
                 hash.insert(&key, slot);
+            }
+            Value::ArrayRef(array)
+                if !array.has(flag::SLOW_WRITE)
+                    && let Value::Int(index) = key
+                    && let Some(own) = Slot::indexed(array, *index) =>
+            {
+                own.get().overwrite(slot)
             }
             Value::ArrayRef(array) if !array.has(flag::MAGIC) => {
                 let index = self.array_index(key)?;

@@ -194,7 +194,7 @@ impl Vm {
             [first, ..] => first.is_ascii_control(),
             [] => false,
         };
-        is_special || self.find_glob(&self.qualify(name)).is_some()
+        is_special || self.find_symbolic_glob(name).is_some()
     }
 
     /// Finds or makes the glob for a name in the source, and says whether it is new. `None` if the entry is a short
@@ -219,8 +219,36 @@ impl Vm {
         }
     }
 
+    /// Finds or makes the glob that a string names in the running statement's package.
     pub(crate) fn symbolic_glob(&mut self, name: &str) -> Ptr<Glob> {
-        self.glob(&self.qualify(name))
+        match self.plain_entry(name) {
+            Some(Some(Value::Glob(glob))) => glob,
+            _ => self.glob(&self.qualify(name)),
+        }
+    }
+
+    /// The same, making none.
+    pub fn find_symbolic_glob(&mut self, name: &str) -> Option<Ptr<Glob>> {
+        match self.plain_entry(name) {
+            Some(Some(Value::Glob(glob))) => Some(glob),
+            Some(None) => None,
+            _ => self.find_glob(&self.qualify(name)),
+        }
+    }
+
+    /// What the stash has for a name of nothing but words and `::`, in a package that has been found before.
+    #[inline]
+    fn plain_entry(&mut self, name: &str) -> Option<Option<Value>> {
+        let start =
+            name.bytes().rposition(|byte| !(byte.is_ascii_alphanumeric() || byte == b'_')).map_or(0, |at| at + 1);
+        let (before, own) = name.split_at_checked(start).filter(|(_, own)| !own.is_empty())?;
+        let package = match before {
+            "" if is_global(own) => "main",
+            "" => &self.frames().next()?.place()?.site.package,
+            _ => before.strip_suffix("::").filter(|package| !package.ends_with(':') && *package != "CORE")?,
+        };
+        let recent = self.symbols.recent.iter().flatten().find(|known| known.given_name.has_bytes(package.as_bytes()));
+        Some(recent.or_else(|| self.symbols.packages.get(package))?.stash.get_named(own))
     }
 
     pub fn find_glob_in(&mut self, package: &Package, name: &str) -> Option<Ptr<Glob>> {

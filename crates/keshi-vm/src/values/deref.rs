@@ -30,6 +30,11 @@ impl Vm {
     fn resolve_reference(&mut self, value: &Value, sigil: Sigil, symbolic: Symbolic) -> Result<Value> {
         match value {
             Value::Glob(_) => return Ok(value.clone()),
+            Value::Str(name)
+                if name.len() > 1 && (symbolic == Symbolic::Always || !self.has_hint(hint::STRICT_REFS)) =>
+            {
+                return Ok(Value::Glob(self.symbolic_glob(&name.text())));
+            }
             _ if value.referent().is_some_and(|object| !object.may_overload()) => return Ok(value.clone()),
             _ => {}
         }

@@ -54,6 +54,24 @@ pub(crate) fn integer_operation(op: BinaryOp, mode: Mode, left: i64, right: i64)
     })
 }
 
+/// The result of an operator on numbers. `None` for division by zero.
+#[inline]
+pub(crate) fn number_operation(op: BinaryOp, mode: Mode, left: Number, right: Number) -> Option<Value> {
+    match op {
+        Power => Some(left.power(right).into()),
+        ShiftLeft | ShiftRight => integer_operation(op, mode, left.to_int(), right.clamped()),
+        _ if mode.has(Mode::INTEGER) => integer_operation(op, mode, left.to_int(), right.to_int()),
+        Add => Some(left.plus(right).into()),
+        Subtract => Some(left.minus(right).into()),
+        Multiply => Some(left.times(right).into()),
+        Divide => left.divided_by(right).map(Value::from),
+        Modulo => left.modulo(right).map(Value::from),
+        Compare => Some(left.compare(right).map(|order| order as i64).into()),
+        Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual => Some(holds(op, left.compare(right)).into()),
+        _ => integer_operation(op, mode, left.to_int(), right.to_int()),
+    }
+}
+
 /// Whether the bitwise operators take the value as a number.
 fn is_numeric(value: &Value) -> bool {
     match value {
@@ -180,19 +198,7 @@ impl Vm {
     }
 
     fn numeric_operation(&mut self, op: BinaryOp, mode: Mode, left: Number, right: Number) -> Result<Value> {
-        let result = match op {
-            Power => Some(left.power(right).into()),
-            ShiftLeft | ShiftRight => integer_operation(op, mode, left.to_int(), right.clamped()),
-            _ if mode.has(Mode::INTEGER) => integer_operation(op, mode, left.to_int(), right.to_int()),
-            Add => Some(left.plus(right).into()),
-            Subtract => Some(left.minus(right).into()),
-            Multiply => Some(left.times(right).into()),
-            Divide => left.divided_by(right).map(Value::from),
-            Modulo => left.modulo(right).map(Value::from),
-            Compare => Some(left.compare(right).map(|order| order as i64).into()),
-            Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual => Some(holds(op, left.compare(right)).into()),
-            _ => integer_operation(op, mode, left.to_int(), right.to_int()),
-        };
+        let result = number_operation(op, mode, left, right);
         result.ok_or_else(|| self.error(if op == Divide { "Illegal division by zero" } else { "Illegal modulus zero" }))
     }
 

@@ -1,8 +1,8 @@
 //! `~~`, by the table in perlop. The right operand chooses the test.
 
-use crate::base::{Context, Result, Vm};
+use crate::base::{Category, Context, Result, Vm};
 use keshi_bytecode::Mode;
-use keshi_runtime::{HashSet, Value, flag};
+use keshi_runtime::{HashSet, Number, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -36,6 +36,12 @@ impl Vm {
     fn fits(&mut self, left: &Value, right: &Value, seen: &mut HashSet<usize>) -> Result<bool> {
         match (left, right) {
             (Value::Int(left), Value::Int(right)) => return Ok(left == right),
+            (Value::Str(left), Value::Int(right))
+                if !self.has_hint(hint::INTEGER | hint::LOCALE)
+                    && (!self.warns(Category::Numeric) || left.number().1) =>
+            {
+                return Ok(left.number().0.compare(Number::Int(*right)).is_some_and(|order| order.is_eq()));
+            }
             (Value::Str(left), Value::Str(right)) if !self.has_hint(hint::BYTES) => return Ok(left == right),
             _ => self.check_depth()?,
         }
@@ -47,6 +53,14 @@ impl Vm {
                 return Err(self.error("Smart matching a non-overloaded object breaks encapsulation"));
             }
             return Ok(self.smartmatch(left, right)?.plain_truth());
+        }
+        if let (Value::ArrayRef(keys), Value::HashRef(_)) = (left, right)
+            && keys.is_plain()
+        {
+            let found = (0..keys.len())
+                .map(|index| self.fetch(&keys.get(index)).and_then(|key| self.element_exists(right, &key)))
+                .find(|exists| !matches!(exists, Ok(false)));
+            return found.unwrap_or(Ok(false));
         }
         let members = match left {
             _ if left.is_blessed() => None,

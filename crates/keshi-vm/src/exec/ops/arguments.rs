@@ -78,6 +78,18 @@ pub(crate) fn argument_alias(vm: &mut Vm, at: Window, _: &Op, dst: Operand, inde
 }
 
 #[inline(never)]
+pub(crate) fn argument_cell(vm: &mut Vm, at: Window, _: &Op, dst: Operand, index: u32) -> Result<()> {
+    let cell = match passed(at).and_then(|passed| passed.get_mut(index as usize)) {
+        Some(argument) if !matches!(argument, Value::Hole) => crate::exec::call::cell_of_argument(argument),
+        _ => {
+            let array = vm.real_arguments();
+            vm.array_cell(&array, index.into(), Creation::Now)?
+        }
+    };
+    at.set(vm, dst, Value::Cell(cell))
+}
+
+#[inline(never)]
 fn count_real(vm: &mut Vm) -> Result<usize> {
     let array = vm.real_arguments();
     vm.array_len(&array)
@@ -130,8 +142,12 @@ pub(crate) fn push_arguments(vm: &mut Vm, at: Window, _: &Op, alias: bool) -> Re
         }
         return Ok(());
     };
+    if alias {
+        vm.stack.push_each(passed.iter_mut().map(passed_on));
+        return Ok(());
+    }
     for argument in passed {
-        let item = if alias { passed_on(argument) } else { value_of(vm, Some(argument))? };
+        let item = value_of(vm, Some(argument))?;
         vm.stack.push(item);
     }
     Ok(())

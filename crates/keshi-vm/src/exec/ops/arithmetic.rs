@@ -5,92 +5,10 @@ use crate::values::bitwise::combine_in_place;
 use crate::values::numeric_use::{self, mark_operands, numify_origin};
 use crate::values::operators::{holds, integer_operation};
 use keshi_bytecode::{Function, Mode, seen};
-use keshi_runtime::number::{Number, SAME_AS_INTEGER};
+use keshi_runtime::number::SAME_AS_INTEGER;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 use keshi_text::utf8;
-
-#[inline(always)]
-fn as_float(value: &Value) -> Option<f64> {
-    match value {
-        Value::Float(number) => Some(*number),
-        Value::Int(number) if number.unsigned_abs() < 1 << 53 => Some(*number as f64),
-        _ => None,
-    }
-}
-
-/// The result for two numbers, where that is quick to find and cannot warn or die.
-#[inline(always)]
-pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
-    if let (Value::Int(left), Value::Int(right)) = (left, right)
-        && (op != BinaryOp::Divide || mode.has(Mode::INTEGER))
-    {
-        return integer_operation(op, mode, *left, *right);
-    }
-    let (left, right) = (as_float(left)?, as_float(right)?);
-    let result = match op {
-        _ if mode.has(Mode::INTEGER) => return None,
-        BinaryOp::Add => left + right,
-        BinaryOp::Subtract => left - right,
-        BinaryOp::Multiply => left * right,
-        BinaryOp::Divide => left / right,
-        BinaryOp::Compare => return Some(Value::Int(left.partial_cmp(&right)? as i64)),
-        _ => return None,
-    };
-    (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))
-}
-
-/// The number that a value plainly is, if finding that cannot warn or run code.
-#[inline(always)]
-fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
-    Some(match value {
-        Value::Float(number) if mode.has(Mode::INTEGER) => {
-            Value::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
-        }
-        Value::Float(number) => Value::Float(*number),
-        Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
-        Value::Str(text) | Value::Numified(text) if !mode.has(Mode::INTEGER) => match text.kept_float() {
-            Some(number) => Value::Float(number),
-            None if let Some(number) = plain_integer(value) => Value::Int(number),
-            None => match text.number() {
-                (Number::Float(number), true) => Value::Float(number),
-                (Number::Int(number), true) if number != 0 => Value::Int(number),
-                _ => return None,
-            },
-        },
-        _ => Value::Int(plain_integer(value)?),
-    })
-}
-
-/// An integer, or a string of a few digits.
-#[inline(always)]
-pub(super) fn plain_integer(value: &Value) -> Option<i64> {
-    match value {
-        Value::Int(number) => Some(*number),
-        Value::Str(text) | Value::Numified(text) if (1..=18).contains(&text.len()) => {
-            let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
-            text.bytes().iter().try_fold(0, add)
-        }
-        _ => None,
-    }
-}
-
-/// Like [`quick_operation`], for numbers in strings and booleans too.
-#[inline(never)]
-pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
-    let is_comparison = op.family() == Family::NumericOrder;
-    if (!op.is_integer_arithmetic() && !is_comparison) || mode.has(Mode::STEP) {
-        return None;
-    }
-    let (left, right) = (plain_operand(left, mode)?, plain_operand(right, mode)?);
-    match quick_operation(op, mode, &left, &right) {
-        None if is_comparison => {
-            let order = as_float(&left)?.partial_cmp(&as_float(&right)?)?;
-            Some(if op == BinaryOp::Compare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
-        }
-        result => result,
-    }
-}
 
 #[inline(always)]
 fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
@@ -105,11 +23,27 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
 /// Any operator on any operands, which are used up.
 #[inline(never)]
 fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
-    if let Some(result) = converted_operation(op, mode, at.peek(left), at.peek(right)) {
+    let (first, second) = (at.peek(left), at.peek(right));
+    if op.family() == Family::StringOrder
+        && let Some(result) = text_comparison(vm, op, first, second)
+    {
+        at.release(left);
+        at.release(right);
+        return Ok(result);
+    }
+    if let Some(result) = converted_operation(op, mode, first, second) {
         for operand in [left, right] {
             numify_origin(at, operand, at.peek(operand));
             at.release(operand);
         }
+        return Ok(result);
+    }
+    if let Some(result) = wide_operation(vm, op, mode, first, second) {
+        if numeric_use::is_large(first) || numeric_use::is_large(second) {
+            mark_operands(at, op, mode, [(left, &first.clone()), (right, &second.clone())], &result);
+        }
+        at.release(left);
+        at.release(right);
         return Ok(result);
     }
     let values = (at.take(vm, left)?, at.take(vm, right)?);
@@ -218,7 +152,11 @@ pub(crate) fn binary(
             {
                 Value::Int(order as i64)
             }
-            (Value::Str(first), Value::Str(second)) if op == BinaryOp::StringEqual => (first == second).into(),
+            (Value::Str(first), Value::Str(second))
+                if op == BinaryOp::StringEqual && first.is_utf8() == second.is_utf8() =>
+            {
+                (first == second).into()
+            }
             (Value::Str(first), Value::Str(second))
                 if op.family() == Family::StringOrder && first.is_utf8() == second.is_utf8() =>
             {
@@ -252,15 +190,17 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
             Some((!value.plain_truth()).into())
         }
         (Function::Length, Value::Str(text)) if !text.is_utf8() => Some(Value::Int(text.len() as i64)),
-        (Function::Length, Value::Str(text) | Value::Numified(text)) if !vm.has_hint(hint::BYTES) => {
-            Some(Value::Int(text.char_count() as i64))
+        (Function::Length, Value::Str(text) | Value::Numified(text)) => {
+            Some(Value::Int(if vm.has_hint(hint::BYTES) { text.len() } else { text.char_count() } as i64))
         }
+        (Function::Length, Value::Int(number)) => {
+            Some(Value::Int(i64::from(number.unsigned_abs().max(1).ilog10()) + 1 + i64::from(*number < 0)))
+        }
+        (Function::Stringify, Value::Int(_)) => Some(value.plain_str().into()),
         (Function::Ord, Value::Str(text)) if text.is_utf8() && !vm.has_hint(hint::BYTES) => {
             utf8::decode(text.bytes()).map(|(code, _)| code.into())
         }
-        (Function::Ord, Value::Str(text)) if !text.is_utf8() => {
-            Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into())))
-        }
+        (Function::Ord, Value::Str(text)) => Some(Value::Int(text.bytes().first().map_or(0, |byte| (*byte).into()))),
         (Function::Stringify, Value::Str(_)) | (Function::Int, Value::Int(_)) => Some(value.clone()),
         (Function::Negate, Value::Int(number)) => number.checked_neg().map(Value::Int),
         (Function::Negate, Value::Float(number)) => Some(Value::Float(-number)),

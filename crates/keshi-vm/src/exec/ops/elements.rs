@@ -4,9 +4,9 @@ use super::*;
 use crate::base::{Body, new_variable};
 use crate::magic::Creation;
 use crate::values::bitwise::combine_in_place;
-use crate::values::numeric_use::{mark_operands, numify_origin};
+use crate::values::numeric_use::{is_large, mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
-use keshi_runtime::Str;
+use keshi_runtime::{Str, tag};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -73,6 +73,10 @@ fn with_key<T>(key: &Value, work: impl FnOnce(&Str) -> T) -> Option<T> {
             converted = key.plain_str();
             &converted
         }
+        _ if key.tag() > tag::SCALAR_REF && key.referent().is_some_and(|object| !object.may_overload()) => {
+            converted = key.plain_str();
+            &converted
+        }
         _ => return None,
     }))
 }
@@ -96,6 +100,13 @@ fn get_any(
     operand: Operand,
     key: Operand,
 ) -> Result<()> {
+    if sigil == Sigil::Array
+        && let Some((array, index)) = at.array(operand, flag::SLOW_READ).zip(plain_index(at.peek(key)))
+        && let Some(value) = readable(Slot::indexed(array, index), vivify)
+    {
+        at.release(key);
+        return at.set(vm, dst, value);
+    }
     let is_empty = operand.is_constant() && !at.raw(operand).is_defined();
     let holder = if is_empty { new_variable(sigil) } else { container(vm, at, operand, sigil, Absent::Vivify)? };
     let (source, key) = (key, at.take(vm, key)?);
@@ -183,6 +194,12 @@ pub(crate) fn field_get(
 
 #[inline(never)]
 fn set_any(vm: &mut Vm, at: Window, sigil: Sigil, operand: Operand, key: Operand, value: Value) -> Result<()> {
+    if sigil == Sigil::Array
+        && let Some(slot) = existing_slot(at, sigil, operand, key).and_then(Slot::writable)
+    {
+        at.release(key);
+        return store(vm, slot, value);
+    }
     let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
     let (source, key) = (key, at.take(vm, key)?);
     vm.element_store(&holder, &key, value)?;
@@ -246,8 +263,7 @@ pub(crate) fn field_set(vm: &mut Vm, at: Window, op: &Op, hash: Operand, key: Op
 #[inline(always)]
 fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Operand) -> Option<Slot> {
     let slot = match (sigil, at.peek(key)) {
-        (Sigil::Array, Value::Int(index)) => Slot::indexed(at.array(operand, flag::SLOW_WRITE)?, *index)?,
-        (Sigil::Array, _) => return None,
+        (Sigil::Array, index) => Slot::indexed(at.array(operand, flag::SLOW_WRITE)?, plain_index(index)?)?,
         (_, name) => {
             let hash = at.hash(operand, flag::SLOW_WRITE)?;
             let hinted = if let (true, Value::Str(name)) = (key.is_constant(), name) {
@@ -264,7 +280,7 @@ fn slot_to_update(at: Window, op: &Op, sigil: Sigil, operand: Operand, key: Oper
 /// The slot of an element of a plain container, which may hold a cell.
 pub(super) fn existing_slot(at: Window, sigil: Sigil, container: Operand, key: Operand) -> Option<Slot> {
     match (sigil, at.peek(key)) {
-        (Sigil::Array, key) => Slot::indexed(at.array(container, flag::SLOW_WRITE)?, plain_integer(key)?),
+        (Sigil::Array, key) => Slot::indexed(at.array(container, flag::SLOW_WRITE)?, plain_index(key)?),
         (_, key) => with_key(key, |key| Slot::entry(at.hash(container, flag::SLOW_WRITE)?, key))?,
     }
 }
@@ -310,8 +326,13 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
         let starts_at_zero =
             !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
         let left = if starts_at_zero { &Value::Int(0) } else { &*slot.get() };
-        if let Some(result) =
-            quick_operation(op, mode, left, &right).or_else(|| super::converted_operation(op, mode, left, &right))
+        if let Some(result) = quick_operation(op, mode, left, &right)
+            .or_else(|| converted_operation(op, mode, left, &right))
+            .or_else(|| {
+                // An undefined element may not warn, and a large operand has to be marked.
+                let is_simple = left.is_number() && right.is_number() && !is_large(&right);
+                is_simple.then(|| wide_operation(vm, op, mode, left, &right))?
+            })
         {
             let wanted = if mode.has(Mode::ASSIGN) { result.clone() } else { left.clone() };
             slot.get().overwrite(result);

@@ -427,6 +427,12 @@ pub(crate) fn assign_slice(
         let value = values.next().map(Value::take).unwrap_or_default();
         let slot = match (&holder, &*key) {
             (Value::HashRef(hash), Value::Str(key)) if !hash.has(flag::SLOW_WRITE) => Slot::reach(hash, key).writable(),
+            (Value::ArrayRef(array), &Value::Int(index)) if !array.has(flag::SLOW_WRITE) => {
+                if index as usize == array.len() {
+                    array.push(Value::Undef);
+                }
+                Slot::indexed(array, index).and_then(Slot::writable)
+            }
             _ => None,
         };
         match slot {

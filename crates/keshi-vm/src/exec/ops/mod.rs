@@ -10,6 +10,7 @@ mod elements;
 mod eval;
 mod lists;
 mod patterns;
+mod plain;
 mod strings;
 mod taint;
 mod variables;
@@ -20,6 +21,8 @@ pub(crate) use {
 };
 
 pub use eval::EvalRequest;
+
+use plain::*;
 
 use crate::base::{Builtin, Context, Mark, Result, Slot, Vm, Window};
 use keshi_bytecode::{Label, List, Op, Operand};

@@ -1,18 +1,28 @@
 //! Concatenation, string equality and `substr`.
 
 use super::*;
+use crate::base::Category;
 use crate::object::OperatorForm;
 use keshi_bytecode::Mode;
-use keshi_runtime::Str;
+use keshi_runtime::string::{BYTES, Str};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
 /// A shorter string is copied as quickly as it is made to grow.
 const LONG: usize = 128;
 
-/// About how many bytes the parts add, if all can be appended without running code or warning.
+/// About how many bytes the parts add, and whether any is UTF-8, if all can be appended without running code or warning.
 #[inline(always)]
-fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
+fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<(usize, bool)> {
+    #[inline(never)]
+    fn other_length(vm: &Vm, value: &Value) -> Option<usize> {
+        match value {
+            Value::Float(_) if vm.has_hint(hint::LOCALE) => None,
+            Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => Some(12),
+            Value::Undef if !vm.warns(Category::Uninitialized) => Some(0),
+            _ => None,
+        }
+    }
     let (mut length, mut has_utf8) = (0, false);
     for part in parts {
         length += match at.peek(*part) {
@@ -24,17 +34,16 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<usize> {
             Value::Int(number) => {
                 (64 - number.unsigned_abs().leading_zeros() as usize) * 39 / 128 + 1 + usize::from(*number < 0)
             }
-            Value::Float(_) if vm.has_hint(hint::LOCALE) => return None,
-            Value::Float(_) | Value::Unsigned(_) | Value::True | Value::False => 12,
-            _ => return None,
+            other => other_length(vm, other)?,
         };
     }
-    (!has_utf8 || !vm.has_hint(hint::BYTES)).then_some(length)
+    (!has_utf8 || !vm.has_hint(hint::BYTES)).then_some((length, has_utf8))
 }
 
 #[inline(always)]
 pub(super) fn push_plain(text: &mut Str, value: &Value) {
     match value {
+        Value::Str(part) | Value::Numified(part) if part.is_utf8() == text.is_utf8() => text.push_bytes(part.bytes()),
         Value::Str(part) | Value::Numified(part) => text.push(part),
         Value::Int(number) => text.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
         _ => text.push(&value.plain_str()),
@@ -78,24 +87,48 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
         at.release(parts[0]);
         return Ok(());
     }
-    let Some(length) = plain_length(vm, at, parts) else {
+    let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
-    let (mut text, rest) = match at.raw(parts[0]) {
-        Value::Str(first) if length >= LONG && parts[0].is_temporary() && !first.is_shared() => {
-            (std::mem::replace(first, vm.empty_string()), &parts[1..])
-        }
-        _ => (Str::with_byte_capacity(length), parts),
-    };
+    let taken = if length >= LONG { take_main_part(at, dst, parts, length) } else { None };
+    let (mut text, rest) = taken.unwrap_or_else(|| (Str::with_capacity(length, is_utf8), parts));
     for part in rest {
         push_plain(&mut text, at.peek(*part));
         at.release(*part);
     }
-    if rest.len() < parts.len() {
-        at.release(parts[0]);
-    }
     at.set(vm, dst, text.into())
+}
+
+/// If most of the `length` is a string that nothing else is going to hold, makes that of it and of the parts before it.
+/// Also returns the parts after it. All are plain.
+#[inline(never)]
+fn take_main_part(at: Window, dst: Operand, parts: &[Operand], length: usize) -> Option<(Str, &[Operand])> {
+    let position =
+        parts.iter().position(|part| matches!(at.peek(*part), Value::Str(text) if text.len() > length / 2))?;
+    let (main, own) = (parts[position], (!dst.is_temporary()).then(|| text_slot(at.slot(dst))).flatten());
+    let is_own = |part: &Operand| own.is_some_and(|own| std::ptr::eq(at.peek(*part), own.get()));
+    let slot = match (parts.iter().filter(|part| is_own(part)).count(), own) {
+        (1, Some(own)) if is_own(&main) => own,
+        (0, _) if main.is_temporary() && matches!(at.raw(main), Value::Str(_)) => {
+            // The part may be a copy of what it is about to replace.
+            own.into_iter()
+                .filter(|own| matches!(own.get(), Value::Str(_)))
+                .for_each(|own| own.get().overwrite(Value::Undef));
+            at.slot(main)
+        }
+        _ => return None,
+    };
+    if !matches!(slot.get(), Value::Str(text) if !text.is_shared()) {
+        return None;
+    }
+    let Value::Str(mut text) = slot.get().take() else { return None };
+    at.release(main);
+    for part in parts[..position].iter().rev() {
+        text.prepend(&at.peek(*part).plain_str());
+        at.release(*part);
+    }
+    Some((text, &parts[position + 1..]))
 }
 
 #[inline(never)]
@@ -109,10 +142,8 @@ pub(crate) fn vacate(
     parts: List,
 ) -> Result<()> {
     let parts = at.list(parts);
-    if let Value::Str(first) = at.raw(parts[0])
-        && first.len() >= LONG
-        && let Some(slot) = existing_slot(at, sigil, container, key).and_then(text_slot)
-        && matches!(slot.get(), Value::Str(held) if held.same(first))
+    if let Some(slot) = existing_slot(at, sigil, container, key).and_then(text_slot)
+        && matches!(slot.get(), Value::Str(held) if held.len() >= LONG)
         && !parts.iter().any(|part| std::ptr::eq(at.peek(*part), slot.get()))
         && plain_length(vm, at, parts).is_some()
     {
@@ -235,32 +266,54 @@ pub(crate) fn substring(
     offset: Operand,
     length: Operand,
 ) -> Result<()> {
-    let count = if length.is_none() { &Value::Int(i64::MAX) } else { at.peek(length) };
-    let result = match (at.peek(text), at.peek(offset), count) {
-        (Value::Str(whole) | Value::Numified(whole), &Value::Int(start), &Value::Int(count))
-            if let size = whole.char_count() as i64
-                && (-size..=size).contains(&start)
-                && (!whole.is_utf8() || !(vm.has_hint(hint::BYTES) || crate::values::is_cut_short(whole))) =>
+    let count = if length.is_none() { Some(i64::MAX) } else { plain_index(at.peek(length)) };
+    let result = match (at.peek(text), plain_index(at.peek(offset)).zip(count)) {
+        (Value::Str(whole) | Value::Numified(whole), Some(span))
+            if !whole.is_utf8()
+                && let Some(range) = within(whole.len(), span) =>
         {
-            let start = if start < 0 { start + size } else { start };
-            let end = if count < 0 { (size + count).max(start) } else { start.saturating_add(count) };
-            let range = whole.byte_offset(start as usize)..whole.byte_offset(end as usize);
             vm.substring(whole, range).into()
         }
-        _ => {
-            let (list, mut given) =
-                (Mark::top(vm), [text, offset, length].into_iter().filter(|operand| !operand.is_none()));
-            let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
-            let result = pushed.and_then(|()| vm.call_builtin(Builtin::Substr, list.values(vm)));
-            for (operand, value) in [offset, length].into_iter().zip(list.values(vm).iter().skip(1)) {
-                crate::values::numeric_use::numify_origin(at, operand, value);
-            }
-            list.truncate(vm);
-            result?
-        }
+        (whole, Some(span)) if let Some(part) = other_substring(vm, whole, span) => part.into(),
+        _ => any_substring(vm, at, [text, offset, length])?,
     };
     at.release(text);
     at.release(offset);
     at.release(length);
     at.set(vm, dst, result)
+}
+
+/// What an offset and a length select of so many characters, unless the offset lies outside them.
+#[inline(always)]
+fn within(size: usize, (start, count): (i64, i64)) -> Option<std::ops::Range<usize>> {
+    let size = size as i64;
+    let start = Some(if start < 0 { start + size } else { start }).filter(|start| (0..=size).contains(start))?;
+    let end = if count < 0 { (size + count).max(start) } else { start + count.min(size - start) };
+    Some(start as usize..end as usize)
+}
+
+#[inline(never)]
+fn other_substring(vm: &mut Vm, whole: &Value, span: (i64, i64)) -> Option<Str> {
+    let of_bytes = |vm: &mut Vm, bytes: &[u8]| within(bytes.len(), span).map(|range| vm.string(&bytes[range], BYTES));
+    match whole {
+        Value::Int(number) => of_bytes(vm, itoa::Buffer::new().format(*number).as_bytes()),
+        Value::Str(text) if vm.has_hint(hint::BYTES) => of_bytes(vm, text.bytes()),
+        Value::Str(text) if !crate::values::is_cut_short(text) => {
+            let range = within(text.char_count(), span)?;
+            Some(vm.substring(text, text.byte_offset(range.start)..text.byte_offset(range.end)))
+        }
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn any_substring(vm: &mut Vm, at: Window, operands: [Operand; 3]) -> Result<Value> {
+    let (list, mut given) = (Mark::top(vm), operands.into_iter().filter(|operand| !operand.is_none()));
+    let pushed = given.try_for_each(|operand| at.take(vm, operand).map(|value| vm.stack.push(value)));
+    let result = pushed.and_then(|()| vm.call_builtin(Builtin::Substr, list.values(vm)));
+    for (operand, value) in operands.into_iter().zip(list.values(vm).iter()).skip(1) {
+        crate::values::numeric_use::numify_origin(at, operand, value);
+    }
+    list.truncate(vm);
+    result
 }
