@@ -501,6 +501,17 @@ impl Str {
         repeated
     }
 
+/// The bytes that `write` gives its writer, of which there are at most `limit`.
+#[inline(always)]
+pub fn written(limit: usize, write: impl FnOnce(&mut Writer)) -> Str {
+    let text = Str::with_byte_capacity(limit);
+    let mut writer = Writer { start: text.0.as_ptr().cast::<u8>().wrapping_add(HEADER), length: 0, limit };
+    write(&mut writer);
+    // SAFETY: the buffer is new, and the writer has initialised that many of its bytes.
+    unsafe { (*text.0.as_ptr()).length = writer.length as u32 };
+    text
+}
+
     /// Removes a last character that is one byte.
     #[inline]
     pub fn drop_last_byte(&mut self) {
@@ -603,6 +614,19 @@ impl Str {
     pub fn chars(&self) -> utf8::Chars<'_> {
         utf8::Chars::new(self.bytes(), self.is_utf8())
     }
+}
+
+/// Fills a new string, with none of the checks that adding to one needs. See [`Str::written`].
+pub struct Writer { start: *mut u8, length: usize, limit: usize, }
+
+impl Writer {
+#[inline(always)]
+pub fn push(&mut self, bytes: &[u8]) {
+    assert!(bytes.len() <= self.limit - self.length);
+    // SAFETY: there is room, in a buffer that nothing else can reach.
+    unsafe { copy_bytes(bytes, self.start.add(self.length)) };
+    self.length += bytes.len();
+}
 }
 
 impl Default for Str {
