@@ -5,9 +5,9 @@
 
 use crate::byte_set::ByteSet;
 use crate::flags::{Charset, Depends, Rules};
-use crate::text::CodePoint;
+use crate::text::{self, CodePoint};
 use crate::unicode::{self, Posix, Property};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 #[derive(Clone, Default)]
@@ -128,6 +128,77 @@ impl Class {
             Reach::Everything if self.negated => Reach::Nothing,
             _ => reach,
         }
+    }
+}
+
+/// A class as a UTF-8 subject asks it about characters past ASCII. One that is asked often keeps its answers.
+pub(crate) struct WideClass {
+    class: Rc<Class>,
+    questions: Cell<u32>,
+    /// Two bits for each character of the first plane: whether it is known, and whether it is a member.
+    answers: OnceCell<Box<[Cell<u8>]>>,
+}
+
+impl WideClass {
+    /// By then the table has cost less than the questions.
+    const BUSY: u32 = 2000;
+
+    pub fn new(class: Rc<Class>) -> Self {
+        Self { class, questions: Cell::new(0), answers: OnceCell::new() }
+    }
+
+    /// Covers the first bytes of its members.
+    pub fn leads(&self) -> ByteSet {
+        let class = &self.class;
+        if class.negated || class.ignore_case && !class.ranges.is_empty() {
+            return ByteSet::LEADS;
+        }
+        let lead = |code: CodePoint| keshi_text::utf8::with_encoded(code.max(0x80), |bytes| bytes[0]);
+        let wide = class.ranges.iter().filter(|range| range.1 >= 0x80);
+        let listed = wide.fold(ByteSet::EMPTY, |all, range| all.with_range(lead(range.0), lead(range.1)));
+        class.members.iter().fold(listed, |all, member| match member {
+            (Member::Posix(Posix::Digit), false) => all.with_range(0xD9, 0xE1).with_range(0xEA, 0xF0),
+            (Member::Posix(Posix::Space | Posix::Blank | Posix::Horizontal | Posix::Vertical), false) => {
+                all.with(0xC2).with_range(0xE1, 0xE3)
+            }
+            _ => ByteSet::LEADS,
+        })
+    }
+
+    /// The offset of the first character from `at` that is ASCII or a member.
+    #[inline]
+    pub fn pass_others(&self, subject: &[u8], mut at: usize) -> usize {
+        while subject.get(at).is_some_and(|byte| !byte.is_ascii())
+            && let (code, next) = text::decode(subject, at, text::UTF8)
+            && !self.contains(code)
+        {
+            at = next;
+        }
+        at
+    }
+
+    #[inline]
+    fn slot(&self, code: CodePoint) -> Option<(&Cell<u8>, CodePoint)> {
+        Some((self.answers.get()?.get(usize::try_from(code / 4).ok()?)?, code % 4 * 2))
+    }
+
+    #[inline]
+    pub fn contains(&self, code: CodePoint) -> bool {
+        match self.slot(code).map_or(0, |(slot, shift)| slot.get() >> shift & 3) {
+            0 => self.look_up(code),
+            answer => answer == 3,
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, code: CodePoint) -> bool {
+        let is_member = self.class.contains(code, Depends::Unicode);
+        if let Some((slot, shift)) = self.slot(code) {
+            slot.set(slot.get() | (1 + 2 * u8::from(is_member)) << shift);
+        } else if self.questions.replace(self.questions.get().saturating_add(1)) == Self::BUSY {
+            self.answers.get_or_init(|| vec![Cell::new(0); 0x1_0000 / 4].into());
+        }
+        is_member
     }
 }
 

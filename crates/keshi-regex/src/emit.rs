@@ -11,9 +11,10 @@ use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
 use crate::longest::Tokens;
 use crate::lower::{Kind, Lowering, Piece, Single, Wide, cover};
-use crate::program::{Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
+use crate::program::{Callee, Junction, Label, Op, Program, Rare, Register, Run, Test, start_of};
 use crate::start::{Start, alphabet};
 use crate::tree::{Assertion, Condition, MAX_UNROLLED, Node, Side, Tree, UNLIMITED, Verb, Width};
+use crate::trie::Trie;
 use crate::unicode::Posix;
 
 /// From this many branches on, a table is quicker than a chain of forks.
@@ -23,6 +24,8 @@ const DISPATCH_BRANCHES: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Memory {
     Without,
+    /// Only where an unlimited loop decides whether to go round again.
+    AtLoops,
     With,
 }
 
@@ -36,17 +39,19 @@ enum Otherwise {
 
 pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     let remembers = memory == Memory::With;
-    let lowering = Lowering { tree, utf8 };
+    let lowering = Lowering::new(tree, utf8);
     let root = lowering.lower(&tree.root);
     let features = tree.features;
     let observed = features.references || features.recursion || features.accept || !tree.code_blocks.is_empty();
     let mut program = Box::<Program>::default();
     program.register_count = start_of(tree.group_count + 1);
-    program.ops.reserve(16);
+    program.ops.reserve(12);
     program.start = Start::new(&root, lowering, observed);
     let (called, open, accepts, passes) = Default::default();
     let unrolls = remembers && tree.root.unrolled_size() <= MAX_UNROLLED;
-    let mut emitter = Emitter { program, lowering, observed, called, open, accepts, remembers, unrolls, passes };
+    let watches = memory == Memory::AtLoops;
+    let mut emitter =
+        Emitter { program, lowering, observed, called, open, accepts, remembers, watches, unrolls, passes };
     if features.recursion {
         emitter.find_called_groups();
     }
@@ -54,7 +59,7 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
         follow: ByteSet::ANYTHING,
         optional: false,
         repeated: false,
-        memo: remembers,
+        memo: remembers || watches,
         exit: None,
         branch: None,
     };
@@ -62,6 +67,7 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     emitter.land_accepts(0);
     if features.recursion {
         emitter.rare(Rare::Return(0));
+        emitter.program.callees[0].registers[0] = start_of(1)..emitter.program.register_count;
     }
     emitter.op(Op::Match);
     emitter.op(Op::Fail);
@@ -80,6 +86,7 @@ struct Emitter<'t> {
     /// The jumps of `(*ACCEPT)` that have no target yet.
     accepts: Vec<Label>,
     remembers: bool,
+    watches: bool,
     /// Whether counted loops are written out.
     unrolls: bool,
     /// See [`Junction::passes`].
@@ -105,7 +112,7 @@ impl<'t> Emitter<'t> {
     fn find_called_groups(&mut self) {
         let tree = self.lowering.tree;
         self.called = vec![false; tree.group_count as usize + 1];
-        self.program.entries = vec![0; self.called.len()];
+        self.program.callees = vec![Callee::default(); self.called.len()].into();
         tree.root.find(&mut |node| {
             if let Node::Recurse(target) = node {
                 self.called[tree.groups(target)[0] as usize] = true;
@@ -118,6 +125,7 @@ impl<'t> Emitter<'t> {
         match &piece.kind {
             Kind::Sequence(pieces) => self.sequence(pieces, place),
             Kind::Alternation(branches) => self.alternation(branches, None, place),
+            Kind::Words(trie, rests) => self.words(trie, rests, place),
             Kind::Longest(body, tokens) => match &body.kind {
                 Kind::Alternation(branches) => self.alternation(branches, Some(tokens), place),
                 _ => self.piece(body, place),
@@ -136,6 +144,11 @@ impl<'t> Emitter<'t> {
                 self.conditional(condition, look.as_deref(), branches, place)
             }
             Kind::Literal(bytes) => self.literal(bytes),
+            Kind::Caseless(letters, rules) => {
+                let (start, length) = (self.program.literals.len() as u32, letters.len() as u32);
+                self.program.literals.extend(letters);
+                self.op(Op::Caseless { start, length, rules: *rules });
+            }
             Kind::Folded(codes, rules) => self.rare(Rare::Folded(codes.clone(), *rules)),
             Kind::Single(single) => self.single(single),
             Kind::Peek(set) => {
@@ -216,6 +229,20 @@ impl<'t> Emitter<'t> {
         self.junction(place);
     }
 
+    fn words(&mut self, trie: &Rc<Trie>, rests: &[Piece<'t>], place: Place) {
+        let (head, mut exits) = (self.op(Op::Fail), Vec::new());
+        let mut emit_rest = |rest: &Piece<'t>| {
+            let label = self.here();
+            self.piece(rest, Place { optional: true, ..place });
+            (self.here() > label).then(|| exits.push(self.op(Op::Fail))).map(|()| label)
+        };
+        let labels: Vec<Option<Label>> = rests.iter().map(&mut emit_rest).collect();
+        exits.into_iter().for_each(|exit| self.land(exit));
+        let labels = labels.into_iter().map(|label| label.unwrap_or(self.here())).collect();
+        self.program.ops[head as usize] = self.rare_op(Rare::Words(trie.clone(), labels));
+        self.junction(place);
+    }
+
     /// A branch that fails loses what its groups captured in earlier passes of a loop. Perl never
     /// tries, and so does not clear, a literal branch that is ruled out by a literal neighbour.
     fn clear_failed_branches(&mut self, earlier: &[Piece<'t>], current: &Piece<'t>, groups: Range<u32>) {
@@ -265,15 +292,17 @@ impl<'t> Emitter<'t> {
             return;
         }
         let is_called = self.called.get_mut(index as usize).is_some_and(std::mem::take);
-        if is_called {
-            self.program.entries[index as usize] = self.here();
-        }
-        let start = self.registers(1);
+        let (entry, start) = (self.here(), self.registers(1));
         self.op(Op::Save(start));
         self.open.push((index, start, is_called));
         self.piece(body, if is_called { Place { follow: ByteSet::ANYTHING, ..place } } else { place });
         self.open.pop();
         self.close(index, start, is_called);
+        if is_called {
+            let groups = cover(&body.groups, &(index..index + 1));
+            let registers = [start_of(groups.start)..start_of(groups.end), start..self.program.register_count];
+            self.program.callees[index as usize] = Callee { entry, registers };
+        }
     }
 
     fn close(&mut self, group: u32, start: Register, is_called: bool) {
@@ -289,7 +318,7 @@ impl<'t> Emitter<'t> {
         if (min, max) == (1, 1) {
             return self.piece(body, place);
         } else if let Some(single) = body.as_single() {
-            if place.memo && max == UNLIMITED {
+            if place.memo && self.remembers && max == UNLIMITED {
                 let run = self.run(single, min, min, ByteSet::ANYTHING);
                 self.op(Op::Possessive(run));
                 return self.repeat_many(body, 0, max, greedy, place);
@@ -344,6 +373,11 @@ impl<'t> Emitter<'t> {
             self.op(Op::JumpIfCounted { counter, limit: max, to: exit });
         }
         self.program.ops.extend(pass_start.map(|start| Op::JumpIfEmpty { start, to: exit }));
+        if remembers && self.watches {
+            self.program.watched_loops += u32::from(body.width.min != body.width.max);
+            let junction = self.new_junction(place);
+            self.rare(Rare::Watch(junction));
+        }
         self.junction(Place { memo: remembers, ..place });
         let (again, leave) = ((top, body.entry(follow)), (exit, place.follow));
         let fork = if greedy { self.fork(again, leave) } else { self.fork(leave, again) };
@@ -389,11 +423,17 @@ impl<'t> Emitter<'t> {
     }
 
     fn junction(&mut self, place: Place) {
-        if place.memo {
-            let slot = self.program.junction_slots;
-            self.program.junction_slots += self.passes.len() + 1;
-            self.rare(Rare::Remember(Junction { slot, passes: self.passes.clone(), exit: place.exit }));
+        if place.memo && self.remembers {
+            let junction = self.new_junction(place);
+            self.rare(Rare::Remember(junction));
         }
+    }
+
+    fn new_junction(&mut self, place: Place) -> Junction {
+        let slot = self.program.junction_slots;
+        self.program.junction_slots +=
+            (self.passes.len() as u32 + 1) << u8::from(self.lowering.tree.features.recursion);
+        Junction { slot, passes: self.passes.clone(), exit: place.exit }
     }
 
     fn run(&mut self, mut single: Single, min: u32, max: u32, mut follow: ByteSet) -> u32 {
@@ -403,6 +443,10 @@ impl<'t> Emitter<'t> {
         // With no count to keep, a set that has every wide character can be scanned as bytes.
         if matches!(single.wide, Wide::All) && min <= 1 && max == UNLIMITED {
             single = Single { bytes: single.bytes | ByteSet::HIGH, wide: Wide::None };
+        }
+        // They are large, and a program may hold thousands of patterns.
+        if self.program.runs.len() < 4 {
+            self.program.runs.reserve_exact(1);
         }
         self.program.runs.push(Run {
             bytewise: matches!(single.wide, Wide::None),
@@ -436,9 +480,9 @@ impl<'t> Emitter<'t> {
     fn sealed(&mut self, body: &Piece<'t>, entered: Register, side: Side, place: Place) {
         let is_behind = side == Side::Behind;
         let (open, accepts) = (std::mem::take(&mut self.open), self.accepts.len());
-        let (passes, memo) = (std::mem::take(&mut self.passes), self.remembers && !is_behind);
+        let (passes, memo) = (std::mem::take(&mut self.passes), (self.remembers || self.watches) && !is_behind);
         // Skipping to the end would lose whatever the body records on the way.
-        let exit = (memo && body.groups.is_empty() && !body.has_keep()).then(|| {
+        let exit = (memo && self.remembers && body.groups.is_empty() && !body.has_keep()).then(|| {
             self.program.targets.push(0);
             self.program.targets.len() as u32 - 1
         });

@@ -22,6 +22,9 @@ impl Program {
             Op::Literal { start, length } => {
                 format!("Literal \"{}\"", self.literals[start as usize..][..length as usize].escape_ascii())
             }
+            Op::Caseless { start, length, .. } => {
+                format!("Caseless \"{}\"", self.literals[start as usize..][..length as usize].escape_ascii())
+            }
             Op::EitherByte(a, b) => format!("Set {}", show_set(ByteSet::single(a).with(b))),
             Op::Set(index) => format!("Set {}", set(index)),
             Op::Peek(index) => format!("Peek {}", set(index)),
@@ -64,6 +67,8 @@ fn describe_rare(op: &Rare) -> String {
         Rare::Code(block) => format!("Code({block})"),
         Rare::Postponed(block) => format!("Postponed({block})"),
         Rare::Longest(_, labels) => format!("LongestToken of {labels:?}"),
+        Rare::Words(_, labels) => format!("Trie of {} branches", labels.len()),
+        Rare::Watch(junction) => format!("Watch({})", junction.slot),
         Rare::Remember(junction) => format!("Remember({})", junction.slot),
         Rare::Succeed(register) => format!("Succeed({register})"),
     }

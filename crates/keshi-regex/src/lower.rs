@@ -9,12 +9,17 @@ use std::rc::Rc;
 use keshi_text::utf8;
 
 use crate::byte_set::ByteSet;
-use crate::class::{Class, Member, Reach};
+use crate::caseless;
+use crate::class::{Class, Member, Reach, WideClass};
 use crate::flags::{Charset, Depends, Rules};
 use crate::longest::Tokens;
 use crate::text::{self, CodePoint};
-use crate::tree::{Assertion, Condition, Node, Tree, Verb, Width};
+use crate::tree::{Assertion, Condition, Node, Tree, UNLIMITED, Verb, Width};
+use crate::trie::{Trie, Words};
 use crate::unicode::{self, Posix};
+
+/// From this many branches that start with a literal, a trie is quicker than a table of first bytes.
+const TRIE_BRANCHES: usize = 12;
 
 pub(crate) struct Piece<'t> {
     pub kind: Kind<'t>,
@@ -30,6 +35,8 @@ pub(crate) struct Piece<'t> {
 
 pub(crate) enum Kind<'t> {
     Literal(Vec<u8>),
+    /// Text whose fold is these small ASCII letters, of which there are at least two.
+    Caseless(Vec<u8>, Rules),
     /// Text whose fold is these characters.
     Folded(Vec<CodePoint>, Rules),
     Single(Single),
@@ -37,6 +44,8 @@ pub(crate) enum Kind<'t> {
     Peek(ByteSet),
     Sequence(Vec<Piece<'t>>),
     Alternation(Vec<Piece<'t>>),
+    /// An alternation, with the literal that each branch starts with taken off it.
+    Words(Rc<Trie>, Vec<Piece<'t>>),
     /// The piece is an alternation, unless that came down to one character.
     Longest(Box<Piece<'t>>, &'t Rc<Tokens>),
     Group(u32, Box<Piece<'t>>),
@@ -77,12 +86,16 @@ pub(crate) struct Single {
 pub(crate) enum Wide {
     None,
     All,
-    Class(Rc<Class>),
+    Class(Rc<WideClass>),
 }
 
 impl Single {
     pub fn first(&self) -> ByteSet {
-        if matches!(self.wide, Wide::None) { self.bytes } else { self.bytes | ByteSet::LEADS }
+        match &self.wide {
+            Wide::None => self.bytes,
+            Wide::All => self.bytes | ByteSet::LEADS,
+            Wide::Class(class) => self.bytes | class.leads(),
+        }
     }
 
     /// The offset after the character at `at`, if it is a member.
@@ -93,7 +106,7 @@ impl Single {
             Wide::All if byte >= 0x80 => Some(text::next_boundary(subject, at, text::UTF8)),
             Wide::Class(class) if byte >= 0x80 => {
                 let (code, next) = text::decode(subject, at, text::UTF8);
-                class.contains(code, Depends::Unicode).then_some(next)
+                class.contains(code).then_some(next)
             }
             _ => self.bytes.contains(byte).then_some(at + 1),
         }
@@ -142,7 +155,9 @@ impl<'t> Piece<'t> {
     /// Whether a `\K` in it can move the start of the match.
     pub(crate) fn has_keep(&self) -> bool {
         match &self.kind {
-            Kind::Sequence(pieces) | Kind::Alternation(pieces) => pieces.iter().any(Self::has_keep),
+            Kind::Sequence(pieces) | Kind::Alternation(pieces) | Kind::Words(_, pieces) => {
+                pieces.iter().any(Self::has_keep)
+            }
             Kind::Conditional { branches, .. } => branches.iter().any(Self::has_keep),
             Kind::Longest(body, _) | Kind::Group(_, body) | Kind::Repeat { body, .. } | Kind::Atomic(body) => {
                 body.has_keep()
@@ -154,6 +169,22 @@ impl<'t> Piece<'t> {
     fn wrap(self, kind: impl FnOnce(Box<Self>) -> Kind<'t>) -> Self {
         let (first, passes, width, groups) = (self.first, self.passes, self.width, self.groups.clone());
         Self { kind: kind(Box::new(self)), first, passes, width, groups }
+    }
+
+    fn repeated(self, min: u32, max: u32, greedy: bool) -> Self {
+        let piece = self.wrap(|body| Kind::Repeat { body, min, max, greedy });
+        Self { passes: piece.passes || min == 0, width: piece.width.times(min, max), ..piece }
+    }
+
+    /// Makes it atomic, inside any group that it is.
+    fn sealed(self) -> Self {
+        match self.kind {
+            Kind::Group(index, body) if body.as_single().is_none() => {
+                Self { kind: Kind::Group(index, Box::new(body.wrap(Kind::Atomic))), ..self }
+            }
+            Kind::Group(..) => self,
+            _ => self.wrap(Kind::Atomic),
+        }
     }
 
     fn sequence(mut pieces: Vec<Self>) -> Self {
@@ -203,9 +234,14 @@ pub(crate) fn cover(a: &Range<u32>, b: &Range<u32>) -> Range<u32> {
 pub(crate) struct Lowering<'t> {
     pub tree: &'t Tree,
     pub utf8: bool,
+    in_loop: bool,
 }
 
 impl<'t> Lowering<'t> {
+    pub fn new(tree: &'t Tree, utf8: bool) -> Self {
+        Self { tree, utf8, in_loop: false }
+    }
+
     fn depends(self) -> Depends {
         if self.utf8 || self.tree.features.unicode { Depends::Unicode } else { Depends::Native }
     }
@@ -222,19 +258,13 @@ impl<'t> Lowering<'t> {
     pub fn lower(self, node: &'t Node) -> Piece<'t> {
         match node {
             Node::Sequence(nodes) => Piece::sequence(self.lower_all(nodes)),
-            Node::Alternation(nodes) => Piece::alternation(self.lower_all(nodes)),
+            Node::Alternation(nodes) => self.words(nodes).unwrap_or_else(|| Piece::alternation(self.lower_all(nodes))),
             Node::Group { index, body } => {
                 let mut piece = self.lower(body).wrap(|body| Kind::Group(*index, body));
                 piece.groups = cover(&piece.groups, &(*index..index + 1));
                 piece
             }
-            Node::Repeat { body, min, max, greedy } => {
-                let mut piece =
-                    self.lower(body).wrap(|body| Kind::Repeat { body, min: *min, max: *max, greedy: *greedy });
-                piece.passes |= *min == 0;
-                piece.width = piece.width.times(*min, *max);
-                piece
-            }
+            Node::Repeat { body, min, max, greedy } => self.repeat(body, *min, *max, *greedy),
             Node::Longest(body, tokens) => self.lower(body).wrap(|body| Kind::Longest(body, tokens)),
             Node::Atomic(body) => self.lower(body).wrap(Kind::Atomic),
             Node::ScriptRun(body) => self.lower(body).wrap(Kind::ScriptRun),
@@ -244,8 +274,79 @@ impl<'t> Lowering<'t> {
         }
     }
 
+    fn repeat(self, body: &'t Node, min: u32, max: u32, greedy: bool) -> Piece<'t> {
+        let mut pass = Self { in_loop: self.in_loop || max > 1, ..self }.lower(body);
+        if let Kind::Group(_, inner) = &pass.kind
+            && (min <= 1 && max == UNLIMITED && greedy && !self.in_loop && self.tree.has_no_history())
+            && let Some(Single { bytes, wide }) = inner.as_single()
+        {
+            // Only the last character stays captured, so those before it are a plain run.
+            let run = Piece::single(bytes, wide).repeated(0, UNLIMITED, greedy);
+            return Piece::sequence(vec![run, pass]).repeated(min, 1, greedy);
+        } else if max > 1 && !self.tree.has_no_history() && pass.as_single().is_none() && self.has_one_end(body) {
+            pass = pass.sealed();
+        }
+        pass.repeated(min, max, greedy)
+    }
+
     fn lower_all(self, nodes: &'t [Node]) -> Vec<Piece<'t>> {
         nodes.iter().map(|node| self.lower(node)).collect()
+    }
+
+    /// Whether the body of a loop has choices that all come to the same. Perl never goes back into such a pass.
+    #[inline(never)]
+    fn has_one_end(self, body: &Node) -> bool {
+        let body = if let Node::Group { body, .. } = body { body } else { body };
+        let leaves_trace = |node: &Node| {
+            matches!(node, Node::Group { .. } | Node::Code(_) | Node::Verb(..) | Node::Keep | Node::Recurse(_))
+                || matches!(node, Node::Conditional(_) | Node::Postponed(_))
+        };
+        body.has(|node| matches!(node, Node::Alternation(_)))
+            && !body.has(leaves_trace)
+            && matches!(self.tree.width(body), Width { min: min @ 1.., max } if min == max)
+    }
+
+    /// Lowers an alternation to a trie, if nearly all of its many branches start with a literal.
+    #[inline(never)]
+    fn words(self, branches: &'t [Node]) -> Option<Piece<'t>> {
+        let features = self.tree.features;
+        if branches.len() < TRIE_BRANCHES || features.then || features.perl6 {
+            return None;
+        }
+        let nodes = |branch: &'t Node| match branch {
+            Node::Sequence(nodes) => &nodes[..],
+            _ => std::slice::from_ref(branch),
+        };
+        let fold_of = |branch: &'t Node| match nodes(branch) {
+            [Node::Literal { fold, .. }, ..] if *fold != Some(Charset::Locale) => Some(fold.map(|it| self.rules(it))),
+            _ => None,
+        };
+        let fold = branches[branches.len() / 2..].iter().find_map(fold_of)?;
+        let is_character = |branch: &Node| matches!(branch, Node::Literal { characters, .. } if characters.len() == 1);
+        if branches.iter().filter(|branch| fold_of(branch) != Some(fold)).count() > branches.len() / 8
+            || branches.iter().all(is_character) && !self.utf8
+            // In a loop, the branches that are passed over lose their captures.
+            || self.in_loop && branches.iter().any(|branch| branch.has(|node| matches!(node, Node::Group { .. })))
+        {
+            return None;
+        }
+        let (mut words, mut rests) = (Words::new(fold, self.utf8), Vec::with_capacity(branches.len()));
+        let mut all = Piece::new(Kind::Sequence(Vec::new()), ByteSet::EMPTY, Width { min: usize::MAX, max: 0 });
+        for (index, branch) in branches.iter().enumerate() {
+            let (word, rest) = match nodes(branch) {
+                [Node::Literal { characters, .. }, rest @ ..] if fold_of(branch) == Some(fold) => {
+                    (self.tree.literal(characters), rest)
+                }
+                whole => (&[][..], whole),
+            };
+            let ((first, width), rest) = (words.add(index, word), Piece::sequence(self.lower_all(rest)));
+            all.first |= if word.is_empty() { rest.first } else { first };
+            all.passes |= word.is_empty() && rest.passes;
+            all.width = all.width.or(width.then(rest.width));
+            all.groups = cover(&all.groups, &rest.groups);
+            rests.push(rest);
+        }
+        Some(Piece { kind: Kind::Words(Rc::new(words.finish()), rests), ..all })
     }
 
     /// Whether merely trying a part of the pattern might be seen from outside.
@@ -333,12 +434,15 @@ impl<'t> Lowering<'t> {
         let wide = match if self.utf8 { class.reach() } else { Reach::Nothing } {
             Reach::Nothing => Wide::None,
             Reach::Everything => Wide::All,
-            Reach::Some => Wide::Class(class.clone()),
+            Reach::Some => Wide::Class(Rc::new(WideClass::new(class.clone()))),
         };
         Piece::single(class.bitmap(if self.utf8 { 0x7F } else { 0xFF }, self.depends()), wide)
     }
 
     fn literal(self, codes: &[CodePoint]) -> Piece<'t> {
+        if codes.iter().fold(0, |all, code| all | code) < 0x80 {
+            return Piece::literal(codes.iter().map(|&code| code as u8).collect());
+        }
         let mut bytes = Vec::with_capacity(codes.len());
         for &code in codes {
             match u8::try_from(code) {
@@ -353,6 +457,9 @@ impl<'t> Lowering<'t> {
     /// Lowers a literal under `/i`. Wherever no character of the subject could match several of the
     /// pattern's, it becomes a row of sets, and its caseless stretches stay literals.
     fn folded(self, codes: &[CodePoint], rules: Rules) -> Piece<'t> {
+        if rules != Rules::Locale && codes.iter().all(|&code| code < 0x80) {
+            return self.folded_ascii(codes, rules);
+        }
         let mut folded = Vec::with_capacity(codes.len());
         codes.iter().for_each(|&code| folded.extend(&*unicode::fold_under(code, rules)));
         let joins = |&first: &CodePoint, &second: &CodePoint| match rules {
@@ -379,6 +486,23 @@ impl<'t> Lowering<'t> {
             }
         }
         Piece::sequence(pieces)
+    }
+
+    fn folded_ascii(self, codes: &[CodePoint], rules: Rules) -> Piece<'t> {
+        let is_letter = |code: &CodePoint| (*code as u8).is_ascii_alphabetic();
+        let piece = |part: &[CodePoint]| match *part {
+            _ if !is_letter(&part[0]) => self.literal(part),
+            [letter] => self.folded_character(letter | 0x20, rules),
+            _ => {
+                let letters: Vec<u8> = part.iter().map(|&letter| letter as u8 | 0x20).collect();
+                let (first, width) = caseless::outline(&letters, self.utf8, rules);
+                Piece::new(Kind::Caseless(letters, rules), first, width)
+            }
+        };
+        if codes.iter().all(is_letter) {
+            return piece(codes);
+        }
+        Piece::sequence(codes.chunk_by(|a, b| is_letter(a) == is_letter(b)).map(piece).collect())
     }
 
     fn folded_character(self, code: CodePoint, rules: Rules) -> Piece<'t> {

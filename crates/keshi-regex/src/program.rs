@@ -5,6 +5,7 @@
 //! end is set.
 
 use std::cell::{Cell, OnceCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::byte_set::{ByteSet, Needle};
@@ -12,9 +13,11 @@ use crate::flags::Rules;
 use crate::longest::Tokens;
 use crate::lower::Single;
 use crate::matcher::Quick;
+use crate::musts::Precheck;
 use crate::start::Start;
 use crate::text::CodePoint;
 use crate::tree::Verb;
+use crate::trie::Trie;
 use crate::unicode::Boundary;
 
 /// An index into [`Program::ops`].
@@ -47,15 +50,40 @@ pub(crate) struct Program {
     /// The branches that the dispatches choose from, and the exits of junctions.
     pub targets: Vec<Label>,
     pub rare: Vec<Rare>,
-    /// The first instruction of each group that a recursion calls.
-    pub entries: Vec<Label>,
+    /// Indexed by the numbers of the groups that a recursion calls.
+    pub callees: Box<[Callee]>,
     pub register_count: u32,
     /// How many states the junctions have at each position.
-    pub junction_slots: usize,
+    pub junction_slots: u32,
+    /// How many of the loops that have a [`Rare::Watch`] perl would watch too.
+    pub watched_loops: u32,
     pub start: Start,
     /// Counted until there is a quick form, or it is known that there can be none.
     pub searches: Cell<u32>,
     pub quick: OnceCell<Option<Quick>>,
+    /// How many bytes the precheck may still look at. Each costly failure earns some, and nothing else needs it.
+    pub credit: Cell<u32>,
+    pub precheck: OnceCell<Box<Precheck>>,
+}
+
+impl Program {
+    /// Notes that a search has found nothing after so much work.
+    #[inline]
+    pub fn note_failure(&self, work: usize) {
+        const COSTLY: usize = 256;
+        // The precheck goes through this many bytes in the time of a few steps.
+        const BYTES_FOR_A_STEP: usize = 512;
+        if work > COSTLY {
+            self.credit.set(u32::try_from(work.saturating_mul(BYTES_FOR_A_STEP)).unwrap_or(u32::MAX));
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Callee {
+    pub entry: Label,
+    /// The registers of the groups in it, and then the others that it uses. A call need keep no more.
+    pub registers: [Range<Register>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +93,12 @@ pub(crate) enum Op {
     Literal {
         start: u32,
         length: u32,
+    },
+    /// Small ASCII letters, which match whatever folds to them.
+    Caseless {
+        start: u32,
+        length: u32,
+        rules: Rules,
     },
     Set(u32),
     /// One character of a run's set.
@@ -187,15 +221,19 @@ pub(crate) enum Rare {
     Postponed(u32),
     /// Tries the branches at these labels, in the order of their tokens.
     Longest(Rc<Tokens>, Vec<Label>),
+    /// Tries the branches whose words are next. Each label is where one goes on after its word.
+    Words(Rc<Trie>, Box<[Label]>),
     Remember(Junction),
+    /// Remembers only once the search has passed many of these.
+    Watch(Junction),
     /// Comes before the [`Op::Cut`] that is the exit of some junctions.
     Succeed(Register),
 }
 
 /// A place where paths meet, in a program that remembers failures.
 pub(crate) struct Junction {
-    /// The first of its slots, of which it has one more than `passes`.
-    pub slot: usize,
+    /// The first of its slots, of which it has one more than `passes`, and as many again for calls.
+    pub slot: u32,
     /// Where each loop around it that can take nothing began its pass.
     pub passes: Vec<Register>,
     /// The entry of [`Program::targets`] that ends the group it is in, if a match may skip to there.

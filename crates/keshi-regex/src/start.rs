@@ -1,15 +1,20 @@
 //! Finds the places where a match could begin, so that the matcher is tried nowhere else.
 
+use std::rc::Rc;
+
 use memchr::memmem::Finder;
 
 use crate::byte_set::{ByteSet, Needle};
+use crate::caseless::Pair;
+use crate::class::WideClass;
 use crate::flags::Rules;
-use crate::lower::{Kind, Lowering, Piece, Wide};
+use crate::lower::{Kind, Lowering, Piece, Single, Wide};
 use crate::musts::Precheck;
 use crate::scan::is_same;
 use crate::text;
 use crate::tree::{Assertion, Node, UNLIMITED, Width};
-use crate::unicode::Posix;
+use crate::trie::Trie;
+use crate::unicode::{Boundary, Posix};
 use crate::{Input, Screened};
 
 pub(crate) struct Start {
@@ -18,9 +23,14 @@ pub(crate) struct Start {
     needle: Needle,
     min_length: usize,
     required: Option<Box<Required>>,
+    lead: Option<Lead>,
+    /// The first character is in this class, if it is past ASCII.
+    opening: Option<Rc<WideClass>>,
+    /// Every match is empty, so none starts before the earliest end.
+    takes_nothing: bool,
     /// After a failure at one of these bytes, no match starts before the next byte of another kind.
     skip: Option<ByteSet>,
-    /// For a pattern that ends with the subject: the bytes it can take, and how many.
+    /// For a pattern that ends with the subject: the bytes it can take, and how many characters.
     tail: Option<(ByteSet, usize)>,
     /// How many bytes can come before a `\G` that is not at the front.
     before_position: usize,
@@ -34,6 +44,15 @@ pub(crate) enum Anchor {
     Start,
     Line,
     Position,
+}
+
+/// What every match starts with, where that can be looked for better than by its first byte.
+enum Lead {
+    Words(Rc<Trie>),
+    Letters(Pair),
+    Boundary(Boundary),
+    /// `\b` in UTF-8, by Unicode's rules.
+    WordBoundary,
 }
 
 /// A literal that every match has.
@@ -56,6 +75,9 @@ impl Default for Start {
             needle: Needle::Many,
             min_length: 0,
             required: None,
+            lead: None,
+            opening: None,
+            takes_nothing: false,
             skip: None,
             tail: None,
             before_position: 0,
@@ -109,9 +131,18 @@ impl Start {
         } else if !features.verbs && !has_code {
             let skips_runs = !observed && !features.script_run;
             start.skip = skip(root, skips_runs);
+            start.takes_nothing = root.width.max == 0 && !features.position;
+            start.lead = lead(root, lowering).filter(|lead| match lead {
+                Lead::Words(_) | Lead::Letters(_) => true,
+                Lead::Boundary(_) | Lead::WordBoundary => start.first.has_end() || start.first.len() > 128,
+            });
+            start.opening = if utf8 { opening(root) } else { None };
             if ends_with_subject(root) {
                 let alphabet = alphabet(root);
-                start.tail = (alphabet.len() < 200 || root.width.max < 1000).then_some((alphabet, root.width.max));
+                let max =
+                    if utf8 && root.width.max < 1000 { lowering.tree.width(&lowering.tree.root) } else { root.width }
+                        .max;
+                start.tail = (alphabet.len() < 200 || max < 1000).then_some((alphabet, max));
             }
         }
         start
@@ -163,7 +194,8 @@ impl Start {
 
     /// What a match starts with, if nothing else narrows down the places to try.
     pub(crate) fn only_first_bytes(&self) -> Option<ByteSet> {
-        let knows_more = self.required.is_some() || self.tail.is_some() || self.before_position > 0;
+        let knows_more =
+            self.required.is_some() || self.lead.is_some() || self.tail.is_some() || self.before_position > 0;
         (self.anchor == Anchor::None && !knows_more && !self.first.has_end()).then_some(self.first)
     }
 
@@ -191,14 +223,20 @@ impl Start {
 
     #[inline(never)]
     fn first_likely(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
-        let mut from = input.start;
+        let mut from = if self.takes_nothing { input.start.max(input.min_end) } else { input.start };
         if self.before_position > 0 && input.may_back_up {
             from = from.min(input.position.saturating_sub(self.before_position));
         }
         if let Some((alphabet, max)) = &self.tail {
             let body = input.text.strip_suffix(b"\n").unwrap_or(input.text);
             let tail = body.get(from..).unwrap_or_default();
-            let length = tail.iter().rev().take(*max).take_while(|&&byte| alphabet.contains(byte)).count();
+            let mut left = *max;
+            let is_taken = |&&byte: &&u8| {
+                let has_room = left > 0;
+                left -= usize::from(has_room && !(self.utf8 && text::is_continuation(byte)));
+                has_room && alphabet.contains(byte)
+            };
+            let length = tail.iter().rev().take_while(is_taken).count();
             from += tail.len() - length;
         }
         self.search(input.text, from, sighting)
@@ -245,11 +283,13 @@ impl Start {
                     at = text::next_boundary(text, at, self.utf8);
                     continue;
                 }
-            } else if !self.first.admits(text, at) {
-                match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
-                    Some(distance) => at += distance,
-                    None if self.first.has_end() => at = text.len(),
-                    None => return None,
+            } else if self.lead.is_some() || !self.first.admits(text, at) {
+                at = self.next_opening(text, at)?;
+                if let further = self.pass_wide(text, at)
+                    && further > at
+                {
+                    at = further;
+                    continue;
                 }
                 if self.required.as_ref().is_some_and(|required| sighting.0 <= at + required.offset.min) {
                     continue;
@@ -257,6 +297,31 @@ impl Start {
             }
             return Some(at);
         }
+    }
+
+    #[inline]
+    fn next_opening(&self, text: &[u8], at: usize) -> Option<usize> {
+        match &self.lead {
+            Some(Lead::Words(trie)) => trie.find(text, at),
+            Some(Lead::Boundary(kind)) => kind.find(text, self.utf8, at),
+            Some(Lead::Letters(pair)) => pair.find(text, at, &self.first),
+            Some(Lead::WordBoundary) => next_word_boundary(text, at),
+            None => match self.needle.find(&text[at..], |byte| self.first.contains(byte)) {
+                Some(distance) => Some(at + distance),
+                None => self.first.has_end().then_some(text.len()),
+            },
+        }
+    }
+
+    /// Goes past the wide characters at `at` that no match starts with.
+    #[inline(always)]
+    pub(crate) fn pass_wide(&self, text: &[u8], at: usize) -> usize {
+        self.opening.as_ref().map_or(at, |class| class.pass_others(text, at))
+    }
+
+    /// Whether it is a boundary that finds the places to try.
+    pub(crate) fn finds_boundaries(&self) -> bool {
+        matches!(self.lead, Some(Lead::Boundary(_)))
     }
 }
 
@@ -298,6 +363,50 @@ fn anchor(piece: &Piece<'_>) -> Anchor {
     }
 }
 
+fn lead(piece: &Piece<'_>, lowering: Lowering<'_>) -> Option<Lead> {
+    match &piece.kind {
+        Kind::Words(trie, _) if !trie.has_empty_word() => Some(Lead::Words(trie.clone())),
+        Kind::Caseless(letters, rules) => Some(Lead::Letters(Pair::new(letters, lowering.utf8, *rules))),
+        Kind::Leaf(Node::Assert(Assertion::Word { negated: false, charset })) => {
+            (lowering.utf8 && lowering.rules(*charset) == Rules::Unicode).then_some(Lead::WordBoundary)
+        }
+        Kind::Leaf(Node::Assert(Assertion::Segment { negated: false, kind })) => Some(Lead::Boundary(*kind)),
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => lead(body, lowering),
+        Kind::Look { behind: None, negated: false, body } => lead(body, lowering),
+        Kind::Sequence(pieces) => {
+            let leading = pieces.iter().take_while(|piece| piece.width.max == 0).count();
+            pieces.iter().take(leading + 1).rev().find_map(|piece| lead(piece, lowering))
+        }
+        _ => None,
+    }
+}
+
+fn opening(piece: &Piece<'_>) -> Option<Rc<WideClass>> {
+    match &piece.kind {
+        Kind::Single(Single { wide: Wide::Class(class), .. }) => Some(class.clone()),
+        Kind::Group(_, body) | Kind::Atomic(body) | Kind::Repeat { body, min: 1.., .. } => opening(body),
+        Kind::Sequence(pieces) => opening(pieces.iter().find(|piece| piece.width.max > 0)?),
+        _ => None,
+    }
+}
+
+/// The first `\b` of a UTF-8 text from `from` on, which may be inside a character.
+fn next_word_boundary(text: &[u8], from: usize) -> Option<usize> {
+    let mut at = if from == 0 { 0 } else { text::next_boundary(text, from - 1, text::UTF8) };
+    let is_word = |at| {
+        let (code, next) = text::decode(text, at, text::UTF8);
+        (Posix::Word.contains(code), next)
+    };
+    let is_after_word = at > 0 && is_word(text::previous_boundary(text, at, text::UTF8)).0;
+    while at < text.len() {
+        match is_word(at) {
+            (is_word, next) if is_word == is_after_word => at = next,
+            _ => return Some(at),
+        }
+    }
+    is_after_word.then_some(at)
+}
+
 /// Visits the pieces that every match passes through, with how far into the match each first is.
 fn walk<'p, 't>(piece: &'p Piece<'t>, offset: Width, visit: &mut impl FnMut(&'p Piece<'t>, Width)) {
     match &piece.kind {
@@ -319,14 +428,14 @@ fn required(root: &Piece<'_>) -> Option<Box<Required>> {
         let Kind::Literal(bytes) = &piece.kind else { return };
         // One that also says where the match starts is worth more than a slightly longer one.
         let worth = bytes.len() * if offset.max - offset.min < 16 { 3 } else { 1 };
-        if best.is_none_or(|best| worth > best.0) {
+        // The search for a first byte already finds a lone byte at the front.
+        let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
+        if is_useful && best.is_none_or(|best| worth > best.0) {
             best = Some((worth, bytes, offset));
         }
     });
     let (_, bytes, offset) = best?;
-    // The search for a first byte already finds a lone byte at the front.
-    let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
-    is_useful.then(|| Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
+    Some(Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
 }
 
 /// A leading unlimited run has tried every end that a later start inside it could reach. A leading
@@ -350,7 +459,7 @@ pub(crate) fn ends_with_subject(piece: &Piece<'_>) -> bool {
         Kind::Peek(set) => *set == ByteSet::END,
         Kind::Group(_, body) | Kind::Atomic(body) => ends_with_subject(body),
         Kind::Sequence(pieces) => pieces.last().is_some_and(ends_with_subject),
-        Kind::Alternation(branches) => branches.iter().all(ends_with_subject),
+        Kind::Alternation(branches) | Kind::Words(_, branches) => branches.iter().all(ends_with_subject),
         _ => false,
     }
 }
@@ -360,6 +469,7 @@ pub(crate) fn alphabet(piece: &Piece<'_>) -> ByteSet {
     match &piece.kind {
         _ if piece.width.max == 0 => ByteSet::EMPTY,
         Kind::Literal(bytes) => bytes.iter().copied().fold(ByteSet::EMPTY, ByteSet::with),
+        Kind::Caseless(letters, _) => letters.iter().copied().fold(ByteSet::HIGH, ByteSet::with).with_ascii_cases(),
         Kind::Single(single) if matches!(single.wide, Wide::None) => single.bytes,
         Kind::Single(single) => single.bytes | ByteSet::HIGH,
         Kind::Group(_, body) | Kind::Longest(body, _) | Kind::Atomic(body) | Kind::Repeat { body, .. } => {

@@ -61,6 +61,11 @@ pub enum Slot {
 }
 
 impl Slots {
+    /// Whether an assignment of one glob to another has shared them.
+    pub fn is_shared(&self) -> bool {
+        self.origin.get().is_some()
+    }
+
     /// Returns what was in the slot of the same kind.
     #[inline]
     pub fn replace(&self, new: Slot) -> Slot {
@@ -178,7 +183,7 @@ impl Glob {
 
     /// Whether its slots have been shared by an assignment of one glob to another.
     pub fn is_alias(&self) -> bool {
-        self.slots().origin.get().is_some()
+        self.slots().is_shared()
     }
 
     /// The package and name of the glob whose slots these are.
@@ -264,6 +269,21 @@ impl Glob {
         let scalar = Scalar::new(Value::Undef);
         self.replace_scalar(Some(scalar.clone()));
         scalar
+    }
+
+    /// Makes the scalar stand for an item of a list: its cell, or a copy in one that nothing else has.
+    #[inline(always)]
+    pub fn alias_scalar(&self, item: &Value) {
+        // SAFETY: the glob holds its scalar, and one that is plain may be written. Dropping a value runs no code.
+        unsafe {
+            match (item, self.scalar_pointer().as_ref()) {
+                (Value::Cell(cell), _) => drop(self.replace_scalar(Some(cell.clone()))),
+                (_, Some(own)) if own.count() == 1 && own.is_plain() && item.is_defined() => {
+                    (*own.slot()).overwrite(item.clone())
+                }
+                _ => drop(self.replace_scalar(Some(Scalar::new(item.clone())))),
+            }
+        }
     }
 
     #[inline]

@@ -55,7 +55,8 @@ pub mod flag {
     /// A program has taken a reference to this cell and may remember its address, so it never goes back inline.
     pub const REFERENCED: u16 = 1 << 13;
 
-    /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes.
+    /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes. Also a
+    /// native sub that can be lent an array, and the scalar in which that comes.
     pub const WALKED: u16 = 1 << 14;
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
@@ -80,7 +81,7 @@ pub(crate) struct Extra {
     stash: Option<crate::package::Link>,
     pub(crate) history: crate::hash::History,
     pub(crate) position: crate::scalar::Position,
-    pub(crate) reserved_keys: BTreeSet<crate::Str>,
+    pub(crate) reserved_keys: Option<Ptr<Hash>>,
     pub(crate) last_key: Value,
     /// For code: what its operators remember from one call to the next.
     states: Vec<(u32, Ptr<Scalar>)>,
@@ -212,6 +213,7 @@ impl Header {
     }
 
     /// What the VM attached with [`Header::set_magic`].
+    #[inline]
     pub fn magic(&self) -> Option<Rc<dyn Holder>> {
         if self.has(flag::MAGIC) { self.with_extra(|extra| extra.magic.clone()) } else { None }
     }
@@ -482,7 +484,9 @@ impl Reaper {
 fn clear_weak_holders(header: &Header) {
     // SAFETY: a holder takes itself off the list before it is freed or changed.
     unsafe {
-        if let Some(extra) = &mut *header.extra.get() {
+        if let Some(extra) = &mut *header.extra.get()
+            && !extra.weak_holders.is_empty()
+        {
             for holder in std::mem::take(&mut extra.weak_holders) {
                 holder.as_ref().forget_weak_target();
             }

@@ -1,6 +1,6 @@
 //! The `builtin` namespace. See `perldoc builtin`.
 
-use keshi_runtime::{Str, Value, flag};
+use keshi_runtime::{Str, Value, flag, utf8};
 use keshi_vm::native::Rest;
 use keshi_vm::{Category, Context, LIST, Result, Vm, native};
 
@@ -87,10 +87,33 @@ fn created_as_string(value: &Value) -> bool {
 
 #[native(proto = "$", usage = "builtin::trim(arg)")]
 fn trim(text: Str) -> Str {
-    let is_space = |code: &u32| char::from_u32(*code).is_some_and(char::is_whitespace);
-    let start = text.chars().take_while(is_space).count();
-    let end = text.chars().enumerate().filter(|(_, code)| !is_space(code)).last().map_or(start, |(at, _)| at + 1);
-    text.slice(text.byte_offset(start), text.byte_offset(end))
+    // The length of the space beyond ASCII that starts at a byte.
+    let bytes = text.bytes();
+    let wide_space = |at: usize| {
+        let (code, length) = if text.is_utf8() { utf8::decode(&bytes[at..])? } else { (bytes[at].into(), 1) };
+        char::from_u32(code.try_into().ok()?)?.is_whitespace().then_some(length)
+    };
+    let (mut start, mut end) = (0, bytes.len());
+    while start < end {
+        start += match bytes[start] {
+            b' ' | b'\t'..=b'\r' => 1,
+            0x80.. if let Some(length) = wide_space(start) => length,
+            _ => break,
+        };
+    }
+    while start < end {
+        end = match bytes[end - 1] {
+            b' ' | b'\t'..=b'\r' => end - 1,
+            0x80..
+                if let Some(last) = (start..end).rfind(|&at| !text.is_utf8() || !utf8::is_continuation(bytes[at]))
+                    && wide_space(last) == Some(end - last) =>
+            {
+                last
+            }
+            _ => break,
+        };
+    }
+    if end - start == text.len() { text } else { text.slice(start, end) }
 }
 
 #[native(proto = "$", usage = "builtin::weaken(arg)", aliases)]

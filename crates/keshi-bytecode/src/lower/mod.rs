@@ -5,11 +5,13 @@
 //! the end of the statement clears the dirty ones. So nothing above the live registers ever holds a count.
 
 mod aliases;
+mod appending;
 mod assignments;
 mod builtins;
 mod calls;
 mod conditions;
 mod control;
+mod goto;
 mod leaving;
 mod lists;
 mod loops;
@@ -108,6 +110,7 @@ struct Lowerer<'a> {
     /// Kept between surveys, for its capacity.
     survey_stack: Cell<Vec<(NodeId, bool)>>,
     has_goto: bool,
+    landings: goto::Landings,
     /// The sub has a `local`, a `defer` or a `finally`.
     has_undo: bool,
     /// Holds the sub's result while a `return` leaves scopes. It lies below them all.
@@ -129,6 +132,8 @@ pub struct Options {
     pub notes_strings: bool,
     /// The code follows taint, and every `do` block is a scope, and so copies its value.
     pub is_tainting: bool,
+    /// Whether the sub in a glob is `builtin::indexed`.
+    pub is_indexed: Option<fn(&tree::Opaque) -> bool>,
 }
 
 pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk, String> {
@@ -150,7 +155,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
             code: Vec::with_capacity(sub.nodes.len()),
             origins: Vec::with_capacity(sub.nodes.len()),
             operands: Vec::with_capacity(sub.nodes.len() / 2),
-            constants: Vec::with_capacity(3 + sub.nodes.len() / 3),
+            constants: Vec::with_capacity(5 + sub.nodes.len() / 3),
             ..Chunk::default()
         },
         labels: Vec::new(),
@@ -167,6 +172,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
         is_string: if options.notes_strings { string_use::strings(sub) } else { Vec::new() },
         outermost: sub.body,
         has_goto,
+        landings: Default::default(),
         has_undo,
         survey_stack: Cell::default(),
         returned: NONE,
@@ -238,10 +244,13 @@ impl<'a> Lowerer<'a> {
         });
         self.chunk.changes_invocant =
             !self.chunk.only_reads_arguments && self.sub.changes(|node| self.argument_index(node) == Some(0));
-        self.chunk.code.shrink_to_fit();
-        self.chunk.origins.shrink_to_fit();
-        self.chunk.places.shrink_to_fit();
-        self.chunk.operands.shrink_to_fit();
+        // A file or a string runs once, and is then freed.
+        if self.sub.kind != tree::SubKind::Unit {
+            self.chunk.code.shrink_to_fit();
+            self.chunk.origins.shrink_to_fit();
+            self.chunk.places.shrink_to_fit();
+            self.chunk.operands.shrink_to_fit();
+        }
         debug_assert_eq!(
             self.chunk.verify(self.sub, self.context),
             Ok(()),

@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
 use crate::byte_set::ByteSet;
+use crate::caseless::{match_again, match_folded};
 use crate::flags::Rules;
-use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Program, Rare, Register, Test, end_of, start_of};
-use crate::text::{self, CodePoint};
+use crate::program::{CURRENT_CALL, LAST_CLOSED, Label, Op, Program, Rare, Register, Test, end_of, start_of};
+use crate::text;
 use crate::tree::Verb;
 use crate::{Host, Progress, Regex, Stop, unicode};
 
-/// A call record is the group, the label to return to and the position, then the caller's registers.
+/// A call record is the group, the label to return to and the position, then the caller's two fixed
+/// registers and those that the call can change.
 const CALL_HEADER: usize = 3;
 
 /// How deep `(??{ })` may nest without taking anything.
@@ -23,20 +25,21 @@ impl Search<'_> {
         let (subject, utf8) = (self.input.text, self.input.utf8);
         self.work += 4;
         let end = match op {
-            Rare::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
-            Rare::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
-            Rare::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
+            Rare::Folded(..) | Rare::Grapheme | Rare::Segment { .. } => op.step(subject, utf8, at),
             Rare::Backreference { groups, fold } => self.backreference(groups, *fold, at),
             Rare::StepBack { min, max, alphabet } => self.step_back(*min, *max, alphabet, next, at),
             Rare::At(register) => (*self.register(*register) == at).then_some(at),
-            Rare::ScriptRun(start) => subject
-                .get(*self.register(*start)..at)
-                .is_some_and(|run| unicode::is_script_run(run, utf8))
-                .then_some(at),
+            Rare::ScriptRun(start) => {
+                let is_run = subject.get(*self.register(*start)..at).is_some_and(|it| unicode::is_script_run(it, utf8));
+                if !is_run {
+                    self.recollect();
+                }
+                is_run.then_some(at)
+            }
             Rare::SkipIf(test) => return Ok(Next::Go(next + Label::from(self.test(test, at)?), at)),
             Rare::Call(group) => {
                 self.call(program, *group, next, at)?;
-                return Ok(Next::Go(program.entries[*group as usize], at));
+                return Ok(Next::Go(program.callees[*group as usize].entry, at));
             }
             Rare::Return(group) => return Ok(Next::Go(self.return_from(program, *group).unwrap_or(next), at)),
             Rare::Verb { verb, name, branch } => self.verb(*verb, name.as_ref(), *branch, at).then_some(at),
@@ -53,6 +56,8 @@ impl Search<'_> {
                 self.matcher.stack.extend(order.iter().rev().map(|&branch| Frame::Choice { to: labels[branch], at }));
                 None
             }
+            Rare::Words(..) => return Ok(self.words(program, next - 1, 0, at)),
+            Rare::Watch(junction) => return Ok(self.watch(program, junction, next, at)),
             Rare::Remember(junction) => return Ok(self.remember(program, junction, next, at)),
             Rare::Succeed(entered) => {
                 self.note_success(*entered, at);
@@ -63,7 +68,7 @@ impl Search<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn backtrack_rare(&mut self, frame: RareFrame) -> Result<Next, Stop> {
+    pub(super) fn backtrack_rare(&mut self, program: &Program, frame: RareFrame) -> Result<Next, Stop> {
         match frame {
             RareFrame::StepForward { to, left, at } => {
                 let at = text::next_boundary(self.input.text, at, self.input.utf8);
@@ -72,7 +77,12 @@ impl Search<'_> {
                 }
                 return Ok(Next::Go(to, at));
             }
-            RareFrame::Failed(state) => self.matcher.memory.fail(state),
+            RareFrame::Words { head, from, at } => return Ok(self.words(program, head, from, at)),
+            RareFrame::Failed { state, recollections } => {
+                if recollections == self.recollections {
+                    self.matcher.memory.fail(state);
+                }
+            }
             RareFrame::Abandon(resume) => {
                 self.resume = self.resume.max(resume);
                 self.drop_choices(0);
@@ -84,7 +94,7 @@ impl Search<'_> {
             RareFrame::Switch { to, discard } => {
                 let left = self.switch(to);
                 if discard {
-                    self.matcher.contexts.truncate(left);
+                    self.matcher.drop_contexts(left);
                 }
             }
         }
@@ -93,6 +103,17 @@ impl Search<'_> {
 
     fn push(&mut self, frame: RareFrame) {
         self.matcher.stack.push(Frame::Rare(frame));
+    }
+
+    /// Takes the first branch, from the one numbered `from` on, of the trie at `head`.
+    fn words(&mut self, program: &Program, head: Label, from: u32, at: usize) -> Next {
+        let Op::Rare(index) = program.ops[head as usize] else { return Next::Backtrack };
+        let Rare::Words(trie, labels) = &program.rare[index as usize] else { return Next::Backtrack };
+        let Some(hit) = trie.first_hit(self.input.text, at, from) else { return Next::Backtrack };
+        if hit.has_more {
+            self.push(RareFrame::Words { head, from: hit.branch + 1, at });
+        }
+        Next::Go(labels[hit.branch as usize], hit.end)
     }
 
     /// What the first of `groups` to have captured has. A condition may name a group that is not there.
@@ -105,19 +126,18 @@ impl Search<'_> {
         self.matcher.contexts.get(self.context).and_then(|context| context.regex.as_deref()).unwrap_or(self.outermost)
     }
 
-    fn backreference(&self, groups: &[u32], fold: Option<Rules>, at: usize) -> Option<usize> {
+    fn backreference(&mut self, groups: &[u32], fold: Option<Rules>, at: usize) -> Option<usize> {
+        self.recollect();
         let (subject, utf8) = (self.input.text, self.input.utf8);
         let wanted = subject.get(self.captured(groups)?)?;
-        let Some(rules) = fold else { return subject[at..].starts_with(wanted).then_some(at + wanted.len()) };
-        if let (Rules::Locale, Some(others)) = (rules, &self.regex().tree.other_cases) {
+        if let (Some(rules @ Rules::Locale), Some(others)) = (fold, &self.regex().tree.other_cases) {
             return text::characters(wanted, utf8).try_fold(at, |at, code| {
                 let (found, next) = (at < subject.len()).then(|| text::decode(subject, at, utf8))?;
                 let is_other = others.get(code as usize).is_some_and(|other| found == (*other).into());
                 (is_other || *unicode::fold_under(code, rules) == *unicode::fold_under(found, rules)).then_some(next)
             });
         }
-        let folds = text::characters(wanted, utf8).map(|code| unicode::fold_under(code, rules));
-        match_folded(subject, utf8, at, folds.flat_map(|fold| (0..fold.len()).map(move |index| fold[index])), rules)
+        match_again(subject, utf8, at, wanted, fold)
     }
 
     fn step_back(&mut self, min: usize, max: usize, alphabet: &ByteSet, to: Label, mut at: usize) -> Option<usize> {
@@ -134,6 +154,7 @@ impl Search<'_> {
     }
 
     fn test(&mut self, test: &Test, at: usize) -> Result<bool, Stop> {
+        self.recollect();
         Ok(match test {
             Test::Captured(groups) => self.captured(groups).is_some(),
             Test::Recursing(group) => {
@@ -155,8 +176,12 @@ impl Search<'_> {
             outer = matcher.calls[outer + CALL_HEADER + CURRENT_CALL as usize];
         }
         let record = matcher.calls.len();
-        matcher.calls.extend([group as usize, return_to as usize, at]);
-        matcher.calls.extend_from_slice(&matcher.registers[..program.register_count as usize]);
+        let registers = &matcher.registers;
+        let fixed = [LAST_CLOSED, CURRENT_CALL].map(|register| registers[register as usize]);
+        matcher.calls.extend([group as usize, return_to as usize, at, fixed[0], fixed[1]]);
+        for kept in &program.callees[group as usize].registers {
+            matcher.calls.extend_from_slice(&registers[kept.start as usize..kept.end as usize]);
+        }
         self.push(RareFrame::Release(record));
         self.save(CURRENT_CALL, record);
         Ok(())
@@ -165,13 +190,21 @@ impl Search<'_> {
     /// Gives the caller its registers back, if the innermost call is of `group`. Only `\K` outlasts it.
     fn return_from(&mut self, program: &Program, group: u32) -> Option<Label> {
         let record = *self.register(CURRENT_CALL);
-        if record == UNSET || self.matcher.calls[record] != group as usize {
+        if record == UNSET {
             return None;
         }
-        for register in 0..program.register_count {
-            let value = self.matcher.calls[record + CALL_HEADER + register as usize];
-            if *self.register(register) != value && register != start_of(0) {
-                self.save(register, value);
+        self.recollect();
+        if self.matcher.calls[record] != group as usize {
+            return None;
+        }
+        let ([groups, others], mut kept) = (program.callees[group as usize].registers.clone(), record + CALL_HEADER);
+        for registers in [LAST_CLOSED..CURRENT_CALL + 1, groups, others] {
+            for register in registers {
+                let value = self.matcher.calls[kept];
+                if *self.register(register) != value {
+                    self.save(register, value);
+                }
+                kept += 1;
             }
         }
         Some(self.matcher.calls[record + 1] as Label)
@@ -200,6 +233,7 @@ impl Search<'_> {
             (Verb::Prune | Verb::Then, ..) => self.push(RareFrame::Abandon(0)),
             (Verb::Skip, None, _) => self.push(RareFrame::Abandon(at)),
             (Verb::Skip, Some(name), _) => {
+                self.recollect();
                 if let Some(mark) = self.matcher.marks.iter().rev().find_map(|mark| mark.1.filter(|_| mark.0 == *name))
                 {
                     self.matcher.last_name = Some(name.clone());
@@ -252,7 +286,9 @@ impl Search<'_> {
         if enclosing.take_while(|context| context.entered_at == at).count() >= MAX_IDLE_NESTING {
             return Err(Stop::Error("EVAL without pos change exceeded limit in regex"));
         }
-        let mut registers = vec![UNSET; regex.program(self.input.utf8).register_count as usize];
+        let mut registers = self.matcher.spare_registers.pop().unwrap_or_default();
+        registers.clear();
+        registers.resize(regex.inner_program(self.input.utf8).register_count as usize, UNSET);
         registers[LAST_CLOSED as usize] = 0;
         let inner = contexts.len();
         contexts.push(Context {
@@ -279,6 +315,8 @@ impl Search<'_> {
 
     /// Makes `to` the current context, and gives the one that was.
     fn switch(&mut self, to: usize) -> usize {
+        // The states of one program mean nothing in another.
+        self.recollect();
         let matcher = &mut *self.matcher;
         let registers = std::mem::take(&mut matcher.contexts[to].registers);
         matcher.contexts[self.context].registers = std::mem::replace(&mut matcher.registers, registers);
@@ -286,22 +324,15 @@ impl Search<'_> {
     }
 }
 
-/// The end of the text at `at` whose fold is exactly `wanted`.
-fn match_folded(
-    subject: &[u8],
-    utf8: bool,
-    mut at: usize,
-    mut wanted: impl Iterator<Item = CodePoint>,
-    rules: Rules,
-) -> Option<usize> {
-    while let Some(first) = wanted.next() {
-        subject.get(at)?;
-        let code;
-        (code, at) = text::decode(subject, at, utf8);
-        let folded = unicode::fold_under(code, rules);
-        if folded[0] != first || !folded[1..].iter().all(|&part| wanted.next() == Some(part)) {
-            return None;
+impl Rare {
+    /// Where an instruction that needs nothing but the subject ends.
+    #[inline]
+    pub(super) fn step(&self, subject: &[u8], utf8: bool, at: usize) -> Option<usize> {
+        match self {
+            Self::Folded(codes, rules) => match_folded(subject, utf8, at, codes.iter().copied(), *rules),
+            Self::Grapheme => (at < subject.len()).then(|| unicode::grapheme_end(subject, utf8, at)),
+            Self::Segment { kind, negated } => (kind.is_at(subject, utf8, at) != *negated).then_some(at),
+            _ => None,
         }
     }
-    Some(at)
 }

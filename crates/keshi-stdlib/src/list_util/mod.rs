@@ -4,13 +4,14 @@ mod arithmetic;
 mod blocks;
 mod pairs;
 mod selection;
+mod unique;
 mod zip;
 
-use keshi_runtime::Value;
+use keshi_runtime::{Value, number};
 use keshi_vm::{Result, Vm};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    for subs in [arithmetic::SUBS, blocks::SUBS, pairs::SUBS, selection::SUBS, zip::SUBS] {
+    for subs in [arithmetic::SUBS, blocks::SUBS, pairs::SUBS, selection::SUBS, unique::SUBS, zip::SUBS] {
         vm.define_subs("List::Util", subs);
     }
     crate::scalar_util::install(vm);
@@ -23,4 +24,17 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 #[inline]
 fn chosen(vm: &mut Vm, item: &Value) -> Result<Value> {
     if matches!(item, Value::Cell(_)) { vm.list([item.clone()]) } else { Ok(item.clone()) }
+}
+
+/// The number, if reading it runs no code and gives no warning. Notes a string that has not been used as one before.
+#[inline(always)]
+fn plain_float(item: &Value, has_strings: &mut bool) -> Option<f64> {
+    if let Value::Int(whole) = item {
+        return Some(*whole as f64);
+    } else if let Value::Float(number) = item {
+        return Some(*number);
+    }
+    let (number, is_clean) = number::parse(item.as_str().filter(|text| !text.is_empty())?.bytes());
+    *has_strings |= matches!(item, Value::Str(_));
+    is_clean.then(|| number.to_float())
 }

@@ -1,7 +1,7 @@
 //! The functions on lists of keys and values.
 
 use super::blocks::{Block, cell, pair_globs};
-use keshi_runtime::{Array, Code, Ptr, Value};
+use keshi_runtime::{Array, Code, Ptr, Value, flag};
 use keshi_vm::native::{Native, Rest};
 use keshi_vm::{Category, Context, LIST, Result, Vm, native};
 use std::ops::ControlFlow;
@@ -21,8 +21,12 @@ fn in_pairs<'a>(vm: &mut Vm, name: &str, kvlist: &'a [Value]) -> Result<impl Ite
 
 #[native(proto = "@")]
 fn pairs(vm: &mut Vm, kvlist: Rest<'_>) -> Result<Value> {
+    let class = vm.package("List::Util::_Pair");
     for [key, value] in in_pairs(vm, "pairs", kvlist)? {
-        let pair = crate::blessed(vm, Array::from_values([key.clone(), value.clone()]).into(), "List::Util::_Pair")?;
+        let pair = Array::with_capacity(2);
+        pair.extend([key.clone(), value.clone()]);
+        let pair = pair.into();
+        vm.bless(&pair, &class)?;
         vm.push(pair);
     }
     Ok(LIST)
@@ -35,8 +39,13 @@ fn unpairs(vm: &mut Vm, pairs: Rest<'_>) -> Result<Value> {
             let kind = if pair.is_reference() { "an ARRAY" } else { "a" };
             return Err(vm.error(format!("Not {kind} reference at List::Util::unpairs() argument {index}")));
         };
-        let both = [vm.array_fetch(pair, 0)?, vm.array_fetch(pair, 1)?];
-        vm.list(both)?;
+        for index in 0..2 {
+            let item = match pair.get(index) {
+                item if !matches!(item, Value::Cell(_)) && !pair.has(flag::MAGIC) => item,
+                _ => vm.array_fetch(pair, index as i64)?,
+            };
+            vm.push(item);
+        }
     }
     Ok(LIST)
 }

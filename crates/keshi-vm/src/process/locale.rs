@@ -94,7 +94,7 @@ impl Vm {
     /// [`number::parse`], which also takes the running statement's decimal point.
     #[inline]
     pub fn read_number(&self, text: &Str) -> (Number, bool) {
-        let parsed = number::parse(text.bytes());
+        let parsed = text.number();
         if parsed.1 { parsed } else { self.parse_in_locale(text).unwrap_or(parsed) }
     }
 
@@ -131,6 +131,9 @@ impl Vm {
         } else if !text.downgrade() {
             let last = (1..=u8::MAX).max_by_key(|&byte| locale::collation_key(&[byte])).unwrap_or(u8::MAX);
             text = Str::from_bytes(&text.chars().map(|code| code.try_into().unwrap_or(last)).collect::<Vec<_>>());
+        }
+        if memchr::memchr(0, text.bytes()).is_none() {
+            return Str::from_bytes(&locale::collation_key(text.bytes()));
         }
         // The C library stops at a NUL, so the pieces between them are transformed apart.
         let keys: Vec<_> = text.bytes().split(|&byte| byte == 0).map(locale::collation_key).collect();

@@ -20,6 +20,16 @@ pub(crate) fn bind(vm: &mut Vm, at: Window, _: &Op, dst: Operand, src: Operand) 
 }
 
 #[inline(never)]
+pub(crate) fn bind_field(vm: &mut Vm, at: Window, _: &Op, dst: Operand, object: Operand, index: u32) -> Result<()> {
+    let field = match at.array(object, 0).and_then(|fields| Slot::element(fields, index as usize)).map(Slot::peek) {
+        Some(Value::ScalarRef(scalar)) => Value::Cell(scalar.clone()),
+        Some(container) => container.clone(),
+        None => return Err(vm.error("Cannot access a field that has not been initialised yet")),
+    };
+    at.set(vm, dst, field)
+}
+
+#[inline(never)]
 pub(crate) fn promote(vm: &mut Vm, at: Window, _: &Op, dst: Operand, variable: Operand) -> Result<()> {
     at.set(vm, dst, Value::Cell(at.cell(variable)))
 }
@@ -59,6 +69,13 @@ pub(crate) fn deref(
 ) -> Result<()> {
     let result = match (sigil, at.peek(src)) {
         (Sigil::Scalar, Value::ScalarRef(scalar)) if !scalar.has(flag::OPAQUE) => Value::Cell(scalar.clone()),
+        (Sigil::Scalar, Value::Str(name))
+            if name.len() > 1 && !vm.has_hint(hint::STRICT_REFS) && (vivify || !is_only_tested(at, op)) =>
+        {
+            Value::Cell(vm.symbolic_glob(&name.clone().text()).scalar())
+        }
+        (Sigil::Code, Value::Glob(glob)) if let Some(code) = glob.code() => code.into(),
+        (Sigil::Code, Value::CodeRef(code)) if !code.has(flag::OPAQUE | flag::FORMAT) => code.clone().into(),
         (Sigil::Array | Sigil::Hash, _) => {
             container(vm, at, src, sigil, if vivify { Absent::Vivify } else { Absent::VivifyOrEmpty })?
         }
@@ -190,11 +207,15 @@ pub(crate) fn local_global(
     dst: Operand,
     glob: Operand,
 ) -> Result<()> {
-    let name = at.take(vm, glob.shared())?;
-    if (name.is_reference() && as_glob(name.clone()).is_none()) || (!name.is_defined() && sigil != Sigil::Glob) {
-        return Err(vm.error("Can't localize through a reference"));
-    }
-    let glob = vm.dereference_glob(&name)?;
+    let glob = match at.take(vm, glob.shared())? {
+        Value::Glob(glob) => glob,
+        name if (name.is_reference() && as_glob(name.clone()).is_none())
+            || (!name.is_defined() && sigil != Sigil::Glob) =>
+        {
+            return Err(vm.error("Can't localize through a reference"));
+        }
+        name => vm.dereference_glob(&name)?,
+    };
     let new = match sigil {
         Sigil::Scalar if will_assign => Value::Cell(vm.local_scalar(&glob, Localized::ToBeAssigned)?),
         Sigil::Scalar => Value::Cell(vm.local_scalar(&glob, Localized::Undefined)?),
