@@ -3,7 +3,7 @@
 use keshi_ops::Builtin;
 use keshi_regex::unicode;
 use keshi_runtime::string::UTF8;
-use keshi_runtime::{Str, Value};
+use keshi_runtime::{Str, Value, buffer};
 use keshi_syntax::pragmas::hint;
 use keshi_text::case::{Case, IOTA_SUBSCRIPT};
 use keshi_text::{CodePoint, utf8, walk};
@@ -43,6 +43,16 @@ fn map_case(vm: &mut Vm, value: &Value, builtin: Builtin, case: Case) -> Result<
         let in_locale = !vm.has_hint(hint::BYTES) && vm.pragmas().is_some_and(uses_locale);
         let is_unicode = vm.has_hint(hint::UNICODE_STRINGS) && !vm.has_hint(hint::BYTES);
         if in_locale && !vm.has_utf8_locale() {
+            if !text.is_utf8() {
+                let map = if matches!(case, Case::Upper | Case::Title) {
+                    CharacterType::uppercase
+                } else {
+                    CharacterType::lowercase
+                };
+                let mut mapped = text.slice(0, text.len());
+                mapped.bytes_mut()[..end].iter_mut().for_each(|byte| *byte = map(*byte));
+                return Ok(mapped.into());
+            }
             return map_unicode(vm, builtin, &text, end, case, Rules::NarrowLocale);
         } else if text.is_utf8() || in_locale || is_unicode {
             return match map_quietly(vm, &text, end, case) {
@@ -67,6 +77,19 @@ fn map_quietly(vm: &mut Vm, text: &Str, end: usize, case: Case) -> Option<Str> {
         }
     }
     let mut buffer = vm.take_buffer();
+    if !text.is_utf8() && case != Case::Title {
+        // Only three characters are unusual, and the commonest becomes two.
+        for &byte in start {
+            let is_sharp_s = byte == 0xdf;
+            buffer::append_part(&mut buffer, [if is_sharp_s { b's' } else { byte }; 2], 1 + usize::from(is_sharp_s));
+        }
+        if case.map_latin1(&mut buffer) {
+            let mapped = Str::from_bytes(&buffer);
+            vm.recycle(buffer);
+            return Some(mapped);
+        }
+        buffer.clear();
+    }
     case.map_utf8(&if text.is_utf8() { start.into() } else { utf8::upgrade(start) }, &mut buffer)?;
     let mut mapped = Str::with_capacity(buffer.len() + rest.len(), UTF8);
     mapped.push_bytes(&buffer);

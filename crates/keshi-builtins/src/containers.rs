@@ -108,7 +108,7 @@ pub(crate) fn count_keys(vm: &mut Vm, arguments: &[Value], context: Context) -> 
         return vm.array_len(&array).map(Value::from);
     };
     hash.cursor.set(0);
-    Ok(if hash.has(flag::MAGIC) && context != Context::Void { vm.hash_keys(hash)?.len() } else { hash.len() }.into())
+    Ok(if hash.has(flag::MAGIC) && context != Context::Void { vm.hash_key_count(hash)? } else { hash.len() }.into())
 }
 
 /// `keys %hash` where only its truth matters.

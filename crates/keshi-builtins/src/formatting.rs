@@ -68,7 +68,7 @@ impl Operands for Values<'_> {
         self.values.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, index: usize) -> Result<Number> {
         self.vm.to_number(&self.values[index])
     }
@@ -86,6 +86,7 @@ impl Operands for Values<'_> {
         self.vm.to_float(&self.values[index])
     }
 
+    #[inline(always)]
     fn text(&mut self, index: usize) -> Result<(&[u8], bool)> {
         let text = match &self.values[index] {
             Value::Str(text) => text,
@@ -94,7 +95,7 @@ impl Operands for Values<'_> {
         Ok((text.bytes(), text.is_utf8() && !self.vm.has_hint(hint::BYTES)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, index: usize) -> Result<Str> {
         self.vm.to_characters(&self.values[index])
     }

@@ -85,15 +85,20 @@ pub fn send(socket: RawFd, data: &[u8], flags: i32, address: Option<&[u8]>) -> i
     Ok(count as usize)
 }
 
-/// How much of `buffer` was filled, and the sender's address.
-pub fn receive(socket: RawFd, buffer: &mut [u8], flags: i32) -> io::Result<(usize, Vec<u8>)> {
-    filled(|from, size| {
-        // SAFETY: `filled` gives a buffer and its size, and the other pair comes from one slice.
-        let count =
-            check(unsafe { libc::recvfrom(socket, buffer.as_mut_ptr().cast(), buffer.len(), flags, from, size) });
-        // With `MSG_TRUNC` the kernel also counts what did not fit.
-        Ok(buffer.len().min(count? as usize))
-    })
+/// Appends at most `limit` bytes, and returns the sender's address.
+pub fn receive(socket: RawFd, buffer: &mut Vec<u8>, limit: usize, flags: i32) -> io::Result<Vec<u8>> {
+    buffer.try_reserve(limit).map_err(|_| crate::errno::error(crate::errno::ENOMEM))?;
+    // With `MSG_TRUNC`, a stream throws away the bytes that it counts.
+    if flags & libc::MSG_TRUNC != 0 {
+        buffer.spare_capacity_mut()[..limit].fill(std::mem::MaybeUninit::new(0));
+    }
+    let room = buffer.spare_capacity_mut().as_mut_ptr().cast();
+    // SAFETY: `filled` gives a buffer and its size, and there is room for `limit` bytes.
+    let (count, address) =
+        filled(|from, size| check(unsafe { libc::recvfrom(socket, room, limit, flags, from, size) }))?;
+    // SAFETY: that many have been filled. With `MSG_TRUNC` the kernel also counts what did not fit.
+    unsafe { buffer.set_len(buffer.len() + limit.min(count as usize)) };
+    Ok(address)
 }
 
 /// `sockatmark`: whether urgent data comes next.
@@ -112,10 +117,10 @@ mod tests {
 
     #[test]
     fn a_datagram_is_cut_to_the_buffer() {
-        let (ends, mut buffer) = (pair(libc::AF_UNIX, libc::SOCK_DGRAM, 0).unwrap(), [0; 3]);
+        let (ends, mut buffer) = (pair(libc::AF_UNIX, libc::SOCK_DGRAM, 0).unwrap(), Vec::new());
         let [near, far] = ends.each_ref().map(AsRawFd::as_raw_fd);
         assert_eq!(send(near, b"hello", 0, None).unwrap(), 5);
-        assert_eq!(receive(far, &mut buffer, libc::MSG_TRUNC).unwrap().0, 3);
+        receive(far, &mut buffer, 3, libc::MSG_TRUNC).unwrap();
         assert_eq!(&buffer, b"hel");
         assert_eq!(option(near, libc::SOL_SOCKET, libc::SO_TYPE).unwrap(), libc::SOCK_DGRAM.to_ne_bytes());
     }

@@ -8,6 +8,12 @@ unsafe extern "C" {
     static mut tzname: [*const c_char; 2];
 }
 
+/// The seconds since 1970, from the kernel's coarse clock, which is quicker to read.
+pub fn now() -> i64 {
+    // SAFETY: no memory is passed.
+    unsafe { libc::time(std::ptr::null_mut()) }
+}
+
 /// Unlike the standard library's, this sleep ends at a signal.
 pub fn sleep(seconds: u32) {
     // SAFETY: no memory is passed.

@@ -20,6 +20,13 @@ pub struct Date {
     pub daylight: i32,
 }
 
+const WEEKDAYS: &str = "Sun Mon Tue Wed Thu Fri Sat";
+const MONTHS: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
+
+fn name(names: &'static str, index: i32) -> &'static str {
+    usize::try_from(index).ok().and_then(|index| names.get(4 * index..4 * index + 3)).unwrap_or("???")
+}
+
 /// Days from 1970 to the first of a month, which may lie outside 0 to 11.
 fn days_before(year: i64, month: i64) -> i64 {
     // Counting from March puts the leap day last.
@@ -50,6 +57,20 @@ impl Date {
     pub fn local(time: i64) -> Option<Date> {
         let zone = time::local_zone(time)?;
         Some(Date { daylight: zone.daylight, ..Date::utc(time.checked_add(zone.offset)?) })
+    }
+
+    /// What this displays as, for a date whose fields are in range.
+    pub fn text(&self) -> crate::Str {
+        let mut start = *b"Www Mmm 00 00:00:00 ";
+        start[..3].copy_from_slice(name(WEEKDAYS, self.weekday).as_bytes());
+        start[4..7].copy_from_slice(name(MONTHS, self.month).as_bytes());
+        for (at, number) in [(8, self.day), (11, self.hour), (14, self.minute), (17, self.second)] {
+            start[at] = if at == 8 && number < 10 { b' ' } else { b'0' + (number / 10) as u8 };
+            start[at + 1] = b'0' + (number % 10) as u8;
+        }
+        let mut text = crate::Str::from_bytes(&start);
+        text.push_bytes(itoa::Buffer::new().format(self.year + 1900).as_bytes());
+        text
     }
 
     /// The inverse of [`Date::utc`]. Fields may be out of range.
@@ -106,11 +127,7 @@ impl Date {
 /// The form of `ctime`, without its newline.
 impl std::fmt::Display for Date {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let name = |names: &'static str, index: i32| {
-            usize::try_from(index).ok().and_then(|index| names.get(4 * index..4 * index + 3)).unwrap_or("???")
-        };
-        let weekday = name("Sun Mon Tue Wed Thu Fri Sat", self.weekday);
-        let month = name("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", self.month);
+        let (weekday, month) = (name(WEEKDAYS, self.weekday), name(MONTHS, self.month));
         let Date { day, hour, minute, second, year, .. } = self;
         write!(formatter, "{weekday} {month} {day:2} {hour:02}:{minute:02}:{second:02} {}", year + 1900)
     }

@@ -1,6 +1,7 @@
 //! Perl's values, containers, symbol tables and I/O. Nothing here runs Perl code.
 
 pub mod array;
+pub mod buffer;
 pub mod calendar;
 mod code;
 pub mod encoding;

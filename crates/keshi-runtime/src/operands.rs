@@ -2,7 +2,7 @@
 //!
 //! Reading an argument can run Perl code, and so can a warning, so each step may fail.
 
-use crate::Number;
+use crate::{Number, buffer};
 use keshi_text::utf8;
 
 impl Number {
@@ -91,17 +91,18 @@ pub struct Output {
 }
 
 impl Output {
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, bytes: &[u8], utf8: bool) {
-        if self.utf8 && !utf8 {
-            return utf8::append_upgraded(bytes, &mut self.bytes);
-        }
-        if utf8 {
-            self.upgrade();
-        }
-        self.bytes.extend_from_slice(bytes);
+        if self.utf8 == utf8 { buffer::append(&mut self.bytes, bytes) } else { self.append_mixed(bytes, utf8) }
     }
 
+    #[inline(never)]
+    fn append_mixed(&mut self, bytes: &[u8], utf8: bool) {
+        self.upgrade();
+        if utf8 { self.bytes.extend_from_slice(bytes) } else { utf8::append_upgraded(bytes, &mut self.bytes) }
+    }
+
+    #[inline]
     pub fn upgrade(&mut self) {
         if !std::mem::replace(&mut self.utf8, true) {
             utf8::upgrade_in_place(&mut self.bytes);
@@ -111,16 +112,7 @@ impl Output {
     /// Appends `count` copies of an ASCII byte.
     #[inline]
     pub fn fill(&mut self, byte: u8, count: usize) {
-        // Most padding is short, and a copy of a constant size needs no call.
-        let end = self.bytes.len() + count;
-        match count {
-            0 => {}
-            1..=16 => {
-                self.bytes.extend_from_slice(&[byte; 16]);
-                self.bytes.truncate(end);
-            }
-            _ => self.bytes.resize(end, byte),
-        }
+        buffer::fill(&mut self.bytes, byte, count);
     }
 
     /// A width or count comes from the program, so it may ask for more than there is.

@@ -63,7 +63,7 @@ fn rounded(capacity: usize) -> usize {
 /// # Safety
 /// `to` has room for the bytes, and does not overlap them.
 #[inline(always)]
-unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+pub(crate) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
     let (from, length) = (bytes.as_ptr(), bytes.len());
     // SAFETY: each pair of copies stays within `length` bytes.
     unsafe {

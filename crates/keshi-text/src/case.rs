@@ -100,9 +100,9 @@ pub enum Case {
     Fold,
 }
 
-/// For each case, the UTF-8 that a character below U+10000 has been found to map to, if that is at most four bytes, and
+/// For each case, the UTF-8 that a character below U+20000 has been found to map to, if that is at most four bytes, and
 /// otherwise zero. Only the pages for the scripts that a program meets ever take memory.
-static FOUND: [[AtomicU32; 0x1_0000]; 4] = [const { [const { AtomicU32::new(0) }; 0x1_0000] }; 4];
+static FOUND: [[AtomicU32; 0x2_0000]; 4] = [const { [const { AtomicU32::new(0) }; 0x2_0000] }; 4];
 
 impl Case {
     pub fn of(self, code: CodePoint) -> Mapped {

@@ -53,6 +53,9 @@ pub(crate) fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
         vm.select(glob);
     }
     // A name would not lead back to a glob that is not in its stash.
+    if !old.package.stash().and_then(|stash| stash.hash()).is_some_and(|stash| stash.contains(&old.name)) {
+        return Ok(Value::GlobRef(old));
+    }
     let name = [&*old.package.text(), "::", &*old.name.text()].concat();
     let is_named = vm.find_glob(&name).is_some_and(|named| named.io() == old.io());
     Ok(if is_named { name.into() } else { Value::GlobRef(old) })

@@ -25,6 +25,10 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
     }
     let (accumulator, mut values) = (vm.format_accumulator(), arguments.rest(1).iter());
     for line in picture::lines(vm, &picture).iter() {
+        if let ([Part::Literal(text)], false) = (&line.parts[..], line.has_newline || line.is_optional) {
+            accumulate(vm, &accumulator, text.bytes(), text.is_utf8())?;
+            continue;
+        }
         let first = values.clone();
         loop {
             let mut filler = Filler {
@@ -36,7 +40,7 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
             };
             let filled = filler.fill(vm, line, picture.is_utf8());
             if filler.has_data || !line.is_optional {
-                accumulate(vm, &accumulator, &filler.output)?;
+                accumulate(vm, &accumulator, &filler.output.bytes, filler.output.utf8)?;
             }
             values = filler.values;
             vm.recycle(filler.output.bytes);
@@ -61,15 +65,32 @@ pub(super) enum Repeat {
     ByCaller,
 }
 
-fn accumulate(vm: &mut Vm, accumulator: &Scalar, line: &Output) -> Result<()> {
+fn accumulate(vm: &mut Vm, accumulator: &Scalar, line: &[u8], utf8: bool) -> Result<()> {
     let old = if accumulator.has(GUARDED) { vm.get_scalar(accumulator)? } else { accumulator.replace(Value::Undef) };
     let mut text = match old {
         Value::Str(text) => text,
         Value::Undef => Str::default(),
         other => vm.to_str(&other)?,
     };
-    text.push_text(&line.bytes, line.utf8);
+    text.push_text(line, utf8);
     vm.set_scalar(accumulator, vm.taint_if_seen(text.into()))
+}
+
+#[inline(always)]
+fn characters(vm: &mut Vm, slot: &Value) -> Result<Str> {
+    match slot {
+        Value::Cell(cell) if !cell.has(flag::MAGIC) => match cell.get() {
+            Value::Str(text) => Ok(vm.as_characters(text)),
+            other => vm.to_characters(&other),
+        },
+        _ => vm.to_characters(slot),
+    }
+}
+
+/// Like `memchr`, whose start takes longer than searching the usual field does.
+#[inline(always)]
+fn find(wanted: u8, bytes: &[u8]) -> Option<usize> {
+    if bytes.len() < 16 { bytes.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, bytes) }
 }
 
 /// The state of one line of output.
@@ -119,8 +140,8 @@ impl<'a> Filler<'a> {
     fn consume(&mut self, vm: &mut Vm, slot: &Value, mut text: Str, used: usize) -> Result<()> {
         self.has_progressed |= used > 0;
         let Value::Cell(cell) = slot else { return Ok(()) };
-        if let Value::Glob(glob) = cell.get()
-            && vm.find_glob(&glob.full_name()).as_ref() == Some(&glob)
+        if let Value::Glob(glob) = &cell.get()
+            && vm.find_glob(&glob.full_name()).as_ref() == Some(glob)
         {
             return Err(vm.read_only());
         } else if !cell.has(GUARDED) {
@@ -137,7 +158,7 @@ impl<'a> Filler<'a> {
     /// `@*` shows all of its value, and `^*` one line.
     fn multiline(&mut self, vm: &mut Vm, consumes: bool) -> Result<()> {
         let slot = self.next_slot(vm)?;
-        let text = vm.to_characters(slot)?;
+        let text = characters(vm, slot)?;
         self.has_data |= !text.is_empty();
         self.has_taken_line |= consumes;
         let used = consumes.then(|| memchr::memchr(b'\n', text.bytes())).flatten().map_or(text.len(), |at| at + 1);
@@ -183,13 +204,13 @@ impl<'a> Filler<'a> {
     /// Returns the padding that is owed, if anything follows on the line.
     fn text(&mut self, vm: &mut Vm, field: &TextField) -> Result<usize> {
         let slot = self.next_slot(vm)?;
-        let text = vm.to_characters(slot)?;
+        let text = characters(vm, slot)?;
         let (bytes, utf8) = (text.bytes(), text.is_utf8());
         let room = if utf8 { utf8::offset(bytes, field.width) } else { field.width.min(bytes.len()) };
         let breaks = (field.consumes || field.has_dots).then(|| Breaks::new(vm, self.has_taken_line));
         let (shown, seen) = match &breaks {
             Some(breaks) if field.consumes => breaks.fitting_words(&text, room),
-            _ => memchr::memchr(b'\n', &bytes[..room]).map_or((room, room), |end| (end, end)),
+            _ => find(b'\n', &bytes[..room]).map_or((room, room), |end| (end, end)),
         };
         let is_blank = |&byte: &u8| byte.is_ascii_control() || field.consumes && byte == b' ';
         self.has_data |= !bytes[..seen].iter().all(is_blank);
@@ -259,7 +280,7 @@ impl Breaks {
     /// How much of the text a field shows that has `room` for so many of its bytes, and how much it looks at.
     fn fitting_words(&self, text: &Str, room: usize) -> (usize, usize) {
         let (bytes, utf8) = (text.bytes(), text.is_utf8());
-        if let Some(at) = memchr::memchr(b'\r', &bytes[..bytes.len().min(room + 1)]) {
+        if let Some(at) = find(b'\r', &bytes[..bytes.len().min(room + 1)]) {
             return (at, at);
         } else if bytes.get(room).is_none_or(|&next| self.at_space && is_space(next)) {
             return (room, room);

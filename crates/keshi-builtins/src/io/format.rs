@@ -70,7 +70,6 @@ fn named_format(vm: &mut Vm, handle: &Glob, name: &FormatName) -> Option<Ptr<Cod
 /// Fills `$^A`. False if the format left through `return`.
 fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
     let format = vm.bind_format(format)?;
-    vm.extension::<Progress>().has_ended = false;
     // A format sees the `@_` of the sub that writes it.
     let names_arguments = |symbol: &Symbol| &*symbol.name == "main::_";
     if Body::with(&format, |body| matches!(body, Body::Perl(it) if it.sub.symbols.iter().any(names_arguments))) {

@@ -14,7 +14,7 @@ pub(crate) fn readline(vm: &mut Vm, arguments: &[Value], context: Context) -> Re
 
 /// `<<>>`.
 pub(crate) fn readline_files(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
-    let target = Target::of(vm.glob("ARGV"));
+    let target = vm.arguments_handle();
     vm.read_records(target, ArgvWords::FileNames, context)
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
 
 /// `eof()`: whether `<>` has nothing more in any file.
 pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    let mut target = Target::of(vm.glob("ARGV"));
+    let mut target = vm.arguments_handle();
     vm.note_read(target.glob.as_ref());
     delegate_to_tie!(vm, target, "EOF", &[2.into()], Context::Scalar);
     while is_at_end(vm, &target)? {
@@ -73,6 +73,15 @@ pub(crate) fn eof_all(vm: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
 fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value> {
     let (target, buffer) = (vm.to_handle(arguments.at(0))?, arguments.at(1));
     delegate_to_tie!(vm, target, "READ", arguments.rest(1), Context::Scalar);
+    if let (Builtin::Read, [_, Value::Cell(cell), Value::Int(length @ 1..)]) = (builtin, arguments)
+        && !cell.has(flag::SLOW_WRITE)
+        && matches!(cell.get(), Value::Str(_) | Value::Undef)
+        && let Some(Some(data)) = target.with_stream(|stream| stream.ready_record(Separator::Length(*length as usize)))
+    {
+        let count = data.char_count();
+        cell.set(data.into());
+        return vm.poll().map(|()| count.into());
+    }
     let old = match vm.fetch(buffer)? {
         Value::Undef => vm.assign(buffer, vm.empty_string().into()).map(|()| vm.empty_string())?,
         value => vm.to_str(&value)?,
@@ -123,7 +132,11 @@ fn store_at(vm: &mut Vm, buffer: &Value, mut text: Str, offset: usize, data: Str
     {
         cell.set(Value::Undef);
     }
-    text.resize(text.byte_offset(offset) + offset.saturating_sub(text.char_count()));
+    match offset.checked_sub(text.char_count()) {
+        Some(0) => {}
+        Some(missing) => text.resize(text.len().saturating_add(missing)),
+        None => text.resize(text.byte_offset(offset)),
+    }
     text.push(&data);
     vm.assign(buffer, text.into())
 }

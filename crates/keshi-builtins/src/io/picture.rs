@@ -1,14 +1,14 @@
 //! The pictures of `formline`, read into lines of fields. See perlform.
 
-use keshi_runtime::{HashMap, Str};
+use keshi_runtime::Str;
 use keshi_vm::{Extension, Vm};
 use std::rc::Rc;
 
-/// A program that builds its pictures may never use one twice.
-const MOST_KEPT: usize = 256;
+const PAIRS: usize = 128;
 
 pub(super) struct Line {
     pub parts: Vec<Part>,
+    /// A line without fields has its newline in its text.
     pub has_newline: bool,
     /// `~`
     pub is_optional: bool,
@@ -47,34 +47,40 @@ pub(super) struct NumberField {
     pub limits: [f64; 2],
 }
 
-/// The pictures that have been read, by their hash codes.
-#[derive(Default)]
-struct Pictures(HashMap<u32, (Str, Rc<[Line]>)>);
+/// The pictures that have been read lately. Each may be in either of two places, which its hash code chooses.
+struct Pictures(Vec<[Option<Known>; 2]>);
+
+type Known = (Str, Rc<[Line]>);
+
+impl Default for Pictures {
+    fn default() -> Pictures {
+        Pictures(vec![[None, None]; PAIRS])
+    }
+}
 
 keshi_runtime::holders! { Pictures {} }
 
 impl Extension for Pictures {}
 
 pub(super) fn lines(vm: &mut Vm, picture: &Str) -> Rc<[Line]> {
-    let (Pictures(known), code) = (vm.extension(), picture.hash_code());
-    if let Some((text, lines)) = known.get(&code)
-        && text == picture
-        && text.is_utf8() == picture.is_utf8()
-    {
-        return lines.clone();
-    }
-    if known.len() == MOST_KEPT {
-        known.clear();
+    let pair = &mut vm.extension::<Pictures>().0[picture.hash_code() as usize % PAIRS];
+    for known in &*pair {
+        if let Some((text, lines)) = known
+            && text == picture
+            && text.is_utf8() == picture.is_utf8()
+        {
+            return lines.clone();
+        }
     }
     let lines = picture.bytes().split_inclusive(|&byte| byte == b'\n');
     let lines: Rc<[Line]> = lines.map(|line| read_line(line, picture.is_utf8())).collect();
-    known.insert(code, (picture.clone(), lines.clone()));
+    pair[1] = pair[0].replace((picture.clone(), lines.clone()));
     lines
 }
 
 fn read_line(text: &[u8], utf8: bool) -> Line {
     let mut rest = text.strip_suffix(b"\n").unwrap_or(text);
-    let (mut parts, has_newline) = (Vec::new(), rest.len() < text.len());
+    let (mut parts, mut has_newline) = (Vec::new(), rest.len() < text.len());
     while let [start @ .., b' ' | b'\t' | b'~'] = rest {
         rest = start;
     }
@@ -91,6 +97,10 @@ fn read_line(text: &[u8], utf8: bool) -> Line {
         rest = &rest[length..];
     }
     let is_optional = text.contains(&b'~');
+    if let ([Part::Literal(literal)], true) = (&mut parts[..], has_newline && !is_optional) {
+        literal.push_bytes(b"\n");
+        has_newline = false;
+    }
     Line { parts, has_newline, is_optional, repeats: is_optional && text.windows(2).any(|pair| pair == b"~~") }
 }
 

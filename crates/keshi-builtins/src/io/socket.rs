@@ -94,10 +94,12 @@ pub(crate) fn send(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
 pub(crate) fn recv(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     refuse_utf8(vm, arguments.at(0), Builtin::Recv)?;
     let (file, [length, flags]) = (descriptor!(vm, arguments.at(0), Builtin::Recv), integers(vm, arguments.rest(2))?);
-    let mut data = vec![0u8; usize::try_from(length).map_err(|_| vm.error("Negative length"))?];
-    let received = vm.interruptibly(|| socket::receive(file, &mut data, flags))?;
-    let Some((count, address)) = received else { return vm.poll().map(|()| Value::Undef) };
-    vm.assign(arguments.at(1), data[..count].into()).map(|()| address[..].into())
+    let (mut data, length) = (vm.take_buffer(), usize::try_from(length).map_err(|_| vm.error("Negative length"))?);
+    let received = vm.interruptibly(|| socket::receive(file, &mut data, length, flags))?;
+    let text = Str::from_bytes(&data);
+    vm.recycle(data);
+    let Some(address) = received else { return vm.poll().map(|()| Value::Undef) };
+    vm.assign(arguments.at(1), text.into()).map(|()| address[..].into())
 }
 
 fn integers<const COUNT: usize>(vm: &mut Vm, values: &[Value]) -> Result<[i32; COUNT]> {

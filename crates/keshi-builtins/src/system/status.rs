@@ -8,9 +8,8 @@ use keshi_os::{descriptor, errno};
 use keshi_runtime::io::Stream;
 use keshi_runtime::{Ptr, Scalar, Value};
 use keshi_text::utf8;
-use keshi_vm::io::{Target, weak};
+use keshi_vm::io::{Target, weak, weak_glob};
 use keshi_vm::{Arguments, Category, Context, Extension, LIST, Result, Vm, as_glob};
-use std::borrow::Cow;
 use std::ffi::CString;
 
 /// The bit of `$^H` that `use filetest 'access'` sets.
@@ -27,6 +26,13 @@ pub(crate) fn lstat(vm: &mut Vm, arguments: &[Value], context: Context) -> Resul
 /// Takes the test's letter, its operand, and whether that is the result of another test on which it is stacked.
 pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (letter, mut subject) = (vm.to_int(arguments.at(0))? as u8, arguments.at(1).clone());
+    if let (Value::Glob(glob), Value::False | Value::Int(0)) = (&subject, arguments.at(2))
+        && glob.name.bytes() == b"_"
+        && let Some(status) = &vm.extension::<LastStatus>().status
+        && let Some(answer) = plain_test(status, letter).filter(|_| letter != b'l')
+    {
+        return Ok(answer);
+    }
     let inquiry = Inquiry::Test(letter);
     let operation = inquiry.name();
     if arguments.at(2).plain_truth() {
@@ -47,7 +53,7 @@ pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         vm.fetch_referred_glob(&subject)?;
     }
     if matches!(letter, b'T' | b'B') {
-        let block = first_block(vm, subject, inquiry, &operation)?;
+        let block = first_block(vm, subject, inquiry, operation)?;
         return Ok(block.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into());
     } else if letter == b't' {
         let number = match as_glob(subject.clone()) {
@@ -62,13 +68,28 @@ pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         return Ok(vm.outcome(descriptor::check_terminal(number)).is_some().into());
     }
     if b"rwxRWX".contains(&letter) && vm.has_hint(ACCESS_HINT) && vm.as_handle(&subject).is_none() {
-        return ask_access(vm, &subject, letter, &operation);
+        return ask_access(vm, &subject, letter, operation);
     }
 
-    let Some(status) = examine(vm, &subject, inquiry, &operation)? else { return Ok(Value::Undef) };
+    let Some(status) = examine(vm, &subject, inquiry, operation)? else { return Ok(Value::Undef) };
     Ok(Value::from(match letter {
+        b'o' => status.user == identity::user(Role::Effective),
+        b'O' => status.user == identity::user(Role::Real),
+        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
+        b'A' => return age(vm, status.accessed),
+        b'C' => return age(vm, status.changed),
+        b'M' => return age(vm, status.modified),
+        _ => return Ok(plain_test(&status, letter).unwrap_or(Value::True)),
+    }))
+}
+
+/// The result of a test that needs only the file's status.
+#[inline]
+fn plain_test(status: &Status, letter: u8) -> Option<Value> {
+    Some(Value::from(match letter {
+        b'e' => true,
         b'z' => status.size == 0,
-        b's' => return Ok(status.size.into()),
+        b's' => return Some(status.size.into()),
         b'f' => status.is(FileType::RegularFile),
         b'd' => status.is(FileType::Directory),
         b'l' => status.is(FileType::Symlink),
@@ -79,13 +100,7 @@ pub(crate) fn file_test(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
         b'u' => status.mode & S_ISUID != 0,
         b'g' => status.mode & S_ISGID != 0,
         b'k' => status.mode & S_ISVTX != 0,
-        b'o' => status.user == identity::user(Role::Effective),
-        b'O' => status.user == identity::user(Role::Real),
-        b'r' | b'w' | b'x' | b'R' | b'W' | b'X' => permits(vm, &status, letter),
-        b'A' => return age(vm, status.accessed),
-        b'C' => return age(vm, status.changed),
-        b'M' => return age(vm, status.modified),
-        _ => true,
+        _ => return None,
     }))
 }
 
@@ -122,11 +137,20 @@ impl Inquiry {
     const LINK_TEST: Inquiry = Inquiry::Test(b'l');
 
     /// As messages spell it.
-    fn name(self) -> Cow<'static, str> {
+    fn name(self) -> &'static str {
         match self {
-            Inquiry::Stat => Builtin::Stat.name.into(),
-            Inquiry::Lstat => Builtin::Lstat.name.into(),
-            Inquiry::Test(letter) => String::from_iter(['-', letter.into()]).into(),
+            Inquiry::Stat => Builtin::Stat.name,
+            Inquiry::Lstat => Builtin::Lstat.name,
+            Inquiry::Test(letter) => {
+                let names = "-e-f-d-s-r-w-x-l-z-M-A-C-T-B-R-W-X-o-O-p-S-b-c-t-u-g-k";
+                names
+                    .as_bytes()
+                    .as_chunks::<2>()
+                    .0
+                    .iter()
+                    .position(|name| name[1] == letter)
+                    .map_or("-X", |at| &names[2 * at..2 * at + 2])
+            }
         }
     }
 }
@@ -167,15 +191,16 @@ fn examine(vm: &mut Vm, subject: &Value, inquiry: Inquiry, operation: &str) -> R
             let name = if inquiry == Inquiry::Lstat { "lstat()" } else { "-l _" };
             return Err(vm.error(format!("The stat preceding {name} wasn't an lstat")));
         }
-        if vm.extension::<LastStatus>().status.is_none() {
+        let status = vm.extension::<LastStatus>().status;
+        if status.is_none() {
             vm.set_errno(errno::EBADF);
         }
-        return Ok(vm.extension::<LastStatus>().status);
+        return Ok(status);
     }
     if is_lstat {
         vm.warn(Category::Io, format!("lstat() on filehandle{}", target.spaced_name()))?;
     }
-    let handle = target.glob.clone().map(Value::GlobRef).or(target.io.clone().map(Value::IoRef)).map(weak);
+    let handle = target.glob.as_ref().map(weak_glob).or_else(|| target.io.clone().map(Value::IoRef).map(weak));
     *vm.extension() = LastStatus { handle, ..LastStatus::default() };
     let descriptor = target.any_descriptor();
     if descriptor.is_none() {
@@ -204,7 +229,7 @@ pub enum Precision {
 pub fn stat_list(vm: &mut Vm, subject: &Value, link: Link, precision: Precision, context: Context) -> Result<Value> {
     vm.fetch_referred_glob(subject)?;
     let inquiry = if link == Link::Itself { Inquiry::Lstat } else { Inquiry::Stat };
-    let status = examine(vm, subject, inquiry, &inquiry.name())?;
+    let status = examine(vm, subject, inquiry, inquiry.name())?;
     if context != Context::List {
         return Ok(status.is_some().into());
     }

@@ -5,10 +5,10 @@ use keshi_os::{errno, time};
 use keshi_runtime::Value;
 use keshi_runtime::calendar::Date;
 use keshi_vm::{Arguments, Category, Context, LIST, Result, Vm};
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 pub(crate) fn time(_: &mut Vm, _: &[Value], _: Context) -> Result<Value> {
-    Ok(now().into())
+    Ok(time::now().into())
 }
 
 pub(crate) fn times(vm: &mut Vm, _: &[Value], context: Context) -> Result<Value> {
@@ -36,10 +36,6 @@ pub(crate) fn alarm(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     Ok(seconds(vm, arguments.at(0), Builtin::Alarm)?.map(time::alarm).into())
 }
 
-fn now() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
-}
-
 /// `gmtime` or `localtime`.
 fn date(
     vm: &mut Vm,
@@ -48,7 +44,7 @@ fn date(
     builtin: Builtin,
     convert: fn(i64) -> Option<Date>,
 ) -> Result<Value> {
-    let time = arguments.first().map_or(Ok(now() as f64), |time| vm.to_float(time))?.floor();
+    let time = arguments.first().map_or_else(|| Ok(time::now() as f64), |time| vm.to_float(time))?.floor();
     // Beyond these the year does not fit a C `int`.
     let is_in_range = (-67_768_100_567_755_200.0..=67_767_976_233_316_800.0).contains(&time);
     let Some(date) = is_in_range.then(|| convert(time as i64)).flatten() else {
@@ -58,7 +54,7 @@ fn date(
         return vm.warn(Category::Overflow, format!("{name}({shown}) failed")).map(|()| LIST);
     };
     if context != Context::List {
-        return Ok(date.to_string().into());
+        return Ok(date.text().into());
     }
     vm.list([date.second, date.minute, date.hour, date.day, date.month])?;
     vm.push(date.year);

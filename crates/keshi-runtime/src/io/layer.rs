@@ -128,6 +128,10 @@ impl Layer {
         }
     }
 
+    pub(super) fn is_unbuffered(&self) -> bool {
+        matches!(self.kind, Kind::Unix | Kind::Scalar | Kind::Named(..))
+    }
+
     pub(super) fn translates(&self) -> bool {
         matches!(self.kind, Kind::Crlf(_) | Kind::Encoding(..))
     }

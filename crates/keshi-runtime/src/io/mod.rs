@@ -48,6 +48,8 @@ pub struct Handle {
     pub argv_started: bool,
     /// The file whose new contents this is writing, under `-i`.
     pub edit: Option<Box<Replacement>>,
+    /// A weak reference to the glob through which it was last read, kept because making one is slow.
+    pub weak_glob: Option<crate::Ptr<crate::Scalar>>,
     pub page: Page,
 }
 
@@ -99,4 +101,4 @@ impl Default for Page {
     }
 }
 
-crate::holders! { Handle { stream, lender } }
+crate::holders! { Handle { stream, lender, weak_glob } }

@@ -3,12 +3,15 @@
 //! Invariant: every reader appends to the caller's buffer and judges its progress by what that
 //! buffer holds, so after `Interrupted` the same call with the same buffer carries on.
 
+use super::Descriptor;
 use super::stream::{BUFFER_SIZE, Device, Stream, bad_descriptor};
 use crate::Str;
+use crate::encoding::well_formed_length;
 use keshi_text::utf8;
 use memchr::memchr;
 use std::io;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// What `$/` says a record is.
 #[derive(Clone, Copy)]
@@ -27,11 +30,13 @@ impl Separator<'_> {
     #[inline]
     fn find(self, text: &[u8], utf8: bool, is_all: bool) -> Option<(Range<usize>, usize)> {
         let newlines = |from: usize| from + text[from..].iter().take_while(|&&byte| byte == b'\n').count();
+        let is_sound = |record: &[u8]| !utf8 || well_formed_length(record) == record.len();
         let end = match self {
             Separator::Text([]) | Separator::Paragraph => {
                 let start = newlines(0);
                 let end = start + end_of(b"\n\n", &text[start..])?;
-                return Some((start..end, newlines(end))).filter(|(_, used)| is_all || *used < text.len());
+                return Some((start..end, newlines(end)))
+                    .filter(|(_, used)| (is_all || *used < text.len()) && is_sound(&text[start..end]));
             }
             Separator::Text(&[terminator]) => memchr(terminator, text).map(|at| at + 1),
             Separator::Text(ending) => end_of(ending, text),
@@ -42,17 +47,21 @@ impl Separator<'_> {
             Separator::Slurp => None,
         };
         let end = end.filter(|&end| end <= text.len()).or(is_all.then_some(text.len()))?;
-        (end > 0).then_some((0..end, end))
+        (end > 0 && (matches!(self, Separator::Length(_)) || is_sound(&text[..end]))).then_some((0..end, end))
     }
 }
 
 /// The offset after the first `ending`, which is not empty.
 fn end_of(ending: &[u8], text: &[u8]) -> Option<usize> {
     // Preparing a search costs more than a short record does, and a simple one is slow if the last byte is common.
-    let mut ends = memchr::memchr_iter(ending[ending.len() - 1], text).map(|at| at + 1);
-    let is_end = |end: &usize| text[..*end].iter().rev().take(ending.len()).eq(ending.iter().rev());
-    let simply = ends.by_ref().take(8).find(is_end);
-    simply.or_else(|| ends.next().and_then(|_| memchr::memmem::find(text, ending)).map(|at| at + ending.len()))
+    let (last, mut end) = (ending[ending.len() - 1], ending.len() - 1);
+    for _ in 0..8 {
+        end += memchr(last, text.get(end..)?)? + 1;
+        if text[end - ending.len()] == ending[0] && (ending.len() == 2 || text[..end].ends_with(ending)) {
+            return Some(end);
+        }
+    }
+    memchr::memmem::find(text, ending).map(|at| at + ending.len())
 }
 
 /// How much a reader needs, so that unbuffered devices are not read further.
@@ -78,7 +87,8 @@ impl Stream {
         self.input.get(self.consumed).copied().filter(|_| !self.is_utf8()).inspect(|_| self.consumed += 1)
     }
 
-    /// The next record, if it can be had without waiting or failing: from the buffer, or from a scalar. It is not empty.
+    /// The next record, if it can be had without waiting or failing: from the buffer, or from a scalar. It is not empty,
+    /// and unless it is counted in characters, it is well-formed.
     #[inline]
     pub fn ready_record(&mut self, separator: Separator) -> Option<Str> {
         let utf8 = self.is_utf8();
@@ -88,7 +98,7 @@ impl Stream {
             self.consumed += used;
             return Some(Str::new(&rest[record], utf8));
         }
-        let is_direct = self.access.read && self.is_unbuffered() && !self.translates;
+        let is_direct = self.access.read && self.is_direct();
         let (Device::Memory { scalar, position }, true) = (&mut self.device, is_direct) else { return None };
         let (text, is_all) = (scalar.contents().ok()?, true);
         let rest = text.bytes().get(*position..)?;
@@ -101,7 +111,7 @@ impl Stream {
     pub fn is_at_end(&mut self) -> io::Result<bool> {
         match &self.device {
             _ if self.consumed < self.input.len() => Ok(false),
-            Device::Memory { scalar, position } if self.access.read && self.is_unbuffered() && !self.translates => {
+            Device::Memory { scalar, position } if self.access.read && self.is_direct() => {
                 scalar.contents().map(|text| *position >= text.len()).map_err(|error| self.failed(error))
             }
             _ => self.peek().map(|next| next.is_none()),
@@ -147,36 +157,43 @@ impl Stream {
         Ok(())
     }
 
-    /// The rest of a large plain file, as far as one call gets. Anything else, errors too, is left to the other
-    /// readers.
+    /// The rest of a plain file, as far as one call gets. Anything else, errors too, is left to the other readers.
     pub fn read_in_bulk(&mut self) -> Option<Str> {
-        let Device::File(file) = &self.device else { return None };
-        let (file, is_plain) = (file.clone(), !self.translates && self.buffered().is_empty());
-        let size = file
-            .status()
-            .ok()
-            .map(|status| status.size as usize)
-            .filter(|size| is_plain && *size > 16 * BUFFER_SIZE)?;
+        let file = self.plain_file().filter(|_| self.buffered().is_empty())?;
+        let size = file.status().ok().map(|status| status.size as usize).filter(|&size| size > 0)?;
         self.start_reading().ok()?;
         file.read_text(size).ok().inspect(|text| self.transferred += text.len() as i64)
     }
 
+    /// The file, if what it has still to give needs no translation.
+    fn plain_file(&self) -> Option<Rc<Descriptor>> {
+        let Device::File(file) = &self.device else { return None };
+        (!self.translates && !self.has_ended).then(|| file.clone())
+    }
+
+    /// Appends what one call gives, and returns how much that is.
+    fn read_past_buffer(&mut self, file: &Descriptor, buffer: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
+        self.start_reading()?;
+        let count = file.read(buffer, limit).map_err(|error| self.failed(error))?;
+        self.note_arrival(count);
+        Ok(count)
+    }
+
+    fn note_arrival(&mut self, count: usize) {
+        self.transferred += count as i64;
+        self.has_ended = count == 0 && matches!(self.device, Device::File(_)) && !self.is_unbuffered();
+    }
+
     fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {
         self.take(usize::MAX, record);
-        if let (Device::File(file), false) = (&self.device, self.translates) {
-            let file = file.clone();
-            self.start_reading()?;
-            let mut step = file.status().map_or(0, |status| status.size as usize).clamp(BUFFER_SIZE, 1 << 30) + 1;
-            loop {
-                match file.read(record, step) {
-                    Ok(0) => return Ok(()),
-                    Ok(count) => {
-                        self.transferred += count as i64;
-                        step = (record.capacity() - record.len()).max(1);
-                    }
-                    Err(error) => return Err(self.failed(error)),
-                }
+        if let Some(file) = self.plain_file() {
+            let mut step = BUFFER_SIZE;
+            while let count @ 1.. = self.read_past_buffer(&file, record, step)? {
+                let size = || file.status().map_or(0, |status| status.size as usize).min(1 << 30);
+                step = if count == BUFFER_SIZE && step == count { size() + 1 } else { 1 }
+                    .max(record.capacity() - record.len());
             }
+            return Ok(());
         }
         while self.fill(Need::Bytes(usize::MAX))? {
             self.take(usize::MAX, record);
@@ -209,17 +226,14 @@ impl Stream {
 
     fn read_bytes(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
         while let wanted @ 1.. = count.saturating_sub(buffer.len()) {
-            if let Device::File(file) = &self.device
-                && wanted > BUFFER_SIZE
-                && !self.translates
+            if wanted > BUFFER_SIZE
                 && self.buffered().is_empty()
+                && let Some(file) = self.plain_file()
             {
                 // The steps grow with what has come, so that a wrong length in a file's header costs no memory.
-                let (file, step) = (file.clone(), wanted.min(buffer.len().max(16 * BUFFER_SIZE)));
-                self.start_reading()?;
-                match file.read(buffer, step).map_err(|error| self.failed(error))? {
-                    0 => break,
-                    count => self.transferred += count as i64,
+                let step = wanted.min(buffer.len().max(8 * BUFFER_SIZE));
+                if self.read_past_buffer(&file, buffer, step)? == 0 {
+                    break;
                 }
             } else if self.fill(Need::Bytes(wanted))? {
                 self.take(wanted, buffer);
@@ -267,13 +281,16 @@ impl Stream {
 
     fn refill(&mut self, need: Need) -> io::Result<bool> {
         self.start_reading()?;
+        if self.has_ended {
+            return Ok(false);
+        }
         self.input.clear();
         self.consumed = 0;
         loop {
             if let Err(error) = self.read_device(need) {
                 return Err(self.failed(error));
             }
-            self.transferred += self.input.len() as i64;
+            self.note_arrival(self.input.len());
             let at_end = self.input.is_empty();
             if self.translates {
                 let bytes = std::mem::take(&mut self.input);

@@ -6,7 +6,7 @@
 use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
 use crate::string::{BYTES, UTF8};
-use crate::{Str, Value};
+use crate::{Str, Value, buffer};
 use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
 use keshi_os::status::FileType;
 use keshi_os::{errno, process};
@@ -67,6 +67,9 @@ pub struct Stream {
     pub(super) layers: Vec<Layer>,
     pub(super) translates: bool,
     utf8: bool,
+    is_unbuffered: bool,
+    /// A file has given its end, and is not asked again before `seek` or `clearerr`.
+    pub(super) has_ended: bool,
     pub(super) access: Access,
     /// Whether the device is a terminal, asked at the first write.
     line_buffered: Option<bool>,
@@ -129,6 +132,8 @@ impl Stream {
 
     fn new(device: Device, layers: Vec<Layer>, access: Access) -> Stream {
         Stream {
+            is_unbuffered: layers.last().is_some_and(Layer::is_unbuffered),
+            has_ended: false,
             device,
             input: Vec::new(),
             consumed: 0,
@@ -205,7 +210,7 @@ impl Stream {
     }
 
     pub fn clear_error(&mut self) {
-        (self.read_error, self.write_error) = (None, None);
+        (self.read_error, self.write_error, self.has_ended) = (None, None, false);
     }
 
     /// Notes an attempt to read what is open only for writing.
@@ -236,7 +241,7 @@ impl Stream {
         if names.is_empty() {
             return;
         }
-        let unread = self.unread_device_bytes();
+        let unread = self.translates.then(|| self.unread_device_bytes());
         for name in names {
             let utf8 = self.layers.last().is_some_and(|top| top.utf8);
             let on_top = |kind| Layer::new(kind, utf8);
@@ -263,19 +268,23 @@ impl Stream {
             }
         }
         self.layers_changed();
-        self.discard_input();
-        let at_end = false;
-        self.input = self.decode(unread, at_end);
+        if let Some(unread) = unread.or_else(|| self.translates.then(|| self.buffered().to_vec())) {
+            self.discard_input();
+            let at_end = false;
+            self.input = self.decode(unread, at_end);
+        }
     }
 
     fn layers_changed(&mut self) {
         self.translates = self.layers.iter().any(Layer::translates);
         self.utf8 = self.layers.last().is_some_and(|top| top.utf8);
+        self.is_unbuffered = self.layers.last().is_some_and(Layer::is_unbuffered);
         self.append_limit = 0;
     }
 
+    #[inline]
     pub(super) fn is_unbuffered(&self) -> bool {
-        matches!(self.layers.last(), Some(Layer { kind: Kind::Unix | Kind::Scalar | Kind::Named(..), .. }))
+        self.is_unbuffered
     }
 
     pub(super) fn decode(&mut self, bytes: Vec<u8>, at_end: bool) -> Vec<u8> {
@@ -287,11 +296,13 @@ impl Stream {
     }
 
     /// How far the device is ahead of the reader.
+    #[inline]
     fn read_ahead(&self) -> i64 {
         let unread = self.input.len() - self.consumed;
-        if !self.translates {
-            return unread as i64;
-        }
+        if self.translates { self.untranslated_length(unread) } else { unread as i64 }
+    }
+
+    fn untranslated_length(&self, unread: usize) -> i64 {
         let counted = self.layers.iter().rev().try_fold(unread, |unread, layer| layer.undone_length(unread));
         counted.unwrap_or_else(|| self.unread_device_bytes().len()) as i64
     }
@@ -338,19 +349,40 @@ impl Stream {
     /// Writes all the parts if that takes no more than copying them to the buffer, and otherwise none.
     #[inline(always)]
     pub fn append<const COUNT: usize>(&mut self, parts: [&[u8]; COUNT]) -> Option<()> {
-        let length = parts.iter().fold(self.output.len(), |length, part| length + part.len());
-        (length < self.append_limit).then(|| {
-            for part in parts {
-                match *part {
-                    [] => {}
-                    [byte] => self.output.push(byte),
-                    _ => self.output.extend_from_slice(part),
-                }
-            }
-        })
+        let mut length = self.output.len();
+        for part in parts {
+            length += part.len();
+        }
+        if length >= self.append_limit {
+            return None;
+        }
+        for part in parts {
+            buffer::append(&mut self.output, part);
+        }
+        Some(())
+    }
+
+    /// Writes all the parts if the device is a scalar that takes them as they are, and otherwise none.
+    pub fn write_to_scalar(&mut self, parts: &[&[u8]]) -> Option<()> {
+        let is_direct = self.access.write && self.is_direct() && self.buffered().is_empty() && self.output.is_empty();
+        let (Device::Memory { scalar, position }, true) = (&mut self.device, is_direct) else { return None };
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            // A scalar that has taken one part has no reason to refuse the next.
+            *position = scalar.write_at((!self.access.append).then_some(*position), part).ok()?;
+        }
+        Some(())
+    }
+
+    /// Whether no layer stands between the program and the device.
+    #[inline]
+    pub(super) fn is_direct(&self) -> bool {
+        self.is_unbuffered && !self.translates
     }
 
     fn write_slowly(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.is_unbuffered && self.write_to_scalar(&[bytes]).is_some() {
+            return Ok(());
+        }
         self.buffer(bytes)?;
         let Some(errno) = self.write_error.filter(|_| !matches!(self.device, Device::Memory { .. })) else {
             return Ok(());
@@ -505,6 +537,7 @@ impl Stream {
         let ahead = if whence == SEEK_CUR { self.read_ahead() } else { 0 };
         self.seek_device(offset.saturating_sub(ahead), whence)?;
         self.discard_input();
+        self.has_ended = false;
         Ok(())
     }
 

@@ -1,7 +1,8 @@
 //! File name patterns, for `glob` and File::Glob. See `perldoc File::Glob`.
 
+use keshi_os::directory::Directory;
 use std::ffi::OsStr;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::{fs, io};
 
 /// File::Glob's `GLOB_*` flags.
@@ -138,26 +139,31 @@ fn is_wild(letters: &[Letter]) -> bool {
 
 fn search(letters: &[Letter], flags: u32) -> io::Result<Vec<Vec<u8>>> {
     let mut paths = vec![Vec::with_capacity(letters.len())];
+    // What a directory has just listed is known to exist.
+    let mut is_listed = false;
     for part in letters.split_inclusive(|letter| letter.byte() == b'/') {
         let (name, slash) = part.split_at(part.len() - (part[part.len() - 1].byte() == b'/') as usize);
+        is_listed = is_wild(name) && slash.is_empty();
         if !is_wild(name) {
             paths.iter_mut().for_each(|path| path.extend(part.iter().map(|letter| letter.byte())));
             continue;
         }
         for path in std::mem::take(&mut paths) {
-            let entries = match fs::read_dir(OsStr::from_bytes(if path.is_empty() { b"." } else { &path })) {
-                Ok(entries) => entries.flatten().map(|entry| entry.file_name().into_vec()),
+            let mut directory = match Directory::open(&keshi_os::c_string(if path.is_empty() { b"." } else { &path })) {
+                Ok(directory) => directory,
                 Err(error) if flags & flag::ERR != 0 => return Err(error),
                 Err(_) => continue,
             };
-            for entry in [b".".to_vec(), b"..".to_vec()].into_iter().chain(entries) {
-                if (entry[0] != b'.' || name[0].byte() == b'.') && matches(name, &entry, flags & flag::NOCASE != 0) {
-                    paths.push([&path[..], &entry, &spell(slash)].concat());
+            while let Some(entry) = directory.read() {
+                if (entry[0] != b'.' || name[0].byte() == b'.') && matches(name, entry, flags & flag::NOCASE != 0) {
+                    paths.push([&path[..], entry, &b"/"[..slash.len()]].concat());
                 }
             }
         }
     }
-    paths.retain(|path| fs::symlink_metadata(OsStr::from_bytes(path)).is_ok());
+    if !is_listed {
+        paths.retain(|path| fs::symlink_metadata(OsStr::from_bytes(path)).is_ok());
+    }
     for path in paths.iter_mut().filter(|path| flags & flag::MARK != 0 && !path.ends_with(b"/")) {
         if fs::metadata(OsStr::from_bytes(path)).is_ok_and(|status| status.is_dir()) {
             path.push(b'/');

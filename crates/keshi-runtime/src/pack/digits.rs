@@ -1,5 +1,7 @@
 //! Bytes spelled as bits (`b`, `B`), in hexadecimal (`h`, `H`) or uuencoded (`u`).
 
+use crate::buffer;
+
 /// The lowest bit of each byte of a word.
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
 
@@ -55,7 +57,9 @@ pub(super) fn uuencode(bytes: &[u8], width: usize, output: &mut Vec<u8>) {
     for line in bytes.chunks(width) {
         let (whole, rest) = line.as_chunks();
         output.push(LETTERS[line.len() & 63]);
-        output.extend(whole.iter().flat_map(|&triple| spell(triple)));
+        for &triple in whole {
+            buffer::append_part(output, spell(triple), 4);
+        }
         if let Some(&first) = rest.first() {
             output.extend_from_slice(&spell([first, rest.get(1).copied().unwrap_or(0), 0]));
         }
@@ -72,10 +76,10 @@ pub(super) fn uudecode<'a>(mut rest: &'a [u8], output: &mut Vec<u8>) -> &'a [u8]
         let end = output.len() + value(length) as usize;
         let needed = rest.get(..(value(length) as usize).div_ceil(3) * 4);
         if let Some(line) = needed.filter(|line| line.iter().fold(true, |all, letter| all & is_letter(letter))) {
-            output.extend(line.as_chunks::<4>().0.iter().flat_map(|letters| {
-                let [_, bytes @ ..] = letters.iter().fold(0, |bits, &letter| bits << 6 | value(letter)).to_be_bytes();
-                bytes
-            }));
+            for &[first, second, third, fourth] in line.as_chunks().0 {
+                let bits = value(first) << 26 | value(second) << 20 | value(third) << 14 | value(fourth) << 8;
+                buffer::append_part(output, bits.to_be_bytes(), 3);
+            }
             rest = &rest[line.len()..];
         }
         while output.len() < end && !rest.is_empty() {

@@ -6,7 +6,7 @@
 use super::template::{Count, Layout, Symbol, Template};
 use crate::encoding::well_formed_length;
 use crate::operands::{Complaint, Operands, Output};
-use crate::{Number, Str};
+use crate::{Number, Str, buffer};
 use keshi_text::utf8;
 use std::borrow::Cow;
 
@@ -15,7 +15,7 @@ pub fn pack<O: Operands>(template: &[u8], operands: &mut O, buffer: Vec<u8>) -> 
     let mut template = Template::new(template, "pack");
     let output = Output { bytes: buffer, utf8: template.peek() == Some(b'U') };
     let mut packer = Packer { operands, next: 0, length: None, output, characters: false, group_starts: Vec::new() };
-    packer.run(template)?;
+    packer.run(&mut template)?;
     let Packer { output, operands, .. } = packer;
     let rest = if output.utf8 { &output.bytes[well_formed_length(&output.bytes)..] } else { b"" };
     if rest.is_empty() {
@@ -38,11 +38,28 @@ struct Packer<'a, O> {
 }
 
 impl<O: Operands> Packer<'_, O> {
-    fn run(&mut self, mut template: Template) -> Result<(), O::Error> {
-        while let Some(symbol) = template.next(self.operands)? {
-            if symbol.is_length { self.counted(symbol, &mut template)? } else { self.symbol(&symbol, &template)? }
+    fn run(&mut self, template: &mut Template) -> Result<(), O::Error> {
+        while !template.is_finished() {
+            let Some(plain) = template.next_plain() else {
+                self.next_symbol(template)?;
+                continue;
+            };
+            match (plain.layout(), plain.count.or(self.left())) {
+                (Some(layout), count @ 1..) => self.numbers(plain.code, layout, count)?,
+                (None, _) if matches!(plain.code, b'a' | b'A' | b'Z') => self.string(plain.code, plain.count)?,
+                _ => self.symbol(&plain.symbol(), template)?,
+            }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn next_symbol(&mut self, template: &mut Template) -> Result<(), O::Error> {
+        match &template.next(self.operands)? {
+            Some(symbol) if symbol.is_length => self.counted(*symbol, template),
+            Some(symbol) => self.symbol(symbol, template),
+            None => Ok(()),
+        }
     }
 
     /// Packs a length, and the item after its `/`, which may be a length again.
@@ -75,6 +92,7 @@ impl<O: Operands> Packer<'_, O> {
         })
     }
 
+    #[inline(always)]
     fn left(&self) -> usize {
         self.operands.count() - self.next
     }
@@ -90,27 +108,30 @@ impl<O: Operands> Packer<'_, O> {
         self.operands.warn(category, format!("{what} in '{}' format wrapped in pack", code as char))
     }
 
+    #[inline(always)]
     fn take(&mut self) -> Option<usize> {
-        (self.left() > 0).then(|| {
-            self.next += 1;
-            self.next - 1
-        })
+        if self.left() == 0 {
+            return None;
+        }
+        self.next += 1;
+        Some(self.next - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Result<Number, O::Error> {
         if let Some(length) = self.length {
             return Ok(Number::Unsigned(length as u64));
         }
-        self.take().map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
+        if let Some(index) = self.take() { self.operands.number(index) } else { Ok(Number::Int(0)) }
     }
 
     #[inline(always)]
     fn integer(&mut self, code: u8) -> Result<u64, O::Error> {
-        let number = match self.length {
-            Some(length) => Number::Unsigned(length as u64),
-            None => self.take().map_or(Ok(Number::Int(0)), |index| self.operands.integer(index))?,
-        };
+        if let Some(length) = self.length {
+            return Ok(length as u64);
+        }
+        let Some(index) = self.take() else { return Ok(0) };
+        let number = self.operands.integer(index)?;
         match number.non_finite_name() {
             None => Ok(number.to_unsigned()),
             Some(name) => Err(self.refuse(name, code)),
@@ -122,30 +143,34 @@ impl<O: Operands> Packer<'_, O> {
         self.fail(&format!("Cannot pack {name} with '{}'", code as char))
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self) -> Result<Str, O::Error> {
         if let Some(length) = self.length {
             return Ok(itoa::Buffer::new().format(length).into());
         }
-        self.take().map_or_else(|| Ok(Str::default()), |index| self.operands.string(index))
+        if let Some(index) = self.take() { self.operands.string(index) } else { Ok(Str::default()) }
     }
 
-    /// The low bytes of the first `limit` characters, or more, and whether any was wider.
+    /// The low bytes of the first `limit` characters, and whether any was wider.
     #[inline]
     fn narrow(text: &Str, limit: usize) -> (Cow<'_, [u8]>, bool) {
-        if !text.is_utf8() {
-            return (text.bytes().into(), false);
+        if !text.is_utf8() || text.bytes()[..limit.min(text.len())].is_ascii() {
+            return (text.bytes()[..limit.min(text.len())].into(), false);
         }
-        let characters = || utf8::characters(text.bytes()).take(limit);
-        (characters().map(|code| code as u8).collect(), characters().any(|code| code > 255))
+        let (mut bytes, mut bits) = (Vec::with_capacity(limit.min(text.len())), 0);
+        for code in utf8::characters(text.bytes()).take(limit) {
+            bytes.push(code as u8);
+            bits |= code;
+        }
+        (bytes.into(), bits > 255)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, bytes: &[u8]) {
         if self.characters {
             utf8::append_upgraded(bytes, &mut self.output.bytes);
         } else {
-            self.output.bytes.extend_from_slice(bytes);
+            buffer::append(&mut self.output.bytes, bytes);
         }
     }
 
@@ -165,22 +190,8 @@ impl<O: Operands> Packer<'_, O> {
         }
     }
 
-    #[inline(always)]
-    fn symbol<'t>(&mut self, symbol: &Symbol<'t>, template: &Template<'t>) -> Result<(), O::Error> {
-        let count = symbol.count_or(self.left());
-        match symbol.layout() {
-            Some(layout) if count > 0 || symbol.code == b'P' => {
-                let count = if symbol.code == b'P' { 1 } else { count };
-                self.output.reserve(count.saturating_mul(layout.size), self.operands)?;
-                (0..count).try_for_each(|_| self.fixed(symbol.code, layout))
-            }
-            None if matches!(symbol.code, b'a' | b'A' | b'Z') => self.string(symbol),
-            _ => self.unusual_symbol(symbol, template),
-        }
-    }
-
     #[inline(never)]
-    fn unusual_symbol<'t>(&mut self, symbol: &Symbol<'t>, template: &Template<'t>) -> Result<(), O::Error> {
+    fn symbol<'t>(&mut self, symbol: &Symbol<'t>, template: &Template<'t>) -> Result<(), O::Error> {
         let code = symbol.code;
         let count = symbol.count_or(if matches!(code, b'@' | b'X' | b'x' | b'u') { 0 } else { self.left() });
         match code {
@@ -189,6 +200,7 @@ impl<O: Operands> Packer<'_, O> {
                 self.upgrade();
                 self.characters = false;
             }
+            b'a' | b'A' | b'Z' => self.string(code, symbol.count)?,
             b'b' | b'B' | b'h' | b'H' => self.digits(symbol)?,
             b'U' | b'W' | b'w' => {
                 self.output.reserve(count, self.operands)?;
@@ -202,7 +214,7 @@ impl<O: Operands> Packer<'_, O> {
                 for _ in 0..count {
                     let was_utf8 = self.output.utf8;
                     self.group_starts.push(self.output.bytes.len());
-                    self.run(template.inside(symbol))?;
+                    self.run(&mut template.inside(symbol))?;
                     self.group_starts.pop();
                     characters |= self.output.utf8 && !was_utf8;
                     self.characters = characters;
@@ -213,7 +225,20 @@ impl<O: Operands> Packer<'_, O> {
             }
             b'x' | b'X' | b'@' | b'.' => self.position(symbol, count)?,
             b'%' => return Err(self.fail("'%' may not be used in pack")),
-            _ => _ = symbol.layout().ok_or_else(|| template.invalid_type(self.operands, code))?,
+            _ => {
+                let layout = symbol.layout().ok_or_else(|| template.invalid_type(self.operands, code))?;
+                self.numbers(code, layout, count)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn numbers(&mut self, code: u8, layout: Layout, count: usize) -> Result<(), O::Error> {
+        let count = if code == b'P' { 1 } else { count };
+        self.output.reserve(count.saturating_mul(layout.size), self.operands)?;
+        for _ in 0..count {
+            self.fixed(code, layout)?;
         }
         Ok(())
     }
@@ -232,12 +257,9 @@ impl<O: Operands> Packer<'_, O> {
         }
         let bytes = if layout.big_endian { (bits << (64 - 8 * layout.size)).to_be_bytes() } else { bits.to_le_bytes() };
         if self.characters {
-            self.push(&bytes[..layout.size]);
+            utf8::append_upgraded(&bytes[..layout.size], &mut self.output.bytes);
         } else {
-            // A copy of a constant size needs no call.
-            let end = self.output.bytes.len() + layout.size;
-            self.output.bytes.extend_from_slice(&bytes);
-            self.output.bytes.truncate(end);
+            buffer::append_part(&mut self.output.bytes, bytes, layout.size);
         }
         Ok(())
     }
@@ -272,11 +294,11 @@ impl<O: Operands> Packer<'_, O> {
         Ok(())
     }
 
-    fn string(&mut self, symbol: &Symbol) -> Result<(), O::Error> {
+    fn string(&mut self, code: u8, count: Count) -> Result<(), O::Error> {
         let text = self.text()?;
         let length = text.char_count();
-        let terminator = (symbol.code == b'Z') as usize;
-        let width = symbol.count_or(length + terminator);
+        let terminator = (code == b'Z') as usize;
+        let width = count.or(length + terminator);
         let kept = length.min(width.saturating_sub(terminator));
         if text.is_utf8() && !self.output.utf8 {
             self.upgrade();
@@ -286,14 +308,16 @@ impl<O: Operands> Packer<'_, O> {
             self.output
                 .bytes
                 .extend_from_slice(&text.bytes()[..if kept == length { text.len() } else { text.byte_offset(kept) }]);
+        } else if !text.is_utf8() {
+            self.push(&text.bytes()[..kept]);
         } else {
             let (bytes, wide) = Self::narrow(&text, kept);
             if wide {
-                self.wrapped("Character(s)", symbol.code)?;
+                self.wrapped("Character(s)", code)?;
             }
-            self.push(&bytes[..kept.min(bytes.len())]);
+            self.push(&bytes);
         }
-        self.fill(if symbol.code == b'A' { b' ' } else { 0 }, width - kept)
+        self.fill(if code == b'A' { b' ' } else { 0 }, width - kept)
     }
 
     /// Bit strings and hexadecimal strings.

@@ -34,20 +34,61 @@ pub(super) struct Layout {
     pub big_endian: bool,
 }
 
+/// The layout of each code that has no modifier.
+static UNMODIFIED: [Option<Layout>; 256] = {
+    let (mut layouts, mut code) = ([None; 256], 0);
+    while code < layouts.len() {
+        layouts[code] = Symbol::plain(code as u8).modified_layout();
+        code += 1;
+    }
+    layouts
+};
+
+/// The usual kind of symbol, which is small enough to stay in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Plain {
+    pub code: u8,
+    order: u8,
+    pub count: Count,
+}
+
+impl Plain {
+    #[inline(always)]
+    pub fn layout(self) -> Option<Layout> {
+        let layout = UNMODIFIED[self.code as usize]?;
+        Some(Layout { big_endian: if self.order == 0 { layout.big_endian } else { self.order == b'>' }, ..layout })
+    }
+
+    #[inline(always)]
+    pub fn symbol(self) -> Symbol<'static> {
+        Symbol { order: self.order, count: self.count, ..Symbol::plain(self.code) }
+    }
+}
+
+impl Count {
+    #[inline(always)]
+    pub fn or(self, star: usize) -> usize {
+        match self {
+            Count::Absent => 1,
+            Count::Star => star,
+            Count::Given(count) => count,
+        }
+    }
+}
+
+/// Whether `<` and `>` apply to a code, other than to a group.
+#[inline(always)]
+fn is_ordered(code: u8) -> bool {
+    UNMODIFIED[code as usize].is_some() && !matches!(code | 0x20, b'c' | b'n' | b'v')
+}
+
 impl Symbol<'_> {
     #[inline(always)]
     pub fn layout(&self) -> Option<Layout> {
-        static UNMODIFIED: [Option<Layout>; 256] = {
-            let (mut layouts, mut code) = ([None; 256], 0);
-            while code < layouts.len() {
-                layouts[code] = Symbol::plain(code as u8).modified_layout();
-                code += 1;
-            }
-            layouts
-        };
         if self.native || self.order != 0 { self.modified_layout() } else { UNMODIFIED[self.code as usize] }
     }
 
+    #[inline(always)]
     const fn plain(code: u8) -> Self {
         Symbol { code, native: false, order: 0, count: Count::Absent, group: b"", is_length: false }
     }
@@ -77,11 +118,7 @@ impl Symbol<'_> {
 
     #[inline]
     pub(crate) fn count_or(&self, star: usize) -> usize {
-        match self.count {
-            Count::Absent => 1,
-            Count::Star => star,
-            Count::Given(count) => count,
-        }
+        self.count.or(star)
     }
 }
 
@@ -101,6 +138,7 @@ impl<'a> Template<'a> {
         Template { rest: text, name, order: 0, depth: 0, warned_of_comma: false }
     }
 
+    #[inline(always)]
     pub fn inside(&self, symbol: &Symbol<'a>) -> Self {
         // The comma was warned of when the group's end was looked for.
         Template { rest: symbol.group, order: symbol.order, depth: self.depth + 1, warned_of_comma: true, ..*self }
@@ -133,20 +171,21 @@ impl<'a> Template<'a> {
     }
 
     #[inline(always)]
-    pub fn next<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
-        if self.rest.is_empty() {
-            return Ok(None);
-        }
-        self.next_plain().map_or_else(|| self.next_of_any_form(reporter), |symbol| Ok(Some(symbol)))
+    pub fn is_finished(&self) -> bool {
+        self.rest.is_empty()
     }
 
-    /// The usual symbol: a letter, with a count that is short, and with the next symbol or the end just after it.
+    /// The next symbol, if it is a letter without `!`, has a short count, and has another symbol or the end after it.
     #[inline(always)]
-    fn next_plain(&mut self) -> Option<Symbol<'a>> {
-        let (&code, mut rest) = self.rest.split_first().filter(|_| self.order == 0)?;
-        let mut symbol = Symbol::plain(code);
+    pub fn next_plain(&mut self) -> Option<Plain> {
+        let [code @ (b'@'..=b'Z' | b'a'..=b'z'), ref rest @ ..] = *self.rest else { return None };
+        let (mut symbol, mut rest) = (Plain { code, order: 0, count: Count::Absent }, rest);
         match rest {
-            _ if !code.is_ascii_alphabetic() && code != b'@' => return None,
+            _ if self.order != 0 => symbol.order = if is_ordered(code) { self.order } else { 0 },
+            [order @ (b'<' | b'>'), tail @ ..] if is_ordered(code) => (symbol.order, rest) = (*order, tail),
+            _ => {}
+        }
+        match rest {
             [b'*', tail @ ..] => (symbol.count, rest) = (Count::Star, tail),
             [b'0'..=b'9', ..] => {
                 let mut count = 0;
@@ -162,14 +201,15 @@ impl<'a> Template<'a> {
         while let [b' ', tail @ ..] = rest {
             rest = tail;
         }
-        rest.first().is_none_or(|next| next.is_ascii_alphabetic() || matches!(next, b'(' | b'@')).then(|| {
-            self.rest = rest;
-            symbol
-        })
+        if !matches!(rest, [] | [b'@'..=b'Z' | b'a'..=b'z' | b'(' | b'%', ..]) {
+            return None;
+        }
+        self.rest = rest;
+        Some(symbol)
     }
 
-    #[inline(never)]
-    fn next_of_any_form<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
+    #[inline]
+    pub fn next<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
         let code = loop {
             let Some(code) = self.peek() else { return Ok(None) };
             self.rest = &self.rest[1..];
@@ -228,7 +268,7 @@ impl<'a> Template<'a> {
                 self.warn(reporter, &format!("Duplicate modifier '{shown}' after '{code}'"))?;
             }
         }
-        if self.order != 0 && ORDERED.bytes().any(|letter| letter == symbol.code) {
+        if self.order != 0 && (is_ordered(symbol.code) || symbol.code == b'(') {
             if symbol.order != 0 && symbol.order != self.order {
                 let problem = format!("Can't use '{}' in a group with different byte-order", symbol.order as char);
                 return Err(self.error(reporter, &problem));

@@ -34,7 +34,10 @@ pub fn unpack<R: Receiver>(
     only_first: bool,
     receiver: &mut R,
 ) -> Result<(), R::Error> {
-    let wants_utf8 = memchr::memchr_iter(b'U', template).any(|at| template.get(at + 1) == Some(&b'0'));
+    let wants_utf8 = template
+        .iter()
+        .zip(template.get(1..).unwrap_or_default())
+        .fold(false, |found, pair| found | (*pair.0 == b'U') & (*pair.1 == b'0'));
     let mut template = Template::new(template, "unpack");
     let byte_mode = template.peek() == Some(b'U');
     let upgrade = !utf8 && (byte_mode || wants_utf8);
@@ -51,7 +54,7 @@ pub fn unpack<R: Receiver>(
         stalls: 0,
         checksum: None,
     };
-    unpacker.run(template, &Group { start: 0, outer: None })
+    unpacker.run(&mut template, &Group { start: 0, outer: None })
 }
 
 const MOST_STALLS: usize = 1 << 21;
@@ -83,64 +86,85 @@ struct Unpacker<'a, R> {
 }
 
 impl<'a, R: Receiver> Unpacker<'a, R> {
-    fn run(&mut self, mut template: Template, group: &Group) -> Result<(), R::Error> {
+    fn run(&mut self, template: &mut Template, group: &Group) -> Result<(), R::Error> {
         let produced_before = self.produced;
-        while let Some(mut symbol) = template.next(self.receiver)?
-            && !(self.only_first && self.produced > produced_before)
-        {
-            if !symbol.is_length && self.checksum.is_none() && self.plain_symbol(&symbol) {
-                continue;
-            } else if symbol.code == b'%' {
-                let bits = if symbol.count == Count::Absent { 16 } else { symbol.count_or(self.rest().len()) };
-                self.checksum = (bits > 0).then_some(Checksum { bits, integer: 0, float: 0.0 });
-                continue;
-            }
-            let mut written_count = true;
-            loop {
-                let past_end = self.rest().is_empty();
-                self.symbol(&symbol, written_count, &template, group)?;
-                if self.checksum.is_some() {
-                    self.finish_checksum(&symbol);
+        while !template.is_finished() {
+            let Some(plain) = template.next_plain() else {
+                if self.next_symbol(template, group, produced_before)? { continue } else { break }
+            };
+            let (count, is_kept) = (plain.count.or(self.data.len()), self.checksum.is_none());
+            match plain.layout() {
+                _ if self.only_first && self.produced > produced_before => break,
+                Some(layout) if is_kept && count > 0 && self.is_plain(plain.code) => {
+                    self.numbers(layout, if self.only_first { 1 } else { count });
                 }
-                if !symbol.is_length {
-                    break;
+                None if is_kept && matches!(plain.code, b'a' | b'A' | b'Z') => self.string(plain.code, plain.count),
+                _ => {
+                    let written_count = true;
+                    self.summed_symbol(&plain.symbol(), written_count, template, group)?;
                 }
-                if self.produced == produced_before {
-                    return Ok(());
-                }
-                symbol = template.next(self.receiver)?.ok_or_else(|| self.fail("Code missing after '/'"))?;
-                if matches!(symbol.count, Count::Given(_)) {
-                    return Err(self.fail("Count after length/code"));
-                } else if past_end {
-                    return Err(self.fail("length/code after end of string"));
-                }
-                self.produced -= 1;
-                let count = usize::try_from(self.receiver.pop_integer()?);
-                symbol.count = Count::Given(count.map_err(|_| self.fail("Negative '/' count"))?);
-                written_count = false;
             }
         }
         Ok(())
     }
 
-    /// Unpacks the usual numbers and strings, which cannot fail. False for any other symbol.
-    #[inline(always)]
-    fn plain_symbol(&mut self, symbol: &Symbol) -> bool {
-        let count = symbol.count_or(self.data.len());
-        match symbol.layout() {
-            Some(layout) if count > 0 && self.is_plain(symbol) => {
-                self.numbers(layout, if self.only_first { 1 } else { count });
-            }
-            None if matches!(symbol.code, b'a' | b'A' | b'Z') => self.string(symbol, count),
-            _ => return false,
+    /// Reads and unpacks a symbol of any form, with those that it is the length of. False if that ends the template.
+    #[inline(never)]
+    fn next_symbol(
+        &mut self,
+        template: &mut Template,
+        group: &Group,
+        produced_before: usize,
+    ) -> Result<bool, R::Error> {
+        let mut next = template.next(self.receiver)?;
+        let (Some(symbol), false) = (&mut next, self.only_first && self.produced > produced_before) else {
+            return Ok(false);
+        };
+        if symbol.code == b'%' {
+            let bits = if symbol.count == Count::Absent { 16 } else { symbol.count_or(self.rest().len()) };
+            self.checksum = (bits > 0).then_some(Checksum { bits, integer: 0, float: 0.0 });
+            return Ok(true);
         }
-        true
+        let mut written_count = true;
+        loop {
+            let past_end = self.rest().is_empty();
+            self.summed_symbol(symbol, written_count, template, group)?;
+            if !symbol.is_length || self.produced == produced_before {
+                return Ok(!symbol.is_length);
+            }
+            *symbol = template.next(self.receiver)?.ok_or_else(|| self.fail("Code missing after '/'"))?;
+            if matches!(symbol.count, Count::Given(_)) {
+                return Err(self.fail("Count after length/code"));
+            } else if past_end {
+                return Err(self.fail("length/code after end of string"));
+            }
+            self.produced -= 1;
+            let count = usize::try_from(self.receiver.pop_integer()?);
+            symbol.count = Count::Given(count.map_err(|_| self.fail("Negative '/' count"))?);
+            written_count = false;
+        }
+    }
+
+    /// Unpacks a symbol, and gives the checksum if one has been asked for.
+    #[inline(always)]
+    fn summed_symbol<'t>(
+        &mut self,
+        symbol: &Symbol<'t>,
+        written_count: bool,
+        template: &Template<'t>,
+        group: &Group,
+    ) -> Result<(), R::Error> {
+        self.symbol(symbol, written_count, template, group)?;
+        if self.checksum.is_some() {
+            self.finish_checksum(symbol);
+        }
+        Ok(())
     }
 
     /// Whether the numbers of a symbol with a layout are just so many bytes of the data, and at most eight.
     #[inline(always)]
-    fn is_plain(&self, symbol: &Symbol) -> bool {
-        !self.characters && !matches!(symbol.code, b'D' | b'p' | b'P')
+    fn is_plain(&self, code: u8) -> bool {
+        !self.characters && !matches!(code, b'D' | b'p' | b'P')
     }
 
     #[cold]
@@ -203,6 +227,11 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
 
     /// Fills `bytes` from as many units; false, with nothing consumed, if there are too few.
     fn narrow(&mut self, bytes: &mut [u8], code: u8) -> Result<bool, R::Error> {
+        if let Some(ascii) = self.rest().get(..bytes.len()).filter(|part| part.is_ascii()) {
+            bytes.copy_from_slice(ascii);
+            self.at += ascii.len();
+            return Ok(true);
+        }
         let (start, mut wide) = (self.at, false);
         for byte in bytes.iter_mut() {
             let Some(unit) = self.unit()? else {
@@ -220,8 +249,9 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
 
     #[inline]
     fn byte(&mut self, code: u8) -> Result<Option<u8>, R::Error> {
-        if !self.characters {
-            return self.unit().map(|byte| byte.map(|byte| byte as u8));
+        if let Some(&byte) = self.rest().first().filter(|byte| !self.characters || byte.is_ascii()) {
+            self.at += 1;
+            return Ok(Some(byte));
         }
         let mut byte = [0];
         Ok(self.narrow(&mut byte, code)?.then_some(byte[0]))
@@ -248,7 +278,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 let is_direct = (code == b'U') != self.characters;
                 for _ in 0..items {
                     let value = match utf8::decode(self.rest()) {
-                        Some((value @ ..0x8000_0000, length)) if is_direct => {
+                        Some((value @ ..0x8000_0000, length)) if is_direct || length == 1 => {
                             self.at += length;
                             Some(value)
                         }
@@ -263,7 +293,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 let written_count = false;
                 self.symbol(&Symbol { code: b'W', ..*symbol }, written_count, template, group)?;
             }
-            b'a' | b'A' | b'Z' => self.string(symbol, count),
+            b'a' | b'A' | b'Z' => self.string(code, symbol.count),
             b'b' | b'B' | b'h' | b'H' => self.digits(symbol)?,
             b'w' => (0..items.min(self.rest().len())).try_for_each(|_| self.compressed())?,
             b'u' => self.uudecode(),
@@ -271,11 +301,12 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
                 let (characters, only_first, produced) = (self.characters, self.only_first, self.produced);
                 let checksum = self.checksum.take();
                 for pass in 0..count {
-                    if symbol.count == Count::Star && self.rest().is_empty() || only_first && self.produced > produced {
+                    let is_spent = symbol.count == Count::Star && pass > 0 && self.rest().is_empty();
+                    if is_spent || only_first && self.produced > produced {
                         break;
                     }
                     let (start, before) = (self.at, self.produced);
-                    self.run(template.inside(symbol), &Group { start, outer: Some(group) })?;
+                    self.run(&mut template.inside(symbol), &Group { start, outer: Some(group) })?;
                     self.characters = characters;
                     // A pass that reads nothing would only be repeated, and the count may have come from the data.
                     if self.at == start && self.produced == before {
@@ -294,7 +325,7 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'P' if symbol.count == Count::Star => return Err(self.fail("'P' must have an explicit size")),
             _ => {
                 let layout = symbol.layout().ok_or_else(|| template.invalid_type(self.receiver, code))?;
-                if self.is_plain(symbol) {
+                if self.is_plain(code) {
                     self.checked_numbers(layout, items);
                     return Ok(());
                 }
@@ -354,7 +385,14 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         let Some(mut sum) = self.checksum.take() else { return self.numbers(layout, most) };
         let data = self.take_numbers(layout, most);
         if sum.bits > 64 || layout.float {
-            each_number(data, layout, |number| sum.float += number.to_float());
+            let mut total = sum.float;
+            each_number(
+                data,
+                layout,
+                #[inline(always)]
+                |number| total += number.to_float(),
+            );
+            sum.float = total;
         } else if layout.size == 1 && !layout.signed {
             // Narrow sums are added many at a time.
             let sums = data.chunks(256).map(|bytes| bytes.iter().map(|&byte| u16::from(byte)).sum::<u16>());
@@ -393,23 +431,23 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             return Ok(Some(0xFFFD));
         }
         let Some(first) = self.byte(b'U')? else { return Ok(None) };
-        let mut bytes = vec![first; utf8::sequence_length(first)];
+        let bytes = &mut [first; utf8::LONGEST][..utf8::sequence_length(first)];
         if !self.narrow(&mut bytes[1..], b'U')? {
             return Ok(None);
         }
-        utf8::decode(&bytes).map(|(code, _)| Some(code)).ok_or_else(|| self.fail("Malformed UTF-8 string"))
+        utf8::decode(bytes).map(|(code, _)| Some(code)).ok_or_else(|| self.fail("Malformed UTF-8 string"))
     }
 
-    fn string(&mut self, symbol: &Symbol, count: usize) {
-        let rest = self.rest();
+    fn string(&mut self, code: u8, written: Count) {
+        let (rest, count) = (self.rest(), written.or(usize::MAX));
         let mut text = &rest[..if self.characters { utf8::offset(rest, count) } else { count.min(rest.len()) }];
         let mut used = text.len();
-        if symbol.code == b'Z' {
+        if code == b'Z' {
             text = &text[..memchr::memchr(0, text).unwrap_or(used)];
-            if symbol.count == Count::Star {
+            if written == Count::Star {
                 used = used.min(text.len() + 1);
             }
-        } else if symbol.code == b'A' {
+        } else if code == b'A' {
             text = trimmed(text, self.characters && self.was_utf8);
         }
         self.at += used;
@@ -567,9 +605,13 @@ fn each_number(data: &[u8], layout: Layout, take: impl FnMut(Number)) {
     fn of_size<const SIZE: usize>(data: &[u8], layout: Layout, mut take: impl FnMut(Number)) {
         let unused = 64 - 8 * SIZE;
         for bytes in data.as_chunks::<SIZE>().0 {
-            let mut word = [0; 8];
-            word[..SIZE].copy_from_slice(bytes);
-            let bits = if layout.big_endian { u64::from_be_bytes(word) >> unused } else { u64::from_le_bytes(word) };
+            let word = match bytes[..] {
+                [byte] => byte.into(),
+                [a, b] => u16::from_le_bytes([a, b]).into(),
+                [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+                _ => bytes.first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes)),
+            };
+            let bits = if layout.big_endian { word.swap_bytes() >> unused } else { word };
             match SIZE {
                 4 if layout.float => take(Number::Float(f32::from_bits(bits as u32).into())),
                 8 if layout.float => take(Number::Float(f64::from_bits(bits))),

@@ -1,6 +1,7 @@
 //! The digits of `%e`, `%f`, `%g` and `%a`, exactly as C rounds them. Values are finite and not
 //! negative: the caller writes the sign.
 
+use crate::buffer;
 use std::io::Write;
 
 /// No double has more significant digits than this, before or after the point.
@@ -18,14 +19,14 @@ const POWERS: [u128; 23] = {
 
 pub fn fixed(value: f64, precision: usize, output: &mut Vec<u8>) {
     if let Some(scaled) = scale(value, precision) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(scaled).as_bytes();
+        let mut room = itoa::Buffer::new();
+        let digits = room.format(scaled).as_bytes();
         let (whole, fraction) = digits.split_at(digits.len().saturating_sub(precision));
-        output.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+        buffer::append(output, if whole.is_empty() { b"0" } else { whole });
         if precision > 0 {
             output.push(b'.');
-            output.resize(output.len() + precision - fraction.len(), b'0');
-            output.extend_from_slice(fraction);
+            buffer::fill(output, b'0', precision - fraction.len());
+            buffer::append(output, fraction);
         }
         return;
     }
@@ -84,8 +85,8 @@ pub(crate) fn with_exponent(power: i32, take: impl FnOnce(&[u8])) {
 /// Writes `d.ddd` and returns the power of ten.
 fn significand(value: f64, precision: usize, output: &mut Vec<u8>) -> i32 {
     if let Some((digits, power)) = leading_digits(value, precision + 1) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(digits).as_bytes();
+        let mut room = itoa::Buffer::new();
+        let digits = room.format(digits).as_bytes();
         output.push(digits[0]);
         if precision > 0 {
             output.push(b'.');

@@ -1,13 +1,12 @@
 //! `sprintf`. See `perldoc -f sprintf`.
 //!
-//! A field is written straight into the output and padded afterwards, so the usual formats
-//! allocate nothing.
+//! A field is written straight into the output, so the usual formats allocate nothing.
 
 pub mod float;
 
-use crate::Number;
 use crate::operands::{Complaint, Operands, Output};
 use crate::string::{BYTES, UTF8};
+use crate::{Number, buffer};
 use keshi_text::utf8;
 
 /// Appends the formatted text. `name` is the operator that messages blame.
@@ -54,12 +53,11 @@ struct Formatter<'a, O> {
 impl<'a, O: Operands> Formatter<'a, O> {
     fn run(&mut self) -> Result<(), O::Error> {
         while !self.rest.is_empty() {
-            let length = self.rest.iter().position(|&byte| byte == b'%').unwrap_or(self.rest.len());
+            let near = self.rest.iter().take(16).position(|&byte| byte == b'%');
+            let length = near.or_else(|| memchr::memchr(b'%', self.rest)).unwrap_or(self.rest.len());
             let (literal, directive) = self.rest.split_at(length);
-            match *literal {
-                [] => {}
-                [byte @ ..0x80] => self.output.bytes.push(byte),
-                _ => self.output.append(literal, self.utf8),
+            if !literal.is_empty() {
+                self.output.append(literal, self.utf8);
             }
             let Some(rest) = directive.get(1..) else { break };
             self.rest = rest;
@@ -127,6 +125,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
     }
 
     /// The index of argument number `position`, or of the next one for 0; `None` if it is missing.
+    #[inline(always)]
     fn argument(&mut self, position: usize) -> Result<Option<usize>, O::Error> {
         let index = if position == 0 {
             self.next += 1;
@@ -146,8 +145,9 @@ impl<'a, O: Operands> Formatter<'a, O> {
         index.map_or(Ok(Number::Int(0)), |index| self.operands.number(index))
     }
 
+    #[inline(always)]
     fn whole(&mut self, index: Option<usize>) -> Result<Number, O::Error> {
-        index.map_or(Ok(Number::Int(0)), |index| self.operands.integer(index))
+        if let Some(index) = index { self.operands.integer(index) } else { Ok(Number::Int(0)) }
     }
 
     /// What may follow `*`: a position with its `$`. `None` if the `$` is lacking.
@@ -166,8 +166,43 @@ impl<'a, O: Operands> Formatter<'a, O> {
         }
     }
 
+    /// The usual directive, up to its conversion: one flag, and a width and a precision of two digits, each optional.
+    #[inline(always)]
+    fn plain_field(&mut self) -> Option<Field> {
+        fn number(text: &[u8]) -> (usize, &[u8]) {
+            match text {
+                [tens @ b'1'..=b'9', units @ b'0'..=b'9', rest @ ..] => {
+                    (((tens - b'0') * 10 + (units - b'0')).into(), rest)
+                }
+                [units @ b'1'..=b'9', rest @ ..] => ((units - b'0').into(), rest),
+                _ => (0, text),
+            }
+        }
+        let (mut field, mut rest) = (Field::default(), self.rest);
+        if let [flag @ (b'0' | b'-'), tail @ ..] = rest {
+            (field.zeros, field.left, rest) = (*flag == b'0', *flag == b'-', tail);
+        }
+        (field.width, rest) = number(rest);
+        if let [b'.', tail @ ..] = rest {
+            let (precision, tail) = if let [b'0', tail @ ..] = tail { (0, tail) } else { number(tail) };
+            (field.precision, rest) = (Some(precision), tail);
+        }
+        let [conversion @ (b'c'..=b'g' | b's' | b'u' | b'x' | b'X'), rest @ ..] = rest else { return None };
+        (field.conversion, self.rest) = (*conversion, rest);
+        Some(field)
+    }
+
     /// Formats the directive after a `%`; false if it is not one.
+    #[inline(always)]
     fn directive(&mut self) -> Result<bool, O::Error> {
+        match self.plain_field() {
+            Some(field) => self.convert(&field, 0, None),
+            None => self.any_directive(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_directive(&mut self) -> Result<bool, O::Error> {
         let mut field = Field { width: self.digits()?, ..Field::default() };
         let position = if field.width > 0 && self.eat(b'$') { std::mem::take(&mut field.width) } else { 0 };
         let mut joiner = None;
@@ -191,12 +226,18 @@ impl<'a, O: Operands> Formatter<'a, O> {
             };
         }
         field.conversion = self.bump();
+        self.convert(&field, position, joiner.as_ref())
+    }
+
+    /// Formats argument number `position`, or the next for 0; false if there is no such conversion.
+    #[inline(always)]
+    fn convert(&mut self, field: &Field, position: usize, joiner: Option<&Output>) -> Result<bool, O::Error> {
         match (field.conversion, joiner) {
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'b' | b'B' | b'D' | b'U' | b'O', joiner) => {
                 let index = self.argument(position)?;
-                self.reserve(&field)?;
+                self.reserve(field)?;
                 match joiner {
-                    Some(joiner) => self.vector(field, index, &joiner)?,
+                    Some(joiner) => self.vector(*field, index, joiner)?,
                     None => match self.whole(index)? {
                         Number::Float(value) if !value.is_finite() => self.non_finite(field, value),
                         number => self.integer(field, number.to_unsigned()),
@@ -206,13 +247,14 @@ impl<'a, O: Operands> Formatter<'a, O> {
             (_, Some(_)) => return Ok(false),
             (b's', _) => {
                 let index = self.argument(position)?;
-                self.reserve(&Field { precision: None, ..field })?;
-                let (bytes, utf8) = index.map_or(Ok((&b""[..], false)), |index| self.operands.text(index))?;
+                self.output.reserve(field.width, self.operands)?;
+                let (bytes, utf8) =
+                    if let Some(index) = index { self.operands.text(index)? } else { (&b""[..], false) };
                 string(self.output, field, bytes, utf8);
             }
             (b'%', _) => {
                 self.check_redundant &= position == 0;
-                self.reserve(&field)?;
+                self.reserve(field)?;
                 string(self.output, field, b"%", BYTES);
             }
             (b'c', _) => self.character(field, position)?,
@@ -224,13 +266,13 @@ impl<'a, O: Operands> Formatter<'a, O> {
                 if field.width.max(field.precision.unwrap_or(0)) > i32::MAX as usize - 400 {
                     return Err(self.operands.error("Numeric format result too large".into()));
                 }
-                self.reserve(&field)?;
+                self.reserve(field)?;
                 if value.is_finite() { self.float(field, value) } else { self.non_finite(field, value) }
             }
             (b'p', _) => {
                 let address = self.argument(position)?.map_or(0, |index| self.operands.address(index));
-                self.reserve(&field)?;
-                self.integer(Field { conversion: b'x', ..field }, address as u64);
+                self.reserve(field)?;
+                self.integer(&Field { conversion: b'x', ..*field }, address as u64);
             }
             (b'n', _) => self.store_count(position)?,
             _ => return Ok(false),
@@ -294,7 +336,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         self.output.reserve(field.width + field.precision.unwrap_or(0), self.operands)
     }
 
-    fn character(&mut self, field: Field, position: usize) -> Result<(), O::Error> {
+    fn character(&mut self, field: &Field, position: usize) -> Result<(), O::Error> {
         let index = self.argument(position)?;
         let number = self.whole(index)?;
         if let Some(name) = number.non_finite_name() {
@@ -304,7 +346,7 @@ impl<'a, O: Operands> Formatter<'a, O> {
         if code > i64::MAX as u64 {
             return Err(self.operands.error(utf8::too_large(code)));
         }
-        self.reserve(&field)?;
+        self.reserve(field)?;
         if let Ok(byte) = u8::try_from(code) {
             string(self.output, field, &[byte], BYTES);
         } else {
@@ -336,25 +378,22 @@ impl<'a, O: Operands> Formatter<'a, O> {
                 field.plus = None;
             }
             self.reserve(&field)?;
-            self.integer(field, part);
+            self.integer(&field, part);
         }
         Ok(())
     }
 
-    fn integer(&mut self, mut field: Field, bits: u64) {
-        let output = &mut self.output.bytes;
-        let start = output.len();
+    fn integer(&mut self, field: &Field, bits: u64) {
         let unused = match field.size {
             _ if matches!(field.conversion, b'D' | b'U' | b'O') => 0,
             b'c' => 56,
             b'h' => 48,
             _ => 0,
         };
-        let mut value = bits << unused >> unused;
+        let (mut value, mut sign) = (bits << unused >> unused, None);
         if matches!(field.conversion, b'd' | b'i' | b'D') {
             let signed = (bits << unused) as i64 >> unused;
-            output.extend(if signed < 0 { Some(b'-') } else { field.plus });
-            value = signed.unsigned_abs();
+            (value, sign) = (signed.unsigned_abs(), if signed < 0 { Some(b'-') } else { field.plus });
         }
         let digit_bits = match field.conversion {
             b'x' | b'X' => 4,
@@ -362,45 +401,62 @@ impl<'a, O: Operands> Formatter<'a, O> {
             b'b' | b'B' => 1,
             _ => 0,
         };
-        if field.alternate && value != 0 && matches!(digit_bits, 1 | 4) {
-            output.extend_from_slice(&[b'0', field.conversion]);
-        }
-        let digits_start = output.len();
-        if value == 0 && field.precision == Some(0) {
+        let (mut decimal, mut other) = (itoa::Buffer::new(), [0; 64]);
+        let digits = if value == 0 && field.precision == Some(0) {
             // C prints no digits here.
+            b""
         } else if digit_bits == 0 {
-            output.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+            decimal.format(value).as_bytes()
         } else {
             let symbols = if field.conversion == b'X' { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-            let count = (64 - (value | 1).leading_zeros()).div_ceil(digit_bits);
-            let digit = |at| symbols[(value >> (at * digit_bits)) as usize & ((1 << digit_bits) - 1)];
-            output.extend((0..count).rev().map(digit));
+            let (mut start, mut rest) = (other.len(), value);
+            while rest > 0 || start == other.len() {
+                start -= 1;
+                (other[start], rest) = (symbols[rest as usize & ((1 << digit_bits) - 1) & 15], rest >> digit_bits);
+            }
+            &other[start..]
+        };
+        let has_prefix = field.alternate && value != 0 && matches!(digit_bits, 1 | 4);
+        let mut zeros = usize::from(field.alternate && digit_bits == 3 && digits != b"0");
+        zeros = zeros.max(field.precision.unwrap_or(0).saturating_sub(digits.len()));
+        let length = usize::from(sign.is_some()) + 2 * usize::from(has_prefix) + zeros + digits.len();
+        let (gap, output) = (field.width.saturating_sub(length), &mut self.output.bytes);
+        match field {
+            Field { left: true, .. } => {}
+            Field { zeros: true, precision: None, .. } => zeros += gap,
+            _ => buffer::fill(output, b' ', gap),
         }
-        if field.alternate && digit_bits == 3 && output.get(digits_start) != Some(&b'0') {
-            output.insert(digits_start, b'0');
+        if let Some(sign) = sign {
+            output.push(sign);
+        } else if has_prefix {
+            buffer::append_part(output, [b'0', field.conversion], 2);
         }
-        if let Some(precision) = field.precision {
-            insert(output, digits_start, b'0', precision.saturating_sub(output.len() - digits_start));
-            field.zeros = false;
+        buffer::fill(output, b'0', zeros);
+        buffer::append(output, digits);
+        if field.left {
+            buffer::fill(output, b' ', gap);
         }
-        pad(output, field, start, digits_start);
     }
 
-    fn float(&mut self, field: Field, value: f64) {
+    fn float(&mut self, field: &Field, value: f64) {
         let point = self.operands.decimal_point();
         if point.as_ref().is_some_and(|point| point.is_utf8()) {
             self.output.upgrade();
         }
         let output = &mut self.output.bytes;
         let start = output.len();
-        output.extend(if value.is_sign_negative() { Some(b'-') } else { field.plus });
+        if let Some(sign) = if value.is_sign_negative() { Some(b'-') } else { field.plus } {
+            output.push(sign);
+        }
         let (value, precision, mut digits_start) = (value.abs(), field.precision.unwrap_or(6), output.len());
         match field.conversion.to_ascii_lowercase() {
             b'e' => float::scientific(value, precision, field.alternate, output),
             b'g' => float::general(value, precision, field.alternate, output),
             b'f' => {
                 float::fixed(value, precision, output);
-                output.extend((field.alternate && precision == 0).then_some(b'.'));
+                if field.alternate && precision == 0 {
+                    output.push(b'.');
+                }
             }
             _ => {
                 output.extend_from_slice(b"0x");
@@ -419,21 +475,22 @@ impl<'a, O: Operands> Formatter<'a, O> {
         }
     }
 
-    fn non_finite(&mut self, field: Field, value: f64) {
+    fn non_finite(&mut self, field: &Field, value: f64) {
         let name = match Number::Float(value).non_finite_name() {
             Some("Inf") if field.plus.is_some() => "+Inf",
             name => name.unwrap_or_default(),
         };
-        string(self.output, Field { precision: None, ..field }, name.as_bytes(), BYTES);
+        string(self.output, &Field { precision: None, ..*field }, name.as_bytes(), BYTES);
     }
 }
 
-#[inline]
-fn string(output: &mut Output, field: Field, mut bytes: &[u8], utf8: bool) {
+#[inline(always)]
+fn string(output: &mut Output, field: &Field, mut bytes: &[u8], utf8: bool) {
     if let Some(precision) = field.precision {
         bytes = &bytes[..if utf8 { utf8::offset(bytes, precision) } else { precision.min(bytes.len()) }];
     }
-    let gap = field.width.saturating_sub(if utf8 && field.width > 0 { utf8::count(bytes) } else { bytes.len() });
+    let may_be_narrow = utf8 && bytes.len() / utf8::LONGEST < field.width;
+    let gap = field.width.saturating_sub(if may_be_narrow { utf8::count(bytes) } else { bytes.len() });
     if !field.left {
         output.fill(if field.zeros { b'0' } else { b' ' }, gap);
     }
@@ -445,10 +502,10 @@ fn string(output: &mut Output, field: Field, mut bytes: &[u8], utf8: bool) {
 
 /// Widens the number at `start`. Zeros go after its sign and prefix.
 #[inline]
-fn pad(output: &mut Vec<u8>, field: Field, start: usize, digits_start: usize) {
+fn pad(output: &mut Vec<u8>, field: &Field, start: usize, digits_start: usize) {
     let gap = field.width.saturating_sub(output.len() - start);
     match field {
-        Field { left: true, .. } => insert(output, output.len(), b' ', gap),
+        Field { left: true, .. } => buffer::fill(output, b' ', gap),
         Field { zeros: true, .. } => insert(output, digits_start, b'0', gap),
         _ => insert(output, start, b' ', gap),
     }
@@ -459,7 +516,7 @@ fn pad(output: &mut Vec<u8>, field: Field, start: usize, digits_start: usize) {
 pub fn insert(output: &mut Vec<u8>, at: usize, byte: u8, count: usize) {
     if count > 0 {
         let end = output.len();
-        output.resize(end + count, byte);
+        buffer::fill(output, byte, count);
         output.copy_within(at..end, at + count);
         output[at..at + count].fill(byte);
     }

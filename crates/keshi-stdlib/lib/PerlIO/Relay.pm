@@ -59,16 +59,19 @@ sub flush    { $_[0]->_call('FLUSH', 0) == 0 }
 sub popped   { $_[0]->_call('POPPED') }
 sub binmode  { defined $_[0]->_call('BINMODE') ? undef : $_[0]->pop }
 
+# These two run for each print and each line, so they call the class themselves.
 sub write {
-    my ($self, $bytes) = @_;
-    local ($\, $,);
-    $self->_call('WRITE', -1, $bytes) > 0;
+    my $object = $_[0]{object} or return 0;
+    my $write = $_[0]{write} ||= UNIVERSAL::can($object, 'WRITE') or return 0;
+    local ($\, $,) if defined $\ || defined $,;
+    $write->($object, $_[1], $_[0]{lower}) > 0;
 }
 
 sub fill {
     my ($self, $wanted) = @_;
-    if (!$self->_has('READ')) {
-        while (defined(my $bytes = $self->_call('FILL'))) { return $bytes if length $bytes }
+    if (!($self->{reads} //= !!$self->_has('READ'))) {
+        my $fill = $self->{fill} ||= $self->_has('FILL') or return '';
+        while (defined(my $bytes = $fill->($self->{object}, $self->{lower}))) { return $bytes if length $bytes }
         return '';
     }
     my $count = $self->_call('READ', undef, my $bytes, $wanted) // return undef;

@@ -2,24 +2,27 @@
 
 use super::argv::is_argv;
 use super::{ArgvWords, Direction, Target, delegate_to_tie};
-use crate::base::{Builtin, Category, Context, LIST, Result, Slot, Vm};
+use crate::base::{Builtin, Category, Context, LIST, Result, Vm};
 use keshi_runtime::encoding::well_formed_length;
 use keshi_runtime::io::{Separator, Stream};
 use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, flag};
 
-/// A line of characters from the buffer, or one of bytes from a scalar.
+/// The next record, if it can be had at once and needs no warning.
 #[inline(never)]
-fn other_ready_line(stream: &mut Stream, terminator: u8) -> Option<Str> {
-    if !stream.is_utf8() {
-        return stream.ready_record(Separator::Text(&[terminator]));
-    }
-    let line = stream.buffered_line(terminator)?;
-    let (is_well_formed, line) = (well_formed_length(line) == line.len(), Str::from_utf8(line));
-    if !is_well_formed {
-        stream.unread(line.bytes());
-    }
-    is_well_formed.then_some(line)
+fn ready_record(stream: &mut Stream, separator: &Value) -> Option<Str> {
+    stream.ready_record(match separator {
+        Value::Str(text) if text.is_utf8() == stream.is_utf8() || text.bytes().is_ascii() => {
+            Separator::Text(text.bytes())
+        }
+        Value::ScalarRef(length)
+            if !stream.is_utf8()
+                && let Value::Int(length @ 1..) = length.get() =>
+        {
+            Separator::Length(length as usize)
+        }
+        _ => return None,
+    })
 }
 
 impl Vm {
@@ -58,28 +61,26 @@ impl Vm {
         }
     }
 
-    /// The next line of the handle that was last read, if it can be had at once and needs no warning.
+    /// The next record of a plain handle, if it can be had at once and needs no warning.
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
-        let last = Slot::inside(&self.files.last_read);
-        let (Value::GlobRef(last), Value::Str(separator)) = (&*last.get(), &self.files.input_separator) else {
-            return None;
-        };
-        let io = glob.io().filter(|io| last == glob && !handle.is_blessed() && !io.has(flag::MAGIC))?;
-        let (&[terminator @ ..0x80], handle) = (separator.bytes(), &mut *io.handle.borrow_mut()) else { return None };
+        let io = glob.io().filter(|io| !handle.is_blessed() && !io.has(flag::MAGIC))?;
+        self.note_read(Some(glob));
+        let (separator, handle) = (&self.files.input_separator, &mut *io.handle.borrow_mut());
         let line = handle.with_stream(
             #[inline(always)]
             |stream| {
-                if !stream.is_utf8()
+                if let Value::Str(separator) = separator
+                    && let (&[terminator @ ..0x80], false) = (separator.bytes(), stream.is_utf8())
                     && let Some(line) = stream.buffered_line(terminator)
                 {
                     return Some(Str::new_inline(line, BYTES));
                 }
-                other_ready_line(stream, terminator)
+                ready_record(stream, separator)
             },
         )??;
-        handle.line_number += 1;
+        (handle.line_number, handle.has_read_record) = (handle.line_number + 1, true);
         Some(line)
     }
 
@@ -110,7 +111,7 @@ impl Vm {
                 Some(Str::new(stream.buffered_line(terminator)?, utf8))
             })
         {
-            handle.line_number += 1;
+            (handle.line_number, handle.has_read_record) = (handle.line_number + 1, true);
             return Ok(Some(line));
         }
         self.read_any_record(target, separator, allows_empty)

@@ -14,7 +14,7 @@ mod pack;
 mod variables;
 
 use crate::base::parts::{self, Part};
-use crate::base::{Builtin, Category, Context, Result, Vm, as_glob};
+use crate::base::{Builtin, Category, Context, Result, Slot, Vm, as_glob};
 use crate::magic::Tie;
 use keshi_os::errno;
 use keshi_runtime::io::{Access, Descriptor, LayerName, Stream};
@@ -184,6 +184,15 @@ pub fn weak(reference: Value) -> Ptr<Scalar> {
     holder
 }
 
+/// The same for a glob. Its handle keeps the scalar for next time, so nothing may be assigned to that.
+pub fn weak_glob(glob: &Ptr<Glob>) -> Ptr<Scalar> {
+    let Some(io) = glob.io() else { return weak(Value::GlobRef(glob.clone())) };
+    match &mut io.handle.borrow_mut().weak_glob {
+        Some(known) if matches!(Slot::inside(known).peek(), Value::GlobRef(own) if own == glob) => known.clone(),
+        other => other.insert(weak(Value::GlobRef(glob.clone()))).clone(),
+    }
+}
+
 impl Vm {
     /// The glob's I/O object, made if need be.
     pub fn glob_io(&mut self, glob: &Glob) -> Ptr<Io> {
@@ -271,6 +280,7 @@ impl Vm {
         // `local *STDIN` does not move these.
         let lender = self.glob(if direction == Direction::Output { "stdout" } else { "stdin" }).io();
         let Some(lender) = lender.filter(|lender| lender.handle.borrow().stream.is_some()) else { return false };
+        lender.handle.borrow_mut().with_stream(Stream::clear_error);
         let io = self.glob_io(glob);
         let handle = &mut *io.handle.borrow_mut();
         if handle.stream.is_none() {
@@ -442,6 +452,11 @@ impl Vm {
         Ok(false)
     }
 
+    /// The handle of `<>`.
+    pub fn arguments_handle(&mut self) -> Target {
+        Target::of(self.last_read().filter(|glob| argv::is_argv(glob)).unwrap_or_else(|| self.glob("ARGV")))
+    }
+
     /// The glob that `$.` describes.
     #[inline]
     pub fn last_read(&self) -> Option<Ptr<Glob>> {
@@ -450,9 +465,12 @@ impl Vm {
 
     #[inline]
     pub fn note_read(&mut self, glob: Option<&Ptr<Glob>>) {
-        if self.last_read().as_ref() != glob {
-            self.files.last_read =
-                glob.map_or_else(|| Scalar::new(Value::Undef), |glob| weak(Value::GlobRef(glob.clone())));
+        let is_noted = match (Slot::inside(&self.files.last_read).peek(), glob) {
+            (Value::GlobRef(last), Some(glob)) => last == glob,
+            (last, glob) => glob.is_none() && !last.is_defined(),
+        };
+        if !is_noted {
+            self.files.last_read = glob.map_or_else(|| Scalar::new(Value::Undef), weak_glob);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Opening a handle in each of the forms of `open`, and closing it.
 
 use super::{Direction, Target};
-use crate::base::{Arguments, Category, Result, Vm};
+use crate::base::{Arguments, Category, Result, Slot, Vm};
 use crate::process::Command;
 use keshi_os::command::Redirection;
 use keshi_os::descriptor::SEEK_END;
@@ -24,8 +24,8 @@ keshi_runtime::holders! { ScalarFile { 0 } }
 
 impl Memory for ScalarFile {
     fn contents(&self) -> io::Result<Str> {
-        let mut text = match self.0.get() {
-            Value::Str(text) => text,
+        let mut text = match Slot::inside(&self.0).peek() {
+            Value::Str(text) => text.clone(),
             other => other.plain_str(),
         };
         if text.is_utf8() {
@@ -43,11 +43,15 @@ impl Memory for ScalarFile {
             return Err(errno::error(errno::EACCES));
         }
         let mut text = match self.0.replace(Value::Undef) {
-            Value::Str(mut text) if !text.is_utf8() && offset.is_none_or(|start| start == text.len()) => {
-                text.push_bytes(bytes);
-                let end = text.len();
-                self.0.replace(text.into());
-                return Ok(end);
+            Value::Str(mut text) if !text.is_utf8() && offset.is_none_or(|start| start <= text.len()) => {
+                let start = offset.unwrap_or(text.len());
+                let (inside, past) = bytes.split_at(bytes.len().min(text.len() - start));
+                if !inside.is_empty() {
+                    text.bytes_mut()[start..start + inside.len()].copy_from_slice(inside);
+                }
+                text.push_bytes(past);
+                self.0.replace(text.into()).discard();
+                return Ok(start + bytes.len());
             }
             other => other.plain_str(),
         };
@@ -386,7 +390,9 @@ impl Vm {
             theirs.set_close_on_exec(false);
             drop(theirs.copy_to(number));
             if number == 0 {
-                Target::of(self.glob("STDIN")).with_stream(Stream::discard_input);
+                let input = Target::of(self.glob("STDIN"));
+                input.with_stream(Stream::discard_input);
+                input.with_stream(Stream::clear_error);
             }
             return Ok(Some(None));
         }

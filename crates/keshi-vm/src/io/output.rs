@@ -10,7 +10,7 @@ use keshi_text::utf8;
 use std::io::{self, Write};
 
 impl Vm {
-    /// The whole of a `print` or `say` of one plain string, if the buffer has room for it.
+    /// The whole of a `print` or `say` of one plain string, if that goes to a scalar or the buffer has room for it.
     #[inline(always)]
     pub fn print_to_buffer(&self, arguments: &[Value], builtin: Builtin) -> Option<()> {
         let (glob, text) = match arguments {
@@ -28,7 +28,8 @@ impl Vm {
             None => b"",
             _ => return None,
         };
-        stream.append([text.bytes(), ending])
+        let parts = [text.bytes(), ending];
+        if stream.append(parts).is_some() { Some(()) } else { stream.write_to_scalar(&parts) }
     }
 
     /// Writes characters in the form that the handle takes.
@@ -52,7 +53,9 @@ impl Vm {
                     .try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
             }
         } else if !self.has_hint(hint::BYTES) {
-            match utf8::downgrade(text.bytes()).filter(|_| !text.bytes().iter().any(|byte| byte & 0xfe == 0xc0)) {
+            match utf8::downgrade(text.bytes())
+                .filter(|_| !text.bytes().iter().fold(false, |found, byte| found | (byte & 0xfe == 0xc0)))
+            {
                 Some(bytes) => return self.write_bytes(target, &bytes),
                 None => self.warn_by_default(Category::Utf8, format!("Wide character in {operation}"))?,
             }

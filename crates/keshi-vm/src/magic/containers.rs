@@ -410,14 +410,25 @@ impl Vm {
         Ok(match tie.object().referent().and_then(|object| object.class()) {
             Some(class) if self.find_method(&class, "SCALAR")?.is_some() => self.call_tie(&*tie, "SCALAR", &[])?,
             Some(_) => i64::from(hash.cursor.get() != 0 || self.call_tie(&*tie, "FIRSTKEY", &[])?.is_defined()).into(),
-            None => self.hash_keys(hash)?.len().into(),
+            None => self.hash_key_count(hash)?.into(),
         })
     }
 
     /// Strings, unless the hash is tied.
     pub fn hash_keys(&mut self, hash: &Hash) -> Result<Vec<Value>> {
         hash.cursor.set(0);
+        if let Some(plain) = self.tie_of(hash).and_then(|tie| tie.keys()) {
+            return self.hash_keys(&plain);
+        }
         std::iter::from_fn(|| self.hash_next_key(hash).transpose()).collect()
+    }
+
+    /// How many keys a hash with magic has.
+    pub fn hash_key_count(&mut self, hash: &Hash) -> Result<usize> {
+        match self.tie_of(hash).and_then(|tie| tie.keys()) {
+            Some(plain) => Ok(plain.len()),
+            None => self.hash_keys(hash).map(|keys| keys.len()),
+        }
     }
 
     pub fn hash_entries(&mut self, hash: &Hash) -> Result<Vec<(Str, Value)>> {

@@ -51,6 +51,11 @@ pub trait Tie: Holder {
         vm.scalar_result(|vm| self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar))
     }
 
+    /// A plain hash with the same keys, for one that has them all at hand.
+    fn keys(&self) -> Option<Ptr<Hash>> {
+        None
+    }
+
     /// What `tied` returns.
     fn object(&self) -> Value {
         Value::Undef

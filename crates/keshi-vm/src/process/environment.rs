@@ -24,6 +24,11 @@ impl Tie for Mirror {
         Ok(self.contents.get(&key).into())
     }
 
+    fn keys(&self) -> Option<Ptr<Hash>> {
+        (self.prepare)(&self.contents, None);
+        Some(self.contents.clone())
+    }
+
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
         let (contents, key) = (&self.contents, arguments.first().map(|key| vm.to_str(key)).transpose()?);
         (self.prepare)(contents, key.as_ref());

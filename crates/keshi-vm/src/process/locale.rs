@@ -106,9 +106,10 @@ impl Vm {
     }
 
     /// `$!` as a string.
-    pub(crate) fn error_message(&self, errno: i32) -> Str {
+    pub(crate) fn error_message(&mut self, errno: i32) -> Str {
         if errno == 0 || !self.uses_locale_for(LC_MESSAGES) {
-            return error_text(errno).into();
+            self.process.error_text.take_if(|known| known.0 != errno);
+            return self.process.error_text.get_or_insert_with(|| (errno, error_text(errno).into())).1.clone();
         }
         self.locale_text(&locale::error_message(errno))
     }

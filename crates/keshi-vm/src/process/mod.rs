@@ -25,6 +25,8 @@ use keshi_runtime::{Hash, Ptr};
 #[derive(Default)]
 pub(crate) struct Process {
     errno: i32,
+    /// The latest `errno` whose English text was asked for, with that.
+    error_text: Option<(i32, keshi_runtime::Str)>,
     child_status: i32,
     native_status: i32,
     signals: signals::Signals,

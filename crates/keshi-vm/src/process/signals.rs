@@ -67,7 +67,30 @@ struct Handlers(Mirror);
 keshi_runtime::holders! { Handlers { 0 } }
 
 impl crate::magic::Tie for Handlers {
+    fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
+        match key {
+            Value::Str(name) if is_hook(name) => Ok(self.0.contents.get(name).into()),
+            _ => self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar),
+        }
+    }
+
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {
+        // Programs set these around every `eval`, and the system need not know.
+        if let [Value::Str(name), rest @ ..] = arguments
+            && is_hook(name)
+        {
+            let contents = &self.0.contents;
+            match (method, rest) {
+                ("FETCH", _) => return Ok(contents.get(name).into()),
+                ("EXISTS", _) => return Ok(contents.contains(name).into()),
+                ("DELETE", _) => return Ok(contents.remove(name).into()),
+                ("STORE", [handler @ (Value::CodeRef(_) | Value::Undef)]) => {
+                    contents.insert(name, handler.clone());
+                    return Ok(Value::Undef);
+                }
+                _ => {}
+            }
+        }
         let name = arguments.at(0).as_str().filter(|_| matches!(method, "FETCH" | "STORE" | "DELETE"));
         // Until the program sets it, an entry tells what this process inherited, which a frozen program cannot have
         // kept.
@@ -86,6 +109,10 @@ impl crate::magic::Tie for Handlers {
         };
         self.0.call(vm, method, &[&[signal_name(number).into()], &arguments[1..]].concat(), context)
     }
+}
+
+fn is_hook(name: &Str) -> bool {
+    matches!(name.bytes(), b"__DIE__" | b"__WARN__")
 }
 
 /// Every signal has a key, added only when the program looks at more than the hooks.
