@@ -24,14 +24,16 @@ pub(crate) fn to_set(mask: u64) -> libc::sigset_t {
     // SAFETY: all zeros is the empty set, and the pointer is to a local.
     unsafe {
         let mut set = mem::zeroed();
-        (1..=64).filter(|&signal| mask & bit(signal) != 0).for_each(|signal| _ = libc::sigaddset(&mut set, signal));
+        (1..=64 - mask.leading_zeros() as i32)
+            .filter(|&signal| mask & bit(signal) != 0)
+            .for_each(|signal| _ = libc::sigaddset(&mut set, signal));
         set
     }
 }
 
 pub(crate) fn to_mask(set: &libc::sigset_t) -> u64 {
-    // SAFETY: the pointer comes from a reference.
-    (1..=64).filter(|&signal| unsafe { libc::sigismember(set, signal) } == 1).map(bit).sum()
+    // SAFETY: a set is the kernel's array of 64-bit words, of which the first has all the signals in this order.
+    unsafe { std::ptr::from_ref(set).cast::<u64>().read() }
 }
 
 /// `sigprocmask`, for this thread. Returns the mask that there was.

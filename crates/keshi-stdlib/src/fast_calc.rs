@@ -2,7 +2,7 @@
 //!
 //! The class inherits the rest from Math::BigInt::Calc.
 
-use keshi_runtime::{Array, Ptr, Str, Value, flag};
+use keshi_runtime::{Array, Ptr, Str, Value, flag, number};
 use keshi_vm::native::Rest;
 use keshi_vm::{Context, Result, Vm, native};
 use std::cmp::Ordering;
@@ -74,6 +74,7 @@ fn copy(vm: &mut Vm, _class: &Value, number: Ptr<Array>) -> Result<Ptr<Array>> {
     for index in 0..number.len() {
         copy.push(match number.get(index) {
             digit @ Value::Int(_) => digit,
+            Value::Str(text) if let (digit, true) = number::parse(text.bytes()) => digit.into(),
             other => vm.to_number(&other)?.into(),
         });
     }

@@ -38,6 +38,12 @@ fn plain_catfile(vm: &mut Vm, parts: Rest<'_>) -> Result<Value> {
 fn canonical(path: Option<Str>) -> Option<Str> {
     let path = path?;
     let (bytes, is_absolute) = (path.bytes(), path.bytes().starts_with(b"/"));
+    // Most paths need no change but at their end.
+    let body = bytes.strip_suffix(b"/").filter(|body| !body.is_empty()).unwrap_or(bytes);
+    let is_doubtful = |any, at: usize| any | (bytes[at - 1] == b'/') & ((bytes[at] == b'/') | (bytes[at] == b'.'));
+    if !bytes.starts_with(b".") && !(1..bytes.len()).fold(false, is_doubtful) {
+        return Some(if body.len() == bytes.len() { path } else { path.slice(0, body.len()) });
+    }
     let (mut output, mut start) = (Vec::with_capacity(bytes.len() + 1), usize::from(is_absolute));
     output.extend(is_absolute.then_some(b'/'));
     // Each part is copied with a slash after it, and taken back if it is not wanted.

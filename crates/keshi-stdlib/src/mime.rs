@@ -88,6 +88,11 @@ fn decode_letters(letters: &[u8]) -> Option<Str> {
 #[native(proto = "$")]
 fn decode_base64(text: Str) -> Str {
     let mut rest = before_padding(&text);
+    if rest.len() <= LINE_LENGTH + 1
+        && let Some(text) = decode_letters(rest.trim_ascii_end())
+    {
+        return text;
+    }
     let mut letters = Vec::with_capacity(rest.len());
     while let Some(end) = memchr::memchr(b'\n', rest) {
         letters.extend_from_slice(rest[..end].strip_suffix(b"\r").unwrap_or(&rest[..end]));

@@ -28,6 +28,7 @@ sub _sigaction {
 
 package POSIX::SigAction;
 
+sub DESTROY { }
 sub new { bless { HANDLER => $_[1], MASK => $_[2], FLAGS => $_[3] || 0, SAFE => 0 }, $_[0] }
 for my $field (qw(handler mask flags safe)) {
     *$field = sub { $_[0]{ uc $field } = $_[1] if @_ > 1; $_[0]{ uc $field } };
@@ -59,6 +60,7 @@ sub SCALAR { POSIX::SIGRTMAX() - POSIX::SIGRTMIN() + 1 }
 # The object is the list of a terminal's four flag words, its two speeds and its control characters.
 package POSIX::Termios;
 
+sub DESTROY { }
 my @blank = (0) x (6 + POSIX::NCCS());
 sub new { bless [@blank], $_[0] // __PACKAGE__ }
 

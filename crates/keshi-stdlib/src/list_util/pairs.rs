@@ -64,12 +64,18 @@ fn pairvalues(vm: &mut Vm, kvlist: Rest<'_>) -> Result<Value> {
 
 #[native(proto = "&@", aliases)]
 fn pairmap(vm: &mut Vm, context: Context, block: Block, kvlist: Rest<'_>) -> Result<Value> {
-    let mut results = Vec::new();
-    each_pair(vm, "pairmap", block, kvlist, |vm, code, _| {
-        results.extend(vm.list_result(|vm| vm.call_block(code, Context::List))?);
-        Ok(ControlFlow::Continue(()))
-    })?;
-    if context == Context::List { vm.list(results) } else { Ok(results.len().into()) }
+    let push_results = |vm: &mut Vm| {
+        each_pair(vm, "pairmap", block, kvlist, |vm, code, _| {
+            // The results of a list are on the stack already.
+            match vm.call_block(code, Context::List)? {
+                Value::Hole => {}
+                value => vm.push(value),
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+        .map(|()| LIST)
+    };
+    if context == Context::List { push_results(vm) } else { Ok(vm.list_result(push_results)?.len().into()) }
 }
 
 #[native(proto = "&@", aliases)]
