@@ -34,7 +34,9 @@ fn plain_float(item: &Value, has_strings: &mut bool) -> Option<f64> {
     } else if let Value::Float(number) = item {
         return Some(*number);
     }
-    let (number, is_clean) = number::parse(item.as_str().filter(|text| !text.is_empty())?.bytes());
+    let text = item.as_str().filter(|text| !text.is_empty())?;
+    // Short integers are quicker to read again than to look up.
+    let (number, is_clean) = if text.len() < 4 { number::parse(text.bytes()) } else { text.number() };
     *has_strings |= matches!(item, Value::Str(_));
     is_clean.then(|| number.to_float())
 }

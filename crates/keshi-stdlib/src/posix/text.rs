@@ -87,10 +87,10 @@ fn localeconv(vm: &mut Vm) -> Ptr<Hash> {
 #[native]
 fn strcoll(left: Str, right: Str) -> i32 {
     const STEP: usize = 256;
-    let is_bytewise = |name: Box<[u8]>| matches!(*name, [b'C'] | [b'C', b'.', ..]);
     let (mut left, mut right) = (left.bytes(), right.bytes());
     // Where bytes are compared as they are, only the part with the first difference is copied for the library.
-    if left.len().max(right.len()) > STEP && locale::name(locale::LC_COLLATE).is_some_and(is_bytewise) {
+    if left.len().max(right.len()) > STEP && locale::name(locale::LC_COLLATE).is_none_or(|name| name.starts_with(b"C."))
+    {
         let same = left.chunks_exact(STEP).zip(right.chunks_exact(STEP)).take_while(|(left, right)| left == right);
         let length = STEP * same.count();
         let start = memchr::memchr(0, &left[..length]).unwrap_or(length);
