@@ -38,14 +38,21 @@ pub(crate) fn match_again(subject: &[u8], utf8: bool, at: usize, wanted: &[u8], 
     }
 }
 
+/// The end of the text at `at` whose fold is these small ASCII letters.
+#[inline]
+pub(crate) fn match_letters(subject: &[u8], utf8: bool, at: usize, letters: &[u8], rules: Rules) -> Option<usize> {
+    if letters.len() < 16 {
+        match letters.iter().zip(&subject[at..]).find(|(letter, byte)| **byte | 0x20 != **letter) {
+            None => return Some(at + letters.len()).filter(|end| *end <= subject.len()),
+            Some((_, ..0x80)) => return None,
+            Some(_) => {}
+        }
+    }
+    match_caseless(subject, utf8, at, letters, rules)
+}
+
 /// The end of the text at `at` that has the same fold as `wanted`, which is in the subject's encoding.
-pub(crate) fn match_caseless(
-    subject: &[u8],
-    utf8: bool,
-    mut at: usize,
-    mut wanted: &[u8],
-    rules: Rules,
-) -> Option<usize> {
+fn match_caseless(subject: &[u8], utf8: bool, mut at: usize, mut wanted: &[u8], rules: Rules) -> Option<usize> {
     loop {
         let same = same_ascii(wanted, &subject[at..]);
         (wanted, at) = (&wanted[same..], at + same);

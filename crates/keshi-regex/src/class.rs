@@ -140,8 +140,8 @@ pub(crate) struct WideClass {
 }
 
 impl WideClass {
-    /// By then the table has cost less than the questions.
-    const BUSY: u32 = 2000;
+    /// So many that few of a program's patterns have a table, even if it has thousands.
+    const BUSY: u32 = 30_000;
 
     pub fn new(class: Rc<Class>) -> Self {
         Self { class, questions: Cell::new(0), answers: OnceCell::new() }

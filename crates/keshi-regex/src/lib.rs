@@ -234,16 +234,19 @@ impl Regex {
     }
 
     /// Whether the subject lacks some text that every match has.
-    #[cold]
+    #[inline(never)]
     fn fails_precheck(&self, program: &Program, input: &Input<'_>) -> bool {
         let text = input.text.get(input.start..).unwrap_or_default();
         program.credit.set((program.credit.get() as usize).saturating_sub(text.len() + 64) as u32);
-        if self.tree.features.position || self.tree.features.accept {
-            return false;
-        }
         let root = || lower::Lowering::new(&self.tree, input.utf8).lower(&self.tree.root);
-        let precheck = program.precheck.get_or_init(|| Box::new(musts::Precheck::thorough(&root())));
-        precheck.rules_out(text, program.start.anchor == start::Anchor::Start)
+        let precheck = || program.precheck.get_or_init(|| Box::new(musts::Precheck::thorough(&root())));
+        let fails = !(self.tree.features.position || self.tree.features.accept)
+            && precheck().rules_out(text, program.start.anchor == start::Anchor::Start);
+        program.doubt.set(if fails { program.doubt.get() / 2 } else { program.doubt.get().saturating_add(32) });
+        if !fails {
+            program.credit.set(program.credit.get() / 2);
+        }
+        fails
     }
 
     /// Whether the pattern is a lone `^`, which `split` reads as `/^/m`.

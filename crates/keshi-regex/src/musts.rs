@@ -1,9 +1,8 @@
 //! The texts that every match has, as perl reckons them. Programs see them through `re::regmust`, and in how often
 //! their code blocks run.
 
-use memchr::memmem::Finder;
-
 use crate::lower::{Kind, Piece};
+use crate::scan::Literal;
 use crate::start::ends_with_subject;
 use crate::tree::{Node, Width};
 
@@ -50,7 +49,7 @@ pub(crate) fn longest(root: &Piece<'_>) -> [Vec<u8>; 2] {
 /// What perl makes sure of before it tries a pattern.
 pub(crate) struct Precheck {
     min_length: usize,
-    musts: Box<[(Finder<'static>, Must)]>,
+    musts: Box<[(Literal, Must)]>,
 }
 
 impl Precheck {
@@ -67,7 +66,7 @@ impl Precheck {
     }
 
     fn of(root: &Piece<'_>, musts: impl Iterator<Item = Must>) -> Self {
-        let musts = musts.map(|must| (Finder::new(&must.text).into_owned(), must)).collect();
+        let musts = musts.map(|must| (Literal::new(&must.text), must)).collect();
         Self { min_length: root.width.min, musts }
     }
 
@@ -80,7 +79,7 @@ impl Precheck {
 }
 
 impl Must {
-    fn is_missing(&self, finder: &Finder<'_>, text: &[u8], is_anchored: bool) -> bool {
+    fn is_missing(&self, finder: &Literal, text: &[u8], is_anchored: bool) -> bool {
         if self.is_last {
             return !text.ends_with(&self.text)
                 && !text.strip_suffix(b"\n").is_some_and(|text| text.ends_with(&self.text));

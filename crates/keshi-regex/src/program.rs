@@ -63,6 +63,8 @@ pub(crate) struct Program {
     pub quick: OnceCell<Option<Quick>>,
     /// How many bytes the precheck may still look at. Each costly failure earns some, and nothing else needs it.
     pub credit: Cell<u32>,
+    /// How much more than the least a failure must cost to earn any. It rises while the precheck is of no use.
+    pub doubt: Cell<u8>,
     pub precheck: OnceCell<Box<Precheck>>,
 }
 
@@ -70,10 +72,10 @@ impl Program {
     /// Notes that a search has found nothing after so much work.
     #[inline]
     pub fn note_failure(&self, work: usize) {
-        const COSTLY: usize = 256;
+        const COSTLY: usize = 8;
         // The precheck goes through this many bytes in the time of a few steps.
         const BYTES_FOR_A_STEP: usize = 512;
-        if work > COSTLY {
+        if work > COSTLY + usize::from(self.doubt.get()) {
             self.credit.set(u32::try_from(work.saturating_mul(BYTES_FOR_A_STEP)).unwrap_or(u32::MAX));
         }
     }

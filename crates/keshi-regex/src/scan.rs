@@ -1,9 +1,12 @@
-//! Finding the first member of a set of bytes, sixteen bytes at a time.
+//! Finding a literal, or the first member of a set of bytes, sixteen bytes at a time.
 //!
 //! The loops over a block are written so that the compiler turns them into vector instructions.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use memchr::memmem::Finder;
 
 use crate::byte_set::{ByteSet, Needle};
 
@@ -117,6 +120,38 @@ impl Scanner {
         // The last block overlaps bytes that are not to be looked at.
         let (Some(block), left @ 1..16) = (text.last_chunk(), text.len().saturating_sub(at)) else { return text.len() };
         at + left.min((self.members::<RANGES>(block) >> (8 * (16 - left))).trailing_zeros() as usize / 8)
+    }
+}
+
+/// Text to look for.
+pub(crate) struct Literal {
+    pub bytes: Box<[u8]>,
+    /// It is large and slow to make, and short subjects do without.
+    finder: OnceCell<Box<Finder<'static>>>,
+}
+
+impl Literal {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.into(), finder: OnceCell::new() }
+    }
+
+    #[inline]
+    pub fn find(&self, text: &[u8]) -> Option<usize> {
+        match *self.bytes {
+            // Setting up a vector search costs more than a short text does.
+            [first, second, ref rest @ ..] if text.len() < 32 => {
+                let mut from = 0;
+                loop {
+                    from += text.get(from..)?.array_windows().position(|pair| *pair == [first, second])? + 1;
+                    if text.get(from + 1..from + 1 + rest.len()).is_some_and(|part| is_same(part, rest)) {
+                        return Some(from - 1);
+                    }
+                }
+            }
+            [byte] if text.len() < 8 => text.iter().position(|other| *other == byte),
+            [byte] => memchr::memchr(byte, text),
+            _ => self.finder.get_or_init(|| Box::new(Finder::new(&self.bytes).into_owned())).find(text),
+        }
     }
 }
 

@@ -2,15 +2,13 @@
 
 use std::rc::Rc;
 
-use memchr::memmem::Finder;
-
 use crate::byte_set::{ByteSet, Needle};
 use crate::caseless::Pair;
 use crate::class::WideClass;
 use crate::flags::Rules;
 use crate::lower::{Kind, Lowering, Piece, Single, Wide};
 use crate::musts::Precheck;
-use crate::scan::is_same;
+use crate::scan::Literal;
 use crate::text;
 use crate::tree::{Assertion, Node, UNLIMITED, Width};
 use crate::trie::Trie;
@@ -21,7 +19,7 @@ pub(crate) struct Start {
     pub anchor: Anchor,
     first: ByteSet,
     needle: Needle,
-    min_length: usize,
+    pub min_length: usize,
     required: Option<Box<Required>>,
     lead: Option<Lead>,
     /// The first character is in this class, if it is past ASCII.
@@ -57,7 +55,7 @@ enum Lead {
 
 /// A literal that every match has.
 struct Required {
-    finder: Finder<'static>,
+    text: Literal,
     /// How far into the match it is.
     offset: Width,
     is_whole_pattern: bool,
@@ -150,8 +148,7 @@ impl Start {
 
     pub fn describe(&self) -> String {
         let Self { anchor, first, min_length, required, .. } = self;
-        let required =
-            required.as_ref().map(|required| format!(", needs \"{}\"", required.finder.needle().escape_ascii()));
+        let required = required.as_ref().map(|required| format!(", needs \"{}\"", required.text.bytes.escape_ascii()));
         let first = crate::listing::show_set(*first);
         // Skipping a leading `.*` anchors the pattern, as perl puts it, to the start of a line or of the subject.
         let implicit = match self.skip.map(ByteSet::complement) {
@@ -177,7 +174,7 @@ impl Start {
 
     #[inline]
     pub(crate) fn whole_literal(&self) -> Option<&[u8]> {
-        self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| required.finder.needle())
+        self.required.as_ref().filter(|required| required.is_whole_pattern).map(|required| &*required.text.bytes)
     }
 
     /// See [`crate::Regex::screen`].
@@ -215,7 +212,7 @@ impl Start {
     pub(crate) fn first_unanchored(&self, input: &Input<'_>, sighting: &mut Sighting) -> Option<usize> {
         match &self.required {
             Some(literal) if literal.is_whole_pattern => {
-                Some(input.start + literal.find(input.text.get(input.start..)?)?)
+                Some(input.start + literal.text.find(input.text.get(input.start..)?)?)
             }
             _ => self.first_likely(input, sighting),
         }
@@ -271,7 +268,7 @@ impl Start {
                 && sighting.0 <= at + required.offset.min
             {
                 let from = at + required.offset.min;
-                let found = from + required.find(text.get(from..)?)?;
+                let found = from + required.text.find(text.get(from..)?)?;
                 sighting.0 = found + 1;
                 at = at.max(found.saturating_sub(required.offset.max));
             }
@@ -322,27 +319,6 @@ impl Start {
     /// Whether it is a boundary that finds the places to try.
     pub(crate) fn finds_boundaries(&self) -> bool {
         matches!(self.lead, Some(Lead::Boundary(_)))
-    }
-}
-
-impl Required {
-    #[inline]
-    fn find(&self, text: &[u8]) -> Option<usize> {
-        match *self.finder.needle() {
-            // Setting up a vector search costs more than a short text does.
-            [first, second, ref rest @ ..] if text.len() < 32 => {
-                let mut from = 0;
-                loop {
-                    from += text.get(from..)?.array_windows().position(|pair| *pair == [first, second])? + 1;
-                    if text.get(from + 1..from + 1 + rest.len()).is_some_and(|part| is_same(part, rest)) {
-                        return Some(from - 1);
-                    }
-                }
-            }
-            [byte] if text.len() < 8 => text.iter().position(|other| *other == byte),
-            [byte] => memchr::memchr(byte, text),
-            _ => self.finder.find(text),
-        }
     }
 }
 
@@ -435,7 +411,7 @@ fn required(root: &Piece<'_>) -> Option<Box<Required>> {
         }
     });
     let (_, bytes, offset) = best?;
-    Some(Box::new(Required { finder: Finder::new(bytes).into_owned(), offset, is_whole_pattern }))
+    Some(Box::new(Required { text: Literal::new(bytes), offset, is_whole_pattern }))
 }
 
 /// A leading unlimited run has tried every end that a later start inside it could reach. A leading

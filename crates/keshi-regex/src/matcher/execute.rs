@@ -3,7 +3,7 @@
 use super::{Frame, Next, Outcome, POLL_INTERVAL, Search, UNSET};
 use crate::Stop;
 use crate::byte_set::{ByteSet, Needle};
-use crate::caseless::match_caseless;
+use crate::caseless::match_letters;
 use crate::flags::Rules;
 use crate::program::{LAST_CLOSED, Label, Op, Program, Register, Run, end_of, start_of};
 use crate::scan::is_same;
@@ -56,7 +56,7 @@ impl Search<'_> {
                     }
                     Op::Caseless { start, length, rules } => {
                         let letters = &program.literals[start as usize..][..length as usize];
-                        let Some(end) = match_caseless(subject, self.input.utf8, at, letters, rules) else { break };
+                        let Some(end) = match_letters(subject, self.input.utf8, at, letters, rules) else { break };
                         at = end;
                     }
                     Op::Set(set) => {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use super::execute::is_wide_word_boundary;
 use super::{Input, UNSET};
 use crate::byte_set::ByteSet;
-use crate::caseless::{match_again, match_caseless};
+use crate::caseless::{match_again, match_letters};
 use crate::flags::Rules;
 use crate::program::{Op, Program, Rare, end_of, start_of};
 use crate::scan::{Scanner, Scanners, is_same};
@@ -211,6 +211,8 @@ impl Quick {
         let text = input.text;
         if text.len() >= u32::MAX as usize {
             return Verdict::Unknown;
+        } else if text.len().saturating_sub(from) < program.start.min_length {
+            return Verdict::NotFound;
         }
         let fuel = 256 + 8 * text.len().wrapping_sub(from).min(1 << 24) as isize;
         let mut attempt = Attempt { program, steps: &self.steps, input, text, fuel, registers: [u32::MAX; REGISTERS] };
@@ -396,7 +398,7 @@ impl<'a> Attempt<'a> {
                     at += literal.len();
                 }
                 Step::Caseless(letters, rules) => {
-                    let Some(end) = match_caseless(text, self.input.utf8, at, letters, *rules) else { return FAILED };
+                    let Some(end) = match_letters(text, self.input.utf8, at, letters, *rules) else { return FAILED };
                     at = end;
                 }
                 Step::Set(set) => {

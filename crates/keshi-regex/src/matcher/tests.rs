@@ -23,9 +23,14 @@ impl Random {
 
     fn item(&mut self, depth: u32) -> String {
         let atom = match self.below(8) {
-            0 => return self.pick(r"^ $ \b \B \z (?m:^) (?<=a) (?<!ab|é) \G").into(),
+            0 => return self.pick(r"^ $ \b \B \z (?m:^) (?<=a) (?<=a.) \b{wb} (?<!ab|é) \G").into(),
+            1 if self.below(4) == 0 => {
+                let word = |random: &mut Self| (0..=random.below(3)).map(|_| random.pick("a a b c é")).collect();
+                let words: Vec<String> = (0..14).map(|_| word(self)).collect();
+                format!("{}{})", self.pick("( (?: (?i:"), words.join("|"))
+            }
             1..=3 if depth > 0 => format!("{}{})", self.pick("( ( (?: (?: (?> (?= (?!"), self.pattern(depth - 1)),
-            _ => self.pick(r"a a b (?:ab) (?:abc) é . \w \s [ab] [^a] [^bé] (?i:b)").into(),
+            _ => self.pick(r"a a b (?:ab) (?:abc) é . \w \s [ab] [^a] [^bé] (?i:b) (?i:AB) \X").into(),
         };
         atom + self.pick("     * * + + ? ? *? +? ?? *+ {2} {0,2} {2,} {1,3}? {0,20}")
     }

@@ -27,9 +27,6 @@ enum Warnings {
     Withheld,
 }
 
-/// When the cache has this many sources it starts again, so that a stream of new patterns takes bounded memory.
-const CACHE_LIMIT: usize = 2048;
-
 /// How far along its line a code block from a string is shown to be, at most.
 const MOST_PADDING: usize = 200;
 /// Runs a string of Perl in the scope of a pattern.
@@ -340,7 +337,7 @@ impl Vm {
         let is_this = |known: &&Rc<Pattern>| {
             known.modifiers == modifiers && known.engine == engine && known.source.is_utf8() == source.is_utf8()
         };
-        if let Some(known) = self.patterns.cache.get(source.bytes()).and_then(|known| known.iter().find(is_this)) {
+        if let Some(known) = self.patterns.cache.get(&source).iter().find(is_this) {
             return Ok(known.clone());
         }
         let (pattern, is_reusable) = match self.patterns.engines.get(engine.wrapping_sub(1)).cloned() {
@@ -356,10 +353,7 @@ impl Vm {
             }
         };
         if is_reusable {
-            if self.patterns.cache.len() >= CACHE_LIMIT {
-                self.patterns.cache.clear();
-            }
-            self.patterns.cache.entry(pattern.source.bytes().into()).or_default().push(pattern.clone());
+            self.patterns.cache.offer(&pattern);
         }
         Ok(pattern)
     }

@@ -6,6 +6,7 @@
 //! number of the record that `$1` reads, so a scope restores the captures by restoring one integer.
 
 mod blocks;
+mod cache;
 mod compile;
 mod engine;
 mod locale;
@@ -42,8 +43,7 @@ pub(crate) struct Patterns {
     free_records: Rc<RefCell<Vec<u32>>>,
     /// Taken out during a search, because a code block may start another.
     matcher: Option<Box<Matcher>>,
-    /// Recent patterns, by their source.
-    cache: BySource<Rc<Pattern>>,
+    cache: cache::Cache,
     /// Patterns that had to be compiled along with the program, waiting for their sites.
     compiled_early: BySource<(usize, Rc<Pattern>)>,
     /// By its origin, a site with `/o`, its pattern, and whether that was an object.

@@ -63,7 +63,10 @@ impl Vm {
 
     #[inline]
     fn has_narrow_spaces(&self, subject: &Str) -> bool {
-        !subject.is_utf8() && !self.has_hint(hint::UNICODE_STRINGS) || subject.bytes().is_ascii()
+        match subject.bytes() {
+            bytes if subject.is_utf8() => bytes.is_ascii() || !has_wide_space(bytes),
+            bytes => !self.has_hint(hint::UNICODE_STRINGS) || memchr::memchr2(0x85, 0xA0, bytes).is_none(),
+        }
     }
 
     /// `separator` finds the next one from an offset inside the subject, and ends after that offset.
@@ -181,6 +184,12 @@ impl Vm {
         self.patterns.records[record as usize].source = None;
         Ok(())
     }
+}
+
+/// Whether UTF-8 text has white space that is not ASCII.
+fn has_wide_space(bytes: &[u8]) -> bool {
+    let is_space = |at: usize| unicode::is_space(text::decode(bytes, at, true).0);
+    memchr::memchr2_iter(0xC2, 0xE1, bytes).chain(memchr::memchr2_iter(0xE2, 0xE3, bytes)).any(is_space)
 }
 
 fn count_words(bytes: &[u8]) -> usize {

@@ -171,13 +171,18 @@ impl Translation {
         // No branch depends on the text, since it could not be predicted.
         let bytes = text.bytes_mut();
         if self.squeezes {
-            let mut last = None;
+            // A byte that passes is marked so that it equals nothing, and nothing equals it.
+            const PASSED: u32 = 0x100;
+            const NO_RUN: u32 = 0x200;
+            let mut last = NO_RUN;
             for index in length..bytes.len() {
                 let Outcome { new, counts, is_kept } = table.outcomes[usize::from(bytes[index])];
-                let made = counts.then_some(new);
+                let passed = u32::from(!counts);
+                let made = u32::from(new) + passed * PASSED;
                 bytes[length] = new;
-                length += usize::from(is_kept & !(counts & (made == last)));
-                (last, count) = (std::hint::select_unpredictable(is_kept, made, last), count + usize::from(counts));
+                length += usize::from(is_kept & (made != last));
+                last = std::hint::select_unpredictable(is_kept, made + passed * NO_RUN, last);
+                count += usize::from(counts);
             }
         } else {
             for index in length..bytes.len() {
