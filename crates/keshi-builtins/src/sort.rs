@@ -49,9 +49,15 @@ pub(crate) fn collate(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     if let Some(result) = vm.overloaded_binary(op.symbol, &arguments[1], &arguments[2], OperatorForm::Plain)? {
         return Ok(result);
     }
-    let [left, right] =
-        [vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?].map(|text| vm.collation_key(&text).into());
-    vm.binary(op, &left, &right)
+    let (left, right) = (vm.to_str(&arguments[1])?, vm.to_str(&arguments[2])?);
+    let order = vm.collation_order(&left, &right);
+    Ok(match op {
+        StringLess => order.is_lt().into(),
+        StringGreater => order.is_gt().into(),
+        StringLessEqual => order.is_le().into(),
+        StringGreaterEqual => order.is_ge().into(),
+        _ => Value::Int(order as i64),
+    })
 }
 
 /// One of the four simplest blocks.
@@ -125,20 +131,7 @@ fn simple_order(vm: &mut Vm, items: &[Value], SimpleOrder { numeric, descending 
 /// How many bytes all the strings start with.
 fn shared_start(texts: &[Str]) -> usize {
     let first = texts.first().map_or(&[][..], Str::bytes);
-    texts.iter().skip(1).fold(first.len(), |shared, text| {
-        match shared == 0 || text.bytes().starts_with(&first[..shared]) {
-            true => shared,
-            false => {
-                let blocks = first
-                    .chunks_exact(32)
-                    .zip(text.bytes().chunks_exact(32))
-                    .take_while(|(one, other)| one == other)
-                    .count();
-                32 * blocks
-                    + first.iter().zip(text.bytes()).skip(32 * blocks).take_while(|(one, other)| one == other).count()
-            }
-        }
-    })
+    texts.iter().fold(first.len(), |shared, text| text.shared_length(&first[..shared]))
 }
 
 /// The same by a block or sub, which sees `$a` and `$b` or takes two arguments.

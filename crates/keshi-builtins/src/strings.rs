@@ -2,7 +2,7 @@
 
 use crate::math::number_for_integer;
 use keshi_regex::unicode;
-use keshi_runtime::{Number, Scalar, Str, Value, flag};
+use keshi_runtime::{Number, Scalar, Str, Value, flag, number};
 use keshi_syntax::pragmas::hint;
 use keshi_text::{utf8, walk};
 use keshi_vm::{Category, Context, Result, Vm, uses_locale};
@@ -14,18 +14,17 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         [separator, ..] => return vm.to_str(separator).map(|_| vm.empty_string().into()),
         [] => return Ok(vm.empty_string().into()),
     };
-    let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
-    let is_utf8 = items[0].as_str().is_some_and(Str::is_utf8) && !vm.has_hint(hint::BYTES);
-    let (mut joined, mut separator) = (Str::with_capacity(size, is_utf8), separator);
-    if is_utf8 && items.len() > 8 {
-        separator.upgrade();
+    if let Some(joined) = join_plainly(vm, &separator, items) {
+        return Ok(joined.into());
     }
+    let size = items.iter().map(|item| item.as_str().map_or(8, Str::len) + separator.len()).sum::<usize>();
+    let mut joined = Str::with_byte_capacity(size);
     for (index, item) in items.iter().enumerate() {
         if index > 0 && !separator.is_empty() {
             joined.push(&separator);
         }
         match item {
-            Value::Str(text) | Value::Numified(text) if !text.is_utf8() || is_utf8 => joined.push(text),
+            Value::Str(text) | Value::Numified(text) if !text.is_utf8() || joined.is_utf8() => joined.push(text),
             Value::Int(number) => joined.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Undef => return join_late(vm, joined, &separator, &items[index..]),
             _ if item.is_reference() => return join_late(vm, joined, &separator, &items[index..]),
@@ -33,6 +32,35 @@ pub(crate) fn join(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
         }
     }
     Ok(joined.into())
+}
+
+/// `join` for strings that all have one encoding, and integers.
+#[inline(always)]
+fn join_plainly(vm: &Vm, separator: &Str, items: &[Value]) -> Option<Str> {
+    let is_utf8 = items[0].as_str().is_some_and(Str::is_utf8);
+    let fits = separator.is_utf8() == is_utf8 || is_utf8 && separator.bytes().is_ascii();
+    let start = (fits && !(is_utf8 && vm.has_hint(hint::BYTES))).then(|| separator.len() * (items.len() - 1))?;
+    let size = items.iter().try_fold(start, |size, item| match item {
+        Value::Str(text) | Value::Numified(text) if text.is_utf8() == is_utf8 => Some(size + text.len()),
+        Value::Int(number) => Some(size + number::most_digits(*number)),
+        _ => None,
+    })?;
+    let mut joined = Str::written(
+        size,
+        #[inline(always)]
+        |writer| {
+            let mut before = &[][..];
+            for item in items {
+                writer.push(std::mem::replace(&mut before, separator.bytes()));
+                match item {
+                    Value::Int(number) => writer.push(itoa::Buffer::new().format(*number).as_bytes()),
+                    text => writer.push(text.as_str().map_or(&[], Str::bytes)),
+                }
+            }
+        },
+    );
+    joined.set_utf8(is_utf8);
+    Some(joined)
 }
 
 pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
@@ -52,6 +80,10 @@ pub(crate) fn reverse(vm: &mut Vm, arguments: &[Value], context: Context) -> Res
     // Each character of several bytes is now the wrong way round.
     let mut at = if text.is_utf8() { 0 } else { bytes.len() };
     while at < bytes.len() {
+        if bytes[at..].first_chunk::<8>().is_some_and(|run| run.is_ascii()) {
+            at += 8;
+            continue;
+        }
         let start = at;
         while utf8::is_continuation(bytes[at]) && at + 1 < bytes.len() {
             at += 1;
@@ -240,24 +272,43 @@ fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result
     let found = if occurrence == Occurrence::Last {
         let end = from.map(|from| byte_offset(from.saturating_add(wanted.char_count() as i64)));
         let part = &text.bytes()[..end.unwrap_or(text.len())];
-        match wanted.bytes() {
-            [] => Some(part.len()),
-            [byte] => memchr::memrchr(*byte, part),
-            // The search backwards has no vector code, so it starts only where the last byte is.
-            bytes @ [.., last] => {
-                memchr::memrchr(*last, part).and_then(|end| memchr::memmem::rfind(&part[..=end], bytes))
-            }
-        }
+        last_occurrence(part, wanted.bytes())
     } else {
         let start = byte_offset(from.unwrap_or(0));
-        let part = &text.bytes()[start..];
-        let found = match wanted.bytes() {
-            [byte] => memchr::memchr(*byte, part),
-            bytes => memchr::memmem::find(part, bytes),
-        };
-        found.map(|found| start + found)
+        first_occurrence(&text.bytes()[start..], wanted.bytes()).map(|found| start + found)
     };
     Ok(Value::Int(found.map_or(-1, |found| if is_utf8 { text.char_offset(found) } else { found } as i64)))
+}
+
+/// A full search takes long to set up, so this many places that have one right byte are tried first.
+const QUICK_TRIES: usize = 4;
+
+fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    let Some(first) = wanted.first() else { return Some(0) };
+    let mut from = 0;
+    for _ in 0..QUICK_TRIES {
+        from += memchr::memchr(*first, &text[from..])?;
+        if wanted.len() == 1 || text[from..].starts_with(wanted) {
+            return Some(from);
+        }
+        from += 1;
+    }
+    memchr::memmem::find(&text[from..], wanted).map(|found| from + found)
+}
+
+fn last_occurrence(mut text: &[u8], wanted: &[u8]) -> Option<usize> {
+    let Some(last) = wanted.last() else { return Some(text.len()) };
+    if text.len() <= wanted.len() {
+        return (text == wanted).then_some(0);
+    }
+    for _ in 0..QUICK_TRIES {
+        let end = memchr::memrchr(*last, text)?;
+        if wanted.len() == 1 || text[..=end].ends_with(wanted) {
+            return Some(end + 1 - wanted.len());
+        }
+        text = &text[..end];
+    }
+    memchr::memmem::rfind(text, wanted)
 }
 
 /// The string in one of several scalars that are to be changed, each of which keeps its own taint.

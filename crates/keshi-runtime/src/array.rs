@@ -100,6 +100,7 @@ impl Array {
         (0..self.len()).map(|index| self.get(index)).collect()
     }
 
+    #[inline]
     fn reach(&self, index: usize) -> *mut Value {
         if index >= self.len() {
             self.resize(index.saturating_add(1));
@@ -109,6 +110,7 @@ impl Array {
     }
 
     /// Replaces the slot, even if it is a cell, and returns the old one.
+    #[inline]
     pub fn replace(&self, index: usize, slot: Value) -> Value {
         // SAFETY: `reach` returns an initialised slot.
         unsafe { self.reach(index).replace(slot) }

@@ -239,3 +239,9 @@ pub fn format_float(number: f64) -> Str {
     }
     text
 }
+
+/// At least the length of an integer as text: a little more than its logarithm, and the sign.
+#[inline(always)]
+pub fn most_digits(number: i64) -> usize {
+    (64 - number.unsigned_abs().leading_zeros() as usize) * 39 / 128 + 1 + usize::from(number < 0)
+}

@@ -283,6 +283,13 @@ impl Str {
         self.len() == bytes.len() && same_bytes(self.bytes(), bytes)
     }
 
+    /// How many bytes it and `other` both start with.
+    pub fn shared_length(&self, other: &[u8]) -> usize {
+        let runs = self.bytes().as_chunks::<64>().0.iter().zip(other.as_chunks::<64>().0);
+        let passed = 64 * runs.take_while(|(own, other)| own == other).count();
+        passed + self.bytes()[passed..].iter().zip(&other[passed..]).take_while(|(own, other)| own == other).count()
+    }
+
     /// Where the bytes are, once they are unshared and followed by a NUL. It holds until the string next changes.
     pub fn terminated_address(&mut self) -> usize {
         self.push_bytes(b"\0");
@@ -501,21 +508,21 @@ impl Str {
         repeated
     }
 
-/// The bytes that `write` gives its writer, of which there are at most `limit`.
-#[inline(always)]
-pub fn written(limit: usize, write: impl FnOnce(&mut Writer)) -> Str {
-    let text = Str::with_byte_capacity(limit);
-    let mut writer = Writer { start: text.0.as_ptr().cast::<u8>().wrapping_add(HEADER), length: 0, limit };
-    write(&mut writer);
-    // SAFETY: the buffer is new, and the writer has initialised that many of its bytes.
-    unsafe { (*text.0.as_ptr()).length = writer.length as u32 };
-    text
-}
+    /// The bytes that `write` gives its writer, of which there are at most `limit`.
+    #[inline(always)]
+    pub fn written(limit: usize, write: impl FnOnce(&mut Writer)) -> Str {
+        let text = Str::with_byte_capacity(limit);
+        let mut writer = Writer { start: text.0.as_ptr().cast::<u8>().wrapping_add(HEADER), length: 0, limit };
+        write(&mut writer);
+        // SAFETY: the buffer is new, and the writer has initialised that many of its bytes.
+        unsafe { (*text.0.as_ptr()).length = writer.length as u32 };
+        text
+    }
 
     /// Removes a last character that is one byte.
     #[inline]
     pub fn drop_last_byte(&mut self) {
-        if self.is_shared() || self.is_utf8() {
+        if self.is_shared() || self.offsets_pointer().is_some() {
             return self.resize(self.len().saturating_sub(1));
         }
         self.edit(0).length = self.len().saturating_sub(1) as u32;
@@ -617,16 +624,20 @@ pub fn written(limit: usize, write: impl FnOnce(&mut Writer)) -> Str {
 }
 
 /// Fills a new string, with none of the checks that adding to one needs. See [`Str::written`].
-pub struct Writer { start: *mut u8, length: usize, limit: usize, }
+pub struct Writer {
+    start: *mut u8,
+    length: usize,
+    limit: usize,
+}
 
 impl Writer {
-#[inline(always)]
-pub fn push(&mut self, bytes: &[u8]) {
-    assert!(bytes.len() <= self.limit - self.length);
-    // SAFETY: there is room, in a buffer that nothing else can reach.
-    unsafe { copy_bytes(bytes, self.start.add(self.length)) };
-    self.length += bytes.len();
-}
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) {
+        assert!(bytes.len() <= self.limit - self.length);
+        // SAFETY: there is room, in a buffer that nothing else can reach.
+        unsafe { copy_bytes(bytes, self.start.add(self.length)) };
+        self.length += bytes.len();
+    }
 }
 
 impl Default for Str {

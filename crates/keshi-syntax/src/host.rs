@@ -143,6 +143,11 @@ pub trait Host {
         None
     }
 
+    /// Hears that the tree is getting this deep. False if there is no stack for going through such a tree.
+    fn prepare_for_depth(&mut self, _levels: u32) -> bool {
+        true
+    }
+
     /// Whether the source is an `eval` string that is to give a scalar.
     fn wants_scalar(&self) -> bool {
         false

@@ -201,6 +201,9 @@ impl Iterator for Chars<'_> {
 /// How many characters there are.
 #[inline]
 pub fn count(bytes: &[u8]) -> usize {
+    if bytes.len() < 16 {
+        return bytes.iter().filter(|byte| !is_continuation(**byte)).count();
+    }
     // Sums that fit a byte let the compiler add sixteen at a time.
     let starts = |run: &[u8]| run.iter().fold(0u8, |sum, byte| sum.wrapping_add(u8::from(!is_continuation(*byte))));
     bytes.chunks(224).map(|run| usize::from(starts(run))).sum()

@@ -14,11 +14,12 @@ $_ .= '!' for reverse @items;
 my @references = map { \$_ } @items;
 for my $item (reverse @items) { print \$item == pop @references ? 'same ' : 'other ' }
 for (reverse @items) { print "$_\n"; last }
-my @sparse;
+our @sparse;
 $sparse[2] = 1;
 for (reverse @sparse) { print eval { $_ //= 0 } // 'gap', "\n" }
 
 my @numbers = 1 .. 6;
+for my ($one, $two, $three, $four) (reverse @numbers) { print join(',', map { $_ // '-' } $one, $two, $three, $four), "\n" }
 print first { ($_ *= 2) > 7 } @numbers;
 print " @numbers\n";
 my @kept;

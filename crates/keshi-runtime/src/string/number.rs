@@ -1,4 +1,5 @@
-//! A string's value as a number. A float takes long to read, so it is kept in the spare room at the end of the buffer.
+//! A string's value as a number. Once read, an integer is kept in place of the hash, and a float in the spare
+//! room at the end of the buffer.
 
 use super::{HEADER, Str};
 use crate::{Number, number};
@@ -9,6 +10,8 @@ const KEPT: u32 = 1;
 const KEPT_WHOLE: u32 = 3;
 /// It would, if it had room.
 const CRAMPED: u32 = 2;
+/// From here on, the string is the digits of what is above this.
+const SMALL: u32 = 4;
 /// The float, after any NUL that ends the string for C.
 const ROOM: usize = 1 + size_of::<f64>();
 
@@ -24,10 +27,28 @@ impl Str {
         (self.buffer().hash.get() == KEPT).then(|| unsafe { self.float_pointer().read_unaligned() })
     }
 
+    /// The number, if the string is nothing but a few digits.
+    #[inline(always)]
+    pub fn digits(&self) -> Option<i64> {
+        let state = self.buffer().hash.get();
+        if state as i32 >= SMALL as i32 {
+            return Some((state - SMALL).into());
+        }
+        let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
+        let number = Some(self.bytes()).filter(|bytes| (1..=18).contains(&bytes.len()))?.iter().try_fold(0, add)?;
+        if state == 0 && number < 2_000_000_000 {
+            self.buffer().hash.set(number as u32 + SMALL);
+        }
+        Some(number)
+    }
+
     /// As [`number::parse`].
     #[inline]
     pub fn number(&self) -> (Number, bool) {
-        self.kept_float().map_or_else(|| self.read_number(), |float| (Number::Float(float), true))
+        match self.kept_float() {
+            Some(float) => (Number::Float(float), true),
+            None => self.digits().map_or_else(|| self.read_number(), |number| (Number::Int(number), true)),
+        }
     }
 
     #[inline(never)]

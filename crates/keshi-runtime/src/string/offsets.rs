@@ -32,7 +32,7 @@ pub(super) fn room(capacity: usize) -> usize {
 
 impl Str {
     #[inline(always)]
-    fn offsets_pointer(&self) -> Option<*mut Offsets> {
+    pub(super) fn offsets_pointer(&self) -> Option<*mut Offsets> {
         let end = self.0.as_ptr().cast::<u8>().wrapping_add(HEADER + self.capacity());
         (self.is_utf8() && self.capacity() > SHORT).then_some(end.cast())
     }

@@ -99,8 +99,7 @@ fn accepted_pairs(
 ) -> Result<Vec<Value>> {
     let mut kept = Vec::new();
     each_pair(vm, name, block, kvlist, |vm, code, [key, value]| {
-        let verdict = vm.call_block(code, Context::Scalar)?;
-        if !vm.is_true(&verdict)? {
+        if !vm.block_is_true(code)? {
             return Ok(ControlFlow::Continue(()));
         }
         kept.extend([vm.fetch(key)?, vm.fetch(value)?]);

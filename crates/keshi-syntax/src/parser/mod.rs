@@ -60,6 +60,8 @@ use words::{Keyword, Word, Words};
 
 /// How deeply blocks and expressions may nest. Each level takes at most a few kilobytes of native stack.
 pub const NESTING_LIMIT: u32 = 120_000;
+/// The host hears of the depth in steps of this.
+const DEPTH_STEP: u32 = 500;
 
 type Parse<T = NodeId> = Result<T, Stop>;
 
@@ -210,6 +212,8 @@ struct Parser<'a> {
     depth: u32,
     /// The depth of the deepest node that the innermost rule has parsed.
     reach: u32,
+    /// The depth for which the host has stack.
+    prepared_reach: u32,
     open_brackets: u32,
     errors: Text,
     error_count: u32,
@@ -258,6 +262,7 @@ impl<'a> Parser<'a> {
             token_before: 0,
             depth: 0,
             reach: 0,
+            prepared_reach: DEPTH_STEP,
             open_brackets: 0,
             errors: Text::default(),
             error_count: 0,
@@ -327,12 +332,22 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts one more level above what the innermost rule has parsed. A chain of operators nests without recursion.
+    #[inline]
     fn deepen(&mut self) -> Parse<()> {
         self.reach += 1;
+        if self.reach > self.prepared_reach { self.prepare_to_deepen() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn prepare_to_deepen(&mut self) -> Parse<()> {
         if self.reach > NESTING_LIMIT {
-            self.fatal(&format!("Code is nested more than {NESTING_LIMIT} levels deep"))
-        } else {
+            return self.fatal(&format!("Code is nested more than {NESTING_LIMIT} levels deep"));
+        }
+        self.prepared_reach = (self.reach + DEPTH_STEP).min(NESTING_LIMIT);
+        if self.host.prepare_for_depth(self.prepared_reach) {
             Ok(())
+        } else {
+            self.fatal("Out of memory in deep recursion")
         }
     }
 }

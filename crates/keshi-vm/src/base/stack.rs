@@ -184,6 +184,13 @@ impl Vm {
         if (here.as_ptr() as usize) < self.native_limit { self.deepen(here.as_ptr() as usize, 0) } else { Ok(()) }
     }
 
+    /// Leaves at least this much more than the least below the limit, from now on. False if there is no memory for that.
+    pub(crate) fn widen_headroom(&mut self, extra: usize) -> bool {
+        let Some(stack) = &mut self.native_stack else { return true };
+        let missing = (LEAST_HEADROOM + extra).saturating_sub(self.native_limit - stack.start() as usize);
+        missing == 0 || stack.grow_down(missing.next_multiple_of(STEP)).is_ok()
+    }
+
     /// Grows the stacks for a native frame at `address` and for more registers, or dies.
     #[cold]
     pub(crate) fn deepen(&mut self, address: usize, registers: usize) -> Result<()> {

@@ -17,6 +17,9 @@ use keshi_syntax::tree::{Kind, Name, Opaque, Sigil, Sub, Text};
 use keshi_syntax::{Source, SourceKind};
 use std::rc::Rc;
 
+/// What parsing, lowering or freeing a tree may take, none of which asks for more as it goes.
+const STACK_FOR_EACH_LEVEL: usize = 4 << 10;
+
 type Outcome<T> = std::result::Result<T, Stop>;
 
 pub(super) struct VmHost<'a> {
@@ -245,6 +248,10 @@ impl Host for VmHost<'_> {
 
     fn is_required(&self) -> bool {
         self.purpose == Purpose::Require
+    }
+
+    fn prepare_for_depth(&mut self, levels: u32) -> bool {
+        self.vm.widen_headroom(levels as usize * STACK_FOR_EACH_LEVEL)
     }
 
     fn wants_scalar(&self) -> bool {

@@ -421,6 +421,9 @@ impl Vm {
                     Ok(cells) => cells,
                     Err(unwind) => break Err(unwind),
                 },
+                HandedOn::Real(array) if array.count() == 1 && array.is_plain() => {
+                    (0..array.len()).map(|index| array.replace(index, Value::Undef)).collect()
+                }
                 HandedOn::Real(array) => (0..array.len()).map(|index| array.slot(index)).collect(),
             };
             match self.poll().and_then(|()| self.call_with(&code, arguments.into_iter(), context)) {

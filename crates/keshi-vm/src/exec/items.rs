@@ -63,13 +63,17 @@ impl Vm {
             let Value::ArrayRef(array) = holder.get() else { break };
             let Some(slot) = Slot::element(array, index) else { break };
             let own_cell = match slot.get() {
-    // An earlier search has left it behind.
-    Value::Cell(cell) if cell.count() == 1 && cell.is_plain() => { slot.get().overwrite(cell.get()); None }
-    Value::Cell(cell) => Some(cell.clone()),
-    Value::Hole => Some(self.array_cell(&array.clone(), index as i64, Creation::OnAssignment)?),
-    _ => None,
-};
-if let Some(cell) = own_cell { glob.replace_scalar(Some(cell.clone()));
+                // An earlier search has left it behind.
+                Value::Cell(cell) if cell.count() == 1 && cell.is_plain() => {
+                    slot.get().overwrite(cell.get());
+                    None
+                }
+                Value::Cell(cell) => Some(cell.clone()),
+                Value::Hole => Some(self.array_cell(&array.clone(), index as i64, Creation::OnAssignment)?),
+                _ => None,
+            };
+            if let Some(cell) = own_cell {
+                glob.replace_scalar(Some(cell.clone()));
                 if visit(self, &cell)? {
                     return Ok(Some(cell));
                 }

@@ -4,7 +4,7 @@
 
 use crate::base::{Vm, from_opaque};
 use keshi_os::locale::{self, LC_ALL, LC_COLLATE, LC_MESSAGES, LC_NUMERIC};
-use keshi_runtime::{Number, Str, Value, number};
+use keshi_runtime::{Number, Str, Value, number, utf8};
 use keshi_syntax::pragmas::hint;
 use std::ffi::CString;
 use std::sync::OnceLock;
@@ -122,6 +122,28 @@ impl Vm {
             return Str::from_bytes(codes.bytes());
         }
         Str::from_bytes(&[self.transform_for_collation(text).bytes(), b"\0\0", codes.bytes()].concat())
+    }
+
+    /// The order of those keys.
+    pub fn collation_order(&self, left: &Str, right: &Str) -> std::cmp::Ordering {
+        if !self.uses_locale_for(LC_COLLATE) {
+            return left.cmp(right);
+        }
+        // In the C locale the first difference decides, unless neither character there fits a byte.
+        if locale::name(LC_COLLATE).is_some_and(|name| *name == *b"C") && left.is_utf8() == right.is_utf8() {
+            let is_wide = |text: &Str, shared: usize| {
+                let start = text
+                    .bytes()
+                    .get(..=shared)
+                    .and_then(|bytes| bytes.iter().rfind(|byte| !utf8::is_continuation(**byte)));
+                start.is_some_and(|byte| *byte >= 0xc3)
+            };
+            let shared = left.is_utf8().then(|| left.shared_length(right.bytes()));
+            if !shared.is_some_and(|shared| is_wide(left, shared) && is_wide(right, shared)) {
+                return left.cmp(right);
+            }
+        }
+        self.collation_key(left).cmp(&self.collation_key(right))
     }
 
     /// `strxfrm`. Where characters are bytes, one that is wider counts as the byte that sorts last.

@@ -239,9 +239,9 @@ impl Vm {
     /// What the stash has for a name in the usual spelling, in a package that has been found before.
     #[inline]
     fn plain_entry(&mut self, name: &str) -> Option<Option<Value>> {
-        let start =
-            name.bytes().rposition(|byte| byte == b':' || byte == b'\'').map_or(0, |at| at + 1);
-        let (before, own) = name.split_at_checked(start).filter(|(_, own)| !own.is_empty() && !name.starts_with('*'))?;
+        let start = name.bytes().rposition(|byte| byte == b':' || byte == b'\'').map_or(0, |at| at + 1);
+        let (before, own) =
+            name.split_at_checked(start).filter(|(_, own)| !own.is_empty() && !name.starts_with('*'))?;
         let package = match before {
             "" if is_global(own) => "main",
             "" => &self.frames().next()?.place()?.site.package,
@@ -249,7 +249,7 @@ impl Vm {
         };
         let recent = self.symbols.recent.iter().flatten().find(|known| known.given_name.has_bytes(package.as_bytes()));
         // The subs of `CORE` appear as they are looked for.
-Some(recent.or_else(|| self.symbols.packages.get(package))?.stash.get_named(own)).filter(|_| package != "CORE")
+        Some(recent.or_else(|| self.symbols.packages.get(package))?.stash.get_named(own)).filter(|_| package != "CORE")
     }
 
     pub fn find_glob_in(&mut self, package: &Package, name: &str) -> Option<Ptr<Glob>> {

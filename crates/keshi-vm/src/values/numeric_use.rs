@@ -37,6 +37,12 @@ pub(crate) fn numify(at: Window, operand: Operand) {
 pub(crate) fn numify_origin(at: Window, operand: Operand, used: &Value) {
     match used {
         Value::Str(_) if !operand.is_temporary() => numify(at, operand),
+        Value::Str(text)
+            if matches!(at.raw(operand), Value::Cell(_))
+                && matches!(at.peek(operand), Value::Str(held) if held.same(text)) =>
+        {
+            numify(at, operand.shared())
+        }
         Value::Str(text) if text.is_shared() => numify_behind(at, operand, text),
         Value::Numified(text) if text.is_cramped() => make_room(at, operand, text.address()),
         _ => {}
@@ -56,7 +62,8 @@ fn numify_behind(at: Window, temporary: Operand, text: &Str) {
 /// A string that is read as a float for the second time moves to a buffer that can keep the float.
 #[inline(never)]
 fn make_room(at: Window, operand: Operand, address: usize) {
-    let slot = if operand.is_temporary() { slot_behind(at, operand) } else { Some(at.slot(operand)) };
+    let is_copy = operand.is_temporary() && !matches!(at.raw(operand), Value::Cell(_));
+    let slot = if is_copy { slot_behind(at, operand) } else { Some(at.slot(operand)) };
     if let Some(Value::Numified(held)) = slot.filter(|_| !operand.is_constant()).and_then(Slot::writable).map(Slot::get)
         && held.address() == address
     {

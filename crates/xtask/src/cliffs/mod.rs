@@ -19,7 +19,7 @@ pub const USAGE: &str =
     "cargo xtask cliffs --perl PERL [--keshi KESHI] [--only REGEX] [--jobs N] [--all] [--show] [--missing]
 
 Runs the micro-benchmarks of benches/cliffs/ under both, and lists those that are slower than under perl, grow faster or
-give another result. Keshi is by default built with the profile `fast`.
+give another result. Keshi is by default built for release.
 
 --only     the benchmarks whose file/name:variant matches
 --all      lists every ratio
@@ -58,7 +58,7 @@ fn interpreters(perl: PathBuf, keshi: Option<PathBuf>) -> Result<[Interpreter; 2
     let locate = |path: PathBuf| if path.components().count() > 1 { std::path::absolute(path) } else { Ok(path) };
     let perl = Interpreter { path: locate(perl)?, library: String::new() };
     let library = perl.ask("print join ':', @INC", &[])?;
-    let keshi = Interpreter { path: locate(keshi.map_or_else(crate::build, Ok)?)?, library };
+    let keshi = Interpreter { path: locate(keshi.map_or_else(build_release, Ok)?)?, library };
     keshi.ask("require Time::HiRes", &[])?;
     Ok([perl, keshi])
 }
@@ -107,4 +107,9 @@ fn list_missing(tables: &[Table], keshi: &Interpreter, only: Option<Regex>) -> R
     }
     ensure!(missing.is_empty(), "{} have no benchmark", missing.values().map(Vec::len).sum::<usize>());
     Ok(())
+}
+
+/// The profile `fast` inlines less, which doubles the time of some single operations.
+fn build_release() -> Result<PathBuf> {
+    crate::cargo(&["build", "--release"]).map(|()| crate::root().join("target/release/keshi"))
 }

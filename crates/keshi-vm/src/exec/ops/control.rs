@@ -264,14 +264,11 @@ fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Opera
     match Slot::element(array, index).filter(|_| !array.has(flag::MAGIC)).map(Slot::get) {
         None | Some(Value::Hole) => {
             let array = array.clone();
-            let cell = match STEP {
-                1 if index >= vm.array_len(&array)? => return Ok(false),
-                -1 if index == usize::MAX => return Ok(false),
-                // Going backwards, perl creates no element.
-                -1 if !array.has(flag::MAGIC) => Scalar::literal(Value::Undef),
-                _ => vm.array_cell(&array, index as i64, Creation::OnAssignment)?,
-            };
-            put_cell(at, variable, cell);
+            let is_past_end = if STEP > 0 { index >= vm.array_len(&array)? } else { (index as i64) < 0 };
+            if is_past_end {
+                return Ok(false);
+            }
+            put_cell(at, variable, vm.array_cell(&array, index as i64, Creation::OnAssignment)?);
         }
         Some(Value::Cell(cell)) => put_cell(at, variable, cell.clone()),
         Some(value) if private && !variable.is_constant() => at.raw(variable).overwrite(value.clone()),

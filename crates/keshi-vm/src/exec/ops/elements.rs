@@ -4,6 +4,7 @@ use super::*;
 use crate::base::{Body, new_variable};
 use crate::magic::Creation;
 use crate::values::bitwise::combine_in_place;
+use crate::values::next_string;
 use crate::values::numeric_use::{is_large, mark_operands, numify_origin};
 use keshi_bytecode::{Access, Mode, Vivify};
 use keshi_runtime::{Str, tag};
@@ -346,6 +347,15 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
             at.release(key);
             return if dst.is_none() { Ok(()) } else { at.set(vm, dst, slot.get().clone()) };
         }
+        if mode.has(Mode::STEP)
+            && op == BinaryOp::Add
+            && let Value::Str(text) = slot.get()
+            && let Some(next) = next_string(text)
+        {
+            let old = std::mem::replace(text, next.clone());
+            at.release(key);
+            return at.set_if_any(vm, dst, if mode.has(Mode::ASSIGN) { next } else { old }.into());
+        }
         if matches!(right, Value::Str(_)) && dst.is_none() && combine_in_place(slot, op, mode, &right) {
             at.release(key);
             return Ok(());
@@ -446,6 +456,14 @@ fn reach_element(
         let value = vm.fetch(&slot.unwrap_or_default())?;
         at.release(key);
         return at.set(vm, dst, value);
+    }
+    if how == Access::Cell
+        && let Some(slot) = existing_slot(at, sigil, operand, key)
+        && slot.peek().is_defined()
+    {
+        let cell = slot.get().promote();
+        at.release(key);
+        return at.set(vm, dst, Value::Cell(cell));
     }
     let holder = container(vm, at, operand, sigil, Absent::Vivify)?;
     let key = at.take(vm, key)?;

@@ -65,10 +65,7 @@ fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
 pub(super) fn plain_integer(value: &Value) -> Option<i64> {
     match value {
         Value::Int(number) => Some(*number),
-        Value::Str(text) | Value::Numified(text) if (1..=18).contains(&text.len()) => {
-            let add = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + i64::from(digit - b'0'));
-            text.bytes().iter().try_fold(0, add)
-        }
+        Value::Str(text) | Value::Numified(text) => text.digits(),
         _ => None,
     }
 }

@@ -4,6 +4,7 @@ use super::*;
 use crate::base::Category;
 use crate::object::OperatorForm;
 use keshi_bytecode::Mode;
+use keshi_runtime::number::most_digits;
 use keshi_runtime::string::{BYTES, Str};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
@@ -37,12 +38,6 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<(usize, bool)>
     (!has_utf8 || !vm.has_hint(hint::BYTES)).then_some((length, has_utf8))
 }
 
-/// A little more than the logarithm, and the sign.
-#[inline(always)]
-fn most_digits(number: i64) -> usize {
-    (64 - number.unsigned_abs().leading_zeros() as usize) * 39 / 128 + 1 + usize::from(number < 0)
-}
-
 /// The commonest concatenation: a short one, of bytes and integers.
 #[inline(always)]
 fn short_concat(at: Window, parts: &[Operand]) -> Option<Str> {
@@ -51,15 +46,19 @@ fn short_concat(at: Window, parts: &[Operand]) -> Option<Str> {
         Value::Int(number) => Some(length + most_digits(*number)),
         _ => None,
     });
-    Some(Str::written(length.filter(|length| *length < LONG)?, #[inline(always)] |writer| {
-        for part in parts {
-            match at.peek(*part) {
-                Value::Int(number) => writer.push(itoa::Buffer::new().format(*number).as_bytes()),
-                text => writer.push(text.as_str().map_or(&[], Str::bytes)),
+    Some(Str::written(
+        length.filter(|length| *length < LONG)?,
+        #[inline(always)]
+        |writer| {
+            for part in parts {
+                match at.peek(*part) {
+                    Value::Int(number) => writer.push(itoa::Buffer::new().format(*number).as_bytes()),
+                    text => writer.push(text.as_str().map_or(&[], Str::bytes)),
+                }
+                at.release(*part);
             }
-            at.release(*part);
-        }
-    }))
+        },
+    ))
 }
 
 #[inline(always)]
@@ -109,11 +108,15 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
         at.release(parts[0]);
         return Ok(());
     }
-    match short_concat(at, parts) { Some(text) => at.set(vm, dst, text.into()), None => any_concat(vm, at, dst, parts), } }
+    match short_concat(at, parts) {
+        Some(text) => at.set(vm, dst, text.into()),
+        None => any_concat(vm, at, dst, parts),
+    }
+}
 
 #[inline(never)]
 fn any_concat(vm: &mut Vm, at: Window, dst: Operand, parts: &[Operand]) -> Result<()> {
-let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
+    let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
