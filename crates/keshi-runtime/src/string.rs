@@ -519,6 +519,16 @@ impl Str {
         text
     }
 
+/// The same, after the bytes that a string of Latin-1 has.
+#[inline(always)]
+pub fn write_more(&mut self, limit: usize, write: impl FnOnce(&mut Writer)) {
+    self.edit(limit);
+    let mut writer = Writer { start: self.start().wrapping_add(self.len()), length: 0, limit };
+    write(&mut writer);
+    // SAFETY: `edit` left this as the only handle, with that much room, and the writer has initialised the bytes.
+    unsafe { (*self.0.as_ptr()).length += writer.length as u32 };
+}
+
     /// Removes a last character that is one byte.
     #[inline]
     pub fn drop_last_byte(&mut self) {

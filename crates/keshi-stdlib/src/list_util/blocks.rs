@@ -78,31 +78,31 @@ enum Verdict {
 /// The first item on which the block gives this verdict. `$_` aliases each item in turn.
 fn find(vm: &mut Vm, name: &str, block: Block, list: &[Value], wanted: Verdict) -> Result<Option<Ptr<Scalar>>> {
     let (code, topic) = (block.code(vm, name)?, vm.globs.topic.clone());
-    vm.find_item(&topic, list, |vm, _| Ok(vm.block_is_true(&code)? == (wanted == Verdict::Accepted)))
+    vm.find_item(&topic, list, #[inline(always)] |vm, _| Ok(vm.block_is_true(&code)? == (wanted == Verdict::Accepted)))
 }
 
 #[native(proto = "&@", walks)]
 fn reduce(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
     let code = block.code(vm, "reduce")?;
-    Ok(fold(vm, &code, list, |_, _| {})?.unwrap_or_default())
+    Ok(fold(vm, &code, list, None)?.unwrap_or_default())
 }
 
 #[native(proto = "&@", walks)]
 fn reductions(vm: &mut Vm, block: Block, list: Rest<'_>) -> Result<Value> {
     let code = block.code(vm, "reductions")?;
-    let last = fold(vm, &code, list, |vm, total| vm.push(total.get()))?;
+    let last = fold(vm, &code, list, Some(|vm, total| vm.push(total.get())))?;
     vm.list(last)
 }
 
 /// Returns the last total, unless the list is empty, and shows each earlier one to `step`.
-fn fold(vm: &mut Vm, code: &Code, list: &[Value], step: impl Fn(&mut Vm, &Scalar)) -> Result<Option<Value>> {
+fn fold(vm: &mut Vm, code: &Code, list: &[Value], step: Option<fn(&mut Vm, &Scalar)>) -> Result<Option<Value>> {
     let (total, mut has_started) = (Scalar::new(Value::Undef), false);
     vm.scoped(|vm| {
         let [left, right] = pair_globs(vm);
         left.replace_scalar(Some(total.clone()));
-        vm.find_item(&right, list, |vm, item| {
+        vm.find_item(&right, list, #[inline(always)] |vm, item| {
             if std::mem::replace(&mut has_started, true) {
-                step(vm, &total);
+                step.inspect(|step| step(vm, &total));
                 vm.block_into(code, &total)?;
             } else {
                 total.set(vm.get_scalar(item)?);

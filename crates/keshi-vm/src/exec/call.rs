@@ -52,52 +52,9 @@ impl Vm {
         }
     }
 
-    /// Calls a block, and says whether its value is true.
-    #[inline(never)]
-    pub fn block_is_true(&mut self, code: &Code) -> Result<bool> {
-        self.with_block_value(code, |vm, value| match value {
-            Value::True => Ok(true),
-            Value::False => Ok(false),
-            _ => vm.is_true(value),
-        })
-    }
 
-    /// The same, for whether it is a positive number.
-    #[inline(never)]
-    pub fn block_is_positive(&mut self, code: &Code) -> Result<bool> {
-        self.with_block_value(code, |vm, value| {
-            Ok(if let Value::Int(order) = value { *order } else { vm.to_int(value)? } > 0)
-        })
-    }
 
-    /// The same, putting it in a plain scalar.
-    #[inline(never)]
-    pub fn block_into(&mut self, code: &Code, scalar: &Scalar) -> Result<()> {
-        self.with_block_value(code, |_, value| {
-            match scalar.has(flag::SLOW_WRITE) {
-                true => scalar.set(value.take()),
-                false => Slot::inside(scalar).get().overwrite(value.take()),
-            }
-            Ok(())
-        })
-    }
 
-    /// [`Vm::call_block`] in scalar context, for a block that runs so often that moving its value would show.
-    #[inline(always)]
-    fn with_block_value<T>(&mut self, code: &Code, take: impl FnOnce(&mut Vm, &mut Value) -> Result<T>) -> Result<T> {
-        let (start, taint, mut value) = (self.stack.top, self.taint, std::mem::ManuallyDrop::new(Value::Undef));
-        // SAFETY: there are no arguments, and the block can only have pushed.
-        unsafe {
-            let outcome = self.invoke_into(code, ptr::null_mut(), Context::Scalar, &mut value);
-            self.taint = taint;
-            if outcome.is_err() || self.stack.top != start || matches!(*value, Value::Hole | Value::Cell(_)) {
-                *value = self.finish(outcome.map(|()| value.take()), start, start, Context::Scalar)?;
-            }
-        }
-        let result = take(self, &mut value);
-        value.overwrite(Value::Undef);
-        result
-    }
 
     /// Calls a built-in function for one value.
     pub fn call_builtin(&mut self, function: Builtin, arguments: &[Value]) -> Result<Value> {

@@ -156,6 +156,11 @@ pub(crate) struct Tiers {
     memory: RefCell<Vec<Box<dyn Job>>>,
 }
 
+impl Tiers {
+#[inline(always)]
+pub(super) fn direct_entry(&self) -> Option<Entry> { self.direct.entry.get() }
+}
+
 impl Part for parts::Tiers {
     type State = Tiers;
 }
@@ -273,15 +278,10 @@ pub unsafe extern "C" fn finish_call(
 ) -> usize {
     // SAFETY: the caller's.
     unsafe {
-        let ((vm, at, op), inner) = (arrive(vm, frame, op), Window::new(callee));
+        let (vm, at, op) = arrive(vm, frame, op);
         let code =
             std::mem::transmute::<*const keshi_runtime::Code, keshi_runtime::Ptr<keshi_runtime::Code>>((*callee).code);
-        let mut outcome = Ok(());
-        if ending != status::RETURN {
-            let flow = vm.leave_machine_code(inner, &inner.routine().tiers.whole, ending);
-            outcome = vm.carry_on(inner, flow).map(drop);
-        }
-        let outcome = vm.leave_routine(callee, vm.undo.len(), last_match, outcome);
+        let outcome = vm.leave_compiled_routine(callee, ending, last_match);
         let outcome = ops::end_direct_call(vm, at, op, &*callee, outcome);
         drop(code);
         encode(outcome.and_then(|()| vm.poll()).map(|()| Flow::Next))
@@ -320,6 +320,23 @@ impl Vm {
             other => self.leave_machine_code(at, target, other),
         }
     }
+
+/// Ends a frame that was entered at its routine's direct entry.
+///
+/// # Safety
+/// It is the innermost, and that entry has just returned `ending`.
+#[inline(always)]
+pub(super) unsafe fn leave_compiled_routine(&mut self, frame: *mut Frame, ending: usize, last_match: u32) -> Result<()> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let (at, mut outcome) = (Window::new(frame), Ok(()));
+        if ending != status::RETURN {
+            let flow = self.leave_machine_code(at, &at.routine().tiers.whole, ending);
+            outcome = self.carry_on(at, flow).map(drop);
+        }
+        self.leave_routine(frame, self.undo.len(), last_match, outcome)
+    }
+}
 
     #[inline(never)]
     fn leave_machine_code(&mut self, at: Window, target: &Target, status: usize) -> Result<Flow> {

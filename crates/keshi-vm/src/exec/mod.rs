@@ -2,6 +2,7 @@
 //!
 //! It owns what is hot, the compiler of machine code and the profiler's samples.
 
+mod blocks;
 mod call;
 mod interpreter;
 mod items;

@@ -5,12 +5,20 @@ use keshi_bytecode::Mode;
 use keshi_runtime::{Str, Value};
 use keshi_syntax::tree::BinaryOp::{self, *};
 
+/// The bytes up to where vectors no longer straddle lines of the cache, and the rest. Most strings start alike in that.
+#[inline(always)]
+fn aligned_parts(bytes: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+    let head = if bytes.len() < 1024 { 0 } else { bytes.as_ptr().addr().wrapping_neg() % 16 };
+    [0..head, head..bytes.len()].into_iter().filter(|part| !part.is_empty())
+}
+
 /// Carries out `|=` or one of its kin on a string of bytes that nothing shares. False if this is not such a case.
 pub(crate) fn combine_in_place(target: Slot, op: BinaryOp, mode: Mode, right: &Value) -> bool {
     #[inline(always)]
     fn combine(left: &mut Str, right: &Str, length: usize, operation: impl Fn(u8, u8) -> u8) {
-        left.resize(length);
-        left.bytes_mut().iter_mut().zip(right.bytes()).for_each(|(byte, other)| *byte = operation(*byte, *other));
+        if length != left.len() { left.resize(length); }
+        for part in aligned_parts(&right.bytes()[..length.min(right.len())]) {
+left.bytes_mut()[part.clone()].iter_mut().zip(&right.bytes()[part]).for_each(|(byte, other)| *byte = operation(*byte, *other)); }
     }
     let Some(target) = target.writable().filter(|slot| !std::ptr::eq(slot.peek(), right)) else { return false };
     let (Value::Str(left), Value::Str(right)) = (target.get(), right) else { return false };
@@ -45,12 +53,8 @@ impl Vm {
         let (short, long) = if left.len() < right.len() { (left, right) } else { (right, left) };
         let rest = if matches!(op, BitAnd | StringAnd) { &[] } else { &long.bytes()[short.len()..] };
         let mut result = Str::with_byte_capacity(short.len() + rest.len());
-        let pairs = short.bytes().iter().zip(long.bytes());
-        match op {
-            BitAnd | StringAnd => result.extend_bytes(short.len(), pairs.map(|(left, right)| left & right)),
-            BitOr | StringOr => result.extend_bytes(short.len(), pairs.map(|(left, right)| left | right)),
-            _ => result.extend_bytes(short.len(), pairs.map(|(left, right)| left ^ right)),
-        }
+        for part in aligned_parts(short.bytes()) {
+let (count, pairs) = (part.len(), short.bytes()[part.clone()].iter().zip(&long.bytes()[part])); match op { BitAnd | StringAnd => result.extend_bytes(count, pairs.map(|(left, right)| left & right)), BitOr | StringOr => result.extend_bytes(count, pairs.map(|(left, right)| left | right)), _ => result.extend_bytes(count, pairs.map(|(left, right)| left ^ right)), } }
         result.push_bytes(rest);
         if is_utf8 {
             result.upgrade();
@@ -61,7 +65,7 @@ impl Vm {
     pub(super) fn complement_string(&mut self, value: &Value) -> Result<Value> {
         let text = self.bitwise_operand(value)?;
         let mut result = Str::with_byte_capacity(text.len());
-        result.extend_bytes(text.len(), text.bytes().iter().map(|byte| !byte));
+        for part in aligned_parts(text.bytes()) { result.extend_bytes(part.len(), text.bytes()[part].iter().map(|byte| !byte)); }
         Ok(result.into())
     }
 }

@@ -5,7 +5,7 @@ use crate::base::Category;
 use crate::object::OperatorForm;
 use keshi_bytecode::Mode;
 use keshi_runtime::number::most_digits;
-use keshi_runtime::string::{BYTES, Str};
+use keshi_runtime::string::{BYTES, Str, Writer};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
@@ -38,27 +38,26 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<(usize, bool)>
     (!has_utf8 || !vm.has_hint(hint::BYTES)).then_some((length, has_utf8))
 }
 
-/// The commonest concatenation: a short one, of bytes and integers.
+/// The most bytes that the parts have, if they are bytes and integers, as most are, and none is `target`.
 #[inline(always)]
-fn short_concat(at: Window, parts: &[Operand]) -> Option<Str> {
-    let length = parts.iter().try_fold(0, |length, part| match at.peek(*part) {
-        Value::Str(text) | Value::Numified(text) if !text.is_utf8() => Some(length + text.len()),
+fn narrow_length(at: Window, parts: &[Operand], target: *const Value) -> Option<usize> {
+    parts.iter().try_fold(0, |length, part| match at.peek(*part) {
+        part @ (Value::Str(text) | Value::Numified(text)) if !text.is_utf8() && !std::ptr::eq(part, target) => Some(length + text.len()),
         Value::Int(number) => Some(length + most_digits(*number)),
         _ => None,
-    });
-    Some(Str::written(
-        length.filter(|length| *length < LONG)?,
-        #[inline(always)]
-        |writer| {
-            for part in parts {
-                match at.peek(*part) {
-                    Value::Int(number) => writer.push(itoa::Buffer::new().format(*number).as_bytes()),
-                    text => writer.push(text.as_str().map_or(&[], Str::bytes)),
-                }
-                at.release(*part);
-            }
-        },
-    ))
+    })
+}
+
+/// Writes such parts, and uses them up.
+#[inline(always)]
+fn write_narrow(at: Window, parts: &[Operand], writer: &mut Writer) {
+    for part in parts {
+        match at.peek(*part) {
+            Value::Int(number) => writer.push(itoa::Buffer::new().format(*number).as_bytes()),
+            text => writer.push(text.as_str().map_or(&[], Str::bytes)),
+        }
+        at.release(*part);
+    }
 }
 
 #[inline(always)]
@@ -108,15 +107,17 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
         at.release(parts[0]);
         return Ok(());
     }
-    match short_concat(at, parts) {
-        Some(text) => at.set(vm, dst, text.into()),
-        None => any_concat(vm, at, dst, parts),
-    }
+    match narrow_length(at, parts, std::ptr::null()) {
+Some(length @ ..LONG) => at.set(vm, dst, Str::written(length, #[inline(always)] |writer| write_narrow(at, parts, writer)).into()),
+_ => any_concat(vm, at, dst, parts), }
 }
 
 #[inline(never)]
 fn any_concat(vm: &mut Vm, at: Window, dst: Operand, parts: &[Operand]) -> Result<()> {
-    let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
+    if parts[0].is_temporary() && matches!(at.raw(parts[0]), Value::Str(first) if !first.is_shared() && first.len() >= LONG) && append_in_place(vm, at, parts[0], &parts[1..]) {
+    return at.set(vm, dst, at.take_raw(parts[0]));
+}
+let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
@@ -225,6 +226,18 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
         Value::Cell(cell) => Slot::inside(cell),
         _ => at.slot(target),
     };
+    match (narrow_length(at, parts, slot.get()), slot.get()) {
+(Some(length), Value::Str(text)) if !text.is_utf8() => text.write_more(length, #[inline(always)] |writer| write_narrow(at, parts, writer)),
+(_, Value::Str(_)) if append_wide(vm, at, slot, parts) => {}
+_ => return false, }
+    if let Value::Cell(cell) = at.raw(target) {
+        cell.set_position(None);
+    }
+    true
+}
+
+#[inline(never)]
+fn append_wide(vm: &Vm, at: Window, slot: Slot, parts: &[Operand]) -> bool {
     let is_target = |part: &Operand| std::ptr::eq(at.peek(*part), slot.get());
     if parts.iter().any(is_target) || plain_length(vm, at, parts).is_none() {
         return false;
@@ -236,9 +249,6 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
     for part in parts {
         push_plain(text, at.peek(*part));
         at.release(*part);
-    }
-    if let Value::Cell(cell) = at.raw(target) {
-        cell.set_position(None);
     }
     true
 }
