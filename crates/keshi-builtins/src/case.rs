@@ -79,10 +79,13 @@ fn map_quietly(vm: &mut Vm, text: &Str, end: usize, case: Case) -> Option<Str> {
     let mut buffer = vm.take_buffer();
     if !text.is_utf8() && case != Case::Title {
         // Only three characters are unusual, and the commonest becomes two.
-        for &byte in start {
-            let is_sharp_s = byte == 0xdf;
-            buffer::append_part(&mut buffer, [if is_sharp_s { b's' } else { byte }; 2], 1 + usize::from(is_sharp_s));
+        let mut from = 0;
+        for at in memchr::memchr_iter(0xdf, start) {
+            buffer::append(&mut buffer, &start[from..at]);
+            buffer::append(&mut buffer, b"ss");
+            from = at + 1;
         }
+        buffer::append(&mut buffer, &start[from..]);
         if case.map_latin1(&mut buffer) {
             let mapped = Str::from_bytes(&buffer);
             vm.recycle(buffer);

@@ -41,3 +41,23 @@ print $both 'XYZ';
 seek $both, 9, 0;
 print $both '!';
 print $buffer =~ tr/\0/0/r, "\n";
+
+# More than is read in one step, after a first line, and from a pipe.
+open $out, '>', $name or die $!;
+print $out $text x 20;
+close $out;
+for my $source (['<', $name], ['-|', 'cat', $name]) {
+    open my $in, $source->[0], $source->[1], @$source[2 .. $#$source] or die $!;
+    my $first = <$in>;
+    read $in, my $part, 200_000;
+    my $position = tell $in;
+    my $rest = do { local $/; <$in> };
+    print "$position ", tell($in), ' ', $first . $part . $rest eq $text x 20 ? "same\n" : "different\n";
+}
+
+# Text that an encoding refuses is still escaped once the buffer is in use.
+open $out, '>:encoding(UTF-8)', $name or die $!;
+{ no warnings; print $out $_ for "a\n", "\xe9", "\x{101}", "\x{d800}", "\x{fffe}", "\x{1f600}" }
+close $out;
+open my $in, '<', $name or die $!;
+print unpack('H*', join '', <$in>), "\n";

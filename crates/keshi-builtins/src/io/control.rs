@@ -19,6 +19,9 @@ pub(crate) fn sysseek(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 }
 
 pub(crate) fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if let Some(position) = vm.ask_plain_stream(arguments.at(0), Stream::known_position) {
+        return Ok(position.into());
+    }
     let target = match arguments.first() {
         Some(handle) => vm.to_handle(handle)?,
         None if let Some(glob) = vm.last_read() => Target::of(glob),
@@ -26,9 +29,7 @@ pub(crate) fn tell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value
     };
     vm.note_read(target.glob.as_ref());
     delegate_to_tie!(vm, target, "TELL", &[], Context::Scalar);
-    if let Some(Some(position)) = target.with_stream(|stream| stream.known_position()) {
-        return Ok(position.into());
-    } else if let Some(position) = vm.ask_driver(&target, "tell", &[])? {
+    if let Some(position) = vm.ask_driver(&target, "tell", &[])? {
         let ahead = target.with_stream(|stream| stream.buffered().len()).unwrap_or(0);
         return Ok((position.plain_number().clamped() - ahead as i64).max(-1).into());
     }
@@ -46,19 +47,13 @@ pub(crate) fn fileno(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
 }
 
 pub(crate) fn select(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let old = vm.selected();
+    let old = vm.selected_name();
     if let Some(handle) = arguments.first() {
         let glob = vm.to_glob(handle)?;
         vm.glob_io(&glob);
         vm.select(glob);
     }
-    // A name would not lead back to a glob that is not in its stash.
-    if !old.package.stash().and_then(|stash| stash.hash()).is_some_and(|stash| stash.contains(&old.name)) {
-        return Ok(Value::GlobRef(old));
-    }
-    let name = [&*old.package.text(), "::", &*old.name.text()].concat();
-    let is_named = vm.find_glob(&name).is_some_and(|named| named.io() == old.io());
-    Ok(if is_named { name.into() } else { Value::GlobRef(old) })
+    Ok(old)
 }
 
 /// `select` with four arguments.
@@ -106,7 +101,7 @@ pub(crate) fn ioctl(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 
 /// The first argument, or the selected handle if there is none.
 pub(super) fn handle_or_selected(vm: &mut Vm, arguments: &[Value]) -> Result<Target> {
-    arguments.first().map_or(Ok(Target::of(vm.selected())), |handle| vm.to_handle(handle))
+    if let Some(handle) = arguments.first() { vm.to_handle(handle) } else { Ok(Target::of(vm.selected())) }
 }
 
 /// `seek`, or `sysseek`, which goes past the buffer.

@@ -45,6 +45,9 @@ pub(crate) fn getc(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
 }
 
 pub(crate) fn eof(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if vm.ask_plain_stream(arguments.at(0), |stream| stream.has_more().then_some(())).is_some() {
+        return Ok(Value::False);
+    }
     let target = match arguments.first() {
         Some(handle) => vm.to_handle(handle)?,
         None => vm.last_read().map_or(Target { glob: None, io: None }, Target::of),
@@ -103,16 +106,24 @@ fn read_into(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Value
     {
         data
     } else if builtin == Builtin::Read {
-        let mut bytes = vm.take_buffer();
+        let is_large = length >= 1 << 17 && !utf8;
+        let bulk = target.with_stream(|stream| is_large.then(|| stream.read_in_bulk(length))?).flatten();
+        let (mut bytes, length) = (vm.take_buffer(), length - bulk.as_ref().map_or(0, Str::len));
         let is_read = vm.use_stream(&target, |stream| stream.read(length, &mut bytes))?.is_some() || !bytes.is_empty();
-        let data = is_read.then(|| Str::new(&bytes, utf8));
+        let data = match bulk {
+            Some(mut text) => {
+                text.push_bytes(&bytes);
+                Some(text)
+            }
+            None => is_read.then(|| Str::new(&bytes, utf8)),
+        };
         vm.recycle(bytes);
         data
     } else if utf8 {
         return Err(vm.error("sysread() isn't allowed on :utf8 handles"));
     } else {
         let Some(file) = target.descriptor() else { return Ok(vm.fail_with(errno::EBADF)) };
-        vm.interruptibly(|| file.read_text(length))?
+        vm.interruptibly(|| file.read_text(b"", length))?
     };
     let count = data.as_ref().map(Str::char_count);
     if let Some(data) = data {

@@ -132,6 +132,10 @@ impl Encoding {
         if matches!(self.scheme, Scheme::Utf8 { strict: true }) { "UTF-8" } else { self.name }
     }
 
+    pub(crate) fn is_utf8(&self) -> bool {
+        matches!(self.scheme, Scheme::Utf8 { .. })
+    }
+
     pub fn is_unicode(&self) -> bool {
         self.is_wide() || matches!(self.scheme, Scheme::Utf8 { .. })
     }
@@ -317,7 +321,17 @@ pub fn is_interchangeable(code: u64) -> bool {
 #[inline]
 pub fn well_formed_length(input: &[u8]) -> usize {
     let is_strict = false;
-    valid_utf8_prefix(input, is_strict)
+    if input.is_ascii() || simdutf8::basic::from_utf8(input).is_ok() {
+        input.len()
+    } else {
+        valid_utf8_prefix(input, is_strict)
+    }
+}
+
+/// Whether strict UTF-8 takes all of the text.
+pub(crate) fn is_strict_utf8(text: &[u8]) -> bool {
+    let is_strict = true;
+    text.is_ascii() || valid_utf8_prefix(text, is_strict) == text.len()
 }
 
 /// Whether there may be a character that is not fit for interchange, in text that is otherwise well-formed.

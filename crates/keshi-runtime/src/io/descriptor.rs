@@ -111,14 +111,15 @@ impl Descriptor {
         descriptor::read_onto(self.number(), buffer, limit)
     }
 
-    /// The same into a new string, which saves holding a large text twice.
-    pub fn read_text(&self, limit: usize) -> io::Result<Str> {
+    /// The same into a new string that begins with `prefix`, which saves holding a large text twice.
+    pub fn read_text(&self, prefix: &[u8], limit: usize) -> io::Result<Str> {
         let limit = limit.min(MOST_AT_ONCE);
-        // SAFETY: there is room for `limit` bytes, and `read` returns the part that it has initialised.
+        // SAFETY: there is room for the prefix and `limit` bytes, and `read` returns the part that it has initialised.
         unsafe {
-            Str::filled(limit, |start| {
-                let room = std::slice::from_raw_parts_mut(start.cast::<MaybeUninit<u8>>(), limit);
-                descriptor::read(self.number(), room).map(|filled| filled.len())
+            Str::filled(prefix.len() + limit, |start| {
+                start.copy_from_nonoverlapping(prefix.as_ptr(), prefix.len());
+                let room = std::slice::from_raw_parts_mut(start.add(prefix.len()).cast::<MaybeUninit<u8>>(), limit);
+                descriptor::read(self.number(), room).map(|filled| prefix.len() + filled.len())
             })
         }
     }

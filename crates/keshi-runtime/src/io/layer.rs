@@ -132,6 +132,11 @@ impl Layer {
         matches!(self.kind, Kind::Unix | Kind::Scalar | Kind::Named(..))
     }
 
+    /// Whether it writes strict UTF-8 as it is.
+    pub(super) fn keeps_utf8(&self) -> bool {
+        !self.translates() || matches!(&self.kind, Kind::Encoding(encoding, _) if encoding.is_utf8())
+    }
+
     pub(super) fn translates(&self) -> bool {
         matches!(self.kind, Kind::Crlf(_) | Kind::Encoding(..))
     }
@@ -221,7 +226,7 @@ impl Layer {
     pub(super) fn undone_length(&self, unread: usize) -> Option<usize> {
         let added = match &self.kind {
             Kind::Crlf(returns) => returns.len() - returns.partition_point(|&distance| distance > unread),
-            Kind::Encoding(_, Some(encoding)) if unread > 0 && (encoding.is_wide() || !encoding.is_unicode()) => {
+            Kind::Encoding(_, Some(encoding)) if unread > 0 && !encoding.is_utf8() => {
                 return None;
             }
             _ => 0,

@@ -107,6 +107,14 @@ impl Stream {
         Some(if record.len() == text.len() && !utf8 { text } else { Str::new(&rest[record], utf8) })
     }
 
+    /// Whether something can be read at once.
+    #[inline]
+    pub fn has_more(&self) -> bool {
+        self.consumed < self.input.len()
+            || matches!(&self.device, Device::Memory { scalar, position }
+                if self.access.read && self.is_direct() && scalar.contents().is_ok_and(|text| *position < text.len()))
+    }
+
     /// Whether nothing is left to read.
     pub fn is_at_end(&mut self) -> io::Result<bool> {
         match &self.device {
@@ -132,7 +140,7 @@ impl Stream {
             }
             Separator::Text(text) => self.read_through(text, record),
             Separator::Length(count) => self.read(count, record),
-            Separator::Slurp => self.read_to_end(record),
+            Separator::Slurp => self.read_bytes(usize::MAX, record),
         }
     }
 
@@ -157,12 +165,16 @@ impl Stream {
         Ok(())
     }
 
-    /// The rest of a plain file, as far as one call gets. Anything else, errors too, is left to the other readers.
-    pub fn read_in_bulk(&mut self) -> Option<Str> {
-        let file = self.plain_file().filter(|_| self.buffered().is_empty())?;
+    /// Up to `limit` bytes of a file that has a size and needs no translation, as far as one call gets. Anything else,
+    /// errors too, is left to the other readers.
+    pub fn read_in_bulk(&mut self, limit: usize) -> Option<Str> {
+        let (file, wanted) = (self.plain_file()?, limit.checked_sub(self.buffered().len())?);
         let size = file.status().ok().map(|status| status.size as usize).filter(|&size| size > 0)?;
         self.start_reading().ok()?;
-        file.read_text(size).ok().inspect(|text| self.transferred += text.len() as i64)
+        let text = file.read_text(self.buffered(), size.min(wanted)).ok()?;
+        self.transferred += (text.len() - self.buffered().len()) as i64;
+        self.discard_input();
+        Some(text)
     }
 
     /// The file, if what it has still to give needs no translation.
@@ -182,23 +194,6 @@ impl Stream {
     fn note_arrival(&mut self, count: usize) {
         self.transferred += count as i64;
         self.has_ended = count == 0 && matches!(self.device, Device::File(_)) && !self.is_unbuffered();
-    }
-
-    fn read_to_end(&mut self, record: &mut Vec<u8>) -> io::Result<()> {
-        self.take(usize::MAX, record);
-        if let Some(file) = self.plain_file() {
-            let mut step = BUFFER_SIZE;
-            while let count @ 1.. = self.read_past_buffer(&file, record, step)? {
-                let size = || file.status().map_or(0, |status| status.size as usize).min(1 << 30);
-                step = if count == BUFFER_SIZE && step == count { size() + 1 } else { 1 }
-                    .max(record.capacity() - record.len());
-            }
-            return Ok(());
-        }
-        while self.fill(Need::Bytes(usize::MAX))? {
-            self.take(usize::MAX, record);
-        }
-        Ok(())
     }
 
     /// Reads until `buffer` holds `count` characters or the file ends.
@@ -224,7 +219,8 @@ impl Stream {
         }
     }
 
-    fn read_bytes(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
+    /// Reads until `buffer` holds `count` bytes or the file ends.
+    pub fn read_bytes(&mut self, count: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
         while let wanted @ 1.. = count.saturating_sub(buffer.len()) {
             if wanted > BUFFER_SIZE
                 && self.buffered().is_empty()

@@ -5,6 +5,7 @@
 
 use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
+use crate::encoding::is_strict_utf8;
 use crate::string::{BYTES, UTF8};
 use crate::{Str, Value, buffer};
 use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
@@ -353,7 +354,7 @@ impl Stream {
         for part in parts {
             length += part.len();
         }
-        if length >= self.append_limit {
+        if length >= self.append_limit || self.translates && !parts.into_iter().all(is_strict_utf8) {
             return None;
         }
         for part in parts {
@@ -427,7 +428,7 @@ impl Stream {
         if self.is_line_buffered() {
             return if bytes.contains(&b'\n') { self.flush_output() } else { Ok(()) };
         }
-        if !self.translates {
+        if !self.translates || self.layers.iter().all(Layer::keeps_utf8) {
             self.append_limit = BUFFER_SIZE;
         }
         match self.output.len() / BUFFER_SIZE {

@@ -209,6 +209,11 @@ impl<O: Operands> Packer<'_, O> {
                 }
             }
             b'u' => self.uuencode(count)?,
+            b'(' if let Some(plain) = template.inside(symbol).only_plain()
+                && let (Some(layout), Count::Absent, false) = (plain.layout(), plain.count, plain.code == b'P') =>
+            {
+                self.numbers(plain.code, layout, count)?;
+            }
             b'(' => {
                 let mut characters = self.characters;
                 for _ in 0..count {

@@ -208,6 +208,12 @@ impl<'a> Template<'a> {
         Some(symbol)
     }
 
+    /// The only symbol, if there is just one and it is plain.
+    #[inline(always)]
+    pub fn only_plain(mut self) -> Option<Plain> {
+        self.next_plain().filter(|_| self.is_finished())
+    }
+
     #[inline]
     pub fn next<R: Reporter>(&mut self, reporter: &mut R) -> Result<Option<Symbol<'a>>, R::Error> {
         let code = loop {

@@ -4,7 +4,7 @@
 //! (`U0`), and for data that is not UTF-8, the bytes are read as they are.
 
 use super::digits;
-use super::template::{Count, Layout, Symbol, Template};
+use super::template::{Count, Layout, Plain, Symbol, Template};
 use crate::operands::{Complaint, Reporter};
 use crate::{Number, Str};
 use keshi_text::{utf8, walk};
@@ -161,6 +161,25 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
         Ok(())
     }
 
+    /// Unpacks a group of one number or one string of a fixed width, such as `(a4)*`. False for any other.
+    fn repeat_plain(&mut self, plain: Plain, passes: Count) -> bool {
+        match (plain.layout(), plain.count) {
+            _ if self.only_first || self.checksum.is_some() || self.characters || self.rest().is_empty() => {
+                return false;
+            }
+            (Some(layout), Count::Absent) if self.is_plain(plain.code) => self.numbers(layout, passes.or(usize::MAX)),
+            (None, Count::Absent | Count::Given(1..)) if matches!(plain.code, b'a' | b'A' | b'Z') => {
+                let filled = self.rest().len().div_ceil(plain.count.or(1));
+                if passes.or(filled) > filled {
+                    return false;
+                }
+                (0..passes.or(filled)).for_each(|_| self.string(plain.code, plain.count));
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Whether the numbers of a symbol with a layout are just so many bytes of the data, and at most eight.
     #[inline(always)]
     fn is_plain(&self, code: u8) -> bool {
@@ -297,6 +316,8 @@ impl<'a, R: Receiver> Unpacker<'a, R> {
             b'b' | b'B' | b'h' | b'H' => self.digits(symbol)?,
             b'w' => (0..items.min(self.rest().len())).try_for_each(|_| self.compressed())?,
             b'u' => self.uudecode(),
+            b'(' if let Some(plain) = template.inside(symbol).only_plain()
+                && self.repeat_plain(plain, symbol.count) => {}
             b'(' => {
                 let (characters, only_first, produced) = (self.characters, self.only_first, self.produced);
                 let checksum = self.checksum.take();

@@ -11,8 +11,10 @@ pub(super) struct Formats {
     accumulator: Option<Ptr<Glob>>,
     breaks: Option<Ptr<Glob>>,
     /// By the addresses of a sub and a format, which the weak references keep from being used again.
-    sightings: HashMap<(usize, usize, VariableId), (Option<Sighting>, [Weak<Sub>; 2])>,
+    sightings: HashMap<(usize, usize, VariableId), Search>,
 }
+
+type Search = (Option<Sighting>, [Weak<Sub>; 2]);
 
 keshi_runtime::holders! { Formats { accumulator, breaks } }
 

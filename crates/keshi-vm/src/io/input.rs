@@ -8,6 +8,8 @@ use keshi_runtime::io::{Separator, Stream};
 use keshi_runtime::string::BYTES;
 use keshi_runtime::{Str, Value, flag};
 
+const STEP: usize = 1 << 15;
+
 /// The next record, if it can be had at once and needs no warning.
 #[inline(never)]
 fn ready_record(stream: &mut Stream, separator: &Value) -> Option<Str> {
@@ -65,7 +67,10 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn buffered_line(&mut self, handle: &Value) -> Option<Str> {
         let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
-        let io = glob.io().filter(|io| !handle.is_blessed() && !io.has(flag::MAGIC))?;
+        let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
+        if handle.is_blessed() && (glob.has(flag::OPAQUE) || self.is_overloaded(handle)) {
+            return None;
+        }
         self.note_read(Some(glob));
         let (separator, handle) = (&self.files.input_separator, &mut *io.handle.borrow_mut());
         let line = handle.with_stream(
@@ -82,6 +87,15 @@ impl Vm {
         )??;
         (handle.line_number, handle.has_read_record) = (handle.line_number + 1, true);
         Some(line)
+    }
+
+    /// Asks about the stream of a handle that is not tied or overloaded, which becomes the one that was last read.
+    #[inline(always)]
+    pub fn ask_plain_stream<T>(&mut self, handle: &Value, ask: impl FnOnce(&Stream) -> Option<T>) -> Option<T> {
+        let (Value::Glob(glob) | Value::GlobRef(glob)) = handle else { return None };
+        let io = glob.io().filter(|io| !io.has(flag::MAGIC) && !glob.has(flag::OPAQUE))?;
+        self.note_read(Some(glob));
+        ask(io.handle.borrow().stream.as_ref()?)
     }
 
     #[inline(never)]
@@ -141,10 +155,22 @@ impl Vm {
             (handle.line_number, handle.has_read_record) = (handle.line_number + 1, true);
             return Ok(Some(record));
         }
-        let bulk =
-            target.with_stream(|stream| matches!(kind, Separator::Slurp).then(|| stream.read_in_bulk())?).flatten();
-        let mut record = std::mem::take(&mut self.files.scratch);
-        let is_read = self.use_stream(target, |stream| stream.read_record(kind, &mut record))?.is_some();
+        let (mut record, mut bulk) = (self.take_buffer(), None);
+        let is_read = match kind {
+            Separator::Slurp => {
+                bulk = target.with_stream(|stream| stream.read_in_bulk(usize::MAX)).flatten();
+                // The text grows by steps, so that it is never held twice.
+                loop {
+                    let is_read = self.use_stream(target, |stream| stream.read_bytes(STEP, &mut record))?.is_some();
+                    if !is_read || record.len() < STEP {
+                        break is_read;
+                    }
+                    bulk.get_or_insert_default().push_bytes(&record);
+                    record.clear();
+                }
+            }
+            _ => self.use_stream(target, |stream| stream.read_record(kind, &mut record))?.is_some(),
+        };
         let mut handle = io.handle.borrow_mut();
         let is_empty_file = is_read && allows_empty && !separator.is_defined() && !handle.has_read_record;
         let result = match bulk.filter(|bulk| !bulk.is_empty()) {

@@ -347,6 +347,24 @@ impl Vm {
         self.files.selected.clone()
     }
 
+    /// The selected handle's name, or a reference if no name leads to it.
+    pub fn selected_name(&mut self) -> Value {
+        let glob = self.selected();
+        let entry = glob.package.stash().and_then(|stash| stash.hash()?.get(&glob.name));
+        if entry.is_none() {
+            return Value::GlobRef(glob);
+        }
+        let mut name = Str::with_byte_capacity(glob.package.len() + 2 + glob.name.len());
+        name.push(&glob.package);
+        name.push_bytes(b"::");
+        name.push(&glob.name);
+        let named = match entry {
+            Some(Value::Glob(entry)) if !self.symbols.is_rearranged() && !self.symbols.is_confined() => Some(entry),
+            _ => self.find_glob(&name.text()),
+        };
+        if named.is_some_and(|named| named.io() == glob.io()) { name.into() } else { Value::GlobRef(glob) }
+    }
+
     /// Returns the one that was selected before.
     pub fn select(&mut self, glob: Ptr<Glob>) -> Ptr<Glob> {
         std::mem::replace(&mut self.files.selected, glob)
@@ -463,15 +481,20 @@ impl Vm {
         if let Value::GlobRef(glob) = self.files.last_read.get() { Some(glob) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note_read(&mut self, glob: Option<&Ptr<Glob>>) {
         let is_noted = match (Slot::inside(&self.files.last_read).peek(), glob) {
             (Value::GlobRef(last), Some(glob)) => last == glob,
             (last, glob) => glob.is_none() && !last.is_defined(),
         };
         if !is_noted {
-            self.files.last_read = glob.map_or_else(|| Scalar::new(Value::Undef), weak_glob);
+            self.note_other_read(glob);
         }
+    }
+
+    #[inline(never)]
+    fn note_other_read(&mut self, glob: Option<&Ptr<Glob>>) {
+        self.files.last_read = glob.map_or_else(|| Scalar::new(Value::Undef), weak_glob);
     }
 
     /// The `, <FH> line N` of a message, if there is one.

@@ -9,6 +9,12 @@ use keshi_syntax::pragmas::hint;
 use keshi_text::utf8;
 use std::io::{self, Write};
 
+/// Whether text that is UTF-8, or that is for a stream which is, needs neither conversion nor a warning.
+#[inline(never)]
+fn is_written_as_held(text: &Str, stream: &Stream) -> bool {
+    text.bytes().is_ascii() || text.is_utf8() && stream.is_utf8() && !may_be_unfit(text.bytes())
+}
+
 impl Vm {
     /// The whole of a `print` or `say` of one plain string, if that goes to a scalar or the buffer has room for it.
     #[inline(always)]
@@ -20,11 +26,14 @@ impl Vm {
         };
         let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
         let handle = &mut *io.handle.borrow_mut();
-        let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
+        let stream = handle.stream.as_mut()?;
+        if (stream.is_utf8() || text.is_utf8()) && !is_written_as_held(text, stream) {
+            return None;
+        }
         let ending = match &self.files.output_separator {
             _ if handle.autoflush || handle.is_unbuffered => return None,
             _ if builtin == Builtin::Say => b"\n",
-            Some(ending) if !ending.is_utf8() => ending.bytes(),
+            Some(ending) if ending.bytes().is_ascii() => ending.bytes(),
             None => b"",
             _ => return None,
         };

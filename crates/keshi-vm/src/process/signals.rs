@@ -34,6 +34,8 @@ pub(crate) struct Signals {
     waiting: VecDeque<Arrival>,
     /// What the running immediate handlers have masked.
     held: u64,
+    /// Whether the process began by ignoring each signal that the program has asked about.
+    inherited: BTreeMap<i32, bool>,
 }
 
 const NAMES: [&str; 35] = [
@@ -100,7 +102,8 @@ impl crate::magic::Tie for Handlers {
             && !vm.process.signals.actions.contains_key(&number)
             && !matches!(number, SIGKILL | SIGSTOP)
         {
-            return Ok(inherited_entry(number));
+            let is_ignored = *vm.process.signals.inherited.entry(number).or_insert_with(|| is_ignored(number));
+            return Ok(is_ignored.then_some("IGNORE").into());
         }
         let Some((_, number)) =
             name.and_then(|name| ALIASES.into_iter().find(|alias| alias.0.as_bytes() == name.bytes()))
@@ -122,14 +125,12 @@ fn list_signals(contents: &Hash, key: Option<&Str>) {
     }
     let aliases = ALIASES.into_iter().map(|(name, number)| (name.into(), number));
     for (name, number) in (1..64).map(|number| (signal_name(number), number)).chain(aliases) {
-        contents.insert(&name.into(), inherited_entry(number));
+        contents.insert(&name.into(), is_ignored(number).then_some("IGNORE").into());
     }
 }
 
-fn inherited_entry(number: i32) -> Value {
+fn is_ignored(number: i32) -> bool {
     matches!(delivery::action(number), Ok((Some(Disposition::Ignore | Disposition::IgnoreHere), ..)))
-        .then_some("IGNORE")
-        .into()
 }
 
 fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
@@ -310,6 +311,7 @@ impl Vm {
 
     pub(crate) fn restore_signal_handlers(&mut self) {
         self.adopt_process();
+        self.process.signals.inherited.clear();
         for (number, (disposition, action)) in self.process.signals.actions.clone() {
             drop(self.install_action(number, disposition, action));
         }
