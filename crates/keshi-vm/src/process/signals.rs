@@ -70,9 +70,9 @@ keshi_runtime::holders! { Handlers { 0 } }
 
 impl crate::magic::Tie for Handlers {
     fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
-        match key {
-            Value::Str(name) if is_hook(name) => Ok(self.0.contents.get(name).into()),
-            _ => self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar),
+        match key.as_str().filter(|name| name.bytes().starts_with(b"_")) {
+            Some(hook) => Ok(self.0.contents.get(hook).into()),
+            None => self.call(vm, "FETCH", std::slice::from_ref(key), Context::Scalar),
         }
     }
 
