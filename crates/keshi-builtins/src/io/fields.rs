@@ -266,13 +266,13 @@ struct Breaks {
 impl Breaks {
     fn new(vm: &mut Vm, has_taken_line: bool) -> Breaks {
         let characters = vm.format_breaks();
-        Breaks { at_space: !has_taken_line && characters.bytes().iter().any(|&byte| byte == b' '), characters }
+        Breaks { at_space: !has_taken_line && characters.bytes().contains(&b' '), characters }
     }
 
     fn is_after(&self, code: CodePoint) -> bool {
         match u8::try_from(code) {
             Ok(0) => true,
-            Ok(ascii @ ..0x80) => !is_space(ascii) && self.characters.bytes().iter().any(|&byte| byte == ascii),
+            Ok(ascii @ ..0x80) => !is_space(ascii) && self.characters.bytes().contains(&ascii),
             _ => self.characters.chars().any(|own| code == own.into()),
         }
     }

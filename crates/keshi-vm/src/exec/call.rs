@@ -52,10 +52,6 @@ impl Vm {
         }
     }
 
-
-
-
-
     /// Calls a built-in function for one value.
     pub fn call_builtin(&mut self, function: Builtin, arguments: &[Value]) -> Result<Value> {
         let function = self.builtins[function as usize];

@@ -157,8 +157,10 @@ pub(crate) struct Tiers {
 }
 
 impl Tiers {
-#[inline(always)]
-pub(super) fn direct_entry(&self) -> Option<Entry> { self.direct.entry.get() }
+    #[inline(always)]
+    pub(super) fn direct_entry(&self) -> Option<Entry> {
+        self.direct.entry.get()
+    }
 }
 
 impl Part for parts::Tiers {
@@ -321,22 +323,27 @@ impl Vm {
         }
     }
 
-/// Ends a frame that was entered at its routine's direct entry.
-///
-/// # Safety
-/// It is the innermost, and that entry has just returned `ending`.
-#[inline(always)]
-pub(super) unsafe fn leave_compiled_routine(&mut self, frame: *mut Frame, ending: usize, last_match: u32) -> Result<()> {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let (at, mut outcome) = (Window::new(frame), Ok(()));
-        if ending != status::RETURN {
-            let flow = self.leave_machine_code(at, &at.routine().tiers.whole, ending);
-            outcome = self.carry_on(at, flow).map(drop);
+    /// Ends a frame that was entered at its routine's direct entry.
+    ///
+    /// # Safety
+    /// It is the innermost, and that entry has just returned `ending`.
+    #[inline(always)]
+    pub(super) unsafe fn leave_compiled_routine(
+        &mut self,
+        frame: *mut Frame,
+        ending: usize,
+        last_match: u32,
+    ) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let (at, mut outcome) = (Window::new(frame), Ok(()));
+            if ending != status::RETURN {
+                let flow = self.leave_machine_code(at, &at.routine().tiers.whole, ending);
+                outcome = self.carry_on(at, flow).map(drop);
+            }
+            self.leave_routine(frame, self.undo.len(), last_match, outcome)
         }
-        self.leave_routine(frame, self.undo.len(), last_match, outcome)
     }
-}
 
     #[inline(never)]
     fn leave_machine_code(&mut self, at: Window, target: &Target, status: usize) -> Result<Flow> {

@@ -16,9 +16,15 @@ fn aligned_parts(bytes: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> +
 pub(crate) fn combine_in_place(target: Slot, op: BinaryOp, mode: Mode, right: &Value) -> bool {
     #[inline(always)]
     fn combine(left: &mut Str, right: &Str, length: usize, operation: impl Fn(u8, u8) -> u8) {
-        if length != left.len() { left.resize(length); }
+        if length != left.len() {
+            left.resize(length);
+        }
         for part in aligned_parts(&right.bytes()[..length.min(right.len())]) {
-left.bytes_mut()[part.clone()].iter_mut().zip(&right.bytes()[part]).for_each(|(byte, other)| *byte = operation(*byte, *other)); }
+            left.bytes_mut()[part.clone()]
+                .iter_mut()
+                .zip(&right.bytes()[part])
+                .for_each(|(byte, other)| *byte = operation(*byte, *other));
+        }
     }
     let Some(target) = target.writable().filter(|slot| !std::ptr::eq(slot.peek(), right)) else { return false };
     let (Value::Str(left), Value::Str(right)) = (target.get(), right) else { return false };
@@ -54,7 +60,13 @@ impl Vm {
         let rest = if matches!(op, BitAnd | StringAnd) { &[] } else { &long.bytes()[short.len()..] };
         let mut result = Str::with_byte_capacity(short.len() + rest.len());
         for part in aligned_parts(short.bytes()) {
-let (count, pairs) = (part.len(), short.bytes()[part.clone()].iter().zip(&long.bytes()[part])); match op { BitAnd | StringAnd => result.extend_bytes(count, pairs.map(|(left, right)| left & right)), BitOr | StringOr => result.extend_bytes(count, pairs.map(|(left, right)| left | right)), _ => result.extend_bytes(count, pairs.map(|(left, right)| left ^ right)), } }
+            let (count, pairs) = (part.len(), short.bytes()[part.clone()].iter().zip(&long.bytes()[part]));
+            match op {
+                BitAnd | StringAnd => result.extend_bytes(count, pairs.map(|(left, right)| left & right)),
+                BitOr | StringOr => result.extend_bytes(count, pairs.map(|(left, right)| left | right)),
+                _ => result.extend_bytes(count, pairs.map(|(left, right)| left ^ right)),
+            }
+        }
         result.push_bytes(rest);
         if is_utf8 {
             result.upgrade();
@@ -65,7 +77,9 @@ let (count, pairs) = (part.len(), short.bytes()[part.clone()].iter().zip(&long.b
     pub(super) fn complement_string(&mut self, value: &Value) -> Result<Value> {
         let text = self.bitwise_operand(value)?;
         let mut result = Str::with_byte_capacity(text.len());
-        for part in aligned_parts(text.bytes()) { result.extend_bytes(part.len(), text.bytes()[part].iter().map(|byte| !byte)); }
+        for part in aligned_parts(text.bytes()) {
+            result.extend_bytes(part.len(), text.bytes()[part].iter().map(|byte| !byte));
+        }
         Ok(result.into())
     }
 }

@@ -42,7 +42,9 @@ fn plain_length(vm: &Vm, at: Window, parts: &[Operand]) -> Option<(usize, bool)>
 #[inline(always)]
 fn narrow_length(at: Window, parts: &[Operand], target: *const Value) -> Option<usize> {
     parts.iter().try_fold(0, |length, part| match at.peek(*part) {
-        part @ (Value::Str(text) | Value::Numified(text)) if !text.is_utf8() && !std::ptr::eq(part, target) => Some(length + text.len()),
+        part @ (Value::Str(text) | Value::Numified(text)) if !text.is_utf8() && !std::ptr::eq(part, target) => {
+            Some(length + text.len())
+        }
         Value::Int(number) => Some(length + most_digits(*number)),
         _ => None,
     })
@@ -108,16 +110,29 @@ pub(crate) fn concat(vm: &mut Vm, at: Window, _: &Op, dst: Operand, parts: List)
         return Ok(());
     }
     match narrow_length(at, parts, std::ptr::null()) {
-Some(length @ ..LONG) => at.set(vm, dst, Str::written(length, #[inline(always)] |writer| write_narrow(at, parts, writer)).into()),
-_ => any_concat(vm, at, dst, parts), }
+        Some(length @ ..LONG) => at.set(
+            vm,
+            dst,
+            Str::written(
+                length,
+                #[inline(always)]
+                |writer| write_narrow(at, parts, writer),
+            )
+            .into(),
+        ),
+        _ => any_concat(vm, at, dst, parts),
+    }
 }
 
 #[inline(never)]
 fn any_concat(vm: &mut Vm, at: Window, dst: Operand, parts: &[Operand]) -> Result<()> {
-    if parts[0].is_temporary() && matches!(at.raw(parts[0]), Value::Str(first) if !first.is_shared() && first.len() >= LONG) && append_in_place(vm, at, parts[0], &parts[1..]) {
-    return at.set(vm, dst, at.take_raw(parts[0]));
-}
-let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
+    if parts[0].is_temporary()
+        && matches!(at.raw(parts[0]), Value::Str(first) if !first.is_shared() && first.len() >= LONG)
+        && append_in_place(vm, at, parts[0], &parts[1..])
+    {
+        return at.set(vm, dst, at.take_raw(parts[0]));
+    }
+    let Some((length, is_utf8)) = plain_length(vm, at, parts) else {
         let result = concat_in_turn(vm, at, parts)?;
         return at.set(vm, dst, result);
     };
@@ -227,9 +242,14 @@ fn append_in_place(vm: &Vm, at: Window, target: Operand, parts: &[Operand]) -> b
         _ => at.slot(target),
     };
     match (narrow_length(at, parts, slot.get()), slot.get()) {
-(Some(length), Value::Str(text)) if !text.is_utf8() => text.write_more(length, #[inline(always)] |writer| write_narrow(at, parts, writer)),
-(_, Value::Str(_)) if append_wide(vm, at, slot, parts) => {}
-_ => return false, }
+        (Some(length), Value::Str(text)) if !text.is_utf8() => text.write_more(
+            length,
+            #[inline(always)]
+            |writer| write_narrow(at, parts, writer),
+        ),
+        (_, Value::Str(_)) if append_wide(vm, at, slot, parts) => {}
+        _ => return false,
+    }
     if let Value::Cell(cell) = at.raw(target) {
         cell.set_position(None);
     }
