@@ -24,6 +24,9 @@ pub struct PatternSite {
     pub calls_out: bool,
     /// Under `use re 'eval'`, the entry of [`crate::Chunk::evals`] for code that the parts bring.
     pub eval_site: Option<u32>,
+    /// For literal text with code, the entries of [`crate::Chunk::closures`] for its blocks. The last pattern serves
+    /// again as long as they would capture the same variables.
+    pub closures: std::ops::Range<usize>,
     /// A replacement that needs no evaluating. It is empty if there is none.
     pub template: Vec<TemplatePart>,
 }

@@ -47,11 +47,11 @@ pub(crate) fn compile(tree: &Tree, utf8: bool, memory: Memory) -> Box<Program> {
     program.register_count = start_of(tree.group_count + 1);
     program.ops.reserve(12);
     program.start = Start::new(&root, lowering, observed);
-    let (called, open, accepts, passes) = Default::default();
+    let (called, open, accepts, passes, firm) = Default::default();
     let unrolls = remembers && tree.root.unrolled_size() <= MAX_UNROLLED;
     let watches = memory == Memory::AtLoops;
     let mut emitter =
-        Emitter { program, lowering, observed, called, open, accepts, remembers, watches, unrolls, passes };
+        Emitter { program, lowering, observed, called, open, accepts, remembers, watches, unrolls, passes, firm };
     if features.recursion {
         emitter.find_called_groups();
     }
@@ -91,6 +91,8 @@ struct Emitter<'t> {
     unrolls: bool,
     /// See [`Junction::passes`].
     passes: Vec<Register>,
+    /// The addresses of the characters whose runs [`firm_runs`] has found in the loops around here.
+    firm: Vec<usize>,
 }
 
 /// The surroundings of a piece.
@@ -106,6 +108,31 @@ struct Place {
     exit: Option<u32>,
     /// See [`Rare::Verb`].
     branch: Option<Register>,
+}
+
+/// Finds the runs, such as `\w+` in `(?:\w+\s*)*$`, that start a pass of an unlimited loop and need never give back:
+/// nothing but the same run, in the next pass, could take what they gave.
+fn firm_runs(body: &Piece<'_>, follow: ByteSet, found: &mut Vec<usize>) {
+    fn ungrouped<'p, 't>(piece: &'p Piece<'t>) -> &'p Piece<'t> {
+        if let Kind::Group(_, inner) = &piece.kind { ungrouped(inner) } else { piece }
+    }
+    let branches = match &ungrouped(body).kind {
+        _ if body.passes => return,
+        Kind::Alternation(branches) if branches.len() <= 16 => branches,
+        _ => std::slice::from_ref(body),
+    };
+    for (index, branch) in branches.iter().enumerate() {
+        let (first, rest) = match &ungrouped(branch).kind {
+            Kind::Sequence(pieces) if let [first, rest @ ..] = &pieces[..] => (first, rest),
+            _ => (branch, &[][..]),
+        };
+        let Kind::Repeat { body: character, min: 1.., max: UNLIMITED, .. } = &ungrouped(first).kind else { continue };
+        let others = branches.iter().enumerate().filter(|other| other.0 != index);
+        let next = others.fold(follow, |all, other| all | other.1.first);
+        if character.first.is_disjoint(rest.iter().rev().fold(next, |next, piece| piece.entry(next))) {
+            found.push(std::ptr::from_ref(&**character).addr());
+        }
+    }
 }
 
 impl<'t> Emitter<'t> {
@@ -323,7 +350,8 @@ impl<'t> Emitter<'t> {
                 self.op(Op::Possessive(run));
                 return self.repeat_many(body, 0, max, greedy, place);
             }
-            let gives_back_in_vain = greedy && body.first.is_disjoint(place.follow);
+            let is_firm = self.firm.contains(&std::ptr::from_ref(body).addr());
+            let gives_back_in_vain = greedy && (is_firm || body.first.is_disjoint(place.follow));
             let op = if min == max || gives_back_in_vain {
                 Op::Possessive
             } else if greedy {
@@ -363,7 +391,12 @@ impl<'t> Emitter<'t> {
         self.program.ops.extend(counter.map(Op::Reset));
         let head = (min == 0).then(|| self.op(Op::Fail));
         let (top, follow) = (self.here(), body.first | place.follow);
+        let (outer, tree) = (self.firm.len(), self.lowering.tree);
+        if counter.is_none() && tree.code_blocks.is_empty() && (!self.observed || body.groups.is_empty()) {
+            firm_runs(body, place.follow, &mut self.firm);
+        }
         let pass_start = self.pass(body, Place { memo: place.memo && counter.is_none(), ..place });
+        self.firm.truncate(outer);
 
         let remembers = place.memo && max == UNLIMITED;
         let decision = self.here() + 2 * u32::from(counter.is_some()) + u32::from(pass_start.is_some());

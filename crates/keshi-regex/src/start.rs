@@ -160,6 +160,7 @@ impl Start {
     }
 
     /// Whether a pattern with code is sure to fail, in a way that perl sees before it runs any.
+    #[inline]
     pub(crate) fn spares_code(&self, input: &Input<'_>) -> bool {
         let start = match self.anchor {
             _ if self.before_position > 0 => 0,

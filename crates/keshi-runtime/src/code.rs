@@ -170,6 +170,15 @@ impl Code {
         unsafe { &*self.captures.get() }.len()
     }
 
+    /// Whether it has captured this very cell, array or hash there.
+    #[inline]
+    pub fn has_capture(&self, index: usize, variable: &Value) -> bool {
+        // SAFETY: as in `body`.
+        let captured = unsafe { &*self.captures.get() }.get(index);
+        matches!(variable, Value::Cell(_) | Value::ArrayRef(_) | Value::HashRef(_))
+            && captured.is_some_and(|it| it.tag() == variable.tag() && it.object_pointer() == variable.object_pointer())
+    }
+
     pub fn captures(&self) -> Vec<Value> {
         // SAFETY: as in `body`.
         unsafe { (*self.captures.get()).to_vec() }

@@ -37,3 +37,11 @@ for my $length (3, 6, 12) {
 my @counters = map { my $count = 10 * $_; [ qr/a(?{ $count++ })/, sub { $count } ] } 1 .. 2;
 'ba' =~ /b$_->[0]/ for @counters, $counters[0];
 print join(' ', map { $_->[1]->() } @counters), "\n";
+
+sub count_in {
+    my ($text, @seen) = @_;
+    my $count = 0;
+    $text =~ /(\w)(?{ $count++; push @seen, $1; count_in('z') if $1 eq 'b' })/ for 1 .. 2;
+    return sub { "$count@seen" };
+}
+print join(',', map { $_->() } map { count_in($_) } qw(a b c)), "\n";

@@ -116,10 +116,31 @@ impl<'a> Lowerer<'a> {
             self.bind(target);
             return (site, others(self));
         }
+        let is_literal = !self.chunk.patterns[site as usize].literal_parts.contains(&false) && pattern.scope.is_none();
+        if is_literal && !pattern.code_blocks.is_empty() && !self.options.is_tainting {
+            self.prepare_with_blocks(site, pattern);
+            return (site, others(self));
+        }
         let parts: Vec<_> = nodes.map(|node| self.pattern_part(*node, is_expression)).collect();
         let (result, items) = (others(self), self.operands(&parts));
         self.emit(Ins::PreparePattern { site, mark: NONE, items });
         (site, result)
+    }
+
+    /// Makes the closures of a literal pattern only when the last ones will not do.
+    fn prepare_with_blocks(&mut self, site: u32, pattern: &'a Pattern) {
+        let (target, start, first) = (self.label(), self.chunk.code.len(), self.chunk.closures.len());
+        self.emit(Ins::JumpPrepared { site, target });
+        let parts: Vec<_> = pattern.parts.iter().chain(&pattern.code_blocks).map(|node| self.scalar(*node)).collect();
+        let items = self.operands(&parts);
+        self.emit(Ins::PreparePattern { site, mark: NONE, items });
+        self.bind(target);
+        let variables = || self.chunk.closures[first..].iter().flat_map(|closure| &closure.sub.variables);
+        let is_reusable = !self.chunk.code[start..].iter().any(|op| matches!(op.instruction, Ins::Arguments { .. }))
+            && variables().all(|variable| matches!(variable.origin, tree::Origin::My | tree::Origin::Captured));
+        if let Some(site) = Rc::get_mut(&mut self.chunk.patterns[site as usize]).filter(|_| is_reusable) {
+            site.closures = first..self.chunk.closures.len();
+        }
     }
 
     fn pattern_part(&mut self, node: NodeId, is_expression: bool) -> Operand {

@@ -101,6 +101,7 @@ impl Search<'_> {
         Ok(Next::Backtrack)
     }
 
+    #[inline(always)]
     fn push(&mut self, frame: RareFrame) {
         self.matcher.stack.push(Frame::Rare(frame));
     }
@@ -122,6 +123,7 @@ impl Search<'_> {
         groups.iter().find_map(|&group| captures.get(group as usize))
     }
 
+    #[inline(always)]
     fn regex(&self) -> &Regex {
         self.matcher.contexts.get(self.context).and_then(|context| context.regex.as_deref()).unwrap_or(self.outermost)
     }
@@ -257,8 +259,8 @@ impl Search<'_> {
         let kept = *self.register(start_of(0));
         *self.register(start_of(0)) = at.min(if kept == UNSET { began } else { kept });
         *self.register(end_of(0)) = at;
-        let end = start_of(self.regex().tree.group_count + 1);
-        let flags = self.regex().tree.block_flags[block as usize];
+        let tree = &self.regex().tree;
+        let (end, flags) = (start_of(tree.group_count + 1), tree.block_flags[block as usize]);
         let registers = &self.matcher.registers;
         let captures = Captures {
             offsets: &registers[start_of(0) as usize..end as usize],

@@ -69,6 +69,7 @@ impl Vm {
 }
 
 impl Runner<'_> {
+    #[inline(always)]
     pub(super) fn search(
         vm: &mut Vm,
         pattern: &Rc<Pattern>,
@@ -78,11 +79,17 @@ impl Runner<'_> {
         matcher: &mut Matcher,
     ) -> Result<bool> {
         vm.scoped(|vm| {
-            let topic = vm.matched_scalar().unwrap_or_else(|| Scalar::new(vm.taint_if_seen(subject.clone().into())));
+            let topic = match vm.matched_scalar() {
+                Some(scalar) => scalar,
+                None => Scalar::new(vm.taint_if_seen(subject.clone().into())),
+            };
             let result_glob = vm.patterns.result_glob.clone().unwrap_or_else(|| vm.remember_result_glob());
             let (position, result) = (topic.position(), result_glob.scalar());
             vm.local_alias(&vm.globs.topic.clone(), topic.clone());
-            let (checkpoints, record) = (std::mem::take(&mut vm.patterns.checkpoints), vm.patterns.lease());
+            let (record, checkpoints) = match vm.patterns.leftovers.take() {
+                Some(leftovers) => leftovers,
+                None => (vm.patterns.lease(), Vec::new()),
+            };
             vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
@@ -100,7 +107,7 @@ impl Runner<'_> {
             let found = matcher.search(regex, input, &mut runner);
             runner.topic.set_position(position);
             runner.checkpoints.clear();
-            runner.vm.patterns.checkpoints = runner.checkpoints;
+            runner.vm.patterns.leftovers = Some((runner.record, runner.checkpoints));
             found.map_err(|stop| runner.failure.unwrap_or_else(|| runner.vm.stopped(stop)))
         })
     }
@@ -167,6 +174,7 @@ impl Runner<'_> {
         self.vm.compile_pattern(source.into(), Modifiers::default())
     }
 
+    #[inline(always)]
     fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> std::result::Result<T, Stop> {
         work(self).map_err(|failure| {
             self.failure = Some(failure);

@@ -14,9 +14,13 @@ pub(super) const LONG_SUBJECT: usize = 512;
 
 impl Record {
     pub(super) fn fill(&mut self, pattern: &Rc<Pattern>, subject: &Str, captures: Captures<'_>) {
-        self.offsets.resize(captures.offsets.len(), UNSET);
-        for (pair, &[start, end]) in self.offsets.as_chunks_mut().0.iter_mut().zip(captures.offsets.as_chunks().0) {
-            *pair = [start.min(end), end];
+        if self.offsets.len() != captures.offsets.len() {
+            self.offsets.resize(captures.offsets.len(), UNSET);
+        }
+        let (pairs, mut group) = (self.offsets.as_chunks_mut().0, 0);
+        while let (Some(pair), Some(&[start, end])) = (pairs.get_mut(group), captures.offsets.as_chunks().0.get(group))
+        {
+            (*pair, group) = ([start.min(end), end], group + 1);
         }
         self.finish(pattern, subject, captures.last_closed);
     }

@@ -60,8 +60,8 @@ pub(crate) struct Patterns {
     hidden: u32,
     /// `*^R`, once a code block has needed it.
     result_glob: Option<Ptr<Glob>>,
-    /// Empty, and kept for its room.
-    checkpoints: Vec<(usize, Value)>,
+    /// What the last search with code has left for the next: its record, and an empty list of checkpoints.
+    leftovers: Option<(Lease, Vec<(usize, Value)>)>,
     /// The address of the code block that is running.
     running_block: usize,
     /// The record that `$1` reads in that block, and the one that it read outside the pattern.
@@ -229,6 +229,21 @@ impl Site {
             }
             _ => false,
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_simple(&self) -> bool {
+        self.is_simple.get()
+    }
+
+    /// Whether it has a pattern whose blocks all pass a test, which is also given the entry of each one's closure.
+    #[inline]
+    pub(crate) fn has_blocks(&self, test: impl Fn(usize, &keshi_runtime::Code) -> bool) -> bool {
+        let (pattern, closures) = (self.pattern.borrow(), &self.info.closures);
+        let blocks = pattern.as_ref().map_or(&[][..], |pattern| &pattern.blocks);
+        !blocks.is_empty()
+            && blocks.len() == closures.len()
+            && (0..blocks.len()).all(|index| test(closures.start + index, &blocks[index]))
     }
 
     /// Whether a failure leaves `pos` alone.

@@ -181,7 +181,7 @@ impl Translation {
                 let made = u32::from(new) + passed * PASSED;
                 bytes[length] = new;
                 length += usize::from(is_kept & (made != last));
-                last = std::hint::select_unpredictable(is_kept, made + passed * NO_RUN, last);
+                last = if is_kept { made + passed * NO_RUN } else { last };
                 count += usize::from(counts);
             }
         } else {

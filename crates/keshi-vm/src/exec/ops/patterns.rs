@@ -48,7 +48,12 @@ pub(crate) fn prepare_pattern(vm: &mut Vm, at: Window, _: &Op, site: u32, mark: 
 
 #[inline(always)]
 pub(crate) fn jump_prepared(vm: &mut Vm, at: Window, _: &Op, site: u32, target: Label) -> Result<Flow> {
-    Ok(jump_when(vm.is_fixed(site_at(at, site)), target))
+    let site = site_at(at, site);
+    let is_current = |index: usize, block: &keshi_runtime::Code| {
+        let mut captures = at.routine().chunk.closures[index].captures.iter().enumerate();
+        captures.all(|(index, operand)| !operand.is_none() && block.has_capture(index, at.raw(*operand)))
+    };
+    Ok(jump_when(vm.is_fixed(site) || site.has_blocks(is_current), target))
 }
 
 #[inline(always)]
@@ -128,7 +133,13 @@ fn position_holder(vm: &mut Vm, at: Window, site: &Site, subject: Operand) -> Pt
 
 #[inline(never)]
 fn next_match(vm: &mut Vm, at: Window, site: u32, subject: Operand) -> Result<bool> {
-    if is_ruled_out(at, site, subject) { Ok(false) } else { advance_quickly(vm, at, site, subject) }
+    if is_ruled_out(at, site, subject) {
+        Ok(false)
+    } else if site_at(at, site).is_simple() {
+        advance_quickly(vm, at, site, subject)
+    } else {
+        run_global(vm, at, site, subject)
+    }
 }
 
 #[inline(never)]
