@@ -41,7 +41,7 @@ pub use base::{Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunc
 pub use base::{CallKind, EMBEDDED_DIRECTORY, Frame, JitMode, Options, TaintMode};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Program, Session};
-pub use exec::{EvalRequest, Samples, StackEntry, machine};
+pub use exec::{EvalRequest, RepeatedBlock, Samples, StackEntry, machine};
 pub use io::Pack;
 pub use keshi_macros::native;
 pub use magic::{Creation, ScalarMagic, Tie};

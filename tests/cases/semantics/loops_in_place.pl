@@ -33,6 +33,12 @@ print first { my $outer = $_; any { $_ == $outer + 4 } @numbers } @numbers;
 eval { first { die "stopped at $_\n" if $_ == 3 } @numbers };
 print " $@@numbers\n";
 print join(' ', reductions { $a + $b++ } @numbers), " / @numbers / ", (reduce { "$b$a" } @numbers), "\n";
+# Long enough for the blocks to be compiled on the way.
+my @long = 1 .. 20_000;
+print first { $_ == 15_000 ? (caller 0)[2] : $_ > 19_000 } @long;
+print ' ', reduce { $b == 19_000 ? $a + 0.5 : $b % 2 ? $a + $b : $a } @long;
+print ' ', eval { any { $_ == 18_000 ? die "thrown\n" : undef } @long } // $@;
+print scalar(() = reductions { $b > 19_990 ? () : $a } @long), ' ', (sort { ($b - $a) / 0.5 } @long)[0], "\n";
 print scalar(first { !defined } @sparse[ 0 .. 3 ]) // 'undef', "\n";
 
 print join(',', map { my @seen; push @seen, $_ for $_->[0] .. $_->[1]; "[@seen]" } [qw(ay bb)], [qw(zz a)], [qw(08 11)], [ '', 'a' ]), "\n";

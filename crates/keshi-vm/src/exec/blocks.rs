@@ -1,104 +1,158 @@
-//! Calling a block once for each item, as `sort` and `first` do. It is often so short that the call is most of its time.
+//! Calling a block once for each item, as `sort` and `first` do. It is often so short that the call would be most of its
+//! time. So once it has machine code, its frame stays in place from one item to the next.
 
-use crate::base::{Context, Frame, Result, Routine, Slot, Vm};
+use crate::base::{Context, Frame, Result, Routine, Slot, Taint, Vm};
 use crate::exec::machine::{WARNED_DEPTH, status};
 use keshi_runtime::{Code, Scalar, Value, flag};
-use std::mem::ManuallyDrop;
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
+
+/// Invariant: while the frame is among the VM's, it is complete, follows `parent`, and is counted in the code's depth.
+pub struct RepeatedBlock<'a> {
+    code: &'a Code,
+    parent: *mut Frame,
+    frame: UnsafeCell<MaybeUninit<Frame>>,
+    /// What the last run returned. Between runs it holds nothing counted.
+    value: UnsafeCell<Value>,
+    last_match: u32,
+    taint: Cell<Taint>,
+}
 
 impl Vm {
-    /// Calls a block, and says whether its value is true.
+    /// Lets `work` call the block in scalar context, as often as it likes.
     #[inline(always)]
-    pub fn block_is_true(&mut self, code: &Code) -> Result<bool> {
-        self.with_block_value(code, |vm, value| match value {
-            Value::True => Ok(true),
-            Value::False => Ok(false),
-            _ => vm.is_true(value),
-        })
-    }
-
-    /// The same, for whether it is a positive number.
-    #[inline(always)]
-    pub fn block_is_positive(&mut self, code: &Code) -> Result<bool> {
-        self.with_block_value(code, |vm, value| {
-            Ok(if let Value::Int(order) = value { *order } else { vm.to_int(value)? } > 0)
-        })
-    }
-
-    /// The same, putting it in a plain scalar.
-    #[inline(always)]
-    pub fn block_into(&mut self, code: &Code, scalar: &Scalar) -> Result<()> {
-        self.with_block_value(code, |_, value| {
-            match scalar.has(flag::SLOW_WRITE) {
-                true => scalar.set(value.take()),
-                false => Slot::inside(scalar).get().overwrite(value.take()),
-            }
-            Ok(())
-        })
-    }
-
-    /// [`Vm::call_block`] in scalar context. `take` gets the value where the block left it.
-    #[inline(always)]
-    fn with_block_value<T>(&mut self, code: &Code, take: impl FnOnce(&mut Vm, &mut Value) -> Result<T>) -> Result<T> {
-        let mut value = ManuallyDrop::new(Value::Undef);
-        if !self.run_compiled_block(code, &mut value)? {
-            self.run_block(code, &mut value)?;
-        }
-        let result = take(self, &mut value);
-        value.overwrite(Value::Undef);
+    pub fn repeat_block<T>(&mut self, code: &Code, work: impl FnOnce(&mut Vm, &RepeatedBlock) -> T) -> T {
+        let block = RepeatedBlock {
+            code,
+            parent: self.frame,
+            frame: MaybeUninit::uninit().into(),
+            value: Value::Undef.into(),
+            last_match: self.last_match,
+            taint: self.taint.into(),
+        };
+        let result = work(self, &block);
+        block.leave(self);
         result
     }
+}
 
-    #[inline(never)]
-    fn run_block(&mut self, code: &Code, value: &mut Value) -> Result<()> {
-        self.call_block(code, Context::Scalar).map(|result| value.overwrite(result))
+impl RepeatedBlock<'_> {
+    #[inline(always)]
+    pub fn is_true(&self, vm: &mut Vm) -> Result<bool> {
+        match self.run(vm)?.get() {
+            Value::True => Ok(true),
+            Value::False => Ok(false),
+            value if value.is_reference() => self.convert(vm, Vm::is_true),
+            value => Ok(value.take().plain_truth()),
+        }
     }
 
-    /// Enters the block's machine code as other machine code would. False, with nothing done, if that cannot be.
     #[inline(always)]
-    fn run_compiled_block(&mut self, code: &Code, value: &mut Value) -> Result<bool> {
-        let Some(routine) = Routine::of(code, Context::Scalar) else { return Ok(false) };
-        let Some(entry) = routine.tiers.direct_entry() else { return Ok(false) };
-        let (parent, registers, depth) = (self.frame, self.registers.top, code.depth());
+    pub fn is_positive(&self, vm: &mut Vm) -> Result<bool> {
+        Ok(if let Value::Int(order) = self.run(vm)?.get() { *order } else { self.convert(vm, Vm::to_int)? } > 0)
+    }
+
+    /// Puts its value in a scalar, whatever magic that has.
+    #[inline(always)]
+    pub fn store_in(&self, vm: &mut Vm, scalar: &Scalar) -> Result<()> {
+        let value = self.run(vm)?.get();
+        match scalar.has(flag::SLOW_WRITE) {
+            true => scalar.set(value.take()),
+            false => Slot::inside(scalar).get().overwrite(value.take()),
+        }
+        Ok(())
+    }
+
+    fn frame(&self) -> *mut Frame {
+        self.frame.get().cast()
+    }
+
+    #[inline(always)]
+    fn value(&self) -> Slot {
+        // SAFETY: it stays where it is, and only a run of the block writes it.
+        unsafe { Slot::new(self.value.get()) }
+    }
+
+    /// A conversion may warn, which is then about the caller's operation.
+    #[inline(never)]
+    fn convert<T>(&self, vm: &mut Vm, conversion: fn(&mut Vm, &Value) -> Result<T>) -> Result<T> {
+        self.leave(vm);
+        conversion(vm, &self.value().get().take())
+    }
+
+    #[inline(always)]
+    fn run(&self, vm: &mut Vm) -> Result<Slot> {
+        let frame = self.frame();
+        // SAFETY: the frame is the innermost only while it is entered, and the entry is that of its routine.
+        unsafe {
+            let entry = if vm.frame == frame { (*(*frame).routine).tiers.direct_entry() } else { None };
+            let Some(entry) = entry else { return self.run_and_enter(vm).map(|()| self.value()) };
+            (*frame).arguments_end = vm.stack.top;
+            let ending = entry(vm, frame);
+            if ending != status::RETURN || matches!(self.value().get(), Value::Hole | Value::Cell(_)) {
+                self.end_unusually(vm, ending)?;
+            }
+        }
+        (vm.last_match, vm.taint) = (self.last_match, self.taint.get());
+        Ok(self.value())
+    }
+
+    /// Makes an ordinary call, and then sets up the frame for the next if the block is ready for that.
+    #[inline(never)]
+    fn run_and_enter(&self, vm: &mut Vm) -> Result<()> {
+        self.leave(vm);
+        let value = vm.call_block(self.code, Context::Scalar)?;
+        self.value().get().overwrite(value);
+        let (code, registers) = (self.code, vm.registers.top);
+        let Some(routine) = Routine::of(code, Context::Scalar).filter(|routine| routine.tiers.direct_entry().is_some())
+        else {
+            return Ok(());
+        };
         let top = registers.wrapping_add(routine.chunk.register_count as usize);
-        let mut frame = ManuallyDrop::new(Frame {
+        // The call has just shown that there is stack enough.
+        if vm.frame != self.parent || top > vm.registers.end || code.depth() == WARNED_DEPTH {
+            return Ok(());
+        }
+        let frame = Frame {
             tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
             pc: routine.chunk.code.as_ptr(),
             routine,
             code,
-            result: value,
-            ..Frame::above(self, Context::Scalar)
-        });
-        let frame = &raw mut *frame;
-        if frame.addr() < self.native_limit || top > self.registers.end || depth == WARNED_DEPTH {
-            return Ok(false);
-        }
-        let (last_match, taint) = (self.last_match, self.taint);
-        (self.frame, self.registers.top) = (frame, top);
-        // SAFETY: the frame is complete and counted in the code's depth, and the entry is that of its routine.
+            result: self.value.get(),
+            ..Frame::above(vm, Context::Scalar)
+        };
+        // SAFETY: the frame was not in use, and is now one more for the code.
         unsafe {
-            code.set_depth(depth + 1);
-            let ending = entry(self, frame);
-            if ending == status::RETURN && !matches!(*(*frame).result, Value::Hole | Value::Cell(_)) {
-                (self.frame, self.registers.top, self.last_match) = (parent, registers, last_match);
-                code.set_depth(depth);
-            } else {
-                self.end_unusual_block(frame, ending, last_match).inspect_err(|_| self.taint = taint)?;
-            }
+            self.frame().write(frame);
+            code.set_depth(code.depth() + 1);
         }
-        self.taint = taint;
-        Ok(true)
+        (vm.frame, vm.registers.top) = (self.frame(), top);
+        self.taint.set(vm.taint);
+        Ok(())
     }
 
     /// # Safety
-    /// `frame` is the innermost, and its machine code has just returned `ending`.
+    /// The frame is the innermost, and its machine code has just returned `ending`.
     #[inline(never)]
-    unsafe fn end_unusual_block(&mut self, frame: *mut Frame, ending: usize, last_match: u32) -> Result<()> {
+    unsafe fn end_unusually(&self, vm: &mut Vm, ending: usize) -> Result<()> {
         // SAFETY: as the caller promises. The block has no arguments, and can only have pushed.
         unsafe {
-            let outcome = self.leave_compiled_routine(frame, ending, last_match);
-            let (start, value) = ((*frame).arguments_end, &mut *(*frame).result);
-            self.finish(outcome.map(|()| value.take()), start, start, Context::Scalar)
-                .map(|result| value.overwrite(result))
+            let outcome = vm.leave_compiled_routine(self.frame(), ending, self.last_match);
+            vm.taint = self.taint.get();
+            let start = (*self.frame()).arguments_end;
+            let value = vm.finish(outcome.map(|()| self.value().get().take()), start, start, Context::Scalar)?;
+            self.value().get().overwrite(value);
+        }
+        Ok(())
+    }
+
+    fn leave(&self, vm: &mut Vm) {
+        if vm.frame == self.frame() {
+            // SAFETY: the frame is entered, and is the innermost.
+            unsafe {
+                (vm.frame, vm.registers.top) = (self.parent, (*self.frame()).tables[0]);
+                self.code.set_depth(self.code.depth() - 1);
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ mod ops;
 mod recover;
 mod sampling;
 
+pub use blocks::RepeatedBlock;
 pub use ops::EvalRequest;
 pub use sampling::{Samples, StackEntry};
 

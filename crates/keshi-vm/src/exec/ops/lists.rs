@@ -50,10 +50,13 @@ pub(crate) fn push_array(vm: &mut Vm, at: Window, op: &Op, alias: bool, array: O
     }
     let done = match (array.has(flag::MAGIC | flag::WATCHED), copies) {
         (true, _) => 0,
-        (_, true) => vm.stack.push_elements(&array, |slot| match slot.peek() {
-            Value::Hole | Value::Cell(_) => None,
-            Value::Undef if alias => None,
-            value => Some(value.clone()),
+        (_, true) => vm.stack.push_elements(&array, |slot| match slot.get() {
+            Value::Int(number) => Some(Value::Int(*number)),
+            _ => match slot.peek() {
+                Value::Hole | Value::Cell(_) => None,
+                Value::Undef if alias => None,
+                value => Some(value.clone()),
+            },
         }),
         (_, false) => vm.stack.push_elements(&array, |slot| match slot.get() {
             Value::Hole => None,
