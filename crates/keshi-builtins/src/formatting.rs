@@ -186,6 +186,7 @@ impl Receiver for Items<'_> {
         let value: Value = match item {
             Item::Number(Number::Unsigned(number)) => number.into(),
             Item::Number(number) => number.into(),
+            Item::Text(bytes @ [_, _, ..], utf8) => Str::new_inline(bytes, utf8).into(),
             Item::Text(bytes, utf8) => vm.string(bytes, utf8).into(),
             Item::Made(text) => text.into(),
             Item::Undefined => Value::Undef,

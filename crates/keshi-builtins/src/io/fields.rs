@@ -3,7 +3,6 @@
 //! Widths are in characters and offsets in bytes. A field reads no more of its value than it shows, so that wrapping a
 //! long text takes linear time.
 
-use super::format::Progress;
 use super::picture::{self, Line, NumberField, Part, TextField};
 use keshi_runtime::operands::Output;
 use keshi_runtime::{Scalar, Str, Value, flag, sprintf};
@@ -20,7 +19,7 @@ pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Resu
         return Err(vm.error("Null picture in formline"));
     } else if picture.is_empty() {
         // This is how a format says that it has reached its end, and not a `return`.
-        vm.extension::<Progress>().has_ended = true;
+        *vm.has_format_ended() = true;
         return Ok(Value::True);
     }
     let (accumulator, mut values) = (vm.format_accumulator(), arguments.rest(1).iter());
@@ -140,14 +139,24 @@ impl<'a> Filler<'a> {
     fn consume(&mut self, vm: &mut Vm, slot: &Value, mut text: Str, used: usize) -> Result<()> {
         self.has_progressed |= used > 0;
         let Value::Cell(cell) = slot else { return Ok(()) };
-        if let Value::Glob(glob) = &cell.get()
+        let old = cell.get();
+        if used == 0
+            && matches!(&old, Value::Str(old) if old.same(&text))
+            && !cell.has(flag::SLOW_WRITE)
+            && !vm.is_tainting()
+        {
+            return Ok(());
+        } else if let Value::Glob(glob) = &old
             && vm.find_glob(&glob.full_name()).as_ref() == Some(glob)
         {
             return Err(vm.read_only());
         } else if !cell.has(GUARDED) {
             cell.set(Value::Undef);
         }
-        if used > 0 && text.is_shared() {
+        old.discard();
+        if used == text.len() && !text.is_utf8() {
+            text = vm.empty_string();
+        } else if text.is_shared() && used > 0 {
             text = text.slice(used, text.len());
         } else if used > 0 {
             text.splice(0, used, b"");
@@ -207,10 +216,15 @@ impl<'a> Filler<'a> {
         let text = characters(vm, slot)?;
         let (bytes, utf8) = (text.bytes(), text.is_utf8());
         let room = if utf8 { utf8::offset(bytes, field.width) } else { field.width.min(bytes.len()) };
-        let breaks = (field.consumes || field.has_dots).then(|| Breaks::new(vm, self.has_taken_line));
-        let (shown, seen) = match &breaks {
-            Some(breaks) if field.consumes => breaks.fitting_words(&text, room),
-            _ => find(b'\n', &bytes[..room]).map_or((room, room), |end| (end, end)),
+        // A return ends a `^` field, even just past its width.
+        let end =
+            if field.consumes { find(b'\r', &bytes[..bytes.len().min(room + 1)]) } else { find(b'\n', &bytes[..room]) };
+        let seen = end.unwrap_or(room);
+        let needs_breaks = seen < bytes.len() && (field.consumes || field.has_dots);
+        let breaks = if needs_breaks { Some(Breaks::new(vm, self.has_taken_line)) } else { None };
+        let shown = match &breaks {
+            Some(breaks) if field.consumes && end.is_none() => breaks.fitting_words(&text, room),
+            _ => seen,
         };
         let is_blank = |&byte: &u8| byte.is_ascii_control() || field.consumes && byte == b' ';
         self.has_data |= !bytes[..seen].iter().all(is_blank);
@@ -277,24 +291,22 @@ impl Breaks {
         }
     }
 
-    /// How much of the text a field shows that has `room` for so many of its bytes, and how much it looks at.
-    fn fitting_words(&self, text: &Str, room: usize) -> (usize, usize) {
+    /// How much a field shows of a text that is longer than the `room` it has.
+    fn fitting_words(&self, text: &Str, room: usize) -> usize {
         let (bytes, utf8) = (text.bytes(), text.is_utf8());
-        if let Some(at) = find(b'\r', &bytes[..bytes.len().min(room + 1)]) {
-            return (at, at);
-        } else if bytes.get(room).is_none_or(|&next| self.at_space && is_space(next)) {
-            return (room, room);
+        if self.at_space && is_space(bytes[room]) {
+            return room;
         }
         let mut end = room;
         while end > 0 {
             let at = walk::previous_boundary(bytes, end, utf8);
             if self.at_space && is_space(bytes[at]) {
-                return (at, room);
+                return at;
             } else if self.is_after(walk::decode(bytes, at, utf8).0) {
-                return (end, room);
+                return end;
             }
             end = at;
         }
-        (room, room)
+        room
     }
 }

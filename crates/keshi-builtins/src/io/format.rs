@@ -8,7 +8,7 @@ use keshi_runtime::io::{FormatName, Page};
 use keshi_runtime::{Code, Glob, Io, Ptr, Str, Value};
 use keshi_syntax::tree::Symbol;
 use keshi_vm::io::{Direction, Target};
-use keshi_vm::{Body, Category, Context, Extension, Result, Vm};
+use keshi_vm::{Body, Category, Context, Result, Vm};
 
 pub(crate) fn write(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let Some(glob) = handle_or_selected(vm, arguments)?.glob else { return Ok(Value::False) };
@@ -43,16 +43,6 @@ pub(crate) fn formline_repeat(vm: &mut Vm, arguments: &[Value], _: Context) -> R
     fields::formline(vm, arguments, Repeat::ByCaller)
 }
 
-#[derive(Default)]
-pub(super) struct Progress {
-    /// The running format has stopped early, at a line that had nothing more to show.
-    pub(super) has_ended: bool,
-}
-
-keshi_runtime::holders! { Progress {} }
-
-impl Extension for Progress {}
-
 fn page<T>(io: &Io, work: impl FnOnce(&mut Page) -> T) -> T {
     work(&mut io.handle.borrow_mut().page)
 }
@@ -78,7 +68,7 @@ fn run(vm: &mut Vm, format: &Code) -> Result<bool> {
     } else {
         vm.call(&format, &[], Context::Void)?;
     }
-    Ok(std::mem::take(&mut vm.extension::<Progress>().has_ended))
+    Ok(std::mem::take(vm.has_format_ended()))
 }
 
 /// Empties `$^A`, and returns what it held.

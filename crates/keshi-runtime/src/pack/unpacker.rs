@@ -34,10 +34,7 @@ pub fn unpack<R: Receiver>(
     only_first: bool,
     receiver: &mut R,
 ) -> Result<(), R::Error> {
-    let wants_utf8 = template
-        .iter()
-        .zip(template.get(1..).unwrap_or_default())
-        .fold(false, |found, pair| found | (*pair.0 == b'U') & (*pair.1 == b'0'));
+    let wants_utf8 = memchr::memchr(b'U', template).is_some() && template.windows(2).any(|pair| pair == b"U0");
     let mut template = Template::new(template, "unpack");
     let byte_mode = template.peek() == Some(b'U');
     let upgrade = !utf8 && (byte_mode || wants_utf8);

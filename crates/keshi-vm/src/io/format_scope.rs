@@ -7,6 +7,7 @@ use std::rc::{Rc, Weak};
 
 #[derive(Default)]
 pub(super) struct Formats {
+    has_ended: bool,
     /// `*^A` and `*:`, once a format has needed them.
     accumulator: Option<Ptr<Glob>>,
     breaks: Option<Ptr<Glob>>,
@@ -120,6 +121,12 @@ impl Vm {
             *capture = live;
         }
         Ok(if is_changed { Code::new(format.description(), format.body(), captures.into()) } else { Ptr::to(format) })
+    }
+
+    /// Whether the running format has reached its end, rather than a `return`.
+    #[inline]
+    pub fn has_format_ended(&mut self) -> &mut bool {
+        &mut self.files.formats.has_ended
     }
 
     /// `$^A`
