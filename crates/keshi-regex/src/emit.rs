@@ -91,8 +91,8 @@ struct Emitter<'t> {
     unrolls: bool,
     /// See [`Junction::passes`].
     passes: Vec<Register>,
-    /// The addresses of the characters whose runs [`firm_runs`] has found in the loops around here.
-    firm: Vec<usize>,
+    /// What [`firm_runs`] has found in the loops around here.
+    firm: Vec<(usize, ByteSet)>,
 }
 
 /// The surroundings of a piece.
@@ -110,9 +110,9 @@ struct Place {
     branch: Option<Register>,
 }
 
-/// Finds the runs, such as `\w+` in `(?:\w+\s*)*$`, that start a pass of an unlimited loop and need never give back:
-/// nothing but the same run, in the next pass, could take what they gave.
-fn firm_runs(body: &Piece<'_>, follow: ByteSet, found: &mut Vec<usize>) {
+/// Finds the runs, such as `\w+` in `(?:\w+\s*)*$`, that start a pass of an unlimited loop. To give characters back
+/// for the same run to take in the next pass is in vain, so with the address of each goes what else can follow it.
+fn firm_runs(body: &Piece<'_>, follow: ByteSet, found: &mut Vec<(usize, ByteSet)>) {
     fn ungrouped<'p, 't>(piece: &'p Piece<'t>) -> &'p Piece<'t> {
         if let Kind::Group(_, inner) = &piece.kind { ungrouped(inner) } else { piece }
     }
@@ -126,12 +126,13 @@ fn firm_runs(body: &Piece<'_>, follow: ByteSet, found: &mut Vec<usize>) {
             Kind::Sequence(pieces) if let [first, rest @ ..] = &pieces[..] => (first, rest),
             _ => (branch, &[][..]),
         };
-        let Kind::Repeat { body: character, min: 1.., max: UNLIMITED, .. } = &ungrouped(first).kind else { continue };
+        let Kind::Repeat { body: character, min: 1.., max: UNLIMITED, greedy: true } = &ungrouped(first).kind else {
+            continue;
+        };
         let others = branches.iter().enumerate().filter(|other| other.0 != index);
         let next = others.fold(follow, |all, other| all | other.1.first);
-        if character.first.is_disjoint(rest.iter().rev().fold(next, |next, piece| piece.entry(next))) {
-            found.push(std::ptr::from_ref(&**character).addr());
-        }
+        let next = rest.iter().rev().fold(next, |next, piece| piece.entry(next));
+        found.push((std::ptr::from_ref(&**character).addr(), next));
     }
 }
 
@@ -350,8 +351,9 @@ impl<'t> Emitter<'t> {
                 self.op(Op::Possessive(run));
                 return self.repeat_many(body, 0, max, greedy, place);
             }
-            let is_firm = self.firm.contains(&std::ptr::from_ref(body).addr());
-            let gives_back_in_vain = greedy && (is_firm || body.first.is_disjoint(place.follow));
+            let firm = self.firm.iter().rfind(|firm| firm.0 == std::ptr::from_ref(body).addr());
+            let follow = firm.map_or(place.follow, |firm| firm.1);
+            let gives_back_in_vain = greedy && body.first.is_disjoint(follow);
             let op = if min == max || gives_back_in_vain {
                 Op::Possessive
             } else if greedy {
@@ -359,7 +361,7 @@ impl<'t> Emitter<'t> {
             } else {
                 Op::Lazy
             };
-            let run = self.run(single, min, max, place.follow);
+            let run = self.run(single, min, max, follow);
             self.op(op(run));
             return self.junction(place);
         }

@@ -122,7 +122,7 @@ impl Start {
         if features.eager_code || matches!(start.anchor, Anchor::Start | Anchor::Position) {
             return start;
         }
-        start.required = required(root);
+        start.required = required(root, has_code || features.verbs);
         if has_code && !features.verbs && !lowering.tree.root.has(|node| matches!(node, Node::Postponed(_))) {
             let skips_runs = !(features.references || features.recursion || features.script_run);
             start.skip = skip(root, skips_runs);
@@ -398,20 +398,21 @@ fn walk<'p, 't>(piece: &'p Piece<'t>, offset: Width, visit: &mut impl FnMut(&'p 
     }
 }
 
-fn required(root: &Piece<'_>) -> Option<Box<Required>> {
+/// Verbs and code can tell which places are tried. Perl does not pass over the best literal for a more useful one.
+fn required(root: &Piece<'_>, has_effects: bool) -> Option<Box<Required>> {
     let is_whole_pattern = matches!(root.kind, Kind::Literal(_));
-    let mut best: Option<(usize, &[u8], Width)> = None;
+    let mut best: Option<(usize, &[u8], Width, bool)> = None;
     walk(root, Width::ZERO, &mut |piece, offset| {
         let Kind::Literal(bytes) = &piece.kind else { return };
         // One that also says where the match starts is worth more than a slightly longer one.
         let worth = bytes.len() * if offset.max - offset.min < 16 { 3 } else { 1 };
         // The search for a first byte already finds a lone byte at the front.
         let is_useful = (is_whole_pattern || bytes.len() > 1 || offset.max > 0) && offset.min < u32::MAX as usize;
-        if is_useful && best.is_none_or(|best| worth > best.0) {
-            best = Some((worth, bytes, offset));
+        if (is_useful || has_effects) && best.is_none_or(|best| worth > best.0) {
+            best = Some((worth, bytes, offset, is_useful));
         }
     });
-    let (_, bytes, offset) = best?;
+    let (_, bytes, offset, _) = best.filter(|best| best.3)?;
     Some(Box::new(Required { text: Literal::new(bytes), offset, is_whole_pattern }))
 }
 

@@ -76,7 +76,7 @@ enum Step {
     Clear(u8, u8),
     Backreference(u8, Option<Rules>),
     /// Goes back over this many characters.
-    StepBack(usize),
+    Back(usize),
     /// These two are indexes into [`Program::rare`].
     Words(u32),
     Stateless(u32),
@@ -315,7 +315,7 @@ fn step(program: &Program, label: usize, scanners: &mut Scanners) -> Option<Step
             Rare::Backreference { groups, fold } if groups.len() == 1 && *fold != Some(Rules::Locale) => {
                 Step::Backreference(groups[0] as u8, *fold)
             }
-            Rare::StepBack { min, max, .. } if min == max => Step::StepBack(*min),
+            Rare::StepBack { min, max, .. } if min == max => Step::Back(*min),
             // A lookbehind of fixed length ends where it should, and the budget does the work of a memory.
             Rare::At(_) | Rare::Watch(_) => Step::Jump(label + 1),
             _ => return None,
@@ -453,7 +453,7 @@ impl<'a> Attempt<'a> {
                 Step::Close(_) | Step::CloseFrom(..) | Step::Clear(..) => {
                     return self.change_groups(step, next, at, depth);
                 }
-                Step::Backreference(..) | Step::StepBack(_) | Step::Stateless(_) => {
+                Step::Backreference(..) | Step::Back(_) | Step::Stateless(_) => {
                     at = self.step_rarely(step, at).unwrap_or(FAILED);
                     require!(at != FAILED);
                 }
@@ -531,8 +531,8 @@ impl<'a> Attempt<'a> {
         let (text, utf8) = (self.text, self.input.utf8);
         match *step {
             Step::Backreference(group, fold) => match_again(text, utf8, at, self.captured(group)?, fold),
-            Step::StepBack(count) if !utf8 => at.checked_sub(count),
-            Step::StepBack(count) => {
+            Step::Back(count) if !utf8 => at.checked_sub(count),
+            Step::Back(count) => {
                 (0..count).try_fold(at, |at, _| (at > 0).then(|| text::previous_boundary(text, at, utf8)))
             }
             Step::Stateless(index) => self.program.rare[index as usize].step(text, utf8, at),

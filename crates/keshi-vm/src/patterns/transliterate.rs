@@ -168,21 +168,21 @@ impl Translation {
             let Some(first) = memchr::memchr(byte, text.bytes()) else { return 0 };
             length = first;
         }
-        // No branch depends on the text, since it could not be predicted.
         let bytes = text.bytes_mut();
         if self.squeezes {
-            // A byte that passes is marked so that it equals nothing, and nothing equals it.
-            const PASSED: u32 = 0x100;
-            const NO_RUN: u32 = 0x200;
-            let mut last = NO_RUN;
+            let mut last = None;
             for index in length..bytes.len() {
                 let Outcome { new, counts, is_kept } = table.outcomes[usize::from(bytes[index])];
-                let passed = u32::from(!counts);
-                let made = u32::from(new) + passed * PASSED;
-                bytes[length] = new;
-                length += usize::from(is_kept & (made != last));
-                last = if is_kept { made + passed * NO_RUN } else { last };
                 count += usize::from(counts);
+                if !is_kept {
+                    continue;
+                } else if !counts {
+                    last = None;
+                } else if last.replace(u32::from(new)) == Some(new.into()) {
+                    continue;
+                }
+                bytes[length] = new;
+                length += 1;
             }
         } else {
             for index in length..bytes.len() {
