@@ -63,7 +63,7 @@ fn rounded(capacity: usize) -> usize {
 /// # Safety
 /// `to` has room for the bytes, and does not overlap them.
 #[inline(always)]
-unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+pub(crate) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
     let (from, length) = (bytes.as_ptr(), bytes.len());
     // SAFETY: each pair of copies stays within `length` bytes.
     unsafe {
@@ -281,6 +281,13 @@ impl Str {
     #[inline(always)]
     pub fn has_bytes(&self, bytes: &[u8]) -> bool {
         self.len() == bytes.len() && same_bytes(self.bytes(), bytes)
+    }
+
+    /// How many bytes it and `other` both start with.
+    pub fn shared_length(&self, other: &[u8]) -> usize {
+        let runs = self.bytes().as_chunks::<64>().0.iter().zip(other.as_chunks::<64>().0);
+        let passed = 64 * runs.take_while(|(own, other)| own == other).count();
+        passed + self.bytes()[passed..].iter().zip(&other[passed..]).take_while(|(own, other)| own == other).count()
     }
 
     /// Where the bytes are, once they are unshared and followed by a NUL. It holds until the string next changes.
@@ -501,10 +508,31 @@ impl Str {
         repeated
     }
 
+    /// The bytes that `write` gives its writer, of which there are at most `limit`.
+    #[inline(always)]
+    pub fn written(limit: usize, write: impl FnOnce(&mut Writer)) -> Str {
+        let text = Str::with_byte_capacity(limit);
+        let mut writer = Writer { start: text.0.as_ptr().cast::<u8>().wrapping_add(HEADER), length: 0, limit };
+        write(&mut writer);
+        // SAFETY: the buffer is new, and the writer has initialised that many of its bytes.
+        unsafe { (*text.0.as_ptr()).length = writer.length as u32 };
+        text
+    }
+
+    /// The same, after the bytes that a string of Latin-1 has.
+    #[inline(always)]
+    pub fn write_more(&mut self, limit: usize, write: impl FnOnce(&mut Writer)) {
+        self.edit(limit);
+        let mut writer = Writer { start: self.start().wrapping_add(self.len()), length: 0, limit };
+        write(&mut writer);
+        // SAFETY: `edit` left this as the only handle, with that much room, and the writer has initialised the bytes.
+        unsafe { (*self.0.as_ptr()).length += writer.length as u32 };
+    }
+
     /// Removes a last character that is one byte.
     #[inline]
     pub fn drop_last_byte(&mut self) {
-        if self.is_shared() || self.is_utf8() {
+        if self.is_shared() || self.offsets_pointer().is_some() {
             return self.resize(self.len().saturating_sub(1));
         }
         self.edit(0).length = self.len().saturating_sub(1) as u32;
@@ -602,6 +630,23 @@ impl Str {
 
     pub fn chars(&self) -> utf8::Chars<'_> {
         utf8::Chars::new(self.bytes(), self.is_utf8())
+    }
+}
+
+/// Fills a new string, with none of the checks that adding to one needs. See [`Str::written`].
+pub struct Writer {
+    start: *mut u8,
+    length: usize,
+    limit: usize,
+}
+
+impl Writer {
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) {
+        assert!(bytes.len() <= self.limit - self.length);
+        // SAFETY: there is room, in a buffer that nothing else can reach.
+        unsafe { copy_bytes(bytes, self.start.add(self.length)) };
+        self.length += bytes.len();
     }
 }
 

@@ -9,8 +9,14 @@ use keshi_syntax::pragmas::hint;
 use keshi_text::utf8;
 use std::io::{self, Write};
 
+/// Whether text that is UTF-8, or that is for a stream which is, needs neither conversion nor a warning.
+#[inline(never)]
+fn is_written_as_held(text: &Str, stream: &Stream) -> bool {
+    text.bytes().is_ascii() || text.is_utf8() && stream.is_utf8() && !may_be_unfit(text.bytes())
+}
+
 impl Vm {
-    /// The whole of a `print` or `say` of one plain string, if the buffer has room for it.
+    /// The whole of a `print` or `say` of one plain string, if that goes to a scalar or the buffer has room for it.
     #[inline(always)]
     pub fn print_to_buffer(&self, arguments: &[Value], builtin: Builtin) -> Option<()> {
         let (glob, text) = match arguments {
@@ -20,15 +26,19 @@ impl Vm {
         };
         let io = glob.io().filter(|io| !io.has(flag::MAGIC))?;
         let handle = &mut *io.handle.borrow_mut();
-        let stream = handle.stream.as_mut().filter(|stream| !stream.is_utf8() && !text.is_utf8())?;
+        let stream = handle.stream.as_mut()?;
+        if (stream.is_utf8() || text.is_utf8()) && !is_written_as_held(text, stream) {
+            return None;
+        }
         let ending = match &self.files.output_separator {
             _ if handle.autoflush || handle.is_unbuffered => return None,
             _ if builtin == Builtin::Say => b"\n",
-            Some(ending) if !ending.is_utf8() => ending.bytes(),
+            Some(ending) if ending.bytes().is_ascii() => ending.bytes(),
             None => b"",
             _ => return None,
         };
-        stream.append([text.bytes(), ending])
+        let parts = [text.bytes(), ending];
+        if stream.append(parts).is_some() { Some(()) } else { stream.write_to_scalar(&parts) }
     }
 
     /// Writes characters in the form that the handle takes.
@@ -52,7 +62,9 @@ impl Vm {
                     .try_for_each(|code| self.warn_of_unfit_character(code, operation))?;
             }
         } else if !self.has_hint(hint::BYTES) {
-            match utf8::downgrade(text.bytes()).filter(|_| !text.bytes().iter().any(|byte| byte & 0xfe == 0xc0)) {
+            match utf8::downgrade(text.bytes())
+                .filter(|_| !text.bytes().iter().fold(false, |found, byte| found | (byte & 0xfe == 0xc0)))
+            {
                 Some(bytes) => return self.write_bytes(target, &bytes),
                 None => self.warn_by_default(Category::Utf8, format!("Wide character in {operation}"))?,
             }
