@@ -87,7 +87,7 @@ impl Vm {
             (at, room) = (found.end, room.saturating_sub(1));
         }
         if at < subject.len() || at > start && limit != 0 {
-            self.push_field(subject, at..subject.len());
+            self.push_last_field(subject, at);
         }
     }
 
@@ -95,6 +95,11 @@ impl Vm {
     fn push_field(&mut self, subject: &Str, range: Range<usize>) {
         let field = self.substring(subject, range);
         self.push(field);
+    }
+
+    #[inline(always)]
+    fn push_last_field(&mut self, subject: &Str, start: usize) {
+        if start == 0 { self.push(subject.clone()) } else { self.push_field(subject, start..subject.len()) }
     }
 
     fn split_words(&mut self, subject: &Str, limit: i64) {
@@ -179,7 +184,7 @@ impl Vm {
             (at, room) = (found.end, room.saturating_sub(1));
         }
         if at < subject.len() || at > 0 && limit != 0 {
-            self.push_field(subject, at..subject.len());
+            self.push_last_field(subject, at);
         }
         self.patterns.records[record as usize].source = None;
         Ok(())

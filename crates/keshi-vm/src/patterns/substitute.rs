@@ -85,7 +85,7 @@ impl Vm {
             state.copy_gap();
             for part in &site.info.template {
                 match part {
-                    TemplatePart::Text(text) => state.output.push_text(&text.bytes, text.utf8),
+                    TemplatePart::Text(text) => state.append(&text.bytes, text.utf8),
                     TemplatePart::Group(group) => {
                         match self.patterns.records[state.record as usize].numbered_group(*group as usize) {
                             Some(range) => state.output.push_text(&subject.bytes()[range], subject.is_utf8()),
@@ -136,7 +136,7 @@ impl Vm {
     pub(crate) fn continue_substitution(&mut self, site: &Site, held: &Value, replacement: &Str) -> Result<bool> {
         let mut state = self.substitution(held)?;
         state.copy_gap();
-        state.output.push(replacement);
+        state.append(replacement.bytes(), replacement.is_utf8());
         state.has_tainted_replacement |= std::mem::replace(&mut self.taint.is_seen, state.has_tainted_subject);
         if let Some(holder) = state.holder.as_ref().filter(|holder| self.is_tainting() && !holder.has(flag::MAGIC))
             && !site.returns_copy
@@ -194,6 +194,13 @@ impl Substitution {
     #[inline]
     fn make_room(&mut self) {
         self.output = Str::with_capacity(self.subject.len() + 8, self.subject.is_utf8());
+    }
+
+    /// Most replacements are a little ASCII, which needs no upgrading.
+    #[inline(always)]
+    fn append(&mut self, bytes: &[u8], utf8: bool) {
+        let is_utf8 = utf8 || self.output.is_utf8() && bytes.len() < 16 && bytes.iter().all(u8::is_ascii);
+        self.output.push_text(bytes, is_utf8);
     }
 
     #[inline]

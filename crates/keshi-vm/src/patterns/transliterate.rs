@@ -163,29 +163,28 @@ impl Translation {
             }
             return count;
         }
-        let mut length = 0;
-        if let Some((byte, 0)) = range {
-            let Some(first) = memchr::memchr(byte, text.bytes()) else { return 0 };
-            length = first;
-        }
+        let first = if let Some((byte, 0)) = range { memchr::memchr(byte, text.bytes()) } else { Some(0) };
+        let Some(first) = first else { return 0 };
+        let mut length = first;
         let bytes = text.bytes_mut();
         if self.squeezes {
-            let mut last = None;
-            for index in length..bytes.len() {
+            const NO_RUN: u32 = 0x100;
+            let mut last = NO_RUN;
+            for index in first..bytes.len() {
                 let Outcome { new, counts, is_kept } = table.outcomes[usize::from(bytes[index])];
                 count += usize::from(counts);
                 if !is_kept {
                     continue;
                 } else if !counts {
-                    last = None;
-                } else if last.replace(u32::from(new)) == Some(new.into()) {
+                    last = NO_RUN;
+                } else if std::mem::replace(&mut last, new.into()) == u32::from(new) {
                     continue;
                 }
                 bytes[length] = new;
                 length += 1;
             }
         } else {
-            for index in length..bytes.len() {
+            for index in first..bytes.len() {
                 let outcome = table.outcomes[usize::from(bytes[index])];
                 bytes[length] = outcome.new;
                 (length, count) = (length + usize::from(outcome.is_kept), count + usize::from(outcome.counts));
@@ -205,9 +204,14 @@ impl Translation {
             let code = u32::try_from(code).unwrap_or(u32::MAX);
             match self.step(code, &mut last, &mut count) {
                 Some(new @ ..0x80) => output.push(new as u8),
-                Some(new) if new == code && is_utf8 => output.extend(&bytes[at..next]),
-                Some(new) => {
+                Some(new @ ..0x800) => {
                     is_wide |= new > 0xFF;
+                    output.push(0xC0 | (new >> 6) as u8);
+                    output.push(0x80 | new as u8 & 0x3F);
+                }
+                Some(new) if new == code => bytes[at..next].iter().for_each(|byte| output.push(*byte)),
+                Some(new) => {
+                    is_wide = true;
                     utf8::encode(new.into(), &mut output);
                 }
                 None => {}
