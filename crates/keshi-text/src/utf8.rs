@@ -277,18 +277,23 @@ pub fn upgrade(bytes: &[u8]) -> Cow<'_, [u8]> {
     if bytes.is_ascii() {
         return Cow::Borrowed(bytes);
     }
-    let mut output = vec![0; bytes.len() + 1 + bytes.iter().filter(|byte| !byte.is_ascii()).count()];
-    let mut length = 0;
-    for run in bytes.chunks(16) {
-        if run.len() == 16 && run.is_ascii() {
-            output[length..][..16].copy_from_slice(run);
-            length += 16;
-            continue;
-        }
-        for &byte in run {
-            // Writing both bytes either way saves a branch that could not be predicted.
-            output[length..][..2].copy_from_slice(&[if byte < 0x80 { byte } else { 0xc0 | byte >> 6 }, byte & 0xbf]);
-            length += 1 + usize::from(byte >> 7);
+    let (mut wide, mut length, mut rest) = (0, 0, bytes);
+    for byte in bytes {
+        wide += usize::from(byte >> 7);
+    }
+    let mut output = vec![0; bytes.len() + wide + 8];
+    let room = &mut output[..];
+    while let [byte, tail @ ..] = rest {
+        if !byte.is_ascii() {
+            (room[length], room[length + 1]) = (0xc0 | byte >> 6, byte & 0xbf);
+            (length, rest) = (length + 2, tail);
+        } else if let (Some(word), Some(place)) = (rest.first_chunk::<8>(), room[length..].first_chunk_mut()) {
+            // A whole word is copied, and its start kept as far as that is ASCII.
+            let ascii = (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8;
+            (*place, length, rest) = (*word, length + ascii, &rest[ascii..]);
+        } else {
+            room[length] = *byte;
+            (length, rest) = (length + 1, tail);
         }
     }
     output.truncate(length);
