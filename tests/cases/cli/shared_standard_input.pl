@@ -2,6 +2,8 @@
 $| = 1;
 sub run {
     my ($input, @arguments) = @_;
+    # A child that reads nothing may have ended before it is written to.
+    local $SIG{PIPE} = sub { };
     open my $child, '|-', $^X, @arguments or die;
     print $child $input;
     close $child;
