@@ -166,11 +166,11 @@ impl Translation {
         let first = if let Some((byte, 0)) = range { memchr::memchr(byte, text.bytes()) } else { Some(0) };
         let Some(first) = first else { return 0 };
         let mut length = first;
-        let bytes = text.bytes_mut();
+        let (rest, bytes) = (first..text.len(), text.bytes_mut());
         if self.squeezes {
             const NO_RUN: u32 = 0x100;
             let mut last = NO_RUN;
-            for index in first..bytes.len() {
+            for index in rest {
                 let Outcome { new, counts, is_kept } = table.outcomes[usize::from(bytes[index])];
                 count += usize::from(counts);
                 if !is_kept {
@@ -184,7 +184,7 @@ impl Translation {
                 length += 1;
             }
         } else {
-            for index in first..bytes.len() {
+            for index in rest {
                 let outcome = table.outcomes[usize::from(bytes[index])];
                 bytes[length] = outcome.new;
                 (length, count) = (length + usize::from(outcome.is_kept), count + usize::from(outcome.counts));
