@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn mistakes_are_named() {
         let cases = [
-            ("prototype = \"$\"", "fn f()", "expected `name`, `proto`, `usage`, `aliases` or `lvalue`"),
+            ("prototype = \"$\"", "fn f()", "expected `name`, `proto`, `usage`, `aliases`, `lvalue` or `walks`"),
             ("proto = \"$\", proto = \"@\"", "fn f()", "given twice"),
             ("proto = \"$x\"", "fn f()", "`x` cannot be part of a prototype"),
             ("name = \"A::b\"", "fn f()", "no package"),

@@ -35,7 +35,7 @@ pub mod flag {
     pub const POSITION: u16 = 1 << 3;
     /// A stash or an `@ISA`: changing it makes method caches stale.
     pub const WATCHED: u16 = 1 << 4;
-    /// Blessed into a class that overloads dereferencing, or an instance of a `class`.
+    /// Blessed into a class that overloads dereferencing it, or an instance of a `class`.
     pub const OPAQUE: u16 = 1 << 5;
     /// An array that holds the fields of an instance of a `class`.
     pub const INSTANCE: u16 = 1 << 6;

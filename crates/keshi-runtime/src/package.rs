@@ -203,8 +203,8 @@ pub struct ClassCache {
     pub heirs: Option<Rc<[Str]>>,
     /// What `isa` has answered, by name.
     pub kinds: Vec<(Str, bool)>,
-    /// Whether objects need listing for global destruction, and whether they overload dereferencing.
-    pub blessing: Option<(bool, bool)>,
+    /// Whether objects need listing for global destruction, and a bit for each kind of dereferencing that they overload.
+    pub blessing: Option<(bool, u8)>,
 }
 
 impl Package {

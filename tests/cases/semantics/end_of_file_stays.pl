@@ -1,6 +1,7 @@
 # The end of a file stays until seek, clearerr or a readline that finds nothing, even if the file grows.
 use strict;
 use warnings;
+use IO::File;
 
 my $name = "$ENV{TMPDIR}/growing";
 my %reach = (

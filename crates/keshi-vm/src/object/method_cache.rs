@@ -82,7 +82,7 @@ impl Vm {
         }
     }
 
-    /// Called before a search whose result may be cached.
+    /// Called for a search whose result may be cached.
     pub(super) fn note_search(&mut self, class: &Package, name: &str) {
         if !self.objects.caches.searches.contains_key(name) {
             if self.objects.caches.searches.len() >= MOST_NAMES {

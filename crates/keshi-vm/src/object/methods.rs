@@ -31,19 +31,25 @@ impl Vm {
             return Err(self.read_only());
         }
         let known = self.class_cache(class).blessing;
-        let (has_destructor, is_opaque) = match known {
+        let (has_destructor, dereferences) = match known {
             Some(known) => known,
             None => {
-                let mut is_opaque = false;
-                for name in ["(${}", "(@{}", "(%{}", "(&{}", "(*{}"] {
-                    is_opaque |= self.find_method(class, name)?.is_some();
+                let mut dereferences = 0;
+                for (bit, name) in ["(@{}", "(%{}", "(${}", "(&{}", "(*{}"].into_iter().enumerate() {
+                    dereferences |= u8::from(self.find_method(class, name)?.is_some()) << bit;
                 }
-                let blessing = (self.destructor(class)?.is_some(), is_opaque);
+                let blessing = (self.destructor(class)?.is_some(), dereferences);
                 if !blessing.0 && !class.has_unlisted_objects.replace(true) {
                     enlist(&mut self.objects.unlisted_classes, class.downgrade());
                 }
                 *self.class_cache(class).blessing.insert(blessing)
             }
+        };
+        // A hash that can also be called or iterated is still a plain hash to its own methods.
+        let is_opaque = match reference {
+            Value::ArrayRef(_) => dereferences & 1 != 0,
+            Value::HashRef(_) => dereferences & 2 != 0,
+            _ => dereferences != 0,
         };
         object.set_class(class.clone());
         object.set_flag_to(flag::OPAQUE, is_opaque || object.has(flag::INSTANCE));
@@ -55,18 +61,16 @@ impl Vm {
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
     pub(crate) fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
-        self.note_search(class, name);
-        if skip == 0
-            && let Some(glob) = self.method_in(class, name)
-        {
-            return Ok(Some(glob));
+        let mut found = if skip == 0 { self.method_in(class, name) } else { None };
+        if found.is_none() {
+            let universal = self.package("UNIVERSAL");
+            let orders = [self.linearization(class)?, self.linearization(&universal)?];
+            found = orders[0].iter().skip(skip.max(1)).chain(orders[1].iter()).find_map(|ancestor| {
+                let ancestor = self.find_package(&ancestor.text())?;
+                self.method_in(&ancestor, name)
+            });
         }
-        let universal = self.package("UNIVERSAL");
-        let orders = [self.linearization(class)?, self.linearization(&universal)?];
-        Ok(orders[0].iter().skip(skip.max(1)).chain(orders[1].iter()).find_map(|ancestor| {
-            let ancestor = self.find_package(&ancestor.text())?;
-            self.method_in(&ancestor, name)
-        }))
+        Ok(found.inspect(|_| self.note_search(class, name)))
     }
 
     fn method_in(&mut self, class: &Package, name: &str) -> Option<Ptr<Glob>> {
@@ -83,11 +87,14 @@ impl Vm {
             return Ok(known.clone());
         }
         let method = self.find_method_glob(class, name, 0)?.and_then(|glob| glob.code());
-        let mut cache = self.class_cache(class);
-        // Names that come from data must not fill memory.
-        if method.is_some() || cache.methods.len() < 1000 {
-            cache.methods.insert(name.into(), method.clone());
+        if method.is_none() {
+            // Names that come from data must not fill memory.
+            if self.class_cache(class).methods.len() >= 1000 {
+                return Ok(None);
+            }
+            self.note_search(class, name);
         }
+        self.class_cache(class).methods.insert(name.into(), method.clone());
         Ok(method)
     }
 
@@ -191,8 +198,7 @@ impl Vm {
 
     /// Whether a handle of this name, in any package, has ever been seen.
     fn may_name_handle(&self, name: &str) -> bool {
-        let start = name.bytes().rposition(|byte| byte == b':' || byte == b'\'').map_or(0, |at| at + 1);
-        self.world.handle_names.borrow().contains(&name[start..])
+        self.world.handle_names.borrow().contains(&name[crate::symbols::last_part_start(name)..])
     }
 
     /// The handle that a string stands for as an invocant, where it comes before a class.

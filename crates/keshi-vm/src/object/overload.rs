@@ -52,7 +52,7 @@ impl Vm {
     }
 
     fn overloading_class(&mut self, value: &Value) -> Option<Rc<Package>> {
-        let class = value.referent()?.class()?;
+        let class = value.referent().filter(|object| object.may_overload())?.class()?;
         let known = self.class_cache(&class).is_overloaded;
         let is_overloaded = known.unwrap_or_else(|| {
             let found = ["((", "()"].iter().any(|name| matches!(self.find_method(&class, name), Ok(Some(_))));
@@ -165,13 +165,16 @@ impl Vm {
     }
 
     fn fallback(&mut self, value: &Value) -> Result<Fallback> {
-        let Some(class) = self.overloading_class(value) else { return Ok(Fallback::Always) };
-        let known = self.class_cache(&class).fallback.clone();
+        self.overloading_class(value).map_or(Ok(Fallback::Always), |class| self.fallback_of(&class))
+    }
+
+    fn fallback_of(&mut self, class: &Package) -> Result<Fallback> {
+        let known = self.class_cache(class).fallback.clone();
         let glob = match known {
             Some(glob) => glob,
             None => {
-                let glob = self.find_method_glob(&class, "()", 0)?;
-                self.class_cache(&class).fallback.insert(glob).clone()
+                let glob = self.find_method_glob(class, "()", 0)?;
+                self.class_cache(class).fallback.insert(glob).clone()
             }
         };
         Ok(match glob.map(|glob| glob.scalar().get()) {
@@ -183,7 +186,8 @@ impl Vm {
 
     /// Whether one of the value's methods may stand in for another.
     fn may_derive(&mut self, value: &Value) -> Result<bool> {
-        Ok(self.is_overloaded(value) && self.fallback(value)? != Fallback::Never)
+        let Some(class) = self.overloading_class(value) else { return Ok(false) };
+        Ok(self.fallback_of(&class)? != Fallback::Never)
     }
 
     /// The first of these operators that the value has a method for.
@@ -200,10 +204,16 @@ impl Vm {
         how: Use,
     ) -> Result<Value> {
         let object = self.operand_cell(method, &object).map_or(object, Value::Cell);
-        let arguments = [object, other, swapped, name.into(), Value::True];
-        let count = if how.is_numeric { 5 } else { 3 + usize::from(name.is_some()) };
         let tied = self.objects.last_tied_object.clone();
-        let result = self.call(method, &arguments[..count], how.context);
+        let result = if how.is_numeric || name.is_some() {
+            let arguments = [object, other, swapped, name.into(), Value::True];
+            self.call(method, &arguments[..4 + usize::from(how.is_numeric)], how.context)
+        } else {
+            let arguments = [object, other, swapped];
+            let result = self.call(method, &arguments, how.context);
+            arguments.into_iter().for_each(Value::discard);
+            result
+        };
         self.objects.last_tied_object = tied;
         result
     }
@@ -456,9 +466,8 @@ impl Vm {
             let left = if assigns { self.unshared(left, right)? } else { left.clone() };
             return self.apply_method(&method, straight(left), None, how).map(Some);
         }
-        let may_derive = [self.may_derive(left)?, self.may_derive(right)?];
         if assigns
-            && may_derive[0]
+            && self.may_derive(left)?
             && let Some(method) = self.overload_method(left, operator)?
         {
             return self.apply_method(&method, straight(left.clone()), None, how).map(Some);
@@ -466,6 +475,7 @@ impl Vm {
         if let Some(method) = self.overload_method(right, operator)? {
             return self.apply_method(&method, swapped(), None, how).map(Some);
         }
+        let may_derive = [self.may_derive(left)?, self.may_derive(right)?];
         if matches!(operator, "." | "x") && may_derive.contains(&true) {
             if operator == "x" && !assigns {
                 self.objects.last_tied_object = None;
