@@ -2,9 +2,9 @@
 //!
 //! The C library has one locale for the whole process, which is taken from the environment when first needed.
 
-use crate::base::{Vm, from_opaque};
+use crate::base::{Extension, Vm, from_opaque};
 use keshi_os::locale::{self, LC_ALL, LC_COLLATE, LC_MESSAGES, LC_NUMERIC};
-use keshi_runtime::{Number, Str, Value, number, utf8};
+use keshi_runtime::{Hash, Number, Ptr, Str, Value, number};
 use keshi_syntax::pragmas::hint;
 use std::ffi::CString;
 use std::sync::OnceLock;
@@ -39,6 +39,28 @@ pub fn missing_locale_warning() -> Option<String> {
          perl: warning: Please check that your locale settings:\n{settings}\n    \
          are supported and installed on your system.\nperl: warning: Falling back to {fallback}.\n"
     ))
+}
+
+/// The keys of the strings that were last compared, since a sort compares each many times.
+#[derive(Default)]
+struct CollationKeys {
+    /// The name of the locale that they are for, and whether its characters are UTF-8.
+    setting: (Box<[u8]>, bool),
+    keys: Option<Ptr<Hash>>,
+    /// About how many bytes they take.
+    size: usize,
+}
+
+impl CollationKeys {
+    const LIMIT: usize = 16 << 20;
+}
+
+keshi_runtime::holders! { CollationKeys { keys } }
+
+impl Extension for CollationKeys {
+    fn forget_process(&mut self) {
+        *self = CollationKeys::default();
+    }
 }
 
 impl Vm {
@@ -114,36 +136,40 @@ impl Vm {
         self.locale_text(&locale::error_message(errno))
     }
 
+    /// The locale that orders the running statement's strings, unless that is the C locale, which goes by code points.
+    fn collating_locale(&self) -> Option<Box<[u8]>> {
+        self.uses_locale_for(LC_COLLATE).then(|| locale::name(LC_COLLATE))?
+    }
+
     /// Bytes that sort as `text` does in the running statement. Code points decide where the locale sees no difference.
     pub fn collation_key(&self, text: &Str) -> Str {
         let mut codes = text.clone();
         codes.upgrade();
-        if !self.uses_locale_for(LC_COLLATE) {
+        if self.collating_locale().is_none() {
             return Str::from_bytes(codes.bytes());
         }
         Str::from_bytes(&[self.transform_for_collation(text).bytes(), b"\0\0", codes.bytes()].concat())
     }
 
     /// The order of those keys.
-    pub fn collation_order(&self, left: &Str, right: &Str) -> std::cmp::Ordering {
-        if !self.uses_locale_for(LC_COLLATE) {
-            return left.cmp(right);
+    pub fn collation_order(&mut self, left: &Str, right: &Str) -> std::cmp::Ordering {
+        let Some(name) = self.collating_locale() else { return left.cmp(right) };
+        let setting = (name, locale::is_utf8());
+        let known = self.extension::<CollationKeys>();
+        if known.setting != setting || known.size > CollationKeys::LIMIT {
+            *known = CollationKeys { setting, ..CollationKeys::default() };
         }
-        // In the C locale the first difference decides, unless neither character there fits a byte.
-        if locale::name(LC_COLLATE).is_some_and(|name| *name == *b"C") && left.is_utf8() == right.is_utf8() {
-            let is_wide = |text: &Str, shared: usize| {
-                let start = text
-                    .bytes()
-                    .get(..=shared)
-                    .and_then(|bytes| bytes.iter().rfind(|byte| !utf8::is_continuation(**byte)));
-                start.is_some_and(|byte| *byte >= 0xc3)
-            };
-            let shared = left.is_utf8().then(|| left.shared_length(right.bytes()));
-            if !shared.is_some_and(|shared| is_wide(left, shared) && is_wide(right, shared)) {
-                return left.cmp(right);
+        let keys = known.keys.get_or_insert_with(Hash::new).clone();
+        let mut key_of = |text: &Str| match keys.get(text) {
+            Some(Value::Str(key)) => key,
+            _ => {
+                let key = self.collation_key(text);
+                self.extension::<CollationKeys>().size += text.len() + key.len() + 100;
+                keys.insert(text, key.clone().into());
+                key
             }
-        }
-        self.collation_key(left).cmp(&self.collation_key(right))
+        };
+        key_of(left).cmp(&key_of(right))
     }
 
     /// `strxfrm`. Where characters are bytes, one that is wider counts as the byte that sorts last.
@@ -152,7 +178,7 @@ impl Vm {
         if self.has_utf8_locale() {
             text.upgrade();
         } else if !text.downgrade() {
-            let is_plain = locale::name(LC_COLLATE).is_some_and(|name| *name == *b"C");
+            let is_plain = locale::name(LC_COLLATE).is_none();
             let last = (1..=u8::MAX)
                 .filter(|_| !is_plain)
                 .max_by_key(|&byte| locale::collation_key(&[byte]))
