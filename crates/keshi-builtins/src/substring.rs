@@ -40,7 +40,13 @@ pub(crate) fn vec_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
 
 /// `vec(...) = VALUE`, with the value last.
 pub(crate) fn set_vec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (field, target) = (Field::new(vm, arguments)?, vm.modifiable(&arguments[0])?.clone());
+    let field = Field::new(vm, arguments)?;
+    if let (Value::Cell(target), &Value::Int(number), false) = (&arguments[0], &arguments[3], vm.is_tainting())
+        && target.edit_text(|text| field.write_within(text, number as u64)).is_some()
+    {
+        return Ok(Value::Undef);
+    }
+    let target = vm.modifiable(&arguments[0])?.clone();
     if vm.tie_of(&target).is_some() {
         vm.get_scalar(&target)?;
     }
@@ -222,13 +228,31 @@ impl Field {
     }
 
     fn read(self, vm: &mut Vm, value: &Value) -> Result<Value> {
-        let text = Field::bytes_of(vm, value)?;
+        let found = match value {
+            Value::Str(text) if !text.is_utf8() => self.number_in(text),
+            _ => self.number_in(&Field::bytes_of(vm, value)?),
+        };
+        Ok(vm.taint_if_seen(found.into()))
+    }
+
+    #[inline]
+    fn number_in(self, text: &Str) -> u64 {
+        let Some((range, shift)) = self.place() else { return 0 };
         // A field that is cut short by the end of the string goes on with zeros.
-        let found = self.place().map(|(range, shift)| {
-            let bytes = range.map(|at| text.bytes().get(at).copied().unwrap_or(0));
-            bytes.fold(0, |sum, byte| sum << 8 | u64::from(byte)) >> shift & self.mask()
-        });
-        Ok(vm.taint_if_seen(found.unwrap_or(0).into()))
+        let bytes = range.map(|at| text.bytes().get(at).copied().unwrap_or(0));
+        bytes.fold(0, |sum, byte| sum << 8 | u64::from(byte)) >> shift & self.mask()
+    }
+
+    /// Fails unless the string is of bytes, and long enough.
+    #[inline]
+    fn write_within(self, text: &mut Str, number: u64) -> Option<()> {
+        let (range, shift) = self.place().filter(|place| place.0.end <= text.len() && !text.is_utf8())?;
+        let number = number & self.mask();
+        match &mut text.bytes_mut()[range] {
+            [byte] => *byte = *byte & !(self.mask() << shift) as u8 | (number << shift) as u8,
+            bytes => bytes.iter_mut().rev().zip(number.to_le_bytes()).for_each(|(byte, new)| *byte = new),
+        }
+        Some(())
     }
 }
 
@@ -249,13 +273,13 @@ keshi_runtime::holders! { VecMagic { target } }
 
 impl ScalarMagic for VecMagic {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
-        let value = self.value(vm)?;
+        let value = vm.get_scalar(&self.target)?;
         self.field.read(vm, &value)
     }
 
     fn set(&self, vm: &mut Vm, _: &Scalar, value: Value) -> Result<()> {
-        let number = vm.to_number(&value)?.to_unsigned() & self.field.mask();
-        let Some((range, shift)) = self.field.place().filter(|place| place.0.end < string::MAX_LENGTH) else {
+        let number = vm.to_number(&value)?.to_unsigned();
+        let Some((range, _)) = self.field.place().filter(|place| place.0.end < string::MAX_LENGTH) else {
             let is_negative = self.field.index < 0;
             return Err(vm.error(if is_negative {
                 "Negative offset to vec in lvalue context"
@@ -268,10 +292,7 @@ impl ScalarMagic for VecMagic {
         if text.len() < range.end {
             text.resize(range.end);
         }
-        match &mut text.bytes_mut()[range] {
-            [byte] => *byte = *byte & !(self.field.mask() << shift) as u8 | (number << shift) as u8,
-            bytes => bytes.copy_from_slice(&number.to_be_bytes()[8 - self.field.bits / 8..]),
-        }
+        self.field.write_within(&mut text, number);
         vm.set_scalar(&self.target, vm.taint_if_seen(text.into()))
     }
 }

@@ -29,7 +29,7 @@ pub struct Chunk {
     pub register_count: u32,
     /// It behaves alike in every context, so the other contexts can share it.
     pub ignores_context: bool,
-    /// It can neither change its arguments nor keep aliases to them.
+    /// It cannot tell its arguments from copies of them.
     pub only_reads_arguments: bool,
     /// It assigns to `$_[0]`, so an element must be passed as itself even where it is the invocant.
     pub changes_invocant: bool,

@@ -152,6 +152,8 @@ macro_rules! for_each_instruction {
             Arguments arguments { dst: Out } Moves;
             /// `$_[index]`.
             Argument argument { vivify: Vivify, dst: Out, index: u32 } Moves;
+            /// The same for an index that is computed, or counts from the end.
+            ArgumentAt argument_at { vivify: Vivify, dst: Out, index: Take } Selects;
             /// `$_[index]`, only to be passed on as an argument.
             ArgumentAlias argument_alias { dst: Out, index: u32 } Moves;
             /// The cell of `$_[index]`.

@@ -1,5 +1,6 @@
 //! The instruction set, and the lowering of syntax trees to it. Nothing here knows the running program.
 
+mod arguments;
 mod chunk;
 mod disassemble;
 mod instruction;

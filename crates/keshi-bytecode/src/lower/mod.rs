@@ -235,13 +235,7 @@ impl<'a> Lowerer<'a> {
         if self.options.is_tainting {
             crate::taint::follow_taint(&mut self.chunk, &self.first_temporaries);
         }
-        self.chunk.only_reads_arguments = !self.chunk.code.iter().any(|op| {
-            use Instruction::*;
-            matches!(
-                op.instruction,
-                Arguments { .. } | ArgumentAlias { .. } | PushArguments { alias: true } | CallShared { .. }
-            ) || matches!(op.instruction, ArgumentCell { .. } | EvalString { .. } | Goto { .. })
-        });
+        self.chunk.only_reads_arguments = self.chunk.may_take_copies();
         self.chunk.changes_invocant =
             !self.chunk.only_reads_arguments && self.sub.changes(|node| self.argument_index(node) == Some(0));
         // A file or a string runs once, and is then freed.

@@ -16,6 +16,8 @@ pub(super) struct Element {
 pub(super) struct PartCopy {
     setter: Builtin,
     whole: Operand,
+    /// The index and the width of a `vec`.
+    field: Option<[Operand; 2]>,
     pub value: Operand,
 }
 
@@ -321,6 +323,17 @@ impl<'a> Lowerer<'a> {
             Kind::Builtin(Builtin::Pos, arguments) if let [only] = arguments[..] => {
                 (Builtin::SetPos, self.cell(only).shared())
             }
+            Kind::Builtin(Builtin::Vec, arguments) if let [text, index, bits] = arguments[..] => {
+                let whole = self.cell(text).shared();
+                let field = [index, bits].map(|node| {
+                    let operand = self.scalar(node);
+                    // It is read twice, and a tie would notice.
+                    if operand.is_temporary() { operand } else { self.snapshot(operand) }.shared()
+                });
+                let value = self.variable_register();
+                self.native_scalar(Builtin::Vec, &[whole, field[0], field[1]], value.temporary());
+                return Some(PartCopy { setter: Builtin::SetVec, whole, field: Some(field), value });
+            }
             _ => return None,
         };
         let value = self.variable_register();
@@ -328,11 +341,14 @@ impl<'a> Lowerer<'a> {
             Builtin::SetPos => _ = self.native_scalar(Builtin::Pos, &[whole], value.temporary()),
             _ => self.emit(Ins::ArrayLength { offset: -1, dst: value.temporary(), array: whole.raw() }),
         }
-        Some(PartCopy { setter, whole, value })
+        Some(PartCopy { setter, whole, field: None, value })
     }
 
     pub(super) fn write_part(&mut self, part: PartCopy) {
-        self.native(part.setter, &[part.whole, part.value], Want::Void);
+        match part.field {
+            Some([index, bits]) => self.native(part.setter, &[part.whole, index, bits, part.value], Want::Void),
+            None => self.native(part.setter, &[part.whole, part.value], Want::Void),
+        };
     }
 
     pub(super) fn is_field(&self, element: Element) -> bool {
@@ -362,6 +378,10 @@ impl<'a> Lowerer<'a> {
             return self.emit_to(hint, |dst| Ins::Argument { vivify, dst, index });
         }
         let Some((sigil, container, key)) = self.element_parts(node) else { return undef() };
+        if self.is_arguments(container) {
+            let index = self.last_operand(key);
+            return self.emit_to(hint, |dst| Ins::ArgumentAt { vivify, dst, index });
+        }
         let element =
             Element { sigil, container: self.container(container, IfUndefined::Vivify), key: self.last_operand(key) };
         self.load(element, vivify, hint)

@@ -119,6 +119,10 @@ impl<'a> Lowerer<'a> {
                 self.native_scalar(Builtin::NamedCapture, &[name], hint)
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } => self.element_value(node, Vivify::No, hint),
+            Kind::LastIndex(array) if self.is_arguments(*array) => {
+                let (left, right) = (self.emit_number(NONE, |dst| Ins::ArgumentCount { dst }), self.integer(1));
+                self.emit_number(hint, |dst| Ins::Subtract { mode: Mode::PLAIN, dst, left, right })
+            }
             Kind::LastIndex(array) => {
                 let array = self.container(*array, IfUndefined::Vivify);
                 self.emit_number(hint, |dst| Ins::ArrayLength { offset: -1, dst, array })

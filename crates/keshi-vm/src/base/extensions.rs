@@ -2,7 +2,7 @@
 
 use crate::base::Vm;
 use keshi_runtime::Holder;
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 pub trait Extension: Holder {
     /// Lets go of whatever describes this process, because the program is about to be frozen.
@@ -12,9 +12,10 @@ pub trait Extension: Holder {
 impl Vm {
     /// The interpreter's value of this type, which is made when it is first needed.
     pub fn extension<T: Extension + Default>(&mut self) -> &mut T {
-        let known = self.extensions.iter().position(|extension| (&**extension as &dyn Any).is::<T>());
+        let known = self.extension_types.iter().position(|known| *known == TypeId::of::<T>());
         let index = known.unwrap_or_else(|| {
             self.extensions.push(Box::<T>::default());
+            self.extension_types.push(TypeId::of::<T>());
             self.extensions.len() - 1
         });
         (&mut *self.extensions[index] as &mut dyn Any).downcast_mut().expect("it was found or made by its type")

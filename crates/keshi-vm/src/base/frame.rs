@@ -136,6 +136,15 @@ impl Frame {
         }
     }
 
+    /// How many slots [`Frame::argument_slot`] can give.
+    pub(crate) fn argument_count(&self) -> usize {
+        match &self.real_arguments {
+            Some(real) => real.0.len(),
+            None if self.next_argument.is_null() => 0,
+            None => (self.arguments_end.addr() - self.next_argument.addr()) / size_of::<Value>(),
+        }
+    }
+
     /// A copy of the slot of one of its routine's variables.
     pub(crate) fn variable(&self, operand: keshi_bytecode::Operand) -> Option<Value> {
         let table = self.tables.get(operand.table()).filter(|_| !self.routine.is_null())?;

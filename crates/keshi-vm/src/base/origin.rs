@@ -20,6 +20,7 @@ pub(crate) fn slot_behind(at: Window, temporary: Operand) -> Option<Slot> {
             | HashGet { dst, .. }
             | FieldGet { dst, .. }
             | Argument { dst, .. }
+            | ArgumentAt { dst, .. }
             | GlobalValue { dst, .. }
             | GlobalScalar { dst, .. }
             | Deref { dst, .. }
@@ -27,7 +28,12 @@ pub(crate) fn slot_behind(at: Window, temporary: Operand) -> Option<Slot> {
             {
                 return read_slot(at, op);
             }
-            ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. } | GlobalValue { .. } => {}
+            ArrayGet { .. }
+            | HashGet { .. }
+            | FieldGet { .. }
+            | Argument { .. }
+            | ArgumentAt { .. }
+            | GlobalValue { .. } => {}
             _ if writes(op, temporary) => return None,
             _ => {}
         }
@@ -52,6 +58,11 @@ fn read_slot(at: Window, op: &Op) -> Option<Slot> {
         FieldGet { hash, key, .. } => Slot::field(at.hash(hash, flag::SLOW_READ)?, at.raw(key).as_str()?, &op.note),
         HashGet { hash, key, .. } => Slot::entry(at.hash(hash, flag::SLOW_READ)?, at.peek(key).as_str()?),
         Argument { index, .. } => at.frame().argument_slot(index as usize),
+        ArgumentAt { index, .. } if let &Value::Int(index) = at.peek(index) => {
+            let count = if index < 0 { at.frame().argument_count() } else { 0 };
+            at.frame()
+                .argument_slot(count.checked_add_signed(index as isize).filter(|index| *index < u32::MAX as usize)?)
+        }
         GlobalValue { glob, .. } | GlobalScalar { glob, .. } => {
             at.existing_cell(glob).filter(|cell| !cell.has(flag::SLOW_WRITE)).map(Slot::inside)
         }
@@ -81,6 +92,9 @@ pub(crate) fn invocant_slot(at: Window) -> Option<Slot> {
     let index = (0..at.frame().index())
         .rfind(|index| chunk.origins[*index].node == node && !chunk.code[*index].instruction.follows_taint())?;
     let op = &chunk.code[index];
-    let is_element = matches!(op.instruction, ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. });
+    let is_element = matches!(
+        op.instruction,
+        ArrayGet { .. } | HashGet { .. } | FieldGet { .. } | Argument { .. } | ArgumentAt { .. }
+    );
     read_slot(at, op).filter(|_| is_element)
 }

@@ -29,6 +29,8 @@ pub struct Vm {
     /// What `Native` instructions call: the same, except under taint checks.
     pub(crate) functions: &'static Builtins,
     pub(crate) extensions: Vec<Box<dyn Extension>>,
+    /// The type of each, so that finding one makes no call for those before it.
+    pub(crate) extension_types: Vec<std::any::TypeId>,
 
     pub(crate) reports: State<parts::Reports>,
     pub(crate) symbols: State<parts::Symbols>,

@@ -32,6 +32,7 @@ impl Vm {
             builtins,
             functions: builtins,
             extensions: Vec::new(),
+            extension_types: Vec::new(),
             reports: Default::default(),
             symbols,
             undo: Vec::new(),

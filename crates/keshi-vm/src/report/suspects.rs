@@ -90,7 +90,11 @@ impl Inspector<'_> {
     fn used_index(&self, element: NodeId) -> Option<Value> {
         let chunk = &self.at.routine().chunk;
         let index = (0..self.at.frame().index()).rfind(|index| chunk.origins[*index].node == element)?;
-        let Instruction::ArrayGet { index, .. } = chunk.code[index].instruction else { return None };
+        let (Instruction::ArrayGet { index, .. } | Instruction::ArgumentAt { index, .. }) =
+            chunk.code[index].instruction
+        else {
+            return None;
+        };
         Some(self.at.raw(index).clone()).filter(Value::is_number)
     }
 

@@ -139,7 +139,9 @@ impl Vm {
         let kind = &routine.sub.node(routine.chunk.origins[frame.index()].node).kind;
         let name =
             match (routine.chunk.code[frame.index()].instruction, kind) {
-                (Instruction::ArrayGet { .. } | Instruction::ArraySet { .. }, _) => "array element",
+                (Instruction::ArrayGet { .. } | Instruction::ArgumentAt { .. } | Instruction::ArraySet { .. }, _) => {
+                    "array element"
+                }
                 (Instruction::HashGet { .. } | Instruction::HashSet { .. }, _) => "hash element",
                 (Instruction::Slice { access: keshi_bytecode::Access::Delete, .. }, _) => "delete",
                 (Instruction::Element { access: keshi_bytecode::Access::Local, sigil, .. }, _) => {
@@ -201,9 +203,12 @@ impl Vm {
     }
 
     fn is_on_key(&self, frame: &Frame) -> bool {
-        frame
-            .routine()
-            .is_some_and(|routine| !matches!(routine.chunk.code[frame.index()].instruction, Instruction::Step { .. }))
+        frame.routine().is_some_and(|routine| {
+            !matches!(
+                routine.chunk.code[frame.index()].instruction,
+                Instruction::Step { .. } | Instruction::Native { .. }
+            )
+        })
     }
 
     #[cold]
@@ -246,6 +251,10 @@ impl Vm {
                 operands.retain(|operand| pattern.parts.contains(operand) == is_preparing);
             }
             (Kind::Binary(BinaryOp::Concat, ..), _) => operands = flatten(sub, node),
+            (
+                Kind::BinaryAssign(_, target, _) | Kind::Unary(_, target),
+                Instruction::Native { function: Builtin::Vec, .. },
+            ) if let Kind::Builtin(Builtin::Vec, parts) = &sub.node(*target).kind => operands = vec![parts[0]],
             (Kind::BinaryAssign(_, _, value), Instruction::Append { .. }) => operands = flatten(sub, *value),
             _ => {}
         }

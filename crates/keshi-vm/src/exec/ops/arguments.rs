@@ -66,6 +66,26 @@ fn any_argument(vm: &mut Vm, at: Window, vivify: Vivify, index: u32) -> Result<V
 }
 
 #[inline(never)]
+pub(crate) fn argument_at(vm: &mut Vm, at: Window, _: &Op, vivify: Vivify, dst: Operand, index: Operand) -> Result<()> {
+    if let Some((passed, position)) = passed(at).zip(plain_index(at.peek(index))) {
+        let position = if position < 0 { position + passed.len() as i64 } else { position };
+        let value = match passed.get_mut(position as usize).map(|argument| Slot::behind(argument).peek()) {
+            Some(Value::Cell(_)) => None,
+            Some(value) if value.is_defined() => Some(value.clone()),
+            _ => (vivify == Vivify::No).then_some(Value::Undef),
+        };
+        if let Some(value) = value {
+            at.release(index);
+            return at.set(vm, dst, value);
+        }
+    }
+    let (array, key) = (vm.real_arguments().into(), at.take(vm, index)?);
+    let value = fetch_vivifying(vm, &array, &key, vivify)?;
+    crate::values::numeric_use::numify_origin(at, index, &key);
+    at.set(vm, dst, value)
+}
+
+#[inline(never)]
 pub(crate) fn argument_alias(vm: &mut Vm, at: Window, _: &Op, dst: Operand, index: u32) -> Result<()> {
     let alias = match passed(at).and_then(|passed| passed.get_mut(index as usize)) {
         Some(argument) => passed_on(argument),
