@@ -121,9 +121,9 @@ pub(crate) fn reset(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
         letters.bytes().contains(first) || letters.bytes().windows(3).any(in_range)
     };
     let package = vm.package(&vm.place().site.package);
-    for (name, entry) in package.stash.iter().collect::<Vec<_>>() {
-        let Value::Glob(glob) = entry.read() else { continue };
-        if name.bytes().first().is_some_and(is_named) && !name.bytes().ends_with(b"::") {
+    let is_reset = |name: &Str| name.bytes().first().is_some_and(is_named) && !name.bytes().ends_with(b"::");
+    for (_, entry) in package.stash.iter().filter(|(name, _)| is_reset(name)).collect::<Vec<_>>() {
+        if let Value::Glob(glob) = entry.read() {
             glob.existing_scalar()
                 .filter(|scalar| !scalar.has(flag::READ_ONLY))
                 .map_or(Ok(()), |scalar| vm.set_scalar(&scalar, Value::Undef))?;

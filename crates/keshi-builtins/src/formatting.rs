@@ -34,6 +34,12 @@ pub(crate) fn unpack(vm: &mut Vm, arguments: &[Value], context: Context) -> Resu
 /// Formats the values after the first. Messages blame `builtin`.
 pub(crate) fn format_values(vm: &mut Vm, arguments: &[Value], builtin: Builtin) -> Result<Str> {
     let format = vm.to_str(arguments.at(0))?;
+    if let [_, Value::Str(text)] = arguments
+        && format.has_bytes(b"%s")
+        && !format.is_utf8()
+    {
+        return Ok(vm.as_characters(text.clone()));
+    }
     let mut output = Output { bytes: vm.take_buffer(), utf8: false };
     let mut values = Values { vm, values: arguments.rest(1), held: None };
     sprintf::format(format.bytes(), format.is_utf8(), &mut values, builtin.name, &mut output)?;

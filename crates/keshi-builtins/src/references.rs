@@ -79,15 +79,19 @@ pub(crate) fn code_exists(vm: &mut Vm, arguments: &[Value], _: Context) -> Resul
 
 /// Returns the reference if it is of the expected type.
 pub(crate) fn alias_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let kind = if let Value::ScalarRef(_) = arguments[0] { Some("SCALAR") } else { arguments[0].reference_type() };
+    if arguments[1].as_str().zip(kind).is_some_and(|(wanted, kind)| wanted.has_bytes(kind.as_bytes())) {
+        return Ok(arguments[0].clone());
+    }
     let expected = arguments[1].plain_str();
     let expected = &*expected.text();
     match arguments[0].reference_type() {
         None => Err(vm.error("Assigned value is not a reference")),
-        Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::ScalarRef(_)) => Ok(arguments[0].clone()),
+
         Some(_) if expected == "SCALAR" && matches!(arguments[0], Value::GlobRef(_)) => {
             vm.to_scalar(&arguments[0]).map(Value::ScalarRef)
         }
-        Some(actual) if actual == expected => Ok(arguments[0].clone()),
+
         Some(_) => Err(vm.error(format!(
             "Assigned value is not a{} {expected} reference",
             if expected == "ARRAY" { "n" } else { "" }

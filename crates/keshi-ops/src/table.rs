@@ -294,7 +294,7 @@ macro_rules! for_each_builtin {
             SignatureCheck signature_check "signature check" "$$$$$" Scalar Program { op: "argcheck" };
             /// Puts named arguments in a hash, and returns an array of the others (hash, the slurpy's sigil, how many
             /// names, each name and whether it is required, the arguments).
-            SignatureNamed signature_named "signature named" "$$$@" Scalar Operands { op: "argcheck" };
+            SignatureNamed signature_named "signature named" "$$$$@" Scalar Operands { op: "argcheck" };
             /// Calls code, and returns a constant sub of the result.
             SubConstant sub_constant "sub constant" "$" Scalar Program { op: "anonconst" };
             /// A lexical sub that has no body (name, prototype).

@@ -137,7 +137,7 @@ impl Number {
                 _ => left.checked_rem(right)?,
             };
             let rest = if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest };
-            return Some(Number::from_wide(rest).unwrap_or(Number::Float(rest as f64)));
+            return Some(Number::from_wide(rest).unwrap_or_else(|| Number::Float(rest as f64)));
         }
         // Under a left side that is too large, perl rounds the right. A right side that is too large leaves both alone.
         let (left, right) = (self.to_float(), other.to_float().round());

@@ -79,6 +79,7 @@ pub(crate) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
             }
             4..8 => ends(4),
             8..=16 => ends(8),
+            17..=32 => ends(16),
             _ => ptr::copy_nonoverlapping(from, to, length),
         }
     }
@@ -246,7 +247,7 @@ impl Str {
         self.buffer().capacity_and_flag & 1 != 0
     }
 
-    /// Whether it is ASCII of at most 16 bytes, which is quick to tell.
+    /// Whether it is ASCII of at most 32 bytes, which is quick to tell.
     #[inline(always)]
     pub(crate) fn is_short_ascii(&self) -> bool {
         fn ends<const SIZE: usize>(bytes: &[u8]) -> bool {
@@ -258,7 +259,8 @@ impl Str {
             bytes @ [first, .., last] if bytes.len() < 4 => first | bytes[1] | last < 0x80,
             [only] => only.is_ascii(),
             bytes if bytes.len() < 8 => ends::<4>(bytes),
-            bytes => bytes.len() <= 16 && ends::<8>(bytes),
+            bytes if bytes.len() <= 16 => ends::<8>(bytes),
+            bytes => bytes.len() <= 32 && ends::<16>(bytes),
         }
     }
 

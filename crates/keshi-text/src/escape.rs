@@ -7,7 +7,14 @@ use crate::CodePoint;
 #[inline]
 pub fn digits(text: &[u8], radix: u32) -> (Option<CodePoint>, usize) {
     let digit = |at: usize| text.get(at).and_then(|&byte| char::from(byte).to_digit(radix));
-    let (mut value, mut at) = (Some(0_i64), 0);
+    // So few digits cannot overflow.
+    let (mut start, mut at, few) = (0_i64, 0, 62 / (radix - 1).ilog2().saturating_add(1) as usize);
+    while at < few
+        && let Some(next) = digit(at)
+    {
+        (start, at) = (start * i64::from(radix) + i64::from(next), at + 1);
+    }
+    let mut value = Some(start);
     loop {
         let skip = usize::from(text.get(at) == Some(&b'_'));
         let Some(next) = digit(at + skip) else { return (value.map(|value| value as CodePoint), at) };

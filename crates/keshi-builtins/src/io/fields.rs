@@ -14,7 +14,10 @@ const GUARDED: u16 = flag::MAGIC | flag::READ_ONLY | flag::WATCHED;
 
 /// Appends to `$^A`.
 pub(super) fn formline(vm: &mut Vm, arguments: &[Value], repeat: Repeat) -> Result<Value> {
-    let picture = vm.to_characters(arguments.at(0))?;
+    let picture = match arguments.at(0) {
+        Value::Str(picture) if !picture.is_utf8() => picture.clone(),
+        other => vm.to_characters(other)?,
+    };
     if picture.is_empty() && repeat == Repeat::Here {
         return Err(vm.error("Null picture in formline"));
     } else if picture.is_empty() {
@@ -65,6 +68,16 @@ pub(super) enum Repeat {
 }
 
 fn accumulate(vm: &mut Vm, accumulator: &Scalar, line: &[u8], utf8: bool) -> Result<()> {
+    if !vm.is_tainting()
+        && accumulator
+            .edit_text(|text| {
+                text.push_text(line, utf8);
+                Some(())
+            })
+            .is_some()
+    {
+        return Ok(());
+    }
     let old = if accumulator.has(GUARDED) { vm.get_scalar(accumulator)? } else { accumulator.replace(Value::Undef) };
     let mut text = match old {
         Value::Str(text) => text,
@@ -90,6 +103,22 @@ fn characters(vm: &mut Vm, slot: &Value) -> Result<Str> {
 #[inline(always)]
 fn find(wanted: u8, bytes: &[u8]) -> Option<usize> {
     if bytes.len() < 16 { bytes.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, bytes) }
+}
+
+/// A control character shows as a space.
+#[inline(always)]
+fn printable(byte: u8) -> u8 {
+    if byte == 127 { b' ' } else { b' '.max(byte) }
+}
+
+impl TextField {
+    fn padding_before(&self, length: usize) -> usize {
+        match (self.alignment, self.width.saturating_sub(length)) {
+            (b'>', spare) => spare,
+            (b'|', spare) => spare / 2,
+            _ => 0,
+        }
+    }
 }
 
 /// The state of one line of output.
@@ -213,6 +242,13 @@ impl<'a> Filler<'a> {
     /// Returns the padding that is owed, if anything follows on the line.
     fn text(&mut self, vm: &mut Vm, field: &TextField) -> Result<usize> {
         let slot = self.next_slot(vm)?;
+        if !field.consumes && !field.has_dots && !self.output.utf8 {
+            match slot.read() {
+                Value::Int(number) => return Ok(self.plain_text(field, itoa::Buffer::new().format(number).as_bytes())),
+                Value::Str(text) if !text.is_utf8() => return Ok(self.plain_text(field, text.bytes())),
+                other => other.discard(),
+            }
+        }
         let text = characters(vm, slot)?;
         let (bytes, utf8) = (text.bytes(), text.is_utf8());
         let room = if utf8 { utf8::offset(bytes, field.width) } else { field.width.min(bytes.len()) };
@@ -228,21 +264,15 @@ impl<'a> Filler<'a> {
         };
         let is_blank = |&byte: &u8| byte.is_ascii_control() || field.consumes && byte == b' ';
         self.has_data |= !bytes[..seen].iter().all(is_blank);
-        let spare = field.width.saturating_sub(if utf8 { utf8::count(&bytes[..shown]) } else { shown });
-        let before = match field.alignment {
-            b'>' => spare,
-            b'|' => spare / 2,
-            _ => 0,
-        };
+        let length = if utf8 { utf8::count(&bytes[..shown]) } else { shown };
+        let (spare, before) = (field.width.saturating_sub(length), field.padding_before(length));
         if utf8 {
             self.output.upgrade();
         }
         self.output.fill(b' ', before);
         let (start, mut owed) = (self.output.bytes.len(), spare - before);
         self.output.append(&bytes[..shown], utf8);
-        self.output.bytes[start..]
-            .iter_mut()
-            .for_each(|byte| *byte = if *byte == 127 { b' ' } else { b' '.max(*byte) });
+        self.output.bytes[start..].iter_mut().for_each(|byte| *byte = printable(*byte));
         let skips_spaces = breaks.is_some_and(|breaks| breaks.at_space);
         let used = shown + bytes[shown..].iter().take_while(|&&byte| skips_spaces && is_space(byte)).count();
         if field.has_dots && used < bytes.len() {
@@ -253,6 +283,18 @@ impl<'a> Filler<'a> {
             self.consume(vm, slot, text, used)?;
         }
         Ok(owed)
+    }
+
+    /// The same for the usual field, which only shows bytes.
+    #[inline]
+    fn plain_text(&mut self, field: &TextField, bytes: &[u8]) -> usize {
+        let fitting = &bytes[..field.width.min(bytes.len())];
+        let shown = &fitting[..find(b'\n', fitting).unwrap_or(fitting.len())];
+        self.has_data = self.has_data || !shown.iter().all(u8::is_ascii_control);
+        let before = field.padding_before(shown.len());
+        self.output.fill(b' ', before);
+        self.output.bytes.extend(shown.iter().map(|byte| printable(*byte)));
+        field.width - shown.len() - before
     }
 
     /// They follow the last word if there is room, and otherwise replace the last three characters.
@@ -273,6 +315,8 @@ impl<'a> Filler<'a> {
 struct Breaks {
     /// `$:`
     characters: Str,
+    /// A bit for each of those that is ASCII.
+    ascii: u128,
     /// At any white space.
     at_space: bool,
 }
@@ -280,13 +324,14 @@ struct Breaks {
 impl Breaks {
     fn new(vm: &mut Vm, has_taken_line: bool) -> Breaks {
         let characters = vm.format_breaks();
-        Breaks { at_space: !has_taken_line && characters.bytes().contains(&b' '), characters }
+        let ascii = characters.bytes().iter().filter(|byte| byte.is_ascii()).fold(0, |set, byte| set | 1u128 << byte);
+        Breaks { at_space: !has_taken_line && ascii >> b' ' & 1 != 0, ascii, characters }
     }
 
     fn is_after(&self, code: CodePoint) -> bool {
         match u8::try_from(code) {
             Ok(0) => true,
-            Ok(ascii @ ..0x80) => !is_space(ascii) && self.characters.bytes().contains(&ascii),
+            Ok(ascii @ ..0x80) => !is_space(ascii) && self.ascii >> ascii & 1 != 0,
             _ => self.characters.chars().any(|own| code == own.into()),
         }
     }

@@ -81,7 +81,11 @@ fn take_accumulated(vm: &mut Vm) -> Str {
 }
 
 fn line_count(text: &Str) -> i64 {
-    memchr::memchr_iter(b'\n', text.bytes()).count() as i64
+    match text.bytes() {
+        // Starting a search takes longer than counting in the usual record does.
+        short if short.len() < 32 => short.iter().map(|byte| i64::from(*byte == b'\n')).sum(),
+        long => memchr::memchr_iter(b'\n', long).count() as i64,
+    }
 }
 
 fn top_format(vm: &mut Vm, glob: &Glob, io: &Io) -> Result<Option<Ptr<Code>>> {

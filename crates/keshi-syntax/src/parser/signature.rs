@@ -191,30 +191,34 @@ impl Parser<'_> {
             let (is_given, value) = (self.node(Kind::Binary(BinaryOp::Greater, given, index), mark), element(self));
             out.push(self.bind_parameter(parameter, is_given, value));
         }
-        let (from, array) = (self.integer(count, mark), self.arguments_array(mark));
-        let to = self.node(Kind::LastIndex(array), mark);
-        let (container, keys) =
-            (self.arguments_array(mark), self.node(Kind::Range { from, to, deferred: false }, mark));
-        let mut rest = self.node(Kind::Slice { container, keys, pairs: false }, mark);
-        let given = (!named.is_empty()).then(|| self.hidden_variable(Sigil::Hash));
+        // Its elements are the values of the named parameters, in their order, where those were given.
+        let given = (!named.is_empty()).then(|| self.hidden_variable(Sigil::Array));
+        let mut rest;
         if let Some(given) = given {
-            let hash = self.node(Kind::Declare(given), mark);
-            out.push(hash);
-            let (hash, sigil) =
+            let array = self.node(Kind::Declare(given), mark);
+            out.push(array);
+            let (array, sigil) =
                 (self.node(Kind::Lexical(given), mark), slurpy.map(|(sigil, _)| sigil.character().to_string()));
             let mut arguments = vec![
-                self.reference(hash),
+                self.reference(array),
                 self.string(&sigil.unwrap_or_default(), mark),
+                self.integer(count, mark),
                 self.integer(named.len() as i64, mark),
             ];
             for (name, parameter) in &named {
                 arguments.extend([self.string(name, mark), self.integer((!parameter.optional).into(), mark)]);
             }
-            arguments.push(rest);
+            arguments.push(self.arguments_array(mark));
             rest = self.call_builtin(Builtin::SignatureNamed, arguments, mark);
             if matches!(slurpy, Some((_, Some(_)))) {
                 rest = self.node(Kind::Deref(Sigil::Array, rest), mark);
             }
+        } else {
+            let (from, array) = (self.integer(count, mark), self.arguments_array(mark));
+            let to = self.node(Kind::LastIndex(array), mark);
+            let (container, keys) =
+                (self.arguments_array(mark), self.node(Kind::Range { from, to, deferred: false }, mark));
+            rest = self.node(Kind::Slice { container, keys, pairs: false }, mark);
         }
         if let Some((_, Some(variable))) = slurpy {
             let target = self.node(Kind::Declare(variable), mark);
@@ -234,12 +238,12 @@ impl Parser<'_> {
         out: &mut Vec<NodeId>,
         mark: Mark,
     ) {
-        for (name, parameter) in named {
-            let [is_given, value] = [Builtin::Exists, Builtin::Delete].map(|function| {
-                let (hash, key) = (self.node(Kind::Lexical(given), mark), self.string(&name, mark));
-                let element = self.node(Kind::HashElement { hash, key }, mark);
-                self.call_builtin(function, vec![element], mark)
+        for (position, (_, parameter)) in (0..).zip(named) {
+            let [tested, value] = [(); 2].map(|()| {
+                let (array, index) = (self.node(Kind::Lexical(given), mark), self.integer(position, mark));
+                self.node(Kind::ArrayElement { array, index }, mark)
             });
+            let is_given = self.call_builtin(Builtin::Exists, vec![tested], mark);
             out.push(self.bind_parameter(parameter, is_given, value));
         }
     }

@@ -51,29 +51,41 @@ pub fn signature_check(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<V
     Err(vm.wrong_argument_count(count + invocants, least + invocants, most.saturating_add(invocants)))
 }
 
+/// Takes an array, whether there is a slurpy parameter, the numbers of positional and of named parameters, the name of
+/// each of those and whether it is required, and the sub's arguments. Puts the value of each named parameter at its
+/// place in the array, and returns a reference to the other pairs if they are wanted.
 pub fn signature_named(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let (given, has_slurpy) = (vm.to_hash(&arguments[0])?, arguments[1].plain_truth());
-    let (parameters, pairs) = arguments[3..].split_at(2 * vm.to_int(&arguments[2])? as usize);
+    let (given, has_slurpy) = (vm.to_array(&arguments[0])?, arguments[1].plain_truth());
+    let [positional, named] = [2, 3].map(|at| arguments[at].plain_number().to_int() as usize);
+    let (parameters, passed) = arguments[4..].split_at(2 * named);
     let (mut others, mut unknown) = (Vec::new(), Vec::new());
-    for pair in pairs.chunks(2) {
-        let name = if pair[0].is_defined() {
-            vm.to_str(&pair[0])?
-        } else {
-            vm.warn(Category::Uninitialized, "Use of uninitialized value in signature processing")?;
-            Str::default()
+    given.resize(named);
+    for pair in passed.get(positional..).unwrap_or_default().chunks(2) {
+        let name = match &pair[0] {
+            Value::Str(name) => name.clone(),
+            name if name.is_defined() => vm.to_str(name)?,
+            _ => {
+                vm.warn(Category::Uninitialized, "Use of uninitialized value in signature processing")?;
+                Str::default()
+            }
         };
-        if parameters.chunks(2).any(|parameter| parameter[0].as_str() == Some(&name)) {
-            given.insert(&name, pair.get(1).cloned().unwrap_or_default());
+        if let Some(place) = parameters.iter().step_by(2).position(|own| own.as_str() == Some(&name)) {
+            given.replace(place, pair.get(1).map(Value::read).unwrap_or_default()).discard();
         } else if has_slurpy {
             others.extend_from_slice(pair);
         } else {
             unknown.push(name);
         }
     }
-    vm.refuse_names("Unrecognized", &unknown)?;
-    let required = parameters.chunks(2).filter(|parameter| parameter[1].plain_truth());
-    let missing: Vec<Str> =
-        required.map(|parameter| parameter[0].plain_str()).filter(|name| !given.contains(name)).collect();
-    vm.refuse_names("Missing required", &missing)?;
-    Ok(Array::from_values(others).into())
+    let mut missing = Vec::new();
+    for (place, parameter) in parameters.chunks(2).enumerate() {
+        if parameter[1].plain_truth() && matches!(given.slot(place), Value::Hole) {
+            missing.push(parameter[0].plain_str());
+        }
+    }
+    if !unknown.is_empty() || !missing.is_empty() {
+        vm.refuse_names("Unrecognized", &unknown)?;
+        vm.refuse_names("Missing required", &missing)?;
+    }
+    Ok(if has_slurpy { Array::from_values(others).into() } else { Value::Undef })
 }

@@ -1,7 +1,7 @@
 //! Assigning to globs, and to the entries of stashes.
 
 use super::is_structural;
-use crate::base::{Body, Category, Result, Vm, is_glob_itself};
+use crate::base::{Body, Category, Frame, Result, Vm, is_glob_itself};
 use crate::symbols::Undo;
 use keshi_runtime::glob::{Slot, Slots, imported};
 use keshi_runtime::{Code, Glob, Ptr, Str, Value, flag};
@@ -75,7 +75,11 @@ impl Vm {
     }
 
     fn note_import(&mut self, glob: &Glob, kinds: u8) {
-        if glob.imported.get() & kinds != kinds && glob.package.text() != *self.place().site.package {
+        let running = || self.frames().next().and_then(Frame::place).map_or("main", |place| &place.site.package);
+        let is_own = |package: &str| {
+            glob.package.has_bytes(package.as_bytes()) && package.is_ascii() || glob.package.text() == package
+        };
+        if glob.imported.get() & kinds != kinds && !is_own(running()) {
             glob.imported.set(glob.imported.get() | kinds);
         }
     }

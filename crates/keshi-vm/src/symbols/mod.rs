@@ -237,9 +237,9 @@ impl Vm {
     }
 
     /// What the stash has for a name in the usual spelling, in a package that has been found before.
-    #[inline]
+    #[inline(always)]
     fn plain_entry(&mut self, name: &str) -> Option<Option<Value>> {
-        let start = name.bytes().rposition(|byte| byte == b':' || byte == b'\'').map_or(0, |at| at + 1);
+        let start = last_part_start(name);
         let (before, own) =
             name.split_at_checked(start).filter(|(_, own)| !own.is_empty() && !name.starts_with('*'))?;
         let package = match before {
@@ -503,4 +503,24 @@ fn names_stash(key: &Str) -> bool {
 /// Whether changing the glob can change which classes there are, or how they inherit.
 pub(crate) fn is_structural(glob: &Glob) -> bool {
     glob.name.bytes() == b"ISA" || names_stash(&glob.name)
+}
+
+/// Where the part of a name after its last `:` or `'` starts.
+#[inline(always)]
+pub(crate) fn last_part_start(name: &str) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // The top bit of each byte that is `wanted`.
+    let marks = |word: u64, wanted: u8| {
+        let others = word ^ (ONES * u64::from(wanted));
+        !(((others & (ONES * 0x7f)) + ONES * 0x7f) | others) & (ONES * 0x80)
+    };
+    let mut rest = name.as_bytes();
+    while let Some((before, word)) = rest.split_last_chunk::<8>() {
+        let word = u64::from_le_bytes(*word);
+        match marks(word, b':') | marks(word, b'\'') {
+            0 => rest = before,
+            found => return rest.len() - found.leading_zeros() as usize / 8,
+        }
+    }
+    rest.iter().rposition(|byte| matches!(byte, b':' | b'\'')).map_or(0, |at| at + 1)
 }

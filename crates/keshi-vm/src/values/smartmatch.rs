@@ -1,13 +1,13 @@
 //! `~~`, by the table in perlop. The right operand chooses the test.
 
-use crate::base::{Category, Context, Result, Vm};
+use crate::base::{Category, Context, Result, Slot, Vm};
 use keshi_bytecode::Mode;
 use keshi_runtime::{HashSet, Number, Value, flag};
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 
 fn is_pattern(value: &Value) -> bool {
-    value.reference_type() == Some("REGEXP")
+    matches!(value, Value::ScalarRef(_)) && value.reference_type() == Some("REGEXP")
 }
 
 impl Vm {
@@ -32,19 +32,37 @@ impl Vm {
         Ok(self.object_matches(text, pattern)?.plain_truth())
     }
 
-    /// `seen` holds the arrays on the right that are being compared, so that a cycle ends.
-    fn fits(&mut self, left: &Value, right: &Value, seen: &mut HashSet<usize>) -> Result<bool> {
-        match (left, right) {
-            (Value::Int(left), Value::Int(right)) => return Ok(left == right),
+    /// The answer for an integer or a string, against another or an array of them, where nothing can warn or run code.
+    #[inline(always)]
+    pub(crate) fn fits_plainly(&self, left: &Value, right: &Value) -> Option<bool> {
+        let fits = |right: &Value| match (left, right) {
+            (Value::Int(left), Value::Int(right)) => Some(left == right),
+            (Value::Str(left), Value::Str(right)) if !self.has_hint(hint::BYTES) => Some(left == right),
             (Value::Str(left), Value::Int(right))
                 if !self.has_hint(hint::INTEGER | hint::LOCALE)
-                    && (!self.warns(Category::Numeric) || left.number().1) =>
+                    && (left.number().1 || !self.warns(Category::Numeric)) =>
             {
-                return Ok(left.number().0.compare(Number::Int(*right)).is_some_and(|order| order.is_eq()));
+                Some(left.number().0.compare(Number::Int(*right)).is_some_and(|order| order.is_eq()))
             }
-            (Value::Str(left), Value::Str(right)) if !self.has_hint(hint::BYTES) => return Ok(left == right),
-            _ => self.check_depth()?,
+            (Value::Int(_), Value::Str(right)) if !self.has_hint(hint::LOCALE) && !right.number().1 => Some(false),
+            _ => None,
+        };
+        match right {
+            Value::ArrayRef(array) if !right.is_blessed() && !array.has(flag::MAGIC) && !array.is_empty() => {
+                let mut answers =
+                    (0..array.len()).filter_map(|index| Slot::element(array, index)).map(|slot| fits(slot.peek()));
+                answers.find(|answer| *answer != Some(false)).unwrap_or(Some(false))
+            }
+            _ => fits(right),
         }
+    }
+
+    /// `seen` holds the arrays on the right that are being compared, so that a cycle ends.
+    fn fits(&mut self, left: &Value, right: &Value, seen: &mut HashSet<usize>) -> Result<bool> {
+        if let Some(fits) = self.fits_plainly(left, right) {
+            return Ok(fits);
+        }
+        self.check_depth()?;
         if !right.is_defined() {
             return Ok(!left.is_defined());
         }

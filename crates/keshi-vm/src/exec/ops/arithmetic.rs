@@ -20,6 +20,21 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
     op.note.set(op.note.get() | note);
 }
 
+/// [`converted_operation`], which uses the operands up if it succeeds.
+#[inline(always)]
+fn converted(vm: &Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Option<Value> {
+    let result = converted_operation(vm, op, mode, at.peek(left), at.peek(right))?;
+    for operand in [left, right] {
+        match at.peek(operand) {
+            Value::Numified(text) if !text.is_cramped() => {}
+            text @ (Value::Str(_) | Value::Numified(_)) => numify_origin(at, operand, text),
+            _ => {}
+        }
+        at.release(operand);
+    }
+    Some(result)
+}
+
 /// Any operator on any operands, which are used up.
 #[inline(never)]
 fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
@@ -31,11 +46,7 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
         at.release(right);
         return Ok(result);
     }
-    if let Some(result) = converted_operation(op, mode, first, second) {
-        for operand in [left, right] {
-            numify_origin(at, operand, at.peek(operand));
-            at.release(operand);
-        }
+    if let Some(result) = converted(vm, at, op, mode, left, right) {
         return Ok(result);
     }
     if let Some(result) = wide_operation(vm, op, mode, first, second) {
@@ -85,6 +96,12 @@ macro_rules! operators {
             #[inline(never)]
             fn mixed(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
                 let keshi_bytecode::Instruction::$op { mode, dst, left, right } = op.instruction else { return Ok(()) };
+                // Once the instruction has met other types, there is nothing more to record.
+                if op.note.get() & seen::OTHER != 0
+                    && let Some(result) = converted(vm, at, BinaryOp::$op, mode, left, right)
+                {
+                    return at.set(vm, dst, result);
+                }
                 let result = compute(vm, at, op, BinaryOp::$op, mode, left, right)?;
                 at.set(vm, dst, result)
             }
@@ -162,6 +179,20 @@ pub(crate) fn binary(
             {
                 let order = first.cmp(second);
                 if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() }
+            }
+            (first, second)
+                if op.family() == Family::StringOrder
+                    && let Some(result) = text_comparison(vm, op, first, second) =>
+            {
+                site.note.set(site.note.get() | seen::OTHER);
+                result
+            }
+            (first, second)
+                if op == BinaryOp::Smartmatch
+                    && let Some(fits) = vm.fits_plainly(first, second) =>
+            {
+                site.note.set(seen::OTHER);
+                fits.into()
             }
             (Value::Str(_), Value::Str(_))
                 if dst == left && combine_in_place(at.slot(left), op, mode, at.peek(right)) =>

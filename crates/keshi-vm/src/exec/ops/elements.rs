@@ -328,7 +328,7 @@ fn update_element(vm: &mut Vm, at: Window, site: &Op) -> Result<()> {
             !slot.get().is_defined() && (op == BinaryOp::Add || (op == BinaryOp::Subtract && dst.is_none()));
         let left = if starts_at_zero { &Value::Int(0) } else { &*slot.get() };
         if let Some(result) = quick_operation(op, mode, left, &right)
-            .or_else(|| converted_operation(op, mode, left, &right))
+            .or_else(|| left.is_defined().then(|| converted_operation(vm, op, mode, left, &right))?)
             .or_else(|| {
                 // An undefined element may not warn, and a large operand has to be marked.
                 let is_simple = left.is_number() && right.is_number() && !is_large(&right);

@@ -44,7 +44,9 @@ pub(super) fn eval_request<'a>(at: Window, index: u32, code: keshi_runtime::Str,
         (variable.name.clone(), variable.sigil, strong_capture(capture(at, *operand, variable.sigil)))
     };
     let may_bring_code = at.frame().place().is_some_and(|place| place.site.pragmas.has(hint::RE_EVAL));
-    let mentions = if may_bring_code { Mentions::ALL } else { Mentions::of(code.bytes()) };
+    // Reading a long text costs more than setting up a few variables.
+    let mentions =
+        if may_bring_code || code.len() > 64 * site.codes.len() { Mentions::ALL } else { Mentions::of(code.bytes()) };
     let wanted = site.codes.iter().enumerate().filter(|(_, code)| mentions.contains(**code));
     let lexicals = wanted.map(|(index, _)| lexical((&site.scope.lexicals[index], &site.variables[index]))).collect();
     EvalRequest { code, bytes: site.bytes, context, lexicals, scope: &site.scope }

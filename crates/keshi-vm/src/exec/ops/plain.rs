@@ -38,25 +38,42 @@ pub(super) fn quick_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Va
     (result.abs() < SAME_AS_INTEGER).then_some(Value::Float(result))
 }
 
+/// A number that stays in the processor's registers, as a [`Value`] does not.
+#[derive(Clone, Copy)]
+enum Plain {
+    Int(i64),
+    Float(f64),
+}
+
+impl Plain {
+    #[inline(always)]
+    fn float(self) -> Option<f64> {
+        match self {
+            Plain::Int(number) => (number.unsigned_abs() < 1 << 53).then_some(number as f64),
+            Plain::Float(number) => Some(number),
+        }
+    }
+}
+
 /// The number that a value plainly is, if finding that cannot warn or run code.
 #[inline(always)]
-fn plain_operand(value: &Value, mode: Mode) -> Option<Value> {
+fn plain_operand(value: &Value, mode: Mode) -> Option<Plain> {
     Some(match value {
         Value::Float(number) if mode.has(Mode::INTEGER) => {
-            Value::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
+            Plain::Int((number.abs() < SAME_AS_INTEGER).then_some(*number as i64)?)
         }
-        Value::Float(number) => Value::Float(*number),
-        Value::True | Value::False => Value::Int(matches!(value, Value::True).into()),
+        Value::Float(number) => Plain::Float(*number),
+        Value::True | Value::False => Plain::Int(matches!(value, Value::True).into()),
         Value::Str(text) | Value::Numified(text) if !mode.has(Mode::INTEGER) => match text.kept_float() {
-            Some(number) => Value::Float(number),
-            None if let Some(number) = plain_integer(value) => Value::Int(number),
+            Some(number) => Plain::Float(number),
+            None if let Some(number) = plain_integer(value) => Plain::Int(number),
             None => match text.number() {
-                (Number::Float(number), true) => Value::Float(number),
-                (Number::Int(number), true) if number != 0 => Value::Int(number),
+                (Number::Float(number), true) => Plain::Float(number),
+                (Number::Int(number), true) if number != 0 => Plain::Int(number),
                 _ => return None,
             },
         },
-        _ => Value::Int(plain_integer(value)?),
+        _ => Plain::Int(plain_integer(value)?),
     })
 }
 
@@ -70,21 +87,47 @@ pub(super) fn plain_integer(value: &Value) -> Option<i64> {
     }
 }
 
-/// Like [`quick_operation`], for numbers in strings and booleans too.
-#[inline(never)]
-pub(super) fn converted_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+/// Like [`quick_operation`], for numbers in strings, booleans, undef where that does not warn, and large floats too.
+#[inline(always)]
+pub(super) fn converted_operation(vm: &Vm, op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
     let is_comparison = op.family() == Family::NumericOrder;
     if (!op.is_integer_arithmetic() && !is_comparison) || mode.has(Mode::STEP) {
         return None;
     }
-    let (left, right) = (plain_operand(left, mode)?, plain_operand(right, mode)?);
-    match quick_operation(op, mode, &left, &right) {
-        None if is_comparison => {
-            let order = as_float(&left)?.partial_cmp(&as_float(&right)?)?;
-            Some(if op == BinaryOp::Compare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
+    let (first, second) = match (plain_operand(left, mode), plain_operand(right, mode)) {
+        (Some(first), Some(second)) => (first, second),
+        // Undef makes a sum a float, which shows only in a large one.
+        (first, second) if is_comparison || matches!(op, BinaryOp::Add | BinaryOp::Subtract) => {
+            let small = |number: Option<Plain>, value: &Value| match number {
+                Some(number) => number.float().filter(|float| float.abs() < SAME_AS_INTEGER).map(|_| number),
+                None => matches!(value, Value::Undef).then_some(Plain::Int(0)),
+            };
+            small(first, left).zip(small(second, right)).filter(|_| !vm.warns(Category::Uninitialized))?
         }
-        result => result,
+        _ => return None,
+    };
+    if let (Plain::Int(first), Plain::Int(second)) = (first, second)
+        && (op != BinaryOp::Divide || mode.has(Mode::INTEGER))
+    {
+        return integer_operation(op, mode, first, second);
     }
+    let (first, second) = (first.float()?, second.float()?);
+    let result = match op {
+        BinaryOp::Add => first + second,
+        BinaryOp::Subtract => first - second,
+        BinaryOp::Multiply => first * second,
+        BinaryOp::Divide if second != 0.0 => first / second,
+        BinaryOp::Modulo if first.abs() < SAME_AS_INTEGER && second.abs() < SAME_AS_INTEGER => {
+            return integer_operation(op, mode, first as i64, second as i64);
+        }
+        BinaryOp::Compare => return Some(Value::Int(first.partial_cmp(&second)? as i64)),
+        _ if is_comparison => return Some(holds(op, Some(first.partial_cmp(&second)?)).into()),
+        _ => return None,
+    };
+    // A large result is an integer if both operands can be taken for integers.
+    let is_fraction = |number: f64| Number::Float(number).wide().is_none();
+    let is_float = |value: &Value, number: f64| matches!(value, Value::Float(_)) && is_fraction(number);
+    (result.abs() < SAME_AS_INTEGER || is_float(left, first) || is_float(right, second)).then_some(Value::Float(result))
 }
 
 /// An index or a count. A string that has yet to be marked as a number is left to the general path.
@@ -129,14 +172,22 @@ pub(super) fn text_comparison(vm: &Vm, op: BinaryOp, left: &Value, right: &Value
     fn text<'a>(vm: &Vm, value: &'a Value, digits: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
         match value {
             Value::Int(number) => Some(digits.format(*number).as_bytes()),
-            Value::Undef if !vm.warns(Category::Uninitialized) => Some(b""),
+            // The C library is slow to compare an empty slice that points nowhere.
+            Value::Undef if !vm.warns(Category::Uninitialized) => Some(&b" "[..0]),
             _ => value.as_str().map(|text| text.bytes()),
         }
     }
     let order = match left.as_str().zip(right.as_str()) {
         Some((left, right)) if left.is_utf8() != right.is_utf8() && !vm.has_hint(hint::BYTES) => left.cmp(right),
         // Digits are in the same order with any text, whatever its encoding.
-        _ => text(vm, left, &mut itoa::Buffer::new())?.cmp(text(vm, right, &mut itoa::Buffer::new())?),
+        _ => {
+            let mut digits = (itoa::Buffer::new(), itoa::Buffer::new());
+            let (left, right) = (text(vm, left, &mut digits.0)?, text(vm, right, &mut digits.1)?);
+            match left.first().cmp(&right.first()) {
+                std::cmp::Ordering::Equal => left.cmp(right),
+                order => order,
+            }
+        }
     };
     Some(if op == BinaryOp::StringCompare { Value::Int(order as i64) } else { holds(op, Some(order)).into() })
 }

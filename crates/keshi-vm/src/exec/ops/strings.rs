@@ -137,6 +137,9 @@ fn any_concat(vm: &mut Vm, at: Window, dst: Operand, parts: &[Operand]) -> Resul
         return at.set(vm, dst, result);
     };
     let taken = if length >= LONG { take_main_part(at, dst, parts, length) } else { None };
+    if length >= LONG && taken.is_none() && !dst.is_temporary() {
+        free_before_replacing(at, at.slot(dst), parts);
+    }
     let (mut text, rest) = taken.unwrap_or_else(|| (Str::with_capacity(length, is_utf8), parts));
     for part in rest {
         push_plain(&mut text, at.peek(*part));
@@ -187,14 +190,24 @@ pub(crate) fn vacate(
     parts: List,
 ) -> Result<()> {
     let parts = at.list(parts);
-    if let Some(slot) = existing_slot(at, sigil, container, key).and_then(text_slot)
-        && matches!(slot.get(), Value::Str(held) if held.len() >= LONG)
-        && !parts.iter().any(|part| std::ptr::eq(at.peek(*part), slot.get()))
+    if let Some(slot) = existing_slot(at, sigil, container, key)
+        && matches!(slot.peek(), Value::Str(held) if held.len() >= LONG)
         && plain_length(vm, at, parts).is_some()
+    {
+        free_before_replacing(at, slot, parts);
+    }
+    Ok(())
+}
+
+/// Lets go of the string that plain parts are about to replace, so that the new one can take its memory.
+#[inline(always)]
+fn free_before_replacing(at: Window, slot: Slot, parts: &[Operand]) {
+    if let Some(slot) = text_slot(slot)
+        && matches!(slot.get(), Value::Str(_))
+        && !parts.iter().any(|part| std::ptr::eq(at.peek(*part), slot.get()))
     {
         slot.get().overwrite(Value::Undef);
     }
-    Ok(())
 }
 
 /// Where a variable or an element keeps a string that may grow in place. It forgets its `pos`.
