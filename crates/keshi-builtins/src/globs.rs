@@ -51,7 +51,10 @@ pub(crate) fn glob_slot(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<
 
 /// `*name = VALUE`.
 pub(crate) fn glob_assign(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    let glob = vm.to_glob(&arguments[0])?;
+    let glob = match &arguments[0] {
+        Value::Glob(glob) => glob.clone(),
+        other => vm.to_glob(other)?,
+    };
     vm.assign_glob(&glob, arguments[1].clone()).map(|()| Value::Undef)
 }
 

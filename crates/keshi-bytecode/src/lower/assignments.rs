@@ -203,6 +203,11 @@ impl<'a> Lowerer<'a> {
         let sigil = self.sigil_of(target).unwrap_or(Sigil::Scalar);
         let expected = self.string(["SCALAR", "ARRAY", "HASH", "CODE", "GLOB"][sigil as usize]);
         let src = self.native_scalar(Builtin::AliasCheck, &[reference, expected], NONE);
+        self.alias_checked(target, sigil, src);
+    }
+
+    /// The same, where `src` is known to refer to what the target is.
+    fn alias_checked(&mut self, target: NodeId, sigil: Sigil, src: Operand) {
         match self.kind(target) {
             Kind::Lexical(index) | Kind::Declare(index) => {
                 let variable = self.variable(*index);
@@ -215,7 +220,10 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Local(inner) => {
                 self.localize(*inner, NewValue::Assigned);
-                self.alias(*inner, src);
+                match self.kind(*inner) {
+                    Kind::Global(..) => self.alias_checked(*inner, sigil, src),
+                    _ => self.alias(*inner, src),
+                }
             }
 
             Kind::ArrayElement { array: container, index: key } | Kind::HashElement { hash: container, key } => {
