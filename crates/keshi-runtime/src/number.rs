@@ -158,7 +158,9 @@ impl Number {
             return Number::Int(power);
         }
         let rounded = self.to_float().powf(other.to_float());
-        let Some((base, exponent @ 0..)) = self.wide().zip(other.wide()) else { return Number::Float(rounded) };
+        let Some((base, exponent @ 0..)) = other.wide().and_then(|exponent| Some((self.wide()?, exponent))) else {
+            return Number::Float(rounded);
+        };
         // perl multiplies integers only when the size of the base promises that the result fits.
         let bits = 128 - base.unsigned_abs().leading_zeros() as i128;
         if !base.unsigned_abs().is_power_of_two() && base != 0 && bits * exponent <= 64 {

@@ -20,10 +20,14 @@ fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
     op.note.set(op.note.get() | note);
 }
 
-/// [`converted_operation`], which uses the operands up if it succeeds.
+/// [`unsigned_operation`] or [`converted_operation`], which uses the operands up if it succeeds.
 #[inline(always)]
 fn converted(vm: &Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Option<Value> {
-    let result = converted_operation(vm, op, mode, at.peek(left), at.peek(right))?;
+    let (first, second) = (at.peek(left), at.peek(right));
+    let result = match unsigned_operation(op, mode, first, second) {
+        Some(result) => result,
+        None => converted_operation(vm, op, mode, first, second)?,
+    };
     for operand in [left, right] {
         match at.peek(operand) {
             Value::Numified(text) if !text.is_cramped() => {}
@@ -158,6 +162,20 @@ pub(crate) fn binary(
             {
                 site.note.set(seen::OTHER);
                 result
+            }
+            (first @ (Value::Int(_) | Value::Unsigned(_)), second @ (Value::Int(_) | Value::Unsigned(_)))
+                if site.note.get() & seen::OTHER != 0
+                    && let Some(result) = unsigned_operation(op, mode, first, second) =>
+            {
+                result
+            }
+            (first, second)
+                if op == BinaryOp::Power
+                    && site.note.get() & seen::OTHER != 0
+                    && !mode.has(Mode::INTEGER)
+                    && as_float(first).zip(as_float(second)).is_some() =>
+            {
+                first.plain_number().power(second.plain_number()).into()
             }
             (Value::Numified(first), Value::Numified(second))
                 if op == BinaryOp::Compare

@@ -89,6 +89,10 @@ fn conclude(
             .map(|value| result.overwrite(value))
     }
     match result {
+        Value::Hole if context == Context::Void => {
+            start.truncate(vm);
+            return vm.poll();
+        }
         Value::Hole | Value::Cell(_) => reduce(vm, result, start, end, context)?,
         _ => start.truncate(vm),
     }

@@ -130,6 +130,33 @@ pub(super) fn converted_operation(vm: &Vm, op: BinaryOp, mode: Mode, left: &Valu
     (result.abs() < SAME_AS_INTEGER || is_float(left, first) || is_float(right, second)).then_some(Value::Float(result))
 }
 
+/// The result for two integers that are not negative, if it is one too. Hashes and generators of random numbers use
+/// all 64 bits.
+#[inline(always)]
+pub(super) fn unsigned_operation(op: BinaryOp, mode: Mode, left: &Value, right: &Value) -> Option<Value> {
+    let unsigned = |value: &Value| match *value {
+        Value::Int(number) => u64::try_from(number).ok(),
+        Value::Unsigned(number) => Some(number),
+        _ => None,
+    };
+    let (left, right) = (unsigned(left)?, unsigned(right)?);
+    Some(match op {
+        _ if mode.has(Mode::INTEGER) || mode.has(Mode::STEP) => return None,
+        BinaryOp::Add => left.checked_add(right)?.into(),
+        BinaryOp::Subtract => left.checked_sub(right)?.into(),
+        BinaryOp::Multiply => left.checked_mul(right)?.into(),
+        BinaryOp::Modulo => left.checked_rem(right)?.into(),
+        BinaryOp::BitAnd | BinaryOp::NumericAnd => (left & right).into(),
+        BinaryOp::BitOr | BinaryOp::NumericOr => (left | right).into(),
+        BinaryOp::BitXor | BinaryOp::NumericXor => (left ^ right).into(),
+        BinaryOp::ShiftLeft if right < 64 => (left << right).into(),
+        BinaryOp::ShiftRight if right < 64 => (left >> right).into(),
+        BinaryOp::Compare => Value::Int(left.cmp(&right) as i64),
+        _ if op.family() == Family::NumericOrder => holds(op, Some(left.cmp(&right))).into(),
+        _ => return None,
+    })
+}
+
 /// An index or a count. A string that has yet to be marked as a number is left to the general path.
 #[inline(always)]
 pub(super) fn plain_index(value: &Value) -> Option<i64> {
