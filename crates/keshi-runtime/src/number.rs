@@ -137,7 +137,8 @@ impl Number {
                 _ => left.checked_rem(right)?,
             };
             let rest = if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest };
-            return Some(Number::from_wide(rest).unwrap_or_else(|| Number::Float(rest as f64)));
+            // Only a negative one can be too large. Converting 128 bits would be a call.
+            return Some(Number::from_wide(rest).unwrap_or(Number::Float(-(rest.unsigned_abs() as u64 as f64))));
         }
         // Under a left side that is too large, perl rounds the right. A right side that is too large leaves both alone.
         let (left, right) = (self.to_float(), other.to_float().round());
