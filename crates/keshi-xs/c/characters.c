@@ -63,3 +63,24 @@ API UV Perl_keshi_recase(pTHX_ char kind, UV c, U8 *out, STRLEN *length) {
 API UV Perl_keshi_recase_utf8(pTHX_ char kind, const U8 *s, const U8 *end, U8 *out, STRLEN *length) {
     return Perl_keshi_recase(aTHX_ kind, Perl_utf8_to_uv_or_die(s, end, NULL), out, length);
 }
+
+API bool Perl_valid_identifier_pve(pTHX_ const char *s, const char *end, U32 flags) {
+    Size_t step = 1;
+    if (s >= end) return false;
+    for (int kind = KESHI_IDFIRST; s < end; s += step, kind = KESHI_IDCONT) {
+        if (!(flags & SVf_UTF8 ? KESHI_IS_CODE(kind, utf8_to_uv_or_die((const U8 *)s, (const U8 *)end, &step), false)
+                               : KESHI_IS_A(kind, *s)))
+            return false;
+    }
+    return true;
+}
+
+API bool Perl_valid_identifier_pvn(pTHX_ const char *s, STRLEN length, U32 flags) {
+    return valid_identifier_pve(s, s + (length ? length : strlen(s)), flags);
+}
+
+API bool Perl_valid_identifier_sv(pTHX_ SV *sv) {
+    STRLEN length = 0;
+    const char *s = sv ? SvPV(sv, length) : "";
+    return length && valid_identifier_pve(s, s + length, SvUTF8(sv));
+}

@@ -59,6 +59,10 @@ PERL_STATIC_INLINE Size_t keshi_bytes_for(Size_t count, Size_t each) {
 #define memCHRs(literal, byte) ((const char *)memchr(ASSERT_IS_LITERAL(literal), byte, sizeof(literal) - 1))
 #define savepvs(literal) Perl_savepvn(aTHX_ STR_WITH_LEN(literal))
 #define savesharedpvs(literal) Perl_savesharedpvn(aTHX_ STR_WITH_LEN(literal))
+#define my_sprintf sprintf
+#define my_strnlen strnlen
+#define IS_SAFE_SYSCALL is_safe_syscall
+#define IS_SAFE_PATHNAME(text, length, operation) is_safe_syscall(text, length, "pathname", operation)
 
 /* FNV-1a. */
 PERL_STATIC_INLINE U32 keshi_hash_bytes(const U8 *bytes, STRLEN length) {

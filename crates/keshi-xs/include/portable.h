@@ -260,11 +260,8 @@ typedef struct ptr_tbl {
 #define PERL_DEB2(code, otherwise) otherwise
 #endif
 #define __ASSERT_(condition) assert_(condition)
-#ifdef __cplusplus
-#define STATIC_ASSERT_DECL(condition) static_assert(condition, #condition)
-#else
-#define STATIC_ASSERT_DECL(condition) __extension__ _Static_assert(condition, #condition)
-#endif
+#define STATIC_ASSERT_DECL(condition) \
+    typedef char CAT2(keshi_assertion_, __COUNTER__)[(condition) ? 1 : -1] PERL_UNUSED_DECL
 #define STATIC_ASSERT_STMT(condition) do { STATIC_ASSERT_DECL(condition); } while (0)
 #define STATIC_ASSERT_EXPR(condition) ((void)sizeof(char[(condition) ? 1 : -1]))
 
