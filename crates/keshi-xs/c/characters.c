@@ -54,6 +54,12 @@ API bool Perl_keshi_starts_in_class(pTHX_ int kind, const U8 *s, const U8 *end, 
 API UV Perl_keshi_recase(pTHX_ char kind, UV c, U8 *out, STRLEN *length) {
     STRLEN written;
     if (c < 128) c = kind == 'l' || kind == 'f' ? toLOWER(c) : toUPPER(c);
+    else if (UNICODE_IS_SURROGATE(c))
+        Perl_ck_warner_d(aTHX_ WARN_SURROGATE, "Operation \"%s\" returns its argument for UTF-16 surrogate U+%04lX",
+                         OP_DESC(PL_op), c);
+    else if (UNICODE_IS_SUPER(c))
+        Perl_ck_warner_d(aTHX_ WARN_NON_UNICODE,
+                         "Operation \"%s\" returns its argument for non-Unicode code point 0x%lX", OP_DESC(PL_op), c);
     if (c < 128 || c > PERL_UNICODE_MAX || UNICODE_IS_SURROGATE(c)) written = Perl_uv_to_utf8(aTHX_ out, c) - out;
     else written = Perl_keshi_change_case(aTHX_ c, kind, out);
     if (length) *length = written;

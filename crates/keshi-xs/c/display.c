@@ -7,16 +7,17 @@ static char escape_letter(UV c, const char *controls, const char *letters) {
     return found ? letters[found - controls] : 0;
 }
 
-/* One character as pv_escape spells it, and the columns that this takes. */
+/* One character as pv_escape spells it, and how many bytes of the input it used. */
 typedef struct {
     char text[32];
-    STRLEN length, columns, used;
+    STRLEN length, used;
 } Spelling;
 
 static Spelling spell(pTHX_ const U8 *s, const U8 *end, bool is_utf8, U32 flags) {
     Spelling it = {.used = 1};
     const char mark = flags & PERL_PV_ESCAPE_RE ? '%' : '\\';
-    const bool is_short_hex = flags & PERL_PV_ESCAPE_DWIM_ALL_HEX || (flags & PERL_PV_ESCAPE_DWIM && !is_utf8);
+    const char *hex = flags & PERL_PV_ESCAPE_DWIM_ALL_HEX && !is_utf8 ? "%cx%02lX"
+                    : flags & PERL_PV_ESCAPE_DWIM && !is_utf8         ? "%cx%02lx" : "%cx{%02lx}";
     const U32 hex_flags = PERL_PV_ESCAPE_NONASCII | PERL_PV_ESCAPE_DWIM;
     UV c = *s;
     if (is_utf8 && !utf8_to_uv_flags(s, end, &c, &it.used, UTF8_CHECK_ONLY)) c = *s, it.used = 1;
@@ -27,31 +28,31 @@ static Spelling spell(pTHX_ const U8 *s, const U8 *end, bool is_utf8, U32 flags)
         } else if (flags & PERL_PV_ESCAPE_NON_WC && is_utf8 && isWORDCHAR_uvchr(c)) {
             memcpy(it.text, s, it.used);
         } else {
-            sprintf(it.text, is_short_hex ? "%cx%02lx" : "%cx{%02lx}", mark, c);
+            sprintf(it.text, hex, mark, c);
         }
     } else if (flags & PERL_PV_ESCAPE_NOBACKSLASH) {
-        it.text[0] = *s;
+        it.text[0] = c;
         it.length = 1;
     } else if (letter || c == (UV)mark || (c == '"' && flags & PERL_PV_ESCAPE_QUOTE)) {
         sprintf(it.text, "%c%c", mark, letter ? letter : (char)c);
     } else if (isPRINT(c)) {
         it.text[0] = c;
     } else if (flags & PERL_PV_ESCAPE_DWIM_ALL_HEX || (flags & PERL_PV_ESCAPE_DWIM && c)) {
-        sprintf(it.text, is_short_hex ? "%cx%02lx" : "%cx{%02lx}", mark, c);
+        sprintf(it.text, hex, mark, c);
     } else {
         sprintf(it.text, s + it.used < end && isDIGIT(s[it.used]) ? "%c%03lo" : "%c%lo", mark, c);
     }
-    it.columns = it.length = it.length ? it.length : strlen(it.text);
+    if (!it.length) it.length = strlen(it.text);
     return it;
 }
 
-/* Appends what fits in `room` columns, and returns where it stopped. */
+/* Appends what fits in `room` bytes, and returns where it stopped. */
 static const U8 *escape(pTHX_ SV *out, const U8 *s, const U8 *end, bool is_utf8, STRLEN room, U32 flags) {
     while (s < end) {
         const Spelling it = spell(aTHX_ s, end, is_utf8, flags);
-        if (it.columns > room) break;
+        if (it.length > room) break;
         if (out) sv_catpvn_flags(out, it.text, it.length, it.length == 1 ? SV_CATBYTES : 0);
-        room -= it.columns;
+        room -= it.length;
         s += it.used;
         if (flags & PERL_PV_ESCAPE_FIRSTCHAR) break;
     }
@@ -64,12 +65,14 @@ API char *Perl_pv_escape(pTHX_ SV *out, const char *text, STRLEN length, STRLEN 
                          (flags & PERL_PV_ESCAPE_UNI_DETECT && length && is_utf8_string(start, length));
     if (out && !(flags & PERL_PV_ESCAPE_NOCLEAR)) sv_setpvs(out, "");
     if (!limit) limit = Size_t_MAX;
-    if (flags & PERL_PV_ESCAPE_TRUNC_MIDDLE && limit > 3 && escape(aTHX_ NULL, start, end, is_utf8, limit, flags) < end) {
+    if (flags & PERL_PV_ESCAPE_TRUNC_MIDDLE && limit > 3 &&
+        escape(aTHX_ NULL, start, end, is_utf8, limit - 1, flags) < end) {
         const STRLEN head = (limit + 1) / 2;
         const U8 *middle = escape(aTHX_ out, start, end, is_utf8, head, flags), *tail = end;
-        for (STRLEN left = limit - head; left && tail > middle; left--)
+        for (STRLEN left = limit - head - 1; left && tail > middle; left--)
             tail = is_utf8 ? utf8_hop_back(tail, -1, middle) : tail - 1;
-        if (out) sv_catpv(out, flags & PERL_PV_PRETTY_QUOTE ? "\"...\"" : flags & PERL_PV_PRETTY_LTGT ? ">...<" : "...");
+        const char *gap = flags & PERL_PV_PRETTY_QUOTE ? "\"...\"" : flags & PERL_PV_PRETTY_LTGT ? ">...<" : "...";
+        if (out) sv_catpv(out, gap);
         stop = escape(aTHX_ out, tail, end, is_utf8, Size_t_MAX, flags);
     } else {
         stop = escape(aTHX_ out, start, end, is_utf8, limit, flags);
@@ -112,7 +115,8 @@ API char *Perl_pv_uni_display(pTHX_ SV *out, const U8 *s, STRLEN length, STRLEN 
     for (Size_t step; s < end && (!limit || SvCUR(out) < limit); s += step) {
         UV c;
         utf8_to_uv(s, end, &c, &step);
-        const char letter = c == '\b' && flags & UNI_DISPLAY_BACKSPACE ? 'b' : escape_letter(c, "\n\r\t\f\a\033\\", "nrtfae\\");
+        const char letter = escape_letter(c, flags & UNI_DISPLAY_BACKSPACE ? "\n\r\t\f\a\033\\\b" : "\n\r\t\f\a\033\\",
+                                          "nrtfae\\b");
         if (letter && flags & UNI_DISPLAY_BACKSLASH) sv_catpvf(out, "\\%c", letter);
         else if (isPRINT(c) && flags & UNI_DISPLAY_ISPRINT) sv_catpvf(out, "%c", (int)c);
         else sv_catpvf(out, "\\x{%" UVxf "}", c);

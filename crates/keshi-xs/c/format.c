@@ -109,8 +109,10 @@ static void put_pointer(pTHX_ SV *out, const Field *field, void *pointer) {
         text = HEK_KEY(key), length = HEK_LEN(key), is_utf8 = HEK_UTF8(key);
     }
     if (!field->is_left && kind != 2 && kind != 3 && kind != 6) return put_quoted(aTHX_ out, text, length, is_utf8);
-    const int limit = field->is_left && kind ? kind : kind == 3 ? 256 : -1;
-    put_text(aTHX_ out, &(Field){.precision = limit}, text, length, is_utf8);
+    const STRLEN limit = field->is_left && kind ? (STRLEN)kind : kind == 3 ? 256 : length;
+    if (limit < length)
+        for (length = limit; is_utf8 && length && UTF8_IS_CONTINUATION(text[length]);) length--;
+    append(aTHX_ out, text, length, is_utf8);
 }
 
 static int read_count(pTHX_ const char **at, const char *end, va_list *arguments) {
@@ -144,16 +146,6 @@ static Field read_field(pTHX_ const char **at, const char *end, va_list *argumen
     return field;
 }
 
-static void put_invalid(pTHX_ SV *out, const char *start, const char *end, bool is_cut_short) {
-    if (ckWARN(WARN_PRINTF)) {
-        SV *shown = newSVpvs_flags("", SVs_TEMP);
-        for (const char *s = start; s < end; s++) sv_catpvf(shown, isPRINT(*s) ? "%c" : "\\%03o", (U8)*s);
-        Perl_warner(aTHX_ WARN_PRINTF, "Invalid conversion \"%" SVf "\" in printf%s", SVfARG(shown),
-                    is_cut_short ? ": end of string" : "");
-    }
-    append(aTHX_ out, "%", 1, false);
-}
-
 /* Returns false if the field is not valid. */
 static bool put_field(pTHX_ SV *out, Field *field, va_list *arguments, SV *joiner) {
     const char kind = field->conversion, size = memCHRs("DUO", kind) ? 'l' : field->size;
@@ -177,12 +169,12 @@ static bool put_field(pTHX_ SV *out, Field *field, va_list *arguments, SV *joine
         return true;
     }
     case 'e': case 'E': case 'f': case 'F': case 'g': case 'G': case 'a': case 'A':
+        if (size && !memCHRs("lLqV", size)) return false;
         put_float(aTHX_ out, field,
                   size == 'L' || size == 'q' ? (NV)va_arg(*arguments, long double) : va_arg(*arguments, NV));
         return true;
     case 'c': {
-        /* A negative code is a byte that was passed as a signed char. */
-        const int code = va_arg(*arguments, int);
+        const unsigned code = va_arg(*arguments, unsigned);
         U8 text[UTF8_MAXBYTES] = {code};
         put_text(aTHX_ out, field, (char *)text, code > 255 ? uv_to_utf8(text, code) - text : 1, code > 255);
         return true;
@@ -193,6 +185,9 @@ static bool put_field(pTHX_ SV *out, Field *field, va_list *arguments, SV *joine
         put_text(aTHX_ out, field, text, field->precision < 0 ? strlen(text) : strnlen(text, field->precision), false);
         return true;
     }
+    case '%':
+        put_text(aTHX_ out, field, "%", 1, false);
+        return true;
     case 'p':
         put_pointer(aTHX_ out, field, va_arg(*arguments, void *));
         return true;
@@ -208,10 +203,8 @@ static void format(pTHX_ SV *out, const char *s, const char *end, va_list *argum
     for (const char *start; (start = memchr(s, '%', end - s));) {
         append(aTHX_ out, s, start - s, is_utf8);
         s = start + 1;
-        if (s < end && *s == '%') {
-            append(aTHX_ out, s++, 1, false);
-        } else if ((STRLEN)(end - start) >= utf8f_length &&
-                   (memEQ(start, "%" UTF8f, utf8f_length) || memEQ(start, "%" UTF8f_QUOTEDPREFIX, utf8f_length))) {
+        if ((STRLEN)(end - start) >= utf8f_length &&
+            (memEQ(start, "%" UTF8f, utf8f_length) || memEQ(start, "%" UTF8f_QUOTEDPREFIX, utf8f_length))) {
             const bool is_text_utf8 = va_arg(*arguments, int);
             const UV length = va_arg(*arguments, UV);
             s = start + utf8f_length;
@@ -219,9 +212,7 @@ static void format(pTHX_ SV *out, const char *s, const char *end, va_list *argum
         } else {
             SV *joiner = NULL;
             Field field = read_field(aTHX_ &s, end, arguments, &joiner);
-            if (put_field(aTHX_ out, &field, arguments, joiner)) continue;
-            put_invalid(aTHX_ out, start, s, s == end && !field.conversion);
-            s = start + 1;
+            if (!put_field(aTHX_ out, &field, arguments, joiner)) append(aTHX_ out, start, s - start, is_utf8);
         }
     }
     append(aTHX_ out, s, end - s, is_utf8);
@@ -231,8 +222,7 @@ API void Perl_sv_vcatpvfn_flags(pTHX_ SV *sv, const char *pattern, STRLEN length
                                 Size_t count, bool *maybe_tainted, U32 flags) {
     PERL_UNUSED_ARG(maybe_tainted);
     if (flags & SV_GMAGIC) SvGETMAGIC(sv);
-    if (SvOK(sv)) (void)SvPV_force_nomg_nolen(sv);
-    else sv_setpvs(sv, "");
+    (void)SvPV_force_nomg_nolen(sv);
     if (!arguments) {
         sv_catsv_nomg(sv, Perl_keshi_sprintf(aTHX_ pattern, length, SvUTF8(sv), scalars, count));
     } else if (memEQs(pattern, length, "%s")) {

@@ -152,7 +152,8 @@ API NV Perl_my_strtod(const char *text, char **end) {
 API char *Perl_my_atof3(pTHX_ const char *text, NV *number, STRLEN length) {
     const char *end = text + (length ? length : strlen(text)), *start = skip_spaces(text, end), *s = start;
     const int special = grok_infnan(&s, end);
-    if (special) return *number = special & IS_NUMBER_NAN ? NV_NAN : special & IS_NUMBER_NEG ? -NV_INF : NV_INF, (char *)s;
+    *number = special & IS_NUMBER_NAN ? NV_NAN : special & IS_NUMBER_NEG ? -NV_INF : NV_INF;
+    if (special) return (char *)s;
     if (!skip_word(&s, end, "+")) skip_word(&s, end, "-");
     const char *point = s = skip_digits(s, end);
     const char *fraction = grok_numeric_radix(&s, end) ? s : point;
@@ -192,8 +193,8 @@ static UV read_in_base(pTHX_ const Base *base, const char *start, STRLEN *length
     UV value = 0;
     NV rough = 0;
     bool overflows = false;
-    if (base->prefix && !(options & PERL_SCAN_DISALLOW_PREFIX) && !skip_word(&s, end, prefix))
-        skip_word(&s, end, prefix + 1);
+    if (base->prefix && !(options & PERL_SCAN_DISALLOW_PREFIX) && !skip_word(&s, end, prefix + 1) && end - s > 2)
+        skip_word(&s, end, prefix);
     for (;; s++) {
         if (options & PERL_SCAN_ALLOW_UNDERSCORES && s < end && *s == '_' && is_digit_of(base, s + 1, end)) s++;
         if (!is_digit_of(base, s, end)) break;

@@ -35,8 +35,12 @@ API void Perl_ptr_table_split(pTHX_ PTR_TBL_t *table) {
     const PTR_TBL_t old = *table;
     table->tbl_max = 2 * old.tbl_max + 1;
     Newxz(table->tbl_ary, table->tbl_max + 1, PTR_TBL_ENT_t *);
-    for (UV i = 0; i <= old.tbl_max; i++)
-        for (PTR_TBL_ENT_t *entry = old.tbl_ary[i], *next; entry; entry = next) next = entry->next, insert(table, entry);
+    for (UV i = 0; i <= old.tbl_max; i++) {
+        for (PTR_TBL_ENT_t *entry = old.tbl_ary[i], *next; entry; entry = next) {
+            next = entry->next;
+            insert(table, entry);
+        }
+    }
     free(old.tbl_ary);
 }
 

@@ -4,8 +4,8 @@
 API U8 *Perl_uv_to_utf8(pTHX_ U8 *out, UV code) {
     if (code < 0x80) return *out = code, out + 1;
     if (code > MAX_LEGAL_CP)
-        Perl_croak(aTHX_ "Use of code point 0x%" UVXf " is not allowed; the permissible max is 0x%" UVXf " (0x%" UVXf
-                   ")", code, MAX_LEGAL_CP, MAX_LEGAL_CP);
+        Perl_croak(aTHX_ "Use of code point 0x%" UVXf " is not allowed; the permissible max is 0x%" UVXf, code,
+                   MAX_LEGAL_CP);
     const int length = UVCHR_SKIP(code);
     for (int i = length - 1; i; i--, code >>= 6) out[i] = UTF8_TWO_BYTE_LO(code);
     *out = UTF_START_MARK(length) | code;
@@ -150,8 +150,10 @@ API IV Perl_utf8_distance(pTHX_ const U8 *to, const U8 *from) {
 
 /* A hop from inside a character spends one step on leaving it. */
 API U8 *Perl_utf8_hop_forward_overshoot(const U8 *s, SSize_t steps, const U8 *end, SSize_t *remaining) {
-    if (steps > 0 && s < end && UTF8_IS_CONTINUATION(*s))
-        for (steps--; s < end && UTF8_IS_CONTINUATION(*s);) s++;
+    if (steps > 0 && s < end && UTF8_IS_CONTINUATION(*s)) {
+        while (s < end && UTF8_IS_CONTINUATION(*s)) s++;
+        steps -= s < end;
+    }
     for (; steps > 0 && s < end; steps--) {
         if (UTF8SKIP(s) > end - s) {
             s = end;

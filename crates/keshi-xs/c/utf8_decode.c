@@ -55,7 +55,8 @@ static SV *describe_malformation(pTHX_ const Sequence *it, U32 trouble) {
     char shown[4 * UTF8_MAXBYTES + 1], other[sizeof shown];
     const U8 *s = it->start;
     SV *text = newSVpvs_flags("Malformed UTF-8 character: ", SVs_TEMP);
-    sv_catpv(text, trouble == UTF8_GOT_EMPTY ? "" : spell(shown, s, it->available));
+    /* Nothing after a NUL is shown, since the caller's length may be only a guess. */
+    if (it->available) sv_catpv(text, spell(shown, s, MIN(it->available, (int)strnlen((char *)s, it->available) + 1)));
     switch (trouble) {
     case UTF8_GOT_EMPTY: sv_catpvs(text, "(empty string)"); break;
     case UTF8_GOT_OVERFLOW: sv_catpvs(text, " (overflows)"); break;
@@ -102,20 +103,24 @@ static SV *describe(pTHX_ const Sequence *it, U32 trouble, U32 *categories) {
     char shown[4 * UTF8_MAXBYTES + 1];
     *categories = WARN_UTF8;
     if (trouble & MALFORMATIONS) return describe_malformation(aTHX_ it, trouble);
-    SV *text = Perl_keshi_describe_doubt(aTHX_ trouble, it->code, categories);
-    if (it->used == it->needed && !(it->troubles & UTF8_GOT_OVERFLOW)) return text;
+    const bool is_extended = it->troubles & UTF8_GOT_PERL_EXTENDED;
+    SV *text = Perl_keshi_describe_doubt(aTHX_ is_extended ? UTF8_GOT_PERL_EXTENDED : trouble, it->code, categories);
+    *categories = unpackWARN1(*categories);
+    if (it->used == it->needed && (!is_extended || UNICODE_IS_PERL_EXTENDED(it->code))) return text;
     spell(shown, it->start, it->used);
     if (trouble == UTF8_GOT_SURROGATE)
         sv_setpvf(text, "UTF-16 surrogate (any UTF-8 sequence that starts with \"%s\" is for a surrogate)", shown);
     else
-        sv_setpvf(text, "Any UTF-8 sequence that starts with \"%s\" is a non-Unicode code point, %s", shown,
-                  trouble == UTF8_GOT_SUPER ? "may not be portable" : "requires a Perl extension, and is not portable");
+        sv_setpvf(text, "Any UTF-8 sequence that starts with \"%s\" is %s", shown,
+                  is_extended ? "a Perl extension, and so is not portable"
+                              : "for a non-Unicode code point, may not be portable");
     return text;
 }
 
 static void report(pTHX_ const Sequence *it, U32 troubles, U32 flags, AV **messages) {
     const bool is_forced = flags & (UTF8_DIE_IF_MALFORMED | UTF8_FORCE_WARN_IF_MALFORMED);
-    /* The message about an extension already says that the code point is not Unicode. */
+    /* Of these three, each says all that the next would. */
+    if (troubles & UTF8_GOT_OVERFLOW) troubles &= ~(UTF8_GOT_PERL_EXTENDED | UTF8_GOT_SUPER);
     if (troubles & UTF8_GOT_PERL_EXTENDED) troubles &= ~UTF8_GOT_SUPER;
     for (; troubles; troubles &= troubles - 1) {
         const U32 trouble = troubles & -troubles;
@@ -126,7 +131,7 @@ static void report(pTHX_ const Sequence *it, U32 troubles, U32 flags, AV **messa
         if (messages) {
             HV *entry = newHV();
             (void)hv_stores(entry, "text", SvREFCNT_inc(text));
-            (void)hv_stores(entry, "warn_categories", newSVuv(is_wanted ? categories : 0));
+            (void)hv_stores(entry, "warn_categories", newSVuv(categories));
             (void)hv_stores(entry, "flag_bit", newSVuv(trouble));
             if (!*messages) *messages = newAV();
             av_push(*messages, newRV_noinc((SV *)entry));
@@ -139,13 +144,14 @@ static void report(pTHX_ const Sequence *it, U32 troubles, U32 flags, AV **messa
 static bool decode_unusual(const U8 *s, const U8 *end, UV *code, Size_t *advance, U32 flags, U32 *errors,
                            AV **messages) {
     const Sequence it = examine(s, end);
-    const U32 allowed = (flags & MALFORMATIONS) | (flags & UTF8_ALLOW_LONG_AND_ITS_VALUE ? UTF8_GOT_LONG : 0);
-    const U32 found = it.troubles & (MALFORMATIONS | ((flags | flags >> 1) & DOUBTS));
-    const U32 spoiling = found & MALFORMATIONS & ~(flags & UTF8_ALLOW_LONG_AND_ITS_VALUE ? UTF8_GOT_LONG : 0);
+    const U32 allowed = flags & (MALFORMATIONS | UTF8_ALLOW_LONG_AND_ITS_VALUE);
+    U32 found = it.troubles & (MALFORMATIONS | ((flags | flags >> 1) & DOUBTS));
+    if (found & UTF8_GOT_LONG && flags & UTF8_ALLOW_LONG_AND_ITS_VALUE)
+        found ^= UTF8_GOT_LONG | UTF8_GOT_LONG_WITH_VALUE;
     const bool is_accepted = !(found & ~allowed & (MALFORMATIONS | flags));
     if (advance) *advance = it.used;
     if (errors) *errors = found;
-    *code = spoiling || !is_accepted ? UNICODE_REPLACEMENT : it.code;
+    *code = found & MALFORMATIONS || !is_accepted ? UNICODE_REPLACEMENT : it.code;
     if (found & ~allowed && (messages || flags & UTF8_DIE_IF_MALFORMED || !(flags & UTF8_CHECK_ONLY))) {
         dTHX;
         report(aTHX_ &it, found & ~allowed, flags, messages);

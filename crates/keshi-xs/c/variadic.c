@@ -73,11 +73,11 @@ API SV *Perl_mess_nocontext(const char *pattern, ...) {
     RETURN_WITH_ARGUMENTS(vmess(pattern, &arguments));
 }
 
-API void Perl_croak(pTHX_ const char *pattern, ...) {
+API __attribute__noreturn__ void Perl_croak(pTHX_ const char *pattern, ...) {
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
 }
 
-API void Perl_croak_nocontext(const char *pattern, ...) {
+API __attribute__noreturn__ void Perl_croak_nocontext(const char *pattern, ...) {
     dTHX;
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
 }
@@ -125,7 +125,7 @@ API void Perl_ck_warner_d(pTHX_ U32 categories, const char *pattern, ...) {
     WITH_ARGUMENTS(vwarner(categories, pattern, &arguments));
 }
 
-API void Perl_noperl_die(const char *pattern, ...) {
+API __attribute__noreturn__ void Perl_noperl_die(const char *pattern, ...) {
     WITH_ARGUMENTS(vfprintf(stderr, pattern, arguments));
     exit(1);
 }
