@@ -87,7 +87,14 @@
 #define Perl_atof2(text, number) my_atof3(text, &(number), 0)
 #define my_atof2(text, number) my_atof3(text, number, 0)
 
+#define Drand01() Perl_keshi_rand(aTHX)
+#define seedDrand01(start) Perl_keshi_srand(aTHX_ (Rand_seed_t)(start))
+#define Perl_drand48 Drand01
+#define Perl_drand48_init seedDrand01
+
 #define Perl_langinfo(item) Perl_langinfo8(item, NULL)
+#define Perl_localeconv Perl_keshi_localeconv
+#define Perl_setlocale Perl_keshi_setlocale
 
 /* Between STORE and RESTORE, the C library's decimal point is a dot, or under `use locale` the locale's own. */
 #define DECLARATION_FOR_LC_NUMERIC_MANIPULATION void *keshi_outer_locale = NULL

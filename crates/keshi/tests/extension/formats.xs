@@ -48,3 +48,26 @@ report(char how, SV *text)
     case 'k': Perl_ck_warner(aTHX_ packWARN(WARN_MISC), "%s", form("<%" SVf, SVfARG(text))); break;
     case 'd': Perl_ck_warner_d(aTHX_ packWARN2(WARN_IO, WARN_MISC), "<%" SVf, SVfARG(text)); break;
     }
+
+void
+repacked(const char *from, const char *to, ...)
+  PPCODE:
+    SV *packed = sv_2mortal(newSVpvs("<"));
+    packlist(packed, from, from + strlen(from), &ST(2), &ST(items));
+    PUTBACK;
+    unpackstring(to, to + strlen(to), SvPVX(packed), SvEND(packed), 0);
+    SPAGAIN;
+
+void
+joined(SV *separator, ...)
+  PPCODE:
+    SV *out = sv_newmortal();
+    do_join(out, separator, &ST(0), &ST(items - 1));
+    XPUSHs(out);
+
+void
+recoded(SV *text, SV *encoding)
+  PPCODE:
+    SV *out = sv_mortalcopy(text);
+    sv_recode_to_utf8(out, encoding);
+    XPUSHs(out);

@@ -1,8 +1,10 @@
-/* Probes of the functions for numerals, casts and times. */
+/* Probes of the functions for numerals, casts, times, versions and sorting. */
 #define PERL_NO_GET_CONTEXT
 #include "EXTERN.h"
 #include "perl.h"
 #include "XSUB.h"
+
+static I32 by_integer(pTHX_ SV *const left, SV *const right) { return SvIV(left) - SvIV(right); }
 
 MODULE = Keshi::Test::Numbers  PACKAGE = Keshi::Test::Numbers
 
@@ -53,3 +55,32 @@ void
 error_text(int code)
   PPCODE:
     XPUSHs(sv_string_from_errnum(code, NULL));
+
+void
+versions(SV *left, SV *right, bool is_dotted)
+  PPCODE:
+    SV *one = sv_2mortal(new_version(left)), *other = upg_version(sv_mortalcopy(right), is_dotted);
+    mXPUSHs(vstringify(one));
+    mXPUSHs(vnormal(SvRV(other)));
+    mXPUSHs(vnumify(other));
+    mXPUSHi(vcmp(one, other));
+
+void
+random_pair(U32 start)
+  PPCODE:
+    seedDrand01(start);
+    mXPUSHn(Drand01());
+    mXPUSHn(Drand01());
+
+void
+sorted(...)
+  PPCODE:
+    sortsv(&ST(0), items, by_integer);
+    XSRETURN(items);
+
+void
+locale_facts()
+  PPCODE:
+    mXPUSHs(newSVpv(Perl_setlocale(LC_NUMERIC, "C"), 0));
+    XPUSHs(*hv_fetchs(Perl_localeconv(aTHX), "decimal_point", 0));
+    mXPUSHs(sv_langinfo(MON_2));

@@ -1,0 +1,117 @@
+/* Functions whose work is done by one of Perl's own subs or built-in functions. */
+#include "internal.h"
+
+/* Calls on a stack of its own, since the caller may have pushed without a PUTBACK. The results are mortal. */
+static AV *call_aside(pTHX_ const char *name, I32 flags, SV *first, SV **others, SSize_t count) {
+    dSP;
+    AV *results = (AV *)sv_2mortal((SV *)newAV());
+    PUSHSTACKi(PERLSI_MAGIC);
+    PUSHMARK(SP);
+    EXTEND(SP, count + 1);
+    if (first) PUSHs(first);
+    for (SSize_t i = 0; i < count; i++) PUSHs(others[i] ? others[i] : &PL_sv_undef);
+    PUTBACK;
+    count = flags & G_METHOD ? call_method(name, flags & ~G_METHOD) : call_pv(name, flags);
+    SPAGAIN;
+    for (SSize_t i = 1 - count; i <= 0; i++) av_push(results, newSVsv(SP[i]));
+    SP -= count;
+    PUTBACK;
+    POPSTACK;
+    return results;
+}
+
+/* A name without a package is a method of the first argument. */
+API SV *Perl_keshi_call_scalar(pTHX_ const char *name, SV *first, SV **others, SSize_t count) {
+    const I32 flags = G_SCALAR | (strchr(name, ':') ? 0 : G_METHOD);
+    return *av_fetch(call_aside(aTHX_ name, flags, first, others, count), 0, false);
+}
+
+static SV *mortal_text(pTHX_ const char *start, const char *end, bool is_utf8) {
+    return newSVpvn_flags(start, end - start, SVs_TEMP | (is_utf8 ? SVf_UTF8 : 0));
+}
+
+API void Perl_packlist(pTHX_ SV *target, const char *template, const char *template_end, SV **items, SV **items_end) {
+    SV *whole = mortal_text(aTHX_ template, template_end, false);
+    (void)SvPV_force_nolen(target);
+    sv_catsv(target, keshi_call_scalar("CORE::pack", whole, items, items_end - items));
+}
+
+API SSize_t Perl_unpackstring(pTHX_ const char *template, const char *template_end, const char *s, const char *end,
+                              U32 flags) {
+    /* These two flags have no public names. */
+    const bool is_utf8 = flags & 0x08, wants_one = flags & 0x10;
+    SV *text = mortal_text(aTHX_ s, end, is_utf8), *whole = mortal_text(aTHX_ template, template_end, false);
+    AV *results = call_aside(aTHX_ "CORE::unpack", wants_one ? G_SCALAR : G_LIST, whole, &text, 1);
+    const SSize_t count = av_count(results);
+    dSP;
+    EXTEND(SP, count);
+    for (SSize_t i = 0; i < count; i++) mPUSHs(av_shift(results));
+    PUTBACK;
+    return count;
+}
+
+/* The items are those after `mark`, up to and including `last`. */
+API void Perl_do_join(pTHX_ SV *target, SV *separator, SV **mark, SV **last) {
+    SV *joined = keshi_call_scalar("CORE::join", separator, mark + 1, last - mark);
+    sv_setsv_mg(target, joined);
+}
+
+API void Perl_do_sprintf(pTHX_ SV *target, SSize_t count, SV **items) {
+    STRLEN length;
+    const char *pattern = SvPV(*items, length);
+    SV *text = Perl_keshi_sprintf(aTHX_ pattern, length, SvUTF8(*items), items + 1, count - 1);
+    sv_setsv_mg(target, text);
+}
+
+/* C draws from the sequence of Perl's `rand`, so that `srand` makes both repeatable. */
+API NV Perl_keshi_rand(pTHX) {
+    ENTER;
+    SAVETMPS;
+    const NV number = SvNV(keshi_call_scalar("CORE::rand", NULL, NULL, 0));
+    FREETMPS;
+    LEAVE;
+    return number;
+}
+
+API void Perl_keshi_srand(pTHX_ U32 start) { keshi_call_scalar("CORE::srand", sv_2mortal(newSVuv(start)), NULL, 0); }
+
+static SV *call_posix(pTHX_ const char *name, SV *first, SV *second) {
+    if (!get_cv(name, 0)) {
+        dSP;
+        PUSHSTACKi(PERLSI_REQUIRE);
+        Perl_load_module(aTHX_ PERL_LOADMOD_NOIMPORT, newSVpvs("POSIX"), NULL);
+        POPSTACK;
+    }
+    return keshi_call_scalar(name, first, &second, second != NULL);
+}
+
+/* Perl_setlocale and Perl_localeconv, whose short names are the C library's. */
+API const char *Perl_keshi_setlocale(int category, const char *name) {
+    dTHX;
+    SV *wanted = name ? sv_2mortal(newSVpv(name, 0)) : NULL;
+    SV *now = call_posix(aTHX_ "POSIX::setlocale", sv_2mortal(newSViv(category)), wanted);
+    return SvOK(now) ? setlocale(category, NULL) : NULL;
+}
+
+API HV *Perl_keshi_localeconv(pTHX) {
+    SV *fields = call_posix(aTHX_ "POSIX::localeconv", NULL, NULL);
+    return (HV *)SvRV(fields);
+}
+
+API char *Perl_sv_recode_to_utf8(pTHX_ SV *sv, SV *encoding) {
+    if (SvPOK(sv) && !SvUTF8(sv) && !IN_BYTES && SvROK(encoding)) {
+        SV *text = keshi_call_scalar("decode", encoding, &sv, 1);
+        sv_setsv_nomg(sv, text);
+        sv_utf8_upgrade_nomg(sv);
+    }
+    return SvPOKp(sv) ? SvPVX(sv) : NULL;
+}
+
+API bool Perl_sv_cat_decode(pTHX_ SV *target, SV *encoding, SV *source, int *offset, char *terminator, int length) {
+    if (!SvPOK(source) || !SvPOK(target) || !SvROK(encoding)) Perl_croak(aTHX_ "Invalid argument to sv_cat_decode");
+    SV *position = sv_2mortal(newSViv(*offset));
+    SV *arguments[] = {target, source, position, mortal_text(aTHX_ terminator, terminator + length, false)};
+    SV *is_found = keshi_call_scalar("cat_decode", encoding, arguments, C_ARRAY_LENGTH(arguments));
+    *offset = SvIV(position);
+    return SvTRUE(is_found);
+}
