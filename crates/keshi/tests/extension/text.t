@@ -29,3 +29,10 @@ for my $class (sort keys %properties) {
     yields(join('|', @expected), map { +{ classes($_) }->{$class} } @codes);
 }
 yields(join('|', map { lc, uc, ucfirst, CORE::fc } map { wide(chr) } @codes), map { cases($_) } @codes);
+yields('1111|1111|0000|1111|0111|0111|0000|0011|0000|0000',
+       map { @{ +{ classes($_) } }{qw(IDFIRST IDCONT)} } 0x5f, 0x31, 0xe9, 0x660, 0x2118);
+yields('0|1|0|0|1|1', map { 0 + is_identifier($_) } '', 'a1', '1a', "\xe9", wide("\xe9"), "\x{100}1");
+
+use constant { ALLOW_ANY => 0x201d, CHECK_ONLY => 0x8000, DIE => 0x10000, STRICT => 0xaa0, WARN => 0x1540 };
+yields('1 61 1 0|1 e9 2 0|1 20ac 3 0|1 1f600 4 0|1 d800 3 0',
+       map { decode($_, 0) } 'a', "\xc3\xa9", "\xe2\x82\xac", "\xf0\x9f\x98\x80", "\xed\xa0\x80");
