@@ -1,4 +1,5 @@
-//! Links the command for a fixed address, which `--compile` needs, and with its most used functions side by side.
+//! Links the command for a fixed address, which `--compile` needs, with its most used functions side by side, and with
+//! the C API exported.
 
 use std::env;
 use std::path::Path;
@@ -10,6 +11,9 @@ fn main() -> std::io::Result<()> {
         return Ok(());
     }
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    for prefix in ["Perl", "PL_"] {
+        println!("cargo::rustc-link-arg=-Wl,--export-dynamic-symbol={prefix}*");
+    }
     // gold and mold do not take such a script.
     let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("-ld"));
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") && !has_own_linker {

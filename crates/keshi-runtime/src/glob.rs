@@ -38,6 +38,7 @@ pub mod imported {
 }
 
 #[derive(Default)]
+#[repr(C)]
 pub struct Slots {
     /// The name of the glob that first shared these slots with another, by which both then print.
     origin: OnceCell<Box<(PackageName, Str)>>,

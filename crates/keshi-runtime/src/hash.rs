@@ -29,13 +29,25 @@ pub(crate) struct History {
     has_lost_wide_key: bool,
     /// See [`Hash::claim_buckets`].
     buckets: usize,
+/// The last blocks of a hash that is lent, newest first.
+retired: Option<Box<[Option<Retired>; 2]>>,
+}
+
+/// A block that C may still read through a pointer to an entry. It owns no entries.
+struct Retired(*mut Entry, Layout);
+
+impl Drop for Retired {
+    fn drop(&mut self) {
+        // SAFETY: this is the block's layout, and no hash has it any more.
+        unsafe { alloc::dealloc(self.0.cast(), self.1) };
+    }
 }
 
 #[repr(C)]
 pub struct Entry {
     /// `None` once it has been deleted.
-    key: Option<Str>,
-    slot: Value,
+    pub key: Option<Str>,
+pub slot: Value,
 }
 
 /// Open addressing, at most half full. The buckets follow. One that is neither zero nor [`VACATED`] has an entry's
@@ -137,8 +149,8 @@ impl Hash {
         }
 
         if self.cursor.get() != 0 && !self.has(flag::MAGIC) {
-            self.move_cursor_over_gaps();
-        }
+            self.move_cursor_over_gaps(); }
+if self.is_lent.replace(false) && self.capacity.get() != 0 { self.retire_block(); }
         // SAFETY: live entries move down over deleted ones, which own nothing. The block keeps them as it changes size,
         // and then gets its index.
         unsafe {
@@ -167,6 +179,22 @@ impl Hash {
             entry.key.iter().for_each(|key| self.link(key, position));
         }
     }
+
+/// Moves the entries to a new block, and keeps the old one as it is for a while.
+#[cold]
+fn retire_block(&self) {
+    let layout = layout(self.capacity.get() as usize);
+    // SAFETY: the layout is not empty, and is that of the old block.
+    let old = unsafe {
+        let block = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| out_of_memory());
+        ptr::copy_nonoverlapping(self.first.get().cast(), block.as_ptr(), layout.size());
+        Retired(self.first.replace(block.cast().as_ptr()), layout)
+    };
+    self.with_extra(|extra| {
+        let retired = extra.history.retired.get_or_insert_default();
+        retired[1] = retired[0].replace(old);
+    });
+}
 
     /// Keeps `each` at the same key as deleted entries are dropped.
     #[cold]
@@ -206,6 +234,13 @@ impl Hash {
         self.cursor.set(if key.is_some() { position as u32 | cursor & DISTURBED } else { 0 });
         (key, is_disturbed)
     }
+
+/// The same, but gives the entry itself, which is good until a key is next added or removed.
+#[inline]
+pub fn advance_to_entry(&self) -> Option<*mut Entry> {
+    self.advance().0?;
+    self.entry((self.cursor.get() & !DISTURBED) as usize - 1)
+}
 
     /// How many buckets perl would have, with room for at least `least`. As in perl, the answer never goes down.
     pub fn claim_buckets(&self, least: usize) -> usize {
@@ -270,6 +305,9 @@ impl Hash {
         self.len() == 0
     }
 
+/// How many entries there are, with those that have been deleted.
+pub fn entry_count(&self) -> usize { self.used.get() as usize }
+
     #[inline]
     pub fn reserve(&self, extra: usize) {
         match self.capacity.get() {
@@ -294,8 +332,9 @@ impl Hash {
         self.probe(buckets, index.hash(key), |known| known == key)
     }
 
-    #[inline(always)]
-    fn entry(&self, position: usize) -> Option<*mut Entry> {
+    /// The entry at a position, which may have been deleted.
+#[inline(always)]
+pub fn entry(&self, position: usize) -> Option<*mut Entry> {
         // SAFETY: by the invariant.
         (position < self.used.get() as usize).then(|| unsafe { self.first.get().add(position) })
     }

@@ -58,6 +58,8 @@ pub mod flag {
     /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes. Also a
     /// native sub that can be lent an array, and the scalar in which that comes.
     pub const WALKED: u16 = 1 << 14;
+/// It has had a mirror or an annex, which must hear when it is freed.
+pub const FOREIGN: u16 = 1 << 15;
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
     /// Any of these keeps an object off the fast paths that change it.
@@ -66,10 +68,12 @@ pub mod flag {
 
 #[repr(C)]
 pub struct Header {
-    count: Cell<u32>,
+pub(crate) count: Cell<u32>,
     flags: Cell<u16>,
     kind: Kind,
-    class: UnsafeCell<Option<Rc<Package>>>,
+/// See [`Header::is_lent`].
+pub(crate) is_lent: Cell<bool>,
+class: UnsafeCell<Option<Rc<Package>>>,
     extra: UnsafeCell<Option<Box<Extra>>>,
 }
 
@@ -88,6 +92,7 @@ pub(crate) struct Extra {
     pub(crate) companions: Vec<Value>,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: WeakHolders,
+pub(crate) annex: Option<Box<dyn crate::foreign::Annex>>,
 }
 
 /// Most objects that have any have one, which needs no table.
@@ -126,7 +131,8 @@ impl Header {
 
     #[inline]
     pub(crate) fn new(kind: Kind) -> Header {
-        Header { count: Cell::new(1), flags: Cell::new(0), kind, class: None.into(), extra: None.into() }
+        let (class, extra) = (None.into(), None.into());
+Header { count: Cell::new(1), flags: Cell::new(0), kind, is_lent: Cell::new(false), class, extra }
     }
 
     #[inline]
@@ -215,6 +221,15 @@ impl Header {
         drop(unsafe { (*self.class.get()).replace(class) });
     }
 
+/// Makes it an object no more, without its destructor.
+pub fn remove_class(&self) {
+    // SAFETY: as in `class`.
+    if let Some(class) = unsafe { (*self.class.get()).take() } {
+        class.unlist(self);
+        self.clear_flag(flag::LISTED | flag::OPAQUE);
+    }
+}
+
     /// `work` must not reach this object's `extra` again, so it drops no values.
     #[inline(always)]
     pub(crate) fn with_extra<T>(&self, work: impl FnOnce(&mut Extra) -> T) -> T {
@@ -278,6 +293,7 @@ impl Header {
     pub fn detach(&self) {
         if !self.is_plain() {
             self.clear_flag(flag::MAGIC | flag::WATCHED);
+self.annex().inspect(|annex| annex.detach());
             drop(
                 self.with_extra(|extra| {
                     (extra.magic.take(), extra.stash.take(), std::mem::take(&mut extra.companions))
@@ -314,6 +330,7 @@ impl Header {
                 (extra.magic.clone(), extra.stash.as_ref().map(|link| link.0.clone()))
             });
             magic.visit(walk);
+self.annex().inspect(|annex| annex.visit(walk));
             stash.filter(|_| walk.reach == Reach::All).inspect(|stash| stash.visit(walk));
         }
     }
@@ -321,7 +338,7 @@ impl Header {
     /// A pointer that may reach and free the whole object. One made from `self` could only read the header, so this
     /// takes up the provenance that [`Ptr::new`] exposed.
     #[inline(always)]
-    fn whole(&self) -> NonNull<Header> {
+    pub(crate) fn whole(&self) -> NonNull<Header> {
         NonNull::with_exposed_provenance(NonNull::from(self).addr())
     }
 
@@ -364,7 +381,7 @@ objects!(Scalar, Array, Hash, Code, Glob, Io, Rich);
 
 /// A counted pointer to a heap object. Pointers are equal if they point to the same object.
 #[repr(transparent)]
-pub struct Ptr<T: Object>(NonNull<T>);
+pub struct Ptr<T: Object>(pub(crate) NonNull<T>);
 
 impl<T: Object> Ptr<T> {
     #[inline]
@@ -432,8 +449,7 @@ pub(crate) unsafe fn free(object: NonNull<Header>) {
     // SAFETY: the object is still whole. A plain scalar that holds no object has nothing else to free but a string.
     unsafe {
         let header = object.as_ref();
-        if header.kind == Kind::Scalar
-            && header.is_plain()
+        if header.kind == Kind::Scalar && header.flags.get() & !flag::REFERENCED == 0 && !header.is_blessed() && !header.has_extra()
             && (*object.cast::<Scalar>().as_ref().slot()).object().is_none()
         {
             object.cast::<Scalar>().as_ref().slot().replace(Value::Undef).discard();
@@ -481,10 +497,9 @@ impl Reaper {
             if let Some(class) = &*header.class.get()
                 && class.claims(header)
             {
-                return;
-            }
-            clear_weak_holders(header);
-            count_objects(-1);
+                return; }
+if header.has(flag::FOREIGN) && header.is_claimed_by_c() { return; }
+clear_weak_holders(header); count_objects(-1);
             match header.kind {
                 Kind::Scalar => {
                     let value = object.cast::<Scalar>().as_ref().replace(Value::Undef);
@@ -520,7 +535,7 @@ fn clear_weak_holders(header: &Header) {
 thread_local!(static LIVE_OBJECTS: Cell<isize> = const { Cell::new(0) });
 
 #[inline(always)]
-fn count_objects(change: isize) {
+pub(crate) fn count_objects(change: isize) {
     if cfg!(debug_assertions) {
         LIVE_OBJECTS.set(LIVE_OBJECTS.get() + change);
     }

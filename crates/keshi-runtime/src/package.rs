@@ -266,11 +266,11 @@ impl Package {
             self.world.attention.store(true, Ordering::Relaxed);
             return true;
         }
-        if object.has(flag::LISTED) {
-            self.world.listed.borrow_mut().remove(&NonNull::from(object));
-        }
-        false
-    }
+        self.unlist(object);
+false }
+
+#[inline]
+pub(crate) fn unlist(&self, object: &Header) { if object.has(flag::LISTED) { self.world.listed.borrow_mut().remove(&NonNull::from(object)); } }
 }
 
 crate::holders! { Stash { hash, definition } }

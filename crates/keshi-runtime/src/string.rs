@@ -2,6 +2,7 @@
 //!
 //! Invariant: a buffer is changed only while its count is one, and every change forgets the cached hash and offsets.
 
+mod lending;
 mod number;
 mod offsets;
 

@@ -32,7 +32,7 @@ impl Vm {
     }
 
     /// The same, where no lexical variable is in sight.
-    pub(crate) fn compile_unscoped_block(&mut self, code: Str) -> Result<Value> {
+    pub fn compile_unscoped_block(&mut self, code: Str) -> Result<Value> {
         let scope = &EvalScope::default();
         self.run_code_block(EvalRequest { code, bytes: false, context: Context::Scalar, lexicals: Vec::new(), scope })
     }

@@ -82,7 +82,7 @@ impl Vm {
     }
 
     /// Whether global destruction has begun.
-    pub(crate) fn is_destructing(&self) -> bool {
+    pub fn is_destructing(&self) -> bool {
         self.compiler.phase == Phase::Destruct
     }
 

@@ -102,7 +102,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
+    pub fn array_store(&mut self, array: &Array, index: i64, value: Value) -> Result<()> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "STORE", &[index.into(), value]).map(drop);
         }
@@ -162,7 +162,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
+    pub fn array_delete(&mut self, array: &Array, index: i64) -> Result<Value> {
         if let Some(tie) = self.tie_for_negative(array, index) {
             return self.call_tie(&*tie, "DELETE", &[index.into()]);
         }
@@ -453,7 +453,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
+    pub fn element_store(&mut self, container: &Value, key: &Value, value: Value) -> Result<()> {
         match container {
             Value::ArrayRef(array) => self.array_index(key).and_then(|index| self.array_store(array, index, value)),
             Value::HashRef(hash) => match self.tie_of(hash) {

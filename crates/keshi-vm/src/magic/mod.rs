@@ -61,7 +61,10 @@ pub trait Tie: Holder {
         Value::Undef
     }
 
-    /// The plain hash that holds the entries, if this only changes how keys are read.
+    /// The scalar that holds that.
+fn holder(&self) -> Option<&Scalar> { None }
+
+/// The plain hash that holds the entries, if this only changes how keys are read.
     fn contents(&self) -> Option<Ptr<Hash>> {
         None
     }
@@ -87,7 +90,7 @@ fn magic(object: &Header) -> Option<Rc<Magic>> {
 }
 
 impl Vm {
-    pub(crate) fn add_scalar_magic(&self, scalar: &Scalar, magic: impl ScalarMagic + 'static) {
+    pub fn add_scalar_magic(&self, scalar: &Scalar, magic: impl ScalarMagic + 'static) {
         scalar.set_magic(Some(Rc::new(Magic::Scalar(Rc::new(magic)))));
     }
 
@@ -100,6 +103,11 @@ impl Vm {
     pub fn scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
         if let Magic::Scalar(magic) = &*magic(scalar)? { Some(magic.clone()) } else { None }
     }
+
+/// The same, even while the magic is turned off.
+pub fn dormant_scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
+    if let Magic::Scalar(magic) = &*downcast(scalar.dormant_magic()?)? { Some(magic.clone()) } else { None }
+}
 
     pub fn add_tie(&self, object: &Header, tie: impl Tie + 'static) {
         object.set_magic(Some(Rc::new(Magic::Tie(Rc::new(tie)))));
@@ -234,6 +242,9 @@ impl Vm {
         }
         Ok(())
     }
+
+/// The same, to whatever a scalar holds from now on.
+pub fn tie_to_holder(&self, variable: &Header, holder: Ptr<Scalar>) { self.add_tie(variable, TiedObject(holder)); }
 }
 
 /// What `tie` makes. The object is in a scalar of its own, which is weak if a variable is tied to itself.
@@ -251,7 +262,7 @@ impl Tie for TiedObject {
         }
     }
 
-    fn object(&self) -> Value {
-        self.0.get()
-    }
+    fn object(&self) -> Value { self.0.get() }
+
+fn holder(&self) -> Option<&Scalar> { Some(&self.0) }
 }

@@ -101,7 +101,7 @@ impl Vm {
     }
 
     /// Called when the glob gains, loses or changes its sub.
-    pub(crate) fn forget_method_in(&mut self, glob: &Glob) {
+    pub fn forget_method_in(&mut self, glob: &Glob) {
         if glob.is_alias() { self.forget_methods() } else { self.forget_method(&glob.name) }
     }
 

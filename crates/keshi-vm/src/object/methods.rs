@@ -60,7 +60,7 @@ impl Vm {
     }
 
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
-    pub(crate) fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
+    pub fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
         let mut found = if skip == 0 { self.method_in(class, name) } else { None };
         if found.is_none() {
             let universal = self.package("UNIVERSAL");
@@ -162,7 +162,7 @@ impl Vm {
         Ok(Some(code))
     }
 
-    pub(crate) fn set_autoload_name(&mut self, autoloader: &Code, name: String) -> Result<()> {
+    pub fn set_autoload_name(&mut self, autoloader: &Code, name: String) -> Result<()> {
         let description = autoloader.description();
         let home = description.stash().and_then(|stash| stash.package());
         let home = home.unwrap_or_else(|| self.package(&description.package.text()));
@@ -210,7 +210,7 @@ impl Vm {
     }
 
     /// A reference to the handle that an invocant stands for, if it is a glob or a handle's name.
-    pub(crate) fn invocant_handle(&mut self, invocant: &Value) -> Option<Value> {
+    pub fn invocant_handle(&mut self, invocant: &Value) -> Option<Value> {
         match invocant {
             Value::Glob(glob) if glob.io().is_some() => Some(Value::GlobRef(self.original_glob(glob))),
             Value::Str(name) => self.handle_named(&name.text()).map(Value::GlobRef),
@@ -226,7 +226,7 @@ impl Vm {
     }
 
     /// The code for `$invocant->name`, and whether the same class will give it again.
-    pub(crate) fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
+    pub fn resolve_method(&mut self, invocant: &Value, full_name: &str) -> Result<(Ptr<Code>, bool)> {
         if let Some(class) = invocant.referent().and_then(|object| object.class())
             && !self.symbols.is_rearranged()
             && let Some(Some(known)) = self.class_cache(&class).methods.get(full_name)

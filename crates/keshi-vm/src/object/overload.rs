@@ -291,7 +291,7 @@ impl Vm {
     }
 
     /// `""`, `0+` or `bool`, each of which stands in for the others. `None` if the reference stands for itself.
-    pub(crate) fn overloaded_conversion(&mut self, operator: &str, value: &Value) -> Result<Option<Value>> {
+    pub fn overloaded_conversion(&mut self, operator: &str, value: &Value) -> Result<Option<Value>> {
         if !self.is_overloaded(value) || self.ignores_overload(Some(operator)) {
             return Ok(None);
         }

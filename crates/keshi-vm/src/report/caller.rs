@@ -57,7 +57,7 @@ impl Vm {
     }
 
     /// Whether a `die` here would be caught, for `$^S`.
-    pub(crate) fn is_in_eval(&self) -> bool {
+    pub fn is_in_eval(&self) -> bool {
         self.frames().any(|frame| {
             frame.catchers().next().is_some()
                 || matches!(frame.label_kind(), Some(CallKind::EvalBlock | CallKind::EvalString(_) | CallKind::Do(_)))

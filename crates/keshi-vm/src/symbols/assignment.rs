@@ -118,7 +118,7 @@ impl Vm {
     }
 
     /// Gives the warnings that are due when a definition changes the sub `name` from `old` to `new`.
-    pub(crate) fn warn_of_redefinition(&mut self, name: &str, old: &Code, new: &Code) -> Result<()> {
+    pub fn warn_of_redefinition(&mut self, name: &str, old: &Code, new: &Code) -> Result<()> {
         self.warn_of_mismatch(&|| format!("{}::{name}", new.description().package), old, new)?;
         self.warn_of_lost_body(&|| name.into(), old, new)
     }

@@ -69,6 +69,9 @@ impl Vm {
         self.undo.push(Undo::Block(block));
     }
 
+/// What [`Vm::unwind_to`] takes, to undo all that is localised from now on.
+pub fn undo_height(&self) -> usize { self.undo.len() }
+
     /// Frees the variable only when the log is undone to this point.
     pub fn keep_until_undone(&mut self, variable: Value) {
         self.undo.push(Undo::Keep(variable));
@@ -88,7 +91,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(crate) fn unwind_to(&mut self, height: usize) -> Result<()> {
+    pub fn unwind_to(&mut self, height: usize) -> Result<()> {
         if self.undo.len() > height { self.unwind(height) } else { Ok(()) }
     }
 
@@ -203,7 +206,7 @@ impl Vm {
     }
 
     /// `local @name`, `local %name` or `local *name`. Returns a reference to the new container, or the glob.
-    pub(crate) fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
+    pub fn local_slot(&mut self, glob: &Glob, sigil: Sigil) -> Result<Value> {
         self.note_structure(glob);
         let owner = Ptr::to(glob);
         match sigil {
@@ -232,7 +235,7 @@ impl Vm {
     }
 
     /// Saves an element, and leaves a fresh undefined one in its place unless the container is tied.
-    pub(crate) fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
+    pub fn local_element(&mut self, container: &Value, key: &Value) -> Result<()> {
         let is_tied = container.referent().is_some_and(|object| object.has(flag::MAGIC));
         let plain = match (container, key) {
             (Value::ArrayRef(array), Value::Int(index @ 0..)) if !array.has(flag::SLOW_WRITE) => {

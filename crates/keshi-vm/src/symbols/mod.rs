@@ -361,7 +361,7 @@ impl Vm {
         Code::new(Rc::new(description), body.map(|body| Rc::new(body) as _), Box::default())
     }
 
-    pub(crate) fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {
+    pub fn glob_array(&mut self, glob: &Glob) -> Ptr<Array> {
         let array = glob.array();
         if glob.name.bytes() == b"ISA" {
             array.set_flag(flag::WATCHED);
@@ -479,7 +479,7 @@ impl Vm {
     }
 
     /// Called before the entry `key` of any stash changes.
-    pub(crate) fn stash_changed(&mut self, key: &Str) {
+    pub fn stash_changed(&mut self, key: &Str) {
         if !names_stash(key) && key.bytes() != b"ISA" {
             return self.forget_method(key);
         }

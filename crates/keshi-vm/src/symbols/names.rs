@@ -26,7 +26,7 @@ impl Vm {
     }
 
     /// A name that leads to the stash: its own, unless it has been moved. `None` if it has been deleted.
-    pub(crate) fn effective_name(&mut self, stash: &Stash) -> Option<Str> {
+    pub fn effective_name(&mut self, stash: &Stash) -> Option<Str> {
         if !self.symbols.is_rearranged {
             return Some(stash.given_name.clone());
         }

@@ -27,7 +27,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
+    pub fn new_code(&mut self, name: &str, body: Body) -> Ptr<Code> {
         let (package, name) = crate::symbols::split_name(name);
         let prototype = matches!(body, Body::Constant { .. }).then(|| "".into());
         let (package, home) = self.home_named(if package.is_empty() { "main" } else { package });

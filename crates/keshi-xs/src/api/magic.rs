@@ -1,0 +1,172 @@
+//! Where C's magic meets Keshi's: ties that C makes or finds, and scalars whose reads and writes call C.
+
+use super::prelude::*;
+use crate::annex::Magic;
+use keshi_runtime::{Holder, Walk};
+use keshi_vm::ScalarMagic;
+use std::rc::Rc;
+
+/// In `mg_private`, of magic that only shows C what Keshi keeps in another form.
+const SHOWN: u16 = 0x4b53;
+
+unsafe extern "C" {
+    fn keshi_run_get_magic(perl: *const c_void, scalar: *const c_void);
+    fn keshi_run_set_magic(perl: *const c_void, scalar: *const c_void);
+}
+
+/// Calls the functions of C's magic, around those of any magic that the scalar had before.
+struct Bridge {
+    earlier: Option<Rc<dyn Holder>>,
+}
+
+impl Holder for Bridge {
+    fn visit(&self, walk: &mut Walk) {
+        self.earlier.visit(walk);
+    }
+}
+
+impl Bridge {
+    /// While its magic runs, a scalar is an ordinary one.
+    fn run(&self, vm: &mut Vm, scalar: &Scalar, function: Xsub) -> Result<()> {
+        scalar.clear_flag(flag::MAGIC);
+        let result = Perl::of(vm).enter_with(vm, function, scalar);
+        scalar.set_flag_to(flag::MAGIC, scalar.dormant_magic().is_some());
+        result
+    }
+
+    fn with_earlier(&self, scalar: &Scalar, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some(earlier) = self.earlier.clone() else { return Ok(()) };
+        let own = scalar.dormant_magic();
+        scalar.set_magic(Some(earlier));
+        let result = work();
+        scalar.set_magic(own);
+        result
+    }
+}
+
+impl ScalarMagic for Bridge {
+    fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
+        self.with_earlier(scalar, || vm.get_scalar(scalar).map(|value| scalar.replace(value).discard()))?;
+        if own_flags(scalar) & sv::GET_MAGIC != 0 {
+            self.run(vm, scalar, keshi_run_get_magic)?;
+        }
+        Ok(scalar.get())
+    }
+
+    fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()> {
+        if !scalar.has(flag::WEAK) || value.referent().map(|it| it.address()) != scalar.get().referent().map(|it| it.address()) {
+            scalar.set(value);
+        }
+        if own_flags(scalar) & sv::SET_MAGIC != 0 {
+            self.run(vm, scalar, keshi_run_set_magic)?;
+        }
+        self.with_earlier(scalar, || vm.set_scalar(scalar, scalar.get()))
+    }
+}
+
+fn own_flags(object: &keshi_runtime::Header) -> u32 {
+    Annex::of(object).map_or(0, |annex| annex.fields.magic_flags.get())
+}
+
+fn bridge_of(perl: &Perl, scalar: &Scalar) -> Option<Rc<Bridge>> {
+    keshi_runtime::downcast(perl.ask(|vm| vm.dormant_scalar_magic(scalar))?)
+}
+
+/// `SvGMAGICAL`, `SvSMAGICAL` and `SvRMAGICAL`.
+pub fn keshi_magic_flags(current: &Perl, sv: ConstSv) -> u32 {
+    let keshi_flags = match sv.scalar() {
+        Some(scalar) if scalar.has(flag::MAGIC) => {
+            let is_own = bridge_of(current, scalar).is_some_and(|bridge| bridge.earlier.is_none());
+            let runs_code = current.ask(|vm| vm.scalar_magic(scalar).is_some() || vm.tie_of(scalar).is_some());
+            if runs_code && !is_own { sv::GET_MAGIC | sv::SET_MAGIC | sv::OTHER_MAGIC } else { 0 }
+        }
+        Some(scalar) => peek(scalar, |value| match value {
+            Value::Rich(rich) if matches!(rich.detail, Detail::Version(_)) => sv::OTHER_MAGIC,
+            Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)) => sv::GET_MAGIC | sv::SET_MAGIC,
+            _ => 0,
+        }),
+        None if sv.has(flag::MAGIC) => sv::OTHER_MAGIC,
+        None => 0,
+    };
+    keshi_flags | own_flags(&sv)
+}
+
+/// Turns the flags of C's own magic on and off.
+pub fn keshi_change_magic_flags(current: &Perl, sv: Sv, on: u32, off: u32) {
+    let annex = Annex::reach(&sv);
+    annex.world.get_or_init(|| current.world.clone());
+    annex.fields.magic_flags.update(|flags| flags & !off | on);
+    let Some(scalar) = sv.scalar() else { return };
+    match (bridge_of(current, scalar), own_flags(scalar) & (sv::GET_MAGIC | sv::SET_MAGIC) != 0) {
+        (None, true) => current.ask(|vm| vm.add_scalar_magic(scalar, Bridge { earlier: scalar.dormant_magic() })),
+        (Some(bridge), false) => scalar.set_magic(bridge.earlier.clone()),
+        _ => {}
+    }
+}
+
+/// `SvMAGIC`, once the chain shows any tie, v-string or taint. Null if there is none, unless it `creates` the place.
+pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
+    let tie = sv.has(flag::MAGIC).then(|| current.ask(|vm| vm.tie_of(&sv))).flatten();
+    let shown = match (tie.as_ref().and_then(|tie| tie.holder()), sv.scalar().map(Scalar::get)) {
+        (Some(holder), _) => Some((if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' }, Some(Sv::of(holder)), None)),
+        (_, Some(Value::Rich(rich))) if let Detail::Version(text) = &rich.detail => Some((b'V', None, Some(text.clone()))),
+        (_, Some(Value::Rich(rich))) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
+        _ => None,
+    };
+    let annex = if creates || shown.is_some() { Some(Annex::reach(&sv)) } else { Annex::of(&sv) };
+    let Some(annex) = annex else { return std::ptr::null_mut() };
+    annex.world.get_or_init(|| current.world.clone());
+    let is_shown = |magic: &Magic| magic.private.get() == SHOWN && magic.table.get().is_null();
+    let is_current = |magic: &Magic| shown.as_ref().is_some_and(|it| (it.0, it.1, &it.2) == (magic.kind.get(), magic.object.get(), &None));
+    if annex.chain().find(|magic| is_shown(magic)).map_or(shown.is_some(), |magic| !is_current(magic)) {
+        annex.remove(is_shown);
+        if let Some((kind, object, text)) = shown {
+            let magic = annex.add(kind);
+            magic.private.set(SHOWN);
+            magic.object.set(object);
+            magic.length.set((kind == b't').into());
+            text.inspect(|text| magic.set_text(text.bytes()));
+        }
+    }
+    annex.fields.magic.as_ptr()
+}
+
+/// Ties a variable to whatever `holder` holds, or to itself, or with neither unties it.
+pub fn keshi_tie(perl: &Perl, sv: Sv, holder: Option<Sv>, is_tied: bool) {
+    let holder = match holder.map(|holder| holder.reference()) {
+        _ if !is_tied => return sv.set_magic(None),
+        Some(Value::ScalarRef(holder)) => holder,
+        Some(other) => Scalar::new(other),
+        None => keshi_vm::io::weak(sv.reference()),
+    };
+    if let Value::HashRef(hash) = sv.reference() { hash.cursor.set(0); }
+    perl.ask(|vm| vm.tie_to_holder(&sv, holder));
+}
+
+pub fn keshi_make_vstring(perl: &Perl, sv: Sv, text: Chars, length: usize) {
+    sv.overwrite(perl, Value::rich(sv.value().plain_str(), Detail::Version(text.text(length, 0))));
+}
+
+pub fn mg_get(perl: &Perl, sv: Sv) -> Result<c_int> {
+    sv.fetch(perl).map(|_| 0)
+}
+
+pub fn mg_set(perl: &Perl, sv: Sv) -> Result<c_int> {
+    let value = sv.value();
+    match sv.scalar() {
+        Some(scalar) if scalar.has(flag::MAGIC) => {
+            // The value is there already, even if the scalar is read-only.
+            let is_read_only = scalar.has(flag::READ_ONLY);
+            scalar.clear_flag(flag::READ_ONLY);
+            let result = perl.run(|vm| vm.set_scalar(scalar, value));
+            scalar.set_flag_to(flag::READ_ONLY, is_read_only);
+            result?;
+        }
+        Some(scalar) => scalar.set_position(None),
+        None => {}
+    }
+    if sv.has(flag::WATCHED) {
+        perl.world.invalidate_methods();
+    }
+    Ok(0)
+}

@@ -1,0 +1,100 @@
+//! The half of DynaLoader that opens shared objects.
+
+use crate::handles::Xsub;
+use keshi_runtime::{Code, Ptr, Str};
+use keshi_vm::native::{Bytes, List};
+use keshi_vm::{Extension, Result, Vm, native};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+/// `perl.h` puts this in every object, followed by the version.
+const STAMP: &[u8] = b"Keshi's C interface, version ";
+
+#[derive(Default)]
+struct Loaded {
+    /// A library's reference is its place here, plus one. None is ever closed, since subs and magic point into them.
+    libraries: Vec<Option<std::mem::ManuallyDrop<Library>>>,
+    /// The addresses that have been found, which are all that may be called.
+    symbols: Vec<Xsub>,
+    error: String,
+}
+
+keshi_runtime::holders! { Loaded {} }
+
+impl Extension for Loaded {}
+
+pub fn install(vm: &mut Vm) {
+    let natives = [DL_LOAD_FILE, DL_UNLOAD_FILE, DL_FIND_SYMBOL, DL_UNDEF_SYMBOLS, DL_INSTALL_XSUB, DL_ERROR];
+    vm.define_subs("DynaLoader", &natives);
+    vm.define_subs("DynaLoader", &[INTERFACE_OF]);
+}
+
+fn version_in(contents: &[u8]) -> Option<u32> {
+    let rest = &contents[memchr::memmem::find(contents, STAMP)? + STAMP.len()..];
+    str::from_utf8(&rest[..rest.iter().position(|byte| !byte.is_ascii_digit())?]).ok()?.parse().ok()
+}
+
+#[native(name = "_interface_of")]
+fn interface_of(file: Bytes) -> Option<u32> {
+    version_in(&std::fs::read(OsStr::from_bytes(&file)).ok()?)
+}
+
+/// Every symbol is bound at once, so that a missing one is an error now and not a crash later. An object that was built
+/// for perl or for another version of the interface is never opened, since its functions would be found by their names.
+#[native]
+fn dl_load_file(vm: &mut Vm, file: Bytes, flags: Option<i64>) -> Option<usize> {
+    let (path, loaded) = (OsStr::from_bytes(&file), vm.extension::<Loaded>());
+    let contents = std::fs::read(path).unwrap_or_default();
+    let problem = match version_in(&contents) {
+        Some(crate::INTERFACE_VERSION) => None,
+        Some(_) => Some("another version of Keshi"),
+        None => memchr::memmem::find(&contents, b"\0Perl_").map(|_| "perl"),
+    };
+    let scope = if flags.unwrap_or(0) & 1 != 0 { RTLD_GLOBAL } else { RTLD_LOCAL };
+    let opened = match problem {
+        Some(other) => Err(format!("{} was built for {other}", path.display())),
+        // SAFETY: running a library's code is what the program has asked for.
+        None => unsafe { Library::open(Some(path), RTLD_NOW | scope) }.map_err(|error| error.to_string()),
+    };
+    let library = opened.map_err(|error| loaded.error = error).ok()?;
+    loaded.libraries.push(Some(std::mem::ManuallyDrop::new(library)));
+    Some(loaded.libraries.len())
+}
+
+#[native]
+fn dl_unload_file(vm: &mut Vm, library: i64) -> i64 {
+    let libraries = &mut vm.extension::<Loaded>().libraries;
+    libraries.get_mut((library as usize).wrapping_sub(1)).and_then(Option::take).is_some().into()
+}
+
+#[native]
+fn dl_find_symbol(vm: &mut Vm, library: i64, name: Bytes) -> Option<usize> {
+    let loaded = vm.extension::<Loaded>();
+    let library = loaded.libraries.get((library as usize).wrapping_sub(1))?.as_ref()?;
+    // SAFETY: the address is called only if the program says that it is an XSUB's.
+    let found = unsafe { library.get::<Option<Xsub>>(&*name) }.map_err(|error| loaded.error = error.to_string());
+    let function = (*found.ok()?)?;
+    loaded.symbols.push(function);
+    Some(function as usize)
+}
+
+#[native]
+fn dl_undef_symbols() -> List {
+    List(Vec::new())
+}
+
+#[native]
+fn dl_install_xsub(vm: &mut Vm, name: Str, symbol: i64, file: Option<Bytes>) -> Result<Ptr<Code>> {
+    let symbols = &vm.extension::<Loaded>().symbols;
+    let Some(&function) = symbols.iter().find(|function| **function as usize == symbol as usize) else {
+        return Err(vm.error(format!("Can't install {name}: its address did not come from dl_find_symbol")));
+    };
+    let file = crate::interpreter::Perl::of(vm).lasting_chars(file.as_ref().map_or(b"DynaLoader", |file| file));
+    crate::api::subs::define(vm, Some(&name), function, file, None)
+}
+
+#[native]
+fn dl_error(vm: &mut Vm) -> String {
+    vm.extension::<Loaded>().error.clone()
+}

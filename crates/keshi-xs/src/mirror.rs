@@ -1,0 +1,531 @@
+//! The fields that perl's scalars have, for the macros that C may assign to.
+//!
+//! A mirror is *open* from a macro's first use of it until Perl code next runs. It then stays attached until the call
+//! into C ends, because C may have worked out a field's address before it ran that code. It stays longer only if it has
+//! something that the scalar cannot hold, such as a buffer that is not the scalar's string.
+//!
+//! Invariant: `seen` is the view as it was when the scalar last had `words`. If the view differs, C has written to it,
+//! and otherwise if the scalar does, Perl has. The view's referent has the scalar's own count, and no other.
+
+use crate::handles::{Sv, peek};
+use crate::interpreter::Perl;
+use crate::sv::{self, COW, IOK, IS_UV, NOK, POK, ROK, UTF8};
+use keshi_runtime::{Detail, Number, Scalar, Str, Value, flag, foreign};
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::ptr::{self, NonNull};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct View {
+    pub flags: u32,
+    pub iv: i64,
+    /// The bits of a float.
+    pub nv: u64,
+    pub pv: *mut u8,
+    pub cur: usize,
+    pub len: usize,
+    pub rv: Option<Sv>,
+}
+
+const CLOSED: u64 = u64::MAX;
+
+/// Up to `any` this is `struct keshi_mirror`, in `layout.h`.
+#[repr(C)]
+pub struct Mirror {
+    head: foreign::Mirror,
+    /// The scalar's tag while the mirror is open.
+    open_tag: Cell<u64>,
+    pub view: Cell<View>,
+    pub any: Cell<*mut c_void>,
+    seen: Cell<View>,
+    words: Cell<[u64; 2]>,
+    /// The string whose buffer the view has.
+    buffer: RefCell<Option<Str>>,
+    /// The scalar's value, if that is a string with another buffer, so that its address cannot be used again.
+    held: Cell<Value>,
+    /// Null in a spare one.
+    scalar: Cell<*const Scalar>,
+    /// The lists that it is in, while there are any.
+    owner: Cell<*const Mirrors>,
+    is_in_open: Cell<bool>,
+}
+
+#[derive(Default)]
+pub struct Mirrors {
+    open: RefCell<Vec<NonNull<Mirror>>>,
+    attached: RefCell<Vec<NonNull<Mirror>>>,
+    spare: RefCell<Vec<NonNull<Mirror>>>,
+    /// Buffers that C has taken out of their scalars.
+    orphans: RefCell<Vec<Str>>,
+    /// The last integer, float and string that the API overwrote, with their scalars' addresses. Perl keeps those, and
+    /// C makes a dualvar by turning an old flag on again.
+    overwritten: [Cell<(usize, Value)>; 3],
+    has_leftovers: Cell<bool>,
+}
+
+/// A mirror lasts for as long as its scalar has it, or one of the lists does.
+fn live<'a>(mirror: NonNull<Mirror>) -> &'a Mirror {
+    // SAFETY: every pointer to one comes from those, and is used before the call that read it ends.
+    unsafe { mirror.as_ref() }
+}
+
+fn free(mirror: NonNull<Mirror>) {
+    // SAFETY: callers pass one that has no scalar and is in no list.
+    drop(unsafe { Box::from_raw(mirror.as_ptr()) });
+}
+
+fn words_of(scalar: &Scalar) -> [u64; 2] {
+    let tag = peek(scalar, Value::tag);
+    // SAFETY: from integers on, a value's second word is initialised.
+    [tag, if tag < keshi_runtime::tag::INT { 0 } else { unsafe { scalar.slot().cast::<u64>().add(1).read() } }]
+}
+
+/// The C library's blocks are aligned, and the bytes of a string follow a header of 20.
+pub fn is_from_malloc(pointer: *const u8) -> bool {
+    pointer.addr().is_multiple_of(16)
+}
+
+impl Drop for Mirrors {
+    fn drop(&mut self) {
+        self.spare.take().into_iter().for_each(free);
+    }
+}
+
+impl Mirrors {
+    #[inline]
+    pub fn height(&self) -> usize {
+        self.attached.borrow().len()
+    }
+
+    /// The scalar's mirror, up to date and open.
+    pub fn open<'a>(&self, scalar: &'a Scalar) -> &'a Mirror {
+        let pointer = scalar.mirror().map_or_else(|| self.attach(scalar), NonNull::cast);
+        let mirror = live(pointer);
+        if mirror.owner.replace(self).is_null() {
+            self.attached.borrow_mut().push(pointer);
+        }
+        if !mirror.is_in_open.replace(true) {
+            self.open.borrow_mut().push(pointer);
+        }
+        mirror.write_back(scalar);
+        if mirror.words.get() != words_of(scalar) {
+            mirror.load(scalar);
+        }
+        mirror.note_sharing(scalar);
+        mirror.open_tag.set(mirror.words.get()[0]);
+        mirror
+    }
+
+    fn attach(&self, scalar: &Scalar) -> NonNull<Mirror> {
+        let pointer = self.spare.borrow_mut().pop().unwrap_or_else(|| NonNull::from(Box::leak(Box::new(Mirror::new()))));
+        let mirror = live(pointer);
+        mirror.scalar.set(scalar.pointer().as_ptr().cast());
+        // SAFETY: it is freed only once it has been taken away again.
+        unsafe { scalar.set_mirror(Some(pointer.cast())) };
+        if self.has_leftovers.get() {
+            self.recall(scalar, mirror);
+        }
+        pointer
+    }
+
+    /// Remembers the value that the API has just taken out of a scalar.
+    #[inline]
+    pub fn remember(&self, scalar: &Scalar, old: Value) {
+        let kind = match old {
+            Value::Int(_) | Value::Unsigned(_) => 0,
+            Value::Float(_) => 1,
+            Value::Str(_) if peek(scalar, Value::is_number) => 2,
+            _ => return old.discard(),
+        };
+        self.overwritten[kind].replace((scalar.address(), old)).1.discard();
+        self.has_leftovers.set(true);
+    }
+
+    fn recall(&self, scalar: &Scalar, mirror: &Mirror) {
+        for place in &self.overwritten {
+            let (address, old) = place.take();
+            let mut view = mirror.view.get();
+            match old {
+                _ if address != scalar.address() => place.set((address, old)),
+                Value::Str(_) if !peek(scalar, Value::is_number) => {}
+Value::Str(text) => mirror.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8())),
+                Value::Float(float) => view.nv = float.to_bits(),
+                _ => view.iv = old.plain_number().to_int(),
+            }
+            mirror.settle(view);
+        }
+    }
+
+    /// Writes the open mirrors back, and closes them.
+    #[inline]
+    pub fn flush(&self) {
+        if !self.open.borrow().is_empty() {
+            self.close_all();
+        }
+    }
+
+    fn close_all(&self) {
+        while let Some(mirror) = { self.open.borrow_mut().pop() }.map(live) {
+            mirror.scalar().inspect(|scalar| mirror.write_back(scalar));
+            mirror.open_tag.set(CLOSED);
+            mirror.is_in_open.set(false);
+        }
+    }
+
+    /// Ends a call into C, which began at this height.
+    #[inline]
+    pub fn finish(&self, height: usize) { self.flush();
+        if self.height() > height {
+            self.detach_above(height);
+        }
+        if self.has_leftovers.take() {
+            self.overwritten[2].take();
+            self.orphans.borrow_mut().clear();
+        }
+    }
+
+    fn detach_above(&self, height: usize) {
+        const MOST_SPARE: usize = 1024;
+        while self.height() > height
+            && let Some(mirror) = { self.attached.borrow_mut().pop() }.map(live)
+        {
+            if let Some(scalar) = mirror.scalar() {
+                mirror.write_back(scalar);
+                if !mirror.has_more_than(scalar) {
+                    release(scalar);
+                }
+            }
+            mirror.owner.set(ptr::null());
+        }
+        if height == 0 && self.spare.borrow().len() > MOST_SPARE {
+            self.spare.borrow_mut().drain(MOST_SPARE..).for_each(free);
+        }
+    }
+
+    /// How large the string's buffer is that starts here, if a macro has given it to C.
+    pub fn room_at(&self, start: *const u8) -> Option<usize> {
+        let room = |text: &Str| (text.first_byte().cast_const() == start).then(|| text.room());
+        let lent = self.attached.borrow().iter().rev().find_map(|it| live(*it).buffer.borrow().as_ref().and_then(room));
+        lent.or_else(|| self.orphans.borrow().iter().find_map(room))
+    }
+}
+
+/// Takes the mirror away.
+pub fn release(scalar: &Scalar) {
+    let Some(pointer) = scalar.mirror().map(NonNull::cast) else { return };
+    let mirror = live(pointer);
+    mirror.write_back(scalar);
+    mirror.drop_buffer(&mut mirror.view.get());
+    mirror.held.take().discard();
+    mirror.settle(View::default());
+    mirror.words.set([CLOSED; 2]);
+    mirror.open_tag.set(CLOSED);
+    mirror.scalar.set(ptr::null());
+    // SAFETY: there is none now.
+    unsafe { scalar.set_mirror(None) };
+    match mirror.owner() {
+        Some(owner) => owner.spare.borrow_mut().push(pointer),
+        None => free(pointer),
+    }
+}
+
+/// The scalar's mirror, if it has one, with all that C has written there written back.
+#[inline(always)]
+pub fn sync(scalar: &Scalar) -> Option<&Mirror> {
+    let mirror = live(scalar.mirror()?.cast());
+    mirror.write_back(scalar);
+    Some(mirror)
+}
+
+
+
+impl Mirror {
+    /// One that belongs to no scalar.
+    pub fn new() -> Mirror {
+        Mirror {
+            head: foreign::Mirror { release },
+            open_tag: CLOSED.into(),
+            view: Cell::default(),
+            any: Cell::default(),
+            seen: Cell::default(),
+            words: [CLOSED; 2].into(),
+            buffer: None.into(),
+            held: Cell::default(),
+            scalar: Cell::default(),
+            owner: Cell::default(),
+            is_in_open: false.into(),
+        }
+    }
+
+    fn scalar(&self) -> Option<&Scalar> {
+        // SAFETY: a scalar releases its mirror before it is freed.
+        unsafe { self.scalar.get().as_ref() }
+    }
+
+    fn owner(&self) -> Option<&Mirrors> {
+        // SAFETY: it is set only during a call into C, which keeps the interpreter alive.
+        unsafe { self.owner.get().as_ref() }
+    }
+
+    /// Changes the view, as something that the scalar already agrees with.
+    #[inline]
+    pub fn settle(&self, view: View) {
+        self.view.set(view);
+        self.seen.set(view);
+    }
+
+    /// For after the API has changed the scalar.
+    #[inline]
+    pub fn close(&self) {
+        self.open_tag.set(CLOSED);
+        self.words.set([CLOSED; 2]);
+    }
+
+    /// Lets go of all strings, so that the scalar's can be changed in place. Returns a buffer that is not the scalar's.
+    pub fn give_up_buffer(&self, scalar: &Scalar) -> Option<Str> {
+        let mut view = self.view.get();
+        let spare = if self.is_lending(scalar) { None } else { self.buffer.borrow().clone() };
+        self.drop_buffer(&mut view);
+        self.held.take().discard();
+        self.settle(view);
+        self.close();
+        spare.filter(|spare| !spare.is_shared())
+    }
+
+    fn drop_buffer(&self, view: &mut View) {
+        if self.buffer.take().is_none() && view.len != 0 && is_from_malloc(view.pv) {
+            // SAFETY: a buffer with a size that is not a string's is one that C allocated and gave to the scalar.
+            unsafe { libc::free(view.pv.cast()) };
+        }
+        (view.pv, view.cur, view.len) = (ptr::null_mut(), 0, 0);
+    }
+
+    fn lend(&self, view: &mut View, text: Str) {
+        self.drop_buffer(view);
+        (view.pv, view.cur, view.len) = (text.first_byte(), text.len(), text.room());
+        self.buffer.replace(Some(text));
+    }
+
+    /// Whether the buffer is the scalar's own string.
+    fn is_lending(&self, scalar: &Scalar) -> bool {
+        let buffer = self.buffer.borrow();
+        peek(scalar, |value| value.as_str().zip(buffer.as_ref()).is_some_and(|(own, buffer)| own.same(buffer)))
+    }
+
+    fn is_shared(&self, scalar: &Scalar) -> bool {
+        let own = 1 + u32::from(self.is_lending(scalar));
+        self.buffer.borrow().as_ref().is_some_and(|buffer| buffer.handle_count() > own)
+    }
+
+    fn note_sharing(&self, scalar: &Scalar) {
+        let view = self.view.get();
+        if !view.pv.is_null() {
+            self.settle(View { flags: view.flags & !COW | if self.is_shared(scalar) { COW } else { 0 }, ..view });
+        }
+    }
+
+    /// Whether C may come back for something that the scalar does not have.
+    fn has_more_than(&self, scalar: &Scalar) -> bool {
+        let view = self.view.get();
+        let has_hidden_number = view.flags & (IOK | NOK) == 0 && (view.iv != 0 || view.nv != 0);
+        let has_other_buffer = !view.pv.is_null() && !self.is_lending(scalar);
+        self.words.get() == words_of(scalar) && (has_hidden_number || has_other_buffer)
+    }
+
+    fn load(&self, scalar: &Scalar) {
+        let mut view = self.view.get();
+        sv::terminate(scalar);
+        let value = scalar.get();
+        view.flags = view.flags & sv::TYPE | sv::flags_of(&value) | if scalar.has(flag::WEAK) { IS_UV } else { 0 };
+        view.rv = value.referent().map(Sv::of);
+        if view.flags & (IOK | NOK) != 0 {
+            let number = value.plain_number();
+            (view.iv, view.nv) = (number.to_int(), number.to_float().to_bits());
+        }
+        self.held.take().discard();
+        match value {
+            Value::Str(text) | Value::Numified(text) => self.lend(&mut view, text),
+            _ if view.flags & POK != 0 => {
+                let text = value.plain_str();
+                self.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8()));
+                self.held.set(value);
+            }
+            _ if self.is_shared(scalar) => self.drop_buffer(&mut view),
+            _ => {}
+        }
+        self.words.set(words_of(scalar));
+        self.settle(view);
+    }
+
+    /// Gives a number's text to C, in a buffer that lasts as the scalar does.
+    pub fn show(&self, text: &Str) -> *mut u8 {
+        let mut view = self.view.get();
+        if self.buffer.borrow().is_none() || bytes_of(&view) != text.bytes() {
+            self.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8()));
+            self.settle(view);
+        }
+        view.pv
+    }
+
+/// The flags as C last left them, unless the scalar has changed since.
+pub fn flags_if_current(&self, scalar: &Scalar) -> Option<u32> {
+    (self.words.get() == words_of(scalar)).then(|| self.view.get().flags)
+}
+
+/// Sets the UTF-8 flag of a scalar whose text is not its value.
+pub fn describe_text(&self, is_utf8: bool) {
+    let view = self.view.get();
+    self.settle(View { flags: view.flags & !UTF8 | if is_utf8 { UTF8 } else { 0 }, ..view });
+}
+
+    /// `sv_grow`.
+    pub fn grow(&self, scalar: &Scalar, room: usize) -> *mut u8 {
+        let (mut view, is_lending) = (self.view.get(), self.is_lending(scalar));
+        let own = is_lending.then(|| scalar.replace(Value::Undef));
+        let wrap: fn(Str) -> Value = if let Some(Value::Numified(_)) = own { Value::Numified } else { Value::Str };
+        drop(own);
+        let buffer = self.buffer.take();
+        if buffer.is_none() && view.len >= room.max(1) {
+            return view.pv;
+        }
+        let mut text = buffer.unwrap_or_else(|| {
+            let mut text = Str::with_capacity(room.max(view.cur + 1), view.flags & UTF8 != 0);
+            text.push_bytes(bytes_of(&view));
+            text.terminated();
+            self.drop_buffer(&mut view.clone());
+            text
+        });
+        if text.is_shared() && !is_lending {
+            text = Str::for_c(bytes_of(&view), text.is_utf8());
+        }
+        text.make_room(room);
+        (view.pv, view.len, view.flags) = (text.first_byte(), text.room(), view.flags & !COW);
+        if is_lending {
+            scalar.replace(wrap(text.clone()));
+        }
+        self.buffer.replace(Some(text));
+        self.words.set(words_of(scalar));
+        self.settle(view);
+        view.pv
+    }
+
+    /// Gives the scalar whatever C has written.
+    #[inline]
+    pub fn write_back(&self, scalar: &Scalar) {
+        let view = self.view.get();
+        if view != self.seen.get() || self.words.get() == words_of(scalar) && self.has_changed_within(scalar, &view) {
+            self.store(scalar, view);
+        }
+    }
+
+    /// C can also change the bytes in the buffer, and turn a new referent into an array or a hash.
+    #[inline]
+    fn has_changed_within(&self, scalar: &Scalar, view: &View) -> bool {
+        if view.flags & ROK != 0 {
+            return view.rv.is_some_and(|rv| rv.reference().tag() != self.words.get()[0]);
+        }
+        if view.flags & POK == 0 || self.open_tag.get() == CLOSED {
+            return false;
+        }
+        if !self.is_lending(scalar) {
+            return scalar.get().plain_str().bytes() != bytes_of(view);
+        }
+        if view.flags & COW == 0 {
+            // SAFETY: the length is the one that it has.
+            self.buffer.borrow().as_ref().inspect(|text| unsafe { text.accept(text.len(), text.is_utf8()) });
+        }
+        false
+    }
+
+    #[inline(never)]
+    fn store(&self, scalar: &Scalar, mut view: View) {
+        let seen = self.seen.get();
+        if (view.flags ^ seen.flags) & sv::READ_ONLY != 0 {
+            scalar.set_flag_to(flag::READ_ONLY, view.flags & sv::READ_ONLY != 0);
+        }
+        if view.pv != seen.pv {
+            self.replace_buffer(&mut view);
+        }
+        let is_same_value = View { flags: view.flags & sv::VALUE, len: 0, ..view }
+            == View { flags: seen.flags & sv::VALUE, len: 0, ..seen };
+        if !is_same_value || self.has_changed_within(scalar, &view) {
+            let value = self.value_of(scalar, &view);
+            self.held.set(if matches!(value, Value::Rich(_)) || self.buffer.borrow().is_none() && view.flags & ROK == 0 {
+                value.clone()
+            } else {
+                Value::Undef
+            });
+            // C has given up the count of the old referent, or kept it for itself.
+            let was_weak = scalar.has(flag::WEAK);
+            let old = scalar.replace(value);
+            if seen.flags & ROK != 0 && old.is_reference() && !was_weak { std::mem::forget(old) } else { drop(old) }
+            self.words.set(words_of(scalar));
+            if self.open_tag.get() != CLOSED {
+                self.open_tag.set(self.words.get()[0]);
+            }
+        }
+        self.settle(view);
+    }
+
+    /// C has put in a buffer of its own, or another scalar's.
+    #[cold]
+    fn replace_buffer(&self, view: &mut View) {
+        if let (Some(old), Some(owner)) = (self.buffer.take(), self.owner()) {
+            owner.orphans.borrow_mut().push(old);
+            owner.has_leftovers.set(true);
+        }
+        if view.len != 0 && !is_from_malloc(view.pv) {
+            let mut text = Str::for_c(bytes_of(view), view.flags & UTF8 != 0);
+            text.make_room(view.len);
+            self.lend(view, text);
+        }
+    }
+
+    fn value_of(&self, scalar: &Scalar, view: &View) -> Value {
+        if view.flags & ROK != 0 {
+            return view.rv.map_or(Value::Undef, Sv::adopt);
+        }
+        let number = number_of(view);
+        let text = (view.flags & POK != 0).then(|| self.text_of(scalar, view));
+        let was_tainted = peek(scalar, Value::is_tainted);
+        match (text, number) {
+            (Some(text), _) if was_tainted => Value::rich(text, Detail::Tainted(number)),
+            (None, Some(_)) if was_tainted => Value::rich(Value::from(number).plain_str(), Detail::Tainted(number)),
+            (Some(text), None) => text.into(),
+            (Some(text), Some(number)) if keshi_runtime::number::parse(text.bytes()) == (number, true) => {
+                Value::Numified(text)
+            }
+            (Some(text), Some(number)) => Value::rich(Str::for_c(text.bytes(), text.is_utf8()), Detail::Number(number)),
+            (None, number) => number.into(),
+        }
+    }
+
+    fn text_of(&self, scalar: &Scalar, view: &View) -> Str {
+        let (is_utf8, is_shared) = (view.flags & UTF8 != 0, self.is_shared(scalar));
+        match &*self.buffer.borrow() {
+            Some(buffer) if !is_shared && !peek(scalar, Value::is_tainted) => {
+                // SAFETY: C has filled that much, and the only other handle is the scalar's.
+                unsafe { buffer.accept(view.cur, is_utf8) };
+                buffer.clone()
+            }
+            Some(buffer) if buffer.len() == view.cur && buffer.is_utf8() == is_utf8 && is_shared => buffer.clone(),
+            _ => Str::for_c(bytes_of(view), is_utf8),
+        }
+    }
+}
+
+fn bytes_of(view: &View) -> &[u8] {
+    // SAFETY: C keeps a scalar's buffer filled up to its length.
+    if view.pv.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(view.pv, view.cur) } }
+}
+
+fn number_of(view: &View) -> Option<Number> {
+    let whole = if view.flags & IS_UV != 0 { Number::from(view.iv as u64) } else { Number::Int(view.iv) };
+    let float = f64::from_bits(view.nv);
+    match (view.flags & IOK != 0, view.flags & NOK != 0) {
+        (true, true) if view.flags & sv::PUBLIC_IOK == 0 || whole.to_float() != float => Some(Number::Float(float)),
+        (true, _) => Some(whole),
+        (false, is_float) => is_float.then_some(Number::Float(float)),
+    }
+}
