@@ -19,25 +19,37 @@ sub import {
 
 # The values asked for most. Any other key loads the rest.
 my %value = (
-    archname => 'x86_64-linux', version => '5.44.0', osname => 'linux', path_sep => ':', perlpath => $^X,
+    archname => 'x86_64-linux-keshi', version => '5.44.0', osname => 'linux', path_sep => ':', perlpath => $^X,
     useithreads => undef, usethreads => undef, d_fork => 'define', d_pseudofork => undef, useperlio => 'define',
     usedl => 'define', dlext => 'so', so => 'so', exe_ext => '', _exe => '', ivsize => 8, uvsize => 8, nvsize => 8,
     ptrsize => 8, intsize => 4, longsize => 8, byteorder => 12345678, inc_version_list => '', taint_support => 'define',
+    libpth => sub { join ' ', grep -d, map { ("$_/x86_64-linux-gnu", "${_}64", $_) } qw(/usr/local/lib /usr/lib /lib) },
 );
 my $complete;
 
 sub _all {
     return \%value if $complete++;
     local ($@, $!, $_);
+    _define_natives();
     require Config::Platform;
     %value = (Config::Platform::values(), %value);
     \%value;
 }
 
+# A value that runs a program or writes files is a sub until it is first read.
+sub _settle {
+    local ($@, $!, $?, $_);
+    $value{ $_[0] } = $value{ $_[0] }->();
+}
+
 my @pending;
 
+sub FETCH {
+    my $found = exists $value{ $_[1] } ? $value{ $_[1] } : _all()->{ $_[1] };
+    ref $found ? _settle($_[1]) : $found;
+}
+
 sub TIEHASH  { bless \%value }
-sub FETCH    { exists $value{ $_[1] } ? $value{ $_[1] } : _all()->{ $_[1] } }
 sub EXISTS   { exists $value{ $_[1] } || exists _all()->{ $_[1] } }
 sub FIRSTKEY { @pending = sort keys %{ _all() }; &NEXTKEY }
 sub NEXTKEY  { shift @pending }
@@ -81,11 +93,11 @@ sub myconfig {
     "$text\n";
 }
 
-sub bincompat_options     { qw(HAS_TIMES PERLIO_LAYERS USE_64_BIT_ALL USE_64_BIT_INT USE_LARGE_FILES USE_PERLIO) }
+sub bincompat_options     { qw(HAS_TIMES MULTIPLICITY PERLIO_LAYERS USE_64_BIT_ALL USE_64_BIT_INT USE_LARGE_FILES USE_PERLIO) }
 sub non_bincompat_options { qw(PERL_COPY_ON_WRITE PERL_PRESERVE_IVUV) }
+sub header_files          { _all(); sort { $a cmp $b } Config::Native::headers() }
 
-# Keshi has no C headers or patches, and its builds carry no date.
-sub header_files  { }
+# Keshi has no patches, and its builds carry no date.
 sub local_patches { }
 sub compile_date  { }
 

@@ -1,7 +1,7 @@
 package XSLoader;
 our $VERSION = '0.32';
 
-# `load` belongs to the interpreter: native modules are compiled into it.
-sub bootstrap_inherit { goto &load }
+# `load` belongs to the interpreter.
+sub bootstrap_inherit { goto &DynaLoader::_bootstrap }
 
 1;

@@ -9,6 +9,7 @@ mod clone;
 mod collate;
 #[allow(unsafe_code, reason = "zlib and bzip2 have the interfaces of C libraries")]
 mod compress;
+mod config;
 mod cwd;
 mod digest;
 mod dumper;
@@ -133,13 +134,16 @@ const MODULES: &[(&str, Installer)] = &[
 /// Gives an interpreter the embedded library and the native modules.
 pub fn install(vm: &mut Vm) {
     vm.options.embedded_library = Some(embedded);
-    vm.define_subs("XSLoader", &[LOAD]);
+    config::install(vm);
     dyna_loader::install(vm);
 }
 
 pub fn native_modules() -> impl Iterator<Item = &'static str> {
     MODULES.iter().map(|module| module.0)
 }
+
+/// `$Config{archname}`. No perl has this one, so compiled modules for the two can share a tree.
+pub const ARCHITECTURE: &str = "x86_64-linux-keshi";
 
 /// Where modules and their programs are installed, in `lib` and `bin`.
 pub fn site_directory() -> Option<PathBuf> {
@@ -151,24 +155,6 @@ pub fn site_directory() -> Option<PathBuf> {
 /// The source of a file of the embedded library, such as `List/Util.pm`.
 pub fn embedded(path: &str) -> Option<&'static [u8]> {
     FILES.binary_search_by_key(&path, |file| file.0).ok().map(|index| FILES[index].1)
-}
-
-#[native]
-fn load(vm: &mut Vm, module: Option<String>) -> Result<bool> {
-    let name = module.unwrap_or_else(|| vm.place().site.package.to_string());
-    let Some((_, install)) = MODULES.iter().find(|module| module.0 == name) else {
-        let directories: Vec<_> =
-            vm.glob("INC").array().to_vec().iter().map(|entry| entry.plain_str().to_string()).collect();
-        let searched = directories.join(" ");
-        return Err(vm.error(format!(
-            "Can't locate loadable object for module {name} in @INC (@INC entries checked: {searched})"
-        )));
-    };
-    install(vm)?;
-
-    vm.define_family(&name, &LOAD, [("bootstrap", ())]);
-    vm.glob("DynaLoader::dl_modules").array().push(name.into());
-    Ok(true)
 }
 
 #[native(name = "ghname")]

@@ -1,6 +1,7 @@
 //! Finding the machine's Perl library, without running `perl`.
 
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 /// Whether environment variables have a say in where the library is.
@@ -16,7 +17,20 @@ const OLDEST_MINOR_VERSION: u32 = 30;
 /// The directories in a list such as `PERL5LIB`, if that variable is set.
 pub fn from_environment(name: &str) -> Option<Vec<Vec<u8>>> {
     let list = std::env::var_os(name)?.into_vec();
-    Some(list.split(|&byte| byte == b':').filter(|directory| !directory.is_empty()).map(Vec::from).collect())
+    let directories = list.split(|&byte| byte == b':').filter(|directory| !directory.is_empty());
+    // As in perl, `PERLLIB` brings no subdirectories.
+    Some(match name {
+        "PERL5LIB" => directories.flat_map(with_subdirectories).collect(),
+        _ => directories.map(Vec::from).collect(),
+    })
+}
+
+/// A library directory, after those of its subdirectories for compiled and version-specific modules that exist.
+pub fn with_subdirectories(directory: &[u8]) -> Vec<Vec<u8>> {
+    let architecture = keshi_stdlib::ARCHITECTURE;
+    let below = [format!("/5.44.0/{architecture}"), "/5.44.0".into(), format!("/{architecture}")];
+    let below = below.into_iter().map(|name| [directory, name.as_bytes()].concat());
+    below.filter(|path| Path::new(OsStr::from_bytes(path)).is_dir()).chain([directory.into()]).collect()
 }
 
 /// `@INC`, before `-I` and `PERL5LIB` add to it, and those of its directories that were found on the machine.

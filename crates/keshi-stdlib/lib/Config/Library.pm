@@ -64,7 +64,7 @@ my @absent = qw(
     usensgetexecutablepath usereentrant usesitecustomize usesocks useversionedarchname xlocale_needed
 );
 
-# These describe a C compiler, a build machine, or tools that perl does not look for.
+# These describe a build machine, or tools that perl does not look for.
 my @empty = qw(
     Author Date Header Id Locker Log PERL_PATCHLEVEL RCSfile Revision Source State aphostname archname64 archobjs bash
     c ccsymbols ccversion chgrp chown compress cpio cppccsymbols cryptlib d_sysernlst d_voidtty db_version_major
@@ -74,8 +74,8 @@ my @empty = qw(
     mallocobj mallocsrc mips_type mistrustnm nm_opt old_pthread_create_joinable perl_lc_all_category_positions_init
     perl_lc_all_separator perl_patchlevel phostname pmake pr rmail run sendmail shar shrpenv sleep smail sockethdr
     socketlib stdio_filbuf stdio_stream_array submit tail targetarch targetdir targetenv targethost targetmkdir
-    targetport tbl tee troff uuname vi yaccflags zcat ccname ccwarnflags ccstdflags cppsymbols ccflags_uselargefiles
-    xlibpth libsdirs libspath libsfound libsfiles glibpth libswanted sysroot timeincl sysman vendorlib_stem nonxs_ext
+    targetport tbl tee troff uuname vi yaccflags zcat ccflags_uselargefiles
+    stdio_base stdio_bufsiz stdio_cnt stdio_ptr xlibpth libsdirs libsfound libsfiles sysroot timeincl sysman vendorlib_stem nonxs_ext
     myhostname mydomain cf_time config_arg0 initialinstalllocation
 );
 
@@ -126,7 +126,7 @@ sub values {
         groupcat => 'cat /etc/group', hostcat => 'cat /etc/hosts', passcat => 'cat /etc/passwd',
         doubleinfbytes => _bytes('000000000000f07f'), longdblinfbytes => _bytes('0000000000000080ff7f000000000000'),
         doublenanbytes => _bytes('000000000000f8ff'), longdblnanbytes => _bytes('00000000000000c0ffff000000000000'),
-        gnulibc_version => DynaLoader::_libc_version(),
+        gnulibc_version => Config::Native::libc_version(),
     );
 }
 

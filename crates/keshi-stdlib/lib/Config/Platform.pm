@@ -6,24 +6,24 @@ sub values {
         qw(ZERO HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN
         TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS NUM32 NUM33 RTMIN), map("NUM$_", 35 .. 63), qw(RTMAX IOT CLD POLL UNUSED)
     );
+    require Config::Compiler;
     require Config::Install;
     require Config::Library;
-    my $extensions = join ' ', sort map s{::}{/}gr, 're', DynaLoader::_native_modules();
-    my @system = DynaLoader::_system_names();
+    my $extensions = join ' ', sort map s{::}{/}gr, 're', Config::Native::native_modules();
+    my @system = Config::Native::system_names();
     (
         sig_name => "@signals ", sig_num => join(' ', 0 .. 64, 6, 17, 29, 31, ''), sig_count => 65, sig_size => 69,
         osvers => $system[2], myuname => lc "@system gnulinux ",
         startperl => "#!$^X", sharpbang => '#!', startsh => '#!/bin/sh', sh => '/bin/sh',
         extensions => $extensions, known_extensions => $extensions, static_ext => $extensions, dynamic_ext => '',
-        Config::Install::values(), Config::Library::values(),
+        Config::Compiler::values(), Config::Install::values(), Config::Library::values(),
         version_patchlevel_string => 'version 44 subversion 0', perl5 => $^X, useposix => 'true',
         sig_name_init => join(', ', map("\"$_\"", @signals), 0), sig_num_init => join(', ', 0 .. 64, 6, 17, 29, 31, 0),
-        map({ ("${_}_nolargefiles", '') } qw(ccflags ldflags libs libswanted)),
         PATCHLEVEL => 44, SUBVERSION => 0, CONFIG => 'true', PERL_CONFIG_SH => 'true', taint_disabled => '',
-        map({ ($_, '') } qw(ccflags cppflags ldflags lddlflags libs optimize otherlibdirs config_args gccversion)),
+        map({ ($_, '') } qw(otherlibdirs config_args)),
         map({ ($_, $_) } qw(ar awk cat chmod cp echo grep ln ls make mkdir mv rm sed sort test touch tr)),
-        map({ ($_, undef) } qw(usemultiplicity uselongdouble usequadmath usedevel usecrosscompile)),
-        map({ ($_, 'define') } qw(use64bitint use64bitall uselargefiles default_inc_excludes_dot prototype)),
+        map({ ($_, undef) } qw(uselongdouble usequadmath usedevel usecrosscompile)),
+        map({ ($_, 'define') } qw(usemultiplicity use64bitint use64bitall uselargefiles default_inc_excludes_dot prototype)),
         map({ ("i_$_", 'define') } qw(dirent fcntl grp langinfo limits locale netdb poll pwd sysstat systime termios unistd)),
         map({ ("d_$_", 'define') }
             qw(setlocale access acosh alarm asinh atanh cbrt chown chroot clock_gettime copysign crypt ctermid dirfd double_has_inf
