@@ -5,7 +5,6 @@
 #![deny(unsafe_code)]
 
 mod attributes;
-mod clone;
 mod collate;
 #[allow(unsafe_code, reason = "zlib and bzip2 have the interfaces of C libraries")]
 mod compress;
@@ -21,14 +20,11 @@ mod fcntl;
 mod field_hash;
 mod file_glob;
 mod file_spec;
-mod gettext;
 mod handles;
 mod hash_util;
-mod html;
 mod langinfo;
 mod list_util;
 mod mime;
-mod moose;
 mod normalize;
 mod opcode;
 mod peek;
@@ -57,18 +53,12 @@ type Installer = fn(&mut Vm) -> Result<()>;
 /// For modules whose native half is part of the interpreter.
 const BUILT_IN: Installer = |_| Ok(());
 
-/// For modules that use their own Perl code wherever a native function is missing, but insist on loading.
-const OPTIONAL: Installer = |_| Ok(());
-
 const MODULES: &[(&str, Installer)] = &[
     ("B", keshi_inspect::install_b),
     ("B::Deparse", keshi_inspect::install_deparse),
-    ("Clone", clone::install),
     ("Compress::Raw::Bzip2", compress::bzip2::install),
     ("Compress::Raw::Zlib", compress::zlib::install),
     ("Cwd", cwd::install),
-    // DBI comes with its own version of its native half in Perl.
-    ("DBI", |vm| vm.require_file("DBI/PurePerl.pm".into()).map(drop)),
     ("Data::Dumper", dumper::install),
     ("Devel::Peek", peek::install),
     ("Digest::MD5", digest::md5::install),
@@ -90,7 +80,6 @@ const MODULES: &[(&str, Installer)] = &[
         vm.install_source_filters();
         Ok(())
     }),
-    ("HTML::Parser", html::install),
     ("Hash::Util", hash_util::install),
     ("Hash::Util::FieldHash", field_hash::install),
     ("I18N::Langinfo", langinfo::install),
@@ -98,26 +87,21 @@ const MODULES: &[(&str, Installer)] = &[
     ("Keshi::Source", keshi_inspect::install_source),
     ("IPC::SysV", sysv::install),
     ("List::Util", list_util::install),
-    ("Locale::gettext", gettext::install),
     ("MIME::Base64", mime::install),
     ("Math::BigInt::FastCalc", fast_calc::install),
-    ("Moose", moose::install),
     ("Opcode", opcode::install),
     ("POSIX", posix::install),
-    ("Params::Util", OPTIONAL),
     ("PerlIO::encoding", |vm| vm.require_file("Encode.pm".into()).map(drop)),
     ("PerlIO::scalar", BUILT_IN),
     ("PerlIO::via", BUILT_IN),
     ("SDBM_File", sdbm::install),
     ("Socket", socket::install),
     ("Storable", storable::install),
-    ("Sub::Name", sub_util::install_sub_name),
     ("Sys::Hostname", |vm| {
         vm.define_subs("Sys::Hostname", &[HOST_NAME]);
         Ok(())
     }),
     ("Sys::Syslog", syslog::install),
-    ("Template::Stash::XS", OPTIONAL),
     ("Tie::Hash::NamedCapture", BUILT_IN),
     ("Time::HiRes", time_hires::install),
     ("Time::Piece", time_piece::install),

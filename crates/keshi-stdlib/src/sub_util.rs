@@ -1,15 +1,10 @@
-//! Sub::Util, and Sub::Name, which is one of its functions under another name.
+//! Sub::Util.
 
 use keshi_runtime::{Code, Ptr, Value};
 use keshi_vm::{Result, Vm, native};
 
 pub fn install(vm: &mut Vm) {
     vm.define_subs("Sub::Util", &[SUBNAME, SET_SUBNAME, SET_PROTOTYPE]);
-}
-
-pub fn install_sub_name(vm: &mut Vm) -> Result<()> {
-    vm.define_subs("Sub::Name", &[RENAME]);
-    Ok(())
 }
 
 fn referred_code(vm: &mut Vm, value: &Value) -> Result<Ptr<Code>> {
@@ -19,11 +14,6 @@ fn referred_code(vm: &mut Vm, value: &Value) -> Result<Ptr<Code>> {
 #[native]
 fn subname(vm: &mut Vm, code: &Value) -> Result<String> {
     Ok(referred_code(vm, code)?.full_name())
-}
-
-#[native(name = "subname")]
-fn rename(vm: &mut Vm, name: String, code: &Value) -> Result<Ptr<Code>> {
-    set_subname(vm, name, code)
 }
 
 #[native]
