@@ -43,10 +43,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
         (libraries.replace("shlibs:Depends=", ""), tool(work, "dpkg", &["--print-architecture"])?);
     let control = format!(
         "Package: keshi\nVersion: {version}\nArchitecture: {machine}\nMaintainer: The Keshi project\n\
-         Section: interpreters\nPriority: optional\nDepends: {libraries}\nRecommends: perl\n\
+         Section: interpreters\nPriority: optional\nDepends: {libraries}\n\
+         Recommends: perl, cpanminus, gcc | c-compiler, libc6-dev | libc-dev, make\n\
          Description: fast, drop-in Perl 5\n \
-         Keshi runs Perl programs and pure-Perl modules unchanged, with a JIT.\n \
-         Most standard modules come from the package perl.\n"
+         Keshi runs Perl programs and modules unchanged, with a JIT.\n \
+         Most standard modules come from the package perl. Modules written in C\n \
+         are built for Keshi with: keshi -S cpanm Module\n"
     );
     write(&work.join("package/DEBIAN/control"), &control)?;
     let package = format!("keshi_{version}_{machine}.deb");
