@@ -127,6 +127,11 @@ impl Regex {
         self.tree.hidden_count as usize
     }
 
+    /// How many groups Perl can see.
+    pub fn group_count(&self) -> u32 {
+        self.tree.group_count - self.hidden_count() as u32
+    }
+
     /// For a Perl 6 pattern, the declarations that it needs in order to stand alone.
     pub fn perl6_preamble(&self) -> Option<&[u8]> {
         self.tree.features.perl6.then_some(&self.tree.preamble)

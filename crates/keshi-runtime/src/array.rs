@@ -74,8 +74,10 @@ impl Array {
         self.len() == 0
     }
 
-/// How many elements there is room for.
-pub fn capacity(&self) -> usize { self.capacity.get() as usize }
+    /// How many elements there is room for.
+    pub fn capacity(&self) -> usize {
+        self.capacity.get() as usize
+    }
 
     /// For fast paths. The pointer is good until the array next changes size.
     #[inline(always)]

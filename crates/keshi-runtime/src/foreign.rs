@@ -50,7 +50,8 @@ impl Header {
     #[inline]
     pub fn annex(&self) -> Option<&dyn Annex> {
         // SAFETY: an annex is boxed, is never replaced, and lasts as long as its object.
-        self.has_extra().then(|| self.with_extra(|extra| extra.annex.as_deref().map(|it| unsafe { &*(it as *const _) })))?
+        self.has_extra()
+            .then(|| self.with_extra(|extra| extra.annex.as_deref().map(|it| unsafe { &*(it as *const _) })))?
     }
 
     /// Does nothing if there is one.

@@ -29,8 +29,8 @@ pub(crate) struct History {
     has_lost_wide_key: bool,
     /// See [`Hash::claim_buckets`].
     buckets: usize,
-/// The last blocks of a hash that is lent, newest first.
-retired: Option<Box<[Option<Retired>; 2]>>,
+    /// The last blocks of a hash that is lent, newest first.
+    retired: Option<Box<[Option<Retired>; 2]>>,
 }
 
 /// A block that C may still read through a pointer to an entry. It owns no entries.
@@ -47,7 +47,7 @@ impl Drop for Retired {
 pub struct Entry {
     /// `None` once it has been deleted.
     pub key: Option<Str>,
-pub slot: Value,
+    pub slot: Value,
 }
 
 /// Open addressing, at most half full. The buckets follow. One that is neither zero nor [`VACATED`] has an entry's
@@ -149,8 +149,11 @@ impl Hash {
         }
 
         if self.cursor.get() != 0 && !self.has(flag::MAGIC) {
-            self.move_cursor_over_gaps(); }
-if self.is_lent.replace(false) && self.capacity.get() != 0 { self.retire_block(); }
+            self.move_cursor_over_gaps();
+        }
+        if self.is_lent.replace(false) && self.capacity.get() != 0 {
+            self.retire_block();
+        }
         // SAFETY: live entries move down over deleted ones, which own nothing. The block keeps them as it changes size,
         // and then gets its index.
         unsafe {
@@ -180,21 +183,21 @@ if self.is_lent.replace(false) && self.capacity.get() != 0 { self.retire_block()
         }
     }
 
-/// Moves the entries to a new block, and keeps the old one as it is for a while.
-#[cold]
-fn retire_block(&self) {
-    let layout = layout(self.capacity.get() as usize);
-    // SAFETY: the layout is not empty, and is that of the old block.
-    let old = unsafe {
-        let block = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| out_of_memory());
-        ptr::copy_nonoverlapping(self.first.get().cast(), block.as_ptr(), layout.size());
-        Retired(self.first.replace(block.cast().as_ptr()), layout)
-    };
-    self.with_extra(|extra| {
-        let retired = extra.history.retired.get_or_insert_default();
-        retired[1] = retired[0].replace(old);
-    });
-}
+    /// Moves the entries to a new block, and keeps the old one as it is for a while.
+    #[cold]
+    fn retire_block(&self) {
+        let layout = layout(self.capacity.get() as usize);
+        // SAFETY: the layout is not empty, and is that of the old block.
+        let old = unsafe {
+            let block = NonNull::new(alloc::alloc(layout)).unwrap_or_else(|| out_of_memory());
+            ptr::copy_nonoverlapping(self.first.get().cast(), block.as_ptr(), layout.size());
+            Retired(self.first.replace(block.cast().as_ptr()), layout)
+        };
+        self.with_extra(|extra| {
+            let retired = extra.history.retired.get_or_insert_default();
+            retired[1] = retired[0].replace(old);
+        });
+    }
 
     /// Keeps `each` at the same key as deleted entries are dropped.
     #[cold]
@@ -235,12 +238,12 @@ fn retire_block(&self) {
         (key, is_disturbed)
     }
 
-/// The same, but gives the entry itself, which is good until a key is next added or removed.
-#[inline]
-pub fn advance_to_entry(&self) -> Option<*mut Entry> {
-    self.advance().0?;
-    self.entry((self.cursor.get() & !DISTURBED) as usize - 1)
-}
+    /// The same, but gives the entry itself, which is good until a key is next added or removed.
+    #[inline]
+    pub fn advance_to_entry(&self) -> Option<*mut Entry> {
+        self.advance().0?;
+        self.entry((self.cursor.get() & !DISTURBED) as usize - 1)
+    }
 
     /// How many buckets perl would have, with room for at least `least`. As in perl, the answer never goes down.
     pub fn claim_buckets(&self, least: usize) -> usize {
@@ -305,8 +308,10 @@ pub fn advance_to_entry(&self) -> Option<*mut Entry> {
         self.len() == 0
     }
 
-/// How many entries there are, with those that have been deleted.
-pub fn entry_count(&self) -> usize { self.used.get() as usize }
+    /// How many entries there are, with those that have been deleted.
+    pub fn entry_count(&self) -> usize {
+        self.used.get() as usize
+    }
 
     #[inline]
     pub fn reserve(&self, extra: usize) {
@@ -333,8 +338,8 @@ pub fn entry_count(&self) -> usize { self.used.get() as usize }
     }
 
     /// The entry at a position, which may have been deleted.
-#[inline(always)]
-pub fn entry(&self, position: usize) -> Option<*mut Entry> {
+    #[inline(always)]
+    pub fn entry(&self, position: usize) -> Option<*mut Entry> {
         // SAFETY: by the invariant.
         (position < self.used.get() as usize).then(|| unsafe { self.first.get().add(position) })
     }

@@ -58,8 +58,8 @@ pub mod flag {
     /// An array that `map` or `grep` is going through, whose elements must be set aside before it changes. Also a
     /// native sub that can be lent an array, and the scalar in which that comes.
     pub const WALKED: u16 = 1 << 14;
-/// It has had a mirror or an annex, which must hear when it is freed.
-pub const FOREIGN: u16 = 1 << 15;
+    /// It has had a mirror or an annex, which must hear when it is freed.
+    pub const FOREIGN: u16 = 1 << 15;
     /// Any of these keeps a container off the fast paths that read it.
     pub const SLOW_READ: u16 = MAGIC | OPAQUE | READ_ONLY;
     /// Any of these keeps an object off the fast paths that change it.
@@ -68,12 +68,12 @@ pub const FOREIGN: u16 = 1 << 15;
 
 #[repr(C)]
 pub struct Header {
-pub(crate) count: Cell<u32>,
+    pub(crate) count: Cell<u32>,
     flags: Cell<u16>,
     kind: Kind,
-/// See [`Header::is_lent`].
-pub(crate) is_lent: Cell<bool>,
-class: UnsafeCell<Option<Rc<Package>>>,
+    /// See [`Header::is_lent`].
+    pub(crate) is_lent: Cell<bool>,
+    class: UnsafeCell<Option<Rc<Package>>>,
     extra: UnsafeCell<Option<Box<Extra>>>,
 }
 
@@ -92,7 +92,7 @@ pub(crate) struct Extra {
     pub(crate) companions: Vec<Value>,
     /// The scalars that refer to this object weakly.
     pub(crate) weak_holders: WeakHolders,
-pub(crate) annex: Option<Box<dyn crate::foreign::Annex>>,
+    pub(crate) annex: Option<Box<dyn crate::foreign::Annex>>,
 }
 
 /// Most objects that have any have one, which needs no table.
@@ -132,7 +132,7 @@ impl Header {
     #[inline]
     pub(crate) fn new(kind: Kind) -> Header {
         let (class, extra) = (None.into(), None.into());
-Header { count: Cell::new(1), flags: Cell::new(0), kind, is_lent: Cell::new(false), class, extra }
+        Header { count: Cell::new(1), flags: Cell::new(0), kind, is_lent: Cell::new(false), class, extra }
     }
 
     #[inline]
@@ -221,14 +221,14 @@ Header { count: Cell::new(1), flags: Cell::new(0), kind, is_lent: Cell::new(fals
         drop(unsafe { (*self.class.get()).replace(class) });
     }
 
-/// Makes it an object no more, without its destructor.
-pub fn remove_class(&self) {
-    // SAFETY: as in `class`.
-    if let Some(class) = unsafe { (*self.class.get()).take() } {
-        class.unlist(self);
-        self.clear_flag(flag::LISTED | flag::OPAQUE);
+    /// Makes it an object no more, without its destructor.
+    pub fn remove_class(&self) {
+        // SAFETY: as in `class`.
+        if let Some(class) = unsafe { (*self.class.get()).take() } {
+            class.unlist(self);
+            self.clear_flag(flag::LISTED | flag::OPAQUE);
+        }
     }
-}
 
     /// `work` must not reach this object's `extra` again, so it drops no values.
     #[inline(always)]
@@ -293,7 +293,7 @@ pub fn remove_class(&self) {
     pub fn detach(&self) {
         if !self.is_plain() {
             self.clear_flag(flag::MAGIC | flag::WATCHED);
-self.annex().inspect(|annex| annex.detach());
+            self.annex().inspect(|annex| annex.detach());
             drop(
                 self.with_extra(|extra| {
                     (extra.magic.take(), extra.stash.take(), std::mem::take(&mut extra.companions))
@@ -330,7 +330,7 @@ self.annex().inspect(|annex| annex.detach());
                 (extra.magic.clone(), extra.stash.as_ref().map(|link| link.0.clone()))
             });
             magic.visit(walk);
-self.annex().inspect(|annex| annex.visit(walk));
+            self.annex().inspect(|annex| annex.visit(walk));
             stash.filter(|_| walk.reach == Reach::All).inspect(|stash| stash.visit(walk));
         }
     }
@@ -449,7 +449,10 @@ pub(crate) unsafe fn free(object: NonNull<Header>) {
     // SAFETY: the object is still whole. A plain scalar that holds no object has nothing else to free but a string.
     unsafe {
         let header = object.as_ref();
-        if header.kind == Kind::Scalar && header.flags.get() & !flag::REFERENCED == 0 && !header.is_blessed() && !header.has_extra()
+        if header.kind == Kind::Scalar
+            && header.flags.get() & !flag::REFERENCED == 0
+            && !header.is_blessed()
+            && !header.has_extra()
             && (*object.cast::<Scalar>().as_ref().slot()).object().is_none()
         {
             object.cast::<Scalar>().as_ref().slot().replace(Value::Undef).discard();
@@ -497,9 +500,13 @@ impl Reaper {
             if let Some(class) = &*header.class.get()
                 && class.claims(header)
             {
-                return; }
-if header.has(flag::FOREIGN) && header.is_claimed_by_c() { return; }
-clear_weak_holders(header); count_objects(-1);
+                return;
+            }
+            if header.has(flag::FOREIGN) && header.is_claimed_by_c() {
+                return;
+            }
+            clear_weak_holders(header);
+            count_objects(-1);
             match header.kind {
                 Kind::Scalar => {
                     let value = object.cast::<Scalar>().as_ref().replace(Value::Undef);

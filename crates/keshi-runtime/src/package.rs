@@ -267,10 +267,15 @@ impl Package {
             return true;
         }
         self.unlist(object);
-false }
+        false
+    }
 
-#[inline]
-pub(crate) fn unlist(&self, object: &Header) { if object.has(flag::LISTED) { self.world.listed.borrow_mut().remove(&NonNull::from(object)); } }
+    #[inline]
+    pub(crate) fn unlist(&self, object: &Header) {
+        if object.has(flag::LISTED) {
+            self.world.listed.borrow_mut().remove(&NonNull::from(object));
+        }
+    }
 }
 
 crate::holders! { Stash { hash, definition } }

@@ -2,9 +2,9 @@
 //!
 //! Invariant: the value is plain. With the `WEAK` flag it is an uncounted reference, and its target lists this scalar.
 
+use crate::foreign::Mirror;
 use crate::object::{Header, Kind, flag};
 use crate::{Ptr, Str, Value};
-use crate::foreign::Mirror;
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 
@@ -12,8 +12,8 @@ use std::ptr::NonNull;
 pub struct Scalar {
     pub(crate) header: Header,
     value: UnsafeCell<Value>,
-/// It lies in what the allocator would round the size up by.
-pub(crate) mirror: Cell<Option<NonNull<Mirror>>>,
+    /// It lies in what the allocator would round the size up by.
+    pub(crate) mirror: Cell<Option<NonNull<Mirror>>>,
 }
 
 /// Where the next `//g` match starts.
@@ -31,7 +31,8 @@ impl Scalar {
     #[inline]
     pub fn new(value: Value) -> Ptr<Scalar> {
         let value = if matches!(value, Value::Hole) { Value::Undef } else { value };
-        let scalar = Ptr::new(Scalar { header: Header::new(Kind::Scalar), value: Value::Undef.into(), mirror: Cell::new(None) });
+        let scalar =
+            Ptr::new(Scalar { header: Header::new(Kind::Scalar), value: Value::Undef.into(), mirror: Cell::new(None) });
         // SAFETY: the slot is new, and holds nothing to drop.
         unsafe { value.put(scalar.slot()) };
         scalar

@@ -9,7 +9,8 @@ use std::{env, fs, io};
 
 fn files(directory: &str) -> io::Result<Vec<PathBuf>> {
     println!("cargo::rerun-if-changed={directory}");
-    let mut paths = fs::read_dir(directory)?.map(|entry| entry?.path().canonicalize()).collect::<io::Result<Vec<_>>>()?;
+    let mut paths =
+        fs::read_dir(directory)?.map(|entry| entry?.path().canonicalize()).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }

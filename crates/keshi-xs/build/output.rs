@@ -57,7 +57,8 @@ pub fn shims(functions: &[RustFunction]) -> String {
         let declared: String = in_c.parameters.iter().map(|parameter| format!(", {parameter}")).collect();
         let passed: String = function.parameters.iter().map(|(name, _)| format!(", {name}")).collect();
         let (result, call) = (&in_c.result, format!("{symbol}(my_perl{passed});"));
-        let check = if function.may_fail { "if (UNLIKELY(my_perl->keshi_is_failing)) Perl_keshi_jump(aTHX);" } else { "" };
+        let check =
+            if function.may_fail { "if (UNLIKELY(my_perl->keshi_is_failing)) Perl_keshi_jump(aTHX);" } else { "" };
         let body = match result.as_str() {
             "void" => format!("{call} {check}"),
             _ => format!("{result} result = {call} {check} return result;"),
@@ -79,7 +80,10 @@ pub fn exports(functions: &[RustFunction]) -> String {
             (result, true) => (format!("-> MaybeUninit<{result}>"), format!("perl.settle({call})")),
             (result, false) => (format!("-> {result}"), call),
         };
-        format!("#[unsafe(no_mangle)] extern \"C\" fn {}(perl: &Perl{declared}) {result} {{ {body} }}\n", symbol(function))
+        format!(
+            "#[unsafe(no_mangle)] extern \"C\" fn {}(perl: &Perl{declared}) {result} {{ {body} }}\n",
+            symbol(function)
+        )
     };
     functions.iter().map(export).collect()
 }

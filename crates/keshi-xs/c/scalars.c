@@ -10,7 +10,7 @@ API void Perl_keshi_make_writable(SV *sv) {
     if (!SvIMMORTAL(sv)) sv->keshi_bits &= ~KESHI_READ_ONLY;
 }
 
-API U32 *Perl_keshi_zero(void) {
+API U32 *Perl_keshi_scratch(void) {
     static __thread U32 zero;
     zero = 0;
     return &zero;

@@ -52,7 +52,7 @@ KESHI_INLINE IO *keshi_glob_io(const SV *sv) { return sv && keshi_is_glob(sv) ? 
 #define newIO() MUTABLE_IO(newSV_type(SVt_PVIO))
 
 /* No glob caches an inherited method. */
-#define GvCVGEN(gv) (*((void)(gv), Perl_keshi_zero()))
+#define GvCVGEN(gv) (*((void)(gv), Perl_keshi_scratch()))
 
 #define GvNAME_HEK(gv) Perl_keshi_glob_name(MUTABLE_GV(gv))
 #define GvNAME_get(gv) Perl_keshi_name_chars(GvNAME_HEK(gv))

@@ -9,8 +9,6 @@ KESHI_NEVER_RETURNS(Perl_croak_sv);
 KESHI_NEVER_RETURNS(Perl_croak);
 KESHI_NEVER_RETURNS(Perl_croak_nocontext);
 KESHI_NEVER_RETURNS(Perl_vcroak);
-KESHI_NEVER_RETURNS(Perl_die);
-KESHI_NEVER_RETURNS(Perl_die_nocontext);
 KESHI_NEVER_RETURNS(Perl_die_sv);
 KESHI_NEVER_RETURNS(Perl_croak_no_modify);
 KESHI_NEVER_RETURNS(Perl_croak_memory_wrap);

@@ -37,13 +37,13 @@ impl Magic {
     }
 
     /// Gives it a copy of the text, which it owns.
-pub fn set_text(&self, text: &[u8]) {
-    // SAFETY: the text is readable for its length.
-    self.pointer.set(unsafe { libc::strndup(text.as_ptr().cast(), text.len()) });
-    self.length.set(text.len() as isize);
-}
+    pub fn set_text(&self, text: &[u8]) {
+        // SAFETY: the text is readable for its length.
+        self.pointer.set(unsafe { libc::strndup(text.as_ptr().cast(), text.len()) });
+        self.length.set(text.len() as isize);
+    }
 
-fn has_destructor(&self) -> bool {
+    fn has_destructor(&self) -> bool {
         // SAFETY: a table outlasts the magic that has it.
         unsafe { self.table.get().as_ref() }.is_some_and(|table| table[4] != 0)
     }
@@ -106,10 +106,12 @@ impl Annex {
     /// Adds magic that holds no counts.
     pub fn add(&self, kind: u8) -> &Magic {
         // SAFETY: magic of all zeros is valid.
-        let magic = unsafe { libc::calloc(1, size_of::<Magic>()).cast::<Magic>().as_mut() };
-        let magic = magic.unwrap_or_else(|| keshi_runtime::out_of_memory());
+        let (block, magic) = unsafe {
+            let block = libc::calloc(1, size_of::<Magic>()).cast::<Magic>();
+            (block, block.as_ref().unwrap_or_else(|| keshi_runtime::out_of_memory()))
+        };
         magic.kind.set(kind);
-        magic.next.set(self.fields.magic.replace(magic));
+        magic.next.set(self.fields.magic.replace(block));
         magic
     }
 
@@ -179,5 +181,6 @@ pub fn finish(vm: &mut Vm, object: &Header) -> Result<bool> {
     Ok(true)
 }
 
-pub fn free_magic(vm: &mut Vm, object: &Header) -> Result<()> { Perl::of(vm).enter_with(vm, Perl_mg_free, object) }
-
+pub fn free_magic(vm: &mut Vm, object: &Header) -> Result<()> {
+    Perl::of(vm).enter_with(vm, Perl_mg_free, object)
+}

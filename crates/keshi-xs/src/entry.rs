@@ -22,8 +22,8 @@ pub struct Level {
     /// `PL_curcop` and `PL_curstackinfo`, once C has asked.
     pub cop: Cell<*mut crate::api::contexts::Cop>,
     pub calls: Cell<*mut crate::api::contexts::Calls>,
-/// `HvARRAY`, by the address and the state of each hash that C has asked about.
-pub buckets: RefCell<std::collections::BTreeMap<(usize, usize, usize, usize), Box<[Option<crate::handles::He>]>>>,
+    /// `HvARRAY`, by the address and the state of each hash that C has asked about.
+    pub buckets: RefCell<std::collections::BTreeMap<(usize, usize, usize, usize), Box<[Option<crate::handles::He>]>>>,
     kept: RefCell<Vec<Box<dyn Any>>>,
 }
 
@@ -155,9 +155,9 @@ fn pass(perl: &Perl, cell: &Scalar) -> Sv {
         Copy(Str),
     }
     let change = peek(cell, |value| match value {
-        Value::Str(text) if text.is_shared() && text.len() <= LONGEST_COPIED && cell.count() > 1 => {
-            (!cell.has(flag::SLOW_WRITE | flag::FOREIGN)).then(|| Change::Copy(Str::for_c(text.bytes(), text.is_utf8())))
-        }
+        Value::Str(text) if text.is_shared() && text.len() <= LONGEST_COPIED && cell.count() > 1 => (!cell
+            .has(flag::SLOW_WRITE | flag::FOREIGN))
+        .then(|| Change::Copy(Str::for_c(text.bytes(), text.is_utf8()))),
         _ if cell.count() > 1 || cell.has(flag::MAGIC) => None,
         Value::Undef if cell.has(flag::LITERAL) => Some(Change::Immortal(0)),
         Value::False => Some(Change::Immortal(1)),

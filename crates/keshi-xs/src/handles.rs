@@ -104,7 +104,9 @@ pub fn peek<T>(scalar: &Scalar, ask: impl FnOnce(&Value) -> T) -> T {
 pub struct Chars(*const c_char);
 
 impl Chars {
-    pub fn of(text: *mut c_char) -> Chars { Chars(text) }
+    pub fn of(text: *mut c_char) -> Chars {
+        Chars(text)
+    }
 
     pub const fn fixed(text: &'static CStr) -> Chars {
         Chars(text.as_ptr())
@@ -141,7 +143,7 @@ impl Chars {
 pub struct Out<T>(*mut T);
 
 impl<T: Copy> Out<T> {
-pub const NOWHERE: Out<T> = Out(std::ptr::null_mut());
+    pub const NOWHERE: Out<T> = Out(std::ptr::null_mut());
 
     #[inline(always)]
     pub fn set(&self, value: T) {

@@ -56,7 +56,12 @@ unsafe extern "C" {
     fn keshi_start_interpreter(perl: *const std::ffi::c_void);
     fn keshi_end_interpreter(perl: *const std::ffi::c_void);
     fn Perl_tmps_grow_p(perl: *const std::ffi::c_void, index: isize) -> isize;
-    fn Perl_stack_grow(perl: *const std::ffi::c_void, sp: *mut Option<Sv>, from: *mut Option<Sv>, count: isize) -> usize;
+    fn Perl_stack_grow(
+        perl: *const std::ffi::c_void,
+        sp: *mut Option<Sv>,
+        from: *mut Option<Sv>,
+        count: isize,
+    ) -> usize;
 }
 
 /// C gives counts of the immortal scalars up without having taken them.
@@ -125,7 +130,8 @@ impl Perl {
         perl.renew_immortals();
         // SAFETY: the fields that it fills in are zero.
         unsafe { keshi_start_interpreter(perl.address()) };
-        vm.options.foreign = Some(ForeignHooks { finish: crate::annex::finish, at_exit: crate::api::variables::run_exits });
+        vm.options.foreign =
+            Some(ForeignHooks { finish: crate::annex::finish, at_exit: crate::api::variables::run_exits });
         vm.extension::<Attached>().0.insert(perl).clone()
     }
 
@@ -251,7 +257,7 @@ impl Perl {
 
     /// Keeps what a reference or a glob points to until the next `FREETMPS`.
     pub fn mortal_object(&self, value: &Value) -> Sv {
-        let object = if let Value::Glob(glob) = value { Some(&****glob) } else { value.referent() };
+        let object = if let Value::Glob(glob) = value { Some(&***glob) } else { value.referent() };
         let Some(object) = object else { return self.mortal(value.clone()) };
         std::mem::forget(object.reference());
         self.mortalize(Sv::of(object))
@@ -325,7 +331,8 @@ impl Perl {
                 Some(helper) => helper,
                 None => {
                     let pragmas = "BEGIN { ($^H, ${^WARNING_BITS}, %^H) = (0x100, undef) }";
-                    let helper = vm.compile_unscoped_block(format!("package main; {pragmas} sub {{ {body} }}").into())?;
+                    let helper =
+                        vm.compile_unscoped_block(format!("package main; {pragmas} sub {{ {body} }}").into())?;
                     let helper = vm.to_code(&helper)?;
                     self.helpers.borrow_mut().insert(body.into(), helper.clone());
                     helper

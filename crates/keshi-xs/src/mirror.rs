@@ -8,7 +8,7 @@
 //! and otherwise if the scalar does, Perl has. The view's referent has the scalar's own count, and no other.
 
 use crate::handles::{Sv, peek};
-use crate::interpreter::Perl;
+
 use crate::sv::{self, COW, IOK, IS_UV, NOK, POK, ROK, UTF8};
 use keshi_runtime::{Detail, Number, Scalar, Str, Value, flag, foreign};
 use std::cell::{Cell, RefCell};
@@ -118,7 +118,8 @@ impl Mirrors {
     }
 
     fn attach(&self, scalar: &Scalar) -> NonNull<Mirror> {
-        let pointer = self.spare.borrow_mut().pop().unwrap_or_else(|| NonNull::from(Box::leak(Box::new(Mirror::new()))));
+        let pointer =
+            self.spare.borrow_mut().pop().unwrap_or_else(|| NonNull::from(Box::leak(Box::new(Mirror::new()))));
         let mirror = live(pointer);
         mirror.scalar.set(scalar.pointer().as_ptr().cast());
         // SAFETY: it is freed only once it has been taken away again.
@@ -149,7 +150,7 @@ impl Mirrors {
             match old {
                 _ if address != scalar.address() => place.set((address, old)),
                 Value::Str(_) if !peek(scalar, Value::is_number) => {}
-Value::Str(text) => mirror.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8())),
+                Value::Str(text) => mirror.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8())),
                 Value::Float(float) => view.nv = float.to_bits(),
                 _ => view.iv = old.plain_number().to_int(),
             }
@@ -175,7 +176,8 @@ Value::Str(text) => mirror.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8
 
     /// Ends a call into C, which began at this height.
     #[inline]
-    pub fn finish(&self, height: usize) { self.flush();
+    pub fn finish(&self, height: usize) {
+        self.flush();
         if self.height() > height {
             self.detach_above(height);
         }
@@ -237,8 +239,6 @@ pub fn sync(scalar: &Scalar) -> Option<&Mirror> {
     mirror.write_back(scalar);
     Some(mirror)
 }
-
-
 
 impl Mirror {
     /// One that belongs to no scalar.
@@ -368,16 +368,16 @@ impl Mirror {
         view.pv
     }
 
-/// The flags as C last left them, unless the scalar has changed since.
-pub fn flags_if_current(&self, scalar: &Scalar) -> Option<u32> {
-    (self.words.get() == words_of(scalar)).then(|| self.view.get().flags)
-}
+    /// The flags as C last left them, unless the scalar has changed since.
+    pub fn flags_if_current(&self, scalar: &Scalar) -> Option<u32> {
+        (self.words.get() == words_of(scalar)).then(|| self.view.get().flags)
+    }
 
-/// Sets the UTF-8 flag of a scalar whose text is not its value.
-pub fn describe_text(&self, is_utf8: bool) {
-    let view = self.view.get();
-    self.settle(View { flags: view.flags & !UTF8 | if is_utf8 { UTF8 } else { 0 }, ..view });
-}
+    /// Sets the UTF-8 flag of a scalar whose text is not its value.
+    pub fn describe_text(&self, is_utf8: bool) {
+        let view = self.view.get();
+        self.settle(View { flags: view.flags & !UTF8 | if is_utf8 { UTF8 } else { 0 }, ..view });
+    }
 
     /// `sv_grow`.
     pub fn grow(&self, scalar: &Scalar, room: usize) -> *mut u8 {
@@ -451,15 +451,21 @@ pub fn describe_text(&self, is_utf8: bool) {
             == View { flags: seen.flags & sv::VALUE, len: 0, ..seen };
         if !is_same_value || self.has_changed_within(scalar, &view) {
             let value = self.value_of(scalar, &view);
-            self.held.set(if matches!(value, Value::Rich(_)) || self.buffer.borrow().is_none() && view.flags & ROK == 0 {
-                value.clone()
-            } else {
-                Value::Undef
-            });
+            self.held.set(
+                if matches!(value, Value::Rich(_)) || self.buffer.borrow().is_none() && view.flags & ROK == 0 {
+                    value.clone()
+                } else {
+                    Value::Undef
+                },
+            );
             // C has given up the count of the old referent, or kept it for itself.
             let was_weak = scalar.has(flag::WEAK);
             let old = scalar.replace(value);
-            if seen.flags & ROK != 0 && old.is_reference() && !was_weak { std::mem::forget(old) } else { drop(old) }
+            if seen.flags & ROK != 0 && old.is_reference() && !was_weak {
+                std::mem::forget(old)
+            } else {
+                drop(old)
+            }
             self.words.set(words_of(scalar));
             if self.open_tag.get() != CLOSED {
                 self.open_tag.set(self.words.get()[0]);

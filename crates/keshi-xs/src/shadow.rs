@@ -190,8 +190,10 @@ impl Shadow {
         self.array().inspect(|array| self.load(array));
     }
 
-/// Whether no `map` or `grep` is going through the array too.
-pub fn is_alone(&self) -> bool { !self.was_walked }
+    /// Whether no `map` or `grep` is going through the array too.
+    pub fn is_alone(&self) -> bool {
+        !self.was_walked
+    }
 
     pub fn end(&self) {
         self.write_back();

@@ -179,7 +179,9 @@ impl Sv {
                 code.describe(|description| description.prototype = prototype);
                 Ok(())
             }
-            other => Err(perl.error(format!("Can't coerce {} to a scalar", other.reference_type().unwrap_or_default()))),
+            other => {
+                Err(perl.error(format!("Can't coerce {} to a scalar", other.reference_type().unwrap_or_default())))
+            }
         }
     }
 

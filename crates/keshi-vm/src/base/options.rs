@@ -17,15 +17,16 @@ pub struct Options {
     pub has_own_environment: bool,
     /// Set by another thread, along with the call for attention, to stop the running code.
     pub interruption: Option<std::sync::Arc<std::sync::atomic::AtomicBool>>,
-/// Set once the program has loaded C.
-pub foreign: Option<ForeignHooks>, }
+    /// Set once the program has loaded C.
+    pub foreign: Option<ForeignHooks>,
+}
 
 #[derive(Clone, Copy)]
 pub struct ForeignHooks {
-/// Given each doomed object that C knows of. True if it waited for C's destructors, and not for its class's.
-pub finish: fn(&mut Vm, &keshi_runtime::Header) -> super::Result<bool>,
-/// Called after global destruction.
-pub at_exit: fn(&mut Vm) -> super::Result<()>,
+    /// Given each doomed object that C knows of. True if it waited for C's destructors, and not for its class's.
+    pub finish: fn(&mut Vm, &keshi_runtime::Header) -> super::Result<bool>,
+    /// Called after global destruction.
+    pub at_exit: fn(&mut Vm) -> super::Result<()>,
 }
 
 /// When code is compiled to machine code.

@@ -62,9 +62,11 @@ pub trait Tie: Holder {
     }
 
     /// The scalar that holds that.
-fn holder(&self) -> Option<&Scalar> { None }
+    fn holder(&self) -> Option<&Scalar> {
+        None
+    }
 
-/// The plain hash that holds the entries, if this only changes how keys are read.
+    /// The plain hash that holds the entries, if this only changes how keys are read.
     fn contents(&self) -> Option<Ptr<Hash>> {
         None
     }
@@ -104,10 +106,10 @@ impl Vm {
         if let Magic::Scalar(magic) = &*magic(scalar)? { Some(magic.clone()) } else { None }
     }
 
-/// The same, even while the magic is turned off.
-pub fn dormant_scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
-    if let Magic::Scalar(magic) = &*downcast(scalar.dormant_magic()?)? { Some(magic.clone()) } else { None }
-}
+    /// The same, even while the magic is turned off.
+    pub fn dormant_scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic>> {
+        if let Magic::Scalar(magic) = &*downcast(scalar.dormant_magic()?)? { Some(magic.clone()) } else { None }
+    }
 
     pub fn add_tie(&self, object: &Header, tie: impl Tie + 'static) {
         object.set_magic(Some(Rc::new(Magic::Tie(Rc::new(tie)))));
@@ -243,8 +245,10 @@ pub fn dormant_scalar_magic(&self, scalar: &Scalar) -> Option<Rc<dyn ScalarMagic
         Ok(())
     }
 
-/// The same, to whatever a scalar holds from now on.
-pub fn tie_to_holder(&self, variable: &Header, holder: Ptr<Scalar>) { self.add_tie(variable, TiedObject(holder)); }
+    /// The same, to whatever a scalar holds from now on.
+    pub fn tie_to_holder(&self, variable: &Header, holder: Ptr<Scalar>) {
+        self.add_tie(variable, TiedObject(holder));
+    }
 }
 
 /// What `tie` makes. The object is in a scalar of its own, which is weak if a variable is tied to itself.
@@ -262,7 +266,11 @@ impl Tie for TiedObject {
         }
     }
 
-    fn object(&self) -> Value { self.0.get() }
+    fn object(&self) -> Value {
+        self.0.get()
+    }
 
-fn holder(&self) -> Option<&Scalar> { Some(&self.0) }
+    fn holder(&self) -> Option<&Scalar> {
+        Some(&self.0)
+    }
 }

@@ -41,9 +41,13 @@ impl Vm {
             drop(doomed);
             let Some(reference) = only.or_else(|| waiting.pop()) else { return Ok(()) };
             if let Some(object) = reference.referent().filter(|object| object.has(flag::FOREIGN))
- && let Some(hooks) = self.options.foreign && (hooks.finish)(self, object)? { continue; }
-self.destroy(&reference)?;
-// An object that its destructor stored somewhere lives on, and will be destroyed again.
+                && let Some(hooks) = self.options.foreign
+                && (hooks.finish)(self, object)?
+            {
+                continue;
+            }
+            self.destroy(&reference)?;
+            // An object that its destructor stored somewhere lives on, and will be destroyed again.
             if let Some(object) = reference.referent() {
                 object.set_flag_to(flag::DESTROYED, object.count() == 1);
             }

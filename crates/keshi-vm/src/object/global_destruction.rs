@@ -10,11 +10,11 @@ use std::collections::VecDeque;
 
 impl Vm {
     pub(crate) fn destroy_survivors(&mut self) -> Result<()> {
-self.destroy_objects()?;
-self.options.foreign.map_or(Ok(()), |hooks| (hooks.at_exit)(self))
-}
+        self.destroy_objects()?;
+        self.options.foreign.map_or(Ok(()), |hooks| (hooks.at_exit)(self))
+    }
 
-fn destroy_objects(&mut self) -> Result<()> {
+    fn destroy_objects(&mut self) -> Result<()> {
         self.run_destructors()?;
         self.list_late_objects();
         let survivors = self.world.survivors();

@@ -69,8 +69,10 @@ impl Vm {
         self.undo.push(Undo::Block(block));
     }
 
-/// What [`Vm::unwind_to`] takes, to undo all that is localised from now on.
-pub fn undo_height(&self) -> usize { self.undo.len() }
+    /// What [`Vm::unwind_to`] takes, to undo all that is localised from now on.
+    pub fn undo_height(&self) -> usize {
+        self.undo.len()
+    }
 
     /// Frees the variable only when the log is undone to this point.
     pub fn keep_until_undone(&mut self, variable: Value) {

@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use crate::shadow;
-use keshi_runtime::array::MAX_LENGTH;
 use keshi_runtime::Array;
+use keshi_runtime::array::MAX_LENGTH;
 use keshi_vm::Creation;
 
 pub fn newAV(_perl: &Perl) -> Av {
@@ -51,7 +51,7 @@ fn position(perl: &Perl, array: Av, index: isize) -> Result<Option<usize>> {
 }
 
 /// A place for something that no container has.
-pub(crate) fn lone_place(perl: &Perl, slot: Value) -> Place {
+fn lone_place(perl: &Perl, slot: Value) -> Place {
     let holder = Array::from_values([slot]);
     // SAFETY: the holder has that slot, and lasts as a mortal.
     let place = unsafe { Place::of(holder.slot_pointer(0).unwrap_or_default(), true) };
@@ -106,7 +106,9 @@ pub fn av_store(perl: &Perl, array: Av, index: isize, sv: Option<Sv>) -> Result<
             shadow.read_one(index);
         }
         // The elements of a read-only array can be replaced, but none added.
-        None if !array.has(flag::WATCHED | flag::WALKED) && (index < array.len() || !array.has(flag::READ_ONLY)) => store(),
+        None if !array.has(flag::WATCHED | flag::WALKED) && (index < array.len() || !array.has(flag::READ_ONLY)) => {
+            store()
+        }
         _ => rearrange(perl, array, store)?,
     }
     // SAFETY: the slot is the array's own, and is no hole.

@@ -27,7 +27,12 @@ fn argument(sv: Sv) -> Value {
 
 /// Runs something that returns as a sub does, and adds what it returns to `results`.
 #[inline]
-fn collect(vm: &mut Vm, context: Context, results: &mut Vec<Value>, work: impl FnOnce(&mut Vm, &[Value]) -> Result<Value>) -> Result<()> {
+fn collect(
+    vm: &mut Vm,
+    context: Context,
+    results: &mut Vec<Value>,
+    work: impl FnOnce(&mut Vm, &[Value]) -> Result<Value>,
+) -> Result<()> {
     match context {
         Context::List => *results = vm.list_result(|vm| work(vm, results))?,
         _ => {

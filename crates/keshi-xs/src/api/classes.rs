@@ -39,7 +39,8 @@ pub fn sv_reftype(perl: &Perl, sv: ConstSv, prefers_class: c_int) -> Chars {
     }
     sv.value();
     let kind = sv.reference().reference_type().unwrap_or_default();
-    let kinds = [c"SCALAR", c"ARRAY", c"HASH", c"CODE", c"REF", c"GLOB", c"LVALUE", c"REGEXP", c"VSTRING", c"IO", c"FORMAT"];
+    let kinds =
+        [c"SCALAR", c"ARRAY", c"HASH", c"CODE", c"REF", c"GLOB", c"LVALUE", c"REGEXP", c"VSTRING", c"IO", c"FORMAT"];
     Chars::fixed(kinds.into_iter().find(|name| name.to_bytes() == kind.as_bytes()).unwrap_or(c"OBJECT"))
 }
 
@@ -72,7 +73,14 @@ fn class_or_universal(perl: &Perl, stash: Option<Hv>) -> Result<Rc<Package>> {
     stash.map_or_else(|| Ok(perl.ask(|vm| vm.package("UNIVERSAL"))), |stash| package_of(perl, stash))
 }
 
-pub fn gv_fetchmeth_pvn(perl: &Perl, stash: Option<Hv>, name: Chars, length: usize, _level: i32, flags: u32) -> Result<Option<Gv>> {
+pub fn gv_fetchmeth_pvn(
+    perl: &Perl,
+    stash: Option<Hv>,
+    name: Chars,
+    length: usize,
+    _level: i32,
+    flags: u32,
+) -> Result<Option<Gv>> {
     let (class, name) = (class_or_universal(perl, stash)?, name.text(length, flags));
     perl.run(|vm| find(vm, &class, &name.text(), (flags & SUPER != 0).into()))
 }
@@ -81,7 +89,9 @@ pub fn gv_autoload_pvn(perl: &Perl, stash: Option<Hv>, name: Chars, length: usiz
     let (class, name) = (class_or_universal(perl, stash)?, name.text(length, flags));
     perl.run(|vm| {
         let found = find(vm, &class, "AUTOLOAD", (flags & SUPER != 0).into())?.filter(|_| name.bytes() != b"AUTOLOAD");
-        let Some(code) = found.and_then(|gv| gv.glob().code()).filter(|code| code.is_defined()) else { return Ok(None) };
+        let Some(code) = found.and_then(|gv| gv.glob().code()).filter(|code| code.is_defined()) else {
+            return Ok(None);
+        };
         vm.set_autoload_name(&code, format!("{}::{name}", class.name)).map(|()| found)
     })
 }
@@ -114,10 +124,14 @@ pub fn keshi_overload(perl: &Perl, operator: Chars, left: Sv, right: Option<Sv>,
     let operator = String::from_utf8_lossy(operator.until_nul().unwrap_or_default());
     let (left, right) = (left.value(), right.map(Sv::value));
     let result = perl.run(|vm| match (&*operator, &right) {
-        (_, Some(right)) => vm.overloaded_binary(&operator, &left, right, keshi_vm::OperatorForm::assignment_if(assigns)),
+        (_, Some(right)) => {
+            vm.overloaded_binary(&operator, &left, right, keshi_vm::OperatorForm::assignment_if(assigns))
+        }
         _ if !vm.is_overloaded(&left) => Ok(None),
         ("\"\"" | "0+" | "bool", _) => vm.overloaded_conversion(&operator, &left),
-        ("${}" | "@{}" | "%{}" | "&{}" | "*{}" | "qr", _) => vm.overloaded_call(&operator, &left, Value::Undef, Context::Scalar),
+        ("${}" | "@{}" | "%{}" | "&{}" | "*{}" | "qr", _) => {
+            vm.overloaded_call(&operator, &left, Value::Undef, Context::Scalar)
+        }
         _ => vm.overloaded_unary(&operator, &left),
     })?;
     Ok(result.map(|result| perl.mortal(result)))

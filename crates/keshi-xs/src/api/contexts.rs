@@ -103,7 +103,14 @@ pub fn keshi_calls(perl: &Perl) -> *mut *mut Calls {
         };
         let (gimme, has_arguments) = (crate::entry::gimme(caller.context), caller.arguments.is_some());
         // SAFETY: it only looks the number up.
-        Call { kind, gimme, has_arguments, old_op: unsafe { keshi_eval_op(op as c_char) }, cop: cop_at(perl, &caller.place), code }
+        Call {
+            kind,
+            gimme,
+            has_arguments,
+            old_op: unsafe { keshi_eval_op(op as c_char) },
+            cop: cop_at(perl, &caller.place),
+            code,
+        }
     };
     lazily(&perl.level().calls, || {
         let mut all: Vec<_> = (0..DEEPEST).map_while(|level| perl.ask(|vm| vm.caller(level))).map(call).collect();

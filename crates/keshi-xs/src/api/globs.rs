@@ -95,7 +95,8 @@ pub fn keshi_imported(_current: &Perl, gv: Gv) -> *mut u8 {
 
 pub fn gv_stashpvn(perl: &Perl, name: Chars, length: u32, flags: i32) -> Option<Hv> {
     let name = name.text(length as usize, flags as u32);
-    let find = |vm: &mut Vm| if flags & MAY_ADD != 0 { Some(vm.package(&name.text())) } else { vm.find_package(&name.text()) };
+    let find =
+        |vm: &mut Vm| if flags & MAY_ADD != 0 { Some(vm.package(&name.text())) } else { vm.find_package(&name.text()) };
     Some(Hv::of(&perl.ask(find)?.stash))
 }
 

@@ -1,6 +1,6 @@
 //! Hashes. An `HE *` is a hash's own entry, or for a tied hash that of a mortal one.
 
-use super::arrays::{bind_to_element, lone_place};
+use super::arrays::bind_to_element;
 use super::prelude::*;
 use keshi_runtime::Hash;
 use keshi_vm::Creation;
@@ -17,9 +17,12 @@ fn key_of(perl: &Perl, text: Chars, length: i32) -> Str {
 
 #[inline]
 pub(crate) fn kept_key(perl: &Perl, bytes: &[u8], is_utf8: bool) -> Str {
-const LONGEST_KEPT: usize = 40;
-    let ([first, ..], [.., last], ..=LONGEST_KEPT) = (bytes, bytes, bytes.len()) else { return Str::for_c(bytes, is_utf8) };
-    let sample = u32::from_le_bytes([*first, bytes[bytes.len() / 2], *last, bytes.len() as u8 ^ bytes[bytes.len() * 3 / 4]]);
+    const LONGEST_KEPT: usize = 40;
+    let ([first, ..], [.., last], ..=LONGEST_KEPT) = (bytes, bytes, bytes.len()) else {
+        return Str::for_c(bytes, is_utf8);
+    };
+    let sample =
+        u32::from_le_bytes([*first, bytes[bytes.len() / 2], *last, bytes.len() as u8 ^ bytes[bytes.len() * 3 / 4]]);
     let kept = &mut perl.keys.borrow_mut()[(sample.wrapping_mul(0x9e37_79b1) >> 24) as usize];
     match kept {
         Some(key) if key.has_bytes(bytes) && key.is_utf8() == is_utf8 => key.clone(),
@@ -157,7 +160,14 @@ pub fn hv_fetch_ent(perl: &Perl, hash: Option<Hv>, key: Sv, creates: i32, _code:
     }
 }
 
-pub fn hv_store(perl: &Perl, hash: Option<Hv>, key: Chars, length: i32, sv: Option<Sv>, _code: u32) -> Result<Option<Place>> {
+pub fn hv_store(
+    perl: &Perl,
+    hash: Option<Hv>,
+    key: Chars,
+    length: i32,
+    sv: Option<Sv>,
+    _code: u32,
+) -> Result<Option<Place>> {
     let Some(hash) = hash else { return Ok(None) };
     Ok(store(perl, hash, key_of(perl, key, length), sv)?.map(He::place))
 }
@@ -203,7 +213,11 @@ pub fn hv_scalar(perl: &Perl, hash: Hv) -> Result<Sv> {
 
 /// `HvUSEDKEYS`, which does not ask a tie.
 pub fn keshi_key_count(current: &Perl, hash: Hv) -> Result<usize> {
-    if hash.has(flag::MAGIC) && !is_tied(current, hash) { current.run(|vm| vm.hash_key_count(&hash)) } else { Ok(hash.len()) }
+    if hash.has(flag::MAGIC) && !is_tied(current, hash) {
+        current.run(|vm| vm.hash_key_count(&hash))
+    } else {
+        Ok(hash.len())
+    }
 }
 
 pub fn hv_iterinit(perl: &Perl, hash: Hv) -> Result<i32> {
@@ -253,10 +267,10 @@ pub fn keshi_buckets(current: &Perl, hash: Hv) -> *mut Option<He> {
     let identity = (hash.address(), hash.entry(0).map_or(0, |entry| entry.addr()), count, hash.len());
     let known = buckets.entry(identity).or_insert_with(|| {
         // SAFETY: each is the hash's own entry, and is lent only if it has a key.
-        let lend = |entry: *mut keshi_runtime::Entry| unsafe { (*entry).key.is_some().then(|| He::of(entry, hash.has(flag::WATCHED))) };
+        let lend = |entry: *mut keshi_runtime::Entry| unsafe {
+            (*entry).key.is_some().then(|| He::of(entry, hash.has(flag::WATCHED)))
+        };
         (0..count.max(1)).map(|position| hash.entry(position).and_then(lend)).collect()
     });
     known.as_mut_ptr()
 }
-
-

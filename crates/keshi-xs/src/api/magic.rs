@@ -54,7 +54,9 @@ impl ScalarMagic for Bridge {
     }
 
     fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()> {
-        if !scalar.has(flag::WEAK) || value.referent().map(|it| it.address()) != scalar.get().referent().map(|it| it.address()) {
+        if !scalar.has(flag::WEAK)
+            || value.referent().map(|it| it.address()) != scalar.get().referent().map(|it| it.address())
+        {
             scalar.set(value);
         }
         if own_flags(scalar) & sv::SET_MAGIC != 0 {
@@ -107,9 +109,13 @@ pub fn keshi_change_magic_flags(current: &Perl, sv: Sv, on: u32, off: u32) {
 /// `SvMAGIC`, once the chain shows any tie, v-string or taint. Null if there is none, unless it `creates` the place.
 pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
     let tie = sv.has(flag::MAGIC).then(|| current.ask(|vm| vm.tie_of(&sv))).flatten();
-    let shown = match (tie.as_ref().and_then(|tie| tie.holder()), sv.scalar().map(Scalar::get)) {
-        (Some(holder), _) => Some((if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' }, Some(Sv::of(holder)), None)),
-        (_, Some(Value::Rich(rich))) if let Detail::Version(text) = &rich.detail => Some((b'V', None, Some(text.clone()))),
+    let shown = match (tie.as_ref().and_then(|tie| tie.holder()), &sv.scalar().map(Scalar::get)) {
+        (Some(holder), _) => {
+            Some((if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' }, Some(Sv::of(holder)), None))
+        }
+        (_, Some(Value::Rich(rich))) if let Detail::Version(text) = &rich.detail => {
+            Some((b'V', None, Some(text.clone())))
+        }
         (_, Some(Value::Rich(rich))) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
         _ => None,
     };
@@ -117,7 +123,9 @@ pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mu
     let Some(annex) = annex else { return std::ptr::null_mut() };
     annex.world.get_or_init(|| current.world.clone());
     let is_shown = |magic: &Magic| magic.private.get() == SHOWN && magic.table.get().is_null();
-    let is_current = |magic: &Magic| shown.as_ref().is_some_and(|it| (it.0, it.1, &it.2) == (magic.kind.get(), magic.object.get(), &None));
+    let is_current = |magic: &Magic| {
+        shown.as_ref().is_some_and(|it| (it.0, it.1, &it.2) == (magic.kind.get(), magic.object.get(), &None))
+    };
     if annex.chain().find(|magic| is_shown(magic)).map_or(shown.is_some(), |magic| !is_current(magic)) {
         annex.remove(is_shown);
         if let Some((kind, object, text)) = shown {
@@ -139,7 +147,9 @@ pub fn keshi_tie(perl: &Perl, sv: Sv, holder: Option<Sv>, is_tied: bool) {
         Some(other) => Scalar::new(other),
         None => keshi_vm::io::weak(sv.reference()),
     };
-    if let Value::HashRef(hash) = sv.reference() { hash.cursor.set(0); }
+    if let Value::HashRef(hash) = sv.reference() {
+        hash.cursor.set(0);
+    }
     perl.ask(|vm| vm.tie_to_holder(&sv, holder));
 }
 

@@ -27,7 +27,7 @@ mod prelude {
     pub use crate::annex::Annex;
     pub use crate::handles::*;
     pub use crate::interpreter::Perl;
-    pub use crate::sv::{self, Start};
+    pub(crate) use crate::sv::{self, Start};
     pub use keshi_runtime::{Detail, Kind, Ptr, Scalar, Str, Value, flag};
     pub use keshi_vm::{Context, Result, Vm};
     pub use std::ffi::{c_char, c_int, c_void};

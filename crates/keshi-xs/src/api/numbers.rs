@@ -58,8 +58,16 @@ fn step(perl: &Perl, sv: Option<Sv>, step: i64) -> Result<()> {
     let stepped = match sv.value() {
         Value::Undef => step.into(),
         value if value.is_number() => value.plain_number().plus(Number::Int(step)).into(),
-        Value::Str(text) if step > 0 && !text.number().1 && let Some(next) = keshi_vm::next_string(&text) => next.into(),
-        value => perl.run(|vm| vm.binary(if step > 0 { BinaryOp::Add } else { BinaryOp::Subtract }, &value, &1.into()))?,
+        Value::Str(text)
+            if step > 0
+                && !text.number().1
+                && let Some(next) = keshi_vm::next_string(&text) =>
+        {
+            next.into()
+        }
+        value => {
+            perl.run(|vm| vm.binary(if step > 0 { BinaryOp::Add } else { BinaryOp::Subtract }, &value, &1.into()))?
+        }
     };
     sv.store(perl, stepped)
 }

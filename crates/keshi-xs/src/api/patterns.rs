@@ -33,7 +33,7 @@ fn describe(sv: Sv) -> Option<Rc<Regexp>> {
         let mut offsets = vec![[-1; 2]];
         Rc::new(Regexp {
             flags: bits.fold(set << LETTERS.len(), |flags, (bit, _)| flags | 1 << bit),
-            group_count: pattern.regex().map_or(0, |regex| regex.group_count() as u32).into(),
+            group_count: pattern.regex().map_or(0, |regex| regex.group_count()).into(),
             offsets: offsets.as_mut_ptr().into(),
             source: source.first_byte(),
             source_length: source.len(),

@@ -36,7 +36,9 @@ fn has_bit(perl: &Perl, categories: u32, bit: usize) -> Option<bool> {
     }
     let bits = perl.ask(|vm| vm.pragmas()?.warnings.0.clone())?;
     let mut named = categories.to_le_bytes().into_iter().enumerate().filter(|(index, it)| *index == 0 || *it != 0);
-    Some(named.any(|(_, it)| bits.get(usize::from(it) / 4).is_some_and(|byte| byte >> (usize::from(it) % 4 * 2 + bit) & 1 != 0)))
+    Some(named.any(|(_, it)| {
+        bits.get(usize::from(it) / 4).is_some_and(|byte| byte >> (usize::from(it) % 4 * 2 + bit) & 1 != 0)
+    }))
 }
 
 pub fn ckwarn(perl: &Perl, categories: u32) -> bool {

@@ -17,7 +17,8 @@ pub fn sv_2pv_flags(perl: &Perl, sv: Sv, length: Out<usize>, flags: u32) -> Resu
         && scalar.mirror().is_none()
     {
         sv::terminate(scalar);
-        let (start, size) = peek(scalar, |it| it.as_str().map(|text| (text.first_byte(), text.len()))).unwrap_or_default();
+        let (start, size) =
+            peek(scalar, |it| it.as_str().map(|text| (text.first_byte(), text.len()))).unwrap_or_default();
         length.set(size);
         return Ok(start.cast());
     }
@@ -57,7 +58,11 @@ pub fn keshi_encoded(perl: &Perl, sv: Sv, length: Out<usize>, is_utf8: bool, fla
     }
     if !sv.has(flag::READ_ONLY) && sv::flags_of(&value) & sv::POK != 0 {
         drop(value);
-        if is_utf8 { drop(sv_utf8_upgrade_flags_grow(perl, sv, 0, 0)?) } else { drop(sv_utf8_downgrade_flags(perl, sv, false, 0)?) }
+        if is_utf8 {
+            drop(sv_utf8_upgrade_flags_grow(perl, sv, 0, 0)?)
+        } else {
+            drop(sv_utf8_downgrade_flags(perl, sv, false, 0)?)
+        }
         return sv_2pv_flags(perl, sv, length, 0);
     }
     let mut text = sv.text(perl, 0)?;
@@ -165,7 +170,15 @@ pub fn sv_copypv_flags(perl: &Perl, sv: Sv, source: Sv, flags: i32) -> Result<()
     sv.store(perl, perl.taint(Str::for_c(text.bytes(), text.is_utf8()).into()))
 }
 
-pub fn sv_insert_flags(perl: &Perl, sv: Sv, at: usize, count: usize, text: Chars, length: usize, flags: u32) -> Result<()> {
+pub fn sv_insert_flags(
+    perl: &Perl,
+    sv: Sv,
+    at: usize,
+    count: usize,
+    text: Chars,
+    length: usize,
+    flags: u32,
+) -> Result<()> {
     sv.read(perl, flags)?;
     edit_with(perl, sv, Start::Text, text.bytes(length), |text, bytes| {
         // The offsets are of bytes, and need not be at the starts of characters.
@@ -205,12 +218,19 @@ fn recode(perl: &Perl, sv: Sv, change: impl FnOnce(&mut Str) -> bool) -> bool {
     let before = text.clone();
     let is_changed = change(&mut text);
     if is_changed && !text.same(&before) {
-        sv.overwrite(perl, match &value {
-            Value::Numified(_) => Value::Numified(text),
-            Value::Rich(rich) if let Detail::Number(number) = rich.detail => Value::rich(text, Detail::Number(number)),
-            Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => Value::rich(text, Detail::Tainted(number)),
-            _ => text.into(),
-        });
+        sv.overwrite(
+            perl,
+            match &value {
+                Value::Numified(_) => Value::Numified(text),
+                Value::Rich(rich) if let Detail::Number(number) = rich.detail => {
+                    Value::rich(text, Detail::Number(number))
+                }
+                Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => {
+                    Value::rich(text, Detail::Tainted(number))
+                }
+                _ => text.into(),
+            },
+        );
     }
     is_changed
 }
@@ -290,11 +310,19 @@ pub fn sv_eq_flags(perl: &Perl, left: Option<Sv>, right: Option<Sv>, flags: u32)
 }
 
 pub fn sv_cmp_locale_flags(perl: &Perl, left: Option<Sv>, right: Option<Sv>, flags: u32) -> Result<i32> {
-    let order = perl.call_helper("use locale; $_[0] cmp $_[1]", &texts(perl, [left, right], flags)?.map(Value::from))?;
+    let order =
+        perl.call_helper("use locale; $_[0] cmp $_[1]", &texts(perl, [left, right], flags)?.map(Value::from))?;
     Ok(order.first().map_or(0, |order| order.plain_number().clamped() as i32))
 }
 
-pub fn keshi_sprintf(perl: &Perl, pattern: Chars, length: usize, is_utf8: bool, items: Items, count: usize) -> Result<Sv> {
+pub fn keshi_sprintf(
+    perl: &Perl,
+    pattern: Chars,
+    length: usize,
+    is_utf8: bool,
+    items: Items,
+    count: usize,
+) -> Result<Sv> {
     let mut arguments = vec![Str::new(pattern.bytes(length), is_utf8).into()];
     for item in items.first(count) {
         arguments.push(item.unwrap_or(perl.undef()).fetch(perl)?);
@@ -320,8 +348,9 @@ pub fn keshi_change_case(_perl: &Perl, code: u64, kind: c_char, output: Out<u8>)
 
 /// `SvPV_shrink_to_cur`.
 pub fn keshi_shrink(current: &Perl, sv: Sv) {
-    if let Value::Str(text) = sv.value() && text.room() > text.len() + text.len() / 4 + 16 {
+    if let Value::Str(text) = sv.value()
+        && text.room() > text.len() + text.len() / 4 + 16
+    {
         sv.overwrite(current, Str::for_c(text.bytes(), text.is_utf8()).into());
     }
 }
-

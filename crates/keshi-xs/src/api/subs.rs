@@ -1,5 +1,6 @@
 //! Subs: making XSUBs and constants, and what C asks about any sub.
 
+use super::contexts::Cop;
 use super::prelude::*;
 use keshi_runtime::Code;
 use keshi_vm::Body;
@@ -26,7 +27,13 @@ fn install(vm: &mut Vm, name: Option<&Str>, prototype: Option<&str>, body: Body)
     Ok(vm.define(&name, prototype, body))
 }
 
-pub(crate) fn define(vm: &mut Vm, name: Option<&Str>, function: Xsub, file: *mut c_char, prototype: Option<&str>) -> Result<Ptr<Code>> {
+pub(crate) fn define(
+    vm: &mut Vm,
+    name: Option<&Str>,
+    function: Xsub,
+    file: *mut c_char,
+    prototype: Option<&str>,
+) -> Result<Ptr<Code>> {
     let (body, holder) = crate::entry::body(vm);
     let code = install(vm, name, prototype, body)?;
     holder.set(code.clone().into());
@@ -50,7 +57,14 @@ pub fn newXS_flags(perl: &Perl, name: Chars, function: Xsub, file: Chars, protot
 }
 
 /// A constant's scalar stays alive, and one that C has yet to fill is read at each call.
-pub fn newCONSTSUB_flags(perl: &Perl, stash: Option<Hv>, name: Chars, length: usize, flags: u32, sv: Option<Sv>) -> Result<Cv> {
+pub fn newCONSTSUB_flags(
+    perl: &Perl,
+    stash: Option<Hv>,
+    name: Chars,
+    length: usize,
+    flags: u32,
+    sv: Option<Sv>,
+) -> Result<Cv> {
     let own_name = name.text(length, flags);
     let full_name = match stash.and_then(|stash| stash.stash_package()) {
         Some(package) if !own_name.bytes().contains(&b':') => format!("{}::{own_name}", package.name).into(),
@@ -59,7 +73,9 @@ pub fn newCONSTSUB_flags(perl: &Perl, stash: Option<Hv>, name: Chars, length: us
     let (value, held) = (sv.map(Sv::value), sv.map(Sv::adopt));
     let body = match (&held, value) {
         (Some(Value::ArrayRef(array)), _) => Body::Constant { values: array.to_vec(), is_list: true },
-        (Some(Value::ScalarRef(cell)), Some(value)) if cell.has(flag::MAGIC) || !value.is_defined() && !cell.has(flag::READ_ONLY) => {
+        (Some(Value::ScalarRef(cell)), Some(value))
+            if cell.has(flag::MAGIC) || !value.is_defined() && !cell.has(flag::READ_ONLY) =>
+        {
             Body::native(cell.clone(), |vm, _, _, cell| vm.get_scalar(cell))
         }
         (_, value) => Body::Constant { is_list: value.is_none(), values: value.into_iter().collect() },
@@ -123,7 +139,7 @@ pub fn keshi_code_file(current: &Perl, code: Cv) -> *mut *mut c_char {
 }
 
 /// The place of the first statement of a sub in Perl, which is all of `CvSTART` and `CvROOT` that there is.
-pub fn keshi_code_start(current: &Perl, code: Cv) -> *mut super::contexts::Cop {
+pub fn keshi_code_start(current: &Perl, code: Cv) -> *mut Cop {
     use keshi_syntax::tree::Kind;
     let body = Body::of(&code);
     let Some(Body::Perl(function)) = body.as_deref() else { return std::ptr::null_mut() };
@@ -161,5 +177,6 @@ pub fn keshi_set_code_flag(_current: &Perl, code: Cv, flag: u32, is_on: bool) {
     }
 }
 
-pub fn keshi_has_body(_current: &Perl, code: Cv) -> bool { code.is_defined() }
-
+pub fn keshi_has_body(_current: &Perl, code: Cv) -> bool {
+    code.is_defined()
+}

@@ -30,8 +30,8 @@ pub struct Variables {
     warns: [Cell<u8>; 2],
     is_lent: Cell<bool>,
     generations: Generations,
-exits: std::cell::OnceCell<Ptr<Scalar>>,
-/// The mirror of whatever is not a scalar.
+    exits: std::cell::OnceCell<Ptr<Scalar>>,
+    /// The mirror of whatever is not a scalar.
     pub stand_in: Mirror,
 }
 
@@ -130,4 +130,3 @@ pub(crate) fn run_exits(vm: &mut Vm) -> Result<()> {
     let perl = Perl::of(vm);
     perl.variables.exits.get().map_or(Ok(()), |holder| crate::annex::free_magic(vm, holder))
 }
-
