@@ -62,7 +62,10 @@ API bool Perl_grok_atoUV(const char *s, UV *result, const char **limit) {
 }
 
 API bool Perl_grok_numeric_radix(pTHX_ const char **at, const char *end) {
-    return (IN_LOCALE && skip_word(at, end, nl_langinfo(RADIXCHAR))) || skip_word(at, end, ".");
+    const char *s = *at;
+    if (!skip_word(&s, end, ".") && !(s < end && skip_word(&s, end, nl_langinfo(RADIXCHAR)) && IN_LOCALE)) return false;
+    *at = s;
+    return true;
 }
 
 /* Steps over the "(123)", "(0x7b)" or "(0b1)" that may follow a NaN. */

@@ -15,7 +15,7 @@ API SV *Perl_vmess(pTHX_ const char *pattern, va_list *arguments) {
 }
 
 /* With no pattern, it throws $@ again. */
-API __attribute__noreturn__ void Perl_vcroak(pTHX_ const char *pattern, va_list *arguments) {
+API void Perl_vcroak(pTHX_ const char *pattern, va_list *arguments) {
     croak_sv(pattern ? vmess(pattern, arguments) : mess_sv(ERRSV, false));
 }
 
@@ -30,13 +30,13 @@ API void Perl_vfatal_warner(pTHX_ U32 categories, const char *pattern, va_list *
     vcroak(pattern, arguments);
 }
 
-API __attribute__noreturn__ void Perl_croak_no_modify(void) {
+API void Perl_croak_no_modify(void) {
     Perl_croak_nocontext("Modification of a read-only value attempted");
 }
 
-API __attribute__noreturn__ void Perl_croak_memory_wrap(void) { Perl_croak_nocontext("panic: memory wrap"); }
+API void Perl_croak_memory_wrap(void) { Perl_croak_nocontext("panic: memory wrap"); }
 
-API __attribute__noreturn__ void Perl_croak_xs_usage(const CV *cv, const char *parameters) {
+API void Perl_croak_xs_usage(const CV *cv, const char *parameters) {
     dTHX;
     GV *gv = CvGV((CV *)cv);
     if (!gv) Perl_croak(aTHX_ "Usage: CODE(0x%" UVxf ")(%s)", PTR2UV(cv), parameters);

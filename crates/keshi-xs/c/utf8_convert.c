@@ -140,7 +140,7 @@ API STRLEN Perl_utf8_length(pTHX_ const U8 *s, const U8 *end) {
     for (; s < end && UTF8SKIP(s) <= end - s; s += UTF8SKIP(s)) count++;
     if (s != end)
         Perl_ck_warner_d(aTHX_ WARN_UTF8, "Malformed UTF-8 character (unexpected end of string) in %s",
-                         PL_op ? OP_DESC(PL_op) : "XS code");
+                         OP_DESC(PL_op));
     return count;
 }
 

@@ -136,7 +136,7 @@ static void report(pTHX_ const Sequence *it, U32 troubles, U32 flags, AV **messa
             if (!*messages) *messages = newAV();
             av_push(*messages, newRV_noinc((SV *)entry));
         } else if (is_forced || Perl_ckwarn_d(aTHX_ categories)) {
-            Perl_warner(aTHX_ categories, "%" SVf " in %s", SVfARG(text), PL_op ? OP_DESC(PL_op) : "XS code");
+            Perl_warner(aTHX_ categories, "%" SVf " in %s", SVfARG(text), OP_DESC(PL_op));
         }
     }
 }

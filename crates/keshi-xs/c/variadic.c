@@ -73,24 +73,22 @@ API SV *Perl_mess_nocontext(const char *pattern, ...) {
     RETURN_WITH_ARGUMENTS(vmess(pattern, &arguments));
 }
 
-API __attribute__noreturn__ void Perl_croak(pTHX_ const char *pattern, ...) {
+API void Perl_croak(pTHX_ const char *pattern, ...) {
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
 }
 
-API __attribute__noreturn__ void Perl_croak_nocontext(const char *pattern, ...) {
+API void Perl_croak_nocontext(const char *pattern, ...) {
     dTHX;
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
 }
 
 API OP *Perl_die(pTHX_ const char *pattern, ...) {
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
-    return NULL;
 }
 
 API OP *Perl_die_nocontext(const char *pattern, ...) {
     dTHX;
     WITH_ARGUMENTS(vcroak(pattern, &arguments));
-    return NULL;
 }
 
 API void Perl_warn(pTHX_ const char *pattern, ...) {

@@ -8,9 +8,10 @@ enum {
 };
 
 /* A plain char may be signed, and still means a byte. */
-#define KESHI_CODE(c) (sizeof(c) == 1 ? (UV)(U8)(c) : (UV)(c))
-#define FITS_IN_8_BITS(c) (KESHI_CODE(c) < 256)
-#define inRANGE(c, low, high) (KESHI_CODE(c) - (UV)(low) <= (UV)(high) - (UV)(low))
+#define KESHI_ORD(c) (sizeof(c) == 1 ? (UV)(U8)(c) : (UV)(c))
+#define FITS_IN_8_BITS(c) (KESHI_ORD(c) < 256)
+#define inRANGE(c, low, high) (KESHI_ORD(c) - (UV)(low) <= (UV)(high) - (UV)(low))
+#define withinCOUNT(c, low, count) (KESHI_ORD(c) - (UV)(low) <= (UV)(count))
 
 /* The class is always a constant, so only one line of this is left. */
 PERL_STATIC_FORCE_INLINE bool keshi_is_ascii(int kind, UV c) {
@@ -36,10 +37,10 @@ PERL_STATIC_FORCE_INLINE bool keshi_is_ascii(int kind, UV c) {
 PERL_STATIC_FORCE_INLINE bool keshi_is_latin1(int kind, UV c) {
     return c < 128 ? keshi_is_ascii(kind, c) : Perl_keshi_is_upper_latin1(kind, c);
 }
-#define KESHI_IS_A(kind, c) keshi_is_ascii(kind, KESHI_CODE(c))
-#define KESHI_IS_L1(kind, c) keshi_is_latin1(kind, KESHI_CODE(c))
-#define KESHI_IS_LC(kind, c) Perl_keshi_is_in_locale(kind, KESHI_CODE(c))
-#define KESHI_IS_CODE(kind, c, in_locale) Perl_keshi_is_in_class(aTHX_ kind, KESHI_CODE(c), in_locale)
+#define KESHI_IS_A(kind, c) keshi_is_ascii(kind, KESHI_ORD(c))
+#define KESHI_IS_L1(kind, c) keshi_is_latin1(kind, KESHI_ORD(c))
+#define KESHI_IS_LC(kind, c) Perl_keshi_is_in_locale(kind, KESHI_ORD(c))
+#define KESHI_IS_CODE(kind, c, in_locale) Perl_keshi_is_in_class(aTHX_ kind, KESHI_ORD(c), in_locale)
 #define KESHI_IS_UTF8(kind, s, end, in_locale) \
     Perl_keshi_starts_in_class(aTHX_ kind, (const U8 *)(s), (const U8 *)(end), in_locale)
 
@@ -243,6 +244,10 @@ PERL_STATIC_FORCE_INLINE bool keshi_is_latin1(int kind, UV c) {
 #define isALNUMC_L1 isALPHANUMERIC_L1
 #define isALNUMC_LC isALPHANUMERIC_LC
 #define isALNUMC_LC_uvchr isALPHANUMERIC_LC_uvchr
+#define isIDFIRST_lazy_if_safe(s, end, is_utf8) ((is_utf8) ? isIDFIRST_utf8_safe(s, end) : isIDFIRST(*(s)))
+#define isIDCONT_lazy_if_safe(s, end, is_utf8) ((is_utf8) ? isIDCONT_utf8_safe(s, end) : isIDCONT(*(s)))
+#define isWORDCHAR_lazy_if_safe(s, end, is_utf8) ((is_utf8) ? isWORDCHAR_utf8_safe(s, end) : isWORDCHAR(*(s)))
+#define isALNUM_lazy_if_safe isWORDCHAR_lazy_if_safe
 #define isALNUMU isWORDCHAR_L1
 #define isALPHAU isALPHA_L1
 
@@ -264,9 +269,9 @@ PERL_STATIC_INLINE UV keshi_upper_in_locale(UV c) { return c < 256 ? (UV)toupper
 /* The result has the promoted type of the argument, so that it compares equal to an unchanged signed char. */
 #define toLOWER(c) ((__typeof__((c) + 0))keshi_lower((UV)(c)))
 #define toUPPER(c) ((__typeof__((c) + 0))keshi_upper((UV)(c)))
-#define toLOWER_L1(c) ((__typeof__((c) + 0))keshi_lower_latin1(KESHI_CODE(c)))
-#define toLOWER_LC(c) ((__typeof__((c) + 0))keshi_lower_in_locale(KESHI_CODE(c)))
-#define toUPPER_LC(c) ((__typeof__((c) + 0))keshi_upper_in_locale(KESHI_CODE(c)))
+#define toLOWER_L1(c) ((__typeof__((c) + 0))keshi_lower_latin1(KESHI_ORD(c)))
+#define toLOWER_LC(c) ((__typeof__((c) + 0))keshi_lower_in_locale(KESHI_ORD(c)))
+#define toUPPER_LC(c) ((__typeof__((c) + 0))keshi_upper_in_locale(KESHI_ORD(c)))
 #define toLOWER_LATIN1 toLOWER_L1
 #define toFOLD_LC toLOWER_LC
 #define toFOLD toLOWER
@@ -279,16 +284,19 @@ PERL_STATIC_INLINE UV keshi_upper_in_locale(UV c) { return c < 256 ? (UV)toupper
 #define toLOWER_A toLOWER
 #define toLOWER_uvchr(c, out, length) Perl_keshi_recase(aTHX_ 'l', c, (U8 *)(out), length)
 #define toLOWER_uni toLOWER_uvchr
+#define to_uni_lower toLOWER_uvchr
 #define toLOWER_utf8_safe(s, end, out, length) KESHI_RECASE('l', s, end, out, length)
 #define toLOWER_utf8 toLOWER_utf8_safe
 #define toUPPER_A toUPPER
 #define toUPPER_uvchr(c, out, length) Perl_keshi_recase(aTHX_ 'u', c, (U8 *)(out), length)
 #define toUPPER_uni toUPPER_uvchr
+#define to_uni_upper toUPPER_uvchr
 #define toUPPER_utf8_safe(s, end, out, length) KESHI_RECASE('u', s, end, out, length)
 #define toUPPER_utf8 toUPPER_utf8_safe
 #define toTITLE_A toTITLE
 #define toTITLE_uvchr(c, out, length) Perl_keshi_recase(aTHX_ 't', c, (U8 *)(out), length)
 #define toTITLE_uni toTITLE_uvchr
+#define to_uni_title toTITLE_uvchr
 #define toTITLE_utf8_safe(s, end, out, length) KESHI_RECASE('t', s, end, out, length)
 #define toTITLE_utf8 toTITLE_utf8_safe
 #define toFOLD_A toFOLD

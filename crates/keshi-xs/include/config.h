@@ -180,6 +180,13 @@
 #define PERL_MALLOC_WRAP
 #define PRINTF_FORMAT_NULL_OK
 #define U32_ALIGNMENT_REQUIRED
+#define USE_SEMCTL_SEMID_DS
+#define USE_SEMCTL_SEMUN
+#define GMTIME_MIN -62167219200
+#define GMTIME_MAX 67768036191676799
+#define LOCALTIME_MIN GMTIME_MIN
+#define LOCALTIME_MAX GMTIME_MAX
+#define LOCALTIME_R_NEEDS_TZSET
 #define L_R_TZSET tzset(),
 
 /* Signals: two parallel lists, each ending in 0. */

@@ -15,7 +15,6 @@
 #define UNICODE_REPLACEMENT 0xFFFD
 #define BOM_UTF8 "\xEF\xBB\xBF"
 #define REPLACEMENT_CHARACTER_UTF8 "\xEF\xBF\xBD"
-#define DO_UTF8(sv) (SvUTF8(sv) && !IN_BYTES)
 
 /* The native character set is Unicode. */
 #define NATIVE_TO_UNI(c) ((UV)(c))
@@ -67,6 +66,9 @@ static const U8 PL_utf8skip[256] PERL_UNUSED_DECL = {
 #define UTF_ACCUMULATION_SHIFT 6
 #define UTF_CONTINUATION_MARK 0x80
 #define UTF_CONTINUATION_MASK 0x3F
+#define UTF_IS_CONTINUATION_MASK 0xC0
+#define UTF_MIN_START_BYTE 0xC2
+#define UTF_MIN_ABOVE_LATIN1_BYTE 0xC4
 #define UTF_START_MARK(length) ((U8)(0xFF00 >> MIN(length, 8)))
 #define UTF_START_MASK(length) (0x7F >> (length))
 #define UTF8_ACCUMULATE(sum, byte) ((sum) << 6 | ((U8)(byte) & 0x3F))
@@ -78,7 +80,7 @@ static const U8 PL_utf8skip[256] PERL_UNUSED_DECL = {
 #define UTF8_IS_ABOVE_LATIN1(byte) ((U8)(byte) >= 0xC4)
 #define UTF8_IS_NEXT_CHAR_DOWNGRADEABLE(s, end) \
     (UTF8_IS_DOWNGRADEABLE_START(*(s)) && (end) - (s) > 1 && UTF8_IS_CONTINUATION((s)[1]))
-#define UTF8_TWO_BYTE_HI(c) ((U8)(0xC0 | KESHI_CODE(c) >> 6))
+#define UTF8_TWO_BYTE_HI(c) ((U8)(0xC0 | KESHI_ORD(c) >> 6))
 #define UTF8_TWO_BYTE_LO(c) ((U8)(0x80 | ((c) & 0x3F)))
 #define UTF8_EIGHT_BIT_HI UTF8_TWO_BYTE_HI
 #define UTF8_EIGHT_BIT_LO UTF8_TWO_BYTE_LO

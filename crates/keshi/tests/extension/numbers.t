@@ -45,4 +45,9 @@ yields('Invalid version format (non-numeric data)', eval { versions('x', 1, 0) }
 srand 7;
 yields(join('|', rand, rand), random_pair(7));
 yields('0|1.5|1.2|1.1|2|3', sorted(3, 1.5, 2, 1.2, 0, 1.1));
+
+package Reversed { use overload '<=>' => sub { $_[1] <=> ${ $_[0] } } }
+yields('11100 -1|01010 0|00100 2|00111 1',
+       map { relations(@$_) } [1, 2], ['2.0', 2], [1, 'nan'], [bless(\(my $one = 1), 'Reversed'), 2]);
+yields('1.22.333 1  x|1.20.3 1 .', vstring('v1.22.333 x'), vstring('1.2_0.3.'));
 print "1..$count\n";

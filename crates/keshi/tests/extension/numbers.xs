@@ -84,3 +84,19 @@ locale_facts()
     mXPUSHs(newSVpv(Perl_setlocale(LC_NUMERIC, "C"), 0));
     XPUSHs(*hv_fetchs(Perl_localeconv(aTHX), "decimal_point", 0));
     mXPUSHs(sv_langinfo(MON_2));
+
+void
+relations(SV *left, SV *right)
+  PPCODE:
+    PUTBACK;
+    SV *all = newSVpvf("%d%d%d%d%d %d", sv_numlt(left, right), sv_numle(left, right), sv_numne(left, right),
+                       sv_numge(left, right), sv_numgt(left, right), (int)sv_numcmp(left, right));
+    SPAGAIN;
+    mXPUSHs(all);
+
+void
+vstring(const char *text)
+  PPCODE:
+    SV *out = sv_2mortal(newSV(16));
+    const char *rest = scan_vstring(text, text + strlen(text), out);
+    mXPUSHs(newSVpvf("%vd %d %s", out, SvVOK(out) ? 1 : 0, rest));

@@ -162,3 +162,36 @@ void
 names(const char *signal)
   PPCODE:
     mXPUSHs(newSVpvf("%d %s %s", (int)whichsig_pv(signal), PL_op_name[OP_I_ADD], PL_op_desc[OP_ENTERSUB]));
+
+void
+move_position(SV *text, IV to, bool in_bytes)
+  PPCODE:
+    STRLEN position;
+    const U32 flags = in_bytes ? SV_POSBYTES : 0;
+    mXPUSHi(sv_regex_global_pos_get(text, &position, flags) ? (IV)position : -1);
+    if (to) sv_regex_global_pos_set(text, to, flags);
+    else sv_regex_global_pos_clear(text);
+
+void
+hints()
+  PPCODE:
+    COPHH *one = cophh_store_pvs(cophh_new_empty(), "a", sv_2mortal(newSViv(1)), 0);
+    COPHH *two = cophh_delete_pvs(cophh_store_pvs(cophh_copy(one), "b", sv_2mortal(newSViv(2)), 0), "a", 0);
+    XPUSHs(cophh_fetch_pvs(one, "a", 0));
+    XPUSHs(cophh_fetch_pv(two, "b", 0, 0));
+    mXPUSHi(cophh_exists_pvs(one, "b", 0) + cophh_exists_pvs(two, "a", 0));
+    cophh_free(one);
+    cophh_free(two);
+
+void
+counted(const char *text)
+  PPCODE:
+    char *first = rcpv_new(text, 0, RCPVf_USE_STRLEN), *current = rcpv_copy(first);
+    ENTER;
+    SAVERCPV(current);
+    rcpv_free(current);
+    current = rcpv_new("other", 5, 0);
+    LEAVE;
+    mXPUSHs(newSVpvf("%s %d", current, (int)RCPV_LEN(current)));
+    rcpv_free(current);
+    rcpv_free(first);
