@@ -113,9 +113,6 @@ typedef struct rcpv { UV refcount; STRLEN len; char pv[8]; } RCPV;
 #define CopFILE_free(cop) (CopFILE(cop) = NULL)
 #define CopSTASHPV_set(cop, name) CopSTASH_set(cop, gv_stashpv(name, GV_ADD))
 #define SAVECOPFILE_FREE SAVECOPFILE
-#define IN_LOCALE keshi_has_hint(HINT_LOCALE)
-#define IN_LOCALE_RUNTIME IN_LOCALE
-#define IN_LOCALE_COMPILETIME cBOOL(PL_hints & HINT_LOCALE)
 #define phase_name(phase) Perl_keshi_phase_name(phase)
 
 /* ppport.h declares a variable of this type. With no fields, code that reads the parser does not build. */
