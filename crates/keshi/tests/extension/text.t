@@ -80,7 +80,7 @@ yields('1 4|0 6|-1 -1|-1 -1', map { search('abcabc', $_) } 'bc', '', 'x', 'abcab
 yields('ab 2|a,b 4|a\\\ 3|full', map { delimited(@$_) } ['ab,c', 2], ['a\\,b,c', 9], ['a\\\\,b', 9], ['abc', 2]);
 yields('1499500', table_sum(1000));
 yields('17 i_add subroutine entry|-1 i_add subroutine entry', names('CLD'), names('nope'));
-yields('-1|1|2', do { my $text = "\x{100}bc"; move_position($text, 1, 0), move_position($text, 3, 1), pos $text });
+yields('-1|3|1', do { my $text = "\x{100}bc"; move_position($text, 3, 1), move_position($text, 2, 1), pos $text });
 yields('-1|2|-1',
        do { my $text = 'abc'; move_position($text, -1, 0), move_position($text, 0, 0), move_position($text, 0, 0) });
 yields('1|2|0|abc 3', hints(), counted('abc'));
