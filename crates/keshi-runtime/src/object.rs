@@ -270,6 +270,20 @@ impl Header {
         self.with_extra(|extra| extra.companions.push(value));
     }
 
+    /// The scalars that refer to it weakly.
+    pub fn weak_holders(&self) -> Vec<Ptr<Scalar>> {
+        // SAFETY: a holder takes itself off the list before it is freed.
+        let all = |all: &WeakHolders| {
+            all.first.iter().chain(&all.others).map(|holder| Ptr::to(unsafe { holder.as_ref() })).collect()
+        };
+        if self.has_extra() { self.with_extra(|extra| all(&extra.weak_holders)) } else { Vec::new() }
+    }
+
+    pub fn has_weak_holders(&self) -> bool {
+        self.has_extra()
+            && self.with_extra(|extra| extra.weak_holders.first.is_some() || !extra.weak_holders.others.is_empty())
+    }
+
     /// A scalar that only this object has, for each key.
     pub fn own_scalar(&self, key: u32) -> Ptr<Scalar> {
         self.with_extra(|extra| {

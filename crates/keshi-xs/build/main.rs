@@ -7,6 +7,10 @@ mod signatures;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+/// Headers that extensions include after `perl.h`, although that includes them.
+const PARTS_OF_PERL_H: &str =
+    "embed.h embedvar.h hv_func.h inline.h intrpvar.h iperlsys.h opcode.h overload.h perlapi.h thread.h util.h";
+
 fn files(directory: &str) -> io::Result<Vec<PathBuf>> {
     println!("cargo::rerun-if-changed={directory}");
     let mut paths =
@@ -37,6 +41,9 @@ fn main() -> io::Result<()> {
 
     let mut headers = files("include")?;
     headers.push(out.join("proto.h"));
+    for name in PARTS_OF_PERL_H.split(' ') {
+        fs::write(headers.push_mut(out.join(name)), "/* perl.h has all that Keshi offers of this. */\n")?;
+    }
     let entry = |path: &PathBuf| format!("({:?}, include_bytes!({path:?})),\n", name_of(path));
     fs::write(out.join("headers.rs"), format!("&[{}]", headers.iter().map(entry).collect::<String>()))?;
 

@@ -17,6 +17,14 @@ impl Function {
         format!("{} {}({parameters})", self.result, self.name)
     }
 
+    /// A parameter's name might be a keyword of C++, or an extension's macro.
+    fn without_names(&self) -> Function {
+        let kind =
+            |parameter: &String| parameter.trim_end_matches(|it: char| it.is_alphanumeric() || it == '_').trim().into();
+        let parameters = self.parameters.iter().map(kind).collect();
+        Function { name: self.name.clone(), result: self.result.clone(), parameters, ..*self }
+    }
+
     /// The macro that stands for it without its prefix and its interpreter.
     fn short_name(&self, all: &[&Function]) -> Option<String> {
         let (name, short) = (&self.name, self.name.strip_prefix("Perl_")?);
@@ -25,8 +33,6 @@ impl Function {
             format!("{short} {name}")
         } else if self.is_variadic() && all.iter().any(|other| other.name == without_interpreter) {
             format!("{short} {without_interpreter}")
-        } else if self.is_variadic() {
-            format!("{short}(...) {name}(aTHX_ __VA_ARGS__)")
         } else if self.parameters.is_empty() {
             format!("{short}() {name}(aTHX)")
         } else {
@@ -41,7 +47,8 @@ pub fn prototypes(functions: &[&Function]) -> String {
     let mut text = String::from("/* The functions of the API, generated from their definitions. */\n");
     text += "#ifndef KESHI_PROTO_H\n#define KESHI_PROTO_H\nSTART_EXTERN_C\n";
     for function in functions {
-        text += &format!("{};\n{}", function.head(), function.short_name(functions).unwrap_or_default());
+        text +=
+            &format!("{};\n{}", function.without_names().head(), function.short_name(functions).unwrap_or_default());
     }
     text + "END_EXTERN_C\n#endif\n"
 }

@@ -92,7 +92,7 @@ fn c_type(kind: &str) -> String {
         "Cop" => "COP",
         "Calls" => "PERL_SI",
         "Regexp" => "regexp",
-        "Generations" => "struct xpvhv_aux",
+        "Auxiliary" => "struct xpvhv_aux",
         "c_char" => "char",
         "c_int" => "int",
         "bool" => "bool",

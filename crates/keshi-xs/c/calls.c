@@ -122,3 +122,20 @@ API HV *Perl_cop_hints_2hv(pTHX_ const COP *cop, U32 flags) {
     PERL_UNUSED_ARG(flags);
     return newHVhv(cop->cop_hints_hash);
 }
+
+API void Perl_apply_attrs_string(pTHX_ const char *package, CV *cv, const char *attributes, STRLEN length) {
+    dSP;
+    SV *const list = sv_2mortal(newSVpv(attributes, length));
+    load_module(PERL_LOADMOD_NOIMPORT, newSVpvs("attributes"), NULL);
+    PUSHSTACKi(PERLSI_REQUIRE);
+    PUSHMARK(sp);
+    mPUSHpvs("attributes");
+    mPUSHs(newSVpv(package, 0));
+    mPUSHs(newRV((SV *)cv));
+    char *rest = SvPV_force_nolen(list);
+    for (const char *word; (word = strsep(&rest, " \t\n"));)
+        if (*word) mXPUSHp(word, strlen(word));
+    PUTBACK;
+    call_method("import", G_VOID | G_DISCARD);
+    POPSTACK;
+}

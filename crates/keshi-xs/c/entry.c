@@ -19,6 +19,8 @@ const char PL_warn_uninit[] = "Use of uninitialized value%s%s%s";
 
 void keshi_start_interpreter(pTHX) {
     keshi_start_stacks(aTHX);
+    /* Perl's `rand` seeds itself. */
+    PL_srand_called = TRUE;
     PL_current_context = my_perl;
 }
 

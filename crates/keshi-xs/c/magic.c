@@ -1,6 +1,9 @@
 /* Chains of magic. */
 #include "internal.h"
 
+/* In mg_private, of magic that only shows what Keshi keeps in another form. */
+enum { KESHI_SHOWN = 0x4b53 };
+
 static MAGIC *first_magic(const SV *sv) {
     const bool may_have_any = sv && (sv->keshi_extra || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH));
     MAGIC **const chain = may_have_any ? keshi_magic_chain(sv, FALSE) : NULL;
@@ -23,6 +26,7 @@ API void Perl_mg_magical(SV *sv) {
     U32 flags = 0;
     for (const MAGIC *mg = first_magic(sv); mg; mg = mg->mg_moremagic) {
         const MGVTBL *const table = mg->mg_virtual;
+        if (mg->mg_private == KESHI_SHOWN) continue;
         if (table && table->svt_get) flags |= SVs_GMG;
         if (table && table->svt_set) flags |= SVs_SMG;
         if (!table || table->svt_clear || (!table->svt_get && !table->svt_set)) flags |= SVs_RMG;
@@ -66,6 +70,7 @@ API void Perl_sv_magic(pTHX_ SV *sv, SV *object, int kind, const char *name, I32
     switch (kind) {
     case PERL_MAGIC_tied:
     case PERL_MAGIC_tiedscalar: return keshi_tie(sv, object, TRUE);
+    case PERL_MAGIC_backref: return;
     case PERL_MAGIC_taint: return keshi_taint(sv);
     case PERL_MAGIC_vstring: return keshi_make_vstring(sv, name, length);
     default: sv_magicext(sv, object, kind, kind == PERL_MAGIC_uvar ? &user_table : NULL, name, length);

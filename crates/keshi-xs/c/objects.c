@@ -139,14 +139,27 @@ API GV *Perl_gv_fetchmethod_autoload(pTHX_ HV *stash, const char *name, I32 auto
 
 API GV *Perl_gv_fetchmethod(pTHX_ HV *stash, const char *name) { return gv_fetchmethod_autoload(stash, name, TRUE); }
 
+#define ONE(name, symbol) {symbol, FALSE},
+#define TWO(name, symbol) {symbol, FALSE}, {symbol, TRUE},
+static const struct { char symbol[9]; bool assigns; } operators[] = {KESHI_OPERATORS(ONE, TWO)};
+
 API bool Perl_keshi_has_overloading(pTHX_ HV *stash) {
-    return HvHasNAME(stash) && (gv_fetchmeth_pv(stash, "((", 0, 0) || gv_fetchmeth_pv(stash, "()", 0, 0));
+    const MAGIC *mg = mg_find((SV *)stash, PERL_MAGIC_overload_table);
+    if (mg && ((AMT *)mg->mg_ptr)->was_ok_sub == PL_sub_generation) return AMT_AMAGIC((AMT *)mg->mg_ptr);
+    if (mg) sv_unmagic((SV *)stash, PERL_MAGIC_overload_table);
+    if (!HvHasNAME(stash) || !(gv_fetchmeth_pv(stash, "((", 0, 0) || gv_fetchmeth_pv(stash, "()", 0, 0))) return FALSE;
+    AMT methods = {.flags = AMTf_AMAGIC, .was_ok_sub = PL_sub_generation};
+    for (int operation = fallback_amg + 1; operation < max_amg_code; operation++) {
+        char name[16];
+        snprintf(name, sizeof name, "(%.8s%s", operators[operation].symbol, operators[operation].assigns ? "=" : "");
+        GV *const gv = gv_fetchmeth_pv(stash, name, 0, 0);
+        methods.table[operation] = gv ? GvCV(gv) : NULL;
+    }
+    sv_magicext((SV *)stash, NULL, PERL_MAGIC_overload_table, NULL, (char *)&methods, sizeof methods);
+    return TRUE;
 }
 
 API SV *Perl_amagic_call(pTHX_ SV *left, SV *right, int operation, int flags) {
-#define ONE(name, symbol) {symbol, FALSE},
-#define TWO(name, symbol) {symbol, FALSE}, {symbol, TRUE},
-    static const struct { char symbol[9]; bool assigns; } operators[] = {KESHI_OPERATORS(ONE, TWO)};
     if (operation < 0 || operation >= max_amg_code) return NULL;
     const bool assigns = operators[operation].assigns || flags & AMGf_assign;
     return keshi_overload(operators[operation].symbol, left, flags & (AMGf_unary | AMGf_noright) ? NULL : right, assigns);

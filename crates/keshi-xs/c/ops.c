@@ -9,10 +9,34 @@ Perl_ppaddr_t *const PL_ppaddr = op_functions;
 /* Its function is not the usual one, so an extension that would replace that leaves it alone. */
 API OP **Perl_keshi_running_op(pTHX) {
     if (!my_perl->keshi_call_op) my_perl->keshi_call_op = safecalloc(1, sizeof(PMOP));
-    OP *const op = my_perl->keshi_op = my_perl->keshi_call_op;
+    OP *const op = my_perl->keshi_call_op;
+    if (!my_perl->keshi_is_in_multicall || !my_perl->keshi_op) my_perl->keshi_op = op;
     op->op_type = OP_ENTERSUB;
     op->op_flags = GIMME_V | OPf_STACKED;
     return &my_perl->keshi_op;
+}
+
+API OP *Perl_keshi_start_multicall(pTHX_ CV *cv, U8 gimme) {
+    SVOP *op;
+    keshi_push_stack();
+    ENTER;
+    SAVETMPS;
+    Newxz(op, 1, SVOP);
+    SAVEFREEPV(op);
+    SAVEFREESV(op->op_sv = SvREFCNT_inc(cv));
+    SAVEVPTR(my_perl->keshi_op);
+    SAVEBOOL(my_perl->keshi_is_in_multicall);
+    my_perl->keshi_is_in_multicall = TRUE;
+    op->op_type = OP_ANONCODE;
+    op->op_flags = gimme;
+    return (OP *)op;
+}
+
+API int Perl_keshi_run_ops(pTHX) {
+    const OP *const op = PL_op;
+    if (op->op_type != OP_ANONCODE) keshi_refuse("run an op");
+    keshi_multicall((CV *)cSVOPx_sv(op), op->op_flags);
+    return 0;
 }
 
 void keshi_make_statement(COP *cop) { cop->op_type = OP_NEXTSTATE; }

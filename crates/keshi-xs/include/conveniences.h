@@ -49,8 +49,6 @@
 #define AMGf_force_overload SV_FORCE_OVERLOAD
 #define AMG_CALLunary_flags(sv, operation, flags) \
     amagic_call(sv, &PL_sv_undef, operation, AMGf_noright | AMGf_unary | (flags))
-#undef sv_numne
-#undef sv_numcmp
 #define sv_numne_flags(left, right, flags) (keshi_relate(left, right, ne_amg, flags) != 0)
 #define sv_numlt_flags(left, right, flags) (keshi_relate(left, right, lt_amg, flags) != 0)
 #define sv_numle_flags(left, right, flags) (keshi_relate(left, right, le_amg, flags) != 0)
@@ -116,7 +114,7 @@ typedef struct rcpv { UV refcount; STRLEN len; char pv[8]; } RCPV;
 #define phase_name(phase) Perl_keshi_phase_name(phase)
 
 /* ppport.h declares a variable of this type. With no fields, code that reads the parser does not build. */
-typedef struct yy_parser { char keshi_nothing; } yy_parser;
+typedef struct yy_parser { U8 error_count; } yy_parser;
 
 /* Hashes of hints. One that is changed is copied first, and the caller's count passes to the copy. */
 typedef HV COPHH;

@@ -145,9 +145,10 @@ struct stackinfo {
 #define PUSHSTACK PUSHSTACKi(PERLSI_UNKNOWN)
 #define POPSTACK keshi_pop_stack()
 
-#define dMULTICALL CV *multicall_cv PERL_UNUSED_DECL = NULL
-#define PUSH_MULTICALL(cv) STMT_START { multicall_cv = (cv); PUSHSTACKi(PERLSI_MULTICALL); ENTER; SAVETMPS; } STMT_END
-#define MULTICALL keshi_multicall(multicall_cv, gimme)
+/* The op stands for the sub, and is the only one that CALLRUNOPS runs. */
+#define dMULTICALL OP *multicall_cop PERL_UNUSED_DECL = NULL
+#define PUSH_MULTICALL(cv) STMT_START { PUTBACK; multicall_cop = keshi_start_multicall(cv, gimme); SPAGAIN; } STMT_END
+#define MULTICALL keshi_multicall((CV *)cSVOPx_sv(multicall_cop), multicall_cop->op_flags)
 #define POP_MULTICALL STMT_START { LEAVE; POPSTACK; SPAGAIN; } STMT_END
 
 #endif

@@ -47,7 +47,7 @@ KESHI_INLINE IO *keshi_glob_io(const SV *sv) { return sv && keshi_is_glob(sv) ? 
 #define gv_AVadd(gv) gv_add_by_type(MUTABLE_GV(gv), SVt_PVAV)
 #define gv_HVadd(gv) gv_add_by_type(MUTABLE_GV(gv), SVt_PVHV)
 #define gv_IOadd(gv) gv_add_by_type(MUTABLE_GV(gv), SVt_PVIO)
-#define GvCV_set(gv, cv) Perl_keshi_set_glob_code(MUTABLE_GV(gv), cv)
+#define GvCV_set(gv, cv) Perl_keshi_set_glob_code(MUTABLE_GV(gv), MUTABLE_CV(cv))
 #define GvREFCNT_inc(gv) MUTABLE_GV(SvREFCNT_inc(gv))
 #define newIO() MUTABLE_IO(newSV_type(SVt_PVIO))
 
@@ -123,6 +123,11 @@ KESHI_INLINE IO *keshi_glob_io(const SV *sv) { return sv && keshi_is_glob(sv) ? 
 #define KESHI_OPERATOR(name, symbol) name##_amg,
 #define KESHI_ASSIGNING_OPERATOR(name, symbol) name##_amg, name##_ass_amg,
 enum { KESHI_OPERATORS(KESHI_OPERATOR, KESHI_ASSIGNING_OPERATOR) max_amg_code };
+
+/* What Gv_AMG leaves on a stash, as its magic of the kind PERL_MAGIC_overload_table. */
+typedef struct am_table { U8 flags; U32 was_ok_sub; CV *table[max_amg_code]; } AMT;
+#define AMTf_AMAGIC 1
+#define AMT_AMAGIC(table) ((table)->flags & AMTf_AMAGIC)
 
 #define AMGf_noright 1
 #define AMGf_noleft 2

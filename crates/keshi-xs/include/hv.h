@@ -46,9 +46,9 @@ KESHI_INLINE I32 keshi_name_is_utf8(const HEK *name) { return name ? name->keshi
 
 /* An element that is not a scalar is held through one. */
 KESHI_INLINE SV **keshi_value_of(const HE *entry) {
-    SV *value = entry->keshi_value;
+    SV *value = entry->he_valu.hent_val;
     if (UNLIKELY(value && value->keshi_is_lent && value->keshi_kind == KESHI_SCALAR)) return &value->sv_u.svu_rv;
-    return &((HE *)entry)->keshi_value;
+    return &((HE *)entry)->he_valu.hent_val;
 }
 
 #define HeVAL(entry) (*keshi_value_of(entry))
@@ -117,9 +117,10 @@ KESHI_INLINE SV **keshi_value_of(const HE *entry) {
 #define HvAMAGIC(hv) keshi_has_overloading(MUTABLE_HV(hv))
 
 struct mro_meta { U32 pkg_gen, cache_gen; };
-struct xpvhv_aux { struct mro_meta *xhv_mro_meta; };
-#define HvAUX(hv) ((void)(hv), Perl_keshi_generations_of())
+struct xpvhv_aux { struct mro_meta *xhv_mro_meta; AV *xhv_backreferences; };
+#define HvAUX(hv) Perl_keshi_auxiliary(KESHI_SV(hv))
 #define HvMROMETA(hv) (HvAUX(hv)->xhv_mro_meta)
+#define Perl_mro_meta_init(perl, hv) HvMROMETA(hv)
 #define mro_isa_changed_in(stash) mro_method_changed_in(stash)
 
 #endif

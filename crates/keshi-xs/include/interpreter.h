@@ -37,7 +37,7 @@ struct interpreter {
     U32 Iperldb;
     PTR_TBL_t *Iptr_table;
     void *Icurpm;
-    bool Isrand_called;
+    bool Isrand_called, keshi_is_in_multicall;
     signed char Iperl_destruct_level;
     U8 Iexit_flags, Ilocalizing;
     /* For the API's functions for handles. */
@@ -137,6 +137,8 @@ END_EXTERN_C
 #define PL_in_eval keshi_is_in_eval()
 #define PL_hints ((U32)SvUV(get_sv("\010", GV_ADD)))
 #define PL_sub_generation (HvMROMETA(PL_defstash)->cache_gen)
+#define PL_parser ((yy_parser *)NULL)
+#define PL_strtab PL_modglobal
 #define PL_hintgv gv_fetchpv("\010", GV_ADD, SVt_PVHV)
 #define PL_incgv gv_fetchpv("INC", GV_ADD, SVt_PVAV)
 #define PL_envgv gv_fetchpv("ENV", GV_ADD, SVt_PVHV)

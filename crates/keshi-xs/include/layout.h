@@ -118,7 +118,7 @@ struct io { KESHI_HEAD; };
 struct p5rx { KESHI_HEAD; };
 
 struct gp { void *keshi_origin; SV *gp_sv; CV *gp_cv; HV *gp_hv; AV *gp_av; IO *gp_io; CV *gp_form; };
-struct he { HEK *hent_hek; U64 keshi_tag; SV *keshi_value; };
+struct he { HEK *hent_hek; U64 keshi_tag; union { SV *hent_val; Size_t hent_refcount; } he_valu; };
 
 /* What only C keeps about an object. */
 struct keshi_fields {

@@ -87,7 +87,7 @@ struct ufuncs {
 #define PERL_MAGIC_UTF8_CACHESIZE 2
 
 KESHI_INLINE U32 keshi_magical(const SV *sv) {
-    if (sv->keshi_bits & (KESHI_MAGIC | KESHI_FOREIGN) || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH))
+    if (sv->keshi_extra || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH))
         return Perl_keshi_magic_flags(sv);
     return 0;
 }

@@ -46,6 +46,8 @@ typedef struct pmop { BASEOP OP *op_first, *op_last; U32 op_pmflags; } PMOP;
 #define OPpCONST_BARE 0x20
 #define OPpEARLY_CV 0x20
 #define OPpASSIGN_BACKWARDS 0x40
+#define OPpTRANS_FROM_UTF 0x01
+#define OPpTRANS_TO_UTF 0x02
 #define OPpTARGET_MY 0x10
 #define OP_GIMME(op, otherwise) ((op)->op_flags & OPf_WANT ? (op)->op_flags & OPf_WANT : (otherwise))
 #define OP_NAME(op) PL_op_name[(op)->op_type]
@@ -166,8 +168,8 @@ typedef void (*peep_t)(pTHX_ OP *);
 #define wrap_op_checker(...) ((void)Perl_keshi_refuse("hook the checking of ops", __VA_ARGS__))
 #define PL_peepp KESHI_HOOK(peep_t, "hook the optimiser")
 #define PL_rpeepp KESHI_HOOK(peep_t, "hook the optimiser")
-#define PL_runops KESHI_HOOK(runops_proc_t, "replace or call the run loop")
-#define CALLRUNOPS PL_runops
+#define PL_runops KESHI_HOOK(runops_proc_t, "replace the run loop")
+#define CALLRUNOPS Perl_keshi_run_ops
 #define PL_sv_arenaroot KESHI_HOOK(SV *, "walk perl's heap")
 
 #endif

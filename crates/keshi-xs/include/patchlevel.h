@@ -16,3 +16,8 @@
 #define PATCHLEVEL PERL_VERSION
 #define SUBVERSION PERL_SUBVERSION
 #endif
+
+#if !defined(LOCAL_PATCH_COUNT) && !defined(KESHI_INTERNAL)
+static const char *const local_patches[] __attribute__((unused)) = {0, 0};
+#define LOCAL_PATCH_COUNT 0
+#endif

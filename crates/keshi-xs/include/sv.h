@@ -123,7 +123,7 @@ KESHI_INLINE svtype keshi_type(const SV *sv) {
 #define SvTYPE(sv) keshi_type(KESHI_SV(sv))
 #define SvFLAGS(sv) (*Perl_keshi_all_flags(KESHI_SV(sv)))
 #define SvANY(sv) (*Perl_keshi_any(KESHI_SV(sv)))
-#define SvUPGRADE(sv, type) STMT_START { if (SvTYPE(sv) < (svtype)(type)) sv_upgrade(MUTABLE_SV(sv), type); } STMT_END
+#define SvUPGRADE(sv, type) (SvTYPE(sv) < (svtype)(type) ? sv_upgrade(MUTABLE_SV(sv), type) : (void)0)
 #define SvIS_FREED(sv) (!(sv) || !SvREFCNT(sv))
 /* No field has the flags, and no macro can work them out from behind an arrow. Code that merely has this compiles. */
 #define sv_flags keshi_bits + (U32)PTR2UV(Perl_keshi_refuse("read sv_flags without SvFLAGS"))
@@ -241,7 +241,7 @@ KESHI_INLINE U32 keshi_change(const SV *sv, U32 off, U32 on) {
 #define SvFAKE(sv) (KESHI_SV(sv)->keshi_kind == KESHI_SCALAR && isGV(sv) ? SVf_FAKE : 0)
 #define SvFAKE_on(sv) ((void)(sv))
 #define SvFAKE_off(sv) ((void)(sv))
-#define SvOOK(sv) ((void)(sv), 0)
+#define SvOOK(sv) (KESHI_SV(sv)->keshi_kind == KESHI_HASH && KESHI_SV(sv)->keshi_extra ? SVf_OOK : 0)
 #define SvOOK_off(sv) ((void)(sv))
 #define SvOOK_offset(sv, offset) ((void)(sv), (offset) = 0)
 #define SvSCREAM(sv) ((void)(sv), 0)
@@ -481,8 +481,6 @@ KESHI_INLINE char *keshi_to_pv(pTHX_ SV *sv, STRLEN *length, U32 flags) {
 #define sv_utf8_downgrade_nomg(sv, may_fail) sv_utf8_downgrade_flags(sv, may_fail, 0)
 #define sv_len_utf8_nomg(sv) sv_len_utf8_flags(sv, 0)
 #define sv_numeq(left, right) sv_numeq_flags(left, right, SV_GMAGIC)
-#define sv_numne(left, right) (!sv_numeq(left, right))
-#define sv_numcmp(left, right) keshi_compare_numbers(left, right, SV_GMAGIC)
 #define sv_streq(left, right) sv_streq_flags(left, right, SV_GMAGIC)
 #define sv_pv(sv) SvPV_nolen(sv)
 #define sv_pvbyte(sv) SvPVbyte_nolen(sv)

@@ -182,6 +182,7 @@ static const U8 PL_utf8skip[256] PERL_UNUSED_DECL = {
 #define uvchr_to_utf8 uv_to_utf8
 #define Perl_uvchr_to_utf8 Perl_uv_to_utf8
 #define uvuni_to_utf8 uv_to_utf8
+#define uvuni_to_utf8_flags uv_to_utf8_flags
 #define Perl_uvuni_to_utf8 Perl_uv_to_utf8
 #define uvchr_to_utf8_flags uv_to_utf8_flags
 #define Perl_uvchr_to_utf8_flags Perl_uv_to_utf8_flags

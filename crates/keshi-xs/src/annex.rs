@@ -63,7 +63,7 @@ pub struct Fields {
     pub magic_flags: Cell<u32>,
     pub code_flags: Cell<u32>,
     lvalue_type: Cell<u8>,
-    pub is_lvalue: Cell<bool>,
+
     /// A type that `sv_upgrade` gave it, and that its value does not show.
     pub is_upgraded_lvalue: Cell<bool>,
 }

@@ -174,7 +174,7 @@ fn pass(perl: &Perl, cell: &Scalar) -> Sv {
 
 #[inline(always)]
 fn results(perl: &Perl, code: &keshi_runtime::Code, context: Context) -> Result<Value> {
-    let is_lvalue = Annex::of(code).is_some_and(|annex| annex.fields.is_lvalue.get());
+    let is_lvalue = code.description().is_lvalue;
     let result = |sv: Sv| match sv.scalar() {
         Some(cell) if is_lvalue => Ok(Value::Cell(Ptr::to(cell))),
         _ => sv.fetch(perl).map(crate::sv::copied),

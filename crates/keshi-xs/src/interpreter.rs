@@ -56,12 +56,7 @@ unsafe extern "C" {
     fn keshi_start_interpreter(perl: *const std::ffi::c_void);
     fn keshi_end_interpreter(perl: *const std::ffi::c_void);
     fn Perl_tmps_grow_p(perl: *const std::ffi::c_void, index: isize) -> isize;
-    fn Perl_stack_grow(
-        perl: *const std::ffi::c_void,
-        sp: *mut Option<Sv>,
-        from: *mut Option<Sv>,
-        count: isize,
-    ) -> usize;
+    fn Perl_stack_grow(perl: *const std::ffi::c_void, sp: *mut (), from: *mut (), count: isize) -> usize;
 }
 
 /// C gives counts of the immortal scalars up without having taken them.
@@ -278,7 +273,7 @@ impl Perl {
         // SAFETY: the stack is made to have room for one more.
         unsafe {
             if self.stack_sp.get() >= self.stack_max.get() {
-                Perl_stack_grow(self.address(), self.stack_sp.get(), self.stack_sp.get(), 1);
+                Perl_stack_grow(self.address(), self.stack_sp.get().cast(), self.stack_sp.get().cast(), 1);
             }
             self.stack_sp.set(self.stack_sp.get().add(1));
             self.stack_sp.get().write(Some(sv));

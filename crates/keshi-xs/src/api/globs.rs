@@ -81,11 +81,12 @@ pub fn keshi_effective_glob(current: &Perl, gv: Gv) -> Gv {
 }
 
 /// `GvCV_set`, which leaves all counting to C.
-pub fn keshi_set_glob_code(current: &Perl, gv: Gv, code: Option<Cv>) {
+pub fn keshi_set_glob_code(current: &Perl, gv: Gv, new: Option<Cv>) -> Option<Cv> {
     let glob = gv.glob();
-    let code = code.and_then(|code| if let Value::CodeRef(code) = Sv::of(&code).adopt() { Some(code) } else { None });
+    let code = new.and_then(|code| if let Value::CodeRef(code) = Sv::of(&code).adopt() { Some(code) } else { None });
     std::mem::forget(glob.replace_code(code));
     current.ask(|vm| vm.forget_method_in(&glob));
+    new
 }
 
 /// The bits that say which of its variables were imported.

@@ -90,7 +90,7 @@ pub fn keshi_magic_flags(current: &Perl, sv: ConstSv) -> u32 {
         None if sv.has(flag::MAGIC) => sv::OTHER_MAGIC,
         None => 0,
     };
-    keshi_flags | own_flags(&sv)
+    keshi_flags | own_flags(&sv) | if shows_weak_holders(sv) { sv::OTHER_MAGIC } else { 0 }
 }
 
 /// Turns the flags of C's own magic on and off.
@@ -106,29 +106,36 @@ pub fn keshi_change_magic_flags(current: &Perl, sv: Sv, on: u32, off: u32) {
     }
 }
 
-/// `SvMAGIC`, once the chain shows any tie, v-string or taint. Null if there is none, unless it `creates` the place.
-pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
-    let tie = sv.has(flag::MAGIC).then(|| current.ask(|vm| vm.tie_of(&sv))).flatten();
-    let shown = match (tie.as_ref().and_then(|tie| tie.holder()), &sv.scalar().map(Scalar::get)) {
-        (Some(holder), _) => {
-            Some((if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' }, Some(Sv::of(holder)), None))
-        }
-        (_, Some(Value::Rich(rich))) if let Detail::Version(text) = &rich.detail => {
-            Some((b'V', None, Some(text.clone())))
-        }
-        (_, Some(Value::Rich(rich))) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
+/// A hash shows them in `HvAUX` instead.
+fn shows_weak_holders(sv: Sv) -> bool {
+    sv.kind() != Kind::Hash && sv.has_weak_holders()
+}
+
+/// What Keshi keeps in another form, as the kind, object and text of magic.
+type Shown = (u8, Option<Sv>, Option<Str>);
+
+fn shown_magic(perl: &Perl, sv: Sv) -> Option<Shown> {
+    let tie = sv.has(flag::MAGIC).then(|| perl.ask(|vm| vm.tie_of(&sv))).flatten();
+    if let Some(holder) = tie.as_ref().and_then(|tie| tie.holder()) {
+        let kind = if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' };
+        return Some((kind, Some(Sv::of(holder)), None));
+    }
+    match &sv.scalar()?.get() {
+        Value::Rich(rich) if let Detail::Version(text) = &rich.detail => Some((b'V', None, Some(text.clone()))),
+        Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
         _ => None,
-    };
-    let annex = if creates || shown.is_some() { Some(Annex::reach(&sv)) } else { Annex::of(&sv) };
-    let Some(annex) = annex else { return std::ptr::null_mut() };
-    annex.world.get_or_init(|| current.world.clone());
-    let is_shown = |magic: &Magic| magic.private.get() == SHOWN && magic.table.get().is_null();
-    let is_current = |magic: &Magic| {
-        shown.as_ref().is_some_and(|it| (it.0, it.1, &it.2) == (magic.kind.get(), magic.object.get(), &None))
-    };
-    if annex.chain().find(|magic| is_shown(magic)).map_or(shown.is_some(), |magic| !is_current(magic)) {
-        annex.remove(is_shown);
-        if let Some((kind, object, text)) = shown {
+    }
+}
+
+/// Makes the chain have this, and nothing else that is shown of those kinds.
+fn show(annex: &Annex, kinds: &[u8], shown: Option<Shown>) {
+    let is_shown = |magic: &Magic| magic.private.get() == SHOWN && kinds.contains(&magic.kind.get());
+    match (annex.chain().find(|magic| is_shown(magic)), shown) {
+        (None, None) => {}
+        (Some(magic), Some((kind, object, None))) if kind == magic.kind.get() => magic.object.set(object),
+        (_, shown) => {
+            annex.remove(is_shown);
+            let Some((kind, object, text)) = shown else { return };
             let magic = annex.add(kind);
             magic.private.set(SHOWN);
             magic.object.set(object);
@@ -136,6 +143,18 @@ pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mu
             text.inspect(|text| magic.set_text(text.bytes()));
         }
     }
+}
+
+/// `SvMAGIC`, once the chain shows any tie, v-string, taint or weak references. Null if there is no chain, unless it
+/// `creates` the place.
+pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
+    let shown = shown_magic(current, sv);
+    let holders = shows_weak_holders(sv).then(|| (b'<', sv_get_backrefs(current, sv), None));
+    let annex = if creates || shown.is_some() || holders.is_some() { Some(Annex::reach(&sv)) } else { Annex::of(&sv) };
+    let Some(annex) = annex else { return std::ptr::null_mut() };
+    annex.world.get_or_init(|| current.world.clone());
+    show(annex, b"PqVt", shown);
+    show(annex, b"<", holders);
     annex.fields.magic.as_ptr()
 }
 
@@ -179,4 +198,15 @@ pub fn mg_set(perl: &Perl, sv: Sv) -> Result<c_int> {
         perl.world.invalidate_methods();
     }
     Ok(0)
+}
+
+/// The scalar that refers to it weakly, or a mortal array of them.
+pub fn sv_get_backrefs(current: &Perl, sv: ConstSv) -> Option<Sv> {
+    match &sv.weak_holders()[..] {
+        [] => None,
+        [only] => Some(Sv::of(only)),
+        all => {
+            Some(current.mortal_object(&keshi_runtime::Array::from_values(all.iter().cloned().map(Value::Cell)).into()))
+        }
+    }
 }

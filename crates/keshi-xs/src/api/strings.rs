@@ -59,9 +59,9 @@ pub fn keshi_encoded(perl: &Perl, sv: Sv, length: Out<usize>, is_utf8: bool, fla
     if !sv.has(flag::READ_ONLY) && sv::flags_of(&value) & sv::POK != 0 {
         drop(value);
         if is_utf8 {
-            drop(sv_utf8_upgrade_flags_grow(perl, sv, 0, 0)?)
+            sv_utf8_upgrade_flags_grow(perl, sv, 0, 0)?;
         } else {
-            drop(sv_utf8_downgrade_flags(perl, sv, false, 0)?)
+            sv_utf8_downgrade_flags(perl, sv, false, 0)?;
         }
         return sv_2pv_flags(perl, sv, length, 0);
     }

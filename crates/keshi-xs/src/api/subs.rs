@@ -168,10 +168,7 @@ pub fn keshi_set_code_flag(_current: &Perl, code: Cv, flag: u32, is_on: bool) {
     let fields = &Annex::reach(&code).fields;
     match flag {
         METHOD => code.describe(|it| it.is_method = is_on),
-        LVALUE => {
-            code.describe(|it| it.is_lvalue = is_on);
-            fields.is_lvalue.set(is_on);
-        }
+        LVALUE => code.describe(|it| it.is_lvalue = is_on),
         CONSTANT | NATIVE | ANONYMOUS => {}
         _ => fields.code_flags.update(|flags| if is_on { flags | flag } else { flags & !flag }),
     }

@@ -16,11 +16,12 @@ struct Separator {
     own: std::cell::OnceCell<Ptr<Scalar>>,
 }
 
-/// `struct mro_meta` after `struct xpvhv_aux`, in `hv.h`.
+/// `struct xpvhv_aux` and then `struct mro_meta`, in `hv.h`.
 #[derive(Default)]
 #[repr(C)]
-pub struct Generations {
+pub struct Auxiliary {
     pointer: Cell<usize>,
+    weak_holders: Cell<Option<Sv>>,
     counts: [Cell<u32>; 2],
 }
 
@@ -29,7 +30,7 @@ pub struct Variables {
     /// `PL_dowarn`, and what that was.
     warns: [Cell<u8>; 2],
     is_lent: Cell<bool>,
-    generations: Generations,
+    auxiliary: Auxiliary,
     exits: std::cell::OnceCell<Ptr<Scalar>>,
     /// The mirror of whatever is not a scalar.
     pub stand_in: Mirror,
@@ -37,8 +38,8 @@ pub struct Variables {
 
 impl Default for Variables {
     fn default() -> Variables {
-        let (separators, warns, is_lent, generations, exits) = Default::default();
-        Variables { separators, warns, is_lent, generations, exits, stand_in: Mirror::new() }
+        let (separators, warns, is_lent, auxiliary, exits) = Default::default();
+        Variables { separators, warns, is_lent, auxiliary, exits, stand_in: Mirror::new() }
     }
 }
 
@@ -104,11 +105,12 @@ pub fn keshi_dowarn(perl: &Perl) -> *mut u8 {
 }
 
 /// One number serves all classes, so it changes at least as often as perl's.
-pub fn keshi_generations_of(current: &Perl) -> *mut Generations {
-    let generations = &current.variables.generations;
-    generations.pointer.set(generations.counts.as_ptr().expose_provenance());
-    generations.counts.iter().for_each(|count| count.set(current.world.revision.get() as u32));
-    std::ptr::from_ref(generations).cast_mut()
+pub fn keshi_auxiliary(current: &Perl, hash: ConstSv) -> *mut Auxiliary {
+    let auxiliary = &current.variables.auxiliary;
+    auxiliary.pointer.set(auxiliary.counts.as_ptr().expose_provenance());
+    auxiliary.weak_holders.set(super::magic::sv_get_backrefs(current, hash));
+    auxiliary.counts.iter().for_each(|count| count.set(current.world.revision.get() as u32));
+    std::ptr::from_ref(auxiliary).cast_mut()
 }
 
 pub fn keshi_is_destructing(perl: &Perl) -> bool {
