@@ -6,6 +6,7 @@ mod embedding;
 mod engines;
 mod freezing;
 mod generated;
+mod installing;
 mod manual;
 mod reliability;
 mod switches;

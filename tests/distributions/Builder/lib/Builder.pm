@@ -1,0 +1,5 @@
+package Builder;
+our $VERSION = '1.5';
+require XSLoader;
+XSLoader::load(__PACKAGE__, $VERSION);
+1;

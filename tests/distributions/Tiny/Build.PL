@@ -1,0 +1,2 @@
+use Module::Build::Tiny;
+Build_PL();

@@ -1,0 +1,15 @@
+#define PERL_NO_GET_CONTEXT
+#include "EXTERN.h"
+#include "perl.h"
+#include "XSUB.h"
+
+MODULE = Tiny    PACKAGE = Tiny
+
+PROTOTYPES: DISABLE
+
+SV *
+answer(int start)
+    CODE:
+        RETVAL = newSVpvf("%d from C", start + 2);
+    OUTPUT:
+        RETVAL
