@@ -14,6 +14,11 @@ impl Directory {
         NonNull::new(unsafe { libc::opendir(path.as_ptr()) }).map(Directory).ok_or_else(io::Error::last_os_error)
     }
 
+    /// The `DIR *`, for code in C.
+    pub fn address(&self) -> *mut std::ffi::c_void {
+        self.0.as_ptr().cast()
+    }
+
     /// The next name, `.` and `..` included.
     pub fn read(&mut self) -> Option<&[u8]> {
         // SAFETY: the entry stays valid until the next call on this directory, which the borrow rules out.

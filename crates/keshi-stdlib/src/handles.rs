@@ -69,13 +69,15 @@ fn flush(vm: &mut Vm, handle: Target) -> Result<Value> {
 }
 
 #[native]
-fn error(vm: &mut Vm, handle: Target) -> i64 {
-    with_stream(vm, &handle, |stream| stream.has_error()).unwrap_or(true).into()
+fn error(vm: &mut Vm, handle: Target) -> Result<i64> {
+    let has_failed = vm.ask_foreign_layer(&handle, "error")?;
+    Ok((has_failed || with_stream(vm, &handle, |stream| stream.has_error()).unwrap_or(true)).into())
 }
 
 #[native]
-fn clearerr(vm: &mut Vm, handle: Target) -> i64 {
-    with_stream(vm, &handle, Stream::clear_error).map_or(-1, |()| 0)
+fn clearerr(vm: &mut Vm, handle: Target) -> Result<i64> {
+    vm.ask_foreign_layer(&handle, "clearerr")?;
+    Ok(with_stream(vm, &handle, Stream::clear_error).map_or(-1, |()| 0))
 }
 
 #[native]

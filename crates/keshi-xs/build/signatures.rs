@@ -87,6 +87,7 @@ fn c_type(kind: &str) -> String {
         "Chars" => "const char *",
         "Place" | "Items" => "SV **",
         "Name" => "HEK *",
+        "File" => "PerlIO *",
         "Xsub" => "XSUBADDR_t",
         "Magic" => "MAGIC",
         "Cop" => "COP",
@@ -102,7 +103,6 @@ fn c_type(kind: &str) -> String {
         "f64" => "NV",
         "usize" => "STRLEN",
         "isize" => "SSize_t",
-        _ if kind.starts_with("PerlIO") => kind,
         _ => return format!("struct keshi_{}", kind.to_lowercase()),
     };
     name.into()

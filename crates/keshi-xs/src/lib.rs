@@ -17,6 +17,7 @@ mod handles;
 mod interpreter;
 mod loader;
 mod mirror;
+mod port;
 mod shadow;
 mod sv;
 

@@ -86,6 +86,7 @@ pub(crate) fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     if !vm.check_open(&target, "flock")? {
         return Ok(0.into());
     }
+    vm.ask_foreign_layer(&target, "flush")?;
     target.with_stream(Stream::flush);
     let locked = vm.interruptibly(|| descriptor::lock(target.any_descriptor().unwrap_or(-1), operation))?;
     vm.poll().map(|()| (locked.is_some() as i64).into())

@@ -1,6 +1,6 @@
 //! `binmode`, and the functions of `PerlIO`, which exist without loading it.
 
-use keshi_runtime::io::parse_layers;
+use keshi_runtime::io::{LayerName, parse_layers};
 use keshi_runtime::{Scalar, Str, Value};
 use keshi_vm::native::{Given, Rest};
 use keshi_vm::{Arguments, Context, LIST, Result, Vm, native};
@@ -30,9 +30,14 @@ pub(crate) fn binmode(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
 fn no_warnings() {}
 
 #[native]
-fn find(vm: &mut Vm, _class: &Value, Given(name): Given<Str>) -> Result<Value> {
+fn find(vm: &mut Vm, _class: &Value, Given(name): Given<Str>, loads: Option<bool>) -> Result<Value> {
     let name = name.ok_or_else(|| vm.error("Usage class->find(name[,load])"))?;
-    if !parse_layers(name.bytes()).is_ok_and(|layers| layers.len() == 1) {
+    let exists = match parse_layers(name.bytes()).as_deref() {
+        Ok([LayerName::Foreign(name, _)]) if loads == Some(true) => vm.find_foreign_layer(name)?,
+        Ok([LayerName::Foreign(name, _)]) => vm.has_foreign_layer(name),
+        layers => layers.is_ok_and(|layers| layers.len() == 1),
+    };
+    if !exists {
         return Ok(Value::Undef);
     }
     let (layer, class) = (Value::ScalarRef(Scalar::new(name.into())), vm.package("PerlIO::Layer"));
@@ -67,7 +72,7 @@ fn get_layers(vm: &mut Vm, Given(handle): Given<&Value>, options: Rest<'_>) -> R
             vm.push(
                 layer
                     .argument()
-                    .map_or(Str::from(layer.name()), |argument| format!("{}({argument})", layer.name()).into()),
+                    .map_or(layer.name(), |argument| format!("{}({argument})", layer.name()).into()),
             );
             vm.list(layer.utf8.then_some("utf8"))?;
         }

@@ -18,20 +18,29 @@ use std::path::{Path, PathBuf};
 /// Linux transfers no more in one call.
 const MOST_AT_ONCE: usize = 0x7fff_f000;
 
+/// A `FILE` that code in C has on a descriptor. The two are closed together.
+#[derive(Clone, Copy)]
+pub struct Stdio {
+    pub file: *mut std::ffi::c_void,
+    pub close: fn(Stdio) -> io::Result<()>,
+}
+
 /// Unlike `OwnedFd`, this tolerates a number that the program closed behind its back, as
 /// `POSIX::close` can.
 pub struct Descriptor {
     number: Cell<i32>,
     standard: Cell<Option<i32>>,
+    pub stdio: Cell<Option<Stdio>>,
 }
 
 impl Descriptor {
     pub fn new(number: i32) -> Self {
-        Descriptor { number: number.into(), standard: (0..=2).contains(&number).then_some(number).into() }
+        let standard = (0..=2).contains(&number).then_some(number);
+        Descriptor { number: number.into(), standard: standard.into(), stdio: None.into() }
     }
 
     fn of_file(file: OwnedFd) -> Self {
-        Descriptor { number: file.into_raw_fd().into(), standard: None.into() }
+        Descriptor { number: file.into_raw_fd().into(), standard: None.into(), stdio: None.into() }
     }
 
     pub fn number(&self) -> i32 {
@@ -146,7 +155,11 @@ impl Descriptor {
     }
 
     pub fn close(self) -> io::Result<()> {
-        descriptor::close(ManuallyDrop::new(self).number())
+        ManuallyDrop::new(self).release()
+    }
+
+    fn release(&self) -> io::Result<()> {
+        self.stdio.take().map_or_else(|| descriptor::close(self.number()), |stdio| (stdio.close)(stdio))
     }
 }
 
@@ -154,7 +167,7 @@ impl Drop for Descriptor {
     fn drop(&mut self) {
         // The standard streams outlive their handles: messages at exit still need them.
         if self.number() > 2 {
-            drop(descriptor::close(self.number()));
+            drop(self.release());
         }
     }
 }

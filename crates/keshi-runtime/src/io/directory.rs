@@ -49,6 +49,11 @@ impl Directory {
         }
     }
 
+    /// The `DIR *`, if there is one.
+    pub fn address(&self) -> Option<*mut std::ffi::c_void> {
+        if let Source::System(directory) = &self.0 { Some(directory.address()) } else { None }
+    }
+
     /// -1 if there is none.
     pub fn descriptor(&self) -> i32 {
         if let Source::System(directory) = &self.0 { directory.descriptor() } else { -1 }

@@ -24,6 +24,28 @@ pub enum LayerName {
     Encoding(Encoding),
     /// A layer that runs Perl code, with its argument.
     Relay(&'static str, Str),
+    /// Any other name, with its argument. Only an extension can define it.
+    Foreign(Str, Option<Str>),
+}
+
+impl std::fmt::Display for LayerName {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(match self {
+            LayerName::Raw => ":raw",
+            LayerName::Bytes => ":bytes",
+            LayerName::Utf8 => ":utf8",
+            LayerName::Pop => ":pop",
+            LayerName::Unix => ":unix",
+            LayerName::Perlio => ":perlio",
+            LayerName::Stdio => ":stdio",
+            LayerName::Scalar => ":scalar",
+            LayerName::Crlf => ":crlf",
+            LayerName::Encoding(encoding) => return write!(out, ":encoding({})", encoding.name()),
+            LayerName::Relay(name, argument) => return write!(out, ":{name}({argument})"),
+            LayerName::Foreign(name, Some(argument)) => return write!(out, ":{name}({argument})"),
+            LayerName::Foreign(name, None) => return write!(out, ":{name}"),
+        })
+    }
 }
 
 /// A layer list that cannot be used. The message is a warning in the `layer` category.
@@ -50,7 +72,8 @@ pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
         let length = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
         let (name, mut rest) = text.split_at(length);
         let mut argument: &[u8] = b"";
-        if rest.first() == Some(&b'(') {
+        let has_argument = rest.first() == Some(&b'(');
+        if has_argument {
             let Some(end) = memchr::memchr(b')', rest) else {
                 return Err(invalid(format!("Argument list not closed for PerlIO layer \"{}\"", show(text))));
             };
@@ -69,12 +92,7 @@ pub fn parse_layers(mut text: &[u8]) -> Result<Vec<LayerName>, LayerError> {
             b"encoding" => Encoding::find(argument)
                 .map_or_else(|| LayerName::Relay("encoding", Str::from_bytes(argument)), LayerName::Encoding),
             b"via" => LayerName::Relay("via", Str::from_bytes(argument)),
-            _ => {
-                return Err(LayerError {
-                    message: format!("Unknown PerlIO layer \"{}\"", show(name)),
-                    errno: errno::ENOENT,
-                });
-            }
+            _ => LayerName::Foreign(Str::from_bytes(name), has_argument.then(|| Str::from_bytes(argument))),
         });
         text = rest;
     }
@@ -91,7 +109,7 @@ pub(super) enum Kind {
     /// The encoding as named, and with its byte order settled once data has passed.
     Encoding(Encoding, Option<Encoding>),
     /// Only the name and argument of a relay, or of a layer below one.
-    Named(&'static str, Option<Str>),
+    Named(Str, Option<Str>),
 }
 
 #[derive(Clone)]
@@ -108,16 +126,16 @@ impl Layer {
         Layer { kind, utf8, pending: Vec::new() }
     }
 
-    pub fn name(&self) -> &'static str {
-        match self.kind {
+    pub fn name(&self) -> Str {
+        Str::from(match &self.kind {
             Kind::Unix => "unix",
             Kind::Perlio => "perlio",
             Kind::Stdio => "stdio",
             Kind::Scalar => "scalar",
             Kind::Crlf(_) => "crlf",
             Kind::Encoding(..) => "encoding",
-            Kind::Named(name, _) => name,
-        }
+            Kind::Named(name, _) => return name.clone(),
+        })
     }
 
     pub fn argument(&self) -> Option<Str> {

@@ -5,6 +5,7 @@
 
 mod descriptor;
 mod directory;
+mod foreign;
 mod layer;
 mod read;
 mod replacement;
@@ -15,7 +16,7 @@ pub mod wildcard;
 
 use std::rc::Rc;
 
-pub use descriptor::Descriptor;
+pub use descriptor::{Descriptor, Stdio};
 pub use directory::Directory;
 pub use layer::{Layer, LayerError, LayerName, parse_layers};
 pub use read::Separator;

@@ -192,7 +192,7 @@ impl Stream {
     }
 
     fn note_arrival(&mut self, count: usize) {
-        self.transferred += count as i64;
+        (self.transferred, self.found_end) = (self.transferred + count as i64, count == 0);
         self.has_ended = count == 0 && matches!(self.device, Device::File(_)) && !self.is_unbuffered();
     }
 
@@ -252,6 +252,11 @@ impl Stream {
         Ok(if self.fill(Need::Bytes(1))? { Some(self.input[self.consumed]) } else { None })
     }
 
+    /// Makes sure that the buffer has something unread, and as much as one call gives. False at the end of the file.
+    pub fn fill_buffer(&mut self) -> io::Result<bool> {
+        self.fill(Need::Bytes(self.block_size()))
+    }
+
     /// What can be read without asking the device.
     #[inline]
     pub fn buffered(&self) -> &[u8] {
@@ -304,7 +309,7 @@ impl Stream {
         let need = match need {
             Need::Bytes(count) if count > BUFFER_SIZE => Need::Bytes(count.min(16 * BUFFER_SIZE)),
             _ if self.is_unbuffered() => need,
-            _ => Need::Bytes(BUFFER_SIZE),
+            _ => Need::Bytes(self.block_size()),
         };
         let input = &mut self.input;
         match &mut self.device {

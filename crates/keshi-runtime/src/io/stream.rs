@@ -37,6 +37,15 @@ impl Access {
     pub const WRITE: Access = Access { read: false, write: true, append: false };
     pub const APPEND: Access = Access { read: false, write: true, append: true };
     pub const BOTH: Access = Access { read: true, write: true, append: false };
+
+    /// As `fdopen` takes it.
+    pub fn mode(self) -> &'static str {
+        match self {
+            Access { append: true, read, .. } => ["a", "a+"][usize::from(read)],
+            Access { read: true, write, .. } => ["r", "r+"][usize::from(write)],
+            _ => "w",
+        }
+    }
 }
 
 pub(super) enum Device {
@@ -46,7 +55,7 @@ pub(super) enum Device {
     Closed,
 }
 
-/// A device that Perl code drives. Its stream answers `Interrupted` whenever the driver has work to do.
+/// A device that Perl or C code drives. Its stream answers `Interrupted` whenever the driver has work to do.
 pub struct Relay {
     pub driver: Value,
     pub outgoing: Vec<u8>,
@@ -54,6 +63,8 @@ pub struct Relay {
     pub wanted: Option<usize>,
     /// The driver's answer, which is empty at the end of the file.
     pub incoming: Option<Vec<u8>>,
+    /// The driver runs a layer that is written in C.
+    pub is_foreign: bool,
     file: Option<Rc<Descriptor>>,
 }
 
@@ -64,16 +75,20 @@ pub struct Stream {
     pub(super) consumed: usize,
     output: Vec<u8>,
     /// `write` may simply append while the buffer stays below this; 0 when it must do more.
-    append_limit: usize,
+    pub(super) append_limit: usize,
+    /// What C has asked for in place of [`BUFFER_SIZE`], or 0.
+    pub(super) buffer_size: u32,
     pub(super) layers: Vec<Layer>,
     pub(super) translates: bool,
     utf8: bool,
     is_unbuffered: bool,
     /// A file has given its end, and is not asked again before `seek` or `clearerr`.
     pub(super) has_ended: bool,
+    /// The last attempt to read any kind of device found nothing more.
+    pub(super) found_end: bool,
     pub(super) access: Access,
     /// Whether the device is a terminal, asked at the first write.
-    line_buffered: Option<bool>,
+    pub(super) line_buffered: Option<bool>,
     /// The `errno` of the first failure to read, and to write. After the latter every `print` fails, and so does
     /// `close`.
     read_error: Option<i32>,
@@ -82,7 +97,7 @@ pub struct Stream {
     pub(super) transferred: i64,
     /// The position in a file less `transferred`, once that has been asked. As in perl, `tell` does not ask again, and so
     /// does not see what `sysseek` or another process has done since.
-    origin: Option<i64>,
+    pub(super) origin: Option<i64>,
     /// The process at the other end of a piped `open`.
     pub child: Option<i32>,
     /// Complaints of the encoding layers, for the caller to issue in the `utf8` category.
@@ -101,7 +116,7 @@ impl Stream {
     }
 
     pub fn relayed(driver: Value, access: Access) -> Stream {
-        let relay = Relay { driver, outgoing: Vec::new(), wanted: None, incoming: None, file: None };
+        let relay = Relay { driver, outgoing: Vec::new(), wanted: None, incoming: None, is_foreign: false, file: None };
         Stream::new(Device::Relay(Box::new(relay)), Vec::new(), access)
     }
 
@@ -113,11 +128,12 @@ impl Stream {
     }
 
     pub fn name_relay(&mut self, layer: &LayerName, is_utf8: bool) {
-        let kind = if let LayerName::Relay(name, argument) = layer {
-            Kind::Named(name, Some(argument.clone()))
-        } else {
-            Kind::Scalar
+        let kind = match layer {
+            LayerName::Relay(name, argument) => Kind::Named((*name).into(), Some(argument.clone())),
+            LayerName::Foreign(name, argument) => Kind::Named(name.clone(), argument.clone()),
+            _ => Kind::Scalar,
         };
+        self.relay().into_iter().for_each(|relay| relay.is_foreign = matches!(layer, LayerName::Foreign(..)));
         self.layers.push(Layer::new(kind, is_utf8));
         self.layers_changed();
     }
@@ -135,6 +151,8 @@ impl Stream {
         Stream {
             is_unbuffered: layers.last().is_some_and(Layer::is_unbuffered),
             has_ended: false,
+            found_end: false,
+            buffer_size: 0,
             device,
             input: Vec::new(),
             consumed: 0,
@@ -179,6 +197,8 @@ impl Stream {
             }
             target.take_origin_from(file);
             (*file, self.origin) = (target, None);
+        } else if let Device::Relay(relay) = &mut self.device {
+            relay.file = Some(target);
         }
         Ok(())
     }
@@ -211,7 +231,7 @@ impl Stream {
     }
 
     pub fn clear_error(&mut self) {
-        (self.read_error, self.write_error, self.has_ended) = (None, None, false);
+        (self.read_error, self.write_error, self.has_ended, self.found_end) = (None, None, false, false);
     }
 
     /// Notes an attempt to read what is open only for writing.
@@ -260,7 +280,7 @@ impl Stream {
                 LayerName::Unix => self.layers.push(Layer::new(Kind::Unix, BYTES)),
                 LayerName::Perlio => self.layers.push(Layer::new(Kind::Perlio, BYTES)),
                 LayerName::Stdio => self.layers.push(Layer::new(Kind::Stdio, BYTES)),
-                LayerName::Scalar | LayerName::Relay(..) => {}
+                LayerName::Scalar | LayerName::Relay(..) | LayerName::Foreign(..) => {}
                 LayerName::Crlf if matches!(self.layers.last(), Some(Layer { kind: Kind::Crlf(_), .. })) => {}
                 LayerName::Crlf => self.layers.push(on_top(Kind::Crlf(Vec::new()))),
                 LayerName::Encoding(encoding) => {
@@ -276,7 +296,7 @@ impl Stream {
         }
     }
 
-    fn layers_changed(&mut self) {
+    pub(super) fn layers_changed(&mut self) {
         self.translates = self.layers.iter().any(Layer::translates);
         self.utf8 = self.layers.last().is_some_and(|top| top.utf8);
         self.is_unbuffered = self.layers.last().is_some_and(Layer::is_unbuffered);
@@ -292,7 +312,7 @@ impl Stream {
         self.layers.iter_mut().fold(bytes, |bytes, layer| layer.decode(bytes, at_end, &mut self.warnings))
     }
 
-    fn unread_device_bytes(&self) -> Vec<u8> {
+    pub(super) fn unread_device_bytes(&self) -> Vec<u8> {
         self.layers.iter().rev().fold(self.input[self.consumed..].to_vec(), |bytes, layer| layer.undo_decode(bytes))
     }
 
@@ -310,7 +330,7 @@ impl Stream {
 
     pub fn discard_input(&mut self) {
         self.input.clear();
-        self.consumed = 0;
+        (self.consumed, self.found_end) = (0, false);
         self.layers.iter_mut().for_each(|layer| layer.pending.clear());
     }
 
@@ -414,7 +434,7 @@ impl Stream {
         } else if self.output.is_empty() && self.is_unbuffered() && !matches!(self.device, Device::Relay(_)) {
             return self.write_past_buffer(bytes, bytes.len());
         } else if bytes.len() > 4 * BUFFER_SIZE && !self.is_unbuffered() && !self.is_line_buffered() {
-            let kept = (self.output.len() + bytes.len()) % BUFFER_SIZE;
+            let kept = (self.output.len() + bytes.len()) % self.block_size().min(BUFFER_SIZE);
             return self.write_past_buffer(bytes, bytes.len() - kept);
         } else {
             self.output.extend_from_slice(bytes);
@@ -429,12 +449,10 @@ impl Stream {
             return if bytes.contains(&b'\n') { self.flush_output() } else { Ok(()) };
         }
         if !self.translates || self.layers.iter().all(Layer::keeps_utf8) {
-            self.append_limit = BUFFER_SIZE;
+            self.append_limit = self.block_size();
         }
-        match self.output.len() / BUFFER_SIZE {
-            0 => Ok(()),
-            blocks => self.write_out(blocks * BUFFER_SIZE),
-        }
+        let (length, block) = (self.output.len(), self.block_size());
+        if length < block { Ok(()) } else { self.write_out(length - length % block) }
     }
 
     #[inline]
@@ -573,9 +591,10 @@ impl Stream {
     fn seek_device(&mut self, offset: i64, whence: i32) -> io::Result<i64> {
         let invalid = || errno::error(errno::EINVAL);
         match &mut self.device {
-            Device::File(file) => {
-                file.seek(offset, whence).inspect(|position| self.origin = Some(position - self.transferred))
-            }
+            // A `FILE` moves the descriptor unseen.
+            Device::File(file) => file
+                .seek(offset, whence)
+                .inspect(|position| self.origin = file.stdio.get().is_none().then_some(position - self.transferred)),
             Device::Memory { scalar, position } => {
                 let mut base = 0;
                 match whence {

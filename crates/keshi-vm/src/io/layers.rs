@@ -16,6 +16,13 @@ const USUAL_FALLBACK: i64 = 0x112;
 
 const STOP_AT_PARTIAL: i64 = 0x800;
 
+/// What an `open` by name was given.
+#[derive(Clone, Copy)]
+pub(super) struct NamedFile<'a> {
+    pub path: &'a Value,
+    pub truncates: bool,
+}
+
 impl Vm {
     /// `None`, after a warning, if the list is not valid.
     pub fn layers(&mut self, text: &[u8]) -> Result<Option<Vec<LayerName>>> {
@@ -28,6 +35,9 @@ impl Vm {
                 LayerName::Encoding(encoding) => self.encoding_layer(&encoding.name().into())?,
                 LayerName::Relay("encoding", name) => self.encoding_layer(name)?,
                 LayerName::Relay(_, class) => self.via_layer(class)?,
+                LayerName::Foreign(name, _) if !self.find_foreign_layer(name)? => {
+                    self.refuse_layer(format!("Unknown PerlIO layer \"{name}\""), errno::ENOENT)?
+                }
                 _ => continue,
             };
             let Some(resolved) = resolved else { return Ok(None) };
@@ -103,7 +113,8 @@ impl Vm {
 
     /// Obeys `PERLIO`, for the standard handles and all later files.
     pub fn set_base_layers(&mut self, text: &[u8]) {
-        self.files.base_layers = parse_layers(text).unwrap_or_default();
+        let is_built_in = |layers: &Vec<_>| !layers.iter().any(|layer| matches!(layer, LayerName::Foreign(..)));
+        self.files.base_layers = parse_layers(text).ok().filter(is_built_in).unwrap_or_default();
         for target in self.opened_handles() {
             target.with_stream(|stream| stream.replace_layers(&self.files.base_layers));
         }
@@ -126,27 +137,33 @@ impl Vm {
     pub fn with_default_layers(&mut self, stream: Stream) -> Result<Option<Stream>> {
         let (access, mut stream) = (stream.access(), Some(stream));
         let layers = self.default_layers(!access.read)?;
-        self.open_layered(&layers, access, &Value::Undef, &mut |_| Ok(stream.take()))
+        self.open_layered(&layers, access, None, &mut |_| Ok(stream.take()))
     }
 
-    /// Opens the stream that `bottom` gives, unless a `:via` class opens `path` by itself, with `layers` above it.
+    /// Opens the stream that `bottom` gives, unless a layer opens the file by itself, with `layers` above it.
     pub(super) fn open_layered(
         &mut self,
         layers: &[LayerName],
         access: Access,
-        path: &Value,
+        file: Option<NamedFile>,
         bottom: &mut dyn FnMut(&mut Vm) -> Result<Option<Stream>>,
     ) -> Result<Option<Stream>> {
-        let Some(index) = layers.iter().rposition(|layer| matches!(layer, LayerName::Relay(..))) else {
+        let is_driven = |layer: &LayerName| matches!(layer, LayerName::Relay(..) | LayerName::Foreign(..));
+        let Some(index) = layers.iter().rposition(is_driven) else {
             let mut stream = bottom(self)?;
             stream.iter_mut().for_each(|stream| stream.open_layers(layers));
             return Ok(stream);
         };
+        if let LayerName::Foreign(..) = layers[index] {
+            let mut stream = self.open_foreign(&layers[index], &layers[..index], access, file, bottom)?;
+            stream.iter_mut().for_each(|stream| stream.push_layers(&layers[index + 1..]));
+            return Ok(stream);
+        }
         let lower = Glob::new("main".into(), "_GEN_".into());
         let Some(driver) = self.new_driver(&layers[index], &lower, access)? else { return Ok(None) };
-        match self.drive(&driver, "open", std::slice::from_ref(path))? {
+        match self.drive(&driver, "open", &[file.map(|file| file.path.clone()).unwrap_or_default()])? {
             Value::Undef => {
-                let Some(stream) = self.open_layered(&layers[..index], access, path, bottom)? else { return Ok(None) };
+                let Some(stream) = self.open_layered(&layers[..index], access, file, bottom)? else { return Ok(None) };
                 let io = self.glob_io(&lower);
                 self.attach(&io, stream);
             }
@@ -179,15 +196,10 @@ impl Vm {
     fn new_driver(&mut self, layer: &LayerName, lower: &Glob, access: Access) -> Result<Option<Value>> {
         let LayerName::Relay(kind, argument) = layer else { return Ok(None) };
         self.load_quietly("PerlIO/Relay.pm")?;
-        let mode = match access {
-            Access { append: true, read, .. } => ["a", "a+"][usize::from(read)],
-            Access { read: true, write, .. } => ["r", "r+"][usize::from(write)],
-            _ => "w",
-        };
         let driver = self.drive(
             &format!("PerlIO::Relay::{kind}").into(),
             "new",
-            &[argument.clone().into(), mode.into(), lower.reference()],
+            &[argument.clone().into(), access.mode().into(), lower.reference()],
         )?;
         Ok(Some(driver).filter(Value::is_defined))
     }
@@ -215,8 +227,11 @@ impl Vm {
             stream.relay().map(|it| (it.driver.clone(), std::mem::take(&mut it.outgoing), it.wanted.take()))
         };
         let Some((driver, outgoing, wanted)) = target.with_stream(requests).flatten() else { return Ok(true) };
-        if !outgoing.is_empty() && !self.drive(&driver, "write", &[outgoing[..].into()])?.plain_truth() {
-            return Ok(false);
+        if !outgoing.is_empty() {
+            self.return_foreign_input(target, "write")?;
+            if !self.drive(&driver, "write", &[outgoing[..].into()])?.plain_truth() {
+                return Ok(false);
+            }
         }
         if let Some(count) = wanted {
             let bytes = self.drive(&driver, "fill", &[count.into()])?;
@@ -232,7 +247,9 @@ impl Vm {
 
     /// Calls a method of the handle's driver, if it has one.
     pub fn ask_driver(&mut self, target: &Target, method: &str, arguments: &[Value]) -> Result<Option<Value>> {
-        target.driver().map(|driver| self.drive(&driver, method, arguments)).transpose()
+        let Some(driver) = target.driver() else { return Ok(None) };
+        self.return_foreign_input(target, method)?;
+        self.drive(&driver, method, arguments).map(Some)
     }
 
     /// Writes out what the handle holds, through every layer.
@@ -248,6 +265,10 @@ impl Vm {
         };
         let lender = io.handle.borrow().lender.clone();
         let io = lender.as_ref().unwrap_or(io);
+        if let LayerName::Foreign(name, argument) = layer {
+            let arguments = [Value::IoRef(io.clone()), name.clone().into(), argument.clone().into()];
+            return Ok(self.drive(&super::foreign::DRIVER.into(), "push", &arguments)?.plain_truth());
+        }
         if let LayerName::Relay(..) = layer {
             let (lower, stream) = (Glob::new("main".into(), "_GEN_".into()), io.handle.borrow_mut().stream.take());
             let lower_io = self.glob_io(&lower);

@@ -5,6 +5,7 @@
 //! Invariant: a handle is never borrowed while Perl code may run. Converting a value, warning and polling all can.
 
 mod argv;
+mod foreign;
 mod format_scope;
 mod input;
 mod layers;
@@ -45,6 +46,8 @@ pub(crate) struct Files {
     layer_loading: Option<bool>,
     /// What `PERLIO` puts in place of the usual layers of a file.
     base_layers: Vec<LayerName>,
+    /// The names of the layers that extensions have defined.
+    foreign_layers: Vec<Str>,
     /// The handle to select again when each `<>` that edits in place has ended.
     selected_before_edits: Vec<Ptr<Glob>>,
     /// An empty buffer, kept for its capacity.
@@ -71,6 +74,7 @@ impl Files {
             layer_loading: None,
             is_in_error_tie: false,
             base_layers: Vec::new(),
+            foreign_layers: Vec::new(),
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
             formats: Default::default(),
@@ -147,7 +151,7 @@ impl Target {
         self.with_stream(|stream| stream.descriptor().cloned())?
     }
 
-    /// What runs the top layer, if that is written in Perl.
+    /// What runs the top layer, if that is written in Perl or C.
     fn driver(&self) -> Option<Value> {
         self.with_stream(|stream| stream.relay().map(|relay| relay.driver.clone()))?
     }
@@ -301,13 +305,14 @@ impl Vm {
     }
 
     /// Descriptor `number`, shared with any handle that is open on it.
-    pub(crate) fn shared_descriptor(&self, number: i32) -> Rc<Descriptor> {
+    pub fn shared_descriptor(&self, number: i32) -> Rc<Descriptor> {
         let known = self.opened_handles().filter_map(|target| target.descriptor()).find(|file| file.number() == number);
         known.unwrap_or_else(|| Rc::new(Descriptor::new(number)))
     }
 
     /// Done before another process can see the files.
     pub fn flush_all(&mut self) {
+        self.flush_foreign_layers();
         self.opened_handles().for_each(|target| drop(target.with_stream(Stream::flush)));
     }
 
@@ -315,6 +320,7 @@ impl Vm {
     pub(crate) fn finish_io(&mut self, status: i32) -> i32 {
         let (output, mut status) = (Target::of(self.glob("STDOUT")), status);
         let keeps_edits = status == 0;
+        self.close_foreign_layers();
         if let Some(Err(error)) = output.with_stream(Stream::flush_output) {
             let message = format!("Unable to flush stdout: {}\n", error_text(error.raw_os_error().unwrap_or(0)));
             drop(self.write_error(&message.into()));

@@ -1,5 +1,6 @@
 //! Opening a handle in each of the forms of `open`, and closing it.
 
+use super::layers::NamedFile;
 use super::{Direction, Target};
 use crate::base::{Arguments, Category, Result, Slot, Vm};
 use crate::process::Command;
@@ -110,6 +111,16 @@ fn parse_mode(mode: &[u8]) -> Option<(Access, Source, &[u8])> {
     Some((Access { read: access.read || both, write: access.write || both, ..access }, source, rest.trim_ascii()))
 }
 
+/// Moves a stream, and each that is below it, to another descriptor.
+fn move_through_relays(stream: &mut Stream, target: Rc<Descriptor>) -> io::Result<()> {
+    if let Some(Value::HashRef(driver)) = stream.relay().map(|relay| &relay.driver)
+        && let Some(Value::GlobRef(lower)) = driver.get_named("lower")
+    {
+        Target::of(lower).with_stream(|lower| move_through_relays(lower, target.clone())).transpose()?;
+    }
+    stream.move_to(target)
+}
+
 impl Vm {
     /// `open`, given the mode and what follows it.
     pub fn open_glob(&mut self, glob: &Ptr<Glob>, arguments: &[Value]) -> Result<Value> {
@@ -152,9 +163,12 @@ impl Vm {
             _ => Some(self.default_layers(!access.read)?),
         };
         let Some(layers) = layers else { return Ok(Value::Undef) };
-        let (mut is_child, mut standard) = (false, standard);
-        let path = if matches!(source, Source::File { .. }) { operands[0].clone() } else { Value::Undef };
-        let stream = self.open_layered(&layers, access, &path, &mut |vm| {
+        let (mut is_child, mut child, mut standard) = (false, None, standard);
+        let file = match source {
+            Source::File { truncates } => Some(NamedFile { path: &operands[0], truncates }),
+            _ => None,
+        };
+        let stream = self.open_layered(&layers, access, file, &mut |vm| {
             let stream = match source {
                 Source::Handle { shares } => {
                     // A standard descriptor will keep the pipe open, so closing the original must not wait for its
@@ -175,11 +189,12 @@ impl Vm {
                 }
                 Source::Pipe => vm.open_pipe(&operands, access)?,
             };
+            child = stream.as_ref().and_then(|stream| stream.child);
             Ok(stream.and_then(|stream| vm.take_over(stream, standard.take())))
         })?;
         let Some(stream) = stream else { return Ok(is_child.then_some(0).into()) };
-        let result = stream.child.unwrap_or(1);
-        if stream.child.is_none() && stream.descriptor().is_some() && glob.name.bytes() != b"DATA" {
+        let result = child.unwrap_or(1);
+        if child.is_none() && stream.descriptor().is_some() && glob.name.bytes() != b"DATA" {
             // Perl asks here whether the file is a terminal, which a later `die` shows in its exit status.
             self.set_errno(errno::ENOTTY);
         }
@@ -192,8 +207,12 @@ impl Vm {
         io.handle.borrow_mut().lender = None;
         let standard = target.descriptor().filter(|file| file.number() <= 2 && !super::argv::is_argv(glob));
         if standard.is_some() {
+            self.ask_foreign_layer(&target, "flush")?;
             target.with_stream(Stream::flush);
             return Ok(standard);
+        }
+        if target.foreign_driver().is_some() {
+            self.close_handle_quietly(&io)?;
         }
         io.handle.borrow_mut().was_opened = true;
         let Some(mut stream) = io.handle.borrow_mut().stream.take() else { return Ok(None) };
@@ -207,13 +226,13 @@ impl Vm {
     fn take_over(&mut self, mut stream: Stream, standard: Option<Rc<Descriptor>>) -> Option<Stream> {
         let Some(standard) = standard else { return Some(stream) };
         let moved = match stream.descriptor() {
-            Some(_) => stream.move_to(standard),
+            Some(_) => move_through_relays(&mut stream, standard),
             None => Err(errno::error(errno::EBADF)),
         };
         self.outcome(moved).map(|()| stream)
     }
 
-    pub(super) fn finish_opening(
+    pub fn finish_opening(
         &mut self,
         glob: &Glob,
         stream: Stream,
@@ -344,12 +363,15 @@ impl Vm {
                     let name = if target.glob.is_some() { target.name() } else { text.to_string() };
                     return Err(self.error(format!("Bad filehandle: {name}")));
                 }
+                if target.foreign_driver().is_some() {
+                    return self.duplicate_foreign(&target, shares);
+                }
                 if let (Some(Value::HashRef(driver)), Some(layer)) =
                     (target.driver(), self.ask_driver(&target, "layer", &[])?)
                 {
                     let lower = driver.get_named("lower").unwrap_or_default();
                     let layers = self.layers(layer.plain_str().bytes())?.unwrap_or_default();
-                    return self.open_layered(&layers, access, &Value::Undef, &mut |vm| {
+                    return self.open_layered(&layers, access, None, &mut |vm| {
                         vm.duplicate(&lower, access, shares, Naming::Operand)
                     });
                 }

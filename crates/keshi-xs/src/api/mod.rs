@@ -11,6 +11,7 @@ pub mod calls;
 pub mod classes;
 pub mod contexts;
 pub mod fields;
+pub mod files;
 pub mod globs;
 pub mod hashes;
 pub mod magic;
@@ -18,6 +19,7 @@ pub mod numbers;
 pub mod patterns;
 pub mod reports;
 pub mod scalars;
+pub mod streams;
 pub mod strings;
 pub mod subs;
 pub mod variables;
@@ -38,6 +40,7 @@ mod exports {
     use super::{contexts::*, patterns::Regexp, variables::*, *};
     use crate::annex::{Fields, Magic};
     use crate::mirror::Mirror;
+    use crate::port::{File, Port};
     use std::mem::MaybeUninit;
 
     include!(concat!(env!("OUT_DIR"), "/exports.rs"));

@@ -31,20 +31,22 @@ pub struct Variables {
     is_lent: Cell<bool>,
     generations: Generations,
     exits: std::cell::OnceCell<Ptr<Scalar>>,
+    pub ports: crate::port::Ports,
     /// The mirror of whatever is not a scalar.
     pub stand_in: Mirror,
 }
 
 impl Default for Variables {
     fn default() -> Variables {
-        let (separators, warns, is_lent, generations, exits) = Default::default();
-        Variables { separators, warns, is_lent, generations, exits, stand_in: Mirror::new() }
+        let (separators, warns, is_lent, generations, exits, ports) = Default::default();
+        Variables { separators, warns, is_lent, generations, exits, ports, stand_in: Mirror::new() }
     }
 }
 
 impl Variables {
     #[inline]
     pub fn flush(&self, perl: &Perl) -> Result<()> {
+        self.ports.flush(perl)?;
         let has_changed = |it: &Separator| it.place != it.seen;
         if self.is_lent.get() && (self.separators.iter().any(has_changed) || self.warns[0] != self.warns[1]) {
             return self.write_back(perl);
