@@ -4,7 +4,7 @@
 //! Perl programs free and allocate small things in quick turns, and a list hands back the one that is still in the
 //! processor's cache. While a program is being frozen the lists are out of use, and blocks come from the [`arena`].
 
-use crate::slabs::{self, Block, CLASSES, GRAIN, size_of_class};
+use crate::slabs::{self, Block, CLASSES, GRAIN, OBJECT_CLASS, OBJECT_SIZE, size_of_class};
 use crate::{arena, pages};
 use keshi_runtime::out_of_memory;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -139,7 +139,13 @@ unsafe fn release_large(block: *mut u8, layout: Layout) {
 #[inline(always)]
 fn class(layout: Layout) -> Option<usize> {
     let class = layout.size().wrapping_sub(1) / GRAIN;
-    (class < CLASSES && !cfg!(feature = "memcheck") && layout.align() <= GRAIN).then_some(class)
+    match layout.align() {
+        _ if cfg!(feature = "memcheck") => None,
+        ..GRAIN => (class < OBJECT_CLASS).then_some(class),
+        GRAIN if layout.size() == OBJECT_SIZE => Some(OBJECT_CLASS),
+        GRAIN => (class < OBJECT_CLASS).then_some(class),
+        _ => None,
+    }
 }
 
 // SAFETY: every block goes back to where it came from, with the layout that it came with. A listed block is

@@ -11,14 +11,18 @@ use std::ptr::{self, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) const GRAIN: usize = 16;
-pub(crate) const CLASSES: usize = 32;
+/// The last class is for the scalars, arrays and hashes that ask for it by their alignment. Extensions keep pointers to
+/// scalars that have been freed, which in perl go on pointing to scalars, and so they do here.
+pub(crate) const OBJECT_CLASS: usize = 32;
+pub(crate) const OBJECT_SIZE: usize = size_of::<keshi_runtime::Scalar>();
+pub(crate) const CLASSES: usize = OBJECT_CLASS + 1;
 const SLAB: usize = 8 << 10;
 /// Address space is mapped in steps of this size.
 const CHUNK: usize = 4 << 20;
 
 #[inline(always)]
 pub(crate) const fn size_of_class(class: usize) -> usize {
-    (class + 1) * GRAIN
+    if class == OBJECT_CLASS { OBJECT_SIZE } else { (class + 1) * GRAIN }
 }
 
 /// A free block. It is aligned for any small layout.
@@ -151,7 +155,7 @@ mod tests {
         assert_eq!(again, odd);
         // SAFETY: all are lent again.
         blocks.iter().for_each(|block| unsafe { slabs.take_back(*block, 2) });
-        lend_all(&mut slabs, CLASSES - 1, 5);
+        lend_all(&mut slabs, OBJECT_CLASS - 1, 5);
         assert_eq!(slabs.fresh, fresh);
     }
 }

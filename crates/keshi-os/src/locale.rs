@@ -5,6 +5,7 @@
 use crate::text::{copy, pointer};
 use std::ffi::{CStr, c_char};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use libc::{LC_ALL, LC_COLLATE, LC_CTYPE, LC_MESSAGES, LC_NUMERIC};
 
@@ -17,14 +18,66 @@ unsafe extern "C" {
 
 /// Returns whether there is such a locale. An empty name stands for what the environment asks for.
 pub fn set(category: i32, name: &CStr) -> bool {
-    // SAFETY: the name ends in a NUL, and no other thread uses the locale.
-    unsafe { !libc::setlocale(category, name.as_ptr()).is_null() }
+    set_or_ask(category, Some(name)).is_some()
 }
 
 /// `setlocale`, which without a name only asks. Returns the name that the category now has.
 pub fn set_or_ask(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {
     // SAFETY: the name and the answer are each null or end in a NUL, and no other thread uses the locale.
-    unsafe { copy(libc::setlocale(category, pointer(name))) }
+    let now = unsafe { copy(libc::setlocale(category, pointer(name))) };
+    if name.is_some() {
+        HAS_UNUSUAL_POINT.store(with_global_locale(unusual_decimal_point).is_some(), Ordering::Relaxed);
+    }
+    now
+}
+
+static HAS_UNUSUAL_POINT: AtomicBool = AtomicBool::new(false);
+
+/// Runs code in C that expects, as under perl, that the C library reads and writes numbers with a full stop.
+#[inline]
+pub fn with_plain_numbers<T>(work: impl FnOnce() -> T) -> T {
+    let _switch = HAS_UNUSUAL_POINT.load(Ordering::Relaxed).then(Switch::to_plain_numbers);
+    work()
+}
+
+/// Undoes that, for the Perl code that C calls.
+#[inline]
+pub fn with_global_locale<T>(work: impl FnOnce() -> T) -> T {
+    let _switch = HAS_UNUSUAL_POINT.load(Ordering::Relaxed).then(|| Switch::to(GLOBAL));
+    work()
+}
+
+const GLOBAL: libc::locale_t = ptr::without_provenance_mut(usize::MAX);
+
+/// The thread's locale until this is dropped, and the one before it.
+struct Switch {
+    own: libc::locale_t,
+    old: libc::locale_t,
+}
+
+impl Switch {
+    #[cold]
+    fn to_plain_numbers() -> Switch {
+        // SAFETY: `newlocale` takes over the copy. Either gives null if it fails, which `uselocale` ignores.
+        Switch::to(unsafe { libc::newlocale(libc::LC_NUMERIC_MASK, c"C".as_ptr(), libc::duplocale(GLOBAL)) })
+    }
+
+    fn to(own: libc::locale_t) -> Switch {
+        // SAFETY: it is null, the global locale, or one that lasts until the switch is undone.
+        Switch { own, old: unsafe { libc::uselocale(own) } }
+    }
+}
+
+impl Drop for Switch {
+    fn drop(&mut self) {
+        // SAFETY: switches are undone in order, so the old locale is alive, and this one is then out of use.
+        unsafe {
+            libc::uselocale(self.old);
+            if !self.own.is_null() && self.own != GLOBAL {
+                libc::freelocale(self.own);
+            }
+        }
+    }
 }
 
 /// The name of a category's locale, unless that is the C locale.

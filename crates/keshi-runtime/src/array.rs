@@ -13,7 +13,7 @@ pub const MAX_LENGTH: usize = 1 << 31;
 
 /// Invariant: the allocation has `front` unused slots, then `length` values from `first`, and `capacity` slots in all
 /// from `first` on.
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Array {
     pub(crate) header: Header,
     first: Cell<*mut Value>,

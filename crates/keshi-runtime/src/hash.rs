@@ -60,7 +60,7 @@ struct Index {
 
 /// Invariant: one block has room for `capacity` entries, of which `used` are initialised, and then an `Index` if the
 /// capacity is above `SCAN_LIMIT`.
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Hash {
     pub(crate) header: Header,
     first: Cell<*mut Entry>,

@@ -8,7 +8,7 @@ use crate::{Ptr, Str, Value};
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Scalar {
     pub(crate) header: Header,
     value: UnsafeCell<Value>,

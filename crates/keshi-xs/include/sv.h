@@ -88,12 +88,12 @@ KESHI_INLINE struct keshi_mirror *keshi_view(const SV *sv) {
 /* The flags that say what the value is, but for SVf_UTF8. */
 KESHI_INLINE U32 keshi_ok(const SV *sv) {
     enum { ALL = KESHI_IOK | KESHI_NOK | KESHI_POK, R = SVf_ROK, ASK = 1 };
-    static const U32 by_tag[] = {
+    static const U32 by_tag[32] = {
         0, 0, ALL, ALL, KESHI_IOK, KESHI_IOK | SVf_IVisUV, KESHI_NOK, KESHI_IOK, KESHI_IOK, 0, 0, KESHI_POK, ASK, ASK,
         SVpgv_GP, 0, R, R, R, R, R, R
     };
     if (LIKELY(sv->keshi_kind == KESHI_SCALAR)) {
-        if (!sv->keshi_mirror && by_tag[sv->keshi_tag] != ASK) return by_tag[sv->keshi_tag];
+        if (!sv->keshi_mirror && by_tag[sv->keshi_tag & 31] != ASK) return by_tag[sv->keshi_tag & 31];
         if (sv->keshi_mirror && sv->keshi_mirror->open_tag == sv->keshi_tag) return sv->keshi_mirror->flags;
     }
     return Perl_keshi_flags_of(sv);

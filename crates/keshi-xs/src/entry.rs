@@ -67,7 +67,7 @@ impl Perl {
         let mut result = unsafe {
             keshi_begin_call(self.address(), &mut heights);
             before();
-            let is_done = keshi_guard(self.address(), function, argument);
+            let is_done = keshi_os::locale::with_plain_numbers(|| keshi_guard(self.address(), function, argument));
             let errno = self.errno();
             let result = if is_done { after() } else { Err(failure()) };
             self.set_errno(errno);
@@ -158,7 +158,7 @@ fn pass(perl: &Perl, cell: &Scalar) -> Sv {
         Value::Str(text) if text.is_shared() && text.len() <= LONGEST_COPIED && cell.count() > 1 => (!cell
             .has(flag::SLOW_WRITE | flag::FOREIGN))
         .then(|| Change::Copy(Str::for_c(text.bytes(), text.is_utf8()))),
-        _ if cell.count() > 1 || cell.has(flag::MAGIC) => None,
+        _ if cell.count() > 1 && !cell.has(flag::LITERAL) || cell.has(flag::MAGIC) => None,
         Value::Undef if cell.has(flag::LITERAL) => Some(Change::Immortal(0)),
         Value::False => Some(Change::Immortal(1)),
         Value::True => Some(Change::Immortal(2)),

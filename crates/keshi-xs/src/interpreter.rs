@@ -122,6 +122,7 @@ impl Perl {
             helpers: RefCell::default(),
         });
         vm.globs.topic.scalar();
+        vm.load_locale();
         perl.renew_immortals();
         // SAFETY: the fields that it fills in are zero.
         unsafe { keshi_start_interpreter(perl.address()) };
@@ -160,7 +161,7 @@ impl Perl {
         self.flush()?;
         self.ask(|vm| {
             vm.set_errno(errno);
-            let result = work(vm);
+            let result = keshi_os::locale::with_global_locale(|| work(vm));
             self.set_errno(vm.errno());
             result
         })

@@ -329,7 +329,11 @@ impl Mirror {
     fn has_more_than(&self, scalar: &Scalar) -> bool {
         let view = self.view.get();
         let has_hidden_number = view.flags & (IOK | NOK) == 0 && (view.iv != 0 || view.nv != 0);
-        let has_other_buffer = !view.pv.is_null() && !self.is_lending(scalar);
+        // What C keeps past the end of a string would be lost to the NUL that ends it.
+        // SAFETY: that byte is in the buffer.
+        let has_more_bytes = || view.cur < view.len && unsafe { view.pv.add(view.cur).read() } != 0;
+        let is_truth = peek(scalar, |value| matches!(value, Value::False | Value::True));
+        let has_other_buffer = !view.pv.is_null() && !is_truth && (!self.is_lending(scalar) || has_more_bytes());
         self.words.get() == words_of(scalar) && (has_hidden_number || has_other_buffer)
     }
 
@@ -346,6 +350,10 @@ impl Mirror {
         self.held.take().discard();
         match value {
             Value::Str(text) | Value::Numified(text) => self.lend(&mut view, text),
+            Value::False | Value::True => {
+                self.drop_buffer(&mut view);
+                (view.pv, view.cur) = (sv::truth_text(value.plain_truth()).cast(), value.plain_truth().into());
+            }
             _ if view.flags & POK != 0 => {
                 let text = value.plain_str();
                 self.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8()));
@@ -366,6 +374,11 @@ impl Mirror {
             self.settle(view);
         }
         view.pv
+    }
+
+    /// Adds flags that say how a number has been read, and do not change it.
+    pub fn note(&self, flags: u32) {
+        self.settle(View { flags: self.view.get().flags | flags, ..self.view.get() });
     }
 
     /// The flags as C last left them, unless the scalar has changed since.
@@ -390,7 +403,7 @@ impl Mirror {
             return view.pv;
         }
         let mut text = buffer.unwrap_or_else(|| {
-            let mut text = Str::with_capacity(room.max(view.cur + 1), view.flags & UTF8 != 0);
+            let mut text = Str::with_room(room.max(view.cur + 1), view.flags & UTF8 != 0);
             text.push_bytes(bytes_of(&view));
             text.terminated();
             self.drop_buffer(&mut view.clone());

@@ -203,7 +203,8 @@ impl Port {
     /// Only what C has changed is written, since the rest may be out of date.
     #[cold]
     fn write_back(&self, perl: &Perl) -> Result<()> {
-        let ((new, flags, size), (old, old_flags, old_size)) = (self.assignable(), self.seen.replace(self.assignable()));
+        let ((new, flags, size), (old, old_flags, old_size)) =
+            (self.assignable(), self.seen.replace(self.assignable()));
         let mut borrowed = self.io.handle.borrow_mut();
         let handle = &mut *borrowed;
         let page = &mut handle.page;

@@ -41,6 +41,10 @@ pub fn flags_of(value: &Value) -> u32 {
         Value::False | Value::True => IOK | NOK | POK,
         Value::Str(text) => of_text(text),
         Value::Numified(text) => match text.number() {
+            (_, true) if text.bytes().contains(&b'.') => of_text(text) | NOK,
+            (number, true) if text.bytes().iter().any(u8::is_ascii_alphabetic) => {
+                of_text(text) | NOK | of_number(number)
+            }
             (number, true) => of_text(text) | of_number(number),
             _ => of_text(text),
         },
@@ -54,6 +58,15 @@ pub fn flags_of(value: &Value) -> u32 {
         _ if value.is_number() => of_number(value.plain_number()),
         _ => 0,
     }
+}
+
+/// C tells a boolean by the address of its text.
+pub fn truth_text(truth: bool) -> *mut std::ffi::c_char {
+    unsafe extern "C" {
+        static PL_Yes: std::ffi::c_char;
+        static PL_No: std::ffi::c_char;
+    }
+    if truth { &raw const PL_Yes } else { &raw const PL_No }.cast_mut()
 }
 
 /// Puts a NUL after a scalar's string, in a new buffer if need be.

@@ -69,11 +69,7 @@ fn get_layers(vm: &mut Vm, Given(handle): Given<&Value>, options: Rest<'_>) -> R
             let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
             vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
         } else {
-            vm.push(
-                layer
-                    .argument()
-                    .map_or(layer.name(), |argument| format!("{}({argument})", layer.name()).into()),
-            );
+            vm.push(layer.argument().map_or(layer.name(), |argument| format!("{}({argument})", layer.name()).into()));
             vm.list(layer.utf8.then_some("utf8"))?;
         }
     }

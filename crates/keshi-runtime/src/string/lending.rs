@@ -42,6 +42,15 @@ impl Str {
         text
     }
 
+    /// An empty string. C keeps structures in the buffers that it asks for, so the bytes start at a multiple of eight.
+    pub fn with_room(room: usize, utf8: bool) -> Str {
+        let skipped = super::HEADER.next_multiple_of(8) - super::HEADER;
+        let text = Str::with_capacity(room.saturating_add(skipped), utf8);
+        // SAFETY: the buffer is new, and has room for that.
+        unsafe { (*text.0.as_ptr()).skipped = skipped as u32 };
+        text
+    }
+
     /// Makes the buffer this handle's own, with at least that much room. What lay past the bytes of one that was not
     /// shared is kept.
     pub fn make_room(&mut self, room: usize) {
@@ -49,7 +58,7 @@ impl Str {
             return;
         }
         let kept = if self.is_shared() { self.len() } else { self.room() };
-        let larger = Str::with_capacity(room.max(kept + if room > kept { kept / 2 } else { 1 }), self.is_utf8());
+        let larger = Str::with_room(room.max(kept + if room > kept { kept / 2 } else { 1 }), self.is_utf8());
         // SAFETY: the new buffer has room for what is kept, which includes the string.
         unsafe {
             ptr::copy_nonoverlapping(self.start(), larger.start(), kept);

@@ -44,7 +44,8 @@ impl Vm {
 
     /// Calls a method that only these drivers need. False if the handle has none.
     pub fn ask_foreign_layer(&mut self, target: &Target, method: &str) -> Result<bool> {
-        Ok(target.foreign_driver().is_some() && self.ask_driver(target, method, &[])?.is_some_and(|it| it.plain_truth()))
+        Ok(target.foreign_driver().is_some()
+            && self.ask_driver(target, method, &[])?.is_some_and(|it| it.plain_truth()))
     }
 
     /// [`Vm::open_layered`], for a list that ends with `layer`.

@@ -232,12 +232,7 @@ impl Vm {
         self.outcome(moved).map(|()| stream)
     }
 
-    pub fn finish_opening(
-        &mut self,
-        glob: &Glob,
-        stream: Stream,
-        standard: Option<Rc<Descriptor>>,
-    ) -> Result<bool> {
+    pub fn finish_opening(&mut self, glob: &Glob, stream: Stream, standard: Option<Rc<Descriptor>>) -> Result<bool> {
         if let Some(file) = stream.descriptor() {
             let highest = self.find_glob("\x06").map_or(2, |glob| glob.scalar().get().plain_number().clamped());
             if file.number() as i64 <= highest {

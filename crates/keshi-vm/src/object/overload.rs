@@ -1,7 +1,7 @@
 //! Operator overloading, with the rules of the `overload` manual for deriving one operator from another.
 
 use crate::base::origin::slot_behind;
-use crate::base::{BinaryOp, Context, Result, Vm, Window, from_opaque};
+use crate::base::{BinaryOp, Category, Context, Result, Vm, Window, from_opaque};
 use keshi_bytecode::{Field, Function, Instruction, Op, Operand};
 use keshi_runtime::{Code, Package, Ptr, Scalar, Value, flag};
 use keshi_syntax::pragmas::hint;
@@ -494,7 +494,13 @@ impl Vm {
                         self.overload_method(&arguments[0], if position < 6 { "<=>" } else { "cmp" })?
                 {
                     let order = self.apply_method(&method, arguments, None, Use::PLAIN)?;
-                    let order = self.to_int(&order)?;
+                    if !order.is_defined() {
+                        self.warn(
+                            Category::Uninitialized,
+                            format!("Use of uninitialized value in {}", self.operation()),
+                        )?;
+                    }
+                    let order = if order.is_defined() { self.to_int(&order)? } else { 0 };
                     return Ok(Some(
                         [order < 0, order <= 0, order == 0, order != 0, order >= 0, order > 0][position % 6].into(),
                     ));

@@ -33,7 +33,8 @@ pub fn keshi_io_type(current: &Perl, io: Io) -> Result<*mut c_char> {
     let handle = &mut *io.handle.borrow_mut();
     let (is_borrowed, closed) = (handle.lender.is_some(), if handle.was_opened { b' ' } else { 0 });
     let kind = handle.with_stream(|stream| {
-        let is_socket = |file: &Rc<keshi_runtime::io::Descriptor>| file.status().is_ok_and(|it| it.is(FileType::Socket));
+        let is_socket =
+            |file: &Rc<keshi_runtime::io::Descriptor>| file.status().is_ok_and(|it| it.is(FileType::Socket));
         match stream.access() {
             _ if is_borrowed => b'-',
             _ if stream.child.is_some() => b'|',

@@ -4,15 +4,17 @@ use super::prelude::*;
 use keshi_runtime::Number;
 use keshi_vm::BinaryOp;
 
-/// As in perl, a string that is wholly a number remembers that it has been used as one.
+/// As in perl, a string remembers that it has been used as a number.
 #[inline]
 fn number(perl: &Perl, sv: Sv, flags: i32) -> Result<Number> {
     match sv.read(perl, flags as u32)? {
-        Value::Str(text) | Value::Numified(text) if let (number, true) = text.number() => {
+        Value::Numified(text) => Ok(text.number().0),
+        Value::Str(text) => {
+            let (number, is_clean) = text.number();
             if !sv.has(flag::MAGIC) {
-                sv.overwrite(perl, Value::Numified(text));
+                sv.overwrite(perl, Value::Numified(text.clone()));
             }
-            Ok(number)
+            if is_clean { Ok(number) } else { perl.run(|vm| vm.to_number(&text.into())) }
         }
         value @ (Value::False | Value::True) => Ok(value.plain_number()),
         value if value.is_number() || value.is_reference() && !value.is_blessed() => Ok(value.plain_number()),
@@ -20,12 +22,25 @@ fn number(perl: &Perl, sv: Sv, flags: i32) -> Result<Number> {
     }
 }
 
+/// C then asks `SvIsUV`, to tell a large number from a negative one.
+#[inline]
+fn whole(perl: &Perl, sv: Sv, flags: i32) -> Result<Number> {
+    let number = number(perl, sv, flags)?;
+    if let (Number::Float(float), Some(scalar)) = (number, sv.scalar())
+        && float >= i64::MAX as f64
+        && !sv.value().is_reference()
+    {
+        perl.mirrors.open(scalar).note(sv::IS_UV);
+    }
+    Ok(number)
+}
+
 pub fn sv_2iv_flags(perl: &Perl, sv: Sv, flags: i32) -> Result<i64> {
-    number(perl, sv, flags).map(Number::to_int)
+    whole(perl, sv, flags).map(Number::to_int)
 }
 
 pub fn sv_2uv_flags(perl: &Perl, sv: Sv, flags: i32) -> Result<u64> {
-    number(perl, sv, flags).map(Number::to_unsigned)
+    whole(perl, sv, flags).map(Number::to_unsigned)
 }
 
 pub fn sv_2nv_flags(perl: &Perl, sv: Sv, flags: i32) -> Result<f64> {

@@ -24,9 +24,7 @@ pub fn sv_2pv_flags(perl: &Perl, sv: Sv, length: Out<usize>, flags: u32) -> Resu
     }
     let (start, size) = match (&value, sv.scalar()) {
         (Value::Undef, _) if flags & UNDEF_RETURNS_NULL != 0 => (std::ptr::null_mut(), 0),
-        (Value::False | Value::True, _) => {
-            (c"1".as_ptr().cast_mut().wrapping_add((!value.plain_truth()).into()), value.plain_truth().into())
-        }
+        (Value::False | Value::True, _) => (sv::truth_text(value.plain_truth()), value.plain_truth().into()),
         (Value::Str(_) | Value::Numified(_) | Value::Rich(_), Some(scalar)) if sv::flags_of(&value) & sv::POK != 0 => {
             drop(value);
             let view = perl.mirrors.open(scalar).view.get();

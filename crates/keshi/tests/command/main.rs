@@ -1,5 +1,6 @@
 //! Tests of the `keshi` command, in one binary so that they link once.
 
+mod api;
 mod cases;
 mod checking;
 mod embedding;

@@ -1,0 +1,31 @@
+# What the tests of the C API share. It gives a sub that prepares a package, and loads its C.
+use strict;
+use warnings;
+require XSLoader;
+
+my ($count, @warned) = 0;
+$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+\.\n\z/ HERE/r };
+END { print "1..$count\n" }
+
+# Compares the results, followed by any warnings, with what perl gives.
+sub yields {
+    my ($expected, @results) = @_;
+    my $got  = join '|', map($_ // 'undef', @results), splice @warned;
+    my $line = (caller)[2];
+    print $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
+    print "# got $got\n" if $got ne $expected;
+}
+
+sub failure { eval { $_[0]->(); 1 } ? 'lived' : $@ =~ s/ at .*//sr }
+
+our @freed;
+sub Noted::DESTROY { push @freed, $_[0][0] }
+sub noted { bless [@_], 'Noted' }
+sub freed { join ',', splice @freed }
+
+sub {
+    my $package = shift;
+    no strict 'refs';
+    *{"${package}::$_"} = \&$_ for qw(yields failure noted freed);
+    XSLoader::load($package);
+}
