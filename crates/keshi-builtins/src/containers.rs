@@ -93,7 +93,10 @@ pub(crate) fn each(vm: &mut Vm, arguments: &[Value], context: Context) -> Result
     };
     match key {
         Some(key) if context == Context::List => {
-            let value = vm.element_fetch(&arguments[0], &key)?;
+            let value = match &arguments[0] {
+                Value::HashRef(hash) => vm.hash_value_of(hash, &key)?,
+                array => vm.element_fetch(array, &key)?,
+            };
             vm.list([key, value])
         }
         key => Ok(key.unwrap_or(LIST)),

@@ -72,7 +72,7 @@ pub(crate) fn untie(vm: &mut Vm, arguments: &[Value], context: Context) -> Resul
         hash.cursor.set(0);
         hash.replace_last_key(Value::Undef);
     }
-    target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| variable.set_magic(None));
+    target(vm, &arguments[0]).0.referent().into_iter().for_each(|variable| vm.remove_tie(variable));
     Ok(Value::True)
 }
 

@@ -216,6 +216,10 @@ impl Translator<'_> {
         let code = self.load(frame, layout::CODE);
         let count = self.builder.ins().load(I32, TRUSTED, code, 0);
         self.require(IntCC::NotEqual, count, 1, unusual);
+        // Before the result is stored, since the call may have given a cell to any variable of this frame.
+        let attention = self.integer(self.analysis.request.attention as i64);
+        let attention = self.builder.ins().load(I8, TRUSTED, attention, 0);
+        self.divert_if(attention, unusual);
         self.add_to(code, 0, -1);
         self.add_to(code, Code::DEPTH_OFFSET, -1);
         let (first, registers) = (self.load(frame, layout::FIRST_ARGUMENT), self.load(frame, layout::REGISTERS));
@@ -238,7 +242,6 @@ impl Translator<'_> {
             }
             self.write(dst, value);
         }
-        self.poll();
         self.pass_to(join, &[], unusual);
         let frame = self.callee_frame();
         self.call_checked(machine::finish_call as *const () as usize, &[frame, ending, last_match]);

@@ -38,9 +38,10 @@ pub use base::{
     Arguments, BinaryOp, Builtin, Category, Context, Extension, LIST, Place, Pushed, Result, Sigil, Unwind, Vm,
 };
 pub use base::{Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, SourceText, Unit};
-pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, Frame, JitMode, Options, TaintMode};
+pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Program, Session};
+pub use exec::{Activation, Extent, Meaning, Position, Variables, extents};
 pub use exec::{EvalRequest, RepeatedBlock, Samples, StackEntry, machine};
 pub use io::Pack;
 pub use keshi_macros::native;

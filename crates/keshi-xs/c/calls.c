@@ -101,13 +101,6 @@ API const PERL_CONTEXT *Perl_caller_cx(pTHX_ I32 level, const PERL_CONTEXT **for
     return context;
 }
 
-API CV *Perl_find_runcv(pTHX_ U32 *sequence) {
-    if (sequence) *sequence = 0;
-    for (I32 index = cxstack_ix; index >= 0; index--)
-        if (CxTYPE(&cxstack[index]) == CXt_SUB) return cxstack[index].blk_sub.cv;
-    return NULL;
-}
-
 API SV *Perl_cop_hints_fetch_sv(pTHX_ const COP *cop, SV *key, U32 code, U32 flags) {
     const HE *const entry = hv_fetch_ent(cop->cop_hints_hash, key, FALSE, code);
     PERL_UNUSED_ARG(flags);

@@ -22,20 +22,33 @@ API MAGIC *Perl_mg_findext(const SV *sv, int kind, const MGVTBL *table) {
     return mg;
 }
 
+/* Dies if perl would call a function of the magic where Keshi cannot. */
+static void check_magic(SV *sv, int kind, const MGVTBL *table) {
+    if (!table || sv->keshi_kind == KESHI_SCALAR) return;
+    const bool is_stash = sv->keshi_kind == KESHI_HASH && sv->keshi_bits & KESHI_WATCHED;
+    if (is_stash && kind == PERL_MAGIC_uvar) keshi_refuse("put uvar magic on a stash");
+    if (is_stash && table->svt_clear) keshi_refuse("put clear magic on a stash");
+    if (sv->keshi_kind == KESHI_GLOB && table->svt_get) keshi_refuse("put get magic on a glob");
+    if (sv->keshi_kind == KESHI_CODE && table->svt_copy && keshi_is_closure_prototype((CV *)sv))
+        keshi_refuse("put copy magic on the prototype of a closure");
+}
+
 API void Perl_mg_magical(SV *sv) {
     U32 flags = 0;
     for (const MAGIC *mg = first_magic(sv); mg; mg = mg->mg_moremagic) {
         const MGVTBL *const table = mg->mg_virtual;
         if (mg->mg_private == KESHI_SHOWN) continue;
-        if (table && table->svt_get) flags |= SVs_GMG;
+        check_magic(sv, mg->mg_type, table);
+        if (table && table->svt_get && !(mg->mg_flags & MGf_GSKIP)) flags |= SVs_GMG;
         if (table && table->svt_set) flags |= SVs_SMG;
-        if (!table || table->svt_clear || (!table->svt_get && !table->svt_set)) flags |= SVs_RMG;
+        if (!table || table->svt_clear || !(flags & (SVs_GMG | SVs_SMG))) flags |= SVs_RMG;
     }
     KESHI_MAGICAL(sv, flags, SVs_GMG | SVs_SMG | SVs_RMG);
 }
 
 API MAGIC *Perl_sv_magicext(pTHX_ SV *sv, SV *object, int kind, const MGVTBL *table, const char *name, I32 length) {
     MAGIC *mg;
+    check_magic(sv, kind, table);
     Newxz(mg, 1, MAGIC);
     mg->mg_type = (char)kind;
     mg->mg_virtual = (MGVTBL *)table;
@@ -120,27 +133,122 @@ API int Perl_mg_free(pTHX_ SV *sv) {
 
 static void make_read_only(pTHX_ void *sv) { SvREADONLY_on(sv); }
 
-/* A function may remove any magic, so each is looked for again before it is called. */
+/* A function may remove any magic. So the chain is noted first, and each link is looked for again before it is used. */
+struct walk {
+    SV *sv;
+    MAGIC *few[8], **all;
+    size_t count, next;
+};
+
+static void start_walk(pTHX_ struct walk *walk, SV *sv) {
+    MAGIC *const first = first_magic(sv);
+    size_t count = 0;
+    for (const MAGIC *mg = first; mg; mg = mg->mg_moremagic) count++;
+    *walk = (struct walk){.sv = sv, .all = walk->few};
+    if (count > C_ARRAY_LENGTH(walk->few)) {
+        Newx(walk->all, count, MAGIC *);
+        SAVEFREEPV(walk->all);
+    }
+    for (MAGIC *mg = first; mg; mg = mg->mg_moremagic) walk->all[walk->count++] = mg;
+}
+
+static MAGIC *next_magic(struct walk *walk) {
+    while (walk->next < walk->count) {
+        const MAGIC *const wanted = walk->all[walk->next++];
+        for (MAGIC *mg = first_magic(walk->sv); mg; mg = mg->mg_moremagic)
+            if (mg == wanted) return mg;
+    }
+    return NULL;
+}
+
 static void run_magic(pTHX_ SV *sv, size_t slot) {
-    enum { MOST = 64 };
-    MAGIC *all[MOST];
-    int count = 0;
-    const bool is_read_only = SvREADONLY(sv);
-    for (MAGIC *mg = first_magic(sv); mg && count < MOST; mg = mg->mg_moremagic) all[count++] = mg;
-    if (is_read_only) {
+    struct walk walk;
+    start_walk(aTHX_ &walk, sv);
+    if (sv->keshi_kind == KESHI_SCALAR && SvREADONLY(sv)) {
         SAVEDESTRUCTOR_X(make_read_only, sv);
         SvREADONLY_off(sv);
     }
-    for (int index = 0; index < count; index++) {
-        MAGIC *mg = first_magic(sv);
-        while (mg && mg != all[index]) mg = mg->mg_moremagic;
-        int (*const *const function)(pTHX_ SV *, MAGIC *) = mg && mg->mg_virtual ? (void *)((char *)mg->mg_virtual + slot) : NULL;
-        if (function && *function) (*function)(aTHX_ sv, mg);
+    for (MAGIC *mg; (mg = next_magic(&walk));) {
+        if (!mg->mg_virtual || (slot == offsetof(MGVTBL, svt_get) && mg->mg_flags & MGf_GSKIP)) continue;
+        int (*const *const function)(pTHX_ SV *, MAGIC *) = (void *)((char *)mg->mg_virtual + slot);
+        if (*function) (*function)(aTHX_ sv, mg);
     }
 }
 
 void keshi_run_get_magic(pTHX_ SV *sv) { run_magic(aTHX_ sv, offsetof(MGVTBL, svt_get)); }
 void keshi_run_set_magic(pTHX_ SV *sv) { run_magic(aTHX_ sv, offsetof(MGVTBL, svt_set)); }
+void keshi_run_clear_magic(pTHX_ SV *sv) { run_magic(aTHX_ sv, offsetof(MGVTBL, svt_clear)); }
+
+/* What the VM passes where an object is not enough. */
+struct event {
+    SV *sv, *key, *element;
+    IV number;
+};
+
+/* The number becomes the last index. */
+void keshi_run_length_magic(pTHX_ struct event *event) {
+    MAGIC *mg = first_magic(event->sv);
+    while (mg && !(mg->mg_virtual && mg->mg_virtual->svt_len)) mg = mg->mg_moremagic;
+    if (mg) event->number = (I32)mg->mg_virtual->svt_len(aTHX_ event->sv, mg);
+}
+
+/* An array's element has a number in place of a key. */
+void keshi_run_copy_magic(pTHX_ struct event *event) {
+    struct walk walk;
+    const I32 length = event->key ? HEf_SVKEY : (I32)event->number;
+    start_walk(aTHX_ &walk, event->sv);
+    for (MAGIC *mg; (mg = next_magic(&walk));)
+        if (mg->mg_flags & MGf_COPY && mg->mg_virtual && mg->mg_virtual->svt_copy)
+            mg->mg_virtual->svt_copy(aTHX_ event->sv, mg, event->element, (const char *)event->key, length);
+}
+
+/* The object that a hash's uvar magic had before it was lent a key. */
+struct loan {
+    SV *sv, *object;
+    MAGIC *mg;
+};
+
+static void end_loan(pTHX_ void *data) {
+    struct loan *const loan = data;
+    if (mg_find(loan->sv, PERL_MAGIC_uvar) == loan->mg) loan->mg->mg_obj = loan->object;
+    Safefree(loan);
+}
+
+/* As perlguts says, the function gets the key as the magic's object, and may leave another there. */
+void keshi_run_key_magic(pTHX_ struct event *event) {
+    MAGIC *const mg = mg_find(event->sv, PERL_MAGIC_uvar);
+    struct ufuncs *const functions = mg ? (struct ufuncs *)mg->mg_ptr : NULL;
+    struct loan *loan;
+    if (!functions || functions->uf_set || !functions->uf_val) return;
+    Newx(loan, 1, struct loan);
+    *loan = (struct loan){event->sv, mg->mg_obj, mg};
+    SAVEDESTRUCTOR_X(end_loan, loan);
+    mg->mg_obj = event->key;
+    functions->uf_index = event->number;
+    functions->uf_val(aTHX_ event->number, event->sv);
+    if (mg_find(event->sv, PERL_MAGIC_uvar) == mg && mg->mg_obj != event->key) sv_setsv(event->key, mg->mg_obj);
+}
+
+/* Gives the element, which `local` has made, the magic that belongs to the variable and not to its value. */
+void keshi_run_local_magic(pTHX_ struct event *event) {
+    struct walk walk;
+    start_walk(aTHX_ &walk, event->sv);
+    for (MAGIC *mg; (mg = next_magic(&walk));) {
+        if (mg->mg_private == KESHI_SHOWN || mg->mg_type == PERL_MAGIC_extvalue) continue;
+        if (mg->mg_flags & MGf_LOCAL && mg->mg_virtual && mg->mg_virtual->svt_local) {
+            mg->mg_virtual->svt_local(aTHX_ event->element, mg);
+            continue;
+        }
+        MAGIC *const copy = sv_magicext(event->element, mg->mg_obj, mg->mg_type, mg->mg_virtual, mg->mg_ptr, mg->mg_len);
+        copy->mg_flags |= mg->mg_flags & (MGf_COPY | MGf_DUP | MGf_LOCAL);
+    }
+}
+
+U8 keshi_swap_localizing(pTHX_ U8 stage) {
+    const U8 outer = PL_localizing;
+    PL_localizing = stage;
+    return outer;
+}
 
 API int Perl_mg_clear(pTHX_ SV *sv) {
     ENTER;

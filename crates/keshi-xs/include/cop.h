@@ -59,6 +59,8 @@ struct cop {
     char *cop_file;
     char *cop_warnings;
     HV *cop_hints_hash;
+    U32 cop_seq;
+    const void *keshi_position;
 };
 
 START_EXTERN_C
@@ -69,6 +71,13 @@ END_EXTERN_C
 #define pWARN_ALL ((char *)&PL_WARN_ALL)
 #define specialWARN(bits) ((bits) == pWARN_STD || (bits) == pWARN_NONE || (bits) == pWARN_ALL)
 
+/* A copy too, and so C may not change it. */
+#define PL_compiling (*(const COP *)keshi_compiling())
+
+#define CopLABEL_len_flags(cop, length, flags) ((const char *)Perl_keshi_label((COP *)(cop), length, flags))
+#define CopLABEL_len(cop, length) CopLABEL_len_flags(cop, length, NULL)
+#define CopLABEL(cop) CopLABEL_len(cop, NULL)
+#define cop_fetch_label CopLABEL_len_flags
 #define CopLINE(cop) ((cop)->cop_line)
 #define CopLINE_set(cop, line) (CopLINE(cop) = (line))
 #define CopFILE(cop) ((cop)->cop_file)
@@ -83,6 +92,7 @@ END_EXTERN_C
 #define CopSTASH_eq(cop, stash) (CopSTASH(cop) == (stash))
 #define CopSTASHPV(cop) HvNAME(CopSTASH(cop))
 #define CopHINTS_get(cop) ((cop)->cop_hints + 0)
+#define cop_has_warning(cop, category) keshi_has_warning((cop)->cop_warnings, category)
 #define COPHH_KEY_UTF8 1
 #define cop_hints_fetch_pvs(cop, key, flags) cop_hints_fetch_pvn(cop, STR_WITH_LEN(key), 0, flags)
 #define cop_hints_fetch_pv(cop, key, code, flags) cop_hints_fetch_pvn(cop, key, strlen(key), code, flags)
@@ -91,13 +101,20 @@ END_EXTERN_C
 #define cop_hints_exists_pv(...) (cop_hints_fetch_pv(__VA_ARGS__) != &PL_sv_placeholder)
 #define cop_hints_exists_sv(...) (cop_hints_fetch_sv(__VA_ARGS__) != &PL_sv_placeholder)
 
+KESHI_INLINE bool keshi_has_warning(const char *bits, int category) {
+    return specialWARN(bits) ? bits == pWARN_ALL : bits[category / 4] >> category % 4 * 2 & 1;
+}
+
 /* There is a context for each level of `caller`, and none for blocks or loops. */
 struct context {
     U8 cx_type, blk_gimme;
     bool keshi_has_arguments;
     U16 keshi_old_op;
     COP *blk_oldcop;
-    struct { CV *cv; } blk_sub;
+    __extension__ union {
+        struct { CV *cv; I32 olddepth; } blk_sub;
+        struct { CV *cv; } blk_eval;
+    };
 };
 
 struct stackinfo {
@@ -122,6 +139,9 @@ struct stackinfo {
 #define CXt_SUBST 12
 #define CXt_DEFER 13
 #define CxTYPE(context) ((context)->cx_type & CXTYPEMASK)
+#define CxTRYBLOCK(context) (CxTYPE(context) == CXt_EVAL && CxOLD_OP_TYPE(context) == OP_ENTERTRY)
+#define CxEVALBLOCK CxTRYBLOCK
+#define CxREALEVAL(context) (CxTYPE(context) == CXt_EVAL && CxOLD_OP_TYPE(context) == OP_ENTEREVAL)
 #define CxHASARGS(context) ((context)->keshi_has_arguments)
 #define CxOLD_OP_TYPE(context) ((context)->keshi_old_op)
 #define cxstack (PL_curstackinfo->si_cxstack)

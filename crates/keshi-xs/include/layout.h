@@ -24,6 +24,7 @@ typedef struct clone_params CLONE_PARAMS;
 typedef SSize_t PADOFFSET;
 typedef I32 Stack_off_t;
 struct xpvhv_aux;
+struct keshi_padlist;
 
 #define MULTIPLICITY
 #define PERL_IMPLICIT_CONTEXT

@@ -39,6 +39,7 @@ static const char keshi_stamp[] __attribute__((used)) = "Keshi's C interface, ve
 #include "opnames.h"
 #include "op.h"
 #include "cop.h"
+#include "pad.h"
 #include "regexp.h"
 
 #include "handy.h"

@@ -173,12 +173,10 @@ unsafe extern "C" {
 /// Frees the magic of an object that has waited in the queue for that.
 pub fn finish(vm: &mut Vm, object: &Header) -> Result<bool> {
     let Some(annex) = Annex::of(object).filter(|annex| annex.is_waiting.take()) else { return Ok(false) };
-    let outcome = vm.catch(|vm| free_magic(vm, object));
+    let outcome = free_magic(vm, object);
     annex.remove(|_| true);
-    if let Err(exception) = outcome? {
-        vm.warn(keshi_vm::Category::Misc, format!("\t(in cleanup) {}", exception.plain_str()))?;
-    }
-    Ok(true)
+    // As in perl, and unlike a destructor's, its exception is not caught.
+    outcome.map(|()| true)
 }
 
 pub fn free_magic(vm: &mut Vm, object: &Header) -> Result<()> {

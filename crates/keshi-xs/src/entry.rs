@@ -19,9 +19,11 @@ use std::rc::Rc;
 pub struct Level {
     /// What is being thrown.
     pub failure: Cell<Option<Box<Unwind>>>,
-    /// `PL_curcop` and `PL_curstackinfo`, once C has asked.
+    /// `PL_curcop`, `PL_compiling` and `PL_curstackinfo`, once C has asked.
     pub cop: Cell<*mut crate::api::contexts::Cop>,
+    pub compiling: Cell<*mut crate::api::contexts::Cop>,
     pub calls: Cell<*mut crate::api::contexts::Calls>,
+    pub pads: std::cell::OnceCell<Box<crate::api::pads::Pads>>,
     /// `HvARRAY`, by the address and the state of each hash that C has asked about.
     pub buckets: RefCell<std::collections::BTreeMap<(usize, usize, usize, usize), Box<[Option<crate::handles::He>]>>>,
     kept: RefCell<Vec<Box<dyn Any>>>,
@@ -84,7 +86,7 @@ impl Perl {
         }
         self.shadows.finish(lent.1);
         self.mirrors.finish(lent.0);
-        let flushed = self.variables.flush(self);
+        let flushed = self.variables.flush(self).and(level.pads.get().map_or(Ok(()), |pads| pads.write_back(self)));
         self.renew_immortals();
         self.vm.set(outer.0);
         self.level.set(outer.1);

@@ -126,8 +126,11 @@ impl Perl {
         perl.renew_immortals();
         // SAFETY: the fields that it fills in are zero.
         unsafe { keshi_start_interpreter(perl.address()) };
-        vm.options.foreign =
-            Some(ForeignHooks { finish: crate::annex::finish, at_exit: crate::api::variables::run_exits });
+        vm.options.foreign = Some(ForeignHooks {
+            finish: crate::annex::finish,
+            at_exit: crate::api::variables::run_exits,
+            magic: crate::api::magic::HOOKS,
+        });
         vm.extension::<Attached>().0.insert(perl).clone()
     }
 

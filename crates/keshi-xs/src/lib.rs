@@ -20,6 +20,7 @@ mod mirror;
 mod port;
 mod shadow;
 mod sv;
+mod watcher;
 
 pub use loader::install;
 

@@ -1,6 +1,7 @@
 //! What the command line, or a program that embeds the interpreter, can choose.
 
 use super::Vm;
+use keshi_runtime::{Header, Ptr, Scalar};
 
 #[derive(Default)]
 pub struct Options {
@@ -27,6 +28,20 @@ pub struct ForeignHooks {
     pub finish: fn(&mut Vm, &keshi_runtime::Header) -> super::Result<bool>,
     /// Called after global destruction.
     pub at_exit: fn(&mut Vm) -> super::Result<()>,
+    pub magic: ForeignMagic,
+}
+
+/// What the magic that C has put on a variable must hear of.
+#[derive(Clone, Copy)]
+pub struct ForeignMagic {
+    /// It has been tied or untied.
+    pub retied: fn(&Vm, &Header),
+    /// A glob has been assigned to.
+    pub assigned: fn(&mut Vm, &Header) -> super::Result<()>,
+    /// `local` is about to set it aside. The result is to be assigned to once it is back.
+    pub saving: fn(&mut Vm, &Header) -> super::Result<Option<Ptr<Scalar>>>,
+    /// `local` has put the second in its place.
+    pub replaced: fn(&mut Vm, &Header, &Header) -> super::Result<()>,
 }
 
 /// When code is compiled to machine code.

@@ -15,6 +15,8 @@ pub enum Unwind {
     Goto(Str),
     /// `goto &sub`, with the arguments, on its way out of the current sub.
     TailCall(Ptr<Code>, HandedOn),
+    /// From an instruction that has finished to its own frame, which goes on in the interpreter.
+    Resume,
 }
 
 /// The arguments of a sub that another takes over.

@@ -1,6 +1,6 @@
 //! `$^H`, `%^H` and `${^WARNING_BITS}`: plain variables that pragmas set and the parser takes snapshots of.
 
-use crate::base::{Result, Vm, from_opaque, to_opaque};
+use crate::base::{Frame, Place, Result, Vm, from_opaque, to_opaque};
 use crate::magic::ScalarMagic;
 use keshi_runtime::{Detail, Glob, Hash, Number, Ptr, Scalar, Str, Value, flag};
 use keshi_syntax::features::Features;
@@ -197,6 +197,15 @@ impl Vm {
             self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, hint_hash });
         }
         self.compiler.snapshot.clone()
+    }
+
+    /// The place of the innermost `BEGIN` block, with the pragmas that are being compiled.
+    pub fn compiling_place(&mut self) -> Place {
+        let is_begin = |frame: &&Frame| frame.routine().is_some_and(|it| it.sub.name.as_deref() == Some("BEGIN"));
+        let place = self.frames().find(is_begin).and_then(|frame| frame.parent()?.place().cloned());
+        let Place { site, line } = place.unwrap_or_else(|| self.place());
+        let (file, package) = (site.file.clone(), site.package.clone());
+        Place { site: Rc::new(keshi_syntax::tree::Site { file, package, pragmas: self.snapshot_pragmas() }), line }
     }
 
     /// `%^H` as `caller` reports it.

@@ -58,6 +58,11 @@ impl Vm {
         self.scalar_result(|vm| function(vm, arguments, Context::Scalar))
     }
 
+    /// The same in any context. It returns as a [`crate::base::NativeFunction`] does.
+    pub fn call_builtin_in(&mut self, function: Builtin, arguments: &[Value], context: Context) -> Result<Value> {
+        self.builtins[function as usize](self, arguments, context)
+    }
+
     /// Dies unless a call of the code can be assigned to.
     #[cold]
     pub fn check_lvalue(&mut self, code: &Code) -> Result<()> {
@@ -348,7 +353,11 @@ impl Vm {
     /// Undoes what the ending call localised, and gives the caller its `@_` back.
     #[inline(never)]
     fn clean_up(&mut self, height: usize, result: Result<()>) -> Result<()> {
-        let outcome = if self.is_ending_pattern_block() { Ok(()) } else { self.unwind_to(height) };
+        let outcome = match result {
+            _ if self.is_ending_pattern_block() => Ok(()),
+            Ok(()) => self.unwind_to(height),
+            Err(_) => self.interrupt(|vm| vm.unwind_to(height)),
+        };
         // SAFETY: the ending call's frame is still the innermost.
         if let Some(real) = unsafe { (*self.frame).real_arguments.take() } {
             self.globs.topic.replace_array(real.1);

@@ -157,6 +157,10 @@ pub(crate) struct Tiers {
 }
 
 impl Tiers {
+    pub(super) fn has_machine_code(&self) -> bool {
+        !self.memory.borrow().is_empty()
+    }
+
     #[inline(always)]
     pub(super) fn direct_entry(&self) -> Option<Entry> {
         self.direct.entry.get()

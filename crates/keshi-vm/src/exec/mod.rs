@@ -4,6 +4,8 @@
 
 mod blocks;
 mod call;
+mod extents;
+mod inspection;
 mod interpreter;
 mod items;
 mod link;
@@ -13,6 +15,8 @@ mod recover;
 mod sampling;
 
 pub use blocks::RepeatedBlock;
+pub use extents::{Extent, Meaning, extents};
+pub use inspection::{Activation, Position, Variables};
 pub use ops::EvalRequest;
 pub use sampling::{Samples, StackEntry};
 
@@ -28,6 +32,7 @@ pub(crate) struct Execution {
     tail_calls: (usize, usize),
     /// See [`crate::base::Vm::add_string_observer`].
     string_observers: Vec<Ptr<Glob>>,
+    inspections: inspection::Inspections,
 }
 
 impl Part for parts::Execution {
@@ -42,6 +47,7 @@ impl Default for Execution {
             samples: None,
             tail_calls: (0, 0),
             string_observers: Vec::new(),
+            inspections: Default::default(),
         }
     }
 }

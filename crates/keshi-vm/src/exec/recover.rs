@@ -65,7 +65,15 @@ pub(crate) fn is_sorting(frame: &Frame) -> bool {
 impl Vm {
     /// Returns where the frame goes on, or empties its registers and passes the unwinding on.
     #[inline(never)]
-    pub(crate) fn recover(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
+    pub(crate) fn recover(&mut self, at: Window, unwind: Box<Unwind>) -> Result<Label> {
+        self.stop_waiting();
+        match *unwind {
+            Unwind::Resume => Ok(Label(at.frame().index() as u32 + 1)),
+            _ => self.interrupt(|vm| vm.find_landing(at, unwind)),
+        }
+    }
+
+    fn find_landing(&mut self, at: Window, mut unwind: Box<Unwind>) -> Result<Label> {
         let (chunk, index) = (&at.routine().chunk, at.frame().index());
         *at.result().get() = Value::Undef;
         if let Unwind::TailCall(..) = *unwind {

@@ -54,9 +54,11 @@ impl Vm {
     pub(crate) fn attend(&mut self) -> Result<()> {
         self.world.attention.store(false, Ordering::Relaxed);
         self.take_sample();
-        self.run_destructors()?;
-        self.warn_of_lost_output()?;
-        self.obey_interruption()?;
-        self.run_signal_handlers()
+        self.interrupt(|vm| {
+            vm.run_destructors()?;
+            vm.warn_of_lost_output()?;
+            vm.obey_interruption()?;
+            vm.run_signal_handlers()
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::{Category, Result, Vm};
 use crate::magic::ScalarMagic;
-use keshi_runtime::{Array, Hash, Ptr, Scalar, Str, Value, array, flag};
+use keshi_runtime::{Array, Hash, Header, Ptr, Scalar, Str, Value, array, flag};
 
 /// When an element that does not exist is created, if its cell is asked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,6 +79,9 @@ impl Vm {
     /// The array's tie, if that asks with `$NEGATIVE_INDICES` to see such an index as it is.
     fn tie_for_negative(&mut self, array: &Array, index: i64) -> Option<std::rc::Rc<dyn crate::magic::Tie>> {
         let tie = self.tie_of(array).filter(|_| index < 0)?;
+        if tie.is_watcher() {
+            return Some(tie);
+        }
         let class = tie.object().referent()?.class()?;
         self.find_glob_in(&class, "NEGATIVE_INDICES")?.scalar().get().plain_truth().then_some(tie)
     }
@@ -122,11 +125,18 @@ impl Vm {
         }
     }
 
+    fn cell_behind_tie(&mut self, container: &Header, key: &Value, creation: Creation) -> Result<Option<Ptr<Scalar>>> {
+        self.tie_of(container).map_or(Ok(None), |tie| tie.cell(self, key, creation))
+    }
+
     /// The element's cell, whether or not the element exists yet.
     pub(crate) fn array_cell(&mut self, array: &Array, index: i64, creation: Creation) -> Result<Ptr<Scalar>> {
         let is_absent =
             creation == Creation::OnAssignment && !array.has(flag::MAGIC) && !self.array_exists(array, index)?;
         if array.has(flag::MAGIC) || (is_absent && !(-(array.len() as i64)..array.len() as i64).contains(&index)) {
+            if let Some(cell) = self.cell_behind_tie(array, &index.into(), creation)? {
+                return Ok(cell);
+            }
             let position =
                 if self.tie_for_negative(array, index).is_some() { None } else { self.position(array, index)? };
             let key = position.map_or(index.into(), Value::from);
@@ -254,7 +264,11 @@ impl Vm {
 
     fn hash_fetch_any(&mut self, hash: &Hash, key: &Value) -> Result<Value> {
         if let Some(tie) = self.tie_of(hash) {
-            if hash.has(flag::READ_ONLY) && !tie.object().is_defined() && !self.hash_exists(hash, &key.plain_str())? {
+            if hash.has(flag::READ_ONLY)
+                && !tie.object().is_defined()
+                && !tie.is_watcher()
+                && !self.hash_exists(hash, &key.plain_str())?
+            {
                 self.check_key(hash, &key.plain_str())?;
             }
             return tie.fetch(self, key);
@@ -296,6 +310,9 @@ impl Vm {
     /// As [`Vm::array_cell`].
     pub(crate) fn hash_cell(&mut self, hash: &Hash, key: &Str, creation: Creation) -> Result<Ptr<Scalar>> {
         if hash.has(flag::MAGIC) || (creation == Creation::OnAssignment && !hash.contains(key)) {
+            if let Some(cell) = self.cell_behind_tie(hash, &key.clone().into(), creation)? {
+                return Ok(cell);
+            }
             return Ok(self.magic_scalar(ElementProxy::new(hash.reference(), key.clone().into())));
         }
         if hash.has(flag::READ_ONLY) && !hash.contains(key) {
@@ -385,7 +402,7 @@ impl Vm {
 
     /// The next key for `each`, or `None` at the end, which also starts again.
     pub fn hash_next_key(&mut self, hash: &Hash) -> Result<Option<Value>> {
-        let Some(tie) = self.tie_of(hash) else {
+        let Some(tie) = self.tie_of(hash).filter(|tie| !tie.is_watcher()) else {
             let (key, is_disturbed) = hash.advance();
             if is_disturbed {
                 let message = "Use of each() on hash after insertion without resetting hash iterator \
@@ -406,7 +423,7 @@ impl Vm {
     /// The hash in scalar context.
     #[inline]
     pub fn hash_size(&mut self, hash: &Hash) -> Result<Value> {
-        let Some(tie) = self.tie_of(hash) else { return Ok(hash.len().into()) };
+        let Some(tie) = self.tie_of(hash).filter(|tie| !tie.is_watcher()) else { return Ok(hash.len().into()) };
         Ok(match tie.object().referent().and_then(|object| object.class()) {
             Some(class) if self.find_method(&class, "SCALAR")?.is_some() => self.call_tie(&*tie, "SCALAR", &[])?,
             Some(_) => i64::from(hash.cursor.get() != 0 || self.call_tie(&*tie, "FIRSTKEY", &[])?.is_defined()).into(),
@@ -427,13 +444,23 @@ impl Vm {
     pub fn hash_key_count(&mut self, hash: &Hash) -> Result<usize> {
         match self.tie_of(hash).and_then(|tie| tie.keys()) {
             Some(plain) => Ok(plain.len()),
+            None if self.is_only_watched(hash) => Ok(hash.len()),
             None => self.hash_keys(hash).map(|keys| keys.len()),
         }
     }
 
     pub fn hash_entries(&mut self, hash: &Hash) -> Result<Vec<(Str, Value)>> {
         let keys = self.hash_keys(hash)?;
-        keys.iter().map(|key| Ok((self.to_str(key)?, self.hash_fetch_any(hash, key)?))).collect()
+        keys.iter().map(|key| Ok((self.to_str(key)?, self.hash_value_of(hash, key)?))).collect()
+    }
+
+    /// The value for a key that going through the hash has found.
+    #[inline]
+    pub fn hash_value_of(&mut self, hash: &Hash, key: &Value) -> Result<Value> {
+        if hash.has(flag::MAGIC) && self.is_only_watched(hash) {
+            return self.fetch(&hash.get(&key.plain_str()).unwrap_or_default());
+        }
+        self.hash_fetch_any(hash, key)
     }
 
     /// An array index, which a reference should not be.
@@ -470,6 +497,7 @@ impl Vm {
             Value::HashRef(hash) if !hash.has(flag::MAGIC) => {
                 self.to_str(key).and_then(|key| self.hash_cell(hash, &key, creation))
             }
+            Value::HashRef(hash) if let Some(cell) = self.cell_behind_tie(hash, key, creation)? => Ok(cell),
             _ => Ok(self.magic_scalar(ElementProxy::new(container.clone(), key.clone()))),
         }
     }

@@ -6,7 +6,7 @@ mod containers;
 
 pub use containers::Creation;
 
-use crate::base::{Context, Result, Unwind, Vm, as_glob};
+use crate::base::{Context, ForeignMagic, Result, Unwind, Vm, as_glob};
 use keshi_runtime::{Hash, Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
 use std::rc::Rc;
 
@@ -39,6 +39,16 @@ pub trait ScalarMagic: Holder {
     fn restore(&self, vm: &mut Vm, scalar: &Scalar, saved: Value) -> Result<()> {
         vm.set_scalar(scalar, saved)
     }
+
+    /// The magic that this has been laid over.
+    fn hidden(&self) -> Option<Rc<dyn Holder>> {
+        None
+    }
+
+    /// Whether it only hears of the use of an ordinary scalar, which `local` can swap for another.
+    fn is_watcher(&self) -> bool {
+        false
+    }
 }
 
 /// A tied variable or handle, or a special array or hash. The methods are those of perltie.
@@ -69,6 +79,17 @@ pub trait Tie: Holder {
     /// The plain hash that holds the entries, if this only changes how keys are read.
     fn contents(&self) -> Option<Ptr<Hash>> {
         None
+    }
+
+    /// Whether it only hears of the use of an ordinary container. One is given negative indices as they are, and is
+    /// not asked to go through a hash.
+    fn is_watcher(&self) -> bool {
+        false
+    }
+
+    /// An element's own cell, if elements have those.
+    fn cell(&self, _vm: &mut Vm, _key: &Value, _creation: Creation) -> Result<Option<Ptr<Scalar>>> {
+        Ok(None)
     }
 }
 
@@ -113,6 +134,23 @@ impl Vm {
 
     pub fn add_tie(&self, object: &Header, tie: impl Tie + 'static) {
         object.set_magic(Some(Rc::new(Magic::Tie(Rc::new(tie)))));
+        self.foreign_magic(object).inspect(|magic| (magic.retied)(self, object));
+    }
+
+    pub fn remove_tie(&self, object: &Header) {
+        object.set_magic(None);
+        self.foreign_magic(object).inspect(|magic| (magic.retied)(self, object));
+    }
+
+    /// What to tell, if C may have put magic on the object.
+    #[inline]
+    pub(crate) fn foreign_magic(&self, object: &Header) -> Option<ForeignMagic> {
+        if object.has(flag::FOREIGN) { self.options.foreign.map(|hooks| hooks.magic) } else { None }
+    }
+
+    /// Whether a container's only magic is a watcher. See [`Tie::is_watcher`].
+    pub fn is_only_watched(&self, object: &Header) -> bool {
+        self.tie_of(object).is_some_and(|tie| tie.is_watcher())
     }
 
     #[inline]
@@ -122,7 +160,13 @@ impl Vm {
 
     /// The same, even inside one of the tie's own methods.
     pub fn dormant_tie(&self, object: &Header) -> Option<Rc<dyn Tie>> {
-        if let Magic::Tie(tie) = &*downcast(object.dormant_magic()?)? { Some(tie.clone()) } else { None }
+        let mut magic = object.dormant_magic()?;
+        loop {
+            match &*downcast(magic)? {
+                Magic::Tie(tie) => return Some(tie.clone()),
+                Magic::Scalar(outer) => magic = outer.hidden()?,
+            }
+        }
     }
 
     /// Calls a tie's method for one value.
@@ -240,7 +284,7 @@ impl Vm {
         if object.is_blessed() {
             self.add_tie(variable, TiedObject(holder))
         } else {
-            variable.set_magic(None)
+            self.remove_tie(variable)
         }
         Ok(())
     }

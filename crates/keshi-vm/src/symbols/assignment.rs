@@ -19,11 +19,16 @@ keshi_runtime::holders! { SavedSlot { slots, old } }
 impl Vm {
     /// `*glob = value`.
     pub fn assign_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
+        self.fill_glob(glob, value)?;
+        self.foreign_magic(glob).map_or(Ok(()), |magic| (magic.assigned)(self, glob))
+    }
+
+    fn fill_glob(&mut self, glob: &Glob, value: Value) -> Result<()> {
         let is_local = glob.is_introduced.take();
         let (new, kinds) = match value {
             Value::ScalarRef(scalar) => match scalar.get() {
                 other @ Value::Glob(_) if !is_glob_itself(&scalar) => {
-                    return self.assign_glob(glob, other);
+                    return self.fill_glob(glob, other);
                 }
                 _ => (Slot::Scalar(Some(scalar)), imported::SCALAR),
             },

@@ -8,7 +8,7 @@ use crate::base::{Context, Result, Slot, Vm};
 use crate::magic::Creation;
 use crate::symbols::is_structural;
 use keshi_runtime::glob::Slots;
-use keshi_runtime::{Array, Code, Glob, Hash, Ptr, Scalar, Value, flag};
+use keshi_runtime::{Array, Code, Glob, Hash, Header, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::Sigil;
 use std::rc::Rc;
 
@@ -188,13 +188,30 @@ impl Vm {
             // Capture variables are scoped already, and cannot be set.
             return Ok(old);
         }
-        if old.has(flag::MAGIC) && !std::ptr::eq(glob, &*self.globs.topic) {
+        if old.has(flag::MAGIC | flag::FOREIGN) && !std::ptr::eq(glob, &*self.globs.topic) {
+            if old.has(flag::FOREIGN)
+                && (!old.has(flag::MAGIC) || self.scalar_magic(&old).is_some_and(|it| it.is_watcher()))
+            {
+                let new = Scalar::new(Value::Undef);
+                return self.local_foreign(&old, &new, |vm| vm.local_alias(glob, new.clone())).map(|()| new);
+            }
             self.local_value(&old, state)?;
             return Ok(old);
         }
         let new = Scalar::new(Value::Undef);
         self.local_alias(glob, new.clone());
         Ok(new)
+    }
+
+    /// Lets `swap` put `new` in the place of a variable on which C may have put magic.
+    #[cold]
+    fn local_foreign(&mut self, old: &Header, new: &Header, swap: impl FnOnce(&mut Vm)) -> Result<()> {
+        let magic = self.foreign_magic(old);
+        if let Some(notice) = magic.map_or(Ok(None), |magic| (magic.saving)(self, old))? {
+            self.undo.push(Undo::Value(notice, Value::Undef));
+        }
+        swap(self);
+        magic.map_or(Ok(()), |magic| (magic.replaced)(self, old, new))
     }
 
     /// Localises a scalar that cannot be swapped for another.
@@ -212,16 +229,26 @@ impl Vm {
         self.note_structure(glob);
         let owner = Ptr::to(glob);
         match sigil {
+            Sigil::Array if let Some(old) = glob.existing_array().filter(|old| old.has(flag::FOREIGN)) => {
+                let new = Array::new();
+                new.set_flag_to(flag::WATCHED, old.has(flag::WATCHED));
+                let swap = |vm: &mut Vm| vm.undo.push(Undo::Array(owner, glob.replace_array(Some(new.clone()))));
+                self.local_foreign(&old, &new, swap).map(|()| new.into())
+            }
             Sigil::Array => {
                 self.undo.push(Undo::Array(owner, glob.replace_array(None)));
                 Ok(self.glob_array(glob).into())
             }
             Sigil::Hash => {
                 let old = glob.hash();
-                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined()) {
+                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined() && !tie.is_watcher()) {
                     let contents = self.hash_entries(&old)?.into_iter().flat_map(|(key, value)| [key.into(), value]);
                     self.undo.push(Undo::Contents(old.clone(), contents.collect()));
                     self.hash_clear(&old)?;
+                } else if old.has(flag::FOREIGN) {
+                    let new = Hash::new();
+                    let swap = |vm: &mut Vm| vm.undo.push(Undo::Hash(owner, glob.replace_hash(Some(new.clone()))));
+                    self.local_foreign(&old, &new, swap)?;
                 } else {
                     self.undo.push(Undo::Hash(owner, glob.replace_hash(None)));
                 }

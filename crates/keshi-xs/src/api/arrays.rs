@@ -1,7 +1,7 @@
 //! Arrays.
 
 use super::prelude::*;
-use crate::shadow;
+use crate::{shadow, watcher};
 use keshi_runtime::Array;
 use keshi_runtime::array::MAX_LENGTH;
 use keshi_vm::Creation;
@@ -62,6 +62,15 @@ fn lone_place(perl: &Perl, slot: Value) -> Place {
 pub fn av_fetch(perl: &Perl, array: Av, index: isize, creates: i32) -> Result<Option<Place>> {
     let Some(index) = position(perl, array, index)? else { return Ok(None) };
     if array.has(flag::MAGIC) {
+        if let Some(watcher) = watcher::of(perl, &array) {
+            let found = watcher.for_c(perl, || av_fetch(perl, array, index as isize, 0))?;
+            let is_made = found.is_none() && creates != 0;
+            return if is_made {
+                av_store(perl, array, index as isize, Some(Sv::new(Value::Undef)))
+            } else {
+                Ok(found)
+            };
+        }
         let cell = perl.run(|vm| vm.element_cell(&array.reference(), &index.into(), Creation::Now))?;
         if creates == 0 {
             Sv::of(&cell).run_get_magic(perl)?;
@@ -93,6 +102,12 @@ pub(crate) fn bind_to_element(perl: &Perl, container: &Value, key: &Value, sv: O
 pub fn av_store(perl: &Perl, array: Av, index: isize, sv: Option<Sv>) -> Result<Option<Place>> {
     let Some(index) = position(perl, array, index)? else { return Ok(None) };
     if array.has(flag::MAGIC) {
+        if let Some(watcher) = watcher::of(perl, &array) {
+            return watcher.for_c(perl, || {
+                let place = av_store(perl, array, index as isize, sv)?;
+                perl.run(|vm| watcher.changed(vm)).map(|()| place)
+            });
+        }
         return bind_to_element(perl, &array.reference(), &index.into(), sv).map(|()| None);
     }
     if index >= MAX_LENGTH {
@@ -118,6 +133,9 @@ pub fn av_store(perl: &Perl, array: Av, index: isize, sv: Option<Sv>) -> Result<
 pub fn av_push(perl: &Perl, array: Av, sv: Option<Sv>) -> Result<()> {
     if !array.has(flag::SLOW_WRITE | flag::FOREIGN) {
         array.push(sv.map_or(Value::Hole, |sv| sv.into_slot(false)));
+    } else if watcher::of(perl, &array).is_some() {
+        shadow::of(&array).inspect(|shadow| shadow.write_one(usize::MAX));
+        av_store(perl, array, array.len() as isize, sv)?;
     } else if !array.has(flag::MAGIC) {
         av_store(perl, array, av_count(perl, array)? as isize, sv)?;
     } else {
@@ -152,7 +170,7 @@ pub fn av_shift(perl: &Perl, array: Av) -> Result<Sv> {
 }
 
 pub fn av_unshift(perl: &Perl, array: Av, count: isize) -> Result<()> {
-    if array.has(flag::MAGIC) {
+    if array.has(flag::MAGIC) && watcher::of(perl, &array).is_none() {
         return call_tie(perl, array, "UNSHIFT", &vec![Value::Undef; count.max(0) as usize]).map(drop);
     }
     rearrange(perl, array, || (0..count).for_each(|_| array.unshift(Value::Hole)))
@@ -160,7 +178,8 @@ pub fn av_unshift(perl: &Perl, array: Av, count: isize) -> Result<()> {
 
 pub fn av_extend(perl: &Perl, array: Av, last: isize) -> Result<()> {
     let length = last.saturating_add(1).max(0) as usize;
-    if call_tie(perl, array, "EXTEND", &[length.into()])?.is_none() && length > array.capacity() {
+    let is_plain = watcher::of(perl, &array).is_some() || call_tie(perl, array, "EXTEND", &[length.into()])?.is_none();
+    if is_plain && length > array.capacity() {
         if length >= MAX_LENGTH {
             return Err(perl.error("Out of memory during array extend"));
         }

@@ -2,6 +2,7 @@
 
 use super::arrays::bind_to_element;
 use super::prelude::*;
+use crate::watcher::{self, Action};
 use keshi_runtime::Hash;
 use keshi_vm::Creation;
 
@@ -52,8 +53,24 @@ fn lone_entry(perl: &Perl, key: &Value, slot: Value) -> Option<He> {
     entry_at(&holder, 0).inspect(|_| _ = perl.mortal(holder.into()))
 }
 
+/// Lets `work` reach a hash that only has C's magic, with the key that the magic chooses.
+fn past_watcher<T>(
+    perl: &Perl,
+    hash: Hv,
+    key: &Value,
+    action: Action,
+    work: impl FnOnce(Str) -> Result<T>,
+) -> Option<Result<T>> {
+    let watcher = watcher::of(perl, &hash)?;
+    Some(watcher.for_c(perl, || work(perl.run(|vm| watcher.key(vm, key, action).and_then(|key| vm.to_str(&key)))?)))
+}
+
 #[cold]
 fn magical_entry(perl: &Perl, hash: Hv, key: &Value, creates: bool) -> Result<Option<He>> {
+    let action = if creates { Action::Reach } else { Action::Fetch };
+    if let Some(entry) = past_watcher(perl, hash, key, action, |key| fetch(perl, hash, key, creates)) {
+        return entry;
+    }
     let (container, is_tied) = (hash.reference(), is_tied(perl, hash));
     if !is_tied && !creates && !perl.run(|vm| vm.element_exists(&container, key))? {
         return Ok(None);
@@ -83,6 +100,9 @@ fn fetch(perl: &Perl, hash: Hv, key: Str, creates: bool) -> Result<Option<He>> {
 
 #[cold]
 fn store_with_magic(perl: &Perl, hash: Hv, key: &Value, sv: Option<Sv>) -> Result<Option<He>> {
+    if let Some(entry) = past_watcher(perl, hash, key, Action::Store, |key| store(perl, hash, key, sv)) {
+        return entry;
+    }
     if is_tied(perl, hash) {
         return bind_to_element(perl, &hash.reference(), key, sv).map(|()| None);
     }
@@ -226,7 +246,7 @@ pub fn hv_iterinit(perl: &Perl, hash: Hv) -> Result<i32> {
 }
 
 pub fn hv_iternext_flags(perl: &Perl, hash: Hv, _flags: i32) -> Result<Option<He>> {
-    if hash.has(flag::MAGIC) {
+    if hash.has(flag::MAGIC) && watcher::of(perl, &hash).is_none() {
         let key = perl.run(|vm| vm.hash_next_key(&hash))?;
         return key.map_or(Ok(None), |key| magical_entry(perl, hash, &key, true));
     }

@@ -2,16 +2,46 @@
 
 use super::prelude::*;
 use crate::annex::Magic;
-use keshi_runtime::{Holder, Walk};
-use keshi_vm::ScalarMagic;
+use keshi_runtime::{Header, Holder, Walk};
+use keshi_vm::{Body, ForeignMagic, ScalarMagic};
 use std::rc::Rc;
 
 /// In `mg_private`, of magic that only shows C what Keshi keeps in another form.
 const SHOWN: u16 = 0x4b53;
 
+/// Beside the flags of C's magic: a container's watcher has stepped aside.
+pub(crate) const SUSPENDED: u32 = 1;
+
+/// The functions of a table, by their places.
+#[derive(Clone, Copy)]
+pub(crate) enum Function {
+    Set = 1,
+    Length = 2,
+    Clear = 3,
+    Copy = 5,
+}
+
+impl Function {
+    pub(crate) fn is_in(self, magic: &Magic) -> bool {
+        // SAFETY: a table has eight functions, and outlasts the magic that has it.
+        unsafe { magic.table.get().cast::<[usize; 8]>().as_ref() }.is_some_and(|table| table[self as usize] != 0)
+    }
+}
+
+/// `struct event`, in `magic.c`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Event {
+    pub object: Sv,
+    pub key: Option<Sv>,
+    pub element: Option<Sv>,
+    pub number: i64,
+}
+
 unsafe extern "C" {
     fn keshi_run_get_magic(perl: *const c_void, scalar: *const c_void);
-    fn keshi_run_set_magic(perl: *const c_void, scalar: *const c_void);
+    pub(crate) fn keshi_run_set_magic(perl: *const c_void, object: *const c_void);
+    fn keshi_run_local_magic(perl: *const c_void, event: *const c_void);
 }
 
 /// Calls the functions of C's magic, around those of any magic that the scalar had before.
@@ -64,9 +94,100 @@ impl ScalarMagic for Bridge {
         }
         self.with_earlier(scalar, || vm.set_scalar(scalar, scalar.get()))
     }
+
+    fn hidden(&self) -> Option<Rc<dyn Holder>> {
+        self.earlier.clone()
+    }
+
+    fn is_watcher(&self) -> bool {
+        self.earlier.is_none()
+    }
 }
 
-fn own_flags(object: &keshi_runtime::Header) -> u32 {
+pub(crate) const HOOKS: ForeignMagic = ForeignMagic { retied: update, assigned: notify, saving, replaced };
+
+/// Makes the VM call the object's magic, or stop doing so, as its flags and its chain say.
+fn update(vm: &Vm, object: &Header) {
+    let object = Sv::of(object);
+    let Some(scalar) = object.scalar() else {
+        return if matches!(object.kind(), Kind::Array | Kind::Hash) {
+            crate::watcher::update(vm, &object)
+        };
+    };
+    let bridge = vm.dormant_scalar_magic(scalar).and_then(|magic| keshi_runtime::downcast::<Bridge>(magic));
+    match (bridge, own_flags(scalar) & (sv::GET_MAGIC | sv::SET_MAGIC) != 0) {
+        (None, true) => vm.add_scalar_magic(scalar, Bridge { earlier: scalar.dormant_magic() }),
+        (Some(bridge), false) => scalar.set_magic(bridge.earlier.clone()),
+        _ => {}
+    }
+}
+
+/// Calls the set magic of an object that has been changed by other means.
+fn notify(vm: &mut Vm, object: &Header) -> Result<()> {
+    if own_flags(object) & (sv::SET_MAGIC | SUSPENDED) != sv::SET_MAGIC {
+        return Ok(());
+    }
+    let (flags, had_magic) = (&Annex::reach(object).fields.magic_flags, object.has(flag::MAGIC));
+    flags.update(|flags| flags | SUSPENDED);
+    object.clear_flag(flag::MAGIC);
+    let result = Perl::of(vm).enter_with(vm, keshi_run_set_magic, object);
+    flags.update(|flags| flags & !SUSPENDED);
+    object.set_flag_to(flag::MAGIC, had_magic && object.dormant_magic().is_some());
+    update(vm, object);
+    result
+}
+
+/// Runs `work` with `PL_localizing` set, to 1 as `local` starts and to 2 as it is undone.
+fn localizing<T>(vm: &mut Vm, stage: u8, work: impl FnOnce(&mut Vm) -> T) -> T {
+    unsafe extern "C" {
+        fn keshi_swap_localizing(perl: *const c_void, stage: u8) -> u8;
+    }
+    let perl = Perl::of(vm);
+    // SAFETY: it only changes a field of the interpreter.
+    let swap = |stage| unsafe { keshi_swap_localizing(perl.address(), stage) };
+    let outer = swap(stage);
+    let result = work(vm);
+    swap(outer);
+    result
+}
+
+/// Tells a variable's magic when `local` has put it back.
+struct Restorer(Value);
+
+keshi_runtime::holders! { Restorer { 0 } }
+
+impl ScalarMagic for Restorer {
+    fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {
+        Ok(Value::Undef)
+    }
+
+    fn set(&self, vm: &mut Vm, _: &Scalar, _: Value) -> Result<()> {
+        self.0.referent().map_or(Ok(()), |variable| localizing(vm, 2, |vm| notify(vm, variable)))
+    }
+}
+
+fn saving(vm: &mut Vm, old: &Header) -> Result<Option<Ptr<Scalar>>> {
+    if let Some(scalar) = Sv::of(old).scalar() {
+        localizing(vm, 1, |vm| vm.get_scalar(scalar))?;
+    }
+    Ok((own_flags(old) & sv::SET_MAGIC != 0).then(|| vm.magic_scalar(Restorer(old.reference()))))
+}
+
+fn replaced(vm: &mut Vm, old: &Header, new: &Header) -> Result<()> {
+    if own_flags(old) == 0 {
+        return Ok(());
+    }
+    let event = Event { object: Sv::of(old), key: None, element: Some(Sv::of(new)), number: 0 };
+    Perl::of(vm).enter(vm, (keshi_run_local_magic, (&raw const event).cast()), || {}, || Ok(()))?;
+    localizing(vm, 1, |vm| notify(vm, new))
+}
+
+/// Whether a sub is what the closures of a `sub {...}` are to be made from.
+pub fn keshi_is_closure_prototype(_current: &Perl, code: Cv) -> bool {
+    Body::with(&code, |body| matches!(body, Body::Perl(it) if code.capture_count() < it.sub.capture_slots()))
+}
+
+pub(crate) fn own_flags(object: &Header) -> u32 {
     Annex::of(object).map_or(0, |annex| annex.fields.magic_flags.get())
 }
 
@@ -87,10 +208,11 @@ pub fn keshi_magic_flags(current: &Perl, sv: ConstSv) -> u32 {
             Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)) => sv::GET_MAGIC | sv::SET_MAGIC,
             _ => 0,
         }),
-        None if sv.has(flag::MAGIC) => sv::OTHER_MAGIC,
+        None if sv.has(flag::MAGIC) && !current.ask(|vm| vm.is_only_watched(&sv)) => sv::OTHER_MAGIC,
         None => 0,
     };
-    keshi_flags | own_flags(&sv) | if shows_weak_holders(sv) { sv::OTHER_MAGIC } else { 0 }
+    let own = Some(own_flags(&sv)).filter(|flags| flags & SUSPENDED == 0).unwrap_or(0);
+    keshi_flags | own | if shows_weak_holders(sv) { sv::OTHER_MAGIC } else { 0 }
 }
 
 /// Turns the flags of C's own magic on and off.
@@ -98,12 +220,7 @@ pub fn keshi_change_magic_flags(current: &Perl, sv: Sv, on: u32, off: u32) {
     let annex = Annex::reach(&sv);
     annex.world.get_or_init(|| current.world.clone());
     annex.fields.magic_flags.update(|flags| flags & !off | on);
-    let Some(scalar) = sv.scalar() else { return };
-    match (bridge_of(current, scalar), own_flags(scalar) & (sv::GET_MAGIC | sv::SET_MAGIC) != 0) {
-        (None, true) => current.ask(|vm| vm.add_scalar_magic(scalar, Bridge { earlier: scalar.dormant_magic() })),
-        (Some(bridge), false) => scalar.set_magic(bridge.earlier.clone()),
-        _ => {}
-    }
+    current.ask(|vm| update(vm, &sv));
 }
 
 /// A hash shows them in `HvAUX` instead.
@@ -115,7 +232,7 @@ fn shows_weak_holders(sv: Sv) -> bool {
 type Shown = (u8, Option<Sv>, Option<Str>);
 
 fn shown_magic(perl: &Perl, sv: Sv) -> Option<Shown> {
-    let tie = sv.has(flag::MAGIC).then(|| perl.ask(|vm| vm.tie_of(&sv))).flatten();
+    let tie = sv.has(flag::MAGIC).then(|| perl.ask(|vm| vm.dormant_tie(&sv))).flatten();
     if let Some(holder) = tie.as_ref().and_then(|tie| tie.holder()) {
         let kind = if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' };
         return Some((kind, Some(Sv::of(holder)), None));
@@ -161,7 +278,7 @@ pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mu
 /// Ties a variable to whatever `holder` holds, or to itself, or with neither unties it.
 pub fn keshi_tie(perl: &Perl, sv: Sv, holder: Option<Sv>, is_tied: bool) {
     let holder = match holder.map(|holder| holder.reference()) {
-        _ if !is_tied => return sv.set_magic(None),
+        _ if !is_tied => return perl.ask(|vm| vm.remove_tie(&sv)),
         Some(Value::ScalarRef(holder)) => holder,
         Some(other) => Scalar::new(other),
         None => keshi_vm::io::weak(sv.reference()),
@@ -177,6 +294,9 @@ pub fn keshi_make_vstring(perl: &Perl, sv: Sv, text: Chars, length: usize) {
 }
 
 pub fn mg_get(perl: &Perl, sv: Sv) -> Result<c_int> {
+    if sv.kind() != Kind::Scalar && own_flags(&sv) & (sv::GET_MAGIC | SUSPENDED) == sv::GET_MAGIC {
+        perl.run(|vm| perl.enter_with(vm, keshi_run_get_magic, &sv))?;
+    }
     sv.fetch(perl).map(|_| 0)
 }
 
@@ -192,6 +312,7 @@ pub fn mg_set(perl: &Perl, sv: Sv) -> Result<c_int> {
             result?;
         }
         Some(scalar) => scalar.set_position(None),
+        None if own_flags(&sv) & sv::SET_MAGIC != 0 => perl.run(|vm| notify(vm, &sv))?,
         None => {}
     }
     if sv.has(flag::WATCHED) {

@@ -16,6 +16,7 @@ pub mod globs;
 pub mod hashes;
 pub mod magic;
 pub mod numbers;
+pub mod pads;
 pub mod patterns;
 pub mod reports;
 pub mod scalars;
@@ -37,7 +38,7 @@ mod prelude {
 
 mod exports {
     use super::prelude::*;
-    use super::{contexts::*, patterns::Regexp, variables::*, *};
+    use super::{contexts::*, pads::Padlist, patterns::Regexp, variables::*, *};
     use crate::annex::{Fields, Magic};
     use crate::mirror::Mirror;
     use crate::port::{File, Port};

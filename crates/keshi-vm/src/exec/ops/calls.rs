@@ -69,7 +69,7 @@ fn enter(
 fn keep_cell(vm: &mut Vm, at: Window, start: Mark, end: Mark, dst: Operand) -> Result<()> {
     let cell = end.values(vm).last_mut().map(Value::take);
     start.truncate(vm);
-    at.set(vm, dst, cell.unwrap_or_default())
+    at.set(vm, dst, cell.unwrap_or_default()).and_then(|()| vm.poll_after_call())
 }
 
 /// Drops a call's arguments, and moves its result to where the context wants it.
@@ -91,7 +91,7 @@ fn conclude(
     match result {
         Value::Hole if context == Context::Void => {
             start.truncate(vm);
-            return vm.poll();
+            return vm.poll_after_call();
         }
         Value::Hole | Value::Cell(_) => reduce(vm, result, start, end, context)?,
         _ => start.truncate(vm),

@@ -94,7 +94,7 @@ pub(crate) fn push_hash(
     let holder = container(vm, at, hash, Sigil::Hash, if alias { Absent::VivifyOrEmpty } else { Absent::Empty })?;
     let Value::HashRef(hash) = &holder else { return Ok(()) };
     hash.cursor.set(0);
-    if hash.has(flag::MAGIC) {
+    if hash.has(flag::MAGIC) && !vm.is_only_watched(hash) {
         for key in vm.hash_keys(hash)? {
             if part != Part::Values {
                 vm.stack.push(key.clone());

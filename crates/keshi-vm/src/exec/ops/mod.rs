@@ -68,11 +68,11 @@ fn jump_when(condition: bool, target: Label) -> Flow {
 #[inline(always)]
 pub(crate) fn deliver(vm: &mut Vm, at: Window, context: Context, dst: Operand, result: Value) -> Result<()> {
     match result {
-        Value::Hole => vm.poll(),
+        Value::Hole => vm.poll_after_call(),
         _ if context == Context::List => {
             vm.stack.push(result);
-            vm.poll()
+            vm.poll_after_call()
         }
-        _ => at.set_if_any(vm, dst, result).and_then(|()| vm.poll()),
+        _ => at.set_if_any(vm, dst, result).and_then(|()| vm.poll_after_call()),
     }
 }
