@@ -39,7 +39,8 @@ pub fn directories(environment: Environment) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let named = from_environment("KESHI_PERL_LIB").filter(|_| !ignores_environment);
     // An installer must find what it adds to a site directory that did not exist when it started.
     let site = keshi_stdlib::site_directory().map(|site| site.join("lib"));
-    let site = site.filter(|site| !ignores_environment && (named.is_none() || site.is_dir()));
+    let can_install = named.as_ref().is_none_or(|named| !named.is_empty());
+    let site = site.filter(|site| !ignores_environment && (can_install || site.is_dir()));
     let found = if named.is_some() { Vec::new() } else { installed(ignores_environment) };
     let found: Vec<_> = found.into_iter().map(String::into_bytes).collect();
     let all = [keshi_vm::EMBEDDED_DIRECTORY.into()]

@@ -258,11 +258,11 @@ fn cpanm_installs_a_distribution_with_what_it_needs() {
         home.write("cpanfile", "requires 'Maker'; requires 'POSIX';");
         let install = "keshi -S cpanm --mirror-only --mirror \"$HOME/mirror\" --installdeps";
         let program = "-MMaker -e 'print Maker::answer(40)'";
+        home.run(&format!("{install} ."));
+        assert_eq!(home.run(&format!("keshi {program} && rm -r .local")), "42 from C");
         // A contained installation needs a Module::CoreList that knows of 5.44.
         home.run(&format!("{install} {} local .", if home.library.is_some() { "-L" } else { "-l" }));
         assert_eq!(home.run(&format!("keshi -Ilocal/lib/perl5 {program}")), "42 from C");
-        home.run(&format!("{install} ."));
-        assert_eq!(home.run(&format!("keshi {program}")), "42 from C");
     }
 }
 
