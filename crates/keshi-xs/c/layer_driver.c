@@ -114,7 +114,8 @@ XS_INTERNAL(driver_open) {
     PerlIO_list_push(aTHX_ list, PERLIO_FUNCS_CAST(&PL_keshi_stream_layer), ST(3));
     PerlIO_list_push(aTHX_ list, table, ST(2));
     SV *path = ST(5);
-    SV *const opened = given_to_perl(aTHX_ table->Open(aTHX_ table, list, 1, SvPV_nolen(ST(4)), -1, 0, 0, NULL, 1, &path));
+    PerlIO *const f = table->Open(aTHX_ table, list, 1, SvPV_nolen(ST(4)), -1, 0, 0, NULL, 1, &path);
+    SV *const opened = given_to_perl(aTHX_ f);
     ST(0) = opened;
     XSRETURN(1);
 }
@@ -146,13 +147,15 @@ static void give_back(PerlIO *f, const char *bytes, SSize_t count) {
     }
 }
 
-/* Whether the layer has left, as all do but those that pass bytes as they are. */
+/* Whether the layer has left, as all do but those that pass bytes as they are. What is below is made raw too. */
 static bool make_raw(pTHX_ PerlIO *f) {
     while (!keshi_port_on(f)) {
         PerlIOl *const layer = *f;
         if (layer->tab->Binmode) layer->tab->Binmode(aTHX_ f);
         else PerlIO_pop(aTHX_ f);
-        if (*f == layer) return FALSE;
+        if (*f != layer) continue;
+        PerlIO_apply_layers(aTHX_ &layer->next, NULL, ":raw");
+        return FALSE;
     }
     return TRUE;
 }

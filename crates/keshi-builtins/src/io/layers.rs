@@ -67,6 +67,7 @@ fn get_layers(vm: &mut Vm, Given(handle): Given<&Value>, options: Rest<'_>) -> R
     for layer in layers {
         if has_details {
             let flags = 0x20_0000 | (access.write as i64) << 9 | (access.read as i64) << 10 | (layer.utf8 as i64) << 15;
+            let flags = flags | i64::from(layer.name().bytes() == b"crlf") << 14;
             vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
         } else {
             vm.push(

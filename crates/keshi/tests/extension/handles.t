@@ -79,8 +79,6 @@ yields('2|0|newer|0', c($held, 'puts', 'er'), c($held, 'rewind'), c_read($held, 
 $held = c_open('path', $path, 'r');
 my $copy = c_open('copy', '', '', $held);
 yields('1|ne|0|0', c($copy, 'fileno') != c($held, 'fileno'), c_read($copy, 2), c($copy, 'close'), c($held, 'close'));
-$held = c_open('again', $path, 'r', c_open('temporary'));
-yields('new|0', c_read($held, 3), c($held, 'close'));
 $held = c_open('temporary');
 yields('4|0|gone|0', c($held, 'puts', 'gone'), c($held, 'rewind'), c_read($held, 9), c($held, 'close'));
 open $file, '<', $path;

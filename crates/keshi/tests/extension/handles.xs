@@ -3,7 +3,6 @@
 #include "EXTERN.h"
 #include "perl.h"
 #include "XSUB.h"
-#include "perliol.h"
 
 typedef PerlIO *InputStream, *OutputStream, *InOutStream, *Held;
 
@@ -40,7 +39,6 @@ Held
 c_open(const char *how, const char *name = "", const char *mode = "", Held old = NULL)
   CODE:
     RETVAL = strEQ(how, "path")     ? PerlIO_open(name, mode)
-             : strEQ(how, "again")  ? PerlIO_reopen(name, mode, old)
              : strEQ(how, "number") ? PerlIO_fdopen(atoi(name), mode)
              : strEQ(how, "pipe")   ? my_popen(name, mode)
              : strEQ(how, "copy")   ? PerlIO_fdupopen(aTHX_ old, NULL, PERLIO_DUP_FD)

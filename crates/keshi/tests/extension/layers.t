@@ -102,6 +102,8 @@ $file = opened('<:tally', "ab\ncd\n");
 yields("ab\n|103||c|1|unix perlio tally|d\n", scalar <$file>, tally($file), eof $file, getc $file, binmode($file), layers($file), <$file>);
 $file = opened('+>:crlf:tally', 'old contents');
 yields("1|102|1|a\r\n", print($file "a\n"), tally($file), close $file, contents());
+$file = opened('>:crlf:tally');
+yields("1|1|1|a\n", binmode($file), print($file "a\n"), close $file, contents());
 open my $saved, '>&', \*STDERR;
 open STDERR, '>:tally', $path;
 system 'echo child >&2';
