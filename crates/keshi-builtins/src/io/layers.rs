@@ -70,11 +70,7 @@ fn get_layers(vm: &mut Vm, Given(handle): Given<&Value>, options: Rest<'_>) -> R
             let flags = flags | i64::from(layer.name().bytes() == b"crlf") << 14;
             vm.list([layer.name().into(), Value::from(layer.argument()), flags.into()])?;
         } else {
-            vm.push(
-                layer
-                    .argument()
-                    .map_or(layer.name(), |argument| format!("{}({argument})", layer.name()).into()),
-            );
+            vm.push(layer.argument().map_or(layer.name(), |argument| format!("{}({argument})", layer.name()).into()));
             vm.list(layer.utf8.then_some("utf8"))?;
         }
     }

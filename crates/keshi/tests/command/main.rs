@@ -1,11 +1,13 @@
 //! Tests of the `keshi` command, in one binary so that they link once.
 
+mod api;
 mod cases;
 mod checking;
 mod embedding;
 mod engines;
 mod freezing;
 mod generated;
+mod installing;
 mod manual;
 mod reliability;
 mod switches;
