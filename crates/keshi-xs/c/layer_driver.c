@@ -1,7 +1,7 @@
 /* How Perl code uses a layer in C. The handle's stream moves to a hidden one, on which the layer is pushed, and a relay
  * takes its place. These are the methods of that relay's driver: see PerlIO/Relay.pm.
  *
- * A driver is a hash with the hidden handle in `lower`. Its magic also has that, and closes it when the driver is freed. */
+ * A driver is a hash with the hidden handle in `lower`. Its magic has that too, and closes it at the end. */
 #include "layers.h"
 
 #define CLASS "PerlIO::Relay::foreign"
@@ -120,7 +120,7 @@ XS_INTERNAL(driver_open) {
     XSRETURN(1);
 }
 
-/* All that the layer has in its buffer, or else what is wanted. It is empty at the end, and undefined after an error. */
+/* All that the layer has in its buffer, or else what is wanted. Empty at the end, undefined after an error. */
 static SV *fill(pTHX_ PerlIO *f, SSize_t wanted) {
     if (PerlIO_fast_gets(f)) {
         while (PerlIO_get_cnt(f) <= 0) {

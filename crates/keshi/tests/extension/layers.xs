@@ -64,8 +64,8 @@ static IV flip_close(pTHX_ PerlIO *f) {
 static PERLIO_FUNCS_DECL(flip_layer) = {
     sizeof(PerlIO_funcs), "flip", sizeof(Flip), PERLIO_K_BUFFERED,
     flip_pushed, flip_popped, PerlIOBuf_open, PerlIOBase_binmode, flip_argument, PerlIOBase_fileno, PerlIOBuf_dup,
-    PerlIOBuf_read, PerlIOBuf_unread, flip_write, PerlIOBuf_seek, PerlIOBuf_tell, flip_close, PerlIOBuf_flush, flip_fill,
-    PerlIOBase_eof, PerlIOBase_error, PerlIOBase_clearerr, PerlIOBase_setlinebuf,
+    PerlIOBuf_read, PerlIOBuf_unread, flip_write, PerlIOBuf_seek, PerlIOBuf_tell, flip_close, PerlIOBuf_flush,
+    flip_fill, PerlIOBase_eof, PerlIOBase_error, PerlIOBase_clearerr, PerlIOBase_setlinebuf,
     PerlIOBuf_get_base, PerlIOBuf_bufsiz, PerlIOBuf_get_ptr, PerlIOBuf_get_cnt, PerlIOBuf_set_ptrcnt,
 };
 
