@@ -1,7 +1,7 @@
 /* How Perl code uses a layer in C. The handle's stream moves to a hidden one, on which the layer is pushed, and a relay
  * takes its place. These are the methods of that relay's driver: see PerlIO/Relay.pm.
  *
- * A driver is a hash with the hidden handle in `lower`. Its magic also has that, and closes it when the driver is freed. */
+ * A driver is a hash with the hidden handle in `lower`. Its magic has that too, and closes it at the end. */
 #include "layers.h"
 
 #define CLASS "PerlIO::Relay::foreign"
@@ -114,12 +114,13 @@ XS_INTERNAL(driver_open) {
     PerlIO_list_push(aTHX_ list, PERLIO_FUNCS_CAST(&PL_keshi_stream_layer), ST(3));
     PerlIO_list_push(aTHX_ list, table, ST(2));
     SV *path = ST(5);
-    SV *const opened = given_to_perl(aTHX_ table->Open(aTHX_ table, list, 1, SvPV_nolen(ST(4)), -1, 0, 0, NULL, 1, &path));
+    PerlIO *const f = table->Open(aTHX_ table, list, 1, SvPV_nolen(ST(4)), -1, 0, 0, NULL, 1, &path);
+    SV *const opened = given_to_perl(aTHX_ f);
     ST(0) = opened;
     XSRETURN(1);
 }
 
-/* All that the layer has in its buffer, or else what is wanted. It is empty at the end, and undefined after an error. */
+/* All that the layer has in its buffer, or else what is wanted. Empty at the end, undefined after an error. */
 static SV *fill(pTHX_ PerlIO *f, SSize_t wanted) {
     if (PerlIO_fast_gets(f)) {
         while (PerlIO_get_cnt(f) <= 0) {
@@ -146,13 +147,15 @@ static void give_back(PerlIO *f, const char *bytes, SSize_t count) {
     }
 }
 
-/* Whether the layer has left, as all do but those that pass bytes as they are. */
+/* Whether the layer has left, as all do but those that pass bytes as they are. What is below is made raw too. */
 static bool make_raw(pTHX_ PerlIO *f) {
     while (!keshi_port_on(f)) {
         PerlIOl *const layer = *f;
         if (layer->tab->Binmode) layer->tab->Binmode(aTHX_ f);
         else PerlIO_pop(aTHX_ f);
-        if (*f == layer) return FALSE;
+        if (*f != layer) continue;
+        PerlIO_apply_layers(aTHX_ &layer->next, NULL, ":raw");
+        return FALSE;
     }
     return TRUE;
 }
