@@ -66,11 +66,17 @@ pub trait Nodes {
     fn is_list_target(&self, node: NodeId) -> bool {
         match *self.kind(node) {
             Kind::List(_) | Kind::Slice { .. } => true,
-            Kind::Local(inner) | Kind::Conditional { then: inner, .. } => self.is_list_target(inner),
+            Kind::Local(inner) => self.is_list_target(inner),
+            Kind::Conditional { then, .. } => self.is_list_branch(then),
             Kind::Reference(inner) => is_grouped(self, inner),
             Kind::Assign { target, .. } => self.is_list_target(target),
             _ => self.is_container(node),
         }
+    }
+
+    /// The same for a branch of `?:`. In `$x ? @a = () : $y = 1`, the first assignment is a scalar that is assigned to.
+    fn is_list_branch(&self, node: NodeId) -> bool {
+        !matches!(self.kind(node), Kind::Assign { .. }) && self.is_list_target(node)
     }
 
     /// Whether the node is `(LIST) x COUNT`, which in list context repeats the list.

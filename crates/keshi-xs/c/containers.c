@@ -69,8 +69,14 @@ API void Perl_hv_undef(pTHX_ HV *hv) { hv_clear(hv); }
 API HE *Perl_hv_iternext(pTHX_ HV *hv) { return hv_iternext_flags(hv, 0); }
 
 API char *Perl_hv_iterkey(pTHX_ HE *entry, I32 *length) {
-    *length = HeKLEN(entry);
-    return HeKEY(entry);
+    STRLEN size;
+    char *const key = HePV(entry, size);
+    *length = (I32)size;
+    return key;
+}
+
+API SV *Perl_hv_iterkeysv(pTHX_ HE *entry) {
+    return HeSVKEY(entry) ? sv_mortalcopy(HeSVKEY(entry)) : newSVhek_mortal(HeKEY_hek(entry));
 }
 
 API SV *Perl_hv_iterval(pTHX_ HV *hv, HE *entry) {

@@ -21,6 +21,19 @@ KESHI_INLINE I32 keshi_key_length(const HEK *key) {
     return length;
 }
 
+/* An entry that C makes for itself has a key without a count, which is followed by a scalar. */
+KESHI_INLINE SV *keshi_scalar_key(const HE *entry) {
+    SV *key = NULL;
+    if (UNLIKELY(!entry->hent_hek->keshi_count)) memcpy(&key, entry->hent_hek + 1, sizeof key);
+    return key;
+}
+
+KESHI_INLINE SV *keshi_set_scalar_key(HE *entry, SV *key) {
+    if (entry->hent_hek->keshi_count) Perl_keshi_refuse("change the key of a hash's entry");
+    memcpy(entry->hent_hek + 1, &key, sizeof key);
+    return key;
+}
+
 KESHI_INLINE I32 keshi_key_size(const HEK *key) { return abs(keshi_key_length(key)); }
 
 KESHI_INLINE char *keshi_key_bytes(const HEK *key) {
@@ -54,19 +67,19 @@ KESHI_INLINE SV **keshi_value_of(const HE *entry) {
 #define HeVAL(entry) (*keshi_value_of(entry))
 #define HeKEY_hek(entry) ((entry)->hent_hek)
 #define HeKEY(entry) HEK_KEY(HeKEY_hek(entry))
-#define HeKLEN(entry) HEK_LEN(HeKEY_hek(entry))
+#define HeKLEN(entry) (HeSVKEY(entry) ? HEf_SVKEY : HEK_LEN(HeKEY_hek(entry)))
 #define HeKUTF8(entry) HEK_UTF8(HeKEY_hek(entry))
 #define HeKWASUTF8(entry) HEK_WASUTF8(HeKEY_hek(entry))
 #define HeKLEN_UTF8(entry) keshi_key_length(HeKEY_hek(entry))
 #define HeKFLAGS(entry) HEK_FLAGS(HeKEY_hek(entry))
-#define HeUTF8(entry) ((U32)HeKUTF8(entry))
+#define HeUTF8(entry) (HeSVKEY(entry) ? SvUTF8(HeSVKEY(entry)) : (U32)HeKUTF8(entry))
 #define HeHASH(entry) HEK_HASH(HeKEY_hek(entry))
-#define HePV(entry, length) ((length) = HeKLEN(entry), HeKEY(entry))
+#define HePV(entry, length) (HeSVKEY(entry) ? SvPV(HeSVKEY(entry), length) : ((length) = HeKLEN(entry), HeKEY(entry)))
 #define HeNEXT(entry) ((void)(entry), (HE *)NULL)
-#define HeSVKEY(entry) ((void)(entry), (SV *)NULL)
-#define HeSVKEY_force(entry) hv_iterkeysv(entry)
+#define HeSVKEY(entry) keshi_scalar_key(entry)
+#define HeSVKEY_force(entry) (HeSVKEY(entry) ? HeSVKEY(entry) : hv_iterkeysv(entry))
 #define HeKEY_sv(entry) HeSVKEY_force(entry)
-#define HeSVKEY_set(entry, sv) ((void)(entry), Perl_keshi_refuse("change the key of an entry"), (sv))
+#define HeSVKEY_set(entry, sv) keshi_set_scalar_key(entry, sv)
 
 #define HvUSEDKEYS(hv) Perl_keshi_key_count(MUTABLE_HV(hv))
 #define HvKEYS(hv) HvUSEDKEYS(hv)

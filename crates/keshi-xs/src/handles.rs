@@ -207,11 +207,6 @@ impl He {
         }
     }
 
-    pub fn key(&self) -> Option<&Str> {
-        // SAFETY: by the invariant.
-        unsafe { self.0.as_ref() }.key.as_ref()
-    }
-
     #[inline(always)]
     pub fn place(self) -> Place {
         // SAFETY: by the invariant. A glob that is still there is a stash's.

@@ -409,7 +409,7 @@ impl Mirror {
             self.drop_buffer(&mut view.clone());
             text
         });
-        if text.is_shared() && !is_lending {
+        if text.is_shared() && !is_lending || text.first_byte() != view.pv {
             text = Str::for_c(bytes_of(&view), text.is_utf8());
         }
         text.make_room(room);
@@ -465,7 +465,14 @@ impl Mirror {
         if !is_same_value || self.has_changed_within(scalar, &view) {
             let value = self.value_of(scalar, &view);
             self.held.set(
-                if matches!(value, Value::Rich(_)) || self.buffer.borrow().is_none() && view.flags & ROK == 0 {
+                if !value.is_reference()
+                    && !self
+                        .buffer
+                        .borrow()
+                        .as_ref()
+                        .zip(value.as_str())
+                        .is_some_and(|(buffer, text)| buffer.same(text))
+                {
                     value.clone()
                 } else {
                     Value::Undef
@@ -490,6 +497,11 @@ impl Mirror {
     /// C has put in a buffer of its own, or another scalar's.
     #[cold]
     fn replace_buffer(&self, view: &mut View) {
+        // C skips the start of a string by moving its pointer for a while.
+        let is_inside = |buffer: &Str| view.pv.addr().wrapping_sub(buffer.first_byte().addr()) < buffer.room();
+        if self.buffer.borrow().as_ref().is_some_and(is_inside) {
+            return;
+        }
         if let (Some(old), Some(owner)) = (self.buffer.take(), self.owner()) {
             owner.orphans.borrow_mut().push(old);
             owner.has_leftovers.set(true);
@@ -522,7 +534,7 @@ impl Mirror {
 
     fn text_of(&self, scalar: &Scalar, view: &View) -> Str {
         let (is_utf8, is_shared) = (view.flags & UTF8 != 0, self.is_shared(scalar));
-        match &*self.buffer.borrow() {
+        match self.buffer.borrow().as_ref().filter(|buffer| buffer.first_byte() == view.pv) {
             Some(buffer) if !is_shared && !peek(scalar, Value::is_tainted) => {
                 // SAFETY: C has filled that much, and the only other handle is the scalar's.
                 unsafe { buffer.accept(view.cur, is_utf8) };

@@ -277,8 +277,9 @@ fn configure(
     let added = library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB"));
     let added = added.filter(|_| !vm.is_tainting()).unwrap_or_default();
     let directories = vm.glob("INC").array();
-    for directory in switches.include_directories.iter().chain(&added).rev() {
-        directories.unshift(Str::from_bytes(directory).into());
+    let included = switches.include_directories.iter().flat_map(|directory| library::with_subdirectories(directory));
+    for directory in included.chain(added).rev() {
+        directories.unshift(Str::from_bytes(&directory).into());
     }
     if !vm.is_tainting() && environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
         directories.push(".".into());

@@ -143,7 +143,7 @@ impl Parser<'_> {
             self.check_scalar_use(value);
         }
         if let Kind::Conditional { then, otherwise, .. } = *self.kind(target)
-            && self.is_list_target(then) != self.is_list_target(otherwise)
+            && self.is_list_branch(then) != self.is_list_branch(otherwise)
         {
             self.error("Assignment to both a list and a scalar");
         }

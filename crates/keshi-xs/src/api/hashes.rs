@@ -235,10 +235,6 @@ pub fn hv_iternext_flags(perl: &Perl, hash: Hv, _flags: i32) -> Result<Option<He
     Ok(hash.advance_to_entry().map(|entry| unsafe { He::of(entry, hash.has(flag::WATCHED)) }))
 }
 
-pub fn hv_iterkeysv(perl: &Perl, entry: He) -> Sv {
-    perl.mortal(entry.key().cloned().into())
-}
-
 /// As perl keeps it: in Latin-1 if it can be. Gives the bytes, or with `needs_bytes` off only their number, which is
 /// negative for UTF-8.
 pub fn keshi_key_text(current: &Perl, key: Name, needs_bytes: bool, length: Out<i32>) -> *mut c_char {
