@@ -27,7 +27,7 @@ typedef struct keshi_padlist {
 #define NOT_IN_PAD ((PADOFFSET)-1)
 #define PERL_PADSEQ_INTRO U32_MAX
 
-#define CvPADLIST(cv) Perl_keshi_padlist(aTHX_ MUTABLE_CV(cv))
+#define CvPADLIST(cv) Perl_keshi_padlist_of(MUTABLE_CV(cv))
 #define CvOUTSIDE(cv) Perl_keshi_code_around(MUTABLE_CV(cv))
 #define PL_main_cv keshi_main_code()
 

@@ -1,6 +1,6 @@
 //! Where in a sub each of its names is in scope. Only tools that look into running code need this, so it is not kept.
 
-use keshi_syntax::tree::{Kind, LoopKind, Name, NodeId, Origin, Span, Sub, VariableIndex};
+use keshi_syntax::tree::{Kind, LoopKind, Name, Node, NodeId, Origin, Span, Sub, VariableIndex};
 use std::ops::Range;
 
 /// A name that a sub declares or captures.
@@ -54,9 +54,13 @@ pub fn extents(sub: &Sub) -> Vec<Extent> {
         let parameters = signature.parameters.iter().map(|parameter| parameter.variable);
         all.extend(parameters.chain(signature.slurpy.map(|it| it.1)).flatten().map(|it| within(it, sub.body)));
     }
+    // What a method does first is made after its body.
+    let (written, prologue) = sub.nodes.split_at(sub.body.0 as usize + 1);
+    let declared = |node: &Node| if let Kind::Declare(index) = node.kind { Some(index) } else { None };
+    all.extend(prologue.iter().filter_map(declared).map(|index| within(index, sub.body)));
     // The declarations whose scopes have not ended, and their places in `all`.
     let mut open: Vec<(NodeId, usize)> = Vec::new();
-    for (id, node) in (0..).map(NodeId).zip(&sub.nodes) {
+    for (id, node) in (0..).map(NodeId).zip(written) {
         let declared = match node.kind {
             Kind::Declare(index) => Some(lexical(index)),
             Kind::Global(sigil, symbol) if sub.our_declarations.binary_search(&id.0).is_ok() => {

@@ -132,7 +132,9 @@ pub fn call_method(perl: &Perl, name: Chars, flags: i32) -> Result<isize> {
 
 /// `MULTICALL`, on a stack of its own, which it leaves with only the results.
 pub fn keshi_multicall(perl: &Perl, code: Cv, gimme: i32) -> Result<()> {
-    let (mut values, context) = (perl.arguments.take(), context_of(gimme));
+    // Perl leaves the last value on the stack even in void context, and extensions read it there.
+    let context = Some(context_of(gimme)).filter(|context| *context != Context::Void).unwrap_or(Context::Scalar);
+    let mut values = perl.arguments.take();
     drop(perl.pop_above(0));
     perl.free_temporaries();
     perl.run(|vm| collect(vm, context, &mut values, |vm, _| vm.call_block(&code, context)))?;

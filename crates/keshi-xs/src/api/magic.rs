@@ -208,7 +208,12 @@ pub fn keshi_magic_flags(current: &Perl, sv: ConstSv) -> u32 {
             Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)) => sv::GET_MAGIC | sv::SET_MAGIC,
             _ => 0,
         }),
-        None if sv.has(flag::MAGIC) && !current.ask(|vm| vm.is_only_watched(&sv)) => sv::OTHER_MAGIC,
+        // Behind C's magic, only what `tie` has made counts.
+        None if sv.has(flag::MAGIC) && own_flags(&sv) != 0 => {
+            let is_tied = current.ask(|vm| vm.tie_of(&sv)).is_some_and(|tie| tie.holder().is_some());
+            if is_tied { sv::OTHER_MAGIC } else { 0 }
+        }
+        None if sv.has(flag::MAGIC) => sv::OTHER_MAGIC,
         None => 0,
     };
     let own = Some(own_flags(&sv)).filter(|flags| flags & SUSPENDED == 0).unwrap_or(0);

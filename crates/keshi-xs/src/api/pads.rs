@@ -102,15 +102,15 @@ fn padname(perl: &Perl, sub: &Sub, unit: &Rc<Unit>, extent: &Extent) -> Padname 
 }
 
 /// `CvPADLIST`. A sub that is not in Perl has one with no names.
-pub fn keshi_padlist(perl: &Perl, code: Cv) -> *mut Padlist {
+pub fn keshi_padlist_of(current: &Perl, code: Cv) -> *mut Padlist {
     let Some(body) = Body::of(&code) else { return null_mut() };
-    let (level, key) = (perl.level(), (code.address(), Rc::as_ptr(&body).addr()));
+    let (level, key) = (current.level(), (code.address(), Rc::as_ptr(&body).addr()));
     let make = || {
         let mut names = vec![Padname { text: null_mut(), stash: None, range: [0; 2], length: 0, flags: 0 }];
         let mut extents = Vec::new();
         if let Body::Perl(function) = &*body {
             extents = keshi_vm::extents(&function.sub);
-            names.extend(extents.iter().map(|extent| padname(perl, &function.sub, &function.unit, extent)));
+            names.extend(extents.iter().map(|extent| padname(current, &function.sub, &function.unit, extent)));
         }
         let mut pointers: Vec<_> = names.iter_mut().map(std::ptr::from_mut).collect();
         let list = level.keep(Padnames { last: extents.len() as isize, first: pointers.as_mut_ptr() });
@@ -118,7 +118,7 @@ pub fn keshi_padlist(perl: &Perl, code: Cv) -> *mut Padlist {
         let (last, code, body) = (code.depth().max(1) as isize, Ptr::to(&*code), body.clone());
         Rc::new(Padlist { names: list, last, code, body, extents, pads: OnceCell::new(), array: Cell::default() })
     };
-    Rc::as_ptr(pads(perl).lists.borrow_mut().entry(key).or_insert_with(make)).cast_mut()
+    Rc::as_ptr(pads(current).lists.borrow_mut().entry(key).or_insert_with(make)).cast_mut()
 }
 
 fn sigil_of(extent: &Extent) -> Option<Sigil> {
@@ -205,7 +205,7 @@ impl Pads {
 
 /// `PadlistARRAY`.
 pub fn keshi_pads(current: &Perl, list: *mut Padlist) -> *mut *mut c_void {
-    // SAFETY: C has it from `keshi_padlist`, in a call that has not ended.
+    // SAFETY: C has it from `keshi_padlist_of`, in a call that has not ended.
     let list = unsafe { &*list };
     if list.array.get().is_null() {
         let pads = list.pads(current).iter().map(|(pad, _)| from_ref::<Array>(pad).cast_mut().cast());
@@ -237,7 +237,7 @@ pub fn keshi_main_code(perl: &Perl) -> Cv {
 pub fn keshi_running_pad(perl: &Perl) -> Option<Av> {
     let code = perl.ask(|vm| vm.running_code().map(Cv::of)).unwrap_or_else(|| nothing(perl));
     // SAFETY: the call's level keeps it.
-    unsafe { keshi_padlist(perl, code).as_ref() }?.pads(perl).last().map(|(pad, _)| Av::of(pad))
+    unsafe { keshi_padlist_of(perl, code).as_ref() }?.pads(perl).last().map(|(pad, _)| Av::of(pad))
 }
 
 /// The innermost sub, file or string that is running. With a place for its statement, subs of `DB` are passed over.
