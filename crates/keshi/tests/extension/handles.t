@@ -35,14 +35,18 @@ sub opened {
 # C and Perl share a buffer and a position.
 my $file = opened('<', "one\ntwo\nthree\nfour\n");
 my $held = input_of($file);
-yields("one\n|tw|6|6|o\n|116", scalar <$file>, c_read($held, 2), tell $file, c($held, 'tell'), scalar <$file>, c($held, 'getc'));
+yields("one\n|tw|6|6|o\n|116", scalar <$file>, c_read($held, 2), tell $file, c($held, 'tell'), scalar <$file>,
+    c($held, 'getc'));
 yields("84|Three\n|2|xyfour\n", c($held, 'ungetc', 'T'), scalar <$file>, c($held, 'unread', 'xy'), scalar <$file>);
 yields('0|-1|1|0', c($held, 'eof'), c($held, 'getc'), c($held, 'eof'), c($held, 'error'));
-yields("0|0|two\n|0|0|three\n", c($held, 'seek', 4), c($held, 'eof'), scalar <$file>, c($held, 'getpos', my $saved = ''), c($held, 'seek', 0, 1), scalar <$file>);
+yields("0|0|two\n|0|0|three\n", c($held, 'seek', 4), c($held, 'eof'), scalar <$file>,
+    c($held, 'getpos', my $saved = ''), c($held, 'seek', 0, 1), scalar <$file>);
 yields("0|thr|0|one\n", c($held, 'setpos', $saved), c_read($held, 3), c($held, 'rewind'), scalar <$file>);
 yields("tw 4 15 19|o\n", snoop($held, 2), scalar <$file>);
-yields('1|1|undef|0', c($held, 'fileno') == fileno $file, $held == input_of($file), output_of($file) || undef, c($held, 'write', 'x'));
-yields('0|0|1|unix perlio utf8|1|0', c($held, 'utf8'), c($held, 'layers', ':utf8'), c($held, 'utf8'), layers($file), c($held, 'binmode'), c($held, 'utf8'));
+yields('1|1|undef|0', c($held, 'fileno') == fileno $file, $held == input_of($file), output_of($file) || undef,
+    c($held, 'write', 'x'));
+yields('0|0|1|unix perlio utf8|1|0', c($held, 'utf8'), c($held, 'layers', ':utf8'), c($held, 'utf8'), layers($file),
+    c($held, 'binmode'), c($held, 'utf8'));
 yields('-1|Unknown PerlIO layer "none" HERE', c($held, 'layers', ':none'));
 
 $file = opened('>');
@@ -53,10 +57,12 @@ print $file 'g';
 yields("|0|ab\0cde007 fg", contents(), c($held, 'flush'), contents());
 yields("|1|0|0", c_read($held, 1), c($held, 'error'), c($held, 'clearerr'), c($held, 'error'));
 $file = opened('>');
-yields("0|1||2|ab\n", map({ c(output_of($file), @$_) } ['linebuf'], ['puts', 'a']), contents(), c(output_of($file), 'puts', "b\n"), contents());
+yields("0|1||2|ab\n", map({ c(output_of($file), @$_) } ['linebuf'], ['puts', 'a']), contents(),
+    c(output_of($file), 'puts', "b\n"), contents());
 
 open $file, '+<', \(my $memory = 'in memory');
-yields('in |-1|3|in MEMory', c_read(input_of($file), 3), c(input_of($file), 'fileno'), c(output_of($file), 'puts', 'MEM'), $memory);
+yields('in |-1|3|in MEMory', c_read(input_of($file), 3), c(input_of($file), 'fileno'),
+    c(output_of($file), 'puts', 'MEM'), $memory);
 open $file, '>', \$memory;
 c(output_of($file), 'dump', 42);
 yields('1', scalar $memory =~ /^SV = .*^  IV = 42$/ms);
@@ -117,7 +123,8 @@ opendir my $directory, '.';
 yields('0 001 0 0', fields($directory));
 yields("1|a\n|1|b", open_glob(\*NAMED, "<$path"), scalar <NAMED>, open_glob(\*NAMED, '<', \'b'), scalar <NAMED>);
 yields('1|1|1', map input_of($_) == input_of(\*NAMED), *NAMED, *NAMED{IO}, __PACKAGE__ . '::NAMED');
-yields("Bad filehandle: none HERE|Bad filehandle: yields HERE|Can't use an undefined value as filehandle reference HERE",
+yields("Bad filehandle: none HERE|Bad filehandle: yields HERE|"
+      . "Can't use an undefined value as filehandle reference HERE",
     map { my $bad = $_; failure(sub { input_of($bad) }) } 'none', \*yields, undef);
 yields('STDOUT|NAMED|main::STDERR', globs(\*STDERR), select STDOUT);
 

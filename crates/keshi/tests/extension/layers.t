@@ -34,13 +34,15 @@ sub opened {
 
 # Reading.
 my $file = opened('<:flip', "one\nTwo\nthree\nfour\n");
-yields("unix perlio flip()|1|ONE\n|4|116|wO\n", layers($file), fileno $file > 2, scalar <$file>, tell $file, c_getc($file), "\l${\scalar <$file>}");
+yields("unix perlio flip()|1|ONE\n|4|116|wO\n", layers($file), fileno $file > 2, scalar <$file>, tell $file,
+    c_getc($file), "\l${\scalar <$file>}");
 yields("1|REE\n|1|ONE\n", seek($file, 2, 1), scalar <$file>, seek($file, 0, 0), scalar <$file>);
 yields("1|unix perlio|0|Two\n", binmode($file, ':pop'), layers($file), living(), scalar <$file>);
 yields("1|THREE\n|1|four\n|1", binmode($file, ':flip'), scalar <$file>, binmode($file), scalar <$file>, eof $file);
 $file = opened('<:flip', "abc\n" x 9000);
 my $start;
-yields('5|1|1|1|0', read($file, $start, 5), $start . join('', <$file>) eq "ABC\n" x 9000, eof $file, close $file, living());
+yields('5|1|1|1|0', read($file, $start, 5), $start . join('', <$file>) eq "ABC\n" x 9000, eof $file, close $file,
+    living());
 $file = opened('<:crlf:flip:encoding(UTF-8)', "a\xc3\xa9\r\nb");
 yields("unix perlio crlf flip() encoding(utf-8-strict) utf8|A\xe9\n|B", layers($file), <$file>);
 $file = opened('<:flip:flip', "Ab\nCd\n");
@@ -92,14 +94,16 @@ yields("Can't flip that HERE|1|1|A", failure(sub { print $file '!' }), print($fi
 yields("Can't push that HERE|undef", failure(sub { opened('<:flip(die)') }), opened('<:flip(fail)'));
 $file = opened('<:flip(leave)', 'ab');
 yields('unix perlio|undef|unix perlio|ab', layers($file), binmode($file, ':flip(fail)'), layers($file), <$file>);
-yields('undef|1|undef|1', open($file, '<:flip', "$path.none") || undef, !!$!{ENOENT}, open($file, '<:tally', "$path.none") || undef, !!$!{ENOENT});
+yields('undef|1|undef|1', open($file, '<:flip', "$path.none") || undef, !!$!{ENOENT},
+    open($file, '<:tally', "$path.none") || undef, !!$!{ENOENT});
 open $file, '>:flip', '/dev/full';
 yields('1||1', print($file 'a'), close $file, !!$!{ENOSPC});
 yields('PerlIO::Layer|undef', ref PerlIO::Layer->find('flip'), PerlIO::Layer->find('flop'));
 
 # A layer without a buffer, which opens its own files.
 $file = opened('<:tally', "ab\ncd\n");
-yields("ab\n|103||c|1|unix perlio tally|d\n", scalar <$file>, tally($file), eof $file, getc $file, binmode($file), layers($file), <$file>);
+yields("ab\n|103||c|1|unix perlio tally|d\n", scalar <$file>, tally($file), eof $file, getc $file, binmode($file),
+    layers($file), <$file>);
 $file = opened('+>:crlf:tally', 'old contents');
 yields("1|102|1|a\r\n", print($file "a\n"), tally($file), close $file, contents());
 $file = opened('>:crlf:tally');
@@ -113,7 +117,8 @@ yields("2|child\n", $number, contents());
 
 # Pushing from C, and changing the layer below.
 $file = opened('<', "ab\ncd\n\xc3\xa9");
-yields("flip|AB\n|cd\n|undef", c_push($file, 'flip'), scalar <$file>, c_pop($file), scalar <$file>, c_push($file, 'flop'));
+yields("flip|AB\n|cd\n|undef", c_push($file, 'flip'), scalar <$file>, c_pop($file), scalar <$file>,
+    c_push($file, 'flop'));
 yields("\xe9", mark_utf8($file), <$file>);
 $file = opened('>:small');
 yields('unix perlio|1|abcd', layers($file), print($file 'abcdef'), contents());
