@@ -27,7 +27,6 @@ pub mod locale;
 pub mod log;
 pub mod math;
 pub mod memory;
-pub mod messages;
 pub mod numerals;
 pub mod process;
 mod raw;

@@ -17,7 +17,7 @@
 #define LONG_DOUBLEKIND 1
 #define LONGDBLMANTBITS 112
 #else
-#define ARCHNAME "x86_64-linux-multi"
+#define ARCHNAME "x86_64-linux-keshi"
 #define LONG_DOUBLEKIND 3
 #define LONGDBLMANTBITS 64
 #endif

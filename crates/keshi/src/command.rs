@@ -72,9 +72,9 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     match switches.query.clone() {
         Some(Query::Help) => return Ok(show(include_str!("usage.txt"))),
         Some(Query::Version) => {
-            let (machine, version) = (std::env::consts::ARCH, env!("CARGO_PKG_VERSION"));
+            let (machine, version) = (keshi_stdlib::ARCHITECTURE, env!("CARGO_PKG_VERSION"));
             return Ok(show(&format!(
-                "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}-linux, \
+                "\nThis is perl 5, version 44, subversion 0 (v5.44.0) built for {machine}, \
                  as Keshi {version} implements it.\n\n"
             )));
         }

@@ -52,7 +52,8 @@ fn interpreter_with(taint_mode: Option<keshi_vm::TaintMode>) -> Box<Vm> {
     taint_mode.into_iter().for_each(|mode| vm.start_taint_checks(mode));
     keshi_stdlib::install(&mut vm);
     let environment = if vm.is_tainting() { Environment::Ignored } else { Environment::Trusted };
-    let (directories, found) = library::directories(environment);
+    let (mut directories, found) = library::directories(environment);
+    vm.options.unlisted_library = library::unlist_extensions(&mut directories, &found);
     vm.options.borrowed_library = found;
     vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
     vm

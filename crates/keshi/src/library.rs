@@ -50,6 +50,33 @@ pub fn directories(environment: Environment) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     (all.collect(), found)
 }
 
+/// Takes out the directories where the machine's perl keeps extensions from CPAN, and gives each with the directory
+/// that follows it. Installers scan `@INC`, and would take what is there, which Keshi cannot load, for installed.
+pub fn unlist_extensions(directories: &mut Vec<Vec<u8>>, found: &[Vec<u8>]) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let (mut unlisted, mut waiting) = (Vec::new(), Vec::new());
+    directories.retain(|directory| {
+        if found.contains(directory) && holds_extensions(&String::from_utf8_lossy(directory)) {
+            waiting.push(directory.clone());
+            return false;
+        }
+        unlisted.extend(waiting.drain(..).map(|hidden| (hidden, directory.clone())));
+        true
+    });
+    directories.append(&mut waiting);
+    unlisted
+}
+
+/// Judges by the layouts below. That of Fedora and Alpine mixes these modules with standard ones, so it has none.
+fn holds_extensions(directory: &str) -> bool {
+    let is_machine = |name: &str| name.starts_with(std::env::consts::ARCH);
+    match directory.rsplit('/').collect::<Vec<_>>()[..] {
+        [_, "perl5", machine, ..] | [_, "perl", machine, "lib", "local", ..] if is_machine(machine) => true,
+        [machine, _, "site_perl" | "vendor_perl", ..] => is_machine(machine),
+        ["site_perl" | "vendor_perl", version, ..] => version.starts_with("5.") && !directory.starts_with("/usr/"),
+        _ => false,
+    }
+}
+
 /// The newest entry of a directory that is named like `5.36` or `5.36.0`: its minor version and its name.
 fn newest_version(directory: &str) -> Option<(u32, String)> {
     let names = std::fs::read_dir(directory).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());

@@ -13,6 +13,8 @@ pub struct Options {
     pub embedded_library: Option<EmbeddedLibrary>,
     /// The directories of the machine's own Perl library, if that is what the program runs on.
     pub borrowed_library: Vec<Vec<u8>>,
+    /// Directories that are not in `@INC`, each with the entry before which `require` searches it all the same.
+    pub unlisted_library: Vec<(Vec<u8>, Vec<u8>)>,
     /// `%ENV` is not the process's environment, which other threads may be reading.
     pub has_own_environment: bool,
     /// Set by another thread, along with the call for attention, to stop the running code.

@@ -18,6 +18,15 @@ impl Vm {
     /// Takes a program as far as its `INIT` blocks, and returns the texts that were compiled. If it ends sooner, the
     /// error is its exit status.
     pub fn compile_for_freezing(&mut self, program: Program) -> Result<Vec<SourceText>, i32> {
+        // Modules are packed from the directories in `@INC`.
+        let directories = self.glob("INC").array();
+        for (directory, next) in std::mem::take(&mut self.options.unlisted_library) {
+            let mut entries = directories.to_vec();
+            let place = entries.iter().position(|entry| entry.plain_str().bytes() == next);
+            entries.insert(place.unwrap_or(entries.len()), Str::from_bytes(&directory).into());
+            directories.clear();
+            directories.extend(entries);
+        }
         let environment = std::env::vars_os().collect();
         self.compiler.freezing = Some(Freezing { sources: Vec::new(), opened: Vec::new(), environment });
         match self.compile_main(program).and_then(|()| self.poll()) {
@@ -42,6 +51,10 @@ impl Vm {
     /// the user should see.
     pub fn freeze(&mut self, mut pack: Pack) -> Result<Vec<String>, String> {
         let Some(freezing) = self.compiler.freezing.take() else { return Err("No program has been compiled".into()) };
+        let loaded = self.find_glob("DynaLoader::dl_shared_objects").map(|glob| glob.array().to_vec());
+        if let Some(file) = loaded.unwrap_or_default().first() {
+            return Err(format!("Can't freeze a program that has loaded a C extension: {}", file.plain_str()));
+        }
         let noted = freezing.opened.iter().rev().map(|(holder, what)| (holder.get(), what.as_str()));
         let listed = self.opened_handles().filter_map(|target| Some((Value::IoRef(target.io?), "in a module")));
         for (io, what) in noted.chain(listed) {

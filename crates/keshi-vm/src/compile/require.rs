@@ -150,9 +150,8 @@ impl Vm {
             Err(Unwind::Die(Value::Str(problem))) if lacks_native_half(&name, &problem) => {
                 self.hash_delete(&loaded, &name)?;
                 let problem = problem.text();
-                let problem = problem.split(" in @INC").next().unwrap_or_default();
-                let message =
-                    format!("Can't locate {name} in @INC (it needs XS, which Keshi does not support: {problem})");
+                let problem = problem.rsplit_once(") at ").map_or(&problem[..], |parts| parts.0);
+                let message = format!("Can't locate {name} in @INC ({})", problem.replacen(" in @INC (", ": ", 1));
                 self.compiler.unloadable.insert(path, message.clone());
                 self.forget_module(&name);
                 Err(self.error(message))
@@ -313,8 +312,8 @@ impl Vm {
                 let path = [shown.bytes(), separator, name.bytes()].concat();
                 let is_sealed = self.pack().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
                 let search = if is_sealed { Search::Sealed } else { Search::Anywhere };
-                let found =
-                    self.read_file(Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path)), search, &mut missing);
+                let path = Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path));
+                let found = self.read_unlisted(name, &shown).or_else(|| self.read_file(path, search, &mut missing));
                 found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
             } else {
                 None
@@ -324,6 +323,14 @@ impl Vm {
             }
         }
         Ok(Err(missing))
+    }
+
+    /// Looks in the unlisted directories that come just before an entry of `@INC`.
+    fn read_unlisted(&mut self, name: &Str, entry: &Str) -> Option<Found> {
+        let before = self.options.unlisted_library.iter().filter(|(_, next)| next == entry.bytes());
+        let paths: Vec<_> = before.map(|(directory, _)| [directory, &b"/"[..], name.bytes()].concat()).collect();
+        let mut ignored = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
+        paths.iter().find_map(|path| self.read_file(Str::from_bytes(path), Search::Anywhere, &mut ignored))
     }
 
     /// Perl's own versions of the embedded modules work only with perl, even if `-I` puts its library first.
