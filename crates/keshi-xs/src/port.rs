@@ -39,6 +39,30 @@ unsafe extern "C" {
 
 type Slot = Cell<*const Port>;
 
+/// Extensions go on using a `PerlIO *` that has been closed, which in perl then fails. So slots are never freed, and wait
+/// their turn before they are used again.
+struct Lease(&'static Slot);
+
+thread_local!(static CLOSED: RefCell<std::collections::VecDeque<&'static Slot>> = RefCell::default());
+
+impl Lease {
+    fn new(port: &Port) -> Lease {
+        const FEWEST_WAITING: usize = 64;
+        let old = CLOSED.with_borrow_mut(|closed| (closed.len() > FEWEST_WAITING).then(|| closed.pop_front())?);
+        let slot = old.unwrap_or_else(|| Box::leak(Box::default()));
+        slot.set(port);
+        Lease(slot)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.set(std::ptr::null());
+        // It is lost if the thread is ending.
+        _ = CLOSED.try_with(|closed| closed.borrow_mut().push_back(self.0));
+    }
+}
+
 /// A `PerlIO *`: the place of a pointer to a layer.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
@@ -91,7 +115,7 @@ pub struct Port {
     /// `IoTYPE`.
     pub kind: Cell<u8>,
     /// The first is the one that C is given.
-    files: RefCell<Vec<Rc<Slot>>>,
+    files: RefCell<Vec<Lease>>,
 }
 
 keshi_runtime::holders! { Port {} }
@@ -145,15 +169,15 @@ impl Port {
     pub fn file(&self) -> File {
         let mut files = self.files.borrow_mut();
         if files.is_empty() {
-            files.push(Rc::new(Cell::new(self)));
+            files.push(Lease::new(self));
         }
-        File(NonNull::from(&*files[0]))
+        File(NonNull::from(files[0].0))
     }
 
     /// Makes the pointers that C has to this port lead to another.
     fn redirect(&self, heir: &Port) {
         let moved = self.files.take();
-        moved.iter().for_each(|slot| slot.set(heir));
+        moved.iter().for_each(|lease| lease.0.set(heir));
         heir.files.borrow_mut().splice(..0, moved);
     }
 

@@ -62,6 +62,8 @@ impl Parser<'_> {
             }
             // These yield one of their operands, which is modified in place.
             Kind::Logical(..) | Kind::Do(_) => {}
+            // Any other change fails only when it is tried.
+            Kind::Builtin(Builtin::Undef, _) if operation != "scalar assignment" => {}
             _ => match self.kind(target) {
                 // In scalar context a list yields only its last item.
                 Kind::List(items) if let Some(&last) = items.last() => {

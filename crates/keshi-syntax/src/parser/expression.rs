@@ -309,7 +309,12 @@ impl Parser<'_> {
                 Operator::LogicalAssign(op) => {
                     let value = self.operand(Level::Assign)?;
                     self.check_scalar_target(left, op.assignment().1);
-                    Kind::LogicalAssign(op, left, value)
+                    // What `undef` gives can be assigned itself, which changes nothing.
+                    if [left, value].into_iter().all(|it| self.is_call_of(it, &[Builtin::Undef])) {
+                        Kind::Logical(op, left, value)
+                    } else {
+                        Kind::LogicalAssign(op, left, value)
+                    }
                 }
                 Operator::Conditional => {
                     self.check_control_flow_operand(left);
