@@ -125,8 +125,14 @@ impl Code {
         self.entries[index].set(entry);
     }
 
+    #[inline]
     pub fn description(&self) -> Rc<Description> {
         self.description.borrow().clone()
+    }
+
+    #[inline]
+    pub fn is_lvalue(&self) -> bool {
+        self.description.borrow().is_lvalue
     }
 
     pub fn describe(&self, change: impl FnOnce(&mut Description)) {

@@ -49,9 +49,9 @@ impl Header {
 
     #[inline]
     pub fn annex(&self) -> Option<&dyn Annex> {
+        let annex = self.has_extra().then(|| self.with_extra(|extra| extra.annex.as_deref().map(NonNull::from)))??;
         // SAFETY: an annex is boxed, is never replaced, and lasts as long as its object.
-        self.has_extra()
-            .then(|| self.with_extra(|extra| extra.annex.as_deref().map(|it| unsafe { &*(it as *const _) })))?
+        Some(unsafe { annex.as_ref() })
     }
 
     /// Does nothing if there is one.

@@ -140,6 +140,7 @@ impl Header {
         self.count.get()
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         self.kind
     }
@@ -279,6 +280,7 @@ impl Header {
         if self.has_extra() { self.with_extra(|extra| all(&extra.weak_holders)) } else { Vec::new() }
     }
 
+    #[inline]
     pub fn has_weak_holders(&self) -> bool {
         self.has_extra()
             && self.with_extra(|extra| extra.weak_holders.first.is_some() || !extra.weak_holders.others.is_empty())
@@ -357,6 +359,7 @@ impl Header {
     }
 
     /// A new reference to this object.
+    #[inline]
     pub fn reference(&self) -> Value {
         self.count.set(self.count.get() + 1);
         let header = self.whole();

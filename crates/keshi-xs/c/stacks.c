@@ -91,7 +91,7 @@ API SSize_t Perl_tmps_grow_p(pTHX_ SSize_t index) {
 }
 
 API SV *Perl_sv_2mortal(pTHX_ SV *sv) {
-    if (!sv || SvIMMORTAL(sv)) return sv;
+    if (!sv || (SvREADONLY(sv) && SvIMMORTAL(sv))) return sv;
     if (UNLIKELY(++PL_tmps_ix >= PL_tmps_max)) tmps_grow_p(PL_tmps_ix);
     return PL_tmps_stack[PL_tmps_ix] = sv;
 }

@@ -24,7 +24,7 @@ typedef U32 cv_flags_t;
 #define CvMETHOD(cv) (CvFLAGS(cv) & CVf_METHOD)
 #define CvLVALUE(cv) (CvFLAGS(cv) & CVf_LVALUE)
 #define CvCONST(cv) (CvFLAGS(cv) & CVf_CONST)
-#define CvISXSUB(cv) (CvFLAGS(cv) & CVf_ISXSUB)
+#define CvISXSUB(cv) (Perl_keshi_is_native(MUTABLE_CV(cv)) ? CVf_ISXSUB : 0)
 #define CvCLONE(cv) (CvFLAGS(cv) & CVf_CLONE)
 #define CvCLONED(cv) (CvFLAGS(cv) & CVf_CLONED)
 #define CvANON(cv) (CvFLAGS(cv) & CVf_ANON)

@@ -109,6 +109,8 @@ KESHI_INLINE svtype keshi_type(const SV *sv) {
     if (sv->keshi_kind == KESHI_HASH) return SVt_PVHV;
     if (sv->keshi_kind == KESHI_ARRAY && !sv->keshi_class) return SVt_PVAV;
     if (keshi_holds(sv, KESHI_INT)) return sv->keshi_class ? SVt_PVMG : SVt_IV;
+    if (keshi_holds(sv, KESHI_FLOAT) && !sv->keshi_class && !sv->keshi_extra) return SVt_NV;
+    if (sv->keshi_tag >= KESHI_FIRST_REFERENCE && keshi_holds(sv, sv->keshi_tag) && !sv->keshi_class) return SVt_IV;
     if (keshi_holds(sv, KESHI_UNDEF) && !sv->keshi_class && !sv->keshi_extra) return SVt_NULL;
     if (keshi_holds(sv, KESHI_STR) && !sv->keshi_class && !sv->keshi_extra) return SVt_PV;
     return (svtype)Perl_keshi_type_of(sv);
@@ -190,7 +192,13 @@ KESHI_INLINE void keshi_uncount(SV *sv) {
 #define SV_CHECK_THINKFIRST_COW_DROP(sv) if (SvTHINKFIRST(sv)) sv_force_normal_flags(sv, SV_COW_DROP_PV)
 
 KESHI_INLINE U32 keshi_change(const SV *sv, U32 off, U32 on) {
-    struct keshi_mirror *view = keshi_view(sv);
+    struct keshi_mirror *view;
+    /* Most of these change nothing. */
+    if (keshi_is_bare(sv) && (sv->keshi_tag == KESHI_STR || sv->keshi_tag <= KESHI_FLOAT)) {
+        const U32 flags = keshi_ok(sv) | keshi_utf8(sv);
+        if (((flags & ~off) | on) == flags) return flags;
+    }
+    view = keshi_view(sv);
     return view->flags = (view->flags & ~off) | on;
 }
 
@@ -220,8 +228,13 @@ KESHI_INLINE U32 keshi_change(const SV *sv, U32 off, U32 on) {
 #define SvNOK_only(sv) KESHI_ONLY(sv, KESHI_NOK)
 #define SvPOK_only(sv) KESHI_ONLY(sv, KESHI_POK)
 #define SvPOK_only_UTF8(sv) keshi_change(KESHI_SV(sv), SVf_OK | SVf_IVisUV, KESHI_POK)
+
+KESHI_INLINE void keshi_clear_utf8(SV *sv) {
+    if (keshi_utf8(sv)) Perl_keshi_set_utf8(sv, FALSE);
+}
+
 #define SvUTF8_on(sv) Perl_keshi_set_utf8(MUTABLE_SV(sv), TRUE)
-#define SvUTF8_off(sv) Perl_keshi_set_utf8(MUTABLE_SV(sv), FALSE)
+#define SvUTF8_off(sv) keshi_clear_utf8(MUTABLE_SV(sv))
 
 #define SvREADONLY(sv) (KESHI_BITS(sv) & KESHI_READ_ONLY ? SVf_READONLY : 0)
 #define SvTRULYREADONLY(sv) SvREADONLY(sv)
@@ -269,7 +282,26 @@ KESHI_INLINE SV **keshi_rv(const SV *sv) {
     return &keshi_view(sv)->rv;
 }
 
-KESHI_INLINE char *keshi_end(const SV *sv) { return keshi_view(sv)->pv + keshi_view(sv)->cur; }
+/* The start of a plain string, once it is followed by a NUL. Null if it is something else, or has no room for that. */
+KESHI_INLINE char *keshi_terminated(const SV *sv) {
+    const HEK *text = sv->sv_u.keshi_text;
+    char *start;
+    if (!keshi_holds(sv, KESHI_STR) || text->keshi_skipped + text->keshi_length >= (text->keshi_capacity_and_flag & ~1U))
+        return NULL;
+    start = (char *)(text + 1) + text->keshi_skipped;
+    start[text->keshi_length] = '\0';
+    return start;
+}
+
+KESHI_INLINE char *keshi_start(const SV *sv) {
+    char *start = keshi_terminated(sv);
+    return start ? start : keshi_view(sv)->pv;
+}
+
+KESHI_INLINE char *keshi_end(const SV *sv) {
+    char *start = keshi_terminated(sv);
+    return start ? start + sv->sv_u.keshi_text->keshi_length : keshi_view(sv)->pv + keshi_view(sv)->cur;
+}
 
 #define SvIVX(sv) (*keshi_iv(KESHI_SV(sv)))
 #define SvUVX(sv) (*(UV *)keshi_iv(KESHI_SV(sv)))
@@ -280,7 +312,7 @@ KESHI_INLINE char *keshi_end(const SV *sv) { return keshi_view(sv)->pv + keshi_v
 #define SvLEN(sv) (KESHI_VIEW(sv)->len)
 #define SvEND(sv) keshi_end(KESHI_SV(sv))
 #define SvRV_const(sv) (0 + SvRV(sv))
-#define SvPVX_const(sv) ((const char *)SvPVX(sv))
+#define SvPVX_const(sv) ((const char *)keshi_start(KESHI_SV(sv)))
 #define SvPVX_mutable(sv) (0 + SvPVX(sv))
 #define SvIVXx(sv) SvIVX(sv)
 #define SvUVXx(sv) SvUVX(sv)
@@ -336,19 +368,14 @@ KESHI_INLINE NV keshi_to_nv(pTHX_ SV *sv, I32 flags) {
 
 KESHI_INLINE bool keshi_to_bool(pTHX_ SV *sv, I32 flags) {
     if (!sv || keshi_holds(sv, KESHI_UNDEF) || keshi_holds(sv, KESHI_FALSE)) return FALSE;
+    if (keshi_holds(sv, KESHI_TRUE)) return TRUE;
     return keshi_holds(sv, KESHI_INT) ? sv->sv_u.svu_iv != 0 : Perl_sv_2bool_flags(aTHX_ sv, flags);
 }
 
 KESHI_INLINE char *keshi_to_pv(pTHX_ SV *sv, STRLEN *length, U32 flags) {
-    if (keshi_holds(sv, KESHI_STR)) {
-        HEK *text = sv->sv_u.keshi_text;
-        if (LIKELY(text->keshi_skipped + text->keshi_length < (text->keshi_capacity_and_flag & ~1U))) {
-            char *start = (char *)(text + 1) + text->keshi_skipped;
-            start[text->keshi_length] = '\0';
-            if (length) *length = text->keshi_length;
-            return start;
-        }
-    }
+    char *start = keshi_terminated(sv);
+    if (start && length) *length = sv->sv_u.keshi_text->keshi_length;
+    if (start) return start;
     return Perl_sv_2pv_flags(aTHX_ sv, length, flags);
 }
 

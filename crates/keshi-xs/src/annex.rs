@@ -71,7 +71,11 @@ pub struct Fields {
 #[derive(Default)]
 pub struct Annex {
     pub fields: Fields,
-    pub shadow: RefCell<Option<Rc<Shadow>>>,
+    pub shadow: OnceCell<Rc<Shadow>>,
+    /// Whether the chain has magic that only shows C what Keshi keeps in another form.
+    pub has_shown: Cell<bool>,
+    /// For a sub: its glob, which holds while it has this description and the world this revision.
+    pub naming: RefCell<Option<(Rc<keshi_runtime::Description>, u64, crate::handles::Gv)>>,
     /// What the API has made to answer for the object, such as a glob for a sub's name.
     pub proxy: RefCell<Value>,
     /// The same, for a kind of object that needs a structure in C.
@@ -152,7 +156,7 @@ impl Holder for Annex {
 
 impl foreign::Annex for Annex {
     fn claims(&self, object: &Header) -> bool {
-        self.shadow.take().inspect(|shadow| shadow.end());
+        self.shadow.get().inspect(|shadow| shadow.end());
         let Some(world) = self.world.get().filter(|_| self.chain().any(Magic::has_destructor)) else { return false };
         self.is_waiting.set(true);
         world.doomed.borrow_mut().push(object.reference());

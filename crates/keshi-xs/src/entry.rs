@@ -25,7 +25,7 @@ pub struct Level {
     pub calls: Cell<*mut crate::api::contexts::Calls>,
     pub pads: std::cell::OnceCell<Box<crate::api::pads::Pads>>,
     /// `HvARRAY`, by the address and the state of each hash that C has asked about.
-    pub buckets: RefCell<std::collections::BTreeMap<(usize, usize, usize, usize), Box<[Option<crate::handles::He>]>>>,
+    pub buckets: std::cell::OnceCell<Box<RefCell<crate::api::hashes::Buckets>>>,
     kept: RefCell<Vec<Box<dyn Any>>>,
 }
 
@@ -63,7 +63,7 @@ impl Perl {
         self.set_errno(vm.errno());
         let (level, mut heights) = (Level::default(), Heights::uninit());
         let outer = (self.vm.replace(vm), self.level.replace(&level), self.tainted.replace(false), self.gimme.get());
-        let lent = (self.mirrors.height(), self.shadows.height());
+        let lent = (self.mirrors.mark(), self.shadows.height());
         let failure = || level.failure.take().unwrap_or_else(|| self.error("An extension jumped without an error"));
         // SAFETY: the function is the extension's, and what it throws stops at the guard.
         let mut result = unsafe {
@@ -176,7 +176,7 @@ fn pass(perl: &Perl, cell: &Scalar) -> Sv {
 
 #[inline(always)]
 fn results(perl: &Perl, code: &keshi_runtime::Code, context: Context) -> Result<Value> {
-    let is_lvalue = code.description().is_lvalue;
+    let is_lvalue = code.is_lvalue();
     let result = |sv: Sv| match sv.scalar() {
         Some(cell) if is_lvalue => Ok(Value::Cell(Ptr::to(cell))),
         _ => sv.fetch(perl).map(crate::sv::copied),

@@ -25,7 +25,7 @@ pub struct Shadow {
     is_touched: Cell<bool>,
     /// How many items the next flush may compare.
     credit: Cell<usize>,
-    was_walked: bool,
+    was_walked: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -41,24 +41,26 @@ impl Shadows {
         self.all.borrow().len()
     }
 
-    pub fn open(&self, array: &Array) -> Rc<Shadow> {
-        let annex = Annex::reach(array);
-        let shadow = annex.shadow.borrow().clone().unwrap_or_else(|| {
-            let shadow = Rc::new(Shadow { was_walked: array.has(flag::WALKED), ..Shadow::default() });
-            shadow.array.set(array.pointer().as_ptr().cast());
-            shadow.credit.set(usize::MAX / 2);
-            shadow.load(array);
-            self.all.borrow_mut().push(shadow.clone());
-            shadow
-        });
-        annex.shadow.replace(Some(shadow.clone()));
-        if !array.has(flag::WALKED) || array.len() as isize != shadow.seen_fill.get() + 1 {
+    #[inline]
+    pub fn open<'a>(&self, array: &'a Array) -> &'a Shadow {
+        let shadow = Annex::reach(array).shadow.get_or_init(Rc::default);
+        if shadow.array.get().is_null() {
+            self.start(shadow, array);
+        } else if !array.has(flag::WALKED) || array.len() as isize != shadow.seen_fill.get() + 1 {
             shadow.load(array);
         }
         if !shadow.is_touched.replace(true) {
             self.touched.borrow_mut().push(shadow.clone());
         }
         shadow
+    }
+
+    fn start(&self, shadow: &Rc<Shadow>, array: &Array) {
+        shadow.was_walked.set(array.has(flag::WALKED));
+        shadow.array.set(array.pointer().as_ptr().cast());
+        shadow.credit.set(usize::MAX / 2);
+        shadow.load(array);
+        self.all.borrow_mut().push(shadow.clone());
     }
 
     #[inline]
@@ -83,14 +85,25 @@ impl Shadows {
 
 /// The array's shadow, if it has one.
 #[inline(always)]
-pub fn of(array: &Array) -> Option<Rc<Shadow>> {
-    if array.has(flag::FOREIGN) { Annex::of(array)?.shadow.borrow().clone() } else { None }
+pub fn of(array: &Array) -> Option<&Shadow> {
+    let shadow = array.has(flag::FOREIGN).then(|| Annex::of(array)?.shadow.get())??;
+    (!shadow.array.get().is_null()).then_some(shadow)
 }
 
+#[inline]
 fn item_of(array: &Array, index: usize) -> Option<Sv> {
-    let slot = array.slot_pointer(index).filter(|_| !matches!(array.slot(index), Value::Hole))?;
-    // SAFETY: the slot is the array's, and is no hole.
-    unsafe { Place::of(slot, false) }.get()
+    let slot = array.slot_pointer(index)?;
+    // SAFETY: the slot is the array's, and is used only if it is no hole.
+    unsafe { (!matches!(*slot, Value::Hole)).then(|| Place::of(slot, false).get())? }
+}
+
+/// False if the item is a hole.
+#[inline]
+fn write_item(array: &Array, index: usize, item: Option<Sv>, seen: &mut Option<Sv>) -> bool {
+    if std::mem::replace(seen, item) != item {
+        std::mem::forget(array.replace(index, item.map_or(Value::Hole, |item| item.into_slot(false))));
+    }
+    item.is_some()
 }
 
 impl Shadow {
@@ -118,6 +131,7 @@ impl Shadow {
     }
 
     /// `AvARRAY`.
+    #[inline]
     pub fn items(&self, array: &Array) -> *mut Option<Sv> {
         if self.items.borrow().len() < array.capacity().max(1) {
             self.write_back();
@@ -141,10 +155,12 @@ impl Shadow {
     pub fn write_back(&self) -> bool {
         let Some(array) = self.array().filter(|array| array.has(flag::WALKED)) else { return true };
         self.write_fill(array);
-        let count = self.items.borrow().len().min(array.len());
-        (0..count).filter(|index| !self.write_item(array, *index)).count() == 0
+        let (items, mut seen) = (self.items.borrow(), self.seen.borrow_mut());
+        let all = items.iter().zip(seen.iter_mut()).take(array.len()).enumerate();
+        all.filter_map(|(index, (item, seen))| (!write_item(array, index, item.get(), seen)).then_some(())).count() == 0
     }
 
+    #[inline]
     fn write_fill(&self, array: &Array) {
         let length = (self.fill.get() + 1).max(0) as usize;
         if self.seen_fill.replace(self.fill.get()) != self.fill.get() {
@@ -156,20 +172,12 @@ impl Shadow {
         }
     }
 
-    fn write_item(&self, array: &Array, index: usize) -> bool {
-        let item = self.items.borrow()[index].get();
-        if std::mem::replace(&mut self.seen.borrow_mut()[index], item) != item {
-            std::mem::forget(array.replace(index, item.map_or(Value::Hole, |item| item.into_slot(false))));
-        }
-        item.is_some()
-    }
-
     /// Brings the array's length and one element up to date.
     pub fn write_one(&self, index: usize) {
         if let Some(array) = self.array().filter(|array| array.has(flag::WALKED)) {
             self.write_fill(array);
             if index < self.items.borrow().len().min(array.len()) {
-                self.write_item(array, index);
+                write_item(array, index, self.items.borrow()[index].get(), &mut self.seen.borrow_mut()[index]);
             }
         }
     }
@@ -192,15 +200,19 @@ impl Shadow {
 
     /// Whether no `map` or `grep` is going through the array too.
     pub fn is_alone(&self) -> bool {
-        !self.was_walked
+        !self.was_walked.get()
     }
 
+    /// A small one keeps its memory for the next call.
     pub fn end(&self) {
         self.write_back();
         if let Some(array) = self.array() {
-            array.set_flag_to(flag::WALKED, self.was_walked && array.has(flag::WALKED));
-            Annex::of(array).inspect(|annex| drop(annex.shadow.take()));
+            array.set_flag_to(flag::WALKED, self.was_walked.get() && array.has(flag::WALKED));
         }
         self.array.set(std::ptr::null());
+        self.items.borrow_mut().clear();
+        if self.seen.borrow().len() > CHECKED_AT_ONCE {
+            drop((self.items.take(), self.seen.take()));
+        }
     }
 }

@@ -23,7 +23,7 @@ pub fn keshi_av_items(current: &Perl, array: Av) -> *mut Option<Sv> {
 /// Runs a change that may move any element.
 fn rearrange<T>(perl: &Perl, array: Av, change: impl FnOnce() -> T) -> Result<T> {
     let shadow = shadow::of(&array);
-    shadow.as_ref().inspect(|shadow| _ = shadow.write_back());
+    shadow.inspect(|shadow| _ = shadow.write_back());
     if array.has(flag::READ_ONLY | flag::WATCHED | flag::WALKED) {
         perl.run(|vm| vm.check_writable(&array))?;
     }

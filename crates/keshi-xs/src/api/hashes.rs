@@ -6,6 +6,8 @@ use crate::watcher::{self, Action};
 use keshi_runtime::Hash;
 use keshi_vm::Creation;
 
+pub type Buckets = keshi_runtime::HashMap<[usize; 4], Box<[Option<He>]>>;
+
 pub fn newHV(_perl: &Perl) -> Hv {
     hand_over(Hash::new(), Hv::of)
 }
@@ -279,8 +281,8 @@ pub fn newSVhek(_perl: &Perl, key: Option<Name>) -> Sv {
 /// `HvARRAY`: a bucket for each place that has had an entry.
 pub fn keshi_buckets(current: &Perl, hash: Hv) -> *mut Option<He> {
     let count = hash.entry_count();
-    let buckets = &mut *current.level().buckets.borrow_mut();
-    let identity = (hash.address(), hash.entry(0).map_or(0, |entry| entry.addr()), count, hash.len());
+    let buckets = &mut *current.level().buckets.get_or_init(Box::default).borrow_mut();
+    let identity = [hash.address(), hash.entry(0).map_or(0, |entry| entry.addr()), count, hash.len()];
     let known = buckets.entry(identity).or_insert_with(|| {
         // SAFETY: each is the hash's own entry, and is lent only if it has a key.
         let lend = |entry: *mut keshi_runtime::Entry| unsafe {

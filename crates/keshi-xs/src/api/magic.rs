@@ -245,6 +245,7 @@ fn shown_magic(perl: &Perl, sv: Sv) -> Option<Shown> {
 }
 
 /// Makes the chain have this, and nothing else that is shown of those kinds.
+#[inline(always)]
 fn show(annex: &Annex, kinds: &[u8], shown: Option<Shown>) {
     let is_shown = |magic: &Magic| magic.private.get() == SHOWN && kinds.contains(&magic.kind.get());
     match (annex.chain().find(|magic| is_shown(magic)), shown) {
@@ -265,13 +266,25 @@ fn show(annex: &Annex, kinds: &[u8], shown: Option<Shown>) {
 /// `SvMAGIC`, once the chain shows any tie, v-string, taint or weak references. Null if there is no chain, unless it
 /// `creates` the place.
 pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
+    let is_rich = sv.scalar().is_some_and(|scalar| peek(scalar, |value| matches!(value, Value::Rich(_))));
+    match Annex::of(&sv).filter(|annex| !is_rich && annex.world.get().is_some() && !shows_weak_holders(sv)) {
+        Some(annex) if !sv.has(flag::MAGIC) && !annex.has_shown.get() => annex.fields.magic.as_ptr(),
+        _ => renew_chain(current, sv, creates),
+    }
+}
+
+fn renew_chain(current: &Perl, sv: Sv, creates: bool) -> *mut *mut Magic {
     let shown = shown_magic(current, sv);
     let holders = shows_weak_holders(sv).then(|| (b'<', sv_get_backrefs(current, sv), None));
     let annex = if creates || shown.is_some() || holders.is_some() { Some(Annex::reach(&sv)) } else { Annex::of(&sv) };
     let Some(annex) = annex else { return std::ptr::null_mut() };
     annex.world.get_or_init(|| current.world.clone());
+    let has_shown = shown.is_some() || holders.is_some();
     show(annex, b"PqVt", shown);
-    show(annex, b"<", holders);
+    if holders.is_some() || sv.kind() != Kind::Hash {
+        show(annex, b"<", holders);
+    }
+    annex.has_shown.set(has_shown);
     annex.fields.magic.as_ptr()
 }
 

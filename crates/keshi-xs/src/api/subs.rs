@@ -103,8 +103,20 @@ pub fn cv_undef(perl: &Perl, code: Cv) -> Result<()> {
 
 /// `CvGV`. A sub whose name leads to no glob keeps the one that is made for it.
 pub fn keshi_code_glob(current: &Perl, code: Cv) -> Gv {
+    // Only a sub that C knows already is worth an annex.
+    let (naming, revision) = (Annex::of(&code).map(|annex| &annex.naming), current.world.revision.get());
+    if let Some(naming) = naming
+        && let Some((description, known, gv)) = &*naming.borrow()
+        && *known == revision
+        && std::rc::Rc::ptr_eq(description, &code.description())
+    {
+        return *gv;
+    }
     let glob = current.ask(|vm| vm.glob_of_code(&code));
     if glob.count() > 1 {
+        naming.inspect(|naming| {
+            drop(naming.replace(Some((code.description(), current.world.revision.get(), Gv::of(&glob)))))
+        });
         return Gv::of(&glob);
     }
     let proxy = &Annex::reach(&code).proxy;
@@ -176,4 +188,9 @@ pub fn keshi_set_code_flag(_current: &Perl, code: Cv, flag: u32, is_on: bool) {
 
 pub fn keshi_has_body(_current: &Perl, code: Cv) -> bool {
     code.is_defined()
+}
+
+/// `CvISXSUB`.
+pub fn keshi_is_native(_current: &Perl, code: Cv) -> bool {
+    Body::with(&code, |body| !matches!(body, Body::Perl(_)))
 }

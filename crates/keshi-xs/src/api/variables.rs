@@ -14,6 +14,13 @@ struct Separator {
     seen: Cell<Option<Sv>>,
     /// The variable's own value, while C has not put another scalar in its place.
     own: std::cell::OnceCell<Ptr<Scalar>>,
+    glob: std::cell::OnceCell<Ptr<keshi_runtime::Glob>>,
+}
+
+impl Separator {
+    fn variable(&self, vm: &mut Vm, name: &str) -> Ptr<Scalar> {
+        self.glob.get_or_init(|| vm.glob(name)).scalar()
+    }
 }
 
 /// `struct xpvhv_aux` and then `struct mro_meta`, in `hv.h`.
@@ -64,7 +71,7 @@ impl Variables {
             if separator.seen.replace(separator.place.get()) != separator.place.get() {
                 let value = separator.place.get().map(Sv::value).unwrap_or_default();
                 perl.ask(|vm| {
-                    let variable = vm.glob(name).scalar();
+                    let variable = separator.variable(vm, name);
                     vm.set_scalar(&variable, value)
                 })?;
             }
@@ -82,7 +89,7 @@ pub fn keshi_separator(perl: &Perl, index: usize) -> Result<*mut Option<Sv>> {
     unsafe { own.set_count(1 << 30) };
     if separator.place == separator.seen && separator.place.get().is_none_or(|sv| sv == Sv::of(own)) {
         let value = perl.ask(|vm| {
-            let variable = vm.glob(SEPARATORS[index]).scalar();
+            let variable = separator.variable(vm, SEPARATORS[index]);
             vm.get_scalar(&variable)
         })?;
         separator.place.set((index == 0 || value.is_defined()).then(|| Sv::of(own)));
@@ -110,7 +117,9 @@ pub fn keshi_dowarn(perl: &Perl) -> *mut u8 {
 pub fn keshi_auxiliary(current: &Perl, hash: ConstSv) -> *mut Auxiliary {
     let auxiliary = &current.variables.auxiliary;
     auxiliary.pointer.set(auxiliary.counts.as_ptr().expose_provenance());
-    auxiliary.weak_holders.set(super::magic::sv_get_backrefs(current, hash));
+    auxiliary
+        .weak_holders
+        .set((!hash.has(flag::WATCHED)).then(|| super::magic::sv_get_backrefs(current, hash)).flatten());
     auxiliary.counts.iter().for_each(|count| count.set(current.world.revision.get() as u32));
     std::ptr::from_ref(auxiliary).cast_mut()
 }

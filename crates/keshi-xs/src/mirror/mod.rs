@@ -7,6 +7,10 @@
 //! Invariant: `seen` is the view as it was when the scalar last had `words`. If the view differs, C has written to it,
 //! and otherwise if the scalar does, Perl has. The view's referent has the scalar's own count, and no other.
 
+mod lists;
+
+pub use lists::{Mirrors, release};
+
 use crate::handles::{Sv, peek};
 
 use crate::sv::{self, COW, IOK, IS_UV, NOK, POK, ROK, UTF8};
@@ -49,32 +53,21 @@ pub struct Mirror {
     /// The lists that it is in, while there are any.
     owner: Cell<*const Mirrors>,
     is_in_open: Cell<bool>,
-}
-
-#[derive(Default)]
-pub struct Mirrors {
-    open: RefCell<Vec<NonNull<Mirror>>>,
-    attached: RefCell<Vec<NonNull<Mirror>>>,
-    spare: RefCell<Vec<NonNull<Mirror>>>,
-    /// Buffers that C has taken out of their scalars.
-    orphans: RefCell<Vec<Str>>,
-    /// The last integer, float and string that the API overwrote, with their scalars' addresses. Perl keeps those, and
-    /// C makes a dualvar by turning an old flag on again.
-    overwritten: [Cell<(usize, Value)>; 3],
-    has_leftovers: Cell<bool>,
+    next_open: Cell<Link>,
+    next_attached: Cell<Link>,
+    next_spare: Cell<Link>,
 }
 
 /// A mirror lasts for as long as its scalar has it, or one of the lists does.
+type Link = Option<NonNull<Mirror>>;
+
+#[inline(always)]
 fn live<'a>(mirror: NonNull<Mirror>) -> &'a Mirror {
     // SAFETY: every pointer to one comes from those, and is used before the call that read it ends.
     unsafe { mirror.as_ref() }
 }
 
-fn free(mirror: NonNull<Mirror>) {
-    // SAFETY: callers pass one that has no scalar and is in no list.
-    drop(unsafe { Box::from_raw(mirror.as_ptr()) });
-}
-
+#[inline(always)]
 fn words_of(scalar: &Scalar) -> [u64; 2] {
     let tag = peek(scalar, Value::tag);
     // SAFETY: from integers on, a value's second word is initialised.
@@ -82,154 +75,8 @@ fn words_of(scalar: &Scalar) -> [u64; 2] {
 }
 
 /// The C library's blocks are aligned, and the bytes of a string follow a header of 20.
-pub fn is_from_malloc(pointer: *const u8) -> bool {
+fn is_from_malloc(pointer: *const u8) -> bool {
     pointer.addr().is_multiple_of(16)
-}
-
-impl Drop for Mirrors {
-    fn drop(&mut self) {
-        self.spare.take().into_iter().for_each(free);
-    }
-}
-
-impl Mirrors {
-    #[inline]
-    pub fn height(&self) -> usize {
-        self.attached.borrow().len()
-    }
-
-    /// The scalar's mirror, up to date and open.
-    pub fn open<'a>(&self, scalar: &'a Scalar) -> &'a Mirror {
-        let pointer = scalar.mirror().map_or_else(|| self.attach(scalar), NonNull::cast);
-        let mirror = live(pointer);
-        if mirror.owner.replace(self).is_null() {
-            self.attached.borrow_mut().push(pointer);
-        }
-        if !mirror.is_in_open.replace(true) {
-            self.open.borrow_mut().push(pointer);
-        }
-        mirror.write_back(scalar);
-        if mirror.words.get() != words_of(scalar) {
-            mirror.load(scalar);
-        }
-        mirror.note_sharing(scalar);
-        mirror.open_tag.set(mirror.words.get()[0]);
-        mirror
-    }
-
-    fn attach(&self, scalar: &Scalar) -> NonNull<Mirror> {
-        let pointer =
-            self.spare.borrow_mut().pop().unwrap_or_else(|| NonNull::from(Box::leak(Box::new(Mirror::new()))));
-        let mirror = live(pointer);
-        mirror.scalar.set(scalar.pointer().as_ptr().cast());
-        // SAFETY: it is freed only once it has been taken away again.
-        unsafe { scalar.set_mirror(Some(pointer.cast())) };
-        if self.has_leftovers.get() {
-            self.recall(scalar, mirror);
-        }
-        pointer
-    }
-
-    /// Remembers the value that the API has just taken out of a scalar.
-    #[inline]
-    pub fn remember(&self, scalar: &Scalar, old: Value) {
-        let kind = match old {
-            Value::Int(_) | Value::Unsigned(_) => 0,
-            Value::Float(_) => 1,
-            Value::Str(_) if peek(scalar, Value::is_number) => 2,
-            _ => return old.discard(),
-        };
-        self.overwritten[kind].replace((scalar.address(), old)).1.discard();
-        self.has_leftovers.set(true);
-    }
-
-    fn recall(&self, scalar: &Scalar, mirror: &Mirror) {
-        for place in &self.overwritten {
-            let (address, old) = place.take();
-            let mut view = mirror.view.get();
-            match old {
-                _ if address != scalar.address() => place.set((address, old)),
-                Value::Str(_) if !peek(scalar, Value::is_number) => {}
-                Value::Str(text) => mirror.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8())),
-                Value::Float(float) => view.nv = float.to_bits(),
-                _ => view.iv = old.plain_number().to_int(),
-            }
-            mirror.settle(view);
-        }
-    }
-
-    /// Writes the open mirrors back, and closes them.
-    #[inline]
-    pub fn flush(&self) {
-        if !self.open.borrow().is_empty() {
-            self.close_all();
-        }
-    }
-
-    fn close_all(&self) {
-        while let Some(mirror) = { self.open.borrow_mut().pop() }.map(live) {
-            mirror.scalar().inspect(|scalar| mirror.write_back(scalar));
-            mirror.open_tag.set(CLOSED);
-            mirror.is_in_open.set(false);
-        }
-    }
-
-    /// Ends a call into C, which began at this height.
-    #[inline]
-    pub fn finish(&self, height: usize) {
-        self.flush();
-        if self.height() > height {
-            self.detach_above(height);
-        }
-        if self.has_leftovers.take() {
-            self.overwritten[2].take();
-            self.orphans.borrow_mut().clear();
-        }
-    }
-
-    fn detach_above(&self, height: usize) {
-        const MOST_SPARE: usize = 1024;
-        while self.height() > height
-            && let Some(mirror) = { self.attached.borrow_mut().pop() }.map(live)
-        {
-            if let Some(scalar) = mirror.scalar() {
-                mirror.write_back(scalar);
-                if !mirror.has_more_than(scalar) {
-                    release(scalar);
-                }
-            }
-            mirror.owner.set(ptr::null());
-        }
-        if height == 0 && self.spare.borrow().len() > MOST_SPARE {
-            self.spare.borrow_mut().drain(MOST_SPARE..).for_each(free);
-        }
-    }
-
-    /// How large the string's buffer is that starts here, if a macro has given it to C.
-    pub fn room_at(&self, start: *const u8) -> Option<usize> {
-        let room = |text: &Str| (text.first_byte().cast_const() == start).then(|| text.room());
-        let lent = self.attached.borrow().iter().rev().find_map(|it| live(*it).buffer.borrow().as_ref().and_then(room));
-        lent.or_else(|| self.orphans.borrow().iter().find_map(room))
-    }
-}
-
-/// Takes the mirror away.
-pub fn release(scalar: &Scalar) {
-    let Some(pointer) = scalar.mirror().map(NonNull::cast) else { return };
-    let mirror = live(pointer);
-    mirror.write_back(scalar);
-    mirror.drop_buffer(&mut mirror.view.get());
-    mirror.held.take().discard();
-    mirror.settle(View::default());
-    mirror.words.set([CLOSED; 2]);
-    mirror.open_tag.set(CLOSED);
-    mirror.scalar.set(ptr::null());
-    // SAFETY: there is none now.
-    unsafe { scalar.set_mirror(None) };
-    match mirror.owner() {
-        Some(owner) => owner.spare.borrow_mut().push(pointer),
-        None => free(pointer),
-    }
 }
 
 /// The scalar's mirror, if it has one, with all that C has written there written back.
@@ -255,6 +102,9 @@ impl Mirror {
             scalar: Cell::default(),
             owner: Cell::default(),
             is_in_open: false.into(),
+            next_open: None.into(),
+            next_attached: None.into(),
+            next_spare: None.into(),
         }
     }
 
@@ -293,6 +143,7 @@ impl Mirror {
         spare.filter(|spare| !spare.is_shared())
     }
 
+    #[inline]
     fn drop_buffer(&self, view: &mut View) {
         if self.buffer.take().is_none() && view.len != 0 && is_from_malloc(view.pv) {
             // SAFETY: a buffer with a size that is not a string's is one that C allocated and gave to the scalar.
@@ -308,24 +159,28 @@ impl Mirror {
     }
 
     /// Whether the buffer is the scalar's own string.
+    #[inline]
     fn is_lending(&self, scalar: &Scalar) -> bool {
         let buffer = self.buffer.borrow();
         peek(scalar, |value| value.as_str().zip(buffer.as_ref()).is_some_and(|(own, buffer)| own.same(buffer)))
     }
 
+    #[inline]
     fn is_shared(&self, scalar: &Scalar) -> bool {
         let own = 1 + u32::from(self.is_lending(scalar));
         self.buffer.borrow().as_ref().is_some_and(|buffer| buffer.handle_count() > own)
     }
 
+    #[inline]
     fn note_sharing(&self, scalar: &Scalar) {
         let view = self.view.get();
-        if !view.pv.is_null() {
-            self.settle(View { flags: view.flags & !COW | if self.is_shared(scalar) { COW } else { 0 }, ..view });
+        if !view.pv.is_null() && (view.flags & COW != 0) != self.is_shared(scalar) {
+            self.settle(View { flags: view.flags ^ COW, ..view });
         }
     }
 
     /// Whether C may come back for something that the scalar does not have.
+    #[inline]
     fn has_more_than(&self, scalar: &Scalar) -> bool {
         let view = self.view.get();
         let has_hidden_number = view.flags & (IOK | NOK) == 0 && (view.iv != 0 || view.nv != 0);
@@ -364,6 +219,7 @@ impl Mirror {
         }
         self.words.set(words_of(scalar));
         self.settle(view);
+        self.note_sharing(scalar);
     }
 
     /// Gives a number's text to C, in a buffer that lasts as the scalar does.
@@ -374,6 +230,20 @@ impl Mirror {
             self.settle(view);
         }
         view.pv
+    }
+
+    /// The same for the commonest value, in a mirror that has nothing yet. False if it is another.
+    #[inline(always)]
+    fn load_string(&self, scalar: &Scalar) -> bool {
+        peek(scalar, |value| {
+            let Value::Str(text) = value else { return false };
+            let Some(pv) = text.terminated() else { return false };
+            let flags = POK | if text.is_utf8() { UTF8 } else { 0 } | if text.is_shared() { COW } else { 0 };
+            self.settle(View { flags, pv, cur: text.len(), len: text.room(), ..View::default() });
+            self.words.set([value.tag(), text.address() as u64]);
+            self.buffer.replace(Some(text.clone()));
+            true
+        })
     }
 
     /// Adds flags that say how a number has been read, and do not change it.
@@ -503,8 +373,7 @@ impl Mirror {
             return;
         }
         if let (Some(old), Some(owner)) = (self.buffer.take(), self.owner()) {
-            owner.orphans.borrow_mut().push(old);
-            owner.has_leftovers.set(true);
+            owner.adopt_orphan(old);
         }
         if view.len != 0 && !is_from_malloc(view.pv) {
             let mut text = Str::for_c(bytes_of(view), view.flags & UTF8 != 0);
