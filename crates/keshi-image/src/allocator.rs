@@ -4,7 +4,7 @@
 //! Perl programs free and allocate small things in quick turns, and a list hands back the one that is still in the
 //! processor's cache. While a program is being frozen the lists are out of use, and blocks come from the [`arena`].
 
-use crate::slabs::{self, Block, CLASSES, GRAIN, OBJECT_CLASS, OBJECT_SIZE, size_of_class};
+use crate::slabs::{self, Block, CLASSES, GRAIN, OBJECT_CLASS, OBJECT_SIZE, link, size_of_class};
 use crate::{arena, pages};
 use keshi_runtime::out_of_memory;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -52,6 +52,17 @@ fn count(change: isize) {
     }
 }
 
+/// Lets C walk the objects. Only for a program that has this allocator, and one thread that makes objects.
+pub fn offer_arenas() {
+    _ = keshi_runtime::foreign::FIRST_ARENA.set(|| {
+        if arena::is_in_use() {
+            return None;
+        }
+        // SAFETY: that is this thread's list.
+        unsafe { slabs::lock().show_arenas(LISTS.with(|lists| lists[OBJECT_CLASS].first.get())) }
+    });
+}
+
 /// Makes each list seem empty to an allocation and full to a release. While the arena is open they stay so.
 pub(crate) fn close_lists() {
     (0..CLASSES).for_each(|class| empty_list(class, 0));
@@ -70,7 +81,7 @@ fn empty_list(class: usize, room: usize) {
     while !block.is_null() {
         // SAFETY: the block is free and of this class, and its address tells where it came from.
         unsafe {
-            let next = (*block).next;
+            let next = *link(block, class);
             match arena::contains(block.cast()) {
                 true => arena::release(block.cast(), size_of_class(class)),
                 false => slabs.take_back(block, class),
@@ -92,7 +103,7 @@ fn refill(class: usize) -> *mut u8 {
     let (block, count) = lent.unwrap_or_else(|| out_of_memory());
     LISTS.with(|lists| {
         // SAFETY: the block is the first of a list.
-        lists[class].first.set(unsafe { (*block).next });
+        lists[class].first.set(unsafe { *link(block, class) });
         lists[class].room.set((most_blocks(class) - count) as isize);
     });
     block.cast()
@@ -148,41 +159,60 @@ fn class(layout: Layout) -> Option<usize> {
     }
 }
 
+#[inline(always)]
+fn take(class: usize) -> *mut u8 {
+    LISTS.with(|lists| {
+        let (list, block) = (&lists[class], lists[class].first.get());
+        if block.is_null() {
+            return refill(class);
+        }
+        // SAFETY: a listed block points to the next.
+        list.first.set(unsafe { *link(block, class) });
+        list.room.set(list.room.get() + 1);
+        block.cast()
+    })
+}
+
+/// # Safety
+/// The block is of this class, and is not used again.
+#[inline(always)]
+unsafe fn give(block: *mut Block, class: usize) {
+    LISTS.with(|lists| {
+        let list = &lists[class];
+        // SAFETY: it has room for a pointer there.
+        unsafe { *link(block, class) = list.first.replace(block) };
+        list.room.set(list.room.get() - 1);
+        if list.room.get() < 0 {
+            overflow(class);
+        }
+    })
+}
+
 // SAFETY: every block goes back to where it came from, with the layout that it came with. A listed block is
 // handed out once, for a layout that it can hold.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(1);
-        // SAFETY: the caller's layout is not empty, and a listed block points to the next.
-        unsafe {
-            let Some(class) = class(layout) else { return obtain_large(layout) };
-            LISTS.with(|lists| {
-                let (list, block) = (&lists[class], lists[class].first.get());
-                if block.is_null() {
-                    return refill(class);
-                }
-                list.first.set((*block).next);
-                list.room.set(list.room.get() + 1);
-                block.cast()
-            })
+        // Objects have an arm of their own, so that the place of the link is a constant in each.
+        match class(layout) {
+            Some(OBJECT_CLASS) => take(OBJECT_CLASS),
+            Some(class) => take(class),
+            // SAFETY: the caller's layout is not empty.
+            None => unsafe { obtain_large(layout) },
         }
     }
 
     #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         count(-1);
-        // SAFETY: the caller gives the block up, and a small one has room for a pointer.
+        // SAFETY: the caller gives the block up, with the layout that it came with.
         unsafe {
-            let Some(class) = class(layout) else { return release_large(block, layout) };
-            LISTS.with(|lists| {
-                let list = &lists[class];
-                (*block.cast::<Block>()).next = list.first.replace(block.cast());
-                list.room.set(list.room.get() - 1);
-                if list.room.get() < 0 {
-                    overflow(class);
-                }
-            })
+            match class(layout) {
+                Some(OBJECT_CLASS) => give(block.cast(), OBJECT_CLASS),
+                Some(class) => give(block.cast(), class),
+                None => release_large(block, layout),
+            }
         }
     }
 

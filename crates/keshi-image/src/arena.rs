@@ -64,6 +64,11 @@ pub fn is_open() -> bool {
     ARENA.with(|arena| arena.top.get() != 0)
 }
 
+/// Whether this process is building an image, or runs from one.
+pub fn is_in_use() -> bool {
+    MAPPED.load(Relaxed) != 0
+}
+
 #[inline(always)]
 pub fn contains(block: *const u8) -> bool {
     (block as usize).wrapping_sub(START) < MAPPED.load(Relaxed)

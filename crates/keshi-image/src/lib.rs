@@ -12,7 +12,7 @@ mod packing;
 mod pages;
 mod slabs;
 
-pub use allocator::{Allocator, live_blocks};
+pub use allocator::{Allocator, live_blocks, offer_arenas};
 
 use keshi_vm::{Program, Vm};
 use std::path::PathBuf;

@@ -5,6 +5,35 @@
 use crate::object::count_objects;
 use crate::{Array, Hash, Header, Holder, Kind, Object, Ptr, Scalar, Value, flag};
 use std::ptr::NonNull;
+use std::sync::OnceLock;
+
+/// The block before a run of scalars, arrays and hashes, which C takes for the first scalar of one of perl's arenas.
+///
+/// Invariant: once C has been shown an arena, each of the blocks that follow is an object or has a count of zero.
+#[repr(C, align(16))]
+pub struct Arena {
+    /// How many blocks there are, with this one. It lies where an object's count does.
+    size: u32,
+    flags: u16,
+    /// `KESHI_ARENA`, in `layout.h`.
+    kind: u8,
+    class_and_extra: [usize; 2],
+    pub previous: *mut Arena,
+    /// It lies where a scalar's payload does.
+    pub next: *mut Arena,
+}
+
+const _: () = assert!(size_of::<Arena>() == size_of::<Scalar>());
+
+impl Arena {
+    pub fn new(objects: usize, next: *mut Arena) -> Arena {
+        let (size, previous) = (objects as u32 + 1, std::ptr::null_mut());
+        Arena { size, flags: 0, kind: u8::MAX, class_and_extra: [0; 2], previous, next }
+    }
+}
+
+/// Set by a program whose allocator keeps objects in arenas. It gives the first, unless some objects lie elsewhere.
+pub static FIRST_ARENA: OnceLock<fn() -> Option<NonNull<Arena>>> = OnceLock::new();
 
 /// The start of C's copy of a scalar's value.
 #[repr(C)]
@@ -108,6 +137,8 @@ impl Scalar {
                 new.set_count(old.as_ref().count());
                 let block = std::mem::ManuallyDrop::new(new).0;
                 old.cast::<T>().copy_from_nonoverlapping(block, 1);
+                // An arena's free blocks have no count. An ordinary store just before freeing would be left out.
+                block.cast::<u32>().write_volatile(0);
                 std::alloc::dealloc(block.as_ptr().cast(), std::alloc::Layout::new::<T>());
             }
             count_objects(-1);

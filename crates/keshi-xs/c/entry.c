@@ -21,6 +21,7 @@ void keshi_start_interpreter(pTHX) {
     keshi_start_stacks(aTHX);
     /* Perl's `rand` seeds itself. */
     PL_srand_called = TRUE;
+    PL_runops = Perl_keshi_run_ops;
     PL_current_context = my_perl;
 }
 

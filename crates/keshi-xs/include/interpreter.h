@@ -42,6 +42,7 @@ struct interpreter {
     U8 Iexit_flags, Ilocalizing;
     /* For the API's functions for handles. */
     void *keshi_handles;
+    int (*Irunops)(pTHX);
 };
 
 START_EXTERN_C

@@ -1,8 +1,9 @@
 /* Ops, which Keshi does not offer to C.
  *
  * Extensions often have call checkers and custom ops that only speed up subs which also work when they are called. So
- * such code compiles, registering it succeeds, and it never runs. Whatever needs a real op, or would hook the compiler
- * or the run loop, dies with a message that says so. The functions of the lexer and the parser are not declared. */
+ * such code compiles, registering it succeeds, and it never runs. Nor does a run loop that is put in PL_runops.
+ * Whatever needs a real op, or would hook the compiler, dies with a message that says so. The functions of the lexer
+ * and the parser are not declared. */
 #ifndef KESHI_OP_H
 #define KESHI_OP_H
 
@@ -168,8 +169,7 @@ typedef void (*peep_t)(pTHX_ OP *);
 #define wrap_op_checker(...) ((void)Perl_keshi_refuse("hook the checking of ops", __VA_ARGS__))
 #define PL_peepp KESHI_HOOK(peep_t, "hook the optimiser")
 #define PL_rpeepp KESHI_HOOK(peep_t, "hook the optimiser")
-#define PL_runops KESHI_HOOK(runops_proc_t, "replace the run loop")
+#define PL_runops (aTHX->Irunops)
 #define CALLRUNOPS Perl_keshi_run_ops
-#define PL_sv_arenaroot KESHI_HOOK(SV *, "walk perl's heap")
 
 #endif

@@ -29,6 +29,7 @@ static const char keshi_stamp[] __attribute__((used)) = "Keshi's C interface, ve
 #include "jumps.h"
 
 #include "sv.h"
+#include "arena.h"
 #include "av.h"
 #include "hv.h"
 #include "gv.h"

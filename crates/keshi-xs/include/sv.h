@@ -106,6 +106,7 @@ KESHI_INLINE U32 keshi_utf8(const SV *sv) {
 }
 
 KESHI_INLINE svtype keshi_type(const SV *sv) {
+    if (UNLIKELY(!sv->sv_refcnt)) return (svtype)SVTYPEMASK;
     if (sv->keshi_kind == KESHI_HASH) return SVt_PVHV;
     if (sv->keshi_kind == KESHI_ARRAY && !sv->keshi_class) return SVt_PVAV;
     if (keshi_holds(sv, KESHI_INT)) return sv->keshi_class ? SVt_PVMG : SVt_IV;
@@ -121,8 +122,8 @@ KESHI_INLINE svtype keshi_type(const SV *sv) {
 #define KESHI_FIELDS(sv) Perl_keshi_fields_of(KESHI_SV(sv))
 
 #define SvTYPE(sv) keshi_type(KESHI_SV(sv))
-#define SvFLAGS(sv) (*Perl_keshi_all_flags(KESHI_SV(sv)))
-#define SvANY(sv) (*Perl_keshi_any(KESHI_SV(sv)))
+#define SvFLAGS(sv) (*keshi_flags_place(KESHI_SV(sv)))
+#define SvANY(sv) (*keshi_any_place(KESHI_SV(sv)))
 #define SvUPGRADE(sv, type) (SvTYPE(sv) < (svtype)(type) ? sv_upgrade(MUTABLE_SV(sv), type) : (void)0)
 #define SvIS_FREED(sv) (!(sv) || !SvREFCNT(sv))
 /* No field has the flags, and no macro can work them out from behind an arrow. Code that merely has this compiles. */

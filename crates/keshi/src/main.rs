@@ -20,5 +20,6 @@ extern "C" fn main() -> i32 {
     // No file may take the number of a closed standard descriptor, and with it what is meant for that. Writing still
     // fails, and reading finds the end, as in perl, whose program file takes the number.
     drop(keshi_os::descriptor::fill_standard_numbers());
+    keshi_image::offer_arenas();
     std::process::exit(keshi::run_command(std::env::args_os().skip(1).map(OsStringExt::into_vec).collect()));
 }

@@ -14,6 +14,7 @@ pub mod fields;
 pub mod files;
 pub mod globs;
 pub mod hashes;
+pub mod heap;
 pub mod magic;
 pub mod numbers;
 pub mod pads;

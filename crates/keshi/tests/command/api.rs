@@ -25,4 +25,4 @@ macro_rules! extensions {
     )*};
 }
 
-extensions! { calls classes formats handles layers numbers text values }
+extensions! { calls classes formats handles heap layers numbers text values }
