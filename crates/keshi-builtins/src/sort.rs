@@ -212,3 +212,38 @@ fn sort_part(
     }
     Ok(())
 }
+
+/// For each array that is being sorted in place, how many weak references it had to each address.
+#[derive(Default)]
+struct WeakItems(keshi_runtime::HashMap<usize, keshi_runtime::HashMap<usize, usize>>);
+
+keshi_runtime::holders! { WeakItems {} }
+
+impl keshi_vm::Extension for WeakItems {}
+
+/// Notes which elements are weak, and with a true second argument makes them so again.
+pub(crate) fn keep_weak(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    let (Value::ArrayRef(array), noted) = (&arguments[0], &mut vm.extension::<WeakItems>().0) else {
+        return Ok(Value::Undef);
+    };
+    let address = |index| array.get(index).referent().map(|referent| referent.address());
+    let mut counts = noted.remove(&array.address()).unwrap_or_default();
+    if !arguments[1].plain_truth() {
+        counts.clear();
+        let is_weak =
+            |index: &usize| matches!(array.slot(*index), Value::Cell(cell) if cell.has(keshi_runtime::flag::WEAK));
+        (0..array.len())
+            .filter(is_weak)
+            .filter_map(address)
+            .for_each(|address| *counts.entry(address).or_default() += 1);
+        noted.extend((!counts.is_empty()).then(|| (array.address(), counts)));
+    } else if !counts.is_empty() {
+        for index in 0..array.len() {
+            if let Some(count @ 1..) = address(index).and_then(|address| counts.get_mut(&address)) {
+                *count -= 1;
+                array.cell(index).weaken();
+            }
+        }
+    }
+    Ok(Value::Undef)
+}

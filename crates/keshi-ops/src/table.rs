@@ -325,6 +325,7 @@ macro_rules! for_each_builtin {
             GlobSlot glob_slot "glob slot" "*$" Scalar Program;
             HasKeys has_keys "has keys" "$" Scalar Operands;
             KeepUntilUndone keep_until_undone "keep until undone" "$" Scalar Scope;
+            KeepWeak keep_weak "keep weak" "$$" Scalar Operands;
             KeysCell keys_cell "keys cell" "$" Scalar Pure;
             LastIndexCell last_index_cell "last index cell" "$" Scalar Pure;
             LineNumberIs line_number_is "line number is" "$" Truth Reads;

@@ -35,6 +35,10 @@ impl Arena {
 /// Set by a program whose allocator keeps objects in arenas. It gives the first, unless some objects lie elsewhere.
 pub static FIRST_ARENA: OnceLock<fn() -> Option<NonNull<Arena>>> = OnceLock::new();
 
+// The marks, as in `layout.h`.
+const LENT: u8 = 1;
+const OPEN: u8 = 2;
+
 /// The start of C's copy of a scalar's value.
 #[repr(C)]
 pub struct Mirror {
@@ -55,12 +59,18 @@ impl Header {
     /// For a hash, C has a pointer to one of its entries. For a scalar, it is an element that stands for its referent.
     #[inline]
     pub fn is_lent(&self) -> bool {
-        self.is_lent.get()
+        self.marks.get() & LENT != 0
     }
 
     #[inline]
     pub fn lend(&self) {
-        self.is_lent.set(true);
+        self.marks.update(|marks| marks | LENT);
+    }
+
+    /// Tells C's macros whether they may use a scalar's mirror without asking.
+    #[inline]
+    pub fn set_open(&self, is_open: bool) {
+        self.marks.update(|marks| marks & !OPEN | if is_open { OPEN } else { 0 });
     }
 
     /// The object's own address, through which all of it may be reached.
@@ -87,7 +97,9 @@ impl Header {
     pub fn add_annex(&self, annex: Box<dyn Annex>) {
         self.set_flag(flag::FOREIGN);
         if self.annex().is_none() {
-            self.with_extra(|extra| extra.annex = Some(annex));
+            self.with_extra(|extra| {
+                extra.annex_address = std::ptr::from_ref(&**extra.annex.insert(annex)).expose_provenance()
+            });
         }
     }
 

@@ -151,7 +151,7 @@ impl Hash {
         if self.cursor.get() != 0 && !self.has(flag::MAGIC) {
             self.move_cursor_over_gaps();
         }
-        if self.is_lent.replace(false) && self.capacity.get() != 0 {
+        if self.marks.replace(0) != 0 && self.capacity.get() != 0 {
             self.retire_block();
         }
         // SAFETY: live entries move down over deleted ones, which own nothing. The block keeps them as it changes size,
@@ -311,6 +311,12 @@ impl Hash {
     /// How many entries there are, with those that have been deleted.
     pub fn entry_count(&self) -> usize {
         self.used.get() as usize
+    }
+
+    /// Where this very string is a key, in a hash that has no index.
+    #[inline]
+    pub fn position_of_same(&self, key: &Str) -> Option<usize> {
+        (self.capacity.get() as usize <= SCAN_LIMIT).then(|| self.scan(|known| known.same(key)))?
     }
 
     #[inline]

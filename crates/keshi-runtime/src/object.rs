@@ -71,15 +71,18 @@ pub struct Header {
     pub(crate) count: Cell<u32>,
     flags: Cell<u16>,
     kind: Kind,
-    /// See [`Header::is_lent`].
-    pub(crate) is_lent: Cell<bool>,
+    /// What C may have of it; see [`crate::foreign`].
+    pub(crate) marks: Cell<u8>,
     class: UnsafeCell<Option<Rc<Package>>>,
     extra: UnsafeCell<Option<Box<Extra>>>,
 }
 
 /// What few objects need.
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Extra {
+    /// Where the annex is, or zero, at an offset that C can rely on.
+    pub(crate) annex_address: usize,
     magic: Option<Rc<dyn Holder>>,
     /// For a stash.
     stash: Option<crate::package::Link>,
@@ -132,7 +135,7 @@ impl Header {
     #[inline]
     pub(crate) fn new(kind: Kind) -> Header {
         let (class, extra) = (None.into(), None.into());
-        Header { count: Cell::new(1), flags: Cell::new(0), kind, is_lent: Cell::new(false), class, extra }
+        Header { count: Cell::new(1), flags: Cell::new(0), kind, marks: Cell::new(0), class, extra }
     }
 
     #[inline]
@@ -256,6 +259,13 @@ impl Header {
         if self.has(flag::MAGIC) { self.with_extra(|extra| extra.magic.clone()) } else { None }
     }
 
+    /// Identifies that without counting it, and is zero if there is none.
+    #[inline]
+    pub fn magic_address(&self) -> usize {
+        let address = |extra: &mut Extra| extra.magic.as_ref().map_or(0, |magic| Rc::as_ptr(magic).addr());
+        if self.has(flag::MAGIC) { self.with_extra(address) } else { 0 }
+    }
+
     /// The same, even while the magic is turned off for its own methods.
     pub fn dormant_magic(&self) -> Option<Rc<dyn Holder>> {
         if self.is_plain() { None } else { self.with_extra(|extra| extra.magic.clone()) }
@@ -274,9 +284,8 @@ impl Header {
     /// The scalars that refer to it weakly.
     pub fn weak_holders(&self) -> Vec<Ptr<Scalar>> {
         // SAFETY: a holder takes itself off the list before it is freed.
-        let all = |all: &WeakHolders| {
-            all.first.iter().chain(&all.others).map(|holder| Ptr::to(unsafe { holder.as_ref() })).collect()
-        };
+        let count = |holder: &NonNull<Scalar>| Ptr::to(unsafe { holder.as_ref() });
+        let all = |all: &WeakHolders| all.first.iter().chain(&all.others).map(count).collect();
         if self.has_extra() { self.with_extra(|extra| all(&extra.weak_holders)) } else { Vec::new() }
     }
 
@@ -463,14 +472,15 @@ pub(crate) struct Reaper {
 /// The object's count has reached zero.
 #[inline(never)]
 pub(crate) unsafe fn free(object: NonNull<Header>) {
-    // SAFETY: the object is still whole. A plain scalar that holds no object has nothing else to free but a string.
+    // SAFETY: the object is still whole. A plain scalar that is not the last to hold an object has nothing else to
+    // free but a string.
     unsafe {
         let header = object.as_ref();
         if header.kind == Kind::Scalar
             && header.flags.get() & !flag::REFERENCED == 0
             && !header.is_blessed()
             && !header.has_extra()
-            && (*object.cast::<Scalar>().as_ref().slot()).object().is_none()
+            && (*object.cast::<Scalar>().as_ref().slot()).object().is_none_or(|held| held.count() > 1)
         {
             object.cast::<Scalar>().as_ref().slot().replace(Value::Undef).discard();
             count_objects(-1);

@@ -33,6 +33,10 @@ void keshi_end_interpreter(pTHX) {
     if (PL_current_context == my_perl) PL_current_context = NULL;
 }
 
+void keshi_forget_last_array(void) {
+    if (PERL_GET_THX) PERL_GET_THX->keshi_last_array = NULL;
+}
+
 /* What a call puts back when it ends, however that is. */
 struct keshi_entry {
     void *context;

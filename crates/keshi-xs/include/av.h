@@ -2,7 +2,11 @@
 #ifndef KESHI_AV_H
 #define KESHI_AV_H
 
-#define AvARRAY(av) Perl_keshi_av_items(MUTABLE_AV(av))
+KESHI_INLINE SV **keshi_items(AV *av) {
+    return PERL_GET_THX->keshi_last_array == av ? PERL_GET_THX->keshi_last_items : Perl_keshi_av_items(av);
+}
+
+#define AvARRAY(av) keshi_items(MUTABLE_AV(av))
 #define AvALLOC(av) AvARRAY(av)
 #define AvFILLp(av) (*Perl_keshi_av_fill(MUTABLE_AV(av)))
 #define AvMAX(av) ((SSize_t)MUTABLE_AV(av)->keshi_capacity - 1)

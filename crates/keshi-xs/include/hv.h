@@ -60,7 +60,7 @@ KESHI_INLINE I32 keshi_name_is_utf8(const HEK *name) { return name ? name->keshi
 /* An element that is not a scalar is held through one. */
 KESHI_INLINE SV **keshi_value_of(const HE *entry) {
     SV *value = entry->he_valu.hent_val;
-    if (UNLIKELY(value && value->keshi_is_lent && value->keshi_kind == KESHI_SCALAR)) return &value->sv_u.svu_rv;
+    if (UNLIKELY(value && value->keshi_marks & KESHI_LENT && value->keshi_kind == KESHI_SCALAR)) return &value->sv_u.svu_rv;
     return &((HE *)entry)->he_valu.hent_val;
 }
 

@@ -19,6 +19,8 @@ struct interpreter {
     SV *keshi_undef, *keshi_no, *keshi_yes, *keshi_zero, *keshi_placeholder;
     GV *Idefgv, *Ierrgv;
     HV *Idefstash, *Imodglobal;
+    AV *keshi_last_array;
+    SV **keshi_last_items;
 
     Stack_off_t *Imarkstack, *Imarkstack_max;
     struct keshi_stack *keshi_stack;

@@ -77,8 +77,12 @@ enum { KESHI_MAGIC = 1, KESHI_READ_ONLY = 2, KESHI_WEAK = 4, KESHI_WATCHED = 0x1
 enum { KESHI_UNDEF, KESHI_FALSE = 2, KESHI_TRUE, KESHI_INT, KESHI_FLOAT = 6, KESHI_STR = 11, KESHI_NUMIFIED, KESHI_RICH };
 enum { KESHI_GLOB_VALUE = 14, KESHI_CELL, KESHI_FIRST_REFERENCE };
 
+enum { KESHI_LENT = 1, KESHI_OPEN = 2 };
+
+struct keshi_extra { struct keshi_fields *fields; };
+
 #define KESHI_HEAD \
-    U32 sv_refcnt; U16 keshi_bits; U8 keshi_kind; bool keshi_is_lent; void *keshi_class; void *keshi_extra
+    U32 sv_refcnt; U16 keshi_bits; U8 keshi_kind; U8 keshi_marks; void *keshi_class; struct keshi_extra *keshi_extra
 
 /* A string. Its bytes follow, after those that have been skipped. */
 struct hek {
@@ -88,7 +92,6 @@ struct hek {
 /* The fields of perl's scalars, which macros may assign to. Keshi reads them back before it next needs the value. */
 struct keshi_mirror {
     void *release;
-    U64 open_tag;
     U32 flags;
     IV iv;
     NV nv;

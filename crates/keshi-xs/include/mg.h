@@ -87,6 +87,10 @@ struct ufuncs {
 #define PERL_MAGIC_UTF8_CACHESIZE 2
 
 KESHI_INLINE U32 keshi_magical(const SV *sv) {
+    if (sv->keshi_kind == KESHI_HASH && !(sv->keshi_bits & KESHI_MAGIC)) {
+        const U32 flags = keshi_own_fields(sv) ? keshi_own_fields(sv)->magic_flags : 0;
+        if (flags == 0 || flags == SVs_RMG) return flags;
+    }
     if (sv->keshi_extra || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH))
         return Perl_keshi_magic_flags(sv);
     return 0;

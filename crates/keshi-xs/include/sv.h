@@ -80,9 +80,7 @@ KESHI_INLINE bool keshi_holds(const SV *sv, U64 tag) {
 }
 
 KESHI_INLINE struct keshi_mirror *keshi_view(const SV *sv) {
-    if (sv->keshi_kind == KESHI_SCALAR && sv->keshi_mirror && sv->keshi_mirror->open_tag == sv->keshi_tag)
-        return sv->keshi_mirror;
-    return Perl_keshi_open(sv);
+    return LIKELY(sv->keshi_marks & KESHI_OPEN) ? sv->keshi_mirror : Perl_keshi_open(sv);
 }
 
 /* The flags that say what the value is, but for SVf_UTF8. */
@@ -94,7 +92,7 @@ KESHI_INLINE U32 keshi_ok(const SV *sv) {
     };
     if (LIKELY(sv->keshi_kind == KESHI_SCALAR)) {
         if (!sv->keshi_mirror && by_tag[sv->keshi_tag & 31] != ASK) return by_tag[sv->keshi_tag & 31];
-        if (sv->keshi_mirror && sv->keshi_mirror->open_tag == sv->keshi_tag) return sv->keshi_mirror->flags;
+        if (sv->keshi_marks & KESHI_OPEN) return sv->keshi_mirror->flags;
     }
     return Perl_keshi_flags_of(sv);
 }
@@ -102,7 +100,7 @@ KESHI_INLINE U32 keshi_ok(const SV *sv) {
 KESHI_INLINE U32 keshi_utf8(const SV *sv) {
     if (keshi_is_bare(sv) && sv->keshi_tag == KESHI_STR) return sv->sv_u.keshi_text->keshi_capacity_and_flag & 1 ? SVf_UTF8 : 0;
     if (keshi_is_bare(sv) && sv->keshi_tag != KESHI_NUMIFIED && sv->keshi_tag != KESHI_RICH) return 0;
-    return Perl_keshi_flags_of(sv) & SVf_UTF8;
+    return (sv->keshi_marks & KESHI_OPEN ? sv->keshi_mirror->flags : Perl_keshi_flags_of(sv)) & SVf_UTF8;
 }
 
 KESHI_INLINE svtype keshi_type(const SV *sv) {
@@ -117,11 +115,17 @@ KESHI_INLINE svtype keshi_type(const SV *sv) {
     return (svtype)Perl_keshi_type_of(sv);
 }
 
+KESHI_INLINE struct keshi_fields *keshi_own_fields(const SV *sv) { return sv->keshi_extra ? sv->keshi_extra->fields : NULL; }
+
+KESHI_INLINE struct keshi_fields *keshi_reach_fields(const SV *sv) {
+    return keshi_own_fields(sv) ? keshi_own_fields(sv) : Perl_keshi_fields_of(sv);
+}
+
 #define KESHI_SV(sv) ((const SV *)(sv))
 #define KESHI_VIEW(sv) keshi_view(KESHI_SV(sv))
 #define KESHI_OK(sv) keshi_ok(KESHI_SV(sv))
 #define KESHI_BITS(sv) (MUTABLE_SV(sv)->keshi_bits)
-#define KESHI_FIELDS(sv) Perl_keshi_fields_of(KESHI_SV(sv))
+#define KESHI_FIELDS(sv) keshi_reach_fields(KESHI_SV(sv))
 
 #define SvTYPE(sv) keshi_type(KESHI_SV(sv))
 #define SvFLAGS(sv) (*keshi_flags_place(KESHI_SV(sv)))
@@ -300,8 +304,11 @@ KESHI_INLINE char *keshi_start(const SV *sv) {
 }
 
 KESHI_INLINE char *keshi_end(const SV *sv) {
-    char *start = keshi_terminated(sv);
-    return start ? start + sv->sv_u.keshi_text->keshi_length : keshi_view(sv)->pv + keshi_view(sv)->cur;
+    char *start = sv->keshi_marks & KESHI_OPEN ? NULL : keshi_terminated(sv);
+    const struct keshi_mirror *view;
+    if (start) return start + sv->sv_u.keshi_text->keshi_length;
+    view = keshi_view(sv);
+    return view->pv + view->cur;
 }
 
 #define SvIVX(sv) (*keshi_iv(KESHI_SV(sv)))
@@ -377,6 +384,11 @@ KESHI_INLINE char *keshi_to_pv(pTHX_ SV *sv, STRLEN *length, U32 flags) {
     char *start = keshi_terminated(sv);
     if (start && length) *length = sv->sv_u.keshi_text->keshi_length;
     if (start) return start;
+    if (sv->keshi_marks & KESHI_OPEN && !(sv->keshi_bits & KESHI_MAGIC) && !aTHX->Itainting) {
+        const struct keshi_mirror *view = sv->keshi_mirror;
+        if (view->flags & SVf_POK && length) *length = view->cur;
+        if (view->flags & SVf_POK) return view->pv;
+    }
     return Perl_sv_2pv_flags(aTHX_ sv, length, flags);
 }
 

@@ -69,11 +69,14 @@ pub struct Fields {
 }
 
 #[derive(Default)]
+#[repr(C)]
 pub struct Annex {
     pub fields: Fields,
     pub shadow: OnceCell<Rc<Shadow>>,
     /// Whether the chain has magic that only shows C what Keshi keeps in another form.
     pub has_shown: Cell<bool>,
+    /// The tie of a hash that the chain shows. It keeps the address from being used again.
+    pub shown_tie: RefCell<Option<std::rc::Weak<dyn Holder>>>,
     /// For a sub: its glob, which holds while it has this description and the world this revision.
     pub naming: RefCell<Option<(Rc<keshi_runtime::Description>, u64, crate::handles::Gv)>>,
     /// What the API has made to answer for the object, such as a glob for a sub's name.
@@ -156,7 +159,10 @@ impl Holder for Annex {
 
 impl foreign::Annex for Annex {
     fn claims(&self, object: &Header) -> bool {
-        self.shadow.get().inspect(|shadow| shadow.end());
+        if let Some(shadow) = self.shadow.get().filter(|shadow| shadow.is_live()) {
+            shadow.end();
+            crate::interpreter::forget_last_array();
+        }
         let Some(world) = self.world.get().filter(|_| self.chain().any(Magic::has_destructor)) else { return false };
         self.is_waiting.set(true);
         world.doomed.borrow_mut().push(object.reference());

@@ -84,6 +84,7 @@ impl Perl {
             self.free_temporaries();
             keshi_end_call(self.address(), &mut heights);
         }
+        self.last_array.set(None);
         self.shadows.finish(lent.1);
         self.mirrors.finish(lent.0);
         let flushed = self.variables.flush(self).and(level.pads.get().map_or(Ok(()), |pads| pads.write_back(self)));

@@ -34,6 +34,9 @@ pub struct Perl {
     errgv: Gv,
     defstash: Hv,
     modglobal: Ptr<Hash>,
+    /// The array that `AvARRAY` was last asked about, and its answer, until anything might change that.
+    pub last_array: Cell<Option<crate::handles::Av>>,
+    pub last_items: Cell<*mut Option<Sv>>,
     c_fields: UnsafeCell<[u64; 96]>,
 
     /// The borrow that the innermost call into C was made with.
@@ -45,7 +48,7 @@ pub struct Perl {
     pub shadows: Shadows,
     pub variables: Variables,
     /// The keys that were last asked for, so that most need no new string and have their hashes worked out.
-    pub keys: RefCell<Box<[Option<Str>; 256]>>,
+    pub keys: RefCell<Box<[crate::api::hashes::KeptKey; 256]>>,
     pub arguments: Cell<Vec<Value>>,
     /// Copies of the names that had no room for a NUL.
     names: RefCell<HashMap<Vec<u8>, Str>>,
@@ -54,9 +57,15 @@ pub struct Perl {
 
 unsafe extern "C" {
     fn keshi_start_interpreter(perl: *const std::ffi::c_void);
+    safe fn keshi_forget_last_array();
     fn keshi_end_interpreter(perl: *const std::ffi::c_void);
     fn Perl_tmps_grow_p(perl: *const std::ffi::c_void, index: isize) -> isize;
     fn Perl_stack_grow(perl: *const std::ffi::c_void, sp: *mut (), from: *mut (), count: isize) -> usize;
+}
+
+/// For when an array with a shadow is freed, since another may take its address.
+pub fn forget_last_array() {
+    keshi_forget_last_array();
 }
 
 /// C gives counts of the immortal scalars up without having taken them.
@@ -107,6 +116,8 @@ impl Perl {
             errgv: Gv::of(&vm.globs.error),
             defstash: Hv::of(&vm.package("main").stash),
             modglobal: Hash::new(),
+            last_array: Cell::default(),
+            last_items: Cell::default(),
             c_fields: [0; 96].into(),
             vm: Cell::default(),
             level: Cell::default(),
@@ -172,6 +183,7 @@ impl Perl {
 
     #[inline]
     pub fn flush(&self) -> Result<()> {
+        self.last_array.set(None);
         self.mirrors.flush();
         self.shadows.flush();
         self.variables.flush(self)

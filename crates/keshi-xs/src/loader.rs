@@ -73,7 +73,7 @@ fn dl_find_symbol(vm: &mut Vm, library: i64, name: Bytes) -> Option<usize> {
     let loaded = vm.extension::<Loaded>();
     let library = loaded.libraries.get((library as usize).wrapping_sub(1))?.as_ref()?;
     // SAFETY: the address is called only if the program says that it is an XSUB's.
-    let found = unsafe { library.get::<Option<Xsub>>(&*name) }.map_err(|error| loaded.error = error.to_string());
+    let found = unsafe { library.get::<Option<Xsub>>(&name) }.map_err(|error| loaded.error = error.to_string());
     let function = (*found.ok()?)?;
     loaded.symbols.push(function);
     Some(function as usize)

@@ -44,7 +44,7 @@ impl Shadows {
     #[inline]
     pub fn open<'a>(&self, array: &'a Array) -> &'a Shadow {
         let shadow = Annex::reach(array).shadow.get_or_init(Rc::default);
-        if shadow.array.get().is_null() {
+        if !shadow.is_live() {
             self.start(shadow, array);
         } else if !array.has(flag::WALKED) || array.len() as isize != shadow.seen_fill.get() + 1 {
             shadow.load(array);
@@ -87,7 +87,7 @@ impl Shadows {
 #[inline(always)]
 pub fn of(array: &Array) -> Option<&Shadow> {
     let shadow = array.has(flag::FOREIGN).then(|| Annex::of(array)?.shadow.get())??;
-    (!shadow.array.get().is_null()).then_some(shadow)
+    shadow.is_live().then_some(shadow)
 }
 
 #[inline]
@@ -201,6 +201,11 @@ impl Shadow {
     /// Whether no `map` or `grep` is going through the array too.
     pub fn is_alone(&self) -> bool {
         !self.was_walked.get()
+    }
+
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        !self.array.get().is_null()
     }
 
     /// A small one keeps its memory for the next call.

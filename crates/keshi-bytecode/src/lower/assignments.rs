@@ -360,8 +360,11 @@ impl<'a> Lowerer<'a> {
     /// Whether this is `@array = reverse @array`.
     fn is_reversal(&self, target: NodeId, value: NodeId) -> bool {
         let Kind::Builtin(builtin, arguments) = self.kind(value) else { return false };
-        let (Builtin::Reverse, [source]) = (builtin, &arguments[..]) else { return false };
-        match (self.kind(target), self.kind(*source)) {
+        matches!((builtin, &arguments[..]), (Builtin::Reverse, [source]) if self.is_same_array(target, *source))
+    }
+
+    fn is_same_array(&self, target: NodeId, source: NodeId) -> bool {
+        match (self.kind(target), self.kind(source)) {
             (Kind::Lexical(first), Kind::Lexical(second)) => {
                 first == second && self.sigil_of(target) == Some(Sigil::Array)
             }
@@ -372,7 +375,22 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Perl sorts `@array = sort @array` in place, so weak references stay weak.
     fn assign_list(&mut self, target: NodeId, value: NodeId, count: Operand) {
+        let is_sorted_in_place = count.is_none()
+            && matches!(self.kind(value), Kind::Sort { items, .. } if matches!(items[..], [source] if self.is_same_array(target, source)));
+        let keep_weak = |this: &mut Self, is_done: i64| {
+            if is_sorted_in_place {
+                let arguments = [this.container_reference(target), this.integer(is_done)];
+                this.native(Builtin::KeepWeak, &arguments, Want::Void);
+            }
+        };
+        keep_weak(self, 0);
+        self.assign_items(target, value, count);
+        keep_weak(self, 1);
+    }
+
+    fn assign_items(&mut self, target: NodeId, value: NodeId, count: Operand) {
         if count.is_none() && self.is_reversal(target, value) {
             let array = self.container_reference(target);
             self.native(Builtin::ReverseArray, &[array], Want::Void);

@@ -17,11 +17,15 @@ pub fn keshi_av_fill(current: &Perl, array: Av) -> *mut isize {
 
 /// `AvARRAY`.
 pub fn keshi_av_items(current: &Perl, array: Av) -> *mut Option<Sv> {
-    current.shadows.open(&array).items(&array)
+    let items = current.shadows.open(&array).items(&array);
+    current.last_array.set(Some(array));
+    current.last_items.set(items);
+    items
 }
 
 /// Runs a change that may move any element.
 fn rearrange<T>(perl: &Perl, array: Av, change: impl FnOnce() -> T) -> Result<T> {
+    perl.last_array.set(None);
     let shadow = shadow::of(&array);
     shadow.inspect(|shadow| _ = shadow.write_back());
     if array.has(flag::READ_ONLY | flag::WATCHED | flag::WALKED) {
@@ -116,6 +120,9 @@ pub fn av_store(perl: &Perl, array: Av, index: isize, sv: Option<Sv>) -> Result<
     let store = || array.replace(index, sv.map_or(Value::Hole, |sv| sv.into_slot(false))).discard();
     match shadow::of(&array) {
         Some(shadow) if shadow.is_alone() && !array.has(flag::READ_ONLY | flag::WATCHED) => {
+            if index >= array.len() {
+                perl.last_array.set(None);
+            }
             shadow.write_one(index);
             store();
             shadow.read_one(index);
@@ -183,6 +190,7 @@ pub fn av_extend(perl: &Perl, array: Av, last: isize) -> Result<()> {
         if length >= MAX_LENGTH {
             return Err(perl.error("Out of memory during array extend"));
         }
+        perl.last_array.set(None);
         array.reserve(length - array.len());
     }
     Ok(())

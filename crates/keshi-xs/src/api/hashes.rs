@@ -6,6 +6,9 @@ use crate::watcher::{self, Action};
 use keshi_runtime::Hash;
 use keshi_vm::Creation;
 
+/// With whether it has been interned.
+pub type KeptKey = Option<(Str, bool)>;
+
 pub type Buckets = keshi_runtime::HashMap<[usize; 4], Box<[Option<He>]>>;
 
 pub fn newHV(_perl: &Perl) -> Hv {
@@ -28,8 +31,14 @@ pub(crate) fn kept_key(perl: &Perl, bytes: &[u8], is_utf8: bool) -> Str {
         u32::from_le_bytes([*first, bytes[bytes.len() / 2], *last, bytes.len() as u8 ^ bytes[bytes.len() * 3 / 4]]);
     let kept = &mut perl.keys.borrow_mut()[(sample.wrapping_mul(0x9e37_79b1) >> 24) as usize];
     match kept {
-        Some(key) if key.has_bytes(bytes) && key.is_utf8() == is_utf8 => key.clone(),
-        _ => kept.insert(Str::for_c(bytes, is_utf8)).clone(),
+        Some((key, is_interned)) if key.has_bytes(bytes) && key.is_utf8() == is_utf8 => {
+            // One that comes again becomes the very string that Perl code has for it.
+            if !std::mem::replace(is_interned, true) && !is_utf8 {
+                *key = perl.ask(|vm| vm.intern(bytes));
+            }
+            key.clone()
+        }
+        _ => kept.insert((Str::for_c(bytes, is_utf8), false)).0.clone(),
     }
 }
 
@@ -89,7 +98,7 @@ fn fetch(perl: &Perl, hash: Hv, key: Str, creates: bool) -> Result<Option<He>> {
     if hash.has(flag::MAGIC) {
         return magical_entry(perl, hash, &key.into(), creates);
     }
-    match hash.position(&key) {
+    match hash.position_of_same(&key).or_else(|| hash.position(&key)) {
         Some(position) => {
             hash.lend();
             Ok(entry_at(&hash, position))

@@ -209,6 +209,7 @@ pub fn keshi_magic_flags(current: &Perl, sv: ConstSv) -> u32 {
             _ => 0,
         }),
         // Behind C's magic, only what `tie` has made counts.
+        None if Annex::of(&sv).is_some_and(|annex| shows_tie(annex, sv)) => sv::OTHER_MAGIC,
         None if sv.has(flag::MAGIC) && own_flags(&sv) != 0 => {
             let is_tied = current.ask(|vm| vm.tie_of(&sv)).is_some_and(|tie| tie.holder().is_some());
             if is_tied { sv::OTHER_MAGIC } else { 0 }
@@ -273,7 +274,9 @@ fn show(annex: &Annex, kinds: &[u8], shown: Option<Shown>) {
 pub fn keshi_magic_chain(current: &Perl, sv: ConstSv, creates: bool) -> *mut *mut Magic {
     let is_rich = sv.scalar().is_some_and(|scalar| peek(scalar, |value| matches!(value, Value::Rich(_))));
     match Annex::of(&sv).filter(|annex| !is_rich && annex.world.get().is_some() && !shows_weak_holders(sv)) {
-        Some(annex) if !sv.has(flag::MAGIC) && !annex.has_shown.get() => annex.fields.magic.as_ptr(),
+        Some(annex) if !sv.has(flag::MAGIC) && !annex.has_shown.get() || shows_tie(annex, sv) => {
+            annex.fields.magic.as_ptr()
+        }
         _ => renew_chain(current, sv, creates),
     }
 }
@@ -290,7 +293,13 @@ fn renew_chain(current: &Perl, sv: Sv, creates: bool) -> *mut *mut Magic {
         show(annex, b"<", holders);
     }
     annex.has_shown.set(has_shown);
+    annex.shown_tie.replace(sv.magic().filter(|_| has_shown && sv.kind() == Kind::Hash).as_ref().map(Rc::downgrade));
     annex.fields.magic.as_ptr()
+}
+
+#[inline]
+fn shows_tie(annex: &Annex, sv: Sv) -> bool {
+    annex.shown_tie.borrow().as_ref().is_some_and(|tie| tie.as_ptr().addr() == sv.magic_address())
 }
 
 /// Ties a variable to whatever `holder` holds, or to itself, or with neither unties it.

@@ -30,7 +30,7 @@ pub fn sv_2pv_flags(perl: &Perl, sv: Sv, length: Out<usize>, flags: u32) -> Resu
             let view = perl.mirrors.open(scalar).view.get();
             (view.pv.cast(), view.cur)
         }
-        (_, Some(scalar)) if value.untainted().is_number() => {
+        (_, Some(scalar)) if value.is_number() || value.untainted().is_number() => {
             let text = sv.text(perl, 0)?;
             (perl.mirrors.open(scalar).show(&text).cast(), text.len())
         }
@@ -121,11 +121,29 @@ fn edit_with(perl: &Perl, sv: Sv, start: Start, bytes: &[u8], edit: impl FnOnce(
     sv.edit(perl, start, |text| edit(text, bytes))
 }
 
+/// Overwrites a plain string that has the room. False if the scalar has anything else.
+#[inline(always)]
+fn refill(scalar: &Scalar, bytes: &[u8]) -> bool {
+    !scalar.has(flag::SLOW_WRITE | flag::FOREIGN)
+        && peek(scalar, |value| match value {
+            Value::Str(own) if !own.is_shared() && bytes.len() < own.room() => {
+                // SAFETY: only the scalar has the string, which has the room. The bytes may be its own.
+                unsafe {
+                    own.first_byte().copy_from(bytes.as_ptr(), bytes.len());
+                    own.accept(bytes.len(), own.is_utf8());
+                }
+                own.terminated().is_some()
+            }
+            _ => false,
+        })
+}
+
 /// As in perl, it leaves the UTF-8 flag as it is.
 pub fn sv_setpvn(perl: &Perl, sv: Sv, text: Chars, length: usize) -> Result<()> {
     let is_new = |scalar: &Scalar| scalar.mirror().is_none() && peek(scalar, |value| value.as_str().is_none());
     match sv.scalar() {
         _ if text.is_null() => sv.store(perl, Value::Undef),
+        Some(scalar) if !perl.tainted.get() && refill(scalar, text.bytes(length)) => Ok(()),
         Some(scalar) if is_new(scalar) => {
             let is_utf8 = peek(scalar, sv::flags_of) & sv::UTF8 != 0;
             sv.store(perl, perl.taint(Str::for_c(text.bytes(length), is_utf8).into()))

@@ -1,6 +1,6 @@
 //! An interpreter's mirrors: those that are open, those that the running calls into C have attached, and spare ones.
 
-use super::{CLOSED, Link, Mirror, View, live, words_of};
+use super::{Link, Mirror, View, live, words_of};
 use crate::handles::peek;
 use keshi_runtime::{Scalar, Str, Value};
 use std::cell::{Cell, RefCell};
@@ -52,7 +52,7 @@ impl Mirrors {
         if !mirror.is_in_open.replace(true) {
             mirror.next_open.set(self.open.replace(Some(pointer)));
         }
-        mirror.open_tag.set(mirror.words.get()[0]);
+        mirror.set_open(true);
         mirror
     }
 
@@ -123,10 +123,10 @@ impl Mirrors {
     pub fn flush(&self) {
         while let Some(mirror) = self.open.get().map(live) {
             self.open.set(mirror.next_open.get());
-            if let Some(scalar) = mirror.scalar().filter(|_| mirror.open_tag.get() != CLOSED) {
+            if let Some(scalar) = mirror.scalar().filter(|_| mirror.is_open.get()) {
                 mirror.write_back(scalar);
             }
-            mirror.open_tag.set(CLOSED);
+            mirror.set_open(false);
             mirror.is_in_open.set(false);
         }
     }
@@ -145,7 +145,7 @@ impl Mirrors {
             self.attached.set(mirror.next_attached.get());
             if let Some(scalar) = mirror.scalar() {
                 mirror.write_back(scalar);
-                mirror.open_tag.set(CLOSED);
+                mirror.set_open(false);
                 if !mirror.has_more_than(scalar) {
                     detach(scalar, mirror);
                 }
@@ -187,7 +187,7 @@ fn detach(scalar: &Scalar, mirror: &Mirror) {
     let Some(pointer) = scalar.mirror().map(NonNull::cast) else { return };
     mirror.drop_buffer(&mut mirror.view.get());
     mirror.held.take().discard();
-    mirror.open_tag.set(CLOSED);
+    mirror.set_open(false);
     mirror.scalar.set(ptr::null());
     // SAFETY: there is none now.
     unsafe { scalar.set_mirror(None) };

@@ -32,14 +32,14 @@ pub struct View {
     pub rv: Option<Sv>,
 }
 
-const CLOSED: u64 = u64::MAX;
+/// The words of no value.
+const UNKNOWN: [u64; 2] = [u64::MAX; 2];
 
 /// Up to `any` this is `struct keshi_mirror`, in `layout.h`.
 #[repr(C)]
 pub struct Mirror {
     head: foreign::Mirror,
-    /// The scalar's tag while the mirror is open.
-    open_tag: Cell<u64>,
+
     pub view: Cell<View>,
     pub any: Cell<*mut c_void>,
     seen: Cell<View>,
@@ -52,6 +52,7 @@ pub struct Mirror {
     scalar: Cell<*const Scalar>,
     /// The lists that it is in, while there are any.
     owner: Cell<*const Mirrors>,
+    is_open: Cell<bool>,
     is_in_open: Cell<bool>,
     next_open: Cell<Link>,
     next_attached: Cell<Link>,
@@ -92,11 +93,11 @@ impl Mirror {
     pub fn new() -> Mirror {
         Mirror {
             head: foreign::Mirror { release },
-            open_tag: CLOSED.into(),
+            is_open: false.into(),
             view: Cell::default(),
             any: Cell::default(),
             seen: Cell::default(),
-            words: [CLOSED; 2].into(),
+            words: UNKNOWN.into(),
             buffer: None.into(),
             held: Cell::default(),
             scalar: Cell::default(),
@@ -128,8 +129,15 @@ impl Mirror {
     /// For after the API has changed the scalar.
     #[inline]
     pub fn close(&self) {
-        self.open_tag.set(CLOSED);
-        self.words.set([CLOSED; 2]);
+        self.set_open(false);
+        self.words.set(UNKNOWN);
+    }
+
+    /// A weak reference can become undefined at any time, so its macros always ask.
+    #[inline]
+    fn set_open(&self, is_open: bool) {
+        self.is_open.set(is_open);
+        self.scalar().inspect(|scalar| scalar.set_open(is_open && !scalar.has(flag::WEAK)));
     }
 
     /// Lets go of all strings, so that the scalar's can be changed in place. Returns a buffer that is not the scalar's.
@@ -308,7 +316,7 @@ impl Mirror {
         if view.flags & ROK != 0 {
             return view.rv.is_some_and(|rv| rv.reference().tag() != self.words.get()[0]);
         }
-        if view.flags & POK == 0 || self.open_tag.get() == CLOSED {
+        if view.flags & POK == 0 || !self.is_open.get() {
             return false;
         }
         if !self.is_lending(scalar) {
@@ -324,6 +332,18 @@ impl Mirror {
     #[inline(never)]
     fn store(&self, scalar: &Scalar, mut view: View) {
         let seen = self.seen.get();
+        // Most often C has only filled the scalar's own string.
+        if view == (View { cur: view.cur, flags: seen.flags & !UTF8 | view.flags & UTF8, ..seen })
+            && seen.flags & (sv::VALUE & !UTF8) == POK
+            && let Some(own) = &*self.buffer.borrow()
+            && own.handle_count() == 2
+            && own.first_byte() == view.pv
+            && words_of(scalar) == [keshi_runtime::tag::STR, own.address() as u64]
+        {
+            // SAFETY: C has filled that much, and the only other handle is the scalar's.
+            unsafe { own.accept(view.cur, view.flags & UTF8 != 0) };
+            return self.seen.set(view);
+        }
         if (view.flags ^ seen.flags) & sv::READ_ONLY != 0 {
             scalar.set_flag_to(flag::READ_ONLY, view.flags & sv::READ_ONLY != 0);
         }
@@ -357,9 +377,6 @@ impl Mirror {
                 drop(old)
             }
             self.words.set(words_of(scalar));
-            if self.open_tag.get() != CLOSED {
-                self.open_tag.set(self.words.get()[0]);
-            }
         }
         self.settle(view);
     }

@@ -1,0 +1,13 @@
+use Scalar::Util qw(weaken isweak);
+my @kept = map [$_], 3, 1, 2;
+my @timers = (@kept, $kept[0]);
+weaken $_ for @timers[ 0, 1 ];
+@timers = sort { $a->[0] <=> $b->[0] } @timers;
+print scalar(grep isweak($_), @timers), " weak\n";
+splice @kept, 1, 1;
+print join(',', map $_ ? $_->[0] : 'gone', @timers), "\n";
+our @global = @kept;
+weaken $_ for @global;
+@global = sort { $b->[0] <=> $a->[0] } @global;
+my @copy = sort { $b->[0] <=> $a->[0] } @global;
+print map(0 + isweak($_), @global, @copy), "\n";
