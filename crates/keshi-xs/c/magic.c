@@ -239,7 +239,8 @@ void keshi_run_local_magic(pTHX_ struct event *event) {
             mg->mg_virtual->svt_local(aTHX_ event->element, mg);
             continue;
         }
-        MAGIC *const copy = sv_magicext(event->element, mg->mg_obj, mg->mg_type, mg->mg_virtual, mg->mg_ptr, mg->mg_len);
+        SV *const sv = event->element;
+        MAGIC *const copy = sv_magicext(sv, mg->mg_obj, mg->mg_type, mg->mg_virtual, mg->mg_ptr, mg->mg_len);
         copy->mg_flags |= mg->mg_flags & (MGf_COPY | MGf_DUP | MGf_LOCAL);
     }
 }

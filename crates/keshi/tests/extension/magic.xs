@@ -71,7 +71,8 @@ PROTOTYPES: DISABLE
 void
 attach(SV *reference, const char *name, SV *data = NULL)
   CODE:
-    MAGIC *const mg = sv_magicext(SvRV(reference), data ? SvRV(data) : NULL, PERL_MAGIC_ext, table_for(name), name, strlen(name));
+    SV *const object = data ? SvRV(data) : NULL;
+    MAGIC *const mg = sv_magicext(SvRV(reference), object, PERL_MAGIC_ext, table_for(name), name, strlen(name));
     if (mg->mg_virtual->svt_copy) mg->mg_flags |= MGf_COPY;
     if (mg->mg_virtual->svt_local) mg->mg_flags |= MGf_LOCAL;
 
@@ -83,7 +84,8 @@ detach(SV *reference, const char *name)
 const char *
 attached(SV *reference, const char *name)
   CODE:
-    const MAGIC *const mg = SvTYPE(SvRV(reference)) >= SVt_PVMG ? mg_findext(SvRV(reference), PERL_MAGIC_ext, table_for(name)) : NULL;
+    SV *const sv = SvRV(reference);
+    const MAGIC *const mg = SvTYPE(sv) >= SVt_PVMG ? mg_findext(sv, PERL_MAGIC_ext, table_for(name)) : NULL;
     RETVAL = mg ? mg->mg_ptr : NULL;
   OUTPUT:
     RETVAL
