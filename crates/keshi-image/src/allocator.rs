@@ -4,7 +4,7 @@
 //! Perl programs free and allocate small things in quick turns, and a list hands back the one that is still in the
 //! processor's cache. While a program is being frozen the lists are out of use, and blocks come from the [`arena`].
 
-use crate::slabs::{self, Block, CLASSES, GRAIN, OBJECT_CLASS, OBJECT_SIZE, link, size_of_class};
+use crate::slabs::{self, Block, CLASSES, GRAIN, OBJECT_CLASS, OBJECT_LINK, OBJECT_SIZE, link, size_of_class};
 use crate::{arena, pages};
 use keshi_runtime::out_of_memory;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -146,41 +146,52 @@ unsafe fn release_large(block: *mut u8, layout: Layout) {
     unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { System.dealloc(block, layout) } }
 }
 
-/// The index of a small layout's list. valgrind sees only the C library's blocks.
+/// Objects are told apart here, so that the place of the link is a constant wherever a list is used.
+#[derive(PartialEq)]
+enum Source {
+    /// With the index of its list.
+    Small(usize),
+    Object,
+    Large,
+}
+
+/// valgrind sees only the C library's blocks.
 #[inline(always)]
-fn class(layout: Layout) -> Option<usize> {
+fn source(layout: Layout) -> Source {
     let class = layout.size().wrapping_sub(1) / GRAIN;
     match layout.align() {
-        _ if cfg!(feature = "memcheck") => None,
-        ..GRAIN => (class < OBJECT_CLASS).then_some(class),
-        GRAIN if layout.size() == OBJECT_SIZE => Some(OBJECT_CLASS),
-        GRAIN => (class < OBJECT_CLASS).then_some(class),
-        _ => None,
+        _ if cfg!(feature = "memcheck") => Source::Large,
+        ..GRAIN if class < OBJECT_CLASS => Source::Small(class),
+        GRAIN if layout.size() == OBJECT_SIZE => Source::Object,
+        GRAIN if class < OBJECT_CLASS => Source::Small(class),
+        _ => Source::Large,
     }
 }
 
+/// # Safety
+/// The offset is that of the class's link.
 #[inline(always)]
-fn take(class: usize) -> *mut u8 {
+unsafe fn take(class: usize, offset: usize) -> *mut u8 {
     LISTS.with(|lists| {
         let (list, block) = (&lists[class], lists[class].first.get());
         if block.is_null() {
             return refill(class);
         }
         // SAFETY: a listed block points to the next.
-        list.first.set(unsafe { *link(block, class) });
+        list.first.set(unsafe { *block.byte_add(offset).cast() });
         list.room.set(list.room.get() + 1);
         block.cast()
     })
 }
 
 /// # Safety
-/// The block is of this class, and is not used again.
+/// As for [`take`]. The block is of this class, and is not used again.
 #[inline(always)]
-unsafe fn give(block: *mut Block, class: usize) {
+unsafe fn give(block: *mut Block, class: usize, offset: usize) {
     LISTS.with(|lists| {
         let list = &lists[class];
         // SAFETY: it has room for a pointer there.
-        unsafe { *link(block, class) = list.first.replace(block) };
+        unsafe { *block.byte_add(offset).cast() = list.first.replace(block) };
         list.room.set(list.room.get() - 1);
         if list.room.get() < 0 {
             overflow(class);
@@ -194,12 +205,13 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(1);
-        // Objects have an arm of their own, so that the place of the link is a constant in each.
-        match class(layout) {
-            Some(OBJECT_CLASS) => take(OBJECT_CLASS),
-            Some(class) => take(class),
-            // SAFETY: the caller's layout is not empty.
-            None => unsafe { obtain_large(layout) },
+        // SAFETY: the caller's layout is not empty.
+        unsafe {
+            match source(layout) {
+                Source::Object => take(OBJECT_CLASS, OBJECT_LINK),
+                Source::Small(class) => take(class, 0),
+                Source::Large => obtain_large(layout),
+            }
         }
     }
 
@@ -208,10 +220,10 @@ unsafe impl GlobalAlloc for Allocator {
         count(-1);
         // SAFETY: the caller gives the block up, with the layout that it came with.
         unsafe {
-            match class(layout) {
-                Some(OBJECT_CLASS) => give(block.cast(), OBJECT_CLASS),
-                Some(class) => give(block.cast(), class),
-                None => release_large(block, layout),
+            match source(layout) {
+                Source::Object => give(block.cast(), OBJECT_CLASS, OBJECT_LINK),
+                Source::Small(class) => give(block.cast(), class, 0),
+                Source::Large => release_large(block, layout),
             }
         }
     }
@@ -219,7 +231,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as for `alloc`. The arena's blocks are zeroed already.
         unsafe {
-            if class(layout).is_none() && !arena::is_open() {
+            if source(layout) == Source::Large && !arena::is_open() {
                 count(1);
                 return checked(System.alloc_zeroed(layout), layout.size());
             }
@@ -235,11 +247,11 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller vouches for the block and the new size, and the copy fits both blocks.
         unsafe {
             let new = Layout::from_size_align_unchecked(size, layout.align());
-            match (class(layout), class(new)) {
-                (None, None) if !arena::is_open() && !arena::contains(block) => {
+            match (source(layout), source(new)) {
+                (Source::Large, Source::Large) if !arena::is_open() && !arena::contains(block) => {
                     checked(System.realloc(block, layout, size), size)
                 }
-                (Some(old), Some(new)) if old == new => block,
+                (old, new) if old == new && new != Source::Large => block,
                 _ => {
                     let moved = self.alloc(new);
                     if !moved.is_null() {

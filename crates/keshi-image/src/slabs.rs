@@ -33,12 +33,13 @@ pub(crate) const fn size_of_class(class: usize) -> usize {
 #[repr(align(16))]
 pub struct Block;
 
-/// Where a free block points to the next. In a scalar that is the payload, so that a freed one is still undefined and
-/// still has a count of zero.
+/// A free object's link is in a scalar's payload, so that a freed one is still undefined and has a count of zero.
+pub(crate) const OBJECT_LINK: usize = keshi_runtime::Scalar::VALUE_OFFSET + size_of::<u64>();
+
+/// Where a free block points to the next.
 #[inline(always)]
 pub(crate) fn link(block: *mut Block, class: usize) -> *mut *mut Block {
-    const PAYLOAD: usize = keshi_runtime::Scalar::VALUE_OFFSET + size_of::<u64>();
-    block.wrapping_byte_add(if class == OBJECT_CLASS { PAYLOAD } else { 0 }).cast()
+    block.wrapping_byte_add(if class == OBJECT_CLASS { OBJECT_LINK } else { 0 }).cast()
 }
 
 /// Makes a list's blocks read as freed scalars, whatever they were before they were cut.

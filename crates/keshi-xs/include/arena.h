@@ -22,4 +22,8 @@ KESHI_INLINE void **keshi_any_place(const SV *sv) {
     return &of_freed;
 }
 
+/* Walkers pass over perl's idle lexicals. Keshi has none, but makes a running sub's into objects as late as it can, and
+ * they would seem to have leaked. So it is those that a walk is told to pass over. */
+#define SvPADSTALE(sv) Perl_keshi_is_running_lexical(KESHI_SV(sv))
+
 #endif

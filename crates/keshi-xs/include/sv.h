@@ -249,7 +249,6 @@ KESHI_INLINE void keshi_clear_utf8(SV *sv) {
 #define SvPADTMP(sv) ((void)(sv), 0)
 #define SvPADTMP_on(sv) ((void)(sv))
 #define SvPADTMP_off(sv) ((void)(sv))
-#define SvPADSTALE(sv) ((void)(sv), 0)
 #define SvPADMY(sv) ((void)(sv), 1)
 #define SvPADMY_on(sv) ((void)(sv))
 #define SvFAKE(sv) (KESHI_SV(sv)->keshi_kind == KESHI_SCALAR && isGV(sv) ? SVf_FAKE : 0)

@@ -123,6 +123,12 @@ impl Stack {
         }
     }
 
+    fn values(&self) -> &[Value] {
+        let bottom = self.mapping.start().cast::<Value>();
+        // SAFETY: the slots below the top hold values, and no Perl code runs during the borrow.
+        unsafe { std::slice::from_raw_parts(bottom, self.top.offset_from_unsigned(bottom)) }
+    }
+
     /// The values above `mark`. Pushing does not disturb them.
     ///
     /// # Safety
@@ -157,13 +163,19 @@ impl Stack {
 
 impl keshi_runtime::Holder for Stack {
     fn visit(&self, walk: &mut keshi_runtime::Walk) {
-        let bottom = self.mapping.start().cast::<Value>();
-        // SAFETY: the slots below the top hold values, and a visit changes none.
-        unsafe { std::slice::from_raw_parts(bottom, self.top.offset_from_unsigned(bottom)) }.visit(walk);
+        self.values().visit(walk);
     }
 }
 
 impl Vm {
+    /// The addresses of the scalars that are variables of running code.
+    pub fn cells_in_registers(&self) -> impl Iterator<Item = usize> {
+        self.registers
+            .values()
+            .iter()
+            .filter_map(|it| if let Value::Cell(cell) = it { Some(cell.address()) } else { None })
+    }
+
     /// Runs `work` on a native stack deep enough for recursion that only memory limits.
     pub fn on_large_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
         let stack = reserve(NATIVE_STACK_BYTES, LEAST_HEADROOM + STEP);

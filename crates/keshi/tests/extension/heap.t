@@ -25,6 +25,10 @@ yields '0|0|0', map { my $type = $_; growth(sub { make($type, 0) }) } 0 .. 2;
 yields '1|1|1', map { my $type = $_; growth(sub { make($type, 1) }) } 0 .. 2;
 yields '1|1', growth(sub { my $self; $self = \$self }), growth(sub { my $list = []; push @$list, $list }) > 0;
 
+# Passing a variable to the walker makes nothing new.
+sub passing { my ($before, $plain) = (0, 1); $before = living(); $plain = living($plain); living() - $before }
+yields 0, (passing(), passing())[1];
+
 { my @lost = (bless([], 'Marked'), bless({}, 'Marked'), bless(\my $scalar, 'Marked')); push @{$lost[0]}, @lost }
 yields 3, marked();
 

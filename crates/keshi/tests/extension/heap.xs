@@ -13,7 +13,10 @@ static IV walk(pTHX_ Visitor visit) {
     return total;
 }
 
-static void count(pTHX_ SV *block, IV *total) { PERL_UNUSED_CONTEXT; *total += !SvIS_FREED(block); }
+static void count(pTHX_ SV *block, IV *total) {
+    PERL_UNUSED_CONTEXT;
+    *total += !SvIS_FREED(block) && !SvPADSTALE(block);
+}
 
 static void count_disagreements(pTHX_ SV *block, IV *total) {
     const bool is_free = SvIS_FREED(block);
@@ -45,7 +48,7 @@ MODULE = Keshi::Test::Heap  PACKAGE = Keshi::Test::Heap
 PROTOTYPES: DISABLE
 
 IV
-living()
+living(...)
 ALIAS:
     disagreements = 1
     marked = 2
