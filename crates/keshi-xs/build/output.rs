@@ -26,10 +26,12 @@ impl Function {
     }
 
     /// The macro that stands for it without its prefix and its interpreter.
-    fn short_name(&self, all: &[&Function]) -> Option<String> {
-        let (name, short) = (&self.name, self.name.strip_prefix("Perl_")?);
+    fn short_name(&self, all: &[&Function]) -> String {
+        let name = &self.name;
+        // Extensions test for functions with `#ifndef`.
+        let short = name.strip_prefix("Perl_").unwrap_or(name);
         let without_interpreter = format!("{name}_nocontext");
-        let definition = if !self.takes_interpreter {
+        let definition = if !self.takes_interpreter || short == name {
             format!("{short} {name}")
         } else if self.is_variadic() && all.iter().any(|other| other.name == without_interpreter) {
             format!("{short} {without_interpreter}")
@@ -39,7 +41,7 @@ impl Function {
             // An argument may be a macro that stands for two, as `STR_WITH_LEN` does.
             format!("{short}(...) {name}(aTHX_ __VA_ARGS__)")
         };
-        Some(format!("#define {definition}\n"))
+        format!("#ifndef {short}\n#define {definition}\n#endif\n")
     }
 }
 
@@ -47,8 +49,7 @@ pub fn prototypes(functions: &[&Function]) -> String {
     let mut text = String::from("/* The functions of the API, generated from their definitions. */\n");
     text += "#ifndef KESHI_PROTO_H\n#define KESHI_PROTO_H\nSTART_EXTERN_C\n";
     for function in functions {
-        text +=
-            &format!("{};\n{}", function.without_names().head(), function.short_name(functions).unwrap_or_default());
+        text += &format!("{};\n{}", function.without_names().head(), function.short_name(functions));
     }
     text + "END_EXTERN_C\n#endif\n"
 }

@@ -48,7 +48,8 @@ API HV *Perl_newHVhv(pTHX_ HV *source) {
     const SSize_t place = PL_tmps_ix;
     const I32 walked = source ? HvRITER_get(source) : -1;
     if (source) hv_iterinit(source);
-    for (HE *entry; source && (entry = hv_iternext(source));) hv_store_ent(hv, hv_iterkeysv(entry), newSVsv(HeVAL(entry)), 0);
+    for (HE *entry; source && (entry = hv_iternext(source));)
+        hv_store_ent(hv, hv_iterkeysv(entry), newSVsv(HeVAL(entry)), 0);
     if (source && !SvRMAGICAL(source)) HvRITER_set(source, walked);
     PL_tmps_stack[place] = NULL;
     return hv;
@@ -95,10 +96,12 @@ API void *Perl_hv_common_key_len(pTHX_ HV *hv, const char *key, I32 length, int 
     if (action & HV_DELETE) return hv_delete(hv, key, length, action & G_DISCARD);
     if (action & HV_FETCH_ISEXISTS) return hv_exists(hv, key, length) ? hv : NULL;
     if (!(action & HV_FETCH_JUST_SV)) return hv_common(hv, keshi_key(key, length), NULL, 0, 0, action, sv, code);
-    return action & HV_FETCH_ISSTORE ? hv_store(hv, key, length, sv, code) : hv_fetch(hv, key, length, action & HV_FETCH_LVALUE);
+    return action & HV_FETCH_ISSTORE ? hv_store(hv, key, length, sv, code)
+                                     : hv_fetch(hv, key, length, action & HV_FETCH_LVALUE);
 }
 
-API void *Perl_hv_common(pTHX_ HV *hv, SV *key, const char *text, STRLEN length, int flags, int action, SV *sv, U32 code) {
+API void *Perl_hv_common(pTHX_ HV *hv, SV *key, const char *text, STRLEN length, int flags, int action, SV *sv,
+                         U32 code) {
     if (!key && flags & HVhek_WASUTF8) {
         key = newSVpvn_flags(text, length, SVs_TEMP);
         sv_utf8_upgrade(key);
@@ -106,7 +109,8 @@ API void *Perl_hv_common(pTHX_ HV *hv, SV *key, const char *text, STRLEN length,
     if (!key) return hv_common_key_len(hv, text, flags & HVhek_UTF8 ? -(I32)length : (I32)length, action, sv, code);
     if (action & HV_DELETE) return hv_delete_ent(hv, key, action & G_DISCARD, code);
     if (action & HV_FETCH_ISEXISTS) return hv_exists_ent(hv, key, code) ? hv : NULL;
-    HE *const entry = action & HV_FETCH_ISSTORE ? hv_store_ent(hv, key, sv, code) : hv_fetch_ent(hv, key, action & HV_FETCH_LVALUE, code);
+    HE *const entry = action & HV_FETCH_ISSTORE ? hv_store_ent(hv, key, sv, code)
+                                                : hv_fetch_ent(hv, key, action & HV_FETCH_LVALUE, code);
     return entry && action & HV_FETCH_JUST_SV ? (void *)&HeVAL(entry) : (void *)entry;
 }
 

@@ -1,7 +1,8 @@
 /* The start and end of an interpreter and of each call into C, and the jump that a croak makes. */
 #include "internal.h"
 
-_Static_assert(sizeof(PerlInterpreter) <= offsetof(PerlInterpreter, Imarkstack) + 96 * 8, "Rust leaves room for 96 words");
+_Static_assert(sizeof(PerlInterpreter) <= offsetof(PerlInterpreter, Imarkstack) + 96 * 8,
+               "Rust leaves room for 96 words");
 
 __thread void *PL_current_context;
 

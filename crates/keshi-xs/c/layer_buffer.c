@@ -1,7 +1,7 @@
 /* The functions that a layer with a buffer may inherit.
  *
- * The buffer starts at `posn` in the layer below. With RDBUF, what is from `ptr` to `end` is unread. With WRBUF, what is
- * before `ptr` is unwritten. */
+ * The buffer starts at `posn` in the layer below. With RDBUF, what is from `ptr` to `end` is unread. With WRBUF, what
+ * is before `ptr` is unwritten. */
 #include "layers.h"
 
 #define BUFFERING (PERLIO_F_RDBUF | PERLIO_F_WRBUF)
@@ -198,12 +198,31 @@ API void PerlIOBuf_set_ptrcnt(pTHX_ PerlIO *f, STDCHAR *next, SSize_t count) {
 }
 
 const PerlIO_funcs PerlIO_perlio = {
-    .fsize = sizeof(PerlIO_funcs), .name = "perlio", .size = sizeof(PerlIOBuf), .kind = PERLIO_K_BUFFERED | PERLIO_K_RAW,
-    .Pushed = PerlIOBuf_pushed, .Popped = PerlIOBuf_popped, .Open = PerlIOBuf_open, .Binmode = PerlIOBase_binmode,
-    .Fileno = PerlIOBase_fileno, .Dup = PerlIOBuf_dup, .Read = PerlIOBuf_read, .Unread = PerlIOBuf_unread,
-    .Write = PerlIOBuf_write, .Seek = PerlIOBuf_seek, .Tell = PerlIOBuf_tell, .Close = PerlIOBuf_close,
-    .Flush = PerlIOBuf_flush, .Fill = PerlIOBuf_fill, .Eof = PerlIOBase_eof, .Error = PerlIOBase_error,
-    .Clearerr = PerlIOBase_clearerr, .Setlinebuf = PerlIOBase_setlinebuf, .Get_base = PerlIOBuf_get_base,
-    .Get_bufsiz = PerlIOBuf_bufsiz, .Get_ptr = PerlIOBuf_get_ptr, .Get_cnt = PerlIOBuf_get_cnt,
+    .fsize = sizeof(PerlIO_funcs),
+    .name = "perlio",
+    .size = sizeof(PerlIOBuf),
+    .kind = PERLIO_K_BUFFERED | PERLIO_K_RAW,
+    .Pushed = PerlIOBuf_pushed,
+    .Popped = PerlIOBuf_popped,
+    .Open = PerlIOBuf_open,
+    .Binmode = PerlIOBase_binmode,
+    .Fileno = PerlIOBase_fileno,
+    .Dup = PerlIOBuf_dup,
+    .Read = PerlIOBuf_read,
+    .Unread = PerlIOBuf_unread,
+    .Write = PerlIOBuf_write,
+    .Seek = PerlIOBuf_seek,
+    .Tell = PerlIOBuf_tell,
+    .Close = PerlIOBuf_close,
+    .Flush = PerlIOBuf_flush,
+    .Fill = PerlIOBuf_fill,
+    .Eof = PerlIOBase_eof,
+    .Error = PerlIOBase_error,
+    .Clearerr = PerlIOBase_clearerr,
+    .Setlinebuf = PerlIOBase_setlinebuf,
+    .Get_base = PerlIOBuf_get_base,
+    .Get_bufsiz = PerlIOBuf_bufsiz,
+    .Get_ptr = PerlIOBuf_get_ptr,
+    .Get_cnt = PerlIOBuf_get_cnt,
     .Set_ptrcnt = PerlIOBuf_set_ptrcnt,
 };

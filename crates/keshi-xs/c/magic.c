@@ -5,7 +5,8 @@
 enum { KESHI_SHOWN = 0x4b53 };
 
 static MAGIC *first_magic(const SV *sv) {
-    const bool may_have_any = sv && (sv->keshi_extra || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH));
+    const bool may_have_any =
+        sv && (sv->keshi_extra || (sv->keshi_kind == KESHI_SCALAR && sv->keshi_tag == KESHI_RICH));
     MAGIC **const chain = may_have_any ? keshi_magic_chain(sv, FALSE) : NULL;
     return chain ? *chain : NULL;
 }
@@ -83,6 +84,7 @@ API void Perl_sv_magic(pTHX_ SV *sv, SV *object, int kind, const char *name, I32
     switch (kind) {
     case PERL_MAGIC_tied:
     case PERL_MAGIC_tiedscalar: return keshi_tie(sv, object, TRUE);
+    case PERL_MAGIC_isa:
     case PERL_MAGIC_backref: return;
     case PERL_MAGIC_taint: return keshi_taint(sv);
     case PERL_MAGIC_vstring: return keshi_make_vstring(sv, name, length);
@@ -114,9 +116,13 @@ static int remove_magic(pTHX_ SV *sv, int kind, bool is_of_table, const MGVTBL *
 }
 
 API int Perl_sv_unmagic(pTHX_ SV *sv, int kind) { return remove_magic(aTHX_ sv, kind, FALSE, NULL); }
-API int Perl_sv_unmagicext(pTHX_ SV *sv, int kind, const MGVTBL *table) { return remove_magic(aTHX_ sv, kind, TRUE, table); }
+API int Perl_sv_unmagicext(pTHX_ SV *sv, int kind, const MGVTBL *table) {
+    return remove_magic(aTHX_ sv, kind, TRUE, table);
+}
 API void Perl_mg_free_type(pTHX_ SV *sv, int kind) { sv_unmagic(sv, kind); }
-API void Perl_mg_freeext(pTHX_ SV *sv, int kind, const MGVTBL *table) { remove_magic(aTHX_ sv, kind, table != NULL, table); }
+API void Perl_mg_freeext(pTHX_ SV *sv, int kind, const MGVTBL *table) {
+    remove_magic(aTHX_ sv, kind, table != NULL, table);
+}
 
 /* As in perl, magic stays in the chain while its own function frees it. */
 API int Perl_mg_free(pTHX_ SV *sv) {

@@ -8,9 +8,15 @@ API SV *Perl_newSVrv(pTHX_ SV *reference, const char *class_name) {
     return sv;
 }
 
-API SV *Perl_sv_setref_iv(pTHX_ SV *sv, const char *class_name, IV number) { return sv_setiv(newSVrv(sv, class_name), number), sv; }
-API SV *Perl_sv_setref_uv(pTHX_ SV *sv, const char *class_name, UV number) { return sv_setuv(newSVrv(sv, class_name), number), sv; }
-API SV *Perl_sv_setref_nv(pTHX_ SV *sv, const char *class_name, NV number) { return sv_setnv(newSVrv(sv, class_name), number), sv; }
+API SV *Perl_sv_setref_iv(pTHX_ SV *sv, const char *class_name, IV number) {
+    return sv_setiv(newSVrv(sv, class_name), number), sv;
+}
+API SV *Perl_sv_setref_uv(pTHX_ SV *sv, const char *class_name, UV number) {
+    return sv_setuv(newSVrv(sv, class_name), number), sv;
+}
+API SV *Perl_sv_setref_nv(pTHX_ SV *sv, const char *class_name, NV number) {
+    return sv_setnv(newSVrv(sv, class_name), number), sv;
+}
 
 API SV *Perl_sv_setref_pv(pTHX_ SV *sv, const char *class_name, void *pointer) {
     return pointer ? sv_setref_iv(sv, class_name, PTR2IV(pointer)) : (sv_set_undef(sv), sv);
@@ -40,12 +46,15 @@ API int Perl_sv_isa(pTHX_ SV *sv, const char *class_name) {
 
 API SV *Perl_sv_ref(pTHX_ SV *result, const SV *sv, int prefers_class) {
     if (!result) result = sv_newmortal();
-    if (prefers_class && SvOBJECT(sv) && HvHasNAME(SvSTASH(sv))) sv_setsv(result, newSVhek_mortal(HvNAME_HEK(SvSTASH(sv))));
+    if (prefers_class && SvOBJECT(sv) && HvHasNAME(SvSTASH(sv)))
+        sv_setsv(result, newSVhek_mortal(HvNAME_HEK(SvSTASH(sv))));
     else sv_setpv(result, sv_reftype(sv, prefers_class));
     return result;
 }
 
-API bool Perl_sv_derived_from_pv(pTHX_ SV *sv, const char *name, U32 flags) { return sv_derived_from_pvn(sv, name, strlen(name), flags); }
+API bool Perl_sv_derived_from_pv(pTHX_ SV *sv, const char *name, U32 flags) {
+    return sv_derived_from_pvn(sv, name, strlen(name), flags);
+}
 API bool Perl_sv_derived_from(pTHX_ SV *sv, const char *name) { return sv_derived_from_pv(sv, name, 0); }
 
 API bool Perl_sv_derived_from_sv(pTHX_ SV *sv, SV *name, U32 flags) {
@@ -84,7 +93,9 @@ API bool Perl_sv_does_pvn(pTHX_ SV *sv, const char *name, STRLEN length, U32 fla
     return sv_does_sv(sv, newSVpvn_flags(name, length, flags | SVs_TEMP), 0);
 }
 
-API bool Perl_sv_does_pv(pTHX_ SV *sv, const char *name, U32 flags) { return sv_does_pvn(sv, name, strlen(name), flags); }
+API bool Perl_sv_does_pv(pTHX_ SV *sv, const char *name, U32 flags) {
+    return sv_does_pvn(sv, name, strlen(name), flags);
+}
 API bool Perl_sv_does(pTHX_ SV *sv, const char *name) { return sv_does_pv(sv, name, 0); }
 
 API GV *Perl_gv_fetchmeth_pvn_autoload(pTHX_ HV *stash, const char *name, STRLEN length, I32 level, U32 flags) {
@@ -97,11 +108,13 @@ API GV *Perl_gv_fetchmethod_pvn_flags(pTHX_ HV *stash, const char *name, STRLEN 
     while (own > name && own[-1] != ':' && own[-1] != '\'') own--;
     if (own > name) {
         STRLEN class_length = own - name - (own[-1] == ':' && own > name + 1 ? 2 : 1);
-        if (class_length >= 5 && memEQ(name + class_length - 5, "SUPER", 5) && (class_length == 5 || name[class_length - 6] == ':')) {
+        if (class_length >= 5 && memEQ(name + class_length - 5, "SUPER", 5) &&
+            (class_length == 5 || name[class_length - 6] == ':')) {
             class_length -= MIN(class_length, 7);
             flags |= GV_SUPER;
         }
-        stash = class_length || !(flags & GV_SUPER) ? gv_stashpvn(name, (U32)class_length, flags & SVf_UTF8) : PL_curstash;
+        stash =
+            class_length || !(flags & GV_SUPER) ? gv_stashpvn(name, (U32)class_length, flags & SVf_UTF8) : PL_curstash;
     }
     length -= own - name;
     GV *gv = gv_fetchmeth_pvn(stash, own, length, 0, flags);
@@ -110,7 +123,8 @@ API GV *Perl_gv_fetchmethod_pvn_flags(pTHX_ HV *stash, const char *name, STRLEN 
         if (autoloader) gv = autoloader;
     }
     if (!gv && flags & GV_CROAK) {
-        Perl_croak(aTHX_ "Can't locate object method \"%.*s\" via package \"%s\"", (int)length, own, stash ? HvNAME(stash) : name);
+        Perl_croak(aTHX_ "Can't locate object method \"%.*s\" via package \"%s\"", (int)length, own,
+                   stash ? HvNAME(stash) : name);
     }
     return gv;
 }
@@ -118,10 +132,18 @@ API GV *Perl_gv_fetchmethod_pvn_flags(pTHX_ HV *stash, const char *name, STRLEN 
 #define BY_NAME(function, ...) function(stash, name, strlen(name), __VA_ARGS__)
 #define BY_SCALAR(function, ...) function(stash, SvPV_nolen(name), sv_len(name), __VA_ARGS__ | SvUTF8(name))
 
-API GV *Perl_gv_fetchmeth_pv(pTHX_ HV *stash, const char *name, I32 level, U32 flags) { return BY_NAME(gv_fetchmeth_pvn, level, flags); }
-API GV *Perl_gv_fetchmeth_sv(pTHX_ HV *stash, SV *name, I32 level, U32 flags) { return BY_SCALAR(gv_fetchmeth_pvn, level, flags); }
-API GV *Perl_gv_fetchmethod_pv_flags(pTHX_ HV *stash, const char *name, U32 flags) { return BY_NAME(gv_fetchmethod_pvn_flags, flags); }
-API GV *Perl_gv_fetchmethod_sv_flags(pTHX_ HV *stash, SV *name, U32 flags) { return BY_SCALAR(gv_fetchmethod_pvn_flags, flags); }
+API GV *Perl_gv_fetchmeth_pv(pTHX_ HV *stash, const char *name, I32 level, U32 flags) {
+    return BY_NAME(gv_fetchmeth_pvn, level, flags);
+}
+API GV *Perl_gv_fetchmeth_sv(pTHX_ HV *stash, SV *name, I32 level, U32 flags) {
+    return BY_SCALAR(gv_fetchmeth_pvn, level, flags);
+}
+API GV *Perl_gv_fetchmethod_pv_flags(pTHX_ HV *stash, const char *name, U32 flags) {
+    return BY_NAME(gv_fetchmethod_pvn_flags, flags);
+}
+API GV *Perl_gv_fetchmethod_sv_flags(pTHX_ HV *stash, SV *name, U32 flags) {
+    return BY_SCALAR(gv_fetchmethod_pvn_flags, flags);
+}
 API GV *Perl_gv_autoload_pv(pTHX_ HV *stash, const char *name, U32 flags) { return BY_NAME(gv_autoload_pvn, flags); }
 API GV *Perl_gv_autoload_sv(pTHX_ HV *stash, SV *name, U32 flags) { return BY_SCALAR(gv_autoload_pvn, flags); }
 
@@ -162,7 +184,8 @@ API bool Perl_keshi_has_overloading(pTHX_ HV *stash) {
 API SV *Perl_amagic_call(pTHX_ SV *left, SV *right, int operation, int flags) {
     if (operation < 0 || operation >= max_amg_code) return NULL;
     const bool assigns = operators[operation].assigns || flags & AMGf_assign;
-    return keshi_overload(operators[operation].symbol, left, flags & (AMGf_unary | AMGf_noright) ? NULL : right, assigns);
+    return keshi_overload(operators[operation].symbol, left, flags & (AMGf_unary | AMGf_noright) ? NULL : right,
+                          assigns);
 }
 
 API SV *Perl_amagic_deref_call(pTHX_ SV *sv, int operation) {

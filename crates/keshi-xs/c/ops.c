@@ -42,13 +42,17 @@ API int Perl_keshi_run_ops(pTHX) {
 void keshi_make_statement(COP *cop) { cop->op_type = OP_NEXTSTATE; }
 
 /* The op that started a block, a string or a file, by its initial. */
-U16 keshi_eval_op(char kind) { return kind == 'b' ? OP_ENTERTRY : kind == 's' ? OP_ENTEREVAL : kind == 'r' ? OP_REQUIRE : OP_NULL; }
+U16 keshi_eval_op(char kind) {
+    return kind == 'b' ? OP_ENTERTRY : kind == 's' ? OP_ENTEREVAL : kind == 'r' ? OP_REQUIRE : OP_NULL;
+}
 
 API OP *Perl_ck_entersub_args_proto_or_list(pTHX_ OP *call, GV *name, SV *prototype) {
     return KESHI_BUILDS_OPS(call, name, prototype);
 }
 
-API OP *Perl_ck_entersub_args_proto(pTHX_ OP *call, GV *name, SV *prototype) { return KESHI_BUILDS_OPS(call, name, prototype); }
+API OP *Perl_ck_entersub_args_proto(pTHX_ OP *call, GV *name, SV *prototype) {
+    return KESHI_BUILDS_OPS(call, name, prototype);
+}
 API OP *Perl_ck_entersub_args_list(pTHX_ OP *call) { return KESHI_BUILDS_OPS(call); }
 
 API void Perl_cv_set_call_checker_flags(pTHX_ CV *cv, Perl_call_checker checker, SV *object, U32 flags) {

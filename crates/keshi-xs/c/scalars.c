@@ -20,10 +20,14 @@ API void Perl_sv_free(pTHX_ SV *sv) { SvREFCNT_dec(sv); }
 API SV *Perl_sv_newref(pTHX_ SV *sv) { return SvREFCNT_inc(sv); }
 
 API SV *Perl_newSVpvn(pTHX_ const char *text, STRLEN length) { return newSVpvn_flags(text, length, 0); }
-API SV *Perl_newSVpv(pTHX_ const char *text, STRLEN length) { return newSVpvn(text, length || !text ? length : strlen(text)); }
+API SV *Perl_newSVpv(pTHX_ const char *text, STRLEN length) {
+    return newSVpvn(text, length || !text ? length : strlen(text));
+}
 API SV *Perl_newSVsv(pTHX_ SV *sv) { return newSVsv_flags(sv, SV_GMAGIC); }
 API SV *Perl_newRV(pTHX_ SV *sv) { return newRV_noinc(SvREFCNT_inc(sv)); }
-API SV *Perl_sv_mortalcopy_flags(pTHX_ SV *sv, U32 flags) { return sv ? sv_2mortal(newSVsv_flags(sv, flags)) : sv_newmortal(); }
+API SV *Perl_sv_mortalcopy_flags(pTHX_ SV *sv, U32 flags) {
+    return sv ? sv_2mortal(newSVsv_flags(sv, flags)) : sv_newmortal();
+}
 API SV *Perl_sv_mortalcopy(pTHX_ SV *sv) { return sv_mortalcopy_flags(sv, SV_GMAGIC); }
 
 API SV *Perl_newSVpvn_share(pTHX_ const char *text, I32 length, U32 code) {
@@ -76,7 +80,9 @@ API void Perl_sv_setuv_mg(pTHX_ SV *sv, UV number) { sv_setuv(sv, number), SvSET
 API void Perl_sv_setnv_mg(pTHX_ SV *sv, NV number) { sv_setnv(sv, number), SvSETMAGIC(sv); }
 API void Perl_sv_setsv_mg(pTHX_ SV *sv, SV *source) { sv_setsv(sv, source), SvSETMAGIC(sv); }
 API void Perl_sv_setpv_mg(pTHX_ SV *sv, const char *text) { sv_setpv(sv, text), SvSETMAGIC(sv); }
-API void Perl_sv_setpvn_mg(pTHX_ SV *sv, const char *text, STRLEN length) { sv_setpvn(sv, text, length), SvSETMAGIC(sv); }
+API void Perl_sv_setpvn_mg(pTHX_ SV *sv, const char *text, STRLEN length) {
+    sv_setpvn(sv, text, length), SvSETMAGIC(sv);
+}
 API void Perl_sv_setrv_inc_mg(pTHX_ SV *sv, SV *referent) { sv_setrv_inc(sv, referent), SvSETMAGIC(sv); }
 API void Perl_sv_setrv_noinc_mg(pTHX_ SV *sv, SV *referent) { sv_setrv_noinc(sv, referent), SvSETMAGIC(sv); }
 
@@ -93,7 +99,9 @@ API void Perl_sv_catpv(pTHX_ SV *sv, const char *text) { sv_catpv_flags(sv, text
 API void Perl_sv_catpvn(pTHX_ SV *sv, const char *text, STRLEN length) { sv_catpvn_flags(sv, text, length, SV_GMAGIC); }
 API void Perl_sv_catsv(pTHX_ SV *sv, SV *source) { sv_catsv_flags(sv, source, SV_GMAGIC); }
 API void Perl_sv_catpv_mg(pTHX_ SV *sv, const char *text) { sv_catpv(sv, text), SvSETMAGIC(sv); }
-API void Perl_sv_catpvn_mg(pTHX_ SV *sv, const char *text, STRLEN length) { sv_catpvn(sv, text, length), SvSETMAGIC(sv); }
+API void Perl_sv_catpvn_mg(pTHX_ SV *sv, const char *text, STRLEN length) {
+    sv_catpvn(sv, text, length), SvSETMAGIC(sv);
+}
 API void Perl_sv_catsv_mg(pTHX_ SV *sv, SV *source) { sv_catsv(sv, source), SvSETMAGIC(sv); }
 API void Perl_sv_copypv(pTHX_ SV *sv, SV *source) { sv_copypv_flags(sv, source, SV_GMAGIC); }
 
@@ -111,7 +119,9 @@ API char *Perl_sv_2pvbyte(pTHX_ SV *sv, STRLEN *length) { return sv_2pvbyte_flag
 API char *Perl_sv_2pvutf8(pTHX_ SV *sv, STRLEN *length) { return sv_2pvutf8_flags(sv, length, SV_GMAGIC); }
 API char *Perl_sv_pvn_force(pTHX_ SV *sv, STRLEN *length) { return sv_pvn_force_flags(sv, length, SV_GMAGIC); }
 API STRLEN Perl_sv_utf8_upgrade(pTHX_ SV *sv) { return sv_utf8_upgrade_flags(sv, SV_GMAGIC); }
-API bool Perl_sv_utf8_downgrade(pTHX_ SV *sv, bool may_fail) { return sv_utf8_downgrade_flags(sv, may_fail, SV_GMAGIC); }
+API bool Perl_sv_utf8_downgrade(pTHX_ SV *sv, bool may_fail) {
+    return sv_utf8_downgrade_flags(sv, may_fail, SV_GMAGIC);
+}
 API void Perl_sv_force_normal(pTHX_ SV *sv) { sv_force_normal_flags(sv, 0); }
 API void Perl_sv_unref(pTHX_ SV *sv) { sv_unref_flags(sv, 0); }
 
@@ -168,7 +178,9 @@ API void Perl_sv_pos_b2u(pTHX_ SV *sv, I32 *offset) {
 }
 
 API I32 Perl_sv_cmp(pTHX_ SV *const left, SV *const right) { return sv_cmp_flags(left, right, SV_GMAGIC); }
-API I32 Perl_sv_cmp_locale(pTHX_ SV *const left, SV *const right) { return sv_cmp_locale_flags(left, right, SV_GMAGIC); }
+API I32 Perl_sv_cmp_locale(pTHX_ SV *const left, SV *const right) {
+    return sv_cmp_locale_flags(left, right, SV_GMAGIC);
+}
 API I32 Perl_sv_eq(pTHX_ SV *left, SV *right) { return sv_eq_flags(left, right, SV_GMAGIC); }
 
 static SV *overloaded_test(pTHX_ SV **left, SV **right, U32 flags, int operation) {
@@ -216,7 +228,8 @@ API REGEXP *Perl_get_re_arg(pTHX_ SV *sv) {
 
 API REGEXP *Perl_pregcomp(pTHX_ SV *source, U32 flags) { return (REGEXP *)keshi_compile_pattern(source, flags); }
 
-API I32 Perl_pregexec(pTHX_ REGEXP *rx, char *from, char *end, char *start, SSize_t least, SV *subject, U32 is_uncopied) {
+API I32 Perl_pregexec(pTHX_ REGEXP *rx, char *from, char *end, char *start, SSize_t least, SV *subject,
+                      U32 is_uncopied) {
     PERL_UNUSED_ARG(is_uncopied);
     return keshi_match((SV *)rx, start, end - start, from - start, subject && SvUTF8(subject))
         && RX_OFFS_END(rx, 0) >= from - start + least;

@@ -75,7 +75,9 @@ API void Perl_save_freepv(pTHX_ char *block) { save_destructor(Perl_safesysfree,
 
 static void put_stack_back(pTHX_ struct keshi_saved *saved) { PL_stack_sp = PL_stack_base + saved->size; }
 
-API void Perl_keshi_save_stack_position(pTHX) { save(aTHX_ put_stack_back, NULL, (ANY){0}, PL_stack_sp - PL_stack_base); }
+API void Perl_keshi_save_stack_position(pTHX) {
+    save(aTHX_ put_stack_back, NULL, (ANY){0}, PL_stack_sp - PL_stack_base);
+}
 
 static void put_scalar_back(pTHX_ struct keshi_saved *saved) {
     SV *const current = *(SV **)saved->place;
@@ -101,7 +103,9 @@ static void put_text_back(pTHX_ struct keshi_saved *saved) {
 
 API void Perl_save_generic_pvref(pTHX_ char **place) { save(aTHX_ put_text_back, place, (ANY){.any_pv = *place}, 0); }
 
-static void put_value_back(pTHX_ struct keshi_saved *saved) { sv_setsv_mg(saved->place, sv_2mortal(saved->old.any_sv)); }
+static void put_value_back(pTHX_ struct keshi_saved *saved) {
+    sv_setsv_mg(saved->place, sv_2mortal(saved->old.any_sv));
+}
 
 API void Perl_save_item(pTHX_ SV *sv) { save(aTHX_ put_value_back, sv, (ANY){.any_sv = newSVsv(sv)}, 0); }
 
@@ -147,7 +151,9 @@ static void localize_element(pTHX_ void *container, SV *key, SV **place, U32 fla
     if (old) sv_setsv(*place, old);
 }
 
-API void Perl_save_helem_flags(pTHX_ HV *hv, SV *key, SV **place, U32 flags) { localize_element(aTHX_ hv, key, place, flags); }
+API void Perl_save_helem_flags(pTHX_ HV *hv, SV *key, SV **place, U32 flags) {
+    localize_element(aTHX_ hv, key, place, flags);
+}
 
 API void Perl_save_aelem_flags(pTHX_ AV *av, SSize_t index, SV **place, U32 flags) {
     localize_element(aTHX_ av, sv_2mortal(newSViv(index)), place, flags);

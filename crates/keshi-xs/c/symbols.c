@@ -1,7 +1,9 @@
 /* The functions for globs, stashes and subs that are made of others, and booting a module. */
 #include "internal.h"
 
-API GV *Perl_gv_fetchpv(pTHX_ const char *name, I32 flags, svtype type) { return gv_fetchpvn_flags(name, strlen(name), flags, type); }
+API GV *Perl_gv_fetchpv(pTHX_ const char *name, I32 flags, svtype type) {
+    return gv_fetchpvn_flags(name, strlen(name), flags, type);
+}
 
 API GV *Perl_gv_fetchsv(pTHX_ SV *name, I32 flags, svtype type) {
     STRLEN length;
@@ -21,7 +23,9 @@ API GV *Perl_gv_fetchfile_flags(pTHX_ const char *name, STRLEN length, U32 flags
 
 API GV *Perl_gv_fetchfile(pTHX_ const char *name) { return gv_fetchfile_flags(name, strlen(name), 0); }
 
-API void Perl_gv_init_pv(pTHX_ GV *gv, HV *stash, const char *name, U32 flags) { gv_init_pvn(gv, stash, name, strlen(name), flags); }
+API void Perl_gv_init_pv(pTHX_ GV *gv, HV *stash, const char *name, U32 flags) {
+    gv_init_pvn(gv, stash, name, strlen(name), flags);
+}
 
 API void Perl_gv_init_sv(pTHX_ GV *gv, HV *stash, SV *name, U32 flags) {
     STRLEN length;
@@ -129,7 +133,9 @@ API SV *Perl_cv_name(pTHX_ CV *cv, SV *sv, U32 flags) {
     return sv;
 }
 
-API CV *Perl_newXS(pTHX_ const char *name, XSUBADDR_t function, const char *file) { return newXS_flags(name, function, file, NULL, 0); }
+API CV *Perl_newXS(pTHX_ const char *name, XSUBADDR_t function, const char *file) {
+    return newXS_flags(name, function, file, NULL, 0);
+}
 
 static __thread const char *booted_file = "";
 

@@ -42,7 +42,12 @@
 #define XST_mUNDEF(index) (ST(index) = &PL_sv_undef)
 
 #define XSRETURN(count) \
-    STMT_START { const IV keshi_results = (count); PL_stack_sp = PL_stack_base + ax + keshi_results - 1; return; } STMT_END
+    STMT_START { \
+        const IV keshi_results = (count); \
+        PL_stack_sp = PL_stack_base + ax + keshi_results - 1; \
+        return; \
+    } \
+    STMT_END
 #define KESHI_RETURN_ONE(store) STMT_START { store; XSRETURN(1); } STMT_END
 #define XSRETURN_IV(number) KESHI_RETURN_ONE(XST_mIV(0, number))
 #define XSRETURN_UV(number) KESHI_RETURN_ONE(XST_mUV(0, number))

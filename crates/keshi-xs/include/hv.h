@@ -44,7 +44,9 @@ KESHI_INLINE char *keshi_key_bytes(const HEK *key) {
     return start;
 }
 
-KESHI_INLINE bool keshi_key_was_utf8(const HEK *key) { return key->keshi_capacity_and_flag & 1 && keshi_key_length(key) >= 0; }
+KESHI_INLINE bool keshi_key_was_utf8(const HEK *key) {
+    return key->keshi_capacity_and_flag & 1 && keshi_key_length(key) >= 0;
+}
 KESHI_INLINE I32 keshi_name_size(const HEK *name) { return name ? (I32)name->keshi_length : 0; }
 KESHI_INLINE I32 keshi_name_is_utf8(const HEK *name) { return name ? name->keshi_capacity_and_flag & 1 : 0; }
 
@@ -60,7 +62,8 @@ KESHI_INLINE I32 keshi_name_is_utf8(const HEK *name) { return name ? name->keshi
 /* An element that is not a scalar is held through one. */
 KESHI_INLINE SV **keshi_value_of(const HE *entry) {
     SV *value = entry->he_valu.hent_val;
-    if (UNLIKELY(value && value->keshi_marks & KESHI_LENT && value->keshi_kind == KESHI_SCALAR)) return &value->sv_u.svu_rv;
+    if (UNLIKELY(value && value->keshi_marks & KESHI_LENT && value->keshi_kind == KESHI_SCALAR))
+        return &value->sv_u.svu_rv;
     return &((HE *)entry)->he_valu.hent_val;
 }
 

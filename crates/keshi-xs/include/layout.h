@@ -74,7 +74,16 @@ typedef union any {
 /* The kinds of object, the flags that all have, and the tags of a scalar's value. */
 enum { KESHI_SCALAR, KESHI_ARRAY, KESHI_HASH, KESHI_CODE, KESHI_GLOB, KESHI_IO, KESHI_ARENA = 0xff };
 enum { KESHI_MAGIC = 1, KESHI_READ_ONLY = 2, KESHI_WEAK = 4, KESHI_WATCHED = 0x10, KESHI_FOREIGN = 0x8000 };
-enum { KESHI_UNDEF, KESHI_FALSE = 2, KESHI_TRUE, KESHI_INT, KESHI_FLOAT = 6, KESHI_STR = 11, KESHI_NUMIFIED, KESHI_RICH };
+enum {
+    KESHI_UNDEF,
+    KESHI_FALSE = 2,
+    KESHI_TRUE,
+    KESHI_INT,
+    KESHI_FLOAT = 6,
+    KESHI_STR = 11,
+    KESHI_NUMIFIED,
+    KESHI_RICH
+};
 enum { KESHI_GLOB_VALUE = 14, KESHI_CELL, KESHI_FIRST_REFERENCE };
 
 enum { KESHI_LENT = 1, KESHI_OPEN = 2 };

@@ -19,7 +19,11 @@
 
 /* The loader looks for this before it opens an object. */
 #ifndef KESHI_INTERNAL
-static const char keshi_stamp[] __attribute__((used)) = "Keshi's C interface, version " STRINGIFY(KESHI_INTERFACE_VERSION);
+#if __has_attribute(retain)
+__attribute__((retain))
+#endif
+static const char keshi_stamp[] __attribute__((used)) =
+    "Keshi's C interface, version " STRINGIFY(KESHI_INTERFACE_VERSION);
 #endif
 
 #include "layout.h"

@@ -1,4 +1,5 @@
-/* Scalars. Macros that only read go to the value itself where they can, and those that C may assign to use the mirror. */
+/* Scalars. Macros that only read go to the value itself where they can, and those that C may assign to use the mirror.
+ */
 #ifndef KESHI_SV_H
 #define KESHI_SV_H
 
@@ -98,7 +99,8 @@ KESHI_INLINE U32 keshi_ok(const SV *sv) {
 }
 
 KESHI_INLINE U32 keshi_utf8(const SV *sv) {
-    if (keshi_is_bare(sv) && sv->keshi_tag == KESHI_STR) return sv->sv_u.keshi_text->keshi_capacity_and_flag & 1 ? SVf_UTF8 : 0;
+    if (keshi_is_bare(sv) && sv->keshi_tag == KESHI_STR)
+        return sv->sv_u.keshi_text->keshi_capacity_and_flag & 1 ? SVf_UTF8 : 0;
     if (keshi_is_bare(sv) && sv->keshi_tag != KESHI_NUMIFIED && sv->keshi_tag != KESHI_RICH) return 0;
     return (sv->keshi_marks & KESHI_OPEN ? sv->keshi_mirror->flags : Perl_keshi_flags_of(sv)) & SVf_UTF8;
 }
@@ -115,7 +117,9 @@ KESHI_INLINE svtype keshi_type(const SV *sv) {
     return (svtype)Perl_keshi_type_of(sv);
 }
 
-KESHI_INLINE struct keshi_fields *keshi_own_fields(const SV *sv) { return sv->keshi_extra ? sv->keshi_extra->fields : NULL; }
+KESHI_INLINE struct keshi_fields *keshi_own_fields(const SV *sv) {
+    return sv->keshi_extra ? sv->keshi_extra->fields : NULL;
+}
 
 KESHI_INLINE struct keshi_fields *keshi_reach_fields(const SV *sv) {
     return keshi_own_fields(sv) ? keshi_own_fields(sv) : Perl_keshi_fields_of(sv);
@@ -290,7 +294,8 @@ KESHI_INLINE SV **keshi_rv(const SV *sv) {
 KESHI_INLINE char *keshi_terminated(const SV *sv) {
     const HEK *text = sv->sv_u.keshi_text;
     char *start;
-    if (!keshi_holds(sv, KESHI_STR) || text->keshi_skipped + text->keshi_length >= (text->keshi_capacity_and_flag & ~1U))
+    if (!keshi_holds(sv, KESHI_STR) ||
+        text->keshi_skipped + text->keshi_length >= (text->keshi_capacity_and_flag & ~1U))
         return NULL;
     start = (char *)(text + 1) + text->keshi_skipped;
     start[text->keshi_length] = '\0';

@@ -161,10 +161,12 @@ fn pass(perl: &Perl, cell: &Scalar) -> Sv {
         Value::Str(text) if text.is_shared() && text.len() <= LONGEST_COPIED && cell.count() > 1 => (!cell
             .has(flag::SLOW_WRITE | flag::FOREIGN))
         .then(|| Change::Copy(Str::for_c(text.bytes(), text.is_utf8()))),
-        _ if cell.count() > 1 && !cell.has(flag::LITERAL) || cell.has(flag::MAGIC) => None,
-        Value::Undef if cell.has(flag::LITERAL) => Some(Change::Immortal(0)),
-        Value::False => Some(Change::Immortal(1)),
-        Value::True => Some(Change::Immortal(2)),
+        Value::Undef if cell.has(flag::LITERAL) && !cell.has(flag::MAGIC) => Some(Change::Immortal(0)),
+        Value::False | Value::True if !cell.has(flag::MAGIC) => {
+            let is_nameless =
+                cell.count() == 1 || cell.has(flag::LITERAL) || perl.ask(|vm| vm.is_temporary_argument(cell));
+            is_nameless.then(|| Change::Immortal(1 + usize::from(value.plain_truth())))
+        }
         _ => None,
     });
     match change {

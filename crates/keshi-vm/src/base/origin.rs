@@ -98,3 +98,14 @@ pub(crate) fn invocant_slot(at: Window) -> Option<Slot> {
     );
     read_slot(at, op).filter(|_| is_element)
 }
+
+impl crate::base::Vm {
+    /// Whether the cell is only a temporary that the running call passes, and not a variable or an element.
+    #[cold]
+    pub fn is_temporary_argument(&self, cell: &keshi_runtime::Scalar) -> bool {
+        let Some(at) = self.window().filter(|_| cell.count() == 2) else { return false };
+        let (Call { items, .. } | CallMethod { items, .. }) = at.instruction() else { return false };
+        let holds_it = |item: &Operand| matches!(at.raw(*item), Value::Cell(held) if held.address() == cell.address());
+        at.list(items).iter().any(|item| item.is_temporary() && holds_it(item))
+    }
+}

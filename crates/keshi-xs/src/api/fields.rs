@@ -45,9 +45,11 @@ pub fn keshi_flags_of(_current: &Perl, sv: ConstSv) -> u32 {
             let own = mirror::sync(scalar).and_then(|mirror| mirror.flags_if_current(scalar));
             own.unwrap_or_else(|| peek(scalar, sv::flags_of))
         }
-        None => match sv.reference() {
-            Value::GlobRef(_) => sv::GLOB,
-            Value::CodeRef(code) if code.description().prototype.is_some() => sv::POK,
+        None => match sv.kind() {
+            Kind::Glob => sv::GLOB,
+            Kind::Code if matches!(sv.reference(), Value::CodeRef(code) if code.description().prototype.is_some()) => {
+                sv::POK
+            }
             _ => 0,
         },
     }

@@ -243,7 +243,7 @@ fn shown_magic(perl: &Perl, sv: Sv) -> Option<Shown> {
         let kind = if matches!(sv.kind(), Kind::Array | Kind::Hash) { b'P' } else { b'q' };
         return Some((kind, Some(Sv::of(holder)), None));
     }
-    match &sv.scalar()?.get() {
+    match &peek(sv.scalar()?, |value| matches!(value, Value::Rich(_)).then(|| value.clone()))? {
         Value::Rich(rich) if let Detail::Version(text) = &rich.detail => Some((b'V', None, Some(text.clone()))),
         Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
         _ => None,

@@ -14,7 +14,7 @@ pub use lists::{Mirrors, release};
 use crate::handles::{Sv, peek};
 
 use crate::sv::{self, COW, IOK, IS_UV, NOK, POK, ROK, UTF8};
-use keshi_runtime::{Detail, Number, Scalar, Str, Value, flag, foreign};
+use keshi_runtime::{Detail, Kind, Number, Scalar, Str, Value, flag, foreign};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -203,9 +203,11 @@ impl Mirror {
     fn load(&self, scalar: &Scalar) {
         let mut view = self.view.get();
         sv::terminate(scalar);
-        let value = scalar.get();
-        view.flags = view.flags & sv::TYPE | sv::flags_of(&value) | if scalar.has(flag::WEAK) { IS_UV } else { 0 };
-        view.rv = value.referent().map(Sv::of);
+        view.flags =
+            view.flags & sv::TYPE | peek(scalar, sv::flags_of) | if scalar.has(flag::WEAK) { IS_UV } else { 0 };
+        // C may have freed the referent already, and be about to put in another, so it is not touched.
+        view.rv = peek(scalar, |value| value.referent().map(Sv::of));
+        let value = if view.rv.is_some() { Value::Undef } else { scalar.get() };
         if view.flags & (IOK | NOK) != 0 {
             let number = value.plain_number();
             (view.iv, view.nv) = (number.to_int(), number.to_float().to_bits());
@@ -314,7 +316,8 @@ impl Mirror {
     #[inline]
     fn has_changed_within(&self, scalar: &Scalar, view: &View) -> bool {
         if view.flags & ROK != 0 {
-            return view.rv.is_some_and(|rv| rv.reference().tag() != self.words.get()[0]);
+            return self.words.get()[0] == keshi_runtime::tag::SCALAR_REF
+                && view.rv.is_some_and(|rv| matches!(rv.kind(), Kind::Array | Kind::Hash));
         }
         if view.flags & POK == 0 || !self.is_open.get() {
             return false;
@@ -405,7 +408,7 @@ impl Mirror {
         }
         let number = number_of(view);
         let text = (view.flags & POK != 0).then(|| self.text_of(scalar, view));
-        let was_tainted = peek(scalar, Value::is_tainted);
+        let was_tainted = is_tainted(scalar);
         match (text, number) {
             (Some(text), _) if was_tainted => Value::rich(text, Detail::Tainted(number)),
             (None, Some(_)) if was_tainted => Value::rich(Value::from(number).plain_str(), Detail::Tainted(number)),
@@ -421,7 +424,7 @@ impl Mirror {
     fn text_of(&self, scalar: &Scalar, view: &View) -> Str {
         let (is_utf8, is_shared) = (view.flags & UTF8 != 0, self.is_shared(scalar));
         match self.buffer.borrow().as_ref().filter(|buffer| buffer.first_byte() == view.pv) {
-            Some(buffer) if !is_shared && !peek(scalar, Value::is_tainted) => {
+            Some(buffer) if !is_shared && !is_tainted(scalar) => {
                 // SAFETY: C has filled that much, and the only other handle is the scalar's.
                 unsafe { buffer.accept(view.cur, is_utf8) };
                 buffer.clone()
@@ -445,4 +448,8 @@ fn number_of(view: &View) -> Option<Number> {
         (true, _) => Some(whole),
         (false, is_float) => is_float.then_some(Number::Float(float)),
     }
+}
+
+fn is_tainted(scalar: &Scalar) -> bool {
+    peek(scalar, |value| matches!(value, Value::Rich(_)) && value.is_tainted())
 }

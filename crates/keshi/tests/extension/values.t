@@ -9,7 +9,7 @@ package Stored { sub TIEHASH { bless {} } sub STORE { $_[0]{ $_[1] } = "<$_[2]>"
 package Shown { use overload '""' => sub { "\x{263a}" }, '0+' => sub { 8 }, bool => sub { 0 } }
 
 yields 'undef|I|IU|N|P|P8|R|INPB', map describe($_), undef, 1, ~0, 0.5, 'a', "\x{100}", [], !0;
-yields '0|1|2|-1', identify(undef), identify(!1), identify(!0), identify(my $nothing);
+yields '0|1|2|-1', identify(undef), identify(!1), identify(!0), identify(my $truth = !0);
 yields '12|0|12|12|1', convert(12);
 yields '-2.5|0|-2|-2.5|1', convert(-2.5);
 yields 'twelve bytes|0|0|0|1|Argument "twelve bytes" isn\'t numeric in subroutine entry HERE', convert('twelve bytes');
@@ -52,6 +52,11 @@ yields 'kept', freed();
 my $reference = noted('old');
 repoint($reference, noted('new'), sub { });
 yields 'old|new', freed(), $reference->[0];
+free_then_set(my $emptied = noted('first'));
+yields 'first|HASH', freed(), ref $emptied;
+my ($marked, $unmarked) = 'BOMtext';
+skip_start($marked, sub { $unmarked = "$marked" });
+yields 'text|BOMtext', $unmarked, $marked;
 yields 'ARRAY|5', map { ref, @$_ } upgraded();
 my $weak = $reference;
 yields 1, weaken($weak);

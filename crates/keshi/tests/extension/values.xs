@@ -159,6 +159,21 @@ CODE:
     SvRV(reference) = SvREFCNT_inc(after(code, SvRV(other)));
     SvREFCNT_dec(old);
 
+void
+free_then_set(SV *reference)
+CODE:
+    SvREFCNT_dec(SvRV(reference));
+    SvRV_set(reference, (SV *)newHV());
+
+void
+skip_start(SV *sv, SV *code)
+CODE:
+    SvPV_set(sv, SvPV_force_nolen(sv) + 3);
+    SvCUR_set(sv, SvCUR(sv) - 3);
+    call_back(code);
+    SvPV_set(sv, SvPVX(sv) - 3);
+    SvCUR_set(sv, SvCUR(sv) + 3);
+
 SV *
 upgraded()
 CODE:
