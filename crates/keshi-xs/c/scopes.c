@@ -40,14 +40,18 @@ API void Perl_pop_scope(pTHX) {
 }
 
 static void put_bytes_back(pTHX_ struct keshi_saved *saved) {
-    if (saved->size == sizeof(ANY)) memcpy(saved->place, &saved->old, sizeof(ANY));
-    else memcpy(saved->place, &saved->old, saved->size);
+    if (saved->size == sizeof(UV)) *(UV *)saved->place = saved->old.any_uv;
+    else if (saved->size == sizeof(U32)) *(U32 *)saved->place = (U32)saved->old.any_uv;
+    else if (saved->size == sizeof(U16)) *(U16 *)saved->place = (U16)saved->old.any_uv;
+    else *(U8 *)saved->place = (U8)saved->old.any_uv;
 }
 
 API void Perl_keshi_save_bytes(pTHX_ const volatile void *place, Size_t size) {
-    ANY old = {0};
-    size = MIN(size, sizeof old);
-    save(aTHX_ put_bytes_back, (void *)place, *(ANY *)memcpy(&old, (void *)place, size), size);
+    const UV old = size == sizeof(UV) ? *(const volatile UV *)place
+        : size == sizeof(U32)         ? *(const volatile U32 *)place
+        : size == sizeof(U16)         ? *(const volatile U16 *)place
+                                      : *(const volatile U8 *)place;
+    save(aTHX_ put_bytes_back, (void *)place, (ANY){.any_uv = old}, size);
 }
 
 API void Perl_keshi_save_temporaries(pTHX) {

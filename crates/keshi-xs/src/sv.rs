@@ -158,7 +158,13 @@ impl Sv {
                 scalar.replace(value).discard();
                 mirror.close();
             }
-            None => perl.mirrors.remember(scalar, scalar.replace(value)),
+            None if scalar.has(flag::WEAK) => scalar.replace(value).discard(),
+            // SAFETY: nothing borrows the slot, and its value is counted. Two words are moved one by one.
+            None => perl.mirrors.remember(scalar, unsafe {
+                let old = (*scalar.slot()).take();
+                value.put(scalar.slot());
+                old
+            }),
         }
     }
 
@@ -238,7 +244,7 @@ impl Sv {
     }
 
     /// What a container holds for it. This takes over one of C's counts.
-    #[inline]
+    #[inline(always)]
     pub fn into_slot(self, is_in_stash: bool) -> Value {
         let cell = match self.adopt() {
             Value::ScalarRef(cell) => cell,

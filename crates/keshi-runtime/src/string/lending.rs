@@ -30,9 +30,14 @@ impl Str {
     }
 
     /// A string that has room for a NUL.
-    #[inline]
+    #[inline(always)]
     pub fn for_c(bytes: &[u8], utf8: bool) -> Str {
-        let text = Str::with_capacity(bytes.len() + 1, utf8);
+        // A long one may be a structure, which the processor copies far faster if it is aligned.
+        let text = if bytes.len() < 64 {
+            Str::with_capacity(bytes.len() + 1, utf8)
+        } else {
+            Str::with_room(bytes.len() + 1, utf8)
+        };
         // SAFETY: the buffer is new, and has room for the bytes and the NUL.
         unsafe {
             super::copy_bytes(bytes, text.start());

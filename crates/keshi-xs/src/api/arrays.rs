@@ -104,6 +104,11 @@ pub(crate) fn bind_to_element(perl: &Perl, container: &Value, key: &Value, sv: O
 }
 
 pub fn av_store(perl: &Perl, array: Av, index: isize, sv: Option<Sv>) -> Result<Option<Place>> {
+    if let Some(sv) = sv.filter(|_| index as usize == array.len() && !array.has(flag::SLOW_WRITE | flag::FOREIGN)) {
+        array.push(sv.into_slot(false));
+        // SAFETY: the slot is the array's own, and is no hole.
+        return Ok(array.slot_pointer(index as usize).map(|slot| unsafe { Place::of(slot, false) }));
+    }
     let Some(index) = position(perl, array, index)? else { return Ok(None) };
     if array.has(flag::MAGIC) {
         if let Some(watcher) = watcher::of(perl, &array) {

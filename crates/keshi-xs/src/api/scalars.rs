@@ -24,7 +24,7 @@ pub fn sv_newmortal(perl: &Perl) -> Sv {
 }
 
 pub fn newSViv(perl: &Perl, number: i64) -> Sv {
-    Sv::new(perl.taint(number.into()))
+    if perl.tainted.get() { Sv::new(perl.taint(number.into())) } else { Sv::new(number.into()) }
 }
 
 pub fn newSVuv(perl: &Perl, number: u64) -> Sv {
@@ -36,16 +36,32 @@ pub fn newSVnv(perl: &Perl, number: f64) -> Sv {
 }
 
 pub fn newSVpvn_flags(perl: &Perl, text: Chars, length: usize, flags: u32) -> Sv {
-    let sv = Sv::new(match text.is_null() {
-        true => Value::Undef,
-        false => perl.taint(Str::for_c(text.bytes(length), flags & sv::UTF8 != 0).into()),
-    });
+    let copy = || Value::Str(Str::for_c(text.bytes(length), flags & sv::UTF8 != 0));
+    let sv = match perl.tainted.get() {
+        _ if text.is_null() => Sv::new(Value::Undef),
+        true => Sv::new(perl.taint(copy())),
+        false => Sv::new(copy()),
+    };
     if flags & sv::TEMP != 0 { perl.mortalize(sv) } else { sv }
 }
 
-/// C may write into a copy's buffer, so only a long string is shared.
+/// C may write into a copy's buffer, so only a longer string is shared.
+const LONGEST_COPIED: usize = 256;
+
+/// A new scalar, if the source has one of the commonest values and nothing else.
+#[inline(always)]
+fn plain_copy(perl: &Perl, source: Sv) -> Option<Sv> {
+    let scalar = source.scalar().filter(|_| !source.has(flag::MAGIC | flag::FOREIGN) && !perl.tainting.get())?;
+    peek(scalar, |value| match value {
+        Value::Int(number) => Some(Sv::new(Value::Int(*number))),
+        Value::Str(text) if text.len() <= LONGEST_COPIED => {
+            Some(Sv::new(Str::for_c(text.bytes(), text.is_utf8()).into()))
+        }
+        _ => None,
+    })
+}
+
 fn own_copy(perl: &Perl, source: Sv, flags: u32) -> Result<Value> {
-    const LONGEST_COPIED: usize = 256;
     if matches!(source.kind(), Kind::Array | Kind::Hash) {
         let kind = source.reference().reference_type().unwrap_or_default();
         return Err(perl.error(format!("Bizarre copy of {kind} in subroutine entry")));
@@ -57,7 +73,9 @@ fn own_copy(perl: &Perl, source: Sv, flags: u32) -> Result<Value> {
 }
 
 pub fn newSVsv_flags(perl: &Perl, source: Option<Sv>, flags: i32) -> Result<Option<Sv>> {
-    source.map(|source| own_copy(perl, source, flags as u32).map(Sv::new)).transpose()
+    source
+        .map(|source| plain_copy(perl, source).map_or_else(|| own_copy(perl, source, flags as u32).map(Sv::new), Ok))
+        .transpose()
 }
 
 pub fn newRV_noinc(_perl: &Perl, referent: Sv) -> Sv {
@@ -65,7 +83,7 @@ pub fn newRV_noinc(_perl: &Perl, referent: Sv) -> Sv {
 }
 
 pub fn sv_setiv(perl: &Perl, sv: Sv, number: i64) -> Result<()> {
-    sv.store(perl, perl.taint(number.into()))
+    if perl.tainted.get() { sv.store(perl, perl.taint(number.into())) } else { sv.store(perl, number.into()) }
 }
 
 pub fn sv_setuv(perl: &Perl, sv: Sv, number: u64) -> Result<()> {

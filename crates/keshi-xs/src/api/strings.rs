@@ -12,6 +12,13 @@ const APPEND_BYTES: u32 = 16384;
 const APPEND_UTF8: u32 = 32768;
 
 pub fn sv_2pv_flags(perl: &Perl, sv: Sv, length: Out<usize>, flags: u32) -> Result<*mut c_char> {
+    if let Some(scalar) = sv.scalar().filter(|_| !sv.has(flag::MAGIC | flag::FOREIGN))
+        && let Some(number) = peek(scalar, |value| if let Value::Int(number) = value { Some(*number) } else { None })
+    {
+        let text = Value::Int(number).plain_str();
+        length.set(text.len());
+        return Ok(perl.mirrors.open(scalar).show(text).cast());
+    }
     let value = sv.read(perl, flags)?;
     if let (Value::Str(_) | Value::Numified(_), Some(scalar)) = (&value, sv.scalar())
         && scalar.mirror().is_none()
@@ -32,7 +39,8 @@ pub fn sv_2pv_flags(perl: &Perl, sv: Sv, length: Out<usize>, flags: u32) -> Resu
         }
         (_, Some(scalar)) if value.is_number() || value.untainted().is_number() => {
             let text = sv.text(perl, 0)?;
-            (perl.mirrors.open(scalar).show(&text).cast(), text.len())
+            let size = text.len();
+            (perl.mirrors.open(scalar).show(text).cast(), size)
         }
         _ => {
             let text = sv.text(perl, 0)?;

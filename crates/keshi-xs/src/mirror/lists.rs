@@ -73,7 +73,7 @@ impl Mirrors {
         unsafe { scalar.set_mirror(Some(pointer.cast())) };
         if self.has_leftovers.get() && self.overwritten.iter().any(|old| old.0.get() == scalar.address()) {
             self.recall(scalar, mirror);
-        } else if mirror.load_string(scalar) {
+        } else if mirror.load_string(scalar) || mirror.load_integer(scalar) {
             return pointer;
         } else {
             mirror.settle(View::default());

@@ -233,10 +233,11 @@ impl Mirror {
     }
 
     /// Gives a number's text to C, in a buffer that lasts as the scalar does.
-    pub fn show(&self, text: &Str) -> *mut u8 {
+    pub fn show(&self, text: Str) -> *mut u8 {
         let mut view = self.view.get();
         if self.buffer.borrow().is_none() || bytes_of(&view) != text.bytes() {
-            self.lend(&mut view, Str::for_c(text.bytes(), text.is_utf8()));
+            let is_own = !text.is_shared() && text.terminated().is_some();
+            self.lend(&mut view, if is_own { text } else { Str::for_c(text.bytes(), text.is_utf8()) });
             self.settle(view);
         }
         view.pv
@@ -254,6 +255,17 @@ impl Mirror {
             self.buffer.replace(Some(text.clone()));
             true
         })
+    }
+
+    /// The same for an integer.
+    #[inline(always)]
+    fn load_integer(&self, scalar: &Scalar) -> bool {
+        let Some(iv) = peek(scalar, |value| if let Value::Int(number) = value { Some(*number) } else { None }) else {
+            return false;
+        };
+        self.settle(View { flags: IOK, iv, nv: (iv as f64).to_bits(), ..View::default() });
+        self.words.set(words_of(scalar));
+        true
     }
 
     /// Adds flags that say how a number has been read, and do not change it.
