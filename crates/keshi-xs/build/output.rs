@@ -49,7 +49,7 @@ pub fn prototypes(functions: &[&Function]) -> String {
     let mut text = String::from("/* The functions of the API, generated from their definitions. */\n");
     text += "#ifndef KESHI_PROTO_H\n#define KESHI_PROTO_H\nSTART_EXTERN_C\n";
     for function in functions {
-        text += &format!("{};\n{}", function.without_names().head(), function.short_name(functions));
+        text += &format!("KESHI_DIRECT {};\n{}", function.without_names().head(), function.short_name(functions));
     }
     text + "END_EXTERN_C\n#endif\n"
 }

@@ -2,6 +2,13 @@
 #ifndef KESHI_LAYOUT_H
 #define KESHI_LAYOUT_H
 
+/* Every symbol is bound when an extension is loaded, so its calls need no stub. */
+#if __has_attribute(noplt) && !defined(KESHI_INTERNAL)
+#define KESHI_DIRECT __attribute__((noplt))
+#else
+#define KESHI_DIRECT
+#endif
+
 typedef struct interpreter PerlInterpreter;
 typedef struct sv SV;
 typedef struct av AV;

@@ -168,17 +168,25 @@ impl Perl {
         work(unsafe { &mut *self.vm.get() })
     }
 
-    /// Runs what may be Perl code, once that can see all that C has done.
     #[inline]
     pub fn run<T>(&self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+        let mut work = Some(work);
+        let mut result = None;
+        self.run_any(&mut |vm| result = work.take().map(|work| work(vm)))?;
+        result.expect("the work is done unless the flush fails")
+    }
+
+    /// One copy serves every caller, since the API's hot code barely fits the processor's cache.
+    #[inline(never)]
+    fn run_any(&self, work: &mut dyn FnMut(&mut Vm)) -> Result<()> {
         let errno = self.errno();
         self.flush()?;
         self.ask(|vm| {
             vm.set_errno(errno);
-            let result = keshi_os::locale::with_global_locale(|| work(vm));
+            keshi_os::locale::with_global_locale(|| work(vm));
             self.set_errno(vm.errno());
-            result
-        })
+        });
+        Ok(())
     }
 
     #[inline]
