@@ -35,6 +35,7 @@
 #define SVf_UTF8 0x20000000
 #define SVf_IVisUV 0x80000000
 #define SVprv_WEAKREF 0x80000000
+#define KESHI_NEW_REFERENT 0x40000000
 #define PRIVSHIFT 4
 #define KESHI_IOK (SVf_IOK | SVp_IOK)
 #define KESHI_NOK (SVf_NOK | SVp_NOK)
@@ -334,12 +335,19 @@ KESHI_INLINE char *keshi_end(const SV *sv) {
 #define SvLENx(sv) SvLEN(sv)
 #define SvENDx(sv) SvEND(sv)
 
+/* The new referent may be of another kind at the address of the old, so a flag says that there is one. */
+KESHI_INLINE void keshi_set_referent(SV *sv, SV *referent) {
+    struct keshi_mirror *view = keshi_view(sv);
+    view->rv = referent;
+    view->flags |= KESHI_NEW_REFERENT;
+}
+
 /* The value comes first, since working it out may change where the field is. */
 #define KESHI_SET(type, place, value) STMT_START { type keshi_new = (type)(value); place = keshi_new; } STMT_END
 #define SvIV_set(sv, value) KESHI_SET(IV, SvIVX(sv), value)
 #define SvUV_set(sv, value) KESHI_SET(UV, SvUVX(sv), value)
 #define SvNV_set(sv, value) KESHI_SET(NV, SvNVX(sv), value)
-#define SvRV_set(sv, value) KESHI_SET(SV *, KESHI_VIEW(sv)->rv, value)
+#define SvRV_set(sv, value) keshi_set_referent(MUTABLE_SV(sv), MUTABLE_SV(value))
 #define SvPV_set(sv, value) KESHI_SET(char *, SvPVX(sv), value)
 #define SvCUR_set(sv, value) KESHI_SET(STRLEN, SvCUR(sv), value)
 #define SvLEN_set(sv, value) KESHI_SET(STRLEN, SvLEN(sv), value)

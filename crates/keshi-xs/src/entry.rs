@@ -6,7 +6,7 @@
 use crate::annex::Annex;
 use crate::handles::{Sv, Xsub, peek};
 use crate::interpreter::Perl;
-use keshi_runtime::{Header, Holder, Ptr, Scalar, Str, Value, Walk, flag};
+use keshi_runtime::{Header, Holder, Ptr, Scalar, Str, Value, Walk, flag, tag};
 use keshi_vm::{Body, Context, LIST, Result, Unwind, Vm};
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -142,7 +142,13 @@ fn call(vm: &mut Vm, arguments: &[Value], context: Context, foreign: &Foreign) -
     let result = perl.enter(vm, (function, code.pointer().as_ptr().cast()), pass, || results(perl, code, context));
     for argument in arguments {
         if let Value::Cell(cell) = argument {
+            // C may have written into the string, or assigned `SvRV` a referent of another kind.
             peek(cell, |value| value.as_str().filter(|text| !text.is_shared()).map(Str::forget_hash));
+            let is_mistagged =
+                |value: &Value| value.referent().is_some_and(|it| value.tag() != tag::SCALAR_REF + it.kind() as u64);
+            if peek(cell, is_mistagged) {
+                cell.replace(Sv::of(cell).value()).discard();
+            }
         }
     }
     result

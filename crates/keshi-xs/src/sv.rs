@@ -22,6 +22,7 @@ pub const OTHER_MAGIC: u32 = 0x80_0000;
 pub const READ_ONLY: u32 = 0x800_0000;
 pub const COW: u32 = 0x1000_0000;
 pub const UTF8: u32 = 0x2000_0000;
+pub const NEW_REFERENT: u32 = 0x4000_0000;
 /// In a reference it means that it is weak.
 pub const IS_UV: u32 = 0x8000_0000;
 /// Those that say what the value is.

@@ -367,7 +367,9 @@ impl Mirror {
         }
         let is_same_value = View { flags: view.flags & sv::VALUE, len: 0, ..view }
             == View { flags: seen.flags & sv::VALUE, len: 0, ..seen };
-        if !is_same_value || self.has_changed_within(scalar, &view) {
+        let has_new_referent = view.flags & (ROK | sv::NEW_REFERENT) == ROK | sv::NEW_REFERENT;
+        view.flags &= !sv::NEW_REFERENT;
+        if !is_same_value || has_new_referent || self.has_changed_within(scalar, &view) {
             let value = self.value_of(scalar, &view);
             self.held.set(
                 if !value.is_reference()

@@ -57,6 +57,8 @@ yields 'first|HASH', freed(), ref $emptied;
 my ($marked, $unmarked) = 'BOMtext';
 skip_start($marked, sub { $unmarked = "$marked" });
 yields 'text|BOMtext', $unmarked, $marked;
+repoint(my $changed = [], { a => 1 }, sub { });
+yields 'HASH|1', ref $changed, $changed->{a};
 yields 'ARRAY|5', map { ref, @$_ } upgraded();
 my $weak = $reference;
 yields 1, weaken($weak);
