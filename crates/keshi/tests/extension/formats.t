@@ -2,23 +2,9 @@
 package Keshi::Test::Formats;
 use strict;
 use warnings;
-require XSLoader;
-XSLoader::load(__PACKAGE__);
-
-my ($count, @warned);
-$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+\.\n\z/ HERE/r };
-
-# Compares the results, followed by any warnings, with what perl gives.
-sub yields {
-    my ($expected, @results) = @_;
-    my $got = join '|', @results, splice @warned;
-    my $line = (caller)[2];
-    print $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
-    printf "# got %vx\n", $got if $got ne $expected;
-}
+BEGIN { (require './check.pl')->(__PACKAGE__) }
 
 require Encode;
-sub failure { eval { $_[0]->(); 1 } ? 'lived' : $@ =~ s/ at \S+ line \d+\.\n\z/ HERE/r }
 
 for my $flags ('', qw(5 -5 05 + .0 .3 6.3 06.3 +05), ' ', '#', '#06', '#.3') {
     my @cases = map { my $pattern = "%${flags}l$_"; map { [$pattern, $_] } 0, 42, -300 } qw(d u x X o b);
@@ -43,15 +29,14 @@ yields("\x{e9}\x{100}.|49.46.50.50.46.51.51.51",
 yields('262', length append('', '%5p', 'v', 'y' x 1000));
 yields("\x{100} 001", with_scalars('%2$s %1$03d', 1, "\x{100}"));
 
-yields("<\x{100} HERE|<x\n", failure(sub { report('c', "\x{100}") }), failure(sub { report('c', "x\n") }));
-yields("again\n", failure(sub { $@ = "again\n"; report('e', '') }));
-yields('Modification of a read-only value attempted HERE', failure(sub { report('m', '') }));
-yields('Usage: Keshi::Test::Formats::report(how, text) HERE', failure(sub { report() }));
+yields("<\x{100} HERE|<x\n", placed_failure(sub { report('c', "\x{100}") }), placed_failure(sub { report('c', "x\n") }));
+yields("again\n", placed_failure(sub { $@ = "again\n"; report('e', '') }));
+yields('Modification of a read-only value attempted HERE', placed_failure(sub { report('m', '') }));
+yields('Usage: Keshi::Test::Formats::report(how, text) HERE', placed_failure(sub { report() }));
 yields('<1 HERE|<2 HERE|<3 HERE', report('w', 1), report('k', 2), report('d', 3));
 yields('<1 HERE', do { no warnings; report('w', 1), report('k', 2), report('d', 3) });
-yields('<fatal HERE', failure(sub { use warnings FATAL => 'misc'; report('k', 'fatal') }));
+yields('<fatal HERE', placed_failure(sub { use warnings FATAL => 'misc'; report('k', 'fatal') }));
 
 yields('<|1|2|x  ', repacked('nA3', 'a C2 a*', 258, 'x'));
 yields("1-2-\x{100}", joined('-', 1, 2, "\x{100}"));
 yields("\x{20ac}", recoded("\xa4", Encode::find_encoding('latin9')));
-print "1..$count\n";

@@ -2,35 +2,10 @@
 package Keshi::Test::Handles;
 use strict;
 use warnings;
-use File::Temp 'tempdir';
-require XSLoader;
-XSLoader::load(__PACKAGE__);
+BEGIN { (require './check.pl')->(__PACKAGE__) }
 
-my ($count, @warned);
-$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+.*\n\z/ HERE/r };
-
-# Compares the results, followed by any warnings, with what perl gives.
-sub yields {
-    my ($expected, @results) = @_;
-    my $got = join '|', (map $_ // 'undef', @results), splice @warned;
-    my $line = (caller)[2];
-    print STDOUT $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
-    print STDOUT '# got ', $got =~ s/([^ -~])/sprintf '\\x%02x', ord $1/ger, "\n" if $got ne $expected;
-}
-
-my $path = tempdir(CLEANUP => 1) . '/file';
-sub failure  { eval { $_[0]->(); 1 } ? 'lived' : $@ =~ s/ at \S+ line \d+.*\n\z/ HERE/r }
-sub contents { open my $file, '<', $path or die $!; local $/; scalar <$file> }
-sub layers   { join ' ', PerlIO::get_layers($_[0]) }
-
-sub opened {
-    my ($mode, $text) = @_;
-    open my $file, '>', $path or die $!;
-    print $file $text // '';
-    close $file;
-    open $file, $mode, $path or return undef;
-    $file;
-}
+my $path;
+BEGIN { ($path, *contents, *layers, *opened) = @{ require './files.pl' } }
 
 # C and Perl share a buffer and a position.
 my $file = opened('<', "one\ntwo\nthree\nfour\n");
@@ -125,7 +100,7 @@ yields("1|a\n|1|b", open_glob(\*NAMED, "<$path"), scalar <NAMED>, open_glob(\*NA
 yields('1|1|1', map input_of($_) == input_of(\*NAMED), *NAMED, *NAMED{IO}, __PACKAGE__ . '::NAMED');
 yields("Bad filehandle: none HERE|Bad filehandle: yields HERE|"
       . "Can't use an undefined value as filehandle reference HERE",
-    map { my $bad = $_; failure(sub { input_of($bad) }) } 'none', \*yields, undef);
+    map { my $bad = $_; placed_failure(sub { input_of($bad) }) } 'none', \*yields, undef);
 yields('STDOUT|NAMED|main::STDERR', globs(\*STDERR), select STDOUT);
 
 # The C library's streams.
@@ -141,5 +116,3 @@ $file = c_fopen($path, 'from C');
 print $file ', Perl';
 c_fputs($file, ', C');
 yields('1|from C, Perl, C', close $file, contents());
-
-print "1..$count\n";

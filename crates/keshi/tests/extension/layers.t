@@ -2,35 +2,10 @@
 package Keshi::Test::Layers;
 use strict;
 use warnings;
-use File::Temp 'tempdir';
-require XSLoader;
-XSLoader::load(__PACKAGE__);
+BEGIN { (require './check.pl')->(__PACKAGE__) }
 
-my ($count, @warned);
-$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+.*\n\z/ HERE/r };
-
-# Compares the results, followed by any warnings, with what perl gives.
-sub yields {
-    my ($expected, @results) = @_;
-    my $got = join '|', (map $_ // 'undef', @results), splice @warned;
-    my $line = (caller)[2];
-    print STDOUT $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
-    print STDOUT '# got ', $got =~ s/([^ -~])/sprintf '\\x%02x', ord $1/ger, "\n" if $got ne $expected;
-}
-
-my $path = tempdir(CLEANUP => 1) . '/file';
-sub failure  { eval { $_[0]->(); 1 } ? 'lived' : $@ =~ s/ at \S+ line \d+.*\n\z/ HERE/r }
-sub contents { open my $file, '<', $path or die $!; local $/; scalar <$file> }
-sub layers   { join ' ', PerlIO::get_layers($_[0]) }
-
-sub opened {
-    my ($mode, $text) = @_;
-    open my $file, '>', $path or die $!;
-    print $file $text // '';
-    close $file;
-    open $file, $mode, $path or return undef;
-    $file;
-}
+my $path;
+BEGIN { ($path, *contents, *layers, *opened) = @{ require './files.pl' } }
 
 # Reading.
 my $file = opened('<:flip', "one\nTwo\nthree\nfour\n");
@@ -88,10 +63,10 @@ close $lasting;
 
 # Failures.
 $file = opened('<:flip', 'no!');
-yields("Can't flip that HERE|1", failure(sub { <$file> }), close $file);
+yields("Can't flip that HERE|1", placed_failure(sub { <$file> }), close $file);
 $file = opened('>:flip');
-yields("Can't flip that HERE|1|1|A", failure(sub { print $file '!' }), print($file 'a'), close $file, contents());
-yields("Can't push that HERE|undef", failure(sub { opened('<:flip(die)') }), opened('<:flip(fail)'));
+yields("Can't flip that HERE|1|1|A", placed_failure(sub { print $file '!' }), print($file 'a'), close $file, contents());
+yields("Can't push that HERE|undef", placed_failure(sub { opened('<:flip(die)') }), opened('<:flip(fail)'));
 $file = opened('<:flip(leave)', 'ab');
 yields('unix perlio|undef|unix perlio|ab', layers($file), binmode($file, ':flip(fail)'), layers($file), <$file>);
 yields('undef|1|undef|1', open($file, '<:flip', "$path.none") || undef, !!$!{ENOENT},
@@ -122,5 +97,3 @@ yields("flip|AB\n|cd\n|undef", c_push($file, 'flip'), scalar <$file>, c_pop($fil
 yields("\xe9", mark_utf8($file), <$file>);
 $file = opened('>:small');
 yields('unix perlio|1|abcd', layers($file), print($file 'abcdef'), contents());
-
-print "1..$count\n";

@@ -2,20 +2,7 @@
 package Keshi::Test::Numbers;
 use strict;
 use warnings;
-require XSLoader;
-XSLoader::load(__PACKAGE__);
-
-my ($count, @warned);
-$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+\.\n\z/ HERE/r };
-
-# Compares the results, followed by any warnings, with what perl gives.
-sub yields {
-    my ($expected, @results) = @_;
-    my $got = join '|', @results, splice @warned;
-    my $line = (caller)[2];
-    print $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
-    printf "# got %vx\n", $got if $got ne $expected;
-}
+BEGIN { (require './check.pl')->(__PACKAGE__) }
 
 require POSIX;
 
@@ -50,4 +37,3 @@ package Reversed { use overload '<=>' => sub { $_[1] <=> ${ $_[0] } } }
 yields('11100 -1|01010 0|00100 2|00111 1',
        map { relations(@$_) } [1, 2], ['2.0', 2], [1, 'nan'], [bless(\(my $one = 1), 'Reversed'), 2]);
 yields('1.22.333 1  x|1.20.3 1 .', vstring('v1.22.333 x'), vstring('1.2_0.3.'));
-print "1..$count\n";

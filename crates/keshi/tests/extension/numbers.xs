@@ -4,6 +4,10 @@
 #include "perl.h"
 #include "XSUB.h"
 
+/* A compiler does not know "%vd". */
+#pragma GCC diagnostic ignored "-Wformat"
+#pragma GCC diagnostic ignored "-Wformat-extra-args"
+
 static I32 by_integer(pTHX_ SV *const left, SV *const right) { return SvIV(left) - SvIV(right); }
 
 MODULE = Keshi::Test::Numbers  PACKAGE = Keshi::Test::Numbers

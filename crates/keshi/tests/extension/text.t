@@ -2,25 +2,11 @@
 package Keshi::Test::Text;
 use strict;
 use warnings;
-require XSLoader;
-XSLoader::load(__PACKAGE__);
-
-my ($count, @warned);
-$SIG{__WARN__} = sub { push @warned, $_[0] =~ s/ at \S+ line \d+\.\n\z/ HERE/r };
-
-# Compares the results, followed by any warnings, with what perl gives.
-sub yields {
-    my ($expected, @results) = @_;
-    my $got = join '|', @results, splice @warned;
-    my $line = (caller)[2];
-    print $got eq $expected ? 'ok ' : 'not ok ', ++$count, " - line $line\n";
-    printf "# got %vx\n", $got if $got ne $expected;
-}
+BEGIN { (require './check.pl')->(__PACKAGE__) }
 
 use constant { ALLOW_ANY => 0x201d, CHECK_ONLY => 0x8000, DIE => 0x10000, STRICT => 0xaa0, WARN => 0x1540 };
 
 sub wide { utf8::upgrade(my $text = shift); $text }
-sub failure { eval { $_[0]->(); 1 } ? 'lived' : $@ =~ s/ at .*//sr }
 
 my %properties = (ALPHANUMERIC => 'Alnum', WORDCHAR => 'Word',
                   map { uc, $_ } qw(Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit));
@@ -84,4 +70,3 @@ yields('-1|3|1', do { my $text = "\x{100}bc"; move_position($text, 3, 1), move_p
 yields('-1|2|-1',
        do { my $text = 'abc'; move_position($text, -1, 0), move_position($text, 0, 0), move_position($text, 0, 0) });
 yields('1|2|0|abc 3', hints(), counted('abc'));
-print "1..$count\n";
