@@ -164,12 +164,10 @@ fn custom_order(vm: &mut Vm, comparison: &Value, items: &[Value]) -> Result<Vec<
     vm.scoped(|vm| {
         vm.local_alias(&first, first.scalar());
         vm.local_alias(&second, second.scalar());
-        vm.repeat_block(&code, |vm, block| {
-            merge_sort(items.len(), |a, b| {
-                first.alias_scalar(&items[a]);
-                second.alias_scalar(&items[b]);
-                block.is_positive(vm)
-            })
+        merge_sort(items.len(), |a, b| {
+            first.alias_scalar(&items[a]);
+            second.alias_scalar(&items[b]);
+            keshi_vm::RepeatedBlock(&code).is_positive(vm)
         })
     })
 }

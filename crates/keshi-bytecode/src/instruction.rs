@@ -310,19 +310,10 @@ impl Instruction {
         self.target_mut().copied()
     }
 
-    /// Whether its note holds the bits of [`seen`].
-    pub fn records_types(&self) -> bool {
+    /// Whether it ends a pass of a loop, and counts those in its note.
+    pub fn counts_passes(&self) -> bool {
         use Instruction::*;
-        matches!(self, Add { .. } | Subtract { .. } | Multiply { .. } | Divide { .. } | Modulo { .. } | Binary { .. })
-            || matches!(self, Unary { .. } | Step { .. } | JumpCompare { .. })
-    }
-
-    /// Whether its note holds [`seen::JUMP`] and [`seen::NO_JUMP`].
-    #[inline(always)]
-    pub fn records_jumps(&self) -> bool {
-        use Instruction::*;
-        matches!(self, JumpIf { .. } | JumpDefined { .. } | JumpCompare { .. } | JumpEqual { .. })
-            || matches!(self, JumpMatch { .. } | JumpMatchGlobal { .. })
+        matches!(self, Repeat { .. } | NextInRange { .. } | NextElement { .. } | PreviousElement { .. })
     }
 
     /// Whether the next instruction can follow this one.
@@ -339,20 +330,8 @@ impl Instruction {
 #[repr(C)]
 pub struct Op {
     pub instruction: Instruction,
-    /// What running it has taught: operand types, a hash entry's position, a cache's index or a loop's count.
+    /// What running it has taught: a hash entry's position, a cache's index or a loop's count.
     pub note: Cell<u32>,
 }
 
 const _: () = assert!(size_of::<Op>() == 24);
-
-/// Bits in the note of an arithmetic instruction. With none of them, it has met only integers in registers.
-pub mod seen {
-    pub const FLOAT: u32 = 1;
-    /// An operand was behind a cell.
-    pub const CELL: u32 = 2;
-    /// Anything that took the general path, overflow included.
-    pub const OTHER: u32 = 4;
-    /// In a conditional jump, the ways that it has gone.
-    pub const JUMP: u32 = 8;
-    pub const NO_JUMP: u32 = 16;
-}

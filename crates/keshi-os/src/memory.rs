@@ -4,6 +4,9 @@ use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use rustix::process::{Resource, getrlimit};
 use std::{io, ptr};
 
+/// The size of a page on x86-64.
+pub const PAGE: usize = 4096;
+
 /// Pages that stay at one address until this is dropped.
 pub struct Mapping {
     start: *mut u8,
@@ -50,15 +53,33 @@ impl Mapping {
         Ok(())
     }
 
-    /// A copy of `code` that can be run. It is never writable and executable at once.
-    pub fn executable(code: &[u8]) -> io::Result<Mapping> {
-        let mapping = Mapping::new(0, code.len(), MapFlags::empty())?;
-        // SAFETY: the mapping is new, and as long as the code.
-        unsafe {
-            mapping.start.copy_from_nonoverlapping(code.as_ptr(), code.len());
-            mm::mprotect(mapping.start.cast(), mapping.size, MprotectFlags::READ | MprotectFlags::EXEC)?;
+    /// Pages for [`Mapping::add_code`]. If there is room they lie low, where a short call reaches a program that is linked
+    /// for a fixed address.
+    pub fn for_code(size: usize) -> io::Result<Mapping> {
+        #[cfg(target_arch = "x86_64")]
+        if let Ok(low) = Mapping::new(0, size, MapFlags::from_bits_retain(libc::MAP_32BIT as u32)) {
+            return Ok(low);
         }
-        Ok(mapping)
+        Mapping::new(0, size, MapFlags::empty())
+    }
+
+    /// Copies code to an offset, and lets it be run. No page is writable and executable at once.
+    ///
+    /// # Safety
+    /// Nothing in the mapping runs meanwhile, nothing from `offset` on is in use, and a page is left after the code.
+    pub unsafe fn add_code(&self, offset: usize, code: &[u8]) -> io::Result<()> {
+        let (first, end) = (offset - offset % PAGE, (offset + code.len()).next_multiple_of(PAGE));
+        // SAFETY: those pages are inside the mapping, and the code that the first may have is executable again at the end.
+        unsafe {
+            let allow = |pages: std::ops::Range<usize>, access: MprotectFlags| {
+                mm::mprotect(self.start.add(pages.start).cast(), pages.len(), MprotectFlags::READ | access)
+            };
+            // A process can give up the right to make pages executable, and that would strand the earlier code.
+            allow(end..end + PAGE, MprotectFlags::EXEC)?;
+            allow(first..end + PAGE, MprotectFlags::WRITE)?;
+            self.start.add(offset).copy_from_nonoverlapping(code.as_ptr(), code.len());
+            Ok(allow(first..end, MprotectFlags::EXEC)?)
+        }
     }
 
     #[inline]
@@ -84,24 +105,12 @@ pub fn is_limited() -> bool {
     [Resource::As, Resource::Data].into_iter().any(|resource| getrlimit(resource).current.is_some())
 }
 
-/// Gives the kernel back what the C library's allocator has free.
-pub fn release_free_memory() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: it touches only free memory.
-    unsafe {
-        libc::malloc_trim(0)
-    };
-}
-
 #[cfg(test)]
 mod tests {
     use super::Mapping;
 
     #[test]
-    fn code_is_copied_and_a_bad_size_refused() {
-        let code = Mapping::executable(b"abc").unwrap();
-        // SAFETY: the mapping is readable, and has this size.
-        assert_eq!(unsafe { std::slice::from_raw_parts(code.start(), code.size()) }, b"abc");
-        assert!(Mapping::reserve(usize::MAX).is_err() && Mapping::executable(b"").is_err());
+    fn a_bad_size_is_refused() {
+        assert!(Mapping::reserve(usize::MAX).is_err() && Mapping::for_code(0).is_err());
     }
 }

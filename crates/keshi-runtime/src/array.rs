@@ -31,6 +31,8 @@ fn layout(slots: usize) -> Layout {
 impl Array {
     pub const FIRST_OFFSET: usize = std::mem::offset_of!(Array, first);
     pub const LENGTH_OFFSET: usize = std::mem::offset_of!(Array, length);
+    pub const CAPACITY_OFFSET: usize = std::mem::offset_of!(Array, capacity);
+    pub const FRONT_OFFSET: usize = std::mem::offset_of!(Array, front);
 
     #[inline]
     pub fn new() -> Ptr<Array> {

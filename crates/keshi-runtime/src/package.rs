@@ -249,6 +249,14 @@ impl Package {
         self.no_overloading_at.get() != self.world.generation.get()
     }
 
+    /// Where `no_overloading_at` is, from the word that [`Header::class_word`] gives.
+    pub fn overloading_offset() -> usize {
+        let sample = Rc::<Package>::new_uninit();
+        // SAFETY: an `Rc` is one pointer, to the counts that come before its value.
+        let word: usize = unsafe { std::mem::transmute_copy(&sample) };
+        Rc::as_ptr(&sample).addr() - word + std::mem::offset_of!(Package, no_overloading_at)
+    }
+
     /// Lists an object of this class for global destruction.
     pub fn list(&self, object: &Header) {
         if std::ptr::eq(object.class_address(), self) && !object.has(flag::LISTED) {

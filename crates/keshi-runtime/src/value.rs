@@ -74,14 +74,14 @@ pub mod tag {
     pub const FALSE: u64 = 2;
     pub const TRUE: u64 = 3;
     pub const INT: u64 = 4;
-    pub(crate) const UNSIGNED: u64 = 5;
+    pub const UNSIGNED: u64 = 5;
     pub const FLOAT: u64 = 6;
-    pub(crate) const FLOATED: u64 = 7;
-    pub(crate) const STRINGIFIED: u64 = 8;
+    pub const FLOATED: u64 = 7;
+    pub const STRINGIFIED: u64 = 8;
     pub const ALIAS: u64 = 9;
     pub const LITERAL: u64 = 10;
     pub const STR: u64 = 11;
-    pub(crate) const NUMIFIED: u64 = 12;
+    pub const NUMIFIED: u64 = 12;
     pub const RICH: u64 = 13;
     pub const GLOB: u64 = 14;
     pub const CELL: u64 = 15;
@@ -89,8 +89,8 @@ pub mod tag {
     pub const ARRAY_REF: u64 = 17;
     pub const HASH_REF: u64 = 18;
     pub const CODE_REF: u64 = 19;
-    pub(crate) const GLOB_REF: u64 = 20;
-    pub(crate) const IO_REF: u64 = 21;
+    pub const GLOB_REF: u64 = 20;
+    pub const IO_REF: u64 = 21;
 }
 
 /// A string that carries something more.
@@ -131,6 +131,12 @@ impl Value {
     #[inline(always)]
     pub fn is_counted(&self) -> bool {
         self.tag() >= tag::STR
+    }
+
+    /// The second word, for machine code. It is zero where the tag is all.
+    pub fn payload(&self) -> u64 {
+        // SAFETY: every variant from `Int` on has one word after its tag.
+        if self.tag() < tag::INT { 0 } else { unsafe { *(self as *const Value).cast::<u64>().add(1) } }
     }
 
     /// # Safety

@@ -123,8 +123,7 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
 }
 
 #[native]
-fn live_blocks(vm: &mut Vm) -> Option<i64> {
-    vm.stop_threads();
+fn live_blocks() -> Option<i64> {
     keshi_image::live_blocks().map(|count| count as i64)
 }
 

@@ -21,7 +21,7 @@ const WAYS_UP: [&str; 4] = [
      require_file run_code_block",
     // Notices, and what goes into a message.
     "assign_entry check_ancestry flush_all forget_method forget_method_in forget_methods input_position is_destructing is_pattern_block location \
-     note_opening note_tied_object refuse_taint set_walks_aside stash_changed stop_threads write_error wrong_argument_count",
+     note_opening note_tied_object refuse_taint set_walks_aside stash_changed write_error wrong_argument_count",
 ];
 
 /// The text of each Rust file under a folder, without its comments.

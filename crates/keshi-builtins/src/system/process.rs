@@ -109,7 +109,6 @@ pub(crate) fn syscall(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     if arguments.rest(1).len() > unchecked::MOST_OPERANDS {
         return Err(vm.error("Too many args to syscall"));
     }
-    vm.stop_threads();
     let (call, mut operands) = (vm.fetch(arguments.at(0))?.plain_number().to_int(), Vec::new());
     for argument in arguments.rest(1) {
         operands.push(match vm.fetch(argument)? {

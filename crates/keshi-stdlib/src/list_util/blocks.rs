@@ -78,14 +78,13 @@ enum Verdict {
 /// The first item on which the block gives this verdict. `$_` aliases each item in turn.
 fn find(vm: &mut Vm, name: &str, block: Block, list: &[Value], wanted: Verdict) -> Result<Option<Ptr<Scalar>>> {
     let (code, topic) = (block.code(vm, name)?, vm.globs.topic.clone());
-    vm.repeat_block(&code, |vm, block| {
-        vm.find_item(
-            &topic,
-            list,
-            #[inline(always)]
-            |vm, _| Ok(block.is_true(vm)? == (wanted == Verdict::Accepted)),
-        )
-    })
+    let block = keshi_vm::RepeatedBlock(&code);
+    vm.find_item(
+        &topic,
+        list,
+        #[inline(always)]
+        |vm, _| Ok(block.is_true(vm)? == (wanted == Verdict::Accepted)),
+    )
 }
 
 #[native(proto = "&@", walks)]
@@ -107,22 +106,21 @@ fn fold(vm: &mut Vm, code: &Code, list: &[Value], step: Option<fn(&mut Vm, &Scal
     vm.scoped(|vm| {
         let [left, right] = pair_globs(vm);
         left.replace_scalar(Some(total.clone()));
-        vm.repeat_block(code, |vm, block| {
-            vm.find_item(
-                &right,
-                list,
-                #[inline(always)]
-                |vm, item| {
-                    if std::mem::replace(&mut has_started, true) {
-                        step.inspect(|step| step(vm, &total));
-                        block.store_in(vm, &total)?;
-                    } else {
-                        total.set(vm.get_scalar(item)?);
-                    }
-                    Ok(false)
-                },
-            )
-        })
+        let block = keshi_vm::RepeatedBlock(code);
+        vm.find_item(
+            &right,
+            list,
+            #[inline(always)]
+            |vm, item| {
+                if std::mem::replace(&mut has_started, true) {
+                    step.inspect(|step| step(vm, &total));
+                    block.store_in(vm, &total)?;
+                } else {
+                    total.set(vm.get_scalar(item)?);
+                }
+                Ok(false)
+            },
+        )
     })?;
     Ok(has_started.then(|| total.get()))
 }

@@ -99,7 +99,7 @@ fn accepted_pairs(
 ) -> Result<Vec<Value>> {
     let mut kept = Vec::new();
     each_pair(vm, name, block, kvlist, |vm, code, [key, value]| {
-        if !vm.repeat_block(code, |vm, block| block.is_true(vm))? {
+        if !keshi_vm::RepeatedBlock(code).is_true(vm)? {
             return Ok(ControlFlow::Continue(()));
         }
         kept.extend([vm.fetch(key)?, vm.fetch(value)?]);

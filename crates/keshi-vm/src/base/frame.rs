@@ -8,6 +8,7 @@ use keshi_bytecode::{Instruction, Lvalue, Op, RegionKind};
 use keshi_runtime::{Array, Code, Ptr, Str, Value};
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::tree::{Site, SubKind};
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::rc::Rc;
 
@@ -29,10 +30,14 @@ pub struct Frame {
     pub(crate) arguments_end: *mut Value,
     /// Once `@_` is real: this call's array, and the one that it displaced.
     pub(crate) real_arguments: Option<Box<RealArguments>>,
-    pub(crate) label: *const Label,
+    /// What the routine returns.
+    pub(crate) result: ManuallyDrop<Value>,
+    /// The last match and the height of the undo log as the call began.
+    pub(crate) outer_match: u32,
+    pub(crate) outer_undo_height: u32,
     pub(crate) context: Context,
-    /// Where the routine puts what it returns.
-    pub(crate) result: *mut Value,
+    /// Read only if there is no routine.
+    pub(crate) label: *const Label,
 }
 
 type RealArguments = (Ptr<Array>, Option<Ptr<Array>>);
@@ -57,9 +62,30 @@ pub enum CallKind {
 }
 
 impl Frame {
-    /// A frame for a call from the running one, with nothing to run yet. Machine code fills in the same fields.
+    /// A frame for a call from the running one. Machine code fills in the same fields.
     #[inline(always)]
-    pub(crate) fn above(vm: &Vm, context: Context) -> Frame {
+    pub(crate) fn calling(
+        vm: &Vm,
+        code: &Code,
+        routine: &Routine,
+        registers: *mut Value,
+        first: *mut Value,
+        context: Context,
+    ) -> Frame {
+        Frame {
+            tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
+            pc: routine.chunk.code.as_ptr(),
+            routine,
+            code,
+            first_argument: first,
+            next_argument: first,
+            ..Frame::above(vm, context)
+        }
+    }
+
+    /// The same, with nothing to run.
+    #[inline(always)]
+    fn above(vm: &Vm, context: Context) -> Frame {
         Frame {
             tables: [ptr::null_mut(); 3],
             pc: ptr::null(),
@@ -71,7 +97,9 @@ impl Frame {
             arguments_end: vm.stack.top,
             real_arguments: None,
             label: ptr::null(),
-            result: ptr::null_mut(),
+            result: ManuallyDrop::new(Value::Undef),
+            outer_match: vm.last_match,
+            outer_undo_height: vm.undo.height,
             context,
         }
     }
@@ -154,7 +182,7 @@ impl Frame {
 
     fn label(&self) -> Option<&Label> {
         // SAFETY: the label lives beside the frame, in `with_frame`.
-        unsafe { self.label.as_ref() }
+        self.routine.is_null().then(|| unsafe { &*self.label })
     }
 
     /// The index of the running instruction.

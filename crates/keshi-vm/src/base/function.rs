@@ -170,8 +170,7 @@ pub struct Routine {
     pub(crate) methods: Box<[State<parts::MethodCache>]>,
     /// The bits of `$^H` that any of its statements has.
     pub(crate) hints: u32,
-    /// All it does is return a field of its first argument, which its second instruction reads.
-    pub(crate) is_accessor: bool,
+
     /// It has an `eval` or `try` block.
     pub(crate) catches: bool,
 

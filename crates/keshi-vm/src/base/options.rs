@@ -54,6 +54,8 @@ pub enum JitMode {
     #[default]
     On,
     Always,
+    /// The same, and guards fail at random. It is for testing.
+    Stress,
 }
 
 /// What happens when tainted data reaches an operation that refuses it.

@@ -18,6 +18,8 @@ const NATIVE_HEADROOM: usize = 1 << 30;
 const LEAST_HEADROOM: usize = 8 << 20;
 /// How much a stack grows by.
 const STEP: usize = 1 << 20;
+/// A stack has this much room past its end, so that machine code can push a few values after one test.
+const SLACK: usize = 4 << 10;
 
 /// Zeroed address space: `size` bytes, or `least` that can grow.
 fn reserve(size: usize, least: usize) -> Mapping {
@@ -35,12 +37,12 @@ pub(crate) struct Stack {
 impl Stack {
     pub(crate) fn new() -> Stack {
         let mapping = reserve(VALUE_STACK_BYTES, STEP);
-        Stack { top: mapping.start().cast(), end: mapping.start().wrapping_add(mapping.size()).cast(), mapping }
+        Stack { top: mapping.start().cast(), end: mapping.start().wrapping_add(mapping.size() - SLACK).cast(), mapping }
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, value: Value) {
-        if self.top == self.end {
+        if self.top >= self.end {
             self.make_room(1);
         }
         // SAFETY: the slot is inside the mapping, and unused.
@@ -90,7 +92,7 @@ impl Stack {
 
     #[inline(always)]
     fn has_room(&self, count: usize) -> bool {
-        (self.end.addr() - self.top.addr()) / size_of::<Value>() >= count
+        self.end.addr().saturating_sub(self.top.addr()) / size_of::<Value>() >= count
     }
 
     #[cold]

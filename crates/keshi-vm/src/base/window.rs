@@ -177,7 +177,7 @@ impl Window {
     /// Where the routine puts what it returns.
     #[inline(always)]
     pub(crate) fn result(self) -> Slot {
-        Slot(self.frame().result)
+        Slot(&raw mut *self.frame().result)
     }
 
     /// Where the frame's own lists start.

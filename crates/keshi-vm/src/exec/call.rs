@@ -3,10 +3,14 @@
 //! Arguments lie on the list stack for the whole call. A variable is passed as a pointer to its slot, and gets a cell
 //! only if the callee makes `@_` a real array. A callee returns one value, or leaves a list above its arguments.
 
-use crate::base::{Body, Builtin, Category, Context, Frame, HandedOn, LIST, Result, Routine, Slot, Unwind, Vm};
+use crate::base::{Body, Builtin, Category, Context, Frame, HandedOn, LIST, Result, Routine, Slot, Unwind, Vm, Window};
+use crate::exec::machine::{WARNED_DEPTH, Words};
+use crate::exec::ops::Flow;
 use crate::magic::Creation;
+use keshi_bytecode::Label;
 use keshi_runtime::{Array, Code, Ptr, Scalar, Value, flag};
 use keshi_syntax::tree::SubKind;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 /// The cell that an argument stands for.
@@ -16,6 +20,45 @@ pub(super) fn cell_of_argument(argument: &mut Value) -> Ptr<Scalar> {
         *argument = Value::Cell(Scalar::literal(Slot::behind(argument).get().read()));
     }
     Slot::behind(argument).get().promote()
+}
+
+/// The entry of a routine that has no machine code, and of any call that machine code declines.
+///
+/// # Safety
+/// As for [`Vm::invoke`], and the code has a routine for the context. Its body cannot change while its depth is above zero.
+pub(crate) unsafe extern "C" fn interpret_call(
+    vm: *mut Vm,
+    code: *const Code,
+    first: *mut Value,
+    context: Context,
+) -> Words {
+    // SAFETY: as the caller promises.
+    let (vm, code, routine) = unsafe { (&mut *vm, &*code, Routine::of(&*code, context).unwrap_unchecked()) };
+    let start = match vm.is_cold(routine) {
+        true => Flow::Jump(Label(0)),
+        false if let Some(start) = vm.warm_routine(routine) => start,
+        // SAFETY: it has just been compiled.
+        false => return unsafe { routine.tiers.entry.get()(vm, code, first, context) },
+    };
+    // Machine code that calls this takes no count.
+    let _held = Ptr::to(code);
+    let count = routine.chunk.register_count as usize;
+    let mut frame = ManuallyDrop::new(Frame::calling(vm, code, routine, vm.registers.top, first, context));
+    let frame: *mut Frame = &raw mut *frame;
+    if frame.addr() < vm.native_limit
+        || vm.registers.top.wrapping_add(count) > vm.registers.end
+        || code.depth() == WARNED_DEPTH
+    {
+        if let Err(unwind) = vm.deepen(frame.addr(), count).and_then(|()| vm.warn_of_depth(code)) {
+            return Words::ending(Err(unwind));
+        }
+    }
+    // SAFETY: the frame is complete, and its registers hold no counted values.
+    unsafe {
+        vm.enter_frame(frame);
+        let outcome = vm.carry_on(Window::new(frame), Ok(start));
+        Words::ending(vm.leave_routine(frame, outcome))
+    }
 }
 
 impl Vm {
@@ -138,11 +181,15 @@ impl Vm {
     ///
     /// # Safety
     /// `first` is null or a height of the list stack.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) unsafe fn invoke(&mut self, code: &Code, first: *mut Value, context: Context) -> Result<Value> {
-        let mut result = Value::Undef;
-        // SAFETY: as the caller promises.
-        unsafe { self.invoke_into(code, first, context, &mut result) }.map(|()| result)
+        // SAFETY: as the caller promises, and the entry is the code's own.
+        unsafe {
+            match Routine::of(code, context) {
+                Some(routine) => routine.tiers.entry.get()(self, code, first, context).outcome(),
+                None => self.invoke_other(code, first, context),
+            }
+        }
     }
 
     /// The same from the middle of an instruction, whose taint the code must not clear.
@@ -156,25 +203,6 @@ impl Vm {
         let result = unsafe { self.invoke(code, first, context) };
         self.taint = taint;
         result
-    }
-
-    /// # Safety
-    /// As for `invoke`. `result` holds nothing counted.
-    #[inline(always)]
-    pub(crate) unsafe fn invoke_into(
-        &mut self,
-        code: &Code,
-        first: *mut Value,
-        context: Context,
-        result: &mut Value,
-    ) -> Result<()> {
-        // SAFETY: as the caller promises, and the routine is the code's own.
-        unsafe {
-            match Routine::of(code, context) {
-                Some(routine) => self.run_routine(code, routine, first, context, result),
-                None => self.invoke_other(code, first, context).map(|value| value.put(result)),
-            }
-        }
     }
 
     /// # Safety
@@ -263,87 +291,56 @@ impl Vm {
         })
     }
 
+    /// Makes a frame the innermost.
+    ///
     /// # Safety
-    /// As for `invoke`, and `routine` belongs to the body of `code`, which cannot change while its depth is above zero.
+    /// It is complete, and stays where it is until [`Vm::leave_routine`].
     #[inline(always)]
-    unsafe fn run_routine(
-        &mut self,
-        code: &Code,
-        routine: &Routine,
-        first: *mut Value,
-        context: Context,
-        result: &mut Value,
-    ) -> Result<()> {
-        let registers = self.registers.top;
-        let top = registers.wrapping_add(routine.chunk.register_count as usize);
-        let mut frame = Frame {
-            tables: [registers, routine.constants.as_ptr().cast_mut(), code.captures_pointer()],
-            pc: routine.chunk.code.as_ptr(),
-            routine,
-            code,
-            first_argument: first,
-            next_argument: first,
-            result,
-            ..Frame::above(self, context)
-        };
-        if (&raw const frame as usize) < self.native_limit || top > self.registers.end {
-            self.deepen(&raw const frame as usize, routine.chunk.register_count as usize)?;
+    pub(crate) unsafe fn enter_frame(&mut self, frame: *mut Frame) {
+        // SAFETY: as the caller promises. This frame is one more for its code.
+        unsafe {
+            let (code, routine) = (&*(*frame).code, &*(*frame).routine);
+            code.set_depth(code.depth() + 1);
+            self.registers.top = (*frame).tables[0].wrapping_add(routine.chunk.register_count as usize);
         }
-        let depth = code.depth();
-        if depth == crate::exec::machine::WARNED_DEPTH {
-            self.warn_of_depth(code)?;
-        }
-        // SAFETY: this frame is one more.
-        unsafe { code.set_depth(depth + 1) };
-        let (height, last_match) = (self.undo.len(), self.last_match);
-        self.registers.top = top;
-        self.frame = &raw mut frame;
-        // SAFETY: the frame is complete, and its registers hold no counted values.
-        let outcome = unsafe {
-            let outcome = self.execute(self.frame, routine);
-            self.leave_routine(&raw mut frame, height, last_match, outcome)
-        };
-        std::mem::forget(frame);
-        outcome
+        self.frame = frame;
     }
 
     /// # Safety
     /// `frame` is the innermost, and its routine has ended with `outcome`.
     #[inline(always)]
-    pub(crate) unsafe fn leave_routine(
-        &mut self,
-        frame: *mut Frame,
-        height: usize,
-        last_match: u32,
-        mut outcome: Result<()>,
-    ) -> Result<()> {
-        // SAFETY: the frame, its code and the place for its result last until its caller goes on.
+    pub(crate) unsafe fn leave_routine(&mut self, frame: *mut Frame, mut outcome: Result<()>) -> Result<Value> {
+        // SAFETY: the frame and its code last until its caller goes on.
         unsafe {
+            let height = (*frame).outer_undo_height as usize;
             if self.undo.len() > height || (*frame).real_arguments.is_some() {
                 outcome = self.clean_up(height, outcome);
             }
-            let frame = &*frame;
-            let (code, routine) = (&*frame.code, &*frame.routine);
-            self.frame = frame.parent;
-            self.registers.top = frame.tables[0];
-            self.last_match = last_match;
+            let (code, routine, result) = (&*(*frame).code, &*(*frame).routine, (*frame).result.take());
+            self.frame = (*frame).parent;
+            self.registers.top = (*frame).tables[0];
+            self.last_match = (*frame).outer_match;
             code.set_depth(code.depth() - 1);
-            outcome.or_else(|unwind| self.leave_early(unwind, routine.sub.kind, frame.context, &mut *frame.result))
+            match outcome {
+                Ok(()) => Ok(result),
+                Err(unwind) => self.leave_early(unwind, routine.sub.kind, (*frame).context, result),
+            }
         }
     }
 
     #[inline(never)]
-    fn leave_early(&mut self, unwind: Box<Unwind>, kind: SubKind, context: Context, result: &mut Value) -> Result<()> {
-        *result = Value::Undef;
+    fn leave_early(&mut self, unwind: Box<Unwind>, kind: SubKind, context: Context, result: Value) -> Result<Value> {
+        drop(result);
         if !matches!(*unwind, Unwind::TailCall(..)) || kind == SubKind::Block {
             return Err(unwind);
         }
-        self.tail_call(*unwind, context).map(|value| *result = value)
+        self.tail_call(*unwind, context)
     }
 
     #[cold]
     fn warn_of_depth(&mut self, code: &Code) -> Result<()> {
         let message = match code.description().name.bytes() {
+            _ if code.depth() != WARNED_DEPTH => return Ok(()),
             b"__ANON__" => "Deep recursion on anonymous subroutine".into(),
             _ => format!("Deep recursion on subroutine \"{}\"", code.full_name()),
         };

@@ -75,7 +75,7 @@ impl Vm {
             unit: function.unit.clone(),
             tiers: Default::default(),
             hints: chunk.places.iter().fold(0, |hints, place| hints | place.site.pragmas.hints),
-            is_accessor: is_accessor(&chunk) && !function.sub.is_lvalue,
+
             chunk,
         }
     }
@@ -108,23 +108,6 @@ fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value]) -> 
             && !value.is_raw()
             && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key))
     })
-}
-
-fn is_accessor(chunk: &Chunk) -> bool {
-    let [first, second, third, ..] = &chunk.code[..] else { return false };
-    let object = match first.instruction {
-        Instruction::ShiftArgument { dst } | Instruction::Argument { dst, index: 0, .. } => dst,
-        Instruction::UnpackArguments { skip: 0, targets }
-            if let [only] = *chunk.list(targets)
-                && !only.is_raw() =>
-        {
-            only
-        }
-        _ => return false,
-    };
-    let Instruction::FieldGet { dst, hash, .. } = second.instruction else { return false };
-    let Instruction::Return { value, .. } = third.instruction else { return false };
-    hash.same_slot(object) && value == dst && object.as_register().is_some() && dst.is_temporary()
 }
 
 fn is_indexed(glob: &keshi_syntax::tree::Opaque) -> bool {

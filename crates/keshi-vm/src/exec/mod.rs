@@ -24,9 +24,13 @@ use crate::base::parts::{self, Part};
 use keshi_runtime::{Glob, Ptr};
 
 pub(crate) struct Execution {
-    /// The JIT is consulted after this many calls of a sub or passes of a loop.
-    heat_step: u32,
-    machine_compiler: Option<Box<dyn machine::Compiler>>,
+    policy: machine::Policy,
+    machine_compiler: Option<machine::Compiler>,
+    /// How many versions have been compiled.
+    epoch: u32,
+    /// Under `--jit=stress`: how many guards may still hold, and what the next such number is drawn from.
+    pub(crate) guards_left: u32,
+    seed: u32,
     samples: Option<Box<Samples>>,
     /// The frame and register height at which a chain of `goto &sub` is running.
     tail_calls: (usize, usize),
@@ -42,7 +46,10 @@ impl Part for parts::Execution {
 impl Default for Execution {
     fn default() -> Execution {
         Execution {
-            heat_step: u32::MAX,
+            policy: machine::Policy::OFF,
+            epoch: 0,
+            guards_left: 1,
+            seed: 0,
             machine_compiler: None,
             samples: None,
             tail_calls: (0, 0),

@@ -35,7 +35,7 @@ impl Vm {
             extension_types: Vec::new(),
             reports: Default::default(),
             symbols,
-            undo: Vec::new(),
+            undo: Default::default(),
             objects: Default::default(),
             process: Default::default(),
             patterns: Default::default(),

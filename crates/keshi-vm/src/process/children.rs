@@ -100,7 +100,6 @@ impl Command {
 impl Vm {
     pub fn fork_process(&mut self) -> Option<i32> {
         self.flush_all();
-        self.stop_threads();
         let child = self.outcome(process::fork());
         if child == Some(0) {
             self.forget_signals();

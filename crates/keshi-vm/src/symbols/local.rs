@@ -41,8 +41,35 @@ pub(crate) enum Undo {
 }
 
 impl Part for parts::UndoLog {
-    type State = Vec<Undo>;
+    type State = UndoLog;
 }
+
+#[derive(Default)]
+pub(crate) struct UndoLog {
+    entries: Vec<Undo>,
+    /// Their number, where machine code can read it.
+    pub(crate) height: u32,
+}
+
+impl UndoLog {
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.height as usize
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, entry: Undo) {
+        self.height = self.height.checked_add(1).unwrap_or_else(|| keshi_runtime::out_of_memory());
+        self.entries.push(entry);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Undo> {
+        self.entries.pop().inspect(|_| self.height -= 1)
+    }
+}
+
+keshi_runtime::holders! { UndoLog { entries } }
 
 impl keshi_runtime::Holder for Undo {
     fn visit(&self, walk: &mut keshi_runtime::Walk) {
@@ -81,7 +108,7 @@ impl Vm {
 
     /// Whether the last `local` was of an element that did not exist.
     pub fn has_localised_new_element(&self) -> bool {
-        matches!(self.undo.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole))
+        matches!(self.undo.entries.last(), Some(Undo::Element(saved)) if matches!(saved[2], Value::Hole))
     }
 
     /// Runs `work`, and then undoes whatever it localised.
@@ -147,7 +174,7 @@ impl Vm {
     #[cold]
     pub(crate) fn set_walks_aside(&mut self, changing: &keshi_runtime::Header) {
         changing.clear_flag(flag::WALKED);
-        for entry in &self.undo {
+        for entry in &self.undo.entries {
             if let Undo::Walk(array, state, _) = entry
                 && array.address() == changing.address()
                 && !array.has(flag::MAGIC)

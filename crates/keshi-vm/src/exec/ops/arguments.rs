@@ -6,7 +6,7 @@ use keshi_bytecode::Vivify;
 
 /// The arguments that have not been shifted, unless `@_` has become a real array.
 #[inline(always)]
-pub(super) fn passed<'a>(at: Window) -> Option<&'a mut [Value]> {
+pub(crate) fn passed<'a>(at: Window) -> Option<&'a mut [Value]> {
     let frame = at.frame();
     // SAFETY: the arguments stay on the list stack until the call ends.
     (!frame.next_argument.is_null()).then(|| unsafe {

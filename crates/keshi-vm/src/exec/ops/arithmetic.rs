@@ -1,24 +1,14 @@
-//! Arithmetic and comparison. Each instruction's note records the types that it has met besides two plain integers.
+//! Arithmetic and comparison.
 
 use super::*;
 use crate::values::bitwise::combine_in_place;
 use crate::values::numeric_use::{self, mark_operands, numify_origin};
 use crate::values::operators::{holds, integer_operation};
-use keshi_bytecode::{Function, Mode, seen};
+use keshi_bytecode::{Function, Mode};
 use keshi_runtime::number::SAME_AS_INTEGER;
 use keshi_syntax::pragmas::hint;
 use keshi_syntax::tree::BinaryOp;
 use keshi_text::utf8;
-
-#[inline(always)]
-fn record(op: &Op, at: Window, operands: &[Operand], is_quick: bool) {
-    let mut note = if is_quick { 0 } else { seen::OTHER };
-    for operand in operands {
-        note |= if matches!(at.raw(*operand), Value::Cell(_)) { seen::CELL } else { 0 };
-        note |= if matches!(at.peek(*operand), Value::Float(_)) { seen::FLOAT } else { 0 };
-    }
-    op.note.set(op.note.get() | note);
-}
 
 /// [`unsigned_operation`] or [`converted_operation`], which uses the operands up if it succeeds.
 #[inline(always)]
@@ -68,18 +58,10 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
 }
 
 #[inline(always)]
-fn compute(
-    vm: &mut Vm,
-    at: Window,
-    site: &Op,
-    op: BinaryOp,
-    mode: Mode,
-    left: Operand,
-    right: Operand,
-) -> Result<Value> {
-    let quick = quick_operation(op, mode, at.peek(left), at.peek(right));
-    record(site, at, &[left, right], matches!(quick, Some(Value::Int(_) | Value::Float(_))));
-    let Some(result) = quick else { return general(vm, at, op, mode, left, right) };
+fn compute(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, right: Operand) -> Result<Value> {
+    let Some(result) = quick_operation(op, mode, at.peek(left), at.peek(right)) else {
+        return converted(vm, at, op, mode, left, right).map_or_else(|| general(vm, at, op, mode, left, right), Ok);
+    };
     at.release(left);
     at.release(right);
     Ok(result)
@@ -100,22 +82,13 @@ macro_rules! operators {
             #[inline(never)]
             fn mixed(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
                 let keshi_bytecode::Instruction::$op { mode, dst, left, right } = op.instruction else { return Ok(()) };
-                // Once the instruction has met other types, there is nothing more to record.
-                if op.note.get() & seen::OTHER != 0
-                    && let Some(result) = converted(vm, at, BinaryOp::$op, mode, left, right)
-                {
-                    return at.set(vm, dst, result);
-                }
-                let result = compute(vm, at, op, BinaryOp::$op, mode, left, right)?;
+                let result = compute(vm, at, BinaryOp::$op, mode, left, right)?;
                 at.set(vm, dst, result)
             }
             let _ = mode;
             match quick_operation(BinaryOp::$op, Mode::PLAIN, at.raw(left), at.raw(right)) {
                 Some(Value::Int(result)) => at.set(vm, dst, Value::Int(result)),
-                Some(Value::Float(result)) => {
-                    op.note.set(op.note.get() | seen::FLOAT);
-                    at.set(vm, dst, Value::Float(result))
-                }
+                Some(Value::Float(result)) => at.set(vm, dst, Value::Float(result)),
                 other => {
                     std::mem::forget(other);
                     mixed(vm, at, op)
@@ -131,7 +104,7 @@ operators!(add Add, subtract Subtract, multiply Multiply, divide Divide, modulo 
 pub(crate) fn binary(
     vm: &mut Vm,
     at: Window,
-    site: &Op,
+    _: &Op,
     op: BinaryOp,
     mode: Mode,
     dst: Operand,
@@ -139,18 +112,10 @@ pub(crate) fn binary(
     right: Operand,
 ) -> Result<()> {
     #[inline(never)]
-    fn run(
-        vm: &mut Vm,
-        at: Window,
-        site: &Op,
-        (op, mode): (BinaryOp, Mode),
-        [dst, left, right]: [Operand; 3],
-    ) -> Result<()> {
+    fn run(vm: &mut Vm, at: Window, (op, mode): (BinaryOp, Mode), [dst, left, right]: [Operand; 3]) -> Result<()> {
         let result = match (at.peek(left), at.peek(right)) {
-            // Once the instruction has met other types, there is nothing more to record.
             (&Value::Int(first), &Value::Int(second))
-                if site.note.get() & seen::OTHER != 0
-                    && let Some(result) = quick_operation(op, mode, &Value::Int(first), &Value::Int(second)) =>
+                if let Some(result) = quick_operation(op, mode, &Value::Int(first), &Value::Int(second)) =>
             {
                 result
             }
@@ -160,18 +125,15 @@ pub(crate) fn binary(
                     && first.abs() < SAME_AS_INTEGER
                     && let Some(result) = integer_operation(op, mode, first as i64, second) =>
             {
-                site.note.set(seen::OTHER);
                 result
             }
             (first @ (Value::Int(_) | Value::Unsigned(_)), second @ (Value::Int(_) | Value::Unsigned(_)))
-                if site.note.get() & seen::OTHER != 0
-                    && let Some(result) = unsigned_operation(op, mode, first, second) =>
+                if let Some(result) = unsigned_operation(op, mode, first, second) =>
             {
                 result
             }
             (first, second)
                 if op == BinaryOp::Power
-                    && site.note.get() & seen::OTHER != 0
                     && !mode.has(Mode::INTEGER)
                     && as_float(first).zip(as_float(second)).is_some() =>
             {
@@ -202,34 +164,31 @@ pub(crate) fn binary(
                 if op.family() == Family::StringOrder
                     && let Some(result) = text_comparison(vm, op, first, second) =>
             {
-                site.note.set(site.note.get() | seen::OTHER);
                 result
             }
             (first, second)
                 if op == BinaryOp::Smartmatch
                     && let Some(fits) = vm.fits_plainly(first, second) =>
             {
-                site.note.set(seen::OTHER);
                 fits.into()
             }
             (Value::Str(_), Value::Str(_))
                 if dst == left && combine_in_place(at.slot(left), op, mode, at.peek(right)) =>
             {
-                site.note.set(seen::OTHER);
                 at.release(right);
                 return Ok(());
             }
-            _ => compute(vm, at, site, op, mode, left, right)?,
+            _ => compute(vm, at, op, mode, left, right)?,
         };
         at.release(left);
         at.release(right);
         at.set(vm, dst, result)
     }
-    run(vm, at, site, (op, mode), [dst, left, right])
+    run(vm, at, (op, mode), [dst, left, right])
 }
 
 #[inline(never)]
-pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: Operand, src: Operand) -> Result<()> {
+pub(crate) fn unary(vm: &mut Vm, at: Window, _: &Op, function: Function, dst: Operand, src: Operand) -> Result<()> {
     let value = at.peek(src);
     let quick = match (function, value) {
         (_, Value::Cell(_)) => None,
@@ -259,7 +218,6 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
         (Function::Sqrt, _) => as_float(value).filter(|number| *number >= 0.0).map(|number| number.sqrt().into()),
         _ => None,
     };
-    record(op, at, &[src], quick.is_some());
     let result = match quick {
         Some(result) => result,
         None => {
@@ -279,25 +237,23 @@ pub(crate) fn unary(vm: &mut Vm, at: Window, op: &Op, function: Function, dst: O
 }
 
 #[inline(always)]
-pub(crate) fn step(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+pub(crate) fn step(vm: &mut Vm, at: Window, _: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
     if let Value::Int(number) = at.raw(target)
         && let Some(next) = number.checked_add(delta.into())
     {
         let before = std::mem::replace(number, next);
         return if old.is_none() { Ok(()) } else { at.set(vm, old, Value::Int(before)) };
     }
-    step_other(vm, at, op, delta, old, target)
+    step_other(vm, at, delta, old, target)
 }
 
 #[inline(never)]
-fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target: Operand) -> Result<()> {
+fn step_other(vm: &mut Vm, at: Window, delta: i8, old: Operand, target: Operand) -> Result<()> {
     if let Some(Value::Int(number)) = at.slot(target).writable().map(Slot::get)
         && let Some(next) = number.checked_add(delta.into())
     {
-        op.note.set(op.note.get() | seen::CELL);
         return at.set_if_any(vm, old, Value::Int(std::mem::replace(number, next)));
     }
-    op.note.set(op.note.get() | seen::OTHER);
     let value = at.take(vm, target)?;
     if matches!((at.raw(target), &value), (Value::Cell(cell), Value::Glob(_)) if cell.has(flag::LITERAL)) {
         return Err(vm.read_only());
@@ -314,7 +270,7 @@ fn step_other(vm: &mut Vm, at: Window, op: &Op, delta: i8, old: Operand, target:
 pub(crate) fn jump_compare(
     vm: &mut Vm,
     at: Window,
-    site: &Op,
+    _: &Op,
     op: BinaryOp,
     when: bool,
     left: Operand,
@@ -323,15 +279,14 @@ pub(crate) fn jump_compare(
 ) -> Result<Flow> {
     let truth = match (&*at.raw(left), &*at.raw(right)) {
         (Value::Int(left), Value::Int(right)) => holds(op, Some(left.cmp(right))),
-        _ => compare_other(vm, at, site, op, left, right)?,
+        _ => compare_other(vm, at, op, left, right)?,
     };
     Ok(jump_when(truth == when, target))
 }
 
 #[inline(never)]
-fn compare_other(vm: &mut Vm, at: Window, site: &Op, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
+fn compare_other(vm: &mut Vm, at: Window, op: BinaryOp, left: Operand, right: Operand) -> Result<bool> {
     let numbers = as_float(at.peek(left)).zip(as_float(at.peek(right)));
-    record(site, at, &[left, right], numbers.is_some());
     let Some((first, second)) = numbers else { return test(vm, at, op, left, right) };
     at.release(left);
     at.release(right);

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::base::origin::{invocant_cell, invocant_slot};
-use crate::base::{Frame, Routine};
+
 use crate::magic::Creation;
 use keshi_bytecode::{Instruction, Lvalue};
 use keshi_runtime::{Array, Code, Ptr};
@@ -53,9 +53,22 @@ fn enter(
         vm.check_lvalue(code).inspect_err(|_| start.truncate(vm))?;
     }
     let end = Mark::top(vm);
-    let mut result = std::mem::ManuallyDrop::new(Value::Undef);
     // SAFETY: the mark is a height of the list stack, in this frame's part of it.
-    unsafe { vm.invoke_into(code, start.height(), context, &mut result) }.inspect_err(|_| start.truncate(vm))?;
+    let outcome = unsafe { vm.invoke(code, start.height(), context) };
+    receive(vm, at, outcome, (start, end), (context, lvalue), dst, mark)
+}
+
+#[inline(always)]
+fn receive(
+    vm: &mut Vm,
+    at: Window,
+    outcome: Result<Value>,
+    (start, end): (Mark, Mark),
+    (context, lvalue): (Context, Lvalue),
+    dst: Operand,
+    mark: Operand,
+) -> Result<()> {
+    let mut result = std::mem::ManuallyDrop::new(outcome.inspect_err(|_| start.truncate(vm))?);
     if !mark.is_none() {
         keep_temporaries(at, mark, start.values_below(end, vm));
     }
@@ -145,55 +158,59 @@ fn send(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     let Instruction::CallMethod { context, lvalue, dst, method, mark, items } = op.instruction else { return Ok(()) };
     let start = at.mark(vm, mark);
     push_aliases(vm, at, op, items)?;
-    // SAFETY: `Chunk::verify` proves that there is an invocant.
-    let invocant = Slot::behind(unsafe { &mut *start.height() }).peek();
-    // SAFETY: the cache keeps the code alive until it is counted here.
-    let code = match unsafe { at.routine().methods[op.note.get() as usize].find(vm, invocant).as_ref() } {
-        Some(code)
-            if mark.is_none()
-                && let Some(field) = accessed_field(code, invocant, context)
-                && lvalue != Lvalue::Assign =>
-        {
-            start.truncate(vm);
-            return deliver(vm, at, context, dst, field);
-        }
-        Some(code) => Ptr::to(code),
-        None => look_up(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?,
-    };
+    let code = method_code(vm, at, op, method, start).inspect_err(|_| start.truncate(vm))?;
     enter(vm, at, &code, start, (context, lvalue), dst, mark)
 }
 
-/// What the method would return, if it only reads a field and that can run no code.
 #[inline(always)]
-fn accessed_field(code: &Code, invocant: &Value, context: Context) -> Option<Value> {
-    let routine = Routine::of(code, context).filter(|routine| routine.is_accessor)?;
-    let read = &routine.chunk.code[1];
-    let (Instruction::FieldGet { key, .. }, Value::HashRef(object)) = (read.instruction, invocant) else { return None };
-    let key = routine.constants[key.index() as usize].as_str().filter(|_| !object.has(flag::SLOW_READ))?;
-    match Slot::field(object, key, &read.note).map(Slot::peek) {
-        Some(Value::Cell(_)) => None,
-        field => Some(field.cloned().unwrap_or_default()),
+fn method_code(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -> Result<Ptr<Code>> {
+    // SAFETY: `Chunk::verify` proves that there is an invocant.
+    let invocant = Slot::behind(unsafe { &mut *start.height() }).peek();
+    // SAFETY: the cache keeps the code alive until it is counted here.
+    match unsafe { at.routine().methods[op.note.get() as usize].find(vm, invocant).as_ref() } {
+        Some(code) => Ok(Ptr::to(code)),
+        None => look_up(vm, at, op, method, start),
     }
 }
 
-/// Does for a call that machine code made what `enter` does once the callee has ended.
-pub(crate) fn end_direct_call(vm: &mut Vm, at: Window, op: &Op, callee: &Frame, outcome: Result<()>) -> Result<()> {
-    let (Instruction::Call { context, lvalue, dst, mark, .. }
-    | Instruction::CallMethod { context, lvalue, dst, mark, .. }) = op.instruction
-    else {
-        return outcome;
+/// Makes the running call, whose arguments machine code has pushed.
+pub(crate) fn call_pushed(vm: &mut Vm, at: Window, start: Mark) -> Result<()> {
+    let op = &at.routine().chunk.code[at.frame().index()];
+    let (code, how, dst) = match op.instruction {
+        Instruction::Call { context, lvalue, dst, callee, .. } => (callee_code(vm, at, callee), (context, lvalue), dst),
+        Instruction::CallMethod { context, lvalue, dst, method, .. } => {
+            (method_code(vm, at, op, method, start), (context, lvalue), dst)
+        }
+        _ => return Ok(()),
     };
-    // SAFETY: the callee's arguments are still on the list stack, and its result is where its caller put it.
-    let (start, end, result) =
-        unsafe { (Mark::new(callee.first_argument), Mark::new(callee.arguments_end), &mut *callee.result) };
-    outcome.inspect_err(|_| start.truncate(vm))?;
-    if !mark.is_none() {
-        keep_temporaries(at, mark, start.values_below(end, vm));
-    }
-    if lvalue != Lvalue::No && context != Context::List && matches!(*result, Value::Hole) {
-        return keep_cell(vm, at, start, end, dst);
-    }
-    conclude(vm, at, result, (start, end), context, dst)
+    let code = code.inspect_err(|_| start.truncate(vm))?;
+    enter(vm, at, &code, start, how, dst, Operand::NONE)
+}
+
+/// Ends the running call, which machine code began with these arguments.
+///
+/// # Safety
+/// Both are heights of the list stack, in this frame's part of it.
+#[inline(always)]
+pub(crate) unsafe fn end_call(
+    vm: &mut Vm,
+    at: Window,
+    (first, end): (*mut Value, *mut Value),
+    outcome: Result<Value>,
+) -> Result<()> {
+    let (Instruction::Call { context, lvalue, dst, mark, .. }
+    | Instruction::CallMethod { context, lvalue, dst, mark, .. }) = at.instruction()
+    else {
+        return outcome.map(drop);
+    };
+    // SAFETY: as the caller promises.
+    receive(vm, at, outcome, unsafe { (Mark::new(first), Mark::new(end)) }, (context, lvalue), dst, mark)
+}
+
+/// Ends the running call, which machine code has inlined.
+pub(crate) fn deliver_result(vm: &mut Vm, at: Window, result: Value) -> Result<()> {
+    // SAFETY: there are no arguments to drop.
+    unsafe { end_call(vm, at, (vm.stack.top, vm.stack.top), Ok(result)) }
 }
 
 #[inline(never)]
@@ -264,16 +281,9 @@ pub(crate) fn native(
 
 #[inline(never)]
 fn call_native(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
-    let Instruction::Native { mark, items, .. } = op.instruction else { return Ok(()) };
+    let Instruction::Native { context, function, dst, mark, items } = op.instruction else { return Ok(()) };
     let start = at.mark(vm, mark);
     at.push(vm, items).inspect_err(|_| start.truncate(vm))?;
-    apply_native(vm, at, op, start)
-}
-
-/// Calls a built-in on the arguments above `start`.
-#[inline(always)]
-pub(crate) fn apply_native(vm: &mut Vm, at: Window, op: &Op, start: Mark) -> Result<()> {
-    let Instruction::Native { context, function, dst, mark, .. } = op.instruction else { return Ok(()) };
     let end = Mark::top(vm);
     match &mut vm.functions[function as usize](vm, start.values(vm), context) {
         Ok(result) => {

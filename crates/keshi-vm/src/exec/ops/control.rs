@@ -194,7 +194,11 @@ pub(crate) fn next_element(
     variable: Operand,
     target: Label,
 ) -> Result<Flow> {
-    Ok(if advance::<1>(vm, at, private, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
+    if advance::<1>(vm, at, private, state, variable)? {
+        vm.poll().map(|()| Flow::Repeat(target))
+    } else {
+        Ok(Flow::Next)
+    }
 }
 
 #[inline(always)]
@@ -206,7 +210,11 @@ pub(crate) fn previous_element(
     variable: Operand,
     target: Label,
 ) -> Result<Flow> {
-    Ok(if advance::<-1>(vm, at, false, state, variable)? { Flow::Repeat(target) } else { Flow::Next })
+    if advance::<-1>(vm, at, false, state, variable)? {
+        vm.poll().map(|()| Flow::Repeat(target))
+    } else {
+        Ok(Flow::Next)
+    }
 }
 
 /// The usual pass of a loop, in which the variable keeps its cell and no count of that changes.
@@ -242,7 +250,13 @@ fn move_cell_along(at: Window, array: &Array, (last, index): (usize, usize), pri
 }
 
 #[inline(never)]
-fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Operand, variable: Operand) -> Result<bool> {
+pub(crate) fn advance<const STEP: i64>(
+    vm: &mut Vm,
+    at: Window,
+    private: bool,
+    state: Operand,
+    variable: Operand,
+) -> Result<bool> {
     let (Value::ArrayRef(array), Value::Int(position)) = (at.raw(state), at.raw(state.following())) else {
         return Ok(false);
     };
@@ -250,7 +264,7 @@ fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Opera
     let (last, index) = (last as usize, index as usize);
     if move_cell_along(at, array, (last, index), private, variable) {
         *position += STEP;
-        return vm.poll().map(|()| true);
+        return Ok(true);
     }
     let old = take_cell(at, variable);
     // An element that only this loop aliased goes back inline.
@@ -279,7 +293,7 @@ fn advance<const STEP: i64>(vm: &mut Vm, at: Window, private: bool, state: Opera
             put_cell(at, variable, cell);
         }
     }
-    vm.poll().map(|()| true)
+    Ok(true)
 }
 
 #[inline(never)]

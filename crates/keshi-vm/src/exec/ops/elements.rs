@@ -66,7 +66,7 @@ fn dereference(vm: &mut Vm, value: &Value, sigil: Sigil) -> Result<Value> {
 
 /// The key as a string, if that needs no code to run and no warning.
 #[inline(always)]
-fn with_key<T>(key: &Value, work: impl FnOnce(&Str) -> T) -> Option<T> {
+pub(crate) fn with_key<T>(key: &Value, work: impl FnOnce(&Str) -> T) -> Option<T> {
     let converted;
     Some(work(match key {
         Value::Str(key) | Value::Numified(key) => key,

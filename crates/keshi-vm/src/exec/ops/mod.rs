@@ -22,6 +22,7 @@ pub(crate) use {
 
 pub use eval::EvalRequest;
 
+pub(crate) use plain::plain_index;
 use plain::*;
 
 use crate::base::{Builtin, Context, Mark, Result, Slot, Vm, Window};
@@ -36,6 +37,8 @@ pub(crate) enum Flow {
     Jump(Label),
     /// A jump back to the start of a loop.
     Repeat(Label),
+    /// The observer is to go on there.
+    Observe(Label),
     /// The frame holds the result.
     Return,
 }

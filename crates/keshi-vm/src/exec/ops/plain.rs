@@ -159,7 +159,7 @@ pub(super) fn unsigned_operation(op: BinaryOp, mode: Mode, left: &Value, right: 
 
 /// An index or a count. A string that has yet to be marked as a number is left to the general path.
 #[inline(always)]
-pub(super) fn plain_index(value: &Value) -> Option<i64> {
+pub(crate) fn plain_index(value: &Value) -> Option<i64> {
     match value {
         Value::Int(index) => Some(*index),
         Value::Float(index) => (index.abs() < SAME_AS_INTEGER).then_some(*index as i64),

@@ -63,7 +63,7 @@ fn write_narrow(at: Window, parts: &[Operand], writer: &mut Writer) {
 }
 
 #[inline(always)]
-pub(super) fn push_plain(text: &mut Str, value: &Value) {
+pub(crate) fn push_plain(text: &mut Str, value: &Value) {
     match value {
         Value::Str(part) | Value::Numified(part) if part.is_utf8() == text.is_utf8() => text.push_bytes(part.bytes()),
         Value::Str(part) | Value::Numified(part) => text.push(part),
@@ -357,7 +357,7 @@ pub(crate) fn substring(
 
 /// What an offset and a length select of so many characters, unless the offset lies outside them.
 #[inline(always)]
-fn within(size: usize, (start, count): (i64, i64)) -> Option<std::ops::Range<usize>> {
+pub(crate) fn within(size: usize, (start, count): (i64, i64)) -> Option<std::ops::Range<usize>> {
     let size = size as i64;
     let start = Some(if start < 0 { start + size } else { start }).filter(|start| (0..=size).contains(start))?;
     let end = if count < 0 { (size + count).max(start) } else { start + count.min(size - start) };
@@ -370,12 +370,15 @@ fn other_substring(vm: &mut Vm, whole: &Value, span: (i64, i64)) -> Option<Str> 
     match whole {
         Value::Int(number) => of_bytes(vm, itoa::Buffer::new().format(*number).as_bytes()),
         Value::Str(text) if vm.has_hint(hint::BYTES) => of_bytes(vm, text.bytes()),
-        Value::Str(text) if !crate::values::is_cut_short(text) => {
-            let range = within(text.char_count(), span)?;
-            Some(vm.substring(text, text.byte_offset(range.start)..text.byte_offset(range.end)))
-        }
+        Value::Str(text) => wide_substring(vm, text, span),
         _ => None,
     }
+}
+
+#[inline]
+pub(crate) fn wide_substring(vm: &mut Vm, text: &Str, span: (i64, i64)) -> Option<Str> {
+    let range = (!crate::values::is_cut_short(text)).then(|| within(text.char_count(), span))??;
+    Some(vm.substring(text, text.byte_offset(range.start)..text.byte_offset(range.end)))
 }
 
 #[inline(never)]

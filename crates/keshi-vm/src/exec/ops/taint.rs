@@ -1,7 +1,7 @@
 //! The instructions that follow taint, which only code under `-T` or `-t` has.
 
 use super::*;
-use keshi_bytecode::{Noting, seen};
+use keshi_bytecode::Noting;
 use keshi_runtime::Detail;
 
 #[inline(never)]
@@ -18,13 +18,6 @@ pub(crate) fn note_taint(vm: &mut Vm, at: Window, _: &Op, noting: Noting, operan
         Noting::Operands => has_taint,
         Noting::Both => vm.taint.in_statement,
     };
-    // Machine code that speculates on numbers expects a clean statement.
-    if vm.taint.in_statement
-        && let Some(next) = at.routine().chunk.code.get(at.frame().index() + 1)
-        && next.instruction.records_types()
-    {
-        next.note.set(next.note.get() | seen::OTHER);
-    }
     Ok(())
 }
 

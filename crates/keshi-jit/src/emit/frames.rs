@@ -1,0 +1,293 @@
+//! The native frame, and the Perl frames in it.
+//!
+//! A Perl frame is *linked*, which completes it and makes it the VM's innermost, only when something is about to need it.
+
+use super::registers::members;
+use crate::prelude::*;
+use crate::survey;
+use keshi_runtime::Code;
+use keshi_vm::machine::{self, SAVED_WORDS, WARNED_DEPTH, Words, handlers};
+
+/// A longer routine is linked at once, because each of its paths would repeat the code for that.
+const LONGEST_UNLINKED: usize = 40;
+
+impl<'a> Translator<'a> {
+    pub fn frame_at(&self, depth: usize) -> Memory {
+        match self.request.head {
+            Some(_) if depth == 0 => R15.at(0),
+            _ => RBP.plus(-(((depth + 1) * layout::FRAME_SIZE) as i32)),
+        }
+    }
+
+    pub fn frame(&self) -> Memory {
+        self.frame_at(self.callers.len())
+    }
+
+    pub fn is_linked(&self) -> bool {
+        usize::from(self.state.linked) > self.callers.len()
+    }
+
+    pub fn start_frame(&mut self) {
+        if !self.loop_ends.is_empty() || self.request.is_untried || self.level.profile.reached() > LONGEST_UNLINKED {
+            self.link();
+        }
+    }
+
+    pub fn load_captures(&mut self, depth: usize, to: Gpr) {
+        if usize::from(self.state.linked) > depth {
+            return self.asm.load(to, self.frame_at(depth).at(layout::CAPTURES));
+        }
+        self.asm.load(to, self.frame_at(depth).at(layout::CODE));
+        self.asm.load(to, to.at(Code::CAPTURES_OFFSET));
+    }
+
+    /// The context and the arguments of the call that an inlined level stands for.
+    pub fn call_of(&self, depth: usize) -> (Context, &'a [Operand]) {
+        let caller = self.level_at(depth - 1);
+        match caller.routine.chunk.code[caller.index].instruction {
+            Instruction::Call { context, items, .. } | Instruction::CallMethod { context, items, .. } => {
+                (context, caller.routine.chunk.list(items))
+            }
+            _ => unreachable!("only calls are inlined"),
+        }
+    }
+
+    /// The registers that an inlined level can reach through its arguments, once it is linked.
+    pub fn aliased(&self, depth: usize) -> impl Iterator<Item = Register> + use<'a> {
+        let base = self.level_at(depth - 1).base;
+        self.call_of(depth).1.iter().filter_map(move |item| Some(base + item.as_register()? as Register))
+    }
+
+    pub fn link(&mut self) {
+        self.link_to(self.callers.len() + 1);
+    }
+
+    /// It changes only RAX and R11.
+    pub fn link_to(&mut self, count: usize) {
+        for depth in usize::from(self.state.linked)..count {
+            let (frame, routine, base) =
+                (self.frame_at(depth), self.level_at(depth).routine, self.level_at(depth).base);
+            if depth == 0 {
+                self.store_word(frame.at(layout::PARENT), VM.at(layout::FRAME).into());
+            } else {
+                self.push_inlined_arguments(depth);
+                self.store_address(frame.at(layout::PARENT), self.frame_at(depth - 1));
+            }
+            self.asm.load(RAX, frame.at(layout::CODE));
+            self.asm.add(W32, RAX.at(0), 1);
+            self.asm.add(W32, RAX.at(Code::DEPTH_OFFSET), 1);
+            if routine.sub.capture_slots() != 0 {
+                self.store_word(frame.at(layout::CAPTURES), RAX.at(Code::CAPTURES_OFFSET).into());
+            }
+            self.store_address(frame.at(layout::REGISTERS), self.home(base));
+            self.store_address(
+                VM.at(layout::REGISTERS_TOP),
+                self.home(base + routine.chunk.register_count as Register),
+            );
+            self.store_constant(frame.at(layout::CONSTANTS), routine.constants.as_ptr().expose_provenance() as u64);
+            self.store_constant(frame.at(layout::ROUTINE), std::ptr::from_ref(routine).expose_provenance() as u64);
+            self.asm.set(RAX, 0);
+            self.asm.store(frame.at(layout::REAL_ARGUMENTS), RAX);
+            self.asm.store(frame.at(layout::RESULT), RAX);
+            for (from, to) in
+                [(layout::LAST_MATCH, layout::OUTER_MATCH), (layout::UNDO_HEIGHT, layout::OUTER_UNDO_HEIGHT)]
+            {
+                self.asm.load32(RAX, VM.at(from));
+                self.asm.store_part(W32, frame.at(to), RAX);
+            }
+            self.store_address(VM.at(layout::FRAME), frame);
+            self.state.linked += 1;
+            self.state.shifted[depth] = 0;
+        }
+    }
+
+    pub fn store_address(&mut self, to: Memory, of: Memory) {
+        self.asm.address(R11, of);
+        self.asm.store(to, R11);
+    }
+
+    /// Notes in the frame of a level which instruction it is at.
+    pub fn store_place(&mut self, depth: usize) {
+        let level = self.level_at(depth);
+        let op = std::ptr::from_ref(&level.routine.chunk.code[level.index]);
+        self.store_constant(self.frame_at(depth).at(layout::PC), op.expose_provenance() as u64);
+    }
+
+    fn push_inlined_arguments(&mut self, depth: usize) {
+        let (frame, (context, items)) = (self.frame_at(depth), self.call_of(depth));
+        self.pushes_unchecked = true;
+        for register in self.aliased(depth) {
+            self.settle(register);
+            self.state.types[usize::from(register)] = Types::ALL;
+        }
+        self.store_place(depth - 1);
+        self.asm.load(RAX, VM.at(layout::LIST_TOP));
+        for (position, item) in items.iter().enumerate() {
+            self.store_alias(RAX.at(position * VALUE), depth - 1, *item);
+        }
+        self.asm.store(frame.at(layout::FIRST_ARGUMENT), RAX);
+        self.store_address(frame.at(layout::NEXT_ARGUMENT), RAX.at(usize::from(self.state.shifted[depth]) * VALUE));
+        self.store_address(frame.at(layout::ARGUMENTS_END), RAX.at(items.len() * VALUE));
+        self.asm.store(VM.at(layout::LIST_TOP), R11);
+        self.asm.store_number(W8, frame.at(layout::CONTEXT), context as i32);
+    }
+
+    /// Writes an argument that stands for an operand of a level. It changes only R11.
+    pub fn store_alias(&mut self, to: Memory, depth: usize, item: Operand) {
+        let level = self.level_at(depth);
+        match item.as_register() {
+            Some(index) => self.store_address(to.at(8), self.home(level.base + index as Register)),
+            None if item.is_constant() => {
+                let constant = std::ptr::from_ref(&level.routine.constants[item.index() as usize]);
+                self.store_constant(to.at(8), constant.expose_provenance() as u64);
+            }
+            None => {
+                self.load_captures(depth, R11);
+                self.store_address(to.at(8), R11.at(item.offset()));
+            }
+        }
+        self.store_constant(to, if item.is_constant() { tag::LITERAL } else { tag::ALIAS });
+    }
+
+    /// Takes the innermost frame off the VM's, unless it has more to do at its end. It changes only RCX and R11.
+    pub fn unlink(&mut self, unusual: Label) {
+        let (frame, chunk) = (self.frame(), self.chunk());
+        self.asm.compare_number(W64, frame.at(layout::REAL_ARGUMENTS), 0);
+        self.asm.jump_if(NotEqual, unusual);
+        if chunk.code.iter().any(|op| survey::may_localise(&op.instruction)) {
+            self.asm.load32(RCX, frame.at(layout::OUTER_UNDO_HEIGHT));
+            self.asm.compute_part(W32, Arithmetic::Compare, RCX, VM.at(layout::UNDO_HEIGHT).into());
+            self.asm.jump_if(NotEqual, unusual);
+        }
+        self.asm.load(RCX, frame.at(layout::CODE));
+        self.asm.compare_number(W32, RCX.at(0), 1);
+        self.asm.jump_if(Equal, unusual);
+        self.asm.add(W32, RCX.at(0), -1);
+        self.asm.add(W32, RCX.at(Code::DEPTH_OFFSET), -1);
+        self.store_word(VM.at(layout::FRAME), frame.at(layout::PARENT).into());
+        self.store_address(VM.at(layout::REGISTERS_TOP), self.home(self.level.base));
+        self.asm.load32(RCX, frame.at(layout::OUTER_MATCH));
+        self.asm.store_part(W32, VM.at(layout::LAST_MATCH), RCX);
+    }
+
+    /// Returns what is in RAX and RDX. The registers are empty.
+    pub fn return_words(&mut self) {
+        if self.level.may_change_arguments || survey::is_in_list(self.chunk(), self.level.index) {
+            self.asm.compute_number(W32, Arithmetic::Or, RAX.into(), Words::UNUSUAL as i32);
+        }
+        if !self.is_linked() {
+            return self.asm.jump(self.epilogue);
+        }
+        self.asm.set(RSI, self.level.index as u64);
+        let end = *self.unlink.get_or_insert_with(|| self.asm.label());
+        self.asm.jump(end);
+    }
+
+    /// Returns what a handler has left in the frame.
+    pub fn return_from_frame(&mut self) {
+        self.load_words(Val::slot(self.frame().at(layout::RESULT), Types::ALL), RAX, RDX);
+        self.asm.compare_number(W32, RAX, tag::HOLE as i32);
+        self.unless(NotEqual, |this| this.asm.set(RAX, tag::HOLE | Words::UNUSUAL));
+        self.return_words();
+    }
+
+    /// Emits all that surrounds the instructions, now that it is known what they need.
+    pub fn finish_frame(&mut self) {
+        self.state = State::default();
+        if let Some(label) = self.unlink {
+            self.asm.bind(label);
+            self.leave_frame();
+        }
+        let is_loop = self.request.head.is_some();
+        let others = members(self.pool.used | u32::from(is_loop) << R15.0)
+            .filter(|it| *it < 16)
+            .map(Gpr)
+            .filter(|it| it.survives_calls());
+        let saved: Vec<_> = [REGISTERS, VM].into_iter().chain(others).chain([RBP]).collect();
+        self.asm.bind(self.epilogue);
+        self.asm.load(RSP, RBP);
+        saved.iter().rev().for_each(|register| self.asm.pop(*register));
+        self.asm.ret();
+        self.emit_exits();
+
+        let declined = (!is_loop).then(|| {
+            self.aside(|this| {
+                this.asm.set(RAX, handlers::INTERPRET as usize as u64);
+                this.asm.jump_through(RAX);
+            })
+        });
+        self.asm.start_prologue();
+        declined.into_iter().for_each(|label| self.check_call(label));
+        saved.iter().for_each(|register| self.asm.push(*register));
+        self.asm.load(RBP, RSP);
+        let padding = if saved.len().is_multiple_of(2) { 8 } else { 0 };
+        let size = (self.deepest + 1) * layout::FRAME_SIZE + self.scratch_bytes.next_multiple_of(16) + padding;
+        self.asm.add(W64, RSP, -(size as i32));
+        self.asm.load(VM, RDI);
+        let frame = self.frame_at(0);
+        if is_loop {
+            self.asm.load(R15, RSI);
+            self.asm.load(RAX, frame.at(layout::REGISTERS));
+        } else {
+            self.asm.store(frame.at(layout::CODE), RSI);
+            self.asm.store(frame.at(layout::FIRST_ARGUMENT), RDX);
+            self.asm.store(frame.at(layout::NEXT_ARGUMENT), RDX);
+            self.asm.store_part(W8, frame.at(layout::CONTEXT), RCX);
+            self.store_word(frame.at(layout::ARGUMENTS_END), RDI.at(layout::LIST_TOP).into());
+        }
+        self.asm.address(REGISTERS, RAX.at(8 * VALUE));
+    }
+
+    /// Leaves to the interpreter a call that needs more stack or a warning. RAX then has the first register.
+    fn check_call(&mut self, declined: Label) {
+        self.asm.load(RAX, RDI.at(layout::REGISTERS_TOP));
+        self.asm.address(R11, RAX.at(self.register_count * VALUE));
+        self.asm.compare(R11, RDI.at(layout::REGISTERS_END));
+        self.asm.jump_if(Above, declined);
+        self.asm.compare(RSP, RDI.at(layout::NATIVE_LIMIT));
+        self.asm.jump_if(Below, declined);
+        self.asm.compare_number(W32, RSI.at(Code::DEPTH_OFFSET), WARNED_DEPTH as i32);
+        self.asm.jump_if(Equal, declined);
+        if self.pushes_unchecked {
+            self.asm.load(R11, RDI.at(layout::LIST_TOP));
+            self.asm.compare(R11, RDI.at(layout::LIST_END));
+            self.asm.jump_if(Above, declined);
+        }
+    }
+
+    /// The end of a frame that is linked, from the instruction in RSI. The caller is told if a destructor or a signal handler is waiting.
+    fn leave_frame(&mut self) {
+        let unusual = self.aside(|this| {
+            this.asm.load(RCX, RDX);
+            this.asm.load(RDX, RAX);
+            this.asm.load(RDI, VM);
+            this.asm.call(function!(handlers::leave_frame));
+            this.asm.jump(this.epilogue);
+        });
+        self.unlink(unusual);
+        self.asm.set(RCX, self.request.world.attention.as_ptr().addr() as u64);
+        self.asm.compare_number(W8, RCX.at(0), 0);
+        self.rarely(NotEqual, |this| this.asm.compute_number(W32, Arithmetic::Or, RAX.into(), Words::UNUSUAL as i32));
+    }
+
+    /// Each exit pushes its number, and then all save the registers for [`machine::leave`].
+    fn emit_exits(&mut self) {
+        let (common, labels) = (self.asm.label(), std::mem::take(&mut self.exit_labels));
+        (0..3).for_each(|_| self.asm.step_aside());
+        for same in labels.chunk_by(|one, other| one.1 == other.1) {
+            same.iter().for_each(|(label, _)| self.asm.bind(*label));
+            self.asm.push_number(same[0].1 as i32);
+            self.asm.jump(common);
+        }
+        self.asm.bind(common);
+        self.asm.add(W64, RSP, -8 * (SAVED_WORDS as i32 - 1));
+        for number in members(self.pool.used | 1 << RAX.0 | 1 << REGISTERS.0 | 1 << RBP.0 | 1 << R15.0) {
+            let slot = RSP.at(8 * usize::from(number));
+            if number < 16 { self.asm.store(slot, Gpr(number)) } else { self.asm.store_float(slot, Xmm(number - 16)) }
+        }
+        self.pass(&[VM.into(), Argument::Number(self.request.version.expose_provenance() as u64), RSP.into()]);
+        self.asm.call(function!(machine::leave));
+        self.asm.jump(self.epilogue);
+        (0..3).for_each(|_| self.asm.step_back());
+    }
+}

@@ -1,0 +1,190 @@
+//! Calls of Perl subs, straight to their entries.
+
+use super::strings::MOST_ITEMS;
+use crate::prelude::*;
+use keshi_bytecode::Lvalue;
+use keshi_runtime::Code;
+use keshi_vm::machine::{MethodCache, Words, handlers};
+
+pub fn entry_offset(context: Context) -> usize {
+    Code::ENTRIES_OFFSET + context as usize * size_of::<usize>()
+}
+
+impl Translator<'_> {
+    pub fn call(&mut self, instruction: Instruction) -> Option<()> {
+        let (Instruction::Call { context, lvalue, dst, callee, mark, items }
+        | Instruction::CallMethod { context, lvalue, dst, method: callee, mark, items }) = instruction
+        else {
+            return None;
+        };
+        let items = self.chunk().list(items);
+        let is_plain = mark.is_none() && lvalue != Lvalue::Assign && items.len() <= MOST_ITEMS;
+        if !is_plain
+            || self.site().has(Site::NATIVE_CALLEES)
+            || context != Context::List && self.register(dst).is_none()
+        {
+            return None;
+        }
+        let code = match instruction {
+            Instruction::CallMethod { .. } => callee.is_constant().then(|| self.method(items[0]))??,
+            _ => self.callee(callee)?,
+        };
+        self.pool.locked = 1 << code.0;
+        if !self.inline_callees(code, context, items) {
+            self.enter(code, context, dst, items);
+        }
+        Some(())
+    }
+
+    /// The code that a glob holds or a reference points to, which may be null.
+    fn callee(&mut self, callee: Operand) -> Option<Gpr> {
+        if let Some(glob) = self.glob(callee) {
+            return Some(self.glob_slot(glob, Glob::CODE_OFFSET));
+        }
+        let reference =
+            self.expected_within(callee, Types::CODE, Types::CODE).map(|_| self.read(callee.cooked(), Types::CODE))?;
+        let code = self.payload(reference);
+        self.require_plain(code, flag::OPAQUE | flag::FORMAT);
+        Some(code)
+    }
+
+    /// The method that the call has found before for this kind of invocant, or null.
+    fn method(&mut self, invocant: Operand) -> Option<Gpr> {
+        let cache = self.level.routine.method_cache(self.op().note.get());
+        let expected = self
+            .expected_within(invocant, Types::PLAIN, Types::REFERENCE)
+            .filter(|_| !self.may_be_pointer(invocant))?;
+        let is_object = expected.is_within(Types::REFERENCE);
+        let value = self
+            .read(invocant, if is_object { Translator::movable(expected) & Types::REFERENCE } else { Types::PLAIN });
+        let object = is_object.then(|| self.payload(value));
+        // Any kind of reference will do for the search.
+        let [tag, payload] =
+            object.map_or_else(|| self.words(value), |object| [Argument::Number(tag::HASH_REF), object.into()]);
+        let code = self.gpr();
+        let search = |this: &mut Self| {
+            this.call_for(
+                Target::Nowhere,
+                function!(plain::cached_method),
+                &[VM.into(), Argument::pointer(cache), tag, payload],
+            );
+            this.asm.load(code, RAX);
+        };
+        let Some(object) = object else {
+            search(self);
+            return Some(code);
+        };
+        self.asm.set(RCX, std::ptr::from_ref(cache).expose_provenance() as u64);
+        self.asm.set(RDX, self.request.world.generation.as_ptr().expose_provenance() as u64);
+        self.asm.load(RAX, object.at(Header::CLASS_OFFSET));
+        self.asm.load(RDX, RDX.at(0));
+        self.asm.compute(Arithmetic::Xor, RAX, RCX.at(MethodCache::CLASS_OFFSET));
+        self.asm.compute(Arithmetic::Xor, RDX, RCX.at(MethodCache::GENERATION_OFFSET));
+        self.asm.load(code, RCX.at(MethodCache::CODE_OFFSET));
+        self.asm.compute(Arithmetic::Or, RAX, RDX);
+        self.rarely(NotEqual, search);
+        Some(code)
+    }
+
+    /// Whether the operand may be one of the sub's own arguments, on its way to another.
+    pub fn may_be_pointer(&self, item: Operand) -> bool {
+        let types = self.register(item).filter(|_| item.is_temporary()).map(|register| self.state.types(register));
+        self.level.may_change_arguments && types.is_some_and(|types| types.meets(Types::POINTER))
+    }
+
+    /// Writes an argument that stands for the operand.
+    pub fn store_argument(&mut self, to: Memory, item: Operand) {
+        let Some(register) = self.register(item).filter(|_| self.may_be_pointer(item)) else {
+            return self.store_alias(to, self.callers.len(), item);
+        };
+        self.settle(register);
+        let pass_on = |this: &mut Self| this.store(to, Val::slot(this.home(register), Types::POINTER), Types::ALL);
+        if self.state.types(register).is_within(Types::POINTER) {
+            return pass_on(self);
+        }
+        self.store_alias(to, self.callers.len(), item);
+        self.test_pointer(self.home(register));
+        self.unless(Above, pass_on);
+    }
+
+    fn enter(&mut self, code: Gpr, context: Context, dst: Operand, items: &[Operand]) {
+        self.link();
+        // A result in list context needs a slot too.
+        let (first, saved) = (self.list_top(items.len() + 1), self.scratch(size_of::<usize>()));
+        let mut aliased = Vec::new();
+        for (position, &item) in items.iter().enumerate() {
+            let register = self.register(item).filter(|_| item.is_temporary());
+            // Nothing else can see a temporary, and a number needs no dropping.
+            match register.filter(|it| self.state.types(*it).is_within(Types::UNCOUNTED & Types::PLAIN)) {
+                Some(register) => {
+                    let (locked, value) = (self.pool.locked, self.take_over(register));
+                    self.store(first.at(position * VALUE), value, Types::ALL);
+                    self.pool.locked = locked;
+                }
+                None => {
+                    self.store_argument(first.at(position * VALUE), item);
+                    aliased.push(item);
+                }
+            }
+        }
+        self.store_address(VM.at(layout::LIST_TOP), first.at(items.len() * VALUE));
+        self.asm.store(saved, first);
+        self.flush();
+        self.store_place(self.callers.len());
+        self.note_code_run();
+        aliased.into_iter().for_each(|item| self.set_types(item, |_| Types::ALL));
+
+        let (count, done, thrown) = (Argument::Number(items.len() as u64), self.asm.label(), self.thrown());
+        let by_handler = |this: &mut Self, function: usize, arguments: &[Argument]| {
+            this.pass(arguments);
+            this.asm.call(function);
+            this.asm.test(RAX);
+            this.asm.jump_if(NotEqual, thrown);
+            this.asm.jump(done);
+        };
+        let unknown = self.aside(|this| by_handler(this, function!(handlers::make_call), &[VM.into(), count]));
+        let unusual = self.aside(|this| {
+            this.asm.load(R11, RAX);
+            by_handler(
+                this,
+                function!(handlers::end_call),
+                &[VM.into(), Argument::Load(saved.into()), count, R11.into(), RDX.into()],
+            );
+        });
+        self.asm.test(code);
+        self.asm.jump_if(Equal, unknown);
+        self.asm.load(R11, code.at(entry_offset(context)));
+        self.asm.test(R11);
+        self.asm.jump_if(Equal, unknown);
+        self.pass(&[VM.into(), code.into(), first.into(), Argument::Number(context as u64)]);
+        self.asm.call_through(R11.at(layout::ENTRY));
+        self.asm.compare_number(W32, RAX, Words::UNUSUAL as i32);
+        self.asm.jump_if(AboveOrEqual, unusual);
+        self.receive(dst, saved, unusual);
+        self.asm.bind(done);
+        self.state.may_be_due = false;
+    }
+
+    /// Stores the plain value that a call has returned, in place of its arguments.
+    fn receive(&mut self, dst: Operand, first: Memory, unusual: Label) {
+        let result = Val::new(Types::PLAIN, Form::Pair(RAX, RDX));
+        self.asm.load(RCX, first);
+        let Some(register) = self.register(dst) else {
+            self.store(RCX.at(0), result, Types::ALL);
+            return self.store_address(VM.at(layout::LIST_TOP), RCX.at(VALUE));
+        };
+        if self.state.types(register).meets(Types::COUNTED) {
+            self.asm.compare_number(W32, self.home(register), tag::STR as i32);
+            self.asm.jump_if(AboveOrEqual, unusual);
+        }
+        self.asm.store(VM.at(layout::LIST_TOP), RCX);
+        self.store(self.home(register), result, Types::ALL);
+        let wants_cell = matches!(
+            self.op().instruction,
+            Instruction::Call { lvalue: Lvalue::Alias, .. } | Instruction::CallMethod { lvalue: Lvalue::Alias, .. }
+        );
+        self.set_types(dst, |old| {
+            if wants_cell || !dst.is_temporary() && old.meets(Types::CELL) { Types::ALL } else { Types::PLAIN }
+        });
+    }
+}

@@ -1,0 +1,162 @@
+//! Operators on floats, and on numbers that may be of either kind.
+//!
+//! Two integers give an integer even where the work is done in floats, because arithmetic past 2⁵³ can tell them apart.
+
+use crate::prelude::*;
+use keshi_runtime::number::SAME_AS_INTEGER;
+
+const SPARE: Xmm = Xmm(14);
+
+/// What a number was before it became a float.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Float,
+    Int,
+    /// With its tag.
+    Either(Location),
+}
+
+impl Translator<'_> {
+    /// Only an integer that a float holds exactly may stand in for one.
+    fn widen(&mut self, to: Xmm, integer: Location) {
+        self.asm.load(RAX, integer);
+        self.asm.convert_to_float(to, RAX);
+        self.asm.shift(Shift::SignedRight, RAX, 52);
+        self.asm.add(W64, RAX, 1);
+        self.asm.compare_number(W64, RAX, 1);
+        self.fail_if(Above);
+    }
+
+    /// An integer or a float, in a float register.
+    pub fn float(&mut self, value: Val) -> (Xmm, Kind) {
+        let value = self.refresh(value);
+        match value.form {
+            _ if value.types == Types::FLOAT => (self.float_register(value), Kind::Float),
+            Form::Mixed(xmm, tag) => (xmm, Kind::Either(tag)),
+            Form::Constant(bits) if (bits as i64).unsigned_abs() < 1 << 53 => {
+                let xmm = self.xmm();
+                self.set_float(xmm, (bits as i64 as f64).to_bits());
+                (xmm, Kind::Int)
+            }
+            Form::Memory(memory) => {
+                let xmm = self.xmm();
+                if value.types == Types::INT {
+                    self.widen(xmm, memory.at(8).into());
+                    return (xmm, Kind::Int);
+                }
+                self.asm.load_float(xmm, memory.at(8));
+                self.asm.compare_number(W32, memory, tag::FLOAT as i32);
+                self.rarely(NotEqual, |this| this.widen(xmm, memory.at(8).into()));
+                value.register.into_iter().for_each(|register| self.cache(register, Place::Mixed(xmm)));
+                (xmm, Kind::Either(memory.into()))
+            }
+            _ => {
+                let (integer, xmm) = (self.payload(value), self.xmm());
+                debug_assert_eq!(value.types, Types::INT);
+                self.widen(xmm, integer.into());
+                (xmm, Kind::Int)
+            }
+        }
+    }
+
+    /// Compares the size with that from which perl might keep a result as an integer. NaN is the largest.
+    fn compare_size(&mut self, number: Xmm) {
+        // This leaves the sign outside the 32 bits that are compared.
+        self.asm.store_float(RAX, number);
+        self.asm.shift(Shift::Right, RAX, 31);
+        self.asm.compare_number(W32, RAX, (SAME_AS_INTEGER.to_bits() >> 31) as i32);
+    }
+
+    pub fn require_small(&mut self, number: Xmm) {
+        self.compare_size(number);
+        self.fail_if(AboveOrEqual);
+    }
+
+    /// `+`, `-`, `*` and `/`. `results` are those that have been met.
+    pub fn float_operation(&mut self, op: BinaryOp, operands: [Val; 2], results: Seen) -> Val {
+        let [(left, left_kind), (right, right_kind)] = operands.map(|operand| self.float(operand));
+        let has_fraction = |value: &Val| matches!(value.form, Form::Constant(bits) if value.types == Types::FLOAT && f64::from_bits(bits).fract() != 0.0);
+        let result = self.xmm();
+        self.asm.copy_float(result, left);
+        let operation = match op {
+            BinaryOp::Add => FloatOp::Add,
+            BinaryOp::Subtract => FloatOp::Subtract,
+            BinaryOp::Multiply => FloatOp::Multiply,
+            _ => FloatOp::Divide,
+        };
+        self.asm.compute_float(operation, result, right);
+        let is_float = op == BinaryOp::Divide || left_kind == Kind::Float || right_kind == Kind::Float;
+        if op != BinaryOp::Divide && operands.iter().any(has_fraction) {
+            return Val::new(Types::FLOAT, Form::Xmm(result));
+        }
+        if results.has(Seen::LARGE) {
+            self.compare_size(result);
+            self.rarely(AboveOrEqual, |this| this.require_fraction(op, left, right));
+        } else {
+            self.require_small(result);
+        }
+        if is_float {
+            Val::new(Types::FLOAT, Form::Xmm(result))
+        } else {
+            self.of_kinds(result, [left_kind, right_kind], results, op == BinaryOp::Multiply)
+        }
+    }
+
+    /// For a large result.
+    fn require_fraction(&mut self, op: BinaryOp, left: Xmm, right: Xmm) {
+        if op == BinaryOp::Divide {
+            self.asm.store_float(RAX, right);
+            self.asm.compute(Arithmetic::Add, RAX, RAX);
+            self.fail_if(Equal);
+        }
+        self.asm.store_float(RCX, left);
+        self.asm.store_float(RDX, right);
+        self.call_plain(function!(plain::has_fraction), &[RCX.into(), RDX.into()]);
+        self.fail_if_null(RAX);
+    }
+
+    /// A small result, which is an integer if all its operands were.
+    fn of_kinds(&mut self, result: Xmm, kinds: [Kind; 2], results: Seen, may_be_minus_zero: bool) -> Val {
+        const { assert!(tag::FLOAT | tag::INT == tag::FLOAT) };
+        let tag = self.gpr();
+        self.asm.set(tag, tag::INT);
+        for kind in kinds {
+            if let Kind::Either(own) = kind {
+                self.asm.compute_part(W32, Arithmetic::Or, tag, own);
+            }
+        }
+        if results.types() == Types::FLOAT {
+            return self.narrow(Val::new(Types::NUMBER, Form::Mixed(result, tag.into())), Types::FLOAT);
+        }
+        if may_be_minus_zero {
+            self.asm.compare_number(W32, tag, tag::INT as i32);
+            self.rarely(Equal, |this| {
+                this.asm.clear_float(SPARE);
+                this.asm.compute_float(FloatOp::Add, result, SPARE);
+            });
+        }
+        Val::new(Types::NUMBER, Form::Mixed(result, tag.into()))
+    }
+
+    /// `-`, `abs` and `sqrt`.
+    pub fn float_function(&mut self, function: Function, operand: Val, results: Seen) -> Val {
+        let ((number, kind), result) = (self.float(operand), self.xmm());
+        if function == Function::Sqrt {
+            self.asm.clear_float(result);
+            self.asm.compute_float(FloatOp::Compare, number, result);
+            self.fail_if(Below);
+            self.asm.compute_float(FloatOp::SquareRoot, result, number);
+            return Val::new(Types::FLOAT, Form::Xmm(result));
+        }
+        let (operation, mask) =
+            if function == Function::Abs { (Arithmetic::And, u64::MAX >> 1) } else { (Arithmetic::Xor, 1 << 63) };
+        self.asm.store_float(RAX, number);
+        self.asm.set(R11, mask);
+        self.asm.compute(operation, RAX, R11);
+        self.asm.load_float(result, RAX);
+        match kind {
+            Kind::Float => Val::new(Types::FLOAT, Form::Xmm(result)),
+            _ => self.of_kinds(result, [kind, Kind::Int], results, function == Function::Negate),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The tier between the interpreter and machine code. It runs the same handlers, and notes what each one meets.
+
+use super::feedback::{Profile, Seen, Site, Types};
+use super::handlers::{self, status};
+use crate::base::{Body, Context, Result, Routine, Slot, Vm, Window};
+use crate::exec::ops::{Flow, passed, plain_index, with_key};
+use keshi_bytecode::{Access, Instruction, Label, Operand};
+use keshi_runtime::{Code, Value, flag};
+use keshi_syntax::tree::Sigil;
+
+/// Runs from `start` until the routine returns, throws or comes round a loop that has machine code.
+#[inline(never)]
+pub(crate) fn observe(vm: &mut Vm, at: Window, start: Label) -> Result<Flow> {
+    let (routine, mut index) = (at.routine(), start.0 as usize);
+    let (chunk, profile) = (&routine.chunk, routine.tiers.start_profile(&routine.chunk));
+    loop {
+        let (op, site) = (&chunk.code[index], &profile.sites[index]);
+        let (operands, written) = profile.visit(chunk, index);
+        let mut is_news = site.has(Site::HEAD) && note_registers(at, profile, index);
+        for sighting in &mut profile.sightings.borrow_mut()[operands.clone()] {
+            is_news |= sighting.before.add(Seen::of(at.raw(sighting.operand)));
+        }
+        if is_news | note_more(vm, at, profile, index) {
+            vm.note_news(site);
+        }
+        // SAFETY: the frame is the innermost, and the instruction is one of its own.
+        let ending = unsafe { handlers::of(&op.instruction)(vm, op) };
+        match ending {
+            status::NEXT | status::JUMP => {}
+            status::RETURN => return Ok(Flow::Return),
+            // SAFETY: any other status is a box.
+            _ => return Err(unsafe { super::thrown(ending) }),
+        }
+        for sighting in &mut profile.sightings.borrow_mut()[operands][..written] {
+            if sighting.after.add(Seen::of(at.raw(sighting.operand))) {
+                vm.note_news(site);
+            }
+        }
+        let target = (ending == status::JUMP).then(|| op.instruction.target()).flatten();
+        index = match target {
+            Some(head) if head.0 as usize <= index => {
+                profile.sites[head.0 as usize].flag(Site::HEAD);
+                if vm.warm_loop(routine, head) {
+                    return Ok(Flow::Repeat(head));
+                }
+                head.0 as usize
+            }
+            Some(target) => target.0 as usize,
+            None => index + 1,
+        };
+    }
+}
+
+fn note_registers(at: Window, profile: &Profile, index: usize) -> bool {
+    let (mut heads, count) = (profile.heads.borrow_mut(), at.routine().chunk.register_count);
+    let seen = heads.entry(index as u32).or_insert_with(|| vec![Seen(0); count as usize].into());
+    seen.iter_mut()
+        .zip(0..)
+        .fold(false, |news, (seen, register)| news | seen.add(Seen::of(at.raw(Operand::register(register)))))
+}
+
+/// Notes what the operands alone do not show, and returns whether any of it is news.
+#[inline(always)]
+fn note_more(vm: &Vm, at: Window, profile: &Profile, index: usize) -> bool {
+    use Instruction::*;
+    const READING: u16 = flag::SLOW_READ;
+    const WRITING: u16 = flag::SLOW_WRITE;
+    let (site, hint) = (&profile.sites[index], &at.routine().chunk.code[index].note);
+    let unless = |is_usual: bool| !is_usual && site.flag(Site::UNUSUAL);
+    let element = |sigil, flags, container, key| note_slot(site, find_element(at, hint, sigil, flags, container, key));
+    match at.routine().chunk.code[index].instruction {
+        ArrayGet { array, index, .. } => element(Sigil::Array, READING, array, index),
+        HashGet { hash, key, .. } | FieldGet { hash, key, .. } => element(Sigil::Hash, READING, hash, key),
+        HashSet { hash, key, .. } | FieldSet { hash, key, .. } => element(Sigil::Hash, WRITING, hash, key),
+        ArraySet { array, index, .. } => element(Sigil::Array, WRITING, array, index),
+        Element { sigil, access: Access::Exists, container, key, .. } => element(sigil, READING, container, key),
+        Update { sigil, container, key, .. }
+        | Element { sigil, container, key, .. }
+        | ElementArgument { sigil, container, key, .. } => element(sigil, WRITING, container, key),
+        ArrayLength { array, .. } => unless(at.array(array, READING).is_some()),
+        ArrayPush { array, .. } => unless(at.array(array, WRITING).is_some()),
+        ArrayRemove { front, array, .. } => {
+            note_slot(site, at.array(array, WRITING).map(|array| Slot::indexed(array, if front { 0 } else { -1 })))
+        }
+        UnpackArray { array, targets } => {
+            let slot = |index| at.array(array, READING).map(|array| Slot::element(array, index));
+            (0..at.list(targets).len()).fold(false, |news, index| news | note_slot(site, slot(index)))
+        }
+        NextElement { state, .. } | PreviousElement { state, .. } => {
+            let index = plain_index(at.raw(state.following())).unwrap_or(0) as usize;
+            note_slot(site, at.array(state, flag::MAGIC).map(|array| Slot::element(array, index)))
+        }
+        NextInRange { state, .. } => unless(matches!(at.raw(state), Value::Int(_))),
+        GlobalValue { glob, .. } | GlobalScalar { glob, .. } => match at.existing_cell(glob) {
+            Some(scalar) => site.meet(&Value::Cell(keshi_runtime::Ptr::to(scalar))),
+            None => false,
+        },
+        ShiftArgument { .. } => note_arguments(at, site, 0..1),
+        Argument { index, .. } | ArgumentAlias { index, .. } => {
+            note_arguments(at, site, index as usize..index as usize + 1)
+        }
+        UnpackArguments { skip, targets } => {
+            note_arguments(at, site, skip as usize..skip as usize + at.list(targets).len())
+        }
+        ArgumentCount { .. } | CheckSignature { .. } => note_arguments(at, site, 0..0),
+        LeaveScope { saved } => {
+            unless(matches!(at.raw(saved), Value::Int(record) if (*record >> 32) as usize >= vm.undo.len()))
+        }
+        NoteTaint { .. } | SpreadTaint { .. } => unless(!vm.taint.is_seen && !vm.taint.in_statement),
+        Call { context, callee, mark, .. } if mark.is_none() => match at.peek(callee) {
+            Value::Glob(glob) => glob.code().is_some_and(|code| note_callee(profile, index, &code, context)),
+            Value::CodeRef(code) => note_callee(profile, index, code, context),
+            _ => unless(false),
+        },
+        CallMethod { context, mark, items, .. } if mark.is_none() => {
+            let cache = at.routine().method_cache(at.routine().chunk.code[index].note.get());
+            // SAFETY: the cache keeps the code alive.
+            let code = unsafe { cache.find(vm, at.peek(at.list(items)[0])).as_ref() };
+            code.is_some_and(|code| note_callee(profile, index, code, context))
+        }
+        _ => false,
+    }
+}
+
+/// `None` if the container or the key is not plain.
+fn find_element(
+    at: Window,
+    hint: &std::cell::Cell<u32>,
+    sigil: Sigil,
+    flags: u16,
+    container: Operand,
+    key: Operand,
+) -> Option<Option<Slot>> {
+    match sigil {
+        Sigil::Array => Some(Slot::indexed(at.array(container, flags)?, plain_index(at.peek(key))?)),
+        _ if key.is_constant()
+            && let Value::Str(name) = at.raw(key) =>
+        {
+            Some(Slot::field(at.hash(container, flags)?, name, hint))
+        }
+        _ => at.hash(container, flags).and_then(|hash| with_key(at.peek(key), |key| Slot::entry(hash, key))),
+    }
+}
+
+fn note_slot(site: &Site, found: Option<Option<Slot>>) -> bool {
+    match found {
+        None => site.flag(Site::UNUSUAL),
+        Some(None) => site.flag(Site::MISSING),
+        Some(Some(slot)) => site.meet(slot.get()),
+    }
+}
+
+/// An argument that was not a pointer counts as a hole.
+fn note_arguments(at: Window, site: &Site, range: std::ops::Range<usize>) -> bool {
+    let Some(passed) = passed(at) else { return site.flag(Site::UNUSUAL) };
+    range.fold(false, |news, index| {
+        news | match passed.get_mut(index) {
+            None => site.flag(Site::MISSING),
+            Some(Value::Hole) => site.flag(Site::UNUSUAL),
+            Some(argument) => {
+                let outer =
+                    if Types::of(argument.tag()).is_within(Types::POINTER) { Types::POINTER } else { Types::HOLE };
+                site.meet_all(Seen(outer.0 | Seen::of(Slot::behind(argument).get()).0))
+            }
+        }
+    })
+}
+
+fn note_callee(profile: &Profile, index: usize, code: &Code, context: Context) -> bool {
+    /// A sub this short is observed as soon as its caller is, so that it can be inlined.
+    const SHORT: usize = 80;
+    let Some(routine) = Routine::of(code, context) else {
+        return Body::with(code, |body| !matches!(body, Body::Perl(_)))
+            && profile.sites[index].flag(Site::NATIVE_CALLEES);
+    };
+    if routine.chunk.code.len() <= SHORT {
+        routine.tiers.start_profile(&routine.chunk);
+    }
+    profile.note_callee(index, routine, || match &*Body::of(code)? {
+        Body::Perl(function) => function.routines[context as usize].get().cloned(),
+        _ => None,
+    })
+}
