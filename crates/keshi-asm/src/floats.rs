@@ -1,7 +1,7 @@
 //! Instructions on doubles. They need no more than SSE2, which every x86-64 has.
 
 use crate::operands::emit;
-use crate::{Assembler, Gpr, Location, Memory, Xmm};
+use crate::{Assembler, Gpr, Location, Xmm};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum FloatOp {
@@ -35,15 +35,6 @@ impl Assembler {
             Location::Gpr(to) => emit!(self, movq_b(to.0, from.0)),
             Location::Memory(to) => emit!(self, movsd_c_m(to.encoded(), from.0)),
         }
-    }
-
-    /// Sixteen bytes, with any alignment.
-    pub fn load_vector(&mut self, to: Xmm, from: Memory) {
-        emit!(self, movups_a(to.0, from.encoded()));
-    }
-
-    pub fn store_vector(&mut self, to: Memory, from: Xmm) {
-        emit!(self, movups_b(to.encoded(), from.0));
     }
 
     pub fn compute_float(&mut self, op: FloatOp, left: Xmm, right: Xmm) {

@@ -3,6 +3,7 @@
 //! Jumps and calls are kept apart from the other bytes, so that each can take its shortest form at the end.
 
 use crate::{Code, Condition};
+use cranelift_assembler_x64::{CodeSink, DeferredTarget, TrapCode};
 
 /// The prologue, the main line, and then ever rarer code.
 const SECTIONS: usize = 6;
@@ -27,10 +28,42 @@ enum Link {
 }
 
 #[derive(Default)]
-struct Section {
+pub(crate) struct Section {
     bytes: Vec<u8>,
+    /// The displacements that are to reach an address: after how many bytes and links each is, and the address.
+    references: Vec<(u32, u32, u32)>,
     /// Each comes after that many of the bytes.
     links: Vec<(u32, Link)>,
+}
+
+impl CodeSink for Section {
+    fn put1(&mut self, byte: u8) {
+        self.bytes.push(byte);
+    }
+
+    fn put2(&mut self, number: u16) {
+        self.bytes.extend_from_slice(&number.to_le_bytes());
+    }
+
+    fn put4(&mut self, number: u32) {
+        self.bytes.extend_from_slice(&number.to_le_bytes());
+    }
+
+    fn put8(&mut self, number: u64) {
+        self.bytes.extend_from_slice(&number.to_le_bytes());
+    }
+
+    fn add_trap(&mut self, _: TrapCode) {}
+
+    fn use_target(&mut self, target: DeferredTarget) {
+        if let DeferredTarget::Constant(address) = target {
+            self.references.push((self.bytes.len() as u32, self.links.len() as u32, address.0));
+        }
+    }
+
+    fn known_offset(&self, _: u8) -> i32 {
+        unreachable!("no operand has one")
+    }
 }
 
 pub struct Assembler {
@@ -46,12 +79,12 @@ impl Default for Assembler {
 }
 
 impl Assembler {
-    pub(crate) fn bytes(&mut self) -> &mut Vec<u8> {
-        &mut self.sections[self.current].bytes
+    pub(crate) fn bytes(&mut self) -> &mut Section {
+        &mut self.sections[self.current]
     }
 
     fn here(&self) -> Point {
-        let Section { bytes, links } = &self.sections[self.current];
+        let Section { bytes, links, .. } = &self.sections[self.current];
         Point { section: self.current as u32, bytes: bytes.len() as u32, links: links.len() as u32 }
     }
 
@@ -111,13 +144,19 @@ impl Assembler {
         self.link(Link::Call(function));
     }
 
-    /// Maps the code, unless the system refuses.
-    pub fn finish(&self) -> Option<Code> {
+    /// Maps the code, unless the system refuses. Also gives the addresses of some labels.
+    pub fn finish(&self, labels: &[Label]) -> Option<(Code, Vec<usize>)> {
         let most = self.sections.iter().map(|section| section.bytes.len() + section.links.len() * LONGEST_LINK).sum();
-        crate::space::install(most, |start| self.lay_out(start, most))
+        let mut addresses = Vec::new();
+        let code = crate::space::install(most, |start| {
+            let (code, offsets) = self.lay_out(start, most);
+            addresses.extend(labels.iter().map(|label| start + offsets.of(self.labels[label.0 as usize]) as usize));
+            code
+        })?;
+        Some((code, addresses))
     }
 
-    fn lay_out(&self, start: usize, most: usize) -> Vec<u8> {
+    fn lay_out(&self, start: usize, most: usize) -> (Vec<u8>, Offsets) {
         let links = || self.sections.iter().flat_map(|section| &section.links).map(|(_, link)| *link);
         let is_near = |function: usize| function.abs_diff(start) + most < i32::MAX as usize;
         let longest = |link: Link| match link {
@@ -153,7 +192,19 @@ impl Assembler {
             }
             code.extend_from_slice(&section.bytes[copied..]);
         }
-        code
+        for (section, number) in self.sections.iter().zip(0..) {
+            for &(bytes, links, address) in &section.references {
+                let position = offsets.of(Some(Point { section: number, bytes, links })) as usize;
+                // The encoder has allowed for any bytes that follow it in the instruction.
+                if let Some(field) = code[position..].first_chunk_mut::<4>() {
+                    *field = u32::from_le_bytes(*field)
+                        .wrapping_add(address)
+                        .wrapping_sub((start + position + 4) as u32)
+                        .to_le_bytes();
+                }
+            }
+        }
+        (code, offsets)
     }
 }
 

@@ -57,7 +57,15 @@ pub struct Memory {
     pub offset: i32,
 }
 
+/// In place of a base register.
+const NO_BASE: Gpr = Gpr(16);
+
 impl Memory {
+    /// The memory at an address, if that is low enough for any code to reach.
+    pub fn absolute(address: usize) -> Option<Memory> {
+        (address < (1 << 31) - (1 << 20)).then(|| NO_BASE.at(address))
+    }
+
     pub fn at(self, offset: usize) -> Memory {
         self.plus(offset as i32)
     }
@@ -73,6 +81,9 @@ impl Memory {
     pub(crate) fn encoded(self) -> Amode<u8> {
         let (base, simm32, trap) = (self.base.0, self.offset.into(), None);
         match self.index {
+            _ if self.base == NO_BASE => {
+                Amode::RipRelative { target: x64::DeferredTarget::Constant(x64::Constant(self.offset as u32)) }
+            }
             None => Amode::ImmReg { base, simm32: AmodeOffsetPlusKnownOffset { simm32, offset: None }, trap },
             Some((index, scale)) => {
                 let scale = Scale::new(scale.ilog2() as u8);

@@ -46,7 +46,7 @@ impl Space {
         if self.blocks.last().is_none_or(|block| self.used + most + PAGE > block.size()) {
             self.blocks.retain(|block| Rc::strong_count(block) > 1);
             self.used = 0;
-            let block = Mapping::for_code((most + PAGE).next_multiple_of(BLOCK));
+            let block = Mapping::low((most + PAGE).next_multiple_of(BLOCK));
             self.blocks.push(Rc::new(block.inspect_err(|_| self.used = usize::MAX / 2).ok()?));
         }
         let block = self.blocks.last()?;

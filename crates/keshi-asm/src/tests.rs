@@ -4,7 +4,7 @@ use crate::Width::*;
 use crate::*;
 
 fn run(assembler: &Assembler, argument: u64) -> u64 {
-    let code = assembler.finish().unwrap();
+    let code = assembler.finish(&[]).unwrap().0;
     // SAFETY: each test assembles a function of one integer.
     unsafe { std::mem::transmute::<*const u8, extern "C" fn(u64) -> u64>(code.start())(argument) }
 }
@@ -56,11 +56,23 @@ fn earlier_code_still_runs_as_blocks_fill_up() {
         let mut assembler = Assembler::default();
         (0..200).for_each(|_| assembler.set(RAX, number));
         assembler.ret();
-        assembler.finish().unwrap()
+        assembler.finish(&[]).unwrap().0
     };
     let all: Vec<Code> = (0..300).map(constant).collect();
     for (number, code) in (0..).zip(all) {
         // SAFETY: it takes nothing, and returns an integer.
         assert_eq!(unsafe { std::mem::transmute::<*const u8, extern "C" fn() -> u64>(code.start())() }, number);
     }
+}
+
+#[test]
+fn low_memory_is_reached_without_a_register() {
+    let page = keshi_os::memory::Mapping::low(4096).unwrap();
+    let (word, mut assembler) = (Memory::absolute(page.start().expose_provenance()).unwrap(), Assembler::default());
+    assembler.store_number(W64, word.at(8), 1000);
+    assembler.compute(Arithmetic::Add, RDI, word.at(8));
+    assembler.load(RAX, RDI);
+    assembler.ret();
+    assert_eq!(run(&assembler, 1), 1001);
+    assert_eq!(Memory::absolute(1 << 31), None);
 }

@@ -185,7 +185,10 @@ pub(crate) fn repeat_cells(vm: &mut Vm, arguments: &[Value], context: Context) -
 pub(crate) fn repeat_into_array(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (values, count) = repetition(vm, arguments)?;
     let array = Array::with_capacity(values.len() * count);
-    (0..count).flat_map(|_| values).for_each(|value| array.push(value.clone()));
+    match values {
+        [only] => array.extend_with(count, |_| only.clone()),
+        _ => (0..count).flat_map(|_| values).for_each(|value| array.push(value.clone())),
+    }
     Ok(array.into())
 }
 

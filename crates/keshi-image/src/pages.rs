@@ -14,6 +14,13 @@ pub fn map(size: usize) -> Option<usize> {
     (start != libc::MAP_FAILED).then(|| start.expose_provenance())
 }
 
+/// The same in the first 2 GB.
+pub(crate) fn map_low(size: usize) -> Option<usize> {
+    keshi_os::memory::Mapping::low(size)
+        .ok()
+        .map(|pages| std::mem::ManuallyDrop::new(pages).start().expose_provenance())
+}
+
 /// Has these pages supplied now. Before Linux 5.14 this does nothing.
 pub(crate) fn populate(range: Range<usize>) {
     // SAFETY: it changes no contents, and fails for what is not mapped.

@@ -23,6 +23,8 @@ pub(crate) const CLASSES: usize = OBJECT_CLASS + 1;
 const SLAB: usize = 8 << 10;
 /// Address space is mapped in steps of this size.
 const CHUNK: usize = 4 << 20;
+/// So many lie where machine code can name an address in one instruction. Constants and globs are mostly in those.
+const LOW_CHUNKS: usize = 32;
 
 #[inline(always)]
 pub(crate) const fn size_of_class(class: usize) -> usize {
@@ -73,6 +75,7 @@ pub struct Slabs {
     spare: *mut Slab,
     /// Mapped, and never used.
     fresh: std::ops::Range<usize>,
+    chunks: usize,
     /// The newest first, so that a walk never comes to one that was made after it began.
     arenas: *mut Arena,
     are_arenas_shown: bool,
@@ -90,7 +93,7 @@ pub fn lock() -> MutexGuard<'static, Slabs> {
 impl Slabs {
     const fn new() -> Slabs {
         let (spare, arenas) = (null_mut(), null_mut());
-        Slabs { partly_lent: [null_mut(); CLASSES], spare, fresh: 0..0, arenas, are_arenas_shown: false }
+        Slabs { partly_lent: [null_mut(); CLASSES], spare, fresh: 0..0, chunks: 0, arenas, are_arenas_shown: false }
     }
 
     /// A list of free blocks and its length, or `None` if memory has run out.
@@ -199,7 +202,9 @@ impl Slabs {
             return Some(std::mem::replace(&mut self.spare, next));
         }
         if self.fresh.is_empty() {
-            let start = pages::map(CHUNK + pages::RUN)?.next_multiple_of(pages::RUN);
+            let low = (self.chunks < LOW_CHUNKS).then(|| pages::map_low(CHUNK + pages::RUN)).flatten();
+            let start = low.or_else(|| pages::map(CHUNK + pages::RUN))?.next_multiple_of(pages::RUN);
+            self.chunks += 1;
             self.fresh = start..start + CHUNK;
         }
         let start = self.fresh.start;

@@ -28,7 +28,7 @@ pub fn install(vm: &mut Vm) {
 /// What every module uses.
 mod prelude {
     pub(crate) use crate::emit::{Argument, Form, Outlet, Target, Test, Val, function};
-    pub use crate::state::{Held, Register, State};
+    pub use crate::state::{Cached, Held, Register, Source, State};
     pub use crate::translator::{REGISTERS, Translator, VALUE, VM};
     pub use keshi_asm::{Condition::*, Width::*, *};
     pub use keshi_bytecode::{Context, Function, Instruction, Mode, Operand};

@@ -40,10 +40,38 @@ impl Held {
     }
 }
 
+/// A pointer outside the frame, which only a handler or a loop's step can change.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// Of a level.
+    Capture(u8, Operand),
+    /// With the offset of the slot.
+    Glob(*const Glob, usize),
+}
+
+/// Such a pointer, in a processor register.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cached {
+    pub source: Source,
+    pub gpr: Gpr,
+    pub types: Types,
+    pub clear_flags: u16,
+}
+
+/// The hash in a processor register has the key with this address at a position.
+#[derive(Clone, Copy, PartialEq)]
+pub struct KnownField {
+    pub hash: Gpr,
+    pub position: usize,
+    pub key: u64,
+}
+
 #[derive(Clone, Default)]
 pub struct State {
     pub types: Vec<Types>,
     pub held: Vec<Held>,
+    pub cached: Vec<Cached>,
+    pub fields: Vec<KnownField>,
     /// How many levels, from the outermost, have their frames among the VM's.
     pub linked: u8,
     /// For each inlined level that has not, how many arguments it has shifted.
@@ -81,12 +109,16 @@ impl State {
     }
 
     pub fn occupied(&self) -> u32 {
-        self.held.iter().fold(0, |all, held| all | held.occupies())
+        self.held
+            .iter()
+            .map(Held::occupies)
+            .chain(self.cached.iter().map(|cached| 1 << cached.gpr.0))
+            .fold(0, |all, one| all | one)
     }
 
     /// What holds where these paths meet. Each can be brought to it. `pool` has the processor registers that may be used.
     pub fn join(paths: &[&State], pool: u32) -> State {
-        let mut joined = State { held: Vec::new(), ..paths[0].clone() };
+        let mut joined = State { held: Vec::new(), fields: Vec::new(), ..paths[0].clone() };
         for path in &paths[1..] {
             joined.types.iter_mut().zip(&path.types).for_each(|(all, own)| *all |= *own);
             joined.linked = joined.linked.max(path.linked);
@@ -95,9 +127,14 @@ impl State {
             }
             joined.is_untainted &= path.is_untainted;
             joined.may_be_due |= path.may_be_due;
+            joined.cached.retain_mut(|cached| {
+                let same =
+                    path.cached.iter().find(|other| (other.source, other.types) == (cached.source, cached.types));
+                same.inspect(|other| cached.clear_flags &= other.clear_flags).is_some()
+            });
         }
         joined.shifted[..usize::from(joined.linked)].fill(0);
-        let mut free = pool;
+        let mut free = pool & !joined.occupied();
         for (position, path) in paths.iter().enumerate() {
             for held in
                 path.held.iter().filter(|held| paths[..position].iter().all(|it| it.find(held.register).is_none()))

@@ -22,7 +22,51 @@ pub struct Usage {
     pub is_written: bool,
 }
 
-pub fn usage(chunk: &Chunk, profile: &Profile, range: std::ops::RangeInclusive<usize>) -> Vec<Usage> {
+/// A captured variable, or the glob of a package scalar, that has always been of one kind.
+pub struct Outside {
+    pub operand: Operand,
+    pub weight: u32,
+    pub seen: Seen,
+}
+
+pub struct LoopUsage {
+    pub registers: Vec<Usage>,
+    pub outside: Vec<Outside>,
+}
+
+pub fn usage(chunk: &Chunk, profile: &Profile, range: std::ops::RangeInclusive<usize>) -> LoopUsage {
+    LoopUsage {
+        registers: register_usage(chunk, profile, range.clone()),
+        outside: outside_usage(chunk, profile, range),
+    }
+}
+
+fn outside_usage(chunk: &Chunk, profile: &Profile, range: std::ops::RangeInclusive<usize>) -> Vec<Outside> {
+    let (mut all, passes) = (Vec::<Outside>::new(), profile.sites[*range.start()].visits());
+    for (index, site) in range.map(|index| (index, &profile.sites[index])).filter(|(_, site)| site.visits() > 0) {
+        let mut note =
+            |operand: Operand, seen: Seen| match all.iter_mut().find(|known| known.operand.same_slot(operand)) {
+                Some(known) => (known.weight, known.seen) = (known.weight + site.visits(), Seen(known.seen.0 | seen.0)),
+                None => all.push(Outside { operand, weight: site.visits(), seen }),
+            };
+        match &chunk.code[index].instruction {
+            Instruction::GlobalValue { glob, .. } | Instruction::GlobalScalar { glob, .. } => {
+                note(*glob, site.element())
+            }
+            other => other.for_each_field(|field| {
+                let captures = chunk
+                    .operands_of(&field)
+                    .iter()
+                    .filter(|it| it.table() == keshi_bytecode::Table::Captures as usize);
+                captures.for_each(|operand| note(*operand, profile.operand(index, *operand).0));
+            }),
+        }
+    }
+    all.retain(|it| 2 * it.weight > passes && [Types::CELL, Types::ARRAY, Types::HASH].contains(&it.seen.slot_types()));
+    all
+}
+
+fn register_usage(chunk: &Chunk, profile: &Profile, range: std::ops::RangeInclusive<usize>) -> Vec<Usage> {
     let mut all = vec![Usage::default(); chunk.register_count as usize];
     for (index, visits) in range.map(|index| (index, profile.sites[index].visits())).filter(|(_, visits)| *visits > 0) {
         let mut note = |operand: Operand, reads: bool, writes: bool| {
@@ -155,4 +199,12 @@ pub fn may_free_unseen(instruction: &Instruction) -> bool {
             instruction,
             NextElement { .. } | PreviousElement { .. } | ShiftArgument { .. } | PreparePattern { .. }
         )
+}
+
+/// Whether a call of it may end with another last match, or with more in the undo log.
+pub fn has_dynamic_state(chunk: &Chunk) -> bool {
+    let matches = |instruction: &Instruction| {
+        matches!(instruction, Instruction::Binary { op: BinaryOp::Smartmatch, .. } | Instruction::EvalString { .. })
+    };
+    !chunk.patterns.is_empty() || chunk.code.iter().any(|op| may_localise(&op.instruction) || matches(&op.instruction))
 }

@@ -29,6 +29,7 @@ pub struct Level<'a> {
     /// The exit for all that its handlers throw.
     pub thrown: Option<Label>,
     pub may_change_arguments: bool,
+    pub has_dynamic_state: bool,
 }
 
 pub struct Translator<'a> {
@@ -50,6 +51,8 @@ pub struct Translator<'a> {
     /// Only the outermost level has loops.
     pub loop_ends: BTreeMap<usize, usize>,
     pub heads: BTreeMap<usize, Head>,
+    /// The head of the loop whose first pass is being translated apart, and the jumps back to it.
+    pub peeled: Option<(usize, Vec<Edge>)>,
     pub range: std::ops::RangeInclusive<usize>,
     /// The ends of the code, for a frame that is linked and for one that is not.
     pub unlink: Option<Label>,
@@ -64,6 +67,7 @@ pub struct Translator<'a> {
     pub exits: Vec<Exit>,
     pub exit_labels: Vec<(Label, u32)>,
     pub fixes: Vec<Fix>,
+    pub floats: Vec<Box<u64>>,
     pub instruction_count: usize,
     pub inlined_count: usize,
     pub handled: Vec<&'static str>,
@@ -82,6 +86,7 @@ impl<'a> Level<'a> {
             edges: BTreeMap::new(),
             thrown: None,
             may_change_arguments,
+            has_dynamic_state: survey::has_dynamic_state(&routine.chunk),
         }
     }
 
@@ -103,7 +108,7 @@ pub fn translate(request: &Request) -> Option<Translation> {
     types.push(Types::UNCOUNTED);
     let mut translator = Translator {
         request,
-        pool: Pool::new(!loop_ends.is_empty(), is_loop),
+        pool: Pool::new(!loop_ends.is_empty()),
         level: Level::new(routine, profile, 0, 0),
         callers: Vec::new(),
         next: None,
@@ -113,6 +118,8 @@ pub fn translate(request: &Request) -> Option<Translation> {
         range: start..=if is_loop { *loop_ends.get(&start)? } else { chunk.code.len() },
         loop_ends,
         heads: BTreeMap::new(),
+        peeled: None,
+        floats: Vec::new(),
         unlink: None,
         epilogue: asm.label(),
         deepest: 0,
@@ -131,11 +138,29 @@ pub fn translate(request: &Request) -> Option<Translation> {
     };
     translator.start_frame();
     translator.run(start);
-    translator.finish_frame();
-    let Translator { asm, pool, levels, exits, fixes, register_count, instruction_count, handled, .. } = translator;
+    let (loop_entry, frame_offsets) = translator.finish_frame();
+    let Translator {
+        asm, pool, heads, levels, exits, fixes, floats, register_count, instruction_count, handled, ..
+    } = translator;
     debug_assert!(!pool.is_exhausted);
-    let code = asm.finish().filter(|_| !pool.is_exhausted)?;
-    Some(Translation { code, levels, exits, fixes, register_count, instruction_count, handled })
+    let labels: Vec<_> = heads.values().map(|head| head.landing).chain(loop_entry).collect();
+    let (code, addresses) = asm.finish(&labels).filter(|_| !pool.is_exhausted)?;
+    let landings =
+        heads.iter().zip(&addresses).map(|((index, head), address)| head.describe(*index, *address)).collect();
+    let loop_entry = addresses.last().copied().unwrap_or(0);
+    Some(Translation {
+        code,
+        loop_entry,
+        landings,
+        frame_offsets,
+        levels,
+        exits,
+        fixes,
+        floats,
+        register_count,
+        instruction_count,
+        handled,
+    })
 }
 
 impl<'a> Translator<'a> {
@@ -145,11 +170,10 @@ impl<'a> Translator<'a> {
         let mut next = Some(start);
         while let Some(index) = next {
             self.begin(index);
-            if self.callers.is_empty() && self.loop_ends.contains_key(&index) {
-                self.start_loop(index);
+            if !self.callers.is_empty() || !self.loop_ends.contains_key(&index) || self.start_loop(index) {
+                self.instruction(index);
             }
-            self.instruction(index);
-            next = self.arrive();
+            next = self.arrive(self.chunk().code.len());
         }
     }
 

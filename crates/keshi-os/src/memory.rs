@@ -53,14 +53,12 @@ impl Mapping {
         Ok(())
     }
 
-    /// Pages for [`Mapping::add_code`]. If there is room they lie low, where a short call reaches a program that is linked
-    /// for a fixed address.
-    pub fn for_code(size: usize) -> io::Result<Mapping> {
+    /// Pages in the first 2 GB, whose addresses fit in an instruction. Only x86-64 offers them.
+    pub fn low(size: usize) -> io::Result<Mapping> {
         #[cfg(target_arch = "x86_64")]
-        if let Ok(low) = Mapping::new(0, size, MapFlags::from_bits_retain(libc::MAP_32BIT as u32)) {
-            return Ok(low);
-        }
-        Mapping::new(0, size, MapFlags::empty())
+        return Mapping::new(0, size, MapFlags::from_bits_retain(libc::MAP_32BIT as u32));
+        #[cfg(not(target_arch = "x86_64"))]
+        Err(io::Error::new(io::ErrorKind::Unsupported, format!("no low memory for {size} bytes")))
     }
 
     /// Copies code to an offset, and lets it be run. No page is writable and executable at once.
@@ -111,6 +109,6 @@ mod tests {
 
     #[test]
     fn a_bad_size_is_refused() {
-        assert!(Mapping::reserve(usize::MAX).is_err() && Mapping::for_code(0).is_err());
+        assert!(Mapping::reserve(usize::MAX).is_err() && Mapping::low(0).is_err());
     }
 }

@@ -192,6 +192,30 @@ impl Array {
         );
     }
 
+    /// Adds what `slot` makes of each number below `count`. It must not change the array.
+    #[inline(always)]
+    pub fn extend_with(&self, count: usize, mut slot: impl FnMut(usize) -> Value) {
+        self.reserve(count);
+        let end = self.first.get().wrapping_add(self.len());
+        for index in 0..count {
+            // SAFETY: there is room for them all.
+            unsafe { slot(index).put(end.add(index)) };
+        }
+        self.length.set((self.len() + count) as u32);
+    }
+
+    /// Adds the elements of another array, unless it has cells or holes.
+    #[inline]
+    pub fn copy_plain(&self, other: &Array) -> bool {
+        // SAFETY: the slots are initialised, and only this array changes.
+        let slots = unsafe { std::slice::from_raw_parts(other.first.get(), other.len()) };
+        let is_plain = !ptr::eq(self, other) && !slots.iter().any(|slot| matches!(slot, Value::Hole | Value::Cell(_)));
+        if is_plain {
+            self.extend_with(slots.len(), |index| slots[index].clone());
+        }
+        is_plain
+    }
+
     /// Moves the values in, and leaves undef in their places.
     #[inline]
     pub fn extend_from(&self, slots: &mut [Value]) {
@@ -298,9 +322,11 @@ impl Array {
 
     #[inline]
     pub(crate) fn release_children(&self, reaper: &mut Reaper) {
-        for index in (0..self.length.replace(0) as usize).rev() {
-            // SAFETY: the array has given its values up, and each is read once.
-            reaper.release(unsafe { self.first.get().add(index).read() });
+        // SAFETY: the array gives its values up, and each is read once.
+        let slots = unsafe { std::slice::from_raw_parts(self.first.get(), self.length.replace(0) as usize) };
+        for slot in slots.iter().rev().filter(|slot| slot.is_counted()) {
+            // SAFETY: as above.
+            reaper.release(unsafe { ptr::read(slot) });
         }
     }
 }

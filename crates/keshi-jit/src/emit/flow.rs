@@ -1,6 +1,5 @@
 //! Where paths part and meet. A jump forward waits, with its state, until the pass gets to its target.
 
-use super::registers::members;
 use crate::prelude::*;
 
 pub struct Edge {
@@ -13,6 +12,10 @@ impl Translator<'_> {
     pub fn edge(&mut self, label: Label, index: usize) {
         if let Some(reason) = self.reason_to_leave(index) {
             self.bind_exit(label, reason, index);
+        } else if let Some((_, edges)) =
+            self.peeled.as_mut().filter(|(head, _)| *head == index && self.callers.is_empty())
+        {
+            edges.push(Edge { label, state: self.state.clone() });
         } else if index <= self.level.position {
             let state = self.state.clone();
             self.aside(|this| {
@@ -26,16 +29,20 @@ impl Translator<'_> {
     }
 
     fn reason_to_leave(&self, index: usize) -> Option<Reason> {
-        let is_known = index > self.level.position || self.heads.contains_key(&index);
+        let is_known = index > self.level.position || self.heads.contains_key(&index) || self.is_peeled(index);
         if self.callers.is_empty() && !(self.range.contains(&index) && is_known) {
             return Some(Reason::Outside);
         }
         (!self.is_reached(index)).then_some(Reason::Untried)
     }
 
+    fn is_peeled(&self, index: usize) -> bool {
+        self.peeled.as_ref().is_some_and(|(head, _)| *head == index)
+    }
+
     /// Ends the present path with a jump to an instruction.
     pub fn jump_to(&mut self, index: usize) {
-        if index <= self.level.position && self.reason_to_leave(index).is_none() {
+        if index <= self.level.position && !self.is_peeled(index) && self.reason_to_leave(index).is_none() {
             return self.close_loop(index);
         }
         let label = self.asm.label();
@@ -43,11 +50,12 @@ impl Translator<'_> {
         self.edge(label, index);
     }
 
-    /// Moves on to the next instruction that any path leads to, and joins those paths.
-    pub fn arrive(&mut self) -> Option<usize> {
-        let awaited = |this: &Self| this.level.edges.first_key_value().map(|(index, _)| *index);
+    /// Moves on to the next instruction up to `last` that any path leads to, and joins those paths.
+    pub fn arrive(&mut self, last: usize) -> Option<usize> {
+        let awaited =
+            |this: &Self| this.level.edges.first_key_value().map(|(index, _)| *index).filter(|index| *index <= last);
         let goes_on = self.next.take().filter(|&next| {
-            let is_direct = next > self.level.position
+            let is_direct = (self.level.position + 1..=last).contains(&next)
                 && awaited(self).is_none_or(|other| next <= other)
                 && self.reason_to_leave(next).is_none();
             if !is_direct {
@@ -59,19 +67,21 @@ impl Translator<'_> {
         self.level.position = index;
         self.begin(index);
         if awaited(self) == Some(index) {
-            let mut edges = self.level.edges.pop_first()?.1;
-            if let Some(last) = edges.pop_if(|_| goes_on.is_none()) {
-                self.asm.bind(last.label);
-                self.state = last.state;
-            }
-            if !edges.is_empty() {
-                self.merge(edges);
-            }
+            let edges = self.level.edges.pop_first()?.1;
+            self.merge(edges, goes_on.is_some());
         }
         Some(index)
     }
 
-    fn merge(&mut self, edges: Vec<Edge>) {
+    /// Joins the edges, and the present path if that goes on.
+    pub fn merge(&mut self, mut edges: Vec<Edge>, goes_on: bool) {
+        if let Some(last) = edges.pop_if(|_| !goes_on) {
+            self.asm.bind(last.label);
+            self.state = last.state;
+        }
+        if edges.is_empty() {
+            return;
+        }
         let paths: Vec<_> = [&self.state].into_iter().chain(edges.iter().map(|edge| &edge.state)).collect();
         let mut joined = State::join(&paths, self.pool.usual);
         for register in
@@ -130,6 +140,11 @@ impl Translator<'_> {
                 (Place::Xmm(to) | Place::Mixed(to), _) => floats.push((to, place, payload)),
             }
         }
+        for wanted in &wanted.cached {
+            gprs.extend(
+                self.state.cached.iter().find(|it| it.source == wanted.source).map(|it| (wanted.gpr, it.gpr.into())),
+            );
+        }
         self.shuffle(gprs);
         self.shuffle_floats(floats);
     }
@@ -173,8 +188,8 @@ impl Translator<'_> {
         }
     }
 
-    /// The processor registers that hold anything now.
-    pub fn busy(&self) -> impl DoubleEndedIterator<Item = u8> + Clone + use<> {
-        members(super::Pool::volatile(self.pool.locked | self.state.occupied()))
+    /// The processor registers that hold anything, and that a call would destroy.
+    pub fn busy(&self) -> u32 {
+        super::Pool::volatile(self.pool.locked | self.state.occupied())
     }
 }

@@ -10,13 +10,13 @@ use keshi_vm::machine::{self, SAVED_WORDS, WARNED_DEPTH, Words, handlers};
 
 /// A longer routine is linked at once, because each of its paths would repeat the code for that.
 const LONGEST_UNLINKED: usize = 40;
+/// The frames of inlined calls lie above this much of the native stack.
+const MOST_SCRATCH: usize = crate::ops::MOST_ITEMS * VALUE;
 
 impl<'a> Translator<'a> {
+    /// RBP points to the outermost frame, which may be the interpreter's.
     pub fn frame_at(&self, depth: usize) -> Memory {
-        match self.request.head {
-            Some(_) if depth == 0 => R15.at(0),
-            _ => RBP.plus(-(((depth + 1) * layout::FRAME_SIZE) as i32)),
-        }
+        if depth == 0 { RBP.at(0) } else { RSP.at(MOST_SCRATCH + (depth - 1) * layout::FRAME_SIZE) }
     }
 
     pub fn frame(&self) -> Memory {
@@ -86,18 +86,25 @@ impl<'a> Translator<'a> {
             );
             self.store_constant(frame.at(layout::CONSTANTS), routine.constants.as_ptr().expose_provenance() as u64);
             self.store_constant(frame.at(layout::ROUTINE), std::ptr::from_ref(routine).expose_provenance() as u64);
-            self.asm.set(RAX, 0);
-            self.asm.store(frame.at(layout::REAL_ARGUMENTS), RAX);
-            self.asm.store(frame.at(layout::RESULT), RAX);
-            for (from, to) in
-                [(layout::LAST_MATCH, layout::OUTER_MATCH), (layout::UNDO_HEIGHT, layout::OUTER_UNDO_HEIGHT)]
-            {
-                self.asm.load32(RAX, VM.at(from));
-                self.asm.store_part(W32, frame.at(to), RAX);
-            }
+            self.store_constant(frame.at(layout::REAL_ARGUMENTS), 0);
+            self.store_constant(frame.at(layout::RESULT), tag::UNDEF);
+            self.save_dynamic_state(depth);
             self.store_address(VM.at(layout::FRAME), frame);
             self.state.linked += 1;
             self.state.shifted[depth] = 0;
+        }
+    }
+
+    fn save_dynamic_state(&mut self, depth: usize) {
+        const { assert!(layout::OUTER_UNDO_HEIGHT == layout::OUTER_MATCH + 4) };
+        let frame = self.frame_at(depth);
+        if !self.level_at(depth).has_dynamic_state {
+            return self.store_constant(frame.at(layout::OUTER_MATCH), u64::MAX);
+        }
+        for (from, to) in [(layout::LAST_MATCH, layout::OUTER_MATCH), (layout::UNDO_HEIGHT, layout::OUTER_UNDO_HEIGHT)]
+        {
+            self.asm.load32(RAX, VM.at(from));
+            self.asm.store_part(W32, frame.at(to), RAX);
         }
     }
 
@@ -151,10 +158,10 @@ impl<'a> Translator<'a> {
 
     /// Takes the innermost frame off the VM's, unless it has more to do at its end. It changes only RCX and R11.
     pub fn unlink(&mut self, unusual: Label) {
-        let (frame, chunk) = (self.frame(), self.chunk());
+        let frame = self.frame();
         self.asm.compare_number(W64, frame.at(layout::REAL_ARGUMENTS), 0);
         self.asm.jump_if(NotEqual, unusual);
-        if chunk.code.iter().any(|op| survey::may_localise(&op.instruction)) {
+        if self.level.has_dynamic_state {
             self.asm.load32(RCX, frame.at(layout::OUTER_UNDO_HEIGHT));
             self.asm.compute_part(W32, Arithmetic::Compare, RCX, VM.at(layout::UNDO_HEIGHT).into());
             self.asm.jump_if(NotEqual, unusual);
@@ -166,13 +173,16 @@ impl<'a> Translator<'a> {
         self.asm.add(W32, RCX.at(Code::DEPTH_OFFSET), -1);
         self.store_word(VM.at(layout::FRAME), frame.at(layout::PARENT).into());
         self.store_address(VM.at(layout::REGISTERS_TOP), self.home(self.level.base));
-        self.asm.load32(RCX, frame.at(layout::OUTER_MATCH));
-        self.asm.store_part(W32, VM.at(layout::LAST_MATCH), RCX);
+        if self.level.has_dynamic_state {
+            self.asm.load32(RCX, frame.at(layout::OUTER_MATCH));
+            self.asm.store_part(W32, VM.at(layout::LAST_MATCH), RCX);
+        }
     }
 
     /// Returns what is in RAX and RDX. The registers are empty.
     pub fn return_words(&mut self) {
-        if self.level.may_change_arguments || survey::is_in_list(self.chunk(), self.level.index) {
+        let has_own_list = matches!(self.op().instruction, Instruction::ReturnList { .. });
+        if self.level.may_change_arguments || !has_own_list && survey::is_in_list(self.chunk(), self.level.index) {
             self.asm.compute_number(W32, Arithmetic::Or, RAX.into(), Words::UNUSUAL as i32);
         }
         if !self.is_linked() {
@@ -186,56 +196,64 @@ impl<'a> Translator<'a> {
     /// Returns what a handler has left in the frame.
     pub fn return_from_frame(&mut self) {
         self.load_words(Val::slot(self.frame().at(layout::RESULT), Types::ALL), RAX, RDX);
+        self.store_constant(self.frame().at(layout::RESULT), tag::UNDEF);
         self.asm.compare_number(W32, RAX, tag::HOLE as i32);
         self.unless(NotEqual, |this| this.asm.set(RAX, tag::HOLE | Words::UNUSUAL));
         self.return_words();
     }
 
-    /// Emits all that surrounds the instructions, now that it is known what they need.
-    pub fn finish_frame(&mut self) {
+    /// Emits all that surrounds the instructions, now that it is known what they need. Returns the entry for loops, and
+    /// the offsets of the frames.
+    pub fn finish_frame(&mut self) -> (Option<Label>, [usize; 2]) {
+        let others = members(self.pool.used & 0xFFFF).map(Gpr).filter(|it| it.survives_calls());
+        let saved: Vec<_> = [REGISTERS, VM, RBP].into_iter().chain(others).collect();
+        let own_frame = if self.deepest > 0 {
+            MOST_SCRATCH + self.deepest * layout::FRAME_SIZE
+        } else {
+            self.scratch_bytes.next_multiple_of(16)
+        };
+        let size = (own_frame + layout::FRAME_SIZE + if saved.len().is_multiple_of(2) { 8 } else { 0 }) as i32;
         self.state = State::default();
         if let Some(label) = self.unlink {
             self.asm.bind(label);
-            self.leave_frame();
+            self.leave_frame(own_frame);
         }
-        let is_loop = self.request.head.is_some();
-        let others = members(self.pool.used | u32::from(is_loop) << R15.0)
-            .filter(|it| *it < 16)
-            .map(Gpr)
-            .filter(|it| it.survives_calls());
-        let saved: Vec<_> = [REGISTERS, VM].into_iter().chain(others).chain([RBP]).collect();
         self.asm.bind(self.epilogue);
-        self.asm.load(RSP, RBP);
+        self.asm.add(W64, RSP, size);
         saved.iter().rev().for_each(|register| self.asm.pop(*register));
         self.asm.ret();
         self.emit_exits();
 
-        let declined = (!is_loop).then(|| {
+        let open = |this: &mut Self| {
+            saved.iter().for_each(|register| this.asm.push(*register));
+            this.asm.add(W64, RSP, -size);
+            this.asm.load(VM, RDI);
+            this.asm.address(REGISTERS, RAX.at(8 * VALUE));
+        };
+        let loop_entry = (!self.heads.is_empty()).then(|| {
             self.aside(|this| {
-                this.asm.set(RAX, handlers::INTERPRET as usize as u64);
-                this.asm.jump_through(RAX);
+                this.asm.load(RAX, RSI.at(layout::REGISTERS));
+                open(this);
+                this.asm.load(RBP, RSI);
+                this.asm.jump_through(RDX);
             })
         });
-        self.asm.start_prologue();
-        declined.into_iter().for_each(|label| self.check_call(label));
-        saved.iter().for_each(|register| self.asm.push(*register));
-        self.asm.load(RBP, RSP);
-        let padding = if saved.len().is_multiple_of(2) { 8 } else { 0 };
-        let size = (self.deepest + 1) * layout::FRAME_SIZE + self.scratch_bytes.next_multiple_of(16) + padding;
-        self.asm.add(W64, RSP, -(size as i32));
-        self.asm.load(VM, RDI);
-        let frame = self.frame_at(0);
-        if is_loop {
-            self.asm.load(R15, RSI);
-            self.asm.load(RAX, frame.at(layout::REGISTERS));
-        } else {
-            self.asm.store(frame.at(layout::CODE), RSI);
-            self.asm.store(frame.at(layout::FIRST_ARGUMENT), RDX);
-            self.asm.store(frame.at(layout::NEXT_ARGUMENT), RDX);
-            self.asm.store_part(W8, frame.at(layout::CONTEXT), RCX);
-            self.store_word(frame.at(layout::ARGUMENTS_END), RDI.at(layout::LIST_TOP).into());
+        if self.request.head.is_none() {
+            let declined = self.aside(|this| {
+                this.asm.set(RAX, handlers::INTERPRET as usize as u64);
+                this.asm.jump_through(RAX);
+            });
+            self.asm.start_prologue();
+            self.check_call(declined);
+            open(self);
+            self.asm.address(RBP, RSP.at(own_frame));
+            self.asm.store(RBP.at(layout::CODE), RSI);
+            self.asm.store(RBP.at(layout::FIRST_ARGUMENT), RDX);
+            self.asm.store(RBP.at(layout::NEXT_ARGUMENT), RDX);
+            self.asm.store_part(W8, RBP.at(layout::CONTEXT), RCX);
+            self.store_word(RBP.at(layout::ARGUMENTS_END), RDI.at(layout::LIST_TOP).into());
         }
-        self.asm.address(REGISTERS, RAX.at(8 * VALUE));
+        (loop_entry, [own_frame, MOST_SCRATCH])
     }
 
     /// Leaves to the interpreter a call that needs more stack or a warning. RAX then has the first register.
@@ -256,7 +274,19 @@ impl<'a> Translator<'a> {
     }
 
     /// The end of a frame that is linked, from the instruction in RSI. The caller is told if a destructor or a signal handler is waiting.
-    fn leave_frame(&mut self) {
+    fn leave_frame(&mut self, own_frame: usize) {
+        if !self.heads.is_empty() {
+            // The interpreter ends a frame of its own.
+            let handed_over = self.aside(|this| {
+                this.asm.multiply_number(RSI, RSI, size_of::<keshi_bytecode::Op>() as i32);
+                this.asm.set(RCX, this.chunk().code.as_ptr().expose_provenance() as u64);
+                this.store_address(RBP.at(layout::PC), RCX.indexed(RSI, 1));
+                this.asm.jump(this.epilogue);
+            });
+            self.asm.address(RCX, RSP.at(own_frame));
+            self.asm.compare(RCX, RBP);
+            self.asm.jump_if(NotEqual, handed_over);
+        }
         let unusual = self.aside(|this| {
             this.asm.load(RCX, RDX);
             this.asm.load(RDX, RAX);
@@ -265,8 +295,7 @@ impl<'a> Translator<'a> {
             this.asm.jump(this.epilogue);
         });
         self.unlink(unusual);
-        self.asm.set(RCX, self.request.world.attention.as_ptr().addr() as u64);
-        self.asm.compare_number(W8, RCX.at(0), 0);
+        self.test_attention(RCX);
         self.rarely(NotEqual, |this| this.asm.compute_number(W32, Arithmetic::Or, RAX.into(), Words::UNUSUAL as i32));
     }
 
@@ -281,12 +310,13 @@ impl<'a> Translator<'a> {
         }
         self.asm.bind(common);
         self.asm.add(W64, RSP, -8 * (SAVED_WORDS as i32 - 1));
-        for number in members(self.pool.used | 1 << RAX.0 | 1 << REGISTERS.0 | 1 << RBP.0 | 1 << R15.0) {
+        for number in members(self.pool.used | 1 << RAX.0 | 1 << REGISTERS.0 | 1 << RBP.0) {
             let slot = RSP.at(8 * usize::from(number));
             if number < 16 { self.asm.store(slot, Gpr(number)) } else { self.asm.store_float(slot, Xmm(number - 16)) }
         }
         self.pass(&[VM.into(), Argument::Number(self.request.version.expose_provenance() as u64), RSP.into()]);
         self.asm.call(function!(machine::leave));
+        self.asm.add(W64, RSP, 8 * SAVED_WORDS as i32);
         self.asm.jump(self.epilogue);
         (0..3).for_each(|_| self.asm.step_back());
     }

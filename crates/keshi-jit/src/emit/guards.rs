@@ -74,8 +74,7 @@ impl Translator<'_> {
     /// Leaves if a destructor or a signal handler is waiting.
     pub fn poll(&mut self, reason: Reason) {
         let outer = std::mem::replace(&mut self.reason, reason);
-        self.asm.set(RAX, self.request.world.attention.as_ptr().addr() as u64);
-        self.asm.compare_number(W8, RAX.at(0), 0);
+        self.test_attention(RAX);
         self.fail_if(NotEqual);
         (self.reason, self.state.may_be_due) = (outer, false);
     }
@@ -164,13 +163,15 @@ impl Translator<'_> {
 
     /// Guards that an object has none of these flags.
     pub fn require_plain(&mut self, object: Gpr, flags: u16) {
-        let is_it = |held: &Held| held.place == Place::Gpr(object);
-        if self.is_checked || self.state.held.iter().any(|held| is_it(held) && flags & !held.clear_flags == 0) {
-            return;
+        let State { held, cached, .. } = &mut self.state;
+        let held = held.iter_mut().filter(|held| held.place == Place::Gpr(object)).map(|held| &mut held.clear_flags);
+        let all =
+            held.chain(cached.iter_mut().filter(|cached| cached.gpr == object).map(|cached| &mut cached.clear_flags));
+        let known = all.fold(0, |known, clear| known | std::mem::replace(clear, *clear | flags));
+        if !self.is_checked && flags & !known != 0 {
+            self.test_flags(object, flags);
+            self.fail_if(NotEqual);
         }
-        self.test_flags(object, flags);
-        self.fail_if(NotEqual);
-        self.state.held.iter_mut().filter(|held| is_it(held)).for_each(|held| held.clear_flags |= flags);
     }
 
     /// `Equal` then says that it has none.

@@ -1,5 +1,6 @@
 //! Calling Rust: plain functions, which leave the state as it is, and the interpreter's handlers, which need it flushed.
 
+use super::registers::members;
 use crate::prelude::*;
 use crate::survey;
 use keshi_bytecode::{Field, Lvalue};
@@ -71,8 +72,8 @@ impl Translator<'_> {
 
     /// Calls a function that runs no Perl code. Whatever is held or locked survives.
     pub fn call_plain(&mut self, function: usize, arguments: &[Argument]) {
-        let (gprs, floats) =
-            (self.busy().filter(|it| *it < 16).map(Gpr), self.busy().filter(|it| *it >= 16).map(|it| Xmm(it - 16)));
+        let busy = self.busy();
+        let (gprs, floats) = (members(busy & 0xFFFF).map(Gpr), members(busy >> 16).map(Xmm));
         let pushed = 8 * gprs.clone().count() as i32;
         let room = (pushed as u32 + 8 * floats.clone().count() as u32).next_multiple_of(16) as i32 - pushed;
         let saved = || floats.clone().zip((0..).step_by(8).map(|offset| RSP.plus(offset)));
@@ -91,7 +92,7 @@ impl Translator<'_> {
         if room != 0 {
             self.asm.add(W64, RSP, room);
         }
-        gprs.rev().for_each(|gpr| self.asm.pop(gpr));
+        members((busy as u16).reverse_bits().into()).for_each(|from_top| self.asm.pop(Gpr(15 - from_top)));
     }
 
     /// The same, where the instruction has no more use for what it has locked, but for its target.
@@ -119,8 +120,7 @@ impl Translator<'_> {
     pub fn call_handler(&mut self) {
         let (op, instruction) = (self.op(), self.op().instruction);
         let returns = matches!(instruction, Instruction::Return { .. } | Instruction::ReturnList { .. });
-        if returns && (self.request.head.is_some() || !self.callers.is_empty()) {
-            self.reason = if self.callers.is_empty() { Reason::Outside } else { Reason::Guard };
+        if returns && !self.callers.is_empty() {
             return self.fail();
         }
         self.handled.push(instruction.name());

@@ -5,6 +5,7 @@
 //! - What changes the state, as taking a processor register may, is emitted only on the main path.
 //! - RAX, RCX and RDX are an instruction's own between steps. Storing and counting use only RAX and R11.
 
+mod addresses;
 mod branches;
 mod counts;
 mod flow;

@@ -26,6 +26,11 @@ impl<'a> Translator<'a> {
         self.level.profile.operand(self.level.index, operand).1
     }
 
+    /// Whether the instruction has run often enough for what it has not met to be unlikely.
+    pub fn is_well_known(&self) -> bool {
+        self.site().visits() >= 12 || self.request.is_stressed
+    }
+
     /// The types that the operand's value is likely to have, or `guess`. `None` if it has had magic.
     pub fn expected(&self, operand: Operand, guess: Types) -> Option<Types> {
         let seen = self.seen(operand);
@@ -47,10 +52,10 @@ impl<'a> Translator<'a> {
     }
 
     /// What to accept of a value that is only moved. Knowing more saves work, and guessing too much costs exits.
-    pub fn movable(types: Types) -> Types {
+    pub fn movable(&self, types: Types) -> Types {
         match types {
-            Types::NONE => Types::PLAIN,
-            Types::UNDEF => Types::PLAIN,
+            Types::NONE | Types::UNDEF => Types::PLAIN,
+            _ if !self.is_well_known() => Types::PLAIN,
             _ if types.only().is_some() || types == Types::NUMBER || types == Types::INT | Types::UNSIGNED => types,
             _ if types.is_within(Types::UNCOUNTED) => Types::UNCOUNTED & Types::PLAIN,
             _ if types.is_within(Types::UNCOUNTED | Types::TEXT) => Types::PLAIN - Types::OBJECT,
@@ -85,11 +90,21 @@ impl<'a> Translator<'a> {
         self.view(register)
     }
 
+    /// The operand's slot and its feedback. A captured variable is guarded to be of the kind that it has been.
+    fn likely_slot(&mut self, operand: Operand) -> (Val, Seen) {
+        let (seen, is_capture) = (self.seen(operand), !operand.is_constant() && operand.as_register().is_none());
+        let types = if seen == Seen(0) && !operand.is_raw() { Types::CELL } else { seen.slot_types() };
+        if !is_capture || ![Types::CELL, Types::ARRAY, Types::HASH].contains(&types) {
+            return (self.slot(operand), seen);
+        }
+        let pointer = self.pointer_at(Source::Capture(self.callers.len() as u8, operand.cooked()), types);
+        (Val::new(types, Form::Gpr(pointer)), seen)
+    }
+
     /// The operand's value, guarded to have one of these types.
     pub fn read(&mut self, operand: Operand, allowed: Types) -> Val {
-        let (slot, seen) = (self.slot(operand), self.seen(operand));
-        let is_untried_capture = seen == Seen(0) && slot.register.is_none() && !operand.is_raw();
-        let value = self.through_cell(slot, if is_untried_capture { Seen(Seen::CELL) } else { seen }, flag::MAGIC);
+        let (slot, seen) = self.likely_slot(operand);
+        let value = self.through_cell(slot, seen, flag::MAGIC);
         self.narrow(value, allowed)
     }
 
@@ -97,7 +112,7 @@ impl<'a> Translator<'a> {
     pub fn read_any(&mut self, operand: Operand) -> Option<Val> {
         let known = self.register(operand).map_or(Types::ALL, |register| self.state.types(register));
         let expected = self.expected(operand, Types::PLAIN).filter(|types| types.is_within(Types::PLAIN))?;
-        Some(self.read(operand, if known.meets(Types::CELL) { Translator::movable(expected) } else { Types::PLAIN }))
+        Some(self.read(operand, if known.meets(Types::CELL) { self.movable(expected) } else { Types::PLAIN }))
     }
 
     /// Looks inside a cell that has none of `flags`, if the slot is likely to be one. Otherwise the result may still be.
@@ -123,7 +138,7 @@ impl<'a> Translator<'a> {
     }
 
     /// What to accept of a value that is about to be replaced.
-    pub fn replaceable(types: Types) -> Types {
+    pub fn replaceable(&self, types: Types) -> Types {
         let classes = [
             Types::INT,
             Types::FLOAT,
@@ -131,7 +146,8 @@ impl<'a> Translator<'a> {
             Types::UNCOUNTED | Types::TEXT,
             Types::ALL - Types::CELL - Types::CODE,
         ];
-        let class = classes.into_iter().find(|class| !types.is_empty() && types.is_within(*class));
+        let class =
+            classes.into_iter().find(|class| !types.is_empty() && self.is_well_known() && types.is_within(*class));
         class.unwrap_or(Types::ALL - Types::CELL)
     }
 
@@ -146,7 +162,7 @@ impl<'a> Translator<'a> {
             _ => {
                 let old = self.seen(dst).types();
                 let is_direct = register.is_some() && !self.seen(dst).has(Seen::CELL);
-                let allowed = Translator::replaceable(old);
+                let allowed = self.replaceable(old);
                 Some(
                     self.modifiable(
                         dst,
@@ -160,24 +176,23 @@ impl<'a> Translator<'a> {
 
     /// The same for a variable, with the value that it has, which is guarded to be of these types.
     pub fn modifiable(&mut self, variable: Operand, allowed: Types) -> Option<(Target, Val)> {
-        let mut seen = self.seen(variable);
-        if variable.is_constant() || variable.is_temporary() || seen.has(Seen::GUARDED_CELL) {
+        let (seen, register) = (self.seen(variable), self.register(variable));
+        if variable.is_constant()
+            || variable.is_temporary()
+            || seen.has(Seen::GUARDED_CELL)
+            || register.is_none() && seen.has(Seen::DIRECT)
+        {
             return None;
         }
-        match self.register(variable) {
-            // It may be written through a pointer, which the state does not follow.
-            Some(register)
-                if seen.has(Seen::CELL) && seen.has(Seen::DIRECT) && self.state.types(register).meets(Types::CELL) =>
-            {
-                if self.state.types(register) != Types::CELL {
-                    self.settle(register);
-                    self.state.types[usize::from(register)] = Types::ALL;
-                }
-            }
-            None if seen == Seen(0) => seen = Seen(Seen::CELL),
-            _ => {}
+        // It may be written through a pointer, which the state does not follow.
+        let is_either = |types: Types| {
+            seen.has(Seen::CELL) && seen.has(Seen::DIRECT) && types.meets(Types::CELL) && types != Types::CELL
+        };
+        if let Some(register) = register.filter(|register| is_either(self.state.types(*register))) {
+            self.settle(register);
+            self.state.types[usize::from(register)] = Types::ALL;
         }
-        let slot = self.slot(variable);
+        let (slot, seen) = self.likely_slot(variable);
         let value = self.through_cell(slot, seen, flag::SLOW_WRITE);
         let value = self.narrow(value, allowed);
         Some(match (value.register, value.form) {

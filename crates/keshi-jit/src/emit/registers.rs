@@ -22,9 +22,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(has_loops: bool, is_one_loop: bool) -> Pool {
-        // The code of a loop keeps its frame in R15.
-        let all = VOLATILE | FLOATS | 1 << R12.0 | 1 << R14.0 | u32::from(!is_one_loop) << R15.0;
+    pub fn new(has_loops: bool) -> Pool {
+        let all = VOLATILE | FLOATS | 1 << R12.0 | 1 << R14.0 | 1 << R15.0;
         let usual = if has_loops { all } else { VOLATILE | FLOATS };
         Pool { usual, all, locked: 0, used: 0, last_uses: [0; 32], clock: 0, is_exhausted: false }
     }
@@ -44,8 +43,12 @@ impl Pool {
     }
 }
 
-pub fn members(set: u32) -> impl DoubleEndedIterator<Item = u8> + Clone {
-    (0..32).filter(move |number| set >> number & 1 != 0)
+pub fn members(mut set: u32) -> impl Iterator<Item = u8> + Clone {
+    std::iter::from_fn(move || {
+        let first = Some(set.trailing_zeros() as u8).filter(|_| set != 0)?;
+        set &= set - 1;
+        Some(first)
+    })
 }
 
 impl Translator<'_> {
@@ -67,11 +70,18 @@ impl Translator<'_> {
             0 => members(choice).min_by_key(|number| self.pool.last_uses[usize::from(*number)]).unwrap_or(0),
             free => free.trailing_zeros() as u8,
         };
+        self.vacate(number);
+        self.state.cached.retain(|cached| cached.gpr.0 != number);
+        self.pool.lock(1 << number);
+        number
+    }
+
+    /// Moves to the frame the registers that are in this one of the processor's.
+    pub fn vacate(&mut self, number: u8) {
         while let Some(held) = self.state.held.iter().find(|held| held.occupies() == 1 << number) {
             self.spill(held.register);
         }
-        self.pool.lock(1 << number);
-        number
+        self.state.fields.retain(|field| field.hash.0 != number);
     }
 
     /// Whether the instruction took it, and no value is known to be in it.
@@ -81,7 +91,11 @@ impl Translator<'_> {
 
     /// A register for what is loaded through this one, which is then of no more use to the instruction.
     pub fn reuse(&mut self, register: Gpr) -> Gpr {
-        if self.is_scratch(register) { register } else { self.gpr() }
+        if !self.is_scratch(register) {
+            return self.gpr();
+        }
+        self.vacate(register.0);
+        register
     }
 
     pub fn unlock(&mut self, register: Gpr) {
@@ -148,6 +162,8 @@ impl Translator<'_> {
     /// The same for all of them, and for the frames.
     pub fn flush(&mut self) {
         self.link();
+        self.state.cached.clear();
+        self.state.fields.clear();
         while let Some(held) = self.state.held.first() {
             self.settle(held.register);
         }

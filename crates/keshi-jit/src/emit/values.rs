@@ -122,8 +122,10 @@ impl Translator<'_> {
         if bits == 0 {
             return self.asm.clear_float(xmm);
         }
-        self.asm.set(R11, bits);
-        self.asm.load_float(xmm, R11);
+        let position = self.floats.iter().position(|known| **known == bits).unwrap_or(self.floats.len());
+        self.floats.extend((position == self.floats.len()).then(|| Box::new(bits)));
+        let constant = self.fixed(std::ptr::from_ref(&*self.floats[position]).expose_provenance(), R11);
+        self.asm.load_float(xmm, constant);
     }
 
     /// Loads the tag and the payload. The registers are not among those that the value is in.

@@ -59,7 +59,7 @@ impl<'a> Translator<'a> {
             }
         };
         // The feedback is that of every caller, and this one may be known to pass something else.
-        let allowed = if slot.types.meets(Types::CELL) { Translator::movable(results) } else { Types::PLAIN };
+        let allowed = if slot.types.meets(Types::CELL) { self.movable(results) } else { Types::PLAIN };
         let value = self.through_cell(slot, seen, flag::MAGIC);
         self.narrow(value, allowed - refused)
     }

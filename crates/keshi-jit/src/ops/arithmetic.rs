@@ -106,7 +106,7 @@ impl Translator<'_> {
                 self.call_plain(function!(plain::power), &arguments);
                 self.store(slot, Val::new(Types::ALL, Form::Pair(RAX, RDX)), Types::ALL);
                 let types = Types::NUMBER | Types::UNSIGNED;
-                self.narrow(Val::slot(slot, types | Types::HOLE), Translator::movable(results.types()) & types)
+                self.narrow(Val::slot(slot, types | Types::HOLE), self.movable(results.types()) & types)
             }
         }
     }

@@ -18,7 +18,7 @@ impl Translator<'_> {
             return None;
         };
         let items = self.chunk().list(items);
-        let is_plain = mark.is_none() && lvalue != Lvalue::Assign && items.len() <= MOST_ITEMS;
+        let is_plain = lvalue != Lvalue::Assign && items.len() <= MOST_ITEMS;
         if !is_plain
             || self.site().has(Site::NATIVE_CALLEES)
             || context != Context::List && self.register(dst).is_none()
@@ -26,17 +26,20 @@ impl Translator<'_> {
             return None;
         }
         let code = match instruction {
+            Instruction::CallMethod { .. } if !mark.is_none() => {
+                callee.is_constant().then(|| self.method_of_list(mark))?
+            }
             Instruction::CallMethod { .. } => callee.is_constant().then(|| self.method(items[0]))??,
             _ => self.callee(callee)?,
         };
         self.pool.locked = 1 << code.0;
-        if !self.inline_callees(code, context, items) {
-            self.enter(code, context, dst, items);
+        if !mark.is_none() || !self.inline_callees(code, context, items) {
+            self.enter(code, context, dst, mark, items);
         }
         Some(())
     }
 
-    /// The code that a glob holds or a reference points to, which may be null.
+    /// The code that a glob holds or a reference points to.
     fn callee(&mut self, callee: Operand) -> Option<Gpr> {
         if let Some(glob) = self.glob(callee) {
             return Some(self.glob_slot(glob, Glob::CODE_OFFSET));
@@ -55,8 +58,8 @@ impl Translator<'_> {
             .expected_within(invocant, Types::PLAIN, Types::REFERENCE)
             .filter(|_| !self.may_be_pointer(invocant))?;
         let is_object = expected.is_within(Types::REFERENCE);
-        let value = self
-            .read(invocant, if is_object { Translator::movable(expected) & Types::REFERENCE } else { Types::PLAIN });
+        let value =
+            self.read(invocant, if is_object { self.movable(expected) & Types::REFERENCE } else { Types::PLAIN });
         let object = is_object.then(|| self.payload(value));
         // Any kind of reference will do for the search.
         let [tag, payload] =
@@ -74,16 +77,36 @@ impl Translator<'_> {
             search(self);
             return Some(code);
         };
-        self.asm.set(RCX, std::ptr::from_ref(cache).expose_provenance() as u64);
-        self.asm.set(RDX, self.request.world.generation.as_ptr().expose_provenance() as u64);
+        let (known, generation) =
+            (self.fixed(std::ptr::from_ref(cache).expose_provenance(), RCX), self.generation(RDX));
         self.asm.load(RAX, object.at(Header::CLASS_OFFSET));
-        self.asm.load(RDX, RDX.at(0));
-        self.asm.compute(Arithmetic::Xor, RAX, RCX.at(MethodCache::CLASS_OFFSET));
-        self.asm.compute(Arithmetic::Xor, RDX, RCX.at(MethodCache::GENERATION_OFFSET));
-        self.asm.load(code, RCX.at(MethodCache::CODE_OFFSET));
+        self.asm.load(RDX, generation);
+        self.asm.compute(Arithmetic::Xor, RAX, known.at(MethodCache::CLASS_OFFSET));
+        self.asm.compute(Arithmetic::Xor, RDX, known.at(MethodCache::GENERATION_OFFSET));
+        self.asm.load(code, known.at(MethodCache::CODE_OFFSET));
         self.asm.compute(Arithmetic::Or, RAX, RDX);
         self.rarely(NotEqual, search);
         Some(code)
+    }
+
+    /// Where a marked list starts.
+    fn list_start(&mut self, mark: Operand) -> Gpr {
+        let mark = self.slot(mark);
+        let mark = self.narrow(mark, Types::INT);
+        self.payload(mark)
+    }
+
+    /// The same for an invocant that has been pushed.
+    fn method_of_list(&mut self, mark: Operand) -> Gpr {
+        // It may stand for a register.
+        self.flush();
+        let (cache, first) = (self.level.routine.method_cache(self.op().note.get()), self.list_start(mark));
+        self.asm.compare(first, VM.at(layout::LIST_TOP));
+        self.fail_if(AboveOrEqual);
+        self.call_plain(function!(plain::cached_method_of), &[VM.into(), Argument::pointer(cache), first.into()]);
+        let code = self.gpr();
+        self.asm.load(code, RAX);
+        code
     }
 
     /// Whether the operand may be one of the sub's own arguments, on its way to another.
@@ -107,34 +130,43 @@ impl Translator<'_> {
         self.unless(Above, pass_on);
     }
 
-    fn enter(&mut self, code: Gpr, context: Context, dst: Operand, items: &[Operand]) {
+    fn enter(&mut self, code: Gpr, context: Context, dst: Operand, mark: Operand, items: &[Operand]) {
         self.link();
         // A result in list context needs a slot too.
-        let (first, saved) = (self.list_top(items.len() + 1), self.scratch(size_of::<usize>()));
-        let mut aliased = Vec::new();
+        let (top, saved) = (self.list_top(items.len() + 1), self.scratch(VALUE));
+        let (mut first, mut aliased) = (top, Vec::new());
+        if !mark.is_none() {
+            first = self.list_start(mark);
+            self.asm.compare(first, top);
+            self.fail_if(Above);
+            aliased.extend(crate::survey::pushed_aliases(self.chunk(), self.level.index, mark).chain([mark]));
+        }
         for (position, &item) in items.iter().enumerate() {
             let register = self.register(item).filter(|_| item.is_temporary());
             // Nothing else can see a temporary, and a number needs no dropping.
             match register.filter(|it| self.state.types(*it).is_within(Types::UNCOUNTED & Types::PLAIN)) {
                 Some(register) => {
                     let (locked, value) = (self.pool.locked, self.take_over(register));
-                    self.store(first.at(position * VALUE), value, Types::ALL);
+                    self.store(top.at(position * VALUE), value, Types::ALL);
                     self.pool.locked = locked;
                 }
                 None => {
-                    self.store_argument(first.at(position * VALUE), item);
+                    self.store_argument(top.at(position * VALUE), item);
                     aliased.push(item);
                 }
             }
         }
-        self.store_address(VM.at(layout::LIST_TOP), first.at(items.len() * VALUE));
+        self.store_address(VM.at(layout::LIST_TOP), top.at(items.len() * VALUE));
         self.asm.store(saved, first);
+        if !mark.is_none() {
+            self.asm.store(saved.at(8), R11);
+        }
         self.flush();
         self.store_place(self.callers.len());
         self.note_code_run();
         aliased.into_iter().for_each(|item| self.set_types(item, |_| Types::ALL));
 
-        let (count, done, thrown) = (Argument::Number(items.len() as u64), self.asm.label(), self.thrown());
+        let (done, thrown) = (self.asm.label(), self.thrown());
         let by_handler = |this: &mut Self, function: usize, arguments: &[Argument]| {
             this.pass(arguments);
             this.asm.call(function);
@@ -142,17 +174,21 @@ impl Translator<'_> {
             this.asm.jump_if(NotEqual, thrown);
             this.asm.jump(done);
         };
-        let unknown = self.aside(|this| by_handler(this, function!(handlers::make_call), &[VM.into(), count]));
+        let unknown = self.aside(|this| by_handler(this, function!(handlers::make_call), &[VM.into(), first.into()]));
         let unusual = self.aside(|this| {
             this.asm.load(R11, RAX);
-            by_handler(
-                this,
-                function!(handlers::end_call),
-                &[VM.into(), Argument::Load(saved.into()), count, R11.into(), RDX.into()],
-            );
+            this.asm.load(RSI, saved);
+            let end = if mark.is_none() {
+                Argument::Address(RSI.at(items.len() * VALUE))
+            } else {
+                Argument::Load(saved.at(8).into())
+            };
+            by_handler(this, function!(handlers::end_call), &[VM.into(), RSI.into(), end, R11.into(), RDX.into()]);
         });
-        self.asm.test(code);
-        self.asm.jump_if(Equal, unknown);
+        if matches!(self.op().instruction, Instruction::CallMethod { .. }) {
+            self.asm.test(code);
+            self.asm.jump_if(Equal, unknown);
+        }
         self.asm.load(R11, code.at(entry_offset(context)));
         self.asm.test(R11);
         self.asm.jump_if(Equal, unknown);
@@ -160,9 +196,25 @@ impl Translator<'_> {
         self.asm.call_through(R11.at(layout::ENTRY));
         self.asm.compare_number(W32, RAX, Words::UNUSUAL as i32);
         self.asm.jump_if(AboveOrEqual, unusual);
+        if !mark.is_none() {
+            self.test_uncounted(saved, unusual);
+        }
         self.receive(dst, saved, unusual);
         self.asm.bind(done);
         self.state.may_be_due = false;
+    }
+
+    /// A marked list can hold values of its own, and then dropping it takes more than lowering the stack.
+    fn test_uncounted(&mut self, bounds: Memory, otherwise: Label) {
+        self.asm.load(RCX, bounds);
+        let head = self.asm.label_here();
+        self.asm.compare(RCX, bounds.at(8));
+        self.unless(AboveOrEqual, |this| {
+            this.asm.add(W64, RCX, VALUE as i32);
+            this.asm.compare_number(W32, RCX.plus(-(VALUE as i32)), tag::STR as i32);
+            this.asm.jump_if(Below, head);
+            this.asm.jump(otherwise);
+        });
     }
 
     /// Stores the plain value that a call has returned, in place of its arguments.

@@ -38,8 +38,8 @@ impl Translator<'_> {
             return self.fail_if(NotEqual);
         }
         self.unless(Equal, |this| {
-            this.asm.set(R11, this.request.world.generation.as_ptr().expose_provenance() as u64);
-            this.asm.load(R11, R11.at(0));
+            let generation = this.generation(R11);
+            this.asm.load(R11, generation);
             this.asm.compare(R11, RAX.at(keshi_runtime::Package::overloading_offset()));
             this.fail_if(NotEqual);
         });

@@ -123,7 +123,7 @@ impl Translator<'_> {
         } else {
             self.fail_if(Equal);
         }
-        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), Translator::movable(seen.types()));
+        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), self.movable(seen.types()));
         let remove = |this: &mut Self| {
             this.asm.add(W32, length, -1);
             if front {
@@ -156,7 +156,7 @@ impl Translator<'_> {
             let address = self.gpr();
             self.asm.address(address, first.at(position * VALUE));
             let value = self.through_cell(Val::slot(address.at(0), Types::ALL - Types::POINTER), seen, flag::MAGIC);
-            let value = self.narrow(value, Translator::movable(self.seen_after(dst).types()));
+            let value = self.narrow(value, self.movable(self.seen_after(dst).types()));
             self.assign(self.register(dst)?, value);
         }
         Some(())

@@ -24,11 +24,7 @@ impl Translator<'_> {
         let (types, offset) =
             if sigil == Sigil::Array { (Types::ARRAY, Glob::ARRAY_OFFSET) } else { (Types::HASH, Glob::HASH_OFFSET) };
         let container = match self.glob(operand).filter(|_| operand.is_raw()) {
-            Some(glob) => {
-                let container = self.glob_slot(glob, offset);
-                self.fail_if_null(container);
-                container
-            }
+            Some(glob) => self.glob_slot(glob, offset),
             None => {
                 let reference = self.expected_within(operand, types, types).map(|_| self.read(operand, types))?;
                 self.payload(reference)
@@ -52,7 +48,11 @@ impl Translator<'_> {
         self.pool.locked = locked | 1 << container.0;
         // A search that finds nothing needs no guard of its own.
         let is_free = sigil == Sigil::Hash && absent == Absent::Undefined;
-        let absent = if is_free || self.site().has(Site::MISSING) { absent } else { Absent::Fails };
+        let absent =
+            if is_free || self.site().has(Site::MISSING) || !self.is_well_known() { absent } else { Absent::Fails };
+        if absent == Absent::Added {
+            self.state.fields.clear();
+        }
         let (slot, known) = match (sigil, self.constant(key).and_then(Value::as_str)) {
             (Sigil::Array, _) => (self.array_slot(container, key, types, absent), Types::ALL - Types::POINTER),
             (_, Some(name)) => (self.field_slot(container, name, absent), Types::PLAIN | Types::CELL),
@@ -76,8 +76,8 @@ impl Translator<'_> {
     /// For the slot that a function has just given.
     fn require_found(&mut self, absent: Absent) {
         if absent == Absent::Fails {
-            self.asm.set(R11, undefined());
-            self.asm.compare(RAX, R11);
+            let nothing = Integer::Known(undefined() as i64);
+            self.compute(Arithmetic::Compare, RAX, nothing);
             self.fail_if(Equal);
         }
     }
@@ -86,18 +86,19 @@ impl Translator<'_> {
         let (index, slot, length) = (self.read_integer(key, types), self.gpr(), array.at(Array::LENGTH_OFFSET));
         let fixed = index.small().filter(|index| (0..1 << 20).contains(index));
         let offset = fixed.map_or(0, |index| index as usize * VALUE);
+        let mut from_start = slot;
         if let Some(index) = fixed {
             self.asm.compare_number(W32, length, index);
         } else {
             self.asm.load32(RAX, length);
-            self.load_integer(slot, index);
+            from_start = self.integer_in(index, slot);
             if self.seen(key).has(Seen::NEGATIVE) {
-                self.asm.compute(Arithmetic::Add, RAX, slot);
+                self.asm.address(RCX, RAX.indexed(from_start, 1));
+                self.asm.load(slot, std::mem::replace(&mut from_start, slot));
                 self.asm.test(slot);
-                self.asm.load_if(Sign, slot, RAX);
-                self.asm.load32(RAX, length);
+                self.asm.load_if(Sign, slot, RCX);
             }
-            self.asm.compare(RAX, slot);
+            self.asm.compare(RAX, from_start);
         }
         let found = self.asm.label();
         if absent == Absent::Fails {
@@ -113,7 +114,7 @@ impl Translator<'_> {
         if fixed.is_some() {
             self.asm.load(slot, array.at(Array::FIRST_OFFSET));
         } else {
-            self.asm.shift(Shift::Left, slot, VALUE.ilog2() as u8);
+            self.asm.multiply_number(slot, from_start, VALUE as i32);
             self.asm.compute(Arithmetic::Add, slot, array.at(Array::FIRST_OFFSET));
         }
         self.asm.bind(found);
@@ -136,29 +137,40 @@ impl Translator<'_> {
 
     /// Looks first where the instruction last found its key.
     fn field_slot(&mut self, hash: Gpr, key: &Str, absent: Absent) -> Memory {
-        let (hint, slot, found) = (&self.op().note, self.gpr(), self.asm.label());
-        let (position, key) = ((hint.get() as usize).min(1 << 20), key.address() as u64);
-        let offset = position * Hash::ENTRY_SIZE + Hash::SLOT_OFFSET;
-        let search = self.aside(|this| {
-            let (function, locked) = (
-                if absent == Absent::Added { function!(plain::reach_field) } else { function!(plain::find_field) },
-                this.pool.locked,
-            );
-            this.unlock(slot);
-            this.call_plain(function, &[hash.into(), Argument::Number(key), Argument::pointer(hint)]);
-            this.pool.locked = locked;
-            this.require_found(absent);
-            this.asm.address(slot, RAX.plus(-(offset as i32)));
-            this.asm.jump(found);
-        });
-        self.asm.compare_number(W32, hash.at(Hash::USED_OFFSET), position as i32);
-        self.asm.jump_if(BelowOrEqual, search);
+        let (hint, slot, key) = (&self.op().note, self.gpr(), key.address() as u64);
+        let known =
+            self.state.fields.iter().find(|field| (field.hash, field.key) == (hash, key)).map(|field| field.position);
+        let position = known.unwrap_or((hint.get() as usize).min(1 << 20));
+        let (entry, found) = (slot.at(position * Hash::ENTRY_SIZE), self.asm.label());
         self.asm.load(slot, hash.at(Hash::FIRST_OFFSET));
-        self.asm.set(RAX, key);
-        self.asm.compare(RAX, slot.at(position * Hash::ENTRY_SIZE));
-        self.asm.jump_if(NotEqual, search);
+        if known.is_some() {
+            return entry.at(Hash::SLOT_OFFSET);
+        }
+        let search = (self.site().has(Site::MISSING | Site::MOVED) || !self.is_well_known()).then(|| {
+            self.aside(|this| {
+                let function =
+                    if absent == Absent::Added { function!(plain::reach_field) } else { function!(plain::find_field) };
+                this.unlock(slot);
+                this.call_plain(function, &[hash.into(), Argument::Number(key), Argument::pointer(hint)]);
+                this.pool.lock(1 << slot.0);
+                this.require_found(absent);
+                this.asm.address(slot, RAX.plus(-entry.at(Hash::SLOT_OFFSET).offset));
+                this.asm.jump(found);
+            })
+        });
+        let miss_if = |this: &mut Self, condition| match search {
+            Some(search) => this.asm.jump_if(condition, search),
+            None => this.fail_if(condition),
+        };
+        if !self.state.fields.iter().any(|field| field.hash == hash && field.position >= position) {
+            self.asm.compare_number(W32, hash.at(Hash::USED_OFFSET), position as i32);
+            miss_if(self, BelowOrEqual);
+        }
+        self.compare_address(entry.into(), key);
+        miss_if(self, NotEqual);
         self.asm.bind(found);
-        slot.at(offset)
+        self.state.fields.extend(search.is_none().then_some(crate::state::KnownField { hash, position, key }));
+        entry.at(Hash::SLOT_OFFSET)
     }
 
     /// What the elements have been, with undef for those that were missing. `None` if any has had one of these bits.
@@ -185,9 +197,9 @@ impl Translator<'_> {
     pub fn get(&mut self, sigil: Sigil, vivify: Vivify, dst: Operand, container: Operand, key: Operand) -> Option<()> {
         let seen = self.elements_seen(Seen::MAGIC_CELL | Types::HOLE.0)?;
         let allowed = match vivify {
-            Vivify::No => Translator::movable(seen.types()),
+            Vivify::No => self.movable(seen.types()),
             _ if seen.types().meets(Types::UNDEF) => return None,
-            _ => Translator::movable(seen.types()) - Types::UNDEF,
+            _ => self.movable(seen.types()) - Types::UNDEF,
         };
         let target = Some(self.target(dst)?).filter(|_| !(key.is_temporary() && dst.same_slot(key)))?;
 
@@ -204,8 +216,7 @@ impl Translator<'_> {
             (self.target(dst)?, self.element(Sigil::Hash, (hash, flag::SLOW_READ), key, Absent::Undefined)?);
         let Form::Memory(memory) = slot.form else { return None };
         self.decide(Outlet::Value(true, target), &[key], |this, test| {
-            this.asm.set(RAX, undefined().wrapping_sub(memory.offset as u64));
-            this.asm.compare(memory.base, RAX);
+            this.compare_address(memory.base.into(), undefined().wrapping_sub(memory.offset as u64));
             test.end(&mut this.asm, NotEqual);
         });
         Some(())
@@ -232,7 +243,7 @@ impl Translator<'_> {
     pub fn set(&mut self, sigil: Sigil, container: Operand, key: Operand, source: Operand) -> Option<()> {
         let seen = self.elements_seen(Seen::GUARDED_CELL)?;
         let value = self.read_any(source)?;
-        let element = self.changed_element(sigil, container, key, seen, Translator::replaceable(seen.types()))?;
+        let element = self.changed_element(sigil, container, key, seen, self.replaceable(seen.types()))?;
         let value = self.transfer(source, value);
         self.put(Translator::as_target(element), value);
         self.consume(source);
@@ -313,7 +324,7 @@ impl Translator<'_> {
         self.fail_if_null(RAX);
         let (target, slot) =
             (self.target(dst)?, self.element(sigil, (container, flag::SLOW_WRITE), key, Absent::Fails)?);
-        let allowed = (Translator::movable(seen.types()) - Types::UNDEF) | (seen.slot_types() & Types::CELL);
+        let allowed = (self.movable(seen.types()) - Types::UNDEF) | (seen.slot_types() & Types::CELL);
         let value = self.narrow(slot, allowed);
         self.put(target, value);
         self.consume(key);

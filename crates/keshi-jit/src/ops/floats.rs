@@ -74,6 +74,17 @@ impl Translator<'_> {
 
     /// `+`, `-`, `*` and `/`. `results` are those that have been met.
     pub fn float_operation(&mut self, op: BinaryOp, operands: [Val; 2], results: Seen) -> Val {
+        // A quotient of a large float may be an integer.
+        if op == BinaryOp::Divide
+            && operands[0].types == Types::INT
+            && let Some(factor) = exact_reciprocal(operands[1])
+        {
+            return self.float_operation(
+                BinaryOp::Multiply,
+                [operands[0], Val::constant(&Value::Float(factor))],
+                results,
+            );
+        }
         let [(left, left_kind), (right, right_kind)] = operands.map(|operand| self.float(operand));
         let has_fraction = |value: &Val| matches!(value.form, Form::Constant(bits) if value.types == Types::FLOAT && f64::from_bits(bits).fract() != 0.0);
         let result = self.xmm();
@@ -159,4 +170,10 @@ impl Translator<'_> {
             _ => self.of_kinds(result, [kind, Kind::Int], results, function == Function::Negate),
         }
     }
+}
+
+/// Dividing by a power of two is multiplying by this, which is quicker.
+fn exact_reciprocal(divisor: Val) -> Option<f64> {
+    let Form::Constant(bits) = divisor.form else { return None };
+    (divisor.types == Types::INT && (2..1 << 32).contains(&bits) && bits.is_power_of_two()).then(|| 1.0 / bits as f64)
 }

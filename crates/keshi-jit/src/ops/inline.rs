@@ -97,17 +97,17 @@ impl<'a> Translator<'a> {
             return false;
         }
         let (is_complete, other) = (callees.len() == known, self.asm.label());
-        self.asm.test(code);
-        if is_complete {
-            self.fail_if(Equal)
-        } else {
-            self.asm.jump_if(Equal, other)
+        if matches!(self.op().instruction, Instruction::CallMethod { .. }) {
+            self.asm.test(code);
+            if is_complete { self.fail_if(Equal) } else { self.asm.jump_if(Equal, other) }
         }
         let count = callees.len();
         for (position, (callee, weak)) in callees.into_iter().enumerate() {
             let miss = self.asm.label();
-            self.asm.set(RAX, std::ptr::from_ref(callee).expose_provenance() as u64);
-            self.asm.compare(RAX, code.at(entry_offset(context)));
+            self.compare_address(
+                code.at(entry_offset(context)).into(),
+                std::ptr::from_ref(callee).expose_provenance() as u64,
+            );
             if is_complete && position + 1 == count {
                 self.fail_if(NotEqual)
             } else {

@@ -80,22 +80,24 @@ impl Translator<'_> {
         let Some(glob) = self.glob(variable) else { return self.register(variable).map(Target::Register) };
         self.before_freeing(Types::CELL);
         let (cell, ready) = (self.glob_slot(glob, Glob::SCALAR_OFFSET), self.asm.label());
-        let (slot, may_be_due) = (cell.at(Scalar::VALUE_OFFSET), &mut self.state.may_be_due);
-        *may_be_due = true;
+        let slot = cell.at(Scalar::VALUE_OFFSET);
+        self.vacate(cell.0);
+        self.forget_package_scalars(Some(cell));
+        self.state.may_be_due = true;
         let replace = self.aside(|this| {
             this.call_plain(function!(plain::fresh_scalar), &[Argument::Number(glob.expose_provenance() as u64)]);
             this.asm.load(cell, RAX);
             this.store(slot, Val::int(0), Types::UNDEF);
             this.asm.jump(ready);
         });
-        self.asm.test(cell);
-        self.asm.jump_if(Equal, replace);
+
         self.test_unshared(cell, 1, replace);
         if types == Types::INT {
             self.asm.compare_number(W32, slot, tag::INT as i32);
             self.asm.jump_if(NotEqual, replace);
         }
         self.asm.bind(ready);
+        self.state.cached.iter_mut().filter(|it| it.gpr == cell).for_each(|it| it.clear_flags = u16::MAX);
         Some(Target::Slot(slot, types))
     }
 
@@ -127,7 +129,7 @@ impl Translator<'_> {
         self.asm.shift(Shift::Left, slot, VALUE.ilog2() as u8);
         self.asm.compute(Arithmetic::Add, slot, array.at(Array::FIRST_OFFSET));
         self.pool.locked = 1 << slot.0 | 1 << after.0;
-        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), Translator::movable(seen.types()));
+        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), self.movable(seen.types()));
         let target = self.loop_variable(variable, if value.types == Types::INT { Types::INT } else { Types::PLAIN })?;
         self.put(target, value);
         self.assign(first + 1, Val::int_in(after));
@@ -139,8 +141,10 @@ impl Translator<'_> {
         let first =
             self.register(state).filter(|_| self.callers.is_empty() && !self.site().element().has(Types::HOLE.0))?;
         let (register, glob) = (self.register(variable), self.glob(variable));
-        self.link();
         self.before_freeing(Types::CELL);
+        if glob.is_some() {
+            self.forget_package_scalars(None);
+        }
         [first, first + 1].into_iter().chain(register).for_each(|register| self.settle(register));
         let is_shared = matches!(self.op().instruction, Instruction::NextElement { private: false, .. });
         let (other, moved, done) = (self.asm.label(), self.asm.label(), self.asm.label());
@@ -177,11 +181,7 @@ impl Translator<'_> {
         glob: Option<*const Glob>,
         other: Label,
     ) {
-        let cell = match glob {
-            Some(glob) => self.glob_slot(glob, Glob::SCALAR_OFFSET),
-            None => self.gpr(),
-        };
-        let (next, position) = (self.gpr(), self.home(state + 1).at(8));
+        let (cell, next, position) = (self.gpr(), self.gpr(), self.home(state + 1).at(8));
         let homes = [(Some(state), Types::ARRAY), (Some(state + 1), Types::INT), (variable, Types::CELL)];
         for (register, types) in homes.into_iter().filter_map(|(register, types)| Some((register?, types))) {
             if self.state.types(register) != types {
@@ -192,6 +192,7 @@ impl Translator<'_> {
         match variable {
             Some(variable) => self.asm.load(cell, self.home(variable).at(8)),
             None => {
+                glob.into_iter().for_each(|glob| self.load_glob_slot(cell, glob, Glob::SCALAR_OFFSET));
                 self.asm.test(cell);
                 self.asm.jump_if(Equal, other);
             }

@@ -18,6 +18,8 @@ mod strings;
 mod taint;
 mod variables;
 
+pub use strings::MOST_ITEMS;
+
 use crate::prelude::*;
 use keshi_bytecode::{Access, Label as Destination};
 use keshi_ops::Family;
@@ -118,6 +120,8 @@ impl Translator<'_> {
             Call { .. } | CallMethod { .. } => self.call(instruction),
             Return { value, live } => self.return_value(Some(value), live),
             ReturnList { mark, items, live } if mark.is_none() => self.return_list(chunk.list(items), live),
+
+            ReturnList { mark, items, live } if items.range().is_empty() => self.return_pushed(mark, live),
 
             NoteTaint { operands, .. } => self.note_taint(chunk.list(operands)),
             SpreadTaint { .. } => self.note_taint(&[]),

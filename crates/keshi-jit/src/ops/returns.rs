@@ -16,19 +16,40 @@ impl Translator<'_> {
 
     /// No operand stands for the empty list.
     pub fn return_value(&mut self, operand: Option<Operand>, live: u32) -> Option<()> {
-        let (base, spare, is_inlined) = (self.level.base, self.level.spare(), !self.callers.is_empty());
-        if !is_inlined && self.request.head.is_some() {
-            return None;
-        }
+        let base = self.level.base;
+
         let registers = base..base + live as Register;
-        let mut result = match operand {
-            None => Val::UNDEF,
-            Some(operand) => match self.read_any(operand)? {
+        let result = match operand {
+            None => None,
+            Some(operand) => Some(match self.read_any(operand)? {
                 Val { register: Some(register), .. } if registers.contains(&register) => self.take_over(register),
                 value => self.claim(operand, value),
-            },
+            }),
         };
-        let is_list = operand.is_none() && is_inlined && self.call_of(self.callers.len()).0 == Context::List;
+        self.leave_with(result, live);
+        Some(())
+    }
+
+    /// A marked list that is one plain value, with nothing below it.
+    pub fn return_pushed(&mut self, mark: Operand, live: u32) -> Option<()> {
+        let mark = (self.callers.is_empty() && !self.level.routine.sub.is_lvalue).then(|| self.slot(mark))?;
+        let mark = self.narrow(mark, Types::INT);
+        let first = self.payload(mark);
+        self.asm.compare(first, self.frame().at(layout::ARGUMENTS_END));
+        self.fail_if(NotEqual);
+        self.asm.address(RAX, first.at(VALUE));
+        self.asm.compare(RAX, VM.at(layout::LIST_TOP));
+        self.fail_if(NotEqual);
+        let result = self.narrow(Val::slot(first.at(0), Types::ALL), Types::PLAIN);
+        self.asm.store(VM.at(layout::LIST_TOP), first);
+        self.leave_with(Some(result.owned()), live);
+        Some(())
+    }
+
+    fn leave_with(&mut self, returned: Option<Val>, live: u32) {
+        let (base, spare, is_inlined) = (self.level.base, self.level.spare(), !self.callers.is_empty());
+        let (registers, mut result) = (base..base + live as Register, returned.unwrap_or(Val::UNDEF));
+        let is_list = returned.is_none() && is_inlined && self.call_of(self.callers.len()).0 == Context::List;
         // An exit from here on needs the result in a register.
         let may_exit = self.state.may_be_due || registers.clone().any(|register| self.state.owns_count(register));
         let is_parked = may_exit || is_inlined && (self.is_linked() || !self.is_simply_delivered());
@@ -36,7 +57,7 @@ impl Translator<'_> {
             self.assign(spare, result);
             self.pool.locked = 0;
         }
-        self.reason = if operand.is_some() { Reason::Returned(spare) } else { Reason::ReturnedNothing };
+        self.reason = if returned.is_some() { Reason::Returned(spare) } else { Reason::ReturnedNothing };
         self.clear(registers);
         self.poll_if_due(self.reason);
         if is_inlined && self.is_linked() {
@@ -46,7 +67,7 @@ impl Translator<'_> {
             self.state.linked -= 1;
         }
         if is_inlined {
-            return Some(self.deliver((!is_list).then_some(result), is_parked));
+            return self.deliver((!is_list).then_some(result), is_parked);
         }
         if is_parked {
             result = self.take_over(spare);
@@ -54,13 +75,12 @@ impl Translator<'_> {
         let result = self.counted(result);
         self.load_words(result, RAX, RDX);
         self.tidy(base);
-        if operand.is_none() {
+        if returned.is_none() {
             self.asm.compare_number(W8, self.frame().at(layout::CONTEXT), Context::List as i32);
             self.asm.set(RCX, tag::HOLE | Words::UNUSUAL);
             self.asm.load_if(Equal, RAX, RCX);
         }
         self.return_words();
-        Some(())
     }
 
     /// Leaves no register from `first` on looking as if it had a count. It changes only R11.
@@ -114,6 +134,9 @@ impl Translator<'_> {
             },
         }
         self.tidy(base);
+        self.state
+            .cached
+            .retain(|it| !matches!(it.source, Source::Capture(depth, _) if usize::from(depth) > self.callers.len()));
         self.state.types.truncate(usize::from(base) + 1);
         self.state.types[usize::from(base)] = Types::UNCOUNTED;
         self.poll_if_due(Reason::Destructor(self.level.index as u32 + 1));

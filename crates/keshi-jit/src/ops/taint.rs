@@ -14,7 +14,7 @@ impl Translator<'_> {
         let clean = Types::PLAIN - Types::of(tag::RICH);
         for &operand in operands {
             let expected = self.expected_within(operand, clean, clean)?;
-            self.read(operand, Translator::movable(expected) & clean);
+            self.read(operand, self.movable(expected) & clean);
             self.pool.locked = 0;
         }
         if !self.state.is_untainted {

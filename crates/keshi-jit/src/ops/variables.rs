@@ -33,23 +33,10 @@ impl Translator<'_> {
         }
     }
 
-    pub fn glob(&self, operand: Operand) -> Option<*const Glob> {
-        if let Value::Glob(glob) = self.constant(operand)? { Some(&raw const **glob) } else { None }
-    }
-
-    /// What a glob, which the routine's constants keep alive, has in one of its slots. It may be null.
-    pub fn glob_slot(&mut self, glob: *const Glob, offset: usize) -> Gpr {
-        let held = self.gpr();
-        self.asm.set(held, (glob.expose_provenance() + Glob::SLOTS_OFFSET) as u64);
-        self.asm.load(held, held.at(0));
-        self.asm.load(held, held.at(offset));
-        held
-    }
-
     pub fn global_scalar(&mut self, dst: Operand, glob: Operand) -> Option<()> {
         let (glob, target) = (self.glob(glob)?, self.target(dst)?);
         let scalar = self.glob_slot(glob, Glob::SCALAR_OFFSET);
-        self.fail_if_null(scalar);
+
         self.put(target, Val::new(Types::CELL, Form::Gpr(scalar)));
         Some(())
     }
@@ -58,10 +45,9 @@ impl Translator<'_> {
         let seen = Some(self.site().element()).filter(|seen| !seen.has(Seen::MAGIC_CELL))?;
         let (glob, target) = (self.glob(glob)?, self.target(dst)?);
         let scalar = self.glob_slot(glob, Glob::SCALAR_OFFSET);
-        self.fail_if_null(scalar);
+
         self.require_plain(scalar, flag::MAGIC);
-        let value =
-            self.narrow(Val::slot(scalar.at(Scalar::VALUE_OFFSET), Types::PLAIN), Translator::movable(seen.types()));
+        let value = self.narrow(Val::slot(scalar.at(Scalar::VALUE_OFFSET), Types::PLAIN), self.movable(seen.types()));
         self.put(target, value);
         Some(())
     }

@@ -32,7 +32,7 @@ pub struct Frame {
     pub(crate) real_arguments: Option<Box<RealArguments>>,
     /// What the routine returns.
     pub(crate) result: ManuallyDrop<Value>,
-    /// The last match and the height of the undo log as the call began.
+    /// The last match and the height of the undo log as the call began. Both may be `u32::MAX` if it changes neither.
     pub(crate) outer_match: u32,
     pub(crate) outer_undo_height: u32,
     pub(crate) context: Context,

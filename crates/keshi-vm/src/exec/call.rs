@@ -319,7 +319,9 @@ impl Vm {
             let (code, routine, result) = (&*(*frame).code, &*(*frame).routine, (*frame).result.take());
             self.frame = (*frame).parent;
             self.registers.top = (*frame).tables[0];
-            self.last_match = (*frame).outer_match;
+            if (*frame).outer_match != u32::MAX {
+                self.last_match = (*frame).outer_match;
+            }
             code.set_depth(code.depth() - 1);
             match outcome {
                 Ok(()) => Ok(result),

@@ -7,7 +7,7 @@
 use super::{Translation, Words, layout, thrown, tiers::describe};
 use crate::base::{Context, Frame, Result, Routine, Vm, Window};
 use crate::exec::ops::{self, Flow};
-use keshi_asm::{Gpr, R15, RAX, RBP, RBX, Xmm};
+use keshi_asm::{Gpr, RAX, RBP, RBX, Xmm};
 use keshi_bytecode::{Instruction, Label};
 use keshi_runtime::{Value, tag};
 use std::cell::{Cell, OnceCell};
@@ -90,7 +90,7 @@ pub struct Exit {
 /// One compilation of a routine or a loop.
 pub struct Version {
     pub(super) head: Option<u32>,
-    epoch: u32,
+    pub(super) epoch: u32,
     pub(super) attempt: u32,
     /// That of the profile, when it was compiled.
     pub(super) work: u64,
@@ -98,13 +98,14 @@ pub struct Version {
     pub(super) faults: Cell<u32>,
     /// It has left at an instruction of which more is known by now.
     pub(super) is_outdated: Cell<bool>,
+    pub(super) is_discarded: Cell<bool>,
     translation: OnceCell<Translation>,
 }
 
 impl Version {
     pub(super) fn new(head: Option<u32>, epoch: u32, attempt: u32, work: u64) -> Version {
-        let (faults, is_outdated, translation) = Default::default();
-        Version { head, epoch, attempt, work, birth: Instant::now(), faults, is_outdated, translation }
+        let (faults, is_outdated, is_discarded, translation) = Default::default();
+        Version { head, epoch, attempt, work, birth: Instant::now(), faults, is_outdated, is_discarded, translation }
     }
 
     pub(super) fn complete(&self, mut translation: Translation) {
@@ -114,46 +115,33 @@ impl Version {
         self.translation.get_or_init(|| translation);
     }
 
-    fn translation(&self) -> &Translation {
+    pub(super) fn translation(&self) -> &Translation {
         self.translation.get().expect("a version is complete before it is used")
-    }
-
-    pub(super) fn start(&self) -> *const u8 {
-        self.translation().code.start()
-    }
-
-    pub(super) fn register_count(&self) -> usize {
-        self.translation().register_count
-    }
-
-    pub(super) fn instruction_count(&self) -> usize {
-        self.translation().instruction_count
     }
 }
 
 impl Words {
-    const INTERPRET: u64 = 0;
-    const OBSERVE: u64 = 1;
+    const INTERPRET: u64 = Words::THROWN - 1;
+    const OBSERVE: u64 = Words::THROWN - 2;
 
-    /// What a loop's code returns.
-    fn going_on(outcome: Result<Flow>) -> Words {
+    /// What a `LoopEntry` returns after an exit. Otherwise it returns as an `Entry` does.
+    fn going_on(at: Window, outcome: Result<Flow>) -> Words {
         match outcome {
             Ok(Flow::Observe(label)) => Words::new(Words::OBSERVE, label.0 as usize),
             Ok(Flow::Jump(label) | Flow::Repeat(label)) => Words::new(Words::INTERPRET, label.0 as usize),
-            Ok(Flow::Next | Flow::Return) => unreachable!("a loop's code leaves `return` to the interpreter"),
-            Err(unwind) => Words::ending(Err(unwind)),
+            other => Words::ending(other.map(|_| at.result().get().take())),
         }
     }
 
     /// # Safety
-    /// A loop's code has returned them, and they are not used again.
-    pub(super) unsafe fn flow(self) -> Result<Flow> {
-        // SAFETY: `going_on` made them.
+    /// A `LoopEntry` has returned them for this frame, and they are not used again.
+    pub(super) unsafe fn flow(self, at: Window) -> Result<Flow> {
+        // SAFETY: as the caller promises.
         unsafe {
-            match (self.tag, self.payload.assume_init()) {
-                (Words::INTERPRET, index) => Ok(Flow::Jump(Label(index as u32))),
-                (Words::OBSERVE, index) => Ok(Flow::Observe(Label(index as u32))),
-                (_, address) => Err(thrown(address as usize)),
+            match self.tag {
+                Words::INTERPRET => Ok(Flow::Jump(Label(self.payload.assume_init() as u32))),
+                Words::OBSERVE => Ok(Flow::Observe(Label(self.payload.assume_init() as u32))),
+                _ => self.outcome().map(|value| at.result().init(value)).map(|()| Flow::Return),
             }
         }
     }
@@ -185,8 +173,8 @@ impl Fix {
 
 /// Takes over from machine code, and returns what that is to return.
 ///
-/// RBX has the address of the outermost routine's ninth register. The frames lie below RBP, outermost first, but R15
-/// points to that of a loop. Each has its code, and the outermost its arguments and context, even before it is linked.
+/// RBX points to the outermost routine's ninth register, and RBP to its frame, which may be the interpreter's. Each frame
+/// has its code, and the outermost its arguments and context, even before it is linked.
 ///
 /// # Safety
 /// The version's code has just saved these registers at one of its exits.
@@ -195,9 +183,11 @@ pub unsafe extern "C" fn leave(vm: &mut Vm, version: &Version, saved: &[u64; SAV
     let exit = &translation.exits[saved[SAVED_WORDS - 1] as usize];
     let pointer =
         |register: Gpr| std::ptr::with_exposed_provenance_mut::<Value>(saved[usize::from(register.0)] as usize);
-    let frame = |depth: usize| match version.head {
-        Some(_) if depth == 0 => pointer(R15).cast::<Frame>(),
-        _ => pointer(RBP).wrapping_byte_sub((depth + 1) * layout::FRAME_SIZE).cast(),
+    let on_stack =
+        |offset: usize| std::ptr::with_exposed_provenance_mut::<Frame>(saved.as_ptr_range().end.addr() + offset);
+    let frame = |depth: usize| match depth {
+        0 => pointer(RBP).cast::<Frame>(),
+        _ => on_stack(translation.frame_offsets[1] + (depth - 1) * layout::FRAME_SIZE),
     };
     let outwards = || {
         let innermost = &translation.levels[usize::from(exit.level)];
@@ -244,8 +234,8 @@ pub unsafe extern "C" fn leave(vm: &mut Vm, version: &Version, saved: &[u64; SAV
             drop(code);
             outcome = ops::end_call(vm, at, arguments, result).map(|()| go_on(Label(at.frame().index() as u32 + 1)));
         }
-        if version.head.is_some() {
-            return Words::going_on(outcome);
+        if frame(0) != on_stack(translation.frame_offsets[0]) {
+            return Words::going_on(Window::new(frame(0)), outcome);
         }
         let ending = vm.carry_on(Window::new(frame(0)), outcome);
         let _code = held_code(frame(0));

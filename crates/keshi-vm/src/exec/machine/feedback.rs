@@ -195,6 +195,8 @@ impl Site {
     pub const NATIVE_CALLEES: u8 = 8;
     /// Something has jumped back to it.
     pub const HEAD: u8 = 16;
+    /// Its key has been at more than one position.
+    pub const MOVED: u8 = 32;
     const MOST_FAILURES: u8 = 6;
 
     pub fn has(&self, flags: u8) -> bool {
@@ -237,11 +239,19 @@ pub(super) struct Sighting {
     pub after: Seen,
 }
 
+/// What a register has held at the head of a loop.
+#[derive(Clone, Copy, Default)]
+pub struct Arrivals {
+    /// For the first pass.
+    pub first: Seen,
+    pub later: Seen,
+}
+
 pub struct Profile {
     pub sites: Box<[Site]>,
     pub(super) sightings: RefCell<Vec<Sighting>>,
     /// For the head of each loop, what each register has held there.
-    pub(super) heads: RefCell<HashMap<u32, Box<[Seen]>>>,
+    pub(super) heads: RefCell<HashMap<u32, Box<[Arrivals]>>>,
     callees: RefCell<HashMap<u32, Vec<Weak<Routine>>>>,
     /// How many instructions have been observed, and how many different ones.
     pub(super) work: Cell<u64>,
@@ -309,7 +319,7 @@ impl Profile {
     }
 
     /// What the registers have held at the head of a loop.
-    pub fn head(&self, index: usize) -> Option<Ref<'_, [Seen]>> {
+    pub fn head(&self, index: usize) -> Option<Ref<'_, [Arrivals]>> {
         Ref::filter_map(self.heads.borrow(), |heads| heads.get(&(index as u32)).map(|seen| &**seen)).ok()
     }
 

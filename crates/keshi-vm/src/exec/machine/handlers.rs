@@ -54,25 +54,25 @@ macro_rules! handlers {
 }
 for_each_instruction!(handlers);
 
-/// Makes the running call, whose callee machine code could not find. Its `count` arguments are on the list stack.
+/// Makes the running call, whose callee machine code could not find.
 ///
 /// # Safety
-/// The innermost frame is at a call without a mark, and has pushed them.
-pub unsafe extern "C" fn make_call(vm: &mut Vm, count: usize) -> usize {
+/// The innermost frame is at a call, and has pushed all its arguments from `first` on.
+pub unsafe extern "C" fn make_call(vm: &mut Vm, first: *mut Value) -> usize {
     // SAFETY: as the caller promises.
-    let (at, start) = unsafe { (Window::new(vm.frame), Mark::new(vm.stack.top.sub(count))) };
+    let (at, start) = unsafe { (Window::new(vm.frame), Mark::new(first)) };
     encode(ops::call_pushed(vm, at, start).map(IntoFlow::into_flow))
 }
 
 /// Ends the running call, given what its callee's entry has returned.
 ///
 /// # Safety
-/// The innermost frame is at a call without a mark, whose `count` arguments start at `first`.
-pub unsafe extern "C" fn end_call(vm: &mut Vm, first: *mut Value, count: usize, result: Words) -> usize {
+/// The innermost frame is at a call, whose arguments lie from `first` to `end`.
+pub unsafe extern "C" fn end_call(vm: &mut Vm, first: *mut Value, end: *mut Value, result: Words) -> usize {
     // SAFETY: as the caller promises.
     unsafe {
         let at = Window::new(vm.frame);
-        encode(ops::end_call(vm, at, (first, first.add(count)), result.outcome()).map(IntoFlow::into_flow))
+        encode(ops::end_call(vm, at, (first, end), result.outcome()).map(IntoFlow::into_flow))
     }
 }
 

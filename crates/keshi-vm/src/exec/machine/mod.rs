@@ -13,7 +13,7 @@ mod tiers;
 
 pub use crate::object::MethodCache;
 pub use exits::{Exit, Fix, Level, MOST_LEVELS, Place, Reason, SAVED_WORDS, Version, leave};
-pub use feedback::{Profile, Seen, Site, Types};
+pub use feedback::{Arrivals, Profile, Seen, Site, Types};
 pub(super) use observer::observe;
 pub(super) use tiers::Policy;
 
@@ -94,8 +94,8 @@ unsafe fn thrown(address: usize) -> Box<Unwind> {
 
 /// Runs a routine of the code on the arguments from the pointer to the top of the list stack, and leaves them there.
 pub type Entry = unsafe extern "C" fn(*mut Vm, *const Code, *mut Value, Context) -> Words;
-/// Runs a loop of the innermost frame from its head, until an exit.
-type LoopEntry = unsafe extern "C" fn(*mut Vm, *mut Frame) -> Words;
+/// Takes over the innermost frame at the address of a [`Landing`], until that returns or an exit is taken.
+type LoopEntry = unsafe extern "C" fn(*mut Vm, *mut Frame, usize) -> Words;
 
 /// Offsets of the fields that machine code reads and writes.
 pub mod layout {
@@ -163,12 +163,28 @@ impl<'a> Request<'a> {
     }
 }
 
+/// The head of a loop, at which the interpreter can hand a frame over.
+pub struct Landing {
+    pub head: u32,
+    pub address: usize,
+    /// What the registers must hold.
+    pub types: Box<[(u16, Types)]>,
+}
+
 pub struct Translation {
+    /// Unless it is only a loop, this starts with an [`Entry`].
     pub code: keshi_asm::Code,
+    /// The address of its `LoopEntry`, if it has landings.
+    pub loop_entry: usize,
+    pub landings: Vec<Landing>,
+    /// Where its own frame is, and that of its first inlined level, from the stack pointer.
+    pub frame_offsets: [usize; 2],
     /// The routine, and then each call that is inlined.
     pub levels: Vec<Level>,
     pub exits: Vec<Exit>,
     pub fixes: Vec<Fix>,
+    /// The bits of the constants that it reads.
+    pub floats: Vec<Box<u64>>,
     /// How many registers it uses, with those of inlined subs.
     pub register_count: usize,
     pub instruction_count: usize,
@@ -178,6 +194,5 @@ pub struct Translation {
 
 /// Gives `None` for code that is too large, or if there is no memory for it.
 ///
-/// The code must do just what the interpreter would. It is a [`LoopEntry`] if the request has a head, and otherwise an
-/// [`Entry`].
+/// The code must do just what the interpreter would.
 pub type Compiler = fn(&Request) -> Option<Translation>;

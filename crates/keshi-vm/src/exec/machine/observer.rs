@@ -1,6 +1,6 @@
 //! The tier between the interpreter and machine code. It runs the same handlers, and notes what each one meets.
 
-use super::feedback::{Profile, Seen, Site, Types};
+use super::feedback::{Arrivals, Profile, Seen, Site, Types};
 use super::handlers::{self, status};
 use crate::base::{Body, Context, Result, Routine, Slot, Vm, Window};
 use crate::exec::ops::{Flow, passed, plain_index, with_key};
@@ -11,52 +11,71 @@ use keshi_syntax::tree::Sigil;
 /// Runs from `start` until the routine returns, throws or comes round a loop that has machine code.
 #[inline(never)]
 pub(crate) fn observe(vm: &mut Vm, at: Window, start: Label) -> Result<Flow> {
+    /// An instruction that has run this often is well known, and is looked at only now and then.
+    const KNOWN: u32 = 24;
+    /// After this many such in a row, whatever made machine code leave is behind.
+    const CALM: u32 = 10;
     let (routine, mut index) = (at.routine(), start.0 as usize);
     let (chunk, profile) = (&routine.chunk, routine.tiers.start_profile(&routine.chunk));
+    let (mut calm, mut previous, mut is_first_pass) = (0, index, None);
     loop {
         let (op, site) = (&chunk.code[index], &profile.sites[index]);
-        let (operands, written) = profile.visit(chunk, index);
-        let mut is_news = site.has(Site::HEAD) && note_registers(at, profile, index);
-        for sighting in &mut profile.sightings.borrow_mut()[operands.clone()] {
-            is_news |= sighting.before.add(Seen::of(at.raw(sighting.operand)));
+        if calm == CALM && routine.tiers.is_compiled() {
+            return Ok(Flow::Jump(Label(index as u32)));
         }
-        if is_news | note_more(vm, at, profile, index) {
-            vm.note_news(site);
+        let (operands, written) = profile.visit(chunk, index);
+        calm = if site.visits() > KNOWN { calm + 1 } else { 0 };
+        let looks = calm <= CALM || profile.work.get() % 7 == 0;
+        let mut is_news = false;
+        if looks {
+            is_news = site.has(Site::HEAD) && note_registers(at, profile, index, is_first_pass);
+            for sighting in &mut profile.sightings.borrow_mut()[operands.clone()] {
+                is_news |= sighting.before.add(Seen::of(at.raw(sighting.operand)));
+            }
+            is_news |= note_more(vm, at, profile, index);
         }
         // SAFETY: the frame is the innermost, and the instruction is one of its own.
         let ending = unsafe { handlers::of(&op.instruction)(vm, op) };
-        match ending {
-            status::NEXT | status::JUMP => {}
+        if looks && ending <= status::JUMP {
+            for sighting in &mut profile.sightings.borrow_mut()[operands][..written] {
+                is_news |= sighting.after.add(Seen::of(at.raw(sighting.operand)));
+            }
+        }
+        if is_news {
+            vm.note_news(site);
+            calm = 0;
+        }
+        let next = match ending {
+            status::NEXT => index + 1,
+            status::JUMP => op.instruction.target().map_or(index + 1, |target| target.0 as usize),
             status::RETURN => return Ok(Flow::Return),
             // SAFETY: any other status is a box.
             _ => return Err(unsafe { super::thrown(ending) }),
-        }
-        for sighting in &mut profile.sightings.borrow_mut()[operands][..written] {
-            if sighting.after.add(Seen::of(at.raw(sighting.operand))) {
-                vm.note_news(site);
-            }
-        }
-        let target = (ending == status::JUMP).then(|| op.instruction.target()).flatten();
-        index = match target {
-            Some(head) if head.0 as usize <= index => {
-                profile.sites[head.0 as usize].flag(Site::HEAD);
-                if vm.warm_loop(routine, head) {
-                    return Ok(Flow::Repeat(head));
-                }
-                head.0 as usize
-            }
-            Some(target) => target.0 as usize,
-            None => index + 1,
         };
+        // A `foreach` is entered by a jump to its end.
+        is_first_pass = Some(next > index || previous < next);
+        if next <= index {
+            profile.sites[next].flag(Site::HEAD);
+            if vm.warm_loop(routine, Label(next as u32)) && (is_first_pass == Some(false) || !looks) {
+                return Ok(Flow::Repeat(Label(next as u32)));
+            }
+        }
+        if !op.instruction.follows_taint() {
+            previous = index;
+        }
+        index = next;
     }
 }
 
-fn note_registers(at: Window, profile: &Profile, index: usize) -> bool {
+/// Where the observer has only just taken over, it cannot tell which pass this is.
+fn note_registers(at: Window, profile: &Profile, index: usize, is_first_pass: Option<bool>) -> bool {
     let (mut heads, count) = (profile.heads.borrow_mut(), at.routine().chunk.register_count);
-    let seen = heads.entry(index as u32).or_insert_with(|| vec![Seen(0); count as usize].into());
-    seen.iter_mut()
-        .zip(0..)
-        .fold(false, |news, (seen, register)| news | seen.add(Seen::of(at.raw(Operand::register(register)))))
+    let all = heads.entry(index as u32).or_insert_with(|| vec![Arrivals::default(); count as usize].into());
+    all.iter_mut().zip(0..).fold(false, |news, (arrivals, register)| {
+        let seen = Seen::of(at.raw(Operand::register(register)));
+        let is_first = is_first_pass.unwrap_or(arrivals.first.0 & seen.0 == seen.0 && arrivals.first != arrivals.later);
+        news | if is_first { arrivals.first.add(seen) } else { arrivals.later.add(seen) }
+    })
 }
 
 /// Notes what the operands alone do not show, and returns whether any of it is news.
@@ -67,7 +86,11 @@ fn note_more(vm: &Vm, at: Window, profile: &Profile, index: usize) -> bool {
     const WRITING: u16 = flag::SLOW_WRITE;
     let (site, hint) = (&profile.sites[index], &at.routine().chunk.code[index].note);
     let unless = |is_usual: bool| !is_usual && site.flag(Site::UNUSUAL);
-    let element = |sigil, flags, container, key| note_slot(site, find_element(at, hint, sigil, flags, container, key));
+    let element = |sigil, flags, container, key| {
+        let position = hint.get();
+        note_slot(site, find_element(at, hint, sigil, flags, container, key))
+            | (position != hint.get() && site.visits() > 1 && site.flag(Site::MOVED))
+    };
     match at.routine().chunk.code[index].instruction {
         ArrayGet { array, index, .. } => element(Sigil::Array, READING, array, index),
         HashGet { hash, key, .. } | FieldGet { hash, key, .. } => element(Sigil::Hash, READING, hash, key),
@@ -107,15 +130,25 @@ fn note_more(vm: &Vm, at: Window, profile: &Profile, index: usize) -> bool {
             unless(matches!(at.raw(saved), Value::Int(record) if (*record >> 32) as usize >= vm.undo.len()))
         }
         NoteTaint { .. } | SpreadTaint { .. } => unless(!vm.taint.is_seen && !vm.taint.in_statement),
-        Call { context, callee, mark, .. } if mark.is_none() => match at.peek(callee) {
-            Value::Glob(glob) => glob.code().is_some_and(|code| note_callee(profile, index, &code, context)),
+        ReturnList { mark, items, .. } if !mark.is_none() => {
+            let is_one = matches!(at.base().values(vm), [only] if Types::PLAIN.meets(Types::of(only.tag())));
+            unless(is_one && at.mark(vm, mark) == at.base() && items.range().is_empty())
+        }
+        Call { context, callee, .. } => match at.peek(callee) {
+            Value::Glob(glob) if let Some(code) = glob.code() => note_callee(profile, index, &code, context),
             Value::CodeRef(code) => note_callee(profile, index, code, context),
             _ => unless(false),
         },
-        CallMethod { context, mark, items, .. } if mark.is_none() => {
+        CallMethod { context, mark, items, .. } => {
+            let invocant = at
+                .mark(vm, mark)
+                .values(vm)
+                .first_mut()
+                .map(Slot::behind)
+                .or_else(|| Some(Slot::behind(at.raw(*at.list(items).first()?))));
             let cache = at.routine().method_cache(at.routine().chunk.code[index].note.get());
             // SAFETY: the cache keeps the code alive.
-            let code = unsafe { cache.find(vm, at.peek(at.list(items)[0])).as_ref() };
+            let code = invocant.and_then(|invocant| unsafe { cache.find(vm, invocant.peek()).as_ref() });
             code.is_some_and(|code| note_callee(profile, index, code, context))
         }
         _ => false,

@@ -46,6 +46,11 @@ pub unsafe extern "C" fn cached_method(vm: &Vm, cache: &MethodCache, invocant: W
     cache.find(vm, &*unsafe { invocant.view() })
 }
 
+/// The same for an invocant on the list stack.
+pub extern "C" fn cached_method_of(vm: &Vm, cache: &MethodCache, invocant: &mut Value) -> *const Code {
+    cache.find(vm, Slot::behind(invocant).peek())
+}
+
 /// Whether the sub in the glob does nothing with its arguments but read them.
 pub extern "C" fn only_reads_arguments(glob: &Glob) -> usize {
     let only_reads = |body: &Body| match body {

@@ -2,13 +2,13 @@
 //!
 //! Each step is taken once the slower tier has cost about as much as the step will.
 
-use super::feedback::{Profile, Site};
+use super::feedback::{Profile, Site, Types};
 use super::{Compiler, Entry, LoopEntry, Request, Version};
 use crate::base::parts::{self, Part};
 use crate::base::{JitMode, Result, Routine, Vm, Window};
 use crate::exec::call::interpret_call;
 use crate::exec::ops::Flow;
-use keshi_bytecode::{Chunk, Label};
+use keshi_bytecode::{Chunk, Label, Operand};
 use keshi_runtime::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -27,19 +27,30 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub const OFF: Policy = Policy { warm: u32::MAX, ..Policy::ON };
-    const ON: Policy = Policy { warm: 150, calls: 24, passes: 50, first_work: 12, more_work: 40 };
+    const ON: Policy = Policy { warm: 400, calls: 24, passes: 50, first_work: 12, more_work: 40 };
     const ALWAYS: Policy = Policy { warm: 0, calls: 0, passes: 1, first_work: 0, more_work: 0 };
     /// Whatever its length, compiling costs as much as this many more instructions would.
     const OVERHEAD: u64 = 40;
+
+    fn has_paid(&self, profile: &Profile) -> bool {
+        profile.work.get() >= self.first_work * (profile.reached() as u64 + Policy::OVERHEAD)
+    }
 }
 
 /// A sub or a loop that may be compiled.
 #[derive(Default)]
 struct Target {
-    version: RefCell<Option<Rc<Version>>>,
+    /// For a loop, the newest that has a landing at its head, and which of them that is.
+    version: RefCell<Option<(Rc<Version>, usize)>>,
     passes: Cell<u32>,
     attempts: Cell<u32>,
     is_refused: Cell<bool>,
+}
+
+impl Target {
+    fn has_code(&self) -> bool {
+        self.version.borrow().as_ref().is_some_and(|(version, _)| !version.is_discarded.get())
+    }
 }
 
 pub(crate) struct Tiers {
@@ -72,6 +83,10 @@ impl Default for Tiers {
 impl Tiers {
     pub(crate) fn has_machine_code(&self) -> bool {
         self.warm.get().is_some_and(|warm| warm.is_inlined.get() || !warm.versions.borrow().is_empty())
+    }
+
+    pub(super) fn is_compiled(&self) -> bool {
+        self.warm.get().is_some_and(|warm| warm.whole.has_code())
     }
 
     #[inline]
@@ -134,30 +149,40 @@ impl Vm {
         let (warm, policy) = (routine.tiers.make_warm(&routine.chunk), self.execution.policy);
         let profile = &warm.profile;
         // With a version, this is a call that it has declined.
-        if warm.whole.is_refused.get() || warm.whole.version.borrow().is_some() {
+        if warm.whole.is_refused.get() || warm.whole.has_code() {
             return Some(Flow::Jump(Label(0)));
         }
-        let is_due = profile.calls.replace(profile.calls.get().saturating_add(1)) >= policy.calls
-            && profile.work.get() >= policy.first_work * (profile.reached() as u64 + Policy::OVERHEAD);
-        let Some(version) = is_due.then(|| self.make_version(routine, &warm.whole, None)).flatten() else {
-            return Some(Flow::Observe(Label(0)));
-        };
-        // SAFETY: that is what the compiler makes for a request without a head.
-        routine.tiers.entry.set(unsafe { std::mem::transmute::<*const u8, Entry>(version.start()) });
-        None
+        let is_due =
+            profile.calls.replace(profile.calls.get().saturating_add(1)) >= policy.calls && policy.has_paid(profile);
+        (!is_due || !self.make_version(routine, None)).then_some(Flow::Observe(Label(0)))
     }
 
     /// Counts a pass of a loop that is observed, and says whether it has machine code.
     pub(super) fn warm_loop(&mut self, routine: &Routine, head: Label) -> bool {
-        /// With fewer passes in each call, the whole sub is compiled first.
-        const SHORT: u32 = 12;
+        /// A routine that has been observed from its start this often is compiled whole.
+        const FEW_CALLS: u32 = 3;
         let (warm, policy) = (routine.tiers.make_warm(&routine.chunk), self.execution.policy);
         let target = warm.loop_at(head.0);
-        let needed = policy.passes + SHORT * warm.profile.calls.get().min(policy.calls * 4);
-        let is_due = target.passes.replace(target.passes.get().saturating_add(1)) >= needed;
-        target.version.borrow().is_some()
-            || target.is_refused.get()
-            || is_due && self.make_version(routine, &target, Some(head.0)).is_some()
+        if target.has_code() || target.is_refused.get() {
+            return true;
+        }
+        let is_whole = warm.profile.calls.get() >= FEW_CALLS && !warm.whole.has_code() && !warm.whole.is_refused.get();
+        let needed = policy.passes * if is_whole { 4 } else { 1 };
+        if target.passes.replace(target.passes.get().saturating_add(1)) < needed
+            || is_whole && !policy.has_paid(&warm.profile)
+        {
+            return false;
+        }
+        let last = target.version.take().map(|(version, _)| version.head);
+        self.make_version(
+            routine,
+            if is_whole || last == Some(None) && !warm.whole.has_code() {
+                None
+            } else {
+                last.flatten().or(Some(head.0))
+            },
+        );
+        target.has_code()
     }
 
     /// Called when a loop that is not cold is about to go on at `head`.
@@ -169,31 +194,40 @@ impl Vm {
         }
         let warm = routine.tiers.make_warm(&routine.chunk);
         let target = warm.loop_at(head.0);
-        let version = target.version.borrow().clone();
-        let has_room =
-            |version: &Version| at.frame().tables[0].wrapping_add(version.register_count()) <= self.registers.end;
-        match version {
-            // SAFETY: that is what the compiler makes for a request with this head, and the frame is the innermost.
-            Some(version) if has_room(&version) => unsafe {
-                std::mem::transmute::<*const u8, LoopEntry>(version.start())(self, at.frame()).flow()
-            },
-            None if !target.is_refused.get() => {
-                warm.profile.sites[head.0 as usize].flag(Site::HEAD);
-                Ok(Flow::Observe(head))
+        warm.profile.sites[head.0 as usize].flag(Site::HEAD);
+        let Some((version, landing)) = target.version.borrow().clone().filter(|_| target.has_code()) else {
+            let op = &routine.chunk.code[index];
+            if target.is_refused.get() && op.instruction.counts_passes() {
+                op.note.set(0);
             }
-            _ => {
-                let op = &routine.chunk.code[index];
-                if op.instruction.counts_passes() {
-                    op.note.set(0);
-                }
-                Ok(Flow::Jump(head))
-            }
+            return Ok(if target.is_refused.get() { Flow::Jump(head) } else { Flow::Observe(head) });
+        };
+        let (translation, landing) = (version.translation(), &version.translation().landings[landing]);
+        let fits = |&(register, types): &(u16, Types)| {
+            types.meets(Types::of(at.raw(Operand::register(register.into())).tag()))
+        };
+        if !landing.types.iter().all(fits) {
+            version
+                .is_outdated
+                .update(|was| was || warm.profile.sites[head.0 as usize].learned_at.get() >= version.epoch);
+            self.note_fault(routine, &version);
+            return Ok(Flow::Observe(head));
+        }
+        let registers = at.frame().tables[0].wrapping_add(translation.register_count);
+        if registers > self.registers.end {
+            return Ok(Flow::Jump(head));
+        }
+        // SAFETY: the compiler made both addresses for this, and the frame is the innermost.
+        unsafe {
+            std::mem::transmute::<usize, LoopEntry>(translation.loop_entry)(self, at.frame(), landing.address).flow(at)
         }
     }
 
     #[cold]
-    fn make_version(&mut self, routine: &Routine, target: &Target, head: Option<u32>) -> Option<Rc<Version>> {
-        let warm = routine.tiers.warm.get()?;
+    fn make_version(&mut self, routine: &Routine, head: Option<u32>) -> bool {
+        let warm = routine.tiers.make_warm(&routine.chunk);
+        let in_loop = head.map(|head| warm.loop_at(head));
+        let target = in_loop.as_deref().unwrap_or(&warm.whole);
         let attempt = target.attempts.replace(target.attempts.get() + 1);
         self.execution.epoch = self.execution.epoch.wrapping_add(1);
         let version = Rc::new(Version::new(head, self.execution.epoch, attempt, warm.profile.work.get()));
@@ -208,7 +242,7 @@ impl Vm {
         };
         let Some(translation) = self.execution.machine_compiler.and_then(|compiler| compiler(&request)) else {
             target.is_refused.set(true);
-            return None;
+            return false;
         };
         let inlined = translation.levels[1..].iter().filter_map(|level| level.routine.upgrade());
         inlined.for_each(|callee| callee.tiers.make_warm(&callee.chunk).is_inlined.set(true));
@@ -239,10 +273,17 @@ impl Vm {
             )
             .unwrap();
         } // TUNE
+        for (position, landing) in translation.landings.iter().enumerate() {
+            warm.loop_at(landing.head).version.replace(Some((version.clone(), position)));
+        }
+        if head.is_none() {
+            // SAFETY: that is what the compiler makes for a request without a head.
+            routine.tiers.entry.set(unsafe { std::mem::transmute::<*const u8, Entry>(translation.code.start()) });
+            target.version.replace(Some((version.clone(), 0)));
+        }
         version.complete(translation);
-        warm.versions.borrow_mut().push(version.clone());
-        target.version.replace(Some(version.clone()));
-        Some(version)
+        warm.versions.borrow_mut().push(version);
+        true
     }
 
     #[inline]
@@ -258,8 +299,9 @@ impl Vm {
         const NANOSECONDS: u128 = 15;
         let Some(warm) = routine.tiers.warm.get() else { return };
         let faults = u64::from(version.faults.replace(version.faults.get().saturating_add(1))) + 1;
-        let work = warm.profile.work.get() - version.work + EXIT_WORK * faults;
-        let size = version.instruction_count() as u64 + Policy::OVERHEAD;
+        let size = version.translation().instruction_count as u64 + Policy::OVERHEAD;
+        // The rest of the call is interpreted, and not all of that is observed.
+        let work = warm.profile.work.get() - version.work + (EXIT_WORK + size / 32) * faults;
         let patience = 1 << version.attempt.min(30);
         if faults < patience || work < self.execution.policy.more_work * size * patience {
             return;
@@ -268,11 +310,7 @@ impl Vm {
         if !version.is_outdated.get() && u128::from(work) * NANOSECONDS * 100 < version.birth.elapsed().as_nanos() {
             return;
         }
-        let in_loop = version.head.map(|head| warm.loop_at(head));
-        let target = in_loop.as_deref().unwrap_or(&warm.whole);
-        if target.version.borrow_mut().take_if(|current| std::ptr::eq(&**current, version)).is_some()
-            && in_loop.is_none()
-        {
+        if !version.is_discarded.replace(true) && version.head.is_none() {
             routine.tiers.entry.set(interpret_call);
         }
     }

@@ -176,15 +176,17 @@ fn method_code(vm: &mut Vm, at: Window, op: &Op, method: Operand, start: Mark) -
 /// Makes the running call, whose arguments machine code has pushed.
 pub(crate) fn call_pushed(vm: &mut Vm, at: Window, start: Mark) -> Result<()> {
     let op = &at.routine().chunk.code[at.frame().index()];
-    let (code, how, dst) = match op.instruction {
-        Instruction::Call { context, lvalue, dst, callee, .. } => (callee_code(vm, at, callee), (context, lvalue), dst),
-        Instruction::CallMethod { context, lvalue, dst, method, .. } => {
-            (method_code(vm, at, op, method, start), (context, lvalue), dst)
-        }
-        _ => return Ok(()),
+    let (Instruction::Call { context, lvalue, dst, callee, mark, .. }
+    | Instruction::CallMethod { context, lvalue, dst, method: callee, mark, .. }) = op.instruction
+    else {
+        return Ok(());
+    };
+    let code = match op.instruction {
+        Instruction::Call { .. } => callee_code(vm, at, callee),
+        _ => method_code(vm, at, op, callee, start),
     };
     let code = code.inspect_err(|_| start.truncate(vm))?;
-    enter(vm, at, &code, start, how, dst, Operand::NONE)
+    enter(vm, at, &code, start, (context, lvalue), dst, mark)
 }
 
 /// Ends the running call, which machine code began with these arguments.

@@ -333,6 +333,12 @@ pub(crate) fn unpack(
 #[inline(never)]
 pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
     if let Some(plain) = at.array(array, flag::SLOW_READ).map(keshi_runtime::Ptr::to) {
+        if let &[target] = at.list(targets)
+            && let Some(copy) = at.array(target, flag::SLOW_WRITE).filter(|copy| target.is_raw() && copy.is_empty())
+            && copy.copy_plain(&plain)
+        {
+            return Ok(());
+        }
         // The targets are new variables, so the general way can start again over whatever this has done.
         let copy = |(index, target): (usize, &Operand)| match Slot::element(&plain, index).map(Slot::peek) {
             _ if target.is_raw() => None,
