@@ -15,6 +15,7 @@ mod lvalues;
 mod math;
 mod natives;
 mod references;
+mod shortcuts;
 mod sort;
 mod strings;
 mod substring;
@@ -32,6 +33,7 @@ use keshi_vm::{Builtins, Context, Result, Vm};
 /// An interpreter with every built-in function, and the subs that need no module.
 pub fn new_vm() -> Box<Vm> {
     let mut vm = Vm::new(&FUNCTIONS);
+    vm.shortcuts = shortcuts::of;
     natives::register(&mut vm);
     io::layers::register(&mut vm);
     vm

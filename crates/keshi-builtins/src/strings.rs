@@ -283,7 +283,7 @@ fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result
 /// A full search takes long to set up, so this many places that have one right byte are tried first.
 const QUICK_TRIES: usize = 4;
 
-fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
+pub(crate) fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
     let Some(first) = wanted.first() else { return Some(0) };
     let mut from = 0;
     for _ in 0..QUICK_TRIES {
@@ -296,7 +296,7 @@ fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
     memchr::memmem::find(&text[from..], wanted).map(|found| from + found)
 }
 
-fn last_occurrence(mut text: &[u8], wanted: &[u8]) -> Option<usize> {
+pub(crate) fn last_occurrence(mut text: &[u8], wanted: &[u8]) -> Option<usize> {
     let Some(last) = wanted.last() else { return Some(text.len()) };
     if text.len() <= wanted.len() {
         return (text == wanted).then_some(0);

@@ -30,6 +30,13 @@ pub(crate) fn vec(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value>
     Field::new(vm, arguments)?.read(vm, &arguments[0])
 }
 
+pub(crate) fn plain_vec(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
+    let [Value::Str(ref text), Value::Int(index), Value::Int(bits @ (1 | 2 | 4 | 8 | 16 | 32))] = *arguments else {
+        return None;
+    };
+    (!text.is_utf8()).then(|| Field { index, bits: bits as usize }.number_in(text).into())
+}
+
 pub(crate) fn vec_cell(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let (field, target) = (Field::new(vm, arguments)?, vm.modifiable(&arguments[0])?.clone());
     if vm.tie_of(&target).is_some() {

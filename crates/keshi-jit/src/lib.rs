@@ -13,8 +13,12 @@ mod ops;
 mod state;
 mod survey;
 mod translator;
+mod tune; // TUNE
 
-use keshi_vm::Vm;
+use keshi_vm::{JitMode, Vm};
+
+/// Compiling a pattern costs about as much as it saves in this many attempts.
+const HOT_PATTERN: u32 = 1500;
 
 /// Gives the interpreter its JIT, on a processor that has one.
 #[expect(unsafe_code, reason = "this is where the crate vouches for its output")]
@@ -22,6 +26,11 @@ pub fn install(vm: &mut Vm) {
     if keshi_asm::IS_SUPPORTED {
         // SAFETY: every path that is compiled either is guarded or is a handler's. The generated programs test that.
         unsafe { vm.set_compiler(translator::translate) };
+        keshi_regex::use_machine_code(match vm.options.jit_mode {
+            JitMode::Off => u32::MAX,
+            JitMode::On => HOT_PATTERN,
+            JitMode::Always | JitMode::Stress => 0,
+        });
     }
 }
 

@@ -178,7 +178,7 @@ pub fn is_light(instruction: &Instruction, site: &Site) -> bool {
         | ShiftArgument { .. }
         | UnpackArguments { .. }
         | CheckSignature { .. } => true,
-        Return { .. } | EnterScope { .. } | LeaveScope { .. } => true,
+        Capture { .. } | Promote { .. } | Return { .. } | EnterScope { .. } | LeaveScope { .. } => true,
         Element { access, .. } => *access == Access::Exists,
         ArrayPush { mark, .. } | MakeArray { mark, .. } | MakeHash { mark, .. } | ReturnList { mark, .. } => {
             mark.is_none()

@@ -28,6 +28,8 @@ pub struct Level<'a> {
     pub edges: BTreeMap<usize, Vec<Edge>>,
     /// The exit for all that its handlers throw.
     pub thrown: Option<Label>,
+    /// The failed guards of the present instruction, if those lead to its handler.
+    pub fallback: Option<Vec<Edge>>,
     pub may_change_arguments: bool,
     pub has_dynamic_state: bool,
 }
@@ -85,6 +87,7 @@ impl<'a> Level<'a> {
             position: 0,
             edges: BTreeMap::new(),
             thrown: None,
+            fallback: None,
             may_change_arguments,
             has_dynamic_state: survey::has_dynamic_state(&routine.chunk),
         }
@@ -189,12 +192,19 @@ impl<'a> Translator<'a> {
         {
             self.poll_before(index);
         }
-        if self.site().is_unruly() || self.specialise(instruction).is_none() {
+        let is_tried = !self.site().is_unruly() || self.allow_fallback().is_some();
+        let is_done = is_tried && self.specialise(instruction).is_some();
+        let mut failures = self.level.fallback.take().unwrap_or_default();
+        if !is_done {
             self.begin(index);
+            self.merge(std::mem::take(&mut failures), true);
             self.call_handler();
         }
         if self.wants_poll && self.next.is_some() {
             self.poll_if_due(Reason::Destructor(index as u32 + 1));
+        }
+        if !failures.is_empty() {
+            self.fall_back(failures, index);
         }
     }
 

@@ -39,10 +39,11 @@ fn descriptor(options: TokenStream, function: &mut ItemFn) -> Result<TokenStream
     let (heading, passing) = (options.heading(&plain_name), options.passing());
     let shared = parameters.shared_type().map_or_else(|| quote!(()), |shared| quote!(#shared));
     let entry = entry(function, &parameters, &options);
+    let shortcut = options.shortcut.as_ref().map_or_else(|| quote!(None), |shortcut| quote!(Some(#shortcut)));
     Ok(quote_spanned! {name.span()=>
         #[doc = #documentation]
         #visibility const #constant: ::keshi_vm::native::Native<#shared> =
-            ::keshi_vm::native::Native::new(#heading, ::keshi_vm::native::Passing::#passing, #entry);
+            ::keshi_vm::native::Native::new(#heading, ::keshi_vm::native::Passing::#passing, #entry, #shortcut);
     })
 }
 
@@ -97,7 +98,11 @@ mod tests {
     #[test]
     fn mistakes_are_named() {
         let cases = [
-            ("prototype = \"$\"", "fn f()", "expected `name`, `proto`, `usage`, `aliases`, `lvalue` or `walks`"),
+            (
+                "prototype = \"$\"",
+                "fn f()",
+                "expected `name`, `proto`, `usage`, `shortcut`, `aliases`, `lvalue` or `walks`",
+            ),
             ("proto = \"$\", proto = \"@\"", "fn f()", "given twice"),
             ("proto = \"$x\"", "fn f()", "`x` cannot be part of a prototype"),
             ("name = \"A::b\"", "fn f()", "no package"),

@@ -12,6 +12,7 @@ pub struct Options {
     prototype: Option<String>,
     /// A constant string, which a macro may have put together.
     pub usage: Option<Expr>,
+    pub shortcut: Option<Expr>,
     /// A variant of `keshi_vm::native::Passing`.
     passing: Option<&'static str>,
 }
@@ -28,13 +29,18 @@ impl Options {
             "name" => self.names.replace(names(option.value()?)?).is_some(),
             "proto" => self.prototype.replace(prototype(&option.value()?.parse()?)?).is_some(),
             "usage" => self.usage.replace(option.value()?.parse()?).is_some(),
+            "shortcut" => self.shortcut.replace(option.value()?.parse()?).is_some(),
             "aliases" | "lvalue" | "walks" if self.passing.is_some() => {
                 return Err(option.error("give only one of `aliases`, `lvalue` and `walks`"));
             }
             "aliases" => self.passing.replace("Cells").is_some(),
             "walks" => self.passing.replace("Walked").is_some(),
             "lvalue" => self.passing.replace("AsWanted").is_some(),
-            _ => return Err(option.error("expected `name`, `proto`, `usage`, `aliases`, `lvalue` or `walks`")),
+            _ => {
+                return Err(
+                    option.error("expected `name`, `proto`, `usage`, `shortcut`, `aliases`, `lvalue` or `walks`")
+                );
+            }
         };
         if is_repeated { Err(option.error("this option is given twice")) } else { Ok(()) }
     }

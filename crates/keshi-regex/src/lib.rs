@@ -10,7 +10,7 @@
 //!
 //! Patterns and subjects are bytes with a flag: Latin-1, or Perl's extended UTF-8. Every offset is
 //! in bytes. Whatever needs Perl values is asked of a [`Resolver`] or a [`Host`].
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod byte_set;
 mod caseless;
@@ -42,7 +42,7 @@ use std::ops::Range;
 pub use flags::{Charset, Flags};
 pub use host::{Diagnostic, Host, NoHost, Progress, Resolver, Stop, Warning, WarningKind};
 pub use locale::Locale;
-pub use matcher::{Captures, Input, Matcher, UNSET, Verdict};
+pub use matcher::{Captures, Input, Matcher, UNSET, Verdict, use_machine_code};
 use program::Program;
 use tree::Tree;
 
@@ -69,6 +69,7 @@ pub enum Dialect<'a> {
 
 /// Which character [`Regex::screen`] is about.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Screened {
     #[default]
     Start,

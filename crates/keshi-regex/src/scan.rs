@@ -43,6 +43,11 @@ impl Table {
         self.0[usize::from(byte)]
     }
 
+    /// For machine code.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
     /// See [`ByteSet::admits`].
     #[inline(always)]
     pub fn admits(&self, text: &[u8], at: usize) -> bool {
@@ -89,6 +94,12 @@ impl Scanner {
             at += 1;
         }
         at
+    }
+
+    /// Whether members are few, so that a search is likely to go far, and can go by blocks.
+    pub fn is_sparse(&self) -> bool {
+        let is_member = |byte: &u8| self.table.contains(*byte);
+        self.range_count <= 4 && (b' '..0x7F).filter(is_member).count() < 16
     }
 
     /// A byte of ones for each member in the block.

@@ -27,6 +27,8 @@ pub struct Position {
 
 impl Scalar {
     pub const VALUE_OFFSET: usize = std::mem::offset_of!(Scalar, value);
+    /// Of its `pos`, from where [`Header::EXTRA_OFFSET`] points. That is there if it has [`flag::POSITION`].
+    pub const POSITION_OFFSET: usize = std::mem::offset_of!(crate::object::Extra, position.offset);
 
     #[inline]
     pub fn new(value: Value) -> Ptr<Scalar> {

@@ -37,7 +37,9 @@ mod life;
 pub use base::{
     Arguments, BinaryOp, Builtin, Category, Context, Extension, LIST, Place, Pushed, Result, Sigil, Unwind, Vm,
 };
-pub use base::{Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, SourceText, Unit};
+pub use base::{
+    Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, Shortcut, SourceText, Unit,
+};
 pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Program, Session};

@@ -69,7 +69,7 @@ pub fn parse_jit_mode(text: &[u8]) -> Result<JitMode, String> {
         b"on" => Ok(JitMode::On),
         b"always" => Ok(JitMode::Always),
         b"stress" => Ok(JitMode::Stress),
-        _ => Err(format!("Unknown JIT mode \"{}\": use off, on or always", String::from_utf8_lossy(text))),
+        _ => Err(format!("Unknown JIT mode \"{}\": use off, on, always or stress", String::from_utf8_lossy(text))),
     }
 }
 

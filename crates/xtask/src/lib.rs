@@ -8,6 +8,7 @@ pub mod fuzz;
 #[cfg(test)]
 mod layout;
 mod link_order;
+mod profile;
 mod supervise;
 
 use anyhow::{Result, bail, ensure};
@@ -24,6 +25,7 @@ const TASKS: &[(&str, &str, Task)] = &[
     ("dist", dist::USAGE, dist::run),
     ("fuzz", fuzz::USAGE, fuzz::run),
     ("link-order", link_order::USAGE, link_order::run),
+    ("profile", profile::USAGE, profile::run),
 ];
 
 /// The top of the repository.

@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| *votes >= FEWEST_VOTES).collect();
     // A short program never reaches the JIT, so that stays together.
-    let is_jit = |name: &str| ["cranelift", "regalloc", "keshi_jit"].iter().any(|part| name.contains(part));
+    let is_jit = |name: &str| ["cranelift", "keshi_asm", "keshi_jit"].iter().any(|part| name.contains(part));
     ranked.sort_by_key(|(name, votes)| (is_jit(name), std::cmp::Reverse(*votes)));
     let list = patterns(&keshi, ranked.into_iter().map(|(name, _)| name))?;
     Ok(std::fs::write(crate::root().join("crates/keshi/link-order.txt"), list)?)

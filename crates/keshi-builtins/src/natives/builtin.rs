@@ -35,12 +35,12 @@ pub(super) fn register(vm: &mut Vm) {
     );
 }
 
-#[native(proto = "$", usage = "builtin::blessed(arg)")]
+#[native(proto = "$", usage = "builtin::blessed(arg)", shortcut = crate::shortcuts::blessed)]
 fn blessed(reference: &Value) -> Option<Str> {
     reference.referent().and_then(|it| it.class()).map(|class| class.name.clone())
 }
 
-#[native(proto = "$", usage = "builtin::refaddr(arg)")]
+#[native(proto = "$", usage = "builtin::refaddr(arg)", shortcut = crate::shortcuts::refaddr)]
 fn refaddr(reference: &Value) -> Option<usize> {
     reference.referent().map(|object| object.address())
 }

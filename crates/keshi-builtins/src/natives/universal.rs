@@ -27,7 +27,7 @@ pub(super) fn class_of(vm: &mut Vm, value: &Value) -> Option<Rc<Package>> {
     }
 }
 
-#[native(usage = "UNIVERSAL::isa(reference, kind)")]
+#[native(usage = "UNIVERSAL::isa(reference, kind)", shortcut = crate::shortcuts::isa)]
 fn isa(vm: &mut Vm, invocant: &Value, kind: &Value) -> Result<Value> {
     if !is_invocant(invocant) {
         return Ok(Value::Undef);

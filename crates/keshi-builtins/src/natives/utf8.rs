@@ -8,7 +8,7 @@ pub(super) fn register(vm: &mut Vm) {
     vm.define_subs("utf8", &[IS_UTF8, VALID, NATIVE_TO_UNICODE, UNICODE_TO_NATIVE, UPGRADE, DOWNGRADE, ENCODE, DECODE]);
 }
 
-#[native(usage = "utf8::is_utf8(sv)")]
+#[native(usage = "utf8::is_utf8(sv)", shortcut = crate::shortcuts::is_utf8)]
 fn is_utf8(string: &Value) -> bool {
     flagged(string).is_some()
 }

@@ -7,6 +7,12 @@ pub struct Edge {
     state: State,
 }
 
+impl Edge {
+    pub fn new(label: Label, state: &State) -> Edge {
+        Edge { label, state: state.clone() }
+    }
+}
+
 impl Translator<'_> {
     /// Makes the label lead from the present state to an instruction.
     pub fn edge(&mut self, label: Label, index: usize) {
@@ -15,7 +21,7 @@ impl Translator<'_> {
         } else if let Some((_, edges)) =
             self.peeled.as_mut().filter(|(head, _)| *head == index && self.callers.is_empty())
         {
-            edges.push(Edge { label, state: self.state.clone() });
+            edges.push(Edge::new(label, &self.state));
         } else if index <= self.level.position {
             let state = self.state.clone();
             self.aside(|this| {
@@ -24,7 +30,7 @@ impl Translator<'_> {
             });
             self.state = state;
         } else {
-            self.level.edges.entry(index).or_default().push(Edge { label, state: self.state.clone() });
+            self.level.edges.entry(index).or_default().push(Edge::new(label, &self.state));
         }
     }
 

@@ -38,7 +38,9 @@ impl Translator<'_> {
     /// Where a guard goes if it fails now.
     pub fn exit(&mut self) -> Label {
         let label = self.asm.label();
-        self.bind_exit(label, self.reason, self.level.index);
+        if !self.falls_back(label) {
+            self.bind_exit(label, self.reason, self.level.index);
+        }
         label
     }
 
@@ -49,7 +51,11 @@ impl Translator<'_> {
         }
         let exit = self.exit();
         self.asm.jump_if(condition, exit);
-        if self.request.is_stressed {
+        if self.request.is_stressed && self.level.fallback.is_some() {
+            // Only an exit starts the count again.
+            self.asm.test_bits(VM.at(layout::GUARDS_LEFT), 7);
+            self.asm.jump_if(Equal, exit);
+        } else if self.request.is_stressed {
             self.asm.add(W32, VM.at(layout::GUARDS_LEFT), -1);
             self.asm.jump_if(Equal, exit);
         }

@@ -125,6 +125,7 @@ impl Translator<'_> {
         }
         self.handled.push(instruction.name());
         self.flush();
+        self.count_it(); // TUNE
         self.pass(&[VM.into(), Argument::pointer(op)]);
         self.asm.call(handlers::of(&instruction) as usize);
         let thrown = self.thrown();

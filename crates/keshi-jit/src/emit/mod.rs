@@ -8,6 +8,7 @@
 mod addresses;
 mod branches;
 mod counts;
+mod fallback;
 mod flow;
 mod frames;
 mod guards;

@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The operand's slot and its feedback. A captured variable is guarded to be of the kind that it has been.
-    fn likely_slot(&mut self, operand: Operand) -> (Val, Seen) {
+    pub fn likely_slot(&mut self, operand: Operand) -> (Val, Seen) {
         let (seen, is_capture) = (self.seen(operand), !operand.is_constant() && operand.as_register().is_none());
         let types = if seen == Seen(0) && !operand.is_raw() { Types::CELL } else { seen.slot_types() };
         if !is_capture || ![Types::CELL, Types::ARRAY, Types::HASH].contains(&types) {

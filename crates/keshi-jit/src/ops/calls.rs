@@ -19,7 +19,11 @@ impl Translator<'_> {
         };
         let items = self.chunk().list(items);
         let is_plain = lvalue != Lvalue::Assign && items.len() <= MOST_ITEMS;
+        let is_native = self.site().has(Site::SHORTCUTS);
+        let is_mixed =
+            is_native && !(mark.is_none() && self.request.callees(self.level.routine, self.level.index).is_empty());
         if !is_plain
+            || is_mixed
             || self.site().has(Site::NATIVE_CALLEES)
             || context != Context::List && self.register(dst).is_none()
         {
@@ -33,7 +37,10 @@ impl Translator<'_> {
             _ => self.callee(callee)?,
         };
         self.pool.locked = 1 << code.0;
-        if !mark.is_none() || !self.inline_callees(code, context, items) {
+        if is_native {
+            return self.native_sub(code, lvalue != Lvalue::No, context, dst, items);
+        }
+        if !mark.is_none() || self.site().is_unruly() || !self.inline_callees(code, context, items) {
             self.enter(code, context, dst, mark, items);
         }
         Some(())
@@ -90,7 +97,7 @@ impl Translator<'_> {
     }
 
     /// Where a marked list starts.
-    fn list_start(&mut self, mark: Operand) -> Gpr {
+    pub fn list_start(&mut self, mark: Operand) -> Gpr {
         let mark = self.slot(mark);
         let mark = self.narrow(mark, Types::INT);
         self.payload(mark)

@@ -162,6 +162,35 @@ impl Translator<'_> {
         Some(())
     }
 
+    /// For a list with a plain value for each new variable, and no more.
+    pub fn unpack(&mut self, mark: Operand, targets: &[Operand]) -> Option<()> {
+        (!targets.iter().any(|dst| dst.is_none() || dst.is_raw()) && self.are_new(targets)).then_some(())?;
+        self.pool.locked = 0;
+        self.allow_fallback()?;
+        let first = self.list_start(mark);
+        self.asm.address(RAX, first.at(targets.len() * VALUE));
+        self.asm.compare(RAX, VM.at(layout::LIST_TOP));
+        self.fail_if(NotEqual);
+        let values: Vec<_> = targets
+            .iter()
+            .enumerate()
+            .map(|(position, dst)| {
+                self.narrow(
+                    Val::slot(first.at(position * VALUE), Types::ALL),
+                    self.movable(self.seen_after(*dst).types()),
+                )
+            })
+            .collect();
+        self.asm.store(VM.at(layout::LIST_TOP), first);
+        for (dst, value) in targets.iter().zip(values) {
+            // Loading a value must not take the register of the list.
+            let value = self.copy_out(value);
+            self.assign(self.register(*dst)?, value.owned());
+            self.pool.locked = 1 << first.0;
+        }
+        Some(())
+    }
+
     /// Whether each target is a scalar that is being declared. They are then guarded to hold no counts.
     pub fn are_new(&mut self, targets: &[Operand]) -> bool {
         let is_new = |dst: &Operand| {

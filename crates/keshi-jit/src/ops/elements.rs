@@ -146,7 +146,10 @@ impl Translator<'_> {
         if known.is_some() {
             return entry.at(Hash::SLOT_OFFSET);
         }
-        let search = (self.site().has(Site::MISSING | Site::MOVED) || !self.is_well_known()).then(|| {
+        let search = (self.site().has(Site::MISSING | Site::MOVED)
+            || self.site().has_failed()
+            || !self.is_well_known())
+        .then(|| {
             self.aside(|this| {
                 let function =
                     if absent == Absent::Added { function!(plain::reach_field) } else { function!(plain::find_field) };
@@ -198,7 +201,7 @@ impl Translator<'_> {
         let seen = self.elements_seen(Seen::MAGIC_CELL | Types::HOLE.0)?;
         let allowed = match vivify {
             Vivify::No => self.movable(seen.types()),
-            _ if seen.types().meets(Types::UNDEF) => return None,
+            _ if seen.types().meets(Types::UNDEF) => self.allow_fallback().map(|()| Types::REFERENCE)?,
             _ => self.movable(seen.types()) - Types::UNDEF,
         };
         let target = Some(self.target(dst)?).filter(|_| !(key.is_temporary() && dst.same_slot(key)))?;

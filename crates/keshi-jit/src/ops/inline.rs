@@ -22,13 +22,17 @@ impl<'a> Translator<'a> {
     pub fn is_frameless(&self, routine: &Routine, index: usize, depth: usize) -> bool {
         let Some(site) = routine.profile().map(|profile| &profile.sites[index]) else { return false };
         match &routine.chunk.code[index].instruction {
+            Instruction::Native { function, mark, .. } => {
+                mark.is_none() && (self.request.shortcuts)(*function).is_some() && !site.is_unruly()
+            }
             Instruction::Call { mark, .. } | Instruction::CallMethod { mark, .. } => {
                 let callees = self.request.callees(routine, index);
                 let is_light = |(callee, _): &(&Routine, _)| {
                     !std::ptr::eq(*callee, routine) && self.framed_share(callee, depth).is_some_and(|share| share < 10)
                 };
                 mark.is_none()
-                    && !callees.is_empty()
+                    && callees.is_empty() == site.has(Site::SHORTCUTS)
+                    && !site.is_unruly()
                     && !site.has(Site::OTHER_CALLEES | Site::NATIVE_CALLEES)
                     && callees.iter().all(is_light)
             }

@@ -13,7 +13,9 @@ mod floats;
 mod inline;
 mod integers;
 mod loops;
+mod patterns;
 mod returns;
+mod shortcuts;
 mod strings;
 mod taint;
 mod variables;
@@ -32,6 +34,7 @@ impl Translator<'_> {
             _ if self.site().has(Site::UNUSUAL) => None,
             Copy { dst, src } => self.copy(dst, src),
             Bind { dst, src } => self.bind(dst, src),
+            Promote { dst, variable } => self.promote(dst, variable),
             Clear { first, count } => self.clear_registers(first, count),
             NewContainer { sigil, dst } => self.new_container(sigil, dst),
             GlobalScalar { dst, glob } => self.global_scalar(dst, glob),
@@ -107,6 +110,11 @@ impl Translator<'_> {
             MakeArray { dst, mark, items } if mark.is_none() => self.make_array(dst, chunk.list(items)),
             MakeHash { dst, mark, items } if mark.is_none() => self.make_hash(dst, chunk.list(items)),
             UnpackArray { array, targets } => self.unpack_array(array, chunk.list(targets)),
+            Unpack { count, targets, mark, items }
+                if count.is_none() && items.range().is_empty() && !mark.is_none() =>
+            {
+                self.unpack(mark, chunk.list(targets))
+            }
             Mark { dst } => self.mark(dst),
             Push { items } => self.push(chunk.list(items)),
             PushAliases { items } => self.push_aliases(chunk.list(items)),
@@ -118,10 +126,19 @@ impl Translator<'_> {
             UnpackArguments { skip, targets } => self.unpack_arguments(skip as usize, chunk.list(targets)),
             CheckSignature { least, most, pairs_from } => self.check_signature(least, most, pairs_from),
             Call { .. } | CallMethod { .. } => self.call(instruction),
+            Native { context, function, dst, mark, items } if mark.is_none() => {
+                self.native(function, context, dst, chunk.list(items))
+            }
             Return { value, live } => self.return_value(Some(value), live),
             ReturnList { mark, items, live } if mark.is_none() => self.return_list(chunk.list(items), live),
 
             ReturnList { mark, items, live } if items.range().is_empty() => self.return_pushed(mark, live),
+
+            JumpMatch { when, site, subject, target } => self.screen(site, subject, jump(when, target)),
+            JumpMatchGlobal { when, site, subject, target } if !subject.is_temporary() => {
+                self.screen(site, subject, jump(when, target))
+            }
+            Capture { dst, group } => self.capture(dst, group),
 
             NoteTaint { operands, .. } => self.note_taint(chunk.list(operands)),
             SpreadTaint { .. } => self.note_taint(&[]),

@@ -18,6 +18,25 @@ impl Translator<'_> {
         Some(())
     }
 
+    pub fn promote(&mut self, dst: Operand, variable: Operand) -> Option<()> {
+        let (register, seen) = (self.register(variable).filter(|_| !variable.is_temporary()), self.seen(variable));
+        let target = Some(self.target(dst)?).filter(|_| dst.is_temporary())?;
+        let cell = if seen.slot_types() == Types::CELL {
+            let (slot, _) = self.likely_slot(variable);
+            self.narrow(slot, Types::CELL)
+        } else {
+            let register = register.filter(|_| seen.types().is_within(Types::PLAIN))?;
+            let slot = self.slot(variable);
+            self.narrow(slot, Types::PLAIN | Types::CELL);
+            self.settle(register);
+            self.call_for(target, function!(plain::promote), &[Argument::Address(self.home(register))]);
+            self.state.types[usize::from(register)] = Types::CELL;
+            self.view(register)
+        };
+        self.put(target, cell);
+        Some(())
+    }
+
     pub fn clear_registers(&mut self, first: u32, count: u32) -> Option<()> {
         let first = self.level.base + first as Register;
         self.clear(first..first + count as Register);

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub(crate) use quick::Quick;
-pub use quick::Verdict;
+pub use quick::{Verdict, use_machine_code};
 
 use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
 use crate::scan::Scanners;

@@ -1,4 +1,4 @@
-//! The three ways to run a pattern must agree, on patterns made at random from a fixed seed.
+//! All the ways to run a pattern must agree, on patterns made at random from a fixed seed.
 
 use super::{Input, Matcher, Outcome, Quick, Search, Verdict};
 use crate::{Flags, NoHost, Regex};
@@ -52,8 +52,9 @@ fn remembering(regex: &Regex, input: &Input<'_>) -> Groups {
 
 #[test]
 fn every_tier_finds_the_same_match() {
-    let (mut random, mut quick_answers) = (Random(7), 0);
-    for _ in 0..3000 {
+    let (mut random, mut quick_answers, mut compiled) = (Random(7), 0, 0);
+    for round in 0..6000 {
+        crate::use_machine_code(if round % 2 == 0 { 0 } else { u32::MAX });
         let source = random.pattern(3);
         let regex = Regex::new(source.as_bytes(), crate::text::UTF8, Flags::default(), &mut NoHost).unwrap();
         let utf8 = random.below(2) == 0;
@@ -80,6 +81,8 @@ fn every_tier_finds_the_same_match() {
             assert_eq!(found, expected, "quick /{source}/ on {subject:?}");
             quick_answers += 1;
         }
+        compiled += usize::from(quick.is_some_and(|quick| quick.has_machine_code()));
     }
+    assert!(compiled > 1000 || !keshi_asm::IS_SUPPORTED, "{compiled}");
     assert!(quick_answers > 10_000, "{quick_answers}");
 }

@@ -17,12 +17,12 @@ pub fn contents<'a>(vm: &mut Vm, items: &'a [Value]) -> Result<Cow<'a, [Value]>>
     }
 }
 
-#[native(proto = "@", lvalue)]
+#[native(proto = "@", lvalue, shortcut = |_, list| extreme_number(list, Ordering::Less))]
 fn min(vm: &mut Vm, list: Rest<'_>) -> Result<Value> {
     extreme(vm, list, Ordering::Less)
 }
 
-#[native(proto = "@", lvalue)]
+#[native(proto = "@", lvalue, shortcut = |_, list| extreme_number(list, Ordering::Greater))]
 fn max(vm: &mut Vm, list: Rest<'_>) -> Result<Value> {
     extreme(vm, list, Ordering::Greater)
 }
@@ -46,6 +46,22 @@ fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
         Value::Str(text) => Ok(Value::Numified(text.clone())),
         item => chosen(vm, item),
     }
+}
+
+#[inline(always)]
+fn extreme_number(list: &[Value], wanted: Ordering) -> Option<Value> {
+    let number = |item: &Value| match *item {
+        Value::Int(whole) => Some(whole as f64),
+        Value::Float(number) => Some(number),
+        _ => None,
+    };
+    let (mut best, mut best_number) = (0, number(list.first()?)?);
+    for (index, item) in list.iter().enumerate().skip(1) {
+        let number = number(item)?;
+        (best, best_number) =
+            if (number < best_number) == wanted.is_lt() { (index, number) } else { (best, best_number) };
+    }
+    Some(list[best].clone())
 }
 
 /// The position of the wanted item, if all are plain numbers.

@@ -19,6 +19,12 @@ pub type Builtins = [NativeFunction; Builtin::COUNT];
 /// The Rust code of a sub. It cannot capture: what it keeps between calls is the `S`, where a walk finds it.
 pub type NativeEntry<S> = fn(&mut Vm, &[Value], Context, &S) -> Result<Value>;
 
+/// The usual cases of a native function, which machine code calls without a frame. It gives one plain value, and must not
+/// run Perl code, warn, die, free anything or look at the caller. If it gives `None` it has changed nothing.
+///
+/// There is none for a statement under `use bytes` or `use locale`.
+pub type Shortcut = fn(&mut Vm, &[Value]) -> Option<Value>;
+
 /// A [`NativeEntry`] with its state, of whatever type.
 pub trait NativeBody: Holder {
     fn call(&self, vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value>;
@@ -47,6 +53,7 @@ pub enum Body {
     Native {
         function: Box<dyn NativeBody>,
         aliases: bool,
+        shortcut: Option<Shortcut>,
     },
     /// One value, which the parser may inline, or a list.
     Constant {
@@ -189,12 +196,12 @@ impl Routine {
 impl Body {
     /// A native whose arguments are plain values.
     pub fn native<S: Holder>(state: S, entry: NativeEntry<S>) -> Body {
-        Body::Native { function: Box::new(Bound { entry, state }), aliases: false }
+        Body::Native { function: Box::new(Bound { entry, state }), aliases: false, shortcut: None }
     }
 
     /// A native whose arguments are cells.
     pub fn aliasing_native<S: Holder>(state: S, entry: NativeEntry<S>) -> Body {
-        Body::Native { function: Box::new(Bound { entry, state }), aliases: true }
+        Body::Native { function: Box::new(Bound { entry, state }), aliases: true, shortcut: None }
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@ pub struct Vm {
     pub(crate) builtins: &'static Builtins,
     /// What `Native` instructions call: the same, except under taint checks.
     pub(crate) functions: &'static Builtins,
+    pub shortcuts: fn(crate::base::Builtin) -> Option<crate::base::Shortcut>,
     pub(crate) extensions: Vec<Box<dyn Extension>>,
     /// The type of each, so that finding one makes no call for those before it.
     pub(crate) extension_types: Vec<std::any::TypeId>,

@@ -227,7 +227,7 @@ impl Vm {
                 self.call(code, &arguments, context)
             }
             // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
-            Body::Native { function, aliases } => unsafe {
+            Body::Native { function, aliases, .. } => unsafe {
                 let arguments = self.stack.above(first);
                 let aliases =
                     *aliases || (code.has(flag::LVALUE) && self.frames().next().is_some_and(Frame::wants_cells));

@@ -31,6 +31,7 @@ impl Vm {
             strings: Default::default(),
             builtins,
             functions: builtins,
+            shortcuts: |_| None,
             extensions: Vec::new(),
             extension_types: Vec::new(),
             reports: Default::default(),

@@ -25,6 +25,7 @@
 //! | `aliases` | Every argument is a cell, which [`Vm::assign`] can change. |
 //! | `lvalue` | It returns some of its arguments, so they are cells where the caller may alias the results. |
 //! | `walks` | As `aliases`, but those after the first are only for [`Vm::find_item`], so an array need not be copied. |
+//! | `shortcut = f` | A [`Shortcut`] for its usual cases. |
 //!
 //! | Parameter | What it gets |
 //! |---|---|
@@ -53,7 +54,7 @@ pub use object::ObjectState;
 pub use parameters::{Bytes, FromValue, Given, Parameter, Rest, check_count};
 pub use results::{List, Returned};
 
-use crate::base::{Body, NativeEntry, Vm};
+use crate::base::{Body, NativeEntry, Shortcut, Vm};
 use keshi_runtime::{Holder, Package, flag};
 use std::rc::Rc;
 
@@ -66,6 +67,7 @@ pub struct Native<S = ()> {
     name_count: u16,
     passing: Passing,
     entry: NativeEntry<S>,
+    shortcut: Option<Shortcut>,
 }
 
 /// What a sub's arguments are.
@@ -81,13 +83,18 @@ pub enum Passing {
 
 impl<S> Native<S> {
     #[doc(hidden)]
-    pub const fn new(heading: &'static str, passing: Passing, entry: NativeEntry<S>) -> Native<S> {
+    pub const fn new(
+        heading: &'static str,
+        passing: Passing,
+        entry: NativeEntry<S>,
+        shortcut: Option<Shortcut>,
+    ) -> Native<S> {
         let (bytes, mut length, mut name_count) = (heading.as_bytes(), 0, 1);
         while length < bytes.len() && bytes[length] != b' ' {
             name_count += (bytes[length] == b'\n') as u16;
             length += 1;
         }
-        Native { heading, names_length: length as u16, name_count, passing, entry }
+        Native { heading, names_length: length as u16, name_count, passing, entry, shortcut }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -131,10 +138,13 @@ impl Vm {
     }
 
     fn define_native<S: Holder>(&mut self, package: &Rc<Package>, name: &str, native: &Native<S>, shared: S) {
-        let body = match native.passing {
+        let mut body = match native.passing {
             Passing::Cells | Passing::Walked => Body::aliasing_native(shared, native.entry),
             Passing::Values | Passing::AsWanted => Body::native(shared, native.entry),
         };
+        if let Body::Native { shortcut, .. } = &mut body {
+            *shortcut = native.shortcut;
+        }
         let glob = self.glob_in(package, name);
         let code = self.define_in(&glob, native.prototype(), body);
         code.set_flag_to(flag::LVALUE, native.passing == Passing::AsWanted);

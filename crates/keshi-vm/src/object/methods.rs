@@ -59,6 +59,18 @@ impl Vm {
         Ok(())
     }
 
+    /// The same for a new object of the class that was used last, where that takes no more than a store.
+    #[inline]
+    pub fn bless_plainly(&mut self, object: &keshi_runtime::Header, name: &keshi_runtime::Str) -> Option<()> {
+        let class = self
+            .recent_class(name)
+            .filter(|_| !object.is_blessed() && !object.has(flag::READ_ONLY | flag::INSTANCE))?;
+        let cache = class.cache.borrow();
+        let is_plain = cache.generation == self.world.class_generation.get() && cache.blessing == Some((false, 0));
+        drop(cache);
+        is_plain.then(|| object.set_class(class))
+    }
+
     /// The first glob called `name` with a sub in it, among the class's ancestors after `skip`, and then `UNIVERSAL`.
     pub fn find_method_glob(&mut self, class: &Package, name: &str, skip: usize) -> Result<Option<Ptr<Glob>>> {
         let mut found = if skip == 0 { self.method_in(class, name) } else { None };

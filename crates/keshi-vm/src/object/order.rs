@@ -166,4 +166,13 @@ impl Vm {
         }
         Ok(answer)
     }
+
+    /// The same, if it has been asked before.
+    #[inline]
+    pub fn is_known_to_inherit(&self, class: &Package, ancestor: &Str) -> Option<bool> {
+        let cache = Some(class.cache.borrow()).filter(|cache| cache.generation == self.world.class_generation.get())?;
+        let is_same = |(name, _): &&(Str, bool)| name.same(ancestor);
+        let known = cache.kinds.iter().find(is_same).or_else(|| cache.kinds.iter().find(|(name, _)| name == ancestor));
+        known.map(|(_, answer)| *answer)
+    }
 }

@@ -231,6 +231,11 @@ impl Site {
         }
     }
 
+    /// For machine code that does the same.
+    pub(crate) fn screen(&self) -> (&Cell<Screened>, &[[Cell<u64>; 2]; 2]) {
+        (&self.screened, &self.screens)
+    }
+
     #[inline(always)]
     pub(crate) fn is_simple(&self) -> bool {
         self.is_simple.get()

@@ -92,6 +92,14 @@ impl Vm {
         Ok(if is_numbered { self.group_value(self.last_match, group) } else { Value::Undef })
     }
 
+    /// The same, unless an engine or taint has a say.
+    #[inline]
+    pub(crate) fn plain_capture(&mut self, group: usize) -> Option<Value> {
+        let record = self.patterns.records.get(self.last_match as usize).filter(|record| !record.is_tainted)?;
+        let is_numbered = self.patterns.engines.is_empty().then_some(group < record.numbered)?;
+        Some(if is_numbered { self.group_value(self.last_match, group) } else { Value::Undef })
+    }
+
     fn last_custom_pattern(&self) -> Option<Rc<dyn super::CustomPattern>> {
         if let Program::Custom(custom) = &self.last_record()?.1.program { Some(custom.clone()) } else { None }
     }

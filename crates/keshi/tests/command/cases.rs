@@ -65,7 +65,7 @@ fn run_cases(library: Library) {
     cases.sort();
     let failures: Vec<String> = std::thread::scope(|scope| {
         let run_all = |tier| cases.iter().filter_map(|case| failure(case, tier, library)).collect::<Vec<_>>();
-        let tiers = ["off", "on", "always"].map(|tier| scope.spawn(move || run_all(tier)));
+        let tiers = ["off", "on", "always", "stress"].map(|tier| scope.spawn(move || run_all(tier)));
         tiers.into_iter().flat_map(|tier| tier.join().unwrap()).collect()
     });
     assert!(failures.is_empty(), "{} runs failed:\n{}", failures.len(), failures.join("\n"));

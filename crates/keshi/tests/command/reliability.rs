@@ -106,7 +106,7 @@ fn the_walk_of_the_heap_finds_what_each_holder_keeps() {
 
 #[test]
 fn changing_what_an_operation_is_using_is_safe() {
-    for tier in ["--jit=off", "--jit=always"] {
+    for tier in ["--jit=off", "--jit=always", "--jit=stress"] {
         let output = crate::keshi().arg(tier).arg(crate::root().join("tests/changed_in_use.pl")).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), "175 runs\n", "{tier}: {}", output.status);
     }

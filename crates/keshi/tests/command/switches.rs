@@ -26,7 +26,7 @@ fn parse_shows_the_tree_and_runs_nothing() {
 #[test]
 fn bad_switches_are_refused_with_a_reason() {
     for (switch, reason) in [
-        ("--jit=sometimes", "Unknown JIT mode \"sometimes\": use off, on or always.\n"),
+        ("--jit=sometimes", "Unknown JIT mode \"sometimes\": use off, on, always or stress.\n"),
         ("-q", "Unrecognized switch: -q  (-h will show valid options).\n"),
     ] {
         assert_eq!(run(&[switch, "-e1"]), (String::new(), reason.to_string(), Some(255)));

@@ -6,7 +6,7 @@ mod table;
 mod verdict;
 
 use anyhow::{Result, ensure};
-use measure::Interpreter;
+pub use measure::Interpreter;
 use pico_args::Arguments;
 use regex_lite::Regex;
 use std::num::NonZero;
@@ -54,13 +54,25 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 }
 
 /// Perl, and Keshi with perl's library.
-fn interpreters(perl: PathBuf, keshi: Option<PathBuf>) -> Result<[Interpreter; 2]> {
+pub fn interpreters(perl: PathBuf, keshi: Option<PathBuf>) -> Result<[Interpreter; 2]> {
     let locate = |path: PathBuf| if path.components().count() > 1 { std::path::absolute(path) } else { Ok(path) };
     let perl = Interpreter { path: locate(perl)?, library: String::new() };
     let library = perl.ask("print join ':', @INC", &[])?;
     let keshi = Interpreter { path: locate(keshi.map_or_else(build_release, Ok)?)?, library };
     keshi.ask("require Time::HiRes", &[])?;
     Ok([perl, keshi])
+}
+
+/// Runs every benchmark briefly, at its first size.
+pub fn exercise(keshi: &Interpreter) -> Result<()> {
+    const SECONDS: f64 = 0.001;
+    for mut table in table::read_all()? {
+        table.benchmarks.iter_mut().for_each(|benchmark| benchmark.sizes.truncate(1));
+        for batch in table.benchmarks.chunks(BATCH) {
+            keshi.measure(&table.head, &batch.iter().collect::<Vec<_>>(), SECONDS)?;
+        }
+    }
+    Ok(())
 }
 
 fn judge_all<'a>(tables: &'a [Table], pair: &[Interpreter; 2], jobs: usize) -> Result<Vec<(&'a Benchmark, Verdict)>> {

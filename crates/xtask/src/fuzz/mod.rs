@@ -24,9 +24,10 @@ A program that differs is shrunk and saved in target/fuzz.";
 
 /// This many programs share a process, because compiling the prelude takes longer than running any of them.
 const BATCH: u64 = 50;
-/// One batch in so many warms up until the JIT compiles it from feedback. The others are compiled at once.
-const HOT_EVERY: u64 = 40;
-const WARMING_PASSES: u32 = 20_000;
+/// One batch in so many warms up until the JIT compiles it from feedback. The others are compiled at once. Each also
+/// runs with its guards forced to fail.
+const HOT_EVERY: u64 = 5;
+const WARMING_PASSES: u32 = 1000;
 const FROZEN_EVERY: u64 = 25;
 /// One batch in so many runs under `-T`. It is never one that is hot or frozen.
 const TAINTED_EVERY: u64 = 5;
@@ -109,7 +110,8 @@ impl Contest {
         };
         let interpreted = output(&self.keshi, &["--jit=off"])?;
         let jit = if batch.is_multiple_of(HOT_EVERY) { "--jit=on" } else { "--jit=always" };
-        let mut others = vec![(jit, output(&self.keshi, &[jit])?)];
+        let mut others =
+            vec![(jit, output(&self.keshi, &[jit])?), ("--jit=stress", output(&self.keshi, &["--jit=stress"])?)];
         if let Some(perl) = &self.perl {
             others.push(("perl", output(perl, &[])?));
         }

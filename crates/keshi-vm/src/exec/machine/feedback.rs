@@ -197,6 +197,10 @@ impl Site {
     pub const HEAD: u8 = 16;
     /// Its key has been at more than one position.
     pub const MOVED: u8 = 32;
+    /// It has called a native sub that has a shortcut.
+    pub const SHORTCUTS: u8 = 64;
+    /// Its pattern has been ruled out by one character.
+    pub const SCREENED: u8 = 128;
     const MOST_FAILURES: u8 = 6;
 
     pub fn has(&self, flags: u8) -> bool {
@@ -215,6 +219,10 @@ impl Site {
     /// Whether its guards keep failing for a reason that feedback does not show.
     pub fn is_unruly(&self) -> bool {
         self.failures.get() >= Site::MOST_FAILURES
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failures.get() > 0
     }
 
     #[inline]

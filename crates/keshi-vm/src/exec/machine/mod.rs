@@ -19,6 +19,7 @@ pub(super) use tiers::Policy;
 
 use crate::base::{Context, Frame, Result, Routine, Unwind, Vm};
 use keshi_runtime::{Code, Value, World};
+use std::cell::Cell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 /// A call of a sub that is already running this often may warn.
@@ -142,6 +143,7 @@ pub struct Request<'a> {
     /// What the code gives to [`leave`].
     pub version: *const Version,
     pub world: &'a World,
+    pub shortcuts: fn(crate::base::Builtin) -> Option<crate::base::Shortcut>,
     /// The profiler wants a poll in each statement, to know which line is running.
     pub is_sampled: bool,
     /// The code has never run, so a lack of feedback says nothing.
@@ -160,6 +162,13 @@ impl<'a> Request<'a> {
             .filter(|weak| weak.strong_count() > 0)
             .map(|weak| (unsafe { &*weak.as_ptr() }, weak))
             .collect()
+    }
+}
+
+impl Routine {
+    /// Which character shows that a pattern cannot match, and for each encoding a bit for each such ASCII character.
+    pub fn screen(&self, pattern: u32) -> (&Cell<keshi_regex::Screened>, &[[Cell<u64>; 2]; 2]) {
+        self.patterns[pattern as usize].screen()
     }
 }
 

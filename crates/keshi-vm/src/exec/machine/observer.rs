@@ -4,7 +4,7 @@ use super::feedback::{Arrivals, Profile, Seen, Site, Types};
 use super::handlers::{self, status};
 use crate::base::{Body, Context, Result, Routine, Slot, Vm, Window};
 use crate::exec::ops::{Flow, passed, plain_index, with_key};
-use keshi_bytecode::{Access, Instruction, Label, Operand};
+use keshi_bytecode::{Access, Instruction, Label, Lvalue, Operand};
 use keshi_runtime::{Code, Value, flag};
 use keshi_syntax::tree::Sigil;
 
@@ -134,12 +134,17 @@ fn note_more(vm: &Vm, at: Window, profile: &Profile, index: usize) -> bool {
             let is_one = matches!(at.base().values(vm), [only] if Types::PLAIN.meets(Types::of(only.tag())));
             unless(is_one && at.mark(vm, mark) == at.base() && items.range().is_empty())
         }
-        Call { context, callee, .. } => match at.peek(callee) {
-            Value::Glob(glob) if let Some(code) = glob.code() => note_callee(profile, index, &code, context),
-            Value::CodeRef(code) => note_callee(profile, index, code, context),
+        JumpMatch { site: pattern, subject, .. } | JumpMatchGlobal { site: pattern, subject, .. } => {
+            // That is no news, since machine code that does without is as good as it was.
+            _ = crate::exec::ops::is_ruled_out(at, pattern, subject) && site.flag(Site::SCREENED);
+            false
+        }
+        Call { context, lvalue, callee, .. } => match at.peek(callee) {
+            Value::Glob(glob) if let Some(code) = glob.code() => note_callee(profile, index, &code, context, lvalue),
+            Value::CodeRef(code) => note_callee(profile, index, code, context, lvalue),
             _ => unless(false),
         },
-        CallMethod { context, mark, items, .. } => {
+        CallMethod { context, lvalue, mark, items, .. } => {
             let invocant = at
                 .mark(vm, mark)
                 .values(vm)
@@ -149,7 +154,7 @@ fn note_more(vm: &Vm, at: Window, profile: &Profile, index: usize) -> bool {
             let cache = at.routine().method_cache(at.routine().chunk.code[index].note.get());
             // SAFETY: the cache keeps the code alive.
             let code = invocant.and_then(|invocant| unsafe { cache.find(vm, invocant.peek()).as_ref() });
-            code.is_some_and(|code| note_callee(profile, index, code, context))
+            code.is_some_and(|code| note_callee(profile, index, code, context, lvalue))
         }
         _ => false,
     }
@@ -199,12 +204,13 @@ fn note_arguments(at: Window, site: &Site, range: std::ops::Range<usize>) -> boo
     })
 }
 
-fn note_callee(profile: &Profile, index: usize, code: &Code, context: Context) -> bool {
+fn note_callee(profile: &Profile, index: usize, code: &Code, context: Context, lvalue: Lvalue) -> bool {
     /// A sub this short is observed as soon as its caller is, so that it can be inlined.
     const SHORT: usize = 80;
     let Some(routine) = Routine::of(code, context) else {
-        return Body::with(code, |body| !matches!(body, Body::Perl(_)))
-            && profile.sites[index].flag(Site::NATIVE_CALLEES);
+        let kind =
+            super::plain::shortcut_of(code, lvalue != Lvalue::No).map_or(Site::NATIVE_CALLEES, |_| Site::SHORTCUTS);
+        return Body::with(code, |body| !matches!(body, Body::Perl(_))) && profile.sites[index].flag(kind);
     };
     if routine.chunk.code.len() <= SHORT {
         routine.tiers.start_profile(&routine.chunk);

@@ -4,7 +4,7 @@
 //! changed nothing.
 
 use super::{MethodCache, Words};
-use crate::base::{Body, Slot, Vm, Window};
+use crate::base::{Body, Shortcut, Slot, Vm, Window};
 use crate::exec::ops;
 use keshi_bytecode::{Instruction, Op, Operand};
 use keshi_runtime::number::most_digits;
@@ -59,6 +59,62 @@ pub extern "C" fn only_reads_arguments(glob: &Glob) -> usize {
         Body::Constant { .. } => true,
     };
     glob.code().is_some_and(|code| Body::with(&code, only_reads)).into()
+}
+
+/// Gives a hole if it declines.
+///
+/// # Safety
+/// There are that many arguments, and the address is that of a [`Shortcut`].
+pub unsafe extern "C" fn take_shortcut(
+    vm: &mut Vm,
+    arguments: *const Value,
+    count: usize,
+    shortcut: *const (),
+) -> Words {
+    // SAFETY: as the caller promises.
+    let (shortcut, arguments) =
+        unsafe { (std::mem::transmute::<*const (), Shortcut>(shortcut), std::slice::from_raw_parts(arguments, count)) };
+    Words::of(shortcut(vm, arguments).unwrap_or(Value::Hole))
+}
+
+/// The same for a sub, which may have none.
+///
+/// # Safety
+/// There are that many arguments.
+pub unsafe extern "C" fn call_shortcut(
+    vm: &mut Vm,
+    arguments: *const Value,
+    count: usize,
+    code: Option<&Code>,
+    wants_cell: bool,
+) -> Words {
+    match code.and_then(|code| shortcut_of(code, wants_cell)) {
+        // SAFETY: as the caller promises.
+        Some(shortcut) => unsafe { take_shortcut(vm, arguments, count, shortcut as *const ()) },
+        None => Words::of(Value::Hole),
+    }
+}
+
+#[inline(always)]
+pub(super) fn shortcut_of(code: &Code, wants_cell: bool) -> Option<Shortcut> {
+    let mut found = None;
+    Body::with(code, |body| {
+        if let Body::Native { shortcut, .. } = body {
+            found = *shortcut;
+        }
+        true
+    });
+    found.filter(|_| !(wants_cell && code.has(flag::LVALUE)))
+}
+
+/// `$1` and its like, or a hole.
+pub extern "C" fn capture(vm: &mut Vm, group: usize) -> Words {
+    Words::of(vm.plain_capture(group).unwrap_or(Value::Hole))
+}
+
+/// Gives the variable a cell, which has no count for the caller.
+pub extern "C" fn promote(variable: &mut Value) -> *const keshi_runtime::Scalar {
+    &raw const *variable.promote()
 }
 
 /// The result of `ref`.

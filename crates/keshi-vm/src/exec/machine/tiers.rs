@@ -236,6 +236,7 @@ impl Vm {
             head,
             version: Rc::as_ptr(&version),
             world: &self.world,
+            shortcuts: self.shortcuts,
             is_sampled: self.execution.samples.is_some(),
             is_untried: warm.profile.work.get() == 0,
             is_stressed: self.options.jit_mode == JitMode::Stress,

@@ -62,7 +62,7 @@ fn position_of(at: Window, subject: Operand) -> Position {
 }
 
 #[inline(always)]
-fn is_ruled_out(at: Window, site: u32, subject: Operand) -> bool {
+pub(crate) fn is_ruled_out(at: Window, site: u32, subject: Operand) -> bool {
     matches!(at.peek(subject), Value::Str(text) if site_at(at, site).rules_out(text, position_of(at, subject).offset))
 }
 

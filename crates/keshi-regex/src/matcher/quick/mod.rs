@@ -5,7 +5,12 @@
 //! has a small budget of depth and work, and past that it gives up and leaves the search to the
 //! general one.
 
+mod machine;
+mod translate;
+
 use std::rc::Rc;
+
+pub use machine::use_machine_code;
 
 use super::execute::is_wide_word_boundary;
 use super::{Input, UNSET};
@@ -41,6 +46,7 @@ pub(crate) struct Quick {
     shape: Shape,
     /// The first step to run, after any anchor that finding the place has checked.
     first_step: usize,
+    machine: machine::Machine,
 }
 
 /// Patterns that have matched as soon as a place to try is found. Any group holds all of the match.
@@ -62,7 +68,8 @@ enum Step {
     PeekBehind(Rc<Scanner>),
     Possessive(Box<Stretch>),
     Greedy(Box<Stretch>),
-    Lazy(u32),
+    /// It also stops where the rest of the pattern could start.
+    Lazy(Box<Stretch>),
     Fork(Box<[(usize, Rc<Scanner>); 2]>),
     Dispatch(u32),
     Jump(usize),
@@ -153,7 +160,13 @@ impl Quick {
             (program.start.anchor, &steps[0]),
             (Anchor::Start, Step::Start) | (Anchor::Position, Step::Position)
         );
-        Some(Self { steps, entry, offset_count: 2 * (group_count as usize + 1), shape, first_step: first_step.into() })
+        let offset_count = 2 * (group_count as usize + 1);
+        Some(Self { steps, entry, offset_count, shape, first_step: first_step.into(), machine: Default::default() })
+    }
+
+    #[cfg(test)]
+    pub fn has_machine_code(&self) -> bool {
+        self.machine.has_code()
     }
 
     /// Writes `offsets`, as [`super::Captures`] has them, only if there is a match.
@@ -217,7 +230,7 @@ impl Quick {
         let fuel = 256 + 8 * text.len().wrapping_sub(from).min(1 << 24) as isize;
         let mut attempt = Attempt { program, steps: &self.steps, input, text, fuel, registers: [u32::MAX; REGISTERS] };
         let end = loop {
-            let end = attempt.run(self.first_step, from, 0);
+            let end = self.machine.run(&mut attempt, self.first_step, from);
             if attempt.fuel < 0 {
                 return Verdict::Unknown;
             } else if end != FAILED {
@@ -265,7 +278,8 @@ fn step(program: &Program, label: usize, scanners: &mut Scanners) -> Option<Step
     let table = |scanners: &mut Scanners, set: u32| scanners.get(program.sets[set as usize]);
     let stretch = |scanners: &mut Scanners, index: u32| {
         let run = &program.runs[index as usize];
-        let stops = scanners.get(run.single.bytes.complement());
+        let follow = if matches!(program.ops[label], Op::Lazy(_)) { run.follow } else { ByteSet::EMPTY };
+        let stops = scanners.get((run.single.bytes.complement() | follow) & ByteSet::BYTES);
         Box::new(Stretch { stops, min: run.min, max: run.max, run: index as usize, is_wide: !run.bytewise })
     };
     Some(match program.ops[label] {
@@ -282,7 +296,7 @@ fn step(program: &Program, label: usize, scanners: &mut Scanners) -> Option<Step
         Op::Possessive(run) => Step::Possessive(stretch(scanners, run)),
         Op::Greedy(run) if leads_to_match(program, label + 1) => Step::Possessive(stretch(scanners, run)),
         Op::Greedy(run) => Step::Greedy(stretch(scanners, run)),
-        Op::Lazy(run) => Step::Lazy(run),
+        Op::Lazy(run) => Step::Lazy(stretch(scanners, run)),
         Op::Fork { first, second, guards } => Step::Fork(Box::new([
             (first as usize, table(scanners, guards)),
             (second as usize, table(scanners, guards + 1)),
@@ -422,7 +436,7 @@ impl<'a> Attempt<'a> {
                     }
                     at = end;
                 }
-                Step::Lazy(run) => return self.lazy(*run, next, at, depth),
+                Step::Lazy(stretch) => return self.lazy(stretch.run, next, at, depth),
                 Step::Fork(ways) => {
                     let [(first, opens_first), (second, opens_second)] = &**ways;
                     self.fuel -= 1;
@@ -619,8 +633,8 @@ impl<'a> Attempt<'a> {
     }
 
     #[inline(never)]
-    fn lazy(&mut self, run: u32, next: usize, at: usize, depth: u32) -> usize {
-        let (run, text) = (&self.program.runs[run as usize], self.text);
+    fn lazy(&mut self, run: usize, next: usize, at: usize, depth: u32) -> usize {
+        let (run, text) = (&self.program.runs[run], self.text);
         let mut from = run.shortest(text, at).map(|floor| (floor, run.max - run.min));
         let echo = self.echo(next);
         while let Some((mut at, mut left)) = from {
