@@ -31,5 +31,5 @@ fn ordering_script(names: &str) -> String {
         let inputs: String = names.lines().map(|name| format!("*({})\n", patterns(name))).collect();
         format!("SECTIONS {{ {kind}.used : {{\n{inputs}}} }} INSERT BEFORE {kind};\n")
     };
-    section(".text", &["", ".unlikely"]) + &section(".rodata", &[""])
+    section(".text", &["", ".hot", ".unlikely"]) + &section(".rodata", &["", ".hot"])
 }

@@ -23,11 +23,22 @@ pub struct Held {
     pub clear_flags: u16,
     /// It is an index that has been used up, and is kept for messages about the element in this other register.
     pub index_of: Option<Register>,
+    /// See [`Val::bound`].
+    pub bound: u8,
 }
 
 impl Held {
     pub fn new(register: Register, place: Place, frame_tags: Types) -> Held {
-        Held { register, place, is_stored: false, is_borrowed: false, frame_tags, clear_flags: 0, index_of: None }
+        Held {
+            register,
+            place,
+            is_stored: false,
+            is_borrowed: false,
+            frame_tags,
+            clear_flags: 0,
+            index_of: None,
+            bound: u8::MAX,
+        }
     }
 
     /// A bit for the processor register that it takes up: the general ones, and then the floats.
@@ -204,6 +215,7 @@ fn join_register(paths: &[&State], register: Register, types: Types) -> Option<H
         is_borrowed: types.meets(Types::COUNTED) && paths.iter().all(|path| !path.owns_count(register)),
         frame_tags,
         clear_flags: all().fold(u16::MAX, |flags, held| flags & held.map_or(0, |held| held.clear_flags)),
+        bound: all().fold(0, |most, held| most.max(held.map_or(u8::MAX, |held| held.bound))),
         index_of: index_of.filter(|_| all().all(|held| held.is_some_and(|held| held.index_of == index_of))),
     })
 }

@@ -259,6 +259,11 @@ impl Start {
         failed + skipped.max(1)
     }
 
+    /// The bytes that [`Start::skip_from`] passes over, unless [`Start::pass_wide`] has work to do too.
+    pub(crate) fn skipped_bytes(&self) -> Option<ByteSet> {
+        self.opening.is_none().then(|| self.skip.unwrap_or(ByteSet::EMPTY))
+    }
+
     #[inline]
     fn search(&self, text: &[u8], mut at: usize, sighting: &mut Sighting) -> Option<usize> {
         loop {

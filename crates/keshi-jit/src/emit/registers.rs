@@ -116,7 +116,7 @@ impl Translator<'_> {
             Place::Xmm(xmm) => Form::Xmm(xmm),
             Place::Mixed(xmm) => Form::Mixed(xmm, home.into()),
         };
-        Val { register: Some(register), ..Val::new(self.state.types(register), form) }
+        Val { register: Some(register), bound: held.bound, ..Val::new(self.state.types(register), form) }
     }
 
     /// The register's slot as it is, which may be a cell.
@@ -182,7 +182,7 @@ impl Translator<'_> {
             _ if types.only().is_some() => Place::Gpr(self.payload(value)),
             _ => Place::Frame,
         };
-        let mut held = Held::new(register, place, self.state.frame_tags(register));
+        let mut held = Held { bound: value.bound, ..Held::new(register, place, self.state.frame_tags(register)) };
         match value.form {
             _ if place == Place::Frame => {
                 self.store(home, value, held.frame_tags);

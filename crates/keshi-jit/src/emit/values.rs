@@ -25,13 +25,15 @@ pub struct Val {
     pub is_owned: bool,
     /// The register that it is a view of, which gains whatever is learned.
     pub register: Option<Register>,
+    /// A number is known to be no larger than 2 to this power, unless it is the largest byte.
+    pub bound: u8,
 }
 
 impl Val {
     pub const UNDEF: Val = Val::new(Types::UNDEF, Form::Constant(0));
 
     pub const fn new(types: Types, form: Form) -> Val {
-        Val { types, form, is_owned: false, register: None }
+        Val { types, form, is_owned: false, register: None, bound: u8::MAX }
     }
 
     pub fn int(number: i64) -> Val {

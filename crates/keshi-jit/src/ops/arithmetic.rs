@@ -84,9 +84,51 @@ impl Translator<'_> {
         Some(Forecast { types: self.expected(operand, Types::INT)?, seen: self.seen(operand) })
     }
 
+    /// Whether the operand has held digits that were already marked as a number, and otherwise only integers and strings.
+    fn holds_digits(&self, operand: Operand) -> bool {
+        let types = self.expected_within(operand, Types::INT | Types::TEXT, Types::INT);
+        types.is_some_and(|types| types.meets(Types::NUMIFIED)) && !self.seen(operand).has(Seen::IMMODEST)
+    }
+
+    /// For an operand that [`Translator::read_number`] will read.
+    pub fn number_forecast(&self, operand: Operand) -> Option<Forecast> {
+        self.forecast(operand)
+            .map(|it| if self.holds_digits(operand) { Forecast { types: Types::INT, ..it } } else { it })
+    }
+
+    /// The same, but the operators on bits tell strings from numbers.
+    pub fn operand_forecast(&self, op: BinaryOp, operand: Operand) -> Option<Forecast> {
+        use BinaryOp::*;
+        if matches!(op, BitAnd | BitOr | BitXor) { self.forecast(operand) } else { self.number_forecast(operand) }
+    }
+
+    pub fn read_number(&mut self, operand: Operand, types: Types) -> Val {
+        if types != Types::INT || !self.holds_digits(operand) {
+            return self.read(operand, types);
+        }
+        // The handler marks a string that has not been used as a number yet.
+        if self.seen(operand).types().meets(Types::STR) {
+            self.allow_fallback();
+        }
+        let (locked, value) = (self.pool.locked, self.read(operand, Types::INT | Types::NUMIFIED));
+        let number = self.gpr();
+        self.load_words(value, RAX, number);
+        self.pool.locked = locked | 1 << number.0;
+        self.asm.compare_number(W32, RAX, tag::INT as i32);
+        self.unless(Equal, |this| {
+            this.call_plain(function!(plain::digits), &[number.into()]);
+            this.asm.load(number, RAX);
+            this.asm.test(number);
+            this.fail_if(Sign);
+        });
+        Val::int_in(number)
+    }
+
     /// The same for an index or a count.
     pub fn index_types(&self, operand: Operand) -> Option<Types> {
-        self.forecast(operand).filter(|it| it.types.is_within(Types::NUMBER) && it.truncates()).map(|it| it.types)
+        self.number_forecast(operand)
+            .filter(|it| it.types.is_within(Types::NUMBER) && it.truncates())
+            .map(|it| it.types)
     }
 
     pub fn operate(&mut self, op: BinaryOp, method: Method, operands: [Val; 2], results: Seen) -> Val {
@@ -147,20 +189,26 @@ impl Translator<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, mode: Mode, dst: Operand, [left, right]: [Operand; 2]) -> Option<()> {
-        let (first, second, results) = (self.forecast(left)?, self.forecast(right)?, self.seen_after(dst));
         let is_in_place = dst == left && !dst.is_temporary() && !right.same_slot(left);
+        let first = if is_in_place { self.forecast(left) } else { self.operand_forecast(op, left) }?;
+        let (second, results) = (self.operand_forecast(op, right)?, self.seen_after(dst));
         let method = choose(
             op,
             mode,
             [if is_in_place { Translator::accumulator(op, mode, first) } else { first }, second],
             results,
         )?;
-        let second = self.read(right, second.types);
+        let second = self.read_number(right, second.types);
         let (target, first) = match is_in_place {
             true => self.accumulate_in(left, first.types)?,
-            false => (self.target(dst)?, self.read(left, first.types)),
+            false => (self.target(dst)?, self.read_number(left, first.types)),
         };
-        let result = self.operate(op, method, [first, second], results);
+        let values = if method == Method::Floats && !is_in_place {
+            self.bound_operands(op, [left, right], [first, second])
+        } else {
+            [first, second]
+        };
+        let result = self.operate(op, method, values, results);
         self.consume(left);
         self.consume(right);
         self.put(target, result);

@@ -22,7 +22,7 @@ fn conditions(op: BinaryOp) -> (Condition, Condition) {
 
 impl Translator<'_> {
     pub fn compare(&mut self, op: BinaryOp, mode: Mode, outlet: Outlet, operands: [Operand; 2]) -> Option<()> {
-        let forecasts = [self.forecast(operands[0])?, self.forecast(operands[1])?];
+        let forecasts = [self.number_forecast(operands[0])?, self.number_forecast(operands[1])?];
         let all = |test: fn(Forecast) -> bool| forecasts.into_iter().all(test);
         let is_signed =
             if mode.has(Mode::INTEGER) { all(Forecast::truncates).then_some(true)? } else { all(Forecast::is_integer) };
@@ -33,7 +33,7 @@ impl Translator<'_> {
         if !(is_signed || is_unsigned || all(Forecast::fits_float)) {
             return None;
         }
-        let values = [0, 1].map(|side| self.read(operands[side], forecasts[side].types));
+        let values = [0, 1].map(|side| self.read_number(operands[side], forecasts[side].types));
         if !is_signed && !is_unsigned {
             return self.compare_floats(op, outlet, operands, values);
         }

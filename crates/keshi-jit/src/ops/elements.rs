@@ -277,10 +277,10 @@ impl Translator<'_> {
         let starts_at_zero = op == BinaryOp::Add || dst.is_none();
         let counted = Translator::accumulator(op, if starts_at_zero { Mode::ASSIGN } else { Mode::PLAIN }, before);
         // The elements that it has met include its own results, but for their first.
-        let (right, results) = (self.forecast(value)?, Seen(seen.0 | Types::INT.0));
+        let (right, results) = (self.operand_forecast(op, value)?, Seen(seen.0 | Types::INT.0));
         let method = choose(op, mode, [counted, right], results)
             .filter(|_| counted.types.is_within(Types::NUMBER | Types::UNSIGNED))?;
-        let (kept, right) = (self.target(dst)?, self.read(value, right.types));
+        let (kept, right) = (self.target(dst)?, self.read_number(value, right.types));
         let element = self.changed_element(sigil, container, key, seen, before.types)?;
         let element = self.zero_if_undefined(element);
         let result = self.operate(op, method, [element, right], results);

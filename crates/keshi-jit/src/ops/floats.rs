@@ -6,6 +6,9 @@ use crate::prelude::*;
 use keshi_runtime::number::SAME_AS_INTEGER;
 
 const SPARE: Xmm = Xmm(14);
+/// A result within 2 to this power is below [`SAME_AS_INTEGER`], and needs no test.
+const SAFE_BITS: u8 = 49;
+const MODEST: f64 = (1 << Seen::MODEST_BITS) as f64;
 
 /// What a number was before it became a float.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,17 +62,40 @@ impl Translator<'_> {
         }
     }
 
-    /// Compares the size with that from which perl might keep a result as an integer. NaN is the largest.
-    fn compare_size(&mut self, number: Xmm) {
+    /// NaN is the largest.
+    fn compare_size(&mut self, number: Xmm, limit: f64) {
         // This leaves the sign outside the 32 bits that are compared.
         self.asm.store_float(RAX, number);
         self.asm.shift(Shift::Right, RAX, 31);
-        self.asm.compare_number(W32, RAX, (SAME_AS_INTEGER.to_bits() >> 31) as i32);
+        self.asm.compare_number(W32, RAX, (limit.to_bits() >> 31) as i32);
     }
 
+    /// Guards that it is below the size from which perl might keep a result as an integer.
     pub fn require_small(&mut self, number: Xmm) {
-        self.compare_size(number);
+        self.compare_size(number, SAME_AS_INTEGER);
         self.fail_if(AboveOrEqual);
+    }
+
+    /// Guards a much lower size, so that the next few operations need no test at all.
+    fn require_modest(&mut self, number: Xmm) {
+        self.compare_size(number, MODEST);
+        self.fail_if(AboveOrEqual);
+    }
+
+    /// Tests an operand in place of the result, if that is one test too and it is a variable, which may be used again.
+    pub fn bound_operands(&mut self, op: BinaryOp, operands: [Operand; 2], values: [Val; 2]) -> [Val; 2] {
+        let side = usize::from(bound(values[0]) != u8::MAX);
+        let (operand, value) = (operands[side], values[side]);
+        let bounded = |it: Val| if it.register == value.register { Val { bound: Seen::MODEST_BITS, ..it } } else { it };
+        let is_likely = self.is_well_known() && value.types == Types::FLOAT && !self.seen(operand).has(Seen::IMMODEST);
+        let is_enough = value.bound == u8::MAX && result_bound(op, values.map(bounded)) <= SAFE_BITS;
+        let Some(register) = value.register.filter(|_| is_likely && is_enough && !operand.is_temporary()) else {
+            return values;
+        };
+        let number = self.float_register(value);
+        self.require_modest(number);
+        self.state.find_mut(register).into_iter().for_each(|held| held.bound = Seen::MODEST_BITS);
+        values.map(|it| if it.register == value.register { self.view(register) } else { it })
     }
 
     /// `+`, `-`, `*` and `/`. `results` are those that have been met.
@@ -97,17 +123,19 @@ impl Translator<'_> {
         };
         self.asm.compute_float(operation, result, right);
         let is_float = op == BinaryOp::Divide || left_kind == Kind::Float || right_kind == Kind::Float;
-        if op != BinaryOp::Divide && operands.iter().any(has_fraction) {
-            return Val::new(Types::FLOAT, Form::Xmm(result));
-        }
-        if results.has(Seen::LARGE) {
-            self.compare_size(result);
+        let mut bound = result_bound(op, operands);
+        if bound <= SAFE_BITS || op != BinaryOp::Divide && operands.iter().any(has_fraction) {
+        } else if is_float && self.is_well_known() && results.types() == Types::FLOAT && !results.has(Seen::IMMODEST) {
+            self.require_modest(result);
+            bound = Seen::MODEST_BITS;
+        } else if results.has(Seen::LARGE) {
+            self.compare_size(result, SAME_AS_INTEGER);
             self.rarely(AboveOrEqual, |this| this.require_fraction(op, left, right));
         } else {
             self.require_small(result);
         }
         if is_float {
-            Val::new(Types::FLOAT, Form::Xmm(result))
+            Val { bound, ..Val::new(Types::FLOAT, Form::Xmm(result)) }
         } else {
             self.of_kinds(result, [left_kind, right_kind], results, op == BinaryOp::Multiply)
         }
@@ -157,7 +185,8 @@ impl Translator<'_> {
             self.asm.compute_float(FloatOp::Compare, number, result);
             self.fail_if(Below);
             self.asm.compute_float(FloatOp::SquareRoot, result, number);
-            return Val::new(Types::FLOAT, Form::Xmm(result));
+            let bound = if operand.bound == u8::MAX { u8::MAX } else { operand.bound.div_ceil(2) };
+            return Val { bound, ..Val::new(Types::FLOAT, Form::Xmm(result)) };
         }
         let (operation, mask) =
             if function == Function::Abs { (Arithmetic::And, u64::MAX >> 1) } else { (Arithmetic::Xor, 1 << 63) };
@@ -166,7 +195,7 @@ impl Translator<'_> {
         self.asm.compute(operation, RAX, R11);
         self.asm.load_float(result, RAX);
         match kind {
-            Kind::Float => Val::new(Types::FLOAT, Form::Xmm(result)),
+            Kind::Float => Val { bound: operand.bound, ..Val::new(Types::FLOAT, Form::Xmm(result)) },
             _ => self.of_kinds(result, [kind, Kind::Int], results, function == Function::Negate),
         }
     }
@@ -176,4 +205,19 @@ impl Translator<'_> {
 fn exact_reciprocal(divisor: Val) -> Option<f64> {
     let Form::Constant(bits) = divisor.form else { return None };
     (divisor.types == Types::INT && (2..1 << 32).contains(&bits) && bits.is_power_of_two()).then(|| 1.0 / bits as f64)
+}
+
+/// See [`Val::bound`].
+fn bound(number: Val) -> u8 {
+    let Form::Constant(bits) = number.form else { return number.bound };
+    let size = if number.types == Types::FLOAT { f64::from_bits(bits) } else { bits as i64 as f64 }.abs();
+    (0..=SAFE_BITS).find(|power| size <= (1u64 << power) as f64).unwrap_or(u8::MAX)
+}
+
+fn result_bound(op: BinaryOp, operands: [Val; 2]) -> u8 {
+    match (op, operands.map(bound)) {
+        (BinaryOp::Add | BinaryOp::Subtract, [left, right]) => left.max(right).saturating_add(1),
+        (BinaryOp::Multiply, [left, right]) => left.saturating_add(right),
+        _ => u8::MAX,
+    }
 }

@@ -82,7 +82,7 @@ impl Translator<'_> {
     }
 
     pub fn read_integer(&mut self, operand: Operand, types: Types) -> Integer {
-        let value = self.read(operand, types);
+        let value = self.read_number(operand, types);
         self.integer(value)
     }
 

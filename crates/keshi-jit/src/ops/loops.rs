@@ -31,6 +31,8 @@ impl Translator<'_> {
     }
 
     pub fn start_range(&mut self, state: Operand, ends: [Operand; 2]) -> Option<()> {
+        // A range of strings, as from "08", is no range of numbers.
+        ends.iter().all(|end| self.expected_within(*end, Types::NUMBER, Types::INT).is_some()).then_some(())?;
         let types = [self.index_types(ends[0])?, self.index_types(ends[1])?];
         let (first, bounds) = (self.register(state)?, [0, 1].map(|end| self.read_integer(ends[end], types[end])));
         ends.into_iter().for_each(|end| self.consume(end));
@@ -113,12 +115,24 @@ impl Translator<'_> {
 
     pub fn next_element(&mut self, private: bool, state: Operand, variable: Operand, head: usize) -> Option<()> {
         let seen = self.site().element();
-        if !private || seen.has(Seen::CELL | Types::HOLE.0) {
+        if seen.slot_types() == Types::CELL && self.register(variable).is_some() && !self.site().has_failed() {
+            return self.next_cell(state, variable, head);
+        } else if !private || seen.has(Seen::CELL | Types::HOLE.0) {
             return self.advance(state, variable, head);
         }
         // The array is the loop's own, so a copy of each element will do.
         let first =
             self.register(state).filter(|_| self.register(variable).is_some() || self.glob(variable).is_some())?;
+        let (slot, after) = self.next_slot(state, first)?;
+        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), self.movable(seen.types()));
+        let target = self.loop_variable(variable, if value.types == Types::INT { Types::INT } else { Types::PLAIN })?;
+        self.put(target, value);
+        self.assign(first + 1, Val::int_in(after));
+        self.repeat(head)
+    }
+
+    /// Leaves the loop at the end of its array. Otherwise gives the address of the next element, and the index after it.
+    fn next_slot(&mut self, state: Operand, first: Register) -> Option<(Gpr, Gpr)> {
         let (array, index) = (self.container(Sigil::Array, state.raw(), flag::MAGIC)?, self.counter(first + 1));
         let (index, slot, after) = (self.payload(index), self.gpr(), self.gpr());
         self.asm.load32(RAX, array.at(Array::LENGTH_OFFSET));
@@ -129,9 +143,15 @@ impl Translator<'_> {
         self.asm.shift(Shift::Left, slot, VALUE.ilog2() as u8);
         self.asm.compute(Arithmetic::Add, slot, array.at(Array::FIRST_OFFSET));
         self.pool.locked = 1 << slot.0 | 1 << after.0;
-        let value = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), self.movable(seen.types()));
-        let target = self.loop_variable(variable, if value.types == Types::INT { Types::INT } else { Types::PLAIN })?;
-        self.put(target, value);
+        Some((slot, after))
+    }
+
+    /// For elements that have cells already, as constants do.
+    fn next_cell(&mut self, state: Operand, variable: Operand, head: usize) -> Option<()> {
+        let (first, variable) = (self.register(state)?, self.register(variable)?);
+        let (slot, after) = self.next_slot(state, first)?;
+        let cell = self.narrow(Val::slot(slot.at(0), Types::ALL - Types::POINTER), Types::CELL);
+        self.put(Target::Register(variable), cell);
         self.assign(first + 1, Val::int_in(after));
         self.repeat(head)
     }

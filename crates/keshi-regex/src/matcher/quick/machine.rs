@@ -1,11 +1,11 @@
-//! The tier above the quick one: its steps as machine code, for one attempt at one place.
+//! The tier above the quick one: its steps as machine code.
 
 #![allow(unsafe_code, reason = "this is where the crate vouches for the code that it generates")]
 
 use std::cell::{Cell, OnceCell};
 
 use super::translate::{Translation, translate};
-use super::{Attempt, FAILED, Step};
+use super::{Attempt, FAILED, Quick, Step};
 use crate::caseless::match_letters;
 use crate::matcher::execute::is_wide_word_boundary;
 use crate::program::Rare;
@@ -26,13 +26,13 @@ pub(super) struct Machine {
     translation: OnceCell<Option<Translation>>,
 }
 
-impl Machine {
+impl Quick {
     /// As [`Attempt::run`] does. The attempt is always of the same steps, and its registers are unset.
     #[inline(always)]
-    pub fn run(&self, attempt: &mut Attempt<'_>, first_step: usize, at: usize) -> usize {
+    pub(super) fn run(&self, attempt: &mut Attempt<'_>) -> usize {
         type Entry = unsafe extern "C" fn(&mut Attempt<'_>, usize, *const u8, usize) -> usize;
-        let text = attempt.text;
-        match self.translation.get() {
+        let (text, at, Machine { attempts, translation }) = (attempt.text, attempt.from, &self.machine);
+        match translation.get() {
             Some(Some(translation)) if at <= text.len() => {
                 // SAFETY: the code has this signature, and the steps keep its tables alive. It never moves past the
                 // end of the text, and tests each offset before it reads there.
@@ -46,20 +46,20 @@ impl Machine {
                 attempt.registers.fill(u32::MAX);
             }
             Some(_) => {}
-            None if self.attempts.replace(self.attempts.get().wrapping_add(1)) < PATIENCE.get() => {}
-            None => self.compile(attempt, first_step),
+            None if attempts.replace(attempts.get().wrapping_add(1)) < PATIENCE.get() => {}
+            None => self.compile(attempt),
         }
-        attempt.run(first_step, at, 0)
+        attempt.run(self.first_step, attempt.from, 0)
     }
 
     #[cold]
-    fn compile(&self, attempt: &Attempt<'_>, first_step: usize) {
-        self.translation.get_or_init(|| translate(attempt.program, attempt.steps, first_step, attempt.input.utf8));
+    fn compile(&self, attempt: &Attempt<'_>) {
+        self.machine.translation.get_or_init(|| translate(attempt.program, self, attempt.input.utf8));
     }
 
     #[cfg(test)]
-    pub fn has_code(&self) -> bool {
-        matches!(self.translation.get(), Some(Some(_)))
+    pub fn has_machine_code(&self) -> bool {
+        matches!(self.machine.translation.get(), Some(Some(_)))
     }
 }
 

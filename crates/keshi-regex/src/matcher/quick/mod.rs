@@ -125,6 +125,8 @@ struct Attempt<'a> {
     text: &'a [u8],
     /// What work may still be done. Below zero, the search has given up.
     fuel: isize,
+    /// Where it began. Machine code may go on to later places by itself.
+    from: usize,
     registers: [u32; REGISTERS],
 }
 
@@ -162,11 +164,6 @@ impl Quick {
         );
         let offset_count = 2 * (group_count as usize + 1);
         Some(Self { steps, entry, offset_count, shape, first_step: first_step.into(), machine: Default::default() })
-    }
-
-    #[cfg(test)]
-    pub fn has_machine_code(&self) -> bool {
-        self.machine.has_code()
     }
 
     /// Writes `offsets`, as [`super::Captures`] has them, only if there is a match.
@@ -228,9 +225,11 @@ impl Quick {
             return Verdict::NotFound;
         }
         let fuel = 256 + 8 * text.len().wrapping_sub(from).min(1 << 24) as isize;
-        let mut attempt = Attempt { program, steps: &self.steps, input, text, fuel, registers: [u32::MAX; REGISTERS] };
+        let mut attempt =
+            Attempt { program, steps: &self.steps, input, text, fuel, from, registers: [u32::MAX; REGISTERS] };
         let end = loop {
-            let end = self.machine.run(&mut attempt, self.first_step, from);
+            let end = self.run(&mut attempt);
+            from = attempt.from;
             if attempt.fuel < 0 {
                 return Verdict::Unknown;
             } else if end != FAILED {
@@ -240,7 +239,7 @@ impl Quick {
                 program.note_failure((fuel - attempt.fuel) as usize);
                 return Verdict::NotFound;
             };
-            (from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
+            (attempt.from, attempt.registers) = (next, [u32::MAX; REGISTERS]);
         };
         let [whole, groups @ ..] = self.sized(offsets) else { return Verdict::Unknown };
         let kept = *attempt.register(start_of(0) as u8);

@@ -24,7 +24,8 @@ impl Types {
     /// What stands for another slot.
     pub const POINTER: Types = Types::of(tag::ALIAS).or(Types::of(tag::LITERAL));
     pub const STR: Types = Types::of(tag::STR);
-    pub const TEXT: Types = Types::STR.or(Types::of(tag::NUMIFIED));
+    pub const NUMIFIED: Types = Types::of(tag::NUMIFIED);
+    pub const TEXT: Types = Types::STR.or(Types::NUMIFIED);
     pub const CELL: Types = Types::of(tag::CELL);
     pub const ARRAY: Types = Types::of(tag::ARRAY_REF);
     pub const HASH: Types = Types::of(tag::HASH_REF);
@@ -110,6 +111,9 @@ impl Seen {
     pub const NEGATIVE: u32 = 1 << 29;
     /// A number where integers and floats part ways, or a long string.
     pub const LARGE: u32 = 1 << 30;
+    /// A float of 2 to the power of [`Seen::MODEST_BITS`] or more, or text that was used as a number and is no short integer.
+    pub const IMMODEST: u32 = 1 << 31;
+    pub const MODEST_BITS: u8 = 15;
     const LONG: usize = 128;
 
     #[inline]
@@ -128,9 +132,19 @@ impl Seen {
             Value::Int(number) => {
                 when(*number < 0, Seen::NEGATIVE) | when(number.unsigned_abs() >= EXACT as u64, Seen::LARGE)
             }
-            Value::Float(number) => when(number.is_nan() || number.abs() >= SAME_AS_INTEGER, Seen::LARGE),
+            Value::Float(number) if number.abs() < f64::from(1 << Seen::MODEST_BITS) => 0,
+            Value::Float(number) => {
+                Seen::IMMODEST | when(number.is_nan() || number.abs() >= SAME_AS_INTEGER, Seen::LARGE)
+            }
+            Value::Numified(text)
+                if text.len() < 16 && !text.is_empty() && text.bytes().iter().all(u8::is_ascii_digit) =>
+            {
+                when(text.is_utf8(), Seen::WIDE)
+            }
             Value::Str(text) | Value::Numified(text) => {
-                when(text.is_utf8(), Seen::WIDE) | when(text.len() >= Seen::LONG, Seen::LARGE)
+                when(text.is_utf8(), Seen::WIDE)
+                    | when(text.len() >= Seen::LONG, Seen::LARGE)
+                    | when(value.tag() == tag::NUMIFIED, Seen::IMMODEST)
             }
             _ => value.referent().map_or(0, |object| {
                 when(object.has(flag::SLOW_READ | flag::SLOW_WRITE), Seen::SPECIAL)

@@ -266,6 +266,12 @@ pub extern "C" fn character_count(text: Text) -> usize {
     text.char_count()
 }
 
+/// The number that a few digits make, or else -1.
+pub extern "C" fn digits(text: Text) -> i64 {
+    let next = |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| 10 * sum + i64::from(byte - b'0'));
+    if (1..16).contains(&text.len()) { text.bytes().iter().try_fold(0, next).unwrap_or(-1) } else { -1 }
+}
+
 /// `substr`, unless the offset lies outside the string.
 pub extern "C" fn substring(vm: &mut Vm, text: Text, offset: i64, length: i64) -> Option<Str> {
     match text.is_utf8() {

@@ -27,7 +27,7 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub const OFF: Policy = Policy { warm: u32::MAX, ..Policy::ON };
-    const ON: Policy = Policy { warm: 400, calls: 24, passes: 50, first_work: 12, more_work: 40 };
+    const ON: Policy = Policy { warm: 800, calls: 16, passes: 40, first_work: 8, more_work: 40 };
     const ALWAYS: Policy = Policy { warm: 0, calls: 0, passes: 1, first_work: 0, more_work: 0 };
     /// Whatever its length, compiling costs as much as this many more instructions would.
     const OVERHEAD: u64 = 40;

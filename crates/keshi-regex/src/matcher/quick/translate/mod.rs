@@ -11,7 +11,7 @@ use std::rc::Rc;
 use keshi_asm::{Condition::*, Width::*, *};
 
 use super::machine::{DECLINED, Helper, take_step};
-use super::{Attempt, FAILED, REGISTERS, Step};
+use super::{Attempt, FAILED, Quick, REGISTERS, Step};
 use crate::byte_set::ByteSet;
 use crate::matcher::Input;
 use crate::program::{LAST_CLOSED, Op, Program, Rare, end_of, start_of};
@@ -74,7 +74,8 @@ fn targets(program: &Program, step: &Step) -> Vec<usize> {
     }
 }
 
-pub(super) fn translate(program: &Program, steps: &[Step], first_step: usize, utf8: bool) -> Option<Translation> {
+pub(super) fn translate(program: &Program, quick: &Quick, utf8: bool) -> Option<Translation> {
+    let steps = &quick.steps;
     if !IS_SUPPORTED || steps.len() > LONGEST {
         return None;
     }
@@ -103,8 +104,8 @@ pub(super) fn translate(program: &Program, steps: &[Step], first_step: usize, ut
         scanners: Vec::new(),
         classes: Vec::new(),
     };
-    translator.start();
-    for (index, step) in steps.iter().enumerate().skip(if is_head[0] { 0 } else { first_step }) {
+    let again = translator.start();
+    for (index, step) in steps.iter().enumerate().skip(if is_head[0] { 0 } else { quick.first_step }) {
         translator.index = index;
         translator.asm.bind(translator.labels[index]);
         if is_head[index] {
@@ -112,7 +113,7 @@ pub(super) fn translate(program: &Program, steps: &[Step], first_step: usize, ut
         }
         translator.step(step)?;
     }
-    translator.end();
+    translator.end(quick.entry.as_deref(), again);
     let Translator { asm, scanners, classes, .. } = translator;
     Some(Translation { code: asm.finish(&[])?.0, _scanners: scanners, _classes: classes })
 }
@@ -127,17 +128,21 @@ fn seal(number: u32) -> Memory {
 }
 
 impl Translator<'_> {
-    fn start(&mut self) {
+    /// Returns where each attempt starts.
+    fn start(&mut self) -> Label {
         self.asm.push(RBP);
         self.asm.load(RBP, RSP);
         self.asm.load(TEXT, RDX);
         self.asm.load(LENGTH, RCX);
         self.asm.load(FUEL, ATTEMPT.at(offset_of!(Attempt, fuel)));
-        self.asm.add(W64, RSP, -8 * (REGISTERS as i32 + 1));
+        let again = self.asm.label_here();
+        self.asm.address(RSP, RBP.plus(-8 * (REGISTERS as i32 + 1)));
         self.asm.push_number(0);
+        again
     }
 
-    fn end(&mut self) {
+    fn end(&mut self, entry: Option<&Scanner>, again: Label) {
+        let failed = self.asm.label();
         self.asm.bind(self.backtrack);
         if self.resumptions.len() > 1 {
             self.asm.add(W64, FUEL, -1);
@@ -145,19 +150,43 @@ impl Translator<'_> {
             self.asm.pop(RAX);
             self.switch(RAX, 0, &self.resumptions.clone());
         }
-        self.asm.bind(self.exhausted);
-        self.asm.set(FUEL, u64::MAX);
-        self.asm.jump(self.resumptions[0]);
-        if self.resumptions.len() == 1 {
-            self.asm.bind(self.backtrack);
-        }
         self.asm.bind(self.resumptions[0]);
+        // Rare places are better found by blocks.
+        if let Some((entry, skipped)) = entry.filter(|entry| !entry.is_sparse()).zip(self.program.start.skipped_bytes())
+        {
+            self.next_place(entry, skipped, again, failed);
+        }
+        self.asm.bind(failed);
         self.asm.set(RAX, FAILED as u64);
         self.asm.bind(self.finish);
         self.leave();
+        self.asm.bind(self.exhausted);
+        self.asm.set(FUEL, u64::MAX);
+        self.asm.jump(failed);
         self.asm.bind(self.declined);
         self.asm.set(RAX, DECLINED as u64);
         self.asm.jump(self.finish);
+    }
+
+    /// Does what [`Quick::next_place`] does, and starts again there.
+    fn next_place(&mut self, entry: &Scanner, skipped: ByteSet, again: Label, failed: Label) {
+        let from = ATTEMPT.at(offset_of!(Attempt, from));
+        self.asm.test(FUEL);
+        self.asm.jump_if(Sign, failed);
+        self.asm.load(AT, from);
+        self.need(1, failed);
+        self.asm.address(RDX, AT.at(1));
+        if skipped != ByteSet::EMPTY {
+            let stops = self.scanner(skipped.complement());
+            self.scan(&stops, LENGTH);
+        }
+        self.asm.compare(AT, RDX);
+        self.asm.load_if(Below, AT, RDX);
+        self.scan(entry, LENGTH);
+        self.asm.store(from, AT);
+        self.need(1, failed);
+        (0..self.program.register_count).step_by(2).for_each(|pair| self.asm.store_number(W64, register(pair), -1));
+        self.asm.jump(again);
     }
 
     fn leave(&mut self) {

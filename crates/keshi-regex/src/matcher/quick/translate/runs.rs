@@ -20,7 +20,7 @@ impl Translator<'_> {
     }
 
     /// Moves on to the first of the stops, or to the limit. It changes only RAX and R11.
-    fn scan(&mut self, stops: &Scanner, limit: Gpr) {
+    pub(super) fn scan(&mut self, stops: &Scanner, limit: Gpr) {
         let (done, test) = (self.asm.label(), self.asm.label());
         self.asm.jump(test);
         let next = self.asm.label_here();
