@@ -13,7 +13,6 @@ mod ops;
 mod state;
 mod survey;
 mod translator;
-mod tune; // TUNE
 
 use keshi_vm::{JitMode, Vm};
 

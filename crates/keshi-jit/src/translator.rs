@@ -69,6 +69,7 @@ pub struct Translator<'a> {
     pub exits: Vec<Exit>,
     pub exit_labels: Vec<(Label, u32)>,
     pub fixes: Vec<Fix>,
+    #[expect(clippy::vec_box, reason = "the code has the address of each")]
     pub floats: Vec<Box<u64>>,
     pub instruction_count: usize,
     pub inlined_count: usize,

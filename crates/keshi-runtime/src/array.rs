@@ -206,11 +206,12 @@ impl Array {
 
     /// Adds the elements of another array, unless it has cells or holes.
     #[inline]
-    pub fn copy_plain(&self, other: &Array) -> bool {
+    pub fn copy_plain(&self, other: &Array, skipped: usize) -> bool {
         // SAFETY: the slots are initialised, and only this array changes.
-        let slots = unsafe { std::slice::from_raw_parts(other.first.get(), other.len()) };
+        let slots =
+            unsafe { std::slice::from_raw_parts(other.first.get(), other.len()) }.get(skipped..).unwrap_or_default();
         let is_plain = !ptr::eq(self, other) && !slots.iter().any(|slot| matches!(slot, Value::Hole | Value::Cell(_)));
-        if is_plain {
+        if is_plain && !slots.is_empty() {
             self.extend_with(slots.len(), |index| slots[index].clone());
         }
         is_plain

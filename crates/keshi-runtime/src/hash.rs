@@ -438,16 +438,28 @@ impl Hash {
 
     /// Like [`Hash::get`], without allocating a key.
     pub fn get_named(&self, name: &str) -> Option<Value> {
+        let position = if name.is_ascii() { self.ascii_position(name) } else { self.position(&name.into()) };
+        Some(self.entries()[position?].slot.read())
+    }
+
+    #[inline(always)]
+    fn ascii_position(&self, name: &str) -> Option<usize> {
         let is_key = |key: &Str| key.has_bytes(name.as_bytes());
-        let position = match self.index() {
-            _ if !name.is_ascii() => self.position(&name.into()),
+        match self.index() {
             None => self.scan(is_key),
             Some((index, buckets)) if index.seed == secret::CURRENT.seed => {
                 self.probe(buckets, secret::CURRENT.hash(name.as_bytes(), BYTES), is_key)
             }
             Some(_) => self.position(&name.into()),
-        };
-        Some(self.entries()[position?].slot.read())
+        }
+    }
+
+    /// Like [`Hash::slot_pointer`] for the digits of a number, without allocating them.
+    #[inline]
+    pub fn numbered_slot_pointer(&self, number: i64) -> Option<*mut Value> {
+        let entry = self.entry(self.ascii_position(itoa::Buffer::new().format(number))?)?;
+        // SAFETY: the entry exists.
+        Some(unsafe { &raw mut (*entry).slot })
     }
 
     /// Replaces the slot, even if it is a cell.

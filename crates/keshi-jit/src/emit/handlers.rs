@@ -125,7 +125,6 @@ impl Translator<'_> {
         }
         self.handled.push(instruction.name());
         self.flush();
-        self.count_it(); // TUNE
         self.pass(&[VM.into(), Argument::pointer(op)]);
         self.asm.call(handlers::of(&instruction) as usize);
         let thrown = self.thrown();
@@ -176,6 +175,14 @@ impl Translator<'_> {
         let mut may_free = false;
         instruction.for_each_field(|field| {
             for &operand in chunk.operands_of(&field) {
+                // An overloaded operator whose method assigns to `$_[0]` gives the variable a cell.
+                let is_read = matches!(field, Field::Take(_) | Field::Items(_) | Field::In(_))
+                    && !operand.is_raw()
+                    && !operand.is_temporary();
+                self.set_types(
+                    operand,
+                    |old| if is_read && old.meets(Types::REFERENCE) { old | Types::CELL } else { old },
+                );
                 self.set_types(operand, |old| match field {
                     Field::Take(_) | Field::Items(_) if operand.is_temporary() => {
                         may_free |= old.meets(Types::OBJECT);
@@ -188,7 +195,8 @@ impl Translator<'_> {
                     Field::Slots(_) if !matches!(instruction, SpreadTaint { .. }) => old,
                     // An undefined variable may be vivified, and a raw mark keeps objects.
                     Field::In(_)
-                        if old.is_within(Types::REFERENCE) || !operand.is_raw() && !old.meets(Types::UNDEF) =>
+                        if old.is_within(Types::REFERENCE) && operand.is_raw()
+                            || !operand.is_raw() && !old.meets(Types::UNDEF) =>
                     {
                         old
                     }

@@ -60,10 +60,12 @@ impl Translator<'_> {
         let mut value = self.read(operand, allowed);
         match value.form {
             _ if value.types.is_within(FALSE) || value.types == TRUE => {
-                return Some(self.settle_on(outlet, &[operand], value.types == TRUE));
+                self.settle_on(outlet, &[operand], value.types == TRUE);
+                return Some(());
             }
             Form::Constant(number) if value.types == Types::INT => {
-                return Some(self.settle_on(outlet, &[operand], number != 0));
+                self.settle_on(outlet, &[operand], number != 0);
+                return Some(());
             }
             Form::Mixed(xmm, _) => value = Val::new(Types::FLOAT, Form::Xmm(xmm)),
             _ if value.types.only().is_some() => value = self.detach(value),

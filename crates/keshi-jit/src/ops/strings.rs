@@ -38,7 +38,8 @@ impl Translator<'_> {
             Function::Stringify if self.expected(src, Types::STR)? == Types::STR => {
                 let text = self.read(src, Types::STR);
                 let text = self.claim(src, text);
-                return Some(self.put(target, text));
+                self.put(target, text);
+                return Some(());
             }
             Function::Stringify => return self.concat(dst, &[src]),
             _ if is_wide && (function == Function::Ord || self.has_hint(hint::BYTES)) => return None,

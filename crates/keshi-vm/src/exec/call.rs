@@ -45,13 +45,11 @@ pub(crate) unsafe extern "C" fn interpret_call(
     let count = routine.chunk.register_count as usize;
     let mut frame = ManuallyDrop::new(Frame::calling(vm, code, routine, vm.registers.top, first, context));
     let frame: *mut Frame = &raw mut *frame;
-    if frame.addr() < vm.native_limit
+    let is_deep = frame.addr() < vm.native_limit
         || vm.registers.top.wrapping_add(count) > vm.registers.end
-        || code.depth() == WARNED_DEPTH
-    {
-        if let Err(unwind) = vm.deepen(frame.addr(), count).and_then(|()| vm.warn_of_depth(code)) {
-            return Words::ending(Err(unwind));
-        }
+        || code.depth() == WARNED_DEPTH;
+    if is_deep && let Err(unwind) = vm.deepen(frame.addr(), count).and_then(|()| vm.warn_of_depth(code)) {
+        return Words::ending(Err(unwind));
     }
     // SAFETY: the frame is complete, and its registers hold no counted values.
     unsafe {

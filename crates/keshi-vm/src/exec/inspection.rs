@@ -1,6 +1,6 @@
 //! Looking at the calls that are running, and reaching their variables from outside.
 //!
-//! A scalar that is handed out gets a cell. Machine code may have taken it for a number without one, so its frame goes
+//! A scalar that is handed out gets a cell. Machine code may know it to have none, so its frame goes
 //! on in the interpreter once the call that it waits for has ended. That is arranged through the call for attention,
 //! which every call ends by testing, and so costs other programs nothing.
 //!
@@ -102,7 +102,11 @@ impl Variables<'_> {
         alias.or_else(own).filter(|operand| !operand.is_none() && operand.as_register().is_some())
     }
 
-    /// Arranges for the frame to cope with a new cell in place of an uncounted value, if it can.
+    fn is_interpreted(&self) -> bool {
+        self.frame.is_none_or(|at| !at.routine().tiers.has_machine_code())
+    }
+
+    /// Arranges for the frame to cope with a new cell in place of a value, if it can.
     fn allow_cells(&mut self) -> bool {
         use Instruction::*;
         let Some(at) = self.frame else { return true };
@@ -110,7 +114,7 @@ impl Variables<'_> {
         match at.instruction() {
             _ if self.inspections.interrupted.contains(&address) => false,
             Clear { .. } | LeaveScope { .. } | Return { .. } | ReturnList { .. } | Goto { .. } => false,
-            _ if !at.routine().tiers.has_machine_code() => true,
+            _ if self.is_interpreted() => true,
             // Machine code knows nothing of any register after this.
             EvalString { .. } => true,
             Call { dst, .. } | CallMethod { dst, .. } | CallShared { dst, .. } | Native { dst, .. } => {
@@ -134,7 +138,12 @@ impl Variables<'_> {
         };
         match variable.sigil {
             Sigil::Array | Sigil::Hash => Some(value).filter(|value| fits(variable.sigil, value)),
-            _ if value.is_counted() || self.allow_cells() => Some(Value::Cell(self.slot(extent, index)?.promote())),
+            _ if matches!(value, Value::Cell(_))
+                || value.is_counted() && self.is_interpreted()
+                || self.allow_cells() =>
+            {
+                Some(Value::Cell(self.slot(extent, index)?.promote()))
+            }
             _ => Some(Value::Cell(Scalar::read_only(value))),
         }
     }

@@ -165,14 +165,21 @@ unsafe fn with_text<T>(value: Words, work: impl FnOnce(&Str) -> T) -> T {
 /// The key is a string or an integer.
 pub unsafe extern "C" fn find_entry(hash: &Hash, key: Words) -> *const Value {
     // SAFETY: as the caller promises.
-    or_undefined(unsafe { with_text(key, |key| hash.slot_pointer(key)) })
+    or_undefined(match &*unsafe { key.view() } {
+        Value::Int(number) => hash.numbered_slot_pointer(*number),
+        text => text.as_str().and_then(|text| hash.slot_pointer(text)),
+    })
 }
 
 /// # Safety
 /// As for [`find_entry`].
 pub unsafe extern "C" fn reach_entry(hash: &Hash, key: Words) -> *mut Value {
     // SAFETY: as the caller promises.
-    unsafe { with_text(key, |key| hash.reach(key)) }
+    match &*unsafe { key.view() } {
+        Value::Str(text) | Value::Numified(text) => hash.reach(text),
+        Value::Int(number) if let Some(slot) = hash.numbered_slot_pointer(*number) => slot,
+        other => hash.add(other.plain_str(), Value::Undef),
+    }
 }
 
 pub extern "C" fn new_hash() -> Ptr<Hash> {
@@ -268,8 +275,7 @@ pub extern "C" fn character_count(text: Text) -> usize {
 
 /// The number that a few digits make, or else -1.
 pub extern "C" fn digits(text: Text) -> i64 {
-    let next = |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| 10 * sum + i64::from(byte - b'0'));
-    if (1..16).contains(&text.len()) { text.bytes().iter().try_fold(0, next).unwrap_or(-1) } else { -1 }
+    text.digits().unwrap_or(-1)
 }
 
 /// `substr`, unless the offset lies outside the string.

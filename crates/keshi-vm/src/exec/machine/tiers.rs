@@ -127,12 +127,6 @@ impl Vm {
             JitMode::On => Policy::ON,
             JitMode::Always | JitMode::Stress => Policy::ALWAYS,
         };
-        if let Ok(text) = std::env::var("KESHI_TUNE") {
-            // TUNE
-            let n: Vec<u32> = text.split(',').map(|it| it.parse().unwrap()).collect(); // TUNE
-            self.execution.policy =
-                Policy { warm: n[0], calls: n[1], passes: n[2], first_work: n[3].into(), more_work: n[4].into() }; // TUNE
-        } // TUNE
     }
 
     /// Counts a call that has no machine code, and says whether it is cold.
@@ -258,22 +252,6 @@ impl Vm {
                 if translation.handled.is_empty() { "none".into() } else { translation.handled.join(" ") },
             ));
         }
-        if std::env::var_os("KESHI_DUMP").is_some() {
-            use std::io::Write;
-            let (s, n) = (translation.code.start(), translation.code.size());
-            std::fs::write(format!("/tmp/p/code/{:x}", s.addr()), unsafe { std::slice::from_raw_parts(s, n) }).unwrap();
-            writeln!(
-                std::fs::OpenOptions::new()
-                    .append(true)
-                    .create(true)
-                    .open(format!("/tmp/perf-{}.map", std::process::id()))
-                    .unwrap(),
-                "{:x} {n:x} JIT {}",
-                s.addr(),
-                describe(routine, head.unwrap_or(0) as usize).replace(" ", "_")
-            )
-            .unwrap();
-        } // TUNE
         for (position, landing) in translation.landings.iter().enumerate() {
             warm.loop_at(landing.head).version.replace(Some((version.clone(), position)));
         }

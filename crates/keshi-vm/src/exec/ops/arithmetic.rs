@@ -40,6 +40,13 @@ fn general(vm: &mut Vm, at: Window, op: BinaryOp, mode: Mode, left: Operand, rig
         at.release(right);
         return Ok(result);
     }
+    if let (BinaryOp::Repeat, Value::Str(text), &Value::Int(count @ 0..1024)) = (op, first, second)
+        && text.len() < 1024
+    {
+        let result = text.repeated(count as usize).into();
+        at.release(left);
+        return Ok(result);
+    }
     if let Some(result) = converted(vm, at, op, mode, left, right) {
         return Ok(result);
     }

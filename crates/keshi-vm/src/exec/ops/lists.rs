@@ -333,12 +333,14 @@ pub(crate) fn unpack(
 #[inline(never)]
 pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, targets: List) -> Result<()> {
     if let Some(plain) = at.array(array, flag::SLOW_READ).map(keshi_runtime::Ptr::to) {
-        if let &[target] = at.list(targets)
-            && let Some(copy) = at.array(target, flag::SLOW_WRITE).filter(|copy| target.is_raw() && copy.is_empty())
-            && copy.copy_plain(&plain)
-        {
-            return Ok(());
-        }
+        let (scalars, rest) = match at.list(targets) {
+            [scalars @ .., last] if last.is_raw() => (scalars, Some(*last)),
+            all => (all, None),
+        };
+        let copy_rest = |rest| {
+            at.array(rest, flag::SLOW_WRITE)
+                .is_some_and(|copy| copy.is_empty() && copy.copy_plain(&plain, scalars.len()))
+        };
         // The targets are new variables, so the general way can start again over whatever this has done.
         let copy = |(index, target): (usize, &Operand)| match Slot::element(&plain, index).map(Slot::peek) {
             _ if target.is_raw() => None,
@@ -346,8 +348,10 @@ pub(crate) fn unpack_array(vm: &mut Vm, at: Window, op: &Op, array: Operand, tar
             None | Some(Value::Hole) => Some((*target, &Value::Undef)),
             Some(value) => Some((*target, value)),
         };
-        let mut pairs = at.list(targets).iter().enumerate().map(copy);
-        if pairs.all(|pair| pair.map(|(target, value)| at.raw(target).overwrite(value.clone())).is_some()) {
+        let mut pairs = scalars.iter().enumerate().map(copy);
+        if pairs.all(|pair| pair.map(|(target, value)| at.raw(target).overwrite(value.clone())).is_some())
+            && rest.is_none_or(copy_rest)
+        {
             return Ok(());
         }
     }
