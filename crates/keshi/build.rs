@@ -27,7 +27,11 @@ fn main() -> std::io::Result<()> {
 /// `cargo xtask link-order` writes the names. A function's jump tables are in a section of `.rodata` with its name.
 fn ordering_script(names: &str) -> String {
     let section = |kind: &str, prefixes: &[&str]| {
-        let patterns = |name| prefixes.iter().map(|prefix| format!("{kind}{prefix}.{name} ")).collect::<String>();
+        let patterns = |name: &str| match name.strip_suffix(".cold") {
+            // The rare part of a function, which the profile has split off.
+            Some(function) => format!("{kind}.split.{function}"),
+            None => prefixes.iter().map(|prefix| format!("{kind}{prefix}.{name} ")).collect(),
+        };
         let inputs: String = names.lines().map(|name| format!("*({})\n", patterns(name))).collect();
         format!("SECTIONS {{ {kind}.used : {{\n{inputs}}} }} INSERT BEFORE {kind};\n")
     };

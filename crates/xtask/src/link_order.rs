@@ -38,7 +38,7 @@ fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>>
 /// A pattern for each symbol. It has a wildcard for a hash that another compiler would change, unless only the hash
 /// tells the instances of a generic function apart.
 fn patterns(keshi: &Path, symbols: impl Iterator<Item = String>) -> Result<String> {
-    let hash = Regex::new(r"(17h)[0-9a-f]{16}E.*|(Cs)[0-9A-Za-z]{9,11}_")?;
+    let hash = Regex::new(r"(17h)[0-9a-f]{16}E(?:\.llvm\.\d+)?|(Cs)[0-9A-Za-z]{9,11}_")?;
     let loosely = |symbol: &str| hash.replace_all(symbol, "$1$2*").into_owned();
     let table =
         Command::new("nm").args(["--just-symbols", "--defined-only"]).arg(keshi).output().context("can't run nm")?;

@@ -8,6 +8,8 @@ mod engines;
 mod freezing;
 mod generated;
 mod installing;
+#[cfg(all(feature = "jit", target_arch = "x86_64"))]
+mod machine_code;
 mod manual;
 mod reliability;
 mod switches;
