@@ -9,6 +9,7 @@ use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 pub const USAGE: &str = "cargo xtask link-order
 
@@ -19,11 +20,23 @@ A list that is out of date costs memory, and nothing else.";
 const WORKLOAD_VOTES: usize = 10;
 const FEWEST_VOTES: usize = 4;
 
+/// The functions, by their addresses. Valgrind has no names for the parts that the profile has split off.
+type Symbols = BTreeMap<u64, String>;
+
+fn symbols(keshi: &Path) -> Result<Symbols> {
+    let table = Command::new("nm").arg("--defined-only").arg(keshi).output().context("can't run nm")?;
+    let symbol = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+        [address, "t" | "T" | "W", name] => Some((u64::from_str_radix(address, 16).ok()?, name.into())),
+        _ => None,
+    };
+    Ok(String::from_utf8(table.stdout)?.lines().filter_map(symbol).collect())
+}
+
 /// The symbols that a run enters.
-fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>> {
+fn functions_run<'a>(keshi: &Path, symbols: &'a Symbols, arguments: &[String]) -> Result<BTreeSet<&'a str>> {
     let scratch = tempfile::tempdir()?;
     let log = scratch.path().join("blocks");
-    // These make valgrind name the function of each block that it translates.
+    // These make valgrind give the address of each block that it translates.
     let tracing = ["--demangle=no", "--vex-guest-chase=no", "--trace-flags=10000000", "--trace-notbelow=999999999"];
     let mut command = Command::new("valgrind");
     command.args(["--tool=none", "--fair-sched=yes", "--child-silent-after-fork=yes"]).args(tracing);
@@ -31,25 +44,21 @@ fn functions_run(keshi: &Path, arguments: &[String]) -> Result<BTreeSet<String>>
     command.current_dir(&scratch).env("TMPDIR", scratch.path()).stdin(Stdio::null());
     command.output().context("can't run valgrind")?;
     let log = std::fs::read_to_string(log)?;
-    let places = log.lines().filter_map(|line| line.split_once("] 0x")?.1.split([' ', '+']).nth(1));
-    Ok(places.map(String::from).collect())
+    let addresses =
+        log.lines().filter_map(|line| u64::from_str_radix(line.split_once("] 0x")?.1.split(' ').next()?, 16).ok());
+    let own = addresses.filter(|address| symbols.last_key_value().is_some_and(|(last, _)| address < last));
+    Ok(own.filter_map(|address| Some(symbols.range(..=address).next_back()?.1.as_str())).collect())
 }
 
 /// A pattern for each symbol. It has a wildcard for a hash that another compiler would change, unless only the hash
 /// tells the instances of a generic function apart.
-fn patterns(keshi: &Path, symbols: impl Iterator<Item = String>) -> Result<String> {
+fn patterns<'a>(all: &Symbols, chosen: impl Iterator<Item = &'a str>) -> Result<String> {
     let hash = Regex::new(r"(17h)[0-9a-f]{16}E(?:\.llvm\.\d+)?|(Cs)[0-9A-Za-z]{9,11}_")?;
     let loosely = |symbol: &str| hash.replace_all(symbol, "$1$2*").into_owned();
-    let table =
-        Command::new("nm").args(["--just-symbols", "--defined-only"]).arg(keshi).output().context("can't run nm")?;
     let mut instances = BTreeMap::<String, usize>::new();
-    String::from_utf8(table.stdout)?.lines().for_each(|symbol| *instances.entry(loosely(symbol)).or_default() += 1);
-    let pattern = |symbol: String| match instances.get(&loosely(&symbol)) {
-        None => String::new(),
-        Some(1) => loosely(&symbol) + "\n",
-        Some(_) => symbol + "\n",
-    };
-    Ok(symbols.map(pattern).collect())
+    all.values().for_each(|symbol| *instances.entry(loosely(symbol)).or_default() += 1);
+    let pattern = |symbol: &str| if instances[&loosely(symbol)] == 1 { loosely(symbol) } else { symbol.into() } + "\n";
+    Ok(chosen.map(pattern).collect())
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
@@ -63,16 +72,24 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let cases = crate::entries(group)?.into_iter().filter(|path| path.extension().is_some_and(|it| it == "pl"));
         programs.extend(cases.map(|path| (path, 1)));
     }
-    let mut votes = BTreeMap::<String, usize>::new();
-    for (path, weight) in programs {
-        functions_run(&keshi, &arguments_of(&path)?)?
-            .into_iter()
-            .for_each(|name| *votes.entry(name).or_default() += weight);
-    }
+    let (symbols, programs, votes) = (symbols(&keshi)?, Mutex::new(programs.into_iter()), Mutex::new(BTreeMap::new()));
+    let work = || -> Result<()> {
+        while let Some((path, weight)) = programs.lock().ok().and_then(|mut programs| programs.next()) {
+            let names = functions_run(&keshi, &symbols, &arguments_of(&path)?)?;
+            let mut votes = votes.lock().expect("a worker panicked");
+            names.into_iter().for_each(|name| *votes.entry(name).or_insert(0) += weight);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..std::thread::available_parallelism()?.get()).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
+    })?;
+    let votes = votes.into_inner().expect("a worker panicked");
     let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| *votes >= FEWEST_VOTES).collect();
     // A short program never reaches the JIT, so that stays together.
     let is_jit = |name: &str| ["cranelift", "keshi_asm", "keshi_jit"].iter().any(|part| name.contains(part));
     ranked.sort_by_key(|(name, votes)| (is_jit(name), std::cmp::Reverse(*votes)));
-    let list = patterns(&keshi, ranked.into_iter().map(|(name, _)| name))?;
+    let list = patterns(&symbols, ranked.into_iter().map(|(name, _)| name))?;
     Ok(std::fs::write(crate::root().join("crates/keshi/link-order.txt"), list)?)
 }

@@ -277,8 +277,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn apply(&mut self, function: Function, operand: NodeId, hint: Operand) -> Operand {
-        let is_text = function == Function::Stringify && self.has_call(operand);
-        let src = if is_text { self.lasting(operand) } else { self.last_operand(operand) };
+        let takes_object = matches!(function, Function::Stringify | Function::Ref | Function::Defined | Function::Not);
+        let src =
+            if takes_object && self.has_call(operand) { self.lasting(operand) } else { self.last_operand(operand) };
         self.emit_to(hint, |dst| Ins::Unary { function, dst, src })
     }
 

@@ -243,6 +243,10 @@ impl Translator<'_> {
                 let pushed = survey::pushed_aliases(chunk, self.level.index, mark);
                 pushed.for_each(|operand| self.set_types(operand, |_| Types::ALL));
             }
+            // `%n` assigns to its argument.
+            Native { function: keshi_vm::Builtin::Sprintf | keshi_vm::Builtin::Printf, items, .. } => {
+                chunk.list(items).iter().for_each(|item| self.set_types(*item, |old| old | Types::INT))
+            }
             Clear { first, count } => {
                 (first..first + count).for_each(|it| self.set_types(Operand::register(it), |_| Types::UNCOUNTED))
             }

@@ -51,8 +51,11 @@ impl Translator<'_> {
         if let Some(glob) = self.glob(callee) {
             return Some(self.glob_slot(glob, Glob::CODE_OFFSET));
         }
-        let reference =
-            self.expected_within(callee, Types::CODE, Types::CODE).map(|_| self.read(callee.cooked(), Types::CODE))?;
+        self.expected_within(callee, Types::CODE, Types::CODE)?;
+        // A call without a frame relies on the caller's count, which a weak reference does not have.
+        let (slot, seen) = self.likely_slot(callee.cooked());
+        let reference = self.through_cell(slot, seen, flag::MAGIC | flag::WEAK);
+        let reference = self.narrow(reference, Types::CODE);
         let code = self.payload(reference);
         self.require_plain(code, flag::OPAQUE | flag::FORMAT);
         Some(code)

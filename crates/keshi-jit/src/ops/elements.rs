@@ -184,12 +184,10 @@ impl Translator<'_> {
 
     /// Uses up a key. A number stays where a message about the element in `dst` can find it.
     fn consume_key(&mut self, key: Operand, dst: Operand) {
-        let origins = &self.chunk().origins;
-        let is_named_later =
-            origins[self.level.index].place == origins[self.level.index + 1].place && dst.is_temporary();
+        let may_be_named = dst.is_temporary();
         match self.register(key).zip(self.register(dst)) {
             Some((key_register, dst))
-                if is_named_later && key.is_temporary() && !self.state.types(key_register).meets(Types::COUNTED) =>
+                if may_be_named && key.is_temporary() && !self.state.types(key_register).meets(Types::COUNTED) =>
             {
                 self.state.find_mut(key_register).into_iter().for_each(|held| held.index_of = Some(dst));
             }

@@ -134,7 +134,13 @@ fn call_sub(vm: &mut Vm, at: Window, op: &Op) -> Result<()> {
     let code = callee_code(vm, at, callee)?;
     let start = at.mark(vm, mark);
     push_aliases(vm, at, op, items)?;
-    enter(vm, at, &code, start, (context, lvalue), dst, mark)
+    enter(vm, at, &code, start, (context, lvalue), dst, mark)?;
+    // A closure may have let go of itself, and what it captured goes with it.
+    if code.count() == 1 {
+        drop(code);
+        return vm.poll();
+    }
+    Ok(())
 }
 
 #[inline(always)]
