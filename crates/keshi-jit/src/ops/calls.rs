@@ -49,7 +49,11 @@ impl Translator<'_> {
     /// The code that a glob holds or a reference points to.
     fn callee(&mut self, callee: Operand) -> Option<Gpr> {
         if let Some(glob) = self.glob(callee) {
-            return Some(self.glob_slot(glob, Glob::CODE_OFFSET));
+            // It is wanted once, and so is not worth a register for longer.
+            let code = self.gpr();
+            self.load_glob_slot(code, glob, Glob::CODE_OFFSET);
+            self.fail_if_null(code);
+            return Some(code);
         }
         self.expected_within(callee, Types::CODE, Types::CODE)?;
         // A call without a frame relies on the caller's count, which a weak reference does not have.
@@ -141,6 +145,7 @@ impl Translator<'_> {
     }
 
     fn enter(&mut self, code: Gpr, context: Context, dst: Operand, mark: Operand, items: &[Operand]) {
+        self.expect_numbers(items);
         self.link();
         // A result in list context needs a slot too.
         let (top, saved) = (self.list_top(items.len() + 1), self.scratch(VALUE));
@@ -212,6 +217,25 @@ impl Translator<'_> {
         self.receive(dst, saved, unusual);
         self.asm.bind(done);
         self.state.may_be_due = false;
+    }
+
+    /// Guards that the temporaries which have only been numbers still are, so that they can be passed as they are.
+    fn expect_numbers(&mut self, items: &[Operand]) {
+        let locked = self.pool.locked;
+        for &item in items.iter().filter(|item| item.is_temporary()) {
+            let seen = self.seen(item).slot_types();
+            if let Some(register) = self.register(item)
+                && self.is_well_known()
+                && !seen.is_empty()
+                && seen.is_within(Types::NUMBER)
+            {
+                let value = self.view(register);
+                if value.types.meets(Types::COUNTED) && value.types.meets(Types::NUMBER) {
+                    self.narrow(value, Types::NUMBER);
+                }
+                self.pool.locked = locked;
+            }
+        }
     }
 
     /// A marked list can hold values of its own, and then dropping it takes more than lowering the stack.

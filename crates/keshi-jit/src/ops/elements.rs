@@ -114,8 +114,9 @@ impl Translator<'_> {
         if fixed.is_some() {
             self.asm.load(slot, array.at(Array::FIRST_OFFSET));
         } else {
-            self.asm.multiply_number(slot, from_start, VALUE as i32);
-            self.asm.compute(Arithmetic::Add, slot, array.at(Array::FIRST_OFFSET));
+            self.asm.address(RAX, from_start.indexed(from_start, 1));
+            self.asm.load(slot, array.at(Array::FIRST_OFFSET));
+            self.asm.address(slot, slot.indexed(RAX, (VALUE / 2) as u8));
         }
         self.asm.bind(found);
         slot.at(offset)

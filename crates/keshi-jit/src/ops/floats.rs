@@ -41,6 +41,11 @@ impl Translator<'_> {
                 self.set_float(xmm, (bits as i64 as f64).to_bits());
                 (xmm, Kind::Int)
             }
+            Form::Gpr(integer) if value.bound <= SAFE_BITS => {
+                let xmm = self.xmm();
+                self.asm.convert_to_float(xmm, integer);
+                (xmm, Kind::Int)
+            }
             Form::Memory(memory) => {
                 let xmm = self.xmm();
                 if value.types == Types::INT {
@@ -84,6 +89,7 @@ impl Translator<'_> {
 
     /// Tests an operand in place of the result, if that is one test too and it is a variable, which may be used again.
     pub fn bound_operands(&mut self, op: BinaryOp, operands: [Operand; 2], values: [Val; 2]) -> [Val; 2] {
+        let values = [0, 1].map(|side| self.bound_integer(operands[side], values[side]));
         let side = usize::from(bound(values[0]) != u8::MAX);
         let (operand, value) = (operands[side], values[side]);
         let bounded = |it: Val| if it.register == value.register { Val { bound: Seen::MODEST_BITS, ..it } } else { it };
@@ -96,6 +102,19 @@ impl Translator<'_> {
         self.require_modest(number);
         self.state.find_mut(register).into_iter().for_each(|held| held.bound = Seen::MODEST_BITS);
         values.map(|it| if it.register == value.register { self.view(register) } else { it })
+    }
+
+    fn bound_integer(&mut self, operand: Operand, value: Val) -> Val {
+        const LIMIT: i32 = 1 << Seen::MODEST_INTEGER_BITS;
+        let is_likely = self.is_well_known() && !self.seen(operand).has(Seen::IMMODEST);
+        if value.types != Types::INT || !is_likely || matches!(value.form, Form::Constant(_)) {
+            return value;
+        }
+        let integer = self.payload(value);
+        self.asm.address(RAX, integer.plus(LIMIT));
+        self.asm.compare_number(W64, RAX, 2 * LIMIT);
+        self.fail_if(Above);
+        Val { bound: Seen::MODEST_INTEGER_BITS, ..Val::int_in(integer) }
     }
 
     /// `+`, `-`, `*` and `/`. `results` are those that have been met.

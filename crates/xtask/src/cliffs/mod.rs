@@ -63,11 +63,10 @@ pub fn interpreters(perl: PathBuf, keshi: Option<PathBuf>) -> Result<[Interprete
     Ok([perl, keshi])
 }
 
-/// Runs every benchmark briefly, at its first size.
+/// Runs every benchmark briefly. The large sizes show the compiler which loops are long.
 pub fn exercise(keshi: &Interpreter) -> Result<()> {
     const SECONDS: f64 = 0.001;
-    for mut table in table::read_all()? {
-        table.benchmarks.iter_mut().for_each(|benchmark| benchmark.sizes.truncate(1));
+    for table in table::read_all()? {
         for batch in table.benchmarks.chunks(BATCH) {
             keshi.measure(&table.head, &batch.iter().collect::<Vec<_>>(), SECONDS)?;
         }

@@ -111,9 +111,10 @@ impl Seen {
     pub const NEGATIVE: u32 = 1 << 29;
     /// A number where integers and floats part ways, or a long string.
     pub const LARGE: u32 = 1 << 30;
-    /// A float of 2 to the power of [`Seen::MODEST_BITS`] or more, or text that was used as a number and is no short integer.
+    /// A float or an integer of more bits than these, or text that was used as a number and is no short integer.
     pub const IMMODEST: u32 = 1 << 31;
     pub const MODEST_BITS: u8 = 15;
+    pub const MODEST_INTEGER_BITS: u8 = 29;
     const LONG: usize = 128;
 
     #[inline]
@@ -130,7 +131,9 @@ impl Seen {
         };
         let more = match value {
             Value::Int(number) => {
-                when(*number < 0, Seen::NEGATIVE) | when(number.unsigned_abs() >= EXACT as u64, Seen::LARGE)
+                when(*number < 0, Seen::NEGATIVE)
+                    | when(number.unsigned_abs() >> Seen::MODEST_INTEGER_BITS != 0, Seen::IMMODEST)
+                    | when(number.unsigned_abs() >= EXACT as u64, Seen::LARGE)
             }
             Value::Float(number) if number.abs() < f64::from(1 << Seen::MODEST_BITS) => 0,
             Value::Float(number) => {
