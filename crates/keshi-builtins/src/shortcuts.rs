@@ -83,16 +83,6 @@ fn unshift(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
     Some(array.len().into())
 }
 
-pub(crate) fn blessed(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
-    let [only] = arguments else { return None };
-    Some(only.referent().and_then(|object| object.class()).map_or(Value::Undef, |class| class.name.clone().into()))
-}
-
-pub(crate) fn refaddr(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
-    let [only] = arguments else { return None };
-    Some(only.referent().map_or(Value::Undef, |object| object.address().into()))
-}
-
 pub(crate) fn isa(vm: &mut Vm, arguments: &[Value]) -> Option<Value> {
     let [invocant, Value::Str(kind)] = arguments else { return None };
     if invocant.reference_type()?.as_bytes() == kind.bytes() {

@@ -35,14 +35,21 @@ pub(super) fn register(vm: &mut Vm) {
     );
 }
 
-#[native(proto = "$", usage = "builtin::blessed(arg)", shortcut = crate::shortcuts::blessed)]
+#[native(proto = "$", usage = "builtin::blessed(arg)", shortcut = |_, arguments| of_only(arguments, blessed))]
 fn blessed(reference: &Value) -> Option<Str> {
     reference.referent().and_then(|it| it.class()).map(|class| class.name.clone())
 }
 
-#[native(proto = "$", usage = "builtin::refaddr(arg)", shortcut = crate::shortcuts::refaddr)]
+#[native(proto = "$", usage = "builtin::refaddr(arg)", shortcut = |_, arguments| of_only(arguments, refaddr))]
 fn refaddr(reference: &Value) -> Option<usize> {
     reference.referent().map(|object| object.address())
+}
+
+/// The shortcut of a function that only looks at its one argument.
+#[inline(always)]
+fn of_only<T: Into<Value>>(arguments: &[Value], function: impl Fn(&Value) -> Option<T>) -> Option<Value> {
+    let [only] = arguments else { return None };
+    Some(function(only).map_or(Value::Undef, T::into))
 }
 
 #[native(proto = "$", usage = "builtin::reftype(arg)")]
