@@ -27,7 +27,7 @@ fn bless(vm: &mut Vm, arguments: &[Value]) -> Option<Value> {
     vm.bless_plainly(reference.referent()?, class).map(|()| reference.clone())
 }
 
-fn chomp(vm: &mut Vm, arguments: &[Value]) -> Option<Value> {
+pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value]) -> Option<Value> {
     let ([Value::Cell(line)], Value::Str(ending)) = (arguments, vm.record_separator()) else { return None };
     let [last @ ..0x80] = *ending.bytes() else { return None };
     line.chomp(last).map(|has_ending| Value::Int(has_ending.into()))

@@ -107,16 +107,14 @@ pub(crate) fn rindex(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Val
 }
 
 pub(crate) fn chomp(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
+    if let Some(removed) = crate::shortcuts::chomp(vm, arguments) {
+        return Ok(removed);
+    }
     let separator = vm.record_separator();
     if !separator.is_defined() || separator.is_reference() {
         return Ok(Value::Int(0));
     }
-    if let ([Value::Cell(line)], Value::Str(ending)) = (arguments, &separator)
-        && let [last @ ..0x80] = *ending.bytes()
-        && let Some(has_ending) = line.chomp(last)
-    {
-        return Ok(Value::Int(has_ending.into()));
-    }
+
     let separator = vm.to_str(&separator)?;
     let mut removed = 0;
     for argument in arguments {

@@ -108,6 +108,8 @@ pub enum Constant {
     Unsigned(u64),
     Float(f64),
     String(Text),
+    /// The string of this node. Tables of data are full of them, so they are not copied.
+    Quoted(NodeId),
     Version(Box<Text>, Name),
     /// A scalar from the host.
     Value(Opaque),

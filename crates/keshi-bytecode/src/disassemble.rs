@@ -1,7 +1,7 @@
 //! Bytecode as text.
 
 use crate::{Chunk, Constant, Context, Field, Instruction, Operand, lower};
-use keshi_syntax::tree::{Sub, SubKind};
+use keshi_syntax::tree::{Kind, Sub, SubKind};
 use std::fmt::Write;
 
 /// The sub and the closures in it, one instruction to a line, each with its source line. Subs are shown as they are
@@ -17,21 +17,22 @@ pub fn disassemble(sub: &Sub) -> String {
     };
     let mut text = format!("{name} ({} registers)\n", chunk.register_count);
     for (index, op) in chunk.code.iter().enumerate() {
-        let _ = writeln!(text, "{index:5}  line {:<5} {}", chunk.place(index).line, chunk.describe(&op.instruction));
+        let _ =
+            writeln!(text, "{index:5}  line {:<5} {}", chunk.place(index).line, chunk.describe(sub, &op.instruction));
     }
     chunk.closures.iter().fold(text, |text, closure| text + "\n" + &disassemble(&closure.sub))
 }
 
 impl Chunk {
-    pub fn describe(&self, instruction: &Instruction) -> String {
+    pub fn describe(&self, sub: &Sub, instruction: &Instruction) -> String {
         let mut fields = Vec::new();
         instruction.for_each_field(|field| {
             fields.push(match field {
                 Field::In(slot) | Field::Take(slot) | Field::Out(slot) | Field::Mut(slot) | Field::Pair(slot) => {
-                    self.describe_operand(slot)
+                    self.describe_operand(sub, slot)
                 }
                 Field::Items(list) | Field::Aliases(list) | Field::Targets(list) | Field::Slots(list) => {
-                    let slots: Vec<_> = self.list(list).iter().map(|slot| self.describe_operand(*slot)).collect();
+                    let slots: Vec<_> = self.list(list).iter().map(|slot| self.describe_operand(sub, *slot)).collect();
                     format!("({})", slots.join(", "))
                 }
                 Field::Label(label) => format!("-> {}", label.0),
@@ -41,7 +42,7 @@ impl Chunk {
         format!("{:<16} {}", instruction.name(), fields.join(" ")).trim_end().into()
     }
 
-    fn describe_operand(&self, operand: Operand) -> String {
+    fn describe_operand(&self, sub: &Sub, operand: Operand) -> String {
         match self.constants.get(operand.index() as usize).filter(|_| operand.is_constant()) {
             Some(Constant::Undef) => "undef".into(),
             Some(Constant::Boolean(truth)) => truth.to_string(),
@@ -49,6 +50,9 @@ impl Chunk {
             Some(Constant::Unsigned(number)) => number.to_string(),
             Some(Constant::Float(number)) => format!("{number:?}"),
             Some(Constant::String(text)) => format!("\"{}\"", text.bytes.escape_ascii()),
+            Some(Constant::Quoted(node)) if let Kind::String(text) = &sub.node(*node).kind => {
+                format!("\"{}\"", text.bytes.escape_ascii())
+            }
             Some(Constant::Glob(_, name)) => format!("*{}", name.escape_debug()),
             _ => format!("{operand:?}"),
         }

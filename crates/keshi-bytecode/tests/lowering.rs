@@ -24,17 +24,21 @@ fn chunk(context: Context, body: &str) -> Chunk {
 }
 
 fn code(context: Context, body: &str) -> String {
-    listing(&chunk(context, body))
+    listing(&sub(body), context, Options::default())
 }
 
 fn code_with_taint(context: Context, body: &str) -> String {
-    listing(&lower_with(&sub(body), context, Options { is_tainting: true, ..Options::default() }).unwrap())
+    listing(&sub(body), context, Options { is_tainting: true, ..Options::default() })
 }
 
 /// The instructions, and then the regions, innermost first.
-fn listing(chunk: &Chunk) -> String {
-    let code =
-        chunk.code.iter().enumerate().map(|(index, op)| format!("{index:<3} {}\n", chunk.describe(&op.instruction)));
+fn listing(sub: &Sub, context: Context, options: Options) -> String {
+    let chunk = lower_with(sub, context, options).unwrap();
+    let code = chunk
+        .code
+        .iter()
+        .enumerate()
+        .map(|(index, op)| format!("{index:<3} {}\n", chunk.describe(sub, &op.instruction)));
     let regions = chunk.regions.iter().map(|region| {
         let kind = match &region.kind {
             RegionKind::Scope(saved) => format!("scope saved in {saved:?}"),

@@ -140,7 +140,7 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
 #[inline(never)]
 unsafe fn release_large(block: *mut u8, layout: Layout) {
     if layout.size() >= pages::RUN {
-        pages::note_release();
+        pages::note_release(layout.size());
     }
     // SAFETY: the address tells where the block came from.
     unsafe { if arena::contains(block) { arena::release(block, layout.size()) } else { System.dealloc(block, layout) } }

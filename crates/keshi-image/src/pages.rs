@@ -51,16 +51,23 @@ pub(crate) fn follow_heap(end: usize) {
     }
 }
 
-/// Counts a large block that is freed. A program that keeps freeing them will want the memory again, so from then on the
-/// C library is told to keep it, within the bounds that it would reach by itself.
-pub(crate) fn note_release() {
+/// Notes that a large block is freed. A program that does so is likely to want the memory again, and often somewhat more,
+/// so the C library is told to keep blocks of up to four times that size. It has the same upper bound when left alone.
+pub(crate) fn note_release(size: usize) {
+    const MOST: usize = 32 << 20;
     static RELEASES: AtomicUsize = AtomicUsize::new(0);
-    if RELEASES.fetch_add(1, Relaxed) == 200 {
+    static KEPT: AtomicUsize = AtomicUsize::new(0);
+    let wanted = match size {
+        _ if RELEASES.fetch_add(1, Relaxed) == 200 => MOST,
+        ..0x10_0000 => return,
+        _ => size.saturating_mul(4).min(MOST),
+    };
+    if KEPT.fetch_max(wanted, Relaxed) < wanted {
         #[cfg(target_env = "gnu")]
         // SAFETY: it only sets numbers.
         unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, wanted as i32);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * wanted as i32);
         }
     }
 }

@@ -137,6 +137,17 @@ pub fn is_in_list(chunk: &Chunk, index: usize) -> bool {
     chunk.regions_at(index).any(|region| matches!(region.kind, RegionKind::List(_)))
 }
 
+/// For an instruction that returns, whether that is with at most one value, and no list left behind.
+pub fn is_simple_return(chunk: &Chunk, index: usize) -> Option<bool> {
+    match chunk.code[index].instruction {
+        Instruction::Return { .. } => Some(!is_in_list(chunk, index)),
+        Instruction::ReturnList { mark, items, .. } => {
+            Some(mark.is_none() && items.range().len() <= 1 && !is_in_list(chunk, index))
+        }
+        _ => None,
+    }
+}
+
 /// The registers that were pushed as arguments, before the call that has this mark.
 pub fn pushed_aliases(chunk: &Chunk, index: usize, mark: Operand) -> impl Iterator<Item = Operand> {
     let region = chunk.regions_at(index).find(|it| matches!(it.kind, RegionKind::List(own) if own.same_slot(mark)));

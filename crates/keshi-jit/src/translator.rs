@@ -30,6 +30,8 @@ pub struct Level<'a> {
     pub thrown: Option<Label>,
     /// The failed guards of the present instruction, if those lead to its handler.
     pub fallback: Option<Vec<Edge>>,
+    /// If only that much of it is inlined.
+    pub opening: Option<crate::ops::Opening>,
     pub may_change_arguments: bool,
     pub has_dynamic_state: bool,
 }
@@ -89,6 +91,7 @@ impl<'a> Level<'a> {
             edges: BTreeMap::new(),
             thrown: None,
             fallback: None,
+            opening: None,
             may_change_arguments,
             has_dynamic_state: survey::has_dynamic_state(&routine.chunk),
         }
@@ -184,6 +187,9 @@ impl<'a> Translator<'a> {
     pub fn instruction(&mut self, index: usize) {
         let (instruction, origins) = (self.chunk().code[index].instruction, &self.chunk().origins);
         self.begin(index);
+        if self.level.opening.as_ref().is_some_and(|opening| !opening.has(index)) {
+            return self.retreat();
+        }
         self.instruction_count += 1;
         self.next = instruction.falls_through().then_some(index + 1);
         if self.request.is_sampled
@@ -198,6 +204,9 @@ impl<'a> Translator<'a> {
         let mut failures = self.level.fallback.take().unwrap_or_default();
         if !is_done {
             self.begin(index);
+            if self.level.opening.is_some() {
+                return self.retreat();
+            }
             self.merge(std::mem::take(&mut failures), true);
             self.call_handler();
         }

@@ -210,8 +210,16 @@ impl Array {
         // SAFETY: the slots are initialised, and only this array changes.
         let slots =
             unsafe { std::slice::from_raw_parts(other.first.get(), other.len()) }.get(skipped..).unwrap_or_default();
-        let is_plain = !ptr::eq(self, other) && !slots.iter().any(|slot| matches!(slot, Value::Hole | Value::Cell(_)));
-        if is_plain && !slots.is_empty() {
+        if ptr::eq(self, other) || slots.is_empty() {
+            return slots.is_empty();
+        }
+        if slots.iter().all(|slot| !slot.is_counted() && !matches!(slot, Value::Hole)) {
+            // SAFETY: such a value owns nothing.
+            self.extend_with(slots.len(), |index| unsafe { ptr::read(&slots[index]) });
+            return true;
+        }
+        let is_plain = !slots.iter().any(|slot| matches!(slot, Value::Hole | Value::Cell(_)));
+        if is_plain {
             self.extend_with(slots.len(), |index| slots[index].clone());
         }
         is_plain

@@ -352,7 +352,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn is_field(&self, element: Element) -> bool {
-        element.sigil == Sigil::Hash && matches!(self.constant_at(element.key), Some(Constant::String(_)))
+        element.sigil == Sigil::Hash
+            && matches!(self.constant_at(element.key), Some(Constant::String(_) | Constant::Quoted(_)))
     }
 
     pub(super) fn load(&mut self, element: Element, vivify: Vivify, hint: Operand) -> Operand {

@@ -32,11 +32,9 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn both_operands(&mut self, left: NodeId, right: NodeId) -> (Operand, Operand) {
         let is_harmless = self.is_inert(right) || matches!(self.kind(right), Kind::Global(Sigil::Scalar, _));
-        if is_harmless {
-            (self.last_operand(left), self.last_operand(right))
-        } else {
-            (self.scalar(left), self.scalar(right))
-        }
+        let mut operand =
+            |node| if is_harmless && !self.has_call(node) { self.last_operand(node) } else { self.lasting(node) };
+        (operand(left), operand(right))
     }
 
     pub(super) fn scalar_to(&mut self, node: NodeId, dst: Operand) {
@@ -105,7 +103,7 @@ impl<'a> Lowerer<'a> {
             Kind::Integer(number) => self.integer(*number),
             Kind::Unsigned(number) => self.constant(Constant::Unsigned(*number)),
             Kind::Float(number) => self.constant(Constant::Float(*number)),
-            Kind::String(text) => self.constant(Constant::String(text.clone())),
+            Kind::String(_) => self.constant(Constant::Quoted(node)),
             Kind::Version(text, literal) => self.constant(Constant::Version(text.clone(), literal.clone())),
             Kind::Constant(value) => self.constant(Constant::Value(value.clone())),
             Kind::Interpolation(_) | Kind::Binary(BinaryOp::Concat, ..) => self.concatenation(node, hint),

@@ -29,7 +29,27 @@ impl Translator<'_> {
         {
             return None;
         }
-        let code = match instruction {
+        let mut code = self.find_code(callee, mark, items)?;
+        if is_native {
+            return self.native_sub(code, lvalue != Lvalue::No, context, dst, items);
+        }
+        if mark.is_none() && self.may_inline(items) {
+            if self.inline_callees(code, context) {
+                return Some(());
+            }
+            if self.inline_opening(code, context).is_some() {
+                if self.next.is_none() {
+                    return Some(());
+                }
+                code = self.find_code(callee, mark, items)?;
+            }
+        }
+        self.enter(code, context, dst, mark, items);
+        Some(())
+    }
+
+    fn find_code(&mut self, callee: Operand, mark: Operand, items: &[Operand]) -> Option<Gpr> {
+        let code = match self.op().instruction {
             Instruction::CallMethod { .. } if !mark.is_none() => {
                 callee.is_constant().then(|| self.method_of_list(mark))?
             }
@@ -37,13 +57,7 @@ impl Translator<'_> {
             _ => self.callee(callee)?,
         };
         self.pool.locked = 1 << code.0;
-        if is_native {
-            return self.native_sub(code, lvalue != Lvalue::No, context, dst, items);
-        }
-        if !mark.is_none() || self.site().is_unruly() || !self.inline_callees(code, context, items) {
-            self.enter(code, context, dst, mark, items);
-        }
-        Some(())
+        Some(code)
     }
 
     /// The code that a glob holds or a reference points to.

@@ -13,6 +13,7 @@ mod floats;
 mod inline;
 mod integers;
 mod loops;
+mod openings;
 mod patterns;
 mod returns;
 mod shortcuts;
@@ -20,6 +21,7 @@ mod strings;
 mod taint;
 mod variables;
 
+pub use openings::Opening;
 pub use strings::MOST_ITEMS;
 
 use crate::prelude::*;

@@ -94,6 +94,15 @@ impl Translator<'_> {
         }
     }
 
+    /// Takes an inlined level, whose registers are empty, out of the state.
+    pub fn forget_level(&mut self, depth: usize, base: Register) {
+        self.tidy(base);
+        self.state.shifted[depth] = 0;
+        self.state.cached.retain(|it| !matches!(it.source, Source::Capture(own, _) if usize::from(own) >= depth));
+        self.state.types.truncate(usize::from(base) + 1);
+        self.state.types[usize::from(base)] = Types::UNCOUNTED;
+    }
+
     fn caller_destination(&self) -> Operand {
         let caller = self.level_at(self.callers.len() - 1);
         match caller.routine.chunk.code[caller.index].instruction {
@@ -112,7 +121,7 @@ impl Translator<'_> {
     /// Gives the result of an inlined call to its caller, and goes on there.
     fn deliver(&mut self, result: Option<Val>, is_parked: bool) {
         let (dst, spare, base) = (self.caller_destination(), self.level.spare(), self.level.base);
-        self.state.shifted[self.callers.len()] = 0;
+
         let Some(caller) = self.callers.pop() else { return };
         let callee = std::mem::replace(&mut self.level, caller);
         (self.reason, self.wants_poll) = (Reason::Result(spare), false);
@@ -133,12 +142,7 @@ impl Translator<'_> {
                 None => self.fail(),
             },
         }
-        self.tidy(base);
-        self.state
-            .cached
-            .retain(|it| !matches!(it.source, Source::Capture(depth, _) if usize::from(depth) > self.callers.len()));
-        self.state.types.truncate(usize::from(base) + 1);
-        self.state.types[usize::from(base)] = Types::UNCOUNTED;
+        self.forget_level(self.callers.len() + 1, base);
         self.poll_if_due(Reason::Destructor(self.level.index as u32 + 1));
         self.jump_to(self.level.index + 1);
         self.callers.push(std::mem::replace(&mut self.level, callee));

@@ -35,7 +35,7 @@ fn extreme(vm: &mut Vm, items: &[Value], wanted: Ordering) -> Result<Value> {
         return Ok(Value::Undef);
     }
     let mut has_strings = false;
-    let best = match plain_extreme(&values, wanted, &mut has_strings) {
+    let best = match plain_extreme(&values, wanted, |item| plain_float(item, &mut has_strings)) {
         Some(best) => best,
         None => any_extreme(vm, &values, wanted, &mut has_strings)?,
     };
@@ -55,21 +55,15 @@ fn extreme_number(list: &[Value], wanted: Ordering) -> Option<Value> {
         Value::Float(number) => Some(number),
         _ => None,
     };
-    let (mut best, mut best_number) = (0, number(list.first()?)?);
-    for (index, item) in list.iter().enumerate().skip(1) {
-        let number = number(item)?;
-        (best, best_number) =
-            if (number < best_number) == wanted.is_lt() { (index, number) } else { (best, best_number) };
-    }
-    Some(list[best].clone())
+    Some(list[plain_extreme(list, wanted, number)?].clone())
 }
 
 /// The position of the wanted item, if all are plain numbers.
 #[inline(always)]
-fn plain_extreme(values: &[Value], wanted: Ordering, has_strings: &mut bool) -> Option<usize> {
-    let (mut best, mut best_number) = (0, plain_float(values.first()?, has_strings)?);
+fn plain_extreme(values: &[Value], wanted: Ordering, mut number: impl FnMut(&Value) -> Option<f64>) -> Option<usize> {
+    let (mut best, mut best_number) = (0, number(values.first()?)?);
     for (index, item) in values.iter().enumerate().skip(1) {
-        let number = plain_float(item, has_strings)?;
+        let number = number(item)?;
         if (number < best_number) == wanted.is_lt() {
             // With a branch, no comparison waits for the one before.
             std::hint::cold_path();

@@ -19,7 +19,7 @@ macro_rules! dispatch {
                 let next = match flow {
                     Flow::Next => std::ptr::from_ref(op).wrapping_add(1),
                     Flow::Jump(target) => code.wrapping_add(target.0 as usize),
-                    Flow::Repeat(target) if op.note.get() < vm.execution.policy.warm => {
+                    Flow::Repeat(target) if op.note.get() < vm.execution.policy.cold_passes => {
                         op.note.set(op.note.get() + 1);
                         code.wrapping_add(target.0 as usize)
                     }

@@ -3,6 +3,7 @@
 use crate::base::{Body, Context, PerlFunction, Result, Routine, Vm, from_opaque, text_to_str};
 use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
 use keshi_runtime::{Detail, Scalar, Str, Value};
+use keshi_syntax::tree::{Kind, Sub, Text};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -54,13 +55,14 @@ impl Vm {
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
         let constants: Box<[Value]> = {
             let all = std::mem::take(&mut chunk.constants);
-            all.iter().map(|constant| self.constant(constant, &all)).collect()
+            all.iter().map(|constant| self.constant(constant, &all, &function.sub)).collect()
         };
+        let mut codes = Vec::new();
         for op in &chunk.code {
             if let Instruction::MakeHash { mark, items, .. } = op.instruction
                 && mark.is_none()
             {
-                op.note.set(has_distinct_keys(chunk.list(items), &constants).into());
+                op.note.set(has_distinct_keys(chunk.list(items), &constants, &mut codes).into());
             }
         }
         Routine {
@@ -80,34 +82,44 @@ impl Vm {
         }
     }
 
-    fn constant(&mut self, constant: &Constant, all: &[Constant]) -> Value {
+    fn constant(&mut self, constant: &Constant, all: &[Constant], sub: &Sub) -> Value {
         match constant {
             Constant::Undef => Value::Undef,
             Constant::Boolean(truth) => (*truth).into(),
             Constant::Integer(number) => Value::Int(*number),
             Constant::Unsigned(number) => (*number).into(),
             Constant::Float(number) => Value::Float(*number),
-            Constant::String(text) if !text.utf8 && text.bytes.len() <= 40 => self.intern(&text.bytes).into(),
-            Constant::String(text) => text_to_str(text).into(),
+            Constant::String(text) => self.string_constant(text),
+            Constant::Quoted(node) => match &sub.node(*node).kind {
+                Kind::String(text) => self.string_constant(text),
+                _ => unreachable!("only strings are quoted"),
+            },
             Constant::Version(text, literal) => Value::rich(text_to_str(text), Detail::Version(Str::from(&**literal))),
             Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
             Constant::Topic => Value::Glob(self.globs.topic.clone()),
             Constant::Hole => Value::Hole,
-            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all))),
+            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all, sub))),
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }
+
+    fn string_constant(&mut self, text: &Text) -> Value {
+        if !text.utf8 && text.bytes.len() <= 40 { self.intern(&text.bytes) } else { text_to_str(text) }.into()
+    }
 }
 
-/// Whether the items are pairs whose keys are different constant strings.
-fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value]) -> bool {
-    let mut keys = std::collections::BTreeSet::new();
-    items.chunks(2).all(|pair| {
-        let [key, value] = pair else { return false };
-        key.is_constant()
-            && !value.is_raw()
-            && matches!(&constants[key.index() as usize], Value::Str(key) if keys.insert(key))
-    })
+/// Whether the items are pairs whose keys are constant strings, which their hash codes show to be different.
+fn has_distinct_keys(items: &[keshi_bytecode::Operand], constants: &[Value], codes: &mut Vec<u32>) -> bool {
+    codes.clear();
+    codes.extend(items.chunks(2).map_while(|pair| match pair {
+        [key, value] if key.is_constant() && !value.is_raw() => match &constants[key.index() as usize] {
+            Value::Str(key) => Some(key.hash_code()),
+            _ => None,
+        },
+        _ => None,
+    }));
+    codes.sort_unstable();
+    2 * codes.len() == items.len() && codes.windows(2).all(|pair| pair[0] != pair[1])
 }
 
 fn is_indexed(glob: &keshi_syntax::tree::Opaque) -> bool {

@@ -18,9 +18,11 @@ pub(crate) fn observe(vm: &mut Vm, at: Window, start: Label) -> Result<Flow> {
     let (routine, mut index) = (at.routine(), start.0 as usize);
     let (chunk, profile) = (&routine.chunk, routine.tiers.start_profile(&routine.chunk));
     let (mut calm, mut previous, mut is_first_pass) = (0, index, None);
+    // A loop earns its machine code only by passes that are observed to their end.
+    let is_earning = profile.sites[index].has(Site::HEAD) && routine.tiers.wants_code_at(start);
     loop {
         let (op, site) = (&chunk.code[index], &profile.sites[index]);
-        if calm == CALM && routine.tiers.is_compiled() {
+        if calm == CALM && !is_earning && routine.tiers.is_compiled() {
             return Ok(Flow::Jump(Label(index as u32)));
         }
         let (operands, written) = profile.visit(chunk, index);

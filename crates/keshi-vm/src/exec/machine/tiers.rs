@@ -15,8 +15,9 @@ use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Policy {
-    /// The calls of a sub, or passes of a loop, after which it is observed.
-    pub warm: u32,
+    /// The calls of a sub, and the passes of a loop, after which it is observed. A call gains more from machine code.
+    cold_calls: u32,
+    pub cold_passes: u32,
     /// And then compiled.
     calls: u32,
     passes: u32,
@@ -26,9 +27,10 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    pub const OFF: Policy = Policy { warm: u32::MAX, ..Policy::ON };
-    const ON: Policy = Policy { warm: 800, calls: 16, passes: 40, first_work: 8, more_work: 40 };
-    const ALWAYS: Policy = Policy { warm: 0, calls: 0, passes: 1, first_work: 0, more_work: 0 };
+    pub const OFF: Policy = Policy { cold_calls: u32::MAX, cold_passes: u32::MAX, ..Policy::ON };
+    const ON: Policy =
+        Policy { cold_calls: 1200, cold_passes: 3000, calls: 16, passes: 40, first_work: 8, more_work: 32 };
+    const ALWAYS: Policy = Policy { cold_calls: 0, cold_passes: 0, calls: 0, passes: 1, first_work: 0, more_work: 0 };
     /// Whatever its length, compiling costs as much as this many more instructions would.
     const OVERHEAD: u64 = 40;
 
@@ -89,6 +91,13 @@ impl Tiers {
         self.warm.get().is_some_and(|warm| warm.whole.has_code())
     }
 
+    pub(super) fn wants_code_at(&self, head: Label) -> bool {
+        self.warm
+            .get()
+            .map(|warm| warm.loop_at(head.0))
+            .is_some_and(|target| !target.has_code() && !target.is_refused.get())
+    }
+
     #[inline]
     fn make_warm(&self, chunk: &Chunk) -> &Warm {
         self.warm.get_or_init(|| {
@@ -134,7 +143,7 @@ impl Vm {
     pub(crate) fn is_cold(&self, routine: &Routine) -> bool {
         let tiers = &routine.tiers;
         tiers.warm.get().is_none()
-            && tiers.calls.replace(tiers.calls.get().wrapping_add(1)) < self.execution.policy.warm
+            && tiers.calls.replace(tiers.calls.get().wrapping_add(1)) < self.execution.policy.cold_calls
     }
 
     /// For a call that is not cold: compiles the routine if it is time, and says how to start if that gives no code.
@@ -183,7 +192,7 @@ impl Vm {
     pub(crate) fn enter_loop(&mut self, at: Window, head: Label) -> Result<Flow> {
         let (routine, index) = (at.routine(), at.frame().index());
         // A `foreach` steps forward to each of its variables but the last, and so does a `redo` in a condition.
-        if head.0 as usize > index || self.execution.policy.warm == u32::MAX {
+        if head.0 as usize > index || self.execution.policy.cold_passes == u32::MAX {
             return Ok(Flow::Jump(head));
         }
         let warm = routine.tiers.make_warm(&routine.chunk);
