@@ -463,20 +463,21 @@ fn following_taint_moves_labels_and_regions() {
     0   ForgetTaint
     1   ShiftArgument    t0
     2   ForgetTaint
-    3   JumpIf           false r0 -> 14
+    3   JumpIf           false r0 -> 15
     4   ForgetTaint
     5   NoteTaint        Operands ()
     6   Call             Scalar No t1 *main::g - (r0)
     7   ForgetTaint
     8   NoteTaint        Statement (t1)
-    9   NoteTaint        Both (t1)
-    10  Subtract         Mode(0) r0 t1 1
+    9   NoteTaint        Both (r1)
+    10  Subtract         Mode(0) r0 r1 1
     11  SpreadTaint      (r0)
-    12  ForgetTaint
-    13  Repeat           -> 2
-    14  ForgetTaint
-    15  ReturnList       - () 1
-    16  ReturnList       - () 0
-    region 2..14: loop, next -> 12, last -> 14, redo -> 4
+    12  Clear            1 1
+    13  ForgetTaint
+    14  Repeat           -> 2
+    15  ForgetTaint
+    16  ReturnList       - () 1
+    17  ReturnList       - () 0
+    region 2..15: loop, next -> 13, last -> 15, redo -> 4
     ");
 }
