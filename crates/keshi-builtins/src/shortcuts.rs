@@ -1,6 +1,6 @@
 //! The usual cases of the functions that programs call most. See [`Shortcut`].
 
-use crate::strings::{first_occurrence, last_occurrence};
+use crate::strings::Occurrence;
 use keshi_runtime::{Str, Value, flag};
 use keshi_text::case::Case;
 use keshi_vm::{Builtin, Shortcut, Vm};
@@ -10,8 +10,8 @@ pub(crate) fn of(function: Builtin) -> Option<Shortcut> {
         Builtin::Bless => bless,
         Builtin::Chomp => chomp,
         Builtin::Chr => chr,
-        Builtin::Index => index,
-        Builtin::Rindex => rindex,
+        Builtin::Index => |_, arguments| search(arguments, Occurrence::First),
+        Builtin::Rindex => |_, arguments| search(arguments, Occurrence::Last),
         Builtin::Lc => |_, arguments| map_case(arguments, Case::Lower, usize::MAX),
         Builtin::Uc => |_, arguments| map_case(arguments, Case::Upper, usize::MAX),
         Builtin::Lcfirst => |_, arguments| map_case(arguments, Case::Lower, 1),
@@ -42,25 +42,16 @@ fn narrow(value: &Value) -> Option<&[u8]> {
     value.as_str().filter(|text| !text.is_utf8()).map(Str::bytes)
 }
 
-/// The text, what is wanted in it, and where to start.
-fn search(arguments: &[Value], start: i64) -> Option<(&[u8], &[u8], i64)> {
-    match arguments {
-        [text, wanted] => Some((narrow(text)?, narrow(wanted)?, start)),
-        [text, wanted, Value::Int(start)] => Some((narrow(text)?, narrow(wanted)?, *start)),
-        _ => None,
-    }
-}
-
-fn index(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
-    let (text, wanted, start) = search(arguments, 0)?;
-    let start = start.clamp(0, text.len() as i64);
-    Some(Value::Int(first_occurrence(&text[start as usize..], wanted).map_or(-1, |found| start + found as i64)))
-}
-
-fn rindex(_: &mut Vm, arguments: &[Value]) -> Option<Value> {
-    let (text, wanted, start) = search(arguments, i64::MAX)?;
-    let end = start.saturating_add(wanted.len() as i64).clamp(0, text.len() as i64);
-    Some(Value::Int(last_occurrence(&text[..end as usize], wanted).map_or(-1, |found| found as i64)))
+#[inline(always)]
+fn search(arguments: &[Value], occurrence: Occurrence) -> Option<Value> {
+    let (text, wanted, from) = match arguments {
+        [text, wanted] => (narrow(text)?, narrow(wanted)?, None),
+        [text, wanted, Value::Int(from)] => (narrow(text)?, narrow(wanted)?, Some(*from)),
+        _ => return None,
+    };
+    Some(Value::Int(
+        occurrence.find(text, wanted, from, || wanted.len(), |index| index).map_or(-1, |found| found as i64),
+    ))
 }
 
 /// Of at most `count` characters.

@@ -248,9 +248,30 @@ fn join_late(vm: &mut Vm, mut joined: Str, separator: &Str, items: &[Value]) -> 
 
 /// Which of the places where a string occurs is wanted.
 #[derive(Clone, Copy, PartialEq)]
-enum Occurrence {
+pub(crate) enum Occurrence {
     First,
     Last,
+}
+
+impl Occurrence {
+    /// The offset in bytes. `from` and `wanted_length` count characters, which `byte_offset` converts.
+    #[inline(always)]
+    pub(crate) fn find(
+        self,
+        text: &[u8],
+        wanted: &[u8],
+        from: Option<i64>,
+        wanted_length: impl Fn() -> usize,
+        byte_offset: impl Fn(usize) -> usize,
+    ) -> Option<usize> {
+        let place = |index: i64| byte_offset(index.max(0) as usize).min(text.len());
+        if self == Occurrence::Last {
+            let end = from.map_or(text.len(), |from| place(from.saturating_add(wanted_length() as i64)));
+            return last_occurrence(&text[..end], wanted);
+        }
+        let start = from.map_or(0, place);
+        first_occurrence(&text[start..], wanted).map(|found| start + found)
+    }
 }
 
 fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result<Value> {
@@ -264,24 +285,15 @@ fn find_text(vm: &mut Vm, arguments: &[Value], occurrence: Occurrence) -> Result
             return Ok(Value::Int(-1));
         }
     }
-    let byte_offset = |index: i64| {
-        if is_utf8 { text.byte_offset(index.max(0) as usize) } else { text.len().min(index.max(0) as usize) }
-    };
-    let found = if occurrence == Occurrence::Last {
-        let end = from.map(|from| byte_offset(from.saturating_add(wanted.char_count() as i64)));
-        let part = &text.bytes()[..end.unwrap_or(text.len())];
-        last_occurrence(part, wanted.bytes())
-    } else {
-        let start = byte_offset(from.unwrap_or(0));
-        first_occurrence(&text.bytes()[start..], wanted.bytes()).map(|found| start + found)
-    };
+    let byte_offset = |index: usize| if is_utf8 { text.byte_offset(index) } else { index };
+    let found = occurrence.find(text.bytes(), wanted.bytes(), from, || wanted.char_count(), byte_offset);
     Ok(Value::Int(found.map_or(-1, |found| if is_utf8 { text.char_offset(found) } else { found } as i64)))
 }
 
 /// A full search takes long to set up, so this many places that have one right byte are tried first.
 const QUICK_TRIES: usize = 4;
 
-pub(crate) fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
+fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
     let Some(first) = wanted.first() else { return Some(0) };
     let mut from = 0;
     for _ in 0..QUICK_TRIES {
@@ -294,7 +306,7 @@ pub(crate) fn first_occurrence(text: &[u8], wanted: &[u8]) -> Option<usize> {
     memchr::memmem::find(&text[from..], wanted).map(|found| from + found)
 }
 
-pub(crate) fn last_occurrence(mut text: &[u8], wanted: &[u8]) -> Option<usize> {
+fn last_occurrence(mut text: &[u8], wanted: &[u8]) -> Option<usize> {
     let Some(last) = wanted.last() else { return Some(text.len()) };
     if text.len() <= wanted.len() {
         return (text == wanted).then_some(0);
