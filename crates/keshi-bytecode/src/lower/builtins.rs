@@ -68,7 +68,7 @@ impl<'a> Lowerer<'a> {
                 self.native(Builtin::CountKeys, &[container], want)
             }
             (Builtin::Substr, [text, offset, length @ ..]) if length.len() < 2 => {
-                let (text, offset) = (self.scalar(*text), self.scalar(*offset));
+                let (text, offset) = (self.lasting(*text), self.scalar(*offset));
                 let length = length.first().map_or(NONE, |length| self.scalar(*length));
                 self.emit_to(hint, |dst| Ins::Substring { dst, text, offset, length })
             }

@@ -55,7 +55,7 @@ impl<'a> Lowerer<'a> {
 
     /// An object that a sub returns outlasts its test, since it may guard the code that the test leads to.
     fn test(&mut self, node: NodeId, jump: impl FnOnce(Operand) -> Instruction) {
-        let value = self.last_operand(node);
+        let value = if self.has_call(node) { self.scalar(node) } else { self.last_operand(node) };
         let keeps = self.has_call(node) && value.is_temporary();
         self.emit(jump(if keeps { value.raw() } else { value }));
         if keeps {

@@ -74,7 +74,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Conditional { .. } | Kind::Call { .. } | Kind::MethodCall { .. } if needs_cell => self.lvalue(target),
             _ if needs_cell && self.is_place(target) => self.lvalue(target),
-            _ => self.scalar(target),
+            _ => self.lasting(target),
         };
         (if keeps_cell { subject.shared() } else { subject }, self.site(pattern, PatternSite::default(), |_| ()).0)
     }

@@ -19,7 +19,7 @@ impl<'a> Lowerer<'a> {
                 let glob = self.glob(*symbol);
                 self.emit_to(NONE, |dst| Ins::GlobalValue { dst, glob })
             }
-            _ => self.scalar(node),
+            _ => self.lasting(node),
         }
     }
 
@@ -27,13 +27,34 @@ impl<'a> Lowerer<'a> {
     /// the end of the statement, since the string may name what the object owns, such as a temporary file.
     pub(super) fn lasting(&mut self, node: NodeId) -> Operand {
         let value = self.scalar(node);
-        if self.has_call(node) { value.shared() } else { value }
+        if self.may_give_away(node) { value.shared() } else { value }
+    }
+
+    /// Whether its value may be the last reference to an object.
+    fn may_give_away(&self, node: NodeId) -> bool {
+        match self.kind(node) {
+            Kind::List(items) => items.iter().any(|item| self.may_give_away(*item)),
+            Kind::Conditional { then: one, otherwise: other, .. } | Kind::Logical(_, one, other) => {
+                self.may_give_away(*other) || self.may_give_away(*one)
+            }
+            Kind::Builtin(Builtin::Shift, arguments) => !arguments.iter().any(|array| self.is_arguments(*array)),
+            Kind::Builtin(function, _) => {
+                matches!(function, Builtin::Bless | Builtin::Pop | Builtin::Delete | Builtin::Splice)
+            }
+            kind => matches!(
+                kind,
+                Kind::Call { .. }
+                    | Kind::MethodCall { .. }
+                    | Kind::Do(_)
+                    | Kind::EvalBlock(_)
+                    | Kind::EvalString { .. }
+            ),
+        }
     }
 
     pub(super) fn both_operands(&mut self, left: NodeId, right: NodeId) -> (Operand, Operand) {
         let is_harmless = self.is_inert(right) || matches!(self.kind(right), Kind::Global(Sigil::Scalar, _));
-        let mut operand =
-            |node| if is_harmless && !self.has_call(node) { self.last_operand(node) } else { self.lasting(node) };
+        let mut operand = |node| if is_harmless { self.last_operand(node) } else { self.lasting(node) };
         (operand(left), operand(right))
     }
 
@@ -275,9 +296,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn apply(&mut self, function: Function, operand: NodeId, hint: Operand) -> Operand {
-        let takes_object = matches!(function, Function::Stringify | Function::Ref | Function::Defined | Function::Not);
-        let src =
-            if takes_object && self.has_call(operand) { self.lasting(operand) } else { self.last_operand(operand) };
+        let src = self.last_operand(operand);
         self.emit_to(hint, |dst| Ins::Unary { function, dst, src })
     }
 
