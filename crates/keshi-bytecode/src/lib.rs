@@ -20,6 +20,3 @@ pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};
 pub use taint::{Noting, Spread};
 pub use verify::lower_every_way;
-
-/// Around the value of a constant sub such as `sub ONE () { 1 }`, of which each alias is a copy that may be changed.
-pub struct Copied(pub keshi_syntax::tree::Opaque);

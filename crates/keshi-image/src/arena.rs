@@ -29,29 +29,28 @@ thread_local! {
     static ARENA: Arena = const { Arena { top: Cell::new(0), free: [const { Cell::new(ptr::null_mut()) }; CLASSES] } };
 }
 
-/// From now on this thread allocates here.
-pub fn open() {
-    ARENA.with(|arena| arena.top.set(START));
+/// From now on this thread allocates here, after the bytes that other processes have built.
+///
+/// Nothing that was allocated earlier may become part of the image.
+pub fn open(offset: usize) {
+    keshi_runtime::stop_caching_hashes();
+    crate::allocator::close_lists();
+    ARENA.with(|arena| arena.top.set(START + offset));
 }
 
-/// Ends allocation here, and returns all that has been allocated.
+/// Ends allocation here, and returns all that has been allocated since [`open`], in whole pages.
 ///
 /// # Safety
-/// Nothing in the arena changes afterwards.
-pub unsafe fn close() -> &'static [u8] {
+/// That was given this offset, and nothing in the arena changes afterwards.
+pub unsafe fn close(offset: usize) -> &'static [u8] {
+    let end = ARENA.with(|arena| arena.top.replace(0)).next_multiple_of(PAGE);
     // SAFETY: these bytes are mapped, and are never unmapped.
-    unsafe {
-        std::slice::from_raw_parts(START as *const u8, ARENA.with(|arena| arena.top.replace(0)).max(START) - START)
-    }
+    unsafe { std::slice::from_raw_parts((START + offset) as *const u8, end - START - offset) }
 }
 
-/// Runs `work` on the ordinary heap, for results that will not be frozen.
-pub fn outside<T>(work: impl FnOnce() -> T) -> T {
-    let top = ARENA.with(|arena| arena.top.replace(0));
-    let result = work();
-    ARENA.with(|arena| arena.top.set(top));
-    crate::allocator::close_lists();
-    result
+/// How far the open arena reaches.
+pub fn size() -> usize {
+    ARENA.with(|arena| arena.top.get().saturating_sub(START))
 }
 
 /// Says that an image of this size is in place.

@@ -1,7 +1,7 @@
 //! A frozen executable: a copy of this one, with the image as one more segment for the kernel to map.
 //!
 //! The image is full of pointers to code, so the executable must be linked for a fixed address. The segment ends with
-//! the address of the interpreter and [`SEAL`].
+//! the address of its root and [`SEAL`].
 
 use crate::arena;
 use object::NativeEndian;
@@ -47,9 +47,10 @@ fn runtime_with_segment(size: usize) -> io::Result<Vec<u8>> {
 }
 
 /// Replaces `path` only once the new file is complete. Returns its size.
-pub fn write(path: &Path, image: &[u8], root: usize) -> io::Result<usize> {
+pub fn write(path: &Path, arena: &[&[u8]], root: usize) -> io::Result<usize> {
     let trailer = [root.to_ne_bytes(), SEAL].concat();
-    let parts = [&runtime_with_segment(image.len() + trailer.len())?[..], image, &trailer];
+    let runtime = runtime_with_segment(arena.iter().map(|part| part.len()).sum::<usize>() + trailer.len())?;
+    let parts = [&[&runtime[..]], arena, &[&trailer]].concat();
     let directory = std::path::absolute(path)?.with_file_name("");
     let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o777)).tempfile_in(directory)?;
     parts.iter().try_for_each(|part| file.write_all(part))?;
@@ -57,16 +58,27 @@ pub fn write(path: &Path, image: &[u8], root: usize) -> io::Result<usize> {
     Ok(parts.iter().map(|part| part.len()).sum())
 }
 
-/// The size of the image that the kernel has mapped, if this is a frozen program.
-pub(crate) fn image_size() -> Option<usize> {
+fn own_segments() -> &'static [Segment] {
     // SAFETY: the kernel says where it has mapped the executable's table of segments.
-    let segments = unsafe {
+    unsafe {
         std::slice::from_raw_parts(
             libc::getauxval(libc::AT_PHDR) as *const Segment,
             libc::getauxval(libc::AT_PHNUM) as usize,
         )
-    };
-    let image = segments.iter().find(|segment| segment.p_vaddr.get(NativeEndian) == arena::START as u64)?;
+    }
+}
+
+/// The program that has loaded this one's libraries.
+pub(crate) fn loader() -> Option<&'static Path> {
+    let address = |kind| own_segments().iter().find(|it| it.p_type.get(NativeEndian) == kind).map(|it| it.p_vaddr.get(NativeEndian));
+    let distance = address(elf::PT_INTERP)?.wrapping_sub(address(elf::PT_PHDR)?) as isize;
+    // SAFETY: the segment is mapped this far from the table, and is a path that ends in a NUL.
+    Some(keshi_os::file::as_path(unsafe { std::ffi::CStr::from_ptr(own_segments().as_ptr().wrapping_byte_offset(distance).cast()) }))
+}
+
+/// The size of the image that the kernel has mapped, if this is a frozen program.
+pub(crate) fn image_size() -> Option<usize> {
+    let image = own_segments().iter().find(|segment| segment.p_vaddr.get(NativeEndian) == arena::START as u64)?;
     Some(image.p_filesz.get(NativeEndian) as usize)
 }
 
@@ -83,4 +95,11 @@ pub fn root(image_size: usize) -> Option<usize> {
         let [root, seal] = end.cast::<[[u8; 8]; 2]>().sub(1).read();
         (seal == SEAL).then_some(usize::from_ne_bytes(root))
     }
+}
+
+/// The path by which this process was started, which for a script is what perl would have as `$0`.
+pub fn started_as() -> std::path::PathBuf {
+    // SAFETY: the kernel gives every process this string, which ends in a NUL.
+    let name = unsafe { std::ffi::CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const _) };
+    keshi_os::file::as_path(name).into()
 }

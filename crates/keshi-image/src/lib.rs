@@ -1,36 +1,82 @@
 //! Freezes a compiled program, with the runtime, into one executable, and takes it up again there.
 //!
-//! Nothing is serialised. The interpreter is built in an arena at a fixed address, and the frozen program maps
-//! those bytes at the same address, so it pays only for the pages that it touches. That holds for any state that hangs
-//! from the `Vm` and points to nothing but the Rust heap and the executable's own code and constants.
+//! Nothing is serialised. An interpreter is built in an arena at a fixed address, and the frozen program maps those bytes
+//! at the same address, so it pays only for the pages that it touches. That holds for any state that hangs from the `Vm`
+//! and points to nothing but the Rust heap and the executable's own code and constants.
+//!
+//! Each image is built by a process of its own, after the last one in the arena. The [`Frozen`] comes last, with the
+//! files from which the program is compiled again if no image is true for a run.
 
 mod allocator;
+mod apart;
 mod arena;
+mod building;
+mod companions;
 mod executable;
+mod images;
+mod libraries;
 mod mentions;
 mod packing;
 mod pages;
 mod slabs;
+mod summary;
 
 pub use allocator::{Allocator, live_blocks, offer_arenas};
+pub use building::{Failure, freeze};
+pub use executable::started_as;
 
-use keshi_vm::{Program, Vm};
+use keshi_vm::{Contact, Pack, Program, Vm};
+use std::cell::Cell;
 use std::path::PathBuf;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub output: PathBuf,
     /// Names of modules, perhaps with wildcards.
     pub modules: Vec<String>,
     /// Files and directories of data.
     pub files: Vec<PathBuf>,
+    /// The arguments for each run that shows what to pack, as a shell would take them.
+    pub traces: Vec<Vec<u8>>,
+    /// The image is used whatever its compile phase has read.
+    pub bakes: bool,
+}
+
+/// How the program is started from its source. A frozen program keeps a copy.
+pub trait Recipe {
+    fn start(&self, arguments: Vec<Vec<u8>>) -> Result<(Box<Vm>, Program), String>;
+
+    /// Runs it as the command would, and returns its exit status.
+    fn run(&self, vm: Box<Vm>, program: Program) -> i32;
+
+    /// The copy shares nothing.
+    fn copy(&self) -> Box<dyn Recipe>;
+
+    fn program(&self) -> &Program;
+
+    /// `@INC`.
+    fn library(&self) -> &[Vec<u8>];
+
+    /// Why no image can serve, if its switches say so.
+    fn obstacle(&self) -> Option<&'static str>;
+}
+
+/// What the builder needs to know of the standard library.
+#[derive(Clone)]
+pub struct Library {
+    pub embedded: fn(&str) -> Option<&'static [u8]>,
     /// Their Perl halves are always packed.
     pub native_modules: Vec<&'static str>,
+    pub contact: fn(&str, &str) -> Contact,
 }
 
 /// What a frozen program starts from.
-struct Root {
-    vm: Box<Vm>,
+pub struct Frozen {
+    pub recipe: Box<dyn Recipe>,
+    pub pack: Pack,
+    /// The address of each image's interpreter, in the order in which they are tried.
+    images: Cell<Vec<usize>>,
+    pub is_baked: bool,
     /// Compiled patterns hold the search routines that suited the builder's processor.
     needs_avx2: bool,
 }
@@ -42,63 +88,23 @@ fn has_avx2() -> bool {
     }
 }
 
-/// Makes this thread allocate in the image from now on. False if it already does.
-///
-/// Nothing that was allocated earlier may become part of the interpreter.
-pub fn start_building() -> bool {
-    let is_new = !arena::is_open();
-    if is_new {
-        keshi_runtime::stop_caching_hashes();
-        allocator::close_lists();
-        arena::open();
+impl Frozen {
+    /// The interpreters that this processor can run, the first time that it is asked. Each still needs [`Vm::thaw`].
+    pub fn images(&self) -> impl Iterator<Item = &'static mut Vm> + use<> {
+        let images = if self.needs_avx2 && !has_avx2() { Vec::new() } else { self.images.take() };
+        // SAFETY: each builder gave its interpreter up, at the address where it now is, and it is taken only once.
+        images.into_iter().map(|address| unsafe { &mut *(address as *mut Vm) })
     }
-    is_new
 }
 
-/// Compiles the program and writes the executable. An error is a message, if none has been printed yet, and a status.
-pub fn freeze(mut vm: Box<Vm>, program: Program, request: &Request) -> Result<String, (Option<String>, i32)> {
-    let fail = |message: String| (Some(message), 2);
-    if !arena::contains((&raw const *vm).cast()) {
-        return Err(fail("Only the keshi command can freeze a program".into()));
-    }
-    let sources = vm.on_large_stack(|vm| vm.compile_for_freezing(program)).map_err(|status| match status {
-        0 => fail("The program ended while it was being compiled, so there is nothing to freeze".into()),
-        status => (None, status),
-    })?;
-    let loaded = vm.glob("INC").hash().len();
-    let (pack, totals) = packing::pack(&mut vm, request, &sources).map_err(fail)?;
-    drop(sources);
-    let notes = vm.on_large_stack(|vm| vm.freeze(pack)).map_err(fail)?;
-    let root = Box::into_raw(Box::new(Root { vm, needs_avx2: has_avx2() }));
-    // SAFETY: the interpreter is never used again, and closing the arena ends all reuse of its blocks.
-    let image = unsafe { arena::close() };
-    let (name, megabytes) = (request.output.display(), |bytes: usize| format!("{:.1} MB", bytes as f64 / 1e6));
-    let size = executable::write(&request.output, image, root as usize);
-    let size = size.map_err(|error| fail(format!("Can't write {name}: {error}")))?;
-    let (modules, data) = (totals.modules, totals.data);
-    let rows = [
-        ("the runtime".into(), size - image.len()),
-        (format!("the compiled program, with {loaded} loaded files"), image.len() - modules.1 - data.1),
-        (format!("{} modules packed for loading at run time", modules.0), modules.1),
-        (format!("{} data files packed", data.0), data.1),
-    ];
-    let rows: String = rows.iter().map(|(what, bytes)| format!("{:>10}  {what}\n", megabytes(*bytes))).collect();
-    Ok(format!("{}Wrote {name}, {}:\n{rows}", notes.concat(), megabytes(size)))
-}
-
-/// The interpreter that this executable holds, if it is a frozen program. It still needs [`Vm::thaw`].
-pub fn load() -> Option<Result<Box<Vm>, &'static str>> {
+/// What this executable holds, if it is a frozen program and this is the first time that it is asked.
+pub fn load() -> Option<Result<&'static Frozen, &'static str>> {
     static IS_TAKEN: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
     let size = executable::image_size().filter(|_| !IS_TAKEN.swap(true, std::sync::atomic::Ordering::Relaxed))?;
     let Some(root) = executable::root(size) else {
         return Some(Err("this executable has been cut short; copy it again"));
     };
     arena::adopt(size);
-    // SAFETY: `freeze` gave this box up, the image is at the address where it was built, and it is taken only once.
-    let root = unsafe { Box::from_raw(root as *mut Root) };
-    if root.needs_avx2 && !has_avx2() {
-        std::mem::forget(root);
-        return Some(Err("this executable was frozen on a processor with AVX2, which this one lacks"));
-    }
-    Some(Ok(root.vm))
+    // SAFETY: the builder gave this up, at the address where it now is.
+    Some(Ok(unsafe { &*(root as *const Frozen) }))
 }

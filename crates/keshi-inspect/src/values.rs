@@ -292,9 +292,14 @@ fn classify(reference: &Value) -> (&'static str, i64) {
                 (whole, _) => ("PVIV", 5 | number(whole) | string(&text)),
             },
             Value::Rich(rich) => match rich.detail {
-                Detail::Number(value) => ("PVNV", 6 | number(value) | string(&rich.text)),
-                Detail::Version(_) | Detail::Tainted(_) => ("PVMG", 7 | string(&rich.text)),
+                Detail::Number(value) => ("PVNV", 6 | number(value) | string(&rich.text())),
+                Detail::Version(_) | Detail::Tainted(_) => ("PVMG", 7 | string(&rich.text())),
                 Detail::Pattern(_) => ("REGEXP", 8),
+                Detail::Input(ref input) => match input.read() {
+                    Value::Float(_) => ("NV", 2 | FLOAT),
+                    whole if whole.is_number() => ("IV", 1 | number(whole.plain_number())),
+                    text => ("PV", 3 | string(&text.plain_str())),
+                },
             },
             Value::Glob(_) => ("GV", 9),
             value if value.is_reference() => ("IV", 0x801),

@@ -2,7 +2,7 @@
 
 use crate::number::{self, Number};
 use crate::object::{self, Header, Kind, flag};
-use crate::{Array, Code, Glob, Hash, Holder, Io, Ptr, Scalar, Str, string};
+use crate::{Array, Code, Glob, Hash, Holder, Input, Io, Ptr, Scalar, Str, string};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
@@ -97,8 +97,19 @@ pub mod tag {
 #[repr(C)]
 pub struct Rich {
     pub(crate) header: Header,
-    pub text: Str,
+    text: Str,
     pub detail: Detail,
+}
+
+impl Rich {
+    pub fn text(&self) -> Str {
+        if let Detail::Input(input) = &self.detail { input.read().plain_str() } else { self.text.clone() }
+    }
+
+    #[inline(never)]
+    fn is_true(&self) -> bool {
+        !matches!(self.text().bytes(), b"" | b"0")
+    }
 }
 
 pub enum Detail {
@@ -110,6 +121,8 @@ pub enum Detail {
     Version(Str),
     /// A compiled pattern, which `qr` refers to.
     Pattern(Rc<dyn Holder>),
+    /// It stands for a plain value, in a program that is frozen.
+    Input(Box<Input>),
 }
 
 /// Around the pattern of a [`Detail::Pattern`] that was made of tainted text.
@@ -196,9 +209,22 @@ impl Value {
         }
     }
 
-    /// The same value without its taint.
+    pub fn as_input(&self) -> Option<&Input> {
+        match self {
+            Value::Rich(rich) if let Detail::Input(input) = &rich.detail => Some(input),
+            _ => None,
+        }
+    }
+
+    /// Whether it stands for the plain value that [`Value::untainted`] gives.
+    pub fn is_marked(&self) -> bool {
+        matches!(self, Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_) | Detail::Input(_)))
+    }
+
+    /// The same value without its taint, or the value of an input.
     pub fn untainted(&self) -> Value {
         match self {
+            Value::Rich(rich) if let Detail::Input(input) = &rich.detail => input.read(),
             Value::Rich(rich) if let Detail::Tainted(number) = rich.detail => match number.map(Value::from) {
                 Some(plain) if plain.plain_str() == rich.text => plain,
                 Some(plain) => Value::rich(rich.text.clone(), Detail::Number(plain.plain_number())),
@@ -328,7 +354,7 @@ impl Value {
             }
             Value::Unsigned(number) => Str::from_bytes(itoa::Buffer::new().format(*number).as_bytes()),
             Value::Float(number) => number::format_float(*number),
-            Value::Rich(rich) => rich.text.clone(),
+            Value::Rich(rich) => rich.text(),
             Value::Glob(glob) => ["*", &glob.effective_name()].concat().into(),
             Value::Cell(cell) => cell.get().plain_str(),
             _ => match (self.referent(), self.reference_type()) {
@@ -348,6 +374,7 @@ impl Value {
             Value::Str(text) | Value::Numified(text) => text.number().0,
             Value::Rich(rich) => match rich.detail {
                 Detail::Number(number) | Detail::Tainted(Some(number)) => number,
+                Detail::Input(ref input) => input.read().plain_number(),
                 _ => number::parse(rich.text.bytes()).0,
             },
             Value::Cell(cell) => cell.get().plain_number(),
@@ -363,7 +390,7 @@ impl Value {
             Value::Int(number) | Value::Stringified(number) => *number != 0,
             Value::Float(number) => *number != 0.0,
             Value::Str(text) | Value::Numified(text) => !matches!(text.bytes(), b"" | b"0"),
-            Value::Rich(rich) => !matches!(rich.text.bytes(), b"" | b"0"),
+            Value::Rich(rich) => rich.is_true(),
             Value::Cell(cell) => cell.get().plain_truth(),
             _ => true,
         }

@@ -14,7 +14,7 @@ sub import {
     shift;
     for my $path (reverse @_) {
         _carp('Empty compile time value given to use lib') if !length $path;
-        _carp('Parameter to use lib must be directory, not file') if !ref $path && -e $path && !-d _ && $path !~ /\.par\z/i;
+        _carp('Parameter to use lib must be directory, not file') if !ref $path && -f $path && $path !~ /\.par\z/i;
         unshift @INC, _subdirectories($path), $path;
     }
     my %seen;

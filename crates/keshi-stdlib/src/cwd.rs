@@ -28,7 +28,12 @@ pub fn getcwd(vm: &mut Vm) -> Value {
 #[native]
 fn bsd_realpath(vm: &mut Vm, path: Option<&Value>) -> Result<Value> {
     let name = path.filter(|name| !name.plain_str().is_empty()).cloned().unwrap_or(".".into());
-    let resolved = vm.to_path(&name, "abs_path")?.and_then(|name| vm.outcome(resolve(as_path(&name))));
+    let Some(name) = vm.to_path(&name, "abs_path")? else { return Ok(Value::Undef) };
+    let resolved = resolve(as_path(&name)).or_else(|error| match vm.pack().and_then(|it| it.find(name.to_bytes())) {
+        Some(_) => std::path::absolute(as_path(&name)).map(|path| keshi_vm::io::normalized(&path)),
+        None => Err(error),
+    });
+    let resolved = vm.outcome(resolved);
     Ok(vm.tainted(resolved.map(to_value).into()))
 }
 

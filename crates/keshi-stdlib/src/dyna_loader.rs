@@ -95,10 +95,15 @@ fn search(vm: &mut Vm, module: &str, home: Option<PathBuf>) -> Result<Found> {
     let name = format!("auto/{}/{last}.so", module.replace("::", "/"));
     let mut directories = Vec::from_iter(home);
     for entry in vm.glob("INC").array().to_vec() {
+        // A frozen program finds its extensions beside its modules, wherever its directories may be.
+        let entry = entry.as_input().map_or(entry.clone(), |input| input.peek());
         directories.push(OsStr::from_bytes(vm.to_str(&entry)?.bytes()).into());
     }
     let mut found = Found::Nothing;
-    for file in directories.iter().map(|directory| directory.join(&name)).filter(|file| file.is_file()) {
+    for file in directories.iter().map(|directory| directory.join(&name)) {
+        if !file.is_file() && vm.packed(file.as_os_str().as_bytes())?.is_none() {
+            continue;
+        }
         boot(vm);
         let interface = call(vm, "_interface_of", &[path_value(&file)])?;
         if interface.is_defined() && interface.plain_number().clamped() == i64::from(keshi_xs::INTERFACE_VERSION) {

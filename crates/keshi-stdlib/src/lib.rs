@@ -9,6 +9,7 @@ mod collate;
 #[allow(unsafe_code, reason = "zlib and bzip2 have the interfaces of C libraries")]
 mod compress;
 mod config;
+mod contact;
 mod cwd;
 mod digest;
 mod dumper;
@@ -40,6 +41,8 @@ mod system;
 mod sysv;
 mod time_hires;
 mod time_piece;
+
+pub use contact::contact;
 
 use keshi_runtime::{Holder, Str, Value, Walk};
 use keshi_vm::native::List;

@@ -132,8 +132,9 @@ impl Ops {
 }
 
 pub fn install(vm: &mut Vm) -> Result<()> {
-    let path = Str::from_bytes(&vm.place().site.file).to_string();
-    let text = std::fs::read_to_string(&path).map_err(|error| vm.error(format!("Can't read {path}: {error}")))?;
+    let path = Str::from_bytes(&vm.place().site.file);
+    let bytes = vm.read_whole_file(path.bytes())?.map_err(|error| vm.error(format!("Can't read {path}: {error}")))?;
+    let text = String::from_utf8_lossy(&bytes);
     let listed: HashSet<&str> = text.split_whitespace().collect();
     let known: Vec<_> =
         keshi_inspect::all_ops().chain(NEWER_OPS.iter().copied()).filter(|op| listed.contains(op.0)).collect();

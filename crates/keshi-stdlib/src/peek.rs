@@ -91,9 +91,9 @@ fn forms(value: &Value) -> (Option<Number>, Option<Str>) {
             (Some(number::parse(text.bytes())).filter(|it| it.1).map(|it| it.0), Some(text.clone()))
         }
         Value::Rich(rich) => match rich.detail {
-            Detail::Number(number) => (Some(number), Some(rich.text.clone())),
+            Detail::Number(number) => (Some(number), Some(rich.text())),
             Detail::Tainted(Some(number)) => (Some(number), None),
-            _ => (None, Some(rich.text.clone())),
+            _ => (None, Some(rich.text())),
         },
         Value::True | Value::False | Value::Stringified(_) => (Some(value.plain_number()), Some(value.plain_str())),
         _ => (value.is_number().then(|| value.plain_number()), None),

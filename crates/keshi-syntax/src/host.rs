@@ -55,6 +55,7 @@ pub enum Phase {
 }
 
 /// The `use` or `no` that a `BEGIN` block stands for, for a host that does not run the block.
+#[derive(Clone)]
 pub struct Use {
     pub module: Name,
     pub is_no: bool,
@@ -63,6 +64,7 @@ pub struct Use {
 }
 
 /// A name that a `BEGIN` block added to the scope being compiled. It stands for that slot of a private glob.
+#[derive(Clone)]
 pub struct LexicalExport {
     pub sigil: Sigil,
     /// Without its sigil.
@@ -72,6 +74,7 @@ pub struct LexicalExport {
 }
 
 /// A literal's usual value, for a handler of `overload::constant`.
+#[derive(Clone, PartialEq)]
 pub enum Literal {
     Integer(i64),
     Unsigned(u64),
@@ -155,6 +158,11 @@ pub trait Host {
 
     /// A constant that is this string, and as a number the version that it spells.
     fn version_constant(&mut self, _: &Text, _number: f64) -> Option<Opaque> {
+        None
+    }
+
+    /// The constant that `__FILE__` is here, if it is not simply the name of the file.
+    fn file_constant(&mut self, _: Place) -> Option<Opaque> {
         None
     }
 

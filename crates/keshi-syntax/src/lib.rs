@@ -8,6 +8,7 @@ pub mod pragmas;
 pub mod print;
 pub mod shape;
 pub mod token;
+pub mod transcript;
 pub mod tree;
 pub mod usage;
 pub mod version;

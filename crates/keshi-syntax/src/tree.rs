@@ -16,6 +16,9 @@ pub use keshi_ops::{BinaryOp, Builtin, IterateOp, LogicalOp, LoopOp, UnaryOp};
 pub type Opaque = Rc<dyn Any>;
 
 /// An identifier, a label or a package name.
+/// Around the value of a constant sub such as `sub ONE () { 1 }`, of which each alias is a copy that may be changed.
+pub struct Copied(pub Opaque);
+
 pub type Name = Rc<str>;
 
 /// A Perl string: Latin-1 bytes, or Perl's extended UTF-8.
@@ -169,6 +172,25 @@ impl Sub {
     #[inline]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
+    }
+
+    /// The same sub, without its signature and its code.
+    pub(crate) fn heading(&self) -> Sub {
+        Sub {
+            name: self.name.clone(),
+            placed_name: self.placed_name.clone(),
+            package: self.package.clone(),
+            prototype: self.prototype.clone(),
+            attributes: self.attributes.clone(),
+            site: self.site.clone(),
+            signature: None,
+            nodes: Vec::new(),
+            variables: Vec::new(),
+            symbols: Vec::new(),
+            our_declarations: Vec::new(),
+            usages: OnceCell::new(),
+            ..*self
+        }
     }
 
     pub fn variable(&self, index: VariableIndex) -> &Variable {

@@ -30,6 +30,8 @@ pub mod patterns;
 
 mod exec;
 
+mod record;
+
 mod compile;
 
 mod life;
@@ -40,16 +42,17 @@ pub use base::{
 pub use base::{
     Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, Shortcut, SourceText, Unit,
 };
-pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode};
+pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode, Visit};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
-pub use compile::{CompileFilter, Declarations, Mode, Program, Session};
+pub use compile::{CompileFilter, Declarations, Mode, Noted, Program, Session, is_perls_library};
 pub use exec::{Activation, Extent, Meaning, Position, Variables, extents};
 pub use exec::{EvalRequest, RepeatedBlock, Samples, StackEntry, machine};
-pub use io::Pack;
+pub use io::{Mount, Pack};
 pub use keshi_macros::native;
 pub use magic::{Creation, ScalarMagic, Tie};
 pub use object::{MethodOrder, OperatorForm};
 pub use patterns::{CharacterType, uses_locale};
+pub use record::{Contact, Findings, Settings};
 pub use report::{Caller, Definition, Excerpt, MainProgram, Provenance};
 pub use symbols::Localized;
 pub use values::{is_cut_short, next_string};

@@ -20,9 +20,10 @@ mod mirror;
 mod port;
 mod shadow;
 mod sv;
+mod unpack;
 mod watcher;
 
-pub use loader::install;
+pub use loader::{install, is_loadable};
 
 /// The files that an extension is compiled with, by name.
 pub static HEADERS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));

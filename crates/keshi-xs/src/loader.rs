@@ -2,11 +2,13 @@
 
 use crate::handles::Xsub;
 use keshi_runtime::{Code, Ptr, Str};
+use keshi_vm::io::Packed;
 use keshi_vm::native::{Bytes, List};
-use keshi_vm::{Extension, Result, Vm, native};
+use keshi_vm::{Extension, Result, Visit, Vm, native};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 /// `perl.h` puts this in every object, followed by the version.
 const STAMP: &[u8] = b"Keshi's C interface, version ";
@@ -17,6 +19,8 @@ struct Loaded {
     libraries: Vec<Option<std::mem::ManuallyDrop<Library>>>,
     /// The addresses that have been found, which are all that may be called.
     symbols: Vec<Xsub>,
+    /// Each packed object that has been opened, with its handle.
+    unpacked: Vec<(&'static [u8], *mut std::ffi::c_void)>,
     error: String,
 }
 
@@ -36,16 +40,36 @@ fn version_in(contents: &[u8]) -> Option<u32> {
 }
 
 #[native(name = "_interface_of")]
-fn interface_of(file: Bytes) -> Option<u32> {
-    version_in(&std::fs::read(OsStr::from_bytes(&file)).ok()?)
+fn interface_of(vm: &mut Vm, file: Bytes) -> Result<Option<u32>> {
+    Ok(vm.read_whole_file(&file)?.ok().and_then(|contents| version_in(&contents)))
+}
+
+/// Whether a shared object was built for this Keshi.
+pub fn is_loadable(contents: &[u8]) -> bool {
+    version_in(contents) == Some(crate::INTERFACE_VERSION)
+}
+
+/// Opens a packed object, after the libraries that it needs.
+fn open_packed(loaded: &mut Loaded, packed: &Packed, flags: i32, executable: &Path) -> std::result::Result<Library, String> {
+    let mut open = |bytes: &'static [u8], flags| match loaded.unpacked.iter().find(|known| std::ptr::eq(known.0, bytes)) {
+        Some(known) => Ok(known.1),
+        // SAFETY: running a library's code is what the program has asked for.
+        None => unsafe { crate::unpack::open(bytes, flags, executable) }
+            .map(|library| loaded.unpacked.push_mut((bytes, library.into_raw())).1),
+    };
+    packed.needs.iter().try_for_each(|library| open(library, RTLD_NOW | RTLD_LOCAL).map(drop))?;
+    // SAFETY: the handle came from `into_raw`, and no library is ever closed.
+    open(packed.bytes().unwrap_or_default(), flags).map(|handle| unsafe { Library::from_raw(handle) })
 }
 
 /// Every symbol is bound at once, so that a missing one is an error now and not a crash later. An object that was built
 /// for perl or for another version of the interface is never opened, since its functions would be found by their names.
 #[native]
-fn dl_load_file(vm: &mut Vm, file: Bytes, flags: Option<i64>) -> Option<usize> {
+fn dl_load_file(vm: &mut Vm, file: Bytes, flags: Option<i64>) -> Result<Option<usize>> {
+    vm.note_visit(Visit::Linked, &file);
+    let contents = vm.read_whole_file(&file)?.unwrap_or_default();
+    let packed = vm.pack().and_then(|mount| Some((mount.find(&file)?, mount.executable.clone())));
     let (path, loaded) = (OsStr::from_bytes(&file), vm.extension::<Loaded>());
-    let contents = std::fs::read(path).unwrap_or_default();
     let problem = match version_in(&contents) {
         Some(crate::INTERFACE_VERSION) => None,
         Some(_) => Some("another version of Keshi"),
@@ -54,12 +78,13 @@ fn dl_load_file(vm: &mut Vm, file: Bytes, flags: Option<i64>) -> Option<usize> {
     let scope = if flags.unwrap_or(0) & 1 != 0 { RTLD_GLOBAL } else { RTLD_LOCAL };
     let opened = match problem {
         Some(other) => Err(format!("{} was built for {other}", path.display())),
+        None if let Some((packed, executable)) = packed => open_packed(loaded, packed, RTLD_NOW | scope, &executable),
         // SAFETY: running a library's code is what the program has asked for.
         None => unsafe { Library::open(Some(path), RTLD_NOW | scope) }.map_err(|error| error.to_string()),
     };
-    let library = opened.map_err(|error| loaded.error = error).ok()?;
+    let Ok(library) = opened.map_err(|error| loaded.error = error) else { return Ok(None) };
     loaded.libraries.push(Some(std::mem::ManuallyDrop::new(library)));
-    Some(loaded.libraries.len())
+    Ok(Some(loaded.libraries.len()))
 }
 
 #[native]

@@ -51,8 +51,8 @@ pub fn flags_of(value: &Value) -> u32 {
         },
         Value::Rich(rich) => match rich.detail {
             Detail::Tainted(Some(number)) if value.untainted().is_number() => of_number(number),
-            Detail::Number(number) | Detail::Tainted(Some(number)) => of_text(&rich.text) | of_number(number),
-            _ => of_text(&rich.text),
+            Detail::Number(number) | Detail::Tainted(Some(number)) => of_text(&rich.text()) | of_number(number),
+            _ => of_text(&rich.text()),
         },
         Value::Glob(_) => GLOB,
         _ if value.is_reference() => ROK,
@@ -142,7 +142,7 @@ impl Sv {
     pub fn text(self, perl: &Perl, flags: u32) -> Result<Str> {
         match self.read(perl, flags)? {
             Value::Str(text) | Value::Numified(text) => Ok(text),
-            Value::Rich(rich) => Ok(rich.text.clone()),
+            Value::Rich(rich) => Ok(rich.text()),
             value @ Value::Int(_) => Ok(value.plain_str()),
             value => perl.run(|vm| vm.to_str(&value)),
         }

@@ -4,7 +4,7 @@ use crate::library;
 use crate::switches::{self, Query, Switches};
 use keshi_os::identity::{self, Role, group, user};
 use keshi_runtime::{Str, Value};
-use keshi_vm::{Program, Vm, native};
+use keshi_vm::{Mount, Program, Vm, native};
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
@@ -15,6 +15,13 @@ use std::path::{Path, PathBuf};
 /// Why nothing was run: a message and an exit status.
 pub(crate) struct Refusal(pub String, pub i32);
 
+impl Refusal {
+    pub fn report(self) -> i32 {
+        eprintln!("{}", self.0);
+        self.1
+    }
+}
+
 impl From<String> for Refusal {
     fn from(message: String) -> Refusal {
         Refusal(message + ".", 255)
@@ -23,10 +30,11 @@ impl From<String> for Refusal {
 
 /// Does what the `keshi` command does with these arguments, and returns its exit status.
 pub fn run_command(arguments: Vec<Vec<u8>>) -> i32 {
-    run(arguments.into()).unwrap_or_else(|Refusal(message, status)| {
-        eprintln!("{message}");
-        status
-    })
+    let outcome = match keshi_image::load() {
+        Some(frozen) => crate::frozen::start(frozen, arguments.into()),
+        None => run_as_perl(arguments.into(), None),
+    };
+    outcome.unwrap_or_else(Refusal::report)
 }
 
 fn environment(name: &str) -> Option<Vec<u8>> {
@@ -37,19 +45,16 @@ fn words(text: &[u8]) -> VecDeque<Vec<u8>> {
     text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(Vec::from).collect()
 }
 
-fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
-    if let Some(vm) = keshi_image::load() {
-        return crate::frozen::resume(vm, arguments);
-    }
+/// There is a mount if this is a frozen program that has been started as `$^X`.
+pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>) -> Result<i32, Refusal> {
     let as_given = arguments.clone();
     if arguments.pop_front_if(|first| first == b"--check").is_some() {
         return crate::check::run(arguments).map_err(|message| Refusal(message, 2));
     }
     let mut switches = Switches::default();
     switches.read(&mut arguments)?;
-    if switches.freezing.is_some() && keshi_image::start_building() {
-        // Starting again puts all that the interpreter is given inside the image.
-        return run(as_given.iter().cloned().collect());
+    if switches.freezing.is_some() && mount.is_some() {
+        return Err(Refusal("A frozen program can't freeze another.".into(), 2));
     }
     if runs_for_another_user() {
         switches.taint_mode = Some(keshi_vm::TaintMode::Die);
@@ -89,27 +94,20 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     if switches.is_interactive {
         switches.code.get_or_insert_default();
     }
-    if switches.unicode.is_none() {
-        switches.unicode = environment("PERL_UNICODE").map(|text| switches::parse_unicode(&text)).transpose()?;
-    }
-    if let Some(warning) = keshi_vm::process::missing_locale_warning() {
-        // Standard error may be closed.
-        drop(std::io::Write::write_all(&mut std::io::stderr(), warning.as_bytes()));
-    }
-    let mut program = load_program(&mut switches, &mut arguments, &as_given)?;
+    switches.inherit_unicode()?;
+    warn_of_locale();
+    let mut program = load_program(&mut switches, &mut arguments, &as_given, mount.as_ref())?;
     (program.prologue, program.epilogue) = switches.wrapping();
     program.mode = switches.mode;
     let mut vm = crate::interpreter_with(switches.taint_mode);
-    configure(&mut vm, &switches, arguments, &mut program.prologue)?;
-    if vm.adopt_process() && switches.warns {
+    add_directories(&mut vm, &switches, mount);
+    if keshi_vm::process::adopt_process() && switches.warns {
         eprintln!("Can't ignore signal CHLD, forcing to default.");
     }
-    if keshi_image::live_blocks().is_some() {
-        vm.define_subs("Internals", &[LIVE_BLOCKS, LOST_OBJECTS]);
+    if let Some(request) = switches.freezing.take() {
+        return crate::frozen::build(&mut vm, switches, program, arguments, request);
     }
-    if let Some(request) = switches.freezing {
-        return crate::frozen::build(vm, program, request);
-    }
+    configure(&mut vm, &switches, arguments, &mut program.prologue)?;
     install_jit(&mut vm, switches.jit_mode)?;
     let profiler = switches.profile.map(|path| crate::profile::start(&mut vm, &path)).transpose()?;
     let status = vm.on_large_stack(|vm| match switches.is_interactive {
@@ -120,6 +118,13 @@ fn run(mut arguments: VecDeque<Vec<u8>>) -> Result<i32, Refusal> {
     // The process is about to end, and freeing everything would only delay that.
     std::mem::forget(vm);
     Ok(status)
+}
+
+pub(crate) fn warn_of_locale() {
+    if let Some(warning) = keshi_vm::process::missing_locale_warning() {
+        // Standard error may be closed.
+        drop(std::io::stderr().write_all(warning.as_bytes()));
+    }
 }
 
 #[native]
@@ -135,7 +140,7 @@ fn lost_objects(vm: &mut Vm) -> Option<i64> {
 }
 
 /// A set-id program always checks taint.
-fn runs_for_another_user() -> bool {
+pub(crate) fn runs_for_another_user() -> bool {
     identity::started_with_privileges()
         && user(Role::Real) != 0
         && (user(Role::Real) != user(Role::Effective) || group(Role::Real) != group(Role::Effective))
@@ -158,10 +163,15 @@ fn load_program(
     switches: &mut Switches,
     arguments: &mut VecDeque<Vec<u8>>,
     as_given: &VecDeque<Vec<u8>>,
+    mount: Option<&Mount>,
 ) -> Result<Program, Refusal> {
+    let packed = |name: &Vec<u8>| mount?.contents(name)?.bytes();
     let mut program = match switches.code.take() {
         Some(_) if switches.extracts.is_some() => Program::default(),
         Some(text) => Program { name: b"-e".to_vec(), text, ..Program::default() },
+        None if let Some(text) = arguments.front().and_then(packed) => {
+            Program { name: arguments.pop_front().unwrap_or_default(), text: text.into(), ..Program::default() }
+        }
         None => read_program(arguments.pop_front().unwrap_or_else(|| b"-".to_vec()), switches)?,
     };
     if let Some(directory) = &switches.extracts {
@@ -264,7 +274,26 @@ fn set_variable(vm: &mut Vm, name: &str, value: Value) -> Result<(), String> {
     vm.set_scalar(&variable, value).map_err(|_| format!("Can't set ${name} from the command line"))
 }
 
-fn configure(
+/// Adds to `@INC` what the switches and the environment name, and what a frozen program has.
+fn add_directories(vm: &mut Vm, switches: &Switches, mount: Option<Mount>) {
+    let added = library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB"));
+    let added = added.filter(|_| !vm.is_tainting()).unwrap_or_default();
+    let directories = vm.glob("INC").array();
+    if let Some(mount) = mount {
+        let packed = mount.pack.sealed.iter().filter(|directory| *directory != keshi_vm::EMBEDDED_DIRECTORY.as_bytes());
+        directories.splice(1, 0, &packed.map(|directory| directory[..].into()).collect::<Vec<_>>());
+        vm.mount(mount);
+    }
+    let included = switches.include_directories.iter().flat_map(|directory| library::with_subdirectories(directory));
+    for directory in included.chain(added).rev() {
+        directories.unshift(Str::from_bytes(&directory).into());
+    }
+    if !vm.is_tainting() && environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
+        directories.push(".".into());
+    }
+}
+
+pub(crate) fn configure(
     vm: &mut Vm,
     switches: &Switches,
     mut arguments: VecDeque<Vec<u8>>,
@@ -273,15 +302,8 @@ fn configure(
     vm.options.is_tracing = switches.is_tracing;
     vm.provenance_mut().explainer = switches.explains.then_some(keshi_inspect::explain);
     vm.options.forced_warnings = switches.forced_warnings;
-    let added = library::from_environment("PERL5LIB").or_else(|| library::from_environment("PERLLIB"));
-    let added = added.filter(|_| !vm.is_tainting()).unwrap_or_default();
-    let directories = vm.glob("INC").array();
-    let included = switches.include_directories.iter().flat_map(|directory| library::with_subdirectories(directory));
-    for directory in included.chain(added).rev() {
-        directories.unshift(Str::from_bytes(&directory).into());
-    }
-    if !vm.is_tainting() && environment("PERL_USE_UNSAFE_INC").is_some_and(|value| value == b"1") {
-        directories.push(".".into());
+    if keshi_image::live_blocks().is_some() {
+        vm.define_subs("Internals", &[LIVE_BLOCKS, LOST_OBJECTS]);
     }
     if let Some(layers) = environment("PERLIO").filter(|_| !vm.is_tainting()) {
         vm.set_base_layers(&layers);

@@ -48,13 +48,19 @@ use library::Environment;
 
 /// An interpreter with the embedded library, and the machine's own Perl library after it in `@INC`.
 fn interpreter_with(taint_mode: Option<keshi_vm::TaintMode>) -> Box<Vm> {
+    let environment = if taint_mode.is_some() { Environment::Ignored } else { Environment::Trusted };
+    let (mut directories, found) = library::directories(environment);
+    let unlisted = library::unlist_extensions(&mut directories, &found);
+    let mut vm = bare_interpreter(taint_mode, &directories);
+    (vm.options.unlisted_library, vm.options.borrowed_library) = (unlisted, found);
+    vm
+}
+
+/// An interpreter with these directories in `@INC`.
+fn bare_interpreter(taint_mode: Option<keshi_vm::TaintMode>, directories: &[Vec<u8>]) -> Box<Vm> {
     let mut vm = keshi_builtins::new_vm();
     taint_mode.into_iter().for_each(|mode| vm.start_taint_checks(mode));
     keshi_stdlib::install(&mut vm);
-    let environment = if vm.is_tainting() { Environment::Ignored } else { Environment::Trusted };
-    let (mut directories, found) = library::directories(environment);
-    vm.options.unlisted_library = library::unlist_extensions(&mut directories, &found);
-    vm.options.borrowed_library = found;
     vm.glob("INC").array().extend(directories.iter().map(|directory| keshi_runtime::Str::from_bytes(directory).into()));
     vm
 }

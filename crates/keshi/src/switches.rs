@@ -22,7 +22,7 @@ pub enum Query {
     Configuration(Vec<Bytes>),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Switches {
     pub query: Option<Query>,
     pub mode: Mode,
@@ -53,6 +53,8 @@ pub struct Switches {
     pub output_separator: Option<Vec<u32>>,
     pub backup_extension: Option<Bytes>,
     pub unicode: Option<u32>,
+    /// That came from `-C`, and not from the environment.
+    has_own_unicode: bool,
     pub sets_variables: bool,
     pub searches_path: bool,
     /// `-x`, with its directory if it has one.
@@ -74,7 +76,7 @@ pub fn parse_jit_mode(text: &[u8]) -> Result<JitMode, String> {
 }
 
 /// The bits of `${^UNICODE}` for the argument of `-C` or `PERL_UNICODE`.
-pub fn parse_unicode(text: &[u8]) -> Result<u32, String> {
+fn parse_unicode(text: &[u8]) -> Result<u32, String> {
     if let [b'0', b'0'..=b'9', ..] = text {
         return Err(format!("Invalid number '{}' for -C option", String::from_utf8_lossy(text)));
     }
@@ -114,13 +116,15 @@ impl Switches {
                 b"-disassemble" => self.mode = Mode::Disassemble,
                 b"-debug" => self.is_tracing = true,
                 b"-compile" => self.freezing = Some(keshi_image::Request::default()),
-                name @ (b"o" | b"-include" | b"-include-file") if let Some(request) = &mut self.freezing => {
+                b"-bake" if let Some(request) = &mut self.freezing => request.bakes = true,
+                name @ (b"o" | b"-include" | b"-include-file" | b"-trace") if let Some(request) = &mut self.freezing => {
                     let value = arguments
                         .pop_front()
                         .ok_or(format!("Missing argument to {}", String::from_utf8_lossy(&argument)))?;
                     match name {
                         b"o" => request.output = path(&value),
                         b"-include" => request.modules.push(String::from_utf8_lossy(&value).into()),
+                        b"-trace" => request.traces.push(value),
                         _ => request.files.push(path(&value)),
                     }
                 }
@@ -131,6 +135,14 @@ impl Switches {
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
                 cluster => self.read_cluster(cluster, arguments, Written::OnCommandLine)?,
             }
+        }
+        Ok(())
+    }
+
+    /// Obeys `PERL_UNICODE`, unless there is a `-C`.
+    pub fn inherit_unicode(&mut self) -> Result<(), String> {
+        if !self.has_own_unicode {
+            self.unicode = std::env::var_os("PERL_UNICODE").map(|text| parse_unicode(text.as_encoded_bytes())).transpose()?;
         }
         Ok(())
     }
@@ -240,7 +252,7 @@ impl Switches {
                 b'n' => self.loops = true,
                 b'p' => (self.loops, self.prints) = (true, true),
                 b'i' => self.backup_extension = Some(take_word(&mut rest)),
-                b'C' => self.unicode = Some(parse_unicode(&take_word(&mut rest))?),
+                b'C' => (self.unicode, self.has_own_unicode) = (Some(parse_unicode(&take_word(&mut rest))?), true),
                 b'c' => self.mode = Mode::Check,
                 b's' => self.sets_variables = true,
                 b'S' => self.searches_path = true,

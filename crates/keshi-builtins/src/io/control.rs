@@ -88,7 +88,8 @@ pub(crate) fn flock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
     }
     vm.ask_foreign_layer(&target, "flush")?;
     target.with_stream(Stream::flush);
-    let locked = vm.interruptibly(|| descriptor::lock(target.any_descriptor().unwrap_or(-1), operation))?;
+    let number = target.descriptor().map(|file| vm.descriptor_to_lock(&file)).or_else(|| target.any_descriptor());
+    let locked = vm.interruptibly(|| descriptor::lock(number.unwrap_or(-1), operation))?;
     vm.poll().map(|()| (locked.is_some() as i64).into())
 }
 

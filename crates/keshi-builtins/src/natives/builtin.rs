@@ -84,12 +84,12 @@ fn stringify(text: Str) -> Str {
 
 #[native(proto = "$", usage = "builtin::created_as_number(arg)")]
 fn created_as_number(value: &Value) -> bool {
-    value.is_number()
+    value.is_number() || value.as_input().is_some_and(|input| input.peek().is_number())
 }
 
 #[native(proto = "$", usage = "builtin::created_as_string(arg)")]
 fn created_as_string(value: &Value) -> bool {
-    value.as_str().is_some() || matches!(value, Value::Rich(_))
+    value.as_str().is_some() || matches!(value, Value::Rich(_)) && !created_as_number(value)
 }
 
 #[native(proto = "$", usage = "builtin::trim(arg)")]

@@ -15,10 +15,7 @@ pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Va
     if Target::of(glob.clone()).is_open() {
         return Err(vm.error(format!("Cannot open {} as a dirhandle: it is already open as a filehandle", glob.name)));
     }
-    let directory = vm.to_path(arguments.at(1), "opendir")?.and_then(|path| {
-        let packed = vm.packed(path.to_bytes()).and_then(|packed| packed.names());
-        vm.outcome(packed.map_or_else(|| Directory::open(&path), |names| Ok(Directory::listing(names))))
-    });
+    let directory = vm.to_path(arguments.at(1), "opendir")?.map(|path| vm.open_directory(&path)).transpose()?.flatten();
     let result = directory.is_some().then_some(true).into();
     let io = vm.glob_io(&glob);
     io.handle.borrow_mut().directory = directory;
@@ -115,7 +112,21 @@ impl Extension for Globbing {}
 
 /// Adds the names that one pattern matches, given File::Glob's flags. False if that fails, which sets `$!`.
 pub fn expand_pattern(vm: &mut Vm, pattern: &[u8], flags: u32, names: &mut Vec<Vec<u8>>) -> bool {
-    vm.outcome(wildcard::expand(pattern, flags, &home_directory, names)).is_some()
+    let outcome = wildcard::expand(pattern, flags, &Places(vm), names);
+    vm.outcome(outcome).is_some()
+}
+
+struct Places<'a>(&'a Vm);
+
+impl wildcard::Places for Places<'_> {
+    fn home(&self, user: &[u8]) -> Option<Vec<u8>> {
+        home_directory(user)
+    }
+
+    fn packed(&self, path: &[u8]) -> Option<Option<Vec<Vec<u8>>>> {
+        self.0.note_visit(keshi_vm::Visit::Listed, path);
+        self.0.pack()?.find(path).map(|packed| packed.names())
+    }
 }
 
 /// What white space in a pattern is.

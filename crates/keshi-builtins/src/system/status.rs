@@ -175,7 +175,8 @@ fn examine(vm: &mut Vm, subject: &Value, inquiry: Inquiry, operation: &str) -> R
     }
     let Some(target) = handle else {
         let path = vm.to_path(subject, operation)?;
-        let status = path.as_ref().and_then(|path| match vm.packed(path.to_bytes()) {
+        let packed = path.as_ref().map(|path| vm.packed(path.to_bytes())).transpose()?.flatten();
+        let status = path.as_ref().and_then(|path| match packed {
             Some(packed) => Some(packed.status()),
             None if is_lstat => vm.outcome(Status::of_link(path)),
             None => vm.outcome(Status::of(File::Named(path))),
@@ -266,6 +267,9 @@ fn question(letter: u8) -> (Permission, Role) {
 fn ask_access(vm: &mut Vm, name: &Value, letter: u8, operation: &str) -> Result<Value> {
     let Some(path) = vm.to_path(name, operation)? else { return Ok(Value::Undef) };
     let (permission, role) = question(letter);
+    if let Some(packed) = vm.packed(path.to_bytes())? {
+        return Ok(permits(vm, &packed.status(), letter).then_some(true).into());
+    }
     Ok(vm.outcome(check_access(&path, permission, role)).map(|()| true).into())
 }
 

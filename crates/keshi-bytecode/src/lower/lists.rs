@@ -197,7 +197,7 @@ impl<'a> Lowerer<'a> {
 
             Passing::Arguments(_)
                 if let Kind::Constant(value) = self.kind(node)
-                    && value.is::<crate::Copied>() =>
+                    && value.is::<keshi_syntax::tree::Copied>() =>
             {
                 self.lvalue(node).temporary()
             }

@@ -70,7 +70,7 @@ impl<'a> Lowerer<'a> {
             _ if this.sigil_of(node) == Some(Sigil::Scalar) => this.scalar_variable(node, IfUndefined::Vivify),
             Kind::Local(inner) if this.is_scalar(node) => this.localize(*inner, NewValue::Assigned),
 
-            Kind::Constant(value) if value.is::<crate::Copied>() => {
+            Kind::Constant(value) if value.is::<keshi_syntax::tree::Copied>() => {
                 let (copy, value) = (this.temporary(), this.scalar(node));
                 this.copy(copy, value);
                 copy

@@ -3,12 +3,12 @@
 //! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
 //! makes more than one.
 
-use super::Access;
+use super::{Access, Tap};
 use crate::Str;
 use keshi_os::descriptor::{self, SEEK_SET};
 use keshi_os::file::{self, File, O_APPEND};
 use keshi_os::status::{FileType, Status};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::CStr;
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -31,16 +31,23 @@ pub struct Descriptor {
     number: Cell<i32>,
     standard: Cell<Option<i32>>,
     pub stdio: Cell<Option<Stdio>>,
+    /// It is a frozen program's copy of its own source.
+    pub is_program: Cell<bool>,
+    /// The file that is locked in place of such a copy.
+    pub locked_file: OnceCell<Box<Descriptor>>,
 }
 
 impl Descriptor {
     pub fn new(number: i32) -> Self {
         let standard = (0..=2).contains(&number).then_some(number);
-        Descriptor { number: number.into(), standard: standard.into(), stdio: None.into() }
+        let (stdio, is_program, locked_file) = Default::default();
+        Descriptor { number: number.into(), standard: standard.into(), stdio, is_program, locked_file }
     }
 
     fn of_file(file: OwnedFd) -> Self {
-        Descriptor { number: file.into_raw_fd().into(), standard: None.into(), stdio: None.into() }
+        let file = Descriptor::new(file.into_raw_fd());
+        file.standard.set(None);
+        file
     }
 
     pub fn number(&self) -> i32 {
@@ -54,17 +61,36 @@ impl Descriptor {
 
     pub fn take_origin_from(&self, original: &Descriptor) {
         self.standard.set(original.standard());
+        self.is_program.set(original.is_program.get());
     }
 
     /// In a new process, makes this a copy of the same standard descriptor again.
     pub fn reopen_standard(&self) {
         match self.standard() {
-            Some(standard) if self.number() > 2 => {
-                self.number.set(descriptor::duplicate(standard, 3).map_or(-1, IntoRawFd::into_raw_fd));
-            }
+            Some(standard) if self.number() > 2 => self.become_copy_of(standard),
             Some(standard) if standard != self.number() => drop(Descriptor::new(standard).copy_to(self.number())),
             _ => {}
         }
+    }
+
+    /// In a new process, makes this what [`Descriptor::holding`] gave, at an offset.
+    pub fn refill(&self, bytes: &[u8], offset: i64) {
+        match Descriptor::holding(bytes).and_then(|file| file.seek(offset, SEEK_SET).map(|_| file)) {
+            Ok(file) if file.number() == self.number() => std::mem::forget(file),
+            Ok(file) => self.become_copy_of(file.number()),
+            Err(_) => self.number.set(-1),
+        }
+    }
+
+    /// It keeps its number if that is free.
+    fn become_copy_of(&self, original: i32) {
+        let copy = descriptor::duplicate(original, self.number().try_into().unwrap_or(3));
+        self.number.set(copy.map_or(-1, IntoRawFd::into_raw_fd));
+    }
+
+    /// Tells the [`Tap`], and returns whether that is all.
+    fn is_tapped(&self, verb: &'static str) -> bool {
+        self.standard().is_some_and(|standard| Tap::takes_use(standard, verb))
     }
 
     /// A new file in memory with these contents.
@@ -117,12 +143,12 @@ impl Descriptor {
 
     /// Appends at most `limit` bytes from one `read` call.
     pub fn read(&self, buffer: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
-        descriptor::read_onto(self.number(), buffer, limit)
+        if self.is_tapped("reads") { Ok(0) } else { descriptor::read_onto(self.number(), buffer, limit) }
     }
 
     /// The same into a new string that begins with `prefix`, which saves holding a large text twice.
     pub fn read_text(&self, prefix: &[u8], limit: usize) -> io::Result<Str> {
-        let limit = limit.min(MOST_AT_ONCE);
+        let limit = if self.is_tapped("reads") { 0 } else { limit.min(MOST_AT_ONCE) };
         // SAFETY: there is room for the prefix and `limit` bytes, and `read` returns the part that it has initialised.
         unsafe {
             Str::filled(prefix.len() + limit, |start| {
@@ -134,11 +160,12 @@ impl Descriptor {
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        descriptor::write(self.number(), bytes)
+        let is_tapped = self.standard().is_some_and(|standard| Tap::takes_output(standard, bytes));
+        if is_tapped { Ok(bytes.len()) } else { descriptor::write(self.number(), bytes) }
     }
 
     pub fn seek(&self, offset: i64, whence: i32) -> io::Result<i64> {
-        descriptor::seek(self.number(), offset, whence)
+        if self.is_tapped("seeks in") { Ok(0) } else { descriptor::seek(self.number(), offset, whence) }
     }
 
     #[inline]
@@ -155,7 +182,9 @@ impl Descriptor {
     }
 
     pub fn close(self) -> io::Result<()> {
-        ManuallyDrop::new(self).release()
+        let mut file = ManuallyDrop::new(self);
+        file.locked_file.take();
+        if file.number() <= 2 && file.is_tapped("closes") { Ok(()) } else { file.release() }
     }
 
     fn release(&self) -> io::Result<()> {

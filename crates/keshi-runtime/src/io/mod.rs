@@ -10,6 +10,7 @@ mod layer;
 mod read;
 mod replacement;
 mod stream;
+mod tap;
 #[cfg(test)]
 mod tests;
 pub mod wildcard;
@@ -22,6 +23,7 @@ pub use layer::{Layer, LayerError, LayerName, parse_layers};
 pub use read::Separator;
 pub use replacement::Replacement;
 pub use stream::{Access, Memory, Stream};
+pub use tap::Tap;
 
 /// What the IO slot of a glob holds, apart from its tie and its class.
 #[derive(Default)]

@@ -334,12 +334,21 @@ impl Stream {
         self.layers.iter_mut().for_each(|layer| layer.pending.clear());
     }
 
-    /// Drops what was read ahead from the device and learnt about it, because another process will go on with its own.
+    /// Drops what was read ahead from a standard descriptor and learnt about it, because another process will go on
+    /// with its own.
     pub fn forget_device_state(&mut self) {
-        if self.descriptor().is_some() {
+        if self.descriptor().is_some_and(|file| file.standard().is_some()) {
             self.discard_input();
-            (self.input, self.output, self.append_limit, self.line_buffered, self.origin) = Default::default();
+            self.output.shrink_to_fit();
+            (self.input, self.append_limit, self.line_buffered, self.origin) = Default::default();
             self.clear_error();
+        }
+    }
+
+    /// In that process, writes what would not have waited there.
+    pub fn catch_up(&mut self) {
+        if !self.output.is_empty() && self.is_line_buffered() {
+            drop(self.flush_output());
         }
     }
 

@@ -1,6 +1,6 @@
 //! File name patterns, for `glob` and File::Glob. See `perldoc File::Glob`.
 
-use keshi_os::directory::Directory;
+use super::Directory;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::{fs, io};
@@ -45,13 +45,19 @@ pub fn split_patterns(text: &[u8]) -> Vec<Vec<u8>> {
     words
 }
 
-/// Appends the names that match. `home` gives a user's directory, or for "" the current user's.
-pub fn expand(
-    pattern: &[u8],
-    flags: u32,
-    home: &dyn Fn(&[u8]) -> Option<Vec<u8>>,
-    names: &mut Vec<Vec<u8>>,
-) -> io::Result<()> {
+/// What a pattern can name, besides the files on the disk.
+pub trait Places {
+    /// A user's directory, or for "" the current user's.
+    fn home(&self, user: &[u8]) -> Option<Vec<u8>>;
+
+    /// What a frozen program has at this path: a file, or a directory with its names.
+    fn packed(&self, _path: &[u8]) -> Option<Option<Vec<Vec<u8>>>> {
+        None
+    }
+}
+
+/// Appends the names that match.
+pub fn expand(pattern: &[u8], flags: u32, places: &dyn Places, names: &mut Vec<Vec<u8>>) -> io::Result<()> {
     let mut letters = Vec::new();
     let mut bytes = pattern.iter().copied();
     while let Some(byte) = bytes.next() {
@@ -68,11 +74,11 @@ pub fn expand(
         }
         if flags & flag::TILDE != 0 && letters.first() == Some(&Letter::Active(b'~')) {
             let end = letters.iter().position(|letter| letter.byte() == b'/').unwrap_or(letters.len());
-            if let Some(directory) = home(&spell(&letters[1..end])) {
+            if let Some(directory) = places.home(&spell(&letters[1..end])) {
                 letters.splice(..end, directory.into_iter().map(Letter::Plain));
             }
         }
-        let mut found = search(&letters, flags)?;
+        let mut found = search(&letters, flags, places)?;
         if found.is_empty() && (flags & flag::NOCHECK != 0 || flags & flag::NOMAGIC != 0 && !is_wild(&letters)) {
             found.push(spell(&letters));
         } else if flags & flag::NOSORT == 0 {
@@ -137,7 +143,7 @@ fn is_wild(letters: &[Letter]) -> bool {
     (0..letters.len()).any(|at| matches!(letters[at], Active(b'*' | b'?')) || class(&letters[at..]).is_some())
 }
 
-fn search(letters: &[Letter], flags: u32) -> io::Result<Vec<Vec<u8>>> {
+fn search(letters: &[Letter], flags: u32, places: &dyn Places) -> io::Result<Vec<Vec<u8>>> {
     let mut paths = vec![Vec::with_capacity(letters.len())];
     // What a directory has just listed is known to exist.
     let mut is_listed = false;
@@ -149,7 +155,8 @@ fn search(letters: &[Letter], flags: u32) -> io::Result<Vec<Vec<u8>>> {
             continue;
         }
         for path in std::mem::take(&mut paths) {
-            let mut directory = match Directory::open(&keshi_os::c_string(if path.is_empty() { b"." } else { &path })) {
+            let on_disk = || Directory::open(&keshi_os::c_string(if path.is_empty() { b"." } else { &path }));
+            let mut directory = match places.packed(&path).flatten().map_or_else(on_disk, |it| Ok(Directory::listing(it))) {
                 Ok(directory) => directory,
                 Err(error) if flags & flag::ERR != 0 => return Err(error),
                 Err(_) => continue,
@@ -162,10 +169,10 @@ fn search(letters: &[Letter], flags: u32) -> io::Result<Vec<Vec<u8>>> {
         }
     }
     if !is_listed {
-        paths.retain(|path| fs::symlink_metadata(OsStr::from_bytes(path)).is_ok());
+        paths.retain(|path| fs::symlink_metadata(OsStr::from_bytes(path)).is_ok() || places.packed(path).is_some());
     }
     for path in paths.iter_mut().filter(|path| flags & flag::MARK != 0 && !path.ends_with(b"/")) {
-        if fs::metadata(OsStr::from_bytes(path)).is_ok_and(|status| status.is_dir()) {
+        if fs::metadata(OsStr::from_bytes(path)).is_ok_and(|status| status.is_dir()) || places.packed(path).flatten().is_some() {
             path.push(b'/');
         }
     }
@@ -217,10 +224,18 @@ fn matches(pattern: &[Letter], name: &[u8], ignore_case: bool) -> bool {
 mod tests {
     use super::*;
 
+    struct Home;
+
+    impl Places for Home {
+        fn home(&self, _: &[u8]) -> Option<Vec<u8>> {
+            Some(b"/home".to_vec())
+        }
+    }
+
     fn glob(text: &str) -> String {
         let mut names = Vec::new();
         for pattern in split_patterns(text.as_bytes()) {
-            expand(&pattern, flag::CSH, &|_| Some(b"/home".to_vec()), &mut names).unwrap();
+            expand(&pattern, flag::CSH, &Home, &mut names).unwrap();
         }
         String::from_utf8(names.join(&b'|')).unwrap()
     }

@@ -27,11 +27,10 @@ fn hex_numbers(text: &str) -> impl Iterator<Item = u64> {
 impl Table {
     fn read(vm: &mut Vm) -> Result<Table> {
         let directories = vm.glob("INC").array().to_vec();
-        let text = directories
-            .iter()
-            .find_map(|it| std::fs::read_to_string(format!("{}/Unicode/Collate/allkeys.txt", it.plain_str())).ok());
-        let (text, mut table) =
-            (text.ok_or_else(|| vm.error("Can't locate Unicode/Collate/allkeys.txt in @INC"))?, Table::default());
+        let paths = directories.iter().map(|it| [it.plain_str().bytes(), b"/Unicode/Collate/allkeys.txt"].concat());
+        let bytes = paths.map(|path| vm.read_whole_file(&path).map(|it| it.ok())).find_map(Result::transpose);
+        let bytes = bytes.ok_or_else(|| vm.error("Can't locate Unicode/Collate/allkeys.txt in @INC"))??;
+        let (text, mut table) = (String::from_utf8_lossy(&bytes), Table::default());
         for line in text.lines().filter_map(|line| line.split('#').next()).filter(|line| !line.trim().is_empty()) {
             let (codes, elements) = line.split_once(';').filter(|_| !line.starts_with('@')).unwrap_or_default();
             let Ok(code) = u32::from_str_radix(codes.trim(), 16) else {

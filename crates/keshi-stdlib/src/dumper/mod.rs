@@ -203,7 +203,7 @@ impl Dumper<'_> {
             Value::Cell(_) => return self.vm.fetch(value).and_then(|value| self.value(&value, name)),
             _ if value.is_reference() => return self.reference(value, name),
 
-            _ if value.is_tainted() => {
+            _ if value.is_marked() => {
                 self.vm.to_str(value)?;
                 return self.value(&value.untainted(), name);
             }

@@ -122,7 +122,7 @@ fn from_to(
 
 #[native(proto = "$;$")]
 fn is_utf8(string: &Value, check: bool) -> bool {
-    let text = if let Value::Rich(rich) = string { Some(&rich.text) } else { string.as_str() };
+    let text = if let Value::Rich(rich) = string { Some(rich.text()) } else { string.as_str().cloned() };
     text.is_some_and(|text| text.is_utf8() && (!check || keshi_runtime::utf8::is_valid(text.bytes())))
 }
 

@@ -229,7 +229,7 @@ impl Writer<'_> {
             Value::Glob(glob) => return self.unstorable(&Value::GlobRef(glob.clone())),
             Value::Rich(rich) if let Detail::Version(written) = &rich.detail => {
                 self.bytes([mark::VERSION, mark::LONG_VERSION], written.bytes());
-                self.string(&rich.text);
+                self.string(&rich.text());
             }
             _ if value.is_reference() => {
                 let marks = if strength == Strength::Weak {
@@ -240,7 +240,7 @@ impl Writer<'_> {
                 self.output.push(marks[self.vm.is_overloaded(value) as usize]);
                 return self.nested(self.limits[0], |writer| writer.thing(value));
             }
-            Value::Rich(_) if value.is_tainted() => {
+            Value::Rich(_) if value.is_marked() => {
                 return self.vm.to_str(value).and_then(|_| self.scalar(&value.untainted(), Strength::Strong));
             }
             _ => self.string(&value.plain_str()),

@@ -5,7 +5,8 @@ use super::parts::{self, State};
 use crate::base::{Context, Result, Vm};
 use keshi_bytecode::Chunk;
 use keshi_runtime::{Array, Code, Description, Hash, HashMap, Holder, Ptr, Scalar, Str, Value, Walk};
-use keshi_syntax::tree::{Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, Variable, VariableId};
+use keshi_syntax::transcript::Pending;
+use keshi_syntax::tree::{Copied, Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, Variable, VariableId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -240,12 +241,14 @@ pub fn to_opaque(value: Value) -> Opaque {
 /// What the parser puts in place of a call of a constant sub.
 pub(crate) fn inlined(sub: &Description, value: &Value) -> Opaque {
     let constant = to_opaque(value.clone());
-    if sub.has_shared_value { constant } else { Rc::new(keshi_bytecode::Copied(constant)) }
+    if sub.has_shared_value { constant } else { Rc::new(Copied(constant)) }
 }
 
 pub fn from_opaque(opaque: &Opaque) -> Value {
-    let opaque = opaque.downcast_ref::<keshi_bytecode::Copied>().map_or(opaque, |copied| &copied.0);
-    opaque.downcast_ref::<Value>().cloned().unwrap_or_default()
+    opaque.downcast_ref::<Value>().cloned().unwrap_or_else(|| {
+        let copied = opaque.downcast_ref::<Copied>().map(|copied| &copied.0);
+        copied.or_else(|| opaque.downcast_ref::<Pending>()?.0.get()).map(from_opaque).unwrap_or_default()
+    })
 }
 
 /// The text of a file or `eval` string, once all of it has been parsed.

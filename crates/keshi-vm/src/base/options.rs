@@ -1,7 +1,7 @@
 //! What the command line, or a program that embeds the interpreter, can choose.
 
 use super::Vm;
-use keshi_runtime::{Header, Ptr, Scalar};
+use keshi_runtime::{Header, Ptr, Scalar, Str};
 
 #[derive(Default)]
 pub struct Options {
@@ -22,6 +22,22 @@ pub struct Options {
     pub interruption: Option<std::sync::Arc<std::sync::atomic::AtomicBool>>,
     /// Set once the program has loaded C.
     pub foreign: Option<ForeignHooks>,
+    /// What `$0` and `__FILE__` are, if not the name of the source that messages give.
+    pub own_name: Option<Str>,
+    /// Hears of each use of a file, with its path, so that the file can be packed.
+    pub journal: Option<fn(Visit<'_>, &[u8])>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Visit<'a> {
+    /// It is being compiled, and was asked for by this name.
+    Loaded(&'a [u8]),
+    /// It has been opened or examined.
+    Read,
+    Listed,
+    Written,
+    /// It is a shared object, and is being opened.
+    Linked,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +90,11 @@ pub type EmbeddedLibrary = fn(&str) -> Option<&'static [u8]>;
 pub const EMBEDDED_DIRECTORY: &str = "/keshi/embedded";
 
 impl Vm {
+    #[inline]
+    pub fn note_visit(&self, visit: Visit<'_>, path: &[u8]) {
+        self.options.journal.inspect(|journal| journal(visit, path));
+    }
+
     /// Prints a line about the interpreter's own work, under `--debug`.
     pub fn trace(&self, message: std::fmt::Arguments) {
         if self.options.is_tracing {

@@ -14,6 +14,6 @@ macro_rules! parts {
 }
 
 // Of the interpreter.
-parts!(Reports, Symbols, UndoLog, Objects, Process, Files, Patterns, Execution, Compiler);
+parts!(Reports, Symbols, UndoLog, Objects, Process, Files, Patterns, Execution, Recorder, Compiler);
 // Of a routine.
 parts!(MethodCache, PatternSite, Translation, Tiers);

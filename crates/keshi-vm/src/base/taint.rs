@@ -62,9 +62,10 @@ impl Vm {
     /// The plain value, for an operator that goes by its kind. The operator's result is tainted in its place.
     #[inline]
     pub(crate) fn lift_taint(&mut self, value: &Value) -> Option<Value> {
-        let is_tainted = matches!(value, Value::Rich(rich) if matches!(rich.detail, Detail::Tainted(_)));
-        self.taint.is_seen |= is_tainted;
-        is_tainted.then(|| value.untainted())
+        value.is_marked().then(|| {
+            self.taint.is_seen |= value.is_tainted();
+            value.untainted()
+        })
     }
 
     /// Taints what the running function computes.

@@ -24,9 +24,11 @@ pub struct Vm {
     /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
     pub(crate) last_match: u32,
     pub(crate) taint: Taint,
+    /// Taint checks, or the recorder, must see each call of a native sub.
+    pub(crate) guards_natives: bool,
     pub(crate) strings: Strings,
     pub(crate) builtins: &'static Builtins,
-    /// What `Native` instructions call: the same, except under taint checks.
+    /// What `Native` instructions call: the same, except under taint checks or the recorder.
     pub(crate) functions: &'static Builtins,
     pub shortcuts: fn(crate::base::Builtin) -> Option<crate::base::Shortcut>,
     pub(crate) extensions: Vec<Box<dyn Extension>>,
@@ -42,6 +44,8 @@ pub struct Vm {
     pub(crate) patterns: State<parts::Patterns>,
     pub(crate) execution: State<parts::Execution>,
     pub(crate) compiler: State<parts::Compiler>,
+    /// Set while a program is compiled for freezing.
+    pub(crate) recorder: Option<Box<State<parts::Recorder>>>,
 }
 
 /// Globs that the VM itself uses.

@@ -23,10 +23,11 @@ const STACK_FOR_EACH_LEVEL: usize = 4 << 10;
 type Outcome<T> = std::result::Result<T, Stop>;
 
 pub(super) struct VmHost<'a> {
-    vm: &'a mut Vm,
+    pub vm: &'a mut Vm,
     unit: Rc<Unit>,
     saved_hints: Vec<SavedHints>,
-    is_program: bool,
+    /// The file, if it is the main program.
+    program_file: Option<Rc<[u8]>>,
     purpose: Purpose,
     /// Why the host stopped the parser.
     pub failure: Option<Box<Unwind>>,
@@ -101,9 +102,9 @@ fn constant_value(sub: &Sub) -> Option<Value> {
 
 impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source, purpose: Purpose) -> VmHost<'a> {
-        let is_program = source.kind == SourceKind::Program;
+        let program_file = (source.kind == SourceKind::Program).then(|| source.file.clone());
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost { vm, unit, saved_hints, is_program, purpose, failure: None, error_span: None, unit_checks, definitions }
+        VmHost { vm, unit, saved_hints, program_file, purpose, failure: None, error_span: None, unit_checks, definitions }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {
@@ -120,7 +121,7 @@ impl<'a> VmHost<'a> {
     }
 
     fn keep(&mut self, definition: impl FnOnce(&mut Vm) -> Definition) {
-        if self.is_program && self.vm.provenance().keeps_definitions {
+        if self.program_file.is_some() && self.vm.provenance().keeps_definitions {
             self.definitions.push(definition(self.vm));
         }
     }
@@ -235,6 +236,11 @@ impl Host for VmHost<'_> {
 
     fn version_constant(&mut self, text: &Text, number: f64) -> Option<Opaque> {
         Some(to_opaque(Value::rich(text_to_str(text), Detail::Number(Number::Float(number)))))
+    }
+
+    fn file_constant(&mut self, place: host::Place) -> Option<Opaque> {
+        self.program_file.as_ref().filter(|own| **own == place.site.file)?;
+        self.vm.with_frame(owned(place), None, Context::Void, Vm::own_file_name).map(to_opaque)
     }
 
     fn original_name(&mut self, name: &str) -> Option<Name> {

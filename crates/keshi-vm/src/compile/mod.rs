@@ -13,6 +13,7 @@ mod freezing;
 mod hints;
 mod hooks;
 mod host;
+mod kept;
 mod program;
 mod require;
 mod session;
@@ -20,8 +21,9 @@ mod signatures;
 mod variables;
 
 pub use constants::{sub_constant, sub_settled};
+pub use kept::Noted;
 pub use program::{Mode, Program};
-pub use require::{do_file, require, require_version};
+pub use require::{do_file, is_perls_library, require, require_version};
 pub use session::{Declarations, Session};
 pub use signatures::{signature_check, signature_named};
 
@@ -74,7 +76,9 @@ pub(crate) struct Compiler {
     lone_globs: HashMap<usize, (Ptr<Glob>, Place)>,
     /// The last snapshot of the pragmas, which is shared for as long as they stay the same.
     snapshot: Rc<Pragmas>,
-    freezing: Option<freezing::Freezing>,
+    freezing: Option<Box<freezing::Freezing>>,
+    /// Set in a trial, to each file that has been parsed.
+    noted: Option<Vec<Noted>>,
 }
 
 impl Part for parts::Compiler {
@@ -151,7 +155,7 @@ impl Vm {
         compilation.filters.input = source.is_unfinished.then(|| crate::io::Target::of(self.glob("STDIN")));
         self.compiler.open.push(compilation);
         let mut host = VmHost::new(self, unit.clone(), &source, origin.purpose);
-        let outcome = keshi_syntax::parse(source, &mut host);
+        let (outcome, is_kept) = host.parse(source, origin);
         let VmHost { failure, error_span, unit_checks, definitions, .. } = host;
         let compilation = self.compiler.open.pop().unwrap_or_default();
         self.compiler.is_parsing = was_parsing;
@@ -187,17 +191,11 @@ impl Vm {
         };
         self.check_permitted(&parsed.unit)?;
         self.open_data(&parsed, compilation.filters, origin)?;
-        if kind == SourceKind::File {
-            // A module's manual usually follows its code, and is often the larger part.
-            let end =
-                parsed.unit.nodes.iter().map(|node| node.span.end).chain([parsed.unit.span.end]).max().unwrap_or(0)
-                    as usize;
-            parsed.text.truncate(end + parsed.text.iter().skip(end).take_while(|byte| **byte != b'\n').count());
-            parsed.text.shrink_to_fit();
+        if kind == SourceKind::File && !(is_kept && parsed.data.is_none()) {
+            drop_manual(&mut parsed);
         }
         unit.source
             .get_or_init(|| keshi_syntax::tree::Text { bytes: std::mem::take(&mut parsed.text), utf8: is_characters });
-        self.compiler.freezing.iter_mut().for_each(|freezing| freezing.sources.push(unit.source.clone()));
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
         for (count, block) in unit_checks.iter().enumerate().rev() {
@@ -222,7 +220,8 @@ impl Vm {
     fn open_data(&mut self, parsed: &Parsed, filters: filter::Filters, origin: Origin) -> Result<()> {
         let Some(data) = &parsed.data else { return Ok(()) };
         // A frozen program no longer has the file.
-        let origin = Origin { path: origin.path.filter(|_| self.compiler.freezing.is_none()), ..origin };
+        let is_packed = origin.is_packed || origin.path.is_some() && self.compiler.freezing.is_some();
+        let origin = Origin { path: origin.path.filter(|_| !is_packed), ..origin };
         let glob = self.glob(&format!("{}::DATA", data.package));
         self.compiler.lone_globs.remove(&glob.address());
         if filters.input.is_some() {
@@ -235,14 +234,26 @@ impl Vm {
         }
         let handle = Value::Glob(glob);
         let target = match (origin.path.filter(|path| path.exists()), filters.into_unread()) {
-            (Some(path), None) => Str::from_bytes(path.as_os_str().as_bytes()).into(),
+            (Some(path), None) => Some(Str::from_bytes(path.as_os_str().as_bytes()).into()),
+            (_, None) if is_packed => None,
             (_, rest) => {
                 let text = [&parsed.text[origin.prologue_length..], &rest.unwrap_or_default()].concat();
-                Value::ScalarRef(Scalar::new(Str::from_bytes(&text).into()))
+                Some(Value::ScalarRef(Scalar::new(Str::from_bytes(&text).into())))
             }
         };
         let skipped = if origin.path.is_some() { origin.skipped } else { 0 };
-        self.call_builtin(Builtin::Open, &[handle.clone(), if data.utf8 { "<:utf8" } else { "<" }.into(), target])?;
+        match target {
+            Some(target) => {
+                let mode = if data.utf8 { "<:utf8" } else { "<" };
+                self.call_builtin(Builtin::Open, &[handle.clone(), mode.into(), target])?;
+            }
+            None => {
+                self.open_packed_data(&handle, &parsed.text[origin.prologue_length..], origin.is_program)?;
+                if data.utf8 {
+                    self.call_builtin(Builtin::Binmode, &[handle.clone(), ":utf8".into()])?;
+                }
+            }
+        }
         self.to_handle(&handle)?.io.inspect(|io| io.handle.borrow_mut().is_trusted = true);
         // `seek` makes its handle the last one read, which would change `$.`.
         let line_number = self.glob(".");
@@ -254,11 +265,22 @@ impl Vm {
     }
 }
 
+/// A module's manual usually follows its code, and is often the larger part.
+fn drop_manual(parsed: &mut Parsed) {
+    let ends = parsed.unit.nodes.iter().map(|node| node.span.end);
+    let end = ends.chain([parsed.unit.span.end]).max().unwrap_or(0) as usize;
+    parsed.text.truncate(end + parsed.text.iter().skip(end).take_while(|byte| **byte != b'\n').count());
+    parsed.text.shrink_to_fit();
+}
+
 /// Where a unit's text came from.
 #[derive(Clone, Copy, Default)]
 struct Origin<'a> {
     /// The file, if `DATA` can be opened on it.
     path: Option<&'a std::path::Path>,
+    /// It is one of a frozen program's own files.
+    is_packed: bool,
+    is_program: bool,
     /// How many bytes of the file come before the text.
     skipped: usize,
     /// How many bytes at the start of the text are not in the file.

@@ -31,9 +31,9 @@ pub enum Mode {
     Disassemble,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Program {
-    /// `$0`.
+    /// What messages call it, which is `$0` unless it is frozen.
     pub name: Vec<u8>,
     pub text: Vec<u8>,
     /// The text is only the first line, and the rest is to be read from standard input.
@@ -125,7 +125,7 @@ impl Vm {
     pub(super) fn compile_main(&mut self, program: Program) -> Result<()> {
         self.provenance_mut().stops_after_checks = program.mode != Mode::Run;
         let Program { name, mut text, is_unfinished, path, mut skipped, mut prologue, epilogue, mode } = program;
-        self.glob("0").scalar().set(Str::from_bytes(&name).into());
+        self.glob("0").scalar().set(self.options.own_name.clone().unwrap_or_else(|| Str::from_bytes(&name)).into());
         if self.is_tainting() {
             self.taint_arguments();
         }
@@ -139,6 +139,8 @@ impl Vm {
         }
         let origin = Origin {
             path: path.as_deref(),
+            is_packed: self.options.own_name.is_some(),
+            is_program: true,
             skipped,
             prologue_length: prologue.len(),
             only_checks: mode != Mode::Run,

@@ -1,7 +1,8 @@
 //! `require` and `do FILE`: the search of `@INC`, its hooks, and `%INC`.
 
 use super::{Origin, Purpose};
-use crate::base::{Body, Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Vm, as_glob};
+use crate::base::{Body, Builtin, CallKind, Category, Context, EMBEDDED_DIRECTORY, Result, Unwind, Visit, Vm, as_glob};
+use crate::io::normalized;
 use crate::symbols::Localized;
 use keshi_runtime::{Detail, Scalar, Str, Value};
 use keshi_syntax::{Source, SourceKind};
@@ -15,8 +16,18 @@ use std::rc::Rc;
 #[derive(Clone, Copy, PartialEq)]
 enum Search {
     Anywhere,
-    /// Only among the modules that were packed with it.
+    /// Among the modules that were packed with it, and then on the disk.
+    PackFirst,
+    /// Only among those.
     Sealed,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Medium {
+    Disk,
+    Pack,
+    /// A hook, or the embedded library.
+    Other,
 }
 
 struct Found {
@@ -25,9 +36,15 @@ struct Found {
     /// What `%INC` records: the path, or the hook.
     entry: Value,
     text: Vec<u8>,
-    is_on_disk: bool,
+    medium: Medium,
     /// What stopped a hook from giving the whole text.
     failure: Option<Box<Unwind>>,
+}
+
+impl Found {
+    fn at(file: Str, text: Vec<u8>, medium: Medium) -> Found {
+        Found { entry: file.clone().into(), file, text, medium, failure: None }
+    }
 }
 
 /// Why there is no file.
@@ -76,6 +93,11 @@ pub fn do_file(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Val
     let found = match vm.search(&name, &request)? {
         Ok(found) => found,
         Err(missing) => {
+            let paths = missing.checked.iter().map(|directory| [directory.bytes(), b"/", name.bytes()].concat());
+            let mut paths = paths.chain([name.bytes().to_vec()]);
+            if let Some(path) = vm.pack().and_then(|mount| paths.find(|path| mount.has_left_out(path))) {
+                return Err(vm.left_out_error(&path));
+            }
             if missing.path.is_none() && path_of(&name).is_file() {
                 let message = format!("do \"{name}\" failed, '.' is no longer in @INC; did you mean do \"./{name}\"?");
                 vm.warn_by_default(Category::DeprecatedDotInInc, message)?;
@@ -203,7 +225,8 @@ impl Vm {
         self.set_errno(0);
         let package = self.inner_name(&self.place().site.package);
         let source = Source { package, ..Source::new(SourceKind::File, found.file.bytes(), found.text) };
-        let origin = Origin { path: found.is_on_disk.then(|| path_of(&found.file)), purpose, ..Origin::default() };
+        let path = (found.medium == Medium::Disk).then(|| path_of(&found.file));
+        let origin = Origin { path, is_packed: found.medium == Medium::Pack, purpose, ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
         let (code, is_always_true) = (compiled.code, compiled.parsed.is_always_true);
         drop(compiled.parsed);
@@ -240,7 +263,8 @@ impl Vm {
             None => {
                 let wanted =
                     text.strip_suffix(".pm").filter(is_module).map_or(text.to_string(), |path| path.replace('/', "::"));
-                let remedy = self.pack().map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
+                let frozen = self.pack().filter(|mount| mount.runs_program);
+                let remedy = frozen.map(|_| format!(" (to pack it, freeze the program with --include {wanted})"));
                 let remedy = remedy.or_else(|| lacks_library(&text, &missing.checked).then(|| NO_LIBRARY.into()));
                 let (checked, remedy) = (checked.collect::<String>(), remedy.unwrap_or_default());
                 format!("Can't locate {name} in @INC{advice} (@INC entries checked:{checked}){remedy}")
@@ -258,6 +282,24 @@ impl Vm {
 
     /// Hooks are given the `request`, which for `do` may be a reference.
     fn search(&mut self, name: &Str, request: &Value) -> Result<std::result::Result<Found, Missing>> {
+        if self.recorder.is_some() && !is_searchable(name) {
+            self.record_file(name.bytes(), keshi_os::file::O_RDONLY)?;
+        }
+        let found = self.search_entries(name, request)?.or_else(|mut missing| {
+            let own = self.pack().filter(|_| missing.path.is_none()).and_then(|mount| mount.pack.own_modules.get(name.bytes()));
+            let own = own.map(|path| Str::from_bytes(path.as_os_str().as_bytes()));
+            own.and_then(|path| self.read_file(path, Search::Sealed, &mut missing)).ok_or(missing)
+        });
+        if let Ok(found) = &found
+            && self.options.journal.is_some()
+            && found.entry.as_str() == Some(&found.file)
+        {
+            self.note_visit(Visit::Loaded(name.bytes()), found.file.bytes());
+        }
+        Ok(found)
+    }
+
+    fn search_entries(&mut self, name: &Str, request: &Value) -> Result<std::result::Result<Found, Missing>> {
         let mut missing = Missing { error: ErrorKind::NotFound.into(), path: None, checked: Vec::new() };
         if !is_searchable(name)
             && let Some(found) = self.read_file(name.clone(), Search::Anywhere, &mut missing)
@@ -276,6 +318,7 @@ impl Vm {
                 }
                 None => break,
             };
+            let entry = if self.recorder.is_some() && is_searchable(name) { self.record_search(entry, name) } else { entry };
             let object = match &entry {
                 Value::ArrayRef(array) if !entry.is_blessed() => self.array_fetch(array, 0)?,
                 _ => entry.clone(),
@@ -310,8 +353,11 @@ impl Vm {
                 self.warn_of_nul(&shown, "@INC entry for require")?;
                 let separator: &[u8] = if shown.bytes().ends_with(b"/") { b"" } else { b"/" };
                 let path = [shown.bytes(), separator, name.bytes()].concat();
-                let is_sealed = self.pack().is_some_and(|pack| pack.sealed.iter().any(|it| it == shown.bytes()));
-                let search = if is_sealed { Search::Sealed } else { Search::Anywhere };
+                let search = match self.pack() {
+                    Some(mount) if mount.is_sealed(shown.bytes()) => Search::Sealed,
+                    Some(mount) if mount.runs_program => Search::PackFirst,
+                    _ => Search::Anywhere,
+                };
                 let path = Str::from_bytes(path.strip_prefix(b"./").unwrap_or(&path));
                 let found = self.read_unlisted(name, &shown).or_else(|| self.read_file(path, search, &mut missing));
                 found.map(|found| self.embedded_instead(name, &shown, &found).unwrap_or(found))
@@ -335,35 +381,33 @@ impl Vm {
 
     /// Perl's own versions of the embedded modules work only with perl, even if `-I` puts its library first.
     fn embedded_instead(&self, name: &Str, directory: &Str, found: &Found) -> Option<Found> {
-        let text = self.options.embedded_library.filter(|_| found.is_on_disk)?(&name.text())?.to_vec();
+        let text = self.options.embedded_library.filter(|_| found.medium == Medium::Disk)?(&name.text())?.to_vec();
         let file = Str::from(format!("{EMBEDDED_DIRECTORY}/{name}"));
-        let is_perls = ["strict.pm", "Config_heavy.pl"].iter().any(|sign| path_of(directory).join(sign).exists());
-        is_perls.then(|| Found { entry: file.clone().into(), file, text, is_on_disk: false, failure: None })
+        is_perls_library(path_of(directory)).then(|| Found::at(file, text, Medium::Other))
     }
 
     fn read_file(&mut self, file: Str, search: Search, missing: &mut Missing) -> Option<Found> {
         let embedded =
             file.bytes().strip_prefix(EMBEDDED_DIRECTORY.as_bytes()).and_then(|rest| rest.strip_prefix(b"/"));
-        if let (Some(pack), None) = (self.pack(), embedded) {
-            let packed = if search == Search::Sealed {
-                Some(pack.module(file.bytes())?)
-            } else {
-                pack.find(file.bytes()).and_then(|packed| packed.bytes())
+        if let (Some(mount), None) = (self.pack(), embedded) {
+            let packed = match search {
+                Search::Anywhere => mount.contents(file.bytes()).and_then(|it| Some((path_of(&file), it.bytes()?))),
+                _ => mount.module(file.bytes()),
             };
-            if let Some(text) = packed {
-                return Some(Found {
-                    entry: file.clone().into(),
-                    is_on_disk: false,
-                    text: text.to_vec(),
-                    file,
-                    failure: None,
-                });
+            match packed {
+                // A module has the name that it had in the image, wherever it is found now.
+                Some((own, text)) if normalized(path_of(&file)) != own && search != Search::Anywhere => {
+                    return Some(Found::at(Str::from_bytes(own.as_os_str().as_bytes()), text.to_vec(), Medium::Pack));
+                }
+                Some((_, text)) => return Some(Found::at(file, text.to_vec(), Medium::Pack)),
+                None if search == Search::Sealed => return None,
+                None => {}
             }
         }
         let compiled =
             (embedded.is_none() && file.bytes().ends_with(b".pm")).then(|| path_of(&file).with_extension("pmc"));
         if let Some(text) = compiled.and_then(|path| std::fs::read(path).ok()) {
-            return Some(Found { entry: file.clone().into(), is_on_disk: false, file, text, failure: None });
+            return Some(Found::at(file, text, Medium::Other));
         }
         let text = match embedded {
             Some(path) => self.options.embedded_library?(str::from_utf8(path).ok()?)?.to_vec(),
@@ -376,7 +420,8 @@ impl Vm {
                 }
             },
         };
-        Some(Found { entry: file.clone().into(), is_on_disk: embedded.is_none(), file, text, failure: None })
+        let medium = if embedded.is_none() { Medium::Disk } else { Medium::Other };
+        Some(Found::at(file, text, medium))
     }
 
     /// A hook may return a reference to leading text, a handle, a sub that makes or changes lines, and its state.
@@ -460,7 +505,7 @@ impl Vm {
         // The hook may have recorded a path itself.
         let recorded = Some(self.hash_fetch(&loaded, name)?).filter(Value::is_defined);
         let file = recorded.as_ref().map_or_else(|| format!("/loader/{address:#x}/{name}").into(), Value::plain_str);
-        Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, is_on_disk: false, failure }))
+        Ok(Some(Found { file, entry: recorded.unwrap_or_else(|| hook.clone()), text, medium: Medium::Other, failure }))
     }
 }
 
@@ -479,6 +524,11 @@ fn lacks_library(file: &str, directories: &[Str]) -> bool {
     directories.iter().any(|directory| directory.bytes() == EMBEDDED_DIRECTORY.as_bytes())
         && STANDARD.split(' ').any(|start| file.starts_with(start))
         && !directories.iter().any(has_library)
+}
+
+/// Whether a directory is one of those that hold perl's own versions of the embedded modules.
+pub fn is_perls_library(directory: &Path) -> bool {
+    ["strict.pm", "Config_heavy.pl"].iter().any(|sign| directory.join(sign).exists())
 }
 
 fn is_searchable(name: &Str) -> bool {

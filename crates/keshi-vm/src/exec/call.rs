@@ -243,8 +243,8 @@ impl Vm {
                         argument.overwrite(value);
                     }
                 }
-                if self.is_tainting() {
-                    return self.call_with_taint(&**function, arguments, context);
+                if self.guards_natives {
+                    return self.call_guarded(code, &**function, arguments, context);
                 }
                 function.call(self, arguments, context)
             },

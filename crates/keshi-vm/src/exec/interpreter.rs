@@ -43,6 +43,7 @@ impl Vm {
                 Ok(Flow::Jump(target)) => interpret(self, at, &at.routine().chunk.code[target.0 as usize]),
                 Ok(Flow::Observe(target)) => observe(self, at, target),
                 Ok(Flow::Repeat(head)) => self.enter_loop(at, head),
+                Err(unwind) if self.recorder.is_some() => Ok(Flow::Observe(self.recover(at, unwind)?)),
                 Err(unwind) => Ok(Flow::Jump(self.recover(at, unwind)?)),
             };
         }

@@ -18,6 +18,7 @@ pub use blocks::RepeatedBlock;
 pub use extents::{Extent, Meaning, extents};
 pub use inspection::{Activation, Position, Variables};
 pub use ops::EvalRequest;
+pub(crate) use ops::Flow;
 pub use sampling::{Samples, StackEntry};
 
 use crate::base::parts::{self, Part};

@@ -28,6 +28,7 @@ impl Vm {
     #[cold]
     pub fn open_next_file(&mut self, target: &mut Target, words: ArgvWords) -> Result<bool> {
         let Some(glob) = target.glob.clone() else { return Ok(false) };
+        self.note_obstacle("reads from <>")?;
         let literally = words == ArgvWords::FileNames;
         let (io, names) = (self.glob_io(&glob), glob.array());
         target.io = Some(io.clone());

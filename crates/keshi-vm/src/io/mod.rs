@@ -9,6 +9,7 @@ mod foreign;
 mod format_scope;
 mod input;
 mod layers;
+mod mount;
 mod open;
 mod output;
 mod pack;
@@ -27,7 +28,8 @@ use std::rc::Rc;
 
 pub use crate::process::error_text;
 pub use argv::ArgvWords;
-pub use pack::{Pack, Packed};
+pub use mount::Mount;
+pub use pack::{Pack, Packed, normalized};
 pub(crate) use variables::Accessor;
 
 pub(crate) struct Files {
@@ -54,7 +56,7 @@ pub(crate) struct Files {
     scratch: Vec<u8>,
     formats: format_scope::Formats,
     /// Set in a frozen program.
-    pack: Option<Pack>,
+    mount: Option<Box<Mount>>,
 }
 
 impl Part for parts::Files {
@@ -78,7 +80,7 @@ impl Files {
             selected_before_edits: Vec::new(),
             scratch: Vec::new(),
             formats: Default::default(),
-            pack: None,
+            mount: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::layers::NamedFile;
 use super::{Direction, Target};
-use crate::base::{Arguments, Category, Result, Slot, Vm};
+use crate::base::{Arguments, Category, Result, Slot, Visit, Vm};
 use crate::process::Command;
 use keshi_os::command::Redirection;
 use keshi_os::descriptor::SEEK_END;
@@ -152,6 +152,9 @@ impl Vm {
         } else if !has_operands {
             operands.push(Str::new(rest, text.is_utf8()).into());
         }
+        if source == Source::Pipe {
+            self.note_obstacle("opens a pipe")?;
+        }
         let standard = self.prepare_to_open(glob)?;
         let direction = if access.write { Direction::Output } else { Direction::Input };
         if is_dash && standard.is_none() && self.lend_standard(glob, direction) {
@@ -294,8 +297,17 @@ impl Vm {
     }
 
     pub fn open_path(&mut self, path: &std::ffi::CStr, flags: i32, permissions: u32) -> Result<Option<Descriptor>> {
-        match self.packed(path.to_bytes()).filter(|_| flags & O_ACCMODE == O_RDONLY).map(|packed| packed.open()) {
-            Some(file) => Ok(self.outcome(file)),
+        if self.recorder.is_some() {
+            self.record_file(path.to_bytes(), flags)?;
+        }
+        let packed = if flags & O_ACCMODE == O_RDONLY {
+            self.packed_contents(path.to_bytes())?
+        } else {
+            self.note_visit(Visit::Written, path.to_bytes());
+            None
+        };
+        match packed {
+            Some(packed) => Ok(self.outcome(packed.open())),
             None => self
                 .interruptibly(|| Descriptor::open(path, flags, permissions))
                 .and_then(|file| self.poll().map(|()| file)),
@@ -342,7 +354,12 @@ impl Vm {
 
     fn duplicate(&mut self, source: &Value, access: Access, shares: bool, naming: Naming) -> Result<Option<Stream>> {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
-        let copy = match text.to_string().parse::<i32>() {
+        let number = text.to_string().parse::<i32>();
+        let is_known = |number| self.opened_handles().filter_map(|it| it.descriptor()).any(|file| file.number() == number);
+        if self.recorder.is_some() && number.clone().is_ok_and(|number| !is_known(number)) {
+            self.note_obstacle(&format!("opens descriptor {text}"))?;
+        }
+        let copy = match number {
             Ok(number) if shares => Descriptor::duplicate(number).map(|_| self.shared_descriptor(number)),
             Ok(number) => Descriptor::duplicate(number).map(Rc::new).inspect(|copy| {
                 let mut originals = self.opened_handles().filter_map(|target| target.descriptor());

@@ -1,37 +1,58 @@
 //! The files that a frozen program carries.
 
-use crate::base::Vm;
 use keshi_os::errno;
 use keshi_os::status::{S_IFDIR, S_IFREG, Status};
 use keshi_runtime::io::Descriptor;
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use keshi_runtime::{HashMap, HashSet};
+use keshi_syntax::transcript::Transcript;
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::hash::BuildHasher;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
+#[derive(Clone)]
 enum Contents {
-    File(Rc<Vec<u8>>),
+    /// With its digest.
+    File(&'static [u8], [u8; 32]),
     Directory(BTreeSet<Vec<u8>>),
 }
 
+#[derive(Clone)]
 pub struct Packed {
     contents: Contents,
-    /// Data is always read from here. A module's file is seen only where the disk has none, so that a frozen tool can
-    /// still work on a newer copy of it.
-    is_data: bool,
+    /// What the user has named is always read from here. Anything else is seen only where the disk has nothing, so that a
+    /// frozen tool can still work on a newer copy of it.
+    pub hides_disk: bool,
+    /// For a shared object, the libraries that must be loaded before it, in order.
+    pub needs: Vec<&'static [u8]>,
+    /// It is the main program's text.
+    pub(super) is_program: bool,
 }
 
 #[derive(Default)]
 pub struct Pack {
-    entries: BTreeMap<PathBuf, Packed>,
-    /// The directories that `@INC` had when the program was frozen. `require` looks for them only in here.
-    pub(crate) sealed: Vec<Vec<u8>>,
+    pub(super) entries: HashMap<PathBuf, Packed>,
+    /// The last part of each of those paths.
+    pub(super) names: HashSet<OsString>,
+    /// The directories that `@INC` began with. `require` looks for them only in here.
+    pub sealed: Vec<Vec<u8>>,
+    /// By the name that `require` takes, the path of each module from a directory that the program itself adds. It is
+    /// found wherever that directory may now be.
+    pub own_modules: HashMap<Vec<u8>, PathBuf>,
+    /// Where the program's source was, as it was named and with links followed.
+    pub homes: Vec<PathBuf>,
+    /// By the names that their trees give, the files that need not be parsed again.
+    pub transcripts: HashMap<Vec<u8>, Transcript>,
+    pub(super) program: Option<Packed>,
+    /// The hashes of the paths of what the packed modules had near them, and have no longer.
+    left_out: HashSet<u64>,
 }
 
 /// Resolves `.` and `..` by the names alone, since the directories may not exist.
-fn normalized(path: &Path) -> PathBuf {
+pub fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
     for component in path.components() {
         match component {
@@ -45,55 +66,49 @@ fn normalized(path: &Path) -> PathBuf {
 
 impl Pack {
     /// Adds a file, and the `levels` directories above it.
-    fn add(&mut self, path: &Path, levels: usize, file: Packed) {
+    pub fn add(&mut self, path: &Path, levels: usize, file: Packed) {
         let path = normalized(path);
         for child in path.ancestors().take(levels) {
             let Some((parent, name)) = child.parent().zip(child.file_name()) else { break };
-            let empty = || Packed { contents: Contents::Directory(BTreeSet::new()), is_data: false };
+            let empty = || Packed::of(Contents::Directory(BTreeSet::new()));
             if let Contents::Directory(names) = &mut self.entries.entry(parent.into()).or_insert_with(empty).contents {
                 names.insert(name.as_bytes().into());
             }
+            self.names.extend(parent.file_name().map(Into::into));
         }
+        self.names.extend(path.file_name().map(Into::into));
         self.entries.insert(path, file);
     }
 
-    pub fn add_module(&mut self, directory: &Path, name: &Path, text: Vec<u8>) {
-        if !self.entries.contains_key(&normalized(&directory.join(name))) {
-            let file = Packed { contents: Contents::File(text.into()), is_data: false };
-            self.add(&directory.join(name), name.components().count(), file);
-        }
+    pub fn set_program(&mut self, text: &'static [u8]) {
+        self.program = Some(Packed { is_program: true, ..Packed::file(text) });
     }
 
-    /// The file can then be reached by this path, and by its absolute one.
-    pub fn add_data(&mut self, path: &Path, contents: Vec<u8>) {
-        let contents = Rc::new(contents);
-        for path in [std::path::absolute(path), path.canonicalize(), Ok(path.into())].into_iter().flatten() {
-            self.add(&path, usize::MAX, Packed { contents: Contents::File(contents.clone()), is_data: true });
-        }
+    /// Notes a file that is not packed, or a directory of which some entries are not.
+    pub fn leave_out(&mut self, path: &Path) {
+        self.left_out.insert(self.left_out.hasher().hash_one(normalized(path)));
     }
 
-    fn entry(&self, path: &[u8]) -> Option<&Packed> {
-        self.entries.get(&normalized(Path::new(OsStr::from_bytes(path)))).filter(|_| !path.is_empty())
-    }
-
-    pub(crate) fn has(&self, path: &[u8]) -> bool {
-        self.entry(path).is_some()
-    }
-
-    /// The text of a file in one of the sealed directories.
-    pub(crate) fn module(&self, path: &[u8]) -> Option<&[u8]> {
-        self.entry(path)?.bytes()
-    }
-
-    /// What stands in for the path, if anything does.
-    pub(crate) fn find(&self, path: &[u8]) -> Option<&Packed> {
-        self.entry(path).filter(|packed| packed.is_data || !Path::new(OsStr::from_bytes(path)).exists())
+    pub(super) fn has_left_out(&self, path: &Path) -> bool {
+        self.left_out.contains(&self.left_out.hasher().hash_one(normalized(path)))
     }
 }
 
 impl Packed {
-    pub(crate) fn bytes(&self) -> Option<&[u8]> {
-        if let Contents::File(bytes) = &self.contents { Some(bytes) } else { None }
+    fn of(contents: Contents) -> Packed {
+        Packed { contents, hides_disk: false, needs: Vec::new(), is_program: false }
+    }
+
+    pub fn file(bytes: &'static [u8]) -> Packed {
+        Packed::of(Contents::File(bytes, Sha256::digest(bytes).into()))
+    }
+
+    pub fn bytes(&self) -> Option<&'static [u8]> {
+        if let Contents::File(bytes, _) = self.contents { Some(bytes) } else { None }
+    }
+
+    pub(crate) fn digest(&self) -> Option<&[u8; 32]> {
+        if let Contents::File(_, digest) = &self.contents { Some(digest) } else { None }
     }
 
     pub fn names(&self) -> Option<Vec<Vec<u8>>> {
@@ -102,7 +117,9 @@ impl Packed {
     }
 
     pub(crate) fn open(&self) -> io::Result<Descriptor> {
-        Descriptor::holding(self.bytes().ok_or_else(|| errno::error(errno::EISDIR))?)
+        let file = Descriptor::holding(self.bytes().ok_or_else(|| errno::error(errno::EISDIR))?)?;
+        file.is_program.set(self.is_program);
+        Ok(file)
     }
 
     pub fn status(&self) -> Status {
@@ -113,19 +130,5 @@ impl Packed {
             inode: std::ptr::from_ref(self) as u64,
             ..Status::default()
         }
-    }
-}
-
-impl Vm {
-    pub(crate) fn use_pack(&mut self, pack: Pack) {
-        self.files.pack = Some(pack);
-    }
-
-    pub(crate) fn pack(&self) -> Option<&Pack> {
-        self.files.pack.as_ref()
-    }
-
-    pub fn packed(&self, path: &[u8]) -> Option<&Packed> {
-        self.files.pack.as_ref()?.find(path)
     }
 }

@@ -28,6 +28,7 @@ impl Vm {
             native_stack: None,
             last_match: 0,
             taint: Default::default(),
+            guards_natives: false,
             strings: Default::default(),
             builtins,
             functions: builtins,
@@ -42,6 +43,7 @@ impl Vm {
             patterns: Default::default(),
             execution: Default::default(),
             compiler: Default::default(),
+            recorder: None,
         });
         crate::compile::register(&mut vm);
         crate::io::register(&mut vm);

@@ -45,6 +45,11 @@ pub trait ScalarMagic: Holder {
         None
     }
 
+    /// Whether `get` runs no Perl code and changes nothing, so that asking twice does no harm.
+    fn is_pure(&self) -> bool {
+        false
+    }
+
     /// Whether it only hears of the use of an ordinary scalar, which `local` can swap for another.
     fn is_watcher(&self) -> bool {
         false

@@ -90,7 +90,7 @@ impl Runner<'_> {
                 Some(leftovers) => leftovers,
                 None => (vm.patterns.lease(), Vec::new()),
             };
-            vm.patterns.records[record.index as usize].is_tainted = vm.is_tainting() && vm.taints_captures(pattern);
+            vm.patterns.records[record.index as usize].is_marked = vm.is_tainting() && vm.taints_captures(pattern);
             let mut runner = Runner {
                 outer_match: vm.last_match,
                 result_glob,

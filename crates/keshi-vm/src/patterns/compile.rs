@@ -494,7 +494,7 @@ impl Site {
     }
 
     #[inline]
-    fn set(&self, pattern: Rc<Pattern>, given: Given) {
+    pub(super) fn set(&self, pattern: Rc<Pattern>, given: Given) {
         let source = pattern.source.bytes();
         self.is_empty.set(given == Given::Text && source.is_empty() && !self.info.is_split);
         self.is_space.set(given == Given::Text && source == b" " && self.info.is_expression);

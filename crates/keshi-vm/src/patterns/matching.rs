@@ -42,7 +42,7 @@ impl Record {
 
     #[inline(never)]
     fn change_pattern(&mut self, pattern: &Rc<Pattern>, subject: &Str) {
-        (self.source, self.is_tainted) = (Some((pattern.clone(), subject.clone())), false);
+        (self.source, self.is_marked) = (Some((pattern.clone(), subject.clone())), false);
         self.numbered = self.offsets.len() / 2 - pattern.regex().map_or(0, |regex| regex.hidden_count());
     }
 }
@@ -139,7 +139,7 @@ impl Vm {
                 let record = &mut self.patterns.records[record as usize];
                 let last_closed = offsets.chunks(2).rposition(|pair| pair[1] != UNSET).unwrap_or(0);
                 record.fill(pattern, subject, Captures { offsets: &offsets, last_closed });
-                (record.numbered, record.names, record.is_tainted) = (offsets.len() / 2, names, is_tainted);
+                (record.numbered, record.names, record.is_marked) = (offsets.len() / 2, names, is_tainted);
                 return Ok(record.captures().get(0));
             }
         };
@@ -155,7 +155,7 @@ impl Vm {
         if found {
             let record = &mut self.patterns.records[record as usize];
             record.fill(pattern, subject, matcher.captures(&regex));
-            record.is_tainted = is_tainted;
+            record.is_marked = is_tainted;
         }
         if let Some(code) = regex.take_non_unicode() {
             let message =

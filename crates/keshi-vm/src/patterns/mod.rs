@@ -9,6 +9,7 @@ mod blocks;
 mod cache;
 mod compile;
 mod engine;
+mod inputs;
 mod locale;
 mod lookup;
 mod matching;
@@ -100,8 +101,9 @@ struct Record {
     names: Vec<GroupName>,
     /// Its site has `/p`.
     preserves: bool,
-    /// What is read from it is tainted.
-    is_tainted: bool,
+    /// What is read from it is tainted, or may have stand-ins.
+    is_marked: bool,
+    stand_ins: Option<Box<inputs::StandIns>>,
 }
 
 impl Record {

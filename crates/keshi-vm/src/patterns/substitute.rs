@@ -140,7 +140,7 @@ impl Vm {
         state.has_tainted_replacement |= std::mem::replace(&mut self.taint.is_seen, state.has_tainted_subject);
         if let Some(holder) = state.holder.as_ref().filter(|holder| self.is_tainting() && !holder.has(flag::MAGIC))
             && !site.returns_copy
-            && (state.has_tainted_replacement || self.patterns.records[state.record as usize].is_tainted)
+            && (state.has_tainted_replacement || self.patterns.records[state.record as usize].is_marked)
         {
             // The code of later replacements can look at the target.
             holder.replace(self.tainted(holder.get()));
@@ -163,7 +163,7 @@ impl Vm {
         (text, count): (Str, usize),
         by_replacement: bool,
     ) -> [Value; 2] {
-        self.taint.is_seen |= self.patterns.records[self.last_match as usize].is_tainted;
+        self.taint.is_seen |= self.patterns.records[self.last_match as usize].is_marked;
         let count = if site.global { self.taint_if_seen(count.into()) } else { count.into() };
         [if by_replacement { self.tainted(text.into()) } else { self.taint_if_seen(text.into()) }, count]
     }

@@ -58,6 +58,9 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 impl Vm {
     fn last_record(&self) -> Option<(&Record, &Rc<Pattern>, &Str)> {
         let record = self.patterns.records.get(self.last_match as usize)?;
+        if record.is_marked {
+            record.stand_in(None);
+        }
         record.source.as_ref().map(|(pattern, subject)| (record, pattern, subject))
     }
 
@@ -70,7 +73,9 @@ impl Vm {
         let Some(range) = record.captures().get(group) else { return Value::Undef };
         match subject.bytes().get(range.clone()) {
             None => Value::Undef,
-            Some(_) if record.is_tainted => self.tainted(subject.part(range).into()),
+            Some(_) if record.is_marked => {
+                record.stand_in(Some(group)).unwrap_or_else(|| self.tainted(subject.part(range).into()))
+            }
             Some(&[byte]) if !subject.is_utf8() => self.character(byte).into(),
             Some([]) if !subject.is_utf8() => self.empty_string().into(),
             Some(bytes) if bytes.len() == subject.len() => subject.clone().into(),
@@ -95,7 +100,7 @@ impl Vm {
     /// The same, unless an engine or taint has a say.
     #[inline]
     pub(crate) fn plain_capture(&mut self, group: usize) -> Option<Value> {
-        let record = self.patterns.records.get(self.last_match as usize).filter(|record| !record.is_tainted)?;
+        let record = self.patterns.records.get(self.last_match as usize).filter(|record| !record.is_marked)?;
         let is_numbered = self.patterns.engines.is_empty().then_some(group < record.numbered)?;
         Some(if is_numbered { self.group_value(self.last_match, group) } else { Value::Undef })
     }
@@ -157,13 +162,16 @@ keshi_runtime::holders! { Part {} }
 
 impl ScalarMagic for Part {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
+        if let Part::Group(group) = self {
+            return vm.capture(*group);
+        }
         let Some((record, pattern, subject)) = vm.last_record() else { return Ok(Value::Undef) };
         let part = |bytes: Option<&[u8]>| {
             let value = bytes.map(|bytes| Str::new(bytes, subject.is_utf8())).into();
-            Ok(if record.is_tainted { vm.tainted(value) } else { value })
+            Ok(if record.is_marked { vm.tainted(value) } else { value })
         };
         let group = match self {
-            Part::Group(group) => return vm.capture(*group),
+            Part::Group(group) => *group,
             Part::Before => return part(subject.bytes().get(..record.offsets[0])),
             Part::After => return part(subject.bytes().get(record.offsets[1]..)),
             Part::Pattern => return vm.quote_pattern(pattern.clone()),
@@ -182,6 +190,10 @@ impl ScalarMagic for Part {
             (Part::Group(group), Some(custom)) => custom.set_capture(vm, *group, value),
             _ => Err(vm.read_only()),
         }
+    }
+
+    fn is_pure(&self) -> bool {
+        matches!(self, Part::Group(_))
     }
 }
 

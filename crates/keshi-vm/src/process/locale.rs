@@ -63,11 +63,17 @@ impl Extension for CollationKeys {
     }
 }
 
+/// Whether the characters of the environment's locale are UTF-8, once that has been loaded.
+static LOADED: OnceLock<bool> = OnceLock::new();
+
+pub(crate) fn is_locale_loaded() -> bool {
+    LOADED.get().is_some()
+}
+
 impl Vm {
     /// Takes the locale from the environment, the first time that anything depends on it. Returns whether that locale's
     /// characters are UTF-8.
     pub fn load_locale(&self) -> bool {
-        static LOADED: OnceLock<bool> = OnceLock::new();
         *LOADED.get_or_init(|| {
             let named = ["LC_ALL", "LANG"].into_iter().filter_map(|name| CString::new(std::env::var(name).ok()?).ok());
             [c"".to_owned()].into_iter().chain(named).any(|name| locale::set(LC_ALL, &name));

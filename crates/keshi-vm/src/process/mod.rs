@@ -15,8 +15,10 @@ mod title;
 pub use children::Command;
 pub(crate) use environment::Mirror;
 pub use locale::error_text;
+pub(crate) use locale::is_locale_loaded;
 pub use locale::missing_locale_warning;
-pub use signals::{SignalAction, signal_number};
+pub use signals::{SignalAction, adopt_process, signal_number};
+pub(crate) use signals::{inherited_entry, signal_name};
 
 use crate::base::Vm;
 use crate::base::parts::{self, Part};
@@ -47,7 +49,7 @@ keshi_runtime::holders! { Process { environment } }
 
 impl Process {
     pub(crate) fn forget_seed(&mut self) {
-        self.random_state = None;
+        (self.random_state, self.seed_series) = (None, None);
     }
 }
 

@@ -34,6 +34,8 @@ pub(crate) struct Signals {
     waiting: VecDeque<Arrival>,
     /// What the running immediate handlers have masked.
     held: u64,
+    /// The signals that the program has found to be inherited with their default action, and ignored.
+    asked: [u64; 2],
 }
 
 const NAMES: [&str; 35] = [
@@ -100,7 +102,9 @@ impl crate::magic::Tie for Handlers {
             && !vm.process.signals.actions.contains_key(&number)
             && !matches!(number, SIGKILL | SIGSTOP)
         {
-            return Ok(inherited_entry(number));
+            let entry = inherited_entry(number);
+            vm.process.signals.asked[usize::from(entry.is_defined())] |= bit(number);
+            return Ok(entry);
         }
         let Some((_, number)) =
             name.and_then(|name| ALIASES.into_iter().find(|alias| alias.0.as_bytes() == name.bytes()))
@@ -126,7 +130,7 @@ fn list_signals(contents: &Hash, key: Option<&Str>) {
     }
 }
 
-fn inherited_entry(number: i32) -> Value {
+pub(crate) fn inherited_entry(number: i32) -> Value {
     matches!(delivery::action(number), Ok((Some(Disposition::Ignore | Disposition::IgnoreHere), ..)))
         .then_some("IGNORE")
         .into()
@@ -173,17 +177,17 @@ impl Options {
     }
 }
 
-impl Vm {
-    /// Does to a new process what perl does: it ignores `SIGFPE`, and needs the statuses of its children. Returns
-    /// whether `SIGCHLD` was ignored.
-    pub fn adopt_process(&mut self) -> bool {
-        let is_ignored = |number| matches!(delivery::action(number), Ok((Some(Disposition::Ignore), ..)));
-        if !is_ignored(SIGFPE) {
-            drop(delivery::set_action(SIGFPE, Disposition::IgnoreHere, 0, SA_RESTART));
-        }
-        is_ignored(SIGCHLD) && delivery::set_action(SIGCHLD, Disposition::Default, 0, 0).is_ok()
+/// Does to a new process what perl does: it ignores `SIGFPE`, and needs the statuses of its children. Returns whether
+/// `SIGCHLD` was ignored.
+pub fn adopt_process() -> bool {
+    let is_ignored = |number| matches!(delivery::action(number), Ok((Some(Disposition::Ignore), ..)));
+    if !is_ignored(SIGFPE) {
+        drop(delivery::set_action(SIGFPE, Disposition::IgnoreHere, 0, SA_RESTART));
     }
+    is_ignored(SIGCHLD) && delivery::set_action(SIGCHLD, Disposition::Default, 0, 0).is_ok()
+}
 
+impl Vm {
     fn install_action(&mut self, number: i32, disposition: Disposition, action: SignalAction) -> io::Result<()> {
         super::delivery::listen(&self.world);
         match disposition {
@@ -308,8 +312,13 @@ impl Vm {
         Ok(())
     }
 
+    /// Each signal whose inherited action the program knows, and whether that was to ignore it.
+    pub(crate) fn asked_signals(&self) -> impl Iterator<Item = (i32, bool)> + use<> {
+        let [usual, ignored] = self.process.signals.asked;
+        (1..=64).filter(move |it| (usual | ignored) & bit(*it) != 0).map(move |it| (it, ignored & bit(it) != 0))
+    }
+
     pub(crate) fn restore_signal_handlers(&mut self) {
-        self.adopt_process();
         for (number, (disposition, action)) in self.process.signals.actions.clone() {
             drop(self.install_action(number, disposition, action));
         }

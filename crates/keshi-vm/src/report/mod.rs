@@ -27,6 +27,8 @@ pub(crate) struct Reports {
     operand_position: Option<(usize, usize)>,
     /// Whether the place of the last `die` wants to hear of it, should a destructor be what it leaves.
     wants_cleanup_errors: bool,
+    /// Set while warnings are withheld, to whether there has been one.
+    withheld: Option<bool>,
 }
 
 impl Part for parts::Reports {
@@ -148,6 +150,10 @@ impl Vm {
 
     /// Hands a finished warning to `$SIG{__WARN__}`, or prints it.
     pub fn emit_warning(&mut self, warning: Value) -> Result<()> {
+        if let Some(has_warned) = &mut self.reports.withheld {
+            *has_warned = true;
+            return Ok(());
+        }
         if self.run_hook(Hook::Warn, &warning)? {
             return Ok(());
         }
@@ -183,6 +189,15 @@ impl Vm {
                 _ => Err(unwind),
             },
         }
+    }
+
+    /// Runs `work` with no hooks and no warnings. `None` if it warns or dies.
+    pub(crate) fn quietly<T>(&mut self, work: impl FnOnce(&mut Vm) -> Result<T>) -> Option<T> {
+        let outer = (self.reports.turn_hooks_off([true; 2]), self.reports.withheld.replace(false));
+        let result = work(self);
+        self.reports.turn_hooks_off(outer.0);
+        let has_warned = std::mem::replace(&mut self.reports.withheld, outer.1) == Some(true);
+        result.ok().filter(|_| !has_warned)
     }
 
     pub fn not_implemented(&mut self, what: &str) -> Box<Unwind> {

@@ -14,7 +14,7 @@ impl Vm {
     /// Turns the checks on, before any code has been compiled.
     pub fn start_taint_checks(&mut self, mode: TaintMode) {
         self.options.taint_mode = Some(mode);
-        self.functions = &spread::GUARDED;
+        (self.functions, self.guards_natives) = (&spread::GUARDED, true);
     }
 
     pub(crate) fn taint_slot(&self, slot: &mut Value) {

@@ -25,7 +25,7 @@ impl Vm {
             Value::Float(_) => Ok(self.with_decimal_point(value.plain_str())),
             Value::Rich(rich) => {
                 self.taint.is_seen |= value.is_tainted();
-                Ok(rich.text.clone())
+                Ok(rich.text())
             }
             Value::Int(digit @ 0..10) => Ok(self.character(b'0' + *digit as u8)),
             _ if value.is_reference() => match self.overloaded_conversion("\"\"", value)? {
@@ -44,7 +44,7 @@ impl Vm {
         let Value::ScalarRef(scalar) = value else { return None };
         let Value::Rich(rich) = scalar.get() else { return None };
         let is_pattern = matches!(rich.detail, Detail::Pattern(_));
-        (is_pattern && !self.ignores_overload(Some("\"\""))).then(|| rich.text.clone())
+        (is_pattern && !self.ignores_overload(Some("\"\""))).then(|| rich.text())
     }
 
     /// The characters as Rust text, for names and messages.
@@ -81,9 +81,9 @@ impl Vm {
                 self.parse_number(text)
             }
             Value::Glob(_) => self.parse_number(&value.plain_str()),
-            Value::Rich(rich) if let Detail::Pattern(_) = rich.detail => self.parse_number(&rich.text),
-            Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => {
-                self.taint.is_seen = true;
+            Value::Rich(rich) if let Detail::Pattern(_) = rich.detail => self.parse_number(&rich.text()),
+            Value::Rich(_) if value.is_marked() => {
+                self.taint.is_seen |= value.is_tainted();
                 self.convert_to_number(&value.untainted())
             }
             _ if value.is_blessed()

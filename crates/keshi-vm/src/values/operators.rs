@@ -75,7 +75,10 @@ pub(crate) fn number_operation(op: BinaryOp, mode: Mode, left: Number, right: Nu
 /// Whether the bitwise operators take the value as a number.
 fn is_numeric(value: &Value) -> bool {
     match value {
-        Value::Rich(rich) => matches!(rich.detail, Detail::Number(_) | Detail::Tainted(Some(_))),
+        Value::Rich(rich) => match &rich.detail {
+            Detail::Input(input) => input.peek().is_number(),
+            detail => matches!(detail, Detail::Number(_) | Detail::Tainted(Some(_))),
+        },
         _ => value.is_number() || matches!(value, Value::Numified(_) | Value::True | Value::False),
     }
 }

@@ -87,7 +87,7 @@ pub fn keshi_type_of(current: &Perl, sv: ConstSv) -> u32 {
         Value::Glob(_) => GLOB,
         Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_)) => PATTERN,
         _ if is_lvalue => LVALUE,
-        Value::Rich(rich) if !matches!(rich.detail, Detail::Number(_)) => MAGICAL,
+        Value::Rich(rich) if !matches!(rich.detail, Detail::Number(_) | Detail::Input(_)) => MAGICAL,
         _ if sv.is_blessed() || has_magic => MAGICAL,
         _ if flags & sv::POK != 0 && flags & sv::NOK != 0 => STRING_AND_FLOAT,
         _ if flags & sv::POK != 0 && flags & sv::IOK != 0 => STRING_AND_INTEGER,

@@ -63,7 +63,7 @@ pub fn looks_like_number(_perl: &Perl, sv: Sv) -> i32 {
     let is_numeral = |text: &Str| !text.is_empty() && text.number().1;
     i32::from(match sv.value().untainted() {
         Value::Str(text) | Value::Numified(text) => is_numeral(&text),
-        Value::Rich(rich) => is_numeral(&rich.text),
+        Value::Rich(rich) => is_numeral(&rich.text()),
         value => value.is_number() || matches!(value, Value::True),
     })
 }

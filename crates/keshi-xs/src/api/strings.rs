@@ -236,7 +236,7 @@ fn recode(perl: &Perl, sv: Sv, change: impl FnOnce(&mut Str) -> bool) -> bool {
     let value = sv.value();
     let mut text = match &value {
         Value::Str(text) | Value::Numified(text) => text.clone(),
-        Value::Rich(rich) if !matches!(rich.detail, Detail::Pattern(_)) => rich.text.clone(),
+        Value::Rich(rich) if !matches!(rich.detail, Detail::Pattern(_)) => rich.text(),
         _ => return true,
     };
     let before = text.clone();

@@ -54,6 +54,19 @@ macro_rules! handlers {
 }
 for_each_instruction!(handlers);
 
+/// Runs the instruction at which the innermost frame is.
+pub(crate) fn run_current(vm: &mut Vm, at: Window) -> Result<Flow> {
+    let op = &at.routine().chunk.code[at.frame().index()];
+    // SAFETY: a window is on the innermost frame, and the instruction is one of its own.
+    match unsafe { of(&op.instruction)(vm, op) } {
+        status::NEXT => Ok(Flow::Next),
+        status::JUMP => Ok(op.instruction.target().map_or(Flow::Next, Flow::Jump)),
+        status::RETURN => Ok(Flow::Return),
+        // SAFETY: any other status is a box.
+        thrown => Err(unsafe { super::thrown(thrown) }),
+    }
+}
+
 /// Makes the running call, whose callee machine code could not find.
 ///
 /// # Safety

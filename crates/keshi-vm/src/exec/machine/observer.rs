@@ -15,6 +15,9 @@ pub(crate) fn observe(vm: &mut Vm, at: Window, start: Label) -> Result<Flow> {
     const KNOWN: u32 = 24;
     /// After this many such in a row, whatever made machine code leave is behind.
     const CALM: u32 = 10;
+    if vm.recorder.is_some() {
+        return vm.follow(at, start);
+    }
     let (routine, mut index) = (at.routine(), start.0 as usize);
     let (chunk, profile) = (&routine.chunk, routine.tiers.start_profile(&routine.chunk));
     let (mut calm, mut previous, mut is_first_pass) = (0, index, None);

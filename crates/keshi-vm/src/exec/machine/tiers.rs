@@ -138,6 +138,11 @@ impl Vm {
         };
     }
 
+    /// While there is no compiler, makes every call go to the recorder, or none.
+    pub(crate) fn divert_calls(&mut self, diverts: bool) {
+        self.execution.policy = if diverts { Policy { cold_calls: 0, ..Policy::OFF } } else { Policy::OFF };
+    }
+
     /// Counts a call that has no machine code, and says whether it is cold.
     #[inline(always)]
     pub(crate) fn is_cold(&self, routine: &Routine) -> bool {
@@ -149,6 +154,9 @@ impl Vm {
     /// For a call that is not cold: compiles the routine if it is time, and says how to start if that gives no code.
     #[inline(never)]
     pub(crate) fn warm_routine(&mut self, routine: &Routine) -> Option<Flow> {
+        if self.recorder.is_some() {
+            return Some(Flow::Observe(Label(0)));
+        }
         let (warm, policy) = (routine.tiers.make_warm(&routine.chunk), self.execution.policy);
         let profile = &warm.profile;
         // With a version, this is a call that it has declined.
