@@ -37,7 +37,8 @@ struct Build<'a> {
 /// A path that starts with `./` and leads to the same file.
 fn spelled_from_here(path: &Path) -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
-    let (ups, rest) = here.ancestors().enumerate().find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
+    let (ups, rest) =
+        here.ancestors().enumerate().find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
     Some(Path::new(".").join("../".repeat(ups)).join(rest))
 }
 
@@ -91,7 +92,8 @@ impl Build<'_> {
             plan.has_text(&noted.file, &noted.text)
                 && (self.images.is_empty() || !self.compilations[0].all(Kind::Loaded).any(is_loaded))
         };
-        let size = |noted: &[Noted]| noted.iter().filter(|noted| is_wanted(noted)).map(|it| it.text.len()).sum::<usize>();
+        let size =
+            |noted: &[Noted]| noted.iter().filter(|noted| is_wanted(noted)).map(|it| it.text.len()).sum::<usize>();
         let goes_on = |noted: &[Noted], index| {
             size(noted) < if index < plan.traced_count { MOST_TRACED_BYTES } else { MOST_GUESSED_BYTES }
         };
@@ -112,7 +114,8 @@ impl Build<'_> {
             let trees = [pack.transcripts.len(), arena::size() - before].map(usize::to_ne_bytes);
             let images = self.images.iter().map(|image| image.address).collect::<Vec<_>>().into();
             let (is_baked, needs_avx2) = (request.bakes, crate::has_avx2());
-            let root = Box::into_raw(Box::new(Frozen { recipe: self.recipe.copy(), pack, images, is_baked, needs_avx2 }));
+            let root =
+                Box::into_raw(Box::new(Frozen { recipe: self.recipe.copy(), pack, images, is_baked, needs_avx2 }));
             // SAFETY: the arena was opened at this offset, and nothing in it is used again.
             let bytes = unsafe { arena::close(self.size()) };
             apart::write(Kind::Built, &[bytes, &root.expose_provenance().to_ne_bytes(), &trees[0], &trees[1]]);
@@ -123,11 +126,18 @@ impl Build<'_> {
 }
 
 fn trace(recipe: &dyn Recipe, start: &Start) -> std::io::Result<Report> {
-    apart::run(|| start.interpreter(recipe, false).map_or_else(|status| status, |(vm, program)| recipe.run(vm, program)))
+    apart::run(|| {
+        start.interpreter(recipe, false).map_or_else(|status| status, |(vm, program)| recipe.run(vm, program))
+    })
 }
 
 /// Compiles the program, writes the executable, and returns what the user should know of it.
-pub fn freeze(recipe: &dyn Recipe, arguments: Vec<Vec<u8>>, request: &Request, library: &Library) -> Result<String, Failure> {
+pub fn freeze(
+    recipe: &dyn Recipe,
+    arguments: Vec<Vec<u8>>,
+    request: &Request,
+    library: &Library,
+) -> Result<String, Failure> {
     let split = |line: &Vec<u8>| {
         let problem = || format!("Can't split the arguments of --trace {}", String::from_utf8_lossy(line));
         shlex::bytes::split(line).ok_or_else(|| Failure::Message(problem()))
@@ -145,7 +155,9 @@ pub fn freeze(recipe: &dyn Recipe, arguments: Vec<Vec<u8>>, request: &Request, l
             return Err(Failure::Message(format!("Can't bake the program, because {}", obstacle.text(0))));
         }
         (None, None) if report.status == 0 => {
-            return Err(Failure::Message("The program ended while it was being compiled, so there is nothing to freeze".into()));
+            return Err(Failure::Message(
+                "The program ended while it was being compiled, so there is nothing to freeze".into(),
+            ));
         }
         (None, None) => return Err(Failure::Status(report.status)),
         _ => {}

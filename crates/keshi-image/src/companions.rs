@@ -44,7 +44,9 @@ impl Packer<'_> {
     }
 
     fn is_home(&self, directory: &Path) -> bool {
-        directory.canonicalize().is_ok_and(|it| self.plan.homes.contains(&it) || std::env::current_dir().is_ok_and(|here| here == it))
+        directory
+            .canonicalize()
+            .is_ok_and(|it| self.plan.homes.contains(&it) || std::env::current_dir().is_ok_and(|here| here == it))
     }
 
     fn accompany(&mut self, Module { root, name, mentions }: &Module) -> Result<(), String> {
@@ -52,7 +54,8 @@ impl Packer<'_> {
         let (own, last) = (root.join(stem), stem.rsplit('/').next().unwrap_or(stem));
         if own.is_dir() {
             self.add_tree(&own, root, is_data);
-            let modules = files_under(&own).flatten().filter(|it| mentions.finds_modules && has_extension(it.path(), &["pm"]));
+            let modules =
+                files_under(&own).flatten().filter(|it| mentions.finds_modules && has_extension(it.path(), &["pm"]));
             for entry in modules {
                 self.want(entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().into());
             }
@@ -83,7 +86,8 @@ impl Packer<'_> {
     /// What File::ShareDir finds for the distributions that a text names.
     fn add_named_shares(&mut self, mentions: &Mentions) {
         for root in self.roots.clone() {
-            let named = entries(&root.join("auto/share/dist")).into_iter().filter(|it| mentions.words.contains(&name_of(it)));
+            let named =
+                entries(&root.join("auto/share/dist")).into_iter().filter(|it| mentions.words.contains(&name_of(it)));
             named.for_each(|directory| self.add_tree(&directory, &root, |_| true));
         }
     }
@@ -117,7 +121,8 @@ impl Packer<'_> {
             let Ok(canonical) = root.canonicalize() else { continue };
             let names = self.plan.files.iter().filter(|(_, file)| file.role == Role::Code);
             let firsts = names.filter_map(|(key, _)| key.strip_prefix(&canonical).ok()?.iter().next());
-            let firsts = firsts.map(|first| Path::new(first).with_extension("")).chain(["auto".into(), "unicore".into()]);
+            let firsts =
+                firsts.map(|first| Path::new(first).with_extension("")).chain(["auto".into(), "unicore".into()]);
             found.extend(firsts.map(|first| (root.clone(), first)));
         }
         found.retain(|(root, first)| root.join(first).is_dir());
@@ -133,7 +138,11 @@ impl Packer<'_> {
     }
 
     /// Also packs what the program has been seen to read in the library, and notes what it has there and will lack.
-    pub fn add_companions<'a>(&mut self, main: &Mentions, visits: impl Iterator<Item = &'a Record>) -> Result<(), String> {
+    pub fn add_companions<'a>(
+        &mut self,
+        main: &Mentions,
+        visits: impl Iterator<Item = &'a Record>,
+    ) -> Result<(), String> {
         self.add_named_shares(main);
         self.accompany_all()?;
         let (branches, mut listed) = (self.branches(), BTreeSet::new());

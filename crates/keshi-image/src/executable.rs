@@ -70,10 +70,14 @@ fn own_segments() -> &'static [Segment] {
 
 /// The program that has loaded this one's libraries.
 pub(crate) fn loader() -> Option<&'static Path> {
-    let address = |kind| own_segments().iter().find(|it| it.p_type.get(NativeEndian) == kind).map(|it| it.p_vaddr.get(NativeEndian));
+    let address = |kind| {
+        own_segments().iter().find(|it| it.p_type.get(NativeEndian) == kind).map(|it| it.p_vaddr.get(NativeEndian))
+    };
     let distance = address(elf::PT_INTERP)?.wrapping_sub(address(elf::PT_PHDR)?) as isize;
     // SAFETY: the segment is mapped this far from the table, and is a path that ends in a NUL.
-    Some(keshi_os::file::as_path(unsafe { std::ffi::CStr::from_ptr(own_segments().as_ptr().wrapping_byte_offset(distance).cast()) }))
+    Some(keshi_os::file::as_path(unsafe {
+        std::ffi::CStr::from_ptr(own_segments().as_ptr().wrapping_byte_offset(distance).cast())
+    }))
 }
 
 /// The size of the image that the kernel has mapped, if this is a frozen program.

@@ -46,7 +46,12 @@ impl Start {
 }
 
 /// The report has a record of what was built, or of an obstacle, unless the program ended. Without settings it is baked.
-pub fn build(recipe: &dyn Recipe, start: &Start, settings: Option<Settings>, offset: usize) -> io::Result<(Report, Option<Image>)> {
+pub fn build(
+    recipe: &dyn Recipe,
+    start: &Start,
+    settings: Option<Settings>,
+    offset: usize,
+) -> io::Result<(Report, Option<Image>)> {
     let mut report = apart::run(|| compile(recipe, start, settings, offset).unwrap_or_else(|status| status))?;
     let image = report.take(Kind::Built).map(|mut built| {
         let (address, fingerprint) = (built.number(1), built.number(2));
@@ -101,7 +106,10 @@ fn compile(recipe: &dyn Recipe, start: &Start, settings: Option<Settings>, offse
     };
     match environment.iter().zip(&secrets).find(is_copied) {
         Some(((name, _), _)) => {
-            apart::write(Kind::Obstacle, &[format!("it would hold the value of $ENV{{{}}}", name.display()).as_bytes()]);
+            apart::write(
+                Kind::Obstacle,
+                &[format!("it would hold the value of $ENV{{{}}}", name.display()).as_bytes()],
+            );
         }
         None => apart::write(Kind::Built, &[bytes, &address.to_ne_bytes(), &fingerprint, &flags]),
     }

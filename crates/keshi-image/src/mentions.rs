@@ -110,7 +110,9 @@ impl Mentions {
                 self.directories.extend(start.rsplit_once('/').map(|(directory, _)| directory.into()));
                 self.computed.extend(line);
             }
-            None if operand.starts_with('$') || operand[word.len()..].starts_with(['$', '(']) => self.computed.extend(line),
+            None if operand.starts_with('$') || operand[word.len()..].starts_with(['$', '(']) => {
+                self.computed.extend(line)
+            }
             None if takes_module && word.starts_with(char::is_alphabetic) => {
                 let is_module = word.starts_with(char::is_uppercase) && !word.ends_with(':');
                 self.files.push((module_file(word), line.filter(|_| is_module)));
@@ -130,7 +132,8 @@ pub fn read(source: &str) -> Mentions {
     }
     mentions.finds_modules |= !mentions.computed.is_empty();
     // Its likely choices are the modules beside its own that it names.
-    if let Some((parent, _)) = package.filter(|_| mentions.finds_modules).and_then(|package| package.rsplit_once("::")) {
+    if let Some((parent, _)) = package.filter(|_| mentions.finds_modules).and_then(|package| package.rsplit_once("::"))
+    {
         let siblings = names(&code).filter(|word| word.rsplit_once("::").is_some_and(|(outer, _)| outer == parent));
         mentions.files.extend(siblings.map(|word| (module_file(word), None)));
     }
@@ -169,6 +172,9 @@ mod tests {
     #[test]
     fn the_words_beside_a_module_s_own_path_are_noted() {
         let mentions = read("my $home = dirname(__FILE__) . '/../share'; open F, \"$home/words.txt\"; $data = 1");
-        assert_eq!((mentions.words, mentions.words_near_self), (vec!["share".into(), "words.txt".into()], Some(vec!["share".into()])));
+        assert_eq!(
+            (mentions.words, mentions.words_near_self),
+            (vec!["share".into(), "words.txt".into()], Some(vec!["share".into()]))
+        );
     }
 }

@@ -208,7 +208,9 @@ impl Packer<'_> {
     fn add_code(&mut self, root: Option<&Path>, name: &str, source: &Path, is_sure: bool) -> Result<(), String> {
         let (path, levels) = (root.unwrap_or(Path::new("")).join(name), root.map_or(0, |_| name.split('/').count()));
         let compiled = Some(source.with_extension("pmc")).filter(|it| name.ends_with(".pm") && it.is_file());
-        let Some(file) = self.add(&path, compiled.as_deref().unwrap_or(source), levels, Role::Code)? else { return Ok(()) };
+        let Some(file) = self.add(&path, compiled.as_deref().unwrap_or(source), levels, Role::Code)? else {
+            return Ok(());
+        };
         let text = file.bytes.clone();
         let is_added = root.is_none_or(|root| !self.sealed.iter().any(|sealed| sealed == root));
         let is_own = is_added || root.is_some_and(|root| root.is_relative());
@@ -229,7 +231,8 @@ impl Packer<'_> {
             return if exists { self.add_code(None, name, Path::new(name), false).map(|()| true) } else { Ok(false) };
         }
         let embedded = (self.library.embedded)(name);
-        let is_embedded = |root: &Path| embedded.is_some() && (root == EMBEDDED_DIRECTORY || keshi_vm::is_perls_library(root));
+        let is_embedded =
+            |root: &Path| embedded.is_some() && (root == EMBEDDED_DIRECTORY || keshi_vm::is_perls_library(root));
         let found = self.roots.iter().find(|root| is_embedded(root) || root.join(name).is_file()).cloned();
         match (&found, embedded) {
             (Some(root), Some(text)) if is_embedded(root) => drop(self.scan(text, Path::new(name), false, false)),
@@ -262,7 +265,8 @@ impl Packer<'_> {
             }
         } else if !source.is_file() && !source.with_extension("pmc").is_file() {
             // The program made it, and has removed it again.
-        } else if let Some(root) = record.fields[0].strip_suffix(&record.fields[2][..]).filter(|_| is_searchable(&name)) {
+        } else if let Some(root) = record.fields[0].strip_suffix(&record.fields[2][..]).filter(|_| is_searchable(&name))
+        {
             let root: PathBuf = path_of(if root.is_empty() { b"." } else { root }).components().collect();
             let is_packed = self.plan.files.get(&source.canonicalize().unwrap_or_default());
             if is_packed.is_none_or(|file| !file.paths.contains_key(&normalized(path))) {
@@ -359,7 +363,8 @@ impl Plan {
     /// Nothing in the result is shared with the plan.
     pub fn pack(&self, recipe: &dyn Recipe) -> Pack {
         let text = &recipe.program().text;
-        let mut rest: &'static [u8] = self.files.values().map(|file| &file.bytes[..]).chain([&text[..]]).collect::<Vec<_>>().concat().leak();
+        let mut rest: &'static [u8] =
+            self.files.values().map(|file| &file.bytes[..]).chain([&text[..]]).collect::<Vec<_>>().concat().leak();
         let mut take = |length| rest.split_off(..length).unwrap_or_default();
         let contents: BTreeMap<_, _> = self.files.iter().map(|(key, file)| (key, take(file.bytes.len()))).collect();
         let mut pack = Pack::default();

@@ -46,13 +46,19 @@ fn write_inputs(text: &mut String, plan: &Plan, compilation: &Report) {
     let is_packed = |name: &str| name.strip_prefix("the file ").is_some_and(|path| plan.has(Path::new(path)));
     let inputs: Vec<_> = compilation.all(Kind::Input).filter(|input| !is_packed(&input.text(0))).collect();
     if !inputs.is_empty() {
-        text.push_str("The compile phase has these inputs. A run in which one compares or tests otherwise compiles again:\n");
+        text.push_str(
+            "The compile phase has these inputs. A run in which one compares or tests otherwise compiles again:\n",
+        );
     }
     for input in inputs {
         _ = writeln!(text, "{:>10}  {}, read at {}", input.text(2), input.text(0), input.text(1));
     }
     if let Some(obstacle) = compilation.all(Kind::Obstacle).next() {
-        _ = writeln!(text, "An image can never be used, because {}. Each run compiles the program again.", obstacle.text(0));
+        _ = writeln!(
+            text,
+            "An image can never be used, because {}. Each run compiles the program again.",
+            obstacle.text(0)
+        );
     }
 }
 
@@ -68,8 +74,11 @@ fn write_unresolved(text: &mut String, unresolved: &[Unresolved]) {
     }
     let others = || unresolved.iter().filter(|it| !it.is_own);
     let absent: BTreeSet<_> = others().filter_map(|it| it.name.clone()).collect();
-    let computing: BTreeSet<_> = others().filter(|it| it.name.is_none()).map(|it| it.file.display().to_string()).collect();
-    for (heading, names) in [("may require these, which are not in @INC", absent), ("work out what to require in", computing)] {
+    let computing: BTreeSet<_> =
+        others().filter(|it| it.name.is_none()).map(|it| it.file.display().to_string()).collect();
+    for (heading, names) in
+        [("may require these, which are not in @INC", absent), ("work out what to require in", computing)]
+    {
         if !names.is_empty() {
             _ = writeln!(text, "Installed modules {heading}: {}", Vec::from_iter(names).join(" "));
         }
@@ -82,7 +91,12 @@ pub fn write(request: &Request, sizes: &Sizes, plan: &Plan, compilation: &Report
         _ = writeln!(text, "Note: {}", note.text(0));
     }
     for (trace, arguments) in traces.iter().zip(&request.traces).filter(|(trace, _)| trace.status != 0) {
-        _ = writeln!(text, "Note: the run for --trace '{}' ended with status {}", String::from_utf8_lossy(arguments), trace.status);
+        _ = writeln!(
+            text,
+            "Note: the run for --trace '{}' ended with status {}",
+            String::from_utf8_lossy(arguments),
+            trace.status
+        );
     }
     _ = writeln!(text, "Wrote {}, {}:", request.output.display(), megabytes(sizes.whole));
     write_sizes(&mut text, sizes, plan);

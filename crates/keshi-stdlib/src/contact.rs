@@ -8,7 +8,11 @@ type Exceptions = &'static [(Contact, &'static str)];
 /// Each package whose subs may reach outside, with what most of them are.
 const PACKAGES: &[(&str, Contact, Exceptions)] = &[
     ("B::HV", Contact::Deep, &[]),
-    ("Config::Native", Contact::Question, &[(Contact::None, "native_modules headers"), (Contact::Effect, "write_archlib macros")]),
+    (
+        "Config::Native",
+        Contact::Question,
+        &[(Contact::None, "native_modules headers"), (Contact::Effect, "write_archlib macros")],
+    ),
     ("Cwd", Contact::Question, &[]),
     ("Data::Dumper", Contact::Deep, &[]),
     ("Devel::Peek", Contact::Deep, &[]),
@@ -33,7 +37,11 @@ const PACKAGES: &[(&str, Contact, Exceptions)] = &[
     (
         "Time::HiRes",
         Contact::Effect,
-        &[(Contact::Volatile, "time gettimeofday clock_gettime clock"), (Contact::Question, "clock_getres"), (Contact::Setup, "stat lstat")],
+        &[
+            (Contact::Volatile, "time gettimeofday clock_gettime clock"),
+            (Contact::Question, "clock_getres"),
+            (Contact::Setup, "stat lstat"),
+        ],
     ),
     ("Time::Piece", Contact::Question, &[(Contact::Setup, "_get_localization _strptime")]),
 ];
@@ -50,7 +58,8 @@ const POSIX: Exceptions = &[
 ];
 
 pub fn contact(package: &str, name: &str) -> Contact {
-    let Some((_, usual, exceptions)) = PACKAGES.iter().find(|row| row.0 == package).filter(|_| name != "bootstrap") else {
+    let Some((_, usual, exceptions)) = PACKAGES.iter().find(|row| row.0 == package).filter(|_| name != "bootstrap")
+    else {
         return Contact::None;
     };
     exceptions.iter().find(|(_, names)| names.split(' ').any(|listed| listed == name)).map_or(*usual, |row| row.0)

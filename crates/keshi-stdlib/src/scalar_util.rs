@@ -54,9 +54,7 @@ fn looks_like_number(vm: &mut Vm, value: &Value) -> Result<bool> {
             false
         }
         Value::False => false,
-        Value::Rich(rich) if !isdual(value) || !rich.text().is_empty() => {
-            looks_like_number(vm, &rich.text().into())?
-        }
+        Value::Rich(rich) if !isdual(value) || !rich.text().is_empty() => looks_like_number(vm, &rich.text().into())?,
         _ => value.is_number() || matches!(value, Value::True),
     })
 }

@@ -50,8 +50,14 @@ pub fn is_loadable(contents: &[u8]) -> bool {
 }
 
 /// Opens a packed object, after the libraries that it needs.
-fn open_packed(loaded: &mut Loaded, packed: &Packed, flags: i32, executable: &Path) -> std::result::Result<Library, String> {
-    let mut open = |bytes: &'static [u8], flags| match loaded.unpacked.iter().find(|known| std::ptr::eq(known.0, bytes)) {
+fn open_packed(
+    loaded: &mut Loaded,
+    packed: &Packed,
+    flags: i32,
+    executable: &Path,
+) -> std::result::Result<Library, String> {
+    let mut open = |bytes: &'static [u8], flags| match loaded.unpacked.iter().find(|known| std::ptr::eq(known.0, bytes))
+    {
         Some(known) => Ok(known.1),
         // SAFETY: running a library's code is what the program has asked for.
         None => unsafe { crate::unpack::open(bytes, flags, executable) }

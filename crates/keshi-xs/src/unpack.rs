@@ -37,7 +37,8 @@ pub unsafe fn open(bytes: &[u8], flags: i32, executable: &Path) -> Result<Librar
     let places = [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into(), executable.with_file_name(""), ".".into()];
     let mut problem = "there is neither /proc nor a private directory to load it from".to_string();
     for place in places.iter().filter_map(|place| place.canonicalize().ok()).filter(|place| is_safe(place)) {
-        let Ok(directory) = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir_in(place) else {
+        let Ok(directory) = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir_in(place)
+        else {
             continue;
         };
         let path = directory.path().join("packed.so");

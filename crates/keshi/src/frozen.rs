@@ -120,7 +120,10 @@ pub(crate) fn start(loaded: Result<&'static Frozen, &str>, mut arguments: VecDeq
         }
     }
     if frozen.is_baked {
-        return Err(Refusal(format!("{}: it was baked on a processor with AVX2, which this one lacks.", mount.name.display()), 126));
+        return Err(Refusal(
+            format!("{}: it was baked on a processor with AVX2, which this one lacks.", mount.name.display()),
+            126,
+        ));
     }
     let (mut vm, program) = frozen.recipe.start(arguments)?;
     vm.options.is_tracing |= is_tracing;

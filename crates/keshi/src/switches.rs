@@ -117,7 +117,9 @@ impl Switches {
                 b"-debug" => self.is_tracing = true,
                 b"-compile" => self.freezing = Some(keshi_image::Request::default()),
                 b"-bake" if let Some(request) = &mut self.freezing => request.bakes = true,
-                name @ (b"o" | b"-include" | b"-include-file" | b"-trace") if let Some(request) = &mut self.freezing => {
+                name @ (b"o" | b"-include" | b"-include-file" | b"-trace")
+                    if let Some(request) = &mut self.freezing =>
+                {
                     let value = arguments
                         .pop_front()
                         .ok_or(format!("Missing argument to {}", String::from_utf8_lossy(&argument)))?;
@@ -142,7 +144,8 @@ impl Switches {
     /// Obeys `PERL_UNICODE`, unless there is a `-C`.
     pub fn inherit_unicode(&mut self) -> Result<(), String> {
         if !self.has_own_unicode {
-            self.unicode = std::env::var_os("PERL_UNICODE").map(|text| parse_unicode(text.as_encoded_bytes())).transpose()?;
+            self.unicode =
+                std::env::var_os("PERL_UNICODE").map(|text| parse_unicode(text.as_encoded_bytes())).transpose()?;
         }
         Ok(())
     }

@@ -156,11 +156,12 @@ fn search(letters: &[Letter], flags: u32, places: &dyn Places) -> io::Result<Vec
         }
         for path in std::mem::take(&mut paths) {
             let on_disk = || Directory::open(&keshi_os::c_string(if path.is_empty() { b"." } else { &path }));
-            let mut directory = match places.packed(&path).flatten().map_or_else(on_disk, |it| Ok(Directory::listing(it))) {
-                Ok(directory) => directory,
-                Err(error) if flags & flag::ERR != 0 => return Err(error),
-                Err(_) => continue,
-            };
+            let mut directory =
+                match places.packed(&path).flatten().map_or_else(on_disk, |it| Ok(Directory::listing(it))) {
+                    Ok(directory) => directory,
+                    Err(error) if flags & flag::ERR != 0 => return Err(error),
+                    Err(_) => continue,
+                };
             while let Some(entry) = directory.read() {
                 if (entry[0] != b'.' || name[0].byte() == b'.') && matches(name, entry, flags & flag::NOCASE != 0) {
                     paths.push([&path[..], entry, &b"/"[..slash.len()]].concat());
@@ -172,7 +173,9 @@ fn search(letters: &[Letter], flags: u32, places: &dyn Places) -> io::Result<Vec
         paths.retain(|path| fs::symlink_metadata(OsStr::from_bytes(path)).is_ok() || places.packed(path).is_some());
     }
     for path in paths.iter_mut().filter(|path| flags & flag::MARK != 0 && !path.ends_with(b"/")) {
-        if fs::metadata(OsStr::from_bytes(path)).is_ok_and(|status| status.is_dir()) || places.packed(path).flatten().is_some() {
+        if fs::metadata(OsStr::from_bytes(path)).is_ok_and(|status| status.is_dir())
+            || places.packed(path).flatten().is_some()
+        {
             path.push(b'/');
         }
     }

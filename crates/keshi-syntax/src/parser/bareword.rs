@@ -63,7 +63,10 @@ impl Parser<'_> {
         match next.keyword {
             K::Local => self.local(mark),
             K::Sub | K::Method => self.anonymous_sub(next.keyword == K::Method, mark),
-            K::File if let Some(name) = self.host.file_constant(crate::host::Place { site: &self.site, line: mark.line }) => {
+            K::File
+                if let Some(name) =
+                    self.host.file_constant(crate::host::Place { site: &self.site, line: mark.line }) =>
+            {
                 Ok(self.node(Kind::Constant(name), mark))
             }
             K::File => Ok(self.node(Kind::String(Text { bytes: self.site.file.to_vec(), utf8: false }), mark)),

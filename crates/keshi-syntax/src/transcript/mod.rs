@@ -42,7 +42,8 @@ pub fn parse_noting(source: Source, host: &mut dyn Host) -> (Result<Parsed, Fail
 fn starts_with_package(text: &[u8]) -> bool {
     let lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
     let first = lines.into_iter().find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
-    let statement = first.strip_prefix(b"package ").and_then(|rest| rest.split_inclusive(|byte| b";{#".contains(byte)).next());
+    let statement =
+        first.strip_prefix(b"package ").and_then(|rest| rest.split_inclusive(|byte| b";{#".contains(byte)).next());
     statement.is_some_and(|statement| statement.ends_with(b";"))
 }
 
@@ -92,7 +93,10 @@ impl Answers {
                 last.take_if(|last| !Rc::ptr_eq(last.0, pragmas));
                 let own = || {
                     let warnings = crate::warnings::Warnings(pragmas.warnings.0.as_deref().map(Into::into));
-                    (pragmas, Rc::new(Pragmas { warnings, hint_hash: pragmas.hint_hash.as_ref().map(pending), ..**pragmas }))
+                    (
+                        pragmas,
+                        Rc::new(Pragmas { warnings, hint_hash: pragmas.hint_hash.as_ref().map(pending), ..**pragmas }),
+                    )
                 };
                 Answer::Pragmas(last.get_or_insert_with(own).1.clone())
             }
@@ -124,7 +128,8 @@ impl Answer {
             (Answer::Sub(Some(kept)), Answer::Sub(Some(given))) => settle_info(kept, given),
             (Answer::Sub(None), Answer::Sub(None)) => true,
             (Answer::Pragmas(kept), Answer::Pragmas(given)) => {
-                (kept.hints, kept.features, kept.has_perl6_patterns) == (given.hints, given.features, given.has_perl6_patterns)
+                (kept.hints, kept.features, kept.has_perl6_patterns)
+                    == (given.hints, given.features, given.has_perl6_patterns)
                     && kept.warnings == given.warnings
                     && settle(&kept.hint_hash, &given.hint_hash)
             }

@@ -115,7 +115,8 @@ impl Question {
             Question::DefineLexicalSub(variable, sub) => done(host.define_lexical_sub(*variable, sub.clone())),
             Question::DeclareSub(declared, at) => {
                 let Declared { ref name, offset, ref prototype, ref attributes, is_lvalue, is_method } = **declared;
-                let declaration = Declaration { name, offset, prototype: prototype.clone(), attributes, is_lvalue, is_method };
+                let declaration =
+                    Declaration { name, offset, prototype: prototype.clone(), attributes, is_lvalue, is_method };
                 unless_stopped(host.declare_sub(declaration, at.place()).map(done))
             }
             Question::DefineSub(sub) => unless_stopped(host.define_sub(sub.clone()).map(done)),
@@ -133,9 +134,9 @@ impl Question {
             Question::WarnsEverywhere => flag(host.warns_everywhere()),
             Question::HasFilter => flag(host.has_filter()),
             Question::Warn(message, at) => unless_stopped(host.warn(Text::clone(message), at.place()).map(done)),
-            Question::CharacterName(name, at) => {
-                unless_stopped(host.character_name(name, at.place()).map(|codes| Answer::Characters(codes.map(Into::into))))
-            }
+            Question::CharacterName(name, at) => unless_stopped(
+                host.character_name(name, at.place()).map(|codes| Answer::Characters(codes.map(Into::into))),
+            ),
             Question::CheckPattern(pattern, at) => {
                 unless_stopped(host.check_pattern(&pattern.0, &pattern.1, at.place()).map(done))
             }

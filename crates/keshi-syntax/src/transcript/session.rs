@@ -152,7 +152,8 @@ impl Host for Session<'_> {
 
     fn declare_sub(&mut self, declaration: Declaration, place: Place) -> Result<(), Stop> {
         let Declaration { name, offset, prototype, attributes, is_lvalue, is_method } = declaration;
-        let declared = Declared { name: name.into(), offset, prototype, attributes: attributes.into(), is_lvalue, is_method };
+        let declared =
+            Declared { name: name.into(), offset, prototype, attributes: attributes.into(), is_lvalue, is_method };
         self.outcome(Question::DeclareSub(Box::new(declared), At::new(place)))
     }
 

@@ -104,7 +104,17 @@ impl<'a> VmHost<'a> {
     pub fn new(vm: &'a mut Vm, unit: Rc<Unit>, source: &Source, purpose: Purpose) -> VmHost<'a> {
         let program_file = (source.kind == SourceKind::Program).then(|| source.file.clone());
         let (saved_hints, unit_checks, definitions) = Default::default();
-        VmHost { vm, unit, saved_hints, program_file, purpose, failure: None, error_span: None, unit_checks, definitions }
+        VmHost {
+            vm,
+            unit,
+            saved_hints,
+            program_file,
+            purpose,
+            failure: None,
+            error_span: None,
+            unit_checks,
+            definitions,
+        }
     }
 
     fn checked<T>(&mut self, result: Result<T>) -> Outcome<T> {

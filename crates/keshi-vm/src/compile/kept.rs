@@ -71,7 +71,8 @@ impl Vm {
             self.compiler.phase = super::program::Phase::Run;
             for (index, (name, package)) in modules.iter().enumerate() {
                 if goes_on(self.compiler.noted.as_deref().unwrap_or_default(), index) {
-                    let site = Site { file: Rc::from(&b"-"[..]), package: package.as_str().into(), pragmas: Rc::default() };
+                    let site =
+                        Site { file: Rc::from(&b"-"[..]), package: package.as_str().into(), pragmas: Rc::default() };
                     let place = Place { site: Rc::new(site), line: 0 };
                     drop(self.with_frame(place, None, Context::Void, |vm| vm.require_file(name.as_str().into())));
                 }

@@ -286,7 +286,10 @@ impl Vm {
             self.record_file(name.bytes(), keshi_os::file::O_RDONLY)?;
         }
         let found = self.search_entries(name, request)?.or_else(|mut missing| {
-            let own = self.pack().filter(|_| missing.path.is_none()).and_then(|mount| mount.pack.own_modules.get(name.bytes()));
+            let own = self
+                .pack()
+                .filter(|_| missing.path.is_none())
+                .and_then(|mount| mount.pack.own_modules.get(name.bytes()));
             let own = own.map(|path| Str::from_bytes(path.as_os_str().as_bytes()));
             own.and_then(|path| self.read_file(path, Search::Sealed, &mut missing)).ok_or(missing)
         });
@@ -318,7 +321,8 @@ impl Vm {
                 }
                 None => break,
             };
-            let entry = if self.recorder.is_some() && is_searchable(name) { self.record_search(entry, name) } else { entry };
+            let entry =
+                if self.recorder.is_some() && is_searchable(name) { self.record_search(entry, name) } else { entry };
             let object = match &entry {
                 Value::ArrayRef(array) if !entry.is_blessed() => self.array_fetch(array, 0)?,
                 _ => entry.clone(),

@@ -133,7 +133,9 @@ impl Vm {
 
     pub(crate) fn left_out_error(&mut self, path: &[u8]) -> Box<crate::base::Unwind> {
         let name = String::from_utf8_lossy(path);
-        self.error(format!("{name} was not packed with this program (freeze it with --trace, or with --include-file {name})"))
+        self.error(format!(
+            "{name} was not packed with this program (freeze it with --trace, or with --include-file {name})"
+        ))
     }
 
     /// A file's bytes, for native code that has no use for a handle.

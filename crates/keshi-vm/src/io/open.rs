@@ -355,7 +355,8 @@ impl Vm {
     fn duplicate(&mut self, source: &Value, access: Access, shares: bool, naming: Naming) -> Result<Option<Stream>> {
         let text = if source.is_reference() { Str::default() } else { source.plain_str() };
         let number = text.to_string().parse::<i32>();
-        let is_known = |number| self.opened_handles().filter_map(|it| it.descriptor()).any(|file| file.number() == number);
+        let is_known =
+            |number| self.opened_handles().filter_map(|it| it.descriptor()).any(|file| file.number() == number);
         if self.recorder.is_some() && number.clone().is_ok_and(|number| !is_known(number)) {
             self.note_obstacle(&format!("opens descriptor {text}"))?;
         }

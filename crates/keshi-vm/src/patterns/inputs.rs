@@ -45,7 +45,10 @@ impl Vm {
         self.scoped(|vm| {
             let is_found = vm.test_pattern(site, subject, 0)?;
             let count = if is_found { vm.patterns.records[vm.last_match as usize].numbered } else { 0 };
-            Ok([is_found.into()].into_iter().chain((0..count).map(|group| vm.group_value(vm.last_match, group))).collect())
+            Ok([is_found.into()]
+                .into_iter()
+                .chain((0..count).map(|group| vm.group_value(vm.last_match, group)))
+                .collect())
         })
     }
 

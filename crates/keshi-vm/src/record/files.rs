@@ -47,9 +47,9 @@ fn listing(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
 fn has_other_module(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
     let [directory, name] = [&arguments[0], &arguments[1]].map(Value::plain_str);
     let path = path_of(&directory).join(path_of(&name));
-    let is_elsewhere = vm.pack().is_some_and(|pack| {
-        !pack.is_sealed(directory.bytes()) && pack.module(path.as_os_str().as_bytes()).is_none()
-    });
+    let is_elsewhere = vm
+        .pack()
+        .is_some_and(|pack| !pack.is_sealed(directory.bytes()) && pack.module(path.as_os_str().as_bytes()).is_none());
     Ok((is_elsewhere && path.is_file()).into())
 }
 
@@ -66,7 +66,8 @@ impl Vm {
         arguments: &mut [Value],
         open: impl FnOnce(&mut Vm, &[Value]) -> Result<Value>,
     ) -> Result<Value> {
-        let is_plain_mode = |mode: &Value| mode.as_str().is_some_and(|mode| !mode.bytes().iter().any(|it| b"&|".contains(it)));
+        let is_plain_mode =
+            |mode: &Value| mode.as_str().is_some_and(|mode| !mode.bytes().iter().any(|it| b"&|".contains(it)));
         let path = match arguments {
             [_, mode, path] if function == Builtin::Open && is_plain_mode(mode) => Some(path),
             [_, path, ..] if function != Builtin::Open => Some(path),
@@ -80,7 +81,8 @@ impl Vm {
         let outer = self.recording().map(|recorder| std::mem::replace(&mut recorder.opening, input));
         let result = open(self, arguments);
         // If it is still there, the path has gone some other way.
-        let left = self.recording().zip(outer).and_then(|(recorder, outer)| std::mem::replace(&mut recorder.opening, outer));
+        let left =
+            self.recording().zip(outer).and_then(|(recorder, outer)| std::mem::replace(&mut recorder.opening, outer));
         left.as_ref().map(Value::plain_str);
         result
     }
@@ -126,7 +128,9 @@ impl Vm {
 
     /// Hears that the program is asking for a handle's descriptor.
     pub(super) fn note_descriptor(&mut self, handle: &Value) {
-        if let Some(file) = self.as_handle(handle).and_then(|target| target.descriptor()).filter(|file| file.number() > 2) {
+        if let Some(file) =
+            self.as_handle(handle).and_then(|target| target.descriptor()).filter(|file| file.number() > 2)
+        {
             self.guard(is_free, &[file.number().into()], Question::unnamed());
         }
     }

@@ -5,8 +5,8 @@ use super::steps::{Argument, Check};
 use super::{Question, Recorder, Topic, spelled};
 use crate::base::{Result, Vm};
 use crate::process::{inherited_entry, is_locale_loaded, signal_name};
-use keshi_runtime::io::Tap;
 use keshi_runtime::Value;
+use keshi_runtime::io::Tap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The interpreter itself reads these as it starts.
@@ -118,7 +118,8 @@ impl Recorder {
             Bearing::Tested => "tested",
             Bearing::Pinned(_) => "compared",
         };
-        findings.inputs = named.into_iter().map(|(name, place, bearing)| [name.into(), place, verdict(bearing).into()]).collect();
+        findings.inputs =
+            named.into_iter().map(|(name, place, bearing)| [name.into(), place, verdict(bearing).into()]).collect();
         findings.tests_name &= !pins_name;
         Findings { fingerprint: hasher.finish(), ..findings }
     }

@@ -43,7 +43,9 @@ fn contact(function: Builtin, arguments: &[Value], context: Context) -> Contact 
         | Seekdir => Contact::None,
         Dump | Getsockname | Getpeername | Getsockopt => Contact::Effect,
         _ if function.effects == Effects::System => Contact::Effect,
-        _ if function.effects == Effects::Pure && matches!(function.gives, Gives::Text | Gives::Number | Gives::Arithmetic) => {
+        _ if function.effects == Effects::Pure
+            && matches!(function.gives, Gives::Text | Gives::Number | Gives::Arithmetic) =>
+        {
             Contact::Pure
         }
         _ => Contact::None,
@@ -122,7 +124,9 @@ impl Vm {
             drop(description);
             if contact != Contact::None {
                 let (action, mut arguments) = (Action::Native(keshi_runtime::Ptr::to(code)), arguments.to_vec());
-                if let Some(result) = self.record_call(contact, action, (code.full_name(), 0), &mut arguments, context)? {
+                if let Some(result) =
+                    self.record_call(contact, action, (code.full_name(), 0), &mut arguments, context)?
+                {
                     return Ok(result);
                 }
                 return self.call_unrecorded(function, &arguments, context);
@@ -131,8 +135,17 @@ impl Vm {
         self.call_unrecorded(function, arguments, context)
     }
 
-    pub(super) fn call_unrecorded(&mut self, function: &dyn NativeBody, arguments: &[Value], context: Context) -> Result<Value> {
-        if self.is_tainting() { self.call_with_taint(function, arguments, context) } else { function.call(self, arguments, context) }
+    pub(super) fn call_unrecorded(
+        &mut self,
+        function: &dyn NativeBody,
+        arguments: &[Value],
+        context: Context,
+    ) -> Result<Value> {
+        if self.is_tainting() {
+            self.call_with_taint(function, arguments, context)
+        } else {
+            function.call(self, arguments, context)
+        }
     }
 
     /// Returns as a function does, or gives `None` if the call is still to be made. The summary shows the function's
@@ -154,7 +167,8 @@ impl Vm {
                         *argument = self.to_str(argument)?.into();
                     }
                 }
-                let subject = arguments.get(shown).filter(|subject| contact == Contact::Question && subject.is_defined());
+                let subject =
+                    arguments.get(shown).filter(|subject| contact == Contact::Question && subject.is_defined());
                 let subject = subject.map(|subject| match self.as_handle(subject) {
                     Some(handle) => handle.name(),
                     None => peek(subject).plain_str().to_string(),
@@ -166,7 +180,9 @@ impl Vm {
                     None => Some(name),
                 };
                 let topic = if contact == Contact::Volatile { Topic::Volatile } else { Topic::Other };
-                let is_kept = |argument: &Value| is_simple(argument) || !argument.is_defined() || self.as_handle(argument).is_some();
+                let is_kept = |argument: &Value| {
+                    is_simple(argument) || !argument.is_defined() || self.as_handle(argument).is_some()
+                };
                 if !arguments.iter().all(is_kept) {
                     self.give_up(&format!("gives {} a reference", name.as_deref().unwrap_or("a test")));
                 }

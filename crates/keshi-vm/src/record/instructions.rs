@@ -1,7 +1,7 @@
 //! The loop that runs a compile phase which is being recorded, and the instructions that it can follow inputs through.
 
-use super::steps::{Action, Check};
 use super::peek;
+use super::steps::{Action, Check};
 use crate::base::{BinaryOp, Builtin, Context, Result, Sigil, Vm, Window};
 use crate::exec::Flow;
 use crate::exec::machine::handlers::run_current;
@@ -138,12 +138,15 @@ impl Vm {
                 return Ok(self.follow_match(at, site, subject)?.map(|is_found| jump_when(is_found == when, target)));
             }
             Substitute { dst, site, subject } => return self.follow_substitution(at, dst, site, subject),
-            ArrayLength { offset: 0, dst, array } if let Some(count) = self.argument_count(at.array(array, flag::OPAQUE)) => {
+            ArrayLength { offset: 0, dst, array }
+                if let Some(count) = self.argument_count(at.array(array, flag::OPAQUE)) =>
+            {
                 return at.set(self, dst, count).map(|()| Some(Flow::Next));
             }
             Update { sigil: Sigil::Hash, op, mode, dst, container, key, value }
                 if mode.has(Mode::ASSIGN)
-                    && let Some(result) = self.follow_update(at, Action::Binary(op, mode), [container, key, value])? =>
+                    && let Some(result) =
+                        self.follow_update(at, Action::Binary(op, mode), [container, key, value])? =>
             {
                 return at.set_if_any(self, dst, result).map(|()| Some(Flow::Next));
             }
@@ -154,7 +157,8 @@ impl Vm {
 
     /// Changes an element of `%ENV` or of a plain hash, and returns its new value.
     fn follow_update(&mut self, at: Window, action: Action, [hash, key, value]: [Operand; 3]) -> Result<Option<Value>> {
-        let (Some(hash), Value::Str(name)) = (at.hash(hash, flag::OPAQUE | flag::READ_ONLY), at.peek(key).clone()) else {
+        let (Some(hash), Value::Str(name)) = (at.hash(hash, flag::OPAQUE | flag::READ_ONLY), at.peek(key).clone())
+        else {
             return Ok(None);
         };
         let holder = hash.reference();
@@ -171,7 +175,12 @@ impl Vm {
     }
 
     /// The input that is a pattern's subject, a copy of its text that nothing else has, and a copy of the site.
-    fn followed_subject(&mut self, at: Window, site: u32, subject: Operand) -> Result<Option<(Value, Str, Box<crate::patterns::Site>)>> {
+    fn followed_subject(
+        &mut self,
+        at: Window,
+        site: u32,
+        subject: Operand,
+    ) -> Result<Option<(Value, Str, Box<crate::patterns::Site>)>> {
         if matches!(at.raw(subject), Value::Cell(cell) if cell.position().is_some()) {
             return Ok(None);
         }

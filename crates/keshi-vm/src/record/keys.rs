@@ -4,8 +4,8 @@
 //! in the hash at the end.
 
 use super::instructions::is_simple;
-use super::steps::Action;
 use super::peek;
+use super::steps::Action;
 use crate::base::{BinaryOp, Builtin, Result, Sigil, Vm, Window};
 use crate::exec::Flow;
 use crate::exec::machine::handlers::run_current;
@@ -24,7 +24,11 @@ pub(super) struct Key {
 
 impl Key {
     fn hash(&self) -> Option<Ptr<Hash>> {
-        if let Value::HashRef(hash) = self.hash.get() { Some(hash).filter(|hash| hash.contains(&self.text)) } else { None }
+        if let Value::HashRef(hash) = self.hash.get() {
+            Some(hash).filter(|hash| hash.contains(&self.text))
+        } else {
+            None
+        }
     }
 }
 
@@ -69,7 +73,8 @@ impl Vm {
             return Ok(None);
         };
         let is_here = |key: &&Key| key.hash().is_some_and(|own| own.address() == hash.address());
-        let known: Vec<_> = recorder.keys.iter().filter(is_here).map(|key| (key.text.clone(), key.input.clone())).collect();
+        let known: Vec<_> =
+            recorder.keys.iter().filter(is_here).map(|key| (key.text.clone(), key.input.clone())).collect();
         let key = key.map(|key| at.peek(key).clone()).filter(is_simple);
         let is_input = key.as_ref().is_some_and(|key| key.as_input().is_some());
         let is_plain = !hash.has(flag::MAGIC | flag::READ_ONLY | flag::WATCHED) && hash.len() <= MOST_KEYS;
@@ -77,7 +82,8 @@ impl Vm {
             known.iter().for_each(|(_, input)| drop(input.plain_str()));
             return Ok(None);
         };
-        let written = |(text, _): (Str, Value)| known.iter().find(|it| it.0 == text).map_or(text.into(), |it| it.1.clone());
+        let written =
+            |(text, _): (Str, Value)| known.iter().find(|it| it.0 == text).map_or(text.into(), |it| it.1.clone());
         let others = hash.iter().map(written).filter(|other| is_input || other.as_input().is_some());
         let arguments: Vec<_> = [key.clone()].into_iter().chain(others).collect();
         let found = self.record_one(Action::Function(position), &arguments, None);

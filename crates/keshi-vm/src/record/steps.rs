@@ -102,7 +102,12 @@ impl Check {
 
 impl Vm {
     /// The results, and what `$!` was set to or zero. `None` if it warns or dies, of which nothing is heard.
-    pub(super) fn perform(&mut self, action: &Action, arguments: &[Value], context: Context) -> Option<(Vec<Value>, i32)> {
+    pub(super) fn perform(
+        &mut self,
+        action: &Action,
+        arguments: &[Value],
+        context: Context,
+    ) -> Option<(Vec<Value>, i32)> {
         let before = self.errno();
         self.set_errno(0);
         let results = self.quietly(|vm| vm.act(action, arguments, context));

@@ -52,7 +52,10 @@ impl ScalarMagic for Special {
     fn set(&self, vm: &mut Vm, scalar: &Scalar, value: Value) -> Result<()> {
         if self.is_id() {
             vm.note_obstacle(&format!("sets {}", self.name))?;
-        } else if vm.record_one(Action::Variable(Ptr::to(scalar)), std::slice::from_ref(&value), Question::unnamed()).is_some() {
+        } else if vm
+            .record_one(Action::Variable(Ptr::to(scalar)), std::slice::from_ref(&value), Question::unnamed())
+            .is_some()
+        {
             return Ok(());
         }
         match &self.own {
@@ -189,7 +192,8 @@ impl Vm {
     pub(crate) fn own_file_name(&mut self) -> Option<Value> {
         let name = self.options.own_name.clone()?;
         let own = |vm: &mut Vm, _: &[Value]| Ok(vm.options.own_name.clone().into());
-        self.record_one(Action::Function(own), &[], Question::about(Topic::ProgramName, "__FILE__")).or(Some(name.into()))
+        self.record_one(Action::Function(own), &[], Question::about(Topic::ProgramName, "__FILE__"))
+            .or(Some(name.into()))
     }
 
     fn watch(&mut self, variable: &Header, name: &'static str, add_magic: impl FnOnce(&mut Vm)) {
@@ -227,7 +231,8 @@ impl Vm {
     fn ask_arguments(&mut self, function: super::steps::Function, rest: &[Value]) -> Value {
         let given = self.recorder.as_ref().map(|recorder| recorder.arguments.clone());
         let arguments = [&[given.into()], rest].concat();
-        let answer = self.record_one(Action::Function(function), &arguments, Question::about(Topic::Arguments, "@ARGV"));
+        let answer =
+            self.record_one(Action::Function(function), &arguments, Question::about(Topic::Arguments, "@ARGV"));
         answer.unwrap_or_else(|| function(self, &arguments).unwrap_or_default())
     }
 }
