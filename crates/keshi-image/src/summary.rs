@@ -3,7 +3,7 @@
 use crate::Request;
 use crate::apart::{Kind, Report};
 use crate::packing::{Plan, Role, Unresolved};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -63,14 +63,17 @@ fn write_inputs(text: &mut String, plan: &Plan, compilation: &Report) {
 }
 
 fn write_unresolved(text: &mut String, unresolved: &[Unresolved]) {
-    let line = |it: &Unresolved| match &it.name {
-        Some(name) => format!("  {name}, which is not in @INC, at {} line {}\n", it.file.display(), it.line),
-        None => format!("  a name that is worked out at {} line {}\n", it.file.display(), it.line),
-    };
-    let own: BTreeSet<_> = unresolved.iter().filter(|it| it.is_own).map(line).collect();
+    let mut own = BTreeMap::<_, BTreeSet<_>>::new();
+    for it in unresolved.iter().filter(|it| it.is_own) {
+        own.entry((&it.file, &it.name)).or_default().insert(it.line);
+    }
     if !own.is_empty() {
         text.push_str("These requires are not resolved. --trace or --include packs what they load:\n");
-        text.extend(own);
+    }
+    for ((file, name), lines) in own {
+        let what = name.as_ref().map_or("a name that is worked out".into(), |it| format!("{it}, which is not in @INC,"));
+        let lines: Vec<_> = lines.iter().map(|line| format!("line {line}")).collect();
+        _ = writeln!(text, "  {what} at {} {}", file.display(), lines.join(", "));
     }
     let others = || unresolved.iter().filter(|it| !it.is_own);
     let absent: BTreeSet<_> = others().filter_map(|it| it.name.clone()).collect();

@@ -1,14 +1,15 @@
 //! Taking the steps of a compile phase again, as a frozen program starts.
 
-use super::steps::{Argument, Check, Step};
-use crate::base::{Context, Vm};
-use keshi_os::file::{File, O_RDONLY, replace_creation_mask};
+use super::steps::{Action, Argument, Check, Step};
+use crate::base::{Builtin, Context, Vm};
+use keshi_os::file::replace_creation_mask;
 use keshi_os::{c_string, environment};
 use keshi_runtime::io::Descriptor;
 use keshi_runtime::{Array, Hash, Ptr, Scalar, Str, Value};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 /// Where an input was when the compile phase ended.
 pub(super) enum Holder {
@@ -44,26 +45,43 @@ pub(crate) struct Trace {
     pub(super) output: Vec<(i32, Vec<u8>)>,
 }
 
-/// What steps can change, as it was before the first of them.
-struct Process {
-    variables: Vec<(OsString, OsString)>,
-    directory: Descriptor,
-    mask: u32,
+/// A part of the process, as it was before a step changed it.
+enum Saved {
+    Variable(OsString, Option<OsString>),
+    Directory(PathBuf),
+    Mask(u32),
 }
 
-impl Process {
-    fn save() -> Option<Process> {
-        let (directory, mask) = (Descriptor::open(c".", O_RDONLY, 0).ok()?, replace_creation_mask(0o022));
-        replace_creation_mask(mask);
-        Some(Process { variables: std::env::vars_os().collect(), directory, mask })
+impl Saved {
+    /// What the step is about to change. `None` if that could not be put back.
+    fn before(step: &Step, arguments: &[Value]) -> Option<Vec<Saved>> {
+        Some(match &step.action {
+            Action::Builtin(Builtin::Chdir) => vec![Saved::Directory(std::env::current_dir().ok()?)],
+            Action::Builtin(Builtin::Umask) if !arguments.is_empty() => {
+                let mask = replace_creation_mask(0o077);
+                replace_creation_mask(mask);
+                vec![Saved::Mask(mask)]
+            }
+            Action::Environment(_, method) if method == "CLEAR" => {
+                std::env::vars_os().map(|(name, value)| Saved::Variable(name, Some(value))).collect()
+            }
+            Action::Environment(_, method) if method == "STORE" || method == "DELETE" => {
+                let name = OsStr::from_bytes(c_string(arguments.first()?.plain_str().bytes()).as_bytes()).to_owned();
+                let value = std::env::var_os(&name);
+                vec![Saved::Variable(name, value)]
+            }
+            _ => Vec::new(),
+        })
     }
 
     fn restore(self) {
-        drop(File::Open(self.directory.number()).enter());
-        replace_creation_mask(self.mask);
-        std::env::vars_os().for_each(|(name, _)| drop(environment::remove(&c_string(name.as_bytes()))));
-        for (name, value) in self.variables {
-            drop(environment::set(c_string(name.as_bytes()), &c_string(value.as_bytes())));
+        match self {
+            Saved::Variable(name, None) => drop(environment::remove(&c_string(name.as_bytes()))),
+            Saved::Variable(name, Some(value)) => {
+                drop(environment::set(c_string(name.as_bytes()), &c_string(value.as_bytes())));
+            }
+            Saved::Directory(path) => drop(std::env::set_current_dir(path)),
+            Saved::Mask(mask) => _ = replace_creation_mask(mask),
         }
     }
 }
@@ -75,18 +93,18 @@ impl Vm {
         // Freeing it would only copy its pages.
         let mut trace = ManuallyDrop::new(trace);
         trace.arguments.extend(arguments.iter().cloned());
-        let (mut results, mut saved) = (Vec::<Value>::with_capacity(trace.checks.len()), None);
+        let (mut results, mut saved) = (Vec::<Value>::with_capacity(trace.checks.len()), Vec::new());
         for step in &trace.steps {
-            if step.changes_process() && saved.is_none() {
-                saved = Some(Process::save().ok_or("the current directory cannot be opened")?);
-            }
             let value = |argument: &Argument| match argument {
                 Argument::Constant(value) => value.clone(),
                 Argument::Result(number) => results[*number as usize].clone(),
             };
             let arguments: Vec<_> = step.arguments.iter().map(value).collect();
-            let outcome = self.with_frame(step.place.clone(), None, Context::Void, |vm| {
-                vm.perform(&step.action, &arguments, step.context)
+            let outcome = Saved::before(step, &arguments).and_then(|before| {
+                saved.extend(before);
+                self.with_frame(step.place.clone(), None, Context::Void, |vm| {
+                    vm.perform(&step.action, &arguments, step.context)
+                })
             });
             let checks = &trace.checks[step.results.clone()];
             let agrees = |(values, errno): &(Vec<Value>, i32)| {
@@ -95,7 +113,7 @@ impl Vm {
                     && (!step.checks_errno || *errno == step.errno)
             };
             let Some((values, _)) = outcome.filter(agrees) else {
-                saved.into_iter().for_each(Process::restore);
+                saved.into_iter().rev().for_each(Saved::restore);
                 return Err(format!("an input differs at {}", super::spelled(&step.place)));
             };
             results.extend(values);

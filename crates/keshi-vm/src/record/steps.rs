@@ -53,16 +53,6 @@ pub(super) struct Step {
     pub checks_errno: bool,
 }
 
-impl Step {
-    pub fn changes_process(&self) -> bool {
-        match &self.action {
-            Action::Builtin(Builtin::Chdir | Builtin::Umask) => !self.arguments.is_empty(),
-            Action::Environment(_, method) => matches!(&**method, "STORE" | "DELETE" | "CLEAR"),
-            _ => false,
-        }
-    }
-}
-
 /// What a run's result must be.
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub(super) enum Check {

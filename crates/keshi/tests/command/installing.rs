@@ -203,12 +203,16 @@ fn a_release_of_a_standard_module_gets_its_own_c() {
 }
 
 #[test]
-fn a_program_that_has_loaded_c_is_not_frozen() {
+fn an_extension_is_packed_but_not_baked() {
     let home = Home::bare();
     home.write("lib/My/Thing.pm", THING).extension("lib", "My::Thing");
-    let refusal = home.fail(&format!("keshi --compile -o app -Ilib {ORIGIN}"));
-    assert_eq!(refusal, "Can't freeze a program that has loaded a C extension: lib/auto/My/Thing/Thing.so.\n");
-    assert!(!home.path.join("app").exists());
+    let refusal = home.fail(&format!("keshi --compile --bake -o early -Ilib {ORIGIN}"));
+    assert_eq!(refusal, "Can't bake the program, because it loads the C extension lib/auto/My/Thing/Thing.so.\n");
+    assert!(!home.path.join("early").exists());
+    let summary = home.run(&format!("keshi --compile -o early -Ilib {ORIGIN}"));
+    assert!(summary.contains("An image can never be used, because it loads the C extension"), "{summary}");
+    home.run("keshi --compile -o late -Ilib -e 'require My::Thing; print My::Thing::origin()'");
+    assert_eq!(home.run("rm -r lib; ./early; ./late"), "liblib");
 }
 
 /// A home on Debian's library, and one on that of perl 5.44.
