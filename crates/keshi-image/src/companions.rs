@@ -53,7 +53,6 @@ impl Packer<'_> {
         let Some(stem) = name.strip_suffix(".pm") else { return Ok(()) };
         let (own, last) = (root.join(stem), stem.rsplit('/').next().unwrap_or(stem));
         if own.is_dir() {
-            self.add_tree(&own, root, is_data);
             let modules =
                 files_under(&own).flatten().filter(|it| mentions.finds_modules && has_extension(it.path(), &["pm"]));
             for entry in modules {
@@ -61,6 +60,7 @@ impl Packer<'_> {
             }
         }
         for root in self.roots.clone() {
+            self.add_tree(&root.join(stem), &root, is_data);
             for path in entries(&root.join("auto").join(stem)).into_iter().filter(|path| path.is_file()) {
                 if has_extension(&path, &["al"]) {
                     self.want(format!("auto/{stem}/{}", name_of(&path)));
@@ -146,10 +146,13 @@ impl Packer<'_> {
         self.add_named_shares(main);
         self.accompany_all()?;
         let (branches, mut listed) = (self.branches(), BTreeSet::new());
+        let installed: Vec<_> = self.roots.iter().filter(|root| keshi_vm::is_perls_library(root)).cloned().collect();
         for record in visits {
             let (path, source) = (record.path(0), record.path(1));
             let is_inside = |(root, first): &&(PathBuf, PathBuf)| path.starts_with(root.join(first));
-            let Some((root, _)) = branches.iter().find(is_inside) else { continue };
+            let is_installed = |root: &&PathBuf| record.kind == Kind::Read && path.starts_with(root);
+            let root = branches.iter().find(is_inside).map(|branch| &branch.0);
+            let Some(root) = root.or_else(|| installed.iter().find(is_installed)) else { continue };
             let paths = if record.kind == Kind::Listed { entries(source) } else { vec![source.into()] };
             listed.extend((record.kind == Kind::Listed).then(|| normalized(path)));
             for source in paths.into_iter().filter(|source| source.is_file()) {

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 
-/// A shorter value is sure to be somewhere in any image.
+/// A shorter value could be found from its digest anyway.
 const SHORTEST_SECRET: usize = 6;
 /// A trial that takes longer is given up.
 const MOST_SECONDS: u32 = 60;
@@ -88,30 +88,23 @@ fn compile(recipe: &dyn Recipe, start: &Start, settings: Option<Settings>, offse
     for (name, _) in std::env::vars_os().filter(|variable| settings.is_none() && !environment.contains(variable)) {
         apart::write(Kind::Note, &[format!("the change to $ENV{{{}}} is not kept", name.display()).as_bytes()]);
     }
-    // A path of the library is in the image whatever the environment was.
-    let is_secret = |(name, value): &(OsString, OsString)| {
+    // What was made of a value cannot be looked for. A path of the library is in the image whatever the environment was.
+    let is_secret = |(name, value): &&(OsString, OsString)| {
         let is_in = |path: &Vec<u8>| memchr::memmem::find(path, value.as_bytes()).is_some();
         findings.exposed_variables.iter().any(|exposed| **exposed == *name)
             && value.len() >= SHORTEST_SECRET
             && !findings.directories.iter().chain(&start.name).any(is_in)
     };
-    let secrets: Vec<_> = environment.iter().map(is_secret).collect();
+    if let Some((name, _)) = environment.iter().find(is_secret) {
+        let obstacle = format!("it might hold the value of $ENV{{{}}}, which is set here", name.display());
+        apart::write(Kind::Obstacle, &[obstacle.as_bytes()]);
+        return Ok(0);
+    }
     let flags = [findings.tests_name, findings.tests_arguments, findings.pins_arguments].map(u8::from);
     let (fingerprint, address) = (findings.fingerprint.to_ne_bytes(), Box::into_raw(vm).expose_provenance());
     drop(findings);
     // SAFETY: the interpreter is never used again.
     let bytes = unsafe { arena::close(offset) };
-    let is_copied = |(variable, is_secret): &(&(OsString, OsString), &bool)| {
-        **is_secret && memchr::memmem::find(bytes, variable.1.as_bytes()).is_some()
-    };
-    match environment.iter().zip(&secrets).find(is_copied) {
-        Some(((name, _), _)) => {
-            apart::write(
-                Kind::Obstacle,
-                &[format!("it would hold the value of $ENV{{{}}}", name.display()).as_bytes()],
-            );
-        }
-        None => apart::write(Kind::Built, &[bytes, &address.to_ne_bytes(), &fingerprint, &flags]),
-    }
+    apart::write(Kind::Built, &[bytes, &address.to_ne_bytes(), &fingerprint, &flags]);
     Ok(0)
 }

@@ -135,11 +135,10 @@ impl Packer<'_> {
             self.plan.files.insert(key.clone(), File { role, bytes, paths: BTreeMap::new(), needs: Vec::new() });
         }
         let absolute = std::path::absolute(source).map_err(problem)?;
-        Ok(self.plan.files.get_mut(&key).map(|file| {
-            file.paths.extend([path, &absolute, &key].map(|path| (normalized(path), levels)));
-            file.role = if role == Role::Named { role } else { file.role };
-            file
-        }))
+        let Some(file) = self.plan.files.get_mut(&key) else { return Ok(None) };
+        file.paths.extend([path, &absolute, &key].map(|path| (normalized(path), levels)));
+        file.role = if role == Role::Named { role } else { file.role };
+        Ok(Some(file))
     }
 
     /// Packs a C extension, and the libraries that it needs.
@@ -313,7 +312,9 @@ pub fn plan(
     let usual: Vec<_> = usual.filter(|root| root.is_dir() && !packer.roots.contains(root)).collect();
     packer.roots.extend(usual);
     if let Some(path) = program.path.as_ref().filter(|path| path.is_file()) {
-        packer.add(path_of(&program.name), path, 0, Role::Code)?;
+        // Frameworks take the directory of their caller's file for the application's, and want it to be there.
+        packer.add(path_of(&program.name), path, 1, Role::Code)?;
+        packer.plan.left_out.extend(packer.plan.homes.clone());
     }
     let main = packer.scan(&[&program.prologue[..], &program.text].concat(), path_of(&program.name), true, true);
     all(Kind::Loaded).try_for_each(|record| packer.add_loaded(record))?;

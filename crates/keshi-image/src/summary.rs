@@ -45,15 +45,21 @@ fn write_sizes(text: &mut String, sizes: &Sizes, plan: &Plan) {
 fn write_inputs(text: &mut String, plan: &Plan, compilation: &Report) {
     let is_packed = |name: &str| name.strip_prefix("the file ").is_some_and(|path| plan.has(Path::new(path)));
     let inputs: Vec<_> = compilation.all(Kind::Input).filter(|input| !is_packed(&input.text(0))).collect();
+    let obstacle = compilation.all(Kind::Obstacle).next();
     if !inputs.is_empty() {
-        text.push_str(
-            "The compile phase has these inputs. A run in which one compares or tests otherwise compiles again:\n",
-        );
+        text.push_str(match obstacle {
+            Some(_) => "The compile phase has these inputs:\n",
+            None => {
+                "The compile phase has these inputs. A run in which one compares or tests otherwise compiles again:\n"
+            }
+        });
     }
-    for input in inputs {
-        _ = writeln!(text, "{:>10}  {}, read at {}", input.text(2), input.text(0), input.text(1));
+    for group in inputs.chunk_by(|one, next| one.fields[1] == next.fields[1] && one.fields[2] == next.fields[2]) {
+        let names: Vec<_> = group.iter().map(|input| input.text(0)).collect();
+        let verdict = if obstacle.is_some() { String::new() } else { format!("{:>10}", group[0].text(2)) };
+        _ = writeln!(text, "{verdict}  {}, read at {}", names.join(", "), group[0].text(1));
     }
-    if let Some(obstacle) = compilation.all(Kind::Obstacle).next() {
+    if let Some(obstacle) = obstacle {
         _ = writeln!(
             text,
             "An image can never be used, because {}. Each run compiles the program again.",
@@ -71,7 +77,8 @@ fn write_unresolved(text: &mut String, unresolved: &[Unresolved]) {
         text.push_str("These requires are not resolved. --trace or --include packs what they load:\n");
     }
     for ((file, name), lines) in own {
-        let what = name.as_ref().map_or("a name that is worked out".into(), |it| format!("{it}, which is not in @INC,"));
+        let what =
+            name.as_ref().map_or("a name that is worked out".into(), |it| format!("{it}, which is not in @INC,"));
         let lines: Vec<_> = lines.iter().map(|line| format!("line {line}")).collect();
         _ = writeln!(text, "  {what} at {} {}", file.display(), lines.join(", "));
     }

@@ -1,7 +1,8 @@
 //! The allocator under ordinary Rust code, and what freezing does outside the `keshi` command.
 
-use keshi_image::{Allocator, Request};
-use keshi_vm::Program;
+use keshi_image::{Allocator, Failure, Library, Recipe, Request};
+use keshi_vm::{Contact, Program, Vm};
+use std::cell::Cell;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -67,11 +68,41 @@ fn an_ordinary_executable_holds_no_program() {
     assert!(keshi_image::load().is_none());
 }
 
+/// It hands over an interpreter that was made before the build began.
+struct Premade(Cell<Option<Box<Vm>>>, Program);
+
+impl Recipe for Premade {
+    fn start(&self, _: Vec<Vec<u8>>) -> Result<(Box<Vm>, Program), String> {
+        Ok((self.0.take().unwrap(), Program::default()))
+    }
+
+    fn run(&self, _: Box<Vm>, _: Program) -> i32 {
+        unreachable!()
+    }
+
+    fn copy(&self) -> Box<dyn Recipe> {
+        unreachable!()
+    }
+
+    fn program(&self) -> &Program {
+        &self.1
+    }
+
+    fn library(&self) -> &[Vec<u8>] {
+        &[]
+    }
+
+    fn obstacle(&self) -> Option<&'static str> {
+        None
+    }
+}
+
 #[test]
 fn an_interpreter_outside_the_image_is_not_frozen() {
     let directory = tempfile::tempdir().unwrap();
     let request = Request { output: directory.path().join("frozen"), ..Request::default() };
-    let outcome = keshi_image::freeze(keshi_builtins::new_vm(), Program::default(), &request);
-    assert_eq!(outcome, Err((Some("Only the keshi command can freeze a program".into()), 2)));
+    let library = Library { embedded: |_| None, native_modules: Vec::new(), contact: |_, _| Contact::None };
+    let recipe = Premade(Some(keshi_builtins::new_vm()).into(), Program::default());
+    assert!(matches!(keshi_image::freeze(&recipe, Vec::new(), &request, &library), Err(Failure::Status(2))));
     assert!(!request.output.exists());
 }

@@ -36,7 +36,7 @@ sub _all {
     \%value;
 }
 
-# A value that runs a program or writes files is a sub until it is first read.
+# A value that looks at the machine, runs a program or writes files is a sub until it is first read.
 sub _settle {
     local ($@, $!, $?, $_);
     $value{ $_[0] } = $value{ $_[0] }->();

@@ -4,13 +4,13 @@ package Config::Compiler;
 sub values {
     my $flags     = '-D_GNU_SOURCE -fwrapv -fno-strict-aliasing -pipe -I/usr/local/include';
     my $libraries = '-lpthread -ldl -lm -lc';
-    my @includes  = grep -d, qw(/usr/local/include /usr/include/x86_64-linux-gnu /usr/include);
     my $macros;
     my $macro = sub { $macros //= { (Config::Native::macros() // '') =~ /^#define (\w+) (.*)/mg } };
     (
         cc => 'cc', ld => 'cc', cpp => 'cpp', cpprun => 'cc -E', cppstdin => 'cc -E', ccname => 'gcc', optimize => '-O2',
         cccdlflags => '-fPIC', ccdlflags => '-Wl,-E', lddlflags => '-shared -L/usr/local/lib',
-        ccwarnflags => '-Wall -Wextra', ccstdflags => '-std=gnu99', usrinc => '/usr/include', incpth => "@includes",
+        ccwarnflags => '-Wall -Wextra', ccstdflags => '-std=gnu99', usrinc => '/usr/include',
+        incpth => sub { join ' ', grep -d, qw(/usr/local/include /usr/include/x86_64-linux-gnu /usr/include) },
         locincpth => '/usr/local/include', loclibpth => '/usr/local/lib', plibpth => '', libc => '',
         rm_try => 'rm -f try try.[cho] a.out',
         map({ ($_, $flags) } qw(ccflags cppflags ccflags_nolargefiles)),

@@ -5,13 +5,12 @@ sub values {
     my $site      = Config::Native::site_directory() // '';
     my $directory = $^X =~ s{/[^/]*\z}{}r;
     my @found     = grep !ref && $_ ne "$site/lib", @INC;
-    my ($library) = (grep(-f "$_/ExtUtils/typemap", @found), grep -f "$_/File/Basename.pm", @found);
-    my ($binary)  = (grep(-f "$_/CORE/config.h", @found), grep -f "$_/IO/Handle.pm", @found);
+    my $holding   = sub { (map { my $file = $_; grep -f "$_/$file", @found } @_)[0] };
 
     # Every Makefile depends on Config.pm in archlib, and warns unless it is the one that was loaded.
     my $archlib;
     my $headers = sub {
-        $archlib //= Config::Native::write_archlib($binary) // '';
+        $archlib //= Config::Native::write_archlib(scalar $holding->(qw(CORE/config.h IO/Handle.pm))) // '';
         $INC{'Config.pm'} = "$archlib/Config.pm" if length $archlib;
         $archlib;
     };
@@ -26,8 +25,9 @@ sub values {
     };
 
     my %read = (
-        privlib => $library, archlib => $headers, bin => $directory, scriptdir => $directory,
-        prefix => $directory =~ s{/[^/]*\z}{}r || '/', siteprefix => $site, sitelib => "$site/lib", sitearch => "$site/lib",
+        privlib => sub { $holding->(qw(ExtUtils/typemap File/Basename.pm)) // '' },
+        prefix => sub { $directory =~ s{/[^/]*\z}{}r || '/' },
+        archlib => $headers, bin => $directory, scriptdir => $directory, siteprefix => $site, sitelib => "$site/lib", sitearch => "$site/lib",
         sitebin => "$site/bin", sitescript => "$site/bin", installprefix => $site,
         map { ($_, '', "site$_", '', "vendor$_", '') } qw(man1dir man3dir html1dir html3dir),
     );

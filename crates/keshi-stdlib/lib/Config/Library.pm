@@ -126,7 +126,7 @@ sub values {
         groupcat => 'cat /etc/group', hostcat => 'cat /etc/hosts', passcat => 'cat /etc/passwd',
         doubleinfbytes => _bytes('000000000000f07f'), longdblinfbytes => _bytes('0000000000000080ff7f000000000000'),
         doublenanbytes => _bytes('000000000000f8ff'), longdblnanbytes => _bytes('00000000000000c0ffff000000000000'),
-        gnulibc_version => Config::Native::libc_version(),
+        gnulibc_version => sub { Config::Native::libc_version() },
     );
 }
 

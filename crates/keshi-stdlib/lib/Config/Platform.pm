@@ -10,10 +10,9 @@ sub values {
     require Config::Install;
     require Config::Library;
     my $extensions = join ' ', sort map s{::}{/}gr, 're', Config::Native::native_modules();
-    my @system = Config::Native::system_names();
     (
         sig_name => "@signals ", sig_num => join(' ', 0 .. 64, 6, 17, 29, 31, ''), sig_count => 65, sig_size => 69,
-        osvers => $system[2], myuname => lc "@system gnulinux ",
+        osvers => sub { (Config::Native::system_names())[2] }, myuname => sub { lc join ' ', Config::Native::system_names(), 'gnulinux ' },
         startperl => "#!$^X", sharpbang => '#!', startsh => '#!/bin/sh', sh => '/bin/sh',
         extensions => $extensions, known_extensions => $extensions, static_ext => $extensions, dynamic_ext => '',
         Config::Compiler::values(), Config::Install::values(), Config::Library::values(),

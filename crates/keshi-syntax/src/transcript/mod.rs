@@ -84,17 +84,17 @@ fn settle_info(kept: &SubInfo, given: &SubInfo) -> bool {
 impl Answers {
     /// The same, with nothing shared and nothing of the host's.
     fn copy(&self) -> Vec<Answer> {
-        let mut last: Option<(&Rc<Pragmas>, Rc<Pragmas>)> = None;
-        let copy = |answer| match answer {
-            &Answer::Opaque(ref opaque) => Answer::Opaque(opaque.as_ref().map(pending)),
+        let mut last: Option<(Rc<Pragmas>, Rc<Pragmas>)> = None;
+        let copy = |answer: &Answer| match answer {
+            Answer::Opaque(opaque) => Answer::Opaque(opaque.as_ref().map(pending)),
             Answer::Name(name) => Answer::Name(copy_name(name)),
             Answer::Sub(info) => Answer::Sub(info.as_ref().map(|info| Box::new(copy_info(info)))),
             Answer::Pragmas(pragmas) => {
-                last.take_if(|last| !Rc::ptr_eq(last.0, pragmas));
+                last.take_if(|last| !Rc::ptr_eq(&last.0, pragmas));
                 let own = || {
                     let warnings = crate::warnings::Warnings(pragmas.warnings.0.as_deref().map(Into::into));
                     (
-                        pragmas,
+                        pragmas.clone(),
                         Rc::new(Pragmas { warnings, hint_hash: pragmas.hint_hash.as_ref().map(pending), ..**pragmas }),
                     )
                 };

@@ -95,13 +95,19 @@ impl Question {
             Question::IsImported(name, sigil) => flag(host.is_imported(name, *sigil)),
             Question::HasVariable(name, sigil) => flag(host.has_variable(name, *sigil)),
             Question::HasHandle(name) => flag(host.has_handle(name)),
-            Question::AddHandle(name) => done(host.add_handle(name)),
+            Question::AddHandle(name) => {
+                host.add_handle(name);
+                Answer::Done
+            }
             Question::IsTopic(name) => flag(host.is_topic(name)),
             Question::HasPackage(name) => flag(host.has_package(name)),
             Question::AliasedPackage(name) => Answer::Name(host.aliased_package(name)),
             Question::OriginalName(name) => Answer::Name(host.original_name(name)),
             Question::LacksField(class, key) => flag(host.lacks_field(class, key)),
-            Question::OpenPackage(name, version) => done(host.open_package(name, version.as_deref())),
+            Question::OpenPackage(name, version) => {
+                host.open_package(name, version.as_deref());
+                Answer::Done
+            }
             Question::Truth(constant) => Answer::Flag(host.truth(constant)),
             Question::OverloadedTruth(constant) => Answer::Flag(host.overloaded_truth(constant)),
             Question::LiteralOf(constant) => Answer::Literal(Box::new(host.literal_of(constant))),
@@ -112,7 +118,10 @@ impl Question {
             Question::WantsScalar => flag(host.wants_scalar()),
             Question::IsRequired => flag(host.is_required()),
             Question::NameAnonymousSub(sub) => Answer::Name(host.name_anonymous_sub(sub)),
-            Question::DefineLexicalSub(variable, sub) => done(host.define_lexical_sub(*variable, sub.clone())),
+            Question::DefineLexicalSub(variable, sub) => {
+                host.define_lexical_sub(*variable, sub.clone());
+                Answer::Done
+            }
             Question::DeclareSub(declared, at) => {
                 let Declared { ref name, offset, ref prototype, ref attributes, is_lvalue, is_method } = **declared;
                 let declaration =
@@ -121,16 +130,28 @@ impl Question {
             }
             Question::DefineSub(sub) => unless_stopped(host.define_sub(sub.clone()).map(done)),
             Question::DefineFormat(format) => unless_stopped(host.define_format(format.clone()).map(done)),
-            Question::NoteDeclaration(span, at) => done(host.note_declaration(*span, at.place())),
+            Question::NoteDeclaration(span, at) => {
+                host.note_declaration(*span, at.place());
+                Answer::Done
+            }
             Question::PhaseBlock(phase, block, origin) => {
                 let exports = host.phase_block(*phase, block.clone(), origin.as_deref().cloned());
                 unless_stopped(exports.map(|exports| Answer::Exports(exports.into())))
             }
             Question::Pragmas => Answer::Pragmas(host.pragmas()),
-            Question::SetPragmas(pragmas) => done(host.set_pragmas(pragmas)),
-            Question::SavePragmas => done(host.save_pragmas()),
+            Question::SetPragmas(pragmas) => {
+                host.set_pragmas(pragmas);
+                Answer::Done
+            }
+            Question::SavePragmas => {
+                host.save_pragmas();
+                Answer::Done
+            }
             Question::RestorePragmas => unless_stopped(host.restore_pragmas().map(done)),
-            Question::KeepHints => done(host.keep_hints()),
+            Question::KeepHints => {
+                host.keep_hints();
+                Answer::Done
+            }
             Question::WarnsEverywhere => flag(host.warns_everywhere()),
             Question::HasFilter => flag(host.has_filter()),
             Question::Warn(message, at) => unless_stopped(host.warn(Text::clone(message), at.place()).map(done)),

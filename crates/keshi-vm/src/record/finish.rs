@@ -133,6 +133,13 @@ impl Vm {
         }
     }
 
+    /// Adds the step that takes the locale from the environment, once the interpreter has done so.
+    pub(super) fn record_locale(&mut self) {
+        if is_locale_loaded() && self.recording().is_some_and(|it| !std::mem::replace(&mut it.has_locale, true)) {
+            self.guard(locale, &[], Question::about(Topic::Other, "the locale"));
+        }
+    }
+
     /// Takes each input out of the variables and elements that hold it.
     fn take_out_inputs(&mut self) -> Vec<(Holder, u32)> {
         let mut holders = Vec::new();
@@ -155,9 +162,7 @@ impl Vm {
 
     /// Ends the recording. The trace is of use only if there is no obstacle.
     pub(crate) fn finish_recording(&mut self) -> Option<(Trace, Findings)> {
-        if is_locale_loaded() {
-            self.guard(locale, &[], Question::about(Topic::Other, "the locale"));
-        }
+        self.record_locale();
         for (number, was_ignored) in self.asked_signals() {
             let question = Question::about(Topic::Other, format!("$SIG{{{}}}", signal_name(number)));
             self.guard(is_ignored, &[number.into(), was_ignored.into()], question);

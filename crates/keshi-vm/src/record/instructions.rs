@@ -39,6 +39,7 @@ impl Vm {
             if let (Some(before), Some(next)) = (before, code.get(index + 1)) {
                 self.keep_only_truth(instruction, next.instruction, before);
             }
+            self.record_locale();
             index = match flow? {
                 Flow::Next => index + 1,
                 Flow::Jump(target) | Flow::Repeat(target) | Flow::Observe(target) => target.0 as usize,

@@ -88,6 +88,7 @@ pub(crate) struct Recorder {
     obstacle: Option<String>,
     /// A step is being taken, and whatever it does in turn is part of that.
     is_in_step: bool,
+    has_locale: bool,
     instruction_count: u64,
     /// The last step that could have set `$!`.
     last_question: Option<usize>,
@@ -137,6 +138,7 @@ impl Vm {
             reads: Rc::default(),
             obstacle: None,
             is_in_step: false,
+            has_locale: false,
             instruction_count: 0,
             last_question: None,
             builtins: self.builtins,

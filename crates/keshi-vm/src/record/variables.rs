@@ -60,7 +60,10 @@ impl ScalarMagic for Special {
         }
         match &self.own {
             Some(own) => own.set(vm, scalar, value),
-            None => Ok(scalar.replace(value).discard()),
+            None => {
+                scalar.replace(value).discard();
+                Ok(())
+            }
         }
     }
 

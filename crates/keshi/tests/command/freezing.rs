@@ -83,7 +83,8 @@ data
 
 #[test]
 fn each_run_has_its_own_arguments_environment_and_seed() {
-    let program = r#"BEGIN { rand; $copy = $ENV{SECRET} } print "@ARGV|$ENV{SECRET}|$ENV{OWN}|", $0 =~ /app$/, "|", rand"#;
+    let program =
+        r#"BEGIN { rand; $copy = $ENV{SECRET} } print "@ARGV|$ENV{SECRET}|$ENV{OWN}|", $0 =~ /app$/, "|", rand"#;
     let project = Project::new("fresh", &[("app.pl", program)]);
     let mut command = project.ship(&["app.pl", "unused"]);
     let [first, second] = [(); 2].map(|()| text(&command.env("OWN", "mine").output().unwrap().stdout));
@@ -193,10 +194,12 @@ const PHASES: [(&str, bool); 34] = [
 #[test]
 fn a_run_gets_what_its_own_compile_phase_would_give() {
     for (phase, keeps_image) in PHASES {
-        let project = Project::new("phases", &[("app.pl", &format!("BEGIN {{ {phase} }} print $x")), ("../note", "a note")]);
+        let project =
+            Project::new("phases", &[("app.pl", &format!("BEGIN {{ {phase} }} print $x")), ("../note", "a note")]);
         let run = |mut command: Command, is_debugging: bool| {
             command.current_dir(&project.0).env_clear().env("SECRET", "other").env("OWN", "1").env("TZ", "XYZ-3");
-            let output = command.envs(is_debugging.then_some(("KESHI_DEBUG", "1"))).args(["one", "two"]).output().unwrap();
+            let output =
+                command.envs(is_debugging.then_some(("KESHI_DEBUG", "1"))).args(["one", "two"]).output().unwrap();
             (text(&output.stdout), text(&output.stderr), output.status.code())
         };
         let mut source = crate::keshi();
@@ -251,14 +254,21 @@ fn a_program_reads_itself_and_starts_a_perl() {
 __DATA__
 "#;
     let project = Project::new("self", &[("app.pl", program), ("lib/Beside.pm", "sub Beside::answer { 42 } 1")]);
-    assert_eq!(text(&project.ship(&["-Ilib", "app.pl"]).output().unwrap().stdout), "=head1 NAME\n=head1 NAME\n11\n42!\n");
+    assert_eq!(
+        text(&project.ship(&["-Ilib", "app.pl"]).output().unwrap().stdout),
+        "=head1 NAME\n=head1 NAME\n11\n42!\n"
+    );
 }
 
 #[test]
 fn a_trace_packs_what_is_loaded_and_a_module_brings_its_data() {
-    let reader = r#"package Reader; sub slurp { open my $file, '<', __FILE__ =~ s/\.pm/\/$_[0]/r or die $!; <$file> } 1"#;
+    let reader =
+        r#"package Reader; sub slurp { open my $file, '<', __FILE__ =~ s/\.pm/\/$_[0]/r or die $!; <$file> } 1"#;
     let files = [
-        ("app.pl", "use lib 'lib'; use Reader; eval qq(require $_) or die $@ for @ARGV; print Reader::slurp('table.txt')"),
+        (
+            "app.pl",
+            "use lib 'lib'; use Reader; eval qq(require $_) or die $@ for @ARGV; print Reader::slurp('table.txt')",
+        ),
         ("lib/Reader.pm", reader),
         ("lib/Reader/table.txt", "table"),
         ("lib/Jobs/One.pm", "print 'one '"),
@@ -274,7 +284,8 @@ fn a_trace_packs_what_is_loaded_and_a_module_brings_its_data() {
 #[test]
 fn a_kept_tree_is_used_only_while_it_is_right() {
     let program = "eval 'sub Late::half ($) { 1 }' if @ARGV; require Late";
-    let module = "package Late; use strict; BEGIN { print 'begin ' } BEGIN { *half = sub { 0 + @_ } if !@ARGV } print half 4, 6";
+    let module =
+        "package Late; use strict; BEGIN { print 'begin ' } BEGIN { *half = sub { 0 + @_ } if !@ARGV } print half 4, 6";
     let project = Project::new("kept", &[("app.pl", program), ("lib/Late.pm", module)]);
     let mut command = project.ship(&["-Ilib", "app.pl"]);
     for (printed, report) in [("begin 2", "used the kept tree"), ("begin 16", "could not use the kept tree")] {
