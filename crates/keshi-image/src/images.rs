@@ -103,6 +103,8 @@ fn compile(recipe: &dyn Recipe, start: &Start, settings: Option<Settings>, offse
     let flags = [findings.tests_name, findings.tests_arguments, findings.pins_arguments].map(u8::from);
     let (fingerprint, address) = (findings.fingerprint.to_ne_bytes(), Box::into_raw(vm).expose_provenance());
     drop(findings);
+    // The values that the program has set were allocated in the arena.
+    std::env::vars_os().for_each(|(name, _)| drop(keshi_os::environment::remove(&keshi_os::c_string(name.as_bytes()))));
     // SAFETY: the interpreter is never used again.
     let bytes = unsafe { arena::close(offset) };
     apart::write(Kind::Built, &[bytes, &address.to_ne_bytes(), &fingerprint, &flags]);

@@ -10,7 +10,7 @@ use std::path::Path;
 ///
 /// Perl code can run almost anywhere: a warning has a hook, a fetch may be tied, and a conversion may be overloaded.
 /// These are the ways back up for that, and the notices that one part gives another.
-const WAYS_UP: [&str; 4] = [
+const WAYS_UP: [&str; 5] = [
     // Running code.
     "attend call call_block call_builtin call_list call_method scalar_result",
     // Reading and writing values that may run code.
@@ -22,6 +22,8 @@ const WAYS_UP: [&str; 4] = [
     // Notices, and what goes into a message.
     "assign_entry check_ancestry flush_all forget_method forget_method_in forget_methods input_position is_destructing is_pattern_block location \
      note_opening note_tied_object refuse_taint set_walks_aside stash_changed write_error wrong_argument_count",
+    // Recording a compile phase.
+    "call_guarded follow note_obstacle reachable record_directory record_file",
 ];
 
 /// The text of each Rust file under a folder, without its comments.
