@@ -2,11 +2,8 @@
 //!
 //! A file that is packed but not yet loaded cannot be parsed without running it. Naming too much costs only space.
 
-/// Their arguments are modules too.
-const LOADERS: [&str; 7] = ["parent", "base", "if", "autouse", "Mojo::Base", "extends", "with"];
-/// A module that has one of these words works out what to load, as one that requires a variable does.
-const FINDERS: [&str; 7] =
-    ["Module::Pluggable", "Module::Find", "Module::Load", "load_class", "use_module", "require_module", "find_modules"];
+/// Any name after one of these may be a module: an `import` can load its arguments, and a class its parents and roles.
+const LOADERS: [&str; 3] = ["use", "extends", "with"];
 
 #[derive(Default)]
 pub struct Mentions {
@@ -27,6 +24,12 @@ pub struct Mentions {
 
 fn is_name_character(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_' || letter == ':'
+}
+
+/// Whether the word names something that loads modules for its caller, as `load_class` does.
+fn is_finder(word: &str) -> bool {
+    let verb = ["_module", "_modules", "_class"].into_iter().find_map(|noun| word.strip_suffix(noun));
+    word.starts_with("Module::") || verb.is_some_and(|verb| matches!(verb, "load" | "use" | "require" | "find"))
 }
 
 fn is_file_character(letter: char) -> bool {
@@ -72,16 +75,14 @@ fn operands<'a>(statement: &'a str, keyword: &'a str) -> impl Iterator<Item = (u
 
 impl Mentions {
     fn read_statement(&mut self, statement: &str, first_line: usize) {
-        let (mut words, mut has_loader) = (names(statement).peekable(), false);
-        while let Some(word) = words.next() {
-            if has_loader && word.starts_with(char::is_uppercase) {
+        let (mut last, mut has_loader) = ("", false);
+        for word in names(statement) {
+            let is_used = matches!(std::mem::replace(&mut last, word), "use" | "no");
+            if is_used || has_loader && word.starts_with(char::is_uppercase) {
                 self.files.push((module_file(word), None));
             }
             has_loader |= LOADERS.contains(&word) && statement.len() < 500;
-            self.finds_modules |= FINDERS.contains(&word);
-            if let ("use" | "no", Some(module)) = (word, words.peek()) {
-                self.files.push((module_file(module), None));
-            }
+            self.finds_modules |= is_finder(word);
         }
         for keyword in ["require", "do"] {
             for (start, operand) in operands(statement, keyword) {
@@ -154,6 +155,11 @@ mod tests {
     fn modules_parents_and_quoted_files_are_found_outside_comments() {
         let source = "use A::B 1;\n# use C;\n=pod\n\nuse D;\n=cut\nuse parent qw(E F::G);\nsub f { require('h/i.pl') }";
         assert_eq!(files(source), ["A/B.pm0", "parent.pm0", "E.pm0", "F/G.pm0", "h/i.pl8"]);
+    }
+
+    #[test]
+    fn the_arguments_of_any_import_may_be_modules() {
+        assert_eq!(files("use Any::Loader 'A::B', -flag"), ["Any/Loader.pm0", "A/B.pm0"]);
     }
 
     #[test]
