@@ -224,7 +224,7 @@ fn check_list_length(vm: &mut Vm, length: Option<usize>) -> Result<()> {
 /// `$#array` as something to assign to. It holds a weak reference, and so does not keep the array alive.
 struct LastIndex(Ptr<Scalar>);
 
-keshi_runtime::holders! { LastIndex { 0 } }
+keshi_runtime::travellers! { LastIndex { 0 } }
 
 impl ScalarMagic for LastIndex {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {

@@ -217,7 +217,7 @@ fn uncounted(vm: &Vm, argument: Value) -> Value {
 /// An argument in `@DB::args` that is a variable.
 struct UncountedAlias(Ptr<Scalar>);
 
-keshi_runtime::holders! { UncountedAlias { 0 } }
+keshi_runtime::travellers! { UncountedAlias { 0 } }
 
 impl ScalarMagic for UncountedAlias {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {

@@ -109,7 +109,7 @@ pub(crate) fn vivify_handle(vm: &mut Vm, arguments: &[Value], _: Context) -> Res
 /// A glob as one target of a list assignment.
 struct GlobTarget(Ptr<Glob>);
 
-keshi_runtime::holders! { GlobTarget { 0 } }
+keshi_runtime::travellers! { GlobTarget { 0 } }
 
 impl ScalarMagic for GlobTarget {
     fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {

@@ -107,7 +107,7 @@ pub(crate) fn refuse_plain_sub(vm: &mut Vm, arguments: &[Value], _: Context) -> 
 /// `keys %hash` as something to assign to.
 struct Capacity(Value);
 
-keshi_runtime::holders! { Capacity { 0 } }
+keshi_runtime::travellers! { Capacity { 0 } }
 
 impl ScalarMagic for Capacity {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {

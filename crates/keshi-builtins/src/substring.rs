@@ -177,7 +177,7 @@ struct SubstrMagic {
     span: Cell<Span>,
 }
 
-keshi_runtime::holders! { SubstrMagic { target } }
+keshi_runtime::travellers! { SubstrMagic { target, span } }
 
 impl ScalarMagic for SubstrMagic {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
@@ -276,7 +276,7 @@ impl VecMagic {
     }
 }
 
-keshi_runtime::holders! { VecMagic { target } }
+keshi_runtime::travellers! { VecMagic { target, field } Field { index, bits } }
 
 impl ScalarMagic for VecMagic {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
@@ -307,7 +307,7 @@ impl ScalarMagic for VecMagic {
 /// `pos` as something to assign to.
 struct PosMagic(Ptr<Scalar>);
 
-keshi_runtime::holders! { PosMagic { 0 } }
+keshi_runtime::travellers! { PosMagic { 0 } }
 
 impl ScalarMagic for PosMagic {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {

@@ -9,6 +9,7 @@ use crate::{arena, pages};
 use keshi_runtime::out_of_memory;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
@@ -55,12 +56,24 @@ fn count(change: isize) {
 /// Lets C walk the objects. Only for a program that has this allocator, and one thread that makes objects.
 pub fn offer_arenas() {
     _ = keshi_runtime::foreign::FIRST_ARENA.set(|| {
-        if arena::is_in_use() {
+        if arena::is_in_use() || keshi_os::environment::has_threads() {
             return None;
         }
         // SAFETY: that is this thread's list.
         unsafe { slabs::lock().show_arenas(LISTS.with(|lists| lists[OBJECT_CLASS].first.get())) }
     });
+}
+
+/// Keeps the child of a `fork` from waiting for slabs that another thread had locked.
+pub fn guard_forks() {
+    thread_local!(static HELD: Cell<Option<ManuallyDrop<slabs::Locked>>> = const { Cell::new(None) });
+    extern "C" fn before() {
+        HELD.set(Some(ManuallyDrop::new(slabs::lock())));
+    }
+    extern "C" fn after() {
+        HELD.take().map(ManuallyDrop::into_inner);
+    }
+    keshi_os::process::around_forks(before, after);
 }
 
 /// Makes each list seem empty to an allocation and full to a release. While the arena is open they stay so.

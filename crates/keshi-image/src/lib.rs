@@ -21,7 +21,7 @@ mod pages;
 mod slabs;
 mod summary;
 
-pub use allocator::{Allocator, live_blocks, offer_arenas};
+pub use allocator::{Allocator, guard_forks, live_blocks, offer_arenas};
 pub use building::{Failure, freeze};
 pub use executable::started_as;
 

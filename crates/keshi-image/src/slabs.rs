@@ -86,7 +86,9 @@ unsafe impl Send for Slabs {}
 
 static SLABS: Mutex<Slabs> = Mutex::new(Slabs::new());
 
-pub fn lock() -> MutexGuard<'static, Slabs> {
+pub type Locked = MutexGuard<'static, Slabs>;
+
+pub fn lock() -> Locked {
     SLABS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

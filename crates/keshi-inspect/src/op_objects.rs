@@ -22,9 +22,10 @@ impl FromValue for OpObject {
 
 type Method = fn(&mut Vm, &OpHandle) -> Result<Value>;
 
+#[derive(Clone)]
 struct Accessor(Method);
 
-keshi_runtime::holders! { Accessor {} }
+keshi_runtime::plain_data!(Accessor);
 
 /// By class.
 const METHODS: &[(&str, &[(&str, Method)])] = &[
@@ -100,6 +101,10 @@ type Made = (Weak<Sub>, Rc<Tree>);
 impl Holder for Trees {
     fn visit(&self, walk: &mut Walk) {
         self.0.try_borrow().iter().flat_map(|trees| trees.values()).for_each(|(_, tree)| tree.visit(walk));
+    }
+
+    fn unpack_from(_: &mut keshi_runtime::Unpacker) -> Option<Trees> {
+        Some(Trees::default())
     }
 }
 

@@ -117,7 +117,7 @@ macro_rules! for_each_builtin {
             Link link "link" "$$" Scalar System { refuses: Refuses::Any };
             Listen listen "listen" "*$" Scalar System;
             Localtime localtime "localtime" ";$" List Reads;
-            Lock _ "lock" "?" Scalar Pure {
+            Lock lock "lock" "?" Scalar Scope {
                 alias: Alias::Operand, prototype: Prototype::Written(r"\[$@%&*]"), warns_if_unused: false
             };
             Log log "log" "_" Arithmetic Pure;

@@ -35,6 +35,7 @@ pub fn spawn(
     // set by hand, because `sigaddset` refuses them.
     let mut reserved = [0u64; 16];
     reserved[0] = 3 << 31;
+    let _steady = crate::environment::reading();
     // SAFETY: the actions and attributes are initialised before use, `reserved` is as large as a set of signals, and
     // both lists end in null and outlive the call.
     let errno = unsafe {
@@ -58,6 +59,7 @@ pub fn spawn(
 /// Becomes a program that `PATH` leads to, or tells why it could not.
 pub fn exec(program: &CStr, words: &[CString]) -> io::Error {
     let words = pointers(words);
+    let _steady = crate::environment::reading();
     // SAFETY: the list ends in null and outlives the call.
     unsafe { libc::execvp(program.as_ptr(), words.as_ptr().cast()) };
     io::Error::last_os_error()
@@ -66,6 +68,7 @@ pub fn exec(program: &CStr, words: &[CString]) -> io::Error {
 /// The same without a search.
 pub fn exec_file(path: &CStr, words: &[CString]) -> io::Error {
     let words = pointers(words);
+    let _steady = crate::environment::reading();
     // SAFETY: the list ends in null and outlives the call.
     unsafe { libc::execv(path.as_ptr(), words.as_ptr().cast()) };
     io::Error::last_os_error()

@@ -188,6 +188,11 @@ pub fn login_name() -> Option<Vec<u8>> {
     unsafe { Some(libc::getlogin()).filter(|name| !name.is_null()).map(|name| text(name)) }
 }
 
+pub(crate) fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
+    let _lock = lock();
+    work()
+}
+
 fn lock() -> MutexGuard<'static, ()> {
     static BUFFERS: Mutex<()> = Mutex::new(());
     BUFFERS.lock().unwrap_or_else(PoisonError::into_inner)

@@ -1,13 +1,15 @@
 //! Signal handlers, and the record of what they have caught.
 //!
 //! A handler only notes the signal and raises a flag: it takes no lock, allocates nothing and leaves `errno` alone.
-//! Signals belong to the process, so the record is static.
+//! Signals belong to the process, so the record is static. But a thread with a [`Mailbox`] may keep what it catches.
 
 use crate::errno::check;
 use crate::signal::{bit, to_mask, to_set};
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, mem, ptr};
 
 /// The signals of which it is known only that they came.
@@ -85,11 +87,21 @@ extern "C" fn pass(signal: i32, details: &libc::siginfo_t, _: usize) {
 
 extern "C" fn note(signal: i32, details: &libc::siginfo_t, _: usize) {
     pass(signal, details, 0);
+    if let Some((mailbox, attention)) = OWN.get().filter(|_| IS_APART.get()) {
+        // SAFETY: an open mailbox holds both.
+        unsafe {
+            (*mailbox).pending.fetch_or(bit(signal), Relaxed);
+            return (*attention).store(true, Relaxed);
+        }
+    }
     PENDING.fetch_or(bit(signal), Relaxed);
     call_for_attention();
 }
 
 extern "C" fn queue(signal: i32, details: &libc::siginfo_t, _: usize) {
+    if IS_APART.get() {
+        return note(signal, details, 0);
+    }
     let claim = |written: usize| (written - READ.load(Acquire).min(written) < RING).then_some(written + 1);
     let Ok(index) = WRITTEN.fetch_update(Relaxed, Relaxed, claim) else { return note(signal, details, 0) };
     pass(signal, details, 0);
@@ -114,10 +126,68 @@ pub fn listen<T: 'static>(owner: &Rc<T>, flag: fn(&T) -> &AtomicBool) {
     }
 }
 
+/// The signals that are meant for one thread.
+#[derive(Default)]
+pub struct Mailbox {
+    pending: AtomicU64,
+    /// The mask of those that it has handlers for.
+    pub handled: AtomicU64,
+    /// Its owner's flag, while it is open.
+    attention: Mutex<Option<AtomicPtr<AtomicBool>>>,
+}
+
+thread_local! {
+    static OWN: Cell<Option<(*const Mailbox, *const AtomicBool)>> = const { Cell::new(None) };
+    static IS_APART: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps a mailbox open.
+pub struct Reception<T>(pub Arc<Mailbox>, #[expect(dead_code, reason = "it keeps the flag alive")] Rc<T>);
+
+impl Mailbox {
+    /// Makes it this thread's, and has each signal raise this flag of `owner`.
+    pub fn open<T>(self: Arc<Self>, owner: &Rc<T>, flag: fn(&T) -> &AtomicBool) -> Reception<T> {
+        let attention = ptr::from_ref(flag(owner));
+        *self.attention.lock().unwrap_or_else(PoisonError::into_inner) = Some(attention.cast_mut().into());
+        flag(owner).store(true, Relaxed);
+        OWN.set(Some((Arc::as_ptr(&self), attention)));
+        Reception(self, owner.clone())
+    }
+
+    pub fn post(&self, signal: i32) {
+        self.pending.fetch_or(bit(signal), Release);
+        if let Some(attention) = &*self.attention.lock().unwrap_or_else(PoisonError::into_inner) {
+            // SAFETY: the flag's owner is held until the mailbox has been closed, which takes this lock.
+            unsafe { &*attention.load(Relaxed) }.store(true, Release);
+        }
+    }
+}
+
+impl<T> Drop for Reception<T> {
+    fn drop(&mut self) {
+        if OWN.get().is_some_and(|own| own.0 == Arc::as_ptr(&self.0)) {
+            crate::signal::with_all_blocked(|| OWN.set(None));
+        }
+        *self.0.attention.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+/// From now on, what this thread catches goes to its mailbox, and it hears nothing of what others catch.
+pub fn set_apart() {
+    IS_APART.set(true);
+}
+
+/// Gives `work` each mask of noted signals that concerns this thread, and joins its answers.
+fn records(work: impl Fn(&AtomicU64) -> u64) -> u64 {
+    // SAFETY: an open mailbox is held.
+    let own = OWN.get().map_or(0, |(mailbox, _)| work(unsafe { &(*mailbox).pending }));
+    own | if IS_APART.get() { 0 } else { work(&PENDING) }
+}
+
 pub fn next_arrival() -> Option<Arrival> {
     let entry = &ARRIVALS[READ.load(Relaxed) % RING];
     // The ring's pages stay untouched in a program that has no use for them.
-    if READ.load(Relaxed) == WRITTEN.load(Relaxed) || entry[0].load(Acquire) == 0 {
+    if IS_APART.get() || READ.load(Relaxed) == WRITTEN.load(Relaxed) || entry[0].load(Acquire) == 0 {
         return None;
     }
     let words = entry.each_ref().map(|word| word.swap(0, Relaxed));
@@ -127,11 +197,11 @@ pub fn next_arrival() -> Option<Arrival> {
 
 /// The mask of the signals that have been noted.
 pub fn pending() -> u64 {
-    PENDING.load(Relaxed)
+    records(|pending| pending.load(Acquire))
 }
 
 pub fn forget(mask: u64) {
-    PENDING.fetch_and(!mask, Relaxed);
+    records(|pending| pending.fetch_and(!mask, Relaxed));
 }
 
 fn address(disposition: Disposition) -> usize {

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::io;
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::ptr::NonNull;
 
 /// Invariant: the pointer came from `opendir` and is closed only by `Drop`.
@@ -43,9 +43,37 @@ impl Directory {
         unsafe { libc::seekdir(self.0.as_ptr(), position) }
     }
 
+    pub fn bookmark(&self) -> io::Result<Bookmark> {
+        Ok(Bookmark(open_again(self.descriptor())?, self.tell()))
+    }
+
     pub fn descriptor(&self) -> RawFd {
         // SAFETY: the directory is open.
         unsafe { libc::dirfd(self.0.as_ptr()) }
+    }
+}
+
+/// A directory and a place in it.
+pub struct Bookmark(OwnedFd, i64);
+
+impl Bookmark {
+    pub fn open(&self) -> io::Result<Directory> {
+        let file = open_again(self.0.as_raw_fd())?;
+        // SAFETY: the descriptor is open, and the directory takes it over.
+        let opened = NonNull::new(unsafe { libc::fdopendir(file.as_raw_fd()) });
+        let mut directory = opened.map(Directory).ok_or_else(io::Error::last_os_error)?;
+        std::mem::forget(file);
+        directory.seek(self.1);
+        Ok(directory)
+    }
+}
+
+/// Unlike a duplicate, this has a position of its own.
+fn open_again(directory: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the name ends in a NUL, and nothing else owns the new descriptor.
+    unsafe {
+        let number = libc::openat(directory, c".".as_ptr(), libc::O_RDONLY | libc::O_DIRECTORY | libc::O_CLOEXEC);
+        crate::errno::check(number).map(|_| OwnedFd::from_raw_fd(number))
     }
 }
 

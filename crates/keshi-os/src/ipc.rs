@@ -194,6 +194,9 @@ pub fn write_segment(id: i32, offset: usize, length: usize, bytes: &[u8]) -> io:
 #[derive(Default)]
 pub struct Attachments(BTreeMap<usize, Attached>);
 
+// SAFETY: a segment is attached to the whole process, and this owns each of its attachments.
+unsafe impl Send for Attachments {}
+
 impl Attachments {
     /// Attaches a segment at `address`, unless that is zero, and returns where it is.
     pub fn attach(&mut self, id: i32, address: usize, flags: i32) -> io::Result<usize> {

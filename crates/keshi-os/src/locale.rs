@@ -1,11 +1,12 @@
 //! The C library's locale: classes and cases of bytes, collation, the decimal point and messages.
 //!
-//! There is one for the whole process, so no other thread may be using it while it changes.
+//! The first thread has the process's locale. Any other is [set apart](set_apart), and never uses that.
 
 use crate::text::{copy, pointer};
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 pub use libc::{LC_ALL, LC_COLLATE, LC_CTYPE, LC_MESSAGES, LC_NUMERIC};
 
@@ -23,27 +24,113 @@ pub fn set(category: i32, name: &CStr) -> bool {
 
 /// `setlocale`, which without a name only asks. Returns the name that the category now has.
 pub fn set_or_ask(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {
-    // SAFETY: the name and the answer are each null or end in a NUL, and no other thread uses the locale.
-    let now = unsafe { copy(libc::setlocale(category, pointer(name))) };
+    let _steady = name.map(|_| crate::environment::reading());
+    let now = match OWN.get() {
+        // SAFETY: the name and the answer are each null or end in a NUL, and no other thread uses this locale.
+        GLOBAL => unsafe { copy(libc::setlocale(category, pointer(name))) },
+        _ => name.map_or(Some(()), |name| set_own(category, name)).and_then(|()| own_name(category)),
+    };
     if name.is_some() {
-        HAS_UNUSUAL_POINT.store(with_global_locale(unusual_decimal_point).is_some(), Ordering::Relaxed);
+        HAS_UNUSUAL_POINT.set(with_global_locale(unusual_decimal_point).is_some());
     }
     now
 }
 
-static HAS_UNUSUAL_POINT: AtomicBool = AtomicBool::new(false);
+thread_local! {
+    static HAS_UNUSUAL_POINT: Cell<bool> = const { Cell::new(false) };
+    /// The locale of this thread's Perl code.
+    static OWN: Cell<libc::locale_t> = const { Cell::new(GLOBAL) };
+    /// How many switches are in force. Each may go back to a locale that was this thread's own.
+    static SWITCHES: Cell<usize> = const { Cell::new(0) };
+}
+
+/// By their numbers. That of `LC_ALL` is among them.
+const CATEGORIES: [&str; 13] = [
+    "CTYPE",
+    "NUMERIC",
+    "TIME",
+    "COLLATE",
+    "MONETARY",
+    "MESSAGES",
+    "ALL",
+    "PAPER",
+    "NAME",
+    "ADDRESS",
+    "TELEPHONE",
+    "MEASUREMENT",
+    "IDENTIFICATION",
+];
+
+/// Frees a thread's own locale.
+pub struct Apart(std::marker::PhantomData<libc::locale_t>);
+
+/// Gives this thread a locale of its own, which starts as the C locale.
+pub fn set_apart() -> Apart {
+    // SAFETY: the name ends in a NUL. The C locale takes no memory, so this cannot fail.
+    adopt(unsafe { libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), ptr::null_mut()) });
+    Apart(std::marker::PhantomData)
+}
+
+impl Drop for Apart {
+    fn drop(&mut self) {
+        adopt(GLOBAL);
+    }
+}
+
+fn adopt(locale: libc::locale_t) {
+    let old = OWN.replace(locale);
+    // SAFETY: the new locale lasts until it is replaced, and the old one is then out of use unless a switch has it.
+    unsafe {
+        libc::uselocale(locale);
+        if old != GLOBAL && SWITCHES.get() == 0 {
+            libc::freelocale(old);
+        }
+    }
+}
+
+fn set_own(category: i32, name: &CStr) -> Option<()> {
+    CATEGORIES.get(category as usize)?;
+    let mask = if category == LC_ALL { libc::LC_ALL_MASK } else { 1 << category };
+    // SAFETY: the name ends in a NUL. `newlocale` takes the copy over unless it fails.
+    unsafe {
+        let copy = Some(libc::duplocale(OWN.get())).filter(|copy| !copy.is_null())?;
+        let changed = libc::newlocale(mask, name.as_ptr(), copy);
+        if changed.is_null() {
+            libc::freelocale(copy)
+        } else {
+            adopt(changed)
+        }
+        (!changed.is_null()).then_some(())
+    }
+}
+
+/// What `setlocale` would say, were this thread's locale the process's.
+fn own_name(category: i32) -> Option<Vec<u8>> {
+    CATEGORIES.get(category as usize)?;
+    if category != LC_ALL {
+        // SAFETY: the item is glibc's `_NL_LOCALE_NAME`, whose answer ends in a NUL and is copied at once.
+        return unsafe { copy(libc::nl_langinfo_l(category << 16 | 0xffff, OWN.get())) };
+    }
+    let parts = (0..).zip(CATEGORIES).filter(|part| part.0 != LC_ALL);
+    let parts: Vec<_> = parts.map(|(number, label)| Some((label, own_name(number)?))).collect::<Option<_>>()?;
+    if parts.iter().all(|part| part.1 == parts[0].1) {
+        return Some(parts[0].1.clone());
+    }
+    let setting = |(label, name): &(&str, Vec<u8>)| [b"LC_", label.as_bytes(), b"=", name].concat();
+    Some(parts.iter().map(setting).collect::<Vec<_>>().join(&b';'))
+}
 
 /// Runs code in C that expects, as under perl, that the C library reads and writes numbers with a full stop.
 #[inline]
 pub fn with_plain_numbers<T>(work: impl FnOnce() -> T) -> T {
-    let _switch = HAS_UNUSUAL_POINT.load(Ordering::Relaxed).then(Switch::to_plain_numbers);
+    let _switch = HAS_UNUSUAL_POINT.get().then(Switch::to_plain_numbers);
     work()
 }
 
 /// Undoes that, for the Perl code that C calls.
 #[inline]
 pub fn with_global_locale<T>(work: impl FnOnce() -> T) -> T {
-    let _switch = HAS_UNUSUAL_POINT.load(Ordering::Relaxed).then(|| Switch::to(GLOBAL));
+    let _switch = HAS_UNUSUAL_POINT.get().then(|| Switch::to(OWN.get(), false));
     work()
 }
 
@@ -52,6 +139,7 @@ const GLOBAL: libc::locale_t = ptr::without_provenance_mut(usize::MAX);
 /// The thread's locale until this is dropped, and the one before it.
 struct Switch {
     own: libc::locale_t,
+    is_temporary: bool,
     old: libc::locale_t,
 }
 
@@ -59,12 +147,13 @@ impl Switch {
     #[cold]
     fn to_plain_numbers() -> Switch {
         // SAFETY: `newlocale` takes over the copy. Either gives null if it fails, which `uselocale` ignores.
-        Switch::to(unsafe { libc::newlocale(libc::LC_NUMERIC_MASK, c"C".as_ptr(), libc::duplocale(GLOBAL)) })
+        Switch::to(unsafe { libc::newlocale(libc::LC_NUMERIC_MASK, c"C".as_ptr(), libc::duplocale(OWN.get())) }, true)
     }
 
-    fn to(own: libc::locale_t) -> Switch {
+    fn to(own: libc::locale_t, is_temporary: bool) -> Switch {
+        SWITCHES.set(SWITCHES.get() + 1);
         // SAFETY: it is null, the global locale, or one that lasts until the switch is undone.
-        Switch { own, old: unsafe { libc::uselocale(own) } }
+        Switch { own, is_temporary, old: unsafe { libc::uselocale(own) } }
     }
 }
 
@@ -72,8 +161,9 @@ impl Drop for Switch {
     fn drop(&mut self) {
         // SAFETY: switches are undone in order, so the old locale is alive, and this one is then out of use.
         unsafe {
-            libc::uselocale(self.old);
-            if !self.own.is_null() && self.own != GLOBAL {
+            SWITCHES.set(SWITCHES.get() - 1);
+            libc::uselocale(if SWITCHES.get() == 0 && OWN.get() != GLOBAL { OWN.get() } else { self.old });
+            if !self.own.is_null() && self.is_temporary {
                 libc::freelocale(self.own);
             }
         }
@@ -82,6 +172,9 @@ impl Drop for Switch {
 
 /// The name of a category's locale, unless that is the C locale.
 pub fn name(category: i32) -> Option<Box<[u8]>> {
+    if OWN.get() != GLOBAL {
+        return own_name(category).filter(|name| name != b"C").map(Vec::into);
+    }
     // SAFETY: a null name only asks. The answer is null or ends in a NUL, and is copied at once.
     let name = unsafe { CStr::from_ptr(Some(libc::setlocale(category, ptr::null())).filter(|it| !it.is_null())?) };
     (name != c"C" && name != c"POSIX").then(|| name.to_bytes().into())
@@ -89,6 +182,7 @@ pub fn name(category: i32) -> Option<Box<[u8]>> {
 
 /// Loads a locale for the time of `work`, without making it current.
 fn with_locale<T>(name: &CStr, work: impl FnOnce(libc::locale_t) -> T) -> Option<T> {
+    let _steady = (name != c"C").then(crate::environment::reading);
     // SAFETY: the name ends in a NUL.
     let locale = unsafe { libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), ptr::null_mut()) };
     let result = (!locale.is_null()).then(|| work(locale))?;
@@ -144,7 +238,9 @@ pub enum Convention {
 
 /// `localeconv`: how numbers and money are written, with the name of each field.
 pub fn conventions() -> Vec<(&'static str, Convention)> {
-    // SAFETY: the result is never null, and is copied at once.
+    static BUFFER: Mutex<()> = Mutex::new(());
+    let _alone = BUFFER.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: the result is never null, and is copied before another thread can ask.
     let it = unsafe { *libc::localeconv() };
     // SAFETY: each string ends in a NUL.
     let text = |field: *mut c_char| Convention::Text(unsafe { copy(field) }.unwrap_or_default());

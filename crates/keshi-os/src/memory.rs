@@ -2,16 +2,23 @@
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use rustix::process::{Resource, getrlimit};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, ptr};
 
 /// The size of a page on x86-64.
 pub const PAGE: usize = 4096;
+
+/// How many mappings can be [apart](Mapping::apart) at once. Each thread needs three.
+const PLACES: usize = 2048;
 
 /// Pages that stay at one address until this is dropped.
 pub struct Mapping {
     start: *mut u8,
     size: usize,
 }
+
+// SAFETY: it owns its pages, which any thread may use or unmap.
+unsafe impl Send for Mapping {}
 
 impl Mapping {
     fn new(hint: usize, size: usize, flags: MapFlags) -> io::Result<Mapping> {
@@ -29,7 +36,8 @@ impl Mapping {
     /// The same, so far from anything else that it can grow either way.
     pub fn apart(size: usize) -> io::Result<Mapping> {
         // The kernel puts other mappings at the top of the address space, and the heap at the bottom.
-        let starts = (0..1024).map(|index| (1 << 44) + (index << 35));
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let starts = (0..PLACES).map(|_| (1 << 44) + ((NEXT.fetch_add(1, Ordering::Relaxed) % PLACES) << 35));
         let mapping = starts.filter_map(|start| Mapping::at(start, size).ok()).next();
         mapping.map_or_else(|| Mapping::reserve(size), Ok)
     }

@@ -9,10 +9,10 @@ pub use libc::{WEXITSTATUS, WIFEXITED, WIFSIGNALED, WIFSTOPPED, WSTOPSIG, WTERMS
 
 /// Returns the child's id, or zero in the child.
 ///
-/// Stop other threads first. The child has none of them, and would wait for ever for a lock that one held.
+/// The child has no other thread, and would wait for ever for a lock that one held. So each of those is taken first.
 pub fn fork() -> io::Result<i32> {
     // SAFETY: no memory is passed, and the C library keeps its own state right in the child.
-    check(unsafe { libc::fork() })
+    check(crate::environment::across_fork(|| crate::databases::undisturbed(|| unsafe { libc::fork() })))
 }
 
 /// `waitpid`. Returns the process that it found, or zero if none is ready, and its status.
@@ -61,6 +61,18 @@ pub fn start_session() -> io::Result<i32> {
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: no memory is passed.
     unsafe { libc::_exit(status) }
+}
+
+/// The calling thread's `pthread_t`, which is never zero.
+pub fn thread_handle() -> usize {
+    // SAFETY: it takes nothing, and cannot fail.
+    unsafe { libc::pthread_self() as usize }
+}
+
+/// Has every `fork` call `before`, and then `after` in both processes.
+pub fn around_forks(before: extern "C" fn(), after: extern "C" fn()) {
+    // SAFETY: the functions are safe, and last as long as the process.
+    unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
 }
 
 #[cfg(test)]

@@ -39,6 +39,7 @@ pub struct Entry {
 pub fn addresses(host: Option<&CStr>, service: Option<&CStr>, hints: Hints) -> Result<Vec<Entry>, Failure> {
     let Hints { flags: ai_flags, family: ai_family, kind: ai_socktype, protocol: ai_protocol } = hints;
     let mut first = ptr::null_mut();
+    let _steady = crate::environment::reading();
     // SAFETY: all zeros is valid for the hints, the names are null or end in a NUL, and the list is copied before it is
     // freed.
     unsafe {

@@ -48,13 +48,15 @@ pub fn processor_microseconds() -> i64 {
 
 /// `tzset`.
 pub fn load_zone() {
+    let _steady = crate::environment::reading();
     // SAFETY: no memory is passed.
     unsafe { tzset() };
 }
 
 /// The short names of standard time and of daylight saving, in the zone that was last loaded.
 pub fn zone_names() -> [Vec<u8>; 2] {
-    // SAFETY: both names end in a NUL and are never freed.
+    let _alone = crate::environment::writing();
+    // SAFETY: both names end in a NUL and are never freed. No other thread is loading a zone.
     unsafe { tzname.map(|name| crate::text::copy(name).unwrap_or_default()) }
 }
 
@@ -67,6 +69,7 @@ pub struct Zone {
 
 /// The zone that `TZ` names now, as it was at `time`.
 pub fn local_zone(time: i64) -> Option<Zone> {
+    let _steady = crate::environment::reading();
     // SAFETY: all zeros is a valid `tm`, and both pointers are to locals.
     unsafe {
         tzset();
@@ -111,12 +114,14 @@ impl Parts {
 
     /// `mktime`.
     pub fn local_time(self) -> Option<i64> {
+        let _steady = crate::environment::reading();
         // SAFETY: the pointer is to a local.
         Some(unsafe { libc::mktime(&mut self.to_c()) }).filter(|&time| time != -1)
     }
 
     /// The fields as `mktime` leaves them: what the local clocks showed at that time.
     pub fn settled(self) -> Option<Parts> {
+        let _steady = crate::environment::reading();
         let mut it = self.to_c();
         // SAFETY: the pointer is to a local.
         (unsafe { libc::mktime(&mut it) } != -1).then_some(Parts {
@@ -134,6 +139,7 @@ impl Parts {
 
     /// `strftime`, with `%z` and `%Z` for the local zone.
     pub fn format(self, format: &CStr) -> Vec<u8> {
+        let _steady = crate::environment::reading();
         let (mut parts, mut zoned) = (self.to_c(), self.to_c());
         // Finding the zone takes a system call, and these conversions do not depend on it.
         let is_plain =
@@ -152,6 +158,7 @@ impl Parts {
 
     /// `strftime`, with `%z` and `%Z` for UTC. The library still works out `%s` in the local zone.
     pub fn format_as_utc(self, format: &CStr) -> Vec<u8> {
+        let _steady = crate::environment::reading();
         formatted(&libc::tm { tm_zone: c"UTC".as_ptr(), ..self.to_c() }, format)
     }
 }

@@ -8,7 +8,7 @@ use crate::flags::{Charset, Depends, Rules};
 use crate::text::{self, CodePoint};
 use crate::unicode::{self, Posix, Property};
 use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub(crate) struct Class {
@@ -22,12 +22,14 @@ pub(crate) struct Class {
     pub charset: Charset,
 }
 
+thread_local!(pub(crate) static NON_UNICODE: Cell<Option<CodePoint>> = const { Cell::new(None) });
+
 #[derive(Clone)]
 pub(crate) enum Member {
     Posix(Posix),
     Property(Property),
-    /// A property that holds past Unicode, with where to note such a character when it is asked about one.
-    Boundless(Property, Rc<Cell<Option<CodePoint>>>),
+    /// A property that holds past Unicode, and notes such a character in [`NON_UNICODE`] when it is asked about one.
+    Boundless(Property),
     /// Applies each operator in turn, starting from the empty set.
     Combination(Vec<(Operator, Class)>),
 }
@@ -133,7 +135,7 @@ impl Class {
 
 /// A class as a UTF-8 subject asks it about characters past ASCII. One that is asked often keeps its answers.
 pub(crate) struct WideClass {
-    class: Rc<Class>,
+    class: Arc<Class>,
     questions: Cell<u32>,
     /// Two bits for each character of the first plane: whether it is known, and whether it is a member.
     answers: OnceCell<Box<[Cell<u8>]>>,
@@ -143,7 +145,7 @@ impl WideClass {
     /// So many that few of a program's patterns have a table, even if it has thousands.
     const BUSY: u32 = 30_000;
 
-    pub fn new(class: Rc<Class>) -> Self {
+    pub fn new(class: Arc<Class>) -> Self {
         Self { class, questions: Cell::new(0), answers: OnceCell::new() }
     }
 
@@ -207,9 +209,9 @@ impl Member {
         match self {
             Self::Posix(posix) => posix.contains_under(code, rules),
             Self::Property(property) => property.contains(code),
-            Self::Boundless(property, noted) => {
+            Self::Boundless(property) => {
                 if code > 0x10_FFFF {
-                    noted.set(Some(code));
+                    NON_UNICODE.set(Some(code));
                 }
                 property.contains(code)
             }

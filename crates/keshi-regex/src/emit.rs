@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
@@ -218,7 +219,7 @@ impl<'t> Emitter<'t> {
         self.op(op);
     }
 
-    fn alternation(&mut self, branches: &[Piece<'t>], tokens: Option<&Rc<Tokens>>, place: Place) {
+    fn alternation(&mut self, branches: &[Piece<'t>], tokens: Option<&Arc<Tokens>>, place: Place) {
         let guards: Vec<ByteSet> = branches.iter().map(|branch| branch.entry(place.follow)).collect();
         // Tokens have nothing to decide if the next byte leaves only one branch.
         let overlap =

@@ -42,7 +42,7 @@ use std::ops::Range;
 pub use flags::{Charset, Flags};
 pub use host::{Diagnostic, Host, NoHost, Progress, Resolver, Stop, Warning, WarningKind};
 pub use locale::Locale;
-pub use matcher::{Captures, Input, Matcher, UNSET, Verdict, use_machine_code};
+pub use matcher::{Captures, Input, Matcher, UNSET, Verdict, machine_code_patience, use_machine_code};
 use program::Program;
 use tree::Tree;
 
@@ -54,6 +54,16 @@ pub struct Regex {
     programs: [OnceCell<Box<Program>>; 2],
     /// The same again for searches that have backtracked heavily, and then for `(??{ })`.
     remembering: OnceCell<Box<[OnceCell<Box<Program>>; 4]>>,
+}
+
+/// All that another thread needs to make a [`Regex`] of its own.
+#[derive(Clone)]
+pub struct Blueprint(Tree, bool);
+
+impl From<Blueprint> for Regex {
+    fn from(Blueprint(tree, is_self_contained): Blueprint) -> Regex {
+        Regex { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() }
+    }
 }
 
 /// The language that a pattern is written in.
@@ -107,7 +117,7 @@ impl Regex {
     ) -> Result<Self, Diagnostic> {
         let tree = parse::parse(pattern, utf8, flags, dialect, resolver)?;
         let is_self_contained = tree.code_blocks.is_empty()
-            && tree.non_unicode.is_none()
+            && !tree.non_unicode
             && !(tree.features.verbs || tree.features.provisional || tree.features.locale);
         Ok(Self { tree, is_self_contained, programs: Default::default(), remembering: OnceCell::new() })
     }
@@ -118,6 +128,11 @@ impl Regex {
         locale::localize(&mut tree, locale);
         Self { tree, is_self_contained: false, programs: Default::default(), remembering: OnceCell::new() }
     }
+
+    pub fn blueprint(&self) -> Blueprint {
+        Blueprint(self.tree.clone(), self.is_self_contained)
+    }
+
     /// Makes it not [self-contained](Self::is_self_contained), for a host that must see every search.
     pub fn supervise(&mut self) {
         self.is_self_contained = false;
@@ -205,7 +220,7 @@ impl Regex {
 
     /// A character past Unicode that a search has tested for one of Unicode's properties since this was last asked.
     pub fn take_non_unicode(&self) -> Option<text::CodePoint> {
-        self.tree.non_unicode.as_ref()?.take()
+        self.tree.non_unicode.then(|| class::NON_UNICODE.take())?
     }
     /// Whether the locale decides what some part of it matches.
     pub fn depends_on_locale(&self) -> bool {

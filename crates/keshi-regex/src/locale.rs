@@ -2,7 +2,7 @@
 //!
 //! The rest of the engine knows only the C locale, so the tree is rewritten to list what this one adds past ASCII.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::class::{Class, Member, Operator};
 use crate::flags::Charset;
@@ -42,9 +42,11 @@ impl Rewriter<'_> {
                 look.into_iter().chain([yes, no]).for_each(|node| self.rewrite(node));
             }
             Node::Posix { class, negated, charset: Charset::Locale } => {
-                *node = Node::Class(Rc::new(Class { negated: *negated, ..self.members(*class) }));
+                *node = Node::Class(Arc::new(Class { negated: *negated, ..self.members(*class) }));
             }
-            Node::Class(class) if class.charset == Charset::Locale => *class = Rc::new(self.class(Class::clone(class))),
+            Node::Class(class) if class.charset == Charset::Locale => {
+                *class = Arc::new(self.class(Class::clone(class)))
+            }
             Node::Literal { characters, fold: Some(Charset::Locale) } => {
                 *node = Node::Sequence(characters.clone().map(|index| self.caseless(index)).collect());
             }
@@ -78,14 +80,14 @@ impl Rewriter<'_> {
         let code = self.characters[index as usize];
         match u8::try_from(code).map(|byte| self.locale.other_case(byte).into()) {
             Ok(other) => {
-                Node::Class(Rc::new(Class { ranges: vec![(code, code), (other, other)], ..Class::default() }.finish()))
+                Node::Class(Arc::new(Class { ranges: vec![(code, code), (other, other)], ..Class::default() }.finish()))
             }
             Err(_) => Node::Literal { characters: index..index + 1, fold: Some(Charset::Locale) },
         }
     }
 
     fn boundary(&self, negated: bool) -> Node {
-        let word = Node::Class(Rc::new(self.members(Posix::Word)));
+        let word = Node::Class(Arc::new(self.members(Posix::Word)));
         let look = |side, sense| tree::look(side, sense, word.clone());
         let (word_next, other_next) = (look(Side::Ahead, Sense::Positive), look(Side::Ahead, Sense::Negative));
         let (after_word, after_other) = if negated { (word_next, other_next) } else { (other_next, word_next) };

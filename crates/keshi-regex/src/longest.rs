@@ -3,7 +3,7 @@
 //! A branch's token is its start, as far as that is a plain regular expression. In the tree of a
 //! token, [`Node::Fail`] marks where it ends. One automaton measures all the tokens at once.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::byte_set::ByteSet;
 use crate::class::{Class, Member};
@@ -23,7 +23,7 @@ pub(crate) struct Tokens {
 
 enum State {
     /// The set has the members of the class below 256.
-    Take(Rc<Class>, ByteSet, usize),
+    Take(Arc<Class>, ByteSet, usize),
     Either(usize, usize),
     Accept(usize),
 }
@@ -44,7 +44,7 @@ impl Tokens {
         self.states.len() - 1
     }
 
-    fn take(&mut self, class: Rc<Class>, next: usize) -> usize {
+    fn take(&mut self, class: Arc<Class>, next: usize) -> usize {
         let narrow = class.bitmap(0xFF, Depends::Unicode);
         self.add(State::Take(class, narrow, next))
     }
@@ -53,7 +53,7 @@ impl Tokens {
     fn build(&mut self, tree: &Tree, node: &Node, next: usize, accept: usize) -> usize {
         let one = |code, fold: Option<Charset>| {
             let ignore_case = fold.is_some();
-            Rc::new(Class { ranges: vec![(code, code)], ignore_case, charset: Charset::Unicode, ..Class::default() })
+            Arc::new(Class { ranges: vec![(code, code)], ignore_case, charset: Charset::Unicode, ..Class::default() })
         };
         match node {
             Node::Empty => next,
@@ -61,9 +61,9 @@ impl Tokens {
                 tree.literal(characters).iter().rfold(next, |next, &code| self.take(one(code, *fold), next))
             }
             Node::Class(class) => self.take(class.clone(), next),
-            Node::Any { .. } => self.take(Rc::new(Class { negated: true, ..Class::default() }), next),
+            Node::Any { .. } => self.take(Arc::new(Class { negated: true, ..Class::default() }), next),
             Node::Linebreak => {
-                let last = self.take(Rc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)), next);
+                let last = self.take(Arc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)), next);
                 let pair = self.take(one(13, None), last);
                 self.add(State::Either(pair, last))
             }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use keshi_text::utf8;
 
@@ -47,7 +48,7 @@ pub(crate) enum Kind<'t> {
     /// An alternation, with the literal that each branch starts with taken off it.
     Words(Rc<Trie>, Vec<Piece<'t>>),
     /// The piece is an alternation, unless that came down to one character.
-    Longest(Box<Piece<'t>>, &'t Rc<Tokens>),
+    Longest(Box<Piece<'t>>, &'t Arc<Tokens>),
     Group(u32, Box<Piece<'t>>),
     Repeat {
         body: Box<Piece<'t>>,
@@ -408,7 +409,7 @@ impl<'t> Lowering<'t> {
                 Piece::single(self.narrow() & excluded.complement(), if self.utf8 { Wide::All } else { Wide::None })
             }
             Node::Posix { class, negated, charset } if self.utf8 => {
-                self.class(&Rc::new(Class::perhaps_negated(Member::Posix(*class), *negated, *charset)))
+                self.class(&Arc::new(Class::perhaps_negated(Member::Posix(*class), *negated, *charset)))
             }
             Node::Posix { class, negated, charset } => {
                 let set = class.bitmap(self.rules(*charset));
@@ -416,7 +417,7 @@ impl<'t> Lowering<'t> {
             }
             Node::Class(class) => self.class(class),
             Node::Linebreak => {
-                let vertical = self.class(&Rc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)));
+                let vertical = self.class(&Arc::new(Class::of(Member::Posix(Posix::Vertical), Charset::Unicode)));
                 Piece::alternation(vec![Piece::literal(b"\r\n".into()), vertical]).wrap(Kind::Atomic)
             }
             Node::Grapheme => leaf(ByteSet::BYTES, Width { min: 1, max: usize::MAX }),
@@ -430,7 +431,7 @@ impl<'t> Lowering<'t> {
         }
     }
 
-    fn class(self, class: &Rc<Class>) -> Piece<'t> {
+    fn class(self, class: &Arc<Class>) -> Piece<'t> {
         let wide = match if self.utf8 { class.reach() } else { Reach::Nothing } {
             Reach::Nothing => Wide::None,
             Reach::Everything => Wide::All,
@@ -520,6 +521,6 @@ impl<'t> Lowering<'t> {
         if ranges.len() == 1 {
             return self.literal(&[code]);
         }
-        self.class(&Rc::new(Class { ranges, ..Class::default() }.finish()))
+        self.class(&Arc::new(Class { ranges, ..Class::default() }.finish()))
     }
 }

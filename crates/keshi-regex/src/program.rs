@@ -7,6 +7,7 @@
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::byte_set::{ByteSet, Needle};
 use crate::flags::Rules;
@@ -216,13 +217,13 @@ pub(crate) enum Rare {
     /// `branch` has the height of the stack in the enclosing alternation, for `(*THEN)`.
     Verb {
         verb: Verb,
-        name: Option<Rc<[u8]>>,
+        name: Option<Arc<[u8]>>,
         branch: Option<Register>,
     },
     Code(u32),
     Postponed(u32),
     /// Tries the branches at these labels, in the order of their tokens.
-    Longest(Rc<Tokens>, Vec<Label>),
+    Longest(Arc<Tokens>, Vec<Label>),
     /// Tries the branches whose words are next. Each label is where one goes on after its word.
     Words(Rc<Trie>, Box<[Label]>),
     Remember(Junction),

@@ -1,7 +1,7 @@
 //! A pattern as it was written, before the subject's encoding is known.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::class::{Class, Member};
 use crate::flags::{Charset, Depends, Flags};
@@ -34,7 +34,7 @@ pub(crate) struct Tree {
     /// The other case of each byte, in a [`crate::Locale`].
     pub other_cases: Option<Box<[u8; 256]>>,
     /// See [`crate::Regex::take_non_unicode`].
-    pub non_unicode: Option<Rc<std::cell::Cell<Option<CodePoint>>>>,
+    pub non_unicode: bool,
 }
 
 /// What the pattern uses, anywhere in it.
@@ -82,7 +82,7 @@ pub(crate) enum Node {
         negated: bool,
         charset: Charset,
     },
-    Class(Rc<Class>),
+    Class(Arc<Class>),
     /// `\R`
     Linebreak,
     /// `\X`
@@ -93,7 +93,7 @@ pub(crate) enum Node {
     Sequence(Vec<Node>),
     Alternation(Vec<Node>),
     /// An alternation that tries the branch with the longest token first.
-    Longest(Box<Node>, Rc<Tokens>),
+    Longest(Box<Node>, Arc<Tokens>),
     Group {
         index: u32,
         body: Box<Node>,
@@ -117,7 +117,7 @@ pub(crate) enum Node {
     },
     Recurse(Reference),
     Conditional(Box<(Condition, Node, Node)>),
-    Verb(Verb, Option<Rc<[u8]>>),
+    Verb(Verb, Option<Arc<[u8]>>),
     Code(u32),
     Postponed(u32),
 }

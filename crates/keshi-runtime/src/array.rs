@@ -76,6 +76,12 @@ impl Array {
         self.len() == 0
     }
 
+    pub(crate) fn reserve_exactly(&self, extra: usize) {
+        if extra > self.capacity() - self.len() {
+            self.reallocate(0, extra);
+        }
+    }
+
     /// How many elements there is room for.
     pub fn capacity(&self) -> usize {
         self.capacity.get() as usize

@@ -1,7 +1,7 @@
 //! Subroutines as values. What a body is, only the VM knows.
 
 use crate::object::{Header, Kind, Reaper};
-use crate::{Ptr, Stash, Str, Value};
+use crate::{Holder, Packer, Ptr, Stash, Str, Unpacker, Value, Walk};
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -9,7 +9,9 @@ use std::rc::Rc;
 ///
 /// # Safety
 /// A program has only one such type, so that the VM can take [`Code::body_pointer`] for a pointer to it.
-pub unsafe trait CodeBody: crate::Holder {}
+pub unsafe trait CodeBody: Holder + ErasedBody {}
+
+crate::erasable!(CodeBody, ErasedBody);
 
 /// Invariant: the body and captures do not change while `depth` is above zero.
 #[repr(C)]
@@ -80,6 +82,39 @@ impl Description {
     }
 }
 
+impl Holder for Description {
+    fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.package);
+        packer.put(&self.name);
+        packer.put(&self.home);
+        packer.put(&self.mention);
+        packer.put(&self.prototype.is_some());
+        self.prototype.iter().for_each(|prototype| packer.bytes(prototype.as_bytes()));
+        let Description { is_lexical, is_lvalue, is_method, is_declared, has_shared_value, has_lost_glob, .. } = *self;
+        [is_lexical, is_lvalue, is_method, is_declared, has_shared_value, has_lost_glob]
+            .iter()
+            .for_each(|it| packer.put(it));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        Some(Description {
+            package: unpacker.take()?,
+            name: unpacker.take()?,
+            home: unpacker.take()?,
+            mention: unpacker.take()?,
+            prototype: unpacker.take::<bool>()?.then(|| String::from_utf8_lossy(unpacker.bytes()).into()),
+            is_lexical: unpacker.take()?,
+            is_lvalue: unpacker.take()?,
+            is_method: unpacker.take()?,
+            is_declared: unpacker.take()?,
+            has_shared_value: unpacker.take()?,
+            has_lost_glob: unpacker.take()?,
+        })
+    }
+}
+
 impl Code {
     pub const DEPTH_OFFSET: usize = std::mem::offset_of!(Code, depth);
     pub const ENTRIES_OFFSET: usize = std::mem::offset_of!(Code, entries);
@@ -139,6 +174,10 @@ impl Code {
         let mut description = Description::clone(&self.description());
         change(&mut description);
         self.description.replace(Rc::new(description));
+    }
+
+    pub(crate) fn set_description(&self, description: Rc<Description>) {
+        self.description.replace(description);
     }
 
     pub fn full_name(&self) -> String {

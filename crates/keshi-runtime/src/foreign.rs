@@ -53,7 +53,12 @@ pub trait Annex: Holder {
 
     /// Lets go of what it holds, without running any code.
     fn detach(&self);
+
+    fn unpacker(&self) -> AnnexUnpacker;
 }
+
+/// Gives another thread's object what an annex has packed.
+pub type AnnexUnpacker = fn(&Header, &mut crate::Unpacker) -> Option<()>;
 
 impl Header {
     /// For a hash, C has a pointer to one of its entries. For a scalar, it is an element that stands for its referent.

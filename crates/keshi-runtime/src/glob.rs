@@ -2,7 +2,7 @@
 
 use crate::io::Handle;
 use crate::object::{Header, Kind, Reaper};
-use crate::{Array, Code, Hash, Holder, PackageName, Ptr, Scalar, Str, Value, Walk, World};
+use crate::{Array, Code, Hash, Holder, PackageName, Packer, Ptr, Scalar, Str, Unpacker, Value, Walk, World};
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -96,6 +96,31 @@ impl Holder for Slots {
             (*self.format.get()).visit(walk);
         }
     }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.list(self.origin.get().map(Box::as_ref).into_iter());
+        // SAFETY: packing changes nothing.
+        unsafe {
+            packer.put(&*self.scalar.get());
+            packer.put(&*self.code.get());
+            packer.put(&*self.hash.get());
+            packer.put(&*self.array.get());
+            packer.put(&*self.io.get());
+            packer.put(&*self.format.get());
+        }
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        Some(Slots {
+            origin: unpacker.take::<Option<(PackageName, Str)>>()?.map_or_else(OnceCell::new, |it| Box::new(it).into()),
+            scalar: UnsafeCell::new(unpacker.take()?),
+            code: UnsafeCell::new(unpacker.take()?),
+            hash: UnsafeCell::new(unpacker.take()?),
+            array: UnsafeCell::new(unpacker.take()?),
+            io: UnsafeCell::new(unpacker.take()?),
+            format: UnsafeCell::new(unpacker.take()?),
+        })
+    }
 }
 
 impl Holder for Slot {
@@ -148,6 +173,10 @@ impl Glob {
 
     pub fn of(package: PackageName, name: Str) -> Ptr<Glob> {
         Glob::with_slots(package, name, Rc::default(), Identity::Original)
+    }
+
+    pub(crate) fn blank(package: PackageName, name: Str, slots: Rc<Slots>, is_copy: bool) -> Ptr<Glob> {
+        Glob::with_slots(package, name, slots, if is_copy { Identity::Copy } else { Identity::Original })
     }
 
     fn with_slots(package: PackageName, name: Str, slots: Rc<Slots>, identity: Identity) -> Ptr<Glob> {

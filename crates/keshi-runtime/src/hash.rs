@@ -103,7 +103,7 @@ impl Hash {
 
     /// Callers let go of this before they change the hash.
     #[inline(always)]
-    fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[Entry] {
         // SAFETY: by the invariant.
         unsafe { std::slice::from_raw_parts(self.first.get(), self.used.get() as usize) }
     }

@@ -4,7 +4,7 @@
 //! interpreter's queue instead, which the VM empties before the next instruction. So a container can be borrowed while
 //! a value in it is dropped.
 
-use crate::{Array, Code, Detail, Glob, Hash, Holder, Io, Package, Reach, Rich, Scalar, Value, Walk};
+use crate::{Array, Code, Detail, Glob, Hash, Holder, Io, Package, Packer, Reach, Rich, Scalar, Unpacker, Value, Walk};
 use std::cell::{Cell, UnsafeCell};
 
 use std::ops::Deref;
@@ -151,6 +151,10 @@ impl Header {
     #[inline]
     pub fn address(&self) -> usize {
         self as *const Header as usize
+    }
+
+    pub(crate) fn flags(&self) -> u16 {
+        self.flags.get()
     }
 
     /// Whether any of `flags` is set.
@@ -360,6 +364,45 @@ impl Header {
         }
     }
 
+    /// Adds what few objects have to a parcel.
+    pub(crate) fn pack_extra(&self, packer: &mut Packer) {
+        packer.put(&self.has_extra());
+        if !self.has_extra() {
+            return;
+        }
+        let (magic, stash, reserved_keys, states, companions, position) = self.with_extra(|it| {
+            let stash = it.stash.as_ref().map(|link| link.0.clone());
+            (it.magic.clone(), stash, it.reserved_keys.clone(), it.states.clone(), it.companions.clone(), it.position)
+        });
+        packer.put(&((magic, stash), (reserved_keys, (states, companions))));
+        packer.put(&self.has(flag::POSITION).then_some((position.offset, position.after_empty_match)));
+        packer.put(&self.annex().is_some());
+        if let Some(annex) = self.annex() {
+            packer.plain(annex.unpacker());
+            annex.pack_into(packer);
+        }
+    }
+
+    pub(crate) fn unpack_extra(&self, unpacker: &mut Unpacker) -> Option<()> {
+        if !unpacker.take::<bool>()? {
+            return Some(());
+        }
+        // Unpacking a stash links it to its hash.
+        let (magic, _): (Option<Rc<dyn Holder>>, Option<Rc<crate::Stash>>) = unpacker.take()?;
+        let (reserved_keys, (states, companions)): (Option<_>, (Vec<_>, Vec<_>)) = unpacker.take()?;
+        if magic.is_some() {
+            self.set_magic(magic);
+        }
+        if reserved_keys.is_some() || !states.is_empty() || !companions.is_empty() {
+            self.with_extra(|it| (it.reserved_keys, it.states, it.companions) = (reserved_keys, states, companions));
+        }
+        if let Some((offset, after_empty_match)) = unpacker.take()? {
+            self.set_flag(flag::POSITION);
+            self.with_extra(|extra| extra.position = crate::Position { offset, after_empty_match });
+        }
+        if unpacker.take()? { unpacker.plain::<crate::foreign::AnnexUnpacker>()?(self, unpacker) } else { Some(()) }
+    }
+
     /// A pointer that may reach and free the whole object. One made from `self` could only read the header, so this
     /// takes up the provenance that [`Ptr::new`] exposed.
     #[inline(always)]
@@ -386,12 +429,16 @@ impl Header {
 
 /// # Safety
 /// The type is `repr(C)`, starts with a [`Header`] of its own [`Kind`], and only ever lives behind a [`Ptr`].
-pub unsafe trait Object: Deref<Target = Header> {}
+pub unsafe trait Object: Deref<Target = Header> {
+    const KIND: Kind;
+}
 
 macro_rules! objects {
     ($($name:ident),*) => {$(
         // SAFETY: each is declared `repr(C)` with `header` first, and its constructor returns a `Ptr`.
-        unsafe impl Object for $name {}
+        unsafe impl Object for $name {
+            const KIND: Kind = Kind::$name;
+        }
 
         impl Deref for $name {
             type Target = Header;
@@ -416,6 +463,12 @@ impl<T: Object> Ptr<T> {
         let pointer = NonNull::from(Box::leak(Box::new(object)));
         pointer.expose_provenance();
         Ptr(pointer)
+    }
+
+    /// Another pointer to the object, if it is of this type.
+    pub(crate) fn of_kind(object: &Header) -> Option<Ptr<T>> {
+        // SAFETY: the kind is the type.
+        (object.kind == T::KIND).then(|| Ptr::to(unsafe { object.whole().cast().as_ref() }))
     }
 
     /// Another pointer to `object`.

@@ -1,7 +1,7 @@
 //! Packages as classes, and the little state that objects share with their interpreter.
 
 use crate::object::{Header, flag};
-use crate::{Code, Glob, Hash, HashMap, HashSet, Holder, Ptr, Scalar, Str, Value};
+use crate::{Code, Glob, Hash, HashMap, HashSet, Holder, Packer, Ptr, Receiver, Scalar, Str, Unpacker, Value, Walk};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::ops::Deref;
@@ -286,4 +286,59 @@ impl Package {
     }
 }
 
-crate::holders! { Stash { hash, definition } }
+impl Holder for Stash {
+    fn visit(&self, walk: &mut Walk) {
+        self.hash.visit(walk);
+        self.definition.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&(self.given_name.clone(), self.hash()));
+        if packer.receiver == Receiver::New {
+            packer.put(&(self.is_named.get(), self.uses_c3.get()));
+            packer.put(&self.definition);
+        }
+    }
+
+    fn unpack_counted(unpacker: &mut Unpacker) -> Option<Rc<Stash>> {
+        let (name, hash): (Str, Option<Ptr<Hash>>) = unpacker.take()?;
+        let hash = hash.unwrap_or_else(Hash::new);
+        let package = hash.stash_package().unwrap_or_else(|| Package::new(name, hash, unpacker.world()));
+        if unpacker.receiver == Receiver::New {
+            package.is_named.set(unpacker.take()?);
+            package.uses_c3.set(unpacker.take()?);
+            package.definition.swap(&unpacker.take()?);
+        }
+        Some(package.home.clone())
+    }
+}
+
+impl Holder for Package {
+    fn visit(&self, walk: &mut Walk) {
+        self.stash.visit(walk);
+        self.cache.borrow().methods.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.home);
+    }
+
+    fn unpack_counted(unpacker: &mut Unpacker) -> Option<Rc<Package>> {
+        unpacker.take::<Rc<Stash>>()?.package()
+    }
+}
+
+impl Holder for PackageName {
+    fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.stash().cloned());
+        if let PackageName::Plain(name) = self {
+            packer.put(name);
+        }
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        unpacker.take::<Option<_>>()?.map(PackageName::Of).or_else(|| unpacker.take().map(PackageName::Plain))
+    }
+}

@@ -128,7 +128,7 @@ pub enum Detail {
 /// Around the pattern of a [`Detail::Pattern`] that was made of tainted text.
 pub struct TaintedPattern(pub Rc<dyn Holder>);
 
-crate::holders! { TaintedPattern { 0 } }
+crate::travellers! { TaintedPattern { 0 } }
 
 impl Value {
     pub fn rich(text: Str, detail: Detail) -> Value {

@@ -115,18 +115,23 @@ sub _input_position {
     sprintf ', <%s> %s %d', *$handle{NAME}, $/ eq "\n" ? 'line' : 'chunk', $.;
 }
 
+sub _thread {
+    my $id = $INC{'threads.pm'} && 'threads'->can('tid') && 'threads'->tid;
+    $id ? " thread $id" : '';
+}
+
 sub ret_summary {
     my ($level, @message) = @_;
     my (undef, $file, $line) = _caller($level + 1);
-    join('', @message) . " at $file line $line.\n";
+    join('', @message) . " at $file line $line" . _thread() . ".\n";
 }
 
 sub ret_backtrace {
     my ($level, @message) = @_;
     my (undef, $file, $line) = _caller(++$level);
-    my $text = join('', @message) . " at $file line $line" . _input_position() . ".\n";
+    my $text = join('', @message) . " at $file line $line" . _thread() . _input_position() . ".\n";
     while (my %frame = caller_info(++$level)) {
-        $text .= "\t$frame{sub_name} called at $frame{file} line $frame{line}\n";
+        $text .= "\t$frame{sub_name} called at $frame{file} line $frame{line}" . _thread() . "\n";
     }
     $text;
 }

@@ -20,7 +20,7 @@ sub import {
 # The values asked for most. Any other key loads the rest.
 my %value = (
     archname => 'x86_64-linux-keshi', version => '5.44.0', osname => 'linux', path_sep => ':', perlpath => $^X,
-    useithreads => undef, usethreads => undef, d_fork => 'define', d_pseudofork => undef, useperlio => 'define',
+    useithreads => 'define', usethreads => 'define', d_fork => 'define', d_pseudofork => undef, useperlio => 'define',
     usedl => 'define', dlext => 'so', so => 'so', exe_ext => '', _exe => '', ivsize => 8, uvsize => 8, nvsize => 8,
     ptrsize => 8, intsize => 4, longsize => 8, byteorder => 12345678, inc_version_list => '', taint_support => 'define',
     libpth => sub { join ' ', grep -d, map { ("$_/x86_64-linux-gnu", "${_}64", $_) } qw(/usr/local/lib /usr/lib /lib) },

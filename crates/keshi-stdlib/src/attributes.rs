@@ -60,8 +60,7 @@ fn modify(vm: &mut Vm, reference: &Value, attributes: Rest<'_>) -> Result<Value>
                 }
             }
             (Value::CodeRef(_), _) => vm.push(attribute.clone()),
-            // Without threads, every variable is as shared as it can be.
-            (_, "shared") if is_on => {}
+            (_, "shared") if is_on => vm.options.sharing.map_or(Ok(()), |hooks| (hooks.share)(vm, reference))?,
             (_, "shared") => return Err(vm.error("A variable may not be unshared")),
             _ => vm.push(attribute.clone()),
         }

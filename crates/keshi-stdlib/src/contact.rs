@@ -44,6 +44,7 @@ const PACKAGES: &[(&str, Contact, Exceptions)] = &[
         ],
     ),
     ("Time::Piece", Contact::Question, &[(Contact::Setup, "_get_localization _strptime")]),
+    ("threads", Contact::None, &[(Contact::Effect, "create")]),
 ];
 
 const POSIX: Exceptions = &[

@@ -16,7 +16,7 @@ struct Watcher {
     address: usize,
 }
 
-keshi_runtime::holders! { Watcher { registry } }
+keshi_runtime::travellers! { Watcher { registry, address } }
 
 impl ObjectState for Watcher {
     const CLASS: &'static str = "Hash::Util::FieldHash::_Watcher";
@@ -29,7 +29,7 @@ struct Registry {
     fields: RefCell<HashMap<usize, Vec<Ptr<Scalar>>>>,
 }
 
-keshi_runtime::holders! { Registry { objects, fields } }
+keshi_runtime::travellers! { Registry { objects, fields } }
 
 fn weak(reference: Value) -> Ptr<Scalar> {
     let holder = Scalar::new(reference);
@@ -93,7 +93,7 @@ struct FieldHash {
     mode: i64,
 }
 
-keshi_runtime::holders! { FieldHash { contents, registry } }
+keshi_runtime::travellers! { FieldHash { contents, registry, mode } }
 
 impl Tie for FieldHash {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
@@ -144,7 +144,32 @@ pub fn install(vm: &mut Vm) -> Result<()> {
     vm.define_subs(Watcher::CLASS, &[DESTROY]);
     let objects = vm.call_method("_ob_reg", &[PACKAGE.into()], Context::Scalar)?;
     let registry = Rc::new(Registry { objects: vm.to_hash(&objects)?, fields: RefCell::default() });
-    vm.define_subs_sharing(PACKAGE, &registry, &[ID_2OBJ, REGISTER, CONVERT, ACTIVE_FIELDS]);
+    vm.define_subs_sharing(PACKAGE, &registry, &[ID_2OBJ, REGISTER, CONVERT, ACTIVE_FIELDS, RENEW_IDS]);
+    Ok(())
+}
+
+/// A new thread's objects have other addresses.
+#[native(name = "CLONE")]
+fn renew_ids(vm: &mut Vm, #[shared] registry: &Rc<Registry>, class: String) -> Result<()> {
+    if class != PACKAGE {
+        return Ok(());
+    }
+    let (mut entries, mut objects) = (Vec::new(), Vec::new());
+    for (address, holders) in registry.fields.take() {
+        let (old, object) = (key_at(address), registry.object(&address.into()));
+        for holder in holders {
+            if let Value::HashRef(hash) = holder.get() {
+                entries.push((object.clone(), hash.remove(&old), hash));
+            }
+        }
+        objects.push(object);
+    }
+    registry.objects.clear();
+    objects.iter().try_for_each(|object| registry.watch(vm, object, &key_of(object), None))?;
+    for (object, slot, hash) in entries.into_iter().filter(|entry| entry.0.is_defined()) {
+        registry.watch(vm, &object, &key_of(&object), Some(&hash))?;
+        slot.into_iter().for_each(|slot| hash.insert(&key_of(&object), slot));
+    }
     Ok(())
 }
 

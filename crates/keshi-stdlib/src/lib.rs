@@ -39,12 +39,13 @@ mod sub_util;
 mod syslog;
 mod system;
 mod sysv;
+mod threads;
 mod time_hires;
 mod time_piece;
 
 pub use contact::contact;
 
-use keshi_runtime::{Holder, Str, Value, Walk};
+use keshi_runtime::{Str, Value};
 use keshi_vm::native::List;
 use keshi_vm::{Result, Vm, native};
 use std::path::PathBuf;
@@ -112,6 +113,8 @@ const MODULES: &[(&str, Installer)] = &[
     ("Unicode::Normalize", normalize::install),
     ("attributes", attributes::install),
     ("mro", keshi_builtins::load_mro),
+    ("threads", threads::install),
+    ("threads::shared", threads::shared::install),
     ("re::engine::Custom", regex_engines::custom::install),
     ("re::engine::Linear", regex_engines::install_linear),
     ("re::engine::Plugin", regex_engines::plugin::install),
@@ -186,11 +189,7 @@ struct ConstantTable {
     constants: Vec<(&'static str, Value)>,
 }
 
-impl Holder for ConstantTable {
-    fn visit(&self, walk: &mut Walk) {
-        self.constants.iter().for_each(|(_, value)| value.visit(walk));
-    }
-}
+keshi_runtime::travellers! { ConstantTable { library, constants } }
 
 /// Gives an error, or undef and the value.
 #[native]

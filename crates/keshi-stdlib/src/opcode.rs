@@ -38,7 +38,19 @@ struct Ops {
     mask: RefCell<Vec<u8>>,
 }
 
-keshi_runtime::holders! { Ops {} }
+keshi_runtime::travellers! { Ops { known, numbers, tags, mask } }
+
+impl keshi_vm::CompileFilter for Ops {
+    fn refusal(&self, vm: &mut Vm, sub: &keshi_syntax::tree::Sub) -> Option<(u32, String)> {
+        let mut needed = Vec::new();
+        keshi_inspect::ops_of(vm, sub, &mut needed);
+        let is_trapped =
+            |(_, name): &(u32, &str)| self.number(name).is_none_or(|number| has(&self.mask.borrow(), number));
+        let (line, name) = needed.into_iter().filter(is_trapped).min_by_key(|op| op.0)?;
+        let description = self.number(name).map_or(name, |number| self.known[number].1);
+        Some((line, format!("'{description}' trapped by operation mask")))
+    }
+}
 
 fn has(set: &[u8], number: usize) -> bool {
     set[number / 8] >> (number % 8) & 1 == 1
@@ -104,24 +116,8 @@ impl Ops {
     /// Makes `mask` the one in force, and returns the last.
     fn enforce(self: &Rc<Self>, vm: &mut Vm, mask: Vec<u8>) -> Vec<u8> {
         let is_empty = mask.iter().all(|&byte| byte == 0);
-        let (ops, old) = (self.clone(), self.mask.replace(mask));
-        vm.set_compile_filter((!is_empty).then(|| {
-            Rc::new(move |vm: &mut Vm, sub: &_| {
-                let mut needed = Vec::new();
-                keshi_inspect::ops_of(vm, sub, &mut needed);
-                let is_trapped =
-                    |(_, name): &(u32, &str)| ops.number(name).is_none_or(|number| has(&ops.mask.borrow(), number));
-                let (line, name) = needed.into_iter().filter(is_trapped).min_by_key(|op| op.0)?;
-                Some((
-                    line,
-                    format!(
-                        "'{}' trapped by operation mask",
-                        ops.number(name).map_or(name, |number| ops.known[number].1)
-                    ),
-                ))
-            }) as keshi_vm::CompileFilter
-        }));
-        old
+        vm.set_compile_filter((!is_empty).then(|| self.clone() as _));
+        self.mask.replace(mask)
     }
 
     fn add_to_mask(self: &Rc<Self>, vm: &mut Vm, set: &Value) -> Result<Vec<u8>> {

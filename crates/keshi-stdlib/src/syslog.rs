@@ -31,7 +31,7 @@ pub fn install(vm: &mut Vm) -> Result<()> {
 #[derive(Default)]
 struct Names(RefCell<BTreeSet<&'static CStr>>);
 
-keshi_runtime::holders! { Names {} }
+keshi_runtime::caches!(Names);
 
 #[native]
 fn openlog_xs(#[shared] Names(names): &Names, ident: CText, option: i32, facility: i32) {

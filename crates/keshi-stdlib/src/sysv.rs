@@ -6,8 +6,7 @@ use keshi_os::ipc_status::{Layout, QUEUE, SEGMENT, SEMAPHORES};
 use keshi_runtime::{Array, Ptr, Str, Value};
 use keshi_vm::native::{Bytes, FromValue};
 use keshi_vm::{Result, Vm, native};
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub fn install(vm: &mut Vm) -> Result<()> {
     crate::define_constant_table(vm, "IPC::SysV::_constant", "IPC::SysV", system::values(keshi_os::constants::IPC));
@@ -29,9 +28,16 @@ struct Record {
 }
 
 #[derive(Clone, Default)]
-struct Segments(Rc<RefCell<Attachments>>);
+struct Segments(Arc<Mutex<Attachments>>);
 
-keshi_runtime::holders! { Record {} Segments {} }
+impl Segments {
+    fn lock(&self) -> MutexGuard<'_, Attachments> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+keshi_runtime::plain_data!(Record);
+keshi_runtime::travellers! { Segments { 0 } }
 
 #[native(proto = "$")]
 fn pack(#[shared] record: &Record, fields: Ptr<Array>) -> Str {
@@ -72,13 +78,13 @@ impl FromValue for Address {
 
 #[native]
 fn shmat(vm: &mut Vm, #[shared] segments: &Segments, id: i32, address: Option<Address>, flag: i32) -> Option<Str> {
-    let start = vm.outcome(segments.0.borrow_mut().attach(id, address.map_or(0, |wanted| wanted.0), flag))?;
+    let start = vm.outcome(segments.lock().attach(id, address.map_or(0, |wanted| wanted.0), flag))?;
     Some(Str::from_bytes(&start.to_ne_bytes()))
 }
 
 #[native]
 fn shmdt(vm: &mut Vm, #[shared] segments: &Segments, address: Address) -> Value {
-    success(vm, segments.0.borrow_mut().detach(address.0))
+    success(vm, segments.lock().detach(address.0))
 }
 
 #[native(aliases)]
@@ -90,7 +96,7 @@ fn memread(
     position: i64,
     size: i64,
 ) -> Result<i64> {
-    let bytes = segments.0.borrow().read(address.0, position as usize, size as usize);
+    let bytes = segments.lock().read(address.0, position as usize, size as usize);
     let bytes = bytes.ok_or_else(|| vm.error(INVALID_ADDRESS))?;
     vm.assign(variable, bytes[..].into()).map(|()| 1)
 }
@@ -104,6 +110,6 @@ fn memwrite(
     position: i64,
     size: i64,
 ) -> Result<i64> {
-    let written = segments.0.borrow().write(address.0, position as usize, size as usize, &string);
+    let written = segments.lock().write(address.0, position as usize, size as usize, &string);
     written.map(|()| 1).ok_or_else(|| vm.error(INVALID_ADDRESS))
 }

@@ -48,7 +48,7 @@ features! {
 pub const BUNDLES: [u32; 10] = [0, 10, 11, 15, 23, 27, 35, 37, 39, 41];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Features(u32);
+pub struct Features(pub(crate) u32);
 
 impl Features {
     /// The features in force, given `$^H` and a test for a true key of `%^H`.

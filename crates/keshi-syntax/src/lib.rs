@@ -1,6 +1,7 @@
 //! Perl's lexer, parser, scopes and syntax tree. Nothing here knows about run-time values.
 
 pub mod features;
+pub mod flat;
 pub mod host;
 pub mod inert;
 mod parser;

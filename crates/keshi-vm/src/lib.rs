@@ -43,12 +43,14 @@ pub use base::{
     Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, Shortcut, SourceText, Unit,
 };
 pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode, Visit};
+pub use base::{ExtensionUnpacker, ForeignThreads, LazyTree, SharingHooks};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Noted, Program, Session, is_perls_library};
 pub use exec::{Activation, Extent, Meaning, Position, Variables, extents};
 pub use exec::{EvalRequest, RepeatedBlock, Samples, StackEntry, machine};
 pub use io::{Mount, Pack};
 pub use keshi_macros::native;
+pub use life::Seed;
 pub use magic::{Creation, ScalarMagic, Tie};
 pub use object::{MethodOrder, OperatorForm};
 pub use patterns::{CharacterType, uses_locale};
@@ -63,5 +65,6 @@ pub mod intrinsics {
     pub use crate::compile::{signature_check, signature_named, sub_constant, sub_settled};
     pub use crate::object::{class_name, class_self};
     pub use crate::patterns::{named_capture, pattern_list};
+    pub use crate::symbols::lock;
     pub use crate::values::used_as_string;
 }

@@ -28,8 +28,7 @@ void keshi_start_interpreter(pTHX) {
 
 void keshi_end_interpreter(pTHX) {
     keshi_end_stacks(aTHX);
-    for (int index = 0; index < my_perl->Imy_cxt_size; index++) free(PL_my_cxt_list[index]);
-    free(PL_my_cxt_list);
+    keshi_free_contexts(aTHX);
     free(my_perl->keshi_call_op);
     if (PL_current_context == my_perl) PL_current_context = NULL;
 }
@@ -116,25 +115,6 @@ API void *Perl_keshi_refuse(const char *what, ...) {
 }
 
 API void Perl_keshi_accept(int unused, ...) { PERL_UNUSED_ARG(unused); }
-
-/* A module has one index in all interpreters. */
-API void *Perl_my_cxt_init(pTHX_ int *index, size_t size) {
-    static int count;
-    int none = -1;
-    if (*index == none) {
-        const int next = __atomic_fetch_add(&count, 1, __ATOMIC_SEQ_CST);
-        __atomic_compare_exchange_n(index, &none, next, FALSE, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-    }
-    for (; my_perl->Imy_cxt_size <= *index; my_perl->Imy_cxt_size++) {
-        Renew(PL_my_cxt_list, my_perl->Imy_cxt_size + 1, void *);
-        PL_my_cxt_list[my_perl->Imy_cxt_size] = NULL;
-    }
-    return PL_my_cxt_list[*index] = safecalloc(1, size);
-}
-
-API void *Perl_keshi_clone_context(pTHX_ int index, size_t size) {
-    return PL_my_cxt_list[index] = memcpy(safemalloc(size), PL_my_cxt_list[index], size);
-}
 
 /* The C library's blocks are aligned, and a string's buffer is not. Its scalar frees that. */
 API void Perl_safesysfree(void *block) {

@@ -13,3 +13,4 @@
 
 void keshi_start_stacks(pTHX);
 void keshi_end_stacks(pTHX);
+void keshi_free_contexts(pTHX);

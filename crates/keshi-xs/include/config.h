@@ -1,10 +1,13 @@
-/* The platform, in the terms of perl's Configure: 64-bit little-endian Linux, several interpreters, no ithreads. */
+/* The platform, in the terms of perl's Configure: 64-bit little-endian Linux, with ithreads. */
 #ifndef KESHI_CONFIG_H
 #define KESHI_CONFIG_H
 #define _config_h_
 
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
+#ifndef USE_ITHREADS
+#define USE_ITHREADS
 #endif
 #ifndef MULTIPLICITY
 #define MULTIPLICITY

@@ -45,6 +45,8 @@ struct interpreter {
     /* For the API's functions for handles. */
     void *keshi_handles;
     int (*Irunops)(pTHX);
+    /* The interpreter that this one is being cloned from. */
+    struct interpreter *keshi_original;
 };
 
 START_EXTERN_C
@@ -200,8 +202,8 @@ enum perl_phase {
 #define dMY_CXT_SV dNOOP
 #define MY_CXT_INIT \
     my_cxt_t *my_cxtp PERL_UNUSED_DECL = (my_cxt_t *)Perl_my_cxt_init(aTHX_ &my_cxt_index, sizeof(my_cxt_t))
-#define MY_CXT_CLONE \
-    my_cxt_t *my_cxtp PERL_UNUSED_DECL = (my_cxt_t *)keshi_clone_context(my_cxt_index, sizeof(my_cxt_t))
+/* A clone has its own copy already. */
+#define MY_CXT_CLONE dMY_CXT
 #define MY_CXT (*my_cxtp)
 #define pMY_CXT my_cxt_t *my_cxtp
 #define pMY_CXT_ pMY_CXT,

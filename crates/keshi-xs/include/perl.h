@@ -6,7 +6,7 @@
 
 /* For code that wants to know where it is. */
 #define KESHI 1
-#define KESHI_INTERFACE_VERSION 1
+#define KESHI_INTERFACE_VERSION 2
 
 #include "config.h"
 #include "patchlevel.h"

@@ -553,11 +553,19 @@ KESHI_INLINE char *keshi_to_pv(pTHX_ SV *sv, STRLEN *length, U32 flags) {
 #define CLEAR_ERRSV() sv_setpvs(ERRSV, "")
 #define SANE_ERRSV() ((void)ERRSV)
 
-/* Without threads nothing is cloned, but extensions have the code for it. */
+/* Cloning, for a new thread or for `join`. */
 #define CLONEf_COPY_STACKS 1
 #define CLONEf_KEEP_PTR_TABLE 2
 #define CLONEf_CLONE_HOST 4
 #define CLONEf_JOIN_IN 8
 struct clone_params { AV *stashes; UV flags; PerlInterpreter *proto_perl, *new_perl; AV *unreferenced; };
+#define av_dup(original, cloning) ((AV *)Perl_sv_dup(aTHX_ (const SV *)(original), cloning))
+#define av_dup_inc(original, cloning) ((AV *)Perl_sv_dup_inc(aTHX_ (const SV *)(original), cloning))
+#define hv_dup(original, cloning) ((HV *)Perl_sv_dup(aTHX_ (const SV *)(original), cloning))
+#define hv_dup_inc(original, cloning) ((HV *)Perl_sv_dup_inc(aTHX_ (const SV *)(original), cloning))
+#define cv_dup(original, cloning) ((CV *)Perl_sv_dup(aTHX_ (const SV *)(original), cloning))
+#define cv_dup_inc(original, cloning) ((CV *)Perl_sv_dup_inc(aTHX_ (const SV *)(original), cloning))
+#define gv_dup(original, cloning) ((GV *)Perl_sv_dup(aTHX_ (const SV *)(original), cloning))
+#define gv_dup_inc(original, cloning) ((GV *)Perl_sv_dup_inc(aTHX_ (const SV *)(original), cloning))
 
 #endif

@@ -3,6 +3,7 @@
 use crate::handles::{Sv, Xsub};
 use crate::interpreter::Perl;
 use crate::shadow::Shadow;
+use keshi_runtime::Packer;
 use keshi_runtime::{Header, Holder, Value, Walk, World, foreign};
 use keshi_vm::{Result, Vm};
 use std::cell::{Cell, OnceCell, RefCell};
@@ -24,13 +25,13 @@ pub struct Magic {
     pub pointer: Cell<*mut c_char>,
 }
 
-const COUNTS_OBJECT: u8 = 2;
+pub const COUNTS_OBJECT: u8 = 2;
 /// In place of a length: the pointer is a counted scalar.
-const SCALAR_KEY: isize = -2;
+pub const SCALAR_KEY: isize = -2;
 
 impl Magic {
     /// The objects on which it holds counts.
-    fn held(&self) -> impl Iterator<Item = Sv> {
+    pub fn held(&self) -> impl Iterator<Item = Sv> {
         // SAFETY: that length says that the pointer is to an object.
         let key = (self.length.get() == SCALAR_KEY).then(|| unsafe { self.pointer.get().cast::<Header>().as_ref() });
         self.object.get().filter(|_| self.flags.get() & COUNTS_OBJECT != 0).into_iter().chain(key.flatten().map(Sv::of))
@@ -43,7 +44,7 @@ impl Magic {
         self.length.set(text.len() as isize);
     }
 
-    fn has_destructor(&self) -> bool {
+    pub fn has_destructor(&self) -> bool {
         // SAFETY: a table outlasts the magic that has it.
         unsafe { self.table.get().as_ref() }.is_some_and(|table| table[4] != 0)
     }
@@ -55,14 +56,14 @@ impl Magic {
 pub struct Fields {
     pub magic: Cell<*mut Magic>,
     pub function: Cell<Option<Xsub>>,
-    any: Cell<u64>,
+    pub any: Cell<u64>,
     pub file: Cell<*mut c_char>,
     target: Cell<Option<Sv>>,
     target_place: [Cell<usize>; 2],
     /// Which of the flags for magic C has turned on.
     pub magic_flags: Cell<u32>,
     pub code_flags: Cell<u32>,
-    lvalue_type: Cell<u8>,
+    pub lvalue_type: Cell<u8>,
 
     /// A type that `sv_upgrade` gave it, and that its value does not show.
     pub is_upgraded_lvalue: Cell<bool>,
@@ -155,6 +156,10 @@ impl Holder for Annex {
         self.proxy.visit(walk);
         self.structure.visit(walk);
     }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        crate::api::threads::pack_annex(self, packer);
+    }
 }
 
 impl foreign::Annex for Annex {
@@ -173,6 +178,10 @@ impl foreign::Annex for Annex {
     fn detach(&self) {
         self.remove(|_| true);
         self.proxy.take();
+    }
+
+    fn unpacker(&self) -> foreign::AnnexUnpacker {
+        crate::api::threads::unpack_annex
     }
 }
 

@@ -7,6 +7,7 @@ use crate::annex::Annex;
 use crate::handles::{Sv, Xsub, peek};
 use crate::interpreter::Perl;
 use keshi_runtime::{Header, Holder, Ptr, Scalar, Str, Value, Walk, flag, tag};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_vm::{Body, Context, LIST, Result, Unwind, Vm};
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -111,6 +112,14 @@ struct Foreign {
 
 impl Holder for Foreign {
     fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.code);
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        Some(Foreign { code: unpacker.take()?, perl: Perl::of(unpacker.destination()) })
+    }
 }
 
 /// The body of an XSUB, and the scalar that must then be made to refer to the sub, weakly.

@@ -5,6 +5,7 @@ use crate::entry::Level;
 use crate::handles::{Gv, Hv, Sv, hand_over};
 use crate::mirror::Mirrors;
 use crate::shadow::Shadows;
+use keshi_runtime::Packer;
 use keshi_runtime::{Code, Hash, HashMap, Holder, Ptr, Scalar, Str, Value, Walk, World, flag};
 use keshi_vm::{Extension, ForeignHooks, Result, Unwind, Vm};
 use std::cell::{Cell, RefCell, UnsafeCell};
@@ -53,10 +54,13 @@ pub struct Perl {
     /// Copies of the names that had no room for a NUL.
     names: RefCell<HashMap<Vec<u8>, Str>>,
     helpers: RefCell<HashMap<String, Ptr<Code>>>,
+    /// What `sv_dup` has made, for as long as it may be asked for again.
+    pub duplicates: RefCell<Vec<Value>>,
 }
 
 unsafe extern "C" {
     fn keshi_start_interpreter(perl: *const std::ffi::c_void);
+    fn keshi_inherit(perl: *const std::ffi::c_void, original: *const std::ffi::c_void);
     safe fn keshi_forget_last_array();
     fn keshi_end_interpreter(perl: *const std::ffi::c_void);
     fn Perl_tmps_grow_p(perl: *const std::ffi::c_void, index: isize) -> isize;
@@ -74,13 +78,31 @@ const IMMORTAL_COUNT: u32 = 1 << 31;
 #[derive(Default)]
 struct Attached(Option<Rc<Perl>>);
 
-impl Extension for Attached {}
+impl Extension for Attached {
+    fn unpacker(&self) -> Option<keshi_vm::ExtensionUnpacker> {
+        self.0.as_ref()?;
+        Some(|unpacker| {
+            let (modglobal, original) = (unpacker.take()?, unpacker.number());
+            let perl = Perl::attach(unpacker.destination(), modglobal);
+            // SAFETY: the original's thread waits until its clone has settled.
+            unsafe { keshi_inherit(perl.address(), std::ptr::with_exposed_provenance(original)) };
+            Some(())
+        })
+    }
+}
 
 impl Holder for Attached {
     fn visit(&self, walk: &mut Walk) {
         if let Some(perl) = &self.0 {
             perl.modglobal.visit(walk);
             perl.helpers.visit(walk);
+        }
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        if let Some(perl) = &self.0 {
+            packer.put(&perl.modglobal);
+            packer.number(perl.address().expose_provenance());
         }
     }
 }
@@ -94,9 +116,10 @@ impl Drop for Perl {
 
 impl Perl {
     pub fn of(vm: &mut Vm) -> Rc<Perl> {
-        if let Some(perl) = &vm.extension::<Attached>().0 {
-            return perl.clone();
-        }
+        vm.extension::<Attached>().0.clone().unwrap_or_else(|| Perl::attach(vm, Hash::new()))
+    }
+
+    fn attach(vm: &mut Vm, modglobal: Ptr<Hash>) -> Rc<Perl> {
         let immortal = |value: Value| vm.immortal(&value).unwrap_or_else(|| Scalar::literal(value));
         let perl = Rc::new(Perl {
             is_failing: false.into(),
@@ -115,7 +138,7 @@ impl Perl {
             defgv: Gv::of(&vm.globs.topic),
             errgv: Gv::of(&vm.globs.error),
             defstash: Hv::of(&vm.package("main").stash),
-            modglobal: Hash::new(),
+            modglobal,
             last_array: Cell::default(),
             last_items: Cell::default(),
             c_fields: [0; 96].into(),
@@ -131,6 +154,7 @@ impl Perl {
             arguments: Cell::default(),
             names: RefCell::default(),
             helpers: RefCell::default(),
+            duplicates: RefCell::default(),
         });
         vm.globs.topic.scalar();
         vm.load_locale();
@@ -139,7 +163,11 @@ impl Perl {
         unsafe { keshi_start_interpreter(perl.address()) };
         vm.options.foreign = Some(ForeignHooks {
             finish: crate::annex::finish,
-            at_exit: crate::api::variables::run_exits,
+            at_exit: |vm| {
+                crate::api::variables::run_exits(vm)?;
+                if vm.options.is_thread { crate::api::threads::free_all_magic(vm) } else { Ok(()) }
+            },
+            threads: crate::api::threads::HOOKS,
             magic: crate::api::magic::HOOKS,
         });
         vm.extension::<Attached>().0.insert(perl).clone()

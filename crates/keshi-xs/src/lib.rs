@@ -29,4 +29,4 @@ pub use loader::{install, is_loadable};
 pub static HEADERS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 /// It goes up whenever an object that was built with older headers might misbehave. `perl.h` has the same number.
-pub const INTERFACE_VERSION: u32 = 1;
+pub const INTERFACE_VERSION: u32 = 2;

@@ -7,26 +7,38 @@ use keshi_vm::native::{Bytes, List};
 use keshi_vm::{Extension, Result, Visit, Vm, native};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::OsStr;
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 /// `perl.h` puts this in every object, followed by the version.
 const STAMP: &[u8] = b"Keshi's C interface, version ";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Loaded {
     /// A library's reference is its place here, plus one. None is ever closed, since subs and magic point into them.
-    libraries: Vec<Option<std::mem::ManuallyDrop<Library>>>,
+    libraries: Vec<Option<Arc<ManuallyDrop<Library>>>>,
     /// The addresses that have been found, which are all that may be called.
     symbols: Vec<Xsub>,
     /// Each packed object that has been opened, with its handle.
-    unpacked: Vec<(&'static [u8], *mut std::ffi::c_void)>,
+    unpacked: Vec<(&'static [u8], usize)>,
     error: String,
 }
 
-keshi_runtime::holders! { Loaded {} }
+impl keshi_runtime::Holder for Loaded {
+    fn visit(&self, _: &mut keshi_runtime::Walk) {}
 
-impl Extension for Loaded {}
+    fn pack_into(&self, packer: &mut keshi_runtime::Packer) {
+        packer.plain(self.clone());
+    }
+}
+
+impl Extension for Loaded {
+    fn unpacker(&self) -> Option<keshi_vm::ExtensionUnpacker> {
+        Some(|unpacker| unpacker.plain::<Loaded>().map(|it| *unpacker.destination::<Vm>().extension() = it))
+    }
+}
 
 pub fn install(vm: &mut Vm) {
     let natives = [DL_LOAD_FILE, DL_UNLOAD_FILE, DL_FIND_SYMBOL, DL_UNDEF_SYMBOLS, DL_INSTALL_XSUB, DL_ERROR];
@@ -61,11 +73,12 @@ fn open_packed(
         Some(known) => Ok(known.1),
         // SAFETY: running a library's code is what the program has asked for.
         None => unsafe { crate::unpack::open(bytes, flags, executable) }
-            .map(|library| loaded.unpacked.push_mut((bytes, library.into_raw())).1),
+            .map(|library| loaded.unpacked.push_mut((bytes, library.into_raw().expose_provenance())).1),
     };
     packed.needs.iter().try_for_each(|library| open(library, RTLD_NOW | RTLD_LOCAL).map(drop))?;
     // SAFETY: the handle came from `into_raw`, and no library is ever closed.
-    open(packed.bytes().unwrap_or_default(), flags).map(|handle| unsafe { Library::from_raw(handle) })
+    open(packed.bytes().unwrap_or_default(), flags)
+        .map(|handle| unsafe { Library::from_raw(std::ptr::with_exposed_provenance_mut(handle)) })
 }
 
 /// Every symbol is bound at once, so that a missing one is an error now and not a crash later. An object that was built
@@ -89,7 +102,7 @@ fn dl_load_file(vm: &mut Vm, file: Bytes, flags: Option<i64>) -> Result<Option<u
         None => unsafe { Library::open(Some(path), RTLD_NOW | scope) }.map_err(|error| error.to_string()),
     };
     let Ok(library) = opened.map_err(|error| loaded.error = error) else { return Ok(None) };
-    loaded.libraries.push(Some(std::mem::ManuallyDrop::new(library)));
+    loaded.libraries.push(Some(Arc::new(ManuallyDrop::new(library))));
     Ok(Some(loaded.libraries.len()))
 }
 

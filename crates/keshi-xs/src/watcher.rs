@@ -10,6 +10,7 @@ use crate::handles::{Sv, Xsub};
 use crate::interpreter::Perl;
 use crate::sv::{GET_MAGIC, OTHER_MAGIC, SET_MAGIC};
 use keshi_runtime::{Array, Hash, Header, Holder, Kind, Ptr, Scalar, Value, Walk, flag};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_vm::{Builtin, Context, Creation, Result, Tie, Vm};
 use std::ffi::c_void;
 use std::rc::Rc;
@@ -42,6 +43,17 @@ pub struct Watcher {
 impl Holder for Watcher {
     fn visit(&self, walk: &mut Walk) {
         self.earlier.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.container.reference());
+        packer.put(&self.earlier);
+        packer.put(&self.tie);
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let container = Sv::of(unpacker.take::<Value>()?.referent()?);
+        Some(Watcher { container, earlier: unpacker.take()?, tie: unpacker.take()? })
     }
 }
 

@@ -21,5 +21,6 @@ extern "C" fn main() -> i32 {
     // fails, and reading finds the end, as in perl, whose program file takes the number.
     drop(keshi_os::descriptor::fill_standard_numbers());
     keshi_image::offer_arenas();
+    keshi_image::guard_forks();
     std::process::exit(keshi::run_command(std::env::args_os().skip(1).map(OsStringExt::into_vec).collect()));
 }

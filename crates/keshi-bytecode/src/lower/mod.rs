@@ -142,6 +142,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
         match &node.kind {
             Kind::Goto(to) => has_goto |= !matches!(sub.node(*to).kind, Kind::Reference(_)),
             Kind::Local(_) | Kind::Defer(_) | Kind::Try { finally: Some(_), .. } => has_undo = true,
+            Kind::Builtin(tree::Builtin::Lock, _) => has_undo = true,
             Kind::Foreach(foreach) => aliases_global |= matches!(sub.node(foreach.variables[0]).kind, Kind::Global(..)),
             _ => {}
         }

@@ -31,7 +31,7 @@ fn is_leaf(kind: &Kind) -> bool {
 }
 
 fn is_undone(kind: &Kind) -> bool {
-    matches!(kind, Kind::Local(_) | Kind::Defer(_))
+    matches!(kind, Kind::Local(_) | Kind::Defer(_) | Kind::Builtin(tree::Builtin::Lock, _))
 }
 
 impl<'a> Lowerer<'a> {

@@ -13,9 +13,10 @@ mod tests;
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub(crate) use quick::Quick;
-pub use quick::{Verdict, use_machine_code};
+pub use quick::{Verdict, machine_code_patience, use_machine_code};
 
 use crate::program::{LAST_CLOSED, Label, Program, Register, start_of};
 use crate::scan::Scanners;
@@ -85,8 +86,8 @@ pub struct Matcher {
     /// Empty unless the search has backtracked heavily.
     memory: memory::Memory,
     /// The names passed on the current path, with the position if `(*SKIP:name)` can go there.
-    marks: Vec<(Rc<[u8]>, Option<usize>)>,
-    last_name: Option<Rc<[u8]>>,
+    marks: Vec<(Arc<[u8]>, Option<usize>)>,
+    last_name: Option<Arc<[u8]>>,
     /// The outermost pattern and those from `(??{ })`. Empty until there is one of the latter.
     contexts: Vec<Context>,
     /// The registers of contexts that have ended.

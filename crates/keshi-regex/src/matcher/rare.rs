@@ -1,6 +1,7 @@
 //! The instructions that few patterns use: references, recursion, verbs and code blocks.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Captures, Context, Frame, Next, Outcome, RareFrame, Search, UNSET};
 use crate::byte_set::ByteSet;
@@ -213,7 +214,7 @@ impl Search<'_> {
     }
 
     /// Whether to go on. See perlre, "Special Backtracking Control Verbs".
-    fn verb(&mut self, verb: Verb, name: Option<&Rc<[u8]>>, branch: Option<Register>, at: usize) -> bool {
+    fn verb(&mut self, verb: Verb, name: Option<&Arc<[u8]>>, branch: Option<Register>, at: usize) -> bool {
         if let Some(name) = name
             && verb != Verb::Skip
         {

@@ -1,6 +1,6 @@
 //! Bracketed character classes. See perlrecharclass.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::escape::Escape;
 use super::{Parsed, Parser, Within};
@@ -27,7 +27,7 @@ impl<'a> Parser<'a> {
 
     /// The longest string is tried first, and the class last.
     pub(super) fn class_with_strings(&mut self, class: Class, mut strings: Vec<Vec<CodePoint>>) -> Node {
-        let class = Node::Class(Rc::new(class));
+        let class = Node::Class(Arc::new(class));
         if strings.is_empty() {
             return class;
         }

@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
             names: Default::default(),
             code_blocks: Vec::new(),
             block_flags: Vec::new(),
-            non_unicode: None,
+            non_unicode: false,
             other_cases: None,
             features: Features { unicode: utf8, locale: flags.charset == Charset::Locale, ..Features::default() },
         };

@@ -48,8 +48,8 @@ impl Parser<'_> {
         }
         let message = match self.resolve_property(&self.to_string(name), &mut Vec::new()) {
             Ok(Member::Property(property)) if property.holds_past_unicode() => {
-                let noted = self.tree.non_unicode.get_or_insert_default().clone();
-                return Ok(Escape::Member(Member::Boundless(property, noted), negated));
+                self.tree.non_unicode = true;
+                return Ok(Escape::Member(Member::Boundless(property), negated));
             }
             Ok(member) => return Ok(Escape::Member(member, negated)),
             Err(message) if self.utf8 => message.into_bytes(),

@@ -1,6 +1,6 @@
 //! Extended bracketed character classes, `(?[ ])`. See perlrecharclass.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::escape::Escape;
 use super::{Parsed, Parser, Within};
@@ -40,7 +40,7 @@ impl Parser<'_> {
             return self.fail("Unexpected ']' with no following ')' in (?[...");
         }
         self.flags = outer;
-        Ok(Node::Class(Rc::new(class)))
+        Ok(Node::Class(Arc::new(class)))
     }
 
     /// Parses a chain of the operators of one precedence.
@@ -104,7 +104,7 @@ impl Parser<'_> {
             [b'(', b'?', b'^' | b'a'..=b'z', ..] => {
                 self.at += 1;
                 match self.group()? {
-                    Some(Node::Class(inner)) => class = Rc::unwrap_or_clone(inner),
+                    Some(Node::Class(inner)) => class = Arc::unwrap_or_clone(inner),
                     _ => return self.fail("Expecting interpolated extended charclass"),
                 }
                 // Perl passes over a stray character here.

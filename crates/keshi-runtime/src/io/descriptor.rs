@@ -1,10 +1,10 @@
 //! A file descriptor that several streams may share.
 //!
-//! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` is what
-//! makes more than one.
+//! Invariant: the descriptor is closed once, by its last owner. `open $fh, "<&=", $fd` and threads are what
+//! make more than one.
 
 use super::{Access, Tap};
-use crate::Str;
+use crate::{Holder, Packer, Str, Unpacker, Walk};
 use keshi_os::descriptor::{self, SEEK_SET};
 use keshi_os::file::{self, File, O_APPEND};
 use keshi_os::status::{FileType, Status};
@@ -14,9 +14,36 @@ use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{IntoRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU16, Ordering::AcqRel};
 
 /// Linux transfers no more in one call.
 const MOST_AT_ONCE: usize = 0x7fff_f000;
+
+/// By its number, how many owners each descriptor has in the whole process. Only the pages in use take memory.
+static OWNERS: [AtomicU16; 1 << 20] = [const { AtomicU16::new(0) }; 1 << 20];
+
+fn add_owner(number: i32) {
+    OWNERS.get(number as usize).map(|owners| owners.fetch_add(1, AcqRel));
+}
+
+/// Returns whether that was the last.
+fn remove_owner(number: i32) -> bool {
+    let remove = |owners: &AtomicU16| {
+        owners.fetch_update(AcqRel, std::sync::atomic::Ordering::Acquire, |count| count.checked_sub(1))
+    };
+    OWNERS.get(number as usize).is_none_or(|owners| matches!(remove(owners), Ok(1) | Err(_)))
+}
+
+/// Keeps a descriptor open on its way to another thread.
+struct Passing(i32);
+
+impl Drop for Passing {
+    fn drop(&mut self) {
+        if remove_owner(self.0) && self.0 > 2 {
+            drop(descriptor::close(self.0));
+        }
+    }
+}
 
 /// A `FILE` that code in C has on a descriptor. The two are closed together.
 #[derive(Clone, Copy)]
@@ -40,6 +67,7 @@ pub struct Descriptor {
 impl Descriptor {
     pub fn new(number: i32) -> Self {
         let standard = (0..=2).contains(&number).then_some(number);
+        add_owner(number);
         let (stdio, is_program, locked_file) = Default::default();
         Descriptor { number: number.into(), standard: standard.into(), stdio, is_program, locked_file }
     }
@@ -67,9 +95,12 @@ impl Descriptor {
     /// In a new process, makes this a copy of the same standard descriptor again.
     pub fn reopen_standard(&self) {
         match self.standard() {
-            Some(standard) if self.number() > 2 => self.become_copy_of(standard),
+            Some(standard) if self.number() > 2 => return self.become_copy_of(standard),
             Some(standard) if standard != self.number() => drop(Descriptor::new(standard).copy_to(self.number())),
             _ => {}
+        }
+        if self.number() <= 2 {
+            add_owner(self.number());
         }
     }
 
@@ -86,6 +117,7 @@ impl Descriptor {
     fn become_copy_of(&self, original: i32) {
         let copy = descriptor::duplicate(original, self.number().try_into().unwrap_or(3));
         self.number.set(copy.map_or(-1, IntoRawFd::into_raw_fd));
+        add_owner(self.number());
     }
 
     /// Tells the [`Tap`], and returns whether that is all.
@@ -188,6 +220,9 @@ impl Descriptor {
     }
 
     fn release(&self) -> io::Result<()> {
+        if !remove_owner(self.number()) {
+            return Ok(());
+        }
         self.stdio.take().map_or_else(|| descriptor::close(self.number()), |stdio| (stdio.close)(stdio))
     }
 }
@@ -197,6 +232,25 @@ impl Drop for Descriptor {
         // The standard streams outlive their handles: messages at exit still need them.
         if self.number() > 2 {
             drop(self.release());
+        } else {
+            remove_owner(self.number());
         }
+    }
+}
+
+impl Holder for Descriptor {
+    fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        add_owner(self.number());
+        packer.plain(Passing(self.number()));
+        packer.put(&(self.standard(), self.is_program.get()));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let file = Descriptor::new(unpacker.shared::<Passing>()?.0);
+        file.standard.set(unpacker.take()?);
+        file.is_program.set(unpacker.take()?);
+        Some(file)
     }
 }

@@ -1,5 +1,6 @@
 //! An open directory.
 
+use crate::{Holder, Packer, Unpacker, Walk};
 use std::ffi::CStr;
 use std::io;
 
@@ -57,5 +58,28 @@ impl Directory {
     /// -1 if there is none.
     pub fn descriptor(&self) -> i32 {
         if let Source::System(directory) = &self.0 { directory.descriptor() } else { -1 }
+    }
+}
+
+/// Each thread goes on from the same place by itself.
+impl Holder for Directory {
+    fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        let (listed, bookmark) = match &self.0 {
+            Source::System(directory) => (None, directory.bookmark().ok()),
+            Source::Listed(names, next) => (Some((names.clone(), *next)), None),
+        };
+        packer.plain(listed);
+        packer.plain(bookmark);
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let (listed, bookmark) =
+            (unpacker.plain::<Option<_>>()?, unpacker.shared::<Option<keshi_os::directory::Bookmark>>()?);
+        Some(Directory(match listed {
+            Some((names, next)) => Source::Listed(names, next),
+            None => Source::System(Option::as_ref(&bookmark)?.open().ok()?),
+        }))
     }
 }

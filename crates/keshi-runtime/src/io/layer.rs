@@ -4,8 +4,8 @@
 //! translation of input that nobody has read yet, which keeps `tell` and `binmode` exact.
 
 use super::stream::BUFFER_SIZE;
-use crate::Str;
 use crate::encoding::{Encoding, Problem};
+use crate::{Holder, Packer, Str, Unpacker, Walk};
 use keshi_os::errno;
 use std::io::Write;
 
@@ -291,5 +291,41 @@ fn encode_escaping(encoding: &Encoding, mut input: &[u8], output: &mut Vec<u8>, 
             warnings.push(encoding.encoding_complaint(code));
         }
         input = &input[used + length..];
+    }
+}
+
+impl Holder for Layer {
+    fn visit(&self, _: &mut Walk) {}
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.utf8);
+        packer.number(match self.kind {
+            Kind::Unix => 0,
+            Kind::Perlio => 1,
+            Kind::Stdio => 2,
+            Kind::Scalar => 3,
+            Kind::Crlf(_) => 4,
+            Kind::Encoding(..) => 5,
+            Kind::Named(..) => 6,
+        });
+        match &self.kind {
+            Kind::Encoding(named, settled) => packer.plain((named.clone(), settled.clone())),
+            Kind::Named(name, argument) => packer.put(&(name.clone(), argument.clone())),
+            _ => {}
+        }
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let utf8 = unpacker.take()?;
+        let kind = match unpacker.number() {
+            0 => Kind::Unix,
+            1 => Kind::Perlio,
+            2 => Kind::Stdio,
+            3 => Kind::Scalar,
+            4 => Kind::Crlf(Vec::new()),
+            5 => unpacker.plain().map(|(named, settled)| Kind::Encoding(named, settled))?,
+            _ => Kind::Named(unpacker.take()?, unpacker.take()?),
+        };
+        Some(Layer::new(kind, utf8))
     }
 }

@@ -15,6 +15,7 @@ mod tap;
 mod tests;
 pub mod wildcard;
 
+use crate::{Holder, Packer, Unpacker, Walk};
 use std::rc::Rc;
 
 pub use descriptor::{Descriptor, Stdio};
@@ -104,4 +105,43 @@ impl Default for Page {
     }
 }
 
-crate::holders! { Handle { stream, lender, weak_glob } }
+impl Holder for Handle {
+    fn visit(&self, walk: &mut Walk) {
+        self.stream.visit(walk);
+        self.lender.visit(walk);
+        self.weak_glob.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.stream);
+        packer.put(&self.lender);
+        packer.put(&self.directory);
+        packer.put(&self.page);
+        packer.put(&self.line_number);
+        let Handle { was_opened, is_trusted, autoflush, is_unbuffered, has_read_record, argv_started, .. } = *self;
+        [was_opened, is_trusted, autoflush, is_unbuffered, has_read_record, argv_started]
+            .iter()
+            .for_each(|it| packer.put(it));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        Some(Handle {
+            stream: unpacker.take()?,
+            lender: unpacker.take()?,
+            directory: unpacker.take()?,
+            page: unpacker.take()?,
+            line_number: unpacker.take()?,
+            was_opened: unpacker.take()?,
+            is_trusted: unpacker.take()?,
+            autoflush: unpacker.take()?,
+            is_unbuffered: unpacker.take()?,
+            has_read_record: unpacker.take()?,
+            argv_started: unpacker.take()?,
+            is_listed: false,
+            edit: None,
+            weak_glob: None,
+        })
+    }
+}
+
+crate::travellers! { Page { format_name, top_name, number, length, lines_left } FormatName { written, full } }

@@ -7,7 +7,7 @@ use super::descriptor::Descriptor;
 use super::layer::{Kind, Layer, LayerName};
 use crate::encoding::is_strict_utf8;
 use crate::string::{BYTES, UTF8};
-use crate::{Str, Value, buffer};
+use crate::{Holder, Packer, Str, Unpacker, Value, Walk, buffer};
 use keshi_os::descriptor::{SEEK_CUR, SEEK_END, SEEK_SET};
 use keshi_os::status::FileType;
 use keshi_os::{errno, process};
@@ -18,12 +18,15 @@ use std::rc::Rc;
 pub(super) const BUFFER_SIZE: usize = 8192;
 
 /// The scalar behind an in-memory file. The program may change it between any two calls.
-pub trait Memory: crate::Holder {
+pub trait Memory: Holder + ErasedMemory {
     /// What it holds now, as bytes.
     fn contents(&self) -> io::Result<Str>;
     /// Overwrites from `offset` (the end, if `None`), padding with NULs. Returns where it stopped.
     fn write_at(&self, offset: Option<usize>, bytes: &[u8]) -> io::Result<usize>;
 }
+
+crate::erasable!(Memory, ErasedMemory);
+crate::travellers! { Access { read, write, append } }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Access {
@@ -673,12 +676,45 @@ pub(super) fn bad_descriptor() -> io::Error {
     errno::error(errno::EBADF)
 }
 
-impl crate::Holder for Stream {
-    fn visit(&self, walk: &mut crate::Walk) {
+/// Another thread gets buffers of its own. A layer that is written in C keeps its state there, so its stream stays behind.
+impl Holder for Stream {
+    fn visit(&self, walk: &mut Walk) {
         match &self.device {
             Device::Relay(relay) => relay.driver.visit(walk),
             Device::Memory { scalar, .. } => scalar.visit(walk),
             _ => {}
         }
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.layers);
+        packer.put(&self.access);
+        packer.put(&self.descriptor().cloned());
+        let (memory, driver) = match &self.device {
+            Device::Memory { scalar, position } => (Some((scalar.clone(), *position)), None),
+            Device::Relay(relay) => (None, Some((relay.driver.clone(), relay.is_foreign))),
+            _ => (None, None),
+        };
+        packer.put(&(memory, driver));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let (layers, access, file) = (unpacker.take()?, unpacker.take()?, unpacker.take()?);
+        let device = match unpacker.take()? {
+            (Some((scalar, position)), _) => Device::Memory { scalar, position },
+            (_, Some((_, true))) => return None,
+            (_, Some((driver, is_foreign))) => Device::Relay(Box::new(Relay {
+                driver,
+                outgoing: Vec::new(),
+                wanted: None,
+                incoming: None,
+                is_foreign,
+                file,
+            })),
+            (None, None) => Device::File(file?),
+        };
+        let mut stream = Stream::new(device, layers, access);
+        stream.layers_changed();
+        Some(stream)
     }
 }

@@ -4,8 +4,7 @@ use super::{CodePoint, Element, PACKAGE};
 use keshi_runtime::{HashMap, Value};
 use keshi_vm::native::List;
 use keshi_vm::{Result, Vm, native};
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 pub fn install(vm: &mut Vm) {
     vm.define_subs_sharing(PACKAGE, &LazyTable::default(), &[FETCH_REST, FETCH_SIMPLE, IS_IGNORABLE, EXISTS]);
@@ -56,9 +55,9 @@ impl Table {
 
 /// It is read when first asked, since a collator may have a table of its own.
 #[derive(Clone, Default)]
-struct LazyTable(Rc<OnceCell<Table>>);
+struct LazyTable(Arc<OnceLock<Table>>);
 
-keshi_runtime::holders! { LazyTable {} }
+keshi_runtime::travellers! { LazyTable { 0 } }
 
 impl LazyTable {
     fn get(&self, vm: &mut Vm) -> Result<&Table> {

@@ -22,7 +22,7 @@ enum Spelling {
     Base64,
 }
 
-keshi_runtime::holders! { Spelling {} }
+keshi_runtime::plain_data!(Spelling);
 
 impl Spelling {
     const ALL: [Spelling; 3] = [Spelling::Binary, Spelling::Hex, Spelling::Base64];
@@ -53,7 +53,7 @@ impl Spelling {
     }
 }
 
-keshi_runtime::holders! { State {} }
+keshi_runtime::plain_data!(State);
 
 impl ObjectState for State {
     const CLASS: &'static str = "Digest::MD5";

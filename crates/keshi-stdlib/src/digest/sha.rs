@@ -27,7 +27,7 @@ struct Variant {
     spelling: Spelling,
 }
 
-keshi_runtime::holders! { Variant {} }
+keshi_runtime::plain_data!(Variant);
 
 #[native(proto = ";@")]
 fn sha(vm: &mut Vm, #[shared] variant: &Variant, data: Rest<'_>) -> Result<Str> {

@@ -20,7 +20,7 @@ fn register(vm: &mut Vm, compile: Ptr<Code>) -> Value {
 
 struct Engine(Ptr<Code>);
 
-keshi_runtime::holders! { Engine { 0 } }
+keshi_runtime::travellers! { Engine { 0 } }
 
 impl RegexEngine for Engine {
     fn compile(&self, vm: &mut Vm, source: &Str, mut modifiers: Modifiers) -> Result<Program> {
@@ -42,7 +42,7 @@ struct Matcher {
     source: Str,
 }
 
-keshi_runtime::holders! { Matcher { code } }
+keshi_runtime::travellers! { Matcher { code, source } }
 
 impl CustomPattern for Matcher {
     fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>> {

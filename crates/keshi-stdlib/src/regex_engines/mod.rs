@@ -21,7 +21,7 @@ fn register_linear(vm: &mut Vm) -> Value {
 
 struct Linear;
 
-keshi_runtime::holders! { Linear {} }
+keshi_runtime::travellers! { Linear {} }
 
 impl RegexEngine for Linear {
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {
@@ -53,7 +53,7 @@ struct Perl6 {
     rules: Str,
 }
 
-keshi_runtime::holders! { Perl6 {} }
+keshi_runtime::travellers! { Perl6 { rules } }
 
 impl RegexEngine for Perl6 {
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program> {

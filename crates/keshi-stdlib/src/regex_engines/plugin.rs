@@ -40,7 +40,7 @@ fn call(vm: &mut Vm, name: &str, arguments: &[Value]) -> Result<Value> {
 
 struct Engine;
 
-keshi_runtime::holders! { Engine {} }
+keshi_runtime::travellers! { Engine {} }
 
 impl RegexEngine for Engine {
     fn compile(&self, vm: &mut Vm, source: &Str, Modifiers { flags, preserve, .. }: Modifiers) -> Result<Program> {
@@ -57,7 +57,7 @@ impl RegexEngine for Engine {
 
 struct Plugged(Value);
 
-keshi_runtime::holders! { Plugged { 0 } }
+keshi_runtime::travellers! { Plugged { 0 } }
 
 impl CustomPattern for Plugged {
     /// A callback says only whether the string matches, so a match is taken to be all the rest of it.

@@ -58,7 +58,8 @@ struct Tied {
     walk: RefCell<(u64, Vec<Str>)>,
 }
 
-keshi_runtime::holders! { Filter {} Tied { handles, filters } }
+keshi_runtime::plain_data!(Filter);
+keshi_runtime::holders! { Tied { handles, filters } }
 
 impl ObjectState for Tied {
     const CLASS: &'static str = "SDBM_File";

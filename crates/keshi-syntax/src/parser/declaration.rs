@@ -41,8 +41,7 @@ impl Parser<'_> {
         if self.peek() != b':' || !self.starts_attributes() {
             return Ok(node);
         }
-        let mut attributes = self.attributes()?;
-        attributes.retain(|attribute| &**attribute != "shared");
+        let attributes = self.attributes()?;
         if attributes.is_empty() { Ok(node) } else { self.with_attributes(node, &attributes) }
     }
 

@@ -4,9 +4,16 @@ use crate::base::Vm;
 use keshi_runtime::Holder;
 use std::any::{Any, TypeId};
 
+pub type ExtensionUnpacker = fn(&mut keshi_runtime::Unpacker) -> Option<()>;
+
 pub trait Extension: Holder {
     /// Lets go of whatever describes this process, because the program is about to be frozen.
     fn forget_process(&mut self) {}
+
+    /// What gives a new thread that which [`Holder::pack_into`] writes. Without one, the thread starts with the default.
+    fn unpacker(&self) -> Option<ExtensionUnpacker> {
+        None
+    }
 }
 
 impl Vm {

@@ -4,11 +4,12 @@ use super::Builtin;
 use super::parts::{self, State};
 use crate::base::{Context, Result, Vm};
 use keshi_bytecode::Chunk;
-use keshi_runtime::{Array, Code, Description, Hash, HashMap, Holder, Ptr, Scalar, Str, Value, Walk};
+use keshi_runtime::{Array, Code, Description, Hash, HashMap, Holder, Packer, Ptr, Scalar, Str, Unpacker, Value, Walk};
 use keshi_syntax::transcript::Pending;
-use keshi_syntax::tree::{Copied, Kind, NodeId, Opaque, Origin, Sigil, Site, Sub, Text, Variable, VariableId};
+use keshi_syntax::tree::{Copied, NodeId, Opaque, Origin, Sigil, Sub, Text, Variable, VariableId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 /// A built-in function or a sub written in Rust. It returns one value, or pushes a list and returns
 /// [`crate::base::LIST`].
@@ -29,7 +30,12 @@ pub type Shortcut = fn(&mut Vm, &[Value]) -> Option<Value>;
 /// A [`NativeEntry`] with its state, of whatever type.
 pub trait NativeBody: Holder {
     fn call(&self, vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value>;
+
+    /// What reads that which [`Holder::pack_into`] writes.
+    fn unpacker(&self) -> NativeUnpacker;
 }
+
+type NativeUnpacker = fn(&mut Unpacker) -> Box<dyn NativeBody>;
 
 struct Bound<S> {
     entry: NativeEntry<S>,
@@ -40,11 +46,27 @@ impl<S: Holder> NativeBody for Bound<S> {
     fn call(&self, vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
         (self.entry)(vm, arguments, context, &self.state)
     }
+
+    fn unpacker(&self) -> NativeUnpacker {
+        |unpacker| match unpacker.plain().zip(unpacker.take()) {
+            Some((entry, state)) => Box::new(Bound::<S> { entry, state }),
+            None => {
+                let message = "This sub can be called only in the thread that defined it\n";
+                let entry: NativeEntry<&str> = |_, _, _, message| Err(Box::new(super::Unwind::Die((*message).into())));
+                Box::new(Bound { entry, state: message })
+            }
+        }
+    }
 }
 
 impl<S: Holder> Holder for Bound<S> {
     fn visit(&self, walk: &mut Walk) {
         self.state.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.plain(self.entry);
+        packer.put(&self.state);
     }
 }
 
@@ -67,7 +89,7 @@ impl Holder for Body {
     fn visit(&self, walk: &mut Walk) {
         match self {
             Body::Perl(function) => {
-                visit_tree(&function.sub, walk);
+                function.sub.visit(walk);
                 function.unit.visit(walk);
                 function.routines.visit(walk);
                 function.inner.visit(walk);
@@ -76,32 +98,50 @@ impl Holder for Body {
             Body::Native { function, .. } => function.visit(walk),
         }
     }
-}
 
-keshi_runtime::holders! {
-    Unit { statics }
-    Routine { constants, patterns, plain_closures, methods }
-}
-
-/// Visits the globs, constants and hints that the parser was given for a sub and for those inside it.
-fn visit_tree(sub: &Rc<Sub>, walk: &mut Walk) {
-    let visit_site = |site: &Rc<Site>, walk: &mut Walk| site.pragmas.hint_hash.as_ref().map(from_opaque).visit(walk);
-    let mut waiting = vec![sub];
-    while let Some(sub) = waiting.pop() {
-        if !walk.is_first(sub) {
-            continue;
-        }
-        visit_site(&sub.site, walk);
-        sub.symbols.iter().for_each(|symbol| from_opaque(&symbol.glob).visit(walk));
-        for node in &sub.nodes {
-            match &node.kind {
-                Kind::Constant(value) => from_opaque(value).visit(walk),
-                Kind::Closure(inner) => waiting.push(inner),
-                Kind::Block(statements) => statements.iter().for_each(|statement| visit_site(&statement.site, walk)),
-                _ => {}
+    fn pack_into(&self, packer: &mut Packer) {
+        match self {
+            Body::Perl(function) => {
+                packer.number(0);
+                packer.put(&function.sub);
+                packer.put(&function.unit);
+                packer.put(&function.description);
+                packer.put(&function.has_state);
+            }
+            Body::Native { function, aliases, shortcut } => {
+                packer.number(1);
+                packer.plain((function.unpacker(), *aliases, *shortcut));
+                function.as_ref().pack_into(packer);
+            }
+            Body::Constant { values, is_list } => {
+                packer.number(2);
+                packer.put(values);
+                packer.put(is_list);
             }
         }
     }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        Some(match unpacker.number() {
+            0 => {
+                let (sub, unit, description, has_state) =
+                    (unpacker.take()?, unpacker.take()?, unpacker.take()?, unpacker.take()?);
+                let (routines, inner, only_reads_arguments) = Default::default();
+                Body::Perl(PerlFunction { sub, unit, description, has_state, only_reads_arguments, routines, inner })
+            }
+            1 => {
+                let (unpack, aliases, shortcut): (NativeUnpacker, _, _) = unpacker.plain()?;
+                Body::Native { function: unpack(unpacker), aliases, shortcut }
+            }
+            _ => Body::Constant { values: unpacker.take()?, is_list: unpacker.take()? },
+        })
+    }
+}
+
+keshi_runtime::travellers! { Unit { statics, source } }
+
+keshi_runtime::holders! {
+    Routine { constants, patterns, plain_closures, methods }
 }
 
 // SAFETY: no other type implements it.
@@ -152,7 +192,7 @@ pub(crate) fn strong_capture(capture: Value) -> Option<Value> {
 }
 
 pub struct PerlFunction {
-    pub sub: Rc<Sub>,
+    pub sub: super::LazyTree,
     pub unit: Rc<Unit>,
     pub(crate) description: Rc<Description>,
     pub(crate) has_state: bool,
@@ -252,4 +292,4 @@ pub fn from_opaque(opaque: &Opaque) -> Value {
 }
 
 /// The text of a file or `eval` string, once all of it has been parsed.
-pub type SourceText = Rc<OnceCell<Text>>;
+pub type SourceText = Arc<OnceLock<Text>>;

@@ -13,6 +13,7 @@ pub(crate) mod parts;
 mod stack;
 mod strings;
 mod taint;
+mod tree;
 mod unwind;
 mod vm;
 mod window;
@@ -20,5 +21,7 @@ mod window;
 pub use keshi_bytecode::{Context, Place};
 pub use keshi_syntax::tree::{BinaryOp, Builtin, Sigil};
 pub use keshi_syntax::warnings::Category;
-pub use {arguments::*, extensions::*, frame::*, function::*, globs::*, options::*, stack::*, unwind::*, vm::*};
+pub use {
+    arguments::*, extensions::*, frame::*, function::*, globs::*, options::*, stack::*, tree::*, unwind::*, vm::*,
+};
 pub(crate) use {strings::*, taint::*, window::*};

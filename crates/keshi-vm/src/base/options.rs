@@ -1,7 +1,8 @@
 //! What the command line, or a program that embeds the interpreter, can choose.
 
 use super::Vm;
-use keshi_runtime::{Header, Ptr, Scalar, Str};
+use keshi_runtime::{Header, Ptr, Scalar, Str, Value};
+use std::any::Any;
 
 #[derive(Default)]
 pub struct Options {
@@ -26,6 +27,49 @@ pub struct Options {
     pub own_name: Option<Str>,
     /// Hears of each use of a file, with its path, so that the file can be packed.
     pub journal: Option<fn(Visit<'_>, &[u8])>,
+    /// The interpreter is a clone. Its `%SIG` and `%ENV` are its own affair, and change nothing in the process.
+    pub is_thread: bool,
+    /// Set once `threads` is loaded. It is asked after the `END` blocks, and may call global destruction off.
+    pub allows_destruction: Option<fn(&mut Vm) -> super::Result<bool>>,
+    /// Set once `threads::shared` is loaded.
+    pub sharing: Option<SharingHooks>,
+}
+
+#[derive(Clone, Copy)]
+pub struct SharingHooks {
+    /// `:shared`
+    pub share: fn(&mut Vm, &Value) -> super::Result<()>,
+    /// `lock`, of what a reference points to. The lock is held until the result is dropped.
+    pub lock: fn(&mut Vm, &Value) -> super::Result<Box<dyn Any>>,
+    /// Given each object with magic before its destructor. False if it stands for one that lives on elsewhere.
+    pub is_last: fn(&Vm, &Header) -> bool,
+}
+
+impl Options {
+    /// What makes those of a new thread.
+    pub(crate) fn for_thread(&self) -> impl FnOnce() -> Options + Send + use<> {
+        let Options { jit_mode, is_tracing, forced_warnings, taint_mode, embedded_library, .. } = *self;
+        let Options { has_own_environment, journal, sharing, .. } = *self;
+        let (borrowed_library, unlisted_library) = (self.borrowed_library.clone(), self.unlisted_library.clone());
+        let own_name = self.own_name.as_ref().map(|name| name.bytes().to_vec());
+        move || Options {
+            jit_mode,
+            is_tracing,
+            forced_warnings,
+            taint_mode,
+            embedded_library,
+            borrowed_library,
+            unlisted_library,
+            has_own_environment,
+            journal,
+            sharing,
+            own_name: own_name.as_deref().map(Str::from_bytes),
+            is_thread: true,
+            interruption: None,
+            foreign: None,
+            allows_destruction: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +91,17 @@ pub struct ForeignHooks {
     /// Called after global destruction.
     pub at_exit: fn(&mut Vm) -> super::Result<()>,
     pub magic: ForeignMagic,
+    pub threads: ForeignThreads,
+}
+
+/// What C must hear of objects that come from another thread. That thread waits from `arrived` until `settled`.
+#[derive(Clone, Copy)]
+pub struct ForeignThreads {
+    /// Given a reference to each, and the address that it had there.
+    pub arrived: fn(&mut Vm, &[Value], &[usize]) -> super::Result<()>,
+    /// A reference to the one that had an address.
+    pub copy_of: fn(&mut Vm, usize) -> Value,
+    pub settled: fn(&mut Vm) -> super::Result<()>,
 }
 
 /// What the magic that C has put on a variable must hear of.

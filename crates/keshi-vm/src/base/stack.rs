@@ -8,7 +8,7 @@ use super::{Result, Slot, Unwind};
 use crate::base::Vm;
 use keshi_os::memory::{self, Mapping};
 use keshi_runtime::{Array, Value, out_of_memory};
-use std::ptr;
+use std::{io, ptr};
 
 const VALUE_STACK_BYTES: usize = 16 << 30;
 const NATIVE_STACK_BYTES: usize = 8 << 30;
@@ -22,9 +22,17 @@ const STEP: usize = 1 << 20;
 const SLACK: usize = 4 << 10;
 
 /// Zeroed address space: `size` bytes, or `least` that can grow.
-fn reserve(size: usize, least: usize) -> Mapping {
+fn reserve(size: usize, least: usize) -> io::Result<Mapping> {
     let whole = if memory::is_limited() { None } else { Mapping::reserve(size).ok() };
-    whole.or_else(|| Mapping::apart(least).ok()).unwrap_or_else(|| out_of_memory())
+    whole.map_or_else(|| Mapping::apart(least), Ok)
+}
+
+pub(crate) fn reserve_value_stack() -> io::Result<Mapping> {
+    reserve(VALUE_STACK_BYTES, STEP)
+}
+
+pub(crate) fn reserve_native_stack() -> io::Result<Mapping> {
+    reserve(NATIVE_STACK_BYTES, LEAST_HEADROOM + STEP)
 }
 
 /// Invariant: the slots below `top` hold values. On the register stack those above it hold uncounted ones.
@@ -35,8 +43,11 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    pub(crate) fn new() -> Stack {
-        let mapping = reserve(VALUE_STACK_BYTES, STEP);
+    pub(crate) fn reserve() -> Stack {
+        Stack::new(reserve_value_stack().unwrap_or_else(|_| out_of_memory()))
+    }
+
+    pub(crate) fn new(mapping: Mapping) -> Stack {
         Stack { top: mapping.start().cast(), end: mapping.start().wrapping_add(mapping.size() - SLACK).cast(), mapping }
     }
 
@@ -165,7 +176,7 @@ impl Stack {
 
 impl keshi_runtime::Holder for Stack {
     fn visit(&self, walk: &mut keshi_runtime::Walk) {
-        self.values().visit(walk);
+        self.values().iter().for_each(|value| value.visit(walk));
     }
 }
 
@@ -180,7 +191,10 @@ impl Vm {
 
     /// Runs `work` on a native stack deep enough for recursion that only memory limits.
     pub fn on_large_stack<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
-        let stack = reserve(NATIVE_STACK_BYTES, LEAST_HEADROOM + STEP);
+        self.on_stack(reserve_native_stack().unwrap_or_else(|_| out_of_memory()), work)
+    }
+
+    pub(crate) fn on_stack<T>(&mut self, stack: Mapping, work: impl FnOnce(&mut Vm) -> T) -> T {
         let (start, size) = (stack.start(), stack.size());
         let limit = start as usize + if size == NATIVE_STACK_BYTES { NATIVE_HEADROOM } else { LEAST_HEADROOM };
         let outer = (std::mem::replace(&mut self.native_limit, limit), self.native_stack.replace(stack));

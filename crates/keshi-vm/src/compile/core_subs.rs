@@ -31,7 +31,8 @@ struct Call {
     given: Ptr<Array>,
 }
 
-keshi_runtime::holders! { CoreSub { calls } Call { code, given } }
+keshi_runtime::travellers! { CoreSub { name, prototype; calls } }
+keshi_runtime::holders! { Call { code, given } }
 
 /// Whether the keyword can be aliased, but not called through a reference.
 fn is_only_inlined(name: &str) -> bool {

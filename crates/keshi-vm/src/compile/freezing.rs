@@ -161,7 +161,9 @@ impl Vm {
     /// is not true for this run, and the process is then as it was.
     pub fn thaw(&mut self, mount: Mount, arguments: &[Vec<u8>]) -> std::result::Result<(), String> {
         // The old stacks were the builder's own mappings.
-        std::mem::forget([&mut self.stack, &mut self.registers].map(|stack| std::mem::replace(stack, Stack::new())));
+        std::mem::forget(
+            [&mut self.stack, &mut self.registers].map(|stack| std::mem::replace(stack, Stack::reserve())),
+        );
         let Freezing { data, trace, .. } = *self.compiler.freezing.take().unwrap_or_default();
         self.glob("0").scalar().replace(self.tainted(mount.name.as_os_str().as_bytes().into()));
         self.mount(mount);

@@ -32,7 +32,7 @@ pub(super) fn register(vm: &mut Vm) {
 /// `${^OPEN}`, which lives in `%^H` as the keys `open<` and `open>`.
 struct DefaultLayers;
 
-keshi_runtime::holders! { DefaultLayers {} }
+keshi_runtime::travellers! { DefaultLayers {} }
 
 impl ScalarMagic for DefaultLayers {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {

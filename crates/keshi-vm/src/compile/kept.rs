@@ -38,7 +38,7 @@ impl VmHost<'_> {
         if source.kind != SourceKind::File {
             return (keshi_syntax::parse(source, self), false);
         }
-        let pack = self.vm.pack().filter(|_| origin.is_packed).map(|mount| mount.pack);
+        let pack = self.vm.pack().filter(|_| origin.is_packed && !self.vm.options.is_thread).map(|mount| mount.pack);
         if let Some(transcript) = pack.and_then(|pack| pack.transcripts.get(&*source.file)) {
             let file = Str::from_bytes(&source.file);
             let (outcome, is_kept) = transcript.parse(source, self);

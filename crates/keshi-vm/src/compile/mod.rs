@@ -34,6 +34,7 @@ use crate::report::Definition;
 use crate::symbols::Localized;
 use host::VmHost;
 use keshi_runtime::{Code, Glob, HashMap, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_syntax::host::LexicalExport;
 use keshi_syntax::pragmas::Pragmas;
 use keshi_syntax::{Cause, Parsed, Source, SourceKind};
@@ -41,7 +42,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
 /// Sees each sub before it can run, and may refuse it with a line and a message.
-pub type CompileFilter = Rc<dyn Fn(&mut Vm, &keshi_syntax::tree::Sub) -> Option<(u32, String)>>;
+pub trait CompileFilter: keshi_runtime::Holder + ErasedFilter {
+    fn refusal(&self, vm: &mut Vm, sub: &keshi_syntax::tree::Sub) -> Option<(u32, String)>;
+}
+
+keshi_runtime::erasable!(CompileFilter, ErasedFilter);
 
 #[derive(Default)]
 pub(crate) struct Compiler {
@@ -67,7 +72,7 @@ pub(crate) struct Compiler {
     /// The addresses of the subs that `attributes` has given `:const`, and of the one whose handlers are running.
     const_subs: Vec<usize>,
     attributed_sub: usize,
-    filter: Option<CompileFilter>,
+    filter: Option<Rc<dyn CompileFilter>>,
     /// The files that failed for want of their native half, and why. They are not compiled again.
     unloadable: HashMap<Vec<u8>, String>,
     /// The objects that were in `%^H` where an `eval STRING` was compiled, by how each prints.
@@ -127,12 +132,12 @@ impl Vm {
         Ok(())
     }
 
-    pub fn set_compile_filter(&mut self, filter: Option<CompileFilter>) {
+    pub fn set_compile_filter(&mut self, filter: Option<Rc<dyn CompileFilter>>) {
         self.compiler.filter = filter;
     }
 
     fn check_permitted(&mut self, sub: &keshi_syntax::tree::Sub) -> Result<()> {
-        let Some((line, message)) = self.compiler.filter.clone().and_then(|filter| filter(self, sub)) else {
+        let Some((line, message)) = self.compiler.filter.clone().and_then(|filter| filter.refusal(self, sub)) else {
             return Ok(());
         };
         Err(self.with_frame(Place { site: sub.site.clone(), line }, None, Context::Void, |vm| vm.error(message)))
@@ -296,4 +301,21 @@ enum Purpose {
     Other,
     Require,
     ScalarEval,
+}
+
+impl Compiler {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.put(&self.kept_hints);
+        packer.put(&self.filter);
+        packer.plain((self.phase, self.eval_count, self.has_wishes, self.has_controls, self.unloadable.clone()));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let (kept_hints, filter, (phase, eval_count, has_wishes, has_controls, unloadable)) =
+        (unpacker.take()?, unpacker.take()?, unpacker.plain()?);
+    unpacker.destination::<Vm>().compiler =
+        Compiler { kept_hints, filter, phase, eval_count, has_wishes, has_controls, unloadable, ..Compiler::default() };
+    Some(())
 }

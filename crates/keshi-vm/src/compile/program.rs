@@ -75,7 +75,8 @@ impl Vm {
         let outcome = self.poll();
         self.set_exit_status(outcome);
         self.compiler.phase = Phase::Destruct;
-        let outcome = self.destroy_survivors();
+        let is_allowed = self.options.allows_destruction.map_or(Ok(true), |allows| allows(self));
+        let outcome = is_allowed.and_then(|is_allowed| if is_allowed { self.destroy_survivors() } else { Ok(()) });
         self.set_exit_status(outcome);
         let status = *self.exit_status() & 0xff;
         self.finish_io(status)

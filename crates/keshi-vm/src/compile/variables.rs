@@ -12,9 +12,10 @@ pub(super) fn register(vm: &mut Vm) {
 }
 
 /// A read-only variable whose value is worked out each time.
+#[derive(Clone)]
 struct Computed(fn(&mut Vm) -> Value);
 
-keshi_runtime::holders! { Computed {} }
+keshi_runtime::plain_data!(Computed);
 
 impl ScalarMagic for Computed {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
@@ -33,7 +34,7 @@ impl ScalarMagic for Computed {
 /// `$$`, which keeps a value assigned to it until the next `fork`.
 struct ProcessId(std::cell::Cell<u32>);
 
-keshi_runtime::holders! { ProcessId {} }
+keshi_runtime::travellers! { ProcessId { 0 } }
 
 impl ScalarMagic for ProcessId {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
@@ -51,7 +52,7 @@ impl ScalarMagic for ProcessId {
 /// `$^O`, which modules trust to choose what they load.
 struct SystemName;
 
-keshi_runtime::holders! { SystemName {} }
+keshi_runtime::travellers! { SystemName {} }
 
 impl ScalarMagic for SystemName {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {

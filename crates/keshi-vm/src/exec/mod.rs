@@ -23,6 +23,7 @@ pub use sampling::{Samples, StackEntry};
 
 use crate::base::parts::{self, Part};
 use keshi_runtime::{Glob, Ptr};
+use keshi_runtime::{Packer, Unpacker};
 
 pub(crate) struct Execution {
     policy: machine::Policy,
@@ -58,4 +59,25 @@ impl Default for Execution {
             inspections: Default::default(),
         }
     }
+}
+
+impl Execution {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.put(&self.string_observers);
+        packer.plain((self.machine_compiler, self.policy));
+        packer.plain(self.samples.as_ref().map(|samples| samples.plan.clone()));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let (observers, machine) = (unpacker.take()?, unpacker.plain()?);
+    let execution = &mut unpacker.destination::<crate::base::Vm>().execution;
+    execution.string_observers = observers;
+    (execution.machine_compiler, execution.policy) = machine;
+    if let Some(plan) = unpacker.plain()? {
+        // A thread that can have no clock still does its work.
+        drop(unpacker.destination::<crate::base::Vm>().follow_plan(plan));
+    }
+    Some(())
 }

@@ -7,8 +7,8 @@ use crate::base::Vm;
 use keshi_runtime::{HashMap, Str, World};
 use keshi_syntax::tree::SubKind;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// Of a deeper stack, only the innermost frames are kept.
@@ -16,8 +16,8 @@ const MOST_FRAMES: usize = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct StackEntry {
-    pub name: Rc<str>,
-    pub file: Rc<[u8]>,
+    pub name: Arc<str>,
+    pub file: Arc<[u8]>,
     pub line: u32,
 }
 
@@ -32,13 +32,27 @@ pub struct Samples {
     /// The ticks of each stack, innermost frame first.
     pub stacks: HashMap<Vec<StackEntry>, u64>,
     /// Each is kept with the strings whose addresses are its key.
-    names: HashMap<[usize; 2], (Rc<str>, [Str; 2])>,
+    names: HashMap<[usize; 2], (Arc<str>, [Str; 2])>,
     clock: Arc<Clock>,
+    pub(super) plan: Plan,
+}
+
+/// What the samplers of a program's threads have in common.
+#[derive(Clone, Default)]
+pub(super) struct Plan {
+    interval: Duration,
+    /// The stacks of the threads that have ended.
+    handed_in: Arc<Mutex<Vec<(Vec<StackEntry>, u64)>>>,
 }
 
 impl Vm {
     pub fn start_sampling(&mut self, interval: Duration) -> std::io::Result<()> {
-        let samples = self.execution.samples.insert(Box::default());
+        self.follow_plan(Plan { interval, ..Plan::default() })
+    }
+
+    pub(super) fn follow_plan(&mut self, plan: Plan) -> std::io::Result<()> {
+        let interval = plan.interval;
+        let samples = self.execution.samples.insert(Box::new(Samples { plan, ..Samples::default() }));
         // SAFETY: this count is never given up.
         let world: &'static World = unsafe { &*Rc::into_raw(self.world.clone()) };
         let (clock, attention) = (samples.clock.clone(), &world.attention);
@@ -57,9 +71,16 @@ impl Vm {
         keshi_os::signal::with_all_blocked(|| std::thread::Builder::new().spawn(tick)).map(|_| _ = waiting.wait())
     }
 
+    /// Those of a thread go to the first interpreter.
     pub fn stop_sampling(&mut self) -> Box<Samples> {
-        let samples = self.execution.samples.take().unwrap_or_default();
+        let mut samples = self.execution.samples.take().unwrap_or_default();
         samples.clock.is_stopped.store(true, Relaxed);
+        let handed_in = samples.plan.handed_in.clone();
+        let mut handed_in = handed_in.lock().unwrap_or_else(PoisonError::into_inner);
+        match self.options.is_thread {
+            true => handed_in.extend(samples.stacks.drain()),
+            false => handed_in.drain(..).for_each(|(stack, ticks)| *samples.stacks.entry(stack).or_default() += ticks),
+        }
         samples
     }
 
@@ -81,7 +102,7 @@ impl Vm {
                     name.or_insert_with(|| (format!("{}::{}", parts[0], parts[1]).into(), parts)).0.clone()
                 }
             };
-            Some(StackEntry { name, file: place.site.file.clone(), line: place.line })
+            Some(StackEntry { name, file: place.site.file[..].into(), line: place.line })
         });
         let stack = entries.take(MOST_FRAMES).collect();
         *samples.stacks.entry(stack).or_default() += samples.clock.ticks.swap(0, Relaxed);

@@ -21,6 +21,7 @@ use crate::magic::Tie;
 use keshi_os::errno;
 use keshi_runtime::io::{Access, Descriptor, LayerName, Stream};
 use keshi_runtime::{Glob, Io, Ptr, Scalar, Str, Value, flag};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_syntax::pragmas::hint;
 use std::ffi::CString;
 use std::io;
@@ -272,7 +273,18 @@ impl Vm {
     /// Opens the handle on `stream`.
     pub fn attach(&mut self, io: &Ptr<Io>, stream: Stream) {
         let mut handle = io.handle.borrow_mut();
-        if stream.descriptor().is_some() && !std::mem::replace(&mut handle.is_listed, true) {
+        (handle.stream, handle.was_opened, handle.has_read_record) = (Some(stream), true, false);
+        handle.lender = None;
+        drop(handle);
+        self.list_handle(io);
+    }
+
+    /// Has the handle flushed along with the rest, if it is open on a descriptor.
+    pub(crate) fn list_handle(&mut self, io: &Ptr<Io>) {
+        let mut handle = io.handle.borrow_mut();
+        if handle.stream.as_ref().is_some_and(|stream| stream.descriptor().is_some())
+            && !std::mem::replace(&mut handle.is_listed, true)
+        {
             let opened = &mut self.files.opened;
             if opened.len() == opened.capacity() {
                 opened.retain(|holder| holder.get().is_defined());
@@ -280,8 +292,6 @@ impl Vm {
             }
             opened.push(weak(Value::IoRef(io.clone())));
         }
-        (handle.stream, handle.was_opened, handle.has_read_record) = (Some(stream), true, false);
-        handle.lender = None;
     }
 
     /// Makes the handle share the stream, and so the buffer, of standard input or output. False if that is closed.
@@ -569,4 +579,28 @@ impl Vm {
 /// How many system calls report success: a number that is true even when it is zero.
 pub fn true_number(number: i64) -> Value {
     if number == 0 { "0 but true".into() } else { number.into() }
+}
+
+impl Files {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.put(&[self.selected.clone(), self.field_separator.clone()]);
+        packer.put(&self.last_read);
+        packer.put(&self.output_separator);
+        packer.put(&self.input_separator);
+        packer.bytes(self.base_layers.iter().map(LayerName::to_string).collect::<String>().as_bytes());
+        packer.plain(self.mount.clone().map(mount::Visitor));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let ([selected, field_separator], last_read) = (unpacker.take()?, unpacker.take()?);
+    let separators = (unpacker.take()?, unpacker.take()?);
+    let base_layers = keshi_runtime::io::parse_layers(unpacker.bytes()).ok()?;
+    let mount = unpacker.plain::<Option<mount::Visitor>>()?.map(|visitor| visitor.0);
+    let files = &mut unpacker.destination::<Vm>().files;
+    (files.selected, files.field_separator, files.last_read) = (selected, field_separator, last_read);
+    (files.output_separator, files.input_separator) = separators;
+    (files.base_layers, files.mount) = (base_layers, mount);
+    Some(())
 }

@@ -22,6 +22,15 @@ pub struct Mount {
     pub runs_program: bool,
 }
 
+/// A mount on its way to another thread.
+#[derive(Clone)]
+pub(super) struct Visitor(pub Box<Mount>);
+
+// SAFETY: all of a pack is plain data that never changes, except its transcripts, which only the first thread looks at.
+unsafe impl Send for Visitor {}
+// SAFETY: as above.
+unsafe impl Sync for Visitor {}
+
 fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

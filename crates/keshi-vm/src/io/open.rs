@@ -21,7 +21,7 @@ fn invalid() -> io::Error {
     errno::error(errno::EINVAL)
 }
 
-keshi_runtime::holders! { ScalarFile { 0 } }
+keshi_runtime::travellers! { ScalarFile { 0 } }
 
 impl Memory for ScalarFile {
     fn contents(&self) -> io::Result<Str> {

@@ -44,7 +44,7 @@ pub struct Pack {
     pub own_modules: HashMap<Vec<u8>, PathBuf>,
     /// Where the program's source was, as it was named and with links followed.
     pub homes: Vec<PathBuf>,
-    /// By the names that their trees give, the files that need not be parsed again.
+    /// By the names that their trees give, the files that need not be parsed again. No thread but the first may use them.
     pub transcripts: HashMap<Vec<u8>, Transcript>,
     pub(super) program: Option<Packed>,
     /// The hashes of the paths of what the packed modules had near them, and have no longer.

@@ -6,9 +6,10 @@ use keshi_runtime::io::{FormatName, Handle, Stream};
 use keshi_runtime::{Detail, Glob, Number, Scalar, Str, Value};
 
 /// A special scalar that has no value of its own.
+#[derive(Clone)]
 pub(crate) struct Accessor(pub fn(&mut Vm) -> Value, pub fn(&mut Vm, Value) -> Result<()>);
 
-keshi_runtime::holders! { Accessor {} }
+keshi_runtime::plain_data!(Accessor);
 
 impl ScalarMagic for Accessor {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
@@ -111,7 +112,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
 /// `$.`, which keeps its last value when the handle goes away.
 struct LineNumber;
 
-keshi_runtime::holders! { LineNumber {} }
+keshi_runtime::travellers! { LineNumber {} }
 
 impl ScalarMagic for LineNumber {
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
@@ -145,7 +146,7 @@ impl ScalarMagic for LineNumber {
 
 struct RecordSeparator;
 
-keshi_runtime::holders! { RecordSeparator {} }
+keshi_runtime::travellers! { RecordSeparator {} }
 
 impl ScalarMagic for RecordSeparator {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {
@@ -175,7 +176,7 @@ impl ScalarMagic for RecordSeparator {
 /// `%!`, which Errno implements once it is used.
 struct ErrorNames;
 
-keshi_runtime::holders! { ErrorNames {} }
+keshi_runtime::travellers! { ErrorNames {} }
 
 impl Tie for ErrorNames {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {

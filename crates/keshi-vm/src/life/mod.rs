@@ -1,8 +1,11 @@
-//! An interpreter's life: putting its parts together, the work that waits between instructions, and taking it apart.
+//! An interpreter's life: putting its parts together, cloning it, the work that waits between instructions, and taking it apart.
 //!
 //! It owns no state, and is the only module that knows all the others.
 
+mod cloning;
 mod teardown;
+
+pub use cloning::Seed;
 
 use crate::base::{Builtins, Globs, Result, Stack, Vm};
 use crate::io::Files;
@@ -13,16 +16,26 @@ use std::sync::atomic::Ordering;
 
 impl Vm {
     pub fn new(builtins: &'static Builtins) -> Box<Vm> {
+        let mut vm = Vm::bare(builtins, [Stack::reserve(), Stack::reserve()]);
+        crate::compile::register(&mut vm);
+        crate::io::register(&mut vm);
+        crate::patterns::register(&mut vm);
+        crate::process::register(&mut vm);
+        vm
+    }
+
+    /// One with no variables but those that it cannot be without.
+    fn bare(builtins: &'static Builtins, [stack, registers]: [Stack; 2]) -> Box<Vm> {
         let world = Rc::new(World::default());
         let symbols = Symbols::new(&world);
         let globs = Globs::new(&symbols);
-        let mut vm = Box::new(Vm {
+        Box::new(Vm {
             files: Files::new(&globs.topic),
             world,
             globs,
             options: Default::default(),
-            stack: Stack::new(),
-            registers: Stack::new(),
+            stack,
+            registers,
             frame: std::ptr::null_mut(),
             native_limit: 0,
             native_stack: None,
@@ -44,12 +57,7 @@ impl Vm {
             execution: Default::default(),
             compiler: Default::default(),
             recorder: None,
-        });
-        crate::compile::register(&mut vm);
-        crate::io::register(&mut vm);
-        crate::patterns::register(&mut vm);
-        crate::process::register(&mut vm);
-        vm
+        })
     }
 
     #[cold]

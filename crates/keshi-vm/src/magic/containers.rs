@@ -25,7 +25,7 @@ impl ElementProxy {
     }
 }
 
-keshi_runtime::holders! { ElementProxy { container, key } }
+keshi_runtime::travellers! { ElementProxy { container, key; is_fetched } }
 
 impl ScalarMagic for ElementProxy {
     fn get(&self, vm: &mut Vm, own: &Scalar) -> Result<Value> {
@@ -442,8 +442,8 @@ impl Vm {
 
     /// How many keys a hash with magic has.
     pub fn hash_key_count(&mut self, hash: &Hash) -> Result<usize> {
-        match self.tie_of(hash).and_then(|tie| tie.keys()) {
-            Some(plain) => Ok(plain.len()),
+        match self.tie_of(hash).and_then(|tie| tie.key_count()) {
+            Some(count) => Ok(count),
             None if self.is_only_watched(hash) => Ok(hash.len()),
             None => self.hash_keys(hash).map(|keys| keys.len()),
         }

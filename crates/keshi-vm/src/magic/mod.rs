@@ -8,9 +8,10 @@ pub use containers::Creation;
 
 use crate::base::{Context, ForeignMagic, Result, Unwind, Vm, as_glob};
 use keshi_runtime::{Hash, Header, Holder, Ptr, Scalar, Value, Walk, downcast, flag};
+use keshi_runtime::{Packer, Unpacker};
 use std::rc::Rc;
 
-pub trait ScalarMagic: Holder {
+pub trait ScalarMagic: Holder + ErasedMagic {
     /// `scalar` has a plain slot of its own, which the magic may use as it likes.
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value>;
 
@@ -57,7 +58,7 @@ pub trait ScalarMagic: Holder {
 }
 
 /// A tied variable or handle, or a special array or hash. The methods are those of perltie.
-pub trait Tie: Holder {
+pub trait Tie: Holder + ErasedTie {
     /// Returns as a [`crate::base::NativeFunction`] does.
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value>;
 
@@ -69,6 +70,16 @@ pub trait Tie: Holder {
     /// A plain hash with the same keys, for one that has them all at hand.
     fn keys(&self) -> Option<Ptr<Hash>> {
         None
+    }
+
+    /// How many keys there are, for a hash that knows without going through them.
+    fn key_count(&self) -> Option<usize> {
+        self.keys().map(|keys| keys.len())
+    }
+
+    /// Whether a hash without an object is an ordinary variable, which `local` swaps for another and does not empty.
+    fn is_variable(&self) -> bool {
+        self.is_watcher()
     }
 
     /// What `tied` returns.
@@ -98,6 +109,9 @@ pub trait Tie: Holder {
     }
 }
 
+keshi_runtime::erasable!(ScalarMagic, ErasedMagic);
+keshi_runtime::erasable!(Tie, ErasedTie);
+
 enum Magic {
     Scalar(Rc<dyn ScalarMagic>),
     Tie(Rc<dyn Tie>),
@@ -109,6 +123,18 @@ impl Holder for Magic {
             Magic::Scalar(magic) => magic.visit(walk),
             Magic::Tie(tie) => tie.visit(walk),
         }
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&matches!(self, Magic::Tie(_)));
+        match self {
+            Magic::Scalar(magic) => packer.put(magic),
+            Magic::Tie(tie) => packer.put(tie),
+        }
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        if unpacker.take()? { unpacker.take().map(Magic::Tie) } else { unpacker.take().map(Magic::Scalar) }
     }
 }
 
@@ -303,7 +329,7 @@ impl Vm {
 /// What `tie` makes. The object is in a scalar of its own, which is weak if a variable is tied to itself.
 struct TiedObject(Ptr<Scalar>);
 
-keshi_runtime::holders! { TiedObject { 0 } }
+keshi_runtime::travellers! { TiedObject { 0 } }
 
 impl Tie for TiedObject {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], context: Context) -> Result<Value> {

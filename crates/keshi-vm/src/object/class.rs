@@ -2,6 +2,7 @@
 
 use crate::base::{Body, Category, Context, Place, Result, Unit, Vm};
 use keshi_runtime::{Array, Code, Hash, Package, Ptr, Scalar, Str, Value, flag};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_syntax::host::ClassEvent;
 use keshi_syntax::tree::{LogicalOp, Sigil};
 use std::cell::{Cell, RefCell};
@@ -22,11 +23,24 @@ struct Field {
     default: Option<(Option<LogicalOp>, Ptr<Code>)>,
 }
 
-keshi_runtime::holders! { Definition { fields, adjust_blocks } }
+keshi_runtime::travellers! { Definition { fields, adjust_blocks, is_complete } }
 
 impl keshi_runtime::Holder for Field {
     fn visit(&self, walk: &mut keshi_runtime::Walk) {
         self.default.iter().for_each(|(_, code)| code.visit(walk));
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.class);
+        packer.put(&self.parameter);
+        packer.list(self.default.iter().map(|default| &default.1));
+        packer.plain((self.sigil, self.default.as_ref().and_then(|default| default.0)));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let (class, parameter, code) = (unpacker.take()?, unpacker.take()?, unpacker.take::<Option<_>>()?);
+        let (sigil, operator) = unpacker.plain()?;
+        Some(Field { class, sigil, parameter, default: code.map(|code| (operator, code)) })
     }
 }
 

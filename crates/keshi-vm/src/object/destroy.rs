@@ -59,6 +59,9 @@ impl Vm {
         while let Some(class) = object.class() {
             object.set_flag(flag::DESTROYED);
             let Ok(Some(destructor)) = self.destructor(&class) else { break };
+            if object.has(flag::MAGIC) && self.options.sharing.is_some_and(|hooks| !(hooks.is_last)(self, object)) {
+                break;
+            }
             let outcome = self.catch(|vm| {
                 if !destructor.description().name.has_bytes(b"DESTROY") && vm.find_method(&class, "DESTROY")?.is_none()
                 {

@@ -3,6 +3,7 @@
 use crate::base::{Result, Vm, from_opaque};
 use keshi_regex::{Charset, Flags, GroupName, Input, Regex};
 use keshi_runtime::{Code, Detail, Holder, Ptr, Scalar, Str, TaintedPattern, Value, Walk};
+use keshi_runtime::{Packer, Unpacker};
 use keshi_syntax::pragmas::{Pragmas, hint};
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
@@ -10,7 +11,7 @@ use std::rc::Rc;
 
 /// Turns source into a program. A scope chooses an engine by putting the number from [`Vm::add_regex_engine`] in
 /// `$^H{regcomp}`, and a pattern stays with the engine that compiled it.
-pub trait RegexEngine: Holder {
+pub trait RegexEngine: Holder + ErasedEngine {
     /// The place of the VM is the pattern's, so that its pragmas can be read.
     fn compile(&self, vm: &mut Vm, source: &Str, modifiers: Modifiers) -> Result<Program>;
 
@@ -25,6 +26,9 @@ pub trait RegexEngine: Holder {
     }
 }
 
+keshi_runtime::erasable!(RegexEngine, ErasedEngine);
+keshi_runtime::erasable!(CustomPattern, ErasedPattern);
+
 pub enum Program {
     /// The built-in engine's, which is called directly because most matches take a few nanoseconds.
     Builtin(Rc<Regex>),
@@ -32,7 +36,7 @@ pub enum Program {
 }
 
 /// A pattern of an engine other than the built-in one.
-pub trait CustomPattern: Holder {
+pub trait CustomPattern: Holder + ErasedPattern {
     fn search(&self, vm: &mut Vm, subject: &Str, input: &Input<'_>) -> Result<Option<Found>>;
 
     /// Whether its offsets are real, so that it can be a part of a larger pattern.
@@ -174,6 +178,28 @@ impl Holder for Pattern {
         if let Program::Custom(custom) = &self.program {
             custom.visit(walk);
         }
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.source);
+        packer.put(&self.blocks);
+        let provisional = self.provisional.as_ref().map(|it| it.0.to_string());
+        packer.plain((self.modifiers, self.engine, provisional, self.regex().map(|regex| regex.blueprint())));
+        if let Program::Custom(custom) = &self.program {
+            packer.put(custom);
+        }
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let (source, blocks) = (unpacker.take()?, unpacker.take()?);
+        let (modifiers, engine, package, blueprint): (_, _, Option<String>, Option<keshi_regex::Blueprint>) =
+            unpacker.plain()?;
+        let program = match blueprint {
+            Some(blueprint) => Program::Builtin(Rc::new(blueprint.into())),
+            None => Program::Custom(unpacker.take()?),
+        };
+        let provisional = package.map(|package| (package.into(), OnceCell::new()));
+        Some(Pattern { engine, blocks, provisional, ..Pattern::new(source, modifiers, program) })
     }
 }
 

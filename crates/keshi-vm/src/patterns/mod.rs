@@ -31,6 +31,7 @@ use compile::Given;
 use keshi_bytecode::PatternSite;
 use keshi_regex::{Captures, GroupName, Matcher, Screened};
 use keshi_runtime::{Glob, HashMap, Ptr, Scalar, Str, Value};
+use keshi_runtime::{Packer, Unpacker};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use variables::NamedGroups;
@@ -298,4 +299,20 @@ pub fn pattern_list(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 
 pub fn named_capture(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     Ok(vm.named_group(&arguments[0].plain_str(), NamedGroups::Captured))
+}
+
+impl Patterns {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.list(self.engines.iter());
+        packer.plain((self.properties.clone(), self.needs_postmatch, keshi_regex::machine_code_patience()));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let (engines, (properties, needs_postmatch, patience)) = (unpacker.take()?, unpacker.plain()?);
+    keshi_regex::use_machine_code(patience);
+    let patterns = &mut unpacker.destination::<Vm>().patterns;
+    (patterns.engines, patterns.properties, patterns.needs_postmatch) = (engines, properties, needs_postmatch);
+    Some(())
 }

@@ -158,7 +158,7 @@ enum Part {
     Pattern,
 }
 
-keshi_runtime::holders! { Part {} }
+keshi_runtime::plain_data!(Part);
 
 impl ScalarMagic for Part {
     fn get(&self, vm: &mut Vm, _: &Scalar) -> Result<Value> {
@@ -200,7 +200,7 @@ impl ScalarMagic for Part {
 /// A part that is undefined without `/p`.
 struct Preserved(Part);
 
-keshi_runtime::holders! { Preserved {} }
+keshi_runtime::travellers! { Preserved { 0 } }
 
 impl ScalarMagic for Preserved {
     fn get(&self, vm: &mut Vm, scalar: &Scalar) -> Result<Value> {
@@ -225,7 +225,7 @@ enum Groups {
     Texts,
 }
 
-keshi_runtime::holders! { Groups {} }
+keshi_runtime::plain_data!(Groups);
 
 impl Tie for Groups {
     fn call(&self, vm: &mut Vm, method: &str, arguments: &[Value], _: Context) -> Result<Value> {
@@ -260,7 +260,7 @@ pub(super) struct Names {
     pub(super) object: Value,
 }
 
-keshi_runtime::holders! { Names { object } }
+keshi_runtime::travellers! { Names { all, object } }
 
 impl Tie for Names {
     fn object(&self) -> Value {

@@ -4,6 +4,7 @@ use crate::base::{Arguments, Category, Context, Result, Vm};
 use crate::magic::Tie;
 use keshi_os::environment;
 use keshi_runtime::{Glob, Hash, Ptr, Str, Value};
+use keshi_runtime::{Packer, Unpacker, Walk};
 use std::os::unix::ffi::OsStrExt;
 
 /// A special hash that tells the system about each change.
@@ -15,7 +16,21 @@ pub(crate) struct Mirror {
     pub apply: fn(&mut Vm, &Str, Option<Value>) -> Result<Value>,
 }
 
-keshi_runtime::holders! { Mirror { contents } }
+impl keshi_runtime::Holder for Mirror {
+    fn visit(&self, walk: &mut Walk) {
+        self.contents.visit(walk);
+    }
+
+    fn pack_into(&self, packer: &mut Packer) {
+        packer.put(&self.contents);
+        packer.plain((self.prepare, self.apply));
+    }
+
+    fn unpack_from(unpacker: &mut Unpacker) -> Option<Self> {
+        let (contents, (prepare, apply)) = (unpacker.take()?, unpacker.plain()?);
+        Some(Mirror { contents, prepare, apply })
+    }
+}
 
 impl Tie for Mirror {
     fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
@@ -98,7 +113,9 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         vm.load_locale();
     }
     let Some(value) = value else {
-        drop(environment::remove(&c_string(key)));
+        if !vm.options.is_thread {
+            drop(environment::remove(&c_string(key)));
+        }
         return Ok(Value::Undef);
     };
     if !key.clone().downgrade() {
@@ -110,6 +127,8 @@ fn set_variable(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
         text.set_utf8(false);
     }
     // `%ENV` keeps even a name that the system refuses.
-    drop(environment::set(c_string(key), &c_string(&text)));
+    if !vm.options.is_thread {
+        drop(environment::set(c_string(key), &c_string(&text)));
+    }
     Ok(if value.is_tainted() { vm.tainted(text.into()) } else { value.is_defined().then_some(text).into() })
 }

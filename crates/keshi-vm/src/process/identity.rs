@@ -23,7 +23,7 @@ pub(super) fn install(vm: &mut Vm, glob: &Glob, name: &str) {
     }
 }
 
-keshi_runtime::holders! { Id {} }
+keshi_runtime::travellers! { Id { 0 } }
 
 impl ScalarMagic for Id {
     fn get(&self, _: &mut Vm, _: &Scalar) -> Result<Value> {

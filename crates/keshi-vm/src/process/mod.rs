@@ -23,6 +23,7 @@ pub(crate) use signals::{inherited_entry, signal_name};
 use crate::base::Vm;
 use crate::base::parts::{self, Part};
 use keshi_runtime::{Hash, Ptr};
+use keshi_runtime::{Packer, Unpacker};
 
 #[derive(Default)]
 pub(crate) struct Process {
@@ -56,4 +57,22 @@ impl Process {
 pub(crate) fn register(vm: &mut Vm) {
     vm.add_special_variables(environment::install);
     signals::register(vm);
+}
+
+impl Process {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.put(&self.environment);
+        packer.plain((self.signals.actions.clone(), self.child_status, self.native_status));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let (environment, plain) = (unpacker.take()?, unpacker.plain()?);
+    let process = &mut unpacker.destination::<Vm>().process;
+    process.environment = environment;
+    (process.signals.actions, process.child_status, process.native_status) = plain;
+    // Threads that began with one series of seeds would all get the same numbers.
+    process.seed_series = Some(0);
+    Some(())
 }

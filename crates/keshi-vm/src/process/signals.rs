@@ -29,13 +29,15 @@ pub struct SignalAction {
 #[derive(Default)]
 pub(crate) struct Signals {
     /// What the program has asked to happen on each signal.
-    actions: BTreeMap<i32, (Disposition, SignalAction)>,
+    pub(super) actions: BTreeMap<i32, (Disposition, SignalAction)>,
     /// Signals that came while their handlers could not yet run.
     waiting: VecDeque<Arrival>,
     /// What the running immediate handlers have masked.
     held: u64,
     /// The signals that the program has found to be inherited with their default action, and ignored.
     asked: [u64; 2],
+    /// Set once the program has threads.
+    reception: Option<delivery::Reception<keshi_runtime::World>>,
 }
 
 const NAMES: [&str; 35] = [
@@ -66,7 +68,7 @@ pub(super) fn register(vm: &mut Vm) {
 /// `%SIG`, in which the names of one signal share a handler.
 struct Handlers(Mirror);
 
-keshi_runtime::holders! { Handlers { 0 } }
+keshi_runtime::travellers! { Handlers { 0 } }
 
 impl crate::magic::Tie for Handlers {
     fn fetch(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
@@ -172,7 +174,7 @@ fn set_handler(vm: &mut Vm, key: &Str, value: Option<Value>) -> Result<Value> {
 }
 
 impl Options {
-    fn has_immediate_signals(&self) -> bool {
+    pub fn has_immediate_signals(&self) -> bool {
         !self.has_own_environment && std::env::var_os("PERL_SIGNALS").is_some_and(|kind| kind == "unsafe")
     }
 }
@@ -189,15 +191,35 @@ pub fn adopt_process() -> bool {
 
 impl Vm {
     fn install_action(&mut self, number: i32, disposition: Disposition, action: SignalAction) -> io::Result<()> {
-        super::delivery::listen(&self.world);
+        if !self.options.is_thread {
+            super::delivery::listen(&self.world);
+        }
         match disposition {
+            _ if self.options.is_thread => {}
             Disposition::Note if action.is_immediate => {
                 delivery::set_action(number, Disposition::Queue, action.mask, action.flags & !SA_RESTART)?
             }
             _ => delivery::set_action(number, disposition, action.mask, action.flags)?,
         }
         self.process.signals.actions.insert(number, (disposition, action));
+        self.publish_handlers();
         Ok(())
+    }
+
+    /// Lets other threads send this one signals.
+    pub fn open_mailbox(&mut self, mailbox: std::sync::Arc<delivery::Mailbox>) {
+        self.process.signals.reception = Some(mailbox.open(&self.world, |world| &world.attention));
+        self.publish_handlers();
+    }
+
+    /// The mask of the signals that have entries in `%SIG`.
+    pub fn handled_signals(&self) -> u64 {
+        let actions = self.process.signals.actions.iter();
+        actions.filter(|(_, action)| action.0 != Disposition::Default).fold(0, |mask, (number, _)| mask | bit(*number))
+    }
+
+    fn publish_handlers(&self) {
+        self.process.signals.reception.iter().for_each(|it| it.0.handled.store(self.handled_signals(), Relaxed));
     }
 
     /// The entry of `%SIG` for a signal, and the rest of its action. `None`, with `$!` set, if there is no such signal.

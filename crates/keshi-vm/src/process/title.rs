@@ -6,7 +6,7 @@ use keshi_runtime::{Scalar, Value};
 
 pub(super) struct Title;
 
-keshi_runtime::holders! { Title {} }
+keshi_runtime::travellers! { Title {} }
 
 impl ScalarMagic for Title {
     fn get(&self, _: &mut Vm, scalar: &Scalar) -> Result<Value> {

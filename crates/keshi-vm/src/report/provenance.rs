@@ -103,7 +103,7 @@ impl Vm {
         let line =
             first_line + text.bytes.iter().take(span.start as usize).filter(|&&byte| byte == b'\n').count() as u32;
         let site = Rc::new(Site { file: file.into(), package: "main".into(), pragmas: Rc::default() });
-        let excerpt = Excerpt { source: Rc::new(text.into()), site, span, line };
+        let excerpt = Excerpt { source: SourceText::new(text.into()), site, span, line };
         self.reports.provenance.explanation =
             self.reports.provenance.explainer.map(|explainer| explainer(&excerpt, &[]));
     }

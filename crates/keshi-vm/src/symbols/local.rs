@@ -36,6 +36,8 @@ pub(crate) enum Undo {
     Block(Ptr<Code>),
     /// A variable that is freed at this point.
     Keep(Value),
+    /// A lock that is let go of at this point.
+    Lock(Box<dyn std::any::Any>),
     /// An array that `map` or `grep` goes through, the register that holds it, and whether an outer one does too.
     Walk(Ptr<Array>, Slot, bool),
 }
@@ -84,6 +86,7 @@ impl keshi_runtime::Holder for Undo {
             Undo::Element(saved) => return saved.visit(walk),
             Undo::Block(code) => return code.visit(walk),
             Undo::Keep(value) => return value.visit(walk),
+            Undo::Lock(_) => return,
             Undo::Walk(array, ..) => return array.visit(walk),
         };
         held.into_iter().for_each(|holder| holder.visit(walk));
@@ -163,6 +166,7 @@ impl Vm {
                 return self.put_slot(&container, &key, slot);
             }
             Undo::Keep(variable) => drop(variable),
+            Undo::Lock(lock) => drop(lock),
             Undo::Walk(array, _, was_walked) => array.set_flag_to(flag::WALKED, was_walked && array.has(flag::WALKED)),
             Undo::Contents(hash, mut contents) => return self.hash_assign(&hash, &mut contents),
             Undo::Block(code) => return self.call_block(&code, Context::Void).map(drop),
@@ -268,7 +272,7 @@ impl Vm {
             }
             Sigil::Hash => {
                 let old = glob.hash();
-                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined() && !tie.is_watcher()) {
+                if self.tie_of(&old).is_some_and(|tie| !tie.object().is_defined() && !tie.is_variable()) {
                     let contents = self.hash_entries(&old)?.into_iter().flat_map(|(key, value)| [key.into(), value]);
                     self.undo.push(Undo::Contents(old.clone(), contents.collect()));
                     self.hash_clear(&old)?;
@@ -365,4 +369,17 @@ impl Vm {
         }
         Ok(())
     }
+}
+
+/// `lock`. It is given a reference to a variable, or else the value of any other operand twice.
+pub fn lock(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+    let operand = arguments.last().cloned().unwrap_or_default();
+    let scalar = if let [Value::ScalarRef(scalar)] = arguments { Some(scalar) } else { None };
+    if let Some(hooks) = vm.options.sharing {
+        // One level of reference is followed.
+        let held = scalar.map(|scalar| scalar.get()).filter(Value::is_reference);
+        let lock = (hooks.lock)(vm, held.as_ref().unwrap_or(&operand))?;
+        vm.undo.push(Undo::Lock(lock));
+    }
+    scalar.filter(|_| context != Context::Void).map_or(Ok(operand), |scalar| vm.get_scalar(scalar))
 }

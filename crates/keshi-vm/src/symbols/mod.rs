@@ -8,13 +8,14 @@ mod local;
 mod names;
 mod subs;
 
-pub use local::Localized;
 pub(crate) use local::Undo;
+pub use local::{Localized, lock};
 pub(crate) use subs::name_after;
 
 use crate::base::parts::{self, Part};
 use crate::base::{Body, Globs, Result, Vm};
 use keshi_runtime::{Array, Code, Glob, Hash, HashMap, Package, Ptr, Str, Value, World, flag};
+use keshi_runtime::{Packer, Unpacker};
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -523,4 +524,18 @@ pub(crate) fn last_part_start(name: &str) -> usize {
         }
     }
     rest.iter().rposition(|byte| matches!(byte, b':' | b'\'')).map_or(0, |at| at + 1)
+}
+
+impl Symbols {
+    /// Packs what a new thread starts with, for [`inherit`].
+    pub(crate) fn bequeath(&self, packer: &mut Packer) {
+        packer.plain((self.special.clone(), self.is_rearranged));
+    }
+}
+
+pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
+    let inherited = unpacker.plain()?;
+    let symbols = &mut unpacker.destination::<Vm>().symbols;
+    (symbols.special, symbols.is_rearranged) = inherited;
+    Some(())
 }

@@ -91,6 +91,7 @@ impl Body {
         });
         let has_state = sub.variables.iter().any(|variable| variable.origin == Origin::State);
         let (routines, inner, only_reads_arguments) = Default::default();
+        let sub = sub.into();
         Rc::new(Body::Perl(PerlFunction { sub, unit, description, has_state, only_reads_arguments, routines, inner }))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::annex::Magic;
-use keshi_runtime::{Header, Holder, Walk};
+use keshi_runtime::{Header, Holder};
 use keshi_vm::{Body, ForeignMagic, ScalarMagic};
 use std::rc::Rc;
 
@@ -49,11 +49,7 @@ struct Bridge {
     earlier: Option<Rc<dyn Holder>>,
 }
 
-impl Holder for Bridge {
-    fn visit(&self, walk: &mut Walk) {
-        self.earlier.visit(walk);
-    }
-}
+keshi_runtime::travellers! { Bridge { earlier } }
 
 impl Bridge {
     /// While its magic runs, a scalar is an ordinary one.
@@ -248,6 +244,10 @@ fn shown_magic(perl: &Perl, sv: Sv) -> Option<Shown> {
         Value::Rich(rich) if let Detail::Tainted(_) = rich.detail => Some((b't', None, None)),
         _ => None,
     }
+}
+
+pub(crate) fn is_shown(magic: &Magic) -> bool {
+    magic.private.get() == SHOWN && magic.table.get().is_null()
 }
 
 /// Makes the chain have this, and nothing else that is shown of those kinds.

@@ -24,6 +24,7 @@ pub mod scalars;
 pub mod streams;
 pub mod strings;
 pub mod subs;
+pub mod threads;
 pub mod variables;
 
 /// What nearly every module here uses.

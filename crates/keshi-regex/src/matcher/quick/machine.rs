@@ -20,6 +20,11 @@ pub fn use_machine_code(after: u32) {
     PATIENCE.set(after);
 }
 
+/// What [`use_machine_code`] was last given on this thread.
+pub fn machine_code_patience() -> u32 {
+    PATIENCE.get()
+}
+
 #[derive(Default)]
 pub(super) struct Machine {
     attempts: Cell<u32>,

@@ -10,7 +10,7 @@ mod translate;
 
 use std::rc::Rc;
 
-pub use machine::use_machine_code;
+pub use machine::{machine_code_patience, use_machine_code};
 
 use super::execute::is_wide_word_boundary;
 use super::{Input, UNSET};

@@ -1,6 +1,6 @@
 //! Everything in angle brackets, in Perl 6 syntax.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::atom::{Neighbour, class_node, word_sides};
 use super::class::named_class;
@@ -28,7 +28,7 @@ impl<'a> Parser<'a> {
             }
             [b'[' | b'+' | b'-' | b':', ..] => {
                 let (class, is_declarative) = self.class_expression()?;
-                let node = Node::Class(Rc::new(class));
+                let node = Node::Class(Arc::new(class));
                 if is_declarative { Term::declarative(node) } else { Term::procedural(node) }
             }
             _ if self.eat_all(b"|w>") => self.rule_call(b"wb")?,
@@ -118,6 +118,6 @@ pub(super) fn builtin_rule(name: &[u8]) -> Option<Term> {
             word_sides(Neighbour::Other, Neighbour::Word),
             word_sides(Neighbour::Word, Neighbour::Other),
         ])),
-        _ => Term::procedural(Node::Class(Rc::new(named_class(name)?))),
+        _ => Term::procedural(Node::Class(Arc::new(named_class(name)?))),
     })
 }

@@ -1,6 +1,6 @@
 //! Literals, anchors, escapes and groups in Perl 6 syntax.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use keshi_text::escape::digits;
 
@@ -32,7 +32,7 @@ pub(super) fn word_sides(before: Neighbour, after: Neighbour) -> Node {
 }
 
 pub(super) fn class_node(name: &[u8]) -> Node {
-    named_class(name).map_or(Node::Fail, |class| Node::Class(Rc::new(class)))
+    named_class(name).map_or(Node::Fail, |class| Node::Class(Arc::new(class)))
 }
 
 impl<'a> Parser<'a> {
@@ -81,7 +81,7 @@ impl<'a> Parser<'a> {
             b'\\' if self.eat(b'n') => Term::declarative(Node::Linebreak),
             b'\\' => match self.perl6_escape()? {
                 Escaped::Characters(codes) => self.text(&codes),
-                Escaped::Class(class) => Term::declarative(Node::Class(Rc::new(class))),
+                Escaped::Class(class) => Term::declarative(Node::Class(Arc::new(class))),
             },
             b'*' | b'+' | b'?' => return self.fail("Quantifier quantifies nothing"),
             b'%' => return self.fail("Missing quantifier on the left of %"),

@@ -8,7 +8,7 @@ mod atom;
 mod class;
 mod rules;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{MAX_REPEAT, Parsed, Parser};
 use crate::flags::{Charset, Flags};
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
         let (nodes, tokens): (_, Vec<_>) = terms.into_iter().map(|term| (term.node, term.token)).unzip();
         let mut node = Node::Alternation(nodes);
         if !is_word_list {
-            node = Node::Longest(Box::new(node), Rc::new(Tokens::new(&self.tree, &tokens)));
+            node = Node::Longest(Box::new(node), Arc::new(Tokens::new(&self.tree, &tokens)));
         }
         Term { node, token: Node::Alternation(tokens) }
     }
