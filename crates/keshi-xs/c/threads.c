@@ -1,6 +1,10 @@
 /* What an extension has once for each interpreter, and its part in cloning one. */
 #include "internal.h"
 
+/* Keshi itself has no use for these, but extensions guard their statics with them. */
+perl_mutex PL_op_mutex = PTHREAD_MUTEX_INITIALIZER, PL_check_mutex = PTHREAD_MUTEX_INITIALIZER;
+perl_mutex PL_my_ctx_mutex = PTHREAD_MUTEX_INITIALIZER;
+
 /* A module's context follows its size. */
 struct own_data {
     size_t size;

@@ -143,6 +143,9 @@ typedef pthread_mutex_t perl_mutex;
 typedef pthread_cond_t perl_cond;
 typedef pthread_key_t perl_key;
 typedef pthread_t perl_os_thread;
+START_EXTERN_C
+extern perl_mutex PL_op_mutex, PL_check_mutex, PL_my_ctx_mutex;
+END_EXTERN_C
 #define MUTEX_INIT(mutex) ((void)pthread_mutex_init((mutex), NULL))
 #define MUTEX_LOCK(mutex) ((void)pthread_mutex_lock(mutex))
 #define MUTEX_UNLOCK(mutex) ((void)pthread_mutex_unlock(mutex))

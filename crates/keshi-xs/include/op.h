@@ -102,10 +102,10 @@ typedef struct pmop { BASEOP OP *op_first, *op_last; U32 op_pmflags; } PMOP;
 #define OpMORESIB_set(op, sibling) ((op)->op_moresib = 1, (op)->op_sibparent = (sibling))
 #define OpLASTSIB_set(op, parent) ((op)->op_moresib = 0, (op)->op_sibparent = (parent))
 #define OpMAYBESIB_set(op, sibling, parent) ((sibling) ? OpMORESIB_set(op, sibling) : OpLASTSIB_set(op, parent))
-#define OP_REFCNT_LOCK NOOP
-#define OP_REFCNT_UNLOCK NOOP
-#define OP_CHECK_MUTEX_LOCK NOOP
-#define OP_CHECK_MUTEX_UNLOCK NOOP
+#define OP_REFCNT_LOCK MUTEX_LOCK(&PL_op_mutex)
+#define OP_REFCNT_UNLOCK MUTEX_UNLOCK(&PL_op_mutex)
+#define OP_CHECK_MUTEX_LOCK MUTEX_LOCK(&PL_check_mutex)
+#define OP_CHECK_MUTEX_UNLOCK MUTEX_UNLOCK(&PL_check_mutex)
 #define RV2CVOPCV_MARK_EARLY 1
 #define RV2CVOPCV_RETURN_NAME_GV 2
 #define CALL_CHECKER_REQUIRE_GV 1

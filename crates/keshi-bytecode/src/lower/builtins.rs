@@ -124,17 +124,9 @@ impl<'a> Lowerer<'a> {
                 self.native_list(Builtin::Reverse, list, want)
             }
             (Builtin::Lock, [value]) => {
-                let is_variable = matches!(
-                    self.kind(self.unwrapped(*value)),
-                    Kind::Lexical(_) | Kind::Declare(_) | Kind::Global(..) | Kind::Deref(..)
-                );
-                if is_variable || self.sigil_of(self.unwrapped(*value)).is_some_and(|sigil| sigil != Sigil::Scalar) {
-                    let variable = self.reference(*value, NONE);
-                    return self.native(Builtin::Lock, &[variable], want);
-                }
-                let value = self.scalar(*value);
-                self.native(Builtin::Lock, &[value, value], want)
-            }
+let variable = self.reference(*value, NONE);
+self.native(Builtin::Lock, &[variable], want)
+}
             (name, _) => self.by_parameters(name, builtin.parameters, arguments, want),
         }
     }

@@ -79,7 +79,7 @@ my @empty = qw(
     myhostname mydomain cf_time config_arg0 initialinstalllocation
 );
 
-# Without threads, no re-entrant function is used.
+# No header swaps a function for its re-entrant form.
 my @reentrant = qw(
     asctime_r_proto crypt_r_proto ctermid_r_proto ctime_r_proto drand48_r_proto endgrent_r_proto endhostent_r_proto
     endnetent_r_proto endprotoent_r_proto endpwent_r_proto endservent_r_proto getgrent_r_proto getgrgid_r_proto

@@ -174,8 +174,11 @@ fn own_object(vm: &mut Vm, arguments: Rest<'_>) -> Result<Value> {
 #[native]
 fn object(vm: &mut Vm, class: &Value, id: Given<Option<i64>>) -> Result<Value> {
     let (class, own) = (only_class(vm, class, "threads->object($tid)")?, current(vm));
-    let found = id.or(Some(own.id)).and_then(|id| own.family.member(id));
-    found.filter(|thread| thread.state().claim.is_none()).map_or(Ok(Value::Undef), |it| object_for(vm, it, &class))
+    let found = match id.or(Some(own.id)) {
+Some(id) if id == own.id => Some(own),
+id => id.and_then(|id| own.family.member(id)).filter(|thread| thread.state().claim.is_none()),
+};
+found.map_or(Ok(Value::Undef), |it| object_for(vm, it, &class))
 }
 
 #[native]

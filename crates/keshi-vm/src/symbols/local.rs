@@ -371,15 +371,15 @@ impl Vm {
     }
 }
 
-/// `lock`. It is given a reference to a variable, or else the value of any other operand twice.
+/// `lock`, which is given a reference to its operand.
 pub fn lock(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
-    let operand = arguments.last().cloned().unwrap_or_default();
-    let scalar = if let [Value::ScalarRef(scalar)] = arguments { Some(scalar) } else { None };
+    let operand = arguments.first().cloned().unwrap_or_default();
     if let Some(hooks) = vm.options.sharing {
-        // One level of reference is followed.
-        let held = scalar.map(|scalar| scalar.get()).filter(Value::is_reference);
-        let lock = (hooks.lock)(vm, held.as_ref().unwrap_or(&operand))?;
+        let lock = (hooks.lock)(vm, &operand)?;
         vm.undo.push(Undo::Lock(lock));
     }
-    scalar.filter(|_| context != Context::Void).map_or(Ok(operand), |scalar| vm.get_scalar(scalar))
+    match operand {
+        Value::ScalarRef(scalar) if context != Context::Void => vm.get_scalar(&scalar),
+        _ => Ok(operand),
+    }
 }

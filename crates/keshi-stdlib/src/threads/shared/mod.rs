@@ -5,7 +5,7 @@ mod proxy;
 mod store;
 
 use keshi_runtime::Value;
-use keshi_vm::native::Given;
+use keshi_vm::native::{Given, ObjectState};
 use keshi_vm::{Builtin, Category, Result, SharingHooks, Vm, native};
 use proxy::Proxy;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use store::{Contents, Text, Variable};
 pub fn install(vm: &mut Vm) -> Result<()> {
     vm.define_subs("threads::shared", &[SHARE, ID, COUNT, BLESS]);
     vm.define_subs("threads::shared", &[COND_WAIT, COND_TIMEDWAIT, COND_SIGNAL, COND_BROADCAST]);
+    vm.define_subs(proxy::Remains::CLASS, &[proxy::BURY]);
     vm.options.sharing = Some(SharingHooks { share: share_variable, lock, is_last: proxy::is_last });
     Ok(())
 }
@@ -30,7 +31,12 @@ fn share_variable(vm: &mut Vm, reference: &Value) -> Result<()> {
     }
     let contents = match reference {
         Value::ScalarRef(scalar) if matches!(scalar.get(), Value::Glob(_)) => Err("globs"),
-        Value::ScalarRef(scalar) => Ok(Contents::Scalar(proxy::to_item(vm, &scalar.get())?)),
+        Value::ScalarRef(scalar) => {
+// It may refer to itself, so it is shared before its value is.
+proxy::attach(vm, reference, Variable::new(Contents::Scalar(Default::default())));
+let magic = vm.scalar_magic(scalar);
+return magic.map_or(Ok(()), |magic| magic.set(vm, scalar, scalar.get())).inspect_err(|_| scalar.set_magic(None));
+}
         Value::ArrayRef(array) => {
             vm.check_writable(array)?;
             array.clear();
@@ -120,7 +126,8 @@ impl Drop for Guard {
 }
 
 fn lock(vm: &mut Vm, reference: &Value) -> Result<Box<dyn std::any::Any>> {
-    let variable = variable_of(vm, reference).ok_or_else(|| vm.error("lock can only be used on shared values"))?;
+    let reference = followed(vm, reference)?;
+    let variable = variable_of(vm, &reference).ok_or_else(|| vm.error("lock can only be used on shared values"))?;
     variable.locks().acquire(1);
     Ok(Box::new(Guard(variable)))
 }

@@ -3,9 +3,10 @@
 //! Reading a reference from a shared variable makes a new proxy. An object's destructor runs for the last one.
 
 use super::store::{Contents, Entry, Item, Reading, Text, Variable};
-use keshi_runtime::{Array, Hash, Header, Ptr, Scalar, Str, Value, array, downcast, flag};
-use keshi_vm::{Arguments, Context, Result, ScalarMagic, Tie, Vm};
-use std::cell::RefCell;
+use keshi_runtime::{Array, Hash, Header, Package, Ptr, Scalar, Str, Value, array, downcast, flag};
+use keshi_vm::native::ObjectState;
+use keshi_vm::{Arguments, Context, Result, ScalarMagic, Tie, Vm, native};
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,11 +14,13 @@ use std::sync::Arc;
 pub struct Proxy {
     pub variable: Arc<Variable>,
     is_array: bool,
+/// For a scalar, the class of its [`Remains`].
+undertaker: Option<Rc<Package>>,
     /// The keys that `each` has yet to give, last first.
     keys: RefCell<Vec<Str>>,
 }
 
-keshi_runtime::travellers! { Proxy { variable, is_array; keys } }
+keshi_runtime::travellers! { Proxy { variable, is_array, undertaker; keys } }
 
 impl Proxy {
     pub fn of(vm: &Vm, reference: &Value) -> Option<Rc<Proxy>> {
@@ -28,9 +31,35 @@ impl Proxy {
     }
 }
 
+/// An object that a shared scalar held until its last proxy went. Dropping can run no code, so a destructor does the rest.
+pub struct Remains(Cell<Option<Item>>);
+
+keshi_runtime::holders! { Remains {} }
+
+impl ObjectState for Remains {
+    const CLASS: &'static str = "threads::shared::_Remains";
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        let Some((class, variable)) = self.undertaker.take().zip(Arc::get_mut(&mut self.variable)) else { return };
+        if let Contents::Scalar(item @ Item::Reference(_)) = &mut variable.state().contents {
+            let remains = Scalar::new(Value::Undef);
+            remains.set_magic(Some(Rc::new(Remains(Some(std::mem::take(item)).into()))));
+            remains.set_class(class);
+        }
+    }
+}
+
+#[native(name = "DESTROY")]
+pub fn bury(vm: &mut Vm, remains: Rc<Remains>) -> Result<Value> {
+    discard(vm, remains.0.take())
+}
+
 /// Makes what the reference points to a proxy.
-pub fn attach(vm: &Vm, reference: &Value, variable: Arc<Variable>) {
-    let proxy = Proxy { variable, is_array: matches!(reference, Value::ArrayRef(_)), keys: RefCell::default() };
+pub fn attach(vm: &mut Vm, reference: &Value, variable: Arc<Variable>) {
+let undertaker = matches!(reference, Value::ScalarRef(_)).then(|| vm.package(Remains::CLASS));
+let proxy = Proxy { variable, is_array: matches!(reference, Value::ArrayRef(_)), undertaker, keys: RefCell::default() };
     match reference {
         Value::ScalarRef(scalar) => vm.add_scalar_magic(scalar, proxy),
         Value::ArrayRef(array) => vm.add_tie(array, proxy),
