@@ -142,7 +142,12 @@ pub(crate) fn defer(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Valu
 
 /// Takes a package, a reference and the attributes, and returns the reference.
 pub(crate) fn attributes_apply(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
-    vm.apply_attributes(arguments[0].clone(), arguments[1].clone(), arguments[2..].iter().cloned())?;
+    match arguments {
+        [_, variable, only] if only.plain_str().has_bytes(b"shared") && !matches!(variable, Value::CodeRef(_)) => {
+            vm.options.sharing.map_or(Ok(()), |hooks| (hooks.share)(vm, variable))?
+        }
+        _ => vm.apply_attributes(arguments[0].clone(), arguments[1].clone(), arguments[2..].iter().cloned())?,
+    }
     Ok(arguments[1].clone())
 }
 

@@ -104,6 +104,11 @@ fn empty_list(class: usize, room: usize) {
     }
 }
 
+/// Whether this thread's lists have been emptied for the last time. Asking arranges for that to happen.
+fn is_ending() -> bool {
+    FAREWELL.try_with(|_| ()).is_err()
+}
+
 #[inline(never)]
 fn refill(class: usize) -> *mut u8 {
     if arena::is_open() {
@@ -111,7 +116,6 @@ fn refill(class: usize) -> *mut u8 {
         let layout = unsafe { Layout::from_size_align_unchecked(size_of_class(class), GRAIN) };
         return checked(arena::allocate(layout), 0);
     }
-    _ = FAREWELL.try_with(|_| ());
     let lent = slabs::lock().lend(class);
     let (block, count) = lent.unwrap_or_else(|| out_of_memory());
     LISTS.with(|lists| {
@@ -119,12 +123,15 @@ fn refill(class: usize) -> *mut u8 {
         lists[class].first.set(unsafe { *link(block, class) });
         lists[class].room.set((most_blocks(class) - count) as isize);
     });
+    if is_ending() {
+        empty_list(class, 0);
+    }
     block.cast()
 }
 
 #[inline(never)]
 fn overflow(class: usize) {
-    empty_list(class, if arena::is_open() { 0 } else { most_blocks(class) });
+    empty_list(class, if arena::is_open() || is_ending() { 0 } else { most_blocks(class) });
 }
 
 /// # Safety

@@ -41,9 +41,14 @@ const OPEN: u8 = 2;
 
 /// The start of C's copy of a scalar's value.
 #[repr(C)]
-pub struct Mirror {
+pub struct Mirror(pub &'static MirrorMethods);
+
+pub struct MirrorMethods {
     /// Brings the scalar up to date, and takes the mirror away.
     pub release: fn(&Scalar),
+    /// Packs what the mirror has that its scalar does not, for `unpack` to give to the scalar's copy.
+    pub pack: fn(&Scalar, &mut crate::Packer),
+    pub unpack: fn(&Scalar, &mut crate::Unpacker) -> Option<()>,
 }
 
 /// What else C has attached to an object.
@@ -117,7 +122,7 @@ impl Header {
             // SAFETY: the kind is the type, and `set_mirror` was promised that the mirror is alive.
             unsafe {
                 let scalar = self.whole().cast::<Scalar>().as_ref();
-                scalar.mirror().inspect(|mirror| (mirror.as_ref().release)(scalar));
+                scalar.mirror().inspect(|mirror| (mirror.as_ref().0.release)(scalar));
             }
         }
         false
@@ -130,6 +135,11 @@ impl Scalar {
     #[inline]
     pub fn mirror(&self) -> Option<NonNull<Mirror>> {
         self.mirror.get()
+    }
+
+    pub(crate) fn mirror_methods(&self) -> Option<&'static MirrorMethods> {
+        // SAFETY: `set_mirror` was promised that it is alive.
+        self.mirror().map(|mirror| unsafe { mirror.as_ref() }.0)
     }
 
     /// # Safety

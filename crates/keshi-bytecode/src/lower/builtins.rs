@@ -124,9 +124,9 @@ impl<'a> Lowerer<'a> {
                 self.native_list(Builtin::Reverse, list, want)
             }
             (Builtin::Lock, [value]) => {
-let variable = self.reference(*value, NONE);
-self.native(Builtin::Lock, &[variable], want)
-}
+                let variable = self.reference(*value, NONE);
+                self.native(Builtin::Lock, &[variable], want)
+            }
             (name, _) => self.by_parameters(name, builtin.parameters, arguments, want),
         }
     }

@@ -4,6 +4,7 @@
 //! no care, and depth takes no stack.
 
 use super::{Packer, Parcel, Receiver, Unpacker};
+use crate::foreign::MirrorMethods;
 use crate::glob::Slots;
 use crate::{Array, Code, Description, Detail, Glob, Hash, Header, Io, Kind, Number, Ptr, Rich, Scalar, Str, Value};
 use crate::{flag, tag};
@@ -163,6 +164,12 @@ impl Packer {
             _ => {}
         }
         object.pack_extra(self);
+        if let Value::ScalarRef(scalar) = reference
+            && scalar.has(flag::FOREIGN)
+        {
+            self.plain(scalar.mirror_methods());
+            scalar.mirror_methods().inspect(|methods| (methods.pack)(scalar, self));
+        }
     }
 
     /// Adds all that the values so far lead to. A weak reference keeps its target only if that is among them.
@@ -315,7 +322,14 @@ impl Unpacker<'_> {
             _ => {}
         }
         object.set_flag(flags & LASTING & if object.kind() == Kind::Code { !0 } else { !flag::WALKED });
-        object.unpack_extra(self)
+        object.unpack_extra(self)?;
+        if let Value::ScalarRef(scalar) = reference
+            && flags & flag::FOREIGN != 0
+            && let Some(methods) = self.plain::<Option<&'static MirrorMethods>>()?
+        {
+            (methods.unpack)(scalar, self)?;
+        }
+        Some(())
     }
 
     /// Fills in the objects. Returns a reference to each.

@@ -175,10 +175,10 @@ fn own_object(vm: &mut Vm, arguments: Rest<'_>) -> Result<Value> {
 fn object(vm: &mut Vm, class: &Value, id: Given<Option<i64>>) -> Result<Value> {
     let (class, own) = (only_class(vm, class, "threads->object($tid)")?, current(vm));
     let found = match id.or(Some(own.id)) {
-Some(id) if id == own.id => Some(own),
-id => id.and_then(|id| own.family.member(id)).filter(|thread| thread.state().claim.is_none()),
-};
-found.map_or(Ok(Value::Undef), |it| object_for(vm, it, &class))
+        Some(id) if id == own.id => Some(own),
+        id => id.and_then(|id| own.family.member(id)).filter(|thread| thread.state().claim.is_none()),
+    };
+    found.map_or(Ok(Value::Undef), |it| object_for(vm, it, &class))
 }
 
 #[native]

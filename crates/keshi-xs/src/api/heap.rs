@@ -20,6 +20,6 @@ pub fn keshi_first_arena(perl: &Perl) -> Result<*mut c_void> {
     LEXICALS.set(perl.ask(|vm| vm.cells_in_registers().collect()));
     let first = FIRST_ARENA.get().and_then(|first| first()).map(|arena| arena.as_ptr().cast());
     first.ok_or_else(|| {
-        perl.error("An extension tried to walk the heap, which needs the keshi command's allocator and no frozen image")
+        perl.error("An extension tried to walk the heap, which needs the keshi command's allocator, one thread and no frozen image")
     })
 }

@@ -173,7 +173,7 @@ impl Mirrors {
 }
 
 #[cold]
-fn new_mirror() -> NonNull<Mirror> {
+pub(super) fn new_mirror() -> NonNull<Mirror> {
     NonNull::from(Box::leak(Box::new(Mirror::new())))
 }
 

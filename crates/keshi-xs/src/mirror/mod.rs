@@ -7,6 +7,7 @@
 //! Invariant: `seen` is the view as it was when the scalar last had `words`. If the view differs, C has written to it,
 //! and otherwise if the scalar does, Perl has. The view's referent has the scalar's own count, and no other.
 
+mod copies;
 mod lists;
 
 pub use lists::{Mirrors, release};
@@ -92,7 +93,7 @@ impl Mirror {
     /// One that belongs to no scalar.
     pub fn new() -> Mirror {
         Mirror {
-            head: foreign::Mirror { release },
+            head: foreign::Mirror(&foreign::MirrorMethods { release, pack: copies::pack, unpack: copies::unpack }),
             is_open: false.into(),
             view: Cell::default(),
             any: Cell::default(),

@@ -32,11 +32,13 @@ fn share_variable(vm: &mut Vm, reference: &Value) -> Result<()> {
     let contents = match reference {
         Value::ScalarRef(scalar) if matches!(scalar.get(), Value::Glob(_)) => Err("globs"),
         Value::ScalarRef(scalar) => {
-// It may refer to itself, so it is shared before its value is.
-proxy::attach(vm, reference, Variable::new(Contents::Scalar(Default::default())));
-let magic = vm.scalar_magic(scalar);
-return magic.map_or(Ok(()), |magic| magic.set(vm, scalar, scalar.get())).inspect_err(|_| scalar.set_magic(None));
-}
+            // It may refer to itself, so it is shared before its value is.
+            proxy::attach(vm, reference, Variable::new(Contents::Scalar(Default::default())));
+            let magic = vm.scalar_magic(scalar);
+            return magic
+                .map_or(Ok(()), |magic| magic.set(vm, scalar, scalar.get()))
+                .inspect_err(|_| scalar.set_magic(None));
+        }
         Value::ArrayRef(array) => {
             vm.check_writable(array)?;
             array.clear();

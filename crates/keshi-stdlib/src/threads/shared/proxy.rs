@@ -14,8 +14,8 @@ use std::sync::Arc;
 pub struct Proxy {
     pub variable: Arc<Variable>,
     is_array: bool,
-/// For a scalar, the class of its [`Remains`].
-undertaker: Option<Rc<Package>>,
+    /// For a scalar, the class of its [`Remains`].
+    undertaker: Option<Rc<Package>>,
     /// The keys that `each` has yet to give, last first.
     keys: RefCell<Vec<Str>>,
 }
@@ -58,8 +58,9 @@ pub fn bury(vm: &mut Vm, remains: Rc<Remains>) -> Result<Value> {
 
 /// Makes what the reference points to a proxy.
 pub fn attach(vm: &mut Vm, reference: &Value, variable: Arc<Variable>) {
-let undertaker = matches!(reference, Value::ScalarRef(_)).then(|| vm.package(Remains::CLASS));
-let proxy = Proxy { variable, is_array: matches!(reference, Value::ArrayRef(_)), undertaker, keys: RefCell::default() };
+    let undertaker = matches!(reference, Value::ScalarRef(_)).then(|| vm.package(Remains::CLASS));
+    let proxy =
+        Proxy { variable, is_array: matches!(reference, Value::ArrayRef(_)), undertaker, keys: RefCell::default() };
     match reference {
         Value::ScalarRef(scalar) => vm.add_scalar_magic(scalar, proxy),
         Value::ArrayRef(array) => vm.add_tie(array, proxy),
