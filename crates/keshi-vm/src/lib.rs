@@ -43,7 +43,7 @@ pub use base::{
     Body, Builtins, NativeBody, NativeEntry, NativeFunction, PerlFunction, Routine, Shortcut, SourceText, Unit,
 };
 pub use base::{CallKind, EMBEDDED_DIRECTORY, ForeignHooks, ForeignMagic, Frame, JitMode, Options, TaintMode, Visit};
-pub use base::{ExtensionUnpacker, ForeignThreads, LazyTree, SharingHooks};
+pub use base::{ExtensionUnpacker, ForeignThreads, LazyTree, SharingHooks, inherit_extension};
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Noted, Program, Session, is_perls_library};
 pub use exec::{Activation, Extent, Meaning, Position, Variables, extents};

@@ -26,17 +26,11 @@ struct Loaded {
     error: String,
 }
 
-impl keshi_runtime::Holder for Loaded {
-    fn visit(&self, _: &mut keshi_runtime::Walk) {}
-
-    fn pack_into(&self, packer: &mut keshi_runtime::Packer) {
-        packer.plain(self.clone());
-    }
-}
+keshi_runtime::plain_data!(Loaded);
 
 impl Extension for Loaded {
     fn unpacker(&self) -> Option<keshi_vm::ExtensionUnpacker> {
-        Some(|unpacker| unpacker.plain::<Loaded>().map(|it| *unpacker.destination::<Vm>().extension() = it))
+        Some(keshi_vm::inherit_extension::<Loaded>)
     }
 }
 

@@ -5,10 +5,10 @@ use keshi_ops::Builtin;
 use keshi_os::errno;
 use keshi_runtime::io::{Directory, wildcard};
 use keshi_runtime::{HashMap, Value};
-use keshi_syntax::tree::Sub;
+use keshi_syntax::tree::Text;
 use keshi_vm::io::Target;
 use keshi_vm::{Arguments, Category, Context, Extension, LIST, Result, Vm};
-use std::rc::{Rc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 pub(crate) fn opendir(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let glob = vm.to_glob(arguments.at(0))?;
@@ -97,18 +97,22 @@ fn with_directory<T>(
     Ok(result)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Globbing {
     has_started: bool,
-    /// What each `glob` in scalar context has still to give, last first, by its sub and node.
-    pending: HashMap<(usize, u32), (Weak<Sub>, Names)>,
+    /// What each `glob` in scalar context has still to give, last first, by its source, its sub's span and its node.
+    pending: HashMap<(usize, [u32; 3]), (Weak<OnceLock<Text>>, Names)>,
 }
 
 type Names = Vec<Vec<u8>>;
 
-keshi_runtime::holders! { Globbing {} }
+keshi_runtime::plain_data!(Globbing);
 
-impl Extension for Globbing {}
+impl Extension for Globbing {
+    fn unpacker(&self) -> Option<keshi_vm::ExtensionUnpacker> {
+        Some(keshi_vm::inherit_extension::<Globbing>)
+    }
+}
 
 /// Adds the names that one pattern matches, given File::Glob's flags. False if that fails, which sets `$!`.
 pub fn expand_pattern(vm: &mut Vm, pattern: &[u8], flags: u32, names: &mut Vec<Vec<u8>>) -> bool {
@@ -138,8 +142,10 @@ pub enum Spaces {
 
 /// `glob`. In scalar context, each place in the program works through its own list.
 pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, spaces: Spaces, context: Context) -> Result<Value> {
-    let (sub, node) = vm.running_node().map(|(sub, node)| (Rc::downgrade(sub), node.0)).unwrap_or_default();
-    let place = (sub.as_ptr() as usize, node);
+    let key =
+        |at: keshi_vm::Position| (Arc::downgrade(&at.unit.source), [at.sub.span.start, at.sub.span.end, at.node.0]);
+    let (source, node) = vm.running_position().map(key).unwrap_or_default();
+    let place = (source.as_ptr() as usize, node);
     let mut names = match vm.extension::<Globbing>().pending.remove(&place) {
         Some((_, names)) => names,
         None => {
@@ -158,9 +164,9 @@ pub fn glob_names(vm: &mut Vm, patterns: &Value, flags: u32, spaces: Spaces, con
     let Some(name) = names.pop() else { return Ok(LIST) };
     let pending = &mut vm.extension::<Globbing>().pending;
     if pending.len() == pending.capacity() {
-        pending.retain(|_, (sub, _)| sub.strong_count() > 0);
+        pending.retain(|_, (source, _)| source.strong_count() > 0);
         pending.reserve(pending.len());
     }
-    pending.insert(place, (sub, names));
+    pending.insert(place, (source, names));
     Ok(name[..].into())
 }

@@ -125,7 +125,12 @@ impl<'a> Lowerer<'a> {
             }
             (Builtin::Lock, [value]) => {
                 let variable = self.reference(*value, NONE);
-                self.native(Builtin::Lock, &[variable], want)
+                let is_container = self.sigil_of(self.unwrapped(*value)).is_some_and(|sigil| sigil != Sigil::Scalar);
+                if is_container || matches!(want, Want::Void) {
+                    self.native(Builtin::Lock, &[variable], want)
+                } else {
+                    self.native_cell(Builtin::Lock, &[variable])
+                }
             }
             (name, _) => self.by_parameters(name, builtin.parameters, arguments, want),
         }

@@ -174,7 +174,7 @@ fn own_object(vm: &mut Vm, arguments: Rest<'_>) -> Result<Value> {
 #[native]
 fn object(vm: &mut Vm, class: &Value, id: Given<Option<i64>>) -> Result<Value> {
     let (class, own) = (only_class(vm, class, "threads->object($tid)")?, current(vm));
-    let found = match id.or(Some(own.id)) {
+    let found = match id.or(Some(own.id).filter(|id| *id != 0)) {
         Some(id) if id == own.id => Some(own),
         id => id.and_then(|id| own.family.member(id)).filter(|thread| thread.state().claim.is_none()),
     };

@@ -129,7 +129,7 @@ impl Parser<'_> {
     pub(super) fn check_assignment(&mut self, target: NodeId, value: NodeId) -> Parse<()> {
         let single = [target];
         let items = if let Kind::List(items) = self.kind(target) { &items[..] } else { &single };
-        let is_state = |&id: &NodeId| self.declares(id, Origin::State);
+        let is_state = |&id: &NodeId| self.declares(self.without_attributes(id), Origin::State);
         let is_list = self.is_list_target(target);
         let has_state = items != single
             && items.iter().any(|&item| {

@@ -84,11 +84,21 @@ impl Parser<'_> {
         }
     }
 
+    /// The variable, if the node gives one attributes, and otherwise the node.
+    pub(super) fn without_attributes(&self, node: NodeId) -> NodeId {
+        if let Kind::Deref(_, call) = *self.kind(node)
+            && let Kind::Builtin(Builtin::AttributesApply, arguments) = self.kind(call)
+            && let Kind::Reference(variable) = *self.kind(arguments[1])
+        {
+            return variable;
+        }
+        node
+    }
+
     /// An assignment. A `state` variable gets its attributes only the once that it gets its value.
     pub(super) fn assignment_of(&mut self, target: NodeId, value: NodeId) -> Kind {
         if let Kind::Deref(_, call) = *self.kind(target)
-            && let Kind::Builtin(Builtin::AttributesApply, arguments) = self.kind(call)
-            && let Kind::Reference(variable) = *self.kind(arguments[1])
+            && let variable = self.without_attributes(target)
             && let Kind::Declare(index) = *self.kind(variable)
             && self.function.variables[index.0 as usize].origin == Origin::State
         {

@@ -6,6 +6,13 @@ use std::any::{Any, TypeId};
 
 pub type ExtensionUnpacker = fn(&mut keshi_runtime::Unpacker) -> Option<()>;
 
+/// The [`ExtensionUnpacker`] of a type that unpacks as itself.
+pub fn inherit_extension<T: Extension + Default>(unpacker: &mut keshi_runtime::Unpacker) -> Option<()> {
+    let inherited = unpacker.take::<T>()?;
+    *unpacker.destination::<Vm>().extension() = inherited;
+    Some(())
+}
+
 pub trait Extension: Holder {
     /// Lets go of whatever describes this process, because the program is about to be frozen.
     fn forget_process(&mut self) {}

@@ -107,6 +107,8 @@ impl Vm {
         };
         let (mut packer, mut classes_to_tell) = (Packer::new(Receiver::New), Vec::new());
         for (name, class) in self.reachable_packages() {
+            // A package that has been looked up lasts, and so what is found here need not be sought again.
+            self.find_package(&name.text());
             if let Some(method) = self.find_method(&class, "CLONE_SKIP").ok().flatten() {
                 let skips = self.call(&method, &[name.into()], Context::Scalar)?;
                 if self.is_true(&skips)? {

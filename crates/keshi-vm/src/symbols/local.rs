@@ -371,15 +371,12 @@ impl Vm {
     }
 }
 
-/// `lock`, which is given a reference to its operand.
-pub fn lock(vm: &mut Vm, arguments: &[Value], context: Context) -> Result<Value> {
+/// `lock`, which is given a reference to its operand, and returns that.
+pub fn lock(vm: &mut Vm, arguments: &[Value], _: Context) -> Result<Value> {
     let operand = arguments.first().cloned().unwrap_or_default();
     if let Some(hooks) = vm.options.sharing {
         let lock = (hooks.lock)(vm, &operand)?;
         vm.undo.push(Undo::Lock(lock));
     }
-    match operand {
-        Value::ScalarRef(scalar) if context != Context::Void => vm.get_scalar(&scalar),
-        _ => Ok(operand),
-    }
+    Ok(operand)
 }

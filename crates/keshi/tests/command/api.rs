@@ -25,4 +25,4 @@ macro_rules! extensions {
     )*};
 }
 
-extensions! { calls classes formats handles heap layers magic numbers pads text values }
+extensions! { calls classes formats handles heap layers magic numbers pads text threads values }
