@@ -111,3 +111,53 @@ fn changing_what_an_operation_is_using_is_safe() {
         assert_eq!(String::from_utf8_lossy(&output.stdout), "175 runs\n", "{tier}: {}", output.status);
     }
 }
+
+#[test]
+#[ignore = "needs threads.pm from an installed Perl library"]
+fn threads_keep_their_promises_at_scale() {
+    let modules = "-Mthreads -Mthreads::shared -MPOSIX=_exit";
+    for (limit, program, expected) in [
+        // They all meet, so they all run at once.
+        (
+            "unlimited",
+            "my $n :shared = 0; $_->join for map async { lock $n; cond_broadcast $n if ++$n == 500; cond_wait $n until $n == 500 }, 1 .. 500; print $n",
+            "500",
+        ),
+        (
+            "unlimited",
+            "my $d; $d = [$d] for 1 .. 1e6; sub depth { $_[0] ? 1 + depth($_[0][0]) : 0 } print async { depth($d) }->join",
+            "1000000",
+        ),
+        (
+            "unlimited",
+            "my $d :shared; $d = do { my @link :shared = $d; \\@link } for 1 .. 3e5; undef $d; print q(freed)",
+            "freed",
+        ),
+        (
+            "1000000",
+            "no warnings; my $stop :shared; { lock $stop; 1 while threads->create(sub { lock $stop }) } $_->join for threads->list; print q(refused)",
+            "refused",
+        ),
+        // Each child needs the locks that the busy threads keep taking.
+        (
+            "unlimited",
+            "my $on :shared = 1; async { @made = map [localtime], 1 .. 50 while $on } for 1, 2; for (1 .. 50) { $ENV{$_} = 1; fork or $ENV{A} = 1, @made = map([], 1 .. 5000), _exit 0; wait } $on = 0; $_->join for threads->list; print q(done)",
+            "done",
+        ),
+    ] {
+        let script = format!("unset KESHI_PERL_LIB; ulimit -v {limit}; keshi {modules} -e '{program}'");
+        assert_eq!(shell(&script), expected, "{program}");
+    }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[ignore = "needs threads.pm from an installed Perl library"]
+fn a_thread_that_has_been_joined_leaves_nothing_behind() {
+    let work = "my $sum; $sum += /(\\d)/ for 1 .. 3000; eval q(sub own { 1 }); $kept = shared_clone { a => [1] }; bless [$sum]";
+    let program = format!(
+        "my $kept :shared; sub blocks {{ async {{ {work} }}->join for 1 .. 50; Internals::live_blocks() }} \
+         blocks(); my $before = blocks(); print blocks() - $before < 25 ? q(level) : q(growing)"
+    );
+    assert_eq!(shell(&format!("unset KESHI_PERL_LIB; keshi -Mthreads -Mthreads::shared -e '{program}'")), "level");
+}

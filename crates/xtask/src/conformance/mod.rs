@@ -16,7 +16,7 @@ pub const USAGE: &str = "\
 usage: cargo xtask conformance [core] [modules] [cpan] --snapshots DIR [OPTIONS]
 
   --snapshots DIR   holds a git directory at OWNER+NAME/repo for each row of tests/conformance/repos.tsv
-  --library DIRS    the library of perl 5.44, as for KESHI_PERL_LIB; core and modules need it
+  --library DIRS    the library of perl 5.44, as for KESHI_PERL_LIB; core, modules and threads need it
   --candidate PATH  the interpreter to score; by default, Keshi is built with the profile `fast`
   --only TEXT       run only the files whose names contain TEXT
   --jobs N          how many files to run at once (default 2)
@@ -24,7 +24,7 @@ usage: cargo xtask conformance [core] [modules] [cpan] --snapshots DIR [OPTIONS]
 
 Names each file that got better or worse, and fails if any got worse or crashed.";
 
-const SUITES: [&str; 3] = ["core", "modules", "cpan"];
+const SUITES: [&str; 4] = ["core", "modules", "threads", "cpan"];
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let snapshots: PathBuf = arguments.value_from_str("--snapshots").context(USAGE)?;
@@ -36,7 +36,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     ensure!(named.iter().all(|name| SUITES.iter().any(|suite| name == suite)), "unknown argument\n{USAGE}");
     let suites: Vec<_> =
         SUITES.into_iter().filter(|suite| named.is_empty() || named.iter().any(|name| name == suite)).collect();
-    ensure!(library.is_some() || suites == ["cpan"], "core and modules need --library");
+    ensure!(library.is_some() || suites == ["cpan"], "core, modules and threads need --library");
 
     let mut workshop = Workshop::new(&candidate.map_or_else(crate::build, Ok)?)?;
     let (mut results, mut regressions) = (lists::results()?, 0);
