@@ -67,6 +67,11 @@ impl Locks {
 
     /// Lets go of `lock`, which this thread holds, until the condition is signalled. False if the time ran out first.
     pub fn wait(&self, lock: &Locks, limit: Option<Duration>) -> bool {
+        // The kernel would sleep for its timer's slack even so.
+        if limit == Some(Duration::ZERO) {
+            lock.acquire(lock.release(usize::MAX));
+            return false;
+        }
         // No signal can come between letting go and waiting, since each needs this mutex.
         let mut waiters = locked(&self.waiters);
         let depth = lock.release(usize::MAX);
