@@ -97,11 +97,13 @@ fn with_directory<T>(
     Ok(result)
 }
 
+type Listing = (Weak<OnceLock<Text>>, Names);
+
 #[derive(Clone, Default)]
 struct Globbing {
     has_started: bool,
     /// What each `glob` in scalar context has still to give, last first, by its source, its sub's span and its node.
-    pending: HashMap<(usize, [u32; 3]), (Weak<OnceLock<Text>>, Names)>,
+    pending: HashMap<(usize, [u32; 3]), Listing>,
 }
 
 type Names = Vec<Vec<u8>>;

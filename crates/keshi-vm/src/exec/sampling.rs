@@ -37,12 +37,14 @@ pub struct Samples {
     pub(super) plan: Plan,
 }
 
+type CountedStack = (Vec<StackEntry>, u64);
+
 /// What the samplers of a program's threads have in common.
 #[derive(Clone, Default)]
 pub(super) struct Plan {
     interval: Duration,
     /// The stacks of the threads that have ended.
-    handed_in: Arc<Mutex<Vec<(Vec<StackEntry>, u64)>>>,
+    handed_in: Arc<Mutex<Vec<CountedStack>>>,
 }
 
 impl Vm {
