@@ -1,4 +1,5 @@
 # How threads and the program end: `die`, `exit`, `END`, destructors and the warning about active threads.
+use threads ();
 use v5.36;
 $| = 1;
 sub run ($code) {

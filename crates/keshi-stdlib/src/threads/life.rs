@@ -47,7 +47,7 @@ pub fn start(vm: &mut Vm, settings: Settings, call: &[Value]) -> Result<io::Resu
         Ok(seed) => seed,
         Err(error) => return Ok(Err(error)),
     };
-    let (thread, origin, must_wait) = (current(vm).family.add(settings), Origin::new(vm), seed.runs_code);
+    let (thread, origin, must_wait) = (current(vm).family.add(settings), Origin::new(vm), seed.must_be_awaited);
     thread.mailbox.handled.store(vm.handled_signals(), Relaxed);
     let (own, (awake, awakening)) = (thread.clone(), mpsc::channel::<()>());
     let mask = signal::change_mask(SIG_BLOCK, 0).unwrap_or(0);

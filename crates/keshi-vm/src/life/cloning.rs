@@ -4,9 +4,12 @@
 
 use crate::base::{Builtins, Context, ExtensionUnpacker, Options, Result, Vm};
 use crate::base::{reserve_native_stack, reserve_value_stack};
-use keshi_os::memory::Mapping;
+use keshi_os::memory::{Mapping, is_limited};
 use keshi_runtime::{Destination, Glob, Io, Package, Packer, Parcel, Ptr, Receiver, Str, Unpacker, Value, World};
 use std::rc::Rc;
+
+/// The C library may take 64 MB for a new thread's heap.
+const SPARE_SPACE: usize = 96 << 20;
 
 /// All that another thread needs to make its interpreter.
 pub struct Seed {
@@ -14,8 +17,8 @@ pub struct Seed {
     builtins: &'static Builtins,
     options: Box<dyn FnOnce() -> Options + Send>,
     stacks: [Mapping; 3],
-    /// Code will run as the clone is made, and may look at the original.
-    pub runs_code: bool,
+    /// The original must wait until the clone is made: code will run that may look at it, or both need scarce memory.
+    pub must_be_awaited: bool,
 }
 
 /// What a new interpreter has been given.
@@ -100,7 +103,11 @@ impl Vm {
 
     /// Asks each class whether its objects are to be cloned, and packs the interpreter along with `passengers`.
     pub fn seed(&mut self, passengers: &[Value]) -> Result<std::io::Result<Seed>> {
-        let stacks = (|| Ok([reserve_value_stack()?, reserve_value_stack()?, reserve_native_stack()?]))();
+        let stacks = (|| {
+            // A thread that took the last of a limited space would end the program as it built its heap.
+            let _spared = is_limited().then(|| Mapping::reserve(SPARE_SPACE)).transpose()?;
+            Ok([reserve_value_stack()?, reserve_value_stack()?, reserve_native_stack()?])
+        })();
         let stacks = match stacks {
             Ok(stacks) => stacks,
             Err(error) => return Ok(Err(error)),
@@ -135,9 +142,9 @@ impl Vm {
         packer.list(passengers.iter());
         packer.put(&self.running_lexicals());
         packer.put(&classes_to_tell);
-        let runs_code = !classes_to_tell.is_empty() || self.options.foreign.is_some();
+        let must_be_awaited = !classes_to_tell.is_empty() || self.options.foreign.is_some() || is_limited();
         let options = Box::new(self.options.for_thread());
-        Ok(Ok(Seed { parcel: packer.finish(), builtins: self.builtins, options, stacks, runs_code }))
+        Ok(Ok(Seed { parcel: packer.finish(), builtins: self.builtins, options, stacks, must_be_awaited }))
     }
 
     /// Also gives a reference to every object.
