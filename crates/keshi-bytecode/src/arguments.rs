@@ -32,6 +32,9 @@ impl Chunk {
     fn changes_only_registers(&self, instruction: Instruction) -> bool {
         use Instruction::*;
         let is_listed = match instruction {
+            Step { target, .. } if target.is_constant() => {
+                return matches!(self.constants[target.index() as usize], crate::Constant::Counter(..));
+            }
             Native { function, .. } => matches!(function.effects, Effects::Pure | Effects::Reads | Effects::Leaves),
             Argument { .. } | ArgumentAt { .. } | ArgumentCount { .. } | ShiftArgument { .. } => true,
             PushArguments { .. } | UnpackArguments { .. } | CheckSignature { .. } => true,

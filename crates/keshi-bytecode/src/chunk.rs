@@ -123,6 +123,8 @@ pub enum Constant {
     Literal(u32),
     /// A scalar of its own, in which an operator keeps its state.
     Cell,
+    /// The scalar that counts one outcome of a point. That of a statement or a sub is `true`.
+    Counter(crate::Point, bool),
 }
 
 pub struct ClosureSite {

@@ -10,6 +10,7 @@ mod operand;
 mod pattern;
 mod taint;
 mod verify;
+mod watching;
 
 pub use chunk::*;
 pub use disassemble::disassemble;
@@ -20,3 +21,4 @@ pub use operand::*;
 pub use pattern::{PatternSite, TemplatePart};
 pub use taint::{Noting, Spread};
 pub use verify::lower_every_way;
+pub use watching::{Point, PointKind, Stop};

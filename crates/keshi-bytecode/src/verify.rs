@@ -75,7 +75,7 @@ impl Verifier<'_> {
     }
 
     fn is_cell(&self, constant: Operand) -> bool {
-        !constant.is_temporary() && matches!(self.chunk.constants.get(constant.index() as usize), Some(Constant::Cell))
+        !constant.is_temporary() && matches!(self.chunk.constants.get(constant.index() as usize), Some(Constant::Cell | Constant::Counter(..)))
     }
 
     fn instruction(&self, index: usize) -> Verdict {
@@ -211,7 +211,7 @@ pub fn lower_every_way(sub: &Sub) {
     for context in [Context::Void, Context::Scalar, Context::List] {
         for is_tainting in [false, true] {
             if let Ok(chunk) =
-                lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting, is_indexed: None })
+                lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting, is_indexed: None, counts: is_tainting })
             {
                 closures = chunk.closures;
             }

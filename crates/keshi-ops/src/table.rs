@@ -331,6 +331,7 @@ macro_rules! for_each_builtin {
             LineNumberIs line_number_is "line number is" "$" Truth Reads;
             LiteralReference literal_reference "literal reference" "L$" Scalar Operands;
             NamedCapture named_capture "named capture" "$" Scalar Reads { taint: Taint::HandsOn };
+            OfferStop offer_stop "offer stop" "$" Scalar Program;
             OwnState own_state "own state" "$" Scalar Program;
             PatternList pattern_list "pattern list" "$@" Scalar Pure;
             PosCell pos_cell "pos cell" "L" Scalar Operands;

@@ -304,6 +304,16 @@ impl Hash {
         self.live.get() as usize
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity.get() as usize
+    }
+
+    /// How many entries `each` has passed.
+    pub fn visited(&self) -> usize {
+        (self.cursor.get() & !DISTURBED) as usize
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -244,11 +244,11 @@ structs! {
     Variable { id, name, sigil, origin, captured_early }
     Symbol { name, glob }
     Site { file, package, pragmas }
-    Pragmas { hints, warnings, features, has_perl6_patterns, hint_hash }
+    Pragmas { hints, warnings, features, has_perl6_patterns, debugging, hint_hash }
     Signature { parameters, slurpy }
     Parameter { variable, optional, default }
     Node { kind, line, span }
-    Statement { labels, node, line, site }
+    Statement { labels, node, line, site, is_written }
     Loop { kind, init, condition, body, step }
     Foreach { variables, items, body, step }
     Pattern { parts, code_blocks, modifiers, is_expression, scope }

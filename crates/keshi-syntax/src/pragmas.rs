@@ -29,6 +29,12 @@ pub mod hint {
     pub const RE_FLAGS: u32 = 0x200_0000;
 }
 
+/// The bits of `$^P` that decide how code is compiled.
+pub mod debug {
+    pub const CALLS: u8 = 0x1;
+    pub const STATEMENTS: u8 = 0x2;
+}
+
 #[derive(Clone, Default)]
 pub struct Pragmas {
     /// `$^H`.
@@ -38,6 +44,8 @@ pub struct Pragmas {
     pub features: Features,
     /// Whether the regex engine that `%^H` names has Perl 6 syntax.
     pub has_perl6_patterns: bool,
+    /// See [`debug`].
+    pub debugging: u8,
     /// The host's snapshot of `%^H`, if that has any entries.
     pub hint_hash: Option<Opaque>,
 }

@@ -248,6 +248,14 @@ pub struct Site {
     pub pragmas: Rc<Pragmas>,
 }
 
+impl Site {
+    /// Whether code here was compiled with a bit of [`crate::pragmas::debug`], which the debugger's own never is.
+    #[inline]
+    pub fn is_debugged(&self, bit: u8) -> bool {
+        self.pragmas.debugging & bit != 0 && &*self.package != "DB"
+    }
+}
+
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// A final `@` or `%`, and its variable if it has a name.
@@ -451,6 +459,8 @@ pub struct Statement {
     /// The line that perl reports for this statement.
     pub line: u32,
     pub site: Rc<Site>,
+    /// False for one that the parser has made up, such as the `require` of a `use`.
+    pub is_written: bool,
 }
 
 pub struct Loop {

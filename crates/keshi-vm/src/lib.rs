@@ -47,8 +47,10 @@ pub use base::{ExtensionUnpacker, ForeignThreads, LazyTree, SharingHooks, inheri
 pub use base::{as_glob, from_opaque, is_glob_itself, text_to_str, to_opaque};
 pub use compile::{CompileFilter, Declarations, Mode, Noted, Program, Session, is_perls_library};
 pub use exec::{Activation, Extent, Meaning, Position, Variables, extents};
+pub use exec::{Counts, CoveragePlan, Measured};
 pub use exec::{EvalRequest, RepeatedBlock, Samples, StackEntry, machine};
 pub use io::{Mount, Pack};
+pub use keshi_bytecode::PointKind;
 pub use keshi_macros::native;
 pub use life::Seed;
 pub use magic::{Creation, ScalarMagic, Tie};
@@ -63,6 +65,7 @@ pub use values::{is_cut_short, next_string};
 pub mod intrinsics {
     pub use crate::compile::{do_file, require, require_version};
     pub use crate::compile::{signature_check, signature_named, sub_constant, sub_settled};
+    pub use crate::exec::offer_stop;
     pub use crate::object::{class_name, class_self};
     pub use crate::patterns::{named_capture, pattern_list};
     pub use crate::symbols::lock;

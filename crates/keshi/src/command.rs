@@ -51,6 +51,9 @@ pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>
     if arguments.pop_front_if(|first| first == b"--check").is_some() {
         return crate::check::run(arguments).map_err(|message| Refusal(message, 2));
     }
+    if arguments.pop_front_if(|first| first == b"--cover-report").is_some() {
+        return crate::cover::report(arguments).map_err(|message| Refusal(message, 2));
+    }
     let mut switches = Switches::default();
     switches.read(&mut arguments)?;
     if switches.freezing.is_some() && mount.is_some() {
@@ -100,6 +103,11 @@ pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>
     (program.prologue, program.epilogue) = switches.wrapping();
     program.mode = switches.mode;
     let mut vm = crate::interpreter_with(switches.taint_mode);
+    if switches.freezing.is_some() && (switches.debugging.is_some() || switches.cover.is_some()) {
+        return Err(Refusal("A program can't be frozen with -d or --cover.".into(), 2));
+    } else if switches.freezing.is_none() && mount.is_none() {
+        crate::cover::start(&mut vm, switches.cover.take())?;
+    }
     add_directories(&mut vm, &switches, mount);
     if keshi_vm::process::adopt_process() && switches.warns {
         eprintln!("Can't ignore signal CHLD, forcing to default.");
@@ -108,6 +116,9 @@ pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>
         return crate::frozen::build(&mut vm, switches, program, arguments, request);
     }
     configure(&mut vm, &switches, arguments, &mut program.prologue)?;
+    if let Some(debugging) = &switches.debugging {
+        crate::debugger::start(&mut vm, debugging, &mut program.prologue)?;
+    }
     install_jit(&mut vm, switches.jit_mode)?;
     let profiler = switches.profile.map(|path| crate::profile::start(&mut vm, &path)).transpose()?;
     let status = vm.on_large_stack(|vm| match switches.is_interactive {
@@ -272,6 +283,12 @@ fn read_program(mut name: Vec<u8>, switches: &Switches) -> Result<Program, Refus
 fn set_variable(vm: &mut Vm, name: &str, value: Value) -> Result<(), String> {
     let variable = vm.glob(name).scalar();
     vm.set_scalar(&variable, value).map_err(|_| format!("Can't set ${name} from the command line"))
+}
+
+/// Sets a variable of the environment, for the program and its children.
+pub(crate) fn export(vm: &mut Vm, name: &str, value: &[u8]) -> Result<(), String> {
+    let variables = vm.glob("ENV").hash();
+    vm.hash_store(&variables, &name.into(), value.into()).map_err(|_| format!("Can't set {name}"))
 }
 
 /// Adds to `@INC` what the switches and the environment name, and what a frozen program has.

@@ -32,6 +32,8 @@
 
 mod check;
 mod command;
+mod cover;
+mod debugger;
 mod embed;
 mod frozen;
 mod library;

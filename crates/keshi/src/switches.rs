@@ -22,6 +22,14 @@ pub enum Query {
     Configuration(Vec<Bytes>),
 }
 
+/// `-d`, with what may follow it.
+#[derive(Clone, Default)]
+pub struct Debugging {
+    pub has_threads: bool,
+    /// The code that loads a module in place of the usual debugger.
+    pub loader: Option<Bytes>,
+}
+
 #[derive(Clone, Default)]
 pub struct Switches {
     pub query: Option<Query>,
@@ -33,6 +41,9 @@ pub struct Switches {
     pub freezing: Option<keshi_image::Request>,
     /// The file for the flame graph.
     pub profile: Option<std::path::PathBuf>,
+    /// The directory for the counts of `--cover`.
+    pub cover: Option<std::path::PathBuf>,
+    pub debugging: Option<Debugging>,
     pub is_interactive: bool,
     /// The lines of `-e` and `-E`.
     pub code: Option<Bytes>,
@@ -132,6 +143,8 @@ impl Switches {
                 }
                 b"-profile" => self.profile = Some("keshi-profile.svg".into()),
                 long if let Some(file) = long.strip_prefix(b"-profile=") => self.profile = Some(path(file)),
+                b"-cover" => self.cover = Some("keshi-cover".into()),
+                long if let Some(directory) = long.strip_prefix(b"-cover=") => self.cover = Some(path(directory)),
                 b"-explain" => self.explains = true,
                 b"-repl" => self.is_interactive = true,
                 long if let Some(mode) = long.strip_prefix(b"-jit=") => self.jit_mode = Some(parse_jit_mode(mode)?),
@@ -281,7 +294,7 @@ impl Switches {
                         eprintln!("Recompile perl with -DDEBUGGING to use -D switch (did you mean -d ?)");
                     }
                 }
-                b'd' => return Err(format!("The debugger (-{name}) is not implemented in Keshi")),
+                b'd' => self.read_debugging(&mut rest),
                 b'u' => return Err("Dumping core (-u) is not implemented in Keshi".into()),
                 _ => {
                     return Err(format!(
@@ -292,6 +305,22 @@ impl Switches {
             }
         }
         Ok(())
+    }
+
+    fn read_debugging(&mut self, rest: &mut &[u8]) {
+        let debugging = self.debugging.get_or_insert_default();
+        if rest.first() == Some(&b't') && !rest.get(1).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_') {
+            (debugging.has_threads, *rest) = (true, &rest[1..]);
+        }
+        let [b':' | b'=', text @ ..] = *rest else { return };
+        let (keyword, text): (&[u8], _) = text.strip_prefix(b"-").map_or((b"use", text), |rest| (b"no", rest));
+        let length = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
+        let text = match text.split_at(length) {
+            // It goes into the environment, where there can be no NUL to quote it with.
+            (name, [b'=', list @ ..]) => [name, b" split(/,/,q{", list, b"});"].concat(),
+            _ => text.trim_ascii_end().to_vec(),
+        };
+        (debugging.loader, *rest) = (Some([keyword, b" Devel::", &text].concat()), b"");
     }
 
     fn add_module(&mut self, text: &[u8], switch: char) -> Result<(), String> {

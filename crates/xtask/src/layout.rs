@@ -20,8 +20,8 @@ const WAYS_UP: [&str; 5] = [
     "add_core_sub changes_invocant compile_unscoped_block eval_string find_glob find_glob_in find_method load_module \
      require_file run_code_block",
     // Notices, and what goes into a message.
-    "assign_entry check_ancestry flush_all forget_method forget_method_in forget_methods input_position is_destructing is_pattern_block location \
-     note_opening note_tied_object refuse_taint set_walks_aside stash_changed write_error wrong_argument_count",
+    "assign_entry check_ancestry flush_all forget_counts forget_method forget_method_in forget_methods input_position is_destructing is_pattern_block location \
+     note_compiled note_opening note_tied_object refuse_taint save_counts set_walks_aside stash_changed write_error wrong_argument_count",
     // Recording a compile phase.
     "call_guarded follow note_obstacle reachable record_directory record_file",
 ];

@@ -154,7 +154,7 @@ impl<'a> Lowerer<'a> {
                 if [then, otherwise].iter().any(|side| matches!(self.kind(**side), Kind::Reference(_))) =>
             {
                 let (skip, end) = (self.label(), self.label());
-                self.branch_unless(*condition, skip);
+                self.choose_arm(*condition, skip);
                 self.assign_to(*then, value.shared());
                 self.jump(end);
                 self.bind(skip);
@@ -193,7 +193,7 @@ impl<'a> Lowerer<'a> {
         let target = self.unwrapped(target);
         if let Kind::Conditional { condition, then, otherwise } = self.kind(target) {
             let (skip, end) = (self.label(), self.label());
-            self.branch_unless(*condition, skip);
+            self.choose_arm(*condition, skip);
             self.alias(*then, reference.shared());
             self.jump(end);
             self.bind(skip);
@@ -506,7 +506,7 @@ impl<'a> Lowerer<'a> {
                 }
                 Kind::Conditional { condition, then, otherwise } => {
                     let (skip, end) = (self.label(), self.label());
-                    self.branch_unless(*condition, skip);
+                    self.choose_arm(*condition, skip);
                     self.push_targets(*then);
                     self.jump(end);
                     self.bind(skip);
@@ -648,11 +648,11 @@ impl<'a> Lowerer<'a> {
         // `&&=` makes the element even though it assigns nothing.
         let Some(mut element) = (op != LogicalOp::And).then(|| self.element(target)).flatten() else {
             let variable = self.target(target);
-            return self.logical_assign_variable(op, variable, value);
+            return self.logical_assign_variable(op, (target, variable), value);
         };
         element.key = element.key.shared();
         let (result, end) = (self.load(element, Vivify::No, NONE), self.label());
-        self.short_circuit(op, result.shared(), end);
+        self.settle_on(op, target, result.shared(), end);
         if self.is_inert(value) {
             self.scalar_to(value, result);
             self.store(element, result.shared());
@@ -667,9 +667,9 @@ impl<'a> Lowerer<'a> {
         result
     }
 
-    pub(super) fn logical_assign_variable(&mut self, op: LogicalOp, variable: Operand, value: NodeId) -> Operand {
+    pub(super) fn logical_assign_variable(&mut self, op: LogicalOp, (target, variable): (NodeId, Operand), value: NodeId) -> Operand {
         let end = self.label();
-        self.short_circuit(op, variable, end);
+        self.settle_on(op, target, variable, end);
         self.scalar_to(value, variable);
         self.bind(end);
         variable

@@ -22,8 +22,9 @@ impl<'a> Lowerer<'a> {
             Kind::Unary(UnaryOp::Not, inner) => this.branch(*inner, !when, target),
             Kind::Logical(op @ (LogicalOp::And | LogicalOp::Or), left, right) => {
                 let (settles_when, end) = (*op == LogicalOp::Or, this.label());
-                this.branch(*left, settles_when, if settles_when == when { target } else { end });
-                this.branch(*right, when, target);
+                let settled = if settles_when == when { target } else { end };
+                this.counted_branch(PointKind::Condition, *left, settles_when, settled);
+                this.counted_branch(PointKind::Condition, *right, when, target);
                 this.bind(end);
             }
             Kind::Binary(op, left, right)

@@ -246,9 +246,10 @@ impl<'a> Lowerer<'a> {
         if otherwise.is_none() && want != Want::Void {
             value = self.temporary();
             self.scalar_to(condition, value);
-            self.emit(Ins::JumpIf { when: negated, value: value.shared(), target: skip });
+            self.counted((PointKind::Branch, condition), negated, skip, |this, target| {
+ this.emit(Ins::JumpIf { when: negated, value: value.shared(), target }) });
         } else {
-            self.branch(condition, negated, skip);
+            self.counted_branch(PointKind::Branch, condition, negated, skip);
         }
         let tests = start..self.here();
         if is_statement {
@@ -295,7 +296,7 @@ impl<'a> Lowerer<'a> {
         let (settled, end) = (self.label(), self.label());
         if want == Want::Return && self.sub.is_lvalue && self.is_place(left) {
             let cell = self.cell(left).shared();
-            self.short_circuit(op, cell.cooked(), settled);
+            self.settle_on(op, left, cell.cooked(), settled);
             self.produce(right, want);
             self.bind(settled);
             let items = self.operands(&[cell]);
@@ -304,7 +305,8 @@ impl<'a> Lowerer<'a> {
         if let Want::List(passing) = want
             && passing != Passing::Values
         {
-            self.push_if_settling(op, left, passing, end);
+            self.counted(self.left_point(op, left), op != LogicalOp::And, end, |this, end| {
+ this.push_if_settling(op, left, passing, end) });
             // Perl creates no element on either side.
             self.produce(right, Want::List(if passing == CELLS { DEFERRED } else { passing }));
             return self.bind(end);
@@ -312,7 +314,7 @@ impl<'a> Lowerer<'a> {
         if want == Want::Return && self.sub.is_lvalue && self.is_container(self.unwrapped(left)) {
             // The count of a container is a temporary.
             let count = self.scalar(left).shared();
-            self.short_circuit(op, count, settled);
+            self.settle_on(op, left, count, settled);
             self.produce(right, want);
             self.bind(settled);
             if let Kind::Lexical(_) = self.kind(self.unwrapped(left)) {
@@ -324,7 +326,7 @@ impl<'a> Lowerer<'a> {
         }
         let mut value = NONE;
         if want == Want::Void && op != LogicalOp::DefinedOr {
-            self.branch(left, op == LogicalOp::Or, settled);
+            self.counted_branch(self.left_point(op, left).0, left, op == LogicalOp::Or, settled);
         } else {
             value = match want {
                 // A variable's register may still be read by the right side.
@@ -332,7 +334,7 @@ impl<'a> Lowerer<'a> {
                 _ => self.temporary(),
             };
             self.scalar_to(left, value);
-            self.short_circuit(op, value.shared(), settled);
+            self.settle_on(op, left, value.shared(), settled);
         }
         self.produce(right, want);
         if want != Want::Void && want != Want::Scalar(value) {

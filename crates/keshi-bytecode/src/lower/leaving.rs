@@ -89,7 +89,7 @@ impl Lowerer<'_> {
         self.at(node, |this| match *this.kind(this.without_do(node)) {
             Kind::Conditional { condition, then, otherwise } => {
                 let (skip, end) = (this.label(), this.label());
-                this.branch_unless(condition, skip);
+                this.choose_arm(condition, skip);
                 this.replace_if_present(then, dst);
                 this.jump(end);
                 this.bind(skip);

@@ -21,6 +21,7 @@ mod scalars;
 mod scopes;
 mod shape;
 mod string_use;
+mod watching;
 
 use crate::*;
 use keshi_ops::{Alias, Builtin, Family, Parameter, Parameters};
@@ -107,6 +108,8 @@ struct Lowerer<'a> {
     is_string: Vec<bool>,
     /// The node whose temporaries end as soon as it has been evaluated: a whole statement or condition.
     outermost: NodeId,
+    /// The node of the statement that began last.
+    whole_statement: NodeId,
     /// Kept between surveys, for its capacity.
     survey_stack: Cell<Vec<(NodeId, bool)>>,
     has_goto: bool,
@@ -134,6 +137,8 @@ pub struct Options {
     pub is_tainting: bool,
     /// Whether the sub in a glob is `builtin::indexed`.
     pub is_indexed: Option<fn(&tree::Opaque) -> bool>,
+    /// The code counts its statements, calls, branches and conditions.
+    pub counts: bool,
 }
 
 pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk, String> {
@@ -172,6 +177,7 @@ pub fn lower_with(sub: &Sub, context: Context, options: Options) -> Result<Chunk
         is_kept: vec![false; sub.variables.len()],
         is_string: if options.notes_strings { string_use::strings(sub) } else { Vec::new() },
         outermost: sub.body,
+        whole_statement: sub.body,
         has_goto,
         landings: Default::default(),
         has_undo,
@@ -214,9 +220,11 @@ impl<'a> Lowerer<'a> {
         let slots = self.sub.variables.iter().map(slot);
         self.chunk.variables =
             slots.map(|index| index.map_or(NONE, |index| Operand::new(Table::Captures, index))).collect();
+        self.count_call();
         if let Some(signature) = &self.sub.signature {
             self.signature(signature);
         }
+        self.stop_on_entry();
         self.produce(self.sub.body, Want::Return);
         // Jumps past the last statement need somewhere to land.
         self.deliver_nothing(Want::Return);

@@ -49,6 +49,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Local(inner) => self.localize(*inner, if vivify { NewValue::Assigned } else { NewValue::Undefined }),
             Kind::Deref(_, inner) => {
+                let inner = &if matches!(self.kind(*inner), Kind::Do(_)) { self.inside_braces(*inner) } else { *inner };
                 let src = match self.kind(*inner) {
                     Kind::Call { .. } | Kind::MethodCall { .. } if vivify => {
                         self.at(*inner, |this| this.call(*inner, Want::Scalar(NONE), Lvalue::Alias))
@@ -96,8 +97,8 @@ impl<'a> Lowerer<'a> {
                 this.update_variable(*op, target, *value)
             }
             Kind::LogicalAssign(op, target, value) => {
-                let target = this.lvalue(*target);
-                this.logical_assign_variable(*op, target, *value)
+                let variable = this.lvalue(*target);
+                this.logical_assign_variable(*op, (*target, variable), *value)
             }
             Kind::Unary(op @ (UnaryOp::PreIncrement | UnaryOp::PreDecrement), target) => {
                 let target = this.lvalue(*target);
@@ -106,7 +107,7 @@ impl<'a> Lowerer<'a> {
             }
             Kind::Conditional { condition, then, otherwise } => {
                 let (dst, skip, end) = (this.temporary(), this.label(), this.label());
-                this.branch_unless(*condition, skip);
+                this.choose_arm(*condition, skip);
                 let variable = this.lvalue(*then);
                 this.emit(Ins::Promote { dst, variable });
                 this.jump(end);
@@ -121,7 +122,7 @@ impl<'a> Lowerer<'a> {
             {
                 let (variable, end) = (this.lvalue(*left), this.label());
                 let dst = this.cell_of(variable);
-                this.short_circuit(*op, dst.shared(), end);
+                this.settle_on(*op, *left, dst.shared(), end);
                 let variable = this.lvalue(*right);
                 this.emit(Ins::Promote { dst, variable });
                 this.bind(end);
@@ -240,10 +241,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Looks through the braces of `@{ EXPR }`, so that what is inside can be vivified.
-    fn inside_braces(&self, node: NodeId) -> NodeId {
+    fn inside_braces(&mut self, node: NodeId) -> NodeId {
         match self.kind(self.unwrapped(node)) {
             Kind::Do(block) => {
-                self.sole_place(*block).filter(|only| self.is_scalar(*only)).map_or(node, |only| self.unwrapped(only))
+                let Some(only) = self.sole_place(*block).filter(|only| self.is_scalar(*only)) else { return node };
+                if let Kind::Block(statements) = self.kind(*block) {
+                    self.watch_statement(&statements[0], only);
+                }
+                self.unwrapped(only)
             }
             Kind::Builtin(Builtin::Scalar, arguments) if self.is_place(arguments[0]) => self.unwrapped(arguments[0]),
             _ => self.unwrapped(node),
@@ -453,7 +458,7 @@ impl<'a> Lowerer<'a> {
             }
             (_, Kind::Conditional { condition, then, otherwise }) => {
                 let (result, other, end) = (self.temporary(), self.label(), self.label());
-                self.branch_unless(*condition, other);
+                self.choose_arm(*condition, other);
                 for (branch, next) in [(*then, other), (*otherwise, end)] {
                     let reference = self.reference(branch, NONE);
                     self.copy(result, reference);

@@ -275,7 +275,8 @@ impl<'a> Lowerer<'a> {
         self.origin.place = self.chunk.places.len() as u32 - 1;
         statement.labels.iter().for_each(|name| self.land(name, mark));
         let Some(node) = statement.node else { return };
-        self.outermost = node;
+        (self.outermost, self.whole_statement) = (node, node);
+        self.watch_statement(statement, node);
         self.with_temporaries(|this| match this.kind(node) {
             Kind::Loop(looping) => this.at(node, |this| this.while_loop(looping, &statement.labels, want)),
             Kind::Foreach(foreach) => this.at(node, |this| this.foreach(foreach, &statement.labels, want)),

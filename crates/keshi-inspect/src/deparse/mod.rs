@@ -209,6 +209,7 @@ impl<'v> Output<'v> {
         let (hints, hash) = (setting("ambient_hints").plain_number().to_float() as u32, setting("ambient_hinthash"));
         let has_key = |key: &str| matches!(&hash, Value::HashRef(hash) if hash.get_named(key).is_some());
         let pragmas = Pragmas {
+            debugging: 0,
             has_perl6_patterns: false,
             hints,
             warnings: Warnings(setting("ambient_warnings").as_str().map(|bits| bits.bytes().into())),

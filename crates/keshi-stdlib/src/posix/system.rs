@@ -170,7 +170,8 @@ fn setuid(vm: &mut Vm, uid: u32) -> Value {
 }
 
 #[native(name = "_exit")]
-fn exit(status: i32) {
+fn exit(vm: &mut Vm, status: i32) {
+ vm.save_counts();
     process::exit_at_once(status)
 }
 

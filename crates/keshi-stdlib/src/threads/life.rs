@@ -121,9 +121,11 @@ fn finish(vm: &mut Vm, thread: &Thread, origin: &Origin, outcome: Result<std::re
         thread.state().is_finished = true;
         drop(vm.with_frame(origin.place(), None, Context::Void, allows_destruction));
         vm.flush_all();
+        vm.save_counts();
         std::process::exit(status);
     }
     vm.stop_sampling();
+    vm.save_counts();
     let parcel = vm.pack_values(&results, Receiver::Running);
     thread.change(|state| (state.is_finished, state.results, state.exception) = (true, Some(parcel), exception));
     // The child of a `fork` has no other thread to join this one.

@@ -45,7 +45,7 @@ pub use words::{continues_name, is_keyword};
 
 use crate::features::Feature;
 use crate::host::{Host, Place, Stop};
-use crate::pragmas::hint;
+use crate::pragmas::{debug, hint};
 use crate::token::{Token, TokenKind};
 use crate::tree::*;
 use crate::warnings::Category;

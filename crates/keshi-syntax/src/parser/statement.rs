@@ -62,7 +62,7 @@ impl Parser<'_> {
                 Outcome::Simple(node) => (Some(node), self.statement_line),
                 Outcome::Compound(node) => {
                     may_continue = self.may_continue(node);
-                    (Some(node), mark.line)
+                    (Some(node), self.line_of_compound(node, mark))
                 }
                 Outcome::Hoisted(node) => {
                     hoisted.push(self.implied_statement(node));
@@ -72,12 +72,12 @@ impl Parser<'_> {
             self.introduce();
 
             if node.is_some() || !labels.is_empty() {
-                statements.push(Statement { labels: std::mem::take(&mut labels), node, line, site });
+                statements.push(Statement { labels: std::mem::take(&mut labels), node, line, site, is_written: true });
             }
         }
         self.check_statements(&statements);
         if !labels.is_empty() {
-            statements.push(Statement { labels, node: None, line: self.line(), site: self.site.clone() });
+            statements.push(Statement { labels, node: None, line: self.line(), site: self.site.clone(), is_written: true });
         }
         if !hoisted.is_empty() {
             let own = self.late_bodies.extract_if(.., |(id, _)| id.0 >= self.scope.first_variable);
@@ -85,6 +85,16 @@ impl Parser<'_> {
             statements.splice(0..0, hoisted);
         }
         Ok(statements)
+    }
+
+    /// Perl looks past the brace of a bare block before it notes the line. Only a debugger can tell.
+    fn line_of_compound(&self, node: NodeId, mark: Mark) -> u32 {
+        match self.kind(node) {
+            Kind::Loop(it) if self.site.is_debugged(debug::STATEMENTS) && self.mark_of(it.body).offset == mark.offset => {
+                self.first_line_of(it.body)
+            }
+            _ => mark.line,
+        }
     }
 
     /// Whether an `else` or a `continue` could have followed the statement.

@@ -252,6 +252,7 @@ impl Parser<'_> {
             && !shows_line(*node, *own_line)
             && labels.is_empty()
             && !declares
+            && !self.site.is_debugged(debug::STATEMENTS)
             && !matches!(self.kind(*node), Kind::If { .. } | Kind::Loop(_) | Kind::Foreach(_) | Kind::Try { .. })
         {
             return Ok(*node);
@@ -274,7 +275,7 @@ impl Parser<'_> {
             let first = parser.expression()?;
             let first = parser.modifier(first)?;
             parser.end_statement()?;
-            let mut statements = vec![parser.implied_statement(first)];
+            let mut statements = vec![Statement { is_written: true, ..parser.implied_statement(first) }];
             statements.extend(parser.statements()?);
             parser.expect(b'}')?;
             parser.statement_line = parser.mark_of(first).line;
@@ -282,7 +283,7 @@ impl Parser<'_> {
         })
     }
 
-    fn first_line_of(&self, block: NodeId) -> u32 {
+    pub(super) fn first_line_of(&self, block: NodeId) -> u32 {
         match self.kind(block) {
             Kind::Block(statements) => {
                 self.mark_of(statements.first().and_then(|first| first.node).unwrap_or(block)).line

@@ -128,8 +128,8 @@ impl Answer {
             (Answer::Sub(Some(kept)), Answer::Sub(Some(given))) => settle_info(kept, given),
             (Answer::Sub(None), Answer::Sub(None)) => true,
             (Answer::Pragmas(kept), Answer::Pragmas(given)) => {
-                (kept.hints, kept.features, kept.has_perl6_patterns)
-                    == (given.hints, given.features, given.has_perl6_patterns)
+                (kept.hints, kept.features, kept.has_perl6_patterns, kept.debugging)
+                    == (given.hints, given.features, given.has_perl6_patterns, given.debugging)
                     && kept.warnings == given.warnings
                     && settle(&kept.hint_hash, &given.hint_hash)
             }

@@ -3,6 +3,7 @@
 //! It owns the two stacks, the chain of frames, the shared strings and the options.
 
 mod arguments;
+mod debugger;
 mod extensions;
 mod frame;
 mod function;
@@ -24,4 +25,4 @@ pub use keshi_syntax::warnings::Category;
 pub use {
     arguments::*, extensions::*, frame::*, function::*, globs::*, options::*, stack::*, tree::*, unwind::*, vm::*,
 };
-pub(crate) use {strings::*, taint::*, window::*};
+pub(crate) use {debugger::*, strings::*, taint::*, window::*};

@@ -24,7 +24,7 @@ pub struct Vm {
     /// Which match `$1` refers to. Scopes that match, and subs, put it back when they end.
     pub(crate) last_match: u32,
     pub(crate) taint: Taint,
-    /// Taint checks, or the recorder, must see each call of a native sub.
+    /// Taint checks, the recorder or the debugger must see each call of a native sub.
     pub(crate) guards_natives: bool,
     pub(crate) strings: Strings,
     pub(crate) builtins: &'static Builtins,
@@ -46,6 +46,7 @@ pub struct Vm {
     pub(crate) compiler: State<parts::Compiler>,
     /// Set while a program is compiled for freezing.
     pub(crate) recorder: Option<Box<State<parts::Recorder>>>,
+    pub(crate) debugger: Option<Box<super::Debugger>>,
 }
 
 /// Globs that the VM itself uses.

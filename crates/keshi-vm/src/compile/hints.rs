@@ -168,6 +168,7 @@ impl Vm {
         let bits = self.pragma_glob(WARNING_BITS).scalar().get();
         let warnings =
             self.forced_warnings().unwrap_or_else(|| Warnings(bits.as_str().map(|bits| bits.bytes().into())));
+        let debugging = self.debugging_bits();
         let last = &self.compiler.snapshot;
         let is_same_hash = match (&live, hint_hash(last)) {
             (Some(live), Some(last)) => {
@@ -178,7 +179,7 @@ impl Vm {
             }
             (live, last) => live.is_none() && last.is_none(),
         };
-        if !is_same_hash || last.hints != hints || last.warnings != warnings {
+        if !is_same_hash || last.hints != hints || last.warnings != warnings || last.debugging != debugging {
             // References stay usable for `eval`, but an object with a destructor must not outlive its scope, since
             // modules use one to learn when that ends.
             let freeze = |value: Value| match value.referent() {
@@ -194,7 +195,7 @@ impl Vm {
                 true => last.hint_hash.clone(),
                 false => live.map(|live| to_opaque(copy_of(&live, freeze).into())),
             };
-            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, hint_hash });
+            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, debugging, hint_hash });
         }
         self.compiler.snapshot.clone()
     }

@@ -422,8 +422,7 @@ impl Host for VmHost<'_> {
         code.describe(|description| description.is_method |= sub.is_method);
         self.at(Place { site: sub.site.clone(), line: sub.node(sub.body).line }, |vm| {
             if sub.attributes.is_empty() && &*sub.package == "main" && vm.add_short_form(name, code.clone().into()) {
-                vm.record_sub(&sub, || code.full_name());
-                return Ok(());
+                return vm.announce_sub(&sub, || code.full_name());
             }
             let package = vm.package(&sub.package);
             let glob = vm.glob_in(&package, name);
@@ -431,7 +430,6 @@ impl Host for VmHost<'_> {
             if own_name != code.description().name || *home != code.description().package {
                 code.describe(|description| (description.package, description.name) = (Str::clone(&home), own_name));
             }
-            vm.record_sub(&sub, || code.full_name());
             vm.compiler.lone_globs.remove(&glob.address());
             if glob.imported.get() & imported::CODE != 0
                 && glob.code().is_some_and(|old| {
@@ -447,7 +445,8 @@ impl Host for VmHost<'_> {
                 vm.with_frame(place, None, Context::Void, |vm| vm.warn_of_redefinition(name, &old, &code))?;
             }
             let code = vm.install_code(&glob, code);
-            vm.apply_sub_attributes(code, &sub.attributes)
+            vm.apply_sub_attributes(code.clone(), &sub.attributes)?;
+            vm.announce_sub(&sub, || code.full_name())
         })
     }
 
@@ -496,6 +495,7 @@ impl Host for VmHost<'_> {
 
     fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Outcome<Vec<LexicalExport>> {
         let code = self.instantiate(&block)?;
+        self.vm.record_sub(&block, || code.full_name());
         let compiler = &mut self.vm.compiler;
         let last_chance = if phase == Phase::Check { program::Phase::Check } else { program::Phase::Init };
         match phase {
@@ -518,6 +518,7 @@ impl Host for VmHost<'_> {
                 let result = self.vm.run_phase_block(&code);
                 self.vm.compiler.begin_depth -= 1;
                 drop(code);
+                self.vm.note_spent(&block);
                 let result = result.and_then(|()| self.vm.poll());
                 self.checked(result)?;
             }

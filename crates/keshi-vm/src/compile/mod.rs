@@ -7,6 +7,7 @@
 
 mod constants;
 mod core_subs;
+mod debugging;
 mod eval;
 mod filter;
 mod freezing;
@@ -152,7 +153,10 @@ impl Vm {
         let path = origin.path.filter(|path| path.is_relative()).and_then(|path| std::path::absolute(path).ok());
         let origin = Origin { path: path.as_deref().or(origin.path), ..origin };
         let is_characters = source.text.utf8;
-        self.keep_lines(&file, &source.text.bytes, kind == SourceKind::Eval);
+        self.keep_lines(file.bytes(), &source.text.bytes, source.first_line, kind == SourceKind::Eval);
+        if let Some(path) = origin.path {
+            self.measure_file(path, unit, origin.prologue_length, origin.skipped);
+        }
         let explained = self.provenance().explainer.map(|_| (source.text.clone(), source.first_line));
         let outer_hints = self.enter_pragmas(pragmas);
         let was_parsing = std::mem::replace(&mut self.compiler.is_parsing, true);
@@ -203,6 +207,12 @@ impl Vm {
             .get_or_init(|| keshi_syntax::tree::Text { bytes: std::mem::take(&mut parsed.text), utf8: is_characters });
         let code = self.instantiate(parsed.unit.clone(), unit);
         self.poll()?;
+        if kind != SourceKind::Eval {
+            self.drop_data_lines(&parsed.unit);
+        }
+        if origin.purpose == Purpose::Require {
+            self.announce_file(file.bytes())?;
+        }
         for (count, block) in unit_checks.iter().enumerate().rev() {
             if let Err(unwind) = self.run_phase_block(block) {
                 if kind == SourceKind::Program {

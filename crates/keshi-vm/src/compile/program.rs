@@ -79,7 +79,8 @@ impl Vm {
         let outcome = is_allowed.and_then(|is_allowed| if is_allowed { self.destroy_survivors() } else { Ok(()) });
         self.set_exit_status(outcome);
         let status = *self.exit_status() & 0xff;
-        self.finish_io(status)
+        self.save_counts();
+ self.finish_io(status)
     }
 
     /// Whether global destruction has begun.
@@ -183,6 +184,7 @@ impl Vm {
             return Ok(());
         };
         self.compiler.phase = Phase::Init;
+ self.start_stepping();
         while !self.compiler.init_blocks.is_empty() {
             let block = self.compiler.init_blocks.remove(0);
             self.run_phase_block(&block)?;

@@ -36,6 +36,10 @@ pub(crate) unsafe extern "C" fn interpret_call(
     let (vm, code, routine) = unsafe { (&mut *vm, &*code, Routine::of(&*code, context).unwrap_unchecked()) };
     let start = match vm.is_cold(routine) {
         true => Flow::Jump(Label(0)),
+        // SAFETY: as the caller promises.
+        false if vm.debugger.is_some() && let Some(result) = unsafe { vm.wrap_call(code, first, context) } => {
+            return Words::ending(result);
+        }
         false if let Some(start) = vm.warm_routine(routine) => start,
         // SAFETY: it has just been compiled.
         false => return unsafe { routine.tiers.entry.get()(vm, code, first, context) },
@@ -226,6 +230,9 @@ impl Vm {
             }
             // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
             Body::Native { function, aliases, .. } => unsafe {
+                if self.guards_natives && let Some(result) = self.wrap_call(code, first, context) {
+                    return result;
+                }
                 let arguments = self.stack.above(first);
                 let aliases =
                     *aliases || (code.has(flag::LVALUE) && self.frames().next().is_some_and(Frame::wants_cells));
@@ -244,7 +251,7 @@ impl Vm {
                     }
                 }
                 if self.guards_natives {
-                    return self.call_guarded(code, &**function, arguments, context);
+                    return self.as_written(|vm| vm.call_guarded(code, &**function, arguments, context));
                 }
                 function.call(self, arguments, context)
             },
@@ -341,6 +348,7 @@ impl Vm {
     fn warn_of_depth(&mut self, code: &Code) -> Result<()> {
         let message = match code.description().name.bytes() {
             _ if code.depth() != WARNED_DEPTH => return Ok(()),
+            b"sub" if self.debugger.is_some() && code.full_name() == "DB::sub" => return Ok(()),
             b"__ANON__" => "Deep recursion on anonymous subroutine".into(),
             _ => format!("Deep recursion on subroutine \"{}\"", code.full_name()),
         };
@@ -385,7 +393,11 @@ impl Vm {
                 }
                 HandedOn::Real(array) => (0..array.len()).map(|index| array.slot(index)).collect(),
             };
-            match self.poll().and_then(|()| self.call_with(&code, arguments.into_iter(), context)) {
+            let call = |vm: &mut Vm| match vm.debugger {
+                Some(_) => vm.debug_goto(&code, arguments, context),
+                None => vm.call_with(&code, arguments.into_iter(), context),
+            };
+            match self.poll().and_then(|()| call(self)) {
                 Err(unwind) => request = *unwind,
                 result => break result,
             }

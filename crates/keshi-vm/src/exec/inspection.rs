@@ -54,7 +54,7 @@ fn position_from(frame: &Frame) -> Option<Position> {
 }
 
 /// Where a variable is among its code's captures, unless it is a `my` variable.
-fn capture_index(sub: &Sub, index: VariableIndex) -> Option<usize> {
+pub(super) fn capture_index(sub: &Sub, index: VariableIndex) -> Option<usize> {
     let before = sub.variables[..index.0 as usize].iter();
     match sub.variable(index).origin {
         Origin::My => None,
@@ -179,7 +179,10 @@ impl Vm {
                 }));
             }
             let kind = frame.routine().map(|routine| routine.sub.kind);
-            let call = match (kind, frame.code()) {
+            let (code, is_wrapper) = (frame.code(), self.is_wrapper(frame));
+            let frame = if matches!(kind, Some(SubKind::Named | SubKind::Anonymous)) { self.outward(frame) } else { frame };
+            let call = match (kind, code) {
+                _ if is_wrapper => None,
                 (Some(SubKind::Named | SubKind::Anonymous), Some(code)) => {
                     Some((CallKind::Sub(Ptr::to(code)), Some(code), frame.parent().unwrap_or(frame)))
                 }
@@ -195,7 +198,7 @@ impl Vm {
                     has_arguments: !frame.first_argument.is_null(),
                 })
             }));
-            inner = frame.code().filter(|_| kind == Some(SubKind::Unit));
+            inner = code.filter(|_| kind == Some(SubKind::Unit));
             if all.len() >= most {
                 break;
             }
@@ -245,6 +248,16 @@ impl Vm {
             visit(&mut Variables { code, function, frame, inspections: &mut self.execution.inspections });
         }
         self.keep_attention();
+    }
+
+    /// The same for one call.
+    pub(super) fn visit_call(&mut self, at: Window, visit: impl FnOnce(&mut Variables)) {
+        if let Some(code) = at.frame().code().map(Ptr::to)
+            && let Some(Body::Perl(function)) = Body::of(&code).as_deref()
+        {
+            visit(&mut Variables { code: &code, function, frame: Some(at), inspections: &mut self.execution.inspections });
+            self.keep_attention();
+        }
     }
 
     fn keep_attention(&self) {

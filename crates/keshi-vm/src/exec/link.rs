@@ -1,9 +1,9 @@
 //! Lowering a sub on its first call, and linking the chunk to this interpreter.
 
-use crate::base::{Body, Context, PerlFunction, Result, Routine, Vm, from_opaque, text_to_str};
+use crate::base::{Body, Context, PerlFunction, Result, Routine, Unit, Vm, from_opaque, text_to_str};
 use keshi_bytecode::{Chunk, Constant, Instruction, RegionKind};
 use keshi_runtime::{Detail, Scalar, Str, Value};
-use keshi_syntax::tree::{Kind, Sub, Text};
+use keshi_syntax::tree::{Kind, Text};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -23,16 +23,21 @@ impl Vm {
             .any(|glob| glob.count() > 2 || glob.code().is_some_and(|code| code.count() > 2))
     }
 
+    pub(super) fn lowering_options(&self, unit: &Unit) -> keshi_bytecode::Options {
+        keshi_bytecode::Options {
+            notes_strings: self.notes_strings(),
+            is_tainting: self.is_tainting(),
+            is_indexed: Some(is_indexed),
+            counts: self.is_measured(unit),
+        }
+    }
+
     /// The function's routine for a context, lowered now if need be.
     pub fn routine(&mut self, function: &PerlFunction, context: Context) -> Result<Rc<Routine>> {
         if let Some(routine) = function.routines[context as usize].get() {
             return Ok(routine.clone());
         }
-        let options = keshi_bytecode::Options {
-            notes_strings: self.notes_strings(),
-            is_tainting: self.is_tainting(),
-            is_indexed: Some(is_indexed),
-        };
+        let options = self.lowering_options(&function.unit);
         let chunk =
             keshi_bytecode::lower_with(&function.sub, context, options).map_err(|message| self.error(message))?;
         // A sub that ends with a call passes its arguments on in every context, or in none.
@@ -55,7 +60,7 @@ impl Vm {
         let calls = chunk.code.iter().filter(|op| matches!(op.instruction, Instruction::CallMethod { .. }));
         let constants: Box<[Value]> = {
             let all = std::mem::take(&mut chunk.constants);
-            all.iter().map(|constant| self.constant(constant, &all, &function.sub)).collect()
+            all.iter().map(|constant| self.constant(constant, &all, function)).collect()
         };
         let mut codes = Vec::new();
         for op in &chunk.code {
@@ -82,7 +87,7 @@ impl Vm {
         }
     }
 
-    fn constant(&mut self, constant: &Constant, all: &[Constant], sub: &Sub) -> Value {
+    fn constant(&mut self, constant: &Constant, all: &[Constant], function: &PerlFunction) -> Value {
         match constant {
             Constant::Undef => Value::Undef,
             Constant::Boolean(truth) => (*truth).into(),
@@ -90,7 +95,7 @@ impl Vm {
             Constant::Unsigned(number) => (*number).into(),
             Constant::Float(number) => Value::Float(*number),
             Constant::String(text) => self.string_constant(text),
-            Constant::Quoted(node) => match &sub.node(*node).kind {
+            Constant::Quoted(node) => match &function.sub.node(*node).kind {
                 Kind::String(text) => self.string_constant(text),
                 _ => unreachable!("only strings are quoted"),
             },
@@ -98,7 +103,8 @@ impl Vm {
             Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
             Constant::Topic => Value::Glob(self.globs.topic.clone()),
             Constant::Hole => Value::Hole,
-            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all, sub))),
+            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all, function))),
+ Constant::Counter(point, outcome) => self.counter(&function.unit, *point, *outcome),
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }

@@ -1,9 +1,12 @@
 //! Running code: calls, the dispatch loop and its handlers, unwinding, and the interpreter's side of the JIT.
 //!
-//! It owns what is hot, the compiler of machine code and the profiler's samples.
+//! It owns what is hot, the compiler of machine code, the profiler's samples and the counts of coverage.
 
 mod blocks;
 mod call;
+mod caller_scope;
+mod coverage;
+mod debugging;
 mod extents;
 mod inspection;
 mod interpreter;
@@ -15,6 +18,8 @@ mod recover;
 mod sampling;
 
 pub use blocks::RepeatedBlock;
+pub use coverage::{Counts, CoveragePlan, Measured};
+pub use debugging::offer_stop;
 pub use extents::{Extent, Meaning, extents};
 pub use inspection::{Activation, Position, Variables};
 pub use ops::EvalRequest;
@@ -34,6 +39,7 @@ pub(crate) struct Execution {
     pub(crate) guards_left: u32,
     seed: u32,
     samples: Option<Box<Samples>>,
+    coverage: Option<Box<coverage::Coverage>>,
     /// The frame and register height at which a chain of `goto &sub` is running.
     tail_calls: (usize, usize),
     /// See [`crate::base::Vm::add_string_observer`].
@@ -54,6 +60,7 @@ impl Default for Execution {
             seed: 0,
             machine_compiler: None,
             samples: None,
+coverage: None,
             tail_calls: (0, 0),
             string_observers: Vec::new(),
             inspections: Default::default(),
@@ -66,14 +73,16 @@ impl Execution {
     pub(crate) fn bequeath(&self, packer: &mut Packer) {
         packer.put(&self.string_observers);
         packer.plain((self.machine_compiler, self.policy));
+        packer.plain(self.coverage.as_ref().map(|coverage| coverage.legacy()));
         packer.plain(self.samples.as_ref().map(|samples| samples.plan.clone()));
     }
 }
 
 pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
-    let (observers, machine) = (unpacker.take()?, unpacker.plain()?);
+    let (observers, machine, legacy): (_, _, Option<_>) = (unpacker.take()?, unpacker.plain()?, unpacker.plain()?);
     let execution = &mut unpacker.destination::<crate::base::Vm>().execution;
     execution.string_observers = observers;
+ execution.coverage = legacy.map(coverage::Coverage::inherit);
     (execution.machine_compiler, execution.policy) = machine;
     if let Some(plan) = unpacker.plain()? {
         // A thread that can have no clock still does its work.

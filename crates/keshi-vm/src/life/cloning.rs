@@ -17,6 +17,7 @@ pub struct Seed {
     builtins: &'static Builtins,
     options: Box<dyn FnOnce() -> Options + Send>,
     stacks: [Mapping; 3],
+    is_debugged: bool,
     /// The original must wait until the clone is made: code will run that may look at it, or both need scarce memory.
     pub must_be_awaited: bool,
 }
@@ -144,7 +145,7 @@ impl Vm {
         packer.put(&classes_to_tell);
         let must_be_awaited = !classes_to_tell.is_empty() || self.options.foreign.is_some() || is_limited();
         let options = Box::new(self.options.for_thread());
-        Ok(Ok(Seed { parcel: packer.finish(), builtins: self.builtins, options, stacks, must_be_awaited }))
+        Ok(Ok(Seed { parcel: packer.finish(), builtins: self.builtins, options, stacks, is_debugged: self.debugger.is_some(), must_be_awaited }))
     }
 
     /// Also gives a reference to every object.
@@ -181,7 +182,7 @@ pub type Awakening<'a> = &'a mut dyn FnMut(&mut Vm) -> Result<()>;
 impl Seed {
     /// Makes the interpreter on this thread, lets `work` use it and the passengers, and frees it.
     pub fn grow(self, work: impl FnOnce(&mut Vm, &[Value], Awakening)) {
-        let Seed { parcel, builtins, options, stacks: [stack, registers, native], .. } = self;
+        let Seed { parcel, builtins, options, stacks: [stack, registers, native], is_debugged, .. } = self;
         let mut vm = Vm::bare(builtins, [stack, registers].map(crate::base::Stack::new));
         vm.options = options();
         vm.options.taint_mode.into_iter().for_each(|mode| vm.start_taint_checks(mode));
@@ -190,6 +191,7 @@ impl Seed {
                 vm.inherit(&parcel).expect("what an interpreter cannot be without never stays behind");
             let mut origins = { parcel }.origins;
             vm.forget_methods();
+ if is_debugged { vm.start_debugging(); }
             work(vm, &passengers, &mut |vm| {
                 let outcome = vm.welcome(&objects, &origins, |vm| vm.announce_clone(&classes_to_tell));
                 (objects, origins) = Default::default();

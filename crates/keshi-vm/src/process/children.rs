@@ -43,6 +43,7 @@ impl Command {
     /// Replaces the process, and so returns only after a failure.
     pub fn execute(self, vm: &mut Vm) -> Result<()> {
         vm.flush_all();
+        vm.save_counts();
         if self.merges_errors {
             drop(descriptor::copy_to(ERRORS_TO_OUTPUT.from, ERRORS_TO_OUTPUT.to));
         }
@@ -103,6 +104,7 @@ impl Vm {
         let child = self.outcome(process::fork());
         if child == Some(0) {
             self.forget_signals();
+ self.forget_counts();
         }
         self.split_seeds(child == Some(0));
         child

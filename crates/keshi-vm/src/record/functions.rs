@@ -69,7 +69,7 @@ impl Vm {
     }
 
     pub(super) fn restore_functions(&mut self, builtins: &'static Builtins) {
-        (self.builtins, self.guards_natives) = (builtins, self.is_tainting());
+        (self.builtins, self.guards_natives) = (builtins, self.is_tainting() || self.debugger.is_some());
         if !self.is_tainting() {
             self.functions = builtins;
         }

@@ -42,10 +42,11 @@ impl Vm {
                 Some(routine) => matches!(routine.sub.kind, SubKind::Named | SubKind::Anonymous),
                 None => frame.label_kind().is_some(),
             };
-            if !is_call || !is_wanted() {
+            if !is_call || self.is_wrapper(frame) || !is_wanted() {
                 continue;
             }
-            let (kind, from) = match frame.code() {
+            let (code, frame) = (frame.code(), if frame.code().is_some() { self.outward(frame) } else { frame });
+            let (kind, from) = match code {
                 Some(code) => (CallKind::Sub(Ptr::to(code)), frame.parent().unwrap_or(frame)),
                 None => (frame.label_kind()?.clone(), frame),
             };

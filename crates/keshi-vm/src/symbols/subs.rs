@@ -12,6 +12,7 @@ impl Vm {
             Origin::VisibleToEval => weak_capture(unit.variable(variable)),
             _ => unit.variable(variable),
         };
+        self.note_compiled(&sub, unit);
         let mut captures = sub.captures().map(capture).collect();
         let body = Body::perl(self, sub, unit.clone());
         let Body::Perl(function) = &*body else { unreachable!("the body was just made") };

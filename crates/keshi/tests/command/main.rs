@@ -3,6 +3,7 @@
 mod api;
 mod cases;
 mod checking;
+mod coverage;
 mod embedding;
 mod engines;
 mod freezing;

@@ -28,6 +28,7 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub const OFF: Policy = Policy { cold_calls: u32::MAX, cold_passes: u32::MAX, ..Policy::ON };
+    const DIVERTED: Policy = Policy { cold_calls: 0, ..Policy::OFF };
     const ON: Policy =
         Policy { cold_calls: 1200, cold_passes: 3000, calls: 16, passes: 40, first_work: 8, more_work: 32 };
     const ALWAYS: Policy = Policy { cold_calls: 0, cold_passes: 0, calls: 0, passes: 1, first_work: 0, more_work: 0 };
@@ -132,15 +133,16 @@ impl Vm {
     pub unsafe fn set_compiler(&mut self, compiler: Compiler) {
         self.execution.machine_compiler = Some(compiler);
         self.execution.policy = match self.options.jit_mode {
+            _ if self.debugger.is_some() => Policy::DIVERTED,
             JitMode::Off => Policy::OFF,
             JitMode::On => Policy::ON,
             JitMode::Always | JitMode::Stress => Policy::ALWAYS,
         };
     }
 
-    /// While there is no compiler, makes every call go to the recorder, or none.
+    /// Makes every call go to the recorder or the debugger, in place of the JIT, or none.
     pub(crate) fn divert_calls(&mut self, diverts: bool) {
-        self.execution.policy = if diverts { Policy { cold_calls: 0, ..Policy::OFF } } else { Policy::OFF };
+        self.execution.policy = if diverts || self.debugger.is_some() { Policy::DIVERTED } else { Policy::OFF };
     }
 
     /// Counts a call that has no machine code, and says whether it is cold.
@@ -156,6 +158,8 @@ impl Vm {
     pub(crate) fn warm_routine(&mut self, routine: &Routine) -> Option<Flow> {
         if self.recorder.is_some() {
             return Some(Flow::Observe(Label(0)));
+        } else if self.debugger.is_some() {
+            return Some(Flow::Jump(Label(0)));
         }
         let (warm, policy) = (routine.tiers.make_warm(&routine.chunk), self.execution.policy);
         let profile = &warm.profile;

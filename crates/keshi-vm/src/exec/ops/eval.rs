@@ -1,5 +1,6 @@
 //! String `eval`.
 
+use crate::exec::caller_scope::is_debuggers;
 use super::*;
 use crate::base::strong_capture;
 use keshi_bytecode::Mentions;
@@ -28,7 +29,11 @@ pub(crate) fn eval_string(
     index: u32,
 ) -> Result<()> {
     let code = at.take(vm, code).and_then(|code| vm.trusted_code(&code))?;
-    let request = eval_request(at, index, code, context);
+    let outer = is_debuggers(&at.routine().sub).then(|| vm.caller_scope());
+    let (mut request, scope) = (eval_request(at, index, code, context), std::cell::OnceCell::new());
+    if let Some(outer) = outer {
+        (request.lexicals, request.scope) = (outer.lexicals, scope.get_or_init(|| outer.scope));
+    }
     vm.real_arguments();
     let result = match context {
         Context::List => vm.eval_string(request)?,

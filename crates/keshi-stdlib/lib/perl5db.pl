@@ -1,1 +1,0 @@
-die "The debugger is not implemented in Keshi.\n";
