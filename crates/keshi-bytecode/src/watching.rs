@@ -58,6 +58,13 @@ impl<'a> Stop<'a> {
     /// Those of the sub itself, and not of its closures.
     pub fn all_in(sub: &'a Sub) -> impl Iterator<Item = Stop<'a>> {
         let statements = sub.nodes.iter().flat_map(|node| if let Kind::Block(all) = &node.kind { &all[..] } else { &[] });
-        statements.filter_map(|statement| Stop::before(sub, statement)).chain(Stop::on_entry(sub))
+        // Perl takes a breakpoint at an `elsif`, although it never stops there.
+        let alternatives = sub.nodes.iter().filter(|_| sub.site.is_debugged(debug::STATEMENTS)).filter_map(|node| match node.kind {
+            Kind::If { otherwise: Some(next), .. } if matches!(sub.node(next).kind, Kind::If { .. }) => {
+                Some(Stop { site: &sub.site, line: sub.node(next).line, number: 1 })
+            }
+            _ => None,
+        });
+        statements.filter_map(|statement| Stop::before(sub, statement)).chain(Stop::on_entry(sub)).chain(alternatives)
     }
 }

@@ -33,6 +33,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn call(&mut self, node: NodeId, want: Want, lvalue: Lvalue) -> Operand {
         let (context, dst) = self.destination(want);
         match self.kind(node) {
+            // Only a call with arguments of its own can give a cell, which an lvalue sub must hand on.
+            Kind::Call { callee, arguments: None } if self.sub.is_lvalue && lvalue != Lvalue::No => {
+                let (callee, mark) = (self.callee(*callee), self.open_list());
+                self.emit(Ins::PushArguments { alias: true });
+                self.emit(Ins::Call { context, lvalue, dst, callee, mark, items: List::EMPTY });
+                self.close();
+            }
             Kind::Call { callee, arguments: None } => {
                 let callee = self.callee(*callee);
                 self.emit(Ins::CallShared { context, dst, callee });
