@@ -75,7 +75,11 @@ impl Verifier<'_> {
     }
 
     fn is_cell(&self, constant: Operand) -> bool {
-        !constant.is_temporary() && matches!(self.chunk.constants.get(constant.index() as usize), Some(Constant::Cell | Constant::Counter(..)))
+        !constant.is_temporary()
+            && matches!(
+                self.chunk.constants.get(constant.index() as usize),
+                Some(Constant::Cell | Constant::Counter(..))
+            )
     }
 
     fn instruction(&self, index: usize) -> Verdict {
@@ -210,9 +214,11 @@ pub fn lower_every_way(sub: &Sub) {
     let mut closures = Vec::new();
     for context in [Context::Void, Context::Scalar, Context::List] {
         for is_tainting in [false, true] {
-            if let Ok(chunk) =
-                lower_with(sub, context, Options { notes_strings: is_tainting, is_tainting, is_indexed: None, counts: is_tainting })
-            {
+            if let Ok(chunk) = lower_with(
+                sub,
+                context,
+                Options { notes_strings: is_tainting, is_tainting, is_indexed: None, counts: is_tainting },
+            ) {
                 closures = chunk.closures;
             }
         }

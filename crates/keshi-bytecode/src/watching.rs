@@ -43,7 +43,11 @@ impl<'a> Stop<'a> {
         let is_seen = statement.is_written || sub.name.as_deref() == Some("BEGIN");
         let node = statement.node.filter(|_| statement.site.is_debugged(debug::STATEMENTS) && is_seen)?;
         // The line of `-M` is not the program's.
-        (statement.line > 0).then(|| Stop { site: &statement.site, line: statement.line, number: sub.node(node).span.end + 1 })
+        (statement.line > 0).then(|| Stop {
+            site: &statement.site,
+            line: statement.line,
+            number: sub.node(node).span.end + 1,
+        })
     }
 
     /// The one that a sub has if it has a signature, or no statement.
@@ -51,20 +55,25 @@ impl<'a> Stop<'a> {
         let body = sub.node(sub.body);
         let is_empty = matches!(&body.kind, Kind::Block(statements) if statements.is_empty());
         let is_sub = matches!(sub.kind, SubKind::Named | SubKind::Anonymous);
-        (sub.site.is_debugged(debug::STATEMENTS) && is_sub && (is_empty || sub.signature.is_some()))
-            .then(|| Stop { site: &sub.site, line: body.line, number: body.span.start + 1 })
+        (sub.site.is_debugged(debug::STATEMENTS) && is_sub && (is_empty || sub.signature.is_some())).then(|| Stop {
+            site: &sub.site,
+            line: body.line,
+            number: body.span.start + 1,
+        })
     }
 
     /// Those of the sub itself, and not of its closures.
     pub fn all_in(sub: &'a Sub) -> impl Iterator<Item = Stop<'a>> {
-        let statements = sub.nodes.iter().flat_map(|node| if let Kind::Block(all) = &node.kind { &all[..] } else { &[] });
+        let statements =
+            sub.nodes.iter().flat_map(|node| if let Kind::Block(all) = &node.kind { &all[..] } else { &[] });
         // Perl takes a breakpoint at an `elsif`, although it never stops there.
-        let alternatives = sub.nodes.iter().filter(|_| sub.site.is_debugged(debug::STATEMENTS)).filter_map(|node| match node.kind {
-            Kind::If { otherwise: Some(next), .. } if matches!(sub.node(next).kind, Kind::If { .. }) => {
-                Some(Stop { site: &sub.site, line: sub.node(next).line, number: 1 })
-            }
-            _ => None,
-        });
+        let alternatives =
+            sub.nodes.iter().filter(|_| sub.site.is_debugged(debug::STATEMENTS)).filter_map(|node| match node.kind {
+                Kind::If { otherwise: Some(next), .. } if matches!(sub.node(next).kind, Kind::If { .. }) => {
+                    Some(Stop { site: &sub.site, line: sub.node(next).line, number: 1 })
+                }
+                _ => None,
+            });
         statements.filter_map(|statement| Stop::before(sub, statement)).chain(Stop::on_entry(sub)).chain(alternatives)
     }
 }

@@ -54,9 +54,14 @@ fn marks(point: Option<&Point>) -> (String, &'static str, String) {
         Some(point) if point.counts == [0, 0] => ("<mark class=never>".into(), "</mark>", String::new()),
         Some(point) if point.kind.is_test() => {
             let words = if point.kind == Kind::Definedness { ["undefined", "defined"] } else { ["false", "true"] };
-            let (only, count) = if point.counts[0] > 0 { (words[0], point.counts[0]) } else { (words[1], point.counts[1]) };
+            let (only, count) =
+                if point.counts[0] > 0 { (words[0], point.counts[0]) } else { (words[1], point.counts[1]) };
             let subject = if point.kind == Kind::Branch { "branch " } else { "" };
-            (format!("<mark class=partly title='{only}: {count}'>"), "</mark>", format!("<i data-note='{subject}always {only}'></i>"))
+            (
+                format!("<mark class=partly title='{only}: {count}'>"),
+                "</mark>",
+                format!("<i data-note='{subject}always {only}'></i>"),
+            )
         }
         _ => Default::default(),
     }

@@ -20,7 +20,8 @@ pub fn render(sources: &[Source]) -> Vec<u8> {
 fn subs(source: &Source) -> String {
     let (mut places, mut counts, mut names, mut hit) = (String::new(), String::new(), HashSet::new(), 0);
     for point in source.points.iter().filter(|point| point.kind == Kind::Sub) {
-        let mut name = point.name.as_deref().unwrap_or_default().replace(|letter: char| letter == ',' || letter.is_control(), "_");
+        let mut name =
+            point.name.as_deref().unwrap_or_default().replace(|letter: char| letter == ',' || letter.is_control(), "_");
         // A name is what tells one from another.
         while !names.insert(name.clone()) {
             _ = write!(name, "[{}]", names.len() + 1);

@@ -21,11 +21,17 @@ pub fn report(directory: &Path, wanted: &[PathBuf]) -> Result<i32, String> {
     let merged = merge::merge(directory, &wanted.iter().map(find).collect::<Result<Vec<_>, _>>()?)?;
     let notes = [&merged.unreadable[..], &merged.outdated].concat();
     notes.iter().for_each(|note| eprintln!("{note}"));
-    for (name, contents) in [("lcov.info", lcov::render(&merged.sources)), ("index.html", html::render(&merged.sources, &notes).into())] {
+    for (name, contents) in
+        [("lcov.info", lcov::render(&merged.sources)), ("index.html", html::render(&merged.sources, &notes).into())]
+    {
         let path = directory.join(name);
         std::fs::write(&path, contents).map_err(|error| format!("Can't write {}: {error}", path.display()))?;
     }
-    let text = format!("{}\nThe marked source is in {}\n", table::render(&merged.sources), directory.join("index.html").display());
+    let text = format!(
+        "{}\nThe marked source is in {}\n",
+        table::render(&merged.sources),
+        directory.join("index.html").display()
+    );
     let is_printed = std::io::stdout().write_all(text.as_bytes()).is_ok();
     Ok(i32::from(!is_printed || !merged.unreadable.is_empty()))
 }

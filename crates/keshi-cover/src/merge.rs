@@ -71,7 +71,13 @@ impl Version {
     fn add(&mut self, points: Vec<data::Point>) {
         self.runs += 1;
         for data::Point(kind, start, end, counts, name) in points {
-            let point = self.points.entry((start, Reverse(end), kind)).or_insert(Point { kind, start, end, counts: [0, 0], name });
+            let point = self.points.entry((start, Reverse(end), kind)).or_insert(Point {
+                kind,
+                start,
+                end,
+                counts: [0, 0],
+                name,
+            });
             point.counts = [0, 1].map(|outcome| point.counts[outcome].saturating_add(counts[outcome]));
         }
     }
@@ -117,7 +123,8 @@ pub fn merge(directory: &Path, wanted: &[PathBuf]) -> Result<Merged, String> {
             merged.outdated.push(format!("{} has changed, so its counts from {runs} are left out", path.display()));
         }
         if let Some(Version { points, .. }) = current {
-            let points = points.into_values().filter(|point| point.start < point.end && point.end <= text.len()).collect();
+            let points =
+                points.into_values().filter(|point| point.start < point.end && point.end <= text.len()).collect();
             merged.sources.push(Source { path, line_starts: data::line_starts(&text), text, points });
         }
     }

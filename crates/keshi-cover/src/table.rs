@@ -36,5 +36,7 @@ pub fn shares(sources: &[Source]) -> [Share; 4] {
 pub fn render(sources: &[Source]) -> String {
     let row = |cells: [String; 4], name: &str| cells.map(|cell| format!("{cell:>10}  ")).concat() + name + "\n";
     let files = sources.chunks(1).map(|one| row(shares(one).map(Share::percentage), &one[0].name()));
-    row(COLUMNS.map(|(title, _)| title.into()), "file") + &files.collect::<String>() + &row(shares(sources).map(Share::percentage), "total")
+    row(COLUMNS.map(|(title, _)| title.into()), "file")
+        + &files.collect::<String>()
+        + &row(shares(sources).map(Share::percentage), "total")
 }

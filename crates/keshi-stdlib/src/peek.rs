@@ -118,7 +118,11 @@ impl Dump<'_> {
         let _ = writeln!(self.text, "{:1$}SV = {kind}({address:#x}) at {address:#x}", "", 2 * self.level);
         self.field(format_args!("REFCNT = {count}"));
         let has = |flag| object.is_some_and(|object| object.has(flag));
-        let common = [("OBJECT", object.is_some_and(Header::is_blessed)), ("RMG", has(flag::MAGIC)), ("READONLY", has(flag::READ_ONLY))];
+        let common = [
+            ("OBJECT", object.is_some_and(Header::is_blessed)),
+            ("RMG", has(flag::MAGIC)),
+            ("READONLY", has(flag::READ_ONLY)),
+        ];
         let all = common.iter().chain(flags).chain([&("WEAKREF", has(flag::WEAK))]).copied().collect::<Vec<_>>();
         let names: Vec<_> = all.into_iter().filter(|flag| flag.1).map(|flag| flag.0).collect();
         self.field(format_args!("FLAGS = ({})", names.join(",")));
@@ -149,7 +153,10 @@ impl Dump<'_> {
         }
         let (number, text) = forms(value);
         // The variable has one handle on the buffer, and the dump two.
-        let sharers = text.as_ref().filter(|_| matches!(value, Value::Str(_))).map_or(0, |it| it.handle_count().saturating_sub(3));
+        let sharers = text
+            .as_ref()
+            .filter(|_| matches!(value, Value::Str(_)))
+            .map_or(0, |it| it.handle_count().saturating_sub(3));
         let is_pattern = matches!(value, Value::Rich(rich) if matches!(rich.detail, Detail::Pattern(_)));
         let is_tied = cell.is_some_and(|cell| self.vm.dormant_tie(cell).is_some());
         let is_float = matches!(number, Some(Number::Float(_)));
@@ -167,7 +174,17 @@ impl Dump<'_> {
             ("IsUV", matches!(number, Some(Number::Unsigned(_)))),
             ("UTF8", text.as_ref().is_some_and(Str::is_utf8)),
         ];
-        self.heading(if is_pattern { "REGEXP" } else if is_tied { "PVMG" } else { kind }, cell, &flags);
+        self.heading(
+            if is_pattern {
+                "REGEXP"
+            } else if is_tied {
+                "PVMG"
+            } else {
+                kind
+            },
+            cell,
+            &flags,
+        );
         if let Some(number) = number {
             let name = if is_float {
                 "NV"
@@ -262,7 +279,12 @@ impl Dump<'_> {
         self.heading("PVIO", Some(io), &[]);
         let handle = io.handle.borrow();
         let page = &handle.page;
-        let counts = [("LINES", handle.line_number), ("PAGE", page.number), ("PAGE_LEN", page.length), ("LINES_LEFT", page.lines_left)];
+        let counts = [
+            ("LINES", handle.line_number),
+            ("PAGE", page.number),
+            ("PAGE_LEN", page.length),
+            ("LINES_LEFT", page.lines_left),
+        ];
         drop(handle);
         counts.iter().for_each(|(name, count)| self.field(format_args!("{name} = {count}")));
         self.tie(io, "tiedscalar(q)")
@@ -296,7 +318,12 @@ impl Dump<'_> {
         self.field(format_args!("MAX = {}", hash.capacity() as i64 - 1));
         self.field(format_args!("RITER = {}", hash.visited() as i64 - 1));
         hash.iter().take(self.limit).try_for_each(|(key, slot)| {
-            self.field(format_args!("Elt {}{} HASH = {:#x}", quoted(&key, Unit::Bytes), characters(&key), key.hash_code()));
+            self.field(format_args!(
+                "Elt {}{} HASH = {:#x}",
+                quoted(&key, Unit::Bytes),
+                characters(&key),
+                key.hash_code()
+            ));
             self.nested(|dump| dump.slot(&slot))
         })
     }

@@ -309,12 +309,14 @@ impl Switches {
 
     fn read_debugging(&mut self, rest: &mut &[u8]) {
         let debugging = self.debugging.get_or_insert_default();
-        if rest.first() == Some(&b't') && !rest.get(1).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_') {
+        if rest.first() == Some(&b't') && !rest.get(1).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
+        {
             (debugging.has_threads, *rest) = (true, &rest[1..]);
         }
         let [b':' | b'=', text @ ..] = *rest else { return };
         let (keyword, text): (&[u8], _) = text.strip_prefix(b"-").map_or((b"use", text), |rest| (b"no", rest));
-        let length = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
+        let length =
+            text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')).count();
         let text = match text.split_at(length) {
             // It goes into the environment, where there can be no NUL to quote it with.
             (name, [b'=', list @ ..]) => [name, b" split(/,/,q{", list, b"});"].concat(),

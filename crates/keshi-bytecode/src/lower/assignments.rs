@@ -667,7 +667,12 @@ impl<'a> Lowerer<'a> {
         result
     }
 
-    pub(super) fn logical_assign_variable(&mut self, op: LogicalOp, (target, variable): (NodeId, Operand), value: NodeId) -> Operand {
+    pub(super) fn logical_assign_variable(
+        &mut self,
+        op: LogicalOp,
+        (target, variable): (NodeId, Operand),
+        value: NodeId,
+    ) -> Operand {
         let end = self.label();
         self.settle_on(op, target, variable, end);
         self.scalar_to(value, variable);

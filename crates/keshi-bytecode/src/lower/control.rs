@@ -247,7 +247,8 @@ impl<'a> Lowerer<'a> {
             value = self.temporary();
             self.scalar_to(condition, value);
             self.counted((PointKind::Branch, condition), negated, skip, |this, target| {
- this.emit(Ins::JumpIf { when: negated, value: value.shared(), target }) });
+                this.emit(Ins::JumpIf { when: negated, value: value.shared(), target })
+            });
         } else {
             self.counted_branch(PointKind::Branch, condition, negated, skip);
         }
@@ -306,7 +307,8 @@ impl<'a> Lowerer<'a> {
             && passing != Passing::Values
         {
             self.counted(self.left_point(op, left), op != LogicalOp::And, end, |this, end| {
- this.push_if_settling(op, left, passing, end) });
+                this.push_if_settling(op, left, passing, end)
+            });
             // Perl creates no element on either side.
             self.produce(right, Want::List(if passing == CELLS { DEFERRED } else { passing }));
             return self.bind(end);

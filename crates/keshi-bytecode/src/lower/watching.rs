@@ -27,7 +27,10 @@ impl Lowerer<'_> {
 
     pub(super) fn count_call(&mut self) {
         let sub = self.sub;
-        if self.options.counts && matches!(sub.kind, SubKind::Named | SubKind::Anonymous) && sub.name.as_deref() != Some("BEGIN") {
+        if self.options.counts
+            && matches!(sub.kind, SubKind::Named | SubKind::Anonymous)
+            && sub.name.as_deref() != Some("BEGIN")
+        {
             self.count(Point::new(PointKind::Sub, sub.span), true);
         }
     }
@@ -37,7 +40,8 @@ impl Lowerer<'_> {
         let sub = self.sub;
         let (Some(stop), Kind::Block(statements)) = (Stop::on_entry(sub), self.kind(sub.body)) else { return };
         let node = statements.iter().find_map(|statement| statement.node).unwrap_or(sub.body);
-        let defaults = |signature: &tree::Signature| signature.parameters.iter().filter(|it| it.default.is_some()).count();
+        let defaults =
+            |signature: &tree::Signature| signature.parameters.iter().filter(|it| it.default.is_some()).count();
         self.origin.place = self.chunk.places.len() as u32;
         self.chunk.places.push(Place { site: sub.site.clone(), line: stop.line });
         for _ in 0..sub.signature.as_ref().map_or(0, |signature| 1 + defaults(signature)) {
@@ -82,7 +86,11 @@ impl Lowerer<'_> {
     pub(super) fn left_point(&self, op: LogicalOp, left: NodeId) -> (PointKind, NodeId) {
         let kind = match op {
             LogicalOp::DefinedOr => PointKind::Definedness,
-            _ if self.origin.node == self.whole_statement && matches!(self.kind(self.origin.node), Kind::Logical(..)) => PointKind::Branch,
+            _ if self.origin.node == self.whole_statement
+                && matches!(self.kind(self.origin.node), Kind::Logical(..)) =>
+            {
+                PointKind::Branch
+            }
             _ => PointKind::Condition,
         };
         (kind, left)
@@ -90,6 +98,8 @@ impl Lowerer<'_> {
 
     /// [`Self::short_circuit`] on the value of `left`.
     pub(super) fn settle_on(&mut self, op: LogicalOp, left: NodeId, value: Operand, target: Label) {
-        self.counted(self.left_point(op, left), op != LogicalOp::And, target, |this, target| this.short_circuit(op, value, target));
+        self.counted(self.left_point(op, left), op != LogicalOp::And, target, |this, target| {
+            this.short_circuit(op, value, target)
+        });
     }
 }

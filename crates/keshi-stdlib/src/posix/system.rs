@@ -171,7 +171,7 @@ fn setuid(vm: &mut Vm, uid: u32) -> Value {
 
 #[native(name = "_exit")]
 fn exit(vm: &mut Vm, status: i32) {
- vm.save_counts();
+    vm.save_counts();
     process::exit_at_once(status)
 }
 

@@ -107,7 +107,7 @@ impl Parser<'_> {
     /// A statement that stands for no text of its own.
     pub(super) fn implied_statement(&self, node: NodeId) -> Statement {
         let (line, site) = (self.mark_of(node).line, self.site.clone());
- Statement { labels: Vec::new(), node: Some(node), line, site, is_written: false }
+        Statement { labels: Vec::new(), node: Some(node), line, site, is_written: false }
     }
 
     pub(super) fn implied_block(&mut self, nodes: &[NodeId], mark: Mark) -> NodeId {

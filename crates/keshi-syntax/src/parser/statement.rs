@@ -77,7 +77,13 @@ impl Parser<'_> {
         }
         self.check_statements(&statements);
         if !labels.is_empty() {
-            statements.push(Statement { labels, node: None, line: self.line(), site: self.site.clone(), is_written: true });
+            statements.push(Statement {
+                labels,
+                node: None,
+                line: self.line(),
+                site: self.site.clone(),
+                is_written: true,
+            });
         }
         if !hoisted.is_empty() {
             let own = self.late_bodies.extract_if(.., |(id, _)| id.0 >= self.scope.first_variable);
@@ -90,7 +96,9 @@ impl Parser<'_> {
     /// Perl looks past the brace of a bare block before it notes the line. Only a debugger can tell.
     fn line_of_compound(&self, node: NodeId, mark: Mark) -> u32 {
         match self.kind(node) {
-            Kind::Loop(it) if self.site.is_debugged(debug::STATEMENTS) && self.mark_of(it.body).offset == mark.offset => {
+            Kind::Loop(it)
+                if self.site.is_debugged(debug::STATEMENTS) && self.mark_of(it.body).offset == mark.offset =>
+            {
                 self.first_line_of(it.body)
             }
             _ => mark.line,

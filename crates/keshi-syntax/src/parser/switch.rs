@@ -30,7 +30,8 @@ impl Parser<'_> {
             node: None,
             line: mark.line,
             site: self.site.clone(),
- is_written: false,       }));
+            is_written: false,
+        }));
         self.node(Kind::Block(statements), mark)
     }
 

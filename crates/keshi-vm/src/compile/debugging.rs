@@ -74,7 +74,8 @@ impl Vm {
         if !self.wishes(wish::SUB_PLACES) || &*sub.site.package == "DB" {
             return None;
         }
-        let (name, place) = (Str::from(name()), format!("{}:{}-{}", Str::from_bytes(&sub.site.file), sub.line, sub.last_line));
+        let (name, place) =
+            (Str::from(name()), format!("{}:{}-{}", Str::from_bytes(&sub.site.file), sub.line, sub.last_line));
         self.glob("DB::sub").hash().insert(&name, place.into());
         Some(name)
     }
@@ -119,7 +120,8 @@ impl Vm {
                 *number += 1;
             }
             if let Some((number, name)) = keshi_syntax::line_directive(line).filter(|it| !is_eval || !it.1.is_empty()) {
-                let lines = if name.is_empty() { targets.last().map(|it| it.0.clone()) } else { Some(self.kept_lines(name)) };
+                let lines =
+                    if name.is_empty() { targets.last().map(|it| it.0.clone()) } else { Some(self.kept_lines(name)) };
                 targets.truncate(is_eval.into());
                 targets.extend(lines.map(|lines| (lines, number as usize)).filter(|it| it.1 < LAST_LINE));
             }
@@ -128,7 +130,9 @@ impl Vm {
 
     /// Forgets the lines after the `__END__` or `__DATA__` that ends a file's code.
     pub(super) fn drop_data_lines(&mut self, unit: &Sub) {
-        let Some(glob) = self.wishes(wish::LINES).then(|| self.existing_file_glob(&unit.site.file)).flatten() else { return };
+        let Some(glob) = self.wishes(wish::LINES).then(|| self.existing_file_glob(&unit.site.file)).flatten() else {
+            return;
+        };
         let last = glob.array().get(unit.last_line as usize).plain_str();
         if [&b"__END__"[..], b"__DATA__"].iter().any(|marker| last.bytes().trim_ascii_start().starts_with(marker)) {
             glob.array().resize(unit.last_line as usize + 1);
@@ -148,7 +152,10 @@ impl Vm {
             let lines = self.existing_file_glob(&stop.site.file).map(|glob| glob.array());
             if let Some(lines) = lines.filter(|lines| lines.get(stop.line as usize).is_defined()) {
                 let line = lines.cell(stop.line as usize);
-                line.set(numbered(line.get().plain_str(), renumber(stop.number, line.get().plain_number().to_int() as u32)));
+                line.set(numbered(
+                    line.get().plain_str(),
+                    renumber(stop.number, line.get().plain_number().to_int() as u32),
+                ));
             }
         }
     }
@@ -160,7 +167,9 @@ impl Vm {
         let mut waiting = Vec::from_iter(self.debugger.is_some().then_some(sub));
         while let Some(sub) = waiting.pop() {
             self.renumber_lines(sub, u32::max);
-            waiting.extend(sub.nodes.iter().filter_map(|node| if let Kind::Closure(it) = &node.kind { Some(&**it) } else { None }));
+            waiting.extend(
+                sub.nodes.iter().filter_map(|node| if let Kind::Closure(it) = &node.kind { Some(&**it) } else { None }),
+            );
         }
     }
 

@@ -195,7 +195,8 @@ impl Vm {
                 true => last.hint_hash.clone(),
                 false => live.map(|live| to_opaque(copy_of(&live, freeze).into())),
             };
-            self.compiler.snapshot = Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, debugging, hint_hash });
+            self.compiler.snapshot =
+                Rc::new(Pragmas { hints, warnings, features, has_perl6_patterns, debugging, hint_hash });
         }
         self.compiler.snapshot.clone()
     }

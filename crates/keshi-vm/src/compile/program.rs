@@ -80,7 +80,7 @@ impl Vm {
         self.set_exit_status(outcome);
         let status = *self.exit_status() & 0xff;
         self.save_counts();
- self.finish_io(status)
+        self.finish_io(status)
     }
 
     /// Whether global destruction has begun.
@@ -184,7 +184,7 @@ impl Vm {
             return Ok(());
         };
         self.compiler.phase = Phase::Init;
- self.start_stepping();
+        self.start_stepping();
         while !self.compiler.init_blocks.is_empty() {
             let block = self.compiler.init_blocks.remove(0);
             self.run_phase_block(&block)?;

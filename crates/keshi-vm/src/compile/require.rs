@@ -228,7 +228,8 @@ impl Vm {
         let path = (found.medium == Medium::Disk).then(|| path_of(&found.file));
         let origin = Origin { path, is_packed: found.medium == Medium::Pack, purpose, ..Origin::default() };
         let compiled = self.compile(source, &self.initial_pragmas(), &Rc::default(), origin)?;
-        let (code, is_always_true, tree) = (compiled.code, compiled.parsed.is_always_true, compiled.parsed.unit.clone());
+        let (code, is_always_true, tree) =
+            (compiled.code, compiled.parsed.is_always_true, compiled.parsed.unit.clone());
         drop(compiled.parsed);
         let result = self.run_unit(&code, context);
         self.note_spent(&tree);

@@ -37,7 +37,10 @@ pub(crate) unsafe extern "C" fn interpret_call(
     let start = match vm.is_cold(routine) {
         true => Flow::Jump(Label(0)),
         // SAFETY: as the caller promises.
-        false if vm.debugger.is_some() && let Some(result) = unsafe { vm.wrap_call(code, first, context) } => {
+        false
+            if vm.debugger.is_some()
+                && let Some(result) = unsafe { vm.wrap_call(code, first, context) } =>
+        {
             return Words::ending(result);
         }
         false if let Some(start) = vm.warm_routine(routine) => start,
@@ -230,7 +233,9 @@ impl Vm {
             }
             // SAFETY: the arguments stay on the stack until this returns, and only this borrows them.
             Body::Native { function, aliases, .. } => unsafe {
-                if self.guards_natives && let Some(result) = self.wrap_call(code, first, context) {
+                if self.guards_natives
+                    && let Some(result) = self.wrap_call(code, first, context)
+                {
                     return result;
                 }
                 let arguments = self.stack.above(first);

@@ -56,7 +56,10 @@ impl Vm {
             for extent in extents(sub).iter().rev() {
                 let is_in_sight = match extent.meaning {
                     Meaning::Lexical(index) if sub.variable(index).origin == Origin::Captured => true,
-                    _ => inner_start.map_or_else(|| extent.covers(sub, node), |it| (extent.text.start..extent.text.end).contains(&it)),
+                    _ => inner_start.map_or_else(
+                        || extent.covers(sub, node),
+                        |it| (extent.text.start..extent.text.end).contains(&it),
+                    ),
                 };
                 match &extent.meaning {
                     _ if !is_in_sight || !found.is_new(&extent.name) => {}

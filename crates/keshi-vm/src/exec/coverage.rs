@@ -78,7 +78,10 @@ fn list_points(sub: &Sub, options: keshi_bytecode::Options, all: &mut BTreeMap<P
     let (mut common, mut closures) = (None::<BTreeSet<Point>>, Vec::new());
     for context in [Context::List, Context::Scalar, Context::Void] {
         let Ok(chunk) = keshi_bytecode::lower_with(sub, context, options) else { return };
-        let points = chunk.constants.iter().filter_map(|it| if let Constant::Counter(point, _) = it { Some(*point) } else { None });
+        let points = chunk
+            .constants
+            .iter()
+            .filter_map(|it| if let Constant::Counter(point, _) = it { Some(*point) } else { None });
         common = Some(points.filter(|point| common.as_ref().is_none_or(|common| common.contains(point))).collect());
         closures = chunk.closures;
         if chunk.ignores_context {
@@ -123,7 +126,9 @@ impl Vm {
 
     pub(super) fn counter(&mut self, unit: &Unit, point: Point, outcome: bool) -> Value {
         let new = || Scalar::new(Value::Int(0));
-        Value::Cell(self.counters(unit).map_or_else(new, |it| it.scalars.entry((point, outcome)).or_insert_with(new).clone()))
+        Value::Cell(
+            self.counters(unit).map_or_else(new, |it| it.scalars.entry((point, outcome)).or_insert_with(new).clone()),
+        )
     }
 
     /// Starts again from zero, as the child of a `fork` must.
@@ -137,11 +142,15 @@ impl Vm {
         let Some(coverage) = self.execution.coverage.as_ref() else { return };
         let counts = coverage.files.values().map(|Counters { file, scalars }| {
             let count = |key| scalars.get(&key).map_or(0, |scalar| scalar.get().plain_number().to_int() as u64);
-            let counted = |(&point, name): (&Point, &Option<String>)| (point, name.clone(), [false, true].map(|it| count((point, it))));
+            let counted = |(&point, name): (&Point, &Option<String>)| {
+                (point, name.clone(), [false, true].map(|it| count((point, it))))
+            };
             Counts { file: file.clone(), points: file.points().iter().map(counted).collect() }
         });
         let counts: Vec<_> = counts.filter(|file| file.points.iter().any(|point| point.2 != [0, 0])).collect();
-        if !counts.is_empty() { (coverage.plan.save)(counts); }
+        if !counts.is_empty() {
+            (coverage.plan.save)(counts);
+        }
         self.forget_counts();
     }
 }

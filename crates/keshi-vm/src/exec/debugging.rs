@@ -73,8 +73,11 @@ impl Vm {
         let known = last.filter(|(file, _)| Rc::ptr_eq(file, &place.site.file)).map(|(_, glob)| glob);
         let Some(glob) = known.or_else(|| self.existing_file_glob(&place.site.file)) else { return false };
         let breakpoints = glob.existing_hash().filter(|breakpoints| !breakpoints.is_empty());
-        let is_set = breakpoints.and_then(|it| it.get_named(itoa::Buffer::new().format(place.line))).is_some_and(|it| it.plain_truth());
-        let has = is_set && glob.array().get(place.line as usize).plain_number().to_int() == number.plain_number().to_int();
+        let is_set = breakpoints
+            .and_then(|it| it.get_named(itoa::Buffer::new().format(place.line)))
+            .is_some_and(|it| it.plain_truth());
+        let has =
+            is_set && glob.array().get(place.line as usize).plain_number().to_int() == number.plain_number().to_int();
         self.debugger.iter_mut().for_each(|debugger| debugger.file = Some((place.site.file.clone(), glob.clone())));
         has
     }
@@ -90,10 +93,15 @@ impl Vm {
             other => matches!(other, Some(Instruction::CallShared { .. })),
         };
         let is_exempt = |body: &Body| match body {
-            Body::Perl(it) => matches!(it.sub.kind, SubKind::Unit | SubKind::Block) || !is_written && &*it.sub.site.package == "DB",
+            Body::Perl(it) => {
+                matches!(it.sub.kind, SubKind::Unit | SubKind::Block) || !is_written && &*it.sub.site.package == "DB"
+            }
             _ => false,
         };
-        if !frame.place()?.site.is_debugged(debug::CALLS) || !is_written && !has_arguments || Body::with(code, is_exempt) {
+        if !frame.place()?.site.is_debugged(debug::CALLS)
+            || !is_written && !has_arguments
+            || Body::with(code, is_exempt)
+        {
             return None;
         }
         let for_lvalues = code.is_lvalue().then(|| self.find_glob("DB::lsub")?.code()).flatten();
@@ -106,7 +114,11 @@ impl Vm {
             return code.address().into();
         }
         let named = self.find_glob(&code.full_name()).and_then(|glob| glob.code());
-        if named.is_some_and(|named| std::ptr::eq(&*named, code)) { code.full_name().into() } else { Ptr::to(code).into() }
+        if named.is_some_and(|named| std::ptr::eq(&*named, code)) {
+            code.full_name().into()
+        } else {
+            Ptr::to(code).into()
+        }
     }
 
     fn let_next_call_pass(&mut self, passes: bool) {
@@ -135,7 +147,12 @@ impl Vm {
     /// # Safety
     /// As for [`Vm::invoke`].
     #[cold]
-    pub(super) unsafe fn wrap_call(&mut self, code: &Code, first: *mut Value, context: Context) -> Option<Result<Value>> {
+    pub(super) unsafe fn wrap_call(
+        &mut self,
+        code: &Code,
+        first: *mut Value,
+        context: Context,
+    ) -> Option<Result<Value>> {
         let hook = self.wrapper_of(code, !first.is_null())?;
         if !hook.is_defined() {
             return Some(Err(self.error("No DB::sub routine defined")));
@@ -157,7 +174,8 @@ impl Vm {
     #[cold]
     pub(super) fn debug_goto(&mut self, code: &Code, arguments: Vec<Value>, context: Context) -> Result<Value> {
         self.describing(code, |vm| {
-            let is_reported = number_in(&vm.glob("\x10")) & GOTOS != 0 && Body::with(code, |it| matches!(it, Body::Perl(_)));
+            let is_reported =
+                number_in(&vm.glob("\x10")) & GOTOS != 0 && Body::with(code, |it| matches!(it, Body::Perl(_)));
             if let Some(hook) = vm.find_glob("DB::goto").and_then(|glob| glob.code()).filter(|_| is_reported) {
                 vm.unwrapped(|vm| vm.call(&hook, &[], Context::Scalar))?;
             }

@@ -180,7 +180,8 @@ impl Vm {
             }
             let kind = frame.routine().map(|routine| routine.sub.kind);
             let (code, is_wrapper) = (frame.code(), self.is_wrapper(frame));
-            let frame = if matches!(kind, Some(SubKind::Named | SubKind::Anonymous)) { self.outward(frame) } else { frame };
+            let frame =
+                if matches!(kind, Some(SubKind::Named | SubKind::Anonymous)) { self.outward(frame) } else { frame };
             let call = match (kind, code) {
                 _ if is_wrapper => None,
                 (Some(SubKind::Named | SubKind::Anonymous), Some(code)) => {
@@ -255,7 +256,12 @@ impl Vm {
         if let Some(code) = at.frame().code().map(Ptr::to)
             && let Some(Body::Perl(function)) = Body::of(&code).as_deref()
         {
-            visit(&mut Variables { code: &code, function, frame: Some(at), inspections: &mut self.execution.inspections });
+            visit(&mut Variables {
+                code: &code,
+                function,
+                frame: Some(at),
+                inspections: &mut self.execution.inspections,
+            });
             self.keep_attention();
         }
     }

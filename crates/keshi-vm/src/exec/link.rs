@@ -103,8 +103,10 @@ impl Vm {
             Constant::Value(opaque) | Constant::Glob(opaque, _) => from_opaque(opaque).read(),
             Constant::Topic => Value::Glob(self.globs.topic.clone()),
             Constant::Hole => Value::Hole,
-            Constant::Literal(index) => Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all, function))),
- Constant::Counter(point, outcome) => self.counter(&function.unit, *point, *outcome),
+            Constant::Literal(index) => {
+                Value::Cell(Scalar::literal(self.constant(&all[*index as usize], all, function)))
+            }
+            Constant::Counter(point, outcome) => self.counter(&function.unit, *point, *outcome),
             Constant::Cell => Value::Cell(Scalar::new(Value::Undef)),
         }
     }

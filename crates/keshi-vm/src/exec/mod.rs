@@ -60,7 +60,7 @@ impl Default for Execution {
             seed: 0,
             machine_compiler: None,
             samples: None,
-coverage: None,
+            coverage: None,
             tail_calls: (0, 0),
             string_observers: Vec::new(),
             inspections: Default::default(),
@@ -82,7 +82,7 @@ pub(crate) fn inherit(unpacker: &mut Unpacker) -> Option<()> {
     let (observers, machine, legacy): (_, _, Option<_>) = (unpacker.take()?, unpacker.plain()?, unpacker.plain()?);
     let execution = &mut unpacker.destination::<crate::base::Vm>().execution;
     execution.string_observers = observers;
- execution.coverage = legacy.map(coverage::Coverage::inherit);
+    execution.coverage = legacy.map(coverage::Coverage::inherit);
     (execution.machine_compiler, execution.policy) = machine;
     if let Some(plan) = unpacker.plain()? {
         // A thread that can have no clock still does its work.

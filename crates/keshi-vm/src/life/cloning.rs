@@ -145,7 +145,14 @@ impl Vm {
         packer.put(&classes_to_tell);
         let must_be_awaited = !classes_to_tell.is_empty() || self.options.foreign.is_some() || is_limited();
         let options = Box::new(self.options.for_thread());
-        Ok(Ok(Seed { parcel: packer.finish(), builtins: self.builtins, options, stacks, is_debugged: self.debugger.is_some(), must_be_awaited }))
+        Ok(Ok(Seed {
+            parcel: packer.finish(),
+            builtins: self.builtins,
+            options,
+            stacks,
+            is_debugged: self.debugger.is_some(),
+            must_be_awaited,
+        }))
     }
 
     /// Also gives a reference to every object.
@@ -191,7 +198,9 @@ impl Seed {
                 vm.inherit(&parcel).expect("what an interpreter cannot be without never stays behind");
             let mut origins = { parcel }.origins;
             vm.forget_methods();
- if is_debugged { vm.start_debugging(); }
+            if is_debugged {
+                vm.start_debugging();
+            }
             work(vm, &passengers, &mut |vm| {
                 let outcome = vm.welcome(&objects, &origins, |vm| vm.announce_clone(&classes_to_tell));
                 (objects, origins) = Default::default();

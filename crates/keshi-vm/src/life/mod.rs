@@ -57,7 +57,7 @@ impl Vm {
             execution: Default::default(),
             compiler: Default::default(),
             recorder: None,
- debugger: None,
+            debugger: None,
         })
     }
 

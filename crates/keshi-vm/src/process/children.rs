@@ -104,7 +104,7 @@ impl Vm {
         let child = self.outcome(process::fork());
         if child == Some(0) {
             self.forget_signals();
- self.forget_counts();
+            self.forget_counts();
         }
         self.split_seeds(child == Some(0));
         child

@@ -63,7 +63,8 @@ fn forks_and_children_count_once_and_a_killed_one_loses_only_its_own() {
 #[test]
 #[ignore = "needs an installed Perl library, such as Debian's perl package"]
 fn threads_count_too() {
-    let project = Project::new("use threads;\nsub work { 1 }\nwork();\n$_->join for map { threads->create('work') } 1 .. 3;\n");
+    let project =
+        Project::new("use threads;\nsub work { 1 }\nwork();\n$_->join for map { threads->create('work') } 1 .. 3;\n");
     project.run(&[]);
     assert_eq!(project.records("FNDA:"), "4,main::work");
 }

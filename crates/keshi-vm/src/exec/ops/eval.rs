@@ -1,8 +1,8 @@
 //! String `eval`.
 
-use crate::exec::caller_scope::is_debuggers;
 use super::*;
 use crate::base::strong_capture;
+use crate::exec::caller_scope::is_debuggers;
 use keshi_bytecode::Mentions;
 use keshi_runtime::Str;
 use keshi_syntax::pragmas::hint;
