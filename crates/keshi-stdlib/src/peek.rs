@@ -140,7 +140,10 @@ impl Dump<'_> {
     }
 
     fn slot(&mut self, slot: &Value) -> Result<()> {
-        self.scalar(&slot.read(), if let Value::Cell(cell) = slot { Some(cell) } else { None })
+        match slot {
+            Value::Cell(cell) => self.scalar(&cell.get(), Some(cell)),
+            value => self.scalar(value, None),
+        }
     }
 
     fn scalar(&mut self, value: &Value, cell: Option<&Header>) -> Result<()> {
