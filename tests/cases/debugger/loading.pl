@@ -7,7 +7,7 @@ package Devel::Watch;
 sub import { print "import @_\n"; $DB::postponed{'Late::wanted'} = 1 }
 package DB;
 sub DB { my (undef, $file, $line) = caller; print "$file $line: ", eval('$kept') // 'undef', "\n" if !$single; $single = 0 }
-sub postponed { print "postponed $_[0]\n" if $_[0] =~ /Late/ }
+sub postponed { print "postponed $_[0]\n" if $_[0] =~ /Late|-e/ }
 1;
 END
 write_file 'Late.pm', <<'END';

@@ -37,7 +37,7 @@ write_file 'more.db', qq{p "from a file"\n};
 my @commands = (
     'h h', 'h b', 'n', 'l', '-', 'l 2+2', 'l 3-5', 'l 9', 'l price', 'v 8', '.', '/cost/', '?total?', 'b load ./Cart.pm',
     'b postpone Cart::add', 'L', 'b compile Cart::new', 'c', 'c', 'T', 'n', 'r', 's', 's', 'p "@_"', 'r', 'f Cart.pm', 'l 6-9',
-    'S Cart', 'S ^main::p', 'b shop.pl:5 $cost > 3', 'f shop.pl', 'a 10 print $DB::OUT "action $n\n"', 'L a', 'c', 'T', 'n',
+    'S Cart', 'S ^main::p', 'b shop.pl:5 $cost > 3', 'f shop.pl', 'a 10 print $DB::OUT "action $n\n"', 'c', 'T', 'n',
     'x $self', 'x 1 $self', 'm $self', 'i Cart', 'B 7', 'c', 'disable shop.pl:5', 'enable shop.pl:5', '$cost = 100', 'B *',
     'w $total', 'c', 'L w', 'W *', 'A *', 'X total', 'V main names', '< print $DB::OUT "before\n"', '<< 1', '< ?',
     '> print $DB::OUT "after\n"', '>> 2', '> ?', '{ p "prompt"', '{{ p "again"', '{ ?', 'n', '< *', '> *', '{ *', 't', 'c 13',

@@ -91,7 +91,7 @@ impl Vm {
         awaited.map_or(Ok(()), |name| self.call_postponed(name.into()))
     }
 
-    /// Tells the debugger of a file that `require` has compiled and is about to run.
+    /// Tells the debugger of the main program or a required file, which has been compiled and is about to run.
     pub(super) fn announce_file(&mut self, file: &[u8]) -> Result<()> {
         let glob = self.wishes(wish::LOADS).then(|| self.file_glob(file));
         glob.map_or(Ok(()), |glob| self.call_postponed(Value::Glob(glob)))

@@ -162,6 +162,7 @@ impl Vm {
         let compiled = compiled.and_then(|Compiled { code, parsed, definitions }| {
             let data = parsed.data.as_ref().map(|data| (data.package.clone(), data.offset));
             let main = self.provenance_mut().main.insert(Rc::new(MainProgram { code, definitions, data })).clone();
+            self.announce_file(&name)?;
             self.warn_of_lone_globs().map(|()| (main, parsed))
         });
         let mut compiled = compiled.map_err(|unwind| self.report_early(unwind));
