@@ -36,9 +36,9 @@ pub(crate) unsafe extern "C" fn interpret_call(
     let (vm, code, routine) = unsafe { (&mut *vm, &*code, Routine::of(&*code, context).unwrap_unchecked()) };
     let start = match vm.is_cold(routine) {
         true => Flow::Jump(Label(0)),
-        // SAFETY: as the caller promises.
         false
             if vm.debugger.is_some()
+                // SAFETY: as the caller promises.
                 && let Some(result) = unsafe { vm.wrap_call(code, first, context) } =>
         {
             return Words::ending(result);
