@@ -115,10 +115,10 @@ pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>
     if let Some(request) = switches.freezing.take() {
         return crate::frozen::build(&mut vm, switches, program, arguments, request);
     }
-    configure(&mut vm, &switches, arguments, &mut program.prologue)?;
     if let Some(debugging) = &switches.debugging {
         crate::debugger::start(&mut vm, debugging, &mut program.prologue)?;
     }
+    configure(&mut vm, &switches, arguments, &mut program.prologue)?;
     install_jit(&mut vm, switches.jit_mode)?;
     let profiler = switches.profile.map(|path| crate::profile::start(&mut vm, &path)).transpose()?;
     let status = vm.on_large_stack(|vm| match switches.is_interactive {

@@ -25,6 +25,8 @@ pub enum Query {
 /// `-d`, with what may follow it.
 #[derive(Clone, Default)]
 pub struct Debugging {
+    /// How much of the code of `-M` comes before it, which on the `#!` line is all.
+    pub position: usize,
     pub has_threads: bool,
     /// The code that loads a module in place of the usual debugger.
     pub loader: Option<Bytes>,
@@ -294,7 +296,7 @@ impl Switches {
                         eprintln!("Recompile perl with -DDEBUGGING to use -D switch (did you mean -d ?)");
                     }
                 }
-                b'd' => self.read_debugging(&mut rest),
+                b'd' => self.read_debugging(&mut rest, if is_late { self.modules.len() } else { 0 }),
                 b'u' => return Err("Dumping core (-u) is not implemented in Keshi".into()),
                 _ => {
                     return Err(format!(
@@ -307,8 +309,8 @@ impl Switches {
         Ok(())
     }
 
-    fn read_debugging(&mut self, rest: &mut &[u8]) {
-        let debugging = self.debugging.get_or_insert_default();
+    fn read_debugging(&mut self, rest: &mut &[u8], position: usize) {
+        let debugging = self.debugging.get_or_insert(Debugging { position, ..Debugging::default() });
         if rest.first() == Some(&b't') && !rest.get(1).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
         {
             (debugging.has_threads, *rest) = (true, &rest[1..]);
