@@ -1,5 +1,8 @@
 //! What code says about packages, read from its shape alone: parents, exports, and subs that are made at run time.
 
+use crate::classes::{self, Declaring};
+use crate::exports;
+use crate::files::{File, Place};
 use crate::module::{Module, SubEntry, UnknownImports, split_name};
 use keshi_syntax::tree::*;
 use keshi_syntax::usage::operands;
@@ -13,6 +16,13 @@ pub fn string(sub: &Sub, node: NodeId) -> Option<String> {
         Kind::Integer(number) => Some(number.to_string()),
         _ => None,
     }
+}
+
+/// Where a node is. The parser gives each word of a `qw` the span of all of them.
+pub fn span_of(file: &File, sub: &Sub, node: NodeId) -> Span {
+    let span = sub.node(node).span;
+    let word = file.slice(span).starts_with(b"qw").then(|| string(sub, node)).flatten();
+    word.and_then(|word| file.find_word(Span { start: span.start + 2, ..span }, &word)).unwrap_or(span)
 }
 
 /// The items of nested lists, in order.
@@ -32,7 +42,7 @@ pub fn strings(sub: &Sub, nodes: &[NodeId]) -> (Vec<String>, bool) {
 }
 
 /// The same for one item that is a string or an array of them.
-fn one_or_more(sub: &Sub, node: NodeId) -> (Vec<String>, bool) {
+pub fn one_or_more(sub: &Sub, node: NodeId) -> (Vec<String>, bool) {
     if let Kind::AnonymousArray(items) = sub.kind(node) { strings(sub, items) } else { strings(sub, &[node]) }
 }
 
@@ -84,6 +94,11 @@ struct Scanner<'a> {
 /// Notes the facts in a sub and the anonymous subs inside it.
 pub fn scan(module: &mut Module, sub: &Sub, runs: Runs) {
     let mut waiting = vec![(sub.body, &*sub.site.package)];
+    for node in sub.our_declarations.iter().map(|&id| sub.node(NodeId(id))) {
+        if let Kind::Global(sigil, symbol) = node.kind {
+            module.ours.entry(format!("{}{}", sigil.character(), sub.symbol(symbol).name)).or_insert(node.span);
+        }
+    }
     let mut scanner = Scanner { module, sub, package: &sub.site.package, is_setup: runs == Runs::AtLoad };
     while let Some((node, package)) = waiting.pop() {
         if !std::ptr::eq(scanner.package, package) || node == sub.body {
@@ -146,6 +161,10 @@ impl Scanner<'_> {
     fn node(&mut self, node: NodeId) {
         let sub = self.sub;
         match sub.kind(node) {
+            // These are keys for `overload`, however they get there.
+            Kind::String(text) if matches!(text.bytes[..], [b'@' | b'%' | b'$' | b'&' | b'*', b'{', b'}']) => {
+                self.module.package(self.package).overloads_dereference = true
+            }
             Kind::String(text) if text.bytes.len() <= LONGEST_NAME_LIST => {
                 let text = String::from_utf8_lossy(&text.bytes);
                 let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -166,6 +185,14 @@ impl Scanner<'_> {
             }
             Kind::MethodCall { invocant, method, arguments } => self.method_call(*invocant, *method, arguments),
             &Kind::EvalString { code, .. } => self.evaluation(code),
+            // Whatever gets the reference can add to the table.
+            &Kind::Reference(table)
+                if let Some(full) = global(sub, table, Sigil::Array).or(global(sub, table, Sigil::Hash))
+                    && let (package, name) = split_name(full)
+                    && exports::is_table(name) =>
+            {
+                self.module.package(package).exports.open(name)
+            }
             _ => {}
         }
     }
@@ -173,25 +200,20 @@ impl Scanner<'_> {
     fn assignment(&mut self, target: NodeId, value: NodeId) {
         let sub = self.sub;
         let mut target = sub.unwrapped(target);
+        let is_local = matches!(sub.kind(target), Kind::Local(_));
         if let Kind::Local(inner) = *sub.kind(target) {
             target = sub.unwrapped(inner);
         }
         match *sub.kind(target) {
-            Kind::Global(Sigil::Glob, symbol) => self.glob_assignment(&sub.symbol(symbol).name, sub.unwrapped(value)),
+            Kind::Global(Sigil::Glob, symbol) => {
+                self.glob_assignment(&sub.symbol(symbol).name, target, sub.unwrapped(value))
+            }
             Kind::Deref(Sigil::Glob, name) => match string(sub, name) {
-                Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), value),
+                Some(name) if name.contains("::") => self.glob_assignment(name.trim_start_matches('*'), target, value),
                 _ => self.installs_by(&text_of(sub, name)),
             },
-            Kind::Global(Sigil::Array, symbol) => self.array_addition(&sub.symbol(symbol).name, &[value]),
-            Kind::Global(Sigil::Hash, symbol)
-                if let (package, "EXPORT_TAGS") = split_name(&sub.symbol(symbol).name) =>
-            {
-                for pair in flattened(sub, &[value]).chunks_exact(2) {
-                    if let (Some(tag), (names, true)) = (string(sub, pair[0]), one_or_more(sub, pair[1])) {
-                        self.module.package(package).exports.insert(tag, names);
-                    }
-                }
-            }
+            Kind::Global(Sigil::Array, _) if is_local && global(sub, target, Sigil::Array) == Some("main::INC") => {}
+            Kind::Global(Sigil::Array | Sigil::Hash, symbol) => self.addition(&sub.symbol(symbol).name, &[value]),
             Kind::ArrayElement { array, .. } => self.array_change(array, &[value]),
             Kind::Deref(Sigil::Array, _) => self.array_change(target, &[value]),
             Kind::HashElement { hash, .. }
@@ -199,57 +221,77 @@ impl Scanner<'_> {
             {
                 self.installs()
             }
+            Kind::HashElement { hash, .. } if let Some(full) = global(sub, hash, Sigil::Hash) => {
+                self.addition(full, &[hash])
+            }
             Kind::List(ref items) => items.iter().for_each(|&item| self.assignment(item, item)),
             _ => {}
         }
     }
 
-    fn glob_assignment(&mut self, full: &str, value: NodeId) {
+    fn glob_assignment(&mut self, full: &str, target: NodeId, value: NodeId) {
         let (sub, (package, name)) = (self.sub, split_name(full));
         let prototype = match sub.kind(value) {
             Kind::Closure(code) => code.prototype.as_deref().map(String::from),
             Kind::Builtin(Builtin::SubConstant | Builtin::SubSettled, _) => Some(String::new()),
-            &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| {
-                let (package, name) = split_name(original);
-                self.module.packages.get(package)?.subs.get(name)?.prototype.clone()
-            }),
-            _ => None,
+            &Kind::Reference(code) => global(sub, code, Sigil::Code).and_then(|original| self.prototype_of(original)),
+            _ => global(sub, value, Sigil::Glob).and_then(|original| self.prototype_of(original)),
         };
         let is_exporter = match *sub.kind(value) {
             Kind::Reference(code) => global(sub, code, Sigil::Code) == Some("Exporter::import"),
             _ => false,
         };
-        self.module.add_sub(
-            full,
-            SubEntry { prototype, original: is_exporter.then(|| "Exporter::import".into()), ..SubEntry::default() },
-        );
+        let place = Some(Place { file: self.module.file.clone(), span: sub.node(target).span });
+        let original = is_exporter.then(|| "Exporter::import".into());
+        self.module.add_sub(full, SubEntry { prototype, original, place, ..SubEntry::default() });
         let package = self.module.package(package);
         package.variables.extend(['$', '@', '%'].map(|sigil| format!("{sigil}{name}")));
         package.has_unknown_parents |= name == "ISA";
-        package.has_unknown_exports |= name.starts_with("EXPORT");
+        if exports::is_table(name) {
+            package.exports.open(name);
+        }
+    }
+
+    fn prototype_of(&self, full: &str) -> Option<String> {
+        let (package, name) = split_name(full);
+        self.module.packages.get(package)?.subs.get(name)?.prototype.clone()
     }
 
     fn array_change(&mut self, array: NodeId, values: &[NodeId]) {
         match *self.sub.kind(array) {
-            Kind::Global(_, symbol) => self.array_addition(&self.sub.symbol(symbol).name, values),
+            Kind::Global(_, symbol) => self.addition(&self.sub.symbol(symbol).name, values),
             Kind::Deref(_, name) if text_of(self.sub, name).contains("ISA") => {
                 self.module.installs_subs = true;
                 self.module.packages.values_mut().for_each(|package| package.has_unknown_parents = true);
+            }
+            Kind::Deref(_, name) if let Kind::HashElement { hash, .. } = *self.sub.kind(name) => {
+                global(self.sub, hash, Sigil::Hash).into_iter().for_each(|full| self.addition(full, &[hash]))
+            }
+            Kind::Deref(_, name) if text_of(self.sub, name).contains("EXPORT") => {
+                self.module.package(self.package).exports.open("EXPORT")
             }
             _ => {}
         }
     }
 
-    fn array_addition(&mut self, full: &str, values: &[NodeId]) {
-        let (package, name @ ("ISA" | "EXPORT")) = split_name(full) else { return };
-        let ((names, is_complete), package) = (strings(self.sub, values), self.module.package(package));
-        if name == "ISA" {
-            package.parents.extend(names);
-            package.has_unknown_parents |= !is_complete;
-        } else {
-            package.exports.entry("DEFAULT".into()).or_default().extend(names);
-            package.has_unknown_exports |= !is_complete;
+    /// Values are stored in a package's array or hash.
+    fn addition(&mut self, full: &str, values: &[NodeId]) {
+        match split_name(full) {
+            ("main", "INC") => self.module.changes_search = true,
+            (package, "ISA") => {
+                let ((names, is_complete), package) = (strings(self.sub, values), self.module.package(package));
+                package.parents.extend(names);
+                package.has_unknown_parents |= !is_complete;
+            }
+            (package, table) if exports::is_table(table) => {
+                self.module.package(package).exports.add(table, self.sub, values)
+            }
+            _ => {}
         }
+    }
+
+    fn declaring(&mut self) -> Declaring<'_> {
+        Declaring { module: self.module, sub: self.sub, package: self.package }
     }
 
     fn evaluation(&mut self, code: NodeId) {
@@ -262,6 +304,7 @@ impl Scanner<'_> {
         }
         self.module.loads_anything |= has("require") && text.contains('\0');
         self.module.lacks_modules |= has("require") || has("use");
+        self.module.evaluates_anything |= text.trim() == "\0";
     }
 
     fn builtin(&mut self, function: Builtin, arguments: &[NodeId]) {
@@ -285,24 +328,16 @@ impl Scanner<'_> {
         let (package, name) = split_name(full);
         let original =
             self.module.packages.get(package).and_then(|package| package.subs.get(name)?.original.as_deref());
-        let is_declaration = original.is_some_and(|original| original.starts_with(crate::imports::CLASS_BUILDER));
+        let builder = original.and_then(classes::Builder::of);
+        let is_declaration = builder.is_some();
         match name {
             "load" | "bootstrap" | "bootstrap_inherit" if package.ends_with("Loader") => {
                 self.module.package(self.package).is_native = true
             }
-            "export_tags" | "export_ok_tags" => self.module.package(self.package).has_unknown_exports = true,
-            "has" if is_declaration => self.attribute(arguments),
-            "extends" | "with" if is_declaration => {
-                let ((names, is_complete), package) = (strings(self.sub, arguments), self.module.package(self.package));
-                package.parents.splice(0..0, names);
-                package.has_unknown_parents |= !is_complete;
-            }
-            "around" | "before" | "after" | "override" | "augment" | "requires" if is_declaration => {
-                let names =
-                    flattened(self.sub, arguments).into_iter().map(|argument| one_or_more(self.sub, argument).0);
-                self.add_methods(names.flatten().collect());
-            }
-            _ if self.is_setup && !is_declaration => self.module.package(self.package).setup_calls.push(full.into()),
+            "export_tags" => self.module.package(self.package).exports.open("EXPORT"),
+            "export_ok_tags" => self.module.package(self.package).exports.open("EXPORT_OK"),
+            _ if let Some(builder) = builder => self.declaring().call(builder, name, arguments),
+            _ if self.is_setup => self.module.package(self.package).setup_calls.push(full.into()),
             _ => {}
         }
         // As in `Readonly our @EXPORT => ...`.
@@ -320,84 +355,30 @@ impl Scanner<'_> {
         }
     }
 
-    fn add_methods(&mut self, names: Vec<String>) {
-        names.iter().for_each(|name| self.module.add_sub(&format!("{}::{name}", self.package), SubEntry::default()));
-    }
-
-    /// `has`, in Moo, Moose or Mojo::Base.
-    fn attribute(&mut self, arguments: &[NodeId]) {
-        let (sub, arguments) = (self.sub, flattened(self.sub, arguments));
-        let Some((names, true)) = arguments.first().map(|&first| one_or_more(sub, first)) else { return self.open() };
-        let mut methods = Vec::new();
-        for name in names.iter().map(|name| name.trim_start_matches('+')) {
-            methods.push(name.into());
-            for pair in arguments[1..].chunks(2) {
-                let (Some(option), Some(&value)) = (string(sub, pair[0]), pair.get(1)) else {
-                    // Mojo::Base takes a default alone. Anything else may hide options.
-                    if arguments.len() > 2 || matches!(sub.kind(pair[0]), Kind::Lexical(_) | Kind::Call { .. }) {
-                        self.open();
-                    }
-                    continue;
-                };
-                let derived = |prefix: &str| {
-                    [format!("{prefix}_{name}"), format!("_{prefix}_{name}"), format!("_{prefix}{name}")]
-                };
-                match (&*option, sub.kind(value)) {
-                    ("is", _) => methods.extend(
-                        derived("set")[1..2].iter().filter(|_| string(sub, value).as_deref() == Some("rwp")).cloned(),
-                    ),
-                    ("predicate", Kind::Integer(_)) => methods.extend(derived("has")),
-                    ("clearer", Kind::Integer(_)) => methods.extend(derived("clear")),
-                    ("builder", Kind::Closure(_)) => methods.extend(derived("build")),
-                    ("lazy_build", _) => methods.extend([derived("has"), derived("clear")].concat()),
-                    ("reader" | "writer" | "accessor" | "predicate" | "clearer", Kind::String(text)) => {
-                        methods.push(text.to_unicode())
-                    }
-                    ("handles", Kind::AnonymousArray(items) | Kind::AnonymousHash(items)) if strings(sub, items).1 => {
-                        methods.extend(strings(sub, items).0)
-                    }
-                    ("reader" | "writer" | "accessor" | "predicate" | "clearer" | "handles" | "traits", _) => {
-                        self.open()
-                    }
-                    _ => {}
-                }
-            }
-        }
-        self.add_methods(methods);
-        self.note_default(&names, &arguments[1..]);
-    }
-
-    /// A read-only attribute whose default is a container will be given the same kind by a constructor.
-    fn note_default(&mut self, names: &[String], options: &[NodeId]) {
-        let sub = self.sub;
-        let option = |name| {
-            options.chunks_exact(2).find(|pair| string(sub, pair[0]).as_deref() == Some(name)).map(|pair| pair[1])
-        };
-        if let (Some("ro" | "lazy"), None) = (option("is").and_then(|is| string(sub, is)).as_deref(), option("coerce"))
-            && let Some(Kind::Closure(default)) = option("default").map(|default| sub.kind(default))
-            && let Kind::Block(statements) = default.kind(default.body)
-            && let [Statement { node: Some(value), .. }] = statements[..]
-            && let Kind::AnonymousArray(_) | Kind::AnonymousHash(_) = default.kind(value)
-        {
-            let summary = crate::infer::constant(&self.module.file, default, value);
-            for name in names {
-                self.module.package(self.package).subs.entry(name.clone()).or_default().summary = summary.clone();
-            }
-        }
-    }
-
     fn method_call(&mut self, invocant: NodeId, method: NodeId, arguments: &[NodeId]) {
         let (class, method) = (string(self.sub, invocant), string(self.sub, method).unwrap_or_default());
-        let is_own = |name: Option<String>| name.as_deref() == Some(self.package);
+        let package = self.package;
+        let is_own = |name: Option<String>| name.as_deref() == Some(package);
+        self.module.named_classes.extend(class.clone());
+        self.module.changes_search |= class.as_deref() == Some("lib");
+        if is_own(class.clone()) && self.declaring().method_call(&method, arguments) {
+            return;
+        }
         match &*method {
-            "bootstrap" => self.module.package(self.package).is_native = true,
+            "bootstrap" | "XSLoader::load" | "DynaLoader::bootstrap" => {
+                self.module.package(self.package).is_native = true
+            }
             "import" | "export_to_level" | "export" if class.is_some() || self.is_setup => {
                 self.module.package(self.package).unknown_imports = UnknownImports::FromUnread
             }
             "meta" if is_own(class.clone()) => {}
             "add_method" | "add_attribute" | "apply_roles_to_package" => self.installs(),
             "apply_roles_to_object" | "with_roles" => self.module.installs_subs = true,
-            _ if !self.is_setup => {}
+            _ if !self.is_setup => {
+                if class.is_some() && arguments.iter().any(|&argument| is_own(string(self.sub, argument))) {
+                    self.module.handed_over.push(package.into());
+                }
+            }
             // As in `__PACKAGE__->mk_accessors(...)`, unless the method is a plain one of its own.
             _ if is_own(class.clone()) || arguments.iter().any(|&argument| is_own(string(self.sub, argument))) => {
                 self.module.package(self.package).setup_calls.push(format!("{}::{method}", class.unwrap_or_default()));

@@ -4,8 +4,9 @@ use keshi_syntax::tree::Span;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-const LARGEST_FILE: u64 = 64 << 20;
+pub const LARGEST_FILE: usize = 64 << 20;
 const EXTENSIONS: [&str; 6] = ["pl", "pm", "t", "psgi", "plx", "PL"];
 
 pub struct File {
@@ -15,6 +16,10 @@ pub struct File {
     pub path: PathBuf,
     pub text: Vec<u8>,
     pub is_embedded: bool,
+    /// It was in UTF-16, so its text is characters with or without `use utf8`.
+    pub(crate) is_characters: bool,
+    /// When it was last changed, if it was read from a disk.
+    modified: Option<SystemTime>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -25,12 +30,35 @@ pub struct Place {
 }
 
 impl File {
-    pub fn new(name: String, path: PathBuf, text: Vec<u8>) -> Arc<File> {
-        Arc::new(File { name, path, text, is_embedded: false, line_starts: OnceLock::new() })
+    pub(crate) fn new(name: String, path: PathBuf, text: Vec<u8>) -> File {
+        let decoded = keshi_syntax::from_utf16(&text);
+        let (is_characters, text) = (decoded.is_some(), decoded.map_or(text, String::into_bytes));
+        File { name, path, text, is_embedded: false, is_characters, modified: None, line_starts: OnceLock::new() }
     }
 
-    pub fn embedded(name: String, path: PathBuf, text: Vec<u8>) -> Arc<File> {
-        Arc::new(File { name, path, text, is_embedded: true, line_starts: OnceLock::new() })
+    pub(crate) fn embedded(path: &str, text: &[u8]) -> File {
+        File { is_embedded: true, ..File::new(path.into(), path.into(), text.into()) }
+    }
+
+    /// The same file after an edit.
+    pub(crate) fn with_text(&self, text: Vec<u8>) -> File {
+        File { is_characters: self.is_characters, ..File::new(self.name.clone(), self.path.clone(), text) }
+    }
+
+    pub fn is_from_disk(&self) -> bool {
+        self.modified.is_some()
+    }
+
+    pub(crate) fn has_changed_on_disk(&self) -> bool {
+        self.modified.is_some_and(|known| self.path.metadata().and_then(|it| it.modified()).ok() != Some(known))
+    }
+
+    /// Perl takes a NUL for a space, so this only explains why a file did not parse.
+    pub(crate) fn looks_binary(&self) -> bool {
+        let lines = self.text.split_inclusive(|&byte| byte == b'\n');
+        let code = lines.take_while(|line| !line.starts_with(b"__END__") && !line.starts_with(b"__DATA__"));
+        let start: Vec<u8> = code.flatten().take(1024).copied().collect();
+        start.contains(&0) && !start.starts_with(b"#!")
     }
 
     pub fn is_module(&self) -> bool {
@@ -64,6 +92,16 @@ impl File {
         self.text.get(span.start as usize..(span.end as usize).min(self.text.len())).unwrap_or_default()
     }
 
+    /// Where a word first stands in a part of the file.
+    pub(crate) fn find_word(&self, within: Span, word: &str) -> Option<Span> {
+        let start = within.start + word_in(self.slice(within), word)? as u32;
+        Some(Span { start, end: start + word.len() as u32 })
+    }
+
+    pub(crate) fn has_word_once(&self, word: &str) -> bool {
+        words_in(&self.text, word).take(2).count() == 1
+    }
+
     pub fn has_word(&self, word: &str) -> bool {
         word_in(&self.text, word).is_some()
     }
@@ -73,24 +111,44 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-/// Where the word first stands by itself.
-pub fn word_in(text: &[u8], word: &str) -> Option<usize> {
+pub fn is_identifier(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && word.chars().all(keshi_syntax::continues_name)
+}
+
+/// Each place where the word stands by itself.
+pub fn words_in<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize> + 'a {
     let continues = |position: usize| text.get(position).is_some_and(|&byte| is_word_byte(byte));
     memchr::memmem::find_iter(text, word)
-        .find(|&start| !continues(start.wrapping_sub(1)) && !continues(start + word.len()))
+        .filter(move |&start| !continues(start.wrapping_sub(1)) && !continues(start + word.len()))
+}
+
+pub fn word_in(text: &[u8], word: &str) -> Option<usize> {
+    words_in(text, word).next()
+}
+
+/// What tells a file from others, whether or not it has been saved yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let in_directory = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_directory).unwrap_or_else(|| path.into())
+}
+
+/// The directories and files below one, apart from hidden ones.
+pub fn walk(directory: &Path) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> + use<> {
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    walkdir::WalkDir::new(directory).sort_by_file_name().into_iter().filter_entry(is_visible)
 }
 
 /// The files that are named and the Perl files under the directories, and a message for what could not be listed.
 pub fn find(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<String>) {
     let (mut files, mut failures) = (Vec::new(), Vec::new());
     for path in paths {
-        if !path.is_dir() {
+        if path == Path::new("-") || !path.is_dir() {
             files.push(path.clone());
             continue;
         }
-        let is_visible =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        for entry in walk(path) {
             match entry {
                 Ok(entry) if entry.path().is_file() && is_perl(entry.path()) => files.push(entry.into_path()),
                 Ok(_) => {}
@@ -99,11 +157,11 @@ pub fn find(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<String>) {
         }
     }
     let mut seen = foldhash::HashSet::default();
-    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    files.retain(|file| seen.insert(identity(file)));
     (files, failures)
 }
 
-fn is_perl(path: &Path) -> bool {
+pub fn is_perl(path: &Path) -> bool {
     if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)) {
         return true;
     }
@@ -121,20 +179,26 @@ fn is_perl(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Arc<File>, String> {
-    let (name, mut text) = (path.display().to_string(), Vec::new());
-    let outcome = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut text));
-    // Data after the code may be anything.
-    let code = text
-        .split_inclusive(|&byte| byte == b'\n')
-        .take_while(|line| !line.starts_with(b"__END__") && !line.starts_with(b"__DATA__"));
-    match outcome {
+    let name = path.display().to_string();
+    let opened = std::fs::File::open(path).map_err(|error| format!("{name}: can't be read: {error}"))?;
+    let modified = opened.metadata().and_then(|it| it.modified()).ok();
+    Ok(Arc::new(File { modified, ..read_from(opened, name, identity(path))? }))
+}
+
+/// Its modules are looked for as though it were a file in the current directory.
+pub fn read_standard_input() -> Result<Arc<File>, String> {
+    read_from(std::io::stdin(), "-".into(), identity(Path::new("./-"))).map(Arc::new)
+}
+
+fn read_from(source: impl Read, name: String, path: PathBuf) -> Result<File, String> {
+    let mut text = Vec::new();
+    match source.take(LARGEST_FILE as u64 + 1).read_to_end(&mut text) {
         Err(error) => Err(format!("{name}: can't be read: {error}")),
-        Ok(length) if length as u64 > LARGEST_FILE => {
-            Err(format!("{name}: not checked: it is larger than {} MiB", LARGEST_FILE >> 20))
-        }
-        Ok(_) if code.flatten().take(1024).any(|&byte| byte == 0) => {
-            Err(format!("{name}: not checked: it is a binary file"))
-        }
-        Ok(_) => Ok(File::new(name, path.canonicalize().unwrap_or_else(|_| path.into()), text)),
+        Ok(length) if length > LARGEST_FILE => Err(too_large(&name)),
+        Ok(_) => Ok(File::new(name, path, text)),
     }
+}
+
+pub fn too_large(name: &str) -> String {
+    format!("{name}: not checked: it is larger than {} MiB", LARGEST_FILE >> 20)
 }

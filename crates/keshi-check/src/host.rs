@@ -4,22 +4,29 @@ use crate::facts::{self, Runs};
 use crate::library::Loader;
 use crate::module::{Module, SubEntry, UnknownImports, split_name};
 use crate::program::Program;
+use crate::report::Finding;
+use crate::search;
 use foldhash::{HashMap, HashSet};
 use keshi_syntax::host::*;
 use keshi_syntax::pragmas::Pragmas;
-use keshi_syntax::tree::{Name, Opaque, Sigil, Span, Sub, Text};
+use keshi_syntax::tree::{Builtin, Kind, Name, Node, Opaque, Sigil, Span, Sub, Text};
 use std::rc::Rc;
 
 /// A file with more errors than this is not Perl.
 const MOST_ERRORS: usize = 1000;
 
-/// Names that turned out to be subs, with the prototypes that let the code parse.
+/// Each statement that is left out may have been read to the end of the file.
+const MOST_SKIPPED: usize = 100;
+
+/// The full names of words that turned out to be subs, with the prototypes that let the code parse.
 pub type Guesses = HashMap<String, Option<String>>;
 
 pub struct ParseError {
     pub message: String,
     pub span: Span,
     pub package: Name,
+    /// The statement that was left out for it.
+    pub skipped: Option<Span>,
 }
 
 pub struct Reader<'a, 'l> {
@@ -34,8 +41,12 @@ pub struct Reader<'a, 'l> {
     pub suppliers: Vec<(String, String)>,
     /// Imported subs whose prototypes are not known.
     pub guessed: HashSet<String>,
-    /// The words that were not known to be subs, in order.
-    pub unresolved: Vec<String>,
+    /// The full names of the words that were not known to be subs, or whose prototypes were not.
+    pub unresolved: HashSet<String>,
+    pub findings: Vec<Finding>,
+    pub changes_patterns: bool,
+    pub kept_features: Vec<&'static str>,
+    skipped_count: usize,
     saved: Vec<Rc<Pragmas>>,
     package: Name,
     field_count: u32,
@@ -46,8 +57,11 @@ pub struct Reader<'a, 'l> {
 impl<'a, 'l> Reader<'a, 'l> {
     pub fn new(mut module: Module, loader: &'a mut Loader<'l>, guesses: &'a Guesses) -> Reader<'a, 'l> {
         module.package("main").is_declared = !module.file.is_module();
-        if let Some(here) = module.file.path.parent().filter(|_| !module.file.is_module()) {
-            module.directories = vec![here.join("lib"), here.join("../lib"), here.into()];
+        module.directories = search::near(&module.file);
+        if search::switches(&module.file)
+            .any(|switch| switch.split(['I', 'i']).next().is_some_and(|it| it.contains(['a', 'F'])))
+        {
+            module.package("main").variables.insert("@F".into());
         }
         let (pragmas, definitions, errors, suppliers, guessed, unresolved, saved) = Default::default();
         let program = Program::new(module);
@@ -62,6 +76,10 @@ impl<'a, 'l> Reader<'a, 'l> {
             guessed,
             unresolved,
             saved,
+            findings: Vec::new(),
+            changes_patterns: false,
+            kept_features: Vec::new(),
+            skipped_count: 0,
             package: "main".into(),
             field_count: 0,
             globs: HashSet::default(),
@@ -100,17 +118,22 @@ impl Host for Reader<'_, '_> {
         let (package, name) = split_name(full);
         let entry =
             self.program.entry(full).map(|entry| SubInfo { is_imported: entry.was_imported, ..info(&entry.prototype) });
-        if let Some(prototype) = crate::imports::native_prototype(package, name) {
-            return Some(info(&Some(prototype.into())));
-        }
-        // These two are keywords only where a feature makes them so.
-        let is_keyword = keshi_syntax::is_keyword(name) && !matches!(name, "any" | "all");
-        if (is_keyword || entry.is_some()) && !self.guessed.contains(name) {
+        let entry = entry.or_else(|| self.loader.library.built_in(full).map(info));
+        if entry.is_some() && !self.guessed.contains(name) && !self.program.has_unknown_prototype(full) {
             return entry;
         }
-        self.unresolved.push(name.into());
-        if let Some(known) = self.guesses.get(name).map(info).or(entry) {
+        self.unresolved.insert(full.into());
+        if let Some(known) = self
+            .guesses
+            .get(full)
+            .map(|guess| SubInfo { is_imported: entry.as_ref().is_some_and(|it| it.is_imported), ..info(guess) })
+            .or(entry)
+        {
             return Some(known);
+        }
+        // These two are keywords only where a feature makes them so.
+        if keshi_syntax::is_keyword(name) && !matches!(name, "any" | "all") {
+            return None;
         }
         let mut suppliers = self.suppliers.iter().filter(|supplier| supplier.0 == package && name != "new");
         if let Some(supplied) = suppliers.find_map(|(_, module)| self.program.entry(&format!("{module}::{name}"))) {
@@ -153,7 +176,7 @@ impl Host for Reader<'_, '_> {
         // `require Name` comes here too, so it is the tree that says which packages are declared.
         self.own().package(name);
         let file = &self.program.own.file;
-        if file.path.ends_with(name.replace("::", "/") + ".pm") {
+        if file.path.ends_with(crate::module::path_of(name)) {
             let root = file.path.ancestors().nth(name.split("::").count()).map(std::path::PathBuf::from);
             self.own().directories.extend(root);
         }
@@ -173,6 +196,7 @@ impl Host for Reader<'_, '_> {
         let entry = SubEntry {
             prototype: sub.prototype.as_deref().map(String::from),
             is_plain: sub.attributes.is_empty(),
+            place: Some(crate::files::Place { file: self.program.own.file.clone(), span: sub.span }),
             ..SubEntry::default()
         };
         self.own().add_sub(&name, entry);
@@ -192,11 +216,12 @@ impl Host for Reader<'_, '_> {
                 let summary = Some(crate::infer::constructor(&self.program.own.file, class));
                 self.own().add_sub(&format!("{class}::new"), SubEntry { summary, ..SubEntry::default() });
                 let package = self.own().package(class);
-                (package.is_class, package.is_declared) = (true, true);
+                (package.is_class, package.is_declared, package.is_strict) = (true, true, true);
                 self.inherit(class, &Vec::from_iter(parent.map(|parent| parent.0.to_string())));
             }
             ClassEvent::Field(field) => {
                 self.field_count += 1;
+                self.own().package(class).arguments.extend(field.parameter.map(|name| name.to_string()));
                 field.default.into_iter().for_each(|default| self.keep(default.1, Runs::WhenCalled));
             }
             ClassEvent::Adjust(block) => self.keep(block, Runs::WhenCalled),
@@ -207,6 +232,13 @@ impl Host for Reader<'_, '_> {
 
     fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Result<Vec<LexicalExport>, Stop> {
         self.package = block.site.package.clone();
+        let may_exit = |node: &Node| match &node.kind {
+            Kind::String(text) => text.bytes == b"skip_all",
+            kind => matches!(kind, Kind::Builtin(Builtin::Exit, _)),
+        };
+        if phase == Phase::Begin && block.nodes.iter().any(may_exit) {
+            self.own().may_exit_at.get_or_insert(block.span.end);
+        }
         match origin {
             Some(origin) => {
                 self.own().package(&block.site.package).is_declared |= &*block.site.package != "main";
@@ -231,6 +263,7 @@ impl Host for Reader<'_, '_> {
 
     fn set_pragmas(&mut self, pragmas: &Pragmas) {
         self.pragmas = Rc::new(pragmas.clone());
+        self.set_features(&self.kept_features.clone(), true);
     }
 
     fn save_pragmas(&mut self) {
@@ -247,8 +280,18 @@ impl Host for Reader<'_, '_> {
     }
 
     fn takes_error(&mut self, message: &Text, span: Span) -> bool {
-        self.errors.push(ParseError { message: message.to_unicode(), span, package: self.package.clone() });
-        self.errors.len() < MOST_ERRORS
+        self.errors.push(ParseError {
+            message: message.to_unicode(),
+            span,
+            package: self.package.clone(),
+            skipped: None,
+        });
+        self.errors.len() < MOST_ERRORS && self.skipped_count < MOST_SKIPPED
+    }
+
+    fn note_skipped(&mut self, span: Span) {
+        self.skipped_count += 1;
+        self.errors.last_mut().into_iter().for_each(|error| error.skipped = Some(span));
     }
 
     fn warn(&mut self, _: Text, _: Place) -> Result<(), Stop> {

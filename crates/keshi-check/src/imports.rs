@@ -1,211 +1,184 @@
-//! What `use` does, worked out from the module's source or from knowledge of the common ones.
+//! What `use` does, worked out from the module's source.
 
+use crate::classes::Builder;
+use crate::exports::{DEFAULT, Exports};
 use crate::facts;
+use crate::files::{Place, is_identifier};
 use crate::host::Reader;
-use crate::module::{Module, SubEntry, UnknownImports};
-use keshi_syntax::features::{self, Features};
+use crate::module::{Module, SubEntry, UnknownImports, path_of};
+use crate::pragmas::{STRICT, among};
+use crate::report::{Finding, code, nearest};
+use crate::slips::is_one_edit;
 use keshi_syntax::host::Use;
 use keshi_syntax::pragmas::hint;
-use keshi_syntax::tree::{Kind, NodeId, Nodes, Sub};
-use keshi_syntax::warnings::{self, Warnings};
-use std::rc::Rc;
+use keshi_syntax::tree::{Kind, NodeId, Span, Sub};
 use std::sync::Arc;
 
-/// Stands for Moo, Moose or Mojo::Base as the source of `has` and its kin. No package can have this name.
-pub const CLASS_BUILDER: &str = "(class builder)";
+const MOOSE_WORDS: &str =
+    "has extends with around before after override augment requires super inner excludes confess blessed";
 
-const MOOSE_WORDS: &str = "has extends with around before after override augment requires super inner confess blessed";
-const MOOSE_METHODS: &str = "new does meta dump BUILDARGS BUILDALL DEMOLISHALL";
-
-/// Pragmas that neither import anything nor change how code is parsed.
-const QUIET_MODULES: &str = "integer bytes re locale open mro sort less filetest sigtrap diagnostics charnames \
-    overloading autodie Fatal warnings::register namespace::clean namespace::autoclean \
-    deprecate vmsish encoding::warnings";
-
-/// What modules export, for a machine that lacks them or has only their native half. Prototypes follow a colon.
-const EXPORTS: [(&str, &str); 3] = [
-    ("Try::Tiny", "try:&;@ catch:&;@ finally:&;@"),
-    (
-        "Test::More",
-        "ok:$;$ is:$$;$ isnt:$$;$ like:$$;$ unlike:$$;$ cmp_ok:$$$;$ can_ok:$@ isa_ok:$$;$ new_ok pass:;$ \
-        fail:;$ use_ok:$;@ require_ok:$ is_deeply diag note explain skip todo_skip plan done_testing subtest \
-        eq_array eq_hash eq_set BAIL_OUT $TODO",
-    ),
-    ("Carp", "carp croak confess"),
-];
-
-const BLOCK_FUNCTIONS: &str = "first any all none notall reduce reductions pairmap pairgrep pairfirst";
-
-const MORE_BLOCK_FUNCTIONS: &str = "firstval first_value lastval last_value firstidx first_index lastidx last_index \
-    indexes apply part before after true false one";
-
-/// Modules with an `import` of their own that does no more than Exporter's.
-const PLAIN_EXPORTERS: &str = "List::Util POSIX Time::HiRes";
-
-/// The prototype of a common function that has no source to read.
-pub fn native_prototype(module: &str, name: &str) -> Option<&'static str> {
-    match module {
-        "List::Util" if among(BLOCK_FUNCTIONS, name) => Some("&@"),
-        "List::MoreUtils" | "List::SomeUtils" | "List::AllUtils"
-            if among(BLOCK_FUNCTIONS, name) || among(MORE_BLOCK_FUNCTIONS, name) =>
-        {
-            Some("&@")
-        }
-        "Scalar::Util" if among("blessed reftype refaddr weaken looks_like_number openhandle", name) => Some("$"),
-        "warnings" if among("warn warnif", name) => Some("@"),
-        _ => None,
-    }
-}
-
-fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
+/// What a `use` passes to `import`.
+struct Request<'a> {
+    package: &'a str,
+    module: &'a str,
+    words: &'a [String],
+    /// The words are all that it passes.
+    is_literal: bool,
+    span: Span,
 }
 
 impl Reader<'_, '_> {
     pub fn use_module(&mut self, block: &Sub, origin: &Use) {
         let arguments = facts::flattened(block, origin.arguments.as_deref().unwrap_or_default());
-        let (names, is_literal) = facts::strings(block, &arguments);
-        let (package, is_on) = (&*block.site.package, !origin.is_no);
-        match &*origin.module {
-            "strict" => {
-                let kinds = [("refs", hint::STRICT_REFS), ("subs", hint::STRICT_SUBS), ("vars", hint::STRICT_VARS)];
-                let named = kinds.iter().filter(|kind| names.is_empty() || names.iter().any(|name| name == kind.0));
-                self.set_hints(named.map(|kind| kind.1).sum(), is_on);
-            }
-            "utf8" => self.set_hints(hint::UTF8, is_on),
-            "warnings" if names.is_empty() || names.iter().any(|name| among("all numeric", name)) => {
-                self.set_warnings(is_on)
-            }
-            "feature" | "experimental" | "stable" => self.set_features(&names, is_on),
-            "Feature::Compat::Try" => self.set_features(&["try"], is_on),
-            "warnings" => {}
-            "bigint" | "bignum" | "bigrat" | "bigfloat" => self.own().lacks_modules = true,
-            module if among(QUIET_MODULES, module) || !is_on => {}
-            "vars" => {
-                self.own().package(package).variables.extend(names);
-                if !is_literal {
-                    self.own().package(package).unknown_imports = UnknownImports::FromUnread;
-                }
-            }
-            "subs" | "builtin" => {
-                names.iter().for_each(|name| self.import_sub(package, name, None, Some(format!("(declared)::{name}"))))
-            }
-            "constant" => self.constants(block, &arguments),
-            "lib" => self.add_directories(block, &arguments),
-            "overload" => {
-                let overloads = names.iter().any(|name| name.ends_with("{}"))
-                    || arguments.iter().step_by(2).any(|&key| facts::string(block, key).is_none());
-                self.own().package(package).overloads_dereference |= overloads;
-                self.own().package(package).overloads_operators |= overloads
-                    || names
-                        .iter()
-                        .any(|name| among("+ - * / % ** . x neg abs ++ -- << >> < > <= >= == != <=> nomethod", name));
-            }
-            "parent" | "base" => {
-                self.own().package(package).has_unknown_parents |= !is_literal;
-                self.inherit(package, &names);
-            }
-            "fields" => self.own().package(package).is_class = true,
-            "if" => match arguments.get(1).and_then(|&module| facts::string(block, module)) {
-                Some(module) if !among("strict warnings", &module) => {
-                    self.use_module(
-                        block,
-                        &Use { module: module.into(), is_no: false, arguments: Some(arguments[2..].into()) },
-                    );
-                }
-                _ => {}
-            },
-            "Moo" | "Moose" | "Mouse" | "Moo::Role" | "Moose::Role" | "Mouse::Role" | "Role::Tiny" => {
-                self.build_class(package, MOOSE_WORDS, MOOSE_METHODS, origin.module.contains("Role"));
-            }
-            "Mojo::Base" if origin.arguments.is_some() && !names.is_empty() => self.mojo_base(package, &names),
-            module => self.import(package, module, origin.arguments.as_ref().map(|_| (&names[..], is_literal))),
+        let (module, package) = (&*origin.module, &*block.site.package);
+        let (words, is_literal) = facts::strings(block, &arguments);
+        if !among("parent base constant", module) {
+            let bare =
+                |word: &String| word.trim_start_matches(|it: char| it.is_ascii_punctuation() && it != '_').into();
+            self.program.own.words.extend(words.iter().map(bare));
         }
-        let words =
-            facts::strings(block, &arguments).0.into_iter().filter(|_| !among("parent base constant", &origin.module));
-        self.program
-            .own
-            .words
-            .extend(words.map(|word| {
-                word.trim_start_matches(|first: char| first.is_ascii_punctuation() && first != '_').into()
-            }));
+        if self.use_pragma(block, module, &arguments, !origin.is_no) {
+            return;
+        }
+        let request = Request { package, module, words: &words, is_literal, span: block.span };
+        match module {
+            "if" => return self.use_conditionally(block, &arguments),
+            "parent" | "base" => return self.inherit_as_asked(&request),
+            _ => self.note_load(module, block.span),
+        }
+        if origin.arguments.is_none() {
+            self.load(module);
+        } else if !self.use_class_builder(&request) {
+            self.import(&request);
+        }
     }
 
-    fn set_hints(&mut self, bits: u32, is_on: bool) {
-        let pragmas = Rc::make_mut(&mut self.pragmas);
-        pragmas.hints = if is_on { pragmas.hints | bits } else { pragmas.hints & !bits };
+    fn use_conditionally(&mut self, block: &Sub, arguments: &[NodeId]) {
+        let module = arguments.get(1).and_then(|&module| facts::string(block, module));
+        if let Some(module) = module.filter(|module| !among("strict warnings", module)) {
+            let known = (self.program.own.loaded_by_name.len(), self.findings.len());
+            self.use_module(
+                block,
+                &Use { module: module.into(), is_no: false, arguments: Some(arguments[2..].into()) },
+            );
+            self.program.own.loaded_by_name.truncate(known.0);
+            self.findings.truncate(known.1);
+        }
     }
 
-    fn set_warnings(&mut self, is_on: bool) {
-        Rc::make_mut(&mut self.pragmas).warnings =
-            Warnings(Some(vec![0x55 * u8::from(is_on); warnings::NAMES.len().div_ceil(4)].into()));
+    fn note_load(&mut self, module: &str, statement: Span) {
+        let span = self.program.own.file.find_word(statement, module);
+        self.own().loaded_by_name.extend(span.map(|span| (module.into(), span)));
     }
 
-    fn set_features(&mut self, names: &[impl AsRef<str>], is_on: bool) {
-        let selects =
-            |name: &str, (feature, _, bundles): &(&str, &str, std::ops::Range<u32>)| match name.strip_prefix(":5.") {
-                Some(version) => {
-                    let minor = version.split('.').next().and_then(|minor| minor.parse().ok()).unwrap_or(0);
-                    bundles.contains(&(features::BUNDLES.iter().rposition(|&first| minor >= first).unwrap_or(0) as u32))
-                }
-                None => {
-                    name == ":all"
-                        || name == *feature
-                        || name == ":default" && bundles.contains(&0)
-                        || (name, *feature) == ("postderef", "postderef_qq")
-                }
-            };
-        let (before, mut all) = (self.pragmas.features, features::ALL.iter().enumerate());
-        Rc::make_mut(&mut self.pragmas).features = Features::from_hints(features::BUNDLE_MASK, |_| {
-            all.next().is_some_and(|(index, feature)| {
-                if names.iter().any(|name| selects(name.as_ref(), feature)) { is_on } else { before.has_index(index) }
-            })
-        });
+    fn inherit_as_asked(&mut self, request: &Request) {
+        self.own().package(request.package).has_unknown_parents |= !request.is_literal;
+        if request.words.iter().all(|word| word != "-norequire") {
+            request.words.iter().for_each(|parent| self.note_load(parent, request.span));
+        }
+        self.inherit(request.package, request.words);
     }
 
-    fn import_sub(&mut self, package: &str, name: &str, prototype: Option<&str>, original: Option<String>) {
-        self.own().add_sub(
-            &format!("{package}::{name}"),
-            SubEntry { prototype: prototype.map(String::from), original, ..SubEntry::default() },
-        );
-    }
-
-    fn constants(&mut self, block: &Sub, arguments: &[NodeId]) {
-        let pairs = match arguments.first().map(|&first| block.kind(first)) {
-            Some(Kind::AnonymousHash(items)) => facts::flattened(block, items),
-            _ => arguments.iter().copied().take(if arguments.len() == 2 { 2 } else { 1 }).collect(),
-        };
-        for pair in pairs.chunks(2) {
-            let package = &*block.site.package;
-            let Some(name) = facts::string(block, pair[0]) else {
-                self.own().package(package).unknown_imports = UnknownImports::FromUnread;
+    pub fn inherit(&mut self, package: &str, names: &[String]) {
+        for parent in names.iter().filter(|name| !name.starts_with('-')) {
+            if among("Class::Accessor Class::Accessor::Fast Class::Accessor::Faster", parent) {
+                Builder::Accessor.adopt(self.own(), package);
+                let part = self.own().package(package);
+                part.parents.extend(part.implied_parent.clone());
                 continue;
-            };
-            let summary = pair.get(1).and_then(|&value| crate::infer::constant(&self.program.own.file, block, value));
-            let full = if name.contains("::") { name } else { format!("{package}::{name}") };
-            self.own().add_sub(&full, SubEntry { prototype: Some(String::new()), summary, ..SubEntry::default() });
+            }
+            if !self.program.is_declared(parent) {
+                self.load(parent);
+            }
+            self.own().package(package).parents.push(parent.clone());
+            self.inherit_accessor_style(package, parent);
         }
     }
 
-    /// A computed path is taken to start at the file's own directory, as with FindBin.
-    fn add_directories(&mut self, block: &Sub, arguments: &[NodeId]) {
-        let here = self.program.own.file.path.parent().map(std::path::PathBuf::from).unwrap_or_default();
-        for &argument in arguments {
-            let directories = match block.kind(argument) {
-                Kind::String(path) => vec![path.to_unicode().into(), here.join(path.to_unicode())],
-                Kind::Interpolation(parts) => Vec::from_iter(
-                    facts::strings(block, parts).0.pop().map(|path| here.join(path.trim_start_matches('/'))),
-                ),
-                _ => Vec::new(),
-            };
-            self.own().directories.splice(0..0, directories);
+    /// A subclass of a class that Class::Accessor has made calls the same methods to make its own accessors.
+    fn inherit_accessor_style(&mut self, package: &str, parent: &str) {
+        let parts: Vec<_> =
+            self.program.ancestry(parent).0.into_iter().flat_map(|class| self.program.parts(class)).collect();
+        let mut bases = parts.iter().flat_map(|part| part.parents.iter().chain(&part.implied_parent));
+        let has_own_names =
+            parts.iter().any(|part| part.subs.get("accessor_name_for").is_some_and(|it| it.place.is_some()));
+        if bases.any(|base| Builder::of(base) == Some(Builder::Accessor)) && !has_own_names {
+            let has_get_and_set = parts.iter().any(|part| part.has_get_and_set);
+            self.own().package(package).has_get_and_set |= has_get_and_set;
+            Builder::Accessor.adopt(self.own(), package);
         }
+    }
+
+    /// Returns false if the module is not one, or a companion of one.
+    fn use_class_builder(&mut self, request: &Request) -> bool {
+        let &Request { package, module, words, .. } = request;
+        match module {
+            "Moo" | "Moose" | "Mouse" => self.start_class(package, Builder::Moose, MOOSE_WORDS, false),
+            "Moo::Role" | "Moose::Role" | "Mouse::Role" | "Role::Tiny" => {
+                self.start_class(package, Builder::Moose, MOOSE_WORDS, true)
+            }
+            "Role::Tiny::With" => Builder::Moose.import("with", self.own(), package),
+            "Mojo::Base" if !words.is_empty() => self.mojo_base(request),
+            "Class::Accessor" | "Class::Accessor::Fast" | "Class::Accessor::Faster" if !words.is_empty() => {
+                Builder::Moose.import("has extends", self.own(), package);
+                Builder::Accessor.adopt(self.own(), package);
+            }
+            "MooX::StrictConstructor" | "MooseX::StrictConstructor" | "MouseX::StrictConstructor" => {
+                self.own().package(package).is_strict = true
+            }
+            "namespace::clean" | "namespace::autoclean" => {}
+            "Feature::Compat::Try" => self.add_keywords("try"),
+            "Feature::Compat::Class" => self.add_keywords("class"),
+            _ => return false,
+        }
+        if words.iter().any(|word| among("-traits -metaclass -meta_name", word)) {
+            self.own().package(package).is_open = true;
+        }
+        true
+    }
+
+    fn start_class(&mut self, package: &str, builder: Builder, words: &str, is_role: bool) {
+        self.set_hints(STRICT, true);
+        self.set_warnings(&[], true);
+        builder.import(words, self.own(), package);
+        if is_role {
+            // The class that takes a role supplies methods of its own.
+            self.own().package(package).is_role = true;
+        } else {
+            builder.adopt(self.own(), package);
+        }
+    }
+
+    fn mojo_base(&mut self, request: &Request) {
+        let (package, has) = (request.package, |flag: &str| request.words.iter().any(|word| word == flag));
+        self.set_features(&[":5.16", if has("-signatures") { "signatures" } else { "" }], true);
+        self.set_hints(hint::UTF8 | STRICT, true);
+        self.set_warnings(&[], true);
+        self.own().changes_language |= has("-async_await");
+        if has("-role") {
+            self.start_class(package, Builder::Mojo, "has with requires around before after", true);
+        } else if has("-base") || !request.words[0].starts_with('-') {
+            self.start_class(package, Builder::Mojo, "has", false);
+            let parent =
+                Vec::from_iter(request.words.first().filter(|it| !it.starts_with('-') && *it != "Mojo::Base").cloned());
+            self.inherit_as_asked(&Request { words: &parent, is_literal: true, ..*request });
+        }
+    }
+
+    pub fn import_sub(&mut self, package: &str, name: &str, prototype: Option<String>, original: String) {
+        let entry = SubEntry { prototype, original: Some(original), ..SubEntry::default() };
+        self.own().add_sub(&format!("{package}::{name}"), entry);
     }
 
     fn load(&mut self, module: &str) -> Option<Arc<Module>> {
-        let loaded = self.loader.load(&(module.replace("::", "/") + ".pm"), &self.program.own.directories);
-        self.own().lacks_modules |= loaded.is_none();
-        let loaded = loaded?;
+        let (path, own) = (path_of(module), &mut self.program.own);
+        let Some(loaded) = self.loader.load(&path, &own.directories) else {
+            own.lacks_modules = true;
+            if self.loader.library.find(&path, &own.directories).is_none() {
+                own.absent.push(path);
+            }
+            return None;
+        };
         self.program.add(&loaded);
         self.own().used.push(loaded.clone());
         Some(loaded)
@@ -221,8 +194,11 @@ impl Reader<'_, '_> {
             .filter_map(|node| facts::global(block, NodeId(node), keshi_syntax::tree::Sigil::Glob));
         let lacks_prototype = |name: &&str| self.program.entry(name).is_some_and(|entry| entry.prototype.is_none());
         self.guessed.extend(globs.filter(lacks_prototype).map(|name| crate::module::split_name(name).1.into()));
+        let loads_anything = self.program.own.loads_anything;
         let package = self.own().package(&block.site.package);
-        if package.is_open
+        if loads_anything {
+            package.unknown_imports = UnknownImports::FromUnread;
+        } else if package.is_open
             || block.nodes.iter().any(|node| matches!(node.kind, Kind::Call { .. } | Kind::MethodCall { .. }))
         {
             package.unknown_imports = package.unknown_imports.max(if package.is_open {
@@ -233,129 +209,111 @@ impl Reader<'_, '_> {
         }
     }
 
-    pub fn inherit(&mut self, package: &str, names: &[String]) {
-        for parent in names.iter().filter(|name| !name.starts_with('-')) {
-            if !self.program.is_declared(parent) {
-                self.load(parent);
-            }
-            self.own().package(package).parents.push(parent.clone());
-        }
-    }
+    fn import(&mut self, request: &Request) {
+        let (name, module) = (request.module, self.load(request.module));
+        let mut exports = Exports::default();
+        self.program.parts(name).for_each(|part| exports.merge(&part.exports));
+        let is_own_table = module.as_ref().is_some_and(|it| it.file.is_embedded) && exports.names().next().is_some();
 
-    fn build_class(&mut self, package: &str, words: &str, methods: &str, is_role: bool) {
-        self.set_hints(hint::STRICT_REFS | hint::STRICT_SUBS | hint::STRICT_VARS, true);
-        self.set_warnings(true);
-        words
-            .split(' ')
-            .for_each(|word| self.import_sub(package, word, None, Some(format!("{CLASS_BUILDER}::{word}"))));
-        if is_role {
-            // The class that takes a role supplies methods of its own.
-            return self.own().package(package).is_role = true;
-        }
-        let base = format!("{CLASS_BUILDER} of {package}");
-        if !self.program.own.packages.contains_key(&base) {
-            let constructor = crate::infer::constructor(&self.program.own.file, &base);
-            methods
-                .split_whitespace()
-                .for_each(|method| self.own().add_sub(&format!("{base}::{method}"), SubEntry::default()));
-            let part = self.own().package(&base);
-            part.subs.entry("new".into()).or_default().summary = Some(constructor);
-            (part.is_declared, part.shape.kinds) = (true, crate::types::kind::HASH);
-        }
-        self.own().package(package).implied_parent = Some(base);
-    }
-
-    fn mojo_base(&mut self, package: &str, names: &[String]) {
-        let has = |flag: &str| names.iter().any(|name| name == flag);
-        self.set_features(&[":5.16", if has("-signatures") { "signatures" } else { "" }], true);
-        self.set_hints(hint::UTF8 | hint::STRICT_REFS | hint::STRICT_SUBS | hint::STRICT_VARS, true);
-        if has("-async_await") {
-            self.own().changes_language = true;
-        }
-        if has("-base") || has("-role") || !names[0].starts_with('-') {
-            self.build_class(
-                package,
-                if has("-role") { MOOSE_WORDS } else { "has" },
-                "new attr tap with_roles",
-                has("-role"),
-            );
-            self.inherit(package, &names[..1]);
-        }
-    }
-
-    /// `request` is the names that are asked for, and whether they are all literal.
-    fn import(&mut self, package: &str, name: &str, request: Option<(&[String], bool)>) {
-        let module = self.load(name);
-        let Some((names, is_literal)) = request else { return };
-        if let Some((_, exports)) =
-            EXPORTS.iter().find(|known| known.0 == name && (module.is_none() || name == "Test::More"))
-        {
-            for export in exports.split_whitespace().chain(names.iter().map(String::as_str).filter(|_| name == "Carp"))
-            {
-                let (export, prototype) =
-                    export.split_once(':').map_or((export, None), |(export, prototype)| (export, Some(prototype)));
-                self.import_name(package, name, export, prototype);
-            }
-            return;
-        }
         let (classes, is_complete) = self.program.ancestry(name);
         let importer =
             classes.iter().find_map(|class| Some((*class, self.program.entry(&format!("{class}::import"))?)));
-        let is_exporter = match importer {
-            Some((class, entry)) => class == "Exporter" || entry.original.as_deref() == Some("Exporter::import"),
-            None => classes.contains(&"Exporter"),
-        };
-        if importer.is_none() && is_complete && !is_exporter && module.as_ref().is_none_or(|it| !it.installs_subs) {
+        let is_exporter = is_own_table
+            || match importer {
+                Some((class, entry)) => class == "Exporter" || entry.original.as_deref() == Some("Exporter::import"),
+                None => classes.contains(&"Exporter"),
+            };
+        // What it has used itself may have given it an `import`.
+        let has_lost_it =
+            exports.names().next().is_none() && self.program.parts(name).any(|part| part.may_gain_methods);
+        let is_exporter = is_exporter && !has_lost_it;
+        let may_have_one = !is_complete
+            || module.as_ref().is_some_and(|it| it.installs_subs)
+            || classes.iter().flat_map(|class| self.program.parts_with_modules(class)).any(|(module, part)| {
+                let speaks_of = |word: &str| memchr::memmem::find(&module.file.text, word.as_bytes()).is_some();
+                part.may_gain_methods || !part.setup_calls.is_empty() && (speaks_of("xport") || speaks_of("import"))
+            });
+        if importer.is_none() && !is_exporter && !may_have_one {
             return;
         }
-        let parts: Vec<_> = self.program.parts(name).collect();
-        let (mut is_known, mut exports) = (
-            (is_exporter || among(PLAIN_EXPORTERS, name) && (!names.is_empty() || name != "POSIX")) && is_literal,
-            Vec::new(),
-        );
-        for wanted in names.iter().map(String::as_str).chain(names.is_empty().then_some(":DEFAULT")) {
-            match wanted.strip_prefix(':') {
-                Some(tag) => {
-                    let listed: Vec<_> = parts.iter().filter_map(|part| part.exports.get(tag)).collect();
-                    is_known &=
-                        !parts.iter().any(|part| part.has_unknown_exports) && (tag == "DEFAULT" || !listed.is_empty());
-                    exports.extend(listed.into_iter().flatten().cloned());
-                }
-                None if wanted.starts_with(['!', '/', '-']) => is_known = false,
-                None => exports.push(wanted.into()),
+
+        let (mut is_known, mut wanted) = (is_exporter && request.is_literal, Vec::new());
+        let is_tag = |word: &str| word.starts_with(':') || is_own_table && exports.tags.contains_key(word);
+        let is_listed =
+            |word: &String| is_tag(word) || exports.names().any(|name| name == word.trim_start_matches('&'));
+        // An `import` of its own may take options.
+        let takes_default = request.words.first().is_none_or(|first| first.starts_with('!'))
+            || !is_exporter && !request.words.iter().any(is_listed);
+        for word in request.words.iter().map(String::as_str).chain(takes_default.then_some(":DEFAULT")) {
+            if is_tag(word) {
+                let tag = word.trim_start_matches(':');
+                is_known &= !exports.has_unknown_tags && (tag == DEFAULT || exports.tags.contains_key(tag));
+                wanted.extend(exports.tags.get(tag).into_iter().flatten().map(String::as_str));
+            } else if word.starts_with(['!', '/', '-']) {
+                is_known = false;
+            } else {
+                wanted.push(word);
             }
         }
-        exports.iter().for_each(|export| self.import_name(package, name, export, None));
+        // `@EXPORT` may name tags.
+        is_known &= !wanted.iter().any(|name| name.starts_with(':'));
+        wanted.iter().for_each(|export| self.import_name(request, export));
+        if let Some(module) = module.as_ref().filter(|_| is_exporter && name != "Exporter") {
+            request.words.iter().for_each(|word| self.check_export(request, word, module, &exports));
+        }
         if !is_known {
-            self.import_unknown(package, name, module.as_deref(), is_exporter);
+            self.import_unknown(request, module.as_deref(), is_exporter);
         }
     }
 
-    fn import_name(&mut self, package: &str, module: &str, export: &str, prototype: Option<&str>) {
-        let name = export.trim_start_matches(['$', '@', '%', '&', '*']);
+    fn check_export(&mut self, request: &Request, word: &str, module: &Module, exports: &Exports) {
+        let (name, bare) = (word.trim_start_matches('&'), word.trim_start_matches(['&', '$', '@', '%', '*', ':']));
+        let tags: Vec<String> = exports.tags.keys().map(|tag| format!(":{tag}")).collect();
+        let listed = || exports.names().chain(tags.iter().map(String::as_str));
+        if !is_identifier(bare) || listed().any(|it| it == name) || bare == DEFAULT || exports.tags.contains_key(name) {
+            return;
+        }
+        let stem = request.module.replace("::", "/");
+        let is_complete = module.file.is_embedded
+            || !exports.has_unknown_names
+                && !exports.has_unknown_tags
+                && !self.program.is_open(request.module)
+                && !self.program.parts(request.module).any(|part| part.unknown_imports != UnknownImports::None)
+                && !module.loads_anything
+                && !module.required.iter().any(|path| path.starts_with(&stem))
+                && !(name.starts_with(':') && module.file.has_word(bare));
+        let meant = nearest(name, listed());
+        let is_slip = meant.is_some_and(|meant| is_one_edit(name, meant))
+            && !name.contains(|letter: char| letter.is_ascii_digit())
+            && !self.program.is_mentioned_elsewhere(bare);
+        if is_complete || is_slip {
+            let file = self.program.own.file.clone();
+            let place = Place { span: file.find_word(request.span, word).unwrap_or(request.span), file };
+            let message = format!("{} does not export {word}", request.module);
+            self.findings.push(Finding::new(code::NOT_EXPORTED, place, message).suggesting(name, meant));
+        }
+    }
+
+    fn import_name(&mut self, request: &Request, export: &str) {
+        let (package, name) = (request.package, export.trim_start_matches(['$', '@', '%', '&', '*']));
         if export.starts_with(['$', '@', '%', '*']) {
             self.own().package(package).variables.extend(['$', '@', '%'].map(|sigil| format!("{sigil}{name}")));
         }
-        let original = format!("{module}::{name}");
-        let entry = self.program.entry(&original).map(|entry| entry.prototype.clone());
-        let is_guessed = entry.is_none() && prototype.is_none() && native_prototype(module, name).is_none();
-        let prototype = match entry {
-            _ if prototype.is_some() => prototype.map(String::from),
-            _ if let Some(native) = native_prototype(module, name) => Some(native.into()),
-            Some(known) => known,
-            None => self.guesses.get(name).cloned().flatten(),
-        };
-        if !export.starts_with(['$', '@', '%']) && name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        {
-            if is_guessed {
-                self.guessed.insert(name.into());
-            }
-            self.import_sub(package, name, prototype.as_deref(), Some(original));
+        if export.starts_with(['$', '@', '%']) || !is_identifier(name) {
+            return;
         }
+        let original = format!("{}::{name}", request.module);
+        let known = self.program.entry(&original).filter(|_| !self.program.has_unknown_prototype(&original));
+        let prototype = known.map(|entry| entry.prototype.clone()).unwrap_or_else(|| {
+            self.guessed.insert(name.into());
+            self.guesses.get(&format!("{package}::{name}")).cloned().flatten()
+        });
+        self.import_sub(package, name, prototype, original);
     }
 
     /// An `import` that would have to run.
-    fn import_unknown(&mut self, package: &str, name: &str, module: Option<&Module>, is_exporter: bool) {
+    fn import_unknown(&mut self, request: &Request, module: Option<&Module>, is_exporter: bool) {
+        let &Request { package, module: name, words, .. } = request;
         let level = if module.is_some() { UnknownImports::FromRead } else { UnknownImports::FromUnread };
         let part = self.own().package(package);
         part.unknown_imports = part.unknown_imports.max(level);
@@ -364,27 +322,29 @@ impl Reader<'_, '_> {
             return;
         }
         let mentions = |word: &str| module.is_some_and(|module| module.file.has_word(word));
-        self.own().package(package).has_unknown_parents |=
-            mentions("ISA") && module.is_some_and(|module| module.installs_subs);
-        self.own().package(package).may_gain_methods |=
-            module.is_none_or(|module| module.installs_subs || module.used.iter().any(|used| used.installs_subs));
-        self.own().changes_language |= name.starts_with("autobox")
-            || name.starts_with("Syntax::")
-            || mentions("filter_add")
-            || mentions("FILTER") && mentions("Filter");
+        // Names that the module itself has are a choice among its exports, and not something to make methods from.
+        let only_chooses =
+            request.is_literal && !words.is_empty() && words.iter().all(|it| is_identifier(it) && mentions(it));
+        let part = self.own().package(package);
+        part.has_unknown_parents |= mentions("ISA") && module.is_some_and(|it| it.installs_subs) && !only_chooses;
+        part.may_gain_methods |= !only_chooses;
+        let classes = self.program.ancestry(name).0;
+        let is_filter = mentions("FILTER") && mentions("Filter")
+            || classes
+                .iter()
+                .flat_map(|class| self.program.parts_with_modules(class))
+                .any(|it| it.0.file.has_word("filter_add"));
+        self.own().changes_language |=
+            is_filter || name.to_lowercase().contains("autobox") || name.starts_with("Syntax::");
+        self.changes_patterns |=
+            module.is_none() && words.is_empty() || module.is_some_and(|it| changes_patterns(&it.file));
         if module.is_none() || mentions("feature") {
-            self.set_features(&["say", "state", "fc", "current_sub", "postderef_qq"], true);
-            let has_signature = |rest: &[u8]| {
-                rest.iter()
-                    .take_while(|byte| !b"{;\n".contains(byte))
-                    .collect::<Vec<_>>()
-                    .windows(3)
-                    .any(|it| matches!(it, [b'(', b'$', b'a'..=b'z']))
-            };
-            let text = &self.program.own.file.text;
-            if memchr::memmem::find_iter(text, "sub ").any(|start| has_signature(&text[start..])) {
-                self.set_features(&["signatures"], true);
-            }
+            self.guess_features();
         }
     }
+}
+
+/// Whether a file may bring another regex engine, or rewrite the patterns after it.
+pub fn changes_patterns(file: &crate::files::File) -> bool {
+    file.has_word("regcomp") || file.has_word("overload::constant") || file.name.contains("re/engine/")
 }

@@ -1,14 +1,20 @@
 //! What a file offers to others, as far as that can be read without running it.
 
-use crate::files::File;
-use crate::types::{Kinds, Summary, Type};
+use crate::exports::Exports;
+use crate::files::{File, Place};
+use crate::types::{Kinds, Setter, Summary, Type};
 use foldhash::{HashMap, HashSet};
+use keshi_syntax::tree::Span;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Module {
     pub file: Arc<File>,
     pub packages: HashMap<String, Package>,
+    /// Each `package` and `class`, with its heading and the end of the scope that holds it.
+    pub headings: Vec<(String, Span, u32)>,
+    /// Where each variable is first declared with `our`, by its sigil and full name.
+    pub ours: HashMap<String, Span>,
     /// Loaded by `use`.
     pub used: Vec<Arc<Module>>,
     /// The paths that it names in `require`.
@@ -23,6 +29,24 @@ pub struct Module {
     pub changes_language: bool,
     /// It is a whole program, so no other file calls its subs or inherits from its classes.
     pub is_script: bool,
+    /// It is there to be loaded by another file, whose package `main` it shares.
+    pub is_library: bool,
+    /// It adds to `@INC` or `%INC` in a way that is not followed.
+    pub changes_search: bool,
+    /// The modules that it loads by `use`, or as parents or roles, with no test of whether they are there.
+    pub loaded_by_name: Vec<(String, Span)>,
+    /// The end of the first `BEGIN` block that may end the program, as a test does that is to be skipped.
+    pub may_exit_at: Option<u32>,
+    /// It compiles text that is not in it, such as that of a plug-in.
+    pub evaluates_anything: bool,
+    /// Packages whose names it passes to other classes.
+    pub handed_over: Vec<String>,
+    /// The paths of the modules that it loads and that are nowhere to be found.
+    pub absent: Vec<String>,
+    /// Classes that it calls methods of, or expects objects of, whether or not it loads them.
+    pub named_classes: HashSet<String>,
+    /// Classes whose objects its subs are likely to return.
+    pub returned_classes: HashSet<String>,
     /// It loads a module that could not be read.
     pub lacks_modules: bool,
     /// The words in its strings, any of which may name a sub that is made at run time.
@@ -43,6 +67,8 @@ pub struct Package {
     /// An `import` may have made it methods whose names no source shows.
     pub may_gain_methods: bool,
     pub is_role: bool,
+    /// Class::Accessor names its accessors `get_` and `set_`.
+    pub has_get_and_set: bool,
     /// It may have subs that the source does not show.
     pub is_open: bool,
     pub unknown_imports: UnknownImports,
@@ -53,9 +79,12 @@ pub struct Package {
     pub is_class: bool,
     pub overloads_dereference: bool,
     pub overloads_operators: bool,
-    /// `@EXPORT` under the tag `DEFAULT`, and `%EXPORT_TAGS`.
-    pub exports: HashMap<String, Vec<String>>,
-    pub has_unknown_exports: bool,
+    pub exports: Exports,
+    /// What its constructor takes, as far as a class builder says.
+    pub arguments: Vec<String>,
+    pub has_unknown_arguments: bool,
+    /// Its constructor, and those of its subclasses, refuse other arguments.
+    pub is_strict: bool,
     pub shape: Shape,
 }
 
@@ -90,6 +119,24 @@ pub struct SubEntry {
     /// It has just one definition, and that is a named sub.
     pub is_plain: bool,
     pub summary: Option<Arc<Summary>>,
+    /// Its definition, or whatever declares it.
+    pub place: Option<Place>,
+    pub accessor: Option<Accessor>,
+}
+
+/// Where the value of a method that a class builder makes comes from.
+#[derive(Clone)]
+pub enum Accessor {
+    /// The anonymous sub that starts at this offset.
+    Default(u32, Setter),
+    /// The method of this name.
+    Builder(String),
+    /// A method of the object that another accessor gives.
+    Delegate { reader: String, method: String },
+}
+
+pub fn path_of(package: &str) -> String {
+    package.replace("::", "/") + ".pm"
 }
 
 pub fn split_name(full: &str) -> (&str, &str) {
@@ -98,8 +145,20 @@ pub fn split_name(full: &str) -> (&str, &str) {
 
 impl Module {
     pub fn new(file: Arc<File>) -> Module {
-        let (packages, used, required, directories, words) = Default::default();
+        let (packages, used, required, directories, words, absent, named_classes, returned_classes) =
+            Default::default();
         Module {
+            is_library: file.is_module(),
+            changes_search: false,
+            may_exit_at: None,
+            evaluates_anything: false,
+            handed_over: Vec::new(),
+            loaded_by_name: Vec::new(),
+            headings: Vec::new(),
+            ours: HashMap::default(),
+            absent,
+            named_classes,
+            returned_classes,
             file,
             packages,
             used,
@@ -128,7 +187,12 @@ impl Module {
             || entry.original.as_ref().is_some_and(|original| original != full);
         let entry = match subs.get(name) {
             Some(earlier) if !is_first && (earlier.original.is_none() || earlier.original != entry.original) => {
-                SubEntry { prototype: entry.prototype.or_else(|| earlier.prototype.clone()), ..SubEntry::default() }
+                let place = entry.place.or_else(|| earlier.place.clone());
+                SubEntry {
+                    prototype: entry.prototype.or_else(|| earlier.prototype.clone()),
+                    place,
+                    ..SubEntry::default()
+                }
             }
             _ => entry,
         };
@@ -138,19 +202,38 @@ impl Module {
     /// Settles what could not be until the whole file had been read, or had failed to parse.
     pub fn finish(&mut self, has_failed: bool, skipped_words: &HashSet<String>) {
         self.words.extend(skipped_words.iter().cloned());
-        for package in self.packages.values_mut() {
-            package.is_open |= has_failed;
-            package.has_unknown_exports |= has_failed;
-            package.has_unknown_parents |= has_failed;
+        let has_skipped = |words: &[&str]| has_failed || words.iter().any(|word| skipped_words.contains(*word));
+        for (name, package) in &mut self.packages {
+            // The rest of it is in a module that could not be read.
+            let is_part = self.absent.contains(&path_of(name));
+            if is_part || package.is_declared && has_skipped(&["use"]) {
+                package.unknown_imports = UnknownImports::FromUnread;
+            }
+            // A source filter may change any of it.
+            if self.changes_language {
+                package.subs.values_mut().for_each(|entry| entry.prototype = None);
+            }
+            let is_below = |other: &String| name.strip_prefix(other).is_some_and(|rest| rest.starts_with("::"));
+            package.has_unknown_parents |= is_part || self.handed_over.iter().any(is_below);
+            package.is_open |= has_failed || self.changes_language;
+            package.exports.has_unknown_tags |= has_skipped(&["EXPORT", "EXPORT_TAGS"]);
+            package.exports.has_unknown_names |= has_skipped(&["EXPORT_OK"]);
+            package.has_unknown_parents |= has_skipped(&["ISA", "parent", "base", "extends", "with"]);
+            package.has_unknown_arguments |= has_skipped(&["has", "field"]);
             package.parents.extend(package.implied_parent.take());
         }
     }
 
-    /// The names of its subs, both with and without their packages.
+    /// The names of its subs, both with and without their packages, and the paths that its packages would have.
     pub fn defined_names(&self) -> Vec<String> {
-        let subs = self.packages.iter().flat_map(|(package, it)| it.subs.keys().map(move |name| (package, name)));
-        // Each script has a `main` of its own.
-        let subs = subs.filter(|(package, _)| *package != "main" || self.file.is_module());
-        subs.flat_map(|(package, name)| [format!("{package}::{name}"), name.clone()]).collect()
+        // Each script has a `main` of its own, unless it loads other files into that.
+        let shares_main = self.is_library || self.loads_anything || self.required.iter().any(|it| !it.ends_with(".pm"));
+        let packages = || self.packages.iter().filter(|(package, _)| *package != "main" || shares_main);
+        let subs = packages().flat_map(|(package, it)| it.subs.keys().map(move |name| (package, name)));
+        let paths = packages().filter(|(_, it)| it.is_declared).map(|(package, _)| path_of(package));
+        let subs = subs.flat_map(|(package, name)| [format!("{package}::{name}"), name.clone()]);
+        // A program may give its plug-ins subs by globs whose names it computes.
+        let given = self.words.iter().filter(|_| self.is_script && self.evaluates_anything && self.installs_subs);
+        subs.chain(paths).chain(given.cloned()).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! A file together with the modules that it loads: what packages there are, and what a name means.
 
-use crate::files::word_in;
+use crate::classes::is_implied;
 use crate::module::{Module, Package, SubEntry, UnknownImports, split_name};
 use crate::report::nearest;
+use crate::slips::SHORTEST_SLIP;
 use crate::types::Binding;
 use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -26,9 +27,6 @@ const BUILT_IN: [&str; 12] = [
 
 /// What every class can do.
 const UNIVERSAL_METHODS: [&str; 7] = ["isa", "can", "DOES", "VERSION", "import", "unimport", "DESTROY"];
-
-/// Shorter names are often a letter apart by chance.
-const SHORTEST_SLIP: usize = 5;
 
 pub struct Program {
     pub own: Module,
@@ -70,11 +68,15 @@ impl Program {
         }
     }
 
+    pub fn has_file(&self, path: &std::path::Path) -> bool {
+        self.paths.contains(path)
+    }
+
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
         [&self.own].into_iter().chain(self.others.iter().map(|module| &**module))
     }
 
-    fn parts_with_modules<'a>(&'a self, package: &str) -> impl Iterator<Item = (&'a Module, &'a Package)> {
+    pub fn parts_with_modules<'a>(&'a self, package: &str) -> impl Iterator<Item = (&'a Module, &'a Package)> {
         let others = self.contributors.get(package).into_iter().flatten().map(|&index| &*self.others[index]);
         [&self.own].into_iter().chain(others).filter_map(move |module| Some((module, module.packages.get(package)?)))
     }
@@ -129,6 +131,22 @@ impl Program {
         self.parts(package).find_map(|part| part.subs.get(name))
     }
 
+    /// Whether a name such as `Types::List` may be a sub in the package above it, and so no class.
+    pub fn may_be_function(&self, full: &str) -> bool {
+        let Some((package, name)) = full.rsplit_once("::") else { return false };
+        let may_make = |(module, part): (&Module, &Package)| {
+            (part.is_open || part.may_gain_methods) && module.words.contains(name)
+        };
+        self.entry(full).is_some() || self.parts_with_modules(package).any(may_make)
+    }
+
+    /// Whether a sub is one that is assigned to its glob, from code that may have any prototype.
+    pub fn has_unknown_prototype(&self, full: &str) -> bool {
+        let is_assigned =
+            |entry: &SubEntry| entry.place.as_ref().is_some_and(|it| it.file.slice(it.span).starts_with(b"*"));
+        self.entry(full).is_some_and(|entry| entry.prototype.is_none() && is_assigned(entry))
+    }
+
     /// Follows imports to the sub itself. One that several files define is unknown.
     fn resolve(&self, mut full: String) -> Lookup<'_> {
         // A chain of imports may be a cycle.
@@ -156,7 +174,7 @@ impl Program {
     }
 
     /// Whether the package may have subs that no source shows.
-    fn is_open(&self, package: &str) -> bool {
+    pub fn is_open(&self, package: &str) -> bool {
         let is_open = |(module, part): (&Module, &Package)| {
             part.is_open
                 || module.file.is_embedded
@@ -199,11 +217,7 @@ impl Program {
         let is_sibling = meant.get(1..) == name.get(1..)
             || name.strip_prefix('_') == Some(meant)
             || name.contains(|letter: char| letter.is_ascii_digit());
-        let is_lone = || {
-            let text = &self.own.file.text;
-            word_in(text, name).is_some_and(|first| word_in(&text[first + name.len()..], name).is_none())
-                && !self.is_mentioned_elsewhere(name)
-        };
+        let is_lone = || self.own.file.has_word_once(name) && !self.is_mentioned_elsewhere(name);
         let is_slip = name.len() >= SHORTEST_SLIP
             && strsim::osa_distance(name, meant) == 1
             && !is_sibling
@@ -244,7 +258,7 @@ impl Program {
             return Lookup::Missing(None);
         }
         // A library in package main leans on the script that loads it, and a script on what it loads.
-        let is_shared = package == "main" && self.own.file.is_module();
+        let is_shared = package == "main" && self.own.is_library;
         let loads = self.own.loads_anything && self.own.packages.contains_key(package);
         if is_shared || loads && package == "main" { Lookup::Unknown } else { self.missing(&[package], name, loads) }
     }
@@ -282,7 +296,7 @@ impl Program {
             // With several parents the order depends on `use mro`.
             let has_several = classes.iter().flat_map(|class| self.parts(class)).any(|part| part.parents.len() > 1);
             let is_hidden = classes[skip..skip + position].iter().any(|class| self.is_open(class))
-                || position > 0 && (!is_complete || has_several && owners.next().is_some());
+                || position > 0 && (!is_complete || has_several && owners.any(|(_, other)| !is_implied(other)));
             return if is_hidden { Lookup::Unknown } else { self.resolve(format!("{owner}::{name}")) };
         }
         let is_class = classes.len() > 1 || self.parts(class).any(|part| part.is_class);
@@ -308,6 +322,23 @@ impl Program {
             return self.slip(&classes, name);
         }
         self.missing(&classes[skip..], name, is_doubtful)
+    }
+
+    /// All that the constructor of a class takes, if it refuses anything else.
+    pub fn strict_arguments<'a>(&'a self, class: &'a str) -> Option<Vec<&'a str>> {
+        let (mut classes, is_complete) = self.ancestry(class);
+        classes.retain(|class| !is_implied(class));
+        let parts = || classes.iter().flat_map(|class| self.parts(class));
+        let has_own_ways = |part: &Package| {
+            let takes_over = |(name, entry): (&String, &SubEntry)| match &**name {
+                "new" => entry.place.is_some() || entry.summary.is_none(),
+                name => matches!(name, "BUILD" | "BUILDARGS" | "FOREIGNBUILDARGS"),
+            };
+            part.has_unknown_arguments || part.may_gain_methods || part.subs.iter().any(takes_over)
+        };
+        let is_known = is_complete && !parts().any(has_own_ways) && !classes.iter().any(|class| self.is_open(class));
+        (is_known && parts().any(|part| part.is_strict))
+            .then(|| parts().flat_map(|part| &part.arguments).map(String::as_str).collect())
     }
 
     /// Whether objects that overload operators may turn up.

@@ -1,6 +1,6 @@
 //! Findings, and how they are printed.
 
-use crate::files::{Place, word_in};
+use crate::files::{Place, word_in, words_in};
 use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use keshi_syntax::tree::Span;
 use serde_json::{Value, json};
@@ -17,15 +17,24 @@ pub mod code {
     pub const NOT_A_NUMBER: &str = "not-a-number";
     pub const UNDECLARED_VARIABLE: &str = "undeclared-variable";
     pub const SYNTAX: &str = "syntax";
+    pub const MISSING_MODULE: &str = "missing-module";
+    pub const NOT_EXPORTED: &str = "not-exported";
+    pub const BAD_PATTERN: &str = "bad-pattern";
+    pub const BAD_TEMPLATE: &str = "bad-template";
+    pub const UNKNOWN_ARGUMENT: &str = "unknown-argument";
+    pub const MISSING_KEY: &str = "missing-key";
 }
 
+#[derive(Clone)]
 pub struct Finding {
     pub code: &'static str,
     pub message: String,
     pub place: Place,
     pub related: Vec<(Place, String)>,
     /// A name, with or without its package, whose definition in any of the files withdraws the finding.
-    pub unless_defined: Option<String>,
+    pub(crate) unless_defined: Option<String>,
+    /// A misspelt name, and what to write in its place.
+    pub fix: Option<(Span, String)>,
 }
 
 /// A sub's inferred signature.
@@ -42,7 +51,9 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Why the file was not checked.
     pub failure: Option<String>,
-    pub defined: Vec<String>,
+    pub(crate) defined: Vec<String>,
+    /// It is a program that may run other files as its plug-ins.
+    pub(crate) is_host: bool,
 }
 
 impl Place {
@@ -73,24 +84,34 @@ impl Place {
 }
 
 impl Finding {
-    pub fn new(code: &'static str, place: Place, message: String) -> Finding {
-        Finding { code, message, place, related: Vec::new(), unless_defined: None }
+    pub(crate) fn new(code: &'static str, place: Place, message: String) -> Finding {
+        Finding { code, message, place, related: Vec::new(), unless_defined: None, fix: None }
     }
 
-    /// For a name that is missing. `defined_as` is how another file would list it.
-    pub fn missing(
-        code: &'static str,
-        place: Place,
-        message: String,
-        nearest: Option<&str>,
-        defined_as: String,
-    ) -> Finding {
-        let message = message + &nearest.map_or(String::new(), |nearest| format!("; did you mean {nearest}?"));
-        Finding { unless_defined: Some(defined_as), ..Finding::new(code, place, message) }
+    /// Offers a name in place of the one that is written.
+    pub(crate) fn suggesting(mut self, written: &str, meant: Option<&str>) -> Finding {
+        let Some(meant) = meant else { return self };
+        let (Span { start, .. }, text) = (self.place.span, self.place.file.slice(self.place.span));
+        // A variable or a key in the same expression may have the same name.
+        let rank = |&at: &usize| match text[..at].trim_ascii_end().last() {
+            Some(b'>') if self.code == code::MISSING_METHOD => 0,
+            Some(b'{' | b'\'' | b'"') if self.code == code::MISSING_KEY => 0,
+            Some(b'$' | b'@' | b'%') => 2,
+            _ => 1,
+        };
+        let at = words_in(text, written).min_by_key(rank).map(|at| start + at as u32);
+        self.fix = at.map(|start| (Span { start, end: start + written.len() as u32 }, meant.into()));
+        self.message += &format!("; did you mean {meant}?");
+        self
+    }
+
+    /// `name` is as [`Module::defined_names`](crate::module::Module::defined_names) would list it.
+    pub(crate) fn unless_defined(self, name: &str) -> Finding {
+        Finding { unless_defined: Some(name.into()), ..self }
     }
 
     /// Whether its line ends in `## no check`, alone or with a list that has its code.
-    pub fn is_silenced(&self) -> bool {
+    pub(crate) fn is_silenced(&self) -> bool {
         let line = self.place.first_line().concat();
         let Some((_, rest)) = line.rsplit_once("## no check") else { return false };
         let list = rest.trim_start().strip_prefix('(').map(|list| list.split(')').next().unwrap_or_default());
@@ -123,11 +144,11 @@ impl Finding {
 }
 
 impl Report {
-    pub fn unreadable(message: String) -> Report {
+    pub(crate) fn unreadable(message: String) -> Report {
         Report { failure: Some(message), ..Report::default() }
     }
 
-    pub fn render(&self, is_json: bool) -> String {
+    pub(crate) fn render(&self, is_json: bool) -> String {
         let signatures = self.signatures.iter().map(|Signature { place, name, text }| match is_json {
             true => {
                 json!({ "file": place.file.name, "line": place.line(), "sub": name, "signature": text }).to_string()

@@ -87,11 +87,24 @@ pub struct Type {
     pub blessed: Blessed,
     /// Of an object, or that a string names.
     pub class: Option<Class>,
+    /// The class whose `new` gave it, where what that returns is not known.
+    pub maker: Option<Arc<str>>,
     pub site: Option<SiteId>,
+    /// What its site held, in a value that comes from another file or a declaration.
+    pub layout: Option<Arc<Layout>>,
     pub code: Option<Arc<Summary>>,
     /// It is this argument of the running sub, as it was passed.
     pub parameter: Option<usize>,
     pub origin: Option<Place>,
+}
+
+/// The contents of an array or hash that a sub makes anew for each call.
+#[derive(Default)]
+pub struct Layout {
+    /// By key or index, with whether each is always there.
+    pub entries: Vec<(String, Type, bool)>,
+    pub rest: Type,
+    pub is_shuffled: bool,
 }
 
 impl Type {
@@ -201,6 +214,13 @@ impl From<List> for Returned {
     }
 }
 
+/// What an accessor returns when it is given a value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setter {
+    GivesValue,
+    GivesInvocant,
+}
+
 #[derive(Clone)]
 pub struct Summary {
     pub place: Place,
@@ -210,4 +230,10 @@ pub struct Summary {
     pub changes_arguments: bool,
     pub pairs: Option<Pairs>,
     pub result: Returned,
+    /// It is an accessor that a class builder has made, and `result` is for a call without arguments.
+    pub setter: Option<Setter>,
+    /// The name of the array or hash that takes the arguments after `parameters`.
+    pub rest: Option<String>,
+    /// A module that every call requires, and that is not installed.
+    pub lacks: Option<(String, Place)>,
 }

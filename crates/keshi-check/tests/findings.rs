@@ -245,7 +245,7 @@ fn a_syntax_error_is_a_finding() {
 
 #[test]
 fn json_has_a_finding_to_a_line() {
-    assert_snapshot!(run(Options { is_json: true, ..Options::default() }, "my $object;\n$object->run;").1, @r#"{"code":"method-on-undef","column":1,"file":"t.pl","line":2,"message":"the method run is called on $object, which is undef","related":[{"column":1,"file":"t.pl","line":1,"message":"it is undef because of this"}]}"#);
+    assert_snapshot!(run(Options { format: keshi_check::Format::Json, ..Options::default() }, "my $object;\n$object->run;").1, @r#"{"code":"method-on-undef","column":1,"file":"t.pl","line":2,"message":"the method run is called on $object, which is undef","related":[{"column":1,"file":"t.pl","line":1,"message":"it is undef because of this"}]}"#);
 }
 
 #[test]

@@ -50,7 +50,8 @@ use keshi_vm::native::List;
 use keshi_vm::{Result, Vm, native};
 use std::path::PathBuf;
 
-static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+/// The embedded library, by path and in order.
+pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 type Installer = fn(&mut Vm) -> Result<()>;
 

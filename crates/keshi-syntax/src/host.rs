@@ -260,6 +260,9 @@ pub trait Host {
         false
     }
 
+    /// In a source that is only examined, hears which text is left out because of the last error.
+    fn note_skipped(&mut self, _: crate::tree::Span) {}
+
     /// Reports a warning, which already ends with its place.
     fn warn(&mut self, message: Text, place: Place) -> Result<(), Stop>;
 

@@ -4,6 +4,7 @@ pub mod features;
 pub mod flat;
 pub mod host;
 pub mod inert;
+pub mod outline;
 mod parser;
 pub mod pragmas;
 pub mod print;
@@ -16,6 +17,6 @@ pub mod version;
 pub mod warnings;
 
 pub use parser::{
-    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, continues_name, is_keyword, line_directive,
-    parse,
+    Cause, DataSection, Failure, NESTING_LIMIT, Parsed, Source, SourceKind, continues_name, from_utf16, is_keyword,
+    line_directive, parse,
 };

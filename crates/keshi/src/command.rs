@@ -51,6 +51,9 @@ pub(crate) fn run_as_perl(mut arguments: VecDeque<Vec<u8>>, mount: Option<Mount>
     if arguments.pop_front_if(|first| first == b"--check").is_some() {
         return crate::check::run(arguments).map_err(|message| Refusal(message, 2));
     }
+    if arguments.pop_front_if(|first| first == b"--lsp").is_some() {
+        return crate::check::serve(arguments).map_err(|message| Refusal(message, 2));
+    }
     if arguments.pop_front_if(|first| first == b"--cover-report").is_some() {
         return crate::cover::report(arguments).map_err(|message| Refusal(message, 2));
     }

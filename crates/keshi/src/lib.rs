@@ -37,6 +37,7 @@ mod debugger;
 mod embed;
 mod frozen;
 mod library;
+mod natives;
 mod profile;
 mod repl;
 mod switches;

@@ -14,6 +14,11 @@ impl Inference<'_> {
             return List::one(self.assign(target, value));
         }
         let targets = crate::facts::flattened(self.frame.sub, &[target]);
+        if let Some(&last) = targets.last().filter(|&&last| self.is_container(last) && self.is_arguments(value))
+            && let Kind::Declare(variable) = *self.at(last)
+        {
+            self.frame.rest = Some(self.frame.sub.variable(variable).name.to_string());
+        }
         if let [scalars @ .., last] = &targets[..]
             && let Kind::Declare(hash) = *self.at(*last)
             && self.sigil_of(*last) == Some(Sigil::Hash)

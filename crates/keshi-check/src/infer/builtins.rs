@@ -9,6 +9,10 @@ impl Inference<'_> {
     /// node's own, since a value that is returned or discarded is followed as a list too.
     pub(super) fn builtin(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId], context: Context) -> List {
         let wants_list = context == Context::List;
+        self.check_template(node, function, arguments);
+        if let (Builtin::Require, &[path]) = (function, arguments) {
+            self.check_require(node, path);
+        }
         let value = match (function, arguments) {
             (
                 Builtin::Shift | Builtin::Pop | Builtin::Push | Builtin::Unshift | Builtin::Splice,
@@ -55,6 +59,11 @@ impl Inference<'_> {
                     self.store(&slot, self.made(kind::UNDEF, node), Storing::Assignment);
                 }
                 value
+            }
+            // Code may well ask about a key that is never there.
+            (Builtin::Exists, &[element]) if let Some(slot) = self.slot(self.unwrapped(element)) => {
+                self.element(&slot, IfUndefined::Leave);
+                Type::unknown()
             }
             (Builtin::Exists | Builtin::Defined, &[operand]) => {
                 self.definedness(operand);
@@ -143,6 +152,41 @@ impl Inference<'_> {
             _ if function == Builtin::Substr => List::one(self.made(kind::STRING, node).or_nothing()),
             _ if function == Builtin::Wantarray => List::one(Type::unknown()),
             _ => List::unknown(),
+        }
+    }
+
+    pub(super) fn check_template(&mut self, node: NodeId, function: Builtin, arguments: &[NodeId]) {
+        if self.can_report()
+            && let Some(message) = crate::templates::template_fault(
+                &self.file,
+                self.frame.sub,
+                function,
+                arguments,
+                &self.frame.site.pragmas,
+            )
+        {
+            self.report(Finding::new(crate::report::code::BAD_TEMPLATE, self.place(node), message));
+        }
+    }
+
+    fn check_require(&mut self, node: NodeId, path: NodeId) {
+        let path = crate::facts::string(self.frame.sub, path).filter(|path| self.program.own.absent.contains(path));
+        if let Some(module) = path.and_then(|path| Some(path.strip_suffix(".pm")?.replace('/', "::")))
+            && let Some(span) = self.file.find_word(self.frame.sub.node(node).span, &module)
+        {
+            self.note_lack((module, Place { file: self.file.clone(), span }));
+        }
+    }
+
+    /// Notes that this point requires a module which is not installed.
+    pub(super) fn note_lack(&mut self, (module, place): (String, Place)) {
+        let (sub, text) = (self.frame.sub, self.file.slice(self.frame.sub.span));
+        let is_certain = sub.kind == SubKind::Unit || text.starts_with(b"BEGIN");
+        // The blocks that `use` and `no` stand for have been seen to already.
+        let is_plain_sub = sub.kind == SubKind::Named && sub.name.as_deref() != Some("BEGIN");
+        if self.can_report() && self.frame.is_certain() && (is_certain || is_plain_sub) {
+            self.frame.lacks.get_or_insert_with(|| (module.clone(), place.clone()));
+            self.loads.push(Load { module, place, is_certain });
         }
     }
 

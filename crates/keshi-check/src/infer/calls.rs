@@ -18,7 +18,7 @@ impl<'a> Inference<'a> {
         let Lookup::Found(full, entry) = lookup else { return None };
         match self.named.get(&full) {
             Some(&sub) => self.deeper(|this| this.summary(sub)),
-            None => entry.summary.clone(),
+            None => self.accessor_summary(split_name(&full).0, entry),
         }
     }
 
@@ -54,7 +54,10 @@ impl<'a> Inference<'a> {
         let lookup = if full.is_empty() { Lookup::Unknown } else { self.program.function(full) };
         if let Lookup::Missing(nearest) = lookup {
             let message = format!("there is no sub {}", full.strip_prefix("main::").unwrap_or(full));
-            self.report(Finding::missing(code::MISSING_SUB, self.place(node), message, nearest, full.into()));
+            let finding = Finding::new(code::MISSING_SUB, self.place(node), message);
+            self.report(finding.suggesting(name, nearest).unless_defined(full));
+        } else if self.program.entry(full).is_none() {
+            self.doubt(name, node, |_| slips::Role::Sub(package.into()));
         }
         if let (Some(&[operand, ref rest @ ..]), "blessed" | "reftype" | "isa" | "can", false) =
             (arguments, name, self.named.contains_key(full))
@@ -116,16 +119,24 @@ impl<'a> Inference<'a> {
 
     fn invocant(&mut self, node: NodeId) -> Type {
         match self.at(node) {
-            Kind::String(name)
-                if self.program.entry(&name.to_unicode()).is_none_or(|_| !name.bytes.contains(&b':')) =>
-            {
-                Type {
-                    class: Some(Class { name: name.to_unicode().into(), binding: Binding::Exact }),
-                    ..self.made(kind::WORD, node)
-                }
+            Kind::String(name) if self.program.may_be_function(&name.to_unicode()) => Type::unknown(),
+            Kind::String(name) => Type {
+                class: Some(Class { name: name.to_unicode().into(), binding: Binding::Exact }),
+                ..self.made(kind::WORD, node)
+            },
+            _ => {
+                let value = self.scalar(node);
+                Type { class: value.class.clone().or_else(|| self.class_made_by(value.maker.as_ref()?)), ..value }
             }
-            _ => self.scalar(node),
         }
+    }
+
+    /// The class of what `new` gives, now that more modules have been read than by the file that called it.
+    pub(super) fn class_made_by(&self, maker: &Arc<str>) -> Option<Class> {
+        let Lookup::Found(_, entry) = self.program.method(maker, "new", 0, Binding::Exact) else { return None };
+        let made = entry.summary.as_ref()?.result.scalar.class.as_ref()?;
+        let name = if made.binding == Binding::Invocant { maker } else { &made.name };
+        Some(Class { name: name.clone(), binding: Binding::Derived })
     }
 
     fn method_call(&mut self, node: NodeId, invocant: NodeId, method: NodeId, arguments: &[NodeId]) -> Returned {
@@ -138,16 +149,22 @@ impl<'a> Inference<'a> {
             self.give(Returned::unknown());
             arguments.iter().for_each(|&argument| self.discard(argument));
             self.pass_by_alias(None, &[arguments, &[invocant]].concat());
+            // A prototype may take a reference to it.
+            if let Kind::Declare(_) = self.at(invocant) {
+                self.share(invocant);
+            }
             return Returned::unknown();
         }
         let mut object = self.invocant(invocant);
         let name = if let Kind::String(name) = self.at(method) { name.to_unicode() } else { String::new() };
+        self.observe(method, Seen::Receiver, &object);
         let class = object.class.clone();
         let mut is_exact =
             name.starts_with("SUPER::") || class.as_ref().is_some_and(|class| class.binding == Binding::Exact);
         let lookup = match name.strip_prefix("SUPER::") {
             _ if name.is_empty() => {
-                self.statement(method);
+                let value = self.scalar(method);
+                self.observe(method, Seen::ComputedMethod, &value);
                 Lookup::Unknown
             }
             Some(name) => self.inherited(node, name),
@@ -159,6 +176,13 @@ impl<'a> Inference<'a> {
                     .map_or(Lookup::Unknown, |class| program.method(&class.name, &name, 0, class.binding))
             }
         };
+        if let Lookup::Unknown = lookup {
+            let likely = class.as_ref().map(|class| &class.name).or(object.maker.as_ref());
+            self.doubt(name.strip_prefix("SUPER::").unwrap_or(&name), node, |_| {
+                slips::Role::Method(likely.map(|it| it.to_string()))
+            });
+        }
+        class.iter().filter(|_| name == "new").for_each(|class| self.check_construction(class, arguments));
         if matches!(&*name, "can" | "DOES" | "does")
             && let Kind::Lexical(variable) = *self.at(invocant)
             && class.is_some()
@@ -177,16 +201,23 @@ impl<'a> Inference<'a> {
         let summary = self.summary_of(lookup);
         let mut result = self.apply(node, summary.as_deref(), values, is_kept);
         self.pass_by_alias(summary.as_deref(), arguments);
-        if summary.is_some_and(|summary| summary.changes_arguments) && class.is_none() {
+        if summary.as_ref().is_some_and(|summary| summary.changes_arguments) && class.is_none() {
             self.forget(invocant);
         }
-        if is_exact {
+        if name == "new" && result.scalar.class.is_none() && result.scalar.may_be(kind::REFERENCE) && is_exact {
+            result.scalar.maker = class.map(|class| class.name);
+            if result.list.items.is_empty() && result.scalar.kinds == kind::ANY {
+                result.list = List::any_of(result.scalar.clone());
+            }
+        }
+        if is_exact || summary.is_some_and(|summary| summary.setter.is_some()) {
             return result;
         }
         // A subclass may override it, but will hardly give another kind of reference.
         result.values().for_each(|value| self.known.heap.escape(value));
-        let mut scalar =
-            Some(result.scalar).filter(|it| it.is(kind::REFERENCE) || it.class.is_some()).unwrap_or_else(Type::unknown);
+        let mut scalar = Some(result.scalar)
+            .filter(|it| it.is(kind::REFERENCE) || it.class.is_some() || it.maker.is_some())
+            .unwrap_or_else(Type::unknown);
         scalar
             .class
             .iter_mut()
@@ -203,7 +234,11 @@ impl<'a> Inference<'a> {
             && self.program.ancestry(package).0.len() > 1
         {
             let message = format!("no parent of {package} has a method {name}");
-            self.report(Finding::missing(code::MISSING_METHOD, self.place(node), message, nearest, name.into()));
+            self.report(
+                Finding::new(code::MISSING_METHOD, self.place(node), message)
+                    .suggesting(name, nearest)
+                    .unless_defined(name),
+            );
         }
         lookup
     }
@@ -266,8 +301,17 @@ impl<'a> Inference<'a> {
         if !is_kept {
             self.escape_all(&values);
         }
-        let mut result = summary.result.clone();
-        result.values().for_each(|value| self.specialize(value, node, &values));
+        summary.lacks.iter().for_each(|lack| self.note_lack(lack.clone()));
+        let mut result = match (summary.setter, &values.items[..], &values.rest) {
+            (None, ..) | (_, [_], None) => summary.result.clone(),
+            (Some(Setter::GivesInvocant), [invocant, _, ..], _) => List::one(invocant.clone()).into(),
+            _ => List::one(Type::unknown()).into(),
+        };
+        // Both contexts give the same container.
+        for (number, value) in result.values().enumerate() {
+            self.attach(value, heap::SiteKey::Result(self.key(node), number.saturating_sub(1)));
+            self.specialize(value, node, &values);
+        }
         if result.scalar.kinds == kind::NOTHING {
             result.scalar = Type { kinds: kind::UNDEF, origin: Some(summary.place.clone()), ..Type::default() };
         }

@@ -38,7 +38,7 @@ impl Inference<'_> {
         let declared = self.frame.sub.variable(variable);
         let site = self.known.heap.site(SiteKey::Variable(declared.id));
         let value = Type { kinds: kind_of(declared.sigil), site: Some(site), ..Type::default() };
-        if self.reading.skipped_words.contains(&declared.name[1..]) {
+        if self.is_in_skipped_code(declared) {
             self.known.heap.escape(&value);
         }
         if declared.origin != Origin::My {
@@ -68,7 +68,12 @@ impl Inference<'_> {
     pub(super) fn dereference(&mut self, sigil: Sigil, inner: NodeId, user: NodeId, if_undefined: IfUndefined) -> Type {
         let creates = if_undefined == IfUndefined::Vivify;
         let (wanted, inner) = (kind_of(sigil), self.unwrapped(inner));
+        let is_on_the_way = self.frame.on_the_way.take() == Some(inner);
+        if is_on_the_way {
+            self.start_reading(inner);
+        }
         let slot = self.deeper(|this| this.slot(inner));
+        slot.iter().filter(|_| is_on_the_way).for_each(|slot| self.check_key(slot, inner, true));
         let value = match &slot {
             Some(slot) if creates && self.is_vacant(slot) => self.made(kind::UNDEF, inner),
             Some(slot) => self.element(slot, if_undefined),
@@ -121,6 +126,7 @@ impl Inference<'_> {
             Kind::Deref(sigil, inner) => self.dereference(sigil, inner, node, IfUndefined::Vivify),
             _ => self.container(container, IfUndefined::Vivify),
         };
+        self.observe(subscript, Seen::Container, &container);
         let value = self.scalar(subscript);
         let key = crate::facts::string(self.frame.sub, subscript)
             .filter(|_| value.kinds != kind::ANY || is_hash && self.is_brace_word(subscript));

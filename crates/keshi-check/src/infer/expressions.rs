@@ -226,6 +226,7 @@ impl Inference<'_> {
 
     fn scalar_of(&mut self, node: NodeId) -> Type {
         let sigil = self.sigil_of(node);
+        self.start_reading(node);
         let kinds = match self.at(node) {
             Kind::Integer(_) | Kind::Unsigned(_) | Kind::Float(_) => kind::NUMBER,
             Kind::String(text) if is_bareword(&self.place(node), text) && !self.is_in_word_list(node) => {
@@ -248,6 +249,7 @@ impl Inference<'_> {
                 if self.frame.sub.variable(variable).origin != Origin::My {
                     self.known.heap.share(&value);
                 }
+                self.observe(node, Seen::Value, &value);
                 return value;
             }
             &Kind::Declare(variable) if sigil == Some(Sigil::Scalar) => {
@@ -278,6 +280,7 @@ impl Inference<'_> {
                 return Type::unknown();
             }
             Kind::ArrayElement { .. } | Kind::HashElement { .. } if let Some(slot) = self.slot(node) => {
+                self.check_key(&slot, node, false);
                 return self.element(&slot, IfUndefined::Leave);
             }
             &Kind::ArrayElement { index, .. } => {
@@ -369,7 +372,8 @@ impl Inference<'_> {
                     .pop()
                     .unwrap_or_else(Type::unknown);
             }
-            Kind::Indirect { object, arguments, .. } => {
+            Kind::Indirect { builtin, object, arguments } => {
+                self.check_template(node, *builtin, arguments);
                 object.iter().for_each(|&object| self.statement(object));
                 arguments.iter().for_each(|&argument| _ = self.list(argument));
                 return Type::unknown();

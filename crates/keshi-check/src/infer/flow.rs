@@ -29,13 +29,18 @@ impl<'a> Inference<'a> {
         self.frame.jumps || self.known.volatile.contains(&self.id(variable))
     }
 
+    /// Whether a statement that was left out may change a variable. An editor would rather have a guess.
+    pub(super) fn is_in_skipped_code(&self, variable: &tree::Variable) -> bool {
+        self.reading.skipped_words.contains(&variable.name[1..]) && self.seen.is_none()
+    }
+
     fn all_values(&self, variable: VariableIndex) -> Type {
         self.known.values.get(&self.id(variable)).cloned().unwrap_or_default()
     }
 
     pub(super) fn read(&self, variable: VariableIndex) -> Type {
         let (value, declared) = (&self.frame.variables[variable.0 as usize], self.frame.sub.variable(variable));
-        if self.reading.skipped_words.contains(&declared.name[1..]) {
+        if self.is_in_skipped_code(declared) && value.parameter != Some(0) {
             return Type::unknown();
         }
         if value.kinds != 0 && !self.is_volatile(variable) {

@@ -28,6 +28,10 @@ pub struct Contents {
 pub enum SiteKey {
     Node(NodeKey),
     Variable(VariableId),
+    /// Of a value that a call gives, by its place among those values.
+    Result(NodeKey, usize),
+    /// Of a container within one that a call gives.
+    Part(SiteId, usize),
 }
 
 /// Since when a container has had an entry.
@@ -141,7 +145,13 @@ impl Heap {
             _ => None,
         };
         if !right.may_be(kind::REFERENCE) || !left.may_be(kind::REFERENCE) {
-            return Type { kinds, parameter, class, ..if right.may_be(kind::REFERENCE) { right } else { left } };
+            return Type {
+                kinds,
+                parameter,
+                class,
+                maker: None,
+                ..if right.may_be(kind::REFERENCE) { right } else { left }
+            };
         }
         let blessed =
             if self.blessedness(&left) == self.blessedness(&right) { self.blessedness(&left) } else { Blessed::Maybe };
@@ -159,7 +169,9 @@ impl Heap {
             if site.is_none() && (left.site.is_some() || right.site.is_some()) { Blessed::Maybe } else { blessed };
         let is_same_code =
             |one: &Arc<Summary>| left.code.as_ref().is_some_and(|other| other.place.span == one.place.span);
-        Type { kinds, blessed, class, site, code: right.code.filter(is_same_code), parameter, origin: left.origin }
+        let (code, maker) =
+            (right.code.filter(is_same_code), left.maker.filter(|one| right.maker.as_ref() == Some(one)));
+        Type { kinds, blessed, class, maker, site, layout: None, code, parameter, origin: left.origin }
     }
 
     fn merge(&mut self, one: SiteId, other: SiteId) -> SiteId {

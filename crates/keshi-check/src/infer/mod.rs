@@ -5,6 +5,7 @@
 //! What is learnt late in a pass can widen a type that was used early, so passes are repeated until nothing changes,
 //! and only the last one's findings count.
 
+mod accessors;
 mod assignments;
 mod builtins;
 mod callers;
@@ -14,15 +15,20 @@ mod containers;
 mod expressions;
 mod flow;
 mod heap;
+mod keys;
+mod layouts;
 mod needs;
+mod observations;
 mod returns;
 mod signatures;
 
+use crate::absences::Load;
 use crate::files::{File, Place};
 use crate::module::{Module, Shape, split_name};
 use crate::program::Program;
 use crate::reading::Reading;
 use crate::report::{Finding, Signature};
+use crate::slips::{self, Doubt};
 use crate::types::*;
 use containers::{IfUndefined, Storing};
 use flow::Passes;
@@ -33,8 +39,12 @@ use keshi_syntax::tree::{
     self, Builtin, Kind, NodeId, Nodes, Origin, Sigil, Site, Sub, SubKind, VariableId, VariableIndex,
 };
 use keshi_syntax::usage::Role;
+use observations::Seen;
 use std::rc::Rc;
 use std::sync::Arc;
+
+pub use observations::{Observed, observe};
+pub use signatures::{parameter_labels, spelled_result};
 
 const MOST_PASSES: usize = 12;
 /// Deeper expressions, such as a sum of this many terms, are not looked into.
@@ -44,6 +54,9 @@ const DEEPEST: usize = 100_000;
 pub struct Inferred {
     pub findings: Vec<Finding>,
     pub signatures: Vec<Signature>,
+    pub doubts: Vec<Doubt>,
+    /// Where it requires modules that are not installed.
+    pub loads: Vec<Load>,
     summaries: HashMap<String, Arc<Summary>>,
     shapes: HashMap<String, Shape>,
 }
@@ -100,6 +113,10 @@ struct Frame<'a> {
     arity: Option<Arity>,
     changes_arguments: bool,
     pairs: Option<Pairs>,
+    rest: Option<String>,
+    /// An element that is about to be followed only to read one of its own.
+    on_the_way: Option<NodeId>,
+    lacks: Option<(String, Place)>,
     result: Option<Returned>,
     /// It has a `goto` or a `redo`, so its flow is not followed.
     jumps: bool,
@@ -124,6 +141,14 @@ struct Inference<'a> {
     summaries: HashMap<*const Sub, Option<Arc<Summary>>>,
     frame: Frame<'a>,
     findings: Vec<Finding>,
+    doubts: Vec<Doubt>,
+    loads: Vec<Load>,
+    /// What an editor is to be told, by offset. `None` if there is no editor.
+    seen: Option<Vec<(u32, Seen, Type)>>,
+    /// The anonymous subs at the top level, by where they start.
+    defaults: HashMap<u32, &'a Sub>,
+    /// How many accessors are being followed, each for the one before it.
+    accessor_depth: usize,
     is_reporting: bool,
     /// Inside a short `eval`, which is how code asks whether something works.
     is_probing: bool,
@@ -133,7 +158,7 @@ struct Inference<'a> {
     has_overloading: bool,
     /// Objects that overload operators may turn up.
     may_have_operators: bool,
-    /// Some class in the program does overload them.
+    /// Some class in the program does overload them, or could not be read.
     has_operators: bool,
 }
 
@@ -150,9 +175,9 @@ pub enum Goal {
     FindingsAndTypes,
 }
 
-pub fn infer(reading: &Reading, goal: Goal) -> Inferred {
-    let is_reporting = goal != Goal::Summaries;
-    let (Some(unit), program) = (reading.subs.first(), &reading.program) else { return Inferred::default() };
+/// `None` if the file did not parse.
+fn prepare(reading: &Reading, is_reporting: bool) -> Option<Inference<'_>> {
+    let (unit, program) = (reading.subs.first()?, &reading.program);
     let is_plain = |name: &String| {
         program
             .own
@@ -178,13 +203,22 @@ pub fn infer(reading: &Reading, goal: Goal) -> Inferred {
         summaries: HashMap::default(),
         frame: Frame::new(unit),
         findings: Vec::new(),
+        doubts: Vec::new(),
+        loads: Vec::new(),
+        accessor_depth: 0,
+        seen: None,
+        defaults: unit
+            .nodes
+            .iter()
+            .filter_map(|node| if let Kind::Closure(sub) = &node.kind { Some((sub.span.start, &**sub)) } else { None })
+            .collect(),
         is_reporting,
         is_probing: false,
         depth: 0,
         is_too_deep: false,
         has_overloading: program.may_overload(None),
         may_have_operators: program.may_have_operators(),
-        has_operators: program.overloads_operators(),
+        has_operators: program.overloads_operators() || !program.own.absent.is_empty(),
     };
     for &sub in inference.named.values() {
         inference.by_name.entry(sub.name.as_deref().unwrap_or_default()).or_default().push(sub);
@@ -193,29 +227,23 @@ pub fn infer(reading: &Reading, goal: Goal) -> Inferred {
     if program.own.is_script {
         reading.subs.iter().for_each(|sub| inference.mentions.add(sub));
     }
-    if !inference.settle() || program.own.changes_language {
+    Some(inference)
+}
+
+pub fn infer(reading: &Reading, goal: Goal) -> Inferred {
+    let (is_reporting, program) = (goal != Goal::Summaries, &reading.program);
+    let Some(mut inference) = prepare(reading, is_reporting) else { return Inferred::default() };
+    if program.own.changes_language || !inference.settle() {
         return Inferred::default();
     }
     let signatures = if goal == Goal::FindingsAndTypes { inference.signatures() } else { Vec::new() };
-    if is_reporting && program.own.is_script {
-        return Inferred { findings: inference.with_callers(), signatures, ..Inferred::default() };
+    if !is_reporting {
+        return inference.exported();
     }
-    let Inference { named, summaries, known: Knowledge { mut heap, mut shapes, stored, .. }, findings, .. } = inference;
-    for (key, field) in shapes.values_mut().flat_map(|shape| &mut shape.fields) {
-        let joined = heap.join(field.clone(), stored.get(key).cloned().unwrap_or_default());
-        *field = heap.detached(joined);
-    }
-    let exported = |(name, sub): (String, &Sub)| {
-        let summary = summaries.get(&std::ptr::from_ref(sub))?.as_deref()?;
-        let mut summary = summary.clone();
-        summary.result.values().for_each(|value| *value = heap.detached(value.clone()));
-        // A sub that gives nothing is likely to be a stand-in for one that a user of the module supplies.
-        if summary.result.scalar.kinds == kind::NOTHING {
-            summary.result = Returned::unknown();
-        }
-        Some((name, Arc::new(summary)))
-    };
-    Inferred { findings, signatures, summaries: named.into_iter().filter_map(exported).collect(), shapes }
+    let (doubts, loads) = (std::mem::take(&mut inference.doubts), std::mem::take(&mut inference.loads));
+    let findings =
+        if program.own.is_script { inference.with_callers() } else { std::mem::take(&mut inference.findings) };
+    Inferred { findings, signatures, doubts, loads, ..Inferred::default() }
 }
 
 /// A format can have the same name as a sub.
@@ -227,7 +255,12 @@ impl Inferred {
     pub fn added_to(self, mut module: Module) -> Module {
         for (full, summary) in self.summaries {
             let (package, name) = split_name(&full);
-            module.package(package).subs.entry(name.into()).or_default().summary = Some(summary);
+            let returned = &summary.result.scalar;
+            module.returned_classes.extend(
+                returned.maker.iter().chain(returned.class.as_ref().map(|it| &it.name)).map(|it| it.to_string()),
+            );
+            let entry = module.package(package).subs.entry(name.into()).or_default();
+            (entry.summary, entry.accessor) = (Some(summary), None);
         }
         for (class, shape) in self.shapes {
             let known = &mut module.package(&class).shape;
@@ -239,7 +272,14 @@ impl Inferred {
 
 fn returning(place: Place, value: Type) -> Arc<Summary> {
     let result = List::one(value).into();
-    Arc::new(Summary { place, parameters: Vec::new(), arity: None, pairs: None, changes_arguments: false, result })
+    let (parameters, arity, pairs, changes_arguments, setter, rest, lacks) = Default::default();
+    Arc::new(Summary { place, parameters, arity, pairs, changes_arguments, result, setter, rest, lacks })
+}
+
+/// An accessor that a class builder makes, with the type that is declared for it.
+pub fn accessor(place: Place, declared: Option<Type>, setter: Setter) -> Arc<Summary> {
+    let plain = returning(place, declared.unwrap_or_else(Type::unknown));
+    Arc::new(Summary { setter: Some(setter), ..Arc::unwrap_or_clone(plain) })
 }
 
 /// The `new` that a class builder supplies.
@@ -288,6 +328,9 @@ impl<'a> Frame<'a> {
             arity: None,
             changes_arguments: false,
             pairs: None,
+            on_the_way: None,
+            rest: None,
+            lacks: None,
             result: None,
             guards: 0,
             has_skipped: false,
@@ -316,13 +359,13 @@ impl<'a> Inference<'a> {
     }
 
     /// The findings so far, and those of a second reading. See [`callers`].
-    fn with_callers(mut self) -> Vec<Finding> {
+    fn with_callers(&mut self) -> Vec<Finding> {
         let mut findings = std::mem::take(&mut self.findings);
         (self.closed, self.known) = (self.closed_subs(), Knowledge::default());
         if !self.closed.is_empty() && self.settle() {
             let places = findings.iter().flat_map(|it| it.related.iter().map(|related| &related.0).chain([&it.place]));
             let known: HashSet<u32> = places.map(|place| place.span.start).collect();
-            findings.extend(self.findings.into_iter().filter(|finding| !known.contains(&finding.place.span.start)));
+            findings.extend(self.findings.drain(..).filter(|finding| !known.contains(&finding.place.span.start)));
         }
         findings
     }
@@ -331,6 +374,9 @@ impl<'a> Inference<'a> {
     fn pass(&mut self) -> bool {
         self.known.heap.has_changed = false;
         self.findings.clear();
+        self.doubts.clear();
+        self.loads.clear();
+        self.seen.iter_mut().for_each(Vec::clear);
         self.summaries.clear();
         let subs: &'a [Rc<Sub>] = &self.reading.subs;
         subs.iter().for_each(|sub| _ = self.summary(sub));
@@ -375,6 +421,13 @@ impl<'a> Inference<'a> {
         if self.can_report() {
             finding.related.extend(self.call_places());
             self.findings.push(finding);
+        }
+    }
+
+    /// Notes a name that may or may not exist.
+    fn doubt(&mut self, name: &str, node: NodeId, role: impl FnOnce(&Self) -> slips::Role) {
+        if self.can_report() && crate::files::is_identifier(name) {
+            self.doubts.push(Doubt { name: name.into(), place: self.place(node), role: role(self) });
         }
     }
 

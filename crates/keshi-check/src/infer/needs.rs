@@ -94,7 +94,10 @@ impl Inference<'_> {
                         class.name
                     ),
                 };
-                let finding = Finding::missing(code::MISSING_METHOD, place, message, nearest, defined_as);
+                let written = if self.program.is_declared(&class.name) { name } else { &class.name };
+                let finding = Finding::new(code::MISSING_METHOD, place, message)
+                    .suggesting(written, nearest)
+                    .unless_defined(&defined_as);
                 return Some(with_origin(finding, value, &format!("the class {} comes from here", class.name)));
             }
             _ => return None,

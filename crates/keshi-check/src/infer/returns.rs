@@ -25,7 +25,7 @@ impl<'a> Inference<'a> {
             self.escape_arguments();
         }
         self.is_probing = was_probing;
-        let Frame { parameters, arity, pairs, changes_arguments, result, .. } =
+        let Frame { parameters, arity, pairs, changes_arguments, result, rest, lacks, .. } =
             std::mem::replace(&mut self.frame, outer);
         let mut result = result.unwrap_or_else(Returned::unknown);
         // What outlives the call can be changed by any caller, and what an unnamed sub returns goes anywhere.
@@ -38,7 +38,17 @@ impl<'a> Inference<'a> {
             result = Returned::unknown();
         }
         let place = Place { file: self.file.clone(), span: sub.span };
-        let summary = Some(Arc::new(Summary { place, parameters, arity, pairs, changes_arguments, result }));
+        let summary = Some(Arc::new(Summary {
+            place,
+            parameters,
+            arity,
+            pairs,
+            changes_arguments,
+            result,
+            setter: None,
+            rest,
+            lacks,
+        }));
         self.summaries.insert(sub, summary.clone());
         summary
     }
@@ -57,6 +67,7 @@ impl<'a> Inference<'a> {
             parameter.variable.into_iter().for_each(|variable| _ = self.declare(variable, value.clone()));
         }
         if let Some((sigil, Some(variable))) = signature.slurpy {
+            self.frame.rest = Some(self.frame.sub.variable(variable).name.to_string());
             let place = Place { file: self.file.clone(), span: self.frame.sub.span };
             if sigil != Sigil::Hash || !self.take_pairs(count, variable, place) {
                 self.pin(variable);

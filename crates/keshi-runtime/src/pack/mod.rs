@@ -11,6 +11,7 @@ mod tests;
 mod unpacker;
 
 pub use packer::pack;
+pub use template::check;
 pub use unpacker::{Item, Receiver, unpack};
 
 /// x87's 80-bit format, padded to the 16 bytes of a `long double`.

@@ -371,3 +371,19 @@ impl<'a> Template<'a> {
         Ok(total)
     }
 }
+
+/// Reads a whole template, for the faults that no data could mend. `name` is "pack" or "unpack".
+pub fn check<R: Reporter>(template: &[u8], name: &'static str, reporter: &mut R) -> Result<(), R::Error> {
+    let mut waiting = vec![Template::new(template, name)];
+    while let Some(mut template) = waiting.pop() {
+        while let Some(symbol) = template.next(reporter)? {
+            match symbol.code {
+                b'(' => waiting.push(template.inside(&symbol)),
+                b'%' if name == "pack" => return Err(reporter.error("'%' may not be used in pack".into())),
+                code if symbol.layout().is_some() || b"aAZbBhHuUwWxX@.%/[".contains(&code) => {}
+                code => return Err(template.invalid_type(reporter, code)),
+            }
+        }
+    }
+    Ok(())
+}

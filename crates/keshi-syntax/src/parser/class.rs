@@ -145,6 +145,7 @@ impl Parser<'_> {
         let target =
             Target::Field { number: count.saturating_sub(1), depth: self.function_depth(), class: self.scope.package };
         self.bind(sigil, word, target, None);
+        self.move_declaration(mark.offset, true);
         self.introduce();
         accessors.into_iter().try_for_each(|(name, writes)| self.accessor(&name, writes, sigil, word, mark))
     }

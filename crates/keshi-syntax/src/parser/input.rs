@@ -81,6 +81,10 @@ impl Input {
         self.tail = Some(self.split_off(position));
     }
 
+    pub(super) fn forget_here_documents(&mut self) {
+        self.skip = (NOWHERE, 0);
+    }
+
     /// The position of the next newline, or the end.
     pub fn line_end(&self, from: usize) -> usize {
         memchr::memchr(b'\n', &self.bytes[from..]).map_or(self.bytes.len(), |offset| from + offset)
@@ -108,6 +112,19 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
         table
     };
     TABLE[byte as usize]
+}
+
+/// The characters of a file, if perl would take it for UTF-16.
+pub fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let ([0xff, 0xfe, rest @ ..]
+    | [0xfe, 0xff, rest @ ..]
+    | rest @ ([1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..])) = bytes
+    else {
+        return None;
+    };
+    let unit = if matches!(bytes[0], 0 | 0xfe) { u16::from_be_bytes } else { u16::from_le_bytes };
+    let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+    Some(String::from_utf16_lossy(&units))
 }
 
 /// The number and file of the `# line 12 "file"` that starts this text. The file may be empty.
@@ -243,14 +260,8 @@ impl Parser<'_> {
         if self.kind != SourceKind::Eval {
             if self.looking_at("\u{feff}") {
                 self.input.position = 3;
-            } else if let [0xff, 0xfe, rest @ ..]
-            | [0xfe, 0xff, rest @ ..]
-            | rest @ ([1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]) = &self.input.bytes[..]
-            {
-                let unit = if matches!(self.at(0), 0 | 0xfe) { u16::from_be_bytes } else { u16::from_le_bytes };
-                self.is_characters = true;
-                let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-                self.input.bytes = String::from_utf16_lossy(&units).into_bytes();
+            } else if let Some(text) = from_utf16(&self.input.bytes) {
+                (self.is_characters, self.input.bytes) = (true, text.into_bytes());
             }
         }
         if self.kind == SourceKind::Eval {

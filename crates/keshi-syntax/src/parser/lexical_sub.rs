@@ -32,6 +32,7 @@ impl Parser<'_> {
         let target = match declarator {
             Some(declarator) => {
                 let index = self.declare_lexical(Sigil::Code, word, declarator.origin());
+                self.move_declaration(mark.offset, true);
                 self.introduce();
                 self.node(Kind::Declare(index), mark)
             }

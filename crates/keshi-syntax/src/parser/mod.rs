@@ -25,9 +25,11 @@ mod late;
 mod lexical_sub;
 mod module;
 mod number;
+mod outlining;
 mod pattern;
 mod prototype;
 mod quote;
+mod recovery;
 mod scope;
 mod signature;
 mod slips;
@@ -40,11 +42,12 @@ mod useless;
 mod variable;
 mod words;
 
-pub use input::line_directive;
+pub use input::{from_utf16, line_directive};
 pub use words::{continues_name, is_keyword};
 
 use crate::features::Feature;
 use crate::host::{Host, Place, Stop};
+use crate::outline::Outline;
 use crate::pragmas::{debug, hint};
 use crate::token::{Token, TokenKind};
 use crate::tree::*;
@@ -87,6 +90,8 @@ pub struct Source<'a> {
     /// Code that follows the text, even after `__END__`, as the loop of `-n` needs.
     pub epilogue: &'static str,
     pub record_tokens: bool,
+    /// It is not going to run: make an [`Outline`], and go on after each syntax error that the host takes.
+    pub is_examined: bool,
     /// The text is only the first lines, and [`Host::read_source`] gives the rest.
     pub is_unfinished: bool,
 }
@@ -103,6 +108,7 @@ impl Source<'_> {
             outer_scope: None,
             epilogue: "",
             record_tokens: false,
+            is_examined: false,
             is_unfinished: false,
         }
     }
@@ -113,6 +119,7 @@ pub struct Parsed {
     /// What spans refer to: the source, after any filters.
     pub text: Vec<u8>,
     pub tokens: Vec<Token>,
+    pub outline: Option<Box<Outline>>,
     pub data: Option<DataSection>,
     /// The `module_true` feature was on at the end.
     pub is_always_true: bool,
@@ -172,6 +179,7 @@ struct Parser<'a> {
     /// Where the epilogue starts, once it has been reached.
     text_end: usize,
     tokens: Option<Vec<Token>>,
+    outline: Option<Box<Outline>>,
     data: Option<DataSection>,
     words: Words,
     /// Counts the events after which a name may mean something else: `BEGIN` blocks and changes of package.
@@ -236,6 +244,7 @@ impl<'a> Parser<'a> {
             epilogue: source.epilogue,
             text_end: usize::MAX,
             tokens: source.record_tokens.then(Vec::new),
+            outline: source.is_examined.then(Box::default),
             data: None,
             words,
             epoch: 1,
@@ -279,9 +288,10 @@ impl<'a> Parser<'a> {
         self.start_of_source();
         self.function.nodes.reserve((self.input.bytes.len() / 3).min(64));
         let mark = self.function.start;
-        let statements = self.statements()?;
-        if self.peek() == b'}' {
-            return self.syntax_error();
+        let mut statements = self.statements()?;
+        while self.peek() == b'}' {
+            self.unopened_block()?;
+            statements.extend(self.statements()?);
         }
         self.check_encoding();
         self.check_stopped()?;
@@ -303,6 +313,7 @@ impl<'a> Parser<'a> {
             unit,
             text,
             tokens: self.tokens.take().unwrap_or_default(),
+            outline: self.outline.take(),
             data: self.data.take(),
             is_always_true: self.has(Feature::ModuleTrue),
         })

@@ -187,6 +187,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn bind(&mut self, sigil: Sigil, word: Word, target: Target, prototype: Option<Rc<str>>) {
+        if self.outline.is_some() {
+            self.outline_declaration(sigil, word, &target);
+        }
         self.pending.push(Binding { word, sigil, hidden: 0, target, prototype });
     }
 
@@ -213,16 +216,18 @@ impl Parser<'_> {
             ..self.scope.clone()
         };
         let (outer, site) = (std::mem::replace(&mut self.scope, inner), self.site.clone());
+        let start = self.last_token.1;
         let result = self.nested(rule)?;
+        if self.outline.is_some() {
+            self.outline_scope(start);
+        }
         if self.scope.has_saved_pragmas {
             self.check_encoding();
         }
         self.close_class()?;
         let inner = std::mem::replace(&mut self.scope, outer);
         self.pending.truncate(inner.first_pending);
-        for binding in self.bindings.drain(inner.first_binding..).rev() {
-            self.words[binding.word].bindings[binding.sigil as usize] = binding.hidden;
-        }
+        self.unbind_from(inner.first_binding);
         if !Rc::ptr_eq(&site, &self.site) {
             let (file, package, pragmas) = (self.site.file.clone(), site.package.clone(), site.pragmas.clone());
             self.site = if file == site.file { site } else { Rc::new(Site { file, package, pragmas }) };
@@ -234,6 +239,13 @@ impl Parser<'_> {
             self.epoch += 1;
         }
         Ok(result)
+    }
+
+    #[inline]
+    pub(super) fn unbind_from(&mut self, first: usize) {
+        for binding in self.bindings.drain(first..).rev() {
+            self.words[binding.word].bindings[binding.sigil as usize] = binding.hidden;
+        }
     }
 
     pub(super) fn open_function(&mut self, kind: SubKind, start: Mark) {
@@ -414,7 +426,12 @@ impl Parser<'_> {
                 Kind::Global(sigil, SymbolIndex(self.function.symbols.len() as u32 - 1))
             }
             Some(target) => match self.reach(sigil, word, &target, Origin::Captured) {
-                Some(index) => Kind::Lexical(index),
+                Some(index) => {
+                    if self.outline.is_some() {
+                        self.outline_mention(&target, mark);
+                    }
+                    Kind::Lexical(index)
+                }
                 None => {
                     let name = self.spelled(sigil, word);
                     let message = match target {

@@ -56,7 +56,9 @@ impl Parser<'_> {
                 labels.push(label);
                 continue;
             }
-            let (node, line) = match self.statement(word, mark)? {
+            let outcome =
+                if self.outline.is_some() { self.statement_or_nothing(word, mark) } else { self.statement(word, mark) };
+            let (node, line) = match outcome? {
                 Outcome::Nothing => (None, mark.line),
                 Outcome::Simple(node) if self.statement_line == u32::MAX => (Some(node), mark.line),
                 Outcome::Simple(node) => (Some(node), self.statement_line),
@@ -133,7 +135,7 @@ impl Parser<'_> {
         Some(self.name(next.word))
     }
 
-    fn statement(&mut self, word: Option<Lookahead>, mark: Mark) -> Parse<Outcome> {
+    pub(super) fn statement(&mut self, word: Option<Lookahead>, mark: Mark) -> Parse<Outcome> {
         match self.at(0) {
             b';' => {
                 self.eat(b';');
@@ -299,7 +301,9 @@ impl Parser<'_> {
             return self.syntax_error();
         }
         let statements = self.statements()?;
-        self.expect(b'}')?;
+        if !self.eat(b'}') {
+            self.unclosed_block()?;
+        }
         self.statement_line = mark.line;
         Ok(self.node(Kind::Block(statements), mark))
     }

@@ -211,6 +211,7 @@ impl Parser<'_> {
             if method_name.is_some() {
                 let word = parser.words.intern("self");
                 parser.function.invocant = Some(parser.declare_lexical(Sigil::Scalar, word, Origin::My));
+                parser.move_declaration(parser.input.base + parser.last_token.1 as u32, false);
                 parser.introduce();
             }
             let has_signature = parser.peek() == b'(' && (method_name.is_some() || parser.has(Feature::Signatures));

@@ -78,6 +78,7 @@ impl Vm {
             outer_scope: Some(request.scope),
             epilogue: "",
             record_tokens: false,
+            is_examined: false,
         };
         let purpose = if request.context == Context::Scalar { Purpose::ScalarEval } else { Purpose::Other };
         let compiled = self.compile(source, &pragmas, &unit, Origin { purpose, ..Origin::default() });

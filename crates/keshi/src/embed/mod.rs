@@ -64,10 +64,15 @@ impl<F: 'static> Holder for HostSub<F> {
 impl Interpreter {
     /// An interpreter that finds modules as the `keshi` command does, but ignores `PERL5LIB` and `PERL5OPT`.
     pub fn new() -> Interpreter {
-        let mut vm = crate::interpreter_with(None);
-        vm.options.has_own_environment = true;
+        #[cfg_attr(not(feature = "jit"), allow(unused_mut))]
+        let mut interpreter = Interpreter::around(crate::interpreter_with(None));
         #[cfg(feature = "jit")]
-        keshi_jit::install(&mut vm);
+        keshi_jit::install(&mut interpreter.vm);
+        interpreter
+    }
+
+    pub(crate) fn around(mut vm: Box<Vm>) -> Interpreter {
+        vm.options.has_own_environment = true;
         Interpreter { interrupter: Interrupter::new(&mut vm), vm, handles: Handles::default(), evaluations: 0 }
     }
 

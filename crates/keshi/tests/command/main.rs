@@ -4,6 +4,7 @@ mod api;
 mod cases;
 mod checking;
 mod coverage;
+mod editing;
 mod embedding;
 mod engines;
 mod freezing;

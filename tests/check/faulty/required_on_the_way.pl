@@ -1,0 +1,4 @@
+use v5.36;
+sub report { require Nowhere::At::All }    # fault
+sub run    { report() }
+run();
