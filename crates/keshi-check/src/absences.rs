@@ -35,7 +35,7 @@ pub fn find(required: Vec<Load>, program: &Program, library: &Library) -> Vec<Fi
         }
         // An earlier mention may be a test of whether it is there.
         let is_first = word_in(&own.file.text[..place.span.start as usize], &module).is_none();
-        let meant = library.options.nearest_module(&module, &own.directories);
+        let meant = is_first.then(|| library.options.nearest_module(&module, &own.directories)).flatten();
         let is_slip = meant.is_some() && own.file.has_word_once(&module);
         let is_known =
             is_search_known.get_or_insert_with(|| !own.changes_search && !own.used.iter().any(|it| changes_search(it)));

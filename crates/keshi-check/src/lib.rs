@@ -158,10 +158,16 @@ fn report_on(reading: &Reading, library: &Library) -> Report {
     let mut findings = syntax_errors::find(reading);
     findings.extend(reading.findings.iter().cloned().chain(inferred.findings));
     findings.extend(absences::find(inferred.loads, program, library));
+    findings.extend(classes::obligations::find(program));
     findings.extend(templates::pattern_findings(reading));
     findings.extend(slips::find(&inferred.doubts, program, library));
     findings.retain(|finding| !finding.is_silenced());
     findings.sort_by_key(|finding| (finding.place.span.start, finding.code));
     findings.dedup_by_key(|finding| (finding.place.span.start, finding.code));
-    Report { findings, notes: reading.notes.clone(), signatures: inferred.signatures, ..Report::default() }
+    let mut notes = reading.notes.clone();
+    if findings.len() > report::MOST_FINDINGS {
+        findings.truncate(report::MOST_FINDINGS);
+        notes.push(format!("{}: note: only {} of its findings are shown", file.name, findings.len()));
+    }
+    Report { findings, notes, signatures: inferred.signatures, ..Report::default() }
 }

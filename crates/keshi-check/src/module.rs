@@ -4,6 +4,7 @@ use crate::exports::Exports;
 use crate::files::{File, Place};
 use crate::types::{Kinds, Setter, Summary, Type};
 use foldhash::{HashMap, HashSet};
+use keshi_syntax::outline::Heading;
 use keshi_syntax::tree::Span;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,8 +12,7 @@ use std::sync::Arc;
 pub struct Module {
     pub file: Arc<File>,
     pub packages: HashMap<String, Package>,
-    /// Each `package` and `class`, with its heading and the end of the scope that holds it.
-    pub headings: Vec<(String, Span, u32)>,
+    pub headings: Vec<Heading>,
     /// Where each variable is first declared with `our`, by its sigil and full name.
     pub ours: HashMap<String, Span>,
     /// Loaded by `use`.
@@ -67,6 +67,10 @@ pub struct Package {
     /// An `import` may have made it methods whose names no source shows.
     pub may_gain_methods: bool,
     pub is_role: bool,
+    /// What a role requires of the classes that take it.
+    pub requirements: Vec<String>,
+    /// The methods that its attributes name as their builders.
+    pub builders: Vec<(String, Place)>,
     /// Class::Accessor names its accessors `get_` and `set_`.
     pub has_get_and_set: bool,
     /// It may have subs that the source does not show.

@@ -26,7 +26,7 @@ const BUILT_IN: [&str; 12] = [
 ];
 
 /// What every class can do.
-const UNIVERSAL_METHODS: [&str; 7] = ["isa", "can", "DOES", "VERSION", "import", "unimport", "DESTROY"];
+pub const UNIVERSAL_METHODS: [&str; 7] = ["isa", "can", "DOES", "VERSION", "import", "unimport", "DESTROY"];
 
 pub struct Program {
     pub own: Module,

@@ -68,9 +68,7 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
             program.own.is_library |= facts::ends_as_library(&parsed.unit);
             subs.extend([parsed.unit].into_iter().chain(definitions));
             outline = parsed.outline.unwrap_or_default();
-            let headings =
-                outline.packages.iter().map(|(name, span)| (name.to_string(), *span, outline.scope_end(span.end)));
-            program.own.headings = headings.collect();
+            program.own.headings.clone_from(&outline.packages);
             for error in &mut errors {
                 error.package = outline.package_at(crate::syntax_errors::locate(file, error).start).into();
             }
@@ -137,8 +135,8 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
 
 /// Those that `extends` and `with` name are loaded only as the file runs, but its subs return what theirs do.
 fn load_parents(program: &mut Program, loader: &mut Loader) {
-    let is_parent = |name: &&String| program.own.packages.values().any(|package| package.parents.contains(name));
-    let named = program.own.loaded_by_name.iter().map(|load| &load.0).filter(is_parent);
+    let parents: HashSet<&String> = program.own.packages.values().flat_map(|package| &package.parents).collect();
+    let named = program.own.loaded_by_name.iter().map(|load| &load.0).filter(|name| parents.contains(name));
     for parent in Vec::from_iter(named.filter(|parent| !program.is_declared(parent)).cloned()) {
         if let Some(module) = loader.load(&path_of(&parent), &program.own.directories) {
             program.add(&module);

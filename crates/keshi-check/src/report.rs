@@ -5,6 +5,9 @@ use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use keshi_syntax::tree::Span;
 use serde_json::{Value, json};
 
+/// In one file. Nobody reads more, and looking for what each might have meant takes time.
+pub const MOST_FINDINGS: usize = 1000;
+
 pub mod code {
     pub const WRONG_DEREFERENCE: &str = "wrong-dereference";
     pub const NOT_CODE: &str = "not-code";

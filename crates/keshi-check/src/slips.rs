@@ -6,7 +6,7 @@
 use crate::files::Place;
 use crate::library::Library;
 use crate::program::Program;
-use crate::report::{Finding, code};
+use crate::report::{Finding, MOST_FINDINGS, code};
 use crate::vocabulary::parts;
 use foldhash::{HashMap, HashSet};
 
@@ -58,18 +58,16 @@ fn meant<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'
 pub fn find(doubts: &[Doubt], program: &Program, library: &Library) -> Vec<Finding> {
     let packages = || program.modules().flat_map(|module| module.packages.values());
     let defined: HashSet<&str> = packages().flat_map(|package| package.subs.keys().map(String::as_str)).collect();
-    let mut called = HashMap::<&str, usize>::default();
-    doubts
-        .iter()
-        .filter(|it| matches!(it.role, Role::Method(_)))
-        .for_each(|it| *called.entry(&it.name).or_default() += 1);
+    let called = || doubts.iter().filter(|it| matches!(it.role, Role::Method(_))).map(|it| &*it.name);
     let subs_of = |package| program.parts(package).flat_map(|part| part.subs.keys().map(String::as_str));
 
+    let mut counts = HashMap::<&[u8], usize>::default();
+    doubts.iter().flat_map(|doubt| parts(doubt.name.as_bytes())).for_each(|part| *counts.entry(part).or_default() += 1);
+    let has_rare_part = |name: &str| parts(name.as_bytes()).any(|part| part.len() >= SHORTEST_WORD && counts[part] == 1);
+    let is_suspect = |it: &&Doubt| it.name.len() >= SHORTEST_SLIP && !defined.contains(&*it.name) && has_rare_part(&it.name);
+
     let mut findings = Vec::new();
-    for Doubt { name, place, role } in doubts {
-        if name.len() < SHORTEST_SLIP || defined.contains(&**name) || called.get(&**name) > Some(&1) {
-            continue;
-        }
+    for Doubt { name, place, role } in doubts.iter().filter(is_suspect).take(MOST_FINDINGS) {
         let (code, message, meant) = match role {
             Role::Sub(package) => (code::MISSING_SUB, "nothing defines a sub", meant(name, subs_of(package))),
             Role::Field(keys) => {
@@ -77,7 +75,7 @@ pub fn find(doubts: &[Doubt], program: &Program, library: &Library) -> Vec<Findi
             }
             Role::Method(class) => {
                 let own = meant(name, class.iter().flat_map(|class| program.ancestry(class).0).flat_map(subs_of));
-                let any = || meant(name, defined.iter().chain(called.keys()).copied());
+                let any = || meant(name, defined.iter().copied().chain(called()));
                 (code::MISSING_METHOD, "no class has a method", own.or_else(any))
             }
         };
@@ -89,20 +87,21 @@ pub fn find(doubts: &[Doubt], program: &Program, library: &Library) -> Vec<Findi
 }
 
 /// Whether a name differs from the one that may be meant by something that is written nowhere else.
-pub fn is_unheard_of(name: &str, meant: &str, program: &Program, library: &Library) -> bool {
+fn is_unheard_of(name: &str, meant: &str, program: &Program, library: &Library) -> bool {
     let (file, vocabulary) = (&program.own.file, &library.vocabulary);
-    if !file.has_word_once(name) || program.is_mentioned_elsewhere(name) {
+    let is_new =
+        |part: &&[u8]| part.len() >= SHORTEST_WORD && parts(meant.as_bytes()).all(|it| !it.eq_ignore_ascii_case(part));
+    let differing: Vec<&[u8]> = parts(name.as_bytes()).filter(is_new).collect();
+    if differing.is_empty() || !file.has_word_once(name) || program.is_mentioned_elsewhere(name) {
         return false;
     }
     let directories = library.options.all_directories(&program.own.directories);
-    let mut differing =
-        parts(name.as_bytes()).filter(|part| parts(meant.as_bytes()).all(|it| !it.eq_ignore_ascii_case(part)));
     let is_unknown = |part: &[u8]| {
-        part.len() >= SHORTEST_WORD
-            && parts(&file.text).filter(|it| it.eq_ignore_ascii_case(part)).count() == 1
+        parts(&file.text).filter(|it| it.eq_ignore_ascii_case(part)).count() == 1
             && !directories.iter().rev().any(|directory| vocabulary.has(directory, part, &file.path))
     };
-    differing.any(is_unknown) && directories.iter().map(|it| vocabulary.size(it)).sum::<usize>() >= SMALLEST_VOCABULARY
+    differing.into_iter().any(is_unknown)
+        && directories.iter().map(|it| vocabulary.size(it)).sum::<usize>() >= SMALLEST_VOCABULARY
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! The words that stand anywhere in the modules and manuals under a directory.
 
-use crate::files;
+use crate::files::{self, File};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 /// A directory with more below it, such as a home directory, is not searched to its end.
 pub const MOST_ENTRIES: usize = 100_000;
@@ -24,6 +25,8 @@ struct Words {
     /// For the hash of each word, the number of the file that has it.
     owners: HashMap<u64, u32>,
     files: Vec<PathBuf>,
+    /// For each file, its number and when it was last changed.
+    stamps: HashMap<PathBuf, (u32, Option<SystemTime>)>,
 }
 
 /// The runs of letters in a name, in which a capital after a small letter starts another.
@@ -40,22 +43,29 @@ fn hash(lowercase: &[u8]) -> u64 {
 }
 
 impl Words {
-    fn read(directory: &Path) -> Words {
-        let mut words = Words::default();
-        for entry in files::walk(directory).take(MOST_ENTRIES).flatten() {
+    /// Reads the files that are new or have changed, and returns whether there were any. No word is ever taken out.
+    fn update(&mut self, directory: &Path) -> bool {
+        let mut has_changed = false;
+        for entry in files::walk(directory).take(MOST_ENTRIES).flatten().filter(|entry| entry.file_type().is_file()) {
             let path = entry.path();
-            let is_text =
-                path.extension().map_or_else(|| files::is_perl(path), |own| EXTENSIONS.iter().any(|it| own == *it));
-            if entry.file_type().is_file() && is_text {
-                words.files.push(path.into());
-                words.add(words.files.len() - 1);
+            if path.extension().map_or_else(|| files::is_perl(path), |own| EXTENSIONS.iter().any(|it| own == *it)) {
+                has_changed |= self.update_file(path);
             }
         }
-        words
+        has_changed
     }
 
-    fn add(&mut self, number: usize) {
-        let (Ok(file), number) = (files::read(&self.files[number]), number as u32) else { return };
+    fn update_file(&mut self, path: &Path) -> bool {
+        let modified = path.metadata().and_then(|it| it.modified()).ok();
+        let (number, known) = self.stamps.entry(path.into()).or_insert_with(|| {
+            self.files.push(path.into());
+            (self.files.len() as u32 - 1, None)
+        });
+        let (number, has_changed) = (*number, std::mem::replace(known, modified) != modified);
+        has_changed && files::read(path).map(|file| self.add(&file, number)).is_ok()
+    }
+
+    fn add(&mut self, file: &File, number: u32) {
         let mut lowercase = Vec::new();
         for part in parts(&file.text).filter(|part| part.len() > 2) {
             lowercase.clear();
@@ -70,7 +80,11 @@ impl Vocabulary {
     fn with<T>(&self, directory: &Path, ask: impl FnOnce(&mut Words) -> T) -> T {
         let directory = files::identity(directory);
         let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(directory.clone()).or_default().clone();
-        let words = cell.get_or_init(|| Mutex::new(Words::read(&directory)));
+        let words = cell.get_or_init(|| {
+            let mut words = Words::default();
+            words.update(&directory);
+            Mutex::new(words)
+        });
         ask(&mut words.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -88,16 +102,10 @@ impl Vocabulary {
             })
     }
 
-    /// Adds the words of a file that has been saved.
-    pub fn renew(&self, path: &Path) {
-        let cells = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        for words in cells.iter().filter(|cell| path.starts_with(cell.0)).filter_map(|cell| cell.1.get()) {
-            let mut words = words.lock().unwrap_or_else(PoisonError::into_inner);
-            let number = words.files.iter().position(|known| known == path).unwrap_or_else(|| {
-                words.files.push(path.into());
-                words.files.len() - 1
-            });
-            words.add(number);
-        }
+    /// Adds the words of what has been saved below these directories, and returns whether anything has.
+    pub fn update(&self, roots: &[PathBuf]) -> bool {
+        let known: Vec<PathBuf> = self.0.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect();
+        let inside = known.iter().filter(|directory| roots.iter().any(|root| directory.starts_with(root)));
+        inside.filter(|directory| self.with(directory, |words| words.update(directory))).count() > 0
     }
 }

@@ -14,7 +14,7 @@ pub struct Client {
     pub include_directories: Vec<PathBuf>,
     pub nests_symbols: bool,
     pub reads_markdown: bool,
-    pub watches_files: bool,
+
     pub takes_label_offsets: bool,
 }
 
@@ -47,7 +47,6 @@ impl Client {
             roots,
             nests_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true,
             reads_markdown: list(&document["hover"]["contentFormat"]).contains(&"markdown".into()),
-            watches_files: capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true,
             takes_label_offsets: document["signatureHelp"]["signatureInformation"]["parameterInformation"]["labelOffsetSupport"]
                 == true,
         }

@@ -11,9 +11,6 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-/// An editor slows down with more, and nobody reads them.
-const MOST_FINDINGS: usize = 1000;
-
 pub struct Document {
     /// As the editor spells it.
     pub uri: String,
@@ -77,8 +74,8 @@ impl Server {
     pub fn publish_next(&mut self) -> io::Result<bool> {
         self.workspace.look_at_disk();
         let Some(path) = self.workspace.next_unchecked() else { return Ok(false) };
-        let mut report = self.workspace.check(&path);
-        report.findings.truncate(MOST_FINDINGS);
+        let report = self.workspace.check(&path);
+        
         let Some((document, buffer)) = self.documents.get(&path).zip(self.workspace.buffer(&path)) else {
             return Ok(true);
         };

@@ -5,11 +5,16 @@ use crate::documents::Document;
 use crate::transport::{Inbox, notify, reject, send};
 use keshi_check::Options;
 use keshi_check::editor::{Refusal, Workspace};
-use lsp_server::{ErrorCode, Message, Request, RequestId, Response};
+use lsp_server::{ErrorCode, Message, Request, Response};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+/// After this long without a message, it looks for files that have changed on disk.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Server {
     pub client: Client,
@@ -46,7 +51,11 @@ pub fn serve(mut inbox: Inbox, options: Options) -> io::Result<i32> {
         if let Stage::Running(server) = &mut stage {
             while inbox.is_empty() && server.publish_next()? {}
         }
-        let Some(incoming) = inbox.take() else { break };
+        let incoming = match inbox.take(PATIENCE) {
+            Ok(incoming) => incoming,
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
         match (incoming, &mut stage) {
             (Err(fault), _) => reject(fault)?,
             (Ok(Message::Request(request)), _) => {
@@ -57,11 +66,6 @@ pub fn serve(mut inbox: Inbox, options: Options) -> io::Result<i32> {
                 })?;
             }
             (Ok(Message::Notification(notification)), _) if notification.method == "exit" => break,
-            (Ok(Message::Notification(notification)), Stage::Running(server))
-                if notification.method == "initialized" =>
-            {
-                server.ask_to_watch()?
-            }
             (Ok(Message::Notification(notification)), Stage::Running(server)) => {
                 if let Err(error) = server.hear(&notification.method, notification.params) {
                     let message = format!("{} was ignored: {error}", notification.method);
@@ -105,18 +109,5 @@ impl Stage {
                 server.answer(&method, params, &mut || inbox.cancels(&id))
             }
         }
-    }
-}
-
-impl Server {
-    fn ask_to_watch(&self) -> io::Result<()> {
-        if !self.client.watches_files {
-            return Ok(());
-        }
-        let options = json!({ "watchers": [{ "globPattern": "**/*.{pm,pl,t}" }] });
-        let registration =
-            json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": options });
-        let params = json!({ "registrations": [registration] });
-        send(Request { id: RequestId::from(1), method: "client/registerCapability".into(), params })
     }
 }

@@ -4,7 +4,8 @@ use lsp_server::{ErrorCode, Message, Notification, RequestId};
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Write};
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
 
 /// Room for the largest file that is checked, with its escapes.
 const LARGEST_MESSAGE: u64 = 256 << 20;
@@ -77,9 +78,8 @@ impl Inbox {
         self.waiting.is_empty()
     }
 
-    /// Waits for one. `None` at the end of the input.
-    pub fn take(&mut self) -> Option<Incoming> {
-        self.waiting.pop_front().or_else(|| self.receiver.recv().ok())
+    pub fn take(&mut self, patience: Duration) -> Result<Incoming, RecvTimeoutError> {
+        self.waiting.pop_front().map_or_else(|| self.receiver.recv_timeout(patience), Ok)
     }
 
     /// Whether a message that has come since a request takes it back.

@@ -11,10 +11,10 @@ pub struct Outline {
     pub declarations: Vec<Declared>,
     /// Each use of a lexical variable, a lexical sub or a field.
     pub mentions: Vec<(u32, Lexical)>,
-    /// Each `package` and `class`, with its heading.
-    pub packages: Vec<(Name, Span)>,
-    /// Each block scope, after those inside it.
-    pub scopes: Vec<Span>,
+    /// Each `package` and `class`, in order.
+    pub packages: Vec<Heading>,
+    /// Which of the declarations and packages are still in scope.
+    open: [Vec<usize>; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,26 +28,48 @@ pub struct Declared {
     /// With its sigil.
     pub name: Name,
     pub offset: u32,
+    /// Where its scope ends.
+    pub end: u32,
     /// `None` for `our`.
     pub lexical: Option<Lexical>,
     /// False for the `$self` of a method.
     pub is_written: bool,
 }
 
+#[derive(Clone)]
+pub struct Heading {
+    pub name: String,
+    pub span: Span,
+    /// Where the scope that holds it ends.
+    pub end: u32,
+}
+
 impl Outline {
-    /// The end of the innermost scope around an offset.
-    pub fn scope_end(&self, offset: u32) -> u32 {
-        let later = &self.scopes[self.scopes.partition_point(|scope| scope.end <= offset)..];
-        later.iter().find(|scope| scope.start <= offset).map_or(u32::MAX, |scope| scope.end)
+    pub(crate) fn declare(&mut self, name: Name, offset: u32, lexical: Option<Lexical>) {
+        self.open[0].push(self.declarations.len());
+        self.declarations.push(Declared { name, offset, end: u32::MAX, lexical, is_written: true });
+    }
+
+    pub(crate) fn enter_package(&mut self, name: &str, span: Span) {
+        self.open[1].push(self.packages.len());
+        self.packages.push(Heading { name: name.into(), span, end: u32::MAX });
+    }
+
+    pub(crate) fn close_scope(&mut self, scope: Span) {
+        while let Some(number) = self.open[0].pop_if(|number| self.declarations[*number].offset >= scope.start) {
+            self.declarations[number].end = scope.end;
+        }
+        while let Some(number) = self.open[1].pop_if(|number| self.packages[*number].span.end >= scope.start) {
+            self.packages[number].end = scope.end;
+        }
     }
 
     /// The declarations that are in scope at an offset, innermost first.
     pub fn visible_at(&self, offset: u32) -> impl Iterator<Item = &Declared> {
-        self.declarations.iter().rev().filter(move |it| it.offset < offset && offset < self.scope_end(it.offset))
+        self.declarations.iter().rev().filter(move |it| it.offset < offset && offset < it.end)
     }
 
     pub fn package_at(&self, offset: u32) -> &str {
-        let mut earlier = self.packages.iter().rev().filter(|package| package.1.start <= offset);
-        earlier.find(|package| offset < self.scope_end(package.1.end)).map_or("main", |package| &package.0)
+        self.packages.iter().rfind(|it| it.span.start <= offset && offset < it.end).map_or("main", |it| &it.name)
     }
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 pub const USAGE: &str = "cargo xtask profile --perl PERL
 
-Builds a Keshi that counts, runs the workloads and the micro-benchmarks with PERL's library, and rewrites
+Builds a Keshi that counts, runs the workloads, the micro-benchmarks and --check with PERL's library, and rewrites
 .cargo/keshi.profdata. It needs the Debian packages in benches/packages.txt, and an llvm-profdata as new as rustc's LLVM.
 A profile that is out of date costs speed, and nothing else.";
 
@@ -45,6 +45,9 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     run_workloads(&keshi.path, &keshi.library)?;
     collect("workloads")?;
     crate::cliffs::exercise(&keshi)?;
+    // Or the checker would be taken for cold code. What it finds does not matter.
+    let mut check = Command::new(&keshi.path);
+    check.arg("--check").arg(crate::root().join("tests")).env("KESHI_PERL_LIB", &keshi.library).output()?;
     collect("operations")?;
 
     let mut merge = Command::new("llvm-profdata");

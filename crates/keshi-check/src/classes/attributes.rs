@@ -104,6 +104,16 @@ impl Declaring<'_> {
             }
             _ => None,
         };
+        let builder = match text("builder") {
+            Some(builder) if builder != "1" => Some((builder, option("builder").unwrap_or(node))),
+            named if named.is_some() || is == "lazy" && option("builder").or(option("default")).is_none() => {
+                Some((format!("_build_{name}"), node))
+            }
+            _ => None,
+        };
+        let builder = builder.map(|(builder, node)| (builder, self.place(node)));
+        self.module.package(self.package).builders.extend(builder);
+
         let own_name = text("reader").or(text("accessor"));
         if own_name.is_none() && (is == "bare" || option("is").is_none() && written != name && declared.is_none()) {
             return name.into();

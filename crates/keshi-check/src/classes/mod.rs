@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constraints;
+pub mod obligations;
 
 use crate::facts::{flattened, one_or_more, span_of, string, strings};
 use crate::files::Place;
@@ -96,8 +97,9 @@ impl Declaring<'_> {
             }
             "around" | "before" | "after" | "override" | "augment" | "requires" => {
                 for argument in flattened(self.sub, arguments) {
-                    for name in one_or_more(self.sub, argument).0 {
-                        self.module.add_sub(&format!("{}::{name}", self.package), SubEntry::default());
+                    for method in one_or_more(self.sub, argument).0 {
+                        self.module.add_sub(&format!("{}::{method}", self.package), SubEntry::default());
+                        self.module.package(self.package).requirements.extend((name == "requires").then_some(method));
                     }
                 }
             }

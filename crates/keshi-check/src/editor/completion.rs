@@ -219,7 +219,7 @@ impl Analysis {
     fn words(&self, offset: u32, typed: &str) -> Vec<Completion> {
         let (outline, program) = (&self.reading.outline, &self.reading.program);
         let declared =
-            program.modules().flat_map(|it| &it.headings).map(|heading| offer(&heading.0, Sort::Package, ""));
+            program.modules().flat_map(|it| &it.headings).map(|heading| offer(&heading.name, Sort::Package, ""));
         if let Some((package, _)) = typed.rsplit_once("::") {
             let subs = self
                 .subs_of(package, false)

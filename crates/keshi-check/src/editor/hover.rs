@@ -5,7 +5,7 @@ use super::{Analysis, Workspace, pod};
 use crate::classes::is_implied;
 use crate::files::{File, Place};
 use crate::infer::{parameter_labels, spelled_result};
-use crate::module::{path_of, split_name};
+use crate::module::split_name;
 use crate::types::Summary;
 use keshi_syntax::outline::Lexical;
 use keshi_syntax::tree::Span;
@@ -119,18 +119,17 @@ impl Workspace {
         section.or_else(|| comment_above(place?))
     }
 
-    /// A file in the library, whether or not Keshi has a module of its own in its place.
+    /// The first file of a name that has POD. Some systems have a copy without it that comes earlier.
     pub(super) fn manual(&self, name: &str) -> Option<Arc<File>> {
-        self.library
-            .options
-            .all_directories(&[])
-            .iter()
-            .find_map(|directory| self.library.read(&directory.join(name)).ok())
+        let directories = self.library.options.all_directories(&[]);
+        let mut files = directories.iter().filter_map(|directory| self.library.read(&directory.join(name)).ok());
+        files.find(|file| memchr::memmem::find(&file.text, b"=head").is_some())
     }
 
+    /// Keshi's own modules have no manuals, but the library has those of perl's.
     fn manuals_of(&self, package: &str, home: Option<Arc<File>>) -> impl Iterator<Item = Arc<File>> {
-        let home = home.filter(|file| !file.is_embedded).or_else(|| self.manual(&path_of(package)));
-        let beside = home.as_ref().and_then(|file| self.library.read(&file.path.with_extension("pod")).ok());
-        beside.into_iter().chain(home)
+        let beside = home.as_ref().filter(|it| !it.is_embedded).and_then(|it| self.library.read(&it.path.with_extension("pod")).ok());
+        let installed = ["pod", "pm"].into_iter().filter_map(move |end| self.manual(&format!("{}.{end}", package.replace("::", "/"))));
+        beside.into_iter().chain(home).chain(installed)
     }
 }

@@ -6,7 +6,7 @@ use crate::facts::{global, string};
 use crate::files::{is_identifier, words_in};
 use crate::module::split_name;
 use foldhash::HashMap;
-use keshi_syntax::outline::Lexical;
+use keshi_syntax::outline::{Heading, Lexical};
 use keshi_syntax::tree::*;
 
 /// How far the name in a string or a here-document can be from where the parser had it.
@@ -84,7 +84,7 @@ impl Index<'_> {
 
     fn add_definitions(&mut self) {
         let own = &self.analysis.reading.program.own;
-        for (name, heading, _) in &own.headings {
+        for Heading { name, span: heading, .. } in &own.headings {
             let after_keyword = Span { start: heading.start + 1, ..*heading };
             self.add(after_keyword, name, Symbol::Package(name.clone()), Role::Definition);
         }

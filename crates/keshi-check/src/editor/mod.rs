@@ -38,12 +38,17 @@ use std::time::{Duration, Instant};
 /// Files on disk are looked at again no more often than this, unless the editor says that they have changed.
 const DISK_INTERVAL: Duration = Duration::from_millis(500);
 
+/// Searching takes no more than one part in this many of the time.
+const SEARCH_SHARE: u32 = 50;
+
 pub struct Workspace {
     library: Library,
     documents: HashMap<PathBuf, Document>,
     /// The documents whose findings are out of date. The last is the most urgent.
     unchecked: Vec<PathBuf>,
     disk_seen: Instant,
+    /// When the workspace is next searched for files that have changed.
+    search_due: Instant,
 }
 
 #[derive(Default)]
@@ -52,6 +57,8 @@ struct Document {
     asked: Asked,
     /// Whether another file defines each name that this one has seemed to lack.
     elsewhere: HashMap<String, bool>,
+    /// Some file that it does not load could change its findings.
+    misses_names: bool,
 }
 
 /// One version of one file.
@@ -93,7 +100,13 @@ impl Workspace {
         // A misspelling is looked up in these, and should not have to wait for them to be read.
         let (vocabulary, directories) = (library.vocabulary.clone(), library.options.all_directories(&[]));
         drop(std::thread::Builder::new().spawn(move || directories.iter().for_each(|it| _ = vocabulary.size(it))));
-        Workspace { library, documents: HashMap::default(), unchecked: Vec::new(), disk_seen: Instant::now() }
+        Workspace {
+            library,
+            documents: HashMap::default(),
+            unchecked: Vec::new(),
+            disk_seen: Instant::now(),
+            search_due: Instant::now(),
+        }
     }
 
     pub fn set_roots(&mut self, change: impl FnOnce(&mut Vec<PathBuf>)) {
@@ -135,7 +148,7 @@ impl Workspace {
 
     /// Hears that a file has been saved, made or removed.
     pub fn note_change_on_disk(&mut self, path: &Path) {
-        self.library.vocabulary.renew(path);
+        self.search_due = Instant::now();
         if !self.library.buffers.contains_key(path) {
             self.forget(path);
         }
@@ -154,6 +167,15 @@ impl Workspace {
         outdated.iter().for_each(|path| self.renew(path));
         outdated.iter().for_each(|path| self.forget(path));
         self.disk_seen = Instant::now();
+
+        let missing = self.documents.iter().filter(|(_, document)| document.misses_names);
+        let missing: Vec<PathBuf> = missing.map(|(path, _)| path.clone()).collect();
+        if !missing.is_empty() && self.search_due <= self.disk_seen {
+            if self.library.vocabulary.update(&self.roots()) {
+                missing.iter().for_each(|path| self.renew(path));
+            }
+            self.search_due = Instant::now() + self.disk_seen.elapsed() * SEARCH_SHARE;
+        }
     }
 
     /// Drops what other files have learnt from one that has changed.
@@ -191,6 +213,8 @@ impl Workspace {
             Err(message) => return Report::unreadable(message),
         };
         let mut report = crate::report_on(&analysis.reading, &self.library);
+        let misses_names = report.findings.iter().any(|finding| finding.code.starts_with("missing-"));
+        self.documents.entry(path.into()).and_modify(|document| document.misses_names = misses_names);
         report
             .findings
             .retain(|it| it.unless_defined.as_ref().is_none_or(|name| !self.is_defined_elsewhere(name, path)));

@@ -60,7 +60,7 @@ impl Analysis {
             Symbol::Method(name) => program.namesakes(name).iter().flat_map(|full| of_sub(full)).collect(),
             Symbol::Package(name) => {
                 let headings = program.modules().filter_map(|module| {
-                    let heading = module.headings.iter().find(|heading| heading.0 == *name)?.1;
+                    let heading = module.headings.iter().find(|heading| heading.name == *name)?.span;
                     Some(Place {
                         file: module.file.clone(),
                         span: module.file.find_word(heading, name).unwrap_or(heading),

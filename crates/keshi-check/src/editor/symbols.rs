@@ -4,6 +4,7 @@ use super::meanings::name_in;
 use super::{IsCancelled, Refusal, Workspace};
 use crate::files::{File, Place};
 use crate::module::{Module, split_name};
+use keshi_syntax::outline::Heading;
 use keshi_syntax::tree::Span;
 use std::path::Path;
 
@@ -40,11 +41,11 @@ fn defined_in(module: &Module) -> Vec<Named> {
             .get(name)
             .is_some_and(|it| it.is_class || it.is_role || it.parents.iter().any(|it| it != "Exporter"))
     };
-    for (number, (name, heading, scope_end)) in module.headings.iter().enumerate() {
+    for (number, Heading { name, span: heading, end: scope_end }) in module.headings.iter().enumerate() {
         let next = module.headings[number + 1..]
             .iter()
-            .find(|next| next.2 >= *scope_end)
-            .map_or(u32::MAX, |next| next.1.start);
+            .find(|next| next.end >= *scope_end)
+            .map_or(u32::MAX, |next| next.span.start);
         let span = Span { end: next.min(*scope_end).min(file.text.len() as u32).max(heading.end), ..*heading };
         let (sort, name_span) = (
             if is_class(name) { Sort::Class } else { Sort::Package },

@@ -51,7 +51,8 @@ impl<'a> Inference<'a> {
         let full = crate::facts::global(self.frame.sub, callee, Sigil::Code).unwrap_or_default();
         let original = self.program.entry(full).and_then(|entry| entry.original.as_deref()).unwrap_or(full);
         let (package, name) = split_name(original);
-        let lookup = if full.is_empty() { Lookup::Unknown } else { self.program.function(full) };
+        let is_idle = !self.can_report() && self.program.entry(full).is_none();
+ let lookup = if full.is_empty() || is_idle { Lookup::Unknown } else { self.program.function(full) };
         if let Lookup::Missing(nearest) = lookup {
             let message = format!("there is no sub {}", full.strip_prefix("main::").unwrap_or(full));
             let finding = Finding::new(code::MISSING_SUB, self.place(node), message);
@@ -157,7 +158,7 @@ impl<'a> Inference<'a> {
         }
         let mut object = self.invocant(invocant);
         let name = if let Kind::String(name) = self.at(method) { name.to_unicode() } else { String::new() };
-        self.observe(method, Seen::Receiver, &object);
+        self.observe_receiver(invocant, method, &object);
         let class = object.class.clone();
         let mut is_exact =
             name.starts_with("SUPER::") || class.as_ref().is_some_and(|class| class.binding == Binding::Exact);

@@ -7,6 +7,9 @@ use crate::report::{code, nearest};
 /// Shorter keys are often a letter apart by design.
 const SHORTEST_KEY: usize = 4;
 
+/// A hash with more keys is a table of data, in which many are alike.
+const MOST_KEYS: usize = 1000;
+
 impl Inference<'_> {
     /// The keys that a hash is known to get.
     pub(super) fn keys_of(&self, hash: &Type) -> Vec<String> {
@@ -47,6 +50,9 @@ impl Inference<'_> {
         else {
             return;
         };
+        if slot.container.site.is_some_and(|site| self.known.heap.contents(site).entries.len() > MOST_KEYS) {
+            return;
+        }
         if self.is_vacant(slot) || is_on_the_way && self.is_only_vivified(slot, key) {
             let keys = self.keys_of(&slot.container);
             let is_sibling =
@@ -62,12 +68,18 @@ impl Inference<'_> {
                     .extend(slot.container.origin.clone().map(|origin| (origin, "the hash is made here".into())));
                 self.report(finding.suggesting(key, Some(meant)));
             }
-        } else if slot.container.class.is_some() && !self.known.stored.contains_key(key) {
+        } else if slot.container.class.is_some() && !self.known.stored.contains_key(key) && self.field_count(&slot.container) <= MOST_KEYS {
             let mut keys = self.keys_of(&slot.container);
-            keys.extend(self.known.stored.keys().filter(|other| slips::is_one_edit(key, other)).cloned());
             if !keys.contains(key) {
+                keys.retain(|other| slips::is_one_edit(key, other));
+                keys.extend(self.known.stored.keys().filter(|other| slips::is_one_edit(key, other)).cloned());
                 self.doubt(key, node, |_| slips::Role::Field(keys));
             }
         }
+    }
+
+    fn field_count(&self, object: &Type) -> usize {
+        let shapes = object.class.iter().flat_map(|class| self.shapes_of(&class.name));
+        self.known.stored.len() + shapes.map(|shape| shape.fields.len()).sum::<usize>()
     }
 }

@@ -27,7 +27,7 @@ use crate::files::{File, Place};
 use crate::module::{Module, Shape, split_name};
 use crate::program::Program;
 use crate::reading::Reading;
-use crate::report::{Finding, Signature};
+use crate::report::{Finding, MOST_FINDINGS, Signature};
 use crate::slips::{self, Doubt};
 use crate::types::*;
 use containers::{IfUndefined, Storing};
@@ -414,7 +414,7 @@ impl<'a> Inference<'a> {
     }
 
     fn can_report(&self) -> bool {
-        self.is_reporting && !self.frame.is_dead && !self.is_probing
+        self.is_reporting && !self.frame.is_dead && !self.is_probing && self.findings.len() <= MOST_FINDINGS
     }
 
     fn report(&mut self, mut finding: Finding) {

@@ -9,6 +9,8 @@ pub(super) enum Seen {
     Value,
     /// Of a method, at its name.
     Receiver,
+    /// The same, where only habit says what its class is.
+    LikelyReceiver,
     /// The value after `->`, where that is not a name.
     ComputedMethod,
     /// Of an element, at its subscript.
@@ -18,7 +20,7 @@ pub(super) enum Seen {
 #[derive(Clone)]
 pub struct Receiver {
     pub class: Arc<str>,
-    /// Otherwise it is only the class whose `new` was called.
+    /// Otherwise it is only likely, as the class whose `new` was called is.
     pub is_certain: bool,
 }
 
@@ -55,6 +57,9 @@ pub fn observe(reading: &Reading, subscript: Option<u32>) -> Observed {
                 let likely = value.maker.map(|class| Receiver { class, is_certain: false });
                 observed.receivers.extend(receiver.or(likely).map(|receiver| (offset, receiver)));
             }
+            Seen::LikelyReceiver => {
+                observed.receivers.extend(value.maker.map(|class| (offset, Receiver { class, is_certain: false })))
+            }
             Seen::ComputedMethod if value.is(kind::CODE) => _ = observed.code_methods.insert(offset),
             Seen::Container if Some(offset) == subscript => observed.keys = inference.keys_of(&value),
             _ => {}
@@ -76,6 +81,20 @@ pub fn observe(reading: &Reading, subscript: Option<u32>) -> Observed {
 }
 
 impl Inference<'_> {
+    pub(super) fn observe_receiver(&mut self, invocant: NodeId, method: NodeId, object: &Type) {
+        let (sub, package) = (self.frame.sub, &*self.frame.site.package);
+        let is_first = object.parameter == Some(0) && sub.kind == SubKind::Named;
+        let is_own = || is_first || self.file.slice(sub.node(invocant).span) == b"$self";
+        if self.seen.is_some() && object.class.is_none() && object.maker.is_none() && package != "main" && is_own() {
+            return self.observe(
+                method,
+                Seen::LikelyReceiver,
+                &Type { maker: Some(package.into()), ..Type::default() },
+            );
+        }
+        self.observe(method, Seen::Receiver, object);
+    }
+
     pub(super) fn observe(&mut self, node: NodeId, seen: Seen, value: &Type) {
         let offset = self.frame.sub.node(node).span.start;
         self.seen.iter_mut().for_each(|all| all.push((offset, seen, value.clone())));

@@ -28,7 +28,7 @@ impl Parser<'_> {
             parser.scope.is_class = false;
             let package = parser.name(parser.scope.package);
             parser.host.open_package(&package, version.as_deref());
-            parser.outline.iter_mut().for_each(|outline| outline.packages.push((package.clone(), heading)));
+            parser.outline.iter_mut().for_each(|outline| outline.enter_package(&package, heading));
             parser.site =
                 Rc::new(Site { file: parser.site.file.clone(), package, pragmas: parser.site.pragmas.clone() });
             parser.epoch += 1;

@@ -2,7 +2,7 @@
 
 use super::scope::Target;
 use super::*;
-use crate::outline::{Declared, Lexical};
+use crate::outline::Lexical;
 
 fn lexical(target: &Target) -> Option<Lexical> {
     match *target {
@@ -21,7 +21,7 @@ impl Parser<'_> {
     pub(super) fn outline_declaration(&mut self, sigil: Sigil, word: Word, target: &Target) {
         let (name, offset) = (self.spelled(sigil, word), self.offset_of_last_token());
         if let Some(outline) = self.outline.as_mut().filter(|_| !matches!(target, Target::Export(_))) {
-            outline.declarations.push(Declared { name, offset, lexical: lexical(target), is_written: true });
+            outline.declare(name, offset, lexical(target));
         }
     }
 
@@ -44,9 +44,7 @@ impl Parser<'_> {
     pub(super) fn outline_scope(&mut self, start: usize) {
         // A block that is never closed goes on to the end.
         let end = if self.byte(self.last_token.0) == b'}' { self.last_token.1 } else { self.input.position + 1 };
-        if let Some(outline) = self.outline.as_mut().filter(|_| self.outer_inputs.is_empty()) {
-            let end = outline.scopes.last().map_or(0, |last| last.end).max(end as u32);
-            outline.scopes.push(Span { start: start as u32, end });
-        }
+        let [start, end] = [start, end].map(|position| self.input.base + position as u32);
+        self.outline.iter_mut().for_each(|outline| outline.close_scope(Span { start, end }));
     }
 }

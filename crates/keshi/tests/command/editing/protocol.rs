@@ -63,6 +63,18 @@ fn a_method_that_a_subclass_in_the_workspace_has_is_not_missing() {
 }
 
 #[test]
+fn a_change_on_disk_is_noticed_without_being_told() {
+    let mut editor = Editor::start(&[("lib/Other.pm", "1;")]);
+    editor.open(
+        "lib/Shape.pm",
+        "package Shape; sub new { bless {}, shift } sub shown { my $self = shift; $self->shows } 1;",
+    );
+    assert_eq!(editor.diagnostics("lib/Shape.pm").len(), 1);
+    std::fs::write(editor.path("lib/Square.pm"), "package Square; our @ISA = 'Shape'; sub shows {} 1;").unwrap();
+    while !editor.diagnostics("lib/Shape.pm").is_empty() {}
+}
+
+#[test]
 fn opening_a_file_runs_nothing() {
     let code = "BEGIN { open my $file, '>', __FILE__ . '.ran' } sub import { die } 1;";
     let mut editor = Editor::start(&[("lib/Trap.pm", code), ("lib/Carp.pm", code)]);

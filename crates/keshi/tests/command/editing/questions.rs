@@ -80,6 +80,7 @@ fn completions_suit_code_that_is_half_typed() {
         ("my %ages; say \"it is @a‸", &["@ages"]),
         ("$square->‸\nsay 1;", &["corners", "name", "colour", "shown"]),
         ("sub f {\n  if (clamp($square->sh‸\n  return;\n}", &["corners", "name"]),
+        ("package Pen { use Moo; has ink => (is => 'ro', default => sub { my $self = shift; $self->‸ }) }", &["ink"]),
         ("Tools::defaults()->{‸", &["depth", "'line width'"]),
         ("my %ages = (ann => 1, bob => 2); say $ages{a‸};", &["ann", "bob"]),
         ("Shape::Square->new(‸", &["colour"]),
