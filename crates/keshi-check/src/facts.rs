@@ -304,6 +304,9 @@ impl Scanner<'_> {
         }
         self.module.loads_anything |= has("require") && text.contains('\0');
         self.module.lacks_modules |= has("require") || has("use");
+        if text.contains("EXPORT") {
+            self.module.package(self.package).exports.open("EXPORT");
+        }
         self.module.evaluates_anything |= text.trim() == "\0";
     }
 
@@ -332,7 +335,7 @@ impl Scanner<'_> {
         let is_declaration = builder.is_some();
         match name {
             "load" | "bootstrap" | "bootstrap_inherit" if package.ends_with("Loader") => {
-                self.module.package(self.package).is_native = true
+                return self.module.package(self.package).is_native = true;
             }
             "export_tags" => self.module.package(self.package).exports.open("EXPORT"),
             "export_ok_tags" => self.module.package(self.package).exports.open("EXPORT_OK"),
@@ -375,9 +378,8 @@ impl Scanner<'_> {
             "add_method" | "add_attribute" | "apply_roles_to_package" => self.installs(),
             "apply_roles_to_object" | "with_roles" => self.module.installs_subs = true,
             _ if !self.is_setup => {
-                if class.is_some() && arguments.iter().any(|&argument| is_own(string(self.sub, argument))) {
-                    self.module.handed_over.push(package.into());
-                }
+                let is_passed = class.is_some() && arguments.iter().any(|&argument| is_own(string(self.sub, argument)));
+                self.module.handed_over.extend(is_passed.then(|| package.into()));
             }
             // As in `__PACKAGE__->mk_accessors(...)`, unless the method is a plain one of its own.
             _ if is_own(class.clone()) || arguments.iter().any(|&argument| is_own(string(self.sub, argument))) => {

@@ -49,7 +49,8 @@ pub struct Reader<'a, 'l> {
     skipped_count: usize,
     saved: Vec<Rc<Pragmas>>,
     package: Name,
-    field_count: u32,
+    /// Those of all its classes, each at the number that the parser knows it by.
+    pub fields: Vec<Field>,
     /// Those that have been named, any of which may be a handle.
     globs: HashSet<String>,
 }
@@ -81,7 +82,7 @@ impl<'a, 'l> Reader<'a, 'l> {
             kept_features: Vec::new(),
             skipped_count: 0,
             package: "main".into(),
-            field_count: 0,
+            fields: Vec::new(),
             globs: HashSet::default(),
         }
     }
@@ -184,6 +185,7 @@ impl Host for Reader<'_, '_> {
 
     fn declare_sub(&mut self, declaration: Declaration, _: Place) -> Result<(), Stop> {
         let (prototype, original) = (declaration.prototype.as_deref().map(String::from), Some(declaration.name.into()));
+        self.own().announcements.push((declaration.name.into(), declaration.offset));
         if self.program.entry(declaration.name).is_none() {
             self.own().add_sub(declaration.name, SubEntry { prototype, original, ..SubEntry::default() });
         }
@@ -220,14 +222,14 @@ impl Host for Reader<'_, '_> {
                 self.inherit(class, &Vec::from_iter(parent.map(|parent| parent.0.to_string())));
             }
             ClassEvent::Field(field) => {
-                self.field_count += 1;
-                self.own().package(class).arguments.extend(field.parameter.map(|name| name.to_string()));
-                field.default.into_iter().for_each(|default| self.keep(default.1, Runs::WhenCalled));
+                self.own().package(class).arguments.extend(field.parameter.as_deref().map(String::from));
+                field.default.iter().for_each(|default| self.keep(default.1.clone(), Runs::WhenCalled));
+                self.fields.push(field);
             }
             ClassEvent::Adjust(block) => self.keep(block, Runs::WhenCalled),
             ClassEvent::Close => {}
         }
-        Ok(self.field_count)
+        Ok(self.fields.len() as u32)
     }
 
     fn phase_block(&mut self, phase: Phase, block: Rc<Sub>, origin: Option<Use>) -> Result<Vec<LexicalExport>, Stop> {

@@ -5,7 +5,7 @@ use crate::exports::{DEFAULT, Exports};
 use crate::facts;
 use crate::files::{Place, is_identifier};
 use crate::host::Reader;
-use crate::module::{Module, SubEntry, UnknownImports, path_of};
+use crate::module::{Module, Package, SubEntry, UnknownImports, path_of};
 use crate::pragmas::{STRICT, among};
 use crate::report::{Finding, code, nearest};
 use crate::slips::is_one_edit;
@@ -224,15 +224,16 @@ impl Reader<'_, '_> {
                 None => classes.contains(&"Exporter"),
             };
         // What it has used itself may have given it an `import`.
-        let has_lost_it =
-            exports.names().next().is_none() && self.program.parts(name).any(|part| part.may_gain_methods);
-        let is_exporter = is_exporter && !has_lost_it;
+        let may_be_given =
+            |classes: &[&str]| classes.iter().flat_map(|it| self.program.parts(it)).any(|part| part.may_gain_import);
+        let is_exporter = is_exporter && (exports.names().next().is_some() || !may_be_given(&[name]));
+        let may_make = |(module, part): (&Module, &Package)| {
+            (module.installs_subs || !part.setup_calls.is_empty())
+                && (speaks_of(module, "xport") || speaks_of(module, "import"))
+        };
         let may_have_one = !is_complete
-            || module.as_ref().is_some_and(|it| it.installs_subs)
-            || classes.iter().flat_map(|class| self.program.parts_with_modules(class)).any(|(module, part)| {
-                let speaks_of = |word: &str| memchr::memmem::find(&module.file.text, word.as_bytes()).is_some();
-                part.may_gain_methods || !part.setup_calls.is_empty() && (speaks_of("xport") || speaks_of("import"))
-            });
+            || may_be_given(&classes)
+            || classes.iter().flat_map(|class| self.program.parts_with_modules(class)).any(may_make);
         if importer.is_none() && !is_exporter && !may_have_one {
             return;
         }
@@ -258,34 +259,37 @@ impl Reader<'_, '_> {
         // `@EXPORT` may name tags.
         is_known &= !wanted.iter().any(|name| name.starts_with(':'));
         wanted.iter().for_each(|export| self.import_name(request, export));
-        if let Some(module) = module.as_ref().filter(|_| is_exporter && name != "Exporter") {
-            request.words.iter().for_each(|word| self.check_export(request, word, module, &exports));
+        if let Some(module) = module.as_ref().filter(|_| name != "Exporter") {
+            request.words.iter().for_each(|word| self.check_export(request, word, module, &exports, is_exporter));
         }
         if !is_known {
             self.import_unknown(request, module.as_deref(), is_exporter);
         }
     }
 
-    fn check_export(&mut self, request: &Request, word: &str, module: &Module, exports: &Exports) {
+    fn check_export(&mut self, request: &Request, word: &str, module: &Module, exports: &Exports, is_exporter: bool) {
         let (name, bare) = (word.trim_start_matches('&'), word.trim_start_matches(['&', '$', '@', '%', '*', ':']));
         let tags: Vec<String> = exports.tags.keys().map(|tag| format!(":{tag}")).collect();
         let listed = || exports.names().chain(tags.iter().map(String::as_str));
         if !is_identifier(bare) || listed().any(|it| it == name) || bare == DEFAULT || exports.tags.contains_key(name) {
             return;
         }
-        let stem = request.module.replace("::", "/");
-        let is_complete = module.file.is_embedded
-            || !exports.has_unknown_names
-                && !exports.has_unknown_tags
-                && !self.program.is_open(request.module)
-                && !self.program.parts(request.module).any(|part| part.unknown_imports != UnknownImports::None)
-                && !module.loads_anything
-                && !module.required.iter().any(|path| path.starts_with(&stem))
-                && !(name.starts_with(':') && module.file.has_word(bare));
+        let (stem, parts) = (request.module.replace("::", "/"), || self.program.parts(request.module));
+        let has_whole_tables =
+            is_exporter && !exports.has_unknown_names && !exports.has_unknown_tags && !parts().any(|it| it.is_native);
+        // Other code can add to the tables, but it would have the name from somewhere.
+        let is_alone = !self.program.is_open(request.module)
+            && !parts().any(|part| part.unknown_imports != UnknownImports::None)
+            && !module.loads_anything
+            && !module.required.iter().any(|path| path.starts_with(&stem))
+            && !name.starts_with(':');
+        let is_unheard_of = || !self.program.is_mentioned_elsewhere(bare);
+        let is_complete = is_exporter && module.file.is_embedded
+            || has_whole_tables && (is_alone || !parts().any(|part| part.may_gain_import) && is_unheard_of());
         let meant = nearest(name, listed());
-        let is_slip = meant.is_some_and(|meant| is_one_edit(name, meant))
-            && !name.contains(|letter: char| letter.is_ascii_digit())
-            && !self.program.is_mentioned_elsewhere(bare);
+        let letters = |name: &str| name.replace(char::is_numeric, "");
+        let is_slip =
+            meant.is_some_and(|meant| is_one_edit(name, meant) && letters(name) != letters(meant)) && is_unheard_of();
         if is_complete || is_slip {
             let file = self.program.own.file.clone();
             let place = Place { span: file.find_word(request.span, word).unwrap_or(request.span), file };
@@ -325,7 +329,11 @@ impl Reader<'_, '_> {
         // Names that the module itself has are a choice among its exports, and not something to make methods from.
         let only_chooses =
             request.is_literal && !words.is_empty() && words.iter().all(|it| is_identifier(it) && mentions(it));
+        let is_exporter_maker = !only_chooses
+            && (speaks_of(module.unwrap_or(&self.program.own), "xport")
+                || module.is_some_and(|it| it.words.contains("import")));
         let part = self.own().package(package);
+        part.may_gain_import |= is_exporter_maker;
         part.has_unknown_parents |= mentions("ISA") && module.is_some_and(|it| it.installs_subs) && !only_chooses;
         part.may_gain_methods |= !only_chooses;
         let classes = self.program.ancestry(name).0;
@@ -342,6 +350,10 @@ impl Reader<'_, '_> {
             self.guess_features();
         }
     }
+}
+
+fn speaks_of(module: &Module, letters: &str) -> bool {
+    memchr::memmem::find(&module.file.text, letters.as_bytes()).is_some()
 }
 
 /// Whether a file may bring another regex engine, or rewrite the patterns after it.

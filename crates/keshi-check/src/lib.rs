@@ -63,7 +63,7 @@ pub struct Options {
     pub library_directories: Vec<PathBuf>,
     /// The modules that are part of Keshi, by paths such as `List/Util.pm`.
     pub embedded: &'static [(&'static str, &'static [u8])],
-    /// Loads a module that is part of Keshi, or its native half, and nothing else. The name "" is the interpreter itself.
+    /// Loads a module of Keshi's, or its native half, and nothing else. The name "" is the interpreter itself.
     pub native: Option<fn(&str) -> Option<Native>>,
     pub format: Format,
     pub shows_types: bool,

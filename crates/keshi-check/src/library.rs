@@ -199,7 +199,7 @@ impl<'a> Loader<'a> {
         // A script that names a class without loading it is at fault.
         let named = own.named_classes.iter().filter(|_| !own.is_script);
         let returned = own.used.iter().flat_map(|module| &module.returned_classes);
-        let packages = own.packages.keys().chain(named.chain(returned).filter(|name| !program.is_declared(name)));
+        let packages = own.packages.keys().chain(named.chain(returned).filter(|name| !program.has_file_of(name)));
         let mut wanted = own.required.clone();
         wanted.extend(
             packages.filter(|name| *name != "main").map(|name| path_of(name)).filter(|it| !own.file.path.ends_with(it)),
@@ -222,8 +222,8 @@ impl<'a> Loader<'a> {
             }
             let parents =
                 program.modules().flat_map(|module| module.packages.values()).flat_map(|package| &package.parents);
-            let undeclared = parents.filter(|parent| !program.is_declared(parent));
-            wanted.extend(undeclared.map(|parent| path_of(parent)).filter(|path| !tried.contains(path)));
+            let unread = parents.filter(|parent| !crate::classes::is_implied(parent) && !program.has_file_of(parent));
+            wanted.extend(unread.map(|parent| path_of(parent)).filter(|path| !tried.contains(path)));
             if wanted.is_empty() {
                 return;
             }

@@ -13,6 +13,8 @@ pub struct Module {
     pub file: Arc<File>,
     pub packages: HashMap<String, Package>,
     pub headings: Vec<Heading>,
+    /// The full name and the offset of each `sub name;`.
+    pub announcements: Vec<(String, u32)>,
     /// Where each variable is first declared with `our`, by its sigil and full name.
     pub ours: HashMap<String, Span>,
     /// Loaded by `use`.
@@ -66,6 +68,8 @@ pub struct Package {
     pub implied_parent: Option<String>,
     /// An `import` may have made it methods whose names no source shows.
     pub may_gain_methods: bool,
+    /// An `import` may have given it an `import` of its own.
+    pub may_gain_import: bool,
     pub is_role: bool,
     /// What a role requires of the classes that take it.
     pub requirements: Vec<String>,
@@ -78,6 +82,8 @@ pub struct Package {
     pub unknown_imports: UnknownImports,
     /// It loads native code, which may add to the packages below it too.
     pub is_native: bool,
+    /// It is one of Keshi's own, and has no subs but those that it had once it was loaded.
+    pub is_listed: bool,
     /// Subs that its top level calls, which may add others to it.
     pub setup_calls: Vec<String>,
     pub is_class: bool,
@@ -159,6 +165,7 @@ impl Module {
             handed_over: Vec::new(),
             loaded_by_name: Vec::new(),
             headings: Vec::new(),
+            announcements: Vec::new(),
             ours: HashMap::default(),
             absent,
             named_classes,

@@ -27,8 +27,10 @@ impl Native {
                 *entry = SubEntry { prototype, ..SubEntry::default() };
             }
         }
+        let has_later_parts =
+            module.loads_anything || module.required.iter().any(|it| it.starts_with(&package.replace("::", "/")));
         let (is_embedded, part) = (module.file.is_embedded, module.package(package));
-        part.is_native = false;
+        (part.is_native, part.is_listed) = (false, !has_later_parts);
         if is_embedded {
             let tags = self.tags.into_iter().chain([(DEFAULT.into(), self.default_exports)]).collect();
             part.exports = Exports { tags, optional: self.optional_exports, ..Exports::default() };
@@ -40,7 +42,14 @@ impl Native {
 pub fn open_packages_of_shared_object(module: &mut Module, package: &str) {
     let depth = package.split("::").count();
     let below = format!("auto/{}/{}.so", package.replace("::", "/"), package.rsplit("::").next().unwrap_or_default());
-    let Some(object) = module.file.path.ancestors().nth(depth).and_then(|root| std::fs::read(root.join(below)).ok())
+    let Some(object) = module
+        .file
+        .path
+        .ancestors()
+        .nth(depth)
+        .map(|root| root.join(below))
+        .filter(|it| it.is_file())
+        .and_then(|it| std::fs::read(it).ok())
     else {
         return;
     };

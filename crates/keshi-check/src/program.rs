@@ -1,9 +1,8 @@
 //! A file together with the modules that it loads: what packages there are, and what a name means.
 
 use crate::classes::is_implied;
-use crate::module::{Module, Package, SubEntry, UnknownImports, split_name};
+use crate::module::{Module, Package, SubEntry, UnknownImports, path_of, split_name};
 use crate::report::nearest;
-use crate::slips::SHORTEST_SLIP;
 use crate::types::Binding;
 use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -27,6 +26,9 @@ const BUILT_IN: [&str; 12] = [
 
 /// What every class can do.
 pub const UNIVERSAL_METHODS: [&str; 7] = ["isa", "can", "DOES", "VERSION", "import", "unimport", "DESTROY"];
+
+/// Shorter names are often a letter apart by chance.
+const SHORTEST_SLIP: usize = 5;
 
 pub struct Program {
     pub own: Module,
@@ -88,6 +90,12 @@ impl Program {
 
     pub fn is_declared(&self, package: &str) -> bool {
         self.parts(package).any(|part| part.is_declared)
+    }
+
+    /// Whether the file that is named after a package is among them. Others may only add to it.
+    pub fn has_file_of(&self, package: &str) -> bool {
+        let path = path_of(package);
+        self.parts_with_modules(package).any(|(module, _)| module.file.path.ends_with(&path))
     }
 
     /// Whether this file is the one that declares a package.
@@ -177,7 +185,7 @@ impl Program {
     pub fn is_open(&self, package: &str) -> bool {
         let is_open = |(module, part): (&Module, &Package)| {
             part.is_open
-                || module.file.is_embedded
+                || module.file.is_embedded && part.is_declared && !part.is_listed
                 || part.unknown_imports == UnknownImports::FromUnread
                 || part.subs.contains_key("AUTOLOAD")
                 || package != "main" && part.setup_calls.iter().any(|call| self.installs(call))

@@ -9,6 +9,7 @@ use crate::module::{Module, UnknownImports, path_of, split_name};
 use crate::program::Program;
 use crate::report::Finding;
 use foldhash::HashSet;
+use keshi_syntax::host::Field;
 use keshi_syntax::outline::Outline;
 use keshi_syntax::tree::{Kind, Span, Sub};
 use keshi_syntax::{Source, SourceKind};
@@ -28,6 +29,7 @@ pub struct Reading {
     /// The top level of the file and then its definitions, or nothing if it did not parse.
     pub subs: Vec<Rc<Sub>>,
     pub outline: Box<Outline>,
+    pub fields: Vec<Field>,
     pub notes: Vec<String>,
     /// The statements that were left out, and the words in them.
     pub skipped: Vec<Span>,
@@ -60,8 +62,17 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
         let mut source = Source { is_examined: true, ..Source::new(SourceKind::Program, b"-", text.clone()) };
         source.text.utf8 = file.is_characters;
         let outcome = keshi_syntax::parse(source, &mut reader);
-        let Reader { mut program, definitions, mut errors, guessed, unresolved, findings, changes_patterns, .. } =
-            reader;
+        let Reader {
+            mut program,
+            definitions,
+            mut errors,
+            guessed,
+            unresolved,
+            findings,
+            changes_patterns,
+            fields,
+            ..
+        } = reader;
         let (mut subs, mut outline) = (Vec::new(), Box::<Outline>::default());
         if let Ok(parsed) = outcome {
             facts::scan(&mut program.own, &parsed.unit, Runs::AtLoad);
@@ -122,6 +133,7 @@ pub fn read(file: &Arc<File>, loader: &mut Loader) -> Reading {
             program,
             subs,
             outline,
+            fields,
             notes,
             skipped,
             skipped_words,

@@ -13,9 +13,6 @@ use foldhash::{HashMap, HashSet};
 /// A library with fewer different words does not know enough English.
 const SMALLEST_VOCABULARY: usize = 10_000;
 
-/// Shorter names are often a letter apart by chance.
-pub const SHORTEST_SLIP: usize = 5;
-
 /// Shorter parts of names are abbreviations, which no vocabulary has all of.
 const SHORTEST_WORD: usize = 4;
 
@@ -63,8 +60,9 @@ pub fn find(doubts: &[Doubt], program: &Program, library: &Library) -> Vec<Findi
 
     let mut counts = HashMap::<&[u8], usize>::default();
     doubts.iter().flat_map(|doubt| parts(doubt.name.as_bytes())).for_each(|part| *counts.entry(part).or_default() += 1);
-    let has_rare_part = |name: &str| parts(name.as_bytes()).any(|part| part.len() >= SHORTEST_WORD && counts[part] == 1);
-    let is_suspect = |it: &&Doubt| it.name.len() >= SHORTEST_SLIP && !defined.contains(&*it.name) && has_rare_part(&it.name);
+    let has_rare_part =
+        |name: &str| parts(name.as_bytes()).any(|part| part.len() >= SHORTEST_WORD && counts[part] == 1);
+    let is_suspect = |it: &&Doubt| !defined.contains(&*it.name) && has_rare_part(&it.name);
 
     let mut findings = Vec::new();
     for Doubt { name, place, role } in doubts.iter().filter(is_suspect).take(MOST_FINDINGS) {

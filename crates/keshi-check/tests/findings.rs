@@ -224,7 +224,7 @@ fn a_word_is_not_a_number() {
 #[test]
 fn strict_needs_variables_declared() {
     assert_snapshot!(findings("use strict;\nmy $count;\nprint $cuont;"), @"
-    error[undeclared-variable]: $cuont is not declared
+    error[undeclared-variable]: $cuont is not declared; did you mean $count?
      --> t.pl:3:7
       |
     3 | print $cuont;

@@ -34,6 +34,7 @@ impl Client {
         let (capabilities, list) =
             (&params["capabilities"], |value: &'_ Value| value.as_array().cloned().unwrap_or_default());
         let document = &capabilities["textDocument"];
+        let parameters = &document["signatureHelp"]["signatureInformation"]["parameterInformation"];
         let offered = list(&capabilities["general"]["positionEncodings"]);
         let mut roots = folders(&params["workspaceFolders"]);
         if roots.is_empty() {
@@ -47,8 +48,7 @@ impl Client {
             roots,
             nests_symbols: document["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true,
             reads_markdown: list(&document["hover"]["contentFormat"]).contains(&"markdown".into()),
-            takes_label_offsets: document["signatureHelp"]["signatureInformation"]["parameterInformation"]["labelOffsetSupport"]
-                == true,
+            takes_label_offsets: parameters["labelOffsetSupport"] == true,
         }
     }
 

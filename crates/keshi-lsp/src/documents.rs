@@ -75,7 +75,7 @@ impl Server {
         self.workspace.look_at_disk();
         let Some(path) = self.workspace.next_unchecked() else { return Ok(false) };
         let report = self.workspace.check(&path);
-        
+
         let Some((document, buffer)) = self.documents.get(&path).zip(self.workspace.buffer(&path)) else {
             return Ok(true);
         };
@@ -99,13 +99,14 @@ impl Server {
         let (places, messages): (Vec<Place>, Vec<String>) =
             finding.related.iter().filter(|it| !it.0.file.is_embedded).cloned().unzip();
         let related = self.locations(&places).into_iter().zip(messages);
+        let related: Value = related.map(|(location, text)| json!({ "location": location, "message": text })).collect();
         json!({
             "range": lines.range(finding.fix.as_ref().map_or(finding.place.span, |fix| fix.0)),
             "severity": 1,
             "code": finding.code,
             "source": "keshi",
             "message": finding.message,
-            "relatedInformation": related.map(|(location, message)| json!({ "location": location, "message": message })).collect::<Value>(),
+            "relatedInformation": related,
         })
     }
 

@@ -152,7 +152,10 @@ impl Server {
 
     fn flat_symbols(&self, symbols: &[Named]) -> Value {
         let places: Vec<Place> = symbols.iter().map(|it| Place { span: it.name_span, ..it.place.clone() }).collect();
-        let symbol = |(named, location): (&Named, Value)| json!({ "name": named.name, "kind": kinds(named.sort).0, "containerName": named.package, "location": location });
+        let symbol = |(named, location): (&Named, Value)| {
+            let kind = kinds(named.sort).0;
+            json!({ "name": named.name, "kind": kind, "containerName": named.package, "location": location })
+        };
         symbols.iter().zip(self.locations(&places)).map(symbol).collect()
     }
 }

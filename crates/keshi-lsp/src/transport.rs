@@ -84,7 +84,10 @@ impl Inbox {
 
     /// Whether a message that has come since a request takes it back.
     pub fn cancels(&mut self, id: &RequestId) -> bool {
-        let is_cancel = |incoming: &Incoming| matches!(incoming, Ok(Message::Notification(it)) if it.method == "$/cancelRequest" && it.params["id"] == json!(id));
+        let is_cancel = |incoming: &Incoming| {
+            let Ok(Message::Notification(notification)) = incoming else { return false };
+            notification.method == "$/cancelRequest" && notification.params["id"] == json!(id)
+        };
         !self.is_empty() && self.waiting.iter().any(is_cancel)
     }
 }

@@ -1,4 +1,4 @@
-//! Where names are declared and used, which the tree does not keep. It is for tools that read a source and do not run it.
+//! Where names are declared and used, which the tree does not keep. It is for tools that only read a source.
 //!
 //! An offset is at a name or somewhere before it: the text of a string or a here-document has lost some bytes, such as
 //! its indentation, by the time that it is parsed.

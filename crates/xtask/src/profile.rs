@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 
 pub const USAGE: &str = "cargo xtask profile --perl PERL
 
-Builds a Keshi that counts, runs the workloads, the micro-benchmarks and --check with PERL's library, and rewrites
-.cargo/keshi.profdata. It needs the Debian packages in benches/packages.txt, and an llvm-profdata as new as rustc's LLVM.
-A profile that is out of date costs speed, and nothing else.";
+Builds a Keshi that counts, runs the workloads, the micro-benchmarks and --check with PERL's library, and
+rewrites .cargo/keshi.profdata. It needs the Debian packages in benches/packages.txt, and an llvm-profdata as new as
+rustc's LLVM. A profile that is out of date costs speed, and nothing else.";
 
 /// The micro-benchmarks are there so that no operation looks cold. They must not outvote real programs.
 const WORKLOAD_WEIGHT: usize = 4;

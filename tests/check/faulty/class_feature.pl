@@ -15,3 +15,18 @@ say Point3D->new(x => 1, height => 2, z => 3)->sum;
 Point3D->new(y => 2);    # fault
 Point->new(z => 2);      # fault
 Point3D->new->summ;      # fault
+
+class Line {
+    field $start = Point->new;
+    field $end;
+    field $label :param = [];
+    field @stops;
+    ADJUST { $end = Point->new; push @stops, Point->new }
+    method relabel { $label->{text} }
+
+    method total {
+        $start->summ;            # fault
+        $end->summ;              # fault
+        $_->summ for @stops;     # fault
+    }
+}

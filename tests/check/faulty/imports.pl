@@ -7,6 +7,7 @@ use Config qw(%Config config_vars);
 use List::Utl;                          # fault
 use Nowhere::At::All;
 
+List::Util::nothing_like_it();          # fault
 eval { require Optional::Extra };
 require Other::Extra if @ARGV;
 sub never_called { require Third::Extra }

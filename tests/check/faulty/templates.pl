@@ -2,6 +2,7 @@ use v5.36;
 my ($text, @list) = @ARGV;
 $text =~ /a(b/;                       # fault
 $text =~ s/[z-a]//;                   # fault
+$text =~ '(';                         # fault
 @list = split /*/, $text;             # fault
 printf "%s and %s\n", $text;          # fault
 say sprintf '%d%', 5;                 # fault

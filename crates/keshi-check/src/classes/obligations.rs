@@ -1,4 +1,4 @@
-//! The methods that a class must have: those that its roles require, and that its attributes are built by or delegate to.
+//! The methods that a class must have for its roles, and for the builders and delegations of its attributes.
 
 use crate::files::Place;
 use crate::module::{Accessor, Package, SubEntry, UnknownImports};
@@ -47,7 +47,9 @@ pub fn find(program: &Program) -> Vec<Finding> {
         program.modules().flat_map(|it| it.packages.values()).filter(|it| it.subs.contains_key(name)).count()
     };
     for (class, package) in &own.packages {
-        for (builder, place) in package.builders.iter().filter(|it| !package.subs.contains_key(&it.0) && definitions(&it.0) == 0) {
+        for (builder, place) in
+            package.builders.iter().filter(|it| !package.subs.contains_key(&it.0) && definitions(&it.0) == 0)
+        {
             // An attribute that is always given a value needs no builder, but then it would not name one.
             let is_certain = own.is_script && own.file.has_word(builder);
             findings.extend(

@@ -128,8 +128,13 @@ impl Workspace {
 
     /// Keshi's own modules have no manuals, but the library has those of perl's.
     fn manuals_of(&self, package: &str, home: Option<Arc<File>>) -> impl Iterator<Item = Arc<File>> {
-        let beside = home.as_ref().filter(|it| !it.is_embedded).and_then(|it| self.library.read(&it.path.with_extension("pod")).ok());
-        let installed = ["pod", "pm"].into_iter().filter_map(move |end| self.manual(&format!("{}.{end}", package.replace("::", "/"))));
+        let beside = home
+            .as_ref()
+            .filter(|it| !it.is_embedded)
+            .and_then(|it| self.library.read(&it.path.with_extension("pod")).ok());
+        let installed = ["pod", "pm"]
+            .into_iter()
+            .filter_map(move |end| self.manual(&format!("{}.{end}", package.replace("::", "/"))));
         beside.into_iter().chain(home).chain(installed)
     }
 }

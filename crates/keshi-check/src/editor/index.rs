@@ -30,7 +30,7 @@ pub(super) enum Role {
     Use,
     /// After `->`, and whether the class of the object is certain.
     Method(bool),
-    /// In a list of exports or imports.
+    /// In a list of exports or imports, or a declaration without a body.
     Listed,
 }
 
@@ -87,6 +87,10 @@ impl Index<'_> {
         for Heading { name, span: heading, .. } in &own.headings {
             let after_keyword = Span { start: heading.start + 1, ..*heading };
             self.add(after_keyword, name, Symbol::Package(name.clone()), Role::Definition);
+        }
+        for (full, start) in &own.announcements {
+            let after_keyword = Span { start: start + 1, end: u32::MAX };
+            self.add(after_keyword, split_name(full).1, Symbol::Sub(full.clone()), Role::Listed);
         }
         let entries =
             own.packages.iter().flat_map(|(package, it)| it.subs.iter().map(move |(name, it)| (package, name, it)));

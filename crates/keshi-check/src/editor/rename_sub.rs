@@ -97,7 +97,7 @@ impl Workspace {
             let spans = renaming.spans_in(&analysis)?;
             // The parser has no place for some names, such as those in a here-document that is indented.
             if analysis.file().has_word(old) {
-                renaming.check_none_left(&this.after_edits(&analysis, &spans, new), &analysis)?;
+                renaming.check_result(&this.after_edits(&analysis, &spans, new), &analysis)?;
             }
             places.extend(spans.into_iter().map(|span| analysis.place(span)));
             Ok(())
@@ -267,7 +267,7 @@ impl Renaming<'_> {
         Ok(())
     }
 
-    fn check_none_left(&self, changed: &Analysis, original: &Analysis) -> Result<(), Refusal> {
+    fn check_result(&self, changed: &Analysis, original: &Analysis) -> Result<(), Refusal> {
         let count = |analysis: &Analysis| {
             let is_call = |sub: &Sub, node: &Node| match node.kind {
                 Kind::Global(Sigil::Code, symbol) => split_name(&sub.symbol(symbol).name).1 == self.old,
@@ -280,6 +280,15 @@ impl Renaming<'_> {
                 .map(|sub| sub.nodes.iter().filter(|node| is_call(sub, node)).count())
                 .sum::<usize>()
         };
+        let shape = |analysis: &Analysis| {
+            let nodes = analysis.reading.all_subs().flat_map(|sub| &sub.nodes);
+            (Vec::from_iter(nodes.map(|node| std::mem::discriminant(&node.kind))), analysis.reading.errors.len())
+        };
+        if shape(changed) != shape(original) {
+            return Err(
+                original.refusal(Span::default(), "with the new name, this file would be parsed in another way")
+            );
+        }
         let is_other_call = |it: &&Occurrence| {
             changed.file().slice(it.span) == self.old.as_bytes()
                 && matches!((&it.symbol, it.role), (Symbol::Sub(_) | Symbol::Method(_), Role::Use | Role::Method(_)))

@@ -9,6 +9,9 @@ const INVOCANT_NAMES: [&str; 4] = ["$self", "$class", "$this", "$proto"];
 
 impl Inference<'_> {
     pub(super) fn assignment(&mut self, target: NodeId, value: NodeId) -> List {
+        if self.reach_field(target, value).is_some() {
+            return List::unknown();
+        }
         if !self.is_list_target(target) {
             let value = self.scalar(value);
             return List::one(self.assign(target, value));

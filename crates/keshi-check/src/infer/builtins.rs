@@ -169,6 +169,17 @@ impl Inference<'_> {
         }
     }
 
+    /// Unlike a literal pattern, this is compiled only if it is reached.
+    pub(super) fn check_string_as_pattern(&mut self, pattern: &tree::Pattern) {
+        if pattern.is_expression
+            && self.can_report()
+            && !self.reading.changes_patterns
+            && let Some(message) = crate::templates::pattern_fault(self.frame.sub, pattern, &self.frame.site.pragmas)
+        {
+            self.report(Finding::new(crate::report::code::BAD_PATTERN, self.place(pattern.parts[0]), message));
+        }
+    }
+
     fn check_require(&mut self, node: NodeId, path: NodeId) {
         let path = crate::facts::string(self.frame.sub, path).filter(|path| self.program.own.absent.contains(path));
         if let Some(module) = path.and_then(|path| Some(path.strip_suffix(".pm")?.replace('/', "::")))

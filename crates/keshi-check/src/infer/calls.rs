@@ -52,7 +52,7 @@ impl<'a> Inference<'a> {
         let original = self.program.entry(full).and_then(|entry| entry.original.as_deref()).unwrap_or(full);
         let (package, name) = split_name(original);
         let is_idle = !self.can_report() && self.program.entry(full).is_none();
- let lookup = if full.is_empty() || is_idle { Lookup::Unknown } else { self.program.function(full) };
+        let lookup = if full.is_empty() || is_idle { Lookup::Unknown } else { self.program.function(full) };
         if let Lookup::Missing(nearest) = lookup {
             let message = format!("there is no sub {}", full.strip_prefix("main::").unwrap_or(full));
             let finding = Finding::new(code::MISSING_SUB, self.place(node), message);

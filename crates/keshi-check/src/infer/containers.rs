@@ -36,7 +36,7 @@ pub(super) enum Storing {
 impl Inference<'_> {
     pub(super) fn container_variable(&mut self, variable: VariableIndex) -> Type {
         let declared = self.frame.sub.variable(variable);
-        let site = self.known.heap.site(SiteKey::Variable(declared.id));
+        let site = self.known.heap.site(SiteKey::Variable(self.identity(declared)));
         let value = Type { kinds: kind_of(declared.sigil), site: Some(site), ..Type::default() };
         if self.is_in_skipped_code(declared) {
             self.known.heap.escape(&value);

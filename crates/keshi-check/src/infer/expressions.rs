@@ -394,6 +394,9 @@ impl Inference<'_> {
             | Kind::FileTest(..)
             | Kind::Chain(..)) => {
                 keshi_syntax::usage::operands(self, node).into_iter().for_each(|part| self.statement(part));
+                if let Kind::Match { pattern, .. } | Kind::Split { pattern, .. } = other {
+                    self.check_string_as_pattern(pattern);
+                }
                 let pattern = Type { blessed: Blessed::Yes, ..self.made(kind::PATTERN, node) };
                 return if matches!(other, Kind::QuoteRegex(_)) { pattern } else { Type::unknown() };
             }

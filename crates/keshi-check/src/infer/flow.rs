@@ -22,7 +22,7 @@ pub(super) enum Passes {
 
 impl<'a> Inference<'a> {
     fn id(&self, variable: VariableIndex) -> VariableId {
-        self.frame.sub.variable(variable).id
+        self.identity(self.frame.sub.variable(variable))
     }
 
     pub(super) fn is_volatile(&self, variable: VariableIndex) -> bool {
@@ -64,7 +64,8 @@ impl<'a> Inference<'a> {
     }
 
     pub(super) fn initialize(&mut self, variable: VariableIndex, value: Type) {
-        if self.frame.sub.variable(variable).origin != Origin::My {
+        let declared = self.frame.sub.variable(variable);
+        if declared.origin != Origin::My || self.known.fields.contains_key(&declared.id) {
             let is_new = self.known.volatile.insert(self.id(variable));
             self.learn(is_new);
             self.known.heap.share(&value);

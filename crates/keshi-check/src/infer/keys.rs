@@ -68,7 +68,10 @@ impl Inference<'_> {
                     .extend(slot.container.origin.clone().map(|origin| (origin, "the hash is made here".into())));
                 self.report(finding.suggesting(key, Some(meant)));
             }
-        } else if slot.container.class.is_some() && !self.known.stored.contains_key(key) && self.field_count(&slot.container) <= MOST_KEYS {
+        } else if slot.container.class.is_some()
+            && !self.known.stored.contains_key(key)
+            && self.field_count(&slot.container) <= MOST_KEYS
+        {
             let mut keys = self.keys_of(&slot.container);
             if !keys.contains(key) {
                 keys.retain(|other| slips::is_one_edit(key, other));

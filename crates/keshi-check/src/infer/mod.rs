@@ -13,6 +13,7 @@ mod calls;
 mod conditions;
 mod containers;
 mod expressions;
+mod fields;
 mod flow;
 mod heap;
 mod keys;
@@ -72,6 +73,8 @@ struct Knowledge {
     values: HashMap<VariableId, Type>,
     /// Variables that can change at any time, through a closure or a reference.
     volatile: HashSet<VariableId>,
+    /// The variables that stand for fields, each with what its field is known by.
+    fields: HashMap<VariableId, VariableId>,
     /// Variables that are assigned to after their declarations.
     rewritten: HashSet<VariableId>,
     /// The variables that each loop or `eval` assigns to.

@@ -70,10 +70,10 @@ pub fn observe(reading: &Reading, subscript: Option<u32>) -> Observed {
     {
         let value = match variable.sigil {
             Sigil::Array | Sigil::Hash => {
-                let site = Some(inference.known.heap.site(SiteKey::Variable(variable.id)));
+                let site = Some(inference.known.heap.site(SiteKey::Variable(inference.identity(variable))));
                 inference.any_element(&Type { site, ..Type::default() })
             }
-            _ => inference.known.values.get(&variable.id).cloned().unwrap_or_default(),
+            _ => inference.known.values.get(&inference.identity(variable)).cloned().unwrap_or_default(),
         };
         observed.variables.insert(variable.id, inference.spelled(&value));
     }

@@ -76,7 +76,7 @@ fn a_lexical_is_not_renamed_if_the_meaning_could_change() {
 
 const TOOLS: (&str, &str) = (
     "lib/Tools.pm",
-    "package Tools; use strict; use Exporter 'import'; our @EXPORT_OK = qw(old other); sub old {} sub other { \\&old } 1;",
+    "package Tools; use strict; use Exporter 'import'; our @EXPORT_OK = qw(old other); sub old; sub old {} sub other { \\&old } 1;",
 );
 
 const SHAPE: (&str, &str) = (
@@ -117,6 +117,7 @@ fn a_sub_is_not_renamed_if_something_else_may_name_it() {
     for (code, new, reason) in [
         ("use Tools 'old'; o‸ld(); sub fresh {}", "fresh", "already"),
         ("use Tools 'old'; o‸ld();", "print", "meaning of its own"),
+        ("use Tools 'old'; o‸ld();", "fr\u{e9}sh", "parsed in another way"),
         ("use Carp; cro‸ak();", "fresh", "can't be renamed"),
     ] {
         assert!(rename(&[TOOLS, ("run.pl", code)], new).unwrap_err().contains(reason), "{code}");
