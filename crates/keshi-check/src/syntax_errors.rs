@@ -69,7 +69,9 @@ fn finding(reading: &Reading, error: &ParseError) -> Option<Finding> {
     let quoted = message.split('"').nth(1).unwrap_or_default();
     if error.skipped.is_some() || reading.subs.is_empty() {
         // Another file may load this one, and have the sub that it seems to call.
-        let word = quoted.split(' ').next().filter(|word| crate::files::is_identifier(word) && quoted.contains(' '));
+        let word = quoted.split(' ').next().filter(|word| {
+            crate::files::is_identifier(word) && !keshi_syntax::is_keyword(word) && quoted.contains(' ')
+        });
         let unless_defined = word.map(|word| format!("{}::{word}", error.package));
         return Some(Finding { unless_defined, ..Finding::new(code::SYNTAX, place, message) });
     }

@@ -161,3 +161,10 @@ fn standard_input_can_be_reported_on_in_sarif() {
         })
     );
 }
+
+#[test]
+fn a_program_that_runs_plug_ins_excuses_only_the_subs_that_it_gives_them() {
+    let host = "*{ shift() . '::complain' } = sub {}; my $usage = 'print'; eval shift;";
+    let said = |plug_in| messages(&[("host.pl", host), ("plug_in.pl", plug_in)]).len();
+    assert_eq!([said("complain 'no';"), said("grumble 'no';"), said("my print 'no';")], [0, 1, 1]);
+}
