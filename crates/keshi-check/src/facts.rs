@@ -163,7 +163,7 @@ impl Scanner<'_> {
         match sub.kind(node) {
             // These are keys for `overload`, however they get there.
             Kind::String(text) if matches!(text.bytes[..], [b'@' | b'%' | b'$' | b'&' | b'*', b'{', b'}']) => {
-                self.module.package(self.package).overloads_dereference = true
+                self.module.package(self.package).names_dereference = true
             }
             Kind::String(text) if text.bytes.len() <= LONGEST_NAME_LIST => {
                 let text = String::from_utf8_lossy(&text.bytes);

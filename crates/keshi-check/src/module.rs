@@ -88,6 +88,8 @@ pub struct Package {
     pub setup_calls: Vec<String>,
     pub is_class: bool,
     pub overloads_dereference: bool,
+    /// It has a string such as `@{}`, which may get to `overload` in a way that is not followed.
+    pub names_dereference: bool,
     pub overloads_operators: bool,
     pub exports: Exports,
     /// What its constructor takes, as far as a class builder says.

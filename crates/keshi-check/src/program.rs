@@ -363,7 +363,10 @@ impl Program {
         match class.map(|class| self.ancestry(class)) {
             Some((classes, is_complete)) => {
                 !is_complete
-                    || classes.iter().flat_map(|class| self.parts(class)).any(|part| part.overloads_dereference)
+                    || classes
+                        .iter()
+                        .flat_map(|class| self.parts(class))
+                        .any(|part| part.overloads_dereference || part.names_dereference)
             }
             None => {
                 self.modules().flat_map(|module| module.packages.values()).any(|package| package.overloads_dereference)

@@ -32,8 +32,19 @@ fn symbols(keshi: &Path) -> Result<Symbols> {
     Ok(String::from_utf8(table.stdout)?.lines().filter_map(symbol).collect())
 }
 
+#[derive(PartialEq)]
+enum Library {
+    Inherited,
+    Searched,
+}
+
 /// The symbols that a run enters.
-fn functions_run<'a>(keshi: &Path, symbols: &'a Symbols, arguments: &[String]) -> Result<BTreeSet<&'a str>> {
+fn functions_run<'a>(
+    keshi: &Path,
+    symbols: &'a Symbols,
+    arguments: &[String],
+    library: Library,
+) -> Result<BTreeSet<&'a str>> {
     let scratch = tempfile::tempdir()?;
     let log = scratch.path().join("blocks");
     // These make valgrind give the address of each block that it translates.
@@ -42,6 +53,9 @@ fn functions_run<'a>(keshi: &Path, symbols: &'a Symbols, arguments: &[String]) -
     command.args(["--tool=none", "--fair-sched=yes", "--child-silent-after-fork=yes"]).args(tracing);
     command.arg(format!("--log-file={}", log.display())).arg(keshi).args(arguments);
     command.current_dir(&scratch).env("TMPDIR", scratch.path()).stdin(Stdio::null());
+    if library == Library::Searched {
+        command.env_remove("KESHI_PERL_LIB");
+    }
     command.output().context("can't run valgrind")?;
     let log = std::fs::read_to_string(log)?;
     let addresses =
@@ -72,12 +86,19 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let cases = crate::entries(group)?.into_iter().filter(|path| path.extension().is_some_and(|it| it == "pl"));
         programs.extend(cases.map(|path| (path, 1)));
     }
-    let (symbols, programs, votes) = (symbols(&keshi)?, Mutex::new(programs.into_iter()), Mutex::new(BTreeMap::new()));
+    let (symbols, programs) = (symbols(&keshi)?, Mutex::new(programs.into_iter()));
+    // Every program starts by looking for a library, unless it is told where one is, as the workloads may be.
+    let start = functions_run(&keshi, &symbols, &["-e1".into()], Library::Searched)?;
+    let votes = Mutex::new(BTreeMap::from_iter(start.into_iter().map(|name| (name, (0, WORKLOAD_VOTES)))));
     let work = || -> Result<()> {
         while let Some((path, weight)) = programs.lock().ok().and_then(|mut programs| programs.next()) {
-            let names = functions_run(&keshi, &symbols, &arguments_of(&path)?)?;
+            let names = functions_run(&keshi, &symbols, &arguments_of(&path)?, Library::Inherited)?;
+            let size = if weight == WORKLOAD_VOTES { names.len() } else { usize::MAX };
             let mut votes = votes.lock().expect("a worker panicked");
-            names.into_iter().for_each(|name| *votes.entry(name).or_insert(0) += weight);
+            for name in names {
+                let (smallest, count) = votes.entry(name).or_insert((size, 0));
+                (*smallest, *count) = (size.min(*smallest), *count + weight);
+            }
         }
         Ok(())
     };
@@ -86,10 +107,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
     })?;
     let votes = votes.into_inner().expect("a worker panicked");
-    let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| *votes >= FEWEST_VOTES).collect();
+    let mut ranked: Vec<_> = votes.into_iter().filter(|(_, (_, votes))| *votes >= FEWEST_VOTES).collect();
     // A short program never reaches the JIT, so that stays together.
     let is_jit = |name: &str| ["cranelift", "keshi_asm", "keshi_jit"].iter().any(|part| name.contains(part));
-    ranked.sort_by_key(|(name, votes)| (is_jit(name), std::cmp::Reverse(*votes)));
+    // Each function goes with the smallest workload that runs it, so that one finds all that it needs near the start.
+    ranked.sort_by_key(|&(name, (smallest, votes))| (is_jit(name), smallest, std::cmp::Reverse(votes)));
     let list = patterns(&symbols, ranked.into_iter().map(|(name, _)| name))?;
     Ok(std::fs::write(crate::root().join("crates/keshi/link-order.txt"), list)?)
 }
