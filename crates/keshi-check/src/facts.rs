@@ -291,7 +291,7 @@ impl Scanner<'_> {
     }
 
     fn declaring(&mut self) -> Declaring<'_> {
-        Declaring { module: self.module, sub: self.sub, package: self.package }
+        Declaring { module: self.module, sub: self.sub, package: self.package, is_setup: self.is_setup }
     }
 
     fn evaluation(&mut self, code: NodeId) {

@@ -78,6 +78,8 @@ pub struct Declaring<'a> {
     pub module: &'a mut Module,
     pub sub: &'a Sub,
     pub package: &'a str,
+    /// It runs when the file is loaded, and not only if some sub is called.
+    pub is_setup: bool,
 }
 
 impl Declaring<'_> {
@@ -90,7 +92,7 @@ impl Declaring<'_> {
                     .into_iter()
                     .map_while(|it| Some((string(self.sub, it)?, self.place(it).span)));
                 let named: Vec<_> = named.collect();
-                self.module.loaded_by_name.extend(named);
+                self.module.loaded_by_name.extend(named.into_iter().filter(|_| self.is_setup));
                 let ((names, is_complete), package) = (strings(self.sub, arguments), self.module.package(self.package));
                 package.parents.splice(0..0, names);
                 package.has_unknown_parents |= !is_complete;
