@@ -99,6 +99,8 @@ impl Recipe for Premade {
 
 #[test]
 fn an_interpreter_outside_the_image_is_not_frozen() {
+    // Freezing forks, while the other tests allocate.
+    keshi_image::guard_forks();
     let directory = tempfile::tempdir().unwrap();
     let request = Request { output: directory.path().join("frozen"), ..Request::default() };
     let library = Library { embedded: |_| None, native_modules: Vec::new(), contact: |_, _| Contact::None };
