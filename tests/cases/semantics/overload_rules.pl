@@ -28,6 +28,8 @@ for my $methods ('==', '""', '0+ - <=>', 'bool + cmp |', '+= ++ .=', '+= = neg <
                 my $o = bless [], $class;
                 @log = ();
                 my $value = eval $expression;
+                # The root of an address can have too few digits to be told by its look.
+                $value = 'address' if !ref $value && ($value // '') eq sqrt builtin::refaddr($o);
                 $value = $@ ? ($@ =~ /^(Operation "[^"]*"+|.*?(?= at ))/)[0] : show($value) =~ s/.*(?:0x|\d{6}|e\+).*/address/sr;
                 print "  $expression: $value [@log]\n";
             }
