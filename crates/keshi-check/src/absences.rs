@@ -39,7 +39,7 @@ pub fn find(required: Vec<Load>, program: &Program, library: &Library) -> Vec<Fi
         let is_slip = meant.is_some() && own.file.has_word_once(&module);
         let is_known =
             is_search_known.get_or_insert_with(|| !own.changes_search && !own.used.iter().any(|it| changes_search(it)));
-        if is_first && (is_certain && *is_known || is_slip) {
+        if is_first && (is_certain && *is_known || is_slip) && !crate::search::is_generated(&module, &own.file) {
             let finding = Finding::new(code::MISSING_MODULE, place, format!("{module} is not installed"));
             findings.push(Finding { unless_defined: Some(path), ..finding.suggesting(&module, meant.as_deref()) });
         }

@@ -177,9 +177,14 @@ impl Host for Reader<'_, '_> {
         // `require Name` comes here too, so it is the tree that says which packages are declared.
         self.own().package(name);
         let file = &self.program.own.file;
-        if file.path.ends_with(crate::module::path_of(name)) {
+        // A file need not be named after its package, as one for each system is not, but it is in that package's directory.
+        let path = std::path::PathBuf::from(crate::module::path_of(name));
+        let namespace =
+            path.parent().filter(|it| name.contains("::") && file.path.parent().is_some_and(|own| own.ends_with(it)));
+        if file.path.ends_with(&path) || namespace.is_some() {
             let root = file.path.ancestors().nth(name.split("::").count()).map(std::path::PathBuf::from);
-            self.own().directories.extend(root);
+            let directories = &mut self.own().directories;
+            directories.extend(root.filter(|root| !directories.contains(root)));
         }
     }
 

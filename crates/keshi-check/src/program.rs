@@ -326,7 +326,9 @@ impl Program {
         if is_universal || is_role {
             return Lookup::Unknown;
         }
-        if !is_complete || may_gain || may_be_derived && (!is_class || is_elsewhere()) {
+        // A package inside a module that has neither objects nor parents is made a class by whatever loads the module.
+        let is_unfinished = !is_class && self.own.is_library && self.is_own(class) && !self.has_file_of(class);
+        if !is_complete || may_gain || is_unfinished || may_be_derived && (!is_class || is_elsewhere()) {
             return self.slip(&classes, name);
         }
         self.missing(&classes[skip..], name, is_doubtful)

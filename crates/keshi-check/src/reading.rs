@@ -224,7 +224,11 @@ impl<'a> Inquiry<'a> {
                             .any(|part| part.is_open || part.unknown_imports != UnknownImports::None))
             }
         };
-        is_unknown || self.guessed.contains(name) || program.has_unknown_prototype(full)
+        // A module adds a keyword to a scope, whatever packages are in that.
+        let may_be_keyword = !is_qualified
+            && crate::pragmas::among(FEATURE_WORDS, name)
+            && program.own.packages.values().any(|part| part.unknown_imports != UnknownImports::None);
+        is_unknown || may_be_keyword || self.guessed.contains(name) || program.has_unknown_prototype(full)
     }
 
     /// `word $list[0]` reads as a method call on `$list` unless the word is known to be a sub.

@@ -52,6 +52,13 @@ pub fn beside_makefile(name: &str, nearby: &[PathBuf]) -> Option<PathBuf> {
         .find(declares)
 }
 
+/// Whether one of the programs that build a file's project writes a module.
+pub fn is_generated(package: &str, user: &File) -> bool {
+    let entries = project_of(&user.path).into_iter().flat_map(Path::read_dir).flatten().flatten().map(|it| it.path());
+    let mut programs = entries.filter(|path| path.extension().is_some_and(|it| it == "PL") && path.is_file());
+    programs.any(|path| crate::files::read(&path).is_ok_and(|it| it.has_word(&format!("package {package}"))))
+}
+
 impl Options {
     /// The directories that come before Keshi's own modules.
     pub(crate) fn first_directories(&self, nearby: &[PathBuf]) -> Vec<PathBuf> {

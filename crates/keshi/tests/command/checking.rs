@@ -168,3 +168,27 @@ fn a_program_that_runs_plug_ins_excuses_only_the_subs_that_it_gives_them() {
     let said = |plug_in| messages(&[("host.pl", host), ("plug_in.pl", plug_in)]).len();
     assert_eq!([said("complain 'no';"), said("grumble 'no';"), said("my print 'no';")], [0, 1, 1]);
 }
+
+#[test]
+fn a_module_that_a_build_writes_or_that_is_beside_its_user_is_not_missing() {
+    let generated = |program| messages(&[("Makefile.PL", program), ("t/run.t", "use Made::Later;")]).len();
+    assert_eq!([generated("print 'package Made::Later; 1;'"), generated("print 'other'")], [0, 1]);
+    let user = "package Tool::Process; use Tool::Helpers; 1;";
+    assert!(messages(&[("bin/Tool/Process_Unix.pm", user), ("bin/Tool/Helpers.pm", "1;")]).is_empty());
+}
+
+#[test]
+fn a_bare_package_in_a_module_may_be_given_parents_by_its_loader() {
+    let said = |more| {
+        let driver = format!("package Driver; sub start {{ Driver::Part->install }} package Driver::Part; {more} 1;");
+        messages(&[("lib/Driver.pm", driver)]).len()
+    };
+    assert_eq!([said("sub size {}"), said("sub new { bless {}, shift }")], [0, 1]);
+}
+
+#[test]
+fn a_keyword_that_a_module_adds_reaches_into_other_packages() {
+    let adder = "package Adder; sub import { $^H{adder} = 1 } 1;";
+    let script = "use Adder; package Other; my %table = (show => method ($x) { 1 },\n);";
+    assert!(messages(&[("lib/Adder.pm", adder), ("run.pl", script)]).is_empty());
+}
